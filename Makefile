@@ -1,0 +1,180 @@
+# make            builds the programs and the library into build/
+# make demo       records bots with images, replays them exactly, and runs a query
+# make test       runs every test; SANITIZE=1 runs them under AddressSanitizer and UBSan
+# make lint       runs the formatters' checks, the linters and the type checker
+# make bench      measures SimTrace beside ViZDoom
+# make install    copies the programs, the library and its header to PREFIX
+#
+# Each installs the Debian packages that it lacks.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g
+
+ifdef SANITIZE
+BUILD ?= build/sanitize
+SANITIZE_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+                  -fno-omit-frame-pointer
+endif
+BUILD ?= build
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := all
+.PHONY: all demo test lint format bench install clean FORCE
+
+ifneq ($(MAKECMDGOALS),clean)
+include $(BUILD)/config.mk
+endif
+
+# Replay depends on these, so they come after the user's CFLAGS. A fused multiply-add rounds
+# differently from the two operations that it replaces.
+EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
+            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SOURCE_FLAGS := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated $(FEATURE_FLAGS) $(LIBRARY_CFLAGS)
+COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(CPPFLAGS) \
+           $(CFLAGS) $(EXACT_FLAGS) $(SANITIZE_FLAGS)
+LINK := $(CC) $(CFLAGS) $(EXACT_FLAGS) $(SANITIZE_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+LIBS := $(LIBRARY_LIBS) -lm
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+files = $(sort $(shell find $(1) -name '$(2)'))
+
+SOURCES := $(filter-out %/main.c,$(call files,common proto server client,*.c))
+SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
+GENERATED := $(SQL_HEADERS) $(BUILD)/generated/build_info.h
+ARCHIVE := $(BUILD)/objects/everything.a
+PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture)
+LIBRARY := $(BUILD)/lib/libsimtrace.so
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+all: $(PROGRAMS) $(LIBRARY) $(BUILD)/include/simtrace.h
+
+# Building
+
+$(BUILD)/config.mk: deploy/install-deps.sh deploy/configure.sh
+	@deploy/install-deps.sh build
+	@mkdir -p $(@D)
+	@deploy/configure.sh > $@
+
+# Rewrites the target only if its text changes, so that nothing is rebuilt without need.
+write_if_changed = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
+
+REVISION = $(or $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*' \
+                        2>/dev/null),v$(VERSION))
+
+$(BUILD)/generated/build_info.h: FORCE
+	@$(call write_if_changed,'#define BUILD_VERSION "$(VERSION)"' '#define BUILD_REVISION "$(REVISION)"')
+
+$(BUILD)/flags: FORCE
+	@$(call write_if_changed,'$(COMPILE) $(LINK) $(LIBS)')
+
+$(BUILD)/generated/%.sql.h: %.sql deploy/embed-sql.awk
+	@mkdir -p $(@D)
+	@awk -f deploy/embed-sql.awk $< > $@
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+# Each program takes from this archive only what it uses.
+$(ARCHIVE): $(call objects,$(SOURCES))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+define link
+	@echo "  LINK  $@"
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(1) $(LIBS) -o $@
+endef
+
+$(BUILD)/bin/simtrace: $(call objects,client/cli/main.c) $(ARCHIVE)
+	$(call link)
+
+$(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(ARCHIVE)
+	$(call link)
+
+$(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
+	$(call link)
+
+$(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVE)
+	$(call link,-shared -Xlinker -soname=$(@F))
+
+$(LIBRARY): $(LIBRARY).0
+	@ln -sf $(<F) $@
+
+$(BUILD)/include/simtrace.h: client/lib/simtrace.h
+	@install -D -m 644 $< $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(ARCHIVE)
+	$(call link,-lcmocka)
+
+$(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(ARCHIVE)
+	$(call link)
+
+-include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include client/lib/simtrace.h
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(LIBRARY).0
+	ln -sf libsimtrace.so.0 $(DESTDIR)$(PREFIX)/lib/libsimtrace.so
+
+clean:
+	rm -rf build
+
+# Running
+
+demo: all
+	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo
+
+test: all
+	@deploy/install-deps.sh test
+	@$(MAKE) $(UNIT_TESTS)
+	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' $(PYTHON) -m pytest \
+	    --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
+
+# A virtual environment, with the packages of the requirements file.
+define virtual_environment
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+endef
+
+build/venv-%/ready: deploy/requirements-%.txt
+	@deploy/install-deps.sh $*
+	$(virtual_environment)
+
+bench: all $(BENCHMARKS) build/venv-bench/ready
+	build/venv-bench/bin/python tests/bench/run.py --build $(BUILD) $(BENCH_FLAGS)
+
+# Checking
+
+C_FILES = $(call files,common proto server client tests docs,*.[ch])
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(SQL_HEADERS) | $(GENERATED)
+	@echo "  TIDY  $<"
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Iclient/lib $(WARNINGS) -fno-caret-diagnostics
+	@touch $@
+
+lint: build/venv-lint/ready
+	@deploy/install-deps.sh lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	.ci/check-includes
+	shellcheck .ci/run .ci/check-includes deploy/*.sh
+	build/venv-lint/bin/ruff format --check
+	build/venv-lint/bin/ruff check
+	build/venv-lint/bin/mypy
+	@$(MAKE) --keep-going $(TIDY_STAMPS)
+
+format: build/venv-lint/ready
+	@clang-format -i $(C_FILES)
+	build/venv-lint/bin/ruff format

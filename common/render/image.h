@@ -1,0 +1,29 @@
+// One view of a world, as pixels. Rows run top to bottom with no padding.
+#pragma once
+
+#include <stdint.h>
+
+#define IMAGE_SIDE_MAX 4096
+#define DEPTH_RANGE_CM 2000.0
+
+typedef struct Image {
+    int width, height; // 1..IMAGE_SIDE_MAX
+    uint8_t *rgb;      // 3 bytes a pixel
+    // Distance along the view axis, as round(cm / DEPTH_RANGE_CM * 65535), held within 1..65535.
+    // 0 where there is no surface.
+    uint16_t *depth;
+} Image;
+
+// The pinhole, in pixels. The centre of the top left pixel is at (0.5, 0.5), so pixel (x, y) looks
+// along forward + right * (x + 0.5 - cx) / fx - up * (y + 0.5 - cy) / fy.
+typedef struct Intrinsics {
+    double fx, fy, cx, cy;
+} Intrinsics;
+
+Image image_create(int width, int height);
+void image_free(Image *image);
+
+Intrinsics image_intrinsics(int width, int height);
+
+// XXH3-64 of the little-endian depth samples, seeded with the XXH3-64 of the RGB bytes.
+uint64_t image_pixel_hash(const Image *image);

@@ -1,0 +1,124 @@
+#include "common/scene/mesh.h"
+
+#include <assert.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+#define LEAF_TRIANGLES_MAX 8
+
+// Bits 0, 1 and 2 of a corner's index choose its X, Y and Z.
+static const Vec3 CUBE_CORNERS[] = {
+    {-0.5, -0.5, -0.5}, {0.5, -0.5, -0.5}, {-0.5, 0.5, -0.5}, {0.5, 0.5, -0.5},
+    {-0.5, -0.5, 0.5},  {0.5, -0.5, 0.5},  {-0.5, 0.5, 0.5},  {0.5, 0.5, 0.5},
+};
+
+static const Triangle BOX_TRIANGLES[] = {
+    {{0, 4, 6}}, {{0, 6, 2}}, {{1, 3, 7}}, {{1, 7, 5}}, // -X, +X
+    {{0, 1, 5}}, {{0, 5, 4}}, {{2, 6, 7}}, {{2, 7, 3}}, // -Y, +Y
+    {{0, 2, 3}}, {{0, 3, 1}}, {{4, 5, 7}}, {{4, 7, 6}}, // -Z, +Z
+};
+
+static const Triangle RAMP_TRIANGLES[] = {
+    {{0, 5, 7}}, {{0, 7, 2}}, {{1, 3, 7}}, {{1, 7, 5}}, // the slope, +X
+    {{0, 2, 3}}, {{0, 3, 1}}, {{0, 1, 5}}, {{2, 7, 3}}, // -Z, the sides
+};
+
+static const MeshNode BOX_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 12, 0};
+static const MeshNode RAMP_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 8, 0};
+
+const Mesh MESH_BOX = {"box", CUBE_CORNERS, BOX_TRIANGLES, &BOX_ROOT, 8, 12, 1};
+const Mesh MESH_RAMP = {"ramp", CUBE_CORNERS, RAMP_TRIANGLES, &RAMP_ROOT, 8, 8, 1};
+
+const Mesh *mesh_built_in(const char *name)
+{
+    if (text_equal(name, MESH_BOX.name))
+        return &MESH_BOX;
+    return text_equal(name, MESH_RAMP.name) ? &MESH_RAMP : NULL;
+}
+
+typedef struct SortedTriangle {
+    Triangle triangle;
+    uint32_t original_index;
+    double key;
+} SortedTriangle;
+
+typedef struct Builder {
+    const Vec3 *vertices;
+    SortedTriangle *triangles;
+    Array(MeshNode) nodes;
+} Builder;
+
+// A total order, so that the result does not depend on how qsort treats ties.
+static int compare_triangles(const void *left, const void *right)
+{
+    const SortedTriangle *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->original_index > b->original_index) - (a->original_index < b->original_index);
+}
+
+static void sort_along_longest_axis(Builder *builder, const MeshNode *node)
+{
+    Vec3 size = bounds_half_size(node->bounds);
+    int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    SortedTriangle *run = builder->triangles + node->first_triangle;
+    for (uint32_t i = 0; i < node->triangle_count; i++) {
+        run[i].key = 0;
+        for (int corner = 0; corner < 3; corner++)
+            run[i].key += vec3_axis(builder->vertices[run[i].triangle.corners[corner]], axis);
+    }
+    qsort(run, node->triangle_count, sizeof *run, compare_triangles);
+}
+
+static void build_node(Builder *builder, uint32_t first, uint32_t count)
+{
+    MeshNode node = {BOUNDS_EMPTY, first, count, 0};
+    for (uint32_t i = first; i < first + count; i++)
+        for (int corner = 0; corner < 3; corner++)
+            node.bounds = bounds_include(
+                node.bounds, builder->vertices[builder->triangles[i].triangle.corners[corner]]);
+    size_t index = builder->nodes.count;
+    array_push(&builder->nodes, node);
+    if (count <= LEAF_TRIANGLES_MAX)
+        return;
+    sort_along_longest_axis(builder, &node);
+    build_node(builder, first, count / 2);
+    builder->nodes.items[index].second_child = (uint32_t)builder->nodes.count;
+    build_node(builder, first + count / 2, count - count / 2);
+}
+
+Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
+                  const Triangle *triangles, uint32_t triangle_count)
+{
+    assert(triangle_count > 0);
+    Builder builder = {vertices, memory_new(triangle_count, sizeof(SortedTriangle)), {0}};
+    for (uint32_t i = 0; i < triangle_count; i++)
+        builder.triangles[i] = (SortedTriangle){triangles[i], i, 0};
+    build_node(&builder, 0, triangle_count);
+
+    Triangle *ordered = memory_new(triangle_count, sizeof *ordered);
+    for (uint32_t i = 0; i < triangle_count; i++)
+        ordered[i] = builder.triangles[i].triangle;
+    free(builder.triangles);
+
+    Mesh mesh = {
+        .name = text_duplicate(name),
+        .vertices = memory_copy(vertices, vertex_count * sizeof *vertices),
+        .triangles = ordered,
+        .nodes = builder.nodes.items,
+        .vertex_count = vertex_count,
+        .triangle_count = triangle_count,
+        .node_count = (uint32_t)builder.nodes.count,
+    };
+    return memory_copy(&mesh, sizeof mesh);
+}
+
+void mesh_destroy(Mesh *mesh)
+{
+    free((void *)mesh->name);
+    free((void *)mesh->vertices);
+    free((void *)mesh->triangles);
+    free((void *)mesh->nodes);
+    free(mesh);
+}

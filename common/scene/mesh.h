@@ -1,0 +1,75 @@
+// Triangle meshes, each with a bounding volume hierarchy. Every shape is one, so that collision
+// and drawing have a single general case. A mesh never changes, and many actors may share it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/maths.h"
+
+// Deep enough for any mesh, because the hierarchy is balanced.
+#define MESH_DEPTH_MAX 40
+
+// Clockwise from the front, so that cross(b - a, c - a) points outward.
+typedef struct Triangle {
+    uint32_t corners[3];
+} Triangle;
+
+// Covers a run of the mesh's triangles. An inner node's children are the node after it and
+// `second_child`.
+typedef struct MeshNode {
+    Bounds bounds;
+    uint32_t first_triangle, triangle_count;
+    uint32_t second_child; // 0 in a leaf
+} MeshNode;
+
+typedef struct Mesh {
+    const char *name; // how a scene refers to it
+    const Vec3 *vertices;
+    const Triangle *triangles;
+    const MeshNode *nodes; // the root is first
+    uint32_t vertex_count, triangle_count, node_count;
+} Mesh;
+
+// Both fill the cube from -0.5 to 0.5. The ramp rises toward +X.
+extern const Mesh MESH_BOX, MESH_RAMP;
+
+// Returns NULL if no built-in mesh has the name.
+const Mesh *mesh_built_in(const char *name);
+
+// Copies everything, and reorders the triangles. There must be at least one, with valid indices
+// of finite vertices.
+Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
+                  const Triangle *triangles, uint32_t triangle_count);
+void mesh_destroy(Mesh *mesh);
+
+// A walk over the hierarchy, in which the caller decides which nodes to enter:
+//
+//     for (MeshWalk walk = mesh_walk(mesh); (node = mesh_walk_next(&walk));)
+//         if (is_of_interest(node->bounds) && !mesh_walk_enter(&walk, node))
+//             visit the leaf's triangles
+typedef struct MeshWalk {
+    const MeshNode *nodes;
+    int depth;
+    uint32_t stack[MESH_DEPTH_MAX];
+} MeshWalk;
+
+static inline MeshWalk mesh_walk(const Mesh *mesh)
+{
+    return (MeshWalk){.nodes = mesh->nodes, .depth = 1};
+}
+
+static inline const MeshNode *mesh_walk_next(MeshWalk *walk)
+{
+    return walk->depth > 0 ? &walk->nodes[walk->stack[--walk->depth]] : NULL;
+}
+
+// Queues the node's children. Returns false for a leaf.
+static inline bool mesh_walk_enter(MeshWalk *walk, const MeshNode *node)
+{
+    if (!node->second_child)
+        return false;
+    walk->stack[walk->depth++] = node->second_child;
+    walk->stack[walk->depth++] = (uint32_t)(node - walk->nodes) + 1;
+    return true;
+}

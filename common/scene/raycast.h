@@ -1,0 +1,20 @@
+// Rays against a scene. Triangles stop a ray from either side.
+#pragma once
+
+#include "common/scene/scene.h"
+
+typedef struct Ray {
+    Vec3 origin_cm;
+    Vec3 direction; // of unit length
+    double length_cm;
+} Ray;
+
+typedef struct RayHit {
+    ActorId actor; // ACTOR_NONE for a miss, which ends at the ray's end
+    double distance_cm;
+    Vec3 point_cm;
+    Vec3 normal; // faces the ray's origin; zero for a miss
+} RayHit;
+
+// The nearest hit on an actor that has any of the flags. The older actor wins a tie.
+RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags);

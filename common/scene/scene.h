@@ -1,0 +1,101 @@
+// What a world looks like: its actors, sky, starts and goal. The simulation, the bots and the
+// renderer all read this one description. Lengths are centimetres.
+#pragma once
+
+#include "common/base/array.h"
+#include "common/base/hash.h"
+#include "common/scene/mesh.h"
+
+#define ACTOR_NAME_MAX 48
+#define SCENE_ACTORS_MAX 16384
+
+// An actor's index in its scene, which is also its order of creation.
+typedef int32_t ActorId;
+#define ACTOR_NONE (-1)
+
+typedef enum ActorFlag {
+    ACTOR_BLOCKS_PAWNS = 1 << 0,
+    ACTOR_BLOCKS_SHOTS = 1 << 1,
+    ACTOR_VISIBLE = 1 << 2,
+    ACTOR_CASTS_SHADOW = 1 << 3,
+    ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
+    ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
+} ActorFlag;
+
+#define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
+
+typedef struct Color {
+    uint8_t r, g, b;
+} Color;
+
+typedef struct Material {
+    Color color;
+    double checker_cm; // the side of a square of the pattern, which is fixed to the actor; 0: plain
+} Material;
+
+typedef struct Pose {
+    Vec3 location_cm;
+    Quat rotation; // of unit length
+    Vec3 scale;
+} Pose;
+
+typedef struct Actor {
+    char name[ACTOR_NAME_MAX];
+    const Mesh *mesh; // borrowed
+    Vec3 size_cm;     // of one unit of the mesh, at scale 1
+    Material material;
+    uint32_t flags;
+
+    // Set by actor_set_pose.
+    Pose pose;
+    Basis axes;
+    Vec3 stretch; // size_cm times scale
+    Bounds bounds;
+} Actor;
+
+typedef struct Sky {
+    Color zenith, horizon, ground; // ground is what lies below the horizon
+    Vec3 sun_direction;            // toward the sun, of unit length
+    double ambient;                // the share of full light, 0..1, that a face gets without sun
+} Sky;
+
+typedef struct Start {
+    Vec3 position_cm;
+    double yaw_deg;
+} Start;
+
+typedef struct Scene {
+    Array(Actor) actors;
+    Array(Start) starts;
+    Sky sky;
+    Vec3 goal_cm, goal_size_cm;
+    int32_t time_limit_frames;
+} Scene;
+
+// An empty scene under the default sky, with a limit of 60 seconds.
+void scene_init(Scene *scene);
+void scene_free(Scene *scene);
+
+// Adds an unrotated, unscaled actor. The pointer lasts until the next one is added.
+Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
+                 Material material, uint32_t flags);
+ActorId scene_find(const Scene *scene, const char *name);
+
+// Covers everything in the scene, and is the same on every machine.
+uint64_t scene_course_hash(const Scene *scene);
+
+Pose pose_at(Vec3 location_cm);
+void pose_hash(const Pose *pose, Hasher *hasher);
+void actor_set_pose(Actor *actor, Pose pose);
+
+static inline Vec3 actor_point_to_world(const Actor *actor, Vec3 mesh_point)
+{
+    Vec3 offset = basis_to_world(&actor->axes, vec3_mul(mesh_point, actor->stretch));
+    return vec3_add(actor->pose.location_cm, offset);
+}
+
+// False if a scale of zero has flattened the actor, which then blocks nothing and is not drawn.
+static inline bool actor_has_volume(const Actor *actor)
+{
+    return actor->stretch.x * actor->stretch.y * actor->stretch.z != 0;
+}

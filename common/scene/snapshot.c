@@ -1,0 +1,39 @@
+#include "common/scene/snapshot.h"
+
+void snapshot_free(Snapshot *snapshot)
+{
+    array_free(&snapshot->pawns);
+    array_free(&snapshot->actors);
+}
+
+const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id)
+{
+    array_for_each (pawn, &snapshot->pawns)
+        if (pawn->id == id)
+            return &pawn->state;
+    return NULL;
+}
+
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene)
+{
+    array_for_each (actor, &snapshot->actors)
+        if (actor->id < 0 || (size_t)actor->id >= scene->actors.count)
+            return false;
+    array_for_each (actor, &snapshot->actors)
+        actor_set_pose(&scene->actors.items[actor->id], actor->pose);
+    return true;
+}
+
+Camera pawn_camera(const PawnState *pawn)
+{
+    return (Camera){vec3_add(pawn->position_cm, (Vec3){0, 0, EYE_HEIGHT_CM}), pawn->pitch_deg,
+                    pawn->yaw_deg};
+}
+
+Vec3 pawn_goal_relative_cm(const PawnState *pawn, const Scene *scene)
+{
+    SinCos yaw = sin_cos_deg(pawn->yaw_deg);
+    Vec3 offset = vec3_sub(scene->goal_cm, pawn->position_cm);
+    return vec3_without_negative_zero((Vec3){offset.x * yaw.cos + offset.y * yaw.sin,
+                                             offset.y * yaw.cos - offset.x * yaw.sin, offset.z});
+}

@@ -1,0 +1,55 @@
+// What has changed in a world since its scene was built. A scene and a snapshot are all that it
+// takes to see a world.
+#pragma once
+
+#include "common/scene/scene.h"
+
+#define FRAMES_PER_SECOND 30
+#define WORLD_PAWNS_MAX 64
+#define EYE_HEIGHT_CM 64.0 // above the pawn's centre
+
+// A pawn's index in its world.
+typedef int32_t PawnId;
+
+// Everything that movement carries from one frame to the next.
+typedef struct PawnState {
+    Vec3 position_cm; // of the capsule's centre
+    Vec3 velocity_cm_s;
+    double pitch_deg, yaw_deg; // both in 0..360, as recorded
+    bool grounded;
+} PawnState;
+
+typedef struct PawnSnapshot {
+    PawnId id;
+    PawnState state;
+} PawnSnapshot;
+
+typedef struct ActorSnapshot {
+    ActorId id;
+    Pose pose;
+} ActorSnapshot;
+
+typedef struct Snapshot {
+    int32_t world_frame; // -1 before the first step
+    Array(PawnSnapshot) pawns;
+    Array(ActorSnapshot) actors;
+} Snapshot;
+
+// A pinhole with a horizontal field of view of 90 degrees.
+typedef struct Camera {
+    Vec3 position_cm;
+    double pitch_deg, yaw_deg;
+} Camera;
+
+void snapshot_free(Snapshot *snapshot);
+
+// Returns NULL if the pawn is not in the snapshot.
+const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
+
+// Moves the scene's actors. Returns false, changing nothing, if the scene lacks one of them.
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene);
+
+Camera pawn_camera(const PawnState *pawn);
+
+// The goal minus the position, in the pawn's yaw frame: forward, right, up.
+Vec3 pawn_goal_relative_cm(const PawnState *pawn, const Scene *scene);

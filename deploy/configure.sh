@@ -1,0 +1,19 @@
+#!/bin/sh
+# Prints the Makefile's library flags, as pkg-config finds them.
+set -eu
+
+msgpack=msgpack
+if pkg-config --exists msgpack-c; then msgpack="msgpack-c"; fi
+libraries="libuv libenet $msgpack sqlite3 libpng jansson libsodium"
+
+if pkg-config --exists libisal; then
+    libraries="$libraries libisal"
+    echo "FEATURE_FLAGS := -DHAVE_ISAL"
+fi
+
+# shellcheck disable=SC2086 # one argument a library
+{
+    pkg-config --print-errors --exists $libraries libxxhash
+    echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash | sed 's/-I/-isystem /g')"
+    echo "LIBRARY_LIBS := $(pkg-config --libs $libraries)"
+}

@@ -1,0 +1,76 @@
+#!/bin/sh
+# Installs whichever Debian packages are missing for the named jobs.
+# Usage: deploy/install-deps.sh [build] [test] [lint] [bench]
+set -eu
+
+has_candidate() {
+    apt-cache policy "$1" 2>/dev/null | grep -q 'Candidate: [0-9]'
+}
+
+is_installed() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
+}
+
+# "a|b" means either, and prefers a.
+packages_for() {
+    case "$1" in
+    build)
+        echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
+            'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
+            libjansson-dev libsodium-dev
+        case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
+        ;;
+    test)
+        echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
+            python3-numpy python3-pil python3-xxhash clang qemu-user
+        case "$(uname -m)" in
+        aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
+        *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+        esac
+        ;;
+    lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
+    bench) echo python3-venv util-linux ;;
+    *)
+        echo "install-deps.sh: unknown job '$1'. Use build, test, lint or bench." >&2
+        exit 2
+        ;;
+    esac
+}
+
+[ $# -gt 0 ] || set -- build
+wanted=
+for job in "$@"; do
+    wanted="$wanted $(packages_for "$job")"
+done
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. You need the equivalents of:$wanted" >&2
+    exit 0
+fi
+
+missing=
+for choice in $wanted; do
+    is_installed "${choice%|*}" || is_installed "${choice#*|}" || missing="$missing $choice"
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+if [ "$(id -u)" -ne 0 ]; then
+    as_root=sudo
+    if ! command -v sudo >/dev/null; then
+        echo "Packages are missing:$missing. As root, run: $0 $*" >&2
+        exit 1
+    fi
+fi
+
+echo "Installing:$missing" >&2
+$as_root apt-get update -qq >&2 || echo "Continuing with the package lists at hand." >&2
+set --
+for choice in $missing; do
+    if has_candidate "${choice%|*}"; then
+        set -- "$@" "${choice%|*}"
+    else
+        set -- "$@" "${choice#*|}"
+    fi
+done
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2

@@ -24,9 +24,9 @@
 #define array_push(array, ...) \
     (array_reserve(array, 1), (void)((array)->items[(array)->count++] = (__VA_ARGS__)))
 
-#define array_for_each(item, array)                                                   \
-    for (__typeof__((array)->items) item = (array)->items,                            \
-                                    item##_end = item ? item + (array)->count : item; \
+#define array_for_each(item, array)                                                     \
+    for (__typeof__(*(array)->items) *item = (array)->items,                            \
+                                     *item##_end = item ? item + (array)->count : item; \
          item != item##_end; item++)
 
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))

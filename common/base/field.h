@@ -1,0 +1,60 @@
+// Describes a struct's members by name, so that one table serves to write a struct to, and read it
+// from, a SQL row or a message.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/array.h"
+
+typedef enum FieldType {
+    FIELD_BOOL,
+    FIELD_INT32,
+    FIELD_INT64,
+    FIELD_HASH, // uint64_t
+    FIELD_FLOAT,
+    FIELD_DOUBLE,
+    FIELD_TEXT,   // a char array
+    FIELD_STRING, // a const char *, borrowed
+    FIELD_SPAN,   // borrowed bytes
+    FIELD_ENUM,   // written as its name
+} FieldType;
+
+// A table ends with a zeroed entry.
+typedef struct Field {
+    const char *name;
+    FieldType type;
+    size_t offset, size;
+    const char *const *names; // of an enum's values, NULL-terminated
+    bool required;            // in a message
+} Field;
+
+// The type comes from the member, so the two cannot disagree.
+// clang-format off
+#define FIELD_TYPE_OF(member) \
+    _Generic((member), \
+        bool: FIELD_BOOL, int32_t: FIELD_INT32, int64_t: FIELD_INT64, uint64_t: FIELD_HASH, \
+        float: FIELD_FLOAT, double: FIELD_DOUBLE, char *: FIELD_TEXT, \
+        const char *: FIELD_STRING, Span: FIELD_SPAN, unsigned: FIELD_ENUM)
+// clang-format on
+
+// FIELD(FrameRow, reward), FIELD(Join, pace, .names = PACE_NAMES), FIELD_AS("x_cm", Row, at.x)
+#define FIELD(Type, member, ...) FIELD_AS(#member, Type, member, __VA_ARGS__)
+#define FIELD_AS(label, Type, member, ...)                                                 \
+    {                                                                                      \
+        .name = label, .type = FIELD_TYPE_OF(((Type *)0)->member),                         \
+        .offset = offsetof(Type, member), .size = sizeof(((Type *)0)->member), __VA_ARGS__ \
+    }
+
+// The member that the field describes, as an lvalue of the given type.
+#define FIELD_VALUE(Type, object, field) (*(Type *)(void *)((char *)(object) + (field)->offset))
+
+// Returns NULL if no field has the name, which need not be terminated.
+static inline const Field *field_find(const Field *fields, const char *name, size_t length)
+{
+    for (; fields->name; fields++)
+        if (strlen(fields->name) == length && memcmp(fields->name, name, length) == 0)
+            return fields;
+    return NULL;
+}

@@ -1,0 +1,22 @@
+// What a pawn can stand on.
+#pragma once
+
+#include "common/sim/sweep.h"
+
+// A pawn on the ground hovers this far above it, so that a level move does not touch the floor.
+#define GROUND_HOVER_CM 2.15
+
+// Whether a surface with this normal slopes by 45 degrees at most.
+bool ground_is_gentle(Vec3 normal);
+
+// Whether the capsule could rest on what it hit: a gentle face, or the edge of one.
+bool ground_is_under(const Scene *scene, const SweepHit *hit);
+
+typedef struct Footing {
+    bool found;
+    Vec3 centre_cm;   // where the capsule hovers over it
+    double height_cm; // the Z of the point that bears the capsule
+} Footing;
+
+// Looks for ground up to `drop_cm` below the place where a capsule at `centre_cm` would hover.
+Footing ground_find(const Scene *scene, Vec3 centre_cm, double drop_cm);

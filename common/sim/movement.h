@@ -1,0 +1,9 @@
+// How an action moves a pawn. This depends on the scene and the pawn alone, so that a client can
+// predict with the very code that the server runs.
+#pragma once
+
+#include "common/scene/snapshot.h"
+#include "common/sim/action.h"
+
+// Advances the pawn by one frame. Returns whether something other than the ground blocked it.
+bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);

@@ -1,0 +1,108 @@
+#include "common/sim/sweep.h"
+
+#define ADVANCES_MAX 32
+#define ARRIVAL_TOLERANCE_CM 1e-4
+#define ROUNDING_CM 1e-9
+
+typedef struct Sweep {
+    Vec3 from_cm, move_cm;
+    Bounds reach; // of everything that the capsule could touch on its way
+    ActorId actor;
+    SweepHit hit;
+} Sweep;
+
+// A convex part of an actor: the box if there is one, else the triangle.
+typedef struct Piece {
+    const UprightBox *box;
+    Vec3 corners_cm[3];
+} Piece;
+
+// Conservative advancement. The whole piece lies behind the plane through its nearest point, so
+// the capsule can safely travel up to that plane and look again. A flat face takes one advance.
+static void sweep_piece(Sweep *sweep, const Piece *piece)
+{
+    double fraction = 0;
+    for (int advances = 0; fraction < sweep->hit.fraction; advances++) {
+        Vec3 centre_cm = vec3_along(sweep->from_cm, sweep->move_cm, fraction);
+        Contact contact = piece->box ? capsule_to_box(centre_cm, piece->box)
+                                     : capsule_to_triangle(centre_cm, piece->corners_cm);
+        double approach_cm = -vec3_dot(contact.normal, sweep->move_cm);
+
+        // A move may graze the outer half of the skin. Otherwise one along a wall would catch on
+        // each seam between the wall's pieces.
+        double final_gap_cm = contact.gap_cm - approach_cm * (1 - fraction);
+        if (final_gap_cm >= lesser(SWEEP_SKIN_CM / 2, contact.gap_cm - ROUNDING_CM))
+            return;
+        if (contact.gap_cm <= SWEEP_SKIN_CM + ARRIVAL_TOLERANCE_CM || advances == ADVANCES_MAX) {
+            sweep->hit = (SweepHit){sweep->actor, fraction, centre_cm, contact};
+            return;
+        }
+        fraction += (contact.gap_cm - SWEEP_SKIN_CM) / approach_cm;
+    }
+}
+
+static Bounds bounds_in_mesh_space(const Actor *actor, Bounds world)
+{
+    Basis spread = {vec3_abs(actor->axes.forward), vec3_abs(actor->axes.right),
+                    vec3_abs(actor->axes.up)};
+    Vec3 offset = vec3_sub(bounds_centre(world), actor->pose.location_cm);
+    return bounds_around(
+        vec3_div(basis_to_local(&actor->axes, offset), actor->stretch),
+        vec3_div(basis_to_local(&spread, bounds_half_size(world)), vec3_abs(actor->stretch)));
+}
+
+static void sweep_triangle(Sweep *sweep, const Actor *actor, const Triangle *triangle)
+{
+    Piece piece = {0};
+    Bounds bounds = BOUNDS_EMPTY;
+    for (int i = 0; i < 3; i++) {
+        Vec3 vertex = actor->mesh->vertices[triangle->corners[i]];
+        piece.corners_cm[i] = actor_point_to_world(actor, vertex);
+        bounds = bounds_include(bounds, piece.corners_cm[i]);
+    }
+    if (bounds_overlap(&sweep->reach, &bounds))
+        sweep_piece(sweep, &piece);
+}
+
+static void sweep_mesh(Sweep *sweep, const Actor *actor)
+{
+    Bounds reach = bounds_in_mesh_space(actor, sweep->reach);
+    const MeshNode *node;
+    for (MeshWalk walk = mesh_walk(actor->mesh); (node = mesh_walk_next(&walk));)
+        if (bounds_overlap(&reach, &node->bounds) && !mesh_walk_enter(&walk, node))
+            for (uint32_t i = 0; i < node->triangle_count; i++)
+                sweep_triangle(sweep, actor, &actor->mesh->triangles[node->first_triangle + i]);
+}
+
+static void sweep_actor(Sweep *sweep, const Actor *actor)
+{
+    // Most of a world is upright boxes, and one test of a box stands in for twelve of triangles.
+    if (actor->mesh == &MESH_BOX && actor->pose.rotation.x == 0 && actor->pose.rotation.y == 0) {
+        UprightBox box = {actor->pose.location_cm, vec3_scale(vec3_abs(actor->stretch), 0.5),
+                          actor->axes};
+        sweep_piece(sweep, &(Piece){.box = &box});
+    } else {
+        sweep_mesh(sweep, actor);
+    }
+}
+
+SweepHit sweep_capsule(const Scene *scene, Vec3 from_cm, Vec3 move_cm)
+{
+    Vec3 to_cm = vec3_add(from_cm, move_cm);
+    Vec3 body_cm = {CAPSULE_RADIUS_CM + SWEEP_SKIN_CM, CAPSULE_RADIUS_CM + SWEEP_SKIN_CM,
+                    CAPSULE_HALF_HEIGHT_CM + SWEEP_SKIN_CM};
+    Sweep sweep = {
+        .from_cm = from_cm,
+        .move_cm = move_cm,
+        .reach = {vec3_sub(vec3_min(from_cm, to_cm), body_cm),
+                  vec3_add(vec3_max(from_cm, to_cm), body_cm)},
+        .hit = {.actor = ACTOR_NONE, .fraction = 1, .centre_cm = to_cm},
+    };
+    for (; (size_t)sweep.actor < scene->actors.count; sweep.actor++) {
+        const Actor *actor = &scene->actors.items[sweep.actor];
+        if ((actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&sweep.reach, &actor->bounds) &&
+            actor_has_volume(actor))
+            sweep_actor(&sweep, actor);
+    }
+    return sweep.hit;
+}

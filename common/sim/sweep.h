@@ -1,0 +1,18 @@
+// Moves a pawn's capsule in a straight line until something solid is in the way. Any mesh in any
+// pose blocks, from either side, however long the move.
+#pragma once
+
+#include "common/scene/scene.h"
+#include "common/sim/capsule.h"
+
+// A sweep stops this far from what it hits, so that rounding never leaves the capsule inside.
+#define SWEEP_SKIN_CM 0.05
+
+typedef struct SweepHit {
+    ActorId actor;   // ACTOR_NONE if the way is clear
+    double fraction; // of the move that was made
+    Vec3 centre_cm;  // where the capsule stopped
+    Contact contact; // with the actor, from there
+} SweepHit;
+
+SweepHit sweep_capsule(const Scene *scene, Vec3 from_cm, Vec3 move_cm);

@@ -1,0 +1,217 @@
+#include "common/sim/world.h"
+
+#include <assert.h>
+
+#include "common/sim/capsule.h"
+#include "common/sim/movement.h"
+
+#define FELL_BELOW_CM (-300.0)
+#define REWARD_PER_CM 0.01
+#define REWARD_FIRST_HIT 1.0
+#define REWARD_GOAL 10.0
+
+World *world_create(Scene *scene)
+{
+    assert(scene->starts.count > 0);
+    World *world = memory_new(1, sizeof *world);
+    world->scene = *scene;
+    *scene = (Scene){0};
+    world->course_hash = scene_course_hash(&world->scene);
+    world->frame = -1;
+    end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
+    return world;
+}
+
+void world_destroy(World *world)
+{
+    tick_delegate_free(&world->on_tick);
+    pawn_delegate_free(&world->on_pawn_spawned);
+    pawn_delegate_free(&world->on_pawn_ended);
+    shot_delegate_free(&world->on_shot);
+    actor_move_delegate_free(&world->on_actor_moved);
+    array_free(&world->pawns);
+    array_free(&world->moved_actors);
+    scene_free(&world->scene);
+    free(world);
+}
+
+PawnId world_spawn_pawn(World *world)
+{
+    assert(world->pawns.count < WORLD_PAWNS_MAX);
+    const Start *start = &world->scene.starts.items[world->pawns.count % world->scene.starts.count];
+    Pawn pawn = {
+        .id = (PawnId)world->pawns.count,
+        .state = {.position_cm = start->position_cm, .yaw_deg = start->yaw_deg, .grounded = true},
+        .present = true,
+        .frame = -1,
+        .last_shot_actor = ACTOR_NONE,
+    };
+    movement_step(&world->scene, &pawn.state, &(Action){0});
+    array_push(&world->pawns, pawn);
+    pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
+    return pawn.id;
+}
+
+void world_end_pawn(World *world, PawnId id, EndReason reason)
+{
+    Pawn *pawn = &world->pawns.items[id];
+    if (pawn->end_reason != END_NONE)
+        return;
+    pawn->end_reason = reason;
+    pawn_delegate_broadcast(&world->on_pawn_ended, pawn);
+}
+
+void world_move_actor(World *world, ActorId id, Pose pose)
+{
+    actor_set_pose(&world->scene.actors.items[id], pose);
+    size_t index = 0;
+    while (index < world->moved_actors.count && world->moved_actors.items[index].id != id)
+        index++;
+    if (index == world->moved_actors.count)
+        array_push(&world->moved_actors, (MovedActor){.id = id});
+    world->moved_actors.items[index].frame = world->frame;
+    actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
+}
+
+void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
+{
+    snapshot->world_frame = world->frame;
+    snapshot->pawns.count = 0;
+    snapshot->actors.count = 0;
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present)
+            array_push(&snapshot->pawns, (PawnSnapshot){pawn->id, pawn->state});
+    array_for_each (moved, &world->moved_actors)
+        if (moved->frame > since_frame)
+            array_push(&snapshot->actors,
+                       (ActorSnapshot){moved->id, world->scene.actors.items[moved->id].pose});
+}
+
+void world_standard_end_rule(void *unused, Verdict *verdict)
+{
+    (void)unused;
+    const Scene *scene = &verdict->world->scene;
+    Vec3 position_cm = verdict->pawn->state.position_cm;
+    UprightBox goal = {scene->goal_cm, vec3_scale(scene->goal_size_cm, 0.5),
+                       basis_from_quat(QUAT_IDENTITY)};
+    if (capsule_to_box(position_cm, &goal).gap_cm <= 0)
+        verdict->reason = END_GOAL;
+    else if (position_cm.z < FELL_BELOW_CM)
+        verdict->reason = END_FELL;
+    else if (verdict->pawn->frame + 1 >= scene->time_limit_frames)
+        verdict->reason = END_TIMEOUT;
+}
+
+static void take_actions(World *world, const Action *actions)
+{
+    array_for_each (pawn, &world->pawns) {
+        pawn->present = pawn->end_reason == END_NONE;
+        if (pawn->present) {
+            pawn->frame++;
+            pawn->action = actions[pawn->id];
+            pawn->reward = 0;
+        }
+    }
+}
+
+static void fire_shot(World *world, Pawn *pawn)
+{
+    Camera eye = pawn_camera(&pawn->state);
+    Shot shot = {.shooter = pawn, .shot_id = pawn->shots_fired++};
+    shot.ray =
+        (Ray){eye.position_cm, basis_from_view(eye.pitch_deg, eye.yaw_deg).forward, SHOT_RANGE_CM};
+    shot.hit = scene_raycast(&world->scene, shot.ray, ACTOR_BLOCKS_SHOTS);
+
+    pawn->last_shot_actor = shot.hit.actor;
+    if (shot.hit.actor != ACTOR_NONE) {
+        pawn->shots_hit++;
+        if ((world->scene.actors.items[shot.hit.actor].flags & ACTOR_TARGET) && !pawn->target_hit) {
+            pawn->target_hit = true;
+            pawn->reward += REWARD_FIRST_HIT;
+        }
+    }
+    shot_delegate_broadcast(&world->on_shot, &shot);
+}
+
+static void fire_shots(World *world)
+{
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present && pawn->action.fire)
+            fire_shot(world, pawn);
+}
+
+static void move_pawns(World *world)
+{
+    array_for_each (pawn, &world->pawns) {
+        if (!pawn->present)
+            continue;
+        double before_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
+        pawn->collision = movement_step(&world->scene, &pawn->state, &pawn->action);
+        double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
+        pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
+    }
+}
+
+static void end_finished_episodes(World *world)
+{
+    array_for_each (pawn, &world->pawns) {
+        if (pawn->end_reason != END_NONE)
+            continue;
+        Verdict verdict = {world, pawn, END_NONE};
+        end_rule_delegate_execute(&world->end_rule, &verdict);
+        if (verdict.reason == END_GOAL)
+            pawn->reward += REWARD_GOAL;
+        if (verdict.reason != END_NONE)
+            world_end_pawn(world, pawn->id, verdict.reason);
+    }
+}
+
+// The action is hashed too, so that a replay notices a changed input even where it had no effect.
+static void hash_pawn(const Pawn *pawn, Hasher *hasher)
+{
+    const Action *action = &pawn->action;
+    const bool flags[] = {action->jump, action->fire, pawn->state.grounded, pawn->collision,
+                          pawn->target_hit};
+    const double numbers[] = {action->move_right, action->move_forward,  action->look_yaw,
+                              action->look_pitch, pawn->state.pitch_deg, pawn->state.yaw_deg,
+                              pawn->reward};
+    const int32_t counts[] = {pawn->id,        pawn->frame,           pawn->shots_fired,
+                              pawn->shots_hit, pawn->last_shot_actor, (int32_t)pawn->end_reason};
+    uint64_t flag_bits = 0;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        flag_bits = flag_bits << 1 | flags[i];
+    hasher_add(hasher, flag_bits);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        hasher_add_double(hasher, numbers[i]);
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        hasher_add(hasher, (uint64_t)counts[i]);
+    hasher_add_vec3(hasher, pawn->state.position_cm);
+    hasher_add_vec3(hasher, pawn->state.velocity_cm_s);
+}
+
+static uint64_t hash_state(const World *world)
+{
+    Hasher hasher = {0};
+    hasher_add(&hasher, world->course_hash);
+    hasher_add(&hasher, (uint64_t)world->frame);
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present)
+            hash_pawn(pawn, &hasher);
+    array_for_each (moved, &world->moved_actors) {
+        hasher_add(&hasher, (uint64_t)moved->id);
+        pose_hash(&world->scene.actors.items[moved->id].pose, &hasher);
+    }
+    return hasher_finish(&hasher);
+}
+
+void world_step(World *world, const Action *actions)
+{
+    world->frame++;
+    take_actions(world, actions);
+    tick_delegate_broadcast(&world->on_tick, world);
+    // Shots go before moves: a player aims with what the previous frame showed.
+    fire_shots(world);
+    move_pawns(world);
+    end_finished_episodes(world);
+    world->state_hash = hash_state(world);
+}

@@ -1,0 +1,38 @@
+// The visibility buffer: for each pixel, which face is nearest and how near. The passes that fill
+// it and paint it are declared here too, in the order that they run.
+#pragma once
+
+#include "common/render/look.h"
+#include "common/render/raster.h"
+
+// Floors of one height. Their faces have tags from `first_tag` up to `end_tag`; any other face in
+// that range looks the same in shadow.
+typedef struct Level {
+    Bounds bounds; // shadows fall on its top
+    Tag first_tag, end_tag;
+} Level;
+
+typedef struct Canvas {
+    const Kernels *kernels;
+    View view;
+    size_t row_stride; // in pixels
+    Array(float) inverse_depths;
+    Array(Tag) tags;
+    Array(Face) faces; // the first stands for the sky
+    Array(Level) levels;
+    Coverage coverage;
+} Canvas;
+
+static inline Row canvas_row(const Canvas *canvas, int y)
+{
+    size_t start = (size_t)y * canvas->row_stride;
+    return (Row){canvas->inverse_depths.items + start, canvas->tags.items + start};
+}
+
+// Leaves nothing but sky.
+void canvas_clear(Canvas *canvas, View view);
+void canvas_draw_actors(Canvas *canvas, const Scene *scene);
+void canvas_draw_shadows(Canvas *canvas, const Scene *scene);
+void canvas_paint(const Canvas *canvas, const Sky *sky, Image *image);
+
+void canvas_free(Canvas *canvas);

@@ -1,0 +1,121 @@
+// The kernels in plain C, a pixel at a time. This file defines the pixels.
+#include <math.h>
+
+#include "common/base/memory.h"
+#include "common/render/kernels.h"
+
+#define RED_AND_BLUE 0x00ff00ffu
+#define GREEN 0x0000ff00u
+
+static void draw_face(Row row, Run run, const DepthRamp *ramp, Tag tag)
+{
+    for (int x = run.left; x < run.right; x++) {
+        float inverse_depth = ramp->start + ramp->per_x * ((float)x - ramp->start_x);
+        inverse_depth = MIN(inverse_depth, ramp->limit);
+        if (inverse_depth * DEPTH_TIE_FACTOR > row.inverse_depths[x]) {
+            row.inverse_depths[x] = inverse_depth;
+            row.tags[x] = tag;
+        }
+    }
+}
+
+static void draw_shadow(Tag *tags, Run run, Tag first, Tag end)
+{
+    for (int x = run.left; x < run.right; x++)
+        if (tags[x] >= first && tags[x] < end)
+            tags[x] |= TAG_SHADOWED;
+}
+
+static int find_change(const Tag *tags, Run run)
+{
+    int x = run.left;
+    while (x < run.right && tags[x] == tags[run.left])
+        x++;
+    return x;
+}
+
+static void paint_plain(PackedColor *colors, Run run, PackedColor color)
+{
+    for (int x = run.left; x < run.right; x++)
+        colors[x] = color;
+}
+
+// Takes `weight` parts in 256 of `to`.
+static PackedColor mix(PackedColor from, PackedColor to, uint32_t weight)
+{
+    uint32_t red_and_blue = (from & RED_AND_BLUE) * (256 - weight) + (to & RED_AND_BLUE) * weight;
+    uint32_t green = (from & GREEN) * (256 - weight) + (to & GREEN) * weight;
+    return (red_and_blue >> 8 & RED_AND_BLUE) | (green >> 8 & GREEN);
+}
+
+// A square wave of +1 and -1 along one axis, as one pixel sees it.
+typedef struct Stripe {
+    float footprint; // the pixel's width
+    float sum;       // the wave's integral over that width
+} Stripe;
+
+static inline Stripe sample_stripe(const Checker *checker, const CheckerAxis *axis, float x,
+                                   float y, float depth_cm)
+{
+    float from_eye = (axis->first + axis->per_y * y + axis->per_x * x) * depth_cm;
+    float across = fabsf(axis->per_x - from_eye * checker->inverse_depth_per_x);
+    float down = fabsf(axis->per_y - from_eye * checker->inverse_depth_per_y);
+    float footprint = (across + down) * depth_cm + FOOTPRINT_MIN;
+    footprint = MIN(footprint, FOOTPRINT_MAX);
+
+    float periods = (axis->at_eye + from_eye) * 0.5f;
+    // Twice the distance to the nearest edge, with the sign of the square.
+    float sum = fabsf(periods - floorf(periods) - 0.5f) * 4 - 1;
+    sum = MIN(sum, footprint);
+    return (Stripe){footprint, MAX(sum, -footprint)};
+}
+
+// Averages the pattern over each pixel's footprint, so that its edges are smooth and move smoothly.
+static void paint_checker(PackedColor *colors, Run run, PackedColor color, const Checker *checker,
+                          const float *inverse_depths, int y)
+{
+    for (int x = run.left; x < run.right; x++) {
+        float depth_cm = 1 / inverse_depths[x];
+        Stripe u = sample_stripe(checker, &checker->u, (float)x, (float)y, depth_cm);
+        Stripe v = sample_stripe(checker, &checker->v, (float)x, (float)y, depth_cm);
+        float average = u.sum * v.sum / (u.footprint * v.footprint);
+        float contrast = (FOOTPRINT_MAX - MAX(u.footprint, v.footprint)) *
+                         (FADE_PER_FOOTPRINT * CHECKER_CONTRAST);
+        float weight = CHECKER_MEAN_WEIGHT + average * MIN(contrast, CHECKER_CONTRAST);
+        colors[x] = mix(0, color, (uint32_t)weight);
+    }
+}
+
+static void paint_sky(PackedColor *colors, Run run, const SkyRow *sky)
+{
+    for (int x = run.left; x < run.right; x++) {
+        float aside = (float)x - sky->centre_x;
+        float length = sqrtf(aside * aside + sky->centre_length_squared);
+        float weight = sky->rise * sky->gain / (sky->rise + sky->softness * length);
+        colors[x] = mix(sky->horizon_color, sky->far_color, (uint32_t)weight);
+    }
+}
+
+// The near plane is many units away, so a surface never rounds to 0.
+static uint16_t encode_depth(float inverse_depth)
+{
+    if (inverse_depth == 0)
+        return 0;
+    float units = DEPTH_UNITS_PER_CM / inverse_depth + 0.5f;
+    return (uint16_t)MIN(units, DEPTH_UNITS_MAX);
+}
+
+static void store_row(const PackedColor *colors, const float *inverse_depths, int width,
+                      uint8_t *rgb, uint16_t *depth)
+{
+    for (int x = 0; x < width; x++) {
+        PackedColor color = colors[x];
+        *rgb++ = (uint8_t)color;
+        *rgb++ = (uint8_t)(color >> 8);
+        *rgb++ = (uint8_t)(color >> 16);
+        depth[x] = encode_depth(inverse_depths[x]);
+    }
+}
+
+const Kernels KERNELS_PORTABLE = {draw_face,     draw_shadow, find_change, paint_plain,
+                                  paint_checker, paint_sky,   store_row};

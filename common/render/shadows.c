@@ -1,0 +1,71 @@
+// A shadow on a level floor is its caster, squashed flat along the sunlight. So it is drawn like
+// any other mesh, and is as sharp as one, with no shadow map.
+#include "common/render/canvas.h"
+
+// A lower sun would stretch shadows without bound, and hardly lights a floor.
+#define SUN_SINE_MIN 1e-3
+
+typedef struct ShadowPass {
+    Canvas *canvas;
+    const Level *level;
+    Vec3 slant; // the way to the sun, for each centimetre of height
+} ShadowPass;
+
+static void draw_shadow(void *context, const Triangle *triangle, const Coverage *coverage)
+{
+    (void)triangle;
+    const ShadowPass *pass = context;
+    for (int y = coverage->top; y < coverage->bottom; y++) {
+        Run run = {coverage->left[y], coverage->right[y]};
+        if (run.left < run.right)
+            pass->canvas->kernels->draw_shadow(canvas_row(pass->canvas, y).tags, run,
+                                               pass->level->first_tag, pass->level->end_tag);
+    }
+}
+
+static bool may_shade_level(const ShadowPass *pass, const Bounds *caster)
+{
+    const Bounds *floor = &pass->level->bounds;
+    double height_cm = caster->max.z - floor->max.z;
+    Bounds toward_sun = bounds_include(*floor, vec3_along(floor->min, pass->slant, height_cm));
+    toward_sun = bounds_include(toward_sun, vec3_along(floor->max, pass->slant, height_cm));
+    return height_cm > 0 && bounds_overlap(&toward_sun, caster);
+}
+
+static Vec3 squash(const ShadowPass *pass, Vec3 vector)
+{
+    return vec3_along(vector, pass->slant, -vector.z);
+}
+
+// Seen from above, the triangles that face the sun then face the eye.
+static Placement place_shadow(const ShadowPass *pass, const Actor *caster)
+{
+    Placement solid = placement_of_actor(caster);
+    Basis axes = solid.axes;
+    double height_cm = solid.origin_cm.z - pass->level->bounds.max.z;
+    return (Placement){
+        .axes = {squash(pass, axes.forward), squash(pass, axes.right), squash(pass, axes.up)},
+        .origin_cm = vec3_along(solid.origin_cm, pass->slant, -height_cm),
+        .mirrored = solid.mirrored,
+        .kept = {{axes.forward.z, axes.right.z, axes.up.z}, height_cm}, // what is above the floor
+    };
+}
+
+void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
+{
+    Vec3 sun = scene->sky.sun_direction;
+    if (sun.z < SUN_SINE_MIN)
+        return;
+    array_for_each (level, &canvas->levels) {
+        if (canvas->view.eye_cm.z <= level->bounds.max.z)
+            continue;
+        ShadowPass pass = {canvas, level, {sun.x / sun.z, sun.y / sun.z, 1}};
+        array_for_each (actor, &scene->actors) {
+            if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
+                !may_shade_level(&pass, &actor->bounds))
+                continue;
+            Placement shadow = place_shadow(&pass, actor);
+            raster_mesh(&canvas->view, actor->mesh, &shadow, &canvas->coverage, draw_shadow, &pass);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+// A camera and an image size, in the forms that the stages of the renderer need.
+#pragma once
+
+#include "common/render/image.h"
+#include "common/scene/snapshot.h"
+
+// Nothing nearer than this along the view axis is drawn.
+#define VIEW_NEAR_CM 1.0
+
+typedef struct View {
+    int width, height;
+    Intrinsics pinhole;
+    Vec3 eye_cm;
+    Basis axes;
+} View;
+
+// Pixel (x, y) looks along first + per_x * x + per_y * y, which advances 1 along the view axis.
+typedef struct PixelRays {
+    Vec3 first, per_x, per_y;
+} PixelRays;
+
+static inline View view_from_camera(Camera camera, int width, int height)
+{
+    return (View){width, height, image_intrinsics(width, height), camera.position_cm,
+                  basis_from_view(camera.pitch_deg, camera.yaw_deg)};
+}
+
+// The rays in the world's axes.
+static inline PixelRays view_rays(const View *view)
+{
+    Vec3 per_x = vec3_scale(view->axes.right, 1 / view->pinhole.fx);
+    Vec3 per_y = vec3_scale(view->axes.up, -1 / view->pinhole.fy);
+    Vec3 left = vec3_along(view->axes.forward, per_x, 0.5 - view->pinhole.cx);
+    return (PixelRays){vec3_along(left, per_y, 0.5 - view->pinhole.cy), per_x, per_y};
+}

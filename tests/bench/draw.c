@@ -1,0 +1,165 @@
+// Times each stage of making an image, from poses along `range`. Prints one JSON object, in
+// microseconds and bytes for one image.
+#include <stdio.h>
+#include <time.h>
+
+#include "common/render/png_encoder.h"
+#include "common/render/renderer.h"
+#include "server/scenarios/scenario.h"
+#include "tests/unit/support/shapes.h"
+
+#define POSE_COUNT 55 // the images of one episode
+#define ROUND_COUNT 9
+
+typedef enum Stage {
+    STAGE_DRAW,
+    STAGE_HASH,
+    STAGE_RGB_PNG,
+    STAGE_DEPTH_PNG,
+    STAGE_COUNT,
+} Stage;
+
+typedef struct Job {
+    const char *name;
+    const Scene *scene;
+    Camera (*camera_at)(int pose);
+    int width, height;
+    RenderPath render_path;
+    PngPath png_path;
+} Job;
+
+typedef struct Results {
+    double stage_us[STAGE_COUNT][ROUND_COUNT];
+    size_t rgb_bytes, depth_bytes;
+} Results;
+
+// Microseconds of this process's CPU time since the last call.
+static double lap_us(double *last_us)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    double before_us = *last_us;
+    *last_us = (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+    return *last_us - before_us;
+}
+
+// Weaves down the course, never quite level: a level view of upright walls compresses unfairly
+// well.
+static Camera along_the_course(int pose)
+{
+    SinCos weave = sin_cos_deg(pose * 23.0);
+    Vec3 position_cm = {100 + 2900.0 * pose / POSE_COUNT, 60 * weave.sin, 162.15};
+    return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, 25 * weave.cos};
+}
+
+// Keeps all of the statue in view.
+static Camera before_the_statue(int pose)
+{
+    return (Camera){{100, pose - POSE_COUNT / 2.0, 162.15}, -2, 0};
+}
+
+static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, int round,
+                      Results *results)
+{
+    Image image = image_create(job->width, job->height);
+    Bytes rgb = {0}, depth = {0};
+    Error error;
+    double clock_us = 0;
+    lap_us(&clock_us);
+    for (int pose = 0; pose < POSE_COUNT; pose++) {
+        renderer_draw(renderer, job->scene, job->camera_at(pose), &image);
+        results->stage_us[STAGE_DRAW][round] += lap_us(&clock_us);
+        volatile uint64_t hash = image_pixel_hash(&image);
+        (void)hash;
+        results->stage_us[STAGE_HASH][round] += lap_us(&clock_us);
+        bool encoded = png_encode_rgb(encoder, &image, &rgb, &error);
+        results->stage_us[STAGE_RGB_PNG][round] += lap_us(&clock_us);
+        encoded = encoded && png_encode_depth(encoder, &image, &depth, &error);
+        results->stage_us[STAGE_DEPTH_PNG][round] += lap_us(&clock_us);
+        if (!encoded) {
+            fprintf(stderr, "draw: %s\n", error.message);
+            exit(1);
+        }
+        results->rgb_bytes += rgb.count;
+        results->depth_bytes += depth.count;
+    }
+    array_free(&rgb);
+    array_free(&depth);
+    image_free(&image);
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void report(const Job *job)
+{
+    static const char *const STAGE_NAMES[] = {"draw_us", "hash_us", "rgb_png_us", "depth_png_us"};
+    Renderer *renderer = renderer_create(job->render_path);
+    PngEncoder *encoder = png_encoder_create(job->png_path);
+    Results results = {0};
+    for (int round = 0; round < ROUND_COUNT; round++)
+        run_round(job, renderer, encoder, round, &results);
+    png_encoder_destroy(encoder);
+    renderer_destroy(renderer);
+
+    printf("  \"%s\": {\"renderer\": \"%s\", \"png\": \"%s\", ", job->name,
+           job->render_path == RENDER_PATH_AVX2 ? "avx2" : "portable",
+           job->png_path == PNG_PATH_ISAL ? "isal" : "libpng");
+    double total_us = 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        qsort(results.stage_us[stage], ROUND_COUNT, sizeof(double), compare_doubles);
+        double median_us = results.stage_us[stage][ROUND_COUNT / 2] / POSE_COUNT;
+        printf("\"%s\": %.1f, ", STAGE_NAMES[stage], median_us);
+        total_us += median_us;
+    }
+    printf("\"total_us\": %.1f, \"rgb_bytes\": %zu, \"depth_bytes\": %zu}", total_us,
+           results.rgb_bytes / (ROUND_COUNT * POSE_COUNT),
+           results.depth_bytes / (ROUND_COUNT * POSE_COUNT));
+}
+
+static void build_range(Scene *scene)
+{
+    scene_init(scene);
+    SCENARIO_RANGE.build(scene, 1);
+}
+
+static void add_statue(Scene *scene, const Mesh *mesh)
+{
+    Actor *statue = scene_add(scene, "statue", mesh, (Vec3){420, 0, 150}, (Vec3){280, 280, 280},
+                              (Material){{220, 190, 120}, 0}, ACTOR_SOLID);
+    Pose pose = statue->pose;
+    pose.rotation = quat_from_euler_deg(0, 70, 20);
+    actor_set_pose(statue, pose);
+}
+
+int main(void)
+{
+    Scene range, gallery;
+    build_range(&range);
+    build_range(&gallery);
+    Mesh *torus = shape_torus(400, 125);
+    add_statue(&gallery, torus);
+
+    RenderPath best = render_best_path();
+    PngPath best_png = png_best_path();
+    const Job jobs[] = {
+        {"range", &range, along_the_course, 320, 180, best, best_png},
+        {"range_portable", &range, along_the_course, 320, 180, RENDER_PATH_PORTABLE,
+         PNG_PATH_LIBPNG},
+        {"range_1280x720", &range, along_the_course, 1280, 720, best, best_png},
+        {"triangles_100000", &gallery, before_the_statue, 320, 180, best, best_png},
+    };
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        puts(i == 0 ? "{" : ",");
+        report(&jobs[i]);
+    }
+    puts("\n}");
+
+    scene_free(&range);
+    scene_free(&gallery);
+    mesh_destroy(torus);
+    return 0;
+}

@@ -31,6 +31,7 @@ void canvas_free(Canvas *canvas)
     array_free(&canvas->tags);
     array_free(&canvas->faces);
     array_free(&canvas->levels);
+    raster_free(&canvas->rasteriser);
 }
 
 static Tag next_tag(const Canvas *canvas)
@@ -80,13 +81,12 @@ static void draw_triangle(void *context, const Triangle *triangle, const Coverag
 // A floor made of tiles becomes one level, so that each shadow is drawn once.
 static void add_to_levels(Canvas *canvas, Bounds bounds, Tag first_tag)
 {
-    Level *last = canvas->levels.count ? &canvas->levels.items[canvas->levels.count - 1] : NULL;
-    if (last && last->bounds.max.z == bounds.max.z) {
-        last->bounds = bounds_include(bounds_include(last->bounds, bounds.min), bounds.max);
-        last->end_tag = next_tag(canvas);
-    } else {
-        array_push(&canvas->levels, (Level){bounds, first_tag, next_tag(canvas)});
-    }
+    size_t count = canvas->levels.count;
+    if (count == 0 || canvas->levels.items[count - 1].bounds.max.z != bounds.max.z)
+        array_push(&canvas->levels, (Level){bounds, first_tag});
+    Level *level = &canvas->levels.items[canvas->levels.count - 1];
+    level->bounds = bounds_include(bounds_include(level->bounds, bounds.min), bounds.max);
+    level->end_tag = next_tag(canvas);
 }
 
 void canvas_draw_actors(Canvas *canvas, const Scene *scene)
@@ -97,7 +97,7 @@ void canvas_draw_actors(Canvas *canvas, const Scene *scene)
         Tag first_tag = next_tag(canvas);
         ActorPass pass = {canvas, look_at_actor(&canvas->view, &scene->sky, actor), TAG_SKY};
         Placement placement = placement_of_actor(actor);
-        raster_mesh(&canvas->view, actor->mesh, &placement, &canvas->coverage, draw_triangle,
+        raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &placement, draw_triangle,
                     &pass);
         if ((actor->flags & ACTOR_RECEIVES_SHADOW) && next_tag(canvas) > first_tag)
             add_to_levels(canvas, actor->bounds, first_tag);

@@ -20,7 +20,7 @@ typedef struct Canvas {
     Array(Tag) tags;
     Array(Face) faces; // the first stands for the sky
     Array(Level) levels;
-    Coverage coverage;
+    Rasteriser rasteriser;
 } Canvas;
 
 static inline Row canvas_row(const Canvas *canvas, int y)

@@ -67,8 +67,7 @@ static PackedColor light_color(Color color, double ambient, double facing)
     Vec3 tint =
         vec3_along((Vec3){1, 1, 1}, vec3_sub(SHADE_TINT, (Vec3){1, 1, 1}), 2 * (1 - ambient));
     Vec3 shade = vec3_scale(tint, ambient * (1 + FAR_SIDE_DIMMING * lesser(facing, 0)));
-    // The root stands in for a display's gamma.
-    double sunlight = sqrt(greater(facing, 0));
+    double sunlight = greater(facing, 0);
     return pack_color((Color){light_channel(color.r, shade.x, sunlight),
                               light_channel(color.g, shade.y, sunlight),
                               light_channel(color.b, shade.z, sunlight)});

@@ -73,7 +73,8 @@ static void write_header(png_structp png, png_infop info, const PngPixels *pixel
 static void write_rows(png_structp png, const PngPixels *pixels)
 {
     png_set_compression_level(png, 1);
-    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_UP);
+    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT,
+                   pixels->is_depth ? PNG_FILTER_UP : PNG_FILTER_NONE);
     if (pixels->is_depth)
         png_set_swap(png);
     for (int y = 0; y < pixels->height; y++)

@@ -3,10 +3,17 @@
 #ifdef HAVE_ISAL
 
 #include <isa-l/igzip_lib.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "common/render/image.h"
 
+#define FILTER_NONE 0
 #define FILTER_UP 2
+
+// Deflate's symbols up to this one are bytes and the end mark. The rest are lengths of matches.
+#define FIRST_LENGTH_SYMBOL 257
 
 // Vectors that every processor with ISA-L has. At -O2, GCC would not find them by itself.
 typedef uint8_t Block __attribute__((vector_size(16)));
@@ -14,12 +21,30 @@ typedef uint16_t Samples __attribute__((vector_size(16)));
 
 struct IsalCompressor {
     struct isal_zstream stream;
+    struct isal_hufftables codes;
     Bytes filtered, compressed;
 };
 
+// The fastest level uses one Huffman code for everything, and ISA-L's own is made for text and
+// programs. Images are mostly matches, and their other bytes are often near 0.
+static void make_codes(struct isal_hufftables *codes)
+{
+    struct isal_huff_histogram *expected = memory_new(1, sizeof *expected);
+    for (int byte = 0; byte < 256; byte++)
+        expected->lit_len_histogram[byte] = 12 + 200 / (1 + MIN(byte, 256 - byte));
+    for (int symbol = FIRST_LENGTH_SYMBOL; symbol < ISAL_DEF_LIT_LEN_SYMBOLS; symbol++)
+        expected->lit_len_histogram[symbol] = 2400 / (3 + symbol - FIRST_LENGTH_SYMBOL);
+    for (int symbol = 0; symbol < ISAL_DEF_DIST_SYMBOLS; symbol++)
+        expected->dist_histogram[symbol] = symbol < 22 ? 4 : 1; // within 2 KiB, or farther
+    isal_create_hufftables(codes, expected);
+    free(expected);
+}
+
 IsalCompressor *png_isal_create(void)
 {
-    return memory_new(1, sizeof(IsalCompressor));
+    IsalCompressor *compressor = memory_new(1, sizeof *compressor);
+    make_codes(&compressor->codes);
+    return compressor;
 }
 
 void png_isal_destroy(IsalCompressor *compressor)
@@ -29,37 +54,49 @@ void png_isal_destroy(IsalCompressor *compressor)
     free(compressor);
 }
 
-// PNG's 16-bit samples are big-endian.
-static void filter_row(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
-                       bool swap_bytes)
+// The Up filter. It also swaps each pair of bytes, because PNG's samples are big-endian.
+static void filter_depth_row(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
 {
     size_t i = 0;
     for (; i + sizeof(Block) <= size; i += sizeof(Block)) {
         Block block, block_above;
         memcpy(&block, row + i, sizeof block);
         memcpy(&block_above, above + i, sizeof block);
-        block -= block_above;
-        if (swap_bytes)
-            block = (Block)((Samples)block << 8 | (Samples)block >> 8);
-        memcpy(out + i, &block, sizeof block);
+        Samples change = (Samples)(block - block_above);
+        change = change << 8 | change >> 8;
+        memcpy(out + i, &change, sizeof change);
     }
     for (; i < size; i++)
-        out[i ^ swap_bytes] = (uint8_t)(row[i] - above[i]);
+        out[i ^ 1] = (uint8_t)(row[i] - above[i]);
 }
 
+// Depth changes steadily from row to row. Colours repeat exactly, which a filter would only hide.
 static void filter_image(const PngPixels *pixels, Bytes *filtered)
 {
-    static const uint8_t ABOVE_THE_TOP[IMAGE_SIDE_MAX * 3];
+    static const uint8_t ABOVE_THE_TOP[IMAGE_SIDE_MAX * sizeof(uint16_t)];
     size_t row_size = png_row_size(pixels);
     filtered->count = 0;
     array_reserve(filtered, (1 + row_size) * (size_t)pixels->height);
-    const uint8_t *above = ABOVE_THE_TOP, *row = pixels->bytes;
-    for (int y = 0; y < pixels->height; y++, above = row, row += row_size) {
-        filtered->items[filtered->count++] = FILTER_UP;
-        filter_row(filtered->items + filtered->count, row, above, row_size, pixels->is_depth);
-        filtered->count += row_size;
+    for (int y = 0; y < pixels->height; y++) {
+        const uint8_t *row = pixels->bytes + (size_t)y * row_size;
+        uint8_t *out = filtered->items + filtered->count;
+        out[0] = pixels->is_depth ? FILTER_UP : FILTER_NONE;
+        if (pixels->is_depth)
+            filter_depth_row(out + 1, row, y > 0 ? row - row_size : ABOVE_THE_TOP, row_size);
+        else
+            memcpy(out + 1, row, row_size);
+        filtered->count += 1 + row_size;
     }
 }
+
+// ISA-L 2.30 returns with the upper halves of the AVX registers in use. Until they are cleared,
+// ordinary floating-point code in this thread can run three times slower.
+#ifdef __x86_64__
+__attribute__((target("avx"))) static void clear_upper_halves(void)
+{
+    _mm256_zeroupper();
+}
+#endif
 
 bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span *chunk,
                        Error *error)
@@ -73,6 +110,7 @@ bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span
 
     struct isal_zstream *stream = &compressor->stream;
     isal_deflate_stateless_init(stream);
+    stream->hufftables = &compressor->codes;
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = 1;
     stream->next_in = filtered->items;
@@ -80,6 +118,10 @@ bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span
     stream->next_out = compressor->compressed.items;
     stream->avail_out = (uint32_t)room;
     int status = isal_deflate_stateless(stream);
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        clear_upper_halves();
+#endif
     if (status != COMP_OK)
         return error_failed(error, "cannot compress a PNG: ISA-L gave error %d", status);
     *chunk = (Span){compressor->compressed.items, stream->total_out};

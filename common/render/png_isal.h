@@ -1,4 +1,4 @@
-// The image data of a PNG file, made with ISA-L: the Up filter, then its fastest deflate.
+// The image data of a PNG file, made with ISA-L: a filter, then its fastest deflate.
 #pragma once
 
 #include "common/base/array.h"

@@ -3,9 +3,7 @@
 // A triangle gains at most one corner from each of its two cuts, unless rounding bends it.
 #define POLYGON_CORNERS_MAX 6
 #define LIMIT_COUNT 6
-
-// A triangle that is this close to edge-on may face either way, so its rows decide.
-#define EDGE_ON_AREA_PX2 1e-6
+#define BATCH_TRIANGLES_MAX 64
 
 typedef struct Raster {
     const View *view;
@@ -15,7 +13,7 @@ typedef struct Raster {
     bool mirrored;
     // What can be seen, in the mesh's space. Triangles are cut only by the first two.
     HalfSpace limits[LIMIT_COUNT];
-    Coverage *coverage;
+    Rasteriser *scratch;
     RasterVisitor *visit;
     void *context;
 } Raster;
@@ -31,10 +29,12 @@ typedef struct Polygon {
     Vec3 corners[POLYGON_CORNERS_MAX];
 } Polygon;
 
-typedef struct ScreenPoint {
-    double x, y, depth_cm;
-    int column, row; // the first whose centre lies past the point, held within the image
-} ScreenPoint;
+// Several triangles share each vertex, which is projected for the first of them that is in view.
+typedef struct ProjectedVertex {
+    ScreenPoint point;
+    uint64_t mesh_number; // stale unless it is the rasteriser's mesh_count
+    bool is_cut_off;      // then `point` means nothing
+} ProjectedVertex;
 
 typedef enum Overlap {
     OVERLAP_NONE,
@@ -76,11 +76,6 @@ static Polygon cut_polygon(const Polygon *polygon, const HalfSpace *space)
     return kept;
 }
 
-static inline int first_centre_past(double position, int low, int high)
-{
-    return (int)clamp(position + 0.5, low, high);
-}
-
 static inline ScreenPoint project(const Raster *raster, Vec3 mesh_point)
 {
     const View *view = raster->view;
@@ -88,88 +83,92 @@ static inline ScreenPoint project(const Raster *raster, Vec3 mesh_point)
     double inverse_depth = 1 / point.x;
     double x = view->pinhole.cx + view->pinhole.fx * point.y * inverse_depth;
     double y = view->pinhole.cy - view->pinhole.fy * point.z * inverse_depth;
-    return (ScreenPoint){x, y, point.x, first_centre_past(x, 0, view->width),
-                         first_centre_past(y, 0, view->height)};
+    return screen_point(x, y, point.x, view->width, view->height);
 }
 
-// The columns depend on the edge alone, not on which triangle asks. So where one triangle stops,
-// its neighbour starts, whatever the rounding.
-static void trace_edge(const ScreenPoint *upper, const ScreenPoint *lower, int *columns)
+static inline Triangle wound_clockwise(const Raster *raster, const Triangle *triangle)
 {
-    double slope = (lower->x - upper->x) / (lower->y - upper->y);
-    int low = MIN(upper->column, lower->column), high = MAX(upper->column, lower->column);
-    for (int y = upper->row, end = lower->row; y < end; y++)
-        columns[y] = first_centre_past(upper->x + (y + 0.5 - upper->y) * slope, low, high);
+    const uint32_t *corners = triangle->corners;
+    return (Triangle){{corners[0], corners[1 + raster->mirrored], corners[2 - raster->mirrored]}};
 }
 
-// Clockwise edges run down the right side and up the left. Returns whether a pixel is covered.
-static bool trace_outline(const ScreenPoint *points, int count, Coverage *coverage)
+static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
 {
-    coverage->top = coverage->bottom = points[0].row;
-    coverage->nearest_cm = coverage->farthest_cm = points[0].depth_cm;
-    const ScreenPoint *from = &points[count - 1];
-    for (const ScreenPoint *to = points; to < points + count; from = to++) {
-        if (from->row < to->row)
-            trace_edge(from, to, coverage->right);
-        else if (from->row > to->row)
-            trace_edge(to, from, coverage->left);
-        coverage->top = MIN(coverage->top, to->row);
-        coverage->bottom = MAX(coverage->bottom, to->row);
-        coverage->nearest_cm = lesser(coverage->nearest_cm, to->depth_cm);
-        coverage->farthest_cm = greater(coverage->farthest_cm, to->depth_cm);
-    }
-    while (coverage->top < coverage->bottom &&
-           coverage->left[coverage->top] >= coverage->right[coverage->top])
-        coverage->top++;
-    return coverage->top < coverage->bottom;
-}
-
-static bool cover_whole_triangle(const Raster *raster, Vec3 first, Vec3 second, Vec3 third)
-{
-    ScreenPoint points[] = {project(raster, first), project(raster, second),
-                            project(raster, third)};
-    const ScreenPoint *a = &points[0], *b = &points[1], *c = &points[2];
-    // Most triangles of a dense mesh end here. One branch mispredicts less often than three.
-    bool between_rows = (a->row == b->row) & (a->row == c->row);
-    bool between_columns = (a->column == b->column) & (a->column == c->column);
-    bool faces_away =
-        (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x) < -EDGE_ON_AREA_PX2;
-    if (between_rows | between_columns | faces_away)
-        return false;
-    return trace_outline(points, 3, raster->coverage);
-}
-
-static bool cover_cut_triangle(const Raster *raster, Vec3 first, Vec3 second, Vec3 third)
-{
-    Polygon polygon = {3, {first, second, third}};
+    Polygon polygon = {.count = 3};
+    for (int i = 0; i < 3; i++)
+        polygon.corners[i] = raster->mesh->vertices[triangle.corners[i]];
     polygon = cut_polygon(&polygon, &raster->limits[LIMIT_KEPT]);
     polygon = cut_polygon(&polygon, &raster->limits[LIMIT_NEAR]);
     ScreenPoint points[POLYGON_CORNERS_MAX];
     for (int i = 0; i < polygon.count; i++)
         points[i] = project(raster, polygon.corners[i]);
-    return polygon.count >= 3 && trace_outline(points, polygon.count, raster->coverage);
+    for (int i = 2; i < polygon.count; i++)
+        if (coverage_is_possible(&points[0], &points[i - 1], &points[i]))
+            return coverage_trace(points, polygon.count, &raster->scratch->coverage);
+    return false;
 }
 
-static inline bool needs_no_cut(const Raster *raster, Vec3 corner)
+static bool cover_triangle(const Raster *raster, Triangle triangle)
 {
-    return margin(&raster->limits[LIMIT_NEAR], corner) >= 0 &&
-           margin(&raster->limits[LIMIT_KEPT], corner) >= 0;
-}
-
-static void raster_node(const Raster *raster, const MeshNode *node, Overlap overlap)
-{
-    const Vec3 *vertices = raster->mesh->vertices;
-    const Triangle *triangle = raster->mesh->triangles + node->first_triangle;
-    for (const Triangle *end = triangle + node->triangle_count; triangle < end; triangle++) {
-        Vec3 a = vertices[triangle->corners[0]];
-        Vec3 b = vertices[triangle->corners[raster->mirrored ? 2 : 1]];
-        Vec3 c = vertices[triangle->corners[raster->mirrored ? 1 : 2]];
-        bool whole =
-            overlap == OVERLAP_WHOLE ||
-            (needs_no_cut(raster, a) && needs_no_cut(raster, b) && needs_no_cut(raster, c));
-        if (whole ? cover_whole_triangle(raster, a, b, c) : cover_cut_triangle(raster, a, b, c))
-            raster->visit(raster->context, triangle, raster->coverage);
+    ScreenPoint points[3];
+    for (int i = 0; i < 3; i++) {
+        const ProjectedVertex *vertex = &raster->scratch->vertices.items[triangle.corners[i]];
+        if (vertex->is_cut_off)
+            return cover_cut_triangle(raster, triangle);
+        points[i] = vertex->point;
     }
+    return coverage_trace(points, 3, &raster->scratch->coverage);
+}
+
+static void project_new_vertices(const Raster *raster, const Triangle *triangles, uint32_t count)
+{
+    ProjectedVertex *vertices = raster->scratch->vertices.items;
+    uint64_t mesh_number = raster->scratch->mesh_count;
+    uint32_t fresh[3 * BATCH_TRIANGLES_MAX], fresh_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t index = fresh[fresh_count] = triangles[i].corners[corner];
+            fresh_count += vertices[index].mesh_number != mesh_number;
+            vertices[index].mesh_number = mesh_number;
+        }
+    }
+    for (uint32_t i = 0; i < fresh_count; i++) {
+        Vec3 point = raster->mesh->vertices[fresh[i]];
+        vertices[fresh[i]].point = project(raster, point);
+        vertices[fresh[i]].is_cut_off = margin(&raster->limits[LIMIT_NEAR], point) < 0 ||
+                                        margin(&raster->limits[LIMIT_KEPT], point) < 0;
+    }
+}
+
+// Each step lists what the next must do. On a dense mesh, that is faster than a branch for each
+// triangle, which no processor can predict.
+static void raster_batch(const Raster *raster, const Triangle *triangles, uint32_t count)
+{
+    project_new_vertices(raster, triangles, count);
+
+    const ProjectedVertex *vertices = raster->scratch->vertices.items;
+    uint32_t candidates[BATCH_TRIANGLES_MAX] = {0}, candidate_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Triangle wound = wound_clockwise(raster, &triangles[i]);
+        const ProjectedVertex *a = &vertices[wound.corners[0]], *b = &vertices[wound.corners[1]],
+                              *c = &vertices[wound.corners[2]];
+        bool is_cut = a->is_cut_off | b->is_cut_off | c->is_cut_off;
+        candidates[candidate_count] = i;
+        candidate_count += is_cut | coverage_is_possible(&a->point, &b->point, &c->point);
+    }
+
+    for (uint32_t i = 0; i < candidate_count; i++) {
+        const Triangle *triangle = &triangles[candidates[i]];
+        if (cover_triangle(raster, wound_clockwise(raster, triangle)))
+            raster->visit(raster->context, triangle, &raster->scratch->coverage);
+    }
+}
+
+static void raster_node(const Raster *raster, const MeshNode *node)
+{
+    for (uint32_t done = 0; done < node->triangle_count; done += BATCH_TRIANGLES_MAX)
+        raster_batch(raster, raster->mesh->triangles + node->first_triangle + done,
+                     MIN(node->triangle_count - done, BATCH_TRIANGLES_MAX));
 }
 
 static Overlap overlap_with_view(const Raster *raster, Bounds bounds)
@@ -205,9 +204,17 @@ static void set_limits(Raster *raster, HalfSpace kept)
     sides[3] = view_limit(raster, (Vec3){pinhole.cy, 0, -pinhole.fy}, 0);
 }
 
-void raster_mesh(const View *view, const Mesh *mesh, const Placement *placement, Coverage *coverage,
-                 RasterVisitor *visit, void *context)
+static void start_mesh(Rasteriser *rasteriser, const Mesh *mesh)
 {
+    while (rasteriser->vertices.count < mesh->vertex_count)
+        array_push(&rasteriser->vertices, (ProjectedVertex){0});
+    rasteriser->mesh_count++;
+}
+
+void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
+                 const Placement *placement, RasterVisitor *visit, void *context)
+{
+    start_mesh(rasteriser, mesh);
     Raster raster = {
         .view = view,
         .mesh = mesh,
@@ -216,7 +223,7 @@ void raster_mesh(const View *view, const Mesh *mesh, const Placement *placement,
                  basis_to_local(&view->axes, placement->axes.up)},
         .origin_cm = basis_to_local(&view->axes, vec3_sub(placement->origin_cm, view->eye_cm)),
         .mirrored = placement->mirrored,
-        .coverage = coverage,
+        .scratch = rasteriser,
         .visit = visit,
         .context = context,
     };
@@ -226,6 +233,11 @@ void raster_mesh(const View *view, const Mesh *mesh, const Placement *placement,
     for (MeshWalk walk = mesh_walk(mesh); (node = mesh_walk_next(&walk));) {
         Overlap overlap = overlap_with_view(&raster, node->bounds);
         if (overlap == OVERLAP_WHOLE || (overlap == OVERLAP_PART && !mesh_walk_enter(&walk, node)))
-            raster_node(&raster, node, overlap);
+            raster_node(&raster, node);
     }
+}
+
+void raster_free(Rasteriser *rasteriser)
+{
+    array_free(&rasteriser->vertices);
 }

@@ -2,6 +2,7 @@
 // shadows, and knows of neither.
 #pragma once
 
+#include "common/render/coverage.h"
 #include "common/render/view.h"
 
 // The points for which dot(normal, point) + offset is not negative.
@@ -18,19 +19,20 @@ typedef struct Placement {
     HalfSpace kept; // in the mesh's space; a zeroed one keeps everything
 } Placement;
 
-// The pixels whose centres lie in one triangle: on each row from `top` up to `bottom`, the columns
-// from left[y] up to right[y]. A row is empty unless left[y] < right[y].
-typedef struct Coverage {
-    int top, bottom;
-    int left[IMAGE_SIDE_MAX], right[IMAGE_SIDE_MAX];
-    double nearest_cm, farthest_cm; // along the view axis
-} Coverage;
+// Scratch memory. A zeroed one is ready for use.
+typedef struct Rasteriser {
+    Coverage coverage;
+    Array(struct ProjectedVertex) vertices; // by their index in the mesh
+    uint64_t mesh_count;                    // drawn so far
+} Rasteriser;
 
 typedef void RasterVisitor(void *context, const Triangle *triangle, const Coverage *coverage);
 
 Placement placement_of_actor(const Actor *actor);
 
 // Visits, in the mesh's order, each triangle that faces the eye and covers a pixel. Triangles that
-// share an edge leave no pixel out between them. `coverage` is scratch memory.
-void raster_mesh(const View *view, const Mesh *mesh, const Placement *placement, Coverage *coverage,
-                 RasterVisitor *visit, void *context);
+// share an edge leave no pixel out between them.
+void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
+                 const Placement *placement, RasterVisitor *visit, void *context);
+
+void raster_free(Rasteriser *rasteriser);

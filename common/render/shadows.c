@@ -65,7 +65,8 @@ void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
                 !may_shade_level(&pass, &actor->bounds))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
-            raster_mesh(&canvas->view, actor->mesh, &shadow, &canvas->coverage, draw_shadow, &pass);
+            raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow, draw_shadow,
+                        &pass);
         }
     }
 }

@@ -9,7 +9,7 @@
 #include "tests/unit/support/shapes.h"
 
 #define POSE_COUNT 55 // the images of one episode
-#define ROUND_COUNT 9
+#define ROUND_COUNT 5
 
 typedef enum Stage {
     STAGE_DRAW,
@@ -33,7 +33,7 @@ typedef struct Results {
     size_t rgb_bytes, depth_bytes;
 } Results;
 
-// Microseconds of this process's CPU time since the last call.
+// Microseconds of this thread's CPU time since the last call.
 static double lap_us(double *last_us)
 {
     struct timespec now;

@@ -1,0 +1,51 @@
+// Which pixels lie inside a convex outline on the screen.
+#pragma once
+
+#include "common/base/maths.h"
+#include "common/render/image.h"
+
+// A triangle that is this close to edge-on may face either way, so its rows decide.
+#define EDGE_ON_AREA_PX2 1e-6
+
+typedef struct ScreenPoint {
+    double x, y, depth_cm;
+    int column, row; // the first whose centre lies past the point, held within the image
+} ScreenPoint;
+
+// The pixels whose centres lie in one triangle: on each row from `top` up to `bottom`, the columns
+// from left[y] up to right[y]. A row is empty unless left[y] < right[y].
+typedef struct Coverage {
+    int top, bottom;
+    int left[IMAGE_SIDE_MAX], right[IMAGE_SIDE_MAX];
+    double nearest_cm, farthest_cm; // along the view axis
+} Coverage;
+
+// The result is from `low` to `high`, even for NaN.
+static inline int first_centre_past(double position, int low, int high)
+{
+    return (int)clamp(position + 0.5, low, high + 0.5);
+}
+
+static inline ScreenPoint screen_point(double x, double y, double depth_cm, int width, int height)
+{
+    // Edges that meet exactly on a row's centre line could swap places there by rounding, and
+    // overlap. Adding and removing the large number rounds y to a step of 2^-24, and half a step
+    // more keeps it off the line.
+    y = (y + 0x1.8p28) - 0x1.8p28 + 0x1p-25;
+    return (ScreenPoint){x, y, depth_cm, first_centre_past(x, 0, width),
+                         first_centre_past(y, 0, height)};
+}
+
+// Most triangles of a dense mesh fail this. It has no branches, because they would be mispredicted.
+static inline bool coverage_is_possible(const ScreenPoint *a, const ScreenPoint *b,
+                                        const ScreenPoint *c)
+{
+    bool crosses_row = (a->row != b->row) | (a->row != c->row);
+    bool crosses_column = (a->column != b->column) | (a->column != c->column);
+    bool faces_eye =
+        (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x) > -EDGE_ON_AREA_PX2;
+    return crosses_row & crosses_column & faces_eye;
+}
+
+// Returns whether a pixel is covered. An outline that runs anticlockwise covers none.
+bool coverage_trace(const ScreenPoint *points, int count, Coverage *coverage);

@@ -13,8 +13,8 @@ void scene_init(Scene *scene)
         .zenith = {66, 122, 196},
         .horizon = {204, 222, 236},
         .ground = {150, 164, 172},
-        .sun_direction = vec3_unit((Vec3){-0.35, 0.45, 0.82}),
-        .ambient = 0.55,
+        .sun_direction = vec3_unit((Vec3){-0.54, 0.32, 0.78}),
+        .ambient = 0.66,
     };
 }
 

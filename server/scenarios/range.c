@@ -6,14 +6,14 @@
 #define GAP_WIDTH_CM 240.0
 #define CRATE_COUNT 6
 
-static const Material FLOOR = {{142, 158, 112}, 100};
-static const Material WALL = {{186, 176, 164}, 125};
-static const Material BLOCK = {{62, 118, 214}, 0};
-static const Material HURDLE = {{214, 58, 62}, 0};
-static const Material GATE = {{136, 92, 190}, 0};
-static const Material TARGET = {{255, 128, 36}, 0};
-static const Material ARCH = {{250, 218, 66}, 0};
-static const Material CRATE = {{150, 104, 62}, 0};
+static const Material FLOOR = {{156, 180, 120}, 100};
+static const Material WALL = {{232, 220, 204}, 125};
+static const Material BLOCK = {{66, 132, 240}, 0};
+static const Material HURDLE = {{236, 62, 66}, 0};
+static const Material GATE = {{158, 108, 220}, 0};
+static const Material TARGET = {{255, 138, 36}, 0};
+static const Material ARCH = {{255, 226, 66}, 0};
+static const Material CRATE = {{182, 128, 76}, 0};
 
 static void add_solid(Scene *scene, const char *name, Vec3 centre_cm, Vec3 size_cm, Material look)
 {

@@ -1,0 +1,286 @@
+// Where things land in the picture, over random scenes. Rays, which share no code with the
+// renderer, are the reference.
+#include "common/base/random.h"
+#include "common/render/raster.h"
+#include "common/render/renderer.h"
+#include "common/scene/raycast.h"
+#include "server/scenarios/scenario.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/shapes.h"
+
+#define FAR_CM 1e9
+
+static const Material GREY = {{200, 200, 200}, 0};
+
+static Renderer *renderer;
+static Mesh *torus;
+
+static Vec3 random_vec3(Random *random, double low, double high)
+{
+    double x = random_between(random, low, high);
+    double y = random_between(random, low, high);
+    return (Vec3){x, y, random_between(random, low, high)};
+}
+
+static Camera random_camera(Random *random, Vec3 position_cm, double pitch_min_deg,
+                            double pitch_max_deg)
+{
+    double pitch_deg = random_between(random, pitch_min_deg, pitch_max_deg);
+    return (Camera){position_cm, pitch_deg, random_between(random, 0, 360)};
+}
+
+// Turned and stretched, and mirrored along each axis half of the time.
+static Actor *add_random_actor(Scene *scene, Random *random, Vec3 around_cm, double size_cm)
+{
+    const Mesh *meshes[] = {&MESH_BOX, &MESH_RAMP, torus};
+    const Mesh *mesh = meshes[random_next(random) % COUNT_OF(meshes)];
+    Vec3 centre_cm = vec3_along(around_cm, random_vec3(random, -1, 1), size_cm);
+    Material material = {{(uint8_t)random_next(random), 200, 90}, 0};
+    Actor *actor = scene_add(scene, "thing", mesh, centre_cm, (Vec3){size_cm, size_cm, size_cm},
+                             material, ACTOR_SOLID);
+    Vec3 angles_deg = random_vec3(random, 0, 360);
+    Quat rotation = quat_from_euler_deg(angles_deg.x, angles_deg.y, angles_deg.z);
+    actor_set_pose(actor, (Pose){centre_cm, rotation, random_vec3(random, -1.2, 1.2)});
+    return actor;
+}
+
+// The hit's distance is along the view axis.
+static RayHit cast_through(const Scene *scene, Camera camera, const Image *image, double x,
+                           double y)
+{
+    Intrinsics pinhole = image_intrinsics(image->width, image->height);
+    Basis axes = basis_from_view(camera.pitch_deg, camera.yaw_deg);
+    Vec3 direction = vec3_unit(basis_to_world(&axes, (Vec3){1, (x + 0.5 - pinhole.cx) / pinhole.fx,
+                                                            (pinhole.cy - y - 0.5) / pinhole.fy}));
+    RayHit hit = scene_raycast(scene, (Ray){camera.position_cm, direction, FAR_CM}, ACTOR_VISIBLE);
+    hit.distance_cm *= vec3_dot(direction, axes.forward);
+    return hit;
+}
+
+static double depth_units(RayHit hit)
+{
+    return hit.actor == ACTOR_NONE ? 0 : lesser(hit.distance_cm / DEPTH_RANGE_CM * 65535, 65535);
+}
+
+// Returns the number of pixels that show a surface within range. No pixel is excused as an edge:
+// with random cameras, no centre lies close enough to one.
+static int check_depth(const Scene *scene, Camera camera, Image *image)
+{
+    renderer_draw(renderer, scene, camera, image);
+    int surface_count = 0;
+    for (int y = 0; y < image->height; y++) {
+        for (int x = 0; x < image->width; x++) {
+            double expected = depth_units(cast_through(scene, camera, image, x, y));
+            int depth = image->depth[y * image->width + x];
+            require(fabs(depth - expected) <= 0.55, "pixel %d, %d has depth %d, not %.3f", x, y,
+                    depth, expected);
+            surface_count += depth > 0 && depth < 65535;
+        }
+    }
+    return surface_count;
+}
+
+TEST(depth_agrees_with_rays_on_the_range)
+{
+    Random random = random_seeded(1, 0);
+    Scene scene;
+    scene_init(&scene);
+    SCENARIO_RANGE.build(&scene, 7);
+    Image image = image_create(75, 42);
+    int surface_count = 0;
+    for (int i = 0; i < 20; i++) {
+        // Above the obstacles and close to a wall, which is then seen at a grazing angle.
+        Vec3 position_cm = {150.0 * i, i % 2 ? 395 : -100, 240};
+        surface_count +=
+            check_depth(&scene, random_camera(&random, position_cm, -89.9, 30), &image);
+    }
+    assert_true(surface_count > 20000);
+    image_free(&image);
+    scene_free(&scene);
+}
+
+TEST(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin)
+{
+    Random random = random_seeded(2, 0);
+    Image image = image_create(61, 40);
+    int surface_count = 0;
+    for (int i = 0; i < 20; i++) {
+        Scene scene;
+        scene_init(&scene);
+        Camera camera = random_camera(&random, random_vec3(&random, -1e7, 1e7), -89.9, 89.9);
+        Vec3 ahead = basis_from_view(camera.pitch_deg, camera.yaw_deg).forward;
+        for (int j = 0; j < 8; j++)
+            add_random_actor(&scene, &random, vec3_along(camera.position_cm, ahead, 900), 400);
+        surface_count += check_depth(&scene, camera, &image);
+        scene_free(&scene);
+    }
+    assert_true(surface_count > 3000);
+    image_free(&image);
+}
+
+TEST(shadows_fall_where_a_ray_to_the_sun_is_blocked)
+{
+    Random random = random_seeded(3, 0);
+    Image shaded = image_create(67, 45), bare = image_create(67, 45);
+    int counts[2] = {0};
+    for (int i = 0; i < 16; i++) {
+        Scene scene;
+        scene_init(&scene);
+        Vec3 lean = random_vec3(&random, -1.5, 1.5);
+        scene.sky.sun_direction = vec3_unit((Vec3){lean.x, lean.y, 1});
+        // Two tiles and a platform. Casters float over them, or sink into them.
+        const Vec3 floors_cm[] = {{-400, 0, -10}, {400, 0, -10}, {100, 100, 60}};
+        for (int j = 0; j < 3; j++)
+            scene_add(&scene, "floor", &MESH_BOX, floors_cm[j],
+                      j < 2 ? (Vec3){800, 1600, 20} : (Vec3){300, 300, 20}, GREY,
+                      ACTOR_SOLID | ACTOR_RECEIVES_SHADOW);
+        for (int j = 0; j < 6; j++)
+            add_random_actor(&scene, &random, (Vec3){0, 0, 100}, 220);
+
+        Camera camera = random_camera(&random, (Vec3){0, 0, 560}, -89.9, -45);
+        renderer_draw(renderer, &scene, camera, &shaded);
+        array_for_each (actor, &scene.actors)
+            actor->flags &= ~(uint32_t)ACTOR_CASTS_SHADOW;
+        renderer_draw(renderer, &scene, camera, &bare);
+
+        for (int pixel = 0; pixel < bare.width * bare.height; pixel++) {
+            int x = pixel % bare.width, y = pixel / bare.width;
+            RayHit hit = cast_through(&scene, camera, &bare, x, y);
+            bool on_floor = hit.actor != ACTOR_NONE && hit.actor < 3 && hit.normal.z == 1;
+            Ray to_sun = {vec3_add(hit.point_cm, (Vec3){0, 0, 1e-6}), scene.sky.sun_direction, 1e4};
+            bool blocked =
+                on_floor && scene_raycast(&scene, to_sun, ACTOR_BLOCKS_SHOTS).actor != ACTOR_NONE;
+            require((shaded.rgb[3 * pixel + 1] < bare.rgb[3 * pixel + 1]) == blocked,
+                    "scene %d: pixel %d, %d should be %s", i, x, y, blocked ? "shaded" : "lit");
+            counts[blocked] += on_floor;
+        }
+        scene_free(&scene);
+    }
+    assert_true(counts[false] > 10000 && counts[true] > 1000);
+    image_free(&shaded);
+    image_free(&bare);
+}
+
+typedef struct Tally {
+    int width;
+    uint8_t counts[64 * 64];
+} Tally;
+
+static void tally_pixels(void *context, const Triangle *triangle, const Coverage *coverage)
+{
+    (void)triangle;
+    Tally *tally = context;
+    for (int y = coverage->top; y < coverage->bottom; y++)
+        for (int x = coverage->left[y]; x < coverage->right[y]; x++)
+            tally->counts[y * tally->width + x]++;
+}
+
+TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
+{
+    Random random = random_seeded(4, 0);
+    Mesh *coarse = shape_ball(8, 4), *fine = shape_ball(72, 36);
+    const Mesh *meshes[] = {&MESH_BOX, coarse, fine};
+    Rasteriser *rasteriser = memory_new(1, sizeof *rasteriser);
+    Placement inside_out = {.axes = {{64, 0, 0}, {0, 64, 0}, {0, 0, 64}}, .mirrored = true};
+    for (int i = 0; i < 600; i++) {
+        // Square views from the middle put edges and vertices exactly on pixel centres.
+        Camera aligned = {{0, 0, 0}, 45.0 * (i % 5 - 2), 45.0 * (i % 8)};
+        Camera anywhere = random_camera(&random, random_vec3(&random, -12, 12), -89.9, 89.9);
+        int side = 1 + (int)(random_next(&random) % 64);
+        View view = view_from_camera(i < 300 ? aligned : anywhere, side, side);
+        Tally tally = {.width = side};
+        raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out, tally_pixels, &tally);
+        for (int pixel = 0; pixel < side * side; pixel++)
+            require(tally.counts[pixel] == 1, "view %d: pixel %d of %d is covered %d times", i,
+                    pixel, side * side, tally.counts[pixel]);
+    }
+    raster_free(rasteriser);
+    free(rasteriser);
+    mesh_destroy(coarse);
+    mesh_destroy(fine);
+}
+
+// Sizes run from far below a pixel to far beyond the view, so the camera is often inside an actor.
+static void build_wild_scene(Scene *scene, Random *random, Vec3 around_cm)
+{
+    static const double SIZES_CM[] = {1e-30, 0.01, 2, 100, 500, 500, 3000, 1e7};
+    static const double CHECKERS_CM[] = {0, 1e-300, 0.5, 30, 100, 1e7};
+    scene_init(scene);
+    scene->sky.sun_direction = vec3_unit(random_vec3(random, -0.5, 1));
+    scene->sky.ambient = random_between(random, 0, 1);
+    for (int i = 0; i < 12; i++) {
+        double size_cm = SIZES_CM[random_next(random) % COUNT_OF(SIZES_CM)];
+        Actor *actor = add_random_actor(scene, random, around_cm, size_cm);
+        actor->material.checker_cm = CHECKERS_CM[random_next(random) % COUNT_OF(CHECKERS_CM)];
+        actor->flags |= ACTOR_RECEIVES_SHADOW;
+        Pose pose = actor->pose;
+        if (random_chance(random, 0.4))
+            pose.rotation = QUAT_IDENTITY;
+        if (random_chance(random, 0.2))
+            pose.scale.z = random_chance(random, 0.5) ? 0 : 1e-200;
+        actor_set_pose(actor, pose);
+    }
+}
+
+// Draws random views with `other`, or with a new renderer each time if it is NULL.
+static void check_same_pixels(Renderer *other, uint64_t seed)
+{
+    static const int EXTREME_SIZES[][2] = {{1, 1}, {IMAGE_SIDE_MAX, 3}, {3, IMAGE_SIDE_MAX}};
+    Random random = random_seeded(seed, 0);
+    for (size_t i = 0; i < 200; i++) {
+        Vec3 around_cm = vec3_scale(random_vec3(&random, -1, 1), i % 2 ? 1e7 : 0);
+        Scene scene;
+        build_wild_scene(&scene, &random, around_cm);
+        Camera camera = random_camera(&random, around_cm, -89.9, 89.9);
+        bool extreme = i < COUNT_OF(EXTREME_SIZES);
+        int width = extreme ? EXTREME_SIZES[i][0] : 1 + (int)(random_next(&random) % 130);
+        int height = extreme ? EXTREME_SIZES[i][1] : 1 + (int)(random_next(&random) % 80);
+        size_t pixel_count = (size_t)width * (size_t)height;
+
+        Image expected = image_create(width, height), actual = image_create(width, height);
+        memset(actual.rgb, 0x5a, pixel_count * 3);
+        memset(actual.depth, 0x5a, pixel_count * 2);
+        Renderer *reference = other ? other : renderer_create(render_best_path());
+        renderer_draw(reference, &scene, camera, &expected);
+        renderer_draw(renderer, &scene, camera, &actual);
+        assert_memory_equal(actual.rgb, expected.rgb, pixel_count * 3);
+        assert_memory_equal(actual.depth, expected.depth, pixel_count * 2);
+        if (!other)
+            renderer_destroy(reference);
+        image_free(&expected);
+        image_free(&actual);
+        scene_free(&scene);
+    }
+}
+
+TEST(avx2_gives_the_portable_pixels)
+{
+    if (render_best_path() != RENDER_PATH_AVX2)
+        skip();
+    Renderer *portable = renderer_create(RENDER_PATH_PORTABLE);
+    check_same_pixels(portable, 5);
+    renderer_destroy(portable);
+}
+
+TEST(an_image_does_not_depend_on_what_was_drawn_before)
+{
+    check_same_pixels(NULL, 6);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(depth_agrees_with_rays_on_the_range),
+        cmocka_unit_test(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin),
+        cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
+        cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
+        cmocka_unit_test(avx2_gives_the_portable_pixels),
+        cmocka_unit_test(an_image_does_not_depend_on_what_was_drawn_before),
+    };
+    renderer = renderer_create(render_best_path());
+    torus = shape_torus(20, 10);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    mesh_destroy(torus);
+    renderer_destroy(renderer);
+    return failures;
+}

@@ -1,0 +1,140 @@
+#include "common/store/job.h"
+
+#include "common/store/reader.h"
+#include "common/store/recovery.h"
+#include "common/store/statements.sql.h"
+
+bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
+{
+    *runner = (JobRunner){.database = database, .store = store};
+    const struct {
+        Statement *statement;
+        const char *sql;
+        const Field *fields;
+    } statements[] = {
+        {&runner->insert_scene, SQL_INSERT_SCENE, EPISODE_FIELDS},
+        {&runner->insert_episode, SQL_INSERT_EPISODE, EPISODE_FIELDS},
+        {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
+        {&runner->insert_frame, SQL_INSERT_FRAME, FRAME_FIELDS},
+        {&runner->insert_event, SQL_INSERT_EVENT, EVENT_FIELDS},
+        {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
+        {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        if (!statement_prepare(statements[i].statement, database, statements[i].sql,
+                               statements[i].fields, error))
+            return error_input(error, "the tables of %s have been altered: %s", store,
+                               error->message);
+    return true;
+}
+
+void job_runner_close(JobRunner *runner)
+{
+    for (sqlite3_stmt *handle; (handle = sqlite3_next_stmt(runner->database, NULL));)
+        sqlite3_finalize(handle);
+}
+
+static bool insert_episode(JobRunner *runner, StoreJob *job, Error *error)
+{
+    sqlite3_stmt *scene = runner->insert_scene.handle;
+    sqlite3_bind_blob64(scene, sqlite3_bind_parameter_index(scene, "$data"), job->scene.data,
+                        job->scene.size, SQLITE_STATIC);
+    if (!statement_run(&runner->insert_scene, &job->episode, error) ||
+        !statement_run(&runner->insert_episode, &job->episode, error))
+        return false;
+    job->episode_key = sqlite3_last_insert_rowid(runner->database);
+    return true;
+}
+
+static bool insert_rows(Statement *insert, int64_t episode_key, const void *rows, size_t count,
+                        size_t row_size, Error *error)
+{
+    statement_set_episode(insert, episode_key);
+    for (size_t i = 0; i < count; i++)
+        if (!statement_run(insert, (const char *)rows + i * row_size, error))
+            return false;
+    return true;
+}
+
+#define INSERT_ROWS(insert, key, rows, error) \
+    insert_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
+
+static bool append(JobRunner *runner, StoreJob *job, Error *error)
+{
+    job->episode_key = job->episode.episode_key;
+    if (job->episode_key == 0 && !insert_episode(runner, job, error))
+        return false;
+    int64_t key = job->episode_key;
+    if (!insert_rows(&runner->update_episode, key, &job->episode, 1, 0, error))
+        return false;
+    if (sqlite3_changes(runner->database) != 1)
+        return error_failed(error, "another program removed the episode's row");
+    return INSERT_ROWS(&runner->insert_frame, key, job->rows.frames, error) &&
+           INSERT_ROWS(&runner->insert_event, key, job->rows.events, error) &&
+           INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
+           INSERT_ROWS(&runner->insert_actor, key, job->rows.actors, error);
+}
+
+static bool abandon(JobRunner *runner, const StoreJob *job, Error *error)
+{
+    EpisodeRow stored;
+    if (!reader_episode(runner->database, job->episode.episode_id, &stored, error))
+        return error->kind == ERROR_INPUT;
+    stored.end_reason = job->episode.end_reason;
+    return recovery_abandon_episode(runner->database, &stored, error);
+}
+
+static bool erase(JobRunner *runner, const StoreJob *job, Error *error)
+{
+    EpisodeRow stored;
+    if (!reader_episode(runner->database, job->episode.episode_id, &stored, error))
+        return false;
+    if (stored.status == STATUS_RECORDING)
+        return error_failed(error, "%s is still recording. Delete it once it has ended",
+                            stored.episode_id);
+    return sql_run(runner->database, SQL_DELETE_EPISODE, EPISODE_FIELDS, &stored, error);
+}
+
+static bool apply(JobRunner *runner, StoreJob *job, Error *error)
+{
+    if (job->kind == STORE_JOB_APPEND)
+        return append(runner, job, error);
+    return job->kind == STORE_JOB_ABANDON ? abandon(runner, job, error) : erase(runner, job, error);
+}
+
+typedef enum Outcome {
+    COMMITTED,
+    ROLLED_BACK,
+    NOT_BEGUN,
+} Outcome;
+
+// Runs `count` jobs from `first` on, and gives them all the same result.
+static Outcome run_together(JobRunner *runner, Link *first, size_t count)
+{
+    Error error;
+    bool begun = sql_run(runner->database, "BEGIN IMMEDIATE", NULL, NULL, &error), ok = begun;
+    Link *link = first;
+    for (size_t i = 0; ok && i < count; i++, link = link->next)
+        ok = apply(runner, CONTAINER_OF(link, StoreJob, link), &error);
+    if (ok && sql_run(runner->database, "COMMIT", NULL, NULL, &error))
+        error = (Error){.kind = ERROR_NONE};
+    else
+        sqlite3_exec(runner->database, "ROLLBACK", NULL, NULL, NULL);
+
+    link = first;
+    for (size_t i = 0; i < count; i++, link = link->next)
+        CONTAINER_OF(link, StoreJob, link)->error = error;
+    return error.kind == ERROR_NONE ? COMMITTED : begun ? ROLLED_BACK : NOT_BEGUN;
+}
+
+void job_runner_run(JobRunner *runner, const List *jobs)
+{
+    if (run_together(runner, jobs->first, jobs->count) == ROLLED_BACK && jobs->count > 1)
+        for (Link *link = jobs->first; link; link = link->next)
+            run_together(runner, link, 1);
+
+    // On a full disk, removing an abandoned episode's stray images may free the room to mark it.
+    list_for_each (job, jobs, StoreJob, link)
+        if (job->kind == STORE_JOB_ABANDON || (job->kind == STORE_JOB_DELETE && !job->error.kind))
+            recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
+}

@@ -1,0 +1,45 @@
+// A change to a store, and the code that makes it.
+#pragma once
+
+#include "common/base/delegate.h"
+#include "common/base/list.h"
+#include "common/store/rows.h"
+#include "common/store/statement.h"
+
+typedef enum StoreJobKind {
+    STORE_JOB_APPEND,  // adds `rows`, and sets the episode's status and totals to `episode`'s
+    STORE_JOB_ABANDON, // marks the episode `incomplete` with what is stored of it, if anything
+    STORE_JOB_DELETE,  // removes the episode and its images, unless it is recording
+} StoreJobKind;
+
+typedef struct StoreJob StoreJob;
+DECLARE_DELEGATE(StoreJobDelegate, store_job_delegate, StoreJob)
+
+// The submitter owns the job, and must leave it alone until it comes back.
+struct StoreJob {
+    Link link;
+    StoreJobKind kind;
+    EpisodeRow episode;
+    Span scene; // with the episode's first rows
+    RowBatch rows;
+    StoreJobDelegate on_done; // for whoever collects finished jobs to execute
+
+    // The outcome. Without an error the change is on disk, safe from a power cut.
+    Error error;
+    int64_t episode_key;
+};
+
+// A connection that is open for writing, with its prepared statements.
+typedef struct JobRunner {
+    sqlite3 *database;
+    const char *store;
+    Statement insert_scene, insert_episode, update_episode;
+    Statement insert_frame, insert_event, insert_capture, insert_actor;
+} JobRunner;
+
+// Borrows both arguments. Close the runner even if this fails.
+bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error);
+void job_runner_close(JobRunner *runner);
+
+// Runs a list of jobs, in one transaction if it can. One job's failure does not fail the others.
+void job_runner_run(JobRunner *runner, const List *jobs);

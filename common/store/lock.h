@@ -1,0 +1,18 @@
+// Keeps a second daemon out of a store. The system releases the lock however its holder ends.
+#pragma once
+
+#include "common/base/error.h"
+
+typedef struct StoreLock {
+    int descriptor;
+    bool after_crash; // the previous holder did not release it
+} StoreLock;
+
+// The error names the process that holds it.
+bool store_lock_acquire(StoreLock *lock, const char *store, Error *error);
+
+// Unless `tidy`, the next holder is told that it follows a crash.
+void store_lock_release(StoreLock *lock, bool tidy);
+
+// Not for the holder: closing any descriptor of the file would release its lock.
+bool store_is_locked(const char *store);

@@ -1,0 +1,105 @@
+-- Step N takes a store from format version N - 1 to N, and a new store runs them all. A released
+-- step never changes: add the next one here and in schema.c.
+
+-- name: format_1
+CREATE TABLE scenes (
+    scene_hash TEXT NOT NULL PRIMARY KEY, -- SHA-256 of data
+    data       BLOB NOT NULL              -- MessagePack, as sent to clients
+);
+
+CREATE TABLE episodes (
+    episode_id        TEXT NOT NULL UNIQUE,
+    mode              TEXT NOT NULL,    -- human, bot, input-replay
+    client_name       TEXT NOT NULL,
+    tag               TEXT NOT NULL,
+    settings          TEXT NOT NULL,    -- JSON
+    scenario          TEXT NOT NULL,
+    seed              INTEGER NOT NULL,
+    course_hash       TEXT NOT NULL,
+    match_id          TEXT NOT NULL,
+    first_world_frame INTEGER NOT NULL,
+    parent_episode_id TEXT,
+    pace              TEXT NOT NULL,    -- lockstep, realtime
+    status            TEXT NOT NULL,    -- recording, complete, incomplete
+    end_reason        TEXT,
+    frame_count       INTEGER NOT NULL DEFAULT 0,
+    filled_frames     INTEGER NOT NULL DEFAULT 0,
+    capture_frames    INTEGER NOT NULL DEFAULT 0,
+    capture_dropped   INTEGER NOT NULL DEFAULT 0,
+    shots_fired       INTEGER NOT NULL DEFAULT 0,
+    shots_hit         INTEGER NOT NULL DEFAULT 0,
+    total_reward      REAL NOT NULL DEFAULT 0,
+    image_bytes       INTEGER NOT NULL DEFAULT 0,
+    started_utc       TEXT NOT NULL,
+    sim_version       INTEGER NOT NULL,
+    render_version    INTEGER NOT NULL,
+    git_revision      TEXT NOT NULL,
+    scene_hash        TEXT NOT NULL,
+    pawn              INTEGER NOT NULL, -- its index in the match
+    -- The images, all 0 if there are none.
+    image_width INTEGER NOT NULL, image_height INTEGER NOT NULL, capture_every INTEGER NOT NULL,
+    fx REAL NOT NULL, fy REAL NOT NULL, cx REAL NOT NULL, cy REAL NOT NULL,
+    -- The state after the warm-up step, before frame 0.
+    start_x_cm REAL NOT NULL, start_y_cm REAL NOT NULL, start_z_cm REAL NOT NULL,
+    start_pitch_deg REAL NOT NULL, start_yaw_deg REAL NOT NULL,
+    start_vx_cm_s REAL NOT NULL, start_vy_cm_s REAL NOT NULL, start_vz_cm_s REAL NOT NULL,
+    start_grounded INTEGER NOT NULL,
+    episode_key       INTEGER PRIMARY KEY -- what the *_rows tables refer to
+);
+CREATE INDEX episodes_by_scene ON episodes (scene_hash);
+CREATE INDEX episodes_by_match ON episodes (match_id);
+CREATE INDEX episodes_recording ON episodes (status) WHERE status = 'recording';
+
+CREATE TABLE frame_rows (
+    episode_key INTEGER, sim_frame INTEGER,
+    move_right REAL, move_forward REAL, look_yaw REAL, look_pitch REAL,
+    jump_pressed INTEGER, fire_pressed INTEGER, filled INTEGER,
+    x_cm REAL, y_cm REAL, z_cm REAL, pitch_deg REAL, yaw_deg REAL,
+    vx_cm_s REAL, vy_cm_s REAL, vz_cm_s REAL,
+    goal_forward_cm REAL, goal_right_cm REAL, goal_up_cm REAL,
+    collision INTEGER, reward REAL, frame_time_ms REAL, state_hash INTEGER, grounded INTEGER,
+    PRIMARY KEY (episode_key, sim_frame)
+) WITHOUT ROWID;
+
+CREATE TABLE event_rows (
+    episode_key INTEGER, sim_frame INTEGER, sequence INTEGER,
+    event TEXT, shot_id INTEGER, target_id TEXT, data TEXT,
+    PRIMARY KEY (episode_key, sim_frame, sequence)
+) WITHOUT ROWID;
+
+CREATE TABLE capture_rows (
+    episode_key INTEGER, sim_frame INTEGER,
+    dropped INTEGER, pixel_hash INTEGER, image_bytes INTEGER,
+    PRIMARY KEY (episode_key, sim_frame)
+) WITHOUT ROWID;
+
+CREATE TABLE actor_frames (
+    match_id TEXT, world_frame INTEGER, actor TEXT,
+    x_cm REAL, y_cm REAL, z_cm REAL,
+    rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL,
+    scale_x REAL, scale_y REAL, scale_z REAL,
+    actor_id INTEGER, -- its index in the scene
+    PRIMARY KEY (match_id, world_frame, actor_id)
+) WITHOUT ROWID;
+
+CREATE VIEW frames AS
+SELECT episode_id, sim_frame,
+       move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed,
+       CASE WHEN filled THEN 'filled' ELSE 'client' END AS input_source,
+       x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
+       goal_forward_cm, goal_right_cm, goal_up_cm, collision, reward, frame_time_ms,
+       printf('%016x', state_hash) AS state_hash, grounded
+FROM episodes JOIN frame_rows USING (episode_key);
+
+CREATE VIEW events AS
+SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data
+FROM episodes JOIN event_rows USING (episode_key);
+
+CREATE VIEW captures AS
+SELECT episode_id, sim_frame, dropped,
+       CASE WHEN NOT dropped THEN printf('episodes/%s/rgb/%06d.png', episode_id, sim_frame) END
+           AS rgb_path,
+       CASE WHEN NOT dropped THEN printf('episodes/%s/depth/%06d.png', episode_id, sim_frame) END
+           AS depth_path,
+       CASE WHEN NOT dropped THEN printf('%016x', pixel_hash) END AS pixel_hash
+FROM episodes JOIN capture_rows USING (episode_key);

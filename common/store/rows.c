@@ -1,0 +1,127 @@
+#include "common/store/rows.h"
+
+const char *const MODE_NAMES[] = {"bot", "human", "input-replay", NULL};
+const char *const PACE_NAMES[] = {"lockstep", "realtime", NULL};
+const char *const STATUS_NAMES[] = {"recording", "complete", "incomplete", NULL};
+
+#define STATE_FIELDS(prefix, Row, state)                        \
+    FIELD_AS(prefix "x_cm", Row, state.position_cm.x),          \
+        FIELD_AS(prefix "y_cm", Row, state.position_cm.y),      \
+        FIELD_AS(prefix "z_cm", Row, state.position_cm.z),      \
+        FIELD_AS(prefix "pitch_deg", Row, state.pitch_deg),     \
+        FIELD_AS(prefix "yaw_deg", Row, state.yaw_deg),         \
+        FIELD_AS(prefix "vx_cm_s", Row, state.velocity_cm_s.x), \
+        FIELD_AS(prefix "vy_cm_s", Row, state.velocity_cm_s.y), \
+        FIELD_AS(prefix "vz_cm_s", Row, state.velocity_cm_s.z), \
+        FIELD_AS(prefix "grounded", Row, state.grounded)
+
+const Field EPISODE_FIELDS[] = {
+    FIELD(EpisodeRow, episode_key),
+    FIELD(EpisodeRow, episode_id),
+    FIELD_AS("scenario", EpisodeRow, setup.scenario),
+    FIELD_AS("seed", EpisodeRow, setup.seed),
+    FIELD_AS("mode", EpisodeRow, setup.mode, .names = MODE_NAMES),
+    FIELD_AS("pace", EpisodeRow, setup.pace, .names = PACE_NAMES),
+    FIELD_AS("tag", EpisodeRow, setup.tag),
+    FIELD_AS("settings", EpisodeRow, setup.settings),
+    FIELD_AS("image_width", EpisodeRow, setup.capture.width),
+    FIELD_AS("image_height", EpisodeRow, setup.capture.height),
+    FIELD_AS("capture_every", EpisodeRow, setup.capture.every),
+    FIELD(EpisodeRow, client_name),
+    FIELD(EpisodeRow, course_hash),
+    FIELD(EpisodeRow, scene_hash),
+    FIELD(EpisodeRow, match_id),
+    FIELD(EpisodeRow, pawn),
+    FIELD(EpisodeRow, first_world_frame),
+    FIELD(EpisodeRow, parent_episode_id),
+    FIELD(EpisodeRow, started_utc),
+    FIELD(EpisodeRow, sim_version),
+    FIELD(EpisodeRow, render_version),
+    FIELD(EpisodeRow, git_revision),
+    FIELD_AS("fx", EpisodeRow, intrinsics.fx),
+    FIELD_AS("fy", EpisodeRow, intrinsics.fy),
+    FIELD_AS("cx", EpisodeRow, intrinsics.cx),
+    FIELD_AS("cy", EpisodeRow, intrinsics.cy),
+    STATE_FIELDS("start_", EpisodeRow, start),
+    FIELD(EpisodeRow, status, .names = STATUS_NAMES),
+    FIELD(EpisodeRow, end_reason, .names = END_REASON_NAMES),
+    FIELD(EpisodeRow, frame_count),
+    FIELD(EpisodeRow, filled_frames),
+    FIELD(EpisodeRow, capture_frames),
+    FIELD(EpisodeRow, capture_dropped),
+    FIELD(EpisodeRow, shots_fired),
+    FIELD(EpisodeRow, shots_hit),
+    FIELD(EpisodeRow, total_reward),
+    FIELD(EpisodeRow, image_bytes),
+    {0},
+};
+
+const Field FRAME_FIELDS[] = {
+    FIELD(FrameRow, sim_frame),
+    FIELD_AS("move_right", FrameRow, action.move_right),
+    FIELD_AS("move_forward", FrameRow, action.move_forward),
+    FIELD_AS("look_yaw", FrameRow, action.look_yaw),
+    FIELD_AS("look_pitch", FrameRow, action.look_pitch),
+    FIELD_AS("jump_pressed", FrameRow, action.jump),
+    FIELD_AS("fire_pressed", FrameRow, action.fire),
+    FIELD(FrameRow, filled),
+    FIELD(FrameRow, state_hash),
+    STATE_FIELDS("", FrameRow, state),
+    FIELD_AS("goal_forward_cm", FrameRow, goal_relative_cm.x),
+    FIELD_AS("goal_right_cm", FrameRow, goal_relative_cm.y),
+    FIELD_AS("goal_up_cm", FrameRow, goal_relative_cm.z),
+    FIELD(FrameRow, collision),
+    FIELD(FrameRow, reward),
+    FIELD(FrameRow, frame_time_ms),
+    {0},
+};
+
+const Field EVENT_FIELDS[] = {
+    FIELD(EventRow, sim_frame),
+    FIELD(EventRow, sequence),
+    FIELD(EventRow, event),
+    FIELD(EventRow, shot_id),
+    FIELD(EventRow, target_id),
+    FIELD(EventRow, data),
+    {0},
+};
+
+const Field CAPTURE_FIELDS[] = {
+    FIELD(CaptureRow, sim_frame),
+    FIELD(CaptureRow, dropped),
+    FIELD(CaptureRow, pixel_hash),
+    FIELD(CaptureRow, image_bytes),
+    {0},
+};
+
+const Field ACTOR_FIELDS[] = {
+    FIELD(ActorRow, world_frame),
+    FIELD(ActorRow, actor_id),
+    FIELD(ActorRow, actor),
+    FIELD_AS("x_cm", ActorRow, pose.location_cm.x),
+    FIELD_AS("y_cm", ActorRow, pose.location_cm.y),
+    FIELD_AS("z_cm", ActorRow, pose.location_cm.z),
+    FIELD_AS("rotation_x", ActorRow, pose.rotation.x),
+    FIELD_AS("rotation_y", ActorRow, pose.rotation.y),
+    FIELD_AS("rotation_z", ActorRow, pose.rotation.z),
+    FIELD_AS("rotation_w", ActorRow, pose.rotation.w),
+    FIELD_AS("scale_x", ActorRow, pose.scale.x),
+    FIELD_AS("scale_y", ActorRow, pose.scale.y),
+    FIELD_AS("scale_z", ActorRow, pose.scale.z),
+    {0},
+};
+
+size_t row_batch_count(const RowBatch *batch)
+{
+    return batch->frames.count + batch->events.count + batch->captures.count + batch->actors.count;
+}
+
+void row_batch_free(RowBatch *batch)
+{
+    array_for_each (event, &batch->events)
+        free((void *)event->data);
+    array_free(&batch->frames);
+    array_free(&batch->events);
+    array_free(&batch->captures);
+    array_free(&batch->actors);
+}

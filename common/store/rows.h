@@ -1,0 +1,124 @@
+// The store's rows as structs, each with the table that names its columns. docs/schema.md says
+// what the columns mean.
+#pragma once
+
+#include "common/base/field.h"
+#include "common/render/image.h"
+#include "common/scene/snapshot.h"
+#include "common/sim/action.h"
+#include "common/sim/end_reason.h"
+
+// Buffer sizes, with the terminator.
+#define ID_SIZE 72
+#define NAME_SIZE 65
+#define TAG_SIZE 129
+#define SETTINGS_SIZE 513
+
+typedef enum Mode {
+    MODE_BOT,
+    MODE_HUMAN,
+    MODE_INPUT_REPLAY,
+} Mode;
+
+typedef enum Pace {
+    PACE_LOCKSTEP,
+    PACE_REALTIME,
+} Pace;
+
+typedef enum Status {
+    STATUS_RECORDING,
+    STATUS_COMPLETE,
+    STATUS_INCOMPLETE,
+} Status;
+
+extern const char *const MODE_NAMES[], *const PACE_NAMES[], *const STATUS_NAMES[];
+
+// All zero means no images.
+typedef struct CaptureSettings {
+    int32_t width, height;
+    int32_t every; // frames from one image to the next
+} CaptureSettings;
+
+// What a client chooses about an episode.
+typedef struct EpisodeSetup {
+    char scenario[NAME_SIZE];
+    int64_t seed;
+    Mode mode;
+    Pace pace;
+    char tag[TAG_SIZE];
+    char settings[SETTINGS_SIZE]; // a JSON object
+    CaptureSettings capture;
+} EpisodeSetup;
+
+typedef struct EpisodeRow {
+    int64_t episode_key; // 0 until the row is stored
+    char episode_id[ID_SIZE];
+    EpisodeSetup setup;
+    char client_name[NAME_SIZE];
+    char course_hash[17];
+    char scene_hash[65];
+    char match_id[ID_SIZE];
+    PawnId pawn;
+    int32_t first_world_frame;
+    char parent_episode_id[ID_SIZE];
+    char started_utc[32];
+    int32_t sim_version, render_version;
+    char git_revision[NAME_SIZE];
+    Intrinsics intrinsics;
+    PawnState start;
+
+    Status status;
+    EndReason end_reason;
+    int32_t frame_count, filled_frames;
+    int32_t capture_frames, capture_dropped;
+    int32_t shots_fired, shots_hit;
+    double total_reward;
+    int64_t image_bytes;
+} EpisodeRow;
+
+typedef struct FrameRow {
+    int32_t sim_frame;
+    Action action;
+    bool filled, collision;
+    PawnState state;
+    Vec3 goal_relative_cm;
+    double reward;
+    double frame_time_ms;
+    uint64_t state_hash;
+} FrameRow;
+
+typedef struct EventRow {
+    int32_t sim_frame, sequence;
+    const char *event; // a constant
+    int32_t shot_id;   // -1 for none
+    char target_id[ACTOR_NAME_MAX];
+    const char *data; // JSON, owned by the row
+} EventRow;
+
+typedef struct CaptureRow {
+    int32_t sim_frame;
+    bool dropped;
+    uint64_t pixel_hash;
+    int64_t image_bytes;
+} CaptureRow;
+
+typedef struct ActorRow {
+    int32_t world_frame;
+    ActorId actor_id;
+    char actor[ACTOR_NAME_MAX];
+    Pose pose;
+} ActorRow;
+
+extern const Field EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[], CAPTURE_FIELDS[],
+    ACTOR_FIELDS[];
+
+// Rows of one episode that are stored together or not at all.
+typedef struct RowBatch {
+    Array(FrameRow) frames;
+    Array(EventRow) events;
+    Array(CaptureRow) captures;
+    Array(ActorRow) actors;
+} RowBatch;
+
+size_t row_batch_count(const RowBatch *batch);
+void row_batch_free(RowBatch *batch);

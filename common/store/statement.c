@@ -1,0 +1,180 @@
+#include "common/store/statement.h"
+
+#include <assert.h>
+
+#include "common/base/text.h"
+
+bool sql_failed(sqlite3 *database, Error *error)
+{
+    int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause != 0)
+        return error_failed(error, "%s (%s)", sqlite3_errmsg(database), strerror(cause));
+    return error_failed(error, "%s", sqlite3_errmsg(database));
+}
+
+static void match_fields(Statement *statement, const Field *fields)
+{
+    int column_count = MIN(sqlite3_column_count(statement->handle), STATEMENT_FIELDS_MAX);
+    for (int i = 0; i < column_count; i++) {
+        const char *name = sqlite3_column_name(statement->handle, i);
+        statement->columns[i] = field_find(fields, name, strlen(name));
+    }
+    statement->parameter_count = sqlite3_bind_parameter_count(statement->handle);
+    assert(statement->parameter_count <= STATEMENT_FIELDS_MAX);
+    for (int i = 0; i < statement->parameter_count; i++) {
+        const char *name = sqlite3_bind_parameter_name(statement->handle, i + 1);
+        if (name[0] == ':') {
+            statement->parameters[i] = field_find(fields, name + 1, strlen(name + 1));
+            assert(statement->parameters[i]);
+        }
+    }
+}
+
+// Prepares the first statement of *sql, and moves *sql past it.
+static bool prepare_next(Statement *statement, sqlite3 *database, const char **sql,
+                         const Field *fields, Error *error)
+{
+    *statement = (Statement){0};
+    if (sqlite3_prepare_v2(database, *sql, -1, &statement->handle, sql) != SQLITE_OK)
+        return sql_failed(database, error);
+    if (fields)
+        match_fields(statement, fields);
+    return true;
+}
+
+bool statement_prepare(Statement *statement, sqlite3 *database, const char *sql,
+                       const Field *fields, Error *error)
+{
+    return prepare_next(statement, database, &sql, fields, error);
+}
+
+void statement_finalize(Statement *statement)
+{
+    sqlite3_finalize(statement->handle);
+    statement->handle = NULL;
+}
+
+void statement_set_episode(Statement *statement, int64_t episode_key)
+{
+    sqlite3_reset(statement->handle);
+    sqlite3_bind_int64(statement->handle,
+                       sqlite3_bind_parameter_index(statement->handle, "$episode"), episode_key);
+}
+
+static int bind_field(sqlite3_stmt *handle, int index, const Field *field, const void *row)
+{
+    switch (field->type) {
+    case FIELD_BOOL:
+        return sqlite3_bind_int(handle, index, FIELD_VALUE(bool, row, field));
+    case FIELD_INT32:
+        return sqlite3_bind_int(handle, index, FIELD_VALUE(int32_t, row, field));
+    case FIELD_INT64:
+    case FIELD_HASH:
+        return sqlite3_bind_int64(handle, index, FIELD_VALUE(int64_t, row, field));
+    case FIELD_FLOAT:
+        return sqlite3_bind_double(handle, index, FIELD_VALUE(float, row, field));
+    case FIELD_DOUBLE:
+        return sqlite3_bind_double(handle, index, FIELD_VALUE(double, row, field));
+    case FIELD_TEXT:
+        return sqlite3_bind_text(handle, index, &FIELD_VALUE(char, row, field), -1, SQLITE_STATIC);
+    case FIELD_STRING:
+        return sqlite3_bind_text(handle, index, FIELD_VALUE(const char *, row, field), -1,
+                                 SQLITE_STATIC);
+    case FIELD_ENUM:
+        return sqlite3_bind_text(handle, index, field->names[FIELD_VALUE(unsigned, row, field)], -1,
+                                 SQLITE_STATIC);
+    case FIELD_SPAN:
+        break;
+    }
+    return SQLITE_MISUSE;
+}
+
+void statement_bind(Statement *statement, const void *row)
+{
+    sqlite3_reset(statement->handle);
+    for (int i = 0; i < statement->parameter_count; i++) {
+        if (statement->parameters[i] &&
+            bind_field(statement->handle, i + 1, statement->parameters[i], row) != SQLITE_OK)
+            assert(!"a field that cannot be bound");
+    }
+}
+
+// Returns false if the column holds something that the field cannot.
+static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void *row)
+{
+    int type = sqlite3_column_type(handle, index);
+    if (field->type == FIELD_TEXT || field->type == FIELD_ENUM) {
+        const char *text =
+            type == SQLITE_NULL ? "" : (const char *)sqlite3_column_text(handle, index);
+        if (field->type == FIELD_TEXT)
+            return text_copy(&FIELD_VALUE(char, row, field), field->size, text);
+        int value = text_index(field->names, text);
+        FIELD_VALUE(unsigned, row, field) = (unsigned)MAX(value, 0);
+        return value >= 0;
+    }
+    int64_t integer = sqlite3_column_int64(handle, index);
+    switch (field->type) {
+    case FIELD_BOOL:
+        FIELD_VALUE(bool, row, field) = integer != 0;
+        return type == SQLITE_INTEGER;
+    case FIELD_INT32:
+        FIELD_VALUE(int32_t, row, field) = (int32_t)integer;
+        return type == SQLITE_INTEGER && integer == (int32_t)integer;
+    case FIELD_INT64:
+    case FIELD_HASH:
+        FIELD_VALUE(int64_t, row, field) = integer;
+        return type == SQLITE_INTEGER;
+    case FIELD_FLOAT:
+        FIELD_VALUE(float, row, field) = (float)sqlite3_column_double(handle, index);
+        return type == SQLITE_FLOAT;
+    case FIELD_DOUBLE:
+        FIELD_VALUE(double, row, field) = sqlite3_column_double(handle, index);
+        return type == SQLITE_FLOAT;
+    default:
+        return false;
+    }
+}
+
+// Ends the run, so that the statement holds no lock. Returns whether it had succeeded.
+static bool finish(Statement *statement, Error *error)
+{
+    return sqlite3_reset(statement->handle) == SQLITE_OK ||
+           sql_failed(sqlite3_db_handle(statement->handle), error);
+}
+
+bool statement_run(Statement *statement, const void *row, Error *error)
+{
+    statement_bind(statement, row);
+    sqlite3_step(statement->handle);
+    return finish(statement, error);
+}
+
+bool statement_next(Statement *statement, void *row, Error *error)
+{
+    error->kind = ERROR_NONE;
+    if (sqlite3_step(statement->handle) != SQLITE_ROW) {
+        finish(statement, error);
+        return false;
+    }
+    for (int i = 0; i < STATEMENT_FIELDS_MAX; i++) {
+        const Field *field = statement->columns[i];
+        if (field && !read_field(statement->handle, i, field, row)) {
+            sqlite3_reset(statement->handle);
+            return error_failed(error, "a row has an impossible value for %s", field->name);
+        }
+    }
+    return true;
+}
+
+bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void *row, Error *error)
+{
+    bool ok = true;
+    while (ok && *sql) {
+        Statement statement;
+        // What follows the last statement prepares to nothing.
+        ok = prepare_next(&statement, database, &sql, fields, error) &&
+             (!statement.handle || statement_run(&statement, row, error));
+        statement_finalize(&statement);
+    }
+    return ok;
+}

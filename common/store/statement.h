@@ -1,0 +1,41 @@
+// SQL statements whose :parameters and result columns are the fields of a struct.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "common/base/error.h"
+#include "common/base/field.h"
+
+#define STATEMENT_FIELDS_MAX 64
+
+typedef struct Statement {
+    sqlite3_stmt *handle;
+    int parameter_count;
+    const Field *parameters[STATEMENT_FIELDS_MAX]; // NULL where the caller binds
+    const Field *columns[STATEMENT_FIELDS_MAX];    // NULL where the struct has no such field
+} Statement;
+
+// Every :parameter must be among the fields. Finalize the statement even if this fails.
+bool statement_prepare(Statement *statement, sqlite3 *database, const char *sql,
+                       const Field *fields, Error *error);
+void statement_finalize(Statement *statement);
+
+// Sets $episode, which keeps its value from run to run.
+void statement_set_episode(Statement *statement, int64_t episode_key);
+
+// Runs a statement that returns nothing, with the fields of `row` as its parameters.
+bool statement_run(Statement *statement, const void *row, Error *error);
+
+// Starts a query. `row` must stay as it is until the query ends.
+void statement_bind(Statement *statement, const void *row);
+
+// Reads the query's next result into `row`. Returns false at the end, with `error->kind` at
+// ERROR_NONE unless the query failed.
+bool statement_next(Statement *statement, void *row, Error *error);
+
+// Runs one or more statements once. `fields` and `row` may be NULL if there are no parameters.
+bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void *row,
+             Error *error);
+
+// Reports the connection's latest failure, and is false.
+bool sql_failed(sqlite3 *database, Error *error);

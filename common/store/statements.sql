@@ -1,0 +1,101 @@
+-- A :parameter and a result column are the field of that name in the row's struct (rows.c).
+-- A $parameter is bound by the caller.
+
+-- name: identify
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
+FROM pragma_application_id, pragma_user_version;
+
+-- name: configure_writer
+PRAGMA synchronous = FULL;             -- anything less can lose a commit to a power cut
+PRAGMA wal_autocheckpoint = 4000;
+PRAGMA journal_size_limit = 33554432;  -- shrink the log again after a long reader let it grow
+PRAGMA cache_size = -16384;
+
+-- name: insert_scene
+INSERT OR IGNORE INTO scenes VALUES (:scene_hash, $data);
+
+-- name: insert_episode
+INSERT INTO episodes (
+    episode_id, mode, client_name, tag, settings, scenario, seed, course_hash, match_id,
+    first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
+    git_revision, scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
+    start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
+    start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded
+) VALUES (
+    :episode_id, :mode, :client_name, :tag, :settings, :scenario, :seed, :course_hash, :match_id,
+    :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
+    :sim_version, :render_version,
+    :git_revision, :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
+    :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
+    :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded
+);
+
+-- name: update_episode
+UPDATE episodes
+SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame_count,
+    filled_frames = :filled_frames, capture_frames = :capture_frames,
+    capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
+    total_reward = :total_reward, image_bytes = :image_bytes
+WHERE episode_key = $episode AND episode_id = :episode_id;
+
+-- name: insert_frame
+INSERT INTO frame_rows VALUES (
+    $episode, :sim_frame,
+    :move_right, :move_forward, :look_yaw, :look_pitch, :jump_pressed, :fire_pressed, :filled,
+    :x_cm, :y_cm, :z_cm, :pitch_deg, :yaw_deg, :vx_cm_s, :vy_cm_s, :vz_cm_s,
+    :goal_forward_cm, :goal_right_cm, :goal_up_cm,
+    :collision, :reward, :frame_time_ms, :state_hash, :grounded
+);
+
+-- name: insert_event
+INSERT INTO event_rows VALUES (
+    $episode, :sim_frame, :sequence, :event, nullif(:shot_id, -1), nullif(:target_id, ''), :data
+);
+
+-- name: insert_capture
+INSERT INTO capture_rows VALUES ($episode, :sim_frame, :dropped, :pixel_hash, :image_bytes);
+
+-- Every episode of a match reports the same moves, and an actor may move twice in a frame.
+-- name: insert_actor
+INSERT OR REPLACE INTO actor_frames
+SELECT match_id, :world_frame, :actor, :x_cm, :y_cm, :z_cm,
+       :rotation_x, :rotation_y, :rotation_z, :rotation_w, :scale_x, :scale_y, :scale_z, :actor_id
+FROM episodes WHERE episode_key = $episode;
+
+-- name: abandon_episode
+WITH RECURSIVE due (sim_frame) AS (
+    SELECT 0 WHERE :capture_every > 0 AND :frame_count > 0
+    UNION ALL
+    SELECT sim_frame + :capture_every FROM due WHERE sim_frame + :capture_every < :frame_count
+)
+INSERT OR IGNORE INTO capture_rows SELECT :episode_key, sim_frame, 1, 0, 0 FROM due;
+
+UPDATE episodes
+SET status = 'incomplete', end_reason = nullif(:end_reason, ''),
+    capture_dropped = (SELECT count(*) FROM capture_rows
+                       WHERE episode_key = :episode_key AND dropped)
+WHERE episode_key = :episode_key;
+
+-- name: delete_episode
+DELETE FROM frame_rows WHERE episode_key = :episode_key;
+DELETE FROM event_rows WHERE episode_key = :episode_key;
+DELETE FROM capture_rows WHERE episode_key = :episode_key;
+DELETE FROM episodes WHERE episode_key = :episode_key;
+DELETE FROM actor_frames
+WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+DELETE FROM scenes
+WHERE scene_hash = :scene_hash
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
+
+-- name: select_episode
+SELECT * FROM episodes WHERE episode_id = :episode_id;
+
+-- name: select_unfinished_episodes
+SELECT * FROM episodes WHERE status = 'recording';
+
+-- name: select_frames
+SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
+
+-- name: select_written_capture
+SELECT sim_frame FROM capture_rows
+WHERE episode_key = $episode AND sim_frame = :sim_frame AND NOT dropped;

@@ -1,0 +1,140 @@
+#include "common/store/store.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "common/store/schema.h"
+#include "common/store/statement.h"
+#include "common/store/statements.sql.h"
+
+// Only another writer, such as a sqlite3 shell inside a transaction, makes anyone wait long.
+#define BUSY_TIMEOUT_MS 30000
+
+// A URI for any path, so that none is mistaken for one. Free it with sqlite3_free.
+static char *uri_of(const char *path, const char *query)
+{
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(uri, path[0] == '/' ? "file://" : "file:");
+    for (; *path; path++)
+        sqlite3_str_appendf(uri, strchr("%?#", *path) ? "%%%02X" : "%c", *path);
+    sqlite3_str_appendall(uri, query);
+    return sqlite3_str_finish(uri);
+}
+
+static sqlite3 *open_database(const char *store, int flags, const char *query, int *version,
+                              Error *error)
+{
+    Path path = path_join(store, STORE_DATABASE);
+    char *uri = uri_of(path.text, query);
+    sqlite3 *database = NULL;
+    int result =
+        sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(uri);
+    if (result == SQLITE_OK) {
+        sqlite3_busy_timeout(database, BUSY_TIMEOUT_MS);
+        if (schema_read_version(&STORE_SCHEMA, database, path.text, version, error))
+            return database;
+    } else {
+        sql_failed(database, error);
+        error_set(error, ERROR_INPUT, "cannot open %s: %s", path.text, error->message);
+    }
+    sqlite3_close(database);
+    return NULL;
+}
+
+static bool exists(const char *store, const char *name)
+{
+    Path path = path_join(store, name);
+    return access(path.text, F_OK) == 0;
+}
+
+static bool check_is_folder(const char *store, Error *error)
+{
+    struct stat status;
+    if (stat(store, &status) != 0)
+        return error_input(error, "there is no store at %s: %s", store, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return error_input(error, "%s is a file, not a store. A store is the folder that holds %s",
+                           store, STORE_DATABASE);
+    if (access(store, X_OK) != 0)
+        return error_input(error, "cannot open %s: %s", store, strerror(errno));
+    return true;
+}
+
+sqlite3 *store_open_for_reading(const char *store, Error *error)
+{
+    if (!check_is_folder(store, error))
+        return NULL;
+    int version = 0;
+    sqlite3 *database = NULL;
+    if (exists(store, STORE_DATABASE)) {
+        // A reader of a WAL database creates files beside it. Where it cannot, and there is no log
+        // to read, the database file is all there is.
+        bool frozen = access(store, W_OK) != 0 && !exists(store, STORE_DATABASE "-wal");
+        database = open_database(store, SQLITE_OPEN_READONLY, frozen ? "?immutable=1" : "",
+                                 &version, error);
+        if (!database || version == STORE_SCHEMA.version)
+            return database;
+    }
+    sqlite3_close(database);
+    if (version == 0)
+        error_set(error, ERROR_INPUT,
+                  "%s is not a store yet. Record into it with: simtrace collect %s --episodes 10",
+                  store, store);
+    else
+        error_set(error, ERROR_INPUT,
+                  "%s has an older format. Upgrade it by starting: simtraced %s", store, store);
+    return NULL;
+}
+
+bool store_prepare_folder(const char *store, Error *error)
+{
+    if (access(store, F_OK) != 0 && !folder_create(store))
+        return error_input(error, "cannot create the folder %s: %s", store, strerror(errno));
+    if (!check_is_folder(store, error))
+        return false;
+    Path path = path_join(store, STORE_DATABASE);
+    bool has_database = exists(store, STORE_DATABASE);
+    if (access(store, W_OK) != 0 || (has_database && access(path.text, W_OK) != 0))
+        return error_input(error, "cannot write to %s: %s. Choose another folder", store,
+                           strerror(errno));
+    if (!has_database)
+        return true;
+    // Not read-only, so that SQLite can undo a creation or migration that a crash interrupted.
+    int version;
+    sqlite3 *database = open_database(store, SQLITE_OPEN_READWRITE, "", &version, error);
+    sqlite3_close(database);
+    return database != NULL;
+}
+
+static bool switch_to_wal(sqlite3 *database, Error *error)
+{
+    Statement pragma;
+    bool ok = statement_prepare(&pragma, database, "PRAGMA journal_mode = WAL", NULL, error);
+    if (ok && sqlite3_step(pragma.handle) != SQLITE_ROW)
+        ok = sql_failed(database, error);
+    if (ok && !text_equal((const char *)sqlite3_column_text(pragma.handle, 0), "wal"))
+        ok = error_failed(error, "its file system lacks the shared memory that SQLite needs. "
+                                 "Use a local disk");
+    statement_finalize(&pragma);
+    return ok;
+}
+
+sqlite3 *store_open_for_writing(const char *store, Error *error)
+{
+    int version;
+    sqlite3 *database =
+        open_database(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "", &version, error);
+    if (!database)
+        return NULL;
+    if (switch_to_wal(database, error) &&
+        sql_run(database, SQL_CONFIGURE_WRITER, NULL, NULL, error) &&
+        schema_migrate(&STORE_SCHEMA, database, version, error))
+        return database;
+    error_set(error, ERROR_FAILED, "cannot set up the store %s: %s", store, error->message);
+    sqlite3_close(database);
+    return NULL;
+}

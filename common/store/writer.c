@@ -1,0 +1,112 @@
+#include "common/store/writer.h"
+
+#include <pthread.h>
+
+#include "common/base/clock.h"
+
+// Commits are at least this far apart, so that a busy store syncs seldom and a quiet one at once.
+#define COMMIT_SPACING_MS 20
+#define CHECKPOINT_WAIT_MS 1000
+
+struct StoreWriter {
+    JobRunner runner;
+    StoreWriterWake wake;
+    void *context;
+    pthread_t thread;
+
+    pthread_mutex_t mutex; // guards the rest
+    pthread_cond_t has_work;
+    List waiting, finished;
+    bool stopping;
+};
+
+// Waits for jobs. Returns false once there will be no more.
+static bool take_jobs(StoreWriter *writer, List *jobs)
+{
+    pthread_mutex_lock(&writer->mutex);
+    while (writer->waiting.count == 0 && !writer->stopping)
+        pthread_cond_wait(&writer->has_work, &writer->mutex);
+    list_splice(jobs, &writer->waiting);
+    pthread_mutex_unlock(&writer->mutex);
+    return jobs->count > 0;
+}
+
+static void *write_jobs(void *argument)
+{
+    StoreWriter *writer = argument;
+    for (List jobs = {0}; take_jobs(writer, &jobs);) {
+        int64_t started_ns = clock_now_ns();
+        job_runner_run(&writer->runner, &jobs);
+
+        pthread_mutex_lock(&writer->mutex);
+        list_splice(&writer->finished, &jobs);
+        pthread_mutex_unlock(&writer->mutex);
+        writer->wake(writer->context);
+
+        int64_t spent_ms = (clock_now_ns() - started_ns) / NS_PER_MS;
+        if (spent_ms < COMMIT_SPACING_MS)
+            clock_sleep_ms((int)(COMMIT_SPACING_MS - spent_ms));
+    }
+    return NULL;
+}
+
+static void destroy(StoreWriter *writer)
+{
+    job_runner_close(&writer->runner);
+    sqlite3_close(writer->runner.database);
+    pthread_cond_destroy(&writer->has_work);
+    pthread_mutex_destroy(&writer->mutex);
+    free(writer);
+}
+
+StoreWriter *store_writer_start(sqlite3 *database, const char *store, StoreWriterWake wake,
+                                void *context, Error *error)
+{
+    StoreWriter *writer = memory_new(1, sizeof *writer);
+    writer->wake = wake;
+    writer->context = context;
+    pthread_mutex_init(&writer->mutex, NULL);
+    pthread_cond_init(&writer->has_work, NULL);
+    if (job_runner_open(&writer->runner, database, store, error)) {
+        int cause = pthread_create(&writer->thread, NULL, write_jobs, writer);
+        if (cause == 0)
+            return writer;
+        error_set(error, ERROR_FAILED, "cannot start the writer thread: %s", strerror(cause));
+    }
+    destroy(writer);
+    return NULL;
+}
+
+void store_writer_submit(StoreWriter *writer, StoreJob *job)
+{
+    pthread_mutex_lock(&writer->mutex);
+    list_append(&writer->waiting, &job->link);
+    pthread_mutex_unlock(&writer->mutex);
+    pthread_cond_signal(&writer->has_work);
+}
+
+void store_writer_collect(StoreWriter *writer)
+{
+    List jobs = {0};
+    pthread_mutex_lock(&writer->mutex);
+    list_splice(&jobs, &writer->finished);
+    pthread_mutex_unlock(&writer->mutex);
+    for (StoreJob *job; (job = LIST_ITEM(list_pop(&jobs), StoreJob, link));)
+        store_job_delegate_execute(&job->on_done, job);
+}
+
+void store_writer_stop(StoreWriter *writer)
+{
+    pthread_mutex_lock(&writer->mutex);
+    writer->stopping = true;
+    pthread_mutex_unlock(&writer->mutex);
+    pthread_cond_signal(&writer->has_work);
+    pthread_join(writer->thread, NULL);
+    store_writer_collect(writer);
+
+    // Closing does this only if nobody is reading. Without it a copy of the .db alone lacks rows.
+    sqlite3_busy_timeout(writer->runner.database, CHECKPOINT_WAIT_MS);
+    sqlite3_wal_checkpoint_v2(writer->runner.database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                              NULL);
+    destroy(writer);
+}

@@ -1,0 +1,59 @@
+#include "proto/capture_messages.h"
+
+static const Field OPEN_FIELDS[] = {
+    FIELD(FilmOpen, film),
+    FIELD(FilmOpen, episode_id),
+    FIELD(FilmOpen, pawn),
+    FIELD(FilmOpen, width),
+    FIELD(FilmOpen, height),
+    FIELD(FilmOpen, scene),
+    {0},
+};
+
+static const Field DRAW_FIELDS[] = {
+    FIELD(FilmDraw, film),
+    FIELD(FilmDraw, sim_frame),
+    FIELD(FilmDraw, snapshot),
+    {0},
+};
+
+static const Field CLOSE_FIELDS[] = {
+    FIELD(FilmClose, film),
+    {0},
+};
+
+static const Field DRAWN_FIELDS[] = {
+    FIELD(FilmDrawn, pixel_hash, .required = true),
+    FIELD(FilmDrawn, image_bytes, .required = true),
+    FIELD(FilmDrawn, error),
+    {0},
+};
+
+const MessageType MESSAGE_FILM_OPEN = {"open", OPEN_FIELDS};
+const MessageType MESSAGE_FILM_DRAW = {"draw", DRAW_FIELDS};
+const MessageType MESSAGE_FILM_CLOSE = {"close", CLOSE_FIELDS};
+const MessageType MESSAGE_FILM_DRAWN = {"drawn", DRAWN_FIELDS};
+
+void framed_put(Bytes *out, const MessageType *type, const void *body)
+{
+    uint32_t size = 0;
+    size_t start = out->count;
+    bytes_append(out, &size, sizeof size);
+    message_put(out, type, body);
+    size = (uint32_t)(out->count - start - sizeof size);
+    memcpy(out->items + start, &size, sizeof size);
+}
+
+bool framed_next(const Bytes *received, size_t *offset, Span *message)
+{
+    uint32_t size;
+    size_t available = received->count - *offset;
+    if (available < sizeof size)
+        return false;
+    memcpy(&size, received->items + *offset, sizeof size);
+    if (available - sizeof size < size)
+        return false;
+    *message = (Span){received->items + *offset + sizeof size, size};
+    *offset += sizeof size + size;
+    return true;
+}

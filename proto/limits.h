@@ -1,0 +1,28 @@
+// The protocol's version and limits. docs/protocol.md lists them for clients.
+#pragma once
+
+#define PROTOCOL_VERSION 1
+#define DEFAULT_ADDRESS "127.0.0.1:7430"
+
+#define CLIENT_MESSAGE_MAX_BYTES (64 * 1024)
+#define SERVER_MESSAGE_MAX_BYTES (8 * 1024 * 1024)
+// One datagram. ENet would silently send a larger unreliable packet reliably.
+#define BATCH_MAX_BYTES 1200
+
+#define CONNECTIONS_MAX 1024
+#define SEATS_MAX 65536
+#define SEATS_DEFAULT 4096
+
+// How many frames beyond its next one a seat's actions may be for.
+#define ACTION_WINDOW 64
+
+#define HELLO_TIMEOUT_S 5
+#define PEER_TIMEOUT_DEFAULT_S 10
+#define PEER_TIMEOUT_MAX_S 3600
+#define GRACE_DEFAULT_S 20
+#define GRACE_MAX_S 3600
+
+#define TOKEN_SIZE 33 // 128 bits in hexadecimal, and the terminator
+
+#define IMAGE_SIDE_MIN 8
+#define CAPTURE_EVERY_MAX 1800

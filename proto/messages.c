@@ -1,0 +1,178 @@
+#include "proto/messages.h"
+
+#include "proto/scene_codec.h"
+
+// Leaves room to add the window to any frame number.
+#define FRAME_MAX (INT32_MAX - 2 * ACTION_WINDOW)
+
+static const char *const CLIENT_MODE_NAMES[] = {[MODE_BOT] = "bot", [MODE_HUMAN] = "human", NULL};
+
+static const Field HELLO_FIELDS[] = {
+    FIELD(Hello, protocol, .required = true),
+    FIELD(Hello, client_name),
+    FIELD(Hello, timeout_s),
+    {0},
+};
+
+static const Field JOIN_FIELDS[] = {
+    FIELD(Join, seat, .required = true),
+    FIELD_AS("scenario", Join, setup.scenario),
+    FIELD_AS("seed", Join, setup.seed),
+    FIELD_AS("mode", Join, setup.mode, .names = CLIENT_MODE_NAMES),
+    FIELD_AS("pace", Join, setup.pace, .names = PACE_NAMES),
+    FIELD_AS("tag", Join, setup.tag),
+    FIELD_AS("settings", Join, setup.settings),
+    FIELD(Join, capture),
+    FIELD_AS("width", Join, setup.capture.width),
+    FIELD_AS("height", Join, setup.capture.height),
+    FIELD_AS("capture_every", Join, setup.capture.every),
+    FIELD(Join, lead),
+    {0},
+};
+
+static const Field RESUME_FIELDS[] = {
+    FIELD(Resume, seat, .required = true),
+    FIELD(Resume, token, .required = true),
+    {0},
+};
+
+static const Field ABORT_FIELDS[] = {
+    FIELD(Abort, seat, .required = true),
+    {0},
+};
+
+static const Field WELCOME_FIELDS[] = {
+    FIELD(Welcome, protocol, .required = true),
+    FIELD(Welcome, sim_version),
+    FIELD(Welcome, max_seats),
+    FIELD(Welcome, grace_s),
+    {0},
+};
+
+static const Field JOINED_FIELDS[] = {
+    FIELD(Joined, seat, .required = true),
+    FIELD(Joined, token, .required = true),
+    FIELD(Joined, episode_id),
+    FIELD(Joined, pawn, .required = true),
+    FIELD(Joined, scene, .required = true),
+    {0},
+};
+
+static const Field ENDED_FIELDS[] = {
+    FIELD(Ended, seat, .required = true),
+    FIELD(Ended, end_reason),
+    {0},
+};
+
+static const Field CLOSED_FIELDS[] = {
+    FIELD(Closed, seat, .required = true),
+    FIELD(Closed, code, .required = true),
+    FIELD(Closed, message),
+    FIELD(Closed, episode_id),
+    FIELD(Closed, end_reason),
+    FIELD(Closed, frame_count),
+    FIELD(Closed, filled_frames),
+    FIELD(Closed, capture_frames),
+    FIELD(Closed, capture_dropped),
+    {0},
+};
+
+static const Field GOODBYE_FIELDS[] = {
+    FIELD(Goodbye, code, .required = true),
+    FIELD(Goodbye, message),
+    {0},
+};
+
+const MessageType MESSAGE_HELLO = {"hello", HELLO_FIELDS};
+const MessageType MESSAGE_JOIN = {"join", JOIN_FIELDS};
+const MessageType MESSAGE_RESUME = {"resume", RESUME_FIELDS};
+const MessageType MESSAGE_ABORT = {"abort", ABORT_FIELDS};
+const MessageType MESSAGE_ACTIONS = {"actions", NULL};
+
+const MessageType MESSAGE_WELCOME = {"welcome", WELCOME_FIELDS};
+const MessageType MESSAGE_JOINED = {"joined", JOINED_FIELDS};
+const MessageType MESSAGE_STEPS = {"steps", NULL};
+const MessageType MESSAGE_ENDED = {"ended", ENDED_FIELDS};
+const MessageType MESSAGE_CLOSED = {"closed", CLOSED_FIELDS};
+const MessageType MESSAGE_GOODBYE = {"goodbye", GOODBYE_FIELDS};
+
+void action_run_put(Bytes *out, const ActionRun *run)
+{
+    wire_put_array(out, 4);
+    wire_put_int(out, run->seat);
+    wire_put_int(out, run->seen_world_frame);
+    wire_put_int(out, run->first_frame);
+    wire_put_array(out, (size_t)run->count);
+    for (const Action *action = run->actions; action < run->actions + run->count; action++) {
+        wire_put_array(out, 6);
+        wire_put_float(out, action->move_right);
+        wire_put_float(out, action->move_forward);
+        wire_put_float(out, action->look_yaw);
+        wire_put_float(out, action->look_pitch);
+        wire_put_bool(out, action->jump);
+        wire_put_bool(out, action->fire);
+    }
+}
+
+static bool read_action(Cursor *actions, Action *action)
+{
+    Cursor items = cursor_array(actions);
+    double axes[4];
+    for (int i = 0; i < 4; i++)
+        axes[i] = cursor_number(&items);
+    bool jump = cursor_bool(&items);
+    bool fire = cursor_bool(&items);
+    return action_from_numbers(axes, jump, fire, action);
+}
+
+bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
+{
+    Cursor entry = cursor_array(entries);
+    run->seat = cursor_int(&entry, INT64_MIN, INT64_MAX);
+    run->seen_world_frame = (int32_t)cursor_int(&entry, -1, FRAME_MAX);
+    run->first_frame = (int32_t)cursor_int(&entry, 0, FRAME_MAX);
+    Cursor actions = cursor_array(&entry);
+    if (actions.remaining > ACTION_WINDOW)
+        return error_input(error, "an entry has %u actions, but the limit is %d", actions.remaining,
+                           ACTION_WINDOW);
+    for (run->count = 0; actions.remaining > 0; run->count++)
+        if (!read_action(&actions, &run->actions[run->count]))
+            return error_input(error, "the action for frame %d has a NaN or an infinity",
+                               run->first_frame + run->count);
+    return !*entries->failed ||
+           error_input(error, "an entry of actions must be [seat, seen_world_frame, first_frame, "
+                              "[[right, forward, yaw, pitch, jump, fire], ...]]");
+}
+
+void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
+{
+    wire_put_array(out, 11);
+    wire_put_int(out, step->seat);
+    wire_put_int(out, step->sim_frame);
+    snapshot_put(out, snapshot);
+    wire_put_bool(out, step->last);
+    wire_put_bool(out, step->filled);
+    wire_put_bool(out, step->collision);
+    wire_put_double(out, step->reward);
+    wire_put_hash(out, step->state_hash);
+    wire_put_int(out, step->shots_fired);
+    wire_put_int(out, step->shots_hit);
+    wire_put_int(out, step->last_shot_actor);
+}
+
+bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
+{
+    Cursor entry = cursor_array(entries);
+    step->seat = cursor_int(&entry, INT64_MIN, INT64_MAX);
+    step->sim_frame = (int32_t)cursor_int(&entry, -1, FRAME_MAX);
+    snapshot_read(&entry, snapshot);
+    step->last = cursor_bool(&entry);
+    step->filled = cursor_bool(&entry);
+    step->collision = cursor_bool(&entry);
+    step->reward = cursor_finite(&entry);
+    step->state_hash = cursor_hash(&entry);
+    step->shots_fired = (int32_t)cursor_int(&entry, 0, INT32_MAX);
+    step->shots_hit = (int32_t)cursor_int(&entry, 0, INT32_MAX);
+    step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, SCENE_ACTORS_MAX);
+    return !*entries->failed || error_input(error, "an entry of steps is malformed");
+}

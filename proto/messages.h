@@ -1,0 +1,105 @@
+// What clients and the server say to each other. docs/protocol.md is the reference.
+#pragma once
+
+#include "common/store/rows.h"
+#include "proto/limits.h"
+#include "proto/message.h"
+
+// A client's own number for a seat. It never uses one twice.
+typedef int64_t SeatNumber;
+
+// From the client.
+
+typedef struct Hello {
+    int32_t protocol;
+    char client_name[NAME_SIZE];
+    int32_t timeout_s;
+} Hello;
+
+typedef struct Join {
+    SeatNumber seat;
+    EpisodeSetup setup; // what is empty or zero is the server's choice
+    bool capture;
+    int32_t lead; // actions that a realtime world waits for before it starts
+} Join;
+
+typedef struct Resume {
+    SeatNumber seat;
+    char token[TOKEN_SIZE];
+} Resume;
+
+typedef struct Abort {
+    SeatNumber seat;
+} Abort;
+
+// One entry of an `actions` message.
+typedef struct ActionRun {
+    SeatNumber seat;
+    int32_t seen_world_frame;
+    int32_t first_frame;
+    int32_t count;
+    Action actions[ACTION_WINDOW];
+} ActionRun;
+
+extern const MessageType MESSAGE_HELLO, MESSAGE_JOIN, MESSAGE_RESUME, MESSAGE_ABORT,
+    MESSAGE_ACTIONS;
+
+void action_run_put(Bytes *out, const ActionRun *run);
+// Reads the next entry, and clamps its actions.
+bool action_run_read(Cursor *entries, ActionRun *run, Error *error);
+
+// From the server.
+
+typedef struct Welcome {
+    int32_t protocol, sim_version;
+    int32_t max_seats;
+    int32_t grace_s;
+} Welcome;
+
+typedef struct Joined {
+    SeatNumber seat;
+    char token[TOKEN_SIZE];
+    char episode_id[ID_SIZE];
+    PawnId pawn;
+    Span scene;
+} Joined;
+
+// One entry of a `steps` message. A snapshot travels with it.
+typedef struct Step {
+    SeatNumber seat;
+    int32_t sim_frame; // -1 for the state before the first action
+    bool last, filled, collision;
+    double reward;
+    uint64_t state_hash;
+    int32_t shots_fired, shots_hit;
+    ActorId last_shot_actor;
+} Step;
+
+typedef struct Ended {
+    SeatNumber seat;
+    char end_reason[NAME_SIZE];
+} Ended;
+
+// The last word on a seat, also on one that was refused.
+typedef struct Closed {
+    SeatNumber seat;
+    char code[32]; // "saved", or why not
+    char message[256];
+    char episode_id[ID_SIZE];
+    char end_reason[NAME_SIZE];
+    int32_t frame_count, filled_frames;
+    int32_t capture_frames, capture_dropped;
+} Closed;
+
+// The last word on a connection.
+typedef struct Goodbye {
+    char code[32];
+    char message[ERROR_MESSAGE_MAX];
+} Goodbye;
+
+extern const MessageType MESSAGE_WELCOME, MESSAGE_JOINED, MESSAGE_STEPS, MESSAGE_ENDED,
+    MESSAGE_CLOSED, MESSAGE_GOODBYE;
+
+void step_put(Bytes *out, const Step *step, const Snapshot *snapshot);
+// Reads the next entry, replacing the snapshot's contents.
+bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error);

@@ -1,0 +1,26 @@
+// The flags that every program that records takes, and the checks on what they ask for.
+#pragma once
+
+#include "common/base/options.h"
+#include "common/store/rows.h"
+
+#define CAPTURE_DEFAULTS ((CaptureSettings){320, 180, 3})
+
+typedef struct RecordingOptions {
+    bool no_capture;
+    const char *size, *tag;
+    int64_t capture_every;
+    Option table[5];
+} RecordingOptions;
+
+// Clears the options, and returns the table that fills them.
+const Option *recording_options_table(RecordingOptions *options);
+
+// Sets the tag and the capture settings. What was not given stays empty or zero.
+bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);
+
+// Zeros pass, because they ask for the default.
+bool capture_settings_check(CaptureSettings settings, Error *error);
+
+// Copies text that a user chose. `what` names it in the error.
+bool user_text_copy(char *buffer, size_t size, const char *text, const char *what, Error *error);

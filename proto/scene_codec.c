@@ -1,0 +1,229 @@
+#include "proto/scene_codec.h"
+
+#include <sodium.h>
+
+// No world is this large. Within it, geometry can multiply lengths without overflow.
+#define LENGTH_MAX_CM 1e7
+
+static void put_point(Bytes *out, Vec3 point)
+{
+    wire_put_array(out, 3);
+    wire_put_vec3(out, point);
+}
+
+static Vec3 read_lengths(Cursor *items)
+{
+    Vec3 lengths = cursor_vec3(items), size = vec3_abs(lengths);
+    if (greater(size.x, greater(size.y, size.z)) > LENGTH_MAX_CM)
+        *items->failed = true;
+    return lengths;
+}
+
+static Vec3 read_point(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    return read_lengths(&items);
+}
+
+static void put_color(Bytes *out, Color color)
+{
+    wire_put_int(out, color.r << 16 | color.g << 8 | color.b);
+}
+
+static Color read_color(Cursor *cursor)
+{
+    int64_t rgb = cursor_int(cursor, 0, 0xffffff);
+    return (Color){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb};
+}
+
+static void put_pose(Bytes *out, const Pose *pose)
+{
+    wire_put_array(out, 10);
+    wire_put_vec3(out, pose->location_cm);
+    wire_put_vec3(out, (Vec3){pose->rotation.x, pose->rotation.y, pose->rotation.z});
+    wire_put_double(out, pose->rotation.w);
+    wire_put_vec3(out, pose->scale);
+}
+
+static Pose read_pose(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    Pose pose = {.location_cm = read_lengths(&items)};
+    Vec3 axis = cursor_vec3(&items);
+    pose.rotation = (Quat){axis.x, axis.y, axis.z, cursor_finite(&items)};
+    pose.scale = read_lengths(&items);
+    if (!(fabs(vec3_dot(axis, axis) + pose.rotation.w * pose.rotation.w - 1) < 1e-6))
+        *cursor->failed = true;
+    return pose;
+}
+
+static void put_actor(Bytes *out, const Actor *actor)
+{
+    wire_put_array(out, 7);
+    wire_put_text(out, actor->name);
+    wire_put_text(out, actor->mesh->name);
+    put_point(out, actor->size_cm);
+    put_pose(out, &actor->pose);
+    wire_put_int(out, actor->flags);
+    put_color(out, actor->material.color);
+    wire_put_double(out, actor->material.checker_cm);
+}
+
+static void read_actor(Cursor *actors, Scene *scene)
+{
+    Cursor items = cursor_array(actors);
+    char name[ACTOR_NAME_MAX], mesh_name[96];
+    cursor_text(&items, name, sizeof name);
+    cursor_text(&items, mesh_name, sizeof mesh_name);
+    Vec3 size_cm = read_point(&items);
+    Pose pose = read_pose(&items);
+    uint32_t flags = (uint32_t)cursor_int(&items, 0, UINT32_MAX);
+    Material material = {.color = read_color(&items)};
+    material.checker_cm = cursor_finite(&items);
+
+    const Mesh *mesh = mesh_built_in(mesh_name);
+    if (!mesh || material.checker_cm < 0 || scene->actors.count == SCENE_ACTORS_MAX)
+        *actors->failed = true;
+    else
+        actor_set_pose(scene_add(scene, name, mesh, pose.location_cm, size_cm, material, flags),
+                       pose);
+}
+
+static void put_sky(Bytes *out, const Sky *sky)
+{
+    wire_put_array(out, 5);
+    put_color(out, sky->zenith);
+    put_color(out, sky->horizon);
+    put_color(out, sky->ground);
+    put_point(out, sky->sun_direction);
+    wire_put_double(out, sky->ambient);
+}
+
+static Sky read_sky(Cursor value)
+{
+    Cursor items = cursor_array(&value);
+    Sky sky = {.zenith = read_color(&items)};
+    sky.horizon = read_color(&items);
+    sky.ground = read_color(&items);
+    sky.sun_direction = read_point(&items);
+    sky.ambient = cursor_finite(&items);
+    if (sky.ambient < 0 || sky.ambient > 1 || fabs(vec3_length(sky.sun_direction) - 1) > 1e-6)
+        *value.failed = true;
+    return sky;
+}
+
+void scene_put(Bytes *out, const Scene *scene)
+{
+    wire_put_map(out, 6);
+    wire_put_text(out, "actors");
+    wire_put_array(out, scene->actors.count);
+    array_for_each (actor, &scene->actors)
+        put_actor(out, actor);
+    wire_put_text(out, "starts");
+    wire_put_array(out, scene->starts.count);
+    array_for_each (start, &scene->starts) {
+        wire_put_array(out, 4);
+        wire_put_vec3(out, start->position_cm);
+        wire_put_double(out, start->yaw_deg);
+    }
+    wire_put_text(out, "goal");
+    put_point(out, scene->goal_cm);
+    wire_put_text(out, "goal_size");
+    put_point(out, scene->goal_size_cm);
+    wire_put_text(out, "sky");
+    put_sky(out, &scene->sky);
+    wire_put_text(out, "time_limit_frames");
+    wire_put_int(out, scene->time_limit_frames);
+}
+
+static bool read_scene(const msgpack_object *map, Scene *scene)
+{
+    bool failed = false;
+    Cursor value = cursor_at_key(map, "actors", &failed);
+    for (Cursor actors = cursor_array(&value); actors.remaining > 0 && !failed;)
+        read_actor(&actors, scene);
+    value = cursor_at_key(map, "starts", &failed);
+    for (Cursor starts = cursor_array(&value); starts.remaining > 0 && !failed;) {
+        Cursor items = cursor_array(&starts);
+        Vec3 position_cm = read_lengths(&items);
+        array_push(&scene->starts, (Start){position_cm, cursor_finite(&items)});
+    }
+    value = cursor_at_key(map, "goal", &failed);
+    scene->goal_cm = read_point(&value);
+    value = cursor_at_key(map, "goal_size", &failed);
+    scene->goal_size_cm = read_point(&value);
+    scene->sky = read_sky(cursor_at_key(map, "sky", &failed));
+    value = cursor_at_key(map, "time_limit_frames", &failed);
+    scene->time_limit_frames = (int32_t)cursor_int(&value, 1, INT32_MAX);
+    return !failed;
+}
+
+bool scene_decode(Span bytes, Scene *scene, Error *error)
+{
+    *scene = (Scene){0};
+    Document document;
+    if (document_parse(&document, bytes, error)) {
+        bool ok = read_scene(&document.data, scene);
+        document_free(&document);
+        if (ok)
+            return true;
+    }
+    scene_free(scene);
+    return error_input(error, "the scene is malformed");
+}
+
+void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, bytes.data, bytes.size);
+    sodium_bin2hex(hash, SCENE_HASH_SIZE, digest, sizeof digest);
+}
+
+void snapshot_put(Bytes *out, const Snapshot *snapshot)
+{
+    wire_put_array(out, 3);
+    wire_put_int(out, snapshot->world_frame);
+    wire_put_array(out, snapshot->pawns.count);
+    array_for_each (pawn, &snapshot->pawns) {
+        wire_put_array(out, 10);
+        wire_put_int(out, pawn->id);
+        wire_put_vec3(out, pawn->state.position_cm);
+        wire_put_double(out, pawn->state.pitch_deg);
+        wire_put_double(out, pawn->state.yaw_deg);
+        wire_put_vec3(out, pawn->state.velocity_cm_s);
+        wire_put_bool(out, pawn->state.grounded);
+    }
+    wire_put_array(out, snapshot->actors.count);
+    array_for_each (actor, &snapshot->actors) {
+        wire_put_array(out, 2);
+        wire_put_int(out, actor->id);
+        put_pose(out, &actor->pose);
+    }
+}
+
+static PawnSnapshot read_pawn(Cursor *pawns)
+{
+    Cursor items = cursor_array(pawns);
+    PawnSnapshot pawn = {.id = (PawnId)cursor_int(&items, 0, WORLD_PAWNS_MAX - 1)};
+    pawn.state.position_cm = read_lengths(&items);
+    pawn.state.pitch_deg = cursor_finite(&items);
+    pawn.state.yaw_deg = cursor_finite(&items);
+    pawn.state.velocity_cm_s = cursor_vec3(&items);
+    pawn.state.grounded = cursor_bool(&items);
+    return pawn;
+}
+
+void snapshot_read(Cursor *cursor, Snapshot *snapshot)
+{
+    Cursor items = cursor_array(cursor);
+    snapshot->world_frame = (int32_t)cursor_int(&items, -1, INT32_MAX);
+    snapshot->pawns.count = 0;
+    for (Cursor pawns = cursor_array(&items); pawns.remaining > 0 && !*cursor->failed;)
+        array_push(&snapshot->pawns, read_pawn(&pawns));
+    snapshot->actors.count = 0;
+    for (Cursor actors = cursor_array(&items); actors.remaining > 0 && !*cursor->failed;) {
+        Cursor actor = cursor_array(&actors);
+        ActorId id = (ActorId)cursor_int(&actor, 0, SCENE_ACTORS_MAX - 1);
+        array_push(&snapshot->actors, (ActorSnapshot){id, read_pose(&actor)});
+    }
+}

@@ -1,0 +1,135 @@
+#include "proto/transport.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "common/base/text.h"
+#include "proto/limits.h"
+
+// ENet's own 256 KiB overflows when thousands of seats act at once. The system may grant less.
+#define SOCKET_BUFFER_BYTES (4 * 1024 * 1024)
+
+// ENet allocates a whole packet on its first fragment, and ignores one above this without a word.
+// Being above the protocol's limit lets the server explain a modest excess.
+#define SERVER_RECEIVE_MAX_BYTES (4 * CLIENT_MESSAGE_MAX_BYTES)
+
+// ENet reads at most this many datagrams in one service.
+#define DATAGRAMS_PER_SERVICE 256
+#define SERVICES_MAX 32
+
+bool address_parse(const char *text, ENetAddress *address, Error *error)
+{
+    const char *colon = strchr(text, ':');
+    char host[256];
+    int64_t port;
+    if (!colon || colon == text || !TEXT_FORMAT(host, "%.*s", (int)(colon - text), text) ||
+        !text_to_int(colon + 1, &port) || port < 0 || port > UINT16_MAX)
+        return error_input(error, "'%s' is not an address. Write HOST:PORT, such as %s", text,
+                           DEFAULT_ADDRESS);
+    if (enet_address_set_host(address, host) != 0)
+        return error_input(error, "cannot find an IPv4 address for the host '%s'", host);
+    address->port = (uint16_t)port;
+    return true;
+}
+
+void address_format(ENetAddress address, char text[ADDRESS_TEXT_SIZE])
+{
+    char host[INET_ADDRSTRLEN] = "";
+    enet_address_get_host_ip(&address, host, sizeof host);
+    text_format(text, ADDRESS_TEXT_SIZE, "%s:%u", host, address.port);
+}
+
+bool address_is_loopback(ENetAddress address)
+{
+    return ntohl(address.host) >> 24 == IN_LOOPBACKNET;
+}
+
+static ENetHost *create_host(const ENetAddress *address, size_t peer_count, size_t receive_max)
+{
+    ENetHost *host = enet_host_create(address, peer_count, CHANNEL_COUNT, 0, 0);
+    if (!host)
+        return NULL;
+    host->maximumPacketSize = receive_max;
+    host->maximumWaitingData = 4 * receive_max;
+    enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, SOCKET_BUFFER_BYTES);
+    enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, SOCKET_BUFFER_BYTES);
+    fcntl(host->socket, F_SETFD, FD_CLOEXEC);
+    return host;
+}
+
+ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error)
+{
+    ENetHost *host = create_host(&address, peer_count, SERVER_RECEIVE_MAX_BYTES);
+    if (!host) {
+        const char *cause = strerror(errno);
+        char text[ADDRESS_TEXT_SIZE];
+        address_format(address, text);
+        error_set(error, ERROR_FAILED,
+                  "cannot listen on %s: %s. Choose another port with --listen, or 0 for a free one",
+                  text, cause);
+    }
+    return host;
+}
+
+ENetHost *transport_dial(ENetAddress address, Error *error)
+{
+    ENetHost *host = create_host(NULL, 1, SERVER_MESSAGE_MAX_BYTES);
+    // Only a connected socket hears that a port is closed. Without that, a missing server would
+    // take a whole timeout to notice.
+    if (host && enet_socket_connect(host->socket, &address) == 0 &&
+        enet_host_connect(host, &address, CHANNEL_COUNT, 0))
+        return host;
+    error_set(error, ERROR_FAILED, "cannot open a socket to the server: %s", strerror(errno));
+    if (host)
+        enet_host_destroy(host);
+    return NULL;
+}
+
+void transport_configure_peer(ENetPeer *peer, int timeout_s)
+{
+    uint32_t timeout_ms = (uint32_t)timeout_s * 1000;
+    enet_peer_timeout(peer, 0, timeout_ms, timeout_ms);
+    // Left alone, the throttle drops unreliable packets even on loopback.
+    enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
+                                 ENET_PEER_PACKET_THROTTLE_SCALE, 0);
+}
+
+void transport_send(ENetPeer *peer, const Packet *packet)
+{
+    bool reliable = packet->channel == CHANNEL_RELIABLE || peer->channelCount < CHANNEL_COUNT;
+    ENetPacket *copy =
+        enet_packet_create(packet->bytes.data, packet->bytes.size,
+                           reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
+    // ENet has one size limit for both directions, and a scene may be larger than a server accepts.
+    size_t receive_max = peer->host->maximumPacketSize;
+    peer->host->maximumPacketSize = SERVER_MESSAGE_MAX_BYTES;
+    if (enet_peer_send(peer, reliable ? CHANNEL_RELIABLE : CHANNEL_UNRELIABLE, copy) != 0)
+        enet_packet_destroy(copy);
+    peer->host->maximumPacketSize = receive_max;
+}
+
+bool transport_service(ENetHost *host, TransportHandler handler, void *context)
+{
+    for (int i = 0; i < SERVICES_MAX; i++) {
+        uint32_t received_before = host->totalReceivedPackets;
+        ENetEvent event;
+        errno = 0;
+        int result = enet_host_service(host, &event, 0);
+        // Any other failure is about one datagram, such as an oversized one.
+        bool refused = result < 0 && errno == ECONNREFUSED;
+        bool interrupted = result < 0 || (result > 0 && event.type != ENET_EVENT_TYPE_RECEIVE);
+
+        for (bool more = result > 0; more || enet_host_check_events(host, &event) > 0;
+             more = false) {
+            handler(context, &event);
+            if (event.type == ENET_EVENT_TYPE_RECEIVE)
+                enet_packet_destroy(event.packet);
+        }
+        if (refused)
+            return false;
+        if (!interrupted && host->totalReceivedPackets - received_before < DATAGRAMS_PER_SERVICE)
+            break;
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+// ENet, set up the same way for the server and its clients.
+#pragma once
+
+#include <enet/enet.h>
+
+#include "proto/outbox.h"
+
+#define ADDRESS_TEXT_SIZE 24
+
+// Takes HOST:PORT, where HOST is a name or an IPv4 address.
+bool address_parse(const char *text, ENetAddress *address, Error *error);
+void address_format(ENetAddress address, char text[ADDRESS_TEXT_SIZE]);
+bool address_is_loopback(ENetAddress address);
+
+// Afterwards the host's `address` has the port that it got.
+ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error);
+
+// A host whose only peer is connecting to the address.
+ENetHost *transport_dial(ENetAddress address, Error *error);
+
+// Call once a peer has connected. It is dropped after staying silent for that long.
+void transport_configure_peer(ENetPeer *peer, int timeout_s);
+
+// Queues the packet until the next flush or service.
+void transport_send(ENetPeer *peer, const Packet *packet);
+
+// A received event's packet is destroyed when the handler returns.
+typedef void (*TransportHandler)(void *context, const ENetEvent *event);
+
+// Sends, receives and handles what is due, without waiting. Returns false if a dialled address has
+// answered that nothing listens there.
+bool transport_service(ENetHost *host, TransportHandler handler, void *context);

@@ -48,6 +48,13 @@ bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setu
            user_text_copy(setup->tag, sizeof setup->tag, options->tag, "--tag", error);
 }
 
+CaptureSettings capture_settings_or(CaptureSettings settings, CaptureSettings defaults)
+{
+    CaptureSettings sized = settings.width ? settings : defaults;
+    return (CaptureSettings){sized.width, sized.height,
+                             settings.every ? settings.every : defaults.every};
+}
+
 bool capture_settings_check(CaptureSettings settings, Error *error)
 {
     if ((settings.width || settings.height) &&

@@ -19,6 +19,9 @@ const Option *recording_options_table(RecordingOptions *options);
 // Sets the tag and the capture settings. What was not given stays empty or zero.
 bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);
 
+// Takes from `defaults` what is zero in `settings`.
+CaptureSettings capture_settings_or(CaptureSettings settings, CaptureSettings defaults);
+
 // Zeros pass, because they ask for the default.
 bool capture_settings_check(CaptureSettings settings, Error *error);
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 
 #include "common/base/text.h"
-#include "proto/limits.h"
 
 // ENet's own 256 KiB overflows when thousands of seats act at once. The system may grant less.
 #define SOCKET_BUFFER_BYTES (4 * 1024 * 1024)
@@ -111,13 +110,15 @@ void transport_send(ENetPeer *peer, const Packet *packet)
 
 bool transport_service(ENetHost *host, TransportHandler handler, void *context)
 {
+    bool refused = false;
     for (int i = 0; i < SERVICES_MAX; i++) {
         uint32_t received_before = host->totalReceivedPackets;
         ENetEvent event;
         errno = 0;
         int result = enet_host_service(host, &event, 0);
-        // Any other failure is about one datagram, such as an oversized one.
-        bool refused = result < 0 && errno == ECONNREFUSED;
+        // No failure ends the reading. One may be about a single oversized datagram, and a refusal
+        // overtakes earlier datagrams, which may say why the server has gone.
+        refused |= result < 0 && errno == ECONNREFUSED;
         bool interrupted = result < 0 || (result > 0 && event.type != ENET_EVENT_TYPE_RECEIVE);
 
         for (bool more = result > 0; more || enet_host_check_events(host, &event) > 0;
@@ -126,10 +127,8 @@ bool transport_service(ENetHost *host, TransportHandler handler, void *context)
             if (event.type == ENET_EVENT_TYPE_RECEIVE)
                 enet_packet_destroy(event.packet);
         }
-        if (refused)
-            return false;
         if (!interrupted && host->totalReceivedPackets - received_before < DATAGRAMS_PER_SERVICE)
             break;
     }
-    return true;
+    return !refused;
 }

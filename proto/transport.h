@@ -3,6 +3,7 @@
 
 #include <enet/enet.h>
 
+#include "proto/limits.h"
 #include "proto/outbox.h"
 
 #define ADDRESS_TEXT_SIZE 24

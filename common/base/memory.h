@@ -2,12 +2,12 @@
 // treated as a crash: these functions abort and never return NULL. Release with free().
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/param.h> // MIN and MAX
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 // The struct that holds `pointer` as its `member`.
 #define CONTAINER_OF(pointer, Type, member) \

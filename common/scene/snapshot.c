@@ -14,11 +14,17 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id)
     return NULL;
 }
 
-bool snapshot_apply(const Snapshot *snapshot, Scene *scene)
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene, Snapshot *undo)
 {
     array_for_each (actor, &snapshot->actors)
         if (actor->id < 0 || (size_t)actor->id >= scene->actors.count)
             return false;
+    if (undo) {
+        undo->actors.count = 0;
+        array_for_each (actor, &snapshot->actors)
+            array_push(&undo->actors,
+                       (ActorSnapshot){actor->id, scene->actors.items[actor->id].pose});
+    }
     array_for_each (actor, &snapshot->actors)
         actor_set_pose(&scene->actors.items[actor->id], actor->pose);
     return true;

@@ -47,7 +47,8 @@ void snapshot_free(Snapshot *snapshot);
 const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 
 // Moves the scene's actors. Returns false, changing nothing, if the scene lacks one of them.
-bool snapshot_apply(const Snapshot *snapshot, Scene *scene);
+// If `undo` is given, its actors are replaced by the poses that move them back.
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene, Snapshot *undo);
 
 Camera pawn_camera(const PawnState *pawn);
 

@@ -1,0 +1,239 @@
+#include "client/bot/swarm.h"
+
+#include <inttypes.h>
+
+#include "client/bot/bot.h"
+#include "common/base/list.h"
+#include "common/base/text.h"
+
+#define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
+#define EVENTS_PER_PLAY 1024
+#define WAIT_MS 50
+// Bots never pause, so the server need not wait long for ones that have died.
+#define SILENCE_S 5
+
+// One episode, until it is closed.
+typedef struct Player {
+    Link link; // while it is playing
+    SimtraceSeat *seat;
+    int64_t seed;
+    bool started;
+    Bot bot;
+} Player;
+
+struct Swarm {
+    SwarmPlan plan;
+    char settings[BOT_SETTINGS_SIZE];
+    SimtraceClient *client;
+    SwarmTotals totals;
+    int64_t seeds_used;
+    List playing, saving;
+    int64_t ended_episodes, ended_frames;
+    bool winding_down;
+    Error error;
+};
+
+void swarm_settings(double noise, char settings[BOT_SETTINGS_SIZE])
+{
+    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"waypoints\",\"noise\":%.15g}",
+                without_negative_zero(noise));
+}
+
+static bool take_error(const SimtraceError *from, Error *error)
+{
+    error_set(error, from->wrong_call ? ERROR_INPUT : ERROR_FAILED, "%s", from->message);
+    return false;
+}
+
+// Only the first failure is kept: the rest tend to follow from it.
+static void fail(Swarm *swarm, const SimtraceError *cause)
+{
+    if (swarm->error.kind == ERROR_NONE)
+        take_error(cause, &swarm->error);
+    swarm->winding_down = true;
+}
+
+static bool needs_another_seed(const Swarm *swarm)
+{
+    if (swarm->plan.episodes)
+        return swarm->seeds_used < swarm->plan.episodes;
+    int64_t guess =
+        swarm->ended_episodes ? swarm->ended_frames / swarm->ended_episodes : FIRST_GUESS_FRAMES;
+    return swarm->totals.skipped_frames + swarm->ended_frames +
+               (int64_t)swarm->playing.count * guess <
+           swarm->plan.frames;
+}
+
+static void join(Swarm *swarm, int64_t seed)
+{
+    Player *player = memory_new(1, sizeof *player);
+    SimtraceJoinOptions options = swarm->plan.join;
+    options.seed = player->seed = seed;
+    options.settings = swarm->settings;
+    options.user_data = player;
+    SimtraceError error;
+    player->seat = simtrace_join(swarm->client, &options, &error);
+    if (player->seat) {
+        list_append(&swarm->playing, &player->link);
+    } else {
+        fail(swarm, &error);
+        free(player);
+    }
+}
+
+static void start_episodes(Swarm *swarm)
+{
+    while (!swarm->winding_down && (int64_t)swarm->playing.count < swarm->plan.bots &&
+           needs_another_seed(swarm)) {
+        int64_t seed = swarm->plan.join.seed + swarm->seeds_used++;
+        const int64_t *frames =
+            swarm->plan.done_seeds ? map_get(swarm->plan.done_seeds, (uint64_t)seed) : NULL;
+        if (frames) {
+            swarm->totals.skipped_episodes++;
+            swarm->totals.skipped_frames += *frames;
+        } else {
+            join(swarm, seed);
+        }
+    }
+}
+
+static void on_state(Swarm *swarm, Player *player, const SimtraceState *state)
+{
+    // A bot that has fallen behind a realtime world answers only the newest state.
+    if (state->last || state->frame != simtrace_seat_state(player->seat)->frame)
+        return;
+    if (!player->started)
+        bot_start(&player->bot, player->seat, player->seed, swarm->plan.noise);
+    player->started = true;
+    SimtraceAction action = bot_decide(&player->bot, player->seat, state);
+    SimtraceError error;
+    if (!simtrace_act(player->seat, &action, &error)) {
+        fail(swarm, &error);
+        simtrace_abort(player->seat);
+    }
+}
+
+static void on_ended(Swarm *swarm, Player *player, const SimtraceEvent *event)
+{
+    list_unlink(&player->link);
+    list_append(&swarm->saving, &player->link);
+    swarm->ended_episodes++;
+    swarm->ended_frames += event->state.frame + 1;
+    // Whatever cut this one short would do the same to the next.
+    swarm->winding_down |= !event->state.last;
+}
+
+static void report_loss(Swarm *swarm, const Player *player, const SimtraceOutcome *outcome)
+{
+    SimtraceError error = {.wrong_call = text_equal(outcome->code, "invalid")};
+    bool aborted = text_equal(outcome->end_reason, "manual_abort");
+    const char *why = aborted ? "the server was stopped" : outcome->message;
+    if (player->started && !aborted)
+        TEXT_FORMAT(error.message, "seed %" PRId64 ": %s", player->seed, why);
+    else
+        TEXT_COPY(error.message, why);
+    fail(swarm, &error);
+}
+
+static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
+{
+    const SimtraceOutcome *outcome = &event->outcome;
+    SwarmTotals *totals = &swarm->totals;
+    if (outcome->saved && event->state.last) {
+        totals->episodes++;
+        totals->frames += outcome->frame_count;
+        totals->goals += text_equal(outcome->end_reason, "goal");
+        totals->filled_frames += outcome->filled_frames;
+        totals->images += outcome->capture_frames;
+        totals->images_dropped += outcome->capture_dropped;
+    }
+    if (!outcome->saved || !event->state.last || outcome->message[0])
+        report_loss(swarm, player, outcome);
+    list_unlink(&player->link);
+    free(player);
+}
+
+static void forget_players(Swarm *swarm)
+{
+    list_splice(&swarm->playing, &swarm->saving);
+    for (Player *player; (player = LIST_ITEM(list_pop(&swarm->playing), Player, link));)
+        free(player);
+}
+
+bool swarm_play(Swarm *swarm)
+{
+    for (int i = 0; i < EVENTS_PER_PLAY; i++) {
+        start_episodes(swarm);
+        if (swarm->playing.count + swarm->saving.count == 0)
+            return false;
+        SimtraceEvent event;
+        SimtraceError error;
+        if (!simtrace_poll(swarm->client, WAIT_MS, &event, &error)) {
+            fail(swarm, &error);
+            forget_players(swarm);
+            return false;
+        }
+        if (event.type == SIMTRACE_EVENT_NONE)
+            break;
+        Player *player = simtrace_seat_user_data(event.seat);
+        if (event.type == SIMTRACE_EVENT_STATE)
+            on_state(swarm, player, &event.state);
+        else if (event.type == SIMTRACE_EVENT_ENDED)
+            on_ended(swarm, player, &event);
+        else
+            on_closed(swarm, player, &event);
+    }
+    return true;
+}
+
+Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
+{
+    SimtraceError problem;
+    SimtraceClient *client =
+        simtrace_connect(&(SimtraceConnectOptions){plan->address, "bot", SILENCE_S}, &problem);
+    if (!client) {
+        take_error(&problem, error);
+        return NULL;
+    }
+    int max_seats = simtrace_server_max_seats(client);
+    if (MIN(plan->bots, plan->episodes ? plan->episodes : INT64_MAX) > max_seats) {
+        error_set(error, ERROR_INPUT,
+                  "the server has only %d seats. Use fewer bots, or start simtraced "
+                  "with a higher --max-seats",
+                  max_seats);
+        simtrace_close(client);
+        return NULL;
+    }
+    Swarm *swarm = memory_new(1, sizeof *swarm);
+    swarm->plan = *plan;
+    swarm->client = client;
+    swarm_settings(plan->noise, swarm->settings);
+    return swarm;
+}
+
+void swarm_destroy(Swarm *swarm)
+{
+    simtrace_close(swarm->client);
+    forget_players(swarm);
+    free(swarm);
+}
+
+void swarm_wind_down(Swarm *swarm, bool abort_running)
+{
+    if (abort_running || needs_another_seed(swarm))
+        fail(swarm, &(SimtraceError){.message = "interrupted"});
+    if (abort_running)
+        list_for_each (player, &swarm->playing, Player, link)
+            simtrace_abort(player->seat);
+}
+
+const SwarmTotals *swarm_totals(const Swarm *swarm)
+{
+    return &swarm->totals;
+}
+
+bool swarm_succeeded(const Swarm *swarm, Error *error)
+{
+    *error = swarm->error;
+    return error->kind == ERROR_NONE;
+}

@@ -1,0 +1,47 @@
+// Many bots on one connection, playing one episode for each of a run of seeds.
+#pragma once
+
+#include "client/lib/simtrace.h"
+#include "common/base/error.h"
+#include "common/base/map.h"
+
+#define BOT_SETTINGS_SIZE 64
+
+typedef struct SwarmPlan {
+    const char *address;
+    SimtraceJoinOptions join; // `seed` is the first; the swarm sets `settings` and `user_data`
+    double noise;
+    int64_t bots;
+    // One of the two is set. With frames, episodes are played until they add up to that many.
+    int64_t episodes, frames;
+    // Seeds that need no playing, but count: each maps to its int64_t number of frames.
+    const Map *done_seeds;
+} SwarmPlan;
+
+typedef struct SwarmTotals {
+    int64_t episodes, frames; // that were saved, having run their course
+    int64_t goals, filled_frames, images, images_dropped;
+    int64_t skipped_episodes, skipped_frames;
+} SwarmTotals;
+
+typedef struct Swarm Swarm;
+
+// What an episode's `settings` say about a bot with this noise.
+void swarm_settings(double noise, char settings[BOT_SETTINGS_SIZE]);
+
+// Borrows what the plan points to.
+Swarm *swarm_connect(const SwarmPlan *plan, Error *error);
+
+// Aborts what is still being played.
+void swarm_destroy(Swarm *swarm);
+
+// Plays for a moment. Returns false once every episode that it will play is saved or lost.
+bool swarm_play(Swarm *swarm);
+
+// Starts no more episodes, and with `abort_running` ends the others early.
+void swarm_wind_down(Swarm *swarm, bool abort_running);
+
+const SwarmTotals *swarm_totals(const Swarm *swarm);
+
+// Whether the whole plan was carried out. Otherwise the error has the first thing that went wrong.
+bool swarm_succeeded(const Swarm *swarm, Error *error);

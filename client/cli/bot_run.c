@@ -1,0 +1,137 @@
+#include "client/cli/bot_run.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "client/cli/progress.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#define BOTS_DEFAULT 64
+#define COUNT_MAX INT64_C(1000000000000)
+
+static volatile sig_atomic_t interruptions;
+
+const Option *bot_run_table(BotRun *run)
+{
+    SwarmPlan *plan = &run->plan;
+    *run = (BotRun){
+        .plan = {.bots = BOTS_DEFAULT},
+        .table =
+            {
+                {"--episodes", "N", "how many to record", .integer = &plan->episodes, .min = 1,
+                 .max = COUNT_MAX},
+                {"--frames", "N", "instead, whole episodes until they have this many frames",
+                 .integer = &plan->frames, .min = 1, .max = COUNT_MAX},
+                {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
+                 .integer = &plan->join.seed, .max = INT64_MAX},
+                {"--scenario", "X", "the world to play (default range)",
+                 .text = &plan->join.scenario},
+                {"--noise", "X", "0 to 1: hesitation, wander and aim error (default 0)",
+                 .number = &plan->noise, .max = 1},
+                {"--pace", "P", "lockstep (default), as fast as possible; or realtime, at 30 Hz",
+                 .choice = &run->pace, .choices = PACE_NAMES},
+            },
+    };
+    recording_options_table(&run->recording);
+    return run->table;
+}
+
+bool bot_run_check(BotRun *run, Error *error)
+{
+    SwarmPlan *plan = &run->plan;
+    if (!plan->episodes == !plan->frames)
+        return error_input(error, "say how much to record, with either --episodes N or --frames N");
+    if (plan->join.seed > INT64_MAX - (plan->episodes + plan->frames - 1))
+        return error_input(error, "the seeds would pass %" PRId64 ". Use a lower --seed",
+                           INT64_MAX);
+    if (!recording_options_apply(&run->recording, &run->setup, error) ||
+        !user_text_copy(run->setup.scenario, NAME_SIZE, plan->join.scenario, "--scenario", error))
+        return false;
+    run->setup.seed = plan->join.seed;
+    run->setup.pace = (Pace)run->pace;
+    swarm_settings(plan->noise, run->setup.settings);
+
+    plan->join.pace = run->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
+    plan->join.tag = run->setup.tag;
+    plan->join.no_capture = run->recording.no_capture;
+    plan->join.width = run->setup.capture.width;
+    plan->join.height = run->setup.capture.height;
+    plan->join.capture_every = run->setup.capture.every;
+    return true;
+}
+
+static void on_signal(int signal_number)
+{
+    if (++interruptions == 2)
+        signal(signal_number, SIG_DFL);
+}
+
+static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
+{
+    struct sigaction action = {.sa_handler = on_signal};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    const SwarmTotals *totals = swarm_totals(swarm);
+    for (int handled = 0; swarm_play(swarm);) {
+        if (handled < interruptions) {
+            progress_erase(progress);
+            if (++handled == 1)
+                log_line("finishing the running episodes. Interrupt again to abort them");
+            swarm_wind_down(swarm, handled > 1);
+        }
+        int64_t skipped = plan->episodes ? totals->skipped_episodes : totals->skipped_frames;
+        progress_update(progress, skipped + (plan->episodes ? totals->episodes : totals->frames),
+                        skipped);
+    }
+    progress_erase(progress);
+}
+
+static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const Error *error)
+{
+    json_t *summary =
+        json_pack("{sI sI sI sI sI sI sI sf}", "episodes", (json_int_t)totals->episodes, "skipped",
+                  (json_int_t)totals->skipped_episodes, "goals", (json_int_t)totals->goals,
+                  "frames", (json_int_t)totals->frames, "filled_frames",
+                  (json_int_t)totals->filled_frames, "capture_frames", (json_int_t)totals->images,
+                  "capture_dropped", (json_int_t)totals->images_dropped, "seconds", elapsed_s);
+    if (error->kind != ERROR_NONE)
+        json_object_update_new(
+            summary, json_pack("{ss si}", "error", error->message, "status", (int)error->kind));
+    return summary;
+}
+
+static void print_summary(const SwarmTotals *totals, double elapsed_s)
+{
+    printf("Saved %" PRId64 " episode%s in %.1f s: %" PRId64 " reached the goal, %" PRId64
+           " frames (%.0f a second), "
+           "%" PRId64 " images, %" PRId64 " dropped\n",
+           totals->episodes, text_plural(totals->episodes), elapsed_s, totals->goals,
+           totals->frames, (double)totals->frames / elapsed_s, totals->images,
+           totals->images_dropped);
+    if (totals->filled_frames)
+        printf("The server filled in %" PRId64 " late action%s\n", totals->filled_frames,
+               text_plural(totals->filled_frames));
+    if (totals->skipped_episodes)
+        printf("Skipped %" PRId64 " seed%s recorded before\n", totals->skipped_episodes,
+               text_plural(totals->skipped_episodes));
+}
+
+bool bot_run_play(const BotRun *run, Call *call, Error *error)
+{
+    const SwarmPlan *plan = &run->plan;
+    Progress progress =
+        progress_start(plan->episodes + plan->frames, plan->episodes ? "episodes" : "frames");
+    Swarm *swarm = swarm_connect(plan, error);
+    if (!swarm)
+        return false;
+    play(swarm, plan, &progress);
+
+    bool ok = swarm_succeeded(swarm, error);
+    const SwarmTotals *totals = swarm_totals(swarm);
+    double elapsed_s = progress_elapsed_s(&progress);
+    if (!call_print_json(call, summary_json(totals, elapsed_s, error)) && (ok || totals->episodes))
+        print_summary(totals, elapsed_s);
+    swarm_destroy(swarm);
+    return ok;
+}

@@ -1,0 +1,23 @@
+// What `collect` and `bots` share: their flags, and running the bots with a bar and a summary.
+#pragma once
+
+#include "client/bot/swarm.h"
+#include "client/cli/call.h"
+#include "proto/recording_options.h"
+
+typedef struct BotRun {
+    SwarmPlan plan;
+    EpisodeSetup setup; // set by bot_run_check
+    int pace;
+    RecordingOptions recording;
+    Option table[7];
+} BotRun;
+
+// Sets the defaults, and returns the table of the flags that `recording.table` lacks.
+const Option *bot_run_table(BotRun *run);
+
+// Completes the plan from the flags, but for its address.
+bool bot_run_check(BotRun *run, Error *error);
+
+// The first SIGINT or SIGTERM lets the running episodes finish, and the second aborts them.
+bool bot_run_play(const BotRun *run, Call *call, Error *error);

@@ -1,0 +1,25 @@
+#include "client/cli/bot_run.h"
+#include "proto/limits.h"
+
+static const Usage USAGE = {
+    "simtrace bots",
+    "--server HOST:PORT --episodes N",
+    "Plays bots on a running server, one episode for each seed, and exits once those are saved.",
+    "simtrace bots --server 127.0.0.1:7430 --count 500 --episodes 2000 --pace realtime "
+    "--no-capture",
+};
+
+bool cli_bots(Call *call, Error *error)
+{
+    BotRun run;
+    const Option *shared = bot_run_table(&run);
+    const Option own[] = {
+        {"--server", "HOST:PORT", "where simtraced listens (default " DEFAULT_ADDRESS ")",
+         .text = &run.plan.address},
+        {"--count", "N", "bots at once (default 64)", .integer = &run.plan.bots, .min = 1,
+         .max = SEATS_MAX},
+        {0},
+    };
+    return call_parse(call, &USAGE, OPTION_TABLES(own, shared, run.recording.table), error) &&
+           bot_run_check(&run, error) && bot_run_play(&run, call, error);
+}

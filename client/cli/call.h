@@ -1,0 +1,35 @@
+// One run of one simtrace command. Each command is a function in a file of its own.
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/options.h"
+
+#define OPTION_TABLES_MAX 4
+
+typedef struct Call {
+    int argc;
+    char **argv; // the command's name comes first
+    Arguments arguments;
+    bool json;
+    bool has_printed; // its one JSON document, or the start of it
+} Call;
+
+// Parses the call against a NULL-terminated list of tables, and --json.
+bool call_parse(Call *call, const Usage *usage, const Option *const *tables, Error *error);
+
+#define OPTION_TABLES(...) ((const Option *const[]){__VA_ARGS__, NULL})
+#define NO_OPTIONS ((const Option *const[]){NULL})
+
+// Takes over the document, and prints it if --json was given. Returns whether it was.
+bool call_print_json(Call *call, json_t *document);
+
+bool cli_collect(Call *call, Error *error);
+bool cli_bots(Call *call, Error *error);
+bool cli_status(Call *call, Error *error);
+bool cli_stop(Call *call, Error *error);
+bool cli_list(Call *call, Error *error);
+bool cli_show(Call *call, Error *error);
+bool cli_delete(Call *call, Error *error);
+bool cli_sql(Call *call, Error *error);
+bool cli_replay(Call *call, Error *error);

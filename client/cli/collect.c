@@ -1,0 +1,101 @@
+#include "client/cli/bot_run.h"
+#include "client/cli/daemon_link.h"
+#include "client/cli/queries.sql.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/sim/world.h"
+#include "common/store/statement.h"
+#include "common/store/store.h"
+#include "proto/limits.h"
+
+static const Usage USAGE = {
+    "simtrace collect",
+    "STORE --episodes N",
+    "Records one bot episode for each seed. It creates the store if need be, and uses the store's\n"
+    "daemon, or starts one for as long as it runs.",
+    "simtrace collect runs --episodes 1000 --noise 0.3",
+    1,
+    1,
+};
+
+typedef struct DoneSeed {
+    int64_t seed, frame_count;
+} DoneSeed;
+
+typedef struct DoneSeeds {
+    Array(DoneSeed) list;
+    Map frames_by_seed;
+} DoneSeeds;
+
+// Fills in what the flags leave to the daemon, as the daemon will.
+static bool apply_defaults(BotRun *run, json_t *status, Error *error)
+{
+    EpisodeSetup *setup = &run->setup;
+    const char *scenario, *tag;
+    CaptureSettings capture;
+    if (json_unpack(status, "{ss s{ss ss si si si}}", "address", &run->plan.address, "defaults",
+                    "scenario", &scenario, "tag", &tag, "width", &capture.width, "height",
+                    &capture.height, "capture_every", &capture.every) != 0)
+        return error_failed(error, "cannot understand the daemon's status. Is it another version?");
+    if (!setup->scenario[0])
+        TEXT_COPY(setup->scenario, scenario);
+    if (!setup->tag[0])
+        TEXT_COPY(setup->tag, tag);
+    if (!run->recording.no_capture && capture.every == 0 && !setup->capture.width &&
+        !setup->capture.every)
+        log_line("the store's daemon runs with --no-capture, so these episodes get no images");
+    if (!run->recording.no_capture)
+        setup->capture = capture_settings_or(setup->capture, capture);
+    return true;
+}
+
+static bool find_done_seeds(const char *store, const EpisodeSetup *setup, DoneSeeds *done,
+                            Error *error)
+{
+    sqlite3 *database = store_open_for_reading(store, error);
+    if (!database)
+        return false;
+    Statement query;
+    EpisodeRow wanted = {.setup = *setup, .sim_version = SIM_VERSION};
+    if (statement_prepare(&query, database, SQL_SELECT_DONE_SEEDS, EPISODE_FIELDS, error)) {
+        statement_bind(&query, &wanted);
+        for (EpisodeRow found; statement_next(&query, &found, error);)
+            array_push(&done->list, (DoneSeed){found.setup.seed, found.frame_count});
+    }
+    statement_finalize(&query);
+    sqlite3_close(database);
+    array_for_each (seed, &done->list)
+        map_put(&done->frames_by_seed, (uint64_t)seed->seed, &seed->frame_count);
+    return error->kind == ERROR_NONE;
+}
+
+bool cli_collect(Call *call, Error *error)
+{
+    BotRun run;
+    bool resume = false;
+    const Option *shared = bot_run_table(&run);
+    const Option own[] = {
+        {"--bots", "N", "bots at once (default 64)", .integer = &run.plan.bots, .min = 1,
+         .max = SEATS_MAX},
+        {"--resume", NULL, "skip seeds that already have a whole episode with these settings",
+         .flag = &resume},
+        {0},
+    };
+    DaemonLink daemon;
+    if (!call_parse(call, &USAGE, OPTION_TABLES(shared, own, run.recording.table), error) ||
+        !bot_run_check(&run, error) || !daemon_link_open(&daemon, call->arguments.items[0], error))
+        return false;
+
+    DoneSeeds done = {0};
+    run.plan.done_seeds = &done.frames_by_seed;
+    bool ok = apply_defaults(&run, daemon.status, error) &&
+              (!resume || find_done_seeds(daemon.store, &run.setup, &done, error)) &&
+              bot_run_play(&run, call, error);
+    if (!ok && error->kind == ERROR_FAILED)
+        error_set(error, ERROR_FAILED, "%s. To carry on, repeat the command with --resume",
+                  error->message);
+    array_free(&done.list);
+    map_free(&done.frames_by_seed);
+    daemon_link_close(&daemon);
+    return ok;
+}

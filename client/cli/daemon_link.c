@@ -1,0 +1,223 @@
+#include "client/cli/daemon_link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/files.h"
+#include "common/store/lock.h"
+#include "proto/control.h"
+
+#define READ_BYTES 65536
+#define IN_FLIGHT_MAX 64
+#define STATUS_TIMEOUT_MS 10000
+#define NO_TIMEOUT (-1)
+// For another daemon to finish starting or stopping.
+#define HANDOVER_NS (30 * NS_PER_S)
+#define RETRY_MS 20
+
+// Returns NULL at the end of the input, or after `timeout_ms` of silence.
+static json_t *read_object(int descriptor, Bytes *received, int timeout_ms)
+{
+    Error error;
+    json_t *object;
+    while (!(object = control_take(received, &error)) && error.kind == ERROR_NONE) {
+        array_reserve(received, READ_BYTES);
+        int ready = poll(&(struct pollfd){descriptor, POLLIN}, 1, timeout_ms);
+        ssize_t size =
+            ready > 0 ? read(descriptor, received->items + received->count, READ_BYTES) : ready;
+        if (size == 0 || (size < 0 && errno != EINTR))
+            return NULL;
+        received->count += (size_t)MAX(size, 0);
+    }
+    return object;
+}
+
+// A failure shows when the reply is read.
+static void send_request(const DaemonLink *link, json_t *request)
+{
+    Bytes line = {0};
+    control_put(&line, request);
+    json_decref(request);
+    for (size_t sent = 0; sent < line.count;) {
+        ssize_t size = send(link->socket, line.items + sent, line.count - sent, MSG_NOSIGNAL);
+        if (size < 0 && errno != EINTR)
+            break;
+        sent += (size_t)MAX(size, 0);
+    }
+    array_free(&line);
+}
+
+static json_t *read_reply(DaemonLink *link, int timeout_ms, Error *error)
+{
+    json_t *reply = read_object(link->socket, &link->received, timeout_ms);
+    if (!reply)
+        error_set(error, ERROR_FAILED, "the daemon of %s has stopped answering", link->store);
+    return reply;
+}
+
+bool daemon_reply_is_ok(const json_t *reply, Error *error)
+{
+    const char *message = json_string_value(json_object_get(reply, "error"));
+    bool wrong_call = json_integer_value(json_object_get(reply, "status")) == ERROR_INPUT;
+    if (message)
+        error_set(error, wrong_call ? ERROR_INPUT : ERROR_FAILED, "%s", message);
+    return !message;
+}
+
+static json_t *ask(DaemonLink *link, json_t *request, int timeout_ms, Error *error)
+{
+    send_request(link, request);
+    json_t *reply = read_reply(link, timeout_ms, error);
+    if (!reply || daemon_reply_is_ok(reply, error))
+        return reply;
+    json_decref(reply);
+    return NULL;
+}
+
+json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error)
+{
+    return ask(link, request, NO_TIMEOUT, error);
+}
+
+bool daemon_link_ask_all(DaemonLink *link, const RequestSeries *series, Error *error)
+{
+    size_t window =
+        (size_t)json_integer_value(json_object_get(json_object_get(link->status, "seats"), "max"));
+    window = MAX(MIN(window, IN_FLIGHT_MAX), 1);
+    for (size_t sent = 0, answered = 0; answered < series->count; answered++) {
+        for (; sent < series->count && sent < answered + window; sent++) {
+            json_t *request = series->make(series->context, sent);
+            json_object_set_new(request, "id", json_integer((json_int_t)sent));
+            send_request(link, request);
+        }
+        json_t *reply = read_reply(link, NO_TIMEOUT, error);
+        if (!reply)
+            return false;
+        const json_t *id = json_object_get(reply, "id");
+        size_t index = json_is_integer(id) ? (size_t)json_integer_value(id) : SIZE_MAX;
+        if (index < sent)
+            series->take(series->context, index, reply);
+        else if (daemon_reply_is_ok(reply, error))
+            error_set(error, ERROR_FAILED, "the daemon answered a request that was not made");
+        json_decref(reply);
+        if (index >= sent)
+            return false;
+    }
+    return true;
+}
+
+static void disconnect(DaemonLink *link)
+{
+    close(link->socket);
+    json_decref(link->status);
+    array_free(&link->received);
+}
+
+bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
+{
+    *link = (DaemonLink){.store = store, .socket = control_connect(store)};
+    if (link->socket < 0 && errno == EACCES)
+        return error_input(error, "only the user who runs the daemon of %s may command it", store);
+    if (link->socket < 0 && access(store, F_OK) != 0)
+        return error_input(error, "there is no store at %s: %s", store, strerror(errno));
+    if (link->socket < 0)
+        return error_failed(error, "no daemon is running on %s. Start one with: simtraced %s",
+                            store, store);
+    link->status = ask(link, json_pack("{ss}", "command", "status"), STATUS_TIMEOUT_MS, error);
+    if (!link->status)
+        disconnect(link);
+    return link->status != NULL;
+}
+
+// In a session of its own, so that Ctrl-C reaches only the command, which then winds down in order.
+static int spawn_daemon(const char *store, const char *program, int output, pid_t *child)
+{
+    const char *arguments[] = {program,       "--private", "--json", "--listen", "127.0.0.1:0",
+                               "--max-seats", "65536",     "--",     store,      NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    int cause = posix_spawn(child, program, &files, &attributes, (char **)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return cause;
+}
+
+// Returns its pid once it is listening, or 0.
+static pid_t start_daemon(const char *store, Error *error)
+{
+    Path program = path_of_sibling_program("simtraced");
+    int output[2] = {-1, -1};
+    pid_t child = 0;
+    int cause = pipe2(output, O_CLOEXEC) == 0 ? spawn_daemon(store, program.text, output[1], &child)
+                                              : errno;
+    close(output[1]);
+    Bytes received = {0};
+    json_t *announcement = cause == 0 ? read_object(output[0], &received, NO_TIMEOUT) : NULL;
+    close(output[0]);
+    array_free(&received);
+
+    if (cause != 0)
+        error_set(error, ERROR_FAILED, "cannot start %s: %s", program.text, strerror(cause));
+    else if (!announcement)
+        error_set(error, ERROR_FAILED, "%s ended before it was ready", program.text);
+    bool ready = announcement && daemon_reply_is_ok(announcement, error);
+    json_decref(announcement);
+    if (!ready && cause == 0)
+        waitpid(child, NULL, 0);
+    return ready ? child : 0;
+}
+
+static bool attach_unless_stopping(DaemonLink *link, const char *store, Error *error)
+{
+    if (!daemon_link_attach(link, store, error))
+        return false;
+    if (!json_is_true(json_object_get(link->status, "stopping")))
+        return true;
+    disconnect(link);
+    return error_failed(error, "the daemon of %s is stopping. Try again when it has", store);
+}
+
+bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
+{
+    for (int64_t until_ns = clock_now_ns() + HANDOVER_NS; clock_now_ns() < until_ns;
+         clock_sleep_ms(RETRY_MS)) {
+        if (store_is_locked(store)) {
+            if (attach_unless_stopping(link, store, error))
+                return true;
+            if (error->kind == ERROR_INPUT)
+                return false;
+            continue;
+        }
+        pid_t child = start_daemon(store, error);
+        if (child && attach_unless_stopping(link, store, error)) {
+            link->child = child;
+            return true;
+        }
+        // Unless another command has just won the race to start one.
+        if (!child && !store_is_locked(store))
+            return false;
+    }
+    return false;
+}
+
+void daemon_link_close(DaemonLink *link)
+{
+    Error error;
+    json_t *reply = daemon_link_ask(link, json_pack("{ss}", "command", "release"), &error);
+    bool is_gone = !reply || json_is_true(json_object_get(reply, "stopped"));
+    json_decref(reply);
+    disconnect(link);
+    if (link->child && is_gone)
+        waitpid(link->child, NULL, 0);
+}

@@ -1,0 +1,44 @@
+// A command's connection to the control socket of the daemon that owns a store.
+#pragma once
+
+#include <jansson.h>
+#include <sys/types.h>
+
+#include "common/base/array.h"
+#include "common/base/error.h"
+
+typedef struct DaemonLink {
+    const char *store;
+    int socket;
+    pid_t child;    // 0 unless this command started the daemon
+    json_t *status; // as it was on connecting
+    Bytes received;
+} DaemonLink;
+
+// Both borrow `store`. Close the link only if they succeed.
+
+// Fails if no daemon is running.
+bool daemon_link_attach(DaemonLink *link, const char *store, Error *error);
+// Starts a private daemon if none is running, which creates the store if need be.
+bool daemon_link_open(DaemonLink *link, const char *store, Error *error);
+
+// If that leaves a private daemon unused, waits until it has saved everything and exited.
+void daemon_link_close(DaemonLink *link);
+
+// Takes over the request. The caller frees the reply. A reply that reports an error is one here.
+json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error);
+
+// Requests that are in flight together.
+typedef struct RequestSeries {
+    size_t count;
+    void *context;
+    json_t *(*make)(void *context, size_t index);
+    // Borrows the reply, which may have an "error". Replies come in any order.
+    void (*take)(void *context, size_t index, json_t *reply);
+} RequestSeries;
+
+// Fails only if the daemon is lost.
+bool daemon_link_ask_all(DaemonLink *link, const RequestSeries *series, Error *error);
+
+// Whether the reply is a success. If not, fills in the error that it reports.
+bool daemon_reply_is_ok(const json_t *reply, Error *error);

@@ -1,0 +1,40 @@
+-- %s stands for the user's condition on episodes. It ends its line, in case it ends in a comment.
+
+-- name: list_episodes
+SELECT episode_id, mode, scenario, seed, status, end_reason, frame_count AS frames,
+       capture_frames AS images, shots_hit || '/' || shots_fired AS hits,
+       printf('%%.2f', total_reward) AS reward, tag
+FROM (SELECT * FROM episodes WHERE (%s
+      ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
+ORDER BY started_utc, seed, episode_key;
+
+-- name: list_episodes_in_full
+SELECT *
+FROM (SELECT * FROM episodes WHERE (%s
+      ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
+ORDER BY started_utc, seed, episode_key;
+
+-- name: select_where
+SELECT episode_id FROM episodes WHERE status != 'recording' AND (%s
+) ORDER BY started_utc, seed, episode_key;
+
+-- name: select_last
+SELECT episode_id FROM episodes ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT 1;
+
+-- name: show_episode
+SELECT * FROM episodes WHERE episode_id = %Q;
+
+-- name: show_events
+SELECT sim_frame, sequence, event, shot_id, target_id, data
+FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
+
+-- An episode that was cut short does not stand in for a whole one.
+-- name: select_done_seeds
+SELECT seed, max(frame_count) AS frame_count
+FROM episodes
+WHERE status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
+  AND mode = :mode AND scenario = :scenario AND pace = :pace AND tag = :tag
+  AND settings = :settings AND sim_version = :sim_version AND seed >= :seed
+  AND image_width = :image_width AND image_height = :image_height
+  AND capture_every = :capture_every
+GROUP BY seed;

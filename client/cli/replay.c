@@ -1,0 +1,157 @@
+#include <inttypes.h>
+
+#include "client/cli/daemon_link.h"
+#include "client/cli/progress.h"
+#include "client/cli/replay_results.h"
+#include "client/cli/selection.h"
+#include "client/dataset/trajectory.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+static const Usage USAGE = {
+    "simtrace replay",
+    "STORE EPISODES",
+    "Has the server run recorded inputs again, as new input-replay episodes, and compares every "
+    "frame.\n"
+    "EPISODES is ids, last, --all or --where. With --inputs they come from a file instead.",
+    "simtrace replay runs --all --check",
+    1,
+    SIZE_MAX,
+};
+
+typedef struct Replays {
+    bool check;
+    const char *inputs_path, *scenario;
+    int64_t seed;
+    RecordingOptions recording;
+    EpisodeSetup setup;
+    Selection selection;
+
+    Progress progress;
+    int64_t answered;
+    json_t *results;
+} Replays;
+
+static json_t *base_request(const Replays *replays)
+{
+    const EpisodeSetup *setup = &replays->setup;
+    return json_pack("{ss sb ss sb si si si}", "command", "replay", "check", replays->check, "tag",
+                     setup->tag, "capture", !replays->recording.no_capture, "width",
+                     setup->capture.width, "height", setup->capture.height, "capture_every",
+                     setup->capture.every);
+}
+
+// Stored episodes
+
+static json_t *make_request(void *context, size_t index)
+{
+    const Replays *replays = context;
+    json_t *request = base_request(replays);
+    json_object_set_new(request, "episode_id",
+                        json_string(replays->selection.episode_ids.items[index]));
+    return request;
+}
+
+static void take_reply(void *context, size_t index, json_t *reply)
+{
+    Replays *replays = context;
+    json_array_set_new(replays->results, index,
+                       replay_result(replays->selection.episode_ids.items[index], reply));
+    progress_update(&replays->progress, ++replays->answered, 0);
+}
+
+static bool replay_selected(Call *call, DaemonLink *daemon, Replays *replays, Error *error)
+{
+    if (!selection_resolve(&replays->selection, call, error))
+        return false;
+    size_t count = replays->selection.episode_ids.count;
+    if (count == 0)
+        return error_input(error, "no episode was chosen, so there is nothing to replay");
+    replays->progress = progress_start((int64_t)count, "episodes");
+    replays->results = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(replays->results, json_null());
+    bool asked = daemon_link_ask_all(
+        daemon, &(RequestSeries){count, replays, make_request, take_reply}, error);
+    progress_erase(&replays->progress);
+    if (asked)
+        return replay_report(call, replays->results, error);
+    json_decref(replays->results);
+    return false;
+}
+
+static bool replay_episodes(Call *call, Replays *replays, Error *error)
+{
+    if (replays->seed >= 0 || replays->scenario)
+        return error_input(error,
+                           "--seed and --scenario go with --inputs. A stored episode has its own");
+    DaemonLink daemon;
+    if (!selection_check(&replays->selection, call, error) ||
+        !daemon_link_open(&daemon, call->arguments.items[0], error))
+        return false;
+    bool ok = replay_selected(call, &daemon, replays, error);
+    selection_free(&replays->selection);
+    daemon_link_close(&daemon);
+    return ok;
+}
+
+// A file
+
+static json_t *inputs_request(const Replays *replays, const FrameRows *frames)
+{
+    json_t *inputs = json_array();
+    array_for_each (frame, frames) {
+        const Action *action = &frame->action;
+        char hash[17];
+        TEXT_FORMAT(hash, "%" PRIx64, frame->state_hash);
+        json_array_append_new(inputs,
+                              json_pack("[ffffbbs]", action->move_right, action->move_forward,
+                                        action->look_yaw, action->look_pitch, action->jump,
+                                        action->fire, hash));
+    }
+    json_t *request = base_request(replays);
+    json_object_update_new(request, json_pack("{so sI ss}", "inputs", inputs, "seed",
+                                              (json_int_t)replays->seed, "scenario",
+                                              replays->setup.scenario));
+    return request;
+}
+
+static bool replay_file(Call *call, Replays *replays, Error *error)
+{
+    if (selection_is_given(&replays->selection, call))
+        return error_input(error, "give either episodes or --inputs, not both");
+    if (replays->seed < 0)
+        return error_input(error, "--inputs needs --seed S, which builds the course");
+    FrameRows frames = {0};
+    DaemonLink daemon;
+    bool ok = user_text_copy(replays->setup.scenario, NAME_SIZE, replays->scenario, "--scenario",
+                             error) &&
+              trajectory_read_inputs(replays->inputs_path, &frames, error) &&
+              daemon_link_open(&daemon, call->arguments.items[0], error);
+    if (ok) {
+        json_t *reply = daemon_link_ask(&daemon, inputs_request(replays, &frames), error);
+        ok = reply && replay_report(call, json_pack("[o]", replay_result(NULL, reply)), error);
+        json_decref(reply);
+        daemon_link_close(&daemon);
+    }
+    array_free(&frames);
+    return ok;
+}
+
+bool cli_replay(Call *call, Error *error)
+{
+    Replays replays = {.seed = -1};
+    const Option own[] = {
+        {"--check", NULL, "only compare; record nothing", .flag = &replays.check},
+        {"--inputs", "FILE", "a trajectory.jsonl to play", .text = &replays.inputs_path},
+        {"--seed", "S", "the course for --inputs", .integer = &replays.seed, .max = INT64_MAX},
+        {"--scenario", "X", "the world for --inputs (default range)", .text = &replays.scenario},
+        {0},
+    };
+    return call_parse(call, &USAGE,
+                      OPTION_TABLES(selection_table(&replays.selection), own,
+                                    recording_options_table(&replays.recording)),
+                      error) &&
+           recording_options_apply(&replays.recording, &replays.setup, error) &&
+           (replays.inputs_path ? replay_file : replay_episodes)(call, &replays, error);
+}

@@ -1,0 +1,131 @@
+#include "client/lib/client.h"
+
+#include "build_info.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+#define TIMEOUT_DEFAULT_S 600
+#define CLOSE_WAIT_NS (10 * NS_PER_S)
+
+const char *simtrace_version(void)
+{
+    return BUILD_VERSION;
+}
+
+bool client_report(const Error *error, SimtraceError *out)
+{
+    if (out) {
+        out->wrong_call = error->kind == ERROR_INPUT;
+        TEXT_COPY(out->message, error->message);
+    }
+    return false;
+}
+
+static bool connect_link(Uplink *link, const SimtraceConnectOptions *options)
+{
+    Hello hello = {PROTOCOL_VERSION,
+                   .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
+    if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
+        return error_input(&link->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    ENetAddress address;
+    if (!user_text_copy(hello.client_name, NAME_SIZE, options->name, "the name", &link->error) ||
+        !address_parse(options->address ? options->address : DEFAULT_ADDRESS, &address,
+                       &link->error))
+        return false;
+    if (address.port == 0)
+        return error_input(&link->error,
+                           "no server has port 0. Use the one that simtraced printed");
+    return uplink_open(link, address, &hello);
+}
+
+SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options, SimtraceError *error)
+{
+    SimtraceClient *client = memory_new(1, sizeof *client);
+    message_delegate_bind(&client->link.on_message, client_on_message, client);
+    if (connect_link(&client->link, options ? options : &(SimtraceConnectOptions){0}))
+        return client;
+    client_report(&client->link.error, error);
+    simtrace_close(client);
+    return NULL;
+}
+
+int simtrace_server_max_seats(const SimtraceClient *client)
+{
+    return client->link.welcome.max_seats;
+}
+
+void simtrace_flush(SimtraceClient *client)
+{
+    uplink_service(&client->link);
+}
+
+static SimtraceOutcome outcome_of(const Closed *closed)
+{
+    return (SimtraceOutcome){
+        .saved = text_equal(closed->code, "saved"),
+        .code = closed->code,
+        .message = closed->message,
+        .end_reason = closed->end_reason,
+        .frame_count = closed->frame_count,
+        .filled_frames = closed->filled_frames,
+        .capture_frames = closed->capture_frames,
+        .capture_dropped = closed->capture_dropped,
+    };
+}
+
+static void give_event(SimtraceClient *client, SimtraceEvent *event)
+{
+    const PendingEvent *next = &client->events.items[client->events_given++];
+    *event = (SimtraceEvent){next->type, next->seat, next->state, outcome_of(&next->seat->closed)};
+    if (next->type == SIMTRACE_EVENT_CLOSED)
+        client->seat_to_free = next->seat;
+    if (client->events_given == client->events.count)
+        client->events_given = client->events.count = 0;
+}
+
+static void wait_for_events(SimtraceClient *client, int timeout_ms)
+{
+    int64_t deadline_ns = timeout_ms < 0 ? INT64_MAX : clock_now_ns() + timeout_ms * NS_PER_MS;
+    do
+        uplink_service(&client->link);
+    while (client->events.count == 0 && client->link.state != UPLINK_FAILED &&
+           clock_now_ns() < deadline_ns && uplink_wait(&client->link, deadline_ns));
+}
+
+bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
+                   SimtraceError *error)
+{
+    if (client->seat_to_free)
+        client_seat_destroy(client->seat_to_free);
+    client->seat_to_free = NULL;
+    if (client->events.count == 0)
+        wait_for_events(client, timeout_ms);
+    if (client->events.count > 0) {
+        give_event(client, event);
+        return true;
+    }
+    *event = (SimtraceEvent){.type = SIMTRACE_EVENT_NONE};
+    return client->link.state != UPLINK_FAILED || client_report(&client->link.error, error);
+}
+
+void simtrace_close(SimtraceClient *client)
+{
+    if (!client)
+        return;
+    list_for_each (seat, &client->seats, SimtraceSeat, link)
+        simtrace_abort(seat);
+    int64_t deadline_ns = clock_now_ns() + CLOSE_WAIT_NS;
+    for (SimtraceEvent event; client->open_seats.count > 0 && clock_now_ns() < deadline_ns;)
+        if (!simtrace_poll(client, 100, &event, NULL))
+            break;
+
+    uplink_close(&client->link);
+    list_for_each (seat, &client->seats, SimtraceSeat, link)
+        client_seat_destroy(seat);
+    map_free(&client->open_seats);
+    array_free(&client->events);
+    snapshot_free(&client->snapshot);
+    array_free(&client->entry);
+    free(client);
+}

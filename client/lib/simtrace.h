@@ -1,0 +1,198 @@
+// libsimtrace: plays on a SimTrace server. Link with -lsimtrace.
+//
+// A client is one connection, and holds any number of seats. A seat controls one pawn for one
+// episode, which the server simulates and records. The program waits for events and answers them:
+//
+//     SimtraceClient *client = simtrace_connect(&(SimtraceConnectOptions){0}, &error);
+//     simtrace_join(client, &(SimtraceJoinOptions){.seed = 7}, &error);
+//     while (simtrace_poll(client, -1, &event, &error) && event.type != SIMTRACE_EVENT_CLOSED)
+//         if (event.type == SIMTRACE_EVENT_STATE && !event.state.last)
+//             simtrace_act(event.seat, &(SimtraceAction){.move_forward = 1}, &error);
+//     simtrace_close(client);
+//
+// A zeroed options struct gives the defaults, also for members that later versions add.
+//
+// A function that can fail returns false or NULL and fills in `error`, which may be NULL. The
+// library never prints, starts no thread, and aborts only if memory runs out. Use a client and its
+// seats from one thread at a time. A lost connection is restored inside simtrace_poll, and seats
+// carry on.
+//
+// Units are centimetres, seconds and degrees. X is forward, Y right and Z up.
+#ifndef SIMTRACE_H
+#define SIMTRACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SIMTRACE_API __attribute__((visibility("default")))
+
+#define SIMTRACE_FRAMES_PER_SECOND 30
+
+typedef struct SimtraceClient SimtraceClient;
+typedef struct SimtraceSeat SimtraceSeat;
+
+typedef struct SimtraceError {
+    bool wrong_call; // an argument was at fault, not the server or the network
+    char message[512];
+} SimtraceError;
+
+typedef struct SimtraceVec3 {
+    double x, y, z;
+} SimtraceVec3;
+
+// Such as "0.1.0".
+SIMTRACE_API const char *simtrace_version(void);
+
+// Connecting
+
+typedef struct SimtraceConnectOptions {
+    const char *address; // HOST:PORT; by default 127.0.0.1:7430
+    const char *name;    // recorded as each episode's client_name; at most 64 bytes
+    // How long the server waits for a program that has stopped calling simtrace_poll, before it
+    // treats it as gone. From 1 to 3600; by default 600.
+    int timeout_s;
+} SimtraceConnectOptions;
+
+// Returns once the server has answered, or within 3 seconds.
+SIMTRACE_API SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options,
+                                              SimtraceError *error);
+
+// Aborts the episodes that are still running, waits up to 10 seconds for them to be saved, and
+// frees the client with its seats. NULL is allowed.
+SIMTRACE_API void simtrace_close(SimtraceClient *client);
+
+// How many episodes the server runs at once, for all its clients together.
+SIMTRACE_API int simtrace_server_max_seats(const SimtraceClient *client);
+
+// Playing
+
+typedef enum SimtracePace {
+    SIMTRACE_PACE_LOCKSTEP, // the world steps when the action arrives
+    SIMTRACE_PACE_REALTIME, // it steps 30 times a second, and fills in for a late action
+} SimtracePace;
+
+typedef struct SimtraceJoinOptions {
+    const char *scenario; // by default the server's
+    int64_t seed;         // 0 or more
+    SimtracePace pace;
+    int lead;             // realtime: the world starts once it has this many actions; by default 1
+    bool human;           // record the mode as `human`, not `bot`
+    const char *tag;      // at most 128 bytes
+    const char *settings; // a JSON object of at most 512 bytes, recorded as it is
+    bool no_capture;
+    int width, height, capture_every; // of the recorded images; by default the server's
+    void *user_data;
+} SimtraceJoinOptions;
+
+// Asks for a new world, and returns at once. The seat's first event is its starting state, or
+// SIMTRACE_EVENT_CLOSED if the server refuses.
+SIMTRACE_API SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
+                                         SimtraceError *error);
+
+typedef struct SimtraceAction {
+    float move_right, move_forward; // clamped to -1..1
+    float look_yaw, look_pitch;     // clamped to -72..72; one unit turns 2.5 degrees right, or down
+    bool jump, fire;
+} SimtraceAction;
+
+// Gives the action for the first frame that has none and, as far as the client knows, has not yet
+// been played. Up to 64 may be given ahead. It leaves with the next simtrace_poll that has to wait,
+// or with simtrace_flush. It is ignored once the episode has ended.
+//
+// Fails for a NaN or an infinity, before the seat's first state, or too far ahead.
+SIMTRACE_API bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action,
+                               SimtraceError *error);
+
+// Ends the episode as `manual_abort`; in lockstep, after the actions given so far.
+SIMTRACE_API void simtrace_abort(SimtraceSeat *seat);
+
+SIMTRACE_API void simtrace_flush(SimtraceClient *client);
+
+// Events
+
+typedef struct SimtraceState {
+    int32_t frame; // the action whose result this is; -1 for the starting state
+    bool last;     // the world has ended the episode
+    bool filled;   // the action was late, so the server made one up
+    bool grounded, collision;
+    SimtraceVec3 position_cm, eye_cm, velocity_cm_s;
+    SimtraceVec3 goal_relative_cm; // forward, right, up
+    double pitch_deg, yaw_deg;     // 0..360
+    double reward;                 // of this frame
+    uint64_t state_hash;
+    int32_t shots_fired, shots_hit;
+    int32_t last_shot_actor; // what the latest shot hit, or -1
+} SimtraceState;
+
+// The strings are never NULL, and last as long as the seat.
+typedef struct SimtraceOutcome {
+    bool saved;          // the episode is `complete`, and safe from a crash or a power cut
+    const char *code;    // "saved", "incomplete", "empty", "invalid", "full", "stopping", ...
+    const char *message; // what went wrong, if anything
+    const char *end_reason;
+    int32_t frame_count, filled_frames;
+    int32_t capture_frames, capture_dropped;
+} SimtraceOutcome;
+
+typedef enum SimtraceEventType {
+    SIMTRACE_EVENT_NONE, // the time ran out, or a signal arrived
+    // `state` is newer than the seat's previous one. Frames are skipped only in realtime, or when a
+    // connection is lost with several actions given ahead.
+    SIMTRACE_EVENT_STATE,
+    // The episode is over, for `outcome.end_reason`, and is being saved. Another may start now.
+    SIMTRACE_EVENT_ENDED,
+    // The seat's last event, with its whole `outcome`. The next simtrace_poll frees the seat.
+    SIMTRACE_EVENT_CLOSED,
+} SimtraceEventType;
+
+typedef struct SimtraceEvent {
+    SimtraceEventType type;
+    SimtraceSeat *seat;
+    SimtraceState state;
+    SimtraceOutcome outcome;
+} SimtraceEvent;
+
+// Gives the next event, waiting up to `timeout_ms` for one; -1 waits without limit. Fails once the
+// connection is lost for good and the events before that have been given.
+SIMTRACE_API bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
+                                SimtraceError *error);
+
+// Looking at a seat. Before its first state, its world is empty.
+
+SIMTRACE_API void *simtrace_seat_user_data(const SimtraceSeat *seat);
+SIMTRACE_API const char *simtrace_seat_episode_id(const SimtraceSeat *seat);
+// The newest that has arrived, which may be ahead of the events given so far.
+SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
+
+typedef struct SimtraceActor {
+    const char *name;            // lasts as long as the seat
+    SimtraceVec3 min_cm, max_cm; // the box around it, along the world's axes
+    bool blocks_pawns, blocks_shots, is_target;
+} SimtraceActor;
+
+// Actors count from 0. Returns false past the last.
+SIMTRACE_API bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor);
+// Returns -1 if no actor has the name.
+SIMTRACE_API int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name);
+SIMTRACE_API SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat);
+
+typedef enum SimtraceRayKind {
+    SIMTRACE_RAY_SHOT, // stops at what stops a shot
+    SIMTRACE_RAY_BODY, // stops at what stops a pawn
+} SimtraceRayKind;
+
+// Returns the first actor between the two points, or -1. Sets `distance_cm`, unless it is NULL, to
+// how far the ray got. The server is not involved.
+SIMTRACE_API int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind,
+                                      SimtraceVec3 from_cm, SimtraceVec3 to_cm,
+                                      double *distance_cm);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

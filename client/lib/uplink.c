@@ -1,0 +1,162 @@
+#include "client/lib/uplink.h"
+
+#include <poll.h>
+
+#include "common/base/clock.h"
+
+#define FIRST_ANSWER_NS (3 * NS_PER_S)
+#define SERVER_SILENCE_S 5
+// A new socket for each attempt also gets past a router that has forgotten the old one.
+#define ATTEMPT_NS (2 * NS_PER_S)
+#define RETRY_DELAY_NS (100 * NS_PER_MS)
+// A closed port means that the daemon has gone, and its seats with it, unless it is a brief glitch.
+#define REFUSALS_MAX 10
+// ENet resends lost packets only when it is serviced.
+#define SERVICE_INTERVAL_MS 20
+
+static void fail_with(Uplink *link, const char *before_address, const char *after_address)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    address_format(link->address, address);
+    error_set(&link->error, ERROR_FAILED, "%s %s%s", before_address, address, after_address);
+    link->state = UPLINK_FAILED;
+}
+
+void uplink_fail(Uplink *link, const Error *cause)
+{
+    error_set(&link->error, ERROR_FAILED, "cannot understand the server: %s", cause->message);
+    link->state = UPLINK_FAILED;
+}
+
+static void send_packet(void *object, const Packet *packet)
+{
+    const Uplink *link = object;
+    if (link->host)
+        transport_send(link->host->peers, packet);
+}
+
+static bool handle_message(Uplink *link, const Message *message, Error *error)
+{
+    if (message_is(message, &MESSAGE_GOODBYE)) {
+        Goodbye goodbye = {0};
+        if (!message_read(message, &MESSAGE_GOODBYE, &goodbye, error))
+            return false;
+        error_set(&link->error, ERROR_FAILED, "the connection was closed: %s", goodbye.message);
+        link->state = UPLINK_FAILED;
+        return true;
+    }
+    if (message_is(message, &MESSAGE_WELCOME)) {
+        if (!message_read(message, &MESSAGE_WELCOME, &link->welcome, error))
+            return false;
+        link->state = UPLINK_UP;
+        link->was_up = true;
+        link->refusals = 0;
+    }
+    if (link->state == UPLINK_UP)
+        message_delegate_execute(&link->on_message, message);
+    return true;
+}
+
+static void receive_packet(Uplink *link, const ENetPacket *packet)
+{
+    Error error;
+    Message message;
+    bool ok = message_parse(&message, (Span){packet->data, packet->dataLength}, &error);
+    if (ok) {
+        ok = handle_message(link, &message, &error);
+        message_free(&message);
+    }
+    if (!ok)
+        uplink_fail(link, &error);
+}
+
+static void on_event(void *context, const ENetEvent *event)
+{
+    Uplink *link = context;
+    if (event->type == ENET_EVENT_TYPE_CONNECT) {
+        transport_configure_peer(event->peer, SERVER_SILENCE_S);
+        outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
+        link->redial_ns = link->give_up_ns;
+    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
+        link->peer_lost = true;
+    } else if (link->state != UPLINK_FAILED) {
+        receive_packet(link, event->packet);
+    }
+}
+
+static void hang_up(Uplink *link)
+{
+    if (link->host) {
+        enet_peer_disconnect_now(link->host->peers, 0);
+        enet_host_destroy(link->host);
+    }
+    link->host = NULL;
+    link->peer_lost = false;
+    outbox_free(&link->outbox);
+}
+
+static void dial_if_due(Uplink *link, int64_t now_ns)
+{
+    if (!link->was_up && (link->refusals > 0 || now_ns >= link->give_up_ns)) {
+        fail_with(link, "no SimTrace server answers at", ". Start one with: simtraced STORE");
+    } else if (link->refusals >= REFUSALS_MAX || now_ns >= link->give_up_ns) {
+        fail_with(link, "lost the server at",
+                  ". Episodes that were not reported as saved are incomplete");
+    } else if (now_ns >= link->redial_ns) {
+        hang_up(link);
+        link->host = transport_dial(link->address, &link->error);
+        link->redial_ns = now_ns + ATTEMPT_NS;
+        if (!link->host && !link->was_up)
+            link->state = UPLINK_FAILED;
+    }
+}
+
+static void recover(Uplink *link)
+{
+    int64_t now_ns = clock_now_ns();
+    hang_up(link);
+    link->redial_ns = now_ns + RETRY_DELAY_NS;
+    if (link->state == UPLINK_UP) {
+        link->state = UPLINK_DIALLING;
+        link->give_up_ns = now_ns + (link->welcome.grace_s + (int64_t)SERVER_SILENCE_S) * NS_PER_S;
+    }
+}
+
+void uplink_service(Uplink *link)
+{
+    if (link->state == UPLINK_DIALLING)
+        dial_if_due(link, clock_now_ns());
+    if (!link->host || link->state == UPLINK_FAILED)
+        return;
+    outbox_flush(&link->outbox);
+    bool refused = !transport_service(link->host, on_event, link);
+    link->refusals += refused;
+    if (refused || link->peer_lost)
+        recover(link);
+    else if (link->state != UPLINK_UP)
+        enet_host_flush(link->host);
+}
+
+bool uplink_wait(Uplink *link, int64_t deadline_ns)
+{
+    int64_t remaining_ms = (deadline_ns - clock_now_ns() - 1) / NS_PER_MS + 1;
+    struct pollfd socket = {.fd = link->host ? link->host->socket : -1, .events = POLLIN};
+    return poll(&socket, 1, (int)MAX(MIN(remaining_ms, SERVICE_INTERVAL_MS), 0)) >= 0;
+}
+
+bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello)
+{
+    link->address = address;
+    link->hello = *hello;
+    link->give_up_ns = clock_now_ns() + FIRST_ANSWER_NS;
+    link->outbox.batch_type = &MESSAGE_ACTIONS;
+    packet_delegate_bind(&link->outbox.send, send_packet, link);
+    for (uplink_service(link); link->state == UPLINK_DIALLING; uplink_service(link))
+        uplink_wait(link, link->refusals ? 0 : link->give_up_ns);
+    return link->state == UPLINK_UP;
+}
+
+void uplink_close(Uplink *link)
+{
+    hang_up(link);
+}

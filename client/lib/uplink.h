@@ -1,0 +1,42 @@
+// A client's connection to its server: dialling, the handshake, and dialling again when it breaks.
+#pragma once
+
+#include "proto/messages.h"
+#include "proto/transport.h"
+
+typedef enum UplinkState {
+    UPLINK_DIALLING,
+    UPLINK_UP,
+    UPLINK_FAILED, // for good; `error` says why
+} UplinkState;
+
+DECLARE_DELEGATE(MessageDelegate, message_delegate, const Message)
+
+typedef struct Uplink {
+    UplinkState state;
+    Error error;
+    Welcome welcome;
+    Outbox outbox;              // use it only while the link is up
+    MessageDelegate on_message; // gets each welcome too, by when the link is up
+
+    ENetAddress address;
+    Hello hello;
+    ENetHost *host; // NULL between attempts
+    bool was_up, peer_lost;
+    int64_t redial_ns, give_up_ns;
+    int refusals; // in a row
+} Uplink;
+
+// Waits for the welcome. Close the link even if this fails. It must not move in memory.
+bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello);
+void uplink_close(Uplink *link);
+
+// Sends what is in the outbox, and handles what has arrived.
+void uplink_service(Uplink *link);
+
+// Waits until servicing may be worthwhile, and no later than the deadline. Returns false if a
+// signal arrived.
+bool uplink_wait(Uplink *link, int64_t deadline_ns);
+
+// Gives up on a server that has sent nonsense.
+void uplink_fail(Uplink *link, const Error *cause);

@@ -1,0 +1,68 @@
+#include <unistd.h>
+
+#include "build_info.h"
+#include "common/base/clock.h"
+#include "server/daemon/commands.h"
+
+static json_t *defaults_of(const ServerConfig *config)
+{
+    return json_pack("{ss ss si si si}", "scenario", config->scenario->name, "tag", config->tag,
+                     "width", config->capture.width, "height", config->capture.height,
+                     "capture_every", config->capture.every);
+}
+
+static json_t *seats_of(const Server *server)
+{
+    return json_pack("{sI sI sI si}", "playing", (json_int_t)server->seats_playing, "saving",
+                     (json_int_t)(server->seats.count - server->seats_playing), "away",
+                     (json_int_t)server->absent_tickets.count, "max", server->config.max_seats);
+}
+
+static json_t *ticks_of(const Server *server)
+{
+    TickSummary summary = ticker_summary(&server->ticker);
+    return json_pack("{sI sI sI sf sf sf sf}", "worlds", (json_int_t)server->realtime_matches.count,
+                     "count", (json_int_t)server->ticker.ticks, "skipped",
+                     (json_int_t)server->ticker.skipped, "rate_hz", summary.rate_hz, "work_p50_ms",
+                     summary.work_p50_ms, "work_p99_ms", summary.work_p99_ms, "work_max_ms",
+                     summary.work_max_ms);
+}
+
+static json_t *recording_of(const Recorder *recorder)
+{
+    const RecorderTotals *totals = &recorder->totals;
+    return json_pack("{sI sI sI sI sI}", "complete", (json_int_t)totals->episodes_complete,
+                     "incomplete", (json_int_t)totals->episodes_incomplete, "frames",
+                     (json_int_t)totals->frames, "filled_frames", (json_int_t)totals->filled_frames,
+                     "rows_queued", (json_int_t)recorder->rows_queued);
+}
+
+static json_t *capture_of(const CapturePool *pool, const Recorder *recorder)
+{
+    json_t *pids = json_array();
+    for (int slot = 0; slot < pool->size; slot++)
+        if (pool->slots[slot].worker)
+            json_array_append_new(pids, json_integer(pool->slots[slot].worker->process.pid));
+    return json_pack("{so sI sI sI sI}", "worker_pids", pids, "restarts",
+                     (json_int_t)pool->restarts, "queued", (json_int_t)recorder->captures_queued,
+                     "written", (json_int_t)recorder->totals.captures, "dropped",
+                     (json_int_t)recorder->totals.captures_dropped);
+}
+
+void command_status(Daemon *daemon, Request *request)
+{
+    const Server *server = daemon->server;
+    size_t memory_bytes = 0;
+    uv_resident_set_memory(&memory_bytes);
+    json_t *status = json_pack(
+        "{si ss ss sb sb sf sI sI}", "pid", (int)getpid(), "version", BUILD_VERSION, "address",
+        daemon->network.address, "private", daemon->config.is_private, "stopping", server->stopping,
+        "uptime_s", (double)(clock_now_ns() - daemon->started_ns) / NS_PER_S, "memory_bytes",
+        (json_int_t)memory_bytes, "connections", (json_int_t)server->connections.count);
+    json_object_set_new(status, "defaults", defaults_of(&server->config));
+    json_object_set_new(status, "seats", seats_of(server));
+    json_object_set_new(status, "ticks", ticks_of(server));
+    json_object_set_new(status, "recording", recording_of(&server->recorder));
+    json_object_set_new(status, "capture", capture_of(&daemon->capture, &server->recorder));
+    request_reply(request, status);
+}

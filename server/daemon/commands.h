@@ -1,0 +1,10 @@
+// What the control socket's requests do.
+#pragma once
+
+#include "server/daemon/daemon.h"
+
+// A listener for ControlSocket.on_request, whose object is the Daemon.
+void commands_handle(void *daemon, Request *request);
+
+void command_status(Daemon *daemon, Request *request);
+void command_replay(Daemon *daemon, Request *request);

@@ -1,0 +1,234 @@
+#include "server/daemon/core/connection.h"
+
+#include <inttypes.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "server/daemon/core/ticket.h"
+
+static void send_packet(void *object, const Packet *packet)
+{
+    const Connection *connection = object;
+    const Ports *ports = &connection->server->ports;
+    ports->send(ports->context, connection->peer, packet);
+}
+
+Connection *connection_open(Server *server, void *peer)
+{
+    Connection *connection = memory_new(1, sizeof *connection);
+    connection->server = server;
+    connection->peer = peer;
+    connection->opened_ns = ports_now_ns(&server->ports);
+    connection->outbox.batch_type = &MESSAGE_STEPS;
+    packet_delegate_bind(&connection->outbox.send, send_packet, connection);
+    list_append(&server->connections, &connection->link);
+    if (server->connections.count <= CONNECTIONS_MAX)
+        return connection;
+    connection_dismiss(connection, "full", "the server has too many connections. Try again later");
+    return NULL;
+}
+
+void connection_lost(Connection *connection)
+{
+    list_for_each (ticket, &connection->tickets, Ticket, link)
+        ticket_mark_absent(ticket);
+    list_unlink(&connection->link);
+    map_free(&connection->tickets_by_seat);
+    outbox_free(&connection->outbox);
+    free(connection);
+}
+
+void connection_dismiss(Connection *connection, const char *code, const char *message)
+{
+    list_for_each (ticket, &connection->tickets, Ticket, link)
+        ticket_forfeit(ticket);
+    Goodbye goodbye;
+    TEXT_COPY(goodbye.code, code);
+    TEXT_COPY(goodbye.message, message);
+    outbox_send(&connection->outbox, &MESSAGE_GOODBYE, &goodbye);
+    const Ports *ports = &connection->server->ports;
+    ports->hang_up(ports->context, connection->peer);
+    connection_lost(connection);
+}
+
+void connection_check_greeted(Connection *connection, int64_t now_ns)
+{
+    if (!connection->greeted && now_ns - connection->opened_ns > HELLO_TIMEOUT_S * NS_PER_S)
+        connection_dismiss(connection, "out_of_order", "no hello arrived in time");
+}
+
+// Each handler returns false if the client must be dismissed. The code starts as "bad_message".
+
+static bool on_hello(Connection *connection, const Message *message, Refusal *fault)
+{
+    Server *server = connection->server;
+    Hello hello = {.timeout_s = PEER_TIMEOUT_DEFAULT_S};
+    // The version is read first, and whatever else a client of another version sends is beside the
+    // point.
+    bool read = message_read(message, &MESSAGE_HELLO, &hello, &fault->error);
+    if (hello.protocol != PROTOCOL_VERSION && (read || hello.protocol != 0)) {
+        fault->code = "version";
+        return error_input(
+            &fault->error,
+            "the client speaks protocol %d and the server speaks %d. Upgrade the older",
+            hello.protocol, PROTOCOL_VERSION);
+    }
+    if (!read)
+        return false;
+    if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
+        return error_input(&fault->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+
+    connection->greeted = true;
+    TEXT_COPY(connection->client_name, hello.client_name);
+    server->ports.set_timeout(server->ports.context, connection->peer, hello.timeout_s);
+    Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, server->config.max_seats,
+                       server->config.grace_s};
+    outbox_send(&connection->outbox, &MESSAGE_WELCOME, &welcome);
+    return true;
+}
+
+static Ticket *find_ticket(const Connection *connection, SeatNumber seat)
+{
+    return map_get(&connection->tickets_by_seat, (uint64_t)seat);
+}
+
+static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
+{
+    if (!find_ticket(connection, seat))
+        return true;
+    fault->code = "out_of_order";
+    return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
+}
+
+static void refuse_seat(Connection *connection, SeatNumber seat, const char *code, const char *why)
+{
+    Closed closed = {.seat = seat};
+    TEXT_COPY(closed.code, code);
+    TEXT_COPY(closed.message, why);
+    outbox_send(&connection->outbox, &MESSAGE_CLOSED, &closed);
+}
+
+static bool on_join(Connection *connection, const Message *message, Refusal *fault)
+{
+    Join join = {.capture = true};
+    if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
+        !check_seat_is_new(connection, join.seat, fault))
+        return false;
+    if (join.lead < 0 || join.lead > ACTION_WINDOW)
+        return error_input(&fault->error, "lead must be from 1 to %d", ACTION_WINDOW);
+
+    Refusal refusal;
+    const Scenario *scenario =
+        server_admit(connection->server, &join.setup, join.capture, &refusal);
+    if (!scenario) {
+        refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
+        return true;
+    }
+    Match *match = match_create(connection->server, scenario, join.setup.seed, join.setup.pace);
+    SeatRequest request = {join.setup, connection->client_name, .lead = join.lead};
+    ticket_issue(seat_create(match, &request), connection, join.seat);
+    return true;
+}
+
+static bool on_resume(Connection *connection, const Message *message, Refusal *fault)
+{
+    Resume resume = {0};
+    if (!message_read(message, &MESSAGE_RESUME, &resume, &fault->error) ||
+        !check_seat_is_new(connection, resume.seat, fault))
+        return false;
+    if (!ticket_redeem(resume.token, connection, resume.seat))
+        refuse_seat(connection, resume.seat, "unknown_token",
+                    "the server does not know this seat. It may have been restarted");
+    return true;
+}
+
+static bool on_abort(Connection *connection, const Message *message, Refusal *fault)
+{
+    Abort request = {0};
+    if (!message_read(message, &MESSAGE_ABORT, &request, &fault->error))
+        return false;
+    Ticket *ticket = find_ticket(connection, request.seat);
+    if (ticket && ticket->seat->match)
+        seat_request_end(ticket->seat, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE,
+                                                    ticket->seat->match->pace == PACE_LOCKSTEP});
+    return true;
+}
+
+// A realtime client may lose packets or run ahead of a stalled server. A lockstep client that
+// leaves a gap would wait for ever, so it is told.
+static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
+{
+    int32_t awaited = seat->inputs.next_frame + input_queue_ready(&seat->inputs);
+    int32_t last = run->first_frame + run->count - 1;
+    if (seat->match->pace == PACE_LOCKSTEP &&
+        (run->first_frame > awaited || last >= seat->inputs.next_frame + ACTION_WINDOW)) {
+        fault->code = "out_of_order";
+        return error_input(&fault->error,
+                           "seat %" PRId64
+                           " awaits frame %d, and at most %d ahead, but got frames %d to %d",
+                           run->seat, awaited, ACTION_WINDOW, run->first_frame, last);
+    }
+    for (int32_t i = 0; i < run->count; i++)
+        seat_queue_action(seat, run->first_frame + i, &run->actions[i]);
+    return true;
+}
+
+static bool on_actions(Connection *connection, const Message *message, Refusal *fault)
+{
+    bool failed = false;
+    for (Cursor entries = cursor_over(message->body, &failed); entries.remaining > 0;) {
+        ActionRun run;
+        if (!action_run_read(&entries, &run, &fault->error))
+            return false;
+        // The episode may have ended while the packet was on its way.
+        Ticket *ticket = find_ticket(connection, run.seat);
+        if (!ticket || !ticket->seat->match || ticket->seat->is_ending)
+            continue;
+        ticket->seen_world_frame = MAX(ticket->seen_world_frame, run.seen_world_frame);
+        if (!queue_actions(ticket->seat, &run, fault))
+            return false;
+    }
+    return !failed || error_input(&fault->error, "the body of an actions message must be an array");
+}
+
+static bool dispatch(Connection *connection, const Message *message, Refusal *fault)
+{
+    static const struct {
+        const MessageType *type;
+        bool (*handle)(Connection *, const Message *, Refusal *);
+    } HANDLERS[] = {
+        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},   {&MESSAGE_ABORT, on_abort},
+        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_HELLO, on_hello},
+    };
+    for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
+        if (!message_is(message, HANDLERS[i].type))
+            continue;
+        if (connection->greeted != (HANDLERS[i].type == &MESSAGE_HELLO))
+            return HANDLERS[i].handle(connection, message, fault);
+        fault->code = "out_of_order";
+        return error_input(&fault->error, "hello must be the first message, and come only once");
+    }
+    return error_input(&fault->error, "there is no message of type '%s'", message->type);
+}
+
+static bool handle_packet(Connection *connection, Span packet, Refusal *fault)
+{
+    if (packet.size > CLIENT_MESSAGE_MAX_BYTES) {
+        fault->code = "too_large";
+        return error_input(&fault->error, "a message has %zu bytes, but the limit is %d",
+                           packet.size, CLIENT_MESSAGE_MAX_BYTES);
+    }
+    Message message;
+    if (!message_parse(&message, packet, &fault->error))
+        return false;
+    bool ok = dispatch(connection, &message, fault);
+    message_free(&message);
+    return ok;
+}
+
+void connection_receive(Connection *connection, Span packet)
+{
+    Refusal fault = {.code = "bad_message"};
+    if (!handle_packet(connection, packet, &fault))
+        connection_dismiss(connection, fault.code, fault.error.message);
+}

@@ -1,0 +1,31 @@
+// One network client. Nothing that it sends is trusted, and what is wrong costs it alone.
+#pragma once
+
+#include "server/daemon/core/server.h"
+
+typedef struct Connection {
+    Server *server;
+    Link link;
+    void *peer;
+    int64_t opened_ns;
+    bool greeted;
+    char client_name[NAME_SIZE];
+    Outbox outbox;
+    List tickets;
+    Map tickets_by_seat;
+} Connection;
+
+// Returns NULL, having hung up, if there is no room.
+Connection *connection_open(Server *server, void *peer);
+
+// May hang up, which frees the connection.
+void connection_receive(Connection *connection, Span packet);
+
+// The peer is gone. Frees the connection, whose seats wait for their client to come back.
+void connection_lost(Connection *connection);
+
+// Says why and hangs up. Frees the connection, and ends its episodes as `incomplete`.
+void connection_dismiss(Connection *connection, const char *code, const char *message);
+
+// Dismisses a connection that has not said hello in time.
+void connection_check_greeted(Connection *connection, int64_t now_ns);

@@ -1,0 +1,42 @@
+#include "server/daemon/core/ledger.h"
+
+#include <jansson.h>
+
+#include "common/base/text.h"
+
+// Takes over `data`. A frame's events are always in one batch, so their count gives the sequence.
+static void add_event(RowBatch *rows, const Shot *shot, const char *event, const char *target_id,
+                      json_t *data)
+{
+    EventRow row = {
+        .sim_frame = shot->shooter->frame,
+        .event = event,
+        .shot_id = shot->shot_id,
+        .data = json_dumps(data, JSON_COMPACT),
+    };
+    json_decref(data);
+    TEXT_COPY(row.target_id, target_id);
+    size_t count = rows->events.count;
+    if (count > 0 && rows->events.items[count - 1].sim_frame == row.sim_frame)
+        row.sequence = rows->events.items[count - 1].sequence + 1;
+    array_push(&rows->events, row);
+}
+
+static json_t *json_vec3(Vec3 value)
+{
+    value = vec3_without_negative_zero(value);
+    return json_pack("[fff]", value.x, value.y, value.z);
+}
+
+void ledger_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
+{
+    bool hit = shot->hit.actor != ACTOR_NONE;
+    add_event(rows, shot, "fire", "", json_object());
+    add_event(rows, shot, "shot", "",
+              json_pack("{so so}", "origin_cm", json_vec3(shot->ray.origin_cm), "direction",
+                        json_vec3(shot->ray.direction)));
+    add_event(rows, shot, hit ? "hit" : "miss",
+              hit ? scene->actors.items[shot->hit.actor].name : "",
+              json_pack("{so sf}", "impact_position_cm", json_vec3(shot->hit.point_cm),
+                        "distance_cm", shot->hit.distance_cm));
+}

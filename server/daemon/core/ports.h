@@ -1,0 +1,58 @@
+// Everything that the server's core needs from outside. The daemon supplies the real things, and
+// tests supply a fake clock, network, disk and capture pool. No port calls back into the core
+// before it returns.
+#pragma once
+
+#include "common/store/job.h"
+#include "proto/capture_messages.h"
+#include "proto/outbox.h"
+
+#define CAPTURE_WORKERS_MAX 16
+
+// An episode whose images are being drawn.
+typedef struct Film {
+    FilmOpen open;
+    bool urgent;                             // its world does not wait
+    uint32_t opened_by[CAPTURE_WORKERS_MAX]; // for the pool's own use; starts at zero
+} Film;
+
+typedef struct CaptureJob CaptureJob;
+
+typedef struct CaptureOutcome {
+    CaptureJob *job;
+    FilmDrawn drawn;
+} CaptureOutcome;
+
+DECLARE_DELEGATE(CaptureDelegate, capture_delegate, const CaptureOutcome)
+
+struct CaptureJob {
+    Link link;
+    Film *film;
+    int32_t sim_frame;
+    Bytes snapshot;
+    CaptureDelegate on_done;
+};
+
+typedef struct Ports {
+    void *context; // passed to each function
+
+    int64_t (*now_ns)(void *context);
+    int64_t (*utc_ms)(void *context);
+    void (*random_bytes)(void *context, uint8_t *bytes, size_t size);
+
+    // `peer` is what server_connect was given.
+    void (*send)(void *context, void *peer, const Packet *packet);
+    void (*set_timeout)(void *context, void *peer, int timeout_s);
+    // Delivers what was sent, then disconnects. The peer's Connection is gone.
+    void (*hang_up)(void *context, void *peer);
+
+    // Each job must come back once, through its `on_done`.
+    void (*store)(void *context, StoreJob *job);
+    void (*capture)(void *context, CaptureJob *job);
+    void (*close_film)(void *context, Film *film);
+} Ports;
+
+static inline int64_t ports_now_ns(const Ports *ports)
+{
+    return ports->now_ns(ports->context);
+}

@@ -1,0 +1,95 @@
+#include "server/daemon/core/recorder.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#define ROWS_QUEUED_MAX 65536
+
+void recorder_free(Recorder *recorder)
+{
+    for (StoreJob *job; (job = LIST_ITEM(list_pop(&recorder->abandons_to_retry), StoreJob, link));)
+        free(job);
+    snapshot_free(&recorder->snapshot);
+}
+
+static struct tm calendar_of(int64_t utc_ms)
+{
+    struct tm calendar;
+    gmtime_r(&(time_t){utc_ms / 1000}, &calendar);
+    return calendar;
+}
+
+void recorder_make_id(Recorder *recorder, const char *kind, const char *label, int64_t seed,
+                      char id[ID_SIZE])
+{
+    // The stamp never goes back, even if the clock does.
+    int64_t now_ms = recorder->ports->utc_ms(recorder->ports->context);
+    if (now_ms > recorder->stamp_ms || ++recorder->stamp_counter == 100) {
+        recorder->stamp_ms = MAX(now_ms, recorder->stamp_ms + 1);
+        recorder->stamp_counter = 0;
+    }
+    char time[24];
+    struct tm calendar = calendar_of(recorder->stamp_ms);
+    strftime(time, sizeof time, "%Y%m%dT%H%M%S", &calendar);
+    text_format(id, ID_SIZE, "%s_%s%03dZ_%s%ss%" PRId64 "_%02d", kind, time,
+                (int)(recorder->stamp_ms % 1000), label ? label : "", label ? "_" : "", seed,
+                recorder->stamp_counter);
+}
+
+void recorder_format_now(const Recorder *recorder, char *text, size_t size)
+{
+    int64_t now_ms = recorder->ports->utc_ms(recorder->ports->context);
+    char time[24];
+    struct tm calendar = calendar_of(now_ms);
+    strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%S", &calendar);
+    text_format(text, size, "%s.%03dZ", time, (int)(now_ms % 1000));
+}
+
+bool recorder_is_congested(const Recorder *recorder)
+{
+    return recorder->rows_queued >= ROWS_QUEUED_MAX;
+}
+
+static void on_abandoned(void *object, StoreJob *job)
+{
+    Recorder *recorder = object;
+    recorder->abandons_out--;
+    if (job->error.kind == ERROR_NONE)
+        free(job);
+    else
+        list_append(&recorder->abandons_to_retry, &job->link);
+}
+
+static void submit_abandon(Recorder *recorder, StoreJob *job)
+{
+    recorder->abandons_out++;
+    recorder->ports->store(recorder->ports->context, job);
+}
+
+void recorder_abandon(Recorder *recorder, const EpisodeRow *episode)
+{
+    StoreJob *job = memory_new(1, sizeof *job);
+    job->kind = STORE_JOB_ABANDON;
+    job->episode = *episode;
+    store_job_delegate_bind(&job->on_done, on_abandoned, recorder);
+    submit_abandon(recorder, job);
+}
+
+void recorder_retry_abandons(Recorder *recorder)
+{
+    for (StoreJob *job; (job = LIST_ITEM(list_pop(&recorder->abandons_to_retry), StoreJob, link));)
+        submit_abandon(recorder, job);
+}
+
+void recorder_report(Recorder *recorder, const char *episode_id, const char *message)
+{
+    int64_t now_ns = ports_now_ns(recorder->ports);
+    if (now_ns < recorder->quiet_until_ns)
+        return;
+    recorder->quiet_until_ns = now_ns + NS_PER_S;
+    log_line("%s: %s", episode_id, message);
+}

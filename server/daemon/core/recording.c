@@ -1,0 +1,266 @@
+#include "server/daemon/core/recording.h"
+
+#include "build_info.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/render/renderer.h"
+#include "proto/scene_codec.h"
+#include "server/daemon/core/ledger.h"
+
+// Rows are gathered by episode, because SQLite inserts a run of neighbouring keys fastest. The age
+// bounds what a crash can lose.
+#define BATCH_FRAMES 512
+#define BATCH_AGE_NS (500 * NS_PER_MS)
+// What a batch costs the writer besides its rows, counted in rows.
+#define BATCH_OVERHEAD_ROWS 32
+
+#define ALL_CAPTURES_OUT ((1U << CAPTURE_QUEUE_MAX) - 1)
+
+static void fail(Recording *recording, EndReason reason, const char *what, const char *cause)
+{
+    // Lost rows matter more than lost images.
+    if (recording->failure == reason || recording->failure == END_IO_ERROR)
+        return;
+    recording->failure = reason;
+    TEXT_FORMAT(recording->failure_message, "%s: %s", what, cause);
+    text_make_printable(recording->failure_message);
+    recorder_report(recording->recorder, recording->episode.episode_id, recording->failure_message);
+}
+
+// Storing
+
+static void submit(Recording *recording, Status status)
+{
+    Recorder *recorder = recording->recorder;
+    StoreJob *job = &recording->job;
+    job->episode = recording->episode;
+    job->episode.status = status;
+    if (status == STATUS_RECORDING)
+        job->episode.end_reason = END_NONE;
+    job->rows = recording->pending;
+    recording->pending = (RowBatch){0};
+    recording->job_out = true;
+    recording->submitted_ns = ports_now_ns(recorder->ports);
+    recorder->rows_queued += row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
+    recorder->ports->store(recorder->ports->context, job);
+}
+
+static void finish(Recording *recording, Status status)
+{
+    RecorderTotals *totals = &recording->recorder->totals;
+    recording->episode.status = status;
+    recording->finished = true;
+    if (recording->episode.frame_count > 0)
+        ++*(status == STATUS_COMPLETE ? &totals->episodes_complete : &totals->episodes_incomplete);
+}
+
+// The last batch carries the final status, so it waits until every image is accounted for.
+static void conclude_if_possible(Recording *recording)
+{
+    if (recording->world || recording->job_out || recording->captures_out)
+        return;
+    if (recording->store_failed) {
+        recording->episode.end_reason = END_IO_ERROR;
+        recorder_abandon(recording->recorder, &recording->episode);
+        finish(recording, STATUS_INCOMPLETE);
+    } else if (recording->episode.frame_count == 0) {
+        finish(recording, STATUS_INCOMPLETE);
+    } else {
+        submit(recording, recording->final_status);
+    }
+}
+
+static void on_batch_stored(void *object, StoreJob *job)
+{
+    Recording *recording = object;
+    recording->recorder->rows_queued -= row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
+    row_batch_free(&job->rows);
+    recording->job_out = false;
+    if (job->error.kind == ERROR_NONE) {
+        recording->episode.episode_key = job->episode_key;
+    } else {
+        recording->store_failed = true;
+        fail(recording, END_IO_ERROR, "cannot store rows", job->error.message);
+    }
+    if (!recording->store_failed && job->episode.status != STATUS_RECORDING)
+        finish(recording, job->episode.status);
+    else
+        conclude_if_possible(recording);
+    recording_delegate_execute(&recording->on_progress, recording);
+}
+
+void recording_flush_if_due(Recording *recording, int64_t now_ns)
+{
+    bool due = recording->pending.frames.count >= BATCH_FRAMES ||
+               now_ns - recording->submitted_ns >= BATCH_AGE_NS;
+    if (due && row_batch_count(&recording->pending) > 0 && !recording->job_out &&
+        !recording->store_failed)
+        submit(recording, STATUS_RECORDING);
+}
+
+// Images
+
+static void add_capture_row(Recording *recording, CaptureRow row)
+{
+    RecorderTotals *totals = &recording->recorder->totals;
+    array_push(&recording->pending.captures, row);
+    recording->episode.image_bytes += row.image_bytes;
+    ++*(row.dropped ? &recording->episode.capture_dropped : &recording->episode.capture_frames);
+    ++*(row.dropped ? &totals->captures_dropped : &totals->captures);
+}
+
+static void on_image_drawn(void *object, const CaptureOutcome *outcome)
+{
+    Recording *recording = object;
+    const FilmDrawn *drawn = &outcome->drawn;
+    bool dropped = drawn->error[0] != '\0';
+    recording->captures_out &= ~(1U << (outcome->job - recording->captures));
+    recording->recorder->captures_queued--;
+    add_capture_row(recording, (CaptureRow){outcome->job->sim_frame, dropped, drawn->pixel_hash,
+                                            drawn->image_bytes});
+    if (dropped)
+        fail(recording, END_CAPTURE_ERROR, "cannot capture an image", drawn->error);
+    conclude_if_possible(recording);
+    recording_delegate_execute(&recording->on_progress, recording);
+}
+
+static bool is_capture_frame(const Recording *recording, int32_t sim_frame)
+{
+    int32_t every = recording->episode.setup.capture.every;
+    return every > 0 && sim_frame % every == 0;
+}
+
+static void capture(Recording *recording, int32_t sim_frame)
+{
+    if (recording->captures_out == ALL_CAPTURES_OUT) {
+        add_capture_row(recording, (CaptureRow){sim_frame, .dropped = true});
+        return;
+    }
+    Recorder *recorder = recording->recorder;
+    int slot = __builtin_ctz(~recording->captures_out);
+    CaptureJob *job = &recording->captures[slot];
+    job->sim_frame = sim_frame;
+    job->snapshot.count = 0;
+    world_snapshot(recording->world, -1, &recorder->snapshot);
+    snapshot_put(&job->snapshot, &recorder->snapshot);
+    recording->captures_out |= 1U << slot;
+    recorder->captures_queued++;
+    recorder->ports->capture(recorder->ports->context, job);
+}
+
+static void load_film(Recording *recording)
+{
+    EpisodeRow *episode = &recording->episode;
+    CaptureSettings settings = episode->setup.capture;
+    episode->intrinsics = image_intrinsics(settings.width, settings.height);
+    recording->film.urgent = episode->setup.pace == PACE_REALTIME;
+    recording->film.open = (FilmOpen){.film = ++recording->recorder->films,
+                                      .pawn = episode->pawn,
+                                      .width = settings.width,
+                                      .height = settings.height,
+                                      .scene = bytes_span(&recording->scene)};
+    TEXT_COPY(recording->film.open.episode_id, episode->episode_id);
+    for (int i = 0; i < CAPTURE_QUEUE_MAX; i++) {
+        recording->captures[i].film = &recording->film;
+        capture_delegate_bind(&recording->captures[i].on_done, on_image_drawn, recording);
+    }
+}
+
+// Following the world
+
+static void on_shot(void *object, const Shot *shot)
+{
+    Recording *recording = object;
+    if (shot->shooter->id == recording->episode.pawn)
+        ledger_add_shot(&recording->pending, &recording->world->scene, shot);
+}
+
+static void on_actor_moved(void *object, const ActorMove *move)
+{
+    Recording *recording = object;
+    const Actor *actor = &move->world->scene.actors.items[move->actor];
+    ActorRow row = {
+        .world_frame = move->world->frame, .actor_id = move->actor, .pose = actor->pose};
+    TEXT_COPY(row.actor, actor->name);
+    array_push(&recording->pending.actors, row);
+}
+
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World *world, Span scene)
+{
+    Recording *recording = memory_new(1, sizeof *recording);
+    recording->recorder = recorder;
+    recording->world = world;
+    recording->submitted_ns = ports_now_ns(recorder->ports);
+    bytes_append(&recording->scene, scene.data, scene.size);
+    recording->job.scene = bytes_span(&recording->scene);
+    store_job_delegate_bind(&recording->job.on_done, on_batch_stored, recording);
+
+    EpisodeRow *row = &recording->episode;
+    *row = *episode;
+    recorder_make_id(recorder, "episode", MODE_NAMES[row->setup.mode], row->setup.seed,
+                     row->episode_id);
+    recorder_format_now(recorder, row->started_utc, sizeof row->started_utc);
+    scene_hash_of(scene, row->scene_hash);
+    TEXT_COPY(row->git_revision, BUILD_REVISION);
+    row->sim_version = SIM_VERSION;
+    row->render_version = RENDER_VERSION;
+    row->first_world_frame = world->frame + 1;
+    row->start = world->pawns.items[row->pawn].state;
+    if (row->setup.capture.every > 0)
+        load_film(recording);
+
+    shot_delegate_add(&world->on_shot, on_shot, recording);
+    actor_move_delegate_add(&world->on_actor_moved, on_actor_moved, recording);
+    return recording;
+}
+
+bool recording_has_room(const Recording *recording)
+{
+    return recording->pending.frames.count < PENDING_FRAMES_MAX &&
+           (recording->captures_out != ALL_CAPTURES_OUT ||
+            !is_capture_frame(recording, recording->episode.frame_count));
+}
+
+FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
+{
+    EpisodeRow *episode = &recording->episode;
+    const Pawn *pawn = &recording->world->pawns.items[episode->pawn];
+    episode->frame_count++;
+    episode->filled_frames += frame->filled;
+    episode->total_reward += frame->reward;
+    episode->shots_fired = pawn->shots_fired;
+    episode->shots_hit = pawn->shots_hit;
+    recording->recorder->totals.frames++;
+    recording->recorder->totals.filled_frames += frame->filled;
+
+    array_push(&recording->pending.frames, *frame);
+    if (is_capture_frame(recording, frame->sim_frame))
+        capture(recording, frame->sim_frame);
+    if (episode->setup.pace == PACE_REALTIME &&
+        recording->pending.frames.count >= PENDING_FRAMES_MAX)
+        fail(recording, END_IO_ERROR, "cannot store rows", "the disk is not keeping up");
+    return &recording->pending.frames.items[recording->pending.frames.count - 1];
+}
+
+void recording_end(Recording *recording, EndReason reason, Status status)
+{
+    shot_delegate_remove_all(&recording->world->on_shot, recording);
+    actor_move_delegate_remove_all(&recording->world->on_actor_moved, recording);
+    recording->world = NULL;
+    recording->episode.end_reason = reason;
+    recording->final_status = status;
+    conclude_if_possible(recording);
+}
+
+void recording_destroy(Recording *recording)
+{
+    assert(recording->finished);
+    const Ports *ports = recording->recorder->ports;
+    if (recording->film.open.film)
+        ports->close_film(ports->context, &recording->film);
+    for (int i = 0; i < CAPTURE_QUEUE_MAX; i++)
+        array_free(&recording->captures[i].snapshot);
+    row_batch_free(&recording->pending);
+    array_free(&recording->scene);
+    free(recording);
+}

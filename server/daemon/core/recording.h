@@ -1,0 +1,58 @@
+// One episode on its way into the store. It gathers rows, has images drawn, and hands the writer
+// one batch at a time, so that a failed batch can never leave a gap before a later one.
+#pragma once
+
+#include "common/sim/world.h"
+#include "server/daemon/core/recorder.h"
+
+#define CAPTURE_QUEUE_MAX 8
+// With this many frames waiting behind a batch, a lockstep world waits and a realtime episode
+// fails.
+#define PENDING_FRAMES_MAX 1024
+
+typedef struct Recording Recording;
+DECLARE_DELEGATE(RecordingDelegate, recording_delegate, Recording)
+
+struct Recording {
+    // For the owner to read.
+    EpisodeRow episode;
+    EndReason failure; // why the episode must end, if it must
+    char failure_message[256];
+    bool finished; // `episode.status` is final, and durable if it is STATUS_COMPLETE
+
+    // Executed when a batch or an image comes back. The listener may destroy a finished recording.
+    RecordingDelegate on_progress;
+
+    Recorder *recorder;
+    World *world; // NULL once the episode has ended
+    Status final_status;
+    Bytes scene;
+
+    RowBatch pending;
+    int64_t submitted_ns;
+    StoreJob job;
+    bool job_out, store_failed;
+
+    Film film;
+    CaptureJob captures[CAPTURE_QUEUE_MAX];
+    unsigned captures_out; // a bit for each
+};
+
+// Starts listening to the world. `episode` has the setup, the names and the hashes; the recording
+// fills in the rest.
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World *world, Span scene);
+
+// Whether another frame can be taken without any loss.
+bool recording_has_room(const Recording *recording);
+
+// Call after each step. The row may be changed until the next call to a recording function.
+FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame);
+
+// Hands over the rows gathered so far, if they are many or old. Call it between steps.
+void recording_flush_if_due(Recording *recording, int64_t now_ns);
+
+// Lets go of the world. A recording without frames is finished at once, and stores nothing.
+void recording_end(Recording *recording, EndReason reason, Status status);
+
+// Only once it is finished.
+void recording_destroy(Recording *recording);

@@ -1,0 +1,151 @@
+#include "server/daemon/core/seat.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+
+static void announce(Seat *seat, SeatEventKind kind)
+{
+    seat_delegate_execute(&seat->on_event, &(SeatEvent){kind, seat});
+}
+
+static void close_if_finished(Seat *seat)
+{
+    if (seat->recording && !seat->recording->finished)
+        return;
+    announce(seat, SEAT_CLOSED);
+    if (seat->recording)
+        recording_destroy(seat->recording);
+    list_unlink(&seat->server_link);
+    free(seat);
+}
+
+static void end_if_recording_failed(Seat *seat)
+{
+    // Rows are the truth. An episode that only lost images is whole up to where it stops.
+    EndReason failure = seat->recording->failure;
+    if (failure != END_NONE)
+        seat_request_end(seat, (SeatEnding){failure, failure == END_IO_ERROR ? STATUS_INCOMPLETE
+                                                                             : STATUS_COMPLETE});
+}
+
+static void on_recording_progress(void *object, Recording *recording)
+{
+    Seat *seat = object;
+    if (!seat->match) {
+        close_if_finished(seat);
+        return;
+    }
+    end_if_recording_failed(seat);
+    recording_flush_if_due(recording, ports_now_ns(&seat->server->ports));
+    match_wake(seat->match);
+}
+
+static void begin_recording(Seat *seat, const SeatRequest *request)
+{
+    Match *match = seat->match;
+    EpisodeRow episode = {.setup = request->setup, .pawn = seat->pawn};
+    TEXT_COPY(episode.client_name, request->client_name);
+    TEXT_COPY(episode.parent_episode_id,
+              request->parent_episode_id ? request->parent_episode_id : "");
+    TEXT_COPY(episode.match_id, match->match_id);
+    TEXT_FORMAT(episode.course_hash, "%016" PRIx64, match->world->course_hash);
+    seat->recording =
+        recording_begin(&seat->server->recorder, &episode, match->world, bytes_span(&match->scene));
+    recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);
+}
+
+Seat *seat_create(Match *match, const SeatRequest *request)
+{
+    Seat *seat = memory_new(1, sizeof *seat);
+    seat->server = match->server;
+    seat->match = match;
+    seat->pawn = world_spawn_pawn(match->world);
+    seat->lead = match->pace == PACE_REALTIME ? MAX(request->lead, 1) : 1;
+    seat->frame.sim_frame = -1;
+    list_append(&seat->server->seats, &seat->server_link);
+    list_append(&match->seats, &seat->match_link);
+    seat->server->seats_playing++;
+    if (!request->unrecorded)
+        begin_recording(seat, request);
+    return seat;
+}
+
+void seat_queue_action(Seat *seat, int32_t frame, const Action *action)
+{
+    if (!seat->match || seat->is_ending)
+        return;
+    input_queue_put(&seat->inputs, frame, action);
+    if (!seat->match->realtime_link.list)
+        match_wake(seat->match);
+}
+
+void seat_request_end(Seat *seat, SeatEnding ending)
+{
+    bool more_urgent = seat->ending.after_queued_actions && !ending.after_queued_actions;
+    if (!seat->match || (seat->is_ending && !more_urgent))
+        return;
+    seat->is_ending = true;
+    seat->ending = ending;
+    match_wake(seat->match);
+}
+
+bool seat_is_ready(const Seat *seat)
+{
+    return input_queue_ready(&seat->inputs) >= seat->lead &&
+           (!seat->recording || recording_has_room(seat->recording));
+}
+
+Action seat_take_action(Seat *seat)
+{
+    seat->frame.filled =
+        !input_queue_take(&seat->inputs, &seat->frame.action) || seat->repeats_filled_frame;
+    return seat->frame.action;
+}
+
+void seat_record_frame(Seat *seat)
+{
+    const World *world = seat->match->world;
+    const Pawn *pawn = &world->pawns.items[seat->pawn];
+    FrameRow *frame = &seat->frame;
+    frame->sim_frame = pawn->frame;
+    frame->state = pawn->state;
+    frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);
+    frame->collision = pawn->collision;
+    frame->reward = pawn->reward;
+    frame->state_hash = world->state_hash;
+    if (seat->recording)
+        seat->stored_row = recording_add_frame(seat->recording, frame);
+}
+
+void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns)
+{
+    if (seat->recording) {
+        seat->stored_row->frame_time_ms = frame_time_ms;
+        recording_flush_if_due(seat->recording, now_ns);
+        end_if_recording_failed(seat);
+    }
+    announce(seat, SEAT_STEPPED);
+}
+
+void seat_leave_if_ended(Seat *seat)
+{
+    World *world = seat->match->world;
+    EndReason natural_end = world->pawns.items[seat->pawn].end_reason;
+    if (natural_end != END_NONE)
+        seat->ending = (SeatEnding){natural_end, STATUS_COMPLETE};
+    else if (seat->is_ending &&
+             !(seat->ending.after_queued_actions && input_queue_ready(&seat->inputs)))
+        world_end_pawn(world, seat->pawn,
+                       seat->ending.reason ? seat->ending.reason : END_MANUAL_ABORT);
+    else
+        return;
+
+    list_unlink(&seat->match_link);
+    seat->match = NULL;
+    seat->server->seats_playing--;
+    if (seat->recording)
+        recording_end(seat->recording, seat->ending.reason, seat->ending.status);
+    announce(seat, SEAT_ENDED);
+    close_if_finished(seat);
+}

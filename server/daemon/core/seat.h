@@ -1,0 +1,72 @@
+// Control of one pawn, and its episode. A seat does not know what drives it: a network client and a
+// replay both queue actions and listen to `on_event`.
+#pragma once
+
+#include "server/daemon/core/input_queue.h"
+#include "server/daemon/core/match.h"
+#include "server/daemon/core/recording.h"
+
+typedef struct Seat Seat;
+
+typedef enum SeatEventKind {
+    SEAT_STEPPED, // `frame` is new
+    SEAT_ENDED,   // it has left its match
+    SEAT_CLOSED,  // its recording is finished; the seat is freed when the listener returns
+} SeatEventKind;
+
+typedef struct SeatEvent {
+    SeatEventKind kind;
+    Seat *seat;
+} SeatEvent;
+
+DECLARE_DELEGATE(SeatDelegate, seat_delegate, const SeatEvent)
+
+typedef struct SeatRequest {
+    EpisodeSetup setup;
+    const char *client_name;
+    const char *parent_episode_id;
+    int lead; // actions that a realtime world waits for before it starts
+    bool unrecorded;
+} SeatRequest;
+
+// How a seat is to end, short of its world ending it.
+typedef struct SeatEnding {
+    EndReason reason;
+    Status status;
+    bool after_queued_actions;
+} SeatEnding;
+
+struct Seat {
+    Server *server;
+    Link server_link, match_link;
+    Match *match; // NULL once it has ended
+    PawnId pawn;
+    int lead;
+    InputQueue inputs;
+    bool repeats_filled_frame; // the next action was made up by a server when it was first played
+    FrameRow frame;            // the latest; its sim_frame is -1 before the first
+    FrameRow *stored_row;      // during a step
+    Recording *recording;      // NULL if it is not recorded
+    bool is_ending;
+    SeatEnding ending;
+    SeatDelegate on_event;
+};
+
+// Spawns a pawn in the match. The caller binds `on_event`.
+Seat *seat_create(Match *match, const SeatRequest *request);
+
+// Ignores one that is late, repeated or beyond the window.
+void seat_queue_action(Seat *seat, int32_t frame, const Action *action);
+
+// Takes effect between steps. The first request stands, unless a later one is more urgent.
+void seat_request_end(Seat *seat, SeatEnding ending);
+
+// For the match.
+
+// Whether its world may start, or in lockstep take a step, without this seat losing anything.
+bool seat_is_ready(const Seat *seat);
+Action seat_take_action(Seat *seat);
+void seat_record_frame(Seat *seat);
+void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns);
+// May free the seat.
+void seat_leave_if_ended(Seat *seat);

@@ -1,0 +1,166 @@
+#include "server/daemon/core/server.h"
+
+#include <jansson.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+#include "server/daemon/core/connection.h"
+#include "server/daemon/core/ticket.h"
+
+#define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
+// Lockstep worlds get this long before the network is read again.
+#define TURNS_BUDGET_NS (2 * NS_PER_MS)
+#define TURNS_PER_CLOCK_READ 16
+// Beyond `max_seats`, for episodes that have ended and are being saved.
+#define SEATS_SAVING_MAX 8192
+
+Server *server_create(const ServerConfig *config, const Ports *ports)
+{
+    Server *server = memory_new(1, sizeof *server);
+    server->config = *config;
+    server->ports = *ports;
+    server->recorder.ports = &server->ports;
+    return server;
+}
+
+void server_destroy(Server *server)
+{
+    assert(server_has_stopped(server));
+    tickets_forget_spent(server, 0);
+    map_free(&server->tickets);
+    recorder_free(&server->recorder);
+    snapshot_free(&server->snapshot);
+    array_free(&server->entry);
+    free(server);
+}
+
+static void keep_house(Server *server, int64_t now_ns)
+{
+    server->housekeeping_due_ns = now_ns + HOUSEKEEPING_INTERVAL_NS;
+    list_for_each (connection, &server->connections, Connection, link)
+        connection_check_greeted(connection, now_ns);
+    tickets_expire_absent(server, now_ns);
+    list_for_each (seat, &server->seats, Seat, server_link)
+        if (seat->recording)
+            recording_flush_if_due(seat->recording, now_ns);
+    if (!server->stopping)
+        recorder_retry_abandons(&server->recorder);
+}
+
+static void tick(Server *server, int64_t now_ns)
+{
+    list_for_each (match, &server->realtime_matches, Match, realtime_link)
+        match_tick(match);
+    ticker_record_tick(&server->ticker, now_ns, ports_now_ns(&server->ports));
+}
+
+static void give_turns(Server *server, int64_t until_ns)
+{
+    if (!recorder_is_congested(&server->recorder))
+        list_splice(&server->awake_matches, &server->held_matches);
+    for (int turns = 1; server->awake_matches.count > 0; turns++) {
+        match_take_turn(LIST_ITEM(list_pop(&server->awake_matches), Match, queue_link));
+        if (turns % TURNS_PER_CLOCK_READ == 0 && ports_now_ns(&server->ports) >= until_ns)
+            return;
+    }
+}
+
+int64_t server_update(Server *server)
+{
+    int64_t now_ns = ports_now_ns(&server->ports);
+    if (now_ns >= ticker_due_ns(&server->ticker))
+        tick(server, now_ns);
+    if (now_ns >= server->housekeeping_due_ns)
+        keep_house(server, now_ns);
+    give_turns(server, MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker)));
+    ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
+
+    list_for_each (connection, &server->connections, Connection, link) {
+        if (server->stopping && server->seats.count == 0)
+            connection_dismiss(connection, "stopping", "the server was stopped");
+        else
+            outbox_flush(&connection->outbox);
+    }
+    if (server->awake_matches.count > 0)
+        return now_ns;
+    return MIN(server->housekeeping_due_ns, ticker_due_ns(&server->ticker));
+}
+
+void server_stop(Server *server, Status status)
+{
+    if (server->stopping)
+        return;
+    server->stopping = true;
+    tickets_expire_absent(server, INT64_MAX);
+    list_for_each (seat, &server->seats, Seat, server_link)
+        seat_request_end(seat, (SeatEnding){END_MANUAL_ABORT, status});
+    recorder_retry_abandons(&server->recorder);
+}
+
+bool server_has_stopped(const Server *server)
+{
+    return server->stopping && server->seats.count == 0 && server->connections.count == 0 &&
+           server->recorder.abandons_out == 0;
+}
+
+static bool settle_capture(const Server *server, CaptureSettings *capture, bool wants_images,
+                           Error *error)
+{
+    CaptureSettings defaults = server->config.capture;
+    if (!capture_settings_check(*capture, error))
+        return false;
+    if (wants_images && defaults.every == 0 && (capture->width || capture->every))
+        return error_input(error, "this server draws no images. Start it without --no-capture");
+    *capture = wants_images ? capture_settings_or(*capture, defaults) : (CaptureSettings){0};
+    return true;
+}
+
+static bool is_json_object(const char *text)
+{
+    json_t *value = json_loads(text, 0, NULL);
+    bool is_object = json_is_object(value);
+    json_decref(value);
+    return is_object;
+}
+
+static const Scenario *settle_setup(const Server *server, EpisodeSetup *setup, bool wants_images,
+                                    Error *error)
+{
+    const Scenario *scenario = server->config.scenario;
+    if (!setup->scenario[0])
+        TEXT_COPY(setup->scenario, scenario->name);
+    if (!setup->tag[0])
+        TEXT_COPY(setup->tag, server->config.tag);
+    if (!setup->settings[0])
+        TEXT_COPY(setup->settings, "{}");
+
+    bool ok =
+        (setup->seed >= 0 || error_input(error, "a seed cannot be negative")) &&
+        (is_json_object(setup->settings) || error_input(error, "settings must be a JSON object")) &&
+        settle_capture(server, &setup->capture, wants_images, error);
+    if (!ok)
+        return NULL;
+    return text_equal(setup->scenario, scenario->name) ? scenario
+                                                       : scenario_find(setup->scenario, error);
+}
+
+const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wants_images,
+                             Refusal *refusal)
+{
+    size_t max_seats = (size_t)server->config.max_seats;
+    if (server->stopping) {
+        refusal->code = "stopping";
+        error_set(&refusal->error, ERROR_FAILED, "the server is stopping");
+        return NULL;
+    }
+    if (server->seats_playing >= max_seats || server->seats.count >= max_seats + SEATS_SAVING_MAX) {
+        refusal->code = "full";
+        error_set(&refusal->error, ERROR_FAILED,
+                  "the server is full, with %zu seats. Wait, or start it with a higher --max-seats",
+                  max_seats);
+        return NULL;
+    }
+    refusal->code = "invalid";
+    return settle_setup(server, setup, wants_images, &refusal->error);
+}

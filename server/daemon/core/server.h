@@ -1,0 +1,68 @@
+// The server's core: connections, seats, pacing and recording, with no I/O and no clock of its own.
+// Packets come in through connection.h, and everything goes out through the ports.
+#pragma once
+
+#include "common/base/map.h"
+#include "server/daemon/core/recorder.h"
+#include "server/daemon/core/ticker.h"
+#include "server/scenarios/scenario.h"
+
+typedef struct ServerConfig {
+    // For clients that leave the choice to the server.
+    const Scenario *scenario;
+    CaptureSettings capture; // all zero if this server draws no images
+    char tag[TAG_SIZE];
+
+    int max_seats; // playing at once
+    int grace_s;
+} ServerConfig;
+
+typedef struct Server {
+    ServerConfig config;
+    Ports ports;
+    Recorder recorder;
+    Ticker ticker;
+    bool stopping;
+    int64_t housekeeping_due_ns;
+
+    List connections;
+    List seats; // playing, or being saved
+    size_t seats_playing;
+
+    Map tickets;         // by the first half of their token
+    List absent_tickets; // without a connection, the first to expire first
+    List spent_tickets;  // kept so that a client that comes back can learn the outcome
+
+    List awake_matches; // waiting for a turn
+    List held_matches;  // waiting for the writer to catch up
+    List realtime_matches;
+
+    Snapshot snapshot; // scratch
+    Bytes entry;       // scratch
+} Server;
+
+Server *server_create(const ServerConfig *config, const Ports *ports);
+
+// Only once it has stopped.
+void server_destroy(Server *server);
+
+// Steps the worlds and sends what is due. Call it after anything has been passed to the server, and
+// again by the time that it returns.
+int64_t server_update(Server *server);
+
+// Ends every episode as `manual_abort` with the given status, and admits no more.
+void server_stop(Server *server, Status status);
+
+// Whether every recording is finished and every client has been told.
+bool server_has_stopped(const Server *server);
+
+// Why an episode was not started.
+typedef struct Refusal {
+    const char *code;
+    Error error;
+} Refusal;
+
+// Decides whether another episode may start, and fills in what its setup leaves to the server.
+// Returns the scenario to build, or NULL.
+const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wants_images,
+                             Refusal *refusal);

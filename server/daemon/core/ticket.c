@@ -1,0 +1,221 @@
+#include "server/daemon/core/ticket.h"
+
+#include <sodium.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+static uint64_t key_of(const char *token)
+{
+    char half[17];
+    TEXT_COPY(half, token);
+    return strtoull(half, NULL, 16);
+}
+
+static void detach(Ticket *ticket)
+{
+    if (ticket->connection)
+        map_remove(&ticket->connection->tickets_by_seat, (uint64_t)ticket->number);
+    ticket->connection = NULL;
+    list_unlink(&ticket->link);
+}
+
+static void attach(Ticket *ticket, Connection *connection, SeatNumber number)
+{
+    detach(ticket);
+    ticket->connection = connection;
+    ticket->number = number;
+    ticket->seen_world_frame = -1;
+    list_append(&connection->tickets, &ticket->link);
+    map_put(&connection->tickets_by_seat, (uint64_t)number, ticket);
+}
+
+// Telling the client
+
+static Step step_of(const Seat *seat)
+{
+    const Pawn *pawn = &seat->match->world->pawns.items[seat->pawn];
+    return (Step){
+        .sim_frame = seat->frame.sim_frame,
+        .last = pawn->end_reason != END_NONE,
+        .filled = seat->frame.filled,
+        .collision = seat->frame.collision,
+        .reward = seat->frame.reward,
+        .state_hash = seat->frame.state_hash,
+        .shots_fired = pawn->shots_fired,
+        .shots_hit = pawn->shots_hit,
+        .last_shot_actor = pawn->last_shot_actor,
+    };
+}
+
+static void send_step(Ticket *ticket, Step step, const Snapshot *snapshot, Channel channel)
+{
+    Bytes *entry = &ticket->server->entry;
+    step.seat = ticket->number;
+    entry->count = 0;
+    step_put(entry, &step, snapshot);
+    outbox_add_entry(&ticket->connection->outbox, channel, bytes_span(entry));
+}
+
+static void send_latest_step(Ticket *ticket, Channel channel)
+{
+    Snapshot *snapshot = &ticket->server->snapshot;
+    world_snapshot(ticket->seat->match->world, ticket->seen_world_frame, snapshot);
+    send_step(ticket, step_of(ticket->seat), snapshot, channel);
+}
+
+static void send_joined(Ticket *ticket)
+{
+    const Seat *seat = ticket->seat;
+    Joined joined = {
+        .seat = ticket->number, .pawn = seat->pawn, .scene = bytes_span(&seat->match->scene)};
+    TEXT_COPY(joined.token, ticket->token);
+    TEXT_COPY(joined.episode_id, seat->recording->episode.episode_id);
+    outbox_send(&ticket->connection->outbox, &MESSAGE_JOINED, &joined);
+    send_latest_step(ticket, CHANNEL_RELIABLE);
+}
+
+static void send_ended(Ticket *ticket)
+{
+    if (ticket->last_step.last)
+        send_step(ticket, ticket->last_step, &ticket->last_snapshot, CHANNEL_RELIABLE);
+    Ended ended = {.seat = ticket->number};
+    TEXT_COPY(ended.end_reason, ticket->closed.end_reason);
+    outbox_send(&ticket->connection->outbox, &MESSAGE_ENDED, &ended);
+}
+
+static void spend(Ticket *ticket)
+{
+    ticket->closed.seat = ticket->number;
+    if (ticket->connection)
+        outbox_send(&ticket->connection->outbox, &MESSAGE_CLOSED, &ticket->closed);
+    detach(ticket);
+    ticket->seat = NULL;
+    list_append(&ticket->server->spent_tickets, &ticket->link);
+}
+
+// Following the seat
+
+static void on_stepped(Ticket *ticket)
+{
+    const Match *match = ticket->seat->match;
+    if (match->world->pawns.items[ticket->seat->pawn].end_reason != END_NONE) {
+        // The world is about to go, and this step is sent with the news.
+        ticket->last_step = step_of(ticket->seat);
+        world_snapshot(match->world, -1, &ticket->last_snapshot);
+    } else if (ticket->connection) {
+        send_latest_step(ticket,
+                         match->pace == PACE_REALTIME ? CHANNEL_UNRELIABLE : CHANNEL_RELIABLE);
+    }
+}
+
+static void describe_outcome(const Recording *recording, Closed *closed)
+{
+    const EpisodeRow *episode = &recording->episode;
+    closed->frame_count = episode->frame_count;
+    closed->filled_frames = episode->filled_frames;
+    closed->capture_frames = episode->capture_frames;
+    closed->capture_dropped = episode->capture_dropped;
+    TEXT_COPY(closed->episode_id, episode->episode_id);
+    TEXT_COPY(closed->end_reason, END_REASON_NAMES[episode->end_reason]);
+    TEXT_COPY(closed->message, recording->failure_message);
+    if (episode->status == STATUS_COMPLETE) {
+        TEXT_COPY(closed->code, "saved");
+    } else if (episode->frame_count == 0) {
+        TEXT_COPY(closed->code, "empty");
+        TEXT_COPY(closed->message, "the episode ended before its first frame");
+    } else {
+        TEXT_COPY(closed->code, "incomplete");
+        if (!closed->message[0])
+            TEXT_COPY(closed->message, episode->end_reason ? "the server was stopped"
+                                                           : "the client was away for too long");
+    }
+}
+
+static void on_seat_event(void *object, const SeatEvent *event)
+{
+    Ticket *ticket = object;
+    Server *server = ticket->server;
+    switch (event->kind) {
+    case SEAT_STEPPED:
+        on_stepped(ticket);
+        break;
+    case SEAT_ENDED:
+        TEXT_COPY(ticket->closed.end_reason, END_REASON_NAMES[event->seat->ending.reason]);
+        if (ticket->connection)
+            send_ended(ticket);
+        break;
+    case SEAT_CLOSED:
+        describe_outcome(event->seat->recording, &ticket->closed);
+        spend(ticket);
+        tickets_forget_spent(server, MAX((size_t)server->config.max_seats, SEATS_DEFAULT));
+        break;
+    }
+}
+
+void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
+{
+    Server *server = seat->server;
+    Ticket *ticket = memory_new(1, sizeof *ticket);
+    ticket->server = server;
+    ticket->seat = seat;
+    do {
+        uint8_t secret[(TOKEN_SIZE - 1) / 2];
+        server->ports.random_bytes(server->ports.context, secret, sizeof secret);
+        sodium_bin2hex(ticket->token, TOKEN_SIZE, secret, sizeof secret);
+    } while (map_get(&server->tickets, key_of(ticket->token)));
+    map_put(&server->tickets, key_of(ticket->token), ticket);
+    seat_delegate_bind(&seat->on_event, on_seat_event, ticket);
+    attach(ticket, connection, number);
+    send_joined(ticket);
+}
+
+bool ticket_redeem(const char *token, Connection *connection, SeatNumber number)
+{
+    Ticket *ticket = map_get(&connection->server->tickets, key_of(token));
+    if (!ticket || strlen(token) != TOKEN_SIZE - 1 ||
+        sodium_memcmp(ticket->token, token, TOKEN_SIZE) != 0)
+        return false;
+    attach(ticket, connection, number);
+    if (ticket->seat && ticket->seat->match) {
+        send_joined(ticket);
+        return true;
+    }
+    send_ended(ticket);
+    if (!ticket->seat)
+        spend(ticket);
+    return true;
+}
+
+void ticket_mark_absent(Ticket *ticket)
+{
+    Server *server = ticket->server;
+    detach(ticket);
+    ticket->expires_ns = ports_now_ns(&server->ports) + server->config.grace_s * NS_PER_S;
+    list_append(&server->absent_tickets, &ticket->link);
+}
+
+void ticket_forfeit(Ticket *ticket)
+{
+    seat_request_end(ticket->seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+}
+
+void tickets_expire_absent(Server *server, int64_t now_ns)
+{
+    list_for_each (ticket, &server->absent_tickets, Ticket, link) {
+        if (ticket->expires_ns > now_ns)
+            return;
+        list_unlink(&ticket->link);
+        ticket_forfeit(ticket);
+    }
+}
+
+void tickets_forget_spent(Server *server, size_t keep)
+{
+    while (server->spent_tickets.count > keep) {
+        Ticket *ticket = LIST_ITEM(list_pop(&server->spent_tickets), Ticket, link);
+        map_remove(&server->tickets, key_of(ticket->token));
+        snapshot_free(&ticket->last_snapshot);
+        free(ticket);
+    }
+}

@@ -1,0 +1,40 @@
+// A network client's claim on a seat. It reports the seat's events to whichever connection holds
+// it, and outlives both, so that a client that reconnects can carry on or learn how things ended.
+#pragma once
+
+#include "proto/messages.h"
+#include "server/daemon/core/connection.h"
+#include "server/daemon/core/seat.h"
+
+typedef struct Ticket {
+    Server *server;
+    Link link; // in its connection's list, or among the server's absent or spent tickets
+    char token[TOKEN_SIZE];
+    Seat *seat;             // NULL once it is spent
+    Connection *connection; // NULL while its client is absent, and once it is spent
+    SeatNumber number;
+    int32_t seen_world_frame;
+    int64_t expires_ns; // while its client is absent
+
+    // What a client may have missed at the end.
+    Step last_step;
+    Snapshot last_snapshot;
+    Closed closed;
+} Ticket;
+
+// Tells the client that it has joined.
+void ticket_issue(Seat *seat, Connection *connection, SeatNumber number);
+
+// Moves the ticket to the connection and brings the client up to date. Returns false for an
+// unknown token.
+bool ticket_redeem(const char *token, Connection *connection, SeatNumber number);
+
+// Takes the ticket from its connection, and starts the grace period.
+void ticket_mark_absent(Ticket *ticket);
+
+// Ends the episode as `incomplete`, unless it has ended.
+void ticket_forfeit(Ticket *ticket);
+
+void tickets_expire_absent(Server *server, int64_t now_ns);
+// Frees all but the newest `keep`.
+void tickets_forget_spent(Server *server, size_t keep);

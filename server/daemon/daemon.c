@@ -1,0 +1,249 @@
+#include "server/daemon/daemon.h"
+
+#include <signal.h>
+#include <sodium.h>
+
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/store/recovery.h"
+#include "common/store/store.h"
+#include "server/daemon/commands.h"
+
+// ENet resends lost packets only when it is serviced.
+#define SERVICE_INTERVAL_NS (20 * NS_PER_MS)
+// How long the last messages to clients may take, and how long a private daemon waits for its
+// owner.
+#define FAREWELL_NS NS_PER_S
+#define FIRST_COMMAND_NS (10 * NS_PER_S)
+
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+
+// The core's ports
+
+static int64_t port_now_ns(void *context)
+{
+    (void)context;
+    return clock_now_ns();
+}
+
+static int64_t port_utc_ms(void *context)
+{
+    (void)context;
+    return clock_utc_ms();
+}
+
+static void port_random_bytes(void *context, uint8_t *bytes, size_t size)
+{
+    (void)context;
+    randombytes_buf(bytes, size);
+}
+
+static void port_send(void *daemon, void *peer, const Packet *packet)
+{
+    network_send(&((Daemon *)daemon)->network, peer, packet);
+}
+
+static void port_set_timeout(void *context, void *peer, int timeout_s)
+{
+    (void)context;
+    transport_configure_peer(peer, timeout_s);
+}
+
+static void port_hang_up(void *daemon, void *peer)
+{
+    network_hang_up(&((Daemon *)daemon)->network, peer);
+}
+
+static void port_store(void *daemon, StoreJob *job)
+{
+    store_writer_submit(((Daemon *)daemon)->writer, job);
+}
+
+static void port_capture(void *daemon, CaptureJob *job)
+{
+    capture_pool_submit(&((Daemon *)daemon)->capture, job);
+}
+
+static void port_close_film(void *daemon, Film *film)
+{
+    capture_pool_close_film(&((Daemon *)daemon)->capture, film);
+}
+
+// The loop
+
+void daemon_stop(Daemon *daemon, Status status)
+{
+    server_stop(daemon->server, status);
+}
+
+// Its owner says `release` when it is done, so here the owner has died. What its bots were playing
+// was cut short by a crash.
+static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
+{
+    if (daemon->control.clients.count > 0)
+        daemon->was_commanded = true;
+    else if (daemon->was_commanded || now_ns - daemon->started_ns > FIRST_COMMAND_NS)
+        daemon_stop(daemon, STATUS_INCOMPLETE);
+}
+
+static bool is_done(Daemon *daemon, int64_t now_ns)
+{
+    if (!server_has_stopped(daemon->server) || daemon->loads_running > 0)
+        return false;
+    if (daemon->farewell_until_ns == 0)
+        daemon->farewell_until_ns = now_ns + FAREWELL_NS;
+    return !network_has_peers(&daemon->network) || now_ns >= daemon->farewell_until_ns;
+}
+
+static void on_alarm(uv_timer_t *alarm)
+{
+    network_service(&CONTAINER_OF(alarm, Daemon, alarm)->network);
+}
+
+// Callbacks only queue things. All the work happens here, once for each turn of the loop.
+static void before_waiting(uv_prepare_t *prepare)
+{
+    Daemon *daemon = CONTAINER_OF(prepare, Daemon, before_waiting);
+    if (daemon->config.is_private)
+        stop_if_orphaned(daemon, clock_now_ns());
+    int64_t due_ns = server_update(daemon->server);
+    network_flush(&daemon->network);
+
+    int64_t now_ns = clock_now_ns();
+    capture_pool_update(&daemon->capture, now_ns);
+    if (is_done(daemon, now_ns))
+        uv_stop(&daemon->loop);
+
+    // A one-shot timer aimed at the deadline keeps the beat, where a repeating one drifts.
+    int64_t wait_ns = MAX(due_ns - now_ns, 0);
+    if (network_has_peers(&daemon->network))
+        wait_ns = MIN(wait_ns, SERVICE_INTERVAL_NS);
+    uv_update_time(&daemon->loop);
+    uv_timer_start(&daemon->alarm, on_alarm, (uint64_t)((wait_ns + NS_PER_MS - 1) / NS_PER_MS), 0);
+}
+
+static void on_signal(uv_signal_t *handle, int signal_number)
+{
+    (void)signal_number;
+    daemon_stop(handle->data, STATUS_COMPLETE);
+}
+
+static void wake_loop(void *daemon)
+{
+    uv_async_send(&((Daemon *)daemon)->rows_stored);
+}
+
+static void on_rows_stored(uv_async_t *async)
+{
+    Daemon *daemon = CONTAINER_OF(async, Daemon, rows_stored);
+    if (daemon->writer)
+        store_writer_collect(daemon->writer);
+}
+
+void daemon_run(Daemon *daemon)
+{
+    uv_prepare_start(&daemon->before_waiting, before_waiting);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+}
+
+// Opening and closing
+
+static void open_loop(Daemon *daemon)
+{
+    uv_loop_init(&daemon->loop);
+    uv_prepare_init(&daemon->loop, &daemon->before_waiting);
+    uv_timer_init(&daemon->loop, &daemon->alarm);
+    uv_async_init(&daemon->loop, &daemon->rows_stored, on_rows_stored);
+    for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
+        uv_signal_init(&daemon->loop, &daemon->signals[i]);
+        daemon->signals[i].data = daemon;
+        // Under nohup a hang-up is meant to be survived.
+        if (STOP_SIGNALS[i] != SIGHUP || signal(SIGHUP, SIG_IGN) != SIG_IGN)
+            uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
+    }
+    // Both would kill the daemon where an error can be handled.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool open_store(Daemon *daemon, Error *error)
+{
+    const char *store = daemon->config.store;
+    sqlite3 *database = store_open_for_writing(store, error);
+    if (!database)
+        return false;
+    int abandoned;
+    daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &abandoned, error);
+    if (!daemon->recovered) {
+        sqlite3_close(database);
+        return false;
+    }
+    if (abandoned > 0)
+        log_line("marked %d episode%s incomplete that an earlier run left unfinished", abandoned,
+                 text_plural(abandoned));
+    daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
+    return daemon->writer != NULL;
+}
+
+bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
+{
+    *daemon = (Daemon){.config = *config};
+    open_loop(daemon);
+    if (sodium_init() < 0)
+        return error_failed(error, "libsodium cannot start");
+    const char *store = config->store;
+    daemon->locked =
+        store_prepare_folder(store, error) && store_lock_acquire(&daemon->lock, store, error);
+    if (!daemon->locked || !network_bind(&daemon->network, config->address, error) ||
+        !open_store(daemon, error) ||
+        !capture_pool_start(&daemon->capture, &daemon->loop, store, config->capture_workers,
+                            error) ||
+        !control_socket_listen(&daemon->control, &daemon->loop, store, error))
+        return false;
+
+    Ports ports = {daemon,           port_now_ns,  port_utc_ms, port_random_bytes, port_send,
+                   port_set_timeout, port_hang_up, port_store,  port_capture,      port_close_film};
+    daemon->server = server_create(&config->server, &ports);
+    network_start(&daemon->network, &daemon->loop, daemon->server);
+    request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
+    daemon->started_ns = clock_now_ns();
+    return true;
+}
+
+static void close_own_handles(Daemon *daemon)
+{
+    for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+        signal(STOP_SIGNALS[i], SIG_IGN);
+    }
+    uv_close((uv_handle_t *)&daemon->before_waiting, NULL);
+    uv_close((uv_handle_t *)&daemon->alarm, NULL);
+    uv_close((uv_handle_t *)&daemon->rows_stored, NULL);
+    if (daemon->server)
+        uv_close((uv_handle_t *)&daemon->network.poll, NULL);
+}
+
+void daemon_close(Daemon *daemon)
+{
+    control_socket_stop_listening(&daemon->control);
+    if (daemon->writer)
+        store_writer_stop(daemon->writer);
+    daemon->writer = NULL;
+    capture_pool_stop(&daemon->capture);
+    close_own_handles(daemon);
+    network_free(&daemon->network);
+    if (daemon->locked)
+        store_lock_release(&daemon->lock, daemon->recovered || !daemon->lock.after_crash);
+
+    // Only now, so that whoever asked can start another daemon on the same store and port at once.
+    for (Request *request;
+         (request = LIST_ITEM(list_pop(&daemon->waiting_for_stop), Request, link));)
+        request_reply(request, json_pack("{sb}", "stopped", true));
+    control_socket_close_clients(&daemon->control);
+
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    if (daemon->server)
+        server_destroy(daemon->server);
+}

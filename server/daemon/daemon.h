@@ -1,0 +1,50 @@
+// simtraced: the event loop that joins the core to the network, the store and the capture workers.
+#pragma once
+
+#include "common/store/lock.h"
+#include "common/store/writer.h"
+#include "server/daemon/capture_pool.h"
+#include "server/daemon/control_socket.h"
+#include "server/daemon/network.h"
+
+typedef struct DaemonConfig {
+    const char *store;
+    ENetAddress address;
+    ServerConfig server;
+    int capture_workers;
+    bool is_private; // it stops when no command is connected to its control socket
+} DaemonConfig;
+
+typedef struct Daemon {
+    DaemonConfig config;
+    uv_loop_t loop;
+    uv_prepare_t before_waiting;
+    uv_timer_t alarm;
+    uv_async_t rows_stored;
+    uv_signal_t signals[3];
+
+    bool locked, recovered;
+    StoreLock lock;
+    StoreWriter *writer;
+    Server *server;
+    Network network;
+    CapturePool capture;
+    ControlSocket control;
+
+    int64_t started_ns;
+    bool was_commanded;
+    size_t loads_running;      // replays whose rows are being read
+    List waiting_for_stop;     // requests
+    int64_t farewell_until_ns; // once everything is saved
+} Daemon;
+
+// Close the daemon even if this fails. It must not move in memory.
+bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error);
+
+// Returns once it has been asked to stop, and everything is saved.
+void daemon_run(Daemon *daemon);
+
+// Running episodes end as `manual_abort`, with this status.
+void daemon_stop(Daemon *daemon, Status status);
+
+void daemon_close(Daemon *daemon);

@@ -1,0 +1,123 @@
+#include <stdio.h>
+
+#include "build_info.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+#include "server/daemon/daemon.h"
+
+static const Usage USAGE = {
+    "simtraced",
+    "STORE",
+    "Runs worlds for bots and players, and records them in the store, until SIGINT, SIGTERM or\n"
+    "`simtrace stop`. The scenario, tag and image flags are defaults that a client may override.",
+    "simtraced runs --listen 127.0.0.1:7430",
+    1,
+    1,
+};
+
+static bool parse_address(const char *text, ENetAddress *address, Error *error)
+{
+    return address_parse(text, address, error) &&
+           (address_is_loopback(*address) ||
+            error_input(error,
+                        "%s is not a loopback address. Traffic is not authenticated, so "
+                        "simtraced listens only on 127.x.x.x",
+                        text));
+}
+
+static bool apply_recording_options(const RecordingOptions *options, ServerConfig *config,
+                                    Error *error)
+{
+    EpisodeSetup setup = {0};
+    if (!recording_options_apply(options, &setup, error))
+        return false;
+    TEXT_COPY(config->tag, setup.tag);
+    if (!options->no_capture)
+        config->capture = capture_settings_or(setup.capture, CAPTURE_DEFAULTS);
+    return true;
+}
+
+static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, Error *error)
+{
+    const char *listen = DEFAULT_ADDRESS, *scenario = SCENARIO_RANGE.name;
+    int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
+    int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S;
+    const Option own[] = {
+        {"--listen", "HOST:PORT",
+         "a loopback address; port 0 picks one (default " DEFAULT_ADDRESS ")", .text = &listen},
+        {"--scenario", "X", "the world to build (default range)", .text = &scenario},
+        {"--workers", "N", "capture processes (default: one for each core)", .integer = &workers,
+         .min = 1, .max = CAPTURE_WORKERS_MAX},
+        {"--max-seats", "N", "episodes that may run at once (default 4096)", .integer = &max_seats,
+         .min = 1, .max = SEATS_MAX},
+        {"--grace", "SECONDS", "how long a seat waits for a lost client (default 20)",
+         .integer = &grace_s, .max = GRACE_MAX_S},
+        {"--private", NULL, "stop once no simtrace command is using this daemon",
+         .flag = &config->is_private},
+        {"--json", NULL, "announce the address, or the failure, as JSON", .flag = json},
+        {0},
+    };
+    RecordingOptions recording;
+    const Option *const tables[] = {own, recording_options_table(&recording), NULL};
+    Arguments arguments = {0};
+    bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
+    config->store = ok ? arguments.items[0] : NULL;
+    array_free(&arguments);
+    if (!ok || !parse_address(listen, &config->address, error) ||
+        !apply_recording_options(&recording, &config->server, error))
+        return false;
+    config->capture_workers = recording.no_capture ? 0 : (int)workers;
+    config->server.max_seats = (int)max_seats;
+    config->server.grace_s = (int)grace_s;
+    config->server.scenario = scenario_find(scenario, error);
+    return config->server.scenario != NULL;
+}
+
+static void print_json(json_t *document)
+{
+    json_dumpf(document, stdout, JSON_COMPACT);
+    putchar('\n');
+    json_decref(document);
+}
+
+static bool serve(const DaemonConfig *config, bool json, Error *error)
+{
+    Daemon *daemon = memory_new(1, sizeof *daemon);
+    bool opened = daemon_open(daemon, config, error);
+    if (opened) {
+        if (json)
+            print_json(json_pack("{ss}", "listening", daemon->network.address));
+        else
+            printf("listening on %s\n", daemon->network.address);
+        fflush(stdout);
+        daemon_run(daemon);
+    }
+    daemon_close(daemon);
+    free(daemon);
+    return opened;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && text_equal(argv[1], "--version")) {
+        puts("simtraced " BUILD_VERSION " (" BUILD_REVISION ")");
+        return 0;
+    }
+    // SQLite otherwise takes a global lock for each allocation, to keep statistics.
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+    DaemonConfig config = {0};
+    bool json = false;
+    Error error;
+    if (configure(argc, argv, &config, &json, &error) && serve(&config, json, &error))
+        return 0;
+    if (error.kind == ERROR_NONE)
+        return 0;
+    if (json)
+        print_json(json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
+    // A private daemon's owner reads the JSON, and reports the failure itself.
+    if (!(json && config.is_private))
+        log_line("%s", error.message);
+    return (int)error.kind;
+}

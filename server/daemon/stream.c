@@ -1,0 +1,64 @@
+#include "server/daemon/stream.h"
+
+#define READ_BYTES 16384
+
+typedef struct Write {
+    uv_write_t request;
+    Bytes bytes;
+} Write;
+
+void stream_init(Stream *stream, uv_loop_t *loop, StreamHandler handler)
+{
+    *stream = (Stream){.handler = handler};
+    uv_pipe_init(loop, &stream->pipe, 0);
+}
+
+static void offer_buffer(uv_handle_t *pipe, size_t suggested_size, uv_buf_t *buffer)
+{
+    (void)suggested_size;
+    Bytes *received = &CONTAINER_OF(pipe, Stream, pipe)->received;
+    array_reserve(received, READ_BYTES);
+    *buffer = uv_buf_init((char *)received->items + received->count,
+                          (unsigned)(received->capacity - received->count));
+}
+
+static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer)
+{
+    (void)buffer;
+    Stream *stream = CONTAINER_OF(pipe, Stream, pipe);
+    if (size > 0)
+        stream->received.count += (size_t)size;
+    if (size != 0)
+        stream->handler(stream, size < 0);
+}
+
+void stream_start_reading(Stream *stream)
+{
+    uv_read_start((uv_stream_t *)&stream->pipe, offer_buffer, on_read);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    (void)status;
+    Write *write = CONTAINER_OF(request, Write, request);
+    array_free(&write->bytes);
+    free(write);
+}
+
+void stream_flush(Stream *stream)
+{
+    if (stream->unsent.count == 0)
+        return;
+    Write *write = memory_new(1, sizeof *write);
+    write->bytes = stream->unsent;
+    stream->unsent = (Bytes){0};
+    uv_buf_t buffer = uv_buf_init((char *)write->bytes.items, (unsigned)write->bytes.count);
+    if (uv_write(&write->request, (uv_stream_t *)&stream->pipe, &buffer, 1, on_written) != 0)
+        on_written(&write->request, 0);
+}
+
+void stream_free(Stream *stream)
+{
+    array_free(&stream->received);
+    array_free(&stream->unsent);
+}

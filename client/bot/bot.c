@@ -16,7 +16,8 @@
 #define KNEE_CM (-60.0) // from the body's centre
 #define CHEST_CM 20.0
 
-#define AIM_TOLERANCE_DEG 1.5
+#define AIM_TOLERANCE_DEG 0.5
+#define AIM_PACE 0.3      // of its top speed
 #define AIM_STOP_CM 250.0 // this near the target, it stands still until it has fired
 
 // At full noise.
@@ -114,12 +115,12 @@ static bool is_blocked(const SimtraceSeat *seat, SimtraceVec3 from_cm, double he
     return simtrace_raycast(seat, SIMTRACE_RAY_BODY, from_cm, to_cm, NULL) >= 0;
 }
 
-static void walk(const SimtraceSeat *seat, const SimtraceState *state, double way_deg,
+static void walk(const SimtraceSeat *seat, const SimtraceState *state, double way_deg, double pace,
                  SimtraceAction *action)
 {
     SinCos relative = sin_cos_deg(way_deg - state->yaw_deg), way = sin_cos_deg(way_deg);
-    action->move_forward = (float)relative.cos;
-    action->move_right = (float)relative.sin;
+    action->move_forward = (float)(relative.cos * pace);
+    action->move_right = (float)(relative.sin * pace);
     action->jump = state->grounded && is_blocked(seat, state->position_cm, KNEE_CM, way) &&
                    !is_blocked(seat, state->position_cm, CHEST_CM, way);
 }
@@ -159,7 +160,7 @@ SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceStat
 
     SimtraceAction action = {0};
     if (!pausing && !(aiming && position_cm.x > bot->aim_cm.x - AIM_STOP_CM))
-        walk(seat, state, way_deg, &action);
+        walk(seat, state, way_deg, aiming ? AIM_PACE : 1, &action);
     if (aiming)
         aim_and_fire(bot, state, &action);
     else

@@ -114,12 +114,13 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
     if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
         !check_seat_is_new(connection, join.seat, fault))
         return false;
-    if (join.lead < 0 || join.lead > ACTION_WINDOW)
-        return error_input(&fault->error, "lead must be from 1 to %d", ACTION_WINDOW);
 
-    Refusal refusal;
-    const Scenario *scenario =
-        server_admit(connection->server, &join.setup, join.capture, &refusal);
+    Refusal refusal = {.code = "invalid"};
+    const Scenario *scenario = NULL;
+    if (join.lead < 0 || join.lead > ACTION_WINDOW)
+        error_input(&refusal.error, "lead must be from 1 to %d", ACTION_WINDOW);
+    else
+        scenario = server_admit(connection->server, &join.setup, join.capture, &refusal);
     if (!scenario) {
         refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
         return true;

@@ -18,8 +18,12 @@ static char *uri_of(const char *path, const char *query)
 {
     sqlite3_str *uri = sqlite3_str_new(NULL);
     sqlite3_str_appendall(uri, path[0] == '/' ? "file://" : "file:");
-    for (; *path; path++)
-        sqlite3_str_appendf(uri, strchr("%?#", *path) ? "%%%02X" : "%c", *path);
+    for (; *path; path++) {
+        if (strchr("%?#", *path))
+            sqlite3_str_appendf(uri, "%%%02X", *path);
+        else
+            sqlite3_str_append(uri, path, 1);
+    }
     sqlite3_str_appendall(uri, query);
     return sqlite3_str_finish(uri);
 }

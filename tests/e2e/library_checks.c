@@ -1,0 +1,99 @@
+// Checks libsimtrace's promises against the server at argv[1], through the public header alone.
+#include <math.h>
+#include <simtrace.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+
+static const SimtraceAction FORWARD = {.move_forward = 1};
+static SimtraceError error;
+
+static void check(bool holds, const char *text, int line)
+{
+    if (!holds) {
+        fprintf(stderr, "line %d: %s (%s)\n", line, text, error.message);
+        exit(1);
+    }
+}
+
+static SimtraceEvent next_event(SimtraceClient *client, SimtraceEventType type)
+{
+    SimtraceEvent event;
+    CHECK(simtrace_poll(client, -1, &event, &error));
+    CHECK(event.type == type);
+    return event;
+}
+
+static void wrong_calls_are_refused_and_cost_nothing(SimtraceClient *client)
+{
+    CHECK(!simtrace_join(client, &(SimtraceJoinOptions){.width = 1, .height = 1}, &error) &&
+          error.wrong_call);
+    CHECK(!simtrace_join(client, &(SimtraceJoinOptions){.tag = "two\nlines"}, NULL));
+
+    simtrace_join(client, &(SimtraceJoinOptions){.scenario = "moon"}, &error);
+    SimtraceOutcome refusal = next_event(client, SIMTRACE_EVENT_CLOSED).outcome;
+    CHECK(!refusal.saved && strcmp(refusal.code, "invalid") == 0 &&
+          strstr(refusal.message, "moon"));
+
+    SimtraceSeat *seat = simtrace_join(client, NULL, &error);
+    CHECK(!simtrace_act(seat, &FORWARD, &error) && strstr(error.message, "no state yet"));
+    next_event(client, SIMTRACE_EVENT_STATE);
+    CHECK(!simtrace_act(seat, &(SimtraceAction){.look_yaw = NAN}, &error) && error.wrong_call);
+    simtrace_abort(seat);
+    next_event(client, SIMTRACE_EVENT_ENDED);
+    CHECK(strcmp(next_event(client, SIMTRACE_EVENT_CLOSED).outcome.code, "empty") == 0);
+
+    SimtraceEvent event;
+    CHECK(simtrace_poll(client, 1, &event, &error) && event.type == SIMTRACE_EVENT_NONE);
+}
+
+static void a_seat_sees_its_world(const SimtraceSeat *seat)
+{
+    SimtraceActor actor;
+    int32_t target = simtrace_find_actor(seat, "target_alpha");
+    CHECK(simtrace_actor(seat, target, &actor) && actor.is_target && !actor.blocks_pawns);
+    CHECK(actor.min_cm.x == 2930 && actor.max_cm.z == 230 && simtrace_goal_cm(seat).x == 3100);
+    CHECK(!simtrace_actor(seat, simtrace_find_actor(seat, "nothing"), &actor));
+
+    double distance_cm;
+    SimtraceVec3 from_cm = {2800, 0, 170}, to_cm = {3000, 0, 170};
+    CHECK(simtrace_raycast(seat, SIMTRACE_RAY_SHOT, from_cm, to_cm, &distance_cm) == target);
+    CHECK(fabs(distance_cm - 130) < 1e-9);
+    CHECK(simtrace_raycast(seat, SIMTRACE_RAY_BODY, from_cm, to_cm, NULL) == -1);
+}
+
+// Leaves the episode running, for simtrace_close to save.
+static void actions_may_be_given_ahead(SimtraceClient *client)
+{
+    SimtraceJoinOptions options = {
+        .human = true, .settings = "{\"sensitivity\":2}", .user_data = &error};
+    SimtraceSeat *seat = simtrace_join(client, &options, &error);
+    SimtraceEvent start = next_event(client, SIMTRACE_EVENT_STATE);
+    CHECK(start.seat == seat && simtrace_seat_user_data(seat) == &error);
+    CHECK(start.state.frame == -1 && start.state.grounded &&
+          start.state.goal_relative_cm.x == 3000);
+    a_seat_sees_its_world(seat);
+
+    for (int i = 0; i < 64; i++)
+        CHECK(simtrace_act(seat, &FORWARD, &error));
+    CHECK(!simtrace_act(seat, &FORWARD, &error));
+    for (int frame = 0; frame < 64; frame++)
+        CHECK(next_event(client, SIMTRACE_EVENT_STATE).state.frame == frame);
+    CHECK(simtrace_act(seat, &FORWARD, &error));
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    CHECK(!simtrace_connect(&(SimtraceConnectOptions){.address = "no port"}, &error) &&
+          error.wrong_call);
+    SimtraceClient *client =
+        simtrace_connect(&(SimtraceConnectOptions){argv[1], "checker"}, &error);
+    CHECK(client != NULL);
+    wrong_calls_are_refused_and_cost_nothing(client);
+    actions_may_be_given_ahead(client);
+    simtrace_close(client);
+    return 0;
+}

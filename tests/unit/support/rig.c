@@ -1,0 +1,230 @@
+#include "tests/unit/support/rig.h"
+
+#include "common/base/files.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "common/store/store.h"
+#include "proto/recording_options.h"
+#include "tests/unit/support/check.h"
+
+static int64_t now_ns(void *rig)
+{
+    return ((Rig *)rig)->now_ns;
+}
+
+// The wall clock stands still, at 2026-07-31T13:02:43.221Z.
+static int64_t utc_ms(void *rig)
+{
+    (void)rig;
+    return 1785502963221;
+}
+
+static void random_bytes(void *rig, uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)random_mix(++((Rig *)rig)->random_counter);
+}
+
+static void hear_steps(RigClient *client, const Message *message)
+{
+    bool failed = false;
+    Error error;
+    for (Cursor entries = cursor_over(message->body, &failed); entries.remaining > 0;
+         client->steps++)
+        require(step_read(&entries, &client->step, &client->snapshot, &error), "%s", error.message);
+}
+
+static void hear(void *rig, void *peer, const Packet *packet)
+{
+    (void)rig;
+    RigClient *client = peer;
+    client->packets++;
+    if (packet->channel == CHANNEL_UNRELIABLE) {
+        client->unreliable_packets++;
+        client->largest_unreliable_bytes =
+            MAX(client->largest_unreliable_bytes, packet->bytes.size);
+    }
+    const struct {
+        const MessageType *type;
+        void *body;
+    } slots[] = {{&MESSAGE_JOINED, &client->joined},
+                 {&MESSAGE_ENDED, &client->ended},
+                 {&MESSAGE_CLOSED, &client->closed},
+                 {&MESSAGE_GOODBYE, &client->goodbye}};
+    Error error;
+    Message message;
+    require(message_parse(&message, packet->bytes, &error), "%s", error.message);
+    if (message_is(&message, &MESSAGE_STEPS))
+        hear_steps(client, &message);
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if (message_is(&message, slots[i].type))
+            require(message_read(&message, slots[i].type, slots[i].body, &error), "%s",
+                    error.message);
+    message_free(&message);
+}
+
+static void set_timeout(void *rig, void *peer, int timeout_s)
+{
+    (void)rig, (void)peer, (void)timeout_s;
+}
+
+static void hang_up(void *rig, void *peer)
+{
+    (void)rig;
+    ((RigClient *)peer)->connection = NULL;
+}
+
+static void store(void *rig, StoreJob *job)
+{
+    list_append(&((Rig *)rig)->store_jobs, &job->link);
+}
+
+static void capture(void *rig, CaptureJob *job)
+{
+    list_append(&((Rig *)rig)->capture_jobs, &job->link);
+}
+
+static void close_film(void *rig, Film *film)
+{
+    list_for_each (job, &((Rig *)rig)->capture_jobs, CaptureJob, link)
+        assert_ptr_not_equal(job->film, film);
+}
+
+Rig *rig_create(const Scenario *scenario)
+{
+    Rig *rig = memory_new(1, sizeof *rig);
+    TEXT_COPY(rig->store, "store-XXXXXX");
+    assert_non_null(mkdtemp(rig->store));
+    Error error;
+    sqlite3 *database = store_open_for_writing(rig->store, &error);
+    require(database && job_runner_open(&rig->runner, database, rig->store, &error) &&
+                sql_run(database, "PRAGMA synchronous = OFF", NULL, NULL, &error),
+            "%s", error.message);
+
+    ServerConfig config = {scenario ? scenario : &SCENARIO_RANGE, CAPTURE_DEFAULTS,
+                           .max_seats = SEATS_DEFAULT, .grace_s = GRACE_DEFAULT_S};
+    Ports ports = {rig,         now_ns,  utc_ms, random_bytes, hear,
+                   set_timeout, hang_up, store,  capture,      close_film};
+    rig->server = server_create(&config, &ports);
+    return rig;
+}
+
+void rig_destroy(Rig *rig)
+{
+    rig->disk_stalled = rig->workers_stalled = false;
+    server_stop(rig->server, STATUS_COMPLETE);
+    rig_settle(rig);
+    require(server_has_stopped(rig->server), "the server does not stop");
+    server_destroy(rig->server);
+    job_runner_close(&rig->runner);
+    sqlite3_close(rig->runner.database);
+    folder_remove(rig->store);
+    array_for_each (client, &rig->clients) {
+        snapshot_free(&(*client)->snapshot);
+        free(*client);
+    }
+    array_free(&rig->clients);
+    free(rig);
+}
+
+static bool run_disk(Rig *rig)
+{
+    if (rig->disk_stalled || rig->store_jobs.count == 0)
+        return false;
+    List jobs = {0};
+    list_splice(&jobs, &rig->store_jobs);
+    if (!rig->disk_full)
+        job_runner_run(&rig->runner, &jobs);
+    for (StoreJob *job; (job = LIST_ITEM(list_pop(&jobs), StoreJob, link));) {
+        if (rig->disk_full)
+            job->error = (Error){ERROR_FAILED, "database or disk is full"};
+        store_job_delegate_execute(&job->on_done, job);
+    }
+    return true;
+}
+
+static bool run_workers(Rig *rig)
+{
+    if (rig->workers_stalled || rig->capture_jobs.count == 0)
+        return false;
+    for (CaptureJob *job; (job = LIST_ITEM(list_pop(&rig->capture_jobs), CaptureJob, link));)
+        capture_delegate_execute(&job->on_done,
+                                 &(CaptureOutcome){job, {.pixel_hash = 1, .image_bytes = 100}});
+    return true;
+}
+
+void rig_settle(Rig *rig)
+{
+    while (server_update(rig->server) <= rig->now_ns || run_workers(rig) || run_disk(rig))
+        continue;
+}
+
+void rig_advance(Rig *rig, int64_t duration_ns)
+{
+    int64_t until_ns = rig->now_ns + duration_ns;
+    for (rig_settle(rig); rig->now_ns < until_ns; rig_settle(rig)) {
+        int64_t due_ns = server_update(rig->server);
+        rig->now_ns = MIN(due_ns, until_ns);
+    }
+}
+
+RigClient *rig_dial(Rig *rig)
+{
+    RigClient *client = memory_new(1, sizeof *client);
+    array_push(&rig->clients, client);
+    client->connection = connection_open(rig->server, client);
+    return client;
+}
+
+RigClient *rig_connect(Rig *rig)
+{
+    RigClient *client = rig_dial(rig);
+    rig_send(client, &MESSAGE_HELLO, &(Hello){PROTOCOL_VERSION, "rig", PEER_TIMEOUT_DEFAULT_S});
+    return client;
+}
+
+static void deliver(RigClient *client, Bytes *packet)
+{
+    require(client->connection, "the server has hung up: %s", client->goodbye.message);
+    connection_receive(client->connection, bytes_span(packet));
+    array_free(packet);
+}
+
+void rig_send(RigClient *client, const MessageType *type, const void *body)
+{
+    Bytes packet = {0};
+    message_put(&packet, type, body);
+    deliver(client, &packet);
+}
+
+void rig_join(Rig *rig, RigClient *client, SeatNumber seat, Pace pace, bool capture)
+{
+    rig_send(client, &MESSAGE_JOIN, &(Join){seat, {.pace = pace}, capture});
+    rig_settle(rig);
+}
+
+void rig_send_actions(RigClient *client, const ActionRun *run)
+{
+    Bytes packet = {0};
+    message_put_envelope(&packet, &MESSAGE_ACTIONS);
+    wire_put_array(&packet, 1);
+    action_run_put(&packet, run);
+    deliver(client, &packet);
+}
+
+void rig_act(Rig *rig, RigClient *client, SeatNumber seat, int32_t frame, Action action)
+{
+    rig_send_actions(client, &(ActionRun){seat, -1, frame, 1, {action}});
+    rig_settle(rig);
+}
+
+int64_t rig_query(const Rig *rig, const char *sql)
+{
+    sqlite3_stmt *query;
+    require(sqlite3_prepare_v2(rig->runner.database, sql, -1, &query, NULL) == SQLITE_OK &&
+                sqlite3_step(query) == SQLITE_ROW,
+            "%s: %s", sql, sqlite3_errmsg(rig->runner.database));
+    int64_t value = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return value;
+}

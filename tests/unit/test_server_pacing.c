@@ -1,0 +1,263 @@
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "server/daemon/core/replay.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/rig.h"
+
+#define FRAME_NS (NS_PER_S / FRAMES_PER_SECOND + 1)
+
+static const Action STAND = {0};
+
+static RigClient *start_realtime(Rig *rig)
+{
+    RigClient *client = rig_connect(rig);
+    rig_join(rig, client, 1, PACE_REALTIME, false);
+    rig_act(rig, client, 1, 0, STAND);
+    return client;
+}
+
+// Replays the store's only episode, without recording it.
+static Replay replay_only_episode(Rig *rig, const char *episode_id)
+{
+    Error error;
+    EpisodeRow episode;
+    Replay replay = {.unrecorded = true};
+    require(reader_episode(rig->runner.database, episode_id, &episode, &error) &&
+                reader_frames(rig->runner.database, &episode, &replay.frames, &error),
+            "%s", error.message);
+    assert_true(replay_start(rig->server, &replay));
+    rig_settle(rig);
+    array_free(&replay.frames);
+    return replay;
+}
+
+TEST(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = rig_connect(rig);
+    rig_join(rig, client, 1, PACE_REALTIME, false);
+    rig_advance(rig, 3 * NS_PER_S);
+    assert_int_equal(client->step.sim_frame, -1);
+
+    rig_act(rig, client, 1, 0, STAND);
+    rig_advance(rig, 50 * NS_PER_S - 1);
+    assert_int_equal(client->step.sim_frame, 1498);
+    rig_advance(rig, 1);
+    assert_int_equal(client->step.sim_frame, 1499);
+    assert_near(ticker_summary(&rig->server->ticker).rate_hz, 30, 1e-6);
+    rig_destroy(rig);
+}
+
+TEST(a_short_stall_is_made_up_for_without_a_burst)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = start_realtime(rig);
+    rig->now_ns += NS_PER_S / 2;
+    rig_advance(rig, 20 * NS_PER_MS);
+    assert_int_equal(client->step.sim_frame, 0);
+    rig_advance(rig, 3 * NS_PER_S - rig->now_ns);
+    assert_int_equal(client->step.sim_frame, 89);
+    assert_int_equal(rig->server->ticker.skipped, 0);
+    rig_destroy(rig);
+}
+
+TEST(a_long_stall_is_written_off_and_counted)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = start_realtime(rig);
+    rig->now_ns += 10 * NS_PER_S + FRAME_NS;
+    rig_advance(rig, NS_PER_S);
+    assert_int_equal(client->step.sim_frame, 30);
+    assert_int_equal(rig->server->ticker.skipped, 300);
+    rig_destroy(rig);
+}
+
+TEST(sending_more_actions_does_not_make_a_realtime_world_faster)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = start_realtime(rig);
+    for (int frame = 1; frame < 500; frame++)
+        rig_act(rig, client, 1, frame, STAND);
+    rig_advance(rig, NS_PER_S);
+    assert_int_equal(client->step.sim_frame, 29);
+    rig_destroy(rig);
+}
+
+TEST(a_lockstep_world_waits_as_long_as_its_client_lives)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = rig_connect(rig);
+    rig_join(rig, client, 1, PACE_LOCKSTEP, false);
+    rig_act(rig, client, 1, 0, STAND);
+    rig_advance(rig, 3600 * NS_PER_S);
+    assert_int_equal(client->step.sim_frame, 0);
+    rig_act(rig, client, 1, 1, STAND);
+    assert_int_equal(client->step.sim_frame, 1);
+    assert_false(client->step.filled);
+    rig_destroy(rig);
+}
+
+TEST(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay)
+{
+    enum {
+        FRAMES = 600
+    };
+    Rig *rig = rig_create(NULL);
+    RigClient *client = start_realtime(rig);
+    Random network = random_seeded(1, 0);
+    int lost = 0;
+    for (int frame = 1; frame < FRAMES; frame++) {
+        rig_advance(rig, FRAME_NS);
+        Action action = {(float)random_between(&network, -1, 1), .look_yaw = 1, .fire = true};
+        bool arrives = random_chance(&network, 0.8);
+        lost += !arrives;
+        if (arrives)
+            rig_act(rig, client, 1, frame, action);
+        // A stale or repeated packet changes nothing.
+        if (random_chance(&network, 0.3))
+            rig_act(rig, client, 1, frame - !arrives, (Action){.jump = true});
+    }
+    rig_advance(rig, FRAME_NS);
+    rig_send(client, &MESSAGE_ABORT, &(Abort){1});
+    rig_settle(rig);
+
+    assert_in_range(lost, 80, 160);
+    assert_int_equal(client->closed.frame_count, FRAMES);
+    assert_int_equal(client->closed.filled_frames, lost);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM frames WHERE input_source = 'filled' "
+                                    "AND look_yaw = 0 AND NOT fire_pressed"),
+                     lost);
+    assert_int_equal(rig_query(rig, "SELECT sum(jump_pressed) FROM frames"), 0);
+    Replay replay = replay_only_episode(rig, client->closed.episode_id);
+    assert_int_equal(replay.frames_compared, FRAMES);
+    assert_int_equal(replay.first_divergent_frame, -1);
+    rig_destroy(rig);
+}
+
+TEST(seats_share_packets_that_each_fit_a_datagram)
+{
+    enum {
+        SEATS = 100
+    };
+    Rig *rig = rig_create(NULL);
+    RigClient *client = rig_connect(rig);
+    for (int seat = 0; seat < SEATS; seat++) {
+        rig_join(rig, client, seat, PACE_REALTIME, false);
+        rig_act(rig, client, seat, 0, STAND);
+    }
+    client->steps = 0;
+    rig_advance(rig, FRAME_NS);
+    assert_int_equal(client->steps, SEATS);
+    assert_in_range(client->unreliable_packets, 1, SEATS / 10);
+    assert_in_range(client->largest_unreliable_bytes, 1000, 1200);
+    rig_destroy(rig);
+}
+
+TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
+{
+    Rig *rig = rig_create(NULL);
+    Match *match = match_create(rig->server, &SCENARIO_RANGE, 7, PACE_LOCKSTEP);
+    SeatRequest request = {{.scenario = "range", .seed = 7, .settings = "{}"}, "rig"};
+    Seat *walker = seat_create(match, &request), *shooter = seat_create(match, &request);
+    for (int frame = 0; frame < 5; frame++)
+        seat_queue_action(walker, frame, &(Action){.move_forward = 1});
+    rig_settle(rig);
+    assert_int_equal(match->world->frame, -1);
+
+    for (int frame = 0; frame < 2; frame++)
+        seat_queue_action(shooter, frame, &(Action){.fire = true});
+    rig_settle(rig);
+    assert_int_equal(match->world->frame, 1);
+
+    seat_request_end(shooter, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE});
+    seat_request_end(walker, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE, true});
+    rig_settle(rig);
+    assert_int_equal(rig_query(rig, "SELECT count(DISTINCT match_id) FROM episodes"), 1);
+    assert_int_equal(rig_query(rig, "SELECT frame_count FROM episodes WHERE pawn = 0"), 5);
+    assert_int_equal(rig_query(rig, "SELECT frame_count FROM episodes WHERE pawn = 1"), 2);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM events JOIN episodes USING (episode_id) "
+                                    "WHERE pawn = 1"),
+                     6);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM events"), 6);
+    rig_destroy(rig);
+}
+
+static void build_range(Scene *scene, int64_t seed)
+{
+    SCENARIO_RANGE.build(scene, seed);
+}
+
+static void lift_hurdle_at_frame_2(void *unused, World *world)
+{
+    (void)unused;
+    if (world->frame == 2)
+        world_move_actor(world, scene_find(&world->scene, "hurdle"), pose_at((Vec3){1800, 0, 500}));
+}
+
+static void attach_lift(World *world)
+{
+    tick_delegate_add(&world->on_tick, lift_hurdle_at_frame_2, NULL);
+}
+
+TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
+{
+    Rig *rig = rig_create(&(Scenario){"lift", build_range, attach_lift});
+    RigClient *client = rig_connect(rig);
+    rig_join(rig, client, 1, PACE_LOCKSTEP, false);
+    const int32_t seen[] = {-1, 0, 1, 1, 1, 2};
+    const size_t actors_sent[] = {0, 0, 1, 1, 1, 0};
+    for (int frame = 0; frame < 6; frame++) {
+        rig_send_actions(client, &(ActionRun){1, seen[frame], frame, 1});
+        rig_settle(rig);
+        assert_int_equal(client->snapshot.actors.count, actors_sent[frame]);
+    }
+    rig_send(client, &MESSAGE_ABORT, &(Abort){1});
+    rig_settle(rig);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM actor_frames"), 1);
+    assert_int_equal(rig_query(rig, "SELECT z_cm FROM actor_frames JOIN episodes USING (match_id) "
+                                    "WHERE actor = 'hurdle' AND world_frame = 2"),
+                     500);
+    assert_int_equal(replay_only_episode(rig, client->closed.episode_id).first_divergent_frame, -1);
+    rig_destroy(rig);
+}
+
+TEST(a_client_that_never_says_hello_is_dismissed)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *silent = rig_dial(rig), *polite = rig_connect(rig);
+    rig_advance(rig, HELLO_TIMEOUT_S * NS_PER_S);
+    assert_non_null(silent->connection);
+    rig_advance(rig, NS_PER_S);
+    assert_null(silent->connection);
+    assert_non_null(polite->connection);
+    rig_destroy(rig);
+}
+
+TEST(a_server_with_too_many_connections_says_so)
+{
+    Rig *rig = rig_create(NULL);
+    for (int i = 0; i < CONNECTIONS_MAX; i++)
+        assert_non_null(rig_connect(rig)->connection);
+    RigClient *one_too_many = rig_dial(rig);
+    assert_null(one_too_many->connection);
+    assert_string_equal(one_too_many->goodbye.code, "full");
+    rig_destroy(rig);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz),
+        cmocka_unit_test(a_short_stall_is_made_up_for_without_a_burst),
+        cmocka_unit_test(a_long_stall_is_written_off_and_counted),
+        cmocka_unit_test(sending_more_actions_does_not_make_a_realtime_world_faster),
+        cmocka_unit_test(a_lockstep_world_waits_as_long_as_its_client_lives),
+        cmocka_unit_test(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay),
+        cmocka_unit_test(seats_share_packets_that_each_fit_a_datagram),
+        cmocka_unit_test(a_match_steps_when_all_its_seats_have_acted_and_outlives_each),
+        cmocka_unit_test(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it),
+        cmocka_unit_test(a_client_that_never_says_hello_is_dismissed),
+        cmocka_unit_test(a_server_with_too_many_connections_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

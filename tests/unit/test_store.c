@@ -1,0 +1,121 @@
+#include "common/base/text.h"
+#include "common/store/reader.h"
+#include "common/store/schema.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/rig.h"
+
+static StoreJob episode_job(const char *episode_id, FrameRow *frame)
+{
+    static const uint8_t SCENE[] = {0x80};
+    StoreJob job = {.scene = {SCENE, sizeof SCENE}, .rows.frames = {frame, 1}};
+    job.episode = (EpisodeRow){.status = STATUS_COMPLETE, .frame_count = 1};
+    TEXT_COPY(job.episode.episode_id, episode_id);
+    return job;
+}
+
+static void run_jobs(Rig *rig, StoreJob *jobs, size_t count)
+{
+    List list = {0};
+    for (size_t i = 0; i < count; i++)
+        list_append(&list, &jobs[i].link);
+    job_runner_run(&rig->runner, &list);
+    while (list_pop(&list))
+        continue;
+}
+
+TEST(a_frame_reads_back_bit_for_bit)
+{
+    FrameRow frame = {
+        .action = {0x1p-149F, -1.0F / 3, 72, 0x1.fffffep-1F, true, false},
+        .state =
+            {{1.0 / 3, -1e-300, 98.15}, {1e15 + 0.125, 600, 0}, 359.99999999999994, 5e-324, true},
+        .goal_relative_cm = {0.1, 0.2, 0.1 + 0.2},
+        .filled = true,
+        .state_hash = 0xfedcba9876543210,
+    };
+    Rig *rig = rig_create(NULL);
+    StoreJob job = episode_job("episode_a", &frame);
+    run_jobs(rig, &job, 1);
+
+    Error error;
+    EpisodeRow episode;
+    FrameRows frames = {0};
+    require(reader_episode(rig->runner.database, "episode_a", &episode, &error) &&
+                reader_frames(rig->runner.database, &episode, &frames, &error) && frames.count == 1,
+            "%s", error.message);
+    for (const Field *field = FRAME_FIELDS; field->name; field++)
+        assert_memory_equal(&FIELD_VALUE(char, frames.items, field),
+                            &FIELD_VALUE(char, &frame, field), field->size);
+    assert_int_equal(rig_query(rig, "SELECT state_hash = 'fedcba9876543210' FROM frames"), 1);
+    array_free(&frames);
+    rig_destroy(rig);
+}
+
+TEST(one_failing_job_does_not_fail_those_in_its_transaction)
+{
+    Rig *rig = rig_create(NULL);
+    FrameRow frame = {0};
+    StoreJob jobs[] = {episode_job("episode_a", &frame), episode_job("episode_a", &frame),
+                       episode_job("episode_b", &frame)};
+    run_jobs(rig, jobs, COUNT_OF(jobs));
+    assert_int_equal(jobs[0].error.kind, ERROR_NONE);
+    assert_int_equal(jobs[1].error.kind, ERROR_FAILED);
+    assert_int_equal(jobs[2].error.kind, ERROR_NONE);
+    assert_int_equal(rig_query(rig, "SELECT count(DISTINCT episode_id) FROM frames"), 2);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM frame_rows"), 2);
+    rig_destroy(rig);
+}
+
+// Today's steps, and then these.
+static bool migrate_further(Rig *rig, const char *next, const char *after_next, Error *error)
+{
+    const char *steps[16] = {0};
+    int count = STORE_SCHEMA.version, version;
+    memcpy(steps, STORE_SCHEMA.migrations, (size_t)count * sizeof *steps);
+    steps[count++] = next;
+    steps[count++] = after_next;
+    Schema later = {steps, count};
+    return schema_read_version(&later, rig->runner.database, "the store", &version, error) &&
+           schema_migrate(&later, rig->runner.database, version, error);
+}
+
+TEST(a_migration_runs_the_missing_steps_and_keeps_the_rows)
+{
+    Rig *rig = rig_create(NULL);
+    StoreJob job = episode_job("episode_a", &(FrameRow){0});
+    run_jobs(rig, &job, 1);
+    Error error;
+    assert_true(migrate_further(rig, "ALTER TABLE episodes ADD stars DEFAULT 2",
+                                "UPDATE episodes SET stars = stars + 1", &error));
+    assert_int_equal(rig_query(rig, "PRAGMA user_version"), STORE_SCHEMA.version + 2);
+    assert_int_equal(rig_query(rig, "SELECT stars FROM episodes JOIN frames USING (episode_id)"),
+                     3);
+
+    int version;
+    assert_false(
+        schema_read_version(&STORE_SCHEMA, rig->runner.database, "the store", &version, &error));
+    assert_contains(error.message, "Upgrade SimTrace");
+    rig_destroy(rig);
+}
+
+TEST(a_migration_that_fails_changes_nothing)
+{
+    Rig *rig = rig_create(NULL);
+    Error error;
+    assert_false(
+        migrate_further(rig, "DROP TABLE scenes", "UPDATE no_such_table SET x = 1", &error));
+    assert_int_equal(rig_query(rig, "PRAGMA user_version"), STORE_SCHEMA.version);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM scenes"), 0);
+    rig_destroy(rig);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_frame_reads_back_bit_for_bit),
+        cmocka_unit_test(one_failing_job_does_not_fail_those_in_its_transaction),
+        cmocka_unit_test(a_migration_runs_the_missing_steps_and_keeps_the_rows),
+        cmocka_unit_test(a_migration_that_fails_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

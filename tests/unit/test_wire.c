@@ -1,0 +1,121 @@
+#include "common/base/random.h"
+#include "proto/scene_codec.h"
+#include "server/scenarios/scenario.h"
+#include "tests/unit/support/check.h"
+
+static bool parses(Span bytes)
+{
+    Error error;
+    Document document;
+    bool ok = document_parse(&document, bytes, &error);
+    if (ok)
+        document_free(&document);
+    return ok;
+}
+
+static Bytes encoded_range(uint64_t *course_hash)
+{
+    Scene scene;
+    scene_init(&scene);
+    SCENARIO_RANGE.build(&scene, 42);
+    *course_hash = scene_course_hash(&scene);
+    Bytes bytes = {0};
+    scene_put(&bytes, &scene);
+    scene_free(&scene);
+    return bytes;
+}
+
+TEST(every_messagepack_format_parses_whole_and_never_cut_or_padded)
+{
+#define VALUE(text)                               \
+    {                                             \
+        (const uint8_t *)(text), sizeof(text) - 1 \
+    }
+    static const Span VALUES[] = {
+        VALUE("\x7f"),
+        VALUE("\xe0"),
+        VALUE("\xc0"),
+        VALUE("\xc3"),
+        VALUE("\x81\x01\x02"),
+        VALUE("\x92\x01\x90"),
+        VALUE("\xa2hi"),
+        VALUE("\xc4\x01x"),
+        VALUE("\xc5\0\x01x"),
+        VALUE("\xc6\0\0\0\x01x"),
+        VALUE("\xc7\x01tx"),
+        VALUE("\xc8\0\x01tx"),
+        VALUE("\xc9\0\0\0\x01tx"),
+        VALUE("\xcaxxxx"),
+        VALUE("\xcbxxxxxxxx"),
+        VALUE("\xccx"),
+        VALUE("\xcdxx"),
+        VALUE("\xcexxxx"),
+        VALUE("\xcfxxxxxxxx"),
+        VALUE("\xd0x"),
+        VALUE("\xd1xx"),
+        VALUE("\xd2xxxx"),
+        VALUE("\xd3xxxxxxxx"),
+        VALUE("\xd4tx"),
+        VALUE("\xd5txx"),
+        VALUE("\xd6txxxx"),
+        VALUE("\xd7txxxxxxxx"),
+        VALUE("\xd8txxxxxxxxxxxxxxxx"),
+        VALUE("\xd9\x01x"),
+        VALUE("\xda\0\x01x"),
+        VALUE("\xdb\0\0\0\x01x"),
+        VALUE("\xdc\0\x01\x01"),
+        VALUE("\xdd\0\0\0\x01\x01"),
+        VALUE("\xde\0\x01\x01\x02"),
+        VALUE("\xdf\0\0\0\x01\x01\x02"),
+    };
+    for (size_t i = 0; i < COUNT_OF(VALUES); i++)
+        for (size_t size = 0; size <= VALUES[i].size + 1; size++)
+            require(parses((Span){VALUES[i].data, size}) == (size == VALUES[i].size),
+                    "value %zu, %zu bytes", i, size);
+}
+
+TEST(a_scene_decodes_to_the_same_course)
+{
+    uint64_t course_hash;
+    Bytes bytes = encoded_range(&course_hash);
+    Error error;
+    Scene scene;
+    require(scene_decode(bytes_span(&bytes), &scene, &error), "%s", error.message);
+    assert_int_equal(scene_course_hash(&scene), course_hash);
+    scene_free(&scene);
+    array_free(&bytes);
+}
+
+TEST(a_damaged_scene_is_refused_or_has_finite_bounds)
+{
+    uint64_t course_hash;
+    Bytes bytes = encoded_range(&course_hash);
+    Random random = random_seeded(3, 0);
+    int refused = 0;
+    for (int round = 0; round < 2000; round++) {
+        uint8_t *byte = &bytes.items[random_next(&random) % bytes.count], original = *byte;
+        *byte = (uint8_t)random_next(&random);
+        Error error;
+        Scene scene;
+        if (scene_decode(bytes_span(&bytes), &scene, &error)) {
+            array_for_each (actor, &scene.actors)
+                assert_true(isfinite(vec3_distance(actor->bounds.min, actor->bounds.max)));
+            scene_free(&scene);
+        } else {
+            refused++;
+        }
+        *byte = original;
+    }
+    assert_in_range(refused, 200, 1800);
+    array_free(&bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
+        cmocka_unit_test(a_scene_decodes_to_the_same_course),
+        cmocka_unit_test(a_damaged_scene_is_refused_or_has_finite_bounds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

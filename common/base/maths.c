@@ -81,8 +81,9 @@ Quat quat_from_euler_deg(double x_deg, double y_deg, double z_deg)
     };
 }
 
-Basis basis_from_quat(Quat q)
+Basis basis_from_quat(Quat rotation)
 {
+    Quat q = rotation;
     return (Basis){
         {1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y + q.z * q.w), 2 * (q.x * q.z - q.y * q.w)},
         {2 * (q.x * q.y - q.z * q.w), 1 - 2 * (q.x * q.x + q.z * q.z), 2 * (q.y * q.z + q.x * q.w)},
@@ -92,7 +93,9 @@ Basis basis_from_quat(Quat q)
 
 Basis basis_from_view(double pitch_deg, double yaw_deg)
 {
-    SinCos pitch = sin_cos_deg(pitch_deg), yaw = sin_cos_deg(yaw_deg);
+    // Every move asks for a level view.
+    SinCos pitch = pitch_deg == 0 ? (SinCos){0, 1} : sin_cos_deg(pitch_deg);
+    SinCos yaw = sin_cos_deg(yaw_deg);
     return (Basis){
         .forward = {pitch.cos * yaw.cos, pitch.cos * yaw.sin, pitch.sin},
         .right = {-yaw.sin, yaw.cos, 0},

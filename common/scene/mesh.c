@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/base/array.h"
+#include "common/base/hash.h"
 #include "common/base/text.h"
 
 #define LEAF_TRIANGLES_MAX 8
@@ -88,6 +89,15 @@ static void build_node(Builder *builder, uint32_t first, uint32_t count)
     build_node(builder, first + count / 2, count - count / 2);
 }
 
+static uint64_t hash_shape(const Vec3 *vertices, const Triangle *triangles, uint32_t triangle_count)
+{
+    Hasher hasher = {0};
+    for (uint32_t i = 0; i < triangle_count; i++)
+        for (int corner = 0; corner < 3; corner++)
+            hasher_add_vec3(&hasher, vertices[triangles[i].corners[corner]]);
+    return hasher_finish(&hasher);
+}
+
 Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
                   const Triangle *triangles, uint32_t triangle_count)
 {
@@ -110,6 +120,7 @@ Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
         .vertex_count = vertex_count,
         .triangle_count = triangle_count,
         .node_count = (uint32_t)builder.nodes.count,
+        .shape_hash = hash_shape(vertices, triangles, triangle_count),
     };
     return memory_copy(&mesh, sizeof mesh);
 }

@@ -29,6 +29,7 @@ typedef struct Mesh {
     const Triangle *triangles;
     const MeshNode *nodes; // the root is first
     uint32_t vertex_count, triangle_count, node_count;
+    uint64_t shape_hash; // of the triangles; 0 in a built-in mesh, whose name says it all
 } Mesh;
 
 // Both fill the cube from -0.5 to 0.5. The ramp rises toward +X.

@@ -79,6 +79,8 @@ static void hash_actor(const Actor *actor, Hasher *hasher)
 {
     hasher_add_text(hasher, actor->name);
     hasher_add_text(hasher, actor->mesh->name);
+    if (actor->mesh->shape_hash)
+        hasher_add(hasher, actor->mesh->shape_hash);
     hasher_add_vec3(hasher, actor->size_cm);
     hash_color(actor->material.color, hasher);
     hasher_add_double(hasher, actor->material.checker_cm);

@@ -38,8 +38,7 @@ Camera pawn_camera(const PawnState *pawn)
 
 Vec3 pawn_goal_relative_cm(const PawnState *pawn, const Scene *scene)
 {
-    SinCos yaw = sin_cos_deg(pawn->yaw_deg);
+    Basis facing = basis_from_view(0, pawn->yaw_deg);
     Vec3 offset = vec3_sub(scene->goal_cm, pawn->position_cm);
-    return vec3_without_negative_zero((Vec3){offset.x * yaw.cos + offset.y * yaw.sin,
-                                             offset.y * yaw.cos - offset.x * yaw.sin, offset.z});
+    return vec3_without_negative_zero(basis_to_local(&facing, offset));
 }

@@ -4,7 +4,7 @@
 
 // The cosine of 45 degrees, a little low so that a slope of exactly 45 passes.
 #define GENTLE_NORMAL_Z 0.7071
-#define EDGE_PROBE_CM 0.5
+#define EDGE_PROBE_CM 0.01
 #define HOVER_TOLERANCE_CM 1e-3
 
 static const Vec3 DOWN = {0, 0, -1};
@@ -29,6 +29,11 @@ bool ground_is_under(const Scene *scene, const SweepHit *hit)
     return ground_is_gentle(scene_raycast(scene, probe, ACTOR_BLOCKS_PAWNS).normal);
 }
 
+static Vec3 lifted(const Scene *scene, Vec3 centre_cm, double rise_cm)
+{
+    return sweep_capsule(scene, centre_cm, (Vec3){0, 0, rise_cm}).centre_cm;
+}
+
 // A pawn that leans on a steep face touches it before the floor, but still stands on the floor.
 static Footing footing_beside_steep_face(const Scene *scene, Vec3 centre_cm)
 {
@@ -36,6 +41,9 @@ static Footing footing_beside_steep_face(const Scene *scene, Vec3 centre_cm)
     RayHit below = scene_raycast(scene, ray, ACTOR_BLOCKS_PAWNS);
     double gap_cm = below.distance_cm * below.normal.z - CAPSULE_RADIUS_CM;
     bool found = ground_is_gentle(below.normal) && gap_cm <= 2 * GROUND_HOVER_CM;
+    double rise_cm = found ? GROUND_HOVER_CM - gap_cm / below.normal.z : 0;
+    if (rise_cm > HOVER_TOLERANCE_CM)
+        centre_cm = lifted(scene, centre_cm, rise_cm);
     return (Footing){found, centre_cm, below.point_cm.z};
 }
 
@@ -50,7 +58,7 @@ Footing ground_find(const Scene *scene, Vec3 centre_cm, double drop_cm)
 
     double rise_cm = GROUND_HOVER_CM - hit.fraction * reach_cm - hit.contact.gap_cm;
     if (rise_cm > HOVER_TOLERANCE_CM)
-        centre_cm = sweep_capsule(scene, centre_cm, (Vec3){0, 0, rise_cm}).centre_cm;
+        centre_cm = lifted(scene, centre_cm, rise_cm);
     else if (rise_cm < -HOVER_TOLERANCE_CM)
         centre_cm.z += rise_cm;
     return (Footing){true, centre_cm, hit.contact.point_cm.z};

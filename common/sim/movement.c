@@ -18,10 +18,11 @@
 // Where the action asks to go, in the world. At most 1 long.
 static Vec3 wished_move(const PawnState *pawn, const Action *action)
 {
-    SinCos yaw = sin_cos_deg(pawn->yaw_deg);
-    double forward = action->move_forward, right = action->move_right;
-    return vec3_limit(
-        (Vec3){forward * yaw.cos - right * yaw.sin, forward * yaw.sin + right * yaw.cos, 0}, 1);
+    // Not written out as a*c - b*s and a*s + b*c: where the processor can, GCC 12 fuses that pair
+    // in spite of -ffp-contract=off.
+    Basis facing = basis_from_view(0, pawn->yaw_deg);
+    Vec3 ahead = vec3_scale(facing.forward, action->move_forward);
+    return vec3_limit(vec3_along(ahead, facing.right, action->move_right), 1);
 }
 
 // Brakes down to the wished speed, and turns what speed is left toward the wished direction.

@@ -3,6 +3,11 @@
 #define ADVANCES_MAX 32
 #define ARRIVAL_TOLERANCE_CM 1e-4
 #define ROUNDING_CM 1e-9
+// A move may graze the outer half of the skin. Otherwise one along a wall would catch on each seam
+// between the wall's pieces.
+#define GRAZE_GAP_CM (SWEEP_SKIN_CM / 2)
+// At any steeper angle, a touch on the skin goes deeper than that.
+#define GRAZE_SINE 0.05
 
 typedef struct Sweep {
     Vec3 from_cm, move_cm;
@@ -17,27 +22,58 @@ typedef struct Piece {
     Vec3 corners_cm[3];
 } Piece;
 
+// The capsule part of the way along its move, as one piece sees it.
+typedef struct Approach {
+    Vec3 centre_cm;
+    Contact contact;
+    double closing_cm; // by how much the whole move would close the gap, at this rate
+    bool passes;
+} Approach;
+
+static inline Approach approach_piece(const Sweep *sweep, const Piece *piece, double fraction)
+{
+    Vec3 centre_cm = vec3_along(sweep->from_cm, sweep->move_cm, fraction);
+    Contact contact = piece->box ? capsule_to_box(centre_cm, piece->box)
+                                 : capsule_to_triangle(centre_cm, piece->corners_cm);
+    double closing_cm = -vec3_dot(contact.normal, sweep->move_cm);
+    double final_gap_cm = contact.gap_cm - closing_cm * (1 - fraction);
+    return (Approach){centre_cm, contact, closing_cm,
+                      final_gap_cm >= lesser(GRAZE_GAP_CM, contact.gap_cm - ROUNDING_CM)};
+}
+
+// Looks ahead from a shallow touch. The edge of a wall's next piece seems to be in the way until
+// the capsule is level with it.
+static bool only_grazes(const Sweep *sweep, const Piece *piece, double fraction, Approach approach)
+{
+    double shallow_squared = GRAZE_SINE * GRAZE_SINE * vec3_dot(sweep->move_cm, sweep->move_cm);
+    if (approach.closing_cm * approach.closing_cm > shallow_squared)
+        return false;
+    for (int advances = 0; advances < ADVANCES_MAX && !approach.passes; advances++) {
+        if (approach.contact.gap_cm <= GRAZE_GAP_CM + ARRIVAL_TOLERANCE_CM)
+            return false;
+        fraction += (approach.contact.gap_cm - GRAZE_GAP_CM) / approach.closing_cm;
+        approach = approach_piece(sweep, piece, fraction);
+    }
+    return approach.passes;
+}
+
 // Conservative advancement. The whole piece lies behind the plane through its nearest point, so
 // the capsule can safely travel up to that plane and look again. A flat face takes one advance.
 static void sweep_piece(Sweep *sweep, const Piece *piece)
 {
     double fraction = 0;
     for (int advances = 0; fraction < sweep->hit.fraction; advances++) {
-        Vec3 centre_cm = vec3_along(sweep->from_cm, sweep->move_cm, fraction);
-        Contact contact = piece->box ? capsule_to_box(centre_cm, piece->box)
-                                     : capsule_to_triangle(centre_cm, piece->corners_cm);
-        double approach_cm = -vec3_dot(contact.normal, sweep->move_cm);
-
-        // A move may graze the outer half of the skin. Otherwise one along a wall would catch on
-        // each seam between the wall's pieces.
-        double final_gap_cm = contact.gap_cm - approach_cm * (1 - fraction);
-        if (final_gap_cm >= lesser(SWEEP_SKIN_CM / 2, contact.gap_cm - ROUNDING_CM))
+        Approach approach = approach_piece(sweep, piece, fraction);
+        if (approach.passes)
             return;
-        if (contact.gap_cm <= SWEEP_SKIN_CM + ARRIVAL_TOLERANCE_CM || advances == ADVANCES_MAX) {
-            sweep->hit = (SweepHit){sweep->actor, fraction, centre_cm, contact};
+        double gap_cm = approach.contact.gap_cm;
+        if (gap_cm <= SWEEP_SKIN_CM + ARRIVAL_TOLERANCE_CM || advances == ADVANCES_MAX) {
+            if (!only_grazes(sweep, piece, fraction, approach))
+                sweep->hit =
+                    (SweepHit){sweep->actor, fraction, approach.centre_cm, approach.contact};
             return;
         }
-        fraction += (contact.gap_cm - SWEEP_SKIN_CM) / approach_cm;
+        fraction += (gap_cm - SWEEP_SKIN_CM) / approach.closing_cm;
     }
 }
 

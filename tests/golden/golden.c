@@ -1,0 +1,121 @@
+// Plays seeded episodes and prints their hashes, which must be the same from every compiler and
+// processor. hashes.txt is this program's output.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/render/renderer.h"
+#include "common/sim/world.h"
+#include "server/scenarios/scenario.h"
+#include "tests/unit/support/playground.h"
+#include "tests/unit/support/shapes.h"
+
+#define PAWN_COUNT 3
+#define FRAME_COUNT 600
+#define FRAMES_PER_LINE 100
+
+// Shows that the hashes cover eventful play.
+typedef struct Tally {
+    int collisions, jumps, hits, misses;
+    double travelled_cm;
+} Tally;
+
+static uint64_t pixel_hash(const World *world, RenderPath path, int width, int height)
+{
+    Renderer *renderer = renderer_create(path);
+    Image image = image_create(width, height);
+    renderer_draw(renderer, &world->scene, pawn_camera(&world->pawns.items[0].state), &image);
+    uint64_t hash = image_pixel_hash(&image);
+    image_free(&image);
+    renderer_destroy(renderer);
+    return hash;
+}
+
+static void print_pixel_hash(const World *world, int width, int height)
+{
+    uint64_t hash = pixel_hash(world, RENDER_PATH_PORTABLE, width, height);
+    printf(" %dx%d %016" PRIx64, width, height, hash);
+    RenderPath best = render_best_path();
+    if (best != RENDER_PATH_PORTABLE && pixel_hash(world, best, width, height) != hash)
+        printf(" (the best path differs)");
+}
+
+static void step(World *world, Player *players, Tally *tally)
+{
+    Action actions[PAWN_COUNT];
+    Pawn before[PAWN_COUNT];
+    for (int i = 0; i < PAWN_COUNT; i++) {
+        actions[i] = player_act(&players[i]);
+        before[i] = world->pawns.items[i];
+    }
+    world_step(world, actions);
+    array_for_each (pawn, &world->pawns) {
+        const PawnState *was = &before[pawn->id].state;
+        if (!pawn->present)
+            continue;
+        tally->collisions += pawn->collision;
+        tally->jumps += pawn->action.jump && was->grounded;
+        tally->hits += pawn->action.fire && pawn->last_shot_actor != ACTOR_NONE;
+        tally->misses += pawn->action.fire && pawn->last_shot_actor == ACTOR_NONE;
+        tally->travelled_cm += vec3_distance(was->position_cm, pawn->state.position_cm);
+    }
+}
+
+static void play(World *world, const char *name, int64_t seed)
+{
+    printf("\n%s %" PRId64 " course %016" PRIx64 "\n", name, seed, world->course_hash);
+    Player players[PAWN_COUNT];
+    for (uint64_t i = 0; i < PAWN_COUNT; i++) {
+        players[i] = (Player){random_seeded((uint64_t)seed, 10 + i), {.move_forward = 1}};
+        world_spawn_pawn(world);
+    }
+    // A pawn that rests in a corner forgets how it came there, so every frame's hash is chained.
+    Hasher states = {0};
+    Tally tally = {0};
+    for (int frame = 1; frame <= FRAME_COUNT; frame++) {
+        step(world, players, &tally);
+        hasher_add(&states, world->state_hash);
+        // Recorded with each row, but no part of the state.
+        hasher_add_vec3(&states,
+                        pawn_goal_relative_cm(&world->pawns.items[0].state, &world->scene));
+        if (frame % FRAMES_PER_LINE != 0)
+            continue;
+        printf("  frames %d states %016" PRIx64, frame, hasher_finish(&states));
+        print_pixel_hash(world, 320, 180);
+        print_pixel_hash(world, 61, 47);
+        printf("\n");
+    }
+    printf("  %d m, %d collisions, %d jumps, %d hits, %d misses\n", (int)(tally.travelled_cm / 100),
+           tally.collisions, tally.jumps, tally.hits, tally.misses);
+    world_destroy(world);
+}
+
+static void spin_last_actor(void *unused, World *world)
+{
+    (void)unused;
+    ActorId id = (ActorId)world->scene.actors.count - 1;
+    Pose pose = world->scene.actors.items[id].pose;
+    pose.rotation = quat_from_euler_deg(20, world->frame * 0.3, atan2_deg(world->frame, 100));
+    world_move_actor(world, id, pose);
+}
+
+int main(void)
+{
+    static const int64_t RANGE_SEEDS[] = {0, 1, 1000, -7, INT64_MAX};
+    printf("SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
+    Scene scene;
+    for (size_t i = 0; i < COUNT_OF(RANGE_SEEDS); i++) {
+        scene_init(&scene);
+        SCENARIO_RANGE.build(&scene, RANGE_SEEDS[i]);
+        play(world_create(&scene), "range", RANGE_SEEDS[i]);
+    }
+    Mesh *torus = shape_torus(24, 12);
+    for (int seed = 0; seed < 3; seed++) {
+        scene_init(&scene);
+        build_yard(&scene, (uint64_t)seed, torus);
+        World *world = world_create(&scene);
+        tick_delegate_add(&world->on_tick, spin_last_actor, NULL);
+        play(world, "yard", seed);
+    }
+    mesh_destroy(torus);
+    return 0;
+}

@@ -19,19 +19,23 @@ SANITIZE_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 endif
 BUILD ?= build
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
 .PHONY: all demo test lint format bench install clean FORCE
 
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
 ifneq ($(MAKECMDGOALS),clean)
 include $(BUILD)/config.mk
 endif
 
 # Replay depends on these, so they come after the user's CFLAGS. A fused multiply-add rounds
-# differently from the two operations that it replaces.
-EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
+# differently from the two operations that it replaces, and GCC 12's SLP vectoriser fuses even when
+# it is told not to contract.
+EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-tree-slp-vectorize -fno-math-errno
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
             -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated $(FEATURE_FLAGS) $(LIBRARY_CFLAGS)
@@ -132,6 +136,7 @@ clean:
 # Running
 
 demo: all
+	@rm -rf $(BUILD)/demo
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo
 
 test: all

@@ -16,8 +16,7 @@ step() {
     "$simtrace" "$@"
 }
 
-# Running it again adds nothing, so the demo never needs to delete anything.
-step collect "$store" --episodes 50 --noise 0.6 --resume
+step collect "$store" --episodes 50 --noise 0.6
 step replay "$store" --all --check
 step sql "$store" "
     SELECT coalesce(target_id, 'nothing') AS shot_hit, count(*) AS episodes,

@@ -9,6 +9,11 @@
 // One datagram. ENet would silently send a larger unreliable packet reliably.
 #define BATCH_MAX_BYTES 1200
 
+// Datagrams that a client may leave unacknowledged, and more for each seat that it has held at
+// once.
+#define BACKLOG_DATAGRAMS 1024
+#define BACKLOG_DATAGRAMS_PER_SEAT 24
+
 #define CONNECTIONS_MAX 1024
 #define SEATS_MAX 65536
 #define SEATS_DEFAULT 4096

@@ -94,12 +94,27 @@ void transport_configure_peer(ENetPeer *peer, int timeout_s)
                                  ENET_PEER_PACKET_THROTTLE_SCALE, 0);
 }
 
-void transport_send(ENetPeer *peer, const Packet *packet)
+static size_t datagrams_of(const ENetPacket *packet)
+{
+    return 1 + packet->dataLength / ENET_HOST_DEFAULT_MTU;
+}
+
+static void leave_backlog(ENetPacket *packet)
+{
+    *(size_t *)packet->userData -= datagrams_of(packet);
+}
+
+void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog)
 {
     bool reliable = packet->channel == CHANNEL_RELIABLE || peer->channelCount < CHANNEL_COUNT;
     ENetPacket *copy =
         enet_packet_create(packet->bytes.data, packet->bytes.size,
                            reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
+    if (backlog) {
+        *backlog += datagrams_of(copy);
+        copy->userData = backlog;
+        copy->freeCallback = leave_backlog;
+    }
     // ENet has one size limit for both directions, and a scene may be larger than a server accepts.
     size_t receive_max = peer->host->maximumPacketSize;
     peer->host->maximumPacketSize = SERVER_MESSAGE_MAX_BYTES;

@@ -22,8 +22,9 @@ ENetHost *transport_dial(ENetAddress address, Error *error);
 // Call once a peer has connected. It is dropped after staying silent for that long.
 void transport_configure_peer(ENetPeer *peer, int timeout_s);
 
-// Queues the packet until the next flush or service.
-void transport_send(ENetPeer *peer, const Packet *packet);
+// Queues the packet until the next flush or service. Unless `backlog` is NULL, the packet's
+// datagrams count toward it until they have been delivered or dropped.
+void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog);
 
 // A received event's packet is destroyed when the handler returns.
 typedef void (*TransportHandler)(void *context, const ENetEvent *event);

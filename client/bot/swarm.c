@@ -9,8 +9,6 @@
 #define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
 #define EVENTS_PER_PLAY 1024
 #define WAIT_MS 50
-// Bots never pause, so the server need not wait long for ones that have died.
-#define SILENCE_S 5
 
 // One episode, until it is closed.
 typedef struct Player {
@@ -147,6 +145,7 @@ static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
         totals->images += outcome->capture_frames;
         totals->images_dropped += outcome->capture_dropped;
     }
+    totals->aborted += outcome->saved && text_equal(outcome->end_reason, "manual_abort");
     if (!outcome->saved || !event->state.last || outcome->message[0])
         report_loss(swarm, player, outcome);
     list_unlink(&player->link);
@@ -189,8 +188,8 @@ bool swarm_play(Swarm *swarm)
 Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
 {
     SimtraceError problem;
-    SimtraceClient *client =
-        simtrace_connect(&(SimtraceConnectOptions){plan->address, "bot", SILENCE_S}, &problem);
+    SimtraceClient *client = simtrace_connect(
+        &(SimtraceConnectOptions){plan->address, "bot", plan->timeout_s}, &problem);
     if (!client) {
         take_error(&problem, error);
         return NULL;

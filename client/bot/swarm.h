@@ -9,6 +9,7 @@
 
 typedef struct SwarmPlan {
     const char *address;
+    int timeout_s;            // how long the server waits for the bots if they fall silent
     SimtraceJoinOptions join; // `seed` is the first; the swarm sets `settings` and `user_data`
     double noise;
     int64_t bots;
@@ -21,6 +22,7 @@ typedef struct SwarmPlan {
 typedef struct SwarmTotals {
     int64_t episodes, frames; // that were saved, having run their course
     int64_t goals, filled_frames, images, images_dropped;
+    int64_t aborted; // saved, but cut short
     int64_t skipped_episodes, skipped_frames;
 } SwarmTotals;
 

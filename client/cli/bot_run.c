@@ -8,6 +8,8 @@
 #include "common/base/text.h"
 
 #define BOTS_DEFAULT 64
+// Bots never pause, so a server need not wait long for ones that have died.
+#define SILENCE_S 5
 #define COUNT_MAX INT64_C(1000000000000)
 
 static volatile sig_atomic_t interruptions;
@@ -16,7 +18,7 @@ const Option *bot_run_table(BotRun *run)
 {
     SwarmPlan *plan = &run->plan;
     *run = (BotRun){
-        .plan = {.bots = BOTS_DEFAULT},
+        .plan = {.bots = BOTS_DEFAULT, .timeout_s = SILENCE_S},
         .table =
             {
                 {"--episodes", "N", "how many to record", .integer = &plan->episodes, .min = 1,
@@ -67,11 +69,16 @@ static void on_signal(int signal_number)
         signal(signal_number, SIG_DFL);
 }
 
-static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
+static void handle_stop_signals(void (*handler)(int))
 {
-    struct sigaction action = {.sa_handler = on_signal};
+    struct sigaction action = {.sa_handler = handler};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
+{
+    handle_stop_signals(on_signal);
     const SwarmTotals *totals = swarm_totals(swarm);
     for (int handled = 0; swarm_play(swarm);) {
         if (handled < interruptions) {
@@ -85,16 +92,17 @@ static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
                         skipped);
     }
     progress_erase(progress);
+    handle_stop_signals(SIG_DFL);
 }
 
 static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const Error *error)
 {
-    json_t *summary =
-        json_pack("{sI sI sI sI sI sI sI sf}", "episodes", (json_int_t)totals->episodes, "skipped",
-                  (json_int_t)totals->skipped_episodes, "goals", (json_int_t)totals->goals,
-                  "frames", (json_int_t)totals->frames, "filled_frames",
-                  (json_int_t)totals->filled_frames, "capture_frames", (json_int_t)totals->images,
-                  "capture_dropped", (json_int_t)totals->images_dropped, "seconds", elapsed_s);
+    json_t *summary = json_pack(
+        "{sI sI sI sI sI sI sI sI sf}", "episodes", (json_int_t)totals->episodes, "aborted",
+        (json_int_t)totals->aborted, "skipped", (json_int_t)totals->skipped_episodes, "goals",
+        (json_int_t)totals->goals, "frames", (json_int_t)totals->frames, "filled_frames",
+        (json_int_t)totals->filled_frames, "capture_frames", (json_int_t)totals->images,
+        "capture_dropped", (json_int_t)totals->images_dropped, "seconds", elapsed_s);
     if (error->kind != ERROR_NONE)
         json_object_update_new(
             summary, json_pack("{ss si}", "error", error->message, "status", (int)error->kind));
@@ -103,12 +111,13 @@ static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const E
 
 static void print_summary(const SwarmTotals *totals, double elapsed_s)
 {
-    printf("Saved %" PRId64 " episode%s in %.1f s: %" PRId64 " reached the goal, %" PRId64
-           " frames (%.0f a second), "
-           "%" PRId64 " images, %" PRId64 " dropped\n",
-           totals->episodes, text_plural(totals->episodes), elapsed_s, totals->goals,
+    printf("Saved %" PRId64 " episode%s in %.1f s, of which %" PRId64 " reached the goal\n",
+           totals->episodes, text_plural(totals->episodes), elapsed_s, totals->goals);
+    printf("%" PRId64 " frames (%.0f a second), %" PRId64 " images, %" PRId64 " dropped\n",
            totals->frames, (double)totals->frames / elapsed_s, totals->images,
            totals->images_dropped);
+    if (totals->aborted)
+        printf("Kept %" PRId64 " more, cut short as manual_abort\n", totals->aborted);
     if (totals->filled_frames)
         printf("The server filled in %" PRId64 " late action%s\n", totals->filled_frames,
                text_plural(totals->filled_frames));
@@ -130,7 +139,8 @@ bool bot_run_play(const BotRun *run, Call *call, Error *error)
     bool ok = swarm_succeeded(swarm, error);
     const SwarmTotals *totals = swarm_totals(swarm);
     double elapsed_s = progress_elapsed_s(&progress);
-    if (!call_print_json(call, summary_json(totals, elapsed_s, error)) && (ok || totals->episodes))
+    if (!call_print_json(call, summary_json(totals, elapsed_s, error)) &&
+        (ok || totals->episodes || totals->aborted))
         print_summary(totals, elapsed_s);
     swarm_destroy(swarm);
     return ok;

@@ -3,7 +3,7 @@
 
 static const Usage USAGE = {
     "simtrace bots",
-    "--server HOST:PORT --episodes N",
+    "--episodes N",
     "Plays bots on a running server, one episode for each seed, and exits once those are saved.",
     "simtrace bots --server 127.0.0.1:7430 --count 500 --episodes 2000 --pace realtime "
     "--no-capture",

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "client/cli/bot_run.h"
 #include "client/cli/daemon_link.h"
 #include "client/cli/queries.sql.h"
@@ -69,6 +71,38 @@ static bool find_done_seeds(const char *store, const EpisodeSetup *setup, DoneSe
     return error->kind == ERROR_NONE;
 }
 
+// Running the same command again is the natural way to ask for more, and it gives copies.
+static void warn_of_repeats(const SwarmPlan *plan, const DoneSeeds *done)
+{
+    int64_t repeats = 0;
+    array_for_each (seed, &done->list)
+        repeats += seed->seed - plan->join.seed < MAX(plan->episodes, 1);
+    if (repeats > 0)
+        log_line("seeds that are already recorded with these settings will be recorded again. "
+                 "Use --resume to skip them, or --seed %" PRIu64 " for new ones",
+                 (uint64_t)done->list.items[done->list.count - 1].seed + 1);
+}
+
+static bool collect(Call *call, BotRun *run, const DaemonLink *daemon, bool resume, Error *error)
+{
+    DoneSeeds done = {0};
+    bool ok = apply_defaults(run, daemon->status, error) &&
+              find_done_seeds(daemon->store, &run->setup, &done, error);
+    if (ok && !resume)
+        warn_of_repeats(&run->plan, &done);
+    run->plan.done_seeds = resume ? &done.frames_by_seed : NULL;
+    // A private daemon sees for itself if this process dies, so it can wait out a Ctrl-Z.
+    if (daemon->child)
+        run->plan.timeout_s = PEER_TIMEOUT_MAX_S;
+    ok = ok && bot_run_play(run, call, error);
+    array_free(&done.list);
+    map_free(&done.frames_by_seed);
+    if (!ok && error->kind == ERROR_FAILED)
+        return error_failed(error, "%s. To carry on, repeat the command with --resume",
+                            error->message);
+    return ok;
+}
+
 bool cli_collect(Call *call, Error *error)
 {
     BotRun run;
@@ -85,17 +119,7 @@ bool cli_collect(Call *call, Error *error)
     if (!call_parse(call, &USAGE, OPTION_TABLES(shared, own, run.recording.table), error) ||
         !bot_run_check(&run, error) || !daemon_link_open(&daemon, call->arguments.items[0], error))
         return false;
-
-    DoneSeeds done = {0};
-    run.plan.done_seeds = &done.frames_by_seed;
-    bool ok = apply_defaults(&run, daemon.status, error) &&
-              (!resume || find_done_seeds(daemon.store, &run.setup, &done, error)) &&
-              bot_run_play(&run, call, error);
-    if (!ok && error->kind == ERROR_FAILED)
-        error_set(error, ERROR_FAILED, "%s. To carry on, repeat the command with --resume",
-                  error->message);
-    array_free(&done.list);
-    map_free(&done.frames_by_seed);
+    bool ok = collect(call, &run, &daemon, resume, error);
     daemon_link_close(&daemon);
     return ok;
 }

@@ -80,6 +80,11 @@ static json_t *ask(DaemonLink *link, json_t *request, int timeout_ms, Error *err
     return NULL;
 }
 
+static json_t *ask_status(DaemonLink *link, Error *error)
+{
+    return ask(link, json_pack("{ss}", "command", "status"), STATUS_TIMEOUT_MS, error);
+}
+
 json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error)
 {
     return ask(link, request, NO_TIMEOUT, error);
@@ -129,7 +134,7 @@ bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
     if (link->socket < 0)
         return error_failed(error, "no daemon is running on %s. Start one with: simtraced %s",
                             store, store);
-    link->status = ask(link, json_pack("{ss}", "command", "status"), STATUS_TIMEOUT_MS, error);
+    link->status = ask_status(link, error);
     if (!link->status)
         disconnect(link);
     return link->status != NULL;
@@ -168,7 +173,8 @@ static pid_t start_daemon(const char *store, Error *error)
     array_free(&received);
 
     if (cause != 0)
-        error_set(error, ERROR_FAILED, "cannot start %s: %s", program.text, strerror(cause));
+        error_set(error, ERROR_FAILED, "cannot start %s: %s. It belongs beside simtrace",
+                  program.text, strerror(cause));
     else if (!announcement)
         error_set(error, ERROR_FAILED, "%s ended before it was ready", program.text);
     bool ready = announcement && daemon_reply_is_ok(announcement, error);
@@ -213,11 +219,15 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
 
 void daemon_link_close(DaemonLink *link)
 {
+    // Stopping takes as long as it takes, so make sure first that the daemon is not frozen.
     Error error;
-    json_t *reply = daemon_link_ask(link, json_pack("{ss}", "command", "release"), &error);
-    bool is_gone = !reply || json_is_true(json_object_get(reply, "stopped"));
+    json_t *status = ask_status(link, &error);
+    json_t *reply =
+        status ? daemon_link_ask(link, json_pack("{ss}", "command", "release"), &error) : NULL;
+    bool is_gone = json_is_true(json_object_get(reply, "stopped"));
+    json_decref(status);
     json_decref(reply);
     disconnect(link);
-    if (link->child && is_gone)
-        waitpid(link->child, NULL, 0);
+    if (link->child)
+        waitpid(link->child, NULL, is_gone ? 0 : WNOHANG);
 }

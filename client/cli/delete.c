@@ -7,7 +7,7 @@ static const Usage USAGE = {
     "simtrace delete",
     "STORE EPISODES",
     "Deletes episodes with their rows and images. EPISODES is ids, last, --all or --where.",
-    "simtrace delete runs --where \"status = 'incomplete'\"",
+    "simtrace delete runs --where \"status = 'incomplete' OR end_reason = 'manual_abort'\"",
     1,
     SIZE_MAX,
 };
@@ -58,17 +58,40 @@ static bool delete_selected(Call *call, DaemonLink *daemon, const Selection *sel
                                              deletion.first_failure.message));
 }
 
+static bool preview(Call *call, Selection *selection, Error *error)
+{
+    bool ok = selection_resolve(selection, call, error);
+    json_t *ids = json_array();
+    array_for_each (id, &selection->episode_ids) {
+        json_array_append_new(ids, json_string(*id));
+        if (ok && !call->json)
+            printf("Would delete %s\n", *id);
+    }
+    if (ok)
+        call_print_json(call, json_pack("{si sO}", "deleted", 0, "episode_ids", ids));
+    json_decref(ids);
+    return ok;
+}
+
+static bool delete_through_daemon(Call *call, Selection *selection, Error *error)
+{
+    DaemonLink daemon;
+    if (!daemon_link_open(&daemon, call->arguments.items[0], error))
+        return false;
+    bool ok = selection_resolve(selection, call, error) &&
+              delete_selected(call, &daemon, selection, error);
+    daemon_link_close(&daemon);
+    return ok;
+}
+
 bool cli_delete(Call *call, Error *error)
 {
+    bool dry_run = false;
+    const Option own[] = {{"--dry-run", NULL, "only name the episodes", .flag = &dry_run}, {0}};
     Selection selection;
-    DaemonLink daemon;
-    if (!call_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection)), error) ||
-        !selection_check(&selection, call, error) ||
-        !daemon_link_open(&daemon, call->arguments.items[0], error))
-        return false;
-    bool ok = selection_resolve(&selection, call, error) &&
-              delete_selected(call, &daemon, &selection, error);
+    bool ok = call_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) &&
+              selection_check(&selection, call, error) &&
+              (dry_run ? preview : delete_through_daemon)(call, &selection, error);
     selection_free(&selection);
-    daemon_link_close(&daemon);
     return ok;
 }

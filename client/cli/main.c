@@ -35,6 +35,10 @@ static void print_help(FILE *out)
 
 static bool run(Call *call, Error *error)
 {
+    if (call->argc == 2 && text_equal(call->argv[0], "help")) {
+        call->argv[0] = call->argv[1];
+        call->argv[1] = "--help";
+    }
     const char *name = call->argv[0];
     if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help")) {
         print_help(stdout);
@@ -47,8 +51,10 @@ static bool run(Call *call, Error *error)
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (text_equal(name, COMMANDS[i].name))
             return COMMANDS[i].run(call, error) || error->kind == ERROR_NONE;
-    return error_input(error, "unknown %s %s. See: simtrace --help",
-                       name[0] == '-' ? "option" : "command", name);
+    if (name[0] == '-')
+        return error_input(error, "unknown option %s before the command. See: simtrace --help",
+                           name);
+    return error_input(error, "unknown command %s. See: simtrace --help", name);
 }
 
 int main(int argc, char **argv)

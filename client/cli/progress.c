@@ -42,7 +42,8 @@ void progress_update(Progress *progress, int64_t done, int64_t skipped)
     char bar[BAR_COLUMNS + 1] = "", pace[64] = "", line[160];
     for (int i = 0; i < BAR_COLUMNS; i++)
         bar[i] = (double)done / (double)progress->total * BAR_COLUMNS >= i + 1 ? '#' : '.';
-    if (done > skipped) {
+    // Work finishes in batches, so the first moments say little about the rate.
+    if (done > skipped && progress_elapsed_s(progress) >= 1) {
         double rate = (double)(done - skipped) / progress_elapsed_s(progress);
         int64_t left_s = (int64_t)MIN((double)(progress->total - done) / rate + 0.5, 1e9);
         TEXT_FORMAT(pace, "  %.1f/s  %" PRId64 ":%02d:%02d left", rate, left_s / 3600,

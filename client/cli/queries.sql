@@ -1,8 +1,10 @@
 -- %s stands for the user's condition on episodes. It ends its line, in case it ends in a comment.
 
 -- name: list_episodes
-SELECT episode_id, mode, scenario, seed, status, end_reason, frame_count AS frames,
-       capture_frames AS images, shots_hit || '/' || shots_fired AS hits,
+SELECT episode_id, mode, scenario, seed, json_extract(settings, '$.noise') AS noise, status,
+       end_reason, frame_count AS frames, capture_frames AS images,
+       CASE WHEN capture_every THEN image_width || 'x' || image_height END AS size,
+       shots_hit || '/' || shots_fired AS hits,
        printf('%%.2f', total_reward) AS reward, tag
 FROM (SELECT * FROM episodes WHERE (%s
       ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
@@ -28,13 +30,14 @@ SELECT * FROM episodes WHERE episode_id = %Q;
 SELECT sim_frame, sequence, event, shot_id, target_id, data
 FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
 
--- An episode that was cut short does not stand in for a whole one.
+-- An episode that was cut short, or lost an image that it had waited for, does not stand in for a whole one.
 -- name: select_done_seeds
 SELECT seed, max(frame_count) AS frame_count
 FROM episodes
 WHERE status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
+  AND (capture_dropped = 0 OR pace = 'realtime')
   AND mode = :mode AND scenario = :scenario AND pace = :pace AND tag = :tag
   AND settings = :settings AND sim_version = :sim_version AND seed >= :seed
   AND image_width = :image_width AND image_height = :image_height
   AND capture_every = :capture_every
-GROUP BY seed;
+GROUP BY seed ORDER BY seed;

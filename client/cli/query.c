@@ -28,6 +28,16 @@ static bool is_one_read(sqlite3 *database, sqlite3_stmt *query, const char *rest
     return is_alone || error_input(error, "give one SQL statement at a time");
 }
 
+static bool explain_mistake(sqlite3 *database, Error *error)
+{
+    const char *message = sqlite3_errmsg(database), *hint = "";
+    if (strstr(message, "no such table"))
+        hint = ". There are episodes, frames, events, captures and actor_frames";
+    if (strstr(message, "no such column"))
+        hint = ". Text goes in 'single quotes', and the bot's noise is settings ->> 'noise'";
+    return error_input(error, "SQL: %s%s", message, hint);
+}
+
 sqlite3_stmt *query_prepare(sqlite3 *database, Error *error, const char *format, ...)
 {
     va_list arguments;
@@ -36,11 +46,13 @@ sqlite3_stmt *query_prepare(sqlite3 *database, Error *error, const char *format,
     va_end(arguments);
 
     sqlite3_set_authorizer(database, forbid_other_files, NULL);
+    // Otherwise a mistyped "column" is a string, and `delete --where` could match every episode.
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_stmt *query = NULL;
     const char *rest;
     bool ok = sqlite3_prepare_v2(database, sql, -1, &query, &rest) == SQLITE_OK
                   ? is_one_read(database, query, rest, error)
-                  : error_input(error, "SQL: %s", sqlite3_errmsg(database));
+                  : explain_mistake(database, error);
     sqlite3_free(sql);
     if (ok)
         return query;

@@ -36,10 +36,13 @@ static void print_inputs_result(const json_t *result)
 {
     printf("Played %d of %d inputs, ending with %s\n", integer_of(result, "frames"),
            integer_of(result, "inputs"), text_of(result, "end_reason"));
+    const json_t *divergence = json_object_get(result, "first_divergent_frame");
     int compared = integer_of(result, "frames_compared");
     if (json_is_true(json_object_get(result, "exact")))
         printf("It is exact at the %d frame%s with a state_hash\n", compared,
                text_plural(compared));
+    else if (json_is_integer(divergence) && json_integer_value(divergence) == 0)
+        puts("Is --seed the one that the file was recorded with?");
     else if (compared == 0)
         puts("The file has no state_hash, so there was nothing to compare");
 }

@@ -60,7 +60,8 @@ static bool add_named(Selection *selection, sqlite3 *database, const char *store
     } else {
         EpisodeRow episode;
         if (!reader_episode(database, name, &episode, error) && error->kind == ERROR_INPUT)
-            return error_input(error, "%s. See: simtrace list %s", error->message, store);
+            return error_input(error, "%s. Give an id from `simtrace list %s`, or see --help",
+                               error->message, store);
         array_push(&selection->episode_ids, text_duplicate(name));
     }
     char **ids = selection->episode_ids.items;

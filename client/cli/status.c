@@ -18,8 +18,8 @@ static double number(const json_t *object, const char *key)
 
 static void print_ticks(const json_t *ticks)
 {
-    if (number(ticks, "worlds") == 0) {
-        puts("ticks      no realtime world is running");
+    if (number(ticks, "rate_hz") == 0) {
+        puts("ticks      no realtime world has run");
         return;
     }
     printf("ticks      %.2f Hz for %.0f worlds; work %.2f ms median, %.2f p99, %.2f max; %.0f "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/store/reader.h"
+#include "common/store/rows.h"
 
 #define TRAJECTORY_FRAMES_MAX 108000 // an hour
 

@@ -50,7 +50,7 @@ struct SimtraceClient {
 };
 
 // A listener for Uplink.on_message: updates the seats and queues their events.
-void client_on_message(void *client, const Message *message);
+void client_on_message(void *object, const Message *message);
 
 // Asks the server for the seat, or to have it back.
 void client_seat_announce(SimtraceSeat *seat);

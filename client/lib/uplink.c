@@ -32,7 +32,7 @@ static void send_packet(void *object, const Packet *packet)
 {
     const Uplink *link = object;
     if (link->host)
-        transport_send(link->host->peers, packet);
+        transport_send(link->host->peers, packet, NULL);
 }
 
 static bool handle_message(Uplink *link, const Message *message, Error *error)

@@ -58,3 +58,14 @@ static inline const Field *field_find(const Field *fields, const char *name, siz
             return fields;
     return NULL;
 }
+
+// Whether two structs hold the same text, or the same bits, in the field.
+static inline bool field_is_equal(const Field *field, const void *a, const void *b)
+{
+    const char *left = &FIELD_VALUE(char, a, field), *right = &FIELD_VALUE(char, b, field);
+    if (field->type == FIELD_STRING)
+        return strcmp(FIELD_VALUE(const char *, a, field), FIELD_VALUE(const char *, b, field)) ==
+               0;
+    return field->type == FIELD_TEXT ? strcmp(left, right) == 0
+                                     : memcmp(left, right, field->size) == 0;
+}

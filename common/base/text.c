@@ -9,12 +9,24 @@
 
 #include "common/base/memory.h"
 
+// Removes the last character of text that was cut, if the cut may have split it.
+static void trim_to_whole_character(char *text, size_t length)
+{
+    while (length > 0 && (text[length - 1] & 0xc0) == 0x80)
+        length--;
+    if (length > 0 && (text[length - 1] & 0x80))
+        text[length - 1] = '\0';
+}
+
 bool text_copy(char *buffer, size_t size, const char *text)
 {
     size_t length = strnlen(text, size - 1);
+    bool fits = text[length] == '\0';
     memmove(buffer, text, length);
     buffer[length] = '\0';
-    return text[length] == '\0';
+    if (!fits)
+        trim_to_whole_character(buffer, length);
+    return fits;
 }
 
 bool text_format(char *buffer, size_t size, const char *format, ...)
@@ -23,7 +35,10 @@ bool text_format(char *buffer, size_t size, const char *format, ...)
     va_start(arguments, format);
     int length = vsnprintf(buffer, size, format, arguments);
     va_end(arguments);
-    return length >= 0 && (size_t)length < size;
+    bool fits = length >= 0 && (size_t)length < size;
+    if (length >= 0 && !fits)
+        trim_to_whole_character(buffer, size - 1);
+    return fits;
 }
 
 char *text_duplicate(const char *text)

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Write into a char array, cutting what does not fit. They return false if they cut.
+// Write into a char array, cutting what does not fit between UTF-8 characters. They return false if
+// they cut.
 #define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
 #define TEXT_FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
 

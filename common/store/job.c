@@ -102,6 +102,14 @@ static bool apply(JobRunner *runner, StoreJob *job, Error *error)
     return job->kind == STORE_JOB_ABANDON ? abandon(runner, job, error) : erase(runner, job, error);
 }
 
+// SQLite would go on committing to a file that has been deleted.
+static bool check_still_there(const JobRunner *runner, Error *error)
+{
+    int moved = 0;
+    sqlite3_file_control(runner->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return !moved || error_failed(error, "%s has been moved or deleted", runner->store);
+}
+
 typedef enum Outcome {
     COMMITTED,
     ROLLED_BACK,
@@ -116,7 +124,8 @@ static Outcome run_together(JobRunner *runner, Link *first, size_t count)
     Link *link = first;
     for (size_t i = 0; ok && i < count; i++, link = link->next)
         ok = apply(runner, CONTAINER_OF(link, StoreJob, link), &error);
-    if (ok && sql_run(runner->database, "COMMIT", NULL, NULL, &error))
+    if (ok && check_still_there(runner, &error) &&
+        sql_run(runner->database, "COMMIT", NULL, NULL, &error))
         error = (Error){.kind = ERROR_NONE};
     else
         sqlite3_exec(runner->database, "ROLLBACK", NULL, NULL, NULL);

@@ -6,7 +6,9 @@
 #define STORE_DATABASE "simtrace.db"
 #define STORE_LOCK "simtrace.lock"
 #define STORE_CONTROL_SOCKET "control.sock"
+#define STORE_LOG "simtraced.log" // of a private daemon
 #define STORE_EPISODES "episodes"
+#define STORE_ORPHANS "orphaned"
 
 typedef enum Sensor {
     SENSOR_RGB,

@@ -57,6 +57,14 @@ void store_lock_release(StoreLock *lock, bool tidy)
     close(lock->descriptor);
 }
 
+bool store_lock_is_in_place(const StoreLock *lock, const char *store)
+{
+    Path path = path_join(store, STORE_LOCK);
+    struct stat held, named;
+    return fstat(lock->descriptor, &held) == 0 && stat(path.text, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
 bool store_is_locked(const char *store)
 {
     Path path = path_join(store, STORE_LOCK);

@@ -20,7 +20,8 @@ bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episo
     return found;
 }
 
-bool reader_frames(sqlite3 *database, const EpisodeRow *episode, FrameRows *frames, Error *error)
+static bool read_frames(sqlite3 *database, const EpisodeRow *episode, FrameRows *frames,
+                        Error *error)
 {
     int32_t count = 0;
     Statement query;
@@ -36,4 +37,25 @@ bool reader_frames(sqlite3 *database, const EpisodeRow *episode, FrameRows *fram
     if (count < episode->frame_count)
         return error_failed(error, "frame %d is missing from the store", count);
     return true;
+}
+
+static bool read_events(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
+{
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_EVENTS, EVENT_FIELDS, error)) {
+        statement_set_episode(&query, episode->episode_key);
+        for (EventRow event = {0}; statement_next(&query, &event, error);) {
+            event.data = text_duplicate(event.data);
+            array_push(&rows->events, event);
+        }
+    }
+    statement_finalize(&query);
+    return error->kind == ERROR_NONE ||
+           error_failed(error, "an event cannot be read: %s", error->message);
+}
+
+bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
+{
+    return read_frames(database, episode, &rows->frames, error) &&
+           read_events(database, episode, rows, error);
 }

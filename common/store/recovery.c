@@ -1,6 +1,7 @@
 #include "common/store/recovery.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -61,8 +62,16 @@ void recovery_remove_stray_images(sqlite3 *database, const char *store, const ch
     statement_finalize(&query);
 }
 
-static void remove_orphan_folders(sqlite3 *database, const char *store)
+static bool move_aside(const char *store, const char *episode_id)
 {
+    Path from = layout_episode_folder(store, episode_id), orphans = path_join(store, STORE_ORPHANS);
+    Path to = path_join(orphans.text, episode_id);
+    return folder_create(orphans.text) && rename(from.text, to.text) == 0;
+}
+
+static int move_orphans_aside(sqlite3 *database, const char *store)
+{
+    int moved = 0;
     Error error;
     Statement query;
     Path episodes = path_join(store, STORE_EPISODES);
@@ -72,11 +81,12 @@ static void remove_orphan_folders(sqlite3 *database, const char *store)
         EpisodeRow episode;
         if (layout_is_episode_id(entry->d_name) && TEXT_COPY(episode.episode_id, entry->d_name) &&
             finds_nothing(&query, &episode))
-            recovery_remove_stray_images(database, store, entry->d_name);
+            moved += move_aside(store, entry->d_name);
     }
     if (folder)
         closedir(folder);
     statement_finalize(&query);
+    return moved;
 }
 
 static bool read_unfinished(sqlite3 *database, EpisodeRows *episodes, Error *error)
@@ -97,7 +107,7 @@ static bool abandon_all(sqlite3 *database, const EpisodeRows *episodes, Error *e
     return ok && sql_run(database, "COMMIT", NULL, NULL, error);
 }
 
-bool recovery_run(sqlite3 *database, const char *store, bool after_crash, int *abandoned,
+bool recovery_run(sqlite3 *database, const char *store, bool after_crash, Recovered *found,
                   Error *error)
 {
     EpisodeRows episodes = {0};
@@ -105,10 +115,9 @@ bool recovery_run(sqlite3 *database, const char *store, bool after_crash, int *a
     // Files go first: if this too is interrupted, the episodes are still found the next time.
     array_for_each (episode, &episodes)
         recovery_remove_stray_images(database, store, episode->episode_id);
-    if (ok && after_crash)
-        remove_orphan_folders(database, store);
+    found->folders = ok && after_crash ? move_orphans_aside(database, store) : 0;
     ok = ok && (episodes.count == 0 || abandon_all(database, &episodes, error));
-    *abandoned = (int)episodes.count;
+    found->episodes = (int)episodes.count;
     array_free(&episodes);
     return ok || error_failed(error, "cannot recover %s: %s", store, error->message);
 }

@@ -13,7 +13,12 @@ bool recovery_abandon_episode(sqlite3 *database, const EpisodeRow *episode, Erro
 // Removes the episode's images that no row names. They may be cut short, or show unstored frames.
 void recovery_remove_stray_images(sqlite3 *database, const char *store, const char *episode_id);
 
-// Abandons every episode that is still `recording`, and counts them. After a crash it also removes
-// the image folders of episodes that have no row.
-bool recovery_run(sqlite3 *database, const char *store, bool after_crash, int *abandoned,
+typedef struct Recovered {
+    int episodes, folders;
+} Recovered;
+
+// Abandons every episode that is still `recording`. After a crash it also moves aside the image
+// folders of episodes that have no row. They are not removed, in case it is the database that is
+// wrong: an old copy, say.
+bool recovery_run(sqlite3 *database, const char *store, bool after_crash, Recovered *found,
                   Error *error);

@@ -89,8 +89,8 @@ typedef struct FrameRow {
 
 typedef struct EventRow {
     int32_t sim_frame, sequence;
-    const char *event; // a constant
-    int32_t shot_id;   // -1 for none
+    char event[32];
+    int32_t shot_id; // -1 for none
     char target_id[ACTOR_NAME_MAX];
     const char *data; // JSON, owned by the row
 } EventRow;
@@ -112,9 +112,11 @@ typedef struct ActorRow {
 extern const Field EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[], CAPTURE_FIELDS[],
     ACTOR_FIELDS[];
 
+typedef Array(FrameRow) FrameRows;
+
 // Rows of one episode that are stored together or not at all.
 typedef struct RowBatch {
-    Array(FrameRow) frames;
+    FrameRows frames;
     Array(EventRow) events;
     Array(CaptureRow) captures;
     Array(ActorRow) actors;

@@ -112,6 +112,10 @@ static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void
         FIELD_VALUE(unsigned, row, field) = (unsigned)MAX(value, 0);
         return value >= 0;
     }
+    if (field->type == FIELD_STRING) {
+        FIELD_VALUE(const char *, row, field) = (const char *)sqlite3_column_text(handle, index);
+        return type == SQLITE_TEXT;
+    }
     int64_t integer = sqlite3_column_int64(handle, index);
     switch (field->type) {
     case FIELD_BOOL:

@@ -29,8 +29,8 @@ bool statement_run(Statement *statement, const void *row, Error *error);
 // Starts a query. `row` must stay as it is until the query ends.
 void statement_bind(Statement *statement, const void *row);
 
-// Reads the query's next result into `row`. Returns false at the end, with `error->kind` at
-// ERROR_NONE unless the query failed.
+// Reads the query's next result into `row`, whose borrowed strings last until the next call.
+// Returns false at the end, with `error->kind` at ERROR_NONE unless the query failed.
 bool statement_next(Statement *statement, void *row, Error *error);
 
 // Runs one or more statements once. `fields` and `row` may be NULL if there are no parameters.

@@ -96,6 +96,10 @@ SELECT * FROM episodes WHERE status = 'recording';
 -- name: select_frames
 SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 
+-- name: select_events
+SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data
+FROM event_rows WHERE episode_key = $episode ORDER BY sim_frame, sequence;
+
 -- name: select_written_capture
 SELECT sim_frame FROM capture_rows
 WHERE episode_key = $episode AND sim_frame = :sim_frame AND NOT dropped;

@@ -59,7 +59,9 @@ static bool check_is_folder(const char *store, Error *error)
 {
     struct stat status;
     if (stat(store, &status) != 0)
-        return error_input(error, "there is no store at %s: %s", store, strerror(errno));
+        return error_input(error,
+                           "there is no store at %s: %s. A store's folder is the first argument",
+                           store, strerror(errno));
     if (!S_ISDIR(status.st_mode))
         return error_input(error, "%s is a file, not a store. A store is the folder that holds %s",
                            store, STORE_DATABASE);
@@ -86,8 +88,9 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
     sqlite3_close(database);
     if (version == 0)
         error_set(error, ERROR_INPUT,
-                  "%s is not a store yet. Record into it with: simtrace collect %s --episodes 10",
-                  store, store);
+                  "%s is not a store. Give the folder that `simtrace collect` recorded into, which "
+                  "holds %s",
+                  store, STORE_DATABASE);
     else
         error_set(error, ERROR_INPUT,
                   "%s has an older format. Upgrade it by starting: simtraced %s", store, store);

@@ -114,7 +114,8 @@ static bool write_image(Studio *studio, const OpenFilm *film, Sensor sensor, int
         return false;
     Path path = layout_image(studio->store, film->episode_id, sensor, sim_frame);
     bool written = file_write(path.text, bytes_span(&studio->file));
-    if (!written && errno == ENOENT) {
+    // The episode's folders are made on demand, but never a store that has gone.
+    if (!written && errno == ENOENT && access(studio->store, F_OK) == 0) {
         Path folder = layout_sensor_folder(studio->store, film->episode_id, sensor);
         written = folder_create(folder.text) && file_write(path.text, bytes_span(&studio->file));
     }

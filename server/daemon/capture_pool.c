@@ -10,6 +10,8 @@
 // Enough to keep a worker busy, and few enough that an urgent job never waits long behind them.
 #define WORKER_JOBS_MAX 48
 #define WORKER_PIXELS_MAX (WORKER_JOBS_MAX * 320 * 180)
+// While both kinds wait, urgent jobs get this many pixels for each that patient ones get.
+#define URGENT_SHARE 3
 #define FROZEN_AFTER_NS (15 * NS_PER_S)
 #define RESTART_DELAY_NS (100 * NS_PER_MS)
 // After this many for each worker, the waiting jobs fail rather than wait for ever.
@@ -173,6 +175,26 @@ static void send_job(Worker *worker, CaptureJob *job, int64_t now_ns)
     list_append(&worker->jobs, &job->link);
 }
 
+static int64_t pixels_of(const CaptureJob *job)
+{
+    return (int64_t)job->film->open.width * job->film->open.height;
+}
+
+static CaptureJob *next_job(const CapturePool *pool)
+{
+    CaptureJob *urgent = LIST_ITEM(pool->urgent.first, CaptureJob, link);
+    CaptureJob *patient = LIST_ITEM(pool->patient.first, CaptureJob, link);
+    return urgent && (!patient || pool->urgent_lead_pixels <= 0) ? urgent : patient;
+}
+
+static void count_share(CapturePool *pool, const CaptureJob *job)
+{
+    pool->urgent_lead_pixels += pixels_of(job) * (job->film->urgent ? 1 : -URGENT_SHARE);
+    // Neither kind saves up for later while it has the workers to itself.
+    if ((job->film->urgent ? &pool->patient : &pool->urgent)->count == 0)
+        pool->urgent_lead_pixels = 0;
+}
+
 // The least busy worker, if it has room for the job. Large images queue less deeply.
 static Worker *worker_for(const CapturePool *pool, const CaptureJob *job)
 {
@@ -182,8 +204,7 @@ static Worker *worker_for(const CapturePool *pool, const CaptureJob *job)
         if (worker && (!best || worker->jobs.count < best->jobs.count))
             best = worker;
     }
-    int pixels = job->film->open.width * job->film->open.height;
-    size_t room = (size_t)MIN(WORKER_JOBS_MAX, 2 + WORKER_PIXELS_MAX / pixels);
+    size_t room = (size_t)MIN(WORKER_JOBS_MAX, 2 + WORKER_PIXELS_MAX / pixels_of(job));
     return best && best->jobs.count < room ? best : NULL;
 }
 
@@ -208,12 +229,9 @@ void capture_pool_update(CapturePool *pool, int64_t now_ns)
 {
     for (int slot = 0; slot < pool->size; slot++)
         look_after(pool, slot, now_ns);
-    for (;;) {
-        Link *next = pool->urgent.first ? pool->urgent.first : pool->patient.first;
-        CaptureJob *job = LIST_ITEM(next, CaptureJob, link);
-        Worker *worker = job ? worker_for(pool, job) : NULL;
-        if (!worker)
-            break;
+    Worker *worker;
+    for (CaptureJob *job; (job = next_job(pool)) && (worker = worker_for(pool, job));) {
+        count_share(pool, job);
         send_job(worker, job, now_ns);
     }
     for (int slot = 0; slot < pool->size; slot++)

@@ -29,7 +29,8 @@ struct CapturePool {
         Worker *worker; // NULL until a new one may start
         int64_t start_after_ns;
     } slots[CAPTURE_WORKERS_MAX];
-    List urgent, patient; // jobs that no worker has yet
+    List urgent, patient;       // jobs that no worker has yet
+    int64_t urgent_lead_pixels; // beyond their share
     uint32_t started;
     int64_t restarts;
     int deaths_in_a_row; // with no job answered in between

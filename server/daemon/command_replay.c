@@ -1,4 +1,6 @@
 #include "common/base/text.h"
+#include "common/store/reader.h"
+#include "common/store/statement.h"
 #include "common/store/store.h"
 #include "proto/recording_options.h"
 #include "server/daemon/commands.h"
@@ -25,8 +27,8 @@ static json_t *result_of(const Replay *replay)
                      text_or_null(replay->episode_id), "exact", exact, "first_divergent_frame",
                      diverged ? json_integer(replay->first_divergent_frame) : json_null(),
                      "divergent_column", text_or_null(replay->divergent_column), "inputs",
-                     (int)replay->frames.count, "frames", replay->frames_played, "frames_compared",
-                     replay->frames_compared, "end_reason",
+                     (int)replay->record.frames.count, "frames", replay->frames_played,
+                     "frames_compared", replay->frames_compared, "end_reason",
                      text_or_null(END_REASON_NAMES[replay->end_reason]));
 }
 
@@ -37,7 +39,7 @@ static void on_done(void *object, Replay *replay)
         request_reply(task->request, result_of(replay));
     else
         request_fail(task->request, &replay->error);
-    array_free(&replay->frames);
+    replay_free(replay);
     free(task);
 }
 
@@ -51,20 +53,20 @@ static void start(ReplayTask *task)
 
 static bool read_parent(sqlite3 *database, Replay *replay, Error *error)
 {
-    EpisodeRow parent;
-    if (!reader_episode(database, replay->parent_episode_id, &parent, error))
+    EpisodeRow *parent = &replay->parent;
+    if (!reader_episode(database, parent->episode_id, parent, error))
         return false;
-    if (parent.status == STATUS_RECORDING)
+    if (parent->status == STATUS_RECORDING)
         return error_failed(error, "it is still recording");
-    if (parent.sim_version != SIM_VERSION)
+    if (parent->sim_version != SIM_VERSION)
         return error_failed(error,
                             "it was recorded with sim_version %d and this server has %d. "
                             "Replay it with revision %s",
-                            parent.sim_version, SIM_VERSION, parent.git_revision);
-    TEXT_COPY(replay->setup.scenario, parent.setup.scenario);
-    replay->setup.seed = parent.setup.seed;
-    return reader_frames(database, &parent, &replay->frames, error) &&
-           (replay->frames.count > 0 || error_failed(error, "it has no frames"));
+                            parent->sim_version, SIM_VERSION, parent->git_revision);
+    TEXT_COPY(replay->setup.scenario, parent->setup.scenario);
+    replay->setup.seed = parent->setup.seed;
+    return reader_rows(database, parent, &replay->record, error) &&
+           (replay->record.frames.count > 0 || error_failed(error, "it has no frames"));
 }
 
 // On a thread of libuv's pool, so that no tick waits for the disk.
@@ -72,9 +74,19 @@ static void load(uv_work_t *work)
 {
     ReplayTask *task = CONTAINER_OF(work, ReplayTask, load);
     sqlite3 *database = store_open_for_reading(task->daemon->config.store, &task->replay.error);
-    if (database)
+    // One transaction, so that a delete cannot come between the episode and its rows.
+    if (database && sql_run(database, "BEGIN", NULL, NULL, &task->replay.error))
         read_parent(database, &task->replay, &task->replay.error);
     sqlite3_close(database);
+}
+
+// Unless asked otherwise, a replay has the images that its parent had.
+static void follow_parents_images(Replay *replay)
+{
+    CaptureSettings *asked = &replay->setup.capture, had = replay->parent.setup.capture;
+    if (had.every == 0 && !asked->width && !asked->every)
+        replay->wants_images = false;
+    *asked = capture_settings_or(*asked, had);
 }
 
 static void on_loaded(uv_work_t *work, int status)
@@ -82,6 +94,8 @@ static void on_loaded(uv_work_t *work, int status)
     (void)status;
     ReplayTask *task = CONTAINER_OF(work, ReplayTask, load);
     task->daemon->loads_running--;
+    if (task->daemon->config.server.capture.every > 0)
+        follow_parents_images(&task->replay);
     start(task);
 }
 
@@ -89,7 +103,6 @@ static void on_loaded(uv_work_t *work, int status)
 
 static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
 {
-    replay->reference = REFERENCE_HASHES;
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         FrameRow frame = {.sim_frame = (int32_t)i};
         double axes[4];
@@ -101,9 +114,10 @@ static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
             return error_input(
                 error, "input %zu must be [right, forward, yaw, pitch, jump, fire, hash]", i);
         frame.state_hash = strtoull(hash, NULL, 16);
-        array_push(&replay->frames, frame);
+        array_push(&replay->record.frames, frame);
     }
-    return replay->frames.count > 0 || error_input(error, "replay needs an episode_id or inputs");
+    return replay->record.frames.count > 0 ||
+           error_input(error, "replay needs an episode_id or inputs");
 }
 
 static bool read_request(json_t *body, Replay *replay, Error *error)
@@ -123,10 +137,10 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
     setup->seed = seed;
     replay->unrecorded = check;
     replay->wants_images = capture && !check;
-    return user_text_copy(replay->parent_episode_id, ID_SIZE, episode_id, "episode_id", error) &&
+    return user_text_copy(replay->parent.episode_id, ID_SIZE, episode_id, "episode_id", error) &&
            user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) &&
            user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error) &&
-           (replay->parent_episode_id[0] || read_inputs(inputs, replay, error));
+           (replay->parent.episode_id[0] || read_inputs(inputs, replay, error));
 }
 
 void command_replay(Daemon *daemon, Request *request)
@@ -136,7 +150,7 @@ void command_replay(Daemon *daemon, Request *request)
     task->request = request;
     replay_delegate_bind(&task->replay.on_done, on_done, task);
     if (read_request(request->body, &task->replay, &task->replay.error) &&
-        task->replay.parent_episode_id[0]) {
+        task->replay.parent.episode_id[0]) {
         daemon->loads_running++;
         uv_queue_work(&daemon->loop, &task->load, load, on_loaded);
     } else {

@@ -74,15 +74,16 @@ static void on_lines(Stream *stream, bool ended)
     ControlClient *client = CONTAINER_OF(stream, ControlClient, stream);
     Error error = {0};
     for (json_t *body; client->link.list && (body = control_take(&stream->received, &error));) {
-        Request *request = memory_new(1, sizeof *request);
-        *request = (Request){.client = client, .body = body};
-        if (client->holders++ <= CONTROL_PENDING_MAX) {
-            request_delegate_execute(&client->control->on_request, request);
-        } else {
+        if (client->holders > CONTROL_PENDING_MAX) {
             error_set(&error, ERROR_INPUT, "more than %d requests are unanswered",
                       CONTROL_PENDING_MAX);
-            request_fail(request, &error);
+            json_decref(body);
+            break;
         }
+        client->holders++;
+        Request request = {.client = client, .body = body};
+        request_delegate_execute(&client->control->on_request,
+                                 memory_copy(&request, sizeof request));
     }
     if (error.kind != ERROR_NONE)
         send_reply(client, error_reply(&error));
@@ -119,13 +120,14 @@ bool control_socket_listen(ControlSocket *control, uv_loop_t *loop, const char *
     return true;
 }
 
-void control_socket_stop_listening(ControlSocket *control)
+void control_socket_stop_listening(ControlSocket *control, bool remove_file)
 {
     if (!control->listening)
         return;
     control->listening = false;
     Path path = path_join(control->store, STORE_CONTROL_SOCKET);
-    unlink(path.text);
+    if (remove_file)
+        unlink(path.text);
     uv_close((uv_handle_t *)&control->listener, NULL);
 }
 

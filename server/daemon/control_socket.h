@@ -31,8 +31,7 @@ typedef struct ControlSocket {
 bool control_socket_listen(ControlSocket *control, uv_loop_t *loop, const char *store,
                            Error *error);
 
-// Removes the socket's file, so that no new client can connect.
-void control_socket_stop_listening(ControlSocket *control);
+void control_socket_stop_listening(ControlSocket *control, bool remove_file);
 
 void control_socket_close_clients(ControlSocket *control);
 

@@ -1,11 +1,15 @@
 #include "server/daemon/daemon.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sodium.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "common/store/recovery.h"
 #include "common/store/store.h"
 #include "server/daemon/commands.h"
@@ -16,6 +20,7 @@
 // owner.
 #define FAREWELL_NS NS_PER_S
 #define FIRST_COMMAND_NS (10 * NS_PER_S)
+#define SLOW_STOP_NS (2 * NS_PER_S)
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -74,6 +79,8 @@ static void port_close_film(void *daemon, Film *film)
 
 void daemon_stop(Daemon *daemon, Status status)
 {
+    if (!daemon->server->stopping)
+        daemon->stop_asked_ns = clock_now_ns();
     server_stop(daemon->server, status);
 }
 
@@ -85,6 +92,28 @@ static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
         daemon->was_commanded = true;
     else if (daemon->was_commanded || now_ns - daemon->started_ns > FIRST_COMMAND_NS)
         daemon_stop(daemon, STATUS_INCOMPLETE);
+}
+
+static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
+{
+    if (now_ns < daemon->store_check_ns || daemon->lost_store)
+        return;
+    daemon->store_check_ns = now_ns + NS_PER_S;
+    daemon->lost_store = !store_lock_is_in_place(&daemon->lock, daemon->config.store);
+    if (daemon->lost_store)
+        daemon_stop(daemon, STATUS_INCOMPLETE);
+}
+
+static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
+{
+    const Server *server = daemon->server;
+    if (!server->stopping || daemon->stop_is_slow || now_ns - daemon->stop_asked_ns < SLOW_STOP_NS)
+        return;
+    daemon->stop_is_slow = true;
+    log_line(
+        "still saving %zu rows and %zu images. Another signal ends the daemon at once, and leaves "
+        "their episodes incomplete",
+        server->recorder.rows_queued, server->recorder.captures_queued);
 }
 
 static bool is_done(Daemon *daemon, int64_t now_ns)
@@ -105,12 +134,15 @@ static void on_alarm(uv_timer_t *alarm)
 static void before_waiting(uv_prepare_t *prepare)
 {
     Daemon *daemon = CONTAINER_OF(prepare, Daemon, before_waiting);
+    int64_t now_ns = clock_now_ns();
     if (daemon->config.is_private)
-        stop_if_orphaned(daemon, clock_now_ns());
+        stop_if_orphaned(daemon, now_ns);
+    stop_if_store_has_gone(daemon, now_ns);
+    explain_slow_stop(daemon, now_ns);
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 
-    int64_t now_ns = clock_now_ns();
+    now_ns = clock_now_ns();
     capture_pool_update(&daemon->capture, now_ns);
     if (is_done(daemon, now_ns))
         uv_stop(&daemon->loop);
@@ -126,7 +158,11 @@ static void before_waiting(uv_prepare_t *prepare)
 static void on_signal(uv_signal_t *handle, int signal_number)
 {
     (void)signal_number;
-    daemon_stop(handle->data, STATUS_COMPLETE);
+    // Not on any second signal: some tools send two, and that must still be a clean stop.
+    Daemon *daemon = handle->data;
+    if (daemon->stop_is_slow)
+        _exit(ERROR_FAILED);
+    daemon_stop(daemon, STATUS_COMPLETE);
 }
 
 static void wake_loop(void *daemon)
@@ -141,10 +177,12 @@ static void on_rows_stored(uv_async_t *async)
         store_writer_collect(daemon->writer);
 }
 
-void daemon_run(Daemon *daemon)
+bool daemon_run(Daemon *daemon, Error *error)
 {
     uv_prepare_start(&daemon->before_waiting, before_waiting);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    return !daemon->lost_store ||
+           error_failed(error, "%s has been moved or deleted", daemon->config.store);
 }
 
 // Opening and closing
@@ -167,21 +205,46 @@ static void open_loop(Daemon *daemon)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+// A private daemon may outlive the command that started it, and must not hold that command's
+// standard error open.
+static void log_into_store(const char *store)
+{
+    Path path = path_join(store, STORE_LOG);
+    int file = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file >= 0) {
+        dup2(file, STDERR_FILENO);
+        close(file);
+    }
+}
+
+static void remove_log_if_empty(const char *store)
+{
+    Path path = path_join(store, STORE_LOG);
+    struct stat status;
+    if (stat(path.text, &status) == 0 && status.st_size == 0)
+        unlink(path.text);
+}
+
 static bool open_store(Daemon *daemon, Error *error)
 {
     const char *store = daemon->config.store;
     sqlite3 *database = store_open_for_writing(store, error);
     if (!database)
         return false;
-    int abandoned;
-    daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &abandoned, error);
+    Recovered found;
+    daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &found, error);
     if (!daemon->recovered) {
         sqlite3_close(database);
         return false;
     }
-    if (abandoned > 0)
-        log_line("marked %d episode%s incomplete that an earlier run left unfinished", abandoned,
-                 text_plural(abandoned));
+    if (found.episodes > 0)
+        log_line("marked %d episode%s incomplete that an earlier run left unfinished",
+                 found.episodes, text_plural(found.episodes));
+    if (found.folders > 0)
+        log_line("moved %d image folder%s with no stored episode to %s", found.folders,
+                 text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
+    if (daemon->config.is_private)
+        log_into_store(store);
     daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
     return daemon->writer != NULL;
 }
@@ -226,7 +289,10 @@ static void close_own_handles(Daemon *daemon)
 
 void daemon_close(Daemon *daemon)
 {
-    control_socket_stop_listening(&daemon->control);
+    bool owns_store = daemon->locked && store_lock_is_in_place(&daemon->lock, daemon->config.store);
+    control_socket_stop_listening(&daemon->control, owns_store);
+    if (owns_store && daemon->config.is_private)
+        remove_log_if_empty(daemon->config.store);
     if (daemon->writer)
         store_writer_stop(daemon->writer);
     daemon->writer = NULL;

@@ -33,6 +33,10 @@ typedef struct Daemon {
 
     int64_t started_ns;
     bool was_commanded;
+    int64_t store_check_ns;
+    bool lost_store;
+    int64_t stop_asked_ns;
+    bool stop_is_slow;
     size_t loads_running;      // replays whose rows are being read
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
@@ -41,8 +45,8 @@ typedef struct Daemon {
 // Close the daemon even if this fails. It must not move in memory.
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error);
 
-// Returns once it has been asked to stop, and everything is saved.
-void daemon_run(Daemon *daemon);
+// Returns once it has been asked to stop, and everything is saved. Fails if the store disappears.
+bool daemon_run(Daemon *daemon, Error *error);
 
 // Running episodes end as `manual_abort`, with this status.
 void daemon_stop(Daemon *daemon, Status status);

@@ -81,21 +81,22 @@ static void print_json(json_t *document)
     json_decref(document);
 }
 
-static bool serve(const DaemonConfig *config, bool json, Error *error)
+static bool serve(const DaemonConfig *config, bool *json, Error *error)
 {
     Daemon *daemon = memory_new(1, sizeof *daemon);
-    bool opened = daemon_open(daemon, config, error);
-    if (opened) {
-        if (json)
+    bool ok = daemon_open(daemon, config, error);
+    if (ok) {
+        if (*json)
             print_json(json_pack("{ss}", "listening", daemon->network.address));
         else
             printf("listening on %s\n", daemon->network.address);
         fflush(stdout);
-        daemon_run(daemon);
+        *json = false; // its one document is out
+        ok = daemon_run(daemon, error);
     }
     daemon_close(daemon);
     free(daemon);
-    return opened;
+    return ok;
 }
 
 int main(int argc, char **argv)
@@ -110,7 +111,7 @@ int main(int argc, char **argv)
     DaemonConfig config = {0};
     bool json = false;
     Error error;
-    if (configure(argc, argv, &config, &json, &error) && serve(&config, json, &error))
+    if (configure(argc, argv, &config, &json, &error) && serve(&config, &json, &error))
         return 0;
     if (error.kind == ERROR_NONE)
         return 0;

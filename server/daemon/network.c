@@ -2,15 +2,20 @@
 
 #include "server/daemon/core/connection.h"
 
-// A full ENet host ignores newcomers. These slots let the core refuse them in words.
-#define SPARE_PEERS 32
-
 bool network_bind(Network *network, ENetAddress address, Error *error)
 {
-    network->host = transport_listen(address, CONNECTIONS_MAX + SPARE_PEERS, error);
+    network->host = transport_listen(address, PEERS_MAX, error);
     if (network->host)
         address_format(network->host->address, network->address);
     return network->host != NULL;
+}
+
+// A client that keeps asking and never reads the answers would fill the daemon's memory.
+static bool is_not_reading(const Network *network, const ENetPeer *peer)
+{
+    const Connection *connection = peer->data;
+    return network->backlogs[peer->incomingPeerID] >
+           BACKLOG_DATAGRAMS + BACKLOG_DATAGRAMS_PER_SEAT * connection->most_tickets;
 }
 
 static void on_event(void *context, const ENetEvent *event)
@@ -20,11 +25,14 @@ static void on_event(void *context, const ENetEvent *event)
     if (event->type == ENET_EVENT_TYPE_CONNECT) {
         transport_configure_peer(peer, PEER_TIMEOUT_DEFAULT_S);
         peer->data = connection_open(network->server, peer);
-    } else if (peer->data && event->type == ENET_EVENT_TYPE_RECEIVE) {
+    } else if (!peer->data) {
+        return;
+    } else if (event->type == ENET_EVENT_TYPE_RECEIVE && !is_not_reading(network, peer)) {
         connection_receive(peer->data, (Span){event->packet->data, event->packet->dataLength});
-    } else if (peer->data) {
+    } else {
         connection_lost(peer->data);
         peer->data = NULL;
+        enet_peer_disconnect_now(peer, 0);
     }
 }
 
@@ -66,7 +74,7 @@ void network_free(Network *network)
 
 void network_send(Network *network, ENetPeer *peer, const Packet *packet)
 {
-    transport_send(peer, packet);
+    transport_send(peer, packet, &network->backlogs[peer->incomingPeerID]);
     network->has_unsent = true;
 }
 

@@ -6,12 +6,16 @@
 #include "proto/transport.h"
 #include "server/daemon/core/server.h"
 
+// A full ENet host ignores newcomers. The spare slots let the core refuse them in words.
+#define PEERS_MAX (CONNECTIONS_MAX + 32)
+
 typedef struct Network {
     ENetHost *host;
     Server *server;
     uv_poll_t poll;
     char address[ADDRESS_TEXT_SIZE];
     bool has_unsent;
+    size_t backlogs[PEERS_MAX]; // datagrams on their way to each peer
 } Network;
 
 bool network_bind(Network *network, ENetAddress address, Error *error);

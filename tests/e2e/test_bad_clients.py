@@ -10,7 +10,7 @@ import pytest
 from msgpack import packb
 
 from harness import PATIENCE_S, query, wait_for
-from protocol_client import WINDOW, Action, Client, Disconnected
+from protocol_client import UNSEQUENCED, WINDOW, Action, Client, Disconnected
 
 RUN = Action(forward=1)
 KIB = 1024
@@ -294,3 +294,14 @@ def test_half_a_control_line_is_not_obeyed(control):
     control.sendall(b'{"command": "stop"}')
     control.shutdown(socket.SHUT_WR)
     assert control.recv(1) == b""
+
+
+def test_a_client_that_asks_and_never_reads_is_dropped(daemon):
+    with Client(daemon.address, timeout_s=3600) as deaf:
+
+        def is_dropped():
+            for _ in range(200):
+                deaf.send("resume", {"seat": 1, "token": "none"}, UNSEQUENCED)
+            return daemon.status()["connections"] == 1
+
+        wait_for(is_dropped)

@@ -18,6 +18,7 @@ from harness import (
     scalar,
     simtrace,
     simtrace_json,
+    tamper,
     wait_for,
 )
 
@@ -212,4 +213,30 @@ def test_the_progress_bar_shows_on_a_terminal_only(store, spawn):
     while not re.search(rb"\[[#.]+\] \d+/1000000 episodes +[\d.]+/s +\d+:\d\d:\d\d left", shown):
         shown += os.read(ours, 4096)
     os.close(ours)
-    assert simtrace("collect", store, "--episodes", 200, "--no-capture").stderr == ""
+    assert simtrace("collect", store, "--episodes", 200, "--no-capture", "--noise", 1).stderr == ""
+
+
+def test_recording_the_same_seeds_again_warns_and_names_the_next_new_one(store):
+    simtrace("collect", store, "--episodes", 3, "--seed", 2, "--no-capture")
+    assert simtrace("collect", store, "--episodes", 2, "--no-capture").stderr == ""
+    assert (
+        "--seed 5 for new ones"
+        in simtrace("collect", store, "--episodes", 1, "--no-capture").stderr
+    )
+
+
+def test_resume_records_a_seed_again_if_it_lost_an_image_in_lockstep(store):
+    command = ["collect", store, "--episodes", 2, "--size", "16x9", "--resume"]
+    simtrace(*command)
+    tamper(store, "UPDATE episodes SET capture_dropped = 1 WHERE seed = 1")
+    simtrace(*command)
+    assert seeds(store) == [0, 1, 1]
+
+
+def test_a_shared_private_daemon_does_not_hold_its_starters_output_open(store, spawn):
+    first, status = start_long_collect(store, spawn)
+    spawn(SIMTRACE, "collect", store, "--episodes", 10**9, "--no-capture", "--tag", "second")
+    wait_for(lambda: seeds(store, "tag = 'second'"))
+    first.terminate()
+    first.communicate(timeout=PATIENCE_S)
+    assert is_running(status["pid"])

@@ -127,6 +127,14 @@ def test_delete_removes_rows_images_and_unused_scenes(store, ids):
         assert scalar(store, f"SELECT count(*) FROM {table}") == 0
 
 
+def test_a_dry_run_or_a_mistyped_column_deletes_nothing(store, ids):
+    assert simtrace("delete", store, "last", "--dry-run").stdout == f"Would delete {ids[2]}\n"
+    assert_refused(
+        SIMTRACE, "delete", store, "--where", '"frames" > 9999', status=2, saying="no such column"
+    )
+    assert scalar(store, "SELECT count(*) FROM episodes") == 3
+
+
 def test_delete_does_nothing_if_one_id_is_unknown(store, ids):
     assert_refused(
         SIMTRACE,

@@ -5,7 +5,9 @@ import os
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -56,7 +58,9 @@ def assert_rows_and_files_agree(store):
            != (SELECT total(dropped) FROM captures WHERE episode_id = episodes.episode_id)"""
     assert episode_count(store, disagreeing) == 0
     named = query(store, "SELECT rgb_path, depth_path FROM captures WHERE NOT dropped")
-    assert {store / path for row in named for path in row.values()} == set(store.rglob("*.png"))
+    assert {store / path for row in named for path in row.values()} == set(
+        store.glob("episodes/**/*.png")
+    )
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, "stop"])
@@ -101,7 +105,30 @@ def test_what_a_crash_leaves_is_marked_incomplete_at_the_next_start(store, start
     assert episode_count(store, "status = 'complete' AND tag = 'saved'") == 3
     assert_rows_and_files_agree(store)
     assert (store / "episodes" / "notes").exists()
+    assert (store / "orphaned" / never_stored.parent.name / "rgb" / "000000.png").exists()
     assert simtrace_json("replay", store, "--all", "--check")["exact"] == episode_count(store, "1")
+
+
+def test_nothing_is_reported_as_saved_into_a_store_that_has_gone(store, tmp_path, start_daemon):
+    daemon = start_daemon("--size", "16x9", stderr=subprocess.PIPE)
+    store.rename(tmp_path / "moved")
+    summary = simtrace_json("bots", "--server", daemon.address, "--episodes", 2, status=1)
+    assert summary.get("episodes", 0) == 0
+    assert f"{store} has been moved or deleted" in daemon.process.communicate(timeout=PATIENCE_S)[1]
+    assert daemon.process.returncode == 1
+    assert not store.exists()
+
+
+def test_a_slow_stop_says_why_and_another_signal_ends_it(store, start_daemon, spawn):
+    daemon = start_daemon("--no-capture", stderr=subprocess.PIPE)
+    with closing(sqlite3.connect(store / "simtrace.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        start_realtime_bots(spawn, daemon, 1)
+        wait_for(lambda: daemon.status()["recording"]["rows_queued"])
+        daemon.process.terminate()
+        assert "still saving" in daemon.process.stderr.readline()
+        daemon.process.terminate()
+        assert daemon.process.wait(PATIENCE_S) == 1
 
 
 def test_a_second_daemon_is_refused_and_the_first_carries_on(store, start_daemon):

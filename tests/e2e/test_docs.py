@@ -2,16 +2,18 @@
 
 import re
 
-from harness import ROOT, run, scalar, simtrace, simtrace_json
+from harness import ROOT, query, run, scalar, simtrace, simtrace_json
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tmp_path):
-    simtrace("collect", store, "--episodes", 5, "--noise", 1, "--size", "16x9")
+    simtrace("collect", store, "--episodes", 5, "--noise", 1)
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/schema.md").read_text(), re.DOTALL)
     outputs = [run("sqlite3", store / "simtrace.db", sql).stdout for sql in queries]
     assert len(outputs) >= 5 and all(outputs)
+    # The training pairs lose no shot.
+    assert sum(pair["fire"] for pair in query(store, queries[1])) == 5
 
     inputs = tmp_path / "trajectory.jsonl"
     inputs.write_text(outputs[-1])

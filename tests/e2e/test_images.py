@@ -9,7 +9,16 @@ import pytest
 import xxhash
 from PIL import Image
 
-from harness import PATIENCE_S, SIMTRACE, is_running, query, scalar, simtrace, wait_for
+from harness import (
+    PATIENCE_S,
+    SIMTRACE,
+    is_running,
+    query,
+    scalar,
+    simtrace,
+    simtrace_json,
+    wait_for,
+)
 
 
 def load(store, path):
@@ -143,3 +152,16 @@ def test_images_that_cannot_be_written_end_the_episode_and_are_recorded_as_dropp
     due = sum((row["frame_count"] + 2) // 3 for row in episodes)
     assert sum(row["capture_dropped"] for row in episodes) == due
     assert scalar(store, "SELECT count(*) FROM captures WHERE dropped AND rgb_path IS NULL") == due
+
+
+def test_realtime_images_that_swamp_the_workers_do_not_stop_lockstep_ones(
+    store, start_daemon, spawn
+):
+    daemon = start_daemon("--workers", 1)
+    flags = ["--pace", "realtime", "--count", 32, "--size", "1280x720", "--capture-every", 1]
+    swamp = spawn(SIMTRACE, "bots", "--server", daemon.address, "--episodes", 10**6, *flags)
+    wait_for(lambda: daemon.status()["capture"]["dropped"])
+    summary = simtrace_json("bots", "--server", daemon.address, "--episodes", 1, "--size", "16x9")
+    assert (summary["episodes"], summary["capture_dropped"], swamp.poll()) == (1, 0, None)
+    swamp.kill()
+    daemon.kill()

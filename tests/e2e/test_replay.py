@@ -66,7 +66,9 @@ def test_a_replay_is_a_new_episode_and_check_records_nothing(store, episode_id):
     assert (checked["episode_id"], checked["replay_episode_id"]) == (episode_id, None)
     assert scalar(store, "SELECT count(*) FROM episodes") == 1
 
-    (result,) = simtrace_json("replay", store, episode_id, episode_id, "--tag", "again")["results"]
+    (result,) = simtrace_json(
+        "replay", store, episode_id, episode_id, "--tag", "again", "--size", "16x9"
+    )["results"]
     (replay,) = query(
         store, "SELECT * FROM episodes WHERE episode_id = ?", result["replay_episode_id"]
     )
@@ -102,6 +104,49 @@ def test_a_changed_row_is_reported_at_its_frame(store, episode_id, change, frame
         f"{episode_id} diverges at frame {frame}"
         in simtrace("replay", store, "last", "--check", status=1).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("damage", "frame", "column"),
+    [
+        ("DELETE FROM event_rows", "SELECT sim_frame FROM frames WHERE fire_pressed", "event"),
+        (
+            "UPDATE event_rows SET target_id = 'floor'",
+            "SELECT min(sim_frame) FROM events",
+            "target_id",
+        ),
+        ("UPDATE episodes SET start_x_cm = 101", "SELECT 0", "start_x_cm"),
+        ("UPDATE episodes SET course_hash = 'other'", "SELECT 0", "course_hash"),
+        (
+            "UPDATE episodes SET end_reason = 'fell'",
+            "SELECT max(sim_frame) FROM frames",
+            "end_reason",
+        ),
+        (
+            "UPDATE episodes SET total_reward = 1",
+            "SELECT max(sim_frame) FROM frames",
+            "total_reward",
+        ),
+    ],
+)
+def test_the_events_the_start_and_the_totals_are_compared_too(
+    store, episode_id, damage, frame, column
+):
+    tamper(store, damage)
+    (result,) = simtrace_json("replay", store, "last", "--check", status=1)["results"]
+    assert (result["first_divergent_frame"], result["divergent_column"]) == (
+        scalar(store, frame),
+        column,
+    )
+
+
+def test_a_replay_has_its_parents_image_settings(store, episode_id):
+    simtrace("collect", store, "--episodes", 1, "--size", "24x16", "--capture-every", 5)
+    simtrace("replay", store, "--all")
+    sql = (
+        "SELECT image_width, capture_every FROM episodes WHERE mode = 'input-replay' ORDER BY seed"
+    )
+    assert [list(row.values()) for row in query(store, sql)] == [[24, 5], [0, 0]]
 
 
 def test_a_changed_input_is_reported_even_where_it_has_no_effect(store, episode_id):

@@ -1,5 +1,6 @@
 #include "common/base/clock.h"
 #include "common/base/random.h"
+#include "common/store/reader.h"
 #include "server/daemon/core/replay.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rig.h"
@@ -20,14 +21,13 @@ static RigClient *start_realtime(Rig *rig)
 static Replay replay_only_episode(Rig *rig, const char *episode_id)
 {
     Error error;
-    EpisodeRow episode;
     Replay replay = {.unrecorded = true};
-    require(reader_episode(rig->runner.database, episode_id, &episode, &error) &&
-                reader_frames(rig->runner.database, &episode, &replay.frames, &error),
+    require(reader_episode(rig->runner.database, episode_id, &replay.parent, &error) &&
+                reader_rows(rig->runner.database, &replay.parent, &replay.record, &error),
             "%s", error.message);
     assert_true(replay_start(rig->server, &replay));
     rig_settle(rig);
-    array_free(&replay.frames);
+    replay_free(&replay);
     return replay;
 }
 
@@ -244,6 +244,15 @@ TEST(a_server_with_too_many_connections_says_so)
     rig_destroy(rig);
 }
 
+TEST(a_client_that_connects_to_a_stopped_server_is_told_and_does_not_keep_it_running)
+{
+    Rig *rig = rig_create(NULL);
+    server_stop(rig->server, STATUS_COMPLETE);
+    assert_string_equal(rig_dial(rig)->goodbye.code, "stopping");
+    assert_true(server_has_stopped(rig->server));
+    rig_destroy(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +267,8 @@ int main(void)
         cmocka_unit_test(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it),
         cmocka_unit_test(a_client_that_never_says_hello_is_dismissed),
         cmocka_unit_test(a_server_with_too_many_connections_says_so),
+        cmocka_unit_test(
+            a_client_that_connects_to_a_stopped_server_is_told_and_does_not_keep_it_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,15 +39,16 @@ TEST(a_frame_reads_back_bit_for_bit)
 
     Error error;
     EpisodeRow episode;
-    FrameRows frames = {0};
+    RowBatch rows = {0};
     require(reader_episode(rig->runner.database, "episode_a", &episode, &error) &&
-                reader_frames(rig->runner.database, &episode, &frames, &error) && frames.count == 1,
+                reader_rows(rig->runner.database, &episode, &rows, &error) &&
+                rows.frames.count == 1,
             "%s", error.message);
     for (const Field *field = FRAME_FIELDS; field->name; field++)
-        assert_memory_equal(&FIELD_VALUE(char, frames.items, field),
+        assert_memory_equal(&FIELD_VALUE(char, rows.frames.items, field),
                             &FIELD_VALUE(char, &frame, field), field->size);
     assert_int_equal(rig_query(rig, "SELECT state_hash = 'fedcba9876543210' FROM frames"), 1);
-    array_free(&frames);
+    row_batch_free(&rows);
     rig_destroy(rig);
 }
 

@@ -89,6 +89,15 @@ TEST(names_are_found_and_listed)
     assert_string_equal(list, "red, g");
 }
 
+TEST(a_cut_never_splits_a_character)
+{
+    char buffer[6];
+    assert_false(TEXT_COPY(buffer, "a\u00e9\ud55c"));
+    assert_string_equal(buffer, "a\u00e9");
+    assert_false(TEXT_FORMAT(buffer, "%s", "abcd\u00e9"));
+    assert_string_equal(buffer, "abcd");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +108,7 @@ int main(void)
         cmocka_unit_test(an_integer_is_the_whole_text_and_in_range),
         cmocka_unit_test(a_double_is_the_whole_text_and_finite),
         cmocka_unit_test(names_are_found_and_listed),
+        cmocka_unit_test(a_cut_never_splits_a_character),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

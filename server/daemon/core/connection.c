@@ -22,9 +22,11 @@ Connection *connection_open(Server *server, void *peer)
     connection->outbox.batch_type = &MESSAGE_STEPS;
     packet_delegate_bind(&connection->outbox.send, send_packet, connection);
     list_append(&server->connections, &connection->link);
-    if (server->connections.count <= CONNECTIONS_MAX)
+    if (server->connections.count > CONNECTIONS_MAX)
+        connection_dismiss(connection, "full",
+                           "the server has too many connections. Try again later");
+    else if (!connection_dismiss_if_stopped(connection))
         return connection;
-    connection_dismiss(connection, "full", "the server has too many connections. Try again later");
     return NULL;
 }
 
@@ -49,6 +51,14 @@ void connection_dismiss(Connection *connection, const char *code, const char *me
     const Ports *ports = &connection->server->ports;
     ports->hang_up(ports->context, connection->peer);
     connection_lost(connection);
+}
+
+bool connection_dismiss_if_stopped(Connection *connection)
+{
+    bool stopped = connection->server->stopping && connection->server->seats.count == 0;
+    if (stopped)
+        connection_dismiss(connection, "stopping", "the server was stopped");
+    return stopped;
 }
 
 void connection_check_greeted(Connection *connection, int64_t now_ns)

@@ -13,9 +13,10 @@ typedef struct Connection {
     Outbox outbox;
     List tickets;
     Map tickets_by_seat;
+    size_t most_tickets; // that it has held at once
 } Connection;
 
-// Returns NULL, having hung up, if there is no room.
+// Returns NULL, having hung up, if there is no room or the server has stopped.
 Connection *connection_open(Server *server, void *peer);
 
 // May hang up, which frees the connection.
@@ -26,6 +27,9 @@ void connection_lost(Connection *connection);
 
 // Says why and hangs up. Frees the connection, and ends its episodes as `incomplete`.
 void connection_dismiss(Connection *connection, const char *code, const char *message);
+
+// Dismisses it if the server is stopping and has saved everything. Returns whether it did.
+bool connection_dismiss_if_stopped(Connection *connection);
 
 // Dismisses a connection that has not said hello in time.
 void connection_check_greeted(Connection *connection, int64_t now_ns);

@@ -10,11 +10,11 @@ static void add_event(RowBatch *rows, const Shot *shot, const char *event, const
 {
     EventRow row = {
         .sim_frame = shot->shooter->frame,
-        .event = event,
         .shot_id = shot->shot_id,
         .data = json_dumps(data, JSON_COMPACT),
     };
     json_decref(data);
+    TEXT_COPY(row.event, event);
     TEXT_COPY(row.target_id, target_id);
     size_t count = rows->events.count;
     if (count > 0 && rows->events.items[count - 1].sim_frame == row.sim_frame)

@@ -1,48 +1,104 @@
 #include "server/daemon/core/replay.h"
 
-#include "common/base/text.h"
+#include <inttypes.h>
 
-// The first column that differs, or NULL.
-static const char *differing_column(const FrameRow *recorded, const FrameRow *played)
+#include "common/base/text.h"
+#include "server/daemon/core/ledger.h"
+
+static bool has_parent(const Replay *replay)
 {
-    for (const Field *field = FRAME_FIELDS; field->name; field++) {
-        bool is_about_the_run = field->offset == offsetof(FrameRow, frame_time_ms) ||
-                                field->offset == offsetof(FrameRow, filled);
-        if (!is_about_the_run && memcmp(&FIELD_VALUE(char, recorded, field),
-                                        &FIELD_VALUE(char, played, field), field->size) != 0)
-            return field->name;
-    }
-    return NULL;
+    return replay->parent.episode_id[0] != '\0';
 }
 
 static void diverge(Replay *replay, int32_t frame, const char *column)
 {
-    if (column && replay->first_divergent_frame < 0) {
+    if (replay->first_divergent_frame < 0 || frame < replay->first_divergent_frame) {
         replay->first_divergent_frame = frame;
         replay->divergent_column = column;
     }
 }
 
-static void compare(Replay *replay, const FrameRow *played)
+static void compare_rows(Replay *replay, int32_t frame, const Field *fields, const void *recorded,
+                         const void *played)
 {
-    const FrameRow *recorded = &replay->frames.items[played->sim_frame];
-    if (replay->reference == REFERENCE_ROWS)
-        diverge(replay, played->sim_frame, differing_column(recorded, played));
-    else if (recorded->state_hash == 0)
+    for (const Field *field = fields; field->name; field++)
+        if (!field_is_equal(field, recorded, played))
+            diverge(replay, frame, field->name);
+}
+
+static void compare_start(Replay *replay, const Seat *seat)
+{
+    replay->played = replay->parent;
+    replay->played.start = replay->world->pawns.items[seat->pawn].state;
+    TEXT_FORMAT(replay->played.course_hash, "%016" PRIx64, replay->world->course_hash);
+    compare_rows(replay, 0, EPISODE_FIELDS, &replay->parent, &replay->played);
+    replay->played.total_reward = 0;
+}
+
+static void compare_frame(Replay *replay, const Seat *seat)
+{
+    FrameRow played = seat->frame;
+    const FrameRow *recorded = &replay->record.frames.items[played.sim_frame];
+    const Pawn *pawn = &replay->world->pawns.items[seat->pawn];
+    replay->frames_compared += has_parent(replay) || recorded->state_hash != 0;
+    if (has_parent(replay)) {
+        played.frame_time_ms = recorded->frame_time_ms;
+        compare_rows(replay, played.sim_frame, FRAME_FIELDS, recorded, &played);
+        replay->played.total_reward += played.reward;
+        replay->played.shots_fired = pawn->shots_fired;
+        replay->played.shots_hit = pawn->shots_hit;
+    } else if (recorded->state_hash != 0 && recorded->state_hash != played.state_hash) {
+        diverge(replay, played.sim_frame, "state_hash");
+    }
+}
+
+static void compare_events(Replay *replay)
+{
+    size_t recorded_count = replay->record.events.count,
+           played_count = replay->played_rows.events.count;
+    for (size_t i = 0; i < MAX(recorded_count, played_count); i++) {
+        const EventRow *recorded = i < recorded_count ? &replay->record.events.items[i] : NULL;
+        const EventRow *played = i < played_count ? &replay->played_rows.events.items[i] : NULL;
+        int32_t frame =
+            MIN(recorded ? recorded->sim_frame : INT32_MAX, played ? played->sim_frame : INT32_MAX);
+        if (recorded && played && recorded->sim_frame == played->sim_frame)
+            compare_rows(replay, MAX(frame, 0), EVENT_FIELDS, recorded, played);
+        else
+            diverge(replay, MAX(frame, 0), "event");
+    }
+}
+
+static void compare_end(Replay *replay)
+{
+    const FrameRows *frames = &replay->record.frames;
+    if ((size_t)replay->frames_played < frames->count &&
+        (has_parent(replay) || frames->items[replay->frames_played].state_hash != 0))
+        diverge(replay, replay->frames_played, "sim_frame");
+    if (!has_parent(replay))
         return;
-    else if (recorded->state_hash != played->state_hash)
-        diverge(replay, played->sim_frame, "state_hash");
-    replay->frames_compared++;
+    compare_events(replay);
+    // An end that came from outside is not among the inputs, and a crash can lose a natural one.
+    if (end_reason_is_natural(replay->parent.end_reason))
+        replay->played.end_reason = replay->end_reason;
+    replay->played.frame_count = replay->frames_played;
+    compare_rows(replay, replay->frames_played - 1, EPISODE_FIELDS, &replay->parent,
+                 &replay->played);
+}
+
+static void on_shot(void *object, const Shot *shot)
+{
+    Replay *replay = object;
+    ledger_add_shot(&replay->played_rows, &replay->world->scene, shot);
 }
 
 static void queue_next_action(Replay *replay, Seat *seat)
 {
     size_t next = (size_t)replay->frames_played;
-    if (next == replay->frames.count) {
+    if (next == replay->record.frames.count) {
         seat_request_end(seat, (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE});
         return;
     }
-    const FrameRow *frame = &replay->frames.items[next];
+    const FrameRow *frame = &replay->record.frames.items[next];
     seat_queue_action(seat, replay->frames_played, &frame->action);
     seat->repeats_filled_frame = frame->filled;
 }
@@ -50,7 +106,6 @@ static void queue_next_action(Replay *replay, Seat *seat)
 static void conclude(Replay *replay, const Seat *seat)
 {
     const Recording *recording = seat->recording;
-    bool unplayed = (size_t)replay->frames_played < replay->frames.count;
     replay->end_reason = seat->ending.reason;
     if (recording && recording->episode.frame_count > 0)
         TEXT_COPY(replay->episode_id, recording->episode.episode_id);
@@ -59,9 +114,8 @@ static void conclude(Replay *replay, const Seat *seat)
         error_set(&replay->error, ERROR_FAILED, "%s", recording->failure_message);
     else if (replay->end_reason == END_MANUAL_ABORT)
         error_set(&replay->error, ERROR_FAILED, "the server was stopped");
-    else if (unplayed && (replay->reference == REFERENCE_ROWS ||
-                          replay->frames.items[replay->frames_played].state_hash != 0))
-        diverge(replay, replay->frames_played, "sim_frame");
+    else
+        compare_end(replay);
     replay_delegate_execute(&replay->on_done, replay);
 }
 
@@ -69,7 +123,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
 {
     Replay *replay = object;
     if (event->kind == SEAT_STEPPED) {
-        compare(replay, &event->seat->frame);
+        compare_frame(replay, event->seat);
         replay->frames_played++;
         queue_next_action(replay, event->seat);
     } else if (event->kind == SEAT_CLOSED) {
@@ -95,7 +149,7 @@ bool replay_start(Server *server, Replay *replay)
     replay->first_divergent_frame = -1;
     replay->setup.mode = MODE_INPUT_REPLAY;
     replay->setup.pace = PACE_LOCKSTEP;
-    if (!check_actions(&replay->frames, &replay->error))
+    if (!check_actions(&replay->record.frames, &replay->error))
         return false;
     Refusal refusal;
     const Scenario *scenario = server_admit(server, &replay->setup, replay->wants_images, &refusal);
@@ -103,11 +157,22 @@ bool replay_start(Server *server, Replay *replay)
         replay->error = refusal.error;
         return false;
     }
-    SeatRequest request = {replay->setup, "replay", replay->parent_episode_id,
+    SeatRequest request = {replay->setup, "replay", replay->parent.episode_id,
                            .unrecorded = replay->unrecorded};
     Seat *seat =
         seat_create(match_create(server, scenario, replay->setup.seed, PACE_LOCKSTEP), &request);
     seat_delegate_bind(&seat->on_event, on_seat_event, replay);
+    replay->world = seat->match->world;
+    if (has_parent(replay)) {
+        shot_delegate_add(&seat->match->world->on_shot, on_shot, replay);
+        compare_start(replay, seat);
+    }
     queue_next_action(replay, seat);
     return true;
+}
+
+void replay_free(Replay *replay)
+{
+    row_batch_free(&replay->record);
+    row_batch_free(&replay->played_rows);
 }

@@ -1,23 +1,19 @@
-// Plays recorded inputs through a seat, as a client would, and compares each frame with the record.
+// Plays recorded inputs through a seat, as a client would, and compares the outcome with the
+// record.
 #pragma once
 
-#include "common/store/reader.h"
 #include "server/daemon/core/seat.h"
-
-typedef enum Reference {
-    REFERENCE_ROWS,   // every column of each frame, but for the time that it took
-    REFERENCE_HASHES, // the state hash of each frame that has one
-} Reference;
 
 typedef struct Replay Replay;
 DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
 
 // The caller owns it, fills in the first part, and leaves it alone until `on_done`.
 struct Replay {
-    FrameRows frames; // at least one
-    Reference reference;
+    // With a parent, everything that the simulation decides is compared: each frame's columns, the
+    // events, the start and the totals. Without, it is the state hash of each frame that has one.
+    EpisodeRow parent; // its episode_id is empty if there is none
+    RowBatch record;   // at least one frame
     EpisodeSetup setup;
-    char parent_episode_id[ID_SIZE];
     bool wants_images, unrecorded;
     ReplayDelegate on_done;
 
@@ -27,7 +23,13 @@ struct Replay {
     EndReason end_reason;
     char episode_id[ID_SIZE]; // of the new episode, if it was recorded
     Error error;              // if it could not be played to its end, or saved
+
+    const World *world;
+    EpisodeRow played; // the parent, with what this run has found in place of what it says
+    RowBatch played_rows;
 };
 
 // Returns false, with the cause in `replay->error`, if the server refuses it.
 bool replay_start(Server *server, Replay *replay);
+
+void replay_free(Replay *replay);

@@ -76,12 +76,9 @@ int64_t server_update(Server *server)
     give_turns(server, MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker)));
     ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
 
-    list_for_each (connection, &server->connections, Connection, link) {
-        if (server->stopping && server->seats.count == 0)
-            connection_dismiss(connection, "stopping", "the server was stopped");
-        else
+    list_for_each (connection, &server->connections, Connection, link)
+        if (!connection_dismiss_if_stopped(connection))
             outbox_flush(&connection->outbox);
-    }
     if (server->awake_matches.count > 0)
         return now_ns;
     return MIN(server->housekeeping_due_ns, ticker_due_ns(&server->ticker));

@@ -28,6 +28,7 @@ static void attach(Ticket *ticket, Connection *connection, SeatNumber number)
     ticket->seen_world_frame = -1;
     list_append(&connection->tickets, &ticket->link);
     map_put(&connection->tickets_by_seat, (uint64_t)number, ticket);
+    connection->most_tickets = MAX(connection->most_tickets, connection->tickets.count);
 }
 
 // Telling the client

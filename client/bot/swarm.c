@@ -9,6 +9,8 @@
 #define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
 #define EVENTS_PER_PLAY 1024
 #define WAIT_MS 50
+// A fifth of a second, which rides out the pauses of a busy machine.
+#define REALTIME_LEAD 6
 
 // One episode, until it is closed.
 typedef struct Player {
@@ -16,6 +18,7 @@ typedef struct Player {
     SimtraceSeat *seat;
     int64_t seed;
     bool started;
+    int32_t planned_frame; // the last that it has given an action for
     Bot bot;
 } Player;
 
@@ -66,6 +69,7 @@ static void join(Swarm *swarm, int64_t seed)
 {
     Player *player = memory_new(1, sizeof *player);
     SimtraceJoinOptions options = swarm->plan.join;
+    player->planned_frame = -1;
     options.seed = player->seed = seed;
     options.settings = swarm->settings;
     options.user_data = player;
@@ -95,19 +99,24 @@ static void start_episodes(Swarm *swarm)
     }
 }
 
-static void on_state(Swarm *swarm, Player *player, const SimtraceState *state)
+// Keeps the seat's actions `lead` frames ahead of its world. As prediction is exact, a realtime bot
+// plays the very episode that it would in lockstep, unless it falls that far behind.
+static void on_state(Swarm *swarm, Player *player)
 {
-    // A bot that has fallen behind a realtime world answers only the newest state.
-    if (state->last || state->frame != simtrace_seat_state(player->seat)->frame)
-        return;
+    const SimtraceState *newest = simtrace_seat_state(player->seat);
     if (!player->started)
         bot_start(&player->bot, player->seat, player->seed, swarm->plan.noise);
     player->started = true;
-    SimtraceAction action = bot_decide(&player->bot, player->seat, state);
-    SimtraceError error;
-    if (!simtrace_act(player->seat, &action, &error)) {
-        fail(swarm, &error);
-        simtrace_abort(player->seat);
+    player->planned_frame = MAX(player->planned_frame, newest->frame);
+    for (; !newest->last && player->planned_frame < newest->frame + swarm->plan.join.lead;
+         player->planned_frame++) {
+        SimtraceState expected = simtrace_seat_predict(player->seat);
+        SimtraceAction action = bot_decide(&player->bot, player->seat, &expected);
+        SimtraceError error;
+        if (!simtrace_act(player->seat, &action, &error)) {
+            fail(swarm, &error);
+            simtrace_abort(player->seat);
+        }
     }
 }
 
@@ -176,7 +185,7 @@ bool swarm_play(Swarm *swarm)
             break;
         Player *player = simtrace_seat_user_data(event.seat);
         if (event.type == SIMTRACE_EVENT_STATE)
-            on_state(swarm, player, &event.state);
+            on_state(swarm, player);
         else if (event.type == SIMTRACE_EVENT_ENDED)
             on_ended(swarm, player, &event);
         else
@@ -205,6 +214,7 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     }
     Swarm *swarm = memory_new(1, sizeof *swarm);
     swarm->plan = *plan;
+    swarm->plan.join.lead = plan->join.pace == SIMTRACE_PACE_REALTIME ? REALTIME_LEAD : 1;
     swarm->client = client;
     swarm_settings(plan->noise, swarm->settings);
     return swarm;

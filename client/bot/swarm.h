@@ -9,8 +9,9 @@
 
 typedef struct SwarmPlan {
     const char *address;
-    int timeout_s;            // how long the server waits for the bots if they fall silent
-    SimtraceJoinOptions join; // `seed` is the first; the swarm sets `settings` and `user_data`
+    int timeout_s; // how long the server waits for the bots if they fall silent
+    SimtraceJoinOptions
+        join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
     double noise;
     int64_t bots;
     // One of the two is set. With frames, episodes are played until they add up to that many.

@@ -16,6 +16,7 @@ struct SimtraceSeat {
     Scene scene;
     bool has_state;
     SimtraceState state;
+    PawnState pawn; // the same, as movement takes it
     int32_t seen_world_frame;
     bool in_step; // the present connection has brought it up to date
 
@@ -63,7 +64,5 @@ void client_seat_destroy(SimtraceSeat *seat);
 // Copies the error for the caller, and is false.
 bool client_report(const Error *error, SimtraceError *out);
 
-static inline SimtraceVec3 public_vec3(Vec3 v)
-{
-    return (SimtraceVec3){v.x, v.y, v.z};
-}
+// Sets the members of `state` that follow from the pawn.
+void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);

@@ -34,20 +34,13 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     return scene_decode(joined.scene, &seat->scene, error);
 }
 
-static SimtraceState state_of(const Step *step, const PawnState *pawn, const Scene *scene)
+static SimtraceState state_of(const Step *step)
 {
     return (SimtraceState){
         .frame = step->sim_frame,
         .last = step->last,
         .filled = step->filled,
-        .grounded = pawn->grounded,
         .collision = step->collision,
-        .position_cm = public_vec3(pawn->position_cm),
-        .eye_cm = public_vec3(pawn_camera(pawn).position_cm),
-        .velocity_cm_s = public_vec3(pawn->velocity_cm_s),
-        .goal_relative_cm = public_vec3(pawn_goal_relative_cm(pawn, scene)),
-        .pitch_deg = pawn->pitch_deg,
-        .yaw_deg = pawn->yaw_deg,
         .reward = step->reward,
         .state_hash = step->state_hash,
         .shots_fired = step->shots_fired,
@@ -63,7 +56,9 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         if (!pawn || !snapshot_apply(snapshot, &seat->scene, NULL))
             return error_input(error, "a snapshot does not fit its scene");
         seat->has_state = true;
-        seat->state = state_of(step, pawn, &seat->scene);
+        seat->pawn = *pawn;
+        seat->state = state_of(step);
+        client_describe_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
         queue_event(seat, SIMTRACE_EVENT_STATE);
     }

@@ -4,7 +4,7 @@
 #include "proto/recording_options.h"
 
 // A realtime action travels again with this many later ones, in case its packet is lost.
-#define REPEATS 3
+#define REPEATS 2
 
 void client_seat_announce(SimtraceSeat *seat)
 {

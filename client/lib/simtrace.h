@@ -168,6 +168,12 @@ SIMTRACE_API const char *simtrace_seat_episode_id(const SimtraceSeat *seat);
 // The newest that has arrived, which may be ahead of the events given so far.
 SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 
+// The state that the actions given so far will lead to, worked out here with the server's own
+// movement code. It lets a realtime seat act several frames ahead, so that no action is late. It is
+// exact unless a frame is filled or something else moves. Shots, reward, the hash and the end are
+// not predicted, and stay as in the newest state.
+SIMTRACE_API SimtraceState simtrace_seat_predict(const SimtraceSeat *seat);
+
 typedef struct SimtraceActor {
     const char *name;            // lasts as long as the seat
     SimtraceVec3 min_cm, max_cm; // the box around it, along the world's axes

@@ -1,6 +1,23 @@
 // What a seat can see of its world.
 #include "client/lib/client.h"
 #include "common/scene/raycast.h"
+#include "common/sim/movement.h"
+
+static SimtraceVec3 public_vec3(Vec3 v)
+{
+    return (SimtraceVec3){v.x, v.y, v.z};
+}
+
+void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state)
+{
+    state->grounded = pawn->grounded;
+    state->position_cm = public_vec3(pawn->position_cm);
+    state->eye_cm = public_vec3(pawn_camera(pawn).position_cm);
+    state->velocity_cm_s = public_vec3(pawn->velocity_cm_s);
+    state->goal_relative_cm = public_vec3(pawn_goal_relative_cm(pawn, scene));
+    state->pitch_deg = pawn->pitch_deg;
+    state->yaw_deg = pawn->yaw_deg;
+}
 
 void *simtrace_seat_user_data(const SimtraceSeat *seat)
 {
@@ -15,6 +32,18 @@ const char *simtrace_seat_episode_id(const SimtraceSeat *seat)
 const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat)
 {
     return &seat->state;
+}
+
+SimtraceState simtrace_seat_predict(const SimtraceSeat *seat)
+{
+    SimtraceState state = seat->state;
+    PawnState pawn = seat->pawn;
+    while (state.frame + 1 < seat->next_action_frame)
+        state.collision =
+            movement_step(&seat->scene, &pawn, &seat->actions[++state.frame % ACTION_WINDOW]);
+    if (state.frame > seat->state.frame)
+        client_describe_pawn(&pawn, &seat->scene, &state);
+    return state;
 }
 
 bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor)

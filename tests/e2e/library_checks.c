@@ -79,8 +79,13 @@ static void actions_may_be_given_ahead(SimtraceClient *client)
     for (int i = 0; i < 64; i++)
         CHECK(simtrace_act(seat, &FORWARD, &error));
     CHECK(!simtrace_act(seat, &FORWARD, &error));
+    SimtraceState predicted = simtrace_seat_predict(seat);
     for (int frame = 0; frame < 64; frame++)
         CHECK(next_event(client, SIMTRACE_EVENT_STATE).state.frame == frame);
+    const SimtraceState *actual = simtrace_seat_state(seat);
+    CHECK(predicted.frame == 63 && predicted.position_cm.x > 1000);
+    CHECK(predicted.position_cm.x == actual->position_cm.x &&
+          predicted.position_cm.y == actual->position_cm.y);
     CHECK(simtrace_act(seat, &FORWARD, &error));
 }
 

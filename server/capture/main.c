@@ -14,7 +14,7 @@
 #define DAEMON STDIN_FILENO
 #define READ_BYTES 65536
 // Answers go in groups, because each group wakes the daemon and then its bots.
-#define ANSWER_DELAY_NS (6 * NS_PER_MS)
+#define ANSWER_DELAY_NS (20 * NS_PER_MS)
 // On a busy machine the daemon's tick and its clients go first.
 #define NICENESS 5
 

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 
 // Enough to keep a worker busy, and few enough that an urgent job never waits long behind them.
-#define WORKER_JOBS_MAX 48
+#define WORKER_JOBS_MAX 160
 #define WORKER_PIXELS_MAX (WORKER_JOBS_MAX * 320 * 180)
 // While both kinds wait, urgent jobs get this many pixels for each that patient ones get.
 #define URGENT_SHARE 3

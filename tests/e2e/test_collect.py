@@ -115,6 +115,29 @@ def test_what_is_recorded_does_not_depend_on_the_number_of_bots(tmp_path):
     assert hashes_by_seed(tmp_path / "1") == hashes_by_seed(tmp_path / "16")
 
 
+def test_a_realtime_bot_plays_as_it_does_in_lockstep_until_a_frame_is_filled(tmp_path):
+    for pace in ("lockstep", "realtime"):
+        simtrace(
+            "collect",
+            tmp_path / pace,
+            "--episodes",
+            8,
+            "--noise",
+            0.2,
+            "--pace",
+            pace,
+            "--no-capture",
+        )
+    sql = """SELECT state_hash FROM frames f WHERE NOT EXISTS (
+                 SELECT 1 FROM frames WHERE episode_id = f.episode_id
+                 AND sim_frame <= f.sim_frame AND input_source = 'filled')"""
+    lockstep, realtime = (
+        {row["state_hash"] for row in query(tmp_path / pace, sql)}
+        for pace in ("lockstep", "realtime")
+    )
+    assert realtime <= lockstep and len(realtime) >= 8 * 6
+
+
 def test_frames_records_whole_episodes_until_there_are_enough(store):
     summary = simtrace_json("collect", store, "--frames", 2000, "--seed", 5, "--no-capture")
     assert 2000 <= summary["frames"] < 2000 + 2 * 180

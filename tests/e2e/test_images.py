@@ -1,6 +1,7 @@
 """The images on disk, judged by rays cast here from the stored rows and scenes."""
 
 import os
+import shutil
 import signal
 
 import msgpack
@@ -12,8 +13,10 @@ from PIL import Image
 from harness import (
     PATIENCE_S,
     SIMTRACE,
+    SIMTRACED,
     is_running,
     query,
+    run,
     scalar,
     simtrace,
     simtrace_json,
@@ -138,6 +141,26 @@ def test_a_worker_that_dies_is_replaced_and_no_image_is_lost(store, start_daemon
     assert_images_are_whole(store)
     daemon.kill()
     wait_for(lambda: not is_running(capture["worker_pids"][0]))
+
+
+def test_a_worker_that_freezes_is_replaced(store, start_daemon):
+    daemon = start_daemon("--workers", 1, "--size", "32x18")
+    os.kill(daemon.status()["capture"]["worker_pids"][0], signal.SIGSTOP)
+    simtrace("bots", "--server", daemon.address, "--episodes", 1)
+    assert daemon.status()["capture"]["restarts"] == 1
+    assert_images_are_whole(store)
+
+
+def test_a_worker_that_never_works_fails_the_episode_and_does_not_hang(store, tmp_path):
+    for program in (SIMTRACE, SIMTRACED):
+        shutil.copy(program, tmp_path)
+    collect = [tmp_path / "simtrace", "collect", store, "--episodes", 1]
+    assert "It belongs beside simtraced" in run(*collect, status=1).stderr
+
+    (tmp_path / "simtrace-capture").symlink_to(shutil.which("false"))
+    assert "simtrace-capture keeps failing" in run(*collect, status=1).stderr
+    assert scalar(store, "SELECT end_reason FROM episodes") == "capture_error"
+    assert "ended with status 1" in (store / "simtraced.log").read_text()
 
 
 def test_images_that_cannot_be_written_end_the_episode_and_are_recorded_as_dropped(store):

@@ -64,12 +64,11 @@ json_t *control_take(Bytes *received, Error *error)
 {
     error->kind = ERROR_NONE;
     const uint8_t *end = received->count ? memchr(received->items, '\n', received->count) : NULL;
-    if (!end) {
-        if (received->count > CONTROL_LINE_MAX_BYTES)
-            error_set(error, ERROR_INPUT, "a line is longer than %d bytes", CONTROL_LINE_MAX_BYTES);
+    size_t length = end ? (size_t)(end - received->items) : received->count;
+    if (length > CONTROL_LINE_MAX_BYTES)
+        error_set(error, ERROR_INPUT, "a line is longer than %d bytes", CONTROL_LINE_MAX_BYTES);
+    if (!end || error->kind != ERROR_NONE)
         return NULL;
-    }
-    size_t length = (size_t)(end - received->items);
     json_t *object = json_loadb((const char *)received->items, length, 0, NULL);
     bytes_consume(received, length + 1);
     if (json_is_object(object))

@@ -1,6 +1,7 @@
 #include "server/daemon/stream.h"
 
-#define READ_BYTES 16384
+// At most this much at a time, so that the handler can enforce its limits as the bytes come.
+#define READ_BYTES 65536
 
 typedef struct Write {
     uv_write_t request;
@@ -18,8 +19,7 @@ static void offer_buffer(uv_handle_t *pipe, size_t suggested_size, uv_buf_t *buf
     (void)suggested_size;
     Bytes *received = &CONTAINER_OF(pipe, Stream, pipe)->received;
     array_reserve(received, READ_BYTES);
-    *buffer = uv_buf_init((char *)received->items + received->count,
-                          (unsigned)(received->capacity - received->count));
+    *buffer = uv_buf_init((char *)received->items + received->count, READ_BYTES);
 }
 
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer)

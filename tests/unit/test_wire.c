@@ -1,4 +1,5 @@
 #include "common/base/random.h"
+#include "proto/control.h"
 #include "proto/scene_codec.h"
 #include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
@@ -110,12 +111,31 @@ TEST(a_damaged_scene_is_refused_or_has_finite_bounds)
     array_free(&bytes);
 }
 
+TEST(a_control_line_over_the_limit_is_refused_even_if_it_arrives_whole)
+{
+    for (size_t excess = 0; excess < 2; excess++) {
+        size_t length = CONTROL_LINE_MAX_BYTES + excess;
+        Bytes received = {memory_new(length + 1, 1), length + 1, length + 1};
+        memset(received.items, ' ', length);
+        received.items[0] = '{';
+        received.items[1] = '}';
+        received.items[length] = '\n';
+        Error error;
+        json_t *object = control_take(&received, &error);
+        assert_int_equal(object == NULL, excess);
+        assert_int_equal(error.kind, excess ? ERROR_INPUT : ERROR_NONE);
+        json_decref(object);
+        array_free(&received);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
         cmocka_unit_test(a_scene_decodes_to_the_same_course),
         cmocka_unit_test(a_damaged_scene_is_refused_or_has_finite_bounds),
+        cmocka_unit_test(a_control_line_over_the_limit_is_refused_even_if_it_arrives_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

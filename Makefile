@@ -139,15 +139,16 @@ demo: all
 	@rm -rf $(BUILD)/demo
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo
 
-test: all
+test: all build/venv-test/ready
 	@deploy/install-deps.sh test
 	@$(MAKE) $(UNIT_TESTS)
-	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' $(PYTHON) -m pytest \
-	    --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
+	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
+	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
 
-# A virtual environment, with the packages of the requirements file.
+# A virtual environment, with the packages of the requirements file. The tests' one also sees Debian's.
+build/venv-test/ready: VENV_FLAGS := --system-site-packages
 define virtual_environment
-	$(PYTHON) -m venv --clear $(@D)
+	$(PYTHON) -m venv --clear $(VENV_FLAGS) $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 endef

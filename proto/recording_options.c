@@ -23,7 +23,7 @@ static bool is_image_side(int64_t pixels)
     return pixels >= IMAGE_SIDE_MIN && pixels <= IMAGE_SIDE_MAX;
 }
 
-static bool parse_size(const char *text, CaptureSettings *settings, Error *error)
+bool capture_size_parse(const char *text, CaptureSettings *settings, Error *error)
 {
     char first[16];
     size_t length = strcspn(text, "xX");
@@ -44,7 +44,7 @@ bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setu
     if (options->no_capture && (options->size || options->capture_every))
         return error_input(error, "--no-capture cannot go with --size or --capture-every");
     setup->capture.every = (int32_t)options->capture_every;
-    return (!options->size || parse_size(options->size, &setup->capture, error)) &&
+    return (!options->size || capture_size_parse(options->size, &setup->capture, error)) &&
            user_text_copy(setup->tag, sizeof setup->tag, options->tag, "--tag", error);
 }
 

@@ -19,6 +19,9 @@ const Option *recording_options_table(RecordingOptions *options);
 // Sets the tag and the capture settings. What was not given stays empty or zero.
 bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);
 
+// Reads the WxH of --size.
+bool capture_size_parse(const char *text, CaptureSettings *settings, Error *error);
+
 // Takes from `defaults` what is zero in `settings`.
 CaptureSettings capture_settings_or(CaptureSettings settings, CaptureSettings defaults);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "client/cli/progress.h"
+#include "client/work/progress.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "client/cli/daemon_link.h"
-#include "client/cli/progress.h"
 #include "client/cli/selection.h"
+#include "client/work/progress.h"
 #include "common/base/text.h"
 
 static const Usage USAGE = {

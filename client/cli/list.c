@@ -1,6 +1,6 @@
 #include "client/cli/queries.sql.h"
-#include "client/cli/query.h"
 #include "client/cli/table.h"
+#include "client/dataset/read/query.h"
 #include "common/store/store.h"
 
 static const Usage USAGE = {

@@ -13,34 +13,93 @@ static const struct {
     {"collect", cli_collect, "record bot episodes into a store"},
     {"bots", cli_bots, "play bots on a running server"},
     {"replay", cli_replay, "run recorded inputs again and compare every frame"},
-    {"list", cli_list, "list a store's episodes"},
+    {"list", cli_list, "list the episodes"},
     {"show", cli_show, "show one episode"},
     {"sql", cli_sql, "query a store"},
+    {"validate", cli_validate, "check every row, image and hash"},
+    {"compare", cli_compare, "measure how far a replay is from its original"},
+    {"report", cli_report, "write an HTML report with a viewer"},
+    {"video", cli_video, "make an MP4 of one episode"},
+    {"render", cli_render, "draw an episode at any size, with segmentation"},
+    {"recapture", cli_recapture, "draw missing, dropped or damaged images again"},
+    {"export episodes", cli_export_episodes, "write episode folders, as Unreal SimTrace does"},
+    {"export transitions", cli_export_transitions, "write the training index"},
+    {"export webdataset", cli_export_webdataset, "write tar shards by split"},
+    {"export bundle", cli_export_bundle, "write one small file without images"},
+    {"export evidence", cli_export_evidence, "write a small folder that is fit to publish"},
+    {"import", cli_import, "merge bundles, stores and episode folders into a store"},
     {"delete", cli_delete, "delete episodes and their images"},
     {"status", cli_status, "show what a store's daemon is doing"},
     {"stop", cli_stop, "stop a store's daemon"},
 };
+
+static void print_commands(FILE *out, const char *prefix)
+{
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (strncmp(COMMANDS[i].name, prefix, strlen(prefix)) == 0)
+            fprintf(out, "  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+}
 
 static void print_help(FILE *out)
 {
     fputs("Usage: simtrace COMMAND [arguments]\n\n"
           "Records first-person play as training data that replays bit for bit.\n\nCommands:\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    print_commands(out, "");
     fputs("\nEach command has --help and --json.\n\nExample:\n  simtrace collect runs --episodes "
           "100\n",
           out);
 }
 
+static bool is_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+// Whether the word is the first of a command that has two, as `export` is.
+static bool is_group(const char *word)
+{
+    size_t length = strlen(word);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (strncmp(COMMANDS[i].name, word, length) == 0 && COMMANDS[i].name[length] == ' ')
+            return true;
+    return false;
+}
+
+static bool run_command(Call *call, const char *name, const char *group, Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (text_equal(name, COMMANDS[i].name))
+            return COMMANDS[i].run(call, error) || error->kind == ERROR_NONE;
+    return error_input(error, "unknown command %s. See: simtrace %s--help", name, group);
+}
+
+static bool run_group(Call *call, Error *error)
+{
+    char group[32], name[128];
+    TEXT_FORMAT(group, "%s ", call->argv[0]);
+    if (call->argc > 1 && is_help(call->argv[1])) {
+        printf("Usage: simtrace %sKIND [arguments]\n\n", group);
+        print_commands(stdout, group);
+        puts("\nEach has --help, with an example, and --json.");
+        return true;
+    }
+    if (call->argc == 1 || call->argv[1][0] == '-')
+        return error_input(error, "%sneeds a second word. See: simtrace %s--help", group, group);
+    call->argc--;
+    call->argv++;
+    TEXT_FORMAT(name, "%s%s", group, call->argv[0]);
+    return run_command(call, name, group, error);
+}
+
 static bool run(Call *call, Error *error)
 {
-    if (call->argc == 2 && text_equal(call->argv[0], "help")) {
-        call->argv[0] = call->argv[1];
-        call->argv[1] = "--help";
+    if (text_equal(call->argv[0], "help")) {
+        memmove(call->argv, call->argv + 1, (size_t)(call->argc - 1) * sizeof *call->argv);
+        call->argv[call->argc - 1] = "--help";
     }
     const char *name = call->argv[0];
-    if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help")) {
+    if (is_help(name)) {
         print_help(stdout);
         return true;
     }
@@ -48,13 +107,10 @@ static bool run(Call *call, Error *error)
         puts("simtrace " BUILD_VERSION " (" BUILD_REVISION ")");
         return true;
     }
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (text_equal(name, COMMANDS[i].name))
-            return COMMANDS[i].run(call, error) || error->kind == ERROR_NONE;
     if (name[0] == '-')
         return error_input(error, "unknown option %s before the command. See: simtrace --help",
                            name);
-    return error_input(error, "unknown command %s. See: simtrace --help", name);
+    return is_group(name) ? run_group(call, error) : run_command(call, name, "", error);
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
 #include "client/cli/daemon_link.h"
-#include "client/cli/progress.h"
 #include "client/cli/replay_results.h"
 #include "client/cli/selection.h"
-#include "client/dataset/trajectory.h"
+#include "client/dataset/read/trajectory.h"
+#include "client/work/progress.h"
 #include "common/base/text.h"
 #include "proto/recording_options.h"
 
@@ -101,7 +101,7 @@ static json_t *inputs_request(const Replays *replays, const FrameRows *frames)
 {
     json_t *inputs = json_array();
     array_for_each (frame, frames) {
-        const Action *action = &frame->action;
+        const RecordedAction *action = &frame->action;
         char hash[17];
         TEXT_FORMAT(hash, "%" PRIx64, frame->state_hash);
         json_array_append_new(inputs,

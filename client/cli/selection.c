@@ -1,7 +1,7 @@
 #include "client/cli/selection.h"
 
 #include "client/cli/queries.sql.h"
-#include "client/cli/query.h"
+#include "client/dataset/read/query.h"
 #include "common/base/text.h"
 #include "common/store/reader.h"
 #include "common/store/store.h"
@@ -85,6 +85,15 @@ bool selection_resolve(Selection *selection, const Call *call, Error *error)
         ok = add_named(selection, database, store, call->arguments.items[i], error);
     sqlite3_close(database);
     return ok;
+}
+
+bool selection_choice(const Selection *selection, const Call *call, size_t first_name,
+                      Choice *choice, Error *error)
+{
+    *choice = (Choice){call->arguments.items + first_name, call->arguments.count - first_name,
+                       selection->where};
+    return (choice->name_count > 0) + selection->all + (selection->where != NULL) <= 1 ||
+           error_input(error, "choose episodes in one way: by id, or with last, --all or --where");
 }
 
 void selection_free(Selection *selection)

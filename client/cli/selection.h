@@ -1,9 +1,8 @@
 // The EPISODES of a command: ids, `last`, --all or --where.
 #pragma once
 
-#include <sqlite3.h>
-
 #include "client/cli/call.h"
+#include "client/dataset/read/source.h"
 
 typedef struct Selection {
     bool all;
@@ -23,5 +22,17 @@ bool selection_check(const Selection *selection, const Call *call, Error *error)
 
 // Fills in `episode_ids`. --all and --where pass over episodes that are still recording.
 bool selection_resolve(Selection *selection, const Call *call, Error *error);
+
+// For a command whose episodes, if it names any, start at argument `first_name`. It chooses all if
+// the call chooses none, and fails if the call chooses in two ways. The choice borrows from the
+// call.
+bool selection_choice(const Selection *selection, const Call *call, size_t first_name,
+                      Choice *choice, Error *error);
+
+// The table entry of a command that takes --where alone.
+#define WHERE_OPTION(choice)                                                                       \
+    {                                                                                              \
+        "--where", "CONDITION", "only episodes that meet a SQL condition", .text = &(choice).where \
+    }
 
 void selection_free(Selection *selection);

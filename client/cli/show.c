@@ -1,7 +1,7 @@
 #include "client/cli/queries.sql.h"
-#include "client/cli/query.h"
 #include "client/cli/selection.h"
 #include "client/cli/table.h"
+#include "client/dataset/read/query.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/store.h"

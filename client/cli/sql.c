@@ -1,5 +1,5 @@
-#include "client/cli/query.h"
 #include "client/cli/table.h"
+#include "client/dataset/read/query.h"
 #include "common/store/store.h"
 
 static const Usage USAGE = {

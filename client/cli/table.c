@@ -1,6 +1,6 @@
 #include "client/cli/table.h"
 
-#include "client/cli/query.h"
+#include "client/dataset/read/query.h"
 #include "common/base/text.h"
 
 // The columns are as wide as these first rows need.

@@ -55,5 +55,13 @@ static inline void bytes_append(Bytes *bytes, const void *data, size_t size)
     bytes->count += size;
 }
 
+// Appends text, without its terminator.
+__attribute__((format(printf, 2, 3))) void bytes_format(Bytes *bytes, const char *format, ...);
+
+static inline void bytes_append_text(Bytes *bytes, const char *text)
+{
+    bytes_append(bytes, text, strlen(text));
+}
+
 // Removes the first `size` bytes.
 void bytes_consume(Bytes *bytes, size_t size);

@@ -28,6 +28,7 @@ typedef struct Field {
     size_t offset, size;
     const char *const *names; // of an enum's values, NULL-terminated
     bool required;            // in a message
+    bool nullable;            // in SQL, where NULL then reads as zero
 } Field;
 
 // The type comes from the member, so the two cannot disagree.

@@ -2,12 +2,20 @@
 
 #include "common/base/text.h"
 
-static const char *const SENSOR_FOLDERS[SENSOR_COUNT] = {"rgb", "depth"};
+const char *const SENSOR_NAMES[] = {"rgb", "depth", "segmentation", NULL};
 
 bool layout_is_episode_id(const char *text)
 {
-    static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyzTZ0123456789_-";
+    static const char ALLOWED[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     return strncmp(text, "episode_", 8) == 0 && text[strspn(text, ALLOWED)] == '\0';
+}
+
+ImageName layout_image_name(Sensor sensor, int32_t sim_frame)
+{
+    ImageName name;
+    TEXT_FORMAT(name.text, "%s/%06d.png", SENSOR_NAMES[sensor], sim_frame);
+    return name;
 }
 
 Path layout_episode_folder(const char *store, const char *episode_id)
@@ -20,14 +28,14 @@ Path layout_episode_folder(const char *store, const char *episode_id)
 Path layout_sensor_folder(const char *store, const char *episode_id, Sensor sensor)
 {
     char name[NAME_MAX];
-    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s", episode_id, SENSOR_FOLDERS[sensor]);
+    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s", episode_id, SENSOR_NAMES[sensor]);
     return path_join(store, name);
 }
 
 Path layout_image(const char *store, const char *episode_id, Sensor sensor, int32_t sim_frame)
 {
     char name[NAME_MAX];
-    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s/%06d.png", episode_id, SENSOR_FOLDERS[sensor],
-                sim_frame);
+    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s", episode_id,
+                layout_image_name(sensor, sim_frame).text);
     return path_join(store, name);
 }

@@ -13,11 +13,25 @@
 typedef enum Sensor {
     SENSOR_RGB,
     SENSOR_DEPTH,
+    SENSOR_SEGMENTATION,
     SENSOR_COUNT,
 } Sensor;
 
+// A store and an episode folder hold the first two.
+#define STORED_SENSOR_COUNT 2
+
+// Also the names of their folders. NULL-terminated.
+extern const char *const SENSOR_NAMES[];
+
 // Whether the text could be an episode's id, and so is safe as a folder's name.
 bool layout_is_episode_id(const char *text);
+
+// An image's path within its episode's folder: rgb/000042.png.
+typedef struct ImageName {
+    char text[32];
+} ImageName;
+
+ImageName layout_image_name(Sensor sensor, int32_t sim_frame);
 
 Path layout_episode_folder(const char *store, const char *episode_id);
 Path layout_sensor_folder(const char *store, const char *episode_id, Sensor sensor);

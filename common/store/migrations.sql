@@ -28,10 +28,11 @@ CREATE TABLE episodes (
     capture_dropped   INTEGER NOT NULL DEFAULT 0,
     shots_fired       INTEGER NOT NULL DEFAULT 0,
     shots_hit         INTEGER NOT NULL DEFAULT 0,
-    total_reward      REAL NOT NULL DEFAULT 0,
+    total_reward      REAL DEFAULT 0,
     image_bytes       INTEGER NOT NULL DEFAULT 0,
     started_utc       TEXT NOT NULL,
-    sim_version       INTEGER NOT NULL,
+    engine_version    TEXT NOT NULL,
+    sim_version       INTEGER NOT NULL, -- 0 if another engine recorded it
     render_version    INTEGER NOT NULL,
     git_revision      TEXT NOT NULL,
     scene_hash        TEXT NOT NULL,
@@ -58,6 +59,7 @@ CREATE TABLE frame_rows (
     vx_cm_s REAL, vy_cm_s REAL, vz_cm_s REAL,
     goal_forward_cm REAL, goal_right_cm REAL, goal_up_cm REAL,
     collision INTEGER, reward REAL, frame_time_ms REAL, state_hash INTEGER, grounded INTEGER,
+    roll_deg REAL,
     PRIMARY KEY (episode_key, sim_frame)
 ) WITHOUT ROWID;
 
@@ -87,8 +89,10 @@ SELECT episode_id, sim_frame,
        move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed,
        CASE WHEN filled THEN 'filled' ELSE 'client' END AS input_source,
        x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
-       goal_forward_cm, goal_right_cm, goal_up_cm, collision, reward, frame_time_ms,
-       printf('%016x', state_hash) AS state_hash, grounded
+       goal_forward_cm, goal_right_cm, goal_up_cm, collision,
+       CASE WHEN sim_version THEN reward END AS reward, frame_time_ms,
+       CASE WHEN sim_version THEN printf('%016x', state_hash) END AS state_hash,
+       CASE WHEN sim_version THEN grounded END AS grounded, roll_deg
 FROM episodes JOIN frame_rows USING (episode_key);
 
 CREATE VIEW events AS
@@ -101,5 +105,5 @@ SELECT episode_id, sim_frame, dropped,
            AS rgb_path,
        CASE WHEN NOT dropped THEN printf('episodes/%s/depth/%06d.png', episode_id, sim_frame) END
            AS depth_path,
-       CASE WHEN NOT dropped THEN printf('%016x', pixel_hash) END AS pixel_hash
+       CASE WHEN sim_version AND NOT dropped THEN printf('%016x', pixel_hash) END AS pixel_hash
 FROM episodes JOIN capture_rows USING (episode_key);

@@ -20,42 +20,79 @@ bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episo
     return found;
 }
 
-static bool read_frames(sqlite3 *database, const EpisodeRow *episode, FrameRows *frames,
-                        Error *error)
+// Appends each result of a query over one episode to `rows`, an Array of the fields' struct.
+#define READ_ROWS(rows, sql, fields, keep)                                                   \
+    do {                                                                                     \
+        Statement query;                                                                     \
+        if (statement_prepare(&query, database, sql, fields, error)) {                       \
+            statement_set_episode(&query, episode->episode_key);                             \
+            for (__typeof__(*(rows)->items) row = {0}; statement_next(&query, &row, error);) \
+                array_push(rows, keep);                                                      \
+        }                                                                                    \
+        statement_finalize(&query);                                                          \
+    } while (0)
+
+static bool read_frames(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
 {
-    int32_t count = 0;
-    Statement query;
-    if (statement_prepare(&query, database, SQL_SELECT_FRAMES, FRAME_FIELDS, error)) {
-        statement_set_episode(&query, episode->episode_key);
-        FrameRow frame = {0};
-        for (; statement_next(&query, &frame, error) && frame.sim_frame == count; count++)
-            array_push(frames, frame);
-    }
-    statement_finalize(&query);
-    if (error->kind != ERROR_NONE)
-        return error_failed(error, "frame %d cannot be read: %s", count, error->message);
-    if (count < episode->frame_count)
-        return error_failed(error, "frame %d is missing from the store", count);
-    return true;
+    READ_ROWS(&rows->frames, SQL_SELECT_FRAMES, FRAME_FIELDS, row);
+    return error->kind == ERROR_NONE ||
+           error_failed(error, "frame %zu cannot be read: %s", rows->frames.count, error->message);
+}
+
+static EventRow with_own_data(EventRow event)
+{
+    event.data = text_duplicate(event.data);
+    return event;
 }
 
 static bool read_events(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
 {
-    Statement query;
-    if (statement_prepare(&query, database, SQL_SELECT_EVENTS, EVENT_FIELDS, error)) {
-        statement_set_episode(&query, episode->episode_key);
-        for (EventRow event = {0}; statement_next(&query, &event, error);) {
-            event.data = text_duplicate(event.data);
-            array_push(&rows->events, event);
-        }
-    }
-    statement_finalize(&query);
+    READ_ROWS(&rows->events, SQL_SELECT_EVENTS, EVENT_FIELDS, with_own_data(row));
     return error->kind == ERROR_NONE ||
            error_failed(error, "an event cannot be read: %s", error->message);
 }
 
+static bool read_views(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
+{
+    READ_ROWS(&rows->captures, SQL_SELECT_CAPTURES, CAPTURE_FIELDS, row);
+    if (error->kind == ERROR_NONE)
+        READ_ROWS(&rows->actors, SQL_SELECT_ACTORS, ACTOR_FIELDS, row);
+    return error->kind == ERROR_NONE;
+}
+
+static bool read_scene(sqlite3 *database, Episode *episode, Error *error)
+{
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_SCENE, EPISODE_FIELDS, error)) {
+        statement_bind(&query, &episode->row);
+        if (statement_next(&query, &episode->row, error)) {
+            const void *data = sqlite3_column_blob(query.handle, 0);
+            bytes_append(&episode->scene, data, (size_t)sqlite3_column_bytes(query.handle, 0));
+        }
+    }
+    statement_finalize(&query);
+    return error->kind == ERROR_NONE;
+}
+
+bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode, Error *error)
+{
+    *episode = (Episode){0};
+    return reader_episode(database, episode_id, &episode->row, error) &&
+           read_frames(database, &episode->row, &episode->rows, error) &&
+           read_events(database, &episode->row, &episode->rows, error) &&
+           read_views(database, &episode->row, &episode->rows, error) &&
+           read_scene(database, episode, error);
+}
+
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
 {
-    return read_frames(database, episode, &rows->frames, error) &&
-           read_events(database, episode, rows, error);
+    if (!read_frames(database, episode, rows, error))
+        return false;
+    int32_t count = 0;
+    while ((size_t)count < rows->frames.count && rows->frames.items[count].sim_frame == count)
+        count++;
+    rows->frames.count = (size_t)count;
+    if (count < episode->frame_count)
+        return error_failed(error, "frame %d is missing from the store", count);
+    return read_events(database, episode, rows, error);
 }

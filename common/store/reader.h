@@ -4,10 +4,16 @@
 #include <sqlite3.h>
 
 #include "common/base/error.h"
-#include "common/store/rows.h"
+#include "common/store/episode.h"
 
 // An unknown id fails with ERROR_INPUT, and any other failure with ERROR_FAILED.
 bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episode, Error *error);
 
-// Appends the episode's frames and events, in order. Fails if a frame is missing.
+// Reads all that is stored of an episode, as it is: gaps and all. Call it inside a transaction,
+// and free the episode in any case. Fails as reader_episode does.
+bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode,
+                          Error *error);
+
+// Fills an empty batch with the episode's frames and events, in order.
+// Fails if a frame is missing.
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error);

@@ -54,7 +54,7 @@ void recovery_remove_stray_images(sqlite3 *database, const char *store, const ch
     Statement query;
     if (statement_prepare(&query, database, SQL_SELECT_WRITTEN_CAPTURE, CAPTURE_FIELDS, &error)) {
         statement_set_episode(&query, episode.episode_key);
-        for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
             Path folder = layout_sensor_folder(store, episode_id, sensor);
             remove_stray_files(&query, folder.text);
         }

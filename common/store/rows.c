@@ -3,6 +3,7 @@
 const char *const MODE_NAMES[] = {"bot", "human", "input-replay", NULL};
 const char *const PACE_NAMES[] = {"lockstep", "realtime", NULL};
 const char *const STATUS_NAMES[] = {"recording", "complete", "incomplete", NULL};
+const char *const COMBAT_EVENT_NAMES[] = {"fire", "shot", "hit", "miss", NULL};
 
 #define STATE_FIELDS(prefix, Row, state)                        \
     FIELD_AS(prefix "x_cm", Row, state.position_cm.x),          \
@@ -35,6 +36,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD(EpisodeRow, first_world_frame),
     FIELD(EpisodeRow, parent_episode_id),
     FIELD(EpisodeRow, started_utc),
+    FIELD(EpisodeRow, engine_version),
     FIELD(EpisodeRow, sim_version),
     FIELD(EpisodeRow, render_version),
     FIELD(EpisodeRow, git_revision),
@@ -51,7 +53,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD(EpisodeRow, capture_dropped),
     FIELD(EpisodeRow, shots_fired),
     FIELD(EpisodeRow, shots_hit),
-    FIELD(EpisodeRow, total_reward),
+    FIELD(EpisodeRow, total_reward, .nullable = true),
     FIELD(EpisodeRow, image_bytes),
     {0},
 };
@@ -67,6 +69,7 @@ const Field FRAME_FIELDS[] = {
     FIELD(FrameRow, filled),
     FIELD(FrameRow, state_hash),
     STATE_FIELDS("", FrameRow, state),
+    FIELD(FrameRow, roll_deg),
     FIELD_AS("goal_forward_cm", FrameRow, goal_relative_cm.x),
     FIELD_AS("goal_right_cm", FrameRow, goal_relative_cm.y),
     FIELD_AS("goal_up_cm", FrameRow, goal_relative_cm.z),
@@ -110,6 +113,19 @@ const Field ACTOR_FIELDS[] = {
     FIELD_AS("scale_z", ActorRow, pose.scale.z),
     {0},
 };
+
+RecordedAction recorded_action_from(Action action)
+{
+    return (RecordedAction){action.move_right, action.move_forward, action.look_yaw,
+                            action.look_pitch, action.jump,         action.fire};
+}
+
+bool recorded_action_to(const RecordedAction *recorded, Action *action)
+{
+    const double axes[] = {recorded->move_right, recorded->move_forward, recorded->look_yaw,
+                           recorded->look_pitch};
+    return action_from_numbers(axes, recorded->jump, recorded->fire, action);
+}
 
 size_t row_batch_count(const RowBatch *batch)
 {

@@ -55,14 +55,15 @@ typedef struct EpisodeRow {
     char episode_id[ID_SIZE];
     EpisodeSetup setup;
     char client_name[NAME_SIZE];
-    char course_hash[17];
+    char course_hash[NAME_SIZE];
     char scene_hash[65];
     char match_id[ID_SIZE];
     PawnId pawn;
     int32_t first_world_frame;
     char parent_episode_id[ID_SIZE];
     char started_utc[32];
-    int32_t sim_version, render_version;
+    char engine_version[TAG_SIZE];
+    int32_t sim_version, render_version; // both 0 in a foreign episode
     char git_revision[NAME_SIZE];
     Intrinsics intrinsics;
     PawnState start;
@@ -76,16 +77,38 @@ typedef struct EpisodeRow {
     int64_t image_bytes;
 } EpisodeRow;
 
+// A foreign episode came from another engine. It has no scene, state hashes, pixel hashes or
+// reward, so it can be queried and trained on, but neither replayed exactly nor drawn.
+static inline bool episode_is_foreign(const EpisodeRow *episode)
+{
+    return episode->sim_version == 0;
+}
+
+// An Action, with room for the doubles that Unreal records.
+typedef struct RecordedAction {
+    double move_right, move_forward;
+    double look_yaw, look_pitch;
+    bool jump, fire;
+} RecordedAction;
+
+RecordedAction recorded_action_from(Action action);
+// As action_from_numbers.
+bool recorded_action_to(const RecordedAction *recorded, Action *action);
+
 typedef struct FrameRow {
     int32_t sim_frame;
-    Action action;
+    RecordedAction action;
     bool filled, collision;
     PawnState state;
+    double roll_deg; // our pawns never roll
     Vec3 goal_relative_cm;
     double reward;
     double frame_time_ms;
     uint64_t state_hash;
 } FrameRow;
+
+// The events of a shot: fire, shot, and then hit or miss. NULL-terminated.
+extern const char *const COMBAT_EVENT_NAMES[];
 
 typedef struct EventRow {
     int32_t sim_frame, sequence;

@@ -116,6 +116,10 @@ static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void
         FIELD_VALUE(const char *, row, field) = (const char *)sqlite3_column_text(handle, index);
         return type == SQLITE_TEXT;
     }
+    if (type == SQLITE_NULL && field->nullable) {
+        memset(&FIELD_VALUE(char, row, field), 0, field->size);
+        return true;
+    }
     int64_t integer = sqlite3_column_int64(handle, index);
     switch (field->type) {
     case FIELD_BOOL:

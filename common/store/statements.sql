@@ -12,20 +12,21 @@ PRAGMA journal_size_limit = 33554432;  -- shrink the log again after a long read
 PRAGMA cache_size = -16384;
 
 -- name: insert_scene
-INSERT OR IGNORE INTO scenes VALUES (:scene_hash, $data);
+INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data WHERE :scene_hash != '';
 
 -- name: insert_episode
 INSERT INTO episodes (
     episode_id, mode, client_name, tag, settings, scenario, seed, course_hash, match_id,
     first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
-    git_revision, scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
+    engine_version, git_revision,
+    scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded
 ) VALUES (
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :seed, :course_hash, :match_id,
     :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
-    :sim_version, :render_version,
-    :git_revision, :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
+    :sim_version, :render_version, :engine_version, :git_revision,
+    :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded
 );
@@ -35,7 +36,7 @@ UPDATE episodes
 SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame_count,
     filled_frames = :filled_frames, capture_frames = :capture_frames,
     capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
-    total_reward = :total_reward, image_bytes = :image_bytes
+    total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
 -- name: insert_frame
@@ -44,7 +45,7 @@ INSERT INTO frame_rows VALUES (
     :move_right, :move_forward, :look_yaw, :look_pitch, :jump_pressed, :fire_pressed, :filled,
     :x_cm, :y_cm, :z_cm, :pitch_deg, :yaw_deg, :vx_cm_s, :vy_cm_s, :vz_cm_s,
     :goal_forward_cm, :goal_right_cm, :goal_up_cm,
-    :collision, :reward, :frame_time_ms, :state_hash, :grounded
+    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg
 );
 
 -- name: insert_event
@@ -99,6 +100,17 @@ SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 -- name: select_events
 SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data
 FROM event_rows WHERE episode_key = $episode ORDER BY sim_frame, sequence;
+
+-- name: select_captures
+SELECT * FROM capture_rows WHERE episode_key = $episode ORDER BY sim_frame;
+
+-- name: select_actors
+SELECT actor_frames.* FROM episodes JOIN actor_frames USING (match_id)
+WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
+ORDER BY world_frame, actor_id;
+
+-- name: select_scene
+SELECT data FROM scenes WHERE scene_hash = :scene_hash;
 
 -- name: select_written_capture
 SELECT sim_frame FROM capture_rows

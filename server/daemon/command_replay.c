@@ -58,6 +58,12 @@ static bool read_parent(sqlite3 *database, Replay *replay, Error *error)
         return false;
     if (parent->status == STATUS_RECORDING)
         return error_failed(error, "it is still recording");
+    if (episode_is_foreign(parent))
+        return error_failed(error,
+                            "it was imported from another engine (%s), and cannot be replayed "
+                            "exactly. To play its inputs here, give its trajectory.jsonl to "
+                            "`simtrace replay --inputs`",
+                            parent->engine_version);
     if (parent->sim_version != SIM_VERSION)
         return error_failed(error,
                             "it was recorded with sim_version %d and this server has %d. "
@@ -105,14 +111,16 @@ static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         FrameRow frame = {.sim_frame = (int32_t)i};
-        double axes[4];
+        RecordedAction *action = &frame.action;
         int jump, fire;
         const char *hash;
-        if (json_unpack(json_array_get(inputs, i), "[FFFFbbs]", &axes[0], &axes[1], &axes[2],
-                        &axes[3], &jump, &fire, &hash) != 0 ||
-            !action_from_numbers(axes, jump, fire, &frame.action))
+        if (json_unpack(json_array_get(inputs, i), "[FFFFbbs]", &action->move_right,
+                        &action->move_forward, &action->look_yaw, &action->look_pitch, &jump, &fire,
+                        &hash) != 0)
             return error_input(
                 error, "input %zu must be [right, forward, yaw, pitch, jump, fire, hash]", i);
+        action->jump = jump;
+        action->fire = fire;
         frame.state_hash = strtoull(hash, NULL, 16);
         array_push(&replay->record.frames, frame);
     }

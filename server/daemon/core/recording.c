@@ -201,6 +201,7 @@ Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World 
                      row->episode_id);
     recorder_format_now(recorder, row->started_utc, sizeof row->started_utc);
     scene_hash_of(scene, row->scene_hash);
+    TEXT_COPY(row->engine_version, "SimTrace " BUILD_VERSION);
     TEXT_COPY(row->git_revision, BUILD_REVISION);
     row->sim_version = SIM_VERSION;
     row->render_version = RENDER_VERSION;

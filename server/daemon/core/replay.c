@@ -99,7 +99,9 @@ static void queue_next_action(Replay *replay, Seat *seat)
         return;
     }
     const FrameRow *frame = &replay->record.frames.items[next];
-    seat_queue_action(seat, replay->frames_played, &frame->action);
+    Action action;
+    recorded_action_to(&frame->action, &action); // check_actions has seen it
+    seat_queue_action(seat, replay->frames_played, &action);
     seat->repeats_filled_frame = frame->filled;
 }
 
@@ -135,11 +137,10 @@ static void on_seat_event(void *object, const SeatEvent *event)
 static bool check_actions(FrameRows *frames, Error *error)
 {
     array_for_each (frame, frames) {
-        Action *action = &frame->action;
-        const double axes[] = {action->move_right, action->move_forward, action->look_yaw,
-                               action->look_pitch};
-        if (!action_from_numbers(axes, action->jump, action->fire, action))
+        Action action;
+        if (!recorded_action_to(&frame->action, &action))
             return error_input(error, "frame %d has an input that is not finite", frame->sim_frame);
+        frame->action = recorded_action_from(action);
     }
     return true;
 }

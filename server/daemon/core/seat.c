@@ -98,9 +98,10 @@ bool seat_is_ready(const Seat *seat)
 
 Action seat_take_action(Seat *seat)
 {
-    seat->frame.filled =
-        !input_queue_take(&seat->inputs, &seat->frame.action) || seat->repeats_filled_frame;
-    return seat->frame.action;
+    Action action;
+    seat->frame.filled = !input_queue_take(&seat->inputs, &action) || seat->repeats_filled_frame;
+    seat->frame.action = recorded_action_from(action);
+    return action;
 }
 
 void seat_record_frame(Seat *seat)

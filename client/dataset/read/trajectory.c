@@ -1,4 +1,4 @@
-#include "client/dataset/trajectory.h"
+#include "client/dataset/read/trajectory.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -46,13 +46,14 @@ static bool read_row(const json_t *row, FrameRow *frame, Error *error)
     // Recordings of schema 1 had no shots.
     bool may_lack_fire = json_number_value(json_object_get(row, "schema_version")) == 1 &&
                          !json_object_get(row, "fire_pressed");
-    return read_pair(row, "move_input", axes, error) &&
-           read_pair(row, "look_input", axes + 2, error) &&
-           read_flag(row, "jump_pressed", &jump, error) &&
-           (may_lack_fire || read_flag(row, "fire_pressed", &fire, error)) &&
-           read_hash(row, &frame->state_hash, error) &&
-           (action_from_numbers(axes, jump, fire, &frame->action) ||
-            error_input(error, "an input is not finite"));
+    bool ok = read_pair(row, "move_input", axes, error) &&
+              read_pair(row, "look_input", axes + 2, error) &&
+              read_flag(row, "jump_pressed", &jump, error) &&
+              (may_lack_fire || read_flag(row, "fire_pressed", &fire, error)) &&
+              read_hash(row, &frame->state_hash, error);
+    if (ok)
+        frame->action = (RecordedAction){axes[0], axes[1], axes[2], axes[3], jump, fire};
+    return ok;
 }
 
 static bool read_line(const char *line, size_t length, FrameRows *frames, Error *error)

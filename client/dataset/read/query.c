@@ -1,4 +1,4 @@
-#include "client/cli/query.h"
+#include "client/dataset/read/query.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "client/cli/progress.h"
+#include "client/work/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>

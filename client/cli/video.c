@@ -1,0 +1,7 @@
+#include "client/cli/call.h"
+
+bool cli_video(Call *call, Error *error)
+{
+    (void)call;
+    return error_input(error, "this command is not written yet");
+}

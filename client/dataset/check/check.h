@@ -1,0 +1,21 @@
+// The rules that an episode must meet, whatever it was read from (docs/validation.md). Each check
+// adds to the findings.
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// Frames, shots, totals, the scene and which images were due. Returns whether there is no error so
+// far. After that, frame i is at index i, the row's totals are true, every number is finite, each
+// event's data is a JSON object, and the scene decodes and has each actor that moved.
+// An `incomplete` episode passes, with a warning.
+bool check_rows(Reading *reading);
+
+// Decodes every image, on the idle cores, and finds those that are missing, dropped, damaged or
+// named by no row. Returns whether there is no error so far.
+bool check_images(Reading *reading);
+
+// Reads an episode and runs both checks. Returns whether it is valid.
+bool check_episode(const Source *source, const char *name, Reading *reading);
+
+// What concerns no single episode: a store's database and stray folders.
+void check_source(const Source *source, Findings *findings);

@@ -1,0 +1,18 @@
+// An episode's world, put back as it was at any frame from the stored states, without simulating.
+#pragma once
+
+#include "common/base/error.h"
+#include "common/store/episode.h"
+
+// One thread may use it at a time.
+typedef struct Stage Stage;
+
+// Borrows the episode, which has passed check_rows. Fails, saying why, if it is foreign.
+Stage *stage_create(const Episode *episode, Error *error);
+void stage_destroy(Stage *stage);
+
+// Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
+const Scene *stage_seek(Stage *stage, int32_t sim_frame);
+
+// Draws the pawn's view at the image's size.
+void stage_draw(Stage *stage, int32_t sim_frame, Image *image);

@@ -1,0 +1,11 @@
+// An episode as an MP4 of RGB, depth, inputs and events, made by the ffmpeg program.
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// Fails, saying how to install it, if ffmpeg is not on the PATH.
+bool video_check_ffmpeg(Error *error);
+
+// The episode has passed check_rows. A size of zero means the default. The video holds no path, tag
+// or player's name. Creates or replaces the file, so give it an Output's draft.
+bool video_write(const Reading *reading, CaptureSettings size, const char *path, Error *error);

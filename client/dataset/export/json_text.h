@@ -1,0 +1,22 @@
+// Appends JSON as text, for files with millions of lines, where building a tree for each is too
+// slow.
+#pragma once
+
+#include <jansson.h>
+
+#include "common/store/episode.h"
+
+// The text must be UTF-8.
+void json_text_string(Bytes *out, const char *text);
+
+// Finite numbers, which read back as floats with the same bits. The second has no brackets.
+void json_text_number(Bytes *out, double value);
+void json_text_numbers(Bytes *out, const double *values, size_t count);
+
+// A frame's shot as the list `combat_events`. *next_event is an index into the episode's events,
+// which starts at 0 and moves on, so frames must be asked for in order.
+void json_text_combat_events(Bytes *out, const Episode *episode, int32_t sim_frame,
+                             size_t *next_event);
+
+// A whole document, indented, with a final newline.
+void json_text_document(Bytes *out, const json_t *document);

@@ -1,0 +1,71 @@
+// The one reader of recordings. A source is a store, a bundle, an episode folder or a folder of
+// episode folders, and every tool sees the same Episode whichever it is.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "client/dataset/read/findings.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/store/episode.h"
+
+typedef enum SourceKind {
+    SOURCE_STORE,
+    SOURCE_FOLDERS,
+    SOURCE_BUNDLE,
+} SourceKind;
+
+// Which episodes. A zeroed one means all that have ended.
+typedef struct Choice {
+    const char *const *names; // ids, or "last"
+    size_t name_count;
+    const char *where; // a SQL condition on episodes
+} Choice;
+
+typedef struct Source {
+    const char *path;
+    SourceKind kind;
+    Path root;           // holds a folder for each episode; empty for a bundle
+    Array(char *) names; // of the chosen episodes: as they were given, or else oldest first
+    struct SourceAccess *access;
+} Source;
+
+// One episode as it was read.
+typedef struct Reading {
+    const Source *source;
+    char name[NAME_MAX + 1]; // its id, or its folder's name
+    Path folder;             // holds rgb/ and depth/; empty in a bundle
+
+    // If false, a finding says why, and the episode holds nothing that can be used. If true it may
+    // still be invalid, with gaps in its frames for instance: see check.h.
+    bool was_read;
+    Episode episode;
+    Findings findings;
+
+    // Of a folder only.
+    Array(int32_t) lines; // of each frame in trajectory.jsonl
+    Sha256Text manifest_sha256, trajectory_sha256;
+} Reading;
+
+// Borrows `path`. Fails with ERROR_INPUT if it is no source or the choice is wrong. To choose no
+// episode is no failure. Close the source even if this fails, and do not move it.
+bool source_open(Source *source, const char *path, Choice choice, Error *error);
+void source_close(Source *source);
+
+// For commands that take only a STORE: fails, as source_open does, on any other source.
+bool source_open_store(Source *source, const char *path, Choice choice, Error *error);
+
+// Whether the source has the episode, chosen or not. Any thread may call this and source_read.
+bool source_has(const Source *source, const char *name);
+
+// Replaces `reading`, which starts zeroed, with any episode of the source. Returns `was_read`.
+bool source_read(const Source *source, const char *name, Reading *reading);
+void reading_free(Reading *reading);
+
+// Whether there is no error so far. If there is, reports the first, with its place and the command
+// that mends it, as an error of that kind.
+bool reading_is_valid(const Reading *reading, ErrorKind kind, Error *error);
+
+// Reads a file of the episode's folder. It refuses one that a link puts outside that folder.
+bool reading_load_file(const Reading *reading, const char *name, size_t max_bytes, Bytes *bytes,
+                       Error *error);

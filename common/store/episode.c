@@ -1,0 +1,81 @@
+#include "common/store/episode.h"
+
+void episode_free(Episode *episode)
+{
+    row_batch_free(&episode->rows);
+    array_free(&episode->scene);
+    *episode = (Episode){0};
+}
+
+static int compare_capture(const void *sim_frame, const void *capture)
+{
+    int32_t a = *(const int32_t *)sim_frame, b = ((const CaptureRow *)capture)->sim_frame;
+    return (a > b) - (a < b);
+}
+
+const CaptureRow *episode_find_capture(const Episode *episode, int32_t sim_frame)
+{
+    const RowBatch *rows = &episode->rows;
+    if (rows->captures.count == 0)
+        return NULL;
+    return bsearch(&sim_frame, rows->captures.items, rows->captures.count, sizeof(CaptureRow),
+                   compare_capture);
+}
+
+void episode_forget_images(Episode *episode)
+{
+    array_free(&episode->rows.captures);
+    episode_set_images(episode, (CaptureSettings){0});
+}
+
+void episode_set_images(Episode *episode, CaptureSettings settings)
+{
+    EpisodeRow *row = &episode->row;
+    row->setup.capture = settings;
+    row->intrinsics = image_intrinsics(settings.width, settings.height);
+    row->capture_frames = row->capture_dropped = 0;
+    row->image_bytes = 0;
+    array_for_each (capture, &episode->rows.captures) {
+        ++*(capture->dropped ? &row->capture_dropped : &row->capture_frames);
+        row->image_bytes += capture->image_bytes;
+    }
+}
+
+// A field that is zero or empty is passed over, so that a column added later changes no digest.
+static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const void *row)
+{
+    static const uint64_t ZERO = 0;
+    scratch->count = 0;
+    for (const Field *field = fields; field->name; field++) {
+        const char *value = &FIELD_VALUE(char, row, field);
+        if (field->type == FIELD_STRING)
+            value = FIELD_VALUE(const char *, row, field);
+        bool is_text = field->type == FIELD_TEXT || field->type == FIELD_STRING;
+        if (is_text ? value[0] == '\0' : memcmp(value, &ZERO, field->size) == 0)
+            continue;
+        bytes_append(scratch, field->name, strlen(field->name) + 1);
+        bytes_append(scratch, value, is_text ? strlen(value) + 1 : field->size);
+    }
+    array_push(scratch, '\n');
+    sha256_add(digest, bytes_span(scratch));
+}
+
+Sha256Text episode_digest(const Episode *episode)
+{
+    Episode played = {.row = episode->row};
+    episode_forget_images(&played);
+    played.row.episode_key = played.row.render_version = 0;
+
+    Sha256 digest = sha256_start();
+    Bytes scratch = {0};
+    add_row(&digest, &scratch, EPISODE_FIELDS, &played.row);
+    array_for_each (frame, &episode->rows.frames)
+        add_row(&digest, &scratch, FRAME_FIELDS, frame);
+    array_for_each (event, &episode->rows.events)
+        add_row(&digest, &scratch, EVENT_FIELDS, event);
+    array_for_each (actor, &episode->rows.actors)
+        add_row(&digest, &scratch, ACTOR_FIELDS, actor);
+    sha256_add(&digest, bytes_span(&episode->scene));
+    array_free(&scratch);
+    return sha256_finish(&digest);
+}

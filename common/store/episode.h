@@ -1,0 +1,32 @@
+// All that a store holds of one episode, apart from its image files.
+#pragma once
+
+#include "common/base/sha256.h"
+#include "common/store/rows.h"
+
+// What one episode may hold when it comes from outside. The frames are four hours.
+#define EPISODE_FRAMES_MAX 432000
+
+typedef struct Episode {
+    EpisodeRow row;
+    RowBatch
+        rows;    // each array in order of frame; `actors` covers the match up to the episode's end
+    Bytes scene; // encoded; empty if the episode is foreign
+} Episode;
+
+// Leaves it zeroed.
+void episode_free(Episode *episode);
+
+// Returns NULL if no image was due at the frame.
+const CaptureRow *episode_find_capture(const Episode *episode, int32_t sim_frame);
+
+// Makes it an episode without images.
+void episode_forget_images(Episode *episode);
+
+// Takes its capture rows as they now are, at these settings, and sets the totals to match.
+void episode_set_images(Episode *episode, CaptureSettings settings);
+
+// Covers what was played: the row, frames, events, actors and scene. It leaves out the images,
+// which are derived and can be drawn anew, and the store's key. So it is the same wherever the
+// episode has been copied to.
+Sha256Text episode_digest(const Episode *episode);

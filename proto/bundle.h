@@ -1,4 +1,4 @@
-// Episodes in one small file, without their images (docs/formats.md). An episode folder's replay
+// Episodes in one small file, without their images (docs/bundles.md). An episode folder's replay
 // archive is a bundle of one episode.
 #pragma once
 
@@ -11,6 +11,9 @@
 void bundle_put_start(Bytes *out);
 void bundle_put_episode(Bytes *out, const Episode *episode);
 void bundle_put_end(Bytes *out, size_t episode_count);
+
+// Whether the episode would read back: its id, texts and size are within bounds. If not, says why.
+bool bundle_can_hold(const Episode *episode, Error *error);
 
 // Reading. The file may come from anyone.
 
@@ -27,7 +30,7 @@ void bundle_close(Bundle *bundle);
 size_t bundle_count(const Bundle *bundle);
 // It passes layout_is_episode_id, and no other episode of the bundle has it.
 const char *bundle_episode_id(const Bundle *bundle, size_t index);
-// Returns bundle_count if the id is not there. Its time does not grow with the bundle.
+// Returns bundle_count if the id is not there. It is a binary search.
 size_t bundle_find(const Bundle *bundle, const char *episode_id);
 
 // Any thread may call it. Fails with ERROR_INPUT if the episode's bytes are damaged. The rows have

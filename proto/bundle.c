@@ -1,0 +1,291 @@
+#include "proto/bundle.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "proto/episode_codec.h"
+
+#define MAGIC "SIMTRACE BUNDLE\n"
+#define MAGIC_SIZE (sizeof MAGIC - 1)
+#define BUNDLE_VERSION 1
+#define START_SIZE (MAGIC_SIZE + sizeof(uint32_t))
+
+// Most of the bytes are the noise in doubles, so that higher levels cost time and gain little.
+#define COMPRESSION_LEVEL 3
+
+#define COPY_IT_AGAIN "Copy or export it again"
+
+typedef struct Record {
+    char episode_id[ID_SIZE];
+    size_t offset, size; // of its zstd frame
+} Record;
+
+struct Bundle {
+    char *path;
+    int descriptor;
+    size_t file_size;
+    Array(Record) records;
+    const Record **by_id;
+};
+
+// Writing
+
+static void put_number(Bytes *out, size_t value)
+{
+    uint32_t number = (uint32_t)value;
+    bytes_append(out, &number, sizeof number);
+}
+
+// A record's number is its size. The end has no id, and its number counts the records.
+static void put_head(Bytes *out, const char *episode_id, size_t number)
+{
+    array_push(out, (uint8_t)strlen(episode_id));
+    bytes_append_text(out, episode_id);
+    put_number(out, number);
+}
+
+void bundle_put_start(Bytes *out)
+{
+    bytes_append_text(out, MAGIC);
+    put_number(out, BUNDLE_VERSION);
+}
+
+static Bytes compress_record(Span plain)
+{
+    Bytes packed = {0};
+    array_reserve(&packed, ZSTD_compressBound(plain.size));
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    if (!context)
+        abort(); // out of memory, as in memory.h
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    packed.count = ZSTD_compress2(context, packed.items, packed.capacity, plain.data, plain.size);
+    assert(!ZSTD_isError(packed.count));
+    ZSTD_freeCCtx(context);
+    return packed;
+}
+
+void bundle_put_episode(Bytes *out, const Episode *episode)
+{
+    Bytes plain = {0};
+    episode_encode(&plain, episode);
+    Bytes packed = compress_record(bytes_span(&plain));
+    array_free(&plain);
+    put_head(out, episode->row.episode_id, packed.count);
+    bytes_append(out, packed.items, packed.count);
+    array_free(&packed);
+}
+
+void bundle_put_end(Bytes *out, size_t episode_count)
+{
+    put_head(out, "", episode_count);
+}
+
+bool bundle_can_hold(const Episode *episode, Error *error)
+{
+    if (!layout_is_episode_id(episode->row.episode_id))
+        return error_input(error, "an id must be 'episode_' and then letters, digits, '_' and '-'");
+    return episode_can_encode(episode, error);
+}
+
+// Reading the list
+
+static bool starts_with_magic(int descriptor)
+{
+    char start[MAGIC_SIZE];
+    return pread(descriptor, start, MAGIC_SIZE, 0) == MAGIC_SIZE &&
+           memcmp(start, MAGIC, MAGIC_SIZE) == 0;
+}
+
+bool bundle_is_at(const char *path)
+{
+    size_t size;
+    int descriptor = file_open_regular(path, &size);
+    if (descriptor < 0)
+        return false;
+    bool is_bundle = starts_with_magic(descriptor);
+    close(descriptor);
+    return is_bundle;
+}
+
+static bool cut_short(const Bundle *bundle, Error *error)
+{
+    return error_input(error, "%s is cut short at byte %zu, or damaged before it. " COPY_IT_AGAIN,
+                       bundle->path, bundle->file_size);
+}
+
+static bool damaged_at(const Bundle *bundle, size_t offset, const char *cause, Error *error)
+{
+    return error_input(error, "%s is damaged at byte %zu: %s. " COPY_IT_AGAIN, bundle->path, offset,
+                       cause);
+}
+
+static bool read_at(const Bundle *bundle, size_t offset, void *buffer, size_t size, Error *error)
+{
+    ssize_t got = pread(bundle->descriptor, buffer, size, (off_t)offset);
+    if (got < 0)
+        return error_input(error, "cannot read %s: %s", bundle->path, strerror(errno));
+    return (size_t)got == size || cut_short(bundle, error);
+}
+
+static bool read_start(const Bundle *bundle, Error *error)
+{
+    if (!starts_with_magic(bundle->descriptor))
+        return error_input(error, "%s is not a bundle. Make one with: simtrace export bundle",
+                           bundle->path);
+    uint32_t version;
+    if (!read_at(bundle, MAGIC_SIZE, &version, sizeof version, error))
+        return false;
+    if (version > BUNDLE_VERSION)
+        return error_input(error,
+                           "%s is a bundle of version %u, and this program reads up to %d. Use a "
+                           "newer simtrace",
+                           bundle->path, version, BUNDLE_VERSION);
+    return version > 0 || damaged_at(bundle, MAGIC_SIZE, "there is no version 0", error);
+}
+
+// Reads what put_head wrote. The number becomes the record's size.
+static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error *error)
+{
+    uint8_t id_length, rest[ID_SIZE + sizeof(uint32_t)];
+    uint32_t number;
+    if (!read_at(bundle, offset, &id_length, 1, error))
+        return false;
+    if (id_length >= ID_SIZE)
+        return damaged_at(bundle, offset, "an episode's id is too long", error);
+    if (!read_at(bundle, offset + 1, rest, id_length + sizeof number, error))
+        return false;
+    memcpy(&number, rest + id_length, sizeof number);
+    *record = (Record){.offset = offset + 1 + id_length + sizeof number, .size = number};
+    memcpy(record->episode_id, rest, id_length);
+    return id_length == 0 ||
+           (strlen(record->episode_id) == id_length && layout_is_episode_id(record->episode_id)) ||
+           damaged_at(bundle, offset, "that is no episode's id", error);
+}
+
+static bool read_records(Bundle *bundle, Error *error)
+{
+    Record record;
+    size_t offset = START_SIZE;
+    for (;; offset = record.offset + record.size) {
+        if (!read_head(bundle, offset, &record, error))
+            return false;
+        if (record.episode_id[0] == '\0')
+            break;
+        if (record.size > ZSTD_compressBound(EPISODE_MAX_BYTES))
+            return damaged_at(bundle, offset, "an episode is larger than any can be", error);
+        array_push(&bundle->records, record);
+    }
+    if (record.size != bundle->records.count)
+        return damaged_at(bundle, offset, "its end counts another number of episodes", error);
+    return record.offset == bundle->file_size ||
+           damaged_at(bundle, record.offset, "more bytes follow its end", error);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp((*(const Record *const *)a)->episode_id, (*(const Record *const *)b)->episode_id);
+}
+
+static bool sort_by_id(Bundle *bundle, Error *error)
+{
+    size_t count = bundle->records.count;
+    const Record **by_id = bundle->by_id = memory_new(count + 1, sizeof(const Record *));
+    for (size_t i = 0; i < count; i++)
+        by_id[i] = &bundle->records.items[i];
+    qsort(by_id, count, sizeof(const Record *), compare_ids);
+    for (size_t i = 1; i < count; i++)
+        if (compare_ids(&by_id[i - 1], &by_id[i]) == 0)
+            return damaged_at(bundle, MAX(by_id[i - 1]->offset, by_id[i]->offset),
+                              "an episode's id comes a second time", error);
+    return true;
+}
+
+Bundle *bundle_open(const char *path, Error *error)
+{
+    Bundle *bundle = memory_new(1, sizeof *bundle);
+    bundle->path = text_duplicate(path);
+    bundle->descriptor = file_open_regular(path, &bundle->file_size);
+    if (bundle->descriptor < 0)
+        error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    else if (read_start(bundle, error) && read_records(bundle, error) && sort_by_id(bundle, error))
+        return bundle;
+    bundle_close(bundle);
+    return NULL;
+}
+
+void bundle_close(Bundle *bundle)
+{
+    if (!bundle)
+        return;
+    if (bundle->descriptor >= 0)
+        close(bundle->descriptor);
+    array_free(&bundle->records);
+    free(bundle->by_id);
+    free(bundle->path);
+    free(bundle);
+}
+
+size_t bundle_count(const Bundle *bundle)
+{
+    return bundle->records.count;
+}
+
+const char *bundle_episode_id(const Bundle *bundle, size_t index)
+{
+    return bundle->records.items[index].episode_id;
+}
+
+size_t bundle_find(const Bundle *bundle, const char *episode_id)
+{
+    Record wanted;
+    const Record *key = &wanted, **found = NULL;
+    if (TEXT_COPY(wanted.episode_id, episode_id))
+        found =
+            bsearch(&key, bundle->by_id, bundle_count(bundle), sizeof(const Record *), compare_ids);
+    return found ? (size_t)(*found - bundle->records.items) : bundle_count(bundle);
+}
+
+// Reading an episode
+
+static bool decompress_record(Span packed, Bytes *plain, Error *error)
+{
+    // The values that mean "unknown" and "malformed" are over the limit too.
+    unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
+    if (size > EPISODE_MAX_BYTES)
+        return error_input(error, "it does not start with a size of at most %zu MiB",
+                           EPISODE_MAX_BYTES >> 20);
+    plain->items = memory_resize(NULL, size + 1, 1);
+    size_t result = ZSTD_decompress(plain->items, size, packed.data, packed.size);
+    if (ZSTD_isError(result))
+        return error_input(error, "it does not decompress (%s)", ZSTD_getErrorName(result));
+    plain->count = result;
+    return true;
+}
+
+static bool unpack(const Record *record, Span packed, Episode *episode, Error *error)
+{
+    Bytes plain = {0};
+    bool ok = decompress_record(packed, &plain, error) &&
+              episode_decode(bytes_span(&plain), episode, error);
+    array_free(&plain);
+    return ok && (text_equal(episode->row.episode_id, record->episode_id) ||
+                  error_input(error, "it holds the episode '%s'", episode->row.episode_id));
+}
+
+bool bundle_read(const Bundle *bundle, size_t index, Episode *episode, Error *error)
+{
+    *episode = (Episode){0};
+    const Record *record = &bundle->records.items[index];
+    uint8_t *packed = memory_resize(NULL, record->size + 1, 1);
+    bool ok = read_at(bundle, record->offset, packed, record->size, error) &&
+              (unpack(record, (Span){packed, record->size}, episode, error) ||
+               error_input(error, "the record at byte %zu of %s is damaged: %s. " COPY_IT_AGAIN,
+                           record->offset, bundle->path, error->message));
+    free(packed);
+    return ok;
+}

@@ -13,7 +13,7 @@
 
 typedef struct Comparison {
     bool same_seed, same_course, same_frames, same_shots;
-    bool is_child; // the second episode names the first as its parent
+    bool is_child; // one names the other as its parent, or they are the same episode
 
     // The distance between the two positions, over the frames that both have.
     int32_t shared_frames;
@@ -23,7 +23,7 @@ typedef struct Comparison {
     const char *differing_column;
 
     bool within_target;
-    bool exact; // within target, and the distance is 0 throughout
+    bool exact; // the four above are the same, and the distance is 0 throughout
 } Comparison;
 
 // Both must have at least one frame.

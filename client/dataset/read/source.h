@@ -5,6 +5,8 @@
 #include <sqlite3.h>
 
 #include "client/dataset/read/findings.h"
+#include "client/dataset/read/names.h"
+#include "client/dataset/read/text_file.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/store/episode.h"
@@ -26,9 +28,15 @@ typedef struct Source {
     const char *path;
     SourceKind kind;
     Path root;           // holds a folder for each episode; empty for a bundle
-    Array(char *) names; // of the chosen episodes: as they were given, or else oldest first
+    Names names; // of the chosen episodes: as they were given, or else sorted, so oldest first
     struct SourceAccess *access;
 } Source;
+
+// What a manifest says of its folder's files, and what its two text files would take as we write them.
+typedef struct FolderSizes {
+    int64_t files, bytes;
+    PlainSize manifest, trajectory;
+} FolderSizes;
 
 // One episode as it was read.
 typedef struct Reading {
@@ -45,6 +53,8 @@ typedef struct Reading {
     // Of a folder only.
     Array(int32_t) lines; // of each frame in trajectory.jsonl
     Sha256Text manifest_sha256, trajectory_sha256;
+    FolderSizes sizes;
+    bool is_our_export;
 } Reading;
 
 // Borrows `path`. Fails with ERROR_INPUT if it is no source or the choice is wrong. To choose no
@@ -60,12 +70,23 @@ bool source_has(const Source *source, const char *name);
 
 // Replaces `reading`, which starts zeroed, with any episode of the source. Returns `was_read`.
 bool source_read(const Source *source, const char *name, Reading *reading);
+// The same, but of a folder it reads only the manifest, which gives most of the episode's row.
+bool source_read_row(const Source *source, const char *name, Reading *reading);
+
 void reading_free(Reading *reading);
+
+// reading_free, for a Parallel whose desk is a Reading.
+static inline void reading_tidy(void *desk)
+{
+    reading_free(desk);
+}
 
 // Whether there is no error so far. If there is, reports the first, with its place and the command
 // that mends it, as an error of that kind.
 bool reading_is_valid(const Reading *reading, ErrorKind kind, Error *error);
 
-// Reads a file of the episode's folder. It refuses one that a link puts outside that folder.
+// Open or read a file of the episode's folder. They refuse one that a link puts outside that folder.
+// The message reads on from the file's name: "is missing". The first returns -1 if it fails.
+int reading_open_file(const Reading *reading, const char *name, size_t *size, Error *error);
 bool reading_load_file(const Reading *reading, const char *name, size_t max_bytes, Bytes *bytes,
                        Error *error);

@@ -1,115 +1,260 @@
 #include "client/dataset/read/trajectory.h"
 
 #include <errno.h>
-#include <jansson.h>
-#include <stdio.h>
+#include <fcntl.h>
 
-#define LINE_MAX_BYTES (1024 * 1024)
+#include "client/dataset/read/folder_format.h"
+#include "client/dataset/read/keys.h"
+#include "client/dataset/read/place.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+#define TIME_TOLERANCE_S 1e-5
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-static bool read_pair(const json_t *row, const char *key, double pair[2], Error *error)
+// Returns NULL at the end, with `error->kind` at ERROR_NONE unless the line is not an object.
+static json_t *next_row(TextFile *file, Error *error)
 {
-    return json_unpack(json_object_get(row, key), "[FF!]", &pair[0], &pair[1]) == 0 ||
-           error_input(error, "\"%s\" must be a list of two numbers", key);
-}
-
-static bool read_flag(const json_t *row, const char *key, bool *flag, Error *error)
-{
-    const json_t *value = json_object_get(row, key);
-    *flag = json_is_true(value);
-    return json_is_boolean(value) || error_input(error, "\"%s\" must be true or false", key);
-}
-
-static bool read_hash(const json_t *row, uint64_t *hash, Error *error)
-{
-    const json_t *value = json_object_get(row, "state_hash");
-    if (!value || json_is_null(value))
-        return true;
-    if (json_string_length(value) != 16 || strspn(json_string_value(value), HEX_DIGITS) != 16)
-        return error_input(error, "\"state_hash\" must be 16 hexadecimal digits");
-    *hash = strtoull(json_string_value(value), NULL, 16);
-    return true;
-}
-
-static bool read_row(const json_t *row, FrameRow *frame, Error *error)
-{
-    const json_t *number = json_object_get(row, "sim_frame");
-    if (!json_is_number(number))
-        return error_input(error,
-                           "each line must be a JSON object with a number for \"sim_frame\"");
-    if (json_number_value(number) != frame->sim_frame)
-        return error_input(
-            error, "\"sim_frame\" is %.15g where %d belongs. Frames count from 0 with no gap",
-            json_number_value(number), frame->sim_frame);
-    double axes[4];
-    bool jump, fire = false;
-    // Recordings of schema 1 had no shots.
-    bool may_lack_fire = json_number_value(json_object_get(row, "schema_version")) == 1 &&
-                         !json_object_get(row, "fire_pressed");
-    bool ok = read_pair(row, "move_input", axes, error) &&
-              read_pair(row, "look_input", axes + 2, error) &&
-              read_flag(row, "jump_pressed", &jump, error) &&
-              (may_lack_fire || read_flag(row, "fire_pressed", &fire, error)) &&
-              read_hash(row, &frame->state_hash, error);
-    if (ok)
-        frame->action = (RecordedAction){axes[0], axes[1], axes[2], axes[3], jump, fire};
-    return ok;
-}
-
-static bool read_line(const char *line, size_t length, FrameRows *frames, Error *error)
-{
-    if (length >= 2 && (memcmp(line, "\xff\xfe", 2) == 0 || memcmp(line, "\xfe\xff", 2) == 0))
-        return error_input(error, "the file is UTF-16. Save it as UTF-8");
-    size_t skipped = strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    skipped += strspn(line + skipped, " \t\r\n");
-    if (skipped == length)
-        return true;
-    if (frames->count == TRAJECTORY_FRAMES_MAX)
-        return error_input(error, "there are more than %d frames", TRAJECTORY_FRAMES_MAX);
-
+    Span line;
+    if (!text_file_next_line(file, &line, error))
+        return NULL;
     json_error_t problem;
     json_t *row =
-        json_loadb(line + skipped, length - skipped,
+        json_loadb((const char *)line.data, line.size,
                    JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
-    if (!row)
-        return error_input(error, "%s. Each line must be one JSON object", problem.text);
-    FrameRow frame = {.sim_frame = (int32_t)frames->count};
-    bool ok = read_row(row, &frame, error);
+    if (json_is_object(row))
+        return row;
+    error_set(error, ERROR_INPUT, "%s. Each line must be one JSON object, with finite numbers",
+              row ? "this is a list" : problem.text);
     json_decref(row);
-    if (ok)
-        array_push(frames, frame);
-    return ok;
+    return NULL;
 }
 
-// Like getline, but it stops one byte past the limit. The line is terminated.
-static bool next_line(FILE *file, Bytes *line)
+static RecordedAction read_action(Keys *keys, bool has_shots)
 {
-    line->count = 0;
-    for (int byte = 0;
-         byte != '\n' && line->count <= LINE_MAX_BYTES && (byte = getc_unlocked(file)) != EOF;)
-        array_push(line, (uint8_t)byte);
-    array_reserve(line, 1);
-    line->items[line->count] = '\0';
-    return line->count > 0;
+    double move[2], look[2];
+    keys_numbers(keys, "move_input", move, 2);
+    keys_numbers(keys, "look_input", look, 2);
+    bool jump = keys_flag(keys, "jump_pressed");
+    bool fire = has_shots && keys_flag(keys, "fire_pressed");
+    return (RecordedAction){move[0], move[1], look[0], look[1], jump, fire};
+}
+
+// Inputs alone
+
+static uint64_t read_state_hash(Keys *keys)
+{
+    const json_t *value = json_object_get(keys->object, "state_hash");
+    if (json_string_length(value) == 16 && strspn(json_string_value(value), HEX_DIGITS) == 16)
+        return strtoull(json_string_value(value), NULL, 16);
+    if (value && !json_is_null(value))
+        keys_refuse(keys, "state_hash", "16 hexadecimal digits");
+    return 0;
+}
+
+static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
+{
+    if (frames->count == TRAJECTORY_INPUTS_MAX)
+        return error_input(error, "there are more than %d frames", TRAJECTORY_INPUTS_MAX);
+    Findings findings = {0};
+    Keys keys = {row, &findings, {.rule = "row"}};
+    double sim_frame = keys_number(&keys, "sim_frame");
+    if (!keys.failed && sim_frame != (double)frames->count)
+        findings_add(&findings, keys.at,
+                     "\"sim_frame\" is %.15g where %zu belongs. Frames count from 0 with no gap",
+                     sim_frame, frames->count);
+    bool has_shots = json_number_value(json_object_get(row, "schema_version")) != 1 ||
+                     keys_has(&keys, "fire_pressed");
+    FrameRow frame = {.sim_frame = (int32_t)frames->count, .action = read_action(&keys, has_shots)};
+    frame.state_hash = read_state_hash(&keys);
+    array_push(frames, frame);
+
+    const Finding *first = findings_first_error(&findings);
+    bool ok = !first || error_input(error, "%s", first->message);
+    findings_free(&findings);
+    return ok;
 }
 
 bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
         return error_input(error, "cannot read %s: %s", path, strerror(errno));
-    Bytes line = {0};
+    TextFile file = text_file_from(descriptor);
     bool ok = true;
-    for (int number = 1; ok && next_line(file, &line); number++) {
-        ok = line.count > LINE_MAX_BYTES
-                 ? error_input(error, "the line is longer than %d bytes", LINE_MAX_BYTES)
-                 : read_line((const char *)line.items, line.count, frames, error);
-        if (!ok)
-            error_set(error, ERROR_INPUT, "%s:%d: %s", path, number, error->message);
+    for (json_t *row; ok && (row = next_row(&file, error)); json_decref(row))
+        ok = add_inputs(row, frames, error);
+    text_file_close(&file);
+    if (error->kind != ERROR_NONE)
+        return error_input(error, "%s:%d: %s", path, file.line_number, error->message);
+    return frames->count > 0 || error_input(error, "%s has no frames", path);
+}
+
+// Whole rows
+
+typedef struct RowReader {
+    Reading *reading;
+    int schema_version;
+    Keys keys; // of the latest row
+    bool done;
+    EndReason end_reason;
+} RowReader;
+
+static void report(const RowReader *reader, const char *rule, const char *message)
+{
+    findings_add(reader->keys.findings, keys_fault(&reader->keys, "", rule), "%s", message);
+}
+
+static void read_state(Keys *keys, FrameRow *frame)
+{
+    static const char *const INPUT_SOURCES[] = {"client", "filled", NULL};
+    frame->state.position_cm = keys_vec3(keys, "position_cm");
+    Vec3 rotation_deg = keys_vec3(keys, "rotation_deg");
+    frame->state.pitch_deg = rotation_deg.x;
+    frame->state.yaw_deg = rotation_deg.y;
+    frame->roll_deg = rotation_deg.z;
+    frame->state.velocity_cm_s = keys_vec3(keys, "velocity_cm_s");
+    frame->goal_relative_cm = keys_vec3(keys, "goal_relative_cm");
+    frame->collision = keys_flag(keys, "collision");
+    frame->frame_time_ms = keys_number(keys, "frame_time_ms");
+    frame->filled = keys_has(keys, "input_source") &&
+                    keys_choice(keys, "input_source", INPUT_SOURCES) == 1;
+}
+
+static void check_image_path(Keys *keys, const char *key, const char *expected)
+{
+    char path[NAME_MAX];
+    keys_path(keys, key, path, sizeof path);
+    bool is_null = json_is_null(json_object_get(keys->object, key));
+    Fault fault = keys_fault(keys, key, "image_path");
+    if (expected && keys_has(keys, key) && !text_equal(path, expected))
+        findings_add(keys->findings, fault, "\"%s\" must be %s, not %s", key, expected,
+                     is_null ? "null" : path);
+    else if (!expected && keys_has(keys, key) && !is_null)
+        findings_add(keys->findings, fault, "\"%s\" must be null, as \"captured\" is false", key);
+}
+
+static void read_capture(RowReader *reader, int32_t sim_frame)
+{
+    Keys *keys = &reader->keys;
+    bool captured = keys_flag(keys, "captured"), dropped = keys_flag(keys, "capture_dropped");
+    if (captured && dropped)
+        report(reader, "captures", "it is both \"captured\" and \"capture_dropped\"");
+    if (captured || dropped)
+        array_push(&reader->reading->episode.rows.captures, (CaptureRow){sim_frame, !captured});
+    ImageName rgb = layout_image_name(SENSOR_RGB, sim_frame);
+    ImageName depth = layout_image_name(SENSOR_DEPTH, sim_frame);
+    check_image_path(keys, "rgb_path", captured ? rgb.text : NULL);
+    check_image_path(keys, "depth_path", captured ? depth.text : NULL);
+}
+
+// What is left of the object, once its columns are taken out, is the event's data.
+static void read_event(RowReader *reader, json_t *object, int32_t sim_frame)
+{
+    static const char *const COLUMNS[] = {"sequence", "event", "shot_id", "target_id"};
+    Keys keys = reader->keys;
+    keys.object = object;
+    EventRow event = {.sim_frame = sim_frame};
+    event.sequence = (int32_t)keys_whole(&keys, "sequence", 0, INT32_MAX);
+    event.shot_id = (int32_t)keys_whole(&keys, "shot_id", 0, INT32_MAX);
+    TEXT_COPY(event.event, COMBAT_EVENT_NAMES[keys_choice(&keys, "event", COMBAT_EVENT_NAMES)]);
+    const json_t *target = json_object_get(object, "target_id");
+    if (json_is_string(target) && json_string_length(target) == 0)
+        keys_refuse(&keys, "target_id", "a name or null");
+    else if (target && !json_is_null(target))
+        keys_text(&keys, "target_id", event.target_id, sizeof event.target_id);
+
+    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
+        json_object_del(object, COLUMNS[i]);
+    event.data = json_dumps(object, JSON_COMPACT);
+    array_push(&reader->reading->episode.rows.events, event);
+    reader->keys.failed = keys.failed;
+}
+
+static void read_events(RowReader *reader, int32_t sim_frame)
+{
+    const json_t *events = json_object_get(reader->keys.object, "combat_events");
+    bool ok = json_is_array(events);
+    for (size_t i = 0; ok && i < json_array_size(events); i++) {
+        ok = json_is_object(json_array_get(events, i));
+        if (ok)
+            read_event(reader, json_array_get(events, i), sim_frame);
     }
-    if (ok && ferror(file))
-        ok = error_input(error, "cannot read %s: %s", path, strerror(errno));
-    array_free(&line);
-    fclose(file);
-    return ok && (frames->count > 0 || error_input(error, "%s has no frames", path));
+    if (!ok)
+        keys_refuse(&reader->keys, "combat_events", "a list of objects");
+}
+
+static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
+{
+    Reading *reading = reader->reading;
+    Keys *keys = &reader->keys;
+    if (reader->done || reader->end_reason != END_NONE)
+        report(reader, "end", "only the last row may have \"done\" true or an \"end_reason\"");
+    keys->object = row;
+    keys->at.line = line_number;
+    keys->at.frame = (int32_t)reading->lines.count;
+    FrameRow frame = {.sim_frame = (int32_t)keys_whole(keys, "sim_frame", 0, INT32_MAX)};
+    keys->at.frame = keys->failed ? keys->at.frame : frame.sim_frame;
+
+    keys_expect_number(keys, "schema_version", reader->schema_version, 0, "schema_version");
+    keys_expect_number(keys, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
+                       TIME_TOLERANCE_S, "time");
+    keys_expect_number(keys, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
+    frame.action = read_action(keys, reader->schema_version >= 2);
+    read_state(keys, &frame);
+    read_capture(reader, frame.sim_frame);
+    if (reader->schema_version >= 2)
+        read_events(reader, frame.sim_frame);
+    reader->done = keys_flag(keys, "done");
+    reader->end_reason = (EndReason)keys_choice(keys, "end_reason", END_REASON_NAMES);
+    array_push(&reading->episode.rows.frames, frame);
+    array_push(&reading->lines, line_number);
+}
+
+static void check_last_row(const RowReader *reader)
+{
+    EndReason expected = reader->reading->episode.row.end_reason;
+    if (!reader->done)
+        report(reader, "end", "the last row must have \"done\" true. Is the file cut short?");
+    else if (reader->end_reason != expected)
+        findings_add(reader->keys.findings, keys_fault(&reader->keys, "", "end"),
+                     "\"end_reason\" is \"%s\", but the manifest says \"%s\"",
+                     END_REASON_NAMES[reader->end_reason], END_REASON_NAMES[expected]);
+}
+
+static bool read_rows(RowReader *reader, TextFile *file, Error *error)
+{
+    const Episode *episode = &reader->reading->episode;
+    for (json_t *row; (row = next_row(file, error));) {
+        add_row(reader, row, file->line_number);
+        json_decref(row);
+        if (MAX(episode->rows.frames.count, episode->rows.events.count / 3) > EPISODE_FRAMES_MAX)
+            return error_input(error, "there are more than %d frames or shots", EPISODE_FRAMES_MAX);
+    }
+    return error->kind == ERROR_NONE;
+}
+
+bool trajectory_read(Reading *reading, int schema_version)
+{
+    Place place;
+    Fault at = place_of_file(&place, reading, "row", FOLDER_TRAJECTORY);
+    Error error;
+    int descriptor = reading_open_file(reading, FOLDER_TRAJECTORY, &(size_t){0}, &error);
+    if (descriptor < 0) {
+        findings_add(&reading->findings, at, "%s", error.message);
+        return false;
+    }
+    TextFile file = text_file_from(descriptor);
+    RowReader reader = {reading, schema_version, {.findings = &reading->findings, .at = at}};
+    bool ok = read_rows(&reader, &file, &error);
+    at.line = file.line_number;
+    at.frame = (int32_t)reading->lines.count;
+    if (!ok)
+        findings_add(&reading->findings, at, "%s", error.message);
+    else if (reading->lines.count > 0 && !reader.keys.failed)
+        check_last_row(&reader);
+    reading->trajectory_sha256 = sha256_finish(&file.digest);
+    reading->sizes.trajectory = file.plain;
+    text_file_close(&file);
+    return ok && !reader.keys.failed;
 }

@@ -1,11 +1,14 @@
-// Reads the inputs of a trajectory.jsonl: one JSON object a line, one line a frame.
+// Reads a trajectory.jsonl: one JSON object a line, one line a frame.
 #pragma once
 
-#include "common/base/error.h"
-#include "common/store/rows.h"
+#include "client/dataset/read/source.h"
 
-#define TRAJECTORY_FRAMES_MAX 108000 // an hour
+#define TRAJECTORY_INPUTS_MAX 108000 // an hour
 
-// Appends each row's sim_frame and action, and its state_hash if it has one. The caller frees
+// Reads an episode folder's, into the reading's frames, events and captures, after its manifest.
+// Adds a finding for each rule that a line breaks by itself. Returns false if a value is unreadable.
+bool trajectory_read(Reading *reading, int schema_version);
+
+// Appends only each row's sim_frame and action, and its state_hash if it has one. The caller frees
 // `frames` in any case. An error names the file and the line.
 bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error);

@@ -1,0 +1,59 @@
+// The rules for a store as a whole.
+#include <dirent.h>
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/check/database.sql.h"
+#include "common/store/layout.h"
+#include "common/store/lock.h"
+#include "common/store/store.h"
+
+static void report_results(sqlite3 *database, const char *sql, Fault fault, Findings *findings)
+{
+    sqlite3_stmt *query = NULL;
+    int result = sqlite3_prepare_v2(database, sql, -1, &query, NULL);
+    while (query && (result = sqlite3_step(query)) == SQLITE_ROW) {
+        const char *message = (const char *)sqlite3_column_text(query, 0);
+        findings_add(findings, fault, "%s", message ? message : "a row has no key");
+    }
+    fault.severity = SEVERITY_ERROR;
+    if (result != SQLITE_DONE)
+        findings_add(findings, fault, "cannot be checked: %s", sqlite3_errmsg(database));
+    sqlite3_finalize(query);
+}
+
+static void check_folders(const Source *source, Findings *findings)
+{
+    DIR *folder = opendir(source->root.text);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (!layout_is_episode_id(entry->d_name) || source_has(source, entry->d_name))
+            continue;
+        Path path = path_join(source->root.text, entry->d_name);
+        findings_add(findings, (Fault){"stray_folder", path.text, .frame = NO_FRAME, SEVERITY_WARNING},
+                     "the database has no such episode");
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void check_source(const Source *source, Findings *findings)
+{
+    if (source->kind != SOURCE_STORE)
+        return;
+    Path file = path_join(source->path, STORE_DATABASE);
+    Fault fault = {"database", file.text, .frame = NO_FRAME};
+    Error error;
+    sqlite3 *database = store_open_for_reading(source->path, &error);
+    if (!database) {
+        findings_add(findings, fault, "%s", error.message);
+        return;
+    }
+    report_results(database, SQL_CHECK_INTEGRITY, fault, findings);
+    report_results(database, SQL_CHECK_OWNERLESS_ROWS, fault, findings);
+    // While a daemon runs, these are only episodes that are under way.
+    if (!store_is_locked(source->path)) {
+        report_results(database, SQL_CHECK_LEFT_RECORDING,
+                       (Fault){"unfinished", file.text, .frame = NO_FRAME, SEVERITY_WARNING}, findings);
+        check_folders(source, findings);
+    }
+    sqlite3_close(database);
+}

@@ -1,0 +1,101 @@
+// The rules for which files an episode's folder holds.
+#include <errno.h>
+
+#include "client/dataset/check/rules.h"
+#include "client/dataset/read/folder_format.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+typedef struct Census {
+    Reading *reading;
+    int64_t files, bytes;
+    int64_t text_bytes; // of the manifest and the trajectory
+    char stranger[NAME_MAX]; // a file that the format does not have
+} Census;
+
+static bool is_named_by_a_row(const Episode *episode, const char *name, int32_t sim_frame)
+{
+    const CaptureRow *capture = episode_find_capture(episode, sim_frame);
+    return capture && !capture->dropped &&
+           (text_equal(name, layout_image_name(SENSOR_RGB, sim_frame).text) ||
+            text_equal(name, layout_image_name(SENSOR_DEPTH, sim_frame).text));
+}
+
+static void check_image_name(Reading *reading, const char *name)
+{
+    char *suffix;
+    const char *digits = strchr(name, '/') + 1;
+    long number = strtol(digits, &suffix, 10);
+    bool is_numbered = suffix > digits && number >= 0 && number <= INT32_MAX && text_equal(suffix, ".png");
+    if (is_numbered && is_named_by_a_row(&reading->episode, name, (int32_t)number))
+        return;
+    Place place;
+    Fault fault = place_of_file(&place, reading, "stray_image", name);
+    if (is_numbered && !episode_is_foreign(&reading->episode.row))
+        place_mend_in_store(&place, reading, "recapture", &fault);
+    fault.frame = is_numbered ? (int32_t)number : NO_FRAME;
+    findings_add(&reading->findings, fault, "no row names this image");
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool count_file(void *context, const char *name, const struct stat *status)
+{
+    Census *census = context;
+    census->files++;
+    census->bytes += status->st_size;
+    const char *extension = strrchr(name, '.');
+    if ((starts_with(name, "rgb/") || starts_with(name, "depth/")) && extension &&
+        text_equal(extension, ".png"))
+        check_image_name(census->reading, name);
+    else if (text_equal(name, FOLDER_MANIFEST) || text_equal(name, FOLDER_TRAJECTORY))
+        census->text_bytes += status->st_size;
+    else if (!starts_with(name, "replay/"))
+        TEXT_COPY(census->stranger, name);
+    return true;
+}
+
+// Whether the count would be right if each text file had LF, or CRLF, and no mark or blank line.
+static bool only_line_endings_differ(const Census *census)
+{
+    const FolderSizes *sizes = &census->reading->sizes;
+    int64_t surplus = sizes->bytes - (census->bytes - census->text_bytes) - sizes->manifest.bytes -
+                      sizes->trajectory.bytes;
+    return surplus == 0 || surplus == sizes->manifest.lines || surplus == sizes->trajectory.lines ||
+           surplus == sizes->manifest.lines + sizes->trajectory.lines;
+}
+
+static void check_manifests_counts(const Census *census)
+{
+    Reading *reading = census->reading;
+    Place place;
+    Fault fault = place_of_row(&place, reading, "file_totals");
+    bool has_stranger = census->stranger[0];
+    if (has_stranger)
+        fault.mend = NULL;
+    if (census->files != reading->sizes.files)
+        findings_add(&reading->findings, fault, "file_count is %lld, but the folder has %lld files%s%s",
+                     (long long)reading->sizes.files, (long long)census->files,
+                     has_stranger ? ", among them " : "", census->stranger);
+    if (census->bytes == reading->sizes.bytes)
+        return;
+    bool is_harmless = only_line_endings_differ(census);
+    fault.severity = is_harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
+    findings_add(&reading->findings, fault, "total_bytes is %lld, but the files take %lld%s",
+                 (long long)reading->sizes.bytes, (long long)census->bytes,
+                 is_harmless ? ", because the text's encoding or line endings have been changed" : "");
+}
+
+void check_files(Reading *reading)
+{
+    Census census = {reading};
+    // A store has no folder for an episode without images.
+    if (!folder_walk(reading->folder.text, count_file, &census) && errno != ENOENT)
+        findings_add(&reading->findings, place_of_file(&(Place){0}, reading, "unreadable", ""),
+                     "its files cannot be listed: %s", strerror(errno));
+    else if (reading->source->kind == SOURCE_FOLDERS)
+        check_manifests_counts(&census);
+}

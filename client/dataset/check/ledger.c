@@ -1,0 +1,93 @@
+// The rules for events. Each frame with fire pressed has fire, shot, and then hit or miss.
+#include "client/dataset/check/rules.h"
+#include "client/dataset/read/keys.h"
+#include "common/base/text.h"
+
+#define UNIT_TOLERANCE 1e-4
+
+typedef struct Ledger {
+    Reading *reading;
+    int32_t shots_fired, shots_hit;
+} Ledger;
+
+static void check_data(Reading *reading, const EventRow *event)
+{
+    Place place;
+    Fault at = place_of_frame(&place, reading, "ledger", (size_t)event->sim_frame);
+    json_t *data = json_loads(event->data, 0, NULL);
+    Keys keys = {data, &reading->findings, at};
+    if (!json_is_object(data) || !text_is_printable(event->event, strlen(event->event)) ||
+        !text_is_printable(event->target_id, strlen(event->target_id))) {
+        findings_add(&reading->findings, at, "an event's names are not text, or its data is not a JSON object");
+    } else if (text_equal(event->event, "shot")) {
+        keys_vec3(&keys, "origin_cm");
+        double length = vec3_length(keys_vec3(&keys, "direction"));
+        if (!keys.failed && fabs(length - 1) > UNIT_TOLERANCE)
+            findings_add(&reading->findings, at, "the shot's \"direction\" has length %.6g, not 1",
+                         length);
+    } else if (text_equal(event->event, "hit") || text_equal(event->event, "miss")) {
+        keys_vec3(&keys, "impact_position_cm");
+        if (keys_number(&keys, "distance_cm") < 0)
+            keys_refuse(&keys, "distance_cm", "0 or more");
+    }
+    json_decref(data);
+}
+
+static void check_shot(Ledger *ledger, size_t frame, const EventRow *const events[3])
+{
+    Reading *reading = ledger->reading;
+    const EventRow *outcome = events[2];
+    bool is_hit = text_equal(outcome->event, "hit");
+    ledger->shots_hit += is_hit;
+    if (!text_equal(events[0]->event, "fire") || !text_equal(events[1]->event, "shot") ||
+        !(is_hit || text_equal(outcome->event, "miss")))
+        FAULT_IN_FRAME(reading, "ledger", frame, "its events must be fire, shot, and hit or miss");
+    else if (is_hit != (outcome->target_id[0] != '\0'))
+        FAULT_IN_FRAME(reading, "ledger", frame,
+                       is_hit ? "a hit must have a target_id" : "a miss must have a null target_id");
+    for (int i = 0; i < 3; i++)
+        if (events[i]->shot_id != ledger->shots_fired)
+            FAULT_IN_FRAME(reading, "ledger", frame, "shot_id is %d where %d belongs",
+                           events[i]->shot_id, ledger->shots_fired);
+}
+
+static void check_frame(Ledger *ledger, size_t frame, const EventRow *events, size_t count)
+{
+    Reading *reading = ledger->reading;
+    const EventRow *shot[3];
+    size_t combat_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (events[i].sequence != (int32_t)i)
+            FAULT_IN_FRAME(reading, "ledger", frame, "an event's sequence is %d where %zu belongs",
+                           events[i].sequence, i);
+        check_data(reading, &events[i]);
+        if (text_index(COMBAT_EVENT_NAMES, events[i].event) >= 0 && combat_count++ < 3)
+            shot[combat_count - 1] = &events[i];
+    }
+    bool fired = reading->episode.rows.frames.items[frame].action.fire;
+    if (combat_count != (fired ? 3 : 0))
+        FAULT_IN_FRAME(reading, "ledger", frame,
+                       "fire_pressed is %s, so it must have %d combat events, not %zu",
+                       fired ? "true" : "false", fired ? 3 : 0, combat_count);
+    else if (fired)
+        check_shot(ledger, frame, shot);
+    ledger->shots_fired += fired;
+}
+
+void check_ledger(Reading *reading)
+{
+    const RowBatch *rows = &reading->episode.rows;
+    Ledger ledger = {reading};
+    size_t next = 0;
+    for (size_t frame = 0; frame < rows->frames.count; frame++) {
+        size_t first = next;
+        while (next < rows->events.count && rows->events.items[next].sim_frame == (int32_t)frame)
+            next++;
+        check_frame(&ledger, frame, next > first ? &rows->events.items[first] : NULL, next - first);
+    }
+    if (next < rows->events.count)
+        FAULT_IN_ROW(reading, "ledger", "there is an event for frame %d, which has no row",
+                     rows->events.items[next].sim_frame);
+    check_total(reading, "shots_fired", reading->episode.row.shots_fired, ledger.shots_fired);
+    check_total(reading, "shots_hit", reading->episode.row.shots_hit, ledger.shots_hit);
+}

@@ -1,0 +1,188 @@
+// The rules for an episode's own row, its frames, and which images were due.
+#include "client/dataset/check/check.h"
+#include "client/dataset/check/rules.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "proto/recording_options.h"
+
+void check_total(Reading *reading, const char *name, int64_t listed, int64_t counted)
+{
+    if (listed != counted)
+        FAULT_IN_ROW(reading, "totals", "%s is %lld, but the rows give %lld", name,
+                     (long long)listed, (long long)counted);
+}
+
+// Returns the name of a number that is not finite or a text that is not printable, or NULL.
+static const char *unusable_field(const Field *fields, const void *row)
+{
+    for (const Field *field = fields; field->name; field++) {
+        const char *text = &FIELD_VALUE(char, row, field);
+        if ((field->type == FIELD_DOUBLE && !isfinite(FIELD_VALUE(double, row, field))) ||
+            (field->type == FIELD_TEXT && !text_is_printable(text, strlen(text))))
+            return field->name;
+    }
+    return NULL;
+}
+
+static void check_status(Reading *reading)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    Place place;
+    Fault fault = place_of_row(&place, reading, "unfinished");
+    if (row->status == STATUS_RECORDING) {
+        findings_add(&reading->findings, fault,
+                     "it is still recording, or its daemon has crashed and none has started since");
+    } else if (row->status == STATUS_INCOMPLETE) {
+        fault.severity = SEVERITY_WARNING;
+        place_mend_in_store(&place, reading, "delete", &fault);
+        findings_add(&reading->findings, fault,
+                     "it is incomplete: it was cut short after %d frames, and exports leave it out",
+                     row->frame_count);
+    } else if (row->end_reason == END_NONE) {
+        FAULT_IN_ROW(reading, "end", "it is complete, but has no end_reason");
+    }
+}
+
+static void check_identity(Reading *reading)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    const char *unusable = unusable_field(EPISODE_FIELDS, row);
+    if (unusable)
+        FAULT_IN_ROW(reading, "value", "%s is not a finite number or printable text", unusable);
+    if (reading->source->kind != SOURCE_FOLDERS && !layout_is_episode_id(row->episode_id))
+        FAULT_IN_ROW(reading, "episode_id", "its id is not one that a store gives");
+    if (reading->source->kind != SOURCE_FOLDERS && !(row->course_hash[0] && row->git_revision[0]))
+        FAULT_IN_ROW(reading, "value", "course_hash and git_revision must not be empty");
+    if (text_equal(row->git_revision, "unavailable"))
+        FAULT_IN_ROW(reading, "value", "git_revision is \"unavailable\"");
+
+    // Our own replay of a file of inputs has no parent.
+    bool is_replay = row->setup.mode == MODE_INPUT_REPLAY, has_parent = row->parent_episode_id[0];
+    if (has_parent && !is_replay)
+        FAULT_IN_ROW(reading, "parent", "it has a parent_episode_id, but its mode is %s",
+                     MODE_NAMES[row->setup.mode]);
+    if (is_replay && !has_parent && episode_is_foreign(row))
+        FAULT_IN_ROW(reading, "parent", "it is an input-replay, but has no parent_episode_id");
+}
+
+// Returns whether frame i is at index i.
+static bool check_numbering(Reading *reading)
+{
+    const FrameRows *frames = &reading->episode.rows.frames;
+    int64_t before = reading->findings.errors, expected = 0;
+    if (frames->count == 0)
+        findings_add(&reading->findings, place_of_frame(&(Place){0}, reading, "frames", 0),
+                     "there are no frames");
+    for (size_t i = 0; i < frames->count; i++) {
+        int32_t found = frames->items[i].sim_frame;
+        if (found != expected) {
+            Place place;
+            Fault fault = place_of_frame(&place, reading, "frames", i);
+            fault.frame = (int32_t)MIN(found, expected);
+            findings_add(&reading->findings, fault,
+                         "it is %s: sim_frame is %d where %lld belongs",
+                         found > expected ? "missing" : "repeated or out of order", found,
+                         (long long)expected);
+        }
+        expected = found + INT64_C(1);
+    }
+    return reading->findings.errors == before;
+}
+
+static bool is_as_applied(const RecordedAction *recorded)
+{
+    Action applied;
+    return recorded_action_to(recorded, &applied) && applied.move_right == recorded->move_right &&
+           applied.move_forward == recorded->move_forward &&
+           applied.look_yaw == recorded->look_yaw && applied.look_pitch == recorded->look_pitch;
+}
+
+static void check_frames(Reading *reading)
+{
+    const Episode *episode = &reading->episode;
+    bool is_ours = !episode_is_foreign(&episode->row);
+    int64_t filled = 0;
+    double reward = 0;
+    for (size_t i = 0; i < episode->rows.frames.count; i++) {
+        const FrameRow *frame = &episode->rows.frames.items[i];
+        const char *unusable = unusable_field(FRAME_FIELDS, frame);
+        if (unusable)
+            FAULT_IN_FRAME(reading, "value", i, "%s is not finite", unusable);
+        else if (frame->frame_time_ms < 0)
+            FAULT_IN_FRAME(reading, "value", i, "frame_time_ms is negative");
+        else if (is_ours && !is_as_applied(&frame->action))
+            FAULT_IN_FRAME(reading, "value", i, "its action is not one that the server applies");
+        filled += frame->filled;
+        reward += frame->reward;
+    }
+    check_total(reading, "filled_frames", episode->row.filled_frames, filled);
+    if (is_ours && reward != episode->row.total_reward)
+        FAULT_IN_ROW(reading, "totals", "total_reward is %.17g, but the rows give %.17g",
+                     episode->row.total_reward, reward);
+}
+
+static bool check_image_settings(Reading *reading)
+{
+    CaptureSettings settings = reading->episode.row.setup.capture;
+    Error error;
+    bool ok = capture_settings_check(settings, &error) &&
+              ((settings.every > 0) == (settings.width > 0) ||
+               error_input(&error, "images need both a size and an interval"));
+    if (!ok)
+        FAULT_IN_ROW(reading, "value", "%s", error.message);
+    return ok;
+}
+
+static void check_captures(Reading *reading)
+{
+    const Episode *episode = &reading->episode;
+    const RowBatch *rows = &episode->rows;
+    int32_t every = episode->row.setup.capture.every;
+    int64_t dropped = 0, bytes = 0;
+    size_t next = 0;
+    for (size_t frame = 0; frame < rows->frames.count; frame++) {
+        bool is_due = every > 0 && frame % (size_t)every == 0;
+        const CaptureRow *capture = next < rows->captures.count ? &rows->captures.items[next] : NULL;
+        bool is_there = capture && capture->sim_frame == (int32_t)frame;
+        if (is_there) {
+            dropped += capture->dropped;
+            bytes += MIN(MAX(capture->image_bytes, 0), INT32_MAX);
+            next++;
+        }
+        if (is_due != is_there)
+            FAULT_IN_FRAME(reading, "captures", frame,
+                           is_due ? "an image was due, but it is neither captured nor dropped"
+                                  : "it is captured or dropped, but no image was due");
+    }
+    if (next < rows->captures.count)
+        FAULT_IN_ROW(reading, "captures", "there is a capture for frame %d, which has no row",
+                     rows->captures.items[next].sim_frame);
+    check_total(reading, "capture_frames", episode->row.capture_frames, (int64_t)next - dropped);
+    check_total(reading, "capture_dropped", episode->row.capture_dropped, dropped);
+    check_total(reading, "image_bytes", episode->row.image_bytes, bytes);
+}
+
+bool check_rows(Reading *reading)
+{
+    if (!reading->was_read)
+        return false;
+    check_status(reading);
+    check_identity(reading);
+    bool is_numbered = check_numbering(reading);
+    check_total(reading, reading->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
+                reading->episode.row.frame_count, (int64_t)reading->episode.rows.frames.count);
+    if (!is_numbered || !check_image_settings(reading))
+        return false;
+    check_frames(reading);
+    check_ledger(reading);
+    check_scene(reading);
+    check_captures(reading);
+    return reading->findings.errors == 0;
+}
+
+bool check_episode(const Source *source, const char *name, Reading *reading)
+{
+    source_read(source, name, reading);
+    check_rows(reading);
+    return check_images(reading);
+}

@@ -1,0 +1,95 @@
+// The rules that tie an episode to its scene. An episode that meets them can be drawn.
+#include <inttypes.h>
+
+#include "client/dataset/check/rules.h"
+#include "common/base/text.h"
+#include "common/sim/world.h"
+#include "proto/scene_codec.h"
+
+static bool is_drawable(Vec3 lengths)
+{
+    Vec3 size = vec3_abs(lengths);
+    return size.x <= SCENE_LENGTH_MAX_CM && size.y <= SCENE_LENGTH_MAX_CM &&
+           size.z <= SCENE_LENGTH_MAX_CM;
+}
+
+static bool is_recorded_angle(double angle_deg)
+{
+    return angle_deg >= 0 && angle_deg <= 360;
+}
+
+static bool is_usable_pose(const Pose *pose)
+{
+    Quat turn = pose->rotation;
+    double length = turn.x * turn.x + turn.y * turn.y + turn.z * turn.z + turn.w * turn.w;
+    return is_drawable(pose->location_cm) && is_drawable(pose->scale) && fabs(length - 1) < 1e-6;
+}
+
+static void check_actors(Reading *reading, const Scene *scene)
+{
+    int32_t previous_frame = INT32_MIN;
+    array_for_each (actor, &reading->episode.rows.actors) {
+        if (actor->actor_id < 0 || (size_t)actor->actor_id >= scene->actors.count ||
+            !is_usable_pose(&actor->pose) || actor->world_frame < previous_frame)
+            FAULT_IN_ROW(reading, "scene", "the move of actor %d at world frame %d is impossible",
+                         actor->actor_id, actor->world_frame);
+        previous_frame = actor->world_frame;
+    }
+}
+
+// The goal's offset follows from the pose, so this finds a change to either, even without images.
+static void check_poses(Reading *reading, const Scene *scene)
+{
+    const Episode *episode = &reading->episode;
+    for (size_t i = 0; i < episode->rows.frames.count; i++) {
+        const FrameRow *frame = &episode->rows.frames.items[i];
+        if (!is_drawable(frame->state.position_cm) || !is_recorded_angle(frame->state.pitch_deg) ||
+            !is_recorded_angle(frame->state.yaw_deg)) {
+            FAULT_IN_FRAME(reading, "scene", i, "the pawn's pose is out of range");
+            continue;
+        }
+        Vec3 goal_cm = pawn_goal_relative_cm(&frame->state, scene);
+        if (episode->row.sim_version == SIM_VERSION &&
+            vec3_length(vec3_sub(goal_cm, frame->goal_relative_cm)) != 0)
+            FAULT_IN_FRAME(reading, "scene", i,
+                           "the goal's offset does not follow from the position and the yaw");
+    }
+}
+
+static bool load_scene(Reading *reading, Scene *scene, Error *error)
+{
+    const Episode *episode = &reading->episode;
+    if (episode->scene.count == 0)
+        return error_input(error, "its scene is missing");
+    if (!text_equal(sha256_of(bytes_span(&episode->scene)).text, episode->row.scene_hash))
+        return error_input(error, "its scene does not have the hash that it is stored under");
+    return scene_decode(bytes_span(&episode->scene), scene, error);
+}
+
+void check_scene(Reading *reading)
+{
+    const Episode *episode = &reading->episode;
+    const EpisodeRow *row = &episode->row;
+    if (row->first_world_frame < 0 || row->first_world_frame > INT32_MAX / 2 || row->pawn < 0 ||
+        row->pawn >= WORLD_PAWNS_MAX)
+        FAULT_IN_ROW(reading, "value", "pawn or first_world_frame is out of range");
+    if (episode_is_foreign(row)) {
+        if (row->scene_hash[0] || episode->scene.count || episode->rows.actors.count)
+            FAULT_IN_ROW(reading, "scene", "it has a scene, but no sim_version");
+        return;
+    }
+    Scene scene;
+    Error error;
+    if (!load_scene(reading, &scene, &error)) {
+        FAULT_IN_ROW(reading, "scene", "%s", error.message);
+        return;
+    }
+    char course_hash[NAME_SIZE];
+    TEXT_FORMAT(course_hash, "%016" PRIx64, scene_course_hash(&scene));
+    if (row->sim_version == SIM_VERSION && !text_equal(course_hash, row->course_hash))
+        FAULT_IN_ROW(reading, "scene", "course_hash is %s, but its scene gives %s",
+                     row->course_hash, course_hash);
+    check_actors(reading, &scene);
+    check_poses(reading, &scene);
+    scene_free(&scene);
+}

@@ -1,0 +1,84 @@
+#include "client/dataset/read/catalog.h"
+
+#include "client/work/parallel.h"
+#include "common/base/text.h"
+#include "common/store/schema.h"
+#include "common/store/statement.h"
+#include "common/store/statements.sql.h"
+#include "common/store/store.h"
+
+typedef struct Catalog {
+    const Source *source;
+    CatalogRequest request;
+    sqlite3 *database;
+    Statement insert_episode, update_episode, insert_event;
+} Catalog;
+
+static bool read_entry(void *context, void *reading, size_t index, Error *error)
+{
+    (void)error;
+    const Catalog *catalog = context;
+    const char *name = catalog->source->names.items[index];
+    (catalog->request.with_events ? source_read : source_read_row)(catalog->source, name, reading);
+    return true;
+}
+
+static bool add_entry(void *context, void *desk, size_t index, Error *error)
+{
+    (void)index;
+    Catalog *catalog = context;
+    Reading *reading = desk;
+    EpisodeRow *row = &reading->episode.row;
+    // A manifest with a faulty key would be listed with a made-up value.
+    if (!reading->was_read || reading->findings.errors > 0) {
+        catalog->request.on_unreadable(catalog->request.context, reading);
+        return true;
+    }
+    if (!statement_run(&catalog->insert_episode, row, error))
+        return false;
+    int64_t key = sqlite3_last_insert_rowid(catalog->database);
+    statement_set_episode(&catalog->update_episode, key);
+    statement_set_episode(&catalog->insert_event, key);
+    bool ok = statement_run(&catalog->update_episode, row, error);
+    array_for_each (event, &reading->episode.rows.events)
+        ok = ok && (!catalog->request.with_events ||
+                    statement_run(&catalog->insert_event, event, error));
+    return ok;
+}
+
+static bool fill(Catalog *catalog, Error *error)
+{
+    sqlite3 *database = catalog->database;
+    size_t count = catalog->source->names.count;
+    Progress progress = progress_start((int64_t)count, "episodes");
+    bool ok = schema_migrate(&STORE_SCHEMA, database, 0, error) &&
+              statement_prepare(&catalog->insert_episode, database, SQL_INSERT_EPISODE,
+                                EPISODE_FIELDS, error) &&
+              statement_prepare(&catalog->update_episode, database, SQL_UPDATE_EPISODE,
+                                EPISODE_FIELDS, error) &&
+              statement_prepare(&catalog->insert_event, database, SQL_INSERT_EVENT, EVENT_FIELDS,
+                                error) &&
+              sql_run(database, "BEGIN", NULL, NULL, error) &&
+              parallel_run(&(Parallel){count, catalog, sizeof(Reading), read_entry, add_entry,
+                                       reading_tidy, &progress},
+                           error) &&
+              sql_run(database, "COMMIT", NULL, NULL, error);
+    statement_finalize(&catalog->insert_episode);
+    statement_finalize(&catalog->update_episode);
+    statement_finalize(&catalog->insert_event);
+    return ok;
+}
+
+sqlite3 *catalog_open(const Source *source, CatalogRequest request, Error *error)
+{
+    if (source->kind == SOURCE_STORE)
+        return store_open_for_reading(source->path, error);
+    Catalog catalog = {source, request};
+    // With no name, SQLite keeps it in memory while it is small, and removes it afterwards.
+    bool ok = sqlite3_open("", &catalog.database) == SQLITE_OK ? fill(&catalog, error)
+                                                               : sql_failed(catalog.database, error);
+    if (ok)
+        return catalog.database;
+    sqlite3_close(catalog.database);
+    return NULL;
+}

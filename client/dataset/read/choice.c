@@ -1,0 +1,81 @@
+#include "client/dataset/read/choice.h"
+
+#include "client/dataset/read/catalog.h"
+#include "client/dataset/read/query.h"
+#include "client/dataset/read/source.sql.h"
+#include "common/base/text.h"
+
+// Takes over the query, which may be NULL after a failure.
+static bool add_results(sqlite3_stmt *query, Names *chosen, Error *error)
+{
+    while (query && query_step(query, error))
+        array_push(chosen, query_text(query, 0));
+    sqlite3_finalize(query);
+    return error->kind == ERROR_NONE;
+}
+
+// The condition may well hold for it, so whoever reads it gets to report it.
+static void choose_unreadable(void *chosen, const Reading *reading)
+{
+    array_push((Names *)chosen, text_duplicate(reading->name));
+}
+
+static bool choose_where(const Source *source, const char *where, Names *chosen, Error *error)
+{
+    sqlite3 *database = catalog_open(
+        source, (CatalogRequest){.context = chosen, .on_unreadable = choose_unreadable}, error);
+    bool ok =
+        database && add_results(query_prepare(database, error, SQL_CHOOSE_WHERE, where), chosen, error);
+    sqlite3_close(database);
+    names_sort(chosen);
+    return ok;
+}
+
+static bool choose_last(const Source *source, Names *chosen, Error *error)
+{
+    size_t before = chosen->count;
+    bool ok = true;
+    if (source->kind == SOURCE_STORE) {
+        sqlite3 *database = catalog_open(source, (CatalogRequest){0}, error);
+        ok = database && add_results(query_prepare(database, error, SQL_CHOOSE_LAST), chosen, error);
+        sqlite3_close(database);
+    } else if (source->names.count > 0) {
+        array_push(chosen, text_duplicate(source->names.items[source->names.count - 1]));
+    }
+    return ok && (chosen->count > before || error_input(error, "%s has no episodes", source->path));
+}
+
+static bool choose_named(const Source *source, const char *name, Names *chosen, Error *error)
+{
+    if (text_equal(name, "last"))
+        return choose_last(source, chosen, error);
+    if (!source_has(source, name))
+        return error_input(error,
+                           "there is no episode %s. Give an id from `simtrace list %s`, or see --help",
+                           name, source->path);
+    array_push(chosen, text_duplicate(name));
+    return true;
+}
+
+static void drop_last_if_repeated(Names *chosen)
+{
+    for (size_t i = 0; i + 1 < chosen->count; i++)
+        if (text_equal(chosen->items[i], chosen->items[chosen->count - 1]))
+            free(chosen->items[--chosen->count]);
+}
+
+bool choice_apply(Choice choice, Source *source, Error *error)
+{
+    if (choice.name_count == 0 && !choice.where && source->kind != SOURCE_STORE)
+        return true;
+    Names chosen = {0};
+    bool ok = choice.name_count > 0 ||
+              choose_where(source, choice.where ? choice.where : "1", &chosen, error);
+    for (size_t i = 0; ok && i < choice.name_count; i++) {
+        ok = choose_named(source, choice.names[i], &chosen, error);
+        drop_last_if_repeated(&chosen);
+    }
+    names_free(&source->names);
+    source->names = chosen;
+    return ok;
+}

@@ -1,0 +1,83 @@
+#include "client/dataset/read/findings.h"
+
+#include <stdarg.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+// Names come from outside, and go on to terminals and into JSON.
+static char *printable_copy(const char *text)
+{
+    char *copy = text ? text_duplicate(text) : NULL;
+    if (copy)
+        text_make_printable(copy);
+    return copy;
+}
+
+void findings_add(Findings *findings, Fault fault, const char *format, ...)
+{
+    ++*(fault.severity == SEVERITY_ERROR ? &findings->errors : &findings->warnings);
+    int alike = 0;
+    array_for_each (finding, &findings->listed) {
+        alike += finding->fault.severity == fault.severity &&
+                 text_equal(finding->fault.rule, fault.rule);
+        if (alike == FINDINGS_PER_RULE) {
+            finding->more++;
+            return;
+        }
+    }
+    char message[ERROR_MESSAGE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fault.file = printable_copy(fault.file);
+    fault.mend = printable_copy(fault.mend);
+    array_push(&findings->listed, (Finding){fault, printable_copy(message)});
+}
+
+void findings_free(Findings *findings)
+{
+    array_for_each (finding, &findings->listed) {
+        free((void *)finding->fault.file);
+        free((void *)finding->fault.mend);
+        free(finding->message);
+    }
+    free(findings->listed.items);
+    *findings = (Findings){0};
+}
+
+const Finding *findings_first_error(const Findings *findings)
+{
+    array_for_each (finding, &findings->listed)
+        if (finding->fault.severity == SEVERITY_ERROR)
+            return finding;
+    return NULL;
+}
+
+void finding_describe(const Finding *finding, char *buffer, size_t size)
+{
+    const Fault *fault = &finding->fault;
+    char line[16] = "", frame[32] = "", more[48] = "";
+    if (fault->line > 0)
+        TEXT_FORMAT(line, ":%d", fault->line);
+    if (fault->frame != NO_FRAME)
+        TEXT_FORMAT(frame, "frame %d: ", fault->frame);
+    if (finding->more > 0)
+        TEXT_FORMAT(more, " (and %lld more like it)", (long long)finding->more);
+    text_format(buffer, size, "%s%s: %s%s%s", fault->file, line, frame, finding->message, more);
+}
+
+json_t *finding_json(const Finding *finding, const char *episode_id)
+{
+    const Fault *fault = &finding->fault;
+    char *name = printable_copy(episode_id);
+    json_t *object = json_pack(
+        "{ss ss ss? so ss so ss sI ss?}", "severity",
+        fault->severity == SEVERITY_ERROR ? "error" : "warning", "rule", fault->rule, "episode_id",
+        name, "frame", fault->frame == NO_FRAME ? json_null() : json_integer(fault->frame), "file",
+        fault->file, "line", fault->line > 0 ? json_integer(fault->line) : json_null(), "message",
+        finding->message, "more", (json_int_t)finding->more, "mend", fault->mend);
+    free(name);
+    return object;
+}

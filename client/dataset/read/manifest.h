@@ -1,0 +1,14 @@
+// Reads an episode folder's manifest.json.
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// What the rest of the folder is read by.
+typedef struct Manifest {
+    int schema_version;
+    char archive[NAME_MAX]; // the replay archive's path in the folder; empty if it is unusable
+} Manifest;
+
+// Fills in the episode's row and the reading's facts about the folder, and adds a finding for each
+// rule that the manifest breaks by itself. Returns false if there is none to go by.
+bool manifest_read(Reading *reading, Manifest *manifest);

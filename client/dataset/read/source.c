@@ -1,0 +1,236 @@
+#include "client/dataset/read/source.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "client/dataset/read/choice.h"
+#include "client/dataset/read/folder.h"
+#include "client/dataset/read/place.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "common/store/reader.h"
+#include "common/store/statement.h"
+#include "common/store/store.h"
+#include "proto/bundle.h"
+
+typedef struct SourceAccess {
+    Bundle *bundle;
+    pthread_mutex_t mutex;
+    Array(sqlite3 *) idle_connections; // to a store: each thread borrows one for an episode
+} SourceAccess;
+
+// Opening
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool holds_store(const char *path)
+{
+    return access(path_join(path, STORE_DATABASE).text, F_OK) == 0;
+}
+
+// One that has lost its manifest and its trajectory is still known by its name.
+static bool is_episode_folder(const Source *source, const char *name)
+{
+    Path path = path_join(source->root.text, name);
+    return name[0] != '.' && !strchr(name, '/') &&
+           (folder_holds_episode(path.text) || (layout_is_episode_id(name) && is_folder(path.text)));
+}
+
+static bool open_one_folder(Source *source, Error *error)
+{
+    Path path, copy;
+    TEXT_COPY(path.text, source->path);
+    copy = path;
+    // Where the path is "." or a link, its last part is not the folder's name.
+    if (!layout_is_episode_id(basename(copy.text)) && !realpath(source->path, path.text))
+        return error_input(error, "cannot open %s: %s", source->path, strerror(errno));
+    copy = path;
+    array_push(&source->names, text_duplicate(basename(copy.text)));
+    TEXT_COPY(source->root.text, dirname(path.text));
+    return true;
+}
+
+static bool open_folder_of_folders(Source *source, Error *error)
+{
+    TEXT_COPY(source->root.text, source->path);
+    DIR *folder = opendir(source->path);
+    if (!folder)
+        return error_input(error, "cannot open %s: %s", source->path, strerror(errno));
+    bool has_manifests = false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!is_episode_folder(source, entry->d_name))
+            continue;
+        array_push(&source->names, text_duplicate(entry->d_name));
+        has_manifests = has_manifests || folder_holds_episode(path_join(source->path, entry->d_name).text);
+    }
+    closedir(folder);
+    if (!has_manifests && holds_store(path_join(source->path, "..").text))
+        return error_input(error, "%s is a part of a store. Give the folder above it, which holds %s",
+                           source->path, STORE_DATABASE);
+    return source->names.count > 0 ||
+           error_input(error,
+                       "%s is not a store, and holds no episode folder. Give the folder that "
+                       "`simtrace collect` or `simtrace export episodes` wrote",
+                       source->path);
+}
+
+static bool open_bundle(Source *source, Error *error)
+{
+    if (!bundle_is_at(source->path))
+        return error_input(error,
+                           "%s is a file, not a store, and not a bundle either. Give a store's "
+                           "folder, which holds %s, or an episode folder",
+                           source->path, STORE_DATABASE);
+    Bundle *bundle = source->access->bundle = bundle_open(source->path, error);
+    for (size_t i = 0; bundle && i < bundle_count(bundle); i++)
+        array_push(&source->names, text_duplicate(bundle_episode_id(bundle, i)));
+    return bundle != NULL;
+}
+
+static bool open_store(Source *source, Error *error)
+{
+    source->root = path_join(source->path, STORE_EPISODES);
+    sqlite3 *database = store_open_for_reading(source->path, error);
+    if (database)
+        array_push(&source->access->idle_connections, database);
+    return database != NULL;
+}
+
+static bool open_as(Source *source, const char *path, SourceKind kind, Choice choice, Error *error)
+{
+    *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
+    pthread_mutex_init(&source->access->mutex, NULL);
+    bool ok = kind == SOURCE_STORE           ? open_store(source, error)
+              : kind == SOURCE_BUNDLE        ? open_bundle(source, error)
+              : folder_holds_episode(path) ? open_one_folder(source, error)
+                                             : open_folder_of_folders(source, error);
+    names_sort(&source->names);
+    return ok && choice_apply(choice, source, error);
+}
+
+bool source_open(Source *source, const char *path, Choice choice, Error *error)
+{
+    *source = (Source){0};
+    if (access(path, R_OK) != 0)
+        return error_input(error, "there is no store, bundle or episode folder at %s: %s", path,
+                           strerror(errno));
+    SourceKind kind = !is_folder(path) ? SOURCE_BUNDLE : holds_store(path) ? SOURCE_STORE : SOURCE_FOLDERS;
+    return open_as(source, path, kind, choice, error);
+}
+
+bool source_open_store(Source *source, const char *path, Choice choice, Error *error)
+{
+    return open_as(source, path, SOURCE_STORE, choice, error);
+}
+
+void source_close(Source *source)
+{
+    SourceAccess *access = source->access;
+    if (access) {
+        if (access->bundle)
+            bundle_close(access->bundle);
+        array_for_each (database, &access->idle_connections)
+            sqlite3_close(*database);
+        array_free(&access->idle_connections);
+        pthread_mutex_destroy(&access->mutex);
+        free(access);
+    }
+    names_free(&source->names);
+    source->access = NULL;
+}
+
+// Reading
+
+static sqlite3 *borrow_connection(const Source *source, Error *error)
+{
+    SourceAccess *access = source->access;
+    pthread_mutex_lock(&access->mutex);
+    sqlite3 *database = access->idle_connections.count > 0
+                            ? access->idle_connections.items[--access->idle_connections.count]
+                            : NULL;
+    pthread_mutex_unlock(&access->mutex);
+    return database ? database : store_open_for_reading(source->path, error);
+}
+
+static void return_connection(const Source *source, sqlite3 *database)
+{
+    pthread_mutex_lock(&source->access->mutex);
+    array_push(&source->access->idle_connections, database);
+    pthread_mutex_unlock(&source->access->mutex);
+}
+
+// One short transaction, so that the rows belong together and a daemon's log does not grow.
+static bool read_stored(const Source *source, const char *name, Episode *episode, Error *error)
+{
+    sqlite3 *database = borrow_connection(source, error);
+    if (!database)
+        return false;
+    bool ok = sql_run(database, "BEGIN", NULL, NULL, error) &&
+              reader_whole_episode(database, name, episode, error);
+    sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    return_connection(source, database);
+    return ok;
+}
+
+static bool read_bundled(const Source *source, const char *name, Episode *episode, Error *error)
+{
+    const Bundle *bundle = source->access->bundle;
+    size_t index = bundle_find(bundle, name);
+    return index < bundle_count(bundle) ? bundle_read(bundle, index, episode, error)
+                                        : error_input(error, "there is no episode %s", name);
+}
+
+bool source_has(const Source *source, const char *name)
+{
+    const Bundle *bundle = source->access->bundle;
+    if (source->kind == SOURCE_BUNDLE)
+        return bundle_find(bundle, name) < bundle_count(bundle);
+    if (source->kind == SOURCE_FOLDERS)
+        return name[0] && is_episode_folder(source, name);
+    // A row that is there but damaged counts, so that reading it gives the reason.
+    Error error;
+    sqlite3 *database = borrow_connection(source, &error);
+    bool has = database && strlen(name) < ID_SIZE &&
+               (reader_episode(database, name, &(EpisodeRow){0}, &error) ||
+                error.kind != ERROR_INPUT);
+    if (database)
+        return_connection(source, database);
+    return has;
+}
+
+static bool read_with(const Source *source, const char *name, bool (*read_folder)(Reading *),
+                      Reading *reading)
+{
+    reading_free(reading);
+    reading->source = source;
+    TEXT_COPY(reading->name, name);
+    if (source->kind == SOURCE_FOLDERS || (source->kind == SOURCE_STORE && layout_is_episode_id(name)))
+        reading->folder = path_join(source->root.text, name);
+    if (source->kind == SOURCE_FOLDERS)
+        return reading->was_read = read_folder(reading);
+
+    Error error;
+    reading->was_read = (source->kind == SOURCE_STORE ? read_stored : read_bundled)(
+        source, name, &reading->episode, &error);
+    if (!reading->was_read)
+        findings_add(&reading->findings, place_of_row(&(Place){0}, reading, "unreadable"), "%s",
+                     error.message);
+    return reading->was_read;
+}
+
+bool source_read(const Source *source, const char *name, Reading *reading)
+{
+    return read_with(source, name, folder_read, reading);
+}
+
+bool source_read_row(const Source *source, const char *name, Reading *reading)
+{
+    return read_with(source, name, folder_read_row, reading);
+}

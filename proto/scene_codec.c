@@ -2,9 +2,6 @@
 
 #include <sodium.h>
 
-// No world is this large. Within it, geometry can multiply lengths without overflow.
-#define LENGTH_MAX_CM 1e7
-
 static void put_point(Bytes *out, Vec3 point)
 {
     wire_put_array(out, 3);
@@ -14,7 +11,7 @@ static void put_point(Bytes *out, Vec3 point)
 static Vec3 read_lengths(Cursor *items)
 {
     Vec3 lengths = cursor_vec3(items), size = vec3_abs(lengths);
-    if (greater(size.x, greater(size.y, size.z)) > LENGTH_MAX_CM)
+    if (greater(size.x, greater(size.y, size.z)) > SCENE_LENGTH_MAX_CM)
         *items->failed = true;
     return lengths;
 }

@@ -5,6 +5,8 @@
 #include "proto/wire.h"
 
 #define SCENE_HASH_SIZE 65
+// No world is this large. Within it, geometry can multiply lengths without overflow.
+#define SCENE_LENGTH_MAX_CM 1e7
 
 void scene_put(Bytes *out, const Scene *scene);
 

@@ -12,21 +12,24 @@ static void differ(Comparison *comparison, int32_t frame, const char *column)
     }
 }
 
-// Numbers are compared by value, because JSON tools do not keep the sign of a zero.
-static const char *differing_column(const FrameRow *a, FrameRow b, bool both_are_ours)
+static bool is_compared(const Field *field, bool both_are_ours)
 {
-    b.frame_time_ms = a->frame_time_ms;
-    b.filled = a->filled;
-    if (!both_are_ours) {
-        b.state_hash = a->state_hash;
-        b.reward = a->reward;
-        b.state.grounded = a->state.grounded;
-    }
-    for (const Field *field = FRAME_FIELDS; field->name; field++)
-        if (field->type == FIELD_DOUBLE
-                ? FIELD_VALUE(double, a, field) != FIELD_VALUE(double, &b, field)
-                : !field_is_equal(field, a, &b))
+    static const char *const CIRCUMSTANCES[] = {"frame_time_ms", "filled", NULL};
+    static const char *const OURS_ALONE[] = {"state_hash", "reward", "grounded", NULL};
+    return text_index(CIRCUMSTANCES, field->name) < 0 &&
+           (both_are_ours || text_index(OURS_ALONE, field->name) < 0);
+}
+
+// Numbers are compared by value, because JSON tools do not keep the sign of a zero.
+static const char *differing_column(const FrameRow *a, const FrameRow *b, bool both_are_ours)
+{
+    for (const Field *field = FRAME_FIELDS; field->name; field++) {
+        bool is_equal = field->type == FIELD_DOUBLE
+                            ? FIELD_VALUE(double, a, field) == FIELD_VALUE(double, b, field)
+                            : field_is_equal(field, a, b);
+        if (!is_equal && is_compared(field, both_are_ours))
             return field->name;
+    }
     return NULL;
 }
 
@@ -45,7 +48,7 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
         }
         if (in_a == in_b) {
             const FrameRow *a = &as->items[i], *b = &bs->items[j];
-            const char *column = differing_column(a, *b, both_are_ours);
+            const char *column = differing_column(a, b, both_are_ours);
             if (column)
                 differ(comparison, a->sim_frame, column);
             comparison->same_shots &= a->action.fire == b->action.fire;

@@ -3,9 +3,12 @@
 // Anything farther is drawn as if it were here, which keeps its inverse depth above the sky's.
 #define DEPTH_MAX_CM 1e9
 
+_Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
+
 typedef struct ActorPass {
     Canvas *canvas;
     ActorView seen;
+    uint16_t segment;
     // Of the actor's latest face.
     Tag tag;
     Plane plane;
@@ -22,7 +25,7 @@ void canvas_clear(Canvas *canvas, View view)
     memset(canvas->inverse_depths.items, 0, pixel_count * sizeof(float));
     memset(canvas->tags.items, TAG_SKY, pixel_count * sizeof(Tag));
     canvas->levels.count = canvas->faces.count = 0;
-    array_push(&canvas->faces, (Face){0});
+    array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
 }
 
 void canvas_free(Canvas *canvas)
@@ -54,7 +57,9 @@ static void choose_face(ActorPass *pass, const Triangle *triangle)
     pass->tag = next_tag(pass->canvas);
     pass->plane = plane;
     pass->depth = look_depth_plane(&pass->seen, &plane);
-    array_push(&pass->canvas->faces, look_face(&pass->seen, &plane, &pass->depth));
+    Face face = look_face(&pass->seen, &plane, &pass->depth);
+    face.segment = pass->segment;
+    array_push(&pass->canvas->faces, face);
 }
 
 static void draw_triangle(void *context, const Triangle *triangle, const Coverage *coverage)
@@ -95,7 +100,8 @@ void canvas_draw_actors(Canvas *canvas, const Scene *scene)
         if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor))
             continue;
         Tag first_tag = next_tag(canvas);
-        ActorPass pass = {canvas, look_at_actor(&canvas->view, &scene->sky, actor), TAG_SKY};
+        ActorPass pass = {canvas, look_at_actor(&canvas->view, &scene->sky, actor),
+                          image_segment_of((ActorId)(actor - scene->actors.items)), TAG_SKY};
         Placement placement = placement_of_actor(actor);
         raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &placement, draw_triangle,
                     &pass);

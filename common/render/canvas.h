@@ -34,5 +34,6 @@ void canvas_clear(Canvas *canvas, View view);
 void canvas_draw_actors(Canvas *canvas, const Scene *scene);
 void canvas_draw_shadows(Canvas *canvas, const Scene *scene);
 void canvas_paint(const Canvas *canvas, const Sky *sky, Image *image);
+void canvas_paint_segments(const Canvas *canvas, uint16_t *segments);
 
 void canvas_free(Canvas *canvas);

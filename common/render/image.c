@@ -13,10 +13,17 @@ Image image_create(int width, int height)
                    memory_new(pixel_count, sizeof(uint16_t))};
 }
 
+void image_add_segments(Image *image)
+{
+    assert(!image->segments);
+    image->segments = memory_new((size_t)image->width * (size_t)image->height, sizeof(uint16_t));
+}
+
 void image_free(Image *image)
 {
     free(image->rgb);
     free(image->depth);
+    free(image->segments);
     *image = (Image){0};
 }
 

@@ -5,6 +5,7 @@
 
 #define IMAGE_SIDE_MAX 4096
 #define DEPTH_RANGE_CM 2000.0
+#define SEGMENT_SKY 0
 
 typedef struct Image {
     int width, height; // 1..IMAGE_SIDE_MAX
@@ -12,6 +13,7 @@ typedef struct Image {
     // Distance along the view axis, as round(cm / DEPTH_RANGE_CM * 65535), held within 1..65535.
     // 0 where there is no surface.
     uint16_t *depth;
+    uint16_t *segments; // which actor each pixel shows; NULL unless it was asked for
 } Image;
 
 // The pinhole, in pixels. The centre of the top left pixel is at (0.5, 0.5), so pixel (x, y) looks
@@ -21,7 +23,14 @@ typedef struct Intrinsics {
 } Intrinsics;
 
 Image image_create(int width, int height);
+void image_add_segments(Image *image);
 void image_free(Image *image);
+
+// The value in `segments` of the actor with that index in its scene.
+static inline uint16_t image_segment_of(int32_t actor)
+{
+    return (uint16_t)(actor + 1);
+}
 
 Intrinsics image_intrinsics(int width, int height);
 

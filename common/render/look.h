@@ -28,6 +28,7 @@ typedef struct DepthPlane {
 // All that it takes to paint a flat piece of an actor.
 typedef struct Face {
     PackedColor lit_color, shadowed_color; // the same, unless shadows fall on it
+    uint16_t segment;
     bool has_checker;
     Checker checker;
 } Face;

@@ -32,3 +32,12 @@ void canvas_paint(const Canvas *canvas, const Sky *sky, Image *image)
                                    image->rgb + 3 * start, image->depth + start);
     }
 }
+
+void canvas_paint_segments(const Canvas *canvas, uint16_t *segments)
+{
+    for (int y = 0; y < canvas->view.height; y++) {
+        const Tag *tags = canvas_row(canvas, y).tags;
+        for (int x = 0; x < canvas->view.width; x++)
+            *segments++ = canvas->faces.items[tags[x] / 2].segment;
+    }
+}

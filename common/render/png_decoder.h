@@ -13,3 +13,6 @@ size_t png_file_max_bytes(int width, int height);
 // message reads on from the file's name: "is 64x64, not 320x180".
 bool png_decode_rgb(Span file, Image *image, Error *error);
 bool png_decode_depth(Span file, Image *image, Error *error);
+
+// Of a file that has been decoded.
+bool png_has_alpha(Span file);

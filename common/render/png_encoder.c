@@ -64,8 +64,8 @@ static void on_flush(png_structp png)
 static void write_header(png_structp png, png_infop info, const PngPixels *pixels)
 {
     png_set_IHDR(png, info, (png_uint_32)pixels->width, (png_uint_32)pixels->height,
-                 pixels->is_depth ? 16 : 8,
-                 pixels->is_depth ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                 pixels->is_grey ? 16 : 8,
+                 pixels->is_grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
 }
@@ -73,9 +73,8 @@ static void write_header(png_structp png, png_infop info, const PngPixels *pixel
 static void write_rows(png_structp png, const PngPixels *pixels)
 {
     png_set_compression_level(png, 1);
-    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT,
-                   pixels->is_depth ? PNG_FILTER_UP : PNG_FILTER_NONE);
-    if (pixels->is_depth)
+    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, pixels->is_grey ? PNG_FILTER_UP : PNG_FILTER_NONE);
+    if (pixels->is_grey)
         png_set_swap(png);
     for (int y = 0; y < pixels->height; y++)
         png_write_row(png, pixels->bytes + (size_t)y * png_row_size(pixels));
@@ -130,5 +129,12 @@ bool png_encode_rgb(PngEncoder *encoder, const Image *image, Bytes *file, Error 
 bool png_encode_depth(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
 {
     PngPixels pixels = {image->width, image->height, true, (const uint8_t *)image->depth};
+    return encode(encoder, pixels, file, error);
+}
+
+bool png_encode_segments(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
+{
+    assert(image->segments);
+    PngPixels pixels = {image->width, image->height, true, (const uint8_t *)image->segments};
     return encode(encoder, pixels, file, error);
 }

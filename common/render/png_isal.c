@@ -80,8 +80,8 @@ static void filter_image(const PngPixels *pixels, Bytes *filtered)
     for (int y = 0; y < pixels->height; y++) {
         const uint8_t *row = pixels->bytes + (size_t)y * row_size;
         uint8_t *out = filtered->items + filtered->count;
-        out[0] = pixels->is_depth ? FILTER_UP : FILTER_NONE;
-        if (pixels->is_depth)
+        out[0] = pixels->is_grey ? FILTER_UP : FILTER_NONE;
+        if (pixels->is_grey)
             filter_depth_row(out + 1, row, y > 0 ? row - row_size : ABOVE_THE_TOP, row_size);
         else
             memcpy(out + 1, row, row_size);

@@ -7,13 +7,13 @@
 // The pixels of one PNG file, with no padding between rows.
 typedef struct PngPixels {
     int width, height;
-    bool is_depth; // 16-bit little-endian grey, and not 8-bit RGB
+    bool is_grey; // 16-bit little-endian grey, and not 8-bit RGB
     const uint8_t *bytes;
 } PngPixels;
 
 static inline size_t png_row_size(const PngPixels *pixels)
 {
-    return (size_t)pixels->width * (pixels->is_depth ? 2 : 3);
+    return (size_t)pixels->width * (pixels->is_grey ? 2 : 3);
 }
 
 typedef struct IsalCompressor IsalCompressor;

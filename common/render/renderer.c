@@ -45,4 +45,6 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     canvas_draw_actors(canvas, scene);
     canvas_draw_shadows(canvas, scene);
     canvas_paint(canvas, &scene->sky, image);
+    if (image->segments)
+        canvas_paint_segments(canvas, image->segments);
 }

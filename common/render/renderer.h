@@ -23,5 +23,5 @@ RenderPath render_best_path(void);
 Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
 
-// Fills every pixel of the image, which may have any size.
+// Fills every pixel of the image, which may have any size, and its segments if it has them.
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image);

@@ -1,0 +1,244 @@
+#include "client/dataset/draw/projector.h"
+
+#include "client/dataset/draw/stage.h"
+#include "client/work/parallel.h"
+#include "common/base/text.h"
+#include "common/render/png_decoder.h"
+#include "common/render/png_encoder.h"
+#include "common/render/renderer.h"
+#include "proto/scene_codec.h"
+
+#define HORIZONTAL_FOV_DEG 90.0
+
+// One thread's tools. Each is made when it is first needed, because most runs need only some.
+typedef struct Desk {
+    Picture picture;
+    Stage *stage;
+    PngEncoder *encoder;
+} Desk;
+
+bool sensors_parse(const char *list, SensorSet *sensors, Error *error)
+{
+    *sensors = 0;
+    for (const char *rest = list;; rest++) {
+        char name[NAME_SIZE];
+        size_t length = strcspn(rest, ",");
+        TEXT_FORMAT(name, "%.*s", (int)length, rest);
+        int sensor = text_index(SENSOR_NAMES, name);
+        if (sensor < 0) {
+            char choices[NAME_SIZE];
+            text_alternatives(choices, sizeof choices, SENSOR_NAMES);
+            return error_input(error, "--sensors takes %s, with commas between, not '%s'", choices,
+                               name);
+        }
+        *sensors |= SENSOR_BIT(sensor);
+        rest += length;
+        if (!*rest)
+            return true;
+    }
+}
+
+size_t projector_count(const Episode *episode, int32_t every)
+{
+    return (episode->rows.frames.count + (size_t)every - 1) / (size_t)every;
+}
+
+static bool wants(const Projection *projection, Sensor sensor)
+{
+    return projection->sensors & SENSOR_BIT(sensor);
+}
+
+// No segmentation is stored, and it must show the same surfaces as the RGB that comes with it.
+static bool must_draw(const Projection *projection)
+{
+    return projection->always_draw || wants(projection, SENSOR_SEGMENTATION);
+}
+
+static bool has_recorded_size(const Projection *projection)
+{
+    CaptureSettings recorded = projection->reading->episode.row.setup.capture;
+    return recorded.width == projection->settings.width &&
+           recorded.height == projection->settings.height;
+}
+
+bool projector_can_run(const Projection *projection, Error *error)
+{
+    const EpisodeRow *row = &projection->reading->episode.row;
+    CaptureSettings recorded = row->setup.capture;
+    if (!episode_is_foreign(row))
+        return true;
+    if (recorded.every == 0 || !projection->reading->folder.text[0])
+        return error_input(error,
+                           "%s has no images here, and none can be drawn, because another engine "
+                           "recorded it",
+                           row->episode_id);
+    if (must_draw(projection) || !has_recorded_size(projection) ||
+        projection->settings.every % recorded.every != 0)
+        return error_input(error,
+                           "%s cannot be drawn anew, because another engine recorded it. It has "
+                           "only its own RGB and depth, at %dx%d every %d frame%s",
+                           row->episode_id, recorded.width, recorded.height, recorded.every,
+                           text_plural(recorded.every));
+    return true;
+}
+
+// Returns NULL unless an image of the wanted size was made at the frame.
+static const CaptureRow *find_recorded(const Projection *projection, int32_t sim_frame)
+{
+    const CaptureRow *capture = episode_find_capture(&projection->reading->episode, sim_frame);
+    return capture && !capture->dropped && has_recorded_size(projection) ? capture : NULL;
+}
+
+static bool encode(Desk *desk, Sensor sensor, Error *error)
+{
+    static bool (*const ENCODERS[SENSOR_COUNT])(PngEncoder *, const Image *, Bytes *, Error *) = {
+        [SENSOR_RGB] = png_encode_rgb,
+        [SENSOR_DEPTH] = png_encode_depth,
+        [SENSOR_SEGMENTATION] = png_encode_segments,
+    };
+    if (!desk->encoder)
+        desk->encoder = png_encoder_create(png_best_path());
+    return ENCODERS[sensor](desk->encoder, &desk->picture.image, &desk->picture.pngs[sensor],
+                            error);
+}
+
+// From the stored files
+
+static bool load_sensor(const Projection *projection, Desk *desk, Sensor sensor, Error *error)
+{
+    Image *image = &desk->picture.image;
+    Bytes *file = &desk->picture.pngs[sensor];
+    ImageName name = layout_image_name(sensor, desk->picture.sim_frame);
+    if (!reading_load_file(projection->reading, name.text,
+                           png_file_max_bytes(image->width, image->height), file, error))
+        return false;
+    if (!(sensor == SENSOR_RGB ? png_decode_rgb : png_decode_depth)(bytes_span(file), image, error))
+        return error_failed(error, "%s/%s %s", projection->reading->folder.text, name.text,
+                            error->message);
+    if (!wants(projection, sensor))
+        file->count = 0;
+    return !png_has_alpha(bytes_span(file)) || encode(desk, sensor, error);
+}
+
+static bool load(const Projection *projection, Desk *desk, Error *error)
+{
+    if (!load_sensor(projection, desk, SENSOR_RGB, error) ||
+        !load_sensor(projection, desk, SENSOR_DEPTH, error))
+        return false;
+    desk->picture.pixel_hash = image_pixel_hash(&desk->picture.image);
+    desk->picture.was_drawn = false;
+    return true;
+}
+
+// From the stored states
+
+static bool draw(const Projection *projection, Desk *desk, const CaptureRow *recorded, Error *error)
+{
+    const Episode *episode = &projection->reading->episode;
+    Picture *picture = &desk->picture;
+    if (!desk->stage)
+        desk->stage = stage_create(episode, error);
+    if (!desk->stage)
+        return false;
+    stage_draw(desk->stage, picture->sim_frame, &picture->image);
+    picture->pixel_hash = image_pixel_hash(&picture->image);
+    picture->was_drawn = true;
+    if (recorded && episode->row.render_version == RENDER_VERSION &&
+        recorded->pixel_hash != picture->pixel_hash)
+        return error_failed(error,
+                            "%s: frame %d: the stored state does not give the image that was "
+                            "recorded, so the rows or the pixel hash have been changed. Restore "
+                            "the episode from a copy, or delete it",
+                            episode->row.episode_id, picture->sim_frame);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (wants(projection, sensor) && !encode(desk, sensor, error))
+            return false;
+    return true;
+}
+
+// The run
+
+static bool make_picture(void *context, void *memory, size_t index, Error *error)
+{
+    const Projection *projection = context;
+    const EpisodeRow *row = &projection->reading->episode.row;
+    Desk *desk = memory;
+    Picture *picture = &desk->picture;
+    if (!picture->image.rgb) {
+        picture->image = image_create(projection->settings.width, projection->settings.height);
+        if (wants(projection, SENSOR_SEGMENTATION))
+            image_add_segments(&picture->image);
+    }
+    picture->sim_frame = (int32_t)index * projection->settings.every;
+    const CaptureRow *recorded = find_recorded(projection, picture->sim_frame);
+    if (episode_is_foreign(row))
+        return recorded ? load(projection, desk, error)
+                        : error_failed(error,
+                                       "%s: frame %d: the image was dropped, and cannot be drawn, "
+                                       "because another engine recorded the episode",
+                                       row->episode_id, picture->sim_frame);
+    Error unsound = {0}; // no failure, because the picture can be drawn instead
+    if (recorded && !must_draw(projection) && load(projection, desk, &unsound) &&
+        picture->pixel_hash == recorded->pixel_hash)
+        return true;
+    return draw(projection, desk, recorded, error);
+}
+
+static bool hand_over(void *context, void *memory, size_t index, Error *error)
+{
+    (void)index;
+    const Projection *projection = context;
+    const Desk *desk = memory;
+    return projection->take(projection->context, &desk->picture, error);
+}
+
+static void tidy(void *memory)
+{
+    Desk *desk = memory;
+    image_free(&desk->picture.image);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        array_free(&desk->picture.pngs[sensor]);
+    stage_destroy(desk->stage);
+    png_encoder_destroy(desk->encoder);
+}
+
+bool projector_run(const Projection *projection, Error *error)
+{
+    Projection context = *projection;
+    Parallel job = {
+        .count = projector_count(&projection->reading->episode, projection->settings.every),
+        .context = &context,
+        .desk_size = sizeof(Desk),
+        .work = make_picture,
+        .take = hand_over,
+        .tidy = tidy,
+        .progress = projection->progress,
+    };
+    return projector_can_run(projection, error) && parallel_run(&job, error);
+}
+
+// What the pixels mean
+
+json_t *projector_segment_names(const Episode *episode)
+{
+    json_t *names = json_pack("{ss}", "0", "sky");
+    Scene scene;
+    Error checked_already;
+    if (!scene_decode(bytes_span(&episode->scene), &scene, &checked_already))
+        return names;
+    for (ActorId actor = 0; actor < (ActorId)scene.actors.count; actor++) {
+        char value[12];
+        TEXT_FORMAT(value, "%d", image_segment_of(actor));
+        json_object_set_new(names, value, json_string(scene.actors.items[actor].name));
+    }
+    scene_free(&scene);
+    return names;
+}
+
+json_t *projector_intrinsics_json(int width, int height)
+{
+    Intrinsics pinhole = image_intrinsics(width, height);
+    return json_pack("{si si sf sf sf sf sf}", "width", width, "height", height, "fx", pinhole.fx,
+                     "fy", pinhole.fy, "cx", pinhole.cx, "cy", pinhole.cy, "horizontal_fov_deg",
+                     HORIZONTAL_FOV_DEG);
+}

@@ -1,0 +1,77 @@
+#include "client/dataset/draw/stage.h"
+
+#include <assert.h>
+
+#include "common/render/renderer.h"
+#include "proto/scene_codec.h"
+
+struct Stage {
+    const Episode *episode;
+    Scene scene;
+    Array(Pose) built_poses; // by actor
+    size_t moves_made;       // of the episode's actor rows
+    Renderer *renderer;      // NULL until something is drawn
+};
+
+Stage *stage_create(const Episode *episode, Error *error)
+{
+    if (episode_is_foreign(&episode->row)) {
+        error_set(error, ERROR_INPUT,
+                  "%s was recorded by another engine, and has no scene to draw from",
+                  episode->row.episode_id);
+        return NULL;
+    }
+    Scene scene;
+    if (!scene_decode(bytes_span(&episode->scene), &scene, error))
+        return NULL;
+    Stage *stage = memory_new(1, sizeof *stage);
+    stage->episode = episode;
+    stage->scene = scene;
+    array_for_each (actor, &scene.actors)
+        array_push(&stage->built_poses, actor->pose);
+    return stage;
+}
+
+void stage_destroy(Stage *stage)
+{
+    if (!stage)
+        return;
+    scene_free(&stage->scene);
+    array_free(&stage->built_poses);
+    renderer_destroy(stage->renderer);
+    free(stage);
+}
+
+static void undo_all_moves(Stage *stage)
+{
+    for (size_t i = 0; i < stage->built_poses.count; i++)
+        actor_set_pose(&stage->scene.actors.items[i], stage->built_poses.items[i]);
+    stage->moves_made = 0;
+}
+
+const Scene *stage_seek(Stage *stage, int32_t sim_frame)
+{
+    const RowBatch *rows = &stage->episode->rows;
+    int64_t world_frame = (int64_t)stage->episode->row.first_world_frame + sim_frame;
+    if (stage->moves_made > 0 &&
+        rows->actors.items[stage->moves_made - 1].world_frame > world_frame)
+        undo_all_moves(stage);
+    for (; stage->moves_made < rows->actors.count; stage->moves_made++) {
+        const ActorRow *move = &rows->actors.items[stage->moves_made];
+        if (move->world_frame > world_frame)
+            break;
+        assert((size_t)move->actor_id < stage->scene.actors.count);
+        actor_set_pose(&stage->scene.actors.items[move->actor_id], move->pose);
+    }
+    return &stage->scene;
+}
+
+void stage_draw(Stage *stage, int32_t sim_frame, Image *image)
+{
+    const FrameRows *frames = &stage->episode->rows.frames;
+    assert((size_t)sim_frame < frames->count);
+    if (!stage->renderer)
+        stage->renderer = renderer_create(render_best_path());
+    renderer_draw(stage->renderer, stage_seek(stage, sim_frame),
+                  pawn_camera(&frames->items[sim_frame].state), image);
+}

@@ -16,13 +16,6 @@ FROM (SELECT * FROM episodes WHERE (%s
       ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
 ORDER BY started_utc, seed, episode_key;
 
--- name: select_where
-SELECT episode_id FROM episodes WHERE status != 'recording' AND (%s
-) ORDER BY started_utc, seed, episode_key;
-
--- name: select_last
-SELECT episode_id FROM episodes ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT 1;
-
 -- name: show_episode
 SELECT * FROM episodes WHERE episode_id = %Q;
 

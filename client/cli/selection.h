@@ -8,7 +8,7 @@ typedef struct Selection {
     bool all;
     const char *where;
     Option table[3];
-    Array(char *) episode_ids; // each once
+    Names episode_ids; // each once
 } Selection;
 
 // Clears the selection, and returns the table that fills it.

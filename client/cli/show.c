@@ -1,17 +1,16 @@
 #include "client/cli/queries.sql.h"
-#include "client/cli/selection.h"
 #include "client/cli/table.h"
+#include "client/dataset/read/catalog.h"
 #include "client/dataset/read/query.h"
 #include "common/base/text.h"
-#include "common/store/layout.h"
-#include "common/store/store.h"
 
 static const Usage USAGE = {
     "simtrace show",
-    "STORE EPISODE",
-    "Shows an episode's row and its events. EPISODE is an id, or last.",
+    "SOURCE EPISODE",
+    "Shows an episode's row and its events. EPISODE is an id, or last. It may be left\n"
+    "out if SOURCE is one episode's folder.",
     "simtrace show runs last",
-    2,
+    1,
     2,
 };
 
@@ -27,7 +26,7 @@ static bool show_json(Call *call, sqlite3_stmt *episode, sqlite3_stmt *events, E
     return false;
 }
 
-static bool show_text(const char *store, const char *episode_id, sqlite3_stmt *episode,
+static bool show_text(const Source *source, const char *episode_id, sqlite3_stmt *episode,
                       sqlite3_stmt *events, Error *error)
 {
     for (int i = 0; i < sqlite3_column_count(episode); i++) {
@@ -36,17 +35,26 @@ static bool show_text(const char *store, const char *episode_id, sqlite3_stmt *e
         text_make_printable(value);
         if (value[0])
             printf("%-19s%s\n", name, value);
-        if (text_equal(name, "image_bytes") && sqlite3_column_int64(episode, i) > 0)
-            printf("%-19s%s\n", "images", layout_episode_folder(store, episode_id).text);
+        if (text_equal(name, "image_bytes") && sqlite3_column_int64(episode, i) > 0 &&
+            source->root.text[0])
+            printf("%-19s%s\n", "images", path_join(source->root.text, episode_id).text);
         free(value);
     }
     putchar('\n');
     return table_print(events, error);
 }
 
-static bool show(Call *call, const char *store, const char *episode_id, Error *error)
+static void keep_fault(void *fault, const Reading *reading)
 {
-    sqlite3 *database = store_open_for_reading(store, error);
+    reading_is_valid(reading, ERROR_INPUT, fault);
+}
+
+static bool show(Call *call, const Source *source, Error *error)
+{
+    const char *episode_id = source->names.items[0];
+    Error fault;
+    error_set(&fault, ERROR_INPUT, "%s has just been deleted", episode_id);
+    sqlite3 *database = catalog_open(source, (CatalogRequest){true, &fault, keep_fault}, error);
     sqlite3_stmt *episode =
         database ? query_prepare(database, error, SQL_SHOW_EPISODE, episode_id) : NULL;
     sqlite3_stmt *events =
@@ -54,9 +62,9 @@ static bool show(Call *call, const char *store, const char *episode_id, Error *e
     bool ok = events && query_step(episode, error);
     if (ok)
         ok = call->json ? show_json(call, episode, events, error)
-                        : show_text(store, episode_id, episode, events, error);
+                        : show_text(source, episode_id, episode, events, error);
     else if (error->kind == ERROR_NONE)
-        error_set(error, ERROR_INPUT, "%s has just been deleted", episode_id);
+        *error = fault;
     sqlite3_finalize(events);
     sqlite3_finalize(episode);
     sqlite3_close(database);
@@ -65,10 +73,17 @@ static bool show(Call *call, const char *store, const char *episode_id, Error *e
 
 bool cli_show(Call *call, Error *error)
 {
-    Selection selection = {0};
-    bool ok = call_parse(call, &USAGE, NO_OPTIONS, error) &&
-              selection_resolve(&selection, call, error) &&
-              show(call, call->arguments.items[0], selection.episode_ids.items[0], error);
-    selection_free(&selection);
+    if (!call_parse(call, &USAGE, NO_OPTIONS, error))
+        return false;
+    const char *path = call->arguments.items[0];
+    Source source;
+    bool ok =
+        source_open(&source, path, (Choice){call->arguments.items + 1, call->arguments.count - 1},
+                    error) &&
+        (source.names.count == 1 ||
+         error_input(error, "an argument is missing: which episode of %s? Give an id, or last",
+                     path)) &&
+        show(call, &source, error);
+    source_close(&source);
     return ok;
 }

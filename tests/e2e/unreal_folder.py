@@ -19,7 +19,9 @@ def write_rows(folder, rows):
     (folder / "trajectory.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def write_manifest(folder, manifest, encode=lambda manifest: json.dumps(manifest, indent=2).encode()):
+def write_manifest(
+    folder, manifest, encode=lambda manifest: json.dumps(manifest, indent=2).encode()
+):
     """Writes it with a true file_count and total_bytes."""
     while True:
         (folder / "manifest.json").write_bytes(encode(manifest))

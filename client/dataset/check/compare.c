@@ -52,7 +52,8 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
             if (column)
                 differ(comparison, a->sim_frame, column);
             comparison->same_shots &= a->action.fire == b->action.fire;
-            array_push(distances, vec3_length(vec3_sub(a->state.position_cm, b->state.position_cm)));
+            array_push(distances,
+                       vec3_length(vec3_sub(a->state.position_cm, b->state.position_cm)));
         }
         i += in_a <= in_b;
         j += in_b <= in_a;
@@ -166,15 +167,14 @@ json_t *comparison_json(const Comparison *comparison, const Episode *original,
                         const Episode *replay)
 {
     const Comparison *c = comparison;
-    return json_pack(
-        "{so so sb sb so ss? si sf sf sf sf sf sb sb sb sb sb}", "original", side_json(original),
-        "replay", side_json(replay), "exact", c->exact, "within_target", c->within_target,
-        "first_differing_frame",
-        c->differing_column ? json_integer(c->first_differing_frame) : json_null(),
-        "differing_column", c->differing_column, "shared_frames", c->shared_frames,
-        "start_position_error_cm", c->start_cm, "mean_position_error_cm", c->mean_cm,
-        "p95_position_error_cm", c->p95_cm, "max_position_error_cm", c->max_cm,
-        "final_position_error_cm", c->final_cm, "seed_match", c->same_seed, "parent_episode_match",
-        c->is_child, "course_hash_match", c->same_course, "frame_alignment_match", c->same_frames,
-        "combat_event_match", c->same_shots);
+    return json_pack("{so so sb sb so ss? si sf sf sf sf sf sb sb sb sb sb}", "original",
+                     side_json(original), "replay", side_json(replay), "exact", c->exact,
+                     "within_target", c->within_target, "first_differing_frame",
+                     c->differing_column ? json_integer(c->first_differing_frame) : json_null(),
+                     "differing_column", c->differing_column, "shared_frames", c->shared_frames,
+                     "start_position_error_cm", c->start_cm, "mean_position_error_cm", c->mean_cm,
+                     "p95_position_error_cm", c->p95_cm, "max_position_error_cm", c->max_cm,
+                     "final_position_error_cm", c->final_cm, "seed_match", c->same_seed,
+                     "parent_episode_match", c->is_child, "course_hash_match", c->same_course,
+                     "frame_alignment_match", c->same_frames, "combat_event_match", c->same_shots);
 }

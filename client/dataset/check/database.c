@@ -28,7 +28,8 @@ static void check_folders(const Source *source, Findings *findings)
         if (!layout_is_episode_id(entry->d_name) || source_has(source, entry->d_name))
             continue;
         Path path = path_join(source->root.text, entry->d_name);
-        findings_add(findings, (Fault){"stray_folder", path.text, .frame = NO_FRAME, SEVERITY_WARNING},
+        findings_add(findings,
+                     (Fault){"stray_folder", path.text, .frame = NO_FRAME, SEVERITY_WARNING},
                      "the database has no such episode");
     }
     if (folder)
@@ -52,7 +53,8 @@ void check_source(const Source *source, Findings *findings)
     // While a daemon runs, these are only episodes that are under way.
     if (!store_is_locked(source->path)) {
         report_results(database, SQL_CHECK_LEFT_RECORDING,
-                       (Fault){"unfinished", file.text, .frame = NO_FRAME, SEVERITY_WARNING}, findings);
+                       (Fault){"unfinished", file.text, .frame = NO_FRAME, SEVERITY_WARNING},
+                       findings);
         check_folders(source, findings);
     }
     sqlite3_close(database);

@@ -9,7 +9,7 @@
 typedef struct Census {
     Reading *reading;
     int64_t files, bytes;
-    int64_t text_bytes; // of the manifest and the trajectory
+    int64_t text_bytes;      // of the manifest and the trajectory
     char stranger[NAME_MAX]; // a file that the format does not have
 } Census;
 
@@ -26,7 +26,8 @@ static void check_image_name(Reading *reading, const char *name)
     char *suffix;
     const char *digits = strchr(name, '/') + 1;
     long number = strtol(digits, &suffix, 10);
-    bool is_numbered = suffix > digits && number >= 0 && number <= INT32_MAX && text_equal(suffix, ".png");
+    bool is_numbered =
+        suffix > digits && number >= 0 && number <= INT32_MAX && text_equal(suffix, ".png");
     if (is_numbered && is_named_by_a_row(&reading->episode, name, (int32_t)number))
         return;
     Place place;
@@ -77,7 +78,8 @@ static void check_manifests_counts(const Census *census)
     if (has_stranger)
         fault.mend = NULL;
     if (census->files != reading->sizes.files)
-        findings_add(&reading->findings, fault, "file_count is %lld, but the folder has %lld files%s%s",
+        findings_add(&reading->findings, fault,
+                     "file_count is %lld, but the folder has %lld files%s%s",
                      (long long)reading->sizes.files, (long long)census->files,
                      has_stranger ? ", among them " : "", census->stranger);
     if (census->bytes == reading->sizes.bytes)
@@ -86,7 +88,8 @@ static void check_manifests_counts(const Census *census)
     fault.severity = is_harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
     findings_add(&reading->findings, fault, "total_bytes is %lld, but the files take %lld%s",
                  (long long)reading->sizes.bytes, (long long)census->bytes,
-                 is_harmless ? ", because the text's encoding or line endings have been changed" : "");
+                 is_harmless ? ", because the text's encoding or line endings have been changed"
+                             : "");
 }
 
 void check_files(Reading *reading)

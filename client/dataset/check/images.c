@@ -54,7 +54,8 @@ static bool inspect(void *context, void *memory, size_t index, Error *error)
     if (capture->dropped)
         return true;
     if (!desk->image.rgb)
-        desk->image = image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
+        desk->image =
+            image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
         decode(check->reading, desk, sensor, capture->sim_frame);
     desk->files_hash = image_pixel_hash(&desk->image);
@@ -136,7 +137,8 @@ bool check_images(Reading *reading)
     ImageCheck check = {reading, .can_draw = reading->findings.errors == 0 &&
                                              !episode_is_foreign(row) &&
                                              row->render_version == RENDER_VERSION};
-    bool has_size = row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
+    bool has_size =
+        row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
     if (has_size && !parallel_run(&(Parallel){reading->episode.rows.captures.count, &check,
                                               sizeof(Desk), inspect, judge, tidy_desk},
                                   &error))

@@ -18,7 +18,8 @@ static void check_data(Reading *reading, const EventRow *event)
     Keys keys = {data, &reading->findings, at};
     if (!json_is_object(data) || !text_is_printable(event->event, strlen(event->event)) ||
         !text_is_printable(event->target_id, strlen(event->target_id))) {
-        findings_add(&reading->findings, at, "an event's names are not text, or its data is not a JSON object");
+        findings_add(&reading->findings, at,
+                     "an event's names are not text, or its data is not a JSON object");
     } else if (text_equal(event->event, "shot")) {
         keys_vec3(&keys, "origin_cm");
         double length = vec3_length(keys_vec3(&keys, "direction"));
@@ -44,7 +45,8 @@ static void check_shot(Ledger *ledger, size_t frame, const EventRow *const event
         FAULT_IN_FRAME(reading, "ledger", frame, "its events must be fire, shot, and hit or miss");
     else if (is_hit != (outcome->target_id[0] != '\0'))
         FAULT_IN_FRAME(reading, "ledger", frame,
-                       is_hit ? "a hit must have a target_id" : "a miss must have a null target_id");
+                       is_hit ? "a hit must have a target_id"
+                              : "a miss must have a null target_id");
     for (int i = 0; i < 3; i++)
         if (events[i]->shot_id != ledger->shots_fired)
             FAULT_IN_FRAME(reading, "ledger", frame, "shot_id is %d where %d belongs",

@@ -79,8 +79,7 @@ static bool check_numbering(Reading *reading)
             Place place;
             Fault fault = place_of_frame(&place, reading, "frames", i);
             fault.frame = (int32_t)MIN(found, expected);
-            findings_add(&reading->findings, fault,
-                         "it is %s: sim_frame is %d where %lld belongs",
+            findings_add(&reading->findings, fault, "it is %s: sim_frame is %d where %lld belongs",
                          found > expected ? "missing" : "repeated or out of order", found,
                          (long long)expected);
         }
@@ -142,7 +141,8 @@ static void check_captures(Reading *reading)
     size_t next = 0;
     for (size_t frame = 0; frame < rows->frames.count; frame++) {
         bool is_due = every > 0 && frame % (size_t)every == 0;
-        const CaptureRow *capture = next < rows->captures.count ? &rows->captures.items[next] : NULL;
+        const CaptureRow *capture =
+            next < rows->captures.count ? &rows->captures.items[next] : NULL;
         bool is_there = capture && capture->sim_frame == (int32_t)frame;
         if (is_there) {
             dropped += capture->dropped;
@@ -169,7 +169,8 @@ bool check_rows(Reading *reading)
     check_status(reading);
     check_identity(reading);
     bool is_numbered = check_numbering(reading);
-    check_total(reading, reading->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
+    check_total(reading,
+                reading->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
                 reading->episode.row.frame_count, (int64_t)reading->episode.rows.frames.count);
     if (!is_numbered || !check_image_settings(reading))
         return false;

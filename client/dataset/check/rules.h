@@ -6,7 +6,7 @@
 // Report an error in the episode's own row, or in the frame row at an index.
 #define FAULT_IN_ROW(reading, rule, ...) \
     findings_add(&(reading)->findings, place_of_row(&(Place){0}, reading, rule), __VA_ARGS__)
-#define FAULT_IN_FRAME(reading, rule, index, ...)                                        \
+#define FAULT_IN_FRAME(reading, rule, index, ...)                                         \
     findings_add(&(reading)->findings, place_of_frame(&(Place){0}, reading, rule, index), \
                  __VA_ARGS__)
 

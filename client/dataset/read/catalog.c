@@ -41,8 +41,8 @@ static bool add_entry(void *context, void *desk, size_t index, Error *error)
     statement_set_episode(&catalog->insert_event, key);
     bool ok = statement_run(&catalog->update_episode, row, error);
     array_for_each (event, &reading->episode.rows.events)
-        ok = ok && (!catalog->request.with_events ||
-                    statement_run(&catalog->insert_event, event, error));
+        ok = ok &&
+             (!catalog->request.with_events || statement_run(&catalog->insert_event, event, error));
     return ok;
 }
 
@@ -75,8 +75,9 @@ sqlite3 *catalog_open(const Source *source, CatalogRequest request, Error *error
         return store_open_for_reading(source->path, error);
     Catalog catalog = {source, request};
     // With no name, SQLite keeps it in memory while it is small, and removes it afterwards.
-    bool ok = sqlite3_open("", &catalog.database) == SQLITE_OK ? fill(&catalog, error)
-                                                               : sql_failed(catalog.database, error);
+    bool ok = sqlite3_open("", &catalog.database) == SQLITE_OK
+                  ? fill(&catalog, error)
+                  : sql_failed(catalog.database, error);
     if (ok)
         return catalog.database;
     sqlite3_close(catalog.database);

@@ -24,8 +24,8 @@ static bool choose_where(const Source *source, const char *where, Names *chosen,
 {
     sqlite3 *database = catalog_open(
         source, (CatalogRequest){.context = chosen, .on_unreadable = choose_unreadable}, error);
-    bool ok =
-        database && add_results(query_prepare(database, error, SQL_CHOOSE_WHERE, where), chosen, error);
+    bool ok = database &&
+              add_results(query_prepare(database, error, SQL_CHOOSE_WHERE, where), chosen, error);
     sqlite3_close(database);
     names_sort(chosen);
     return ok;
@@ -37,7 +37,8 @@ static bool choose_last(const Source *source, Names *chosen, Error *error)
     bool ok = true;
     if (source->kind == SOURCE_STORE) {
         sqlite3 *database = catalog_open(source, (CatalogRequest){0}, error);
-        ok = database && add_results(query_prepare(database, error, SQL_CHOOSE_LAST), chosen, error);
+        ok =
+            database && add_results(query_prepare(database, error, SQL_CHOOSE_LAST), chosen, error);
         sqlite3_close(database);
     } else if (source->names.count > 0) {
         array_push(chosen, text_duplicate(source->names.items[source->names.count - 1]));
@@ -50,9 +51,9 @@ static bool choose_named(const Source *source, const char *name, Names *chosen, 
     if (text_equal(name, "last"))
         return choose_last(source, chosen, error);
     if (!source_has(source, name))
-        return error_input(error,
-                           "there is no episode %s. Give an id from `simtrace list %s`, or see --help",
-                           name, source->path);
+        return error_input(
+            error, "there is no episode %s. Give an id from `simtrace list %s`, or see --help",
+            name, source->path);
     array_push(chosen, text_duplicate(name));
     return true;
 }

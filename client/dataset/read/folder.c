@@ -50,8 +50,8 @@ bool folder_read_row(Reading *reading)
 
 static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeRow *listed)
 {
-    static const char *const SHARED[] = {"episode_id",  "mode",        "seed",
-                                         "course_hash", "end_reason",  "parent_episode_id",
+    static const char *const SHARED[] = {"episode_id",  "mode",         "seed",
+                                         "course_hash", "end_reason",   "parent_episode_id",
                                          "image_width", "image_height", "capture_every"};
     for (size_t i = 0; i < COUNT_OF(SHARED); i++)
         if (!field_is_equal(field_find(EPISODE_FIELDS, SHARED[i], strlen(SHARED[i])), archived,

@@ -62,7 +62,8 @@ int64_t keys_whole(Keys *keys, const char *key, int64_t min, int64_t max)
 {
     const json_t *value = json_object_get(keys->object, key);
     double real = json_real_value(value);
-    bool is_whole_real = json_is_real(value) && real == trunc(real) && fabs(real) < EXACT_DOUBLE_MAX;
+    bool is_whole_real =
+        json_is_real(value) && real == trunc(real) && fabs(real) < EXACT_DOUBLE_MAX;
     int64_t whole = is_whole_real ? (int64_t)real : json_integer_value(value);
     if ((is_whole_real || json_is_integer(value)) && whole >= min && whole <= max)
         return whole;
@@ -142,6 +143,6 @@ void keys_expect_text(Keys *keys, const char *key, const char *expected, const c
     if (!found)
         keys_refuse(keys, key, "text");
     else if (!text_equal(found, expected))
-        findings_add(keys->findings, keys_fault(keys, key, rule), "\"%s\" is \"%.100s\", not \"%s\"",
-                     key, found, expected);
+        findings_add(keys->findings, keys_fault(keys, key, rule),
+                     "\"%s\" is \"%.100s\", not \"%s\"", key, found, expected);
 }

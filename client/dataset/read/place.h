@@ -1,4 +1,5 @@
-// Where in an episode a fault is, whatever the episode was read from, and the command that mends it.
+// Where in an episode a fault is, whatever the episode was read from, and the command that mends
+// it.
 #pragma once
 
 #include "client/dataset/read/source.h"

@@ -40,7 +40,8 @@ static bool is_episode_folder(const Source *source, const char *name)
 {
     Path path = path_join(source->root.text, name);
     return name[0] != '.' && !strchr(name, '/') &&
-           (folder_holds_episode(path.text) || (layout_is_episode_id(name) && is_folder(path.text)));
+           (folder_holds_episode(path.text) ||
+            (layout_is_episode_id(name) && is_folder(path.text)));
 }
 
 static bool open_one_folder(Source *source, Error *error)
@@ -68,11 +69,13 @@ static bool open_folder_of_folders(Source *source, Error *error)
         if (!is_episode_folder(source, entry->d_name))
             continue;
         array_push(&source->names, text_duplicate(entry->d_name));
-        has_manifests = has_manifests || folder_holds_episode(path_join(source->path, entry->d_name).text);
+        has_manifests =
+            has_manifests || folder_holds_episode(path_join(source->path, entry->d_name).text);
     }
     closedir(folder);
     if (!has_manifests && holds_store(path_join(source->path, "..").text))
-        return error_input(error, "%s is a part of a store. Give the folder above it, which holds %s",
+        return error_input(error,
+                           "%s is a part of a store. Give the folder above it, which holds %s",
                            source->path, STORE_DATABASE);
     return source->names.count > 0 ||
            error_input(error,
@@ -107,12 +110,17 @@ static bool open_as(Source *source, const char *path, SourceKind kind, Choice ch
 {
     *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
     pthread_mutex_init(&source->access->mutex, NULL);
-    bool ok = kind == SOURCE_STORE           ? open_store(source, error)
-              : kind == SOURCE_BUNDLE        ? open_bundle(source, error)
+    bool ok = kind == SOURCE_STORE         ? open_store(source, error)
+              : kind == SOURCE_BUNDLE      ? open_bundle(source, error)
               : folder_holds_episode(path) ? open_one_folder(source, error)
-                                             : open_folder_of_folders(source, error);
+                                           : open_folder_of_folders(source, error);
     names_sort(&source->names);
     return ok && choice_apply(choice, source, error);
+}
+
+SourceKind source_kind_at(const char *path)
+{
+    return !is_folder(path) ? SOURCE_BUNDLE : holds_store(path) ? SOURCE_STORE : SOURCE_FOLDERS;
 }
 
 bool source_open(Source *source, const char *path, Choice choice, Error *error)
@@ -121,8 +129,7 @@ bool source_open(Source *source, const char *path, Choice choice, Error *error)
     if (access(path, R_OK) != 0)
         return error_input(error, "there is no store, bundle or episode folder at %s: %s", path,
                            strerror(errno));
-    SourceKind kind = !is_folder(path) ? SOURCE_BUNDLE : holds_store(path) ? SOURCE_STORE : SOURCE_FOLDERS;
-    return open_as(source, path, kind, choice, error);
+    return open_as(source, path, source_kind_at(path), choice, error);
 }
 
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error)
@@ -197,9 +204,9 @@ bool source_has(const Source *source, const char *name)
     // A row that is there but damaged counts, so that reading it gives the reason.
     Error error;
     sqlite3 *database = borrow_connection(source, &error);
-    bool has = database && strlen(name) < ID_SIZE &&
-               (reader_episode(database, name, &(EpisodeRow){0}, &error) ||
-                error.kind != ERROR_INPUT);
+    bool has =
+        database && strlen(name) < ID_SIZE &&
+        (reader_episode(database, name, &(EpisodeRow){0}, &error) || error.kind != ERROR_INPUT);
     if (database)
         return_connection(source, database);
     return has;
@@ -211,7 +218,8 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
     reading_free(reading);
     reading->source = source;
     TEXT_COPY(reading->name, name);
-    if (source->kind == SOURCE_FOLDERS || (source->kind == SOURCE_STORE && layout_is_episode_id(name)))
+    if (source->kind == SOURCE_FOLDERS ||
+        (source->kind == SOURCE_STORE && layout_is_episode_id(name)))
         reading->folder = path_join(source->root.text, name);
     if (source->kind == SOURCE_FOLDERS)
         return reading->was_read = read_folder(reading);

@@ -27,12 +27,13 @@ typedef struct Choice {
 typedef struct Source {
     const char *path;
     SourceKind kind;
-    Path root;           // holds a folder for each episode; empty for a bundle
+    Path root;   // holds a folder for each episode; empty for a bundle
     Names names; // of the chosen episodes: as they were given, or else sorted, so oldest first
     struct SourceAccess *access;
 } Source;
 
-// What a manifest says of its folder's files, and what its two text files would take as we write them.
+// What a manifest says of its folder's files, and what its two text files would take as we write
+// them.
 typedef struct FolderSizes {
     int64_t files, bytes;
     PlainSize manifest, trajectory;
@@ -56,6 +57,9 @@ typedef struct Reading {
     FolderSizes sizes;
     bool is_our_export;
 } Reading;
+
+// What the path would be opened as.
+SourceKind source_kind_at(const char *path);
 
 // Borrows `path`. Fails with ERROR_INPUT if it is no source or the choice is wrong. To choose no
 // episode is no failure. Close the source even if this fails, and do not move it.
@@ -85,8 +89,9 @@ static inline void reading_tidy(void *desk)
 // that mends it, as an error of that kind.
 bool reading_is_valid(const Reading *reading, ErrorKind kind, Error *error);
 
-// Open or read a file of the episode's folder. They refuse one that a link puts outside that folder.
-// The message reads on from the file's name: "is missing". The first returns -1 if it fails.
+// Open or read a file of the episode's folder. They refuse one that a link puts outside that
+// folder. The message reads on from the file's name: "is missing". The first returns -1 if it
+// fails.
 int reading_open_file(const Reading *reading, const char *name, size_t *size, Error *error);
 bool reading_load_file(const Reading *reading, const char *name, size_t max_bytes, Bytes *bytes,
                        Error *error);

@@ -117,8 +117,8 @@ static void read_state(Keys *keys, FrameRow *frame)
     frame->goal_relative_cm = keys_vec3(keys, "goal_relative_cm");
     frame->collision = keys_flag(keys, "collision");
     frame->frame_time_ms = keys_number(keys, "frame_time_ms");
-    frame->filled = keys_has(keys, "input_source") &&
-                    keys_choice(keys, "input_source", INPUT_SOURCES) == 1;
+    frame->filled =
+        keys_has(keys, "input_source") && keys_choice(keys, "input_source", INPUT_SOURCES) == 1;
 }
 
 static void check_image_path(Keys *keys, const char *key, const char *expected)

@@ -6,7 +6,8 @@
 #define TRAJECTORY_INPUTS_MAX 108000 // an hour
 
 // Reads an episode folder's, into the reading's frames, events and captures, after its manifest.
-// Adds a finding for each rule that a line breaks by itself. Returns false if a value is unreadable.
+// Adds a finding for each rule that a line breaks by itself. Returns false if a value is
+// unreadable.
 bool trajectory_read(Reading *reading, int schema_version);
 
 // Appends only each row's sim_frame and action, and its state_hash if it has one. The caller frees

@@ -1,5 +1,7 @@
 #include "common/store/episode.h"
 
+#include "common/base/hash.h"
+
 void episode_free(Episode *episode)
 {
     row_batch_free(&episode->rows);
@@ -53,6 +55,9 @@ static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const v
         bool is_text = field->type == FIELD_TEXT || field->type == FIELD_STRING;
         if (is_text ? value[0] == '\0' : memcmp(value, &ZERO, field->size) == 0)
             continue;
+        // SQLite reads -0.0 back as 0.0.
+        if (field->type == FIELD_DOUBLE && FIELD_VALUE(double, row, field) == 0)
+            continue;
         bytes_append(scratch, field->name, strlen(field->name) + 1);
         bytes_append(scratch, value, is_text ? strlen(value) + 1 : field->size);
     }
@@ -78,4 +83,21 @@ Sha256Text episode_digest(const Episode *episode)
     sha256_add(&digest, bytes_span(&episode->scene));
     array_free(&scratch);
     return sha256_finish(&digest);
+}
+
+bool episode_is_same(const Episode *a, const Episode *b)
+{
+    Sha256Text first = episode_digest(a), second = episode_digest(b);
+    return strcmp(first.text, second.text) == 0;
+}
+
+uint64_t episode_images_hash(const Episode *episode)
+{
+    CaptureSettings settings = episode->row.setup.capture;
+    const int32_t numbers[] = {settings.width, settings.height, settings.every,
+                               episode->row.render_version};
+    Hasher hasher = {.seed = hash_bytes(numbers, sizeof numbers, 0)};
+    array_for_each (capture, &episode->rows.captures)
+        hasher_add(&hasher, capture->dropped ? 0 : capture->pixel_hash);
+    return hasher_finish(&hasher);
 }

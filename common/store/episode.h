@@ -30,3 +30,9 @@ void episode_set_images(Episode *episode, CaptureSettings settings);
 // which are derived and can be drawn anew, and the store's key. So it is the same wherever the
 // episode has been copied to.
 Sha256Text episode_digest(const Episode *episode);
+
+// Whether the two have the same digest.
+bool episode_is_same(const Episode *a, const Episode *b);
+
+// Covers what the digest leaves out: the images' settings, version and rows.
+uint64_t episode_images_hash(const Episode *episode);

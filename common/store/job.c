@@ -1,5 +1,6 @@
 #include "common/store/job.h"
 
+#include "common/store/episode_files.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/statements.sql.h"
@@ -95,11 +96,72 @@ static bool erase(JobRunner *runner, const StoreJob *job, Error *error)
     return sql_run(runner->database, SQL_DELETE_EPISODE, EPISODE_FIELDS, &stored, error);
 }
 
+// Before the commit, so that no reader finds the rows without the files. Only once, although a job
+// runs again if another in its transaction fails.
+static bool place_files(const JobRunner *runner, StoreJob *job, Error *error)
+{
+    if (!job->files_are_placed)
+        job->files_are_placed =
+            episode_files_place_folder(runner->store, &job->episode, job->files, error);
+    return job->files_are_placed;
+}
+
+static bool import(JobRunner *runner, StoreJob *job, Error *error)
+{
+    if (!admission_of_episode(runner->database, job->whole, &job->admission, error))
+        return false;
+    return job->admission != ADMISSION_GRANTED ||
+           (append(runner, job, error) && place_files(runner, job, error));
+}
+
+static bool set_images(JobRunner *runner, StoreJob *job, Error *error)
+{
+    if (!admission_of_images(runner->database, job->whole, job->replaces, &job->admission, error))
+        return false;
+    if (job->admission != ADMISSION_GRANTED)
+        return true;
+    EpisodeRow stored;
+    return reader_episode(runner->database, job->episode.episode_id, &stored, error) &&
+           sql_run(runner->database, SQL_RESET_IMAGES, EPISODE_FIELDS, &job->episode, error) &&
+           INSERT_ROWS(&runner->insert_capture, stored.episode_key, job->rows.captures, error) &&
+           (!episode_is_foreign(&stored) || place_files(runner, job, error));
+}
+
 static bool apply(JobRunner *runner, StoreJob *job, Error *error)
 {
-    if (job->kind == STORE_JOB_APPEND)
+    switch (job->kind) {
+    case STORE_JOB_APPEND:
         return append(runner, job, error);
-    return job->kind == STORE_JOB_ABANDON ? abandon(runner, job, error) : erase(runner, job, error);
+    case STORE_JOB_ABANDON:
+        return abandon(runner, job, error);
+    case STORE_JOB_DELETE:
+        return erase(runner, job, error);
+    case STORE_JOB_IMPORT:
+        return import(runner, job, error);
+    case STORE_JOB_SET_IMAGES:
+        break;
+    }
+    return set_images(runner, job, error);
+}
+
+// After the commit, so that one that fails leaves the old images as they were. A crash in between
+// leaves images that differ from their hashes, which the next recapture draws again.
+static void replace_images(const JobRunner *runner, StoreJob *job)
+{
+    if (episode_files_merge_folder(runner->store, &job->episode, job->files, &job->error))
+        episode_files_remove_strays(runner->store, job->whole);
+}
+
+static void settle_files(const JobRunner *runner, StoreJob *job)
+{
+    bool failed = job->error.kind != ERROR_NONE;
+    // On a full disk, removing an abandoned episode's stray images may free the room to mark it.
+    if (job->kind == STORE_JOB_ABANDON || (job->kind == STORE_JOB_DELETE && !failed) ||
+        (job->kind == STORE_JOB_IMPORT && failed && job->files_are_placed))
+        recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
+    else if (job->kind == STORE_JOB_SET_IMAGES && !failed && job->admission == ADMISSION_GRANTED &&
+             !job->files_are_placed)
+        replace_images(runner, job);
 }
 
 // SQLite would go on committing to a file that has been deleted.
@@ -141,9 +203,6 @@ void job_runner_run(JobRunner *runner, const List *jobs)
     if (run_together(runner, jobs->first, jobs->count) == ROLLED_BACK && jobs->count > 1)
         for (Link *link = jobs->first; link; link = link->next)
             run_together(runner, link, 1);
-
-    // On a full disk, removing an abandoned episode's stray images may free the room to mark it.
     list_for_each (job, jobs, StoreJob, link)
-        if (job->kind == STORE_JOB_ABANDON || (job->kind == STORE_JOB_DELETE && !job->error.kind))
-            recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
+        settle_files(runner, job);
 }

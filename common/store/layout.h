@@ -9,6 +9,7 @@
 #define STORE_LOG "simtraced.log" // of a private daemon
 #define STORE_EPISODES "episodes"
 #define STORE_ORPHANS "orphaned"
+#define STORE_INCOMING "incoming"
 
 typedef enum Sensor {
     SENSOR_RGB,

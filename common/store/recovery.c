@@ -1,10 +1,10 @@
 #include "common/store/recovery.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/store/episode_files.h"
 #include "common/store/layout.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
@@ -62,13 +62,6 @@ void recovery_remove_stray_images(sqlite3 *database, const char *store, const ch
     statement_finalize(&query);
 }
 
-static bool move_aside(const char *store, const char *episode_id)
-{
-    Path from = layout_episode_folder(store, episode_id), orphans = path_join(store, STORE_ORPHANS);
-    Path to = path_join(orphans.text, episode_id);
-    return folder_create(orphans.text) && rename(from.text, to.text) == 0;
-}
-
 static int move_orphans_aside(sqlite3 *database, const char *store)
 {
     int moved = 0;
@@ -81,7 +74,7 @@ static int move_orphans_aside(sqlite3 *database, const char *store)
         EpisodeRow episode;
         if (layout_is_episode_id(entry->d_name) && TEXT_COPY(episode.episode_id, entry->d_name) &&
             finds_nothing(&query, &episode))
-            moved += move_aside(store, entry->d_name);
+            moved += episode_files_move_aside(store, entry->d_name);
     }
     if (folder)
         closedir(folder);

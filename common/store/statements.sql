@@ -63,6 +63,17 @@ SELECT match_id, :world_frame, :actor, :x_cm, :y_cm, :z_cm,
        :rotation_x, :rotation_y, :rotation_z, :rotation_w, :scale_x, :scale_y, :scale_z, :actor_id
 FROM episodes WHERE episode_key = $episode;
 
+-- Makes way for the episode's new capture rows.
+-- name: reset_images
+DELETE FROM capture_rows
+WHERE episode_key = (SELECT episode_key FROM episodes WHERE episode_id = :episode_id);
+
+UPDATE episodes
+SET image_width = :image_width, image_height = :image_height, capture_every = :capture_every,
+    fx = :fx, fy = :fy, cx = :cx, cy = :cy, render_version = :render_version,
+    capture_frames = :capture_frames, capture_dropped = :capture_dropped, image_bytes = :image_bytes
+WHERE episode_id = :episode_id;
+
 -- name: abandon_episode
 WITH RECURSIVE due (sim_frame) AS (
     SELECT 0 WHERE :capture_every > 0 AND :frame_count > 0
@@ -93,6 +104,10 @@ SELECT * FROM episodes WHERE episode_id = :episode_id;
 
 -- name: select_unfinished_episodes
 SELECT * FROM episodes WHERE status = 'recording';
+
+-- name: select_last_of_match
+SELECT episode_id FROM episodes WHERE match_id = :match_id
+ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 
 -- name: select_frames
 SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;

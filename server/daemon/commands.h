@@ -8,3 +8,5 @@ void commands_handle(void *daemon, Request *request);
 
 void command_status(Daemon *daemon, Request *request);
 void command_replay(Daemon *daemon, Request *request);
+void command_import(Daemon *daemon, Request *request);
+void command_set_images(Daemon *daemon, Request *request);

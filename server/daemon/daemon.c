@@ -9,6 +9,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/incoming.h"
 #include "common/store/layout.h"
 #include "common/store/recovery.h"
 #include "common/store/store.h"
@@ -243,6 +244,7 @@ static bool open_store(Daemon *daemon, Error *error)
     if (found.folders > 0)
         log_line("moved %d image folder%s with no stored episode to %s", found.folders,
                  text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
+    incoming_sweep(store);
     if (daemon->config.is_private)
         log_into_store(store);
     daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
@@ -296,6 +298,8 @@ void daemon_close(Daemon *daemon)
     if (daemon->writer)
         store_writer_stop(daemon->writer);
     daemon->writer = NULL;
+    if (owns_store)
+        incoming_sweep(daemon->config.store);
     capture_pool_stop(&daemon->capture);
     close_own_handles(daemon);
     network_free(&daemon->network);

@@ -37,7 +37,8 @@ typedef struct Daemon {
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;
-    size_t loads_running;      // replays whose rows are being read
+    size_t loads_running;      // replays and deliveries whose rows are being read
+    List deliveries; // that have not gone to the writer yet
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
 } Daemon;

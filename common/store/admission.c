@@ -1,0 +1,107 @@
+#include "common/store/admission.h"
+
+#include "common/base/text.h"
+#include "common/store/reader.h"
+#include "common/store/statement.h"
+#include "common/store/statements.sql.h"
+
+// Leaves `stored` zeroed if there is no such episode.
+static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
+{
+    return reader_whole_episode(database, episode_id, stored, error) || error->kind == ERROR_INPUT;
+}
+
+static int64_t end_world_frame(const EpisodeRow *episode)
+{
+    return (int64_t)episode->first_world_frame + episode->frame_count;
+}
+
+// The digest of the actors' moves before a frame, and of nothing else.
+static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_frame)
+{
+    Episode moves = {.rows.actors = episode->rows.actors};
+    size_t *count = &moves.rows.actors.count;
+    while (*count > 0 && moves.rows.actors.items[*count - 1].world_frame >= until_world_frame)
+        --*count;
+    return episode_digest(&moves);
+}
+
+// The episodes of a match share its rows in actor_frames, so a newcomer that disagreed with them
+// would change episodes that are already stored.
+static bool admission_to_match(sqlite3 *database, const Episode *episode, Admission *admission,
+                               Error *error)
+{
+    EpisodeRow longest = {0};
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_LAST_OF_MATCH, EPISODE_FIELDS, error)) {
+        statement_bind(&query, &episode->row);
+        statement_next(&query, &longest, error);
+    }
+    statement_finalize(&query);
+    if (error->kind != ERROR_NONE || !longest.episode_id[0])
+        return error->kind == ERROR_NONE;
+
+    Episode sibling;
+    bool ok = reader_whole_episode(database, longest.episode_id, &sibling, error);
+    int64_t until = MIN(end_world_frame(&sibling.row), end_world_frame(&episode->row));
+    if (!text_equal(digest_of_moves(&sibling, until).text, digest_of_moves(episode, until).text))
+        *admission = ADMISSION_OTHER_MATCH;
+    episode_free(&sibling);
+    return ok;
+}
+
+bool admission_of_episode(sqlite3 *database, const Episode *episode, Admission *admission,
+                          Error *error)
+{
+    Episode stored;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
+    *admission = !stored.row.episode_key            ? ADMISSION_GRANTED
+                 : episode_is_same(&stored, episode) ? ADMISSION_ALREADY_THERE
+                                                     : ADMISSION_OTHER_EPISODE;
+    episode_free(&stored);
+    if (!ok || *admission != ADMISSION_GRANTED || !episode->row.match_id[0])
+        return ok;
+    return admission_to_match(database, episode, admission, error);
+}
+
+bool admission_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
+                         Admission *admission, Error *error)
+{
+    Episode stored;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
+    uint64_t images = episode_images_hash(&stored);
+    if (!stored.row.episode_key)
+        *admission = ADMISSION_DELETED;
+    else if (!episode_is_same(&stored, episode))
+        *admission = ADMISSION_OTHER_EPISODE;
+    else if (images != replaces && images != episode_images_hash(episode))
+        *admission = ADMISSION_OTHER_IMAGES;
+    else
+        *admission = ADMISSION_GRANTED;
+    episode_free(&stored);
+    return ok;
+}
+
+bool admission_is_ok(Admission admission, const char *store, const char *episode_id, Error *error)
+{
+    switch (admission) {
+    case ADMISSION_GRANTED:
+    case ADMISSION_ALREADY_THERE:
+        break;
+    case ADMISSION_OTHER_EPISODE:
+        return error_failed(error,
+                            "%s has a different episode with this id, which is left as it is. To "
+                            "replace it, first run: simtrace delete %s %s",
+                            store, store, episode_id);
+    case ADMISSION_OTHER_MATCH:
+        return error_failed(error,
+                            "%s has a match with the same id, in which the actors move "
+                            "differently. Import the episode into another store",
+                            store);
+    case ADMISSION_DELETED:
+        return error_failed(error, "it has been deleted from %s meanwhile", store);
+    case ADMISSION_OTHER_IMAGES:
+        return error_failed(error, "another command has changed its images meanwhile. Try again");
+    }
+    return true;
+}

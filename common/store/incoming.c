@@ -1,0 +1,114 @@
+#include "common/store/incoming.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+#define DOCK_PREFIX "dock-"
+
+static Path dock_folder(const char *store, const char *name)
+{
+    return path_format(store, STORE_INCOMING "/" DOCK_PREFIX "%s", name);
+}
+
+Path dock_parcel_bundle(const Dock *dock, int64_t parcel)
+{
+    return path_format(dock_folder(dock->store, dock->name).text, "%" PRId64 ".bundle", parcel);
+}
+
+Path dock_parcel_folder(const Dock *dock, int64_t parcel)
+{
+    return path_format(dock_folder(dock->store, dock->name).text, "%" PRId64, parcel);
+}
+
+// Returns the descriptor that holds the lock, or -1 with the cause in errno.
+static int lock_folder(const char *path, int operation)
+{
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    while (descriptor >= 0 && flock(descriptor, operation) != 0) {
+        int cause = errno;
+        if (cause == EINTR)
+            continue;
+        close(descriptor);
+        errno = cause;
+        return -1;
+    }
+    return descriptor;
+}
+
+bool dock_create(Dock *dock, const char *store, Error *error)
+{
+    *dock = (Dock){.store = store, .lock = -1};
+    Path incoming = path_join(store, STORE_INCOMING), folder = dock_folder(store, "XXXXXX");
+    // No sweep may see the dock between its creation and its lock.
+    int gate = lock_folder(store, LOCK_SH);
+    if (gate >= 0 && folder_create(incoming.text) && mkdtemp(folder.text))
+        dock->lock = lock_folder(folder.text, LOCK_SH);
+    if (dock->lock >= 0)
+        TEXT_COPY(dock->name, strrchr(folder.text, '-') + 1);
+    else
+        error_set(error, ERROR_FAILED, "cannot write to %s: %s", incoming.text, strerror(errno));
+    if (gate >= 0)
+        close(gate);
+    return dock->lock >= 0;
+}
+
+static bool is_dock_name(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]))
+        length++;
+    return length == DOCK_NAME_SIZE - 1 && text[length] == '\0';
+}
+
+bool dock_share(Dock *dock, const char *store, const char *name, Error *error)
+{
+    *dock = (Dock){.store = store};
+    if (!is_dock_name(name))
+        return error_input(error, "a dock's name is %d letters and digits", DOCK_NAME_SIZE - 1);
+    TEXT_COPY(dock->name, name);
+    Path folder = dock_folder(store, name);
+    dock->lock = lock_folder(folder.text, LOCK_SH | LOCK_NB);
+    return dock->lock >= 0 ||
+           error_input(error, "cannot open %s: %s", folder.text, strerror(errno));
+}
+
+void dock_release(Dock *dock)
+{
+    close(dock->lock);
+}
+
+static void remove_if_unused(const char *store, const char *entry)
+{
+    size_t prefix = strlen(DOCK_PREFIX);
+    if (strncmp(entry, DOCK_PREFIX, prefix) != 0 || !is_dock_name(entry + prefix))
+        return;
+    Path folder = dock_folder(store, entry + prefix);
+    int lock = lock_folder(folder.text, LOCK_EX | LOCK_NB);
+    if (lock >= 0) {
+        folder_remove(folder.text);
+        close(lock);
+    }
+}
+
+void incoming_sweep(const char *store)
+{
+    Path incoming = path_join(store, STORE_INCOMING);
+    int gate = access(incoming.text, F_OK) == 0 ? lock_folder(store, LOCK_EX) : -1;
+    if (gate < 0)
+        return;
+    DIR *folder = opendir(incoming.text);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        remove_if_unused(store, entry->d_name);
+    if (folder)
+        closedir(folder);
+    rmdir(incoming.text);
+    close(gate);
+}

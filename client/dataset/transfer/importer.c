@@ -1,0 +1,232 @@
+#include "client/dataset/transfer/importer.h"
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/transfer/luggage.h"
+#include "client/work/interrupt.h"
+#include "client/work/parallel.h"
+#include "common/base/log.h"
+#include "common/store/admission.h"
+#include "common/store/episode_files.h"
+#include "common/store/reader.h"
+#include "common/store/statement.h"
+#include "common/store/store.h"
+
+typedef struct Importer {
+    const char *store;
+    Courier courier;
+    const Source *source; // the one that is being read
+    Progress progress;
+    int64_t episodes_read;
+    ImportResult *result;
+} Importer;
+
+typedef enum Verdict {
+    VERDICT_FAILED,
+    VERDICT_ALREADY_THERE,
+    VERDICT_PACKED,
+} Verdict;
+
+typedef struct Desk {
+    sqlite3 *database; // of the store
+    Reading reading;
+    Verdict verdict;
+    Error failure;
+    int32_t images_missing; // from the store's copy
+    Parcel parcel;
+} Desk;
+
+// Side by side: reading, checking and packing
+
+// Leaves `stored` zeroed if the store lacks the episode. The daemon has the last word, and asking
+// here first only saves packing what it would not take.
+static bool read_stored(const Importer *importer, Desk *desk, Episode *stored)
+{
+    Error *error = &desk->failure;
+    if (!desk->database)
+        desk->database = store_open_for_reading(importer->store, error);
+    if (!desk->database || !sql_run(desk->database, "BEGIN", NULL, NULL, error))
+        return false;
+    bool ok =
+        reader_whole_episode(desk->database, desk->reading.episode.row.episode_id, stored, error) ||
+        error->kind == ERROR_INPUT;
+    sqlite3_exec(desk->database, "ROLLBACK", NULL, NULL, NULL);
+    return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
+                              error->message);
+}
+
+static Verdict pack_episode(Importer *importer, Desk *desk)
+{
+    Courier *courier = &importer->courier;
+    desk->parcel = courier_begin(courier, PARCEL_EPISODE);
+    if (luggage_pack(courier, &desk->parcel, &desk->reading, &desk->failure) &&
+        courier_seal(courier, &desk->parcel, &desk->reading.episode, &desk->failure))
+        return VERDICT_PACKED;
+    courier_discard(courier, &desk->parcel);
+    return VERDICT_FAILED;
+}
+
+static Verdict pack_images(Importer *importer, Desk *desk, const Episode *stored)
+{
+    Courier *courier = &importer->courier;
+    Parcel *parcel = &desk->parcel;
+    *parcel = courier_begin(courier, PARCEL_IMAGES);
+    parcel->replaces = episode_images_hash(stored);
+    bool ok = luggage_pack(courier, parcel, &desk->reading, &desk->failure);
+    // Only now is it known how many of the source's images are sound.
+    bool is_gain = episode_is_foreign(&stored->row) ||
+                   parcel->images > (int32_t)stored->rows.captures.count - desk->images_missing;
+    if (ok && is_gain && courier_seal(courier, parcel, &desk->reading.episode, &desk->failure))
+        return VERDICT_PACKED;
+    courier_discard(courier, parcel);
+    return ok && !is_gain ? VERDICT_ALREADY_THERE : VERDICT_FAILED;
+}
+
+static Verdict meet_stored(Importer *importer, Desk *desk, const Episode *stored)
+{
+    if (!episode_is_same(stored, &desk->reading.episode)) {
+        admission_is_ok(ADMISSION_OTHER_EPISODE, importer->store, stored->row.episode_id,
+                        &desk->failure);
+        return VERDICT_FAILED;
+    }
+    desk->images_missing = episode_files_count_missing(importer->store, stored);
+    return luggage_is_wanted(&desk->reading, importer->store, stored)
+               ? pack_images(importer, desk, stored)
+               : VERDICT_ALREADY_THERE;
+}
+
+static bool prepare(void *context, void *own_desk, size_t index, Error *error)
+{
+    Importer *importer = context;
+    Desk *desk = own_desk;
+    if (source_read(importer->source, importer->source->names.items[index], &desk->reading))
+        check_rows(&desk->reading);
+    Episode stored = {0};
+    if (!reading_is_valid(&desk->reading, ERROR_FAILED, &desk->failure) ||
+        !read_stored(importer, desk, &stored))
+        desk->verdict = VERDICT_FAILED;
+    else if (stored.row.episode_key)
+        desk->verdict = meet_stored(importer, desk, &stored);
+    else
+        desk->verdict = pack_episode(importer, desk);
+    episode_free(&stored);
+    // An interruption is not the episode's failure.
+    return desk->verdict != VERDICT_FAILED || interrupt_check(error);
+}
+
+static void tidy(void *own_desk)
+{
+    Desk *desk = own_desk;
+    sqlite3_close(desk->database);
+    reading_free(&desk->reading);
+}
+
+// In order: sending and counting
+
+static void count_lacks(ImportResult *result, bool is_foreign, int32_t images_missing)
+{
+    if (is_foreign)
+        result->not_replayable++;
+    else
+        result->images_to_draw += images_missing;
+}
+
+static void take_receipt(void *context, const Parcel *parcel, bool stored, const Error *failure)
+{
+    Importer *importer = context;
+    ImportResult *result = importer->result;
+    if (failure) {
+        failures_add(&result->failures, &importer->progress, parcel->episode_id, failure->message);
+        return;
+    }
+    ++*(stored && parcel->kind == PARCEL_EPISODE ? &result->imported : &result->already_there);
+    result->gained_images += parcel->kind == PARCEL_IMAGES;
+    count_lacks(result, parcel->is_foreign, parcel->images_due - parcel->images);
+}
+
+static void print_warnings(Importer *importer, const Reading *reading)
+{
+    array_for_each (finding, &reading->findings.listed) {
+        if (finding->fault.severity != SEVERITY_WARNING)
+            continue;
+        char description[ERROR_MESSAGE_MAX];
+        finding_describe(finding, description, sizeof description);
+        progress_erase(&importer->progress);
+        log_line("warning: %s: %s", reading->episode.row.episode_id, description);
+    }
+}
+
+static bool dispatch(void *context, void *own_desk, size_t index, Error *error)
+{
+    Importer *importer = context;
+    const Desk *desk = own_desk;
+    ImportResult *result = importer->result;
+    if (desk->verdict == VERDICT_FAILED) {
+        failures_add(&result->failures, &importer->progress, importer->source->names.items[index],
+                     desk->failure.message);
+    } else if (desk->verdict == VERDICT_ALREADY_THERE) {
+        result->already_there++;
+        count_lacks(result, episode_is_foreign(&desk->reading.episode.row), desk->images_missing);
+    } else {
+        print_warnings(importer, &desk->reading);
+        if (!courier_send(&importer->courier, &desk->parcel, error))
+            return false;
+    }
+    progress_update(&importer->progress, ++importer->episodes_read, 0);
+    return true;
+}
+
+// An episode is weighed against the store, so a copy from an earlier source must be there by then.
+static bool flush_if_repeated(Importer *importer, const Source *source, Error *error)
+{
+    array_for_each (name, &source->names)
+        if (courier_is_carrying(&importer->courier, *name))
+            return courier_flush(&importer->courier, error);
+    return true;
+}
+
+static bool import_source(Importer *importer, const char *path, Error *error)
+{
+    Source source;
+    importer->source = &source;
+    bool ok = source_open(&source, path, (Choice){0}, error) &&
+              flush_if_repeated(importer, &source, error) &&
+              parallel_run(
+                  &(Parallel){source.names.count, importer, sizeof(Desk), prepare, dispatch, tidy},
+                  error);
+    source_close(&source);
+    importer->source = NULL;
+    return ok;
+}
+
+// One at a time, because there may be more paths than a process can hold open.
+static bool count_episodes(const char *const *paths, size_t path_count, int64_t *total,
+                           Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < path_count; i++) {
+        Source source;
+        ok = source_open(&source, paths[i], (Choice){0}, error);
+        *total += (int64_t)source.names.count;
+        source_close(&source);
+    }
+    return ok;
+}
+
+bool importer_run(const char *store, const char *const *paths, size_t path_count,
+                  ImportResult *result, Error *error)
+{
+    Importer importer = {.store = store, .result = result};
+    int64_t total = 0;
+    if (!count_episodes(paths, path_count, &total, error) ||
+        !courier_open(&importer.courier, store, take_receipt, &importer, error))
+        return false;
+    importer.progress = progress_start(total, "episodes");
+    bool ok = true;
+    for (size_t i = 0; ok && i < path_count; i++)
+        ok = import_source(&importer, paths[i], error);
+    // Also after an interruption, so that what is packed need not be packed again.
+    ok = courier_flush(&importer.courier, error) && ok;
+    progress_erase(&importer.progress);
+    courier_close(&importer.courier);
+    return ok;
+}

@@ -11,13 +11,20 @@ static char *printable_copy(const char *text)
     return copy;
 }
 
+// As a path does: "runs/episodes/<id>/rgb/000003.png: ...".
+static bool starts_by_naming(const char *message, const char *episode_id)
+{
+    const char *name = strstr(message, episode_id), *colon = strchr(message, ':');
+    return name && colon && name < colon;
+}
+
 void failures_add(Failures *failures, Progress *progress, const char *episode_id,
                   const char *message)
 {
     Failure failure = {printable_copy(episode_id), printable_copy(message)};
     array_push(failures, failure);
     progress_erase(progress);
-    if (strstr(failure.message, failure.episode_id) == failure.message)
+    if (starts_by_naming(failure.message, failure.episode_id))
         log_line("%s", failure.message);
     else
         log_line("%s: %s", failure.episode_id, failure.message);

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/read/folder_format.h"
 #include "client/work/parallel.h"
 #include "common/base/text.h"
 #include "common/render/png_decoder.h"
 #include "common/store/episode_files.h"
 
-#define MANIFEST "manifest.json"
 // A file behind a link passes through memory.
 #define LINKED_FILE_MAX_BYTES ((size_t)64 * 1024 * 1024)
 
@@ -88,15 +88,15 @@ static bool pack_sound_images(Packing *packing)
 static bool pack_file(void *context, const char *name, const struct stat *status)
 {
     const Packing *packing = context;
+    Path path = path_join(packing->reading->folder.text, name);
     if (S_ISREG(status->st_mode))
-        return courier_copy_file(packing->courier, packing->parcel, name,
-                                 path_join(packing->reading->folder.text, name).text,
+        return courier_copy_file(packing->courier, packing->parcel, name, path.text,
                                  packing->error);
     Bytes bytes = {0};
-    bool ok =
-        reading_load_file(packing->reading, name, LINKED_FILE_MAX_BYTES, &bytes, packing->error) &&
-        courier_put_file(packing->courier, packing->parcel, name, bytes_span(&bytes),
-                         packing->error);
+    Error *error = packing->error;
+    bool ok = reading_load_file(packing->reading, name, LINKED_FILE_MAX_BYTES, &bytes, error)
+        ? courier_put_file(packing->courier, packing->parcel, name, bytes_span(&bytes), error)
+        : error_failed(error, "%s: it %s", path.text, error->message);
     array_free(&bytes);
     return ok;
 }
@@ -149,8 +149,7 @@ bool luggage_check_foreign_images(Reading *reading, Error *error)
         char description[ERROR_MESSAGE_MAX];
         finding_describe(finding, description, sizeof description);
         return error_failed(error,
-                            "%s. Another engine drew it, so only a sound copy of its folder can "
-                            "mend it",
+                            "%s. Another engine recorded the episode, so only a sound copy of its folder can mend it",
                             description);
     }
     return true;
@@ -165,7 +164,7 @@ bool luggage_pack(const Courier *courier, Parcel *parcel, Reading *reading, Erro
 
 static bool has_manifest(const char *folder)
 {
-    return access(path_join(folder, MANIFEST).text, F_OK) == 0;
+    return access(path_join(folder, FOLDER_MANIFEST).text, F_OK) == 0;
 }
 
 bool luggage_is_wanted(const Reading *reading, const char *store, const Episode *stored)

@@ -1,5 +1,5 @@
 # make            builds the programs and the library into build/
-# make demo       records bots with images, replays them exactly, and runs a query
+# make demo       records bots with images, replays them exactly, runs a query and writes a report
 # make test       runs every test; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
@@ -49,7 +49,10 @@ files = $(sort $(shell find $(1) -name '$(2)'))
 
 SOURCES := $(filter-out %/main.c,$(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
-GENERATED := $(SQL_HEADERS) $(BUILD)/generated/build_info.h
+EMBEDDED_KINDS := html css js md
+EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
+EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
+GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h
 ARCHIVE := $(BUILD)/objects/everything.a
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture)
 LIBRARY := $(BUILD)/lib/libsimtrace.so
@@ -81,6 +84,10 @@ $(BUILD)/flags: FORCE
 $(BUILD)/generated/%.sql.h: %.sql deploy/embed-sql.awk
 	@mkdir -p $(@D)
 	@awk -f deploy/embed-sql.awk $< > $@
+
+$(EMBEDDED_HEADERS): $(BUILD)/generated/%.h: % deploy/embed-file.sh
+	@mkdir -p $(@D)
+	@deploy/embed-file.sh $< > $@
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 	@echo "  CC    $<"
@@ -136,8 +143,8 @@ clean:
 # Running
 
 demo: all
-	@rm -rf $(BUILD)/demo
-	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo
+	@rm -rf $(BUILD)/demo $(BUILD)/demo-report
+	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
 
 test: all build/venv-test/ready
 	@deploy/install-deps.sh test

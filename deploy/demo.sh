@@ -1,8 +1,10 @@
 #!/bin/sh
-# Records bots with images, replays them, and queries the store. Usage: demo.sh SIMTRACE STORE
+# Records bots with images, replays them, queries the store and writes a report.
+# Usage: demo.sh SIMTRACE STORE REPORT
 set -eu
 simtrace=$1
 store=$2
+report=$3
 
 step() {
     printf '\n$ simtrace'
@@ -18,10 +20,13 @@ step() {
 
 step collect "$store" --episodes 50 --noise 0.6
 step replay "$store" --all --check
+step replay "$store" --where "seed < 5"
 step sql "$store" "
     SELECT coalesce(target_id, 'nothing') AS shot_hit, count(*) AS episodes,
            round(avg(frame_count)) AS mean_frames, round(avg(total_reward), 2) AS mean_reward
     FROM episodes JOIN events USING (episode_id)
-    WHERE event IN ('hit', 'miss') GROUP BY 1 ORDER BY 2 DESC"
+    WHERE mode = 'bot' AND event IN ('hit', 'miss') GROUP BY 1 ORDER BY 2 DESC"
+step report "$store" "$report"
 
 printf '\nThe images are in %s/episodes. Next, try:\n  %s show %s last\n' "$store" "$simtrace" "$store"
+printf 'Open the report in a browser:\n  %s\n' "$(realpath "$report/index.html")"

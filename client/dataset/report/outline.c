@@ -1,0 +1,57 @@
+#include "client/dataset/report/outline.h"
+
+#include "client/dataset/report/values.h"
+#include "proto/scene_codec.h"
+
+#define ACTORS_MAX 500
+
+json_t *outline_point_json(Vec3 position_cm)
+{
+    return json_pack("[oo]", value_number(round(position_cm.x * 10) / 10),
+                     value_number(round(position_cm.y * 10) / 10));
+}
+
+// The box is in the actor's mesh, or in the world if there is no actor.
+static json_t *corners_json(Bounds box, const Actor *actor)
+{
+    const Vec3 corners[] = {{box.min.x, box.min.y},
+                            {box.max.x, box.min.y},
+                            {box.max.x, box.max.y},
+                            {box.min.x, box.max.y}};
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT_OF(corners); i++) {
+        Vec3 corner_cm = actor ? actor_point_to_world(actor, corners[i]) : corners[i];
+        json_array_append_new(list, outline_point_json(corner_cm));
+    }
+    return list;
+}
+
+static json_t *actor_json(const Actor *actor)
+{
+    // A tilted box has no four corners from above, so the box around it stands in.
+    bool is_upright = fabs(actor->axes.up.z) > 0.999;
+    json_t *corners = is_upright ? corners_json(actor->mesh->nodes[0].bounds, actor)
+                                 : corners_json(actor->bounds, NULL);
+    Color color = actor->material.color;
+    return json_pack("{so so so s[iii] sb}", "name", value_text(actor->name), "corners", corners,
+                     "top_cm", value_number(actor->bounds.max.z), "color", color.r, color.g,
+                     color.b, "is_floor", (actor->flags & ACTOR_RECEIVES_SHADOW) != 0);
+}
+
+json_t *outline_json(const Episode *episode)
+{
+    Scene scene;
+    Error ignored;
+    if (episode->scene.count == 0 || !scene_decode(bytes_span(&episode->scene), &scene, &ignored))
+        return json_null();
+
+    json_t *actors = json_array();
+    array_for_each (actor, &scene.actors)
+        if (actor->flags & ACTOR_VISIBLE && json_array_size(actors) < ACTORS_MAX)
+            json_array_append_new(actors, actor_json(actor));
+    Bounds goal = bounds_around(scene.goal_cm, vec3_scale(scene.goal_size_cm, 0.5));
+    scene_free(&scene);
+    // As text, because JavaScript's numbers cannot hold every seed.
+    json_t *seed = json_sprintf("%lld", (long long)episode->row.setup.seed);
+    return json_pack("{so so so}", "seed", seed, "goal", corners_json(goal, NULL), "actors", actors);
+}

@@ -1,0 +1,101 @@
+// Axes and bar charts.
+
+// Round values from `low` to `high`, about `count` of them.
+function ticks(low, high, count, smallestStep = 0) {
+  const rough = Math.max((high - low) / Math.max(count, 1), smallestStep);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.ceil(low / step - 1e-9);
+  const length = Math.floor(high / step + 1e-9) - first + 1;
+  return Array.from({ length: length > 0 ? length : 0 }, (_, index) => (first + index) * step + 0);
+}
+
+function tickLabel(value) {
+  const notation = Math.abs(value) >= 10000 ? "compact" : "standard";
+  return value.toLocaleString("en-US", { maximumSignificantDigits: 4, notation });
+}
+
+function linear(low, high, from, to) {
+  return (value) => from + ((value - low) / (high - low)) * (to - from);
+}
+
+const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
+const rule = (x1, y1, x2, y2) => svg("line", { class: "rule", x1, y1, x2, y2 });
+const tooltip = (text) => svg("title", {}, text);
+
+function sideLabel(y, text) {
+  return svg("text", { transform: `translate(10 ${y}) rotate(-90)`, "text-anchor": "middle" }, text);
+}
+
+function chart(title, remark, draw) {
+  const caption = html("figcaption", {}, title, remark && html("span", { class: "note" }, ` · ${remark}`));
+  return html("figure", {}, caption, responsive(draw));
+}
+
+// Bars of equal width. `xTicks(count)` gives [place, text], where a place counts in bars.
+function drawBars(width, { values, describe, xTicks, xLabel, yLabel, wholeValues }) {
+  const height = 164, left = 48, right = width - 14, top = 12, bottom = height - 36;
+  const highest = Math.max(...values);
+  const x = linear(0, values.length, left, right), y = linear(0, highest * 1.05, bottom, top);
+  const pitch = x(1) - x(0), barWidth = Math.min(pitch - 1, 64);
+  const bar = (value, index) => {
+    // A rare value must still be seen.
+    const tall = Math.max(bottom - y(value), 1);
+    const box = { x: x(index + 0.5) - barWidth / 2, y: bottom - tall, width: barWidth, height: tall };
+    return value > 0 && svg("rect", { class: "bar", ...box }, tooltip(describe(index)));
+  };
+  return svg("svg", { width, height, role: "img", "aria-label": `${yLabel} by ${xLabel}` },
+    ticks(0, highest * 1.05, 4, wholeValues ? 1 : 0).map((value) => [
+      rule(left, y(value), right, y(value)),
+      label(left - 6, y(value) + 4, "end", tickLabel(value)),
+    ]),
+    values.map(bar),
+    xTicks((right - left) / 56).map(([place, text]) => [
+      rule(x(place), bottom, x(place), bottom + 4),
+      label(x(place), bottom + 16, "middle", text),
+    ]),
+    label((left + right) / 2, height - 4, "middle", xLabel),
+    sideLabel((top + bottom) / 2, yLabel));
+}
+
+// `unit` has a name, and its size in the distribution's own unit.
+function histogram(title, distribution, things, unit) {
+  if (distribution.count === 0) return null;
+  const { counts, above } = distribution.histogram;
+  const low = distribution.histogram.from / unit.size, step = distribution.histogram.width / unit.size;
+  const edge = (index) => low + index * step, high = edge(counts.length);
+  const remark = above > 0 && `${number(above)} more at ${tickLabel(high)} or above`;
+  return chart(title, remark, (width) => drawBars(width, {
+    values: counts,
+    wholeValues: true,
+    describe: (index) =>
+      `${tickLabel(edge(index))} up to ${tickLabel(edge(index + 1))} ${unit.name}: ${number(counts[index])}`,
+    xTicks: (count) => ticks(low, high, count, step).map((value) => [(value - low) / step, tickLabel(value)]),
+    xLabel: unit.name,
+    yLabel: things,
+  }));
+}
+
+// An action's bins may differ in width, so the ticks name their edges, or their middles if `isEven`.
+function actionHistogram(title, axis, xLabel, isEven) {
+  const { edges, counts } = axis;
+  const middle = (counts.length - 1) / 2;
+  const evenTicks = [-1, -0.5, 0, 0.5, 1].map((value) => [middle * (1 + value) + 0.5, tickLabel(value)]);
+  const atEdge = (index) => [index, tickLabel(edges[index])];
+  const edgeTicks = [atEdge(2), atEdge(5), [middle + 0.5, "0"], atEdge(16), atEdge(19)];
+  return chart(title, `mean ${axis.mean === null ? NOTHING : fixed(axis.mean, 3)}`, (width) => drawBars(width, {
+    values: counts.map((count) => (100 * count) / axis.count),
+    describe: (index) => `${edges[index]} to ${edges[index + 1]}: ${counted(counts[index], "frame")}`,
+    xTicks: () => (isEven ? evenTicks : edgeTicks),
+    xLabel,
+    yLabel: "% of frames",
+  }));
+}
+
+function stack(countsByTone) {
+  return html("div", { class: "stack" }, Object.entries(countsByTone).map(([tone, count]) => {
+    const part = html("span", { class: tone, title: `${tone}: ${number(count)}` });
+    part.style.flexGrow = count;
+    return part;
+  }));
+}

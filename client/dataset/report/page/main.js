@@ -1,0 +1,76 @@
+// Lays out the page.
+
+function describeSource({ kind, path, where, filtered, anonymous }) {
+  const noun = { store: "store", folders: "episode folders", bundle: "bundle" }[kind];
+  if (anonymous) return [filtered ? "Part of a " : "A ", noun, ", published without paths, players' names, tags or settings."];
+  return [`Of the ${noun} `, code(path), where !== null && [", where ", code(where)]];
+}
+
+function judge({ episodes, invalid_episodes, errors, warnings }) {
+  const seeValidity = html("a", { href: "#validity" }, "See the findings.");
+  if (errors > 0) {
+    const where = invalid_episodes > 0 ? `${number(invalid_episodes)} of ${counted(episodes, "episode")}` : "the source itself";
+    return ["bad", `${counted(errors, "error")} in ${where}`, ["Mend or leave out what is invalid before you train on this data. ", seeValidity]];
+  }
+  if (episodes === 0) return ["warning", "No episodes", "The source has no episode that has ended, or none that meets the condition."];
+  const valid = episodes === 1 ? "The episode is valid" : `All ${number(episodes)} episodes are valid`;
+  return warnings > 0 ? ["warning", `${valid}, with ${counted(warnings, "warning")}`, seeValidity] : ["good", valid, null];
+}
+
+function headlineFigures({ sizes, outcomes, replays, capture }) {
+  const goals = sum(Object.values(outcomes).map((counts) => counts.goal ?? 0));
+  return figures({
+    Episodes: number(sizes.frames.count),
+    Frames: number(sizes.frames.sum),
+    Play: duration(sizes.frames.sum),
+    "Image pairs": number(sum(Object.values(capture).map((cost) => cost?.images ?? 0))),
+    "Images on disk": bytes(sizes.image_bytes.sum),
+    "Reached the goal": percent(goals, sizes.frames.count),
+    "Exact replays": replays.compared > 0 ? `${number(replays.exact)} of ${number(replays.compared)}` : NOTHING,
+  });
+}
+
+function verdict(summary) {
+  const [tone, heading, advice] = judge(summary.validity);
+  return html("div", { id: "verdict", class: tone },
+    html("h2", {}, heading),
+    advice && html("p", {}, advice),
+    summary.sizes.frames.count > 0 && headlineFigures(summary));
+}
+
+// Each is its id, its name in the menu, its heading and its body.
+function sectionsFor(summary, exhibits) {
+  const validity = ["validity", "Validity", "Validity", validitySection];
+  const clips = ["viewer", "Viewer", "A sample of episodes", () => viewer(exhibits.clips)];
+  const figureSections = [
+    ["outcomes", "Outcomes", "Outcomes by mode", outcomesSection],
+    ["paths", "Paths", "Paths from above", pathsSection],
+    ["sizes", "Sizes", "Episode sizes", sizesSection],
+    ["actions", "Actions", "Actions by mode", actionsSection],
+    ["filled", "Filled inputs", "Filled inputs", filledSection],
+    ["shots", "Shots", "Shot ledger", shotsSection],
+    ["replays", "Replays", "Replay error", replaysSection],
+    ["capture", "Capture", "Capture cost", captureSection],
+  ];
+  const hasErrors = summary.validity.errors > 0;
+  return [
+    hasErrors && validity,
+    exhibits.clips.length > 0 && clips,
+    !hasErrors && validity,
+    ...(summary.sizes.frames.count > 0 ? figureSections : []),
+    ["hashes", "Hashes", "Hashes of what was read", hashesSection],
+  ].filter(Boolean);
+}
+
+function main() {
+  const [summary, exhibits] = ["summary-data", "exhibits-data"].map((id) => JSON.parse(document.getElementById(id).textContent));
+  const sections = sectionsFor(summary, exhibits);
+  const fill = (selector, ...children) => replaceContent(document.querySelector(selector), children);
+  fill("#source", describeSource(summary.source));
+  fill("nav", sections.map(([id, name]) => html("a", { href: `#${id}` }, name)));
+  fill("main", verdict(summary), sections.map(([id, , heading, body]) =>
+    html("section", { id }, html("h2", {}, heading), body(summary, exhibits))));
+  fill("footer", `Made by ${summary.made_by}. The figures are also in summary.json.`);
+}
+
+main();

@@ -1,0 +1,100 @@
+// The world from above. Its axes are left-handed, so with X to the right of the page, Y runs down it.
+
+// Points are [x, y] in centimetres.
+function extentOf(points) {
+  const MARGIN_CM = 60;
+  const range = (axis) => [
+    points.reduce((low, point) => Math.min(low, point[axis]), Infinity) - MARGIN_CM,
+    points.reduce((high, point) => Math.max(high, point[axis]), -Infinity) + MARGIN_CM,
+  ];
+  return [...range(0), ...range(1)];
+}
+
+function drawOutline(outline, polyline) {
+  const drawActor = (actor) => svg("polygon", {
+    class: actor.is_floor ? "floor" : "actor",
+    fill: `rgb(${actor.color.join(" ")})`,
+    points: polyline(actor.corners),
+  }, tooltip(actor.name));
+  return [
+    [...outline.actors].sort((a, b) => a.top_cm - b.top_cm).map(drawActor),
+    svg("polygon", { class: "goal-area", points: polyline(outline.goal) }, tooltip("goal")),
+  ];
+}
+
+// Gives the drawing, with the course and its axes, and the means to put more on it.
+function drawMap(width, maxHeight, outline, points) {
+  const course = outline ? [outline.goal, ...outline.actors.map((actor) => actor.corners)].flat() : [];
+  const [minX, maxX, minY, maxY] = extentOf([...course, ...points]);
+  const left = 40, top = 6, below = 36;
+  const scale = Math.min((width - left - 8) / (maxX - minX), (maxHeight - top - below) / (maxY - minY));
+  const right = left + (maxX - minX) * scale;
+  // A straight run has next to no height, and the axis still needs room for its name.
+  const bottom = top + Math.max((maxY - minY) * scale, 64);
+  const x = (xCm) => left + (xCm - minX) * scale;
+  const y = (yCm) => (top + bottom) / 2 + (yCm - (minY + maxY) / 2) * scale;
+  const polyline = (path) => path.map(([xCm, yCm]) => `${x(xCm).toFixed(1)},${y(yCm).toFixed(1)}`).join(" ");
+
+  const inside = svg("g", {}, outline && drawOutline(outline, polyline));
+  const box = { x: left, y: top, width: right - left, height: bottom - top };
+  const drawing = svg("svg", { width, height: bottom + below, role: "img", "aria-label": "Map from above" },
+    ticks(minX, maxX, (right - left) / 50).map((xCm) => [
+      rule(x(xCm), top, x(xCm), bottom + 4),
+      label(x(xCm), bottom + 16, "middle", tickLabel(xCm / 100)),
+    ]),
+    ticks(minY, maxY, ((maxY - minY) * scale) / 24).map((yCm) => [
+      rule(left - 4, y(yCm), right, y(yCm)),
+      label(left - 7, y(yCm) + 4, "end", tickLabel(yCm / 100)),
+    ]),
+    label((left + right) / 2, bottom + 32, "middle", "X, forward (m)"),
+    sideLabel((top + bottom) / 2, "Y, right (m)"),
+    // A nested drawing cuts off what leaves it, as the ray of a miss does.
+    svg("svg", { ...box, viewBox: Object.values(box).join(" ") }, inside));
+  return { drawing, inside, x, y, polyline };
+}
+
+const toneOf = (episode) => episode.end_reason ?? "incomplete";
+
+function drawPaths(width, { outline, paths }) {
+  const map = drawMap(width, 460, outline, paths.flatMap((path) => path.points));
+  const drawPath = (path) => {
+    const [endX, endY] = path.points.at(-1);
+    return svg("g", { class: toneOf(path) }, tooltip(`${path.episode_id}: ${toneOf(path)}`),
+      svg("polyline", { class: "path", points: map.polyline(path.points) }),
+      svg("circle", { class: "dot", cx: map.x(endX), cy: map.y(endY), r: 3 }));
+  };
+  map.inside.append(svg("g", { class: "faint" }, paths.map(drawPath)));
+  return map.drawing;
+}
+
+// The viewer's map: one path, the pawn with its field of view, and the latest shot.
+function pawnMap(clip) {
+  const SHOT_SHOWN_FRAMES = 10;
+  const { x_cm, y_cm, yaw_deg } = clip.columns;
+  const points = x_cm.map((xCm, frame) => [xCm, y_cm[frame]]);
+  const moving = svg("g");
+  let map = null, shownFrame = 0;
+
+  const drawShot = (shot) => svg("polyline", {
+    class: `ray ${shot.event}`,
+    points: map.polyline([points[Math.max(shot.frame - 1, 0)], shot.impact_cm]),
+  });
+  const show = (frame) => {
+    shownFrame = frame;
+    if (!map) return;
+    const shot = clip.events.findLast((event) => event.impact_cm && event.frame <= frame);
+    const transform = `translate(${map.x(x_cm[frame])} ${map.y(y_cm[frame])}) rotate(${yaw_deg[frame]})`;
+    replaceContent(moving,
+      shot !== undefined && frame - shot.frame < SHOT_SHOWN_FRAMES && drawShot(shot),
+      svg("g", { id: "pawn", transform },
+        svg("path", { class: "sight", d: "M0 0L20 -20A28.3 28.3 0 0 1 20 20Z" }),
+        svg("circle", { class: "dot", r: 5 })));
+  };
+  const element = responsive((width) => {
+    map = drawMap(width, 300, clip.outline, points);
+    map.inside.append(svg("polyline", { class: "path", points: map.polyline(points) }), moving);
+    show(shownFrame);
+    return map.drawing;
+  });
+  return { element: html("figure", {}, element), show };
+}

@@ -1,0 +1,185 @@
+// The body of each section, from summary.json.
+
+const SPREAD_HEADINGS = ["Count", "Least", "Mean", "p50", "p95", "p99", "Most"];
+const PERCENTILES = "Percentiles come from a histogram: they are by nearest rank, rounded down to three significant digits.";
+
+function spreadRow(name, { count, min, mean, p50, p95, p99, max }, format = number) {
+  return [name, number(count), ...[min, mean, p50, p95, p99, max].map((value) => format(value))];
+}
+
+// The largest first, and then the rest together.
+function breakdownRows({ named, others }, cellsOf) {
+  const rows = [...named].sort((a, b) => b.count - a.count).map((entry) => [entry.name ?? NOTHING, ...cellsOf(entry)]);
+  return others.count > 0 ? [...rows, [html("em", {}, "all others"), ...cellsOf(others)]] : rows;
+}
+
+function findingItem({ severity, rule, episode_id, file, line, frame, message, mend, more }) {
+  const place = [file && file + (line ? `:${line}` : ""), Number.isInteger(frame) && `frame ${frame}`, episode_id];
+  return html("li", { class: severity },
+    html("p", {}, html("span", { class: "toned" }, rule), ` ${message}`, more > 0 && ` (and ${number(more)} more)`),
+    note(code(place.filter(Boolean).join(" · "))),
+    Boolean(mend) && html("p", {}, "Mend it with ", code(mend)));
+}
+
+function validitySection({ validity, source }) {
+  const { episodes, invalid_episodes, episodes_left_out, errors, warnings, rules, findings } = validity;
+  const listed = sum(findings.map((finding) => 1 + (finding.more ?? 0)));
+  return [
+    note("The checks are those of ", code("simtrace validate"), ", with every image decoded."),
+    figures({ Valid: number(episodes - invalid_episodes), Invalid: number(invalid_episodes), Errors: number(errors), Warnings: number(warnings) }),
+    episodes_left_out > 0 && note(`No other figure counts the ${counted(episodes_left_out, "episode")} whose rows are invalid.`),
+    rules.length > 0 && table(["Rule", "Severity", "Count"], rules.map(({ rule, severity, count }) =>
+      [rule, swatch(severity), number(count)])),
+    findings.length > 0 && [
+      html("h3", {}, listed < errors + warnings ? "The first findings" : "Findings"),
+      html("ul", { class: "findings" }, findings.map(findingItem)),
+    ],
+    source.anonymous && warnings > 0 && note("The findings name local files, so only their counts are published."),
+  ];
+}
+
+function outcomesSection({ outcomes }) {
+  const reasons = [...new Set(Object.values(outcomes).flatMap(Object.keys))];
+  const row = ([mode, counts]) => {
+    const all = sum(Object.values(counts));
+    const cells = reasons.map((reason) => number(counts[reason] ?? 0));
+    return [mode, number(all), ...cells, percent(counts.goal ?? 0, all), stack(counts)];
+  };
+  return table(["Mode", "Episodes", ...reasons.map((reason) => swatch(reason)), "Reached the goal", ""], Object.entries(outcomes).map(row));
+}
+
+function sizesSection({ sizes, frames_by }) {
+  const { frames, image_bytes } = sizes;
+  const labelTable = (heading, breakdown) => breakdown.named.some((entry) => entry.name !== null) &&
+    table([heading, "Episodes", "Frames"], breakdownRows(breakdown, (entry) => [number(entry.count), number(entry.sum)]));
+  return [
+    note("Bytes are those of the RGB and depth files, in the episodes that have any. ", PERCENTILES),
+    grid(histogram("Length", frames, "episodes", { name: "frames", size: 1 }),
+      histogram("Images on disk", image_bytes, "episodes", byteUnit(image_bytes.p50))),
+    table(["An episode's", ...SPREAD_HEADINGS], [spreadRow("frames", frames), spreadRow("image bytes", image_bytes, bytes)]),
+    grid(labelTable("Scenario", frames_by.scenario), labelTable("Client", frames_by.client_name), labelTable("Tag", frames_by.tag)),
+  ];
+}
+
+function actionsSection({ actions }) {
+  const LOOK = "look input (uneven bins)";
+  const share = (count, frames) => `${number(count)} (${percent(count, frames)})`;
+  const modes = Object.entries(actions);
+  return [
+    note("Every frame's action as it was applied, filled ones included. The bins for looking widen away from zero."),
+    table(["Mode", "Frames", "Jump", "Fire", "No input"], modes.map(([mode, { frames, jump_frames, fire_frames, idle_frames }]) =>
+      [mode, number(frames), share(jump_frames, frames), share(fire_frames, frames), share(idle_frames, frames)])),
+    modes.map(([mode, axes]) => [
+      html("h3", {}, mode),
+      grid(actionHistogram("Move forward", axes.move_forward, "move input", true),
+        actionHistogram("Move right", axes.move_right, "move input", true),
+        actionHistogram("Look yaw", axes.look_yaw, LOOK, false),
+        actionHistogram("Look pitch", axes.look_pitch, LOOK, false)),
+    ]),
+  ];
+}
+
+function filledSection({ filled_inputs }) {
+  const row = ([mode, filling]) => [
+    mode, number(filling.frames), number(filling.filled_frames), percent(filling.filled_frames, filling.frames),
+    number(filling.episodes_with_any), counted(filling.longest_run_frames, "frame"),
+    code(filling.longest_run_episode_id ?? NOTHING),
+  ];
+  return [
+    note("When an action is late in real time, the server makes one up. It is not the player's choice, so do not train on it."),
+    table(["Mode", "Frames", "Filled", "Share", "Episodes with any", "Longest run", "In"], Object.entries(filled_inputs).map(row)),
+  ];
+}
+
+function shotsSection({ shots }) {
+  if (shots.fired === 0) return note("No shot was fired.");
+  const cells = ({ fired, hit, missed }) => [number(fired), number(hit), number(missed), percent(hit, fired)];
+  const [fired, hit, missed, rate] = cells(shots);
+  const targets = breakdownRows(shots.hit_distance_cm_by_target, ({ count, min, mean, max }) => [count, min, mean, max].map(number));
+  return [
+    note("A shot hits if it meets anything solid, a wall included."),
+    figures({ Fired: fired, Hit: hit, Missed: missed, "Hit rate": rate }),
+    table(["Mode", "Fired", "Hit", "Missed", "Hit rate"], Object.entries(shots.by_mode).map(([mode, counts]) => [mode, ...cells(counts)])),
+    shots.hit > 0 && grid(
+      table(["What was hit", "Hits", "Nearest (cm)", "Mean (cm)", "Farthest (cm)"], targets),
+      histogram("Distance of hits", shots.hit_distance_cm, "hits", { name: "cm", size: 1 })),
+  ];
+}
+
+function strayRow(stray) {
+  const differences = Object.keys(stray.same).filter((what) => !stray.same[what]);
+  return [
+    code(stray.episode_id), stray.within_target ? swatch("warning", "within") : swatch("bad", "outside"),
+    ...[stray.mean_cm, stray.p95_cm, stray.final_cm, stray.max_cm, stray.first_differing_frame].map(number),
+    differences.join(", ") || NOTHING,
+  ];
+}
+
+function replaysSection({ replays }) {
+  if (replays.episodes === 0) return note("There is no replay among these episodes. Record some with ", code("simtrace replay"), ".");
+  const MEASURES = { start: "At the start", mean: "Mean", p95: "p95", final: "At the end", max: "Greatest" };
+  const measureRow = ([key, name]) => [name, ...[replays.error_cm[key].mean, replays.error_cm[key].max, replays.target_cm[key] ?? null].map(number)];
+  return [
+    note("How far each replay strays from the episode that it repeats. To be within target, the seed, course, frames and shots must also agree. An exact one never strays at all."),
+    figures({
+      Compared: number(replays.compared), Exact: number(replays.exact), "Within target": number(replays.within_target),
+      "No parent at hand": number(replays.without_parent), "Parent invalid": number(replays.invalid_parent),
+    }),
+    replays.compared > 0 && table(["Position error", "Mean of replays (cm)", "Worst replay (cm)", "Target (cm)"], Object.entries(MEASURES).map(measureRow)),
+    replays.worst.length > 0 && [
+      html("h3", {}, "The worst replays"),
+      table(["Replay", "Target", "Mean (cm)", "p95 (cm)", "End (cm)", "Greatest (cm)", "First differing frame", "Also differs in"], replays.worst.map(strayRow)),
+    ],
+  ];
+}
+
+function engineCost(heading, explanation, cost, unit) {
+  if (!cost) return null;
+  const KINDS = { with_image: "Frames due an image", between_images: "Frames between images", capture_off: "Frames with capture off" };
+  const times = Object.entries(KINDS).map(([key, name]) => [name, cost.frame_time_ms[key]]).filter(([, spent]) => spent.count > 0);
+  return [
+    html("h3", {}, heading),
+    note(explanation),
+    figures({ "Image pairs": number(cost.images), Dropped: number(cost.dropped), "Mean size of a pair": bytes(cost.pair_bytes.mean) }),
+    table([`Frame time (${unit.name})`, ...SPREAD_HEADINGS], times.map(([name, spent]) => spreadRow(name, spent, (ms) => number(ms / unit.size)))),
+    grid(times.map(([name, spent]) => histogram(name, spent, "frames", unit))),
+  ];
+}
+
+function captureSection({ capture }) {
+  return [
+    note(PERCENTILES),
+    engineCost("Recorded by SimTrace",
+      "Frame time is the server's work on a frame: the step, its row, and handing an image to the capture workers. It leaves out drawing, " +
+      "compressing and writing, which happen elsewhere, and waiting for them. The rows are not a controlled comparison: " +
+      "they mix whatever machines and loads the episodes were recorded under.",
+      capture.own, { name: "µs", size: 0.001 }),
+    engineCost("Recorded by another engine",
+      "Frame time is whatever that engine recorded. It covers other work, and cannot be compared with SimTrace's.",
+      capture.foreign, { name: "ms", size: 1 }),
+  ];
+}
+
+function pathsSection({ sizes }, { maps }) {
+  const drawn = sum(maps.map((map) => map.paths.length));
+  const mapFigure = (map) => [
+    chart(map.of.foreign ? "Another engine's course" : map.of.scenario,
+      map.outline ? `the outline is that of seed ${map.outline.seed}, and other seeds' obstacles may lie elsewhere` : "its outline is not recorded",
+      (width) => drawPaths(width, map)),
+    html("div", { class: "legend" }, [...new Set(map.paths.map(toneOf))].map((tone) => swatch(tone))),
+  ];
+  return [
+    note(drawn < sizes.frames.count && `${number(drawn)} of ${counted(sizes.frames.count, "episode")}: spread evenly, with a few more of each outcome. `,
+      "A dot marks where a path ends."),
+    maps.map(mapFigure),
+  ];
+}
+
+function hashesSection({ hashes, source }) {
+  return [
+    note(code(hashes.file), ", beside this page, has the SHA-256 of each episode's rows and pixel hashes, and of a folder's manifest and trajectory. ",
+      source.anonymous && "The rows were hashed without names, tags and settings. ",
+      "This hash of that file stands for all that was read. Check it with ", code(`sha256sum ${hashes.file}`), "."),
+    html("code", { class: "hash" }, hashes.sha256),
+  ];
+}

@@ -1,0 +1,14 @@
+// A bounded sample of the episodes' paths, with a map for each scenario.
+#pragma once
+
+#include "client/dataset/report/section.h"
+
+typedef struct Paths {
+    json_t *maps;
+    size_t stride, episodes;
+    int64_t seen[MODE_COUNT][END_REASON_COUNT];
+} Paths;
+
+// The count spreads the sample over the whole source. The caller releases `maps`.
+Paths paths_start(size_t episode_count);
+void paths_add(Paths *paths, const Episode *episode);

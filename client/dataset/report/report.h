@@ -1,0 +1,28 @@
+// A source's report: index.html, summary.json and hashes.tsv (docs/report.md).
+#pragma once
+
+#include "client/dataset/read/source.h"
+#include "client/work/output.h"
+
+#define REPORT_PAGE "index.html"
+#define REPORT_SUMMARY "summary.json"
+
+#define REPORT_SAMPLE_DEFAULT 6
+#define REPORT_SAMPLE_MAX 24
+
+typedef struct ReportOptions {
+    const char *where; // that chose the source's episodes, or NULL
+    int64_t sample;    // episodes in the viewer
+    bool anonymous;    // leaves out paths, conditions, players' names, tags and settings
+} ReportOptions;
+
+typedef struct Report {
+    json_t *summary;
+    int64_t episodes, errors, warnings;
+    char first_error[ERROR_MESSAGE_MAX];
+} Report;
+
+// Writes into the output's draft. Errors in the data are no failure: they are what it reports. The
+// caller releases `summary` in any case.
+bool report_write(const Source *source, const ReportOptions *options, const Output *output,
+                  Report *report, Error *error);

@@ -1,0 +1,33 @@
+// The parts of summary.json that are figures over the episodes. Each has a file of its own, and
+// docs/report.md says what its keys mean.
+#pragma once
+
+#include "client/dataset/check/compare.h"
+
+#define MODE_COUNT (MODE_INPUT_REPLAY + 1)
+#define END_REASON_COUNT (END_REPLAY_SOURCE_END + 1)
+
+typedef enum Parentage {
+    PARENT_NOT_NEEDED, // it is no replay
+    PARENT_ABSENT,
+    PARENT_INVALID,
+    PARENT_COMPARED,
+} Parentage;
+
+// An episode whose rows are valid, and how it compares with its parent.
+typedef struct Subject {
+    const Episode *episode;
+    Parentage parentage;
+    Comparison comparison;
+} Subject;
+
+// The state starts zeroed and owns no other memory, so it cannot grow with the source.
+typedef struct Section {
+    const char *key;
+    size_t state_size;
+    void (*add)(void *state, const Subject *subject);
+    json_t *(*json)(const void *state);
+} Section;
+
+extern const Section SECTION_OUTCOMES, SECTION_SIZES, SECTION_LABELS, SECTION_ACTIONS,
+    SECTION_FILLED, SECTION_SHOTS, SECTION_REPLAYS, SECTION_CAPTURE;

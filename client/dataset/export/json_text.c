@@ -16,6 +16,11 @@ void json_text_string(Bytes *out, const char *text)
     array_push(out, '"');
 }
 
+const char *json_text_flag(bool flag)
+{
+    return flag ? "true" : "false";
+}
+
 void json_text_number(Bytes *out, double value)
 {
     // A third of a trajectory's numbers are zero.
@@ -40,6 +45,11 @@ static int append_dump(const char *text, size_t size, void *out)
     return 0;
 }
 
+void json_text_value(Bytes *out, const json_t *value)
+{
+    json_dump_callback(value, append_dump, out, JSON_COMPACT);
+}
+
 static void put_combat_event(Bytes *out, const EventRow *event, int sequence)
 {
     json_t *object = json_pack("{si ss si}", "sequence", sequence, "event", event->event, "shot_id",
@@ -48,7 +58,7 @@ static void put_combat_event(Bytes *out, const EventRow *event, int sequence)
         json_object_set_new(object, "target_id",
                             event->target_id[0] ? json_string(event->target_id) : json_null());
     json_object_update_missing_new(object, json_loads(event->data, 0, NULL));
-    json_dump_callback(object, append_dump, out, JSON_COMPACT);
+    json_text_value(out, object);
     json_decref(object);
 }
 

@@ -1,15 +1,7 @@
 // What every training export is told: which episodes count, and how they are split.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#define SPLIT_SEED_DEFAULT 20260731
-
-typedef enum SplitRule {
-    SPLIT_RULE_STABLE,
-    SPLIT_RULE_RANK,
-} SplitRule;
+#include "client/dataset/export/split.h"
 
 typedef struct TrainingOptions {
     SplitRule rule;

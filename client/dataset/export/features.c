@@ -1,0 +1,57 @@
+#include "client/dataset/export/features.h"
+
+#include "client/dataset/export/json_text.h"
+
+static const char *const STATE_NAMES[] = {
+    "position_x_cm",    "position_y_cm",      "position_z_cm",      "rotation_pitch_deg",
+    "rotation_yaw_deg", "rotation_roll_deg",  "velocity_x_cm_s",    "velocity_y_cm_s",
+    "velocity_z_cm_s",  "goal_relative_x_cm", "goal_relative_y_cm", "goal_relative_z_cm",
+};
+
+static const char *const ACTION_NAMES[] = {
+    "move_right", "move_forward", "look_yaw", "look_pitch", "jump_pressed", "fire_pressed",
+};
+
+static void put_list(Bytes *out, const double *values, size_t count)
+{
+    array_push(out, '[');
+    json_text_numbers(out, values, count);
+    array_push(out, ']');
+}
+
+void features_put_state(Bytes *out, const FrameRow *frame)
+{
+    const PawnState *state = &frame->state;
+    Vec3 position = state->position_cm, velocity = state->velocity_cm_s;
+    Vec3 goal = frame->goal_relative_cm;
+    double values[COUNT_OF(STATE_NAMES)] = {
+        position.x, position.y, position.z, state->pitch_deg, state->yaw_deg, frame->roll_deg,
+        velocity.x, velocity.y, velocity.z, goal.x,           goal.y,         goal.z,
+    };
+    put_list(out, values, COUNT_OF(values));
+}
+
+void features_put_action(Bytes *out, const FrameRow *frame)
+{
+    const RecordedAction *action = &frame->action;
+    double values[COUNT_OF(ACTION_NAMES)] = {
+        action->move_right, action->move_forward, action->look_yaw,
+        action->look_pitch, action->jump,         action->fire,
+    };
+    put_list(out, values, COUNT_OF(values));
+}
+
+static json_t *names_json(const char *const *names, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_string(names[i]));
+    return list;
+}
+
+void features_add_names(json_t *dataset)
+{
+    json_object_set_new(dataset, "state_features", names_json(STATE_NAMES, COUNT_OF(STATE_NAMES)));
+    json_object_set_new(dataset, "action_features",
+                        names_json(ACTION_NAMES, COUNT_OF(ACTION_NAMES)));
+}

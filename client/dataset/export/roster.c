@@ -1,0 +1,233 @@
+#include "client/dataset/export/roster.h"
+
+#include <inttypes.h>
+
+#include "client/dataset/check/check.h"
+#include "client/work/interrupt.h"
+#include "client/work/parallel.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+
+const char *const VERDICT_NAMES[] = {
+    "used", "input_replay", "incomplete", "one_frame", "invalid", "shared_course", NULL,
+};
+
+typedef struct Survey {
+    Roster *roster;
+    ImageCheck image_check;
+    Sha256 source_hash;
+} Survey;
+
+typedef struct Desk {
+    Reading reading;
+    Sha256Text identity;
+} Desk;
+
+// The digest leaves out the images, which an export depends on too.
+static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
+{
+    return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
+}
+
+// An episode that would be left out anyway is not checked, and so cannot fail the export.
+static Verdict judge(const Survey *survey, Reading *reading)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    if (!reading->was_read)
+        return VERDICT_INVALID;
+    if (row->setup.mode == MODE_INPUT_REPLAY && !survey->roster->options.include_input_replay)
+        return VERDICT_INPUT_REPLAY;
+    if (row->status != STATUS_COMPLETE)
+        return VERDICT_INCOMPLETE;
+    bool needs_images = survey->image_check == CHECK_ALL_IMAGES || episode_is_foreign(row);
+    if (!check_rows(reading) || (needs_images && !check_images(reading)))
+        return VERDICT_INVALID;
+    return row->frame_count < 2 ? VERDICT_ONE_FRAME : VERDICT_USED;
+}
+
+static bool examine(void *context, void *own, size_t index, Error *error)
+{
+    const Survey *survey = context;
+    const Source *source = survey->roster->source;
+    RosterEntry *entry = &survey->roster->entries.items[index];
+    Desk *desk = own;
+    Reading *reading = &desk->reading;
+
+    source_read(source, entry->name, reading);
+    Sha256Text digest = episode_digest(&reading->episode);
+    desk->identity = source->kind == SOURCE_FOLDERS ? reading->manifest_sha256 : digest;
+
+    const EpisodeRow *row = &reading->episode.row;
+    entry->fingerprint = fingerprint(&reading->episode, &digest);
+    entry->placement = (Placement){row->setup.seed, text_duplicate(row->course_hash)};
+    entry->frame_count = row->frame_count;
+    entry->capture = row->setup.capture;
+    entry->is_foreign = episode_is_foreign(row);
+    entry->verdict = judge(survey, reading);
+    // A check that was cut short says nothing about the episode.
+    if (!interrupt_check(error))
+        return false;
+
+    Error fault;
+    if (entry->verdict == VERDICT_INVALID && !reading_is_valid(reading, ERROR_FAILED, &fault))
+        entry->detail = text_duplicate(fault.message);
+    return true;
+}
+
+static bool enrol(void *context, void *own, size_t index, Error *error)
+{
+    (void)error;
+    Survey *survey = context;
+    Roster *roster = survey->roster;
+    const RosterEntry *entry = &roster->entries.items[index];
+    const Desk *desk = own;
+    roster->counts[entry->verdict]++;
+
+    // These bytes are the ones that Unreal SimTrace's checker hashes.
+    Bytes line = {0};
+    bytes_format(&line, "%s%c%s\n", entry->name, '\0', desk->identity.text);
+    sha256_add(&survey->source_hash, bytes_span(&line));
+    array_free(&line);
+
+    if (desk->reading.was_read) {
+        const EpisodeRow *row = &desk->reading.episode.row;
+        json_object_set_new(roster->engine_versions, row->engine_version, json_null());
+        json_object_set_new(roster->git_revisions, row->git_revision, json_null());
+    }
+    return true;
+}
+
+static void clear_desk(void *desk)
+{
+    reading_free(&((Desk *)desk)->reading);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const RosterEntry *)a)->name, ((const RosterEntry *)b)->name);
+}
+
+bool roster_survey(Roster *roster, const Source *source, const TrainingOptions *options,
+                   ImageCheck image_check, Error *error)
+{
+    *roster = (Roster){source, *options, .engine_versions = json_object(),
+                       .git_revisions = json_object()};
+    array_for_each (name, &source->names)
+        array_push(&roster->entries, (RosterEntry){*name});
+    size_t count = roster->entries.count;
+    if (count == 0)
+        return error_failed(error, "%s has no episode to export. See: simtrace list %s",
+                            source->path, source->path);
+    qsort(roster->entries.items, count, sizeof(RosterEntry), compare_names);
+
+    Survey survey = {roster, image_check, sha256_start()};
+    Progress progress = progress_start((int64_t)count, "episodes checked");
+    bool ok = parallel_run(
+        &(Parallel){count, &survey, sizeof(Desk), examine, enrol, clear_desk, &progress}, error);
+    roster->source_sha256 = sha256_finish(&survey.source_hash);
+    return ok;
+}
+
+void roster_free(Roster *roster)
+{
+    array_for_each (entry, &roster->entries) {
+        free(entry->detail);
+        free(entry->placement.course_hash);
+    }
+    array_free(&roster->entries);
+    array_free(&roster->used);
+    json_decref(roster->engine_versions);
+    json_decref(roster->git_revisions);
+}
+
+void roster_leave_out(Roster *roster, RosterEntry *entry, Verdict verdict, const char *detail)
+{
+    roster->counts[entry->verdict]--;
+    roster->counts[verdict]++;
+    entry->verdict = verdict;
+    entry->detail = text_duplicate(detail);
+}
+
+static bool refuse_invalid(const Roster *roster, Error *error)
+{
+    int64_t count = roster->counts[VERDICT_INVALID];
+    if (count == 0)
+        return true;
+    const RosterEntry *first = roster->entries.items;
+    while (first->verdict != VERDICT_INVALID)
+        first++;
+    error_set(error, ERROR_FAILED,
+              "nothing was written, because of %" PRId64 " invalid episode%s%s %s. See `simtrace "
+              "validate %s`, or add --skip-invalid",
+              count, text_plural(count), count == 1 ? "," : ", starting with", first->name,
+              roster->source->path);
+    text_make_printable(error->message);
+    return false;
+}
+
+static void place_in_splits(Roster *roster)
+{
+    Array(Placement *) placements = {0};
+    array_for_each (entry, &roster->entries)
+        if (entry->verdict == VERDICT_USED)
+            array_push(&placements, &entry->placement);
+    split_place(roster->options.rule, roster->options.split_seed, placements.items,
+                placements.count);
+    array_free(&placements);
+}
+
+static void leave_out_shared_course(Roster *roster, RosterEntry *entry)
+{
+    const Placement *own = &entry->placement;
+    char detail[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(detail,
+                "%s is left out: seed %" PRId64 " falls in %s, but seed %" PRId64
+                " has the same course in %s",
+                entry->name, own->seed, SPLIT_NAMES[own->split], own->owner->seed,
+                SPLIT_NAMES[own->owner->split]);
+    roster_leave_out(roster, entry, VERDICT_SHARED_COURSE, detail);
+}
+
+bool roster_settle(Roster *roster, Error *error)
+{
+    if (!roster->options.skip_invalid && !refuse_invalid(roster, error))
+        return false;
+    place_in_splits(roster);
+    array_for_each (entry, &roster->entries) {
+        if (entry->verdict != VERDICT_USED)
+            continue;
+        if (split_would_leak(&entry->placement)) {
+            leave_out_shared_course(roster, entry);
+        } else {
+            array_push(&roster->used, entry);
+            roster->split_counts[entry->placement.split]++;
+        }
+    }
+    return roster->used.count > 0 ||
+           error_failed(error, "no episode of %s can be used for training (%s)",
+                        roster->source->path, roster_tally(roster).text);
+}
+
+Tally roster_tally(const Roster *roster)
+{
+    Tally tally = {0};
+    for (Verdict verdict = VERDICT_USED + 1; verdict < VERDICT_COUNT; verdict++) {
+        size_t length = strlen(tally.text);
+        if (roster->counts[verdict] > 0)
+            text_format(tally.text + length, sizeof tally.text - length, "%s%" PRId64 " %s",
+                        length ? ", " : "", roster->counts[verdict], VERDICT_NAMES[verdict]);
+    }
+    return tally;
+}
+
+bool roster_read_again(const Roster *roster, const RosterEntry *entry, Reading *reading,
+                       Error *error)
+{
+    if (source_read(roster->source, entry->name, reading) && reading->findings.errors == 0) {
+        Sha256Text digest = episode_digest(&reading->episode);
+        if (fingerprint(&reading->episode, &digest) == entry->fingerprint)
+            return true;
+    }
+    return error_failed(error, "%s was changed or deleted during the export. Run it again",
+                        entry->name);
+}

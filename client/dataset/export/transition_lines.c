@@ -1,0 +1,128 @@
+#include "client/dataset/export/transition_lines.h"
+
+#include <inttypes.h>
+
+#include "client/dataset/export/features.h"
+#include "client/dataset/export/json_text.h"
+#include "common/store/layout.h"
+
+// Numbers are slow to format, so text that comes twice is kept.
+typedef struct Scribe {
+    const Episode *episode;
+    Bytes identity; // the keys that every line of the episode shares
+    Bytes state;    // one line's outcome is the next one's observation
+    size_t next_event;
+} Scribe;
+
+size_t transition_lines_piece_count(int32_t frame_count)
+{
+    return (size_t)(frame_count - 1 + PIECE_LINES - 1) / PIECE_LINES;
+}
+
+static void put_identity(Bytes *out, const EpisodeRow *row, Split split)
+{
+    bytes_format(out, "\"split\":\"%s\",\"episode_id\":\"%s\",\"mode\":\"%s\",\"seed\":%" PRId64,
+                 SPLIT_NAMES[split], row->episode_id, MODE_NAMES[row->setup.mode], row->setup.seed);
+    bytes_append_text(out, ",\"course_hash\":");
+    json_text_string(out, row->course_hash);
+}
+
+static void put_step(Bytes *out, Scribe *scribe, const FrameRow *outcome)
+{
+    bytes_format(out,
+                 ",\"observation_sim_frame\":%d,\"action_sim_frame\":%d,\"outcome_sim_frame\":%d"
+                 ",\"observation_state\":",
+                 outcome->sim_frame - 1, outcome->sim_frame, outcome->sim_frame);
+    bytes_append(out, scribe->state.items, scribe->state.count);
+    bytes_append_text(out, ",\"action\":");
+    features_put_action(out, outcome);
+    scribe->state.count = 0;
+    features_put_state(&scribe->state, outcome);
+    bytes_append_text(out, ",\"outcome_state\":");
+    bytes_append(out, scribe->state.items, scribe->state.count);
+}
+
+static void put_paths(Bytes *out, const EpisodeRow *row, const CaptureRow *capture)
+{
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
+        bytes_format(out, ",\"%s_path\":", SENSOR_NAMES[sensor]);
+        if (capture)
+            bytes_format(out, "\"%s/%s\"", row->episode_id,
+                         layout_image_name(sensor, capture->sim_frame).text);
+        else
+            bytes_append_text(out, "null");
+    }
+}
+
+static void put_result(Bytes *out, Scribe *scribe, const FrameRow *outcome)
+{
+    const EpisodeRow *row = &scribe->episode->row;
+    bool done = outcome->sim_frame == row->frame_count - 1;
+    bytes_format(out, ",\"collision\":%s,\"combat_events\":", json_text_flag(outcome->collision));
+    json_text_combat_events(out, scribe->episode, outcome->sim_frame, &scribe->next_event);
+    bytes_format(out, ",\"done\":%s,\"end_reason\":\"%s\",\"input_source\":\"%s\"",
+                 json_text_flag(done), END_REASON_NAMES[done ? row->end_reason : END_NONE],
+                 outcome->filled ? "filled" : "client");
+}
+
+static void add_line(TransitionLines *lines, Scribe *scribe, const FrameRow *outcome)
+{
+    const EpisodeRow *row = &scribe->episode->row;
+    const CaptureRow *capture = episode_find_capture(scribe->episode, outcome->sim_frame - 1);
+    Bytes *out = &lines->text[INDEX_TRANSITIONS];
+    size_t start = out->count;
+
+    bytes_format(out, "{\"schema_version\":%d,\"transition_id\":\"%s:%06d\",",
+                 TRANSITIONS_SCHEMA_VERSION, row->episode_id, outcome->sim_frame);
+    bytes_append(out, scribe->identity.items, scribe->identity.count);
+    put_step(out, scribe, outcome);
+    put_paths(out, row, capture);
+    put_result(out, scribe, outcome);
+    bytes_append_text(out, "}\n");
+
+    lines->counts[INDEX_TRANSITIONS]++;
+    if (capture) {
+        bytes_append(&lines->text[INDEX_SENSOR_POLICY], out->items + start, out->count - start);
+        lines->counts[INDEX_SENSOR_POLICY]++;
+    }
+}
+
+// By bisection, because to walk there for each piece would take quadratic time.
+static size_t first_event_after(const Episode *episode, int32_t sim_frame)
+{
+    size_t low = 0, high = episode->rows.events.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (episode->rows.events.items[middle].sim_frame <= sim_frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void transition_lines_format(TransitionLines *lines, const Episode *episode, Split split,
+                             size_t piece)
+{
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
+        lines->text[file].count = 0;
+        lines->counts[file] = 0;
+    }
+    const FrameRow *frames = episode->rows.frames.items;
+    int32_t first = (int32_t)piece * PIECE_LINES;
+    int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
+
+    Scribe scribe = {episode, .next_event = first_event_after(episode, first)};
+    put_identity(&scribe.identity, &episode->row, split);
+    features_put_state(&scribe.state, &frames[first]);
+    for (int32_t frame = first + 1; frame <= last; frame++)
+        add_line(lines, &scribe, &frames[frame]);
+    array_free(&scribe.identity);
+    array_free(&scribe.state);
+}
+
+void transition_lines_free(TransitionLines *lines)
+{
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++)
+        array_free(&lines->text[file]);
+}

@@ -1,7 +1,63 @@
-#include "client/cli/call.h"
+#include <inttypes.h>
+
+#include "client/cli/subject.h"
+#include "client/dataset/draw/rendering.h"
+#include "common/base/text.h"
+#include "proto/limits.h"
+#include "proto/recording_options.h"
+
+static const Usage USAGE = {
+    "simtrace render",
+    "STORE EPISODE OUT",
+    "Draws an episode from its stored states into the folder OUT: a PNG for each sensor, and\n"
+    "render.json with the intrinsics, the actors' names and each image's camera pose.\n"
+    "EPISODE is an id, or last. STORE may also be a bundle, or folders that were exported.",
+    "simtrace render runs last pictures --size 1280x720 --every 1",
+    3,
+    3,
+};
+
+static bool render(Call *call, const Reading *reading, CaptureSettings wanted, SensorSet sensors,
+                   Error *error)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    const char *out = call->arguments.items[2];
+    CaptureSettings settings =
+        capture_settings_or(wanted, capture_settings_or(row->setup.capture, CAPTURE_DEFAULTS));
+    RenderingTotals totals;
+    if (!rendering_write(reading, settings, sensors, out, &totals, error))
+        return false;
+    if (!call_print_json(call, json_pack("{ss sI si si si sI}", "episode_id", row->episode_id,
+                                         "images", (json_int_t)totals.images, "width",
+                                         settings.width, "height", settings.height, "every",
+                                         settings.every, "bytes", (json_int_t)totals.bytes)))
+        printf("Drew %" PRId64 " frame%s at %dx%d into %s (%.1f MB)\n", totals.images,
+               text_plural(totals.images), settings.width, settings.height, out,
+               (double)totals.bytes / 1e6);
+    return true;
+}
 
 bool cli_render(Call *call, Error *error)
 {
-    (void)call;
-    return error_input(error, "this command is not written yet");
+    const char *size = NULL, *sensor_list = "rgb,depth,segmentation";
+    int64_t every = 0;
+    const Option own[] = {
+        {"--size", "WxH", "image size (default: as recorded, or 320x180)", .text = &size},
+        {"--every", "N", "frames from one image to the next (default: as recorded, or 3)",
+         .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
+        {"--sensors", "LIST", "any of rgb,depth,segmentation (default: all)", .text = &sensor_list},
+        {0},
+    };
+    CaptureSettings wanted = {0};
+    SensorSet sensors;
+    if (!call_parse(call, &USAGE, OPTION_TABLES(own), error) ||
+        (size && !capture_size_parse(size, &wanted, error)) ||
+        !sensors_parse(sensor_list, &sensors, error))
+        return false;
+    wanted.every = (int32_t)every;
+    Subject subject = {0};
+    bool ok = subject_open(&subject, call, error) &&
+              render(call, &subject.reading, wanted, sensors, error);
+    subject_close(&subject);
+    return ok;
 }

@@ -3,6 +3,19 @@
 
 #include "client/dataset/read/source.h"
 
+// Of each of the two pictures. Wider videos than that gives do not play everywhere.
+#define VIDEO_PICTURE_SIDE_MAX 2048
+
+// In pixels. The two pictures are side by side, above a panel.
+typedef struct VideoLayout {
+    int width, height;
+    int picture_width, picture_height;
+    int scale; // of the lettering
+} VideoLayout;
+
+// `size` is that of each picture, and zero means the default.
+VideoLayout video_layout(CaptureSettings size);
+
 // Fails, saying how to install it, if ffmpeg is not on the PATH.
 bool video_check_ffmpeg(Error *error);
 

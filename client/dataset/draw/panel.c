@@ -1,0 +1,218 @@
+#include "client/dataset/draw/panel.h"
+
+#include <jansson.h>
+
+#include "common/base/text.h"
+
+#define HEADING_Y 4
+#define BODY_Y 19
+#define BODY_HEIGHT 53
+#define LOOK_X 148
+#define LAMPS_X 276
+#define LAMP_WIDTH 61
+#define LAMP_HEIGHT 11
+#define LAMP_STEP 14
+#define EVENTS_X 352
+#define EVENT_LINES 5
+#define TIMELINE_Y 76
+#define TIMELINE_LANE_HEIGHT 2
+
+// A press lasts one frame, which is too short to see.
+#define AFTERGLOW_FRAMES 10
+
+static const Ink WELL = {36, 41, 51, 255}, RULE = {68, 76, 91, 255}, DIM = {146, 155, 170, 255},
+                 ACCENT = {96, 190, 255, 255};
+
+typedef enum Lamp {
+    LAMP_JUMP,
+    LAMP_FIRE,
+    LAMP_FILLED,
+    LAMP_COLLISION,
+    LAMP_COUNT
+} Lamp;
+
+static const struct {
+    const char *name;
+    Ink ink;
+} LAMPS[LAMP_COUNT] = {
+    [LAMP_JUMP] = {"jump", {104, 220, 140, 255}},
+    [LAMP_FIRE] = {"fire", {255, 112, 92, 255}},
+    [LAMP_FILLED] = {"filled", {255, 208, 80, 255}},
+    [LAMP_COLLISION] = {"collision", {186, 156, 255, 255}},
+};
+
+static unsigned lamps_lit(const FrameRow *frame)
+{
+    return frame->action.jump << LAMP_JUMP | frame->action.fire << LAMP_FIRE |
+           frame->filled << LAMP_FILLED | frame->collision << LAMP_COLLISION;
+}
+
+// Where the frame's stretch of the timeline begins.
+static int timeline_column(const Episode *episode, int32_t sim_frame)
+{
+    return (int)((int64_t)sim_frame * PANEL_TIMELINE_WIDTH / episode->row.frame_count);
+}
+
+Panel panel_create(const Episode *episode)
+{
+    Panel panel = {episode, .look_range = 1};
+    array_for_each (frame, &episode->rows.frames) {
+        double look = MAX(fabs(frame->action.look_yaw), fabs(frame->action.look_pitch));
+        panel.look_range = MAX(panel.look_range, look);
+        int column = timeline_column(episode, frame->sim_frame);
+        do
+            panel.lamps[column] |= lamps_lit(frame);
+        while (++column < timeline_column(episode, frame->sim_frame + 1));
+    }
+    return panel;
+}
+
+static void draw_heading(const Overlay *overlay, const EpisodeRow *row, int32_t sim_frame)
+{
+    char clock[64];
+    TEXT_FORMAT(clock, "frame %d  %5.2f s", sim_frame, (double)sim_frame / FRAMES_PER_SECOND);
+    overlay_text(overlay, PANEL_MARGIN, HEADING_Y, row->episode_id, DIM);
+    overlay_text(overlay, PANEL_WIDTH - PANEL_MARGIN - overlay_text_width(clock), HEADING_Y, clock,
+                 PANEL_TEXT);
+}
+
+// Inputs
+
+typedef struct Axis {
+    const char *name;
+    double value;
+    double range; // the value at the pad's right or bottom edge
+} Axis;
+
+static int pad_position(Axis axis)
+{
+    int centre = BODY_HEIGHT / 2;
+    return centre + (int)lround(clamp(axis.value / axis.range, -1, 1) * (centre - 3));
+}
+
+static void draw_pad(const Overlay *overlay, int left, const char *name, Axis across, Axis down)
+{
+    int side = BODY_HEIGHT, centre = side / 2, x = pad_position(across), y = pad_position(down);
+    Overlay pad = overlay_within(overlay, (Rect){left, BODY_Y, side, side});
+    overlay_fill(&pad, (Rect){0, 0, side, side}, WELL);
+    overlay_line(&pad, 0, centre, side, centre, RULE);
+    overlay_line(&pad, centre, 0, centre, side, RULE);
+    overlay_line(&pad, centre, centre, x, y, ACCENT);
+    overlay_fill(&pad, (Rect){x - 2, y - 2, 5, 5}, ACCENT);
+
+    int text_x = left + side + FONT_ADVANCE;
+    int name_columns = (int)MAX(strlen(across.name), strlen(down.name));
+    overlay_text(overlay, text_x, BODY_Y + 2, name, PANEL_TEXT);
+    const Axis axes[] = {across, down};
+    for (int i = 0; i < 2; i++) {
+        char line[32];
+        double size = fabs(axes[i].value);
+        TEXT_FORMAT(line, "%-*s %+.*f", name_columns, axes[i].name, size < 9.995 ? 2 : 1,
+                    axes[i].value);
+        overlay_text(overlay, text_x, BODY_Y + 2 + (i + 1) * LAMP_STEP, line, DIM);
+    }
+}
+
+static void draw_lamp(const Overlay *overlay, const FrameRow *frame, Lamp lamp)
+{
+    int age = 0, oldest = MIN(AFTERGLOW_FRAMES - 1, frame->sim_frame);
+    while (age <= oldest && !(lamps_lit(frame - age) & 1U << lamp))
+        age++;
+    Ink ink = LAMPS[lamp].ink;
+    Rect box = {LAMPS_X, BODY_Y + (int)lamp * LAMP_STEP, LAMP_WIDTH, LAMP_HEIGHT};
+    overlay_fill(overlay, box, age == 0 ? ink : WELL);
+    if (age <= oldest)
+        overlay_outline(overlay, box,
+                        ink_with_alpha(ink, (uint8_t)(255 - 255 * age / AFTERGLOW_FRAMES)));
+    overlay_text(overlay, box.x + (box.width - overlay_text_width(LAMPS[lamp].name)) / 2, box.y + 2,
+                 LAMPS[lamp].name, age == 0 ? PANEL_BACKGROUND : ink_with_alpha(ink, 170));
+}
+
+static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)
+{
+    const RecordedAction *action = &frame->action;
+    draw_pad(overlay, PANEL_MARGIN, "move", (Axis){"right", action->move_right, ACTION_MOVE_MAX},
+             (Axis){"ahead", action->move_forward, -ACTION_MOVE_MAX});
+    // A positive look_pitch looks down.
+    draw_pad(overlay, LOOK_X, "look", (Axis){"yaw", action->look_yaw, panel->look_range},
+             (Axis){"pitch", action->look_pitch, panel->look_range});
+    for (Lamp lamp = 0; lamp < LAMP_COUNT; lamp++)
+        draw_lamp(overlay, frame, lamp);
+}
+
+// Events
+
+static size_t count_events_through(const RowBatch *rows, int32_t sim_frame)
+{
+    size_t low = 0, high = rows->events.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (rows->events.items[middle].sim_frame <= sim_frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void draw_event(const Overlay *list, int line, const EventRow *event, int32_t sim_frame)
+{
+    char text[160], distance[32] = "";
+    json_t *data = event->target_id[0] ? json_loads(event->data, 0, NULL) : NULL;
+    const json_t *distance_cm = json_object_get(data, "distance_cm");
+    if (json_is_number(distance_cm))
+        TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
+    json_decref(data);
+    TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id, distance);
+    overlay_text(list, 0, 2 + line * (FONT_GLYPH_HEIGHT + 1), text,
+                 sim_frame - event->sim_frame < AFTERGLOW_FRAMES ? PANEL_TEXT : DIM);
+}
+
+static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
+{
+    Rect box = {EVENTS_X, BODY_Y, PANEL_WIDTH - PANEL_MARGIN - EVENTS_X, BODY_HEIGHT};
+    overlay_fill(overlay, box, WELL);
+    Overlay list = overlay_within(overlay, box);
+    const EpisodeRow *row = &episode->row;
+    bool is_last = sim_frame + 1 == row->frame_count;
+    size_t count = count_events_through(&episode->rows, sim_frame);
+    int shown = (int)MIN(count, (size_t)(EVENT_LINES - is_last));
+    for (int line = 0; line < shown; line++)
+        draw_event(&list, line, &episode->rows.events.items[count - (size_t)(shown - line)],
+                   sim_frame);
+    if (is_last) {
+        EventRow end = {sim_frame};
+        TEXT_FORMAT(end.event, "end: %s",
+                    row->end_reason ? END_REASON_NAMES[row->end_reason] : "cut short");
+        draw_event(&list, shown, &end, sim_frame);
+    } else if (shown == 0) {
+        overlay_text(&list, FONT_ADVANCE, 2, "no events yet", RULE);
+    }
+}
+
+// A lane for each lamp, in its colour.
+static void draw_timeline(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
+{
+    Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH, LAMP_COUNT * TIMELINE_LANE_HEIGHT};
+    int now = timeline_column(panel->episode, sim_frame);
+    overlay_fill(overlay, box, WELL);
+    overlay_fill(overlay, (Rect){box.x, box.y, now, box.height}, RULE);
+    for (int column = 0; column < box.width; column++)
+        for (int lamp = 0; lamp < LAMP_COUNT; lamp++)
+            if (panel->lamps[column] & 1U << lamp)
+                overlay_fill(overlay,
+                             (Rect){box.x + column, box.y + lamp * TIMELINE_LANE_HEIGHT, 1,
+                                    TIMELINE_LANE_HEIGHT},
+                             LAMPS[lamp].ink);
+    overlay_fill(overlay, (Rect){box.x + now, box.y - 1, 1, box.height + 2}, PANEL_TEXT);
+}
+
+void panel_draw(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
+{
+    const Episode *episode = panel->episode;
+    overlay_fill(overlay, (Rect){0, 0, PANEL_WIDTH, PANEL_HEIGHT}, PANEL_BACKGROUND);
+    draw_heading(overlay, &episode->row, sim_frame);
+    draw_inputs(panel, overlay, &episode->rows.frames.items[sim_frame]);
+    draw_events(overlay, episode, sim_frame);
+    draw_timeline(panel, overlay, sim_frame);
+}

@@ -1,0 +1,153 @@
+#include "client/dataset/draw/video.h"
+
+#include "client/dataset/draw/ffmpeg.h"
+#include "client/dataset/draw/panel.h"
+#include "client/dataset/draw/projector.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+#define DEFAULT_SIZE ((CaptureSettings){640, 360})
+#define DEPTH_SHADES 1024
+#define LABEL_INSET 4
+#define LABEL_PADDING 3
+#define LEGEND_WIDTH 48
+
+typedef struct Film {
+    const Episode *episode;
+    VideoLayout layout;
+    int32_t every; // frames that show the same picture
+    Panel panel;
+    Color depth_shades[DEPTH_SHADES];
+    Bytes frame;
+    Ffmpeg ffmpeg;
+} Film;
+
+VideoLayout video_layout(CaptureSettings size)
+{
+    size = capture_settings_or(size, DEFAULT_SIZE);
+    int width = MAX(2 * size.width, PANEL_WIDTH), scale = width / PANEL_WIDTH;
+    int height = size.height + PANEL_HEIGHT * scale;
+    // H.264 keeps one colour for each 2 by 2 pixels.
+    return (VideoLayout){width, height + height % 2, size.width, size.height, scale};
+}
+
+bool video_check_ffmpeg(Error *error)
+{
+    return ffmpeg_check(error);
+}
+
+// From near to far it only gets darker, so that it also reads without colour.
+static void mix_depth_shades(Color *shades)
+{
+    static const Color STOPS[] = {
+        {255, 244, 196}, {250, 170, 84}, {208, 84, 96}, {112, 56, 132}, {36, 40, 92},
+    };
+    for (int i = 0; i < DEPTH_SHADES; i++) {
+        int position = i * (int)(COUNT_OF(STOPS) - 1), share = position % DEPTH_SHADES;
+        Color near = STOPS[position / DEPTH_SHADES], far = STOPS[position / DEPTH_SHADES + 1];
+        shades[i] = (Color){(uint8_t)(near.r + (far.r - near.r) * share / DEPTH_SHADES),
+                            (uint8_t)(near.g + (far.g - near.g) * share / DEPTH_SHADES),
+                            (uint8_t)(near.b + (far.b - near.b) * share / DEPTH_SHADES)};
+    }
+}
+
+static Color depth_shade(const Film *film, uint16_t depth)
+{
+    return depth == 0 ? (Color){0} : film->depth_shades[depth * DEPTH_SHADES / (UINT16_MAX + 1)];
+}
+
+// Another engine's images have a size of their own. They are scaled to fit, in their own shape.
+static void draw_pictures(Film *film, const Image *image)
+{
+    VideoLayout layout = film->layout;
+    int width = MIN(layout.picture_width, layout.picture_height * image->width / image->height);
+    int height = MIN(layout.picture_height, layout.picture_width * image->height / image->width);
+    for (int y = 0; y < height; y++) {
+        size_t row = (size_t)(y * image->height / height) * (size_t)image->width;
+        size_t middle = (size_t)y * (size_t)layout.width + (size_t)layout.width / 2;
+        uint8_t *right = film->frame.items + 3 * middle, *left = right - 3 * (size_t)width;
+        for (int x = 0; x < width; x++, left += 3, right += 3) {
+            size_t pixel = row + (size_t)(x * image->width / width);
+            Color shade = depth_shade(film, image->depth[pixel]);
+            memcpy(left, image->rgb + 3 * pixel, 3);
+            memcpy(right, (const uint8_t[]){shade.r, shade.g, shade.b}, 3);
+        }
+    }
+}
+
+// Returns where the text starts.
+static Rect draw_label(const Overlay *overlay, int left, const char *text)
+{
+    Rect box = {left + LABEL_INSET, LABEL_INSET, overlay_text_width(text) + 2 * LABEL_PADDING,
+                FONT_GLYPH_HEIGHT + LABEL_PADDING + 1};
+    Rect inside = {box.x + LABEL_PADDING, box.y + LABEL_PADDING};
+    overlay_fill(overlay, box, ink_with_alpha(PANEL_BACKGROUND, 190));
+    overlay_text(overlay, inside.x, inside.y, text, PANEL_TEXT);
+    return inside;
+}
+
+static void draw_labels(const Film *film, const Overlay *overlay, int32_t picture_frame)
+{
+    static const char BEFORE_LEGEND[] = "depth  0 ";
+    char rgb[32] = "RGB", depth[48];
+    if (film->every > 1)
+        TEXT_FORMAT(rgb, "RGB of frame %d", picture_frame);
+    TEXT_FORMAT(depth, "%s%*s %.0f m", BEFORE_LEGEND, LEGEND_WIDTH / FONT_ADVANCE, "",
+                DEPTH_RANGE_CM / 100);
+    draw_label(overlay, 0, rgb);
+    Rect legend = draw_label(overlay, film->layout.width / 2 / film->layout.scale, depth);
+    legend.x += overlay_text_width(BEFORE_LEGEND);
+    for (int x = 0; x < LEGEND_WIDTH; x++) {
+        Color shade = film->depth_shades[x * DEPTH_SHADES / LEGEND_WIDTH];
+        overlay_fill(overlay, (Rect){legend.x + x, legend.y, 1, FONT_GLYPH_HEIGHT - 2},
+                     (Ink){shade.r, shade.g, shade.b, 255});
+    }
+}
+
+static bool add_picture(void *context, const Picture *picture, Error *error)
+{
+    Film *film = context;
+    VideoLayout layout = film->layout;
+    Overlay pixels = overlay_on(film->frame.items, layout.width, layout.height, 1);
+    Overlay above = overlay_on(pixels.rgb, layout.width, layout.picture_height, layout.scale);
+    Overlay below =
+        overlay_within(&pixels, (Rect){(layout.width - PANEL_WIDTH * layout.scale) / 2,
+                                       layout.picture_height, layout.width, layout.height});
+    below.scale = layout.scale;
+
+    overlay_fill(&pixels, (Rect){0, 0, layout.width, layout.height}, PANEL_BACKGROUND);
+    draw_pictures(film, &picture->image);
+    draw_labels(film, &above, picture->sim_frame);
+    int32_t end = MIN(picture->sim_frame + film->every, film->episode->row.frame_count);
+    for (int32_t sim_frame = picture->sim_frame; sim_frame < end; sim_frame++) {
+        panel_draw(&film->panel, &below, sim_frame);
+        if (!ffmpeg_write(&film->ffmpeg, bytes_span(&film->frame), error))
+            return false;
+    }
+    return true;
+}
+
+bool video_write(const Reading *reading, CaptureSettings size, const char *path, Error *error)
+{
+    const Episode *episode = &reading->episode;
+    VideoLayout layout = video_layout(size);
+    bool is_ours = !episode_is_foreign(&episode->row);
+    CaptureSettings settings =
+        is_ours ? (CaptureSettings){layout.picture_width, layout.picture_height, 1}
+                : episode->row.setup.capture;
+    Film film = {episode, layout, settings.every, panel_create(episode)};
+    Projection projection = {reading, settings, .always_draw = is_ours, .context = &film,
+                             .take = add_picture};
+    if (!projector_can_run(&projection, error) ||
+        !ffmpeg_start(&film.ffmpeg, layout.width, layout.height, path, error))
+        return false;
+
+    Progress progress = progress_start((int64_t)projector_count(episode, film.every), "images");
+    projection.progress = &progress;
+    mix_depth_shades(film.depth_shades);
+    film.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
+    film.frame.items = memory_new(film.frame.count, 1);
+    bool ok = projector_run(&projection, error);
+    array_free(&film.frame);
+    return ffmpeg_finish(&film.ffmpeg, ok, error);
+}

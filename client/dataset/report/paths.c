@@ -30,6 +30,17 @@ static json_t *map_for(Paths *paths, const Episode *episode)
     return found;
 }
 
+// Marks each actor that the episode has elsewhere or not at all, since its path may go through it.
+static void mark_differences(json_t *outline, const Episode *episode)
+{
+    json_t *own = outline_json(episode), *actor;
+    size_t i;
+    json_array_foreach (json_object_get(outline, "actors"), i, actor)
+        if (!json_equal(actor, json_array_get(json_object_get(own, "actors"), i)))
+            json_object_set_new(actor, "varies", json_true());
+    json_decref(own);
+}
+
 static json_t *path_json(const Episode *episode)
 {
     const FrameRows *frames = &episode->rows.frames;
@@ -49,6 +60,8 @@ void paths_add(Paths *paths, const Episode *episode)
     bool is_rare =
         paths->seen[episode->row.setup.mode][episode->row.end_reason]++ < PATHS_PER_OUTCOME;
     json_t *map = is_due || is_rare ? map_for(paths, episode) : NULL;
-    if (map)
-        json_array_append_new(json_object_get(map, "paths"), path_json(episode));
+    if (!map)
+        return;
+    mark_differences(json_object_get(map, "outline"), episode);
+    json_array_append_new(json_object_get(map, "paths"), path_json(episode));
 }

@@ -1,19 +1,21 @@
 #include "client/dataset/report/section.h"
 #include "client/dataset/report/statistics.h"
 
-// An axis has a bin around zero, and this many on each side of it.
+// An axis has a bin around zero, and this many on each side of it. The outermost also hold all that
+// lies beyond them.
 #define SIDE_BINS 10
 
-// Where each bin on the positive side starts, and where the last one ends. Looking is mostly small
-// corrections with a few flicks, so its bins widen.
-static const double MOVE_EDGES[SIDE_BINS + 1] = {0.05, 0.15, 0.25, 0.35, 0.45,           0.55,
-                                                 0.65, 0.75, 0.85, 0.95, ACTION_MOVE_MAX};
-static const double LOOK_EDGES[SIDE_BINS + 1] = {0.01, 0.05, 0.1, 0.2, 0.5,            1,
-                                                 2,    5,    10,  20,  ACTION_LOOK_MAX};
+// Values are counted in grains, and a bin's width is chosen at the end. Half of any width is a whole
+// number of grains, so that no grain lies across two bins.
+#define GRAINS_PER_UNIT 200
+#define MOVE_BIN_GRAINS 20
+#define WIDEST_BIN_GRAINS 1000
+#define GRAIN_COUNT (SIDE_BINS * WIDEST_BIN_GRAINS)
+static const int LOOK_BIN_GRAINS[] = {2, 4, 10, 20, 40, 100, 200, 400, WIDEST_BIN_GRAINS};
 
 typedef struct Axis {
     Moments moments;
-    int64_t bins[2 * SIDE_BINS + 1];
+    int64_t positive[GRAIN_COUNT], negative[GRAIN_COUNT];
 } Axis;
 
 typedef struct ModeActions {
@@ -21,12 +23,10 @@ typedef struct ModeActions {
     Axis move_right, move_forward, look_yaw, look_pitch;
 } ModeActions;
 
-static void axis_add(Axis *axis, const double *edges, double value)
+static void axis_add(Axis *axis, double value)
 {
-    int steps = 0;
-    while (steps < SIDE_BINS && fabs(value) >= edges[steps])
-        steps++;
-    axis->bins[SIDE_BINS + (value < 0 ? -steps : steps)]++;
+    int grain = (int)lesser(fabs(value) * GRAINS_PER_UNIT, GRAIN_COUNT - 1);
+    (value < 0 ? axis->negative : axis->positive)[grain]++;
     moments_add(&axis->moments, value);
 }
 
@@ -45,36 +45,55 @@ static void add_actions(void *state, const Subject *subject)
         mode->jumps += action->jump;
         mode->fires += action->fire;
         mode->idle += is_idle(action);
-        axis_add(&mode->move_right, MOVE_EDGES, action->move_right);
-        axis_add(&mode->move_forward, MOVE_EDGES, action->move_forward);
-        axis_add(&mode->look_yaw, LOOK_EDGES, action->look_yaw);
-        axis_add(&mode->look_pitch, LOOK_EDGES, action->look_pitch);
+        axis_add(&mode->move_right, action->move_right);
+        axis_add(&mode->move_forward, action->move_forward);
+        axis_add(&mode->look_yaw, action->look_yaw);
+        axis_add(&mode->look_pitch, action->look_pitch);
     }
 }
 
-static json_t *axis_json(const Axis *axis, const double *side_edges)
+// The narrowest that leaves at most 1% beyond the bins. A few flicks would otherwise squeeze all the
+// small corrections into one.
+static int choose_look_bin_grains(const Axis *axis)
 {
-    json_t *edges = json_array(), *counts = json_array();
-    for (int i = 0; i <= SIDE_BINS; i++) {
-        json_array_insert_new(edges, 0, json_real(-side_edges[i]));
-        json_array_append_new(edges, json_real(side_edges[i]));
+    int64_t beyond = axis->moments.count;
+    int grain = 0;
+    for (size_t i = 0; i + 1 < COUNT_OF(LOOK_BIN_GRAINS); i++) {
+        for (; grain < (2 * SIDE_BINS + 1) * LOOK_BIN_GRAINS[i] / 2; grain++)
+            beyond -= axis->positive[grain] + axis->negative[grain];
+        if (100 * beyond <= axis->moments.count)
+            return LOOK_BIN_GRAINS[i];
     }
-    for (size_t i = 0; i < COUNT_OF(axis->bins); i++)
-        json_array_append_new(counts, json_integer(axis->bins[i]));
-    json_t *object = moments_json(&axis->moments);
-    json_object_set_new(object, "edges", edges);
+    return WIDEST_BIN_GRAINS;
+}
+
+static json_t *axis_json(const Axis *axis, int bin_grains)
+{
+    int64_t bins[2 * SIDE_BINS + 1] = {0};
+    for (int grain = 0; grain < GRAIN_COUNT; grain++) {
+        int steps = MIN((grain + bin_grains / 2) / bin_grains, SIDE_BINS);
+        bins[SIDE_BINS + steps] += axis->positive[grain];
+        bins[SIDE_BINS - steps] += axis->negative[grain];
+    }
+    json_t *object = moments_json(&axis->moments), *counts = json_array();
+    for (size_t i = 0; i < COUNT_OF(bins); i++)
+        json_array_append_new(counts, json_integer(bins[i]));
+    json_object_set_new(object, "width", json_real((double)bin_grains / GRAINS_PER_UNIT));
     json_object_set_new(object, "counts", counts);
     return object;
 }
 
 static json_t *mode_json(const ModeActions *mode)
 {
-    return json_pack("{sI sI sI sI so so so so}", "frames", (json_int_t)mode->frames, "jump_frames",
+    json_t *object = json_pack("{sI sI sI sI}", "frames", (json_int_t)mode->frames, "jump_frames",
                      (json_int_t)mode->jumps, "fire_frames", (json_int_t)mode->fires, "idle_frames",
-                     (json_int_t)mode->idle, "move_right", axis_json(&mode->move_right, MOVE_EDGES),
-                     "move_forward", axis_json(&mode->move_forward, MOVE_EDGES), "look_yaw",
-                     axis_json(&mode->look_yaw, LOOK_EDGES), "look_pitch",
-                     axis_json(&mode->look_pitch, LOOK_EDGES));
+                     (json_int_t)mode->idle);
+    const Axis *yaw = &mode->look_yaw, *pitch = &mode->look_pitch;
+    json_object_set_new(object, "move_right", axis_json(&mode->move_right, MOVE_BIN_GRAINS));
+    json_object_set_new(object, "move_forward", axis_json(&mode->move_forward, MOVE_BIN_GRAINS));
+    json_object_set_new(object, "look_yaw", axis_json(yaw, choose_look_bin_grains(yaw)));
+    json_object_set_new(object, "look_pitch", axis_json(pitch, choose_look_bin_grains(pitch)));
+    return object;
 }
 
 static json_t *actions_json(const void *state)

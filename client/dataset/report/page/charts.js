@@ -34,7 +34,7 @@ function chart(title, remark, draw) {
 
 // Bars of equal width. `xTicks(count)` gives [place, text], where a place counts in bars.
 function drawBars(width, { values, describe, xTicks, xLabel, yLabel, wholeValues }) {
-  const height = 164, left = 48, right = width - 14, top = 12, bottom = height - 36;
+  const height = 164, left = 54, right = width - 14, top = 12, bottom = height - 36;
   const highest = Math.max(...values);
   const x = linear(0, values.length, left, right), y = linear(0, highest * 1.05, bottom, top);
   const pitch = x(1) - x(0), barWidth = Math.min(pitch - 1, 64);
@@ -76,17 +76,16 @@ function histogram(title, distribution, things, unit) {
   }));
 }
 
-// An action's bins may differ in width, so the ticks name their edges, or their middles if `isEven`.
-function actionHistogram(title, axis, xLabel, isEven) {
-  const { edges, counts } = axis;
-  const middle = (counts.length - 1) / 2;
-  const evenTicks = [-1, -0.5, 0, 0.5, 1].map((value) => [middle * (1 + value) + 0.5, tickLabel(value)]);
-  const atEdge = (index) => [index, tickLabel(edges[index])];
-  const edgeTicks = [atEdge(2), atEdge(5), [middle + 0.5, "0"], atEdge(16), atEdge(19)];
+// The middle bin is around zero.
+function actionHistogram(title, axis, xLabel) {
+  const { counts, width: step } = axis;
+  const side = (counts.length - 1) / 2;
+  const valueAt = (index) => tickLabel((index - side) * step);
+  const beyond = { 0: " or less", [2 * side]: " or more" };
   return chart(title, `mean ${axis.mean === null ? NOTHING : fixed(axis.mean, 3)}`, (width) => drawBars(width, {
     values: counts.map((count) => (100 * count) / axis.count),
-    describe: (index) => `${edges[index]} to ${edges[index + 1]}: ${counted(counts[index], "frame")}`,
-    xTicks: () => (isEven ? evenTicks : edgeTicks),
+    describe: (index) => `about ${valueAt(index)}${beyond[index] ?? ""}: ${counted(counts[index], "frame")}`,
+    xTicks: () => [0, 0.5, 1, 1.5, 2].map((share) => [share * side + 0.5, valueAt(share * side)]),
     xLabel,
     yLabel: "% of frames",
   }));

@@ -6,7 +6,8 @@ function describeSource({ kind, path, where, filtered, anonymous }) {
   return [`Of the ${noun} `, code(path), where !== null && [", where ", code(where)]];
 }
 
-function judge({ episodes, invalid_episodes, errors, warnings }) {
+function judge({ validity, replays }) {
+  const { episodes, invalid_episodes, errors, warnings } = validity;
   const seeValidity = html("a", { href: "#validity" }, "See the findings.");
   if (errors > 0) {
     const where = invalid_episodes > 0 ? `${number(invalid_episodes)} of ${counted(episodes, "episode")}` : "the source itself";
@@ -14,6 +15,8 @@ function judge({ episodes, invalid_episodes, errors, warnings }) {
   }
   if (episodes === 0) return ["warning", "No episodes", "The source has no episode that has ended, or none that meets the condition."];
   const valid = episodes === 1 ? "The episode is valid" : `All ${number(episodes)} episodes are valid`;
+  const strays = replays.compared - replays.within_target;
+  if (strays > 0) return ["warning", `${valid}, but ${counted(strays, "replay")} missed the target`, html("a", { href: "#replays" }, "See the replays.")];
   return warnings > 0 ? ["warning", `${valid}, with ${counted(warnings, "warning")}`, seeValidity] : ["good", valid, null];
 }
 
@@ -31,7 +34,7 @@ function headlineFigures({ sizes, outcomes, replays, capture }) {
 }
 
 function verdict(summary) {
-  const [tone, heading, advice] = judge(summary.validity);
+  const [tone, heading, advice] = judge(summary);
   return html("div", { id: "verdict", class: tone },
     html("h2", {}, heading),
     advice && html("p", {}, advice),

@@ -12,7 +12,7 @@ function extentOf(points) {
 
 function drawOutline(outline, polyline) {
   const drawActor = (actor) => svg("polygon", {
-    class: actor.is_floor ? "floor" : "actor",
+    class: `${actor.is_floor ? "floor" : "actor"} ${actor.varies ? "varies" : ""}`,
     fill: `rgb(${actor.color.join(" ")})`,
     points: polyline(actor.corners),
   }, tooltip(actor.name));

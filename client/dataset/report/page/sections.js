@@ -62,19 +62,18 @@ function sizesSection({ sizes, frames_by }) {
 }
 
 function actionsSection({ actions }) {
-  const LOOK = "look input (uneven bins)";
   const share = (count, frames) => `${number(count)} (${percent(count, frames)})`;
   const modes = Object.entries(actions);
   return [
-    note("Every frame's action as it was applied, filled ones included. The bins for looking widen away from zero."),
+    note("Every frame's action as it was applied, filled ones included. The outermost bins also hold all that lies beyond them."),
     table(["Mode", "Frames", "Jump", "Fire", "No input"], modes.map(([mode, { frames, jump_frames, fire_frames, idle_frames }]) =>
       [mode, number(frames), share(jump_frames, frames), share(fire_frames, frames), share(idle_frames, frames)])),
     modes.map(([mode, axes]) => [
       html("h3", {}, mode),
-      grid(actionHistogram("Move forward", axes.move_forward, "move input", true),
-        actionHistogram("Move right", axes.move_right, "move input", true),
-        actionHistogram("Look yaw", axes.look_yaw, LOOK, false),
-        actionHistogram("Look pitch", axes.look_pitch, LOOK, false)),
+      grid(actionHistogram("Move forward", axes.move_forward, "move input"),
+        actionHistogram("Move right", axes.move_right, "move input"),
+        actionHistogram("Look yaw", axes.look_yaw, "look input"),
+        actionHistogram("Look pitch", axes.look_pitch, "look input")),
     ]),
   ];
 }
@@ -160,12 +159,15 @@ function captureSection({ capture }) {
   ];
 }
 
+function describeOutline(outline) {
+  if (!outline) return "its outline is not recorded";
+  return outline.actors.some((actor) => actor.varies) && `what is dotted differs from course to course, and is shown as in seed ${outline.seed}`;
+}
+
 function pathsSection({ sizes }, { maps }) {
   const drawn = sum(maps.map((map) => map.paths.length));
   const mapFigure = (map) => [
-    chart(map.of.foreign ? "Another engine's course" : map.of.scenario,
-      map.outline ? `the outline is that of seed ${map.outline.seed}, and other seeds' obstacles may lie elsewhere` : "its outline is not recorded",
-      (width) => drawPaths(width, map)),
+    chart(map.of.foreign ? "Another engine's course" : map.of.scenario, describeOutline(map.outline), (width) => drawPaths(width, map)),
     html("div", { class: "legend" }, [...new Set(map.paths.map(toneOf))].map((tone) => swatch(tone))),
   ];
   return [

@@ -74,7 +74,9 @@ def hash_rows(out):
 def assert_moments(moments, values):
     assert values
     assert (moments["count"], moments["min"], moments["max"]) == (
-        len(values), min(values), max(values)
+        len(values),
+        min(values),
+        max(values),
     )
     assert moments["sum"] == pytest.approx(sum(values))
     assert moments["mean"] == pytest.approx(sum(values) / len(values))
@@ -87,7 +89,9 @@ def assert_distribution(distribution, values):
         assert 0.99 * true <= distribution[f"p{percent}"] <= true * (1 + 1e-9)
     histogram = distribution["histogram"]
     bins = [math.floor((value - histogram["from"]) / histogram["width"] + 1e-9) for value in values]
-    counts = np.bincount(np.minimum(bins, len(histogram["counts"]) ), minlength=len(histogram["counts"]) + 1)
+    counts = np.bincount(
+        np.minimum(bins, len(histogram["counts"])), minlength=len(histogram["counts"]) + 1
+    )
     assert [*histogram["counts"], histogram["above"]] == counts.tolist()
 
 
@@ -126,7 +130,11 @@ def test_outcomes_sizes_shots_and_capture_cost_are_those_of_sql(recorded, out):
 @pytest.mark.parametrize("mode", ["bot", "input-replay"])
 def test_the_actions_are_those_of_sql(recorded, out, mode):
     actions = figures_of(recorded, out)["actions"][mode]
-    for key, condition in [("frames", "1"), ("jump_frames", "jump_pressed"), ("fire_frames", "fire_pressed")]:
+    for key, condition in [
+        ("frames", "1"),
+        ("jump_frames", "jump_pressed"),
+        ("fire_frames", "fire_pressed"),
+    ]:
         sql = f"SELECT count(*) FROM {FRAMES} WHERE mode = ? AND {condition}"
         assert actions[key] == scalar(recorded, sql, mode) > 0
     for name in AXES:
@@ -175,7 +183,9 @@ def test_a_store_its_bundle_and_its_folders_have_the_same_figures(recorded, tmp_
 
 def test_the_hash_stands_for_what_was_read(copy, out):
     summary, rows = figures_of(copy, out), hash_rows(out)
-    assert summary["hashes"]["sha256"] == hashlib.sha256((out / "hashes.tsv").read_bytes()).hexdigest()
+    assert (
+        summary["hashes"]["sha256"] == hashlib.sha256((out / "hashes.tsv").read_bytes()).hexdigest()
+    )
     assert figures_of(copy, out) == summary
 
     tamper(copy, "UPDATE episodes SET tag = 'changed' WHERE seed = 7")
@@ -368,7 +378,7 @@ def test_unreal_folders_show_their_images_and_how_far_a_replay_strays(tmp_path, 
 
     page.open(out)
     assert page.sections() == SECTIONS and replay.name in page.text("#replays")
-    assert "1 replay" in page.text("#verdict") and page.all("#verdict.warning")
+    assert "1 replay strayed" in page.text("#verdict") and page.all("#verdict.warning")
     page.scrub_to(4)
     page.wait_for_picture(3)
     assert np.array_equal(page.pixels("#rgb"), rgb_of(parent / "rgb/000003.png"))

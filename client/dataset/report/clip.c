@@ -9,9 +9,9 @@
 
 // The columns of `frames` that the viewer shows.
 static const char *const COLUMNS[] = {
-    "move_right", "move_forward", "look_yaw",  "look_pitch", "jump_pressed",
-    "fire_pressed", "filled",     "collision", "x_cm",       "y_cm",
-    "z_cm",       "yaw_deg",      "vx_cm_s",   "vy_cm_s",
+    "move_right",   "move_forward", "look_yaw",  "look_pitch", "jump_pressed",
+    "fire_pressed", "filled",       "collision", "x_cm",       "y_cm",
+    "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",
 };
 
 static json_t *column_json(const FrameRow *frames, int32_t count, const Field *field)

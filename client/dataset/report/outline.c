@@ -53,5 +53,6 @@ json_t *outline_json(const Episode *episode)
     scene_free(&scene);
     // As text, because JavaScript's numbers cannot hold every seed.
     json_t *seed = json_sprintf("%lld", (long long)episode->row.setup.seed);
-    return json_pack("{so so so}", "seed", seed, "goal", corners_json(goal, NULL), "actors", actors);
+    return json_pack("{so so so}", "seed", seed, "goal", corners_json(goal, NULL), "actors",
+                     actors);
 }

@@ -35,9 +35,10 @@ static void mark_differences(json_t *outline, const Episode *episode)
 {
     json_t *own = outline_json(episode), *actor;
     size_t i;
-    json_array_foreach (json_object_get(outline, "actors"), i, actor)
-        if (!json_equal(actor, json_array_get(json_object_get(own, "actors"), i)))
-            json_object_set_new(actor, "varies", json_true());
+    json_array_foreach(
+        json_object_get(outline, "actors"), i,
+        actor) if (!json_equal(actor, json_array_get(json_object_get(own, "actors"), i)))
+        json_object_set_new(actor, "varies", json_true());
     json_decref(own);
 }
 

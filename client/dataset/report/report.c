@@ -30,7 +30,8 @@ static bool make_clip(void *context, void *desk, size_t index, Error *error)
 {
     const Clipping *clipping = context;
     const char *name = clipping->sampler->candidates.items[index].name;
-    size_t max_bytes = MIN(CLIP_BYTES_MAX, ALL_CLIPS_BYTES_MAX / clipping->sampler->candidates.count);
+    size_t max_bytes =
+        MIN(CLIP_BYTES_MAX, ALL_CLIPS_BYTES_MAX / clipping->sampler->candidates.count);
     Reading reading = {0};
     if (source_read(clipping->source, name, &reading) && check_rows(&reading)) {
         if (clipping->anonymous)
@@ -91,11 +92,10 @@ static json_t *source_json(const Source *source, const ReportOptions *options)
 static json_t *summary_json(const Source *source, const ReportOptions *options,
                             const Survey *survey)
 {
-    json_t *summary =
-        json_pack("{si ss so so}", "schema_version", SUMMARY_SCHEMA_VERSION, "made_by",
-                  "simtrace " BUILD_VERSION " (" BUILD_REVISION ")", "source",
-                  source_json(source, options), "validity",
-                  validity_json(&survey->validity, !options->anonymous));
+    json_t *summary = json_pack("{si ss so so}", "schema_version", SUMMARY_SCHEMA_VERSION,
+                                "made_by", "simtrace " BUILD_VERSION " (" BUILD_REVISION ")",
+                                "source", source_json(source, options), "validity",
+                                validity_json(&survey->validity, !options->anonymous));
     json_object_update(summary, survey->sections);
     json_object_set_new(
         summary, "hashes",

@@ -5,8 +5,8 @@
 // lies beyond them.
 #define SIDE_BINS 10
 
-// Values are counted in grains, and a bin's width is chosen at the end. Half of any width is a whole
-// number of grains, so that no grain lies across two bins.
+// Values are counted in grains, and a bin's width is chosen at the end. Half of any width is a
+// whole number of grains, so that no grain lies across two bins.
 #define GRAINS_PER_UNIT 200
 #define MOVE_BIN_GRAINS 20
 #define WIDEST_BIN_GRAINS 1000
@@ -52,8 +52,8 @@ static void add_actions(void *state, const Subject *subject)
     }
 }
 
-// The narrowest that leaves at most 1% beyond the bins. A few flicks would otherwise squeeze all the
-// small corrections into one.
+// The narrowest that leaves at most 1% beyond the bins. A few flicks would otherwise squeeze all
+// the small corrections into one.
 static int choose_look_bin_grains(const Axis *axis)
 {
     int64_t beyond = axis->moments.count;
@@ -86,8 +86,8 @@ static json_t *axis_json(const Axis *axis, int bin_grains)
 static json_t *mode_json(const ModeActions *mode)
 {
     json_t *object = json_pack("{sI sI sI sI}", "frames", (json_int_t)mode->frames, "jump_frames",
-                     (json_int_t)mode->jumps, "fire_frames", (json_int_t)mode->fires, "idle_frames",
-                     (json_int_t)mode->idle);
+                               (json_int_t)mode->jumps, "fire_frames", (json_int_t)mode->fires,
+                               "idle_frames", (json_int_t)mode->idle);
     const Axis *yaw = &mode->look_yaw, *pitch = &mode->look_pitch;
     json_object_set_new(object, "move_right", axis_json(&mode->move_right, MOVE_BIN_GRAINS));
     json_object_set_new(object, "move_forward", axis_json(&mode->move_forward, MOVE_BIN_GRAINS));

@@ -60,16 +60,15 @@ static json_t *stray_json(const Stray *stray)
 {
     const Comparison *comparison = &stray->comparison;
     int32_t frame = comparison->first_differing_frame;
-    return json_pack("{so so sb s{sb sb sb sb} so so so so so so}", "episode_id",
-                     value_text(stray->episode_id), "parent_episode_id",
-                     value_text(stray->parent_episode_id), "within_target",
-                     comparison->within_target, "same", "seed", comparison->same_seed, "course",
-                     comparison->same_course, "frames", comparison->same_frames, "shots",
-                     comparison->same_shots, "start_cm", value_number(comparison->start_cm),
-                     "mean_cm", value_number(comparison->mean_cm), "p95_cm",
-                     value_number(comparison->p95_cm), "final_cm",
-                     value_number(comparison->final_cm), "max_cm", value_number(comparison->max_cm),
-                     "first_differing_frame", frame < 0 ? json_null() : json_integer(frame));
+    return json_pack(
+        "{so so sb s{sb sb sb sb} so so so so so so}", "episode_id", value_text(stray->episode_id),
+        "parent_episode_id", value_text(stray->parent_episode_id), "within_target",
+        comparison->within_target, "same", "seed", comparison->same_seed, "course",
+        comparison->same_course, "frames", comparison->same_frames, "shots", comparison->same_shots,
+        "start_cm", value_number(comparison->start_cm), "mean_cm",
+        value_number(comparison->mean_cm), "p95_cm", value_number(comparison->p95_cm), "final_cm",
+        value_number(comparison->final_cm), "max_cm", value_number(comparison->max_cm),
+        "first_differing_frame", frame < 0 ? json_null() : json_integer(frame));
 }
 
 static json_t *errors_json(const Replays *replays)

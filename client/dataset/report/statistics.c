@@ -20,11 +20,10 @@ void moments_add(Moments *moments, double value)
 json_t *moments_json(const Moments *moments)
 {
     bool any = moments->count > 0;
-    return json_pack("{sI so so so so}", "count", (json_int_t)moments->count, "sum",
-                     value_number(moments->sum), "mean",
-                     value_number(any ? moments->sum / (double)moments->count : NAN), "min",
-                     value_number(any ? moments->min : NAN), "max",
-                     value_number(any ? moments->max : NAN));
+    return json_pack(
+        "{sI so so so so}", "count", (json_int_t)moments->count, "sum", value_number(moments->sum),
+        "mean", value_number(any ? moments->sum / (double)moments->count : NAN), "min",
+        value_number(any ? moments->min : NAN), "max", value_number(any ? moments->max : NAN));
 }
 
 // Distributions

@@ -81,7 +81,8 @@ function percent(part, whole) {
 }
 
 function byteUnit(bytes) {
-  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
+  // What rounds to 1,000 takes the next unit.
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes / 0.9995) / 3)));
   return { name: ["B", "kB", "MB", "GB", "TB"][power], size: 1000 ** power };
 }
 

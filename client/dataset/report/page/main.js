@@ -16,7 +16,7 @@ function judge({ validity, replays }) {
   if (episodes === 0) return ["warning", "No episodes", "The source has no episode that has ended, or none that meets the condition."];
   const valid = episodes === 1 ? "The episode is valid" : `All ${number(episodes)} episodes are valid`;
   const strays = replays.compared - replays.within_target;
-  if (strays > 0) return ["warning", `${valid}, but ${counted(strays, "replay")} missed the target`, html("a", { href: "#replays" }, "See the replays.")];
+  if (strays > 0) return ["warning", `${valid}, but ${counted(strays, "replay")} strayed too far`, html("a", { href: "#replays" }, "See the replays.")];
   return warnings > 0 ? ["warning", `${valid}, with ${counted(warnings, "warning")}`, seeValidity] : ["good", valid, null];
 }
 

@@ -26,7 +26,7 @@ function drawOutline(outline, polyline) {
 function drawMap(width, maxHeight, outline, points) {
   const course = outline ? [outline.goal, ...outline.actors.map((actor) => actor.corners)].flat() : [];
   const [minX, maxX, minY, maxY] = extentOf([...course, ...points]);
-  const left = 40, top = 6, below = 36;
+  const left = 46, top = 6, below = 36;
   const scale = Math.min((width - left - 8) / (maxX - minX), (maxHeight - top - below) / (maxY - minY));
   const right = left + (maxX - minX) * scale;
   // A straight run has next to no height, and the axis still needs room for its name.

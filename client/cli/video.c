@@ -34,7 +34,7 @@ static void print_result(Call *call, const EpisodeRow *row, VideoLayout layout, 
                                          "frames", row->frame_count, "duration_s", duration_s,
                                          "width", layout.width, "height", layout.height, "bytes",
                                          (json_int_t)bytes)))
-        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.1f MB)\n", row->frame_count,
+        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", row->frame_count,
                text_plural(row->frame_count), call->arguments.items[2], duration_s, layout.width,
                layout.height, (double)bytes / 1e6);
 }

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 #include "common/base/memory.h"
 
@@ -46,8 +47,13 @@ static uint8_t blend(uint8_t beneath, uint8_t above, uint8_t alpha)
 static void fill(const Overlay *overlay, Area area, Ink ink)
 {
     Overlay part = cut(overlay, area);
+    size_t row_size = 3 * (size_t)part.row_pixels;
     for (int y = part.top; y < part.bottom; y++) {
-        uint8_t *pixel = part.rgb + 3 * ((size_t)y * (size_t)part.row_pixels + (size_t)part.left);
+        uint8_t *pixel = part.rgb + (size_t)y * row_size + 3 * (size_t)part.left;
+        if (ink.alpha == 255 && y > part.top) {
+            memcpy(pixel, pixel - row_size, 3 * (size_t)(part.right - part.left));
+            continue;
+        }
         for (int x = part.left; x < part.right; x++, pixel += 3) {
             pixel[0] = blend(pixel[0], ink.r, ink.alpha);
             pixel[1] = blend(pixel[1], ink.g, ink.alpha);

@@ -118,6 +118,40 @@ TEST(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin)
     image_free(&image);
 }
 
+TEST(segmentation_names_the_actor_that_each_ray_meets)
+{
+    Random random = random_seeded(20, 0);
+    Image image = image_create(61, 40);
+    image_add_segments(&image);
+    int sky_count = 0, beyond_a_byte_count = 0;
+    for (int i = 0; i < 6; i++) {
+        Scene scene;
+        scene_init(&scene);
+        Camera camera = random_camera(&random, random_vec3(&random, -1e4, 1e4), -89.9, 89.9);
+        Vec3 ahead = basis_from_view(camera.pitch_deg, camera.yaw_deg).forward;
+        // Some are past the range of depth, and most are hidden, but keep their numbers.
+        for (int j = 0; j < 300; j++) {
+            Vec3 around_cm = vec3_along(camera.position_cm, ahead, j % 2 ? 1200 : 3000);
+            Actor *actor = add_random_actor(&scene, &random, around_cm, j % 2 ? 400 : 1000);
+            if (j % 15 != 0)
+                actor->flags &= ~(uint32_t)ACTOR_VISIBLE;
+        }
+        renderer_draw(renderer, &scene, camera, &image);
+        for (int y = 0; y < image.height; y++) {
+            for (int x = 0; x < image.width; x++) {
+                ActorId actor = cast_through(&scene, camera, &image, x, y).actor;
+                int segment = image.segments[y * image.width + x];
+                assert_int_equal(segment, actor == ACTOR_NONE ? SEGMENT_SKY : actor + 1);
+                sky_count += segment == SEGMENT_SKY;
+                beyond_a_byte_count += segment > 255;
+            }
+        }
+        scene_free(&scene);
+    }
+    assert_true(sky_count > 1000 && beyond_a_byte_count > 50);
+    image_free(&image);
+}
+
 TEST(shadows_fall_where_a_ray_to_the_sun_is_blocked)
 {
     Random random = random_seeded(3, 0);
@@ -272,6 +306,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(depth_agrees_with_rays_on_the_range),
         cmocka_unit_test(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin),
+        cmocka_unit_test(segmentation_names_the_actor_that_each_ray_meets),
         cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
         cmocka_unit_test(avx2_gives_the_portable_pixels),

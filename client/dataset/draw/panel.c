@@ -7,8 +7,8 @@
 #define HEADING_Y 4
 #define BODY_Y 19
 #define BODY_HEIGHT 53
-#define LOOK_X 148
-#define LAMPS_X 276
+#define LOOK_X 144
+#define LAMPS_X 282
 #define LAMP_WIDTH 61
 #define LAMP_HEIGHT 11
 #define LAMP_STEP 14

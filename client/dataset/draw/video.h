@@ -3,7 +3,7 @@
 
 #include "client/dataset/read/source.h"
 
-// Of each of the two pictures. Wider videos than that gives do not play everywhere.
+// Of each of the two pictures. A video more than 4096 wide does not play everywhere.
 #define VIDEO_PICTURE_SIDE_MAX 2048
 
 // In pixels. The two pictures are side by side, above a panel.

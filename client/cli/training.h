@@ -17,7 +17,7 @@ const Option *training_table(TrainingFlags *flags);
 // Once the call is parsed.
 TrainingOptions training_options(const TrainingFlags *flags);
 
-// Names the episodes that are invalid or share a course, on standard error.
+// Names the episodes that were left out for a fault, on standard error.
 void training_log_faults(const Roster *roster);
 
 // Takes over the summary, adds what was left out, and prints it if --json was given. Returns

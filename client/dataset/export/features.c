@@ -1,5 +1,7 @@
 #include "client/dataset/export/features.h"
 
+#include <inttypes.h>
+
 #include "client/dataset/export/json_text.h"
 
 static const char *const STATE_NAMES[] = {
@@ -39,6 +41,21 @@ void features_put_action(Bytes *out, const FrameRow *frame)
         action->look_pitch, action->jump,         action->fire,
     };
     put_list(out, values, COUNT_OF(values));
+}
+
+void features_put_identity(Bytes *out, const EpisodeRow *row, Split split)
+{
+    bytes_format(out, "\"split\":\"%s\",\"episode_id\":\"%s\",\"mode\":\"%s\",\"seed\":%" PRId64,
+                 SPLIT_NAMES[split], row->episode_id, MODE_NAMES[row->setup.mode], row->setup.seed);
+    bytes_append_text(out, ",\"course_hash\":");
+    json_text_string(out, row->course_hash);
+}
+
+void features_put_ending(Bytes *out, const EpisodeRow *row, const FrameRow *outcome)
+{
+    bool done = outcome->sim_frame == row->frame_count - 1;
+    bytes_format(out, "\"done\":%s,\"end_reason\":\"%s\"", json_text_flag(done),
+                 END_REASON_NAMES[done ? row->end_reason : END_NONE]);
 }
 
 static json_t *names_json(const char *const *names, size_t count)

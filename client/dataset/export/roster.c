@@ -3,13 +3,17 @@
 #include <inttypes.h>
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/draw/projector.h"
+#include "client/dataset/read/place.h"
 #include "client/work/interrupt.h"
 #include "client/work/parallel.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/render/renderer.h"
 
 const char *const VERDICT_NAMES[] = {
-    "used", "input_replay", "incomplete", "one_frame", "invalid", "shared_course", NULL,
+    "used",    "input_replay",    "incomplete",    "one_frame",
+    "invalid", "cannot_be_drawn", "shared_course", NULL,
 };
 
 typedef struct Survey {
@@ -29,6 +33,26 @@ static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
     return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
 }
 
+static bool discard(void *context, const Picture *picture, Error *error)
+{
+    (void)context, (void)picture, (void)error;
+    return true;
+}
+
+// Whether the rows still give the recorded pixel hashes. It reads no image file.
+static bool check_poses(Reading *reading)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    Projection projection = {reading, row->setup.capture, .always_draw = true, .take = discard};
+    Error fault;
+    if (row->capture_frames == 0 || row->render_version != RENDER_VERSION ||
+        projector_run(&projection, &fault))
+        return true;
+    findings_add(&reading->findings, place_of_row(&(Place){0}, reading, "pose"), "%s",
+                 fault.message);
+    return false;
+}
+
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
 static Verdict judge(const Survey *survey, Reading *reading)
 {
@@ -39,8 +63,8 @@ static Verdict judge(const Survey *survey, Reading *reading)
         return VERDICT_INPUT_REPLAY;
     if (row->status != STATUS_COMPLETE)
         return VERDICT_INCOMPLETE;
-    bool needs_images = survey->image_check == CHECK_ALL_IMAGES || episode_is_foreign(row);
-    if (!check_rows(reading) || (needs_images && !check_images(reading)))
+    bool needs_files = survey->image_check == CHECK_ALL_IMAGES || episode_is_foreign(row);
+    if (!check_rows(reading) || !(needs_files ? check_images(reading) : check_poses(reading)))
         return VERDICT_INVALID;
     return row->frame_count < 2 ? VERDICT_ONE_FRAME : VERDICT_USED;
 }
@@ -148,19 +172,19 @@ void roster_leave_out(Roster *roster, RosterEntry *entry, Verdict verdict, const
     entry->detail = text_duplicate(detail);
 }
 
-static bool refuse_invalid(const Roster *roster, Error *error)
+static bool refuse(const Roster *roster, Verdict verdict, const char *fault, const char *way_out,
+                   Error *error)
 {
-    int64_t count = roster->counts[VERDICT_INVALID];
+    int64_t count = roster->counts[verdict];
     if (count == 0)
         return true;
     const RosterEntry *first = roster->entries.items;
-    while (first->verdict != VERDICT_INVALID)
+    while (first->verdict != verdict)
         first++;
     error_set(error, ERROR_FAILED,
-              "nothing was written, because of %" PRId64 " invalid episode%s%s %s. See `simtrace "
-              "validate %s`, or add --skip-invalid",
-              count, text_plural(count), count == 1 ? "," : ", starting with", first->name,
-              roster->source->path);
+              "nothing was written, because %" PRId64 " %s %s%s %s. %s, or add --skip-invalid",
+              count, count == 1 ? "episode is" : "episodes are", fault,
+              count == 1 ? ":" : ", starting with", first->name, way_out);
     text_make_printable(error->message);
     return false;
 }
@@ -190,7 +214,10 @@ static void leave_out_shared_course(Roster *roster, RosterEntry *entry)
 
 bool roster_settle(Roster *roster, Error *error)
 {
-    if (!roster->options.skip_invalid && !refuse_invalid(roster, error))
+    if (!roster->options.skip_invalid &&
+        !(refuse(roster, VERDICT_INVALID, "invalid", "See what `simtrace validate` finds", error) &&
+          refuse(roster, VERDICT_CANNOT_BE_DRAWN, "without such images",
+                 "Ask for the images as recorded", error)))
         return false;
     place_in_splits(roster);
     array_for_each (entry, &roster->entries) {

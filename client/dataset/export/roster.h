@@ -11,6 +11,7 @@ typedef enum Verdict {
     VERDICT_INCOMPLETE,
     VERDICT_ONE_FRAME,
     VERDICT_INVALID,
+    VERDICT_CANNOT_BE_DRAWN,
     VERDICT_SHARED_COURSE,
     VERDICT_COUNT,
 } Verdict;
@@ -20,7 +21,7 @@ extern const char *const VERDICT_NAMES[];
 typedef struct RosterEntry {
     const char *name;
     Verdict verdict;
-    char *detail; // of an invalid episode, or a shared course
+    char *detail; // of a fault that the user should hear of
 
     Placement placement;
     int32_t frame_count;
@@ -31,7 +32,7 @@ typedef struct RosterEntry {
 
 typedef enum ImageCheck {
     CHECK_ALL_IMAGES,
-    CHECK_FOREIGN_IMAGES, // for an export that can draw the others anew
+    CHECK_FOREIGN_IMAGES, // for an export that can draw the others anew from their rows
 } ImageCheck;
 
 typedef struct Roster {
@@ -56,8 +57,8 @@ void roster_free(Roster *roster);
 // Leaves out an episode that was to be used.
 void roster_leave_out(Roster *roster, RosterEntry *entry, Verdict verdict, const char *detail);
 
-// Divides the episodes among the splits. Fails if none is usable, or if one is invalid and the
-// options do not skip those.
+// Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
+// drawn and the options do not skip those.
 bool roster_settle(Roster *roster, Error *error);
 
 // How many were left out for each reason: "2 input_replay, 1 invalid".

@@ -57,18 +57,13 @@ json_t *roster_json_split(const Roster *roster)
         seed_assignments(roster), "episode_counts", roster_json_split_counts(roster->split_counts));
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static json_t *sorted_keys(json_t *object)
 {
     Array(const char *) keys = {0};
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         array_push(&keys, json_object_iter_key(at));
     if (keys.count > 1)
-        qsort(keys.items, keys.count, sizeof *keys.items, compare_texts);
+        qsort(keys.items, keys.count, sizeof *keys.items, names_compare);
     json_t *list = json_array();
     array_for_each (key, &keys)
         json_array_append_new(list, json_string(*key));

@@ -1,7 +1,5 @@
 #include "client/dataset/export/transition_lines.h"
 
-#include <inttypes.h>
-
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/json_text.h"
 #include "common/store/layout.h"
@@ -17,14 +15,6 @@ typedef struct Scribe {
 size_t transition_lines_piece_count(int32_t frame_count)
 {
     return (size_t)(frame_count - 1 + PIECE_LINES - 1) / PIECE_LINES;
-}
-
-static void put_identity(Bytes *out, const EpisodeRow *row, Split split)
-{
-    bytes_format(out, "\"split\":\"%s\",\"episode_id\":\"%s\",\"mode\":\"%s\",\"seed\":%" PRId64,
-                 SPLIT_NAMES[split], row->episode_id, MODE_NAMES[row->setup.mode], row->setup.seed);
-    bytes_append_text(out, ",\"course_hash\":");
-    json_text_string(out, row->course_hash);
 }
 
 static void put_step(Bytes *out, Scribe *scribe, const FrameRow *outcome)
@@ -56,13 +46,11 @@ static void put_paths(Bytes *out, const EpisodeRow *row, const CaptureRow *captu
 
 static void put_result(Bytes *out, Scribe *scribe, const FrameRow *outcome)
 {
-    const EpisodeRow *row = &scribe->episode->row;
-    bool done = outcome->sim_frame == row->frame_count - 1;
     bytes_format(out, ",\"collision\":%s,\"combat_events\":", json_text_flag(outcome->collision));
     json_text_combat_events(out, scribe->episode, outcome->sim_frame, &scribe->next_event);
-    bytes_format(out, ",\"done\":%s,\"end_reason\":\"%s\",\"input_source\":\"%s\"",
-                 json_text_flag(done), END_REASON_NAMES[done ? row->end_reason : END_NONE],
-                 outcome->filled ? "filled" : "client");
+    array_push(out, ',');
+    features_put_ending(out, &scribe->episode->row, outcome);
+    bytes_format(out, ",\"input_source\":\"%s\"", outcome->filled ? "filled" : "client");
 }
 
 static void add_line(TransitionLines *lines, Scribe *scribe, const FrameRow *outcome)
@@ -113,7 +101,7 @@ void transition_lines_format(TransitionLines *lines, const Episode *episode, Spl
     int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
 
     Scribe scribe = {episode, .next_event = first_event_after(episode, first)};
-    put_identity(&scribe.identity, &episode->row, split);
+    features_put_identity(&scribe.identity, &episode->row, split);
     features_put_state(&scribe.state, &frames[first]);
     for (int32_t frame = first + 1; frame <= last; frame++)
         add_line(lines, &scribe, &frames[frame]);

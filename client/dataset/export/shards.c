@@ -1,0 +1,167 @@
+#include "client/dataset/export/shards.h"
+
+#include <pthread.h>
+
+#include "client/dataset/export/sample_text.h"
+#include "client/dataset/export/tar_file.h"
+#include "client/work/parallel.h"
+#include "common/base/text.h"
+#include "common/render/renderer.h"
+
+// A core to a shard scales best, because hashing a file takes one core. But that leaves cores idle
+// at the end, and all along in a small export. So the largest shards share out their pictures.
+#define SHARDS_WRITTEN_IN_TURN 4
+
+// The plan
+
+static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *format, Split split)
+{
+    size_t first = shards->count;
+    Shard *shard = NULL;
+    array_for_each (entry, &roster->used) {
+        if ((*entry)->placement.split != split)
+            continue;
+        if (!shard || shard->samples >= format->shard_samples) {
+            Shard next = {.split = split};
+            TEXT_FORMAT(next.name, "%s-%06zu.tar", SPLIT_NAMES[split], shards->count - first);
+            array_push(shards, next);
+            shard = &shards->items[shards->count - 1];
+        }
+        array_push(&shard->entries, *entry);
+        shard->samples += sample_count((*entry)->frame_count, format->images.every);
+    }
+}
+
+Shards shards_plan(const Roster *roster, const ShardFormat *format)
+{
+    Shards shards = {0};
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        plan_split(&shards, roster, format, split);
+    return shards;
+}
+
+void shards_free(Shards *shards)
+{
+    array_for_each (shard, shards)
+        array_free(&shard->entries);
+    array_free(shards);
+}
+
+// One shard
+
+typedef struct Job {
+    const Roster *roster;
+    const ShardFormat *format;
+    const Output *output;
+    Array(Shard *) by_size;
+
+    pthread_mutex_t mutex; // guards the rest
+    Progress progress;
+    int64_t samples_written;
+} Job;
+
+typedef struct Packer {
+    Job *job;
+    Shard *shard;
+    TarFile tar;
+    Reading reading;
+    SampleText samples;
+} Packer;
+
+static void count_sample(Job *job)
+{
+    pthread_mutex_lock(&job->mutex);
+    progress_update(&job->progress, ++job->samples_written, 0);
+    pthread_mutex_unlock(&job->mutex);
+}
+
+// A reader takes members that are alike up to the first dot as one sample.
+static bool add_sample(void *context, const Picture *picture, Error *error)
+{
+    Packer *packer = context;
+    const EpisodeRow *row = &packer->reading.episode.row;
+    int32_t frame = picture->sim_frame;
+    if (frame == row->frame_count - 1)
+        return true;
+    char name[ID_SIZE + 32];
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        TEXT_FORMAT(name, "%s/%06d.%s.png", row->episode_id, frame, SENSOR_NAMES[sensor]);
+        if (packer->job->format->sensors & SENSOR_BIT(sensor) &&
+            !tar_file_add(&packer->tar, name, bytes_span(&picture->pngs[sensor]), error))
+            return false;
+    }
+    packer->shard->samples_drawn += picture->was_drawn;
+    count_sample(packer->job);
+    TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
+    return tar_file_add(&packer->tar, name, sample_text_at(&packer->samples, frame), error);
+}
+
+static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
+{
+    const ShardFormat *format = packer->job->format;
+    if (!roster_read_again(packer->job->roster, entry, &packer->reading, error))
+        return false;
+    const Episode *episode = &packer->reading.episode;
+    Projection projection = {
+        &packer->reading,
+        format->images,
+        format->sensors,
+        // One dataset never mixes the looks of two versions of the renderer.
+        .always_draw = !entry->is_foreign && episode->row.render_version != RENDER_VERSION,
+        .context = packer,
+        .take = add_sample,
+    };
+    packer->samples = sample_text_start(episode, packer->shard->split, format->images.every,
+                                        format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
+    bool ok = projector_run(&projection, error);
+    sample_text_free(&packer->samples);
+    return ok;
+}
+
+static bool write_shard(void *context, void *desk, size_t index, Error *error)
+{
+    (void)desk;
+    Job *job = context;
+    Shard *shard = job->by_size.items[index];
+    Packer packer = {job, shard};
+    tar_file_open(&packer.tar, job->output, shard->name);
+    bool ok = true;
+    for (size_t i = 0; ok && i < shard->entries.count; i++)
+        ok = add_episode(&packer, shard->entries.items[i], error);
+    reading_free(&packer.reading);
+    ok = tar_file_close(&packer.tar, ok, error);
+    shard->size_bytes = packer.tar.file.size_bytes;
+    shard->sha256 = packer.tar.file.sha256;
+    return ok;
+}
+
+// All of them
+
+static int compare_sizes(const void *first, const void *second)
+{
+    const Shard *a = *(Shard *const *)first, *b = *(Shard *const *)second;
+    return a->samples != b->samples ? (a->samples < b->samples ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+bool shards_write(Shards *shards, const Roster *roster, const ShardFormat *format,
+                  const Output *output, Error *error)
+{
+    Job job = {roster, format, output, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    int64_t samples = 0;
+    array_for_each (shard, shards) {
+        array_push(&job.by_size, shard);
+        samples += shard->samples;
+    }
+    // Smallest first, so that a thread seldom waits for an earlier shard to end.
+    if (job.by_size.count > 1)
+        qsort(job.by_size.items, job.by_size.count, sizeof(Shard *), compare_sizes);
+    job.progress = progress_start(samples, "samples");
+
+    size_t side_by_side = shards->count - MIN(shards->count, SHARDS_WRITTEN_IN_TURN);
+    bool ok = parallel_run(&(Parallel){side_by_side, &job, .work = write_shard}, error);
+    for (size_t i = side_by_side; ok && i < job.by_size.count; i++)
+        ok = write_shard(&job, NULL, i, error);
+    progress_erase(&job.progress);
+    array_free(&job.by_size);
+    return ok;
+}

@@ -1,0 +1,12 @@
+// Tar shards by split, as the `webdataset` Python package reads them (docs/training.md).
+#pragma once
+
+#include "client/dataset/export/shards.h"
+
+#define SHARD_SAMPLES_DEFAULT 2000
+
+// Writes the shards into the output's draft, and returns what it wrote as dataset.json. A size or
+// stride of zero means the recorded one, or the usual one if the episodes differ or have no images.
+// The roster starts zeroed, and must be freed in any case.
+json_t *webdataset_export(Roster *roster, const Source *source, const TrainingOptions *options,
+                          ShardFormat format, const Output *output, Error *error);

@@ -1,5 +1,6 @@
 #include "client/work/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,7 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "client/dataset/read/names.h"
 #include "client/work/interrupt.h"
+#include "client/work/output_place.h"
 #include "common/base/hash.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
@@ -51,13 +54,28 @@ static bool is_listed(void *context, const char *name, const struct stat *status
     return false;
 }
 
+// folder_walk passes over folders, but they are someone's too.
+static bool is_empty(const char *path, Inventory *inventory)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; !inventory->stranger.text[0] && (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            TEXT_COPY(inventory->stranger.text, entry->d_name);
+    closedir(folder);
+    return !inventory->stranger.text[0];
+}
+
 static bool check_folder_is_ours(const Output *output, Error *error)
 {
     if (access(output->place.text, F_OK) != 0)
         return true;
     Inventory inventory = {0};
     read_inventory(output, &inventory);
-    bool ok = folder_walk(output->place.text, is_listed, &inventory);
+    bool ok = inventory.names.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
+                                        : is_empty(output->place.text, &inventory);
+    text_make_printable(inventory.stranger.text);
     if (!ok && !inventory.stranger.text[0])
         error_set(error, ERROR_INPUT, "cannot use %s as a folder: %s. Choose another path",
                   output->shown, strerror(errno));
@@ -71,53 +89,36 @@ static bool check_folder_is_ours(const Output *output, Error *error)
     return ok;
 }
 
-static bool add_to_marker(void *marker, const char *name, const struct stat *status)
+static bool add_name(void *names, const char *name, const struct stat *status)
 {
     (void)status;
-    bytes_format(marker, "%s\n", name);
+    array_push((Names *)names, text_duplicate(name));
     return true;
 }
 
+// The names are sorted, so that the same files give the same marker on any file system.
 static bool write_marker(const Output *output, Error *error)
 {
+    Names names = {0};
     Bytes marker = {0};
+    bool ok = folder_walk(output->draft.text, add_name, &names) || output_failed(output, error);
+    names_sort(&names);
     bytes_format(&marker, "%s\n", output->kind);
-    bool ok = folder_walk(output->draft.text, add_to_marker, &marker)
-                  ? output_write(output, OUTPUT_MARKER, bytes_span(&marker), error)
-                  : output_failed(output, error);
+    array_for_each (name, &names)
+        bytes_format(&marker, "%s\n", *name);
+    ok = ok && output_write(output, OUTPUT_MARKER, bytes_span(&marker), error);
     array_free(&marker);
+    names_free(&names);
     return ok;
 }
 
 // The draft
 
-static Path parent_of(Path path)
-{
-    Path parent;
-    TEXT_COPY(parent.text, dirname(path.text));
-    return parent;
-}
-
-static bool find_place(Output *output, Error *error)
-{
-    Path given, parent;
-    if (!output->shown[0] || !TEXT_COPY(given.text, output->shown))
-        return error_input(error, "the output's path is empty or too long");
-    if (realpath(given.text, output->place.text))
-        return true;
-    Path named_parent = parent_of(given);
-    if (errno != ENOENT || !folder_create(named_parent.text) ||
-        !realpath(named_parent.text, parent.text))
-        return error_input(error, "cannot create %s: %s", output->shown, strerror(errno));
-    output->place = path_join(parent.text, basename(given.text));
-    return true;
-}
-
 // It holds the draft, and later what the draft replaced. Its lock tells a run that is under way
 // from one that was killed.
 static bool open_workshop(Output *output, Error *error)
 {
-    Path place = output->place, parent = parent_of(place);
+    Path place = output->place, parent = output_place_parent(place);
     const char *name = basename(place.text);
     Path workshop = path_format(parent.text, ".%.200s.simtrace-partial", name);
     output->draft = path_join(workshop.text, name);
@@ -140,7 +141,7 @@ static bool open_workshop(Output *output, Error *error)
 bool output_open_folder(Output *output, const char *path, const char *kind, Error *error)
 {
     *output = (Output){.shown = path, .kind = kind};
-    return find_place(output, error) && check_folder_is_ours(output, error) &&
+    return output_place_find(path, &output->place, error) && check_folder_is_ours(output, error) &&
            open_workshop(output, error);
 }
 
@@ -149,20 +150,22 @@ bool output_open_file(Output *output, const char *path, bool (*may_replace)(cons
 {
     *output = (Output){.shown = path};
     struct stat status;
+    if (path[0] && path[strlen(path) - 1] == '/')
+        return error_input(error, "%s names a folder, but the output is a file. Add a name", path);
     if (stat(path, &status) == 0 &&
         !(S_ISREG(status.st_mode) && (status.st_size == 0 || may_replace(path))))
         return error_input(error,
                            "%s exists, and is not a file that this command writes, so it is left "
                            "as it is. Choose another name",
                            path);
-    return find_place(output, error) && open_workshop(output, error);
+    return output_place_find(path, &output->place, error) && open_workshop(output, error);
 }
 
 bool output_write(const Output *output, const char *name, Span bytes, Error *error)
 {
     Path path = path_join(output->draft.text, name);
     return file_write(path.text, bytes) ||
-           (errno == ENOENT && folder_create(parent_of(path).text) &&
+           (errno == ENOENT && folder_create(output_place_parent(path).text) &&
             file_write(path.text, bytes)) ||
            output_failed(output, error);
 }
@@ -177,7 +180,7 @@ static bool swap_in(const Output *output)
     if (renameat2(AT_FDCWD, draft, AT_FDCWD, place, RENAME_EXCHANGE) == 0)
         return true;
     // Some file systems cannot exchange, and there the place is empty for a moment.
-    Path old = path_join(parent_of(output->draft).text, ".replaced");
+    Path old = path_join(output_place_parent(output->draft).text, ".replaced");
     if (!folder_remove(old.text) || rename(place, old.text) != 0)
         return false;
     if (rename(draft, place) == 0)
@@ -195,7 +198,7 @@ bool output_finish(Output *output, bool ok, Error *error)
         ok = write_marker(output, error) && check_folder_is_ours(output, error);
     ok = ok && interrupt_check(error) &&
          ((syncfs(output->lock) == 0 && swap_in(output)) || output_failed(output, error));
-    folder_remove(parent_of(output->draft).text);
+    folder_remove(output_place_parent(output->draft).text);
     close(output->lock);
     return ok;
 }

@@ -16,8 +16,8 @@ typedef struct Output {
     int lock;
 } Output;
 
-// Both create missing parents, call interrupt_catch, and borrow their strings. If they succeed, end
-// with output_finish.
+// Both create missing parents, call interrupt_catch, and borrow their strings. They refuse the
+// places that output_place.h does. If they succeed, end with output_finish.
 
 // Makes `draft` an empty folder. It fails, with ERROR_INPUT, if something is at `path` other than
 // an empty folder, or one that an Output of this kind wrote and that holds no other file.

@@ -1,0 +1,11 @@
+// Where an Output may go. These checks come before the work, so that none of it is wasted.
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+
+// Makes the path absolute, with links resolved, though it need not exist. It creates nothing. It
+// fails, with ERROR_INPUT, if the place cannot be swapped, or is among the files of a recording.
+bool output_place_find(const char *path, Path *place, Error *error);
+
+Path output_place_parent(Path path);

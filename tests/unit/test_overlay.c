@@ -137,8 +137,8 @@ static Sheet lettered(const char *text, int scale)
 
 TEST(every_printable_character_has_a_glyph_of_its_own)
 {
-    for (char a = ' '; a <= '~'; a++) {
-        Sheet first = lettered((char[]){a, 0}, 1);
+    for (int a = ' '; a <= '~'; a++) {
+        Sheet first = lettered((char[]){(char)a, 0}, 1);
         // The last is the box.
         for (int b = a + 1; b <= '~' + 1; b++) {
             Sheet second = lettered((char[]){(char)b, 0}, 1);

@@ -111,8 +111,7 @@ static uint32_t chunk_checksum(const uint8_t *bytes, size_t size)
 // As when memory fails before the file is written.
 TEST(damaged_pixels_under_a_right_chunk_checksum_are_refused)
 {
-    Bytes file = {0};
-    bytes_append(&file, rgb_file.items, rgb_file.count);
+    Bytes file = {memory_copy(rgb_file.items, rgb_file.count), rgb_file.count};
     uint8_t *type = memmem(file.items, file.count, "IDAT", 4);
     size_t size = 4 + png_get_uint_32(type - 4);
     assert_int_equal(chunk_checksum(type, size), png_get_uint_32(type + size));

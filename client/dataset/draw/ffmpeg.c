@@ -20,8 +20,8 @@
 
 static bool find_program(Path *program, Error *error)
 {
-    const char *rest = getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin";
-    while (*rest) {
+    const char *folders = getenv("PATH");
+    for (const char *rest = folders ? folders : "/usr/local/bin:/usr/bin"; *rest;) {
         size_t length = strcspn(rest, ":");
         struct stat status;
         if (length > 0 && TEXT_FORMAT(program->text, "%.*s/ffmpeg", (int)length, rest) &&

@@ -5,7 +5,7 @@ SELECT episode_id, mode, scenario, seed, json_extract(settings, '$.noise') AS no
        end_reason, frame_count AS frames, capture_frames AS images,
        CASE WHEN capture_every THEN image_width || 'x' || image_height END AS size,
        shots_hit || '/' || shots_fired AS hits,
-       printf('%%.2f', total_reward) AS reward, tag
+       CASE WHEN total_reward NOT NULL THEN printf('%%.2f', total_reward) END AS reward, tag
 FROM (SELECT * FROM episodes WHERE (%s
       ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
 ORDER BY started_utc, seed, episode_key;

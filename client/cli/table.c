@@ -84,11 +84,19 @@ bool table_print(sqlite3_stmt *query, Error *error)
     return error->kind == ERROR_NONE;
 }
 
-static void print_csv_field(const char *text, bool is_last)
+// A spreadsheet would run such a text, quoted or not.
+static bool looks_like_a_formula(const char *text)
+{
+    return text[0] != '\0' && strchr("=+-@\t\r", text[0]);
+}
+
+static void print_csv_field(const char *text, bool is_text, bool is_last)
 {
     bool quoted = strpbrk(text, ",\"\r\n");
     if (quoted)
         putchar('"');
+    if (is_text && looks_like_a_formula(text))
+        putchar('\'');
     for (; *text; text++) {
         if (*text == '"')
             putchar('"');
@@ -103,11 +111,12 @@ bool table_print_csv(sqlite3_stmt *query, Error *error)
 {
     int count = sqlite3_column_count(query);
     for (int i = 0; i < count; i++)
-        print_csv_field(sqlite3_column_name(query, i), i == count - 1);
+        print_csv_field(sqlite3_column_name(query, i), true, i == count - 1);
     while (query_step(query, error)) {
         for (int i = 0; i < count; i++) {
+            bool is_text = sqlite3_column_type(query, i) == SQLITE_TEXT;
             char *text = query_text(query, i);
-            print_csv_field(text, i == count - 1);
+            print_csv_field(text, is_text, i == count - 1);
             free(text);
         }
     }

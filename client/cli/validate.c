@@ -104,10 +104,10 @@ static void print_summary(const Validation *validation)
         v->call->has_printed = true;
         return;
     }
-    printf("%lld of %lld episode%s valid (%lld frames, %lld image pairs): %lld error%s, %lld "
+    printf("%lld of %lld episode%s valid (%lld frame%s, %lld image pair%s): %lld error%s, %lld "
            "warning%s\n",
            (long long)v->valid, count, text_plural(count), (long long)v->frames,
-           (long long)v->images, (long long)v->errors, text_plural(v->errors),
+           text_plural(v->frames), (long long)v->images, text_plural(v->images), (long long)v->errors, text_plural(v->errors),
            (long long)v->warnings, text_plural(v->warnings));
     if (v->mendable > 1)
         printf("To mend the images of all %lld at once: simtrace recapture %s\n",

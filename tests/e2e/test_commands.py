@@ -199,7 +199,7 @@ def test_every_command_has_help_and_refuses_an_unknown_flag(command):
         ("collect runs --episodes 1 --no-capture --size 64x36", "cannot go with"),
         ("collect runs --episodes 1 --tag " + "x" * 129, "at most 128 bytes"),
         ("bots --server nonsense --episodes 1", "Write HOST:PORT"),
-        ("list runs", "there is no store at runs"),
+        ("list runs", "there is no store, bundle or episode folder at runs"),
         ("status runs", "there is no store at runs"),
         ("delete runs --all", "there is no store at runs"),
         ("delete runs", "choose episodes in one way"),

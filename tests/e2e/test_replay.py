@@ -240,7 +240,7 @@ GOOD = {
         ),
         (json.dumps(GOOD | {"sim_frame": 1, "state_hash": "xyz"}), '"state_hash" must be'),
         ('{"sim_frame": 1, "move_in', "Each line must be one JSON object"),
-        ("[1, 2]", "must be a JSON object"),
+        ("[1, 2]", "this is a list. Each line must be one JSON object"),
     ],
 )
 def test_a_bad_line_is_named_and_nothing_is_recorded(store, second_line, cause):

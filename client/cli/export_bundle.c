@@ -17,11 +17,11 @@ static const Usage USAGE = {
 static void print_result(Call *call, const BundleResult *result)
 {
     const char *path = call->arguments.items[1];
-    if (call_print_json(call, json_pack("{sI sI sI sI so}", "episodes", (json_int_t)result->episodes,
-                                        "frames", (json_int_t)result->frames, "bytes",
-                                        (json_int_t)result->bytes, "images_lost",
-                                        (json_int_t)result->images_lost, "skipped",
-                                        failures_json(&result->skipped))))
+    if (call_print_json(
+            call,
+            json_pack("{sI sI sI sI so}", "episodes", (json_int_t)result->episodes, "frames",
+                      (json_int_t)result->frames, "bytes", (json_int_t)result->bytes, "images_lost",
+                      (json_int_t)result->images_lost, "skipped", failures_json(&result->skipped))))
         return;
     printf("Wrote %" PRId64 " episode%s and %" PRId64 " frames to %s (%.2f MB)\n", result->episodes,
            text_plural(result->episodes), result->frames, path, (double)result->bytes / 1e6);

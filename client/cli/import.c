@@ -16,12 +16,12 @@ static const Usage USAGE = {
 
 static json_t *result_json(const ImportResult *result, const Error *stop)
 {
-    json_t *document = json_pack(
-        "{sI sI sI sI sI sI so}", "imported", (json_int_t)result->imported, "already_there",
-        (json_int_t)result->already_there, "gained_images", (json_int_t)result->gained_images,
-        "failed", (json_int_t)result->failures.count, "not_replayable",
-        (json_int_t)result->not_replayable, "images_to_draw", (json_int_t)result->images_to_draw,
-        "failures", failures_json(&result->failures));
+    json_t *document =
+        json_pack("{sI sI sI sI sI sI so}", "imported", (json_int_t)result->imported,
+                  "already_there", (json_int_t)result->already_there, "gained_images",
+                  (json_int_t)result->gained_images, "failed", (json_int_t)result->failures.count,
+                  "not_replayable", (json_int_t)result->not_replayable, "images_to_draw",
+                  (json_int_t)result->images_to_draw, "failures", failures_json(&result->failures));
     if (stop)
         json_object_set_new(document, "error", json_string(stop->message));
     return document;

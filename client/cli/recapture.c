@@ -36,7 +36,8 @@ static void print_result(const RecaptureResult *result)
            result->images_drawn, text_plural(result->images_drawn), result->changed,
            text_plural(result->changed), result->unchanged);
     if (result->foreign > 0)
-        printf("Passed over %" PRId64 " episode%s from another engine, which cannot be drawn here\n",
+        printf("Passed over %" PRId64
+               " episode%s from another engine, which cannot be drawn here\n",
                result->foreign, text_plural(result->foreign));
 }
 

@@ -107,8 +107,9 @@ static void print_summary(const Validation *validation)
     printf("%lld of %lld episode%s valid (%lld frame%s, %lld image pair%s): %lld error%s, %lld "
            "warning%s\n",
            (long long)v->valid, count, text_plural(count), (long long)v->frames,
-           text_plural(v->frames), (long long)v->images, text_plural(v->images), (long long)v->errors, text_plural(v->errors),
-           (long long)v->warnings, text_plural(v->warnings));
+           text_plural(v->frames), (long long)v->images, text_plural(v->images),
+           (long long)v->errors, text_plural(v->errors), (long long)v->warnings,
+           text_plural(v->warnings));
     if (v->mendable > 1)
         printf("To mend the images of all %lld at once: simtrace recapture %s\n",
                (long long)v->mendable, v->source.path);

@@ -55,7 +55,7 @@ bool admission_of_episode(sqlite3 *database, const Episode *episode, Admission *
 {
     Episode stored;
     bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
-    *admission = !stored.row.episode_key            ? ADMISSION_GRANTED
+    *admission = !stored.row.episode_key             ? ADMISSION_GRANTED
                  : episode_is_same(&stored, episode) ? ADMISSION_ALREADY_THERE
                                                      : ADMISSION_OTHER_EPISODE;
     episode_free(&stored);

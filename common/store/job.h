@@ -7,10 +7,10 @@
 #include "common/store/statement.h"
 
 typedef enum StoreJobKind {
-    STORE_JOB_APPEND,  // adds `rows`, and sets the episode's status and totals to `episode`'s
-    STORE_JOB_ABANDON, // marks the episode `incomplete` with what is stored of it, if anything
-    STORE_JOB_DELETE,  // removes the episode and its images, unless it is recording
-    STORE_JOB_IMPORT, // adds a whole episode with its files, if it is admitted
+    STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
+    STORE_JOB_ABANDON,    // marks the episode `incomplete` with what is stored of it, if anything
+    STORE_JOB_DELETE,     // removes the episode and its images, unless it is recording
+    STORE_JOB_IMPORT,     // adds a whole episode with its files, if it is admitted
     STORE_JOB_SET_IMAGES, // replaces a stored episode's capture rows, and moves its new files in
 } StoreJobKind;
 
@@ -28,8 +28,8 @@ struct StoreJob {
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
     const Episode *whole; // what `episode`, `scene` and `rows` come from
-    const char *files; // a folder on the store's disk, which need not exist
-    uint64_t replaces; // see admission_of_images
+    const char *files;    // a folder on the store's disk, which need not exist
+    uint64_t replaces;    // see admission_of_images
     bool files_are_placed;
 
     // The outcome. Without an error the change is on disk, safe from a power cut.

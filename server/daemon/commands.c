@@ -40,9 +40,11 @@ static void command_delete(Daemon *daemon, Request *request)
 
 void commands_handle(void *daemon, Request *request)
 {
-    static const char *const NAMES[] = {"status", "stop", "release", "delete", "replay", "import", "set_images", NULL};
+    static const char *const NAMES[] = {"status", "stop",   "release",    "delete",
+                                        "replay", "import", "set_images", NULL};
     static void (*const HANDLERS[])(Daemon *, Request *) = {
-        command_status, command_stop, command_release, command_delete, command_replay, command_import, command_set_images,
+        command_status, command_stop,   command_release,    command_delete,
+        command_replay, command_import, command_set_images,
     };
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;

@@ -38,7 +38,7 @@ typedef struct Daemon {
     int64_t stop_asked_ns;
     bool stop_is_slow;
     size_t loads_running;      // replays and deliveries whose rows are being read
-    List deliveries; // that have not gone to the writer yet
+    List deliveries;           // that have not gone to the writer yet
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
 } Daemon;

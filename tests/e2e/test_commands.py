@@ -73,6 +73,13 @@ def test_sql_prints_numbers_that_read_back_to_the_same_bits(store, ids):
     assert [{key: float(value) for key, value in row.items()} for row in rows] == stored
 
 
+def test_csv_keeps_a_spreadsheet_from_running_a_name(store, ids):
+    sql = "SELECT '=SUM(A1,A2)' AS tag, '@me' AS name, '-1' AS text, -1 AS number"
+    assert simtrace("sql", store, sql, "--csv").stdout.splitlines()[1] == (
+        "\"'=SUM(A1,A2)\",'@me,'-1,-1"
+    )
+
+
 def test_sql_keeps_awkward_values_apart(store, ids):
     sql = """-- a comment first
              SELECT 'a,"b"' || char(10) AS text, NULL AS "no value", x'00ff' AS x, 1e999 AS x;"""

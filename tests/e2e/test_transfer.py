@@ -11,7 +11,14 @@ import pytest
 from PIL import Image
 
 from harness import PATIENCE_S, SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
-from unreal_folder import make_unreal_folder, read_manifest, read_rows, recount, write_manifest, write_rows
+from unreal_folder import (
+    make_unreal_folder,
+    read_manifest,
+    read_rows,
+    recount,
+    write_manifest,
+    write_rows,
+)
 
 SMALL = ("--size", "32x18", "--capture-every", 10)
 HOUR_FRAMES = 108_000
@@ -118,7 +125,9 @@ def test_an_hour_of_restless_input_takes_under_15_mb(store, tmp_path):
         for frame in range(1800)
     ]
     write_rows(tmp_path, rows)
-    simtrace("replay", store, "--inputs", tmp_path / "trajectory.jsonl", "--seed", 1, "--size", "8x8")
+    simtrace(
+        "replay", store, "--inputs", tmp_path / "trajectory.jsonl", "--seed", 1, "--size", "8x8"
+    )
     assert scalar(store, "SELECT frame_count FROM episodes") > 900
     assert bytes_an_hour(store) < 14e6
 
@@ -297,7 +306,9 @@ def test_the_daemon_refuses_a_parcel_from_no_dock(start_daemon, store, dock, mon
     monkeypatch.chdir(store)
     with socket.socket(socket.AF_UNIX) as control:
         control.connect("control.sock")
-        control.sendall(json.dumps({"command": "import", "dock": dock, "parcel": 0}).encode() + b"\n")
+        control.sendall(
+            json.dumps({"command": "import", "dock": dock, "parcel": 0}).encode() + b"\n"
+        )
         assert json.loads(control.makefile().readline())["status"] == 2
     daemon.stop()
 
@@ -378,7 +389,10 @@ def test_recapture_mends_each_kind_of_loss_and_then_writes_nothing(original, cop
     for stray in ("000001.png", "10.png", "copy.png"):
         shutil.copy(folder / "rgb/000040.png", folder_of(copy, 2) / "rgb" / stray)
     key = "(SELECT episode_key FROM episodes WHERE seed = 1)"
-    tamper(copy, f"UPDATE capture_rows SET dropped = 1, pixel_hash = 0, image_bytes = 0 WHERE episode_key = {key}")
+    tamper(
+        copy,
+        f"UPDATE capture_rows SET dropped = 1, pixel_hash = 0, image_bytes = 0 WHERE episode_key = {key}",
+    )
     tamper(
         copy,
         """UPDATE episodes SET capture_dropped = capture_frames, capture_frames = 0, image_bytes = 0
@@ -443,7 +457,9 @@ def test_a_running_commands_files_survive_the_removal_of_a_killed_ones(
     def begin_recapture():
         others = set(store.glob("incoming/*"))
         process = spawn(SIMTRACE, "recapture", store, "--size", "1280x720", "--capture-every", 1)
-        docks = wait_for(lambda: {path.parents[1] for path in store.glob("incoming/*/*/rgb")} - others)
+        docks = wait_for(
+            lambda: {path.parents[1] for path in store.glob("incoming/*/*/rgb")} - others
+        )
         process.send_signal(signal.SIGSTOP)
         return process, docks
 

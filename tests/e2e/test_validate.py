@@ -394,7 +394,11 @@ def test_a_sound_store_has_no_finding(original):
         ("UPDATE episodes SET course_hash = '0'", "scene", None),
         ("UPDATE scenes SET data = data || x'00'", "scene", None),
         ("DELETE FROM scenes", "scene", None),
-        ("INSERT INTO event_rows (episode_key, sim_frame, sequence) VALUES (9, 0, 0)", "database", None),
+        (
+            "INSERT INTO event_rows (episode_key, sim_frame, sequence) VALUES (9, 0, 0)",
+            "database",
+            None,
+        ),
     ],
 )
 def test_a_changed_row_of_a_store_is_caught(copy, damage, rule, frame):

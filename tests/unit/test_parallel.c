@@ -69,3 +69,12 @@ TEST(the_first_failure_in_order_is_the_one_reported)
     assert_int_equal(tally.taken, 123);
     assert_int_equal(tally.desks_in_use, 0);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(results_are_taken_in_order_also_when_a_piece_has_pieces),
+        cmocka_unit_test(the_first_failure_in_order_is_the_one_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -60,13 +60,21 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
     }
 }
 
+// Keys that another tool has added do not count.
 static bool data_is_equal(const char *a, const char *b)
 {
+    static const char *const KEYS[] = {"origin_cm", "direction", "impact_position_cm",
+                                       "distance_cm"};
     if (text_equal(a, b))
         return true;
     json_t *left = json_loads(a, JSON_DECODE_INT_AS_REAL, NULL);
     json_t *right = json_loads(b, JSON_DECODE_INT_AS_REAL, NULL);
-    bool is_equal = json_equal(left, right);
+    bool is_equal = left && right;
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        const json_t *in_left = json_object_get(left, KEYS[i]);
+        const json_t *in_right = json_object_get(right, KEYS[i]);
+        is_equal &= in_left == in_right || json_equal(in_left, in_right);
+    }
     json_decref(left);
     json_decref(right);
     return is_equal;

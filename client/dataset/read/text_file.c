@@ -126,7 +126,8 @@ bool text_file_next_line(TextFile *file, Span *line, Error *error)
         if (line->size >= 3 && memcmp(line->data, BYTE_ORDER_MARK, 3) == 0)
             *line = (Span){line->data + 3, line->size - 3};
     } while (is_blank(*line));
-    file->plain.bytes += (int64_t)line->size + 1;
-    file->plain.lines++;
+    bool has_ending = line->data + line->size < file->text.items + file->text.count;
+    file->plain.bytes += (int64_t)line->size + has_ending;
+    file->plain.lines += has_ending;
     return true;
 }

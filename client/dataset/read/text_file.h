@@ -11,7 +11,7 @@
 
 // What the file would take as UTF-8 with LF, and with no mark or blank line.
 typedef struct PlainSize {
-    int64_t bytes, lines;
+    int64_t bytes, lines; // a last line with no ending is not counted
 } PlainSize;
 
 typedef struct TextFile {

@@ -43,7 +43,7 @@ json_t *failures_json(const Failures *failures)
 {
     json_t *list = json_array();
     array_for_each (failure, failures)
-        json_array_append_new(
-            list, json_pack("{ss ss}", "episode_id", failure->episode_id, "error", failure->message));
+        json_array_append_new(list, json_pack("{ss ss}", "episode_id", failure->episode_id, "error",
+                                              failure->message));
     return list;
 }

@@ -76,8 +76,12 @@ static bool pack_sound_images(Packing *packing)
     Episode *episode = &packing->reading->episode;
     if (!packing->reading->folder.text[0] || episode->rows.captures.count == 0)
         return true;
-    Parallel job = {episode->rows.captures.count, packing,    sizeof(ImageDesk),
-                    inspect_image,                pack_image, tidy_image_desk};
+    Parallel job = {episode->rows.captures.count,
+                    packing,
+                    sizeof(ImageDesk),
+                    inspect_image,
+                    pack_image,
+                    tidy_image_desk};
     bool ok = parallel_run(&job, packing->error);
     episode_set_images(episode, episode->row.setup.capture);
     return ok;
@@ -94,9 +98,10 @@ static bool pack_file(void *context, const char *name, const struct stat *status
                                  packing->error);
     Bytes bytes = {0};
     Error *error = packing->error;
-    bool ok = reading_load_file(packing->reading, name, LINKED_FILE_MAX_BYTES, &bytes, error)
-        ? courier_put_file(packing->courier, packing->parcel, name, bytes_span(&bytes), error)
-        : error_failed(error, "%s: it %s", path.text, error->message);
+    bool ok =
+        reading_load_file(packing->reading, name, LINKED_FILE_MAX_BYTES, &bytes, error)
+            ? courier_put_file(packing->courier, packing->parcel, name, bytes_span(&bytes), error)
+            : error_failed(error, "%s: it %s", path.text, error->message);
     array_free(&bytes);
     return ok;
 }
@@ -143,13 +148,13 @@ bool luggage_check_foreign_images(Reading *reading, Error *error)
 {
     check_images(reading);
     array_for_each (finding, &reading->findings.listed) {
-        if (finding->fault.severity != SEVERITY_ERROR ||
-            text_equal(finding->fault.rule, "dropped"))
+        if (finding->fault.severity != SEVERITY_ERROR || text_equal(finding->fault.rule, "dropped"))
             continue;
         char description[ERROR_MESSAGE_MAX];
         finding_describe(finding, description, sizeof description);
         return error_failed(error,
-                            "%s. Another engine recorded the episode, so only a sound copy of its folder can mend it",
+                            "%s. Another engine recorded the episode, so only a sound copy of its "
+                            "folder can mend it",
                             description);
     }
     return true;
@@ -178,9 +183,9 @@ bool luggage_is_wanted(const Reading *reading, const char *store, const Episode 
     if (held->setup.capture.every == 0)
         return offered->capture_frames > 0;
     // Images that the store has are never given up for others.
-    bool are_alike = offered->render_version == held->render_version &&
-                     memcmp(&offered->setup.capture, &held->setup.capture,
-                            sizeof(CaptureSettings)) == 0;
+    bool are_alike =
+        offered->render_version == held->render_version &&
+        memcmp(&offered->setup.capture, &held->setup.capture, sizeof(CaptureSettings)) == 0;
     int32_t missing = episode_files_count_missing(store, stored);
     return are_alike && missing > offered->capture_dropped;
 }

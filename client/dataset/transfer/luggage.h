@@ -7,9 +7,9 @@
 // Whether the source has files of the episode that the store lacks for its own copy, `stored`.
 bool luggage_is_wanted(const Reading *reading, const char *store, const Episode *stored);
 
-// Puts them in the parcel. The episode has passed check_rows. Of our own episode it takes the images
-// that are sound, and passes over the others, which can be drawn again. Of a foreign one it takes
-// the whole folder, and fails if an image is missing or damaged.
+// Puts them in the parcel. The episode has passed check_rows. Of our own episode it takes the
+// images that are sound, and passes over the others, which can be drawn again. Of a foreign one it
+// takes the whole folder, and fails if an image is missing or damaged.
 bool luggage_pack(const Courier *courier, Parcel *parcel, Reading *reading, Error *error);
 
 // As check_images, but a dropped image is no failure: nothing could mend it.

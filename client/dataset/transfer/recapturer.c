@@ -63,7 +63,8 @@ static bool take_picture(void *context, const Picture *picture, Error *error)
     CaptureRow capture = {
         .sim_frame = picture->sim_frame,
         .pixel_hash = picture->pixel_hash,
-        .image_bytes = (int64_t)(picture->pngs[SENSOR_RGB].count + picture->pngs[SENSOR_DEPTH].count),
+        .image_bytes =
+            (int64_t)(picture->pngs[SENSOR_RGB].count + picture->pngs[SENSOR_DEPTH].count),
     };
     array_push(&desk->mended.rows.captures, capture);
     if (!picture->was_drawn)
@@ -188,7 +189,8 @@ static bool recapture_chosen(Recapturer *recapturer, Error *error)
 {
     size_t count = recapturer->source.names.count;
     recapturer->progress = progress_start((int64_t)count, "episodes");
-    Parallel job = {count, recapturer, sizeof(Desk), prepare, dispatch, tidy, &recapturer->progress};
+    Parallel job = {count,    recapturer, sizeof(Desk),         prepare,
+                    dispatch, tidy,       &recapturer->progress};
     bool ok = parallel_run(&job, error);
     // Also after an interruption, so that what is drawn need not be drawn again.
     return courier_flush(&recapturer->courier, error) && ok;

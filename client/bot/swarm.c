@@ -197,8 +197,7 @@ bool swarm_play(Swarm *swarm)
 Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
 {
     SimtraceError problem;
-    SimtraceClient *client = simtrace_connect(
-        &(SimtraceConnectOptions){plan->address, "bot", plan->timeout_s}, &problem);
+    SimtraceClient *client = simtrace_connect(&plan->connect, &problem);
     if (!client) {
         take_error(&problem, error);
         return NULL;
@@ -206,9 +205,9 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     int max_seats = simtrace_server_max_seats(client);
     if (MIN(plan->bots, plan->episodes ? plan->episodes : INT64_MAX) > max_seats) {
         error_set(error, ERROR_INPUT,
-                  "the server has only %d seats. Use fewer bots, or start simtraced "
+                  "the server has only %d seats%s. Use fewer bots, or start simtraced "
                   "with a higher --max-seats",
-                  max_seats);
+                  max_seats, plan->connect.invite_file ? " for this invite (see its --seats)" : "");
         simtrace_close(client);
         return NULL;
     }

@@ -8,8 +8,7 @@
 #define BOT_SETTINGS_SIZE 64
 
 typedef struct SwarmPlan {
-    const char *address;
-    int timeout_s; // how long the server waits for the bots if they fall silent
+    SimtraceConnectOptions connect;
     SimtraceJoinOptions
         join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
     double noise;

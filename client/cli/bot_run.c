@@ -18,7 +18,7 @@ const Option *bot_run_table(BotRun *run)
 {
     SwarmPlan *plan = &run->plan;
     *run = (BotRun){
-        .plan = {.bots = BOTS_DEFAULT, .timeout_s = SILENCE_S},
+        .plan = {.bots = BOTS_DEFAULT, .connect = {.name = "bot", .timeout_s = SILENCE_S}},
         .table =
             {
                 {"--episodes", "N", "how many to record", .integer = &plan->episodes, .min = 1,

@@ -16,7 +16,7 @@ typedef struct BotRun {
 // Sets the defaults, and returns the table of the flags that `recording.table` lacks.
 const Option *bot_run_table(BotRun *run);
 
-// Completes the plan from the flags, but for its address.
+// Completes the plan from the flags, but for its address and invite.
 bool bot_run_check(BotRun *run, Error *error);
 
 // The first SIGINT or SIGTERM lets the running episodes finish, and the second aborts them.

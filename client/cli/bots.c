@@ -1,4 +1,5 @@
 #include "client/cli/bot_run.h"
+#include "client/work/server_options.h"
 #include "proto/limits.h"
 
 static const Usage USAGE = {
@@ -12,14 +13,18 @@ static const Usage USAGE = {
 bool cli_bots(Call *call, Error *error)
 {
     BotRun run;
+    ServerOptions server;
     const Option *shared = bot_run_table(&run);
     const Option own[] = {
-        {"--server", "HOST:PORT", "where simtraced listens (default " DEFAULT_ADDRESS ")",
-         .text = &run.plan.address},
         {"--count", "N", "bots at once (default 64)", .integer = &run.plan.bots, .min = 1,
          .max = SEATS_MAX},
         {0},
     };
-    return call_parse(call, &USAGE, OPTION_TABLES(own, shared, run.recording.table), error) &&
-           bot_run_check(&run, error) && bot_run_play(&run, call, error);
+    if (!call_parse(call, &USAGE,
+                    OPTION_TABLES(server_options_table(&server), own, shared, run.recording.table),
+                    error))
+        return false;
+    run.plan.connect.address = server.address;
+    run.plan.connect.invite_file = server.invite_file;
+    return bot_run_check(&run, error) && bot_run_play(&run, call, error);
 }

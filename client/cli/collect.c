@@ -35,9 +35,9 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
     EpisodeSetup *setup = &run->setup;
     const char *scenario, *tag;
     CaptureSettings capture;
-    if (json_unpack(status, "{ss s{ss ss si si si}}", "address", &run->plan.address, "defaults",
-                    "scenario", &scenario, "tag", &tag, "width", &capture.width, "height",
-                    &capture.height, "capture_every", &capture.every) != 0)
+    if (json_unpack(status, "{s{ss ss si si si}}", "defaults", "scenario", &scenario, "tag", &tag,
+                    "width", &capture.width, "height", &capture.height, "capture_every",
+                    &capture.every) != 0)
         return error_failed(error, "cannot understand the daemon's status. Is it another version?");
     if (!setup->scenario[0])
         TEXT_COPY(setup->scenario, scenario);
@@ -83,17 +83,18 @@ static void warn_of_repeats(const SwarmPlan *plan, const DoneSeeds *done)
                  (uint64_t)done->list.items[done->list.count - 1].seed + 1);
 }
 
-static bool collect(Call *call, BotRun *run, const DaemonLink *daemon, bool resume, Error *error)
+static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Error *error)
 {
     DoneSeeds done = {0};
     bool ok = apply_defaults(run, daemon->status, error) &&
+              daemon_link_connect_options(daemon, &run->plan.connect, error) &&
               find_done_seeds(daemon->store, &run->setup, &done, error);
     if (ok && !resume)
         warn_of_repeats(&run->plan, &done);
     run->plan.done_seeds = resume ? &done.frames_by_seed : NULL;
     // A private daemon sees for itself if this process dies, so it can wait out a Ctrl-Z.
     if (daemon->child)
-        run->plan.timeout_s = PEER_TIMEOUT_MAX_S;
+        run->plan.connect.timeout_s = PEER_TIMEOUT_MAX_S;
     ok = ok && bot_run_play(run, call, error);
     array_free(&done.list);
     map_free(&done.frames_by_seed);

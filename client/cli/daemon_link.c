@@ -90,6 +90,19 @@ json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error)
     return ask(link, request, NO_TIMEOUT, error);
 }
 
+bool daemon_link_connect_options(DaemonLink *link, SimtraceConnectOptions *options, Error *error)
+{
+    if (!json_is_true(json_object_get(link->status, "requires_invites"))) {
+        options->address = json_string_value(json_object_get(link->status, "address"));
+        return true;
+    }
+    if (!link->pass)
+        link->pass = daemon_link_ask(link, json_pack("{ss}", "command", "local_invite"), error);
+    options->address = json_string_value(json_object_get(link->pass, "address"));
+    options->invite = json_string_value(json_object_get(link->pass, "invite"));
+    return link->pass != NULL;
+}
+
 bool daemon_link_ask_all(DaemonLink *link, const RequestSeries *series, Error *error)
 {
     size_t window =
@@ -121,6 +134,7 @@ static void disconnect(DaemonLink *link)
 {
     close(link->socket);
     json_decref(link->status);
+    json_decref(link->pass);
     array_free(&link->received);
 }
 

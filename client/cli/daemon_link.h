@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <sys/types.h>
 
+#include "client/lib/simtrace.h"
 #include "common/base/array.h"
 #include "common/base/error.h"
 
@@ -12,6 +13,7 @@ typedef struct DaemonLink {
     int socket;
     pid_t child;    // 0 unless this command started the daemon
     json_t *status; // as it was on connecting
+    json_t *pass;   // the reply that holds its local invite, once asked for
     Bytes received;
 } DaemonLink;
 
@@ -24,6 +26,10 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error);
 
 // If that leaves a private daemon unused, waits until it has saved everything and exited.
 void daemon_link_close(DaemonLink *link);
+
+// Sets the address, and the invite if the daemon requires one, with which this machine can play on
+// the daemon. Both last as long as the link. The client's own name is the one recorded.
+bool daemon_link_connect_options(DaemonLink *link, SimtraceConnectOptions *options, Error *error);
 
 // Takes over the request. The caller frees the reply. A reply that reports an error is one here.
 json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error);

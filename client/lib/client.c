@@ -28,6 +28,8 @@ static bool connect_link(Uplink *link, const SimtraceConnectOptions *options)
                    .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
     if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
         return error_input(&link->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    if (options->invite || options->invite_file)
+        return error_input(&link->error, "this version cannot use an invite");
     ENetAddress address;
     if (!user_text_copy(hello.client_name, NAME_SIZE, options->name, "the name", &link->error) ||
         !address_parse(options->address ? options->address : DEFAULT_ADDRESS, &address,
@@ -53,6 +55,16 @@ SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options, Simtrace
 int simtrace_server_max_seats(const SimtraceClient *client)
 {
     return client->link.welcome.max_seats;
+}
+
+bool simtrace_is_connected(const SimtraceClient *client)
+{
+    return simtrace_ping_ms(client) >= 0;
+}
+
+int simtrace_ping_ms(const SimtraceClient *client)
+{
+    return uplink_ping_ms(&client->link);
 }
 
 void simtrace_flush(SimtraceClient *client)

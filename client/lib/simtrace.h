@@ -50,14 +50,17 @@ SIMTRACE_API const char *simtrace_version(void);
 // Connecting
 
 typedef struct SimtraceConnectOptions {
-    const char *address; // HOST:PORT; by default 127.0.0.1:7430
+    const char *address; // HOST:PORT; by default the invite's, or else 127.0.0.1:7430
     const char *name;    // recorded as each episode's client_name; at most 64 bytes
     // How long the server waits for a program that has stopped calling simtrace_poll, before it
     // treats it as gone. From 1 to 3600; by default 600.
     int timeout_s;
+    // What `simtrace invite` printed, as text or in a file. With one, traffic is encrypted, only
+    // the server that made it is accepted, and the invite's name replaces `name`.
+    const char *invite, *invite_file;
 } SimtraceConnectOptions;
 
-// Returns once the server has answered, or within 3 seconds.
+// Returns once the server has answered, or within 3 seconds; 10 with an invite.
 SIMTRACE_API SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options,
                                               SimtraceError *error);
 
@@ -65,8 +68,14 @@ SIMTRACE_API SimtraceClient *simtrace_connect(const SimtraceConnectOptions *opti
 // frees the client with its seats. NULL is allowed.
 SIMTRACE_API void simtrace_close(SimtraceClient *client);
 
-// How many episodes the server runs at once, for all its clients together.
+// How many episodes the server runs at once: for all its clients together, or for this invite if
+// that is fewer.
 SIMTRACE_API int simtrace_server_max_seats(const SimtraceClient *client);
+
+// As of the latest poll or flush. False while the server is silent or is being dialled again.
+SIMTRACE_API bool simtrace_is_connected(const SimtraceClient *client);
+// The smoothed time of a round trip to the server, or -1 while it is not connected.
+SIMTRACE_API int simtrace_ping_ms(const SimtraceClient *client);
 
 // Playing
 

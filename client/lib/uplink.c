@@ -6,6 +6,8 @@
 
 #define FIRST_ANSWER_NS (3 * NS_PER_S)
 #define SERVER_SILENCE_S 5
+// Three of ENet's pings. A player is shown the silence well before the link is given up.
+#define NOTICED_SILENCE_NS (1500 * NS_PER_MS)
 // A new socket for each attempt also gets past a router that has forgotten the old one.
 #define ATTEMPT_NS (2 * NS_PER_S)
 #define RETRY_DELAY_NS (100 * NS_PER_MS)
@@ -124,17 +126,28 @@ static void recover(Uplink *link)
 
 void uplink_service(Uplink *link)
 {
+    int64_t now_ns = clock_now_ns();
     if (link->state == UPLINK_DIALLING)
-        dial_if_due(link, clock_now_ns());
+        dial_if_due(link, now_ns);
     if (!link->host || link->state == UPLINK_FAILED)
         return;
     outbox_flush(&link->outbox);
+    uint32_t received_before = link->host->totalReceivedPackets;
     bool refused = !transport_service(link->host, on_event, link);
+    if (link->host->totalReceivedPackets != received_before)
+        link->heard_ns = now_ns;
+    link->is_silent = now_ns - link->heard_ns > NOTICED_SILENCE_NS;
     link->refusals += refused;
     if (refused || link->peer_lost)
         recover(link);
     else if (link->state != UPLINK_UP)
         enet_host_flush(link->host);
+}
+
+int uplink_ping_ms(const Uplink *link)
+{
+    bool is_heard = link->state == UPLINK_UP && link->host && !link->is_silent;
+    return is_heard ? (int)link->host->peers->roundTripTime : -1;
 }
 
 bool uplink_wait(Uplink *link, int64_t deadline_ns)

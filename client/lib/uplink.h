@@ -24,7 +24,9 @@ typedef struct Uplink {
     ENetHost *host; // NULL between attempts
     bool was_up, peer_lost;
     int64_t redial_ns, give_up_ns;
-    int refusals; // in a row
+    int refusals;     // in a row
+    int64_t heard_ns; // when a datagram last arrived
+    bool is_silent;
 } Uplink;
 
 // Waits for the welcome. Close the link even if this fails. It must not move in memory.
@@ -37,6 +39,9 @@ void uplink_service(Uplink *link);
 // Waits until servicing may be worthwhile, and no later than the deadline. Returns false if a
 // signal arrived.
 bool uplink_wait(Uplink *link, int64_t deadline_ns);
+
+// -1 unless the link is up and the server has been heard lately.
+int uplink_ping_ms(const Uplink *link);
 
 // Gives up on a server that has sent nonsense.
 void uplink_fail(Uplink *link, const Error *cause);

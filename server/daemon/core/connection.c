@@ -18,6 +18,7 @@ Connection *connection_open(Server *server, void *peer)
     Connection *connection = memory_new(1, sizeof *connection);
     connection->server = server;
     connection->peer = peer;
+    connection->may_watch = true;
     connection->opened_ns = ports_now_ns(&server->ports);
     connection->outbox.batch_type = &MESSAGE_STEPS;
     packet_delegate_bind(&connection->outbox.send, send_packet, connection);

@@ -9,6 +9,7 @@ typedef struct Connection {
     void *peer;
     int64_t opened_ns;
     bool greeted;
+    bool may_watch; // other people's live episodes
     char client_name[NAME_SIZE];
     Outbox outbox;
     List tickets;

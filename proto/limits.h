@@ -17,6 +17,7 @@
 #define CONNECTIONS_MAX 1024
 #define SEATS_MAX 65536
 #define SEATS_DEFAULT 4096
+#define FOLLOWS_MAX 16 // for each connection
 
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64

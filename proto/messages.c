@@ -41,6 +41,13 @@ static const Field ABORT_FIELDS[] = {
     {0},
 };
 
+static const Field FOLLOW_FIELDS[] = {
+    FIELD(Follow, seat, .required = true),
+    FIELD(Follow, episode_id),
+    FIELD(Follow, offset),
+    {0},
+};
+
 static const Field WELCOME_FIELDS[] = {
     FIELD(Welcome, protocol, .required = true),
     FIELD(Welcome, sim_version),
@@ -55,6 +62,9 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, episode_id),
     FIELD(Joined, pawn, .required = true),
     FIELD(Joined, scene, .required = true),
+    FIELD(Joined, mode, .names = MODE_NAMES),
+    FIELD(Joined, seed),
+    FIELD(Joined, client_name),
     {0},
 };
 
@@ -87,6 +97,7 @@ const MessageType MESSAGE_HELLO = {"hello", HELLO_FIELDS};
 const MessageType MESSAGE_JOIN = {"join", JOIN_FIELDS};
 const MessageType MESSAGE_RESUME = {"resume", RESUME_FIELDS};
 const MessageType MESSAGE_ABORT = {"abort", ABORT_FIELDS};
+const MessageType MESSAGE_FOLLOW = {"follow", FOLLOW_FIELDS};
 const MessageType MESSAGE_ACTIONS = {"actions", NULL};
 
 const MessageType MESSAGE_WELCOME = {"welcome", WELCOME_FIELDS};
@@ -103,18 +114,22 @@ void action_run_put(Bytes *out, const ActionRun *run)
     wire_put_int(out, run->seen_world_frame);
     wire_put_int(out, run->first_frame);
     wire_put_array(out, (size_t)run->count);
-    for (const Action *action = run->actions; action < run->actions + run->count; action++) {
-        wire_put_array(out, 6);
+    for (const Input *input = run->inputs; input < run->inputs + run->count; input++) {
+        const Action *action = &input->action;
+        bool is_older = input->seen_world_frame != run->seen_world_frame;
+        wire_put_array(out, 6 + is_older);
         wire_put_float(out, action->move_right);
         wire_put_float(out, action->move_forward);
         wire_put_float(out, action->look_yaw);
         wire_put_float(out, action->look_pitch);
         wire_put_bool(out, action->jump);
         wire_put_bool(out, action->fire);
+        if (is_older)
+            wire_put_int(out, input->seen_world_frame);
     }
 }
 
-static bool read_action(Cursor *actions, Action *action)
+static bool read_input(Cursor *actions, int32_t seen_world_frame, Input *input)
 {
     Cursor items = cursor_array(actions);
     double axes[4];
@@ -122,7 +137,9 @@ static bool read_action(Cursor *actions, Action *action)
         axes[i] = cursor_number(&items);
     bool jump = cursor_bool(&items);
     bool fire = cursor_bool(&items);
-    return action_from_numbers(axes, jump, fire, action);
+    input->seen_world_frame =
+        items.remaining > 0 ? (int32_t)cursor_int(&items, -1, FRAME_MAX) : seen_world_frame;
+    return action_from_numbers(axes, jump, fire, &input->action);
 }
 
 bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
@@ -136,7 +153,7 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
         return error_input(error, "an entry has %u actions, but the limit is %d", actions.remaining,
                            ACTION_WINDOW);
     for (run->count = 0; actions.remaining > 0; run->count++)
-        if (!read_action(&actions, &run->actions[run->count]))
+        if (!read_input(&actions, run->seen_world_frame, &run->inputs[run->count]))
             return error_input(error, "the action for frame %d has a NaN or an infinity",
                                run->first_frame + run->count);
     return !*entries->failed ||
@@ -146,7 +163,7 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
 {
-    wire_put_array(out, 11);
+    wire_put_array(out, 13);
     wire_put_int(out, step->seat);
     wire_put_int(out, step->sim_frame);
     snapshot_put(out, snapshot);
@@ -158,6 +175,8 @@ void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
     wire_put_int(out, step->shots_fired);
     wire_put_int(out, step->shots_hit);
     wire_put_int(out, step->last_shot_actor);
+    wire_put_int(out, step->early_frames);
+    wire_put_int(out, step->filled_frames);
 }
 
 bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
@@ -174,5 +193,7 @@ bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
     step->shots_fired = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     step->shots_hit = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, SCENE_ACTORS_MAX);
+    step->early_frames = (int32_t)cursor_int(&entry, -FRAME_MAX, ACTION_WINDOW);
+    step->filled_frames = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     return !*entries->failed || error_input(error, "an entry of steps is malformed");
 }

@@ -32,16 +32,22 @@ typedef struct Abort {
     SeatNumber seat;
 } Abort;
 
+typedef struct Follow {
+    SeatNumber seat;
+    char episode_id[ID_SIZE]; // empty for the newest
+    int32_t offset;           // from that one, among those that are running
+} Follow;
+
 // One entry of an `actions` message.
 typedef struct ActionRun {
     SeatNumber seat;
     int32_t seen_world_frame;
     int32_t first_frame;
     int32_t count;
-    Action actions[ACTION_WINDOW];
+    Input inputs[ACTION_WINDOW];
 } ActionRun;
 
-extern const MessageType MESSAGE_HELLO, MESSAGE_JOIN, MESSAGE_RESUME, MESSAGE_ABORT,
+extern const MessageType MESSAGE_HELLO, MESSAGE_JOIN, MESSAGE_RESUME, MESSAGE_ABORT, MESSAGE_FOLLOW,
     MESSAGE_ACTIONS;
 
 void action_run_put(Bytes *out, const ActionRun *run);
@@ -62,6 +68,9 @@ typedef struct Joined {
     char episode_id[ID_SIZE];
     PawnId pawn;
     Span scene;
+    Mode mode;
+    int64_t seed;
+    char client_name[NAME_SIZE];
 } Joined;
 
 // One entry of a `steps` message. A snapshot travels with it.
@@ -73,6 +82,8 @@ typedef struct Step {
     uint64_t state_hash;
     int32_t shots_fired, shots_hit;
     ActorId last_shot_actor;
+    int32_t early_frames; // how far beyond this frame the newest action to have arrived is
+    int32_t filled_frames;
 } Step;
 
 typedef struct Ended {

@@ -3,12 +3,15 @@
 #include <inttypes.h>
 
 #include "client/bot/bot.h"
+#include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/text.h"
 
 #define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
 #define EVENTS_PER_PLAY 1024
 #define WAIT_MS 50
+// Realtime bots act together this often, so that their actions share packets.
+#define ROUND_MS 16
 // A fifth of a second, which rides out the pauses of a busy machine.
 #define REALTIME_LEAD 6
 
@@ -18,7 +21,6 @@ typedef struct Player {
     SimtraceSeat *seat;
     int64_t seed;
     bool started;
-    int32_t planned_frame; // the last that it has given an action for
     Bot bot;
 } Player;
 
@@ -30,6 +32,7 @@ struct Swarm {
     int64_t seeds_used;
     List playing, saving;
     int64_t ended_episodes, ended_frames;
+    int64_t next_round_ns;
     bool winding_down;
     Error error;
 };
@@ -69,7 +72,6 @@ static void join(Swarm *swarm, int64_t seed)
 {
     Player *player = memory_new(1, sizeof *player);
     SimtraceJoinOptions options = swarm->plan.join;
-    player->planned_frame = -1;
     options.seed = player->seed = seed;
     options.settings = swarm->settings;
     options.user_data = player;
@@ -99,17 +101,14 @@ static void start_episodes(Swarm *swarm)
     }
 }
 
-// Keeps the seat's actions `lead` frames ahead of its world. As prediction is exact, a realtime bot
-// plays the very episode that it would in lockstep, unless it falls that far behind.
-static void on_state(Swarm *swarm, Player *player)
+// As prediction is exact, a realtime bot plays the very episode that it would in lockstep, unless a
+// frame is filled.
+static void act(Swarm *swarm, Player *player)
 {
-    const SimtraceState *newest = simtrace_seat_state(player->seat);
-    if (!player->started)
-        bot_start(&player->bot, player->seat, player->seed, swarm->plan.noise);
-    player->started = true;
-    player->planned_frame = MAX(player->planned_frame, newest->frame);
-    for (; !newest->last && player->planned_frame < newest->frame + swarm->plan.join.lead;
-         player->planned_frame++) {
+    for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
+        if (!player->started)
+            bot_start(&player->bot, player->seat, player->seed, swarm->plan.noise);
+        player->started = true;
         SimtraceState expected = simtrace_seat_predict(player->seat);
         SimtraceAction action = bot_decide(&player->bot, player->seat, &expected);
         SimtraceError error;
@@ -118,6 +117,24 @@ static void on_state(Swarm *swarm, Player *player)
             simtrace_abort(player->seat);
         }
     }
+}
+
+static bool is_realtime(const Swarm *swarm)
+{
+    return swarm->plan.join.pace == SIMTRACE_PACE_REALTIME;
+}
+
+// Returns how many milliseconds may pass before the next call.
+static int act_by_the_clock(Swarm *swarm)
+{
+    int64_t now_ns = clock_now_ns();
+    if (now_ns >= swarm->next_round_ns) {
+        swarm->next_round_ns = now_ns + ROUND_MS * NS_PER_MS;
+        list_for_each (player, &swarm->playing, Player, link)
+            act(swarm, player);
+        simtrace_flush(swarm->client);
+    }
+    return (int)((swarm->next_round_ns - now_ns) / NS_PER_MS) + 1;
 }
 
 static void on_ended(Swarm *swarm, Player *player, const SimtraceEvent *event)
@@ -176,7 +193,8 @@ bool swarm_play(Swarm *swarm)
             return false;
         SimtraceEvent event;
         SimtraceError error;
-        if (!simtrace_poll(swarm->client, WAIT_MS, &event, &error)) {
+        int wait_ms = is_realtime(swarm) ? act_by_the_clock(swarm) : WAIT_MS;
+        if (!simtrace_poll(swarm->client, wait_ms, &event, &error)) {
             fail(swarm, &error);
             forget_players(swarm);
             return false;
@@ -184,11 +202,11 @@ bool swarm_play(Swarm *swarm)
         if (event.type == SIMTRACE_EVENT_NONE)
             break;
         Player *player = simtrace_seat_user_data(event.seat);
-        if (event.type == SIMTRACE_EVENT_STATE)
-            on_state(swarm, player);
+        if (event.type == SIMTRACE_EVENT_STATE && !is_realtime(swarm))
+            act(swarm, player);
         else if (event.type == SIMTRACE_EVENT_ENDED)
             on_ended(swarm, player, &event);
-        else
+        else if (event.type == SIMTRACE_EVENT_CLOSED)
             on_closed(swarm, player, &event);
     }
     return true;

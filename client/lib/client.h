@@ -1,18 +1,28 @@
 // What lies behind the public header's two handles.
 #pragma once
 
+#include "client/lib/pacer.h"
 #include "client/lib/simtrace.h"
 #include "client/lib/uplink.h"
+#include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/map.h"
+
+typedef struct Prediction {
+    PawnState pawn;
+    bool collision;
+} Prediction;
 
 struct SimtraceSeat {
     SimtraceClient *client;
     Link link;
     void *user_data;
     Join join;
+    bool is_follower; // then `join` has only the seat's number
+    Follow follow;
 
-    Joined joined; // its token is empty until the server has answered; its scene is not kept
+    bool has_joined;
+    Joined joined; // its scene is not kept
     Scene scene;
     bool has_state;
     SimtraceState state;
@@ -21,9 +31,18 @@ struct SimtraceSeat {
     bool in_step; // the present connection has brought it up to date
 
     // Kept until they are played, to be sent again after a lost connection.
-    Action actions[ACTION_WINDOW];
+    Input inputs[ACTION_WINDOW];
     int32_t next_action_frame;
     bool aborted;
+
+    // Of a realtime seat.
+    Pacer pacer;
+    bool has_sent; // since the latest step came
+
+    // From the newest state to `predicted_frame`.
+    Prediction predictions[ACTION_WINDOW + 1];
+    int32_t predicted_frame;
+    int64_t corrections; // states that were not as predicted
 
     bool ended;
     Closed closed;
@@ -38,6 +57,7 @@ typedef struct PendingEvent {
 
 struct SimtraceClient {
     Uplink link;
+    const int64_t *fake_clock_ns; // for tests; otherwise NULL
     List seats;
     Map open_seats; // by number, until they are closed
     SeatNumber last_number;
@@ -50,6 +70,11 @@ struct SimtraceClient {
     Bytes entry;       // scratch
 };
 
+static inline int64_t client_now_ns(const SimtraceClient *client)
+{
+    return client->fake_clock_ns ? *client->fake_clock_ns : clock_now_ns();
+}
+
 // A listener for Uplink.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 
@@ -58,6 +83,14 @@ void client_seat_announce(SimtraceSeat *seat);
 
 // Sends what the seat was given while it could not, or what a lost connection may have swallowed.
 void client_seat_catch_up(SimtraceSeat *seat);
+
+// Adjusts a realtime seat's clock, and repeats the actions that the server still lacks.
+void client_seat_hear_report(SimtraceSeat *seat, const Step *step);
+
+// Call when the seat has a new state.
+void client_seat_reconcile(SimtraceSeat *seat, bool scene_has_changed);
+// The result of the latest action given, or the newest state if that is later.
+const Prediction *client_seat_predict(SimtraceSeat *seat);
 
 void client_seat_destroy(SimtraceSeat *seat);
 

@@ -27,8 +27,9 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     if (!message_read(message, &MESSAGE_JOINED, &joined, error))
         return false;
     SimtraceSeat *seat = find_seat(client, joined.seat);
-    if (!seat || seat->joined.token[0])
+    if (!seat || seat->has_joined)
         return true;
+    seat->has_joined = true;
     seat->joined = joined;
     seat->joined.scene = (Span){0};
     return scene_decode(joined.scene, &seat->scene, error);
@@ -46,6 +47,8 @@ static SimtraceState state_of(const Step *step)
         .shots_fired = step->shots_fired,
         .shots_hit = step->shots_hit,
         .last_shot_actor = step->last_shot_actor,
+        .filled_frames = step->filled_frames,
+        .early_frames = step->early_frames,
     };
 }
 
@@ -60,6 +63,8 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         seat->state = state_of(step);
         client_describe_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
+        client_seat_reconcile(seat, snapshot->actors.count > 0);
+        client_seat_hear_report(seat, step);
         queue_event(seat, SIMTRACE_EVENT_STATE);
     }
     if (!seat->in_step)
@@ -75,7 +80,7 @@ static bool on_steps(SimtraceClient *client, const Message *message, Error *erro
         if (!step_read(&entries, &step, &client->snapshot, error))
             return false;
         SimtraceSeat *seat = find_seat(client, step.seat);
-        if (seat && seat->joined.token[0] && !seat->ended &&
+        if (seat && seat->has_joined && !seat->ended &&
             !on_step(seat, &step, &client->snapshot, error))
             return false;
     }

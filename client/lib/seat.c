@@ -1,22 +1,49 @@
-// What a seat says to the server.
+// How a seat is asked for.
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "proto/recording_options.h"
-
-// A realtime action travels again with this many later ones, in case its packet is lost.
-#define REPEATS 2
 
 void client_seat_announce(SimtraceSeat *seat)
 {
     Outbox *outbox = &seat->client->link.outbox;
     seat->in_step = false;
-    if (!seat->joined.token[0]) {
+    if (seat->is_follower) {
+        if (seat->has_joined) {
+            TEXT_COPY(seat->follow.episode_id, seat->joined.episode_id);
+            seat->follow.offset = 0;
+        }
+        outbox_send(outbox, &MESSAGE_FOLLOW, &seat->follow);
+    } else if (seat->has_joined) {
+        Resume resume = {.seat = seat->join.seat};
+        TEXT_COPY(resume.token, seat->joined.token);
+        outbox_send(outbox, &MESSAGE_RESUME, &resume);
+    } else {
         outbox_send(outbox, &MESSAGE_JOIN, &seat->join);
-        return;
     }
-    Resume resume = {.seat = seat->join.seat};
-    TEXT_COPY(resume.token, seat->joined.token);
-    outbox_send(outbox, &MESSAGE_RESUME, &resume);
+}
+
+// `follow` is NULL for a seat that plays.
+static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Follow *follow,
+                              SimtraceError *error)
+{
+    if (client->link.state == UPLINK_FAILED) {
+        client_report(&client->link.error, error);
+        return NULL;
+    }
+    SimtraceSeat *seat = memory_new(1, sizeof *seat);
+    seat->client = client;
+    seat->join = *join;
+    seat->is_follower = follow != NULL;
+    seat->follow = follow ? *follow : (Follow){0};
+    seat->join.seat = seat->follow.seat = ++client->last_number;
+    seat->pacer = pacer_create(join->lead);
+    seat->state.frame = seat->predicted_frame = seat->seen_world_frame = -1;
+    seat->state.last_shot_actor = ACTOR_NONE;
+    list_append(&client->seats, &seat->link);
+    map_put(&client->open_seats, (uint64_t)seat->join.seat, seat);
+    if (client->link.state == UPLINK_UP)
+        client_seat_announce(seat);
+    return seat;
 }
 
 static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *error)
@@ -43,22 +70,25 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
     options = options ? options : &defaults;
     Join join;
     Error problem;
-    bool failed = client->link.state == UPLINK_FAILED;
-    if (failed || !make_join(options, &join, &problem)) {
-        client_report(failed ? &client->link.error : &problem, error);
+    if (!make_join(options, &join, &problem)) {
+        client_report(&problem, error);
         return NULL;
     }
-    SimtraceSeat *seat = memory_new(1, sizeof *seat);
-    seat->client = client;
-    seat->user_data = options->user_data;
-    seat->join = join;
-    seat->join.seat = ++client->last_number;
-    seat->state.frame = seat->state.last_shot_actor = seat->seen_world_frame = -1;
-    list_append(&client->seats, &seat->link);
-    map_put(&client->open_seats, (uint64_t)seat->join.seat, seat);
-    if (client->link.state == UPLINK_UP)
-        client_seat_announce(seat);
+    SimtraceSeat *seat = add_seat(client, &join, NULL, error);
+    if (seat)
+        seat->user_data = options->user_data;
     return seat;
+}
+
+SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, int offset,
+                              SimtraceError *error)
+{
+    Follow follow = {.offset = offset};
+    Error problem;
+    if (user_text_copy(follow.episode_id, ID_SIZE, episode_id, "the episode's id", &problem))
+        return add_seat(client, &(Join){0}, &follow, error);
+    client_report(&problem, error);
+    return NULL;
 }
 
 void client_seat_destroy(SimtraceSeat *seat)
@@ -66,80 +96,4 @@ void client_seat_destroy(SimtraceSeat *seat)
     list_unlink(&seat->link);
     scene_free(&seat->scene);
     free(seat);
-}
-
-static bool can_send(const SimtraceSeat *seat)
-{
-    return seat->in_step && seat->client->link.state == UPLINK_UP;
-}
-
-// Sends the unplayed actions from `first_frame` on.
-static void send_actions(SimtraceSeat *seat, int32_t first_frame, Channel channel)
-{
-    ActionRun run;
-    run.seat = seat->join.seat;
-    run.seen_world_frame = seat->seen_world_frame;
-    run.first_frame = MAX(first_frame, seat->state.frame + 1);
-    run.count = seat->next_action_frame - run.first_frame;
-    if (run.count <= 0 || !can_send(seat))
-        return;
-    for (int32_t i = 0; i < run.count; i++)
-        run.actions[i] = seat->actions[(run.first_frame + i) % ACTION_WINDOW];
-    Bytes *entry = &seat->client->entry;
-    entry->count = 0;
-    action_run_put(entry, &run);
-    outbox_add_entry(&seat->client->link.outbox, channel, bytes_span(entry));
-}
-
-static void send_abort(SimtraceSeat *seat)
-{
-    if (seat->aborted && can_send(seat))
-        outbox_send(&seat->client->link.outbox, &MESSAGE_ABORT, &(Abort){seat->join.seat});
-}
-
-void client_seat_catch_up(SimtraceSeat *seat)
-{
-    seat->in_step = true;
-    send_actions(seat, 0, CHANNEL_RELIABLE);
-    send_abort(seat);
-}
-
-static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *error)
-{
-    Action action;
-    const double axes[] = {given->move_right, given->move_forward, given->look_yaw,
-                           given->look_pitch};
-    int32_t frame = MAX(seat->next_action_frame, seat->state.frame + 1);
-    if (!action_from_numbers(axes, given->jump, given->fire, &action))
-        return error_input(error, "the action has a NaN or an infinity");
-    if (seat->ended || seat->aborted || seat->state.last)
-        return true;
-    if (!seat->has_state)
-        return error_input(error, "the seat has no state yet. Wait for its first event");
-    if (frame > seat->state.frame + ACTION_WINDOW)
-        return error_input(error, "%d actions are waiting already. Call simtrace_poll",
-                           ACTION_WINDOW);
-
-    seat->actions[frame % ACTION_WINDOW] = action;
-    seat->next_action_frame = frame + 1;
-    // A realtime world that has not started sends nothing that would prompt a repeat.
-    if (seat->join.setup.pace == PACE_REALTIME && seat->state.frame >= 0)
-        send_actions(seat, frame - REPEATS, CHANNEL_UNRELIABLE);
-    else
-        send_actions(seat, frame, CHANNEL_RELIABLE);
-    return true;
-}
-
-bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action, SimtraceError *error)
-{
-    Error problem;
-    return take_action(seat, action, &problem) || client_report(&problem, error);
-}
-
-void simtrace_abort(SimtraceSeat *seat)
-{
-    if (seat->ended || seat->aborted)
-        return;
-    seat->aborted = true;
-    send_abort(seat);
 }

@@ -88,7 +88,9 @@ typedef struct SimtraceJoinOptions {
     const char *scenario; // by default the server's
     int64_t seed;         // 0 or more
     SimtracePace pace;
-    int lead;             // realtime: the world starts once it has this many actions; by default 1
+    // Realtime: the world starts once it has this many actions, and simtrace_seat_actions_due then
+    // keeps about this many waiting at the server. By default 1. A lossy link needs 4 or more.
+    int lead;
     bool human;           // record the mode as `human`, not `bot`
     const char *tag;      // at most 128 bytes
     const char *settings; // a JSON object of at most 512 bytes, recorded as it is
@@ -101,6 +103,15 @@ typedef struct SimtraceJoinOptions {
 // SIMTRACE_EVENT_CLOSED if the server refuses.
 SIMTRACE_API SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                                          SimtraceError *error);
+
+// Follows a running episode, which need not be this client's. The seat gets states, perhaps not
+// every one, and cannot act. Its last event is SIMTRACE_EVENT_CLOSED, with the code "watched", or
+// "not_running" or "forbidden" if the server refuses. simtrace_abort only stops following.
+//
+// With an `offset` of 1 or -1 it follows the running episode after or before the named one. It
+// follows the newest if `episode_id` is NULL, or if there is an offset and that one has ended.
+SIMTRACE_API SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id,
+                                           int offset, SimtraceError *error);
 
 typedef struct SimtraceAction {
     float move_right, move_forward; // clamped to -1..1
@@ -116,7 +127,12 @@ typedef struct SimtraceAction {
 SIMTRACE_API bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action,
                                SimtraceError *error);
 
-// Ends the episode as `manual_abort`; in lockstep, after the actions given so far.
+// How many actions the seat should be given now. In realtime this is a clock of 30 Hz, which starts
+// with the first action and is adjusted by how early the server says that actions arrive. Ask it
+// at least once a frame, whether or not a state has come.
+SIMTRACE_API int simtrace_seat_actions_due(const SimtraceSeat *seat);
+
+// Ends the episode as `manual_abort`, after the actions given so far.
 SIMTRACE_API void simtrace_abort(SimtraceSeat *seat);
 
 SIMTRACE_API void simtrace_flush(SimtraceClient *client);
@@ -135,6 +151,8 @@ typedef struct SimtraceState {
     uint64_t state_hash;
     int32_t shots_fired, shots_hit;
     int32_t last_shot_actor; // what the latest shot hit, or -1
+    int32_t filled_frames;   // so far
+    int32_t early_frames;    // later frames whose actions the server had; negative if they are late
 } SimtraceState;
 
 // The strings are never NULL, and last as long as the seat.
@@ -181,7 +199,7 @@ SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 // movement code. It lets a realtime seat act several frames ahead, so that no action is late. It is
 // exact unless a frame is filled or something else moves. Shots, reward, the hash and the end are
 // not predicted, and stay as in the newest state.
-SIMTRACE_API SimtraceState simtrace_seat_predict(const SimtraceSeat *seat);
+SIMTRACE_API SimtraceState simtrace_seat_predict(SimtraceSeat *seat);
 
 typedef struct SimtraceActor {
     const char *name;            // lasts as long as the seat

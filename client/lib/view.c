@@ -1,7 +1,6 @@
 // What a seat can see of its world.
 #include "client/lib/client.h"
 #include "common/scene/raycast.h"
-#include "common/sim/movement.h"
 
 static SimtraceVec3 public_vec3(Vec3 v)
 {
@@ -32,18 +31,6 @@ const char *simtrace_seat_episode_id(const SimtraceSeat *seat)
 const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat)
 {
     return &seat->state;
-}
-
-SimtraceState simtrace_seat_predict(const SimtraceSeat *seat)
-{
-    SimtraceState state = seat->state;
-    PawnState pawn = seat->pawn;
-    while (state.frame + 1 < seat->next_action_frame)
-        state.collision =
-            movement_step(&seat->scene, &pawn, &seat->actions[++state.frame % ACTION_WINDOW]);
-    if (state.frame > seat->state.frame)
-        client_describe_pawn(&pawn, &seat->scene, &state);
-    return state;
 }
 
 bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor)

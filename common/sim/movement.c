@@ -12,7 +12,6 @@
 #define GRAVITY_CM_S2 980.0
 #define FALL_SPEED_MAX_CM_S 4000.0
 #define AIR_CONTROL 0.6
-#define LOOK_DEG_PER_UNIT 2.5
 #define PITCH_MAX_DEG 89.9
 
 // Where the action asks to go, in the world. At most 1 long.
@@ -63,11 +62,11 @@ static bool fall(const Scene *scene, PawnState *pawn, Vec3 wish)
                         vec3_scale(vec3_add(before, pawn->velocity_cm_s), FRAME_S / 2));
 }
 
-static void look(PawnState *pawn, const Action *action)
+void movement_turn(PawnState *pawn, double right_deg, double down_deg)
 {
-    double pitch_deg = wrap_180_deg(pawn->pitch_deg) - LOOK_DEG_PER_UNIT * action->look_pitch;
+    double pitch_deg = wrap_180_deg(pawn->pitch_deg) - down_deg;
     pawn->pitch_deg = wrap_360_deg(clamp(pitch_deg, -PITCH_MAX_DEG, PITCH_MAX_DEG));
-    pawn->yaw_deg = wrap_360_deg(pawn->yaw_deg + LOOK_DEG_PER_UNIT * action->look_yaw);
+    pawn->yaw_deg = wrap_360_deg(pawn->yaw_deg + right_deg);
 }
 
 bool movement_step(const Scene *scene, PawnState *pawn, const Action *action)
@@ -78,7 +77,8 @@ bool movement_step(const Scene *scene, PawnState *pawn, const Action *action)
         pawn->grounded = false;
     }
     bool blocked = pawn->grounded ? walk(scene, pawn, wish) : fall(scene, pawn, wish);
-    look(pawn, action);
+    movement_turn(pawn, LOOK_DEG_PER_UNIT * action->look_yaw,
+                  LOOK_DEG_PER_UNIT * action->look_pitch);
     pawn->position_cm = vec3_without_negative_zero(pawn->position_cm);
     pawn->velocity_cm_s = vec3_without_negative_zero(pawn->velocity_cm_s);
     return blocked;

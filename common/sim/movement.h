@@ -7,3 +7,6 @@
 
 // Advances the pawn by one frame. Returns whether something other than the ground blocked it.
 bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);
+
+// The part of a step that turns the view. The pitch stops just short of straight up and down.
+void movement_turn(PawnState *pawn, double right_deg, double down_deg);

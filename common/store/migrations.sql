@@ -59,7 +59,7 @@ CREATE TABLE frame_rows (
     vx_cm_s REAL, vy_cm_s REAL, vz_cm_s REAL,
     goal_forward_cm REAL, goal_right_cm REAL, goal_up_cm REAL,
     collision INTEGER, reward REAL, frame_time_ms REAL, state_hash INTEGER, grounded INTEGER,
-    roll_deg REAL,
+    roll_deg REAL, seen_world_frame INTEGER,
     PRIMARY KEY (episode_key, sim_frame)
 ) WITHOUT ROWID;
 
@@ -92,7 +92,8 @@ SELECT episode_id, sim_frame,
        goal_forward_cm, goal_right_cm, goal_up_cm, collision,
        CASE WHEN sim_version THEN reward END AS reward, frame_time_ms,
        CASE WHEN sim_version THEN printf('%016x', state_hash) END AS state_hash,
-       CASE WHEN sim_version THEN grounded END AS grounded, roll_deg
+       CASE WHEN sim_version THEN grounded END AS grounded, roll_deg,
+       CASE WHEN sim_version THEN seen_world_frame END AS seen_world_frame
 FROM episodes JOIN frame_rows USING (episode_key);
 
 CREATE VIEW events AS

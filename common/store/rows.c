@@ -70,6 +70,7 @@ const Field FRAME_FIELDS[] = {
     FIELD(FrameRow, state_hash),
     STATE_FIELDS("", FrameRow, state),
     FIELD(FrameRow, roll_deg),
+    FIELD(FrameRow, seen_world_frame),
     FIELD_AS("goal_forward_cm", FrameRow, goal_relative_cm.x),
     FIELD_AS("goal_right_cm", FrameRow, goal_relative_cm.y),
     FIELD_AS("goal_up_cm", FrameRow, goal_relative_cm.z),

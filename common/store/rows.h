@@ -98,6 +98,7 @@ bool recorded_action_to(const RecordedAction *recorded, Action *action);
 typedef struct FrameRow {
     int32_t sim_frame;
     RecordedAction action;
+    int32_t seen_world_frame;
     bool filled, collision;
     PawnState state;
     double roll_deg; // our pawns never roll

@@ -45,7 +45,7 @@ INSERT INTO frame_rows VALUES (
     :move_right, :move_forward, :look_yaw, :look_pitch, :jump_pressed, :fire_pressed, :filled,
     :x_cm, :y_cm, :z_cm, :pitch_deg, :yaw_deg, :vx_cm_s, :vy_cm_s, :vz_cm_s,
     :goal_forward_cm, :goal_right_cm, :goal_up_cm,
-    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg
+    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg, :seen_world_frame
 );
 
 -- name: insert_event

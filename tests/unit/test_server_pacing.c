@@ -160,12 +160,12 @@ TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
     SeatRequest request = {{.scenario = "range", .seed = 7, .settings = "{}"}, "rig"};
     Seat *walker = seat_create(match, &request), *shooter = seat_create(match, &request);
     for (int frame = 0; frame < 5; frame++)
-        seat_queue_action(walker, frame, &(Action){.move_forward = 1});
+        seat_queue_action(walker, frame, &(Input){{.move_forward = 1}});
     rig_settle(rig);
     assert_int_equal(match->world->frame, -1);
 
     for (int frame = 0; frame < 2; frame++)
-        seat_queue_action(shooter, frame, &(Action){.fire = true});
+        seat_queue_action(shooter, frame, &(Input){{.fire = true}});
     rig_settle(rig);
     assert_int_equal(match->world->frame, 1);
 

@@ -183,5 +183,6 @@ void folder_text_row(Bytes *out, const Episode *episode, int32_t sim_frame, size
     put_flag(out, "done", done);
     put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
     put_number(out, "reward", frame->reward);
+    bytes_format(out, ",\"seen_world_frame\":%d", frame->seen_world_frame);
     bytes_format(out, ",\"state_hash\":\"%016" PRIx64 "\"}\n", frame->state_hash);
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/daemon/core/onlooker.h"
 #include "server/daemon/core/ticket.h"
 
 static void send_packet(void *object, const Packet *packet)
@@ -35,6 +36,7 @@ void connection_lost(Connection *connection)
 {
     list_for_each (ticket, &connection->tickets, Ticket, link)
         ticket_mark_absent(ticket);
+    onlookers_free(connection);
     list_unlink(&connection->link);
     map_free(&connection->tickets_by_seat);
     outbox_free(&connection->outbox);
@@ -105,7 +107,7 @@ static Ticket *find_ticket(const Connection *connection, SeatNumber seat)
 
 static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
 {
-    if (!find_ticket(connection, seat))
+    if (!find_ticket(connection, seat) && !onlooker_find(connection, seat))
         return true;
     fault->code = "out_of_order";
     return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
@@ -154,15 +156,30 @@ static bool on_resume(Connection *connection, const Message *message, Refusal *f
     return true;
 }
 
+static bool on_follow(Connection *connection, const Message *message, Refusal *fault)
+{
+    Follow follow = {0};
+    if (!message_read(message, &MESSAGE_FOLLOW, &follow, &fault->error) ||
+        !check_seat_is_new(connection, follow.seat, fault))
+        return false;
+    Refusal refusal;
+    if (!onlooker_admit(connection, &follow, &refusal))
+        refuse_seat(connection, follow.seat, refusal.code, refusal.error.message);
+    return true;
+}
+
 static bool on_abort(Connection *connection, const Message *message, Refusal *fault)
 {
     Abort request = {0};
     if (!message_read(message, &MESSAGE_ABORT, &request, &fault->error))
         return false;
     Ticket *ticket = find_ticket(connection, request.seat);
-    if (ticket && ticket->seat->match)
+    Onlooker *onlooker = onlooker_find(connection, request.seat);
+    if (ticket)
         seat_request_end(ticket->seat, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE,
-                                                    ticket->seat->match->pace == PACE_LOCKSTEP});
+                                                    .after_queued_actions = true});
+    else if (onlooker)
+        onlooker_close(onlooker);
     return true;
 }
 
@@ -181,7 +198,7 @@ static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
                            run->seat, awaited, ACTION_WINDOW, run->first_frame, last);
     }
     for (int32_t i = 0; i < run->count; i++)
-        seat_queue_action(seat, run->first_frame + i, &run->actions[i]);
+        seat_queue_action(seat, run->first_frame + i, &run->inputs[i]);
     return true;
 }
 
@@ -196,7 +213,8 @@ static bool on_actions(Connection *connection, const Message *message, Refusal *
         Ticket *ticket = find_ticket(connection, run.seat);
         if (!ticket || !ticket->seat->match || ticket->seat->is_ending)
             continue;
-        ticket->seen_world_frame = MAX(ticket->seen_world_frame, run.seen_world_frame);
+        ticket->audience.seen_world_frame =
+            MAX(ticket->audience.seen_world_frame, run.seen_world_frame);
         if (!queue_actions(ticket->seat, &run, fault))
             return false;
     }
@@ -209,8 +227,8 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
         const MessageType *type;
         bool (*handle)(Connection *, const Message *, Refusal *);
     } HANDLERS[] = {
-        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},   {&MESSAGE_ABORT, on_abort},
-        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_HELLO, on_hello},
+        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},     {&MESSAGE_ABORT, on_abort},
+        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_FOLLOW, on_follow}, {&MESSAGE_HELLO, on_hello},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

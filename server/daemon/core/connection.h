@@ -12,7 +12,7 @@ typedef struct Connection {
     bool may_watch; // other people's live episodes
     char client_name[NAME_SIZE];
     Outbox outbox;
-    List tickets;
+    List tickets, onlookers;
     Map tickets_by_seat;
     size_t most_tickets; // that it has held at once
 } Connection;

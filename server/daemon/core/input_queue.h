@@ -10,17 +10,18 @@
 // A zeroed one waits for frame 0.
 typedef struct InputQueue {
     int32_t next_frame;
-    uint64_t present; // bit N: the action for next_frame + N is here
-    Action actions[ACTION_WINDOW];
-    Action last;
+    uint64_t present;       // bit N: the action for next_frame + N is here
+    int32_t arrived_frames; // one past the newest frame whose action has come, in time or not
+    Input inputs[ACTION_WINDOW];
+    Input last;
     int32_t missed; // frames in a row
 } InputQueue;
 
 // The first action for a frame stands, and one outside the window is ignored.
-void input_queue_put(InputQueue *queue, int32_t frame, const Action *action);
+void input_queue_put(InputQueue *queue, int32_t frame, const Input *input);
 
 // How many frames in a row, from the next one on, have their action.
 int input_queue_ready(const InputQueue *queue);
 
 // Takes the next frame's action. If it is missing, makes one up and returns false.
-bool input_queue_take(InputQueue *queue, Action *action);
+bool input_queue_take(InputQueue *queue, Input *input);

@@ -99,9 +99,10 @@ static void queue_next_action(Replay *replay, Seat *seat)
         return;
     }
     const FrameRow *frame = &replay->record.frames.items[next];
-    Action action;
-    recorded_action_to(&frame->action, &action); // check_actions has seen it
-    seat_queue_action(seat, replay->frames_played, &action);
+    Input input = {.seen_world_frame =
+                       has_parent(replay) ? frame->seen_world_frame : replay->world->frame};
+    recorded_action_to(&frame->action, &input.action); // check_actions has seen it
+    seat_queue_action(seat, replay->frames_played, &input);
     seat->repeats_filled_frame = frame->filled;
 }
 
@@ -162,7 +163,7 @@ bool replay_start(Server *server, Replay *replay)
                            .unrecorded = replay->unrecorded};
     Seat *seat =
         seat_create(match_create(server, scenario, replay->setup.seed, PACE_LOCKSTEP), &request);
-    seat_delegate_bind(&seat->on_event, on_seat_event, replay);
+    seat_delegate_add(&seat->on_event, on_seat_event, replay);
     replay->world = seat->match->world;
     if (has_parent(replay)) {
         shot_delegate_add(&seat->match->world->on_shot, on_shot, replay);

@@ -6,7 +6,7 @@
 
 static void announce(Seat *seat, SeatEventKind kind)
 {
-    seat_delegate_execute(&seat->on_event, &(SeatEvent){kind, seat});
+    seat_delegate_broadcast(&seat->on_event, &(SeatEvent){kind, seat});
 }
 
 static void close_if_finished(Seat *seat)
@@ -17,6 +17,7 @@ static void close_if_finished(Seat *seat)
     if (seat->recording)
         recording_destroy(seat->recording);
     list_unlink(&seat->server_link);
+    seat_delegate_free(&seat->on_event);
     free(seat);
 }
 
@@ -71,11 +72,13 @@ Seat *seat_create(Match *match, const SeatRequest *request)
     return seat;
 }
 
-void seat_queue_action(Seat *seat, int32_t frame, const Action *action)
+void seat_queue_action(Seat *seat, int32_t frame, const Input *input)
 {
     if (!seat->match || seat->is_ending)
         return;
-    input_queue_put(&seat->inputs, frame, action);
+    // Nobody has seen a frame that has yet to be played.
+    Input believed = {input->action, MIN(input->seen_world_frame, seat->match->world->frame)};
+    input_queue_put(&seat->inputs, frame, &believed);
     if (!seat->match->realtime_link.list)
         match_wake(seat->match);
 }
@@ -87,6 +90,7 @@ void seat_request_end(Seat *seat, SeatEnding ending)
         return;
     seat->is_ending = true;
     seat->ending = ending;
+    seat->lead = 1;
     match_wake(seat->match);
 }
 
@@ -98,10 +102,12 @@ bool seat_is_ready(const Seat *seat)
 
 Action seat_take_action(Seat *seat)
 {
-    Action action;
-    seat->frame.filled = !input_queue_take(&seat->inputs, &action) || seat->repeats_filled_frame;
-    seat->frame.action = recorded_action_from(action);
-    return action;
+    Input input;
+    seat->frame.filled = !input_queue_take(&seat->inputs, &input) || seat->repeats_filled_frame;
+    seat->filled_frames += seat->frame.filled;
+    seat->frame.action = recorded_action_from(input.action);
+    seat->frame.seen_world_frame = input.seen_world_frame;
+    return input.action;
 }
 
 void seat_record_frame(Seat *seat)

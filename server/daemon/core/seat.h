@@ -11,7 +11,7 @@ typedef struct Seat Seat;
 typedef enum SeatEventKind {
     SEAT_STEPPED, // `frame` is new
     SEAT_ENDED,   // it has left its match
-    SEAT_CLOSED,  // its recording is finished; the seat is freed when the listener returns
+    SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
 } SeatEventKind;
 
 typedef struct SeatEvent {
@@ -19,7 +19,7 @@ typedef struct SeatEvent {
     Seat *seat;
 } SeatEvent;
 
-DECLARE_DELEGATE(SeatDelegate, seat_delegate, const SeatEvent)
+DECLARE_MULTICAST_DELEGATE(SeatDelegate, seat_delegate, const SeatEvent)
 
 typedef struct SeatRequest {
     EpisodeSetup setup;
@@ -45,18 +45,19 @@ struct Seat {
     InputQueue inputs;
     bool repeats_filled_frame; // the next action was made up by a server when it was first played
     FrameRow frame;            // the latest; its sim_frame is -1 before the first
-    FrameRow *stored_row;      // during a step
-    Recording *recording;      // NULL if it is not recorded
+    int32_t filled_frames;
+    FrameRow *stored_row; // during a step
+    Recording *recording; // NULL if it is not recorded
     bool is_ending;
     SeatEnding ending;
     SeatDelegate on_event;
 };
 
-// Spawns a pawn in the match. The caller binds `on_event`.
+// Spawns a pawn in the match. The caller listens to `on_event`.
 Seat *seat_create(Match *match, const SeatRequest *request);
 
 // Ignores one that is late, repeated or beyond the window.
-void seat_queue_action(Seat *seat, int32_t frame, const Action *action);
+void seat_queue_action(Seat *seat, int32_t frame, const Input *input);
 
 // Takes effect between steps. The first request stands, unless a later one is more urgent.
 void seat_request_end(Seat *seat, SeatEnding ending);

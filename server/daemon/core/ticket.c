@@ -14,18 +14,17 @@ static uint64_t key_of(const char *token)
 
 static void detach(Ticket *ticket)
 {
-    if (ticket->connection)
-        map_remove(&ticket->connection->tickets_by_seat, (uint64_t)ticket->number);
-    ticket->connection = NULL;
+    if (ticket->audience.connection)
+        map_remove(&ticket->audience.connection->tickets_by_seat,
+                   (uint64_t)ticket->audience.number);
+    ticket->audience.connection = NULL;
     list_unlink(&ticket->link);
 }
 
 static void attach(Ticket *ticket, Connection *connection, SeatNumber number)
 {
     detach(ticket);
-    ticket->connection = connection;
-    ticket->number = number;
-    ticket->seen_world_frame = -1;
+    ticket->audience = (Audience){connection, number, .seen_world_frame = -1};
     list_append(&connection->tickets, &ticket->link);
     map_put(&connection->tickets_by_seat, (uint64_t)number, ticket);
     connection->most_tickets = MAX(connection->most_tickets, connection->tickets.count);
@@ -33,63 +32,21 @@ static void attach(Ticket *ticket, Connection *connection, SeatNumber number)
 
 // Telling the client
 
-static Step step_of(const Seat *seat)
-{
-    const Pawn *pawn = &seat->match->world->pawns.items[seat->pawn];
-    return (Step){
-        .sim_frame = seat->frame.sim_frame,
-        .last = pawn->end_reason != END_NONE,
-        .filled = seat->frame.filled,
-        .collision = seat->frame.collision,
-        .reward = seat->frame.reward,
-        .state_hash = seat->frame.state_hash,
-        .shots_fired = pawn->shots_fired,
-        .shots_hit = pawn->shots_hit,
-        .last_shot_actor = pawn->last_shot_actor,
-    };
-}
-
-static void send_step(Ticket *ticket, Step step, const Snapshot *snapshot, Channel channel)
-{
-    Bytes *entry = &ticket->server->entry;
-    step.seat = ticket->number;
-    entry->count = 0;
-    step_put(entry, &step, snapshot);
-    outbox_add_entry(&ticket->connection->outbox, channel, bytes_span(entry));
-}
-
-static void send_latest_step(Ticket *ticket, Channel channel)
-{
-    Snapshot *snapshot = &ticket->server->snapshot;
-    world_snapshot(ticket->seat->match->world, ticket->seen_world_frame, snapshot);
-    send_step(ticket, step_of(ticket->seat), snapshot, channel);
-}
-
-static void send_joined(Ticket *ticket)
-{
-    const Seat *seat = ticket->seat;
-    Joined joined = {
-        .seat = ticket->number, .pawn = seat->pawn, .scene = bytes_span(&seat->match->scene)};
-    TEXT_COPY(joined.token, ticket->token);
-    TEXT_COPY(joined.episode_id, seat->recording->episode.episode_id);
-    outbox_send(&ticket->connection->outbox, &MESSAGE_JOINED, &joined);
-    send_latest_step(ticket, CHANNEL_RELIABLE);
-}
-
 static void send_ended(Ticket *ticket)
 {
     if (ticket->last_step.last)
-        send_step(ticket, ticket->last_step, &ticket->last_snapshot, CHANNEL_RELIABLE);
-    Ended ended = {.seat = ticket->number};
+        bulletin_step(&ticket->audience, ticket->last_step, &ticket->last_snapshot,
+                      CHANNEL_RELIABLE);
+    Ended ended = {.seat = ticket->audience.number};
     TEXT_COPY(ended.end_reason, ticket->closed.end_reason);
-    outbox_send(&ticket->connection->outbox, &MESSAGE_ENDED, &ended);
+    outbox_send(&ticket->audience.connection->outbox, &MESSAGE_ENDED, &ended);
 }
 
 static void spend(Ticket *ticket)
 {
-    ticket->closed.seat = ticket->number;
-    if (ticket->connection)
-        outbox_send(&ticket->connection->outbox, &MESSAGE_CLOSED, &ticket->closed);
+    ticket->closed.seat = ticket->audience.number;
+    if (ticket->audience.connection)
+        outbox_send(&ticket->audience.connection->outbox, &MESSAGE_CLOSED, &ticket->closed);
     detach(ticket);
     ticket->seat = NULL;
     list_append(&ticket->server->spent_tickets, &ticket->link);
@@ -102,11 +59,11 @@ static void on_stepped(Ticket *ticket)
     const Match *match = ticket->seat->match;
     if (match->world->pawns.items[ticket->seat->pawn].end_reason != END_NONE) {
         // The world is about to go, and this step is sent with the news.
-        ticket->last_step = step_of(ticket->seat);
+        ticket->last_step = bulletin_step_of(ticket->seat);
         world_snapshot(match->world, -1, &ticket->last_snapshot);
-    } else if (ticket->connection) {
-        send_latest_step(ticket,
-                         match->pace == PACE_REALTIME ? CHANNEL_UNRELIABLE : CHANNEL_RELIABLE);
+    } else if (ticket->audience.connection) {
+        bulletin_latest_step(&ticket->audience, ticket->seat,
+                             match->pace == PACE_REALTIME ? CHANNEL_UNRELIABLE : CHANNEL_RELIABLE);
     }
 }
 
@@ -143,7 +100,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         break;
     case SEAT_ENDED:
         TEXT_COPY(ticket->closed.end_reason, END_REASON_NAMES[event->seat->ending.reason]);
-        if (ticket->connection)
+        if (ticket->audience.connection)
             send_ended(ticket);
         break;
     case SEAT_CLOSED:
@@ -166,9 +123,9 @@ void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
         sodium_bin2hex(ticket->token, TOKEN_SIZE, secret, sizeof secret);
     } while (map_get(&server->tickets, key_of(ticket->token)));
     map_put(&server->tickets, key_of(ticket->token), ticket);
-    seat_delegate_bind(&seat->on_event, on_seat_event, ticket);
+    seat_delegate_add(&seat->on_event, on_seat_event, ticket);
     attach(ticket, connection, number);
-    send_joined(ticket);
+    bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
 }
 
 bool ticket_redeem(const char *token, Connection *connection, SeatNumber number)
@@ -179,7 +136,7 @@ bool ticket_redeem(const char *token, Connection *connection, SeatNumber number)
         return false;
     attach(ticket, connection, number);
     if (ticket->seat && ticket->seat->match) {
-        send_joined(ticket);
+        bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
         return true;
     }
     send_ended(ticket);

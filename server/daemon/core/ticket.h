@@ -2,18 +2,14 @@
 // it, and outlives both, so that a client that reconnects can carry on or learn how things ended.
 #pragma once
 
-#include "proto/messages.h"
-#include "server/daemon/core/connection.h"
-#include "server/daemon/core/seat.h"
+#include "server/daemon/core/bulletin.h"
 
 typedef struct Ticket {
     Server *server;
     Link link; // in its connection's list, or among the server's absent or spent tickets
     char token[TOKEN_SIZE];
-    Seat *seat;             // NULL once it is spent
-    Connection *connection; // NULL while its client is absent, and once it is spent
-    SeatNumber number;
-    int32_t seen_world_frame;
+    Seat *seat;         // NULL once it is spent
+    Audience audience;  // has no connection while its client is absent, and once it is spent
     int64_t expires_ns; // while its client is absent
 
     // What a client may have missed at the end.

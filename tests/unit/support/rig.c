@@ -39,6 +39,7 @@ static void hear(void *rig, void *peer, const Packet *packet)
     (void)rig;
     RigClient *client = peer;
     client->packets++;
+    packet_delegate_execute(&client->on_packet, packet);
     if (packet->channel == CHANNEL_UNRELIABLE) {
         client->unreliable_packets++;
         client->largest_unreliable_bytes =
@@ -214,7 +215,7 @@ void rig_send_actions(RigClient *client, const ActionRun *run)
 
 void rig_act(Rig *rig, RigClient *client, SeatNumber seat, int32_t frame, Action action)
 {
-    rig_send_actions(client, &(ActionRun){seat, -1, frame, 1, {action}});
+    rig_send_actions(client, &(ActionRun){seat, -1, frame, 1, {{action, -1}}});
     rig_settle(rig);
 }
 

@@ -7,7 +7,8 @@
 
 // What one client has heard. The single fields hold the latest of their kind.
 typedef struct RigClient {
-    Connection *connection; // NULL once the server has hung up
+    Connection *connection;   // NULL once the server has hung up
+    PacketDelegate on_packet; // gets them all, as they are
     Joined joined;
     Step step;
     Snapshot snapshot;

@@ -1,0 +1,132 @@
+// How a seat's actions reach the server.
+#include "client/lib/client.h"
+
+// A realtime action travels in every packet until the server has it. This many fit a datagram, and
+// an older one would be too late.
+#define REPEATS_MAX 32
+
+static bool is_realtime(const SimtraceSeat *seat)
+{
+    return seat->join.setup.pace == PACE_REALTIME;
+}
+
+static bool is_over(const SimtraceSeat *seat)
+{
+    return seat->ended || seat->aborted || seat->state.last;
+}
+
+static int32_t frame_of_next_action(const SimtraceSeat *seat)
+{
+    return MAX(seat->next_action_frame, seat->state.frame + 1);
+}
+
+static bool can_send(const SimtraceSeat *seat)
+{
+    return seat->in_step && seat->client->link.state == UPLINK_UP;
+}
+
+// Sends the unplayed actions from `first_frame` on.
+static void send_actions(SimtraceSeat *seat, int32_t first_frame, Channel channel)
+{
+    ActionRun run;
+    run.seat = seat->join.seat;
+    run.seen_world_frame = seat->seen_world_frame;
+    run.first_frame = MAX(first_frame, seat->state.frame + 1);
+    run.count = seat->next_action_frame - run.first_frame;
+    if (run.count <= 0 || !can_send(seat))
+        return;
+    for (int32_t i = 0; i < run.count; i++)
+        run.inputs[i] = seat->inputs[(run.first_frame + i) % ACTION_WINDOW];
+    Bytes *entry = &seat->client->entry;
+    entry->count = 0;
+    action_run_put(entry, &run);
+    outbox_add_entry(&seat->client->link.outbox, channel, bytes_span(entry));
+}
+
+static void send_missing_actions(SimtraceSeat *seat)
+{
+    send_actions(seat, MAX(seat->pacer.arrived_frame + 1, seat->next_action_frame - REPEATS_MAX),
+                 CHANNEL_UNRELIABLE);
+}
+
+void client_seat_hear_report(SimtraceSeat *seat, const Step *step)
+{
+    if (!is_realtime(seat))
+        return;
+    pacer_note_report(&seat->pacer, step->sim_frame,
+                      MIN(step->sim_frame + step->early_frames, seat->next_action_frame - 1));
+    if (!seat->has_sent)
+        send_missing_actions(seat);
+    seat->has_sent = false;
+}
+
+int simtrace_seat_actions_due(const SimtraceSeat *seat)
+{
+    if (!seat->has_state || seat->is_follower || is_over(seat))
+        return 0;
+    int32_t last_due = is_realtime(seat)
+                           ? pacer_due_frame(&seat->pacer, client_now_ns(seat->client))
+                           : seat->state.frame + 1;
+    last_due = MIN(last_due, seat->state.frame + ACTION_WINDOW);
+    return MAX(last_due + 1 - frame_of_next_action(seat), 0);
+}
+
+static void send_abort(SimtraceSeat *seat)
+{
+    if (seat->aborted && can_send(seat))
+        outbox_send(&seat->client->link.outbox, &MESSAGE_ABORT, &(Abort){seat->join.seat});
+}
+
+void client_seat_catch_up(SimtraceSeat *seat)
+{
+    seat->in_step = true;
+    send_actions(seat, 0, CHANNEL_RELIABLE);
+    send_abort(seat);
+}
+
+static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *error)
+{
+    Action action;
+    const double axes[] = {given->move_right, given->move_forward, given->look_yaw,
+                           given->look_pitch};
+    int32_t frame = frame_of_next_action(seat);
+    if (seat->is_follower)
+        return error_input(error, "the seat only follows an episode, and cannot act");
+    if (!action_from_numbers(axes, given->jump, given->fire, &action))
+        return error_input(error, "the action has a NaN or an infinity");
+    if (is_over(seat))
+        return true;
+    if (!seat->has_state)
+        return error_input(error, "the seat has no state yet. Wait for its first event");
+    if (frame > seat->state.frame + ACTION_WINDOW)
+        return error_input(error, "%d actions are waiting already. Call simtrace_poll",
+                           ACTION_WINDOW);
+
+    seat->inputs[frame % ACTION_WINDOW] = (Input){action, seat->seen_world_frame};
+    seat->next_action_frame = frame + 1;
+    // A realtime world that has not started sends nothing that would prompt a repeat.
+    if (!is_realtime(seat) || frame <= seat->pacer.margin_frames)
+        send_actions(seat, frame, CHANNEL_RELIABLE);
+    if (is_realtime(seat)) {
+        pacer_note_given(&seat->pacer, frame, client_now_ns(seat->client));
+        send_missing_actions(seat);
+        seat->has_sent = true;
+    }
+    return true;
+}
+
+bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action, SimtraceError *error)
+{
+    Error problem;
+    return take_action(seat, action, &problem) || client_report(&problem, error);
+}
+
+void simtrace_abort(SimtraceSeat *seat)
+{
+    if (seat->ended || seat->aborted)
+        return;
+    seat->aborted = true;
+    if (is_realtime(seat))
+        send_actions(seat, seat->pacer.arrived_frame + 1, CHANNEL_RELIABLE);
+    send_abort(seat);
+}

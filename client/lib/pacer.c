@@ -1,0 +1,65 @@
+#include "client/lib/pacer.h"
+
+#include "common/base/clock.h"
+#include "common/base/maths.h"
+#include "common/base/memory.h"
+#include "common/scene/snapshot.h"
+
+// A slow packet moves the deadline at once, and is forgotten over about this many frames.
+#define MEMORY_FRAMES 64
+// The clock runs at most this much fast or slow in each frame, which a player does not notice.
+#define SLEW_MAX_NS (NS_PER_S / FRAMES_PER_SECOND / 20)
+
+static int64_t frames_ns(int64_t frames)
+{
+    return frames * NS_PER_S / FRAMES_PER_SECOND;
+}
+
+Pacer pacer_create(int32_t lead)
+{
+    return (Pacer){.margin_frames = MAX(lead, 1) - 1, .played_frame = -1, .arrived_frame = -1};
+}
+
+void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns)
+{
+    if (!pacer->has_started) {
+        pacer->has_started = true;
+        pacer->deadline_ns = now_ns - frames_ns(frame);
+        pacer->due_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames);
+    }
+    pacer->given_ns[frame % ACTION_WINDOW] = now_ns;
+}
+
+// What was given at that time was there for that frame. Unlike a bare count of frames, this stays
+// true however the clock has been adjusted since, so the link's delay cannot make it swing.
+void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame)
+{
+    // Only an action that arrived within this very frame says how long actions take.
+    bool is_fresh = played_frame == pacer->played_frame + 1 && arrived_frame > pacer->arrived_frame;
+    pacer->played_frame = played_frame;
+    pacer->arrived_frame = MAX(arrived_frame, pacer->arrived_frame);
+    if (!is_fresh)
+        return;
+    int64_t in_time_ns = pacer->given_ns[arrived_frame % ACTION_WINDOW] - frames_ns(played_frame);
+    int64_t gain_ns = in_time_ns - pacer->deadline_ns;
+    pacer->deadline_ns += gain_ns < 0 ? gain_ns : gain_ns / MEMORY_FRAMES;
+
+    int64_t error_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames) - pacer->due_ns;
+    pacer->due_ns += MAX(MIN(error_ns, SLEW_MAX_NS), -SLEW_MAX_NS);
+    // A jump is better than a run of filled frames.
+    pacer->due_ns = MIN(pacer->due_ns, pacer->deadline_ns);
+}
+
+int32_t pacer_due_frame(const Pacer *pacer, int64_t now_ns)
+{
+    if (!pacer->has_started)
+        return pacer->margin_frames;
+    // The nanosecond makes up for the rounding in frames_ns.
+    return (int32_t)((now_ns + 1 - pacer->due_ns) * FRAMES_PER_SECOND / NS_PER_S);
+}
+
+double pacer_phase(const Pacer *pacer, int32_t frame, int64_t now_ns)
+{
+    double since_ns = (double)(now_ns - pacer->due_ns - frames_ns(frame));
+    return clamp(since_ns * FRAMES_PER_SECOND / NS_PER_S, 0, 1);
+}

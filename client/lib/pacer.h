@@ -1,0 +1,33 @@
+// The clock of a realtime seat: when to give each action so that it reaches the server a chosen
+// number of frames early. It follows what the server reports, so the two clocks may drift and the
+// link's delay may change.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/limits.h"
+
+// Both times are those of frame 0. Frame n's come n thirtieths of a second later.
+typedef struct Pacer {
+    int32_t margin_frames;
+    bool has_started;
+    int64_t due_ns;      // when the action is to be given
+    int64_t deadline_ns; // the latest that is known to be in time, going by the worst of late
+    int32_t played_frame, arrived_frame; // of the latest report
+    int64_t given_ns[ACTION_WINDOW];
+} Pacer;
+
+// The first `lead` actions are due at once, and the clock starts with the first of them.
+Pacer pacer_create(int32_t lead);
+
+void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns);
+
+// When the server played `played_frame`, the newest action that it had was `arrived_frame`'s.
+void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame);
+
+// The newest frame whose action is due.
+int32_t pacer_due_frame(const Pacer *pacer, int64_t now_ns);
+
+// How much of the time from that frame's being due to the next one's has passed, from 0 to 1.
+double pacer_phase(const Pacer *pacer, int32_t frame, int64_t now_ns);

@@ -1,0 +1,50 @@
+// Gathers what a person does between two frames, and deals it out as actions. Nothing is lost or
+// doubled, however short a tap or however fast the mouse.
+#pragma once
+
+#include "client/lib/simtrace.h"
+
+// Clicks, or jumps, that wait for a frame of their own. No hand is that fast.
+#define CONTROLS_PRESSES_MAX 16
+
+typedef enum Direction {
+    DIRECTION_FORWARD,
+    DIRECTION_BACK,
+    DIRECTION_LEFT,
+    DIRECTION_RIGHT,
+    DIRECTION_COUNT,
+} Direction;
+
+typedef struct Turn {
+    double right_deg, down_deg;
+} Turn;
+
+// A zeroed one is at rest.
+typedef struct Controls {
+    bool held[DIRECTION_COUNT], tapped[DIRECTION_COUNT];
+    double stick_right, stick_forward;
+    int jumps;
+    // turns[i] was made before click i, and turns[clicks] since the last click.
+    Turn turns[CONTROLS_PRESSES_MAX + 1];
+    int clicks;
+} Controls;
+
+void controls_set_key(Controls *controls, Direction direction, bool is_down);
+// Each from -1 to 1. It adds to the keys.
+void controls_set_stick(Controls *controls, double right, double forward);
+void controls_turn(Controls *controls, double right_deg, double down_deg);
+void controls_jump(Controls *controls);
+void controls_fire(Controls *controls);
+
+// Lets go of the keys and the stick, as when the window loses the focus.
+void controls_release(Controls *controls);
+
+// The next frame's action. A shot leaves along the facing from before its frame's look, so a click
+// waits one frame if the view turned before it. It then goes where the crosshair was.
+SimtraceAction controls_take(Controls *controls);
+
+// Only the movement that is held now, which uses nothing up.
+SimtraceAction controls_held(const Controls *controls);
+
+// What has been turned, but is in no action yet.
+Turn controls_pending_turn(const Controls *controls);

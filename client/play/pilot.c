@@ -1,0 +1,72 @@
+#include "client/play/pilot.h"
+
+#include "client/lib/client.h"
+#include "common/base/clock.h"
+#include "common/sim/movement.h"
+
+// A correction has all but faded after three times this.
+#define FADE_NS (80 * NS_PER_MS)
+// Gliding further than this would pass through walls.
+#define GLIDE_MAX_CM 300.0
+
+void pilot_start(Pilot *pilot, SimtraceSeat *seat)
+{
+    Controls still_held = {.stick_right = pilot->controls.stick_right,
+                           .stick_forward = pilot->controls.stick_forward};
+    memcpy(still_held.held, pilot->controls.held, sizeof still_held.held);
+    *pilot = (Pilot){seat, still_held, .previous = seat->pawn, .latest = seat->pawn};
+}
+
+static void fade_error(Pilot *pilot, int64_t now_ns)
+{
+    double kept = (double)FADE_NS / (double)(FADE_NS + now_ns - pilot->updated_ns);
+    Camera *error = &pilot->error;
+    *error = (Camera){vec3_scale(error->position_cm, kept), error->pitch_deg * kept,
+                      error->yaw_deg * kept};
+    pilot->updated_ns = now_ns;
+}
+
+// If the server has changed where the actions so far lead, the eye stays put and glides there.
+static void reconcile(Pilot *pilot)
+{
+    PawnState now = client_seat_predict(pilot->seat)->pawn;
+    Vec3 shift_cm = vec3_sub(now.position_cm, pilot->latest.position_cm);
+    Camera *error = &pilot->error;
+    error->position_cm = vec3_sub(error->position_cm, shift_cm);
+    error->pitch_deg -= wrap_180_deg(now.pitch_deg - pilot->latest.pitch_deg);
+    error->yaw_deg -= wrap_180_deg(now.yaw_deg - pilot->latest.yaw_deg);
+    if (vec3_length(error->position_cm) > GLIDE_MAX_CM)
+        *error = (Camera){0};
+    pilot->previous.position_cm = vec3_add(pilot->previous.position_cm, shift_cm);
+    pilot->latest = now;
+}
+
+void pilot_update(Pilot *pilot)
+{
+    fade_error(pilot, client_now_ns(pilot->seat->client));
+    reconcile(pilot);
+    for (int due = simtrace_seat_actions_due(pilot->seat); due > 0; due--) {
+        // After a stall several are due, and only the last is sure to arrive in time.
+        SimtraceAction action =
+            due > 1 ? controls_held(&pilot->controls) : controls_take(&pilot->controls);
+        simtrace_act(pilot->seat, &action, NULL);
+        pilot->previous = pilot->latest;
+        pilot->latest = client_seat_predict(pilot->seat)->pawn;
+        pilot->is_playing = true;
+    }
+}
+
+Camera pilot_camera(const Pilot *pilot)
+{
+    const SimtraceSeat *seat = pilot->seat;
+    double phase = pacer_phase(&seat->pacer, seat->next_action_frame - 1, pilot->updated_ns);
+    Vec3 step_cm = vec3_sub(pilot->latest.position_cm, pilot->previous.position_cm);
+    Turn turn = controls_pending_turn(&pilot->controls);
+
+    PawnState shown = pilot->latest;
+    shown.position_cm = vec3_along(pilot->previous.position_cm, step_cm, phase);
+    shown.position_cm = vec3_add(shown.position_cm, pilot->error.position_cm);
+    movement_turn(&shown, turn.right_deg + pilot->error.yaw_deg,
+                  turn.down_deg - pilot->error.pitch_deg);
+    return pawn_camera(&shown);
+}

@@ -1,0 +1,52 @@
+#include "server/daemon/core/bulletin.h"
+
+#include "common/base/text.h"
+
+Step bulletin_step_of(const Seat *seat)
+{
+    const Pawn *pawn = &seat->match->world->pawns.items[seat->pawn];
+    return (Step){
+        .sim_frame = seat->frame.sim_frame,
+        .last = pawn->end_reason != END_NONE,
+        .filled = seat->frame.filled,
+        .collision = seat->frame.collision,
+        .reward = seat->frame.reward,
+        .state_hash = seat->frame.state_hash,
+        .shots_fired = pawn->shots_fired,
+        .shots_hit = pawn->shots_hit,
+        .last_shot_actor = pawn->last_shot_actor,
+        .early_frames = seat->inputs.arrived_frames - 1 - seat->frame.sim_frame,
+        .filled_frames = seat->filled_frames,
+    };
+}
+
+void bulletin_step(const Audience *audience, Step step, const Snapshot *snapshot, Channel channel)
+{
+    Bytes *entry = &audience->connection->server->entry;
+    step.seat = audience->number;
+    entry->count = 0;
+    step_put(entry, &step, snapshot);
+    outbox_add_entry(&audience->connection->outbox, channel, bytes_span(entry));
+}
+
+void bulletin_latest_step(const Audience *audience, const Seat *seat, Channel channel)
+{
+    Snapshot *snapshot = &seat->server->snapshot;
+    world_snapshot(seat->match->world, audience->seen_world_frame, snapshot);
+    bulletin_step(audience, bulletin_step_of(seat), snapshot, channel);
+}
+
+void bulletin_joined(const Audience *audience, const Seat *seat, const char *token)
+{
+    const EpisodeRow *episode = &seat->recording->episode;
+    Joined joined = {.seat = audience->number,
+                     .pawn = seat->pawn,
+                     .scene = bytes_span(&seat->match->scene),
+                     .mode = episode->setup.mode,
+                     .seed = episode->setup.seed};
+    TEXT_COPY(joined.token, token);
+    TEXT_COPY(joined.episode_id, episode->episode_id);
+    TEXT_COPY(joined.client_name, episode->client_name);
+    outbox_send(&audience->connection->outbox, &MESSAGE_JOINED, &joined);
+    bulletin_latest_step(audience, seat, CHANNEL_RELIABLE);
+}

@@ -1,0 +1,90 @@
+#include "tests/unit/support/fake_link.h"
+
+#include "tests/unit/support/check.h"
+
+static void launch(FakeLink *link, const Packet *packet, bool to_server)
+{
+    Weather weather = link->weather;
+    double delay_ms = weather.round_trip_ms / 2 +
+                      random_between(&link->random, -weather.jitter_ms, weather.jitter_ms);
+    for (int tries = 0; tries < 8 && random_chance(&link->random, weather.loss); tries++) {
+        if (packet->channel == CHANNEL_UNRELIABLE)
+            return;
+        delay_ms += weather.round_trip_ms + 4 * weather.jitter_ms;
+    }
+    Flight flight = {link->rig->now_ns + (int64_t)(delay_ms * NS_PER_MS), to_server};
+    if (packet->channel == CHANNEL_RELIABLE) {
+        flight.arrives_ns = MAX(flight.arrives_ns, link->reliable_until_ns[to_server]);
+        link->reliable_until_ns[to_server] = flight.arrives_ns;
+    }
+    bytes_append(&flight.bytes, packet->bytes.data, packet->bytes.size);
+    array_push(&link->flights, flight);
+}
+
+static void send_to_server(void *link, const Packet *packet)
+{
+    launch(link, packet, true);
+}
+
+static void send_to_client(void *link, const Packet *packet)
+{
+    launch(link, packet, false);
+}
+
+static void land(FakeLink *link, const Flight *flight)
+{
+    if (flight->to_server) {
+        require(link->peer->connection, "the server hung up: %s", link->peer->goodbye.message);
+        connection_receive(link->peer->connection, bytes_span(&flight->bytes));
+        return;
+    }
+    Message message;
+    Error error;
+    require(message_parse(&message, bytes_span(&flight->bytes), &error), "%s", error.message);
+    client_on_message(link->client, &message);
+    message_free(&message);
+    require(link->client->link.state == UPLINK_UP, "%s", link->client->link.error.message);
+}
+
+FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed)
+{
+    FakeLink *link = memory_new(1, sizeof *link);
+    *link = (FakeLink){weather, .rig = rig, memory_new(1, sizeof *link->client), rig_connect(rig),
+                       .random = random_seeded(seed, 0)};
+    packet_delegate_bind(&link->peer->on_packet, send_to_client, link);
+    link->client->fake_clock_ns = &link->client_now_ns;
+    Uplink *uplink = &link->client->link;
+    uplink->state = UPLINK_UP;
+    uplink->outbox.batch_type = &MESSAGE_ACTIONS;
+    packet_delegate_bind(&uplink->outbox.send, send_to_server, link);
+    return link;
+}
+
+void fake_link_destroy(FakeLink *link)
+{
+    link->client->link.state = UPLINK_FAILED;
+    simtrace_close(link->client);
+    array_for_each (flight, &link->flights)
+        array_free(&flight->bytes);
+    array_free(&link->flights);
+    free(link);
+}
+
+void fake_link_tick(FakeLink *link)
+{
+    outbox_flush(&link->client->link.outbox);
+    rig_advance(link->rig, NS_PER_MS);
+    link->client_now_ns += (int64_t)(NS_PER_MS * (1 + link->clock_error));
+    for (size_t i = 0; i < link->flights.count;) {
+        Flight flight = link->flights.items[i];
+        if (flight.arrives_ns > link->rig->now_ns) {
+            i++;
+            continue;
+        }
+        memmove(&link->flights.items[i], &link->flights.items[i + 1],
+                (--link->flights.count - i) * sizeof flight);
+        land(link, &flight);
+        array_free(&flight.bytes);
+    }
+    link->client->events.count = 0;
+}

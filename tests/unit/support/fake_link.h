@@ -1,0 +1,42 @@
+// libsimtrace's client joined to a rig's server by a seeded network that delays, reorders and loses
+// packets. As in ENet, a reliable packet is sent again until it arrives, and holds up later ones.
+#pragma once
+
+#include "client/lib/client.h"
+#include "common/base/random.h"
+#include "tests/unit/support/rig.h"
+
+typedef struct Weather {
+    double round_trip_ms;
+    double jitter_ms; // each packet's delay is off by up to this much, either way
+    double loss;      // of the packets in each direction
+} Weather;
+
+typedef struct Flight {
+    int64_t arrives_ns;
+    bool to_server;
+    Bytes bytes;
+} Flight;
+
+typedef struct FakeLink {
+    // These may be changed at any time.
+    Weather weather;
+    double clock_error; // 0.01 makes the client's clock run 1% fast
+
+    Rig *rig;
+    SimtraceClient *client;
+    RigClient *peer;
+    int64_t client_now_ns;
+    Random random;
+    Array(Flight) flights;
+    int64_t reliable_until_ns[2]; // by `to_server`
+} FakeLink;
+
+// Returns once the client has been welcomed.
+FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed);
+// After rig_destroy.
+void fake_link_destroy(FakeLink *link);
+
+// Sends the client's packets, and lets a millisecond pass. The client's events are dropped, and its
+// seats last until the link is destroyed.
+void fake_link_tick(FakeLink *link);

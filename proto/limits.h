@@ -22,6 +22,17 @@
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64
 
+// On a server that requires invites. A stranger has yet to prove that it holds one.
+#define SEAL_BYTES 24      // what encryption adds to a packet
+#define REPLAY_WINDOW 1024 // how many packets may overtake an unreliable one
+#define KNOCK_MAX_BYTES 256
+#define HANDSHAKE_TIMEOUT_S 5
+#define STRANGERS_MAX 256
+#define STRANGERS_PER_ADDRESS_MAX 64
+#define INVITES_MAX 4096
+#define INVITE_SEATS_DEFAULT 128
+#define INVITE_CONNECTIONS_MAX 64
+
 #define HELLO_TIMEOUT_S 5
 #define PEER_TIMEOUT_DEFAULT_S 10
 #define PEER_TIMEOUT_MAX_S 3600

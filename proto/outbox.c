@@ -3,7 +3,7 @@
 #include "proto/limits.h"
 
 #define ENVELOPE_MAX_BYTES 16
-#define ENTRIES_MAX_BYTES (BATCH_MAX_BYTES - ENVELOPE_MAX_BYTES)
+#define ENTRIES_MAX_BYTES (BATCH_MAX_BYTES - ENVELOPE_MAX_BYTES - SEAL_BYTES)
 
 static void send_packet(Outbox *outbox, Channel channel)
 {

@@ -12,23 +12,48 @@
 // ENet allocates a whole packet on its first fragment, and ignores one above this without a word.
 // Being above the protocol's limit lets the server explain a modest excess.
 #define SERVER_RECEIVE_MAX_BYTES (4 * CLIENT_MESSAGE_MAX_BYTES)
+#define SERVER_PACKET_MAX_BYTES (SERVER_MESSAGE_MAX_BYTES + SEAL_BYTES)
 
 // ENet reads at most this many datagrams in one service.
 #define DATAGRAMS_PER_SERVICE 256
 #define SERVICES_MAX 32
 
-bool address_parse(const char *text, ENetAddress *address, Error *error)
+#define HOST_SIZE 250
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+
+static bool split_address(const char *text, char host[HOST_SIZE], uint16_t *port, Error *error)
 {
     const char *colon = strchr(text, ':');
-    char host[256];
-    int64_t port;
-    if (!colon || colon == text || !TEXT_FORMAT(host, "%.*s", (int)(colon - text), text) ||
-        !text_to_int(colon + 1, &port) || port < 0 || port > UINT16_MAX)
+    int64_t number;
+    if (!colon || colon == text ||
+        !text_format(host, HOST_SIZE, "%.*s", (int)(colon - text), text) ||
+        !text_to_int(colon + 1, &number) || number < 0 || number > UINT16_MAX)
         return error_input(error, "'%s' is not an address. Write HOST:PORT, such as %s", text,
                            DEFAULT_ADDRESS);
-    if (enet_address_set_host(address, host) != 0)
-        return error_input(error, "cannot find an IPv4 address for the host '%s'", host);
-    address->port = (uint16_t)port;
+    *port = (uint16_t)number;
+    return true;
+}
+
+bool address_parse(const char *text, ENetAddress *address, Error *error)
+{
+    char host[HOST_SIZE];
+    return split_address(text, host, &address->port, error) &&
+           (enet_address_set_host(address, host) == 0 ||
+            error_input(error, "cannot find an IPv4 address for the host '%s'", host));
+}
+
+bool address_check(const char *text, Error *error)
+{
+    char host[HOST_SIZE];
+    uint16_t port;
+    if (!split_address(text, host, &port, error))
+        return false;
+    if (port == 0 || text_equal(host, "0.0.0.0") || host[strspn(host, HOST_CHARACTERS)] ||
+        strlen(text) >= HOST_SIZE || !text_is_printable(text, strlen(text)))
+        return error_input(error,
+                           "no one can connect to '%s'. Give the name or the IPv4 address, "
+                           "and the port, by which others reach the server",
+                           text);
     return true;
 }
 
@@ -73,7 +98,7 @@ ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error)
 
 ENetHost *transport_dial(ENetAddress address, Error *error)
 {
-    ENetHost *host = create_host(NULL, 1, SERVER_MESSAGE_MAX_BYTES);
+    ENetHost *host = create_host(NULL, 1, SERVER_PACKET_MAX_BYTES);
     // Only a connected socket hears that a port is closed. Without that, a missing server would
     // take a whole timeout to notice.
     if (host && enet_socket_connect(host->socket, &address) == 0 &&
@@ -117,7 +142,7 @@ void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog)
     }
     // ENet has one size limit for both directions, and a scene may be larger than a server accepts.
     size_t receive_max = peer->host->maximumPacketSize;
-    peer->host->maximumPacketSize = SERVER_MESSAGE_MAX_BYTES;
+    peer->host->maximumPacketSize = SERVER_PACKET_MAX_BYTES;
     if (enet_peer_send(peer, reliable ? CHANNEL_RELIABLE : CHANNEL_UNRELIABLE, copy) != 0)
         enet_packet_destroy(copy);
     peer->host->maximumPacketSize = receive_max;

@@ -10,6 +10,8 @@
 
 // Takes HOST:PORT, where HOST is a name or an IPv4 address.
 bool address_parse(const char *text, ENetAddress *address, Error *error);
+// Whether a client could dial it, as far as can be told without looking the host up.
+bool address_check(const char *text, Error *error);
 void address_format(ENetAddress address, char text[ADDRESS_TEXT_SIZE]);
 bool address_is_loopback(ENetAddress address);
 

@@ -222,10 +222,10 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     }
     int max_seats = simtrace_server_max_seats(client);
     if (MIN(plan->bots, plan->episodes ? plan->episodes : INT64_MAX) > max_seats) {
-        error_set(error, ERROR_INPUT,
-                  "the server has only %d seats%s. Use fewer bots, or start simtraced "
-                  "with a higher --max-seats",
-                  max_seats, plan->connect.invite_file ? " for this invite (see its --seats)" : "");
+        error_set(error, ERROR_INPUT, "the server has only %d seats%s", max_seats,
+                  plan->connect.invite_file
+                      ? " for this invite. Use fewer bots, or ask the server's owner for more"
+                      : ". Use fewer bots, or start simtraced with a higher --max-seats");
         simtrace_close(client);
         return NULL;
     }

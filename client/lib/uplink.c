@@ -3,8 +3,11 @@
 #include <poll.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 
 #define FIRST_ANSWER_NS (3 * NS_PER_S)
+// With an invite the way is longer, and there are more packets to lose on it.
+#define FIRST_SEALED_ANSWER_NS (10 * NS_PER_S)
 #define SERVER_SILENCE_S 5
 // Three of ENet's pings. A player is shown the silence well before the link is given up.
 #define NOTICED_SILENCE_NS (1500 * NS_PER_MS)
@@ -33,8 +36,9 @@ void uplink_fail(Uplink *link, const Error *cause)
 static void send_packet(void *object, const Packet *packet)
 {
     const Uplink *link = object;
-    if (link->host)
-        transport_send(link->host->peers, packet, NULL);
+    Packet leaving = *packet;
+    if (link->host && (!link->shield || shield_seal(link->shield, packet, &leaving)))
+        transport_send(link->host->peers, &leaving, NULL);
 }
 
 static bool handle_message(Uplink *link, const Message *message, Error *error)
@@ -43,6 +47,12 @@ static bool handle_message(Uplink *link, const Message *message, Error *error)
         Goodbye goodbye = {0};
         if (!message_read(message, &MESSAGE_GOODBYE, &goodbye, error))
             return false;
+        // The place may be taken by this very client's broken connection.
+        if (link->was_up && text_equal(goodbye.code, "full")) {
+            link->rebuff = " is full. Try again later";
+            link->peer_lost = true;
+            return true;
+        }
         error_set(&link->error, ERROR_FAILED, "the connection was closed: %s", goodbye.message);
         link->state = UPLINK_FAILED;
         return true;
@@ -53,17 +63,18 @@ static bool handle_message(Uplink *link, const Message *message, Error *error)
         link->state = UPLINK_UP;
         link->was_up = true;
         link->refusals = 0;
+        link->rebuff = NULL;
     }
     if (link->state == UPLINK_UP)
         message_delegate_execute(&link->on_message, message);
     return true;
 }
 
-static void receive_packet(Uplink *link, const ENetPacket *packet)
+static void receive_message(Uplink *link, Span bytes)
 {
     Error error;
     Message message;
-    bool ok = message_parse(&message, (Span){packet->data, packet->dataLength}, &error);
+    bool ok = message_parse(&message, bytes, &error);
     if (ok) {
         ok = handle_message(link, &message, &error);
         message_free(&message);
@@ -72,18 +83,52 @@ static void receive_packet(Uplink *link, const ENetPacket *packet)
         uplink_fail(link, &error);
 }
 
+// Anyone could have sent a refusal, so one never ends a session that has begun.
+static void receive_answer(Uplink *link, Span packet)
+{
+    link->rebuff = shield_take_answer(link->shield, packet);
+    if (!link->rebuff)
+        outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
+    else if (link->was_up)
+        link->peer_lost = true;
+    else
+        fail_with(link, "the server at", link->rebuff);
+}
+
+static void receive_packet(Uplink *link, Span packet)
+{
+    if (link->shield && !shield_is_up(link->shield)) {
+        receive_answer(link, packet);
+        return;
+    }
+    Opening opening = link->shield ? shield_open(link->shield, packet, &packet) : OPENING_FRESH;
+    if (opening == OPENING_FRESH)
+        receive_message(link, packet);
+    else if (opening == OPENING_BROKEN)
+        link->peer_lost = true;
+}
+
+static void greet(Uplink *link, ENetPeer *peer)
+{
+    transport_configure_peer(peer, SERVER_SILENCE_S);
+    if (link->shield) {
+        transport_send(peer, &(Packet){CHANNEL_RELIABLE, shield_knock(link->shield)}, NULL);
+        link->redial_ns = clock_now_ns() + HANDSHAKE_TIMEOUT_S * NS_PER_S;
+    } else {
+        outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
+        link->redial_ns = link->give_up_ns;
+    }
+}
+
 static void on_event(void *context, const ENetEvent *event)
 {
     Uplink *link = context;
-    if (event->type == ENET_EVENT_TYPE_CONNECT) {
-        transport_configure_peer(event->peer, SERVER_SILENCE_S);
-        outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
-        link->redial_ns = link->give_up_ns;
-    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
+    if (event->type == ENET_EVENT_TYPE_CONNECT)
+        greet(link, event->peer);
+    else if (event->type == ENET_EVENT_TYPE_DISCONNECT)
         link->peer_lost = true;
-    } else if (link->state != UPLINK_FAILED) {
-        receive_packet(link, event->packet);
-    }
+    else if (link->state != UPLINK_FAILED && !link->peer_lost)
+        receive_packet(link, (Span){event->packet->data, event->packet->dataLength});
 }
 
 static void hang_up(Uplink *link)
@@ -94,16 +139,34 @@ static void hang_up(Uplink *link)
     }
     link->host = NULL;
     link->peer_lost = false;
+    if (link->shield)
+        shield_lower(link->shield);
     outbox_free(&link->outbox);
+}
+
+static void give_up(Uplink *link)
+{
+    if (link->rebuff)
+        fail_with(link, "lost the server. The one that last answered at", link->rebuff);
+    else if (link->was_up)
+        fail_with(link, "lost the server at",
+                  link->shield ? ". Episodes that were not reported as saved are incomplete. Check "
+                                 "your network, or ask the server's owner, and connect again"
+                               : ". Episodes that were not reported as saved are incomplete");
+    else
+        fail_with(link, "no SimTrace server answers at",
+                  link->shield ? ". Check the address, and ask the server's owner whether it is "
+                                 "running and its firewall lets that UDP port through"
+                               : ". Start one with: simtraced STORE");
 }
 
 static void dial_if_due(Uplink *link, int64_t now_ns)
 {
-    if (!link->was_up && (link->refusals > 0 || now_ns >= link->give_up_ns)) {
-        fail_with(link, "no SimTrace server answers at", ". Start one with: simtraced STORE");
-    } else if (link->refusals >= REFUSALS_MAX || now_ns >= link->give_up_ns) {
-        fail_with(link, "lost the server at",
-                  ". Episodes that were not reported as saved are incomplete");
+    // Word of a closed port can be forged too.
+    bool is_closed =
+        link->was_up ? link->refusals >= REFUSALS_MAX && !link->shield : link->refusals > 0;
+    if (is_closed || now_ns >= link->give_up_ns) {
+        give_up(link);
     } else if (now_ns >= link->redial_ns) {
         hang_up(link);
         link->host = transport_dial(link->address, &link->error);
@@ -157,11 +220,14 @@ bool uplink_wait(Uplink *link, int64_t deadline_ns)
     return poll(&socket, 1, (int)MAX(MIN(remaining_ms, SERVICE_INTERVAL_MS), 0)) >= 0;
 }
 
-bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello)
+bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello, const Invite *invite)
 {
     link->address = address;
     link->hello = *hello;
-    link->give_up_ns = clock_now_ns() + FIRST_ANSWER_NS;
+    link->shield = invite ? shield_create(invite, &link->error) : NULL;
+    if (invite && !link->shield)
+        return false;
+    link->give_up_ns = clock_now_ns() + (invite ? FIRST_SEALED_ANSWER_NS : FIRST_ANSWER_NS);
     link->outbox.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&link->outbox.send, send_packet, link);
     for (uplink_service(link); link->state == UPLINK_DIALLING; uplink_service(link))
@@ -172,4 +238,6 @@ bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello)
 void uplink_close(Uplink *link)
 {
     hang_up(link);
+    if (link->shield)
+        shield_destroy(link->shield);
 }

@@ -1,6 +1,7 @@
 // A client's connection to its server: dialling, the handshake, and dialling again when it breaks.
 #pragma once
 
+#include "client/lib/shield.h"
 #include "proto/messages.h"
 #include "proto/transport.h"
 
@@ -21,16 +22,19 @@ typedef struct Uplink {
 
     ENetAddress address;
     Hello hello;
+    Shield *shield; // NULL without an invite
     ENetHost *host; // NULL between attempts
     bool was_up, peer_lost;
     int64_t redial_ns, give_up_ns;
-    int refusals;     // in a row
-    int64_t heard_ns; // when a datagram last arrived
+    const char *rebuff; // why the latest attempt was turned away, if it was
+    int refusals;       // in a row
+    int64_t heard_ns;   // when a datagram last arrived
     bool is_silent;
 } Uplink;
 
-// Waits for the welcome. Close the link even if this fails. It must not move in memory.
-bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello);
+// Waits for the welcome. `invite` may be NULL. Close the link even if this fails. It must not move
+// in memory.
+bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello, const Invite *invite);
 void uplink_close(Uplink *link);
 
 // Sends what is in the outbox, and handles what has arrived.

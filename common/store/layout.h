@@ -6,6 +6,7 @@
 #define STORE_DATABASE "simtrace.db"
 #define STORE_LOCK "simtrace.lock"
 #define STORE_CONTROL_SOCKET "control.sock"
+#define STORE_INVITES "invites.json"
 #define STORE_LOG "simtraced.log" // of a private daemon
 #define STORE_EPISODES "episodes"
 #define STORE_ORPHANS "orphaned"

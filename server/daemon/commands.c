@@ -40,11 +40,13 @@ static void command_delete(Daemon *daemon, Request *request)
 
 void commands_handle(void *daemon, Request *request)
 {
-    static const char *const NAMES[] = {"status", "stop",   "release",    "delete",
-                                        "replay", "import", "set_images", NULL};
+    static const char *const NAMES[] = {"status", "stop",    "release",      "delete",
+                                        "replay", "import",  "set_images",   "invite",
+                                        "revoke", "invites", "local_invite", NULL};
     static void (*const HANDLERS[])(Daemon *, Request *) = {
-        command_status, command_stop,   command_release,    command_delete,
-        command_replay, command_import, command_set_images,
+        command_status,        command_stop,    command_release,      command_delete,
+        command_replay,        command_import,  command_set_images,   command_change_guests,
+        command_change_guests, command_invites, command_local_invite,
     };
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;
@@ -52,7 +54,7 @@ void commands_handle(void *daemon, Request *request)
         HANDLERS[index](daemon, request);
         return;
     }
-    char choices[128];
+    char choices[256];
     text_alternatives(choices, sizeof choices, NAMES);
     Error error;
     error_set(&error, ERROR_INPUT, "\"command\" must be %s", choices);

@@ -7,6 +7,9 @@
 void commands_handle(void *daemon, Request *request);
 
 void command_status(Daemon *daemon, Request *request);
+void command_change_guests(Daemon *daemon, Request *request); // invite and revoke
+void command_invites(Daemon *daemon, Request *request);
+void command_local_invite(Daemon *daemon, Request *request);
 void command_replay(Daemon *daemon, Request *request);
 void command_import(Daemon *daemon, Request *request);
 void command_set_images(Daemon *daemon, Request *request);

@@ -251,6 +251,15 @@ static bool open_store(Daemon *daemon, Error *error)
     return daemon->writer != NULL;
 }
 
+static bool open_network(Daemon *daemon, Error *error)
+{
+    const DaemonConfig *config = &daemon->config;
+    if (!config->requires_invites)
+        return network_bind(&daemon->network, config->address, NULL, error);
+    return guest_list_load(&daemon->guests, config->store, error) &&
+           network_bind(&daemon->network, config->address, &daemon->guests, error);
+}
+
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     *daemon = (Daemon){.config = *config};
@@ -260,8 +269,7 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     const char *store = config->store;
     daemon->locked =
         store_prepare_folder(store, error) && store_lock_acquire(&daemon->lock, store, error);
-    if (!daemon->locked || !network_bind(&daemon->network, config->address, error) ||
-        !open_store(daemon, error) ||
+    if (!daemon->locked || !open_network(daemon, error) || !open_store(daemon, error) ||
         !capture_pool_start(&daemon->capture, &daemon->loop, store, config->capture_workers,
                             error) ||
         !control_socket_listen(&daemon->control, &daemon->loop, store, error))
@@ -316,4 +324,5 @@ void daemon_close(Daemon *daemon)
     uv_loop_close(&daemon->loop);
     if (daemon->server)
         server_destroy(daemon->server);
+    guest_list_free(&daemon->guests);
 }

@@ -12,6 +12,7 @@ typedef struct DaemonConfig {
     ENetAddress address;
     ServerConfig server;
     int capture_workers;
+    bool requires_invites;
     bool is_private; // it stops when no command is connected to its control socket
 } DaemonConfig;
 
@@ -27,6 +28,7 @@ typedef struct Daemon {
     StoreLock lock;
     StoreWriter *writer;
     Server *server;
+    GuestList guests; // loaded when first needed
     Network network;
     CapturePool capture;
     ControlSocket control;
@@ -37,8 +39,9 @@ typedef struct Daemon {
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;
-    size_t loads_running;      // replays and deliveries whose rows are being read
+    size_t loads_running;      // jobs on libuv's threads: reading rows, or saving the guest list
     List deliveries;           // that have not gone to the writer yet
+    List guest_changes;        // requests; the first is being saved
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
 } Daemon;

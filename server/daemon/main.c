@@ -1,8 +1,11 @@
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "build_info.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "proto/recording_options.h"
 #include "server/daemon/daemon.h"
 
@@ -16,14 +19,22 @@ static const Usage USAGE = {
     1,
 };
 
-static bool parse_address(const char *text, ENetAddress *address, Error *error)
+// Beyond loopback even local peers need an invite, because a tunnel makes strangers look local.
+static bool settle_access(DaemonConfig *config, const char *listen, Error *error)
 {
-    return address_parse(text, address, error) &&
-           (address_is_loopback(*address) ||
-            error_input(error,
-                        "%s is not a loopback address. Traffic is not authenticated, so "
-                        "simtraced listens only on 127.x.x.x",
-                        text));
+    if (!address_parse(listen, &config->address, error))
+        return false;
+    bool is_loopback = address_is_loopback(config->address);
+    config->requires_invites |= !is_loopback;
+    Path invites = path_join(config->store, STORE_INVITES);
+    if (!config->requires_invites || access(invites.text, F_OK) == 0 || errno != ENOENT)
+        return true;
+    return error_input(error,
+                       "%s%s, so everyone needs an invite, and %s has none. Make one "
+                       "first with: simtrace invite %s NAME",
+                       is_loopback ? "--require-invites is given" : listen,
+                       is_loopback ? "" : " is not a loopback address", config->store,
+                       config->store);
 }
 
 static bool apply_recording_options(const RecordingOptions *options, ServerConfig *config,
@@ -44,8 +55,10 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
     int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S;
     const Option own[] = {
-        {"--listen", "HOST:PORT",
-         "a loopback address; port 0 picks one (default " DEFAULT_ADDRESS ")", .text = &listen},
+        {"--listen", "HOST:PORT", "where to listen; port 0 picks one (default " DEFAULT_ADDRESS ")",
+         .text = &listen},
+        {"--require-invites", NULL, "admit only invited people; always so beyond loopback",
+         .flag = &config->requires_invites},
         {"--scenario", "X", "the world to build (default range)", .text = &scenario},
         {"--workers", "N", "capture processes (default: one for each core)", .integer = &workers,
          .min = 1, .max = CAPTURE_WORKERS_MAX},
@@ -64,7 +77,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
     bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
     config->store = ok ? arguments.items[0] : NULL;
     array_free(&arguments);
-    if (!ok || !parse_address(listen, &config->address, error) ||
+    if (!ok || !settle_access(config, listen, error) ||
         !apply_recording_options(&recording, &config->server, error))
         return false;
     config->capture_workers = recording.no_capture ? 0 : (int)workers;

@@ -1,10 +1,11 @@
 #include "server/daemon/network.h"
 
-#include "server/daemon/core/connection.h"
+#include "server/daemon/gate.h"
 
-bool network_bind(Network *network, ENetAddress address, Error *error)
+bool network_bind(Network *network, ENetAddress address, GuestList *guests, Error *error)
 {
-    network->host = transport_listen(address, PEERS_MAX, error);
+    network->gate = guests ? gate_create(network, guests) : NULL;
+    network->host = transport_listen(address, guests ? GATE_PEERS_MAX : PEERS_MAX, error);
     if (network->host)
         address_format(network->host->address, network->address);
     return network->host != NULL;
@@ -18,27 +19,48 @@ static bool is_not_reading(const Network *network, const ENetPeer *peer)
            BACKLOG_DATAGRAMS + BACKLOG_DATAGRAMS_PER_SEAT * connection->most_tickets;
 }
 
-static void on_event(void *context, const ENetEvent *event)
+void network_drop(ENetPeer *peer)
 {
-    Network *network = context;
-    ENetPeer *peer = event->peer;
-    if (event->type == ENET_EVENT_TYPE_CONNECT) {
-        transport_configure_peer(peer, PEER_TIMEOUT_DEFAULT_S);
-        peer->data = connection_open(network->server, peer);
-    } else if (!peer->data) {
-        return;
-    } else if (event->type == ENET_EVENT_TYPE_RECEIVE && !is_not_reading(network, peer)) {
-        connection_receive(peer->data, (Span){event->packet->data, event->packet->dataLength});
-    } else {
+    if (peer->data)
         connection_lost(peer->data);
-        peer->data = NULL;
-        enet_peer_disconnect_now(peer, 0);
-    }
+    peer->data = NULL;
+    enet_peer_disconnect_now(peer, 0);
+}
+
+static void on_connect(Network *network, ENetPeer *peer)
+{
+    transport_configure_peer(peer, PEER_TIMEOUT_DEFAULT_S);
+    if (network->gate)
+        gate_connect(network->gate, peer);
+    else
+        peer->data = connection_open(network->server, peer);
+}
+
+static void on_packet(Network *network, ENetPeer *peer, Span packet)
+{
+    if (peer->data && is_not_reading(network, peer))
+        network_drop(peer);
+    else if (network->gate)
+        gate_receive(network->gate, peer, packet);
+    else if (peer->data)
+        connection_receive(peer->data, packet);
+}
+
+static void on_event(void *network, const ENetEvent *event)
+{
+    if (event->type == ENET_EVENT_TYPE_CONNECT)
+        on_connect(network, event->peer);
+    else if (event->type == ENET_EVENT_TYPE_RECEIVE)
+        on_packet(network, event->peer, (Span){event->packet->data, event->packet->dataLength});
+    else
+        network_drop(event->peer);
 }
 
 void network_service(Network *network)
 {
     transport_service(network->host, on_event, network);
+    if (network->gate)
+        gate_sweep(network->gate);
 }
 
 static void on_readable(uv_poll_t *poll, int status, int events)
@@ -70,11 +92,14 @@ void network_free(Network *network)
 {
     if (network->host)
         enet_host_destroy(network->host);
+    if (network->gate)
+        gate_destroy(network->gate);
 }
 
 void network_send(Network *network, ENetPeer *peer, const Packet *packet)
 {
-    transport_send(peer, packet, &network->backlogs[peer->incomingPeerID]);
+    Packet leaving = network->gate ? gate_seal(network->gate, peer, packet) : *packet;
+    transport_send(peer, &leaving, &network->backlogs[peer->incomingPeerID]);
     network->has_unsent = true;
 }
 

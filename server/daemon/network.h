@@ -4,21 +4,27 @@
 #include <uv.h>
 
 #include "proto/transport.h"
-#include "server/daemon/core/server.h"
+#include "server/daemon/guest_list.h"
 
 // A full ENet host ignores newcomers. The spare slots let the core refuse them in words.
 #define PEERS_MAX (CONNECTIONS_MAX + 32)
+// With invites: room for every stranger, and for as many again to arrive between two sweeps.
+#define GATE_PEERS_MAX (CONNECTIONS_MAX + 2 * STRANGERS_MAX)
+
+typedef struct Gate Gate;
 
 typedef struct Network {
     ENetHost *host;
     Server *server;
+    Gate *gate; // NULL on a server without invites
     uv_poll_t poll;
     char address[ADDRESS_TEXT_SIZE];
     bool has_unsent;
-    size_t backlogs[PEERS_MAX]; // datagrams on their way to each peer
+    size_t backlogs[GATE_PEERS_MAX]; // datagrams on their way to each peer
 } Network;
 
-bool network_bind(Network *network, ENetAddress address, Error *error);
+// Unless `guests` is NULL, only they are admitted. Borrows them.
+bool network_bind(Network *network, ENetAddress address, GuestList *guests, Error *error);
 void network_start(Network *network, uv_loop_t *loop, Server *server);
 
 // Reads what has arrived and resends what is overdue.
@@ -31,6 +37,9 @@ bool network_has_peers(const Network *network);
 // Once the loop has closed its handles.
 void network_free(Network *network);
 
-// For the core's ports.
+// Disconnects at once, as if the link had broken: the peer's seats wait for it to come back.
+void network_drop(ENetPeer *peer);
+
+// For the core's ports, and the gate.
 void network_send(Network *network, ENetPeer *peer, const Packet *packet);
 void network_hang_up(Network *network, ENetPeer *peer);

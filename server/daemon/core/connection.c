@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/daemon/core/guest.h"
 #include "server/daemon/core/onlooker.h"
 #include "server/daemon/core/ticket.h"
 
@@ -26,7 +27,7 @@ Connection *connection_open(Server *server, void *peer)
     list_append(&server->connections, &connection->link);
     if (server->connections.count > CONNECTIONS_MAX)
         connection_dismiss(connection, "full",
-                           "the server has too many connections. Try again later");
+                           "the server is full: it has too many connections. Try again later");
     else if (!connection_dismiss_if_stopped(connection))
         return connection;
     return NULL;
@@ -37,6 +38,8 @@ void connection_lost(Connection *connection)
     list_for_each (ticket, &connection->tickets, Ticket, link)
         ticket_mark_absent(ticket);
     onlookers_free(connection);
+    if (connection->guest)
+        connection->guest->connections--;
     list_unlink(&connection->link);
     map_free(&connection->tickets_by_seat);
     outbox_free(&connection->outbox);
@@ -92,9 +95,10 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
         return error_input(&fault->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
 
     connection->greeted = true;
-    TEXT_COPY(connection->client_name, hello.client_name);
+    if (!connection->client_name[0])
+        TEXT_COPY(connection->client_name, hello.client_name);
     server->ports.set_timeout(server->ports.context, connection->peer, hello.timeout_s);
-    Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, server->config.max_seats,
+    Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, guest_max_seats(server, connection->guest),
                        server->config.grace_s};
     outbox_send(&connection->outbox, &MESSAGE_WELCOME, &welcome);
     return true;
@@ -132,7 +136,7 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
     const Scenario *scenario = NULL;
     if (join.lead < 0 || join.lead > ACTION_WINDOW)
         error_input(&refusal.error, "lead must be from 1 to %d", ACTION_WINDOW);
-    else
+    else if (guest_has_room(connection->guest, &refusal))
         scenario = server_admit(connection->server, &join.setup, join.capture, &refusal);
     if (!scenario) {
         refuse_seat(connection, join.seat, refusal.code, refusal.error.message);

@@ -3,10 +3,13 @@
 
 #include "server/daemon/core/server.h"
 
+typedef struct Guest Guest;
+
 typedef struct Connection {
     Server *server;
     Link link;
     void *peer;
+    Guest *guest; // NULL on a server without invites
     int64_t opened_ns;
     bool greeted;
     bool may_watch; // other people's live episodes

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/daemon/core/guest.h"
 
 static uint64_t key_of(const char *token)
 {
@@ -99,6 +100,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
         on_stepped(ticket);
         break;
     case SEAT_ENDED:
+        if (ticket->guest)
+            ticket->guest->seats--;
         TEXT_COPY(ticket->closed.end_reason, END_REASON_NAMES[event->seat->ending.reason]);
         if (ticket->audience.connection)
             send_ended(ticket);
@@ -117,6 +120,9 @@ void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
     Ticket *ticket = memory_new(1, sizeof *ticket);
     ticket->server = server;
     ticket->seat = seat;
+    ticket->guest = connection->guest;
+    if (ticket->guest)
+        ticket->guest->seats++;
     do {
         uint8_t secret[(TOKEN_SIZE - 1) / 2];
         server->ports.random_bytes(server->ports.context, secret, sizeof secret);
@@ -131,7 +137,7 @@ void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
 bool ticket_redeem(const char *token, Connection *connection, SeatNumber number)
 {
     Ticket *ticket = map_get(&connection->server->tickets, key_of(token));
-    if (!ticket || strlen(token) != TOKEN_SIZE - 1 ||
+    if (!ticket || ticket->guest != connection->guest || strlen(token) != TOKEN_SIZE - 1 ||
         sodium_memcmp(ticket->token, token, TOKEN_SIZE) != 0)
         return false;
     attach(ticket, connection, number);

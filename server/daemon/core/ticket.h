@@ -8,6 +8,7 @@ typedef struct Ticket {
     Server *server;
     Link link; // in its connection's list, or among the server's absent or spent tickets
     char token[TOKEN_SIZE];
+    Guest *guest;       // the only one who may redeem it
     Seat *seat;         // NULL once it is spent
     Audience audience;  // has no connection while its client is absent, and once it is spent
     int64_t expires_ns; // while its client is absent
@@ -22,7 +23,7 @@ typedef struct Ticket {
 void ticket_issue(Seat *seat, Connection *connection, SeatNumber number);
 
 // Moves the ticket to the connection and brings the client up to date. Returns false for an
-// unknown token.
+// unknown token, or another guest's.
 bool ticket_redeem(const char *token, Connection *connection, SeatNumber number);
 
 // Takes the ticket from its connection, and starts the grace period.

@@ -1,0 +1,171 @@
+// invite, revoke and invites. The store's daemon keeps the list.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/cli/call.h"
+#include "client/cli/daemon_link.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/store/store.h"
+#include "proto/recording_options.h"
+#include "proto/transport.h"
+
+static const Usage INVITE_USAGE = {
+    "simtrace invite",
+    "STORE NAME",
+    "Prints an invite that lets one person play on the store's server, under that name. It is a\n"
+    "secret, and is shown only once. It creates the store if need be.",
+    "simtrace invite runs player1 --address lab.example.org:7430 > player1.invite",
+    2,
+    2,
+};
+
+static const Usage REVOKE_USAGE = {
+    "simtrace revoke",
+    "STORE NAME",
+    "Withdraws an invite, and cuts its holder off at once. Their running episodes are saved as\n"
+    "manual_abort.",
+    "simtrace revoke runs player1",
+    2,
+    2,
+};
+
+static const Usage INVITES_USAGE = {
+    "simtrace invites",      "STORE", "Lists who is invited, and who is playing.",
+    "simtrace invites runs", 1,       1,
+};
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static int integer_at(const json_t *object, const char *key)
+{
+    return (int)json_integer_value(json_object_get(object, key));
+}
+
+static bool check_name(const char *name, Error *error)
+{
+    char copy[NAME_SIZE];
+    return user_text_copy(copy, sizeof copy, name, "the name", error) &&
+           (name[0] || error_input(error, "the name is empty. Give the person's name"));
+}
+
+// Opening a daemon would create it.
+static bool check_store_exists(const char *store, Error *error)
+{
+    sqlite3 *database = store_open_for_reading(store, error);
+    sqlite3_close(database);
+    return database != NULL;
+}
+
+// Takes over the request. The caller frees the reply.
+static json_t *ask(const char *store, json_t *request, Error *error)
+{
+    DaemonLink daemon;
+    json_t *reply = NULL;
+    if (daemon_link_open(&daemon, store, error)) {
+        reply = daemon_link_ask(&daemon, json_incref(request), error);
+        if (reply && json_is_false(json_object_get(daemon.status, "private")) &&
+            json_is_false(json_object_get(daemon.status, "requires_invites")))
+            log_line("the running daemon admits anyone on this machine, and takes no invites. To "
+                     "change that, start it again with --require-invites or a --listen address "
+                     "beyond loopback");
+        daemon_link_close(&daemon);
+    }
+    json_decref(request);
+    return reply;
+}
+
+// The shell made the file as it makes any other, most likely readable by all.
+static void make_output_private(void)
+{
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+        fchmod(STDOUT_FILENO, status.st_mode & S_IRWXU);
+}
+
+bool cli_invite(Call *call, Error *error)
+{
+    const char *address = NULL;
+    bool may_watch = false;
+    int64_t seats = INVITE_SEATS_DEFAULT;
+    const Option own[] = {
+        {"--address", "HOST:PORT", "where people reach the server; kept for later invites",
+         .text = &address},
+        {"--watch", NULL, "also let them follow other people's live episodes", .flag = &may_watch},
+        {"--seats", "N", "episodes that they may play at once (default 128)", .integer = &seats,
+         .min = 1, .max = SEATS_MAX},
+        {0},
+    };
+    if (!call_parse(call, &INVITE_USAGE, OPTION_TABLES(own), error) ||
+        !check_name(call->arguments.items[1], error) || (address && !address_check(address, error)))
+        return false;
+    const char *store = call->arguments.items[0], *name = call->arguments.items[1];
+    bool is_new = access(store, F_OK) != 0;
+    json_t *reply = ask(store,
+                        json_pack("{ss ss sb sI ss*}", "command", "invite", "name", name, "watch",
+                                  may_watch, "seats", (json_int_t)seats, "address", address),
+                        error);
+    if (!reply)
+        return false;
+    if (is_new)
+        log_line("created the store %s", store);
+    if (!text_at(reply, "address"))
+        log_line("the invite has no address, so %s must also give --server HOST:PORT. To include "
+                 "one, use --address",
+                 name);
+    make_output_private();
+    if (!call_print_json(call, json_incref(reply)))
+        puts(text_at(reply, "invite"));
+    json_decref(reply);
+    return true;
+}
+
+bool cli_revoke(Call *call, Error *error)
+{
+    if (!call_parse(call, &REVOKE_USAGE, NO_OPTIONS, error) ||
+        !check_store_exists(call->arguments.items[0], error) ||
+        !check_name(call->arguments.items[1], error))
+        return false;
+    const char *store = call->arguments.items[0], *name = call->arguments.items[1];
+    json_t *reply = ask(store, json_pack("{ss ss}", "command", "revoke", "name", name), error);
+    if (!reply)
+        return false;
+    int ended = integer_at(reply, "episodes_ended");
+    if (call_print_json(call, reply))
+        return true;
+    printf("Revoked the invite of %s\n", name);
+    if (ended > 0)
+        printf("Ended %d running episode%s as manual_abort\n", ended, text_plural(ended));
+    return true;
+}
+
+static void print_invites(const json_t *invites)
+{
+    puts(json_array_size(invites) ? "connections  playing  seats  watch  name"
+                                  : "No one is invited");
+    for (size_t i = 0; i < json_array_size(invites); i++) {
+        const json_t *invite = json_array_get(invites, i);
+        printf("%11d  %7d  %5d  %-5s  %s\n", integer_at(invite, "connections"),
+               integer_at(invite, "playing"), integer_at(invite, "seats"),
+               json_is_true(json_object_get(invite, "watch")) ? "yes" : "no",
+               text_at(invite, "name"));
+    }
+}
+
+bool cli_invites(Call *call, Error *error)
+{
+    if (!call_parse(call, &INVITES_USAGE, NO_OPTIONS, error) ||
+        !check_store_exists(call->arguments.items[0], error))
+        return false;
+    json_t *reply = ask(call->arguments.items[0], json_pack("{ss}", "command", "invites"), error);
+    if (!reply)
+        return false;
+    json_t *invites = json_object_get(reply, "invites");
+    if (!call_print_json(call, json_incref(invites)))
+        print_invites(invites);
+    json_decref(reply);
+    return true;
+}

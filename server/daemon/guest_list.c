@@ -1,0 +1,179 @@
+#include "server/daemon/guest_list.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "proto/limits.h"
+
+#define FILE_VERSION 1
+
+Invitee *guest_list_find_name(const GuestList *list, const char *name)
+{
+    list_for_each (invitee, &list->invitees, Invitee, link)
+        if (text_equal(invitee->guest.name, name))
+            return invitee;
+    return NULL;
+}
+
+Guest *guest_list_find_key(GuestList *list, const Key *key)
+{
+    list_for_each (invitee, &list->invitees, Invitee, link)
+        if (!invitee->is_revoked && key_equal(&invitee->key, key))
+            return &invitee->guest;
+    return key_equal(&list->local.key, key) ? &list->local.guest : NULL;
+}
+
+Invitee *guest_list_add(GuestList *list, const Guest *guest, const Key *key)
+{
+    Invitee *invitee = memory_copy(&(Invitee){.guest = *guest, .key = *key}, sizeof *invitee);
+    list_append(&list->invitees, &invitee->link);
+    return invitee;
+}
+
+void guest_list_remove(GuestList *list, Invitee *invitee)
+{
+    list_unlink(&invitee->link);
+    list_append(&list->former, &invitee->link);
+}
+
+void guest_list_free(GuestList *list)
+{
+    list_splice(&list->former, &list->invitees);
+    for (Invitee *invitee; (invitee = LIST_ITEM(list_pop(&list->former), Invitee, link));)
+        free(invitee);
+    sodium_memzero(list, sizeof *list);
+}
+
+// Reading
+
+static bool key_from_hex(const char *hex, Key *key)
+{
+    return strlen(hex) == 2 * sizeof *key &&
+           sodium_hex2bin(key->bytes, KEY_BYTES, hex, strlen(hex), NULL, NULL, NULL) == 0;
+}
+
+static bool read_invitee(GuestList *list, json_t *entry)
+{
+    const char *name, *hex;
+    int may_watch;
+    Guest guest = {0};
+    Key key;
+    if (json_unpack(entry, "{ss ss sb si}", "name", &name, "public_key", &hex, "watch", &may_watch,
+                    "seats", &guest.max_seats) != 0 ||
+        !name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(guest.name, name) ||
+        guest_list_find_name(list, name) || guest.max_seats < 1 || !key_from_hex(hex, &key))
+        return false;
+    guest.may_watch = may_watch;
+    guest_list_add(list, &guest, &key);
+    return true;
+}
+
+static bool read_document(GuestList *list, json_t *document)
+{
+    const char *hex, *address;
+    json_t *entries;
+    if (json_unpack(document, "{ss ss so}", "server_secret_key", &hex, "address", &address,
+                    "invites", &entries) != 0 ||
+        !key_from_hex(hex, &list->server.secret) || !TEXT_COPY(list->address, address) ||
+        !json_is_array(entries))
+        return false;
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (!read_invitee(list, json_array_get(entries, i)))
+            return false;
+    return true;
+}
+
+static bool read_file(GuestList *list, int file, const char *path, Error *error)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)))
+        return error_input(error,
+                           "%s holds the server's secret key, but other users may open it. "
+                           "Run: chmod 600 %s",
+                           path, path);
+    // Jansson's own message would quote the text, which may be the key.
+    json_t *document = json_loadfd(file, 0, NULL);
+    bool is_newer = json_integer_value(json_object_get(document, "version")) > FILE_VERSION;
+    bool ok = !is_newer && read_document(list, document);
+    json_decref(document);
+    if (is_newer)
+        return error_input(error, "%s is from a newer SimTrace. Upgrade this one", path);
+    return ok || error_input(error,
+                             "%s is damaged. Restore it from a backup, or delete it and "
+                             "invite everyone again",
+                             path);
+}
+
+bool guest_list_load(GuestList *list, const char *store, Error *error)
+{
+    if (list->is_loaded)
+        return true;
+    Path path = path_join(store, STORE_INVITES);
+    size_t size;
+    int file = file_open_regular(path.text, &size);
+    if (file < 0 && errno != ENOENT)
+        return error_input(error, "cannot read %s: %s", path.text, strerror(errno));
+    list->server.secret = key_random();
+    list->is_loaded = file < 0 || read_file(list, file, path.text, error);
+    if (file >= 0)
+        close(file);
+    if (!list->is_loaded) {
+        guest_list_free(list);
+        return false;
+    }
+    list->server = key_pair_of(list->server.secret);
+    list->local_secret = key_random();
+    list->local = (Invitee){.guest = {.may_watch = true, .max_seats = INT_MAX},
+                            .key = key_pair_of(list->local_secret).public};
+    return true;
+}
+
+// Writing
+
+static json_t *key_to_json(const Key *key)
+{
+    char hex[2 * KEY_BYTES + 1];
+    return json_string(sodium_bin2hex(hex, sizeof hex, key->bytes, KEY_BYTES));
+}
+
+static json_t *document_of(const GuestList *list)
+{
+    json_t *entries = json_array();
+    list_for_each (invitee, &list->invitees, Invitee, link)
+        if (!invitee->is_revoked)
+            json_array_append_new(entries, json_pack("{ss so sb si}", "name", invitee->guest.name,
+                                                     "public_key", key_to_json(&invitee->key),
+                                                     "watch", invitee->guest.may_watch, "seats",
+                                                     invitee->guest.max_seats));
+    return json_pack("{si so ss so}", "version", FILE_VERSION, "server_secret_key",
+                     key_to_json(&list->server.secret), "address", list->address, "invites",
+                     entries);
+}
+
+bool guest_list_save(const GuestList *list, const char *store, Error *error)
+{
+    Path path = path_join(store, STORE_INVITES), draft = path_join(store, STORE_INVITES ".new");
+    json_t *document = document_of(list);
+    char *text = json_dumps(document, JSON_INDENT(2));
+    json_decref(document);
+
+    unlink(draft.text);
+    int folder = open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int file = folder < 0 ? -1 : open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool ok = file >= 0 && text && file_write_all(file, (Span){(uint8_t *)text, strlen(text)}) &&
+              fsync(file) == 0 && rename(draft.text, path.text) == 0 && fsync(folder) == 0;
+    if (!ok) {
+        error_set(error, ERROR_FAILED, "cannot write %s: %s", path.text, strerror(errno));
+        unlink(draft.text);
+    }
+    if (file >= 0)
+        close(file);
+    if (folder >= 0)
+        close(folder);
+    free(text);
+    return ok;
+}

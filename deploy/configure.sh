@@ -4,7 +4,7 @@ set -eu
 
 msgpack=msgpack
 if pkg-config --exists msgpack-c; then msgpack="msgpack-c"; fi
-libraries="libuv libenet $msgpack sqlite3 libpng jansson libsodium libzstd libarchive"
+libraries="libuv libenet $msgpack sqlite3 libpng jansson lua5.4 libsodium libzstd libarchive"
 
 if pkg-config --exists libisal; then
     libraries="$libraries libisal"

@@ -17,7 +17,7 @@ packages_for() {
     build)
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
-            libjansson-dev libsodium-dev libzstd-dev libarchive-dev
+            libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
     test)

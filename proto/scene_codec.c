@@ -10,8 +10,8 @@ static void put_point(Bytes *out, Vec3 point)
 
 static Vec3 read_lengths(Cursor *items)
 {
-    Vec3 lengths = cursor_vec3(items), size = vec3_abs(lengths);
-    if (greater(size.x, greater(size.y, size.z)) > SCENE_LENGTH_MAX_CM)
+    Vec3 lengths = cursor_vec3(items);
+    if (!lengths_are_sound(lengths))
         *items->failed = true;
     return lengths;
 }
@@ -24,13 +24,12 @@ static Vec3 read_point(Cursor *cursor)
 
 static void put_color(Bytes *out, Color color)
 {
-    wire_put_int(out, color.r << 16 | color.g << 8 | color.b);
+    wire_put_int(out, color_to_rgb(color));
 }
 
 static Color read_color(Cursor *cursor)
 {
-    int64_t rgb = cursor_int(cursor, 0, 0xffffff);
-    return (Color){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb};
+    return color_from_rgb(cursor_int(cursor, 0, 0xffffff));
 }
 
 static void put_pose(Bytes *out, const Pose *pose)
@@ -49,41 +48,38 @@ static Pose read_pose(Cursor *cursor)
     Vec3 axis = cursor_vec3(&items);
     pose.rotation = (Quat){axis.x, axis.y, axis.z, cursor_finite(&items)};
     pose.scale = read_lengths(&items);
-    if (!(fabs(vec3_dot(axis, axis) + pose.rotation.w * pose.rotation.w - 1) < 1e-6))
+    if (!pose_is_sound(&pose))
         *cursor->failed = true;
     return pose;
 }
 
-static void put_actor(Bytes *out, const Actor *actor)
+static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose)
 {
-    wire_put_array(out, 7);
-    wire_put_text(out, actor->name);
-    wire_put_text(out, actor->mesh->name);
-    put_point(out, actor->size_cm);
-    put_pose(out, &actor->pose);
-    wire_put_int(out, actor->flags);
-    put_color(out, actor->material.color);
-    wire_put_double(out, actor->material.checker_cm);
+    wire_put_array(out, 9);
+    wire_put_text(out, body->name);
+    wire_put_text(out, body->mesh);
+    put_point(out, body->size_cm);
+    put_pose(out, pose);
+    wire_put_int(out, body->flags);
+    wire_put_int(out, body->rgb);
+    wire_put_double(out, body->checker_cm);
+    wire_put_text(out, body->texture);
+    wire_put_double(out, body->texture_cm);
 }
 
-static void read_actor(Cursor *actors, Scene *scene)
+static void read_actor(Cursor *cursor, ActorSnapshot *actor)
 {
-    Cursor items = cursor_array(actors);
-    char name[ACTOR_NAME_MAX], mesh_name[96];
-    cursor_text(&items, name, sizeof name);
-    cursor_text(&items, mesh_name, sizeof mesh_name);
-    Vec3 size_cm = read_point(&items);
-    Pose pose = read_pose(&items);
-    uint32_t flags = (uint32_t)cursor_int(&items, 0, UINT32_MAX);
-    Material material = {.color = read_color(&items)};
-    material.checker_cm = cursor_finite(&items);
-
-    const Mesh *mesh = mesh_built_in(mesh_name);
-    if (!mesh || material.checker_cm < 0 || scene->actors.count == SCENE_ACTORS_MAX)
-        *actors->failed = true;
-    else
-        actor_set_pose(scene_add(scene, name, mesh, pose.location_cm, size_cm, material, flags),
-                       pose);
+    Cursor items = cursor_array(cursor);
+    ActorBody *body = &actor->body;
+    cursor_text(&items, body->name, sizeof body->name);
+    cursor_text(&items, body->mesh, sizeof body->mesh);
+    body->size_cm = read_point(&items);
+    actor->pose = read_pose(&items);
+    body->flags = (int32_t)cursor_int(&items, 0, INT32_MAX);
+    body->rgb = (int32_t)cursor_int(&items, 0, 0xffffff);
+    body->checker_cm = cursor_finite(&items);
+    cursor_text(&items, body->texture, sizeof body->texture);
+    body->texture_cm = cursor_finite(&items);
 }
 
 static void put_sky(Bytes *out, const Sky *sky)
@@ -114,8 +110,10 @@ void scene_put(Bytes *out, const Scene *scene)
     wire_put_map(out, 6);
     wire_put_text(out, "actors");
     wire_put_array(out, scene->actors.count);
-    array_for_each (actor, &scene->actors)
-        put_actor(out, actor);
+    array_for_each (actor, &scene->actors) {
+        ActorBody body = actor_body(actor);
+        put_actor(out, &body, &actor->pose);
+    }
     wire_put_text(out, "starts");
     wire_put_array(out, scene->starts.count);
     array_for_each (start, &scene->starts) {
@@ -133,12 +131,15 @@ void scene_put(Bytes *out, const Scene *scene)
     wire_put_int(out, scene->time_limit_frames);
 }
 
-static bool read_scene(const msgpack_object *map, Scene *scene)
+static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene *scene)
 {
     bool failed = false;
     Cursor value = cursor_at_key(map, "actors", &failed);
-    for (Cursor actors = cursor_array(&value); actors.remaining > 0 && !failed;)
-        read_actor(&actors, scene);
+    for (Cursor actors = cursor_array(&value); actors.remaining > 0 && !failed;) {
+        ActorSnapshot actor = {(ActorId)scene->actors.count};
+        read_actor(&actors, &actor);
+        failed = failed || !scene_apply(scene, &actor, assets);
+    }
     value = cursor_at_key(map, "starts", &failed);
     for (Cursor starts = cursor_array(&value); starts.remaining > 0 && !failed;) {
         Cursor items = cursor_array(&starts);
@@ -155,18 +156,18 @@ static bool read_scene(const msgpack_object *map, Scene *scene)
     return !failed;
 }
 
-bool scene_decode(Span bytes, Scene *scene, Error *error)
+bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error)
 {
     *scene = (Scene){0};
     Document document;
     if (document_parse(&document, bytes, error)) {
-        bool ok = read_scene(&document.data, scene);
+        bool ok = read_scene(&document.data, assets, scene);
         document_free(&document);
         if (ok)
             return true;
     }
     scene_free(scene);
-    return error_input(error, "the scene is malformed");
+    return error_input(error, "the scene is malformed, or one of its assets is missing");
 }
 
 void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
@@ -192,9 +193,12 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
     }
     wire_put_array(out, snapshot->actors.count);
     array_for_each (actor, &snapshot->actors) {
-        wire_put_array(out, 2);
+        bool has_body = actor->body.mesh[0];
+        wire_put_array(out, 2 + has_body);
         wire_put_int(out, actor->id);
         put_pose(out, &actor->pose);
+        if (has_body)
+            put_actor(out, &actor->body, &actor->pose);
     }
 }
 
@@ -221,6 +225,9 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
     for (Cursor actors = cursor_array(&items); actors.remaining > 0 && !*cursor->failed;) {
         Cursor actor = cursor_array(&actors);
         ActorId id = (ActorId)cursor_int(&actor, 0, SCENE_ACTORS_MAX - 1);
-        array_push(&snapshot->actors, (ActorSnapshot){id, read_pose(&actor)});
+        ActorSnapshot change = {id, read_pose(&actor)};
+        if (actor.remaining > 0)
+            read_actor(&actor, &change);
+        array_push(&snapshot->actors, change);
     }
 }

@@ -5,13 +5,11 @@
 #include "proto/wire.h"
 
 #define SCENE_HASH_SIZE 65
-// No world is this large. Within it, geometry can multiply lengths without overflow.
-#define SCENE_LENGTH_MAX_CM 1e7
 
 void scene_put(Bytes *out, const Scene *scene);
 
-// Fills `scene`, which the caller frees if this succeeds.
-bool scene_decode(Span bytes, Scene *scene, Error *error);
+// Fills `scene`, which the caller frees if this succeeds. It borrows from `assets`.
+bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error);
 
 // The SHA-256 of an encoded scene, in hexadecimal.
 void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE]);

@@ -32,7 +32,7 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     seat->has_joined = true;
     seat->joined = joined;
     seat->joined.scene = (Span){0};
-    return scene_decode(joined.scene, &seat->scene, error);
+    return scene_decode(joined.scene, NULL, &seat->scene, error);
 }
 
 static SimtraceState state_of(const Step *step)

@@ -35,10 +35,18 @@ Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_c
     return &scene->actors.items[scene->actors.count - 1];
 }
 
+void scene_rewind(Scene *scene, const Scene *built)
+{
+    scene->actors.count = 0;
+    array_for_each (actor, &built->actors)
+        array_push(&scene->actors, *actor);
+}
+
 ActorId scene_find(const Scene *scene, const char *name)
 {
     for (size_t i = 0; i < scene->actors.count; i++)
-        if (text_equal(scene->actors.items[i].name, name))
+        if (text_equal(scene->actors.items[i].name, name) &&
+            !(scene->actors.items[i].flags & ACTOR_DESTROYED))
             return (ActorId)i;
     return ACTOR_NONE;
 }
@@ -62,6 +70,51 @@ void actor_set_pose(Actor *actor, Pose pose)
                                   basis_to_world(&reach, half_size));
 }
 
+bool lengths_are_sound(Vec3 lengths)
+{
+    Vec3 size = vec3_abs(lengths);
+    return size.x <= SCENE_LENGTH_MAX_CM && size.y <= SCENE_LENGTH_MAX_CM &&
+           size.z <= SCENE_LENGTH_MAX_CM;
+}
+
+bool pose_is_sound(const Pose *pose)
+{
+    Quat turn = pose->rotation;
+    double length = turn.x * turn.x + turn.y * turn.y + turn.z * turn.z + turn.w * turn.w;
+    return lengths_are_sound(pose->location_cm) && lengths_are_sound(pose->scale) &&
+           fabs(length - 1) < 1e-6;
+}
+
+ActorBody actor_body(const Actor *actor)
+{
+    const Material *material = &actor->material;
+    ActorBody body = {.size_cm = actor->size_cm,
+                      .flags = (int32_t)actor->flags,
+                      .rgb = color_to_rgb(material->color),
+                      .checker_cm = material->checker_cm,
+                      .texture_cm = material->texture_cm};
+    TEXT_COPY(body.name, actor->name);
+    TEXT_COPY(body.mesh, actor->mesh->name);
+    TEXT_COPY(body.texture, material->texture ? material->texture->name : "");
+    return body;
+}
+
+bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor)
+{
+    const Mesh *mesh = asset_set_find_mesh(assets, body->mesh);
+    const Texture *texture =
+        body->texture[0] ? asset_set_find_texture(assets, body->texture) : NULL;
+    if (!mesh || (body->texture[0] && !texture) || !lengths_are_sound(body->size_cm) ||
+        !lengths_are_sound((Vec3){body->checker_cm, body->texture_cm}) || body->checker_cm < 0 ||
+        body->texture_cm < 0 || !pose_is_sound(&pose))
+        return false;
+    Material material = {color_from_rgb(body->rgb), body->checker_cm, texture, body->texture_cm};
+    *actor = (Actor){.mesh = mesh, body->size_cm, material, (uint32_t)body->flags};
+    TEXT_COPY(actor->name, body->name);
+    actor_set_pose(actor, pose);
+    return true;
+}
+
 void pose_hash(const Pose *pose, Hasher *hasher)
 {
     hasher_add_vec3(hasher, pose->location_cm);
@@ -72,10 +125,10 @@ void pose_hash(const Pose *pose, Hasher *hasher)
 
 static void hash_color(Color color, Hasher *hasher)
 {
-    hasher_add(hasher, (uint64_t)color.r << 16 | (uint64_t)color.g << 8 | color.b);
+    hasher_add(hasher, (uint64_t)color_to_rgb(color));
 }
 
-static void hash_actor(const Actor *actor, Hasher *hasher)
+void actor_hash(const Actor *actor, Hasher *hasher)
 {
     hasher_add_text(hasher, actor->name);
     hasher_add_text(hasher, actor->mesh->name);
@@ -84,6 +137,10 @@ static void hash_actor(const Actor *actor, Hasher *hasher)
     hasher_add_vec3(hasher, actor->size_cm);
     hash_color(actor->material.color, hasher);
     hasher_add_double(hasher, actor->material.checker_cm);
+    if (actor->material.texture) {
+        hasher_add_text(hasher, actor->material.texture->name);
+        hasher_add_double(hasher, actor->material.texture_cm);
+    }
     hasher_add(hasher, actor->flags);
     pose_hash(&actor->pose, hasher);
 }
@@ -93,7 +150,7 @@ uint64_t scene_course_hash(const Scene *scene)
     Hasher hasher = {0};
     hasher_add(&hasher, scene->actors.count);
     array_for_each (actor, &scene->actors)
-        hash_actor(actor, &hasher);
+        actor_hash(actor, &hasher);
     array_for_each (start, &scene->starts) {
         hasher_add_vec3(&hasher, start->position_cm);
         hasher_add_double(&hasher, start->yaw_deg);

@@ -4,10 +4,12 @@
 
 #include "common/base/array.h"
 #include "common/base/hash.h"
-#include "common/scene/mesh.h"
+#include "common/scene/asset.h"
 
 #define ACTOR_NAME_MAX 48
-#define SCENE_ACTORS_MAX 16384
+#define SCENE_ACTORS_MAX 16384 // those that have been destroyed included
+// No world is this large. Within it, geometry can multiply lengths without overflow.
+#define SCENE_LENGTH_MAX_CM 1e7
 
 // An actor's index in its scene, which is also its order of creation.
 typedef int32_t ActorId;
@@ -20,6 +22,7 @@ typedef enum ActorFlag {
     ACTOR_CASTS_SHADOW = 1 << 3,
     ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
     ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
+    ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
 } ActorFlag;
 
 #define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
@@ -31,6 +34,8 @@ typedef struct Color {
 typedef struct Material {
     Color color;
     double checker_cm; // the side of a square of the pattern, which is fixed to the actor; 0: plain
+    const Texture *texture; // borrowed, or NULL. The colour tints it.
+    double texture_cm;      // the width of one copy of it
 } Material;
 
 typedef struct Pose {
@@ -52,6 +57,15 @@ typedef struct Actor {
     Vec3 stretch; // size_cm times scale
     Bounds bounds;
 } Actor;
+
+// All of an actor but its pose, as it is sent and stored: with names in place of pointers.
+typedef struct ActorBody {
+    char name[ACTOR_NAME_MAX];
+    char mesh[ASSET_ID_SIZE], texture[ASSET_ID_SIZE];
+    Vec3 size_cm;
+    int32_t flags, rgb;
+    double checker_cm, texture_cm;
+} ActorBody;
 
 typedef struct Sky {
     Color zenith, horizon, ground; // ground is what lies below the horizon
@@ -79,6 +93,9 @@ void scene_free(Scene *scene);
 // Adds an unrotated, unscaled actor. The pointer lasts until the next one is added.
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
                  Material material, uint32_t flags);
+// Puts the actors back as they are in `built`.
+void scene_rewind(Scene *scene, const Scene *built);
+// Passes over actors that have been destroyed.
 ActorId scene_find(const Scene *scene, const char *name);
 
 // Covers everything in the scene, and is the same on every machine.
@@ -87,6 +104,28 @@ uint64_t scene_course_hash(const Scene *scene);
 Pose pose_at(Vec3 location_cm);
 void pose_hash(const Pose *pose, Hasher *hasher);
 void actor_set_pose(Actor *actor, Pose pose);
+// Covers its body and its pose.
+void actor_hash(const Actor *actor, Hasher *hasher);
+
+// Whether every length is within SCENE_LENGTH_MAX_CM, and so is not NaN.
+bool lengths_are_sound(Vec3 lengths);
+// Whether its lengths are, and its rotation has unit length.
+bool pose_is_sound(const Pose *pose);
+
+ActorBody actor_body(const Actor *actor);
+// The body may come from anyone. Returns false if it is unsound, or names an asset that the set
+// lacks.
+bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor);
+
+static inline int32_t color_to_rgb(Color color)
+{
+    return color.r << 16 | color.g << 8 | color.b;
+}
+
+static inline Color color_from_rgb(int64_t rgb)
+{
+    return (Color){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb};
+}
 
 static inline Vec3 actor_point_to_world(const Actor *actor, Vec3 mesh_point)
 {

@@ -14,19 +14,31 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id)
     return NULL;
 }
 
-bool snapshot_apply(const Snapshot *snapshot, Scene *scene, Snapshot *undo)
+bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets)
 {
-    array_for_each (actor, &snapshot->actors)
-        if (actor->id < 0 || (size_t)actor->id >= scene->actors.count)
-            return false;
-    if (undo) {
-        undo->actors.count = 0;
-        array_for_each (actor, &snapshot->actors)
-            array_push(&undo->actors,
-                       (ActorSnapshot){actor->id, scene->actors.items[actor->id].pose});
+    size_t id = (size_t)change->id, count = scene->actors.count;
+    if (!change->body.mesh[0]) {
+        bool fits = id < count && pose_is_sound(&change->pose);
+        if (fits)
+            actor_set_pose(&scene->actors.items[id], change->pose);
+        return fits;
     }
-    array_for_each (actor, &snapshot->actors)
-        actor_set_pose(&scene->actors.items[actor->id], actor->pose);
+    Actor actor;
+    if (id > count || id >= SCENE_ACTORS_MAX ||
+        !actor_from_body(&change->body, change->pose, assets, &actor))
+        return false;
+    if (id == count)
+        array_push(&scene->actors, actor);
+    else
+        scene->actors.items[id] = actor;
+    return true;
+}
+
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets)
+{
+    array_for_each (change, &snapshot->actors)
+        if (!scene_apply(scene, change, assets))
+            return false;
     return true;
 }
 

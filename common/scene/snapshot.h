@@ -27,6 +27,8 @@ typedef struct PawnSnapshot {
 typedef struct ActorSnapshot {
     ActorId id;
     Pose pose;
+    ActorBody
+        body; // its mesh is empty unless the actor is new, or has changed in more than its pose
 } ActorSnapshot;
 
 typedef struct Snapshot {
@@ -46,9 +48,11 @@ void snapshot_free(Snapshot *snapshot);
 // Returns NULL if the pawn is not in the snapshot.
 const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 
-// Moves the scene's actors. Returns false, changing nothing, if the scene lacks one of them.
-// If `undo` is given, its actors are replaced by the poses that move them back.
-bool snapshot_apply(const Snapshot *snapshot, Scene *scene, Snapshot *undo);
+// Moves, changes or adds an actor. The change may come from anyone. Returns false, changing
+// nothing, if it does not fit the scene or names an asset that the set lacks.
+bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets);
+// The same for each of the snapshot's actors, up to the first that fails.
+bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets);
 
 Camera pawn_camera(const PawnState *pawn);
 

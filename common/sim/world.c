@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "common/base/text.h"
 #include "common/sim/capsule.h"
 #include "common/sim/movement.h"
 
@@ -12,14 +13,22 @@
 
 World *world_create(Scene *scene)
 {
-    assert(scene->starts.count > 0);
     World *world = memory_new(1, sizeof *world);
     world->scene = *scene;
     *scene = (Scene){0};
-    world->course_hash = scene_course_hash(&world->scene);
     world->frame = -1;
+    world->goal_ends = true;
+    world->fell_below_cm = FELL_BELOW_CM;
+    world_seal(world);
     end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
     return world;
+}
+
+void world_seal(World *world)
+{
+    assert(world->pawns.count == 0);
+    world->course_hash = scene_course_hash(&world->scene);
+    world->moved_actors.count = world->moved_places.count = 0;
 }
 
 void world_destroy(World *world)
@@ -29,6 +38,13 @@ void world_destroy(World *world)
     pawn_delegate_free(&world->on_pawn_ended);
     shot_delegate_free(&world->on_shot);
     actor_move_delegate_free(&world->on_actor_moved);
+    actor_move_delegate_free(&world->on_actor_changed);
+    tick_delegate_free(&world->on_pawns_moved);
+    note_delegate_free(&world->on_note);
+    array_for_each (note, &world->notes)
+        free(note->data);
+    array_free(&world->notes);
+    array_free(&world->moved_places);
     array_free(&world->pawns);
     array_free(&world->moved_actors);
     scene_free(&world->scene);
@@ -37,7 +53,7 @@ void world_destroy(World *world)
 
 PawnId world_spawn_pawn(World *world)
 {
-    assert(world->pawns.count < WORLD_PAWNS_MAX);
+    assert(world->pawns.count < WORLD_PAWNS_MAX && world->scene.starts.count > 0);
     const Start *start = &world->scene.starts.items[world->pawns.count % world->scene.starts.count];
     Pawn pawn = {
         .id = (PawnId)world->pawns.count,
@@ -61,30 +77,35 @@ void world_end_pawn(World *world, PawnId id, EndReason reason)
     pawn_delegate_broadcast(&world->on_pawn_ended, pawn);
 }
 
-void world_move_actor(World *world, ActorId id, Pose pose)
+void world_steer_pawn(World *world, PawnId id, const Action *extra)
 {
-    actor_set_pose(&world->scene.actors.items[id], pose);
-    size_t index = 0;
-    while (index < world->moved_actors.count && world->moved_actors.items[index].id != id)
-        index++;
-    if (index == world->moved_actors.count)
-        array_push(&world->moved_actors, (MovedActor){.id = id});
-    world->moved_actors.items[index].frame = world->frame;
-    actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
+    Action *action = &world->pawns.items[id].action;
+    const double axes[] = {(double)action->move_right + extra->move_right,
+                           (double)action->move_forward + extra->move_forward,
+                           (double)action->look_yaw + extra->look_yaw,
+                           (double)action->look_pitch + extra->look_pitch};
+    action_from_numbers(axes, action->jump || extra->jump, action->fire, action);
 }
 
-void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
+void world_place_pawn(World *world, PawnId id, const PawnState *state)
 {
-    snapshot->world_frame = world->frame;
-    snapshot->pawns.count = 0;
-    snapshot->actors.count = 0;
-    array_for_each (pawn, &world->pawns)
-        if (pawn->present)
-            array_push(&snapshot->pawns, (PawnSnapshot){pawn->id, pawn->state});
-    array_for_each (moved, &world->moved_actors)
-        if (moved->frame > since_frame)
-            array_push(&snapshot->actors,
-                       (ActorSnapshot){moved->id, world->scene.actors.items[moved->id].pose});
+    PawnState *placed = &world->pawns.items[id].state;
+    *placed = *state;
+    placed->position_cm = vec3_without_negative_zero(state->position_cm);
+    placed->velocity_cm_s = vec3_without_negative_zero(state->velocity_cm_s);
+    movement_turn(placed, 0, 0);
+}
+
+void world_reward_pawn(World *world, PawnId id, double reward)
+{
+    world->pawns.items[id].reward += reward;
+}
+
+void world_note(World *world, PawnId pawn, const char *name, const char *data)
+{
+    Note note = {pawn, .data = text_duplicate(data)};
+    TEXT_COPY(note.name, name);
+    array_push(&world->notes, note);
 }
 
 void world_standard_end_rule(void *unused, Verdict *verdict)
@@ -94,9 +115,9 @@ void world_standard_end_rule(void *unused, Verdict *verdict)
     Vec3 position_cm = verdict->pawn->state.position_cm;
     UprightBox goal = {scene->goal_cm, vec3_scale(scene->goal_size_cm, 0.5),
                        basis_from_quat(QUAT_IDENTITY)};
-    if (capsule_to_box(position_cm, &goal).gap_cm <= 0)
+    if (verdict->world->goal_ends && capsule_to_box(position_cm, &goal).gap_cm <= 0)
         verdict->reason = END_GOAL;
-    else if (position_cm.z < FELL_BELOW_CM)
+    else if (position_cm.z < verdict->world->fell_below_cm)
         verdict->reason = END_FELL;
     else if (verdict->pawn->frame + 1 >= scene->time_limit_frames)
         verdict->reason = END_TIMEOUT;
@@ -189,6 +210,32 @@ static void hash_pawn(const Pawn *pawn, Hasher *hasher)
     hasher_add_vec3(hasher, pawn->state.velocity_cm_s);
 }
 
+// Each frame's hash builds on the last, so an actor costs nothing while it is left alone.
+static void hash_changes(World *world)
+{
+    array_for_each (moved, &world->moved_actors) {
+        if (moved->frame != world->frame)
+            continue;
+        const Actor *actor = &world->scene.actors.items[moved->id];
+        Hasher hasher = {.seed = world->changes_hash};
+        hasher_add(&hasher, (uint64_t)moved->id);
+        if (moved->body_frame == world->frame)
+            actor_hash(actor, &hasher);
+        else
+            pose_hash(&actor->pose, &hasher);
+        world->changes_hash = hasher_finish(&hasher);
+    }
+}
+
+static void deliver_notes(World *world)
+{
+    array_for_each (note, &world->notes) {
+        note_delegate_broadcast(&world->on_note, note);
+        free(note->data);
+    }
+    world->notes.count = 0;
+}
+
 static uint64_t hash_state(const World *world)
 {
     Hasher hasher = {0};
@@ -197,21 +244,24 @@ static uint64_t hash_state(const World *world)
     array_for_each (pawn, &world->pawns)
         if (pawn->present)
             hash_pawn(pawn, &hasher);
-    array_for_each (moved, &world->moved_actors) {
-        hasher_add(&hasher, (uint64_t)moved->id);
-        pose_hash(&world->scene.actors.items[moved->id].pose, &hasher);
-    }
+    if (world->moved_actors.count > 0)
+        hasher_add(&hasher, world->changes_hash);
     return hasher_finish(&hasher);
 }
 
 void world_step(World *world, const Action *actions)
 {
     world->frame++;
+    world->is_stepping = true;
     take_actions(world, actions);
     tick_delegate_broadcast(&world->on_tick, world);
     // Shots go before moves: a player aims with what the previous frame showed.
     fire_shots(world);
     move_pawns(world);
+    tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
+    world->is_stepping = false;
+    hash_changes(world);
     world->state_hash = hash_state(world);
+    deliver_notes(world);
 }

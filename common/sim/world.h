@@ -12,6 +12,10 @@
 #define SIM_VERSION 1
 
 #define SHOT_RANGE_CM 10000.0
+#define PAWN_ALL (-1)
+#define NOTE_NAME_SIZE 32
+// The note that counts toward an episode's `script_errors`.
+#define NOTE_SCRIPT_ERROR "script_error"
 
 typedef struct World World;
 
@@ -43,6 +47,13 @@ typedef struct ActorMove {
     ActorId actor;
 } ActorMove;
 
+// Something that happened, which is to be recorded as an event.
+typedef struct Note {
+    PawnId pawn; // whose episode it belongs to, or PAWN_ALL
+    char name[NOTE_NAME_SIZE];
+    char *data; // a JSON object
+} Note;
+
 // The question whether a pawn's episode is over. The listener answers in `reason`.
 typedef struct Verdict {
     const World *world;
@@ -54,11 +65,16 @@ DECLARE_MULTICAST_DELEGATE(TickDelegate, tick_delegate, World)
 DECLARE_MULTICAST_DELEGATE(PawnDelegate, pawn_delegate, const Pawn)
 DECLARE_MULTICAST_DELEGATE(ShotDelegate, shot_delegate, const Shot)
 DECLARE_MULTICAST_DELEGATE(ActorMoveDelegate, actor_move_delegate, const ActorMove)
+DECLARE_MULTICAST_DELEGATE(NoteDelegate, note_delegate, const Note)
 DECLARE_DELEGATE(EndRuleDelegate, end_rule_delegate, Verdict)
 
+// An actor that differs from the scene as it was built. A change between steps counts as the
+// next's.
 typedef struct MovedActor {
     ActorId id;
-    int32_t frame; // when it last moved
+    int32_t frame;      // when it last changed in any way
+    int32_t body_frame; // when it was spawned, or last changed in more than its pose; or -1
+    Pose earlier_pose;  // before `frame`
 } MovedActor;
 
 // Read any field. Change a world only through the functions below.
@@ -67,21 +83,34 @@ struct World {
     uint64_t course_hash; // of the scene as it was built
     Array(Pawn) pawns;    // by PawnId
     Array(MovedActor) moved_actors;
-    int32_t frame;       // the step in progress, else the latest; -1 before the first
-    uint64_t state_hash; // after the latest step, and covering that step's actions
+    Array(int32_t) moved_places; // by ActorId: its index in `moved_actors` plus 1, or 0
+    uint64_t changes_hash;       // of all that has happened to actors
+    Array(Note) notes;           // until the end of the step
+    bool is_stepping;
+    bool goal_ends;       // for the standard end rule; true at first
+    double fell_below_cm; // likewise
+    int32_t frame;        // the step in progress, else the latest; -1 before the first
+    uint64_t state_hash;  // after the latest step, and covering that step's actions
 
-    TickDelegate on_tick; // first in each step, but not in the warm-up
+    TickDelegate on_tick;        // first in each step, but not in the warm-up
+    TickDelegate on_pawns_moved; // later in each step, before the end rule
     PawnDelegate on_pawn_spawned, on_pawn_ended;
     ShotDelegate on_shot;
-    ActorMoveDelegate on_actor_moved;
-    EndRuleDelegate end_rule; // world_standard_end_rule unless rebound
+    ActorMoveDelegate on_actor_moved;   // its pose has been set
+    ActorMoveDelegate on_actor_changed; // it has been spawned, restyled or destroyed
+    NoteDelegate on_note;               // last in each step
+    EndRuleDelegate end_rule;           // world_standard_end_rule unless rebound
 };
 
-// Takes over the scene, which needs at least one start.
+// Takes over the scene, and seals the world.
 World *world_create(Scene *scene);
+// Makes the scene as it now is the scene as it was built. Until the first pawn comes, a builder may
+// change `scene` and the end rule's settings at will, and then seal the world again.
+void world_seal(World *world);
 void world_destroy(World *world);
 
-// Adds a pawn, up to WORLD_PAWNS_MAX, between steps. It settles in a warm-up step with no input.
+// Adds a pawn, up to WORLD_PAWNS_MAX, between steps. The scene needs a start. The pawn settles in a
+// warm-up step with no input.
 PawnId world_spawn_pawn(World *world);
 
 // Advances one frame. `actions` has an entry for each PawnId; those of ended pawns are ignored.
@@ -90,10 +119,35 @@ void world_step(World *world, const Action *actions);
 // Ends a pawn's episode from outside, unless it has ended.
 void world_end_pawn(World *world, PawnId id, EndReason reason);
 
-// For listeners of on_tick.
-void world_move_actor(World *world, ActorId id, Pose pose);
+// For listeners. Lengths and poses must be sound (scene.h). Spawning moves the actors in memory.
 
-// Replaces the snapshot's contents with every present pawn, and the actors that have moved after
+void world_move_actor(World *world, ActorId id, Pose pose);
+// Copies the actor, which has its pose set. Returns ACTOR_NONE if the scene is full.
+ActorId world_spawn_actor(World *world, const Actor *actor);
+// With ACTOR_DESTROYED alone as its flags, this destroys it.
+void world_restyle_actor(World *world, ActorId id, Material material, uint32_t flags);
+
+// Adds to this step's action, within an action's limits. It is for listeners of on_tick.
+void world_steer_pawn(World *world, PawnId id, const Action *extra);
+void world_place_pawn(World *world, PawnId id, const PawnState *state);
+void world_reward_pawn(World *world, PawnId id, double reward);
+
+// Copies the texts. on_note gets it at the end of this step, or of the next if none is under way.
+void world_note(World *world, PawnId pawn, const char *name, const char *data);
+
+// The frame that a change made now belongs to.
+static inline int32_t world_frame_of_change(const World *world)
+{
+    return world->frame + !world->is_stepping;
+}
+
+// Returns NULL if the actor is as it was built.
+const MovedActor *world_find_moved(const World *world, ActorId id);
+// The actor as it is now, with its body if that has changed after `since_frame`.
+ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved,
+                                   int32_t since_frame);
+
+// Replaces the snapshot's contents with every present pawn, and the actors that have changed after
 // `since_frame`. With -1 that is all that differs from the scene as it was built.
 void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot);
 

@@ -1,11 +1,13 @@
 #include "common/store/episode.h"
 
+#include "common/asset/holding.h"
 #include "common/base/hash.h"
 
 void episode_free(Episode *episode)
 {
     row_batch_free(&episode->rows);
     array_free(&episode->scene);
+    asset_set_free(&episode->assets);
     *episode = (Episode){0};
 }
 

@@ -12,6 +12,7 @@ typedef struct Episode {
     RowBatch
         rows;    // each array in order of frame; `actors` covers the match up to the episode's end
     Bytes scene; // encoded; empty if the episode is foreign
+    AssetSet assets; // that its world asked for
 } Episode;
 
 // Leaves it zeroed.

@@ -15,7 +15,7 @@ typedef struct OpenFilm {
     char episode_id[ID_SIZE];
     PawnId pawn;
     int32_t width, height;
-    Scene scene;
+    Scene built;
 } OpenFilm;
 
 struct Studio {
@@ -27,7 +27,8 @@ struct Studio {
     // Reused from image to image.
     Image image;
     Bytes file;
-    Snapshot snapshot, undo;
+    Snapshot snapshot;
+    Scene scene;
 };
 
 Studio *studio_create(const char *store)
@@ -42,7 +43,7 @@ Studio *studio_create(const char *store)
 static void destroy_film(OpenFilm *film)
 {
     if (film)
-        scene_free(&film->scene);
+        scene_free(&film->built);
     free(film);
 }
 
@@ -56,7 +57,7 @@ void studio_destroy(Studio *studio)
     image_free(&studio->image);
     array_free(&studio->file);
     snapshot_free(&studio->snapshot);
-    snapshot_free(&studio->undo);
+    scene_free(&studio->scene);
     free(studio);
 }
 
@@ -67,7 +68,7 @@ bool studio_open_film(Studio *studio, const FilmOpen *open, Error *error)
     OpenFilm film = {.pawn = open->pawn, .width = open->width, .height = open->height};
     TEXT_COPY(film.episode_id, open->episode_id);
     if (!capture_settings_check((CaptureSettings){open->width, open->height}, error) ||
-        !scene_decode(open->scene, &film.scene, error))
+        !scene_decode(open->scene, NULL, &film.built, error))
         return false;
     studio_close_film(studio, open->film);
     map_put(&studio->films, (uint64_t)open->film, memory_copy(&film, sizeof film));
@@ -91,18 +92,28 @@ static bool read_snapshot(Span bytes, Snapshot *snapshot, Error *error)
     return !failed || error_input(error, "the snapshot is malformed");
 }
 
-// Frames may come in any order, so the scene is put back as it was built after each.
+// Frames may come in any order, so each starts from the scene as it was built.
+static const Scene *set_scene(Studio *studio, const OpenFilm *film)
+{
+    if (studio->snapshot.actors.count == 0)
+        return &film->built;
+    Scene *scene = &studio->scene;
+    scene->sky = film->built.sky;
+    scene_rewind(scene, &film->built);
+    return snapshot_apply(&studio->snapshot, scene, NULL) ? scene : NULL;
+}
+
 static bool draw_view(Studio *studio, OpenFilm *film, Error *error)
 {
     const PawnState *pawn = snapshot_find_pawn(&studio->snapshot, film->pawn);
-    if (!pawn || !snapshot_apply(&studio->snapshot, &film->scene, &studio->undo))
+    const Scene *scene = set_scene(studio, film);
+    if (!pawn || !scene)
         return error_input(error, "the snapshot does not fit its scene");
     if (studio->image.width != film->width || studio->image.height != film->height) {
         image_free(&studio->image);
         studio->image = image_create(film->width, film->height);
     }
-    renderer_draw(studio->renderer, &film->scene, pawn_camera(pawn), &studio->image);
-    snapshot_apply(&studio->undo, &film->scene, NULL);
+    renderer_draw(studio->renderer, scene, pawn_camera(pawn), &studio->image);
     return true;
 }
 

@@ -50,6 +50,8 @@ class Actor(NamedTuple):
     flags: int
     color: int
     checker_cm: float
+    texture: str
+    texture_cm: float
 
 
 class Step(NamedTuple):

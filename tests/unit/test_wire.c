@@ -81,7 +81,7 @@ TEST(a_scene_decodes_to_the_same_course)
     Bytes bytes = encoded_range(&course_hash);
     Error error;
     Scene scene;
-    require(scene_decode(bytes_span(&bytes), &scene, &error), "%s", error.message);
+    require(scene_decode(bytes_span(&bytes), NULL, &scene, &error), "%s", error.message);
     assert_int_equal(scene_course_hash(&scene), course_hash);
     scene_free(&scene);
     array_free(&bytes);
@@ -98,7 +98,7 @@ TEST(a_damaged_scene_is_refused_or_has_finite_bounds)
         *byte = (uint8_t)random_next(&random);
         Error error;
         Scene scene;
-        if (scene_decode(bytes_span(&bytes), &scene, &error)) {
+        if (scene_decode(bytes_span(&bytes), NULL, &scene, &error)) {
             array_for_each (actor, &scene.actors)
                 assert_true(isfinite(vec3_distance(actor->bounds.min, actor->bounds.max)));
             scene_free(&scene);

@@ -183,23 +183,24 @@ TEST(a_moved_actor_is_hit_in_that_frame_and_appears_in_snapshots)
     for (int frame = 0; frame < 4; frame++)
         assert_int_equal(step((Action){.fire = true})->last_shot_actor, frame < 2 ? TARGET : WALL);
 
-    Snapshot snapshot = {0}, undo = {0};
+    Snapshot snapshot = {0};
     world_snapshot(world, 2, &snapshot);
     assert_int_equal(snapshot.actors.count, 0);
     world_snapshot(world, 1, &snapshot);
     assert_int_equal(snapshot.world_frame, 3);
 
-    Scene copy;
+    Scene copy, built;
     build(&copy);
-    assert_true(snapshot_apply(&snapshot, &copy, &undo));
+    build(&built);
+    assert_true(snapshot_apply(&snapshot, &copy, NULL));
     assert_vec3_near(copy.actors.items[WALL].bounds.min, 500, -10, 0, 0);
-    assert_true(snapshot_apply(&undo, &copy, NULL));
-    array_push(&snapshot.actors, (ActorSnapshot){.id = 3});
+    array_push(&snapshot.actors, (ActorSnapshot){3, pose_at((Vec3){0})});
     assert_false(snapshot_apply(&snapshot, &copy, NULL));
+    scene_rewind(&copy, &built);
     assert_int_equal(scene_course_hash(&copy), world->course_hash);
     scene_free(&copy);
     snapshot_free(&snapshot);
-    snapshot_free(&undo);
+    scene_free(&built);
 }
 
 TEST(the_state_hash_covers_where_actors_have_moved)

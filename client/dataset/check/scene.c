@@ -63,7 +63,7 @@ static bool load_scene(Reading *reading, Scene *scene, Error *error)
         return error_input(error, "its scene is missing");
     if (!text_equal(sha256_of(bytes_span(&episode->scene)).text, episode->row.scene_hash))
         return error_input(error, "its scene does not have the hash that it is stored under");
-    return scene_decode(bytes_span(&episode->scene), scene, error);
+    return scene_decode(bytes_span(&episode->scene), &episode->assets, scene, error);
 }
 
 void check_scene(Reading *reading)

@@ -224,7 +224,7 @@ json_t *projector_segment_names(const Episode *episode)
     json_t *names = json_pack("{ss}", "0", "sky");
     Scene scene;
     Error checked_already;
-    if (!scene_decode(bytes_span(&episode->scene), &scene, &checked_already))
+    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &checked_already))
         return names;
     for (ActorId actor = 0; actor < (ActorId)scene.actors.count; actor++) {
         char value[12];

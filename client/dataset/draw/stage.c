@@ -22,7 +22,7 @@ Stage *stage_create(const Episode *episode, Error *error)
         return NULL;
     }
     Scene scene;
-    if (!scene_decode(bytes_span(&episode->scene), &scene, error))
+    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, error))
         return NULL;
     Stage *stage = memory_new(1, sizeof *stage);
     stage->episode = episode;

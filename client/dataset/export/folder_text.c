@@ -28,7 +28,7 @@ static json_t *course_keys(const Episode *episode)
 {
     Scene scene;
     Error error;
-    scene_decode(bytes_span(&episode->scene), &scene, &error);
+    scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &error);
     const EpisodeRow *row = &episode->row;
     Start start = scene.starts.count > 0
                       ? scene.starts.items[(size_t)row->pawn % scene.starts.count]

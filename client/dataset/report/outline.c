@@ -42,7 +42,8 @@ json_t *outline_json(const Episode *episode)
 {
     Scene scene;
     Error ignored;
-    if (episode->scene.count == 0 || !scene_decode(bytes_span(&episode->scene), &scene, &ignored))
+    if (episode->scene.count == 0 ||
+        !scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &ignored))
         return json_null();
 
     json_t *actors = json_array();

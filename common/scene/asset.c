@@ -1,0 +1,25 @@
+#include "common/scene/asset.h"
+
+#include "common/base/text.h"
+
+const char *const ASSET_KIND_NAMES[] = {"script", "mesh", "texture", NULL};
+
+Asset *asset_set_find(const AssetSet *assets, const char *id)
+{
+    for (size_t i = 0; assets && i < assets->count; i++)
+        if (text_equal(assets->items[i]->id, id))
+            return assets->items[i];
+    return NULL;
+}
+
+const Mesh *asset_set_find_mesh(const AssetSet *assets, const char *name)
+{
+    const Asset *asset = asset_set_find(assets, name);
+    return asset ? asset->mesh : mesh_built_in(name);
+}
+
+const Texture *asset_set_find_texture(const AssetSet *assets, const char *name)
+{
+    const Asset *asset = asset_set_find(assets, name);
+    return asset ? asset->texture : texture_built_in(name);
+}

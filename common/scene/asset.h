@@ -1,0 +1,38 @@
+// Scripts, meshes and textures from outside the program, each named by its content. An asset never
+// changes. common/asset makes and frees them, and scenes only borrow.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/base/array.h"
+#include "common/scene/mesh.h"
+#include "common/scene/texture.h"
+
+#define ASSET_ID_SIZE 65
+#define ASSET_MAX_BYTES ((size_t)64 * 1024 * 1024)
+
+typedef enum AssetKind {
+    ASSET_SCRIPT,
+    ASSET_MESH,
+    ASSET_TEXTURE,
+} AssetKind;
+
+extern const char *const ASSET_KIND_NAMES[];
+
+typedef struct Asset {
+    char id[ASSET_ID_SIZE]; // the SHA-256 of `bytes`, and the name of its mesh or texture
+    AssetKind kind;
+    Bytes bytes;      // as it is stored and sent; a script's are its file's
+    Mesh *mesh;       // only of a mesh
+    Texture *texture; // only of a texture
+    atomic_int holders;
+} Asset;
+
+// Holds each of its assets once. A zeroed one is empty.
+typedef Array(Asset *) AssetSet;
+
+// Each returns NULL if there is none, and takes NULL for an empty set. Meshes and textures may also
+// be built in.
+Asset *asset_set_find(const AssetSet *assets, const char *id);
+const Mesh *asset_set_find_mesh(const AssetSet *assets, const char *name);
+const Texture *asset_set_find_texture(const AssetSet *assets, const char *name);

@@ -1,0 +1,44 @@
+// Runs a scenario's Lua scripts in one world, through that world's delegates. Like the world it is
+// pure: the same files, seed, parameters, actions and reloads give the same bits on every machine.
+// What scripts print or record, and each failure and reload, is a note in the world.
+#pragma once
+
+#include "common/asset/request.h"
+#include "common/sim/world.h"
+
+typedef struct ScriptHost ScriptHost;
+
+// A value that reads as a number, true or false reaches Lua as one.
+typedef struct ScriptParam {
+    const char *key, *value;
+} ScriptParam;
+
+typedef struct ScenarioCall {
+    AssetSupply supply; // gets each request at most once
+    const char *path;   // of the file that defines Build
+    int64_t seed;
+    const ScriptParam *params;
+    size_t param_count;
+} ScenarioCall;
+
+// Runs Build, and then each BeginPlay, in an empty world, and seals it. It fails, naming the file
+// and line, if the scenario cannot be loaded or built. An actor's script that fails is only a note.
+// Destroy the host before the world, and the world also if this fails.
+ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error);
+void script_host_destroy(ScriptHost *host);
+
+// The rest are for between steps.
+
+// Puts a new version of a file that the host has asked for, with success or not, in place of the
+// old one wherever it runs. If it does not load, the old one goes on with its state, and the error
+// names the file and line. The source lasts as long as the world.
+bool script_host_reload(ScriptHost *host, const char *path, const Asset *source, Error *error);
+
+// Whether the scripts keep more memory than they may. The exact amount can differ from process to
+// process, so whoever halts them for it records that, and a replay does not ask.
+bool script_host_is_over_memory(ScriptHost *host);
+// Stops every script for good, with a note.
+void script_host_halt_for_memory(ScriptHost *host);
+
+// Fails, naming the file and line, if the source has a syntax error. It runs nothing.
+bool script_check_syntax(const char *path, Span source, Error *error);

@@ -1,9 +1,10 @@
+import itertools
 import signal
 import subprocess
 
 import pytest
 
-from harness import PATIENCE_S, SIMTRACED, Daemon
+from harness import PATIENCE_S, SIMTRACED, Daemon, simtrace
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +51,23 @@ def start_daemon(spawn, store):
         return Daemon(spawn(SIMTRACED, store, "--listen", "127.0.0.1:0", *flags, **options), store)
 
     return start
+
+
+@pytest.fixture
+def invite(store, tmp_path):
+    """Invites someone to the test's store, and returns the file that holds the invite."""
+    numbers = itertools.count()
+
+    def make(name, *flags):
+        path = tmp_path / f"{next(numbers)}.invite"
+        path.write_text(simtrace("invite", store, name, *flags).stdout)
+        return path
+
+    return make
+
+
+@pytest.fixture
+def gated(start_daemon, invite):
+    """A daemon that requires invites. Those made from now on hold its address."""
+    invite("first")
+    return start_daemon("--require-invites", "--no-capture", "--grace", 3600)

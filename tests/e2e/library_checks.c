@@ -97,6 +97,7 @@ int main(int argc, char **argv)
     SimtraceClient *client =
         simtrace_connect(&(SimtraceConnectOptions){argv[1], "checker"}, &error);
     CHECK(client != NULL);
+    CHECK(simtrace_is_connected(client) && simtrace_ping_ms(client) >= 0);
     wrong_calls_are_refused_and_cost_nothing(client);
     actions_may_be_given_ahead(client);
     simtrace_close(client);

@@ -224,7 +224,7 @@ class Client:
         elif event.type == enet.EVENT_TYPE_DISCONNECT:
             self.connected, self._ended = False, True
         elif event.type == enet.EVENT_TYPE_RECEIVE:
-            kind, body, *_ = msgpack.unpackb(event.packet.data)
+            kind, body, *_ = self.unpack(event.packet.data)
             if kind == "welcome":
                 self.welcome = body
             elif kind == "goodbye":
@@ -234,6 +234,9 @@ class Client:
                     self._seat(entry[0])._receive(kind, entry)
             elif kind in ("joined", "ended", "closed"):
                 self._seat(body["seat"])._receive(kind, body)
+
+    def unpack(self, packet):
+        return msgpack.unpackb(packet)
 
     def _seat(self, number):
         if number not in self.seats:

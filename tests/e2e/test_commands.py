@@ -313,7 +313,7 @@ def test_a_port_in_use_is_refused(store, silent_socket):
     )
 
 
-def test_the_daemon_listens_only_on_loopback(store):
+def test_without_invites_the_daemon_listens_only_on_loopback(store):
     assert_refused(
         SIMTRACED, store, "--listen", "0.0.0.0:0", status=2, saying="not a loopback address"
     )

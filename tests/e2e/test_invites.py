@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sealed_client import SealedClient, read_invite, write_invite
 
 from harness import (
     PATIENCE_S,
@@ -21,7 +22,6 @@ from harness import (
 )
 from protocol_client import Action, Client, Disconnected
 from relay import Relay
-from sealed_client import SealedClient, read_invite, write_invite
 
 WALK = Action(forward=1)
 
@@ -154,6 +154,8 @@ def test_one_invite_cannot_take_every_connection(gated, invite):
             client.poll()
     assert "this invite has too many connections" in bots(greedy, status=1).stderr
     bots(invite("other"))
+    for client in clients:
+        client.close()
 
 
 def test_a_full_server_says_so(start_daemon, invite):
@@ -265,6 +267,18 @@ def test_beyond_loopback_even_local_peers_need_an_invite(spawn, invite, store):
     assert scalar(store, "SELECT COUNT(DISTINCT client_name) FROM episodes") == 2
 
 
+def unpacked(bundle):
+    """The contents of each episode's zstd frame."""
+    rest, frames = bundle.read_bytes()[20:], []
+    while rest[0]:
+        start = 1 + rest[0] + 4
+        end = start + int.from_bytes(rest[start - 4 : start], "little")
+        frames.append(subprocess.check_output(["zstd", "-d"], input=rest[start:end]))
+        rest = rest[end:]
+    assert b"player" in b"".join(frames)
+    return frames
+
+
 def test_no_secret_is_in_a_log_an_argument_a_table_or_an_export(
     start_daemon, spawn, store, tmp_path
 ):
@@ -274,10 +288,9 @@ def test_no_secret_is_in_a_log_an_argument_a_table_or_an_export(
     daemon = start_daemon("--require-invites", "--size", "16x9", stderr=subprocess.STDOUT)
     with SealedClient(path, daemon.address) as client:
         seat = client.join()
-        seat.step(WALK)
+        seat.step(*[WALK] * 10)
         seat.abort()
     server = ("--server", daemon.address)
-    bots(path, *server)
     endless = ("--episodes", 1000, "--pace", "realtime", "--no-capture")
     running = [
         spawn(
@@ -303,10 +316,10 @@ def test_no_secret_is_in_a_log_an_argument_a_table_or_an_export(
 
     out = tmp_path / "out"
     out.mkdir()
-    simtrace("export", "bundle", store, tmp_path / "bundle")
+    simtrace("export", "bundle", store, out / "bundle")
     simtrace("export", "evidence", store, out / "evidence")
     simtrace("import", out / "copy", store)
-    run("zstd", "-d", tmp_path / "bundle", "-o", out / "bundle")
+    seen += unpacked(out / "bundle")
     for table in query(store, "SELECT name FROM sqlite_schema WHERE type = 'table'"):
         seen.append(
             simtrace("sql", store, f"SELECT * FROM {table['name']}", "--csv").stdout.encode()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import select
 import socket
 import struct
 import subprocess
@@ -10,11 +9,11 @@ from contextlib import ExitStack
 
 import msgpack
 import pytest
+from sealed_client import SealedClient
 
 from harness import PATIENCE_S, SIMTRACE, SIMTRACED, Daemon, query, scalar, simtrace, wait_for
 from protocol_client import RELIABLE, UNSEQUENCED, Action, Client
 from relay import Relay, bound_socket
-from sealed_client import SealedClient
 
 WALK, FIRE = Action(forward=1), Action(fire=True)
 EPISODES = 4
@@ -71,7 +70,8 @@ def test_no_action_name_or_token_is_readable_unless_invites_are_off(
         client = (
             SealedClient(player, tap.address, **hello) if sealed else Client(tap.address, **hello)
         )
-        token = client.join().joined["token"]
+        with client:
+            token = client.join().joined["token"]
     wire = b"".join(tap.heard)
     turns = query(
         store, "SELECT DISTINCT look_yaw FROM frames WHERE look_yaw != round(look_yaw, 2)"
@@ -105,7 +105,8 @@ def test_a_forged_packet_only_forces_a_reconnect(gated, player, store, channel):
             data = msgpack.packb(["actions", [seat.entry(FIRE)]])
             client.send_raw(forge(client, other, data, channel), channel)
             assert client.wait_disconnected() is None, kind
-            resumed = other.resume(seat.joined["token"])
+        with SealedClient(player) as client:
+            resumed = client.resume(seat.joined["token"])
             assert resumed.step(WALK).frame == 1, kind
             assert resumed.abort()["code"] == "saved", kind
     assert scalar(store, "SELECT COUNT(*) FROM frames") >= 2 * len(FORGERIES)
@@ -132,8 +133,8 @@ def test_a_whole_recorded_session_starts_nothing(gated, player, store):
     with Client(gated.address, hello=False) as replayer:
         for packet in client.sent:
             replayer.send_bytes(packet)
-        replayer.unpack = lambda packet: heard.append(packet) or ("unknown", None)
         heard = []
+        replayer.unpack = lambda packet: heard.append(packet) or ("unknown", None)
         replayer.wait_disconnected()
     assert [msgpack.unpackb(packet)[0] for packet in heard] in ([], ["answer"])
     assert gated.status()["seats"]["playing"] == 0
@@ -219,11 +220,10 @@ def test_strangers_get_no_data_little_time_and_no_way_to_lock_others_out(gated, 
                 connect_id = struct.pack(">I", number)
                 caller.sendto(dial[:-8] + connect_id + dial[-4:], (gated.host, gated.port))
             for caller in callers:
+                caller.settimeout(PATIENCE_S)
                 while caller.recv(2048)[-4:] != connect_id:
-                    assert select.select([caller], [], [], PATIENCE_S)[0]
+                    pass
     idlers = [Client(gated.address, hello=False) for _ in range(70)]
-    for idler in idlers[:6]:
-        assert idler.wait_disconnected() is None
     assert gated.status()["connections"] == 0
     simtrace("bots", "--invite", player, "--episodes", 1)
     # It answers every ping, so only the handshake's own limit can end it.

@@ -1,0 +1,97 @@
+#include "common/asset/folder.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+
+bool folder_open(Folder *folder, const char *path, ImportNotes *notes, Error *error)
+{
+    *folder = (Folder){.notes = notes};
+    return realpath(path, folder->root.text) ||
+           error_input(error, "its folder cannot be read: %s", strerror(errno));
+}
+
+static void note_path(ImportNotes *notes, const char *path)
+{
+    array_for_each (known, &notes->paths)
+        if (text_equal(*known, path))
+            return;
+    array_push(&notes->paths, text_duplicate(path));
+}
+
+static bool holds(const Folder *folder, const char *real)
+{
+    size_t length = strlen(folder->root.text);
+    return length == 1 || (strncmp(real, folder->root.text, length) == 0 &&
+                           (real[length] == '/' || real[length] == '\0'));
+}
+
+// Whether a file that is written at this absent path would be in the folder. A link that leads
+// nowhere might put it anywhere.
+static bool would_hold(const Folder *folder, Path absent)
+{
+    struct stat status;
+    Path real;
+    if (strstr(absent.text, "/../"))
+        return false;
+    for (char *slash; lstat(absent.text, &status) != 0 && (slash = strrchr(absent.text, '/'));)
+        slash[slash == absent.text] = '\0';
+    return realpath(absent.text, real.text) && holds(folder, real.text);
+}
+
+static bool resolve(Folder *folder, const char *path, Path *real, Error *error)
+{
+    Path full = path_join(folder->root.text, path);
+    if (realpath(full.text, real->text))
+        return holds(folder, real->text) ||
+               error_input(error, "%s: leads outside the folder. Copy the file into it", path);
+    if (errno != ENOENT)
+        return error_input(error, "%s: cannot be read: %s", path, strerror(errno));
+    folder->was_missing = would_hold(folder, full);
+    return error_input(error, "%s: %s", path,
+                       folder->was_missing ? "there is no such file"
+                                           : "leads to no file in the folder. Copy one there");
+}
+
+static bool refuse(const char *path, size_t max_bytes, Error *error)
+{
+    if (errno == EFBIG)
+        return error_input(error, "%s: is larger than the limit of %zu MiB", path, max_bytes >> 20);
+    if (errno == EISDIR || errno == EINVAL)
+        return error_input(error, "%s: is %s", path,
+                           errno == EISDIR ? "a folder, not a file" : "not a regular file");
+    return error_input(error, "%s: cannot be read: %s", path, strerror(errno));
+}
+
+static bool find(Folder *folder, const char *path, Path *real, Error *error)
+{
+    folder->was_missing = false;
+    note_path(folder->notes, path);
+    return resolve(folder, path, real, error);
+}
+
+int folder_open_file(Folder *folder, const char *path, size_t max_bytes, Error *error)
+{
+    Path real;
+    size_t size;
+    if (!find(folder, path, &real, error))
+        return -1;
+    int descriptor = file_open_regular(real.text, &size);
+    if (descriptor >= 0 && size <= max_bytes)
+        return descriptor;
+    if (descriptor >= 0) {
+        close(descriptor);
+        errno = EFBIG;
+    }
+    refuse(path, max_bytes, error);
+    return -1;
+}
+
+bool folder_read_file(Folder *folder, const char *path, size_t max_bytes, Bytes *bytes,
+                      Error *error)
+{
+    Path real;
+    return find(folder, path, &real, error) &&
+           (file_read(real.text, max_bytes, bytes) || refuse(path, max_bytes, error));
+}

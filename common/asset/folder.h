@@ -1,0 +1,19 @@
+// Opens files in a user's folder, and nowhere else: no path or symbolic link leads out of it.
+#pragma once
+
+#include "common/asset/import.h"
+#include "common/base/files.h"
+
+typedef struct Folder {
+    Path root; // absolute, and without links
+    ImportNotes *notes;
+    bool was_missing; // whether the latest failure was only that nothing is there
+} Folder;
+
+bool folder_open(Folder *folder, const char *path, ImportNotes *notes, Error *error);
+
+// These take a path under the folder, note it, and accept only a regular file. A message begins
+// with that path. The first returns a descriptor, or -1.
+int folder_open_file(Folder *folder, const char *path, size_t max_bytes, Error *error);
+bool folder_read_file(Folder *folder, const char *path, size_t max_bytes, Bytes *bytes,
+                      Error *error);

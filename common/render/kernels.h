@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/render/image.h"
+#include "common/scene/texture.h"
 
 // A row of scratch memory has this many spare pixels at its end. A kernel may read them, and one
 // that paints may spill over the end of its run, so runs are painted from left to right.
@@ -25,9 +26,6 @@
 #define FOOTPRINT_MIN 1e-6f
 #define FOOTPRINT_MAX 0.75f
 #define FADE_PER_FOOTPRINT 2.0f
-
-// Red in the lowest byte, then green and blue.
-typedef uint32_t PackedColor;
 
 // What a pixel shows: twice the index of a face, plus TAG_SHADOWED.
 typedef uint32_t Tag;

@@ -98,31 +98,46 @@ static uint64_t hash_shape(const Vec3 *vertices, const Triangle *triangles, uint
     return hasher_finish(&hasher);
 }
 
-Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
-                  const Triangle *triangles, uint32_t triangle_count)
+Mesh *mesh_create_from_parts(const char *name, const MeshParts *parts)
 {
-    assert(triangle_count > 0);
-    Builder builder = {vertices, memory_new(triangle_count, sizeof(SortedTriangle)), {0}};
-    for (uint32_t i = 0; i < triangle_count; i++)
-        builder.triangles[i] = (SortedTriangle){triangles[i], i, 0};
-    build_node(&builder, 0, triangle_count);
+    uint32_t count = parts->triangle_count;
+    assert(count > 0);
+    Builder builder = {parts->vertices, memory_new(count, sizeof(SortedTriangle)), {0}};
+    for (uint32_t i = 0; i < count; i++)
+        builder.triangles[i] = (SortedTriangle){parts->triangles[i], i, 0};
+    build_node(&builder, 0, count);
 
-    Triangle *ordered = memory_new(triangle_count, sizeof *ordered);
-    for (uint32_t i = 0; i < triangle_count; i++)
-        ordered[i] = builder.triangles[i].triangle;
+    Triangle *triangles = memory_new(count, sizeof *triangles);
+    Surface *surfaces = parts->surfaces ? memory_new(count, sizeof *surfaces) : NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        triangles[i] = builder.triangles[i].triangle;
+        if (surfaces)
+            surfaces[i] = parts->surfaces[builder.triangles[i].original_index];
+    }
     free(builder.triangles);
 
     Mesh mesh = {
         .name = text_duplicate(name),
-        .vertices = memory_copy(vertices, vertex_count * sizeof *vertices),
-        .triangles = ordered,
+        .vertices = memory_copy(parts->vertices, parts->vertex_count * sizeof(Vec3)),
+        .triangles = triangles,
         .nodes = builder.nodes.items,
-        .vertex_count = vertex_count,
-        .triangle_count = triangle_count,
+        .vertex_count = parts->vertex_count,
+        .triangle_count = count,
         .node_count = (uint32_t)builder.nodes.count,
-        .shape_hash = hash_shape(vertices, triangles, triangle_count),
+        .shape_hash = hash_shape(parts->vertices, parts->triangles, count),
+        .surfaces = surfaces,
+        .material_count = parts->material_count,
     };
+    if (parts->material_count > 0)
+        mesh.materials = memory_copy(parts->materials, mesh.material_count * sizeof(MeshMaterial));
     return memory_copy(&mesh, sizeof mesh);
+}
+
+Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
+                  const Triangle *triangles, uint32_t triangle_count)
+{
+    MeshParts parts = {vertices, triangles, .vertex_count = vertex_count, triangle_count};
+    return mesh_create_from_parts(name, &parts);
 }
 
 void mesh_destroy(Mesh *mesh)
@@ -131,5 +146,7 @@ void mesh_destroy(Mesh *mesh)
     free((void *)mesh->vertices);
     free((void *)mesh->triangles);
     free((void *)mesh->nodes);
+    free((void *)mesh->surfaces);
+    free((void *)mesh->materials);
     free(mesh);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/maths.h"
+#include "common/scene/texture.h"
 
 // Deep enough for any mesh, because the hierarchy is balanced.
 #define MESH_DEPTH_MAX 40
@@ -14,6 +15,29 @@
 typedef struct Triangle {
     uint32_t corners[3];
 } Triangle;
+
+// A texture spans 0 to 1, and repeats beyond. V = 0 is its top row.
+typedef struct Uv {
+    float u, v;
+} Uv;
+
+// Of any length.
+typedef struct Normal {
+    float x, y, z;
+} Normal;
+
+// How one triangle looks. The arrays follow its corners.
+typedef struct Surface {
+    Uv uvs[3];
+    Normal normals[3]; // all zero: it is shaded flat
+    uint16_t material; // an index into the mesh's materials, if it has any
+    bool has_uvs;
+} Surface;
+
+typedef struct MeshMaterial {
+    Color color;
+    const Texture *texture; // borrowed, or NULL. The colour tints it.
+} MeshMaterial;
 
 // Covers a run of the mesh's triangles. An inner node's children are the node after it and
 // `second_child`.
@@ -29,8 +53,21 @@ typedef struct Mesh {
     const Triangle *triangles;
     const MeshNode *nodes; // the root is first
     uint32_t vertex_count, triangle_count, node_count;
-    uint64_t shape_hash; // of the triangles; 0 in a built-in mesh, whose name says it all
+    uint64_t shape_hash;     // of the triangles; 0 in a built-in mesh, whose name says it all
+    const Surface *surfaces; // one for each triangle, or NULL
+    const MeshMaterial *materials;
+    uint32_t material_count;
 } Mesh;
+
+// What a mesh is made from. There is at least one triangle, every index is valid, and every number
+// is finite.
+typedef struct MeshParts {
+    const Vec3 *vertices;
+    const Triangle *triangles;
+    const Surface *surfaces; // one for each triangle, or NULL
+    const MeshMaterial *materials;
+    uint32_t vertex_count, triangle_count, material_count;
+} MeshParts;
 
 // Both fill the cube from -0.5 to 0.5. The ramp rises toward +X.
 extern const Mesh MESH_BOX, MESH_RAMP;
@@ -38,8 +75,9 @@ extern const Mesh MESH_BOX, MESH_RAMP;
 // Returns NULL if no built-in mesh has the name.
 const Mesh *mesh_built_in(const char *name);
 
-// Copies everything, and reorders the triangles. There must be at least one, with valid indices
-// of finite vertices.
+// Copies everything but the textures, and reorders the triangles.
+Mesh *mesh_create_from_parts(const char *name, const MeshParts *parts);
+// The same, for a bare shape.
 Mesh *mesh_create(const char *name, const Vec3 *vertices, uint32_t vertex_count,
                   const Triangle *triangles, uint32_t triangle_count);
 void mesh_destroy(Mesh *mesh);

@@ -27,15 +27,11 @@ typedef enum ActorFlag {
 
 #define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
 
-typedef struct Color {
-    uint8_t r, g, b;
-} Color;
-
 typedef struct Material {
     Color color;
     double checker_cm; // the side of a square of the pattern, which is fixed to the actor; 0: plain
     const Texture *texture; // borrowed, or NULL. The colour tints it.
-    double texture_cm;      // the width of one copy of it
+    double texture_cm;      // the width of one copy of it; 0 fits one copy to each face
 } Material;
 
 typedef struct Pose {

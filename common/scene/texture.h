@@ -3,11 +3,51 @@
 
 #include <stdint.h>
 
+#define TEXTURE_SIDE_MAX 4096
+#define TEXTURE_LEVELS_MAX 16
+
+typedef struct Color {
+    uint8_t r, g, b;
+} Color;
+
+// Red in the lowest byte, then green and blue.
+typedef uint32_t PackedColor;
+
+// Level 0 is the picture, and each further level has half the sides, down to one texel. Every level
+// has a spare column and a spare row that repeat its first, so a filter need not wrap.
 typedef struct Texture {
     const char *name; // how a scene refers to it
     int32_t width, height;
-    const uint8_t *rgb; // from the top row down
+    int32_t level_count;
+    int32_t level_starts[TEXTURE_LEVELS_MAX]; // in `texels`
+    const PackedColor *texels;                // from the top row down
 } Texture;
 
-// Returns NULL if no built-in texture has the name.
+// Copies the name and the pixels: 3 bytes each, from the top row down. Each side is from 1 to
+// TEXTURE_SIDE_MAX.
+Texture *texture_create(const char *name, int32_t width, int32_t height, const uint8_t *rgb);
+void texture_destroy(Texture *texture);
+
+// bricks, stone, cobbles, tiles, planks, panels, tech, grate, concrete, grass, sand and crate, then
+// NULL. They are pale and nearly grey, so an actor's colour decides theirs. One copy suits about
+// 200 cm, and `crate` suits a whole face.
+extern const char *const TEXTURE_BUILT_IN_NAMES[];
+
+// Returns NULL if no built-in texture has the name. Any thread may call it.
 const Texture *texture_built_in(const char *name);
+
+static inline PackedColor color_pack(Color color)
+{
+    return color.r | (PackedColor)color.g << 8 | (PackedColor)color.b << 16;
+}
+
+static inline Color color_unpack(PackedColor color)
+{
+    return (Color){(uint8_t)color, (uint8_t)(color >> 8), (uint8_t)(color >> 16)};
+}
+
+// The width or the height of a level, given that of level 0.
+static inline int32_t texture_side_at(int32_t side, int32_t level)
+{
+    return side >> level ? side >> level : 1;
+}

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from sealed_client import SealedClient, read_invite, write_invite
 
 from harness import (
     PATIENCE_S,
@@ -22,6 +21,7 @@ from harness import (
 )
 from protocol_client import Action, Client, Disconnected
 from relay import Relay
+from sealed_client import SealedClient, read_invite, write_invite
 
 WALK = Action(forward=1)
 

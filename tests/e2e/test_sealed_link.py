@@ -9,11 +9,11 @@ from contextlib import ExitStack
 
 import msgpack
 import pytest
-from sealed_client import SealedClient
 
 from harness import PATIENCE_S, SIMTRACE, SIMTRACED, Daemon, query, scalar, simtrace, wait_for
 from protocol_client import RELIABLE, UNSEQUENCED, Action, Client
 from relay import Relay, bound_socket
+from sealed_client import SealedClient
 
 WALK, FIRE = Action(forward=1), Action(fire=True)
 EPISODES = 4

@@ -1,6 +1,7 @@
 // What lies behind the public header's two handles.
 #pragma once
 
+#include "client/lib/drift.h"
 #include "client/lib/pacer.h"
 #include "client/lib/simtrace.h"
 #include "client/lib/uplink.h"
@@ -24,6 +25,8 @@ struct SimtraceSeat {
     bool has_joined;
     Joined joined; // its scene is not kept
     Scene scene;
+    Drifts drifts;
+    Scene shown_scene; // scratch, for a pilot
     bool has_state;
     SimtraceState state;
     PawnState pawn; // the same, as movement takes it
@@ -87,8 +90,9 @@ void client_seat_catch_up(SimtraceSeat *seat);
 // Adjusts a realtime seat's clock, and repeats the actions that the server still lacks.
 void client_seat_hear_report(SimtraceSeat *seat, const Step *step);
 
-// Call when the seat has a new state.
-void client_seat_reconcile(SimtraceSeat *seat, bool scene_has_changed);
+// Call the first when a new state arrives, and the second once the seat has it.
+void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot);
+void client_seat_reconcile(SimtraceSeat *seat);
 // The result of the latest action given, or the newest state if that is later.
 const Prediction *client_seat_predict(SimtraceSeat *seat);
 

@@ -56,6 +56,7 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
 {
     if (!seat->has_state || step->sim_frame > seat->state.frame) {
         const PawnState *pawn = snapshot_find_pawn(snapshot, seat->joined.pawn);
+        client_seat_foresee(seat, step->sim_frame, snapshot);
         if (!pawn || !snapshot_apply(snapshot, &seat->scene, NULL))
             return error_input(error, "a snapshot does not fit its scene");
         seat->has_state = true;
@@ -63,7 +64,7 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         seat->state = state_of(step);
         client_describe_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
-        client_seat_reconcile(seat, snapshot->actors.count > 0);
+        client_seat_reconcile(seat);
         client_seat_hear_report(seat, step);
         queue_event(seat, SIMTRACE_EVENT_STATE);
     }

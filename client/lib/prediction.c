@@ -1,7 +1,7 @@
 // Where a seat's unplayed actions will lead, by the server's own movement code. Each is worked out
-// once, and again only if the server disagrees or the scene has changed.
+// once, and again only if the server disagrees or the scene has changed. Moving actors are taken
+// to go on as they are.
 #include "client/lib/client.h"
-#include "common/sim/movement.h"
 
 static bool is_same_state(const PawnState *a, const PawnState *b)
 {
@@ -15,25 +15,40 @@ static Prediction *prediction_of(SimtraceSeat *seat, int32_t frame)
     return &seat->predictions[(size_t)(frame + 1) % COUNT_OF(seat->predictions)];
 }
 
-void client_seat_reconcile(SimtraceSeat *seat, bool scene_has_changed)
+void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot)
+{
+    if (snapshot->actors.count > 0 || seat->drifts.any_is_moving) {
+        drifts_learn(&seat->drifts, &seat->scene, snapshot,
+                     seat->has_state ? frame - seat->state.frame : 0,
+                     MAX(seat->next_action_frame - 1 - frame, 0));
+        seat->predicted_frame = MIN(seat->predicted_frame, frame);
+    }
+}
+
+void client_seat_reconcile(SimtraceSeat *seat)
 {
     Prediction *prediction = prediction_of(seat, seat->state.frame);
     bool was_predicted = seat->state.frame >= 0 && seat->state.frame <= seat->predicted_frame;
     bool was_right = was_predicted && is_same_state(&prediction->pawn, &seat->pawn);
     seat->corrections += was_predicted && !was_right;
     *prediction = (Prediction){seat->pawn, seat->state.collision};
-    if (!was_right || scene_has_changed)
+    if (!was_right)
         seat->predicted_frame = seat->state.frame;
 }
 
 const Prediction *client_seat_predict(SimtraceSeat *seat)
 {
+    int32_t known_frame = seat->predicted_frame;
     while (seat->predicted_frame + 1 < seat->next_action_frame) {
         Prediction next = *prediction_of(seat, seat->predicted_frame++);
-        next.collision = movement_step(&seat->scene, &next.pawn,
-                                       &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
+        const Motions *motions =
+            drifts_advance(&seat->drifts, &seat->scene, seat->predicted_frame - seat->state.frame);
+        next.collision = carry_step(&seat->scene, motions, &next.pawn,
+                                    &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
         *prediction_of(seat, seat->predicted_frame) = next;
     }
+    if (seat->predicted_frame > known_frame)
+        drifts_advance(&seat->drifts, &seat->scene, 0);
     return prediction_of(seat, seat->predicted_frame);
 }
 

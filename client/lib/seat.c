@@ -95,5 +95,7 @@ void client_seat_destroy(SimtraceSeat *seat)
 {
     list_unlink(&seat->link);
     scene_free(&seat->scene);
+    scene_free(&seat->shown_scene);
+    drifts_free(&seat->drifts);
     free(seat);
 }

@@ -197,8 +197,8 @@ SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 
 // The state that the actions given so far will lead to, worked out here with the server's own
 // movement code. It lets a realtime seat act several frames ahead, so that no action is late. It is
-// exact unless a frame is filled or something else moves. Shots, reward, the hash and the end are
-// not predicted, and stay as in the newest state.
+// exact unless a frame is filled or something else moves, which is taken to go on as it is. Shots,
+// reward, the hash and the end are not predicted, and stay as in the newest state.
 SIMTRACE_API SimtraceState simtrace_seat_predict(SimtraceSeat *seat);
 
 typedef struct SimtraceActor {

@@ -23,6 +23,10 @@ static void fade_error(Pilot *pilot, int64_t now_ns)
     Camera *error = &pilot->error;
     *error = (Camera){vec3_scale(error->position_cm, kept), error->pitch_deg * kept,
                       error->yaw_deg * kept};
+    array_for_each (drift, &pilot->seat->drifts.list)
+        drift->error_cm = vec3_length(drift->error_cm) > GLIDE_MAX_CM
+                              ? (Vec3){0, 0, 0}
+                              : vec3_scale(drift->error_cm, kept);
     pilot->updated_ns = now_ns;
 }
 
@@ -69,4 +73,28 @@ Camera pilot_camera(const Pilot *pilot)
     movement_turn(&shown, turn.right_deg + pilot->error.yaw_deg,
                   turn.down_deg - pilot->error.pitch_deg);
     return pawn_camera(&shown);
+}
+
+const Scene *pilot_scene(const Pilot *pilot)
+{
+    SimtraceSeat *seat = pilot->seat;
+    if (seat->drifts.list.count == 0)
+        return &seat->scene;
+    Scene *shown = &seat->shown_scene, copy = seat->scene;
+    copy.actors = shown->actors;
+    memset(&copy.starts, 0, sizeof copy.starts);
+    *shown = copy;
+    scene_rewind(shown, &seat->scene);
+
+    int32_t latest_frame = seat->next_action_frame - 1;
+    double phase = pacer_phase(&seat->pacer, latest_frame, pilot->updated_ns);
+    double frames_ahead = greater(latest_frame - seat->state.frame - 1 + phase, 0);
+    array_for_each (drift, &seat->drifts.list) {
+        if ((size_t)drift->actor >= shown->actors.count)
+            continue;
+        Pose pose = drift_pose(drift, frames_ahead);
+        pose.location_cm = vec3_add(pose.location_cm, drift->error_cm);
+        actor_set_pose(&shown->actors.items[drift->actor], pose);
+    }
+    return shown;
 }

@@ -27,3 +27,6 @@ void pilot_update(Pilot *pilot);
 
 // Where to draw from. The view includes the turn that is in no action yet, so the mouse has no lag.
 Camera pilot_camera(const Pilot *pilot);
+// What to draw: the seat's scene, with its moving actors as they are at the camera's moment. It
+// lasts until the next call or simtrace_poll.
+const Scene *pilot_scene(const Pilot *pilot);

@@ -82,7 +82,7 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
             hit.actor = (ActorId)i;
     }
     hit.point_cm = vec3_along(ray.origin_cm, ray.direction, hit.distance_cm);
-    bool from_behind = vec3_dot(hit.normal, ray.direction) > 0;
-    hit.normal = vec3_scale(vec3_unit(hit.normal), from_behind ? -1 : 1);
+    hit.from_behind = vec3_dot(hit.normal, ray.direction) > 0;
+    hit.normal = vec3_scale(vec3_unit(hit.normal), hit.from_behind ? -1 : 1);
     return hit;
 }

@@ -13,7 +13,8 @@ typedef struct RayHit {
     ActorId actor; // ACTOR_NONE for a miss, which ends at the ray's end
     double distance_cm;
     Vec3 point_cm;
-    Vec3 normal; // faces the ray's origin; zero for a miss
+    Vec3 normal;      // faces the ray's origin; zero for a miss
+    bool from_behind; // it met the back of a face
 } RayHit;
 
 // The nearest hit on an actor that has any of the flags. The older actor wins a tie.

@@ -1,5 +1,7 @@
 #include "common/sim/sweep.h"
 
+#include "common/scene/raycast.h"
+
 #define ADVANCES_MAX 32
 #define ARRIVAL_TOLERANCE_CM 1e-4
 #define ROUNDING_CM 1e-9
@@ -14,6 +16,7 @@ typedef struct Sweep {
     Bounds reach; // of everything that the capsule could touch on its way
     ActorId actor;
     SweepHit hit;
+    bool seeks_overlap; // in place of a move
 } Sweep;
 
 // A convex part of an actor: the box if there is one, else the triangle.
@@ -61,6 +64,11 @@ static bool only_grazes(const Sweep *sweep, const Piece *piece, double fraction,
 // the capsule can safely travel up to that plane and look again. A flat face takes one advance.
 static void sweep_piece(Sweep *sweep, const Piece *piece)
 {
+    if (sweep->seeks_overlap) {
+        if (approach_piece(sweep, piece, 0).contact.gap_cm < 0)
+            sweep->hit.actor = sweep->actor;
+        return;
+    }
     double fraction = 0;
     for (int advances = 0; fraction < sweep->hit.fraction; advances++) {
         Approach approach = approach_piece(sweep, piece, fraction);
@@ -122,23 +130,61 @@ static void sweep_actor(Sweep *sweep, const Actor *actor)
     }
 }
 
-SweepHit sweep_capsule(const Scene *scene, Vec3 from_cm, Vec3 move_cm)
+static Sweep sweep_start(Vec3 from_cm, Vec3 move_cm)
 {
     Vec3 to_cm = vec3_add(from_cm, move_cm);
     Vec3 body_cm = {CAPSULE_RADIUS_CM + SWEEP_SKIN_CM, CAPSULE_RADIUS_CM + SWEEP_SKIN_CM,
                     CAPSULE_HALF_HEIGHT_CM + SWEEP_SKIN_CM};
-    Sweep sweep = {
+    return (Sweep){
         .from_cm = from_cm,
         .move_cm = move_cm,
         .reach = {vec3_sub(vec3_min(from_cm, to_cm), body_cm),
                   vec3_add(vec3_max(from_cm, to_cm), body_cm)},
         .hit = {.actor = ACTOR_NONE, .fraction = 1, .centre_cm = to_cm},
     };
+}
+
+static inline bool may_touch(const Sweep *sweep, const Actor *actor)
+{
+    return (actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&sweep->reach, &actor->bounds) &&
+           actor_has_volume(actor);
+}
+
+SweepHit sweep_capsule_among(const Scene *scene, SweepFilter *accepts, const void *object,
+                             Vec3 from_cm, Vec3 move_cm)
+{
+    Sweep sweep = sweep_start(from_cm, move_cm);
     for (; (size_t)sweep.actor < scene->actors.count; sweep.actor++) {
         const Actor *actor = &scene->actors.items[sweep.actor];
-        if ((actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&sweep.reach, &actor->bounds) &&
-            actor_has_volume(actor))
+        if (may_touch(&sweep, actor) && (!accepts || accepts(object, sweep.actor)))
             sweep_actor(&sweep, actor);
     }
     return sweep.hit;
+}
+
+SweepHit sweep_capsule(const Scene *scene, Vec3 from_cm, Vec3 move_cm)
+{
+    return sweep_capsule_among(scene, NULL, NULL, from_cm, move_cm);
+}
+
+// Distances to faces do not show a capsule that is deep in a mesh, or whose axis a face cuts.
+static bool holds_axis(Actor actor, Vec3 centre_cm)
+{
+    Scene alone = {.actors = {&actor, 1}};
+    Ray up = {centre_cm, {0, 0, 1}, SCENE_LENGTH_MAX_CM}, down = up;
+    down.direction.z = -1;
+    RayHit above = scene_raycast(&alone, up, ACTOR_BLOCKS_PAWNS);
+    RayHit below = scene_raycast(&alone, down, ACTOR_BLOCKS_PAWNS);
+    return (above.from_behind && below.from_behind) ||
+           lesser(above.distance_cm, below.distance_cm) < CAPSULE_HALF_AXIS_CM;
+}
+
+bool sweep_overlaps(const Actor *actor, Vec3 centre_cm)
+{
+    Sweep sweep = sweep_start(centre_cm, (Vec3){0, 0, 0});
+    sweep.seeks_overlap = true;
+    if (!may_touch(&sweep, actor))
+        return false;
+    sweep_actor(&sweep, actor);
+    return sweep.hit.actor != ACTOR_NONE || holds_axis(*actor, centre_cm);
 }

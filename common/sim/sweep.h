@@ -16,3 +16,11 @@ typedef struct SweepHit {
 } SweepHit;
 
 SweepHit sweep_capsule(const Scene *scene, Vec3 from_cm, Vec3 move_cm);
+
+// The same, but blocked only by the actors that the filter accepts.
+typedef bool SweepFilter(const void *object, ActorId id);
+SweepHit sweep_capsule_among(const Scene *scene, SweepFilter *accepts, const void *object,
+                             Vec3 from_cm, Vec3 move_cm);
+
+// Whether the actor blocks pawns, and a capsule there is partly or wholly inside it.
+bool sweep_overlaps(const Actor *actor, Vec3 centre_cm);

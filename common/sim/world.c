@@ -45,6 +45,7 @@ void world_destroy(World *world)
         free(note->data);
     array_free(&world->notes);
     array_free(&world->moved_places);
+    array_free(&world->motions);
     array_free(&world->pawns);
     array_free(&world->moved_actors);
     scene_free(&world->scene);
@@ -161,13 +162,23 @@ static void fire_shots(World *world)
             fire_shot(world, pawn);
 }
 
+static void list_motions(World *world)
+{
+    world->motions.count = 0;
+    array_for_each (moved, &world->moved_actors)
+        if (moved->frame == world->frame &&
+            (world->scene.actors.items[moved->id].flags & ACTOR_BLOCKS_PAWNS))
+            array_push(&world->motions, (Motion){moved->id, moved->earlier_pose});
+}
+
 static void move_pawns(World *world)
 {
+    list_motions(world);
     array_for_each (pawn, &world->pawns) {
         if (!pawn->present)
             continue;
         double before_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
-        pawn->collision = movement_step(&world->scene, &pawn->state, &pawn->action);
+        pawn->collision = carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
         pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
     }

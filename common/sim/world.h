@@ -6,6 +6,7 @@
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
 #include "common/sim/action.h"
+#include "common/sim/carry.h"
 #include "common/sim/end_reason.h"
 
 // Raised whenever the same seed and actions give other state hashes.
@@ -86,6 +87,7 @@ struct World {
     Array(int32_t) moved_places; // by ActorId: its index in `moved_actors` plus 1, or 0
     uint64_t changes_hash;       // of all that has happened to actors
     Array(Note) notes;           // until the end of the step
+    Motions motions;             // scratch
     bool is_stepping;
     bool goal_ends;       // for the standard end rule; true at first
     double fell_below_cm; // likewise

@@ -1,0 +1,110 @@
+#include "client/lib/drift.h"
+
+// The cosine of half of 90 degrees. A larger turn between two snapshots counts as a jump.
+#define STEADY_TURN_W 0.7
+
+static Quat quat_product(Quat a, Quat b)
+{
+    Vec3 u = {a.x, a.y, a.z}, v = {b.x, b.y, b.z};
+    Vec3 axis = vec3_along(vec3_along(vec3_cross(u, v), v, a.w), u, b.w);
+    return (Quat){axis.x, axis.y, axis.z, a.w * b.w - vec3_dot(u, v)};
+}
+
+void drifts_free(Drifts *drifts)
+{
+    array_free(&drifts->list);
+    array_free(&drifts->places);
+    array_free(&drifts->motions);
+}
+
+const Drift *drifts_find(const Drifts *drifts, ActorId id)
+{
+    int32_t place = (size_t)id < drifts->places.count ? drifts->places.items[id] : 0;
+    return place ? &drifts->list.items[place - 1] : NULL;
+}
+
+static Drift *find_or_add(Drifts *drifts, ActorId id, Pose pose)
+{
+    while (drifts->places.count <= (size_t)id)
+        array_push(&drifts->places, 0);
+    if (!drifts->places.items[id]) {
+        array_push(&drifts->list, (Drift){id, pose});
+        drifts->places.items[id] = (int32_t)drifts->list.count;
+    }
+    return &drifts->list.items[drifts->places.items[id] - 1];
+}
+
+static void measure(Drift *drift, Pose pose, int32_t frames)
+{
+    Pose earlier = drift->pose;
+    drift->pose = pose;
+    if (frames == 0)
+        return;
+    Vec3 step_cm = vec3_scale(vec3_sub(pose.location_cm, earlier.location_cm), 1.0 / frames);
+    earlier.rotation.w = -earlier.rotation.w;
+    Quat turn = quat_product(pose.rotation, earlier.rotation);
+    if (vec3_length(step_cm) > CARRY_MAX_CM || fabs(turn.w) < STEADY_TURN_W)
+        return;
+    drift->step_cm = step_cm;
+    drift->spin = vec3_scale((Vec3){turn.x, turn.y, turn.z}, 2 / (turn.w * frames));
+    drift->growth = vec3_scale(vec3_sub(pose.scale, earlier.scale), 1.0 / frames);
+    drift->is_moving =
+        vec3_length(step_cm) + vec3_length(drift->spin) + vec3_length(drift->growth) > 0;
+}
+
+void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, int32_t frames,
+                  int32_t ahead)
+{
+    // Until the end, `error_cm` holds the place where the actor was being drawn.
+    array_for_each (drift, &drifts->list) {
+        Vec3 expected_cm = vec3_along(drift->pose.location_cm, drift->step_cm, frames + ahead);
+        *drift =
+            (Drift){drift->actor, drift->pose, .error_cm = vec3_add(expected_cm, drift->error_cm)};
+    }
+    array_for_each (change, &snapshot->actors) {
+        if ((size_t)change->id >= SCENE_ACTORS_MAX)
+            continue;
+        bool is_new = (size_t)change->id >= scene->actors.count;
+        bool was_listed = drifts_find(drifts, change->id) != NULL;
+        Drift *drift = find_or_add(drifts, change->id,
+                                   is_new ? change->pose : scene->actors.items[change->id].pose);
+        if (!was_listed)
+            drift->error_cm = (frames > 0 ? drift->pose : change->pose).location_cm;
+        measure(drift, change->pose, frames);
+    }
+    drifts->any_is_moving = false;
+    array_for_each (drift, &drifts->list) {
+        Vec3 expected_cm = vec3_along(drift->pose.location_cm, drift->step_cm, ahead);
+        drift->error_cm = vec3_sub(drift->error_cm, expected_cm);
+        drifts->any_is_moving |= drift->is_moving;
+    }
+}
+
+Pose drift_pose(const Drift *drift, double frames_ahead)
+{
+    Pose pose = drift->pose;
+    if (!drift->is_moving || frames_ahead == 0)
+        return pose;
+    pose.location_cm = vec3_along(pose.location_cm, drift->step_cm, frames_ahead);
+    pose.scale = vec3_along(pose.scale, drift->growth, frames_ahead);
+    double half_deg = atan2_deg(vec3_length(drift->spin), 2) * frames_ahead;
+    SinCos half = sin_cos_deg(half_deg);
+    Vec3 axis = vec3_scale(vec3_unit(drift->spin), half.sin);
+    pose.rotation = quat_product((Quat){axis.x, axis.y, axis.z, half.cos}, pose.rotation);
+    return pose;
+}
+
+const Motions *drifts_advance(Drifts *drifts, Scene *scene, int32_t frames_ahead)
+{
+    drifts->motions.count = 0;
+    array_for_each (drift, &drifts->list) {
+        if (!drift->is_moving || (size_t)drift->actor >= scene->actors.count)
+            continue;
+        Actor *actor = &scene->actors.items[drift->actor];
+        actor_set_pose(actor, drift_pose(drift, frames_ahead));
+        if (frames_ahead > 0 && (actor->flags & ACTOR_BLOCKS_PAWNS))
+            array_push(&drifts->motions,
+                       (Motion){drift->actor, drift_pose(drift, frames_ahead - 1)});
+    }
+    return &drifts->motions;
+}

@@ -1,0 +1,112 @@
+// A player who stands on a moving platform, far from the server.
+#include "client/play/pilot.h"
+#include "common/sim/world.h"
+#include "tests/unit/support/check.h"
+#include "tests/unit/support/fake_link.h"
+#include "tests/unit/support/playground.h"
+
+#define PICTURE_MS 7
+#define STOP_FRAME 300
+
+static Vec3 step_cm;
+static double turn_deg;
+
+static void build(Scene *scene, int64_t seed)
+{
+    (void)seed;
+    add_solid(scene, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){400, 400, 20});
+    array_push(&scene->starts, (Start){{100, 0, 98.15}, 0});
+    scene->goal_cm = (Vec3){-9000, 0, 0};
+}
+
+static void move_platform(void *unused, World *world)
+{
+    (void)unused;
+    Pose pose = pose_at(vec3_along((Vec3){0, 0, -10}, step_cm, world->frame));
+    pose.rotation = quat_from_euler_deg(0, 0, turn_deg * world->frame);
+    if (world->frame <= STOP_FRAME)
+        world_move_actor(world, 0, pose);
+}
+
+static void attach(World *world)
+{
+    tick_delegate_add(&world->on_tick, move_platform, NULL);
+}
+
+// The largest of each, over some pictures.
+typedef struct Flaws {
+    double correction_cm;
+    double slip_cm; // of the eye, over the platform as it is drawn
+    double jerk_cm; // of the platform, from one picture to the next
+} Flaws;
+
+static Flaws watch_until(FakeLink *link, Pilot *pilot, int32_t frame)
+{
+    Flaws flaws = {0};
+    Vec3 drawn_cm = pilot_scene(pilot)->actors.items[0].pose.location_cm;
+    while (pilot->seat->state.frame < frame) {
+        for (int ms = 0; ms < PICTURE_MS; ms++)
+            fake_link_tick(link);
+        pilot_update(pilot);
+        const Actor *platform = &pilot_scene(pilot)->actors.items[0];
+        Vec3 eye_cm = vec3_sub(pilot_camera(pilot).position_cm, platform->pose.location_cm);
+        eye_cm = basis_to_local(&platform->axes, eye_cm);
+        flaws.correction_cm = greater(flaws.correction_cm, vec3_length(pilot->error.position_cm));
+        flaws.slip_cm = greater(flaws.slip_cm, vec3_distance(eye_cm, (Vec3){100, 0, 172.15}));
+        flaws.jerk_cm = greater(flaws.jerk_cm, vec3_distance(drawn_cm, platform->pose.location_cm));
+        drawn_cm = platform->pose.location_cm;
+    }
+    return flaws;
+}
+
+// Gives the flaws while it moves steadily, and then around its sudden stop.
+static void ride(Flaws *steady, Flaws *stopping)
+{
+    static const Scenario SCENARIO = {"platform", build, attach};
+    Rig *rig = rig_create(&SCENARIO);
+    FakeLink *link = fake_link_create(rig, (Weather){150, .jitter_ms = 20, .loss = 0.05}, 1);
+    SimtraceJoinOptions options = {.pace = SIMTRACE_PACE_REALTIME, PILOT_LEAD, .no_capture = true};
+    SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
+    while (!seat->has_state)
+        fake_link_tick(link);
+    Pilot pilot = {0};
+    pilot_start(&pilot, seat);
+    watch_until(link, &pilot, 60);
+    *steady = watch_until(link, &pilot, STOP_FRAME - 5);
+    *stopping = watch_until(link, &pilot, STOP_FRAME + 60);
+    rig_destroy(rig);
+    fake_link_destroy(link);
+}
+
+TEST(a_steady_lift_needs_no_correction_and_a_sudden_stop_is_glided_over)
+{
+    step_cm = (Vec3){2, 0, 5};
+    turn_deg = 0;
+    Flaws steady, stopping;
+    ride(&steady, &stopping);
+    assert_near(steady.correction_cm, 0, 0.001);
+    assert_near(steady.slip_cm, 0, 0.001);
+    assert_near(steady.jerk_cm, vec3_length(step_cm) * 30 * PICTURE_MS / 1000, 0.5);
+    assert_true(stopping.correction_cm > 30);
+    assert_true(stopping.jerk_cm < stopping.correction_cm / 4);
+    assert_near(stopping.slip_cm, 0, vec3_length(step_cm));
+}
+
+TEST(a_steady_turntable_needs_only_tiny_corrections)
+{
+    step_cm = (Vec3){0};
+    turn_deg = 2;
+    Flaws steady, stopping;
+    ride(&steady, &stopping);
+    assert_near(steady.correction_cm, 0, 0.1);
+    assert_near(steady.slip_cm, 0, 0.1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_steady_lift_needs_no_correction_and_a_sudden_stop_is_glided_over),
+        cmocka_unit_test(a_steady_turntable_needs_only_tiny_corrections),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

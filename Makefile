@@ -47,14 +47,16 @@ LIBS := $(LIBRARY_LIBS) -lm
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 files = $(sort $(shell find $(1) -name '$(2)'))
 
-SOURCES := $(filter-out %/main.c,$(call files,common proto server client,*.c))
+WINDOW_SOURCES := $(wildcard client/play/window/*.c)
+SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES),$(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md
 EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
 EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
 GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h
 ARCHIVE := $(BUILD)/objects/everything.a
-PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture)
+PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture \
+                                      $(if $(WINDOW_LIBS),simtrace-play))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -113,6 +115,9 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(ARCHIVE)
 
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
 	$(call link)
+
+$(BUILD)/bin/simtrace-play: $(call objects,$(WINDOW_SOURCES)) $(ARCHIVE)
+	$(call link,$(WINDOW_LIBS))
 
 $(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVE)
 	$(call link,-shared -Xlinker -soname=$(@F))

@@ -17,3 +17,9 @@ fi
     echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash | sed 's/-I/-isystem /g')"
     echo "LIBRARY_LIBS := $(pkg-config --libs $libraries)"
 }
+
+# Only simtrace-play needs SDL2, and the rest builds without it.
+if pkg-config --exists sdl2; then
+    echo "LIBRARY_CFLAGS += $(pkg-config --cflags-only-I sdl2 | sed 's/-I/-isystem /g')"
+    echo "WINDOW_LIBS := $(pkg-config --libs sdl2)"
+fi

@@ -18,12 +18,14 @@ packages_for() {
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
             libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
+        echo libsdl2-dev
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
     test)
         echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
+        echo xvfb xdotool x11-xkb-utils
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from desktop import Desktop
 from harness import PATIENCE_S, SIMTRACED, Daemon, simtrace
 
 
@@ -71,3 +72,8 @@ def gated(start_daemon, invite):
     """A daemon that requires invites. Those made from now on hold its address."""
     invite("first")
     return start_daemon("--require-invites", "--no-capture", "--grace", 3600)
+
+
+@pytest.fixture
+def desktop(spawn):
+    return Desktop(spawn)

@@ -1,6 +1,10 @@
 #include "client/cli/call.h"
 
 #include <assert.h>
+#include <errno.h>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 bool call_parse(Call *call, const Usage *usage, const Option *const *tables, Error *error)
 {
@@ -24,4 +28,25 @@ bool call_print_json(Call *call, json_t *document)
     }
     json_decref(document);
     return call->json;
+}
+
+int call_main(int argc, char **argv, bool (*run)(Call *call, Error *error))
+{
+    Call call = {.argc = argc, .argv = argv};
+    // Known before parsing, so that a wrong call is reported as JSON too.
+    for (int i = 0; i < argc && !text_equal(argv[i], "--"); i++)
+        call.json |= text_equal(argv[i], "--json");
+
+    Error error = {0};
+    bool ok = run(&call, &error) || error.kind == ERROR_NONE;
+    array_free(&call.arguments);
+    if (!ok && !call.has_printed)
+        call_print_json(&call,
+                        json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
+    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
+        ok = error_failed(&error, "cannot write the output: %s", strerror(errno));
+    if (ok)
+        return 0;
+    log_line("%s", error.message);
+    return (int)error.kind;
 }

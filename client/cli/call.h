@@ -24,6 +24,14 @@ bool call_parse(Call *call, const Usage *usage, const Option *const *tables, Err
 // Takes over the document, and prints it if --json was given. Returns whether it was.
 bool call_print_json(Call *call, json_t *document);
 
+// Runs a command, whose name is argv[0], and reports its failure. Returns the exit status.
+int call_main(int argc, char **argv, bool (*run)(Call *call, Error *error));
+
+// These two open a window, so they run in simtrace-play. The third becomes that program.
+bool cli_play(Call *call, Error *error);
+bool cli_watch(Call *call, Error *error);
+bool cli_hand_over_to_player(Call *call, Error *error);
+
 bool cli_collect(Call *call, Error *error);
 bool cli_bots(Call *call, Error *error);
 bool cli_status(Call *call, Error *error);

@@ -1,8 +1,5 @@
-#include <errno.h>
-
 #include "build_info.h"
 #include "client/cli/call.h"
-#include "common/base/log.h"
 #include "common/base/text.h"
 
 static const struct {
@@ -11,6 +8,8 @@ static const struct {
     const char *summary;
 } COMMANDS[] = {
     {"collect", cli_collect, "record bot episodes into a store"},
+    {"play", cli_hand_over_to_player, "play in a window, and record it"},
+    {"watch", cli_hand_over_to_player, "play episodes back in a window, or follow them live"},
     {"bots", cli_bots, "play bots on a running server"},
     {"replay", cli_replay, "run recorded inputs again and compare every frame"},
     {"list", cli_list, "list the episodes"},
@@ -73,7 +72,7 @@ static bool run_command(Call *call, const char *name, const char *group, Error *
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (text_equal(name, COMMANDS[i].name))
-            return COMMANDS[i].run(call, error) || error->kind == ERROR_NONE;
+            return COMMANDS[i].run(call, error);
     return error_input(error, "unknown command %s. See: simtrace %s--help", name, group);
 }
 
@@ -122,21 +121,5 @@ int main(int argc, char **argv)
         print_help(stderr);
         return ERROR_INPUT;
     }
-    Call call = {.argc = argc - 1, .argv = argv + 1};
-    // Known before parsing, so that a wrong call is reported as JSON too.
-    for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++)
-        call.json |= text_equal(argv[i], "--json");
-
-    Error error = {0};
-    bool ok = run(&call, &error);
-    array_free(&call.arguments);
-    if (!ok && !call.has_printed)
-        call_print_json(&call,
-                        json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
-    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
-        ok = error_failed(&error, "cannot write the output: %s", strerror(errno));
-    if (ok)
-        return 0;
-    log_line("%s", error.message);
-    return (int)error.kind;
+    return call_main(argc - 1, argv + 1, run);
 }

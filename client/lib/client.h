@@ -101,5 +101,12 @@ void client_seat_destroy(SimtraceSeat *seat);
 // Copies the error for the caller, and is false.
 bool client_report(const Error *error, SimtraceError *out);
 
+// The reverse, for the library's own users. It is false too.
+static inline bool client_error(const SimtraceError *error, Error *out)
+{
+    error_set(out, error->wrong_call ? ERROR_INPUT : ERROR_FAILED, "%s", error->message);
+    return false;
+}
+
 // Sets the members of `state` that follow from the pawn.
 void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);

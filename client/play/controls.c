@@ -108,3 +108,13 @@ Turn controls_pending_turn(const Controls *controls)
     }
     return sum;
 }
+
+bool controls_are_spent(const Controls *controls)
+{
+    for (int i = 0; i < DIRECTION_COUNT; i++)
+        if (controls->tapped[i])
+            return false;
+    return controls->jumps == 0 && controls->clicks == 0 &&
+           is_negligible(controls->turns[0].right_deg) &&
+           is_negligible(controls->turns[0].down_deg);
+}

@@ -48,3 +48,6 @@ SimtraceAction controls_held(const Controls *controls);
 
 // What has been turned, but is in no action yet.
 Turn controls_pending_turn(const Controls *controls);
+
+// Whether every tap, click and turn is in an action.
+bool controls_are_spent(const Controls *controls);

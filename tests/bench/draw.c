@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "client/play/hud.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
 #include "server/scenarios/scenario.h"
@@ -94,6 +95,12 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static double median_image_us(double rounds_us[ROUND_COUNT])
+{
+    qsort(rounds_us, ROUND_COUNT, sizeof(double), compare_doubles);
+    return rounds_us[ROUND_COUNT / 2] / POSE_COUNT;
+}
+
 static void report(const Job *job)
 {
     static const char *const STAGE_NAMES[] = {"draw_us", "hash_us", "rgb_png_us", "depth_png_us"};
@@ -110,14 +117,40 @@ static void report(const Job *job)
            job->png_path == PNG_PATH_ISAL ? "isal" : "libpng");
     double total_us = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        qsort(results.stage_us[stage], ROUND_COUNT, sizeof(double), compare_doubles);
-        double median_us = results.stage_us[stage][ROUND_COUNT / 2] / POSE_COUNT;
+        double median_us = median_image_us(results.stage_us[stage]);
         printf("\"%s\": %.1f, ", STAGE_NAMES[stage], median_us);
         total_us += median_us;
     }
     printf("\"total_us\": %.1f, \"rgb_bytes\": %zu, \"depth_bytes\": %zu}", total_us,
            results.rgb_bytes / (ROUND_COUNT * POSE_COUNT),
            results.depth_bytes / (ROUND_COUNT * POSE_COUNT));
+}
+
+// One picture of `simtrace play`, up to the pixels that it hands to the display.
+static void report_play(const Scene *scene, int width, int height)
+{
+    Screen screen = screen_create(width, height);
+    uint32_t *display = memory_new((size_t)width * (size_t)height, sizeof *display);
+    double world_us[ROUND_COUNT] = {0}, hud_us[ROUND_COUNT] = {0}, copy_us[ROUND_COUNT] = {0};
+    double clock_us = 0;
+    lap_us(&clock_us);
+    for (int picture = 0; picture < ROUND_COUNT * POSE_COUNT; picture++) {
+        int round = picture / POSE_COUNT, pose = picture % POSE_COUNT;
+        screen_draw_world(&screen, scene, along_the_course(pose), height, 0);
+        world_us[round] += lap_us(&clock_us);
+        Hud hud = {.has_crosshair = true};
+        hud_add(&hud.left, HUD_TEXT, "human  seed 1  frame %d", picture);
+        hud_add_shots(&hud, &(SimtraceState){.shots_fired = 3, .shots_hit = 2}, scene);
+        hud_add_link(&hud, 150, 2);
+        hud_draw(&hud, &screen, height);
+        hud_us[round] += lap_us(&clock_us);
+        screen_copy_xrgb(&screen, display, (size_t)width * sizeof *display);
+        copy_us[round] += lap_us(&clock_us);
+    }
+    printf("  \"play_%dx%d\": {\"draw_us\": %.1f, \"hud_us\": %.1f, \"copy_us\": %.1f}", width,
+           height, median_image_us(world_us), median_image_us(hud_us), median_image_us(copy_us));
+    free(display);
+    screen_free(&screen);
 }
 
 static void build_range(Scene *scene)
@@ -156,6 +189,10 @@ int main(void)
         puts(i == 0 ? "{" : ",");
         report(&jobs[i]);
     }
+    puts(",");
+    report_play(&range, 1280, 720);
+    puts(",");
+    report_play(&range, 1920, 1080);
     puts("\n}");
 
     scene_free(&range);

@@ -70,9 +70,7 @@ def realtime_row(build: Path, seats: int, seconds: float, scratch: Path) -> list
     ]
 
 
-def drawing_rows(build: Path) -> list[list[str]]:
-    note("drawing and encoding")
-    scenes = json.loads(run_pinned(build, build / "tests/bench/draw"))
+def drawing_rows(scenes: dict[str, dict[str, float]]) -> list[list[str]]:
     stages = ["draw_us", "hash_us", "rgb_png_us", "depth_png_us"]
     return [
         [
@@ -81,6 +79,20 @@ def drawing_rows(build: Path) -> list[list[str]]:
             f"{(figures['rgb_bytes'] + figures['depth_bytes']) / 1000:.0f} KB",
         ]
         for name, figures in scenes.items()
+        if not name.startswith("play_")
+    ]
+
+
+def window_rows(scenes: dict[str, dict[str, float]]) -> list[list[str]]:
+    stages = ["draw_us", "hud_us", "copy_us"]
+    return [
+        [
+            name.removeprefix("play_").replace("x", " x "),
+            *(f"{figures[stage]:,.0f} µs" for stage in stages),
+            f"**{1e6 / sum(figures[stage] for stage in stages):.0f}**",
+        ]
+        for name, figures in scenes.items()
+        if name.startswith("play_")
     ]
 
 
@@ -96,7 +108,8 @@ def main() -> None:
 
     throughput = throughput_rows(build, options.runs, scratch)
     loads = [realtime_row(build, seats, options.seconds, scratch) for seats in SEAT_COUNTS]
-    drawing = drawing_rows(build)
+    note("drawing and encoding")
+    scenes = json.loads(run_pinned(build, build / "tests/bench/draw"))
 
     print(machine(build))
     print_table(["Job", "SimTrace", "Against", "Ratio (range of the pairs)"], throughput)
@@ -104,7 +117,10 @@ def main() -> None:
         ["Realtime seats", "Tick rate", "Own actions", "Tick work, p99", "Memory a world", "Held"],
         loads,
     )
-    print_table(["Scene", "Draw", "Hash", "RGB PNG", "Depth PNG", "Both files"], drawing)
+    print_table(
+        ["Scene", "Draw", "Hash", "RGB PNG", "Depth PNG", "Both files"], drawing_rows(scenes)
+    )
+    print_table(["Window", "World", "HUD", "Copy", "Frames a second"], window_rows(scenes))
 
 
 if __name__ == "__main__":

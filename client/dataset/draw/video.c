@@ -1,5 +1,6 @@
 #include "client/dataset/draw/video.h"
 
+#include "client/dataset/draw/depth_shades.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/panel.h"
 #include "client/dataset/draw/projector.h"
@@ -7,7 +8,6 @@
 #include "proto/recording_options.h"
 
 #define DEFAULT_SIZE ((CaptureSettings){640, 360})
-#define DEPTH_SHADES 1024
 #define LABEL_INSET 4
 #define LABEL_PADDING 3
 #define LEGEND_WIDTH 48
@@ -17,7 +17,7 @@ typedef struct Film {
     VideoLayout layout;
     int32_t every; // frames that show the same picture
     Panel panel;
-    Color depth_shades[DEPTH_SHADES];
+    DepthShades shades;
     Bytes frame;
     Ffmpeg ffmpeg;
 } Film;
@@ -36,26 +36,6 @@ bool video_check_ffmpeg(Error *error)
     return ffmpeg_check(error);
 }
 
-// From near to far it only gets darker, so that it also reads without colour.
-static void mix_depth_shades(Color *shades)
-{
-    static const Color STOPS[] = {
-        {255, 244, 196}, {250, 170, 84}, {208, 84, 96}, {112, 56, 132}, {36, 40, 92},
-    };
-    for (int i = 0; i < DEPTH_SHADES; i++) {
-        int position = i * (int)(COUNT_OF(STOPS) - 1), share = position % DEPTH_SHADES;
-        Color near = STOPS[position / DEPTH_SHADES], far = STOPS[position / DEPTH_SHADES + 1];
-        shades[i] = (Color){(uint8_t)(near.r + (far.r - near.r) * share / DEPTH_SHADES),
-                            (uint8_t)(near.g + (far.g - near.g) * share / DEPTH_SHADES),
-                            (uint8_t)(near.b + (far.b - near.b) * share / DEPTH_SHADES)};
-    }
-}
-
-static Color depth_shade(const Film *film, uint16_t depth)
-{
-    return depth == 0 ? (Color){0} : film->depth_shades[depth * DEPTH_SHADES / (UINT16_MAX + 1)];
-}
-
 // Another engine's images have a size of their own. They are scaled to fit, in their own shape.
 static void draw_pictures(Film *film, const Image *image)
 {
@@ -68,9 +48,8 @@ static void draw_pictures(Film *film, const Image *image)
         uint8_t *right = film->frame.items + 3 * middle, *left = right - 3 * (size_t)width;
         for (int x = 0; x < width; x++, left += 3, right += 3) {
             size_t pixel = row + (size_t)(x * image->width / width);
-            Color shade = depth_shade(film, image->depth[pixel]);
             memcpy(left, image->rgb + 3 * pixel, 3);
-            memcpy(right, (const uint8_t[]){shade.r, shade.g, shade.b}, 3);
+            depth_shades_put(&film->shades, image->depth[pixel], right);
         }
     }
 }
@@ -98,7 +77,7 @@ static void draw_labels(const Film *film, const Overlay *overlay, int32_t pictur
     Rect legend = draw_label(overlay, film->layout.width / 2 / film->layout.scale, depth);
     legend.x += overlay_text_width(BEFORE_LEGEND);
     for (int x = 0; x < LEGEND_WIDTH; x++) {
-        Color shade = film->depth_shades[x * DEPTH_SHADES / LEGEND_WIDTH];
+        Color shade = film->shades.colors[x * DEPTH_SHADE_COUNT / LEGEND_WIDTH];
         overlay_fill(overlay, (Rect){legend.x + x, legend.y, 1, FONT_GLYPH_HEIGHT - 2},
                      (Ink){shade.r, shade.g, shade.b, 255});
     }
@@ -144,7 +123,7 @@ bool video_write(const Reading *reading, CaptureSettings size, const char *path,
 
     Progress progress = progress_start((int64_t)projector_count(episode, film.every), "images");
     projection.progress = &progress;
-    mix_depth_shades(film.depth_shades);
+    depth_shades_mix(&film.shades);
     film.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
     film.frame.items = memory_new(film.frame.count, 1);
     bool ok = projector_run(&projection, error);

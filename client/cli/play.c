@@ -1,0 +1,186 @@
+#include <inttypes.h>
+
+#include "client/cli/call.h"
+#include "client/cli/daemon_link.h"
+#include "client/cli/window_options.h"
+#include "client/lib/client.h"
+#include "client/play/game.h"
+#include "client/work/server_options.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+// A window never stops polling, so the server need not wait long for one that has gone.
+#define SILENCE_S 5
+
+static const Usage USAGE = {
+    "simtrace play",
+    "STORE | --server HOST:PORT | --invite FILE",
+    "Plays in a window, and records an episode for each seed. W, A, S and D move, the mouse "
+    "looks,\n"
+    "its left button fires and Space jumps. R goes to the next seed. Esc saves and quits.",
+    "simtrace play runs --seed 100 --episodes 10",
+    0,
+    1,
+};
+
+typedef struct Play {
+    Call *call;
+    GamePlan plan;
+    SimtraceConnectOptions connect;
+    WindowOptions window_options;
+    Window *window;
+} Play;
+
+static json_t *summary_json(const Game *game)
+{
+    json_t *results = json_array();
+    int64_t frames = 0, filled_frames = 0;
+    array_for_each (saved, &game->saved) {
+        json_array_append_new(results,
+                              json_pack("{ss sI ss si si}", "episode_id", saved->episode_id, "seed",
+                                        (json_int_t)saved->seed, "end_reason", saved->end_reason,
+                                        "frame_count", saved->frame_count, "filled_frames",
+                                        saved->filled_frames));
+        frames += saved->frame_count;
+        filled_frames += saved->filled_frames;
+    }
+    json_t *summary =
+        json_pack("{sI sI sI sI so}", "episodes", (json_int_t)game->saved.count, "frames",
+                  (json_int_t)frames, "filled_frames", (json_int_t)filled_frames, "next_seed",
+                  (json_int_t)game->seed, "results", results);
+    if (game->error.kind != ERROR_NONE)
+        json_object_update_new(summary, json_pack("{ss si}", "error", game->error.message, "status",
+                                                  (int)game->error.kind));
+    return summary;
+}
+
+static void print_summary(const Game *game)
+{
+    array_for_each (saved, &game->saved)
+        printf("%s  %s, %d frames (%d filled)\n", saved->episode_id, saved->end_reason,
+               saved->frame_count, saved->filled_frames);
+    if (game->saved.count > 0)
+        printf("Saved %zu episode%s. To carry on from here, add: --seed %" PRId64 "\n",
+               game->saved.count, text_plural((int64_t)game->saved.count), game->seed);
+    else if (game->error.kind == ERROR_NONE)
+        puts("Nothing was played, so nothing was recorded");
+}
+
+// Returns whether the window appeared. It does so with the first world, so a refusal opens none.
+static bool run(Game *game, Window *window)
+{
+    Screen *screen = window_screen(window);
+    for (bool is_shown = false;;) {
+        for (Gesture gesture; window_next_gesture(window, &gesture);)
+            game_take(game, &gesture);
+        if (!game_update(game, screen))
+            return is_shown;
+        is_shown |= game->phase != GAME_JOINING || !simtrace_is_connected(game->client);
+        game_draw(game, screen);
+        if (is_shown && window_show(window, &game->error))
+            continue;
+        if (is_shown && !game->is_quitting)
+            game_take(game, &(Gesture){GESTURE_CLOSE});
+        clock_sleep_ms(2);
+    }
+}
+
+static bool play_on_server(Play *play, Error *error)
+{
+    SimtraceError problem;
+    SimtraceClient *client = simtrace_connect(&play->connect, &problem);
+    if (!client)
+        return client_error(&problem, error);
+    Game game;
+    game_start(&game, client, &play->plan, window_screen(play->window));
+    if (run(&game, play->window) && game.error.kind != ERROR_NONE)
+        error_set(&game.error, game.error.kind,
+                  "%s. Once that is put right, carry on with: --seed %" PRId64, game.error.message,
+                  game.seed);
+    window_close(play->window);
+    play->window = NULL;
+    simtrace_close(client);
+
+    if (!call_print_json(play->call, summary_json(&game)))
+        print_summary(&game);
+    *error = game.error;
+    game_free(&game);
+    return error->kind == ERROR_NONE;
+}
+
+static bool play_on_store(Play *play, const char *store, Error *error)
+{
+    DaemonLink link;
+    if (!daemon_link_open(&link, store, error))
+        return false;
+    bool ok =
+        daemon_link_connect_options(&link, &play->connect, error) && play_on_server(play, error);
+    daemon_link_close(&link);
+    return ok;
+}
+
+static bool complete_plan(Play *play, const RecordingOptions *recording, Error *error)
+{
+    const SimtraceConnectOptions *connect = &play->connect;
+    if ((play->call->arguments.count == 1) == (connect->address || connect->invite_file))
+        return error_input(error, "say where to play: either a STORE, or --server or --invite");
+    EpisodeSetup setup = {0};
+    SimtraceJoinOptions *join = &play->plan.join;
+    if (!window_options_check(&play->window_options, error) ||
+        !recording_options_apply(recording, &setup, error) ||
+        !user_text_copy(setup.scenario, NAME_SIZE, join->scenario, "--scenario", error))
+        return false;
+    play->plan.hands = play->window_options.hands;
+    join->tag = recording->tag;
+    join->no_capture = recording->no_capture;
+    join->width = setup.capture.width;
+    join->height = setup.capture.height;
+    join->capture_every = setup.capture.every;
+    return play->plan.hands.dead_zone < 1 || error_input(error, "--dead-zone must be less than 1");
+}
+
+static bool parse(Play *play, Error *error)
+{
+    ServerOptions server;
+    RecordingOptions recording;
+    Hands *hands = &play->window_options.hands;
+    const Option own[] = {
+        {"--episodes", "N", "quit after this many (default: play until Esc)",
+         .integer = &play->plan.episodes, .min = 1, .max = INT32_MAX},
+        {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
+         .integer = &play->plan.join.seed, .max = INT64_MAX},
+        {"--scenario", "X", "the world to play (default: the server's)",
+         .text = &play->plan.join.scenario},
+        {"--name", "NAME", "recorded as client_name, unless an invite names you (default player)",
+         .text = &play->connect.name},
+        {"--stick-sensitivity", "X", "of a gamepad; 1, the default, is 180 degrees a second",
+         .number = &hands->stick_sensitivity, .max = 10},
+        {"--dead-zone", "X", "the share of a stick's travel that is ignored (default 0.15)",
+         .number = &hands->dead_zone, .max = 1},
+        {0},
+    };
+    if (!call_parse(play->call, &USAGE,
+                    OPTION_TABLES(server_options_table(&server), own,
+                                  window_options_table(&play->window_options),
+                                  recording_options_table(&recording)),
+                    error))
+        return false;
+    play->connect.address = server.address;
+    play->connect.invite_file = server.invite_file;
+    return complete_plan(play, &recording, error);
+}
+
+bool cli_play(Call *call, Error *error)
+{
+    Play play = {call, .connect = {.name = "player", .timeout_s = SILENCE_S}};
+    if (!parse(&play, error))
+        return false;
+    // First, so that no store is made where nobody could play.
+    play.window = window_options_open(&play.window_options, error);
+    bool ok = play.window &&
+              (call->arguments.count == 1 ? play_on_store(&play, call->arguments.items[0], error)
+                                          : play_on_server(&play, error));
+    window_close(play.window);
+    return ok;
+}

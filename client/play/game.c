@@ -1,0 +1,277 @@
+#include "client/play/game.h"
+
+#include "client/lib/client.h"
+#include "common/base/text.h"
+
+#define RESIZE_SETTLE_NS (200 * NS_PER_MS)
+// After a stall, a stick has not been where it is for the whole time.
+#define STICK_TIME_MAX_S 0.1
+
+// Episodes
+
+static void fail(Game *game, ErrorKind kind, const char *message)
+{
+    if (game->error.kind == ERROR_NONE)
+        error_set(&game->error, kind, "%s", message);
+    game->is_quitting = true;
+}
+
+static void join(Game *game)
+{
+    const Hands *hands = &game->plan.hands;
+    char settings[SETTINGS_SIZE];
+    TEXT_FORMAT(settings,
+                "{\"sensitivity\":%g,\"stick_sensitivity\":%g,\"dead_zone\":%g,\"invert\":%s,"
+                "\"view_width\":%d,\"view_height\":%d}",
+                hands->sensitivity, hands->stick_sensitivity, hands->dead_zone,
+                hands->invert ? "true" : "false", game->view_width, game->view_height);
+    SimtraceJoinOptions options = game->plan.join;
+    options.seed = game->seed;
+    options.pace = SIMTRACE_PACE_REALTIME;
+    options.lead = PILOT_LEAD;
+    options.human = true;
+    options.settings = settings;
+
+    SimtraceError error;
+    game->seat = simtrace_join(game->client, &options, &error);
+    game->open_seats += game->seat != NULL;
+    game->seat_has_old_view = false;
+    game->phase = game->seat ? GAME_JOINING : GAME_SAVING;
+    if (!game->seat)
+        fail(game, error.wrong_call ? ERROR_INPUT : ERROR_FAILED, error.message);
+}
+
+static void go_on(Game *game)
+{
+    game->played += game->pilot.is_playing;
+    if (game->pilot.is_playing || game->wants_next_seed)
+        game->seed = game->seed == INT64_MAX ? 0 : game->seed + 1;
+    game->pilot.is_playing = game->has_begun = game->wants_next_seed = false;
+    game->seat = game->pilot.seat = NULL;
+    game->phase = GAME_SAVING;
+    if (!game->is_quitting && (game->plan.episodes == 0 || game->played < game->plan.episodes))
+        join(game);
+}
+
+static void leave(Game *game)
+{
+    if (game->seat)
+        game->phase = GAME_LEAVING;
+}
+
+static void start_if_wanted(Game *game)
+{
+    if (game->phase == GAME_READY && game->wants_start && simtrace_is_connected(game->client)) {
+        game->phase = GAME_PLAYING;
+        game->has_begun = true;
+        game->wants_start = false;
+    }
+}
+
+void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const Screen *screen)
+{
+    *game = (Game){
+        .client = client,
+        .plan = *plan,
+        .seed = plan->join.seed,
+        .view_width = screen->image.width,
+        .view_height = screen->image.height,
+    };
+    join(game);
+}
+
+void game_free(Game *game)
+{
+    array_free(&game->saved);
+}
+
+// The player
+
+static void ask_to_start(Game *game)
+{
+    game->has_mouse = true;
+    game->wants_start = game->phase != GAME_PLAYING;
+    start_if_wanted(game);
+}
+
+static void quit(Game *game)
+{
+    if (game->is_quitting && !simtrace_is_connected(game->client)) {
+        fail(game, ERROR_FAILED,
+             "left while the server was out of reach. It keeps what it had received, as an "
+             "incomplete episode");
+        game->phase = GAME_OVER;
+        return;
+    }
+    game->is_quitting = true;
+    leave(game);
+}
+
+static void press(Game *game, Button button)
+{
+    bool is_playing = game->phase == GAME_PLAYING;
+    if (button == BUTTON_ESCAPE) {
+        quit(game);
+    } else if ((button == BUTTON_R || button == BUTTON_PAD_NORTH) &&
+               (is_playing || game->phase == GAME_READY)) {
+        game->wants_next_seed = true;
+        leave(game);
+    } else if (button == BUTTON_SPACE || button == BUTTON_PAD_SOUTH) {
+        ask_to_start(game);
+        if (game->phase == GAME_PLAYING)
+            controls_jump(&game->pilot.controls);
+    } else if (button == BUTTON_MOUSE || button == BUTTON_PAD_TRIGGER) {
+        // A click that starts the world, or takes the mouse back, was not meant as a shot.
+        if (is_playing && (game->has_mouse || button == BUTTON_PAD_TRIGGER))
+            controls_fire(&game->pilot.controls);
+        ask_to_start(game);
+    }
+}
+
+// A stick that is still held from the last episode starts nothing, just as a held key does not.
+static void tilt(Game *game, const Gesture *gesture)
+{
+    Controls *controls = &game->pilot.controls;
+    Tilt now = hands_tilt(&game->plan.hands, gesture), before = game->look_stick;
+    if (gesture->kind == GESTURE_LOOK_STICK) {
+        game->look_stick = now;
+    } else {
+        before = (Tilt){controls->stick_right, -controls->stick_forward};
+        controls_set_stick(controls, now.right, -now.down);
+    }
+    if (before.right == 0 && before.down == 0 && (now.right != 0 || now.down != 0))
+        ask_to_start(game);
+}
+
+static void turn(Game *game, Turn by)
+{
+    if (game->phase == GAME_PLAYING)
+        controls_turn(&game->pilot.controls, by.right_deg, by.down_deg);
+}
+
+void game_take(Game *game, const Gesture *gesture)
+{
+    bool is_walk = hands_walk(&game->pilot.controls, gesture);
+    switch (gesture->kind) {
+    case GESTURE_PRESS:
+        is_walk ? ask_to_start(game) : press(game, gesture->button);
+        break;
+    case GESTURE_MOTION:
+        if (game->has_mouse)
+            turn(game, hands_mouse_turn(&game->plan.hands, gesture));
+        break;
+    case GESTURE_MOVE_STICK:
+    case GESTURE_LOOK_STICK:
+        tilt(game, gesture);
+        break;
+    case GESTURE_FOCUS_LOST:
+        controls_release(&game->pilot.controls);
+        game->look_stick = (Tilt){0};
+        game->has_mouse = game->wants_start = false;
+        break;
+    case GESTURE_CLOSE:
+        quit(game);
+        break;
+    case GESTURE_REPEAT:
+    case GESTURE_RELEASE:
+        break;
+    }
+}
+
+// The server
+
+static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOutcome *outcome)
+{
+    game->open_seats--;
+    if (outcome->saved) {
+        SavedEpisode saved = {
+            .seed = seat->join.setup.seed,
+            .frame_count = outcome->frame_count,
+            .filled_frames = outcome->filled_frames,
+        };
+        TEXT_COPY(saved.episode_id, simtrace_seat_episode_id(seat));
+        TEXT_COPY(saved.end_reason, outcome->end_reason);
+        array_push(&game->saved, saved);
+        game->saved_ns = game->updated_ns;
+    }
+    // Nobody should play on while their episodes are being lost.
+    bool is_sound = outcome->saved ? !*outcome->message : text_equal(outcome->code, "empty");
+    if (!is_sound) {
+        fail(game, text_equal(outcome->code, "invalid") ? ERROR_INPUT : ERROR_FAILED,
+             *outcome->message ? outcome->message : outcome->code);
+        leave(game);
+    }
+}
+
+static void hear(Game *game, const SimtraceEvent *event)
+{
+    if (event->type == SIMTRACE_EVENT_CLOSED)
+        note_outcome(game, event->seat, &event->outcome);
+    if (event->seat != game->seat)
+        return;
+    if (event->type != SIMTRACE_EVENT_STATE) {
+        go_on(game);
+    } else if (!game->pilot.seat) {
+        pilot_start(&game->pilot, game->seat);
+        if (game->phase == GAME_JOINING)
+            game->phase = GAME_READY;
+    }
+}
+
+static void hear_all(Game *game)
+{
+    SimtraceEvent event;
+    SimtraceError error;
+    while (game->open_seats > 0) {
+        if (!simtrace_poll(game->client, 0, &event, &error)) {
+            fail(game, ERROR_FAILED, error.message);
+            break;
+        }
+        if (event.type == SIMTRACE_EVENT_NONE)
+            return;
+        hear(game, &event);
+    }
+    game->phase = GAME_OVER;
+}
+
+// An episode's settings have the view's size, so a world that has not started is asked for again.
+static void follow_view(Game *game, const Image *view)
+{
+    if (view->width != game->view_width || view->height != game->view_height) {
+        game->view_width = view->width;
+        game->view_height = view->height;
+        game->seat_has_old_view = true;
+        game->resized_ns = game->updated_ns;
+    }
+    if (game->phase == GAME_READY && game->seat_has_old_view &&
+        game->updated_ns - game->resized_ns > RESIZE_SETTLE_NS)
+        leave(game);
+}
+
+// What the player did just before leaving still belongs to the episode.
+static void finish_leaving(Game *game)
+{
+    if (game->has_begun && simtrace_is_connected(game->client) &&
+        !controls_are_spent(&game->pilot.controls))
+        pilot_update(&game->pilot);
+    else
+        simtrace_abort(game->seat);
+}
+
+bool game_update(Game *game, const Screen *screen)
+{
+    int64_t now_ns = client_now_ns(game->client);
+    double elapsed_s = lesser((double)(now_ns - game->updated_ns) / NS_PER_S, STICK_TIME_MAX_S);
+    game->updated_ns = now_ns;
+    turn(game, hands_stick_turn(&game->plan.hands, game->look_stick, elapsed_s));
+    if (game->phase != GAME_OVER)
+        hear_all(game);
+    start_if_wanted(game);
+    follow_view(game, &screen->image);
+    if (game->phase == GAME_PLAYING)
+        pilot_update(&game->pilot);
+    else if (game->phase == GAME_LEAVING)
+        finish_leaving(game);
+    simtrace_flush(game->client);
+    return game->phase != GAME_OVER;
+}

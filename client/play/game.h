@@ -1,0 +1,63 @@
+// A person's run of episodes, one for each seed. It never waits, and does no I/O but through
+// libsimtrace. For each picture, give it the new gestures, update it and draw it.
+#pragma once
+
+#include "client/play/hands.h"
+#include "client/play/pilot.h"
+#include "client/play/screen.h"
+#include "common/base/error.h"
+#include "common/store/rows.h"
+
+typedef struct GamePlan {
+    SimtraceJoinOptions join; // the first seed, the scenario, the tag and the images; borrowed
+    int64_t episodes;         // 0 for no limit
+    Hands hands;
+} GamePlan;
+
+typedef enum GamePhase {
+    GAME_JOINING,
+    GAME_READY, // the world stands still, and nothing is recorded, until the player acts
+    GAME_PLAYING,
+    GAME_LEAVING, // the episode has been told to end
+    GAME_SAVING,  // no episode follows
+    GAME_OVER,
+} GamePhase;
+
+typedef struct SavedEpisode {
+    char episode_id[ID_SIZE];
+    int64_t seed;
+    char end_reason[NAME_SIZE];
+    int32_t frame_count, filled_frames;
+} SavedEpisode;
+
+typedef struct Game {
+    GamePhase phase;
+    Array(SavedEpisode) saved;
+    Error error;    // why it ended early, if it did
+    int64_t seed;   // of this episode; once the game is over, the first that was not played
+    int64_t played; // episodes that have ended
+
+    SimtraceClient *client;
+    GamePlan plan;
+    SimtraceSeat *seat; // NULL from GAME_SAVING on
+    int open_seats;     // that one, and those that are being saved
+    Pilot pilot;        // its seat is NULL while there is no world to show
+    bool has_begun;     // the player has started this episode
+    bool wants_start, wants_next_seed, is_quitting;
+    bool has_mouse;
+    Tilt look_stick;
+    int view_width, view_height;
+    bool seat_has_old_view;
+    int64_t updated_ns, resized_ns, saved_ns;
+} Game;
+
+// Borrows the client, which must have no other seats. The game must not move in memory.
+void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const Screen *screen);
+void game_free(Game *game);
+
+void game_take(Game *game, const Gesture *gesture);
+
+// Hears the server and sends the actions that are due. Returns false once the game is over.
+bool game_update(Game *game, const Screen *screen);
+
+void game_draw(const Game *game, Screen *screen);

@@ -1,0 +1,87 @@
+// What the player sees of a game.
+#include <inttypes.h>
+
+#include "client/lib/client.h"
+#include "client/play/game.h"
+#include "client/play/hud.h"
+#include "common/base/text.h"
+
+#define NOTICE_NS (5 * NS_PER_S)
+
+static const KeyHelp KEYS[] = {
+    {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
+    {"fire", {BUTTON_MOUSE}},
+    {"jump", {BUTTON_SPACE}},
+    {"end the episode, and go to the next seed", {BUTTON_R}},
+    {"full screen", {BUTTON_F11}},
+    {"save and quit", {BUTTON_ESCAPE}},
+    {0},
+};
+
+static const char *const PHASE_NAMES[] = {
+    [GAME_JOINING] = "joining", [GAME_READY] = "ready",   [GAME_PLAYING] = "playing",
+    [GAME_LEAVING] = "saving",  [GAME_SAVING] = "saving", [GAME_OVER] = "done",
+};
+
+static void describe_episode(const Game *game, Hud *hud)
+{
+    const SimtraceSeat *seat = game->seat;
+    hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
+            game->seed, MAX(seat->state.frame, 0));
+    hud_add_shots(hud, &seat->state, &seat->scene);
+    hud_add_link(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
+    if (game->plan.episodes > 0)
+        hud_add(&hud->right, HUD_DIM, "episode %" PRId64 " of %" PRId64, game->played + 1,
+                game->plan.episodes);
+    hud->has_crosshair = true;
+}
+
+static void describe_latest_save(const Game *game, Hud *hud)
+{
+    if (game->saved.count == 0 ||
+        (game->phase == GAME_PLAYING && game->updated_ns - game->saved_ns > NOTICE_NS))
+        return;
+    const SavedEpisode *saved = &game->saved.items[game->saved.count - 1];
+    hud_add(&hud->right, HUD_GOOD, "saved seed %" PRId64 ": %s, %.1f s", saved->seed,
+            saved->end_reason, (double)saved->frame_count / FRAMES_PER_SECOND);
+}
+
+static void choose_message(const Game *game, Hud *hud)
+{
+    if (!simtrace_is_connected(game->client)) {
+        hud->headline = "Connection lost";
+        hud->detail = game->is_quitting
+                          ? "Trying again, to save the episode. Press Esc to leave without that."
+                          : "Trying again. Play goes on if the server is back soon.";
+    } else if (game->phase == GAME_READY) {
+        hud->headline = "Click or move to start";
+        hud->keys = game->played == 0 ? KEYS : NULL;
+    } else if (game->phase == GAME_PLAYING && !game->has_mouse) {
+        hud->headline = "Click to carry on";
+        hud->detail = "The episode is still being recorded.";
+    } else if (game->phase == GAME_JOINING) {
+        hud->headline = "Joining";
+    } else if (game->is_quitting || game->phase >= GAME_SAVING) {
+        hud->headline = "Saving";
+    }
+}
+
+void game_draw(const Game *game, Screen *screen)
+{
+    TEXT_FORMAT(screen->title, "SimTrace: seed %" PRId64 ", %s", game->seed,
+                simtrace_is_connected(game->client) ? PHASE_NAMES[game->phase] : "connection lost");
+    screen->holds_mouse = game->has_mouse && !game->is_quitting;
+
+    Hud hud = {0};
+    int height = screen->image.height;
+    if (game->pilot.seat) {
+        screen_draw_world(screen, &game->seat->scene, pilot_camera(&game->pilot), height,
+                          game->updated_ns);
+        describe_episode(game, &hud);
+    } else if (!screen_draw_nothing(screen, game->updated_ns)) {
+        return;
+    }
+    describe_latest_save(game, &hud);
+    choose_message(game, &hud);
+    hud_draw(&hud, screen, height);
+}

@@ -1,0 +1,57 @@
+// What a person does, as any window system can report it.
+#pragma once
+
+#include <stdbool.h>
+
+// A letter names the key that is in its place on a US keyboard, whatever the layout.
+typedef enum Button {
+    BUTTON_NONE,
+    BUTTON_W,
+    BUTTON_A,
+    BUTTON_S,
+    BUTTON_D,
+    BUTTON_Q,
+    BUTTON_E,
+    BUTTON_R,
+    BUTTON_F,
+    BUTTON_H,
+    BUTTON_I,
+    BUTTON_N,
+    BUTTON_P,
+    BUTTON_V,
+    BUTTON_COMMA,
+    BUTTON_PERIOD,
+    BUTTON_SPACE,
+    BUTTON_SHIFT,
+    BUTTON_ESCAPE,
+    BUTTON_LEFT,
+    BUTTON_RIGHT,
+    BUTTON_UP,
+    BUTTON_DOWN,
+    BUTTON_HOME,
+    BUTTON_END,
+    BUTTON_F11,
+    BUTTON_MOUSE, // the left button
+    BUTTON_PAD_SOUTH,
+    BUTTON_PAD_NORTH,
+    BUTTON_PAD_TRIGGER, // the right one
+    BUTTON_COUNT,
+} Button;
+
+typedef enum GestureKind {
+    GESTURE_PRESS,
+    GESTURE_REPEAT, // of a key that is held
+    GESTURE_RELEASE,
+    GESTURE_MOTION,     // the mouse moved by `right` and `down`, in its own counts
+    GESTURE_MOVE_STICK, // it now stands at `right` and `down`, each from -1 to 1
+    GESTURE_LOOK_STICK,
+    GESTURE_FOCUS_LOST,
+    GESTURE_CLOSE,
+} GestureKind;
+
+typedef struct Gesture {
+    GestureKind kind;
+    Button button;
+    double right, down;
+    int x, y; // the pointer, in the screen's pixels
+} Gesture;

@@ -1,0 +1,156 @@
+#include "client/play/hud.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/base/text.h"
+
+// In dots. The screen has at least this many, unless it has fewer pixels.
+#define LAYOUT_WIDTH 640
+#define LAYOUT_HEIGHT 360
+#define MARGIN 4
+#define PADDING 4
+#define BOX_PADDING 10
+#define HEADLINE_HEIGHT (2 * FONT_LINE_HEIGHT + 2)
+#define DETAIL_COLUMNS 72
+#define LABEL_COLUMNS 13
+
+typedef struct Layout {
+    Overlay overlay;
+    int width, height;
+} Layout;
+
+void hud_add(HudLines *lines, Ink ink, const char *format, ...)
+{
+    if (lines->count == HUD_LINES_MAX)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(lines->items[lines->count].text, HUD_LINE_SIZE, format, arguments);
+    va_end(arguments);
+    lines->items[lines->count++].ink = ink;
+}
+
+void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
+{
+    hud_add(&hud->left, HUD_TEXT, "shots %d  hits %d", state->shots_fired, state->shots_hit);
+    if ((size_t)state->last_shot_actor < scene->actors.count) {
+        const Actor *actor = &scene->actors.items[state->last_shot_actor];
+        hud_add(&hud->left, actor->flags & ACTOR_TARGET ? HUD_GOOD : HUD_TEXT, "last shot: hit %s",
+                actor->name);
+    } else if (state->shots_fired > 0) {
+        hud_add(&hud->left, HUD_DIM, "last shot: miss");
+    }
+}
+
+void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames)
+{
+    if (ping_ms < 0)
+        hud_add(&hud->right, HUD_WARNING, "no connection");
+    else
+        hud_add(&hud->right, HUD_TEXT, "ping %d ms", ping_ms);
+    if (filled_frames > 0)
+        hud_add(&hud->right, HUD_WARNING, "%d frame%s filled", filled_frames,
+                text_plural(filled_frames));
+}
+
+static void draw_corner(const Layout *layout, const HudLines *lines, bool is_right)
+{
+    if (lines->count == 0)
+        return;
+    int width = 0;
+    for (int i = 0; i < lines->count; i++)
+        width = MAX(width, overlay_text_width(lines->items[i].text) + 2 * PADDING);
+    Rect box = {is_right ? layout->width - MARGIN - width : MARGIN, MARGIN, width,
+                lines->count * FONT_LINE_HEIGHT + PADDING};
+    overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 170));
+    for (int i = 0; i < lines->count; i++)
+        overlay_text(&layout->overlay, box.x + PADDING, box.y + PADDING + i * FONT_LINE_HEIGHT,
+                     lines->items[i].text, lines->items[i].ink);
+}
+
+// In pixels, to be centred exactly. The dark edge keeps it visible against the sky.
+static void draw_crosshair(const Image *image, int height, int scale)
+{
+    Overlay pixels = overlay_on(image->rgb, image->width, height, 1);
+    int x = image->width / 2, y = height / 2, half = (scale + 1) / 2;
+    int gap = 2 * scale, arm = 4 * scale;
+    const Rect arms[] = {
+        {x - gap - arm, y - half, arm, 2 * half},
+        {x + gap, y - half, arm, 2 * half},
+        {x - half, y - gap - arm, 2 * half, arm},
+        {x - half, y + gap, 2 * half, arm},
+    };
+    for (const Rect *rect = arms; rect < arms + COUNT_OF(arms); rect++) {
+        overlay_outline(&pixels,
+                        (Rect){rect->x - 1, rect->y - 1, rect->width + 2, rect->height + 2},
+                        ink_with_alpha(SCREEN_BACKGROUND, 170));
+        overlay_fill(&pixels, *rect, HUD_TEXT);
+    }
+}
+
+static HudLines wrap(const char *text, size_t columns)
+{
+    HudLines lines = {0};
+    while (text && *text) {
+        size_t length = strlen(text);
+        if (length > columns) {
+            const char *space = memrchr(text, ' ', columns + 1);
+            length = space && space > text ? (size_t)(space - text) : columns;
+        }
+        hud_add(&lines, HUD_TEXT, "%.*s", (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+    return lines;
+}
+
+static void draw_key_help(const Overlay *box, const Screen *screen, const KeyHelp *help, int y)
+{
+    int x = BOX_PADDING;
+    for (size_t i = 0; i < COUNT_OF(help->buttons) && help->buttons[i]; i++) {
+        const char *label = screen->key_labels[help->buttons[i]];
+        overlay_text(box, x, y, label, HUD_WARNING);
+        x += overlay_text_width(label) + FONT_ADVANCE + 1;
+    }
+    overlay_text(box, BOX_PADDING + LABEL_COLUMNS * FONT_ADVANCE, y, help->does, HUD_TEXT);
+}
+
+static void draw_box(const Layout *layout, const Hud *hud, const Screen *screen)
+{
+    int columns = (layout->width - 2 * BOX_PADDING) / FONT_ADVANCE;
+    HudLines detail = wrap(hud->detail, (size_t)MAX(MIN(columns, DETAIL_COLUMNS), 1));
+    int width = hud->headline ? 2 * overlay_text_width(hud->headline) : 0, rows = detail.count;
+    for (int i = 0; i < detail.count; i++)
+        width = MAX(width, overlay_text_width(detail.items[i].text));
+    for (const KeyHelp *help = hud->keys; help && help->does; help++, rows++)
+        width = MAX(width, LABEL_COLUMNS * FONT_ADVANCE + overlay_text_width(help->does));
+    int y = BOX_PADDING + (hud->headline ? HEADLINE_HEIGHT : 0);
+    Rect place = {.width = width + 2 * BOX_PADDING,
+                  .height = y + rows * FONT_LINE_HEIGHT + BOX_PADDING - 4};
+    place.x = (layout->width - place.width) / 2;
+    place.y = (layout->height - place.height) / 2;
+    overlay_fill(&layout->overlay, place, ink_with_alpha(SCREEN_BACKGROUND, 215));
+
+    Overlay box = overlay_within(&layout->overlay, place), large = box;
+    large.scale *= 2;
+    if (hud->headline)
+        overlay_text(&large, BOX_PADDING / 2, BOX_PADDING / 2, hud->headline, HUD_TEXT);
+    for (int i = 0; i < detail.count; i++, y += FONT_LINE_HEIGHT)
+        overlay_text(&box, BOX_PADDING, y, detail.items[i].text, HUD_TEXT);
+    for (const KeyHelp *help = hud->keys; help && help->does; help++, y += FONT_LINE_HEIGHT)
+        draw_key_help(&box, screen, help, y);
+}
+
+void hud_draw(const Hud *hud, const Screen *screen, int height)
+{
+    const Image *image = &screen->image;
+    int scale = MAX(MIN(image->width / LAYOUT_WIDTH, image->height / LAYOUT_HEIGHT), 1);
+    Layout layout = {overlay_on(image->rgb, image->width, height, scale), image->width / scale,
+                     height / scale};
+    draw_corner(&layout, &hud->left, false);
+    draw_corner(&layout, &hud->right, true);
+    if (hud->headline || hud->detail || hud->keys)
+        draw_box(&layout, hud, screen);
+    else if (hud->has_crosshair)
+        draw_crosshair(image, height, scale);
+}

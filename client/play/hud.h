@@ -1,0 +1,49 @@
+// The lettering over a view of the world. It is never in a recorded image.
+#pragma once
+
+#include "client/lib/simtrace.h"
+#include "client/play/screen.h"
+
+#define HUD_LINES_MAX 6
+#define HUD_LINE_SIZE 128
+
+#define HUD_TEXT ((Ink){232, 236, 242, 255})
+#define HUD_DIM ((Ink){160, 169, 184, 255})
+#define HUD_GOOD ((Ink){104, 220, 140, 255})
+#define HUD_WARNING ((Ink){255, 208, 80, 255})
+
+typedef struct HudLines {
+    struct {
+        char text[HUD_LINE_SIZE];
+        Ink ink;
+    } items[HUD_LINES_MAX];
+    int count;
+} HudLines;
+
+// A list of these ends with a zeroed one.
+typedef struct KeyHelp {
+    const char *does;
+    Button buttons[4];
+} KeyHelp;
+
+// A zeroed one draws nothing.
+typedef struct Hud {
+    HudLines left, right; // in the top corners
+    bool has_crosshair;
+
+    // A box in the middle, with whichever of these is not NULL.
+    const char *headline, *detail;
+    const KeyHelp *keys;
+} Hud;
+
+// A line too many is left out.
+__attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Ink ink, const char *format,
+                                                   ...);
+
+// Adds the shots, the hits and the last shot's result. `scene` is the state's.
+void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene);
+// `ping_ms` is -1 if there is no connection.
+void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames);
+
+// Draws over the top `height` rows of the screen.
+void hud_draw(const Hud *hud, const Screen *screen, int height);

@@ -1,0 +1,37 @@
+// What a window should show. The game and the viewers fill it in, and any window system can put it
+// on a display.
+#pragma once
+
+#include "client/play/gesture.h"
+#include "common/render/overlay.h"
+#include "common/render/renderer.h"
+
+#define SCREEN_BACKGROUND ((Ink){18, 21, 27, 255})
+
+typedef struct Screen {
+    Image image;
+    char title[160];
+    bool holds_mouse;
+    const char *key_labels[BUTTON_COUNT]; // as on a US keyboard, unless the window knows better
+
+    Renderer *renderer;
+    int64_t keep_until_ns;
+} Screen;
+
+Screen screen_create(int width, int height);
+void screen_free(Screen *screen);
+
+// Takes the size of the window, in the display's pixels. For a window that is larger than one core
+// can keep smooth, the image gets a half or a third of that size.
+void screen_fit(Screen *screen, int width, int height);
+
+// Fills the top `height` rows of the image, and returns those.
+Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, int height,
+                        int64_t now_ns);
+
+// For when there is no world. It clears the image, unless a world was drawn a moment ago: then it
+// returns false, and the old picture should stay. So nothing flashes between two episodes.
+bool screen_draw_nothing(Screen *screen, int64_t now_ns);
+
+// Copies the image as 32-bit pixels of 0xXXRRGGBB, which is what displays take.
+void screen_copy_xrgb(const Screen *screen, void *pixels, size_t row_bytes);

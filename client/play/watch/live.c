@@ -1,0 +1,121 @@
+#include "client/play/watch/live.h"
+
+#include <inttypes.h>
+
+#include "client/lib/client.h"
+#include "common/base/text.h"
+
+#define ASK_SPACING_NS (300 * NS_PER_MS)
+
+static const KeyHelp KEYS[] = {
+    {"previous, next running episode", {BUTTON_P, BUTTON_N}},
+    {0},
+};
+
+bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *episode_id,
+                Error *error)
+{
+    SimtraceError problem;
+    *live = (Live){client, viewer, simtrace_follow(client, episode_id, 0, &problem),
+                   .wanted = episode_id};
+    return live->seat || error_input(error, "%s", problem.message);
+}
+
+// It fails only if the connection has, which the next poll reports.
+static void follow(Live *live, const char *episode_id, int offset)
+{
+    if (live->seat)
+        simtrace_abort(live->seat);
+    live->seat = simtrace_follow(live->client, episode_id, offset, NULL);
+    live->trail.count = 0;
+}
+
+void live_take(Live *live, const Gesture *gesture)
+{
+    viewer_take(live->viewer, gesture);
+    if (gesture->kind == GESTURE_PRESS &&
+        (gesture->button == BUTTON_N || gesture->button == BUTTON_P) && live->trail.count > 0)
+        follow(live, live->shown, gesture->button == BUTTON_N ? 1 : -1);
+}
+
+static void hear_state(Live *live, const SimtraceState *state)
+{
+    const char *episode_id = simtrace_seat_episode_id(live->seat);
+    live->episodes += !text_equal(live->shown, episode_id);
+    TEXT_COPY(live->shown, episode_id);
+    Vec3 eye_cm = {state->eye_cm.x, state->eye_cm.y, state->eye_cm.z};
+    trail_add(&live->trail, state->frame, (Camera){eye_cm, state->pitch_deg, state->yaw_deg});
+}
+
+static bool hear_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
+{
+    live->seat = NULL;
+    live->trail.count = 0;
+    if (!text_equal(outcome->code, "not_running"))
+        return text_equal(outcome->code, "watched") || error_failed(error, "%s", outcome->message);
+    return !live->wanted || error_input(error,
+                                        "%s is not running on the server. Leave the id out to "
+                                        "follow the newest, or watch it from the store",
+                                        live->wanted);
+}
+
+bool live_update(Live *live, int64_t now_ns, Error *error)
+{
+    if (!live->seat && now_ns - live->asked_ns > ASK_SPACING_NS) {
+        live->asked_ns = now_ns;
+        follow(live, NULL, 0);
+    }
+    SimtraceEvent event;
+    SimtraceError problem;
+    while (simtrace_poll(live->client, 0, &event, &problem)) {
+        if (event.type == SIMTRACE_EVENT_NONE)
+            return true;
+        if (event.seat != live->seat)
+            continue;
+        if (event.type == SIMTRACE_EVENT_STATE)
+            hear_state(live, &event.state);
+        if (event.type == SIMTRACE_EVENT_CLOSED && !hear_closed(live, &event.outcome, error))
+            return false;
+        live->has_answer = true;
+        live->wanted = NULL;
+    }
+    return error_failed(error, "%s", problem.message);
+}
+
+static void describe_episode(const Live *live, Hud *hud)
+{
+    const SimtraceSeat *seat = live->seat;
+    hud_add(&hud->left, HUD_GOOD, "live  %s", seat->joined.client_name);
+    hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
+            seat->joined.seed, MAX(seat->state.frame, 0));
+    hud_add_shots(hud, &seat->state, &seat->scene);
+    hud_add_link(hud, simtrace_ping_ms(live->client), seat->state.filled_frames);
+    if (seat->state.frame < 0)
+        hud_add(&hud->left, HUD_DIM, "not started yet");
+    hud->has_crosshair = true;
+}
+
+void live_draw(Live *live, Screen *screen, int64_t now_ns)
+{
+    double elapsed_s = (double)(now_ns - live->drawn_ns) / NS_PER_S;
+    live->drawn_ns = now_ns;
+    bool has_world = live->trail.count > 0;
+    TEXT_FORMAT(screen->title, "SimTrace: live, %s", has_world ? live->shown : "waiting");
+
+    Hud hud = {0};
+    int height = screen->image.height;
+    if (has_world) {
+        viewer_draw_world(live->viewer, screen, &live->seat->scene,
+                          trail_advance(&live->trail, elapsed_s), height, now_ns);
+        describe_episode(live, &hud);
+    } else if (screen_draw_nothing(screen, now_ns)) {
+        hud.headline = "Waiting for an episode";
+    } else {
+        return;
+    }
+    if (!simtrace_is_connected(live->client)) {
+        hud.headline = "Connection lost";
+        hud.detail = "Trying again.";
+    }
+    viewer_draw_hud(live->viewer, screen, &hud, KEYS, height);
+}

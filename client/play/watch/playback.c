@@ -1,0 +1,197 @@
+#include "client/play/watch/playback.h"
+
+#include <inttypes.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+// Loading an episode, or a stall, should skip nothing.
+#define ELAPSED_MAX_S 0.25
+// The panel's dots are as large as the width allows, while it takes at most this share of the rows.
+#define PANEL_SHARE_DIVISOR 4
+
+static const KeyHelp KEYS[] = {
+    {"pause or play", {BUTTON_SPACE}},
+    {"one frame back, forward", {BUTTON_COMMA, BUTTON_PERIOD}},
+    {"one second back, forward", {BUTTON_LEFT, BUTTON_RIGHT}},
+    {"first, last frame", {BUTTON_HOME, BUTTON_END}},
+    {"on the panel: go to that moment", {BUTTON_MOUSE}},
+    {"slower, faster", {BUTTON_DOWN, BUTTON_UP}},
+    {"previous, next episode", {BUTTON_P, BUTTON_N}},
+    {0},
+};
+
+bool playback_load(Playback *playback, size_t index)
+{
+    playback->index = index;
+    playback->frame = 0;
+    playback->episodes++;
+    return reel_load(&playback->reel, playback->source, playback->source->names.items[index]);
+}
+
+void playback_free(Playback *playback)
+{
+    reel_free(&playback->reel);
+}
+
+static int32_t last_frame(const Playback *playback)
+{
+    const Reel *reel = &playback->reel;
+    return reel->fault.kind == ERROR_NONE ? reel->reading.episode.row.frame_count - 1 : 0;
+}
+
+static void seek(Playback *playback, double frame)
+{
+    playback->frame = floor(clamp(frame, 0, last_frame(playback)));
+}
+
+static bool is_at_end(const Playback *playback)
+{
+    return playback->frame == last_frame(playback);
+}
+
+static void toggle_pause(Playback *playback)
+{
+    playback->is_paused = !playback->is_paused && !is_at_end(playback);
+    seek(playback, is_at_end(playback) ? 0 : playback->frame);
+}
+
+static void change_episode(Playback *playback, bool is_forward)
+{
+    size_t count = playback->source->names.count;
+    playback_load(playback, (playback->index + (is_forward ? 1 : count - 1)) % count);
+}
+
+static void press(Playback *playback, Button button)
+{
+    if (button == BUTTON_COMMA || button == BUTTON_PERIOD) {
+        playback->is_paused = true;
+        seek(playback, playback->frame + (button == BUTTON_PERIOD ? 1 : -1));
+    } else if (button == BUTTON_LEFT || button == BUTTON_RIGHT) {
+        seek(playback, playback->frame + (button == BUTTON_RIGHT ? 1 : -1) * FRAMES_PER_SECOND);
+    } else if (button == BUTTON_HOME || button == BUTTON_END) {
+        seek(playback, button == BUTTON_END ? last_frame(playback) : 0);
+    } else if (button == BUTTON_DOWN || button == BUTTON_UP) {
+        playback->speed = clamp(playback->speed * (button == BUTTON_UP ? 2 : 0.5),
+                                PLAYBACK_SPEED_MIN, PLAYBACK_SPEED_MAX);
+    } else if (button == BUTTON_P || button == BUTTON_N) {
+        change_episode(playback, button == BUTTON_N);
+    }
+}
+
+static void drag(Playback *playback, const Gesture *gesture)
+{
+    Rect timeline = playback->timeline;
+    if (gesture->button == BUTTON_MOUSE || gesture->kind == GESTURE_FOCUS_LOST)
+        playback->is_dragging = gesture->kind == GESTURE_PRESS && gesture->y >= timeline.y &&
+                                !playback->viewer->is_free;
+    playback->is_dragging &= timeline.width > 0;
+    if (playback->is_dragging &&
+        (gesture->button == BUTTON_MOUSE || gesture->kind == GESTURE_MOTION))
+        seek(playback, (last_frame(playback) + 1.0) * (gesture->x - timeline.x) / timeline.width);
+}
+
+void playback_take(Playback *playback, const Gesture *gesture)
+{
+    viewer_take(playback->viewer, gesture);
+    drag(playback, gesture);
+    if (gesture->kind == GESTURE_PRESS && gesture->button == BUTTON_SPACE)
+        toggle_pause(playback);
+    else if (gesture->kind == GESTURE_PRESS || gesture->kind == GESTURE_REPEAT)
+        press(playback, gesture->button);
+}
+
+static void advance(Playback *playback, int64_t now_ns)
+{
+    double elapsed_s = lesser((double)(now_ns - playback->drawn_ns) / NS_PER_S, ELAPSED_MAX_S);
+    if (playback->drawn_ns != 0 && !playback->is_paused && !playback->is_dragging)
+        playback->frame += elapsed_s * playback->speed * FRAMES_PER_SECOND;
+    playback->drawn_ns = now_ns;
+    playback->frame = lesser(playback->frame, last_frame(playback));
+}
+
+// Returns how many rows it leaves above.
+static int draw_panel(Playback *playback, const Image *image)
+{
+    int scale = MIN(MAX(image->width / PANEL_WIDTH, 1),
+                    image->height / (PANEL_HEIGHT * PANEL_SHARE_DIVISOR));
+    if (playback->viewer->is_bare || scale == 0)
+        return image->height;
+    Rect place = {(image->width - PANEL_WIDTH * scale) / 2, image->height - PANEL_HEIGHT * scale,
+                  image->width, PANEL_HEIGHT * scale};
+    place.x = MAX(place.x, 0);
+    Overlay all = overlay_on(image->rgb, image->width, image->height, 1);
+    overlay_fill(&all, (Rect){0, place.y, image->width, place.height}, PANEL_BACKGROUND);
+    Overlay panel = overlay_within(&all, place);
+    panel.scale = scale;
+    panel_draw(&playback->reel.panel, &panel, (int32_t)playback->frame);
+    playback->timeline =
+        (Rect){place.x + PANEL_MARGIN * scale, place.y, PANEL_TIMELINE_WIDTH * scale, place.height};
+    return place.y;
+}
+
+static void draw_stored_image(Playback *playback, Screen *screen, Hud *hud, int height)
+{
+    Reel *reel = &playback->reel;
+    const Image *image = reel_image(reel, (int32_t)playback->frame);
+    if (image) {
+        viewer_draw_image(playback->viewer, screen, image, height);
+        hud_add(&hud->left, HUD_DIM, "stored image of frame %d; no free camera", reel->image_frame);
+    } else {
+        hud->detail = reel->image_fault.message;
+    }
+}
+
+// Returns how many rows the view has.
+static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t now_ns)
+{
+    Reel *reel = &playback->reel;
+    const EpisodeRow *row = &reel->reading.episode.row;
+    int32_t frame = (int32_t)playback->frame;
+    hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d of %d",
+            MODE_NAMES[row->setup.mode], row->setup.seed, frame, row->frame_count);
+    hud_add(&hud->left, playback->is_paused ? HUD_WARNING : HUD_TEXT, "%s  speed %gx",
+            is_at_end(playback)   ? "ended"
+            : playback->is_paused ? "paused"
+                                  : "playing",
+            playback->speed);
+    hud->has_crosshair = true;
+
+    int height = draw_panel(playback, &screen->image);
+    if (reel->stage)
+        viewer_draw_world(playback->viewer, screen, stage_seek(reel->stage, frame),
+                          reel_camera(reel, playback->frame), height, now_ns);
+    else
+        draw_stored_image(playback, screen, hud, height);
+    return height;
+}
+
+void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
+{
+    const Reel *reel = &playback->reel;
+    const Names *names = &playback->source->names;
+    advance(playback, now_ns);
+    playback->timeline = (Rect){0};
+    if (!reel->stage) {
+        playback->viewer->is_free = false;
+        screen_draw_nothing(screen, INT64_MAX);
+    }
+
+    Hud hud = {0};
+    char state[48] = "cannot be shown";
+    int height = screen->image.height;
+    hud_add(&hud.right, HUD_TEXT, "episode %zu of %zu", playback->index + 1, names->count);
+    if (reel->fault.kind == ERROR_NONE) {
+        height = draw_episode(playback, screen, &hud, now_ns);
+        if (playback->is_paused || is_at_end(playback))
+            TEXT_FORMAT(state, "frame %d", (int)playback->frame);
+        else
+            TEXT_FORMAT(state, "playing at %gx", playback->speed);
+    } else {
+        hud.headline = "This episode cannot be shown";
+        hud.detail = reel->fault.message;
+    }
+    TEXT_FORMAT(screen->title, "SimTrace: %s, %s", names->items[playback->index], state);
+    text_make_printable(screen->title);
+    viewer_draw_hud(playback->viewer, screen, &hud, KEYS, height);
+}

@@ -1,0 +1,30 @@
+// How someone looks at an episode that they are not playing: through the pawn's eye or a free
+// camera, in colour or in depth.
+#pragma once
+
+#include "client/dataset/draw/depth_shades.h"
+#include "client/play/hands.h"
+#include "client/play/hud.h"
+
+typedef struct Viewer {
+    Hands hands;
+    bool shows_depth, shows_help, is_bare;
+    bool is_free, is_quitting;
+    bool held[BUTTON_COUNT];
+    Camera eye, free_camera;
+    int64_t drawn_ns;
+    DepthShades shades;
+} Viewer;
+
+void viewer_init(Viewer *viewer, Hands hands, bool shows_depth);
+void viewer_take(Viewer *viewer, const Gesture *gesture);
+
+// Each fills the top `height` rows of the screen. The first marks the pawn if the camera is free.
+// The second scales a stored image to fit.
+void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye, int height,
+                       int64_t now_ns);
+void viewer_draw_image(const Viewer *viewer, Screen *screen, const Image *image, int height);
+
+// Adds the viewer's own lines to the HUD, and draws it. The help lists `keys` before its own.
+void viewer_draw_hud(const Viewer *viewer, Screen *screen, Hud *hud, const KeyHelp *keys,
+                     int height);

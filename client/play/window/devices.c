@@ -1,0 +1,111 @@
+#include "client/play/window/devices.h"
+
+// Apart, so that a trigger that trembles fires once.
+#define TRIGGER_PRESS 0.5
+#define TRIGGER_RELEASE 0.3
+
+static const SDL_Scancode SCANCODES[BUTTON_COUNT] = {
+    [BUTTON_W] = SDL_SCANCODE_W,           [BUTTON_A] = SDL_SCANCODE_A,
+    [BUTTON_S] = SDL_SCANCODE_S,           [BUTTON_D] = SDL_SCANCODE_D,
+    [BUTTON_Q] = SDL_SCANCODE_Q,           [BUTTON_E] = SDL_SCANCODE_E,
+    [BUTTON_R] = SDL_SCANCODE_R,           [BUTTON_F] = SDL_SCANCODE_F,
+    [BUTTON_H] = SDL_SCANCODE_H,           [BUTTON_I] = SDL_SCANCODE_I,
+    [BUTTON_N] = SDL_SCANCODE_N,           [BUTTON_P] = SDL_SCANCODE_P,
+    [BUTTON_V] = SDL_SCANCODE_V,           [BUTTON_COMMA] = SDL_SCANCODE_COMMA,
+    [BUTTON_PERIOD] = SDL_SCANCODE_PERIOD, [BUTTON_SPACE] = SDL_SCANCODE_SPACE,
+    [BUTTON_SHIFT] = SDL_SCANCODE_LSHIFT,  [BUTTON_ESCAPE] = SDL_SCANCODE_ESCAPE,
+    [BUTTON_LEFT] = SDL_SCANCODE_LEFT,     [BUTTON_RIGHT] = SDL_SCANCODE_RIGHT,
+    [BUTTON_UP] = SDL_SCANCODE_UP,         [BUTTON_DOWN] = SDL_SCANCODE_DOWN,
+    [BUTTON_HOME] = SDL_SCANCODE_HOME,     [BUTTON_END] = SDL_SCANCODE_END,
+    [BUTTON_F11] = SDL_SCANCODE_F11,
+};
+
+void devices_label_keys(Devices *devices, Screen *screen)
+{
+    for (Button button = 0; button < BUTTON_COUNT; button++) {
+        SDL_Keycode code = SDL_GetKeyFromScancode(SCANCODES[button]);
+        // The font has only ASCII.
+        if (code > ' ' && code <= '~') {
+            devices->letters[button][0] = (char)SDL_toupper(code);
+            screen->key_labels[button] = devices->letters[button];
+        }
+    }
+}
+
+static Gesture change_of(Button button, bool is_down)
+{
+    return (Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, button};
+}
+
+static bool from_key(const SDL_KeyboardEvent *event, Gesture *gesture)
+{
+    // Someone who has put Esc on the Caps Lock key expects it there.
+    SDL_Scancode place =
+        event->keysym.sym == SDLK_ESCAPE ? SDL_SCANCODE_ESCAPE : event->keysym.scancode;
+    Button button = BUTTON_NONE;
+    while (button < BUTTON_COUNT && SCANCODES[button] != place)
+        button++;
+    *gesture = event->repeat ? (Gesture){GESTURE_REPEAT, button} : change_of(button, event->state);
+    return button != BUTTON_NONE && button != BUTTON_COUNT;
+}
+
+static bool from_axis(Devices *devices, const SDL_ControllerAxisEvent *event, Gesture *gesture)
+{
+    if (event->axis >= SDL_CONTROLLER_AXIS_MAX || event->axis == SDL_CONTROLLER_AXIS_TRIGGERLEFT)
+        return false;
+    double *axes = devices->axes;
+    axes[event->axis] = MAX((double)event->value / SDL_JOYSTICK_AXIS_MAX, -1);
+    if (event->axis == SDL_CONTROLLER_AXIS_TRIGGERRIGHT) {
+        bool was_down = devices->is_trigger_down;
+        devices->is_trigger_down = axes[event->axis] > (was_down ? TRIGGER_RELEASE : TRIGGER_PRESS);
+        *gesture = change_of(BUTTON_PAD_TRIGGER, devices->is_trigger_down);
+        return devices->is_trigger_down != was_down;
+    }
+    bool is_left = event->axis <= SDL_CONTROLLER_AXIS_LEFTY;
+    const double *stick = &axes[is_left ? SDL_CONTROLLER_AXIS_LEFTX : SDL_CONTROLLER_AXIS_RIGHTX];
+    *gesture = (Gesture){is_left ? GESTURE_MOVE_STICK : GESTURE_LOOK_STICK, .right = stick[0],
+                         .down = stick[1]};
+    return true;
+}
+
+static bool from_pad_button(const SDL_ControllerButtonEvent *event, Gesture *gesture)
+{
+    Button button = event->button == SDL_CONTROLLER_BUTTON_A   ? BUTTON_PAD_SOUTH
+                    : event->button == SDL_CONTROLLER_BUTTON_Y ? BUTTON_PAD_NORTH
+                                                               : BUTTON_NONE;
+    *gesture = change_of(button, event->state);
+    return button != BUTTON_NONE;
+}
+
+bool devices_translate(Devices *devices, const SDL_Event *event, Gesture *gesture)
+{
+    switch (event->type) {
+    case SDL_KEYDOWN:
+    case SDL_KEYUP:
+        return from_key(&event->key, gesture);
+    case SDL_MOUSEMOTION:
+        *gesture = (Gesture){GESTURE_MOTION,     BUTTON_NONE,     event->motion.xrel,
+                             event->motion.yrel, event->motion.x, event->motion.y};
+        return true;
+    case SDL_MOUSEBUTTONDOWN:
+    case SDL_MOUSEBUTTONUP:
+        *gesture = change_of(BUTTON_MOUSE, event->button.state);
+        gesture->x = event->button.x;
+        gesture->y = event->button.y;
+        return event->button.button == SDL_BUTTON_LEFT;
+    case SDL_CONTROLLERAXISMOTION:
+        return from_axis(devices, &event->caxis, gesture);
+    case SDL_CONTROLLERBUTTONDOWN:
+    case SDL_CONTROLLERBUTTONUP:
+        return from_pad_button(&event->cbutton, gesture);
+    case SDL_CONTROLLERDEVICEADDED:
+        SDL_GameControllerOpen(event->cdevice.which);
+        return false;
+    case SDL_CONTROLLERDEVICEREMOVED:
+        // SDL has already reported its sticks as centred and its buttons as released.
+        SDL_GameControllerClose(SDL_GameControllerFromInstanceID(event->cdevice.which));
+        return false;
+    default:
+        return false;
+    }
+}

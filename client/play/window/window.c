@@ -1,0 +1,195 @@
+#include "client/play/window/window.h"
+
+#include "client/play/window/devices.h"
+#include "client/work/interrupt.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+#define REFRESH_DEFAULT_HZ 60
+
+struct Window {
+    SDL_Window *frame;
+    SDL_Renderer *presenter; // only puts our pixels on the display
+    SDL_Texture *texture;
+    Screen screen;
+    Devices devices;
+    bool has_appeared, holds_mouse, was_interrupted;
+    int64_t shown_ns;
+};
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+// Left to itself, SDL settles for a driver that shows nothing.
+static bool find_display(Error *error)
+{
+    bool has_x11 = is_set("DISPLAY"), has_wayland = is_set("WAYLAND_DISPLAY");
+    if (!has_x11 && !has_wayland && !is_set("SDL_VIDEODRIVER"))
+        return error_failed(error,
+                            "there is no display to open a window on. Run this on a desktop, "
+                            "with --server or --invite to reach a remote machine");
+    SDL_SetHint(SDL_HINT_VIDEODRIVER, !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland");
+    return SDL_Init(SDL_INIT_VIDEO) == 0 ||
+           error_failed(error,
+                        "cannot open the display: %s. Check DISPLAY or WAYLAND_DISPLAY, or run "
+                        "this on a desktop",
+                        SDL_GetError());
+}
+
+static void fit_screen(Window *window)
+{
+    int width, height;
+    if (SDL_GetRendererOutputSize(window->presenter, &width, &height) == 0)
+        screen_fit(&window->screen, width, height);
+}
+
+static bool create_frame(Window *window, int width, int height, bool fullscreen, Error *error)
+{
+    Uint32 flags = SDL_WINDOW_HIDDEN | SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI |
+                   (fullscreen ? SDL_WINDOW_FULLSCREEN_DESKTOP : 0);
+    window->frame = SDL_CreateWindow("SimTrace", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
+                                     width, height, flags);
+    if (window->frame)
+        window->presenter = SDL_CreateRenderer(window->frame, -1, SDL_RENDERER_PRESENTVSYNC);
+    return window->presenter || error_failed(error, "cannot open a window: %s", SDL_GetError());
+}
+
+Window *window_open(int width, int height, bool fullscreen, Error *error)
+{
+    interrupt_catch();
+    SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    SDL_SetHint(SDL_HINT_GAMECONTROLLER_USE_BUTTON_LABELS, "0");
+    // Or else some desktops turn their effects off while the window is open.
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    Window *window = memory_new(1, sizeof *window);
+    window->screen = screen_create(width, height);
+    if (!find_display(error) || !create_frame(window, width, height, fullscreen, error)) {
+        window_close(window);
+        return NULL;
+    }
+    // Without it the keyboard and the mouse still work.
+    SDL_InitSubSystem(SDL_INIT_GAMECONTROLLER);
+    // Or else an input method would offer accents for a key that is held.
+    SDL_StopTextInput();
+    devices_label_keys(&window->devices, &window->screen);
+    fit_screen(window);
+    return window;
+}
+
+void window_close(Window *window)
+{
+    if (!window)
+        return;
+    if (window->presenter)
+        SDL_DestroyRenderer(window->presenter);
+    if (window->frame)
+        SDL_DestroyWindow(window->frame);
+    SDL_Quit();
+    screen_free(&window->screen);
+    free(window);
+}
+
+Screen *window_screen(Window *window)
+{
+    return &window->screen;
+}
+
+static void toggle_fullscreen(const Window *window)
+{
+    bool is_full = SDL_GetWindowFlags(window->frame) & SDL_WINDOW_FULLSCREEN;
+    SDL_SetWindowFullscreen(window->frame, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+}
+
+static bool translate(Window *window, const SDL_Event *event, Gesture *gesture)
+{
+    if (event->type == SDL_KEYMAPCHANGED)
+        devices_label_keys(&window->devices, &window->screen);
+    if (event->type == SDL_QUIT || event->type == SDL_WINDOWEVENT) {
+        *gesture = (Gesture){event->type == SDL_QUIT ? GESTURE_CLOSE : GESTURE_FOCUS_LOST};
+        return event->type == SDL_QUIT || event->window.event == SDL_WINDOWEVENT_FOCUS_LOST;
+    }
+    if (!devices_translate(&window->devices, event, gesture))
+        return false;
+    if (gesture->kind == GESTURE_PRESS && gesture->button == BUTTON_F11)
+        toggle_fullscreen(window);
+    int width, height;
+    SDL_GetWindowSize(window->frame, &width, &height);
+    gesture->x = gesture->x * window->screen.image.width / MAX(width, 1);
+    gesture->y = gesture->y * window->screen.image.height / MAX(height, 1);
+    return true;
+}
+
+bool window_next_gesture(Window *window, Gesture *gesture)
+{
+    for (SDL_Event event; SDL_PollEvent(&event);)
+        if (translate(window, &event, gesture))
+            return true;
+    fit_screen(window);
+    if (window->was_interrupted || interrupt_check(&(Error){0}))
+        return false;
+    window->was_interrupted = true;
+    *gesture = (Gesture){GESTURE_CLOSE};
+    return true;
+}
+
+static bool fit_texture(Window *window)
+{
+    const Image *image = &window->screen.image;
+    int width = 0, height = 0;
+    if (window->texture)
+        SDL_QueryTexture(window->texture, NULL, NULL, &width, &height);
+    if (width == image->width && height == image->height)
+        return true;
+    if (window->texture)
+        SDL_DestroyTexture(window->texture);
+    window->texture = SDL_CreateTexture(window->presenter, SDL_PIXELFORMAT_XRGB8888,
+                                        SDL_TEXTUREACCESS_STREAMING, image->width, image->height);
+    return window->texture != NULL;
+}
+
+static bool present(Window *window)
+{
+    void *pixels;
+    int row_bytes;
+    if (!fit_texture(window) || SDL_LockTexture(window->texture, NULL, &pixels, &row_bytes) != 0)
+        return false;
+    screen_copy_xrgb(&window->screen, pixels, (size_t)row_bytes);
+    SDL_UnlockTexture(window->texture);
+    if (SDL_RenderCopy(window->presenter, window->texture, NULL, NULL) != 0)
+        return false;
+    SDL_RenderPresent(window->presenter);
+    return true;
+}
+
+// Presenting waits for the display, unless the window is covered or the driver cannot.
+static void keep_to_display_rate(Window *window)
+{
+    SDL_DisplayMode mode = {0};
+    SDL_GetCurrentDisplayMode(SDL_GetWindowDisplayIndex(window->frame), &mode);
+    int64_t period_ns = NS_PER_S / (mode.refresh_rate > 0 ? mode.refresh_rate : REFRESH_DEFAULT_HZ);
+    int64_t early_ns = window->shown_ns + period_ns - clock_now_ns();
+    if (early_ns > period_ns / 4)
+        clock_sleep_ms((int)(early_ns / NS_PER_MS));
+    window->shown_ns = clock_now_ns();
+}
+
+bool window_show(Window *window, Error *error)
+{
+    const Screen *screen = &window->screen;
+    if (!window->has_appeared)
+        SDL_ShowWindow(window->frame);
+    window->has_appeared = true;
+    if (screen->holds_mouse != window->holds_mouse)
+        SDL_SetRelativeMouseMode(screen->holds_mouse ? SDL_TRUE : SDL_FALSE);
+    window->holds_mouse = screen->holds_mouse;
+    if (!present(window))
+        return error_failed(error, "cannot draw in the window: %s", SDL_GetError());
+    if (!text_equal(screen->title, SDL_GetWindowTitle(window->frame)))
+        SDL_SetWindowTitle(window->frame, screen->title);
+    keep_to_display_rate(window);
+    return true;
+}

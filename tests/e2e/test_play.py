@@ -1,0 +1,243 @@
+"""`simtrace play` in a real window, under scripted key, mouse and gamepad events."""
+
+import json
+import os
+import shutil
+import signal
+
+import pytest
+
+from desktop import HEIGHT, WIDTH, without_display
+from harness import BUILD, ROOT, SIMTRACE, query, run, scalar, simtrace, simtrace_json, wait_for
+from relay import Relay
+
+
+def count_frames(store, condition="1"):
+    return scalar(store, f"SELECT count(*) FROM frames WHERE {condition}")
+
+
+def wait_for_frame(store, condition):
+    wait_for(lambda: count_frames(store, condition))
+
+
+def start_walking(desktop, store, *arguments):
+    """Returns a window in which the D key is held, once that is being recorded."""
+    window = desktop.open("play", *arguments, "--no-capture")
+    desktop.xdotool("keydown d")
+    wait_for_frame(store, "move_right = 1")
+    return window
+
+
+def test_keys_and_mouse_are_recorded_and_replay_exactly(desktop, store):
+    window = desktop.open("play", store, "--seed", 7, "--tag", "scripted", "--size", "32x18")
+    desktop.xdotool("keydown w")
+    wait_for_frame(store, "move_forward = 1")
+    desktop.xdotool("keyup w key a key space")
+    # Each tap and click is far shorter than a frame, and Esc follows the last at once.
+    desktop.xdotool("mousemove_relative 100 50 mousemove_relative 200 250")
+    desktop.xdotool("click --repeat 3 --delay 1 1 key Escape")
+    (result,) = window.result()["results"]
+
+    (episode,) = query(store, "SELECT * FROM episodes")
+    assert result == {key: episode[key] for key in result}
+    assert (episode["mode"], episode["pace"], episode["seed"]) == ("human", "realtime", 7)
+    assert (episode["status"], episode["end_reason"]) == ("complete", "manual_abort")
+    assert (episode["client_name"], episode["tag"]) == ("player", "scripted")
+    assert (episode["shots_fired"], episode["shots_hit"]) == (3, 3)
+    settings = json.loads(episode["settings"])
+    assert (settings["view_width"], settings["view_height"]) == (WIDTH, HEIGHT)
+
+    assert count_frames(store, "jump_pressed") == 1
+    assert count_frames(store, "move_right = -1") >= 1
+    for shot in query(store, "SELECT yaw_deg, pitch_deg FROM frames WHERE fire_pressed"):
+        assert shot == pytest.approx({"yaw_deg": 30, "pitch_deg": 330}, abs=1e-3)
+    assert simtrace_json("replay", store, "last", "--check")["exact"] == 1
+    simtrace("validate", store)
+
+
+def test_nothing_is_recorded_until_the_player_acts(desktop, store):
+    window = desktop.open("play", store, "--no-capture")
+    desktop.xdotool("mousemove 9 9 key r")
+    window.wait_for_title("seed 1, ready")
+    assert window.quit() == {
+        "episodes": 0,
+        "frames": 0,
+        "filled_frames": 0,
+        "next_seed": 1,
+        "results": [],
+    }
+    assert query(store, "SELECT * FROM episodes") == []
+
+
+def test_r_goes_to_the_next_seed_until_the_episodes_are_played(desktop, store, start_daemon):
+    start_daemon("--max-seats", 1)
+    flags = ["--episodes", 2, "--seed", 5, "--sensitivity", 2, "--invert", "--name", "tester"]
+    window = desktop.open("play", store, *flags, "--no-capture")
+    for seed in (5, 6):
+        window.wait_for_title(f"seed {seed}, ready")
+        desktop.xdotool("click 1")
+        window.wait_for_title("playing")
+        desktop.xdotool("mousemove_relative 50 100 key r")
+    assert window.result()["next_seed"] == 7
+
+    episodes = query(
+        store,
+        "SELECT seed, client_name, settings ->> 'sensitivity' AS sensitivity, shots_fired, "
+        "round(yaw_deg, 2) AS yaw, round(pitch_deg, 2) AS pitch FROM episodes JOIN frames "
+        "USING (episode_id) WHERE sim_frame = frame_count - 1 ORDER BY seed",
+    )
+    same = {"client_name": "tester", "sensitivity": 2, "shots_fired": 0, "yaw": 10, "pitch": 20}
+    assert episodes == [{"seed": 5, **same}, {"seed": 6, **same}]
+
+
+def test_a_key_held_from_the_last_episode_does_not_start_the_next(desktop, store):
+    window = desktop.open("play", store, "--no-capture")
+    desktop.xdotool("keydown s")
+    window.wait_for_title("seed 1, ready")
+    assert [result["end_reason"] for result in window.quit()["results"]] == ["fell"]
+
+
+def test_keys_go_by_position(desktop, store):
+    run("setxkbmap", "fr", env=desktop.env)
+    window = desktop.open("play", store, "--no-capture")
+    desktop.xdotool("keydown z keydown q")
+    wait_for_frame(store, "move_forward = 1 AND move_right = -1")
+    window.quit()
+
+
+def test_without_the_focus_keys_are_let_go_and_the_click_back_is_no_shot(desktop, store):
+    window = start_walking(desktop, store, store)
+    desktop.xdotool(f"windowunmap {window.id}")
+    wait_for_frame(store, "move_right = 0")
+    desktop.xdotool(f"keyup d windowmap --sync {window.id} windowfocus --sync {window.id}")
+    desktop.xdotool("mousemove 200 100 click --repeat 2 --delay 1 1")
+    window.quit()
+    assert count_frames(store, "fire_pressed") == 1
+    assert count_frames(store, "look_yaw != 0") == 0
+
+
+def test_a_window_resized_before_the_start_is_filled_and_its_size_is_kept(desktop, store):
+    window = desktop.open("play", store, "--no-capture")
+    desktop.xdotool(f"windowsize --sync {window.id} 401 227")
+    wait_for(lambda: not desktop.screenshot()[227:].any() and desktop.screenshot()[226, 400].any())
+
+    def size_of_next_episode():
+        desktop.xdotool("key w key r")
+        sizes = query(store, "SELECT settings ->> 'view_width' AS width FROM episodes")
+        return {"width": 401} in sizes
+
+    wait_for(size_of_next_episode)
+    window.quit()
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_saves_the_episode(desktop, store, signal_number):
+    window = start_walking(desktop, store, store)
+    window.process.send_signal(signal_number)
+    assert window.result()["episodes"] == 1
+    assert query(store, "SELECT status, end_reason FROM episodes") == [
+        {"status": "complete", "end_reason": "manual_abort"}
+    ]
+
+
+def test_a_gamepad_plugged_in_later_plays(desktop, store, tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", "sdl2").stdout.split()
+    shim, pipe = tmp_path / "pad.so", tmp_path / "pad"
+    run("cc", "-shared", "-fPIC", ROOT / "tests/e2e/virtual_pad.c", "-o", shim, *flags)
+    os.mkfifo(pipe)
+    window = desktop.open(
+        *("play", store, "--no-capture", "--dead-zone", 0.2, "--episodes", 1),
+        LD_PRELOAD=str(shim),
+        VIRTUAL_PAD=str(pipe),
+        ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+    )
+
+    def work(*lines):
+        pipe.write_text("".join(f"{line}\n" for line in lines))
+
+    # A drifting stick neither starts the world nor keeps Y from skipping its seed.
+    work("plug", "axis 5 -32768", "axis 2 5000", "axis 3 -3000", "button 3 1", "button 3 0")
+    window.wait_for_title("seed 1, ready")
+    work("axis 0 19660")
+    wait_for_frame(store, "abs(move_right - 0.5) < 0.001")
+    assert count_frames(store, "look_yaw != 0 OR look_pitch != 0") == 0
+    work("button 0 1", "button 0 0", *(f"axis 5 {pull}" for pull in (9000, -2000, 9000, -32768)))
+    work("axis 3 0", "axis 2 32767")
+    wait_for_frame(store, "look_yaw > 0")
+    work("unplug")
+    wait_for_frame(store, "sim_frame > 0 AND move_right = 0 AND look_yaw = 0")
+    window.quit()
+    assert count_frames(store, "jump_pressed") == count_frames(store, "fire_pressed") == 1
+
+
+def test_an_invited_player_is_recorded_under_the_invites_name(desktop, store, start_daemon, invite):
+    flags = ["--invite", invite("tester"), "--server", start_daemon("--require-invites").address]
+    start_walking(desktop, store, *flags).quit()
+    assert "--watch" in simtrace("watch", *flags, status=1, env=desktop.env).stderr
+    assert scalar(store, "SELECT client_name FROM episodes") == "tester"
+
+    assert desktop.open("play", store).quit()["episodes"] == 0
+
+    simtrace("revoke", store, "tester")
+    assert "invite" in simtrace("play", *flags, status=1, env=desktop.env).stderr
+
+
+def test_a_short_outage_is_shown_and_does_not_end_the_episode(desktop, store, start_daemon):
+    with Relay(start_daemon().port) as relay:
+        window = start_walking(desktop, store, "--server", relay.address)
+        relay.outage = True
+        window.wait_for_title("connection lost")
+        relay.outage = False
+        window.wait_for_title("seed 0, playing")
+        desktop.xdotool("key space")
+        wait_for_frame(store, "jump_pressed")
+        (result,) = window.quit()["results"]
+    assert 0 < result["filled_frames"] < result["frame_count"]
+    assert simtrace_json("replay", store, "last", "--check")["exact"] == 1
+
+
+@pytest.mark.parametrize(("how", "saved", "words"), [("stop", 1, "stop"), ("kill", 0, "lost")])
+def test_a_server_that_goes_away_is_reported(desktop, store, start_daemon, how, saved, words):
+    daemon = start_daemon()
+    window = start_walking(desktop, store, "--server", daemon.address)
+    getattr(daemon, how)()
+    result = window.result(status=1)
+    assert result["episodes"] == saved and words in result["error"]
+    assert result["error"].endswith(f"carry on with: --seed {saved}")
+
+
+def test_the_servers_refusal_is_passed_on(desktop, store):
+    result = simtrace("play", store, "--scenario", "nonesuch", status=2, env=desktop.env)
+    assert "nonesuch" in result.stderr
+
+
+@pytest.mark.parametrize("display", [{}, {"DISPLAY": "nonsense"}])
+def test_without_a_display_it_says_so_and_makes_no_store(store, display):
+    result = simtrace("play", store, "--json", status=1, env={**without_display(), **display})
+    assert "on a desktop" in json.loads(result.stdout)["error"]
+    assert result.stderr.startswith("simtrace: ") and not store.exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "say where"),
+        (["runs", "--server", "127.0.0.1:1"], "say where"),
+        (["runs", "--window", "big"], "--window takes WxH"),
+        (["runs", "--dead-zone", 1], "--dead-zone"),
+        (["runs", "--no-capture", "--size", "64x64"], "--no-capture"),
+    ],
+)
+def test_a_wrong_call_is_refused(arguments, words, tmp_path):
+    assert words in simtrace("play", *arguments, status=2, cwd=tmp_path).stderr
+
+
+def test_only_the_player_links_a_window_system(tmp_path):
+    assert "libSDL2" in run("ldd", BUILD / "bin/simtrace-play").stdout
+    for name in ("bin/simtrace", "bin/simtraced", "bin/simtrace-capture", "lib/libsimtrace.so"):
+        libraries = run("ldd", BUILD / name).stdout
+        assert not any(word in libraries for word in ("SDL", "libX", "wayland")), name
+
+    for command in ("play", "watch"):
+        assert f"simtrace {command}" in simtrace(command, "--help", env=without_display()).stdout
+    assert "SDL2" in run(shutil.copy(SIMTRACE, tmp_path), "play", "runs", status=1).stderr

@@ -1,0 +1,114 @@
+// The parts of the player's and the viewer's picture that need no window.
+#include "client/play/hands.h"
+#include "client/play/hud.h"
+#include "client/play/watch/trail.h"
+#include "common/base/random.h"
+#include "tests/unit/support/check.h"
+
+TEST(a_huge_window_is_drawn_at_a_whole_fraction_of_its_size)
+{
+    static const int SIZES[][4] = {
+        {1280, 720, 1280, 720},
+        {2560, 1600, 2560, 1600},
+        {3840, 2160, 1920, 1080},
+        {5120, 400, 2560, 200},
+        {0, 0, 1, 1},
+    };
+    Screen screen = screen_create(1, 1);
+    for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
+        screen_fit(&screen, SIZES[i][0], SIZES[i][1]);
+        assert_int_equal(screen.image.width, SIZES[i][2]);
+        assert_int_equal(screen.image.height, SIZES[i][3]);
+    }
+    screen_free(&screen);
+}
+
+TEST(the_hud_and_the_copy_keep_within_a_screen_of_any_size)
+{
+    static const KeyHelp KEYS[] = {{"jump", {BUTTON_SPACE}}, {0}};
+    Random random = random_seeded(1, 0);
+    for (int round = 0; round < 100; round++) {
+        int width = (int)random_between(&random, 1, 200), height = 1 + round;
+        Screen screen = screen_create(width, height);
+        screen_draw_nothing(&screen, 0);
+        Hud hud = {.has_crosshair = true};
+        if (round % 2)
+            hud = (Hud){.headline = "Lost", .detail = " a very_long_word, and more", .keys = KEYS};
+        for (int line = 0; line <= HUD_LINES_MAX; line++)
+            hud_add(&hud.right, HUD_GOOD, "%200d", line);
+        hud_draw(&hud, &screen, height);
+
+        size_t stride = (size_t)width + 1;
+        uint32_t *display = memory_new(stride * (size_t)height, sizeof *display);
+        screen_copy_xrgb(&screen, display, stride * sizeof *display);
+        const uint8_t *rgb = screen.image.rgb;
+        for (size_t i = 0; i < stride * (size_t)height; i++) {
+            bool is_padding = i % stride == (size_t)width;
+            assert_int_equal(display[i], is_padding ? 0 : rgb[0] << 16 | rgb[1] << 8 | rgb[2]);
+            rgb += is_padding ? 0 : 3;
+        }
+        free(display);
+        screen_free(&screen);
+    }
+}
+
+TEST(the_hud_names_what_the_last_shot_hit)
+{
+    Actor wall = {.name = "wall"};
+    Scene scene = {.actors = {&wall, 1}};
+    Hud none = {0}, hit = {0}, miss = {0};
+    hud_add_shots(&none, &(SimtraceState){.last_shot_actor = ACTOR_NONE}, &scene);
+    hud_add_shots(&hit, &(SimtraceState){.shots_fired = 2, .shots_hit = 1}, &scene);
+    hud_add_shots(&miss, &(SimtraceState){.shots_fired = 1, .last_shot_actor = ACTOR_NONE}, &scene);
+    assert_int_equal(none.left.count, 1);
+    assert_string_equal(hit.left.items[0].text, "shots 2  hits 1");
+    assert_string_equal(hit.left.items[1].text, "last shot: hit wall");
+    assert_string_equal(miss.left.items[1].text, "last shot: miss");
+}
+
+TEST(a_stick_rests_in_a_round_dead_zone_and_reaches_full_tilt)
+{
+    Hands hands = {.stick_sensitivity = 2, .dead_zone = 0.2, .invert = true};
+    assert_true(hands_tilt(&hands, &(Gesture){.right = 0.14, .down = -0.14}).right == 0);
+    Tilt half = hands_tilt(&hands, &(Gesture){.right = 0.36, .down = -0.48});
+    assert_float_equal(half.right, 0.3, 1e-6);
+    assert_float_equal(half.down, -0.4, 1e-6);
+    Tilt corner = hands_tilt(&hands, &(Gesture){.right = 1, .down = 1});
+    assert_float_equal(corner.right, sqrt(0.5), 1e-6);
+    assert_float_equal(hands_stick_turn(&hands, (Tilt){0, 1}, 0.5).down_deg, -180, 1e-6);
+}
+
+TEST(a_live_view_moves_evenly_although_states_are_late_or_lost)
+{
+    const double picture_s = 1.0 / 144, frame_cm = 20, even_cm = frame_cm * 30 * picture_s;
+    Random random = random_seeded(2, 0);
+    Trail trail = {0};
+    Camera before = {0};
+    double arrives_s = 0;
+    for (int picture = 0, frame = 0; picture < 144 * 30; picture++) {
+        for (; arrives_s <= picture * picture_s; frame++) {
+            if (frame == 0 || !random_chance(&random, 0.05))
+                trail_add(&trail, frame, (Camera){{frame * frame_cm}, 0, wrap_360_deg(frame * 5)});
+            arrives_s = (frame + 1) / 30.0 + random_between(&random, -0.02, 0.02);
+        }
+        Camera now = trail_advance(&trail, picture_s);
+        double moved_cm = now.position_cm.x - before.position_cm.x;
+        require(picture < 144 || fabs(moved_cm / even_cm - 1) < 0.25, "it moved %g cm", moved_cm);
+        assert_float_equal(wrap_180_deg(now.yaw_deg - now.position_cm.x / 4), 0, 1e-3);
+        before = now;
+    }
+    trail_add(&trail, 5000, (Camera){{5000 * frame_cm}});
+    assert_true(trail_advance(&trail, picture_s).position_cm.x > 4980 * frame_cm);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_huge_window_is_drawn_at_a_whole_fraction_of_its_size),
+        cmocka_unit_test(the_hud_and_the_copy_keep_within_a_screen_of_any_size),
+        cmocka_unit_test(the_hud_names_what_the_last_shot_hit),
+        cmocka_unit_test(a_stick_rests_in_a_round_dead_zone_and_reaches_full_tilt),
+        cmocka_unit_test(a_live_view_moves_evenly_although_states_are_late_or_lost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -48,7 +48,8 @@ class Window:
     def __init__(self, desktop, process):
         self.desktop = desktop
         self.process = process
-        self.id = wait_for(lambda: self._ask("search", "--onlyvisible", "--name", "^SimTrace: "))
+        search = ["search", "--all", "--onlyvisible", "--pid", str(process.pid), "--name", ": "]
+        self.id = wait_for(lambda: self._ask(*search))
 
     def _ask(self, *words):
         assert self.process.poll() is None, self.process.communicate()

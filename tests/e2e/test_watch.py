@@ -121,6 +121,18 @@ def test_it_follows_one_live_episode_after_another(desktop, store, start_daemon,
     assert "episode_x is not running" in result.stderr
 
 
+def test_next_and_previous_go_through_the_running_episodes(desktop, start_daemon):
+    server = ["--server", start_daemon("--no-capture").address]
+    for seed in (5, 6, 7):
+        desktop.open("play", *server, "--seed", seed)
+    window = desktop.open("watch", *server)
+    wait_for(lambda: "_s7_" in window.title())
+    for key, seed in [("p", 6), ("n", 7), ("n", 5)]:
+        desktop.xdotool(f"key {key}")
+        wait_for(lambda seed=seed: f"_s{seed}_" in window.title())
+    assert window.quit()["episodes"] == 4
+
+
 def test_what_cannot_be_watched_is_refused(store, episodes):
     for arguments, status, words in [
         ([], 2, "say what to watch"),

@@ -6,9 +6,9 @@
 
 #include "client/dataset/read/findings.h"
 #include "client/dataset/read/names.h"
-#include "client/dataset/read/text_file.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/text_file.h"
 #include "common/store/episode.h"
 
 typedef enum SourceKind {

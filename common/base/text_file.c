@@ -1,4 +1,4 @@
-#include "client/dataset/read/text_file.h"
+#include "common/base/text_file.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -20,7 +20,8 @@ void text_file_close(TextFile *file)
     array_free(&file->text);
 }
 
-// JSON begins with an ASCII character, so without a mark the zero beside it gives UTF-16 away.
+// Our formats begin with an ASCII character, so without a mark the zero beside it gives UTF-16
+// away.
 static const char *utf16_order_of(const uint8_t start[2])
 {
     if ((start[0] == 0xff && start[1] == 0xfe) || (start[0] != 0 && start[1] == 0))

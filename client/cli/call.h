@@ -56,3 +56,4 @@ bool cli_export_webdataset(Call *call, Error *error);
 bool cli_export_bundle(Call *call, Error *error);
 bool cli_export_evidence(Call *call, Error *error);
 bool cli_import(Call *call, Error *error);
+bool cli_mesh(Call *call, Error *error);

@@ -28,6 +28,7 @@ static const struct {
     {"export evidence", cli_export_evidence, "write a small folder that is fit to publish"},
     {"import", cli_import, "merge bundles, stores and episode folders into a store"},
     {"delete", cli_delete, "delete episodes and their images"},
+    {"mesh", cli_mesh, "import an OBJ file, and describe or draw it"},
     {"invite", cli_invite, "print an invite that lets one person play from anywhere"},
     {"invites", cli_invites, "list who is invited"},
     {"revoke", cli_revoke, "withdraw an invite"},

@@ -1,6 +1,8 @@
 #include "common/asset/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -94,4 +96,43 @@ bool folder_read_file(Folder *folder, const char *path, size_t max_bytes, Bytes 
     Path real;
     return find(folder, path, &real, error) &&
            (file_read(real.text, max_bytes, bytes) || refuse(path, max_bytes, error));
+}
+
+// `name` is the last part of `path`. Of several matches it takes the first in byte order, so that
+// the order of the folder's entries does not matter.
+static bool match_case(const Folder *folder, const char *path, char *name)
+{
+    struct stat status;
+    if (lstat(path_join(folder->root.text, path).text, &status) == 0)
+        return true;
+    Path parent = path_format(folder->root.text, "%.*s", (int)(name - path), path), real;
+    DIR *entries =
+        realpath(parent.text, real.text) && holds(folder, real.text) ? opendir(real.text) : NULL;
+    if (!entries)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (strcasecmp(entry->d_name, name) == 0 && (!found || strcmp(entry->d_name, name) < 0)) {
+            text_copy(name, strlen(name) + 1, entry->d_name);
+            found = true;
+        }
+    }
+    closedir(entries);
+    return found;
+}
+
+bool folder_find_in_any_case(Folder *folder, Path *path)
+{
+    if (!path->text[0])
+        return false;
+    note_path(folder->notes, path->text);
+    for (char *name = path->text;;) {
+        char *end = strchrnul(name, '/'), separator = *end;
+        *end = '\0';
+        bool found = match_case(folder, path->text, name);
+        *end = separator;
+        if (!found || !separator)
+            return found;
+        name = end + 1;
+    }
 }

@@ -17,3 +17,7 @@ bool folder_open(Folder *folder, const char *path, ImportNotes *notes, Error *er
 int folder_open_file(Folder *folder, const char *path, size_t max_bytes, Error *error);
 bool folder_read_file(Folder *folder, const char *path, size_t max_bytes, Bytes *bytes,
                       Error *error);
+
+// Whether anything is at the path, which it notes, or at one that differs only in the case of its
+// ASCII letters. Then that replaces it.
+bool folder_find_in_any_case(Folder *folder, Path *path);

@@ -1,0 +1,9 @@
+// JPEG files, through stb_image.
+#pragma once
+
+#include "common/asset/picture.h"
+
+// Sets the picture's sides. Returns false if the file is no JPEG that can be decoded.
+bool jpeg_measure(Span file, Picture *picture);
+// Returns NULL if the file is damaged. Release with free().
+uint8_t *jpeg_decode(Span file);

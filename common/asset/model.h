@@ -1,0 +1,37 @@
+// A mesh on its way from a user's files to its cooked form. obj.h reads its shape, and mtl.h its
+// materials.
+#pragma once
+
+#include "common/asset/picture.h"
+
+// A name that the OBJ file has, and the first line that has it.
+typedef struct Mention {
+    char *name;
+    int32_t line;
+} Mention;
+
+typedef Array(Mention) Mentions;
+
+typedef struct ModelMaterial {
+    Color color;
+    uint32_t picture; // from 1, in order of first use; or COOKED_NONE
+    double uv_scale[2], uv_offset[2];
+} ModelMaterial;
+
+// In the world's axes, but with V still rising from the picture's bottom. A zeroed one is empty.
+typedef struct Model {
+    Array(Vec3) vertices;
+    Array(Triangle) triangles;
+    Array(Surface) surfaces;
+
+    Mentions libraries;
+    Mentions material_names;        // "" for faces that name none
+    Array(ModelMaterial) materials; // one for each name, or none at all
+    Array(Picture) pictures;
+} Model;
+
+void model_free(Model *model);
+
+// These write the forms of cooked.h. Equal vertices, UVs and normals are stored once.
+void model_cook(const Model *model, Bytes *cooked);
+void picture_cook(const Picture *picture, Bytes *cooked);

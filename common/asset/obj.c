@@ -1,0 +1,227 @@
+#include "common/asset/obj.h"
+
+#include <strings.h>
+
+#include "common/asset/cooked.h"
+#include "common/asset/obj_faces.h"
+#include "common/asset/polygon.h"
+#include "common/asset/wavefront.h"
+#include "common/base/text.h"
+
+#define TABLE_MAX (3 * COOKED_TRIANGLES_MAX)
+#define LIBRARIES_MAX 64
+#define NAME_MAX_BYTES 1024
+#define MATERIAL_UNKNOWN (-1)
+
+// Grouping, smoothing and display, none of which changes a face.
+static const char *const HARMLESS[] = {"o", "g", "s", "mg", "l", "p", "vp", "lod", "usemap", NULL};
+
+// What is passed over. Each is worth one warning, however often it occurs.
+typedef enum Oddity {
+    ODDITY_STATEMENT,
+    ODDITY_NORMAL,
+    ODDITY_COLOR,
+    ODDITY_COUNT,
+} Oddity;
+
+typedef struct Reading {
+    Wavefront reader;
+    ObjFaces obj;
+    Model *model;
+    size_t triangle_count;
+    // A name becomes a material only once a face uses it.
+    char material_name[NAME_MAX_BYTES];
+    int32_t material_line, material;
+    Error oddities[ODDITY_COUNT];
+} Reading;
+
+static void note_oddity(Reading *reading, Oddity oddity, const char *subject, const char *text)
+{
+    if (reading->oddities[oddity].kind == ERROR_NONE)
+        wavefront_error(&reading->reader, &reading->oddities[oddity], "%.40s %s", subject, text);
+}
+
+static bool read_coordinate(Wavefront *reader, Attribute kind, double *value, Error *error)
+{
+    double limit = kind == ATTRIBUTE_UV ? COOKED_UV_MAX : COOKED_COORDINATE_MAX;
+    if (wavefront_number(reader, value))
+        return fabs(*value) <= limit || kind == ATTRIBUTE_NORMAL ||
+               wavefront_error(reader, error, "%s has %g, which is beyond the limit of %.0f",
+                               ATTRIBUTE_NAMES[kind], *value, limit);
+    const char *word = wavefront_word(reader);
+    if (!word)
+        return wavefront_error(reader, error, "%s has too few numbers", ATTRIBUTE_NAMES[kind]);
+    return wavefront_error(reader, error, "%s has \"%.40s\", which is not a finite number%s",
+                           ATTRIBUTE_NAMES[kind], word,
+                           strchr(word, ',') ? ". Write 1.5, with spaces between numbers" : "");
+}
+
+static bool has_more(const Wavefront *reader)
+{
+    return reader->rest[0] != '\0' && reader->rest[0] != '#';
+}
+
+static bool read_attribute(Reading *reading, Attribute kind, Error *error)
+{
+    Wavefront *reader = &reading->reader;
+    if (reading->obj.tables[kind].count == TABLE_MAX)
+        return wavefront_error(reader, error, "more than %d %s lines. Decimate the mesh", TABLE_MAX,
+                               ATTRIBUTE_NAMES[kind]);
+    double numbers[3] = {0}, extra;
+    bool ok = true;
+    for (int i = 0; ok && (kind == ATTRIBUTE_UV ? i == 0 || (i == 1 && has_more(reader)) : i < 3);
+         i++)
+        ok = read_coordinate(reader, kind, &numbers[i], error);
+    // Exporters write NaN for the normal of a face that has no area.
+    if (!ok && kind == ATTRIBUTE_NORMAL) {
+        note_oddity(reading, ODDITY_NORMAL, "normal",
+                    "is not three finite numbers, so its faces are shaded flat");
+        memset(numbers, 0, sizeof numbers);
+    } else if (!ok) {
+        return false;
+    }
+    if (kind == ATTRIBUTE_VERTEX && wavefront_number(reader, &extra) && has_more(reader))
+        note_oddity(reading, ODDITY_COLOR, "vertex colours", "are ignored");
+    array_push(&reading->obj.tables[kind], (Vec3){numbers[0], numbers[1], numbers[2]});
+    return true;
+}
+
+// Takes `v`, `v/vt`, `v//vn` or `v/vt/vn`.
+static bool read_corner(Reading *reading, const char *word, Error *error)
+{
+    const Wavefront *reader = &reading->reader;
+    FaceCorner corner = {0};
+    const char *at = word;
+    for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++) {
+        char *end;
+        long long index = strtoll(at, &end, 10), count = (long long)reading->obj.tables[kind].count;
+        if (end != at && index == 0)
+            return wavefront_error(reader, error, "face uses %s 0, but they count from 1",
+                                   ATTRIBUTE_NAMES[kind]);
+        if (index < -count || index > UINT32_MAX)
+            return wavefront_error(reader, error, "face uses %s %.*s, but only %lld come before it",
+                                   ATTRIBUTE_NAMES[kind], (int)MIN(end - at, 40), at, count);
+        corner.indices[kind] = (uint32_t)(index < 0 ? count + 1 + index : index);
+        at = end + (*end == '/');
+        if (*end != '/')
+            break;
+    }
+    array_push(&reading->obj.corners, corner);
+    return (*at == '\0' && corner.indices[ATTRIBUTE_VERTEX]) ||
+           wavefront_error(reader, error, "face has \"%.40s\", which is not like 1, 1/2 or 1/2/3",
+                           word);
+}
+
+// Returns its index, or -1 if there is no room for it.
+static int32_t mention(Mentions *mentions, const char *name, int32_t line, size_t max)
+{
+    for (size_t i = 0; i < mentions->count; i++)
+        if (text_equal(mentions->items[i].name, name))
+            return (int32_t)i;
+    if (mentions->count == max)
+        return -1;
+    array_push(mentions, (Mention){text_duplicate(name), line});
+    return (int32_t)mentions->count - 1;
+}
+
+static bool read_face(Reading *reading, Error *error)
+{
+    Wavefront *reader = &reading->reader;
+    uint16_t count = 0;
+    for (const char *word; (word = wavefront_word(reader)); count++) {
+        if (count == POLYGON_CORNERS_MAX)
+            return wavefront_error(reader, error,
+                                   "face has more than %d corners. Triangulate it when exporting",
+                                   POLYGON_CORNERS_MAX);
+        if (!read_corner(reading, word, error))
+            return false;
+    }
+    if (count < 3)
+        return wavefront_error(reader, error, "face has %d corner%s, and needs 3", count,
+                               text_plural(count));
+    reading->triangle_count += count - 2U;
+    if (reading->triangle_count > COOKED_TRIANGLES_MAX)
+        return wavefront_error(reader, error, "more than %d triangles. Decimate the mesh",
+                               COOKED_TRIANGLES_MAX);
+    if (reading->material == MATERIAL_UNKNOWN)
+        reading->material = mention(&reading->model->material_names, reading->material_name,
+                                    reading->material_line, COOKED_MATERIALS_MAX);
+    if (reading->material < 0)
+        return wavefront_error(reader, error, "more than %d materials. Merge some",
+                               COOKED_MATERIALS_MAX);
+    array_push(&reading->obj.faces, (Face){reader->line, count, (uint16_t)reading->material});
+    return true;
+}
+
+static bool read_material_name(Reading *reading, Error *error)
+{
+    const char *name = wavefront_name(&reading->reader);
+    reading->material = MATERIAL_UNKNOWN;
+    reading->material_line = reading->reader.line;
+    // Blender's word for no material.
+    return TEXT_COPY(reading->material_name, text_equal(name, "(null)") ? "" : name) ||
+           wavefront_error(&reading->reader, error, "the name is longer than %d bytes",
+                           NAME_MAX_BYTES - 1);
+}
+
+// Spaces both part the names and occur in them, so only the extension tells where one ends.
+static bool read_libraries(Reading *reading, Error *error)
+{
+    Wavefront *reader = &reading->reader;
+    for (char *name = wavefront_name(reader), *next; *name; name = next + strspn(next, " \t")) {
+        next = strcasestr(name, ".mtl ");
+        next = next ? next + strlen(".mtl") : strchr(name, '\0');
+        if (*next)
+            *next++ = '\0';
+        if (mention(&reading->model->libraries, name, reader->line, LIBRARIES_MAX) < 0)
+            return wavefront_error(reader, error, "more than %d MTL files. Merge some",
+                                   LIBRARIES_MAX);
+    }
+    return true;
+}
+
+static bool read_statement(Reading *reading, Error *error)
+{
+    static const char *const KEYWORDS[ATTRIBUTE_COUNT] = {"v", "vt", "vn"};
+    const Wavefront *reader = &reading->reader;
+    if (wavefront_is(reader, "f"))
+        return read_face(reading, error);
+    for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
+        if (wavefront_is(reader, KEYWORDS[kind]))
+            return read_attribute(reading, kind, error);
+    if (wavefront_is(reader, "usemtl"))
+        return read_material_name(reading, error);
+    if (wavefront_is(reader, "mtllib"))
+        return read_libraries(reading, error);
+    if (text_index(HARMLESS, reader->keyword) < 0)
+        note_oddity(reading, ODDITY_STATEMENT, reader->keyword,
+                    "is not known. Such statements are ignored");
+    return true;
+}
+
+static bool read_statements(Reading *reading, Error *error)
+{
+    while (wavefront_next(&reading->reader, error))
+        if (!read_statement(reading, error))
+            return false;
+    if (error->kind != ERROR_NONE)
+        return false;
+    return reading->triangle_count > 0 ||
+           error_input(error, "%s: has no faces. Export it as a Wavefront OBJ file of polygons",
+                       reading->reader.path);
+}
+
+bool obj_read(Folder *folder, const AssetRequest *request, Model *model, Error *error)
+{
+    Reading reading = {.model = model, .material = MATERIAL_UNKNOWN};
+    if (!wavefront_open(&reading.reader, folder, request->path, error))
+        return false;
+    bool ok =
+        read_statements(&reading, error) && obj_faces_convert(&reading.obj, request, model, error);
+    for (Oddity oddity = 0; oddity < ODDITY_COUNT; oddity++)
+        if (reading.oddities[oddity].kind != ERROR_NONE)
+            import_warn(folder->notes, "%s", reading.oddities[oddity].message);
+    wavefront_close(&reading.reader);
+    obj_faces_free(&reading.obj);
+    return ok;
+}

@@ -1,0 +1,142 @@
+#include "common/asset/wavefront.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+static bool is_space(char letter)
+{
+    return letter == ' ' || letter == '\t';
+}
+
+static bool ends_word(char letter)
+{
+    return letter == '\0' || letter == '#' || is_space(letter);
+}
+
+static char *skip_spaces(char *text)
+{
+    while (is_space(*text))
+        text++;
+    return text;
+}
+
+bool wavefront_open(Wavefront *reader, Folder *folder, const char *path, Error *error)
+{
+    int descriptor = folder_open_file(folder, path, WAVEFRONT_FILE_MAX_BYTES, error);
+    if (descriptor >= 0)
+        *reader = (Wavefront){.path = path, .file = text_file_from(descriptor)};
+    return descriptor >= 0;
+}
+
+void wavefront_close(Wavefront *reader)
+{
+    text_file_close(&reader->file);
+    array_free(&reader->statement);
+}
+
+bool wavefront_error(const Wavefront *reader, Error *error, const char *format, ...)
+{
+    char message[ERROR_MESSAGE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return error_input(error, "%s:%d: %s", reader->path, reader->line, message);
+}
+
+// Returns whether the statement goes on in the next line. A comment does not, though it may well
+// end in a backslash, as the path of a folder does.
+static bool append_line(Bytes *statement, Span line)
+{
+    while (line.size > 0 && is_space((char)line.data[line.size - 1]))
+        line.size--;
+    bytes_append(statement, line.data, line.size);
+    if (line.size == 0 || line.data[line.size - 1] != '\\' || memchr(line.data, '#', line.size))
+        return false;
+    statement->items[statement->count - 1] = ' ';
+    return true;
+}
+
+static bool read_statement(Wavefront *reader, Error *error)
+{
+    Bytes *statement = &reader->statement;
+    statement->count = 0;
+    Span line;
+    for (bool goes_on = true; goes_on && text_file_next_line(&reader->file, &line, error);) {
+        if (statement->count == 0)
+            reader->line = reader->file.line_number;
+        goes_on = append_line(statement, line);
+        if (statement->count > TEXT_LINE_MAX_BYTES)
+            return wavefront_error(reader, error, "the statement is longer than %d bytes",
+                                   TEXT_LINE_MAX_BYTES);
+    }
+    if (error->kind != ERROR_NONE) {
+        reader->line = reader->file.line_number;
+        return wavefront_error(reader, error, "%s", error->message);
+    }
+    array_push(statement, '\0');
+    return statement->count > 1;
+}
+
+bool wavefront_next(Wavefront *reader, Error *error)
+{
+    do {
+        if (!read_statement(reader, error))
+            return false;
+        reader->rest = skip_spaces((char *)reader->statement.items);
+    } while (!(reader->keyword = wavefront_word(reader)));
+    return true;
+}
+
+bool wavefront_is(const Wavefront *reader, const char *keyword)
+{
+    return strcasecmp(reader->keyword, keyword) == 0;
+}
+
+char *wavefront_word(Wavefront *reader)
+{
+    char *word = reader->rest, *end = word;
+    while (!ends_word(*end))
+        end++;
+    if (end == word)
+        return NULL;
+    reader->rest = skip_spaces(end);
+    *end = '\0';
+    return word;
+}
+
+bool wavefront_number(Wavefront *reader, double *value)
+{
+    char *end;
+    double number = strtod(reader->rest, &end);
+    if (end == reader->rest || !ends_word(*end) || !isfinite(number))
+        return false;
+    *value = number;
+    reader->rest = skip_spaces(end);
+    return true;
+}
+
+// 3ds Max calls its materials "Material #25".
+static bool starts_comment(const char *text)
+{
+    return is_space(text[0]) && text[1] == '#' && (text[2] < '0' || text[2] > '9');
+}
+
+char *wavefront_name(Wavefront *reader)
+{
+    char *name = reader->rest, *end = name;
+    while (*end && !starts_comment(end))
+        end++;
+    while (end > name && is_space(end[-1]))
+        end--;
+    if (end - name >= 2 && name[0] == '"' && end[-1] == '"' &&
+        !memchr(name + 1, '"', (size_t)(end - name - 2))) {
+        name++;
+        end--;
+    }
+    *end = '\0';
+    reader->rest = end;
+    return name;
+}

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 from PIL import ImageGrab
 
-from harness import PATIENCE_S, SIMTRACE, run, wait_for
+from harness import PATIENCE_S, ROOT, SIMTRACE, run, wait_for
 
 WIDTH, HEIGHT = 640, 360
 # Without them SDL would emulate a graphics card, which is slow to start.
@@ -16,7 +16,9 @@ PLAIN_SDL = {"SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0
 
 def without_display():
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-    return {name: value for name, value in os.environ.items() if name not in hidden}
+    kept = {name: value for name, value in os.environ.items() if name not in hidden}
+    leaks = ROOT / "tests/e2e/desktop_leaks.txt"
+    return {**kept, "LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0"}
 
 
 class Desktop:

@@ -10,9 +10,10 @@ static bool is_space(char letter)
     return letter == ' ' || letter == '\t';
 }
 
-static bool ends_word(char letter)
+// A comment may follow a word directly, but 1.#QNAN is how Windows writes NaN.
+static bool ends_word(const char *word, const char *at)
 {
-    return letter == '\0' || letter == '#' || is_space(letter);
+    return *at == '\0' || is_space(*at) || (*at == '#' && (at == word || at[-1] != '.'));
 }
 
 static char *skip_spaces(char *text)
@@ -98,7 +99,7 @@ bool wavefront_is(const Wavefront *reader, const char *keyword)
 char *wavefront_word(Wavefront *reader)
 {
     char *word = reader->rest, *end = word;
-    while (!ends_word(*end))
+    while (!ends_word(word, end))
         end++;
     if (end == word)
         return NULL;
@@ -111,7 +112,7 @@ bool wavefront_number(Wavefront *reader, double *value)
 {
     char *end;
     double number = strtod(reader->rest, &end);
-    if (end == reader->rest || !ends_word(*end) || !isfinite(number))
+    if (end == reader->rest || !ends_word(reader->rest, end) || !isfinite(number))
         return false;
     *value = number;
     reader->rest = skip_spaces(end);

@@ -5,13 +5,17 @@
 
 _Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
 
+// Shorter runs are drawn here, a pixel at a time, which is quicker than calling a kernel.
+#define KERNEL_RUN_MIN 4
+
 typedef struct ActorPass {
     Canvas *canvas;
-    ActorView seen;
+    const Sky *sky;
+    const Actor *actor;
     uint16_t segment;
+    bool two_sided;
     // Of the actor's latest face.
     Tag tag;
-    Plane plane;
     DepthPlane depth;
 } ActorPass;
 
@@ -24,7 +28,7 @@ void canvas_clear(Canvas *canvas, View view)
     array_reserve(&canvas->tags, pixel_count);
     memset(canvas->inverse_depths.items, 0, pixel_count * sizeof(float));
     memset(canvas->tags.items, TAG_SKY, pixel_count * sizeof(Tag));
-    canvas->levels.count = canvas->faces.count = 0;
+    canvas->levels.count = canvas->faces.count = canvas->coats.count = 0;
     array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
 }
 
@@ -34,6 +38,9 @@ void canvas_free(Canvas *canvas)
     array_free(&canvas->tags);
     array_free(&canvas->faces);
     array_free(&canvas->levels);
+    array_free(&canvas->turns);
+    array_free(&canvas->actor_views);
+    array_free(&canvas->coats);
     raster_free(&canvas->rasteriser);
 }
 
@@ -42,44 +49,70 @@ static Tag next_tag(const Canvas *canvas)
     return (Tag)canvas->faces.count * 2;
 }
 
-static bool planes_equal(const Plane *a, const Plane *b)
+static double inverse_of_depth(double depth_cm)
 {
-    return a->offset_cm == b->offset_cm && a->normal.x == b->normal.x &&
-           a->normal.y == b->normal.y && a->normal.z == b->normal.z;
+    return 1 / clamp(depth_cm, VIEW_NEAR_CM, DEPTH_MAX_CM);
+}
+
+static bool may_show(void *context, Patch patch, double nearest_cm)
+{
+    const Canvas *canvas = ((const ActorPass *)context)->canvas;
+    // A little nearer, since a flush face may win the tie.
+    float inverse_depth = (float)inverse_of_depth(nearest_cm) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
+    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->row_stride, patch,
+                                        inverse_depth);
+}
+
+static void start_actor(const ActorPass *pass, ActorView *seen)
+{
+    Canvas *canvas = pass->canvas;
+    *seen = look_at_actor(&canvas->view, pass->sky, pass->actor);
+    seen->first_coat = canvas->coats.count;
+    for (uint32_t i = 0; i < look_coat_count(pass->actor); i++)
+        array_push(&canvas->coats, look_coat(seen, i));
 }
 
 // The two halves of a box's side share a face, and are then painted in one run.
 static void choose_face(ActorPass *pass, const Triangle *triangle)
 {
-    Plane plane = look_plane(pass->seen.actor, triangle);
-    if (pass->tag != TAG_SKY && planes_equal(&plane, &pass->plane))
+    Canvas *canvas = pass->canvas;
+    ActorView *seen = &canvas->actor_views.items[pass->segment];
+    if (pass->tag == TAG_SKY)
+        start_actor(pass, seen);
+    const Mesh *mesh = pass->actor->mesh;
+    Plane plane = plane_of(mesh, triangle);
+    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
+    if (!mesh->surfaces && pass->tag != TAG_SKY && depth.first == pass->depth.first &&
+        depth.per_x == pass->depth.per_x && depth.per_y == pass->depth.per_y)
         return;
-    pass->tag = next_tag(pass->canvas);
-    pass->plane = plane;
-    pass->depth = look_depth_plane(&pass->seen, &plane);
-    Face face = look_face(&pass->seen, &plane, &pass->depth);
-    face.segment = pass->segment;
-    array_push(&pass->canvas->faces, face);
+    pass->tag = next_tag(canvas);
+    pass->depth = depth;
+    bool is_back = pass->two_sided & (plane_height(&plane, seen->in_mesh.eye) < 0);
+    array_push(&canvas->faces,
+               (Face){(uint32_t)(triangle - mesh->triangles), pass->segment, is_back});
 }
 
 static void draw_triangle(void *context, const Triangle *triangle, const Coverage *coverage)
 {
     ActorPass *pass = context;
     choose_face(pass, triangle);
+    const Canvas *canvas = pass->canvas;
     DepthPlane depth = pass->depth;
     // The plane of a triangle seen edge-on is all rounding error, so its corners bound it.
-    double low = 1 / clamp(coverage->farthest_cm, VIEW_NEAR_CM, DEPTH_MAX_CM);
-    double high = 1 / clamp(coverage->nearest_cm, VIEW_NEAR_CM, DEPTH_MAX_CM);
+    double low = inverse_of_depth(coverage->farthest_cm),
+           high = inverse_of_depth(coverage->nearest_cm);
     DepthRamp ramp = {.per_x = (float)depth.per_x, .limit = (float)high};
     for (int y = coverage->top; y < coverage->bottom; y++) {
         Run run = {coverage->left[y], coverage->right[y]};
-        if (run.left >= run.right)
-            continue;
         // From the far end the ramp only adds, and so a float loses nothing to cancellation.
-        int far_x = depth.per_x > 0 ? run.left : run.right - 1;
+        int far_x = run.left + (depth.per_x > 0 ? 0 : 1) * (run.right - 1 - run.left);
         ramp.start_x = (float)far_x;
         ramp.start = (float)clamp(depth.first + depth.per_y * y + depth.per_x * far_x, low, high);
-        pass->canvas->kernels->draw_face(canvas_row(pass->canvas, y), run, &ramp, pass->tag);
+        Row row = canvas_row(canvas, y);
+        if (run.right - run.left < KERNEL_RUN_MIN)
+            draw_pixels(row, run, &ramp, pass->tag, canvas->faces.items);
+        else
+            canvas->kernels->draw_face(row, run, &ramp, pass->tag, canvas->faces.items);
     }
 }
 
@@ -87,7 +120,8 @@ static void draw_triangle(void *context, const Triangle *triangle, const Coverag
 static void add_to_levels(Canvas *canvas, Bounds bounds, Tag first_tag)
 {
     size_t count = canvas->levels.count;
-    if (count == 0 || canvas->levels.items[count - 1].bounds.max.z != bounds.max.z)
+    if (count == 0 ||
+        canvas->levels.items[count - 1].bounds.max.z > bounds.max.z + LEVEL_TOLERANCE_CM)
         array_push(&canvas->levels, (Level){bounds, first_tag});
     Level *level = &canvas->levels.items[canvas->levels.count - 1];
     level->bounds = bounds_include(bounds_include(level->bounds, bounds.min), bounds.max);
@@ -96,16 +130,17 @@ static void add_to_levels(Canvas *canvas, Bounds bounds, Tag first_tag)
 
 void canvas_draw_actors(Canvas *canvas, const Scene *scene)
 {
-    array_for_each (actor, &scene->actors) {
-        if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor))
-            continue;
+    array_reserve(&canvas->actor_views, scene->actors.count + 1);
+    array_for_each (turn, &canvas->turns) {
+        const Actor *actor = &scene->actors.items[turn->actor];
         Tag first_tag = next_tag(canvas);
-        ActorPass pass = {canvas, look_at_actor(&canvas->view, &scene->sky, actor),
-                          image_segment_of((ActorId)(actor - scene->actors.items)), TAG_SKY};
         Placement placement = placement_of_actor(actor);
-        raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &placement, draw_triangle,
-                    &pass);
-        if ((actor->flags & ACTOR_RECEIVES_SHADOW) && next_tag(canvas) > first_tag)
+        ActorPass pass = {
+            canvas, &scene->sky, actor, image_segment_of(turn->actor), placement.two_sided,
+            TAG_SKY};
+        raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &placement,
+                    (RasterVisitor){may_show, draw_triangle, &pass});
+        if (isfinite(turn->floor_cm) && next_tag(canvas) > first_tag)
             add_to_levels(canvas, actor->bounds, first_tag);
     }
 }

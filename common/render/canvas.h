@@ -12,6 +12,24 @@ typedef struct Level {
     Tag first_tag, end_tag;
 } Level;
 
+// An actor that may be in view, and when it is drawn.
+typedef struct Turn {
+    ActorId actor;
+    double floor_cm; // the height of its top if it is a floor below the eye, or else infinity
+    double distance_squared;
+} Turn;
+
+// Only the faces that end up in the picture are given a look. A dense mesh has too many to keep, so
+// each shares a slot with others, and its look is worked out again if it was displaced.
+#define LOOK_SLOT_COUNT 1024
+
+typedef struct Painter {
+    uint32_t slot_faces[LOOK_SLOT_COUNT];
+    FaceLook slot_looks[LOOK_SLOT_COUNT];
+    Samples samples;
+    PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
+} Painter;
+
 typedef struct Canvas {
     const Kernels *kernels;
     View view;
@@ -20,7 +38,11 @@ typedef struct Canvas {
     Array(Tag) tags;
     Array(Face) faces; // the first stands for the sky
     Array(Level) levels;
+    Array(Turn) turns;
+    Array(ActorView) actor_views; // by segment; only those of actors with a face are set
+    Array(Coat) coats;
     Rasteriser rasteriser;
+    Painter painter;
 } Canvas;
 
 static inline Row canvas_row(const Canvas *canvas, int y)
@@ -31,9 +53,10 @@ static inline Row canvas_row(const Canvas *canvas, int y)
 
 // Leaves nothing but sky.
 void canvas_clear(Canvas *canvas, View view);
+void canvas_choose_turns(Canvas *canvas, const Scene *scene);
 void canvas_draw_actors(Canvas *canvas, const Scene *scene);
 void canvas_draw_shadows(Canvas *canvas, const Scene *scene);
-void canvas_paint(const Canvas *canvas, const Sky *sky, Image *image);
+void canvas_paint(Canvas *canvas, const Sky *sky, Image *image);
 void canvas_paint_segments(const Canvas *canvas, uint16_t *segments);
 
 void canvas_free(Canvas *canvas);

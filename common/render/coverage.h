@@ -42,10 +42,17 @@ static inline bool coverage_is_possible(const ScreenPoint *a, const ScreenPoint 
 {
     bool crosses_row = (a->row != b->row) | (a->row != c->row);
     bool crosses_column = (a->column != b->column) | (a->column != c->column);
-    bool faces_eye =
-        (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x) > -EDGE_ON_AREA_PX2;
-    return crosses_row & crosses_column & faces_eye;
+    return crosses_row & crosses_column;
+}
+
+static inline bool coverage_may_be_clockwise(const ScreenPoint *a, const ScreenPoint *b,
+                                             const ScreenPoint *c)
+{
+    return (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x) > -EDGE_ON_AREA_PX2;
 }
 
 // Returns whether a pixel is covered. An outline that runs anticlockwise covers none.
 bool coverage_trace(const ScreenPoint *points, int count, Coverage *coverage);
+// The same for a triangle that may run either way. It is the faster one for a few pixels.
+bool coverage_trace_triangle(const ScreenPoint *a, const ScreenPoint *b, const ScreenPoint *c,
+                             Coverage *coverage);

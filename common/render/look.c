@@ -8,12 +8,6 @@
 #define ZENITH_SOFTNESS 0.55f
 #define GROUND_SOFTNESS 0.06f
 
-// These keep every float in the kernels finite.
-#define PLANE_DISTANCE_MIN_CM 1e-9
-#define CHECKER_MIN_CM 1e-3
-
-// How far a face may be from the level top of its actor, and still be part of it.
-#define LEVEL_TOLERANCE_CM 1e-3
 #define LEVEL_COSINE_MIN (1 - 1e-12)
 
 // Shade is lit by the sky, and so is a little blue. The sun makes up the rest of white.
@@ -23,37 +17,20 @@ ActorView look_at_actor(const View *view, const Sky *sky, const Actor *actor)
 {
     const Basis *axes = &actor->axes;
     PixelRays rays = view_rays(view);
+    Sight sight = {basis_to_local(axes, vec3_sub(view->eye_cm, actor->pose.location_cm)),
+                   {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
+                    basis_to_local(axes, rays.per_y)}};
+    Vec3 stretch = actor->stretch;
     return (ActorView){
         .actor = actor,
-        .eye_cm = basis_to_local(axes, vec3_sub(view->eye_cm, actor->pose.location_cm)),
-        .rays = {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
-                 basis_to_local(axes, rays.per_y)},
+        .in_actor = sight,
+        .in_mesh = {vec3_div(sight.eye, stretch),
+                    {vec3_div(sight.rays.first, stretch), vec3_div(sight.rays.per_x, stretch),
+                     vec3_div(sight.rays.per_y, stretch)}},
+        .per_stretch = vec3_div((Vec3){1, 1, 1}, stretch),
         .sun_direction = basis_to_local(axes, sky->sun_direction),
         .ambient = sky->ambient,
     };
-}
-
-Plane look_plane(const Actor *actor, const Triangle *triangle)
-{
-    const Vec3 *vertices = actor->mesh->vertices;
-    Vec3 a = vertices[triangle->corners[0]];
-    Vec3 outward = vec3_cross(vec3_sub(vertices[triangle->corners[1]], a),
-                              vec3_sub(vertices[triangle->corners[2]], a));
-    Vec3 normal = vec3_unit(vec3_div(outward, actor->stretch));
-    return (Plane){normal, vec3_dot(normal, vec3_mul(a, actor->stretch))};
-}
-
-DepthPlane look_depth_plane(const ActorView *seen, const Plane *plane)
-{
-    double distance_cm = vec3_dot(plane->normal, seen->eye_cm) - plane->offset_cm;
-    Vec3 closing = vec3_scale(plane->normal, -1 / greater(distance_cm, PLANE_DISTANCE_MIN_CM));
-    return (DepthPlane){vec3_dot(closing, seen->rays.first), vec3_dot(closing, seen->rays.per_x),
-                        vec3_dot(closing, seen->rays.per_y)};
-}
-
-static PackedColor pack_color(Color color)
-{
-    return color.r | (PackedColor)color.g << 8 | (PackedColor)color.b << 16;
 }
 
 static uint8_t light_channel(uint8_t channel, double shade, double sunlight)
@@ -68,55 +45,113 @@ static PackedColor light_color(Color color, double ambient, double facing)
         vec3_along((Vec3){1, 1, 1}, vec3_sub(SHADE_TINT, (Vec3){1, 1, 1}), 2 * (1 - ambient));
     Vec3 shade = vec3_scale(tint, ambient * (1 + FAR_SIDE_DIMMING * lesser(facing, 0)));
     double sunlight = greater(facing, 0);
-    return pack_color((Color){light_channel(color.r, shade.x, sunlight),
+    return color_pack((Color){light_channel(color.r, shade.x, sunlight),
                               light_channel(color.g, shade.y, sunlight),
                               light_channel(color.b, shade.z, sunlight)});
 }
 
+// An actor's own texture replaces the materials of its mesh.
+static bool uses_mesh_materials(const Actor *actor)
+{
+    return actor->mesh->material_count > 0 && !actor->material.texture;
+}
+
+uint32_t look_coat_count(const Actor *actor)
+{
+    return uses_mesh_materials(actor) ? actor->mesh->material_count : 1;
+}
+
+Coat look_coat(const ActorView *seen, uint32_t index)
+{
+    const Actor *actor = seen->actor;
+    Coat coat = {actor->material.texture, actor->material.color};
+    if (uses_mesh_materials(actor)) {
+        const MeshMaterial *material = &actor->mesh->materials[index];
+        coat = (Coat){material->texture, color_tint(material->color, coat.color)};
+    }
+    coat.sunlit = light_color(coat.color, seen->ambient, 1);
+    coat.shaded = light_color(coat.color, seen->ambient, 0);
+    coat.far_side = light_color(coat.color, seen->ambient, -1);
+    return coat;
+}
+
+// Of unit length, in the actor's axes, on the side that is seen.
+static Vec3 flat_normal(const Actor *actor, const Plane *plane)
+{
+    return vec3_unit(vec3_div(plane->normal, actor->stretch));
+}
+
 static bool receives_shadows(const Actor *actor, const Plane *plane)
 {
-    if (!(actor->flags & ACTOR_RECEIVES_SHADOW))
-        return false;
-    double height_cm = actor->pose.location_cm.z + plane->offset_cm;
-    return basis_to_world(&actor->axes, plane->normal).z >= LEVEL_COSINE_MIN &&
-           height_cm >= actor->bounds.max.z - LEVEL_TOLERANCE_CM;
+    return (actor->flags & ACTOR_RECEIVES_SHADOW) &&
+           actor_point_to_world(actor, plane->corner).z >=
+               actor->bounds.max.z - LEVEL_TOLERANCE_CM &&
+           basis_to_world(&actor->axes, flat_normal(actor, plane)).z >= LEVEL_COSINE_MIN;
 }
 
-static CheckerAxis checker_axis(const ActorView *seen, int axis)
+// Returns false if a corner has no normal. Normals are turned to the side that is seen, whichever
+// way the triangle is wound.
+static bool find_corner_facings(const ActorView *seen, const Plane *plane, const Surface *surface,
+                                double facings[3])
 {
-    double squares_per_cm = 1 / greater(seen->actor->material.checker_cm, CHECKER_MIN_CM);
-    // The kernels' wave peaks at 0. Half a square puts an edge at the actor's origin.
-    double at_eye = vec3_axis(seen->eye_cm, axis) * squares_per_cm - 0.5;
-    return (CheckerAxis){
-        // Whole periods are dropped while it is a double, so a vast floor keeps a sharp pattern.
-        .at_eye = (float)(at_eye - 2 * floor(at_eye / 2)),
-        .first = (float)(vec3_axis(seen->rays.first, axis) * squares_per_cm),
-        .per_x = (float)(vec3_axis(seen->rays.per_x, axis) * squares_per_cm),
-        .per_y = (float)(vec3_axis(seen->rays.per_y, axis) * squares_per_cm),
-    };
+    Vec3 sum = {0, 0, 0};
+    for (int i = 0; i < 3; i++) {
+        Vec3 normal = {surface->normals[i].x, surface->normals[i].y, surface->normals[i].z};
+        sum = vec3_add(sum, normal);
+        normal = vec3_mul(normal, seen->per_stretch);
+        double length = vec3_length(normal);
+        if (!(length > 0))
+            return false;
+        facings[i] = vec3_dot(normal, seen->sun_direction) / length;
+    }
+    double side = vec3_dot(sum, plane->normal) < 0 ? -1 : 1;
+    for (int i = 0; i < 3; i++)
+        facings[i] *= side;
+    return true;
 }
 
-// The pattern is laid along the two axes of the actor that lie closest to the face.
-static Checker face_checker(const ActorView *seen, const Plane *plane, const DepthPlane *depth)
+void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceLook *look)
 {
-    Vec3 lean = vec3_abs(plane->normal);
-    int across = lean.z >= lean.x && lean.z >= lean.y ? 2 : lean.y >= lean.x ? 1 : 0;
-    return (Checker){checker_axis(seen, (across + 1) % 3), checker_axis(seen, (across + 2) % 3),
-                     (float)depth->per_x, (float)depth->per_y};
-}
+    static const Surface BARE = {0};
+    const Actor *actor = seen->actor;
+    const Mesh *mesh = actor->mesh;
+    const Surface *surface = mesh->surfaces ? &mesh->surfaces[face->triangle] : &BARE;
+    const Coat *coat = &coats[uses_mesh_materials(actor) ? surface->material : 0];
+    Plane plane = plane_of(mesh, &mesh->triangles[face->triangle]);
+    if (face->is_back)
+        plane.normal = vec3_scale(plane.normal, -1);
 
-Face look_face(const ActorView *seen, const Plane *plane, const DepthPlane *depth)
-{
-    const Material *material = &seen->actor->material;
-    double facing = vec3_dot(plane->normal, seen->sun_direction);
-    Face face = {.lit_color = light_color(material->color, seen->ambient, facing),
-                 .has_checker = material->checker_cm > 0};
-    face.shadowed_color = receives_shadows(seen->actor, plane)
-                              ? light_color(material->color, seen->ambient, 0)
-                              : face.lit_color;
-    if (face.has_checker)
-        face.checker = face_checker(seen, plane, depth);
-    return face;
+    double facings[3];
+    bool has_checker = !coat->texture && actor->material.checker_cm > 0;
+    bool is_smooth = !has_checker && find_corner_facings(seen, &plane, surface, facings);
+    bool uses_uvs = coat->texture && surface->has_uvs;
+    CornerShares shares = {0};
+    if (is_smooth || uses_uvs)
+        shares = corner_shares(&seen->in_mesh, &plane);
+
+    look->finish = coat->texture || is_smooth ? FINISH_COAT
+                   : has_checker              ? FINISH_CHECKER
+                                              : FINISH_PLAIN;
+    look->receives_shadows = receives_shadows(actor, &plane);
+    look->repeats = uses_uvs || actor->material.texture_cm > 0;
+    look->coat = coat;
+    if (is_smooth) {
+        look->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
+    } else {
+        double facing = vec3_dot(flat_normal(actor, &plane), seen->sun_direction);
+        look->facing = (Gradient){(float)facing};
+        look->lit_color = light_color(coat->color, seen->ambient, facing);
+    }
+
+    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
+    if (uses_uvs)
+        look->mapping = mapping_by_uvs(&shares, surface->uvs, coat->texture, &depth);
+    else if (coat->texture)
+        look->mapping = mapping_by_sides(&seen->in_mesh, actor, &plane, coat->texture, &depth);
+    else if (has_checker)
+        look->mapping = mapping_of_checker(&seen->in_actor, actor, &plane, &depth);
+    else
+        look->mapping = (Mapping){0};
 }
 
 // The camera never rolls, so all the rays of a row rise by the same amount.
@@ -126,8 +161,8 @@ SkyRow look_sky_row(const View *view, const Sky *sky, int y)
     double rise = view->axes.forward.z * focal_px + view->axes.up.z * above_px;
     float softness = rise >= 0 ? ZENITH_SOFTNESS : GROUND_SOFTNESS;
     return (SkyRow){
-        .horizon_color = pack_color(sky->horizon),
-        .far_color = pack_color(rise >= 0 ? sky->zenith : sky->ground),
+        .horizon_color = color_pack(sky->horizon),
+        .far_color = color_pack(rise >= 0 ? sky->zenith : sky->ground),
         .centre_x = (float)(view->pinhole.cx - 0.5),
         .centre_length_squared = (float)(focal_px * focal_px + above_px * above_px),
         .rise = (float)fabs(rise),

@@ -1,40 +1,44 @@
-// How things look: the light on a face, its pattern, and the sky. What is worked out here, once for
-// a face or a row, the kernels spread over pixels.
+// How things look: the light on a face, its pattern or texture, and the sky. What is worked out
+// here, once for a face or a row, the kernels spread over pixels.
 #pragma once
 
-#include "common/render/kernels.h"
-#include "common/render/view.h"
+#include "common/render/mapping.h"
 
-// An actor as one view sees it. Vectors are in the actor's axes, and in centimetres.
+// How far a face may be from the level top of its actor, and still be part of it.
+#define LEVEL_TOLERANCE_CM 1e-3
+
+// An actor as one view sees it.
 typedef struct ActorView {
     const Actor *actor;
-    Vec3 eye_cm;
-    PixelRays rays;
-    Vec3 sun_direction;
+    Sight in_actor; // in its axes, and in centimetres
+    Sight in_mesh;
+    Vec3 per_stretch;
+    Vec3 sun_direction; // in its axes
     double ambient;
+    size_t first_coat; // among the canvas's
 } ActorView;
 
-// The plane of a triangle, in its actor's axes: the points where dot(normal, point) is offset_cm.
-typedef struct Plane {
-    Vec3 normal; // outward, of unit length
-    double offset_cm;
-} Plane;
+typedef enum Finish {
+    FINISH_PLAIN,
+    FINISH_CHECKER,
+    FINISH_COAT, // textured or smooth
+} Finish;
 
-// Inverse depth at pixel (x, y) is first + per_x * x + per_y * y.
-typedef struct DepthPlane {
-    double first, per_x, per_y;
-} DepthPlane;
-
-// All that it takes to paint a flat piece of an actor.
-typedef struct Face {
-    PackedColor lit_color, shadowed_color; // the same, unless shadows fall on it
-    uint16_t segment;
-    bool has_checker;
-    Checker checker;
-} Face;
+// All that it takes to paint a face.
+typedef struct FaceLook {
+    Finish finish;
+    bool receives_shadows;
+    bool repeats;     // its texture; or else one copy is fitted to it
+    const Coat *coat; // borrowed
+    PackedColor lit_color;
+    Gradient facing;
+    Mapping mapping;
+} FaceLook;
 
 ActorView look_at_actor(const View *view, const Sky *sky, const Actor *actor);
-Plane look_plane(const Actor *actor, const Triangle *triangle);
-DepthPlane look_depth_plane(const ActorView *seen, const Plane *plane);
-Face look_face(const ActorView *seen, const Plane *plane, const DepthPlane *depth);
+// An actor has one for each material of its mesh, or just one.
+uint32_t look_coat_count(const Actor *actor);
+Coat look_coat(const ActorView *seen, uint32_t index);
+// The coats are the actor's.
+void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceLook *look);
 SkyRow look_sky_row(const View *view, const Sky *sky, int y);

@@ -4,18 +4,19 @@
 #define POLYGON_CORNERS_MAX 6
 #define LIMIT_COUNT 6
 #define BATCH_TRIANGLES_MAX 64
+// Far more than rounding can move a corner.
+#define PATCH_MARGIN_PX 1e-3
 
 typedef struct Raster {
     const View *view;
     const Mesh *mesh;
     Basis axes; // from the mesh's space to the view's: forward, right, up
     Vec3 origin_cm;
-    bool mirrored;
+    bool mirrored, two_sided;
     // What can be seen, in the mesh's space. Triangles are cut only by the first two.
     HalfSpace limits[LIMIT_COUNT];
     Rasteriser *scratch;
-    RasterVisitor *visit;
-    void *context;
+    RasterVisitor visitor;
 } Raster;
 
 enum {
@@ -50,6 +51,8 @@ Placement placement_of_actor(const Actor *actor)
                  vec3_scale(actor->axes.right, stretch.y), vec3_scale(actor->axes.up, stretch.z)},
         .origin_cm = actor->pose.location_cm,
         .mirrored = stretch.x * stretch.y * stretch.z < 0,
+        // A mesh from a file may be open, or wound either way, or be a room.
+        .two_sided = actor->mesh != &MESH_BOX && actor->mesh != &MESH_RAMP,
     };
 }
 
@@ -86,10 +89,10 @@ static inline ScreenPoint project(const Raster *raster, Vec3 mesh_point)
     return screen_point(x, y, point.x, view->width, view->height);
 }
 
-static inline Triangle wound_clockwise(const Raster *raster, const Triangle *triangle)
+static inline Triangle turned(const Triangle *triangle, bool over)
 {
     const uint32_t *corners = triangle->corners;
-    return (Triangle){{corners[0], corners[1 + raster->mirrored], corners[2 - raster->mirrored]}};
+    return (Triangle){{corners[0], corners[1 + over], corners[2 - over]}};
 }
 
 static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
@@ -103,21 +106,26 @@ static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
     for (int i = 0; i < polygon.count; i++)
         points[i] = project(raster, polygon.corners[i]);
     for (int i = 2; i < polygon.count; i++)
-        if (coverage_is_possible(&points[0], &points[i - 1], &points[i]))
+        if (coverage_is_possible(&points[0], &points[i - 1], &points[i]) &&
+            coverage_may_be_clockwise(&points[0], &points[i - 1], &points[i]))
             return coverage_trace(points, polygon.count, &raster->scratch->coverage);
     return false;
 }
 
-static bool cover_triangle(const Raster *raster, Triangle triangle)
+static bool cover_triangle(const Raster *raster, const Triangle *triangle)
 {
-    ScreenPoint points[3];
-    for (int i = 0; i < 3; i++) {
-        const ProjectedVertex *vertex = &raster->scratch->vertices.items[triangle.corners[i]];
-        if (vertex->is_cut_off)
-            return cover_cut_triangle(raster, triangle);
-        points[i] = vertex->point;
-    }
-    return coverage_trace(points, 3, &raster->scratch->coverage);
+    const ProjectedVertex *vertices = raster->scratch->vertices.items;
+    Triangle front = turned(triangle, raster->mirrored);
+    const ProjectedVertex *a = &vertices[front.corners[0]], *b = &vertices[front.corners[1]],
+                          *c = &vertices[front.corners[2]];
+    if (a->is_cut_off | b->is_cut_off | c->is_cut_off)
+        return cover_cut_triangle(raster, front) ||
+               (raster->two_sided && cover_cut_triangle(raster, turned(&front, true)));
+    Coverage *coverage = &raster->scratch->coverage;
+    if (raster->two_sided)
+        return coverage_trace_triangle(&a->point, &b->point, &c->point, coverage);
+    return coverage_may_be_clockwise(&a->point, &b->point, &c->point) &&
+           coverage_trace((ScreenPoint[]){a->point, b->point, c->point}, 3, coverage);
 }
 
 static void project_new_vertices(const Raster *raster, const Triangle *triangles, uint32_t count)
@@ -149,9 +157,9 @@ static void raster_batch(const Raster *raster, const Triangle *triangles, uint32
     const ProjectedVertex *vertices = raster->scratch->vertices.items;
     uint32_t candidates[BATCH_TRIANGLES_MAX] = {0}, candidate_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        Triangle wound = wound_clockwise(raster, &triangles[i]);
-        const ProjectedVertex *a = &vertices[wound.corners[0]], *b = &vertices[wound.corners[1]],
-                              *c = &vertices[wound.corners[2]];
+        const uint32_t *corners = triangles[i].corners;
+        const ProjectedVertex *a = &vertices[corners[0]], *b = &vertices[corners[1]],
+                              *c = &vertices[corners[2]];
         bool is_cut = a->is_cut_off | b->is_cut_off | c->is_cut_off;
         candidates[candidate_count] = i;
         candidate_count += is_cut | coverage_is_possible(&a->point, &b->point, &c->point);
@@ -159,16 +167,9 @@ static void raster_batch(const Raster *raster, const Triangle *triangles, uint32
 
     for (uint32_t i = 0; i < candidate_count; i++) {
         const Triangle *triangle = &triangles[candidates[i]];
-        if (cover_triangle(raster, wound_clockwise(raster, triangle)))
-            raster->visit(raster->context, triangle, &raster->scratch->coverage);
+        if (cover_triangle(raster, triangle))
+            raster->visitor.visit(raster->visitor.context, triangle, &raster->scratch->coverage);
     }
-}
-
-static void raster_node(const Raster *raster, const MeshNode *node)
-{
-    for (uint32_t done = 0; done < node->triangle_count; done += BATCH_TRIANGLES_MAX)
-        raster_batch(raster, raster->mesh->triangles + node->first_triangle + done,
-                     MIN(node->triangle_count - done, BATCH_TRIANGLES_MAX));
 }
 
 static Overlap overlap_with_view(const Raster *raster, Bounds bounds)
@@ -185,6 +186,56 @@ static Overlap overlap_with_view(const Raster *raster, Bounds bounds)
     return overlap;
 }
 
+// The pixel centres between two slopes, each the greatest or the least that a box allows.
+static Run centres_between(double low_cm, double high_cm, double per_nearest, double per_farthest,
+                           double centre_px, int side)
+{
+    double low = centre_px + lesser(low_cm * per_nearest, low_cm * per_farthest);
+    double high = centre_px + greater(high_cm * per_nearest, high_cm * per_farthest);
+    return (Run){first_centre_past(low - PATCH_MARGIN_PX, 0, side),
+                 first_centre_past(high + PATCH_MARGIN_PX, 0, side)};
+}
+
+static bool may_matter(const Raster *raster, Bounds bounds)
+{
+    const Basis *axes = &raster->axes;
+    Basis reach = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
+    Bounds seen =
+        bounds_around(vec3_add(raster->origin_cm, basis_to_world(axes, bounds_centre(bounds))),
+                      basis_to_world(&reach, bounds_half_size(bounds)));
+    const View *view = raster->view;
+    double nearest_cm = greater(seen.min.x, VIEW_NEAR_CM);
+    double per_nearest = view->pinhole.fx / nearest_cm;
+    double per_farthest = view->pinhole.fx / greater(seen.max.x, VIEW_NEAR_CM);
+    Run columns = centres_between(seen.min.y, seen.max.y, per_nearest, per_farthest,
+                                  view->pinhole.cx, view->width);
+    Run rows = centres_between(-seen.max.z, -seen.min.z, per_nearest, per_farthest,
+                               view->pinhole.cy, view->height);
+    return columns.left < columns.right && rows.left < rows.right &&
+           raster->visitor.may_matter(raster->visitor.context,
+                                      (Patch){columns, rows.left, rows.right}, nearest_cm);
+}
+
+// The nearer child goes first, so that it may hide the other.
+static void raster_node(const Raster *raster, const MeshNode *node, Overlap overlap)
+{
+    if (overlap == OVERLAP_PART)
+        overlap = overlap_with_view(raster, node->bounds);
+    if (overlap == OVERLAP_NONE || !may_matter(raster, node->bounds))
+        return;
+    if (node->triangle_count <= BATCH_TRIANGLES_MAX) {
+        raster_batch(raster, raster->mesh->triangles + node->first_triangle, node->triangle_count);
+        return;
+    }
+    const MeshNode *children[] = {node + 1, &raster->mesh->nodes[node->second_child]};
+    Vec3 apart = vec3_sub(bounds_centre(children[0]->bounds), bounds_centre(children[1]->bounds));
+    Vec3 ray =
+        vec3_add(raster->origin_cm, basis_to_world(&raster->axes, bounds_centre(node->bounds)));
+    bool second_is_nearer = vec3_dot(basis_to_world(&raster->axes, apart), ray) > 0;
+    raster_node(raster, children[second_is_nearer], overlap);
+    raster_node(raster, children[!second_is_nearer], overlap);
+}
+
 // Carries a half-space from the view's space into the mesh's.
 static HalfSpace view_limit(const Raster *raster, Vec3 normal, double offset)
 {
@@ -196,12 +247,8 @@ static void set_limits(Raster *raster, HalfSpace kept)
 {
     raster->limits[LIMIT_NEAR] = view_limit(raster, (Vec3){1, 0, 0}, -VIEW_NEAR_CM);
     raster->limits[LIMIT_KEPT] = kept;
-    Intrinsics pinhole = raster->view->pinhole;
-    HalfSpace *sides = &raster->limits[LIMIT_FIRST_SIDE];
-    sides[0] = view_limit(raster, (Vec3){pinhole.cx, pinhole.fx, 0}, 0);
-    sides[1] = view_limit(raster, (Vec3){pinhole.cx, -pinhole.fx, 0}, 0);
-    sides[2] = view_limit(raster, (Vec3){pinhole.cy, 0, pinhole.fy}, 0);
-    sides[3] = view_limit(raster, (Vec3){pinhole.cy, 0, -pinhole.fy}, 0);
+    for (int i = 0; i < VIEW_SIDE_COUNT; i++)
+        raster->limits[LIMIT_FIRST_SIDE + i] = view_limit(raster, view_side(raster->view, i), 0);
 }
 
 static void start_mesh(Rasteriser *rasteriser, const Mesh *mesh)
@@ -212,7 +259,7 @@ static void start_mesh(Rasteriser *rasteriser, const Mesh *mesh)
 }
 
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
-                 const Placement *placement, RasterVisitor *visit, void *context)
+                 const Placement *placement, RasterVisitor visitor)
 {
     start_mesh(rasteriser, mesh);
     Raster raster = {
@@ -223,18 +270,12 @@ void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
                  basis_to_local(&view->axes, placement->axes.up)},
         .origin_cm = basis_to_local(&view->axes, vec3_sub(placement->origin_cm, view->eye_cm)),
         .mirrored = placement->mirrored,
+        .two_sided = placement->two_sided,
         .scratch = rasteriser,
-        .visit = visit,
-        .context = context,
+        .visitor = visitor,
     };
     set_limits(&raster, placement->kept);
-
-    const MeshNode *node;
-    for (MeshWalk walk = mesh_walk(mesh); (node = mesh_walk_next(&walk));) {
-        Overlap overlap = overlap_with_view(&raster, node->bounds);
-        if (overlap == OVERLAP_WHOLE || (overlap == OVERLAP_PART && !mesh_walk_enter(&walk, node)))
-            raster_node(&raster, node);
-    }
+    raster_node(&raster, mesh->nodes, OVERLAP_PART);
 }
 
 void raster_free(Rasteriser *rasteriser)

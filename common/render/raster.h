@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/render/coverage.h"
+#include "common/render/kernels.h"
 #include "common/render/view.h"
 
 // The points for which dot(normal, point) + offset is not negative.
@@ -16,6 +17,7 @@ typedef struct Placement {
     Basis axes; // of any length, and flat for a shadow
     Vec3 origin_cm;
     bool mirrored;  // front faces wind the other way
+    bool two_sided; // back faces count too
     HalfSpace kept; // in the mesh's space; a zeroed one keeps everything
 } Placement;
 
@@ -26,13 +28,18 @@ typedef struct Rasteriser {
     uint64_t mesh_count;                    // drawn so far
 } Rasteriser;
 
-typedef void RasterVisitor(void *context, const Triangle *triangle, const Coverage *coverage);
+typedef struct RasterVisitor {
+    // Whether triangles within the patch, and no nearer than this, could change a pixel.
+    bool (*may_matter)(void *context, Patch patch, double nearest_cm);
+    void (*visit)(void *context, const Triangle *triangle, const Coverage *coverage);
+    void *context;
+} RasterVisitor;
 
 Placement placement_of_actor(const Actor *actor);
 
-// Visits, in the mesh's order, each triangle that faces the eye and covers a pixel. Triangles that
+// Visits the triangles that cover a pixel and may matter, roughly from near to far. Triangles that
 // share an edge leave no pixel out between them.
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
-                 const Placement *placement, RasterVisitor *visit, void *context);
+                 const Placement *placement, RasterVisitor visitor);
 
 void raster_free(Rasteriser *rasteriser);

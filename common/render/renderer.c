@@ -42,6 +42,7 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
     Canvas *canvas = &renderer->canvas;
     canvas_clear(canvas, view_from_camera(camera, image->width, image->height));
+    canvas_choose_turns(canvas, scene);
     canvas_draw_actors(canvas, scene);
     canvas_draw_shadows(canvas, scene);
     canvas_paint(canvas, &scene->sky, image);

@@ -11,6 +11,15 @@ typedef struct ShadowPass {
     Vec3 slant; // the way to the sun, for each centimetre of height
 } ShadowPass;
 
+static bool may_darken(void *context, Patch patch, double nearest_cm)
+{
+    (void)nearest_cm;
+    const ShadowPass *pass = context;
+    const Canvas *canvas = pass->canvas;
+    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->row_stride, patch,
+                                       pass->level->first_tag, pass->level->end_tag);
+}
+
 static void draw_shadow(void *context, const Triangle *triangle, const Coverage *coverage)
 {
     (void)triangle;
@@ -29,7 +38,7 @@ static bool may_shade_level(const ShadowPass *pass, const Bounds *caster)
     double height_cm = caster->max.z - floor->max.z;
     Bounds toward_sun = bounds_include(*floor, vec3_along(floor->min, pass->slant, height_cm));
     toward_sun = bounds_include(toward_sun, vec3_along(floor->max, pass->slant, height_cm));
-    return height_cm > 0 && bounds_overlap(&toward_sun, caster);
+    return height_cm > LEVEL_TOLERANCE_CM && bounds_overlap(&toward_sun, caster);
 }
 
 static Vec3 squash(const ShadowPass *pass, Vec3 vector)
@@ -47,6 +56,7 @@ static Placement place_shadow(const ShadowPass *pass, const Actor *caster)
         .axes = {squash(pass, axes.forward), squash(pass, axes.right), squash(pass, axes.up)},
         .origin_cm = vec3_along(solid.origin_cm, pass->slant, -height_cm),
         .mirrored = solid.mirrored,
+        .two_sided = solid.two_sided,
         .kept = {{axes.forward.z, axes.right.z, axes.up.z}, height_cm}, // what is above the floor
     };
 }
@@ -57,16 +67,14 @@ void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
     if (sun.z < SUN_SINE_MIN)
         return;
     array_for_each (level, &canvas->levels) {
-        if (canvas->view.eye_cm.z <= level->bounds.max.z)
-            continue;
         ShadowPass pass = {canvas, level, {sun.x / sun.z, sun.y / sun.z, 1}};
         array_for_each (actor, &scene->actors) {
             if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
                 !may_shade_level(&pass, &actor->bounds))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
-            raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow, draw_shadow,
-                        &pass);
+            raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow,
+                        (RasterVisitor){may_darken, draw_shadow, &pass});
         }
     }
 }

@@ -6,6 +6,7 @@
 
 // Nothing nearer than this along the view axis is drawn.
 #define VIEW_NEAR_CM 1.0
+#define VIEW_SIDE_COUNT 4
 
 typedef struct View {
     int width, height;
@@ -23,6 +24,16 @@ static inline View view_from_camera(Camera camera, int width, int height)
 {
     return (View){width, height, image_intrinsics(width, height), camera.position_cm,
                   basis_from_view(camera.pitch_deg, camera.yaw_deg)};
+}
+
+// The inward normal of one of the planes through the eye and an edge of the image, in the view's
+// axes.
+static inline Vec3 view_side(const View *view, int side)
+{
+    Intrinsics pinhole = view->pinhole;
+    double sign = side % 2 ? -1 : 1;
+    return side < 2 ? (Vec3){pinhole.cx, sign * pinhole.fx, 0}
+                    : (Vec3){pinhole.cy, 0, sign * pinhole.fy};
 }
 
 // The rays in the world's axes.

@@ -46,6 +46,13 @@ static inline Color color_unpack(PackedColor color)
     return (Color){(uint8_t)color, (uint8_t)(color >> 8), (uint8_t)(color >> 16)};
 }
 
+// White changes nothing, on either side.
+static inline Color color_tint(Color color, Color tint)
+{
+    return (Color){(uint8_t)(color.r * (tint.r + 1) >> 8), (uint8_t)(color.g * (tint.g + 1) >> 8),
+                   (uint8_t)(color.b * (tint.b + 1) >> 8)};
+}
+
 // The width or the height of a level, given that of level 0.
 static inline int32_t texture_side_at(int32_t side, int32_t level)
 {

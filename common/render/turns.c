@@ -1,0 +1,47 @@
+// The order in which actors are drawn. Near ones go first, so that those behind them can be
+// skipped. Floors go last, from the highest down, so that the faces of each level have neighbouring
+// tags.
+#include "common/render/canvas.h"
+
+static bool may_be_in_view(const Vec3 sides[VIEW_SIDE_COUNT], Vec3 centre_cm, Vec3 half_size_cm)
+{
+    for (int i = 0; i < VIEW_SIDE_COUNT; i++)
+        if (vec3_dot(sides[i], centre_cm) < -vec3_dot(vec3_abs(sides[i]), half_size_cm))
+            return false;
+    return true;
+}
+
+// A total order, so that the result does not depend on how qsort treats ties.
+static int compare_turns(const void *left, const void *right)
+{
+    const Turn *a = left, *b = right;
+    if (a->floor_cm != b->floor_cm)
+        return a->floor_cm > b->floor_cm ? -1 : 1;
+    if (a->distance_squared != b->distance_squared)
+        return a->distance_squared < b->distance_squared ? -1 : 1;
+    return a->actor - b->actor;
+}
+
+void canvas_choose_turns(Canvas *canvas, const Scene *scene)
+{
+    const View *view = &canvas->view;
+    Vec3 sides[VIEW_SIDE_COUNT];
+    for (int i = 0; i < VIEW_SIDE_COUNT; i++)
+        sides[i] = basis_to_world(&view->axes, view_side(view, i));
+
+    canvas->turns.count = 0;
+    array_for_each (actor, &scene->actors) {
+        Vec3 centre_cm = vec3_sub(bounds_centre(actor->bounds), view->eye_cm);
+        Vec3 half_size_cm = bounds_half_size(actor->bounds);
+        if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
+            !may_be_in_view(sides, centre_cm, half_size_cm))
+            continue;
+        double top_cm = actor->bounds.max.z;
+        bool is_floor = (actor->flags & ACTOR_RECEIVES_SHADOW) && top_cm < view->eye_cm.z;
+        Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});
+        array_push(&canvas->turns, (Turn){(ActorId)(actor - scene->actors.items),
+                                          is_floor ? top_cm : INFINITY, vec3_dot(gap_cm, gap_cm)});
+    }
+    if (canvas->turns.count > 1)
+        qsort(canvas->turns.items, canvas->turns.count, sizeof(Turn), compare_turns);
+}

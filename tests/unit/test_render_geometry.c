@@ -200,6 +200,12 @@ typedef struct Tally {
     uint8_t counts[64 * 64];
 } Tally;
 
+static bool always_matters(void *context, Patch patch, double nearest_cm)
+{
+    (void)context, (void)patch, (void)nearest_cm;
+    return true;
+}
+
 static void tally_pixels(void *context, const Triangle *triangle, const Coverage *coverage)
 {
     (void)triangle;
@@ -222,8 +228,10 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
         Camera anywhere = random_camera(&random, random_vec3(&random, -12, 12), -89.9, 89.9);
         int side = 1 + (int)(random_next(&random) % 64);
         View view = view_from_camera(i < 300 ? aligned : anywhere, side, side);
+        inside_out.two_sided = i % 7 < 3;
         Tally tally = {.width = side};
-        raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out, tally_pixels, &tally);
+        raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out,
+                    (RasterVisitor){always_matters, tally_pixels, &tally});
         for (int pixel = 0; pixel < side * side; pixel++)
             require(tally.counts[pixel] == 1, "view %d: pixel %d of %d is covered %d times", i,
                     pixel, side * side, tally.counts[pixel]);

@@ -40,7 +40,9 @@ class Desktop:
         return np.asarray(ImageGrab.grab(xdisplay=self.display).convert("RGB"))
 
     def open(self, *arguments, **env):
-        command = [SIMTRACE, *arguments, "--window", f"{WIDTH}x{HEIGHT}", "--json"]
+        # Tests that run in the background would hand down an ignored SIGINT.
+        command = ["env", "--default-signal", SIMTRACE, *arguments]
+        command += ["--window", f"{WIDTH}x{HEIGHT}", "--json"]
         return Window(self, self._spawn(*command, stderr=subprocess.PIPE, env={**self.env, **env}))
 
 

@@ -16,9 +16,51 @@
 #define STBI_FREE free
 #include <stb/stb_image.h>
 
+#define MARKER_HUFFMAN_TABLES 0xc4
+#define MARKER_END 0xd9
+#define HUFFMAN_HEADER_BYTES 17 // its number, and how many codes it has of each length
+#define HUFFMAN_CODES_MAX 256
+
+// `end` is where the segment says that it ends.
+static bool tables_are_sound(Span file, size_t at, size_t end)
+{
+    while (at < end) {
+        size_t codes = 0;
+        for (size_t i = at + 1; i < MIN(at + HUFFMAN_HEADER_BYTES, file.size); i++)
+            codes += file.data[i];
+        if (codes > HUFFMAN_CODES_MAX)
+            return false;
+        at += HUFFMAN_HEADER_BYTES + codes;
+    }
+    return true;
+}
+
+static bool begins_segment(const uint8_t *marker)
+{
+    bool stands_alone = marker[1] >= 0xd0 && marker[1] <= MARKER_END;
+    return marker[0] == 0xff && marker[1] >= 0xc0 && marker[1] != 0xff && !stands_alone;
+}
+
+// stb_image 2.27 believes a Huffman table's counts, and writes past its arrays if they are damaged.
+static bool huffman_tables_are_sound(Span file)
+{
+    for (size_t at = 0, step; at + 4 <= file.size; at += step) {
+        const uint8_t *marker = file.data + at;
+        if (marker[0] == 0xff && marker[1] == MARKER_END)
+            break;
+        bool is_segment = begins_segment(marker);
+        step = is_segment ? 2 + (size_t)(marker[2] << 8 | marker[3]) : 1;
+        if (is_segment && marker[1] == MARKER_HUFFMAN_TABLES &&
+            !tables_are_sound(file, at + 4, at + step))
+            return false;
+    }
+    return true;
+}
+
 bool jpeg_measure(Span file, Picture *picture)
 {
-    return stbi_info_from_memory(file.data, (int)file.size, &picture->width, &picture->height,
+    return huffman_tables_are_sound(file) &&
+           stbi_info_from_memory(file.data, (int)file.size, &picture->width, &picture->height,
                                  NULL);
 }
 

@@ -5,5 +5,5 @@
 
 // Sets the picture's sides. Returns false if the file is no JPEG that can be decoded.
 bool jpeg_measure(Span file, Picture *picture);
-// Returns NULL if the file is damaged. Release with free().
+// Of a file that has been measured. Returns NULL if it is damaged. Release with free().
 uint8_t *jpeg_decode(Span file);

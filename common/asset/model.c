@@ -1,5 +1,7 @@
 #include "common/asset/model.h"
 
+#include <assert.h>
+
 #include "common/asset/cooked.h"
 #include "common/base/hash.h"
 #include "common/base/map.h"
@@ -24,6 +26,7 @@ static Pool pool_create(size_t value_size, size_t capacity)
 // Returns the value's index.
 static uint32_t pool_add(Pool *pool, const void *value)
 {
+    assert(pool->value_size > 0);
     uint64_t hash = hash_bytes(value, pool->value_size, 0);
     uint8_t *place = map_get(&pool->by_hash, hash);
     if (!place || memcmp(place, value, pool->value_size) != 0) {

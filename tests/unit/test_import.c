@@ -273,6 +273,7 @@ static Bytes mutate(Span original, Random *random)
         "-",    "/",     " ",   "\n",  "\\\n", "#",        "0",        "9",
         "e300", "e-320", "nan", "../", "\"",   "\xff\xff", "\xf0\x7f", "99999999999999999999",
     };
+    require(original.size > 0, "there is nothing to mutate");
     Bytes bytes = {0};
     bytes_append(&bytes, original.data, original.size);
     do {

@@ -96,6 +96,9 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 	@mkdir -p $(@D)
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
+# A damaged JPEG overflows stb_image's sums, and should give the same pixels everywhere even so.
+$(BUILD)/objects/common/asset/jpeg.o: private COMPILE += -fwrapv
+
 # Each program takes from this archive only what it uses.
 $(ARCHIVE): $(call objects,$(SOURCES))
 	@rm -f $@

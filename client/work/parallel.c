@@ -9,12 +9,17 @@
 
 #define THREADS_MAX 64
 
-// Of all runs together, not counting the program's first thread.
-static atomic_int helpers_working;
+// By all runs together. The program's first thread starts with one.
+static atomic_int cores_in_use = 1;
+
+static _Thread_local bool is_in_a_run;
 
 typedef struct Run {
     const Parallel *job;
     atomic_size_t next_index;
+    // A long piece may then share out its own work. Inner runs lend nothing, so that there are
+    // never many more threads than cores.
+    bool lends_cores;
 
     pthread_mutex_t mutex; // guards the rest
     pthread_cond_t turn_passed;
@@ -23,12 +28,22 @@ typedef struct Run {
     Error *error;
 } Run;
 
+// The threads that help the one that called parallel_run.
+typedef struct Crew {
+    int cores;
+    int count;
+    pthread_t threads[THREADS_MAX];
+} Crew;
+
 // Returns false if an earlier piece has failed.
 static bool wait_for_turn(Run *run, size_t index)
 {
     pthread_mutex_lock(&run->mutex);
-    while (run->turn != index && !run->failed)
+    while (run->turn != index && !run->failed) {
+        cores_in_use -= run->lends_cores;
         pthread_cond_wait(&run->turn_passed, &run->mutex);
+        cores_in_use += run->lends_cores;
+    }
     bool is_wanted = !run->failed;
     pthread_mutex_unlock(&run->mutex);
     return is_wanted;
@@ -45,12 +60,30 @@ static void pass_turn(Run *run, const Error *failure)
     pthread_mutex_unlock(&run->mutex);
 }
 
-static void do_pieces(Run *run)
+static void *help(void *run);
+
+// If no core is idle, the work gets done without.
+static void recruit(Run *run, Crew *crew)
+{
+    while (crew->count + 1 < crew->cores && run->next_index < run->job->count) {
+        if (++cores_in_use > crew->cores ||
+            pthread_create(&crew->threads[crew->count], NULL, help, run) != 0) {
+            cores_in_use--;
+            return;
+        }
+        crew->count++;
+    }
+}
+
+// A helper has no crew.
+static void do_pieces(Run *run, Crew *crew)
 {
     const Parallel *job = run->job;
     void *desk = memory_new(1, MAX(job->desk_size, 1));
     bool ok = true;
     for (size_t index; ok && (index = run->next_index++) < job->count;) {
+        if (crew)
+            recruit(run, crew);
         Error error = {0};
         ok = interrupt_check(&error) && job->work(job->context, desk, index, &error);
         if (!wait_for_turn(run, index))
@@ -67,8 +100,9 @@ static void do_pieces(Run *run)
 
 static void *help(void *run)
 {
-    do_pieces(run);
-    helpers_working--;
+    is_in_a_run = true;
+    do_pieces(run, NULL);
+    cores_in_use--;
     return NULL;
 }
 
@@ -78,27 +112,19 @@ static int core_count(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
-// Returns false if no core is idle. The work gets done without.
-static bool start_helper(Run *run, int cores, pthread_t *thread)
-{
-    if (++helpers_working < cores && pthread_create(thread, NULL, help, run) == 0)
-        return true;
-    helpers_working--;
-    return false;
-}
-
 bool parallel_run(const Parallel *job, Error *error)
 {
-    Run run = {job, .mutex = PTHREAD_MUTEX_INITIALIZER, .turn_passed = PTHREAD_COND_INITIALIZER,
-               .error = error};
-    pthread_t helpers[THREADS_MAX];
-    size_t count = 0;
-    int cores = MIN(core_count(), THREADS_MAX);
-    while (count + 1 < job->count && start_helper(&run, cores, &helpers[count]))
-        count++;
-    do_pieces(&run);
-    while (count > 0)
-        pthread_join(helpers[--count], NULL);
+    Run run = {job, .lends_cores = !is_in_a_run, .mutex = PTHREAD_MUTEX_INITIALIZER,
+               .turn_passed = PTHREAD_COND_INITIALIZER, .error = error};
+    Crew crew = {MIN(core_count(), THREADS_MAX)};
+    is_in_a_run = true;
+    do_pieces(&run, &crew);
+    is_in_a_run = !run.lends_cores;
+
+    cores_in_use -= run.lends_cores;
+    while (crew.count > 0)
+        pthread_join(crew.threads[--crew.count], NULL);
+    cores_in_use += run.lends_cores;
     if (job->progress)
         progress_erase(job->progress);
     return !run.failed;

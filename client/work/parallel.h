@@ -22,5 +22,5 @@ typedef struct Parallel {
 } Parallel;
 
 // Stops at the first piece, in order, that fails, or when interrupted (interrupt.h). A step may
-// call this in turn, and then gets the cores that are idle.
+// call this in turn, and then gets each core that falls idle.
 bool parallel_run(const Parallel *job, Error *error);

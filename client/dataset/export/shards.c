@@ -8,10 +8,6 @@
 #include "common/base/text.h"
 #include "common/render/renderer.h"
 
-// A core to a shard scales best, because hashing a file takes one core. But that leaves cores idle
-// at the end, and all along in a small export. So the largest shards share out their pictures.
-#define SHARDS_WRITTEN_IN_TURN 4
-
 // The plan
 
 static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *format, Split split)
@@ -47,13 +43,13 @@ void shards_free(Shards *shards)
     array_free(shards);
 }
 
-// One shard
+// The files
 
 typedef struct Job {
     const Roster *roster;
     const ShardFormat *format;
     const Output *output;
-    Array(Shard *) by_size;
+    Shards *shards;
 
     pthread_mutex_t mutex; // guards the rest
     Progress progress;
@@ -122,7 +118,7 @@ static bool write_shard(void *context, void *desk, size_t index, Error *error)
 {
     (void)desk;
     Job *job = context;
-    Shard *shard = job->by_size.items[index];
+    Shard *shard = &job->shards->items[index];
     Packer packer = {job, shard};
     tar_file_open(&packer.tar, job->output, shard->name);
     bool ok = true;
@@ -135,33 +131,16 @@ static bool write_shard(void *context, void *desk, size_t index, Error *error)
     return ok;
 }
 
-// All of them
-
-static int compare_sizes(const void *first, const void *second)
-{
-    const Shard *a = *(Shard *const *)first, *b = *(Shard *const *)second;
-    return a->samples != b->samples ? (a->samples < b->samples ? -1 : 1) : strcmp(a->name, b->name);
-}
-
+// A core to a shard scales best, because hashing a file takes one core.
 bool shards_write(Shards *shards, const Roster *roster, const ShardFormat *format,
                   const Output *output, Error *error)
 {
-    Job job = {roster, format, output, .mutex = PTHREAD_MUTEX_INITIALIZER};
     int64_t samples = 0;
-    array_for_each (shard, shards) {
-        array_push(&job.by_size, shard);
+    array_for_each (shard, shards)
         samples += shard->samples;
-    }
-    // Smallest first, so that a thread seldom waits for an earlier shard to end.
-    if (job.by_size.count > 1)
-        qsort(job.by_size.items, job.by_size.count, sizeof(Shard *), compare_sizes);
-    job.progress = progress_start(samples, "samples");
-
-    size_t side_by_side = shards->count - MIN(shards->count, SHARDS_WRITTEN_IN_TURN);
-    bool ok = parallel_run(&(Parallel){side_by_side, &job, .work = write_shard}, error);
-    for (size_t i = side_by_side; ok && i < job.by_size.count; i++)
-        ok = write_shard(&job, NULL, i, error);
+    Job job = {roster, format, output, shards, PTHREAD_MUTEX_INITIALIZER,
+               progress_start(samples, "samples")};
+    bool ok = parallel_run(&(Parallel){shards->count, &job, .work = write_shard}, error);
     progress_erase(&job.progress);
-    array_free(&job.by_size);
     return ok;
 }

@@ -13,43 +13,30 @@ static const Usage USAGE = {
     2,
 };
 
-static void print_summary(Call *call, const Roster *roster, json_t *dataset)
+static json_t *write_index(Roster *roster, const Source *source, const TrainingOptions *options,
+                           const void *format, const Output *output, Error *error)
 {
-    if (training_print_json(call, roster, json_copy(dataset)))
-        return;
-    json_int_t all = json_integer_value(json_object_get(dataset, "transition_count"));
-    printf("Wrote %lld transition%s to %s, %lld with images\n", all, text_plural(all),
-           call->arguments.items[1],
-           json_integer_value(json_object_get(dataset, "sensor_policy_sample_count")));
-    training_print_splits(roster,
-                          json_object_get(json_object_get(dataset, "split"), "transition_counts"),
-                          "transition");
+    (void)format;
+    return transitions_export_with_roster(roster, source, options, output, error);
 }
 
-static bool export_index(Call *call, const Source *source, TrainingOptions options, Error *error)
+static void print_totals(const json_t *dataset, const char *out)
 {
-    Output output;
-    if (!output_open_folder(&output, call->arguments.items[1], "export transitions", error))
-        return false;
-    Roster roster = {0};
-    json_t *dataset = transitions_export_with_roster(&roster, source, &options, &output, error);
-    bool ok = output_finish(&output, dataset != NULL, error);
-    training_log_faults(&roster);
-    if (ok)
-        print_summary(call, &roster, dataset);
-    json_decref(dataset);
-    roster_free(&roster);
-    return ok;
+    json_int_t all = training_count(dataset, "transition_count");
+    printf("Wrote %lld transition%s to %s, %lld with images\n", all, text_plural(all), out,
+           training_count(dataset, "sensor_policy_sample_count"));
 }
 
 bool cli_export_transitions(Call *call, Error *error)
 {
     TrainingFlags flags;
-    if (!call_parse(call, &USAGE, OPTION_TABLES(training_table(&flags)), error))
-        return false;
-    Source source;
-    bool ok = source_open(&source, call->arguments.items[0], flags.choice, error) &&
-              export_index(call, &source, training_options(&flags), error);
-    source_close(&source);
-    return ok;
+    TrainingExport export = {
+        .command = "export transitions",
+        .write = write_index,
+        .print_totals = print_totals,
+        .unit = "transition",
+        .counts_key = "transition_counts",
+    };
+    return call_parse(call, &USAGE, OPTION_TABLES(training_table(&flags)), error) &&
+           training_run(call, &flags, &export, error);
 }

@@ -17,47 +17,28 @@ static const Usage USAGE = {
     2,
 };
 
-static json_int_t count_of(const json_t *object, const char *key)
+static json_t *write_shards(Roster *roster, const Source *source, const TrainingOptions *options,
+                            const void *format, const Output *output, Error *error)
 {
-    return json_integer_value(json_object_get(object, key));
+    return webdataset_export(roster, source, options, *(const ShardFormat *)format, output, error);
 }
 
-static void print_summary(Call *call, const Roster *roster, json_t *dataset)
+static void print_totals(const json_t *dataset, const char *out)
 {
-    if (training_print_json(call, roster, json_copy(dataset)))
-        return;
     const json_t *shards = json_object_get(dataset, "shards");
     const json_t *images = json_object_get(dataset, "images");
     const json_t *camera = json_object_get(images, "intrinsics");
-    json_int_t samples = count_of(dataset, "sample_count"), every = count_of(images, "every");
+    json_int_t samples = training_count(dataset, "sample_count"),
+               every = training_count(images, "every");
     json_int_t shard_count = (json_int_t)json_array_size(shards), bytes = 0;
     for (size_t i = 0; i < json_array_size(shards); i++)
-        bytes += count_of(json_array_get(shards, i), "bytes");
+        bytes += training_count(json_array_get(shards, i), "bytes");
 
     printf("Wrote %lld sample%s in %lld shard%s to %s (%.1f MB)\n", samples, text_plural(samples),
-           shard_count, text_plural(shard_count), call->arguments.items[1], (double)bytes / 1e6);
+           shard_count, text_plural(shard_count), out, (double)bytes / 1e6);
     printf("The images are %lldx%lld, every %lld frame%s; %lld drawn from the stored states\n",
-           count_of(camera, "width"), count_of(camera, "height"), every, text_plural(every),
-           count_of(dataset, "drawn_sample_count"));
-    training_print_splits(
-        roster, json_object_get(json_object_get(dataset, "split"), "sample_counts"), "sample");
-}
-
-static bool export_shards(Call *call, const Source *source, TrainingOptions options,
-                          ShardFormat format, Error *error)
-{
-    Output output;
-    if (!output_open_folder(&output, call->arguments.items[1], "export webdataset", error))
-        return false;
-    Roster roster = {0};
-    json_t *dataset = webdataset_export(&roster, source, &options, format, &output, error);
-    bool ok = output_finish(&output, dataset != NULL, error);
-    training_log_faults(&roster);
-    if (ok)
-        print_summary(call, &roster, dataset);
-    json_decref(dataset);
-    roster_free(&roster);
-    return ok;
+           training_count(camera, "width"), training_count(camera, "height"), every,
+           text_plural(every), training_count(dataset, "drawn_sample_count"));
 }
 
 bool cli_export_webdataset(Call *call, Error *error)
@@ -82,9 +63,13 @@ bool cli_export_webdataset(Call *call, Error *error)
         return false;
     format.images.every = (int32_t)every;
 
-    Source source;
-    bool ok = source_open(&source, call->arguments.items[0], flags.choice, error) &&
-              export_shards(call, &source, training_options(&flags), format, error);
-    source_close(&source);
-    return ok;
+    TrainingExport export = {
+        .command = "export webdataset",
+        .format = &format,
+        .write = write_shards,
+        .print_totals = print_totals,
+        .unit = "sample",
+        .counts_key = "sample_counts",
+    };
+    return training_run(call, &flags, &export, error);
 }

@@ -31,14 +31,7 @@ const Option *training_table(TrainingFlags *flags)
     return flags->table;
 }
 
-TrainingOptions training_options(const TrainingFlags *flags)
-{
-    TrainingOptions options = flags->options;
-    options.rule = (SplitRule)flags->rule;
-    return options;
-}
-
-void training_log_faults(const Roster *roster)
+static void log_faults(const Roster *roster)
 {
     int64_t count = 0;
     array_for_each (entry, &roster->entries)
@@ -48,17 +41,11 @@ void training_log_faults(const Roster *roster)
         log_line("and %" PRId64 " more", count - FAULTS_LISTED_MAX);
 }
 
-bool training_print_json(Call *call, const Roster *roster, json_t *summary)
-{
-    json_object_set_new(summary, "left_out", roster_json_left_out_counts(roster));
-    return call_print_json(call, summary);
-}
-
-void training_print_splits(const Roster *roster, const json_t *counts, const char *unit)
+static void print_splits(const Roster *roster, const json_t *counts, const char *unit)
 {
     for (Split split = 0; split < SPLIT_COUNT; split++) {
         int64_t episodes = roster->split_counts[split];
-        int64_t count = json_integer_value(json_object_get(counts, SPLIT_NAMES[split]));
+        int64_t count = training_count(counts, SPLIT_NAMES[split]);
         printf("  %-11s %" PRId64 " episode%s, %" PRId64 " %s%s\n", SPLIT_NAMES[split], episodes,
                text_plural(episodes), count, unit, text_plural(count));
     }
@@ -66,4 +53,44 @@ void training_print_splits(const Roster *roster, const json_t *counts, const cha
     if (left_out > 0)
         printf("Left out %" PRId64 " episode%s: %s. See " LEFT_OUT_FILE "\n", left_out,
                text_plural(left_out), roster_tally(roster).text);
+}
+
+static void print_summary(Call *call, const TrainingExport *export, const Roster *roster,
+                          json_t *dataset)
+{
+    json_object_set_new(dataset, "left_out", roster_json_left_out_counts(roster));
+    if (call_print_json(call, json_incref(dataset)))
+        return;
+    export->print_totals(dataset, call->arguments.items[1]);
+    print_splits(roster, json_object_get(json_object_get(dataset, "split"), export->counts_key),
+                 export->unit);
+}
+
+static bool export_source(Call *call, const TrainingExport *export, const Source *source,
+                          const TrainingOptions *options, Error *error)
+{
+    Output output;
+    if (!output_open_folder(&output, call->arguments.items[1], export->command, error))
+        return false;
+    Roster roster = {0};
+    json_t *dataset = export->write(&roster, source, options, export->format, &output, error);
+    bool ok = output_finish(&output, dataset != NULL, error);
+    log_faults(&roster);
+    if (ok)
+        print_summary(call, export, &roster, dataset);
+    json_decref(dataset);
+    roster_free(&roster);
+    return ok;
+}
+
+bool training_run(Call *call, const TrainingFlags *flags, const TrainingExport *export,
+                  Error *error)
+{
+    TrainingOptions options = flags->options;
+    options.rule = (SplitRule)flags->rule;
+    Source source;
+    bool ok = source_open(&source, call->arguments.items[0], flags->choice, error) &&
+              export_source(call, export, &source, &options, error);
+    source_close(&source);
+    return ok;
 }

@@ -1,8 +1,9 @@
-// What the commands that export for training share: their options, and what they tell the user.
+// What the commands that export for training share: their options, their steps and their summary.
 #pragma once
 
 #include "client/cli/call.h"
 #include "client/dataset/export/roster.h"
+#include "client/work/output.h"
 
 typedef struct TrainingFlags {
     Choice choice;
@@ -14,16 +15,24 @@ typedef struct TrainingFlags {
 // Sets the defaults, and returns the table that fills the flags.
 const Option *training_table(TrainingFlags *flags);
 
-// Once the call is parsed.
-TrainingOptions training_options(const TrainingFlags *flags);
+typedef struct TrainingExport {
+    const char *command; // "export transitions"
+    const void *format;  // for `write`; may be NULL
 
-// Names the episodes that were left out for a fault, on standard error.
-void training_log_faults(const Roster *roster);
+    // Fills the roster and the output's draft. Returns dataset.json, or NULL if it fails.
+    json_t *(*write)(Roster *roster, const Source *source, const TrainingOptions *options,
+                     const void *format, const Output *output, Error *error);
+    // Prints the lines that come before those of the splits.
+    void (*print_totals)(const json_t *dataset, const char *out);
+    const char *unit;       // "transition"
+    const char *counts_key; // in the dataset's "split": the units in each
+} TrainingExport;
 
-// Takes over the summary, adds what was left out, and prints it if --json was given. Returns
-// whether it was.
-bool training_print_json(Call *call, const Roster *roster, json_t *summary);
+// Exports the call's first argument into its second, and tells the user what came of it.
+bool training_run(Call *call, const TrainingFlags *flags, const TrainingExport *export,
+                  Error *error);
 
-// Prints a line for each split, and one for what was left out. `counts` is an object from each
-// split to its number of `unit`s.
-void training_print_splits(const Roster *roster, const json_t *counts, const char *unit);
+static inline json_int_t training_count(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}

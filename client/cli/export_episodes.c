@@ -7,6 +7,7 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/export/folder_writer.h"
 #include "client/work/interrupt.h"
+#include "client/work/output_place.h"
 #include "client/work/parallel.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -146,9 +147,11 @@ static int open_out(const Export *export, Error *error)
 static bool export_chosen(Call *call, Export *export, Error *error)
 {
     size_t count = export->source.names.count;
-    if (count == 0)
-        return error_failed(error, "%s has no such episodes, so nothing was written",
-                            export->source.path);
+    Path place;
+    if (!source_check_not_empty(&export->source, error) ||
+        !output_place_find_shared(export->out, &place, error))
+        return false;
+    Path anchor = output_place_anchor(place);
     int folder = open_out(export, error);
     if (folder < 0)
         return false;
@@ -161,6 +164,8 @@ static bool export_chosen(Call *call, Export *export, Error *error)
                            error) &&
               (syncfs(folder) == 0 ||
                error_failed(error, "cannot write %s: %s", export->out, strerror(errno)));
+    if (export->written == 0)
+        output_place_retract(place, &anchor);
     close(folder);
     if (ok)
         print_summary(call, export);

@@ -58,6 +58,7 @@ bool cli_report(Call *call, Error *error)
     options.where = choice.where;
     Source source;
     bool ok = source_open(&source, call->arguments.items[0], choice, error) &&
+              (source.is_whole || source_check_not_empty(&source, error)) &&
               report_on(call, &source, &options, error);
     source_close(&source);
     return ok;

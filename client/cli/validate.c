@@ -115,7 +115,7 @@ static void print_summary(const Validation *validation)
                (long long)v->mendable, v->source.path);
 }
 
-static bool validate(Validation *validation, bool whole_source, Error *error)
+static bool validate(Validation *validation, Error *error)
 {
     size_t count = validation->source.names.count;
     validation->progress = progress_start((int64_t)count, "episodes");
@@ -124,8 +124,7 @@ static bool validate(Validation *validation, bool whole_source, Error *error)
                       error))
         return false;
     Findings findings = {0};
-    if (whole_source)
-        check_source(&validation->source, &findings);
+    check_source(&validation->source, &findings);
     report(validation, &findings, NULL);
     findings_free(&findings);
     print_summary(validation);
@@ -143,7 +142,8 @@ bool cli_validate(Call *call, Error *error)
         return false;
     Validation validation = {call};
     bool ok = source_open(&validation.source, call->arguments.items[0], choice, error) &&
-              validate(&validation, choice.name_count == 0, error);
+              (validation.source.is_whole || source_check_not_empty(&validation.source, error)) &&
+              validate(&validation, error);
     source_close(&validation.source);
     return ok && (validation.errors + (strict ? validation.warnings : 0) == 0 ||
                   error_failed(error, "%s is not valid", call->arguments.items[0]));

@@ -122,6 +122,7 @@ static bool open_workshop(Output *output, Error *error)
     const char *name = basename(place.text);
     Path workshop = path_format(parent.text, ".%.200s.simtrace-partial", name);
     output->draft = path_join(workshop.text, name);
+    output->anchor = output_place_anchor(parent);
     output->lock = folder_create(workshop.text)
                        ? open(workshop.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                        : -1;
@@ -199,6 +200,8 @@ bool output_finish(Output *output, bool ok, Error *error)
     ok = ok && interrupt_check(error) &&
          ((syncfs(output->lock) == 0 && swap_in(output)) || output_failed(output, error));
     folder_remove(output_place_parent(output->draft).text);
+    if (!ok)
+        output_place_retract(output_place_parent(output->place), &output->anchor);
     close(output->lock);
     return ok;
 }

@@ -13,6 +13,7 @@ typedef struct Output {
     const char *kind;  // NULL for a file
     Path place;        // absolute, with links resolved
     Path draft;        // where to write meanwhile
+    Path anchor;       // the nearest parent that was already there
     int lock;
 } Output;
 
@@ -34,5 +35,6 @@ bool output_write(const Output *output, const char *name, Span bytes, Error *err
 // Reports errno as a failure to write the output, and is false.
 bool output_failed(const Output *output, Error *error);
 
-// If `ok`, puts the draft in place. Otherwise removes it, leaves `error` alone, and is false.
+// If `ok`, puts the draft in place. Otherwise removes it and the parents that were made for it,
+// leaves `error` alone, and is false.
 bool output_finish(Output *output, bool ok, Error *error);

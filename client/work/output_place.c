@@ -44,7 +44,9 @@ static bool resolve(const char *shown, Path path, Path *place, Error *error)
 // A store tidies its own folders, and an episode's manifest counts every file in its folder.
 static bool check_outside_recordings(const char *shown, Path place, Error *error)
 {
-    static const char *const STORE_PARTS[] = {STORE_EPISODES, STORE_INCOMING, STORE_ORPHANS, NULL};
+    static const char *const STORE_PARTS[] = {
+        STORE_EPISODES, STORE_INCOMING,        STORE_ORPHANS, STORE_LOCK,
+        STORE_LOG,      STORE_DATABASE "-wal", NULL};
     for (Path path = place; strlen(path.text) > 1; path = output_place_parent(path)) {
         const char *name = strrchr(path.text, '/') + 1;
         bool is_episode = layout_is_episode_id(name) && holds(path, FOLDER_MANIFEST);
@@ -77,12 +79,30 @@ static bool check_can_swap(const char *shown, const Path *place, Error *error)
                        path_join(shown, "out").text);
 }
 
-bool output_place_find(const char *path, Path *place, Error *error)
+bool output_place_find_shared(const char *path, Path *place, Error *error)
 {
     Path given;
     if (!path[0] || !TEXT_COPY(given.text, path))
         return error_input(error, "the output's path is empty or too long");
     return resolve(path, given, place, error) &&
            (place->text[0] || error_input(error, "the output's path is too long")) &&
-           check_outside_recordings(path, *place, error) && check_can_swap(path, place, error);
+           check_outside_recordings(path, *place, error);
+}
+
+bool output_place_find(const char *path, Path *place, Error *error)
+{
+    return output_place_find_shared(path, place, error) && check_can_swap(path, place, error);
+}
+
+Path output_place_anchor(Path place)
+{
+    while (strlen(place.text) > 1 && access(place.text, F_OK) != 0)
+        place = output_place_parent(place);
+    return place;
+}
+
+void output_place_retract(Path place, const Path *anchor)
+{
+    while (strlen(place.text) > strlen(anchor->text) && (rmdir(place.text) == 0 || errno == ENOENT))
+        place = output_place_parent(place);
 }

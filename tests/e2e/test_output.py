@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import PATIENCE_S, SIMTRACE, simtrace, wait_for
+from harness import PATIENCE_S, SIMTRACE, simtrace, tamper, wait_for
 from unreal_folder import make_unreal_folder
 
 
@@ -146,3 +146,50 @@ def test_a_running_export_keeps_others_out_and_a_killed_one_is_tidied(runs, out,
     assert not out.exists()
     shards(runs, out)
     assert os.listdir(out.parent) == ["out"]
+
+
+@pytest.mark.parametrize("kind", ["transitions", "webdataset", "bundle", "episodes"])
+def test_a_failed_export_takes_back_the_folders_that_it_made(store, tmp_path, kind):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    tamper(store, "DELETE FROM frame_rows WHERE sim_frame = 5")
+    (tmp_path / "mine").mkdir()
+    simtrace("export", kind, store, tmp_path / "mine/a/b/out", status=1)
+    assert os.listdir(tmp_path / "mine") == []
+
+
+def test_no_export_lands_among_the_files_of_a_recording(runs, store, tmp_path):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    episode = make_unreal_folder(tmp_path / "folders", images=False)
+    before = tree(tmp_path)
+    for kind, out in [
+        ("episodes", store / "episodes"),
+        ("episodes", episode),
+        ("bundle", store / "simtrace.lock"),
+        ("bundle", store / "simtrace.db-wal"),
+    ]:
+        assert "among the files" in simtrace("export", kind, runs, out, status=2).stderr
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["export bundle", "export episodes", "export transitions", "export webdataset", "report"],
+)
+def test_a_condition_that_no_episode_meets_keeps_the_earlier_output(runs, out, command):
+    simtrace(*command.split(), runs, out, "--where", "seed = 0")
+    before = tree(out.parent)
+    result = simtrace(*command.split(), runs, out, "--where", "seed = 99", status=1)
+    assert "meets the condition" in result.stderr
+    assert tree(out.parent) == before
+
+
+def test_a_bundle_of_nothing_but_invalid_episodes_keeps_the_earlier_one(store, out):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    simtrace("export", "bundle", store, out)
+    before = out.read_bytes()
+    tamper(store, "DELETE FROM frame_rows WHERE sim_frame = 5")
+    assert (
+        "no valid episode"
+        in simtrace("export", "bundle", store, out, "--skip-invalid", status=1).stderr
+    )
+    assert out.read_bytes() == before

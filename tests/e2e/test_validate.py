@@ -3,7 +3,10 @@
 import json
 import os
 import shlex
+import pty
 import shutil
+import subprocess
+from contextlib import suppress
 import struct
 import zlib
 
@@ -11,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness import scalar, simtrace, simtrace_json, tamper
+from harness import SIMTRACE, scalar, simtrace, simtrace_json, tamper
 from unreal_folder import (
     make_unreal_folder,
     read_manifest,
@@ -414,6 +417,29 @@ def test_a_damaged_page_of_the_database_is_caught(copy):
         database.seek(page * scalar(copy, "PRAGMA page_size") - 30)
         database.write(b"z" * 10)
     assert "database" in [error["rule"] for error in errors_of(copy)]
+
+
+def test_the_whole_database_is_checked_only_if_no_episodes_are_chosen(copy, tmp_path):
+    tamper(copy, "INSERT INTO event_rows (episode_key, sim_frame, sequence) VALUES (9, 0, 0)")
+    for command in [("validate", copy), ("report", copy, tmp_path / "report")]:
+        assert "database" in simtrace(*command, "--json", status=1).stdout
+        simtrace(*command, "--where", "seed >= 0")
+
+
+def test_a_terminal_is_shown_the_check_of_the_database(original):
+    screen, terminal = pty.openpty()
+    subprocess.run([SIMTRACE, "validate", original], stderr=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as file, suppress(OSError):  # which is how a terminal ends
+        while part := file.read(4096):
+            shown += part
+    assert b"MB of the database checked" in shown
+
+
+def test_a_condition_that_no_episode_meets_does_not_pass(original):
+    result = simtrace("validate", original, "--where", "tag = 'mistyped'", status=1)
+    assert "no episode that meets the condition" in result.stderr
 
 
 def change_one_pixel(path):

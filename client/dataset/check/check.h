@@ -17,5 +17,6 @@ bool check_images(Reading *reading);
 // Reads an episode and runs both checks. Returns whether it is valid.
 bool check_episode(const Source *source, const char *name, Reading *reading);
 
-// What concerns no single episode: a store's database and stray folders.
+// What concerns no single episode: a store's database and stray folders. That reads the whole
+// database, so it is skipped if episodes were chosen.
 void check_source(const Source *source, Findings *findings);

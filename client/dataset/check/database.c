@@ -3,9 +3,46 @@
 
 #include "client/dataset/check/check.h"
 #include "client/dataset/check/database.sql.h"
+#include "client/work/interrupt.h"
+#include "client/work/progress.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/store.h"
+
+// SQLite does not say how far it has come, but the checks read each page about this often.
+#define READS_OF_A_PAGE 3
+#define STEPS_BETWEEN_UPDATES 10000
+
+typedef struct Watch {
+    sqlite3 *database;
+    int64_t page_bytes;
+    Progress progress;
+} Watch;
+
+// Stops the query by returning 1.
+static int show_progress(void *context)
+{
+    Watch *watch = context;
+    int pages_read = 0;
+    sqlite3_db_status(watch->database, SQLITE_DBSTATUS_CACHE_MISS, &pages_read, &(int){0}, false);
+    progress_update(&watch->progress, pages_read * watch->page_bytes / READS_OF_A_PAGE / 1000000,
+                    0);
+    return !interrupt_check(&(Error){0});
+}
+
+static void watch_start(Watch *watch, sqlite3 *database)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database, SQL_COUNT_PAGES, -1, &query, NULL);
+    sqlite3_step(query);
+    int64_t page_bytes = sqlite3_column_int64(query, 0), pages = sqlite3_column_int64(query, 1);
+    sqlite3_finalize(query);
+    *watch =
+        (Watch){database, page_bytes,
+                progress_start(pages * page_bytes / 1000000 + 1, "MB of the database checked")};
+    show_progress(watch);
+    sqlite3_progress_handler(database, STEPS_BETWEEN_UPDATES, show_progress, watch);
+}
 
 static void report_results(sqlite3 *database, const char *sql, Fault fault, Findings *findings)
 {
@@ -38,7 +75,7 @@ static void check_folders(const Source *source, Findings *findings)
 
 void check_source(const Source *source, Findings *findings)
 {
-    if (source->kind != SOURCE_STORE)
+    if (source->kind != SOURCE_STORE || !source->is_whole)
         return;
     Path file = path_join(source->path, STORE_DATABASE);
     Fault fault = {"database", file.text, .frame = NO_FRAME};
@@ -48,6 +85,8 @@ void check_source(const Source *source, Findings *findings)
         findings_add(findings, fault, "%s", error.message);
         return;
     }
+    Watch watch;
+    watch_start(&watch, database);
     report_results(database, SQL_CHECK_INTEGRITY, fault, findings);
     report_results(database, SQL_CHECK_OWNERLESS_ROWS, fault, findings);
     // While a daemon runs, these are only episodes that are under way.
@@ -57,5 +96,6 @@ void check_source(const Source *source, Findings *findings)
                        findings);
         check_folders(source, findings);
     }
+    progress_erase(&watch.progress);
     sqlite3_close(database);
 }

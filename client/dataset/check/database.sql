@@ -1,4 +1,7 @@
--- Each query gives a message for each fault that it finds.
+-- Each check gives a message for each fault that it finds.
+
+-- name: count_pages
+SELECT page_size, page_count FROM pragma_page_size, pragma_page_count;
 
 -- name: check_integrity
 SELECT 'SQLite finds it damaged: ' || integrity_check

@@ -139,9 +139,8 @@ bool roster_survey(Roster *roster, const Source *source, const TrainingOptions *
     array_for_each (name, &source->names)
         array_push(&roster->entries, (RosterEntry){*name});
     size_t count = roster->entries.count;
-    if (count == 0)
-        return error_failed(error, "%s has no episode to export. See: simtrace list %s",
-                            source->path, source->path);
+    if (!source_check_not_empty(source, error))
+        return false;
     qsort(roster->entries.items, count, sizeof(RosterEntry), compare_names);
 
     Survey survey = {roster, image_check, sha256_start()};

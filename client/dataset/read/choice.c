@@ -67,7 +67,7 @@ static void drop_last_if_repeated(Names *chosen)
 
 bool choice_apply(Choice choice, Source *source, Error *error)
 {
-    if (choice.name_count == 0 && !choice.where && source->kind != SOURCE_STORE)
+    if (source->is_whole && source->kind != SOURCE_STORE)
         return true;
     Names chosen = {0};
     bool ok = choice.name_count > 0 ||

@@ -109,6 +109,7 @@ static bool open_store(Source *source, Error *error)
 static bool open_as(Source *source, const char *path, SourceKind kind, Choice choice, Error *error)
 {
     *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
+    source->is_whole = choice.name_count == 0 && !choice.where;
     pthread_mutex_init(&source->access->mutex, NULL);
     bool ok = kind == SOURCE_STORE         ? open_store(source, error)
               : kind == SOURCE_BUNDLE      ? open_bundle(source, error)
@@ -135,6 +136,13 @@ bool source_open(Source *source, const char *path, Choice choice, Error *error)
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error)
 {
     return open_as(source, path, SOURCE_STORE, choice, error);
+}
+
+bool source_check_not_empty(const Source *source, Error *error)
+{
+    return source->names.count > 0 ||
+           error_failed(error, "%s has no episode that %s. See: simtrace list %s", source->path,
+                        source->is_whole ? "has ended" : "meets the condition", source->path);
 }
 
 void source_close(Source *source)

@@ -27,8 +27,9 @@ typedef struct Choice {
 typedef struct Source {
     const char *path;
     SourceKind kind;
-    Path root;   // holds a folder for each episode; empty for a bundle
-    Names names; // of the chosen episodes: as they were given, or else sorted, so oldest first
+    Path root;     // holds a folder for each episode; empty for a bundle
+    Names names;   // of the chosen episodes: as they were given, or else sorted, so oldest first
+    bool is_whole; // no ids and no condition were given
     struct SourceAccess *access;
 } Source;
 
@@ -68,6 +69,9 @@ void source_close(Source *source);
 
 // For commands that take only a STORE: fails, as source_open does, on any other source.
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error);
+
+// Fails if no episode was chosen.
+bool source_check_not_empty(const Source *source, Error *error);
 
 // Whether the source has the episode, chosen or not. Any thread may call this and source_read.
 bool source_has(const Source *source, const char *name);

@@ -79,6 +79,8 @@ static void tidy(void *own_desk)
 static bool check_none_refused(const Bundler *bundler, Error *error)
 {
     const Failures *invalid = &bundler->result->skipped;
+    if (bundler->skip_invalid && bundler->result->episodes == 0)
+        return error_failed(error, "there is no valid episode, so nothing was written");
     return invalid->count == 0 || bundler->skip_invalid ||
            error_failed(error,
                         "%zu episode%s cannot go in the bundle, starting with %s, so nothing was "
@@ -125,6 +127,7 @@ bool bundler_run(const Source *source, const char *path, bool skip_invalid, Bund
     if (is_same_file(source->path, path) && source->kind == SOURCE_BUNDLE)
         return error_input(error, "%s is the bundle that is being read. Choose another name", path);
     Bundler bundler = {.source = source, .skip_invalid = skip_invalid, .result = result};
-    return output_open_file(&bundler.output, path, bundle_is_at, error) &&
+    return source_check_not_empty(source, error) &&
+           output_open_file(&bundler.output, path, bundle_is_at, error) &&
            output_finish(&bundler.output, write_draft(&bundler, error), error);
 }

@@ -52,9 +52,7 @@ static bool write_one(const Export *export, Desk *desk, Error *error)
         reading->was_read && row->status == STATUS_INCOMPLETE && !export->by_name;
     if (desk->is_passed_over)
         return true;
-    // A foreign episode's images cannot be drawn again, so they must be sound.
-    if (check_rows(reading) && episode_is_foreign(row))
-        check_images(reading);
+    check_before_drawing(reading);
     if (!reading_is_valid(reading, ERROR_FAILED, error))
         return false;
     if (row->status != STATUS_COMPLETE)

@@ -232,3 +232,17 @@ def test_our_own_replay_fails_on_the_smallest_difference(store):
     tamper(store, "UPDATE frame_rows SET vy_cm_s = 1e-9 WHERE episode_key = 2 AND sim_frame = 50")
     result = simtrace_json("compare", store, parent, "last", status=1)
     assert (result["first_differing_frame"], result["differing_column"]) == (50, "vy_cm_s")
+
+
+def test_a_row_that_does_not_give_its_image_is_caught_before_an_earlier_export_is_touched(
+    original, folder, tmp_path
+):
+    changed = shutil.copytree(original, tmp_path / "changed")
+    tamper(changed, "UPDATE frame_rows SET pitch_deg = 20 WHERE sim_frame = 30")
+    bundle = tmp_path / "changed.bundle"
+    simtrace("export", "bundle", changed, bundle)
+    for source in [changed, bundle]:
+        (finding,) = simtrace_json("validate", source, status=1)["findings"]
+        assert (finding["rule"], finding["frame"]) == ("pose", 30)
+        assert "frame 30" in simtrace("export", "episodes", source, folder.parent, status=1).stderr
+        simtrace("validate", folder, "--strict")

@@ -11,8 +11,13 @@
 bool check_rows(Reading *reading);
 
 // Decodes every image, on the idle cores, and finds those that are missing, dropped, damaged or
-// named by no row. Returns whether there is no error so far.
+// named by no row. It also draws each state again, to see that it gives the recorded pixels, which
+// is all that it can do for a bundle. Returns whether there is no error so far.
 bool check_images(Reading *reading);
+
+// Both checks, for an export that draws whatever is missing or damaged. So it reads the image files
+// only of a foreign episode, which cannot be drawn.
+bool check_before_drawing(Reading *reading);
 
 // Reads an episode and runs both checks. Returns whether it is valid.
 bool check_episode(const Source *source, const char *name, Reading *reading);

@@ -13,6 +13,7 @@
 
 typedef struct ImageCheck {
     Reading *reading;
+    bool reads_files;
     bool can_draw; // the same pixels as were recorded
 } ImageCheck;
 
@@ -56,10 +57,12 @@ static bool inspect(void *context, void *memory, size_t index, Error *error)
     if (!desk->image.rgb)
         desk->image =
             image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
-    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
-        decode(check->reading, desk, sensor, capture->sim_frame);
-    desk->files_hash = image_pixel_hash(&desk->image);
-    desk->drawn_hash = capture->pixel_hash;
+    desk->files_hash = desk->drawn_hash = capture->pixel_hash;
+    if (check->reads_files) {
+        for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
+            decode(check->reading, desk, sensor, capture->sim_frame);
+        desk->files_hash = image_pixel_hash(&desk->image);
+    }
     if (!check->can_draw)
         return true;
     if (!desk->stage && !(desk->stage = stage_create(episode, error)))
@@ -101,10 +104,13 @@ static void judge_pixels(Reading *reading, const Desk *desk, const CaptureRow *c
 static bool judge(void *context, void *memory, size_t index, Error *error)
 {
     (void)error;
-    Reading *reading = ((ImageCheck *)context)->reading;
+    const ImageCheck *check = context;
+    Reading *reading = check->reading;
     const Desk *desk = memory;
     const CaptureRow *capture = &reading->episode.rows.captures.items[index];
     Place place;
+    if (capture->dropped && !check->reads_files)
+        return true;
     if (capture->dropped) {
         Fault fault = image_fault(&place, reading, "dropped", SENSOR_RGB, capture->sim_frame);
         // Whatever cut the episode short took these with it.
@@ -127,22 +133,36 @@ static bool judge(void *context, void *memory, size_t index, Error *error)
     return true;
 }
 
-bool check_images(Reading *reading)
+static bool check_each_capture(Reading *reading, bool reads_files)
 {
     const EpisodeRow *row = &reading->episode.row;
     Error error;
-    // A bundle has no files, and those of an episode that is recording are still coming.
-    if (!reading->was_read || !reading->folder.text[0] || row->status == STATUS_RECORDING)
+    // The images of an episode that is recording are still coming.
+    if (!reading->was_read || row->status == STATUS_RECORDING)
         return reading->findings.errors == 0;
-    ImageCheck check = {reading, .can_draw = reading->findings.errors == 0 &&
-                                             !episode_is_foreign(row) &&
-                                             row->render_version == RENDER_VERSION};
+    ImageCheck check = {reading, reads_files,
+                        .can_draw = reading->findings.errors == 0 && !episode_is_foreign(row) &&
+                                    row->render_version == RENDER_VERSION};
     bool has_size =
         row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
-    if (has_size && !parallel_run(&(Parallel){reading->episode.rows.captures.count, &check,
-                                              sizeof(Desk), inspect, judge, tidy_desk},
-                                  &error))
+    if (has_size && (reads_files || check.can_draw) &&
+        !parallel_run(&(Parallel){reading->episode.rows.captures.count, &check, sizeof(Desk),
+                                  inspect, judge, tidy_desk},
+                      &error))
         FAULT_IN_ROW(reading, "image", "its images could not be checked: %s", error.message);
-    check_files(reading);
+    if (reads_files)
+        check_files(reading);
     return reading->findings.errors == 0;
+}
+
+bool check_images(Reading *reading)
+{
+    return check_each_capture(reading, reading->folder.text[0] != '\0');
+}
+
+bool check_before_drawing(Reading *reading)
+{
+    return check_rows(reading) &&
+           (episode_is_foreign(&reading->episode.row) ? check_images(reading)
+                                                      : check_each_capture(reading, false));
 }

@@ -3,13 +3,10 @@
 #include <inttypes.h>
 
 #include "client/dataset/check/check.h"
-#include "client/dataset/draw/projector.h"
-#include "client/dataset/read/place.h"
 #include "client/work/interrupt.h"
 #include "client/work/parallel.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "common/render/renderer.h"
 
 const char *const VERDICT_NAMES[] = {
     "used",    "input_replay",    "incomplete",    "one_frame",
@@ -33,26 +30,6 @@ static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
     return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
 }
 
-static bool discard(void *context, const Picture *picture, Error *error)
-{
-    (void)context, (void)picture, (void)error;
-    return true;
-}
-
-// Whether the rows still give the recorded pixel hashes. It reads no image file.
-static bool check_poses(Reading *reading)
-{
-    const EpisodeRow *row = &reading->episode.row;
-    Projection projection = {reading, row->setup.capture, .always_draw = true, .take = discard};
-    Error fault;
-    if (row->capture_frames == 0 || row->render_version != RENDER_VERSION ||
-        projector_run(&projection, &fault))
-        return true;
-    findings_add(&reading->findings, place_of_row(&(Place){0}, reading, "pose"), "%s",
-                 fault.message);
-    return false;
-}
-
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
 static Verdict judge(const Survey *survey, Reading *reading)
 {
@@ -63,8 +40,8 @@ static Verdict judge(const Survey *survey, Reading *reading)
         return VERDICT_INPUT_REPLAY;
     if (row->status != STATUS_COMPLETE)
         return VERDICT_INCOMPLETE;
-    bool needs_files = survey->image_check == CHECK_ALL_IMAGES || episode_is_foreign(row);
-    if (!check_rows(reading) || !(needs_files ? check_images(reading) : check_poses(reading)))
+    if (!(survey->image_check == CHECK_ALL_IMAGES ? check_rows(reading) && check_images(reading)
+                                                  : check_before_drawing(reading)))
         return VERDICT_INVALID;
     return row->frame_count < 2 ? VERDICT_ONE_FRAME : VERDICT_USED;
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/dataset/read/source.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/store/lock.h"
@@ -210,6 +211,8 @@ static bool attach_unless_stopping(DaemonLink *link, const char *store, Error *e
 
 bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
 {
+    if (!source_check_place_for_store(store, error))
+        return false;
     for (int64_t until_ns = clock_now_ns() + HANDOVER_NS; clock_now_ns() < until_ns;
          clock_sleep_ms(RETRY_MS)) {
         if (store_is_locked(store)) {

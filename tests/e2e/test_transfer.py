@@ -469,3 +469,25 @@ def test_a_running_commands_files_survive_the_removal_of_a_killed_ones(
     simtrace("import", store, original)
     assert set(store.glob("incoming/*")) == kept
     paused.kill()
+
+
+def test_an_episode_in_several_sources_has_its_lacks_counted_once(original, bundle, tmp_path):
+    images = scalar(original, "SELECT count(*) FROM captures")
+    foreign = make_unreal_folder(tmp_path / "unreal", images=False)
+    twice = simtrace_json("import", tmp_path / "a", bundle, foreign, bundle, foreign)
+    assert (twice["images_to_draw"], twice["not_replayable"]) == (images, 1)
+    assert simtrace_json("import", tmp_path / "b", bundle, original)["images_to_draw"] == 0
+
+
+def test_swapped_arguments_do_not_turn_episode_folders_into_a_store(original, tmp_path):
+    episode = make_unreal_folder(tmp_path / "unreal", images=False)
+    before = files(tmp_path)
+    for place in [episode, episode.parent]:
+        assert "cannot be a store" in simtrace("import", place, original, status=2).stderr
+        assert "cannot be a store" in simtrace("collect", place, "--episodes", 1, status=2).stderr
+    assert files(tmp_path) == before
+
+
+def test_the_image_folders_of_a_store_are_not_taken_for_episodes(original):
+    for part in [original / "episodes", next((original / "episodes").iterdir())]:
+        assert "a part of a store" in simtrace("validate", part, status=2).stderr

@@ -73,9 +73,11 @@ static bool open_folder_of_folders(Source *source, Error *error)
             has_manifests || folder_holds_episode(path_join(source->path, entry->d_name).text);
     }
     closedir(folder);
-    if (!has_manifests && holds_store(path_join(source->path, "..").text))
+    if (!has_manifests && (holds_store(path_join(source->path, "..").text) ||
+                           holds_store(path_join(source->path, "../..").text)))
         return error_input(error,
-                           "%s is a part of a store. Give the folder above it, which holds %s",
+                           "%s is a part of a store. Give the folder above that holds %s, and "
+                           "choose episodes by id or with --where",
                            source->path, STORE_DATABASE);
     return source->names.count > 0 ||
            error_input(error,
@@ -136,6 +138,22 @@ bool source_open(Source *source, const char *path, Choice choice, Error *error)
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error)
 {
     return open_as(source, path, SOURCE_STORE, choice, error);
+}
+
+bool source_check_place_for_store(const char *path, Error *error)
+{
+    Source source = {0};
+    bool has_episodes = false;
+    if (source_kind_at(path) == SOURCE_FOLDERS &&
+        source_open(&source, path, (Choice){0}, &(Error){0}))
+        array_for_each (name, &source.names)
+            has_episodes |= layout_is_episode_id(*name);
+    source_close(&source);
+    return !has_episodes ||
+           error_input(error,
+                       "%s holds episodes as folders, so it cannot be a store. To copy them into "
+                       "one, run: simtrace import STORE %s",
+                       path, path);
 }
 
 bool source_check_not_empty(const Source *source, Error *error)

@@ -70,6 +70,10 @@ void source_close(Source *source);
 // For commands that take only a STORE: fails, as source_open does, on any other source.
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error);
 
+// Fails with ERROR_INPUT if episode folders are at the path. A store there would hide or spoil
+// them.
+bool source_check_place_for_store(const char *path, Error *error);
+
 // Fails if no episode was chosen.
 bool source_check_not_empty(const Source *source, Error *error);
 

@@ -4,7 +4,9 @@
 #include "client/dataset/transfer/luggage.h"
 #include "client/work/interrupt.h"
 #include "client/work/parallel.h"
+#include "common/base/hash.h"
 #include "common/base/log.h"
+#include "common/base/map.h"
 #include "common/store/admission.h"
 #include "common/store/episode_files.h"
 #include "common/store/reader.h"
@@ -17,6 +19,7 @@ typedef struct Importer {
     const Source *source; // the one that is being read
     Progress progress;
     int64_t episodes_read;
+    Map images_missing; // an int32_t for each episode met, by its id's hash
     ImportResult *result;
 } Importer;
 
@@ -122,12 +125,20 @@ static void tidy(void *own_desk)
 
 // In order: sending and counting
 
-static void count_lacks(ImportResult *result, bool is_foreign, int32_t images_missing)
+// An episode may be in several sources, and a later one may bring what an earlier one lacked.
+static void count_lacks(Importer *importer, const char *episode_id, bool is_foreign,
+                        int32_t images_missing)
 {
-    if (is_foreign)
-        result->not_replayable++;
-    else
-        result->images_to_draw += images_missing;
+    uint64_t key = hash_bytes(episode_id, strlen(episode_id), 0);
+    int32_t *counted = map_get(&importer->images_missing, key);
+    if (!counted) {
+        counted = memory_new(1, sizeof *counted);
+        map_put(&importer->images_missing, key, counted);
+        importer->result->not_replayable += is_foreign;
+    }
+    if (!is_foreign)
+        importer->result->images_to_draw += images_missing - *counted;
+    *counted = images_missing;
 }
 
 static void take_receipt(void *context, const Parcel *parcel, bool stored, const Error *failure)
@@ -140,7 +151,8 @@ static void take_receipt(void *context, const Parcel *parcel, bool stored, const
     }
     ++*(stored && parcel->kind == PARCEL_EPISODE ? &result->imported : &result->already_there);
     result->gained_images += parcel->kind == PARCEL_IMAGES;
-    count_lacks(result, parcel->is_foreign, parcel->images_due - parcel->images);
+    count_lacks(importer, parcel->episode_id, parcel->is_foreign,
+                parcel->images_due - parcel->images);
 }
 
 static void print_warnings(Importer *importer, const Reading *reading)
@@ -165,7 +177,8 @@ static bool dispatch(void *context, void *own_desk, size_t index, Error *error)
                      desk->failure.message);
     } else if (desk->verdict == VERDICT_ALREADY_THERE) {
         result->already_there++;
-        count_lacks(result, episode_is_foreign(&desk->reading.episode.row), desk->images_missing);
+        count_lacks(importer, desk->reading.episode.row.episode_id,
+                    episode_is_foreign(&desk->reading.episode.row), desk->images_missing);
     } else {
         print_warnings(importer, &desk->reading);
         if (!courier_send(&importer->courier, &desk->parcel, error))
@@ -228,5 +241,8 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
     ok = courier_flush(&importer.courier, error) && ok;
     progress_erase(&importer.progress);
     courier_close(&importer.courier);
+    for (size_t i = 0; i < importer.images_missing.capacity; i++)
+        free(importer.images_missing.slots[i].value);
+    map_free(&importer.images_missing);
     return ok;
 }

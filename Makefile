@@ -48,13 +48,17 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 files = $(sort $(shell find $(1) -name '$(2)'))
 
 WINDOW_SOURCES := $(wildcard client/play/window/*.c)
-SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES),$(call files,common proto server client,*.c))
+# These replace functions of the C library, so they go into programs and never into the library.
+OVERRIDES := common/script/sandbox/overrides.c
+SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(OVERRIDES), \
+                        $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md
 EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
 EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
 GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h
 ARCHIVE := $(BUILD)/objects/everything.a
+PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture \
                                       $(if $(WINDOW_LIBS),simtrace-play))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
@@ -110,10 +114,10 @@ define link
 	@$(LINK) $^ $(1) $(LIBS) -o $@
 endef
 
-$(BUILD)/bin/simtrace: $(call objects,client/cli/main.c) $(ARCHIVE)
+$(BUILD)/bin/simtrace: $(call objects,client/cli/main.c) $(PROGRAM_PARTS)
 	$(call link)
 
-$(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(ARCHIVE)
+$(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 	$(call link)
 
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
@@ -131,10 +135,10 @@ $(LIBRARY): $(LIBRARY).0
 $(BUILD)/include/simtrace.h: client/lib/simtrace.h
 	@install -D -m 644 $< $@
 
-$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(ARCHIVE)
+$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(PROGRAM_PARTS)
 	$(call link,-lcmocka)
 
-$(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(ARCHIVE)
+$(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))

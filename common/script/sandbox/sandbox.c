@@ -1,43 +1,47 @@
-#include "common/script/sandbox/sandbox.h"
+#include "common/script/sandbox/guard.h"
+#include "common/script/sandbox/library.h"
+#include "common/script/sandbox/overrides.h"
+#include "common/script/sandbox/place.h"
 
-#include <lualib.h>
+// A coroutine counts its instructions apart from the rest, and may end before they are charged.
+#define RESUME_COST 30
 
-#include "common/base/random.h"
-#include "common/base/text.h"
-
-struct Sandbox {
-    lua_State *lua;
-    void *owner;
-    const luaL_Reg *makers;
-    Random random;
-    int64_t budget;
-};
-
-static Sandbox *sandbox_of(lua_State *lua)
+// A weak table shows when the collector ran, and a metatable can gain its `__mode` at any time, so
+// no check in setmetatable would do. The collector knows that field by the address of one interned
+// string. Once that string is spelt otherwise, a script's "__mode" is a key like any other.
+static void reserve_weak_tables(lua_State *lua)
 {
-    return *(Sandbox **)lua_getextraspace(lua);
+    lua_createtable(lua, 0, 1);
+    char *field = (char *)lua_pushliteral(lua, "__mode");
+    lua_pushliteral(lua, "k");
+    lua_rawset(lua, -3);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_WEAK_KEYS_METATABLE);
+    memset(field, 0xfe, strlen(field));
 }
 
-void sandbox_charge(lua_State *lua, int64_t instructions)
+void sandbox_push_weak_table(lua_State *lua, int slot)
 {
-    if ((sandbox_of(lua)->budget -= instructions) < 0)
-        luaL_error(lua, "the script ran too long");
-}
-
-static void count(lua_State *lua, lua_Debug *frame)
-{
-    (void)frame;
-    sandbox_charge(lua, 100);
+    if (lua_rawgeti(lua, LUA_REGISTRYINDEX, slot) == LUA_TTABLE)
+        return;
+    lua_pop(lua, 1);
+    lua_newtable(lua);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_WEAK_KEYS_METATABLE);
+    lua_setmetatable(lua, -2);
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
 }
 
 Sandbox *sandbox_create(int64_t seed)
 {
+    overrides_must_be_linked();
     Sandbox *sandbox = memory_new(1, sizeof *sandbox);
-    *sandbox = (Sandbox){.lua = luaL_newstate(),
-                         .random = random_seeded((uint64_t)seed, 0),
-                         .budget = SANDBOX_BUILD_BUDGET};
+    sandbox->random = random_seeded((uint64_t)seed, 0);
+    sandbox->next_serial = (uint64_t)UINT32_MAX + 1; // above those of sandbox_set_order
+    sandbox->lua = lua_newstate(guard_allocate, sandbox);
     *(Sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
-    lua_sethook(sandbox->lua, count, LUA_MASKCOUNT, 100);
+    sandbox_set_budget(sandbox, SANDBOX_BUILD_BUDGET);
+    reserve_weak_tables(sandbox->lua);
+    library_install(sandbox->lua);
     return sandbox;
 }
 
@@ -47,161 +51,122 @@ void sandbox_destroy(Sandbox *sandbox)
         lua_close(sandbox->lua);
     free(sandbox);
 }
+
 lua_State *sandbox_state(const Sandbox *sandbox)
 {
     return sandbox->lua;
 }
+
 void sandbox_set_owner(Sandbox *sandbox, void *owner)
 {
     sandbox->owner = owner;
 }
+
 void *sandbox_owner(lua_State *lua)
 {
     return sandbox_of(lua)->owner;
 }
-void sandbox_set_globals(Sandbox *sandbox, const luaL_Reg *makers)
-{
-    sandbox->makers = makers;
-}
 
-static int draw(lua_State *lua)
+static int describe_object(lua_State *lua)
 {
-    Random *random = &sandbox_of(lua)->random;
-    int given = lua_gettop(lua);
-    if (given == 0) {
-        lua_pushnumber(lua, random_between(random, 0, 1));
-        return 1;
-    }
-    lua_Integer low = given > 1 ? luaL_checkinteger(lua, 1) : 1,
-                high = luaL_checkinteger(lua, given);
-    luaL_argcheck(lua, low <= high, given, "interval is empty");
-    lua_pushinteger(lua, low + (lua_Integer)(random_next(random) % (uint64_t)(high - low + 1)));
+    if (!luaL_callmeta(lua, 1, "__tostring"))
+        lua_pushnil(lua);
     return 1;
 }
 
-void sandbox_push_environment(lua_State *lua)
+// Replaces the error value on top of `lua`, which `origin` raised, by the message.
+static void describe_error(lua_State *lua, lua_State *origin)
 {
-    static const luaL_Reg LIBRARIES[] = {{"math", luaopen_math},
-                                         {"string", luaopen_string},
-                                         {"table", luaopen_table},
-                                         {"utf8", luaopen_utf8},
-                                         {"coroutine", luaopen_coroutine}};
-    lua_newtable(lua);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
-    lua_pushcfunction(lua, luaopen_base);
-    lua_call(lua, 0, 1);
-    for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++) {
-        lua_pushcfunction(lua, LIBRARIES[i].func);
-        lua_call(lua, 0, 1);
-        if (i == 0) {
-            lua_pushcfunction(lua, draw);
-            lua_setfield(lua, -2, "random");
+    if (!lua_isstring(lua, -1)) {
+        const char *type = luaL_typename(lua, -1);
+        lua_pushcfunction(lua, describe_object);
+        lua_insert(lua, -2);
+        if (lua_pcall(lua, 1, 1, 0) != LUA_OK || !lua_isstring(lua, -1)) {
+            lua_pop(lua, 1);
+            lua_pushfstring(lua, "error was called with a %s value", type);
         }
-        lua_setfield(lua, -2, LIBRARIES[i].name);
     }
-    for (const luaL_Reg *maker = sandbox_of(lua)->makers; maker && maker->name; maker++) {
-        lua_pushcfunction(lua, maker->func);
-        lua_pushvalue(lua, -2);
-        lua_call(lua, 1, 1);
-        lua_setfield(lua, -2, maker->name);
-    }
-}
-
-static bool fail(lua_State *lua, Error *error)
-{
-    error_set(error, ERROR_INPUT, "%s", lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "error");
+    Error error;
+    place_error(origin, lua_tostring(lua, -1), &error);
     lua_pop(lua, 1);
-    return false;
+    lua_pushstring(lua, error.message);
 }
 
-static bool compile(lua_State *lua, const char *path, Span source, Error *error)
+static int handle_error(lua_State *lua)
 {
-    char name[512];
-    TEXT_FORMAT(name, "@%s", path);
-    return luaL_loadbufferx(lua, (const char *)source.data, source.size, name, "t") == LUA_OK ||
-           fail(lua, error);
+    if (!sandbox_of(lua)->passed)
+        describe_error(lua, lua);
+    return 1;
 }
 
-bool sandbox_load(lua_State *lua, const Asset *source, const char *path, int environment,
-                  Error *error)
+static void report(lua_State *lua, Error *error)
 {
-    environment = lua_absindex(lua, environment);
-    if (!compile(lua, path, bytes_span(&source->bytes), error))
-        return false;
-    lua_pushvalue(lua, environment);
-    lua_setupvalue(lua, -2, 1);
-    return true;
-}
-
-bool sandbox_check_syntax(const char *path, Span source, Error *error)
-{
-    lua_State *lua = luaL_newstate();
-    bool ok = compile(lua, path, source, error);
-    lua_close(lua);
-    return ok;
+    if (sandbox_of(lua)->passed)
+        *error = *guard_error(lua);
+    else
+        error_set(error, ERROR_INPUT, "%s",
+                  lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "a script failed");
 }
 
 bool sandbox_call(lua_State *lua, int argument_count, int result_count, Error *error)
 {
-    return lua_pcall(lua, argument_count, result_count, 0) == LUA_OK || fail(lua, error);
+    Sandbox *sandbox = sandbox_of(lua);
+    int handler = lua_gettop(lua) - argument_count;
+    bool has_succeeded = false;
+    if (!sandbox->passed) {
+        lua_State *outer = sandbox->running;
+        luaL_checkstack(lua, 1, NULL);
+        lua_pushcfunction(lua, handle_error);
+        lua_insert(lua, handler);
+        sandbox->running = lua;
+        has_succeeded = lua_pcall(lua, argument_count, result_count, handler) == LUA_OK;
+        sandbox->running = outer;
+        lua_remove(lua, handler);
+    }
+    if (has_succeeded && !sandbox->passed)
+        return true;
+    report(lua, error);
+    lua_settop(lua, handler - 1);
+    guard_watch(lua);
+    return false;
+}
+
+int sandbox_run_thread(lua_State *lua, lua_State *thread, int argument_count, int *result_count)
+{
+    Sandbox *sandbox = sandbox_of(lua);
+    lua_State *outer = sandbox->running;
+    sandbox->budget_left -= RESUME_COST;
+    sandbox->running = thread;
+    int status = lua_resume(thread, lua, argument_count, result_count);
+    sandbox->running = outer;
+    guard_watch(lua);
+    return status;
 }
 
 SandboxResumed sandbox_resume(lua_State *lua, lua_State *thread, int argument_count,
                               int *result_count, Error *error)
 {
-    int status = lua_resume(thread, lua, argument_count, result_count);
-    if (status == LUA_OK || status == LUA_YIELD)
-        return status == LUA_OK ? SANDBOX_RETURNED : SANDBOX_YIELDED;
-    fail(thread, error);
-    return SANDBOX_FAILED;
-}
-
-void sandbox_set_budget(Sandbox *sandbox, int64_t instructions)
-{
-    sandbox->budget = instructions;
-}
-int64_t sandbox_budget_left(const Sandbox *sandbox)
-{
-    return MAX(sandbox->budget, 0);
-}
-bool sandbox_is_exhausted(const Sandbox *sandbox)
-{
-    return sandbox->budget < 0;
-}
-size_t sandbox_memory_bytes(const Sandbox *sandbox)
-{
-    return (size_t)lua_gc(sandbox->lua, LUA_GCCOUNT) * 1024;
-}
-
-bool sandbox_is_over_memory(Sandbox *sandbox)
-{
-    if (sandbox_memory_bytes(sandbox) > SANDBOX_SOFT_MEMORY_BYTES)
-        lua_gc(sandbox->lua, LUA_GCCOLLECT);
-    return sandbox_memory_bytes(sandbox) > SANDBOX_SOFT_MEMORY_BYTES;
-}
-
-lua_Integer sandbox_length(lua_State *lua, int index)
-{
-    return (lua_Integer)lua_rawlen(lua, index);
-}
-
-lua_Integer sandbox_push_keys(lua_State *lua, int index)
-{
-    index = lua_absindex(lua, index);
-    lua_Integer found = 0;
-    lua_newtable(lua);
-    for (lua_pushnil(lua); lua_next(lua, index);) {
-        lua_copy(lua, -2, -1);
-        lua_rawseti(lua, -3, ++found);
+    Sandbox *sandbox = sandbox_of(lua);
+    if (sandbox->passed) {
+        lua_pop(thread, argument_count);
+    } else {
+        int status = sandbox_run_thread(lua, thread, argument_count, result_count);
+        if (status <= LUA_YIELD && !sandbox->passed)
+            return status == LUA_YIELD ? SANDBOX_YIELDED : SANDBOX_RETURNED;
     }
-    return found;
-}
-
-void sandbox_set_order(lua_State *lua, int index, uint32_t order)
-{
-    (void)lua, (void)index, (void)order;
-}
-const char *sandbox_to_text(lua_State *lua, int index, size_t *length)
-{
-    return luaL_tolstring(lua, index, length);
+    *result_count = 0;
+    if (sandbox->passed) {
+        report(thread, error);
+        return SANDBOX_FAILED;
+    }
+    // Describing the error may run its __tostring, which the limits must cover.
+    lua_State *outer = sandbox->running;
+    luaL_checkstack(lua, 3, NULL);
+    lua_xmove(thread, lua, 1);
+    sandbox->running = lua;
+    describe_error(lua, thread);
+    sandbox->running = outer;
+    report(lua, error);
+    lua_pop(lua, 1);
+    return SANDBOX_FAILED;
 }

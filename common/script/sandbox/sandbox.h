@@ -12,7 +12,7 @@
 #include "common/base/error.h"
 #include "common/scene/asset.h"
 
-// In instructions, of about 10 ns each.
+// In instructions, of 5 to 10 ns each.
 #define SANDBOX_FRAME_BUDGET 300000
 #define SANDBOX_BUILD_BUDGET 20000000
 

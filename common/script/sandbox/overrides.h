@@ -1,0 +1,7 @@
+// Lua's virtual machine calls the C library for `^`, and to write a number for `..`. overrides.c
+// replaces those two functions, which works because an executable's own symbols come first. The
+// Makefile links it into each program, and keeps it out of libsimtrace.so and so out of its users'.
+#pragma once
+
+// Does nothing. A program that runs Lua without the overrides fails to link.
+void overrides_must_be_linked(void);

@@ -1,0 +1,16 @@
+// Turns what a user wrote into a Lua function.
+#pragma once
+
+#include "common/script/sandbox/sandbox.h"
+
+// `#` on a table with holes depends on the table's history and on hashes, and no metamethod can
+// reach a plain table. So `#items` is compiled as `"#items"^items`, which has the same precedence
+// and lines, and the strings' __pow takes a left operand with this first character as a request for
+// the length. The rest of it is for error messages.
+#define SOURCE_LENGTH_MARK '#'
+
+// Like luaL_loadbuffer, for text only.
+int source_compile(lua_State *lua, Span text, const char *chunk_name);
+
+// Appends a file's text as UTF-8, with the same lines. Fails if it is broken UTF-16.
+bool source_decode(Span file, Bytes *text);

@@ -5,7 +5,6 @@
 
 #include "common/render/renderer.h"
 #include "common/sim/world.h"
-#include "server/scenarios/scenario.h"
 #include "tests/unit/support/playground.h"
 #include "tests/unit/support/shapes.h"
 
@@ -100,16 +99,10 @@ static void spin_last_actor(void *unused, World *world)
 
 int main(void)
 {
-    static const int64_t RANGE_SEEDS[] = {0, 1, 1000, -7, INT64_MAX};
     printf("SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
     Scene scene;
-    for (size_t i = 0; i < COUNT_OF(RANGE_SEEDS); i++) {
-        scene_init(&scene);
-        SCENARIO_RANGE.build(&scene, RANGE_SEEDS[i]);
-        play(world_create(&scene), "range", RANGE_SEEDS[i]);
-    }
     Mesh *torus = shape_torus(24, 12);
-    for (int seed = 0; seed < 3; seed++) {
+    for (int seed = 0; seed < 4; seed++) {
         scene_init(&scene);
         build_yard(&scene, (uint64_t)seed, torus);
         World *world = world_create(&scene);

@@ -18,7 +18,6 @@ OTHER = "x86_64" if NATIVE == "aarch64" else "aarch64"
 BASE_MODULES = ["array", "delegate", "hash", "maths", "memory", "text"]
 SOURCES = [
     ROOT / "tests/golden/golden.c",
-    ROOT / "server/scenarios/range.c",
     *(ROOT / f"common/base/{name}.c" for name in BASE_MODULES),
     *ROOT.glob("common/scene/*.c"),
     *ROOT.glob("common/sim/*.c"),

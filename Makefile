@@ -158,11 +158,15 @@ demo: all
 	@rm -rf $(BUILD)/demo $(BUILD)/demo-report
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
 
-test: all build/venv-test/ready
+test: all build/venv-test/ready build/foreign-lua/ready
 	@deploy/install-deps.sh test
 	@$(MAKE) $(UNIT_TESTS)
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
+
+build/foreign-lua/ready: deploy/fetch-foreign-lua.sh
+	@$< $(@D)
+	@touch $@
 
 # A virtual environment, with the packages of the requirements file. The tests' one also sees Debian's.
 build/venv-test/ready: VENV_FLAGS := --system-site-packages

@@ -53,6 +53,7 @@ static const Field WELCOME_FIELDS[] = {
     FIELD(Welcome, sim_version),
     FIELD(Welcome, max_seats),
     FIELD(Welcome, grace_s),
+    FIELD(Welcome, scenario),
     {0},
 };
 

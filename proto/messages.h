@@ -60,6 +60,7 @@ typedef struct Welcome {
     int32_t protocol, sim_version;
     int32_t max_seats;
     int32_t grace_s;
+    char scenario[NAME_SIZE]; // of a join that names none
 } Welcome;
 
 typedef struct Joined {

@@ -1,170 +1,46 @@
 #include "client/bot/bot.h"
 
+#include "client/bot/rover.h"
+#include "client/bot/waypoints.h"
 #include "common/base/memory.h"
+#include "common/base/text.h"
 
-#define RANDOM_STREAM 1 // the course has stream 0 of the same seed
+const char *const BOT_NAMES[] = {"auto", "waypoints", "navigator", "explore", NULL};
 
-#define WAYPOINT_REACH_CM 70.0
-#define SLALOM_SWING_CM 270.0 // from a block's centre, across the corridor
-#define GATE_APPROACH_CM 170.0
+struct Bot {
+    Whim whim;
+    WaypointBot waypoints; // unless it is a rover
+    Rover *rover;
+};
 
-#define LOOK_DEG_PER_UNIT 2.5
-#define TURN_SHARE 0.3 // of what is left to turn, each frame
-#define TURN_MAX_DEG 6.0
-
-#define JUMP_LOOKAHEAD_CM 190.0
-#define KNEE_CM (-60.0) // from the body's centre
-#define CHEST_CM 20.0
-
-#define AIM_TOLERANCE_DEG 0.5
-#define AIM_PACE 0.3      // of its top speed
-#define AIM_STOP_CM 250.0 // this near the target, it stands still until it has fired
-
-// At full noise.
-#define PAUSE_CHANCE 0.02
-#define WANDER_STEP_DEG 22.0
-#define WANDER_MEMORY 0.93
-#define AIM_ERROR_CM 110.0
-
-static Vec3 own_vec3(SimtraceVec3 v)
+BotKind bot_kind_for(BotKind kind, const char *scenario)
 {
-    return (Vec3){v.x, v.y, v.z};
+    if (kind != BOT_AUTO)
+        return kind;
+    return text_equal(scenario, "range") ? BOT_WAYPOINTS : BOT_NAVIGATOR;
 }
 
-static bool find_bounds(const SimtraceSeat *seat, const char *name, Bounds *bounds)
+Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise)
 {
-    SimtraceActor actor;
-    if (!simtrace_actor(seat, simtrace_find_actor(seat, name), &actor))
-        return false;
-    *bounds = (Bounds){own_vec3(actor.min_cm), own_vec3(actor.max_cm)};
-    return true;
+    Bot *bot = memory_new(1, sizeof *bot);
+    bot->whim = whim_create(seed, noise);
+    if (kind == BOT_WAYPOINTS)
+        waypoint_bot_start(&bot->waypoints, seat, &bot->whim);
+    else
+        bot->rover = rover_create(seat, kind != BOT_EXPLORE);
+    return bot;
 }
 
-static void add_waypoint(Bot *bot, double x_cm, double y_cm)
+void bot_destroy(Bot *bot)
 {
-    bot->waypoints_cm[bot->waypoint_count++] = (Vec3){x_cm, y_cm, 0};
-}
-
-static void plan_route(Bot *bot, const SimtraceSeat *seat)
-{
-    static const char *const BLOCKS[] = {"slalom_1", "slalom_2", "slalom_3"};
-    Bounds piece, right;
-    for (size_t i = 0; i < COUNT_OF(BLOCKS); i++) {
-        if (find_bounds(seat, BLOCKS[i], &piece)) {
-            Vec3 centre = bounds_centre(piece);
-            add_waypoint(bot, centre.x, centre.y + (centre.y > 0 ? -1 : 1) * SLALOM_SWING_CM);
-        }
-    }
-    if (find_bounds(seat, "hurdle", &piece))
-        add_waypoint(bot, piece.min.x, bounds_centre(piece).y);
-    if (find_bounds(seat, "gate_left", &piece) && find_bounds(seat, "gate_right", &right)) {
-        double gap_y_cm = (piece.max.y + right.min.y) / 2;
-        add_waypoint(bot, piece.min.x - GATE_APPROACH_CM, gap_y_cm);
-        add_waypoint(bot, piece.max.x + WAYPOINT_REACH_CM, gap_y_cm);
-        bot->aim_from_x_cm = piece.max.x;
-    }
-    SimtraceVec3 goal_cm = simtrace_goal_cm(seat);
-    add_waypoint(bot, goal_cm.x, goal_cm.y);
-}
-
-static double noise_up_to(Bot *bot, double size)
-{
-    return bot->noise * random_between(&bot->random, -size, size);
-}
-
-void bot_start(Bot *bot, const SimtraceSeat *seat, int64_t seed, double noise)
-{
-    *bot = (Bot){.noise = noise, .random = random_seeded((uint64_t)seed, RANDOM_STREAM)};
-    plan_route(bot, seat);
-    Bounds target;
-    bot->has_fired = !find_bounds(seat, "target_alpha", &target);
-    if (!bot->has_fired) {
-        bot->aim_cm = bounds_centre(target);
-        bot->aim_cm.y += noise_up_to(bot, AIM_ERROR_CM);
-        bot->aim_cm.z += noise_up_to(bot, AIM_ERROR_CM / 2);
-    }
-}
-
-static void daydream(Bot *bot)
-{
-    bot->wander_deg = bot->wander_deg * WANDER_MEMORY + noise_up_to(bot, WANDER_STEP_DEG);
-    if (bot->pause_frames > 0) {
-        bot->pause_frames--;
-    } else if (random_chance(&bot->random, bot->noise * PAUSE_CHANCE)) {
-        bot->pause_frames = (int)random_between(&bot->random, 5, 25);
-        bot->glance_deg = random_between(&bot->random, -50, 50);
-    }
-}
-
-// Chosen by position alone, so that a bot that has strayed backward picks its route up again.
-static double heading_deg(const Bot *bot, Vec3 position_cm)
-{
-    int next = 0;
-    while (next < bot->waypoint_count - 1 &&
-           bot->waypoints_cm[next].x < position_cm.x + WAYPOINT_REACH_CM)
-        next++;
-    Vec3 offset = vec3_sub(bot->waypoints_cm[next], position_cm);
-    return atan2_deg(offset.y, offset.x) + bot->wander_deg;
-}
-
-static bool is_blocked(const SimtraceSeat *seat, SimtraceVec3 from_cm, double height_cm, SinCos way)
-{
-    from_cm.z += height_cm;
-    SimtraceVec3 to_cm = {from_cm.x + way.cos * JUMP_LOOKAHEAD_CM,
-                          from_cm.y + way.sin * JUMP_LOOKAHEAD_CM, from_cm.z};
-    return simtrace_raycast(seat, SIMTRACE_RAY_BODY, from_cm, to_cm, NULL) >= 0;
-}
-
-static void walk(const SimtraceSeat *seat, const SimtraceState *state, double way_deg, double pace,
-                 SimtraceAction *action)
-{
-    SinCos relative = sin_cos_deg(way_deg - state->yaw_deg), way = sin_cos_deg(way_deg);
-    action->move_forward = (float)(relative.cos * pace);
-    action->move_right = (float)(relative.sin * pace);
-    action->jump = state->grounded && is_blocked(seat, state->position_cm, KNEE_CM, way) &&
-                   !is_blocked(seat, state->position_cm, CHEST_CM, way);
-}
-
-static float look_units(double remaining_deg)
-{
-    return (float)(clamp(remaining_deg * TURN_SHARE, -TURN_MAX_DEG, TURN_MAX_DEG) /
-                   LOOK_DEG_PER_UNIT);
-}
-
-// Returns how far off the view still is, before this action turns it.
-static double look_toward(const SimtraceState *state, double pitch_deg, double yaw_deg,
-                          SimtraceAction *action)
-{
-    double up_deg = wrap_180_deg(pitch_deg - state->pitch_deg);
-    double right_deg = wrap_180_deg(yaw_deg - state->yaw_deg);
-    action->look_pitch = look_units(-up_deg);
-    action->look_yaw = look_units(right_deg);
-    return greater(fabs(up_deg), fabs(right_deg));
-}
-
-static void aim_and_fire(Bot *bot, const SimtraceState *state, SimtraceAction *action)
-{
-    Vec3 offset = vec3_sub(bot->aim_cm, own_vec3(state->eye_cm));
-    double off_deg = look_toward(state, atan2_deg(offset.z, vec3_length(vec3_flat(offset))),
-                                 atan2_deg(offset.y, offset.x), action);
-    action->fire = bot->has_fired = off_deg < AIM_TOLERANCE_DEG;
+    if (bot && bot->rover)
+        rover_destroy(bot->rover);
+    free(bot);
 }
 
 SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
-    daydream(bot);
-    Vec3 position_cm = own_vec3(state->position_cm);
-    double way_deg = heading_deg(bot, position_cm);
-    bool aiming = !bot->has_fired && position_cm.x > bot->aim_from_x_cm;
-    bool pausing = bot->pause_frames > 0;
-
-    SimtraceAction action = {0};
-    if (!pausing && !(aiming && position_cm.x > bot->aim_cm.x - AIM_STOP_CM))
-        walk(seat, state, way_deg, aiming ? AIM_PACE : 1, &action);
-    if (aiming)
-        aim_and_fire(bot, state, &action);
-    else
-        look_toward(state, bot->wander_deg / 10, way_deg + (pausing ? bot->glance_deg : 0),
-                    &action);
-    return action;
+    whim_drift(&bot->whim);
+    return bot->rover ? rover_decide(bot->rover, seat, state, &bot->whim)
+                      : waypoint_bot_decide(&bot->waypoints, seat, state, &bot->whim);
 }

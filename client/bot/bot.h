@@ -1,29 +1,28 @@
-// The rule-based player of `range`. It sees only what libsimtrace shows any client, and its actions
-// depend on nothing but its seed, its noise and the states that it is given.
+// The shipped players. Each sees only what libsimtrace shows any client, and its actions depend on
+// nothing but its seed, its noise and what it has seen.
 #pragma once
 
 #include "client/lib/simtrace.h"
-#include "common/base/maths.h"
-#include "common/base/random.h"
 
-#define BOT_WAYPOINTS_MAX 8
+typedef enum BotKind {
+    BOT_AUTO,
+    BOT_WAYPOINTS, // plays `range`
+    BOT_NAVIGATOR, // finds its own way to the goal
+    BOT_EXPLORE,   // wanders, and looks around
+} BotKind;
 
-typedef struct Bot {
-    double noise; // 0..1
-    Random random;
+// By BotKind, and NULL-terminated.
+extern const char *const BOT_NAMES[];
 
-    Vec3 waypoints_cm[BOT_WAYPOINTS_MAX]; // in the order of their X; the last is the goal
-    int waypoint_count;
-    double aim_from_x_cm;
-    Vec3 aim_cm; // at the target, give or take the noise
-    bool has_fired;
+// Settles what BOT_AUTO means.
+BotKind bot_kind_for(BotKind kind, const char *scenario);
 
-    double wander_deg;
-    int pause_frames;
-    double glance_deg; // where it looks during a pause
-} Bot;
+typedef struct Bot Bot;
 
-// Plans the route, once the seat has its first state.
-void bot_start(Bot *bot, const SimtraceSeat *seat, int64_t seed, double noise);
+// Call once the seat has its first state. The noise is from 0 to 1.
+Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise);
+// NULL is allowed, and the seat may have gone.
+void bot_destroy(Bot *bot);
 
+// `state` is the one that the action will follow, which in realtime is a prediction.
 SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "client/bot/bot.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
+#include "common/base/maths.h"
 #include "common/base/text.h"
 
 #define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
@@ -20,8 +20,7 @@ typedef struct Player {
     Link link; // while it is playing
     SimtraceSeat *seat;
     int64_t seed;
-    bool started;
-    Bot bot;
+    Bot *bot; // once it has acted
 } Player;
 
 struct Swarm {
@@ -37,10 +36,10 @@ struct Swarm {
     Error error;
 };
 
-void swarm_settings(double noise, char settings[BOT_SETTINGS_SIZE])
+void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[BOT_SETTINGS_SIZE])
 {
-    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"waypoints\",\"noise\":%.15g}",
-                without_negative_zero(noise));
+    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g}",
+                BOT_NAMES[bot_kind_for(plan->bot, scenario)], without_negative_zero(plan->noise));
 }
 
 static bool take_error(const SimtraceError *from, Error *error)
@@ -101,16 +100,16 @@ static void start_episodes(Swarm *swarm)
     }
 }
 
-// As prediction is exact, a realtime bot plays the very episode that it would in lockstep, unless a
-// frame is filled.
+// Prediction is exact while nothing else moves. A realtime bot then plays the very episode that it
+// would in lockstep, unless a frame is filled.
 static void act(Swarm *swarm, Player *player)
 {
     for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
-        if (!player->started)
-            bot_start(&player->bot, player->seat, player->seed, swarm->plan.noise);
-        player->started = true;
+        if (!player->bot)
+            player->bot =
+                bot_create(swarm->plan.bot, player->seat, player->seed, swarm->plan.noise);
         SimtraceState expected = simtrace_seat_predict(player->seat);
-        SimtraceAction action = bot_decide(&player->bot, player->seat, &expected);
+        SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
         SimtraceError error;
         if (!simtrace_act(player->seat, &action, &error)) {
             fail(swarm, &error);
@@ -152,11 +151,17 @@ static void report_loss(Swarm *swarm, const Player *player, const SimtraceOutcom
     SimtraceError error = {.wrong_call = text_equal(outcome->code, "invalid")};
     bool aborted = text_equal(outcome->end_reason, "manual_abort");
     const char *why = aborted ? "the server was stopped" : outcome->message;
-    if (player->started && !aborted)
+    if (player->bot && !aborted)
         TEXT_FORMAT(error.message, "seed %" PRId64 ": %s", player->seed, why);
     else
         TEXT_COPY(error.message, why);
     fail(swarm, &error);
+}
+
+static void player_destroy(Player *player)
+{
+    bot_destroy(player->bot);
+    free(player);
 }
 
 static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
@@ -175,14 +180,14 @@ static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
     if (!outcome->saved || !event->state.last || outcome->message[0])
         report_loss(swarm, player, outcome);
     list_unlink(&player->link);
-    free(player);
+    player_destroy(player);
 }
 
 static void forget_players(Swarm *swarm)
 {
     list_splice(&swarm->playing, &swarm->saving);
     for (Player *player; (player = LIST_ITEM(list_pop(&swarm->playing), Player, link));)
-        free(player);
+        player_destroy(player);
 }
 
 bool swarm_play(Swarm *swarm)
@@ -233,7 +238,11 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     swarm->plan = *plan;
     swarm->plan.join.lead = plan->join.pace == SIMTRACE_PACE_REALTIME ? REALTIME_LEAD : 1;
     swarm->client = client;
-    swarm_settings(plan->noise, swarm->settings);
+    const char *scenario = plan->join.scenario && plan->join.scenario[0]
+                               ? plan->join.scenario
+                               : simtrace_server_scenario(client);
+    swarm->plan.bot = bot_kind_for(plan->bot, scenario);
+    swarm_settings(plan, scenario, swarm->settings);
     return swarm;
 }
 

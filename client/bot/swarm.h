@@ -1,7 +1,7 @@
 // Many bots on one connection, playing one episode for each of a run of seeds.
 #pragma once
 
-#include "client/lib/simtrace.h"
+#include "client/bot/bot.h"
 #include "common/base/error.h"
 #include "common/base/map.h"
 
@@ -11,6 +11,7 @@ typedef struct SwarmPlan {
     SimtraceConnectOptions connect;
     SimtraceJoinOptions
         join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
+    BotKind bot;
     double noise;
     int64_t bots;
     // One of the two is set. With frames, episodes are played until they add up to that many.
@@ -28,8 +29,8 @@ typedef struct SwarmTotals {
 
 typedef struct Swarm Swarm;
 
-// What an episode's `settings` say about a bot with this noise.
-void swarm_settings(double noise, char settings[BOT_SETTINGS_SIZE]);
+// What an episode's `settings` say about the plan's bot, when it plays this scenario.
+void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[BOT_SETTINGS_SIZE]);
 
 // Borrows what the plan points to.
 Swarm *swarm_connect(const SwarmPlan *plan, Error *error);

@@ -29,6 +29,10 @@ const Option *bot_run_table(BotRun *run)
                  .integer = &plan->join.seed, .max = INT64_MAX},
                 {"--scenario", "X", "the world to play (default range)",
                  .text = &plan->join.scenario},
+                {"--bot", "NAME",
+                 "navigator, explore or waypoints (default auto: waypoints on range, else "
+                 "navigator)",
+                 .choice = &run->bot, .choices = BOT_NAMES},
                 {"--noise", "X", "0 to 1: hesitation, wander and aim error (default 0)",
                  .number = &plan->noise, .max = 1},
                 {"--pace", "P", "lockstep (default), as fast as possible; or realtime, at 30 Hz",
@@ -52,8 +56,8 @@ bool bot_run_check(BotRun *run, Error *error)
         return false;
     run->setup.seed = plan->join.seed;
     run->setup.pace = (Pace)run->pace;
-    swarm_settings(plan->noise, run->setup.settings);
 
+    plan->bot = (BotKind)run->bot;
     plan->join.pace = run->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
     plan->join.tag = run->setup.tag;
     plan->join.no_capture = run->recording.no_capture;

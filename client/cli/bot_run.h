@@ -8,9 +8,9 @@
 typedef struct BotRun {
     SwarmPlan plan;
     EpisodeSetup setup; // set by bot_run_check
-    int pace;
+    int pace, bot;
     RecordingOptions recording;
-    Option table[7];
+    Option table[8];
 } BotRun;
 
 // Sets the defaults, and returns the table of the flags that `recording.table` lacks.

@@ -41,6 +41,7 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
         return error_failed(error, "cannot understand the daemon's status. Is it another version?");
     if (!setup->scenario[0])
         TEXT_COPY(setup->scenario, scenario);
+    swarm_settings(&run->plan, setup->scenario, setup->settings);
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, tag);
     if (!run->recording.no_capture && capture.every == 0 && !setup->capture.width &&

@@ -79,6 +79,11 @@ int simtrace_server_max_seats(const SimtraceClient *client)
     return client->link.welcome.max_seats;
 }
 
+const char *simtrace_server_scenario(const SimtraceClient *client)
+{
+    return client->link.welcome.scenario;
+}
+
 bool simtrace_is_connected(const SimtraceClient *client)
 {
     return simtrace_ping_ms(client) >= 0;

@@ -3,7 +3,7 @@
 
 #include "client/lib/drift.h"
 #include "client/lib/pacer.h"
-#include "client/lib/simtrace.h"
+#include "client/lib/simtrace_vectors.h"
 #include "client/lib/uplink.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"

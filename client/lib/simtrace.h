@@ -72,6 +72,9 @@ SIMTRACE_API void simtrace_close(SimtraceClient *client);
 // that is fewer.
 SIMTRACE_API int simtrace_server_max_seats(const SimtraceClient *client);
 
+// The scenario of a seat that names none. It lasts as long as the client.
+SIMTRACE_API const char *simtrace_server_scenario(const SimtraceClient *client);
+
 // As of the latest poll or flush. False while the server is silent or is being dialled again.
 SIMTRACE_API bool simtrace_is_connected(const SimtraceClient *client);
 // The smoothed time of a round trip to the server, or -1 while it is not connected.
@@ -205,13 +208,19 @@ typedef struct SimtraceActor {
     const char *name;            // lasts as long as the seat
     SimtraceVec3 min_cm, max_cm; // the box around it, along the world's axes
     bool blocks_pawns, blocks_shots, is_target;
+    SimtraceVec3 velocity_cm_s; // between the two newest states
 } SimtraceActor;
 
 // Actors count from 0. Returns false past the last.
 SIMTRACE_API bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor);
 // Returns -1 if no actor has the name.
 SIMTRACE_API int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name);
+// The nth actor, from 0, that has been moved, spawned or changed. Returns -1 past the last. The
+// list only grows.
+SIMTRACE_API int32_t simtrace_changed_actor(const SimtraceSeat *seat, int32_t n);
+// The goal is a box. Its size is zero if the world has none.
 SIMTRACE_API SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat);
+SIMTRACE_API SimtraceVec3 simtrace_goal_size_cm(const SimtraceSeat *seat);
 
 typedef enum SimtraceRayKind {
     SIMTRACE_RAY_SHOT, // stops at what stops a shot
@@ -223,6 +232,40 @@ typedef enum SimtraceRayKind {
 SIMTRACE_API int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind,
                                       SimtraceVec3 from_cm, SimtraceVec3 to_cm,
                                       double *distance_cm);
+// The same for a pawn's whole body, with its centre going from the one point to the other.
+SIMTRACE_API int32_t simtrace_sweep(const SimtraceSeat *seat, SimtraceVec3 from_cm,
+                                    SimtraceVec3 to_cm, double *distance_cm);
+
+// Trying moves out, to plan a route. Places are those of a pawn's centre.
+
+// A still copy of a seat's solids, in which short moves are quick however large the world is.
+typedef struct SimtraceTerrain SimtraceTerrain;
+
+// Leaves out the listed actors, such as doors. Once the seat is freed, it may only be destroyed.
+SIMTRACE_API SimtraceTerrain *
+simtrace_terrain_create(const SimtraceSeat *seat, const int32_t *left_out, int32_t left_out_count);
+// NULL is allowed.
+SIMTRACE_API void simtrace_terrain_destroy(SimtraceTerrain *terrain);
+
+// Returns whether the straight way is clear. Sets `end_cm`, unless it is NULL, to where it stopped.
+SIMTRACE_API bool simtrace_terrain_sweep(SimtraceTerrain *terrain, SimtraceVec3 from_cm,
+                                         SimtraceVec3 to_cm, SimtraceVec3 *end_cm);
+
+typedef struct SimtraceWalk {
+    SimtraceVec3 end_cm;
+    bool blocked;  // it met a wall, though it may have slid past
+    bool grounded; // otherwise it ended where the ground did
+    bool on_edge;  // it stands with its centre over a drop
+} SimtraceWalk;
+
+// Walks toward a point, whose height is ignored, over slopes and steps and along walls.
+SIMTRACE_API SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, SimtraceVec3 from_cm,
+                                                SimtraceVec3 to_cm);
+
+// Advances the state by one frame of movement, as the server would. Nothing is shot. An action with
+// a NaN or an infinity changes nothing.
+SIMTRACE_API void simtrace_terrain_step(SimtraceTerrain *terrain, SimtraceState *state,
+                                        const SimtraceAction *action);
 
 #ifdef __cplusplus
 }

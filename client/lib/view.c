@@ -1,11 +1,7 @@
 // What a seat can see of its world.
 #include "client/lib/client.h"
 #include "common/scene/raycast.h"
-
-static SimtraceVec3 public_vec3(Vec3 v)
-{
-    return (SimtraceVec3){v.x, v.y, v.z};
-}
+#include "common/sim/sweep.h"
 
 void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state)
 {
@@ -46,12 +42,25 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *acto
         .blocks_shots = found->flags & ACTOR_BLOCKS_SHOTS,
         .is_target = found->flags & ACTOR_TARGET,
     };
+    const Drift *drift = drifts_find(&seat->drifts, index);
+    if (drift)
+        actor->velocity_cm_s = public_vec3(vec3_scale(drift->step_cm, FRAMES_PER_SECOND));
     return true;
 }
 
 int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name)
 {
     return scene_find(&seat->scene, name);
+}
+
+int32_t simtrace_changed_actor(const SimtraceSeat *seat, int32_t n)
+{
+    return (size_t)n < seat->drifts.list.count ? seat->drifts.list.items[n].actor : ACTOR_NONE;
+}
+
+SimtraceVec3 simtrace_goal_size_cm(const SimtraceSeat *seat)
+{
+    return public_vec3(seat->scene.goal_size_cm);
 }
 
 SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat)
@@ -62,11 +71,21 @@ SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat)
 int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind, SimtraceVec3 from_cm,
                          SimtraceVec3 to_cm, double *distance_cm)
 {
-    Vec3 origin = {from_cm.x, from_cm.y, from_cm.z};
-    Vec3 offset = vec3_sub((Vec3){to_cm.x, to_cm.y, to_cm.z}, origin);
+    Vec3 origin = own_vec3(from_cm);
+    Vec3 offset = vec3_sub(own_vec3(to_cm), origin);
     RayHit hit = scene_raycast(&seat->scene, (Ray){origin, vec3_unit(offset), vec3_length(offset)},
                                kind == SIMTRACE_RAY_BODY ? ACTOR_BLOCKS_PAWNS : ACTOR_BLOCKS_SHOTS);
     if (distance_cm)
         *distance_cm = hit.distance_cm;
+    return hit.actor;
+}
+
+int32_t simtrace_sweep(const SimtraceSeat *seat, SimtraceVec3 from_cm, SimtraceVec3 to_cm,
+                       double *distance_cm)
+{
+    Vec3 move_cm = vec3_sub(own_vec3(to_cm), own_vec3(from_cm));
+    SweepHit hit = sweep_capsule(&seat->scene, own_vec3(from_cm), move_cm);
+    if (distance_cm)
+        *distance_cm = hit.fraction * vec3_length(move_cm);
     return hit.actor;
 }

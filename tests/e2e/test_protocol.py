@@ -118,7 +118,8 @@ def test_welcome_reports_the_servers_settings(start_daemon, store):
         seat.step(IDLE)
         seat.abort()
     version = episode(store, seat)["sim_version"]
-    assert client.welcome == {"protocol": 1, "sim_version": version, "max_seats": 5, "grace_s": 9}
+    settings = {"max_seats": 5, "grace_s": 9, "scenario": "range"}
+    assert client.welcome == {"protocol": 1, "sim_version": version, **settings}
 
 
 def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_daemon, store):

@@ -100,6 +100,7 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
     server->ports.set_timeout(server->ports.context, connection->peer, hello.timeout_s);
     Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, guest_max_seats(server, connection->guest),
                        server->config.grace_s};
+    TEXT_COPY(welcome.scenario, server->config.scenario->name);
     outbox_send(&connection->outbox, &MESSAGE_WELCOME, &welcome);
     return true;
 }

@@ -1,0 +1,52 @@
+// Takes a pawn where its bot wants to go: plans a route, follows it, waits for doors and lifts, and
+// notices when it is stuck. Where to look is left to the bot. Each frame:
+//
+//     navigator_watch(navigator, seat);
+//     if (navigator_needs_route(navigator, state) || the bot has a new quest)
+//         navigator_plan(navigator, seat, state, &quest);
+//     Steering steering = navigator_steer(navigator, seat, state, pace);
+#pragma once
+
+#include "client/bot/route.h"
+
+// A zeroed one is ready.
+typedef struct Navigator {
+    Movers movers;
+    Survey survey;
+    Route route;
+    size_t next; // the waypoint that it is heading for
+    bool has_route, reaches_goal;
+
+    int32_t planned_frame, planned_news;
+    int failed_plans;  // in a row
+    double nearest_cm; // that it has come to the next waypoint
+    int stalled_frames, waited_frames;
+    bool has_jumped;
+} Navigator;
+
+typedef struct Steering {
+    Vec3 move; // for body_move
+    bool jump;
+    bool is_delicate; // any change to the move could make the pawn fall
+    Vec3 ahead_cm;    // a place a little further on, to look toward
+} Steering;
+
+void navigator_free(Navigator *navigator);
+
+void navigator_watch(Navigator *navigator, const SimtraceSeat *seat);
+
+// Whether it has none, is stuck, or has seen something move that may give a better one. It is false
+// while the pawn is in the air.
+bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state);
+
+void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
+                    const Quest *quest);
+
+static inline bool navigator_has_arrived(const Navigator *navigator)
+{
+    return navigator->has_route && navigator->next >= navigator->route.count;
+}
+
+// `pace` is the share of top speed to walk at. What is delicate ignores it.
+Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
+                         double pace);

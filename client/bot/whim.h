@@ -1,0 +1,21 @@
+// A bot's seeded faults: pauses, a wandering heading and bad aim.
+#pragma once
+
+#include "common/base/maths.h"
+#include "common/base/random.h"
+
+typedef struct Whim {
+    double noise; // 0..1
+    Random random;
+    double wander_deg;
+    int pause_frames;
+    double glance_deg; // where it looks during a pause
+} Whim;
+
+Whim whim_create(int64_t seed, double noise);
+
+// Call once a frame.
+void whim_drift(Whim *whim);
+
+// How far beside its mark one shot is aimed: sideways in Y, and up in Z.
+Vec3 whim_aim_error_cm(Whim *whim);

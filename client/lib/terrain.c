@@ -1,0 +1,142 @@
+// Trial moves over a copy of a seat's solids. A planner makes thousands, so each is shown only the
+// actors that are near it.
+#include "client/lib/client.h"
+#include "common/scene/raycast.h"
+#include "common/sim/ground.h"
+#include "common/sim/movement.h"
+#include "common/sim/slide.h"
+
+#define TILE_CM 400.0
+#define TILE_MOVE_MAX_CM 100.0 // from inside a tile
+#define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + 2 * CAPSULE_RADIUS_CM)
+
+#define STRETCH_CM 90.0 // of clear and level ground, between two looks at it
+#define PACE_CM 20.0    // one frame's walk
+#define HEADWAY_SHARE 0.2
+#define ARRIVAL_CM 0.5
+#define SOLE_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
+
+struct SimtraceTerrain {
+    Scene whole;
+    Map tiles; // each a Scene, made when it is first needed
+};
+
+SimtraceTerrain *simtrace_terrain_create(const SimtraceSeat *seat, const int32_t *left_out,
+                                         int32_t left_out_count)
+{
+    SimtraceTerrain *terrain = memory_new(1, sizeof *terrain);
+    scene_rewind(&terrain->whole, &seat->scene);
+    terrain->whole.goal_cm = seat->scene.goal_cm;
+    for (int32_t i = 0; i < left_out_count; i++)
+        if ((size_t)left_out[i] < terrain->whole.actors.count)
+            terrain->whole.actors.items[left_out[i]].flags = 0;
+    return terrain;
+}
+
+void simtrace_terrain_destroy(SimtraceTerrain *terrain)
+{
+    if (!terrain)
+        return;
+    for (size_t i = 0; i < terrain->tiles.capacity; i++) {
+        Scene *tile = terrain->tiles.slots[i].value;
+        if (tile)
+            scene_free(tile);
+        free(tile);
+    }
+    map_free(&terrain->tiles);
+    scene_free(&terrain->whole);
+    free(terrain);
+}
+
+static const Scene *surroundings(SimtraceTerrain *terrain, Vec3 centre_cm, double reach_cm)
+{
+    if (!(reach_cm <= TILE_MOVE_MAX_CM) || !lengths_are_sound(centre_cm))
+        return &terrain->whole;
+    double x = floor(centre_cm.x / TILE_CM), y = floor(centre_cm.y / TILE_CM);
+    uint64_t key = (uint64_t)(int64_t)x << 32 | (uint32_t)(int32_t)y;
+    Scene *tile = map_get(&terrain->tiles, key);
+    if (tile)
+        return tile;
+
+    double half_cm = TILE_CM / 2 + TILE_MARGIN_CM;
+    Bounds column = bounds_around((Vec3){(x + 0.5) * TILE_CM, (y + 0.5) * TILE_CM, 0},
+                                  (Vec3){half_cm, half_cm, INFINITY});
+    tile = memory_new(1, sizeof *tile);
+    array_for_each (actor, &terrain->whole.actors)
+        if ((actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&column, &actor->bounds))
+            array_push(&tile->actors, *actor);
+    map_put(&terrain->tiles, key, tile);
+    return tile;
+}
+
+bool simtrace_terrain_sweep(SimtraceTerrain *terrain, SimtraceVec3 from_cm, SimtraceVec3 to_cm,
+                            SimtraceVec3 *end_cm)
+{
+    Vec3 start_cm = own_vec3(from_cm), move_cm = vec3_sub(own_vec3(to_cm), start_cm);
+    const Scene *scene = surroundings(terrain, start_cm, vec3_length(vec3_flat(move_cm)));
+    SweepHit hit = sweep_capsule(scene, start_cm, move_cm);
+    if (end_cm)
+        *end_cm = public_vec3(hit.centre_cm);
+    return hit.actor == ACTOR_NONE;
+}
+
+static bool hangs_on_edge(const Scene *scene, Footing footing)
+{
+    if (footing.height_cm - (footing.centre_cm.z - SOLE_CM) < 0.01)
+        return false;
+    Ray down = {footing.centre_cm, {0, 0, -1}, SOLE_CM + STEP_HEIGHT_CM};
+    return scene_raycast(scene, down, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE;
+}
+
+// Goes as far at once as the way is plain, and else by one frame of the real movement.
+static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool *blocked)
+{
+    SweepHit hit = sweep_capsule(scene, from_cm, vec3_limit(remaining_cm, STRETCH_CM));
+    if (hit.actor == ACTOR_NONE || vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
+        Footing footing = ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM);
+        if (footing.found)
+            return footing;
+    }
+    PawnState pawn = {from_cm, .grounded = true};
+    *blocked |= slide_on_ground(scene, &pawn, vec3_limit(remaining_cm, PACE_CM));
+    return ground_find(scene, pawn.position_cm, 0);
+}
+
+SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, SimtraceVec3 from_cm,
+                                   SimtraceVec3 to_cm)
+{
+    SimtraceWalk walk = {from_cm};
+    Footing footing = {.centre_cm = own_vec3(from_cm)};
+    if (!lengths_are_sound(footing.centre_cm) || !lengths_are_sound(own_vec3(to_cm)))
+        return walk;
+    const Scene *scene;
+    for (bool goes_on = true; goes_on;) {
+        Vec3 remaining_cm = vec3_flat(vec3_sub(own_vec3(to_cm), footing.centre_cm));
+        scene = surroundings(terrain, footing.centre_cm, STRETCH_CM);
+        footing = advance(scene, footing.centre_cm, remaining_cm, &walk.blocked);
+        double left_cm = vec3_length(vec3_flat(vec3_sub(own_vec3(to_cm), footing.centre_cm)));
+        goes_on = footing.found && left_cm > ARRIVAL_CM &&
+                  vec3_length(remaining_cm) - left_cm > HEADWAY_SHARE * PACE_CM;
+    }
+    walk.end_cm = public_vec3(footing.centre_cm);
+    walk.grounded = footing.found;
+    walk.on_edge = footing.found && hangs_on_edge(scene, footing);
+    return walk;
+}
+
+void simtrace_terrain_step(SimtraceTerrain *terrain, SimtraceState *state,
+                           const SimtraceAction *action)
+{
+    PawnState pawn = {own_vec3(state->position_cm), own_vec3(state->velocity_cm_s),
+                      state->pitch_deg, state->yaw_deg, state->grounded};
+    const double axes[] = {action->move_right, action->move_forward, action->look_yaw,
+                           action->look_pitch};
+    Action applied;
+    if (!action_from_numbers(axes, action->jump, action->fire, &applied))
+        return;
+    double reach_cm = vec3_length(vec3_flat(pawn.velocity_cm_s)) / FRAMES_PER_SECOND + PACE_CM;
+    state->collision =
+        movement_step(surroundings(terrain, pawn.position_cm, reach_cm), &pawn, &applied);
+    state->frame++;
+    client_describe_pawn(&pawn, &terrain->whole, state);
+}

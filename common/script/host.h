@@ -6,6 +6,10 @@
 #include "common/asset/request.h"
 #include "common/sim/world.h"
 
+// Besides NOTE_SCRIPT_ERROR, which has {"file", "line", "message"}:
+#define NOTE_LOG "log"       // {"text"}
+#define NOTE_RELOAD "reload" // {"file", "source", "ok"}, with "line" and "message" if it is not
+
 typedef struct ScriptHost ScriptHost;
 
 // A value that reads as a number, true or false reaches Lua as one.
@@ -33,6 +37,10 @@ void script_host_destroy(ScriptHost *host);
 // old one wherever it runs. If it does not load, the old one goes on with its state, and the error
 // names the file and line. The source lasts as long as the world.
 bool script_host_reload(ScriptHost *host, const char *path, const Asset *source, Error *error);
+
+// Gives each script its EndPlay, after which none runs again. This happens by itself when the last
+// pawn's episode ends.
+void script_host_end(ScriptHost *host);
 
 // Whether the scripts keep more memory than they may. The exact amount can differ from process to
 // process, so whoever halts them for it records that, and a replay does not ask.

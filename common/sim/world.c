@@ -17,7 +17,7 @@ World *world_create(Scene *scene)
     world->scene = *scene;
     *scene = (Scene){0};
     world->frame = -1;
-    world->goal_ends = true;
+    world->goal_ends = world->rewards_progress = true;
     world->fell_below_cm = FELL_BELOW_CM;
     world_seal(world);
     end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
@@ -180,7 +180,8 @@ static void move_pawns(World *world)
         double before_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
         pawn->collision = carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
-        pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
+        if (world->rewards_progress)
+            pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
     }
 }
 

@@ -89,10 +89,11 @@ struct World {
     Array(Note) notes;           // until the end of the step
     Motions motions;             // scratch
     bool is_stepping;
-    bool goal_ends;       // for the standard end rule; true at first
-    double fell_below_cm; // likewise
-    int32_t frame;        // the step in progress, else the latest; -1 before the first
-    uint64_t state_hash;  // after the latest step, and covering that step's actions
+    bool goal_ends;        // for the standard end rule; true at first
+    double fell_below_cm;  // likewise
+    bool rewards_progress; // toward the goal; true at first
+    int32_t frame;         // the step in progress, else the latest; -1 before the first
+    uint64_t state_hash;   // after the latest step, and covering that step's actions
 
     TickDelegate on_tick;        // first in each step, but not in the warm-up
     TickDelegate on_pawns_moved; // later in each step, before the end rule

@@ -1,0 +1,204 @@
+#include "common/script/api/actor.h"
+
+#include "common/script/api/delegates.h"
+#include "common/script/api/geometry.h"
+#include "common/script/api/pawn.h"
+#include "common/script/api/style.h"
+#include "common/script/api/values.h"
+#include "common/script/files.h"
+#include "common/script/scripts.h"
+
+#define MOVE_COST 20
+// Loading a script makes a table of globals and a function for each of its own.
+#define ATTACH_COST 500
+
+static Pose pose_of_self(lua_State *lua)
+{
+    return entity_pose(host_of(lua)->world, entity_self(lua));
+}
+
+// What is gone stays where it was, so a script need not check before each move.
+static int move_self(lua_State *lua, Pose pose)
+{
+    ScriptHost *host = host_of(lua);
+    EntityId entity = entity_self(lua);
+    sandbox_charge(lua, MOVE_COST);
+    if (!lengths_are_sound(pose.location_cm))
+        return luaL_error(lua, "the actor would be more than %d from the origin",
+                          (int)SCENE_LENGTH_MAX_CM);
+    if (entity_is_gone(host->world, entity))
+        return 0;
+    const Pawn *pawn = entity_pawn(host->world, entity);
+    if (pawn)
+        pawn_teleport(host, pawn, pose);
+    else
+        world_move_actor(host->world, entity, pose);
+    entities_announce_moves(lua);
+    return 0;
+}
+
+static int get_location(lua_State *lua)
+{
+    return vector_push(lua, pose_of_self(lua).location_cm);
+}
+
+static int get_rotation(lua_State *lua)
+{
+    return quat_push(lua, pose_of_self(lua).rotation);
+}
+
+static int get_scale(lua_State *lua)
+{
+    return vector_push(lua, pose_of_self(lua).scale);
+}
+
+static int get_forward(lua_State *lua)
+{
+    return vector_push(lua, basis_from_quat(pose_of_self(lua).rotation).forward);
+}
+
+static int get_right(lua_State *lua)
+{
+    return vector_push(lua, basis_from_quat(pose_of_self(lua).rotation).right);
+}
+
+static int set_location(lua_State *lua)
+{
+    Pose pose = pose_of_self(lua);
+    pose.location_cm = value_lengths(lua, 2, "the location");
+    return move_self(lua, pose);
+}
+
+static int set_rotation(lua_State *lua)
+{
+    Pose pose = pose_of_self(lua);
+    pose.rotation = value_rotation(lua, 2, "the rotation");
+    return move_self(lua, pose);
+}
+
+static int set_scale(lua_State *lua)
+{
+    Pose pose = pose_of_self(lua);
+    pose.scale = value_scale(lua, 2, "the scale");
+    return move_self(lua, pose);
+}
+
+static int add_world_location(lua_State *lua)
+{
+    Pose pose = pose_of_self(lua);
+    pose.location_cm = vec3_add(pose.location_cm, value_lengths(lua, 2, "the move"));
+    return move_self(lua, pose);
+}
+
+static int add_world_rotation(lua_State *lua)
+{
+    Pose pose = pose_of_self(lua);
+    pose.rotation = quat_compose(value_rotation(lua, 2, "the rotation"), pose.rotation);
+    return move_self(lua, pose);
+}
+
+static int get_name(lua_State *lua)
+{
+    EntityId entity = entity_self(lua);
+    *(EntityId *)class_push_new(lua, &NAME_CLASS, sizeof entity) = entity;
+    return 1;
+}
+
+static int to_string(lua_State *lua)
+{
+    entity_push_name(lua, entity_self(lua));
+    return 1;
+}
+
+static int get_root_component(lua_State *lua)
+{
+    return entity_push_component(lua, entity_self(lua));
+}
+
+static int is_pawn(lua_State *lua)
+{
+    lua_pushboolean(lua, entity_pawn(host_of(lua)->world, entity_self(lua)) != NULL);
+    return 1;
+}
+
+static int is_valid(lua_State *lua)
+{
+    lua_pushboolean(lua, !entity_is_gone(host_of(lua)->world, entity_self(lua)));
+    return 1;
+}
+
+File *entity_read_script(lua_State *lua, int index, const char *what)
+{
+    size_t count = host_of(lua)->scripts.count;
+    sandbox_charge(lua, ATTACH_COST + (int64_t)count / 4);
+    if (count >= HOST_SCRIPTS_MAX)
+        script_raise(lua, "a world may run at most %d scripts", HOST_SCRIPTS_MAX);
+    return files_open_path(lua, ASSET_SCRIPT, value_text(lua, index, what), 0, what);
+}
+
+static int attach_script(lua_State *lua)
+{
+    EntityId entity = entity_self(lua);
+    script_attach(host_of(lua), entity_read_script(lua, 2, "the script"), entity);
+    return 0;
+}
+
+static int destroy(lua_State *lua)
+{
+    World *world = host_of(lua)->world;
+    EntityId entity = entity_self(lua);
+    if (entity_pawn(world, entity))
+        return luaL_error(lua, "a pawn cannot be destroyed. Use GameMode:EndEpisode");
+    if (!entity_is_gone(world, entity))
+        world_restyle_actor(world, entity, world->scene.actors.items[entity].material,
+                            ACTOR_DESTROYED);
+    return 0;
+}
+
+static int push_new_table(lua_State *lua)
+{
+    lua_newtable(lua);
+    return 1;
+}
+
+int data_get(lua_State *lua)
+{
+    host_of(lua)->has_data = true;
+    class_push_slot(lua, 1, ENTITY_DATA, push_new_table);
+    return 1;
+}
+
+static int get_on_transform_changed(lua_State *lua)
+{
+    class_push_slot(lua, 1, ENTITY_ON_TRANSFORM_CHANGED, multicast_push_new);
+    return 1;
+}
+
+static const luaL_Reg METHODS[] = {
+    {"GetLocation", get_location},
+    {"SetLocation", set_location},
+    {"GetRotation", get_rotation},
+    {"SetRotation", set_rotation},
+    {"GetScale", get_scale},
+    {"SetScale", set_scale},
+    {"AddWorldLocation", add_world_location},
+    {"AddWorldRotation", add_world_rotation},
+    {"GetForwardDirection", get_forward},
+    {"GetRightDirection", get_right},
+    {"GetName", get_name},
+    {"GetRootComponent", get_root_component},
+    {"IsPawn", is_pawn},
+    {"IsValid", is_valid},
+    {"GetStyle", style_get},
+    {"SetStyle", style_set},
+    {"AttachScript", attach_script},
+    {"Destroy", destroy},
+    {NULL},
+};
+
+static const luaL_Reg FIELDS[] = {
+    {"Data", data_get}, {"OnTransformChanged", get_on_transform_changed}, {NULL}};
+
+static const luaL_Reg METAMETHODS[] = {{"__tostring", to_string}, {NULL}};
+
+const ScriptClass ACTOR_CLASS = {"Actor", NULL, METHODS, FIELDS, METAMETHODS, ENTITY_SLOT_COUNT};

@@ -1,0 +1,98 @@
+#include "common/script/api/game_mode.h"
+
+#include "common/base/text.h"
+#include "common/script/api/pawn.h"
+#include "common/script/api/values.h"
+#include "common/script/json.h"
+#include "common/script/notes.h"
+
+#define REWARD_MAX 1e6
+#define EVENT_COST 200
+
+static ScriptHost *host_of_self(lua_State *lua)
+{
+    class_self(lua, &GAME_MODE_CLASS);
+    return host_of(lua);
+}
+
+static int is_game_started(lua_State *lua)
+{
+    lua_pushboolean(lua, !host_of_self(lua)->is_building);
+    return 1;
+}
+
+EndReason end_reason_read(lua_State *lua, int index, const char *what)
+{
+    const char *name = sandbox_to_text(lua, index, NULL);
+    int reason = text_index(END_REASON_NAMES, name);
+    if (reason < 0 || !end_reason_is_natural((EndReason)reason))
+        script_raise(lua, "%s must be \"goal\", \"fell\" or \"timeout\", not %s", what, name);
+    lua_pop(lua, 1);
+    return (EndReason)reason;
+}
+
+static int end_episode(lua_State *lua)
+{
+    ScriptHost *host = host_of_self(lua);
+    PawnOrders *orders = &host->orders.items[pawn_read(lua, 2, "whose episode ends")->id];
+    lua_settop(lua, 3);
+    EndReason reason = end_reason_read(lua, 3, "the reason");
+    if (orders->end_reason == END_NONE)
+        orders->end_reason = reason;
+    return 0;
+}
+
+static int add_reward(lua_State *lua)
+{
+    ScriptHost *host = host_of_self(lua);
+    const Pawn *pawn = pawn_read(lua, 2, "who is rewarded");
+    double reward = value_number(lua, 3, "the reward", -REWARD_MAX, REWARD_MAX);
+    if (!host->world->is_stepping)
+        host->orders.items[pawn->id].reward += reward;
+    else if (pawn->present)
+        world_reward_pawn(host->world, pawn->id, reward);
+    return 0;
+}
+
+static const char *read_event_name(lua_State *lua, int index)
+{
+    static const char *const RESERVED[] = {
+        "fire", "shot", "hit", "miss", NOTE_LOG, NOTE_RELOAD, NOTE_SCRIPT_ERROR, NULL};
+    const char *name = value_text(lua, index, "the event's name");
+    size_t length = strlen(name);
+    if (length == 0 || length >= NOTE_NAME_SIZE || !text_is_printable(name, length))
+        script_raise(lua, "the event's name must be 1 to %d bytes of printable UTF-8",
+                     NOTE_NAME_SIZE - 1);
+    if (text_index(RESERVED, name) >= 0)
+        script_raise(lua, "the event name \"%s\" is SimTrace's own. Choose another", name);
+    return name;
+}
+
+static int record_event(lua_State *lua)
+{
+    ScriptHost *host = host_of_self(lua);
+    sandbox_charge(lua, EVENT_COST);
+    const char *name = read_event_name(lua, 2);
+    PawnId pawn = lua_isnoneornil(lua, 4) ? PAWN_ALL : pawn_read(lua, 4, "whose event it is")->id;
+    JsonText json = {0};
+    if (lua_isnoneornil(lua, 3)) {
+        json_text_add(&json, "{}");
+    } else {
+        value_table(lua, 3, "the event's data");
+        json_text_add_object(&json, lua, 3);
+    }
+    if (!notes_add_event(host, pawn, name, json.text))
+        return luaL_error(lua, "too many events: a world may record %d at once, and %d a frame",
+                          NOTES_BURST, NOTES_PER_FRAME);
+    return 0;
+}
+
+static const luaL_Reg METHODS[] = {
+    {"IsGameStarted", is_game_started},
+    {"EndEpisode", end_episode},
+    {"AddReward", add_reward},
+    {"RecordEvent", record_event},
+    {NULL},
+};
+
+const ScriptClass GAME_MODE_CLASS = {"GameMode", .methods = METHODS};

@@ -1,0 +1,160 @@
+#include "common/script/api/pawn.h"
+
+#include "common/script/api/actor.h"
+#include "common/script/api/geometry.h"
+#include "common/script/api/values.h"
+
+#define INPUT_MAX 1e9
+#define SPEED_MAX_CM_S 1e5
+
+enum {
+    AXIS_RIGHT,
+    AXIS_FORWARD,
+    AXIS_YAW,
+    AXIS_PITCH
+};
+
+const Pawn *pawn_read(lua_State *lua, int index, const char *what)
+{
+    return entity_pawn(host_of(lua)->world,
+                       *(EntityId *)class_check(lua, index, &PAWN_CLASS, what));
+}
+
+static const Pawn *pawn_self(lua_State *lua)
+{
+    return entity_pawn(host_of(lua)->world, *(EntityId *)class_self(lua, &PAWN_CLASS));
+}
+
+static bool is_same_turn(Quat a, Quat b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w;
+}
+
+void pawn_notice_move(ScriptHost *host, const Pawn *pawn)
+{
+    Pose pose = entity_pose(host->world, entity_of_pawn(pawn->id));
+    Pose *announced = &host->orders.items[pawn->id].announced_pose;
+    if (vec3_distance(pose.location_cm, announced->location_cm) > 0 ||
+        !is_same_turn(pose.rotation, announced->rotation))
+        array_push(&host->moved, entity_of_pawn(pawn->id));
+    *announced = pose;
+}
+
+void pawn_teleport(ScriptHost *host, const Pawn *pawn, Pose pose)
+{
+    PawnState state = pawn->state;
+    state.position_cm = pose.location_cm;
+    // The way from a yaw to a quaternion and back would round it.
+    if (!is_same_turn(pose.rotation, entity_pose(host->world, entity_of_pawn(pawn->id)).rotation)) {
+        Vec3 forward = basis_from_quat(pose.rotation).forward;
+        state.yaw_deg = wrap_360_deg(atan2_deg(forward.y, forward.x));
+    }
+    world_place_pawn(host->world, pawn->id, &state);
+    pawn_notice_move(host, pawn);
+}
+
+void pawn_grant_orders(ScriptHost *host, const Pawn *pawn)
+{
+    PawnOrders *orders = &host->orders.items[pawn->id];
+    const double *axes = orders->axes;
+    if (!pawn->present ||
+        !(axes[0] || axes[1] || axes[2] || axes[3] || orders->jump || orders->reward))
+        return;
+    // Not clamped yet: the limits are for the sum with the seat's action.
+    Action extra = {(float)axes[0], (float)axes[1], (float)axes[2], (float)axes[3], orders->jump};
+    world_steer_pawn(host->world, pawn->id, &extra);
+    world_reward_pawn(host->world, pawn->id, orders->reward);
+    *orders = (PawnOrders){.end_reason = orders->end_reason, orders->announced_pose};
+}
+
+static int add_input(lua_State *lua, int axis)
+{
+    PawnOrders *orders = &host_of(lua)->orders.items[pawn_self(lua)->id];
+    orders->axes[axis] += value_number(lua, 2, "the amount", -INPUT_MAX, INPUT_MAX);
+    return 0;
+}
+
+static int move_forward(lua_State *lua)
+{
+    return add_input(lua, AXIS_FORWARD);
+}
+
+static int move_right(lua_State *lua)
+{
+    return add_input(lua, AXIS_RIGHT);
+}
+
+static int turn(lua_State *lua)
+{
+    return add_input(lua, AXIS_YAW);
+}
+
+static int look_up(lua_State *lua)
+{
+    return add_input(lua, AXIS_PITCH);
+}
+
+static int jump(lua_State *lua)
+{
+    host_of(lua)->orders.items[pawn_self(lua)->id].jump = true;
+    return 0;
+}
+
+// A jump here is a press, with no release to report.
+static int stop_jumping(lua_State *lua)
+{
+    host_of(lua)->orders.items[pawn_self(lua)->id].jump = false;
+    return 0;
+}
+
+static int get_velocity(lua_State *lua)
+{
+    return vector_push(lua, pawn_self(lua)->state.velocity_cm_s);
+}
+
+static int set_velocity(lua_State *lua)
+{
+    const Pawn *pawn = pawn_self(lua);
+    PawnState state = pawn->state;
+    state.velocity_cm_s = value_lengths(lua, 2, "the velocity");
+    if (vec3_length(state.velocity_cm_s) > SPEED_MAX_CM_S)
+        return luaL_error(lua, "the velocity may be at most %d cm/s", (int)SPEED_MAX_CM_S);
+    state.grounded &= state.velocity_cm_s.z <= 0;
+    if (pawn->end_reason == END_NONE)
+        world_place_pawn(host_of(lua)->world, pawn->id, &state);
+    return 0;
+}
+
+static int is_grounded(lua_State *lua)
+{
+    lua_pushboolean(lua, pawn_self(lua)->state.grounded);
+    return 1;
+}
+
+static int get_eye_location(lua_State *lua)
+{
+    return vector_push(lua, pawn_camera(&pawn_self(lua)->state).position_cm);
+}
+
+static int get_view_direction(lua_State *lua)
+{
+    const PawnState *state = &pawn_self(lua)->state;
+    return vector_push(lua, basis_from_view(state->pitch_deg, state->yaw_deg).forward);
+}
+
+static const luaL_Reg METHODS[] = {
+    {"MoveForward", move_forward},
+    {"MoveRight", move_right},
+    {"Turn", turn},
+    {"LookUp", look_up},
+    {"Jump", jump},
+    {"StopJumping", stop_jumping},
+    {"GetVelocity", get_velocity},
+    {"SetVelocity", set_velocity},
+    {"IsGrounded", is_grounded},
+    {"GetEyeLocation", get_eye_location},
+    {"GetViewDirection", get_view_direction},
+    {NULL},
+};
+
+const ScriptClass PAWN_CLASS = {"Pawn", &ACTOR_CLASS, METHODS, .slot_count = ENTITY_SLOT_COUNT};

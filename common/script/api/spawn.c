@@ -1,0 +1,189 @@
+// World:SpawnBox and its kin. Declared in world.h.
+#include "common/base/text.h"
+#include "common/script/api/actor.h"
+#include "common/script/api/style.h"
+#include "common/script/api/world.h"
+#include "common/script/files.h"
+#include "common/script/scripts.h"
+
+#define SPAWN_COST 200
+#define ACTOR_SCRIPTS_MAX 16
+#define DEFAULT_SIZE_CM 100.0
+// A floor is level, at least this wide both ways, and this many times wider than it is thick.
+#define FLOOR_WIDTH_MIN_CM 200.0
+#define FLOOR_FLATNESS_MIN 2.0
+
+#define SPAWN_KEY_NAMES STYLE_KEY_NAMES, "Name", "Location", "Rotation", "Scale", "Script", "Data"
+
+enum {
+    KEY_NAME = STYLE_KEY_COUNT,
+    KEY_LOCATION,
+    KEY_ROTATION,
+    KEY_SCALE,
+    KEY_SCRIPT,
+    KEY_DATA,
+    KEY_SIZE,            // of a built-in shape
+    KEY_MESH = KEY_SIZE, // in its place
+    KEY_Y_UP,
+    KEY_LEFT_HANDED,
+};
+
+static const char *const SHAPE_KEYS[] = {SPAWN_KEY_NAMES, "Size", NULL};
+static const char *const MESH_KEYS[] = {SPAWN_KEY_NAMES, "Mesh", "YUp", "LeftHanded", NULL};
+
+typedef struct Kind {
+    const char *function, *name;
+    const Mesh *mesh; // NULL if it comes from a file
+    Color color;
+    uint32_t flags;
+} Kind;
+
+static void read_name(const Keys *keys, const Kind *kind, Actor *actor)
+{
+    if (!keys_have(keys, KEY_NAME)) {
+        TEXT_FORMAT(actor->name, "%s_%zu", kind->name,
+                    host_of(keys->lua)->world->scene.actors.count);
+        return;
+    }
+    const char *name = value_text(KEY(keys, KEY_NAME));
+    if (!name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(actor->name, name))
+        script_raise(keys->lua, "Name must be 1 to %d bytes of printable UTF-8",
+                     ACTOR_NAME_MAX - 1);
+}
+
+static Pose read_pose(const Keys *keys)
+{
+    Pose pose = pose_at((Vec3){0, 0, 0});
+    if (keys_have(keys, KEY_LOCATION))
+        pose.location_cm = value_lengths(KEY(keys, KEY_LOCATION));
+    if (keys_have(keys, KEY_ROTATION))
+        pose.rotation = value_rotation(KEY(keys, KEY_ROTATION));
+    if (keys_have(keys, KEY_SCALE))
+        pose.scale = value_scale(KEY(keys, KEY_SCALE));
+    return pose;
+}
+
+static const Mesh *read_mesh(const Keys *keys)
+{
+    int32_t options = 0;
+    if (keys_have(keys, KEY_Y_UP) && value_boolean(KEY(keys, KEY_Y_UP)))
+        options |= MESH_Y_UP;
+    if (keys_have(keys, KEY_LEFT_HANDED) && value_boolean(KEY(keys, KEY_LEFT_HANDED)))
+        options |= MESH_LEFT_HANDED;
+    const char *path = value_text(KEY(keys, KEY_MESH));
+    const File *file = files_open_path(keys->lua, ASSET_MESH, path, options, "Mesh");
+    if (!file->asset)
+        script_raise(keys->lua, "Mesh: %s", file->failure);
+    return file->asset->mesh;
+}
+
+static void read_shape(const Keys *keys, const Kind *kind, Actor *actor)
+{
+    actor->mesh = kind->mesh ? kind->mesh : read_mesh(keys);
+    double side_cm = kind->mesh ? DEFAULT_SIZE_CM : 1;
+    actor->size_cm = kind->mesh && keys_have(keys, KEY_SIZE) ? value_size(KEY(keys, KEY_SIZE))
+                                                             : (Vec3){side_cm, side_cm, side_cm};
+    actor_set_pose(actor, read_pose(keys));
+}
+
+static bool is_floor(const Actor *actor)
+{
+    Vec3 size = vec3_mul(bounds_half_size(actor->mesh->nodes[0].bounds), actor->stretch);
+    size = vec3_scale(vec3_abs(size), 2);
+    double width_cm = lesser(size.x, size.y);
+    return actor->mesh != &MESH_RAMP && actor->pose.rotation.x == 0 &&
+           actor->pose.rotation.y == 0 && width_cm >= FLOOR_WIDTH_MIN_CM &&
+           width_cm >= FLOOR_FLATNESS_MIN * size.z;
+}
+
+static void read_style(const Keys *keys, const Kind *kind, Actor *actor)
+{
+    // The colour tints a picture, and white leaves it as it is.
+    bool has_own_colors = keys_have(keys, KEY_TEXTURE) || actor->mesh->material_count > 0;
+    actor->material.color = has_own_colors ? (Color){255, 255, 255} : kind->color;
+    actor->flags = kind->flags;
+    if ((actor->flags & ACTOR_VISIBLE) && is_floor(actor)) {
+        actor->flags |= ACTOR_RECEIVES_SHADOW;
+        if (actor->bounds.max.z <= 0)
+            actor->flags &= ~(uint32_t)ACTOR_CASTS_SHADOW; // the ground has nothing under it
+    }
+    style_apply(keys, actor);
+}
+
+// Returns how many there are.
+static size_t read_scripts(const Keys *keys, File *files[ACTOR_SCRIPTS_MAX])
+{
+    lua_State *lua = keys->lua;
+    int index = keys->first + KEY_SCRIPT;
+    if (!keys_have(keys, KEY_SCRIPT))
+        return 0;
+    if (!lua_istable(lua, index)) {
+        files[0] = entity_read_script(KEY(keys, KEY_SCRIPT));
+        return 1;
+    }
+    lua_Integer count = sandbox_length(lua, index);
+    if (count > ACTOR_SCRIPTS_MAX)
+        script_raise(lua, "Script may list at most %d files", ACTOR_SCRIPTS_MAX);
+    for (lua_Integer i = 0; i < count; i++, lua_pop(lua, 1)) {
+        lua_rawgeti(lua, index, i + 1);
+        files[i] = entity_read_script(lua, -1, "Script");
+    }
+    return (size_t)count;
+}
+
+// Every key is read before anything changes, so a refused spawn leaves nothing behind.
+static int spawn(lua_State *lua, const Kind *kind)
+{
+    ScriptHost *host = host_of(lua);
+    class_self(lua, &WORLD_CLASS);
+    sandbox_charge(lua, SPAWN_COST);
+    Keys keys = keys_read(lua, 2, kind->function, kind->mesh ? SHAPE_KEYS : MESH_KEYS);
+    Actor actor = {0};
+    File *scripts[ACTOR_SCRIPTS_MAX];
+    read_name(&keys, kind, &actor);
+    read_shape(&keys, kind, &actor);
+    read_style(&keys, kind, &actor);
+    size_t script_count = read_scripts(&keys, scripts);
+    if (keys_have(&keys, KEY_DATA))
+        value_table(KEY(&keys, KEY_DATA));
+
+    ActorId id = world_spawn_actor(host->world, &actor);
+    if (id == ACTOR_NONE)
+        return luaL_error(lua, "a world may spawn at most %d actors, destroyed ones included",
+                          SCENE_ACTORS_MAX);
+    for (size_t i = 0; i < script_count; i++)
+        script_attach(host, scripts[i], id);
+    entity_push(lua, id);
+    if (keys_have(&keys, KEY_DATA)) {
+        host->has_data = true;
+        lua_pushvalue(lua, keys.first + KEY_DATA);
+        lua_setiuservalue(lua, -2, ENTITY_DATA);
+    }
+    return 1;
+}
+
+int spawn_box(lua_State *lua)
+{
+    return spawn(lua, &(Kind){"SpawnBox", "box", &MESH_BOX, {200, 200, 200}, ACTOR_SOLID});
+}
+
+int spawn_ramp(lua_State *lua)
+{
+    return spawn(lua, &(Kind){"SpawnRamp", "ramp", &MESH_RAMP, {170, 180, 200}, ACTOR_SOLID});
+}
+
+int spawn_mesh(lua_State *lua)
+{
+    return spawn(lua, &(Kind){"SpawnMesh", "mesh", NULL, {200, 200, 200}, ACTOR_SOLID});
+}
+
+int spawn_trigger(lua_State *lua)
+{
+    return spawn(lua, &(Kind){"SpawnTrigger", "trigger", &MESH_BOX, {80, 220, 160}, 0});
+}
+
+int spawn_target(lua_State *lua)
+{
+    uint32_t flags = (ACTOR_SOLID & ~ACTOR_BLOCKS_PAWNS) | ACTOR_TARGET;
+    return spawn(lua, &(Kind){"SpawnTarget", "target", &MESH_BOX, {255, 138, 36}, flags});
+}

@@ -1,0 +1,127 @@
+#include "common/script/api/style.h"
+
+#include "common/base/text.h"
+#include "common/script/api/actor.h"
+#include "common/script/files.h"
+
+#define RESTYLE_COST 100
+#define TEXTURE_DEFAULT_CM 200.0
+
+static const char *const KEY_NAMES[] = {STYLE_KEY_NAMES, NULL};
+
+// Solid comes first, so that the two after it can overrule it.
+static const uint32_t FLAGS_OF_KEY[STYLE_KEY_COUNT] = {
+    [KEY_SOLID] = ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS,
+    [KEY_BLOCKS_PAWNS] = ACTOR_BLOCKS_PAWNS,
+    [KEY_BLOCKS_SHOTS] = ACTOR_BLOCKS_SHOTS,
+    [KEY_VISIBLE] = ACTOR_VISIBLE | ACTOR_CASTS_SHADOW,
+    [KEY_CASTS_SHADOW] = ACTOR_CASTS_SHADOW,
+    [KEY_RECEIVES_SHADOW] = ACTOR_RECEIVES_SHADOW,
+};
+
+static const Texture *read_texture(lua_State *lua, int index, const char *what)
+{
+    if (lua_isboolean(lua, index) && !lua_toboolean(lua, index))
+        return NULL;
+    const char *name = value_text(lua, index, what);
+    if (strchr(name, '.')) {
+        const File *file = files_open_path(lua, ASSET_TEXTURE, name, 0, what);
+        if (!file->asset)
+            script_raise(lua, "%s: %s", what, file->failure);
+        return file->asset->texture;
+    }
+    const Texture *texture = texture_built_in(name);
+    if (!texture) {
+        char names[ERROR_MESSAGE_MAX];
+        text_alternatives(names, sizeof names, TEXTURE_BUILT_IN_NAMES);
+        script_raise(lua, "%s \"%s\" is not built in. Use a .png or .jpg file, or %s", what, name,
+                     names);
+    }
+    return texture;
+}
+
+void style_apply(const Keys *keys, Actor *actor)
+{
+    Material *material = &actor->material;
+    if (keys_have(keys, KEY_COLOR))
+        material->color = value_color(KEY(keys, KEY_COLOR));
+    if (keys_have(keys, KEY_TEXTURE)) {
+        if (!material->texture)
+            material->texture_cm = TEXTURE_DEFAULT_CM;
+        material->texture = read_texture(KEY(keys, KEY_TEXTURE));
+    }
+    if (keys_have(keys, KEY_TEXTURE_SIZE))
+        material->texture_cm = value_number(KEY(keys, KEY_TEXTURE_SIZE), 0, SCENE_LENGTH_MAX_CM);
+    if (keys_have(keys, KEY_CHECKER))
+        material->checker_cm = value_number(KEY(keys, KEY_CHECKER), 0, SCENE_LENGTH_MAX_CM);
+    material->texture_cm = material->texture ? without_negative_zero(material->texture_cm) : 0;
+    material->checker_cm = without_negative_zero(material->checker_cm);
+
+    for (int key = KEY_SOLID; key < STYLE_KEY_COUNT; key++) {
+        if (keys_have(keys, key) && value_boolean(KEY(keys, key)))
+            actor->flags |= FLAGS_OF_KEY[key];
+        else if (keys_have(keys, key))
+            actor->flags &= ~FLAGS_OF_KEY[key];
+    }
+}
+
+static ActorId actor_self(lua_State *lua)
+{
+    EntityId entity = entity_self(lua);
+    if (entity_pawn(host_of(lua)->world, entity))
+        script_raise(lua, "a pawn has no style");
+    sandbox_charge(lua, RESTYLE_COST);
+    return entity;
+}
+
+int style_set(lua_State *lua)
+{
+    World *world = host_of(lua)->world;
+    ActorId id = actor_self(lua);
+    Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
+    Actor actor = world->scene.actors.items[id];
+    style_apply(&keys, &actor);
+    if (!entity_is_gone(world, id))
+        world_restyle_actor(world, id, actor.material, actor.flags);
+    return 0;
+}
+
+// As a script would name it.
+static void push_texture(lua_State *lua, const Texture *texture)
+{
+    if (!texture) {
+        lua_pushboolean(lua, false);
+        return;
+    }
+    const char *name = texture->name;
+    array_for_each (file, &host_of(lua)->files)
+        if ((*file)->asset && (*file)->asset->texture == texture)
+            name = (*file)->request.path;
+    lua_pushstring(lua, name);
+}
+
+int style_get(lua_State *lua)
+{
+    const Actor *actor = &host_of(lua)->world->scene.actors.items[actor_self(lua)];
+    Color color = actor->material.color;
+    const uint8_t channels[] = {color.r, color.g, color.b};
+    lua_createtable(lua, 0, STYLE_KEY_COUNT);
+    lua_createtable(lua, 3, 0);
+    for (int i = 0; i < 3; i++) {
+        lua_pushinteger(lua, channels[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, KEY_NAMES[KEY_COLOR]);
+    push_texture(lua, actor->material.texture);
+    lua_setfield(lua, -2, KEY_NAMES[KEY_TEXTURE]);
+    lua_pushnumber(lua, actor->material.texture_cm);
+    lua_setfield(lua, -2, KEY_NAMES[KEY_TEXTURE_SIZE]);
+    lua_pushnumber(lua, actor->material.checker_cm);
+    lua_setfield(lua, -2, KEY_NAMES[KEY_CHECKER]);
+    for (int key = KEY_BLOCKS_PAWNS; key < STYLE_KEY_COUNT; key++) {
+        uint32_t flag = key == KEY_VISIBLE ? ACTOR_VISIBLE : FLAGS_OF_KEY[key];
+        lua_pushboolean(lua, (actor->flags & flag) != 0);
+        lua_setfield(lua, -2, KEY_NAMES[key]);
+    }
+    return 1;
+}

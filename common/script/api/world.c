@@ -1,0 +1,195 @@
+#include "common/script/api/world.h"
+
+#include "common/base/text.h"
+#include "common/script/api/actor.h"
+#include "common/script/api/delegates.h"
+#include "common/script/api/geometry.h"
+#include "common/script/api/values.h"
+
+#define RAY_COST 100
+#define LISTED_ACTOR_COST 10
+
+static World *world_self(lua_State *lua)
+{
+    class_self(lua, &WORLD_CLASS);
+    return host_of(lua)->world;
+}
+
+int world_object_push(lua_State *lua)
+{
+    class_push_only(lua, &WORLD_CLASS);
+    return 1;
+}
+
+static void push_param(lua_State *lua, const char *text)
+{
+    int64_t integer;
+    double number;
+    if (text_to_int(text, &integer))
+        lua_pushinteger(lua, integer);
+    else if (text_to_double(text, &number))
+        lua_pushnumber(lua, number);
+    else if (text_equal(text, "true") || text_equal(text, "false"))
+        lua_pushboolean(lua, text[0] == 't');
+    else
+        lua_pushstring(lua, text);
+}
+
+void world_object_push_params(lua_State *lua)
+{
+    const ScriptHost *host = host_of(lua);
+    lua_newtable(lua);
+    for (size_t i = 0; i < host->params.count; i += 2) {
+        push_param(lua, host->params.items[i + 1]);
+        lua_setfield(lua, -2, host->params.items[i]);
+    }
+}
+
+void world_object_broadcast(lua_State *lua, WorldSlot delegate, int argument_count)
+{
+    world_object_push(lua);
+    lua_getiuservalue(lua, -1, (int)delegate);
+    lua_replace(lua, -2);
+    lua_insert(lua, -1 - argument_count);
+    multicast_broadcast(lua, argument_count);
+}
+
+static int find_actor(lua_State *lua)
+{
+    const Scene *scene = &world_self(lua)->scene;
+    sandbox_charge(lua, (int64_t)scene->actors.count);
+    ActorId id = scene_find(scene, value_text(lua, 2, "the name"));
+    if (id != ACTOR_NONE)
+        return entity_push(lua, id);
+    lua_pushnil(lua);
+    return 1;
+}
+
+// Pushes a list of those that are not gone.
+static int list_entities(lua_State *lua, EntityId first, size_t count)
+{
+    sandbox_charge(lua, (int64_t)count * LISTED_ACTOR_COST);
+    lua_newtable(lua);
+    lua_Integer listed = 0;
+    for (EntityId entity = first; entity < first + (EntityId)count; entity++) {
+        if (!entity_is_gone(host_of(lua)->world, entity)) {
+            entity_push(lua, entity);
+            lua_rawseti(lua, -2, ++listed);
+        }
+    }
+    return 1;
+}
+
+static int get_actors(lua_State *lua)
+{
+    return list_entities(lua, 0, world_self(lua)->scene.actors.count);
+}
+
+static int get_pawns(lua_State *lua)
+{
+    return list_entities(lua, entity_of_pawn(0), world_self(lua)->pawns.count);
+}
+
+static int push_hit(lua_State *lua, const RayHit *hit)
+{
+    lua_createtable(lua, 0, 4);
+    entity_push(lua, hit->actor);
+    lua_setfield(lua, -2, "Actor");
+    vector_push(lua, hit->point_cm);
+    lua_setfield(lua, -2, "Point");
+    vector_push(lua, vec3_without_negative_zero(hit->normal));
+    lua_setfield(lua, -2, "Normal");
+    lua_pushnumber(lua, hit->distance_cm);
+    lua_setfield(lua, -2, "Distance");
+    return 1;
+}
+
+static int raycast(lua_State *lua)
+{
+    const Scene *scene = &world_self(lua)->scene;
+    Ray ray = {value_lengths(lua, 2, "the origin"), .length_cm = SHOT_RANGE_CM};
+    Vec3 direction = value_lengths(lua, 3, "the direction");
+    if (vec3_length(direction) < 1e-9)
+        return luaL_error(lua, "the direction must not be zero");
+    ray.direction = vec3_unit(direction);
+    if (!lua_isnoneornil(lua, 4))
+        ray.length_cm = value_number(lua, 4, "the length", 0, SCENE_LENGTH_MAX_CM);
+    sandbox_charge(lua, RAY_COST + (int64_t)scene->actors.count);
+    RayHit hit = scene_raycast(scene, ray, ACTOR_BLOCKS_SHOTS);
+    if (hit.actor != ACTOR_NONE)
+        return push_hit(lua, &hit);
+    lua_pushnil(lua);
+    return 1;
+}
+
+static int get_time(lua_State *lua)
+{
+    lua_pushnumber(lua, (double)(world_self(lua)->frame + 1) / FRAMES_PER_SECOND);
+    return 1;
+}
+
+static int get_frame(lua_State *lua)
+{
+    lua_pushinteger(lua, world_self(lua)->frame);
+    return 1;
+}
+
+static int get_seed(lua_State *lua)
+{
+    world_self(lua);
+    lua_pushinteger(lua, host_of(lua)->seed);
+    return 1;
+}
+
+static int get_params(lua_State *lua)
+{
+    world_self(lua);
+    sandbox_charge(lua, (int64_t)host_of(lua)->params.count * LISTED_ACTOR_COST);
+    world_object_push_params(lua);
+    return 1;
+}
+
+static int get_on_pawn_spawned(lua_State *lua)
+{
+    class_push_slot(lua, 1, WORLD_ON_PAWN_SPAWNED, multicast_push_new);
+    return 1;
+}
+
+static int get_on_pawn_ended(lua_State *lua)
+{
+    class_push_slot(lua, 1, WORLD_ON_PAWN_ENDED, multicast_push_new);
+    return 1;
+}
+
+static const luaL_Reg METHODS[] = {
+    {"SpawnBox", spawn_box},
+    {"SpawnRamp", spawn_ramp},
+    {"SpawnMesh", spawn_mesh},
+    {"SpawnTrigger", spawn_trigger},
+    {"SpawnTarget", spawn_target},
+    {"AddStart", setting_add_start},
+    {"SetGoal", setting_set_goal},
+    {"SetSun", setting_set_sun},
+    {"SetSky", setting_set_sky},
+    {"SetTimeLimit", setting_set_time_limit},
+    {"SetEndRules", setting_set_end_rules},
+    {"AddPawnScript", setting_add_pawn_script},
+    {"FindActor", find_actor},
+    {"GetActors", get_actors},
+    {"GetPawns", get_pawns},
+    {"Raycast", raycast},
+    {"GetTime", get_time},
+    {"GetFrame", get_frame},
+    {"GetSeed", get_seed},
+    {"GetParams", get_params},
+    {NULL},
+};
+
+static const luaL_Reg FIELDS[] = {
+    {"Data", data_get},
+    {"OnPawnSpawned", get_on_pawn_spawned},
+    {"OnPawnEnded", get_on_pawn_ended},
+    {NULL},
+};
+
+const ScriptClass WORLD_CLASS = {"World", NULL, METHODS, FIELDS, .slot_count = WORLD_SLOT_COUNT};

@@ -1,0 +1,24 @@
+// Shares a world's instructions among its scripts, so that the one that stops is the one at fault.
+// No single call may spend more than a frame's budget, and when all of them together have, the
+// script that has spent most is stopped.
+#pragma once
+
+#include "common/script/runtime.h"
+
+// Lua code running on behalf of one script. Turns nest when one script calls another's listener.
+typedef struct Turn {
+    Script *script, *outer;
+    int64_t left_at_start;
+} Turn;
+
+// Starts a frame, or something between frames, that may spend `total` instructions.
+void budget_renew(ScriptHost *host, int64_t total);
+// For work done outside any turn.
+void budget_spend(ScriptHost *host, Script *script, int64_t instructions);
+
+Turn turn_begin(ScriptHost *host, Script *script);
+// Whether a failure in this turn is its script's fault, and not an overrun by one that it called
+// or that called it. Ask before the turn ends.
+bool turn_takes_blame(ScriptHost *host, const Turn *turn);
+// Returns what an outermost turn has cost, for budget_spend, and 0 for a nested one.
+int64_t turn_end(ScriptHost *host, const Turn *turn);

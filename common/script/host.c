@@ -1,0 +1,162 @@
+#include "common/base/text.h"
+#include "common/script/api/globals.h"
+#include "common/script/api/world.h"
+#include "common/script/budget.h"
+#include "common/script/files.h"
+#include "common/script/notes.h"
+#include "common/script/scripts.h"
+#include "common/script/step.h"
+
+lua_State *host_open(ScriptHost *host)
+{
+    if (!host->sandbox) {
+        host->sandbox = sandbox_create(host->seed);
+        host->lua = sandbox_state(host->sandbox);
+        sandbox_set_owner(host->sandbox, host);
+        sandbox_set_globals(host->sandbox, SCRIPT_GLOBALS);
+    }
+    return host->lua;
+}
+
+// The scripts are remembered, because a reload may give them something to do.
+static void host_close(ScriptHost *host)
+{
+    if (host->sandbox)
+        sandbox_destroy(host->sandbox);
+    host->sandbox = NULL;
+    host->lua = NULL;
+    host->coroutines.count = host->moved.count = 0;
+    array_for_each (place, &host->scripts) {
+        Script *script = *place;
+        script->globals = script->module_value = LUA_NOREF;
+        if (script->is_module || host->is_over)
+            script->state = SCRIPT_ENDED;
+    }
+}
+
+// One that has stopped counts, because it should revive among the modules that it knew.
+static bool may_run_again(ScriptHost *host, const Script *script)
+{
+    static const char *const CALLBACKS[] = {"Tick", "OnOverlap", "OnHit", "EndPlay", "CheckEnd"};
+    if (script->state == SCRIPT_ENDED)
+        return false;
+    if (script->has_listeners || script->state == SCRIPT_STOPPED)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(CALLBACKS); i++) {
+        if (script_push_callback(host, script, CALLBACKS[i])) {
+            lua_pop(host->lua, 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+void host_close_if_idle(ScriptHost *host)
+{
+    if (!host->lua || host->is_unsettled || host->has_data || host->coroutines.count > 0 ||
+        host->pawn_scripts.count > 0)
+        return;
+    array_for_each (script, &host->scripts)
+        if (may_run_again(host, *script))
+            return;
+    host_close(host);
+}
+
+static bool call_build(ScriptHost *host, Script *scenario, Error *error)
+{
+    const char *path = scenario->file->request.path;
+    if (!script_push_global(host, scenario, "Build"))
+        return error_input(error, "%s: a scenario needs a function Build(World, seed, params)",
+                           path);
+    world_object_push(host->lua);
+    lua_pushinteger(host->lua, host->seed);
+    world_object_push_params(host->lua);
+    if (!script_try(host->lua, scenario, 3, 0, error))
+        return false;
+    return host->world->scene.starts.count > 0 ||
+           error_input(error, "%s: Build must call World:AddStart, to say where a pawn starts",
+                       path);
+}
+
+static bool build(ScriptHost *host, const char *path, Error *error)
+{
+    AssetRequest request = {ASSET_SCRIPT};
+    if (!TEXT_COPY(request.path, path))
+        return error_input(error, "%s: the name is too long", path);
+    Script *scenario = script_create(host, files_open(host, &request), ENTITY_NONE);
+    host->budget = (Budget){.total = SANDBOX_BUILD_BUDGET, .for_each_call = SANDBOX_BUILD_BUDGET};
+    host->is_building = true;
+    bool ok = script_load(host_open(host), scenario, error) && call_build(host, scenario, error);
+    host->is_building = false;
+    return ok;
+}
+
+ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error)
+{
+    ScriptHost *host = memory_new(1, sizeof *host);
+    *host = (ScriptHost){world, call->supply, call->seed};
+    for (size_t i = 0; i < call->param_count; i++) {
+        array_push(&host->params, text_duplicate(call->params[i].key));
+        array_push(&host->params, text_duplicate(call->params[i].value));
+    }
+    step_listen(host);
+    if (!build(host, call->path, error)) {
+        script_host_destroy(host);
+        return NULL;
+    }
+    // SetGoal refuses a size of zero.
+    if (world->scene.goal_size_cm.x == 0)
+        world->goal_ends = world->rewards_progress = false;
+    budget_renew(host, SANDBOX_BUILD_BUDGET);
+    scripts_settle(host);
+    host_close_if_idle(host);
+    world_seal(world);
+    return host;
+}
+
+void script_host_destroy(ScriptHost *host)
+{
+    if (!host)
+        return;
+    step_stop_listening(host);
+    host_close(host);
+    scripts_free(host);
+    files_free(host);
+    array_for_each (text, &host->params)
+        free(*text);
+    array_free(&host->params);
+    array_free(&host->pawn_scripts);
+    array_free(&host->coroutines);
+    array_free(&host->orders);
+    array_free(&host->moved);
+    free(host);
+}
+
+void script_host_end(ScriptHost *host)
+{
+    // Backward, so that the scenario has the last word.
+    for (size_t i = host->scripts.count; i-- > 0;)
+        script_end(host, host->scripts.items[i]);
+    host->is_over = true;
+    host_close(host);
+}
+
+bool script_host_is_over_memory(ScriptHost *host)
+{
+    return host->sandbox && sandbox_is_over_memory(host->sandbox);
+}
+
+void script_host_halt_for_memory(ScriptHost *host)
+{
+    char message[128];
+    TEXT_FORMAT(message, "the scripts keep more than %zu MiB of memory, so all have been stopped",
+                SANDBOX_SOFT_MEMORY_BYTES >> 20);
+    notes_add_failure(host, host->files.items[0]->request.path, message);
+    host->is_over = true;
+    host_close(host);
+}
+
+bool script_check_syntax(const char *path, Span source, Error *error)
+{
+    return sandbox_check_syntax(path, source, error);
+}

@@ -1,0 +1,19 @@
+// The notes that a host leaves in its world.
+#pragma once
+
+#include "common/script/runtime.h"
+
+#define LINE_MAX_BYTES 1024
+// For lines and for events, each: this many at once, and then this many more with each frame.
+#define NOTES_BURST 256
+#define NOTES_PER_FRAME 16
+
+// A message may start with "file:line: ". If not, the note has `path` and line 0.
+void notes_add_failure(ScriptHost *host, const char *path, const char *message);
+// `failure` is NULL for a success.
+void notes_add_reload(ScriptHost *host, const char *path, const Asset *source, const char *failure);
+
+// Cuts a long line, and leaves lines out if there are too many.
+void notes_add_line(ScriptHost *host, const char *text, size_t length);
+// Returns false if there are too many.
+bool notes_add_event(ScriptHost *host, PawnId pawn, const char *name, const char *data);

@@ -1,0 +1,131 @@
+// What the files of a script host share. Nothing outside common/script and its tests includes it.
+#pragma once
+
+#include "common/script/host.h"
+#include "common/script/sandbox/sandbox.h"
+
+// What a script calls an actor: an ActorId, or a pawn, whose numbers come after those.
+typedef int32_t EntityId;
+#define ENTITY_NONE (-1)
+typedef Array(EntityId) Entities;
+
+// One request to the supply, and its answer.
+typedef struct File {
+    AssetRequest request;
+    const Asset *asset; // NULL if it could not be read
+    char *failure;      // and then why
+} File;
+typedef Array(File *) Files;
+
+typedef enum ScriptState {
+    SCRIPT_ATTACHED, // its file has yet to run
+    SCRIPT_LOADED,   // it waits for BeginPlay, unless it is a module
+    SCRIPT_PLAYING,
+    SCRIPT_STOPPED, // by a failure, until a reload replaces it
+    SCRIPT_ENDED,
+} ScriptState;
+
+// One run of one version of a file, with globals of its own. It lasts as long as the host, so
+// listeners and coroutines can point at it, and they lapse when it stops or ends.
+typedef struct Script {
+    File *file;
+    EntityId owner; // ENTITY_NONE for the scenario and for modules
+    ScriptState state;
+    bool is_module;
+    int globals, module_value; // in the Lua registry, or LUA_NOREF
+    Files required;            // directly or not
+    Entities overlaps;         // as of the latest step
+    bool has_listeners;
+    int64_t spent; // of this frame's budget
+
+    // During a reload.
+    bool is_outdated;
+    struct Script *successor;
+} Script;
+typedef Array(Script *) Scripts;
+
+typedef struct Coroutine {
+    Script *script; // NULL once it is over
+    int64_t id;
+    int thread, condition; // in the Lua registry; the condition may be LUA_NOREF
+    int64_t wake_frame;
+} Coroutine;
+
+// What scripts have asked of a pawn, kept until the step reaches the phase that can grant it.
+typedef struct PawnOrders {
+    double axes[4]; // in the order of an Action's
+    bool jump;
+    double reward;
+    EndReason end_reason;
+    Pose announced_pose; // to OnTransformChanged
+} PawnOrders;
+
+typedef struct Budget {
+    int64_t total, spent; // by all the scripts together
+    int64_t for_each_call;
+    bool is_blamed; // a script has been stopped for the present call's overrun
+} Budget;
+
+// How many more notes of one kind may be made. It refills with the frames.
+typedef struct Ration {
+    int64_t used;
+    int32_t frame;
+} Ration;
+
+struct ScriptHost {
+    World *world;
+    AssetSupply supply;
+    int64_t seed;
+    Array(char *) params; // each key, then its value
+    Files files;          // the scenario's is first
+    Files pawn_scripts;
+
+    Sandbox *sandbox; // NULL, like `lua`, while there is nothing to run
+    lua_State *lua;
+    Scripts scripts, ended_scripts;
+    Script *current; // on whose behalf Lua is running
+    Budget budget;
+    Array(Coroutine) coroutines;
+    int64_t coroutines_started;
+    Array(PawnOrders) orders; // by PawnId
+    Entities moved;           // and not yet announced to scripts
+    Ration lines, events;
+
+    bool is_building;
+    bool is_unsettled; // a script may be due to load, begin or end
+    bool is_dropping_lines;
+    bool has_data; // scripts have used a Data table, which a reloaded script must find again
+    bool is_over;
+};
+
+static inline ScriptHost *host_of(lua_State *lua)
+{
+    return sandbox_owner(lua);
+}
+
+// Makes the Lua state if there is none.
+lua_State *host_open(ScriptHost *host);
+// Frees it if no script has anything left to run.
+void host_close_if_idle(ScriptHost *host);
+
+static inline EntityId entity_of_pawn(PawnId pawn)
+{
+    return SCENE_ACTORS_MAX + pawn;
+}
+
+// Returns NULL if the entity is an actor.
+static inline const Pawn *entity_pawn(const World *world, EntityId entity)
+{
+    return entity >= SCENE_ACTORS_MAX ? &world->pawns.items[entity - SCENE_ACTORS_MAX] : NULL;
+}
+
+// Whether it has been destroyed, or its episode has ended.
+static inline bool entity_is_gone(const World *world, EntityId entity)
+{
+    if (entity >= SCENE_ACTORS_MAX)
+        return entity_pawn(world, entity)->end_reason != END_NONE;
+    return entity != ENTITY_NONE && (world->scene.actors.items[entity].flags & ACTOR_DESTROYED);
+}
+
+// Like luaL_error, for the compiler's benefit known not to return.
+#define script_raise(lua, ...) (luaL_error(lua, __VA_ARGS__), __builtin_unreachable())

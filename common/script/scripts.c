@@ -1,0 +1,190 @@
+#include "common/script/scripts.h"
+
+#include "common/script/api/actor.h"
+#include "common/script/budget.h"
+#include "common/script/notes.h"
+
+// A BeginPlay may attach a script, whose BeginPlay attaches another. The rest wait their turn.
+#define GENERATIONS_MAX 8
+
+Script *script_create(ScriptHost *host, File *file, EntityId owner)
+{
+    Script *script = memory_new(1, sizeof *script);
+    *script = (Script){file, owner, .globals = LUA_NOREF, .module_value = LUA_NOREF};
+    array_push(&host->scripts, script);
+    host->is_unsettled = true;
+    return script;
+}
+
+void script_attach(ScriptHost *host, File *file, EntityId owner)
+{
+    array_for_each (script, &host->scripts)
+        if ((*script)->owner == owner && (*script)->file == file)
+            return;
+    script_create(host, file, owner);
+}
+
+static void push_new_globals(lua_State *lua, Script *script)
+{
+    sandbox_push_environment(lua);
+    if (script->owner != ENTITY_NONE) {
+        lua_pushliteral(lua, "MyActor");
+        entity_push(lua, script->owner);
+        lua_rawset(lua, -3);
+    }
+    lua_pushvalue(lua, -1);
+    script->globals = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+// Called with the script. Compiling is inside the call too, so that it counts against the budget.
+static int run_file(lua_State *lua)
+{
+    Script *script = lua_touserdata(lua, 1);
+    Error error = {0};
+    push_new_globals(lua, script);
+    if (!sandbox_load(lua, script->file->asset, script->file->request.path, -1, &error)) {
+        lua_pushstring(lua, error.message);
+        return lua_error(lua);
+    }
+    lua_insert(lua, -2);
+    lua_call(lua, 1, 1);
+    if (script->is_module) {
+        if (lua_isnil(lua, -1))
+            lua_pushboolean(lua, true);
+        script->module_value = luaL_ref(lua, LUA_REGISTRYINDEX);
+    }
+    return 0;
+}
+
+bool script_load(lua_State *lua, Script *script, Error *error)
+{
+    if (!script->file->asset)
+        return error_input(error, "%s", script->file->failure);
+    script->state = SCRIPT_LOADED;
+    lua_pushcfunction(lua, run_file);
+    lua_pushlightuserdata(lua, script);
+    return script_try(lua, script, 1, 0, error);
+}
+
+void script_stop(ScriptHost *host, Script *script, const char *message)
+{
+    if (script->state == SCRIPT_STOPPED || script->state == SCRIPT_ENDED)
+        return;
+    script->state = SCRIPT_STOPPED;
+    host->is_unsettled = true;
+    notes_add_failure(host, script->file->request.path, message);
+}
+
+void script_end(ScriptHost *host, Script *script)
+{
+    if (script->state == SCRIPT_PLAYING && script_push_global(host, script, "EndPlay"))
+        script_call(host->lua, script, 0, 0);
+    script->state = SCRIPT_ENDED;
+    host->is_unsettled = true;
+}
+
+static void settle_generation(ScriptHost *host)
+{
+    size_t count = host->scripts.count;
+    for (size_t i = 0; i < count; i++) {
+        Script *script = host->scripts.items[i];
+        Error error = {0};
+        if (script->state != SCRIPT_ENDED && entity_is_gone(host->world, script->owner))
+            script_end(host, script);
+        else if (script->state == SCRIPT_ATTACHED && !script_load(host_open(host), script, &error))
+            script_stop(host, script, error.message);
+    }
+    for (size_t i = 0; i < count; i++) {
+        Script *script = host->scripts.items[i];
+        if (script->state != SCRIPT_LOADED || script->is_module)
+            continue;
+        script->state = SCRIPT_PLAYING;
+        if (script_push_callback(host, script, "BeginPlay"))
+            script_call(host->lua, script, 0, 0);
+    }
+}
+
+static void sweep(ScriptHost *host)
+{
+    size_t kept = 0;
+    array_for_each (place, &host->scripts) {
+        Script *script = *place;
+        if (!script_is_live(script) && script->globals != LUA_NOREF) {
+            luaL_unref(host->lua, LUA_REGISTRYINDEX, script->globals);
+            script->globals = LUA_NOREF;
+        }
+        if (script->state != SCRIPT_ENDED) {
+            host->scripts.items[kept++] = script;
+            continue;
+        }
+        if (host->lua)
+            luaL_unref(host->lua, LUA_REGISTRYINDEX, script->module_value);
+        array_push(&host->ended_scripts, script);
+    }
+    host->scripts.count = kept;
+}
+
+void scripts_settle(ScriptHost *host)
+{
+    for (int i = 0; i < GENERATIONS_MAX && host->is_unsettled; i++) {
+        host->is_unsettled = false;
+        settle_generation(host);
+        sweep(host);
+    }
+}
+
+static void free_list(Scripts *scripts)
+{
+    array_for_each (script, scripts) {
+        array_free(&(*script)->required);
+        array_free(&(*script)->overlaps);
+        free(*script);
+    }
+    array_free(scripts);
+}
+
+void scripts_free(ScriptHost *host)
+{
+    free_list(&host->scripts);
+    free_list(&host->ended_scripts);
+}
+
+bool script_push_global(ScriptHost *host, const Script *script, const char *name)
+{
+    if (script->globals == LUA_NOREF)
+        return false;
+    lua_rawgeti(host->lua, LUA_REGISTRYINDEX, script->globals);
+    lua_pushstring(host->lua, name);
+    bool exists = lua_rawget(host->lua, -2) != LUA_TNIL;
+    lua_replace(host->lua, -2);
+    if (!exists)
+        lua_pop(host->lua, 1);
+    return exists;
+}
+
+bool script_push_callback(ScriptHost *host, const Script *script, const char *name)
+{
+    return script->state == SCRIPT_PLAYING && script_is_active(host, script) &&
+           script_push_global(host, script, name);
+}
+
+bool script_try(lua_State *lua, Script *script, int argument_count, int result_count, Error *error)
+{
+    ScriptHost *host = host_of(lua);
+    Turn turn = turn_begin(host, script);
+    bool ok = sandbox_call(lua, argument_count, result_count, error);
+    turn_end(host, &turn);
+    return ok;
+}
+
+bool script_call(lua_State *lua, Script *script, int argument_count, int result_count)
+{
+    ScriptHost *host = host_of(lua);
+    Error error;
+    Turn turn = turn_begin(host, script);
+    bool ok = sandbox_call(lua, argument_count, result_count, &error);
+    if (!ok && turn_takes_blame(host, &turn))
+        script_stop(host, script, error.message);
+    budget_spend(host, script, turn_end(host, &turn));
+    return ok;
+}

@@ -1,0 +1,171 @@
+#include "common/script/step.h"
+
+#include "common/script/api/actor.h"
+#include "common/script/api/game_mode.h"
+#include "common/script/api/geometry.h"
+#include "common/script/api/pawn.h"
+#include "common/script/api/world.h"
+#include "common/script/budget.h"
+#include "common/script/coroutines.h"
+#include "common/script/overlaps.h"
+#include "common/script/scripts.h"
+
+static void tick_scripts(ScriptHost *host)
+{
+    for (size_t i = 0; i < host->scripts.count; i++) {
+        Script *script = host->scripts.items[i];
+        if (script_push_callback(host, script, "Tick")) {
+            lua_pushnumber(host->lua, 1.0 / FRAMES_PER_SECOND);
+            script_call(host->lua, script, 1, 0);
+        }
+    }
+}
+
+static void begin_frame(void *object, World *world)
+{
+    ScriptHost *host = object;
+    if (host->lua) {
+        budget_renew(host, SANDBOX_FRAME_BUDGET);
+        entities_announce_moves(host->lua);
+        tick_scripts(host);
+        coroutines_wake(host);
+        scripts_settle(host);
+    }
+    array_for_each (pawn, &world->pawns)
+        pawn_grant_orders(host, pawn);
+}
+
+static void report_shot(void *object, const Shot *shot)
+{
+    ScriptHost *host = object;
+    for (size_t i = 0; shot->hit.actor != ACTOR_NONE && i < host->scripts.count; i++) {
+        Script *script = host->scripts.items[i];
+        if (script->owner == shot->hit.actor && script_push_callback(host, script, "OnHit")) {
+            entity_push(host->lua, entity_of_pawn(shot->shooter->id));
+            vector_push(host->lua, shot->hit.point_cm);
+            script_call(host->lua, script, 2, 0);
+        }
+    }
+}
+
+static void finish_frame(void *object, World *world)
+{
+    ScriptHost *host = object;
+    if (!host->lua)
+        return;
+    array_for_each (pawn, &world->pawns)
+        pawn_notice_move(host, pawn);
+    entities_announce_moves(host->lua);
+    overlaps_report(host);
+    scripts_settle(host);
+    host_close_if_idle(host);
+}
+
+// Called with CheckEnd and a pawn, so that a wrong answer is an error of that script's.
+static int run_check_end(lua_State *lua)
+{
+    lua_pushvalue(lua, 1);
+    lua_pushvalue(lua, 2);
+    lua_call(lua, 1, 1);
+    lua_pushinteger(lua, lua_toboolean(lua, -1) ? end_reason_read(lua, -1, "CheckEnd's result")
+                                                : END_NONE);
+    return 1;
+}
+
+static EndReason ask_scenario(ScriptHost *host, const Pawn *pawn)
+{
+    // The scenario's script is the first, until it ends.
+    Script *scenario = host->scripts.count ? host->scripts.items[0] : NULL;
+    if (!scenario || !script_push_callback(host, scenario, "CheckEnd"))
+        return END_NONE;
+    lua_pushcfunction(host->lua, run_check_end);
+    lua_insert(host->lua, -2);
+    entity_push(host->lua, entity_of_pawn(pawn->id));
+    if (!script_call(host->lua, scenario, 2, 1))
+        return END_NONE;
+    EndReason reason = (EndReason)lua_tointeger(host->lua, -1);
+    lua_pop(host->lua, 1);
+    return reason;
+}
+
+static void judge_pawn(void *object, Verdict *verdict)
+{
+    ScriptHost *host = object;
+    EndReason answer = host->lua ? ask_scenario(host, verdict->pawn) : END_NONE;
+    EndReason ordered = host->orders.items[verdict->pawn->id].end_reason;
+    verdict->reason = ordered != END_NONE ? ordered : answer;
+    if (verdict->reason == END_NONE)
+        world_standard_end_rule(NULL, verdict);
+}
+
+static void welcome_pawn(void *object, const Pawn *pawn)
+{
+    ScriptHost *host = object;
+    EntityId entity = entity_of_pawn(pawn->id);
+    array_push(&host->orders, (PawnOrders){.announced_pose = entity_pose(host->world, entity)});
+    if (!host->lua)
+        return;
+    budget_renew(host, SANDBOX_FRAME_BUDGET);
+    array_for_each (file, &host->pawn_scripts)
+        script_attach(host, *file, entity);
+    entity_push(host->lua, entity);
+    world_object_broadcast(host->lua, WORLD_ON_PAWN_SPAWNED, 1);
+    scripts_settle(host);
+}
+
+static void see_pawn_off(void *object, const Pawn *ended)
+{
+    ScriptHost *host = object;
+    if (host->lua) {
+        entity_push(host->lua, entity_of_pawn(ended->id));
+        lua_pushstring(host->lua, END_REASON_NAMES[ended->end_reason]);
+        world_object_broadcast(host->lua, WORLD_ON_PAWN_ENDED, 2);
+        host->is_unsettled = true;
+        scripts_settle(host);
+    }
+    array_for_each (pawn, &host->world->pawns)
+        if (pawn->end_reason == END_NONE)
+            return;
+    script_host_end(host);
+}
+
+// A script that moves an actor announces it at once. This cannot, as it does not know which
+// coroutine is running.
+static void notice_move(void *object, const ActorMove *move)
+{
+    ScriptHost *host = object;
+    if (host->lua)
+        array_push(&host->moved, move->actor);
+}
+
+static void notice_change(void *object, const ActorMove *change)
+{
+    ScriptHost *host = object;
+    host->is_unsettled |= entity_is_gone(change->world, change->actor);
+}
+
+void step_listen(ScriptHost *host)
+{
+    World *world = host->world;
+    tick_delegate_add(&world->on_tick, begin_frame, host);
+    shot_delegate_add(&world->on_shot, report_shot, host);
+    tick_delegate_add(&world->on_pawns_moved, finish_frame, host);
+    pawn_delegate_add(&world->on_pawn_spawned, welcome_pawn, host);
+    pawn_delegate_add(&world->on_pawn_ended, see_pawn_off, host);
+    actor_move_delegate_add(&world->on_actor_moved, notice_move, host);
+    actor_move_delegate_add(&world->on_actor_changed, notice_change, host);
+    end_rule_delegate_bind(&world->end_rule, judge_pawn, host);
+}
+
+void step_stop_listening(ScriptHost *host)
+{
+    World *world = host->world;
+    tick_delegate_remove_all(&world->on_tick, host);
+    shot_delegate_remove_all(&world->on_shot, host);
+    tick_delegate_remove_all(&world->on_pawns_moved, host);
+    pawn_delegate_remove_all(&world->on_pawn_spawned, host);
+    pawn_delegate_remove_all(&world->on_pawn_ended, host);
+    actor_move_delegate_remove_all(&world->on_actor_moved, host);
+    actor_move_delegate_remove_all(&world->on_actor_changed, host);
+    end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
+}

@@ -64,8 +64,7 @@ TEST(patterns_agree_with_stock_lua)
         "return s:gsub(p, '%2', 2)",
         "return s:gsub(p, {a = 1, b = false})",
         "return s:gsub(p, function(a, b) return b end)",
-        "local all = '' for a, b in s:gmatch(p) do all = all .. a .. ',' .. (b or '') end return "
-        "all",
+        "local r = '' for a, b in s:gmatch(p) do r = r .. a .. ',' .. (b or '') end return r",
     };
     Rivals rivals = rivals_create();
     Random random = random_seeded(1, 0);

@@ -3,8 +3,8 @@
 
 #include "common/script/sandbox/state.h"
 
-// Lua's allocator. It also gives each object a serial number.
-void *guard_allocate(void *sandbox, void *block, size_t old_size, size_t new_size);
+// Lua's allocator, with the sandbox as its context. It also gives each object a serial number.
+void *guard_allocate(void *context, void *block, size_t old_size, size_t new_size);
 // Of the table, closure, coroutine or full userdata at `index`. Other values have none.
 uint64_t *guard_serial(lua_State *lua, int index);
 

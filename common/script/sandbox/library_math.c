@@ -72,8 +72,8 @@ static int math_random(lua_State *lua)
         high = LUA_MAXINTEGER;
     }
     luaL_argcheck(lua, low <= high, count, "interval is empty");
-    uint64_t offset = draw_up_to(random, (uint64_t)high - (uint64_t)low);
-    lua_pushinteger(lua, (lua_Integer)((uint64_t)low + offset));
+    uint64_t drawn = (uint64_t)low + draw_up_to(random, (uint64_t)high - (uint64_t)low);
+    lua_pushinteger(lua, (lua_Integer)drawn);
     return 1;
 }
 

@@ -75,7 +75,7 @@ void game_draw(const Game *game, Screen *screen)
     Hud hud = {0};
     int height = screen->image.height;
     if (game->pilot.seat) {
-        screen_draw_world(screen, &game->seat->scene, pilot_camera(&game->pilot), height,
+        screen_draw_world(screen, pilot_scene(&game->pilot), pilot_camera(&game->pilot), height,
                           game->updated_ns);
         describe_episode(game, &hud);
     } else if (!screen_draw_nothing(screen, game->updated_ns)) {

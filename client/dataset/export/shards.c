@@ -138,7 +138,11 @@ bool shards_write(Shards *shards, const Roster *roster, const ShardFormat *forma
     int64_t samples = 0;
     array_for_each (shard, shards)
         samples += shard->samples;
-    Job job = {roster, format, output, shards, PTHREAD_MUTEX_INITIALIZER,
+    Job job = {roster,
+               format,
+               output,
+               shards,
+               PTHREAD_MUTEX_INITIALIZER,
                progress_start(samples, "samples")};
     bool ok = parallel_run(&(Parallel){shards->count, &job, .work = write_shard}, error);
     progress_erase(&job.progress);

@@ -207,7 +207,17 @@ def test_episodes_that_lack_their_images_gain_them(original, bundle, copy, store
     simtrace("import", store, bundle)
     shutil.rmtree(copy / "episodes")
     tamper(copy, "DELETE FROM capture_rows")
-    zeroed = "image_width image_height capture_every fx fy cx cy capture_frames image_bytes".split()
+    zeroed = [
+        "image_width",
+        "image_height",
+        "capture_every",
+        "fx",
+        "fy",
+        "cx",
+        "cy",
+        "capture_frames",
+        "image_bytes",
+    ]
     tamper(copy, f"UPDATE episodes SET {', '.join(f'{name} = 0' for name in zeroed)}")
     for lacking in (store, copy):
         report = simtrace_json("import", lacking, original)
@@ -229,7 +239,8 @@ def test_actors_travel_and_no_newcomer_changes_those_of_a_stored_match(copy, sto
     scene = scalar(copy, "SELECT data FROM scenes JOIN episodes USING (scene_hash) WHERE seed = 0")
     assert b"target_alpha" in scene
     move = """INSERT INTO actor_frames
-              SELECT match_id, 5, 'floor', 1, 2, 3, 0, 0, 0, 1, 1, 1, 1, 0 FROM episodes WHERE seed = 0"""
+              SELECT match_id, 5, 'floor', 1, 2, 3, 0, 0, 0, 1, 1, 1, 1, 0
+              FROM episodes WHERE seed = 0"""
     tamper(copy, move)
     simtrace("import", store, copy)
     before = contents(store)
@@ -391,7 +402,8 @@ def test_recapture_mends_each_kind_of_loss_and_then_writes_nothing(original, cop
     key = "(SELECT episode_key FROM episodes WHERE seed = 1)"
     tamper(
         copy,
-        f"UPDATE capture_rows SET dropped = 1, pixel_hash = 0, image_bytes = 0 WHERE episode_key = {key}",
+        f"UPDATE capture_rows SET dropped = 1, pixel_hash = 0, image_bytes = 0 "
+        f"WHERE episode_key = {key}",
     )
     tamper(
         copy,

@@ -2,13 +2,13 @@
 
 import json
 import os
-import shlex
 import pty
+import shlex
 import shutil
-import subprocess
-from contextlib import suppress
 import struct
+import subprocess
 import zlib
+from contextlib import suppress
 
 import numpy as np
 import pytest

@@ -138,6 +138,9 @@ $(BUILD)/include/simtrace.h: client/lib/simtrace.h
 $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(PROGRAM_PARTS)
 	$(call link,-lcmocka)
 
+$(BUILD)/tests/golden/%: $(BUILD)/objects/tests/golden/%.o $(PROGRAM_PARTS)
+	$(call link)
+
 $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
@@ -160,7 +163,7 @@ demo: all
 
 test: all build/venv-test/ready build/foreign-lua/ready
 	@deploy/install-deps.sh test
-	@$(MAKE) $(UNIT_TESTS)
+	@$(MAKE) $(UNIT_TESTS) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
 

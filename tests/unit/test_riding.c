@@ -1,5 +1,5 @@
 // A player who stands on a moving platform, far from the server.
-#include "client/play/pilot.h"
+#include "client/play/game.h"
 #include "common/sim/world.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/fake_link.h"
@@ -59,8 +59,7 @@ static Flaws watch_until(FakeLink *link, Pilot *pilot, int32_t frame)
     return flaws;
 }
 
-// Gives the flaws while it moves steadily, and then around its sudden stop.
-static void ride(Flaws *steady, Flaws *stopping)
+static FakeLink *board(Pilot *pilot)
 {
     static const Scenario SCENARIO = {"platform", build, attach};
     Rig *rig = rig_create(&SCENARIO);
@@ -69,12 +68,19 @@ static void ride(Flaws *steady, Flaws *stopping)
     SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
     while (!seat->has_state)
         fake_link_tick(link);
+    pilot_start(pilot, seat);
+    watch_until(link, pilot, 60);
+    return link;
+}
+
+// Gives the flaws while it moves steadily, and then around its sudden stop.
+static void ride(Flaws *steady, Flaws *stopping)
+{
     Pilot pilot = {0};
-    pilot_start(&pilot, seat);
-    watch_until(link, &pilot, 60);
+    FakeLink *link = board(&pilot);
     *steady = watch_until(link, &pilot, STOP_FRAME - 5);
     *stopping = watch_until(link, &pilot, STOP_FRAME + 60);
-    rig_destroy(rig);
+    rig_destroy(link->rig);
     fake_link_destroy(link);
 }
 
@@ -102,11 +108,37 @@ TEST(a_steady_turntable_needs_only_tiny_corrections)
     assert_near(steady.slip_cm, 0, 0.1);
 }
 
+TEST(the_window_shows_a_lift_standing_still_under_its_rider)
+{
+    step_cm = (Vec3){0, 0, 10};
+    turn_deg = 0;
+    Game game = {.phase = GAME_PLAYING};
+    FakeLink *link = board(&game.pilot);
+    game.client = link->client;
+    game.seat = game.pilot.seat;
+    controls_turn(&game.pilot.controls, 0, 40);
+    Screen screen = screen_create(320, 180);
+    const uint16_t *underfoot = &screen.image.depth[179 * 320];
+    game_draw(&game, &screen);
+    uint16_t first_depth = *underfoot;
+    assert_true(first_depth > 0);
+    for (int ms = 0; ms < 100; ms++) {
+        fake_link_tick(link);
+        pilot_update(&game.pilot);
+        game_draw(&game, &screen);
+        assert_in_range(*underfoot, first_depth - 1, first_depth + 1);
+    }
+    screen_free(&screen);
+    rig_destroy(link->rig);
+    fake_link_destroy(link);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_steady_lift_needs_no_correction_and_a_sudden_stop_is_glided_over),
         cmocka_unit_test(a_steady_turntable_needs_only_tiny_corrections),
+        cmocka_unit_test(the_window_shows_a_lift_standing_still_under_its_rider),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

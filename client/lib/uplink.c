@@ -144,7 +144,7 @@ static void hang_up(Uplink *link)
     outbox_free(&link->outbox);
 }
 
-static void give_up(Uplink *link)
+void uplink_give_up(Uplink *link)
 {
     if (link->rebuff)
         fail_with(link, "lost the server. The one that last answered at", link->rebuff);
@@ -166,7 +166,7 @@ static void dial_if_due(Uplink *link, int64_t now_ns)
     bool is_closed =
         link->was_up ? link->refusals >= REFUSALS_MAX && !link->shield : link->refusals > 0;
     if (is_closed || now_ns >= link->give_up_ns) {
-        give_up(link);
+        uplink_give_up(link);
     } else if (now_ns >= link->redial_ns) {
         hang_up(link);
         link->host = transport_dial(link->address, &link->error);

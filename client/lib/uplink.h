@@ -47,5 +47,8 @@ bool uplink_wait(Uplink *link, int64_t deadline_ns);
 // -1 unless the link is up and the server has been heard lately.
 int uplink_ping_ms(const Uplink *link);
 
+// Stops dialling, so that nothing waits for the server any more.
+void uplink_give_up(Uplink *link);
+
 // Gives up on a server that has sent nonsense.
 void uplink_fail(Uplink *link, const Error *cause);

@@ -100,6 +100,7 @@ static void quit(Game *game)
         fail(game, ERROR_FAILED,
              "left while the server was out of reach. It keeps what it had received, as an "
              "incomplete episode");
+        uplink_give_up(&game->client->link);
         game->phase = GAME_OVER;
         return;
     }

@@ -196,6 +196,18 @@ def test_a_short_outage_is_shown_and_does_not_end_the_episode(desktop, store, st
     assert simtrace_json("replay", store, "last", "--check")["exact"] == 1
 
 
+def test_a_second_escape_leaves_a_server_that_is_out_of_reach(desktop, store, start_daemon):
+    with Relay(start_daemon("--grace", 3600).port) as relay:
+        window = start_walking(desktop, store, "--server", relay.address)
+        relay.outage = True
+        window.wait_for_title("connection lost")
+        callers = len(relay.clients)
+        desktop.xdotool("key Escape key Escape")
+        assert "out of reach" in window.result(status=1)["error"]
+    # Waiting for the server would have meant a new socket every two seconds.
+    assert len(relay.clients) <= callers + 1
+
+
 @pytest.mark.parametrize(("how", "saved", "words"), [("stop", 1, "stop"), ("kill", 0, "lost")])
 def test_a_server_that_goes_away_is_reported(desktop, store, start_daemon, how, saved, words):
     daemon = start_daemon()

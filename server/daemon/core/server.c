@@ -153,9 +153,10 @@ const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wan
     }
     if (server->seats_playing >= max_seats || server->seats.count >= max_seats + SEATS_SAVING_MAX) {
         refusal->code = "full";
-        error_set(&refusal->error, ERROR_FAILED,
-                  "the server is full, with %zu seats. Wait, or start it with a higher --max-seats",
-                  max_seats);
+        error_set(
+            &refusal->error, ERROR_FAILED,
+            "the server is full, with %zu seat%s. Wait, or start it with a higher --max-seats",
+            max_seats, text_plural((int64_t)max_seats));
         return NULL;
     }
     refusal->code = "invalid";

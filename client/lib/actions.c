@@ -54,7 +54,8 @@ void client_seat_hear_report(SimtraceSeat *seat, const Step *step)
     if (!is_realtime(seat))
         return;
     pacer_note_report(&seat->pacer, step->sim_frame,
-                      MIN(step->sim_frame + step->early_frames, seat->next_action_frame - 1));
+                      MIN(step->sim_frame + step->early_frames, seat->next_action_frame - 1),
+                      client_now_ns(seat->client));
     if (!seat->has_sent)
         send_missing_actions(seat);
     seat->has_sent = false;

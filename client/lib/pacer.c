@@ -9,6 +9,9 @@
 #define MEMORY_FRAMES 64
 // The clock runs at most this much fast or slow in each frame, which a player does not notice.
 #define SLEW_MAX_NS (NS_PER_S / FRAMES_PER_SECOND / 20)
+// Further ahead than this, as after the server has stood still, slewing would take most of a
+// minute.
+#define EXCESS_MAX_NS (NS_PER_S / 4)
 
 static int64_t frames_ns(int64_t frames)
 {
@@ -20,20 +23,29 @@ Pacer pacer_create(int32_t lead)
     return (Pacer){.margin_frames = MAX(lead, 1) - 1, .played_frame = -1, .arrived_frame = -1};
 }
 
+static void set_deadline(Pacer *pacer, int32_t frame, int64_t now_ns)
+{
+    pacer->deadline_ns = now_ns - frames_ns(frame);
+    pacer->due_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames);
+}
+
 void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns)
 {
-    if (!pacer->has_started) {
-        pacer->has_started = true;
-        pacer->deadline_ns = now_ns - frames_ns(frame);
-        pacer->due_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames);
-    }
+    if (!pacer->has_started)
+        set_deadline(pacer, frame, now_ns);
+    pacer->has_started = true;
     pacer->given_ns[frame % ACTION_WINDOW] = now_ns;
 }
 
 // What was given at that time was there for that frame. Unlike a bare count of frames, this stays
 // true however the clock has been adjusted since, so the link's delay cannot make it swing.
-void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame)
+void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns)
 {
+    // The clock has lost time, as it does while the computer sleeps. No action would fall due
+    // again, and so none would arrive to put it right.
+    if (pacer->has_started && pacer_due_frame(pacer, now_ns) <= played_frame)
+        set_deadline(pacer, played_frame + 1, now_ns);
+
     // Only an action that arrived within this very frame says how long actions take.
     bool is_fresh = played_frame == pacer->played_frame + 1 && arrived_frame > pacer->arrived_frame;
     pacer->played_frame = played_frame;
@@ -45,7 +57,7 @@ void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame
     pacer->deadline_ns += gain_ns < 0 ? gain_ns : gain_ns / MEMORY_FRAMES;
 
     int64_t error_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames) - pacer->due_ns;
-    pacer->due_ns += MAX(MIN(error_ns, SLEW_MAX_NS), -SLEW_MAX_NS);
+    pacer->due_ns += MAX(MIN(error_ns, MAX(SLEW_MAX_NS, error_ns - EXCESS_MAX_NS)), -SLEW_MAX_NS);
     // A jump is better than a run of filled frames.
     pacer->due_ns = MIN(pacer->due_ns, pacer->deadline_ns);
 }

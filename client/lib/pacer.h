@@ -24,7 +24,7 @@ Pacer pacer_create(int32_t lead);
 void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns);
 
 // When the server played `played_frame`, the newest action that it had was `arrived_frame`'s.
-void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame);
+void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns);
 
 // The newest frame whose action is due.
 int32_t pacer_due_frame(const Pacer *pacer, int64_t now_ns);

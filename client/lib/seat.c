@@ -1,6 +1,7 @@
 // How a seat is asked for.
 #include "client/lib/client.h"
 #include "common/base/text.h"
+#include "common/sim/world.h"
 #include "proto/recording_options.h"
 
 void client_seat_announce(SimtraceSeat *seat)
@@ -63,6 +64,17 @@ static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *err
            capture_settings_check(setup->capture, error);
 }
 
+// A realtime seat acts on its predictions, which other rules of movement would make wrong.
+static bool check_can_predict(const SimtraceClient *client, const Join *join, Error *error)
+{
+    int version = client->link.welcome.sim_version;
+    return join->setup.pace != PACE_REALTIME || version == SIM_VERSION ||
+           error_failed(error,
+                        "the client has sim_version %d and the server has %d, so they cannot play "
+                        "in real time. Upgrade the older",
+                        SIM_VERSION, version);
+}
+
 SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                             SimtraceError *error)
 {
@@ -70,7 +82,7 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
     options = options ? options : &defaults;
     Join join;
     Error problem;
-    if (!make_join(options, &join, &problem)) {
+    if (!make_join(options, &join, &problem) || !check_can_predict(client, &join, &problem)) {
         client_report(&problem, error);
         return NULL;
     }

@@ -43,6 +43,13 @@ void controls_release(Controls *controls)
     controls_set_stick(controls, 0, 0);
 }
 
+void controls_forget(Controls *controls)
+{
+    memset(controls->tapped, 0, sizeof controls->tapped);
+    controls->jumps = controls->clicks = 0;
+    controls->turns[0] = (Turn){0};
+}
+
 static SimtraceAction move_of(const Controls *controls, const bool keys[DIRECTION_COUNT])
 {
     double right = controls->stick_right + keys[DIRECTION_RIGHT] - keys[DIRECTION_LEFT];

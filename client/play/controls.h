@@ -39,6 +39,9 @@ void controls_fire(Controls *controls);
 // Lets go of the keys and the stick, as when the window loses the focus.
 void controls_release(Controls *controls);
 
+// Drops the taps, clicks and turns that are in no action yet. What is held stays held.
+void controls_forget(Controls *controls);
+
 // The next frame's action. A shot leaves along the facing from before its frame's look, so a click
 // waits one frame if the view turned before it. It then goes where the crosshair was.
 SimtraceAction controls_take(Controls *controls);

@@ -8,13 +8,12 @@
 #define FADE_NS (80 * NS_PER_MS)
 // Gliding further than this would pass through walls.
 #define GLIDE_MAX_CM 300.0
+#define STALE_NS (250 * NS_PER_MS)
 
 void pilot_start(Pilot *pilot, SimtraceSeat *seat)
 {
-    Controls still_held = {.stick_right = pilot->controls.stick_right,
-                           .stick_forward = pilot->controls.stick_forward};
-    memcpy(still_held.held, pilot->controls.held, sizeof still_held.held);
-    *pilot = (Pilot){seat, still_held, .previous = seat->pawn, .latest = seat->pawn};
+    controls_forget(&pilot->controls);
+    *pilot = (Pilot){seat, pilot->controls, .previous = seat->pawn, .latest = seat->pawn};
 }
 
 static void fade_error(Pilot *pilot, int64_t now_ns)
@@ -45,10 +44,21 @@ static void reconcile(Pilot *pilot)
     pilot->latest = now;
 }
 
+// In a long outage the seat runs out of room for actions. What the person does from then on would
+// be played all at once when the link is back, and recorded as if they had done it then.
+static void forget_if_cut_off(Pilot *pilot)
+{
+    const SimtraceSeat *seat = pilot->seat;
+    if (seat->next_action_frame > seat->state.frame + ACTION_WINDOW &&
+        pilot->updated_ns - pilot->acted_ns > STALE_NS)
+        controls_forget(&pilot->controls);
+}
+
 void pilot_update(Pilot *pilot)
 {
     fade_error(pilot, client_now_ns(pilot->seat->client));
     reconcile(pilot);
+    forget_if_cut_off(pilot);
     for (int due = simtrace_seat_actions_due(pilot->seat); due > 0; due--) {
         // After a stall several are due, and only the last is sure to arrive in time.
         SimtraceAction action =
@@ -57,6 +67,7 @@ void pilot_update(Pilot *pilot)
         pilot->previous = pilot->latest;
         pilot->latest = client_seat_predict(pilot->seat)->pawn;
         pilot->is_playing = true;
+        pilot->acted_ns = pilot->updated_ns;
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct Pilot {
 
     PawnState previous, latest; // predicted: before and after the latest action
     Camera error;               // what is left to fade of the server's corrections
-    int64_t updated_ns;
+    int64_t updated_ns, acted_ns;
 } Pilot;
 
 // Call once the seat has its first state. Keys that were held stay held.

@@ -199,6 +199,78 @@ TEST(an_outage_is_filled_and_marked_and_then_play_goes_on)
     }
 }
 
+TEST(what_is_done_late_in_a_long_outage_is_not_played_after_it)
+{
+    Game *game = start(FAR_AWAY, 8);
+    game->only_walks = true;
+    play(game, 1000);
+    game->link->weather.loss = 1;
+    play(game, 3000);
+    for (int i = 0; i < 5; i++) {
+        controls_turn(&game->pilot.controls, 20, 0);
+        controls_fire(&game->pilot.controls);
+        controls_jump(&game->pilot.controls);
+        play(game, 200);
+    }
+    play(game, 1000);
+    game->link->weather = FAR_AWAY;
+    play(game, 2000);
+    controls_fire(&game->pilot.controls);
+    play(game, 2000);
+    assert_int_equal(game->seat->state.shots_fired, 1);
+    assert_int_equal(
+        rig_query(game->rig, "SELECT count(*) FROM frames WHERE jump_pressed OR look_yaw != 0"), 0);
+    finish(game);
+}
+
+// The client's clock stands still while its computer sleeps.
+TEST(a_client_that_has_slept_plays_again)
+{
+    Game *game = start(FAR_AWAY, 9);
+    play(game, 1000);
+    game->link->weather.loss = 1;
+    game->link->clock_error = -1;
+    play(game, 8000);
+    // As after a reconnect, it hears of the present before any new action has left.
+    game->link->weather = FAR_AWAY;
+    play(game, 500);
+    game->link->clock_error = 0;
+    play(game, 2000);
+    int32_t filled = game->seat->state.filled_frames;
+    play(game, 5000);
+    assert_false(game->seat->ended);
+    assert_in_range(game->seat->state.filled_frames, filled, filled + 1);
+    finish(game);
+}
+
+TEST(a_client_soon_falls_back_in_step_with_a_server_that_has_stood_still)
+{
+    Game *game = start(FAR_AWAY, 10);
+    play(game, 1000);
+    for (int ms = 0; ms < 8000; ms += PICTURE_MS) {
+        game->link->client_now_ns += PICTURE_MS * NS_PER_MS;
+        draw_picture(game);
+    }
+    play(game, 28000);
+    assert_false(game->seat->ended);
+    assert_in_range(game->seat->state.early_frames, 1, PILOT_LEAD + 2);
+    assert_in_range(game->seat->state.filled_frames, 0, 2);
+    finish(game);
+}
+
+TEST(a_realtime_seat_is_refused_if_the_server_moves_pawns_by_other_rules)
+{
+    Game *game = start((Weather){0}, 11);
+    SimtraceClient *client = game->link->client;
+    SimtraceError error;
+    client->link.welcome.sim_version++;
+    assert_null(
+        simtrace_join(client, &(SimtraceJoinOptions){.pace = SIMTRACE_PACE_REALTIME}, &error));
+    assert_non_null(strstr(error.message, "Upgrade"));
+    assert_non_null(simtrace_join(client, NULL, &error));
+    finish(game);
+}
+
 TEST(the_eye_glides_between_frames_and_through_a_correction)
 {
     Game *game = start(FAR_AWAY, 5);
@@ -277,6 +349,10 @@ int main(void)
         cmocka_unit_test(a_clock_that_runs_fast_or_slow_is_held_to_the_servers),
         cmocka_unit_test(the_client_follows_a_delay_that_rises_and_falls),
         cmocka_unit_test(an_outage_is_filled_and_marked_and_then_play_goes_on),
+        cmocka_unit_test(what_is_done_late_in_a_long_outage_is_not_played_after_it),
+        cmocka_unit_test(a_client_that_has_slept_plays_again),
+        cmocka_unit_test(a_client_soon_falls_back_in_step_with_a_server_that_has_stood_still),
+        cmocka_unit_test(a_realtime_seat_is_refused_if_the_server_moves_pawns_by_other_rules),
         cmocka_unit_test(the_eye_glides_between_frames_and_through_a_correction),
         cmocka_unit_test(sending_more_actions_does_not_move_a_pawn_faster),
         cmocka_unit_test(an_onlooker_sees_the_same_states_and_cannot_act_or_end_the_episode),

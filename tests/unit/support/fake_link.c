@@ -1,5 +1,6 @@
 #include "tests/unit/support/fake_link.h"
 
+#include "common/sim/world.h"
 #include "tests/unit/support/check.h"
 
 static void launch(FakeLink *link, const Packet *packet, bool to_server)
@@ -55,6 +56,7 @@ FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed)
     link->client->fake_clock_ns = &link->client_now_ns;
     Uplink *uplink = &link->client->link;
     uplink->state = UPLINK_UP;
+    uplink->welcome.sim_version = SIM_VERSION;
     uplink->outbox.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&uplink->outbox.send, send_to_server, link);
     return link;

@@ -18,7 +18,7 @@ packages_for() {
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
             libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
-        echo libsdl2-dev
+        echo libsdl2-dev libxi-dev
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
     test)

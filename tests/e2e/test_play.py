@@ -55,6 +55,14 @@ def test_keys_and_mouse_are_recorded_and_replay_exactly(desktop, store):
     simtrace("validate", store)
 
 
+def test_a_mouse_that_reports_many_times_a_millisecond_loses_no_motion(desktop, store):
+    window = start_walking(desktop, store, store)
+    desktop.xdotool("mousemove_relative 3 0 " * 200 + "mousemove_relative 0 7 click 1")
+    window.quit()
+    (shot,) = query(store, "SELECT yaw_deg, pitch_deg FROM frames WHERE fire_pressed")
+    assert shot == pytest.approx({"yaw_deg": 60, "pitch_deg": 359.3}, abs=1e-3)
+
+
 def test_nothing_is_recorded_until_the_player_acts(desktop, store):
     window = desktop.open("play", store, "--no-capture")
     desktop.xdotool("mousemove 9 9 key r")

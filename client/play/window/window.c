@@ -1,6 +1,7 @@
 #include "client/play/window/window.h"
 
 #include "client/play/window/devices.h"
+#include "client/play/window/fast_mouse.h"
 #include "client/work/interrupt.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -13,6 +14,7 @@ struct Window {
     SDL_Texture *texture;
     Screen screen;
     Devices devices;
+    FastMouse fast_mouse;
     bool has_appeared, holds_mouse, was_interrupted;
     int64_t shown_ns;
 };
@@ -75,6 +77,7 @@ Window *window_open(int width, int height, bool fullscreen, Error *error)
     SDL_InitSubSystem(SDL_INIT_GAMECONTROLLER);
     // Or else an input method would offer accents for a key that is held.
     SDL_StopTextInput();
+    fast_mouse_attend(&window->fast_mouse);
     devices_label_keys(&window->devices, &window->screen);
     fit_screen(window);
     return window;

@@ -141,12 +141,13 @@ static bool watch_live(Watch *watch, Error *error)
     SimtraceConnectOptions connect = {watch->server.address, "onlooker",
                                       .invite_file = watch->server.invite_file};
     SimtraceClient *client = simtrace_connect(&connect, &problem);
-    Live live;
+    Live live = {0};
     bool ok =
         (client || client_error(&problem, error)) &&
         live_start(&live, client, &watch->viewer, is_newest ? NULL : arguments->items[0], error) &&
         run_live(watch, &live, window, error);
     window_close(window);
+    live_free(&live);
     simtrace_close(client);
     return ok;
 }

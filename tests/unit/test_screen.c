@@ -1,8 +1,10 @@
 // The parts of the player's and the viewer's picture that need no window.
 #include "client/play/hands.h"
 #include "client/play/hud.h"
+#include "client/play/watch/reel.h"
 #include "client/play/watch/trail.h"
 #include "common/base/random.h"
+#include "proto/scene_codec.h"
 #include "tests/unit/support/check.h"
 
 TEST(a_huge_window_is_drawn_at_a_whole_fraction_of_its_size)
@@ -78,27 +80,70 @@ TEST(a_stick_rests_in_a_round_dead_zone_and_reaches_full_tilt)
     assert_float_equal(hands_stick_turn(&hands, (Tilt){0, 1}, 0.5).down_deg, -180, 1e-6);
 }
 
+static Scene scene_with_cart(void)
+{
+    Scene scene;
+    scene_init(&scene);
+    scene_add(&scene, "cart", &MESH_BOX, (Vec3){0}, (Vec3){10, 10, 10}, (Material){0}, ACTOR_SOLID);
+    array_push(&scene.starts, (Start){0});
+    return scene;
+}
+
+static Pose cart_pose(double x_cm, double yaw_deg)
+{
+    return (Pose){{x_cm}, quat_from_euler_deg(0, 0, yaw_deg), {1, 1, 1}};
+}
+
+TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
+{
+    Scene scene = scene_with_cart();
+    Reel reel = {.reading.episode.row = {.frame_count = 4, .sim_version = 1}};
+    Episode *episode = &reel.reading.episode;
+    scene_put(&episode->scene, &scene);
+    const Pose poses[] = {cart_pose(20, 350), cart_pose(40, 10), cart_pose(1000, 10)};
+    for (int32_t i = 0; i < 3; i++)
+        array_push(&episode->rows.actors, (ActorRow){.world_frame = i + 1, .pose = poses[i]});
+    reel.stage = stage_create(episode, &reel.fault);
+    reel.next_stage = stage_create(episode, &reel.fault);
+    require(reel.stage, "%s", reel.fault.message);
+
+    static const double MOMENTS[][2] = {{0.25, 5}, {1, 20}, {2.5, 40}, {3, 1000}, {1.5, 30}};
+    for (size_t i = 0; i < COUNT_OF(MOMENTS); i++)
+        assert_near(reel_scene(&reel, MOMENTS[i][0])->actors.items[0].pose.location_cm.x,
+                    MOMENTS[i][1], 1e-9);
+    assert_near(reel_scene(&reel, 1.5)->actors.items[0].axes.forward.x, 1, 1e-9);
+    reel_free(&reel);
+    scene_free(&scene);
+}
+
 TEST(a_live_view_moves_evenly_although_states_are_late_or_lost)
 {
     const double picture_s = 1.0 / 144, frame_cm = 20, even_cm = frame_cm * 30 * picture_s;
     Random random = random_seeded(2, 0);
     Trail trail = {0};
+    Scene scene = scene_with_cart();
     Camera before = {0};
     double arrives_s = 0;
     for (int picture = 0, frame = 0; picture < 144 * 30; picture++) {
         for (; arrives_s <= picture * picture_s; frame++) {
+            actor_set_pose(scene.actors.items, cart_pose(frame * frame_cm, 0));
             if (frame == 0 || !random_chance(&random, 0.05))
-                trail_add(&trail, frame, (Camera){{frame * frame_cm}, 0, wrap_360_deg(frame * 5)});
+                trail_add(&trail, frame, (Camera){{frame * frame_cm}, 0, wrap_360_deg(frame * 5)},
+                          &scene);
             arrives_s = (frame + 1) / 30.0 + random_between(&random, -0.02, 0.02);
         }
-        Camera now = trail_advance(&trail, picture_s);
+        Sight sight = trail_advance(&trail, picture_s);
+        Camera now = sight.camera;
+        assert_near(sight.scene->actors.items[0].pose.location_cm.x, now.position_cm.x, 1e-6);
         double moved_cm = now.position_cm.x - before.position_cm.x;
         require(picture < 144 || fabs(moved_cm / even_cm - 1) < 0.25, "it moved %g cm", moved_cm);
         assert_float_equal(wrap_180_deg(now.yaw_deg - now.position_cm.x / 4), 0, 1e-3);
         before = now;
     }
-    trail_add(&trail, 5000, (Camera){{5000 * frame_cm}});
-    assert_true(trail_advance(&trail, picture_s).position_cm.x > 4980 * frame_cm);
+    trail_add(&trail, 5000, (Camera){{5000 * frame_cm}}, &scene);
+    assert_true(trail_advance(&trail, picture_s).camera.position_cm.x > 4980 * frame_cm);
+    trail_free(&trail);
+    scene_free(&scene);
 }
 
 int main(void)
@@ -108,6 +153,7 @@ int main(void)
         cmocka_unit_test(the_hud_and_the_copy_keep_within_a_screen_of_any_size),
         cmocka_unit_test(the_hud_names_what_the_last_shot_hit),
         cmocka_unit_test(a_stick_rests_in_a_round_dead_zone_and_reaches_full_tilt),
+        cmocka_unit_test(a_stored_actor_glides_between_frames_unless_it_jumps),
         cmocka_unit_test(a_live_view_moves_evenly_although_states_are_late_or_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,6 +21,11 @@ bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *
     return live->seat || error_input(error, "%s", problem.message);
 }
 
+void live_free(Live *live)
+{
+    trail_free(&live->trail);
+}
+
 // It fails only if the connection has, which the next poll reports.
 static void follow(Live *live, const char *episode_id, int offset)
 {
@@ -38,13 +43,14 @@ void live_take(Live *live, const Gesture *gesture)
         follow(live, live->shown, gesture->button == BUTTON_N ? 1 : -1);
 }
 
-static void hear_state(Live *live, const SimtraceState *state)
+// The seat has only its newest scene, so of several states that came at once the last is kept.
+static void hear_state(Live *live)
 {
     const char *episode_id = simtrace_seat_episode_id(live->seat);
     live->episodes += !text_equal(live->shown, episode_id);
     TEXT_COPY(live->shown, episode_id);
-    Vec3 eye_cm = {state->eye_cm.x, state->eye_cm.y, state->eye_cm.z};
-    trail_add(&live->trail, state->frame, (Camera){eye_cm, state->pitch_deg, state->yaw_deg});
+    trail_add(&live->trail, live->seat->state.frame, pawn_camera(&live->seat->pawn),
+              &live->seat->scene);
 }
 
 static bool hear_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
@@ -73,7 +79,7 @@ bool live_update(Live *live, int64_t now_ns, Error *error)
         if (event.seat != live->seat)
             continue;
         if (event.type == SIMTRACE_EVENT_STATE)
-            hear_state(live, &event.state);
+            hear_state(live);
         if (event.type == SIMTRACE_EVENT_CLOSED && !hear_closed(live, &event.outcome, error))
             return false;
         live->has_answer = true;
@@ -105,8 +111,8 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
     Hud hud = {0};
     int height = screen->image.height;
     if (has_world) {
-        viewer_draw_world(live->viewer, screen, &live->seat->scene,
-                          trail_advance(&live->trail, elapsed_s), height, now_ns);
+        Sight sight = trail_advance(&live->trail, elapsed_s);
+        viewer_draw_world(live->viewer, screen, sight.scene, sight.camera, height, now_ns);
         describe_episode(live, &hud);
     } else if (screen_draw_nothing(screen, now_ns)) {
         hud.headline = "Waiting for an episode";

@@ -21,6 +21,7 @@ typedef struct Live {
 // Borrows all three. With no id it follows the newest episode, or waits for one.
 bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *episode_id,
                 Error *error);
+void live_free(Live *live);
 
 void live_take(Live *live, const Gesture *gesture);
 

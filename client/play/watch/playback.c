@@ -159,7 +159,7 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
 
     int height = draw_panel(playback, &screen->image);
     if (reel->stage)
-        viewer_draw_world(playback->viewer, screen, stage_seek(reel->stage, frame),
+        viewer_draw_world(playback->viewer, screen, reel_scene(reel, playback->frame),
                           reel_camera(reel, playback->frame), height, now_ns);
     else
         draw_stored_image(playback, screen, hud, height);

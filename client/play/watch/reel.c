@@ -1,7 +1,7 @@
 #include "client/play/watch/reel.h"
 
 #include "client/dataset/check/check.h"
-#include "client/play/watch/trail.h"
+#include "client/play/watch/between.h"
 #include "common/render/png_decoder.h"
 #include "common/store/layout.h"
 
@@ -21,12 +21,15 @@ bool reel_load(Reel *reel, const Source *source, const char *name)
     if (episode_is_foreign(&episode->row))
         return true;
     reel->stage = stage_create(episode, &reel->fault);
-    return reel->stage != NULL;
+    reel->next_stage = reel->stage ? stage_create(episode, &reel->fault) : NULL;
+    return reel->next_stage != NULL;
 }
 
 void reel_free(Reel *reel)
 {
     stage_destroy(reel->stage);
+    stage_destroy(reel->next_stage);
+    scene_free(&reel->scratch);
     reading_free(&reel->reading);
     image_free(&reel->image);
     array_free(&reel->file);
@@ -39,6 +42,14 @@ Camera reel_camera(const Reel *reel, double frame)
     size_t before = (size_t)frame, after = MIN(before + 1, frames->count - 1);
     return camera_between(pawn_camera(&frames->items[before].state),
                           pawn_camera(&frames->items[after].state), frame - (double)before);
+}
+
+const Scene *reel_scene(Reel *reel, double frame)
+{
+    int32_t before = (int32_t)frame,
+            after = MIN(before + 1, reel->reading.episode.row.frame_count - 1);
+    return scene_between(stage_seek(reel->stage, before), stage_seek(reel->next_stage, after),
+                         frame - before, &reel->scratch);
 }
 
 static bool load_sensor(Reel *reel, Sensor sensor)

@@ -10,7 +10,9 @@ typedef struct Reel {
     Reading reading;
     Error fault; // unless its kind is ERROR_NONE, there is nothing to show
     Panel panel;
-    Stage *stage; // NULL for a foreign episode, which has only its own images
+    Stage *stage;      // NULL for a foreign episode, which has only its own images
+    Stage *next_stage; // a frame ahead, so that neither has to go back
+    Scene scratch;
 
     Image image;
     int32_t image_frame; // -1 for none
@@ -24,6 +26,9 @@ void reel_free(Reel *reel);
 
 // The pawn's eye at a frame, or part of the way to the next.
 Camera reel_camera(const Reel *reel, double frame);
+
+// Likewise the world, which lasts until the next call. The reel has a stage.
+const Scene *reel_scene(Reel *reel, double frame);
 
 // The latest stored image at or before the frame. Returns NULL, and sets `image_fault`, if there is
 // none or it cannot be read.

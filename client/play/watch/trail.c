@@ -6,40 +6,45 @@
 // Further behind than this, as when a world runs faster than real time, it skips ahead.
 #define LAG_MAX_FRAMES 15.0
 
-Camera camera_between(Camera from, Camera to, double share)
+void trail_free(Trail *trail)
 {
-    if (share == 0)
-        return from;
-    return (Camera){
-        vec3_along(from.position_cm, vec3_sub(to.position_cm, from.position_cm), share),
-        from.pitch_deg + wrap_180_deg(to.pitch_deg - from.pitch_deg) * share,
-        from.yaw_deg + wrap_180_deg(to.yaw_deg - from.yaw_deg) * share,
-    };
+    for (int i = 0; i < TRAIL_LENGTH; i++)
+        scene_free(&trail->points[i].scene);
+    scene_free(&trail->scratch);
 }
 
-void trail_add(Trail *trail, int32_t frame, Camera camera)
+void trail_add(Trail *trail, int32_t frame, Camera camera, const Scene *scene)
 {
+    TrailPoint *points = trail->points;
     if (trail->count == 0)
         trail->shown_frame = frame - DELAY_FRAMES;
-    if (trail->count == TRAIL_LENGTH)
-        memmove(trail->points, trail->points + 1, (size_t)--trail->count * sizeof *trail->points);
-    trail->points[trail->count].frame = frame;
-    trail->points[trail->count++].camera = camera;
+    else if (frame <= points[trail->count - 1].frame)
+        return;
+    if (trail->count == TRAIL_LENGTH) {
+        TrailPoint oldest = points[0];
+        memmove(points, points + 1, (size_t)--trail->count * sizeof *points);
+        points[trail->count] = oldest;
+    }
+    TrailPoint *point = &points[trail->count++];
+    point->frame = frame;
+    point->camera = camera;
+    scene_copy_look(&point->scene, scene);
 }
 
-Camera trail_advance(Trail *trail, double duration_s)
+Sight trail_advance(Trail *trail, double duration_s)
 {
     double newest = trail->points[trail->count - 1].frame;
     double shown = trail->shown_frame + duration_s * FRAMES_PER_SECOND;
     shown += (newest - DELAY_FRAMES - shown) * lesser(duration_s / CATCH_UP_S, 1);
     shown = trail->shown_frame = clamp(shown, newest - LAG_MAX_FRAMES, newest);
 
-    int next = 0;
-    while (next < trail->count - 1 && trail->points[next].frame < shown)
-        next++;
-    if (next == 0)
-        return trail->points[0].camera;
-    double from = trail->points[next - 1].frame;
-    return camera_between(trail->points[next - 1].camera, trail->points[next].camera,
-                          (shown - from) / (trail->points[next].frame - from));
+    const TrailPoint *from = &trail->points[trail->count - 1];
+    while (from > trail->points && from->frame > shown)
+        from--;
+    if (from->frame >= shown)
+        return (Sight){&from->scene, from->camera};
+    const TrailPoint *to = from + 1;
+    double share = (shown - from->frame) / (to->frame - from->frame);
+    return (Sight){scene_between(&from->scene, &to->scene, share, &trail->scratch),
+                   camera_between(from->camera, to->camera, share)};
 }

@@ -1,26 +1,35 @@
-// Smooths the cameras of a live episode, which arrive unevenly and with gaps, by showing them a
+// Smooths the states of a live episode, which arrive unevenly and with gaps, by showing them a
 // little late.
 #pragma once
 
-#include "common/scene/snapshot.h"
+#include "client/play/watch/between.h"
 
-#define TRAIL_LENGTH 32
+#define TRAIL_LENGTH 16
 
-// A zeroed one is empty.
+typedef struct TrailPoint {
+    int32_t frame;
+    Camera camera;
+    Scene scene;
+} TrailPoint;
+
+// A zeroed one is empty, and so is one whose count is set to 0.
 typedef struct Trail {
-    struct {
-        int32_t frame;
-        Camera camera;
-    } points[TRAIL_LENGTH]; // oldest first
+    TrailPoint points[TRAIL_LENGTH]; // oldest first
     int count;
     double shown_frame;
+    Scene scratch;
 } Trail;
 
-// The frames rise.
-void trail_add(Trail *trail, int32_t frame, Camera camera);
+typedef struct Sight {
+    const Scene *scene;
+    Camera camera;
+} Sight;
 
-// Lets time pass, and returns the camera to show. The trail is not empty.
-Camera trail_advance(Trail *trail, double duration_s);
+void trail_free(Trail *trail);
 
-// `share` runs from 0 to 1. The angles turn the short way.
-Camera camera_between(Camera from, Camera to, double share);
+// Copies the scene, but borrows its meshes and textures. It ignores a frame that is not the newest.
+void trail_add(Trail *trail, int32_t frame, Camera camera, const Scene *scene);
+
+// Lets time pass, and returns what to show, which lasts until the next call. The trail is not
+// empty.
+Sight trail_advance(Trail *trail, double duration_s);

@@ -200,20 +200,20 @@ class Client:
         self.wait(lambda: seat.latest or seat.closed)
         return seat
 
-    def wait(self, condition):
+    def wait(self, condition, patience_s=PATIENCE_S):
         """Services the connection until `condition()` is true, and returns its value."""
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + patience_s
         while not (value := condition()):
             if self._ended:
                 raise Disconnected(self.goodbye)
             if time.monotonic() > deadline:
-                raise TimeoutError(f"the server did not answer within {PATIENCE_S} s")
+                raise TimeoutError(f"the server did not answer within {patience_s} s")
             self.poll(5)
         return value
 
-    def wait_disconnected(self):
+    def wait_disconnected(self, patience_s=PATIENCE_S):
         """Returns the server's `goodbye`, or None if it sent none."""
-        self.wait(lambda: self._ended)
+        self.wait(lambda: self._ended, patience_s)
         return self.goodbye
 
     def poll(self, timeout_ms=0):

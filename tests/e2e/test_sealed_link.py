@@ -11,12 +11,13 @@ import msgpack
 import pytest
 
 from harness import PATIENCE_S, SIMTRACE, SIMTRACED, Daemon, query, scalar, simtrace, wait_for
-from protocol_client import RELIABLE, UNSEQUENCED, Action, Client
+from protocol_client import RELIABLE, UNSEQUENCED, Action, Client, Disconnected
 from relay import Relay, bound_socket
 from sealed_client import SealedClient
 
 WALK, FIRE = Action(forward=1), Action(fire=True)
 EPISODES = 4
+HANDSHAKE_TIMEOUT_S = 5
 
 
 class Tap(Relay):
@@ -104,7 +105,9 @@ def test_a_forged_packet_only_forces_a_reconnect(gated, player, store, channel):
                 seat.step(WALK)
             data = msgpack.packb(["actions", [seat.entry(FIRE)]])
             client.send_raw(forge(client, other, data, channel), channel)
-            assert client.wait_disconnected() is None, kind
+            with pytest.raises(Disconnected):
+                seat.step(WALK)
+            assert client.goodbye is None, kind
         with SealedClient(player) as client:
             resumed = client.resume(seat.joined["token"])
             assert resumed.step(WALK).frame == 1, kind
@@ -135,7 +138,8 @@ def test_a_whole_recorded_session_starts_nothing(gated, player, store):
             replayer.send_bytes(packet)
         heard = []
         replayer.unpack = lambda packet: heard.append(packet) or ("unknown", None)
-        replayer.wait_disconnected()
+        with pytest.raises(Disconnected):
+            replayer.wait(lambda: len(heard) > 1)
     assert [msgpack.unpackb(packet)[0] for packet in heard] in ([], ["answer"])
     assert gated.status()["seats"]["playing"] == 0
     assert scalar(store, "SELECT COUNT(*) FROM episodes") == 1
@@ -176,10 +180,14 @@ def test_refusals_that_anyone_could_send_do_not_end_a_session(
             return [altered(datagram)]
         return [datagram]
 
+    def refusals():
+        return sum(b"wrong_server" in datagram for datagram in tap.heard)
+
     cut = []
     with Tap(gated.port, meddle) as tap:
         bots = spawn(*play(player, tap.address, "refused"))
-        wait_for(lambda: sum(b"wrong_server" in datagram for datagram in tap.heard) >= 3)
+        wait_for(lambda: refusals() >= 3 or bots.poll() is not None)
+        assert bots.poll() is None
         tap.redirect(gated.port)
         assert bots.wait(PATIENCE_S) == 0
     assert hashes(store, "refused") == undisturbed
@@ -227,4 +235,4 @@ def test_strangers_get_no_data_little_time_and_no_way_to_lock_others_out(gated, 
     assert gated.status()["connections"] == 0
     simtrace("bots", "--invite", player, "--episodes", 1)
     # It answers every ping, so only the handshake's own limit can end it.
-    assert idlers[-1].wait_disconnected() is None
+    assert idlers[-1].wait_disconnected(patience_s=6 * HANDSHAKE_TIMEOUT_S) is None

@@ -1,0 +1,143 @@
+-- Textured rooms, with the goal in the one that is furthest from the start.
+-- `--set size=N` gives N x N rooms.
+local build = require("lib.build")
+local floor_plan = require("lib.floor_plan")
+local V, between, pick, block = FVector.new, build.between, build.pick, build.block
+
+local SIZE_DEFAULT, SIZE_MAX = 4, 10
+local ROOM, HEIGHT, HALF_WALL = 600, 330, 20
+local DOOR_WIDTH, DOOR_HEIGHT = 200, 250
+local COURTYARD_CHANCE, TARGETS = 0.2, 2
+
+-- Under a roof the sun casts no shadows.
+local function look(texture, color, size)
+  return { Texture = texture, Color = color, TextureSize = size, CastsShadow = false }
+end
+
+local WALLS = {
+  look("bricks", "#e39a78"), look("bricks", "#d9c29a"), look("stone", "#c2c8cf"),
+  look("stone", "#a9bf94"), look("panels", "#9db6d6"), look("tech", "#9cc7bd"),
+  look("planks", "#d6a56e"),
+}
+local FLOORS = {
+  look("tiles", "#b9c9dd"), look("tiles", "#d9b3a0"), look("cobbles", "#b8b2a4"),
+  look("planks", "#c28f5c"), look("grate", "#a9b2b8"), look("concrete", "#b5b5ad"),
+}
+local GROUNDS = { look("grass", "#8fc768"), look("sand", "#efd79e") }
+local ROOF, BEAM = look("panels", "#d8d2c4", 300), look("concrete", "#a89c8c")
+local CRATE, COLUMN = look("crate", "#e0ac68"), look("stone", "#e6dcc8", 140)
+local GOAL = look("tech", "#ffe242", 100)
+
+-- One line of walls, running along Y if `across`, else along X. `doorways` are their middles, in
+-- order. Each stretch between two is one box, and one beam spans them all, to keep drawing quick.
+local function wall_line(name, across, at, length, doorways)
+  local function piece(suffix, style, from, to, bottom, top, half)
+    if across then
+      block(name .. suffix, style, at - half, from, bottom, at + half, to, top)
+    else
+      block(name .. suffix, style, from, at - half, bottom, to, at + half, top)
+    end
+  end
+  local from = 0
+  for i = 1, #doorways + 1 do
+    local to = doorways[i] and doorways[i] - DOOR_WIDTH / 2 or length
+    piece("_" .. i, pick(WALLS), from, to, 0, DOOR_HEIGHT, HALF_WALL)
+    from = to + DOOR_WIDTH
+  end
+  piece("_beam", BEAM, 0, length, DOOR_HEIGHT, HEIGHT, HALF_WALL + 8)
+end
+
+local function walls(rooms, size)
+  for _, across in ipairs{ true, false } do
+    local line_stride, stride = across and size or 1, across and 1 or size
+    for line = 0, size do
+      local doorways = {}
+      for i = 0, size - 1 do
+        local number = line * line_stride + i * stride
+        local along = line > 0 and line < size and rooms[number].doors[number - line_stride]
+        if along then
+          doorways[#doorways + 1] = (i + 0.5) * ROOM + (along - 0.5) * DOOR_WIDTH
+        end
+      end
+      wall_line((across and "wall_x" or "wall_y") .. line, across, line * ROOM, size * ROOM, doorways)
+    end
+  end
+end
+
+-- A row's roof is one box, but for its courtyards.
+local function floors_and_roofs(size)
+  for x = 0, size - 1 do
+    local x0, x1, roofed_from = x * ROOM, (x + 1) * ROOM, 0
+    for y = 0, size do
+      local is_open = y == size or math.random() < COURTYARD_CHANCE
+      if y < size then
+        block(("floor_%d_%d"):format(x, y), pick(is_open and GROUNDS or FLOORS),
+              x0, y * ROOM, -20, x1, (y + 1) * ROOM, 0)
+      end
+      if is_open and roofed_from < y then
+        block(("roof_%d_%d"):format(x, roofed_from), ROOF,
+              x0, roofed_from * ROOM, HEIGHT, x1, y * ROOM, HEIGHT + 20)
+      end
+      roofed_from = is_open and y + 1 or roofed_from
+    end
+  end
+end
+
+local function middle(room)
+  return (room.x + 0.5) * ROOM, (room.y + 0.5) * ROOM
+end
+
+-- Nothing stands where it could block a doorway.
+local function furnish(number, room)
+  local x, y = middle(room)
+  local roll = math.random()
+  if roll < 0.25 then
+    block("column_" .. number, COLUMN, x - 35, y - 35, 0, x + 35, y + 35, HEIGHT)
+  elseif roll < 0.65 then
+    local side = between(60, 90)
+    local out = ROOM / 2 - HALF_WALL - 5 - side / 2
+    x, y = x + pick{ -out, out }, y + pick{ -out, out }
+    CRATE.TextureSize = side
+    block("crate_" .. number, CRATE, x - side / 2, y - side / 2, 0, x + side / 2, y + side / 2, side)
+  end
+end
+
+local function target(name, room)
+  local x, y = middle(room)
+  World:SpawnTarget{
+    Name = name, Location = V(x + pick{ -130, 130 }, y + pick{ -130, 130 }, 215), Size = V(50, 50, 50),
+    Rotation = V(0, 0, 45), Texture = "tech", Color = "#ff6a2a", TextureSize = 100, CastsShadow = false,
+  }
+end
+
+local function goal(room)
+  local x, y = middle(room)
+  World:SetGoal(V(x, y, 125), V(160, 160, 250))
+  block("goal_pad", GOAL, x - 100, y - 100, 0, x + 100, y + 100, 12)
+  block("goal_canopy", GOAL, x - 100, y - 100, DOOR_HEIGHT + 10, x + 100, y + 100, HEIGHT - 1)
+end
+
+function Build(World, seed, params)
+  local size = params.size or SIZE_DEFAULT
+  if math.type(size) ~= "integer" or size < 2 or size > SIZE_MAX then
+    error(("size must be a whole number from 2 to %d"):format(SIZE_MAX))
+  end
+  local rooms, order = floor_plan(size)
+  World:AddStart(V(ROOM / 4, ROOM / 4, 96), between(20, 70))
+  World:SetTimeLimit(math.max(60, 3 * size * size))
+  World:SetSun{ Direction = V(-0.55, -0.3, 0.78), Ambient = 0.7 }
+
+  walls(rooms, size)
+  floors_and_roofs(size)
+  for i = 2, #order - 1 do
+    furnish(order[i], rooms[order[i]])
+  end
+  for i = 1, TARGETS do
+    target("target_" .. i, rooms[order[#order * i // (TARGETS + 1) + 1]])
+  end
+  goal(rooms[order[#order]])
+
+  if params.vary and params.vary ~= 0 then
+    require("lib.vary")(World)
+  end
+end

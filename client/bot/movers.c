@@ -14,14 +14,14 @@ static Stop *stop_at(Movers *movers, Mover *mover, Vec3 centre_cm)
     for (Stop *stop = mover->stops; stop < mover->stops + mover->stop_count; stop++) {
         double off_cm = vec3_distance(stop->centre_cm, centre_cm);
         if (off_cm < SAME_STOP_CM) {
-            movers->news += mover->is_active && off_cm > SAME_STOP_CM / 2;
+            movers->news += mover_is_platform(mover) && off_cm > SAME_STOP_CM / 2;
             stop->centre_cm = centre_cm;
             return stop;
         }
     }
     if (mover->stop_count == MOVER_STOPS_MAX)
         return NULL;
-    movers->news += mover->is_active;
+    movers->news += mover_is_platform(mover);
     mover->stops[mover->stop_count] = (Stop){centre_cm};
     return &mover->stops[mover->stop_count++];
 }

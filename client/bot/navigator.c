@@ -2,7 +2,7 @@
 
 #include "client/bot/leap.h"
 
-#define SPACING_CM 60.0
+#define SPACING_CM 75.0
 #define FINE_SPACING_EVERY 4 // failed plans, in case the way is narrow
 #define REPLAN_FRAMES 15     // at least, for news
 #define TROUBLES_MAX 16

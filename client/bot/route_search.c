@@ -15,6 +15,7 @@
 #define FELL_BELOW_CM (-300.0)
 
 // What each is worth in centimetres of walking.
+#define COST_WALL 60.0
 #define COST_EDGE 150.0
 #define COST_JUMP 300.0
 #define COST_DROP 150.0
@@ -33,11 +34,13 @@ typedef enum LeadKind {
     LEAD_JUMP
 } LeadKind;
 
+typedef enum Footing { FOOTING_FIRM, FOOTING_AT_WALL, FOOTING_ON_EDGE } Footing;
+
 typedef struct Place {
     Waypoint at;
     int32_t parent;
     double cost_cm;
-    bool on_edge;
+    Footing footing;
     bool is_rash; // the way there is worth its risk only if it leads to the goal, or nothing else
                   // is left
 } Place;
@@ -113,7 +116,8 @@ static void queue(Search *search, LeadKind kind, int32_t place, int way, Vec3 en
 
 static double risk_cm(const Search *search, const Place *place)
 {
-    return (place->on_edge ? COST_EDGE : 0) +
+    static const double FOOTING_COST[] = {0, COST_WALL, COST_EDGE};
+    return FOOTING_COST[place->footing] +
            route_risk_cm(search->survey, search->quest, place->at.place_cm);
 }
 
@@ -126,13 +130,13 @@ static bool is_rash(const Waypoint *from, const Waypoint *to)
 
 // Adds a place that can be reached. Returns whether it is a plain walk, which need not wait its
 // turn again.
-static bool offer(Search *search, int32_t parent, Waypoint at, bool on_edge)
+static bool offer(Search *search, int32_t parent, Waypoint at, Footing footing)
 {
     static const double GAIT_COST[] = {0, COST_DROP, COST_JUMP, COST_RIDE};
     const Place *from = &search->places.items[parent];
     if (is_taken(search, &at) || at.place_cm.z < search->lowest_cm)
         return false;
-    Place place = {at, parent, .on_edge = on_edge,
+    Place place = {at, parent, .footing = footing,
                    .is_rash = from->is_rash || is_rash(&from->at, &at)};
     double extra_cm = GAIT_COST[at.gait] + risk_cm(search, &place);
     place.cost_cm = from->cost_cm + vec3_distance(from->at.place_cm, at.place_cm) + extra_cm;
@@ -161,7 +165,7 @@ static void offer_boardings(Search *search, int32_t index, Vec3 shore_cm)
             Bounds deck = mover_deck(mover, mover->stops[stop].centre_cm);
             Waypoint at = on_deck(movers, (int)(mover - movers->list.items), stop, GAIT_WALK);
             if (passage_dock(search->survey->terrain, shore_cm, deck, &at.gait))
-                offer(search, index, at, false);
+                offer(search, index, at, FOOTING_FIRM);
         }
     }
 }
@@ -171,14 +175,14 @@ static void offer_rides_and_shores(Search *search, int32_t index, Waypoint from)
     const Movers *movers = search->survey->movers;
     const Mover *mover = &movers->list.items[from.mover];
     for (int stop = 0; stop < mover->stop_count; stop++)
-        offer(search, index, on_deck(movers, from.mover, stop, GAIT_RIDE), false);
+        offer(search, index, on_deck(movers, from.mover, stop, GAIT_RIDE), FOOTING_FIRM);
     if (from.stop < 0)
         return;
     Bounds deck = mover_deck(mover, mover->stops[from.stop].centre_cm);
     Waypoint shore;
     for (int way = 0; way < WAYS; way++)
         if (passage_ashore(search->survey->terrain, deck, WAY[way], &shore))
-            offer(search, index, shore, false);
+            offer(search, index, shore, FOOTING_FIRM);
 }
 
 // The lattice may pass a small goal by, so the last stretch is walked straight at it.
@@ -233,7 +237,7 @@ static void settle(Search *search, int32_t index)
         offer_rides_and_shores(search, index, place.at);
     } else {
         rate(search, index, &place);
-        if (!place.on_edge)
+        if (place.footing != FOOTING_ON_EDGE)
             offer_boardings(search, index, place.at.place_cm);
         Cell cell = cell_of(search, place.at.place_cm);
         Vec3 next_cm = place.at.place_cm;
@@ -254,13 +258,16 @@ static void try_walk(Search *search, int32_t index, int way)
         return;
     SimtraceWalk walk =
         simtrace_terrain_walk(terrain, public_vec3(from.at.place_cm), public_vec3(end_cm));
-    if ((walk.blocked || walk.on_edge || !walk.grounded) && !from.on_edge)
+    Footing footing = walk.on_edge ? FOOTING_ON_EDGE : walk.blocked ? FOOTING_AT_WALL : FOOTING_FIRM;
+    // An obstacle that was met aslant can be jumped square on.
+    bool may_jump = !walk.grounded || walk.on_edge || (walk.blocked && way % 2 == 0);
+    if (may_jump && from.footing != FOOTING_ON_EDGE)
         queue(search, LEAD_JUMP, index, way, end_cm, from.cost_cm + COST_JUMP);
     if (walk.grounded) {
-        if (offer(search, index, on_ground(own_vec3(walk.end_cm), GAIT_WALK), walk.on_edge))
+        if (offer(search, index, on_ground(own_vec3(walk.end_cm), GAIT_WALK), footing))
             settle(search, (int32_t)search->places.count - 1);
     } else if (passage_fall(terrain, own_vec3(walk.end_cm), FALL_MAX_CM, &end_cm)) {
-        offer(search, index, on_ground(end_cm, GAIT_DROP), false);
+        offer(search, index, on_ground(end_cm, GAIT_DROP), FOOTING_FIRM);
     }
 }
 
@@ -272,7 +279,7 @@ static void try_jump(Search *search, int32_t index, int way)
     Waypoint landing = on_ground(from_cm, GAIT_JUMP);
     if (passage_beyond(terrain, from_cm, WAY[way], &landing.place_cm) &&
         !is_taken(search, &landing) && leap_lands(terrain, standing, landing.place_cm))
-        offer(search, index, landing, false);
+        offer(search, index, landing, FOOTING_FIRM);
 }
 
 static void trace_back(const Search *search, Route *route)

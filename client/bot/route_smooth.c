@@ -2,7 +2,7 @@
 
 #define ELBOW_ROOM_CM 55.0
 #define LANE_CM 30.0   // to either side of a straight stretch
-#define STRETCH_MAX 16 // waypoints
+#define STRETCH_MAX 8 // waypoints
 
 static bool is_firm(SimtraceWalk walk)
 {
@@ -28,12 +28,12 @@ static bool is_loose(const Route *route, size_t index)
 static Vec3 with_elbow_room(SimtraceTerrain *terrain, Vec3 place_cm)
 {
     Vec3 shift_cm = {0, 0, 0};
-    for (int turn_deg = 0; turn_deg < 360; turn_deg += 45) {
+    for (int turn_deg = 0; turn_deg < 360; turn_deg += 90) {
         Vec3 way = basis_from_view(0, turn_deg).forward;
         SimtraceWalk probe = walk_by(terrain, place_cm, vec3_scale(way, ELBOW_ROOM_CM));
         double room_cm =
             is_firm(probe) ? vec3_dot(vec3_sub(own_vec3(probe.end_cm), place_cm), way) : 0;
-        shift_cm = vec3_along(shift_cm, way, (room_cm - ELBOW_ROOM_CM) / 2);
+        shift_cm = vec3_along(shift_cm, way, room_cm - ELBOW_ROOM_CM);
     }
     SimtraceWalk walk = walk_by(terrain, place_cm, vec3_limit(shift_cm, ELBOW_ROOM_CM));
     return is_firm(walk) && !walk.blocked ? own_vec3(walk.end_cm) : place_cm;
@@ -64,23 +64,30 @@ static bool is_safe(const Survey *survey, const Quest *quest, Vec3 from_cm, Vec3
     return true;
 }
 
+// The furthest waypoint that can be walked to straight from this one, more or less.
+static size_t skip_ahead(const Route *route, size_t from, const Survey *survey, const Quest *quest)
+{
+    size_t count = 1;
+    while (count < STRETCH_MAX && is_loose(route, from + count))
+        count++;
+    Vec3 from_cm = route->items[from].place_cm;
+    for (; count > 1; count = count * 2 / 3) {
+        Vec3 to_cm = route->items[from + count].place_cm;
+        if (is_open(survey->terrain, from_cm, to_cm) && is_safe(survey, quest, from_cm, to_cm))
+            break;
+    }
+    return from + count;
+}
+
 void route_smooth(Route *route, const Survey *survey, const Quest *quest)
 {
-    SimtraceTerrain *terrain = survey->terrain;
-    Waypoint *points = route->items;
     for (size_t i = 0; i < route->count; i++)
         if (is_loose(route, i))
-            points[i].place_cm = with_elbow_room(terrain, points[i].place_cm);
+            route->items[i].place_cm = with_elbow_room(survey->terrain, route->items[i].place_cm);
 
     Route kept = {0};
-    for (size_t i = 0, anchor = 0; i < route->count; i++) {
-        if (is_loose(route, i) && i - anchor < STRETCH_MAX &&
-            is_safe(survey, quest, points[anchor].place_cm, points[i + 1].place_cm) &&
-            is_open(terrain, points[anchor].place_cm, points[i + 1].place_cm))
-            continue;
-        array_push(&kept, points[i]);
-        anchor = i;
-    }
+    for (size_t i = 0; i < route->count; i = skip_ahead(route, i, survey, quest))
+        array_push(&kept, route->items[i]);
     array_free(route);
     *route = kept;
 }

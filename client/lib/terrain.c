@@ -6,11 +6,11 @@
 #include "common/sim/movement.h"
 #include "common/sim/slide.h"
 
-#define TILE_CM 400.0
-#define TILE_MOVE_MAX_CM 100.0 // from inside a tile
-#define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + 2 * CAPSULE_RADIUS_CM)
+#define TILE_CM 300.0
+#define TILE_MOVE_MAX_CM 110.0 // from inside a tile
+#define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + CAPSULE_RADIUS_CM + 1)
 
-#define STRETCH_CM 90.0 // of clear and level ground, between two looks at it
+#define STRETCH_CM 110.0 // of clear and level ground, between two looks at it
 #define PACE_CM 20.0    // one frame's walk
 #define HEADWAY_SHARE 0.2
 #define ARRIVAL_CM 0.5
@@ -88,11 +88,27 @@ static bool hangs_on_edge(const Scene *scene, Footing footing)
     return scene_raycast(scene, down, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE;
 }
 
-// Goes as far at once as the way is plain, and else by one frame of the real movement.
+static bool is_wall(const SweepHit *hit)
+{
+    return hit->actor != ACTOR_NONE && hit->contact.normal.z == 0 &&
+           hit->contact.point_cm.z >= hit->centre_cm.z;
+}
+
+// Goes as far at once as the way is plain or along a wall, and else by one frame of the real
+// movement. Sets `blocked` or leaves it.
 static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool *blocked)
 {
-    SweepHit hit = sweep_capsule(scene, from_cm, vec3_limit(remaining_cm, STRETCH_CM));
-    if (hit.actor == ACTOR_NONE || vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
+    Vec3 move_cm = vec3_limit(remaining_cm, STRETCH_CM);
+    SweepHit hit = sweep_capsule(scene, from_cm, move_cm);
+    bool has_met_wall = is_wall(&hit);
+    if (has_met_wall) {
+        *blocked = true;
+        move_cm = vec3_scale(move_cm, 1 - hit.fraction);
+        move_cm = vec3_along(move_cm, hit.contact.normal, -vec3_dot(move_cm, hit.contact.normal));
+        if (vec3_length(move_cm) > ARRIVAL_CM)
+            hit = sweep_capsule(scene, hit.centre_cm, move_cm);
+    }
+    if (hit.actor == ACTOR_NONE || (has_met_wall && is_wall(&hit)) || vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
         Footing footing = ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM);
         if (footing.found)
             return footing;

@@ -65,11 +65,12 @@ local function walls(rooms, size)
 end
 
 -- A row's roof is one box, but for its courtyards.
-local function floors_and_roofs(size)
+local function floors_and_roofs(size, goal_room)
   for x = 0, size - 1 do
     local x0, x1, roofed_from = x * ROOM, (x + 1) * ROOM, 0
     for y = 0, size do
-      local is_open = y == size or math.random() < COURTYARD_CHANCE
+      local has_goal = x == goal_room.x and y == goal_room.y
+      local is_open = y == size or not has_goal and math.random() < COURTYARD_CHANCE
       if y < size then
         block(("floor_%d_%d"):format(x, y), pick(is_open and GROUNDS or FLOORS),
               x0, y * ROOM, -20, x1, (y + 1) * ROOM, 0)
@@ -128,7 +129,7 @@ function Build(World, seed, params)
   World:SetSun{ Direction = V(-0.55, -0.3, 0.78), Ambient = 0.7 }
 
   walls(rooms, size)
-  floors_and_roofs(size)
+  floors_and_roofs(size, rooms[order[#order]])
   for i = 2, #order - 1 do
     furnish(order[i], rooms[order[i]])
   end

@@ -47,6 +47,12 @@ static inline bool navigator_has_arrived(const Navigator *navigator)
     return navigator->has_route && navigator->next >= navigator->route.count;
 }
 
+// For a door or a platform, or on one.
+static inline bool navigator_is_waiting(const Navigator *navigator)
+{
+    return navigator->waited_frames > 0;
+}
+
 // `pace` is the share of top speed to walk at. What is delicate ignores it.
 Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
                          double pace);

@@ -34,7 +34,11 @@ typedef enum LeadKind {
     LEAD_JUMP
 } LeadKind;
 
-typedef enum Footing { FOOTING_FIRM, FOOTING_AT_WALL, FOOTING_ON_EDGE } Footing;
+typedef enum Footing {
+    FOOTING_FIRM,
+    FOOTING_AT_WALL,
+    FOOTING_ON_EDGE
+} Footing;
 
 typedef struct Place {
     Waypoint at;
@@ -258,7 +262,9 @@ static void try_walk(Search *search, int32_t index, int way)
         return;
     SimtraceWalk walk =
         simtrace_terrain_walk(terrain, public_vec3(from.at.place_cm), public_vec3(end_cm));
-    Footing footing = walk.on_edge ? FOOTING_ON_EDGE : walk.blocked ? FOOTING_AT_WALL : FOOTING_FIRM;
+    Footing footing = walk.on_edge   ? FOOTING_ON_EDGE
+                      : walk.blocked ? FOOTING_AT_WALL
+                                     : FOOTING_FIRM;
     // An obstacle that was met aslant can be jumped square on.
     bool may_jump = !walk.grounded || walk.on_edge || (walk.blocked && way % 2 == 0);
     if (may_jump && from.footing != FOOTING_ON_EDGE)

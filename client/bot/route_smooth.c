@@ -1,7 +1,7 @@
 #include "client/bot/route.h"
 
 #define ELBOW_ROOM_CM 55.0
-#define LANE_CM 30.0   // to either side of a straight stretch
+#define LANE_CM 30.0  // to either side of a straight stretch
 #define STRETCH_MAX 8 // waypoints
 
 static bool is_firm(SimtraceWalk walk)

@@ -13,7 +13,8 @@
 #define FANCY_CM 1500.0
 #define DETOUR_SHARE 0.3
 
-#define LINGER_FRAMES 20 // where no route goes on: a door may open
+#define LINGER_FRAMES 20   // where no route goes on: a door may open
+#define PATIENCE_FRAMES 15 // of waiting, before it looks around
 #define AIM_PACE 0.3
 #define AIM_STOP_CM 300.0 // this near the goal, it stands still until it has fired
 #define TURNING_PACE 0.25 // with its back to the way
@@ -34,7 +35,7 @@ struct Rover {
     int rest_frames; // left, at the end of the route
 
     double heading_deg;
-    Facing glance; // aside from the heading, while it wanders
+    Facing glance; // aside from the heading, while it wanders or waits
     int glance_frames;
 };
 
@@ -125,9 +126,14 @@ static void choose_way(Rover *rover, const SimtraceSeat *seat, const SimtraceSta
 
 static void look_around(Rover *rover, Random *random)
 {
+    bool is_waiting = navigator_is_waiting(&rover->navigator);
+    if (!rover->is_wandering && !is_waiting) {
+        rover->glance = (Facing){0};
+        rover->glance_frames = PATIENCE_FRAMES;
+    }
     if (--rover->glance_frames > 0)
         return;
-    double span_deg = navigator_has_arrived(&rover->navigator) ? 150 : 45;
+    double span_deg = is_waiting || navigator_has_arrived(&rover->navigator) ? 120 : 45;
     rover->glance.yaw_deg = random_between(random, -span_deg, span_deg);
     rover->glance.pitch_deg = random_between(random, -20, 15);
     rover->glance_frames = (int)random_between(random, 15, 45);
@@ -142,11 +148,8 @@ static Facing gaze(Rover *rover, Vec3 ahead_cm, const Whim *whim)
     facing.pitch_deg = clamp(facing.pitch_deg / 2, -GAZE_PITCH_MAX_DEG, GAZE_PITCH_MAX_DEG);
     facing.pitch_deg += whim->wander_deg / 10;
     facing.yaw_deg += whim->wander_deg + (whim->pause_frames > 0 ? whim->glance_deg : 0);
-    if (rover->is_wandering) {
-        facing.pitch_deg += rover->glance.pitch_deg;
-        facing.yaw_deg += rover->glance.yaw_deg;
-    }
-    return facing;
+    return (Facing){facing.pitch_deg + rover->glance.pitch_deg,
+                    facing.yaw_deg + rover->glance.yaw_deg};
 }
 
 static double choose_pace(const Rover *rover, const SimtraceState *state, const Whim *whim,
@@ -165,8 +168,7 @@ SimtraceAction rover_decide(Rover *rover, const SimtraceSeat *seat, const Simtra
 {
     Navigator *navigator = &rover->navigator;
     choose_way(rover, seat, state, &whim->random);
-    if (rover->is_wandering)
-        look_around(rover, &whim->random);
+    look_around(rover, &whim->random);
 
     SimtraceAction action = {0};
     bool is_aiming = gunner_aim(&rover->gunner, seat, state, whim, &action);

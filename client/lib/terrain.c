@@ -11,7 +11,7 @@
 #define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + CAPSULE_RADIUS_CM + 1)
 
 #define STRETCH_CM 110.0 // of clear and level ground, between two looks at it
-#define PACE_CM 20.0    // one frame's walk
+#define PACE_CM 20.0     // one frame's walk
 #define HEADWAY_SHARE 0.2
 #define ARRIVAL_CM 0.5
 #define SOLE_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
@@ -108,7 +108,8 @@ static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool
         if (vec3_length(move_cm) > ARRIVAL_CM)
             hit = sweep_capsule(scene, hit.centre_cm, move_cm);
     }
-    if (hit.actor == ACTOR_NONE || (has_met_wall && is_wall(&hit)) || vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
+    if (hit.actor == ACTOR_NONE || (has_met_wall && is_wall(&hit)) ||
+        vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
         Footing footing = ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM);
         if (footing.found)
             return footing;

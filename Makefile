@@ -59,7 +59,7 @@ EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
 GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h
 ARCHIVE := $(BUILD)/objects/everything.a
 PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
-PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture \
+PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
                                       $(if $(WINDOW_LIBS),simtrace-play))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -122,6 +122,9 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
 	$(call link)
+
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/telemetry/fetch/main.c) $(PROGRAM_PARTS)
+	$(call link,$(FETCH_LIBS))
 
 $(BUILD)/bin/simtrace-play: $(call objects,$(WINDOW_SOURCES)) $(ARCHIVE)
 	$(call link,$(WINDOW_LIBS))

@@ -4,7 +4,7 @@ set -eu
 
 msgpack=msgpack
 if pkg-config --exists msgpack-c; then msgpack="msgpack-c"; fi
-libraries="libuv libenet $msgpack sqlite3 libpng jansson lua5.4 libsodium libzstd libarchive"
+libraries="libuv libenet $msgpack sqlite3 libpng jansson lua5.4 libsodium libzstd libarchive zlib"
 
 if pkg-config --exists libisal; then
     libraries="$libraries libisal"
@@ -13,9 +13,10 @@ fi
 
 # shellcheck disable=SC2086 # one argument a library
 {
-    pkg-config --print-errors --exists $libraries libxxhash
-    echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash | sed 's/-I/-isystem /g')"
+    pkg-config --print-errors --exists $libraries libxxhash libcurl
+    echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash libcurl | sed 's/-I/-isystem /g')"
     echo "LIBRARY_LIBS := $(pkg-config --libs $libraries)"
+    echo "FETCH_LIBS := $(pkg-config --libs libcurl)"
 }
 
 # Only simtrace-play needs SDL2, and the rest builds without it.

@@ -19,13 +19,14 @@ packages_for() {
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
             libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
         echo libsdl2-dev libxi-dev
+        echo zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' ca-certificates
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
     test)
         echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
-        echo xvfb xdotool x11-xkb-utils
+        echo xvfb xdotool x11-xkb-utils openssl time
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;

@@ -32,6 +32,10 @@ bool cli_play(Call *call, Error *error);
 bool cli_watch(Call *call, Error *error);
 bool cli_hand_over_to_player(Call *call, Error *error);
 
+// Likewise the first needs libcurl, so it runs in simtrace-fetch.
+bool cli_telemetry_fetch(Call *call, Error *error);
+bool cli_hand_over_to_fetcher(Call *call, Error *error);
+
 bool cli_collect(Call *call, Error *error);
 bool cli_bots(Call *call, Error *error);
 bool cli_status(Call *call, Error *error);
@@ -56,4 +60,5 @@ bool cli_export_webdataset(Call *call, Error *error);
 bool cli_export_bundle(Call *call, Error *error);
 bool cli_export_evidence(Call *call, Error *error);
 bool cli_import(Call *call, Error *error);
+bool cli_telemetry_summarize(Call *call, Error *error);
 bool cli_mesh(Call *call, Error *error);

@@ -29,6 +29,8 @@ static const struct {
     {"import", cli_import, "merge bundles, stores and episode folders into a store"},
     {"delete", cli_delete, "delete episodes and their images"},
     {"mesh", cli_mesh, "import an OBJ file, and describe or draw it"},
+    {"telemetry summarize", cli_telemetry_summarize, "sum up a real PUBG match, naming no player"},
+    {"telemetry fetch", cli_hand_over_to_fetcher, "download a PUBG match, and sum it up"},
     {"invite", cli_invite, "print an invite that lets one person play from anywhere"},
     {"invites", cli_invites, "list who is invited"},
     {"revoke", cli_revoke, "withdraw an invite"},
@@ -40,7 +42,7 @@ static void print_commands(FILE *out, const char *prefix)
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strncmp(COMMANDS[i].name, prefix, strlen(prefix)) == 0)
-            fprintf(out, "  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+            fprintf(out, "  %-21s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
 }
 
 static void print_help(FILE *out)

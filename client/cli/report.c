@@ -3,6 +3,7 @@
 #include "client/cli/selection.h"
 #include "client/dataset/report/report.h"
 #include "client/dataset/report/values.h"
+#include "client/telemetry/aggregate_file.h"
 
 static const Usage USAGE = {
     "simtrace report",
@@ -47,13 +48,18 @@ bool cli_report(Call *call, Error *error)
 {
     Choice choice = {0};
     ReportOptions options = {.sample = REPORT_SAMPLE_DEFAULT};
+    const char *aggregate_path = NULL;
     const Option own[] = {
         WHERE_OPTION(choice),
         {"--sample", "N", "episodes in the viewer (default 6)", .integer = &options.sample,
          .max = REPORT_SAMPLE_MAX},
+        {"--telemetry", "FILE", "show a PUBG match's aggregate beside the shots",
+         .text = &aggregate_path},
         {0},
     };
     if (!call_parse(call, &USAGE, OPTION_TABLES(own), error))
+        return false;
+    if (aggregate_path && !(options.telemetry = aggregate_file_figures(aggregate_path, error)))
         return false;
     options.where = choice.where;
     Source source;
@@ -61,5 +67,6 @@ bool cli_report(Call *call, Error *error)
               (source.is_whole || source_check_not_empty(&source, error)) &&
               report_on(call, &source, &options, error);
     source_close(&source);
+    json_decref(options.telemetry);
     return ok;
 }

@@ -10,13 +10,15 @@
 #include "client/dataset/report/page/report.css.h"
 #include "client/dataset/report/page/report.html.h"
 #include "client/dataset/report/page/sections.js.h"
+#include "client/dataset/report/page/telemetry.js.h"
 #include "client/dataset/report/page/timeline.js.h"
 #include "client/dataset/report/page/viewer.js.h"
 #include "client/dataset/report/template.h"
 
 static const char *const SCRIPTS[] = {
-    EMBEDDED_ELEMENTS_JS, EMBEDDED_CHARTS_JS, EMBEDDED_MAP_JS,      EMBEDDED_PICTURES_JS,
-    EMBEDDED_TIMELINE_JS, EMBEDDED_VIEWER_JS, EMBEDDED_SECTIONS_JS, EMBEDDED_MAIN_JS,
+    EMBEDDED_ELEMENTS_JS, EMBEDDED_CHARTS_JS,    EMBEDDED_MAP_JS,
+    EMBEDDED_PICTURES_JS, EMBEDDED_TIMELINE_JS,  EMBEDDED_VIEWER_JS,
+    EMBEDDED_SECTIONS_JS, EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
 };
 
 // With no "<" left, no text in the data can end the element that holds it.

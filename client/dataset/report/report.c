@@ -97,6 +97,8 @@ static json_t *summary_json(const Source *source, const ReportOptions *options,
                                 "source", source_json(source, options), "validity",
                                 validity_json(&survey->validity, !options->anonymous));
     json_object_update(summary, survey->sections);
+    if (options->telemetry)
+        json_object_set(summary, "telemetry", options->telemetry);
     json_object_set_new(
         summary, "hashes",
         json_pack("{ss ss}", "file", HASH_LIST_FILE, "sha256", survey->combined_hash.text));

@@ -14,6 +14,7 @@ typedef struct ReportOptions {
     const char *where; // that chose the source's episodes, or NULL
     int64_t sample;    // episodes in the viewer
     bool anonymous;    // leaves out paths, conditions, players' names, tags and settings
+    json_t *telemetry; // a real match's figures, or NULL
 } ReportOptions;
 
 typedef struct Report {

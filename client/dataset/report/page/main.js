@@ -52,6 +52,7 @@ function sectionsFor(summary, exhibits) {
     ["actions", "Actions", "Actions by mode", actionsSection],
     ["filled", "Filled inputs", "Filled inputs", filledSection],
     ["shots", "Shots", "Shot ledger", shotsSection],
+    summary.telemetry && ["telemetry", "PUBG", "Beside a real match", telemetrySection],
     ["replays", "Replays", "Replay error", replaysSection],
     ["capture", "Capture", "Capture cost", captureSection],
   ];

@@ -123,7 +123,7 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
 	$(call link)
 
-$(BUILD)/bin/simtrace-fetch: $(call objects,client/telemetry/fetch/main.c) $(PROGRAM_PARTS)
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/telemetry/fetch/main.c) $(ARCHIVE)
 	$(call link,$(FETCH_LIBS))
 
 $(BUILD)/bin/simtrace-play: $(call objects,$(WINDOW_SOURCES)) $(ARCHIVE)

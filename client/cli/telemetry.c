@@ -2,6 +2,19 @@
 
 #include "client/dataset/export/json_text.h"
 #include "client/telemetry/aggregate_file.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+static void warn_of_unreadable_fields(const json_t *aggregate)
+{
+    const json_t *provenance = json_object_get(aggregate, "provenance");
+    json_int_t count =
+        json_integer_value(json_object_get(provenance, "events_with_unreadable_fields"));
+    if (count > 0)
+        log_line("warning: in %lld event%s, a time or a number is not written as one, and was read "
+                 "as missing",
+                 count, text_plural(count));
+}
 
 bool destination_open(Destination *destination, Error *error)
 {
@@ -22,6 +35,7 @@ bool destination_finish(Destination *destination, Call *call, json_t *aggregate,
         ok = output_finish(output, ok, error);
     }
     if (ok) {
+        warn_of_unreadable_fields(aggregate);
         fwrite(text.items, 1, text.count, stdout);
         call->has_printed = true;
     }

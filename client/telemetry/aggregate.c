@@ -2,16 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "client/dataset/report/values.h"
 #include "client/telemetry/combat.h"
 #include "client/telemetry/events.h"
 #include "client/telemetry/time_span.h"
 #include "client/telemetry/word_counts.h"
 #include "client/work/progress.h"
+#include "common/base/text.h"
 
 #define TEAM_SIZE_MAX 1000
 #define BYTES_PER_MB 1000000
@@ -27,7 +27,7 @@ typedef struct Tally {
     Unpacker *unpacker;
     Progress progress;
     Censor *censor;
-    int64_t events, position_samples, phase_changes;
+    int64_t events, unreadable_events, position_samples, phase_changes;
     TimeSpan times;
     WordCounts types, weapons;
     Combat combat;
@@ -63,6 +63,22 @@ static const char *text_at(const json_t *object, const char *key)
     return strlen(text) == json_string_length(value) ? text : CENSOR_WITHHELD;
 }
 
+static bool is_given(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return value && !json_is_null(value);
+}
+
+// Such a field reads as missing, which must not pass unnoticed.
+static bool has_wrong_number(const json_t *event)
+{
+    static const char *const NUMBERS[] = {"damage", "distance", "teamSize"};
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
+        if (is_given(event, NUMBERS[i]) && !json_is_number(json_object_get(event, NUMBERS[i])))
+            return true;
+    return false;
+}
+
 static void add_match_start(Tally *tally, const json_t *event)
 {
     if (text_at(event, "mapName")[0]) {
@@ -93,7 +109,8 @@ static bool take_event(void *context, const json_t *event, Error *error)
     tally->events++;
     tally->position_samples += text_equal(type, "LogPlayerPosition");
     tally->phase_changes += text_equal(type, "LogPhaseChange");
-    time_span_add(&tally->times, text_at(event, "_D"));
+    bool has_time = time_span_add(&tally->times, text_at(event, "_D"));
+    tally->unreadable_events += (!has_time && is_given(event, "_D")) || has_wrong_number(event);
     word_counts_add(&tally->types, type[0] ? type : "unknown");
     if (text_equal(type, "LogPlayerAttack") && weapon[0])
         word_counts_add(&tally->weapons, weapon);
@@ -117,21 +134,18 @@ static json_t *match_json(const Tally *tally, const Origin *origin)
                      hash_json(origin->match_id), "map_name",
                      !map[0] || censor_allows(tally->censor, map) ? map : CENSOR_WITHHELD,
                      "team_size", tally->team_size, "event_count", (json_int_t)tally->events,
-                     "first_event_utc", value_text(tally->times.first.text), "last_event_utc",
-                     value_text(tally->times.last.text));
+                     "first_event_utc", moment_json(tally->times.first), "last_event_utc",
+                     moment_json(tally->times.last));
 }
 
 static json_t *provenance_json(const Tally *tally, const Origin *origin, time_t retrieved)
 {
-    char time[32] = "";
-    struct tm calendar;
-    if (gmtime_r(&retrieved, &calendar))
-        strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%SZ", &calendar);
-    return json_pack("{ss so so so sb sb}", "raw_sha256",
+    return json_pack("{ss so so so sI sb sb}", "raw_sha256",
                      sha256_finish(&tally->unpacker->digest).text, "match_id_sha256",
                      hash_json(origin->match_id), "source_url_sha256", hash_json(origin->url),
-                     "retrieved_utc", value_text(time), "raw_data_publishable", false,
-                     "contains_player_identifiers", false);
+                     "retrieved_utc", moment_json((Moment){true, retrieved}),
+                     "events_with_unreadable_fields", (json_int_t)tally->unreadable_events,
+                     "raw_data_publishable", false, "contains_player_identifiers", false);
 }
 
 static json_t *document_json(const Tally *tally, const Origin *origin, time_t retrieved,

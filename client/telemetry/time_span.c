@@ -3,26 +3,31 @@
 #include <ctype.h>
 #include <time.h>
 
-#include "common/base/clock.h"
 #include "common/base/text.h"
+
+#define TO_THE_SECOND "%Y-%m-%dT%H:%M:%S"
+#define FIRST_DIGIT_NS 100000000
 
 static bool parse(const char *text, Moment *moment)
 {
     struct tm calendar = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &calendar);
-    if (!rest || !TEXT_COPY(moment->text, text))
+    const char *rest = strptime(text, TO_THE_SECOND, &calendar);
+    if (!rest)
         return false;
-    moment->nanoseconds = 0;
+    *moment = (Moment){.is_known = true};
     if (*rest == '.') {
         rest++;
-        for (int64_t unit = NS_PER_S / 10; unit > 0 && isdigit((unsigned char)*rest); unit /= 10)
-            moment->nanoseconds += unit * (*rest++ - '0');
+        for (int unit_ns = FIRST_DIGIT_NS; unit_ns > 0 && isdigit((unsigned char)*rest);
+             unit_ns /= 10) {
+            moment->nanoseconds += unit_ns * (*rest++ - '0');
+            moment->fraction_digits++;
+        }
     }
-    if (*rest && (!(rest = strptime(rest, "%z", &calendar)) || *rest))
-        return false;
+    if (*rest)
+        rest = strptime(rest, "%z", &calendar);
     long east_s = calendar.tm_gmtoff;
     moment->seconds = timegm(&calendar) - east_s;
-    return true;
+    return rest && !*rest;
 }
 
 static bool is_before(const Moment *a, const Moment *b)
@@ -30,13 +35,26 @@ static bool is_before(const Moment *a, const Moment *b)
     return a->seconds != b->seconds ? a->seconds < b->seconds : a->nanoseconds < b->nanoseconds;
 }
 
-void time_span_add(TimeSpan *span, const char *text)
+bool time_span_add(TimeSpan *span, const char *text)
 {
     Moment moment;
     if (!parse(text, &moment))
-        return;
-    if (!span->first.text[0] || is_before(&moment, &span->first))
+        return false;
+    if (!span->first.is_known || is_before(&moment, &span->first))
         span->first = moment;
-    if (!span->last.text[0] || is_before(&span->last, &moment))
+    if (!span->last.is_known || is_before(&span->last, &moment))
         span->last = moment;
+    return true;
+}
+
+json_t *moment_json(Moment moment)
+{
+    struct tm calendar;
+    char whole[32], fraction[16];
+    if (!moment.is_known || !gmtime_r(&(time_t){moment.seconds}, &calendar) ||
+        !strftime(whole, sizeof whole, TO_THE_SECOND, &calendar))
+        return json_null();
+    TEXT_FORMAT(fraction, ".%09d", moment.nanoseconds);
+    int length = moment.fraction_digits > 0 ? 1 + moment.fraction_digits : 0;
+    return json_sprintf("%s%.*sZ", whole, length, fraction);
 }

@@ -84,6 +84,7 @@ def test_every_figure_is_the_one_worked_out_separately(seed, tmp_path):
             "match_id_sha256": match_hash,
             "source_url_sha256": None,
             "retrieved_utc": "2026-07-31T13:02:43Z",
+            "events_with_unreadable_fields": 0,
             "raw_data_publishable": False,
             "contains_player_identifiers": False,
         },
@@ -133,8 +134,15 @@ def test_fields_of_any_other_type_read_as_missing(summarize, value):
     assert combat["engagement_distance_raw"] == {"count": 0, "mean": 0, "p50": 0, "p95": 0}
 
 
+def test_a_time_or_a_number_that_is_not_one_is_warned_of():
+    events = json.dumps([{"damage": "5"}, {"_D": "31/07/2026"}, {"_D": None, "distance": None}])
+    result = simtrace("telemetry", "summarize", "/dev/stdin", "--match-id", "a", input=events)
+    assert "warning: in 2 events" in result.stderr
+    assert json.loads(result.stdout)["provenance"]["events_with_unreadable_fields"] == 2
+
+
 def test_times_are_compared_as_times(summarize):
-    times = ["13:00:00.5Z", "13:00:00Z", "22:00:00.7+09:00", "13:00:00.7000001Z"]
+    times = ["13:00:00.5Z", "13:00:00Z", "22:00:00.7000001+09:00", "13:00:00.7Z"]
     match = summarize([{"_D": f"2026-07-31T{time}"} for time in times])["match"]
     assert match["first_event_utc"] == "2026-07-31T13:00:00Z"
     assert match["last_event_utc"] == "2026-07-31T13:00:00.7000001Z"

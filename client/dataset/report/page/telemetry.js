@@ -1,7 +1,7 @@
 // A real match's figures beside the source's own.
 
 function describeMatch({ platform, map_name }) {
-  return ["One PUBG match", map_name && [" on ", code(map_name)], platform && ` (${platform})`, ", beside these episodes."];
+  return ["One PUBG match", map_name && [" on ", code(map_name)], platform && ` (${platform})`, "."];
 }
 
 // Each is a measure, our value and its meaning, and PUBG's value and its meaning.

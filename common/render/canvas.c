@@ -41,7 +41,6 @@ void canvas_free(Canvas *canvas)
     array_free(&canvas->turns);
     array_free(&canvas->actor_views);
     array_free(&canvas->coats);
-    raster_free(&canvas->rasteriser);
 }
 
 static Tag next_tag(const Canvas *canvas)
@@ -73,7 +72,7 @@ static void start_actor(const ActorPass *pass, ActorView *seen)
 }
 
 // The two halves of a box's side share a face, and are then painted in one run.
-static void choose_face(ActorPass *pass, const Triangle *triangle)
+static void choose_face(ActorPass *pass, uint32_t triangle)
 {
     Canvas *canvas = pass->canvas;
     ActorView *seen = &canvas->actor_views.items[pass->segment];
@@ -89,10 +88,10 @@ static void choose_face(ActorPass *pass, const Triangle *triangle)
     pass->depth = depth;
     bool is_back = pass->two_sided & (plane_height(&plane, seen->in_mesh.eye) < 0);
     array_push(&canvas->faces,
-               (Face){(uint32_t)(triangle - mesh->triangles), pass->segment, is_back});
+               (Face){triangle, pass->segment, is_back, (float)depth.per_x, (float)depth.per_y});
 }
 
-static void draw_triangle(void *context, const Triangle *triangle, const Coverage *coverage)
+static void draw_triangle(void *context, uint32_t triangle, const Coverage *coverage)
 {
     ActorPass *pass = context;
     choose_face(pass, triangle);

@@ -26,6 +26,7 @@ typedef struct Turn {
 typedef struct Painter {
     uint32_t slot_faces[LOOK_SLOT_COUNT];
     FaceLook slot_looks[LOOK_SLOT_COUNT];
+    int run_ends[IMAGE_SIDE_MAX + ROW_PADDING];
     Samples samples;
     PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
 } Painter;

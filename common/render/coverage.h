@@ -7,6 +7,12 @@
 // A triangle that is this close to edge-on may face either way, so its rows decide.
 #define EDGE_ON_AREA_PX2 1e-6
 
+// Edges that meet exactly on a row's centre line could swap places there by rounding, and overlap.
+// Adding and removing the large number rounds y to a step of 2^-24, and half a step more keeps it
+// off the line.
+#define ROW_ROUNDER 0x1.8p28
+#define ROW_NUDGE 0x1p-25
+
 typedef struct ScreenPoint {
     double x, y, depth_cm;
     int column, row; // the first whose centre lies past the point, held within the image
@@ -26,14 +32,28 @@ static inline int first_centre_past(double position, int low, int high)
     return (int)clamp(position + 0.5, low, high + 0.5);
 }
 
-static inline ScreenPoint screen_point(double x, double y, double depth_cm, int width, int height)
+// From a mesh's space to the view's (forward, right, up), and on to the screen.
+typedef struct Projection {
+    Basis axes;
+    Vec3 origin_cm;
+    Intrinsics pinhole;
+    int width, height;
+} Projection;
+
+static inline Vec3 point_in_view(const Projection *projection, Vec3 mesh_point)
 {
-    // Edges that meet exactly on a row's centre line could swap places there by rounding, and
-    // overlap. Adding and removing the large number rounds y to a step of 2^-24, and half a step
-    // more keeps it off the line.
-    y = (y + 0x1.8p28) - 0x1.8p28 + 0x1p-25;
-    return (ScreenPoint){x, y, depth_cm, first_centre_past(x, 0, width),
-                         first_centre_past(y, 0, height)};
+    return vec3_add(projection->origin_cm, basis_to_world(&projection->axes, mesh_point));
+}
+
+static inline ScreenPoint point_on_screen(const Projection *projection, Vec3 mesh_point)
+{
+    Vec3 point = point_in_view(projection, mesh_point);
+    double inverse_depth = 1 / point.x;
+    double x = projection->pinhole.cx + projection->pinhole.fx * point.y * inverse_depth;
+    double y = projection->pinhole.cy - projection->pinhole.fy * point.z * inverse_depth;
+    y = (y + ROW_ROUNDER) - ROW_ROUNDER + ROW_NUDGE;
+    return (ScreenPoint){x, y, point.x, first_centre_past(x, 0, projection->width),
+                         first_centre_past(y, 0, projection->height)};
 }
 
 // Most triangles of a dense mesh fail this. It has no branches, because they would be mispredicted.

@@ -1,5 +1,6 @@
-// The loops over pixels, each along part of one row. They are all that differs between the paths.
-// Every version does the same IEEE 754 operations in the same order, and so gives the same bits.
+// The loops over vertices and over the pixels of a row. They are all that differs between the
+// paths. Every version does the same IEEE 754 operations in the same order, and so gives the same
+// bits.
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +8,7 @@
 #include <stdint.h>
 
 #include "common/base/memory.h"
-#include "common/render/image.h"
+#include "common/render/coverage.h"
 #include "common/scene/texture.h"
 
 // A row of scratch memory has this many spare pixels at its end. A kernel may read them, and one
@@ -47,6 +48,7 @@ typedef struct Face {
     uint32_t triangle;
     uint16_t segment;
     bool is_back; // seen from behind
+    float inverse_depth_per_x, inverse_depth_per_y;
 } Face;
 
 // The columns from `left` up to `right`, at least one.
@@ -108,6 +110,9 @@ typedef struct SkyRow {
 } SkyRow;
 
 typedef struct Kernels {
+    void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                    ScreenPoint *points);
+
     // Writes the tag and the depth wherever the ramp is nearer than what is there, or wins a tie.
     void (*draw_face)(Row row, Run run, const DepthRamp *ramp, Tag tag, const Face *faces);
     // Whether any pixel of the patch is farther than `inverse_depth`.
@@ -117,8 +122,8 @@ typedef struct Kernels {
     bool (*has_sunlit)(const Tag *tags, size_t row_stride, Patch patch, Tag first, Tag end);
     // Marks the pixels whose tags lie from `first` up to `end`.
     void (*draw_shadow)(Tag *tags, Run run, Tag first, Tag end);
-    // The first column of the run whose tag differs from the one at its left end, or run.right.
-    int (*find_change)(const Tag *tags, Run run);
+    // Lists where each run of one tag ends, and returns how many there are.
+    int (*find_runs)(const Tag *tags, int width, int *ends);
 
     void (*paint_plain)(PackedColor *colors, Run run, PackedColor color);
     void (*paint_checker)(PackedColor *colors, Run run, PackedColor color, const Mapping *checker,

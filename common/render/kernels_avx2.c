@@ -13,6 +13,7 @@
 
 // The compiler's arithmetic operators work on these, lane by lane.
 typedef __m256 Floats;
+typedef __m256d Doubles;
 typedef __m256i Integers; // only its bitwise operators are of use
 typedef int32_t Words __attribute__((vector_size(sizeof(Integers))));
 
@@ -39,6 +40,50 @@ AVX2 static inline Integers load(const uint32_t *words)
 AVX2 static inline void store(uint32_t *words, Integers values)
 {
     _mm256_storeu_si256((Integers *)words, values);
+}
+
+AVX2 static inline __m128i first_centres_past(Doubles position, int side)
+{
+    Doubles held = _mm256_max_pd(position + 0.5, _mm256_setzero_pd());
+    return _mm256_cvttpd_epi32(_mm256_min_pd(held, _mm256_set1_pd(side + 0.5)));
+}
+
+AVX2 static inline void project_four(const Projection *to, const Vec3 *from, ScreenPoint *points)
+{
+    Doubles a = {from[0].x, from[1].x, from[2].x, from[3].x};
+    Doubles b = {from[0].y, from[1].y, from[2].y, from[3].y};
+    Doubles c = {from[0].z, from[1].z, from[2].z, from[3].z};
+    const Basis *axes = &to->axes;
+    Doubles depth = to->origin_cm.x + (axes->forward.x * a + axes->right.x * b + axes->up.x * c);
+    Doubles right = to->origin_cm.y + (axes->forward.y * a + axes->right.y * b + axes->up.y * c);
+    Doubles up = to->origin_cm.z + (axes->forward.z * a + axes->right.z * b + axes->up.z * c);
+    Doubles inverse_depth = 1 / depth;
+    Doubles x = to->pinhole.cx + to->pinhole.fx * right * inverse_depth;
+    Doubles y = to->pinhole.cy - to->pinhole.fy * up * inverse_depth;
+    y = (y + ROW_ROUNDER) - ROW_ROUNDER + ROW_NUDGE;
+    Doubles cells = (Doubles)(_mm256_cvtepu32_epi64(first_centres_past(x, to->width)) |
+                              _mm256_cvtepu32_epi64(first_centres_past(y, to->height)) << 32);
+
+    // Each vector holds one half of two points.
+    _Static_assert(sizeof *points == sizeof x, "a point is four words");
+    double *words = (double *)points;
+    _mm256_storeu2_m128d(words + 8, words + 0, _mm256_unpacklo_pd(x, y));
+    _mm256_storeu2_m128d(words + 10, words + 2, _mm256_unpacklo_pd(depth, cells));
+    _mm256_storeu2_m128d(words + 12, words + 4, _mm256_unpackhi_pd(x, y));
+    _mm256_storeu2_m128d(words + 14, words + 6, _mm256_unpackhi_pd(depth, cells));
+}
+
+// The last four may overlap those before.
+AVX2 static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                         ScreenPoint *points)
+{
+    if (count < 4) {
+        KERNELS_PORTABLE.project(projection, vertices, count, points);
+        return;
+    }
+    Projection copy = *projection;
+    for (uint32_t i = 0; i < count; i += 4)
+        project_four(&copy, vertices + MIN(i, count - 4), points + MIN(i, count - 4));
 }
 
 AVX2 static inline Floats is_before(Floats columns, int right)
@@ -115,15 +160,19 @@ AVX2 static void draw_shadow(Tag *tags, Run run, Tag first, Tag end)
     }
 }
 
-AVX2 static int find_change(const Tag *tags, Run run)
+AVX2 static int find_runs(const Tag *tags, int width, int *ends)
 {
-    Integers tag = _mm256_set1_epi32((int)tags[run.left]);
-    for (int x = run.left; x < run.right; x += LANES) {
-        int same = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(load(tags + x), tag)));
-        if (same != 0xff)
-            return MIN(x + __builtin_ctz(~(unsigned)same), run.right);
+    int count = 0;
+    for (int x = 1; x < width; x += LANES) {
+        int same =
+            _mm256_movemask_ps((Floats)_mm256_cmpeq_epi32(load(tags + x), load(tags + x - 1)));
+        for (int changes = same ^ 0xff; changes; changes &= changes - 1) {
+            ends[count] = x + __builtin_ctz((unsigned)changes);
+            count += ends[count] < width;
+        }
     }
-    return run.right;
+    ends[count] = width;
+    return count + 1;
 }
 
 AVX2 static void paint_plain(PackedColor *colors, Run run, PackedColor color)
@@ -403,8 +452,8 @@ AVX2 static void store_row(const PackedColor *colors, const float *inverse_depth
 }
 
 const Kernels KERNELS_AVX2 = {
-    draw_face,     has_farther, has_sunlit,  draw_shadow, find_change, paint_plain,
-    paint_checker, paint_sky,   sample_face, paint_coat,  store_row,
+    project,     draw_face,     has_farther, has_sunlit,  draw_shadow, find_runs,
+    paint_plain, paint_checker, paint_sky,   sample_face, paint_coat,  store_row,
 };
 
 #endif

@@ -8,6 +8,13 @@
 #define RED_AND_BLUE 0x00ff00ffu
 #define GREEN 0x0000ff00u
 
+static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                    ScreenPoint *points)
+{
+    for (uint32_t i = 0; i < count; i++)
+        points[i] = point_on_screen(projection, vertices[i]);
+}
+
 static bool has_farther(const float *inverse_depths, size_t row_stride, Patch patch,
                         float inverse_depth)
 {
@@ -38,12 +45,14 @@ static void draw_shadow(Tag *tags, Run run, Tag first, Tag end)
             tags[x] |= TAG_SHADOWED;
 }
 
-static int find_change(const Tag *tags, Run run)
+static int find_runs(const Tag *tags, int width, int *ends)
 {
-    int x = run.left;
-    while (x < run.right && tags[x] == tags[run.left])
-        x++;
-    return x;
+    int count = 0;
+    for (int x = 1; x < width; x++)
+        if (tags[x] != tags[x - 1])
+            ends[count++] = x;
+    ends[count] = width;
+    return count + 1;
 }
 
 static void paint_plain(PackedColor *colors, Run run, PackedColor color)
@@ -221,6 +230,6 @@ static void store_row(const PackedColor *colors, const float *inverse_depths, in
 }
 
 const Kernels KERNELS_PORTABLE = {
-    draw_pixels,   has_farther, has_sunlit,  draw_shadow, find_change, paint_plain,
-    paint_checker, paint_sky,   sample_face, paint_coat,  store_row,
+    project,     draw_pixels,   has_farther, has_sunlit,  draw_shadow, find_runs,
+    paint_plain, paint_checker, paint_sky,   sample_face, paint_coat,  store_row,
 };

@@ -21,15 +21,20 @@ ActorView look_at_actor(const View *view, const Sky *sky, const Actor *actor)
                    {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
                     basis_to_local(axes, rays.per_y)}};
     Vec3 stretch = actor->stretch;
+    Sight in_mesh = {vec3_div(sight.eye, stretch),
+                     {vec3_div(sight.rays.first, stretch), vec3_div(sight.rays.per_x, stretch),
+                      vec3_div(sight.rays.per_y, stretch)}};
+    Vec3 squeeze = vec3_unit(vec3_div((Vec3){1, 1, 1}, stretch));
+    Vec3 sun_direction = basis_to_local(axes, sky->sun_direction);
     return (ActorView){
         .actor = actor,
         .in_actor = sight,
-        .in_mesh = {vec3_div(sight.eye, stretch),
-                    {vec3_div(sight.rays.first, stretch), vec3_div(sight.rays.per_x, stretch),
-                     vec3_div(sight.rays.per_y, stretch)}},
-        .per_stretch = vec3_div((Vec3){1, 1, 1}, stretch),
-        .sun_direction = basis_to_local(axes, sky->sun_direction),
+        .in_mesh = in_mesh,
+        .terms = sight_terms(&in_mesh.rays),
+        .squeeze = {(float)squeeze.x, (float)squeeze.y, (float)squeeze.z},
+        .sun_direction = sun_direction,
         .ambient = sky->ambient,
+        .is_floor = look_is_floor(view, actor),
     };
 }
 
@@ -75,38 +80,41 @@ Coat look_coat(const ActorView *seen, uint32_t index)
     return coat;
 }
 
-// Of unit length, in the actor's axes, on the side that is seen.
-static Vec3 flat_normal(const Actor *actor, const Plane *plane)
+// Of unit length, and in the actor's axes.
+static Vec3 flat_normal(const Actor *actor, Vec3 mesh_normal)
 {
-    return vec3_unit(vec3_div(plane->normal, actor->stretch));
+    return vec3_unit(vec3_div(mesh_normal, actor->stretch));
 }
 
-static bool receives_shadows(const Actor *actor, const Plane *plane)
+static bool is_level_top(const Actor *actor, Vec3 corner, Vec3 normal)
 {
-    return (actor->flags & ACTOR_RECEIVES_SHADOW) &&
-           actor_point_to_world(actor, plane->corner).z >=
-               actor->bounds.max.z - LEVEL_TOLERANCE_CM &&
-           basis_to_world(&actor->axes, flat_normal(actor, plane)).z >= LEVEL_COSINE_MIN;
+    return actor_point_to_world(actor, corner).z >= actor->bounds.max.z - LEVEL_TOLERANCE_CM &&
+           basis_to_world(&actor->axes, flat_normal(actor, normal)).z >= LEVEL_COSINE_MIN;
 }
 
-// Returns false if a corner has no normal. Normals are turned to the side that is seen, whichever
-// way the triangle is wound.
-static bool find_corner_facings(const ActorView *seen, const Plane *plane, const Surface *surface,
-                                double facings[3])
+// Returns false if a corner has no normal. The corners' normals are turned to the side that is
+// seen, whichever way the triangle is wound.
+static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const Normal normals[3],
+                                float facings[3])
 {
-    Vec3 sum = {0, 0, 0};
-    for (int i = 0; i < 3; i++) {
-        Vec3 normal = {surface->normals[i].x, surface->normals[i].y, surface->normals[i].z};
-        sum = vec3_add(sum, normal);
-        normal = vec3_mul(normal, seen->per_stretch);
-        double length = vec3_length(normal);
-        if (!(length > 0))
-            return false;
-        facings[i] = vec3_dot(normal, seen->sun_direction) / length;
-    }
-    double side = vec3_dot(sum, plane->normal) < 0 ? -1 : 1;
-    for (int i = 0; i < 3; i++)
-        facings[i] *= side;
+    Terms x = {normals[0].x, normals[1].x, normals[2].x};
+    Terms y = {normals[0].y, normals[1].y, normals[2].y};
+    Terms z = {normals[0].z, normals[1].z, normals[2].z};
+    Terms agreement =
+        x * (float)seen_normal.x + y * (float)seen_normal.y + z * (float)seen_normal.z;
+    x *= seen->squeeze.x;
+    y *= seen->squeeze.y;
+    z *= seen->squeeze.z;
+    Terms lengths_squared = x * x + y * y + z * z;
+    if (!(lengths_squared[0] > 0 && lengths_squared[1] > 0 && lengths_squared[2] > 0))
+        return false;
+    Vec3 sun = seen->sun_direction;
+    Terms lengths = {sqrtf(lengths_squared[0]), sqrtf(lengths_squared[1]),
+                     sqrtf(lengths_squared[2]), 1};
+    Terms cosines = (x * (float)sun.x + y * (float)sun.y + z * (float)sun.z) / lengths;
+    if (agreement[0] + agreement[1] + agreement[2] < 0)
+        cosines = -cosines;
+    memcpy(facings, &cosines, 3 * sizeof *facings);
     return true;
 }
 
@@ -114,44 +122,41 @@ void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceL
 {
     static const Surface BARE = {0};
     const Actor *actor = seen->actor;
-    const Mesh *mesh = actor->mesh;
-    const Surface *surface = mesh->surfaces ? &mesh->surfaces[face->triangle] : &BARE;
+    const Surface *surface = actor->mesh->surfaces ? &actor->mesh->surfaces[face->triangle] : &BARE;
     const Coat *coat = &coats[uses_mesh_materials(actor) ? surface->material : 0];
-    Plane plane = plane_of(mesh, &mesh->triangles[face->triangle]);
-    if (face->is_back)
-        plane.normal = vec3_scale(plane.normal, -1);
+    const Texture *texture = coat->texture;
+    Plane plane = plane_of(actor->mesh, face->triangle);
+    Vec3 normal = face->is_back ? vec3_scale(plane.normal, -1) : plane.normal;
+    CornerShares shares = corner_shares(seen->terms, seen->in_mesh.eye, &plane);
 
-    double facings[3];
-    bool has_checker = !coat->texture && actor->material.checker_cm > 0;
-    bool is_smooth = !has_checker && find_corner_facings(seen, &plane, surface, facings);
-    bool uses_uvs = coat->texture && surface->has_uvs;
-    CornerShares shares = {0};
-    if (is_smooth || uses_uvs)
-        shares = corner_shares(&seen->in_mesh, &plane);
-
-    look->finish = coat->texture || is_smooth ? FINISH_COAT
-                   : has_checker              ? FINISH_CHECKER
-                                              : FINISH_PLAIN;
-    look->receives_shadows = receives_shadows(actor, &plane);
-    look->repeats = uses_uvs || actor->material.texture_cm > 0;
     look->coat = coat;
-    if (is_smooth) {
+    look->finish = texture                          ? FINISH_COAT
+                   : actor->material.checker_cm > 0 ? FINISH_CHECKER
+                                                    : FINISH_PLAIN;
+    look->repeats = surface->has_uvs || actor->material.texture_cm > 0;
+    look->receives_shadows = seen->is_floor && is_level_top(actor, plane.corner, normal);
+
+    float facings[3];
+    if (look->finish != FINISH_CHECKER &&
+        find_corner_facings(seen, normal, surface->normals, facings)) {
+        look->finish = FINISH_COAT;
         look->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
     } else {
-        double facing = vec3_dot(flat_normal(actor, &plane), seen->sun_direction);
+        double facing = vec3_dot(flat_normal(actor, normal), seen->sun_direction);
         look->facing = (Gradient){(float)facing};
-        look->lit_color = light_color(coat->color, seen->ambient, facing);
+        look->lit_color = texture ? 0 : light_color(coat->color, seen->ambient, facing);
     }
 
-    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
-    if (uses_uvs)
-        look->mapping = mapping_by_uvs(&shares, surface->uvs, coat->texture, &depth);
-    else if (coat->texture)
-        look->mapping = mapping_by_sides(&seen->in_mesh, actor, &plane, coat->texture, &depth);
-    else if (has_checker)
-        look->mapping = mapping_of_checker(&seen->in_actor, actor, &plane, &depth);
+    look->mapping.inverse_depth_per_x = face->inverse_depth_per_x;
+    look->mapping.inverse_depth_per_y = face->inverse_depth_per_y;
+    look->mapping.width = texture ? (float)texture->width : 0;
+    look->mapping.height = texture ? (float)texture->height : 0;
+    if (look->finish == FINISH_CHECKER)
+        map_checker(&look->mapping, &seen->in_actor, actor, normal);
+    else if (texture && !surface->has_uvs)
+        map_by_sides(&look->mapping, &seen->in_mesh, actor, normal, texture);
     else
-        look->mapping = (Mapping){0};
+        map_by_uvs(&look->mapping, &shares, surface->uvs);
 }
 
 // The camera never rolls, so all the rays of a row rise by the same amount.

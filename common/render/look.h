@@ -12,9 +12,11 @@ typedef struct ActorView {
     const Actor *actor;
     Sight in_actor; // in its axes, and in centimetres
     Sight in_mesh;
-    Vec3 per_stretch;
+    SightTerms terms;   // of in_mesh
+    Normal squeeze;     // turns a normal of the mesh into one of the actor
     Vec3 sun_direction; // in its axes
     double ambient;
+    bool is_floor;
     size_t first_coat; // among the canvas's
 } ActorView;
 
@@ -41,4 +43,11 @@ uint32_t look_coat_count(const Actor *actor);
 Coat look_coat(const ActorView *seen, uint32_t index);
 // The coats are the actor's.
 void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceLook *look);
+
+// Whether shadows on its top could be seen.
+static inline bool look_is_floor(const View *view, const Actor *actor)
+{
+    return (actor->flags & ACTOR_RECEIVES_SHADOW) && actor->bounds.max.z < view->eye_cm.z;
+}
+
 SkyRow look_sky_row(const View *view, const Sky *sky, int y);

@@ -12,6 +12,11 @@ static const struct Side {
     {{{0, 1, 0}, {-1, 0, 0}}, {{0, 1, 0}, {1, 0, 0}}},
 };
 
+// A Gradient, before it is rounded.
+typedef struct ExactGradient {
+    double at_eye, first, per_x, per_y;
+} ExactGradient;
+
 // Of the quantity dot(slope, point - origin).
 static inline ExactGradient gradient_along(const Sight *sight, Vec3 origin, Vec3 slope)
 {
@@ -34,60 +39,24 @@ static Gradient rounded_periodic(ExactGradient exact, double period)
     return rounded(exact);
 }
 
-CornerShares corner_shares(const Sight *in_mesh, const Plane *plane)
-{
-    Vec3 normal = vec3_cross(plane->to_second, plane->to_third);
-    normal = vec3_scale(normal, 1 / vec3_dot(normal, normal));
-    return (CornerShares){
-        gradient_along(in_mesh, plane->corner, vec3_cross(plane->to_third, normal)),
-        gradient_along(in_mesh, plane->corner, vec3_cross(normal, plane->to_second))};
-}
-
-Gradient gradient_between(const CornerShares *shares, double first, double second, double third)
-{
-    const ExactGradient *b = &shares->second, *c = &shares->third;
-    double to_b = second - first, to_c = third - first;
-    return rounded((ExactGradient){
-        first + to_b * b->at_eye + to_c * c->at_eye, to_b * b->first + to_c * c->first,
-        to_b * b->per_x + to_c * c->per_x, to_b * b->per_y + to_c * c->per_y});
-}
-
-static Mapping texture_mapping(Gradient u, Gradient v, const Texture *texture,
-                               const DepthPlane *depth)
-{
-    return (Mapping){u,
-                     v,
-                     (float)depth->per_x,
-                     (float)depth->per_y,
-                     (float)texture->width,
-                     (float)texture->height};
-}
-
-Mapping mapping_by_uvs(const CornerShares *shares, const Uv uvs[3], const Texture *texture,
-                       const DepthPlane *depth)
-{
-    return texture_mapping(gradient_between(shares, uvs[0].u, uvs[1].u, uvs[2].u),
-                           gradient_between(shares, uvs[0].v, uvs[1].v, uvs[2].v), texture, depth);
-}
-
 // The axis that a normal, of which this is the magnitude, lies closest to.
 static int main_axis(Vec3 lean)
 {
     return lean.z >= lean.x && lean.z >= lean.y ? 2 : lean.y >= lean.x ? 1 : 0;
 }
 
-static Vec3 lean_of(const Actor *actor, const Plane *plane)
+static Vec3 lean_of(const Actor *actor, Vec3 normal)
 {
-    return vec3_abs(vec3_unit(vec3_div(plane->normal, actor->stretch)));
+    return vec3_abs(vec3_unit(vec3_div(normal, actor->stretch)));
 }
 
 // Copies start at the side's bottom left corner, so that walls on one floor line up.
-Mapping mapping_by_sides(const Sight *in_mesh, const Actor *actor, const Plane *plane,
-                         const Texture *texture, const DepthPlane *depth)
+void map_by_sides(Mapping *mapping, const Sight *in_mesh, const Actor *actor, Vec3 normal,
+                  const Texture *texture)
 {
-    Vec3 lean = lean_of(actor, plane);
+    Vec3 lean = lean_of(actor, normal);
     int axis = main_axis(lean);
-    struct Side side = SIDES[axis][vec3_axis(plane->normal, axis) > 0];
+    struct Side side = SIDES[axis][vec3_axis(normal, axis) > 0];
     Bounds bounds = actor->mesh->nodes[0].bounds;
     Vec3 half_size = bounds_half_size(bounds);
     Vec3 corner =
@@ -98,10 +67,9 @@ Mapping mapping_by_sides(const Sight *in_mesh, const Actor *actor, const Plane *
         double width = 2 * fabs(vec3_dot(side.right, half_size));
         double height = 2 * fabs(vec3_dot(side.up, half_size));
         corner = vec3_along(corner, side.up, height);
-        return texture_mapping(
-            rounded(gradient_along(in_mesh, corner, vec3_scale(side.right, 1 / width))),
-            rounded(gradient_along(in_mesh, corner, vec3_scale(side.up, -1 / height))), texture,
-            depth);
+        mapping->u = rounded(gradient_along(in_mesh, corner, vec3_scale(side.right, 1 / width)));
+        mapping->v = rounded(gradient_along(in_mesh, corner, vec3_scale(side.up, -1 / height)));
+        return;
     }
     double height_cm = width_cm * texture->height / texture->width;
     if (actor->mesh == &MESH_RAMP) // measured along its slope
@@ -109,9 +77,8 @@ Mapping mapping_by_sides(const Sight *in_mesh, const Actor *actor, const Plane *
     Vec3 stretch = vec3_abs(actor->stretch);
     Vec3 across = vec3_scale(vec3_mul(side.right, stretch), 1 / width_cm);
     Vec3 down = vec3_scale(vec3_mul(side.up, stretch), -1 / height_cm);
-    return texture_mapping(rounded_periodic(gradient_along(in_mesh, corner, across), 1),
-                           rounded_periodic(gradient_along(in_mesh, corner, down), 1), texture,
-                           depth);
+    mapping->u = rounded_periodic(gradient_along(in_mesh, corner, across), 1);
+    mapping->v = rounded_periodic(gradient_along(in_mesh, corner, down), 1);
 }
 
 static Gradient checker_gradient(const Sight *in_actor, const Actor *actor, int axis)
@@ -126,11 +93,9 @@ static Gradient checker_gradient(const Sight *in_actor, const Actor *actor, int 
 }
 
 // The pattern is laid along the two axes of the actor that lie closest to the face.
-Mapping mapping_of_checker(const Sight *in_actor, const Actor *actor, const Plane *plane,
-                           const DepthPlane *depth)
+void map_checker(Mapping *mapping, const Sight *in_actor, const Actor *actor, Vec3 normal)
 {
-    int axis = main_axis(lean_of(actor, plane));
-    return (Mapping){checker_gradient(in_actor, actor, (axis + 1) % 3),
-                     checker_gradient(in_actor, actor, (axis + 2) % 3), (float)depth->per_x,
-                     (float)depth->per_y};
+    int axis = main_axis(lean_of(actor, normal));
+    mapping->u = checker_gradient(in_actor, actor, (axis + 1) % 3);
+    mapping->v = checker_gradient(in_actor, actor, (axis + 2) % 3);
 }

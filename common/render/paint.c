@@ -39,6 +39,27 @@ static void extend_stretch(Canvas *canvas, Stretch *stretch, Run run, const Face
     stretch->run.right = run.right;
 }
 
+// Returns how many runs there are. On a dense mesh each has a face of its own, and memory would
+// keep every one waiting if it were not asked for in good time.
+static int find_runs(Canvas *canvas, const Tag *tags)
+{
+    Painter *painter = &canvas->painter;
+    int count = canvas->kernels->find_runs(tags, canvas->view.width, painter->run_ends);
+    for (int i = 0; i < count; i++) {
+        uint32_t face_index = tags[painter->run_ends[i] - 1] / 2;
+        if (face_index == 0)
+            continue;
+        const Face *face = &canvas->faces.items[face_index];
+        const Mesh *mesh = canvas->actor_views.items[face->segment].actor->mesh;
+        __builtin_prefetch(&mesh->clusters.triangles[face->triangle]);
+        if (mesh->surfaces) {
+            __builtin_prefetch(&mesh->surfaces[face->triangle]);
+            __builtin_prefetch(&mesh->surfaces[face->triangle].has_uvs);
+        }
+    }
+    return count;
+}
+
 static void paint_row(Canvas *canvas, const Sky *sky, int y)
 {
     static const Gradient NO_SUN = {0};
@@ -47,9 +68,9 @@ static void paint_row(Canvas *canvas, const Sky *sky, int y)
     Row row = canvas_row(canvas, y);
     SkyRow sky_row = look_sky_row(&canvas->view, sky, y);
     Stretch stretch = {0};
-    int width = canvas->view.width;
-    for (Run run = {0, 0}; run.left < width; run.left = run.right) {
-        run.right = kernels->find_change(row.tags, (Run){run.left, width});
+    Run run = {0, 0};
+    for (int i = 0, count = find_runs(canvas, row.tags); i < count; i++) {
+        run = (Run){run.right, canvas->painter.run_ends[i]};
         Tag tag = row.tags[run.left];
         if (tag == TAG_SKY) {
             finish_stretch(canvas, &stretch);

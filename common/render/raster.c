@@ -3,15 +3,13 @@
 // A triangle gains at most one corner from each of its two cuts, unless rounding bends it.
 #define POLYGON_CORNERS_MAX 6
 #define LIMIT_COUNT 6
-#define BATCH_TRIANGLES_MAX 64
 // Far more than rounding can move a corner.
 #define PATCH_MARGIN_PX 1e-3
 
 typedef struct Raster {
     const View *view;
     const Mesh *mesh;
-    Basis axes; // from the mesh's space to the view's: forward, right, up
-    Vec3 origin_cm;
+    Projection projection;
     bool mirrored, two_sided;
     // What can be seen, in the mesh's space. Triangles are cut only by the first two.
     HalfSpace limits[LIMIT_COUNT];
@@ -30,15 +28,9 @@ typedef struct Polygon {
     Vec3 corners[POLYGON_CORNERS_MAX];
 } Polygon;
 
-// Several triangles share each vertex, which is projected for the first of them that is in view.
-typedef struct ProjectedVertex {
-    ScreenPoint point;
-    uint64_t mesh_number; // stale unless it is the rasteriser's mesh_count
-    bool is_cut_off;      // then `point` means nothing
-} ProjectedVertex;
-
 typedef enum Overlap {
     OVERLAP_NONE,
+    OVERLAP_CUT, // it crosses a limit that cuts triangles
     OVERLAP_PART,
     OVERLAP_WHOLE,
 } Overlap;
@@ -79,16 +71,6 @@ static Polygon cut_polygon(const Polygon *polygon, const HalfSpace *space)
     return kept;
 }
 
-static inline ScreenPoint project(const Raster *raster, Vec3 mesh_point)
-{
-    const View *view = raster->view;
-    Vec3 point = vec3_add(raster->origin_cm, basis_to_world(&raster->axes, mesh_point));
-    double inverse_depth = 1 / point.x;
-    double x = view->pinhole.cx + view->pinhole.fx * point.y * inverse_depth;
-    double y = view->pinhole.cy - view->pinhole.fy * point.z * inverse_depth;
-    return screen_point(x, y, point.x, view->width, view->height);
-}
-
 static inline Triangle turned(const Triangle *triangle, bool over)
 {
     const uint32_t *corners = triangle->corners;
@@ -99,12 +81,12 @@ static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
 {
     Polygon polygon = {.count = 3};
     for (int i = 0; i < 3; i++)
-        polygon.corners[i] = raster->mesh->vertices[triangle.corners[i]];
+        polygon.corners[i] = raster->mesh->clusters.vertices[triangle.corners[i]];
     polygon = cut_polygon(&polygon, &raster->limits[LIMIT_KEPT]);
     polygon = cut_polygon(&polygon, &raster->limits[LIMIT_NEAR]);
     ScreenPoint points[POLYGON_CORNERS_MAX];
     for (int i = 0; i < polygon.count; i++)
-        points[i] = project(raster, polygon.corners[i]);
+        points[i] = point_on_screen(&raster->projection, polygon.corners[i]);
     for (int i = 2; i < polygon.count; i++)
         if (coverage_is_possible(&points[0], &points[i - 1], &points[i]) &&
             coverage_may_be_clockwise(&points[0], &points[i - 1], &points[i]))
@@ -112,63 +94,67 @@ static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
     return false;
 }
 
-static bool cover_triangle(const Raster *raster, const Triangle *triangle)
+static bool cover_triangle(const Raster *raster, const Triangle *triangle,
+                           const ScreenPoint *points, uint32_t first_vertex, bool is_cut)
 {
-    const ProjectedVertex *vertices = raster->scratch->vertices.items;
     Triangle front = turned(triangle, raster->mirrored);
-    const ProjectedVertex *a = &vertices[front.corners[0]], *b = &vertices[front.corners[1]],
-                          *c = &vertices[front.corners[2]];
-    if (a->is_cut_off | b->is_cut_off | c->is_cut_off)
+    if (is_cut)
         return cover_cut_triangle(raster, front) ||
                (raster->two_sided && cover_cut_triangle(raster, turned(&front, true)));
+    const ScreenPoint *a = &points[front.corners[0] - first_vertex],
+                      *b = &points[front.corners[1] - first_vertex],
+                      *c = &points[front.corners[2] - first_vertex];
     Coverage *coverage = &raster->scratch->coverage;
     if (raster->two_sided)
-        return coverage_trace_triangle(&a->point, &b->point, &c->point, coverage);
-    return coverage_may_be_clockwise(&a->point, &b->point, &c->point) &&
-           coverage_trace((ScreenPoint[]){a->point, b->point, c->point}, 3, coverage);
+        return coverage_trace_triangle(a, b, c, coverage);
+    return coverage_may_be_clockwise(a, b, c) &&
+           coverage_trace((ScreenPoint[]){*a, *b, *c}, 3, coverage);
 }
 
-static void project_new_vertices(const Raster *raster, const Triangle *triangles, uint32_t count)
+// Returns a bit for each of the cluster's triangles that crosses a limit that cuts.
+static uint64_t find_cut_triangles(const Raster *raster, const MeshNode *cluster)
 {
-    ProjectedVertex *vertices = raster->scratch->vertices.items;
-    uint64_t mesh_number = raster->scratch->mesh_count;
-    uint32_t fresh[3 * BATCH_TRIANGLES_MAX], fresh_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        for (int corner = 0; corner < 3; corner++) {
-            uint32_t index = fresh[fresh_count] = triangles[i].corners[corner];
-            fresh_count += vertices[index].mesh_number != mesh_number;
-            vertices[index].mesh_number = mesh_number;
-        }
+    const MeshClusters *clusters = &raster->mesh->clusters;
+    bool is_cut_off[3 * CLUSTER_TRIANGLES_MAX];
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        Vec3 point = clusters->vertices[cluster->first_vertex + i];
+        is_cut_off[i] = (margin(&raster->limits[LIMIT_NEAR], point) < 0) |
+                        (margin(&raster->limits[LIMIT_KEPT], point) < 0);
     }
-    for (uint32_t i = 0; i < fresh_count; i++) {
-        Vec3 point = raster->mesh->vertices[fresh[i]];
-        vertices[fresh[i]].point = project(raster, point);
-        vertices[fresh[i]].is_cut_off = margin(&raster->limits[LIMIT_NEAR], point) < 0 ||
-                                        margin(&raster->limits[LIMIT_KEPT], point) < 0;
-    }
+    uint64_t cut = 0;
+    for (uint32_t i = 0; i < cluster->triangle_count; i++)
+        for (int corner = 0; corner < 3; corner++)
+            cut |= (uint64_t)
+                       is_cut_off[clusters->triangles[cluster->first_triangle + i].corners[corner] -
+                                  cluster->first_vertex]
+                   << i;
+    return cut;
 }
 
-// Each step lists what the next must do. On a dense mesh, that is faster than a branch for each
-// triangle, which no processor can predict.
-static void raster_batch(const Raster *raster, const Triangle *triangles, uint32_t count)
+// The triangles that need work are listed first, as bits. On a dense mesh, that is faster than a
+// branch for each triangle, which no processor can predict.
+static void raster_cluster(const Raster *raster, const MeshNode *cluster, Overlap overlap)
 {
-    project_new_vertices(raster, triangles, count);
+    _Static_assert(CLUSTER_TRIANGLES_MAX <= 64, "each triangle needs a bit");
+    const Triangle *triangles = raster->mesh->clusters.triangles + cluster->first_triangle;
+    uint32_t first = cluster->first_vertex;
+    ScreenPoint points[3 * CLUSTER_TRIANGLES_MAX];
+    raster->scratch->kernels->project(&raster->projection, raster->mesh->clusters.vertices + first,
+                                      cluster->vertex_count, points);
 
-    const ProjectedVertex *vertices = raster->scratch->vertices.items;
-    uint32_t candidates[BATCH_TRIANGLES_MAX] = {0}, candidate_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    uint64_t cut = overlap == OVERLAP_CUT ? find_cut_triangles(raster, cluster) : 0, wanted = cut;
+    for (uint32_t i = 0; i < cluster->triangle_count; i++) {
         const uint32_t *corners = triangles[i].corners;
-        const ProjectedVertex *a = &vertices[corners[0]], *b = &vertices[corners[1]],
-                              *c = &vertices[corners[2]];
-        bool is_cut = a->is_cut_off | b->is_cut_off | c->is_cut_off;
-        candidates[candidate_count] = i;
-        candidate_count += is_cut | coverage_is_possible(&a->point, &b->point, &c->point);
+        wanted |=
+            (uint64_t)coverage_is_possible(&points[corners[0] - first], &points[corners[1] - first],
+                                           &points[corners[2] - first])
+            << i;
     }
-
-    for (uint32_t i = 0; i < candidate_count; i++) {
-        const Triangle *triangle = &triangles[candidates[i]];
-        if (cover_triangle(raster, triangle))
-            raster->visitor.visit(raster->visitor.context, triangle, &raster->scratch->coverage);
+    for (; wanted; wanted &= wanted - 1) {
+        uint32_t i = (uint32_t)__builtin_ctzll(wanted);
+        if (cover_triangle(raster, &triangles[i], points, first, cut >> i & 1))
+            raster->visitor.visit(raster->visitor.context, cluster->first_triangle + i,
+                                  &raster->scratch->coverage);
     }
 }
 
@@ -176,12 +162,13 @@ static Overlap overlap_with_view(const Raster *raster, Bounds bounds)
 {
     Vec3 centre = bounds_centre(bounds), half_size = bounds_half_size(bounds);
     Overlap overlap = OVERLAP_WHOLE;
-    for (const HalfSpace *limit = raster->limits; limit < raster->limits + LIMIT_COUNT; limit++) {
+    for (int i = 0; i < LIMIT_COUNT; i++) {
+        const HalfSpace *limit = &raster->limits[i];
         double reach = vec3_dot(vec3_abs(limit->normal), half_size);
         if (margin(limit, centre) < -reach)
             return OVERLAP_NONE;
-        if (margin(limit, centre) < reach)
-            overlap = OVERLAP_PART;
+        if (margin(limit, centre) < reach && overlap == OVERLAP_WHOLE)
+            overlap = i < LIMIT_FIRST_SIDE ? OVERLAP_CUT : OVERLAP_PART;
     }
     return overlap;
 }
@@ -198,11 +185,10 @@ static Run centres_between(double low_cm, double high_cm, double per_nearest, do
 
 static bool may_matter(const Raster *raster, Bounds bounds)
 {
-    const Basis *axes = &raster->axes;
+    const Basis *axes = &raster->projection.axes;
     Basis reach = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
-    Bounds seen =
-        bounds_around(vec3_add(raster->origin_cm, basis_to_world(axes, bounds_centre(bounds))),
-                      basis_to_world(&reach, bounds_half_size(bounds)));
+    Bounds seen = bounds_around(point_in_view(&raster->projection, bounds_centre(bounds)),
+                                basis_to_world(&reach, bounds_half_size(bounds)));
     const View *view = raster->view;
     double nearest_cm = greater(seen.min.x, VIEW_NEAR_CM);
     double per_nearest = view->pinhole.fx / nearest_cm;
@@ -219,19 +205,18 @@ static bool may_matter(const Raster *raster, Bounds bounds)
 // The nearer child goes first, so that it may hide the other.
 static void raster_node(const Raster *raster, const MeshNode *node, Overlap overlap)
 {
-    if (overlap == OVERLAP_PART)
+    if (overlap != OVERLAP_WHOLE)
         overlap = overlap_with_view(raster, node->bounds);
     if (overlap == OVERLAP_NONE || !may_matter(raster, node->bounds))
         return;
-    if (node->triangle_count <= BATCH_TRIANGLES_MAX) {
-        raster_batch(raster, raster->mesh->triangles + node->first_triangle, node->triangle_count);
+    if (node->triangle_count <= CLUSTER_TRIANGLES_MAX) {
+        raster_cluster(raster, node, overlap);
         return;
     }
     const MeshNode *children[] = {node + 1, &raster->mesh->nodes[node->second_child]};
     Vec3 apart = vec3_sub(bounds_centre(children[0]->bounds), bounds_centre(children[1]->bounds));
-    Vec3 ray =
-        vec3_add(raster->origin_cm, basis_to_world(&raster->axes, bounds_centre(node->bounds)));
-    bool second_is_nearer = vec3_dot(basis_to_world(&raster->axes, apart), ray) > 0;
+    Vec3 ray = point_in_view(&raster->projection, bounds_centre(node->bounds));
+    bool second_is_nearer = vec3_dot(basis_to_world(&raster->projection.axes, apart), ray) > 0;
     raster_node(raster, children[second_is_nearer], overlap);
     raster_node(raster, children[!second_is_nearer], overlap);
 }
@@ -239,8 +224,8 @@ static void raster_node(const Raster *raster, const MeshNode *node, Overlap over
 // Carries a half-space from the view's space into the mesh's.
 static HalfSpace view_limit(const Raster *raster, Vec3 normal, double offset)
 {
-    return (HalfSpace){basis_to_local(&raster->axes, normal),
-                       vec3_dot(normal, raster->origin_cm) + offset};
+    return (HalfSpace){basis_to_local(&raster->projection.axes, normal),
+                       vec3_dot(normal, raster->projection.origin_cm) + offset};
 }
 
 static void set_limits(Raster *raster, HalfSpace kept)
@@ -251,24 +236,20 @@ static void set_limits(Raster *raster, HalfSpace kept)
         raster->limits[LIMIT_FIRST_SIDE + i] = view_limit(raster, view_side(raster->view, i), 0);
 }
 
-static void start_mesh(Rasteriser *rasteriser, const Mesh *mesh)
-{
-    while (rasteriser->vertices.count < mesh->vertex_count)
-        array_push(&rasteriser->vertices, (ProjectedVertex){0});
-    rasteriser->mesh_count++;
-}
-
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
                  const Placement *placement, RasterVisitor visitor)
 {
-    start_mesh(rasteriser, mesh);
     Raster raster = {
         .view = view,
         .mesh = mesh,
-        .axes = {basis_to_local(&view->axes, placement->axes.forward),
-                 basis_to_local(&view->axes, placement->axes.right),
-                 basis_to_local(&view->axes, placement->axes.up)},
-        .origin_cm = basis_to_local(&view->axes, vec3_sub(placement->origin_cm, view->eye_cm)),
+        .projection = {.axes = {basis_to_local(&view->axes, placement->axes.forward),
+                                basis_to_local(&view->axes, placement->axes.right),
+                                basis_to_local(&view->axes, placement->axes.up)},
+                       .origin_cm = basis_to_local(&view->axes,
+                                                   vec3_sub(placement->origin_cm, view->eye_cm)),
+                       view->pinhole,
+                       view->width,
+                       view->height},
         .mirrored = placement->mirrored,
         .two_sided = placement->two_sided,
         .scratch = rasteriser,
@@ -276,9 +257,4 @@ void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
     };
     set_limits(&raster, placement->kept);
     raster_node(&raster, mesh->nodes, OVERLAP_PART);
-}
-
-void raster_free(Rasteriser *rasteriser)
-{
-    array_free(&rasteriser->vertices);
 }

@@ -21,17 +21,15 @@ typedef struct Placement {
     HalfSpace kept; // in the mesh's space; a zeroed one keeps everything
 } Placement;
 
-// Scratch memory. A zeroed one is ready for use.
 typedef struct Rasteriser {
-    Coverage coverage;
-    Array(struct ProjectedVertex) vertices; // by their index in the mesh
-    uint64_t mesh_count;                    // drawn so far
+    const Kernels *kernels;
+    Coverage coverage; // scratch memory
 } Rasteriser;
 
 typedef struct RasterVisitor {
     // Whether triangles within the patch, and no nearer than this, could change a pixel.
     bool (*may_matter)(void *context, Patch patch, double nearest_cm);
-    void (*visit)(void *context, const Triangle *triangle, const Coverage *coverage);
+    void (*visit)(void *context, uint32_t triangle, const Coverage *coverage);
     void *context;
 } RasterVisitor;
 
@@ -41,5 +39,3 @@ Placement placement_of_actor(const Actor *actor);
 // share an edge leave no pixel out between them.
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
                  const Placement *placement, RasterVisitor visitor);
-
-void raster_free(Rasteriser *rasteriser);

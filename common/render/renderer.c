@@ -26,6 +26,7 @@ Renderer *renderer_create(RenderPath path)
     if (path == RENDER_PATH_AVX2)
         renderer->canvas.kernels = &KERNELS_AVX2;
 #endif
+    renderer->canvas.rasteriser.kernels = renderer->canvas.kernels;
     return renderer;
 }
 

@@ -20,7 +20,7 @@ static bool may_darken(void *context, Patch patch, double nearest_cm)
                                        pass->level->first_tag, pass->level->end_tag);
 }
 
-static void draw_shadow(void *context, const Triangle *triangle, const Coverage *coverage)
+static void draw_shadow(void *context, uint32_t triangle, const Coverage *coverage)
 {
     (void)triangle;
     const ShadowPass *pass = context;

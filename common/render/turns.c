@@ -36,11 +36,10 @@ void canvas_choose_turns(Canvas *canvas, const Scene *scene)
         if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
             !may_be_in_view(sides, centre_cm, half_size_cm))
             continue;
-        double top_cm = actor->bounds.max.z;
-        bool is_floor = (actor->flags & ACTOR_RECEIVES_SHADOW) && top_cm < view->eye_cm.z;
+        double floor_cm = look_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
         Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});
-        array_push(&canvas->turns, (Turn){(ActorId)(actor - scene->actors.items),
-                                          is_floor ? top_cm : INFINITY, vec3_dot(gap_cm, gap_cm)});
+        array_push(&canvas->turns, (Turn){(ActorId)(actor - scene->actors.items), floor_cm,
+                                          vec3_dot(gap_cm, gap_cm)});
     }
     if (canvas->turns.count > 1)
         qsort(canvas->turns.items, canvas->turns.count, sizeof(Turn), compare_turns);

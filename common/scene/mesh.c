@@ -25,11 +25,25 @@ static const Triangle RAMP_TRIANGLES[] = {
     {{0, 2, 3}}, {{0, 3, 1}}, {{0, 1, 5}}, {{2, 7, 3}}, // -Z, the sides
 };
 
-static const MeshNode BOX_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 12, 0};
-static const MeshNode RAMP_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 8, 0};
+static const MeshNode BOX_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 12, 0, 0, 8};
+static const MeshNode RAMP_ROOT = {{{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}}, 0, 8, 0, 0, 8};
 
-const Mesh MESH_BOX = {"box", CUBE_CORNERS, BOX_TRIANGLES, &BOX_ROOT, 8, 12, 1};
-const Mesh MESH_RAMP = {"ramp", CUBE_CORNERS, RAMP_TRIANGLES, &RAMP_ROOT, 8, 8, 1};
+const Mesh MESH_BOX = {"box",
+                       CUBE_CORNERS,
+                       BOX_TRIANGLES,
+                       &BOX_ROOT,
+                       8,
+                       12,
+                       1,
+                       .clusters = {CUBE_CORNERS, BOX_TRIANGLES}};
+const Mesh MESH_RAMP = {"ramp",
+                        CUBE_CORNERS,
+                        RAMP_TRIANGLES,
+                        &RAMP_ROOT,
+                        8,
+                        8,
+                        1,
+                        .clusters = {CUBE_CORNERS, RAMP_TRIANGLES}};
 
 const Mesh *mesh_built_in(const char *name)
 {
@@ -89,6 +103,32 @@ static void build_node(Builder *builder, uint32_t first, uint32_t count)
     build_node(builder, first + count / 2, count - count / 2);
 }
 
+static MeshClusters make_clusters(const Mesh *mesh, MeshNode *nodes)
+{
+    Array(Vec3) vertices = {0};
+    Triangle *triangles = memory_new(mesh->triangle_count, sizeof *triangles);
+    uint32_t *copy_ends = memory_new(mesh->vertex_count, sizeof *copy_ends); // 1 + the latest copy
+    uint32_t done = 0;
+    for (MeshNode *node = nodes; node < nodes + mesh->node_count; node++) {
+        if (node->first_triangle < done || node->triangle_count > CLUSTER_TRIANGLES_MAX)
+            continue;
+        node->first_vertex = (uint32_t)vertices.count;
+        for (; done < node->first_triangle + node->triangle_count; done++) {
+            for (int corner = 0; corner < 3; corner++) {
+                uint32_t original = mesh->triangles[done].corners[corner];
+                if (copy_ends[original] <= node->first_vertex) {
+                    array_push(&vertices, mesh->vertices[original]);
+                    copy_ends[original] = (uint32_t)vertices.count;
+                }
+                triangles[done].corners[corner] = copy_ends[original] - 1;
+            }
+        }
+        node->vertex_count = (uint32_t)vertices.count - node->first_vertex;
+    }
+    free(copy_ends);
+    return (MeshClusters){vertices.items, triangles};
+}
+
 static uint64_t hash_shape(const Vec3 *vertices, const Triangle *triangles, uint32_t triangle_count)
 {
     Hasher hasher = {0};
@@ -130,6 +170,7 @@ Mesh *mesh_create_from_parts(const char *name, const MeshParts *parts)
     };
     if (parts->material_count > 0)
         mesh.materials = memory_copy(parts->materials, mesh.material_count * sizeof(MeshMaterial));
+    mesh.clusters = make_clusters(&mesh, builder.nodes.items);
     return memory_copy(&mesh, sizeof mesh);
 }
 
@@ -148,5 +189,7 @@ void mesh_destroy(Mesh *mesh)
     free((void *)mesh->nodes);
     free((void *)mesh->surfaces);
     free((void *)mesh->materials);
+    free((void *)mesh->clusters.vertices);
+    free((void *)mesh->clusters.triangles);
     free(mesh);
 }

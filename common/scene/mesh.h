@@ -10,6 +10,7 @@
 
 // Deep enough for any mesh, because the hierarchy is balanced.
 #define MESH_DEPTH_MAX 40
+#define CLUSTER_TRIANGLES_MAX 64
 
 // Clockwise from the front, so that cross(b - a, c - a) points outward.
 typedef struct Triangle {
@@ -44,8 +45,16 @@ typedef struct MeshMaterial {
 typedef struct MeshNode {
     Bounds bounds;
     uint32_t first_triangle, triangle_count;
-    uint32_t second_child; // 0 in a leaf
+    uint32_t second_child;               // 0 in a leaf
+    uint32_t first_vertex, vertex_count; // only of a cluster: its run of MeshClusters.vertices
 } MeshNode;
+
+// The same triangles again, laid out for drawing. A cluster is a highest node with at most
+// CLUSTER_TRIANGLES_MAX triangles, and has its own copy of their vertices, side by side.
+typedef struct MeshClusters {
+    const Vec3 *vertices;
+    const Triangle *triangles;
+} MeshClusters;
 
 typedef struct Mesh {
     const char *name; // how a scene refers to it
@@ -57,6 +66,7 @@ typedef struct Mesh {
     const Surface *surfaces; // one for each triangle, or NULL
     const MeshMaterial *materials;
     uint32_t material_count;
+    MeshClusters clusters;
 } Mesh;
 
 // What a mesh is made from. There is at least one triangle, every index is valid, and every number

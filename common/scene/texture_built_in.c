@@ -16,16 +16,17 @@ typedef struct Tone {
 typedef Tone Pattern(int x, int y);
 
 // From -amount to amount, and always the same for the same place and salt.
-static int scatter(int x, int y, int salt, int amount)
+static inline int scatter(int x, int y, int salt, int amount)
 {
     uint32_t bits = (uint32_t)(x + 1024 * y + 1024 * 1024 * salt);
     for (int round = 0; round < 3; round++)
         bits = (bits ^ bits >> 15) * 0x9e3779b1u + 1;
-    return (int)((bits >> 8) % (uint32_t)(2 * amount + 1)) - amount;
+    return (int)((bits >> 16) * (uint32_t)(2 * amount + 1) >> 16) - amount;
 }
 
-// Smooth blotches of the given size, which divides SIDE.
-static int blotches(int x, int y, int width, int height, int salt, int amount)
+// Smooth blotches of the given size, which divides SIDE. Inlined, it needs no division.
+__attribute__((always_inline)) static inline int blotches(int x, int y, int width, int height,
+                                                          int salt, int amount)
 {
     int sum = 0;
     for (int corner = 0; corner < 4; corner++) {
@@ -39,7 +40,7 @@ static int blotches(int x, int y, int width, int height, int salt, int amount)
 }
 
 // Blotches of every size.
-static int wear(int x, int y, int salt, int amount)
+static inline int wear(int x, int y, int salt, int amount)
 {
     return blotches(x, y, 32, 32, salt, amount) + blotches(x, y, 8, 8, salt + 1, amount) +
            blotches(x, y, 2, 2, salt + 2, amount);

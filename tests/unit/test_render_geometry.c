@@ -206,7 +206,7 @@ static bool always_matters(void *context, Patch patch, double nearest_cm)
     return true;
 }
 
-static void tally_pixels(void *context, const Triangle *triangle, const Coverage *coverage)
+static void tally_pixels(void *context, uint32_t triangle, const Coverage *coverage)
 {
     (void)triangle;
     Tally *tally = context;
@@ -221,6 +221,7 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
     Mesh *coarse = shape_ball(8, 4), *fine = shape_ball(72, 36);
     const Mesh *meshes[] = {&MESH_BOX, coarse, fine};
     Rasteriser *rasteriser = memory_new(1, sizeof *rasteriser);
+    rasteriser->kernels = &KERNELS_PORTABLE;
     Placement inside_out = {.axes = {{64, 0, 0}, {0, 64, 0}, {0, 0, 64}}, .mirrored = true};
     for (int i = 0; i < 600; i++) {
         // Square views from the middle put edges and vertices exactly on pixel centres.
@@ -236,7 +237,6 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
             require(tally.counts[pixel] == 1, "view %d: pixel %d of %d is covered %d times", i,
                     pixel, side * side, tally.counts[pixel]);
     }
-    raster_free(rasteriser);
     free(rasteriser);
     mesh_destroy(coarse);
     mesh_destroy(fine);

@@ -1,20 +1,15 @@
 #include "common/render/canvas.h"
 
-// Anything farther is drawn as if it were here, which keeps its inverse depth above the sky's.
-#define DEPTH_MAX_CM 1e9
-
 _Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
-
-// Shorter runs are drawn here, a pixel at a time, which is quicker than calling a kernel.
-#define KERNEL_RUN_MIN 4
 
 typedef struct ActorPass {
     Canvas *canvas;
     const Sky *sky;
     const Actor *actor;
     uint16_t segment;
-    bool two_sided;
-    // Of the actor's latest face.
+    Placement placement;
+    bool has_started;
+    // Of the latest face that was not a speck.
     Tag tag;
     DepthPlane depth;
 } ActorPass;
@@ -22,12 +17,14 @@ typedef struct ActorPass {
 void canvas_clear(Canvas *canvas, View view)
 {
     canvas->view = view;
-    canvas->row_stride = (size_t)view.width + ROW_PADDING;
-    size_t pixel_count = canvas->row_stride * (size_t)view.height;
+    size_t row_stride = (size_t)view.width + ROW_PADDING;
+    size_t pixel_count = row_stride * (size_t)view.height;
     array_reserve(&canvas->inverse_depths, pixel_count);
     array_reserve(&canvas->tags, pixel_count);
     memset(canvas->inverse_depths.items, 0, pixel_count * sizeof(float));
     memset(canvas->tags.items, TAG_SKY, pixel_count * sizeof(Tag));
+    canvas->sheet = (Sheet){
+        {canvas->inverse_depths.items, canvas->tags.items}, row_stride, view.width, view.height};
     canvas->levels.count = canvas->faces.count = canvas->coats.count = 0;
     array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
 }
@@ -48,47 +45,58 @@ static Tag next_tag(const Canvas *canvas)
     return (Tag)canvas->faces.count * 2;
 }
 
-static double inverse_of_depth(double depth_cm)
-{
-    return 1 / clamp(depth_cm, VIEW_NEAR_CM, DEPTH_MAX_CM);
-}
-
 static bool may_show(void *context, Patch patch, double nearest_cm)
 {
     const Canvas *canvas = ((const ActorPass *)context)->canvas;
     // A little nearer, since a flush face may win the tie.
-    float inverse_depth = (float)inverse_of_depth(nearest_cm) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
-    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->row_stride, patch,
-                                        inverse_depth);
+    float inverse_depth =
+        (float)greater(1 / nearest_cm, INVERSE_DEPTH_MIN) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
+    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->sheet.row_stride,
+                                        patch, inverse_depth);
 }
 
-static void start_actor(const ActorPass *pass, ActorView *seen)
+// This waits for the first triangle that may be seen, since most actors have none.
+static const ActorView *start_actor(ActorPass *pass)
 {
     Canvas *canvas = pass->canvas;
+    ActorView *seen = &canvas->actor_views.items[pass->segment];
+    if (pass->has_started)
+        return seen;
+    pass->has_started = true;
     *seen = look_at_actor(&canvas->view, pass->sky, pass->actor);
     seen->first_coat = canvas->coats.count;
     for (uint32_t i = 0; i < look_coat_count(pass->actor); i++)
         array_push(&canvas->coats, look_coat(seen, i));
+    return seen;
+}
+
+static TriangleSet draw_specks(void *context, const Cluster *cluster, TriangleSet set)
+{
+    ActorPass *pass = context;
+    Canvas *canvas = pass->canvas;
+    start_actor(pass);
+    array_reserve(&canvas->faces, CLUSTER_TRIANGLES_MAX);
+    FaceList list = {canvas->faces.items, canvas->faces.count, pass->segment,
+                     pass->placement.mirrored};
+    set = canvas->rasteriser.kernels->draw_specks(&canvas->sheet, cluster, set, &list);
+    canvas->faces.count = list.count;
+    return set;
 }
 
 // The two halves of a box's side share a face, and are then painted in one run.
 static void choose_face(ActorPass *pass, uint32_t triangle)
 {
-    Canvas *canvas = pass->canvas;
-    ActorView *seen = &canvas->actor_views.items[pass->segment];
-    if (pass->tag == TAG_SKY)
-        start_actor(pass, seen);
+    const ActorView *seen = start_actor(pass);
     const Mesh *mesh = pass->actor->mesh;
     Plane plane = plane_of(mesh, triangle);
     DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
     if (!mesh->surfaces && pass->tag != TAG_SKY && depth.first == pass->depth.first &&
         depth.per_x == pass->depth.per_x && depth.per_y == pass->depth.per_y)
         return;
-    pass->tag = next_tag(canvas);
+    pass->tag = next_tag(pass->canvas);
     pass->depth = depth;
-    bool is_back = pass->two_sided & (plane_height(&plane, seen->in_mesh.eye) < 0);
-    array_push(&canvas->faces,
-               (Face){triangle, pass->segment, is_back, (float)depth.per_x, (float)depth.per_y});
+    bool is_back = pass->placement.two_sided && plane_height(&plane, seen->in_mesh.eye) < 0;
+    array_push(&pass->canvas->faces, (Face){triangle, pass->segment, is_back});
 }
 
 static void draw_triangle(void *context, uint32_t triangle, const Coverage *coverage)
@@ -98,20 +106,19 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
     const Canvas *canvas = pass->canvas;
     DepthPlane depth = pass->depth;
     // The plane of a triangle seen edge-on is all rounding error, so its corners bound it.
-    double low = inverse_of_depth(coverage->farthest_cm),
-           high = inverse_of_depth(coverage->nearest_cm);
+    double low = lesser(coverage->farthest, 1 / VIEW_NEAR_CM);
+    double high = lesser(coverage->nearest, 1 / VIEW_NEAR_CM);
     DepthRamp ramp = {.per_x = (float)depth.per_x, .limit = (float)high};
     for (int y = coverage->top; y < coverage->bottom; y++) {
         Run run = {coverage->left[y], coverage->right[y]};
+        if (run.left >= run.right)
+            continue;
         // From the far end the ramp only adds, and so a float loses nothing to cancellation.
-        int far_x = run.left + (depth.per_x > 0 ? 0 : 1) * (run.right - 1 - run.left);
+        int far_x = depth.per_x > 0 ? run.left : run.right - 1;
         ramp.start_x = (float)far_x;
         ramp.start = (float)clamp(depth.first + depth.per_y * y + depth.per_x * far_x, low, high);
-        Row row = canvas_row(canvas, y);
-        if (run.right - run.left < KERNEL_RUN_MIN)
-            draw_pixels(row, run, &ramp, pass->tag, canvas->faces.items);
-        else
-            canvas->kernels->draw_face(row, run, &ramp, pass->tag, canvas->faces.items);
+        canvas->kernels->draw_face(sheet_row(&canvas->sheet, y), run, &ramp, pass->tag,
+                                   canvas->faces.items);
     }
 }
 
@@ -133,12 +140,10 @@ void canvas_draw_actors(Canvas *canvas, const Scene *scene)
     array_for_each (turn, &canvas->turns) {
         const Actor *actor = &scene->actors.items[turn->actor];
         Tag first_tag = next_tag(canvas);
-        Placement placement = placement_of_actor(actor);
-        ActorPass pass = {
-            canvas, &scene->sky, actor, image_segment_of(turn->actor), placement.two_sided,
-            TAG_SKY};
-        raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &placement,
-                    (RasterVisitor){may_show, draw_triangle, &pass});
+        ActorPass pass = {canvas, &scene->sky, actor, image_segment_of(turn->actor),
+                          placement_of_actor(actor)};
+        raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &pass.placement,
+                    (RasterVisitor){may_show, draw_specks, draw_triangle, &pass});
         if (isfinite(turn->floor_cm) && next_tag(canvas) > first_tag)
             add_to_levels(canvas, actor->bounds, first_tag);
     }

@@ -33,8 +33,9 @@ typedef struct Painter {
 
 typedef struct Canvas {
     const Kernels *kernels;
+    const TexturingKernels *texturing;
     View view;
-    size_t row_stride; // in pixels
+    Sheet sheet; // over the next two
     Array(float) inverse_depths;
     Array(Tag) tags;
     Array(Face) faces; // the first stands for the sky
@@ -45,12 +46,6 @@ typedef struct Canvas {
     Rasteriser rasteriser;
     Painter painter;
 } Canvas;
-
-static inline Row canvas_row(const Canvas *canvas, int y)
-{
-    size_t start = (size_t)y * canvas->row_stride;
-    return (Row){canvas->inverse_depths.items + start, canvas->tags.items + start};
-}
 
 // Leaves nothing but sky.
 void canvas_clear(Canvas *canvas, View view);

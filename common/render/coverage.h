@@ -13,8 +13,11 @@
 #define ROW_ROUNDER 0x1.8p28
 #define ROW_NUDGE 0x1p-25
 
+// Anything farther is drawn as if it were here, which keeps its inverse depth above the sky's.
+#define INVERSE_DEPTH_MIN 1e-9
+
 typedef struct ScreenPoint {
-    double x, y, depth_cm;
+    double x, y, inverse_depth;
     int column, row; // the first whose centre lies past the point, held within the image
 } ScreenPoint;
 
@@ -23,7 +26,7 @@ typedef struct ScreenPoint {
 typedef struct Coverage {
     int top, bottom;
     int left[IMAGE_SIDE_MAX], right[IMAGE_SIDE_MAX];
-    double nearest_cm, farthest_cm; // along the view axis
+    double nearest, farthest; // as inverse depths
 } Coverage;
 
 // The result is from `low` to `high`, even for NaN.
@@ -52,17 +55,24 @@ static inline ScreenPoint point_on_screen(const Projection *projection, Vec3 mes
     double x = projection->pinhole.cx + projection->pinhole.fx * point.y * inverse_depth;
     double y = projection->pinhole.cy - projection->pinhole.fy * point.z * inverse_depth;
     y = (y + ROW_ROUNDER) - ROW_ROUNDER + ROW_NUDGE;
-    return (ScreenPoint){x, y, point.x, first_centre_past(x, 0, projection->width),
+    return (ScreenPoint){x, y, greater(inverse_depth, INVERSE_DEPTH_MIN),
+                         first_centre_past(x, 0, projection->width),
                          first_centre_past(y, 0, projection->height)};
 }
 
-// Most triangles of a dense mesh fail this. It has no branches, because they would be mispredicted.
+// Its column and its row, side by side.
+static inline uint64_t screen_cell(const ScreenPoint *point)
+{
+    return (uint32_t)point->column | (uint64_t)(uint32_t)point->row << 32;
+}
+
+// Whether it crosses a column of centres and a row of them. Most triangles of a dense mesh do not.
+// It has no branches, because they would be mispredicted.
 static inline bool coverage_is_possible(const ScreenPoint *a, const ScreenPoint *b,
                                         const ScreenPoint *c)
 {
-    bool crosses_row = (a->row != b->row) | (a->row != c->row);
-    bool crosses_column = (a->column != b->column) | (a->column != c->column);
-    return crosses_row & crosses_column;
+    uint64_t first = screen_cell(a), changes = (first ^ screen_cell(b)) | (first ^ screen_cell(c));
+    return ((uint32_t)changes != 0) & (changes >> 32 != 0);
 }
 
 static inline bool coverage_may_be_clockwise(const ScreenPoint *a, const ScreenPoint *b,
@@ -73,6 +83,3 @@ static inline bool coverage_may_be_clockwise(const ScreenPoint *a, const ScreenP
 
 // Returns whether a pixel is covered. An outline that runs anticlockwise covers none.
 bool coverage_trace(const ScreenPoint *points, int count, Coverage *coverage);
-// The same for a triangle that may run either way. It is the faster one for a few pixels.
-bool coverage_trace_triangle(const ScreenPoint *a, const ScreenPoint *b, const ScreenPoint *c,
-                             Coverage *coverage);

@@ -1,6 +1,6 @@
-// The loops over vertices and over the pixels of a row. They are all that differs between the
-// paths. Every version does the same IEEE 754 operations in the same order, and so gives the same
-// bits.
+// The loops over pixels. With those of clusters.h and texturing.h, they are all that differs
+// between the paths. Every version does the same IEEE 754 operations in the same order, and so
+// gives the same bits.
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "common/base/memory.h"
-#include "common/render/coverage.h"
+#include "common/render/image.h"
 #include "common/scene/texture.h"
 
 // A row of scratch memory has this many spare pixels at its end. A kernel may read them, and one
@@ -31,12 +31,8 @@
 #define FOOTPRINT_MAX 0.75f
 #define FADE_PER_FOOTPRINT 2.0f
 
-// A place in a texture is measured in this many steps to a texel.
-#define TEXEL_STEP_BITS 8
-#define TEXEL_STEPS (1 << TEXEL_STEP_BITS)
-// A footprint of 2^(n - 1/2) to 2^(n + 1/2) texels reads level n. Adding this to the bits of its
-// square leaves n in the highest byte.
-#define LEVEL_BIAS (-(126 << 23))
+#define RED_AND_BLUE 0x00ff00ffu
+#define GREEN 0x0000ff00u
 
 // What a pixel shows: twice the index of a face, plus TAG_SHADOWED.
 typedef uint32_t Tag;
@@ -48,7 +44,6 @@ typedef struct Face {
     uint32_t triangle;
     uint16_t segment;
     bool is_back; // seen from behind
-    float inverse_depth_per_x, inverse_depth_per_y;
 } Face;
 
 // The columns from `left` up to `right`, at least one.
@@ -87,20 +82,6 @@ typedef struct Mapping {
     float width, height; // of the texture
 } Mapping;
 
-// What paint_coat needs to know of each pixel in a row.
-typedef struct Samples {
-    float u[IMAGE_SIDE_MAX + ROW_PADDING], v[IMAGE_SIDE_MAX + ROW_PADDING];
-    float footprints_squared[IMAGE_SIDE_MAX + ROW_PADDING]; // the pixel's longer side, in texels
-    float facings[IMAGE_SIDE_MAX + ROW_PADDING];            // the cosine of the angle to the sun
-} Samples;
-
-// One material of one actor, under the scene's light.
-typedef struct Coat {
-    const Texture *texture; // or NULL
-    Color color;
-    PackedColor sunlit, shaded, far_side; // the colour when its facing is 1, 0 and -1
-} Coat;
-
 // The sky along a row. Pixel x looks along a ray whose length squared is (x - centre_x)^2 +
 // centre_length_squared, and takes rise * gain / (rise + softness * length) of `far_color`.
 typedef struct SkyRow {
@@ -110,10 +91,7 @@ typedef struct SkyRow {
 } SkyRow;
 
 typedef struct Kernels {
-    void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
-                    ScreenPoint *points);
-
-    // Writes the tag and the depth wherever the ramp is nearer than what is there, or wins a tie.
+    // Does draw_pixel along the ramp.
     void (*draw_face)(Row row, Run run, const DepthRamp *ramp, Tag tag, const Face *faces);
     // Whether any pixel of the patch is farther than `inverse_depth`.
     bool (*has_farther)(const float *inverse_depths, size_t row_stride, Patch patch,
@@ -130,13 +108,6 @@ typedef struct Kernels {
                           const float *inverse_depths, int y);
     void (*paint_sky)(PackedColor *colors, Run run, const SkyRow *sky);
 
-    // Textures and smooth light take two steps. The first is for a run of one face. The second is
-    // for a run of one coat, which is long even where each face is a pixel.
-    void (*sample_face)(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
-                        const float *inverse_depths, int y);
-    void (*paint_coat)(PackedColor *colors, Run run, const Coat *coat, bool repeats,
-                       const Samples *samples);
-
     // Fills a row of an image, and nothing past its end.
     void (*store_row)(const PackedColor *colors, const float *inverse_depths, int width,
                       uint8_t *rgb, uint16_t *depth);
@@ -148,19 +119,15 @@ static inline bool face_wins_tie(const Face *face, const Face *other)
     return 2 * face->segment + face->is_back < 2 * other->segment + other->is_back;
 }
 
-// The portable draw_face.
-static inline void draw_pixels(Row row, Run run, const DepthRamp *ramp, Tag tag, const Face *faces)
+// Writes the tag and the depth, unless what is there hides them.
+static inline void draw_pixel(Row row, int x, float inverse_depth, Tag tag, const Face *faces)
 {
-    for (int x = run.left; x < run.right; x++) {
-        float inverse_depth = ramp->start + ramp->per_x * ((float)x - ramp->start_x);
-        inverse_depth = MIN(inverse_depth, ramp->limit);
-        float old = row.inverse_depths[x];
-        if (inverse_depth * DEPTH_TIE_FACTOR > old ||
-            (inverse_depth >= old * DEPTH_TIE_FACTOR &&
-             face_wins_tie(&faces[tag / 2], &faces[row.tags[x] / 2]))) {
-            row.inverse_depths[x] = inverse_depth;
-            row.tags[x] = tag;
-        }
+    float old = row.inverse_depths[x];
+    if (inverse_depth * DEPTH_TIE_FACTOR > old ||
+        (inverse_depth >= old * DEPTH_TIE_FACTOR &&
+         face_wins_tie(&faces[tag / 2], &faces[row.tags[x] / 2]))) {
+        row.inverse_depths[x] = inverse_depth;
+        row.tags[x] = tag;
     }
 }
 

@@ -147,8 +147,9 @@ void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceL
         look->lit_color = texture ? 0 : light_color(coat->color, seen->ambient, facing);
     }
 
-    look->mapping.inverse_depth_per_x = face->inverse_depth_per_x;
-    look->mapping.inverse_depth_per_y = face->inverse_depth_per_y;
+    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
+    look->mapping.inverse_depth_per_x = (float)depth.per_x;
+    look->mapping.inverse_depth_per_y = (float)depth.per_y;
     look->mapping.width = texture ? (float)texture->width : 0;
     look->mapping.height = texture ? (float)texture->height : 0;
     if (look->finish == FINISH_CHECKER)

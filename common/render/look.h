@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/render/mapping.h"
+#include "common/render/texturing.h"
 
 // How far a face may be from the level top of its actor, and still be part of it.
 #define LEVEL_TOLERANCE_CM 1e-3

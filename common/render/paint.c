@@ -25,8 +25,8 @@ static const FaceLook *find_look(Canvas *canvas, uint32_t face_index)
 static void finish_stretch(Canvas *canvas, Stretch *stretch)
 {
     if (stretch->coat)
-        canvas->kernels->paint_coat(canvas->painter.colors, stretch->run, stretch->coat,
-                                    stretch->repeats, &canvas->painter.samples);
+        canvas->texturing->paint_coat(canvas->painter.colors, stretch->run, stretch->coat,
+                                      stretch->repeats, &canvas->painter.samples);
     stretch->coat = NULL;
 }
 
@@ -65,7 +65,7 @@ static void paint_row(Canvas *canvas, const Sky *sky, int y)
     static const Gradient NO_SUN = {0};
     const Kernels *kernels = canvas->kernels;
     PackedColor *colors = canvas->painter.colors;
-    Row row = canvas_row(canvas, y);
+    Row row = sheet_row(&canvas->sheet, y);
     SkyRow sky_row = look_sky_row(&canvas->view, sky, y);
     Stretch stretch = {0};
     Run run = {0, 0};
@@ -81,8 +81,9 @@ static void paint_row(Canvas *canvas, const Sky *sky, int y)
         bool is_shadowed = look->receives_shadows && (tag & TAG_SHADOWED);
         if (look->finish == FINISH_COAT) {
             extend_stretch(canvas, &stretch, run, look);
-            kernels->sample_face(&canvas->painter.samples, run, &look->mapping,
-                                 is_shadowed ? &NO_SUN : &look->facing, row.inverse_depths, y);
+            canvas->texturing->sample_face(&canvas->painter.samples, run, &look->mapping,
+                                           is_shadowed ? &NO_SUN : &look->facing,
+                                           row.inverse_depths, y);
             continue;
         }
         finish_stretch(canvas, &stretch);
@@ -102,7 +103,7 @@ void canvas_paint(Canvas *canvas, const Sky *sky, Image *image)
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
         paint_row(canvas, sky, y);
-        canvas->kernels->store_row(painter->colors, canvas_row(canvas, y).inverse_depths,
+        canvas->kernels->store_row(painter->colors, sheet_row(&canvas->sheet, y).inverse_depths,
                                    image->width, image->rgb + 3 * start, image->depth + start);
     }
 }
@@ -110,7 +111,7 @@ void canvas_paint(Canvas *canvas, const Sky *sky, Image *image)
 void canvas_paint_segments(const Canvas *canvas, uint16_t *segments)
 {
     for (int y = 0; y < canvas->view.height; y++) {
-        const Tag *tags = canvas_row(canvas, y).tags;
+        const Tag *tags = sheet_row(&canvas->sheet, y).tags;
         for (int x = 0; x < canvas->view.width; x++)
             *segments++ = canvas->faces.items[tags[x] / 2].segment;
     }

@@ -71,12 +71,6 @@ static Polygon cut_polygon(const Polygon *polygon, const HalfSpace *space)
     return kept;
 }
 
-static inline Triangle turned(const Triangle *triangle, bool over)
-{
-    const uint32_t *corners = triangle->corners;
-    return (Triangle){{corners[0], corners[1 + over], corners[2 - over]}};
-}
-
 static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
 {
     Polygon polygon = {.count = 3};
@@ -94,67 +88,78 @@ static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
     return false;
 }
 
-static bool cover_triangle(const Raster *raster, const Triangle *triangle,
-                           const ScreenPoint *points, uint32_t first_vertex, bool is_cut)
+static bool cover_whole_triangle(const Raster *raster, const ScreenPoint *a, const ScreenPoint *b,
+                                 const ScreenPoint *c)
 {
-    Triangle front = turned(triangle, raster->mirrored);
-    if (is_cut)
-        return cover_cut_triangle(raster, front) ||
-               (raster->two_sided && cover_cut_triangle(raster, turned(&front, true)));
-    const ScreenPoint *a = &points[front.corners[0] - first_vertex],
-                      *b = &points[front.corners[1] - first_vertex],
-                      *c = &points[front.corners[2] - first_vertex];
-    Coverage *coverage = &raster->scratch->coverage;
-    if (raster->two_sided)
-        return coverage_trace_triangle(a, b, c, coverage);
     return coverage_may_be_clockwise(a, b, c) &&
-           coverage_trace((ScreenPoint[]){*a, *b, *c}, 3, coverage);
+           coverage_trace((ScreenPoint[]){*a, *b, *c}, 3, &raster->scratch->coverage);
 }
 
-// Returns a bit for each of the cluster's triangles that crosses a limit that cuts.
-static uint64_t find_cut_triangles(const Raster *raster, const MeshNode *cluster)
+static bool cover_side(const Raster *raster, const Cluster *cluster, int triangle, bool is_cut,
+                       bool turned)
+{
+    if (is_cut) {
+        const uint32_t *corners = cluster->triangles[triangle].corners;
+        return cover_cut_triangle(
+            raster, (Triangle){{corners[0], corners[1 + turned], corners[2 - turned]}});
+    }
+    return cover_whole_triangle(raster, cluster_corner(cluster, triangle, 0),
+                                cluster_corner(cluster, triangle, 1 + turned),
+                                cluster_corner(cluster, triangle, 2 - turned));
+}
+
+// Returns those with a corner beyond a limit that cuts, and adds to `outside` those wholly beyond.
+static TriangleSet find_cut_triangles(const Raster *raster, const MeshNode *node,
+                                      TriangleSet *outside)
 {
     const MeshClusters *clusters = &raster->mesh->clusters;
-    bool is_cut_off[3 * CLUSTER_TRIANGLES_MAX];
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        Vec3 point = clusters->vertices[cluster->first_vertex + i];
-        is_cut_off[i] = (margin(&raster->limits[LIMIT_NEAR], point) < 0) |
-                        (margin(&raster->limits[LIMIT_KEPT], point) < 0);
+    uint8_t breaches[3 * CLUSTER_TRIANGLES_MAX] = {0}; // a bit for each limit
+    for (uint32_t i = 0; i < node->vertex_count; i++)
+        for (int limit = 0; limit < LIMIT_FIRST_SIDE; limit++)
+            breaches[i] |=
+                (margin(&raster->limits[limit], clusters->vertices[node->first_vertex + i]) < 0)
+                << limit;
+    TriangleSet cut = 0;
+    for (uint32_t i = 0; i < node->triangle_count; i++) {
+        const uint32_t *corners = clusters->triangles[node->first_triangle + i].corners;
+        int a = breaches[corners[0] - node->first_vertex],
+            b = breaches[corners[1] - node->first_vertex],
+            c = breaches[corners[2] - node->first_vertex];
+        cut |= (TriangleSet)((a | b | c) != 0) << i;
+        *outside |= (TriangleSet)((a & b & c) != 0) << i;
     }
-    uint64_t cut = 0;
-    for (uint32_t i = 0; i < cluster->triangle_count; i++)
-        for (int corner = 0; corner < 3; corner++)
-            cut |= (uint64_t)
-                       is_cut_off[clusters->triangles[cluster->first_triangle + i].corners[corner] -
-                                  cluster->first_vertex]
-                   << i;
     return cut;
 }
 
-// The triangles that need work are listed first, as bits. On a dense mesh, that is faster than a
-// branch for each triangle, which no processor can predict.
-static void raster_cluster(const Raster *raster, const MeshNode *cluster, Overlap overlap)
+// The triangles that need work are listed first. On a dense mesh, that is faster than a branch for
+// each triangle, which no processor can predict.
+static void raster_cluster(const Raster *raster, const MeshNode *node, Overlap overlap)
 {
-    _Static_assert(CLUSTER_TRIANGLES_MAX <= 64, "each triangle needs a bit");
-    const Triangle *triangles = raster->mesh->clusters.triangles + cluster->first_triangle;
-    uint32_t first = cluster->first_vertex;
-    ScreenPoint points[3 * CLUSTER_TRIANGLES_MAX];
-    raster->scratch->kernels->project(&raster->projection, raster->mesh->clusters.vertices + first,
-                                      cluster->vertex_count, points);
+    const MeshClusters *clusters = &raster->mesh->clusters;
+    const RasterVisitor *visitor = &raster->visitor;
+    Cluster *cluster = &raster->scratch->cluster;
+    cluster->triangles = clusters->triangles + node->first_triangle;
+    cluster->first_triangle = node->first_triangle;
+    cluster->first_vertex = node->first_vertex;
+    raster->scratch->kernels->project(&raster->projection, clusters->vertices + node->first_vertex,
+                                      node->vertex_count, cluster->points);
 
-    uint64_t cut = overlap == OVERLAP_CUT ? find_cut_triangles(raster, cluster) : 0, wanted = cut;
-    for (uint32_t i = 0; i < cluster->triangle_count; i++) {
-        const uint32_t *corners = triangles[i].corners;
-        wanted |=
-            (uint64_t)coverage_is_possible(&points[corners[0] - first], &points[corners[1] - first],
-                                           &points[corners[2] - first])
-            << i;
-    }
-    for (; wanted; wanted &= wanted - 1) {
-        uint32_t i = (uint32_t)__builtin_ctzll(wanted);
-        if (cover_triangle(raster, &triangles[i], points, first, cut >> i & 1))
-            raster->visitor.visit(raster->visitor.context, cluster->first_triangle + i,
-                                  &raster->scratch->coverage);
+    TriangleSet whole = 0, outside = 0;
+    for (int i = (int)node->triangle_count - 1; i >= 0; i--)
+        whole = 2 * whole + coverage_is_possible(cluster_corner(cluster, i, 0),
+                                                 cluster_corner(cluster, i, 1),
+                                                 cluster_corner(cluster, i, 2));
+    TriangleSet cut = overlap == OVERLAP_CUT ? find_cut_triangles(raster, node, &outside) : 0;
+    whole &= ~cut;
+    if (raster->two_sided)
+        whole = visitor->visit_specks(visitor->context, cluster, whole);
+
+    for (TriangleSet set = (whole | cut) & ~outside; set; set &= set - 1) {
+        int i = __builtin_ctzll(set);
+        bool is_cut = cut >> i & 1;
+        if (cover_side(raster, cluster, i, is_cut, raster->mirrored) ||
+            (raster->two_sided && cover_side(raster, cluster, i, is_cut, !raster->mirrored)))
+            visitor->visit(visitor->context, node->first_triangle + i, &raster->scratch->coverage);
     }
 }
 

@@ -2,8 +2,7 @@
 // shadows, and knows of neither.
 #pragma once
 
-#include "common/render/coverage.h"
-#include "common/render/kernels.h"
+#include "common/render/clusters.h"
 #include "common/render/view.h"
 
 // The points for which dot(normal, point) + offset is not negative.
@@ -22,13 +21,17 @@ typedef struct Placement {
 } Placement;
 
 typedef struct Rasteriser {
-    const Kernels *kernels;
-    Coverage coverage; // scratch memory
+    const ClusterKernels *kernels;
+    // Scratch memory.
+    Cluster cluster;
+    Coverage coverage;
 } Rasteriser;
 
 typedef struct RasterVisitor {
     // Whether triangles within the patch, and no nearer than this, could change a pixel.
     bool (*may_matter)(void *context, Patch patch, double nearest_cm);
+    // Only for a two-sided mesh. Returns the triangles that it leaves to `visit`.
+    TriangleSet (*visit_specks)(void *context, const Cluster *cluster, TriangleSet set);
     void (*visit)(void *context, uint32_t triangle, const Coverage *coverage);
     void *context;
 } RasterVisitor;

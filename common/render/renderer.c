@@ -21,12 +21,17 @@ Renderer *renderer_create(RenderPath path)
 {
     assert(path == RENDER_PATH_PORTABLE || path == render_best_path());
     Renderer *renderer = memory_new(1, sizeof *renderer);
-    renderer->canvas.kernels = &KERNELS_PORTABLE;
+    Canvas *canvas = &renderer->canvas;
+    canvas->kernels = &KERNELS_PORTABLE;
+    canvas->texturing = &TEXTURING_KERNELS_PORTABLE;
+    canvas->rasteriser.kernels = &CLUSTER_KERNELS_PORTABLE;
 #ifdef __x86_64__
-    if (path == RENDER_PATH_AVX2)
-        renderer->canvas.kernels = &KERNELS_AVX2;
+    if (path == RENDER_PATH_AVX2) {
+        canvas->kernels = &KERNELS_AVX2;
+        canvas->texturing = &TEXTURING_KERNELS_AVX2;
+        canvas->rasteriser.kernels = &CLUSTER_KERNELS_AVX2;
+    }
 #endif
-    renderer->canvas.rasteriser.kernels = renderer->canvas.kernels;
     return renderer;
 }
 

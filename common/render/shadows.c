@@ -16,8 +16,15 @@ static bool may_darken(void *context, Patch patch, double nearest_cm)
     (void)nearest_cm;
     const ShadowPass *pass = context;
     const Canvas *canvas = pass->canvas;
-    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->row_stride, patch,
+    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->sheet.row_stride, patch,
                                        pass->level->first_tag, pass->level->end_tag);
+}
+
+static TriangleSet draw_speck_shadows(void *context, const Cluster *cluster, TriangleSet set)
+{
+    const ShadowPass *pass = context;
+    return pass->canvas->rasteriser.kernels->draw_speck_shadows(
+        &pass->canvas->sheet, cluster, set, pass->level->first_tag, pass->level->end_tag);
 }
 
 static void draw_shadow(void *context, uint32_t triangle, const Coverage *coverage)
@@ -27,7 +34,7 @@ static void draw_shadow(void *context, uint32_t triangle, const Coverage *covera
     for (int y = coverage->top; y < coverage->bottom; y++) {
         Run run = {coverage->left[y], coverage->right[y]};
         if (run.left < run.right)
-            pass->canvas->kernels->draw_shadow(canvas_row(pass->canvas, y).tags, run,
+            pass->canvas->kernels->draw_shadow(sheet_row(&pass->canvas->sheet, y).tags, run,
                                                pass->level->first_tag, pass->level->end_tag);
     }
 }
@@ -74,7 +81,7 @@ void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
                 continue;
             Placement shadow = place_shadow(&pass, actor);
             raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow,
-                        (RasterVisitor){may_darken, draw_shadow, &pass});
+                        (RasterVisitor){may_darken, draw_speck_shadows, draw_shadow, &pass});
         }
     }
 }

@@ -206,6 +206,12 @@ static bool always_matters(void *context, Patch patch, double nearest_cm)
     return true;
 }
 
+static TriangleSet leave_specks(void *context, const Cluster *cluster, TriangleSet set)
+{
+    (void)context, (void)cluster;
+    return set;
+}
+
 static void tally_pixels(void *context, uint32_t triangle, const Coverage *coverage)
 {
     (void)triangle;
@@ -221,7 +227,7 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
     Mesh *coarse = shape_ball(8, 4), *fine = shape_ball(72, 36);
     const Mesh *meshes[] = {&MESH_BOX, coarse, fine};
     Rasteriser *rasteriser = memory_new(1, sizeof *rasteriser);
-    rasteriser->kernels = &KERNELS_PORTABLE;
+    rasteriser->kernels = &CLUSTER_KERNELS_PORTABLE;
     Placement inside_out = {.axes = {{64, 0, 0}, {0, 64, 0}, {0, 0, 64}}, .mirrored = true};
     for (int i = 0; i < 600; i++) {
         // Square views from the middle put edges and vertices exactly on pixel centres.
@@ -232,7 +238,7 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
         inside_out.two_sided = i % 7 < 3;
         Tally tally = {.width = side};
         raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out,
-                    (RasterVisitor){always_matters, tally_pixels, &tally});
+                    (RasterVisitor){always_matters, leave_specks, tally_pixels, &tally});
         for (int pixel = 0; pixel < side * side; pixel++)
             require(tally.counts[pixel] == 1, "view %d: pixel %d of %d is covered %d times", i,
                     pixel, side * side, tally.counts[pixel]);

@@ -1,0 +1,119 @@
+// The kernels for the clusters of a mesh. As in kernels.h, every version gives the same bits.
+//
+// A speck is a triangle of a few pixels. Most of a dense mesh is specks, and testing each of their
+// pixels is far quicker than tracing their edges.
+#pragma once
+
+#include "common/render/coverage.h"
+#include "common/render/kernels.h"
+#include "common/scene/mesh.h"
+
+#define SPECK_SIDE_MAX 8
+// A speck reaches a little past its edges, by more than a float's rounding, so that no pixel slips
+// between it and a neighbour. This is an area, for each pixel of the patch around it.
+#define SPECK_SLACK 0x1p-20f
+
+// One bit for each triangle of a cluster.
+typedef uint64_t TriangleSet;
+_Static_assert(CLUSTER_TRIANGLES_MAX <= 64, "each triangle needs a bit");
+
+// A cluster as it lies on the screen.
+typedef struct Cluster {
+    const Triangle *triangles;
+    uint32_t first_triangle, first_vertex;
+    ScreenPoint points[3 * CLUSTER_TRIANGLES_MAX];
+} Cluster;
+
+// The whole of the visibility buffer.
+typedef struct Sheet {
+    Row first_row;
+    size_t row_stride;
+    int width, height;
+} Sheet;
+
+// The faces so far, with room for a cluster's more.
+typedef struct FaceList {
+    Face *faces;
+    size_t count;
+    uint16_t segment; // of those that are added
+    bool mirrored;
+} FaceList;
+
+typedef struct Speck {
+    Patch patch;
+    float x[3], y[3]; // from the centre of the patch's first pixel
+    float inverse_depths[3];
+    float slack;
+} Speck;
+
+// Those that take a set of triangles deal with its specks, and return the rest.
+typedef struct ClusterKernels {
+    void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                    ScreenPoint *points);
+    // Adds a face for each speck that wins a pixel.
+    TriangleSet (*draw_specks)(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+                               FaceList *list);
+    // Marks the pixels whose tags lie from `first` up to `end`.
+    TriangleSet (*draw_speck_shadows)(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+                                      Tag first, Tag end);
+} ClusterKernels;
+
+extern const ClusterKernels CLUSTER_KERNELS_PORTABLE, CLUSTER_KERNELS_AVX2;
+
+static inline const ScreenPoint *cluster_corner(const Cluster *cluster, int triangle, int corner)
+{
+    return &cluster->points[cluster->triangles[triangle].corners[corner] - cluster->first_vertex];
+}
+
+static inline Row sheet_row(const Sheet *sheet, int y)
+{
+    size_t start = (size_t)y * sheet->row_stride;
+    return (Row){sheet->first_row.inverse_depths + start, sheet->first_row.tags + start};
+}
+
+// One at the edge of the image may reach far beyond it, and so is no speck.
+static inline bool patch_suits_speck(const Sheet *sheet, Patch patch)
+{
+    return patch.columns.right - patch.columns.left <= SPECK_SIDE_MAX &&
+           patch.bottom - patch.top <= SPECK_SIDE_MAX && patch.columns.left > 0 && patch.top > 0 &&
+           patch.columns.right < sheet->width && patch.bottom < sheet->height;
+}
+
+// Returns false if the triangle is not one.
+__attribute__((always_inline)) static inline bool
+speck_of(const Sheet *sheet, const Cluster *cluster, int triangle, Speck *speck)
+{
+    const ScreenPoint *a = cluster_corner(cluster, triangle, 0),
+                      *b = cluster_corner(cluster, triangle, 1),
+                      *c = cluster_corner(cluster, triangle, 2);
+    Run columns = {MIN(MIN(a->column, b->column), c->column),
+                   MAX(MAX(a->column, b->column), c->column)};
+    Patch patch = {columns, MIN(MIN(a->row, b->row), c->row), MAX(MAX(a->row, b->row), c->row)};
+    double x = columns.left + 0.5, y = patch.top + 0.5;
+    *speck = (Speck){
+        patch,
+        {(float)(a->x - x), (float)(b->x - x), (float)(c->x - x)},
+        {(float)(a->y - y), (float)(b->y - y), (float)(c->y - y)},
+        {(float)a->inverse_depth, (float)b->inverse_depth, (float)c->inverse_depth},
+        (float)((columns.right - columns.left + 1) * (patch.bottom - patch.top + 1)) * SPECK_SLACK,
+    };
+    return patch_suits_speck(sheet, patch);
+}
+
+// Twice its area, which is positive if it runs clockwise.
+static inline float speck_area(const Speck *speck)
+{
+    const float *x = speck->x, *y = speck->y;
+    return (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0]);
+}
+
+// Writes its face past the end of the list, and returns its tag.
+static inline Tag speck_offer_face(const Speck *speck, uint32_t triangle, const FaceList *list)
+{
+    list->faces[list->count] =
+        (Face){triangle, list->segment, (speck_area(speck) < 0) != list->mirrored};
+    return (Tag)list->count * 2;
+}
+
+// Returns whether it won a pixel.
+bool speck_draw(const Sheet *sheet, const Speck *speck, Tag tag, const Face *faces);

@@ -1,0 +1,165 @@
+// Each of these mirrors its twin in clusters_portable.c, which says what it computes.
+#include "common/render/clusters.h"
+
+#ifdef __x86_64__
+
+#include "common/render/avx2.h"
+
+AVX2 static inline __m128i first_centres_past(Doubles position, int side)
+{
+    Doubles held = _mm256_max_pd(position + 0.5, _mm256_setzero_pd());
+    return _mm256_cvttpd_epi32(_mm256_min_pd(held, _mm256_set1_pd(side + 0.5)));
+}
+
+AVX2 static inline void project_four(const Projection *to, const Vec3 *from, ScreenPoint *points)
+{
+    Doubles a = {from[0].x, from[1].x, from[2].x, from[3].x};
+    Doubles b = {from[0].y, from[1].y, from[2].y, from[3].y};
+    Doubles c = {from[0].z, from[1].z, from[2].z, from[3].z};
+    const Basis *axes = &to->axes;
+    Doubles depth = to->origin_cm.x + (axes->forward.x * a + axes->right.x * b + axes->up.x * c);
+    Doubles right = to->origin_cm.y + (axes->forward.y * a + axes->right.y * b + axes->up.y * c);
+    Doubles up = to->origin_cm.z + (axes->forward.z * a + axes->right.z * b + axes->up.z * c);
+    Doubles inverse_depth = 1 / depth;
+    Doubles x = to->pinhole.cx + to->pinhole.fx * right * inverse_depth;
+    Doubles y = to->pinhole.cy - to->pinhole.fy * up * inverse_depth;
+    y = (y + ROW_ROUNDER) - ROW_ROUNDER + ROW_NUDGE;
+    Doubles held = _mm256_max_pd(inverse_depth, _mm256_set1_pd(INVERSE_DEPTH_MIN));
+    Doubles cells = (Doubles)(_mm256_cvtepu32_epi64(first_centres_past(x, to->width)) |
+                              _mm256_cvtepu32_epi64(first_centres_past(y, to->height)) << 32);
+
+    // Each vector holds one half of two points.
+    _Static_assert(sizeof *points == sizeof x, "a point is four words");
+    double *words = (double *)points;
+    _mm256_storeu2_m128d(words + 8, words + 0, _mm256_unpacklo_pd(x, y));
+    _mm256_storeu2_m128d(words + 10, words + 2, _mm256_unpacklo_pd(held, cells));
+    _mm256_storeu2_m128d(words + 12, words + 4, _mm256_unpackhi_pd(x, y));
+    _mm256_storeu2_m128d(words + 14, words + 6, _mm256_unpackhi_pd(held, cells));
+}
+
+// The last four may overlap those before.
+AVX2 static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                         ScreenPoint *points)
+{
+    if (count < 4) {
+        CLUSTER_KERNELS_PORTABLE.project(projection, vertices, count, points);
+        return;
+    }
+    Projection copy = *projection;
+    for (uint32_t i = 0; i < count; i += 4)
+        project_four(&copy, vertices + MIN(i, count - 4), points + MIN(i, count - 4));
+}
+
+// A speck is drawn in blocks of four columns and two rows.
+#define BLOCK_WIDTH 4
+#define BLOCK_HEIGHT 2
+
+typedef struct Block {
+    Floats second_weight, third_weight, is_inside;
+} Block;
+
+AVX2 static inline Block block_at(const Speck *speck, int x, int y)
+{
+    Patch patch = speck->patch;
+    Floats column = (float)(x - patch.columns.left) + (Floats){0, 1, 2, 3, 0, 1, 2, 3};
+    Floats row = (float)(y - patch.top) + (Floats){0, 0, 0, 0, 1, 1, 1, 1};
+    Floats ax = speck->x[0] - column, bx = speck->x[1] - column, cx = speck->x[2] - column;
+    Floats ay = speck->y[0] - row, by = speck->y[1] - row, cy = speck->y[2] - row;
+    Floats first = bx * cy - by * cx, second = cx * ay - cy * ax, third = ax * by - ay * bx;
+    Words is_inside = (_mm256_min_ps(_mm256_min_ps(first, second), third) >= -speck->slack) |
+                      (_mm256_max_ps(_mm256_max_ps(first, second), third) <= speck->slack);
+    is_inside &= (column < (float)(patch.columns.right - patch.columns.left)) &
+                 (row < (float)(patch.bottom - patch.top));
+    return (Block){second, third, (Floats)is_inside};
+}
+
+AVX2 static inline Floats load_block(const Sheet *sheet, const void *first)
+{
+    return _mm256_loadu2_m128((const float *)first + sheet->row_stride, first);
+}
+
+AVX2 static inline void store_block(const Sheet *sheet, void *first, Floats values)
+{
+    _mm256_storeu2_m128((float *)first + sheet->row_stride, first, values);
+}
+
+AVX2 static inline Floats inverse_depths_in(const Speck *speck, const Block *block)
+{
+    Floats a = all(speck->inverse_depths[0]), b = all(speck->inverse_depths[1]),
+           c = all(speck->inverse_depths[2]);
+    Floats change = block->second_weight * (b - a) + block->third_weight * (c - a);
+    Floats inverse_depth =
+        _mm256_max_ps(a + change / speck_area(speck), _mm256_min_ps(_mm256_min_ps(a, b), c));
+    return _mm256_min_ps(inverse_depth, _mm256_max_ps(_mm256_max_ps(a, b), c));
+}
+
+AVX2 static inline bool draw_speck(const Sheet *sheet, const Speck *speck, Tag tag,
+                                   const Face *faces)
+{
+    int wins = 0;
+    for (int y = speck->patch.top; y < speck->patch.bottom; y += BLOCK_HEIGHT) {
+        Row row = sheet_row(sheet, y);
+        for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x += BLOCK_WIDTH) {
+            Block block = block_at(speck, x, y);
+            Floats inverse_depth = inverse_depths_in(speck, &block),
+                   old = load_block(sheet, row.inverse_depths + x);
+            Contest contest = contest_depths(inverse_depth, old, block.is_inside);
+            if (contest.has_tie) { // rare, and what is drawn already comes out the same again
+                Speck copy = *speck;
+                return speck_draw(sheet, &copy, tag, faces);
+            }
+            store_block(sheet, row.inverse_depths + x,
+                        _mm256_blendv_ps(old, inverse_depth, contest.wins));
+            store_block(sheet, row.tags + x,
+                        _mm256_blendv_ps(load_block(sheet, row.tags + x),
+                                         (Floats)_mm256_set1_epi32((int)tag), contest.wins));
+            wins |= _mm256_movemask_ps(contest.wins);
+        }
+    }
+    return wins != 0;
+}
+
+AVX2 static TriangleSet draw_specks(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+                                    FaceList *list)
+{
+    TriangleSet rest = 0;
+    for (; set; set &= set - 1) {
+        int i = __builtin_ctzll(set);
+        Speck speck;
+        if (!speck_of(sheet, cluster, i, &speck)) {
+            rest |= (TriangleSet)1 << i;
+            continue;
+        }
+        Tag tag = speck_offer_face(&speck, cluster->first_triangle + i, list);
+        list->count += draw_speck(sheet, &speck, tag, list->faces);
+    }
+    return rest;
+}
+
+AVX2 static TriangleSet draw_speck_shadows(const Sheet *sheet, const Cluster *cluster,
+                                           TriangleSet set, Tag first, Tag end)
+{
+    TriangleSet rest = 0;
+    for (; set; set &= set - 1) {
+        int i = __builtin_ctzll(set);
+        Speck speck;
+        if (!speck_of(sheet, cluster, i, &speck)) {
+            rest |= (TriangleSet)1 << i;
+            continue;
+        }
+        for (int y = speck.patch.top; y < speck.patch.bottom; y += BLOCK_HEIGHT) {
+            Tag *tags = sheet_row(sheet, y).tags;
+            for (int x = speck.patch.columns.left; x < speck.patch.columns.right;
+                 x += BLOCK_WIDTH) {
+                Integers old = (Integers)load_block(sheet, tags + x);
+                Integers shadow = shadow_on(old, block_at(&speck, x, y).is_inside, first, end);
+                store_block(sheet, tags + x, (Floats)(old | shadow));
+            }
+        }
+    }
+    return rest;
+}
+
+const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_specks, draw_speck_shadows};
+
+#endif

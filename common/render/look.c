@@ -31,7 +31,10 @@ ActorView look_at_actor(const View *view, const Sky *sky, const Actor *actor)
         .in_actor = sight,
         .in_mesh = in_mesh,
         .terms = sight_terms(&in_mesh.rays),
-        .squeeze = {(float)squeeze.x, (float)squeeze.y, (float)squeeze.z},
+        .squeeze = terms_of(squeeze),
+        .sun_terms = terms_of(sun_direction),
+        .rise_cm = vec3_mul((Vec3){axes->forward.z, axes->right.z, axes->up.z}, stretch),
+        .top_cm = actor->bounds.max.z - actor->pose.location_cm.z,
         .sun_direction = sun_direction,
         .ambient = sky->ambient,
         .is_floor = look_is_floor(view, actor),
@@ -86,35 +89,32 @@ static Vec3 flat_normal(const Actor *actor, Vec3 mesh_normal)
     return vec3_unit(vec3_div(mesh_normal, actor->stretch));
 }
 
-static bool is_level_top(const Actor *actor, Vec3 corner, Vec3 normal)
+static bool is_level_top(const ActorView *seen, Vec3 corner, Vec3 normal)
 {
-    return actor_point_to_world(actor, corner).z >= actor->bounds.max.z - LEVEL_TOLERANCE_CM &&
+    const Actor *actor = seen->actor;
+    return vec3_dot(seen->rise_cm, corner) >= seen->top_cm - LEVEL_TOLERANCE_CM &&
            basis_to_world(&actor->axes, flat_normal(actor, normal)).z >= LEVEL_COSINE_MIN;
 }
 
 // Returns false if a corner has no normal. The corners' normals are turned to the side that is
 // seen, whichever way the triangle is wound.
 static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const Normal normals[3],
-                                float facings[3])
+                                Terms *facings)
 {
-    Terms x = {normals[0].x, normals[1].x, normals[2].x};
-    Terms y = {normals[0].y, normals[1].y, normals[2].y};
-    Terms z = {normals[0].z, normals[1].z, normals[2].z};
-    Terms agreement =
-        x * (float)seen_normal.x + y * (float)seen_normal.y + z * (float)seen_normal.z;
-    x *= seen->squeeze.x;
-    y *= seen->squeeze.y;
-    z *= seen->squeeze.z;
-    Terms lengths_squared = x * x + y * y + z * z;
-    if (!(lengths_squared[0] > 0 && lengths_squared[1] > 0 && lengths_squared[2] > 0))
+    Terms x = {normals[0].x, normals[1].x, normals[2].x, normals[2].x};
+    Terms y = {normals[0].y, normals[1].y, normals[2].y, normals[2].y};
+    Terms z = {normals[0].z, normals[1].z, normals[2].z, normals[2].z};
+    bool agrees = vec3_dot((Vec3){x[0], y[0], z[0]}, seen_normal) >= 0;
+    x *= seen->squeeze[0];
+    y *= seen->squeeze[1];
+    z *= seen->squeeze[2];
+    Terms lengths = x * x + y * y + z * z;
+    if (!(lengths[0] > 0 && lengths[1] > 0 && lengths[2] > 0))
         return false;
-    Vec3 sun = seen->sun_direction;
-    Terms lengths = {sqrtf(lengths_squared[0]), sqrtf(lengths_squared[1]),
-                     sqrtf(lengths_squared[2]), 1};
-    Terms cosines = (x * (float)sun.x + y * (float)sun.y + z * (float)sun.z) / lengths;
-    if (agreement[0] + agreement[1] + agreement[2] < 0)
-        cosines = -cosines;
-    memcpy(facings, &cosines, 3 * sizeof *facings);
+    for (int i = 0; i < 4; i++)
+        lengths[i] = sqrtf(lengths[i]);
+    Terms sun = agrees ? seen->sun_terms : -seen->sun_terms;
+    *facings = (x * sun[0] + y * sun[1] + z * sun[2]) / lengths;
     return true;
 }
 
@@ -127,18 +127,18 @@ void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceL
     const Texture *texture = coat->texture;
     Plane plane = plane_of(actor->mesh, face->triangle);
     Vec3 normal = face->is_back ? vec3_scale(plane.normal, -1) : plane.normal;
-    CornerShares shares = corner_shares(seen->terms, seen->in_mesh.eye, &plane);
+    CornerShares shares = corner_shares(&seen->terms, seen->in_mesh.eye, &plane);
 
     look->coat = coat;
     look->finish = texture                          ? FINISH_COAT
                    : actor->material.checker_cm > 0 ? FINISH_CHECKER
                                                     : FINISH_PLAIN;
     look->repeats = surface->has_uvs || actor->material.texture_cm > 0;
-    look->receives_shadows = seen->is_floor && is_level_top(actor, plane.corner, normal);
+    look->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
 
-    float facings[3];
+    Terms facings;
     if (look->finish != FINISH_CHECKER &&
-        find_corner_facings(seen, normal, surface->normals, facings)) {
+        find_corner_facings(seen, normal, surface->normals, &facings)) {
         look->finish = FINISH_COAT;
         look->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
     } else {
@@ -147,17 +147,19 @@ void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceL
         look->lit_color = texture ? 0 : light_color(coat->color, seen->ambient, facing);
     }
 
+    look->mapping.width = texture ? (float)texture->width : 0;
+    look->mapping.height = texture ? (float)texture->height : 0;
+    if (look->finish != FINISH_CHECKER && (!texture || surface->has_uvs)) {
+        map_by_uvs(&look->mapping, &shares, surface->uvs);
+        return;
+    }
     DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
     look->mapping.inverse_depth_per_x = (float)depth.per_x;
     look->mapping.inverse_depth_per_y = (float)depth.per_y;
-    look->mapping.width = texture ? (float)texture->width : 0;
-    look->mapping.height = texture ? (float)texture->height : 0;
-    if (look->finish == FINISH_CHECKER)
-        map_checker(&look->mapping, &seen->in_actor, actor, normal);
-    else if (texture && !surface->has_uvs)
+    if (texture)
         map_by_sides(&look->mapping, &seen->in_mesh, actor, normal, texture);
     else
-        map_by_uvs(&look->mapping, &shares, surface->uvs);
+        map_checker(&look->mapping, &seen->in_actor, actor, normal);
 }
 
 // The camera never rolls, so all the rays of a row rise by the same amount.

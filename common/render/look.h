@@ -14,10 +14,13 @@ typedef struct ActorView {
     Sight in_actor; // in its axes, and in centimetres
     Sight in_mesh;
     SightTerms terms;   // of in_mesh
-    Normal squeeze;     // turns a normal of the mesh into one of the actor
+    Terms squeeze;      // turns a normal of the mesh into one of the actor
     Vec3 sun_direction; // in its axes
+    Terms sun_terms;    // the same
     double ambient;
     bool is_floor;
+    Vec3 rise_cm;      // of each of the mesh's axes
+    double top_cm;     // above its origin
     size_t first_coat; // among the canvas's
 } ActorView;
 

@@ -29,6 +29,7 @@ typedef float Terms __attribute__((vector_size(sizeof(Gradient))));
 // How much a triangle's second and third corners count at each pixel.
 typedef struct CornerShares {
     Terms second, third;
+    Terms all; // which comes to 1 at every pixel, so its slopes are those of the inverse depth
 } CornerShares;
 
 static inline Plane plane_of(const Mesh *mesh, uint32_t triangle)
@@ -57,12 +58,11 @@ static inline DepthPlane depth_plane(const Sight *in_mesh, const Plane *plane)
 
 // Dense meshes spend much of their time in what follows, so it is inline, and in floats.
 
-// The X, Y and Z of a Sight's eye and rays.
+// The X, Y and Z of the point that a pixel shows, less those of the eye.
 typedef struct SightTerms {
     Terms x, y, z;
 } SightTerms;
 
-// With the eye at the origin.
 static inline SightTerms sight_terms(const PixelRays *rays)
 {
     return (SightTerms){{0, (float)rays->first.x, (float)rays->per_x.x, (float)rays->per_y.x},
@@ -70,20 +70,29 @@ static inline SightTerms sight_terms(const PixelRays *rays)
                         {0, (float)rays->first.z, (float)rays->per_x.z, (float)rays->per_y.z}};
 }
 
-static inline Terms terms_along(const SightTerms *sight, Vec3 slope)
+// X, Y, Z and 0.
+static inline Terms terms_of(Vec3 vector)
 {
-    return sight->x * (float)slope.x + sight->y * (float)slope.y + sight->z * (float)slope.z;
+    return (Terms){(float)vector.x, (float)vector.y, (float)vector.z};
 }
 
-static inline CornerShares corner_shares(SightTerms sight, Vec3 eye, const Plane *plane)
+// Of the quantity dot(cross(a, b), point - eye).
+static inline Terms terms_across(const SightTerms *sight, Terms a, Terms b)
 {
-    Vec3 offset = vec3_sub(eye, plane->corner);
-    sight.x += (Terms){(float)offset.x};
-    sight.y += (Terms){(float)offset.y};
-    sight.z += (Terms){(float)offset.z};
-    Vec3 normal = vec3_scale(plane->normal, 1 / vec3_dot(plane->normal, plane->normal));
-    return (CornerShares){terms_along(&sight, vec3_cross(plane->to_third, normal)),
-                          terms_along(&sight, vec3_cross(normal, plane->to_second))};
+    Terms zxy = a * __builtin_shufflevector(b, b, 1, 2, 0, 3) -
+                __builtin_shufflevector(a, a, 1, 2, 0, 3) * b;
+    return sight->x * zxy[1] + sight->y * zxy[2] + sight->z * zxy[0];
+}
+
+// A corner's share is that of the volume between the eye and the triangle which lies opposite it.
+static inline CornerShares corner_shares(const SightTerms *sight, Vec3 eye, const Plane *plane)
+{
+    Terms to_first = terms_of(vec3_sub(plane->corner, eye));
+    Terms to_second = terms_of(plane->to_second), to_third = terms_of(plane->to_third);
+    float per_volume = -1 / (float)plane_height(plane, eye);
+    return (CornerShares){terms_across(sight, to_third, to_first) * per_volume,
+                          terms_across(sight, to_first, to_second) * per_volume,
+                          terms_across(sight, to_second, to_third) * per_volume};
 }
 
 static inline Gradient gradient_of(Terms terms)
@@ -103,6 +112,8 @@ static inline Gradient gradient_between(const CornerShares *shares, float first,
 
 static inline void map_by_uvs(Mapping *mapping, const CornerShares *shares, const Uv uvs[3])
 {
+    mapping->inverse_depth_per_x = gradient_of(shares->all).per_x;
+    mapping->inverse_depth_per_y = gradient_of(shares->all).per_y;
     mapping->u = gradient_between(shares, uvs[0].u, uvs[1].u, uvs[2].u);
     mapping->v = gradient_between(shares, uvs[0].v, uvs[1].v, uvs[2].v);
 }

@@ -23,7 +23,7 @@ void canvas_clear(Canvas *canvas, View view)
     array_reserve(&canvas->tags, pixel_count);
     memset(canvas->inverse_depths.items, 0, pixel_count * sizeof(float));
     memset(canvas->tags.items, TAG_SKY, pixel_count * sizeof(Tag));
-    canvas->sheet = (Sheet){
+    canvas->buffer = (Visibility){
         {canvas->inverse_depths.items, canvas->tags.items}, row_stride, view.width, view.height};
     canvas->levels.count = canvas->faces.count = canvas->coats.count = 0;
     array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
@@ -51,7 +51,7 @@ static bool may_show(void *context, Patch patch, double nearest_cm)
     // A little nearer, since a flush face may win the tie.
     float inverse_depth =
         (float)greater(1 / nearest_cm, INVERSE_DEPTH_MIN) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
-    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->sheet.row_stride,
+    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->buffer.row_stride,
                                         patch, inverse_depth);
 }
 
@@ -78,7 +78,7 @@ static TriangleSet draw_specks(void *context, const Cluster *cluster, TriangleSe
     array_reserve(&canvas->faces, CLUSTER_TRIANGLES_MAX);
     FaceList list = {canvas->faces.items, canvas->faces.count, pass->segment,
                      pass->placement.mirrored};
-    set = canvas->rasteriser.kernels->draw_specks(&canvas->sheet, cluster, set, &list);
+    set = canvas->rasteriser.kernels->draw_specks(&canvas->buffer, cluster, set, &list);
     canvas->faces.count = list.count;
     return set;
 }
@@ -117,7 +117,7 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
         int far_x = depth.per_x > 0 ? run.left : run.right - 1;
         ramp.start_x = (float)far_x;
         ramp.start = (float)clamp(depth.first + depth.per_y * y + depth.per_x * far_x, low, high);
-        canvas->kernels->draw_face(sheet_row(&canvas->sheet, y), run, &ramp, pass->tag,
+        canvas->kernels->draw_face(visibility_row(&canvas->buffer, y), run, &ramp, pass->tag,
                                    canvas->faces.items);
     }
 }

@@ -35,7 +35,7 @@ typedef struct Canvas {
     const Kernels *kernels;
     const TexturingKernels *texturing;
     View view;
-    Sheet sheet; // over the next two
+    Visibility buffer; // over the next two
     Array(float) inverse_depths;
     Array(Tag) tags;
     Array(Face) faces; // the first stands for the sky

@@ -25,11 +25,11 @@ typedef struct Cluster {
 } Cluster;
 
 // The whole of the visibility buffer.
-typedef struct Sheet {
+typedef struct Visibility {
     Row first_row;
     size_t row_stride;
     int width, height;
-} Sheet;
+} Visibility;
 
 // The faces so far, with room for a cluster's more.
 typedef struct FaceList {
@@ -51,10 +51,10 @@ typedef struct ClusterKernels {
     void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
                     ScreenPoint *points);
     // Adds a face for each speck that wins a pixel.
-    TriangleSet (*draw_specks)(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+    TriangleSet (*draw_specks)(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                FaceList *list);
     // Marks the pixels whose tags lie from `first` up to `end`.
-    TriangleSet (*draw_speck_shadows)(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+    TriangleSet (*draw_speck_shadows)(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                       Tag first, Tag end);
 } ClusterKernels;
 
@@ -65,23 +65,23 @@ static inline const ScreenPoint *cluster_corner(const Cluster *cluster, int tria
     return &cluster->points[cluster->triangles[triangle].corners[corner] - cluster->first_vertex];
 }
 
-static inline Row sheet_row(const Sheet *sheet, int y)
+static inline Row visibility_row(const Visibility *buffer, int y)
 {
-    size_t start = (size_t)y * sheet->row_stride;
-    return (Row){sheet->first_row.inverse_depths + start, sheet->first_row.tags + start};
+    size_t start = (size_t)y * buffer->row_stride;
+    return (Row){buffer->first_row.inverse_depths + start, buffer->first_row.tags + start};
 }
 
 // One at the edge of the image may reach far beyond it, and so is no speck.
-static inline bool patch_suits_speck(const Sheet *sheet, Patch patch)
+static inline bool patch_suits_speck(const Visibility *buffer, Patch patch)
 {
     return patch.columns.right - patch.columns.left <= SPECK_SIDE_MAX &&
            patch.bottom - patch.top <= SPECK_SIDE_MAX && patch.columns.left > 0 && patch.top > 0 &&
-           patch.columns.right < sheet->width && patch.bottom < sheet->height;
+           patch.columns.right < buffer->width && patch.bottom < buffer->height;
 }
 
 // Returns false if the triangle is not one.
 __attribute__((always_inline)) static inline bool
-speck_of(const Sheet *sheet, const Cluster *cluster, int triangle, Speck *speck)
+speck_of(const Visibility *buffer, const Cluster *cluster, int triangle, Speck *speck)
 {
     const ScreenPoint *a = cluster_corner(cluster, triangle, 0),
                       *b = cluster_corner(cluster, triangle, 1),
@@ -97,7 +97,7 @@ speck_of(const Sheet *sheet, const Cluster *cluster, int triangle, Speck *speck)
         {(float)a->inverse_depth, (float)b->inverse_depth, (float)c->inverse_depth},
         (float)((columns.right - columns.left + 1) * (patch.bottom - patch.top + 1)) * SPECK_SLACK,
     };
-    return patch_suits_speck(sheet, patch);
+    return patch_suits_speck(buffer, patch);
 }
 
 // Twice its area, which is positive if it runs clockwise.
@@ -116,4 +116,4 @@ static inline Tag speck_offer_face(const Speck *speck, uint32_t triangle, const 
 }
 
 // Returns whether it won a pixel.
-bool speck_draw(const Sheet *sheet, const Speck *speck, Tag tag, const Face *faces);
+bool speck_draw(const Visibility *buffer, const Speck *speck, Tag tag, const Face *faces);

@@ -73,14 +73,14 @@ AVX2 static inline Block block_at(const Speck *speck, int x, int y)
     return (Block){second, third, (Floats)is_inside};
 }
 
-AVX2 static inline Floats load_block(const Sheet *sheet, const void *first)
+AVX2 static inline Floats load_block(const Visibility *buffer, const void *first)
 {
-    return _mm256_loadu2_m128((const float *)first + sheet->row_stride, first);
+    return _mm256_loadu2_m128((const float *)first + buffer->row_stride, first);
 }
 
-AVX2 static inline void store_block(const Sheet *sheet, void *first, Floats values)
+AVX2 static inline void store_block(const Visibility *buffer, void *first, Floats values)
 {
-    _mm256_storeu2_m128((float *)first + sheet->row_stride, first, values);
+    _mm256_storeu2_m128((float *)first + buffer->row_stride, first, values);
 }
 
 AVX2 static inline Floats inverse_depths_in(const Speck *speck, const Block *block)
@@ -93,25 +93,25 @@ AVX2 static inline Floats inverse_depths_in(const Speck *speck, const Block *blo
     return _mm256_min_ps(inverse_depth, _mm256_max_ps(_mm256_max_ps(a, b), c));
 }
 
-AVX2 static inline bool draw_speck(const Sheet *sheet, const Speck *speck, Tag tag,
+AVX2 static inline bool draw_speck(const Visibility *buffer, const Speck *speck, Tag tag,
                                    const Face *faces)
 {
     int wins = 0;
     for (int y = speck->patch.top; y < speck->patch.bottom; y += BLOCK_HEIGHT) {
-        Row row = sheet_row(sheet, y);
+        Row row = visibility_row(buffer, y);
         for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x += BLOCK_WIDTH) {
             Block block = block_at(speck, x, y);
             Floats inverse_depth = inverse_depths_in(speck, &block),
-                   old = load_block(sheet, row.inverse_depths + x);
+                   old = load_block(buffer, row.inverse_depths + x);
             Contest contest = contest_depths(inverse_depth, old, block.is_inside);
             if (contest.has_tie) { // rare, and what is drawn already comes out the same again
                 Speck copy = *speck;
-                return speck_draw(sheet, &copy, tag, faces);
+                return speck_draw(buffer, &copy, tag, faces);
             }
-            store_block(sheet, row.inverse_depths + x,
+            store_block(buffer, row.inverse_depths + x,
                         _mm256_blendv_ps(old, inverse_depth, contest.wins));
-            store_block(sheet, row.tags + x,
-                        _mm256_blendv_ps(load_block(sheet, row.tags + x),
+            store_block(buffer, row.tags + x,
+                        _mm256_blendv_ps(load_block(buffer, row.tags + x),
                                          (Floats)_mm256_set1_epi32((int)tag), contest.wins));
             wins |= _mm256_movemask_ps(contest.wins);
         }
@@ -119,41 +119,41 @@ AVX2 static inline bool draw_speck(const Sheet *sheet, const Speck *speck, Tag t
     return wins != 0;
 }
 
-AVX2 static TriangleSet draw_specks(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                     FaceList *list)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {
         int i = __builtin_ctzll(set);
         Speck speck;
-        if (!speck_of(sheet, cluster, i, &speck)) {
+        if (!speck_of(buffer, cluster, i, &speck)) {
             rest |= (TriangleSet)1 << i;
             continue;
         }
         Tag tag = speck_offer_face(&speck, cluster->first_triangle + i, list);
-        list->count += draw_speck(sheet, &speck, tag, list->faces);
+        list->count += draw_speck(buffer, &speck, tag, list->faces);
     }
     return rest;
 }
 
-AVX2 static TriangleSet draw_speck_shadows(const Sheet *sheet, const Cluster *cluster,
+AVX2 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
                                            TriangleSet set, Tag first, Tag end)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {
         int i = __builtin_ctzll(set);
         Speck speck;
-        if (!speck_of(sheet, cluster, i, &speck)) {
+        if (!speck_of(buffer, cluster, i, &speck)) {
             rest |= (TriangleSet)1 << i;
             continue;
         }
         for (int y = speck.patch.top; y < speck.patch.bottom; y += BLOCK_HEIGHT) {
-            Tag *tags = sheet_row(sheet, y).tags;
+            Tag *tags = visibility_row(buffer, y).tags;
             for (int x = speck.patch.columns.left; x < speck.patch.columns.right;
                  x += BLOCK_WIDTH) {
-                Integers old = (Integers)load_block(sheet, tags + x);
+                Integers old = (Integers)load_block(buffer, tags + x);
                 Integers shadow = shadow_on(old, block_at(&speck, x, y).is_inside, first, end);
-                store_block(sheet, tags + x, (Floats)(old | shadow));
+                store_block(buffer, tags + x, (Floats)(old | shadow));
             }
         }
     }

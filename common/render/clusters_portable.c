@@ -37,11 +37,11 @@ static inline float inverse_depth_at(const Speck *speck, Weights weights)
     return MIN(inverse_depth, MAX(MAX(corners[0], corners[1]), corners[2]));
 }
 
-bool speck_draw(const Sheet *sheet, const Speck *speck, Tag tag, const Face *faces)
+bool speck_draw(const Visibility *buffer, const Speck *speck, Tag tag, const Face *faces)
 {
     bool has_won = false;
     for (int y = speck->patch.top; y < speck->patch.bottom; y++) {
-        Row row = sheet_row(sheet, y);
+        Row row = visibility_row(buffer, y);
         for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x++) {
             Weights weights = weights_at(speck, x, y);
             if (is_inside(speck, weights))
@@ -52,36 +52,36 @@ bool speck_draw(const Sheet *sheet, const Speck *speck, Tag tag, const Face *fac
     return has_won;
 }
 
-static TriangleSet draw_specks(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                FaceList *list)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {
         int i = __builtin_ctzll(set);
         Speck speck;
-        if (!speck_of(sheet, cluster, i, &speck)) {
+        if (!speck_of(buffer, cluster, i, &speck)) {
             rest |= (TriangleSet)1 << i;
             continue;
         }
         Tag tag = speck_offer_face(&speck, cluster->first_triangle + i, list);
-        list->count += speck_draw(sheet, &speck, tag, list->faces);
+        list->count += speck_draw(buffer, &speck, tag, list->faces);
     }
     return rest;
 }
 
-static TriangleSet draw_speck_shadows(const Sheet *sheet, const Cluster *cluster, TriangleSet set,
+static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                       Tag first, Tag end)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {
         int i = __builtin_ctzll(set);
         Speck speck;
-        if (!speck_of(sheet, cluster, i, &speck)) {
+        if (!speck_of(buffer, cluster, i, &speck)) {
             rest |= (TriangleSet)1 << i;
             continue;
         }
         for (int y = speck.patch.top; y < speck.patch.bottom; y++) {
-            Tag *tags = sheet_row(sheet, y).tags;
+            Tag *tags = visibility_row(buffer, y).tags;
             for (int x = speck.patch.columns.left; x < speck.patch.columns.right; x++)
                 if (tags[x] >= first && tags[x] < end &&
                     is_inside(&speck, weights_at(&speck, x, y)))

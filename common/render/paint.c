@@ -65,7 +65,7 @@ static void paint_row(Canvas *canvas, const Sky *sky, int y)
     static const Gradient NO_SUN = {0};
     const Kernels *kernels = canvas->kernels;
     PackedColor *colors = canvas->painter.colors;
-    Row row = sheet_row(&canvas->sheet, y);
+    Row row = visibility_row(&canvas->buffer, y);
     SkyRow sky_row = look_sky_row(&canvas->view, sky, y);
     Stretch stretch = {0};
     Run run = {0, 0};
@@ -103,7 +103,7 @@ void canvas_paint(Canvas *canvas, const Sky *sky, Image *image)
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
         paint_row(canvas, sky, y);
-        canvas->kernels->store_row(painter->colors, sheet_row(&canvas->sheet, y).inverse_depths,
+        canvas->kernels->store_row(painter->colors, visibility_row(&canvas->buffer, y).inverse_depths,
                                    image->width, image->rgb + 3 * start, image->depth + start);
     }
 }
@@ -111,7 +111,7 @@ void canvas_paint(Canvas *canvas, const Sky *sky, Image *image)
 void canvas_paint_segments(const Canvas *canvas, uint16_t *segments)
 {
     for (int y = 0; y < canvas->view.height; y++) {
-        const Tag *tags = sheet_row(&canvas->sheet, y).tags;
+        const Tag *tags = visibility_row(&canvas->buffer, y).tags;
         for (int x = 0; x < canvas->view.width; x++)
             *segments++ = canvas->faces.items[tags[x] / 2].segment;
     }

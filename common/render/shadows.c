@@ -16,7 +16,7 @@ static bool may_darken(void *context, Patch patch, double nearest_cm)
     (void)nearest_cm;
     const ShadowPass *pass = context;
     const Canvas *canvas = pass->canvas;
-    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->sheet.row_stride, patch,
+    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->buffer.row_stride, patch,
                                        pass->level->first_tag, pass->level->end_tag);
 }
 
@@ -24,7 +24,7 @@ static TriangleSet draw_speck_shadows(void *context, const Cluster *cluster, Tri
 {
     const ShadowPass *pass = context;
     return pass->canvas->rasteriser.kernels->draw_speck_shadows(
-        &pass->canvas->sheet, cluster, set, pass->level->first_tag, pass->level->end_tag);
+        &pass->canvas->buffer, cluster, set, pass->level->first_tag, pass->level->end_tag);
 }
 
 static void draw_shadow(void *context, uint32_t triangle, const Coverage *coverage)
@@ -34,7 +34,7 @@ static void draw_shadow(void *context, uint32_t triangle, const Coverage *covera
     for (int y = coverage->top; y < coverage->bottom; y++) {
         Run run = {coverage->left[y], coverage->right[y]};
         if (run.left < run.right)
-            pass->canvas->kernels->draw_shadow(sheet_row(&pass->canvas->sheet, y).tags, run,
+            pass->canvas->kernels->draw_shadow(visibility_row(&pass->canvas->buffer, y).tags, run,
                                                pass->level->first_tag, pass->level->end_tag);
     }
 }

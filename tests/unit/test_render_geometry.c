@@ -7,13 +7,15 @@
 #include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shapes.h"
+#include "tests/unit/support/showroom.h"
 
 #define FAR_CM 1e9
 
 static const Material GREY = {{200, 200, 200}, 0};
 
 static Renderer *renderer;
-static Mesh *torus;
+static Mesh *torus, *dressed, *unruly;
+static Texture *noises[3];
 
 static Vec3 random_vec3(Random *random, double low, double high)
 {
@@ -32,7 +34,7 @@ static Camera random_camera(Random *random, Vec3 position_cm, double pitch_min_d
 // Turned and stretched, and mirrored along each axis half of the time.
 static Actor *add_random_actor(Scene *scene, Random *random, Vec3 around_cm, double size_cm)
 {
-    const Mesh *meshes[] = {&MESH_BOX, &MESH_RAMP, torus};
+    const Mesh *meshes[] = {&MESH_BOX, &MESH_RAMP, torus, dressed};
     const Mesh *mesh = meshes[random_next(random) % COUNT_OF(meshes)];
     Vec3 centre_cm = vec3_along(around_cm, random_vec3(random, -1, 1), size_cm);
     Material material = {{(uint8_t)random_next(random), 200, 90}, 0};
@@ -195,6 +197,42 @@ TEST(shadows_fall_where_a_ray_to_the_sun_is_blocked)
     image_free(&bare);
 }
 
+TEST(shadows_fall_on_a_floor_of_many_boxes_at_several_heights)
+{
+    Random random = random_seeded(7, 0);
+    Image shaded = image_create(67, 45), bare = image_create(67, 45);
+    Scene scene, unshaded;
+    scene_init(&scene);
+    scene_init(&unshaded);
+    build_rooms(&scene, 1, 8);
+    build_rooms(&unshaded, 1, 8);
+    array_for_each (actor, &unshaded.actors)
+        actor->flags &= ~(uint32_t)ACTOR_CASTS_SHADOW;
+    int counts[2] = {0};
+    for (int i = 0; i < 12; i++) {
+        Camera camera =
+            random_camera(&random, (Vec3){400 * (2 + i % 4), 400 * (2 + i % 3), 160}, -30, 0);
+        check_depth(&scene, camera, &shaded);
+        renderer_draw(renderer, &unshaded, camera, &bare);
+        for (int pixel = 0; pixel < bare.width * bare.height; pixel++) {
+            int x = pixel % bare.width, y = pixel / bare.width;
+            RayHit hit = cast_through(&scene, camera, &bare, x, y);
+            bool on_floor = hit.normal.z == 1 && hit.point_cm.z < 1;
+            Ray to_sun = {vec3_add(hit.point_cm, (Vec3){0, 0, 1e-6}), scene.sky.sun_direction, 1e4};
+            bool blocked =
+                on_floor && scene_raycast(&scene, to_sun, ACTOR_CASTS_SHADOW).actor != ACTOR_NONE;
+            require((shaded.rgb[3 * pixel] < bare.rgb[3 * pixel]) == blocked,
+                    "view %d: pixel %d should be %s", i, pixel, blocked ? "shaded" : "lit");
+            counts[blocked] += on_floor;
+        }
+    }
+    assert_true(counts[false] > 3000 && counts[true] > 1000);
+    scene_free(&scene);
+    scene_free(&unshaded);
+    image_free(&shaded);
+    image_free(&bare);
+}
+
 typedef struct Tally {
     int width;
     uint8_t counts[64 * 64];
@@ -248,18 +286,57 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
     mesh_destroy(fine);
 }
 
+static Texture *make_noise(Random *random, int width, int height)
+{
+    Bytes rgb = {0};
+    for (int i = 0; i < 3 * width * height; i++)
+        array_push(&rgb, (uint8_t)random_next(random));
+    Texture *texture = texture_create("noise", width, height, rgb.items);
+    array_free(&rgb);
+    return texture;
+}
+
+// A heap of triangles, some doubled and some of no area, with any finite UVs and normals.
+static Mesh *make_unruly_mesh(Random *random, const MeshMaterial materials[2])
+{
+    static const float VALUES[] = {0, 0, 1, -1, 0.3f, -1e-9f, 1e-40f, 1e9f, 3e38f, -3e38f};
+    Vec3 vertices[7];
+    Triangle triangles[100];
+    Surface surfaces[100];
+    for (size_t i = 0; i < COUNT_OF(vertices); i++)
+        vertices[i] = random_vec3(random, -0.5, 0.5);
+    for (size_t i = 0; i < COUNT_OF(triangles); i++) {
+        surfaces[i] = (Surface){.material = i % 2, .has_uvs = i % 3};
+        for (int corner = 0; corner < 3; corner++) {
+            float values[5];
+            for (size_t j = 0; j < COUNT_OF(values); j++)
+                values[j] = VALUES[random_next(random) % COUNT_OF(VALUES)];
+            triangles[i].corners[corner] = random_next(random) % COUNT_OF(vertices);
+            surfaces[i].uvs[corner] = (Uv){values[0], values[1]};
+            surfaces[i].normals[corner] = (Normal){values[2], values[3], values[4]};
+        }
+    }
+    return mesh_create_from_parts(
+        "unruly", &(MeshParts){vertices, triangles, surfaces, materials, 7, 100, 2});
+}
+
 // Sizes run from far below a pixel to far beyond the view, so the camera is often inside an actor.
 static void build_wild_scene(Scene *scene, Random *random, Vec3 around_cm)
 {
     static const double SIZES_CM[] = {1e-30, 0.01, 2, 100, 500, 500, 3000, 1e7};
-    static const double CHECKERS_CM[] = {0, 1e-300, 0.5, 30, 100, 1e7};
+    static const double REPEATS_CM[] = {0, 1e-300, 0.5, 30, 100, 1e7};
     scene_init(scene);
     scene->sky.sun_direction = vec3_unit(random_vec3(random, -0.5, 1));
     scene->sky.ambient = random_between(random, 0, 1);
     for (int i = 0; i < 12; i++) {
         double size_cm = SIZES_CM[random_next(random) % COUNT_OF(SIZES_CM)];
         Actor *actor = add_random_actor(scene, random, around_cm, size_cm);
-        actor->material.checker_cm = CHECKERS_CM[random_next(random) % COUNT_OF(CHECKERS_CM)];
+        actor->material.checker_cm = REPEATS_CM[random_next(random) % COUNT_OF(REPEATS_CM)];
+        if (random_chance(random, 0.5))
+            actor->material.texture = noises[random_next(random) % COUNT_OF(noises)];
+        actor->material.texture_cm = REPEATS_CM[random_next(random) % COUNT_OF(REPEATS_CM)];
+        if (random_chance(random, 0.1))
+            actor->mesh = unruly;
         actor->flags |= ACTOR_RECEIVES_SHADOW;
         Pose pose = actor->pose;
         if (random_chance(random, 0.4))
@@ -322,14 +399,26 @@ int main(void)
         cmocka_unit_test(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin),
         cmocka_unit_test(segmentation_names_the_actor_that_each_ray_meets),
         cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
+        cmocka_unit_test(shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
         cmocka_unit_test(avx2_gives_the_portable_pixels),
         cmocka_unit_test(an_image_does_not_depend_on_what_was_drawn_before),
     };
     renderer = renderer_create(render_best_path());
     torus = shape_torus(20, 10);
+    Random random = random_seeded(0, 0);
+    noises[0] = make_noise(&random, 1, 1);
+    noises[1] = make_noise(&random, 37, 64);
+    noises[2] = make_noise(&random, TEXTURE_SIDE_MAX, 3);
+    const MeshMaterial materials[] = {{{255, 200, 90}, noises[1]}, {{90, 200, 255}, NULL}};
+    dressed = sheet_mesh(sheet_torus, 30, 14, (Uv){3, -2}, materials);
+    unruly = make_unruly_mesh(&random, materials);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mesh_destroy(torus);
+    mesh_destroy(dressed);
+    mesh_destroy(unruly);
+    for (size_t i = 0; i < COUNT_OF(noises); i++)
+        texture_destroy(noises[i]);
     renderer_destroy(renderer);
     return failures;
 }

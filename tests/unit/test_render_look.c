@@ -134,6 +134,13 @@ TEST(the_older_of_two_flush_faces_is_seen)
     uint64_t alone = draw(askew);
     add_box((Vec3){460, 30, 20}, (Vec3){20, 500, 500}, GREEN);
     assert_int_equal(draw(askew), alone);
+
+    // Even when it is the farther one, and so is drawn later.
+    scene.actors.count = 0;
+    add_box((Vec3){460, 300, 0}, (Vec3){20, 100, 100}, GREEN);
+    add_box((Vec3){500, 0, 0}, (Vec3){100, 900, 900}, RED);
+    draw(AT_ORIGIN);
+    assert_int_equal(color_at(133, HEIGHT / 2).r, 0);
 }
 
 TEST(the_sky_follows_the_view)

@@ -47,17 +47,24 @@ static inline Mesh *sheet_mesh(Sheet *sheet, uint32_t columns, uint32_t rows, Uv
         }
     }
     array_for_each (triangle, &triangles) {
-        Surface surface = {.material = triangle->corners[0] / (rows + 1) >= columns / 2, .has_uvs = true};
+        Surface surface = {.material = triangle->corners[0] / (rows + 1) >= columns / 2,
+                           .has_uvs = true};
         for (int i = 0; i < 3; i++) {
-            uint32_t column = triangle->corners[i] / (rows + 1), row = triangle->corners[i] % (rows + 1);
+            uint32_t column = triangle->corners[i] / (rows + 1),
+                     row = triangle->corners[i] % (rows + 1);
             Uv at = {(float)column / (float)columns, (float)row / (float)rows};
             surface.uvs[i] = (Uv){at.u * copies.u, at.v * copies.v};
             surface.normals[i] = sheet_normal(sheet, at);
         }
         array_push(&surfaces, surface);
     }
-    MeshParts parts = {vertices.items, triangles.items, surfaces.items, materials,
-                       (uint32_t)vertices.count, (uint32_t)triangles.count, 2};
+    MeshParts parts = {vertices.items,
+                       triangles.items,
+                       surfaces.items,
+                       materials,
+                       (uint32_t)vertices.count,
+                       (uint32_t)triangles.count,
+                       2};
     Mesh *mesh = mesh_create_from_parts("sheet", &parts);
     array_free(&vertices);
     array_free(&triangles);
@@ -91,8 +98,9 @@ static inline void build_rooms(Scene *scene, uint64_t seed, int side_count)
         int row = room / side_count, column = room % side_count;
         double x_cm = row * side_cm, y_cm = column * side_cm;
         double floor_cm = -15 * (double)(random_next(&random) % 3);
-        scene_add(scene, "floor", &MESH_BOX, (Vec3){x_cm, y_cm, floor_cm - 25}, (Vec3){side_cm, side_cm, 50},
-                  random_built_in_material(&random), ACTOR_SOLID | ACTOR_RECEIVES_SHADOW);
+        scene_add(scene, "floor", &MESH_BOX, (Vec3){x_cm, y_cm, floor_cm - 25},
+                  (Vec3){side_cm, side_cm, 50}, random_built_in_material(&random),
+                  ACTOR_SOLID | ACTOR_RECEIVES_SHADOW);
         if (random_chance(&random, 0.5))
             scene_add(scene, "wall", &MESH_BOX, (Vec3){x_cm + side_cm / 2, y_cm, 130},
                       (Vec3){20, side_cm, 340}, random_built_in_material(&random), ACTOR_SOLID);
@@ -100,7 +108,9 @@ static inline void build_rooms(Scene *scene, uint64_t seed, int side_count)
             scene_add(scene, "wall", &MESH_BOX, (Vec3){x_cm, y_cm + side_cm / 2, 130},
                       (Vec3){side_cm, 20, 340}, random_built_in_material(&random), ACTOR_SOLID);
         if (random_chance(&random, 0.3))
-            scene_add(scene, "crate", &MESH_BOX, (Vec3){x_cm + 120, y_cm - 120, floor_cm + 45}, (Vec3){90, 90, 90},
-                      (Material){{230, 180, 120}, .texture = texture_built_in("crate")}, ACTOR_SOLID);
+            scene_add(scene, "crate", &MESH_BOX, (Vec3){x_cm + 120, y_cm - 120, floor_cm + 45},
+                      (Vec3){90, 90, 90},
+                      (Material){{230, 180, 120}, .texture = texture_built_in("crate")},
+                      ACTOR_SOLID);
     }
 }

@@ -54,8 +54,8 @@ typedef struct ClusterKernels {
     TriangleSet (*draw_specks)(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                FaceList *list);
     // Marks the pixels whose tags lie from `first` up to `end`.
-    TriangleSet (*draw_speck_shadows)(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
-                                      Tag first, Tag end);
+    TriangleSet (*draw_speck_shadows)(const Visibility *buffer, const Cluster *cluster,
+                                      TriangleSet set, Tag first, Tag end);
 } ClusterKernels;
 
 extern const ClusterKernels CLUSTER_KERNELS_PORTABLE, CLUSTER_KERNELS_AVX2;

@@ -119,8 +119,8 @@ AVX2 static inline bool draw_speck(const Visibility *buffer, const Speck *speck,
     return wins != 0;
 }
 
-AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
-                                    FaceList *list)
+AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
+                                    TriangleSet set, FaceList *list)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {

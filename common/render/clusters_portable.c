@@ -69,8 +69,8 @@ static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
     return rest;
 }
 
-static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
-                                      Tag first, Tag end)
+static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
+                                      TriangleSet set, Tag first, Tag end)
 {
     TriangleSet rest = 0;
     for (; set; set &= set - 1) {

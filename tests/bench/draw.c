@@ -1,5 +1,5 @@
-// Times each stage of making an image, from poses along `range`. Prints one JSON object, in
-// microseconds and bytes for one image.
+// Times each stage of making an image, in `range` and in textured scenes. Prints one JSON object,
+// in microseconds and bytes for one image.
 #include <stdio.h>
 #include <time.h>
 
@@ -7,7 +7,7 @@
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
 #include "server/scenarios/scenario.h"
-#include "tests/unit/support/shapes.h"
+#include "tests/unit/support/showroom.h"
 
 #define POSE_COUNT 55 // the images of one episode
 #define ROUND_COUNT 5
@@ -53,10 +53,23 @@ static Camera along_the_course(int pose)
     return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, 25 * weave.cos};
 }
 
-// Keeps all of the statue in view.
+// The statue fills the height of the view.
 static Camera before_the_statue(int pose)
 {
-    return (Camera){{100, pose - POSE_COUNT / 2.0, 162.15}, -2, 0};
+    return (Camera){{150, pose - POSE_COUNT / 2.0, 162.15}, -2, 0};
+}
+
+// From near a corner, so that almost all of the terrain is in view.
+static Camera over_the_terrain(int pose)
+{
+    return (Camera){{20.0 * pose - 4500, 20.0 * pose - 4500, 500}, -12, 30 + pose / 2.0};
+}
+
+static Camera through_the_rooms(int pose)
+{
+    int row = 1 + pose % 7, column = 2 + pose / 8;
+    Vec3 position_cm = {row * ROOM_SIDE_CM + 30, column * ROOM_SIDE_CM - 20, 162.15};
+    return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, pose * 47.0};
 }
 
 static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, int round,
@@ -162,7 +175,7 @@ static void build_range(Scene *scene)
 static void add_statue(Scene *scene, const Mesh *mesh)
 {
     Actor *statue = scene_add(scene, "statue", mesh, (Vec3){420, 0, 150}, (Vec3){280, 280, 280},
-                              (Material){{220, 190, 120}, 0}, ACTOR_SOLID);
+                              (Material){{255, 255, 255}}, ACTOR_SOLID);
     Pose pose = statue->pose;
     pose.rotation = quat_from_euler_deg(0, 70, 20);
     actor_set_pose(statue, pose);
@@ -173,8 +186,18 @@ int main(void)
     Scene range, gallery;
     build_range(&range);
     build_range(&gallery);
-    Mesh *torus = shape_torus(400, 125);
+    const MeshMaterial materials[] = {{{230, 120, 90}, texture_built_in("bricks")},
+                                      {{130, 200, 90}, texture_built_in("grass")}};
+    Mesh *torus = sheet_mesh(sheet_torus, 400, 125, (Uv){6, 2}, materials);
     add_statue(&gallery, torus);
+
+    Scene terrain, rooms;
+    scene_init(&terrain);
+    Mesh *hills = sheet_mesh(sheet_hills, 250, 200, (Uv){30, 30}, materials);
+    scene_add(&terrain, "hills", hills, (Vec3){0, 0, 0}, (Vec3){10000, 10000, 600},
+              (Material){{255, 255, 255}}, ACTOR_SOLID);
+    scene_init(&rooms);
+    build_rooms(&rooms, 1, 14);
 
     RenderPath best = render_best_path();
     PngPath best_png = png_best_path();
@@ -184,6 +207,9 @@ int main(void)
          PNG_PATH_LIBPNG},
         {"range_1280x720", &range, along_the_course, 1280, 720, best, best_png},
         {"triangles_100000", &gallery, before_the_statue, 320, 180, best, best_png},
+        {"terrain_100000", &terrain, over_the_terrain, 320, 180, best, best_png},
+        {"rooms", &rooms, through_the_rooms, 320, 180, best, best_png},
+        {"rooms_1280x720", &rooms, through_the_rooms, 1280, 720, best, best_png},
     };
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         puts(i == 0 ? "{" : ",");
@@ -197,6 +223,9 @@ int main(void)
 
     scene_free(&range);
     scene_free(&gallery);
+    scene_free(&terrain);
+    scene_free(&rooms);
     mesh_destroy(torus);
+    mesh_destroy(hills);
     return 0;
 }

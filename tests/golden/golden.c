@@ -7,6 +7,7 @@
 #include "common/sim/world.h"
 #include "tests/unit/support/playground.h"
 #include "tests/unit/support/shapes.h"
+#include "tests/unit/support/showroom.h"
 
 #define PAWN_COUNT 3
 #define FRAME_COUNT 600
@@ -18,24 +19,32 @@ typedef struct Tally {
     double travelled_cm;
 } Tally;
 
-static uint64_t pixel_hash(const World *world, RenderPath path, int width, int height)
+static uint64_t pixel_hash(const Scene *scene, Camera camera, RenderPath path, int width,
+                           int height)
 {
     Renderer *renderer = renderer_create(path);
     Image image = image_create(width, height);
-    renderer_draw(renderer, &world->scene, pawn_camera(&world->pawns.items[0].state), &image);
+    renderer_draw(renderer, scene, camera, &image);
     uint64_t hash = image_pixel_hash(&image);
     image_free(&image);
     renderer_destroy(renderer);
     return hash;
 }
 
-static void print_pixel_hash(const World *world, int width, int height)
+static void print_pixel_hash(const Scene *scene, Camera camera, int width, int height)
 {
-    uint64_t hash = pixel_hash(world, RENDER_PATH_PORTABLE, width, height);
+    uint64_t hash = pixel_hash(scene, camera, RENDER_PATH_PORTABLE, width, height);
     printf(" %dx%d %016" PRIx64, width, height, hash);
     RenderPath best = render_best_path();
-    if (best != RENDER_PATH_PORTABLE && pixel_hash(world, best, width, height) != hash)
+    if (best != RENDER_PATH_PORTABLE && pixel_hash(scene, camera, best, width, height) != hash)
         printf(" (the best path differs)");
+}
+
+static void print_view(const Scene *scene, Camera camera)
+{
+    print_pixel_hash(scene, camera, 320, 180);
+    print_pixel_hash(scene, camera, 61, 47);
+    printf("\n");
 }
 
 static void step(World *world, Player *players, Tally *tally)
@@ -79,9 +88,7 @@ static void play(World *world, const char *name, int64_t seed)
         if (frame % FRAMES_PER_LINE != 0)
             continue;
         printf("  frames %d states %016" PRIx64, frame, hasher_finish(&states));
-        print_pixel_hash(world, 320, 180);
-        print_pixel_hash(world, 61, 47);
-        printf("\n");
+        print_view(&world->scene, pawn_camera(&world->pawns.items[0].state));
     }
     printf("  %d m, %d collisions, %d jumps, %d hits, %d misses\n", (int)(tally.travelled_cm / 100),
            tally.collisions, tally.jumps, tally.hits, tally.misses);
@@ -97,6 +104,34 @@ static void spin_last_actor(void *unused, World *world)
     world_move_actor(world, id, pose);
 }
 
+// Every built-in texture, and a smooth mesh whose triangles are large or tiny, by the view.
+static void show_textures(void)
+{
+    Hasher texels = {0};
+    for (const char *const *name = TEXTURE_BUILT_IN_NAMES; *name; name++) {
+        const Texture *texture = texture_built_in(*name);
+        size_t count = (size_t)texture->level_starts[texture->level_count - 1] + 1;
+        hasher_add(&texels, hash_bytes(texture->texels, count * sizeof(PackedColor), 0));
+    }
+    printf("\ntextures %016" PRIx64 "\n", hasher_finish(&texels));
+
+    const MeshMaterial materials[] = {{{230, 120, 90}, texture_built_in("bricks")},
+                                      {{90, 160, 250}}};
+    Mesh *torus = sheet_mesh(sheet_torus, 60, 30, (Uv){6, 2}, materials);
+    Scene scene;
+    scene_init(&scene);
+    build_rooms(&scene, 1, 4);
+    Random random = random_seeded(1, 0);
+    pose_at_random(add_solid(&scene, torus, (Vec3){400, 400, 150}, (Vec3){200, 200, 200}), &random);
+    for (int view = 0; view < 4; view++) {
+        printf("  view %d", view);
+        print_view(&scene,
+                   (Camera){{250 - 100 * view, 250 - 90 * view, 160 + 200 * view}, -10 * view, 45});
+    }
+    scene_free(&scene);
+    mesh_destroy(torus);
+}
+
 int main(void)
 {
     printf("SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
@@ -110,5 +145,6 @@ int main(void)
         play(world, "yard", seed);
     }
     mesh_destroy(torus);
+    show_textures();
     return 0;
 }

@@ -28,7 +28,7 @@ static Drift *find_or_add(Drifts *drifts, ActorId id, Pose pose)
     while (drifts->places.count <= (size_t)id)
         array_push(&drifts->places, 0);
     if (!drifts->places.items[id]) {
-        array_push(&drifts->list, (Drift){id, pose});
+        array_push(&drifts->list, (Drift){id, pose, .error_cm = pose.location_cm});
         drifts->places.items[id] = (int32_t)drifts->list.count;
     }
     return &drifts->list.items[drifts->places.items[id] - 1];
@@ -56,7 +56,8 @@ void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, 
                   int32_t ahead)
 {
     // Until the end, `error_cm` holds the place where the actor was being drawn.
-    array_for_each (drift, &drifts->list) {
+    for (size_t i = 0; i < drifts->list.count; i++) {
+        Drift *drift = &drifts->list.items[i];
         Vec3 expected_cm = vec3_along(drift->pose.location_cm, drift->step_cm, frames + ahead);
         *drift =
             (Drift){drift->actor, drift->pose, .error_cm = vec3_add(expected_cm, drift->error_cm)};
@@ -64,13 +65,9 @@ void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, 
     array_for_each (change, &snapshot->actors) {
         if ((size_t)change->id >= SCENE_ACTORS_MAX)
             continue;
-        bool is_new = (size_t)change->id >= scene->actors.count;
-        bool was_listed = drifts_find(drifts, change->id) != NULL;
-        Drift *drift = find_or_add(drifts, change->id,
-                                   is_new ? change->pose : scene->actors.items[change->id].pose);
-        if (!was_listed)
-            drift->error_cm = (frames > 0 ? drift->pose : change->pose).location_cm;
-        measure(drift, change->pose, frames);
+        bool was_shown = frames > 0 && (size_t)change->id < scene->actors.count;
+        Pose shown = was_shown ? scene->actors.items[change->id].pose : change->pose;
+        measure(find_or_add(drifts, change->id, shown), change->pose, frames);
     }
     drifts->any_is_moving = false;
     array_for_each (drift, &drifts->list) {

@@ -62,6 +62,33 @@ static void a_seat_sees_its_world(const SimtraceSeat *seat)
     CHECK(simtrace_raycast(seat, SIMTRACE_RAY_SHOT, from_cm, to_cm, &distance_cm) == target);
     CHECK(fabs(distance_cm - 130) < 1e-9);
     CHECK(simtrace_raycast(seat, SIMTRACE_RAY_BODY, from_cm, to_cm, NULL) == -1);
+    CHECK(simtrace_goal_size_cm(seat).y == 600 && simtrace_changed_actor(seat, 0) == -1);
+}
+
+static void moves_can_be_tried_out(const SimtraceSeat *seat)
+{
+    int32_t hurdle = simtrace_find_actor(seat, "hurdle");
+    SimtraceVec3 before_cm = {1600, 0, 98.15}, beyond_cm = {2000, 0, 98.15};
+    double distance_cm;
+    CHECK(simtrace_sweep(seat, before_cm, beyond_cm, &distance_cm) == hurdle);
+    CHECK(fabs(distance_cm - 146) < 0.1);
+
+    SimtraceTerrain *terrain = simtrace_terrain_create(seat, NULL, 0);
+    SimtraceWalk walk = simtrace_terrain_walk(terrain, before_cm, beyond_cm);
+    CHECK(walk.blocked && walk.grounded && fabs(walk.end_cm.x - 1746) < 0.1);
+    CHECK(!simtrace_terrain_walk(terrain, before_cm, (SimtraceVec3){NAN, 0, 0}).grounded);
+    CHECK(!simtrace_terrain_walk(terrain, (SimtraceVec3){0, 0, 98.15}, (SimtraceVec3){-500, 0, 0})
+               .grounded);
+    SimtraceState state = {.position_cm = before_cm, .grounded = true};
+    for (int frame = 0; frame < 40; frame++)
+        simtrace_terrain_step(terrain, &state,
+                              &(SimtraceAction){.move_forward = 1, .jump = frame == 0});
+    CHECK(state.grounded && state.position_cm.x > 2000);
+    simtrace_terrain_destroy(terrain);
+
+    terrain = simtrace_terrain_create(seat, (int32_t[]){hurdle, -1, 9999}, 3);
+    CHECK(simtrace_terrain_sweep(terrain, before_cm, beyond_cm, NULL));
+    simtrace_terrain_destroy(terrain);
 }
 
 // Leaves the episode running, for simtrace_close to save.
@@ -75,6 +102,7 @@ static void actions_may_be_given_ahead(SimtraceClient *client)
     CHECK(start.state.frame == -1 && start.state.grounded &&
           start.state.goal_relative_cm.x == 3000);
     a_seat_sees_its_world(seat);
+    moves_can_be_tried_out(seat);
 
     for (int i = 0; i < 64; i++)
         CHECK(simtrace_act(seat, &FORWARD, &error));

@@ -28,6 +28,7 @@ static Random dice;
 static Array(Shuttle) shuttles;
 static void (*script)(World *world);
 static Mesh *torus;
+static int lead_frames = 1;
 
 static ActorId block(Vec3 min_cm, Vec3 max_cm)
 {
@@ -88,6 +89,17 @@ static void show(const World *world, SimtraceSeat *seat, Snapshot *snapshot)
     seat->has_state = true;
     seat->state = (SimtraceState){pawn->frame, .last_shot_actor = pawn->last_shot_actor};
     client_describe_pawn(&pawn->state, &seat->scene, &seat->state);
+    seat->pawn = pawn->state;
+    client_seat_reconcile(seat);
+}
+
+static void give_action(Bot *bot, SimtraceSeat *seat)
+{
+    SimtraceState expected = simtrace_seat_predict(seat);
+    SimtraceAction wish = bot_decide(bot, seat, &expected);
+    const double axes[] = {wish.move_right, wish.move_forward, wish.look_yaw, wish.look_pitch};
+    Input *input = &seat->inputs[seat->next_action_frame++ % ACTION_WINDOW];
+    assert_true(action_from_numbers(axes, wish.jump, wish.fire, &input->action));
 }
 
 static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double noise)
@@ -99,7 +111,8 @@ static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double nois
     array_push(&scene.starts, (Start){{100, y_cm, 98.15}, 0});
     build();
     SimtraceSeat seat = {.scene = {.goal_cm = scene.goal_cm, scene.goal_size_cm},
-                         .state.frame = -1};
+                         .state.frame = -1,
+                         .predicted_frame = -1};
     scene_rewind(&seat.scene, &scene);
     World *world = world_create(&scene);
     world->goal_ends = seat.scene.goal_size_cm.x > 0;
@@ -112,11 +125,9 @@ static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double nois
     Bot *bot = bot_create(kind, &seat, seed, noise);
     Outcome outcome = {.visited = BOUNDS_EMPTY};
     while (pawn->end_reason == END_NONE) {
-        SimtraceAction wish = bot_decide(bot, &seat, &seat.state);
-        Action action;
-        assert_true(action_from_numbers(
-            (double[]){wish.move_right, wish.move_forward, wish.look_yaw, wish.look_pitch},
-            wish.jump, wish.fire, &action));
+        while (seat.next_action_frame <= pawn->frame + lead_frames)
+            give_action(bot, &seat);
+        Action action = seat.inputs[(pawn->frame + 1) % ACTION_WINDOW].action;
         outcome.jumps += action.jump && pawn->state.grounded;
         world_step(world, &action);
         show(world, &seat, &snapshot);
@@ -332,6 +343,15 @@ TEST(it_crosses_a_chasm_on_a_ferry)
     expect_goal(build_far_ferry, 900);
 }
 
+TEST(it_manages_doors_and_platforms_while_it_acts_on_predictions)
+{
+    lead_frames = 8;
+    expect_goal(build_door, 400);
+    expect_goal(build_lift, 900);
+    expect_goal(build_ferry, 1000);
+    lead_frames = 1;
+}
+
 TEST(it_goes_round_a_wall_that_appears_in_its_way)
 {
     expect_goal(build_ambush, 250);
@@ -386,6 +406,7 @@ int main(void)
         cmocka_unit_test(it_searches_until_a_door_opens_for_it),
         cmocka_unit_test(it_waits_for_a_lift_and_rides_it),
         cmocka_unit_test(it_crosses_a_chasm_on_a_ferry),
+        cmocka_unit_test(it_manages_doors_and_platforms_while_it_acts_on_predictions),
         cmocka_unit_test(it_goes_round_a_wall_that_appears_in_its_way),
         cmocka_unit_test(it_hits_a_small_fast_target_and_noise_makes_it_miss),
         cmocka_unit_test(its_actions_follow_from_its_seed_and_noise),

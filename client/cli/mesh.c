@@ -1,7 +1,6 @@
-#include <errno.h>
-
 #include "client/cli/call.h"
 #include "client/cli/mesh_preview.h"
+#include "client/cli/source_file.h"
 #include "common/asset/holding.h"
 #include "common/asset/import.h"
 #include "common/base/files.h"
@@ -29,27 +28,6 @@ typedef struct Inspection {
     Asset *asset;
     Array(const char *) hints;
 } Inspection;
-
-// Splits the file's path into a folder and the path under it.
-static bool locate(const char *file, const char *folder, Inspection *inspection, Error *error)
-{
-    Path real;
-    char *root = inspection->folder.text;
-    if (!realpath(file, real.text))
-        return error_input(error, "cannot read %s: %s", file, strerror(errno));
-    if (!folder)
-        TEXT_FORMAT(inspection->folder.text, "%.*s",
-                    (int)MAX(strrchr(real.text, '/') - real.text, 1), real.text);
-    else if (!realpath(folder, root))
-        return error_input(error, "cannot read %s: %s", folder, strerror(errno));
-    size_t length = text_equal(root, "/") ? 0 : strlen(root);
-    if (strncmp(real.text, root, length) != 0 || real.text[length] != '/')
-        return error_input(error, "%s is not in %s. Give --folder a folder that holds it", file,
-                           root);
-    return TEXT_COPY(inspection->request.path, real.text + length + 1) ||
-           error_input(error, "the path under the folder is longer than %d bytes",
-                       ASSET_PATH_SIZE - 1);
-}
 
 static void find_hints(Inspection *inspection)
 {
@@ -173,7 +151,8 @@ bool cli_mesh(Call *call, Error *error)
         .request.kind = ASSET_MESH,
         .request.mesh_options = (y_up ? MESH_Y_UP : 0) | (left_handed ? MESH_LEFT_HANDED : 0),
     };
-    bool ok = locate(call->arguments.items[0], folder, &inspection, error) &&
+    bool ok = source_file_locate(call->arguments.items[0], folder, &inspection.folder,
+                                 inspection.request.path, error) &&
               inspect(call, &inspection, png, yaw_deg, error);
     asset_release(inspection.asset);
     import_notes_free(&inspection.notes);

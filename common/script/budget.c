@@ -2,7 +2,8 @@
 
 #include "common/script/scripts.h"
 
-#define CALL_COST 20
+// The sandbox counts in steps of about 100, so by its count a short call is free.
+#define CALL_COST 50
 #define CALL_BUDGET_MIN 3000
 
 void budget_renew(ScriptHost *host, int64_t total)

@@ -84,7 +84,7 @@ static bool build(ScriptHost *host, const char *path, Error *error)
     if (!TEXT_COPY(request.path, path))
         return error_input(error, "%s: the name is too long", path);
     Script *scenario = script_create(host, files_open(host, &request), ENTITY_NONE);
-    host->budget = (Budget){.total = SANDBOX_BUILD_BUDGET, .for_each_call = SANDBOX_BUILD_BUDGET};
+    host->budget = (Budget){.total = INT64_MAX, .for_each_call = SANDBOX_BUILD_BUDGET};
     host->is_building = true;
     bool ok = script_load(host_open(host), scenario, error) && call_build(host, scenario, error);
     host->is_building = false;

@@ -173,7 +173,7 @@ bool script_try(lua_State *lua, Script *script, int argument_count, int result_c
     ScriptHost *host = host_of(lua);
     Turn turn = turn_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, error);
-    turn_end(host, &turn);
+    budget_spend(host, script, turn_end(host, &turn));
     return ok;
 }
 

@@ -100,7 +100,6 @@ static int jump(lua_State *lua)
     return 0;
 }
 
-// A jump here is a press, with no release to report.
 static int stop_jumping(lua_State *lua)
 {
     host_of(lua)->orders.items[pawn_self(lua)->id].jump = false;

@@ -144,7 +144,7 @@ static void refuse_unknown_key(lua_State *lua, int table, const char *function,
 Keys keys_read(lua_State *lua, int index, const char *function, const char *const *names)
 {
     if (!lua_istable(lua, index))
-        script_raise(lua, "%s takes a table, as in %s{ %s = ... }", function, function, names[0]);
+        script_raise(lua, "%s takes a table of keys, as in %s{ ... }", function, function);
     int count = 0;
     while (names[count])
         count++;

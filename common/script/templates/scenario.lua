@@ -1,0 +1,28 @@
+-- A world. Lengths are centimetres and angles degrees. X is forward, Y right and Z up.
+-- math.random follows from the seed, and params holds each --set KEY=VALUE.
+
+function Build(World, seed, params)
+  World:AddStart(FVector.new(100, 0, 96))
+  World:SetGoal(FVector.new(1600, 0, 100), FVector.new(200, 800, 250))
+  World:SetTimeLimit(30)
+
+  World:SpawnBox{ Name = "floor", Location = FVector.new(850, 0, -10), Size = FVector.new(1900, 800, 20),
+                  Texture = "tiles", Color = "#b4c896" }
+  World:SpawnBox{ Name = "wall", Location = FVector.new(700, math.random(-150, 150), 90),
+                  Size = FVector.new(40, 300, 180), Texture = "bricks", Color = "#e68c6e" }
+  World:SpawnTarget{ Name = "target", Location = FVector.new(1200, math.random(-250, 250), 170),
+                     Size = FVector.new(80, 80, 80), Script = "spin.lua" }
+
+  -- The goal is invisible, so two posts mark it.
+  for _, y in ipairs{ -370, 370 } do
+    World:SpawnBox{ Location = FVector.new(1600, y, 130), Size = FVector.new(40, 40, 260), Color = "#ffe242" }
+  end
+
+  -- Your own mesh, in this folder. A scale of 100 turns metres into centimetres.
+  -- World:SpawnMesh{ Name = "statue", Mesh = "statue.obj", Location = FVector.new(950, 250, 0), Scale = 100 }
+
+  -- With --set vary=1 the seed also chooses colours, textures, sun and sky. In Lua 0 is true.
+  if params.vary and params.vary ~= 0 then
+    require("lib.vary")(World)
+  end
+end

@@ -1,0 +1,215 @@
+---@meta
+-- SimTrace's Lua API, for editors that use the Lua language server. It is never run.
+-- Lengths are centimetres, times seconds and angles degrees. X is forward, Y right and Z up.
+
+---@alias Color number[]|string { red, green, blue } from 0 to 255, or "#rrggbb"
+---@alias Rotation FQuat|FVector an FVector holds roll, pitch and yaw
+---@alias EndReason "goal"|"fell"|"timeout"
+---@alias BuiltInTexture "bricks"|"stone"|"cobbles"|"tiles"|"planks"|"panels"|"tech"|"grate"|"concrete"|"grass"|"sand"|"crate"
+
+---@class FVector
+---@field X number
+---@field Y number
+---@field Z number
+---@field new fun(x?: number|FVector, y?: number, z?: number): FVector
+---@field New fun(x?: number|FVector, y?: number, z?: number): FVector
+---@field Add fun(self: FVector, other: FVector): FVector
+---@field Sub fun(self: FVector, other: FVector): FVector
+---@field Mul fun(self: FVector, factor: number|FVector): FVector
+---@field Dot fun(self: FVector, other: FVector): number
+---@field Cross fun(self: FVector, other: FVector): FVector
+---@field Distance fun(self: FVector, other: FVector): number
+---@field Lerp fun(self: FVector, to: FVector, fraction: number): FVector
+---@field Size fun(self: FVector): number
+---@field SizeSquared fun(self: FVector): number
+---@field GetNormalized fun(self: FVector): FVector
+---@field ToString fun(self: FVector): string
+---@operator add(FVector): FVector
+---@operator sub(FVector): FVector
+---@operator mul(number|FVector): FVector
+---@operator div(number|FVector): FVector
+---@operator unm: FVector
+---@overload fun(x?: number|FVector, y?: number, z?: number): FVector
+FVector = {}
+
+---@class FQuat
+---@field X number
+---@field Y number
+---@field Z number
+---@field W number
+---@field new fun(x?: number, y?: number, z?: number, w?: number): FQuat
+---@field MakeFromEuler fun(roll: number|FVector, pitch?: number, yaw?: number): FQuat # About X, Y and Z, composed as Qz·Qy·Qx.
+---@field ToEuler fun(self: FQuat): FVector
+---@field Mul fun(self: FQuat, first: FQuat): FQuat
+---@field RotateVector fun(self: FQuat, vector: FVector): FVector
+---@field Inverse fun(self: FQuat): FQuat
+---@field Slerp fun(self: FQuat, to: FQuat, fraction: number): FQuat
+---@field ToString fun(self: FQuat): string
+---@operator mul(FQuat): FQuat
+---@operator mul(FVector): FVector
+---@overload fun(x?: number, y?: number, z?: number, w?: number): FQuat
+FQuat = {}
+
+---@class FName
+---@field ToString fun(self: FName): string
+
+---@class Component
+---@field GetSceneId fun(self: Component): integer
+---@field GetOwner fun(self: Component): Actor
+
+---@class Delegate
+---@field new fun(): Delegate
+---@field Bind fun(self: Delegate, listener: function)
+---@field Unbind fun(self: Delegate)
+---@field IsBound fun(self: Delegate): boolean
+---@field Execute fun(self: Delegate, ...: any): any
+Delegate = {}
+
+---@class MulticastDelegate
+---@field new fun(): MulticastDelegate
+---@field Add fun(self: MulticastDelegate, listener: function): integer # Returns a handle for Remove.
+---@field Remove fun(self: MulticastDelegate, handle: integer): boolean
+---@field RemoveAll fun(self: MulticastDelegate)
+---@field Broadcast fun(self: MulticastDelegate, ...: any)
+MulticastDelegate = {}
+
+---@class Style
+---@field Color? Color # It tints a texture, and a mesh's materials.
+---@field Texture? BuiltInTexture|string|false # Or a PNG or JPEG file.
+---@field TextureSize? number # The width of one copy. 0 fits one to each face.
+---@field Checker? number # The side of a square of a faint pattern.
+---@field Solid? boolean # Sets BlocksPawns and BlocksShots.
+---@field BlocksPawns? boolean
+---@field BlocksShots? boolean
+---@field Visible? boolean
+---@field CastsShadow? boolean
+---@field ReceivesShadow? boolean # True by itself for a floor.
+
+---@class SpawnKeys: Style
+---@field Name? string
+---@field Location? FVector
+---@field Rotation? Rotation
+---@field Scale? FVector|number
+---@field Script? string|string[]
+---@field Data? table # Scripts read it as MyActor.Data.
+
+---@class ShapeKeys: SpawnKeys
+---@field Size? FVector
+
+---@class MeshKeys: SpawnKeys
+---@field Mesh string # An OBJ file, one unit of which is 1 cm.
+---@field YUp? boolean
+---@field LeftHanded? boolean
+
+---@class Actor
+---@field Data table # Your own values. They outlast a reload.
+---@field OnTransformChanged MulticastDelegate # With (Actor).
+---@field GetLocation fun(self: Actor): FVector
+---@field SetLocation fun(self: Actor, location: FVector)
+---@field GetRotation fun(self: Actor): FQuat
+---@field SetRotation fun(self: Actor, rotation: Rotation)
+---@field GetScale fun(self: Actor): FVector
+---@field SetScale fun(self: Actor, scale: FVector|number)
+---@field AddWorldLocation fun(self: Actor, move: FVector)
+---@field AddWorldRotation fun(self: Actor, rotation: Rotation)
+---@field GetForwardDirection fun(self: Actor): FVector
+---@field GetRightDirection fun(self: Actor): FVector
+---@field GetName fun(self: Actor): FName
+---@field GetRootComponent fun(self: Actor): Component
+---@field IsPawn fun(self: Actor): boolean
+---@field IsValid fun(self: Actor): boolean # False once it is destroyed, or its episode has ended.
+---@field GetStyle fun(self: Actor): Style
+---@field SetStyle fun(self: Actor, style: Style) # Keys that are left out stay as they are.
+---@field AttachScript fun(self: Actor, path: string)
+---@field Destroy fun(self: Actor)
+
+---@class Pawn: Actor
+---@field MoveForward fun(self: Pawn, amount: number) # Adds to this frame's action, as the next four do.
+---@field MoveRight fun(self: Pawn, amount: number)
+---@field Turn fun(self: Pawn, amount: number) # A unit is 2.5 degrees to the right.
+---@field LookUp fun(self: Pawn, amount: number) # As in Unreal, a positive amount lowers the view.
+---@field Jump fun(self: Pawn)
+---@field StopJumping fun(self: Pawn)
+---@field GetVelocity fun(self: Pawn): FVector
+---@field SetVelocity fun(self: Pawn, velocity: FVector)
+---@field IsGrounded fun(self: Pawn): boolean
+---@field GetEyeLocation fun(self: Pawn): FVector
+---@field GetViewDirection fun(self: Pawn): FVector
+
+---@class World
+---@field Data table # Shared by all scripts. It outlasts a reload.
+---@field OnPawnSpawned MulticastDelegate # With (Pawn).
+---@field OnPawnEnded MulticastDelegate # With (Pawn, reason).
+---@field SpawnBox fun(self: World, keys: ShapeKeys): Actor
+---@field SpawnRamp fun(self: World, keys: ShapeKeys): Actor # It rises toward +X.
+---@field SpawnMesh fun(self: World, keys: MeshKeys): Actor
+---@field SpawnTrigger fun(self: World, keys: ShapeKeys): Actor # Invisible, and blocks nothing.
+---@field SpawnTarget fun(self: World, keys: ShapeKeys): Actor # Stops shots, but not pawns.
+---@field AddStart fun(self: World, location: FVector, yaw?: number) # Only in Build. A pawn's centre is 96 above the floor.
+---@field SetGoal fun(self: World, centre: FVector, size: FVector) # Only in Build.
+---@field SetSun fun(self: World, sun: { Direction?: FVector, Ambient?: number }) # Only in Build.
+---@field SetSky fun(self: World, sky: { Zenith?: Color, Horizon?: Color, Ground?: Color }) # Only in Build.
+---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
+---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.
+---@field AddPawnScript fun(self: World, path: string) # Only in Build.
+---@field FindActor fun(self: World, name: string): Actor?
+---@field GetActors fun(self: World): Actor[]
+---@field GetPawns fun(self: World): Pawn[]
+---@field Raycast fun(self: World, origin: FVector, direction: FVector, length?: number): { Actor: Actor, Point: FVector, Normal: FVector, Distance: number }?
+---@field GetTime fun(self: World): number
+---@field GetFrame fun(self: World): integer
+---@field GetSeed fun(self: World): integer
+---@field GetParams fun(self: World): table<string, string|number|boolean>
+World = {}
+
+---@class GameMode
+---@field IsGameStarted fun(self: GameMode): boolean
+---@field EndEpisode fun(self: GameMode, pawn: Pawn, reason: EndReason)
+---@field AddReward fun(self: GameMode, pawn: Pawn, reward: number)
+---@field RecordEvent fun(self: GameMode, name: string, data?: table, pawn?: Pawn)
+GameMode = {}
+
+---The actor or pawn that this script is attached to.
+---@type Actor|Pawn
+MyActor = nil
+
+---Writes a line to the log and to `events`.
+---@type fun(...: any)
+PrintToConsole = nil
+
+---Runs a function that can wait with coroutine.yield: for a frame, for seconds, or until a function is true.
+---@type fun(body: function, ...: any): integer
+StartCoroutine = nil
+
+---@type fun(handle: integer): boolean
+StopCoroutine = nil
+
+-- What a script may define.
+
+---@param World World
+---@param seed integer
+---@param params table<string, string|number|boolean>
+function Build(World, seed, params) end
+
+---Only in the scenario. Return a reason to end that pawn's episode.
+---@param Pawn Pawn
+---@return EndReason?
+function CheckEnd(Pawn) end
+
+function BeginPlay() end
+
+---@param dt number
+function Tick(dt) end
+
+---@param OverlappedComponent Component
+---@param OtherActor Actor|Pawn
+---@param OtherComp Component
+---@param ContactPoint FVector
+---@param PenetrationDepth number
+function OnOverlap(OverlappedComponent, OtherActor, OtherComp, ContactPoint, PenetrationDepth) end
+
+---@param Shooter Pawn
+---@param Point FVector
+function OnHit(Shooter, Point) end
+
+function EndPlay() end

@@ -1,0 +1,1 @@
+../../../server/scenarios/lib/vary.lua

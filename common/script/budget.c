@@ -1,5 +1,6 @@
 #include "common/script/budget.h"
 
+#include "common/base/text.h"
 #include "common/script/scripts.h"
 
 // The sandbox counts in steps of about 100, so by its count a short call is free.
@@ -53,16 +54,29 @@ Turn turn_begin(ScriptHost *host, Script *script)
     if (!outer) {
         sandbox_set_budget(host->sandbox, host->budget.for_each_call);
         host->budget.is_blamed = false;
+        host->budget.caller_place[0] = '\0';
     }
     host->current = script;
     return (Turn){script, outer, sandbox_budget_left(host->sandbox)};
 }
 
-bool turn_takes_blame(ScriptHost *host, const Turn *turn)
+// An overrun fails every turn that is under way, and the sandbox gives each the innermost's place.
+static void place_overrun(lua_State *lua, Budget *budget, Error *error)
 {
-    Budget *budget = &host->budget;
-    if (!sandbox_is_exhausted(host->sandbox))
+    const char *cause = strstr(error->message, ": ");
+    if (budget->caller_place[0] && cause)
+        error_set(error, error->kind, "%s%s", budget->caller_place, cause + 2);
+    lua_Debug caller;
+    if (lua_getstack(lua, 1, &caller) && lua_getinfo(lua, "Sl", &caller) && caller.currentline > 0)
+        TEXT_FORMAT(budget->caller_place, "%s:%d: ", caller.source + 1, caller.currentline);
+}
+
+bool turn_takes_blame(lua_State *lua, const Turn *turn, Error *error)
+{
+    Budget *budget = &host_of(lua)->budget;
+    if (!sandbox_is_exhausted(host_of(lua)->sandbox))
         return true;
+    place_overrun(lua, budget, error);
     if (budget->is_blamed || (turn->outer && turn->left_at_start < budget->for_each_call / 2))
         return false;
     budget->is_blamed = true;

@@ -18,7 +18,7 @@ void budget_spend(ScriptHost *host, Script *script, int64_t instructions);
 
 Turn turn_begin(ScriptHost *host, Script *script);
 // Whether a failure in this turn is its script's fault, and not an overrun by one that it called
-// or that called it. Ask before the turn ends.
-bool turn_takes_blame(ScriptHost *host, const Turn *turn);
+// or that called it. It makes the error name a line of that script's. Ask before the turn ends.
+bool turn_takes_blame(lua_State *lua, const Turn *turn, Error *error);
 // Returns what an outermost turn has cost, for budget_spend, and 0 for a nested one.
 int64_t turn_end(ScriptHost *host, const Turn *turn);

@@ -134,8 +134,10 @@ static void wake(ScriptHost *host, size_t place)
     // Whoever is to blame, a script cannot go on with one of its coroutines cut short.
     Error error;
     Turn turn = turn_begin(host, script);
-    if (!resume(host->lua, place, 0, &error))
+    if (!resume(host->lua, place, 0, &error)) {
+        turn_takes_blame(host->lua, &turn, &error);
         script_stop(host, script, error.message);
+    }
     budget_spend(host, script, turn_end(host, &turn));
 }
 

@@ -63,7 +63,8 @@ typedef struct PawnOrders {
 typedef struct Budget {
     int64_t total, spent; // by all the scripts together
     int64_t for_each_call;
-    bool is_blamed; // a script has been stopped for the present call's overrun
+    bool is_blamed;                     // a script has been stopped for the present call's overrun
+    char caller_place[ASSET_PATH_SIZE]; // "file:line: " that called the turn which overran
 } Budget;
 
 // How many more notes of one kind may be made. It refills with the frames.

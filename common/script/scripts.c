@@ -173,6 +173,8 @@ bool script_try(lua_State *lua, Script *script, int argument_count, int result_c
     ScriptHost *host = host_of(lua);
     Turn turn = turn_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, error);
+    if (!ok && !turn.outer)
+        turn_takes_blame(lua, &turn, error);
     budget_spend(host, script, turn_end(host, &turn));
     return ok;
 }
@@ -183,7 +185,7 @@ bool script_call(lua_State *lua, Script *script, int argument_count, int result_
     Error error;
     Turn turn = turn_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, &error);
-    if (!ok && turn_takes_blame(host, &turn))
+    if (!ok && turn_takes_blame(lua, &turn, &error))
         script_stop(host, script, error.message);
     budget_spend(host, script, turn_end(host, &turn));
     return ok;

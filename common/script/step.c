@@ -67,8 +67,17 @@ static int run_check_end(lua_State *lua)
     lua_pushvalue(lua, 1);
     lua_pushvalue(lua, 2);
     lua_call(lua, 1, 1);
-    lua_pushinteger(lua, lua_toboolean(lua, -1) ? end_reason_read(lua, -1, "CheckEnd's result")
-                                                : END_NONE);
+    EndReason reason = END_NONE;
+    if (lua_toboolean(lua, -1)) {
+        // It has returned, so the nearest line to name is that of its definition.
+        lua_Debug rule;
+        lua_pushvalue(lua, 1);
+        const char *what = "CheckEnd's result";
+        if (lua_isfunction(lua, -1) && lua_getinfo(lua, ">S", &rule) && rule.linedefined > 0)
+            what = lua_pushfstring(lua, "%s:%d: %s", rule.source + 1, rule.linedefined, what);
+        reason = end_reason_read(lua, 3, what);
+    }
+    lua_pushinteger(lua, reason);
     return 1;
 }
 

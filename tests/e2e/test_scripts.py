@@ -167,7 +167,7 @@ def test_a_single_delegate_has_one_listener_and_returns_its_results(play):
 
 def test_each_change_of_transform_is_broadcast_at_once(play):
     result = play("""
-        MyActor.OnTransformChanged:Add(function(Actor) print(Actor == MyActor, Actor:GetLocation().X) end)
+        MyActor.OnTransformChanged:Add(function(A) print(A == MyActor, A:GetLocation().X) end)
         MyActor:SetLocation(FVector(1, 0, 0)) print("after")
         StartCoroutine(function() coroutine.yield() MyActor:SetScale(2) end)
     """)
@@ -198,7 +198,7 @@ def test_a_pawn_walks_turns_and_jumps_by_its_script(play):
     turn = play("function Tick() MyActor:Turn(3) MyActor:Turn(1) end", "--pawn", frames=9)
     assert turn["rotation"] == pytest.approx(about(2, 90))
     assert play("function BeginPlay() MyActor:Jump() end", "--pawn", frames=10)["location"][2] > 200
-    look = "function Tick() MyActor:LookUp(-12) end function EndPlay() print(MyActor:GetViewDirection()) end"
+    look = "MyActor:LookUp(-12) function EndPlay() print(MyActor:GetViewDirection()) end"
     assert play(look, "--pawn")["log"] == ["X=0.866 Y=0.000 Z=0.500"]
 
 
@@ -218,7 +218,8 @@ def test_a_pawn_is_teleported_and_ends_its_own_episode(play):
 
 def test_an_event_keeps_its_values(play):
     (event,) = play("""
-        GameMode:RecordEvent("found", { who = MyActor, at = FVector(1, 0.1, 1 / 3), list = { 1, "a\\n\\"", { true } },
+        GameMode:RecordEvent("found", { who = MyActor, at = FVector(1, 0.1, 1 / 3),
+                                        list = { 1, "a\\n\\"", { true } },
                                         none = {}, large = 1 << 62 })
     """)["events"]
     assert event["event"] == "found"

@@ -139,7 +139,7 @@ static int spawn(lua_State *lua, const Kind *kind)
     sandbox_charge(lua, SPAWN_COST);
     Keys keys = keys_read(lua, 2, kind->function, kind->mesh ? SHAPE_KEYS : MESH_KEYS);
     Actor actor = {0};
-    File *scripts[ACTOR_SCRIPTS_MAX];
+    File *scripts[ACTOR_SCRIPTS_MAX] = {0};
     read_name(&keys, kind, &actor);
     read_shape(&keys, kind, &actor);
     read_style(&keys, kind, &actor);

@@ -8,8 +8,8 @@ function Build(World, seed, params)
 
   World:SpawnBox{ Name = "floor", Location = FVector.new(850, 0, -10), Size = FVector.new(1900, 800, 20),
                   Texture = "tiles", Color = "#b4c896" }
-  World:SpawnBox{ Name = "wall", Location = FVector.new(700, math.random(-150, 150), 90),
-                  Size = FVector.new(40, 300, 180), Texture = "bricks", Color = "#e68c6e" }
+  World:SpawnBox{ Name = "wall", Location = FVector.new(700, math.random(-150, 150), 55),
+                  Size = FVector.new(40, 300, 110), Texture = "bricks", Color = "#e68c6e" }
   World:SpawnTarget{ Name = "target", Location = FVector.new(1200, math.random(-250, 250), 170),
                      Size = FVector.new(80, 80, 80), Script = "spin.lua" }
 

@@ -56,7 +56,8 @@ SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.
 EMBEDDED_KINDS := html css js md lua json
 EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
 EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
-GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h
+GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h \
+             $(BUILD)/generated/server/scenarios/files.inc
 ARCHIVE := $(BUILD)/objects/everything.a
 PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
@@ -94,6 +95,10 @@ $(BUILD)/generated/%.sql.h: %.sql deploy/embed-sql.awk
 $(EMBEDDED_HEADERS): $(BUILD)/generated/%.h: % deploy/embed-file.sh
 	@mkdir -p $(@D)
 	@deploy/embed-file.sh $< > $@
+
+$(BUILD)/generated/server/scenarios/files.inc: $(call files,server/scenarios,*.lua) deploy/embed-folder.sh
+	@mkdir -p $(@D)
+	@deploy/embed-folder.sh server/scenarios $(filter %.lua,$^) > $@
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 	@echo "  CC    $<"

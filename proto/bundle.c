@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "common/asset/holding.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "proto/episode_codec.h"
@@ -17,10 +18,12 @@
 // Most of the bytes are the noise in doubles, so that higher levels cost time and gain little.
 #define COMPRESSION_LEVEL 3
 
+#define ASSET_PREFIX "asset_"
+
 #define COPY_IT_AGAIN "Copy or export it again"
 
 typedef struct Record {
-    char episode_id[ID_SIZE];
+    char id[ID_SIZE];
     size_t offset, size; // of its zstd frame
 } Record;
 
@@ -28,7 +31,7 @@ struct Bundle {
     char *path;
     int descriptor;
     size_t file_size;
-    Array(Record) records;
+    Array(Record) records, assets;
     const Record **by_id;
 };
 
@@ -40,7 +43,7 @@ static void put_number(Bytes *out, size_t value)
     bytes_append(out, &number, sizeof number);
 }
 
-// A record's number is its size. The end has no id, and its number counts the records.
+// A record's number is its size. The end has no id, and its number counts the episodes.
 static void put_head(Bytes *out, const char *episode_id, size_t number)
 {
     array_push(out, (uint8_t)strlen(episode_id));
@@ -69,20 +72,45 @@ static Bytes compress_record(Span plain)
     return packed;
 }
 
+static void put_record(Bytes *out, const char *id, Span plain)
+{
+    Bytes packed = compress_record(plain);
+    put_head(out, id, packed.count);
+    bytes_append(out, packed.items, packed.count);
+    array_free(&packed);
+}
+
 void bundle_put_episode(Bytes *out, const Episode *episode)
 {
     Bytes plain = {0};
     episode_encode(&plain, episode);
-    Bytes packed = compress_record(bytes_span(&plain));
+    put_record(out, episode->row.episode_id, bytes_span(&plain));
     array_free(&plain);
-    put_head(out, episode->row.episode_id, packed.count);
-    bytes_append(out, packed.items, packed.count);
-    array_free(&packed);
+}
+
+void bundle_put_assets(Bytes *out, const Episode *episode, AssetSet *written)
+{
+    array_for_each (asset, &episode->assets) {
+        char id[ID_SIZE];
+        TEXT_FORMAT(id, ASSET_PREFIX "%s", (*asset)->id);
+        if (asset_set_add(written, *asset))
+            put_record(out, id, bytes_span(&(*asset)->bytes));
+    }
 }
 
 void bundle_put_end(Bytes *out, size_t episode_count)
 {
     put_head(out, "", episode_count);
+}
+
+void bundle_put_alone(Bytes *out, const Episode *episode)
+{
+    AssetSet written = {0};
+    bundle_put_start(out);
+    bundle_put_assets(out, episode, &written);
+    bundle_put_episode(out, episode);
+    bundle_put_end(out, 1);
+    asset_set_free(&written);
 }
 
 bool bundle_can_hold(const Episode *episode, Error *error)
@@ -148,6 +176,11 @@ static bool read_start(const Bundle *bundle, Error *error)
     return version > 0 || damaged_at(bundle, MAGIC_SIZE, "there is no version 0", error);
 }
 
+static bool is_asset(const Record *record)
+{
+    return strncmp(record->id, ASSET_PREFIX, strlen(ASSET_PREFIX)) == 0;
+}
+
 // Reads what put_head wrote. The number becomes the record's size.
 static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error *error)
 {
@@ -161,9 +194,10 @@ static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error
         return false;
     memcpy(&number, rest + id_length, sizeof number);
     *record = (Record){.offset = offset + 1 + id_length + sizeof number, .size = number};
-    memcpy(record->episode_id, rest, id_length);
+    memcpy(record->id, rest, id_length);
     return id_length == 0 ||
-           (strlen(record->episode_id) == id_length && layout_is_episode_id(record->episode_id)) ||
+           (strlen(record->id) == id_length &&
+            (layout_is_episode_id(record->id) || is_asset(record))) ||
            damaged_at(bundle, offset, "that is no episode's id", error);
 }
 
@@ -174,11 +208,11 @@ static bool read_records(Bundle *bundle, Error *error)
     for (;; offset = record.offset + record.size) {
         if (!read_head(bundle, offset, &record, error))
             return false;
-        if (record.episode_id[0] == '\0')
+        if (record.id[0] == '\0')
             break;
         if (record.size > ZSTD_compressBound(EPISODE_MAX_BYTES))
             return damaged_at(bundle, offset, "an episode is larger than any can be", error);
-        array_push(&bundle->records, record);
+        array_push(is_asset(&record) ? &bundle->assets : &bundle->records, record);
     }
     if (record.size != bundle->records.count)
         return damaged_at(bundle, offset, "its end counts another number of episodes", error);
@@ -188,7 +222,7 @@ static bool read_records(Bundle *bundle, Error *error)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return strcmp((*(const Record *const *)a)->episode_id, (*(const Record *const *)b)->episode_id);
+    return strcmp((*(const Record *const *)a)->id, (*(const Record *const *)b)->id);
 }
 
 static bool sort_by_id(Bundle *bundle, Error *error)
@@ -225,6 +259,7 @@ void bundle_close(Bundle *bundle)
     if (bundle->descriptor >= 0)
         close(bundle->descriptor);
     array_free(&bundle->records);
+    array_free(&bundle->assets);
     free(bundle->by_id);
     free(bundle->path);
     free(bundle);
@@ -237,14 +272,14 @@ size_t bundle_count(const Bundle *bundle)
 
 const char *bundle_episode_id(const Bundle *bundle, size_t index)
 {
-    return bundle->records.items[index].episode_id;
+    return bundle->records.items[index].id;
 }
 
 size_t bundle_find(const Bundle *bundle, const char *episode_id)
 {
     Record wanted;
     const Record *key = &wanted, **found = NULL;
-    if (TEXT_COPY(wanted.episode_id, episode_id))
+    if (TEXT_COPY(wanted.id, episode_id))
         found =
             bsearch(&key, bundle->by_id, bundle_count(bundle), sizeof(const Record *), compare_ids);
     return found ? (size_t)(*found - bundle->records.items) : bundle_count(bundle);
@@ -267,25 +302,56 @@ static bool decompress_record(Span packed, Bytes *plain, Error *error)
     return true;
 }
 
-static bool unpack(const Record *record, Span packed, Episode *episode, Error *error)
+static bool read_record(const Bundle *bundle, const Record *record, Bytes *plain, Error *error)
 {
+    uint8_t *packed = memory_resize(NULL, record->size + 1, 1);
+    bool ok = read_at(bundle, record->offset, packed, record->size, error) &&
+              decompress_record((Span){packed, record->size}, plain, error);
+    free(packed);
+    return ok;
+}
+
+static bool blame(const Bundle *bundle, const Record *record, Error *error)
+{
+    return error_input(error, "the record at byte %zu of %s is damaged: %s. " COPY_IT_AGAIN,
+                       record->offset, bundle->path, error->message);
+}
+
+static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *assets, Error *error)
+{
+    const char *id = record->id + strlen(ASSET_PREFIX);
     Bytes plain = {0};
-    bool ok = decompress_record(packed, &plain, error) &&
-              episode_decode(bytes_span(&plain), episode, error);
+    Asset *asset = asset_recall(id);
+    if (!asset && read_record(bundle, record, &plain, error))
+        asset = asset_create(bytes_span(&plain), error);
     array_free(&plain);
-    return ok && (text_equal(episode->row.episode_id, record->episode_id) ||
-                  error_input(error, "it holds the episode '%s'", episode->row.episode_id));
+    bool ok = asset && (text_equal(asset->id, id) || error_input(error, "it has another hash"));
+    if (ok)
+        asset_set_add(assets, asset);
+    asset_release(asset);
+    return ok || blame(bundle, record, error);
+}
+
+// One that is absent is left for whoever needs it to notice.
+static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
+{
+    array_for_each (influence, &episode->rows.influences)
+        array_for_each (record, &bundle->assets)
+            if (text_equal(record->id + strlen(ASSET_PREFIX), influence->asset_id) &&
+                !read_asset(bundle, record, &episode->assets, error))
+                return false;
+    return true;
 }
 
 bool bundle_read(const Bundle *bundle, size_t index, Episode *episode, Error *error)
 {
     *episode = (Episode){0};
     const Record *record = &bundle->records.items[index];
-    uint8_t *packed = memory_resize(NULL, record->size + 1, 1);
-    bool ok = read_at(bundle, record->offset, packed, record->size, error) &&
-              (unpack(record, (Span){packed, record->size}, episode, error) ||
-               error_input(error, "the record at byte %zu of %s is damaged: %s. " COPY_IT_AGAIN,
-                           record->offset, bundle->path, error->message));
-    free(packed);
-    return ok;
+    Bytes plain = {0};
+    bool ok = read_record(bundle, record, &plain, error) &&
+              episode_decode(bytes_span(&plain), episode, error) &&
+              (text_equal(episode->row.episode_id, record->id) ||
+               error_input(error, "it holds the episode '%s'", episode->row.episode_id));
+    array_free(&plain);
+    return ok ? read_assets(bundle, episode, error) : blame(bundle, record, error);
 }

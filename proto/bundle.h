@@ -5,12 +5,17 @@
 #include "common/base/error.h"
 #include "common/store/episode.h"
 
-// Writing: the start, any number of episodes, and the end. Each appends to `out`. An episode's
-// bytes depend on it alone, so threads can make them side by side.
+// Writing: the start, any number of episodes with their assets, and the end. Each appends to `out`.
+// An episode's bytes depend on it alone, so threads can make them side by side.
 
 void bundle_put_start(Bytes *out);
 void bundle_put_episode(Bytes *out, const Episode *episode);
+// Puts those of the episode's assets that are not in `written` yet, and adds them to it.
+void bundle_put_assets(Bytes *out, const Episode *episode, AssetSet *written);
 void bundle_put_end(Bytes *out, size_t episode_count);
+
+// All of that, for one episode.
+void bundle_put_alone(Bytes *out, const Episode *episode);
 
 // Whether the episode would read back: its id, texts and size are within bounds. If not, says why.
 bool bundle_can_hold(const Episode *episode, Error *error);

@@ -10,6 +10,13 @@ static const Field OPEN_FIELDS[] = {
     {0},
 };
 
+static const Field ASSET_FIELDS[] = {
+    FIELD(FilmAsset, bytes),
+    {0},
+};
+
+static const Field NO_FIELDS[] = {{0}};
+
 static const Field DRAW_FIELDS[] = {
     FIELD(FilmDraw, film),
     FIELD(FilmDraw, sim_frame),
@@ -32,6 +39,8 @@ static const Field DRAWN_FIELDS[] = {
 const MessageType MESSAGE_FILM_OPEN = {"open", OPEN_FIELDS};
 const MessageType MESSAGE_FILM_DRAW = {"draw", DRAW_FIELDS};
 const MessageType MESSAGE_FILM_CLOSE = {"close", CLOSE_FIELDS};
+const MessageType MESSAGE_FILM_ASSET = {"asset", ASSET_FIELDS};
+const MessageType MESSAGE_FILM_FORGET = {"forget", NO_FIELDS};
 const MessageType MESSAGE_FILM_DRAWN = {"drawn", DRAWN_FIELDS};
 
 void framed_put(Bytes *out, const MessageType *type, const void *body)

@@ -17,6 +17,11 @@ typedef struct FilmOpen {
     Span scene;
 } FilmOpen;
 
+// To the worker: films may use this from now on, until it is told to forget its assets.
+typedef struct FilmAsset {
+    Span bytes;
+} FilmAsset;
+
 typedef struct FilmDraw {
     FilmId film;
     int32_t sim_frame;
@@ -35,7 +40,7 @@ typedef struct FilmDrawn {
 } FilmDrawn;
 
 extern const MessageType MESSAGE_FILM_OPEN, MESSAGE_FILM_DRAW, MESSAGE_FILM_CLOSE,
-    MESSAGE_FILM_DRAWN;
+    MESSAGE_FILM_ASSET, MESSAGE_FILM_FORGET, MESSAGE_FILM_DRAWN;
 
 void framed_put(Bytes *out, const MessageType *type, const void *body);
 

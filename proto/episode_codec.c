@@ -15,6 +15,7 @@ typedef enum TableId {
     TABLE_EVENTS,
     TABLE_CAPTURES,
     TABLE_ACTORS,
+    TABLE_INFLUENCES,
     TABLE_COUNT,
 } TableId;
 
@@ -28,6 +29,7 @@ static const struct {
     {"events", EVENT_FIELDS, sizeof(EventRow) + STRING_OVERHEAD_BYTES, INT32_MAX},
     {"captures", CAPTURE_FIELDS, sizeof(CaptureRow), EPISODE_FRAMES_MAX},
     {"actors", ACTOR_FIELDS, sizeof(ActorRow), INT32_MAX},
+    {"influences", INFLUENCE_FIELDS, sizeof(InfluenceRow), INT32_MAX},
 };
 
 static RowSpan rows_of(Episode *episode, TableId table)
@@ -35,7 +37,7 @@ static RowSpan rows_of(Episode *episode, TableId table)
     const RowSpan spans[TABLE_COUNT] = {
         {&episode->row, 1, sizeof episode->row}, ROW_SPAN(episode->rows.frames),
         ROW_SPAN(episode->rows.events),          ROW_SPAN(episode->rows.captures),
-        ROW_SPAN(episode->rows.actors),
+        ROW_SPAN(episode->rows.actors),          ROW_SPAN(episode->rows.influences),
     };
     return spans[table];
 }
@@ -165,6 +167,8 @@ static void allocate_rows(RowBatch *rows, TableId table, size_t count)
         ALLOCATE_ROWS(rows->captures, count);
     else if (table == TABLE_ACTORS)
         ALLOCATE_ROWS(rows->actors, count);
+    else if (table == TABLE_INFLUENCES)
+        ALLOCATE_ROWS(rows->influences, count);
 }
 
 // Returns TABLE_COUNT for a table that a later version added.

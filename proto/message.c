@@ -61,6 +61,7 @@ bool message_parse(Message *message, Span bytes, Error *error)
 {
     if (!document_parse(&message->document, bytes, error))
         return false;
+    message->bytes = bytes;
     bool failed = false;
     Cursor envelope = cursor_over(&message->document.data, &failed);
     cursor_text(&envelope, message->type, sizeof message->type);

@@ -10,6 +10,7 @@ typedef struct MessageType {
 
 // A received message. It points into the bytes that it was parsed from.
 typedef struct Message {
+    Span bytes;
     Document document;
     char type[32];
     const msgpack_object *body;

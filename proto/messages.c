@@ -17,6 +17,7 @@ static const Field HELLO_FIELDS[] = {
 static const Field JOIN_FIELDS[] = {
     FIELD(Join, seat, .required = true),
     FIELD_AS("scenario", Join, setup.scenario),
+    FIELD_AS("params", Join, setup.params),
     FIELD_AS("seed", Join, setup.seed),
     FIELD_AS("mode", Join, setup.mode, .names = CLIENT_MODE_NAMES),
     FIELD_AS("pace", Join, setup.pace, .names = PACE_NAMES),
@@ -27,6 +28,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD_AS("height", Join, setup.capture.height),
     FIELD_AS("capture_every", Join, setup.capture.every),
     FIELD(Join, lead),
+    FIELD(Join, notes),
     {0},
 };
 
@@ -45,6 +47,12 @@ static const Field FOLLOW_FIELDS[] = {
     FIELD(Follow, seat, .required = true),
     FIELD(Follow, episode_id),
     FIELD(Follow, offset),
+    {0},
+};
+
+static const Field FETCH_FIELDS[] = {
+    FIELD(AssetChunk, asset_id, .required = true),
+    FIELD(AssetChunk, offset),
     {0},
 };
 
@@ -69,6 +77,27 @@ static const Field JOINED_FIELDS[] = {
     {0},
 };
 
+static const Field ASSET_FIELDS[] = {
+    FIELD(AssetOffer, asset_id, .required = true),
+    FIELD(AssetOffer, size, .required = true),
+    {0},
+};
+
+static const Field CHUNK_FIELDS[] = {
+    FIELD(AssetChunk, asset_id),
+    FIELD(AssetChunk, offset),
+    FIELD(AssetChunk, data, .required = true),
+    {0},
+};
+
+static const Field NOTE_FIELDS[] = {
+    FIELD(SeatNote, seat, .required = true),
+    FIELD(SeatNote, sim_frame),
+    FIELD(SeatNote, event),
+    FIELD(SeatNote, data),
+    {0},
+};
+
 static const Field ENDED_FIELDS[] = {
     FIELD(Ended, seat, .required = true),
     FIELD(Ended, end_reason),
@@ -85,6 +114,7 @@ static const Field CLOSED_FIELDS[] = {
     FIELD(Closed, filled_frames),
     FIELD(Closed, capture_frames),
     FIELD(Closed, capture_dropped),
+    FIELD(Closed, script_errors),
     {0},
 };
 
@@ -99,11 +129,15 @@ const MessageType MESSAGE_JOIN = {"join", JOIN_FIELDS};
 const MessageType MESSAGE_RESUME = {"resume", RESUME_FIELDS};
 const MessageType MESSAGE_ABORT = {"abort", ABORT_FIELDS};
 const MessageType MESSAGE_FOLLOW = {"follow", FOLLOW_FIELDS};
+const MessageType MESSAGE_FETCH = {"fetch", FETCH_FIELDS};
 const MessageType MESSAGE_ACTIONS = {"actions", NULL};
 
 const MessageType MESSAGE_WELCOME = {"welcome", WELCOME_FIELDS};
 const MessageType MESSAGE_JOINED = {"joined", JOINED_FIELDS};
 const MessageType MESSAGE_STEPS = {"steps", NULL};
+const MessageType MESSAGE_ASSET = {"asset", ASSET_FIELDS};
+const MessageType MESSAGE_CHUNK = {"chunk", CHUNK_FIELDS};
+const MessageType MESSAGE_NOTE = {"note", NOTE_FIELDS};
 const MessageType MESSAGE_ENDED = {"ended", ENDED_FIELDS};
 const MessageType MESSAGE_CLOSED = {"closed", CLOSED_FIELDS};
 const MessageType MESSAGE_GOODBYE = {"goodbye", GOODBYE_FIELDS};

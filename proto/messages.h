@@ -21,6 +21,7 @@ typedef struct Join {
     EpisodeSetup setup; // what is empty or zero is the server's choice
     bool capture;
     int32_t lead; // actions that a realtime world waits for before it starts
+    bool notes;   // it wants `note` messages
 } Join;
 
 typedef struct Resume {
@@ -48,7 +49,7 @@ typedef struct ActionRun {
 } ActionRun;
 
 extern const MessageType MESSAGE_HELLO, MESSAGE_JOIN, MESSAGE_RESUME, MESSAGE_ABORT, MESSAGE_FOLLOW,
-    MESSAGE_ACTIONS;
+    MESSAGE_FETCH, MESSAGE_ACTIONS;
 
 void action_run_put(Bytes *out, const ActionRun *run);
 // Reads the next entry, and clamps its actions.
@@ -87,6 +88,27 @@ typedef struct Step {
     int32_t filled_frames;
 } Step;
 
+// A world of this connection uses the asset. It comes before anything that names it.
+typedef struct AssetOffer {
+    char asset_id[ASSET_ID_SIZE];
+    int64_t size;
+} AssetOffer;
+
+// The answer to a client's `fetch`, which is the same without the data.
+typedef struct AssetChunk {
+    char asset_id[ASSET_ID_SIZE];
+    int64_t offset;
+    Span data;
+} AssetChunk;
+
+// One of a frame's events, other than a shot's.
+typedef struct SeatNote {
+    SeatNumber seat;
+    int32_t sim_frame;
+    char event[32];
+    Span data; // JSON
+} SeatNote;
+
 typedef struct Ended {
     SeatNumber seat;
     char end_reason[NAME_SIZE];
@@ -101,6 +123,7 @@ typedef struct Closed {
     char end_reason[NAME_SIZE];
     int32_t frame_count, filled_frames;
     int32_t capture_frames, capture_dropped;
+    int32_t script_errors;
 } Closed;
 
 // The last word on a connection.
@@ -109,8 +132,8 @@ typedef struct Goodbye {
     char message[ERROR_MESSAGE_MAX];
 } Goodbye;
 
-extern const MessageType MESSAGE_WELCOME, MESSAGE_JOINED, MESSAGE_STEPS, MESSAGE_ENDED,
-    MESSAGE_CLOSED, MESSAGE_GOODBYE;
+extern const MessageType MESSAGE_WELCOME, MESSAGE_JOINED, MESSAGE_STEPS, MESSAGE_ASSET,
+    MESSAGE_CHUNK, MESSAGE_NOTE, MESSAGE_ENDED, MESSAGE_CLOSED, MESSAGE_GOODBYE;
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot);
 // Reads the next entry, replacing the snapshot's contents.

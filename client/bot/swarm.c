@@ -173,6 +173,7 @@ static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
         totals->frames += outcome->frame_count;
         totals->goals += text_equal(outcome->end_reason, "goal");
         totals->filled_frames += outcome->filled_frames;
+        totals->script_failures += outcome->script_errors > 0;
         totals->images += outcome->capture_frames;
         totals->images_dropped += outcome->capture_dropped;
     }

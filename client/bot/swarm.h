@@ -23,7 +23,8 @@ typedef struct SwarmPlan {
 typedef struct SwarmTotals {
     int64_t episodes, frames; // that were saved, having run their course
     int64_t goals, filled_frames, images, images_dropped;
-    int64_t aborted; // saved, but cut short
+    int64_t script_failures; // episodes
+    int64_t aborted;         // saved, but cut short
     int64_t skipped_episodes, skipped_frames;
 } SwarmTotals;
 

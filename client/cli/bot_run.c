@@ -27,8 +27,6 @@ const Option *bot_run_table(BotRun *run)
                  .integer = &plan->frames, .min = 1, .max = COUNT_MAX},
                 {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
                  .integer = &plan->join.seed, .max = INT64_MAX},
-                {"--scenario", "X", "the world to play (default range)",
-                 .text = &plan->join.scenario},
                 {"--bot", "NAME",
                  "navigator, explore or waypoints (default auto: waypoints on range, else "
                  "navigator)",
@@ -39,6 +37,7 @@ const Option *bot_run_table(BotRun *run)
                  .choice = &run->pace, .choices = PACE_NAMES},
             },
     };
+    scenario_options_table(&run->scenario);
     recording_options_table(&run->recording);
     return run->table;
 }
@@ -52,13 +51,15 @@ bool bot_run_check(BotRun *run, Error *error)
         return error_input(error, "the seeds would pass %" PRId64 ". Use a lower --seed",
                            INT64_MAX);
     if (!recording_options_apply(&run->recording, &run->setup, error) ||
-        !user_text_copy(run->setup.scenario, NAME_SIZE, plan->join.scenario, "--scenario", error))
+        !scenario_options_apply(&run->scenario, &run->setup, error))
         return false;
     run->setup.seed = plan->join.seed;
     run->setup.pace = (Pace)run->pace;
 
     plan->bot = (BotKind)run->bot;
     plan->join.pace = run->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
+    plan->join.scenario = run->setup.scenario;
+    plan->join.params = run->setup.params;
     plan->join.tag = run->setup.tag;
     plan->join.no_capture = run->recording.no_capture;
     plan->join.width = run->setup.capture.width;
@@ -107,6 +108,7 @@ static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const E
         (json_int_t)totals->goals, "frames", (json_int_t)totals->frames, "filled_frames",
         (json_int_t)totals->filled_frames, "capture_frames", (json_int_t)totals->images,
         "capture_dropped", (json_int_t)totals->images_dropped, "seconds", elapsed_s);
+    json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
     if (error->kind != ERROR_NONE)
         json_object_update_new(
             summary, json_pack("{ss si}", "error", error->message, "status", (int)error->kind));
@@ -125,6 +127,11 @@ static void print_summary(const SwarmTotals *totals, double elapsed_s)
     if (totals->filled_frames)
         printf("The server filled in %" PRId64 " late action%s\n", totals->filled_frames,
                text_plural(totals->filled_frames));
+    if (totals->script_failures)
+        printf("A script failed in %" PRId64
+               " of them. See why with: simtrace sql STORE \"SELECT data, count(*) FROM events "
+               "WHERE event = 'script_error' GROUP BY 1\"\n",
+               totals->script_failures);
     if (totals->skipped_episodes)
         printf("Skipped %" PRId64 " seed%s recorded before\n", totals->skipped_episodes,
                text_plural(totals->skipped_episodes));

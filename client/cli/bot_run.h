@@ -4,11 +4,13 @@
 #include "client/bot/swarm.h"
 #include "client/cli/call.h"
 #include "proto/recording_options.h"
+#include "proto/scenario_options.h"
 
 typedef struct BotRun {
     SwarmPlan plan;
     EpisodeSetup setup; // set by bot_run_check
     int pace, bot;
+    ScenarioOptions scenario;
     RecordingOptions recording;
     Option table[8];
 } BotRun;

@@ -21,10 +21,12 @@ bool cli_bots(Call *call, Error *error)
         {0},
     };
     if (!call_parse(call, &USAGE,
-                    OPTION_TABLES(server_options_table(&server), own, shared, run.recording.table),
+                    OPTION_TABLES(server_options_table(&server), own, shared, run.scenario.table,
+                                  run.recording.table),
                     error))
         return false;
     run.plan.connect.address = server.address;
     run.plan.connect.invite_file = server.invite_file;
-    return bot_run_check(&run, error) && bot_run_play(&run, call, error);
+    return scenario_options_check_remote(&run.scenario, error) && bot_run_check(&run, error) &&
+           bot_run_play(&run, call, error);
 }

@@ -33,14 +33,11 @@ typedef struct DoneSeeds {
 static bool apply_defaults(BotRun *run, json_t *status, Error *error)
 {
     EpisodeSetup *setup = &run->setup;
-    const char *scenario, *tag;
+    const char *tag;
     CaptureSettings capture;
-    if (json_unpack(status, "{s{ss ss si si si}}", "defaults", "scenario", &scenario, "tag", &tag,
-                    "width", &capture.width, "height", &capture.height, "capture_every",
-                    &capture.every) != 0)
+    if (json_unpack(status, "{s{ss si si si}}", "defaults", "tag", &tag, "width", &capture.width,
+                    "height", &capture.height, "capture_every", &capture.every) != 0)
         return error_failed(error, "cannot understand the daemon's status. Is it another version?");
-    if (!setup->scenario[0])
-        TEXT_COPY(setup->scenario, scenario);
     swarm_settings(&run->plan, setup->scenario, setup->settings);
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, tag);
@@ -87,7 +84,8 @@ static void warn_of_repeats(const SwarmPlan *plan, const DoneSeeds *done)
 static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Error *error)
 {
     DoneSeeds done = {0};
-    bool ok = apply_defaults(run, daemon->status, error) &&
+    bool ok = daemon_link_offer(daemon, &run->scenario, &run->setup, error) &&
+              apply_defaults(run, daemon->status, error) &&
               daemon_link_connect_options(daemon, &run->plan.connect, error) &&
               find_done_seeds(daemon->store, &run->setup, &done, error);
     if (ok && !resume)
@@ -118,7 +116,8 @@ bool cli_collect(Call *call, Error *error)
         {0},
     };
     DaemonLink daemon;
-    if (!call_parse(call, &USAGE, OPTION_TABLES(shared, own, run.recording.table), error) ||
+    if (!call_parse(call, &USAGE,
+                    OPTION_TABLES(shared, own, run.scenario.table, run.recording.table), error) ||
         !bot_run_check(&run, error) || !daemon_link_open(&daemon, call->arguments.items[0], error))
         return false;
     bool ok = collect(call, &run, &daemon, resume, error);

@@ -11,6 +11,8 @@
 #include "client/dataset/read/source.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/store/lock.h"
 #include "proto/control.h"
 
@@ -247,4 +249,31 @@ void daemon_link_close(DaemonLink *link)
     disconnect(link);
     if (link->child)
         waitpid(link->child, NULL, is_gone ? 0 : WNOHANG);
+}
+
+bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, EpisodeSetup *setup,
+                       Error *error)
+{
+    Path file = {""};
+    if (scenario_is_path(options->scenario) && !scenario_find_file(options->scenario, &file, error))
+        return false;
+    json_t *request = json_pack("{ss ss ss ss sb}", "command", "offer", "file", file.text,
+                                "scenario", setup->scenario, "params", setup->params,
+                                "create_scripts", options->create_scripts);
+    if (!request)
+        return error_input(error, "the scenario's path must be UTF-8");
+    json_t *reply = daemon_link_ask(link, request, error), *warnings;
+    const char *name, *params;
+    bool ok =
+        reply && (json_unpack(reply, "{ss ss so}", "scenario", &name, "params", &params, "warnings",
+                              &warnings) == 0 ||
+                  error_failed(error, "cannot understand the daemon. Is it another version?"));
+    if (ok) {
+        TEXT_COPY(setup->scenario, name);
+        TEXT_COPY(setup->params, params);
+        for (size_t i = 0; i < json_array_size(warnings); i++)
+            log_line("warning: %s", json_string_value(json_array_get(warnings, i)));
+    }
+    json_decref(reply);
+    return ok;
 }

@@ -7,6 +7,7 @@
 #include "client/lib/simtrace.h"
 #include "common/base/array.h"
 #include "common/base/error.h"
+#include "proto/scenario_options.h"
 
 typedef struct DaemonLink {
     const char *store;
@@ -30,6 +31,11 @@ void daemon_link_close(DaemonLink *link);
 // Sets the address, and the invite if the daemon requires one, with which this machine can play on
 // the daemon. Both last as long as the link. The client's own name is the one recorded.
 bool daemon_link_connect_options(DaemonLink *link, SimtraceConnectOptions *options, Error *error);
+
+// Has the daemon offer the scenario, from its files as they are now, and logs any warning. `setup`
+// has been through scenario_options_apply, and gets the name and the parameters to join with.
+bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, EpisodeSetup *setup,
+                       Error *error);
 
 // Takes over the request. The caller frees the reply. A reply that reports an error is one here.
 json_t *daemon_link_ask(DaemonLink *link, json_t *request, Error *error);

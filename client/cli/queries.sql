@@ -30,7 +30,7 @@ FROM episodes
 WHERE status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
   AND (capture_dropped = 0 OR pace = 'realtime')
   AND mode = :mode AND scenario = :scenario AND pace = :pace AND tag = :tag
-  AND settings = :settings AND sim_version = :sim_version AND seed >= :seed
+  AND params = :params AND settings = :settings AND sim_version = :sim_version AND seed >= :seed
   AND image_width = :image_width AND image_height = :image_height
   AND capture_every = :capture_every
 GROUP BY seed ORDER BY seed;

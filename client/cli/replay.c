@@ -21,7 +21,8 @@ static const Usage USAGE = {
 
 typedef struct Replays {
     bool check;
-    const char *inputs_path, *scenario;
+    const char *inputs_path;
+    ScenarioOptions scenario;
     int64_t seed;
     RecordingOptions recording;
     EpisodeSetup setup;
@@ -82,9 +83,9 @@ static bool replay_selected(Call *call, DaemonLink *daemon, Replays *replays, Er
 
 static bool replay_episodes(Call *call, Replays *replays, Error *error)
 {
-    if (replays->seed >= 0 || replays->scenario)
-        return error_input(error,
-                           "--seed and --scenario go with --inputs. A stored episode has its own");
+    if (replays->seed >= 0 || replays->scenario.scenario || replays->scenario.sets[0])
+        return error_input(
+            error, "--seed, --scenario and --set go with --inputs. A stored episode has its own");
     DaemonLink daemon;
     if (!selection_check(&replays->selection, call, error) ||
         !daemon_link_open(&daemon, call->arguments.items[0], error))
@@ -110,9 +111,9 @@ static json_t *inputs_request(const Replays *replays, const FrameRows *frames)
                                         action->fire, hash));
     }
     json_t *request = base_request(replays);
-    json_object_update_new(request, json_pack("{so sI ss}", "inputs", inputs, "seed",
-                                              (json_int_t)replays->seed, "scenario",
-                                              replays->setup.scenario));
+    json_object_update_new(
+        request, json_pack("{so sI ss ss}", "inputs", inputs, "seed", (json_int_t)replays->seed,
+                           "scenario", replays->setup.scenario, "params", replays->setup.params));
     return request;
 }
 
@@ -124,12 +125,13 @@ static bool replay_file(Call *call, Replays *replays, Error *error)
         return error_input(error, "--inputs needs --seed S, which builds the course");
     FrameRows frames = {0};
     DaemonLink daemon;
-    bool ok = user_text_copy(replays->setup.scenario, NAME_SIZE, replays->scenario, "--scenario",
-                             error) &&
+    bool ok = scenario_options_apply(&replays->scenario, &replays->setup, error) &&
               trajectory_read_inputs(replays->inputs_path, &frames, error) &&
               daemon_link_open(&daemon, call->arguments.items[0], error);
     if (ok) {
-        json_t *reply = daemon_link_ask(&daemon, inputs_request(replays, &frames), error);
+        json_t *reply = daemon_link_offer(&daemon, &replays->scenario, &replays->setup, error)
+                            ? daemon_link_ask(&daemon, inputs_request(replays, &frames), error)
+                            : NULL;
         ok = reply && replay_report(call, json_pack("[o]", replay_result(NULL, reply)), error);
         json_decref(reply);
         daemon_link_close(&daemon);
@@ -145,11 +147,11 @@ bool cli_replay(Call *call, Error *error)
         {"--check", NULL, "only compare; record nothing", .flag = &replays.check},
         {"--inputs", "FILE", "a trajectory.jsonl to play", .text = &replays.inputs_path},
         {"--seed", "S", "the course for --inputs", .integer = &replays.seed, .max = INT64_MAX},
-        {"--scenario", "X", "the world for --inputs (default range)", .text = &replays.scenario},
         {0},
     };
     return call_parse(call, &USAGE,
                       OPTION_TABLES(selection_table(&replays.selection), own,
+                                    scenario_options_table(&replays.scenario),
                                     recording_options_table(&replays.recording)),
                       error) &&
            recording_options_apply(&replays.recording, &replays.setup, error) &&

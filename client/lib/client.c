@@ -110,6 +110,7 @@ static SimtraceOutcome outcome_of(const Closed *closed)
         .filled_frames = closed->filled_frames,
         .capture_frames = closed->capture_frames,
         .capture_dropped = closed->capture_dropped,
+        .script_errors = closed->script_errors,
     };
 }
 
@@ -117,6 +118,9 @@ static void give_event(SimtraceClient *client, SimtraceEvent *event)
 {
     const PendingEvent *next = &client->events.items[client->events_given++];
     *event = (SimtraceEvent){next->type, next->seat, next->state, outcome_of(&next->seat->closed)};
+    if (next->note)
+        event->note = (SimtraceNote){next->note, next->note + strlen(next->note) + 1};
+    client->note_to_free = next->note;
     if (next->type == SIMTRACE_EVENT_CLOSED)
         client->seat_to_free = next->seat;
     if (client->events_given == client->events.count)
@@ -138,6 +142,8 @@ bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
     if (client->seat_to_free)
         client_seat_destroy(client->seat_to_free);
     client->seat_to_free = NULL;
+    free(client->note_to_free);
+    client->note_to_free = NULL;
     if (client->events.count == 0)
         wait_for_events(client, timeout_ms);
     if (client->events.count > 0) {
@@ -163,7 +169,11 @@ void simtrace_close(SimtraceClient *client)
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         client_seat_destroy(seat);
     map_free(&client->open_seats);
+    for (size_t i = client->events_given; i < client->events.count; i++)
+        free(client->events.items[i].note);
+    free(client->note_to_free);
     array_free(&client->events);
+    download_free(&client->download);
     snapshot_free(&client->snapshot);
     array_free(&client->entry);
     free(client);

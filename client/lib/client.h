@@ -1,6 +1,7 @@
 // What lies behind the public header's two handles.
 #pragma once
 
+#include "client/lib/download.h"
 #include "client/lib/drift.h"
 #include "client/lib/pacer.h"
 #include "client/lib/simtrace_vectors.h"
@@ -56,6 +57,7 @@ typedef struct PendingEvent {
     SimtraceEventType type;
     SimtraceSeat *seat;
     SimtraceState state;
+    char *note; // the name, its terminator, and the data
 } PendingEvent;
 
 struct SimtraceClient {
@@ -65,6 +67,8 @@ struct SimtraceClient {
     Map open_seats; // by number, until they are closed
     SeatNumber last_number;
     SimtraceSeat *seat_to_free;
+    char *note_to_free;
+    Download download;
 
     Array(PendingEvent) events;
     size_t events_given;

@@ -16,6 +16,7 @@ static void queue_event(SimtraceSeat *seat, SimtraceEventType type)
 
 static void on_welcome(SimtraceClient *client)
 {
+    download_reset(&client->download);
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         if (find_seat(client, seat->join.seat))
             client_seat_announce(seat);
@@ -32,7 +33,7 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     seat->has_joined = true;
     seat->joined = joined;
     seat->joined.scene = (Span){0};
-    return scene_decode(joined.scene, NULL, &seat->scene, error);
+    return scene_decode(joined.scene, &client->download.assets, &seat->scene, error);
 }
 
 static SimtraceState state_of(const Step *step)
@@ -56,9 +57,12 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
 {
     if (!seat->has_state || step->sim_frame > seat->state.frame) {
         const PawnState *pawn = snapshot_find_pawn(snapshot, seat->joined.pawn);
+        if (!pawn)
+            return error_input(error, "a snapshot lacks its own pawn");
         client_seat_foresee(seat, step->sim_frame, snapshot);
-        if (!pawn || !snapshot_apply(snapshot, &seat->scene, NULL))
-            return error_input(error, "a snapshot does not fit its scene");
+        // A realtime step may overtake the offer of an asset that it names. It then counts as lost.
+        if (!snapshot_apply(snapshot, &seat->scene, &seat->client->download.assets) && !step->last)
+            return true;
         seat->has_state = true;
         seat->pawn = *pawn;
         seat->state = state_of(step);
@@ -86,6 +90,23 @@ static bool on_steps(SimtraceClient *client, const Message *message, Error *erro
             return false;
     }
     return !failed || error_input(error, "the body of a steps message must be an array");
+}
+
+static bool on_note(SimtraceClient *client, const Message *message, Error *error)
+{
+    SeatNote note = {0};
+    if (!message_read(message, &MESSAGE_NOTE, &note, error))
+        return false;
+    SimtraceSeat *seat = find_seat(client, note.seat);
+    if (!seat)
+        return true;
+    Bytes texts = {0};
+    bytes_append(&texts, note.event, strlen(note.event) + 1);
+    bytes_append(&texts, note.data.data, note.data.size);
+    array_push(&texts, '\0');
+    array_push(&client->events,
+               (PendingEvent){SIMTRACE_EVENT_NOTE, seat, seat->state, (char *)texts.items});
+    return true;
 }
 
 static bool on_ended(SimtraceClient *client, const Message *message, Error *error)
@@ -117,13 +138,40 @@ static bool on_closed(SimtraceClient *client, const Message *message, Error *err
     return true;
 }
 
+// One of the messages that were held back may start the next download, and the rest wait again.
+static bool on_chunk(SimtraceClient *client, const Message *message, Error *error)
+{
+    Download *download = &client->download;
+    if (!download_on_chunk(download, message, &client->link.outbox, error))
+        return false;
+    if (download_is_busy(download))
+        return true;
+    Download held = {.waiting = download->waiting};
+    download->waiting = (Download){0}.waiting;
+    array_for_each (bytes, &held.waiting) {
+        Message earlier;
+        if (message_parse(&earlier, bytes_span(bytes), error)) {
+            client_on_message(client, &earlier);
+            message_free(&earlier);
+        }
+    }
+    download_free(&held);
+    return true;
+}
+
 void client_on_message(void *object, const Message *message)
 {
     SimtraceClient *client = object;
     Error error;
     // A type that this version does not know is ignored, which lets later servers add some.
     bool ok = true;
-    if (message_is(message, &MESSAGE_STEPS))
+    if (message_is(message, &MESSAGE_WELCOME))
+        on_welcome(client);
+    else if (message_is(message, &MESSAGE_CHUNK))
+        ok = on_chunk(client, message, &error);
+    else if (download_is_busy(&client->download))
+        download_hold_back(&client->download, message);
+    else if (message_is(message, &MESSAGE_STEPS))
         ok = on_steps(client, message, &error);
     else if (message_is(message, &MESSAGE_JOINED))
         ok = on_joined(client, message, &error);
@@ -131,8 +179,10 @@ void client_on_message(void *object, const Message *message)
         ok = on_ended(client, message, &error);
     else if (message_is(message, &MESSAGE_CLOSED))
         ok = on_closed(client, message, &error);
-    else if (message_is(message, &MESSAGE_WELCOME))
-        on_welcome(client);
+    else if (message_is(message, &MESSAGE_NOTE))
+        ok = on_note(client, message, &error);
+    else if (message_is(message, &MESSAGE_ASSET))
+        ok = download_on_offer(&client->download, message, &client->link.outbox, &error);
     if (!ok)
         uplink_fail(&client->link, &error);
 }

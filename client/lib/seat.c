@@ -49,7 +49,7 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
 
 static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *error)
 {
-    *join = (Join){.capture = !options->no_capture, .lead = options->lead};
+    *join = (Join){.capture = !options->no_capture, .lead = options->lead, options->notes};
     EpisodeSetup *setup = &join->setup;
     setup->seed = options->seed;
     setup->mode = options->human ? MODE_HUMAN : MODE_BOT;
@@ -58,6 +58,7 @@ static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *err
     if (options->lead < 0 || options->lead > ACTION_WINDOW)
         return error_input(error, "lead must be from 1 to %d", ACTION_WINDOW);
     return user_text_copy(setup->scenario, NAME_SIZE, options->scenario, "the scenario", error) &&
+           user_text_copy(setup->params, SETTINGS_SIZE, options->params, "the params", error) &&
            user_text_copy(setup->tag, TAG_SIZE, options->tag, "the tag", error) &&
            user_text_copy(setup->settings, SETTINGS_SIZE, options->settings, "the settings",
                           error) &&

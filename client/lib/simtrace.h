@@ -100,6 +100,9 @@ typedef struct SimtraceJoinOptions {
     bool no_capture;
     int width, height, capture_every; // of the recorded images; by default the server's
     void *user_data;
+    const char *
+        params; // for the scenario: a JSON object of numbers, flags and texts, of at most 512 bytes
+    bool notes; // give SIMTRACE_EVENT_NOTE
 } SimtraceJoinOptions;
 
 // Asks for a new world, and returns at once. The seat's first event is its starting state, or
@@ -166,7 +169,14 @@ typedef struct SimtraceOutcome {
     const char *end_reason;
     int32_t frame_count, filled_frames;
     int32_t capture_frames, capture_dropped;
+    int32_t script_errors;
 } SimtraceOutcome;
+
+// An event of the episode, other than a shot's. The strings last until the next simtrace_poll.
+typedef struct SimtraceNote {
+    const char *name; // "log", "reload", "script_error", or a script's own
+    const char *data; // a JSON object
+} SimtraceNote;
 
 typedef enum SimtraceEventType {
     SIMTRACE_EVENT_NONE, // the time ran out, or a signal arrived
@@ -177,6 +187,8 @@ typedef enum SimtraceEventType {
     SIMTRACE_EVENT_ENDED,
     // The seat's last event, with its whole `outcome`. The next simtrace_poll frees the seat.
     SIMTRACE_EVENT_CLOSED,
+    // `note` has happened. It comes before its frame's state, and is missed while the link is down.
+    SIMTRACE_EVENT_NOTE,
 } SimtraceEventType;
 
 typedef struct SimtraceEvent {
@@ -184,6 +196,7 @@ typedef struct SimtraceEvent {
     SimtraceSeat *seat;
     SimtraceState state;
     SimtraceOutcome outcome;
+    SimtraceNote note;
 } SimtraceEvent;
 
 // Gives the next event, waiting up to `timeout_ms` for one; -1 waits without limit. Fails once the

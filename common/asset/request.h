@@ -19,6 +19,12 @@ typedef struct AssetRequest {
     int32_t mesh_options;
 } AssetRequest;
 
+static inline bool asset_request_is_same(const AssetRequest *a, const AssetRequest *b)
+{
+    return a->kind == b->kind && a->mesh_options == b->mesh_options &&
+           strcmp(a->path, b->path) == 0;
+}
+
 typedef struct AssetSupply {
     void *context;
     // The asset is of the kind that was asked for, and lasts as long as the world. An error's

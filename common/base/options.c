@@ -41,6 +41,13 @@ static bool set_value(const Option *option, const char *value, Error *error)
 {
     if (option->text) {
         *option->text = value;
+    } else if (option->texts) {
+        int64_t count = 0;
+        while (option->texts[count])
+            count++;
+        if (count == option->max)
+            return error_input(error, "%s may be given %" PRId64 " times", option->name, count);
+        option->texts[count] = value;
     } else if (option->integer) {
         if (!text_to_int(value, option->integer) || *option->integer < option->min ||
             *option->integer > option->max)

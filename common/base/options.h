@@ -20,6 +20,7 @@ typedef struct Option {
     int *choice;      // an index into `choices`, which is NULL-terminated
     int64_t min, max;
     const char *const *choices;
+    const char **texts; // one for each time that it is given, up to `max`, and then NULL
 } Option;
 
 typedef struct Usage {

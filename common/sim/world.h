@@ -55,6 +55,11 @@ typedef struct Note {
     char *data; // a JSON object
 } Note;
 
+static inline bool note_is_for(const Note *note, PawnId pawn)
+{
+    return note->pawn == pawn || note->pawn == PAWN_ALL;
+}
+
 // The question whether a pawn's episode is over. The listener answers in `reason`.
 typedef struct Verdict {
     const World *world;

@@ -16,18 +16,21 @@ static int64_t end_world_frame(const EpisodeRow *episode)
     return (int64_t)episode->first_world_frame + episode->frame_count;
 }
 
-// The digest of the actors' moves before a frame, and of nothing else.
+// The digest of the match's own rows before a frame, and of nothing else.
 static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_frame)
 {
-    Episode moves = {.rows.actors = episode->rows.actors};
+    Episode moves = {.rows = {.actors = episode->rows.actors, episode->rows.influences}};
     size_t *count = &moves.rows.actors.count;
     while (*count > 0 && moves.rows.actors.items[*count - 1].world_frame >= until_world_frame)
+        --*count;
+    count = &moves.rows.influences.count;
+    while (*count > 0 && moves.rows.influences.items[*count - 1].world_frame >= until_world_frame)
         --*count;
     return episode_digest(&moves);
 }
 
-// The episodes of a match share its rows in actor_frames, so a newcomer that disagreed with them
-// would change episodes that are already stored.
+// The episodes of a match share its rows in actor_frames and influences, so a newcomer that
+// disagreed with them would change episodes that are already stored.
 static bool admission_to_match(sqlite3 *database, const Episode *episode, Admission *admission,
                                Error *error)
 {

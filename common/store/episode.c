@@ -82,6 +82,8 @@ Sha256Text episode_digest(const Episode *episode)
         add_row(&digest, &scratch, EVENT_FIELDS, event);
     array_for_each (actor, &episode->rows.actors)
         add_row(&digest, &scratch, ACTOR_FIELDS, actor);
+    array_for_each (influence, &episode->rows.influences)
+        add_row(&digest, &scratch, INFLUENCE_FIELDS, influence);
     sha256_add(&digest, bytes_span(&episode->scene));
     array_free(&scratch);
     return sha256_finish(&digest);

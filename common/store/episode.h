@@ -9,9 +9,10 @@
 
 typedef struct Episode {
     EpisodeRow row;
-    RowBatch
-        rows;    // each array in order of frame; `actors` covers the match up to the episode's end
-    Bytes scene; // encoded; empty if the episode is foreign
+    // Each array is in order of frame. `actors` and `influences` cover the match up to the
+    // episode's end.
+    RowBatch rows;
+    Bytes scene;     // encoded; empty if the episode is foreign
     AssetSet assets; // that its world asked for
 } Episode;
 
@@ -27,9 +28,9 @@ void episode_forget_images(Episode *episode);
 // Takes its capture rows as they now are, at these settings, and sets the totals to match.
 void episode_set_images(Episode *episode, CaptureSettings settings);
 
-// Covers what was played: the row, frames, events, actors and scene. It leaves out the images,
-// which are derived and can be drawn anew, and the store's key. So it is the same wherever the
-// episode has been copied to.
+// Covers what was played: the row, frames, events, actors, influences and scene. It leaves out the
+// images, which are derived and can be drawn anew, and the store's key. So it is the same wherever
+// the episode has been copied to.
 Sha256Text episode_digest(const Episode *episode);
 
 // Whether the two have the same digest.

@@ -14,12 +14,14 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         const Field *fields;
     } statements[] = {
         {&runner->insert_scene, SQL_INSERT_SCENE, EPISODE_FIELDS},
+        {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
         {&runner->insert_episode, SQL_INSERT_EPISODE, EPISODE_FIELDS},
         {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
         {&runner->insert_frame, SQL_INSERT_FRAME, FRAME_FIELDS},
         {&runner->insert_event, SQL_INSERT_EVENT, EVENT_FIELDS},
         {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
         {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
+        {&runner->insert_influence, SQL_INSERT_INFLUENCE, INFLUENCE_FIELDS},
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++)
         if (!statement_prepare(statements[i].statement, database, statements[i].sql,
@@ -44,6 +46,22 @@ static bool insert_episode(JobRunner *runner, StoreJob *job, Error *error)
         !statement_run(&runner->insert_episode, &job->episode, error))
         return false;
     job->episode_key = sqlite3_last_insert_rowid(runner->database);
+    return true;
+}
+
+static bool insert_assets(JobRunner *runner, const AssetSet *assets, Error *error)
+{
+    sqlite3_stmt *insert = runner->insert_asset.handle;
+    array_for_each (held, assets) {
+        const Asset *asset = *held;
+        sqlite3_bind_text(insert, 1, asset->id, -1, SQLITE_STATIC);
+        sqlite3_bind_text(insert, 2, ASSET_KIND_NAMES[asset->kind], -1, SQLITE_STATIC);
+        // An empty script has no memory, and SQLite would take that for NULL.
+        sqlite3_bind_blob64(insert, 3, asset->bytes.count ? (const void *)asset->bytes.items : "",
+                            asset->bytes.count, SQLITE_STATIC);
+        if (!statement_run(&runner->insert_asset, NULL, error))
+            return false;
+    }
     return true;
 }
 
@@ -73,7 +91,9 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
     return INSERT_ROWS(&runner->insert_frame, key, job->rows.frames, error) &&
            INSERT_ROWS(&runner->insert_event, key, job->rows.events, error) &&
            INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
-           INSERT_ROWS(&runner->insert_actor, key, job->rows.actors, error);
+           INSERT_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&
+           INSERT_ROWS(&runner->insert_influence, key, job->rows.influences, error) &&
+           insert_assets(runner, &job->assets, error);
 }
 
 static bool abandon(JobRunner *runner, const StoreJob *job, Error *error)

@@ -24,6 +24,7 @@ struct StoreJob {
     EpisodeRow episode;
     Span scene; // with the episode's first rows
     RowBatch rows;
+    AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
@@ -42,8 +43,8 @@ struct StoreJob {
 typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
-    Statement insert_scene, insert_episode, update_episode;
-    Statement insert_frame, insert_event, insert_capture, insert_actor;
+    Statement insert_scene, insert_asset, insert_episode, update_episode;
+    Statement insert_frame, insert_event, insert_capture, insert_actor, insert_influence;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

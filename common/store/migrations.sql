@@ -7,6 +7,12 @@ CREATE TABLE scenes (
     data       BLOB NOT NULL              -- MessagePack, as sent to clients
 );
 
+CREATE TABLE assets (
+    asset_id TEXT NOT NULL PRIMARY KEY, -- SHA-256 of data
+    kind     TEXT NOT NULL,             -- script, mesh, texture
+    data     BLOB NOT NULL
+);
+
 CREATE TABLE episodes (
     episode_id        TEXT NOT NULL UNIQUE,
     mode              TEXT NOT NULL,    -- human, bot, input-replay
@@ -14,6 +20,7 @@ CREATE TABLE episodes (
     tag               TEXT NOT NULL,
     settings          TEXT NOT NULL,    -- JSON
     scenario          TEXT NOT NULL,
+    params            TEXT NOT NULL,    -- JSON
     seed              INTEGER NOT NULL,
     course_hash       TEXT NOT NULL,
     match_id          TEXT NOT NULL,
@@ -28,6 +35,7 @@ CREATE TABLE episodes (
     capture_dropped   INTEGER NOT NULL DEFAULT 0,
     shots_fired       INTEGER NOT NULL DEFAULT 0,
     shots_hit         INTEGER NOT NULL DEFAULT 0,
+    script_errors     INTEGER NOT NULL DEFAULT 0,
     total_reward      REAL DEFAULT 0,
     image_bytes       INTEGER NOT NULL DEFAULT 0,
     started_utc       TEXT NOT NULL,
@@ -81,8 +89,19 @@ CREATE TABLE actor_frames (
     rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL,
     scale_x REAL, scale_y REAL, scale_z REAL,
     actor_id INTEGER, -- its index in the scene
+    -- Empty or 0 unless the actor is spawned, restyled or destroyed at this frame.
+    mesh TEXT, size_x_cm REAL, size_y_cm REAL, size_z_cm REAL,
+    flags INTEGER, color INTEGER, checker_cm REAL, texture TEXT, texture_cm REAL,
     PRIMARY KEY (match_id, world_frame, actor_id)
 ) WITHOUT ROWID;
+
+CREATE TABLE influences (
+    match_id TEXT, sequence INTEGER, world_frame INTEGER,
+    kind TEXT, -- file, reload, halt
+    path TEXT, asset_kind TEXT, mesh_options INTEGER, asset_id TEXT, error TEXT,
+    PRIMARY KEY (match_id, sequence)
+) WITHOUT ROWID;
+CREATE INDEX influences_by_asset ON influences (asset_id);
 
 CREATE VIEW frames AS
 SELECT episode_id, sim_frame,

@@ -1,5 +1,6 @@
 #include "common/store/reader.h"
 
+#include "common/asset/holding.h"
 #include "common/base/text.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
@@ -60,6 +61,37 @@ static bool read_views(sqlite3 *database, const EpisodeRow *episode, RowBatch *r
     return error->kind == ERROR_NONE;
 }
 
+// Leaves out an asset that is missing or damaged, for whoever needs it to notice.
+static void read_asset(Statement *query, const InfluenceRow *row, AssetSet *assets, Error *error)
+{
+    Asset *asset = asset_recall(row->asset_id);
+    statement_bind(query, row);
+    if (!asset && statement_next(query, &(InfluenceRow){0}, error)) {
+        const uint8_t *data = sqlite3_column_blob(query->handle, 0);
+        asset =
+            asset_create((Span){data, (size_t)sqlite3_column_bytes(query->handle, 0)}, &(Error){0});
+    }
+    sqlite3_reset(query->handle);
+    if (asset && text_equal(asset->id, row->asset_id))
+        asset_set_add(assets, asset);
+    asset_release(asset);
+}
+
+bool reader_influences(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows,
+                       AssetSet *assets, Error *error)
+{
+    READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
+    if (error->kind != ERROR_NONE)
+        return false;
+    Statement lookup;
+    statement_prepare(&lookup, database, SQL_SELECT_ASSET, INFLUENCE_FIELDS, error);
+    array_for_each (row, &rows->influences)
+        if (row->asset_id[0] && error->kind == ERROR_NONE)
+            read_asset(&lookup, row, assets, error);
+    statement_finalize(&lookup);
+    return error->kind == ERROR_NONE;
+}
+
 static bool read_scene(sqlite3 *database, Episode *episode, Error *error)
 {
     Statement query;
@@ -81,6 +113,7 @@ bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *ep
            read_frames(database, &episode->row, &episode->rows, error) &&
            read_events(database, &episode->row, &episode->rows, error) &&
            read_views(database, &episode->row, &episode->rows, error) &&
+           reader_influences(database, &episode->row, &episode->rows, &episode->assets, error) &&
            read_scene(database, episode, error);
 }
 

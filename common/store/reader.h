@@ -17,3 +17,7 @@ bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *ep
 // Fills an empty batch with the episode's frames and events, in order.
 // Fails if a frame is missing.
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error);
+
+// Adds what its match took from outside up to its end, and the assets which that names.
+bool reader_influences(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows,
+                       AssetSet *assets, Error *error);

@@ -20,6 +20,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD(EpisodeRow, episode_key),
     FIELD(EpisodeRow, episode_id),
     FIELD_AS("scenario", EpisodeRow, setup.scenario),
+    FIELD_AS("params", EpisodeRow, setup.params),
     FIELD_AS("seed", EpisodeRow, setup.seed),
     FIELD_AS("mode", EpisodeRow, setup.mode, .names = MODE_NAMES),
     FIELD_AS("pace", EpisodeRow, setup.pace, .names = PACE_NAMES),
@@ -53,6 +54,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD(EpisodeRow, capture_dropped),
     FIELD(EpisodeRow, shots_fired),
     FIELD(EpisodeRow, shots_hit),
+    FIELD(EpisodeRow, script_errors),
     FIELD(EpisodeRow, total_reward, .nullable = true),
     FIELD(EpisodeRow, image_bytes),
     {0},
@@ -100,18 +102,41 @@ const Field CAPTURE_FIELDS[] = {
 
 const Field ACTOR_FIELDS[] = {
     FIELD(ActorRow, world_frame),
-    FIELD(ActorRow, actor_id),
-    FIELD(ActorRow, actor),
-    FIELD_AS("x_cm", ActorRow, pose.location_cm.x),
-    FIELD_AS("y_cm", ActorRow, pose.location_cm.y),
-    FIELD_AS("z_cm", ActorRow, pose.location_cm.z),
-    FIELD_AS("rotation_x", ActorRow, pose.rotation.x),
-    FIELD_AS("rotation_y", ActorRow, pose.rotation.y),
-    FIELD_AS("rotation_z", ActorRow, pose.rotation.z),
-    FIELD_AS("rotation_w", ActorRow, pose.rotation.w),
-    FIELD_AS("scale_x", ActorRow, pose.scale.x),
-    FIELD_AS("scale_y", ActorRow, pose.scale.y),
-    FIELD_AS("scale_z", ActorRow, pose.scale.z),
+    FIELD_AS("actor_id", ActorRow, change.id),
+    FIELD_AS("actor", ActorRow, change.body.name),
+    FIELD_AS("x_cm", ActorRow, change.pose.location_cm.x),
+    FIELD_AS("y_cm", ActorRow, change.pose.location_cm.y),
+    FIELD_AS("z_cm", ActorRow, change.pose.location_cm.z),
+    FIELD_AS("rotation_x", ActorRow, change.pose.rotation.x),
+    FIELD_AS("rotation_y", ActorRow, change.pose.rotation.y),
+    FIELD_AS("rotation_z", ActorRow, change.pose.rotation.z),
+    FIELD_AS("rotation_w", ActorRow, change.pose.rotation.w),
+    FIELD_AS("scale_x", ActorRow, change.pose.scale.x),
+    FIELD_AS("scale_y", ActorRow, change.pose.scale.y),
+    FIELD_AS("scale_z", ActorRow, change.pose.scale.z),
+    FIELD_AS("mesh", ActorRow, change.body.mesh),
+    FIELD_AS("size_x_cm", ActorRow, change.body.size_cm.x),
+    FIELD_AS("size_y_cm", ActorRow, change.body.size_cm.y),
+    FIELD_AS("size_z_cm", ActorRow, change.body.size_cm.z),
+    FIELD_AS("flags", ActorRow, change.body.flags),
+    FIELD_AS("color", ActorRow, change.body.rgb),
+    FIELD_AS("checker_cm", ActorRow, change.body.checker_cm),
+    FIELD_AS("texture", ActorRow, change.body.texture),
+    FIELD_AS("texture_cm", ActorRow, change.body.texture_cm),
+    {0},
+};
+
+static const char *const INFLUENCE_NAMES[] = {"file", "reload", "halt", NULL};
+
+const Field INFLUENCE_FIELDS[] = {
+    FIELD(InfluenceRow, sequence),
+    FIELD(InfluenceRow, world_frame),
+    FIELD(InfluenceRow, kind, .names = INFLUENCE_NAMES),
+    FIELD_AS("path", InfluenceRow, request.path),
+    FIELD_AS("asset_kind", InfluenceRow, request.kind, .names = ASSET_KIND_NAMES),
+    FIELD_AS("mesh_options", InfluenceRow, request.mesh_options),
+    FIELD(InfluenceRow, asset_id),
+    FIELD(InfluenceRow, error),
     {0},
 };
 
@@ -130,7 +155,8 @@ bool recorded_action_to(const RecordedAction *recorded, Action *action)
 
 size_t row_batch_count(const RowBatch *batch)
 {
-    return batch->frames.count + batch->events.count + batch->captures.count + batch->actors.count;
+    return batch->frames.count + batch->events.count + batch->captures.count + batch->actors.count +
+           batch->influences.count;
 }
 
 void row_batch_free(RowBatch *batch)
@@ -141,4 +167,5 @@ void row_batch_free(RowBatch *batch)
     array_free(&batch->events);
     array_free(&batch->captures);
     array_free(&batch->actors);
+    array_free(&batch->influences);
 }

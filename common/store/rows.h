@@ -2,6 +2,7 @@
 // what the columns mean.
 #pragma once
 
+#include "common/asset/request.h"
 #include "common/base/field.h"
 #include "common/render/image.h"
 #include "common/scene/snapshot.h"
@@ -42,6 +43,7 @@ typedef struct CaptureSettings {
 // What a client chooses about an episode.
 typedef struct EpisodeSetup {
     char scenario[NAME_SIZE];
+    char params[SETTINGS_SIZE]; // for the scenario, as a JSON object
     int64_t seed;
     Mode mode;
     Pace pace;
@@ -73,6 +75,7 @@ typedef struct EpisodeRow {
     int32_t frame_count, filled_frames;
     int32_t capture_frames, capture_dropped;
     int32_t shots_fired, shots_hit;
+    int32_t script_errors;
     double total_reward;
     int64_t image_bytes;
 } EpisodeRow;
@@ -128,13 +131,29 @@ typedef struct CaptureRow {
 
 typedef struct ActorRow {
     int32_t world_frame;
-    ActorId actor_id;
-    char actor[ACTOR_NAME_MAX];
-    Pose pose;
+    ActorSnapshot change; // always with the actor's name
 } ActorRow;
 
+typedef enum InfluenceKind {
+    INFLUENCE_FILE,   // the world asked for a file. A match's first is its scenario.
+    INFLUENCE_RELOAD, // a script was saved
+    INFLUENCE_HALT,   // its scripts were stopped for keeping too much memory
+} InfluenceKind;
+
+// Something from outside that a world depends on, other than its pawns' actions.
+typedef struct InfluenceRow {
+    int32_t sequence;    // from 0 in each match
+    int32_t world_frame; // in or just before which it came
+    InfluenceKind kind;
+    AssetRequest request;
+    char asset_id[ASSET_ID_SIZE]; // empty if there is an error
+    char error[256];
+} InfluenceRow;
+
+typedef Array(InfluenceRow) InfluenceRows;
+
 extern const Field EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[], CAPTURE_FIELDS[],
-    ACTOR_FIELDS[];
+    ACTOR_FIELDS[], INFLUENCE_FIELDS[];
 
 typedef Array(FrameRow) FrameRows;
 
@@ -144,6 +163,7 @@ typedef struct RowBatch {
     Array(EventRow) events;
     Array(CaptureRow) captures;
     Array(ActorRow) actors;
+    InfluenceRows influences;
 } RowBatch;
 
 size_t row_batch_count(const RowBatch *batch);

@@ -14,17 +14,20 @@ PRAGMA cache_size = -16384;
 -- name: insert_scene
 INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data WHERE :scene_hash != '';
 
+-- name: insert_asset
+INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM assets WHERE asset_id = $id);
+
 -- name: insert_episode
 INSERT INTO episodes (
-    episode_id, mode, client_name, tag, settings, scenario, seed, course_hash, match_id,
+    episode_id, mode, client_name, tag, settings, scenario, params, seed, course_hash, match_id,
     first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
     engine_version, git_revision,
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded
 ) VALUES (
-    :episode_id, :mode, :client_name, :tag, :settings, :scenario, :seed, :course_hash, :match_id,
-    :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
+    :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
+    :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision,
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
@@ -36,6 +39,7 @@ UPDATE episodes
 SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame_count,
     filled_frames = :filled_frames, capture_frames = :capture_frames,
     capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
+    script_errors = :script_errors,
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
@@ -56,11 +60,18 @@ INSERT INTO event_rows VALUES (
 -- name: insert_capture
 INSERT INTO capture_rows VALUES ($episode, :sim_frame, :dropped, :pixel_hash, :image_bytes);
 
--- Every episode of a match reports the same moves, and an actor may move twice in a frame.
+-- Every episode of a match reports the same moves and influences.
 -- name: insert_actor
-INSERT OR REPLACE INTO actor_frames
+INSERT OR IGNORE INTO actor_frames
 SELECT match_id, :world_frame, :actor, :x_cm, :y_cm, :z_cm,
-       :rotation_x, :rotation_y, :rotation_z, :rotation_w, :scale_x, :scale_y, :scale_z, :actor_id
+       :rotation_x, :rotation_y, :rotation_z, :rotation_w, :scale_x, :scale_y, :scale_z, :actor_id,
+       :mesh, :size_x_cm, :size_y_cm, :size_z_cm, :flags, :color, :checker_cm, :texture, :texture_cm
+FROM episodes WHERE episode_key = $episode;
+
+-- name: insert_influence
+INSERT OR IGNORE INTO influences
+SELECT match_id, :sequence, :world_frame, :kind, :path, :asset_kind, :mesh_options,
+       nullif(:asset_id, ''), nullif(:error, '')
 FROM episodes WHERE episode_key = $episode;
 
 -- Makes way for the episode's new capture rows.
@@ -95,6 +106,13 @@ DELETE FROM capture_rows WHERE episode_key = :episode_key;
 DELETE FROM episodes WHERE episode_key = :episode_key;
 DELETE FROM actor_frames
 WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+DELETE FROM assets
+WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id)
+  AND NOT EXISTS (SELECT 1 FROM influences
+                  WHERE asset_id = assets.asset_id AND match_id != :match_id);
+DELETE FROM influences
+WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 DELETE FROM scenes
 WHERE scene_hash = :scene_hash
   AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
@@ -123,6 +141,14 @@ SELECT * FROM capture_rows WHERE episode_key = $episode ORDER BY sim_frame;
 SELECT actor_frames.* FROM episodes JOIN actor_frames USING (match_id)
 WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
 ORDER BY world_frame, actor_id;
+
+-- name: select_influences
+SELECT influences.* FROM episodes JOIN influences USING (match_id)
+WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
+ORDER BY sequence;
+
+-- name: select_asset
+SELECT data FROM assets WHERE asset_id = :asset_id;
 
 -- name: select_scene
 SELECT data FROM scenes WHERE scene_hash = :scene_hash;

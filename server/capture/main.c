@@ -42,6 +42,15 @@ static bool handle(Studio *studio, const Message *message, Bytes *answers, Error
         return message_read(message, &MESSAGE_FILM_OPEN, &open, error) &&
                studio_open_film(studio, &open, error);
     }
+    if (message_is(message, &MESSAGE_FILM_ASSET)) {
+        FilmAsset asset = {0};
+        return message_read(message, &MESSAGE_FILM_ASSET, &asset, error) &&
+               studio_add_asset(studio, asset.bytes, error);
+    }
+    if (message_is(message, &MESSAGE_FILM_FORGET)) {
+        studio_forget_assets(studio);
+        return true;
+    }
     FilmClose close = {0};
     if (!message_is(message, &MESSAGE_FILM_CLOSE))
         return error_input(error, "there is no message of type '%s'", message->type);

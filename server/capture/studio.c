@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "common/asset/holding.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
 #include "common/render/png_encoder.h"
@@ -21,6 +22,7 @@ typedef struct OpenFilm {
 struct Studio {
     const char *store;
     Map films;
+    AssetSet assets;
     Renderer *renderer;
     PngEncoder *encoder;
 
@@ -52,6 +54,7 @@ void studio_destroy(Studio *studio)
     for (size_t i = 0; i < studio->films.capacity; i++)
         destroy_film(studio->films.slots[i].value);
     map_free(&studio->films);
+    asset_set_free(&studio->assets);
     renderer_destroy(studio->renderer);
     png_encoder_destroy(studio->encoder);
     image_free(&studio->image);
@@ -61,6 +64,20 @@ void studio_destroy(Studio *studio)
     free(studio);
 }
 
+bool studio_add_asset(Studio *studio, Span bytes, Error *error)
+{
+    Asset *asset = asset_create(bytes, error);
+    if (asset)
+        asset_set_add(&studio->assets, asset);
+    asset_release(asset);
+    return asset != NULL;
+}
+
+void studio_forget_assets(Studio *studio)
+{
+    asset_set_free(&studio->assets);
+}
+
 bool studio_open_film(Studio *studio, const FilmOpen *open, Error *error)
 {
     if (!layout_is_episode_id(open->episode_id) || open->width == 0)
@@ -68,7 +85,7 @@ bool studio_open_film(Studio *studio, const FilmOpen *open, Error *error)
     OpenFilm film = {.pawn = open->pawn, .width = open->width, .height = open->height};
     TEXT_COPY(film.episode_id, open->episode_id);
     if (!capture_settings_check((CaptureSettings){open->width, open->height}, error) ||
-        !scene_decode(open->scene, NULL, &film.built, error))
+        !scene_decode(open->scene, &studio->assets, &film.built, error))
         return false;
     studio_close_film(studio, open->film);
     map_put(&studio->films, (uint64_t)open->film, memory_copy(&film, sizeof film));
@@ -100,7 +117,7 @@ static const Scene *set_scene(Studio *studio, const OpenFilm *film)
     Scene *scene = &studio->scene;
     scene->sky = film->built.sky;
     scene_rewind(scene, &film->built);
-    return snapshot_apply(&studio->snapshot, scene, NULL) ? scene : NULL;
+    return snapshot_apply(&studio->snapshot, scene, &studio->assets) ? scene : NULL;
 }
 
 static bool draw_view(Studio *studio, OpenFilm *film, Error *error)

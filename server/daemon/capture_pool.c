@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -16,6 +17,8 @@
 #define RESTART_DELAY_NS (100 * NS_PER_MS)
 // After this many for each worker, the waiting jobs fail rather than wait for ever.
 #define DEATHS_IN_A_ROW_MAX 5
+// Each edit of a mesh leaves its old version behind.
+#define WORKER_ASSETS_MAX_BYTES ((size_t)128 * 1024 * 1024)
 
 static List *queue_for(CapturePool *pool, const CaptureJob *job)
 {
@@ -48,6 +51,7 @@ static void on_handle_closed(uv_handle_t *handle)
     Worker *worker = handle->data;
     if (--worker->open_handles == 0) {
         stream_free(&worker->stream);
+        asset_set_free(&worker->assets);
         free(worker);
     }
 }
@@ -151,19 +155,36 @@ void capture_pool_submit(CapturePool *pool, CaptureJob *job)
     list_append(queue_for(pool, job), &job->link);
 }
 
+static void close_film(Worker *worker, const Film *film)
+{
+    framed_put(&worker->stream.unsent, &MESSAGE_FILM_CLOSE, &(FilmClose){film->open.film});
+    size_t bytes = 0;
+    array_for_each (asset, &worker->assets)
+        bytes += (*asset)->bytes.count;
+    if (--worker->open_films == 0 && bytes > WORKER_ASSETS_MAX_BYTES) {
+        framed_put(&worker->stream.unsent, &MESSAGE_FILM_FORGET, NULL);
+        asset_set_free(&worker->assets);
+    }
+}
+
 void capture_pool_close_film(CapturePool *pool, Film *film)
 {
     for (int slot = 0; slot < pool->size; slot++) {
         Worker *worker = pool->slots[slot].worker;
         if (worker && film->opened_by[slot] == worker->serial)
-            framed_put(&worker->stream.unsent, &MESSAGE_FILM_CLOSE, &(FilmClose){film->open.film});
+            close_film(worker, film);
     }
 }
 
 static void send_job(Worker *worker, CaptureJob *job, int64_t now_ns)
 {
     Film *film = job->film;
+    array_for_each (asset, film->assets)
+        if ((*asset)->kind != ASSET_SCRIPT && asset_set_add(&worker->assets, *asset))
+            framed_put(&worker->stream.unsent, &MESSAGE_FILM_ASSET,
+                       &(FilmAsset){bytes_span(&(*asset)->bytes)});
     if (film->opened_by[worker->slot] != worker->serial) {
+        worker->open_films++;
         film->opened_by[worker->slot] = worker->serial;
         framed_put(&worker->stream.unsent, &MESSAGE_FILM_OPEN, &film->open);
     }

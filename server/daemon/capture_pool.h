@@ -18,6 +18,8 @@ typedef struct Worker {
     int open_handles;
     List jobs; // sent and not answered, in order
     int64_t progress_ns;
+    int open_films;
+    AssetSet assets; // that it has been sent
 } Worker;
 
 struct CapturePool {

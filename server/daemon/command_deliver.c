@@ -65,6 +65,7 @@ static void load(uv_work_t *work)
     job->whole = &delivery->episode;
     job->episode = delivery->episode.row;
     job->rows = delivery->episode.rows;
+    job->assets = delivery->episode.assets;
     job->scene = bytes_span(&delivery->episode.scene);
 }
 

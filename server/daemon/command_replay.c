@@ -27,7 +27,7 @@ static json_t *result_of(const Replay *replay)
                      text_or_null(replay->episode_id), "exact", exact, "first_divergent_frame",
                      diverged ? json_integer(replay->first_divergent_frame) : json_null(),
                      "divergent_column", text_or_null(replay->divergent_column), "inputs",
-                     (int)replay->record.frames.count, "frames", replay->frames_played,
+                     (int)replay->record.rows.frames.count, "frames", replay->frames_played,
                      "frames_compared", replay->frames_compared, "end_reason",
                      text_or_null(END_REASON_NAMES[replay->end_reason]));
 }
@@ -53,7 +53,7 @@ static void start(ReplayTask *task)
 
 static bool read_parent(sqlite3 *database, Replay *replay, Error *error)
 {
-    EpisodeRow *parent = &replay->parent;
+    EpisodeRow *parent = &replay->record.row;
     if (!reader_episode(database, parent->episode_id, parent, error))
         return false;
     if (parent->status == STATUS_RECORDING)
@@ -70,9 +70,12 @@ static bool read_parent(sqlite3 *database, Replay *replay, Error *error)
                             "Replay it with revision %s",
                             parent->sim_version, SIM_VERSION, parent->git_revision);
     TEXT_COPY(replay->setup.scenario, parent->setup.scenario);
+    TEXT_COPY(replay->setup.params, parent->setup.params);
     replay->setup.seed = parent->setup.seed;
-    return reader_rows(database, parent, &replay->record, error) &&
-           (replay->record.frames.count > 0 || error_failed(error, "it has no frames"));
+    return reader_rows(database, parent, &replay->record.rows, error) &&
+           reader_influences(database, parent, &replay->record.rows, &replay->record.assets,
+                             error) &&
+           (replay->record.rows.frames.count > 0 || error_failed(error, "it has no frames"));
 }
 
 // On a thread of libuv's pool, so that no tick waits for the disk.
@@ -89,7 +92,7 @@ static void load(uv_work_t *work)
 // Unless asked otherwise, a replay has the images that its parent had.
 static void follow_parents_images(Replay *replay)
 {
-    CaptureSettings *asked = &replay->setup.capture, had = replay->parent.setup.capture;
+    CaptureSettings *asked = &replay->setup.capture, had = replay->record.row.setup.capture;
     if (had.every == 0 && !asked->width && !asked->every)
         replay->wants_images = false;
     *asked = capture_settings_or(*asked, had);
@@ -122,33 +125,35 @@ static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
         action->jump = jump;
         action->fire = fire;
         frame.state_hash = strtoull(hash, NULL, 16);
-        array_push(&replay->record.frames, frame);
+        array_push(&replay->record.rows.frames, frame);
     }
-    return replay->record.frames.count > 0 ||
+    return replay->record.rows.frames.count > 0 ||
            error_input(error, "replay needs an episode_id or inputs");
 }
 
 static bool read_request(json_t *body, Replay *replay, Error *error)
 {
     EpisodeSetup *setup = &replay->setup;
-    const char *episode_id = NULL, *scenario = NULL, *tag = NULL;
+    const char *episode_id = NULL, *scenario = NULL, *params = NULL, *tag = NULL;
     json_t *inputs = NULL;
     json_int_t seed = 0;
     int check = false, capture = true;
     json_error_t problem;
-    if (json_unpack_ex(body, &problem, 0, "{s?s s?o s?s s?I s?b s?s s?b s?i s?i s?i}", "episode_id",
-                       &episode_id, "inputs", &inputs, "scenario", &scenario, "seed", &seed,
-                       "check", &check, "tag", &tag, "capture", &capture, "width",
-                       &setup->capture.width, "height", &setup->capture.height, "capture_every",
-                       &setup->capture.every) != 0)
+    if (json_unpack_ex(body, &problem, 0, "{s?s s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i}",
+                       "episode_id", &episode_id, "inputs", &inputs, "scenario", &scenario,
+                       "params", &params, "seed", &seed, "check", &check, "tag", &tag, "capture",
+                       &capture, "width", &setup->capture.width, "height", &setup->capture.height,
+                       "capture_every", &setup->capture.every) != 0)
         return error_input(error, "the replay request is malformed: %s", problem.text);
     setup->seed = seed;
     replay->unrecorded = check;
     replay->wants_images = capture && !check;
-    return user_text_copy(replay->parent.episode_id, ID_SIZE, episode_id, "episode_id", error) &&
+    return user_text_copy(replay->record.row.episode_id, ID_SIZE, episode_id, "episode_id",
+                          error) &&
            user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) &&
+           user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error) &&
            user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error) &&
-           (replay->parent.episode_id[0] || read_inputs(inputs, replay, error));
+           (replay->record.row.episode_id[0] || read_inputs(inputs, replay, error));
 }
 
 void command_replay(Daemon *daemon, Request *request)
@@ -158,7 +163,7 @@ void command_replay(Daemon *daemon, Request *request)
     task->request = request;
     replay_delegate_bind(&task->replay.on_done, on_done, task);
     if (read_request(request->body, &task->replay, &task->replay.error) &&
-        task->replay.parent.episode_id[0]) {
+        task->replay.record.row.episode_id[0]) {
         daemon->loads_running++;
         uv_queue_work(&daemon->loop, &task->load, load, on_loaded);
     } else {

@@ -38,15 +38,20 @@ static void command_delete(Daemon *daemon, Request *request)
     store_writer_submit(daemon->writer, memory_copy(&job, sizeof job));
 }
 
+static void command_offer(Daemon *daemon, Request *request)
+{
+    shelf_take_request(&daemon->shelf, request);
+}
+
 void commands_handle(void *daemon, Request *request)
 {
-    static const char *const NAMES[] = {"status", "stop",    "release",      "delete",
-                                        "replay", "import",  "set_images",   "invite",
-                                        "revoke", "invites", "local_invite", NULL};
+    static const char *const NAMES[] = {
+        "status", "stop",   "release", "delete",       "replay", "import", "set_images",
+        "invite", "revoke", "invites", "local_invite", "offer",  NULL};
     static void (*const HANDLERS[])(Daemon *, Request *) = {
         command_status,        command_stop,    command_release,      command_delete,
         command_replay,        command_import,  command_set_images,   command_change_guests,
-        command_change_guests, command_invites, command_local_invite,
+        command_change_guests, command_invites, command_local_invite, command_offer,
     };
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;

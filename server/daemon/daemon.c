@@ -76,6 +76,11 @@ static void port_close_film(void *daemon, Film *film)
     capture_pool_close_film(&((Daemon *)daemon)->capture, film);
 }
 
+static const Scenario *port_find_scenario(void *daemon, const char *name, Error *error)
+{
+    return shelf_find(&((Daemon *)daemon)->shelf, name, error);
+}
+
 // The loop
 
 void daemon_stop(Daemon *daemon, Status status)
@@ -119,7 +124,8 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
-    if (!server_has_stopped(daemon->server) || daemon->loads_running > 0)
+    if (!server_has_stopped(daemon->server) || daemon->loads_running > 0 ||
+        daemon->shelf.trials_running > 0)
         return false;
     if (daemon->farewell_until_ns == 0)
         daemon->farewell_until_ns = now_ns + FAREWELL_NS;
@@ -140,6 +146,7 @@ static void before_waiting(uv_prepare_t *prepare)
         stop_if_orphaned(daemon, now_ns);
     stop_if_store_has_gone(daemon, now_ns);
     explain_slow_stop(daemon, now_ns);
+    shelf_update(&daemon->shelf, now_ns);
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 
@@ -260,6 +267,34 @@ static bool open_network(Daemon *daemon, Error *error)
            network_bind(&daemon->network, config->address, &daemon->guests, error);
 }
 
+static const Scenario *offer_file(Daemon *daemon, const char *path, const char *params,
+                                  Error *error)
+{
+    Path file;
+    return scenario_find_file(path, &file, error)
+               ? shelf_add_now(&daemon->shelf, file.text, params,
+                               daemon->config.scenario.create_scripts, error)
+               : NULL;
+}
+
+static bool open_shelf(Daemon *daemon, Error *error)
+{
+    DaemonConfig *config = &daemon->config;
+    daemon->shelf.loop = &daemon->loop;
+    EpisodeSetup setup = {SCENARIO_DEFAULT};
+    if (!scenario_options_apply(&config->scenario, &setup, error))
+        return false;
+    TEXT_COPY(config->server.params, setup.params);
+    for (const char *const *path = config->also_offered; *path; path++)
+        if (!offer_file(daemon, *path, "", error))
+            return false;
+    config->server.scenario =
+        scenario_is_path(config->scenario.scenario)
+            ? offer_file(daemon, config->scenario.scenario, setup.params, error)
+            : shelf_find(&daemon->shelf, setup.scenario, error);
+    return config->server.scenario != NULL;
+}
+
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     *daemon = (Daemon){.config = *config};
@@ -267,17 +302,18 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (sodium_init() < 0)
         return error_failed(error, "libsodium cannot start");
     const char *store = config->store;
-    daemon->locked =
-        store_prepare_folder(store, error) && store_lock_acquire(&daemon->lock, store, error);
+    daemon->locked = open_shelf(daemon, error) && store_prepare_folder(store, error) &&
+                     store_lock_acquire(&daemon->lock, store, error);
     if (!daemon->locked || !open_network(daemon, error) || !open_store(daemon, error) ||
         !capture_pool_start(&daemon->capture, &daemon->loop, store, config->capture_workers,
                             error) ||
         !control_socket_listen(&daemon->control, &daemon->loop, store, error))
         return false;
 
-    Ports ports = {daemon,           port_now_ns,  port_utc_ms, port_random_bytes, port_send,
-                   port_set_timeout, port_hang_up, port_store,  port_capture,      port_close_film};
-    daemon->server = server_create(&config->server, &ports);
+    Ports ports = {daemon,       port_now_ns,      port_utc_ms,       port_random_bytes,
+                   port_send,    port_set_timeout, port_hang_up,      port_store,
+                   port_capture, port_close_film,  port_find_scenario};
+    daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
     daemon->started_ns = clock_now_ns();
@@ -324,5 +360,6 @@ void daemon_close(Daemon *daemon)
     uv_loop_close(&daemon->loop);
     if (daemon->server)
         server_destroy(daemon->server);
+    shelf_free(&daemon->shelf);
     guest_list_free(&daemon->guests);
 }

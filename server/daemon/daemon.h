@@ -3,14 +3,18 @@
 
 #include "common/store/lock.h"
 #include "common/store/writer.h"
+#include "proto/scenario_options.h"
 #include "server/daemon/capture_pool.h"
 #include "server/daemon/control_socket.h"
 #include "server/daemon/network.h"
+#include "server/daemon/shelf.h"
 
 typedef struct DaemonConfig {
     const char *store;
     ENetAddress address;
-    ServerConfig server;
+    ServerConfig server; // but for its scenario and parameters
+    ScenarioOptions scenario;
+    const char *also_offered[OFFERS_MAX + 1]; // Lua files
     int capture_workers;
     bool requires_invites;
     bool is_private; // it stops when no command is connected to its control socket
@@ -27,6 +31,7 @@ typedef struct Daemon {
     bool locked, recovered;
     StoreLock lock;
     StoreWriter *writer;
+    Shelf shelf;
     Server *server;
     GuestList guests; // loaded when first needed
     Network network;

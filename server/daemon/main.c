@@ -51,7 +51,7 @@ static bool apply_recording_options(const RecordingOptions *options, ServerConfi
 
 static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, Error *error)
 {
-    const char *listen = DEFAULT_ADDRESS, *scenario = SCENARIO_RANGE.name;
+    const char *listen = DEFAULT_ADDRESS;
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
     int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S;
     const Option own[] = {
@@ -59,7 +59,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
          .text = &listen},
         {"--require-invites", NULL, "admit only invited people; always so beyond loopback",
          .flag = &config->requires_invites},
-        {"--scenario", "X", "the world to build (default range)", .text = &scenario},
+        {"--offer", "FILE", "a further scenario that clients may ask for; may be repeated",
+         .texts = config->also_offered, .max = OFFERS_MAX},
         {"--workers", "N", "capture processes (default: one for each core)", .integer = &workers,
          .min = 1, .max = CAPTURE_WORKERS_MAX},
         {"--max-seats", "N", "episodes that may run at once (default 4096)", .integer = &max_seats,
@@ -72,7 +73,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
         {0},
     };
     RecordingOptions recording;
-    const Option *const tables[] = {own, recording_options_table(&recording), NULL};
+    const Option *const tables[] = {own, scenario_options_table(&config->scenario),
+                                    recording_options_table(&recording), NULL};
     Arguments arguments = {0};
     bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
     config->store = ok ? arguments.items[0] : NULL;
@@ -83,8 +85,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
     config->capture_workers = recording.no_capture ? 0 : (int)workers;
     config->server.max_seats = (int)max_seats;
     config->server.grace_s = (int)grace_s;
-    config->server.scenario = scenario_find(scenario, error);
-    return config->server.scenario != NULL;
+    return true;
 }
 
 static void print_json(json_t *document)

@@ -1,20 +1,59 @@
 #include "server/scenarios/scenario.h"
 
+#include <pthread.h>
+
+#include "common/asset/holding.h"
 #include "common/base/text.h"
 
-static const Scenario *const SHIPPED[] = {&SCENARIO_RANGE};
+static const struct {
+    const char *path, *text;
+} FILES[] = {
+#include "server/scenarios/files.inc"
+};
 
-const Scenario *scenario_find(const char *name, Error *error)
+// Made once, and kept for good.
+static struct {
+    Asset *assets[COUNT_OF(FILES)];
+    Scenario scenarios[COUNT_OF(FILES)];
+    size_t count;
+} shipped;
+
+static Asset *open_file(void *unused, const AssetRequest *request, Error *error)
 {
-    const char *names[COUNT_OF(SHIPPED) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(SHIPPED); i++)
-        names[i] = SHIPPED[i]->name;
-    int index = text_index(names, name);
-    if (index >= 0)
-        return SHIPPED[index];
-
-    char choices[128];
-    text_alternatives(choices, sizeof choices, names);
-    error_set(error, ERROR_INPUT, "there is no scenario '%s'. Use %s", name, choices);
+    (void)unused;
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        if (request->kind == ASSET_SCRIPT && text_equal(FILES[i].path, request->path))
+            return shipped.assets[i];
+    error_set(error, ERROR_INPUT, "%s is not among the shipped files", request->path);
     return NULL;
+}
+
+static void unpack(void)
+{
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        const char *path = FILES[i].path, *text = FILES[i].text;
+        shipped.assets[i] = asset_create((Span){(const uint8_t *)text, strlen(text)}, &(Error){0});
+        if (strchr(path, '/'))
+            continue;
+        Scenario *scenario = &shipped.scenarios[shipped.count++];
+        TEXT_FORMAT(scenario->name, "%.*s", (int)strcspn(path, "."), path);
+        TEXT_COPY(scenario->path, path);
+        scenario->supply.open = open_file;
+    }
+}
+
+const Scenario *scenario_shipped_at(size_t index)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, unpack);
+    return index < shipped.count ? &shipped.scenarios[index] : NULL;
+}
+
+const Scenario *scenario_shipped(const char *name)
+{
+    const Scenario *scenario;
+    for (size_t i = 0; (scenario = scenario_shipped_at(i)) && !text_equal(scenario->name, name);
+         i++)
+        continue;
+    return scenario;
 }

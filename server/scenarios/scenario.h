@@ -1,21 +1,20 @@
-// The worlds that a server can build.
+// The worlds that a server can build: a Lua file that defines Build, and the files beside it.
 #pragma once
 
-#include "common/base/error.h"
-#include "common/scene/scene.h"
+#include "common/asset/request.h"
+#include "common/store/rows.h"
 
-typedef struct World World;
+#define SCENARIO_DEFAULT "range"
 
 typedef struct Scenario {
-    const char *name;
-    // Fills an empty scene, from the seed alone.
-    void (*build)(Scene *scene, int64_t seed);
-    // Optional: binds the scenario's behaviour to the delegates of a new world.
-    void (*attach)(World *world);
+    char name[NAME_SIZE];
+    char path[ASSET_PATH_SIZE];
+    AssetSupply supply; // a world holds the assets that it is given
 } Scenario;
 
-// A corridor with a slalom, a hurdle, a gate, a target and a goal.
-extern const Scenario SCENARIO_RANGE;
+// Each Lua file in this folder is a scenario, and is built into the program. Returns NULL past the
+// last.
+const Scenario *scenario_shipped_at(size_t index);
 
-// Finds a shipped scenario. The error lists them.
-const Scenario *scenario_find(const char *name, Error *error);
+// Returns NULL if none has the name.
+const Scenario *scenario_shipped(const char *name);

@@ -3,8 +3,8 @@
 #include "common/base/random.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
-#include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/shipped.h"
 
 static void on_read(png_structp png, png_bytep data, size_t size)
 {
@@ -80,7 +80,7 @@ TEST(a_view_of_the_range_comes_back_exactly_from_small_files)
 {
     Scene scene;
     scene_init(&scene);
-    SCENARIO_RANGE.build(&scene, 1);
+    build_shipped("range", &scene, 1);
     Renderer *renderer = renderer_create(render_best_path());
     Image image = image_create(320, 180);
     renderer_draw(renderer, &scene, (Camera){{100, 0, 162}, -3, 10}, &image);

@@ -1,13 +1,13 @@
 // The `range` course, as docs/world.md describes it.
 #include "common/sim/world.h"
-#include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/shipped.h"
 
 static World *range(int64_t seed)
 {
     Scene scene;
     scene_init(&scene);
-    SCENARIO_RANGE.build(&scene, seed);
+    build_shipped("range", &scene, seed);
     World *world = world_create(&scene);
     world_spawn_pawn(world);
     return world;
@@ -173,14 +173,6 @@ TEST(backing_off_the_floor_ends_in_a_fall)
     world_destroy(world);
 }
 
-TEST(an_unknown_scenario_lists_the_known_ones)
-{
-    Error error = {0};
-    assert_ptr_equal(scenario_find("range", &error), &SCENARIO_RANGE);
-    assert_null(scenario_find("maze", &error));
-    assert_contains(error.message, "'maze'. Use range");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,7 +185,6 @@ int main(void)
         cmocka_unit_test(the_target_stops_shots_but_not_pawns),
         cmocka_unit_test(standing_still_times_out_after_a_minute),
         cmocka_unit_test(backing_off_the_floor_ends_in_a_fall),
-        cmocka_unit_test(an_unknown_scenario_lists_the_known_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

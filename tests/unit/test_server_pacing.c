@@ -1,3 +1,4 @@
+#include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/store/reader.h"
@@ -156,7 +157,8 @@ TEST(seats_share_packets_that_each_fit_a_datagram)
 TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
 {
     Rig *rig = rig_create(NULL);
-    Match *match = match_create(rig->server, &SCENARIO_RANGE, 7, PACE_LOCKSTEP);
+    Match *match = match_create(rig->server, &(Blueprint){scenario_shipped("range"), NULL, 7, ""},
+                                PACE_LOCKSTEP, &(Error){0});
     SeatRequest request = {{.scenario = "range", .seed = 7, .settings = "{}"}, "rig"};
     Seat *walker = seat_create(match, &request), *shooter = seat_create(match, &request);
     for (int frame = 0; frame < 5; frame++)
@@ -182,26 +184,29 @@ TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
     rig_destroy(rig);
 }
 
-static void build_range(Scene *scene, int64_t seed)
+static Asset *supply_one_script(void *script, const AssetRequest *request, Error *error)
 {
-    SCENARIO_RANGE.build(scene, seed);
-}
-
-static void lift_hurdle_at_frame_2(void *unused, World *world)
-{
-    (void)unused;
-    if (world->frame == 2)
-        world_move_actor(world, scene_find(&world->scene, "hurdle"), pose_at((Vec3){1800, 0, 500}));
-}
-
-static void attach_lift(World *world)
-{
-    tick_delegate_add(&world->on_tick, lift_hurdle_at_frame_2, NULL);
+    (void)request, (void)error;
+    return script;
 }
 
 TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
 {
-    Rig *rig = rig_create(&(Scenario){"lift", build_range, attach_lift});
+    static const char LIFT[] = "local hurdle, ticks = nil, 0\n"
+                               "function Build(World)\n"
+                               "  World:AddStart(FVector.new(0, 0, 96))\n"
+                               "  World:SetGoal(FVector.new(900, 0, 0), FVector.new(10, 10, 10))\n"
+                               "  hurdle = World:SpawnBox{Name = 'hurdle', Location = "
+                               "FVector.new(1800, 0, 30), Size = FVector.new(9, 9, 9)}\n"
+                               "end\n"
+                               "function Tick()\n"
+                               "  ticks = ticks + 1\n"
+                               "  for z = 499, ticks == 3 and 500 or 0 do "
+                               "hurdle:SetLocation(FVector.new(1800, 0, z)) end\n"
+                               "end\n";
+    Asset *script = asset_create((Span){(const uint8_t *)LIFT, strlen(LIFT)}, &(Error){0});
+    Scenario scenario = {"lift", "lift.lua", {script, supply_one_script}};
+    Rig *rig = rig_create(&scenario);
     RigClient *client = rig_connect(rig);
     rig_join(rig, client, 1, PACE_LOCKSTEP, false);
     const int32_t seen[] = {-1, 0, 1, 1, 1, 2};

@@ -2,10 +2,10 @@
 // geometry with the simulation.
 #include "common/sim/movement.h"
 #include "common/sim/sweep.h"
-#include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/playground.h"
 #include "tests/unit/support/shapes.h"
+#include "tests/unit/support/shipped.h"
 
 typedef struct Face {
     Vec3 corners[3];
@@ -158,7 +158,7 @@ TEST(random_play_never_enters_a_wall_of_the_range)
     for (int seed = 0; seed < 100; seed++) {
         Scene scene;
         scene_init(&scene);
-        SCENARIO_RANGE.build(&scene, seed);
+        build_shipped("range", &scene, seed);
         play(&scene, (Vec3){100 + 29 * seed, 0, 320}, seed, 400, &tally);
         scene_free(&scene);
     }

@@ -1,8 +1,8 @@
 #include "common/base/random.h"
 #include "proto/control.h"
 #include "proto/scene_codec.h"
-#include "server/scenarios/scenario.h"
 #include "tests/unit/support/check.h"
+#include "tests/unit/support/shipped.h"
 
 static bool parses(Span bytes)
 {
@@ -18,7 +18,7 @@ static Bytes encoded_range(uint64_t *course_hash)
 {
     Scene scene;
     scene_init(&scene);
-    SCENARIO_RANGE.build(&scene, 42);
+    build_shipped("range", &scene, 42);
     *course_hash = scene_course_hash(&scene);
     Bytes bytes = {0};
     scene_put(&bytes, &scene);

@@ -2,12 +2,13 @@
 #include "client/dataset/check/rules.h"
 #include "client/dataset/read/keys.h"
 #include "common/base/text.h"
+#include "common/sim/world.h"
 
 #define UNIT_TOLERANCE 1e-4
 
 typedef struct Ledger {
     Reading *reading;
-    int32_t shots_fired, shots_hit;
+    int32_t shots_fired, shots_hit, script_errors;
 } Ledger;
 
 static void check_data(Reading *reading, const EventRow *event)
@@ -63,6 +64,7 @@ static void check_frame(Ledger *ledger, size_t frame, const EventRow *events, si
             FAULT_IN_FRAME(reading, "ledger", frame, "an event's sequence is %d where %zu belongs",
                            events[i].sequence, i);
         check_data(reading, &events[i]);
+        ledger->script_errors += text_equal(events[i].event, NOTE_SCRIPT_ERROR);
         if (text_index(COMBAT_EVENT_NAMES, events[i].event) >= 0 && combat_count++ < 3)
             shot[combat_count - 1] = &events[i];
     }
@@ -92,4 +94,14 @@ void check_ledger(Reading *reading)
                      rows->events.items[next].sim_frame);
     check_total(reading, "shots_fired", reading->episode.row.shots_fired, ledger.shots_fired);
     check_total(reading, "shots_hit", reading->episode.row.shots_hit, ledger.shots_hit);
+    check_total(reading, "script_errors", reading->episode.row.script_errors, ledger.script_errors);
+    if (ledger.script_errors > 0) {
+        Place place;
+        Fault fault = place_of_row(&place, reading, "script");
+        fault.severity = SEVERITY_WARNING;
+        fault.mend = NULL;
+        findings_add(&reading->findings, fault,
+                     "a script failed in it, so its world may not be what was meant. `simtrace "
+                     "show` gives the cause");
+    }
 }

@@ -6,34 +6,37 @@
 #include "common/sim/world.h"
 #include "proto/scene_codec.h"
 
-static bool is_drawable(Vec3 lengths)
-{
-    Vec3 size = vec3_abs(lengths);
-    return size.x <= SCENE_LENGTH_MAX_CM && size.y <= SCENE_LENGTH_MAX_CM &&
-           size.z <= SCENE_LENGTH_MAX_CM;
-}
-
 static bool is_recorded_angle(double angle_deg)
 {
     return angle_deg >= 0 && angle_deg <= 360;
 }
 
-static bool is_usable_pose(const Pose *pose)
-{
-    Quat turn = pose->rotation;
-    double length = turn.x * turn.x + turn.y * turn.y + turn.z * turn.z + turn.w * turn.w;
-    return is_drawable(pose->location_cm) && is_drawable(pose->scale) && fabs(length - 1) < 1e-6;
-}
-
-static void check_actors(Reading *reading, const Scene *scene)
+// Leaves the scene as it is at the end.
+static void check_actors(Reading *reading, Scene *scene)
 {
     int32_t previous_frame = INT32_MIN;
     array_for_each (actor, &reading->episode.rows.actors) {
-        if (actor->actor_id < 0 || (size_t)actor->actor_id >= scene->actors.count ||
-            !is_usable_pose(&actor->pose) || actor->world_frame < previous_frame)
-            FAULT_IN_ROW(reading, "scene", "the move of actor %d at world frame %d is impossible",
-                         actor->actor_id, actor->world_frame);
+        if (!scene_apply(scene, &actor->change, &reading->episode.assets) ||
+            actor->world_frame < previous_frame)
+            FAULT_IN_ROW(reading, "scene", "the change of actor %d at world frame %d is impossible",
+                         actor->change.id, actor->world_frame);
         previous_frame = actor->world_frame;
+    }
+}
+
+static void check_influences(Reading *reading)
+{
+    const Episode *episode = &reading->episode;
+    if (episode->rows.influences.count == 0)
+        FAULT_IN_ROW(reading, "asset", "nothing says which script built its world");
+    array_for_each (row, &episode->rows.influences) {
+        const Asset *asset = asset_set_find(&episode->assets, row->asset_id);
+        if (row->sequence != row - episode->rows.influences.items)
+            FAULT_IN_ROW(reading, "asset", "an influence before number %d is missing",
+                         row->sequence);
+        else if (row->asset_id[0] && !(asset && asset->kind == row->request.kind))
+            FAULT_IN_ROW(reading, "asset", "the stored copy of %s (%s) is missing or damaged",
+                         row->request.path, row->asset_id);
     }
 }
 
@@ -43,7 +46,8 @@ static void check_poses(Reading *reading, const Scene *scene)
     const Episode *episode = &reading->episode;
     for (size_t i = 0; i < episode->rows.frames.count; i++) {
         const FrameRow *frame = &episode->rows.frames.items[i];
-        if (!is_drawable(frame->state.position_cm) || !is_recorded_angle(frame->state.pitch_deg) ||
+        if (!lengths_are_sound(frame->state.position_cm) ||
+            !is_recorded_angle(frame->state.pitch_deg) ||
             !is_recorded_angle(frame->state.yaw_deg)) {
             FAULT_IN_FRAME(reading, "scene", i, "the pawn's pose is out of range");
             continue;
@@ -78,6 +82,7 @@ void check_scene(Reading *reading)
             FAULT_IN_ROW(reading, "scene", "it has a scene, but no sim_version");
         return;
     }
+    check_influences(reading);
     Scene scene;
     Error error;
     if (!load_scene(reading, &scene, &error)) {

@@ -226,6 +226,8 @@ json_t *projector_segment_names(const Episode *episode)
     Error checked_already;
     if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &checked_already))
         return names;
+    array_for_each (row, &episode->rows.actors)
+        scene_apply(&scene, &row->change, &episode->assets);
     for (ActorId actor = 0; actor < (ActorId)scene.actors.count; actor++) {
         char value[12];
         TEXT_FORMAT(value, "%d", image_segment_of(actor));

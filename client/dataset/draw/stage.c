@@ -7,10 +7,9 @@
 
 struct Stage {
     const Episode *episode;
-    Scene scene;
-    Array(Pose) built_poses; // by actor
-    size_t moves_made;       // of the episode's actor rows
-    Renderer *renderer;      // NULL until something is drawn
+    Scene scene, built;
+    size_t moves_made;  // of the episode's actor rows
+    Renderer *renderer; // NULL until something is drawn
 };
 
 Stage *stage_create(const Episode *episode, Error *error)
@@ -27,8 +26,7 @@ Stage *stage_create(const Episode *episode, Error *error)
     Stage *stage = memory_new(1, sizeof *stage);
     stage->episode = episode;
     stage->scene = scene;
-    array_for_each (actor, &scene.actors)
-        array_push(&stage->built_poses, actor->pose);
+    scene_rewind(&stage->built, &scene);
     return stage;
 }
 
@@ -37,15 +35,14 @@ void stage_destroy(Stage *stage)
     if (!stage)
         return;
     scene_free(&stage->scene);
-    array_free(&stage->built_poses);
+    scene_free(&stage->built);
     renderer_destroy(stage->renderer);
     free(stage);
 }
 
 static void undo_all_moves(Stage *stage)
 {
-    for (size_t i = 0; i < stage->built_poses.count; i++)
-        actor_set_pose(&stage->scene.actors.items[i], stage->built_poses.items[i]);
+    scene_rewind(&stage->scene, &stage->built);
     stage->moves_made = 0;
 }
 
@@ -60,8 +57,8 @@ const Scene *stage_seek(Stage *stage, int32_t sim_frame)
         const ActorRow *move = &rows->actors.items[stage->moves_made];
         if (move->world_frame > world_frame)
             break;
-        assert((size_t)move->actor_id < stage->scene.actors.count);
-        actor_set_pose(&stage->scene.actors.items[move->actor_id], move->pose);
+        scene_apply(&stage->scene, &move->change,
+                    &stage->episode->assets); // check_rows has seen it
     }
     return &stage->scene;
 }

@@ -74,10 +74,11 @@ static json_t *outcome_keys(const EpisodeRow *row)
 
 static json_t *our_keys(const EpisodeRow *row)
 {
-    return json_pack("{si si ss ss ss ss so? si sf}", "sim_version", row->sim_version,
+    return json_pack("{si si ss ss ss ss so? so? si si sf}", "sim_version", row->sim_version,
                      "render_version", row->render_version, "scenario", row->setup.scenario, "pace",
                      PACE_NAMES[row->setup.pace], "client_name", row->client_name, "tag",
-                     row->setup.tag, "settings", json_loads(row->setup.settings, 0, NULL),
+                     row->setup.tag, "settings", json_loads(row->setup.settings, 0, NULL), "params",
+                     json_loads(row->setup.params, 0, NULL), "script_errors", row->script_errors,
                      "filled_frames", row->filled_frames, "total_reward", row->total_reward);
 }
 

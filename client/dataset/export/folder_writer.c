@@ -243,9 +243,7 @@ static bool write_archive(Writer *writer, Error *error)
     char name[NAME_MAX];
     TEXT_FORMAT(name, FOLDER_ARCHIVE_FORMAT, episode->row.episode_id);
     writer->buffer.count = 0;
-    bundle_put_start(&writer->buffer);
-    bundle_put_episode(&writer->buffer, episode);
-    bundle_put_end(&writer->buffer, 1);
+    bundle_put_alone(&writer->buffer, episode);
     return add_file(writer, name, bytes_span(&writer->buffer), error);
 }
 

@@ -150,6 +150,7 @@ static void read_additions(const json_t *object, EpisodeRow *row)
     row->setup.pace = PACE_REALTIME;
     TEXT_COPY(row->setup.scenario, "unreal");
     TEXT_COPY(row->setup.settings, "{}");
+    TEXT_COPY(row->setup.params, "{}");
     TEXT_COPY(row->match_id, row->episode_id);
     if (keys_has(&keys, "sim_version")) {
         row->sim_version = read_count(&keys, "sim_version");

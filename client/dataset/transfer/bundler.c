@@ -6,6 +6,7 @@
 #include "client/dataset/check/check.h"
 #include "client/work/output.h"
 #include "client/work/parallel.h"
+#include "common/asset/holding.h"
 #include "common/base/text.h"
 #include "proto/bundle.h"
 
@@ -14,6 +15,7 @@ typedef struct Bundler {
     bool skip_invalid;
     Output output;
     int file;
+    AssetSet assets_written;
     Progress progress;
     BundleResult *result;
 } Bundler;
@@ -56,7 +58,7 @@ static bool write_bytes(Bundler *bundler, const Bytes *bytes, Error *error)
 static bool write_record(void *context, void *own_desk, size_t index, Error *error)
 {
     Bundler *bundler = context;
-    const Desk *desk = own_desk;
+    Desk *desk = own_desk;
     BundleResult *result = bundler->result;
     if (!desk->is_valid) {
         failures_add(&result->skipped, &bundler->progress, bundler->source->names.items[index],
@@ -66,6 +68,7 @@ static bool write_record(void *context, void *own_desk, size_t index, Error *err
     result->episodes++;
     result->frames += desk->reading.episode.row.frame_count;
     result->images_lost += desk->loses_images;
+    bundle_put_assets(&desk->record, &desk->reading.episode, &bundler->assets_written);
     return write_bytes(bundler, &desk->record, error);
 }
 
@@ -100,6 +103,7 @@ static bool write_contents(Bundler *bundler, Error *error)
               check_none_refused(bundler, error);
     bundle_put_end(&end, (size_t)bundler->result->episodes);
     ok = ok && write_bytes(bundler, &end, error);
+    asset_set_free(&bundler->assets_written);
     array_free(&start);
     array_free(&end);
     return ok;

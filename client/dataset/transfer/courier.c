@@ -102,9 +102,7 @@ bool courier_seal(const Courier *courier, Parcel *parcel, const Episode *episode
     parcel->is_foreign = episode_is_foreign(&episode->row);
 
     Bytes bundle = {0};
-    bundle_put_start(&bundle);
-    bundle_put_episode(&bundle, episode);
-    bundle_put_end(&bundle, 1);
+    bundle_put_alone(&bundle, episode);
     Path path = dock_parcel_bundle(&courier->dock, parcel->number);
     bool ok = file_write(path.text, bytes_span(&bundle)) || cannot_write(courier, error);
     array_free(&bundle);

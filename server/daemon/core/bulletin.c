@@ -1,5 +1,6 @@
 #include "server/daemon/core/bulletin.h"
 
+#include "common/asset/holding.h"
 #include "common/base/text.h"
 
 Step bulletin_step_of(const Seat *seat)
@@ -29,14 +30,28 @@ void bulletin_step(const Audience *audience, Step step, const Snapshot *snapshot
     outbox_add_entry(&audience->connection->outbox, channel, bytes_span(entry));
 }
 
-void bulletin_latest_step(const Audience *audience, const Seat *seat, Channel channel)
+void bulletin_assets(Audience *audience, const Seat *seat)
 {
+    const AssetSet *assets = &seat->match->director.assets;
+    while (audience->assets_offered < assets->count) {
+        Asset *asset = assets->items[audience->assets_offered++];
+        if (asset->kind == ASSET_SCRIPT || !asset_set_add(&audience->connection->assets, asset))
+            continue;
+        AssetOffer offer = {.size = (int64_t)asset->bytes.count};
+        TEXT_COPY(offer.asset_id, asset->id);
+        outbox_send(&audience->connection->outbox, &MESSAGE_ASSET, &offer);
+    }
+}
+
+void bulletin_latest_step(Audience *audience, const Seat *seat, Channel channel)
+{
+    bulletin_assets(audience, seat);
     Snapshot *snapshot = &seat->server->snapshot;
     world_snapshot(seat->match->world, audience->seen_world_frame, snapshot);
     bulletin_step(audience, bulletin_step_of(seat), snapshot, channel);
 }
 
-void bulletin_joined(const Audience *audience, const Seat *seat, const char *token)
+void bulletin_joined(Audience *audience, const Seat *seat, const char *token)
 {
     const EpisodeRow *episode = &seat->recording->episode;
     Joined joined = {.seat = audience->number,
@@ -47,6 +62,7 @@ void bulletin_joined(const Audience *audience, const Seat *seat, const char *tok
     TEXT_COPY(joined.token, token);
     TEXT_COPY(joined.episode_id, episode->episode_id);
     TEXT_COPY(joined.client_name, episode->client_name);
+    bulletin_assets(audience, seat);
     outbox_send(&audience->connection->outbox, &MESSAGE_JOINED, &joined);
     bulletin_latest_step(audience, seat, CHANNEL_RELIABLE);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "server/daemon/core/guest.h"
@@ -43,6 +44,7 @@ void connection_lost(Connection *connection)
     list_unlink(&connection->link);
     map_free(&connection->tickets_by_seat);
     outbox_free(&connection->outbox);
+    asset_set_free(&connection->assets);
     free(connection);
 }
 
@@ -126,6 +128,23 @@ static void refuse_seat(Connection *connection, SeatNumber seat, const char *cod
     outbox_send(&connection->outbox, &MESSAGE_CLOSED, &closed);
 }
 
+static Match *find_match(Connection *connection, Join *join, Refusal *refusal)
+{
+    Server *server = connection->server;
+    EpisodeSetup *setup = &join->setup;
+    if (join->lead < 0 || join->lead > ACTION_WINDOW) {
+        error_set(&refusal->error, ERROR_INPUT, "lead must be from 1 to %d", ACTION_WINDOW);
+        return NULL;
+    }
+    if (!guest_has_room(connection->guest, refusal) ||
+        !server_admit(server, setup, join->capture, refusal))
+        return NULL;
+    Blueprint blueprint = {server_settle_scenario(server, setup, &refusal->error), NULL,
+                           setup->seed, setup->params};
+    return blueprint.scenario ? match_create(server, &blueprint, setup->pace, &refusal->error)
+                              : NULL;
+}
+
 static bool on_join(Connection *connection, const Message *message, Refusal *fault)
 {
     Join join = {.capture = true};
@@ -134,18 +153,13 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
         return false;
 
     Refusal refusal = {.code = "invalid"};
-    const Scenario *scenario = NULL;
-    if (join.lead < 0 || join.lead > ACTION_WINDOW)
-        error_input(&refusal.error, "lead must be from 1 to %d", ACTION_WINDOW);
-    else if (guest_has_room(connection->guest, &refusal))
-        scenario = server_admit(connection->server, &join.setup, join.capture, &refusal);
-    if (!scenario) {
+    Match *match = find_match(connection, &join, &refusal);
+    if (!match) {
         refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
         return true;
     }
-    Match *match = match_create(connection->server, scenario, join.setup.seed, join.setup.pace);
     SeatRequest request = {join.setup, connection->client_name, .lead = join.lead};
-    ticket_issue(seat_create(match, &request), connection, join.seat);
+    ticket_issue(seat_create(match, &request), connection, &join);
     return true;
 }
 
@@ -170,6 +184,21 @@ static bool on_follow(Connection *connection, const Message *message, Refusal *f
     Refusal refusal;
     if (!onlooker_admit(connection, &follow, &refusal))
         refuse_seat(connection, follow.seat, refusal.code, refusal.error.message);
+    return true;
+}
+
+static bool on_fetch(Connection *connection, const Message *message, Refusal *fault)
+{
+    AssetChunk chunk = {0};
+    if (!message_read(message, &MESSAGE_FETCH, &chunk, &fault->error))
+        return false;
+    const Asset *asset = asset_set_find(&connection->assets, chunk.asset_id);
+    size_t offset = (size_t)chunk.offset;
+    if (!asset || offset >= asset->bytes.count)
+        return error_input(&fault->error, "fetch must be for a part of an asset that was offered");
+    chunk.data = (Span){asset->bytes.items + offset,
+                        MIN(asset->bytes.count - offset, (size_t)ASSET_CHUNK_BYTES)};
+    outbox_send(&connection->outbox, &MESSAGE_CHUNK, &chunk);
     return true;
 }
 
@@ -233,7 +262,8 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
         bool (*handle)(Connection *, const Message *, Refusal *);
     } HANDLERS[] = {
         {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},     {&MESSAGE_ABORT, on_abort},
-        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_FOLLOW, on_follow}, {&MESSAGE_HELLO, on_hello},
+        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_FOLLOW, on_follow}, {&MESSAGE_FETCH, on_fetch},
+        {&MESSAGE_HELLO, on_hello},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

@@ -16,6 +16,7 @@ typedef struct Connection {
     char client_name[NAME_SIZE];
     Outbox outbox;
     List tickets, onlookers;
+    AssetSet assets; // that it has been offered, and so may fetch
     Map tickets_by_seat;
     size_t most_tickets; // that it has held at once
 } Connection;

@@ -4,7 +4,23 @@
 
 #include "common/base/text.h"
 
-// Takes over `data`. A frame's events are always in one batch, so their count gives the sequence.
+// A frame's events are always in one batch, so their count gives the sequence.
+static void push_event(RowBatch *rows, EventRow row)
+{
+    size_t count = rows->events.count;
+    if (count > 0 && rows->events.items[count - 1].sim_frame == row.sim_frame)
+        row.sequence = rows->events.items[count - 1].sequence + 1;
+    array_push(&rows->events, row);
+}
+
+void ledger_add_note(RowBatch *rows, const Pawn *pawn, const Note *note)
+{
+    EventRow row = {pawn->frame, .shot_id = -1, .data = text_duplicate(note->data)};
+    TEXT_COPY(row.event, note->name);
+    push_event(rows, row);
+}
+
+// Takes over `data`.
 static void add_event(RowBatch *rows, const Shot *shot, const char *event, const char *target_id,
                       json_t *data)
 {
@@ -16,10 +32,7 @@ static void add_event(RowBatch *rows, const Shot *shot, const char *event, const
     json_decref(data);
     TEXT_COPY(row.event, event);
     TEXT_COPY(row.target_id, target_id);
-    size_t count = rows->events.count;
-    if (count > 0 && rows->events.items[count - 1].sim_frame == row.sim_frame)
-        row.sequence = rows->events.items[count - 1].sequence + 1;
-    array_push(&rows->events, row);
+    push_event(rows, row);
 }
 
 static json_t *json_vec3(Vec3 value)

@@ -1,23 +1,35 @@
 #include "server/daemon/core/match.h"
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "proto/scene_codec.h"
 #include "server/daemon/core/seat.h"
 
-Match *match_create(Server *server, const Scenario *scenario, int64_t seed, Pace pace)
+static void on_note(void *object, const Note *note)
+{
+    Match *match = object;
+    list_for_each (seat, &match->seats, Seat, match_link)
+        seat_hear_note(seat, note);
+    if (match->director.scenario)
+        recorder_log_note(&match->server->recorder, match->director.scenario->name, note);
+}
+
+Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error *error)
 {
     Match *match = memory_new(1, sizeof *match);
+    if (!director_build(&match->director, blueprint, error)) {
+        text_make_printable(error->message);
+        director_free(&match->director);
+        free(match);
+        return NULL;
+    }
     match->server = server;
+    match->world = match->director.world;
     match->pace = pace;
-    recorder_make_id(&server->recorder, "match", NULL, seed, match->match_id);
-
-    Scene scene;
-    scene_init(&scene);
-    scenario->build(&scene, seed);
-    scene_put(&match->scene, &scene);
-    match->world = world_create(&scene);
-    if (scenario->attach)
-        scenario->attach(match->world);
+    recorder_make_id(&server->recorder, "match", NULL, blueprint->seed, match->match_id);
+    scene_put(&match->scene, &match->world->scene);
+    note_delegate_add(&match->world->on_note, on_note, match);
+    list_append(&server->matches, &match->server_link);
     return match;
 }
 
@@ -28,7 +40,8 @@ static bool destroy_if_empty(Match *match)
         return false;
     list_unlink(&match->queue_link);
     list_unlink(&match->realtime_link);
-    world_destroy(match->world);
+    list_unlink(&match->server_link);
+    director_free(&match->director);
     array_free(&match->scene);
     free(match);
     return true;
@@ -49,6 +62,7 @@ static void step(Match *match)
     Action actions[WORLD_PAWNS_MAX];
     list_for_each (seat, &match->seats, Seat, match_link)
         actions[seat->pawn] = seat_take_action(seat);
+    director_before_step(&match->director);
     world_step(match->world, actions);
     list_for_each (seat, &match->seats, Seat, match_link)
         seat_record_frame(seat);

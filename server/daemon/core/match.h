@@ -1,12 +1,14 @@
 // A world with the seats that play in it, stepped at its pace.
 #pragma once
 
-#include "common/sim/world.h"
+#include "server/daemon/core/director.h"
 #include "server/daemon/core/server.h"
 
 typedef struct Match {
     Server *server;
-    World *world;
+    Link server_link;
+    Director director;
+    World *world; // the director's
     Pace pace;
     char match_id[ID_SIZE];
     Bytes scene; // as it was built, encoded
@@ -15,8 +17,9 @@ typedef struct Match {
     Link realtime_link; // once it follows the clock
 } Match;
 
-// Give it a seat straight away. It destroys itself when its last seat has left.
-Match *match_create(Server *server, const Scenario *scenario, int64_t seed, Pace pace);
+// Give it a seat straight away. It destroys itself when its last seat has left. Fails if the
+// scenario does.
+Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error *error);
 
 // Asks for a turn, because something that the match may have been waiting for has happened.
 void match_wake(Match *match);

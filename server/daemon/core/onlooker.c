@@ -37,6 +37,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
 {
     Onlooker *onlooker = object;
     int64_t now_ns = ports_now_ns(&event->seat->server->ports);
+    if (event->kind == SEAT_NOTED)
+        return;
     if (event->kind != SEAT_STEPPED) {
         onlooker_close(onlooker);
     } else if (bulletin_step_of(event->seat).last) {

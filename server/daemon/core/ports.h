@@ -6,12 +6,14 @@
 #include "common/store/job.h"
 #include "proto/capture_messages.h"
 #include "proto/outbox.h"
+#include "server/scenarios/scenario.h"
 
 #define CAPTURE_WORKERS_MAX 16
 
 // An episode whose images are being drawn.
 typedef struct Film {
     FilmOpen open;
+    const AssetSet *assets;                  // which grow while its world runs
     bool urgent;                             // its world does not wait
     uint32_t opened_by[CAPTURE_WORKERS_MAX]; // for the pool's own use; starts at zero
 } Film;
@@ -50,6 +52,9 @@ typedef struct Ports {
     void (*store)(void *context, StoreJob *job);
     void (*capture)(void *context, CaptureJob *job);
     void (*close_film)(void *context, Film *film);
+
+    // It lasts as long as the server. The error lists those that are on offer.
+    const Scenario *(*find_scenario)(void *context, const char *name, Error *error);
 } Ports;
 
 static inline int64_t ports_now_ns(const Ports *ports)

@@ -6,8 +6,10 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "proto/note_text.h"
 
 #define ROWS_QUEUED_MAX 65536
+#define NOTES_LOGGED_PER_S 40
 
 void recorder_free(Recorder *recorder)
 {
@@ -92,4 +94,20 @@ void recorder_report(Recorder *recorder, const char *episode_id, const char *mes
         return;
     recorder->quiet_until_ns = now_ns + NS_PER_S;
     log_line("%s: %s", episode_id, message);
+}
+
+void recorder_log_note(Recorder *recorder, const char *scenario, const Note *note)
+{
+    int64_t now_ns = ports_now_ns(recorder->ports);
+    if (now_ns >= recorder->notes_until_ns) {
+        recorder->notes_until_ns = now_ns + NS_PER_S;
+        recorder->notes_logged = 0;
+    }
+    char text[ERROR_MESSAGE_MAX];
+    if (recorder->notes_logged == NOTES_LOGGED_PER_S ||
+        !note_describe(note->name, note->data, text, sizeof text))
+        return;
+    bool is_last = ++recorder->notes_logged == NOTES_LOGGED_PER_S;
+    log_line("%s: %s%s", scenario, text,
+             is_last ? " (the rest of this second is only in `events`)" : "");
 }

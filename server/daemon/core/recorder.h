@@ -2,6 +2,7 @@
 // that are still to be marked as failed.
 #pragma once
 
+#include "common/sim/world.h"
 #include "server/daemon/core/ports.h"
 
 typedef struct RecorderTotals {
@@ -22,6 +23,8 @@ typedef struct Recorder {
     int64_t stamp_ms;
     int stamp_counter;
     int64_t quiet_until_ns;
+    int64_t notes_until_ns; // the end of the second that `notes_logged` counts
+    int notes_logged;
 
     size_t abandons_out;
     List abandons_to_retry;
@@ -45,3 +48,6 @@ void recorder_retry_abandons(Recorder *recorder);
 
 // Logs a failure, but not more than one a second: a full disk fails every episode at once.
 void recorder_report(Recorder *recorder, const char *episode_id, const char *message);
+
+// Logs what a script prints, or its failure or reload, within a rate for all worlds together.
+void recorder_log_note(Recorder *recorder, const char *scenario, const Note *note);

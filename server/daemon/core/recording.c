@@ -1,6 +1,7 @@
 #include "server/daemon/core/recording.h"
 
 #include "build_info.h"
+#include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/render/renderer.h"
@@ -39,6 +40,9 @@ static void submit(Recording *recording, Status status)
         job->episode.end_reason = END_NONE;
     job->rows = recording->pending;
     recording->pending = (RowBatch){0};
+    array_for_each (influence, &job->rows.influences)
+        if (influence->asset_id[0])
+            asset_set_add(&job->assets, asset_set_find(&recording->assets, influence->asset_id));
     recording->job_out = true;
     recording->submitted_ns = ports_now_ns(recorder->ports);
     recorder->rows_queued += row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
@@ -75,6 +79,7 @@ static void on_batch_stored(void *object, StoreJob *job)
     Recording *recording = object;
     recording->recorder->rows_queued -= row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
     row_batch_free(&job->rows);
+    asset_set_free(&job->assets);
     recording->job_out = false;
     if (job->error.kind == ERROR_NONE) {
         recording->episode.episode_key = job->episode_key;
@@ -153,6 +158,7 @@ static void load_film(Recording *recording)
     EpisodeRow *episode = &recording->episode;
     CaptureSettings settings = episode->setup.capture;
     episode->intrinsics = image_intrinsics(settings.width, settings.height);
+    recording->film.assets = &recording->assets;
     recording->film.urgent = episode->setup.pace == PACE_REALTIME;
     recording->film.open = (FilmOpen){.film = ++recording->recorder->films,
                                       .pawn = episode->pawn,
@@ -175,21 +181,56 @@ static void on_shot(void *object, const Shot *shot)
         ledger_add_shot(&recording->pending, &recording->world->scene, shot);
 }
 
-static void on_actor_moved(void *object, const ActorMove *move)
+static void on_note(void *object, const Note *note)
 {
     Recording *recording = object;
-    const Actor *actor = &move->world->scene.actors.items[move->actor];
-    ActorRow row = {
-        .world_frame = move->world->frame, .actor_id = move->actor, .pose = actor->pose};
-    TEXT_COPY(row.actor, actor->name);
-    array_push(&recording->pending.actors, row);
+    PawnId pawn = recording->episode.pawn;
+    if (!note_is_for(note, pawn))
+        return;
+    ledger_add_note(&recording->pending, &recording->world->pawns.items[pawn], note);
+    recording->episode.script_errors += text_equal(note->name, NOTE_SCRIPT_ERROR);
 }
 
-Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World *world, Span scene)
+static void on_actor_changed(void *recording, const ActorMove *move)
 {
+    (void)move;
+    ((Recording *)recording)->actors_have_changed = true;
+}
+
+// One row for each actor, however often it changed within the frame.
+static void add_actor_rows(Recording *recording)
+{
+    const World *world = recording->world;
+    array_for_each (moved, &world->moved_actors) {
+        if (moved->frame != world->frame)
+            continue;
+        ActorRow row = {world->frame, world_actor_snapshot(world, moved, world->frame - 1)};
+        TEXT_COPY(row.change.body.name, world->scene.actors.items[moved->id].name);
+        array_push(&recording->pending.actors, row);
+    }
+    recording->actors_have_changed = false;
+}
+
+static void add_influences(Recording *recording)
+{
+    const Director *director = recording->director;
+    while (recording->influences_taken < director->influences.count) {
+        const InfluenceRow *row = &director->influences.items[recording->influences_taken++];
+        array_push(&recording->pending.influences, *row);
+        if (row->asset_id[0])
+            asset_set_add(&recording->assets, asset_set_find(&director->assets, row->asset_id));
+    }
+}
+
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, const Director *director,
+                           Span scene)
+{
+    World *world = director->world;
     Recording *recording = memory_new(1, sizeof *recording);
     recording->recorder = recorder;
     recording->world = world;
+    recording->director = director;
+    recording->actors_have_changed = true; // as its pawn was spawned, perhaps
     recording->submitted_ns = ports_now_ns(recorder->ports);
     bytes_append(&recording->scene, scene.data, scene.size);
     recording->job.scene = bytes_span(&recording->scene);
@@ -211,7 +252,9 @@ Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World 
         load_film(recording);
 
     shot_delegate_add(&world->on_shot, on_shot, recording);
-    actor_move_delegate_add(&world->on_actor_moved, on_actor_moved, recording);
+    note_delegate_add(&world->on_note, on_note, recording);
+    actor_move_delegate_add(&world->on_actor_moved, on_actor_changed, recording);
+    actor_move_delegate_add(&world->on_actor_changed, on_actor_changed, recording);
     return recording;
 }
 
@@ -235,6 +278,9 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     recording->recorder->totals.filled_frames += frame->filled;
 
     array_push(&recording->pending.frames, *frame);
+    add_influences(recording);
+    if (recording->actors_have_changed)
+        add_actor_rows(recording);
     if (is_capture_frame(recording, frame->sim_frame))
         capture(recording, frame->sim_frame);
     if (episode->setup.pace == PACE_REALTIME &&
@@ -247,7 +293,10 @@ void recording_end(Recording *recording, EndReason reason, Status status)
 {
     shot_delegate_remove_all(&recording->world->on_shot, recording);
     actor_move_delegate_remove_all(&recording->world->on_actor_moved, recording);
+    actor_move_delegate_remove_all(&recording->world->on_actor_changed, recording);
+    note_delegate_remove_all(&recording->world->on_note, recording);
     recording->world = NULL;
+    recording->director = NULL;
     recording->episode.end_reason = reason;
     recording->final_status = status;
     conclude_if_possible(recording);
@@ -263,5 +312,6 @@ void recording_destroy(Recording *recording)
         array_free(&recording->captures[i].snapshot);
     row_batch_free(&recording->pending);
     array_free(&recording->scene);
+    asset_set_free(&recording->assets);
     free(recording);
 }

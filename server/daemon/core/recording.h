@@ -2,7 +2,7 @@
 // one batch at a time, so that a failed batch can never leave a gap before a later one.
 #pragma once
 
-#include "common/sim/world.h"
+#include "server/daemon/core/director.h"
 #include "server/daemon/core/recorder.h"
 
 #define CAPTURE_QUEUE_MAX 8
@@ -24,9 +24,13 @@ struct Recording {
     RecordingDelegate on_progress;
 
     Recorder *recorder;
-    World *world; // NULL once the episode has ended
+    World *world;             // NULL once the episode has ended
+    const Director *director; // likewise
     Status final_status;
     Bytes scene;
+    AssetSet assets; // of the influences that it has taken
+    size_t influences_taken;
+    bool actors_have_changed; // since its latest frame
 
     RowBatch pending;
     int64_t submitted_ns;
@@ -40,7 +44,8 @@ struct Recording {
 
 // Starts listening to the world. `episode` has the setup, the names and the hashes; the recording
 // fills in the rest.
-Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, World *world, Span scene);
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, const Director *director,
+                           Span scene);
 
 // Whether another frame can be taken without any loss.
 bool recording_has_room(const Recording *recording);

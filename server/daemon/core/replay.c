@@ -7,7 +7,7 @@
 
 static bool has_parent(const Replay *replay)
 {
-    return replay->parent.episode_id[0] != '\0';
+    return replay->record.row.episode_id[0] != '\0';
 }
 
 static void diverge(Replay *replay, int32_t frame, const char *column)
@@ -28,17 +28,17 @@ static void compare_rows(Replay *replay, int32_t frame, const Field *fields, con
 
 static void compare_start(Replay *replay, const Seat *seat)
 {
-    replay->played = replay->parent;
+    replay->played = replay->record.row;
     replay->played.start = replay->world->pawns.items[seat->pawn].state;
     TEXT_FORMAT(replay->played.course_hash, "%016" PRIx64, replay->world->course_hash);
-    compare_rows(replay, 0, EPISODE_FIELDS, &replay->parent, &replay->played);
+    compare_rows(replay, 0, EPISODE_FIELDS, &replay->record.row, &replay->played);
     replay->played.total_reward = 0;
 }
 
 static void compare_frame(Replay *replay, const Seat *seat)
 {
     FrameRow played = seat->frame;
-    const FrameRow *recorded = &replay->record.frames.items[played.sim_frame];
+    const FrameRow *recorded = &replay->record.rows.frames.items[played.sim_frame];
     const Pawn *pawn = &replay->world->pawns.items[seat->pawn];
     replay->frames_compared += has_parent(replay) || recorded->state_hash != 0;
     if (has_parent(replay)) {
@@ -54,10 +54,10 @@ static void compare_frame(Replay *replay, const Seat *seat)
 
 static void compare_events(Replay *replay)
 {
-    size_t recorded_count = replay->record.events.count,
+    size_t recorded_count = replay->record.rows.events.count,
            played_count = replay->played_rows.events.count;
     for (size_t i = 0; i < MAX(recorded_count, played_count); i++) {
-        const EventRow *recorded = i < recorded_count ? &replay->record.events.items[i] : NULL;
+        const EventRow *recorded = i < recorded_count ? &replay->record.rows.events.items[i] : NULL;
         const EventRow *played = i < played_count ? &replay->played_rows.events.items[i] : NULL;
         int32_t frame =
             MIN(recorded ? recorded->sim_frame : INT32_MAX, played ? played->sim_frame : INT32_MAX);
@@ -70,7 +70,7 @@ static void compare_events(Replay *replay)
 
 static void compare_end(Replay *replay)
 {
-    const FrameRows *frames = &replay->record.frames;
+    const FrameRows *frames = &replay->record.rows.frames;
     if ((size_t)replay->frames_played < frames->count &&
         (has_parent(replay) || frames->items[replay->frames_played].state_hash != 0))
         diverge(replay, replay->frames_played, "sim_frame");
@@ -78,10 +78,10 @@ static void compare_end(Replay *replay)
         return;
     compare_events(replay);
     // An end that came from outside is not among the inputs, and a crash can lose a natural one.
-    if (end_reason_is_natural(replay->parent.end_reason))
+    if (end_reason_is_natural(replay->record.row.end_reason))
         replay->played.end_reason = replay->end_reason;
     replay->played.frame_count = replay->frames_played;
-    compare_rows(replay, replay->frames_played - 1, EPISODE_FIELDS, &replay->parent,
+    compare_rows(replay, replay->frames_played - 1, EPISODE_FIELDS, &replay->record.row,
                  &replay->played);
 }
 
@@ -94,11 +94,11 @@ static void on_shot(void *object, const Shot *shot)
 static void queue_next_action(Replay *replay, Seat *seat)
 {
     size_t next = (size_t)replay->frames_played;
-    if (next == replay->record.frames.count) {
+    if (next == replay->record.rows.frames.count) {
         seat_request_end(seat, (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE});
         return;
     }
-    const FrameRow *frame = &replay->record.frames.items[next];
+    const FrameRow *frame = &replay->record.rows.frames.items[next];
     Input input = {.seen_world_frame =
                        has_parent(replay) ? frame->seen_world_frame : replay->world->frame};
     recorded_action_to(&frame->action, &input.action); // check_actions has seen it
@@ -129,6 +129,9 @@ static void on_seat_event(void *object, const SeatEvent *event)
         compare_frame(replay, event->seat);
         replay->frames_played++;
         queue_next_action(replay, event->seat);
+    } else if (event->kind == SEAT_NOTED) {
+        ledger_add_note(&replay->played_rows, &replay->world->pawns.items[event->seat->pawn],
+                        event->note);
     } else if (event->kind == SEAT_CLOSED) {
         conclude(replay, event->seat);
     }
@@ -146,23 +149,38 @@ static bool check_actions(FrameRows *frames, Error *error)
     return true;
 }
 
+static Match *build_match(Server *server, Replay *replay)
+{
+    EpisodeSetup *setup = &replay->setup;
+    Refusal refusal;
+    if (!server_admit(server, setup, replay->wants_images, &refusal)) {
+        replay->error = refusal.error;
+        return NULL;
+    }
+    Blueprint blueprint = {.seed = setup->seed, setup->params};
+    if (has_parent(replay))
+        blueprint.record = &replay->record;
+    else if (!(blueprint.scenario = server_settle_scenario(server, setup, &replay->error)))
+        return NULL;
+    Error error;
+    Match *match = match_create(server, &blueprint, PACE_LOCKSTEP, &error);
+    replay->error = match ? (Error){0} : error;
+    return match;
+}
+
 bool replay_start(Server *server, Replay *replay)
 {
     replay->first_divergent_frame = -1;
     replay->setup.mode = MODE_INPUT_REPLAY;
     replay->setup.pace = PACE_LOCKSTEP;
-    if (!check_actions(&replay->record.frames, &replay->error))
+    if (!check_actions(&replay->record.rows.frames, &replay->error))
         return false;
-    Refusal refusal;
-    const Scenario *scenario = server_admit(server, &replay->setup, replay->wants_images, &refusal);
-    if (!scenario) {
-        replay->error = refusal.error;
+    Match *match = build_match(server, replay);
+    if (!match)
         return false;
-    }
-    SeatRequest request = {replay->setup, "replay", replay->parent.episode_id,
+    SeatRequest request = {replay->setup, "replay", replay->record.row.episode_id,
                            .unrecorded = replay->unrecorded};
-    Seat *seat =
-        seat_create(match_create(server, scenario, replay->setup.seed, PACE_LOCKSTEP), &request);
+    Seat *seat = seat_create(match, &request);
     seat_delegate_add(&seat->on_event, on_seat_event, replay);
     replay->world = seat->match->world;
     if (has_parent(replay)) {
@@ -175,6 +193,6 @@ bool replay_start(Server *server, Replay *replay)
 
 void replay_free(Replay *replay)
 {
-    row_batch_free(&replay->record);
+    episode_free(&replay->record);
     row_batch_free(&replay->played_rows);
 }

@@ -11,8 +11,7 @@ DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
 struct Replay {
     // With a parent, everything that the simulation decides is compared: each frame's columns, the
     // events, the start and the totals. Without, it is the state hash of each frame that has one.
-    EpisodeRow parent; // its episode_id is empty if there is none
-    RowBatch record;   // at least one frame
+    Episode record; // at least one frame. Its row is the parent, with an empty id if there is none.
     EpisodeSetup setup;
     bool wants_images, unrecorded;
     ReplayDelegate on_done;

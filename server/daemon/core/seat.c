@@ -51,8 +51,8 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
               request->parent_episode_id ? request->parent_episode_id : "");
     TEXT_COPY(episode.match_id, match->match_id);
     TEXT_FORMAT(episode.course_hash, "%016" PRIx64, match->world->course_hash);
-    seat->recording =
-        recording_begin(&seat->server->recorder, &episode, match->world, bytes_span(&match->scene));
+    seat->recording = recording_begin(&seat->server->recorder, &episode, &match->director,
+                                      bytes_span(&match->scene));
     recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);
 }
 
@@ -108,6 +108,12 @@ Action seat_take_action(Seat *seat)
     seat->frame.action = recorded_action_from(input.action);
     seat->frame.seen_world_frame = input.seen_world_frame;
     return input.action;
+}
+
+void seat_hear_note(Seat *seat, const Note *note)
+{
+    if (note_is_for(note, seat->pawn))
+        seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
 }
 
 void seat_record_frame(Seat *seat)

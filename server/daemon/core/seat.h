@@ -9,6 +9,7 @@
 typedef struct Seat Seat;
 
 typedef enum SeatEventKind {
+    SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
     SEAT_STEPPED, // `frame` is new
     SEAT_ENDED,   // it has left its match
     SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
@@ -17,6 +18,7 @@ typedef enum SeatEventKind {
 typedef struct SeatEvent {
     SeatEventKind kind;
     Seat *seat;
+    const Note *note;
 } SeatEvent;
 
 DECLARE_MULTICAST_DELEGATE(SeatDelegate, seat_delegate, const SeatEvent)
@@ -67,6 +69,7 @@ void seat_request_end(Seat *seat, SeatEnding ending);
 // Whether its world may start, or in lockstep take a step, without this seat losing anything.
 bool seat_is_ready(const Seat *seat);
 Action seat_take_action(Seat *seat);
+void seat_hear_note(Seat *seat, const Note *note);
 void seat_record_frame(Seat *seat);
 void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns);
 // May free the seat.

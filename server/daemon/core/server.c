@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "proto/params.h"
 #include "proto/recording_options.h"
 #include "server/daemon/core/connection.h"
 #include "server/daemon/core/ticket.h"
@@ -121,35 +122,25 @@ static bool is_json_object(const char *text)
     return is_object;
 }
 
-static const Scenario *settle_setup(const Server *server, EpisodeSetup *setup, bool wants_images,
-                                    Error *error)
+static bool settle_setup(const Server *server, EpisodeSetup *setup, bool wants_images, Error *error)
 {
-    const Scenario *scenario = server->config.scenario;
-    if (!setup->scenario[0])
-        TEXT_COPY(setup->scenario, scenario->name);
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, server->config.tag);
     if (!setup->settings[0])
         TEXT_COPY(setup->settings, "{}");
-
-    bool ok =
-        (setup->seed >= 0 || error_input(error, "a seed cannot be negative")) &&
-        (is_json_object(setup->settings) || error_input(error, "settings must be a JSON object")) &&
-        settle_capture(server, &setup->capture, wants_images, error);
-    if (!ok)
-        return NULL;
-    return text_equal(setup->scenario, scenario->name) ? scenario
-                                                       : scenario_find(setup->scenario, error);
+    return (setup->seed >= 0 || error_input(error, "a seed cannot be negative")) &&
+           (is_json_object(setup->settings) ||
+            error_input(error, "settings must be a JSON object")) &&
+           settle_capture(server, &setup->capture, wants_images, error);
 }
 
-const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wants_images,
-                             Refusal *refusal)
+bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, Refusal *refusal)
 {
     size_t max_seats = (size_t)server->config.max_seats;
     if (server->stopping) {
         refusal->code = "stopping";
         error_set(&refusal->error, ERROR_FAILED, "the server is stopping");
-        return NULL;
+        return false;
     }
     if (server->seats_playing >= max_seats || server->seats.count >= max_seats + SEATS_SAVING_MAX) {
         refusal->code = "full";
@@ -157,8 +148,27 @@ const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wan
             &refusal->error, ERROR_FAILED,
             "the server is full, with %zu seat%s. Wait, or start it with a higher --max-seats",
             max_seats, text_plural((int64_t)max_seats));
-        return NULL;
+        return false;
     }
     refusal->code = "invalid";
     return settle_setup(server, setup, wants_images, &refusal->error);
+}
+
+const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error)
+{
+    const Scenario *scenario = server->config.scenario;
+    if (!setup->scenario[0])
+        TEXT_COPY(setup->scenario, scenario->name);
+    bool is_default = text_equal(setup->scenario, scenario->name);
+    if (!params_settle(setup->params, is_default ? server->config.params : "", error))
+        return NULL;
+    return is_default ? scenario
+                      : server->ports.find_scenario(server->ports.context, setup->scenario, error);
+}
+
+void server_reload_script(Server *server, const Scenario *scenario, const char *path, Asset *source)
+{
+    list_for_each (match, &server->matches, Match, server_link)
+        if (match->director.scenario == scenario)
+            director_offer_reload(&match->director, path, source);
 }

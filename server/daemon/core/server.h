@@ -10,7 +10,8 @@
 typedef struct ServerConfig {
     // For clients that leave the choice to the server.
     const Scenario *scenario;
-    CaptureSettings capture; // all zero if this server draws no images
+    char params[SETTINGS_SIZE]; // for that scenario alone
+    CaptureSettings capture;    // all zero if this server draws no images
     char tag[TAG_SIZE];
 
     int max_seats; // playing at once
@@ -33,6 +34,7 @@ typedef struct Server {
     List absent_tickets; // without a connection, the first to expire first
     List spent_tickets;  // kept so that a client that comes back can learn the outcome
 
+    List matches;
     List awake_matches; // waiting for a turn
     List held_matches;  // waiting for the writer to catch up
     List realtime_matches;
@@ -62,7 +64,13 @@ typedef struct Refusal {
     Error error;
 } Refusal;
 
-// Decides whether another episode may start, and fills in what its setup leaves to the server.
-// Returns the scenario to build, or NULL.
-const Scenario *server_admit(const Server *server, EpisodeSetup *setup, bool wants_images,
-                             Refusal *refusal);
+// Decides whether another episode may start, and fills in the tag and the images that its setup
+// leaves to the server. A later failure to start it may keep the refusal's code.
+bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, Refusal *refusal);
+
+// Fills in the scenario and its parameters likewise. Returns the scenario to build, or NULL.
+const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error);
+
+// Hands a saved script to each running world of the scenario.
+void server_reload_script(Server *server, const Scenario *scenario, const char *path,
+                          Asset *source);

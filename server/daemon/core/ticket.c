@@ -33,6 +33,14 @@ static void attach(Ticket *ticket, Connection *connection, SeatNumber number)
 
 // Telling the client
 
+static void send_note(Ticket *ticket, const Note *note)
+{
+    SeatNote message = {ticket->audience.number, ticket->seat->frame.sim_frame + 1,
+                        .data = {(const uint8_t *)note->data, strlen(note->data)}};
+    TEXT_COPY(message.event, note->name);
+    outbox_send(&ticket->audience.connection->outbox, &MESSAGE_NOTE, &message);
+}
+
 static void send_ended(Ticket *ticket)
 {
     if (ticket->last_step.last)
@@ -59,6 +67,8 @@ static void on_stepped(Ticket *ticket)
 {
     const Match *match = ticket->seat->match;
     if (match->world->pawns.items[ticket->seat->pawn].end_reason != END_NONE) {
+        if (ticket->audience.connection)
+            bulletin_assets(&ticket->audience, ticket->seat);
         // The world is about to go, and this step is sent with the news.
         ticket->last_step = bulletin_step_of(ticket->seat);
         world_snapshot(match->world, -1, &ticket->last_snapshot);
@@ -75,6 +85,7 @@ static void describe_outcome(const Recording *recording, Closed *closed)
     closed->filled_frames = episode->filled_frames;
     closed->capture_frames = episode->capture_frames;
     closed->capture_dropped = episode->capture_dropped;
+    closed->script_errors = episode->script_errors;
     TEXT_COPY(closed->episode_id, episode->episode_id);
     TEXT_COPY(closed->end_reason, END_REASON_NAMES[episode->end_reason]);
     TEXT_COPY(closed->message, recording->failure_message);
@@ -99,6 +110,10 @@ static void on_seat_event(void *object, const SeatEvent *event)
     case SEAT_STEPPED:
         on_stepped(ticket);
         break;
+    case SEAT_NOTED:
+        if (ticket->wants_notes && ticket->audience.connection)
+            send_note(ticket, event->note);
+        break;
     case SEAT_ENDED:
         if (ticket->guest)
             ticket->guest->seats--;
@@ -114,12 +129,13 @@ static void on_seat_event(void *object, const SeatEvent *event)
     }
 }
 
-void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
+void ticket_issue(Seat *seat, Connection *connection, const Join *join)
 {
     Server *server = seat->server;
     Ticket *ticket = memory_new(1, sizeof *ticket);
     ticket->server = server;
     ticket->seat = seat;
+    ticket->wants_notes = join->notes;
     ticket->guest = connection->guest;
     if (ticket->guest)
         ticket->guest->seats++;
@@ -130,7 +146,7 @@ void ticket_issue(Seat *seat, Connection *connection, SeatNumber number)
     } while (map_get(&server->tickets, key_of(ticket->token)));
     map_put(&server->tickets, key_of(ticket->token), ticket);
     seat_delegate_add(&seat->on_event, on_seat_event, ticket);
-    attach(ticket, connection, number);
+    attach(ticket, connection, join->seat);
     bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
 }
 

@@ -8,9 +8,10 @@ typedef struct Ticket {
     Server *server;
     Link link; // in its connection's list, or among the server's absent or spent tickets
     char token[TOKEN_SIZE];
-    Guest *guest;       // the only one who may redeem it
-    Seat *seat;         // NULL once it is spent
-    Audience audience;  // has no connection while its client is absent, and once it is spent
+    Guest *guest;      // the only one who may redeem it
+    Seat *seat;        // NULL once it is spent
+    Audience audience; // has no connection while its client is absent, and once it is spent
+    bool wants_notes;
     int64_t expires_ns; // while its client is absent
 
     // What a client may have missed at the end.
@@ -20,7 +21,7 @@ typedef struct Ticket {
 } Ticket;
 
 // Tells the client that it has joined.
-void ticket_issue(Seat *seat, Connection *connection, SeatNumber number);
+void ticket_issue(Seat *seat, Connection *connection, const Join *join);
 
 // Moves the ticket to the connection and brings the client up to date. Returns false for an
 // unknown token, or another guest's.

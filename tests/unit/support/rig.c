@@ -91,6 +91,13 @@ static void close_film(void *rig, Film *film)
         assert_ptr_not_equal(job->film, film);
 }
 
+static const Scenario *find_scenario(void *rig, const char *name, Error *error)
+{
+    (void)rig;
+    error_set(error, ERROR_INPUT, "there is no scenario '%s'", name);
+    return scenario_shipped(name);
+}
+
 Rig *rig_create(const Scenario *scenario)
 {
     Rig *rig = memory_new(1, sizeof *rig);
@@ -102,10 +109,10 @@ Rig *rig_create(const Scenario *scenario)
                 sql_run(database, "PRAGMA synchronous = OFF", NULL, NULL, &error),
             "%s", error.message);
 
-    ServerConfig config = {scenario ? scenario : &SCENARIO_RANGE, CAPTURE_DEFAULTS,
+    ServerConfig config = {scenario ? scenario : scenario_shipped("range"), "", CAPTURE_DEFAULTS,
                            .max_seats = SEATS_DEFAULT, .grace_s = GRACE_DEFAULT_S};
-    Ports ports = {rig,         now_ns,  utc_ms, random_bytes, hear,
-                   set_timeout, hang_up, store,  capture,      close_film};
+    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,         set_timeout,
+                   hang_up, store,  capture, close_film,   find_scenario};
     rig->server = server_create(&config, &ports);
     return rig;
 }

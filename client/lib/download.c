@@ -1,0 +1,92 @@
+#include "client/lib/download.h"
+
+#include "common/asset/holding.h"
+#include "common/base/text.h"
+
+// Enough to keep a distant link busy, and far below what the server lets a client fall behind.
+#define CHUNKS_AHEAD 4
+
+static void ask_for_more(Download *download, Outbox *outbox)
+{
+    int64_t until = (int64_t)download->received.count + (int64_t)CHUNKS_AHEAD * ASSET_CHUNK_BYTES;
+    AssetChunk request = {0};
+    TEXT_COPY(request.asset_id, download->wanted.asset_id);
+    for (; download->asked_bytes < MIN(until, download->wanted.size);
+         download->asked_bytes += ASSET_CHUNK_BYTES) {
+        request.offset = download->asked_bytes;
+        outbox_send(outbox, &MESSAGE_FETCH, &request);
+    }
+}
+
+// Takes over the caller's hold.
+static void keep(Download *download, Asset *asset)
+{
+    asset_set_add(&download->assets, asset);
+    asset_release(asset);
+}
+
+bool download_on_offer(Download *download, const Message *message, Outbox *outbox, Error *error)
+{
+    AssetOffer offer = {0};
+    if (!message_read(message, &MESSAGE_ASSET, &offer, error))
+        return false;
+    if (offer.size < 1 || (size_t)offer.size > ASSET_MAX_BYTES)
+        return error_input(error, "an asset has an impossible size");
+    Asset *known = asset_recall(offer.asset_id);
+    if (known) {
+        keep(download, known);
+        return true;
+    }
+    download->wanted = offer;
+    download->asked_bytes = 0;
+    ask_for_more(download, outbox);
+    return true;
+}
+
+static bool finish(Download *download, Error *error)
+{
+    Asset *asset = asset_create(bytes_span(&download->received), error);
+    array_free(&download->received);
+    if (!asset)
+        return false;
+    bool is_wanted = text_equal(asset->id, download->wanted.asset_id);
+    keep(download, asset);
+    download->wanted = (AssetOffer){0};
+    return is_wanted || error_input(error, "an asset does not have the hash that names it");
+}
+
+bool download_on_chunk(Download *download, const Message *message, Outbox *outbox, Error *error)
+{
+    AssetChunk chunk = {0};
+    if (!message_read(message, &MESSAGE_CHUNK, &chunk, error))
+        return false;
+    if (!download_is_busy(download) || chunk.offset != (int64_t)download->received.count)
+        return error_input(error, "a part of an asset came unasked");
+    bytes_append(&download->received, chunk.data.data, chunk.data.size);
+    if ((int64_t)download->received.count >= download->wanted.size)
+        return finish(download, error);
+    ask_for_more(download, outbox);
+    return true;
+}
+
+void download_hold_back(Download *download, const Message *message)
+{
+    Bytes copy = {0};
+    bytes_append(&copy, message->bytes.data, message->bytes.size);
+    array_push(&download->waiting, copy);
+}
+
+void download_reset(Download *download)
+{
+    array_for_each (message, &download->waiting)
+        array_free(message);
+    array_free(&download->waiting);
+    array_free(&download->received);
+    download->wanted = (AssetOffer){0};
+}
+
+void download_free(Download *download)
+{
+    download_reset(download);
+    asset_set_free(&download->assets);
+}

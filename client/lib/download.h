@@ -1,0 +1,30 @@
+// Fetches the meshes and textures that the server's worlds use and this process lacks. Meanwhile
+// the server's other messages wait, so no seat is ever shown a scene that it cannot draw.
+#pragma once
+
+#include "proto/messages.h"
+#include "proto/outbox.h"
+
+// A zeroed one is idle.
+typedef struct Download {
+    AssetSet assets; // all that the server has named so far
+
+    AssetOffer wanted; // its id is empty while there is nothing to fetch
+    Bytes received;
+    int64_t asked_bytes;
+    Array(Bytes) waiting; // messages
+} Download;
+
+static inline bool download_is_busy(const Download *download)
+{
+    return download->wanted.asset_id[0] != '\0';
+}
+
+bool download_on_offer(Download *download, const Message *message, Outbox *outbox, Error *error);
+bool download_on_chunk(Download *download, const Message *message, Outbox *outbox, Error *error);
+
+void download_hold_back(Download *download, const Message *message);
+
+// Forgets what a lost connection left half done. The server says it all again.
+void download_reset(Download *download);
+void download_free(Download *download);

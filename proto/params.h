@@ -1,0 +1,24 @@
+// A scenario's parameters. They travel and are stored as the text of a JSON object, whose values
+// are numbers, flags and texts. An empty text stands for an empty object.
+#pragma once
+
+#include "common/base/error.h"
+#include "common/store/rows.h"
+
+#define PARAMS_MAX 32
+
+// Sets one from KEY=VALUE, as --set gives it.
+bool params_set(char params[SETTINGS_SIZE], const char *assignment, Error *error);
+
+// Checks `params`, adds the defaults that it lacks, and writes it in the one way that compares
+// equal.
+bool params_settle(char params[SETTINGS_SIZE], const char *defaults, Error *error);
+
+typedef struct Params {
+    size_t count;
+    char *keys[PARAMS_MAX], *values[PARAMS_MAX]; // each as --set would give it
+} Params;
+
+// Passes over what params_settle would refuse.
+Params params_read(const char *params);
+void params_free(Params *params);

@@ -1,0 +1,60 @@
+#include "proto/scenario_options.h"
+
+#include <errno.h>
+
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+// The file that stands for a scenario's folder.
+#define FOLDER_MAIN "scenario.lua"
+
+const Option *scenario_options_table(ScenarioOptions *options)
+{
+    *options = (ScenarioOptions){
+        .table =
+            {
+                {"--scenario", "X", "the world: range (default), movers, maze, or a Lua file",
+                 .text = &options->scenario},
+                {"--set", "KEY=VALUE", "a parameter for the scenario; may be repeated",
+                 .texts = options->sets, .max = PARAMS_MAX},
+                {"--create-scripts", NULL, "write an actor's missing script from the template",
+                 .flag = &options->create_scripts},
+            },
+    };
+    return options->table;
+}
+
+bool scenario_is_path(const char *scenario)
+{
+    return scenario && strpbrk(scenario, "/.");
+}
+
+bool scenario_find_file(const char *scenario, Path *file, Error *error)
+{
+    struct stat status;
+    bool is_folder = stat(scenario, &status) == 0 && S_ISDIR(status.st_mode);
+    Path given = path_join(scenario, FOLDER_MAIN);
+    if (!is_folder)
+        TEXT_COPY(given.text, scenario);
+    return realpath(given.text, file->text) ||
+           error_input(error,
+                       "cannot read %s: %s. Start a scenario with: simtrace scenario new DIR",
+                       given.text, strerror(errno));
+}
+
+bool scenario_options_apply(const ScenarioOptions *options, EpisodeSetup *setup, Error *error)
+{
+    for (const char *const *assignment = options->sets; *assignment; assignment++)
+        if (!params_set(setup->params, *assignment, error))
+            return false;
+    if (scenario_is_path(options->scenario))
+        return scenario_find_file(options->scenario, &(Path){0}, error);
+    return user_text_copy(setup->scenario, NAME_SIZE, options->scenario, "--scenario", error);
+}
+
+bool scenario_options_check_remote(const ScenarioOptions *options, Error *error)
+{
+    return !(scenario_is_path(options->scenario) || options->create_scripts) ||
+           error_input(error, "a server builds only the scenarios that it offers. Start it with "
+                              "`simtraced STORE --scenario FILE`, and give the name here");
+}

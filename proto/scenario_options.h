@@ -1,0 +1,28 @@
+// The flags that choose a world: --scenario, --set and --create-scripts.
+#pragma once
+
+#include "common/base/files.h"
+#include "common/base/options.h"
+#include "proto/params.h"
+
+typedef struct ScenarioOptions {
+    const char *scenario;
+    const char *sets[PARAMS_MAX + 1];
+    bool create_scripts;
+    Option table[4];
+} ScenarioOptions;
+
+// Clears the options, and returns the table that fills them.
+const Option *scenario_options_table(ScenarioOptions *options);
+
+// Whether --scenario names a Lua file or its folder, and not a scenario that a server offers.
+bool scenario_is_path(const char *scenario);
+
+// Finds the Lua file that such a path stands for, as an absolute path.
+bool scenario_find_file(const char *scenario, Path *file, Error *error);
+
+// Sets the parameters, and the scenario if it is given by name.
+bool scenario_options_apply(const ScenarioOptions *options, EpisodeSetup *setup, Error *error);
+
+// For a command that reaches its server over the network, where only names can be asked for.
+bool scenario_options_check_remote(const ScenarioOptions *options, Error *error);

@@ -1,0 +1,52 @@
+// The scenarios that the daemon offers: the shipped ones, and folders of its user's. It watches the
+// folders' files. A saved script goes to the running worlds whatever it holds, while new worlds get
+// a change only once a trial has shown that it builds. So a typing slip stops no recording.
+#pragma once
+
+#include <uv.h>
+
+#include "server/daemon/control_socket.h"
+#include "server/daemon/core/server.h"
+#include "server/daemon/trial.h"
+
+#define OFFERS_MAX 256
+
+typedef struct Shelf Shelf;
+
+typedef struct Offer {
+    Scenario scenario;
+    Shelf *shelf;
+    Cupboard cupboard;
+    char params[SETTINGS_SIZE]; // for its trials: those that it was last offered with
+    int faults;                 // in the proven version; -1 until there is one
+
+    List requests;    // `offer` commands that wait for a trial
+    Request *request; // that the running trial is for, if any
+    bool is_on_trial;
+    uv_work_t work;
+    Trial trial;
+} Offer;
+
+// A zeroed one has the shipped scenarios.
+struct Shelf {
+    uv_loop_t *loop;
+    Server *server; // once there is one
+    Array(Offer *) offers;
+    int64_t look_due_ns;
+    size_t trials_running;
+};
+
+void shelf_free(Shelf *shelf);
+
+// The error lists those that are on offer.
+const Scenario *shelf_find(const Shelf *shelf, const char *name, Error *error);
+
+// Offers a Lua file, given by its absolute path, and waits for its trial. For before the loop runs.
+const Scenario *shelf_add_now(Shelf *shelf, const char *file, const char *params,
+                              bool creates_scripts, Error *error);
+
+// Answers an `offer` command, once any trial is over.
+void shelf_take_request(Shelf *shelf, Request *request);
+
+// Looks for changed files now and then. Call it on every turn of the loop.
+void shelf_update(Shelf *shelf, int64_t now_ns);

@@ -1,0 +1,23 @@
+// Reads a scenario's changed files and builds one world from them, to learn whether they work
+// before any episode depends on them. It touches nothing but the trial, so it may run on any
+// thread.
+#pragma once
+
+#include <jansson.h>
+
+#include "server/daemon/cupboard.h"
+#include "server/scenarios/scenario.h"
+
+typedef struct Trial {
+    Cupboard cupboard; // a copy
+    char path[ASSET_PATH_SIZE];
+    char params[SETTINGS_SIZE];
+
+    bool was_built;
+    Error error;      // why not; otherwise the first fault in a script, if there is one
+    int faults;       // scripts that failed to load or to begin
+    json_t *warnings; // texts: those faults, and what the importer noticed
+} Trial;
+
+void trial_run(Trial *trial);
+void trial_free(Trial *trial);

@@ -26,6 +26,8 @@ static const Usage USAGE = {
 
 typedef struct Play {
     Call *call;
+    ScenarioOptions scenario;
+    EpisodeSetup setup;
     GamePlan plan;
     SimtraceConnectOptions connect;
     WindowOptions window_options;
@@ -114,7 +116,7 @@ static bool play_on_store(Play *play, const char *store, Error *error)
     DaemonLink link;
     if (!daemon_link_open(&link, store, error))
         return false;
-    bool ok =
+    bool ok = daemon_link_offer(&link, &play->scenario, &play->setup, error) &&
         daemon_link_connect_options(&link, &play->connect, error) && play_on_server(play, error);
     daemon_link_close(&link);
     return ok;
@@ -125,18 +127,21 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
     const SimtraceConnectOptions *connect = &play->connect;
     if ((play->call->arguments.count == 1) == (connect->address || connect->invite_file))
         return error_input(error, "say where to play: either a STORE, or --server or --invite");
-    EpisodeSetup setup = {0};
+    EpisodeSetup *setup = &play->setup;
     SimtraceJoinOptions *join = &play->plan.join;
     if (!window_options_check(&play->window_options, error) ||
-        !recording_options_apply(recording, &setup, error) ||
-        !user_text_copy(setup.scenario, NAME_SIZE, join->scenario, "--scenario", error))
+        !recording_options_apply(recording, setup, error) ||
+        !(play->call->arguments.count == 1 || scenario_options_check_remote(&play->scenario, error)) ||
+ !scenario_options_apply(&play->scenario, setup, error))
         return false;
     play->plan.hands = play->window_options.hands;
+    join->scenario = setup->scenario;
+    join->params = setup->params;
     join->tag = recording->tag;
     join->no_capture = recording->no_capture;
-    join->width = setup.capture.width;
-    join->height = setup.capture.height;
-    join->capture_every = setup.capture.every;
+    join->width = setup->capture.width;
+    join->height = setup->capture.height;
+    join->capture_every = setup->capture.every;
     return play->plan.hands.dead_zone < 1 || error_input(error, "--dead-zone must be less than 1");
 }
 
@@ -150,8 +155,6 @@ static bool parse(Play *play, Error *error)
          .integer = &play->plan.episodes, .min = 1, .max = INT32_MAX},
         {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
          .integer = &play->plan.join.seed, .max = INT64_MAX},
-        {"--scenario", "X", "the world to play (default: the server's)",
-         .text = &play->plan.join.scenario},
         {"--name", "NAME", "recorded as client_name, unless an invite names you (default player)",
          .text = &play->connect.name},
         {"--stick-sensitivity", "X", "of a gamepad; 1, the default, is 180 degrees a second",
@@ -161,7 +164,7 @@ static bool parse(Play *play, Error *error)
         {0},
     };
     if (!call_parse(play->call, &USAGE,
-                    OPTION_TABLES(server_options_table(&server), own,
+                    OPTION_TABLES(server_options_table(&server), own, scenario_options_table(&play->scenario),
                                   window_options_table(&play->window_options),
                                   recording_options_table(&recording)),
                     error))

@@ -2,6 +2,7 @@
 
 #include "client/lib/client.h"
 #include "common/base/text.h"
+#include "proto/note_text.h"
 
 #define RESIZE_SETTLE_NS (200 * NS_PER_MS)
 // After a stall, a stick has not been where it is for the whole time.
@@ -29,7 +30,7 @@ static void join(Game *game)
     options.seed = game->seed;
     options.pace = SIMTRACE_PACE_REALTIME;
     options.lead = PILOT_LEAD;
-    options.human = true;
+    options.human = options.notes = true;
     options.settings = settings;
 
     SimtraceError error;
@@ -204,13 +205,22 @@ static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOut
     }
 }
 
+static void hear_note(Game *game, SimtraceNote note)
+{
+    ScriptNews *news = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
+    if (note_describe(note.name, note.data, news->text, sizeof news->text))
+        news->heard_ns = game->updated_ns;
+}
+
 static void hear(Game *game, const SimtraceEvent *event)
 {
     if (event->type == SIMTRACE_EVENT_CLOSED)
         note_outcome(game, event->seat, &event->outcome);
     if (event->seat != game->seat)
         return;
-    if (event->type != SIMTRACE_EVENT_STATE) {
+    if (event->type == SIMTRACE_EVENT_NOTE) {
+        hear_note(game, event->note);
+    } else if (event->type != SIMTRACE_EVENT_STATE) {
         go_on(game);
     } else if (!game->pilot.seat) {
         pilot_start(&game->pilot, game->seat);

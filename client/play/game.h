@@ -30,6 +30,12 @@ typedef struct SavedEpisode {
     int32_t frame_count, filled_frames;
 } SavedEpisode;
 
+// The latest thing that a script printed, or its failure or reload.
+typedef struct ScriptNews {
+    char text[ERROR_MESSAGE_MAX];
+    int64_t heard_ns;
+} ScriptNews;
+
 typedef struct Game {
     GamePhase phase;
     Array(SavedEpisode) saved;
@@ -46,6 +52,7 @@ typedef struct Game {
     bool wants_start, wants_next_seed, is_quitting;
     bool has_mouse;
     Tilt look_stick;
+    ScriptNews printed, reloaded; // `reloaded` also has failures
     int view_width, view_height;
     bool seat_has_old_view;
     int64_t updated_ns, resized_ns, saved_ns;

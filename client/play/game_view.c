@@ -46,6 +46,12 @@ static void describe_latest_save(const Game *game, Hud *hud)
             saved->end_reason, (double)saved->frame_count / FRAMES_PER_SECOND);
 }
 
+static void describe_news(const Game *game, const ScriptNews *news, Ink ink, Hud *hud)
+{
+    if (news->text[0] && game->updated_ns - news->heard_ns < 2 * NOTICE_NS)
+        hud_add(&hud->left, ink, "%s", news->text);
+}
+
 static void choose_message(const Game *game, Hud *hud)
 {
     if (!simtrace_is_connected(game->client)) {
@@ -78,6 +84,8 @@ void game_draw(const Game *game, Screen *screen)
         screen_draw_world(screen, pilot_scene(&game->pilot), pilot_camera(&game->pilot), height,
                           game->updated_ns);
         describe_episode(game, &hud);
+        describe_news(game, &game->printed, HUD_DIM, &hud);
+        describe_news(game, &game->reloaded, HUD_WARNING, &hud);
     } else if (!screen_draw_nothing(screen, game->updated_ns)) {
         return;
     }

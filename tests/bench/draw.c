@@ -6,7 +6,7 @@
 #include "client/play/hud.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
-#include "server/scenarios/scenario.h"
+#include "tests/unit/support/shipped.h"
 #include "tests/unit/support/showroom.h"
 
 #define POSE_COUNT 55 // the images of one episode
@@ -169,7 +169,7 @@ static void report_play(const Scene *scene, int width, int height)
 static void build_range(Scene *scene)
 {
     scene_init(scene);
-    SCENARIO_RANGE.build(scene, 1);
+    build_shipped("range", scene, 1);
 }
 
 static void add_statue(Scene *scene, const Mesh *mesh)

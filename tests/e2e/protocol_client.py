@@ -60,6 +60,7 @@ class Step(NamedTuple):
     frame: int
     world_frame: int
     pawn: Pawn
+    actors: list  # that have changed
     last: bool
     filled: bool
     collision: bool
@@ -68,6 +69,8 @@ class Step(NamedTuple):
     shots_fired: int
     shots_hit: int
     last_shot_actor: int
+    early_frames: int
+    filled_frames: int
 
 
 class Disconnected(Exception):
@@ -88,6 +91,7 @@ class Seat:
         self.messages = []  # the type of each message that named this seat, in order
         self.joined = self.ended = self.closed = None  # those messages' bodies
         self.scene = self.actors = None
+        self.notes = []
         self.steps = {}  # by frame; -1 is the starting state
         self.latest = None
         self.next_frame = 0
@@ -127,16 +131,18 @@ class Seat:
             self.joined = body
             self.scene = msgpack.unpackb(body["scene"])
             self.actors = [known(Actor, actor) for actor in self.scene["actors"]]
+        elif kind == "note":
+            self.notes.append(body)
         elif kind == "ended":
             self.ended = body
         elif kind == "closed":
             self.closed = body
         else:
-            _, frame, (world_frame, pawns, *_), *results = body
+            _, frame, (world_frame, pawns, actors, *_), *results = body
             # A seat that resumes after its end gets no `joined`, but its world has only one pawn.
             pawn = next(p for p in pawns if not self.joined or p[0] == self.joined["pawn"])
             step = self.steps[frame] = known(
-                Step, [frame, world_frame, known(Pawn, pawn), *results]
+                Step, [frame, world_frame, known(Pawn, pawn), actors, *results]
             )
             if not self.latest:
                 self.next_frame = frame + 1
@@ -152,6 +158,8 @@ class Client:
         self.welcome = self.goodbye = None
         self.connected = False
         self.seats = {}
+        self.assets = []  # the offers
+        self._chunks = []
         self._numbers = itertools.count()
         self._host = enet.Host(None, 1, 2, 0, 0)
         self._peer = self._host.connect(enet.Address(host.encode(), int(port)), 2)
@@ -196,6 +204,13 @@ class Client:
     def resume(self, token, seat=None):
         return self._answered(self.request("resume", seat, token=token))
 
+    def fetch(self, offer):
+        data = b""
+        while len(data) < offer["size"]:
+            self.send("fetch", {"asset_id": offer["asset_id"], "offset": len(data)})
+            data += self.wait(lambda: self._chunks).pop()["data"]
+        return data
+
     def _answered(self, seat):
         self.wait(lambda: seat.latest or seat.closed)
         return seat
@@ -232,7 +247,11 @@ class Client:
             elif kind == "steps":
                 for entry in body:
                     self._seat(entry[0])._receive(kind, entry)
-            elif kind in ("joined", "ended", "closed"):
+            elif kind == "asset":
+                self.assets.append(body)
+            elif kind == "chunk":
+                self._chunks.append(body)
+            elif kind in ("joined", "note", "ended", "closed"):
                 self._seat(body["seat"])._receive(kind, body)
 
     def unpack(self, packet):

@@ -272,7 +272,7 @@ def test_a_client_fetches_an_asset_once_and_never_a_script(start_daemon, store, 
         assert len(data) > 400_000 and offer["asset_id"] == seat.actors[-1].mesh
 
         client.send("fetch", {"asset_id": scalar(store, "SELECT min(asset_id) FROM assets WHERE kind = 'script'")})
-        assert client.wait_goodbye()["code"] == "bad_message"
+        assert client.wait_disconnected()["code"] == "bad_message"
 
 
 def test_a_damaged_asset_is_found_and_fails_the_replay(store, lively):

@@ -4,7 +4,7 @@
 #include "common/render/raster.h"
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
-#include "server/scenarios/scenario.h"
+#include "tests/unit/support/shipped.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shapes.h"
 #include "tests/unit/support/showroom.h"
@@ -87,7 +87,7 @@ TEST(depth_agrees_with_rays_on_the_range)
     Random random = random_seeded(1, 0);
     Scene scene;
     scene_init(&scene);
-    SCENARIO_RANGE.build(&scene, 7);
+    build_shipped("range", &scene, 7);
     Image image = image_create(75, 42);
     int surface_count = 0;
     for (int i = 0; i < 20; i++) {

@@ -23,9 +23,8 @@ static Replay replay_only_episode(Rig *rig, const char *episode_id)
 {
     Error error;
     Replay replay = {.unrecorded = true};
-    require(reader_episode(rig->runner.database, episode_id, &replay.parent, &error) &&
-                reader_rows(rig->runner.database, &replay.parent, &replay.record, &error),
-            "%s", error.message);
+    require(reader_whole_episode(rig->runner.database, episode_id, &replay.record, &error), "%s",
+            error.message);
     assert_true(replay_start(rig->server, &replay));
     rig_settle(rig);
     replay_free(&replay);
@@ -224,6 +223,7 @@ TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
                      500);
     assert_int_equal(replay_only_episode(rig, client->closed.episode_id).first_divergent_frame, -1);
     rig_destroy(rig);
+    asset_release(script);
 }
 
 TEST(a_client_that_never_says_hello_is_dismissed)

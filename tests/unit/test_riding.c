@@ -1,9 +1,8 @@
 // A player who stands on a moving platform, far from the server.
 #include "client/play/game.h"
-#include "common/sim/world.h"
+#include "server/daemon/core/match.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/fake_link.h"
-#include "tests/unit/support/playground.h"
 
 #define PICTURE_MS 7
 #define STOP_FRAME 300
@@ -11,13 +10,11 @@
 static Vec3 step_cm;
 static double turn_deg;
 
-static void build(Scene *scene, int64_t seed)
-{
-    (void)seed;
-    add_solid(scene, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){400, 400, 20});
-    array_push(&scene->starts, (Start){{100, 0, 98.15}, 0});
-    scene->goal_cm = (Vec3){-9000, 0, 0};
-}
+static const char PLATFORM[] =
+    "function Build(World)\n"
+    "  World:SpawnBox{Location = FVector.new(0, 0, -10), Size = FVector.new(400, 400, 20)}\n"
+    "  World:AddStart(FVector.new(100, 0, 98.15))\n"
+    "end";
 
 static void move_platform(void *unused, World *world)
 {
@@ -26,11 +23,6 @@ static void move_platform(void *unused, World *world)
     pose.rotation = quat_from_euler_deg(0, 0, turn_deg * world->frame);
     if (world->frame <= STOP_FRAME)
         world_move_actor(world, 0, pose);
-}
-
-static void attach(World *world)
-{
-    tick_delegate_add(&world->on_tick, move_platform, NULL);
 }
 
 // The largest of each, over some pictures.
@@ -61,13 +53,14 @@ static Flaws watch_until(FakeLink *link, Pilot *pilot, int32_t frame)
 
 static FakeLink *board(Pilot *pilot)
 {
-    static const Scenario SCENARIO = {"platform", build, attach};
-    Rig *rig = rig_create(&SCENARIO);
+    Rig *rig = rig_create(PLATFORM);
     FakeLink *link = fake_link_create(rig, (Weather){150, .jitter_ms = 20, .loss = 0.05}, 1);
     SimtraceJoinOptions options = {.pace = SIMTRACE_PACE_REALTIME, PILOT_LEAD, .no_capture = true};
     SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
     while (!seat->has_state)
         fake_link_tick(link);
+    World *world = LIST_ITEM(rig->server->matches.first, Match, server_link)->world;
+    tick_delegate_add(&world->on_tick, move_platform, NULL);
     pilot_start(pilot, seat);
     watch_until(link, pilot, 60);
     return link;

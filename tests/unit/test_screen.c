@@ -102,7 +102,8 @@ TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
     scene_put(&episode->scene, &scene);
     const Pose poses[] = {cart_pose(20, 350), cart_pose(40, 10), cart_pose(1000, 10)};
     for (int32_t i = 0; i < 3; i++)
-        array_push(&episode->rows.actors, (ActorRow){.world_frame = i + 1, .pose = poses[i]});
+        array_push(&episode->rows.actors,
+                   (ActorRow){.world_frame = i + 1, .change.pose = poses[i]});
     reel.stage = stage_create(episode, &reel.fault);
     reel.next_stage = stage_create(episode, &reel.fault);
     require(reel.stage, "%s", reel.fault.message);

@@ -1,4 +1,3 @@
-#include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/store/reader.h"
@@ -183,12 +182,6 @@ TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
     rig_destroy(rig);
 }
 
-static Asset *supply_one_script(void *script, const AssetRequest *request, Error *error)
-{
-    (void)request, (void)error;
-    return script;
-}
-
 TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
 {
     static const char LIFT[] = "local hurdle, ticks = nil, 0\n"
@@ -203,9 +196,7 @@ TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
                                "  for z = 499, ticks == 3 and 500 or 0 do "
                                "hurdle:SetLocation(FVector.new(1800, 0, z)) end\n"
                                "end\n";
-    Asset *script = asset_create((Span){(const uint8_t *)LIFT, strlen(LIFT)}, &(Error){0});
-    Scenario scenario = {"lift", "lift.lua", {script, supply_one_script}};
-    Rig *rig = rig_create(&scenario);
+    Rig *rig = rig_create(LIFT);
     RigClient *client = rig_connect(rig);
     rig_join(rig, client, 1, PACE_LOCKSTEP, false);
     const int32_t seen[] = {-1, 0, 1, 1, 1, 2};
@@ -223,7 +214,6 @@ TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
                      500);
     assert_int_equal(replay_only_episode(rig, client->closed.episode_id).first_divergent_frame, -1);
     rig_destroy(rig);
-    asset_release(script);
 }
 
 TEST(a_client_that_never_says_hello_is_dismissed)

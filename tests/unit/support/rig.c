@@ -1,5 +1,6 @@
 #include "tests/unit/support/rig.h"
 
+#include "common/asset/holding.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
@@ -98,7 +99,13 @@ static const Scenario *find_scenario(void *rig, const char *name, Error *error)
     return scenario_shipped(name);
 }
 
-Rig *rig_create(const Scenario *scenario)
+static Asset *supply_script(void *script, const AssetRequest *request, Error *error)
+{
+    (void)request, (void)error;
+    return script;
+}
+
+Rig *rig_create(const char *script)
 {
     Rig *rig = memory_new(1, sizeof *rig);
     TEXT_COPY(rig->store, "store-XXXXXX");
@@ -109,8 +116,12 @@ Rig *rig_create(const Scenario *scenario)
                 sql_run(database, "PRAGMA synchronous = OFF", NULL, NULL, &error),
             "%s", error.message);
 
-    ServerConfig config = {scenario ? scenario : scenario_shipped("range"), "", CAPTURE_DEFAULTS,
-                           .max_seats = SEATS_DEFAULT, .grace_s = GRACE_DEFAULT_S};
+    Asset *source =
+        script ? asset_create((Span){(const uint8_t *)script, strlen(script)}, &error) : NULL;
+    rig->scenario = (Scenario){"rig", "rig.lua", {source, supply_script}};
+    ServerConfig config = {script ? &rig->scenario : scenario_shipped("range"), "",
+                           CAPTURE_DEFAULTS, .max_seats = SEATS_DEFAULT,
+                           .grace_s = GRACE_DEFAULT_S};
     Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,         set_timeout,
                    hang_up, store,  capture, close_film,   find_scenario};
     rig->server = server_create(&config, &ports);
@@ -124,6 +135,7 @@ void rig_destroy(Rig *rig)
     rig_settle(rig);
     require(server_has_stopped(rig->server), "the server does not stop");
     server_destroy(rig->server);
+    asset_release(rig->scenario.supply.context);
     job_runner_close(&rig->runner);
     sqlite3_close(rig->runner.database);
     folder_remove(rig->store);

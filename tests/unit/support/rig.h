@@ -21,6 +21,7 @@ typedef struct RigClient {
 
 typedef struct Rig {
     Server *server;
+    Scenario scenario; // of the script
     int64_t now_ns;
     char store[64];
     JobRunner runner;
@@ -33,8 +34,8 @@ typedef struct Rig {
     Array(RigClient *) clients;
 } Rig;
 
-// With images at the default size. `scenario` may be NULL for `range`.
-Rig *rig_create(const Scenario *scenario);
+// With images at the default size. `script` is the Lua of its scenario, or NULL for `range`.
+Rig *rig_create(const char *script);
 // Stops the server, and checks that it does stop.
 void rig_destroy(Rig *rig);
 

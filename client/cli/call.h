@@ -5,7 +5,7 @@
 
 #include "common/base/options.h"
 
-#define OPTION_TABLES_MAX 4
+#define OPTION_TABLES_MAX 8
 
 typedef struct Call {
     int argc;

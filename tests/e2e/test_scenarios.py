@@ -74,7 +74,9 @@ def test_a_file_is_recorded_under_its_name_with_its_parameters_and_source(store,
     (episode,) = query(store, "SELECT scenario, params, end_reason FROM episodes")
     assert list(episode.values()) == ["my yard", '{"length":500,"mood":"calm"}', "goal"]
     assert 380 < scalar(store, "SELECT max(x_cm) FROM frames") < 500
-    stored = query(store, "SELECT path, asset_id, data FROM influences JOIN assets USING (asset_id)")
+    stored = query(
+        store, "SELECT path, asset_id, data FROM influences JOIN assets USING (asset_id)"
+    )
     assert sorted(row["path"] for row in stored) == ["scenario.lua", "scripts/crate.lua"]
     for row in stored:
         assert row["data"] == (yard / row["path"]).read_bytes()
@@ -83,13 +85,15 @@ def test_a_file_is_recorded_under_its_name_with_its_parameters_and_source(store,
 
 def test_resume_tells_parameters_apart(store, yard):
     for length, skipped in [(500, 0), (600, 0), (500, 1)]:
-        result = collect(store, yard, "--no-capture", "--resume", "--json", "--set", f"length={length}")
+        result = collect(
+            store, yard, "--no-capture", "--resume", "--json", "--set", f"length={length}"
+        )
         assert json.loads(result.stdout)["skipped"] == skipped
 
 
 def play_until_reloaded(seat, count):
     def step():
-        seat.step(Action(look_yaw=1))
+        seat.step(Action(yaw=1))
         return sum(note["event"] == "reload" for note in seat.notes) == count
 
     wait_for(step)
@@ -114,7 +118,9 @@ def test_reloads_good_and_bad_replay_after_the_files_are_gone(start_daemon, stor
     (first, good), (_, syntax), (_, raised) = events(store, "reload")
     assert (good["ok"], syntax["ok"], raised["ok"]) == (True, False, False)
     assert (syntax["file"], syntax["line"], raised["line"]) == ("scripts/crate.lua", 3, 2)
-    heights = [50] + [row["z_cm"] for row in query(store, "SELECT z_cm FROM actor_frames ORDER BY world_frame")]
+    heights = [50] + [
+        row["z_cm"] for row in query(store, "SELECT z_cm FROM actor_frames ORDER BY world_frame")
+    ]
     frames = scalar(store, "SELECT frame_count FROM episodes")
     assert list(np.diff(heights)) == [1] * first + [3] * (frames - first)
 
@@ -153,7 +159,12 @@ def test_a_command_gets_the_files_as_they_are_now(start_daemon, store, yard):
     collect(store, yard)
     save(yard / "scripts" / "crate.lua", rising(9))
     collect(store, yard, "--seed", 1)
-    assert [row["z_cm"] for row in query(store, "SELECT z_cm FROM actor_frames WHERE world_frame = 0 ORDER BY match_id")] == [51, 59]
+    assert [
+        row["z_cm"]
+        for row in query(
+            store, "SELECT z_cm FROM actor_frames WHERE world_frame = 0 ORDER BY match_id"
+        )
+    ] == [51, 59]
     save(yard / "scenario.lua", YARD % "World:SpawnBox{ Sise = 3 }")
     assert "scenario.lua:9: " in collect(store, yard, "--seed", 2, status=2).stderr
 
@@ -177,7 +188,9 @@ def test_a_missing_script_marks_the_episode_or_is_created(store, yard):
     assert not (yard / "scripts").exists()
     collect(store, yard, "--no-capture", "--create-scripts", "--seed", 1)
     assert "function Tick" in (yard / "scripts" / "crate.lua").read_text()
-    assert [row["script_errors"] for row in query(store, "SELECT * FROM episodes ORDER BY seed")] == [1, 0]
+    assert [
+        row["script_errors"] for row in query(store, "SELECT * FROM episodes ORDER BY seed")
+    ] == [1, 0]
     assert_all_replay(store)
 
 
@@ -196,11 +209,17 @@ def test_a_failing_script_marks_only_its_own_episode(store, yard, fault):
     (yard / "scenario.lua").write_text(YARD % attach)
     simtrace("collect", store, "--episodes", 3, "--scenario", yard, "--no-capture")
     rows = query(store, "SELECT script_errors, end_reason FROM episodes ORDER BY seed")
-    assert [(row["script_errors"] > 0, row["end_reason"]) for row in rows] == [(False, "goal"), (True, "goal"), (False, "goal")]
+    assert [(row["script_errors"] > 0, row["end_reason"]) for row in rows] == [
+        (False, "goal"),
+        (True, "goal"),
+        (False, "goal"),
+    ]
     frame, error = events(store, "script_error")[0]
     assert (frame, error["file"], error["line"]) == (9, "bad.lua", 4)
     assert_all_replay(store)
-    assert [finding["rule"] for finding in simtrace_json("validate", store)["findings"]] == ["script"]
+    assert [finding["rule"] for finding in simtrace_json("validate", store)["findings"]] == [
+        "script"
+    ]
 
 
 def test_a_slow_leak_is_halted_and_replays_from_the_record(store, yard):
@@ -234,7 +253,7 @@ def lively(yard):
 
 
 def segments_at(folder, frame):
-    names = json.loads((folder / "render.json").read_text())["segmentation"]["names"]
+    names = json.loads((folder / "render.json").read_text())["segmentation_names"]
     pixels = np.array(Image.open(folder / "segmentation" / f"{frame:06d}.png"))
     return {names[str(value)] for value in np.unique(pixels)}
 
@@ -250,7 +269,9 @@ def test_what_is_spawned_and_destroyed_travels_with_its_assets(store, lively, tm
     simtrace("recapture", other)
     assert_all_replay(other)
     for table in ("captures", "actor_frames", "influences", "assets"):
-        assert query(other, f"SELECT * FROM {table} ORDER BY 1, 2") == query(store, f"SELECT * FROM {table} ORDER BY 1, 2")
+        assert query(other, f"SELECT * FROM {table} ORDER BY 1, 2") == query(
+            store, f"SELECT * FROM {table} ORDER BY 1, 2"
+        )
 
     simtrace("render", other, "last", tmp_path / "out", "--every", 1)
     seen = [segments_at(tmp_path / "out", frame) & {"crate", "statue"} for frame in (3, 4, 19)]
@@ -271,7 +292,10 @@ def test_a_client_fetches_an_asset_once_and_never_a_script(start_daemon, store, 
         assert data == scalar(store, "SELECT data FROM assets WHERE kind = 'mesh'")
         assert len(data) > 400_000 and offer["asset_id"] == seat.actors[-1].mesh
 
-        client.send("fetch", {"asset_id": scalar(store, "SELECT min(asset_id) FROM assets WHERE kind = 'script'")})
+        client.send(
+            "fetch",
+            {"asset_id": scalar(store, "SELECT min(asset_id) FROM assets WHERE kind = 'script'")},
+        )
         assert client.wait_disconnected()["code"] == "bad_message"
 
 

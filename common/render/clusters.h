@@ -40,6 +40,7 @@ typedef struct FaceList {
 } FaceList;
 
 typedef struct Speck {
+    uint32_t triangle; // in its mesh
     Patch patch;
     float x[3], y[3]; // from the centre of the patch's first pixel
     float inverse_depths[3];
@@ -91,6 +92,7 @@ speck_of(const Visibility *buffer, const Cluster *cluster, int triangle, Speck *
     Patch patch = {columns, MIN(MIN(a->row, b->row), c->row), MAX(MAX(a->row, b->row), c->row)};
     double x = columns.left + 0.5, y = patch.top + 0.5;
     *speck = (Speck){
+        cluster->first_triangle + triangle,
         patch,
         {(float)(a->x - x), (float)(b->x - x), (float)(c->x - x)},
         {(float)(a->y - y), (float)(b->y - y), (float)(c->y - y)},
@@ -98,6 +100,25 @@ speck_of(const Visibility *buffer, const Cluster *cluster, int triangle, Speck *
         (float)((columns.right - columns.left + 1) * (patch.bottom - patch.top + 1)) * SPECK_SLACK,
     };
     return patch_suits_speck(buffer, patch);
+}
+
+// Parts the specks in a set from the other triangles.
+typedef struct Sieve {
+    TriangleSet waiting, rest;
+} Sieve;
+
+// Returns false when no speck is left.
+__attribute__((always_inline)) static inline bool sieve_next(Sieve *sieve, const Visibility *buffer,
+                                                             const Cluster *cluster, Speck *speck)
+{
+    while (sieve->waiting) {
+        int triangle = __builtin_ctzll(sieve->waiting);
+        sieve->waiting &= sieve->waiting - 1;
+        if (speck_of(buffer, cluster, triangle, speck))
+            return true;
+        sieve->rest |= (TriangleSet)1 << triangle;
+    }
+    return false;
 }
 
 // Twice its area, which is positive if it runs clockwise.
@@ -108,10 +129,10 @@ static inline float speck_area(const Speck *speck)
 }
 
 // Writes its face past the end of the list, and returns its tag.
-static inline Tag speck_offer_face(const Speck *speck, uint32_t triangle, const FaceList *list)
+static inline Tag speck_offer_face(const Speck *speck, const FaceList *list)
 {
     list->faces[list->count] =
-        (Face){triangle, list->segment, (speck_area(speck) < 0) != list->mirrored};
+        (Face){speck->triangle, list->segment, (speck_area(speck) < 0) != list->mirrored};
     return (Tag)list->count * 2;
 }
 

@@ -122,31 +122,19 @@ AVX2 static inline bool draw_speck(const Visibility *buffer, const Speck *speck,
 AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
                                     TriangleSet set, FaceList *list)
 {
-    TriangleSet rest = 0;
-    for (; set; set &= set - 1) {
-        int i = __builtin_ctzll(set);
-        Speck speck;
-        if (!speck_of(buffer, cluster, i, &speck)) {
-            rest |= (TriangleSet)1 << i;
-            continue;
-        }
-        Tag tag = speck_offer_face(&speck, cluster->first_triangle + i, list);
+    Sieve sieve = {set};
+    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
+        Tag tag = speck_offer_face(&speck, list);
         list->count += draw_speck(buffer, &speck, tag, list->faces);
     }
-    return rest;
+    return sieve.rest;
 }
 
 AVX2 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
                                            TriangleSet set, Tag first, Tag end)
 {
-    TriangleSet rest = 0;
-    for (; set; set &= set - 1) {
-        int i = __builtin_ctzll(set);
-        Speck speck;
-        if (!speck_of(buffer, cluster, i, &speck)) {
-            rest |= (TriangleSet)1 << i;
-            continue;
-        }
+    Sieve sieve = {set};
+    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
         for (int y = speck.patch.top; y < speck.patch.bottom; y += BLOCK_HEIGHT) {
             Tag *tags = visibility_row(buffer, y).tags;
             for (int x = speck.patch.columns.left; x < speck.patch.columns.right;
@@ -157,7 +145,7 @@ AVX2 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Clust
             }
         }
     }
-    return rest;
+    return sieve.rest;
 }
 
 const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_specks, draw_speck_shadows};

@@ -55,31 +55,19 @@ bool speck_draw(const Visibility *buffer, const Speck *speck, Tag tag, const Fac
 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
                                FaceList *list)
 {
-    TriangleSet rest = 0;
-    for (; set; set &= set - 1) {
-        int i = __builtin_ctzll(set);
-        Speck speck;
-        if (!speck_of(buffer, cluster, i, &speck)) {
-            rest |= (TriangleSet)1 << i;
-            continue;
-        }
-        Tag tag = speck_offer_face(&speck, cluster->first_triangle + i, list);
+    Sieve sieve = {set};
+    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
+        Tag tag = speck_offer_face(&speck, list);
         list->count += speck_draw(buffer, &speck, tag, list->faces);
     }
-    return rest;
+    return sieve.rest;
 }
 
 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
                                       TriangleSet set, Tag first, Tag end)
 {
-    TriangleSet rest = 0;
-    for (; set; set &= set - 1) {
-        int i = __builtin_ctzll(set);
-        Speck speck;
-        if (!speck_of(buffer, cluster, i, &speck)) {
-            rest |= (TriangleSet)1 << i;
-            continue;
-        }
+    Sieve sieve = {set};
+    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
         for (int y = speck.patch.top; y < speck.patch.bottom; y++) {
             Tag *tags = visibility_row(buffer, y).tags;
             for (int x = speck.patch.columns.left; x < speck.patch.columns.right; x++)
@@ -88,7 +76,7 @@ static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *c
                     tags[x] |= TAG_SHADOWED;
         }
     }
-    return rest;
+    return sieve.rest;
 }
 
 const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_specks, draw_speck_shadows};

@@ -35,7 +35,7 @@ static void sample_face(Samples *samples, Run run, const Mapping *mapping, const
     }
 }
 
-// As mix, but rounded, since its errors would add up.
+// Takes `weight` parts in 256 of `to`. It rounds, since the errors of several would add up.
 static inline PackedColor blend(PackedColor from, PackedColor to, uint32_t weight)
 {
     uint32_t red_and_blue = (from & RED_AND_BLUE) * (256 - weight) + (to & RED_AND_BLUE) * weight;

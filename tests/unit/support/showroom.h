@@ -81,7 +81,7 @@ static inline Material built_in_material(const char *texture, Color color)
 
 static inline Material random_built_in_material(Random *random)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (TEXTURE_BUILT_IN_NAMES[count])
         count++;
     Color color = color_from_rgb((int64_t)(random_next(random) >> 8) | 0xc0a080);

@@ -104,7 +104,6 @@ static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const N
     Terms x = {normals[0].x, normals[1].x, normals[2].x, normals[2].x};
     Terms y = {normals[0].y, normals[1].y, normals[2].y, normals[2].y};
     Terms z = {normals[0].z, normals[1].z, normals[2].z, normals[2].z};
-    bool agrees = vec3_dot((Vec3){x[0], y[0], z[0]}, seen_normal) >= 0;
     x *= seen->squeeze[0];
     y *= seen->squeeze[1];
     z *= seen->squeeze[2];
@@ -113,7 +112,10 @@ static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const N
         return false;
     for (int i = 0; i < 4; i++)
         lengths[i] = sqrtf(lengths[i]);
-    Terms sun = agrees ? seen->sun_terms : -seen->sun_terms;
+    Terms flat = terms_of(seen_normal) * seen->squeeze;
+    Terms agreements = x * flat[0] + y * flat[1] + z * flat[2];
+    Terms sun =
+        agreements[0] + agreements[1] + agreements[2] >= 0 ? seen->sun_terms : -seen->sun_terms;
     *facings = (x * sun[0] + y * sun[1] + z * sun[2]) / lengths;
     return true;
 }

@@ -366,6 +366,19 @@ TEST(smooth_light_follows_the_true_surface_however_it_is_stretched_or_wound)
     free(surfaces);
 }
 
+TEST(no_triangle_of_a_steep_mesh_that_is_pressed_flat_is_lit_from_below)
+{
+    scene.sky.ambient = 0.3;
+    scene.sky.sun_direction = (Vec3){0, 0, 1};
+    const MeshMaterial materials[] = {{WHITE, NULL}, {WHITE, NULL}};
+    Mesh *hills = sheet_mesh(sheet_hills, 40, 40, (Uv){1, 1}, materials);
+    add(hills, (Vec3){0, 0, -500}, (Vec3){1200, 1200, 30}, (Material){WHITE});
+    draw((Camera){{0, 0, 0}, -90, 0});
+    for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++)
+        assert_in_range(image.rgb[3 * pixel + 1], 220, 255);
+    mesh_destroy(hills);
+}
+
 TEST(an_open_mesh_casts_a_shadow_on_a_textured_floor_whichever_way_it_faces)
 {
     scene.sky.ambient = 0.5;
@@ -436,6 +449,7 @@ int main(void)
         SCENE_TEST(one_copy_blends_into_the_next_as_its_own_texels_do),
         SCENE_TEST(no_pixel_slips_between_the_triangles_of_a_dense_mesh),
         SCENE_TEST(smooth_light_follows_the_true_surface_however_it_is_stretched_or_wound),
+        SCENE_TEST(no_triangle_of_a_steep_mesh_that_is_pressed_flat_is_lit_from_below),
         SCENE_TEST(an_open_mesh_casts_a_shadow_on_a_textured_floor_whichever_way_it_faces),
         SCENE_TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam),
     };

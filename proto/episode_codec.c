@@ -16,6 +16,7 @@ typedef enum TableId {
     TABLE_CAPTURES,
     TABLE_ACTORS,
     TABLE_INFLUENCES,
+    TABLE_ACTIONS,
     TABLE_COUNT,
 } TableId;
 
@@ -30,6 +31,7 @@ static const struct {
     {"captures", CAPTURE_FIELDS, sizeof(CaptureRow), EPISODE_FRAMES_MAX},
     {"actors", ACTOR_FIELDS, sizeof(ActorRow), INT32_MAX},
     {"influences", INFLUENCE_FIELDS, sizeof(InfluenceRow), INT32_MAX},
+    {"actions", ACTION_FIELDS, sizeof(ActionRow), INT32_MAX},
 };
 
 static RowSpan rows_of(Episode *episode, TableId table)
@@ -38,6 +40,7 @@ static RowSpan rows_of(Episode *episode, TableId table)
         {&episode->row, 1, sizeof episode->row}, ROW_SPAN(episode->rows.frames),
         ROW_SPAN(episode->rows.events),          ROW_SPAN(episode->rows.captures),
         ROW_SPAN(episode->rows.actors),          ROW_SPAN(episode->rows.influences),
+        ROW_SPAN(episode->rows.actions),
     };
     return spans[table];
 }
@@ -169,6 +172,8 @@ static void allocate_rows(RowBatch *rows, TableId table, size_t count)
         ALLOCATE_ROWS(rows->actors, count);
     else if (table == TABLE_INFLUENCES)
         ALLOCATE_ROWS(rows->influences, count);
+    else if (table == TABLE_ACTIONS)
+        ALLOCATE_ROWS(rows->actions, count);
 }
 
 // Returns TABLE_COUNT for a table that a later version added.

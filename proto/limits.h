@@ -17,7 +17,8 @@
 #define CONNECTIONS_MAX 1024
 #define SEATS_MAX 65536
 #define SEATS_DEFAULT 4096
-#define FOLLOWS_MAX 16 // for each connection
+#define BRANCHES_ASKED_MAX 1024 // for each connection, and not yet answered
+#define FOLLOWS_MAX 16          // for each connection
 
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64
@@ -38,6 +39,7 @@
 #define HELLO_TIMEOUT_S 5
 #define PEER_TIMEOUT_DEFAULT_S 10
 #define PEER_TIMEOUT_MAX_S 3600
+#define STALL_TIMEOUT_DEFAULT_S 5
 #define GRACE_DEFAULT_S 20
 #define GRACE_MAX_S 3600
 

@@ -29,6 +29,10 @@ static const Field JOIN_FIELDS[] = {
     FIELD_AS("capture_every", Join, setup.capture.every),
     FIELD(Join, lead),
     FIELD(Join, notes),
+    FIELD_AS("match", Join, setup.match_name),
+    FIELD(Join, match_size),
+    FIELD(Join, from_episode_id),
+    FIELD(Join, from_frame),
     {0},
 };
 

@@ -22,6 +22,9 @@ typedef struct Join {
     bool capture;
     int32_t lead; // actions that a realtime world waits for before it starts
     bool notes;   // it wants `note` messages
+    int32_t match_size;
+    char from_episode_id[ID_SIZE]; // for a branch
+    int32_t from_frame;
 } Join;
 
 typedef struct Resume {

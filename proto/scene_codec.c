@@ -177,20 +177,44 @@ void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
     sodium_bin2hex(hash, SCENE_HASH_SIZE, digest, sizeof digest);
 }
 
+// Each number takes 5 bytes if that loses nothing, and otherwise 9.
+static void put_pawn(Bytes *out, const PawnSnapshot *pawn)
+{
+    const PawnState *state = &pawn->state;
+    Vec3 at = state->position_cm, going = state->velocity_cm_s;
+    const double numbers[] = {at.x,           at.y,    at.z,    state->pitch_deg,
+                              state->yaw_deg, going.x, going.y, going.z};
+    wire_put_array(out, COUNT_OF(numbers) + 5);
+    wire_put_int(out, pawn->id);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if ((float)numbers[i] == numbers[i])
+            wire_put_float(out, (float)numbers[i]);
+        else
+            wire_put_double(out, numbers[i]);
+    }
+    wire_put_bool(out, state->grounded);
+    wire_put_int(out, pawn->body);
+    wire_put_int(out, pawn->team);
+    wire_put_int(out, pawn->health);
+}
+
+static void put_scores(Bytes *out, const int32_t scores[TEAMS_MAX])
+{
+    size_t count = TEAMS_MAX;
+    while (count > 0 && scores[count - 1] == 0)
+        count--;
+    wire_put_array(out, count);
+    for (size_t i = 0; i < count; i++)
+        wire_put_int(out, scores[i]);
+}
+
 void snapshot_put(Bytes *out, const Snapshot *snapshot)
 {
-    wire_put_array(out, 3);
+    wire_put_array(out, 4);
     wire_put_int(out, snapshot->world_frame);
     wire_put_array(out, snapshot->pawns.count);
-    array_for_each (pawn, &snapshot->pawns) {
-        wire_put_array(out, 10);
-        wire_put_int(out, pawn->id);
-        wire_put_vec3(out, pawn->state.position_cm);
-        wire_put_double(out, pawn->state.pitch_deg);
-        wire_put_double(out, pawn->state.yaw_deg);
-        wire_put_vec3(out, pawn->state.velocity_cm_s);
-        wire_put_bool(out, pawn->state.grounded);
-    }
+    array_for_each (pawn, &snapshot->pawns)
+        put_pawn(out, pawn);
     wire_put_array(out, snapshot->actors.count);
     array_for_each (actor, &snapshot->actors) {
         bool has_body = actor->body.mesh[0];
@@ -200,6 +224,7 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
         if (has_body)
             put_actor(out, &actor->body, &actor->pose);
     }
+    put_scores(out, snapshot->scores);
 }
 
 static PawnSnapshot read_pawn(Cursor *pawns)
@@ -211,6 +236,9 @@ static PawnSnapshot read_pawn(Cursor *pawns)
     pawn.state.yaw_deg = cursor_finite(&items);
     pawn.state.velocity_cm_s = cursor_vec3(&items);
     pawn.state.grounded = cursor_bool(&items);
+    pawn.body = (ActorId)cursor_int(&items, ACTOR_NONE, SCENE_ACTORS_MAX - 1);
+    pawn.team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
+    pawn.health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
     return pawn;
 }
 
@@ -230,4 +258,8 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
             read_actor(&actor, &change);
         array_push(&snapshot->actors, change);
     }
+    Cursor scores = cursor_array(&items);
+    for (size_t i = 0; i < TEAMS_MAX; i++)
+        snapshot->scores[i] =
+            scores.remaining > 0 ? (int32_t)cursor_int(&scores, INT32_MIN, INT32_MAX) : 0;
 }

@@ -106,7 +106,7 @@ static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *
     seat->inputs[frame % ACTION_WINDOW] = (Input){action, seat->seen_world_frame};
     seat->next_action_frame = frame + 1;
     // A realtime world that has not started sends nothing that would prompt a repeat.
-    if (!is_realtime(seat) || frame <= seat->pacer.margin_frames)
+    if (!is_realtime(seat) || frame <= seat->pacer.first_frame + seat->pacer.margin_frames)
         send_actions(seat, frame, CHANNEL_RELIABLE);
     if (is_realtime(seat)) {
         pacer_note_given(&seat->pacer, frame, client_now_ns(seat->client));

@@ -18,9 +18,12 @@ static int64_t frames_ns(int64_t frames)
     return frames * NS_PER_S / FRAMES_PER_SECOND;
 }
 
-Pacer pacer_create(int32_t lead)
+Pacer pacer_create(int32_t lead, int32_t first_frame)
 {
-    return (Pacer){.margin_frames = MAX(lead, 1) - 1, .played_frame = -1, .arrived_frame = -1};
+    return (Pacer){.margin_frames = MAX(lead, 1) - 1,
+                   first_frame,
+                   .played_frame = first_frame - 1,
+                   .arrived_frame = first_frame - 1};
 }
 
 static void set_deadline(Pacer *pacer, int32_t frame, int64_t now_ns)
@@ -65,7 +68,7 @@ void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame
 int32_t pacer_due_frame(const Pacer *pacer, int64_t now_ns)
 {
     if (!pacer->has_started)
-        return pacer->margin_frames;
+        return pacer->first_frame + pacer->margin_frames;
     // The nanosecond makes up for the rounding in frames_ns.
     return (int32_t)((now_ns + 1 - pacer->due_ns) * FRAMES_PER_SECOND / NS_PER_S);
 }

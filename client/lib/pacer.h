@@ -10,7 +10,7 @@
 
 // Both times are those of frame 0. Frame n's come n thirtieths of a second later.
 typedef struct Pacer {
-    int32_t margin_frames;
+    int32_t margin_frames, first_frame;
     bool has_started;
     int64_t due_ns;      // when the action is to be given
     int64_t deadline_ns; // the latest that is known to be in time, going by the worst of late
@@ -19,7 +19,7 @@ typedef struct Pacer {
 } Pacer;
 
 // The first `lead` actions are due at once, and the clock starts with the first of them.
-Pacer pacer_create(int32_t lead);
+Pacer pacer_create(int32_t lead, int32_t first_frame);
 
 void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns);
 

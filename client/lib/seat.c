@@ -37,7 +37,7 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
     seat->is_follower = follow != NULL;
     seat->follow = follow ? *follow : (Follow){0};
     seat->join.seat = seat->follow.seat = ++client->last_number;
-    seat->pacer = pacer_create(join->lead);
+    seat->pacer = pacer_create(join->lead, join->from_episode_id[0] ? join->from_frame : 0);
     seat->state.frame = seat->predicted_frame = seat->seen_world_frame = -1;
     seat->state.last_shot_actor = ACTOR_NONE;
     list_append(&client->seats, &seat->link);
@@ -49,7 +49,11 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
 
 static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *error)
 {
-    *join = (Join){.capture = !options->no_capture, .lead = options->lead, options->notes};
+    *join = (Join){.capture = !options->no_capture,
+                   .lead = options->lead,
+                   options->notes,
+                   options->match_size,
+                   .from_frame = options->from_frame};
     EpisodeSetup *setup = &join->setup;
     setup->seed = options->seed;
     setup->mode = options->human ? MODE_HUMAN : MODE_BOT;
@@ -59,6 +63,10 @@ static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *err
         return error_input(error, "lead must be from 1 to %d", ACTION_WINDOW);
     return user_text_copy(setup->scenario, NAME_SIZE, options->scenario, "the scenario", error) &&
            user_text_copy(setup->params, SETTINGS_SIZE, options->params, "the params", error) &&
+           user_text_copy(setup->match_name, NAME_SIZE, options->match, "the match's name",
+                          error) &&
+           user_text_copy(join->from_episode_id, ID_SIZE, options->from_episode_id,
+                          "the episode's id", error) &&
            user_text_copy(setup->tag, TAG_SIZE, options->tag, "the tag", error) &&
            user_text_copy(setup->settings, SETTINGS_SIZE, options->settings, "the settings",
                           error) &&

@@ -103,6 +103,18 @@ typedef struct SimtraceJoinOptions {
     const char *
         params; // for the scenario: a JSON object of numbers, flags and texts, of at most 512 bytes
     bool notes; // give SIMTRACE_EVENT_NOTE
+
+    // A shared world. Seats that give the same `match` meet in it. Without one, they are grouped if
+    // the scenario or `match_size` asks for more than one pawn. The first seat's seed builds the
+    // world.
+    const char *match; // at most 64 bytes
+    int match_size;    // 1 to 16; by default the scenario's, or 16 for a named match of a solo
+                       // scenario
+
+    // A branch: the server plays this stored episode again, and hands over its pawn. The first
+    // state is that of `from_frame` - 1. The scenario and the seed are the episode's.
+    const char *from_episode_id;
+    int32_t from_frame;
 } SimtraceJoinOptions;
 
 // Asks for a new world, and returns at once. The seat's first event is its starting state, or

@@ -34,6 +34,7 @@ void canvas_choose_turns(Canvas *canvas, const Scene *scene)
         Vec3 centre_cm = vec3_sub(bounds_centre(actor->bounds), view->eye_cm);
         Vec3 half_size_cm = bounds_half_size(actor->bounds);
         if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
+            actor_is_own_body(actor, view->eye_cm) ||
             !may_be_in_view(sides, centre_cm, half_size_cm))
             continue;
         double floor_cm = look_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;

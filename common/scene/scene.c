@@ -115,6 +115,14 @@ bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, A
     return true;
 }
 
+bool pose_is_same(const Pose *a, const Pose *b)
+{
+    Quat p = a->rotation, q = b->rotation;
+    return vec3_distance(a->location_cm, b->location_cm) == 0 &&
+           vec3_distance(a->scale, b->scale) == 0 && p.x == q.x && p.y == q.y && p.z == q.z &&
+           p.w == q.w;
+}
+
 void pose_hash(const Pose *pose, Hasher *hasher)
 {
     hasher_add_vec3(hasher, pose->location_cm);

@@ -23,6 +23,7 @@ typedef enum ActorFlag {
     ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
     ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
     ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
+    ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
 } ActorFlag;
 
 #define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
@@ -98,6 +99,7 @@ ActorId scene_find(const Scene *scene, const char *name);
 uint64_t scene_course_hash(const Scene *scene);
 
 Pose pose_at(Vec3 location_cm);
+bool pose_is_same(const Pose *a, const Pose *b);
 void pose_hash(const Pose *pose, Hasher *hasher);
 void actor_set_pose(Actor *actor, Pose pose);
 // Covers its body and its pose.
@@ -127,6 +129,11 @@ static inline Vec3 actor_point_to_world(const Actor *actor, Vec3 mesh_point)
 {
     Vec3 offset = basis_to_world(&actor->axes, vec3_mul(mesh_point, actor->stretch));
     return vec3_add(actor->pose.location_cm, offset);
+}
+
+static inline bool actor_is_own_body(const Actor *actor, Vec3 eye_cm)
+{
+    return (actor->flags & ACTOR_PAWN) && bounds_overlap(&actor->bounds, &(Bounds){eye_cm, eye_cm});
 }
 
 // False if a scale of zero has flattened the actor, which then blocks nothing and is not drawn.

@@ -39,7 +39,31 @@ bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *asse
     array_for_each (change, &snapshot->actors)
         if (!scene_apply(scene, change, assets))
             return false;
+    array_for_each (pawn, &snapshot->pawns)
+        if (pawn->body != ACTOR_NONE &&
+            !scene_apply(scene, &(ActorSnapshot){pawn->body, pawn_body_pose(&pawn->state)}, assets))
+            return false;
     return true;
+}
+
+static Vec3 rounded(Vec3 v)
+{
+    return vec3_without_negative_zero((Vec3){(float)v.x, (float)v.y, (float)v.z});
+}
+
+PawnState pawn_as_seen(const PawnState *pawn)
+{
+    return (PawnState){rounded(pawn->position_cm), rounded(pawn->velocity_cm_s),
+                       (float)pawn->pitch_deg, (float)pawn->yaw_deg, pawn->grounded};
+}
+
+Pose pawn_body_pose(const PawnState *pawn)
+{
+    PawnState seen = pawn_as_seen(pawn);
+    Quat turn = quat_from_euler_deg(0, 0, seen.yaw_deg);
+    return (Pose){seen.position_cm,
+                  {0, 0, without_negative_zero(turn.z), without_negative_zero(turn.w)},
+                  {1, 1, 1}};
 }
 
 Camera pawn_camera(const PawnState *pawn)

@@ -5,7 +5,8 @@
 #include "common/scene/scene.h"
 
 #define FRAMES_PER_SECOND 30
-#define WORLD_PAWNS_MAX 64
+#define WORLD_PAWNS_MAX 64 // those that have left included
+#define TEAMS_MAX 8
 #define EYE_HEIGHT_CM 64.0 // above the pawn's centre
 
 // A pawn's index in its world.
@@ -22,6 +23,8 @@ typedef struct PawnState {
 typedef struct PawnSnapshot {
     PawnId id;
     PawnState state;
+    ActorId body;         // which follows `state`; ACTOR_NONE unless the world is shared
+    int32_t team, health; // as its scenario has set them, or 0
 } PawnSnapshot;
 
 typedef struct ActorSnapshot {
@@ -35,6 +38,7 @@ typedef struct Snapshot {
     int32_t world_frame; // -1 before the first step
     Array(PawnSnapshot) pawns;
     Array(ActorSnapshot) actors;
+    int32_t scores[TEAMS_MAX]; // of teams 1 and up
 } Snapshot;
 
 // A pinhole with a horizontal field of view of 90 degrees.
@@ -51,8 +55,14 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 // Moves, changes or adds an actor. The change may come from anyone. Returns false, changing
 // nothing, if it does not fit the scene or names an asset that the set lacks.
 bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets);
-// The same for each of the snapshot's actors, up to the first that fails.
+// The same for each of the snapshot's actors, up to the first that fails, and for its pawns'
+// bodies.
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets);
+
+// How others see a pawn: rounded to float32, so that a full match fits one datagram.
+PawnState pawn_as_seen(const PawnState *pawn);
+// It is the same for a pawn and for how it is seen.
+Pose pawn_body_pose(const PawnState *pawn);
 
 Camera pawn_camera(const PawnState *pawn);
 

@@ -3,7 +3,9 @@
 #include <assert.h>
 
 #include "common/base/text.h"
+#include "common/sim/bodies.h"
 #include "common/sim/capsule.h"
+#include "common/sim/crowd.h"
 #include "common/sim/movement.h"
 
 #define FELL_BELOW_CM (-300.0)
@@ -18,6 +20,7 @@ World *world_create(Scene *scene)
     *scene = (Scene){0};
     world->frame = -1;
     world->goal_ends = world->rewards_progress = true;
+    world->match_size = 1;
     world->fell_below_cm = FELL_BELOW_CM;
     world_seal(world);
     end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
@@ -44,6 +47,7 @@ void world_destroy(World *world)
     array_for_each (note, &world->notes)
         free(note->data);
     array_free(&world->notes);
+    array_free(&world->shots);
     array_free(&world->moved_places);
     array_free(&world->motions);
     array_free(&world->pawns);
@@ -52,21 +56,50 @@ void world_destroy(World *world)
     free(world);
 }
 
-PawnId world_spawn_pawn(World *world)
+static PawnId add_pawn(World *world, bool is_shared)
 {
     assert(world->pawns.count < WORLD_PAWNS_MAX && world->scene.starts.count > 0);
     const Start *start = &world->scene.starts.items[world->pawns.count % world->scene.starts.count];
     Pawn pawn = {
         .id = (PawnId)world->pawns.count,
         .state = {.position_cm = start->position_cm, .yaw_deg = start->yaw_deg, .grounded = true},
-        .present = true,
+        .present = !is_shared,
+        .is_waiting = is_shared,
         .frame = -1,
         .last_shot_actor = ACTOR_NONE,
     };
     movement_step(&world->scene, &pawn.state, &(Action){0});
+    pawn.body = is_shared ? body_spawn(world, &pawn) : ACTOR_NONE;
     array_push(&world->pawns, pawn);
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
     return pawn.id;
+}
+
+PawnId world_spawn_pawn(World *world)
+{
+    return add_pawn(world, false);
+}
+
+PawnId world_join_pawn(World *world)
+{
+    return add_pawn(world, true);
+}
+
+void world_enter_pawn(World *world, PawnId id)
+{
+    Pawn *pawn = &world->pawns.items[id];
+    if (!pawn->is_waiting || pawn->end_reason != END_NONE)
+        return;
+    pawn->is_waiting = false;
+    body_show(world, pawn);
+}
+
+void world_set_rewind(World *world, PawnId id, int32_t seen_world_frame)
+{
+    Pawn *pawn = &world->pawns.items[id];
+    int64_t frames = (int64_t)world->frame - seen_world_frame;
+    if (pawn->body != ACTOR_NONE)
+        pawn->rewind_frames = (int32_t)MIN(MAX(frames, 0), REWIND_FRAMES_MAX);
 }
 
 void world_end_pawn(World *world, PawnId id, EndReason reason)
@@ -102,11 +135,17 @@ void world_reward_pawn(World *world, PawnId id, double reward)
     world->pawns.items[id].reward += reward;
 }
 
-void world_note(World *world, PawnId pawn, const char *name, const char *data)
+void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
+                     const char *data)
 {
-    Note note = {pawn, .data = text_duplicate(data)};
+    Note note = {shooter, .data = text_duplicate(data), shot_id, victim};
     TEXT_COPY(note.name, name);
     array_push(&world->notes, note);
+}
+
+void world_note(World *world, PawnId pawn, const char *name, const char *data)
+{
+    world_note_shot(world, pawn, -1, PAWN_NONE, name, data);
 }
 
 void world_standard_end_rule(void *unused, Verdict *verdict)
@@ -127,7 +166,11 @@ void world_standard_end_rule(void *unused, Verdict *verdict)
 static void take_actions(World *world, const Action *actions)
 {
     array_for_each (pawn, &world->pawns) {
-        pawn->present = pawn->end_reason == END_NONE;
+        pawn->present = pawn->end_reason == END_NONE && !pawn->is_waiting;
+        if (pawn->end_reason != END_NONE) {
+            body_remove(world, pawn);
+            pawn->body = ACTOR_NONE;
+        }
         if (pawn->present) {
             pawn->frame++;
             pawn->action = actions[pawn->id];
@@ -136,13 +179,14 @@ static void take_actions(World *world, const Action *actions)
     }
 }
 
-static void fire_shot(World *world, Pawn *pawn)
+static Shot fire_shot(World *world, Pawn *pawn)
 {
     Camera eye = pawn_camera(&pawn->state);
-    Shot shot = {.shooter = pawn, .shot_id = pawn->shots_fired++};
+    Shot shot = {.shooter = pawn, .shot_id = pawn->shots_fired++, .victim = PAWN_NONE};
     shot.ray =
         (Ray){eye.position_cm, basis_from_view(eye.pitch_deg, eye.yaw_deg).forward, SHOT_RANGE_CM};
     shot.hit = scene_raycast(&world->scene, shot.ray, ACTOR_BLOCKS_SHOTS);
+    bodies_stop_shot(world, &shot);
 
     pawn->last_shot_actor = shot.hit.actor;
     if (shot.hit.actor != ACTOR_NONE) {
@@ -152,14 +196,18 @@ static void fire_shot(World *world, Pawn *pawn)
             pawn->reward += REWARD_FIRST_HIT;
         }
     }
-    shot_delegate_broadcast(&world->on_shot, &shot);
+    return shot;
 }
 
+// Every shot has flown before any has an effect, so no pawn gains from its place in the order.
 static void fire_shots(World *world)
 {
+    world->shots.count = 0;
     array_for_each (pawn, &world->pawns)
         if (pawn->present && pawn->action.fire)
-            fire_shot(world, pawn);
+            array_push(&world->shots, fire_shot(world, pawn));
+    array_for_each (shot, &world->shots)
+        shot_delegate_broadcast(&world->on_shot, shot);
 }
 
 static void list_motions(World *world)
@@ -174,12 +222,23 @@ static void list_motions(World *world)
 static void move_pawns(World *world)
 {
     list_motions(world);
+    Walker walkers[WORLD_PAWNS_MAX];
+    size_t count = 0;
     array_for_each (pawn, &world->pawns) {
         if (!pawn->present)
             continue;
-        double before_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
-        pawn->collision = carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
+        Walker *walker = &walkers[count++];
+        *walker = (Walker){&pawn->state, pawn->state.position_cm};
+        walker->was_blocked =
+            carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
+    }
+    if (count > 1)
+        crowd_part(&world->scene, walkers, count);
+    for (const Walker *walker = walkers; walker < walkers + count; walker++) {
+        Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
+        double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
+        pawn->collision = walker->was_blocked;
         if (world->rewards_progress)
             pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
     }
@@ -188,7 +247,7 @@ static void move_pawns(World *world)
 static void end_finished_episodes(World *world)
 {
     array_for_each (pawn, &world->pawns) {
-        if (pawn->end_reason != END_NONE)
+        if (pawn->end_reason != END_NONE || !pawn->present)
             continue;
         Verdict verdict = {world, pawn, END_NONE};
         end_rule_delegate_execute(&world->end_rule, &verdict);
@@ -220,6 +279,8 @@ static void hash_pawn(const Pawn *pawn, Hasher *hasher)
         hasher_add(hasher, (uint64_t)counts[i]);
     hasher_add_vec3(hasher, pawn->state.position_cm);
     hasher_add_vec3(hasher, pawn->state.velocity_cm_s);
+    if (pawn->team || pawn->health || pawn->rewind_frames)
+        hasher_add_vec3(hasher, (Vec3){pawn->team, pawn->health, pawn->rewind_frames});
 }
 
 // Each frame's hash builds on the last, so an actor costs nothing while it is left alone.
@@ -239,13 +300,20 @@ static void hash_changes(World *world)
     }
 }
 
+// Those for a pawn that waits are kept until it has entered.
 static void deliver_notes(World *world)
 {
+    size_t kept = 0;
     array_for_each (note, &world->notes) {
+        const Pawn *pawn = note->pawn == PAWN_ALL ? NULL : &world->pawns.items[note->pawn];
+        if (pawn && pawn->is_waiting && pawn->end_reason == END_NONE) {
+            world->notes.items[kept++] = *note;
+            continue;
+        }
         note_delegate_broadcast(&world->on_note, note);
         free(note->data);
     }
-    world->notes.count = 0;
+    world->notes.count = kept;
 }
 
 static uint64_t hash_state(const World *world)
@@ -256,6 +324,9 @@ static uint64_t hash_state(const World *world)
     array_for_each (pawn, &world->pawns)
         if (pawn->present)
             hash_pawn(pawn, &hasher);
+    for (int team = 0; team < TEAMS_MAX; team++)
+        if (world->scores[team])
+            hasher_add(&hasher, (uint64_t)team << 32 | (uint32_t)world->scores[team]);
     if (world->moved_actors.count > 0)
         hasher_add(&hasher, world->changes_hash);
     return hasher_finish(&hasher);
@@ -272,6 +343,7 @@ void world_step(World *world, const Action *actions)
     move_pawns(world);
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
+    bodies_follow_pawns(world);
     world->is_stepping = false;
     hash_changes(world);
     world->state_hash = hash_state(world);

@@ -14,6 +14,12 @@
 
 #define SHOT_RANGE_CM 10000.0
 #define PAWN_ALL (-1)
+#define PAWN_NONE (-1)
+#define PAWN_NAME_FORMAT "pawn_%d" // of its body
+#define MATCH_SEATS_MAX 16
+// How far back a shot may be judged: two thirds of a second.
+#define REWIND_FRAMES_MAX 20
+#define TRAIL_FRAMES (REWIND_FRAMES_MAX + 1)
 #define NOTE_NAME_SIZE 32
 // The note that counts toward an episode's `script_errors`.
 #define NOTE_SCRIPT_ERROR "script_error"
@@ -23,15 +29,23 @@ typedef struct World World;
 typedef struct Pawn {
     PawnId id;
     PawnState state;
-    bool present; // false from the step after its episode ended
+    bool present;    // false from the step after its episode ended, and while it waits
+    bool is_waiting; // it has joined a shared world, and has yet to enter
     EndReason end_reason;
     int32_t frame; // of its own episode; -1 before its first step
     int32_t shots_fired, shots_hit;
     ActorId last_shot_actor;
     bool target_hit;
+    int32_t team, health; // 0 unless the scenario sets them; teams count from 1
+
+    // In a shared world.
+    ActorId body;                // otherwise ACTOR_NONE
+    Vec3 trail_cm[TRAIL_FRAMES]; // where its body was, by `frame`
 
     // Of the latest step.
     Action action;
+    int32_t
+        rewind_frames; // its shot meets the others as they were this long before the previous frame
     bool collision;
     double reward;
 } Pawn;
@@ -41,6 +55,7 @@ typedef struct Shot {
     int32_t shot_id; // counts from 0 for each pawn
     Ray ray;
     RayHit hit;
+    PawnId victim; // whose body it hit, or PAWN_NONE
 } Shot;
 
 typedef struct ActorMove {
@@ -52,12 +67,14 @@ typedef struct ActorMove {
 typedef struct Note {
     PawnId pawn; // whose episode it belongs to, or PAWN_ALL
     char name[NOTE_NAME_SIZE];
-    char *data; // a JSON object
+    char *data;      // a JSON object
+    int32_t shot_id; // of that pawn's shot which it follows from, or -1
+    PawnId victim;   // of that shot, or PAWN_NONE
 } Note;
 
-static inline bool note_is_for(const Note *note, PawnId pawn)
+static inline bool note_is_for(const Note *note, const Pawn *pawn)
 {
-    return note->pawn == pawn || note->pawn == PAWN_ALL;
+    return pawn->present && (note->pawn == pawn->id || note->pawn == PAWN_ALL);
 }
 
 // The question whether a pawn's episode is over. The listener answers in `reason`.
@@ -93,6 +110,9 @@ struct World {
     uint64_t changes_hash;       // of all that has happened to actors
     Array(Note) notes;           // until the end of the step
     Motions motions;             // scratch
+    Array(Shot) shots;           // scratch
+    int32_t scores[TEAMS_MAX];   // of teams 1 and up, for the scenario to set
+    int32_t match_size;          // how many pawns the scenario wants grouped; 1 at first
     bool is_stepping;
     bool goal_ends;        // for the standard end rule; true at first
     double fell_below_cm;  // likewise
@@ -121,6 +141,13 @@ void world_destroy(World *world);
 // warm-up step with no input.
 PawnId world_spawn_pawn(World *world);
 
+// The same for a world that pawns share. The pawn gets a body, and waits, unseen and untouched,
+// until it is told to enter. It then takes part from the next step on.
+PawnId world_join_pawn(World *world);
+void world_enter_pawn(World *world, PawnId id);
+// Says what the pawn's player had seen when they chose the coming action.
+void world_set_rewind(World *world, PawnId id, int32_t seen_world_frame);
+
 // Advances one frame. `actions` has an entry for each PawnId; those of ended pawns are ignored.
 void world_step(World *world, const Action *actions);
 
@@ -142,6 +169,9 @@ void world_reward_pawn(World *world, PawnId id, double reward);
 
 // Copies the texts. on_note gets it at the end of this step, or of the next if none is under way.
 void world_note(World *world, PawnId pawn, const char *name, const char *data);
+// The same, in the shooter's episode, linked to the shot and its victim.
+void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
+                     const char *data);
 
 // The frame that a change made now belongs to.
 static inline int32_t world_frame_of_change(const World *world)
@@ -158,6 +188,8 @@ ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved,
 // Replaces the snapshot's contents with every present pawn, and the actors that have changed after
 // `since_frame`. With -1 that is all that differs from the scene as it was built.
 void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot);
+// The same, with the viewer in it even if it waits, and the other pawns as they are seen.
+void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot);
 
 // Reaching the goal, falling, or running out of time.
 void world_standard_end_rule(void *unused, Verdict *verdict);

@@ -73,15 +73,28 @@ ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved, 
                            moved->body_frame > since_frame ? actor_body(actor) : (ActorBody){""}};
 }
 
-void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
+void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot)
 {
     snapshot->world_frame = world->frame;
     snapshot->pawns.count = 0;
     snapshot->actors.count = 0;
-    array_for_each (pawn, &world->pawns)
-        if (pawn->present)
-            array_push(&snapshot->pawns, (PawnSnapshot){pawn->id, pawn->state});
-    array_for_each (moved, &world->moved_actors)
-        if (moved->frame > since_frame)
+    memcpy(snapshot->scores, world->scores, sizeof snapshot->scores);
+    array_for_each (pawn, &world->pawns) {
+        bool is_exact = pawn->id == viewer || viewer == PAWN_ALL;
+        if (pawn->present || pawn->id == viewer)
+            array_push(&snapshot->pawns,
+                       (PawnSnapshot){pawn->id, is_exact ? pawn->state : pawn_as_seen(&pawn->state),
+                                      pawn->body, pawn->team, pawn->health});
+    }
+    array_for_each (moved, &world->moved_actors) {
+        // A body's moves follow from its pawn.
+        bool is_body = world->scene.actors.items[moved->id].flags & ACTOR_PAWN;
+        if ((is_body ? moved->body_frame : moved->frame) > since_frame)
             array_push(&snapshot->actors, world_actor_snapshot(world, moved, since_frame));
+    }
+}
+
+void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
+{
+    world_snapshot_for(world, PAWN_ALL, since_frame, snapshot);
 }

@@ -2,8 +2,6 @@
 
 #include "common/base/text.h"
 #include "common/store/reader.h"
-#include "common/store/statement.h"
-#include "common/store/statements.sql.h"
 
 // Leaves `stored` zeroed if there is no such episode.
 static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
@@ -16,16 +14,18 @@ static int64_t end_world_frame(const EpisodeRow *episode)
     return (int64_t)episode->first_world_frame + episode->frame_count;
 }
 
+#define CUT_AT(rows, frame)                                                           \
+    while ((rows).count > 0 && (rows).items[(rows).count - 1].world_frame >= (frame)) \
+    (rows).count--
+
 // The digest of the match's own rows before a frame, and of nothing else.
 static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_frame)
 {
-    Episode moves = {.rows = {.actors = episode->rows.actors, episode->rows.influences}};
-    size_t *count = &moves.rows.actors.count;
-    while (*count > 0 && moves.rows.actors.items[*count - 1].world_frame >= until_world_frame)
-        --*count;
-    count = &moves.rows.influences.count;
-    while (*count > 0 && moves.rows.influences.items[*count - 1].world_frame >= until_world_frame)
-        --*count;
+    Episode moves = {
+        .rows = {.actors = episode->rows.actors, episode->rows.influences, episode->rows.actions}};
+    CUT_AT(moves.rows.actors, until_world_frame);
+    CUT_AT(moves.rows.influences, until_world_frame);
+    CUT_AT(moves.rows.actions, until_world_frame);
     return episode_digest(&moves);
 }
 
@@ -34,14 +34,9 @@ static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_fr
 static bool admission_to_match(sqlite3 *database, const Episode *episode, Admission *admission,
                                Error *error)
 {
-    EpisodeRow longest = {0};
-    Statement query;
-    if (statement_prepare(&query, database, SQL_SELECT_LAST_OF_MATCH, EPISODE_FIELDS, error)) {
-        statement_bind(&query, &episode->row);
-        statement_next(&query, &longest, error);
-    }
-    statement_finalize(&query);
-    if (error->kind != ERROR_NONE || !longest.episode_id[0])
+    EpisodeRow longest;
+    if (!reader_last_of_match(database, episode->row.match_id, &longest, error) ||
+        !longest.episode_id[0])
         return error->kind == ERROR_NONE;
 
     Episode sibling;

@@ -84,6 +84,8 @@ Sha256Text episode_digest(const Episode *episode)
         add_row(&digest, &scratch, ACTOR_FIELDS, actor);
     array_for_each (influence, &episode->rows.influences)
         add_row(&digest, &scratch, INFLUENCE_FIELDS, influence);
+    array_for_each (action, &episode->rows.actions)
+        add_row(&digest, &scratch, ACTION_FIELDS, action);
     sha256_add(&digest, bytes_span(&episode->scene));
     array_free(&scratch);
     return sha256_finish(&digest);

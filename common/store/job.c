@@ -22,6 +22,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
         {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
         {&runner->insert_influence, SQL_INSERT_INFLUENCE, INFLUENCE_FIELDS},
+        {&runner->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++)
         if (!statement_prepare(statements[i].statement, database, statements[i].sql,
@@ -78,6 +79,28 @@ static bool insert_rows(Statement *insert, int64_t episode_key, const void *rows
 #define INSERT_ROWS(insert, key, rows, error) \
     insert_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
 
+// For rows that begin with their world frame. Another episode of the match may have stored a
+// frame's rows already, and then it has stored them all.
+static bool insert_match_rows(Statement *insert, int64_t episode_key, const void *rows,
+                              size_t count, size_t row_size, Error *error)
+{
+    statement_set_episode(insert, episode_key);
+    const int32_t *stored_frame = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *frame = (const void *)((const char *)rows + i * row_size);
+        if (stored_frame && *frame == *stored_frame)
+            continue;
+        if (!statement_run(insert, frame, error))
+            return false;
+        if (sqlite3_changes(sqlite3_db_handle(insert->handle)) == 0)
+            stored_frame = frame;
+    }
+    return true;
+}
+
+#define INSERT_MATCH_ROWS(insert, key, rows, error) \
+    insert_match_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
+
 static bool append(JobRunner *runner, StoreJob *job, Error *error)
 {
     job->episode_key = job->episode.episode_key;
@@ -91,7 +114,8 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
     return INSERT_ROWS(&runner->insert_frame, key, job->rows.frames, error) &&
            INSERT_ROWS(&runner->insert_event, key, job->rows.events, error) &&
            INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
-           INSERT_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&
+           INSERT_MATCH_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&
+           INSERT_MATCH_ROWS(&runner->insert_action, key, job->rows.actions, error) &&
            INSERT_ROWS(&runner->insert_influence, key, job->rows.influences, error) &&
            insert_assets(runner, &job->assets, error);
 }

@@ -44,7 +44,8 @@ typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
     Statement insert_scene, insert_asset, insert_episode, update_episode;
-    Statement insert_frame, insert_event, insert_capture, insert_actor, insert_influence;
+    Statement insert_frame, insert_event, insert_capture, insert_actor, insert_influence,
+        insert_action;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

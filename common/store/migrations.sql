@@ -25,7 +25,10 @@ CREATE TABLE episodes (
     course_hash       TEXT NOT NULL,
     match_id          TEXT NOT NULL,
     first_world_frame INTEGER NOT NULL,
+    match_name        TEXT NOT NULL,
+    team              INTEGER NOT NULL DEFAULT 0,
     parent_episode_id TEXT,
+    branch_frame      INTEGER NOT NULL, -- the frames before it are copies
     pace              TEXT NOT NULL,    -- lockstep, realtime
     status            TEXT NOT NULL,    -- recording, complete, incomplete
     end_reason        TEXT,
@@ -67,13 +70,14 @@ CREATE TABLE frame_rows (
     vx_cm_s REAL, vy_cm_s REAL, vz_cm_s REAL,
     goal_forward_cm REAL, goal_right_cm REAL, goal_up_cm REAL,
     collision INTEGER, reward REAL, frame_time_ms REAL, state_hash INTEGER, grounded INTEGER,
-    roll_deg REAL, seen_world_frame INTEGER,
+    roll_deg REAL, seen_world_frame INTEGER, rewind_frames INTEGER, health INTEGER,
     PRIMARY KEY (episode_key, sim_frame)
 ) WITHOUT ROWID;
 
 CREATE TABLE event_rows (
     episode_key INTEGER, sim_frame INTEGER, sequence INTEGER,
     event TEXT, shot_id INTEGER, target_id TEXT, data TEXT,
+    victim INTEGER, -- a pawn plus 1, or 0
     PRIMARY KEY (episode_key, sim_frame, sequence)
 ) WITHOUT ROWID;
 
@@ -97,11 +101,19 @@ CREATE TABLE actor_frames (
 
 CREATE TABLE influences (
     match_id TEXT, sequence INTEGER, world_frame INTEGER,
-    kind TEXT, -- file, reload, halt
+    kind TEXT, -- file, reload, halt, join, enter, leave
     path TEXT, asset_kind TEXT, mesh_options INTEGER, asset_id TEXT, error TEXT,
+    pawn INTEGER,
     PRIMARY KEY (match_id, sequence)
 ) WITHOUT ROWID;
 CREATE INDEX influences_by_asset ON influences (asset_id);
+
+CREATE TABLE match_actions (
+    match_id TEXT, world_frame INTEGER, pawn INTEGER,
+    move_right REAL, move_forward REAL, look_yaw REAL, look_pitch REAL,
+    jump_pressed INTEGER, fire_pressed INTEGER, seen_world_frame INTEGER,
+    PRIMARY KEY (match_id, world_frame, pawn)
+) WITHOUT ROWID;
 
 CREATE VIEW frames AS
 SELECT episode_id, sim_frame,
@@ -112,11 +124,16 @@ SELECT episode_id, sim_frame,
        CASE WHEN sim_version THEN reward END AS reward, frame_time_ms,
        CASE WHEN sim_version THEN printf('%016x', state_hash) END AS state_hash,
        CASE WHEN sim_version THEN grounded END AS grounded, roll_deg,
-       CASE WHEN sim_version THEN seen_world_frame END AS seen_world_frame
+       CASE WHEN sim_version THEN seen_world_frame END AS seen_world_frame,
+       rewind_frames, health, first_world_frame + sim_frame AS world_frame,
+       sim_frame < branch_frame AS copied
 FROM episodes JOIN frame_rows USING (episode_key);
 
 CREATE VIEW events AS
-SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data
+SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data,
+       CASE WHEN victim THEN (SELECT other.episode_id FROM episodes AS other
+                              WHERE other.match_id = episodes.match_id AND other.pawn = victim - 1) END
+           AS victim_episode_id
 FROM episodes JOIN event_rows USING (episode_key);
 
 CREATE VIEW captures AS

@@ -77,17 +77,35 @@ static void read_asset(Statement *query, const InfluenceRow *row, AssetSet *asse
     asset_release(asset);
 }
 
-bool reader_influences(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows,
-                       AssetSet *assets, Error *error)
+bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *episode,
+                          Error *error)
 {
-    READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
+    EpisodeRow wanted = {0};
+    TEXT_COPY(wanted.match_id, match_id);
+    *episode = (EpisodeRow){0};
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_LAST_OF_MATCH, EPISODE_FIELDS, error)) {
+        statement_bind(&query, &wanted);
+        statement_next(&query, episode, error);
+    }
+    statement_finalize(&query);
+    return error->kind == ERROR_NONE;
+}
+
+bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
+{
+    const EpisodeRow *episode = &whole->row;
+    RowBatch *rows = &whole->rows;
+    READ_ROWS(&rows->actions, SQL_SELECT_ACTIONS, ACTION_FIELDS, row);
+    if (error->kind == ERROR_NONE)
+        READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
     if (error->kind != ERROR_NONE)
         return false;
     Statement lookup;
     statement_prepare(&lookup, database, SQL_SELECT_ASSET, INFLUENCE_FIELDS, error);
     array_for_each (row, &rows->influences)
         if (row->asset_id[0] && error->kind == ERROR_NONE)
-            read_asset(&lookup, row, assets, error);
+            read_asset(&lookup, row, &whole->assets, error);
     statement_finalize(&lookup);
     return error->kind == ERROR_NONE;
 }
@@ -113,8 +131,7 @@ bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *ep
            read_frames(database, &episode->row, &episode->rows, error) &&
            read_events(database, &episode->row, &episode->rows, error) &&
            read_views(database, &episode->row, &episode->rows, error) &&
-           reader_influences(database, &episode->row, &episode->rows, &episode->assets, error) &&
-           read_scene(database, episode, error);
+           reader_match_inputs(database, episode, error) && read_scene(database, episode, error);
 }
 
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)

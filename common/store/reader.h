@@ -18,6 +18,10 @@ bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *ep
 // Fails if a frame is missing.
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error);
 
-// Adds what its match took from outside up to its end, and the assets which that names.
-bool reader_influences(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows,
-                       AssetSet *assets, Error *error);
+// Adds what its match took from outside up to its end: the influences, their assets, and the
+// actions.
+bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error);
+
+// The episode that ends last. Leaves the row zeroed if the store has no such match.
+bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *episode,
+                          Error *error);

@@ -36,6 +36,9 @@ const Field EPISODE_FIELDS[] = {
     FIELD(EpisodeRow, pawn),
     FIELD(EpisodeRow, first_world_frame),
     FIELD(EpisodeRow, parent_episode_id),
+    FIELD(EpisodeRow, branch_frame),
+    FIELD(EpisodeRow, team),
+    FIELD_AS("match_name", EpisodeRow, setup.match_name),
     FIELD(EpisodeRow, started_utc),
     FIELD(EpisodeRow, engine_version),
     FIELD(EpisodeRow, sim_version),
@@ -73,6 +76,8 @@ const Field FRAME_FIELDS[] = {
     STATE_FIELDS("", FrameRow, state),
     FIELD(FrameRow, roll_deg),
     FIELD(FrameRow, seen_world_frame),
+    FIELD(FrameRow, rewind_frames),
+    FIELD(FrameRow, health),
     FIELD_AS("goal_forward_cm", FrameRow, goal_relative_cm.x),
     FIELD_AS("goal_right_cm", FrameRow, goal_relative_cm.y),
     FIELD_AS("goal_up_cm", FrameRow, goal_relative_cm.z),
@@ -83,13 +88,10 @@ const Field FRAME_FIELDS[] = {
 };
 
 const Field EVENT_FIELDS[] = {
-    FIELD(EventRow, sim_frame),
-    FIELD(EventRow, sequence),
-    FIELD(EventRow, event),
-    FIELD(EventRow, shot_id),
-    FIELD(EventRow, target_id),
-    FIELD(EventRow, data),
-    {0},
+    FIELD(EventRow, sim_frame), FIELD(EventRow, sequence),
+    FIELD(EventRow, event),     FIELD(EventRow, shot_id),
+    FIELD(EventRow, target_id), FIELD(EventRow, data),
+    FIELD(EventRow, victim),    {0},
 };
 
 const Field CAPTURE_FIELDS[] = {
@@ -126,7 +128,8 @@ const Field ACTOR_FIELDS[] = {
     {0},
 };
 
-static const char *const INFLUENCE_NAMES[] = {"file", "reload", "halt", NULL};
+static const char *const INFLUENCE_NAMES[] = {"file",  "reload", "halt", "join",
+                                              "enter", "leave",  NULL};
 
 const Field INFLUENCE_FIELDS[] = {
     FIELD(InfluenceRow, sequence),
@@ -137,6 +140,20 @@ const Field INFLUENCE_FIELDS[] = {
     FIELD_AS("mesh_options", InfluenceRow, request.mesh_options),
     FIELD(InfluenceRow, asset_id),
     FIELD(InfluenceRow, error),
+    FIELD(InfluenceRow, pawn),
+    {0},
+};
+
+const Field ACTION_FIELDS[] = {
+    FIELD(ActionRow, world_frame),
+    FIELD(ActionRow, pawn),
+    FIELD_AS("move_right", ActionRow, action.move_right),
+    FIELD_AS("move_forward", ActionRow, action.move_forward),
+    FIELD_AS("look_yaw", ActionRow, action.look_yaw),
+    FIELD_AS("look_pitch", ActionRow, action.look_pitch),
+    FIELD_AS("jump_pressed", ActionRow, action.jump),
+    FIELD_AS("fire_pressed", ActionRow, action.fire),
+    FIELD(ActionRow, seen_world_frame),
     {0},
 };
 
@@ -156,7 +173,7 @@ bool recorded_action_to(const RecordedAction *recorded, Action *action)
 size_t row_batch_count(const RowBatch *batch)
 {
     return batch->frames.count + batch->events.count + batch->captures.count + batch->actors.count +
-           batch->influences.count;
+           batch->influences.count + batch->actions.count;
 }
 
 void row_batch_free(RowBatch *batch)
@@ -168,4 +185,5 @@ void row_batch_free(RowBatch *batch)
     array_free(&batch->captures);
     array_free(&batch->actors);
     array_free(&batch->influences);
+    array_free(&batch->actions);
 }

@@ -45,6 +45,7 @@ typedef struct EpisodeSetup {
     char scenario[NAME_SIZE];
     char params[SETTINGS_SIZE]; // for the scenario, as a JSON object
     int64_t seed;
+    char match_name[NAME_SIZE]; // empty unless clients met by it
     Mode mode;
     Pace pace;
     char tag[TAG_SIZE];
@@ -62,7 +63,9 @@ typedef struct EpisodeRow {
     char match_id[ID_SIZE];
     PawnId pawn;
     int32_t first_world_frame;
+    int32_t team;
     char parent_episode_id[ID_SIZE];
+    int32_t branch_frame; // the frames before it are copies of a parent's
     char started_utc[32];
     char engine_version[TAG_SIZE];
     int32_t sim_version, render_version; // both 0 in a foreign episode
@@ -87,6 +90,11 @@ static inline bool episode_is_foreign(const EpisodeRow *episode)
     return episode->sim_version == 0;
 }
 
+static inline bool episode_is_branch(const EpisodeRow *episode)
+{
+    return episode->parent_episode_id[0] && episode->setup.mode != MODE_INPUT_REPLAY;
+}
+
 // An Action, with room for the doubles that Unreal records.
 typedef struct RecordedAction {
     double move_right, move_forward;
@@ -101,7 +109,8 @@ bool recorded_action_to(const RecordedAction *recorded, Action *action);
 typedef struct FrameRow {
     int32_t sim_frame;
     RecordedAction action;
-    int32_t seen_world_frame;
+    int32_t seen_world_frame, rewind_frames;
+    int32_t health;
     bool filled, collision;
     PawnState state;
     double roll_deg; // our pawns never roll
@@ -120,6 +129,7 @@ typedef struct EventRow {
     int32_t shot_id; // -1 for none
     char target_id[ACTOR_NAME_MAX];
     const char *data; // JSON, owned by the row
+    int32_t victim;   // the pawn that the shot hit, plus 1; or 0
 } EventRow;
 
 typedef struct CaptureRow {
@@ -138,6 +148,9 @@ typedef enum InfluenceKind {
     INFLUENCE_FILE,   // the world asked for a file. A match's first is its scenario.
     INFLUENCE_RELOAD, // a script was saved
     INFLUENCE_HALT,   // its scripts were stopped for keeping too much memory
+    INFLUENCE_JOIN,   // a pawn was added to a shared world
+    INFLUENCE_ENTER,  // it began to take part
+    INFLUENCE_LEAVE,  // it was ended from outside
 } InfluenceKind;
 
 // Something from outside that a world depends on, other than its pawns' actions.
@@ -148,12 +161,21 @@ typedef struct InfluenceRow {
     AssetRequest request;
     char asset_id[ASSET_ID_SIZE]; // empty if there is an error
     char error[256];
+    PawnId pawn; // of a join, an entry or a leave
 } InfluenceRow;
 
 typedef Array(InfluenceRow) InfluenceRows;
 
-extern const Field EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[], CAPTURE_FIELDS[],
-    ACTOR_FIELDS[], INFLUENCE_FIELDS[];
+// What one pawn of a shared world did. With these an episode replays without the others.
+typedef struct ActionRow {
+    int32_t world_frame;
+    PawnId pawn;
+    RecordedAction action;
+    int32_t seen_world_frame;
+} ActionRow;
+
+extern const Field ACTION_FIELDS[], EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[],
+    CAPTURE_FIELDS[], ACTOR_FIELDS[], INFLUENCE_FIELDS[];
 
 typedef Array(FrameRow) FrameRows;
 
@@ -164,6 +186,7 @@ typedef struct RowBatch {
     Array(CaptureRow) captures;
     Array(ActorRow) actors;
     InfluenceRows influences;
+    Array(ActionRow) actions;
 } RowBatch;
 
 size_t row_batch_count(const RowBatch *batch);

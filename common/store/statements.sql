@@ -21,14 +21,14 @@ INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM asse
 INSERT INTO episodes (
     episode_id, mode, client_name, tag, settings, scenario, params, seed, course_hash, match_id,
     first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
-    engine_version, git_revision,
+    engine_version, git_revision, match_name, branch_frame,
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded
 ) VALUES (
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
-    :sim_version, :render_version, :engine_version, :git_revision,
+    :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded
@@ -39,7 +39,7 @@ UPDATE episodes
 SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame_count,
     filled_frames = :filled_frames, capture_frames = :capture_frames,
     capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
-    script_errors = :script_errors,
+    script_errors = :script_errors, team = :team,
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
@@ -49,18 +49,20 @@ INSERT INTO frame_rows VALUES (
     :move_right, :move_forward, :look_yaw, :look_pitch, :jump_pressed, :fire_pressed, :filled,
     :x_cm, :y_cm, :z_cm, :pitch_deg, :yaw_deg, :vx_cm_s, :vy_cm_s, :vz_cm_s,
     :goal_forward_cm, :goal_right_cm, :goal_up_cm,
-    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg, :seen_world_frame
+    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg, :seen_world_frame,
+    :rewind_frames, :health
 );
 
 -- name: insert_event
 INSERT INTO event_rows VALUES (
-    $episode, :sim_frame, :sequence, :event, nullif(:shot_id, -1), nullif(:target_id, ''), :data
+    $episode, :sim_frame, :sequence, :event, nullif(:shot_id, -1), nullif(:target_id, ''), :data,
+    :victim
 );
 
 -- name: insert_capture
 INSERT INTO capture_rows VALUES ($episode, :sim_frame, :dropped, :pixel_hash, :image_bytes);
 
--- Every episode of a match reports the same moves and influences.
+-- Every episode of a match reports the same moves, influences and actions.
 -- name: insert_actor
 INSERT OR IGNORE INTO actor_frames
 SELECT match_id, :world_frame, :actor, :x_cm, :y_cm, :z_cm,
@@ -71,7 +73,13 @@ FROM episodes WHERE episode_key = $episode;
 -- name: insert_influence
 INSERT OR IGNORE INTO influences
 SELECT match_id, :sequence, :world_frame, :kind, :path, :asset_kind, :mesh_options,
-       nullif(:asset_id, ''), nullif(:error, '')
+       nullif(:asset_id, ''), nullif(:error, ''), :pawn
+FROM episodes WHERE episode_key = $episode;
+
+-- name: insert_action
+INSERT OR IGNORE INTO match_actions
+SELECT match_id, :world_frame, :pawn, :move_right, :move_forward, :look_yaw, :look_pitch,
+       :jump_pressed, :fire_pressed, :seen_world_frame
 FROM episodes WHERE episode_key = $episode;
 
 -- Makes way for the episode's new capture rows.
@@ -113,6 +121,8 @@ WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)
                   WHERE asset_id = assets.asset_id AND match_id != :match_id);
 DELETE FROM influences
 WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+DELETE FROM match_actions
+WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 DELETE FROM scenes
 WHERE scene_hash = :scene_hash
   AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
@@ -124,14 +134,14 @@ SELECT * FROM episodes WHERE episode_id = :episode_id;
 SELECT * FROM episodes WHERE status = 'recording';
 
 -- name: select_last_of_match
-SELECT episode_id FROM episodes WHERE match_id = :match_id
+SELECT * FROM episodes WHERE match_id = :match_id
 ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 
 -- name: select_frames
 SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 
 -- name: select_events
-SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data
+SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data, victim
 FROM event_rows WHERE episode_key = $episode ORDER BY sim_frame, sequence;
 
 -- name: select_captures
@@ -146,6 +156,11 @@ ORDER BY world_frame, actor_id;
 SELECT influences.* FROM episodes JOIN influences USING (match_id)
 WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
 ORDER BY sequence;
+
+-- name: select_actions
+SELECT match_actions.* FROM episodes JOIN match_actions USING (match_id)
+WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
+ORDER BY world_frame, match_actions.pawn;
 
 -- name: select_asset
 SELECT data FROM assets WHERE asset_id = :asset_id;

@@ -1,15 +1,13 @@
 #include "common/base/text.h"
-#include "common/store/reader.h"
-#include "common/store/statement.h"
-#include "common/store/store.h"
+#include "common/store/record.h"
 #include "proto/recording_options.h"
 #include "server/daemon/commands.h"
 #include "server/daemon/core/replay.h"
+#include "server/daemon/records.h"
 
 typedef struct ReplayTask {
     Daemon *daemon;
     Request *request;
-    uv_work_t load;
     Replay replay;
 } ReplayTask;
 
@@ -18,99 +16,90 @@ static json_t *text_or_null(const char *text)
     return text && text[0] ? json_string(text) : json_null();
 }
 
-static json_t *result_of(const Replay *replay)
+static json_t *result_of(const ReplayPart *part)
 {
-    bool diverged = replay->first_divergent_frame >= 0;
+    if (part->error.kind != ERROR_NONE)
+        return json_pack("{ss}", "error", part->error.message);
+    const Audit *audit = &part->audit;
+    bool diverged = audit->first_divergent_frame >= 0;
     // With nothing to compare against, it is neither exact nor not.
-    json_t *exact = diverged || replay->frames_compared > 0 ? json_boolean(!diverged) : json_null();
+    json_t *exact = diverged || audit->frames_compared > 0 ? json_boolean(!diverged) : json_null();
     return json_pack("{so so so so si si si so}", "replay_episode_id",
-                     text_or_null(replay->episode_id), "exact", exact, "first_divergent_frame",
-                     diverged ? json_integer(replay->first_divergent_frame) : json_null(),
-                     "divergent_column", text_or_null(replay->divergent_column), "inputs",
-                     (int)replay->record.rows.frames.count, "frames", replay->frames_played,
-                     "frames_compared", replay->frames_compared, "end_reason",
-                     text_or_null(END_REASON_NAMES[replay->end_reason]));
+                     text_or_null(part->episode_id), "exact", exact, "first_divergent_frame",
+                     diverged ? json_integer(audit->first_divergent_frame) : json_null(),
+                     "divergent_column", text_or_null(audit->divergent_column), "inputs",
+                     (int)audit->record.rows.frames.count, "frames", audit->frames_played,
+                     "frames_compared", audit->frames_compared, "end_reason",
+                     text_or_null(END_REASON_NAMES[part->end_reason]));
 }
 
 static void on_done(void *object, Replay *replay)
 {
     ReplayTask *task = object;
-    if (replay->error.kind == ERROR_NONE)
-        request_reply(task->request, result_of(replay));
-    else
-        request_fail(task->request, &replay->error);
+    const ReplayPart *first = replay->parts.items;
+    if (json_object_get(task->request->body, "episode_ids")) {
+        json_t *results = json_array();
+        array_for_each (part, &replay->parts)
+            json_array_append_new(results, result_of(part));
+        request_reply(task->request, json_pack("{so}", "results", results));
+    } else if (first->error.kind == ERROR_NONE) {
+        request_reply(task->request, result_of(first));
+    } else {
+        request_fail(task->request, &first->error);
+    }
     replay_free(replay);
     free(task);
 }
 
-static void start(ReplayTask *task)
-{
-    if (task->replay.error.kind != ERROR_NONE || !replay_start(task->daemon->server, &task->replay))
-        on_done(task, &task->replay);
-}
-
 // From the store
 
-static bool read_parent(sqlite3 *database, Replay *replay, Error *error)
+// The first part that can be read decides the match.
+static void read_part(sqlite3 *database, ReplayPart *part, Episode *match)
 {
-    EpisodeRow *parent = &replay->record.row;
-    if (!reader_episode(database, parent->episode_id, parent, error))
-        return false;
-    if (parent->status == STATUS_RECORDING)
-        return error_failed(error, "it is still recording");
-    if (episode_is_foreign(parent))
-        return error_failed(error,
-                            "it was imported from another engine (%s), and cannot be replayed "
-                            "exactly. To play its inputs here, give its trajectory.jsonl to "
-                            "`simtrace replay --inputs`",
-                            parent->engine_version);
-    if (parent->sim_version != SIM_VERSION)
-        return error_failed(error,
-                            "it was recorded with sim_version %d and this server has %d. "
-                            "Replay it with revision %s",
-                            parent->sim_version, SIM_VERSION, parent->git_revision);
-    TEXT_COPY(replay->setup.scenario, parent->setup.scenario);
-    TEXT_COPY(replay->setup.params, parent->setup.params);
-    replay->setup.seed = parent->setup.seed;
-    return reader_rows(database, parent, &replay->record.rows, error) &&
-           reader_influences(database, parent, &replay->record.rows, &replay->record.assets,
-                             error) &&
-           (replay->record.rows.frames.count > 0 || error_failed(error, "it has no frames"));
+    const EpisodeRow *parent = &part->audit.record.row;
+    if (!record_read_episode(database, &part->audit.record, &part->error))
+        return;
+    TEXT_COPY(part->setup.scenario, parent->setup.scenario);
+    TEXT_COPY(part->setup.params, parent->setup.params);
+    part->setup.seed = parent->setup.seed;
+    if (match->row.match_id[0] && !text_equal(match->row.match_id, parent->match_id))
+        error_set(&part->error, ERROR_INPUT, "episode_ids must all be of one match");
+    else if (!match->row.match_id[0] && !record_read_match(database, parent, match, &part->error))
+        episode_free(match);
 }
 
-// On a thread of libuv's pool, so that no tick waits for the disk.
-static void load(uv_work_t *work)
+static void read_parts(void *object, sqlite3 *database, const Error *error)
 {
-    ReplayTask *task = CONTAINER_OF(work, ReplayTask, load);
-    sqlite3 *database = store_open_for_reading(task->daemon->config.store, &task->replay.error);
-    // One transaction, so that a delete cannot come between the episode and its rows.
-    if (database && sql_run(database, "BEGIN", NULL, NULL, &task->replay.error))
-        read_parent(database, &task->replay, &task->replay.error);
-    sqlite3_close(database);
+    Replay *replay = &((ReplayTask *)object)->replay;
+    array_for_each (part, &replay->parts) {
+        if (database)
+            read_part(database, part, &replay->match_record);
+        else
+            part->error = *error;
+    }
 }
 
 // Unless asked otherwise, a replay has the images that its parent had.
-static void follow_parents_images(Replay *replay)
+static void follow_parents_images(ReplayPart *part)
 {
-    CaptureSettings *asked = &replay->setup.capture, had = replay->record.row.setup.capture;
+    CaptureSettings *asked = &part->setup.capture, had = part->audit.record.row.setup.capture;
     if (had.every == 0 && !asked->width && !asked->every)
-        replay->wants_images = false;
+        part->wants_images = false;
     *asked = capture_settings_or(*asked, had);
 }
 
-static void on_loaded(uv_work_t *work, int status)
+static void on_read(void *object)
 {
-    (void)status;
-    ReplayTask *task = CONTAINER_OF(work, ReplayTask, load);
-    task->daemon->loads_running--;
+    ReplayTask *task = object;
     if (task->daemon->config.server.capture.every > 0)
-        follow_parents_images(&task->replay);
-    start(task);
+        array_for_each (part, &task->replay.parts)
+            follow_parents_images(part);
+    replay_start(task->daemon->server, &task->replay);
 }
 
 // From the request
 
-static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
+static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         FrameRow frame = {.sim_frame = (int32_t)i};
@@ -125,48 +114,69 @@ static bool read_inputs(json_t *inputs, Replay *replay, Error *error)
         action->jump = jump;
         action->fire = fire;
         frame.state_hash = strtoull(hash, NULL, 16);
-        array_push(&replay->record.rows.frames, frame);
+        array_push(frames, frame);
     }
-    return replay->record.rows.frames.count > 0 ||
-           error_input(error, "replay needs an episode_id or inputs");
+    return frames->count > 0 || error_input(error, "replay needs an episode_id or inputs");
+}
+
+static bool add_part(Replay *replay, ReplayPart part, const json_t *episode_id, Error *error)
+{
+    const char *id = json_string_value(episode_id);
+    if (!id || !id[0] || replay->parts.count == WORLD_PAWNS_MAX)
+        return error_input(error, "replay takes from 1 to %d episode ids, as text",
+                           WORLD_PAWNS_MAX);
+    if (!user_text_copy(part.audit.record.row.episode_id, ID_SIZE, id, "episode_id", error))
+        return false;
+    array_push(&replay->parts, part);
+    return true;
 }
 
 static bool read_request(json_t *body, Replay *replay, Error *error)
 {
-    EpisodeSetup *setup = &replay->setup;
-    const char *episode_id = NULL, *scenario = NULL, *params = NULL, *tag = NULL;
-    json_t *inputs = NULL;
+    ReplayPart part = {0};
+    EpisodeSetup *setup = &part.setup;
+    const char *scenario = NULL, *params = NULL, *tag = NULL;
+    json_t *one = NULL, *many = NULL, *inputs = NULL;
     json_int_t seed = 0;
     int check = false, capture = true;
     json_error_t problem;
-    if (json_unpack_ex(body, &problem, 0, "{s?s s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i}",
-                       "episode_id", &episode_id, "inputs", &inputs, "scenario", &scenario,
-                       "params", &params, "seed", &seed, "check", &check, "tag", &tag, "capture",
-                       &capture, "width", &setup->capture.width, "height", &setup->capture.height,
-                       "capture_every", &setup->capture.every) != 0)
+    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i}",
+                       "episode_id", &one, "episode_ids", &many, "inputs", &inputs, "scenario",
+                       &scenario, "params", &params, "seed", &seed, "check", &check, "tag", &tag,
+                       "capture", &capture, "width", &setup->capture.width, "height",
+                       &setup->capture.height, "capture_every", &setup->capture.every) != 0)
         return error_input(error, "the replay request is malformed: %s", problem.text);
     setup->seed = seed;
     replay->unrecorded = check;
-    replay->wants_images = capture && !check;
-    return user_text_copy(replay->record.row.episode_id, ID_SIZE, episode_id, "episode_id",
-                          error) &&
-           user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) &&
-           user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error) &&
-           user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error) &&
-           (replay->record.row.episode_id[0] || read_inputs(inputs, replay, error));
+    part.wants_images = capture && !check;
+    if (!user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) ||
+        !user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error) ||
+        !user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error))
+        return false;
+    if (!one && !many) {
+        array_push(&replay->parts, part);
+        return read_inputs(inputs, &replay->parts.items[0].audit.record.rows.frames, error);
+    }
+    bool ok = add_part(replay, part, many ? json_array_get(many, 0) : one, error);
+    for (size_t i = 1; ok && i < json_array_size(many); i++)
+        ok = add_part(replay, part, json_array_get(many, i), error);
+    return ok;
 }
 
 void command_replay(Daemon *daemon, Request *request)
 {
     ReplayTask *task = memory_new(1, sizeof *task);
-    task->daemon = daemon;
-    task->request = request;
-    replay_delegate_bind(&task->replay.on_done, on_done, task);
-    if (read_request(request->body, &task->replay, &task->replay.error) &&
-        task->replay.record.row.episode_id[0]) {
-        daemon->loads_running++;
-        uv_queue_work(&daemon->loop, &task->load, load, on_loaded);
+    *task = (ReplayTask){daemon, request};
+    Replay *replay = &task->replay;
+    replay_delegate_bind(&replay->on_done, on_done, task);
+    Error error;
+    if (!read_request(request->body, replay, &error)) {
+        request_fail(request, &error);
+        replay_free(replay);
+        free(task);
+    } else if (replay->parts.items[0].audit.record.row.episode_id[0]) {
+        records_read(daemon, read_parts, on_read, task);
     } else {
-        start(task);
+        replay_start(daemon->server, replay);
     }
 }

@@ -34,6 +34,12 @@ static void command_delete(Daemon *daemon, Request *request)
         request_fail(request, &(Error){ERROR_INPUT, "delete needs an episode_id"});
         return;
     }
+    if (server_still_needs(daemon->server, episode_id)) {
+        error_set(&job.error, ERROR_FAILED,
+                  "the match of %s is still running. Delete it once that has ended", episode_id);
+        request_fail(request, &job.error);
+        return;
+    }
     store_job_delegate_bind(&job.on_done, on_deleted, request);
     store_writer_submit(daemon->writer, memory_copy(&job, sizeof job));
 }

@@ -14,6 +14,7 @@
 #include "common/store/recovery.h"
 #include "common/store/store.h"
 #include "server/daemon/commands.h"
+#include "server/daemon/records.h"
 
 // ENet resends lost packets only when it is serviced.
 #define SERVICE_INTERVAL_NS (20 * NS_PER_MS)
@@ -79,6 +80,11 @@ static void port_close_film(void *daemon, Film *film)
 static const Scenario *port_find_scenario(void *daemon, const char *name, Error *error)
 {
     return shelf_find(&((Daemon *)daemon)->shelf, name, error);
+}
+
+static void port_load_record(void *daemon, RecordJob *job)
+{
+    records_load(daemon, job);
 }
 
 // The loop
@@ -310,9 +316,9 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
         !control_socket_listen(&daemon->control, &daemon->loop, store, error))
         return false;
 
-    Ports ports = {daemon,       port_now_ns,      port_utc_ms,       port_random_bytes,
-                   port_send,    port_set_timeout, port_hang_up,      port_store,
-                   port_capture, port_close_film,  port_find_scenario};
+    Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,
+                   port_send,    port_set_timeout, port_hang_up,       port_store,
+                   port_capture, port_close_film,  port_find_scenario, port_load_record};
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);

@@ -53,7 +53,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
 {
     const char *listen = DEFAULT_ADDRESS;
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
-    int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S;
+    int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S, stall_s = STALL_TIMEOUT_DEFAULT_S;
     const Option own[] = {
         {"--listen", "HOST:PORT", "where to listen; port 0 picks one (default " DEFAULT_ADDRESS ")",
          .text = &listen},
@@ -67,6 +67,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
          .min = 1, .max = SEATS_MAX},
         {"--grace", "SECONDS", "how long a seat waits for a lost client (default 20)",
          .integer = &grace_s, .max = GRACE_MAX_S},
+        {"--stall-timeout", "SECONDS", "how long one seat may hold up a lockstep match (default 5)",
+         .integer = &stall_s, .min = 1, .max = GRACE_MAX_S},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private},
         {"--json", NULL, "announce the address, or the failure, as JSON", .flag = json},
@@ -84,6 +86,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
         return false;
     config->capture_workers = recording.no_capture ? 0 : (int)workers;
     config->server.max_seats = (int)max_seats;
+    config->server.stall_timeout_s = (int)stall_s;
     config->server.grace_s = (int)grace_s;
     return true;
 }

@@ -17,7 +17,7 @@ SIMTRACE = BUILD / "bin" / "simtrace"
 SIMTRACED = BUILD / "bin" / "simtraced"
 
 # Only a bound on a hang. No test depends on how fast the machine is.
-PATIENCE_S = 180
+PATIENCE_S = int(os.environ.get("SIMTRACE_PATIENCE_S", 180))
 
 
 def run(*command, status=0, **options):

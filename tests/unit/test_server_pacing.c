@@ -1,7 +1,5 @@
 #include "common/base/clock.h"
 #include "common/base/random.h"
-#include "common/store/reader.h"
-#include "server/daemon/core/replay.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rig.h"
 
@@ -18,18 +16,6 @@ static RigClient *start_realtime(Rig *rig)
 }
 
 // Replays the store's only episode, without recording it.
-static Replay replay_only_episode(Rig *rig, const char *episode_id)
-{
-    Error error;
-    Replay replay = {.unrecorded = true};
-    require(reader_whole_episode(rig->runner.database, episode_id, &replay.record, &error), "%s",
-            error.message);
-    assert_true(replay_start(rig->server, &replay));
-    rig_settle(rig);
-    replay_free(&replay);
-    return replay;
-}
-
 TEST(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz)
 {
     Rig *rig = rig_create(NULL);
@@ -127,9 +113,7 @@ TEST(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay)
                                     "AND look_yaw = 0 AND NOT fire_pressed"),
                      lost);
     assert_int_equal(rig_query(rig, "SELECT sum(jump_pressed) FROM frames"), 0);
-    Replay replay = replay_only_episode(rig, client->closed.episode_id);
-    assert_int_equal(replay.frames_compared, FRAMES);
-    assert_int_equal(replay.first_divergent_frame, -1);
+    assert_int_equal(rig_replay(rig, "true"), 1);
     rig_destroy(rig);
 }
 
@@ -149,36 +133,6 @@ TEST(seats_share_packets_that_each_fit_a_datagram)
     assert_int_equal(client->steps, SEATS);
     assert_in_range(client->unreliable_packets, 1, SEATS / 10);
     assert_in_range(client->largest_unreliable_bytes, 1000, 1200);
-    rig_destroy(rig);
-}
-
-TEST(a_match_steps_when_all_its_seats_have_acted_and_outlives_each)
-{
-    Rig *rig = rig_create(NULL);
-    Match *match = match_create(rig->server, &(Blueprint){scenario_shipped("range"), NULL, 7, ""},
-                                PACE_LOCKSTEP, &(Error){0});
-    SeatRequest request = {{.scenario = "range", .seed = 7, .settings = "{}"}, "rig"};
-    Seat *walker = seat_create(match, &request), *shooter = seat_create(match, &request);
-    for (int frame = 0; frame < 5; frame++)
-        seat_queue_action(walker, frame, &(Input){{.move_forward = 1}});
-    rig_settle(rig);
-    assert_int_equal(match->world->frame, -1);
-
-    for (int frame = 0; frame < 2; frame++)
-        seat_queue_action(shooter, frame, &(Input){{.fire = true}});
-    rig_settle(rig);
-    assert_int_equal(match->world->frame, 1);
-
-    seat_request_end(shooter, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE});
-    seat_request_end(walker, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE, true});
-    rig_settle(rig);
-    assert_int_equal(rig_query(rig, "SELECT count(DISTINCT match_id) FROM episodes"), 1);
-    assert_int_equal(rig_query(rig, "SELECT frame_count FROM episodes WHERE pawn = 0"), 5);
-    assert_int_equal(rig_query(rig, "SELECT frame_count FROM episodes WHERE pawn = 1"), 2);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM events JOIN episodes USING (episode_id) "
-                                    "WHERE pawn = 1"),
-                     6);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM events"), 6);
     rig_destroy(rig);
 }
 
@@ -212,7 +166,7 @@ TEST(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it)
     assert_int_equal(rig_query(rig, "SELECT z_cm FROM actor_frames JOIN episodes USING (match_id) "
                                     "WHERE actor = 'hurdle' AND world_frame = 2"),
                      500);
-    assert_int_equal(replay_only_episode(rig, client->closed.episode_id).first_divergent_frame, -1);
+    assert_int_equal(rig_replay(rig, "true"), 1);
     rig_destroy(rig);
 }
 
@@ -258,7 +212,6 @@ int main(void)
         cmocka_unit_test(a_lockstep_world_waits_as_long_as_its_client_lives),
         cmocka_unit_test(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay),
         cmocka_unit_test(seats_share_packets_that_each_fit_a_datagram),
-        cmocka_unit_test(a_match_steps_when_all_its_seats_have_acted_and_outlives_each),
         cmocka_unit_test(a_moved_actor_is_recorded_once_and_sent_until_the_client_has_seen_it),
         cmocka_unit_test(a_client_that_never_says_hello_is_dismissed),
         cmocka_unit_test(a_server_with_too_many_connections_says_so),

@@ -58,7 +58,7 @@ static void check_identity(Reading *reading)
 
     // Our own replay of a file of inputs has no parent.
     bool is_replay = row->setup.mode == MODE_INPUT_REPLAY, has_parent = row->parent_episode_id[0];
-    if (has_parent && !is_replay)
+    if (has_parent && !is_replay && episode_is_foreign(row))
         FAULT_IN_ROW(reading, "parent", "it has a parent_episode_id, but its mode is %s",
                      MODE_NAMES[row->setup.mode]);
     if (is_replay && !has_parent && episode_is_foreign(row))

@@ -47,7 +47,7 @@ void bulletin_latest_step(Audience *audience, const Seat *seat, Channel channel)
 {
     bulletin_assets(audience, seat);
     Snapshot *snapshot = &seat->server->snapshot;
-    world_snapshot(seat->match->world, audience->seen_world_frame, snapshot);
+    world_snapshot_for(seat->match->world, seat->pawn, audience->seen_world_frame, snapshot);
     bulletin_step(audience, bulletin_step_of(seat), snapshot, channel);
 }
 

@@ -5,7 +5,9 @@
 #include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/daemon/core/branch.h"
 #include "server/daemon/core/guest.h"
+#include "server/daemon/core/lobby.h"
 #include "server/daemon/core/onlooker.h"
 #include "server/daemon/core/ticket.h"
 
@@ -39,6 +41,7 @@ void connection_lost(Connection *connection)
     list_for_each (ticket, &connection->tickets, Ticket, link)
         ticket_mark_absent(ticket);
     onlookers_free(connection);
+    branches_abandon(connection);
     if (connection->guest)
         connection->guest->connections--;
     list_unlink(&connection->link);
@@ -114,13 +117,15 @@ static Ticket *find_ticket(const Connection *connection, SeatNumber seat)
 
 static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
 {
-    if (!find_ticket(connection, seat) && !onlooker_find(connection, seat))
+    if (!find_ticket(connection, seat) && !onlooker_find(connection, seat) &&
+        !branch_is_awaited(connection, seat))
         return true;
     fault->code = "out_of_order";
     return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
 }
 
-static void refuse_seat(Connection *connection, SeatNumber seat, const char *code, const char *why)
+void connection_refuse_seat(Connection *connection, SeatNumber seat, const char *code,
+                            const char *why)
 {
     Closed closed = {.seat = seat};
     TEXT_COPY(closed.code, code);
@@ -128,21 +133,32 @@ static void refuse_seat(Connection *connection, SeatNumber seat, const char *cod
     outbox_send(&connection->outbox, &MESSAGE_CLOSED, &closed);
 }
 
-static Match *find_match(Connection *connection, Join *join, Refusal *refusal)
+static bool admit(Connection *connection, Join *join, Refusal *refusal)
 {
-    Server *server = connection->server;
-    EpisodeSetup *setup = &join->setup;
-    if (join->lead < 0 || join->lead > ACTION_WINDOW) {
-        error_set(&refusal->error, ERROR_INPUT, "lead must be from 1 to %d", ACTION_WINDOW);
-        return NULL;
+    if (join->lead < 0 || join->lead > ACTION_WINDOW)
+        return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
+    if (join->from_episode_id[0] && (join->setup.match_name[0] || join->match_size > 1))
+        return error_input(&refusal->error,
+                           "a branch has a world of its own, and cannot be in a match");
+    if (connection->branches.count >= BRANCHES_ASKED_MAX) {
+        refusal->code = "full";
+        return error_failed(&refusal->error, "a connection may wait for %d branches",
+                            BRANCHES_ASKED_MAX);
     }
-    if (!guest_has_room(connection->guest, refusal) ||
-        !server_admit(server, setup, join->capture, refusal))
-        return NULL;
-    Blueprint blueprint = {server_settle_scenario(server, setup, &refusal->error), NULL,
-                           setup->seed, setup->params};
-    return blueprint.scenario ? match_create(server, &blueprint, setup->pace, &refusal->error)
-                              : NULL;
+    return guest_has_room(connection->guest, refusal) &&
+           server_admit(connection->server, &join->setup, join->capture, refusal);
+}
+
+static bool take_seat(Connection *connection, Join *join, Refusal *refusal)
+{
+    if (join->from_episode_id[0]) {
+        branch_ask(connection, join);
+        return true;
+    }
+    Seat *seat = lobby_seat(connection->server, join, connection->client_name, refusal);
+    if (seat)
+        ticket_issue(seat, connection, join);
+    return seat != NULL;
 }
 
 static bool on_join(Connection *connection, const Message *message, Refusal *fault)
@@ -151,15 +167,9 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
     if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
         !check_seat_is_new(connection, join.seat, fault))
         return false;
-
     Refusal refusal = {.code = "invalid"};
-    Match *match = find_match(connection, &join, &refusal);
-    if (!match) {
-        refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
-        return true;
-    }
-    SeatRequest request = {join.setup, connection->client_name, .lead = join.lead};
-    ticket_issue(seat_create(match, &request), connection, &join);
+    if (!admit(connection, &join, &refusal) || !take_seat(connection, &join, &refusal))
+        connection_refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
     return true;
 }
 
@@ -170,8 +180,8 @@ static bool on_resume(Connection *connection, const Message *message, Refusal *f
         !check_seat_is_new(connection, resume.seat, fault))
         return false;
     if (!ticket_redeem(resume.token, connection, resume.seat))
-        refuse_seat(connection, resume.seat, "unknown_token",
-                    "the server does not know this seat. It may have been restarted");
+        connection_refuse_seat(connection, resume.seat, "unknown_token",
+                               "the server does not know this seat. It may have been restarted");
     return true;
 }
 
@@ -183,7 +193,7 @@ static bool on_follow(Connection *connection, const Message *message, Refusal *f
         return false;
     Refusal refusal;
     if (!onlooker_admit(connection, &follow, &refusal))
-        refuse_seat(connection, follow.seat, refusal.code, refusal.error.message);
+        connection_refuse_seat(connection, follow.seat, refusal.code, refusal.error.message);
     return true;
 }
 
@@ -251,6 +261,9 @@ static bool on_actions(Connection *connection, const Message *message, Refusal *
             MAX(ticket->audience.seen_world_frame, run.seen_world_frame);
         if (!queue_actions(ticket->seat, &run, fault))
             return false;
+        if (ticket->seat->is_stalled)
+            bulletin_latest_step(&ticket->audience, ticket->seat, CHANNEL_RELIABLE);
+        ticket->seat->is_stalled = false;
     }
     return !failed || error_input(&fault->error, "the body of an actions message must be an array");
 }

@@ -15,7 +15,7 @@ typedef struct Connection {
     bool may_watch; // other people's live episodes
     char client_name[NAME_SIZE];
     Outbox outbox;
-    List tickets, onlookers;
+    List tickets, onlookers, branches;
     AssetSet assets; // that it has been offered, and so may fetch
     Map tickets_by_seat;
     size_t most_tickets; // that it has held at once
@@ -29,6 +29,9 @@ void connection_receive(Connection *connection, Span packet);
 
 // The peer is gone. Frees the connection, whose seats wait for their client to come back.
 void connection_lost(Connection *connection);
+
+void connection_refuse_seat(Connection *connection, int64_t seat, const char *code,
+                            const char *why);
 
 // Says why and hangs up. Frees the connection, and ends its episodes as `incomplete`.
 void connection_dismiss(Connection *connection, const char *code, const char *message);

@@ -64,9 +64,14 @@ bool director_build(Director *director, const Blueprint *blueprint, Error *error
     scene_init(&scene);
     *director =
         (Director){world_create(&scene), .scenario = blueprint->scenario, blueprint->record};
+    director->taken_pawn = PAWN_NONE;
     const InfluenceRows *recorded = blueprint->record ? &blueprint->record->rows.influences : NULL;
     if (recorded && recorded->count == 0)
         return error_input(error, "nothing in the store says which script built its world");
+
+    if (recorded)
+        array_for_each (row, recorded)
+            director->is_shared |= row->kind == INFLUENCE_JOIN;
 
     Params params = params_read(blueprint->params);
     ScriptParam list[PARAMS_MAX];
@@ -102,7 +107,8 @@ void director_free(Director *director)
 static bool uses_script(const Director *director, const char *path)
 {
     array_for_each (row, &director->influences)
-        if (row->request.kind == ASSET_SCRIPT && text_equal(row->request.path, path))
+        if (row->kind == INFLUENCE_FILE && row->request.kind == ASSET_SCRIPT &&
+            text_equal(row->request.path, path))
             return true;
     return false;
 }
@@ -139,31 +145,126 @@ static void halt(Director *director)
     script_host_halt_for_memory(director->host);
 }
 
-static void follow_record(Director *director)
+static void write_down_pawn(Director *director, InfluenceKind kind, PawnId pawn)
 {
-    const InfluenceRows *rows = &director->record->rows.influences;
-    for (; director->record_taken < rows->count; director->record_taken++) {
-        const InfluenceRow *row = &rows->items[director->record_taken];
-        if (row->world_frame > world_frame_of_change(director->world))
-            return;
-        Asset *source =
-            row->kind == INFLUENCE_RELOAD ? recorded_asset(director->record, row) : NULL;
-        if (source && source->kind == ASSET_SCRIPT && uses_script(director, row->request.path))
-            reload(director, row->request.path, source);
-        else if (row->kind == INFLUENCE_HALT)
-            halt(director);
-    }
+    write_down(director, kind, &(AssetRequest){0}, NULL)->pawn = pawn;
 }
 
-void director_before_step(Director *director)
+PawnId director_join(Director *director)
 {
-    if (director->record) {
-        follow_record(director);
-        return;
-    }
+    director->is_shared = true;
+    write_down_pawn(director, INFLUENCE_JOIN, (PawnId)director->world->pawns.count);
+    return world_join_pawn(director->world);
+}
+
+void director_enter(Director *director, PawnId pawn)
+{
+    write_down_pawn(director, INFLUENCE_ENTER, pawn);
+    world_enter_pawn(director->world, pawn);
+}
+
+// Whatever the cause, so that the world does not depend on it.
+void director_leave(Director *director, PawnId pawn)
+{
+    write_down_pawn(director, INFLUENCE_LEAVE, pawn);
+    world_end_pawn(director->world, pawn, END_MANUAL_ABORT);
+}
+
+void director_step(Director *director, const Input *inputs)
+{
     array_for_each (waiting, &director->reloads)
         reload(director, waiting->path, waiting->source);
     forget_reloads(director);
-    if (!director->is_halted && script_host_is_over_memory(director->host))
+    bool is_new = !director->record || director->taken_pawn != PAWN_NONE;
+    if (is_new && !director->is_halted && script_host_is_over_memory(director->host))
         halt(director);
+
+    Action actions[WORLD_PAWNS_MAX];
+    array_for_each (pawn, &director->world->pawns) {
+        actions[pawn->id] = inputs[pawn->id].action;
+        world_set_rewind(director->world, pawn->id, inputs[pawn->id].seen_world_frame);
+    }
+    world_step(director->world, actions);
+}
+
+// Following a record, which may have been edited.
+
+static bool is_running(const World *world, PawnId pawn)
+{
+    return (size_t)pawn < world->pawns.count && world->pawns.items[pawn].end_reason == END_NONE;
+}
+
+static void repeat_influence(Director *director, const InfluenceRow *row)
+{
+    const World *world = director->world;
+    Asset *source = row->kind == INFLUENCE_RELOAD ? recorded_asset(director->record, row) : NULL;
+    if (source && source->kind == ASSET_SCRIPT && uses_script(director, row->request.path)) {
+        reload(director, row->request.path, source);
+    } else if (row->kind == INFLUENCE_HALT && !director->is_halted) {
+        halt(director);
+    } else if (row->kind == INFLUENCE_JOIN && world->pawns.count < WORLD_PAWNS_MAX) {
+        PawnId pawn = director_join(director);
+        recorded_pawn_delegate_execute(&director->on_recorded_pawn, &world->pawns.items[pawn]);
+    } else if (row->kind == INFLUENCE_ENTER && is_running(world, row->pawn) &&
+               world->pawns.items[row->pawn].is_waiting) {
+        director_enter(director, row->pawn);
+        recorded_pawn_delegate_execute(&director->on_recorded_pawn, &world->pawns.items[row->pawn]);
+    } else if (row->kind == INFLUENCE_LEAVE && is_running(world, row->pawn) &&
+               row->pawn != director->taken_pawn) {
+        director_leave(director, row->pawn);
+    }
+}
+
+// Returns a bit for each pawn that has one. `inputs` may be NULL.
+static uint64_t next_recorded_inputs(Director *director, Input *inputs)
+{
+    const RowBatch *rows = &director->record->rows;
+    int32_t frame = director->world->frame + 1;
+    while (director->actions_taken < rows->actions.count &&
+           rows->actions.items[director->actions_taken].world_frame < frame)
+        director->actions_taken++;
+    uint64_t found = 0;
+    for (size_t i = director->actions_taken;
+         i < rows->actions.count && rows->actions.items[i].world_frame == frame; i++) {
+        const ActionRow *row = &rows->actions.items[i];
+        Input input = {.seen_world_frame = row->seen_world_frame};
+        if (!is_running(director->world, row->pawn) ||
+            !recorded_action_to(&row->action, &input.action))
+            continue;
+        found |= UINT64_C(1) << row->pawn;
+        if (inputs)
+            inputs[row->pawn] = input;
+    }
+    return found;
+}
+
+void director_follow_record(Director *director)
+{
+    const InfluenceRows *rows = &director->record->rows.influences;
+    while (director->record_taken < rows->count &&
+           rows->items[director->record_taken].world_frame <=
+               world_frame_of_change(director->world))
+        repeat_influence(director, &rows->items[director->record_taken++]);
+    if (!director->is_shared)
+        return;
+    uint64_t acting = next_recorded_inputs(director, NULL);
+    for (PawnId id = 0; (size_t)id < director->world->pawns.count; id++)
+        if (is_running(director->world, id) && !director->world->pawns.items[id].is_waiting &&
+            !(acting >> id & 1) && id != director->taken_pawn)
+            director_leave(director, id);
+}
+
+void director_take_recorded_inputs(Director *director, Input *inputs)
+{
+    if (director->record && director->is_shared)
+        next_recorded_inputs(director, inputs);
+}
+
+int32_t director_entry_frame(const Director *director, PawnId pawn)
+{
+    if (director->record)
+        array_for_each (row, &director->record->rows.influences)
+            if (row->kind == INFLUENCE_ENTER && row->pawn == pawn)
+                return MIN(row->world_frame, EPISODE_FRAMES_MAX);
+    return 0;
 }

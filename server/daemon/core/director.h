@@ -1,6 +1,7 @@
 // Builds a match's world from its scenario and looks after its scripts. All that they take from
-// outside passes through here and is written down as an influence: each file, reload and halt. A
-// replay's director takes the same things from that record, so it needs no file.
+// outside passes through here and is written down as an influence: each file, reload and halt, and
+// each pawn that comes or goes. A replay's director takes the same things from that record, so it
+// needs no file.
 #pragma once
 
 #include "common/script/host.h"
@@ -22,15 +23,22 @@ typedef struct Reload {
     Asset *source;
 } Reload;
 
+DECLARE_DELEGATE(RecordedPawnDelegate, recorded_pawn_delegate, const Pawn)
+
 typedef struct Director {
     // For the owner to read.
     World *world;
     InfluenceRows influences;
     AssetSet assets; // that those name, in order of first use
+    bool is_shared;
+
+    // For the owner of one that follows a record.
+    RecordedPawnDelegate on_recorded_pawn; // it has joined, or entered
+    PawnId taken_pawn;                     // a branch's, which the record cannot end; or PAWN_NONE
 
     const Scenario *scenario;
     const Episode *record;
-    size_t record_taken; // of its influences
+    size_t record_taken, actions_taken; // of its influences, and its actions
     ScriptHost *host;
     Array(Reload) reloads; // for the next step
     bool is_halted;
@@ -44,4 +52,19 @@ void director_free(Director *director);
 // A script of its scenario has been saved. The world gets it before its next step, if it uses it.
 void director_offer_reload(Director *director, const char *path, Asset *source);
 
-void director_before_step(Director *director);
+// The world's functions for the pawns of a shared world, written down.
+PawnId director_join(Director *director);
+void director_enter(Director *director, PawnId pawn);
+void director_leave(Director *director, PawnId pawn);
+
+// `inputs` is by PawnId.
+void director_step(Director *director, const Input *inputs);
+
+// For one that follows a record.
+
+// Does what came before the next step. A pawn whose recorded actions have run out leaves.
+void director_follow_record(Director *director);
+// Fills in the next step's, for a shared world.
+void director_take_recorded_inputs(Director *director, Input *inputs);
+// The world frame at which the pawn enters, or 0.
+int32_t director_entry_frame(const Director *director, PawnId pawn);

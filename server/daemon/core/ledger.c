@@ -13,9 +13,12 @@ static void push_event(RowBatch *rows, EventRow row)
     array_push(&rows->events, row);
 }
 
-void ledger_add_note(RowBatch *rows, const Pawn *pawn, const Note *note)
+void ledger_add_note(RowBatch *rows, const World *world, PawnId pawn, const Note *note)
 {
-    EventRow row = {pawn->frame, .shot_id = -1, .data = text_duplicate(note->data)};
+    EventRow row = {world->pawns.items[pawn].frame, .shot_id = note->shot_id,
+                    .data = text_duplicate(note->data), note->victim + 1};
+    if (note->victim != PAWN_NONE)
+        TEXT_FORMAT(row.target_id, PAWN_NAME_FORMAT, note->victim);
     TEXT_COPY(row.event, note->name);
     push_event(rows, row);
 }
@@ -28,6 +31,7 @@ static void add_event(RowBatch *rows, const Shot *shot, const char *event, const
         .sim_frame = shot->shooter->frame,
         .shot_id = shot->shot_id,
         .data = json_dumps(data, JSON_COMPACT),
+        .victim = target_id[0] ? shot->victim + 1 : 0,
     };
     json_decref(data);
     TEXT_COPY(row.event, event);

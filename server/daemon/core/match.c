@@ -5,6 +5,11 @@
 #include "proto/scene_codec.h"
 #include "server/daemon/core/seat.h"
 
+// A lockstep match that is not full starts this long after its latest seat came.
+#define GATHERING_NS NS_PER_S
+// A pawn without images enters on the frames on which one with the usual images would.
+#define ENTRY_EVERY_DEFAULT 3
+
 static void on_note(void *object, const Note *note)
 {
     Match *match = object;
@@ -29,22 +34,25 @@ Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error
     recorder_make_id(&server->recorder, "match", NULL, blueprint->seed, match->match_id);
     scene_put(&match->scene, &match->world->scene);
     note_delegate_add(&match->world->on_note, on_note, match);
+    chronicle_open(&match->chronicle, &match->director);
     list_append(&server->matches, &match->server_link);
     return match;
 }
 
-// Returns whether it did.
-static bool destroy_if_empty(Match *match)
+static void destroy(Match *match)
 {
-    if (match->seats.count > 0)
-        return false;
     list_unlink(&match->queue_link);
     list_unlink(&match->realtime_link);
     list_unlink(&match->server_link);
+    list_unlink(&match->shared_link);
     director_free(&match->director);
+    chronicle_free(&match->chronicle);
     array_free(&match->scene);
+    array_for_each (id, &match->departed)
+        free(*id);
+    array_free(&match->departed);
+    match_delegate_execute(&match->on_closing, match);
     free(match);
-    return true;
 }
 
 void match_wake(Match *match)
@@ -55,43 +63,123 @@ void match_wake(Match *match)
     }
 }
 
+// Stepping
+
+// Only on one of its capture frames, so that all the views of a match line up.
+static void let_in_if_ready(Match *match, const Seat *seat)
+{
+    int32_t every = seat->recording ? seat->recording->episode.setup.capture.every : 0;
+    if (seat_has_actions(seat) &&
+        (match->world->frame + 1) % (every ? every : ENTRY_EVERY_DEFAULT) == 0)
+        director_enter(&match->director, seat->pawn);
+}
+
+static void take_inputs(Match *match, Input *inputs)
+{
+    memset(inputs, 0, match->world->pawns.count * sizeof *inputs);
+    director_take_recorded_inputs(&match->director, inputs);
+    list_for_each (seat, &match->seats, Seat, match_link) {
+        if (seat_is_waiting(seat) && !match->director.record)
+            let_in_if_ready(match, seat);
+        if (!seat_is_waiting(seat))
+            inputs[seat->pawn] = seat_take_input(seat);
+    }
+}
+
 static void step(Match *match)
 {
     const Ports *ports = &match->server->ports;
     int64_t started_ns = ports_now_ns(ports);
-    Action actions[WORLD_PAWNS_MAX];
+    Input inputs[WORLD_PAWNS_MAX];
+    take_inputs(match, inputs);
+    director_step(&match->director, inputs);
+    chronicle_add_step(&match->chronicle, inputs);
+    match->held_ns = 0;
     list_for_each (seat, &match->seats, Seat, match_link)
-        actions[seat->pawn] = seat_take_action(seat);
-    director_before_step(&match->director);
-    world_step(match->world, actions);
-    list_for_each (seat, &match->seats, Seat, match_link)
-        seat_record_frame(seat);
+        if (!seat_is_waiting(seat))
+            seat_record_frame(seat);
 
     int64_t finished_ns = ports_now_ns(ports);
     list_for_each (seat, &match->seats, Seat, match_link)
-        seat_finish_frame(seat, (double)(finished_ns - started_ns) / NS_PER_MS, finished_ns);
+        if (!seat_is_waiting(seat))
+            seat_finish_frame(seat, (double)(finished_ns - started_ns) / NS_PER_MS, finished_ns);
 }
 
-static bool all_seats_are_ready(const Match *match)
+// Waiting
+
+static bool awaits_first_seat(const Match *match)
 {
+    return match->world->frame + 1 < match->first_seat_frame && !match->server->stopping;
+}
+
+static bool is_gathering(const Match *match)
+{
+    return match->shared_link.list && match->pace == PACE_LOCKSTEP && match->world->frame < 0;
+}
+
+// Those who gather for a match start together. A newcomer holds up nobody.
+static bool holds_up(const Match *match, const Seat *seat)
+{
+    return !seat_has_actions(seat) && !seat->is_stalled &&
+           (!seat_is_waiting(seat) || is_gathering(match));
+}
+
+// Returns whether the wait is over. The match then goes on without them until they act again.
+static bool give_up_on_laggards(Match *match, int64_t now_ns)
+{
+    if (!match->held_ns)
+        match->held_ns = now_ns;
+    if (now_ns - match->held_ns < match->server->config.stall_timeout_s * NS_PER_S)
+        return false;
     list_for_each (seat, &match->seats, Seat, match_link)
-        if (!seat_is_ready(seat))
-            return false;
+        seat->is_stalled |= holds_up(match, seat);
     return true;
 }
 
-// Returns false if that left the match empty, and so destroyed it.
-static bool release_ended_seats(Match *match)
+// While no seat has acted, nobody is kept waiting, and so there is no limit.
+static bool may_go_on(Match *match)
+{
+    bool is_wanted = awaits_first_seat(match), is_held = false;
+    list_for_each (seat, &match->seats, Seat, match_link) {
+        if (seat->recording && !recording_has_room(seat->recording))
+            return false;
+        is_wanted |= seat_has_actions(seat);
+        is_held |= holds_up(match, seat);
+    }
+    if (!is_wanted || !match->shared_link.list)
+        return is_wanted && !is_held;
+    int64_t now_ns = ports_now_ns(&match->server->ports);
+    if (is_gathering(match) && match->seats.count < (size_t)match->size &&
+        now_ns - match->joined_ns < GATHERING_NS)
+        return false;
+    return !is_held || give_up_on_laggards(match, now_ns);
+}
+
+static void release_ended_seats(Match *match)
 {
     list_for_each (seat, &match->seats, Seat, match_link)
         seat_leave_if_ended(seat);
-    return !destroy_if_empty(match);
+}
+
+// Does what is due between two steps. Returns false if that left the match empty, and so destroyed
+// it.
+static bool settle(Match *match)
+{
+    release_ended_seats(match);
+    if (match->director.record && !match->server->stopping) {
+        director_follow_record(&match->director);
+        release_ended_seats(match);
+    }
+    if (match->seats.count > 0 || awaits_first_seat(match))
+        return true;
+    destroy(match);
+    return false;
 }
 
 void match_take_turn(Match *match)
 {
     Server *server = match->server;
-    if (!release_ended_seats(match) || match->realtime_link.list || !all_seats_are_ready(match))
+    if (!settle(match) || match->realtime_link.list || !may_go_on(match))
         return;
     if (match->pace == PACE_REALTIME) {
         list_append(&server->realtime_matches, &match->realtime_link);
@@ -100,15 +188,15 @@ void match_take_turn(Match *match)
         list_append(&server->held_matches, &match->queue_link);
     } else {
         step(match);
-        if (release_ended_seats(match) && all_seats_are_ready(match))
+        if (settle(match) && may_go_on(match))
             match_wake(match);
     }
 }
 
 void match_tick(Match *match)
 {
-    if (!release_ended_seats(match))
+    if (!settle(match))
         return;
     step(match);
-    release_ended_seats(match);
+    settle(match);
 }

@@ -1,24 +1,40 @@
 // A world with the seats that play in it, stepped at its pace.
 #pragma once
 
-#include "server/daemon/core/director.h"
+#include "server/daemon/core/chronicle.h"
 #include "server/daemon/core/server.h"
 
-typedef struct Match {
+typedef struct Match Match;
+DECLARE_DELEGATE(MatchDelegate, match_delegate, Match)
+
+struct Match {
     Server *server;
     Link server_link;
     Director director;
     World *world; // the director's
+    Chronicle chronicle;
     Pace pace;
     char match_id[ID_SIZE];
     Bytes scene; // as it was built, encoded
     List seats;
     Link queue_link;    // while it waits for a turn
     Link realtime_link; // once it follows the clock
-} Match;
 
-// Give it a seat straight away. It destroys itself when its last seat has left. Fails if the
-// scenario does.
+    // Of a match that clients share.
+    Link shared_link;
+    EpisodeSetup setup;     // of its first seat, which has its name
+    int size;               // the most seats at once
+    int64_t joined_ns;      // when the latest seat came
+    Array(char *) departed; // the ids of the episodes that have left it
+    int64_t held_ns;        // since when some seats have kept the others waiting, or 0
+
+    // Of one that follows a record: it goes on without seats until this frame is next.
+    int32_t first_seat_frame;
+    MatchDelegate on_closing;
+};
+
+// Give it a seat, or a `first_seat_frame`, and wake it. It destroys itself when its last seat has
+// left. Fails if the scenario does.
 Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error *error);
 
 // Asks for a turn, because something that the match may have been waiting for has happened.

@@ -35,6 +35,17 @@ struct CaptureJob {
     CaptureDelegate on_done;
 };
 
+typedef struct RecordJob RecordJob;
+DECLARE_DELEGATE(RecordJobDelegate, record_job_delegate, RecordJob)
+
+// Reads an episode and its match from the store, as record.h does.
+struct RecordJob {
+    Episode *episode; // its row has the id
+    Episode match_record;
+    Error error;
+    RecordJobDelegate on_done;
+};
+
 typedef struct Ports {
     void *context; // passed to each function
 
@@ -55,6 +66,7 @@ typedef struct Ports {
 
     // It lasts as long as the server. The error lists those that are on offer.
     const Scenario *(*find_scenario)(void *context, const char *name, Error *error);
+    void (*load_record)(void *context, RecordJob *job);
 } Ports;
 
 static inline int64_t ports_now_ns(const Ports *ports)

@@ -38,6 +38,8 @@ static void submit(Recording *recording, Status status)
     job->episode.status = status;
     if (status == STATUS_RECORDING)
         job->episode.end_reason = END_NONE;
+    if (recording->chronicle)
+        recording->job_world_frame = chronicle_copy(recording->chronicle, &recording->pending);
     job->rows = recording->pending;
     recording->pending = (RowBatch){0};
     array_for_each (influence, &job->rows.influences)
@@ -83,6 +85,8 @@ static void on_batch_stored(void *object, StoreJob *job)
     recording->job_out = false;
     if (job->error.kind == ERROR_NONE) {
         recording->episode.episode_key = job->episode_key;
+        if (recording->chronicle)
+            chronicle_confirm(recording->chronicle, recording->job_world_frame);
     } else {
         recording->store_failed = true;
         fail(recording, END_IO_ERROR, "cannot store rows", job->error.message);
@@ -146,7 +150,7 @@ static void capture(Recording *recording, int32_t sim_frame)
     CaptureJob *job = &recording->captures[slot];
     job->sim_frame = sim_frame;
     job->snapshot.count = 0;
-    world_snapshot(recording->world, -1, &recorder->snapshot);
+    world_snapshot_for(recording->world, recording->episode.pawn, -1, &recorder->snapshot);
     snapshot_put(&job->snapshot, &recorder->snapshot);
     recording->captures_out |= 1U << slot;
     recorder->captures_queued++;
@@ -185,52 +189,20 @@ static void on_note(void *object, const Note *note)
 {
     Recording *recording = object;
     PawnId pawn = recording->episode.pawn;
-    if (!note_is_for(note, pawn))
+    if (!note_is_for(note, &recording->world->pawns.items[pawn]))
         return;
-    ledger_add_note(&recording->pending, &recording->world->pawns.items[pawn], note);
+    ledger_add_note(&recording->pending, recording->world, pawn, note);
     recording->episode.script_errors += text_equal(note->name, NOTE_SCRIPT_ERROR);
 }
 
-static void on_actor_changed(void *recording, const ActorMove *move)
-{
-    (void)move;
-    ((Recording *)recording)->actors_have_changed = true;
-}
-
-// One row for each actor, however often it changed within the frame.
-static void add_actor_rows(Recording *recording)
-{
-    const World *world = recording->world;
-    array_for_each (moved, &world->moved_actors) {
-        if (moved->frame != world->frame)
-            continue;
-        ActorRow row = {world->frame, world_actor_snapshot(world, moved, world->frame - 1)};
-        TEXT_COPY(row.change.body.name, world->scene.actors.items[moved->id].name);
-        array_push(&recording->pending.actors, row);
-    }
-    recording->actors_have_changed = false;
-}
-
-static void add_influences(Recording *recording)
-{
-    const Director *director = recording->director;
-    while (recording->influences_taken < director->influences.count) {
-        const InfluenceRow *row = &director->influences.items[recording->influences_taken++];
-        array_push(&recording->pending.influences, *row);
-        if (row->asset_id[0])
-            asset_set_add(&recording->assets, asset_set_find(&director->assets, row->asset_id));
-    }
-}
-
-Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, const Director *director,
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, Chronicle *chronicle,
                            Span scene)
 {
-    World *world = director->world;
+    World *world = chronicle->director->world;
     Recording *recording = memory_new(1, sizeof *recording);
     recording->recorder = recorder;
     recording->world = world;
-    recording->director = director;
-    recording->actors_have_changed = true; // as its pawn was spawned, perhaps
+    recording->chronicle = chronicle;
     recording->submitted_ns = ports_now_ns(recorder->ports);
     bytes_append(&recording->scene, scene.data, scene.size);
     recording->job.scene = bytes_span(&recording->scene);
@@ -246,15 +218,12 @@ Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, const 
     TEXT_COPY(row->git_revision, BUILD_REVISION);
     row->sim_version = SIM_VERSION;
     row->render_version = RENDER_VERSION;
-    row->first_world_frame = world->frame + 1;
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)
         load_film(recording);
 
     shot_delegate_add(&world->on_shot, on_shot, recording);
     note_delegate_add(&world->on_note, on_note, recording);
-    actor_move_delegate_add(&world->on_actor_moved, on_actor_changed, recording);
-    actor_move_delegate_add(&world->on_actor_changed, on_actor_changed, recording);
     return recording;
 }
 
@@ -265,11 +234,20 @@ bool recording_has_room(const Recording *recording)
             !is_capture_frame(recording, recording->episode.frame_count));
 }
 
+static void hold_assets(Recording *recording)
+{
+    const AssetSet *assets = &recording->chronicle->director->assets;
+    while (recording->assets.count < assets->count)
+        asset_set_add(&recording->assets, assets->items[recording->assets.count]);
+}
+
 FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
 {
     EpisodeRow *episode = &recording->episode;
     const Pawn *pawn = &recording->world->pawns.items[episode->pawn];
-    episode->frame_count++;
+    if (episode->frame_count++ == 0)
+        episode->first_world_frame = recording->world->frame;
+    episode->team = pawn->team;
     episode->filled_frames += frame->filled;
     episode->total_reward += frame->reward;
     episode->shots_fired = pawn->shots_fired;
@@ -278,13 +256,11 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     recording->recorder->totals.filled_frames += frame->filled;
 
     array_push(&recording->pending.frames, *frame);
-    add_influences(recording);
-    if (recording->actors_have_changed)
-        add_actor_rows(recording);
+    hold_assets(recording);
     if (is_capture_frame(recording, frame->sim_frame))
         capture(recording, frame->sim_frame);
     if (episode->setup.pace == PACE_REALTIME &&
-        recording->pending.frames.count >= PENDING_FRAMES_MAX)
+        recording->pending.frames.count > PENDING_FRAMES_MAX)
         fail(recording, END_IO_ERROR, "cannot store rows", "the disk is not keeping up");
     return &recording->pending.frames.items[recording->pending.frames.count - 1];
 }
@@ -292,11 +268,11 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
 void recording_end(Recording *recording, EndReason reason, Status status)
 {
     shot_delegate_remove_all(&recording->world->on_shot, recording);
-    actor_move_delegate_remove_all(&recording->world->on_actor_moved, recording);
-    actor_move_delegate_remove_all(&recording->world->on_actor_changed, recording);
     note_delegate_remove_all(&recording->world->on_note, recording);
     recording->world = NULL;
-    recording->director = NULL;
+    hold_assets(recording);
+    chronicle_copy(recording->chronicle, &recording->pending);
+    recording->chronicle = NULL;
     recording->episode.end_reason = reason;
     recording->final_status = status;
     conclude_if_possible(recording);

@@ -2,7 +2,7 @@
 // one batch at a time, so that a failed batch can never leave a gap before a later one.
 #pragma once
 
-#include "server/daemon/core/director.h"
+#include "server/daemon/core/chronicle.h"
 #include "server/daemon/core/recorder.h"
 
 #define CAPTURE_QUEUE_MAX 8
@@ -24,13 +24,12 @@ struct Recording {
     RecordingDelegate on_progress;
 
     Recorder *recorder;
-    World *world;             // NULL once the episode has ended
-    const Director *director; // likewise
+    World *world;         // NULL once the episode has ended
+    Chronicle *chronicle; // likewise
     Status final_status;
     Bytes scene;
-    AssetSet assets; // of the influences that it has taken
-    size_t influences_taken;
-    bool actors_have_changed; // since its latest frame
+    AssetSet assets;         // of its world
+    int32_t job_world_frame; // up to which the batch that is out has the match's rows
 
     RowBatch pending;
     int64_t submitted_ns;
@@ -44,7 +43,7 @@ struct Recording {
 
 // Starts listening to the world. `episode` has the setup, the names and the hashes; the recording
 // fills in the rest.
-Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, const Director *director,
+Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, Chronicle *chronicle,
                            Span scene);
 
 // Whether another frame can be taken without any loss.

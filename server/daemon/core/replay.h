@@ -1,34 +1,33 @@
-// Plays recorded inputs through a seat, as a client would, and compares the outcome with the
-// record.
+// Plays some episodes of one recorded match again, as one new match. Its other pawns follow the
+// match's own record.
 #pragma once
 
-#include "server/daemon/core/seat.h"
+#include "server/daemon/core/audit.h"
 
 typedef struct Replay Replay;
 DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
 
-// The caller owns it, fills in the first part, and leaves it alone until `on_done`.
-struct Replay {
-    // With a parent, everything that the simulation decides is compared: each frame's columns, the
-    // events, the start and the totals. Without, it is the state hash of each frame that has one.
-    Episode record; // at least one frame. Its row is the parent, with an empty id if there is none.
+typedef struct ReplayPart {
+    Audit audit; // whose record has at least one frame
     EpisodeSetup setup;
-    bool wants_images, unrecorded;
-    ReplayDelegate on_done;
+    bool wants_images;
 
-    int32_t frames_played, frames_compared;
-    int32_t first_divergent_frame; // -1 if there is none
-    const char *divergent_column;
+    Error error; // if it could not be played to its end, or saved; one that starts so is left out
     EndReason end_reason;
     char episode_id[ID_SIZE]; // of the new episode, if it was recorded
-    Error error;              // if it could not be played to its end, or saved
+    Replay *replay;
+} ReplayPart;
 
-    const World *world;
-    EpisodeRow played; // the parent, with what this run has found in place of what it says
-    RowBatch played_rows;
+// The caller owns it, fills in the first part, and leaves it alone until `on_done`.
+struct Replay {
+    Array(ReplayPart) parts;
+    Episode match_record; // its influences and actions; empty for inputs with no parent
+    bool unrecorded;
+    ReplayDelegate on_done; // which may be executed before replay_start returns
+
+    Match *match; // NULL once it has closed
+    size_t open_seats;
 };
 
-// Returns false, with the cause in `replay->error`, if the server refuses it.
-bool replay_start(Server *server, Replay *replay);
-
+void replay_start(Server *server, Replay *replay);
 void replay_free(Replay *replay);

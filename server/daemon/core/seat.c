@@ -45,24 +45,25 @@ static void on_recording_progress(void *object, Recording *recording)
 static void begin_recording(Seat *seat, const SeatRequest *request)
 {
     Match *match = seat->match;
-    EpisodeRow episode = {.setup = request->setup, .pawn = seat->pawn};
+    EpisodeRow episode = {
+        .setup = request->setup, .pawn = seat->pawn, .branch_frame = request->branch_frame};
     TEXT_COPY(episode.client_name, request->client_name);
     TEXT_COPY(episode.parent_episode_id,
               request->parent_episode_id ? request->parent_episode_id : "");
     TEXT_COPY(episode.match_id, match->match_id);
     TEXT_FORMAT(episode.course_hash, "%016" PRIx64, match->world->course_hash);
-    seat->recording = recording_begin(&seat->server->recorder, &episode, &match->director,
+    seat->recording = recording_begin(&seat->server->recorder, &episode, &match->chronicle,
                                       bytes_span(&match->scene));
     recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);
 }
 
-Seat *seat_create(Match *match, const SeatRequest *request)
+Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
 {
     Seat *seat = memory_new(1, sizeof *seat);
     seat->server = match->server;
     seat->match = match;
-    seat->pawn = world_spawn_pawn(match->world);
-    seat->lead = match->pace == PACE_REALTIME ? MAX(request->lead, 1) : 1;
+    seat->pawn = pawn;
+    seat_hand_over(seat, request->lead);
     seat->frame.sim_frame = -1;
     list_append(&seat->server->seats, &seat->server_link);
     list_append(&match->seats, &seat->match_link);
@@ -83,6 +84,19 @@ void seat_queue_action(Seat *seat, int32_t frame, const Input *input)
         match_wake(seat->match);
 }
 
+void seat_queue_recorded(Seat *seat, const Input *input, bool was_filled)
+{
+    input_queue_put(&seat->inputs, seat->inputs.next_frame, input);
+    seat->repeats_filled_frame = was_filled;
+    match_wake(seat->match);
+}
+
+void seat_hand_over(Seat *seat, int lead)
+{
+    seat->lead = seat->match->pace == PACE_REALTIME ? MAX(lead, 1) : 1;
+    seat->repeats_filled_frame = false;
+}
+
 void seat_request_end(Seat *seat, SeatEnding ending)
 {
     bool more_urgent = seat->ending.after_queued_actions && !ending.after_queued_actions;
@@ -94,25 +108,29 @@ void seat_request_end(Seat *seat, SeatEnding ending)
     match_wake(seat->match);
 }
 
-bool seat_is_ready(const Seat *seat)
+bool seat_is_waiting(const Seat *seat)
 {
-    return input_queue_ready(&seat->inputs) >= seat->lead &&
-           (!seat->recording || recording_has_room(seat->recording));
+    return seat->match->world->pawns.items[seat->pawn].is_waiting;
 }
 
-Action seat_take_action(Seat *seat)
+bool seat_has_actions(const Seat *seat)
+{
+    return input_queue_ready(&seat->inputs) >= seat->lead;
+}
+
+Input seat_take_input(Seat *seat)
 {
     Input input;
     seat->frame.filled = !input_queue_take(&seat->inputs, &input) || seat->repeats_filled_frame;
     seat->filled_frames += seat->frame.filled;
     seat->frame.action = recorded_action_from(input.action);
     seat->frame.seen_world_frame = input.seen_world_frame;
-    return input.action;
+    return input;
 }
 
 void seat_hear_note(Seat *seat, const Note *note)
 {
-    if (note_is_for(note, seat->pawn))
+    if (note_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
         seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
 }
 
@@ -126,6 +144,8 @@ void seat_record_frame(Seat *seat)
     frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);
     frame->collision = pawn->collision;
     frame->reward = pawn->reward;
+    frame->rewind_frames = pawn->rewind_frames;
+    frame->health = pawn->health;
     frame->state_hash = world->state_hash;
     if (seat->recording)
         seat->stored_row = recording_add_frame(seat->recording, frame);
@@ -141,6 +161,16 @@ void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns)
     announce(seat, SEAT_STEPPED);
 }
 
+// Where a record is followed, it is the record that ends pawns.
+static void take_pawn_out(const Seat *seat)
+{
+    Director *director = &seat->match->director;
+    if (!director->is_shared)
+        world_end_pawn(director->world, seat->pawn, END_MANUAL_ABORT);
+    else if (!director->record)
+        director_leave(director, seat->pawn);
+}
+
 void seat_leave_if_ended(Seat *seat)
 {
     World *world = seat->match->world;
@@ -149,11 +179,12 @@ void seat_leave_if_ended(Seat *seat)
         seat->ending = (SeatEnding){natural_end, STATUS_COMPLETE};
     else if (seat->is_ending &&
              !(seat->ending.after_queued_actions && input_queue_ready(&seat->inputs)))
-        world_end_pawn(world, seat->pawn,
-                       seat->ending.reason ? seat->ending.reason : END_MANUAL_ABORT);
+        take_pawn_out(seat);
     else
         return;
 
+    if (seat->recording && seat->match->director.is_shared)
+        array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);
     seat->match = NULL;
     seat->server->seats_playing--;

@@ -28,6 +28,7 @@ typedef struct SeatRequest {
     const char *client_name;
     const char *parent_episode_id;
     int lead; // actions that a realtime world waits for before it starts
+    int32_t branch_frame;
     bool unrecorded;
 } SeatRequest;
 
@@ -50,25 +51,33 @@ struct Seat {
     int32_t filled_frames;
     FrameRow *stored_row; // during a step
     Recording *recording; // NULL if it is not recorded
+    bool is_stalled;      // its lockstep match no longer waits for it, and it is sent no steps
     bool is_ending;
     SeatEnding ending;
     SeatDelegate on_event;
 };
 
-// Spawns a pawn in the match. The caller listens to `on_event`.
-Seat *seat_create(Match *match, const SeatRequest *request);
+// For a pawn that has just been added to the match. The caller listens to `on_event`.
+Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request);
 
 // Ignores one that is late, repeated or beyond the window.
 void seat_queue_action(Seat *seat, int32_t frame, const Input *input);
+
+// Gives the next frame's input as it was recorded.
+void seat_queue_recorded(Seat *seat, const Input *input, bool was_filled);
+// A client takes over from a recording.
+void seat_hand_over(Seat *seat, int lead);
 
 // Takes effect between steps. The first request stands, unless a later one is more urgent.
 void seat_request_end(Seat *seat, SeatEnding ending);
 
 // For the match.
 
-// Whether its world may start, or in lockstep take a step, without this seat losing anything.
-bool seat_is_ready(const Seat *seat);
-Action seat_take_action(Seat *seat);
+// Whether its pawn has yet to enter a shared world.
+bool seat_is_waiting(const Seat *seat);
+// Enough to start, or in lockstep to take a step.
+bool seat_has_actions(const Seat *seat);
+Input seat_take_input(Seat *seat);
 void seat_hear_note(Seat *seat, const Note *note);
 void seat_record_frame(Seat *seat);
 void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns);

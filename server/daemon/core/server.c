@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "proto/params.h"
 #include "proto/recording_options.h"
+#include "server/daemon/core/branch.h"
 #include "server/daemon/core/connection.h"
 #include "server/daemon/core/ticket.h"
 
@@ -42,6 +43,10 @@ static void keep_house(Server *server, int64_t now_ns)
     list_for_each (connection, &server->connections, Connection, link)
         connection_check_greeted(connection, now_ns);
     tickets_expire_absent(server, now_ns);
+    // They may be waiting only for time to pass.
+    list_for_each (match, &server->shared_matches, Match, shared_link)
+        if (match->pace == PACE_LOCKSTEP)
+            match_wake(match);
     list_for_each (seat, &server->seats, Seat, server_link)
         if (seat->recording)
             recording_flush_if_due(seat->recording, now_ns);
@@ -75,6 +80,7 @@ int64_t server_update(Server *server)
     if (now_ns >= server->housekeeping_due_ns)
         keep_house(server, now_ns);
     give_turns(server, MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker)));
+    branches_update(server);
     ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
 
     list_for_each (connection, &server->connections, Connection, link)
@@ -93,12 +99,15 @@ void server_stop(Server *server, Status status)
     tickets_expire_absent(server, INT64_MAX);
     list_for_each (seat, &server->seats, Seat, server_link)
         seat_request_end(seat, (SeatEnding){END_MANUAL_ABORT, status});
+    list_for_each (match, &server->matches, Match, server_link)
+        match_wake(match);
     recorder_retry_abandons(&server->recorder);
 }
 
 bool server_has_stopped(const Server *server)
 {
     return server->stopping && server->seats.count == 0 && server->connections.count == 0 &&
+           server->matches.count == 0 && server->branches_catching_up == 0 &&
            server->recorder.abandons_out == 0;
 }
 
@@ -171,4 +180,13 @@ void server_reload_script(Server *server, const Scenario *scenario, const char *
     list_for_each (match, &server->matches, Match, server_link)
         if (match->director.scenario == scenario)
             director_offer_reload(&match->director, path, source);
+}
+
+bool server_still_needs(const Server *server, const char *episode_id)
+{
+    list_for_each (match, &server->matches, Match, server_link)
+        array_for_each (id, &match->departed)
+            if (text_equal(*id, episode_id))
+                return true;
+    return false;
 }

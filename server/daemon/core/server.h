@@ -16,6 +16,7 @@ typedef struct ServerConfig {
 
     int max_seats; // playing at once
     int grace_s;
+    int stall_timeout_s; // for which one seat may hold up a lockstep match
 } ServerConfig;
 
 typedef struct Server {
@@ -34,7 +35,9 @@ typedef struct Server {
     List absent_tickets; // without a connection, the first to expire first
     List spent_tickets;  // kept so that a client that comes back can learn the outcome
 
-    List matches;
+    List matches, shared_matches;
+    List branches_waiting;
+    int branches_catching_up;
     List awake_matches; // waiting for a turn
     List held_matches;  // waiting for the writer to catch up
     List realtime_matches;
@@ -70,6 +73,10 @@ bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, 
 
 // Fills in the scenario and its parameters likewise. Returns the scenario to build, or NULL.
 const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error);
+
+// Whether the episode has left a match that is still running. Deleting it might then take the
+// match's rows from under a pawn that has stored none of its own yet.
+bool server_still_needs(const Server *server, const char *episode_id);
 
 // Hands a saved script to each running world of the scenario.
 void server_reload_script(Server *server, const Scenario *scenario, const char *path,

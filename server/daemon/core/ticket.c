@@ -71,8 +71,8 @@ static void on_stepped(Ticket *ticket)
             bulletin_assets(&ticket->audience, ticket->seat);
         // The world is about to go, and this step is sent with the news.
         ticket->last_step = bulletin_step_of(ticket->seat);
-        world_snapshot(match->world, -1, &ticket->last_snapshot);
-    } else if (ticket->audience.connection) {
+        world_snapshot_for(match->world, ticket->seat->pawn, -1, &ticket->last_snapshot);
+    } else if (ticket->audience.connection && !ticket->seat->is_stalled) {
         bulletin_latest_step(&ticket->audience, ticket->seat,
                              match->pace == PACE_REALTIME ? CHANNEL_UNRELIABLE : CHANNEL_RELIABLE);
     }
@@ -111,7 +111,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         on_stepped(ticket);
         break;
     case SEAT_NOTED:
-        if (ticket->wants_notes && ticket->audience.connection)
+        if (ticket->wants_notes && ticket->audience.connection && !event->seat->is_stalled)
             send_note(ticket, event->note);
         break;
     case SEAT_ENDED:

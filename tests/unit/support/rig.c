@@ -4,8 +4,10 @@
 #include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
+#include "common/store/record.h"
 #include "common/store/store.h"
 #include "proto/recording_options.h"
+#include "server/daemon/core/replay.h"
 #include "tests/unit/support/check.h"
 
 static int64_t now_ns(void *rig)
@@ -86,6 +88,11 @@ static void capture(void *rig, CaptureJob *job)
     list_append(&((Rig *)rig)->capture_jobs, &job->link);
 }
 
+static void load_record(void *rig, RecordJob *job)
+{
+    array_push(&((Rig *)rig)->record_jobs, job);
+}
+
 static void close_film(void *rig, Film *film)
 {
     list_for_each (job, &((Rig *)rig)->capture_jobs, CaptureJob, link)
@@ -119,11 +126,14 @@ Rig *rig_create(const char *script)
     Asset *source =
         script ? asset_create((Span){(const uint8_t *)script, strlen(script)}, &error) : NULL;
     rig->scenario = (Scenario){"rig", "rig.lua", {source, supply_script}};
-    ServerConfig config = {script ? &rig->scenario : scenario_shipped("range"), "",
-                           CAPTURE_DEFAULTS, .max_seats = SEATS_DEFAULT,
-                           .grace_s = GRACE_DEFAULT_S};
-    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,         set_timeout,
-                   hang_up, store,  capture, close_film,   find_scenario};
+    ServerConfig config = {script ? &rig->scenario : scenario_shipped("range"),
+                           "",
+                           CAPTURE_DEFAULTS,
+                           .max_seats = SEATS_DEFAULT,
+                           .grace_s = GRACE_DEFAULT_S,
+                           STALL_TIMEOUT_DEFAULT_S};
+    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,          set_timeout,
+                   hang_up, store,  capture, close_film,   find_scenario, load_record};
     rig->server = server_create(&config, &ports);
     return rig;
 }
@@ -144,6 +154,7 @@ void rig_destroy(Rig *rig)
         free(*client);
     }
     array_free(&rig->clients);
+    array_free(&rig->record_jobs);
     free(rig);
 }
 
@@ -163,6 +174,18 @@ static bool run_disk(Rig *rig)
     return true;
 }
 
+static bool run_reads(Rig *rig)
+{
+    if (rig->disk_stalled || rig->record_jobs.count == 0)
+        return false;
+    RecordJob *job = rig->record_jobs.items[--rig->record_jobs.count];
+    if (record_read_episode(rig->runner.database, job->episode, &job->error))
+        record_read_match(rig->runner.database, &job->episode->row, &job->match_record,
+                          &job->error);
+    record_job_delegate_execute(&job->on_done, job);
+    return true;
+}
+
 static bool run_workers(Rig *rig)
 {
     if (rig->workers_stalled || rig->capture_jobs.count == 0)
@@ -175,7 +198,8 @@ static bool run_workers(Rig *rig)
 
 void rig_settle(Rig *rig)
 {
-    while (server_update(rig->server) <= rig->now_ns || run_workers(rig) || run_disk(rig))
+    while (server_update(rig->server) <= rig->now_ns || run_workers(rig) || run_disk(rig) ||
+           run_reads(rig))
         continue;
 }
 
@@ -247,4 +271,35 @@ int64_t rig_query(const Rig *rig, const char *sql)
     int64_t value = sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
     return value;
+}
+
+size_t rig_replay(Rig *rig, const char *condition)
+{
+    sqlite3 *database = rig->runner.database;
+    char sql[256];
+    TEXT_FORMAT(sql, "SELECT episode_id FROM episodes WHERE %s", condition);
+    sqlite3_stmt *ids;
+    assert_int_equal(sqlite3_prepare_v2(database, sql, -1, &ids, NULL), SQLITE_OK);
+    Replay replay = {.unrecorded = true};
+    while (sqlite3_step(ids) == SQLITE_ROW) {
+        ReplayPart part = {0};
+        Episode *record = &part.audit.record;
+        TEXT_COPY(record->row.episode_id, (const char *)sqlite3_column_text(ids, 0));
+        require(record_read_episode(database, record, &part.error) &&
+                    (replay.parts.count > 0 ||
+                     record_read_match(database, &record->row, &replay.match_record, &part.error)),
+                "%s", part.error.message);
+        part.setup = record->row.setup;
+        array_push(&replay.parts, part);
+    }
+    sqlite3_finalize(ids);
+    replay_start(rig->server, &replay);
+    rig_settle(rig);
+    require(!replay.match && replay.open_seats == 0, "the replay does not finish");
+    size_t exact = 0;
+    array_for_each (part, &replay.parts)
+        exact += part->error.kind == ERROR_NONE && part->audit.first_divergent_frame < 0 &&
+                 part->audit.frames_compared == part->audit.record.row.frame_count;
+    replay_free(&replay);
+    return exact;
 }

@@ -30,6 +30,7 @@ typedef struct Rig {
     bool disk_stalled, workers_stalled;
     bool disk_full;
     List store_jobs, capture_jobs;
+    Array(RecordJob *) record_jobs;
     uint64_t random_counter;
     Array(RigClient *) clients;
 } Rig;
@@ -53,6 +54,10 @@ void rig_join(Rig *rig, RigClient *client, SeatNumber seat, Pace pace, bool capt
 void rig_send_actions(RigClient *client, const ActionRun *run);
 // Sends one action, and settles.
 void rig_act(Rig *rig, RigClient *client, SeatNumber seat, int32_t frame, Action action);
+
+// Replays all the episodes that the SQL condition chooses, as one match, and returns how many were
+// exact.
+size_t rig_replay(Rig *rig, const char *condition);
 
 // The first column of the query's first row.
 int64_t rig_query(const Rig *rig, const char *sql);

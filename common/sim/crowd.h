@@ -1,0 +1,20 @@
+// What pawns do to each other in a shared world: they block and they stop shots. No result depends
+// on the order of the pawns.
+#pragma once
+
+#include "common/scene/raycast.h"
+#include "common/scene/snapshot.h"
+
+// A pawn that has made this frame's move.
+typedef struct Walker {
+    PawnState *state;
+    Vec3 from_cm; // where it began the frame
+    bool was_blocked;
+} Walker;
+
+// Parts those that overlap. Each gives way by as much as it came toward the other, so one that
+// stands still is not shoved. `count` is at most WORLD_PAWNS_MAX.
+void crowd_part(const Scene *scene, Walker *walkers, size_t count);
+
+// Shortens `hit` if the ray meets a pawn's capsule there first, and returns whether it did.
+bool crowd_raycast(Vec3 centre_cm, const Ray *ray, RayHit *hit);

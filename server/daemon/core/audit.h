@@ -1,0 +1,37 @@
+// Plays one episode's recorded inputs through a seat, as a client would, and compares the outcome
+// with the record.
+#pragma once
+
+#include "server/daemon/core/seat.h"
+
+// The owner fills in `record` of a zeroed one, and must not move it once it has started.
+typedef struct Audit {
+    // Its row is the parent, or has an empty id. With a parent, everything that the simulation
+    // decides is compared: each frame's columns, the events, the start and the totals. Without, it
+    // is the state hash of each frame that has one.
+    Episode record;
+
+    int32_t frames_played, frames_compared;
+    int32_t first_divergent_frame; // -1 if there is none
+    const char *divergent_column;
+
+    Seat *seat;
+    DelegateHandle listening;
+    World *world;
+    EpisodeRow played; // the parent, with what this run has found in place of what it says
+    RowBatch played_rows;
+} Audit;
+
+// A store can be edited, so its inputs get the same checks as a client's. Call this first.
+bool audit_prepare(Audit *audit, Error *error);
+void audit_free(Audit *audit);
+
+// Listens to the seat, and compares each frame from now on.
+void audit_start(Audit *audit, Seat *seat);
+void audit_stop(Audit *audit);
+
+// Gives the seat its next recorded input. Returns false if there is none.
+bool audit_feed(Audit *audit);
+
+// Compares what only the whole episode shows.
+void audit_conclude(Audit *audit, EndReason end_reason);

@@ -1,0 +1,223 @@
+#include "server/daemon/core/branch.h"
+
+#include "common/base/text.h"
+#include "server/daemon/core/audit.h"
+#include "server/daemon/core/guest.h"
+#include "server/daemon/core/ticket.h"
+
+// Each has a whole record in memory, and keeps the loop busy, until it is handed over.
+#define CATCHING_UP_MAX 16
+
+typedef struct Branch {
+    Server *server;
+    Link link;              // among the connection's
+    Link queue_link;        // among the server's, until it is started
+    Connection *connection; // NULL once it has been answered, or has gone
+    Join join;
+    RecordJob load;
+    Audit audit;
+    Match *match;
+    bool is_catching_up;
+} Branch;
+
+static void let_go_of_connection(Branch *branch)
+{
+    list_unlink(&branch->link);
+    branch->connection = NULL;
+    branch->server->branches_catching_up -= branch->is_catching_up;
+    branch->is_catching_up = false;
+}
+
+static void refuse(Branch *branch, const Refusal *refusal)
+{
+    if (branch->connection)
+        connection_refuse_seat(branch->connection, branch->join.seat, refusal->code,
+                               refusal->error.message);
+    let_go_of_connection(branch);
+}
+
+static void destroy(Branch *branch)
+{
+    refuse(branch, &(Refusal){"incomplete",
+                              {.message = "the branch ended before it could be handed over. The "
+                                          "server may be stopping, or unable to store it"}});
+    list_unlink(&branch->queue_link);
+    audit_free(&branch->audit);
+    episode_free(&branch->load.match_record);
+    free(branch);
+}
+
+// Catching up
+
+static void hand_over(Branch *branch)
+{
+    Audit *audit = &branch->audit;
+    Seat *seat = audit->seat;
+    audit_stop(audit);
+    seat_delegate_remove_all(&seat->on_event, branch);
+    if (audit->first_divergent_frame >= 0) {
+        Refusal refusal = {"invalid"};
+        error_set(&refusal.error, ERROR_INPUT,
+                  "%s does not replay exactly: it diverges at frame %d, in %s",
+                  branch->join.from_episode_id, audit->first_divergent_frame,
+                  audit->divergent_column);
+        refuse(branch, &refusal);
+    }
+    if (!branch->connection) {
+        seat_request_end(seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+        return;
+    }
+    branch->match->pace = branch->join.setup.pace;
+    seat_hand_over(seat, branch->join.lead);
+    ticket_issue(seat, branch->connection, &branch->join);
+    let_go_of_connection(branch);
+    episode_free(&audit->record);
+}
+
+static void go_on(Branch *branch)
+{
+    const Audit *audit = &branch->audit;
+    if (audit->frames_played == branch->join.from_frame || audit->first_divergent_frame >= 0 ||
+        !branch->connection)
+        hand_over(branch);
+    else
+        audit_feed(&branch->audit);
+}
+
+static void on_seat_event(void *branch, const SeatEvent *event)
+{
+    if (event->kind == SEAT_STEPPED)
+        go_on(branch);
+    else if (event->kind == SEAT_ENDED)
+        seat_delegate_remove_all(&event->seat->on_event, branch);
+}
+
+static void take_seat(Branch *branch, PawnId pawn)
+{
+    const Join *join = &branch->join;
+    SeatRequest request = {join->setup, branch->connection ? branch->connection->client_name : "",
+                           join->from_episode_id, .branch_frame = join->from_frame};
+    Seat *seat = seat_create(branch->match, pawn, &request);
+    audit_start(&branch->audit, seat);
+    seat_delegate_add(&seat->on_event, on_seat_event, branch);
+}
+
+static void on_recorded_pawn(void *object, const Pawn *pawn)
+{
+    Branch *branch = object;
+    if (pawn->id != branch->match->director.taken_pawn)
+        return;
+    if (pawn->is_waiting)
+        take_seat(branch, pawn->id);
+    else
+        go_on(branch);
+}
+
+static void on_match_closing(void *branch, Match *match)
+{
+    (void)match;
+    destroy(branch);
+}
+
+// Starting
+
+static bool check_parent(const Branch *branch, Refusal *refusal)
+{
+    const EpisodeRow *parent = &branch->audit.record.row;
+    const Connection *connection = branch->connection;
+    if (!connection->may_watch && !text_equal(parent->client_name, connection->client_name)) {
+        refusal->code = "forbidden";
+        return error_failed(&refusal->error, "this invite may branch only from its own episodes. "
+                                             "Ask for one made with: simtrace invite --watch");
+    }
+    // One that was cut short can be carried on from its very end.
+    int32_t last = parent->frame_count - end_reason_is_natural(parent->end_reason);
+    return (branch->join.from_frame >= 0 && branch->join.from_frame <= last) ||
+           error_input(&refusal->error,
+                       "%s has %d frames, so a branch can start from 0 to %d, and not at %d",
+                       parent->episode_id, parent->frame_count, last, branch->join.from_frame);
+}
+
+static bool build_match(Branch *branch, Refusal *refusal)
+{
+    EpisodeSetup *setup = &branch->join.setup;
+    const EpisodeSetup *parents = &branch->audit.record.row.setup;
+    if (!guest_has_room(branch->connection->guest, refusal) ||
+        !server_admit(branch->server, setup, branch->join.capture, refusal))
+        return false;
+    if (branch->load.error.kind != ERROR_NONE)
+        return error_input(&refusal->error, "cannot branch from %s: %s",
+                           branch->join.from_episode_id, branch->load.error.message);
+    if (!check_parent(branch, refusal) || !audit_prepare(&branch->audit, &refusal->error))
+        return false;
+    TEXT_COPY(setup->scenario, parents->scenario);
+    TEXT_COPY(setup->params, parents->params);
+    setup->seed = parents->seed;
+    Blueprint blueprint = {NULL, &branch->load.match_record, setup->seed, setup->params};
+    branch->match = match_create(branch->server, &blueprint, PACE_LOCKSTEP, &refusal->error);
+    return branch->match != NULL;
+}
+
+static void on_loaded(void *object, RecordJob *job)
+{
+    (void)job;
+    Branch *branch = object;
+    Refusal refusal = {"invalid"};
+    if (!branch->connection || !build_match(branch, &refusal)) {
+        refuse(branch, &refusal);
+        destroy(branch);
+        return;
+    }
+    Match *match = branch->match;
+    Director *director = &match->director;
+    director->taken_pawn = branch->audit.record.row.pawn;
+    match->first_seat_frame = director_entry_frame(director, director->taken_pawn);
+    match_delegate_bind(&match->on_closing, on_match_closing, branch);
+    recorded_pawn_delegate_bind(&director->on_recorded_pawn, on_recorded_pawn, branch);
+    if (!director->is_shared) {
+        take_seat(branch, world_spawn_pawn(match->world));
+        go_on(branch);
+    }
+    match_wake(match);
+}
+
+void branch_ask(Connection *connection, const Join *join)
+{
+    Branch *branch = memory_new(1, sizeof *branch);
+    branch->server = connection->server;
+    branch->connection = connection;
+    branch->join = *join;
+    list_append(&connection->branches, &branch->link);
+    list_append(&branch->server->branches_waiting, &branch->queue_link);
+}
+
+void branches_update(Server *server)
+{
+    while (server->branches_waiting.count > 0 && server->branches_catching_up < CATCHING_UP_MAX) {
+        Branch *branch = LIST_ITEM(list_pop(&server->branches_waiting), Branch, queue_link);
+        branch->is_catching_up = true;
+        server->branches_catching_up++;
+        branch->load.episode = &branch->audit.record;
+        TEXT_COPY(branch->audit.record.row.episode_id, branch->join.from_episode_id);
+        record_job_delegate_bind(&branch->load.on_done, on_loaded, branch);
+        server->ports.load_record(server->ports.context, &branch->load);
+    }
+}
+
+bool branch_is_awaited(const Connection *connection, SeatNumber number)
+{
+    list_for_each (branch, &connection->branches, Branch, link)
+        if (branch->join.seat == number)
+            return true;
+    return false;
+}
+
+void branches_abandon(Connection *connection)
+{
+    list_for_each (branch, &connection->branches, Branch, link) {
+        list_unlink(&branch->link);
+        branch->connection = NULL;
+        if (!branch->is_catching_up)
+            destroy(branch);
+    }
+}

@@ -22,6 +22,7 @@ File *files_open(ScriptHost *host, const AssetRequest *request)
     file = memory_new(1, sizeof *file);
     file->request = *request;
     file->asset = host->supply.open(host->supply.context, request, &error);
+    sandbox_overlook_work();
     file->failure = file->asset ? NULL : text_duplicate(error.message);
     array_push(&host->files, file);
     return file;

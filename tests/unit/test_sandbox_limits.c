@@ -55,6 +55,30 @@ TEST(endless_work_is_stopped_and_located)
     }
 }
 
+static int64_t cost_of(const char *code)
+{
+    Sandbox *sandbox = sandbox_create(0);
+    sandbox_set_budget(sandbox, SANDBOX_FRAME_BUDGET);
+    assert_string_equal(run_in(sandbox, code).text, "1");
+    int64_t cost = SANDBOX_FRAME_BUDGET - sandbox_budget_left(sandbox);
+    sandbox_destroy(sandbox);
+    return cost;
+}
+
+TEST(slow_operators_cost_more_than_quick_ones)
+{
+    assert_in_range(cost_of("for i = 1, 1000 do local x = i * 0.3 end return 1"), 1000, 5000);
+    assert_in_range(cost_of("for i = 1, 1000 do local x = i ^ 0.3 end return 1"), 30000, 50000);
+    assert_in_range(cost_of("for i = 1, 1000 do local x = i / 7 .. '' end return 1"), 25000, 50000);
+}
+
+TEST(a_script_costs_the_same_whether_or_not_it_was_compiled_before)
+{
+    const char *folds_a_power = "local x = 3 ^ 0.7 for i = 1, 1000 do end return 1";
+    int64_t first = cost_of(folds_a_power);
+    assert_int_equal(cost_of(folds_a_power), first);
+}
+
 // Calls the global function `frame` of the environment at index 1.
 static bool run_frame(Sandbox *sandbox, Error *error)
 {
@@ -180,6 +204,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(endless_work_is_stopped_and_located),
+        cmocka_unit_test(slow_operators_cost_more_than_quick_ones),
+        cmocka_unit_test(a_script_costs_the_same_whether_or_not_it_was_compiled_before),
         cmocka_unit_test(a_stopped_coroutine_runs_nothing_when_closed_later),
         cmocka_unit_test(a_script_is_stopped_at_the_same_step_whatever_the_collector_does),
         cmocka_unit_test(long_strings_make_instructions_dearer),

@@ -90,6 +90,7 @@ bool sandbox_load(lua_State *lua, const Asset *source, const char *path, int env
     bool has_loaded = chunk && luaL_loadbufferx(lua, (const char *)chunk->code.items,
                                                 chunk->code.count, path, "b") == LUA_OK;
     pthread_mutex_unlock(&cache_lock);
+    sandbox_overlook_work();
     if (has_loaded) {
         lua_pushvalue(lua, environment);
         lua_setupvalue(lua, -2, 1);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/script/sandbox/overrides.h"
 #include "common/script/sandbox/place.h"
 
 // A prime, so that samples do not keep falling on the same instruction of a loop.
@@ -117,13 +118,19 @@ static int64_t instruction_cost(lua_State *lua, lua_Debug *frame)
 static void on_instructions(lua_State *lua, lua_Debug *frame)
 {
     int count = lua_gethookcount(lua);
-    sandbox_charge(lua, count * instruction_cost(lua, frame));
+    sandbox_charge(lua, count * instruction_cost(lua, frame) + overrides_take_cost());
     if (count != HOOK_PERIOD)
         lua_sethook(lua, on_instructions, LUA_MASKCOUNT, HOOK_PERIOD);
 }
 
+void sandbox_overlook_work(void)
+{
+    overrides_take_cost();
+}
+
 void sandbox_set_budget(Sandbox *sandbox, int64_t instructions)
 {
+    sandbox_overlook_work();
     sandbox->budget = sandbox->budget_left = instructions;
     sandbox->passed = LIMIT_NONE;
     sandbox->passed_error.kind = ERROR_NONE;

@@ -9,12 +9,25 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+#define POWER_COST 40
+#define FLOAT_TEXT_COST 30
+
+static _Thread_local int64_t cost;
+
+int64_t overrides_take_cost(void)
+{
+    int64_t taken = cost;
+    cost = 0;
+    return taken;
+}
+
 void overrides_must_be_linked(void)
 {
 }
 
 EXPORTED double pow(double x, double y)
 {
+    cost += POWER_COST;
     return portable_pow(x, y);
 }
 
@@ -29,7 +42,10 @@ EXPORTED int __snprintf_chk(char *text, size_t size, int flag, size_t room, cons
     va_start(arguments, format);
     int length = __vsnprintf_chk(text, size, flag, room, format, arguments);
     va_end(arguments);
-    if (length != 4 || size <= 4 || strcmp(text, "-nan") != 0 || strcmp(format, "%.14g") != 0)
+    if (strcmp(format, "%.14g") != 0)
+        return length;
+    cost += FLOAT_TEXT_COST;
+    if (length != 4 || size <= 4 || strcmp(text, "-nan") != 0)
         return length;
     memcpy(text, "nan", sizeof "nan");
     return 3;

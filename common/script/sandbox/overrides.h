@@ -3,5 +3,11 @@
 // Makefile links it into each program, and keeps it out of libsimtrace.so and so out of its users'.
 #pragma once
 
+#include <stdint.h>
+
 // Does nothing. A program that runs Lua without the overrides fails to link.
 void overrides_must_be_linked(void);
+
+// What those calls on this thread are worth in instructions, since this was last asked. Lua counts
+// each as one.
+int64_t overrides_take_cost(void);

@@ -70,6 +70,9 @@ void sandbox_set_budget(Sandbox *sandbox, int64_t instructions);
 int64_t sandbox_budget_left(const Sandbox *sandbox);
 // Counts work done in C, and raises a Lua error if the budget does not cover it.
 void sandbox_charge(lua_State *lua, int64_t instructions);
+// Call it after work that a replay may skip, such as compiling or importing. Any `pow` in that
+// would otherwise count as a script's `^`.
+void sandbox_overlook_work(void);
 // Whether a limit has been passed since the budget was set.
 bool sandbox_is_exhausted(const Sandbox *sandbox);
 

@@ -38,7 +38,8 @@ Cupboard cupboard_copy(const Cupboard *cupboard)
                              file->stamp,
                              hold_if_any(file->newest),
                              file->error,
-                             hold_if_any(file->proven)};
+                             hold_if_any(file->proven),
+                             file->is_guess};
         array_for_each (path, &file->notes.paths)
             array_push(&twin.notes.paths, text_duplicate(*path));
         array_for_each (warning, &file->notes.warnings)
@@ -72,7 +73,8 @@ static bool create_script(const Cupboard *cupboard, const char *name)
                    : -1;
     if (file < 0)
         return false;
-    bool written = file_write_all(file, (Span){(const uint8_t *)SCRIPT_TEMPLATE, strlen(SCRIPT_TEMPLATE)});
+    bool written =
+        file_write_all(file, (Span){(const uint8_t *)SCRIPT_TEMPLATE, strlen(SCRIPT_TEMPLATE)});
     close(file);
     return written;
 }
@@ -83,6 +85,12 @@ static void import(const Cupboard *cupboard, CupboardFile *file)
     file->notes = (ImportNotes){0};
     asset_release(file->newest);
     file->newest = import_asset(cupboard->folder.text, &file->request, &file->notes, &file->error);
+}
+
+static void log_warnings(const CupboardFile *file)
+{
+    array_for_each (warning, &file->notes.warnings)
+        log_line("%s", *warning);
 }
 
 static void read_file(const Cupboard *cupboard, CupboardFile *file)
@@ -107,9 +115,8 @@ static void read_file(const Cupboard *cupboard, CupboardFile *file)
     }
     file->stamp = file->seen_stamp =
         file->notes.paths.count == path_count ? before : stamp_of(cupboard, file);
-    file->is_fresh = true;
-    array_for_each (warning, &file->notes.warnings)
-        log_line("%s", *warning);
+    if (!file->is_guess)
+        log_warnings(file);
 }
 
 CupboardFile *cupboard_find(const Cupboard *cupboard, const AssetRequest *request)
@@ -120,15 +127,29 @@ CupboardFile *cupboard_find(const Cupboard *cupboard, const AssetRequest *reques
     return NULL;
 }
 
+static CupboardFile *add_file(Cupboard *cupboard, const AssetRequest *request, bool is_guess)
+{
+    array_push(&cupboard->files, (CupboardFile){*request, .is_guess = is_guess});
+    CupboardFile *file = &cupboard->files.items[cupboard->files.count - 1];
+    read_file(cupboard, file);
+    return file;
+}
+
 CupboardFile *cupboard_get(Cupboard *cupboard, const AssetRequest *request)
 {
     CupboardFile *file = cupboard_find(cupboard, request);
-    if (file)
-        return file;
-    array_push(&cupboard->files, (CupboardFile){*request});
-    file = &cupboard->files.items[cupboard->files.count - 1];
-    read_file(cupboard, file);
+    if (!file)
+        return add_file(cupboard, request, false);
+    if (file->is_guess)
+        log_warnings(file);
+    file->is_guess = false;
     return file;
+}
+
+void cupboard_guess(Cupboard *cupboard, const AssetRequest *request)
+{
+    if (!cupboard_find(cupboard, request))
+        add_file(cupboard, request, true);
 }
 
 bool cupboard_has_settled_changes(Cupboard *cupboard)
@@ -163,11 +184,23 @@ void cupboard_merge(Cupboard *cupboard, Cupboard *copy)
     array_for_each (file, &copy->files) {
         CupboardFile *own = cupboard_find(cupboard, &file->request);
         if (own) {
+            file->is_guess &= own->is_guess;
             free_file(own);
             *own = *file;
         } else {
             array_push(&cupboard->files, *file);
         }
+    }
+    array_free(&copy->files);
+}
+
+void cupboard_merge_new_files(Cupboard *cupboard, Cupboard *copy)
+{
+    array_for_each (file, &copy->files) {
+        if (cupboard_find(cupboard, &file->request))
+            free_file(file);
+        else
+            array_push(&cupboard->files, *file);
     }
     array_free(&copy->files);
 }

@@ -13,7 +13,7 @@ typedef struct CupboardFile {
     Asset *newest;       // as it is on disk, or NULL with `error`
     Error error;
     Asset *proven; // the newest with which the scenario could be built, or NULL
-    bool is_fresh; // it has been read since the cupboard was copied
+    bool is_guess; // it was read ahead, and no world has asked for it yet
 } CupboardFile;
 
 // Set `folder` in a zeroed one.
@@ -28,6 +28,8 @@ Cupboard cupboard_copy(const Cupboard *cupboard);
 
 // Reads the file if it has not been. The pointer lasts until the next call.
 CupboardFile *cupboard_get(Cupboard *cupboard, const AssetRequest *request);
+// Reads it ahead, and keeps its warnings until a world asks for it.
+void cupboard_guess(Cupboard *cupboard, const AssetRequest *request);
 CupboardFile *cupboard_find(const Cupboard *cupboard, const AssetRequest *request);
 
 // Whether a file has changed, and then stayed as it is since the previous call. An editor may still
@@ -40,3 +42,5 @@ void cupboard_approve(Cupboard *cupboard);
 
 // Takes over what a copy has learned, and frees that.
 void cupboard_merge(Cupboard *cupboard, Cupboard *copy);
+// The same, but only for files that the cupboard lacks.
+void cupboard_merge_new_files(Cupboard *cupboard, Cupboard *copy);

@@ -87,6 +87,11 @@ static void port_load_record(void *daemon, RecordJob *job)
     records_load(daemon, job);
 }
 
+static void port_rehearse(void *daemon, Rehearsal *rehearsal)
+{
+    shelf_rehearse(&((Daemon *)daemon)->shelf, rehearsal);
+}
+
 // The loop
 
 void daemon_stop(Daemon *daemon, Status status)
@@ -318,7 +323,8 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
 
     Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,
                    port_send,    port_set_timeout, port_hang_up,       port_store,
-                   port_capture, port_close_film,  port_find_scenario, port_load_record};
+                   port_capture, port_close_film,  port_find_scenario, port_load_record,
+                   port_rehearse};
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);

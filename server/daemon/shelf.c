@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "proto/params.h"
 #include "proto/recording_options.h"
+#include "server/daemon/core/director.h"
 
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -47,9 +48,9 @@ const Scenario *shelf_find(const Shelf *shelf, const char *name, Error *error)
     return NULL;
 }
 
-static Asset *open_proven(void *context, const AssetRequest *request, Error *error)
+static Asset *open_proven(void *cupboard, const AssetRequest *request, Error *error)
 {
-    const CupboardFile *file = cupboard_get(&((Offer *)context)->cupboard, request);
+    const CupboardFile *file = cupboard_get(cupboard, request);
     *error = file->error;
     return file->proven ? file->proven : file->newest;
 }
@@ -91,7 +92,8 @@ static Offer *offer_of_file(Shelf *shelf, const char *file, Error *error)
         return NULL;
     }
     Offer *offer = memory_copy(&wanted, sizeof wanted);
-    offer->scenario.supply = (AssetSupply){offer, open_proven};
+    offer->scenario.supply = (AssetSupply){&offer->cupboard, open_proven};
+    offer->scenario.is_from_folder = true;
     choose_name(shelf, offer);
     array_push(&shelf->offers, offer);
     return offer;
@@ -207,7 +209,7 @@ void shelf_update(Shelf *shelf, int64_t now_ns)
     }
 }
 
-// The `offer` command
+// Rehearsals
 
 static Offer *offer_of_scenario(const Shelf *shelf, const Scenario *scenario)
 {
@@ -216,6 +218,48 @@ static Offer *offer_of_scenario(const Shelf *shelf, const Scenario *scenario)
             return *offer;
     return NULL;
 }
+
+typedef struct RehearsalJob {
+    uv_work_t work;
+    Rehearsal *rehearsal;
+    Offer *offer;
+    Cupboard cupboard; // a copy
+} RehearsalJob;
+
+static void run_rehearsal(uv_work_t *work)
+{
+    RehearsalJob *job = CONTAINER_OF(work, RehearsalJob, work);
+    Rehearsal *rehearsal = job->rehearsal;
+    Scenario scenario = *rehearsal->scenario;
+    scenario.supply.context = &job->cupboard;
+    Blueprint blueprint = {&scenario, .seed = rehearsal->seed, .params = rehearsal->params};
+    Director director;
+    rehearsal->was_built = director_build(&director, &blueprint, &rehearsal->error);
+    text_make_printable(rehearsal->error.message);
+    director_free(&director);
+}
+
+static void on_rehearsal_over(uv_work_t *work, int status)
+{
+    (void)status;
+    RehearsalJob *job = CONTAINER_OF(work, RehearsalJob, work);
+    job->offer->shelf->trials_running--;
+    cupboard_merge_new_files(&job->offer->cupboard, &job->cupboard);
+    rehearsal_delegate_execute(&job->rehearsal->on_done, job->rehearsal);
+    free(job);
+}
+
+void shelf_rehearse(Shelf *shelf, Rehearsal *rehearsal)
+{
+    RehearsalJob *job = memory_new(1, sizeof *job);
+    job->rehearsal = rehearsal;
+    job->offer = offer_of_scenario(shelf, rehearsal->scenario);
+    job->cupboard = cupboard_copy(&job->offer->cupboard);
+    shelf->trials_running++;
+    uv_queue_work(shelf->loop, &job->work, run_rehearsal, on_rehearsal_over);
+}
+
+// The `offer` command
 
 static const Scenario *settle_request(Shelf *shelf, const Request *request, EpisodeSetup *setup,
                                       Error *error)

@@ -33,7 +33,7 @@ struct Shelf {
     Server *server; // once there is one
     Array(Offer *) offers;
     int64_t look_due_ns;
-    size_t trials_running;
+    size_t trials_running; // rehearsals included
 };
 
 void shelf_free(Shelf *shelf);
@@ -47,6 +47,9 @@ const Scenario *shelf_add_now(Shelf *shelf, const char *file, const char *params
 
 // Answers an `offer` command, once any trial is over.
 void shelf_take_request(Shelf *shelf, Request *request);
+
+// Builds the world on another thread, from the files that a join would get.
+void shelf_rehearse(Shelf *shelf, Rehearsal *rehearsal);
 
 // Looks for changed files now and then. Call it on every turn of the loop.
 void shelf_update(Shelf *shelf, int64_t now_ns);

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "proto/note_text.h"
 #include "server/daemon/core/director.h"
+#include "server/daemon/foresight.h"
 
 static Asset *open_newest(void *cupboard, const AssetRequest *request, Error *error)
 {
@@ -34,6 +35,8 @@ static void find_faults(Trial *trial, const Director *director)
             note_describe(note->name, note->data, text, sizeof text))
             add_fault(trial, text);
     array_for_each (file, &trial->cupboard.files) {
+        if (file->is_guess)
+            continue;
         array_for_each (warning, &file->notes.warnings)
             warn(trial, *warning);
         // One that only running worlds ask for.
@@ -57,6 +60,7 @@ void trial_run(Trial *trial)
     if (trial->was_built)
         find_faults(trial, &director);
     director_free(&director);
+    foresight_read_named_files(&trial->cupboard);
 }
 
 void trial_free(Trial *trial)

@@ -9,7 +9,8 @@
 typedef struct Scenario {
     char name[NAME_SIZE];
     char path[ASSET_PATH_SIZE];
-    AssetSupply supply; // a world holds the assets that it is given
+    AssetSupply supply;  // a world holds the assets that it is given
+    bool is_from_folder; // a user's, so nothing is known of how long it takes to build
 } Scenario;
 
 // Each Lua file in this folder is a scenario, and is built into the program. Returns NULL past the

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "server/daemon/core/branch.h"
+#include "server/daemon/core/foyer.h"
 #include "server/daemon/core/guest.h"
 #include "server/daemon/core/lobby.h"
 #include "server/daemon/core/onlooker.h"
@@ -42,6 +43,7 @@ void connection_lost(Connection *connection)
         ticket_mark_absent(ticket);
     onlookers_free(connection);
     branches_abandon(connection);
+    foyer_clear(connection);
     if (connection->guest)
         connection->guest->connections--;
     list_unlink(&connection->link);
@@ -118,7 +120,7 @@ static Ticket *find_ticket(const Connection *connection, SeatNumber seat)
 static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
 {
     if (!find_ticket(connection, seat) && !onlooker_find(connection, seat) &&
-        !branch_is_awaited(connection, seat))
+        !branch_is_awaited(connection, seat) && !foyer_has(connection, seat))
         return true;
     fault->code = "out_of_order";
     return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
@@ -161,15 +163,21 @@ static bool take_seat(Connection *connection, Join *join, Refusal *refusal)
     return seat != NULL;
 }
 
+void connection_answer_join(Connection *connection, Join *join)
+{
+    Refusal refusal = {.code = "invalid"};
+    if (!admit(connection, join, &refusal) || !take_seat(connection, join, &refusal))
+        connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
+}
+
 static bool on_join(Connection *connection, const Message *message, Refusal *fault)
 {
     Join join = {.capture = true};
     if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
         !check_seat_is_new(connection, join.seat, fault))
         return false;
-    Refusal refusal = {.code = "invalid"};
-    if (!admit(connection, &join, &refusal) || !take_seat(connection, &join, &refusal))
-        connection_refuse_seat(connection, join.seat, refusal.code, refusal.error.message);
+    if (!foyer_hold(connection, &join))
+        connection_answer_join(connection, &join);
     return true;
 }
 
@@ -224,6 +232,8 @@ static bool on_abort(Connection *connection, const Message *message, Refusal *fa
                                                     .after_queued_actions = true});
     else if (onlooker)
         onlooker_close(onlooker);
+    else
+        foyer_cancel(connection, request.seat);
     return true;
 }
 
@@ -253,6 +263,8 @@ static bool on_actions(Connection *connection, const Message *message, Refusal *
         ActionRun run;
         if (!action_run_read(&entries, &run, &fault->error))
             return false;
+        if (!find_ticket(connection, run.seat))
+            foyer_hurry(connection, run.seat);
         // The episode may have ended while the packet was on its way.
         Ticket *ticket = find_ticket(connection, run.seat);
         if (!ticket || !ticket->seat->match || ticket->seat->is_ending)

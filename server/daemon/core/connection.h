@@ -1,6 +1,7 @@
 // One network client. Nothing that it sends is trusted, and what is wrong costs it alone.
 #pragma once
 
+#include "proto/messages.h"
 #include "server/daemon/core/server.h"
 
 typedef struct Guest Guest;
@@ -16,6 +17,7 @@ typedef struct Connection {
     char client_name[NAME_SIZE];
     Outbox outbox;
     List tickets, onlookers, branches;
+    List waiters;    // its joins in the foyer
     AssetSet assets; // that it has been offered, and so may fetch
     Map tickets_by_seat;
     size_t most_tickets; // that it has held at once
@@ -26,6 +28,9 @@ Connection *connection_open(Server *server, void *peer);
 
 // May hang up, which frees the connection.
 void connection_receive(Connection *connection, Span packet);
+
+// Starts the episode, or refuses it.
+void connection_answer_join(Connection *connection, Join *join);
 
 // The peer is gone. Frees the connection, whose seats wait for their client to come back.
 void connection_lost(Connection *connection);

@@ -1,5 +1,7 @@
 #include "server/daemon/core/director.h"
 
+#include <inttypes.h>
+
 #include "common/asset/holding.h"
 #include "common/base/text.h"
 #include "proto/params.h"
@@ -84,6 +86,8 @@ bool director_build(Director *director, const Blueprint *blueprint, Error *error
                          params.count};
     director->host = script_host_create(director->world, &call, error);
     params_free(&params);
+    if (!director->host && blueprint->seed != 0)
+        error_set(error, error->kind, "%s (seed %" PRId64 ")", error->message, blueprint->seed);
     return director->host != NULL;
 }
 

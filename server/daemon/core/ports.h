@@ -46,6 +46,20 @@ struct RecordJob {
     RecordJobDelegate on_done;
 };
 
+// A world that is built on another thread and thrown away, to learn whether it can be.
+typedef struct Rehearsal Rehearsal;
+
+DECLARE_DELEGATE(RehearsalDelegate, rehearsal_delegate, Rehearsal)
+
+struct Rehearsal {
+    const Scenario *scenario; // from a folder
+    int64_t seed;
+    char params[SETTINGS_SIZE];
+    bool was_built;
+    Error error; // why not
+    RehearsalDelegate on_done;
+};
+
 typedef struct Ports {
     void *context; // passed to each function
 
@@ -67,6 +81,8 @@ typedef struct Ports {
     // It lasts as long as the server. The error lists those that are on offer.
     const Scenario *(*find_scenario)(void *context, const char *name, Error *error);
     void (*load_record)(void *context, RecordJob *job);
+    // It must come back once, through its `on_done`.
+    void (*rehearse)(void *context, Rehearsal *rehearsal);
 } Ports;
 
 static inline int64_t ports_now_ns(const Ports *ports)

@@ -8,12 +8,12 @@
 #include "proto/recording_options.h"
 #include "server/daemon/core/branch.h"
 #include "server/daemon/core/connection.h"
+#include "server/daemon/core/foyer.h"
 #include "server/daemon/core/ticket.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
 // Lockstep worlds get this long before the network is read again.
 #define TURNS_BUDGET_NS (2 * NS_PER_MS)
-#define TURNS_PER_CLOCK_READ 16
 // Beyond `max_seats`, for episodes that have ended and are being saved.
 #define SEATS_SAVING_MAX 8192
 
@@ -65,9 +65,9 @@ static void give_turns(Server *server, int64_t until_ns)
 {
     if (!recorder_is_congested(&server->recorder))
         list_splice(&server->awake_matches, &server->held_matches);
-    for (int turns = 1; server->awake_matches.count > 0; turns++) {
+    while (server->awake_matches.count > 0) {
         match_take_turn(LIST_ITEM(list_pop(&server->awake_matches), Match, queue_link));
-        if (turns % TURNS_PER_CLOCK_READ == 0 && ports_now_ns(&server->ports) >= until_ns)
+        if (ports_now_ns(&server->ports) >= until_ns)
             return;
     }
 }
@@ -79,7 +79,9 @@ int64_t server_update(Server *server)
         tick(server, now_ns);
     if (now_ns >= server->housekeeping_due_ns)
         keep_house(server, now_ns);
-    give_turns(server, MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker)));
+    int64_t until_ns = MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker));
+    int64_t foyer_due_ns = foyer_update(server, until_ns);
+    give_turns(server, until_ns);
     branches_update(server);
     ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
 
@@ -88,7 +90,7 @@ int64_t server_update(Server *server)
             outbox_flush(&connection->outbox);
     if (server->awake_matches.count > 0)
         return now_ns;
-    return MIN(server->housekeeping_due_ns, ticker_due_ns(&server->ticker));
+    return MIN(MIN(server->housekeeping_due_ns, foyer_due_ns), ticker_due_ns(&server->ticker));
 }
 
 void server_stop(Server *server, Status status)

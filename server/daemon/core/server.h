@@ -25,7 +25,7 @@ typedef struct Server {
     Recorder recorder;
     Ticker ticker;
     bool stopping;
-    int64_t housekeeping_due_ns;
+    int64_t housekeeping_due_ns, foyer_rest_until_ns;
 
     List connections;
     List seats; // playing, or being saved

@@ -1,0 +1,138 @@
+#include "server/daemon/core/foyer.h"
+
+#include "common/base/clock.h"
+#include "server/daemon/core/guest.h"
+
+// Late ticks win back half of the time that they get, so a long Build is followed by twice as long
+// a rest.
+#define LONG_BUILD_NS (2 * NS_PER_MS)
+#define REST_PER_BUILD 2
+
+typedef enum Stage {
+    STAGE_NEW,
+    STAGE_REHEARSING,
+    STAGE_REHEARSED,
+} Stage;
+
+typedef struct Waiter {
+    Link link; // in its connection's list, until that has no more use for it
+    Join join;
+    Stage stage;
+    Rehearsal rehearsal;
+} Waiter;
+
+bool foyer_hold(Connection *connection, const Join *join)
+{
+    Server *server = connection->server;
+    EpisodeSetup setup = join->setup;
+    const Scenario *scenario = server_settle_scenario(server, &setup, &(Error){0});
+    if (!scenario || !scenario->is_from_folder || join->from_episode_id[0])
+        return false;
+    if (connection->waiters.count >= (size_t)guest_max_seats(server, connection->guest)) {
+        connection_refuse_seat(connection, join->seat, "full",
+                               "this client already waits for as many seats as it may hold");
+        return true;
+    }
+    Waiter *waiter = memory_new(1, sizeof *waiter);
+    waiter->join = *join;
+    waiter->rehearsal = (Rehearsal){scenario, setup.seed};
+    memcpy(waiter->rehearsal.params, setup.params, sizeof setup.params);
+    list_append(&connection->waiters, &waiter->link);
+    return true;
+}
+
+static Waiter *find(const Connection *connection, SeatNumber seat)
+{
+    list_for_each (waiter, &connection->waiters, Waiter, link)
+        if (waiter->join.seat == seat)
+            return waiter;
+    return NULL;
+}
+
+bool foyer_has(const Connection *connection, SeatNumber seat)
+{
+    return find(connection, seat) != NULL;
+}
+
+static void forget(Waiter *waiter)
+{
+    list_unlink(&waiter->link);
+    if (waiter->stage != STAGE_REHEARSING)
+        free(waiter);
+}
+
+static void on_rehearsed(void *object, Rehearsal *rehearsal)
+{
+    (void)rehearsal;
+    Waiter *waiter = object;
+    waiter->stage = STAGE_REHEARSED;
+    if (!waiter->link.list)
+        free(waiter);
+}
+
+static void let_in(Connection *connection, Waiter *waiter)
+{
+    if (waiter->stage == STAGE_REHEARSED && !waiter->rehearsal.was_built)
+        connection_refuse_seat(connection, waiter->join.seat, "invalid",
+                               waiter->rehearsal.error.message);
+    else
+        connection_answer_join(connection, &waiter->join);
+    forget(waiter);
+}
+
+void foyer_hurry(Connection *connection, SeatNumber seat)
+{
+    Waiter *waiter = find(connection, seat);
+    if (waiter)
+        let_in(connection, waiter);
+}
+
+void foyer_cancel(Connection *connection, SeatNumber seat)
+{
+    Waiter *waiter = find(connection, seat);
+    if (!waiter)
+        return;
+    connection_refuse_seat(connection, seat, "empty", "the episode ended before its first frame");
+    forget(waiter);
+}
+
+void foyer_clear(Connection *connection)
+{
+    list_for_each (waiter, &connection->waiters, Waiter, link)
+        forget(waiter);
+}
+
+// A connection has one rehearsal at a time, so that its failures do not keep others waiting.
+static Waiter *next_ready(Connection *connection)
+{
+    Server *server = connection->server;
+    Waiter *waiter = LIST_ITEM(connection->waiters.first, Waiter, link);
+    if (waiter && waiter->stage == STAGE_NEW && server->ticker.running && !server->stopping) {
+        waiter->stage = STAGE_REHEARSING;
+        rehearsal_delegate_bind(&waiter->rehearsal.on_done, on_rehearsed, waiter);
+        server->ports.rehearse(server->ports.context, &waiter->rehearsal);
+    }
+    return waiter && waiter->stage != STAGE_REHEARSING ? waiter : NULL;
+}
+
+int64_t foyer_update(Server *server, int64_t until_ns)
+{
+    list_for_each (connection, &server->connections, Connection, link) {
+        for (Waiter *waiter; (waiter = next_ready(connection));) {
+            int64_t started_ns = ports_now_ns(&server->ports);
+            if (started_ns < server->foyer_rest_until_ns)
+                return server->foyer_rest_until_ns;
+            let_in(connection, waiter);
+            int64_t now_ns = ports_now_ns(&server->ports);
+            if (server->ticker.running && now_ns - started_ns > LONG_BUILD_NS)
+                server->foyer_rest_until_ns = now_ns + (now_ns - started_ns) * REST_PER_BUILD;
+            if (now_ns >= until_ns) {
+                // The others go first next time.
+                list_unlink(&connection->link);
+                list_append(&server->connections, &connection->link);
+                return now_ns;
+            }
+        }
+    }
+    return INT64_MAX;
+}

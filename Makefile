@@ -10,7 +10,11 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+# Many tests spend their time waiting for a realtime world.
+TEST_JOBS ?= $(shell expr $$(nproc) + 2)
+# How far the static analyser follows each function. Its own default, 225000, takes four times as long.
+ANALYSER_NODES ?= 25000
 
 ifdef SANITIZE
 BUILD ?= build/sanitize
@@ -173,7 +177,8 @@ test: all build/venv-test/ready build/foreign-lua/ready
 	@deploy/install-deps.sh test
 	@$(MAKE) $(UNIT_TESTS) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
-	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml $(PYTEST_FLAGS)
+	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
+	    --numprocesses=$(TEST_JOBS) --dist=loadfile $(PYTEST_FLAGS)
 
 build/foreign-lua/ready: deploy/fetch-foreign-lua.sh
 	@$< $(@D)
@@ -202,7 +207,8 @@ TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(SQL_HEADERS) | $(GENERATED)
 	@echo "  TIDY  $<"
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Iclient/lib $(WARNINGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Iclient/lib $(WARNINGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 	@touch $@
 
 lint: build/venv-lint/ready

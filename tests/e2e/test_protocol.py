@@ -147,6 +147,7 @@ def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_da
         "filled_frames": 0,
         "capture_frames": len(rows(store, seat, table="captures")),
         "capture_dropped": 0,
+        "script_errors": 0,
     }
 
     stored = episode(store, seat)

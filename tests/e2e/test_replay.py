@@ -167,7 +167,7 @@ def test_a_changed_input_is_reported_even_where_it_has_no_effect(store, episode_
             "frame 6 has an input that is not finite",
         ),
         ("UPDATE episodes SET sim_version = 99", "sim_version 99"),
-        ("UPDATE episodes SET scenario = 'gone'", "no scenario 'gone'"),
+        ("DELETE FROM influences", "which script built its world"),
     ],
 )
 def test_an_episode_that_cannot_be_replayed_fails_alone(store, episode_id, damage, cause):

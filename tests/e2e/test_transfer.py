@@ -239,7 +239,8 @@ def test_actors_travel_and_no_newcomer_changes_those_of_a_stored_match(copy, sto
     scene = scalar(copy, "SELECT data FROM scenes JOIN episodes USING (scene_hash) WHERE seed = 0")
     assert b"target_alpha" in scene
     move = """INSERT INTO actor_frames
-              SELECT match_id, 5, 'floor', 1, 2, 3, 0, 0, 0, 1, 1, 1, 1, 0
+              SELECT match_id, 5, 'floor', 1, 2, 3, 0, 0, 0, 1, 1, 1, 1, 0,
+                     '', 0, 0, 0, 0, 0, 0, '', 0
               FROM episodes WHERE seed = 0"""
     tamper(copy, move)
     simtrace("import", store, copy)

@@ -19,7 +19,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from realtime import output_of, running
+from part import output_of, running
 
 ROUND_TRIP_S, JITTER_S, LOSS = 0.150, 0.020, 0.05
 SERVER, RELAY = ("10.0.0.2", 7430), ("127.0.0.1", 7430)
@@ -56,7 +56,7 @@ def make_far_side(stack: ExitStack) -> list[object]:
     assert holder.stdout
     holder.stdout.readline()
     far: list[object] = ["nsenter", "--net", "--target", holder.pid]
-    output_of(*"ip link add near type veth peer name far netns".split(), holder.pid)
+    output_of(*["ip", "link", "add", "near", "type", "veth", "peer", "name", "far", "netns"], holder.pid)
     for side, device, address in (([], "near", "10.0.0.1"), (far, "far", SERVER[0])):
         output_of(*side, "ip", "address", "add", f"{address}/24", "dev", device)
         output_of(*side, "ip", "link", "set", device, "up")
@@ -68,7 +68,9 @@ def play_by_script(stack: ExitStack, simtrace: Path, invite: Path, seconds: floa
     screen = stack.enter_context(running("Xvfb", "-displayfd", 1, "-screen", 0, "1280x720x24"))
     assert screen.stdout
     os.environ["DISPLAY"] = ":" + screen.stdout.readline().strip()
-    window = stack.enter_context(running(simtrace, "play", "--invite", invite, "--window", "640x360"))
+    window = stack.enter_context(
+        running(simtrace, "play", "--invite", invite, "--window", "640x360")
+    )
     output_of("xdotool", "search", "--sync", "--onlyvisible", "--name", "ready", "windowfocus")
     until = time.monotonic() + seconds
     for key in itertools.takewhile(lambda _: time.monotonic() < until, itertools.cycle("ad")):
@@ -78,10 +80,15 @@ def play_by_script(stack: ExitStack, simtrace: Path, invite: Path, seconds: floa
 
 
 def measure(build: Path, seconds: float, stack: ExitStack) -> None:
-    simtrace, store = build / "bin/simtrace", Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    simtrace, store = (
+        build / "bin/simtrace",
+        Path(stack.enter_context(tempfile.TemporaryDirectory())),
+    )
     far = make_far_side(stack)
     for name in ("bots", "window"):
-        invite = output_of(simtrace, "invite", store / "runs", name, "--address", "{}:{}".format(*RELAY))
+        invite = output_of(
+            simtrace, "invite", store / "runs", name, "--address", "{}:{}".format(*RELAY)
+        )
         (store / name).write_text(invite)
     listen = ["--listen", "{}:{}".format(*SERVER), "--no-capture"]
     daemon = stack.enter_context(running(*far, build / "bin/simtraced", store / "runs", *listen))

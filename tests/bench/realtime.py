@@ -1,15 +1,13 @@
 """Realtime bots on two cores, with the sqlite3 shell reading the store meanwhile."""
 
 import json
-import os
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from part import Bench, Table, output_of, running
 
 QUERY = """SELECT count(*), avg(x_cm) FROM frames
            WHERE episode_id IN (SELECT episode_id FROM episodes WHERE status = 'recording')"""
@@ -28,21 +26,6 @@ class Load:
     @property
     def held(self) -> bool:
         return self.tick_hz >= 29.9 and self.frames_per_seat_s >= 29 and self.own_actions >= 0.995
-
-
-@contextmanager
-def running(*command: object) -> Iterator[subprocess.Popen[str]]:
-    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
-    words = ["taskset", "--cpu-list", cores, *map(str, command)]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def output_of(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True)
 
 
 def load_between(seats: int, idle: Any, first: Any, last: Any) -> Load:
@@ -83,3 +66,20 @@ def measure(build: Path, seats: int, seconds: float, scratch: Path) -> Load:
                 output_of("sqlite3", Path(store, "simtrace.db"), QUERY)
                 time.sleep(1)
             return load_between(seats, idle, first, status())
+
+
+def seats(bench: Bench) -> Table:
+    loads = [measure(bench.build, count, 20 * bench.scale, bench.scratch) for count in (1000, 3000)]
+    header = ["Realtime seats", "Tick rate", "Own actions", "Tick work, p99", "Memory a world"]
+    rows = [
+        [
+            f"{load.seats:,}",
+            f"{load.tick_hz:.2f} Hz",
+            f"{load.own_actions:.2%}",
+            f"{load.work_p99_ms:.1f} ms",
+            f"{load.bytes_per_world / 1000:.0f} KB",
+            "yes" if load.held else "no",
+        ]
+        for load in loads
+    ]
+    return Table([*header, "Held"], rows)

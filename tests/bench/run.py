@@ -1,126 +1,81 @@
-"""Prints the tables of docs/performance.md, which also describes the method."""
+"""Measures SimTrace, and writes the tables into docs/performance.md, which describes the method."""
 
 import argparse
-import json
 import os
 import re
 import sys
-from importlib.metadata import version
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.metadata import distributions
 from pathlib import Path
 
+import drawing
 import realtime
-from throughput import bare_insert_job, collect_job, compare, run_pinned, vizdoom_job
+import throughput
+from part import Bench, Table, output_of
 
-SEAT_COUNTS = [500, 1000, 2000, 3000]
+PAGE = Path(__file__).parents[2] / "docs/performance.md"
+PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow"}
+
+# A part's table goes between <!-- bench NAME --> and <!-- end --> on the page.
+PARTS: dict[str, Callable[[Bench], Table]] = {
+    "dataset": throughput.dataset,
+    "rows": throughput.rows,
+    "realtime": realtime.seats,
+    "image": drawing.image,
+    "window": drawing.window,
+}
+ONLY_WHEN_NAMED: list[str] = []
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    print()
-    for cells in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(cells) + " |")
-
-
-def note(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-def machine(build: Path) -> str:
+def machine(bench: Bench) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    ours = realtime.output_of(build / "bin/simtrace", "--version").strip()
-    sqlite = realtime.output_of("sqlite3", "--version").split()[0]
-    return (
-        f"{model[1] if model else os.uname().machine}, {len(os.sched_getaffinity(0))} cores; "
-        f"{ours}, SQLite {sqlite}, ViZDoom {version('vizdoom')}, Pillow {version('pillow')}"
-    )
-
-
-def throughput_rows(build: Path, runs: int, scratch: Path) -> list[list[str]]:
-    note("collect with images, beside ViZDoom")
-    images = compare(collect_job(build, 300), vizdoom_job(6000), runs, scratch)
-    note("collect without images, beside bare inserts")
-    rows = compare(
-        collect_job(build, 3000, "--no-capture"), bare_insert_job(build, 10**6), runs, scratch
-    )
-    return [
-        [
-            "`collect` with images, one core",
-            f"{images.ours:,.0f} frames/s",
-            f"ViZDoom: {images.theirs:,.0f} frames/s",
-            f"**{images.ratio:.1f}x** ({images.lowest_ratio:.1f} to {images.highest_ratio:.1f})",
-        ],
-        [
-            "`collect --no-capture`, one core",
-            f"{rows.ours:,.0f} frames/s",
-            f"bare SQLite inserts: {rows.theirs:,.0f} rows/s",
-            f"**{rows.ratio:.0%}** ({rows.lowest_ratio:.0%} to {rows.highest_ratio:.0%})",
-        ],
+    installed = {package.name.lower(): package.version for package in distributions()}
+    versions = [
+        output_of(bench.simtrace, "--version").strip(),
+        "SQLite " + output_of("sqlite3", "--version").split()[0],
+        *(f"{title} {installed[name]}" for name, title in PEERS.items() if name in installed),
     ]
+    processor = model[1] if model else os.uname().machine
+    return f"{processor}, {len(os.sched_getaffinity(0))} cores; {', '.join(versions)}."
 
 
-def realtime_row(build: Path, seats: int, seconds: float, scratch: Path) -> list[str]:
-    note(f"{seats} realtime seats")
-    load = realtime.measure(build, seats, seconds, scratch)
-    return [
-        f"{seats:,}",
-        f"{load.tick_hz:.2f} Hz",
-        f"{load.own_actions:.2%}",
-        f"{load.work_p99_ms:.1f} ms",
-        f"{load.bytes_per_world / 1000:.0f} KB",
-        "yes" if load.held else "no",
-    ]
+def write_to_page(name: str, text: str) -> None:
+    start, end = f"<!-- bench {name} -->\n", "<!-- end -->"
+    before, found, rest = PAGE.read_text().partition(start)
+    if not found or end not in rest:
+        sys.exit(f"{PAGE} has no place for {name}. Add the lines {start.strip()} and {end}")
+    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
 
 
-def drawing_rows(scenes: dict[str, dict[str, float]]) -> list[list[str]]:
-    stages = ["draw_us", "hash_us", "rgb_png_us", "depth_png_us"]
-    return [
-        [
-            f"`{name}`",
-            *(f"{figures[stage]:,.0f} µs" for stage in stages),
-            f"{(figures['rgb_bytes'] + figures['depth_bytes']) / 1000:.0f} KB",
-        ]
-        for name, figures in scenes.items()
-        if not name.startswith("play_")
-    ]
-
-
-def window_rows(scenes: dict[str, dict[str, float]]) -> list[list[str]]:
-    stages = ["draw_us", "hud_us", "copy_us"]
-    return [
-        [
-            name.removeprefix("play_").replace("x", " x "),
-            *(f"{figures[stage]:,.0f} µs" for stage in stages),
-            f"**{1e6 / sum(figures[stage] for stage in stages):.0f}**",
-        ]
-        for name, figures in scenes.items()
-        if name.startswith("play_")
-    ]
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    usual = [name for name in PARTS if name not in ONLY_WHEN_NAMED]
+    parser.add_argument("parts", nargs="*", default=usual, help=f"any of: {', '.join(PARTS)}")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--runs", type=int, default=5, help="of each side of a comparison")
+    parser.add_argument("--quick", action="store_true", help="a short trial, which only prints")
+    options = parser.parse_args()
+    for name in set(options.parts) - set(PARTS):
+        parser.error(f"there is no part called {name}. Choose from: {', '.join(PARTS)}")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--runs", type=int, default=5, help="of each side")
-    parser.add_argument("--seconds", type=float, default=30, help="for each number of seats")
-    options = parser.parse_args()
+    options = parse_options()
     build = options.build.resolve()
-    scratch = build / "bench"
-    scratch.mkdir(exist_ok=True)
-
-    throughput = throughput_rows(build, options.runs, scratch)
-    loads = [realtime_row(build, seats, options.seconds, scratch) for seats in SEAT_COUNTS]
-    note("drawing and encoding")
-    scenes = json.loads(run_pinned(build, build / "tests/bench/draw"))
-
-    print(machine(build))
-    print_table(["Job", "SimTrace", "Against", "Ratio (range of the pairs)"], throughput)
-    print_table(
-        ["Realtime seats", "Tick rate", "Own actions", "Tick work, p99", "Memory a world", "Held"],
-        loads,
-    )
-    print_table(
-        ["Scene", "Draw", "Hash", "RGB PNG", "Depth PNG", "Both files"], drawing_rows(scenes)
-    )
-    print_table(["Window", "World", "HUD", "Copy", "Frames a second"], window_rows(scenes))
+    runs, scale = (1, 0.1) if options.quick else (options.runs, 1)
+    for name in options.parts:
+        started = time.monotonic()
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
+            bench = Bench(build, Path(scratch), runs, scale)
+            table = PARTS[name](bench).markdown()
+        print(f"{name}, in {time.monotonic() - started:.0f} s\n\n{table}\n", flush=True)
+        if not options.quick:
+            write_to_page(name, table)
+            write_to_page("machine", machine(bench))
+    print(machine(bench))
 
 
 if __name__ == "__main__":

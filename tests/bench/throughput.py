@@ -3,7 +3,6 @@
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,8 +10,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from part import Bench, Table, run_pinned
+
 # Does one run in an empty folder, and returns the frames that it recorded.
 Job = Callable[[Path], int]
+HEADER = ["Job", "SimTrace", "Against", "Ratio (range of the pairs)"]
 
 
 @dataclass
@@ -23,17 +25,21 @@ class Comparison:
     lowest_ratio: float
     highest_ratio: float
 
+    def row(self, job: str, against: str, ratio: str = "{:.1f}x") -> list[str]:
+        """`against` and `ratio` are formats, for the other side's rate and for a ratio."""
+        lowest, highest = ratio.format(self.lowest_ratio), ratio.format(self.highest_ratio)
+        return [
+            job,
+            f"{self.ours:,.0f} frames/s",
+            against.format(self.theirs),
+            f"**{ratio.format(self.ratio)}** ({lowest} to {highest})",
+        ]
 
-def run_pinned(folder: Path, *command: object) -> str:
-    core = str(max(os.sched_getaffinity(0)))
-    words = ["taskset", "--cpu-list", core, *map(str, command)]
-    return subprocess.run(words, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-
-def collect_job(build: Path, episodes: int, *flags: str) -> Job:
+def collect_job(build: Path, episodes: int, *flags: str, cores: int = 1) -> Job:
     def job(folder: Path) -> int:
         command = [build / "bin/simtrace", "collect", "runs", "--episodes", episodes, "--json"]
-        summary = json.loads(run_pinned(folder, *command, *flags))
+        summary = json.loads(run_pinned(folder, *command, *flags, cores=cores))
         if summary["episodes"] != episodes or summary["capture_dropped"]:
             raise RuntimeError(f"collect lost something: {summary}")
         return int(summary["frames"])
@@ -75,3 +81,17 @@ def compare(ours: Job, theirs: Job, runs: int, scratch: Path) -> Comparison:
     our_rate, their_rate = (statistics.median(side) for side in zip(*pairs, strict=True))
     ratios = [mine / other for mine, other in pairs]
     return Comparison(our_rate, their_rate, our_rate / their_rate, min(ratios), max(ratios))
+
+
+def dataset(bench: Bench) -> Table:
+    ours, theirs = collect_job(bench.build, bench.scaled(300)), vizdoom_job(bench.scaled(6000))
+    on_range = compare(ours, theirs, bench.runs, bench.scratch)
+    return Table(HEADER, [on_range.row("`collect` on `range`", "ViZDoom: {:,.0f} frames/s")])
+
+
+def rows(bench: Bench) -> Table:
+    ours = collect_job(bench.build, bench.scaled(3000), "--no-capture")
+    theirs = bare_insert_job(bench.build, bench.scaled(10**6))
+    result = compare(ours, theirs, bench.runs, bench.scratch)
+    against = "bare SQLite inserts: {:,.0f} rows/s"
+    return Table(HEADER, [result.row("`collect --no-capture`", against, "{:.0%}")])

@@ -1,0 +1,59 @@
+"""What every part of the benchmark is given, and what it gives back."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    # An empty folder, which is deleted after the part.
+    scratch: Path
+    # How often to repeat each side of a comparison.
+    runs: int
+    # The share of the usual work to do. Below 1 the figures only show that a part runs.
+    scale: float
+
+    @property
+    def simtrace(self) -> Path:
+        return self.build / "bin/simtrace"
+
+    def scaled(self, count: int) -> int:
+        return max(round(count * self.scale), 1)
+
+
+@dataclass
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+
+    def markdown(self) -> str:
+        lines = (self.header, ["---"] * len(self.header), *self.rows)
+        return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def on_cores(count: int, *command: object) -> list[str]:
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[-count:]))
+    return ["taskset", "--cpu-list", cores, *map(str, command)]
+
+
+def run_pinned(folder: Path, *command: object, cores: int = 1) -> str:
+    return subprocess.check_output(on_cores(cores, *command), cwd=folder, text=True)
+
+
+def output_of(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+@contextmanager
+def running(*command: object) -> Iterator[subprocess.Popen[str]]:
+    """On two cores, until the block ends."""
+    with subprocess.Popen(on_cores(2, *command), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -5,7 +5,10 @@ import subprocess
 import pytest
 
 from desktop import Desktop
-from harness import PATIENCE_S, SIMTRACED, Daemon, simtrace
+from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACED, Daemon, simtrace
+
+# An ordinary Python cannot load a library that was built with AddressSanitizer.
+collect_ignore = ["python"] if SANITIZE_FLAGS else []
 
 
 @pytest.fixture(autouse=True)

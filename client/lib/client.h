@@ -32,7 +32,8 @@ struct SimtraceSeat {
     SimtraceState state;
     PawnState pawn; // the same, as movement takes it
     int32_t seen_world_frame;
-    bool in_step; // the present connection has brought it up to date
+    Snapshot company; // the newest state's pawns and scores, without its actors
+    bool in_step;     // the present connection has brought it up to date
 
     // Kept until they are played, to be sent again after a lost connection.
     Input inputs[ACTION_WINDOW];

@@ -53,6 +53,15 @@ static SimtraceState state_of(const Step *step)
     };
 }
 
+static void keep_company(Snapshot *company, const Snapshot *snapshot)
+{
+    company->world_frame = snapshot->world_frame;
+    company->pawns.count = 0;
+    array_for_each (pawn, &snapshot->pawns)
+        array_push(&company->pawns, *pawn);
+    memcpy(company->scores, snapshot->scores, sizeof company->scores);
+}
+
 static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapshot, Error *error)
 {
     if (!seat->has_state || step->sim_frame > seat->state.frame) {
@@ -65,6 +74,7 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
             return true;
         seat->has_state = true;
         seat->pawn = *pawn;
+        keep_company(&seat->company, snapshot);
         seat->state = state_of(step);
         client_describe_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;

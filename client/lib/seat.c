@@ -116,6 +116,7 @@ void client_seat_destroy(SimtraceSeat *seat)
 {
     list_unlink(&seat->link);
     scene_free(&seat->scene);
+    snapshot_free(&seat->company);
     scene_free(&seat->shown_scene);
     drifts_free(&seat->drifts);
     free(seat);

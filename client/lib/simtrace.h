@@ -247,6 +247,25 @@ SIMTRACE_API int32_t simtrace_changed_actor(const SimtraceSeat *seat, int32_t n)
 SIMTRACE_API SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat);
 SIMTRACE_API SimtraceVec3 simtrace_goal_size_cm(const SimtraceSeat *seat);
 
+typedef struct SimtracePawn {
+    int32_t id;           // its episode's `pawn`
+    int32_t team, health; // as the scenario sets them, or 0; teams count from 1
+    int32_t body_actor;   // -1 unless the world is shared
+    bool is_own;
+    SimtraceVec3 position_cm, velocity_cm_s; // those of other pawns are rounded to float32
+    double pitch_deg, yaw_deg;
+} SimtracePawn;
+
+// The nth pawn, from 0, in the newest state. The seat's own is among them. Returns false past the
+// last.
+SIMTRACE_API bool simtrace_pawn(const SimtraceSeat *seat, int32_t n, SimtracePawn *pawn);
+// Returns false before the seat's first state.
+SIMTRACE_API bool simtrace_own_pawn(const SimtraceSeat *seat, SimtracePawn *pawn);
+
+#define SIMTRACE_TEAMS_MAX 8
+// In the newest state. It is 0 for a team that does not exist.
+SIMTRACE_API int32_t simtrace_team_score(const SimtraceSeat *seat, int32_t team);
+
 typedef enum SimtraceRayKind {
     SIMTRACE_RAY_SHOT, // stops at what stops a shot
     SIMTRACE_RAY_BODY, // stops at what stops a pawn

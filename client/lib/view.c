@@ -68,6 +68,39 @@ SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat)
     return public_vec3(seat->scene.goal_cm);
 }
 
+bool simtrace_pawn(const SimtraceSeat *seat, int32_t n, SimtracePawn *pawn)
+{
+    if ((size_t)n >= seat->company.pawns.count)
+        return false;
+    const PawnSnapshot *found = &seat->company.pawns.items[n];
+    *pawn = (SimtracePawn){
+        .id = found->id,
+        .team = found->team,
+        .health = found->health,
+        .body_actor = found->body,
+        .is_own = found->id == seat->joined.pawn,
+        .position_cm = public_vec3(found->state.position_cm),
+        .velocity_cm_s = public_vec3(found->state.velocity_cm_s),
+        .pitch_deg = found->state.pitch_deg,
+        .yaw_deg = found->state.yaw_deg,
+    };
+    return true;
+}
+
+bool simtrace_own_pawn(const SimtraceSeat *seat, SimtracePawn *pawn)
+{
+    for (int32_t n = 0; simtrace_pawn(seat, n, pawn); n++)
+        if (pawn->is_own)
+            return true;
+    return false;
+}
+
+int32_t simtrace_team_score(const SimtraceSeat *seat, int32_t team)
+{
+    _Static_assert(SIMTRACE_TEAMS_MAX == TEAMS_MAX, "the public header repeats it");
+    return team >= 1 && team <= TEAMS_MAX ? seat->company.scores[team - 1] : 0;
+}
+
 int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind, SimtraceVec3 from_cm,
                          SimtraceVec3 to_cm, double *distance_cm)
 {

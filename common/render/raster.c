@@ -44,7 +44,7 @@ Placement placement_of_actor(const Actor *actor)
         .origin_cm = actor->pose.location_cm,
         .mirrored = stretch.x * stretch.y * stretch.z < 0,
         // A mesh from a file may be open, or wound either way, or be a room.
-        .two_sided = actor->mesh != &MESH_BOX && actor->mesh != &MESH_RAMP,
+        .two_sided = actor->mesh->shape_hash != 0,
     };
 }
 

@@ -5,6 +5,7 @@
 #include "common/base/array.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/scene/pawn_mesh.h"
 
 #define LEAF_TRIANGLES_MAX 8
 
@@ -49,6 +50,8 @@ const Mesh *mesh_built_in(const char *name)
 {
     if (text_equal(name, MESH_BOX.name))
         return &MESH_BOX;
+    if (text_equal(name, PAWN_MESH_NAME))
+        return pawn_mesh();
     return text_equal(name, MESH_RAMP.name) ? &MESH_RAMP : NULL;
 }
 

@@ -112,7 +112,8 @@ static bool is_due(ScriptHost *host, size_t place)
 {
     lua_State *lua = host->lua;
     Coroutine *coroutine = coroutine_at(lua, place);
-    if (!is_alive(host, coroutine) || coroutine->wake_frame > host->world->frame)
+    if (!is_alive(host, coroutine) || coroutine->wake_frame > host->world->frame ||
+        entity_is_waiting(host->world, coroutine->script->owner))
         return false;
     if (coroutine->condition == LUA_NOREF)
         return true;

@@ -99,10 +99,10 @@ void notes_add_line(ScriptHost *host, const char *text, size_t length)
     host->is_dropping_lines = !is_allowed;
 }
 
-bool notes_add_event(ScriptHost *host, PawnId pawn, const char *name, const char *data)
+bool notes_add_event(ScriptHost *host, EventOwner owner, const char *name, const char *data)
 {
     if (!take_ration(&host->events, host->world))
         return false;
-    world_note(host->world, pawn, name, data);
+    world_note_shot(host->world, owner.pawn, owner.shot_id, owner.victim, name, data);
     return true;
 }

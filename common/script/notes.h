@@ -8,6 +8,13 @@
 #define NOTES_BURST 256
 #define NOTES_PER_FRAME 16
 
+// Whose episode an event goes to, and which of that pawn's shots it follows from, as in a Note.
+typedef struct EventOwner {
+    PawnId pawn;
+    int32_t shot_id;
+    PawnId victim;
+} EventOwner;
+
 // A message may start with "file:line: ". If not, the note has `path` and line 0.
 void notes_add_failure(ScriptHost *host, const char *path, const char *message);
 // `failure` is NULL for a success.
@@ -16,4 +23,4 @@ void notes_add_reload(ScriptHost *host, const char *path, const Asset *source, c
 // Cuts a long line, and leaves lines out if there are too many.
 void notes_add_line(ScriptHost *host, const char *text, size_t length);
 // Returns false if there are too many.
-bool notes_add_event(ScriptHost *host, PawnId pawn, const char *name, const char *data);
+bool notes_add_event(ScriptHost *host, EventOwner owner, const char *name, const char *data);

@@ -38,7 +38,7 @@ static void consider(Search *search, EntityId other)
 {
     Meeting meeting = {other};
     search->candidate_count++;
-    if (other != search->self && !entity_is_gone(search->world, other) &&
+    if (other != search->self && entity_is_in_play(search->world, other) &&
         entities_overlap(search->world, search->self, other, &meeting.overlap))
         array_push(&search->meetings, meeting);
 }
@@ -99,7 +99,8 @@ void overlaps_report(ScriptHost *host)
 {
     for (size_t i = 0; i < host->scripts.count; i++) {
         Script *script = host->scripts.items[i];
-        if (script->owner != ENTITY_NONE && script_push_callback(host, script, "OnOverlap")) {
+        if (script->owner != ENTITY_NONE && entity_is_in_play(host->world, script->owner) &&
+            script_push_callback(host, script, "OnOverlap")) {
             lua_pop(host->lua, 1);
             report_to(host, script);
         }

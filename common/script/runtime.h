@@ -128,5 +128,19 @@ static inline bool entity_is_gone(const World *world, EntityId entity)
     return entity != ENTITY_NONE && (world->scene.actors.items[entity].flags & ACTOR_DESTROYED);
 }
 
+// A pawn that has yet to enter its shared world. Its scripts have begun, and then stand still.
+static inline bool entity_is_waiting(const World *world, EntityId entity)
+{
+    return entity >= SCENE_ACTORS_MAX && entity_pawn(world, entity)->is_waiting;
+}
+
+// Whether scripts can come across it. They know a pawn, but never the actor that is its body.
+static inline bool entity_is_in_play(const World *world, EntityId entity)
+{
+    bool is_body =
+        entity < SCENE_ACTORS_MAX && (world->scene.actors.items[entity].flags & ACTOR_PAWN);
+    return !is_body && !entity_is_waiting(world, entity) && !entity_is_gone(world, entity);
+}
+
 // Like luaL_error, for the compiler's benefit known not to return.
 #define script_raise(lua, ...) (luaL_error(lua, __VA_ARGS__), __builtin_unreachable())

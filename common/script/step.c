@@ -4,6 +4,7 @@
 #include "common/script/api/game_mode.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
+#include "common/script/api/shot.h"
 #include "common/script/api/world.h"
 #include "common/script/budget.h"
 #include "common/script/coroutines.h"
@@ -14,7 +15,8 @@ static void tick_scripts(ScriptHost *host)
 {
     for (size_t i = 0; i < host->scripts.count; i++) {
         Script *script = host->scripts.items[i];
-        if (script_push_callback(host, script, "Tick")) {
+        if (!entity_is_waiting(host->world, script->owner) &&
+            script_push_callback(host, script, "Tick")) {
             lua_pushnumber(host->lua, 1.0 / FRAMES_PER_SECOND);
             script_call(host->lua, script, 1, 0);
         }
@@ -38,14 +40,19 @@ static void begin_frame(void *object, World *world)
 static void report_shot(void *object, const Shot *shot)
 {
     ScriptHost *host = object;
-    for (size_t i = 0; shot->hit.actor != ACTOR_NONE && i < host->scripts.count; i++) {
+    EntityId struck = shot_struck(shot);
+    for (size_t i = 0; struck != ENTITY_NONE && i < host->scripts.count; i++) {
         Script *script = host->scripts.items[i];
-        if (script->owner == shot->hit.actor && script_push_callback(host, script, "OnHit")) {
+        if (script->owner == struck && script_push_callback(host, script, "OnHit")) {
             entity_push(host->lua, entity_of_pawn(shot->shooter->id));
             vector_push(host->lua, shot->hit.point_cm);
-            script_call(host->lua, script, 2, 0);
+            shot_push(host->lua, shot);
+            script_call(host->lua, script, 3, 0);
         }
     }
+    const World *world = host->world;
+    if (host->lua && shot == &world->shots.items[world->shots.count - 1])
+        shots_broadcast(host->lua);
 }
 
 static void finish_frame(void *object, World *world)
@@ -143,7 +150,7 @@ static void see_pawn_off(void *object, const Pawn *ended)
 static void notice_move(void *object, const ActorMove *move)
 {
     ScriptHost *host = object;
-    if (host->lua)
+    if (host->lua && entity_is_in_play(move->world, move->actor))
         array_push(&host->moved, move->actor);
 }
 

@@ -1,6 +1,7 @@
 #include "common/sim/bodies.h"
 
 #include "common/base/text.h"
+#include "common/scene/pawn_mesh.h"
 #include "common/sim/capsule.h"
 #include "common/sim/crowd.h"
 
@@ -9,7 +10,7 @@ static const Color BODY_COLOR = {236, 236, 240};
 ActorId body_spawn(World *world, const Pawn *pawn)
 {
     Actor body = {
-        .mesh = &MESH_BOX,
+        .mesh = pawn_mesh(),
         .size_cm = {2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_HALF_HEIGHT_CM},
         .material = {BODY_COLOR},
         .flags = ACTOR_PAWN};

@@ -135,6 +135,16 @@ void world_reward_pawn(World *world, PawnId id, double reward)
     world->pawns.items[id].reward += reward;
 }
 
+void world_set_team(World *world, PawnId id, int32_t team)
+{
+    world->pawns.items[id].team = team;
+}
+
+void world_set_health(World *world, PawnId id, int32_t health)
+{
+    world->pawns.items[id].health = health;
+}
+
 void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
                      const char *data)
 {

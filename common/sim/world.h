@@ -166,6 +166,8 @@ void world_restyle_actor(World *world, ActorId id, Material material, uint32_t f
 void world_steer_pawn(World *world, PawnId id, const Action *extra);
 void world_place_pawn(World *world, PawnId id, const PawnState *state);
 void world_reward_pawn(World *world, PawnId id, double reward);
+void world_set_team(World *world, PawnId id, int32_t team);
+void world_set_health(World *world, PawnId id, int32_t health);
 
 // Copies the texts. on_note gets it at the end of this step, or of the next if none is under way.
 void world_note(World *world, PawnId pawn, const char *name, const char *data);

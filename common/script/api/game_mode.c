@@ -2,11 +2,13 @@
 
 #include "common/base/text.h"
 #include "common/script/api/pawn.h"
+#include "common/script/api/shot.h"
 #include "common/script/api/values.h"
 #include "common/script/json.h"
 #include "common/script/notes.h"
 
 #define REWARD_MAX 1e6
+#define SCORE_MAX 1000000000
 #define EVENT_COST 200
 
 static ScriptHost *host_of_self(lua_State *lua)
@@ -68,12 +70,21 @@ static const char *read_event_name(lua_State *lua, int index)
     return name;
 }
 
+static EventOwner read_event_owner(lua_State *lua, int index)
+{
+    if (lua_istable(lua, index))
+        return shot_read(lua, index);
+    bool is_for_all = lua_isnoneornil(lua, index);
+    return (EventOwner){is_for_all ? PAWN_ALL : pawn_read(lua, index, "whose event it is")->id, -1,
+                        PAWN_NONE};
+}
+
 static int record_event(lua_State *lua)
 {
     ScriptHost *host = host_of_self(lua);
     sandbox_charge(lua, EVENT_COST);
     const char *name = read_event_name(lua, 2);
-    PawnId pawn = lua_isnoneornil(lua, 4) ? PAWN_ALL : pawn_read(lua, 4, "whose event it is")->id;
+    EventOwner owner = read_event_owner(lua, 4);
     JsonText json = {0};
     if (lua_isnoneornil(lua, 3)) {
         json_text_add(&json, "{}");
@@ -81,9 +92,28 @@ static int record_event(lua_State *lua)
         value_table(lua, 3, "the event's data");
         json_text_add_object(&json, lua, 3);
     }
-    if (!notes_add_event(host, pawn, name, json.text))
+    if (!notes_add_event(host, owner, name, json.text))
         return luaL_error(lua, "too many events: a world may record %d at once, and %d a frame",
                           NOTES_BURST, NOTES_PER_FRAME);
+    return 0;
+}
+
+static int32_t *score_of_team(lua_State *lua)
+{
+    World *world = host_of_self(lua)->world;
+    return &world->scores[value_integer(lua, 2, "the team", 1, TEAMS_MAX) - 1];
+}
+
+static int get_score(lua_State *lua)
+{
+    lua_pushinteger(lua, *score_of_team(lua));
+    return 1;
+}
+
+static int set_score(lua_State *lua)
+{
+    int32_t *score = score_of_team(lua);
+    *score = value_integer(lua, 3, "the score", -SCORE_MAX, SCORE_MAX);
     return 0;
 }
 
@@ -92,6 +122,8 @@ static const luaL_Reg METHODS[] = {
     {"EndEpisode", end_episode},
     {"AddReward", add_reward},
     {"RecordEvent", record_event},
+    {"GetScore", get_score},
+    {"SetScore", set_score},
     {NULL},
 };
 

@@ -6,6 +6,7 @@
 
 #define INPUT_MAX 1e9
 #define SPEED_MAX_CM_S 1e5
+#define HEALTH_MAX 1000000
 
 enum {
     AXIS_RIGHT,
@@ -141,6 +142,42 @@ static int get_view_direction(lua_State *lua)
     return vector_push(lua, basis_from_view(state->pitch_deg, state->yaw_deg).forward);
 }
 
+static int get_team(lua_State *lua)
+{
+    lua_pushinteger(lua, pawn_self(lua)->team);
+    return 1;
+}
+
+static int set_team(lua_State *lua)
+{
+    PawnId id = pawn_self(lua)->id;
+    world_set_team(host_of(lua)->world, id, value_integer(lua, 2, "the team", 0, TEAMS_MAX));
+    return 0;
+}
+
+static int get_health(lua_State *lua)
+{
+    lua_pushinteger(lua, pawn_self(lua)->health);
+    return 1;
+}
+
+static int set_health(lua_State *lua)
+{
+    PawnId id = pawn_self(lua)->id;
+    world_set_health(host_of(lua)->world, id, value_integer(lua, 2, "the health", 0, HEALTH_MAX));
+    return 0;
+}
+
+static int set_color(lua_State *lua)
+{
+    World *world = host_of(lua)->world;
+    ActorId body = pawn_self(lua)->body;
+    Material material = {value_color(lua, 2, "the colour")};
+    if (body != ACTOR_NONE)
+        world_restyle_actor(world, body, material, world->scene.actors.items[body].flags);
+    return 0;
+}
+
 static const luaL_Reg METHODS[] = {
     {"MoveForward", move_forward},
     {"MoveRight", move_right},
@@ -153,6 +190,11 @@ static const luaL_Reg METHODS[] = {
     {"IsGrounded", is_grounded},
     {"GetEyeLocation", get_eye_location},
     {"GetViewDirection", get_view_direction},
+    {"GetTeam", get_team},
+    {"SetTeam", set_team},
+    {"GetHealth", get_health},
+    {"SetHealth", set_health},
+    {"SetColor", set_color},
     {NULL},
 };
 

@@ -78,6 +78,13 @@ int setting_set_time_limit(lua_State *lua)
     return 0;
 }
 
+int setting_set_match_size(lua_State *lua)
+{
+    World *world = world_being_built(lua, "SetMatchSize");
+    world->match_size = value_integer(lua, 2, "the match size", 1, MATCH_SEATS_MAX);
+    return 0;
+}
+
 int setting_set_end_rules(lua_State *lua)
 {
     enum {

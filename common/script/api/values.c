@@ -31,6 +31,15 @@ double value_finite(lua_State *lua, int index, const char *what)
     return value_number(lua, index, what, -DBL_MAX, DBL_MAX);
 }
 
+int32_t value_integer(lua_State *lua, int index, const char *what, int32_t low, int32_t high)
+{
+    double number = value_finite(lua, index, what);
+    if (number < low || number > high || number != floor(number))
+        script_raise(lua, "%s must be a whole number from %d to %d, not %s", what, (int)low,
+                     (int)high, sandbox_to_text(lua, index, NULL));
+    return (int32_t)number;
+}
+
 bool value_boolean(lua_State *lua, int index, const char *what)
 {
     expect(lua, index, LUA_TBOOLEAN, what, "true or false");

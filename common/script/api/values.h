@@ -5,6 +5,7 @@
 #include "common/script/api/class.h"
 
 double value_number(lua_State *lua, int index, const char *what, double low, double high);
+int32_t value_integer(lua_State *lua, int index, const char *what, int32_t low, int32_t high);
 double value_finite(lua_State *lua, int index, const char *what);
 bool value_boolean(lua_State *lua, int index, const char *what);
 // It lasts while the value is on the stack.

@@ -45,6 +45,14 @@ void world_object_push_params(lua_State *lua)
     }
 }
 
+bool world_object_has_delegate(lua_State *lua, WorldSlot delegate)
+{
+    world_object_push(lua);
+    bool exists = lua_getiuservalue(lua, -1, (int)delegate) != LUA_TNIL;
+    lua_pop(lua, 2);
+    return exists;
+}
+
 void world_object_broadcast(lua_State *lua, WorldSlot delegate, int argument_count)
 {
     world_object_push(lua);
@@ -59,20 +67,20 @@ static int find_actor(lua_State *lua)
     const Scene *scene = &world_self(lua)->scene;
     sandbox_charge(lua, (int64_t)scene->actors.count);
     ActorId id = scene_find(scene, value_text(lua, 2, "the name"));
-    if (id != ACTOR_NONE)
+    if (id != ACTOR_NONE && entity_is_in_play(host_of(lua)->world, id))
         return entity_push(lua, id);
     lua_pushnil(lua);
     return 1;
 }
 
-// Pushes a list of those that are not gone.
+// Pushes a list of those that are in play.
 static int list_entities(lua_State *lua, EntityId first, size_t count)
 {
     sandbox_charge(lua, (int64_t)count * LISTED_ACTOR_COST);
     lua_newtable(lua);
     lua_Integer listed = 0;
     for (EntityId entity = first; entity < first + (EntityId)count; entity++) {
-        if (!entity_is_gone(host_of(lua)->world, entity)) {
+        if (entity_is_in_play(host_of(lua)->world, entity)) {
             entity_push(lua, entity);
             lua_rawseti(lua, -2, ++listed);
         }
@@ -161,6 +169,12 @@ static int get_on_pawn_ended(lua_State *lua)
     return 1;
 }
 
+static int get_on_shots(lua_State *lua)
+{
+    class_push_slot(lua, 1, WORLD_ON_SHOTS, multicast_push_new);
+    return 1;
+}
+
 static const luaL_Reg METHODS[] = {
     {"SpawnBox", spawn_box},
     {"SpawnRamp", spawn_ramp},
@@ -172,6 +186,7 @@ static const luaL_Reg METHODS[] = {
     {"SetSun", setting_set_sun},
     {"SetSky", setting_set_sky},
     {"SetTimeLimit", setting_set_time_limit},
+    {"SetMatchSize", setting_set_match_size},
     {"SetEndRules", setting_set_end_rules},
     {"AddPawnScript", setting_add_pawn_script},
     {"FindActor", find_actor},
@@ -189,6 +204,7 @@ static const luaL_Reg FIELDS[] = {
     {"Data", data_get},
     {"OnPawnSpawned", get_on_pawn_spawned},
     {"OnPawnEnded", get_on_pawn_ended},
+    {"OnShots", get_on_shots},
     {NULL},
 };
 

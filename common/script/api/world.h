@@ -9,12 +9,15 @@ extern const ScriptClass WORLD_CLASS;
 typedef enum WorldSlot {
     WORLD_ON_PAWN_SPAWNED = 2,
     WORLD_ON_PAWN_ENDED,
-    WORLD_SLOT_COUNT = WORLD_ON_PAWN_ENDED,
+    WORLD_ON_SHOTS,
+    WORLD_SLOT_COUNT = WORLD_ON_SHOTS,
 } WorldSlot;
 
 int world_object_push(lua_State *lua);
 // Pushes a new table of the scenario's parameters.
 void world_object_push_params(lua_State *lua);
+// Whether a script has ever asked for that delegate.
+bool world_object_has_delegate(lua_State *lua, WorldSlot delegate);
 // Broadcasts one of its delegates, and pops the arguments.
 void world_object_broadcast(lua_State *lua, WorldSlot delegate, int argument_count);
 
@@ -31,5 +34,6 @@ int setting_set_goal(lua_State *lua);
 int setting_set_sun(lua_State *lua);
 int setting_set_sky(lua_State *lua);
 int setting_set_time_limit(lua_State *lua);
+int setting_set_match_size(lua_State *lua);
 int setting_set_end_rules(lua_State *lua);
 int setting_add_pawn_script(lua_State *lua);

@@ -135,11 +135,26 @@ MulticastDelegate = {}
 ---@field IsGrounded fun(self: Pawn): boolean
 ---@field GetEyeLocation fun(self: Pawn): FVector
 ---@field GetViewDirection fun(self: Pawn): FVector
+---@field GetTeam fun(self: Pawn): integer
+---@field SetTeam fun(self: Pawn, team: integer) # From 1 to 8, or 0 for none.
+---@field GetHealth fun(self: Pawn): integer
+---@field SetHealth fun(self: Pawn, health: integer) # Nothing happens by itself at 0.
+---@field SetColor fun(self: Pawn, color: Color) # Of the body that others see.
+
+---@class Shot
+---@field Shooter Pawn
+---@field Id integer # The shot_id of its events.
+---@field SeenFrame integer # It met other pawns where they were after this frame.
+---@field Actor? Actor|Pawn # What it hit.
+---@field Victim? Pawn # The same, if that is a pawn.
+---@field Point? FVector
+---@field Distance? number
 
 ---@class World
 ---@field Data table # Shared by all scripts. It outlasts a reload.
 ---@field OnPawnSpawned MulticastDelegate # With (Pawn).
 ---@field OnPawnEnded MulticastDelegate # With (Pawn, reason).
+---@field OnShots MulticastDelegate # With (Shot[]): all of a frame's.
 ---@field SpawnBox fun(self: World, keys: ShapeKeys): Actor
 ---@field SpawnRamp fun(self: World, keys: ShapeKeys): Actor # It rises toward +X.
 ---@field SpawnMesh fun(self: World, keys: MeshKeys): Actor
@@ -150,6 +165,7 @@ MulticastDelegate = {}
 ---@field SetSun fun(self: World, sun: { Direction?: FVector, Ambient?: number }) # Only in Build.
 ---@field SetSky fun(self: World, sky: { Zenith?: Color, Horizon?: Color, Ground?: Color }) # Only in Build.
 ---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
+---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.
 ---@field AddPawnScript fun(self: World, path: string) # Only in Build.
 ---@field FindActor fun(self: World, name: string): Actor?
@@ -166,7 +182,9 @@ World = {}
 ---@field IsGameStarted fun(self: GameMode): boolean
 ---@field EndEpisode fun(self: GameMode, pawn: Pawn, reason: EndReason)
 ---@field AddReward fun(self: GameMode, pawn: Pawn, reward: number)
----@field RecordEvent fun(self: GameMode, name: string, data?: table, pawn?: Pawn)
+---@field RecordEvent fun(self: GameMode, name: string, data?: table, whose?: Pawn|Shot)
+---@field GetScore fun(self: GameMode, team: integer): integer
+---@field SetScore fun(self: GameMode, team: integer, score: integer)
 GameMode = {}
 
 ---The actor or pawn that this script is attached to.
@@ -210,6 +228,7 @@ function OnOverlap(OverlappedComponent, OtherActor, OtherComp, ContactPoint, Pen
 
 ---@param Shooter Pawn
 ---@param Point FVector
-function OnHit(Shooter, Point) end
+---@param Shot Shot
+function OnHit(Shooter, Point, Shot) end
 
 function EndPlay() end

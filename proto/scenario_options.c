@@ -13,7 +13,8 @@ const Option *scenario_options_table(ScenarioOptions *options)
     *options = (ScenarioOptions){
         .table =
             {
-                {"--scenario", "X", "the world: range (default), movers, maze, or a Lua file",
+                {"--scenario", "X",
+                 "the world: range (default), movers, maze, or a Lua file or folder",
                  .text = &options->scenario},
                 {"--set", "KEY=VALUE", "a parameter for the scenario; may be repeated",
                  .texts = options->sets, .max = PARAMS_MAX},
@@ -40,6 +41,14 @@ bool scenario_find_file(const char *scenario, Path *file, Error *error)
            error_input(error,
                        "cannot read %s: %s. Start a scenario with: simtrace scenario new DIR",
                        given.text, strerror(errno));
+}
+
+bool scenario_find_namesake(const char *name, Path *file)
+{
+    if (name && name[0] && realpath(path_join(name, FOLDER_MAIN).text, file->text))
+        return true;
+    file->text[0] = '\0';
+    return false;
 }
 
 bool scenario_options_apply(const ScenarioOptions *options, EpisodeSetup *setup, Error *error)

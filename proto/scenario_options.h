@@ -21,6 +21,10 @@ bool scenario_is_path(const char *scenario);
 // Finds the Lua file that such a path stands for, as an absolute path.
 bool scenario_find_file(const char *scenario, Path *file, Error *error);
 
+// The same for a name, which stands for a folder here if no scenario on offer has it. Returns false
+// if there is no such folder.
+bool scenario_find_namesake(const char *name, Path *file);
+
 // Sets the parameters, and the scenario if it is given by name.
 bool scenario_options_apply(const ScenarioOptions *options, EpisodeSetup *setup, Error *error);
 

@@ -13,6 +13,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "proto/control.h"
 
@@ -141,6 +142,12 @@ static void disconnect(DaemonLink *link)
     array_free(&link->received);
 }
 
+static int64_t size_of_log(const char *store)
+{
+    struct stat status;
+    return stat(path_join(store, STORE_LOG).text, &status) == 0 ? status.st_size : 0;
+}
+
 bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
 {
     *link = (DaemonLink){.store = store, .socket = control_connect(store)};
@@ -247,6 +254,9 @@ void daemon_link_close(DaemonLink *link)
     json_decref(status);
     json_decref(reply);
     disconnect(link);
+    if (link->has_offered && size_of_log(link->store) > link->log_bytes)
+        log_line("what scripts printed, reloads and other news are at the end of %s",
+                 path_join(link->store, STORE_LOG).text);
     if (link->child)
         waitpid(link->child, NULL, is_gone ? 0 : WNOHANG);
 }
@@ -254,8 +264,10 @@ void daemon_link_close(DaemonLink *link)
 bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, EpisodeSetup *setup,
                        Error *error)
 {
-    Path file = {""};
-    if (scenario_is_path(options->scenario) && !scenario_find_file(options->scenario, &file, error))
+    Path file;
+    if (!scenario_is_path(options->scenario))
+        scenario_find_namesake(options->scenario, &file);
+    else if (!scenario_find_file(options->scenario, &file, error))
         return false;
     json_t *request = json_pack("{ss ss ss ss sb}", "command", "offer", "file", file.text,
                                 "scenario", setup->scenario, "params", setup->params,
@@ -271,6 +283,8 @@ bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, Episode
     if (ok) {
         TEXT_COPY(setup->scenario, name);
         TEXT_COPY(setup->params, params);
+        link->has_offered = true;
+        link->log_bytes = size_of_log(link->store);
         for (size_t i = 0; i < json_array_size(warnings); i++)
             log_line("warning: %s", json_string_value(json_array_get(warnings, i)));
     }

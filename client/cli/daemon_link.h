@@ -16,6 +16,8 @@ typedef struct DaemonLink {
     json_t *status; // as it was on connecting
     json_t *pass;   // the reply that holds its local invite, once asked for
     Bytes received;
+    bool has_offered;  // a scenario
+    int64_t log_bytes; // that a private daemon had written by then
 } DaemonLink;
 
 // Both borrow `store`. Close the link only if they succeed.
@@ -25,7 +27,8 @@ bool daemon_link_attach(DaemonLink *link, const char *store, Error *error);
 // Starts a private daemon if none is running, which creates the store if need be.
 bool daemon_link_open(DaemonLink *link, const char *store, Error *error);
 
-// If that leaves a private daemon unused, waits until it has saved everything and exited.
+// If that leaves a private daemon unused, waits until it has saved everything and exited. After
+// an offer, says where that daemon's log is if it has grown.
 void daemon_link_close(DaemonLink *link);
 
 // Sets the address, and the invite if the daemon requires one, with which this machine can play on

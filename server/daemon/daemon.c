@@ -303,6 +303,10 @@ static bool open_shelf(Daemon *daemon, Error *error)
         scenario_is_path(config->scenario.scenario)
             ? offer_file(daemon, config->scenario.scenario, setup.params, error)
             : shelf_find(&daemon->shelf, setup.scenario, error);
+    Path file;
+    if (!config->server.scenario && !scenario_is_path(config->scenario.scenario) &&
+        scenario_find_namesake(setup.scenario, &file))
+        config->server.scenario = offer_file(daemon, file.text, setup.params, error);
     return config->server.scenario != NULL;
 }
 

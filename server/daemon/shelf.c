@@ -43,8 +43,8 @@ const Scenario *shelf_find(const Shelf *shelf, const char *name, Error *error)
     text_alternatives(choices, sizeof choices, names.items);
     array_free(&names);
     error_set(error, ERROR_INPUT,
-              "there is no scenario '%s'. Use %s. For a folder of your own, write ./%s", name,
-              choices, name);
+              "there is no scenario '%s'. Use %s. Or start one with: simtrace scenario new DIR",
+              name, choices);
     return NULL;
 }
 
@@ -268,7 +268,8 @@ static const Scenario *settle_request(Shelf *shelf, const Request *request, Epis
                         error) ||
         !user_text_copy(setup->params, SETTINGS_SIZE, text_of(request, "params"), "params", error))
         return NULL;
-    if (text_of(request, "file")[0]) {
+    // With both, the file is for want of a scenario of that name.
+    if (text_of(request, "file")[0] && !find_named(shelf, setup->scenario)) {
         const Offer *offer = offer_of_file(shelf, text_of(request, "file"), error);
         if (!offer)
             return NULL;

@@ -325,3 +325,32 @@ def test_bots_record_on_through_a_slip_of_the_keyboard(store, yard, spawn):
     save(yard / "scenario.lua", "oops")
     assert bots.wait() == 0
     assert scalar(store, "SELECT sum(end_reason = 'goal' AND NOT script_errors) FROM episodes") == 6
+
+
+def test_a_name_that_is_not_on_offer_stands_for_a_folder_here(start_daemon, store, yard):
+    here = {"cwd": yard.parent}
+    shutil.copytree(yard, yard.parent / "range")
+    for name in ("my yard", "range"):
+        simtrace("collect", store, "--episodes", 1, "--no-capture", "--scenario", name, **here)
+    start_daemon("--no-capture", "--scenario", "my yard", **here)
+    simtrace("collect", store, "--episodes", 1, "--seed", 1)
+    rows = query(store, "SELECT scenario FROM episodes ORDER BY episode_id")
+    assert [row["scenario"] for row in rows] == ["my yard", "range", "my yard"]
+    assert scalar(store, "SELECT count(*) FROM influences WHERE path = 'range.lua'") == 1
+
+
+def test_a_mesh_is_not_tinted_unless_it_is_given_a_color(store, yard):
+    (yard / "statue.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    (yard / "scenario.lua").write_text(
+        YARD % f"print(table.concat({STATUE}:GetStyle().Color, ' '))"
+    )
+    collect(store, yard, "--no-capture")
+    assert events(store, "log") == [(0, {"text": "255 255 255"})]
+
+
+def test_collect_says_where_the_prints_are_if_there_are_any(store, yard):
+    (yard / "scripts" / "crate.lua").write_text("print('hello')")
+    assert f"{store}/simtraced.log" in collect(store, yard, "--no-capture").stderr
+    assert "hello" in (store / "simtraced.log").read_text()
+    (yard / "scripts" / "crate.lua").write_text("")
+    assert collect(store, yard, "--no-capture", "--seed", 1).stderr == ""

@@ -174,7 +174,7 @@ int spawn_ramp(lua_State *lua)
 
 int spawn_mesh(lua_State *lua)
 {
-    return spawn(lua, &(Kind){"SpawnMesh", "mesh", NULL, {200, 200, 200}, ACTOR_SOLID});
+    return spawn(lua, &(Kind){"SpawnMesh", "mesh", NULL, {255, 255, 255}, ACTOR_SOLID});
 }
 
 int spawn_trigger(lua_State *lua)

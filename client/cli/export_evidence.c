@@ -22,6 +22,7 @@ static void print_result(Call *call, json_t *result)
            text_plural(episodes), call->arguments.items[1],
            json_number_value(json_object_get(result, "bytes")) / 1e6,
            json_string_value(json_object_get(result, "sample_episode_id")));
+    puts("It holds its scenario's scripts, meshes, parameters and prints as they are");
 }
 
 static bool export_from(Call *call, const Source *source, const EvidenceOptions *options,

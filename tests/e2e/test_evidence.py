@@ -35,7 +35,8 @@ def private(tmp_path_factory):
     simtrace("import", store, folder)
     tamper(
         store,
-        "UPDATE episodes SET client_name = ?, settings = ? WHERE sim_version > 0",
+        "UPDATE episodes SET client_name = ?1, match_name = ?1, settings = ?2 "
+        "WHERE sim_version > 0",
         f"{SECRET}-name",
         json.dumps({"checkpoint": f"/home/{SECRET}/policy.pt"}),
     )
@@ -65,10 +66,12 @@ def files_in(folder):
 
 
 def unpack_archive(path):
-    """The one episode of a replay archive, decompressed."""
-    record = path.read_bytes()[BUNDLE_START_BYTES:]
-    (size,) = struct.unpack_from("<I", record, 1 + record[0])
-    packed = record[1 + record[0] + 4 :][:size]
+    """The assets and the episode of a replay archive, decompressed."""
+    records, packed = path.read_bytes()[BUNDLE_START_BYTES:], b""
+    while id_length := records[0]:
+        (size,) = struct.unpack_from("<I", records, 1 + id_length)
+        records = records[1 + id_length + 4 :]
+        packed, records = packed + records[:size], records[size:]
     return subprocess.run(["zstd", "-d"], input=packed, capture_output=True, check=True).stdout
 
 
@@ -100,6 +103,22 @@ def kinds_that_mention(folder, *words):
 def test_no_file_has_a_local_path_or_a_name(private, evidence):
     assert {".replay", ".mp4", ".html", ".png"} <= {path.suffix for path in files_in(evidence)}
     assert kinds_that_mention(evidence, SECRET, private.parents[1], f"{ROOT}/") == set()
+
+
+def test_a_users_world_gives_away_only_what_its_scripts_say(store, tmp_path, out):
+    yard = tmp_path / SECRET / "yard"
+    simtrace("scenario", "new", yard)
+    (yard / "rock.obj").write_text(f"mtllib /{SECRET}/rock.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    (yard / "outside.lua").symlink_to(tmp_path / f"{SECRET}.lua")
+    (yard / "spin.lua").write_text(
+        "World:SpawnMesh{ Mesh = 'rock.obj', Script = { 'lost.lua', 'outside.lua' } } -- a remark\n"
+        "function Tick() World:SpawnMesh{ Mesh = 'lost.obj' } end"
+    )
+    simtrace("collect", store, "--episodes", 1, "--scenario", yard, *SMALL)
+    assert scalar(store, "SELECT script_errors FROM episodes") == 3
+    assert "scripts" in simtrace("export", "evidence", store, out, "--no-video").stdout
+    assert kinds_that_mention(out, SECRET, tmp_path) == set()
+    assert kinds_that_mention(out, "a remark") == {".replay"}
 
 
 def test_the_same_search_finds_the_names_in_other_exports(private, out):

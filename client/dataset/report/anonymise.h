@@ -9,10 +9,6 @@ static inline void anonymise_episode(EpisodeRow *row)
 {
     memset(row->client_name, 0, sizeof row->client_name);
     memset(row->setup.tag, 0, sizeof row->setup.tag);
+    memset(row->setup.match_name, 0, sizeof row->setup.match_name);
     TEXT_COPY(row->setup.settings, "{}");
-
-    // A scenario that is not a shipped one goes by the path of its file.
-    const char *slash = strrchr(row->setup.scenario, '/');
-    if (slash)
-        memmove(row->setup.scenario, slash + 1, strlen(slash));
 }

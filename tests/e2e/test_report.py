@@ -344,6 +344,40 @@ def test_an_episode_without_images_is_drawn_and_fits_a_phone(recorded, out, page
     assert 0 < len(page.all("#paths .varies")) < len(page.all("#paths .actor"))
 
 
+CHANGING = """function Build(World)
+  World:AddStart(FVector.new(0, 0, 96))
+  World:SetTimeLimit(1)
+  World:SpawnBox{ Location = FVector.new(0, 0, -10), Size = FVector.new(2000, 2000, 20) }
+  Cart = World:SpawnBox{ Name = "cart", Location = FVector.new(0, 700, 50) }
+end
+function Tick()
+  Cart:AddWorldLocation(FVector.new(20, 0, 0))
+  if World:GetFrame() == 10 then
+    print("<b>a drop</b>")
+    World:SpawnBox{ Name = "drop", Location = FVector.new(-700, 0, 50) }
+  end
+  if World:GetFrame() == 20 then Cart:Destroy() end
+end"""
+
+
+def test_the_map_follows_actors_in_a_world_without_a_goal(store, tmp_path, out, page):
+    (tmp_path / "yard.lua").write_text(CHANGING)
+    simtrace("collect", store, "--episodes", 1, "--scenario", tmp_path / "yard.lua", "--no-capture")
+    report(store, out)
+    page.open(out)
+    assert not page.all(".goal-area")
+
+    def actors_at(frame):
+        page.scrub_to(frame)
+        shapes = page.all("svg:has(#pawn) .actor")
+        return {s.get_attribute("textContent"): s.get_attribute("points") for s in shapes}
+
+    late, early, middle = actors_at(20), actors_at(9), actors_at(10)
+    assert (set(early), set(middle), set(late)) == ({"cart"}, {"cart", "drop"}, {"drop"})
+    assert early["cart"] != middle["cart"]
+    assert "log <b>a drop</b>" in page.text("#events")
+
+
 def test_names_stay_text(copy, tmp_path, out, page):
     tamper(copy, "UPDATE episodes SET tag = ?, client_name = ?", MARKUP, MARKUP[:60])
     tamper(copy, "UPDATE event_rows SET target_id = '<img src=x>' WHERE event = 'hit'")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from test_images import load
 
-from harness import PATIENCE_S, SIMTRACE, is_running, run, simtrace, simtrace_json, wait_for
+from harness import PATIENCE_S, SIMTRACE, is_running, run, simtrace, simtrace_json, wait_for, tamper
 from unreal_folder import make_unreal_folder, read_rows, recount, write_rows
 
 SMALL = ("--size", "320x180")
@@ -210,3 +210,13 @@ def test_what_cannot_be_shown_is_named(runs, tmp_path, video):
     write_rows(folder, read_rows(folder)[1:])
     assert "trajectory.jsonl" in simtrace("video", folder, "last", video, status=1).stderr
     assert not list(video.parent.iterdir())
+
+
+def test_what_a_script_prints_is_shown(store, tmp_path, video):
+    yard = tmp_path / "yard.lua"
+    yard.write_text("function Build(W) W:AddStart(FVector()) W:SetTimeLimit(0.1) print('a') end")
+    simtrace("collect", store, "--episodes", 1, "--scenario", yard, "--no-capture")
+    simtrace("video", store, "last", video, *SMALL)
+    tamper(store, "UPDATE events SET data = json_object('text', 'something quite different')")
+    simtrace("video", store, "last", tmp_path / "other.mp4", *SMALL)
+    assert not np.array_equal(decode(video)[0], decode(tmp_path / "other.mp4")[0])

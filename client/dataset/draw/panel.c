@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "common/base/text.h"
+#include "proto/note_text.h"
 
 #define HEADING_Y 4
 #define BODY_Y 19
@@ -157,13 +158,17 @@ static size_t count_events_through(const RowBatch *rows, int32_t sim_frame)
 
 static void draw_event(const Overlay *list, int line, const EventRow *event, int32_t sim_frame)
 {
-    char text[160], distance[32] = "";
+    char text[160], news[128], distance[32] = "";
     json_t *data = event->target_id[0] ? json_loads(event->data, 0, NULL) : NULL;
     const json_t *distance_cm = json_object_get(data, "distance_cm");
     if (json_is_number(distance_cm))
         TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
     json_decref(data);
-    TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id, distance);
+    if (event->data && note_describe(event->event, event->data, news, sizeof news))
+        TEXT_FORMAT(text, "%6d  %s", event->sim_frame, news);
+    else
+        TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id,
+                    distance);
     overlay_text(list, 0, 2 + line * (FONT_GLYPH_HEIGHT + 1), text,
                  sim_frame - event->sim_frame < AFTERGLOW_FRAMES ? PANEL_TEXT : DIM);
 }

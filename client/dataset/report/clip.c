@@ -3,9 +3,11 @@
 #include "client/dataset/report/filmstrip.h"
 #include "client/dataset/report/outline.h"
 #include "client/dataset/report/values.h"
+#include "proto/note_text.h"
 
 #define FRAMES_MAX (120 * FRAMES_PER_SECOND)
 #define EVENTS_MAX 900
+#define EVENT_TEXT_SIZE 200
 
 // The columns of `frames` that the viewer shows.
 static const char *const COLUMNS[] = {
@@ -35,11 +37,14 @@ static json_t *columns_json(const Episode *episode, int32_t frame_count)
     return columns;
 }
 
-// Of the data it takes only numbers, since another engine may have put anything there.
-static json_t *event_json(const EventRow *event)
+// Of the data it takes only numbers unless `with_text`, since anything may have been put there.
+static json_t *event_json(const EventRow *event, bool with_text)
 {
     json_t *object = json_pack("{si so so}", "frame", event->sim_frame, "event",
                                value_text(event->event), "target_id", value_text(event->target_id));
+    char text[EVENT_TEXT_SIZE];
+    if (with_text && note_describe(event->event, event->data, text, sizeof text))
+        json_object_set_new(object, "text", value_text(text));
     json_t *data = json_loads(event->data, 0, NULL);
     Vec3 impact_cm;
     double distance_cm;
@@ -52,12 +57,12 @@ static json_t *event_json(const EventRow *event)
     return object;
 }
 
-static json_t *events_json(const Episode *episode, int32_t frame_count)
+static json_t *events_json(const Episode *episode, int32_t frame_count, bool anonymous)
 {
     json_t *events = json_array();
     array_for_each (event, &episode->rows.events)
         if (event->sim_frame < frame_count)
-            json_array_append_new(events, event_json(event));
+            json_array_append_new(events, event_json(event, !anonymous));
     return events;
 }
 
@@ -105,8 +110,9 @@ json_t *clip_json(const Reading *reading, size_t picture_bytes_max, bool anonymo
         return NULL;
     json_t *clip = about_json(&episode->row);
     json_object_set_new(clip, "columns", columns_json(episode, frame_count));
-    json_object_set_new(clip, "events", events_json(episode, frame_count));
+    json_object_set_new(clip, "events", events_json(episode, frame_count, anonymous));
     json_object_set_new(clip, "outline", outline_json(episode));
+    json_object_set_new(clip, "actor_changes", outline_changes_json(episode, frame_count));
     json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
     put_pictures(clip, reading, frame_count, picture_bytes_max, anonymous);
     return clip;

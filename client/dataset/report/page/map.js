@@ -10,21 +10,24 @@ function extentOf(points) {
   return [...range(0), ...range(1)];
 }
 
-function drawOutline(outline, polyline) {
+function drawActors(actors, polyline) {
   const drawActor = (actor) => svg("polygon", {
     class: `${actor.is_floor ? "floor" : "actor"} ${actor.varies ? "varies" : ""}`,
     fill: `rgb(${actor.color.join(" ")})`,
     points: polyline(actor.corners),
   }, tooltip(actor.name));
-  return [
-    [...outline.actors].sort((a, b) => a.top_cm - b.top_cm).map(drawActor),
-    svg("polygon", { class: "goal-area", points: polyline(outline.goal) }, tooltip("goal")),
-  ];
+  return [...actors].sort((a, b) => a.top_cm - b.top_cm).map(drawActor);
+}
+
+function actorsAt({ outline, actor_changes }, frame) {
+  const actors = new Map(outline.actors.map((actor) => [actor.id, actor]));
+  for (const [changed, id, actor] of actor_changes) if (changed <= frame) actors.set(id, actor);
+  return [...actors.values()].filter(Boolean);
 }
 
 // Gives the drawing, with the course and its axes, and the means to put more on it.
 function drawMap(width, maxHeight, outline, points) {
-  const course = outline ? [outline.goal, ...outline.actors.map((actor) => actor.corners)].flat() : [];
+  const course = outline ? [outline.goal ?? [], ...outline.actors.map((actor) => actor.corners)].flat() : [];
   const [minX, maxX, minY, maxY] = extentOf([...course, ...points]);
   const left = 46, top = 6, below = 36;
   const scale = Math.min((width - left - 8) / (maxX - minX), (maxHeight - top - below) / (maxY - minY));
@@ -35,7 +38,9 @@ function drawMap(width, maxHeight, outline, points) {
   const y = (yCm) => (top + bottom) / 2 + (yCm - (minY + maxY) / 2) * scale;
   const polyline = (path) => path.map(([xCm, yCm]) => `${x(xCm).toFixed(1)},${y(yCm).toFixed(1)}`).join(" ");
 
-  const inside = svg("g", {}, outline && drawOutline(outline, polyline));
+  const actors = svg("g", {}, outline && drawActors(outline.actors, polyline));
+  const inside = svg("g", {}, actors,
+    outline?.goal && svg("polygon", { class: "goal-area", points: polyline(outline.goal) }, tooltip("goal")));
   const box = { x: left, y: top, width: right - left, height: bottom - top };
   const drawing = svg("svg", { width, height: bottom + below, role: "img", "aria-label": "Map from above" },
     ticks(minX, maxX, (right - left) / 50).map((xCm) => [
@@ -50,7 +55,7 @@ function drawMap(width, maxHeight, outline, points) {
     sideLabel((top + bottom) / 2, "Y, right (m)"),
     // A nested drawing cuts off what leaves it, as the ray of a miss does.
     svg("svg", { ...box, viewBox: Object.values(box).join(" ") }, inside));
-  return { drawing, inside, x, y, polyline };
+  return { drawing, actors, inside, x, y, polyline };
 }
 
 const toneOf = (episode) => episode.end_reason ?? "incomplete";
@@ -67,7 +72,7 @@ function drawPaths(width, { outline, paths }) {
   return map.drawing;
 }
 
-// The viewer's map: one path, the pawn with its field of view, and the latest shot.
+// The viewer's map: one path, the actors as they move, the pawn with its field of view, and the latest shot.
 function pawnMap(clip) {
   const SHOT_SHOWN_FRAMES = 10;
   const { x_cm, y_cm, yaw_deg } = clip.columns;
@@ -82,6 +87,7 @@ function pawnMap(clip) {
   const show = (frame) => {
     shownFrame = frame;
     if (!map) return;
+    if (clip.actor_changes.length) replaceContent(map.actors, drawActors(actorsAt(clip, frame), map.polyline));
     const shot = clip.events.findLast((event) => event.impact_cm && event.frame <= frame);
     const transform = `translate(${map.x(x_cm[frame])} ${map.y(y_cm[frame])}) rotate(${yaw_deg[frame]})`;
     replaceContent(moving,

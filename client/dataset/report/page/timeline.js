@@ -13,9 +13,9 @@ function runsOf(flags) {
   return runs;
 }
 
-function describeEvent({ event, target_id, distance_cm }) {
+function describeEvent({ event, target_id, distance_cm, text }) {
   const distance = event === "hit" && distance_cm !== undefined && `at ${number(distance_cm)} cm`;
-  return [event, target_id, distance].filter(Boolean).join(" ");
+  return [event, target_id, distance, text].filter(Boolean).join(" ");
 }
 
 function drawTrace(values, x, top, bottom, isMove) {

@@ -67,11 +67,12 @@ PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
                                       $(if $(WINDOW_LIBS),simtrace-play))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
+DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-all: $(PROGRAMS) $(LIBRARY) $(BUILD)/include/simtrace.h
+all: $(PROGRAMS) $(LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
 
 # Building
 
@@ -143,6 +144,10 @@ $(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVE)
 
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
+
+# How the Python package reads recordings.
+$(DATA_LIBRARY): $(call objects,$(wildcard client/dataset/binding/*.c)) $(ARCHIVE)
+	$(call link,-shared)
 
 $(BUILD)/include/simtrace.h: client/lib/simtrace.h
 	@install -D -m 644 $< $@

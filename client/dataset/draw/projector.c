@@ -48,6 +48,11 @@ static bool wants(const Projection *projection, Sensor sensor)
     return projection->sensors & SENSOR_BIT(sensor);
 }
 
+static bool wants_png(const Projection *projection, Sensor sensor)
+{
+    return wants(projection, sensor) && !projection->omit_pngs;
+}
+
 // No segmentation is stored, and it must show the same surfaces as the RGB that comes with it.
 static bool must_draw(const Projection *projection)
 {
@@ -115,7 +120,7 @@ static bool load_sensor(const Projection *projection, Desk *desk, Sensor sensor,
     if (!(sensor == SENSOR_RGB ? png_decode_rgb : png_decode_depth)(bytes_span(file), image, error))
         return error_failed(error, "%s/%s %s", projection->reading->folder.text, name.text,
                             error->message);
-    if (!wants(projection, sensor))
+    if (!wants_png(projection, sensor))
         file->count = 0;
     return !png_has_alpha(bytes_span(file)) || encode(desk, sensor, error);
 }
@@ -151,25 +156,24 @@ static bool draw(const Projection *projection, Desk *desk, const CaptureRow *rec
                             "the episode from a copy, or delete it",
                             episode->row.episode_id, picture->sim_frame);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (wants(projection, sensor) && !encode(desk, sensor, error))
+        if (wants_png(projection, sensor) && !encode(desk, sensor, error))
             return false;
     return true;
 }
 
 // The run
 
-static bool make_picture(void *context, void *memory, size_t index, Error *error)
+static bool make_picture_at(const Projection *projection, Desk *desk, int32_t sim_frame,
+                            Error *error)
 {
-    const Projection *projection = context;
     const EpisodeRow *row = &projection->reading->episode.row;
-    Desk *desk = memory;
     Picture *picture = &desk->picture;
     if (!picture->image.rgb) {
         picture->image = image_create(projection->settings.width, projection->settings.height);
         if (wants(projection, SENSOR_SEGMENTATION))
             image_add_segments(&picture->image);
     }
-    picture->sim_frame = (int32_t)index * projection->settings.every;
+    picture->sim_frame = sim_frame;
     const CaptureRow *recorded = find_recorded(projection, picture->sim_frame);
     if (episode_is_foreign(row))
         return recorded ? load(projection, desk, error)
@@ -182,6 +186,12 @@ static bool make_picture(void *context, void *memory, size_t index, Error *error
         picture->pixel_hash == recorded->pixel_hash)
         return true;
     return draw(projection, desk, recorded, error);
+}
+
+static bool make_picture(void *context, void *desk, size_t index, Error *error)
+{
+    const Projection *projection = context;
+    return make_picture_at(projection, desk, (int32_t)index * projection->settings.every, error);
 }
 
 static bool hand_over(void *context, void *memory, size_t index, Error *error)
@@ -215,6 +225,18 @@ bool projector_run(const Projection *projection, Error *error)
         .progress = projection->progress,
     };
     return projector_can_run(projection, error) && parallel_run(&job, error);
+}
+
+bool projector_run_at(const Projection *projection, const int32_t *sim_frames, size_t count,
+                      Error *error)
+{
+    Desk desk = {0};
+    bool ok = projector_can_run(projection, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = make_picture_at(projection, &desk, sim_frames[i], error) &&
+             projection->take(projection->context, &desk.picture, error);
+    tidy(&desk);
+    return ok;
 }
 
 // What the pixels mean

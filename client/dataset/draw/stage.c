@@ -66,9 +66,10 @@ const Scene *stage_seek(Stage *stage, int32_t sim_frame)
 void stage_draw(Stage *stage, int32_t sim_frame, Image *image)
 {
     const FrameRows *frames = &stage->episode->rows.frames;
-    assert((size_t)sim_frame < frames->count);
+    assert(sim_frame == STAGE_START || (size_t)sim_frame < frames->count);
+    const PawnState *pawn =
+        sim_frame == STAGE_START ? &stage->episode->row.start : &frames->items[sim_frame].state;
     if (!stage->renderer)
         stage->renderer = renderer_create(render_best_path());
-    renderer_draw(stage->renderer, stage_seek(stage, sim_frame),
-                  pawn_camera(&frames->items[sim_frame].state), image);
+    renderer_draw(stage->renderer, stage_seek(stage, sim_frame), pawn_camera(pawn), image);
 }

@@ -4,6 +4,9 @@
 #include "common/base/error.h"
 #include "common/store/episode.h"
 
+// In place of a frame: the state before frame 0.
+#define STAGE_START (-1)
+
 // One thread may use it at a time.
 typedef struct Stage Stage;
 

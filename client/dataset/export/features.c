@@ -4,13 +4,13 @@
 
 #include "client/dataset/export/json_text.h"
 
-static const char *const STATE_NAMES[] = {
+static const char *const STATE_NAMES[STATE_FEATURES] = {
     "position_x_cm",    "position_y_cm",      "position_z_cm",      "rotation_pitch_deg",
     "rotation_yaw_deg", "rotation_roll_deg",  "velocity_x_cm_s",    "velocity_y_cm_s",
     "velocity_z_cm_s",  "goal_relative_x_cm", "goal_relative_y_cm", "goal_relative_z_cm",
 };
 
-static const char *const ACTION_NAMES[] = {
+static const char *const ACTION_NAMES[ACTION_FEATURES] = {
     "move_right", "move_forward", "look_yaw", "look_pitch", "jump_pressed", "fire_pressed",
 };
 
@@ -21,25 +21,39 @@ static void put_list(Bytes *out, const double *values, size_t count)
     array_push(out, ']');
 }
 
-void features_put_state(Bytes *out, const FrameRow *frame)
+void features_of_state(const FrameRow *frame, double values[STATE_FEATURES])
 {
     const PawnState *state = &frame->state;
     Vec3 position = state->position_cm, velocity = state->velocity_cm_s;
     Vec3 goal = frame->goal_relative_cm;
-    double values[COUNT_OF(STATE_NAMES)] = {
+    double state_values[STATE_FEATURES] = {
         position.x, position.y, position.z, state->pitch_deg, state->yaw_deg, frame->roll_deg,
         velocity.x, velocity.y, velocity.z, goal.x,           goal.y,         goal.z,
     };
+    memcpy(values, state_values, sizeof state_values);
+}
+
+void features_of_action(const FrameRow *frame, double values[ACTION_FEATURES])
+{
+    const RecordedAction *action = &frame->action;
+    double action_values[ACTION_FEATURES] = {
+        action->move_right, action->move_forward, action->look_yaw,
+        action->look_pitch, action->jump,         action->fire,
+    };
+    memcpy(values, action_values, sizeof action_values);
+}
+
+void features_put_state(Bytes *out, const FrameRow *frame)
+{
+    double values[STATE_FEATURES];
+    features_of_state(frame, values);
     put_list(out, values, COUNT_OF(values));
 }
 
 void features_put_action(Bytes *out, const FrameRow *frame)
 {
-    const RecordedAction *action = &frame->action;
-    double values[COUNT_OF(ACTION_NAMES)] = {
-        action->move_right, action->move_forward, action->look_yaw,
-        action->look_pitch, action->jump,         action->fire,
-    };
+    double values[ACTION_FEATURES];
+    features_of_action(frame, values);
     put_list(out, values, COUNT_OF(values));
 }
 

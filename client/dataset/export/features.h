@@ -7,7 +7,13 @@
 #include "client/dataset/export/split.h"
 #include "common/store/rows.h"
 
-// Each appends a JSON list, of 12 floats and of 6.
+#define STATE_FEATURES 12
+#define ACTION_FEATURES 6
+
+void features_of_state(const FrameRow *frame, double values[STATE_FEATURES]);
+void features_of_action(const FrameRow *frame, double values[ACTION_FEATURES]);
+
+// Each appends those as a JSON list.
 void features_put_state(Bytes *out, const FrameRow *frame);
 void features_put_action(Bytes *out, const FrameRow *frame);
 

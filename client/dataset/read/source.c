@@ -163,14 +163,23 @@ bool source_check_not_empty(const Source *source, Error *error)
                         source->is_whole ? "has ended" : "meets the condition", source->path);
 }
 
+void source_rest(const Source *source)
+{
+    SourceAccess *access = source->access;
+    pthread_mutex_lock(&access->mutex);
+    array_for_each (database, &access->idle_connections)
+        sqlite3_close(*database);
+    access->idle_connections.count = 0;
+    pthread_mutex_unlock(&access->mutex);
+}
+
 void source_close(Source *source)
 {
     SourceAccess *access = source->access;
     if (access) {
         if (access->bundle)
             bundle_close(access->bundle);
-        array_for_each (database, &access->idle_connections)
-            sqlite3_close(*database);
+        source_rest(source);
         array_free(&access->idle_connections);
         pthread_mutex_destroy(&access->mutex);
         free(access);

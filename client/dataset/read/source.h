@@ -67,6 +67,9 @@ SourceKind source_kind_at(const char *path);
 bool source_open(Source *source, const char *path, Choice choice, Error *error);
 void source_close(Source *source);
 
+// Closes its connections to a store, which must not cross a fork. The next read opens another.
+void source_rest(const Source *source);
+
 // For commands that take only a STORE: fails, as source_open does, on any other source.
 bool source_open_store(Source *source, const char *path, Choice choice, Error *error);
 

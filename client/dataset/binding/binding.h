@@ -1,0 +1,74 @@
+// libsimtrace-data: what the Python package needs of the reader, the projector and the splits. It
+// ships only with that package, whose _data_native.py mirrors these types.
+#pragma once
+
+#include "client/dataset/export/features.h"
+#include "client/dataset/read/source.h"
+
+#define BINDING_API __attribute__((visibility("default")))
+
+// Sources
+
+// Borrows `path`. It does not take the time to list a store's episodes.
+BINDING_API Source *binding_source_open(const char *path, Error *error);
+BINDING_API void binding_source_close(Source *source);
+BINDING_API void binding_source_rest(const Source *source);
+BINDING_API bool binding_source_is_store(const Source *source);
+
+// Gives each episode's split as an index of SPLIT_NAMES, or -1 if its course belongs to another.
+BINDING_API void binding_split(SplitRule rule, int64_t split_seed, const int64_t *seeds,
+                               char *const *course_hashes, size_t count, int8_t *splits);
+
+// Episodes
+
+typedef struct BindingFrame {
+    double state[STATE_FEATURES];
+    double action[ACTION_FEATURES];
+    double reward; // NaN if the episode is foreign
+    bool filled, copied, collision;
+} BindingFrame;
+
+// Reads an episode and checks its rows. It borrows the source. Any thread may use it.
+BINDING_API Reading *binding_episode_read(const Source *source, const char *episode_id,
+                                          Error *error);
+BINDING_API void binding_episode_free(Reading *reading);
+
+// One more than its frames, because the first row is the start, which has only a state. That is
+// NaN if the episode is foreign.
+BINDING_API size_t binding_episode_row_count(const Reading *reading);
+BINDING_API void binding_episode_rows(const Reading *reading, BindingFrame *rows);
+
+// Each holds an image for each frame, or is NULL if that sensor is not wanted.
+typedef struct BindingImages {
+    uint8_t *rgb;
+    uint16_t *depth, *segments;
+} BindingImages;
+
+// Frame -1 is the start. The stride is only checked against a foreign episode's own.
+BINDING_API bool binding_episode_images(const Reading *reading, const CaptureSettings *settings,
+                                        const int32_t *sim_frames, size_t count,
+                                        const BindingImages *images, Error *error);
+
+// Queries
+
+typedef struct BindingCell {
+    int32_t type; // SQLITE_INTEGER and so on
+    int32_t size; // of text or a blob
+    union {
+        int64_t integer; // for text or a blob, where it starts in the heap
+        double real;
+    };
+} BindingCell;
+
+typedef struct BindingTable {
+    size_t column_count;
+    Array(BindingCell) cells; // row by row, with the columns' names first
+    Bytes heap;
+    _Atomic bool is_cancelled; // another thread may set it, to make the query fail
+} BindingTable;
+
+// `parameters` is a JSON array, for the query's question marks. The table starts zeroed, and must
+// be freed in any case. Any other source than a store has only episodes.
+BINDING_API bool binding_query(const Source *source, const char *sql, const char *parameters,
+                               BindingTable *table, Error *error);
+BINDING_API void binding_table_free(BindingTable *table);

@@ -1,0 +1,103 @@
+#include <math.h>
+
+#include "client/dataset/binding/binding.h"
+#include "client/dataset/check/check.h"
+#include "client/dataset/draw/projector.h"
+#include "client/dataset/draw/stage.h"
+
+Reading *binding_episode_read(const Source *source, const char *episode_id, Error *error)
+{
+    Reading *reading = memory_new(1, sizeof *reading);
+    if (source_read(source, episode_id, reading))
+        check_rows(reading);
+    if (reading_is_valid(reading, ERROR_FAILED, error))
+        return reading;
+    binding_episode_free(reading);
+    return NULL;
+}
+
+void binding_episode_free(Reading *reading)
+{
+    reading_free(reading);
+    free(reading);
+}
+
+// Rows
+
+size_t binding_episode_row_count(const Reading *reading)
+{
+    return reading->episode.rows.frames.count + 1;
+}
+
+static BindingFrame start_row(const Episode *episode)
+{
+    BindingFrame row = {0};
+    Stage *stage = stage_create(episode, &(Error){0});
+    if (!stage) {
+        for (size_t i = 0; i < STATE_FEATURES; i++)
+            row.state[i] = NAN;
+        return row;
+    }
+    FrameRow start = {.state = episode->row.start};
+    start.goal_relative_cm = pawn_goal_relative_cm(&start.state, stage_seek(stage, STAGE_START));
+    features_of_state(&start, row.state);
+    stage_destroy(stage);
+    return row;
+}
+
+void binding_episode_rows(const Reading *reading, BindingFrame *rows)
+{
+    const Episode *episode = &reading->episode;
+    *rows++ = start_row(episode);
+    array_for_each (frame, &episode->rows.frames) {
+        BindingFrame *row = rows++;
+        *row = (BindingFrame){
+            .reward = episode_is_foreign(&episode->row) ? NAN : frame->reward,
+            .filled = frame->filled,
+            .copied = frame->sim_frame < episode->row.branch_frame,
+            .collision = frame->collision,
+        };
+        features_of_state(frame, row->state);
+        features_of_action(frame, row->action);
+    }
+}
+
+// Images
+
+// Returns where the next image goes.
+static void *put_pixels(void *to, const void *pixels, size_t size)
+{
+    return to ? (uint8_t *)memcpy(to, pixels, size) + size : NULL;
+}
+
+static bool put_picture(void *context, const Picture *picture, Error *error)
+{
+    (void)error;
+    BindingImages *next = context;
+    const Image *image = &picture->image;
+    size_t pixels = (size_t)image->width * (size_t)image->height;
+    next->rgb = put_pixels(next->rgb, image->rgb, 3 * pixels);
+    next->depth = put_pixels(next->depth, image->depth, pixels * sizeof *image->depth);
+    next->segments = put_pixels(next->segments, image->segments, pixels * sizeof *image->segments);
+    return true;
+}
+
+bool binding_episode_images(const Reading *reading, const CaptureSettings *settings,
+                            const int32_t *sim_frames, size_t count, const BindingImages *images,
+                            Error *error)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    for (size_t i = 0; i < count; i++)
+        if (sim_frames[i] < STAGE_START || sim_frames[i] >= row->frame_count)
+            return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
+    BindingImages next = *images;
+    Projection projection = {
+        .reading = reading,
+        .settings = *settings,
+        .sensors = images->segments ? SENSOR_BIT(SENSOR_SEGMENTATION) : 0,
+        .omit_pngs = true,
+        .context = &next,
+        .take = put_picture,
+    };
+    return projector_run_at(&projection, sim_frames, count, error);
+}

@@ -78,6 +78,9 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, mode, .names = MODE_NAMES),
     FIELD(Joined, seed),
     FIELD(Joined, client_name),
+    FIELD(Joined, scenario),
+    FIELD(Joined, match_id),
+    FIELD(Joined, match_size),
     {0},
 };
 

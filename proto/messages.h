@@ -76,6 +76,9 @@ typedef struct Joined {
     Mode mode;
     int64_t seed;
     char client_name[NAME_SIZE];
+    char scenario[NAME_SIZE];
+    char match_id[ID_SIZE];
+    int32_t match_size; // the seats that its match has room for
 } Joined;
 
 // One entry of a `steps` message. A snapshot travels with it.

@@ -1,8 +1,10 @@
 #include "client/bot/swarm.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/hash.h"
 #include "common/base/list.h"
 #include "common/base/maths.h"
 #include "common/base/text.h"
@@ -25,10 +27,13 @@ typedef struct Player {
 
 struct Swarm {
     SwarmPlan plan;
-    char settings[BOT_SETTINGS_SIZE];
+    const char *scenario; // as far as it is known before joining
     SimtraceClient *client;
     SwarmTotals totals;
     int64_t seeds_used;
+    int64_t match_size; // 0 until the first seat has learnt it
+    BotKind bot;        // likewise
+    Map saved_matches;  // by the hash of their ids
     List playing, saving;
     int64_t ended_episodes, ended_frames;
     int64_t next_round_ns;
@@ -36,10 +41,21 @@ struct Swarm {
     Error error;
 };
 
+// Adds a member to a JSON object that has some.
+static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, int64_t value)
+{
+    size_t end = strlen(settings) - 1;
+    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%" PRId64 "}", name, value);
+}
+
 void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[BOT_SETTINGS_SIZE])
 {
-    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g}",
-                BOT_NAMES[bot_kind_for(plan->bot, scenario)], without_negative_zero(plan->noise));
+    // A branch's scenario is not known until it has joined.
+    BotKind kind = plan->join.from_episode_id ? plan->bot : bot_kind_for(plan->bot, scenario);
+    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g}", BOT_NAMES[kind],
+                without_negative_zero(plan->noise));
+    if (plan->join.match_size)
+        add_setting(settings, "match_size", plan->join.match_size);
 }
 
 static bool take_error(const SimtraceError *from, Error *error)
@@ -60,6 +76,9 @@ static bool needs_another_seed(const Swarm *swarm)
 {
     if (swarm->plan.episodes)
         return swarm->seeds_used < swarm->plan.episodes;
+    // How long a match lasts is anyone's guess, and one too many is costly.
+    if (swarm->match_size > 1 && !swarm->ended_episodes && swarm->playing.count > 0)
+        return false;
     int64_t guess =
         swarm->ended_episodes ? swarm->ended_frames / swarm->ended_episodes : FIRST_GUESS_FRAMES;
     return swarm->totals.skipped_frames + swarm->ended_frames +
@@ -72,7 +91,11 @@ static void join(Swarm *swarm, int64_t seed)
     Player *player = memory_new(1, sizeof *player);
     SimtraceJoinOptions options = swarm->plan.join;
     options.seed = player->seed = seed;
-    options.settings = swarm->settings;
+    char settings[BOT_SETTINGS_SIZE];
+    swarm_settings(&swarm->plan, swarm->scenario, settings);
+    if (options.from_episode_id)
+        add_setting(settings, "seed", seed);
+    options.settings = settings;
     options.user_data = player;
     SimtraceError error;
     player->seat = simtrace_join(swarm->client, &options, &error);
@@ -84,30 +107,70 @@ static void join(Swarm *swarm, int64_t seed)
     }
 }
 
+static int64_t seeds_left(const Swarm *swarm)
+{
+    return swarm->plan.episodes ? swarm->plan.episodes - swarm->seeds_used : INT64_MAX;
+}
+
+static int64_t next_seed(const Swarm *swarm)
+{
+    return (int64_t)((uint64_t)swarm->plan.join.seed + (uint64_t)swarm->seeds_used) & INT64_MAX;
+}
+
+// The server groups seats in the order in which they come.
+static void join_together(Swarm *swarm, int64_t count)
+{
+    for (; count > 0 && seeds_left(swarm) > 0 && !swarm->winding_down; count--) {
+        join(swarm, next_seed(swarm));
+        swarm->seeds_used++;
+    }
+}
+
+static int64_t group_size(const Swarm *swarm)
+{
+    return MAX(MIN(swarm->match_size, swarm->plan.bots), 1);
+}
+
+static bool has_room_for_group(const Swarm *swarm)
+{
+    if (!swarm->match_size || swarm->plan.join.match)
+        return swarm->playing.count == 0;
+    return (int64_t)swarm->playing.count + group_size(swarm) <= swarm->plan.bots;
+}
+
 static void start_episodes(Swarm *swarm)
 {
-    while (!swarm->winding_down && (int64_t)swarm->playing.count < swarm->plan.bots &&
-           needs_another_seed(swarm)) {
-        int64_t seed = swarm->plan.join.seed + swarm->seeds_used++;
-        const int64_t *frames =
-            swarm->plan.done_seeds ? map_get(swarm->plan.done_seeds, (uint64_t)seed) : NULL;
-        if (frames) {
-            swarm->totals.skipped_episodes++;
-            swarm->totals.skipped_frames += *frames;
+    while (!swarm->winding_down && has_room_for_group(swarm) && needs_another_seed(swarm)) {
+        const Map *done_seeds = swarm->plan.done_seeds;
+        const DoneSeed *done = done_seeds ? map_get(done_seeds, (uint64_t)next_seed(swarm)) : NULL;
+        if (done) {
+            int64_t episodes = MIN(done->episodes, seeds_left(swarm));
+            swarm->seeds_used += episodes;
+            swarm->totals.skipped_episodes += episodes;
+            swarm->totals.skipped_frames += done->frames;
         } else {
-            join(swarm, seed);
+            join_together(swarm, group_size(swarm));
         }
     }
+}
+
+// The first seat has gone ahead alone. The rest of its match joins before it acts.
+static void learn_match_size(Swarm *swarm, const SimtraceSeat *first)
+{
+    swarm->match_size = simtrace_seat_match_size(first);
+    swarm->bot = bot_kind_for(swarm->plan.bot, simtrace_seat_scenario(first));
+    join_together(swarm, group_size(swarm) - 1);
 }
 
 // Prediction is exact while nothing else moves. A realtime bot then plays the very episode that it
 // would in lockstep, unless a frame is filled.
 static void act(Swarm *swarm, Player *player)
 {
+    if (!swarm->match_size)
+        return;
     for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
         if (!player->bot)
-            player->bot =
-                bot_create(swarm->plan.bot, player->seat, player->seed, swarm->plan.noise);
+            player->bot = bot_create(swarm->bot, player->seat, player->seed, swarm->plan.noise);
         SimtraceState expected = simtrace_seat_predict(player->seat);
         SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
         SimtraceError error;
@@ -141,7 +204,7 @@ static void on_ended(Swarm *swarm, Player *player, const SimtraceEvent *event)
     list_unlink(&player->link);
     list_append(&swarm->saving, &player->link);
     swarm->ended_episodes++;
-    swarm->ended_frames += event->state.frame + 1;
+    swarm->ended_frames += event->state.frame + 1 - swarm->plan.join.from_frame;
     // Whatever cut this one short would do the same to the next.
     swarm->winding_down |= !event->state.last;
 }
@@ -164,13 +227,30 @@ static void player_destroy(Player *player)
     free(player);
 }
 
+static void count_match(Swarm *swarm, const SimtraceSeat *seat)
+{
+    const char *id = simtrace_seat_match_id(seat);
+    uint64_t key = hash_bytes(id, strlen(id), 0);
+    if (simtrace_seat_match_size(seat) > 1 && !map_get(&swarm->saved_matches, key)) {
+        map_put(&swarm->saved_matches, key, swarm);
+        swarm->totals.matches++;
+    }
+}
+
+// Others hold some of a named match's seats. This bot can have that of a fellow who got in.
+static bool may_wait_for_seat(const Swarm *swarm, const SimtraceOutcome *outcome)
+{
+    return swarm->plan.join.match && text_equal(outcome->code, "full") && swarm->playing.count > 1;
+}
+
 static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
 {
     const SimtraceOutcome *outcome = &event->outcome;
     SwarmTotals *totals = &swarm->totals;
     if (outcome->saved && event->state.last) {
         totals->episodes++;
-        totals->frames += outcome->frame_count;
+        totals->frames += outcome->frame_count - swarm->plan.join.from_frame;
+        count_match(swarm, player->seat);
         totals->goals += text_equal(outcome->end_reason, "goal");
         totals->filled_frames += outcome->filled_frames;
         totals->script_failures += outcome->script_errors > 0;
@@ -178,7 +258,9 @@ static void on_closed(Swarm *swarm, Player *player, const SimtraceEvent *event)
         totals->images_dropped += outcome->capture_dropped;
     }
     totals->aborted += outcome->saved && text_equal(outcome->end_reason, "manual_abort");
-    if (!outcome->saved || !event->state.last || outcome->message[0])
+    if (may_wait_for_seat(swarm, outcome))
+        swarm->seeds_used--;
+    else if (!outcome->saved || !event->state.last || outcome->message[0])
         report_loss(swarm, player, outcome);
     list_unlink(&player->link);
     player_destroy(player);
@@ -208,6 +290,8 @@ bool swarm_play(Swarm *swarm)
         if (event.type == SIMTRACE_EVENT_NONE)
             break;
         Player *player = simtrace_seat_user_data(event.seat);
+        if (event.type == SIMTRACE_EVENT_STATE && !swarm->match_size)
+            learn_match_size(swarm, player->seat);
         if (event.type == SIMTRACE_EVENT_STATE && !is_realtime(swarm))
             act(swarm, player);
         else if (event.type == SIMTRACE_EVENT_ENDED)
@@ -239,11 +323,9 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     swarm->plan = *plan;
     swarm->plan.join.lead = plan->join.pace == SIMTRACE_PACE_REALTIME ? REALTIME_LEAD : 1;
     swarm->client = client;
-    const char *scenario = plan->join.scenario && plan->join.scenario[0]
-                               ? plan->join.scenario
-                               : simtrace_server_scenario(client);
-    swarm->plan.bot = bot_kind_for(plan->bot, scenario);
-    swarm_settings(plan, scenario, swarm->settings);
+    swarm->scenario = plan->join.scenario && plan->join.scenario[0]
+                          ? plan->join.scenario
+                          : simtrace_server_scenario(client);
     return swarm;
 }
 
@@ -251,6 +333,7 @@ void swarm_destroy(Swarm *swarm)
 {
     simtrace_close(swarm->client);
     forget_players(swarm);
+    map_free(&swarm->saved_matches);
     free(swarm);
 }
 

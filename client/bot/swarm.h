@@ -1,11 +1,17 @@
-// Many bots on one connection, playing one episode for each of a run of seeds.
+// Many bots on one connection, playing one episode for each of a run of seeds. Where bots
+// share worlds they join a whole match at a time, and the match takes the first of their seeds.
 #pragma once
 
 #include "client/bot/bot.h"
 #include "common/base/error.h"
 #include "common/base/map.h"
 
-#define BOT_SETTINGS_SIZE 64
+#define BOT_SETTINGS_SIZE 128
+
+// What a seed has already given: one episode, or those of the match that it built.
+typedef struct DoneSeed {
+    int64_t seed, episodes, frames;
+} DoneSeed;
 
 typedef struct SwarmPlan {
     SimtraceConnectOptions connect;
@@ -16,12 +22,14 @@ typedef struct SwarmPlan {
     int64_t bots;
     // One of the two is set. With frames, episodes are played until they add up to that many.
     int64_t episodes, frames;
-    // Seeds that need no playing, but count: each maps to its int64_t number of frames.
+    // Seeds that need no playing, but count: each maps to its DoneSeed.
     const Map *done_seeds;
 } SwarmPlan;
 
 typedef struct SwarmTotals {
-    int64_t episodes, frames; // that were saved, having run their course
+    int64_t episodes,
+        frames;      // that were saved, having run their course; less a branch's copied frames
+    int64_t matches; // shared worlds that those were in
     int64_t goals, filled_frames, images, images_dropped;
     int64_t script_failures; // episodes
     int64_t aborted;         // saved, but cut short

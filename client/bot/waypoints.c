@@ -55,7 +55,10 @@ void waypoint_bot_start(WaypointBot *bot, const SimtraceSeat *seat, Whim *whim)
     *bot = (WaypointBot){0};
     plan_route(bot, seat);
     Bounds target;
-    bot->has_fired = !find_bounds(seat, "target_alpha", &target);
+    // In a branch, the parent may have dealt with it.
+    bot->has_fired =
+        !find_bounds(seat, "target_alpha", &target) ||
+        simtrace_seat_state(seat)->last_shot_actor == simtrace_find_actor(seat, "target_alpha");
     if (!bot->has_fired)
         bot->aim_cm = vec3_add(bounds_centre(target), whim_aim_error_cm(whim));
 }

@@ -38,11 +38,12 @@ const Option *bot_run_table(BotRun *run)
             },
     };
     scenario_options_table(&run->scenario);
+    match_options_table(&run->match);
     recording_options_table(&run->recording);
     return run->table;
 }
 
-bool bot_run_check(BotRun *run, Error *error)
+bool bot_run_check(BotRun *run, const char *store, Error *error)
 {
     SwarmPlan *plan = &run->plan;
     if (!plan->episodes == !plan->frames)
@@ -51,7 +52,8 @@ bool bot_run_check(BotRun *run, Error *error)
         return error_input(error, "the seeds would pass %" PRId64 ". Use a lower --seed",
                            INT64_MAX);
     if (!recording_options_apply(&run->recording, &run->setup, error) ||
-        !scenario_options_apply(&run->scenario, &run->setup, error))
+        !scenario_options_apply(&run->scenario, &run->setup, error) ||
+        !match_options_apply(&run->match, &run->scenario, store, &plan->join, error))
         return false;
     run->setup.seed = plan->join.seed;
     run->setup.pace = (Pace)run->pace;
@@ -108,6 +110,8 @@ static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const E
         (json_int_t)totals->goals, "frames", (json_int_t)totals->frames, "filled_frames",
         (json_int_t)totals->filled_frames, "capture_frames", (json_int_t)totals->images,
         "capture_dropped", (json_int_t)totals->images_dropped, "seconds", elapsed_s);
+    if (totals->matches)
+        json_object_set_new(summary, "matches", json_integer(totals->matches));
     json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
     if (error->kind != ERROR_NONE)
         json_object_update_new(
@@ -117,8 +121,13 @@ static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const E
 
 static void print_summary(const SwarmTotals *totals, double elapsed_s)
 {
-    printf("Saved %" PRId64 " episode%s in %.1f s, of which %" PRId64 " reached the goal\n",
-           totals->episodes, text_plural(totals->episodes), elapsed_s, totals->goals);
+    printf("Saved %" PRId64 " episode%s", totals->episodes, text_plural(totals->episodes));
+    if (totals->matches)
+        printf(" of %" PRId64 " match%s", totals->matches, totals->matches == 1 ? "" : "es");
+    printf(" in %.1f s", elapsed_s);
+    if (totals->goals || !totals->matches)
+        printf(", of which %" PRId64 " reached the goal", totals->goals);
+    putchar('\n');
     printf("%" PRId64 " frames (%.0f a second), %" PRId64 " images, %" PRId64 " dropped\n",
            totals->frames, (double)totals->frames / elapsed_s, totals->images,
            totals->images_dropped);

@@ -3,6 +3,7 @@
 
 #include "client/bot/swarm.h"
 #include "client/cli/call.h"
+#include "client/cli/match_options.h"
 #include "proto/recording_options.h"
 #include "proto/scenario_options.h"
 
@@ -11,6 +12,7 @@ typedef struct BotRun {
     EpisodeSetup setup; // set by bot_run_check
     int pace, bot;
     ScenarioOptions scenario;
+    MatchOptions match;
     RecordingOptions recording;
     Option table[8];
 } BotRun;
@@ -18,8 +20,8 @@ typedef struct BotRun {
 // Sets the defaults, and returns the table of the flags that `recording.table` lacks.
 const Option *bot_run_table(BotRun *run);
 
-// Completes the plan from the flags, but for its address and invite.
-bool bot_run_check(BotRun *run, Error *error);
+// Completes the plan from the flags, but for its address and invite. `store` may be NULL.
+bool bot_run_check(BotRun *run, const char *store, Error *error);
 
 // The first SIGINT or SIGTERM lets the running episodes finish, and the second aborts them.
 bool bot_run_play(const BotRun *run, Call *call, Error *error);

@@ -22,11 +22,11 @@ bool cli_bots(Call *call, Error *error)
     };
     if (!call_parse(call, &USAGE,
                     OPTION_TABLES(server_options_table(&server), own, shared, run.scenario.table,
-                                  run.recording.table),
+                                  run.match.table, run.recording.table),
                     error))
         return false;
     run.plan.connect.address = server.address;
     run.plan.connect.invite_file = server.invite_file;
-    return scenario_options_check_remote(&run.scenario, error) && bot_run_check(&run, error) &&
-           bot_run_play(&run, call, error);
+    return scenario_options_check_remote(&run.scenario, error) &&
+           bot_run_check(&run, NULL, error) && bot_run_play(&run, call, error);
 }

@@ -3,6 +3,7 @@
 #include "client/cli/bot_run.h"
 #include "client/cli/daemon_link.h"
 #include "client/cli/queries.sql.h"
+#include "client/dataset/read/query.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
@@ -20,13 +21,9 @@ static const Usage USAGE = {
     1,
 };
 
-typedef struct DoneSeed {
-    int64_t seed, frame_count;
-} DoneSeed;
-
 typedef struct DoneSeeds {
     Array(DoneSeed) list;
-    Map frames_by_seed;
+    Map by_seed;
 } DoneSeeds;
 
 // Fills in what the flags leave to the daemon, as the daemon will.
@@ -49,23 +46,26 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
     return true;
 }
 
-static bool find_done_seeds(const char *store, const EpisodeSetup *setup, DoneSeeds *done,
-                            Error *error)
+static bool find_done_seeds(const char *store, const BotRun *run, DoneSeeds *done, Error *error)
 {
     sqlite3 *database = store_open_for_reading(store, error);
     if (!database)
         return false;
     Statement query;
-    EpisodeRow wanted = {.setup = *setup, .sim_version = SIM_VERSION};
+    EpisodeRow wanted = {
+        .setup = run->setup, .branch_frame = run->plan.join.from_frame, .sim_version = SIM_VERSION};
+    TEXT_COPY(wanted.parent_episode_id, run->match.parent_id);
     if (statement_prepare(&query, database, SQL_SELECT_DONE_SEEDS, EPISODE_FIELDS, error)) {
         statement_bind(&query, &wanted);
-        for (EpisodeRow found; statement_next(&query, &found, error);)
-            array_push(&done->list, (DoneSeed){found.setup.seed, found.frame_count});
+        for (sqlite3_stmt *row = query.handle; query_step(row, error);)
+            array_push(&done->list,
+                       (DoneSeed){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                  sqlite3_column_int64(row, 2)});
     }
     statement_finalize(&query);
     sqlite3_close(database);
     array_for_each (seed, &done->list)
-        map_put(&done->frames_by_seed, (uint64_t)seed->seed, &seed->frame_count);
+        map_put(&done->by_seed, (uint64_t)seed->seed, seed);
     return error->kind == ERROR_NONE;
 }
 
@@ -75,10 +75,12 @@ static void warn_of_repeats(const SwarmPlan *plan, const DoneSeeds *done)
     int64_t repeats = 0;
     array_for_each (seed, &done->list)
         repeats += seed->seed - plan->join.seed < MAX(plan->episodes, 1);
-    if (repeats > 0)
-        log_line("seeds that are already recorded with these settings will be recorded again. "
-                 "Use --resume to skip them, or --seed %" PRIu64 " for new ones",
-                 (uint64_t)done->list.items[done->list.count - 1].seed + 1);
+    if (repeats == 0)
+        return;
+    const DoneSeed *last = &done->list.items[done->list.count - 1];
+    log_line("seeds that are already recorded with these settings will be recorded again. "
+             "Use --resume to skip them, or --seed %" PRIu64 " for new ones",
+             (uint64_t)last->seed + (uint64_t)last->episodes);
 }
 
 static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Error *error)
@@ -87,20 +89,34 @@ static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Er
     bool ok = daemon_link_offer(daemon, &run->scenario, &run->setup, error) &&
               apply_defaults(run, daemon->status, error) &&
               daemon_link_connect_options(daemon, &run->plan.connect, error) &&
-              find_done_seeds(daemon->store, &run->setup, &done, error);
-    if (ok && !resume)
+              find_done_seeds(daemon->store, run, &done, error);
+    if (ok && !resume && !run->match.name)
         warn_of_repeats(&run->plan, &done);
-    run->plan.done_seeds = resume ? &done.frames_by_seed : NULL;
+    run->plan.done_seeds = resume ? &done.by_seed : NULL;
     // A private daemon sees for itself if this process dies, so it can wait out a Ctrl-Z.
     if (daemon->child)
         run->plan.connect.timeout_s = PEER_TIMEOUT_MAX_S;
     ok = ok && bot_run_play(run, call, error);
     array_free(&done.list);
-    map_free(&done.frames_by_seed);
-    if (!ok && error->kind == ERROR_FAILED)
+    map_free(&done.by_seed);
+    if (!ok && error->kind == ERROR_FAILED && run->match.from)
+        return error_failed(error,
+                            "%s. To carry on, repeat the command with --resume and --from %s@%d",
+                            error->message, run->match.parent_id, run->plan.join.from_frame);
+    if (!ok && error->kind == ERROR_FAILED && !run->match.name)
         return error_failed(error, "%s. To carry on, repeat the command with --resume",
                             error->message);
     return ok;
+}
+
+static bool check_can_resume(const MatchOptions *match, Error *error)
+{
+    if (match->name)
+        return error_input(error, "--resume cannot go with --match, since others may have shaped a "
+                                  "named match. Use --match-size alone, or --seed for new seeds");
+    return !match->from || strncmp(match->from, "last@", strlen("last@")) != 0 ||
+           error_input(error, "--resume needs the parent's id in --from, since the last episode "
+                              "changes with each branch. `simtrace list` shows the ids");
 }
 
 bool cli_collect(Call *call, Error *error)
@@ -116,9 +132,13 @@ bool cli_collect(Call *call, Error *error)
         {0},
     };
     DaemonLink daemon;
-    if (!call_parse(call, &USAGE,
-                    OPTION_TABLES(shared, own, run.scenario.table, run.recording.table), error) ||
-        !bot_run_check(&run, error) || !daemon_link_open(&daemon, call->arguments.items[0], error))
+    if (!call_parse(
+            call, &USAGE,
+            OPTION_TABLES(shared, own, run.scenario.table, run.match.table, run.recording.table),
+            error) ||
+        (resume && !check_can_resume(&run.match, error)) ||
+        !bot_run_check(&run, call->arguments.items[0], error) ||
+        !daemon_link_open(&daemon, call->arguments.items[0], error))
         return false;
     bool ok = collect(call, &run, &daemon, resume, error);
     daemon_link_close(&daemon);

@@ -2,6 +2,7 @@
 
 #include "client/cli/call.h"
 #include "client/cli/daemon_link.h"
+#include "client/cli/match_options.h"
 #include "client/cli/window_options.h"
 #include "client/lib/client.h"
 #include "client/play/game.h"
@@ -27,6 +28,7 @@ static const Usage USAGE = {
 typedef struct Play {
     Call *call;
     ScenarioOptions scenario;
+    MatchOptions match;
     EpisodeSetup setup;
     GamePlan plan;
     SimtraceConnectOptions connect;
@@ -62,7 +64,10 @@ static void print_summary(const Game *game)
     array_for_each (saved, &game->saved)
         printf("%s  %s, %d frames (%d filled)\n", saved->episode_id, saved->end_reason,
                saved->frame_count, saved->filled_frames);
-    if (game->saved.count > 0)
+    if (game->saved.count > 0 && game->plan.join.from_episode_id)
+        printf("Saved %zu branch%s of %s\n", game->saved.count, game->saved.count == 1 ? "" : "es",
+               game->plan.join.from_episode_id);
+    else if (game->saved.count > 0)
         printf("Saved %zu episode%s. To carry on from here, add: --seed %" PRId64 "\n",
                game->saved.count, text_plural((int64_t)game->saved.count), game->seed);
     else if (game->error.kind == ERROR_NONE)
@@ -96,7 +101,7 @@ static bool play_on_server(Play *play, Error *error)
         return client_error(&problem, error);
     Game game;
     game_start(&game, client, &play->plan, window_screen(play->window));
-    if (run(&game, play->window) && game.error.kind != ERROR_NONE)
+    if (run(&game, play->window) && game.error.kind != ERROR_NONE && !play->match.from)
         error_set(&game.error, game.error.kind,
                   "%s. Once that is put right, carry on with: --seed %" PRId64, game.error.message,
                   game.seed);
@@ -117,7 +122,8 @@ static bool play_on_store(Play *play, const char *store, Error *error)
     if (!daemon_link_open(&link, store, error))
         return false;
     bool ok = daemon_link_offer(&link, &play->scenario, &play->setup, error) &&
-        daemon_link_connect_options(&link, &play->connect, error) && play_on_server(play, error);
+              daemon_link_connect_options(&link, &play->connect, error) &&
+              play_on_server(play, error);
     daemon_link_close(&link);
     return ok;
 }
@@ -131,9 +137,17 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
     SimtraceJoinOptions *join = &play->plan.join;
     if (!window_options_check(&play->window_options, error) ||
         !recording_options_apply(recording, setup, error) ||
-        !(play->call->arguments.count == 1 || scenario_options_check_remote(&play->scenario, error)) ||
- !scenario_options_apply(&play->scenario, setup, error))
+        !(play->call->arguments.count == 1 ||
+          scenario_options_check_remote(&play->scenario, error)) ||
+        !scenario_options_apply(&play->scenario, setup, error))
         return false;
+    const Arguments *arguments = &play->call->arguments;
+    if (!match_options_apply(&play->match, &play->scenario,
+                             arguments->count == 1 ? arguments->items[0] : NULL, join, error))
+        return false;
+    if (join->from_episode_id && join->seed)
+        return error_input(error,
+                           "a branch has its parent's seed, so --from cannot go with --seed");
     play->plan.hands = play->window_options.hands;
     join->scenario = setup->scenario;
     join->params = setup->params;
@@ -164,7 +178,9 @@ static bool parse(Play *play, Error *error)
         {0},
     };
     if (!call_parse(play->call, &USAGE,
-                    OPTION_TABLES(server_options_table(&server), own, scenario_options_table(&play->scenario),
+                    OPTION_TABLES(server_options_table(&server), own,
+                                  scenario_options_table(&play->scenario),
+                                  match_options_table(&play->match),
                                   window_options_table(&play->window_options),
                                   recording_options_table(&recording)),
                     error))

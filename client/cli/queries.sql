@@ -24,13 +24,22 @@ SELECT sim_frame, sequence, event, shot_id, target_id, data
 FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
 
 -- An episode that was cut short, or lost an image that it had waited for, does not stand in for a whole one.
+-- A match counts only if all its episodes do. A branch's own seed is in its settings.
 -- name: select_done_seeds
-SELECT seed, max(frame_count) AS frame_count
-FROM episodes
-WHERE status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
-  AND (capture_dropped = 0 OR pace = 'realtime')
-  AND mode = :mode AND scenario = :scenario AND pace = :pace AND tag = :tag
-  AND params = :params AND settings = :settings AND sim_version = :sim_version AND seed >= :seed
-  AND image_width = :image_width AND image_height = :image_height
-  AND capture_every = :capture_every
+SELECT seed, max(episodes), frames
+FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) AS episodes,
+             sum(frame_count - :branch_frame) AS frames
+      FROM episodes
+      WHERE mode = :mode AND pace = :pace AND tag = :tag AND sim_version = :sim_version
+        AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
+        AND CASE WHEN coalesce(parent_episode_id, '') = ''
+                 THEN scenario = :scenario AND params = :params AND settings = :settings
+                 ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
+            END
+        AND image_width = :image_width AND image_height = :image_height
+        AND capture_every = :capture_every
+      GROUP BY match_id
+      HAVING min(status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
+                 AND (capture_dropped = 0 OR pace = 'realtime')))
+WHERE seed >= :seed
 GROUP BY seed ORDER BY seed;

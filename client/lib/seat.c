@@ -112,6 +112,21 @@ SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, in
     return NULL;
 }
 
+const char *simtrace_seat_scenario(const SimtraceSeat *seat)
+{
+    return seat->joined.scenario;
+}
+
+const char *simtrace_seat_match_id(const SimtraceSeat *seat)
+{
+    return seat->joined.match_id;
+}
+
+int simtrace_seat_match_size(const SimtraceSeat *seat)
+{
+    return MAX(seat->joined.match_size, 1);
+}
+
 void client_seat_destroy(SimtraceSeat *seat)
 {
     list_unlink(&seat->link);

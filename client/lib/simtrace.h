@@ -220,6 +220,10 @@ SIMTRACE_API bool simtrace_poll(SimtraceClient *client, int timeout_ms, Simtrace
 
 SIMTRACE_API void *simtrace_seat_user_data(const SimtraceSeat *seat);
 SIMTRACE_API const char *simtrace_seat_episode_id(const SimtraceSeat *seat);
+SIMTRACE_API const char *simtrace_seat_scenario(const SimtraceSeat *seat);
+SIMTRACE_API const char *simtrace_seat_match_id(const SimtraceSeat *seat);
+// How many seats its match has room for. It is 1 in a world of its own, and in a branch.
+SIMTRACE_API int simtrace_seat_match_size(const SimtraceSeat *seat);
 // The newest that has arrived, which may be ahead of the events given so far.
 SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 

@@ -45,7 +45,7 @@ static void join(Game *game)
 static void go_on(Game *game)
 {
     game->played += game->pilot.is_playing;
-    if (game->pilot.is_playing || game->wants_next_seed)
+    if (!game->plan.join.from_episode_id && (game->pilot.is_playing || game->wants_next_seed))
         game->seed = game->seed == INT64_MAX ? 0 : game->seed + 1;
     game->pilot.is_playing = game->has_begun = game->wants_next_seed = false;
     game->seat = game->pilot.seat = NULL;
@@ -187,7 +187,7 @@ static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOut
     game->open_seats--;
     if (outcome->saved) {
         SavedEpisode saved = {
-            .seed = seat->join.setup.seed,
+            .seed = seat->joined.seed,
             .frame_count = outcome->frame_count,
             .filled_frames = outcome->filled_frames,
         };

@@ -8,15 +8,16 @@
 
 #define NOTICE_NS (5 * NS_PER_S)
 
-static const KeyHelp KEYS[] = {
-    {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
-    {"fire", {BUTTON_MOUSE}},
-    {"jump", {BUTTON_SPACE}},
-    {"end the episode, and go to the next seed", {BUTTON_R}},
-    {"full screen", {BUTTON_F11}},
-    {"save and quit", {BUTTON_ESCAPE}},
-    {0},
-};
+#define KEYS_WITH(r_does)                                                             \
+    {                                                                                 \
+        {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},          \
+            {"fire", {BUTTON_MOUSE}}, {"jump", {BUTTON_SPACE}}, {r_does, {BUTTON_R}}, \
+            {"full screen", {BUTTON_F11}}, {"save and quit", {BUTTON_ESCAPE}}, {0},   \
+    }
+
+static const KeyHelp SOLO_KEYS[] = KEYS_WITH("end the episode, and go to the next seed");
+static const KeyHelp MATCH_KEYS[] = KEYS_WITH("end the episode, and join again");
+static const KeyHelp BRANCH_KEYS[] = KEYS_WITH("end the episode, and branch again");
 
 static const char *const PHASE_NAMES[] = {
     [GAME_JOINING] = "joining", [GAME_READY] = "ready",   [GAME_PLAYING] = "playing",
@@ -27,7 +28,9 @@ static void describe_episode(const Game *game, Hud *hud)
 {
     const SimtraceSeat *seat = game->seat;
     hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
-            game->seed, MAX(seat->state.frame, 0));
+            seat->joined.seed, MAX(seat->state.frame, 0));
+    if (seat->join.from_episode_id[0])
+        hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_link(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
     if (game->plan.episodes > 0)
@@ -52,6 +55,13 @@ static void describe_news(const Game *game, const ScriptNews *news, Ink ink, Hud
         hud_add(&hud->left, ink, "%s", news->text);
 }
 
+static const KeyHelp *keys_of(const Game *game)
+{
+    if (game->plan.join.from_episode_id)
+        return BRANCH_KEYS;
+    return simtrace_seat_match_size(game->seat) > 1 ? MATCH_KEYS : SOLO_KEYS;
+}
+
 static void choose_message(const Game *game, Hud *hud)
 {
     if (!simtrace_is_connected(game->client)) {
@@ -61,7 +71,7 @@ static void choose_message(const Game *game, Hud *hud)
                           : "Trying again. Play goes on if the server is back soon.";
     } else if (game->phase == GAME_READY) {
         hud->headline = "Click or move to start";
-        hud->keys = game->played == 0 ? KEYS : NULL;
+        hud->keys = game->played == 0 ? keys_of(game) : NULL;
     } else if (game->phase == GAME_PLAYING && !game->has_mouse) {
         hud->headline = "Click to carry on";
         hud->detail = "The episode is still being recorded.";
@@ -74,7 +84,8 @@ static void choose_message(const Game *game, Hud *hud)
 
 void game_draw(const Game *game, Screen *screen)
 {
-    TEXT_FORMAT(screen->title, "SimTrace: seed %" PRId64 ", %s", game->seed,
+    TEXT_FORMAT(screen->title, "SimTrace: seed %" PRId64 ", %s",
+                game->pilot.seat ? game->seat->joined.seed : game->seed,
                 simtrace_is_connected(game->client) ? PHASE_NAMES[game->phase] : "connection lost");
     screen->holds_mouse = game->has_mouse && !game->is_quitting;
 

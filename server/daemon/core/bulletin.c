@@ -58,7 +58,10 @@ void bulletin_joined(Audience *audience, const Seat *seat, const char *token)
                      .pawn = seat->pawn,
                      .scene = bytes_span(&seat->match->scene),
                      .mode = episode->setup.mode,
-                     .seed = episode->setup.seed};
+                     .seed = episode->setup.seed,
+                     .match_size = MAX(seat->match->size, 1)};
+    TEXT_COPY(joined.scenario, episode->setup.scenario);
+    TEXT_COPY(joined.match_id, episode->match_id);
     TEXT_COPY(joined.token, token);
     TEXT_COPY(joined.episode_id, episode->episode_id);
     TEXT_COPY(joined.client_name, episode->client_name);

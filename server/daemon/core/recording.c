@@ -76,6 +76,21 @@ static void conclude_if_possible(Recording *recording)
     }
 }
 
+// A branch that was never played holds nothing but a copy, of which part may be stored by now.
+static void finish_or_discard(Recording *recording, StoreJob *job)
+{
+    EpisodeRow *episode = &recording->episode;
+    if (job->kind == STORE_JOB_DELETE) {
+        episode->frame_count = 0;
+        finish(recording, STATUS_INCOMPLETE);
+    } else if (episode->frame_count <= episode->branch_frame) {
+        job->kind = STORE_JOB_DELETE;
+        submit(recording, job->episode.status);
+    } else {
+        finish(recording, job->episode.status);
+    }
+}
+
 static void on_batch_stored(void *object, StoreJob *job)
 {
     Recording *recording = object;
@@ -92,7 +107,7 @@ static void on_batch_stored(void *object, StoreJob *job)
         fail(recording, END_IO_ERROR, "cannot store rows", job->error.message);
     }
     if (!recording->store_failed && job->episode.status != STATUS_RECORDING)
-        finish(recording, job->episode.status);
+        finish_or_discard(recording, job);
     else
         conclude_if_possible(recording);
     recording_delegate_execute(&recording->on_progress, recording);

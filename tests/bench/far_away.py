@@ -56,7 +56,9 @@ def make_far_side(stack: ExitStack) -> list[object]:
     assert holder.stdout
     holder.stdout.readline()
     far: list[object] = ["nsenter", "--net", "--target", holder.pid]
-    output_of(*["ip", "link", "add", "near", "type", "veth", "peer", "name", "far", "netns"], holder.pid)
+    output_of(
+        "ip", "link", "add", "near", "type", "veth", "peer", "name", "far", "netns", holder.pid
+    )
     for side, device, address in (([], "near", "10.0.0.1"), (far, "far", SERVER[0])):
         output_of(*side, "ip", "address", "add", f"{address}/24", "dev", device)
         output_of(*side, "ip", "link", "set", device, "up")

@@ -62,62 +62,6 @@ void wire_put_vec3(Bytes *out, Vec3 value)
     wire_put_double(out, value.z);
 }
 
-// What follows each lead byte from 0xc0 to 0xdf: a length of `length_bytes`, which counts bytes
-// unless `values_each` is set, and `fixed_bytes` more.
-static const struct {
-    uint8_t length_bytes, fixed_bytes, values_each;
-} FORMATS[32] = {
-    [0x04] = {1, 0}, {2, 0},    {4, 0},                        // bin
-    {1, 1},          {2, 1},    {4, 1},                        // ext
-    {0, 4},          {0, 8},                                   // float
-    {0, 1},          {0, 2},    {0, 4},    {0, 8},             // uint
-    {0, 1},          {0, 2},    {0, 4},    {0, 8},             // int
-    {0, 2},          {0, 3},    {0, 5},    {0, 9},    {0, 17}, // fixext
-    {1, 0},          {2, 0},    {4, 0},                        // str
-    {2, 0, 1},       {4, 0, 1}, {2, 0, 2}, {4, 0, 2},          // array, map
-};
-
-// msgpack-c allocates whatever an array's header declares, so that five bytes can ask for 128 GiB.
-// This checks first that everything declared is there, and nothing else.
-static bool holds_one_value(Span bytes)
-{
-    uint64_t at = 0, values_owed = 1;
-    for (; values_owed > 0 && at < bytes.size; values_owed--) {
-        unsigned lead = bytes.data[at++];
-        if (lead < 0x80 || lead >= 0xe0)
-            continue;
-        if (lead < 0xa0) {
-            values_owed += (lead & 0x0f) * (lead < 0x90 ? 2 : 1);
-        } else if (lead < 0xc0) {
-            at += lead & 0x1f;
-        } else {
-            uint64_t length = 0;
-            for (int i = 0; i < FORMATS[lead - 0xc0].length_bytes; i++, at++)
-                length = length << 8 | (at < bytes.size ? bytes.data[at] : 0);
-            values_owed += length * FORMATS[lead - 0xc0].values_each;
-            at +=
-                FORMATS[lead - 0xc0].fixed_bytes + (FORMATS[lead - 0xc0].values_each ? 0 : length);
-        }
-    }
-    return values_owed == 0 && at == bytes.size;
-}
-
-bool document_parse(Document *document, Span bytes, Error *error)
-{
-    msgpack_unpacked_init(document);
-    size_t used = 0;
-    if (holds_one_value(bytes) && msgpack_unpack_next(document, (const char *)bytes.data,
-                                                      bytes.size, &used) == MSGPACK_UNPACK_SUCCESS)
-        return true;
-    msgpack_unpacked_destroy(document);
-    return error_input(error, "the bytes are not one whole MessagePack value");
-}
-
-void document_free(Document *document)
-{
-    msgpack_unpacked_destroy(document);
-}
-
 Cursor cursor_over(const msgpack_object *array, bool *failed)
 {
     if (array->type == MSGPACK_OBJECT_ARRAY)

@@ -1,11 +1,9 @@
 // MessagePack as SimTrace uses it. A message is the array [type, body].
 #pragma once
 
-#include <msgpack.h>
-
-#include "common/base/error.h"
 #include "common/base/field.h"
 #include "common/base/maths.h"
+#include "proto/document.h"
 
 // Writing. Each appends one value.
 
@@ -22,13 +20,6 @@ void wire_put_binary(Bytes *out, Span bytes);
 void wire_put_vec3(Bytes *out, Vec3 value);
 
 // Reading. The bytes come from anyone.
-
-// One parsed value. It points into the bytes that it was parsed from.
-typedef msgpack_unpacked Document;
-
-// The bytes must be exactly one value. Free the document only if this succeeds.
-bool document_parse(Document *document, Span bytes, Error *error);
-void document_free(Document *document);
 
 // Reads the items of an array in turn. An item that is missing or of the wrong type reads as zero
 // and sets *failed, so that one check at the end covers them all. Surplus items are ignored, which

@@ -75,6 +75,61 @@ TEST(every_messagepack_format_parses_whole_and_never_cut_or_padded)
                     "value %zu, %zu bytes", i, size);
 }
 
+static bool parses_as_msgpack_c_does(Span bytes)
+{
+    Error error;
+    Document ours;
+    if (!document_parse(&ours, bytes, &error))
+        return false;
+    msgpack_unpacked theirs;
+    msgpack_unpacked_init(&theirs);
+    size_t used = 0;
+    assert_int_equal(msgpack_unpack_next(&theirs, (const char *)bytes.data, bytes.size, &used),
+                     MSGPACK_UNPACK_SUCCESS);
+    assert_int_equal(used, bytes.size);
+    // Compared as they are packed again, since a NaN equals nothing.
+    msgpack_sbuffer packed[2] = {0};
+    msgpack_pack_object(&(msgpack_packer){&packed[0], msgpack_sbuffer_write}, ours.data);
+    msgpack_pack_object(&(msgpack_packer){&packed[1], msgpack_sbuffer_write}, theirs.data);
+    assert_int_equal(packed[0].size, packed[1].size);
+    assert_memory_equal(packed[0].data, packed[1].data, packed[0].size);
+    msgpack_sbuffer_destroy(&packed[0]);
+    msgpack_sbuffer_destroy(&packed[1]);
+    msgpack_unpacked_destroy(&theirs);
+    document_free(&ours);
+    return true;
+}
+
+TEST(every_lead_byte_parses_to_what_msgpack_c_gives)
+{
+    Random random = {1};
+    for (unsigned lead = 0; lead < 256; lead++) {
+        int parsed = 0;
+        for (int trial = 0; trial < 400; trial++) {
+            // Mostly small bytes, so that lengths often fit.
+            uint8_t bytes[40] = {(uint8_t)lead};
+            for (size_t i = 1; i < sizeof bytes; i++) {
+                uint64_t bits = random_next(&random);
+                bytes[i] = (uint8_t)(bits % 3 ? (bits >> 8) % 2 : bits >> 8);
+            }
+            for (size_t size = 1; size <= sizeof bytes; size++)
+                parsed += parses_as_msgpack_c_does((Span){bytes, size});
+        }
+        require((parsed > 0) == (lead != 0xc1), "lead byte %#x, %d parsed", lead, parsed);
+    }
+}
+
+TEST(headers_cannot_ask_for_more_items_or_depth_than_is_allowed)
+{
+    assert_false(parses((Span){(const uint8_t *)"\xdd\xff\xff\xff\xff", 5}));
+    assert_false(parses((Span){(const uint8_t *)"\xdf\x80\0\0\0", 5}));
+    for (size_t depth = 32; depth <= 33; depth++) {
+        uint8_t nested[34] = {0};
+        memset(nested, 0x91, depth);
+        assert_int_equal(parses_as_msgpack_c_does((Span){nested, depth + 1}), depth == 32);
+    }
+}
+
 TEST(a_scene_decodes_to_the_same_course)
 {
     uint64_t course_hash;
@@ -133,6 +188,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
+        cmocka_unit_test(every_lead_byte_parses_to_what_msgpack_c_gives),
+        cmocka_unit_test(headers_cannot_ask_for_more_items_or_depth_than_is_allowed),
         cmocka_unit_test(a_scene_decodes_to_the_same_course),
         cmocka_unit_test(a_damaged_scene_is_refused_or_has_finite_bounds),
         cmocka_unit_test(a_control_line_over_the_limit_is_refused_even_if_it_arrives_whole),

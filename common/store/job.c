@@ -8,6 +8,9 @@
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {
     *runner = (JobRunner){.database = database, .store = store};
+    runner->new_frames = (Feed){FRAME_FIELDS, sizeof(FrameRow)};
+    if (!feed_attach(&runner->new_frames, database, "new_frames", error))
+        return false;
     const struct {
         Statement *statement;
         const char *sql;
@@ -17,7 +20,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
         {&runner->insert_episode, SQL_INSERT_EPISODE, EPISODE_FIELDS},
         {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
-        {&runner->insert_frame, SQL_INSERT_FRAME, FRAME_FIELDS},
+        {&runner->insert_frames, SQL_INSERT_FRAMES},
         {&runner->insert_event, SQL_INSERT_EVENT, EVENT_FIELDS},
         {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
         {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
@@ -79,6 +82,15 @@ static bool insert_rows(Statement *insert, int64_t episode_key, const void *rows
 #define INSERT_ROWS(insert, key, rows, error) \
     insert_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
 
+static bool insert_frames(JobRunner *runner, int64_t episode_key, const RowBatch *rows,
+                          Error *error)
+{
+    runner->new_frames.rows = rows->frames.items;
+    runner->new_frames.count = rows->frames.count;
+    statement_set_episode(&runner->insert_frames, episode_key);
+    return statement_run(&runner->insert_frames, NULL, error);
+}
+
 // For rows that begin with their world frame. Another episode of the match may have stored a
 // frame's rows already, and then it has stored them all.
 static bool insert_match_rows(Statement *insert, int64_t episode_key, const void *rows,
@@ -111,7 +123,7 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
         return false;
     if (sqlite3_changes(runner->database) != 1)
         return error_failed(error, "another program removed the episode's row");
-    return INSERT_ROWS(&runner->insert_frame, key, job->rows.frames, error) &&
+    return insert_frames(runner, key, &job->rows, error) &&
            INSERT_ROWS(&runner->insert_event, key, job->rows.events, error) &&
            INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
            INSERT_MATCH_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&

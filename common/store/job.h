@@ -4,7 +4,7 @@
 #include "common/base/delegate.h"
 #include "common/base/list.h"
 #include "common/store/admission.h"
-#include "common/store/statement.h"
+#include "common/store/feed.h"
 
 typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
@@ -44,8 +44,9 @@ typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
     Statement insert_scene, insert_asset, insert_episode, update_episode;
-    Statement insert_frame, insert_event, insert_capture, insert_actor, insert_influence,
+    Statement insert_frames, insert_event, insert_capture, insert_actor, insert_influence,
         insert_action;
+    Feed new_frames;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

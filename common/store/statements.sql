@@ -43,15 +43,16 @@ SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
--- name: insert_frame
-INSERT INTO frame_rows VALUES (
-    $episode, :sim_frame,
-    :move_right, :move_forward, :look_yaw, :look_pitch, :jump_pressed, :fire_pressed, :filled,
-    :x_cm, :y_cm, :z_cm, :pitch_deg, :yaw_deg, :vx_cm_s, :vy_cm_s, :vz_cm_s,
-    :goal_forward_cm, :goal_right_cm, :goal_up_cm,
-    :collision, :reward, :frame_time_ms, :state_hash, :grounded, :roll_deg, :seen_world_frame,
-    :rewind_frames, :health
-);
+-- new_frames is a feed (feed.h). With FAIL, SQLite keeps no journal for undoing this statement alone.
+-- name: insert_frames
+INSERT OR FAIL INTO frame_rows
+SELECT $episode, sim_frame,
+       move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed, filled,
+       x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
+       goal_forward_cm, goal_right_cm, goal_up_cm,
+       collision, reward, frame_time_ms, state_hash, grounded, roll_deg, seen_world_frame,
+       rewind_frames, health
+FROM new_frames;
 
 -- name: insert_event
 INSERT INTO event_rows VALUES (

@@ -82,6 +82,17 @@ static ENetHost *create_host(const ENetAddress *address, size_t peer_count, size
     return host;
 }
 
+// ENet walks its whole table of peers several times in each service. So it is shown only as much as
+// has been needed, and before each datagram a free slot for a newcomer.
+static int show_a_free_slot(ENetHost *host, ENetEvent *event)
+{
+    (void)event;
+    if (host->peers[host->peerCount - 1].state != ENET_PEER_STATE_DISCONNECTED &&
+        host->peerCount < host->duplicatePeers)
+        host->peerCount++;
+    return 0;
+}
+
 ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error)
 {
     ENetHost *host = create_host(&address, peer_count, SERVER_RECEIVE_MAX_BYTES);
@@ -92,13 +103,19 @@ ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error)
         error_set(error, ERROR_FAILED,
                   "cannot listen on %s: %s. Choose another port with --listen, or 0 for a free one",
                   text, cause);
+        return NULL;
     }
+    host->duplicatePeers = peer_count; // one address may have them all
+    host->peerCount = 1;
+    host->intercept = show_a_free_slot;
     return host;
 }
 
-ENetHost *transport_dial(ENetAddress address, Error *error)
+ENetHost *transport_dial(ENetAddress address, bool is_local, Error *error)
 {
     ENetHost *host = create_host(NULL, 1, SERVER_PACKET_MAX_BYTES);
+    if (host && is_local)
+        host->mtu = host->peers->mtu = ENET_PROTOCOL_MAXIMUM_MTU;
     // Only a connected socket hears that a port is closed. Without that, a missing server would
     // take a whole timeout to notice.
     if (host && enet_socket_connect(host->socket, &address) == 0 &&

@@ -18,8 +18,9 @@ bool address_is_loopback(ENetAddress address);
 // Afterwards the host's `address` has the port that it got.
 ENetHost *transport_listen(ENetAddress address, size_t peer_count, Error *error);
 
-// A host whose only peer is connecting to the address.
-ENetHost *transport_dial(ENetAddress address, Error *error);
+// A host whose only peer is connecting to the address. With a server on this machine, both sides
+// put several packets into each datagram.
+ENetHost *transport_dial(ENetAddress address, bool is_local, Error *error);
 
 // Call once a peer has connected. It is dropped after staying silent for that long.
 void transport_configure_peer(ENetPeer *peer, int timeout_s);

@@ -169,7 +169,9 @@ static void dial_if_due(Uplink *link, int64_t now_ns)
         uplink_give_up(link);
     } else if (now_ns >= link->redial_ns) {
         hang_up(link);
-        link->host = transport_dial(link->address, &link->error);
+        // Behind a loopback address with an invite there may be a tunnel.
+        bool is_local = address_is_loopback(link->address) && !link->shield;
+        link->host = transport_dial(link->address, is_local, &link->error);
         link->redial_ns = now_ns + ATTEMPT_NS;
         if (!link->host && !link->was_up)
             link->state = UPLINK_FAILED;

@@ -242,7 +242,7 @@ static void move_pawns(World *world)
         walker->was_blocked =
             carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
     }
-    if (count > 1)
+    if (count > 1 && CONTAINER_OF(walkers->state, Pawn, state)->body != ACTOR_NONE)
         crowd_part(&world->scene, walkers, count);
     for (const Walker *walker = walkers; walker < walkers + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);

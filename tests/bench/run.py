@@ -13,6 +13,7 @@ from pathlib import Path
 import drawing
 import realtime
 import throughput
+import tools
 from part import Bench, Table, output_of
 
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
@@ -25,8 +26,9 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "realtime": realtime.seats,
     "image": drawing.image,
     "window": drawing.window,
+    "tools": tools.growth,
 }
-ONLY_WHEN_NAMED: list[str] = []
+ONLY_WHEN_NAMED: list[str] = ["tools"]
 
 
 def machine(bench: Bench) -> str:

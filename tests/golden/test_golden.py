@@ -24,7 +24,7 @@ WORLD = [
     *ROOT.glob("common/sim/*.c"),
 ]
 RENDERER = [source for source in ROOT.glob("common/render/*.c") if not source.match("png_*")]
-SCRIPTS = list(ROOT.glob("common/script/**/*.c"))
+SCRIPTS = [source for source in ROOT.glob("common/script/**/*.c") if source.stem != "template"]
 
 COMPILERS = {
     ("gcc", NATIVE): ["gcc"],

@@ -138,7 +138,7 @@ TEST(each_pawn_has_its_own_start_frames_shots_and_time_limit)
     }
 }
 
-TEST(pawns_do_not_disturb_each_other)
+TEST(pawns_without_bodies_do_not_disturb_each_other)
 {
     World *crowded = world_with_pawns(WORLD_PAWNS_MAX);
     Player player = {.random = random_seeded(1, 0)};
@@ -325,7 +325,7 @@ int main(void)
         WORLD_TEST(only_the_first_hit_on_the_target_is_rewarded),
         WORLD_TEST(reward_is_metres_gained_and_ten_for_touching_the_goal),
         WORLD_TEST(each_pawn_has_its_own_start_frames_shots_and_time_limit),
-        WORLD_TEST(pawns_do_not_disturb_each_other),
+        WORLD_TEST(pawns_without_bodies_do_not_disturb_each_other),
         WORLD_TEST(an_ended_pawn_keeps_its_reason_and_leaves_at_the_next_step),
         WORLD_TEST(a_moved_actor_is_hit_in_that_frame_and_appears_in_snapshots),
         WORLD_TEST(the_state_hash_covers_where_actors_have_moved),

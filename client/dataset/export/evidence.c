@@ -38,10 +38,10 @@ static bool write_report(Evidence *evidence, Error *error)
     return report_write(evidence->source, &options, evidence->output, report, error) &&
            (report->errors == 0 ||
             error_failed(error,
-                         "evidence must be true, and `simtrace validate %s` finds %" PRId64
+                         "evidence must be true, and `simtrace validate` finds %" PRId64
                          " error%s. Mend the episodes, or leave them out with --where. The first "
                          "is %s",
-                         evidence->source->path, report->errors, text_plural(report->errors),
+                         report->errors, text_plural(report->errors),
                          report->first_error));
 }
 

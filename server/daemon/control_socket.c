@@ -1,6 +1,7 @@
 #include "server/daemon/control_socket.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/store/layout.h"
@@ -91,15 +92,33 @@ static void on_lines(Stream *stream, bool ended)
         close_client(client);
 }
 
+static ControlClient *add_client(ControlSocket *control, uv_loop_t *loop)
+{
+    ControlClient *client = memory_new(1, sizeof *client);
+    *client = (ControlClient){.control = control, .holders = 1};
+    stream_init(&client->stream, loop, on_lines);
+    list_append(&control->clients, &client->link);
+    return client;
+}
+
+bool control_socket_adopt_input(ControlSocket *control, uv_loop_t *loop, Error *error)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return error_input(error, "--no-store takes its commands from standard input, which must "
+                                  "be a Unix socket. To serve by hand, run: simtraced STORE");
+    ControlClient *client = add_client(control, loop);
+    uv_pipe_open(&client->stream.pipe, STDIN_FILENO);
+    stream_start_reading(&client->stream);
+    return true;
+}
+
 static void on_connection(uv_stream_t *listener, int status)
 {
     if (status != 0)
         return;
     ControlSocket *control = CONTAINER_OF(listener, ControlSocket, listener);
-    ControlClient *client = memory_new(1, sizeof *client);
-    *client = (ControlClient){.control = control, .holders = 1};
-    stream_init(&client->stream, listener->loop, on_lines);
-    list_append(&control->clients, &client->link);
+    ControlClient *client = add_client(control, listener->loop);
     if (uv_accept(listener, (uv_stream_t *)&client->stream.pipe) == 0 &&
         control->clients.count <= CLIENTS_MAX)
         stream_start_reading(&client->stream);

@@ -31,6 +31,9 @@ typedef struct ControlSocket {
 bool control_socket_listen(ControlSocket *control, uv_loop_t *loop, const char *store,
                            Error *error);
 
+// Instead of listening: standard input, a socket, is the only client.
+bool control_socket_adopt_input(ControlSocket *control, uv_loop_t *loop, Error *error);
+
 void control_socket_stop_listening(ControlSocket *control, bool remove_file);
 
 void control_socket_close_clients(ControlSocket *control);

@@ -113,7 +113,7 @@ static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
 
 static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
 {
-    if (now_ns < daemon->store_check_ns || daemon->lost_store)
+    if (!daemon->locked || now_ns < daemon->store_check_ns || daemon->lost_store)
         return;
     daemon->store_check_ns = now_ns + NS_PER_S;
     daemon->lost_store = !store_lock_is_in_place(&daemon->lock, daemon->config.store);
@@ -310,19 +310,32 @@ static bool open_shelf(Daemon *daemon, Error *error)
     return config->server.scenario != NULL;
 }
 
+static bool open_with_store(Daemon *daemon, Error *error)
+{
+    const char *store = daemon->config.store;
+    daemon->locked =
+        store_prepare_folder(store, error) && store_lock_acquire(&daemon->lock, store, error);
+    return daemon->locked && open_network(daemon, error) && open_store(daemon, error) &&
+           capture_pool_start(&daemon->capture, &daemon->loop, store,
+                              daemon->config.capture_workers, error) &&
+           control_socket_listen(&daemon->control, &daemon->loop, store, error);
+}
+
+static bool open_without_store(Daemon *daemon, Error *error)
+{
+    daemon->was_commanded = true;
+    return open_network(daemon, error) &&
+           control_socket_adopt_input(&daemon->control, &daemon->loop, error);
+}
+
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     *daemon = (Daemon){.config = *config};
     open_loop(daemon);
     if (sodium_init() < 0)
         return error_failed(error, "libsodium cannot start");
-    const char *store = config->store;
-    daemon->locked = open_shelf(daemon, error) && store_prepare_folder(store, error) &&
-                     store_lock_acquire(&daemon->lock, store, error);
-    if (!daemon->locked || !open_network(daemon, error) || !open_store(daemon, error) ||
-        !capture_pool_start(&daemon->capture, &daemon->loop, store, config->capture_workers,
-                            error) ||
-        !control_socket_listen(&daemon->control, &daemon->loop, store, error))
+    if (!open_shelf(daemon, error) ||
+        !(config->store ? open_with_store : open_without_store)(daemon, error))
         return false;
 
     Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,

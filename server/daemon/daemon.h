@@ -10,7 +10,7 @@
 #include "server/daemon/shelf.h"
 
 typedef struct DaemonConfig {
-    const char *store;
+    const char *store; // NULL if nothing is recorded
     ENetAddress address;
     ServerConfig server; // but for its scenario and parameters
     ScenarioOptions scenario;

@@ -15,7 +15,7 @@ static const Usage USAGE = {
     "Runs worlds for bots and players, and records them in the store, until SIGINT, SIGTERM or\n"
     "`simtrace stop`. The scenario, tag and image flags are defaults that a client may override.",
     "simtraced runs --listen 127.0.0.1:7430",
-    1,
+    0,
     1,
 };
 
@@ -26,6 +26,9 @@ static bool settle_access(DaemonConfig *config, const char *listen, Error *error
         return false;
     bool is_loopback = address_is_loopback(config->address);
     config->requires_invites |= !is_loopback;
+    if (!config->store)
+        return !config->requires_invites ||
+               error_input(error, "invites are kept in a store, so --no-store is for loopback");
     Path invites = path_join(config->store, STORE_INVITES);
     if (!config->requires_invites || access(invites.text, F_OK) == 0 || errno != ENOENT)
         return true;
@@ -71,6 +74,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
          .integer = &stall_s, .min = 1, .max = GRACE_MAX_S},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private},
+        {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
+         .flag = &config->server.unrecorded},
         {"--json", NULL, "announce the address, or the failure, as JSON", .flag = json},
         {0},
     };
@@ -79,8 +84,12 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
                                     recording_options_table(&recording), NULL};
     Arguments arguments = {0};
     bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
-    config->store = ok ? arguments.items[0] : NULL;
+    config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
     array_free(&arguments);
+    if (ok && config->server.unrecorded == (config->store != NULL))
+        return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
+    config->is_private |= config->server.unrecorded;
+    recording.no_capture |= config->server.unrecorded;
     if (!ok || !settle_access(config, listen, error) ||
         !apply_recording_options(&recording, &config->server, error))
         return false;

@@ -53,7 +53,8 @@ void bulletin_latest_step(Audience *audience, const Seat *seat, Channel channel)
 
 void bulletin_joined(Audience *audience, const Seat *seat, const char *token)
 {
-    const EpisodeRow *episode = &seat->recording->episode;
+    const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed}};
+    const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
     Joined joined = {.seat = audience->number,
                      .pawn = seat->pawn,
                      .scene = bytes_span(&seat->match->scene),

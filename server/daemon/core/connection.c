@@ -139,6 +139,9 @@ static bool admit(Connection *connection, Join *join, Refusal *refusal)
 {
     if (join->lead < 0 || join->lead > ACTION_WINDOW)
         return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
+    if (join->from_episode_id[0] && connection->server->config.unrecorded)
+        return error_input(&refusal->error, "a branch starts from a stored episode, so it needs a "
+                                            "store or a server that records");
     if (join->from_episode_id[0] && (join->setup.match_name[0] || join->match_size > 1))
         return error_input(&refusal->error,
                            "a branch has a world of its own, and cannot be in a match");

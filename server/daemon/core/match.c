@@ -31,6 +31,7 @@ Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error
     match->server = server;
     match->world = match->director.world;
     match->pace = pace;
+    match->seed = blueprint->seed;
     recorder_make_id(&server->recorder, "match", NULL, blueprint->seed, match->match_id);
     scene_put(&match->scene, &match->world->scene);
     note_delegate_add(&match->world->on_note, on_note, match);

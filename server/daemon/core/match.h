@@ -15,6 +15,7 @@ struct Match {
     Chronicle chronicle;
     Pace pace;
     char match_id[ID_SIZE];
+    int64_t seed;
     Bytes scene; // as it was built, encoded
     List seats;
     Link queue_link;    // while it waits for a turn

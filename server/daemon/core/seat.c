@@ -68,7 +68,7 @@ Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
     list_append(&seat->server->seats, &seat->server_link);
     list_append(&match->seats, &seat->match_link);
     seat->server->seats_playing++;
-    if (!request->unrecorded)
+    if (!request->unrecorded && !seat->server->config.unrecorded)
         begin_recording(seat, request);
     return seat;
 }

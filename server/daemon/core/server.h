@@ -14,6 +14,8 @@ typedef struct ServerConfig {
     CaptureSettings capture;    // all zero if this server draws no images
     char tag[TAG_SIZE];
 
+    bool unrecorded; // there is no store
+
     int max_seats; // playing at once
     int grace_s;
     int stall_timeout_s; // for which one seat may hold up a lockstep match

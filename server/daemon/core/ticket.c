@@ -80,6 +80,11 @@ static void on_stepped(Ticket *ticket)
 
 static void describe_outcome(const Recording *recording, Closed *closed)
 {
+    if (!recording) {
+        TEXT_COPY(closed->code, "unrecorded");
+        TEXT_COPY(closed->message, "the server has no store");
+        return;
+    }
     const EpisodeRow *episode = &recording->episode;
     closed->frame_count = episode->frame_count;
     closed->filled_frames = episode->filled_frames;

@@ -13,9 +13,9 @@
 // A zeroed options struct gives the defaults, also for members that later versions add.
 //
 // A function that can fail returns false or NULL and fills in `error`, which may be NULL. The
-// library never prints, starts no thread, and aborts only if memory runs out. Use a client and its
-// seats from one thread at a time. A lost connection is restored inside simtrace_poll, and seats
-// carry on.
+// library never prints, leaves no thread running, and aborts only if memory runs out. Use a client
+// and its seats from one thread at a time. A lost connection is restored inside simtrace_poll, and
+// seats carry on.
 //
 // Units are centimetres, seconds and degrees. X is forward, Y right and Z up.
 #ifndef SIMTRACE_H
@@ -314,6 +314,86 @@ SIMTRACE_API SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, Simtra
 // a NaN or an infinity changes nothing.
 SIMTRACE_API void simtrace_terrain_step(SimtraceTerrain *terrain, SimtraceState *state,
                                         const SimtraceAction *action);
+
+// Drawing, with the same pixels as the recorded images of that size.
+
+// The caller's memory, for one image after another. Rows run top to bottom with no padding. What is
+// NULL is not wanted.
+typedef struct SimtraceImages {
+    int width, height;      // 8 to 4096
+    uint8_t *rgb;           // 3 bytes a pixel
+    uint16_t *depth;        // along the view axis; 65535 is 20 m or more, and 0 is no surface
+    uint16_t *segmentation; // the actor's index plus 1, or 0 for the sky
+} SimtraceImages;
+
+// Scratch memory for drawing. One thread may use it at a time.
+typedef struct SimtracePainter SimtracePainter;
+
+// It draws on up to `threads` threads, none of which outlives a call.
+SIMTRACE_API SimtracePainter *simtrace_painter_create(int threads);
+// NULL is allowed.
+SIMTRACE_API void simtrace_painter_destroy(SimtracePainter *painter);
+
+// Draws what each seat sees in its newest state. Fails if one has no state yet.
+SIMTRACE_API bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int count,
+                                const SimtraceImages *images, SimtraceError *error);
+
+// Batches: a connection whose lockstep seats act, wait and are drawn together, in one call a step.
+// Each of its numbered slots holds one episode after another.
+
+typedef struct SimtraceBatch SimtraceBatch;
+
+typedef struct SimtraceBatchOptions {
+    int slots;
+    int frame_skip;    // frames a step, up to 64. Move and look repeat; jump and fire happen once
+    int threads;       // for drawing
+    double look_limit; // look is clamped to plus or minus this; by default 72
+} SimtraceBatchOptions;
+
+// What a step did to a slot.
+typedef struct SimtraceSlot {
+    float state[12]; // position; pitch, yaw, roll; velocity; the goal forward, right and up
+    double reward;   // since the previous result
+    int64_t seed;
+    int32_t frame;
+    int32_t team, health;
+    char episode_id[128]; // empty if the server does not record
+    char end_reason[32];  // empty while the episode runs
+} SimtraceSlot;
+
+typedef enum SimtraceProgress {
+    SIMTRACE_FAILED,
+    SIMTRACE_DONE,
+    SIMTRACE_WAITING, // 100 ms have passed, or a signal has arrived. Call again
+} SimtraceProgress;
+
+SIMTRACE_API SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
+                                                const SimtraceBatchOptions *options,
+                                                SimtraceError *error);
+// Waits for nothing, so call simtrace_batch_leave first. NULL is allowed.
+SIMTRACE_API void simtrace_batch_close(SimtraceBatch *batch);
+
+// Aborts the slot's episode if it still runs, and asks for another. The next step gives its
+// starting state, and ignores its action.
+SIMTRACE_API bool simtrace_batch_join(SimtraceBatch *batch, int slot,
+                                      const SimtraceJoinOptions *options, SimtraceError *error);
+
+// Acts, waits for every slot, and fills in `results` and `images`. Each slot must have joined. One
+// whose episode has ended stays as it ended.
+//
+// `actions` has 6 numbers a slot, in the order of SimtraceAction; jump and fire count above 0.5. If
+// any is not finite, none is played. Pass NULL only to wait and look, as after SIMTRACE_WAITING.
+// It also fails if a seat is refused or cut short, or an earlier episode could not be saved.
+SIMTRACE_API SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions,
+                                                  SimtraceSlot *results,
+                                                  const SimtraceImages *images,
+                                                  SimtraceError *error);
+
+// Empties every slot, and waits until all episodes are saved.
+SIMTRACE_API SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error);
+
+// "train", "validation" or "test": the seed's split under the exports' default rule.
+SIMTRACE_API const char *simtrace_split_of_seed(int64_t seed);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,260 @@
+// Steps many lockstep seats at once.
+#include <math.h>
+
+#include "client/dataset/export/split.h"
+#include "client/lib/client.h"
+#include "common/base/text.h"
+
+#define WAIT_MS 100
+#define ACTION_NUMBERS 6
+
+static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id must fit");
+
+// A seat's user data, until it leaves the slot.
+typedef struct Slot {
+    double reward;
+    bool was_shown; // a result has been given for its episode, so it may act
+    bool is_closed; // the seat is kept only to be drawn
+} Slot;
+
+struct SimtraceBatch {
+    SimtraceClient *client;
+    SimtracePainter *painter;
+    SimtraceBatchOptions options;
+    Slot *slots;
+    SimtraceSeat **seats; // by slot; NULL while it is empty
+};
+
+SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
+                                   const SimtraceBatchOptions *options, SimtraceError *error)
+{
+    SimtraceBatchOptions settled = *options;
+    settled.slots = options->slots ? options->slots : 1;
+    settled.frame_skip = options->frame_skip ? options->frame_skip : 1;
+    settled.look_limit = options->look_limit > 0 ? options->look_limit : ACTION_LOOK_MAX;
+    if (settled.slots < 1 || settled.slots > SEATS_MAX || settled.frame_skip < 1 ||
+        settled.frame_skip > ACTION_WINDOW) {
+        Error problem;
+        error_set(&problem, ERROR_INPUT, "a batch has 1 to %d seats, and a frame_skip of 1 to %d",
+                  SEATS_MAX, ACTION_WINDOW);
+        client_report(&problem, error);
+        return NULL;
+    }
+    SimtraceClient *client = simtrace_connect(server, error);
+    if (!client)
+        return NULL;
+    SimtraceBatch batch = {client, simtrace_painter_create(settled.threads), settled,
+                           memory_new((size_t)settled.slots, sizeof(Slot)),
+                           memory_new((size_t)settled.slots, sizeof(SimtraceSeat *))};
+    return memory_copy(&batch, sizeof batch);
+}
+
+void simtrace_batch_close(SimtraceBatch *batch)
+{
+    if (!batch)
+        return;
+    map_free(&batch->client->open_seats); // so that none is waited for
+    simtrace_close(batch->client);
+    simtrace_painter_destroy(batch->painter);
+    free(batch->slots);
+    free((void *)batch->seats);
+    free(batch);
+}
+
+static void vacate(SimtraceBatch *batch, int slot)
+{
+    SimtraceSeat *seat = batch->seats[slot];
+    if (batch->slots[slot].is_closed) {
+        client_seat_destroy(seat);
+    } else if (seat) {
+        seat->user_data = NULL;
+        simtrace_abort(seat);
+    }
+    batch->slots[slot] = (Slot){0};
+    batch->seats[slot] = NULL;
+}
+
+bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options,
+                         SimtraceError *error)
+{
+    if (slot < 0 || slot >= batch->options.slots)
+        return client_report(&(Error){ERROR_INPUT, "the batch has no such slot"}, error);
+    vacate(batch, slot);
+    SimtraceJoinOptions own = options ? *options : (SimtraceJoinOptions){0};
+    own.pace = SIMTRACE_PACE_LOCKSTEP;
+    own.user_data = &batch->slots[slot];
+    batch->seats[slot] = simtrace_join(batch->client, &own, error);
+    return batch->seats[slot] != NULL;
+}
+
+// Waiting
+
+static bool explain_loss(const SimtraceSeat *seat, SimtraceError *error)
+{
+    const Closed *closed = &seat->closed;
+    Error problem;
+    if (!seat->has_joined)
+        error_set(&problem, text_equal(closed->code, "invalid") ? ERROR_INPUT : ERROR_FAILED, "%s",
+                  closed->message);
+    else
+        error_set(&problem, ERROR_FAILED, "the episode of seed %lld was cut short: %s",
+                  (long long)seat->joined.seed,
+                  text_equal(closed->end_reason, "manual_abort") ? "the server was stopped"
+                  : closed->message[0]                           ? closed->message
+                                                                 : closed->end_reason);
+    return client_report(&problem, error);
+}
+
+static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
+{
+    Slot *slot = event->seat->user_data;
+    if (slot && event->type == SIMTRACE_EVENT_STATE && slot->was_shown)
+        slot->reward += event->state.reward;
+    if (event->type != SIMTRACE_EVENT_CLOSED)
+        return true;
+    if (slot) {
+        slot->is_closed = true;
+        batch->client->seat_to_free = NULL;
+    }
+    return !text_equal(event->outcome.code, "incomplete") || explain_loss(event->seat, error);
+}
+
+static bool has_answered(const SimtraceBatch *batch, int slot)
+{
+    const SimtraceSeat *seat = batch->seats[slot];
+    if (seat->state.last)
+        return seat->ended;
+    // Only when it closes does it say why it was cut short.
+    if (seat->ended)
+        return batch->slots[slot].is_closed;
+    return seat->has_state && seat->state.frame >= seat->next_action_frame - 1;
+}
+
+static bool have_all_answered(const SimtraceBatch *batch)
+{
+    // The last is usually the last to answer.
+    for (int slot = batch->options.slots - 1; slot >= 0; slot--)
+        if (!has_answered(batch, slot))
+            return false;
+    return true;
+}
+
+static bool are_all_saved(const SimtraceBatch *batch)
+{
+    return batch->client->open_seats.count == 0;
+}
+
+static SimtraceProgress wait_until(SimtraceBatch *batch, bool (*is_done)(const SimtraceBatch *),
+                                   SimtraceError *error)
+{
+    int64_t deadline_ns = clock_now_ns() + WAIT_MS * NS_PER_MS;
+    for (;;) {
+        bool is_idle = batch->client->events.count == 0;
+        if (is_idle && is_done(batch))
+            return SIMTRACE_DONE;
+        if (is_idle && clock_now_ns() >= deadline_ns)
+            return SIMTRACE_WAITING;
+        SimtraceEvent event;
+        if (!simtrace_poll(batch->client, WAIT_MS, &event, error))
+            return SIMTRACE_FAILED;
+        if (event.type == SIMTRACE_EVENT_NONE)
+            return SIMTRACE_WAITING;
+        if (!take_event(batch, &event, error))
+            return SIMTRACE_FAILED;
+    }
+}
+
+SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error)
+{
+    for (int slot = 0; slot < batch->options.slots; slot++)
+        vacate(batch, slot);
+    return wait_until(batch, are_all_saved, error);
+}
+
+// Stepping
+
+static bool check_step(const SimtraceBatch *batch, const double *actions, Error *error)
+{
+    for (int slot = 0; slot < batch->options.slots; slot++)
+        if (!batch->seats[slot])
+            return error_input(error, "no episode is running. Start one first");
+    for (int i = 0; actions && i < batch->options.slots * ACTION_NUMBERS; i++)
+        if (!isfinite(actions[i]))
+            return error_input(error, "number %d of action %d is a NaN or an infinity",
+                               i % ACTION_NUMBERS, i / ACTION_NUMBERS);
+    return true;
+}
+
+static float within(double value, double limit)
+{
+    return (float)MAX(MIN(value, limit), -limit);
+}
+
+static bool act(const SimtraceBatch *batch, int slot, const double *numbers, SimtraceError *error)
+{
+    double limit = MIN(batch->options.look_limit, ACTION_LOOK_MAX);
+    SimtraceAction action = {within(numbers[0], 1),     within(numbers[1], 1),
+                             within(numbers[2], limit), within(numbers[3], limit),
+                             numbers[4] > 0.5,          numbers[5] > 0.5};
+    for (int i = 0; batch->slots[slot].was_shown && i < batch->options.frame_skip; i++) {
+        if (!simtrace_act(batch->seats[slot], &action, error))
+            return false;
+        action.jump = action.fire = false;
+    }
+    return true;
+}
+
+static void give_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *result)
+{
+    const SimtraceState *state = &seat->state;
+    SimtraceVec3 position = state->position_cm, velocity = state->velocity_cm_s;
+    SimtraceVec3 goal = state->goal_relative_cm;
+    const double numbers[COUNT_OF(result->state)] = {
+        position.x, position.y, position.z, state->pitch_deg, state->yaw_deg, 0,
+        velocity.x, velocity.y, velocity.z, goal.x,           goal.y,         goal.z,
+    };
+    SimtracePawn pawn = {0};
+    simtrace_own_pawn(seat, &pawn);
+    *result = (SimtraceSlot){
+        .reward = slot->reward, seat->joined.seed, state->frame, pawn.team, pawn.health};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        result->state[i] = (float)numbers[i];
+    TEXT_COPY(result->episode_id, seat->joined.episode_id);
+    TEXT_COPY(result->end_reason, seat->closed.end_reason);
+    slot->reward = 0;
+    slot->was_shown = true;
+}
+
+SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions,
+                                     SimtraceSlot *results, const SimtraceImages *images,
+                                     SimtraceError *error)
+{
+    int count = batch->options.slots;
+    Error problem;
+    if (!check_step(batch, actions, &problem)) {
+        client_report(&problem, error);
+        return SIMTRACE_FAILED;
+    }
+    for (int slot = 0; actions && slot < count; slot++)
+        if (!act(batch, slot, actions + (size_t)slot * ACTION_NUMBERS, error))
+            return SIMTRACE_FAILED;
+
+    SimtraceProgress progress = wait_until(batch, have_all_answered, error);
+    if (progress != SIMTRACE_DONE)
+        return progress;
+    for (int slot = 0; slot < count; slot++) {
+        const SimtraceSeat *seat = batch->seats[slot];
+        if (seat->ended && !seat->state.last) {
+            explain_loss(seat, error);
+            return SIMTRACE_FAILED;
+        }
+        give_result(seat, &batch->slots[slot], &results[slot]);
+    }
+    bool ok = !images || simtrace_draw(batch->painter, batch->seats, count, images, error);
+    return ok ? SIMTRACE_DONE : SIMTRACE_FAILED;
+}
+
+const char *simtrace_split_of_seed(int64_t seed)
+{
+    return SPLIT_NAMES[split_of_seed(SPLIT_SEED_DEFAULT, seed)];
+}

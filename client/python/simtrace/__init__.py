@@ -1,7 +1,48 @@
-"""SimTrace for Python. docs/python.md is the manual."""
+"""SimTrace for Python. docs/python.md is the manual.
+
+Importing it registers SimTrace-v0 with Gymnasium.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
 
 from simtrace._dataset import Dataset
 from simtrace._native import SimTraceError
 from simtrace._query import query
+from simtrace.env import SimTraceEnv
+from simtrace.evaluation import Evaluation, evaluate
+from simtrace.settings import split_of_seed
+from simtrace.vector import SimTraceVectorEnv
+from simtrace.wrappers import DISCRETE_ACTIONS, DiscreteActions, DiscreteVectorActions
 
-__all__ = ["Dataset", "SimTraceError", "query"]
+if TYPE_CHECKING:
+    from simtrace.parallel import SimTraceParallelEnv
+
+__all__ = [
+    "DISCRETE_ACTIONS",
+    "Dataset",
+    "DiscreteActions",
+    "DiscreteVectorActions",
+    "Evaluation",
+    "SimTraceEnv",
+    "SimTraceError",
+    "SimTraceVectorEnv",
+    "evaluate",
+    "parallel_env",
+    "query",
+    "split_of_seed",
+]
+
+gymnasium.register(
+    "SimTrace-v0",
+    entry_point="simtrace.env:SimTraceEnv",
+    vector_entry_point="simtrace.vector:SimTraceVectorEnv",
+)
+
+
+def parallel_env(pawns: int = 4, **settings: Any) -> "SimTraceParallelEnv":
+    """A PettingZoo parallel environment, by default in `arena`. It needs: pip install pettingzoo"""
+    from simtrace.parallel import SimTraceParallelEnv
+
+    return SimTraceParallelEnv(pawns, **settings)

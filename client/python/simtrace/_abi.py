@@ -1,0 +1,107 @@
+"""The structs and functions of simtrace.h that the environments use."""
+
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int32,
+    c_int64,
+    c_void_p,
+)
+from functools import cache
+
+from simtrace._native import Error, function
+
+FAILED, DONE, WAITING = range(3)
+
+
+class ConnectOptions(Structure):
+    _fields_ = (
+        ("address", c_char_p),
+        ("name", c_char_p),
+        ("timeout_s", c_int),
+        ("invite", c_char_p),
+        ("invite_file", c_char_p),
+    )
+
+
+class JoinOptions(Structure):
+    _fields_ = (
+        ("scenario", c_char_p),
+        ("seed", c_int64),
+        ("pace", c_int),
+        ("lead", c_int),
+        ("human", c_bool),
+        ("tag", c_char_p),
+        ("settings", c_char_p),
+        ("no_capture", c_bool),
+        ("width", c_int),
+        ("height", c_int),
+        ("capture_every", c_int),
+        ("user_data", c_void_p),
+        ("params", c_char_p),
+        ("notes", c_bool),
+        ("match", c_char_p),
+        ("match_size", c_int),
+        ("from_episode_id", c_char_p),
+        ("from_frame", c_int32),
+    )
+
+
+class Images(Structure):
+    _fields_ = (
+        ("width", c_int),
+        ("height", c_int),
+        ("rgb", c_void_p),
+        ("depth", c_void_p),
+        ("segmentation", c_void_p),
+    )
+
+
+class BatchOptions(Structure):
+    _fields_ = (
+        ("slots", c_int),
+        ("frame_skip", c_int),
+        ("threads", c_int),
+        ("look_limit", c_double),
+    )
+
+
+class Slot(Structure):
+    _fields_ = (
+        ("state", c_float * 12),
+        ("reward", c_double),
+        ("seed", c_int64),
+        ("frame", c_int32),
+        ("team", c_int32),
+        ("health", c_int32),
+        ("episode_id", c_char * 128),
+        ("end_reason", c_char * 32),
+    )
+
+
+class Functions:
+    def __init__(self) -> None:
+        batch, error = c_void_p, POINTER(Error)
+        self.open = function(
+            "simtrace_batch_open", batch, POINTER(ConnectOptions), POINTER(BatchOptions), error
+        )
+        self.close = function("simtrace_batch_close", None, batch)
+        self.join = function(
+            "simtrace_batch_join", c_bool, batch, c_int, POINTER(JoinOptions), error
+        )
+        self.step = function(
+            "simtrace_batch_step", c_int, batch, c_char_p, POINTER(Slot), POINTER(Images), error
+        )
+        self.leave = function("simtrace_batch_leave", c_int, batch, error)
+        self.split_of_seed = function("simtrace_split_of_seed", c_char_p, c_int64)
+
+
+@cache
+def functions() -> Functions:
+    return Functions()

@@ -1,0 +1,228 @@
+"""Seats that step together on one connection. Every environment is a thin layer over this."""
+
+import os
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from ctypes import addressof, c_char
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simtrace import _abi
+from simtrace._daemon import Daemon
+from simtrace._native import Error, SimTraceError
+from simtrace.settings import SENSORS, Settings, checked_seed, whole_number
+
+Observation = dict[str, NDArray[Any]]
+
+
+def _encode(text: str | os.PathLike[str] | None) -> bytes | None:
+    encoded = None if text is None else os.fsencode(text)
+    if encoded and b"\0" in encoded:
+        raise ValueError(f"{text!r} has a NUL character")
+    return encoded
+
+
+def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
+    """On another thread, because the library's wait for a silent server ignores Ctrl-C."""
+    library, error = _abi.functions(), Error()
+    opened: Future[int] = Future()
+    thread = threading.Thread(
+        target=lambda: opened.set_result(library.open(server, options, error)), daemon=True
+    )
+    try:
+        thread.start()
+        thread.join()
+    except BaseException:
+        opened.add_done_callback(lambda late: library.close(late.result()))
+        raise
+    if not opened.result():
+        raise error.exception()
+    return opened.result()
+
+
+class _Holdings:
+    """What must be given back on close, on collection, or when Python exits."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.pid = os.getpid()
+        self.handle: int | None = None
+        self.daemon: Daemon | None = None
+        self.has_failed = False
+
+    def leave(self) -> None:
+        error = Error()
+        while (progress := _abi.functions().leave(self.handle, error)) == _abi.WAITING:
+            pass
+        if progress == _abi.FAILED:
+            raise error.exception()
+
+    def release(self) -> None:
+        if os.getpid() != self.pid:
+            return
+        with self.lock:
+            try:
+                if self.handle:
+                    self.leave()
+            except SimTraceError:
+                if not self.has_failed:
+                    raise
+            finally:
+                handle, self.handle = self.handle, None
+                _abi.functions().close(handle)
+                if self.daemon:
+                    self.daemon.close()
+
+
+class Batch:
+    """With `stacked`, actions and observations have a first axis of `count`."""
+
+    def __init__(self, settings: Settings, count: int, *, stacked: bool) -> None:
+        self._settings = settings
+        self._axes = (count,) if stacked else ()
+        self._library = _abi.functions()
+        self._error = Error()
+        # The latest results, which the next step overwrites, as structs and as columns.
+        self.slots = (_abi.Slot * count)()
+        self.columns = np.frombuffer(self.slots, np.dtype(_abi.Slot))
+        self._states = self.columns["state"].reshape(*self._axes, 12)
+
+        self._held = _Holdings()
+        self.close = weakref.finalize(self, self._held.release)
+        try:
+            self._open(count)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, count: int) -> None:
+        settings = self._settings
+        server = _abi.ConnectOptions(
+            _encode(settings.server), _encode(settings.name), settings.timeout_s
+        )
+        self._join = _abi.JoinOptions(
+            scenario=_encode(settings.scenario),
+            params=_encode(settings.params_text()),
+            tag=_encode(settings.tag),
+            no_capture=not settings.capture,
+        )
+        if settings.capture and (settings.is_remote or settings.store is not None):
+            self._join.width, self._join.height = settings.capture_size or (0, 0)
+            self._join.capture_every = settings.capture_every or 0
+        if settings.is_remote:
+            server.invite_file = _encode(settings.invite)
+        else:
+            self._use_local_daemon(server)
+        threads = settings.threads or len(os.sched_getaffinity(0))
+        options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
+        self._held.handle = _connect(server, options)
+
+    def _use_local_daemon(self, server: _abi.ConnectOptions) -> None:
+        settings = self._settings
+        store = None if settings.store is None else Path(settings.store).absolute()
+        daemon = self._held.daemon = Daemon(store)
+        way_in = daemon.ask("local_invite") if daemon.status["requires_invites"] else daemon.status
+        server.address, server.invite = _encode(way_in["address"]), _encode(way_in.get("invite"))
+        if settings.capture and daemon.status["capture"]["worker_pids"]:
+            self._join.width, self._join.height = settings.capture_size or settings.size
+
+        scenario = os.fspath(settings.scenario or "")
+        choice = {"scenario": scenario}
+        if isinstance(settings.scenario, os.PathLike) or "/" in scenario or "." in scenario:
+            path = Path(scenario).resolve()
+            choice = {"file": str(path / "scenario.lua" if path.is_dir() else path)}
+        offer = daemon.ask("offer", 120, params=settings.params_text(), **choice)
+        self._join.scenario, self._join.params = map(_encode, (offer["scenario"], offer["params"]))
+
+    def _handle(self) -> int:
+        if self._held.handle is None:
+            raise SimTraceError("the environment is closed")
+        if os.getpid() != self._held.pid:
+            raise SimTraceError("an environment cannot cross a fork. Make it in the new process")
+        return self._held.handle
+
+    def _failure(self) -> Exception:
+        self._held.has_failed |= not self._error.wrong_call
+        return self._error.exception()
+
+    def start(
+        self,
+        seeds: Sequence[int],
+        options: Mapping[str, Any] | None,
+        match: str | None,
+        match_size: int,
+    ) -> Observation:
+        """Starts an episode in every slot. `options` are those of `reset`."""
+        seeds = [checked_seed(seed) for seed in seeds]
+        parent, frame = (options or {}).get("from_episode_id"), (options or {}).get("from_frame")
+        if (parent is None) != (frame is None) or parent == "":
+            raise ValueError("a branch needs both from_episode_id and from_frame")
+        branch = _abi.JoinOptions.from_buffer_copy(self._join)
+        if parent:
+            branch.from_episode_id = _encode(parent)
+            branch.from_frame = whole_number("from_frame", frame, 0, 2**31 - 1)
+            # The parent may be an episode of this batch, and must be in the store first.
+            with self._held.lock:
+                self._handle()
+                self._held.leave()
+        self._join.match, self._join.match_size = _encode(match), match_size
+        for slot, seed in enumerate(seeds):
+            self.join(slot, seed, branch if parent else None)
+        return self.step(None)
+
+    def join(self, slot: int, seed: int, options: _abi.JoinOptions | None = None) -> None:
+        """The next step ignores the slot's action, and gives its new episode's start."""
+        options = options or self._join
+        options.seed = seed
+        with self._held.lock:
+            if not self._library.join(self._handle(), slot, options, self._error):
+                raise self._failure()
+
+    def pack(self, actions: ArrayLike) -> bytes:
+        try:
+            numbers = np.asarray(actions, np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"an action is 6 numbers: {error}") from None
+        if numbers.shape != (*self._axes, 6):
+            raise ValueError(
+                f"expected actions of shape {(*self._axes, 6)}, not {numbers.shape}. An action is "
+                "move right, move forward, look yaw, look pitch, jump and fire"
+            )
+        return numbers.tobytes()
+
+    def step(self, actions: bytes | None, sensors: Sequence[str] | None = None) -> Observation:
+        """Plays packed actions, or with None only looks. The arrays are new."""
+        width, height = self._settings.size
+        images, observation = _abi.Images(width, height), {}
+        for name in self._settings.sensors if sensors is None else sensors:
+            dtype, pixel = SENSORS[name]
+            array = observation[name] = np.empty((*self._axes, height, width, *pixel), dtype)
+            setattr(images, name, addressof(c_char.from_buffer(array)))
+        with self._held.lock:
+            step, handle = self._library.step, self._handle()
+            # Python handles Ctrl-C between the calls.
+            while (progress := step(handle, actions, self.slots, images, self._error)) != _abi.DONE:
+                if progress == _abi.FAILED:
+                    raise self._failure()
+                actions = None
+        observation["state"] = self._states.copy()
+        return observation
+
+
+def info_of(slot: _abi.Slot) -> dict[str, Any]:
+    return {
+        "episode_id": slot.episode_id.decode() or None,
+        "seed": slot.seed,
+        "frame": slot.frame,
+        "end_reason": slot.end_reason.decode() or None,
+    }
+
+
+def ending_of(end_reason: str | None) -> tuple[bool, bool]:
+    """Whether the episode is terminated, and whether it is truncated."""
+    return end_reason not in (None, "timeout"), end_reason == "timeout"

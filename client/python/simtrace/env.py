@@ -1,0 +1,67 @@
+"""SimTrace-v0, for Gymnasium."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+
+from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
+from simtrace.settings import Settings, checked_seed, whole_number
+
+
+class SimTraceEnv(gymnasium.Env[Observation, ArrayLike]):
+    """One pawn. Those that give the same `match` share a world. Other arguments are `Settings`."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        match: str | None = None,
+        match_size: int | None = None,
+        **settings: Any,
+    ) -> None:
+        self.settings = Settings(**settings)
+        self.observation_space = self.settings.observation_space()
+        self.action_space = self.settings.action_space()
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode, self.settings)
+        self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
+        self._match = match
+        self._match_size = whole_number("match_size", match_size, 1, 16) if match_size else 0
+        self._is_running = False
+        self._batch = Batch(self.settings, 1, stacked=False)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """`seed` is the course. The options `from_episode_id` and `from_frame` start a branch."""
+        seed = None if seed is None else checked_seed(seed)
+        super().reset(seed=seed)
+        course = self.settings.draw_seed(self.np_random) if seed is None else seed
+        self._is_running = False
+        observation = self._batch.start([course], options, self._match, self._match_size)
+        self._is_running = True
+        self._screen.refresh(self._batch)
+        return observation, info_of(self._batch.slots[0])
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self._is_running:
+            raise ResetNeeded("no episode is running. Call reset")
+        observation = self._batch.step(self._batch.pack(action))
+        slot = self._batch.slots[0]
+        reward, info = slot.reward, info_of(slot)
+        self._is_running = info["end_reason"] is None
+        self._screen.refresh(self._batch)
+        return observation, reward, *ending_of(info["end_reason"]), info
+
+    def render(self) -> NDArray[Any] | None:  # type: ignore[override]
+        return self._screen.render(self._batch)
+
+    def close(self) -> None:
+        """Returns once every episode is saved."""
+        self._screen.close()
+        self._batch.close()

@@ -1,0 +1,71 @@
+"""Scores a policy on chosen courses."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import gymnasium
+
+from simtrace.env import SimTraceEnv
+from simtrace.settings import checked_seed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    episode_id: str | None
+    end_reason: str
+    frames: int
+    total_reward: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    episodes: list[Outcome]
+
+    @property
+    def success_rate(self) -> float:
+        """The share of the episodes that reached the goal."""
+        return fmean(episode.end_reason == "goal" for episode in self.episodes)
+
+    @property
+    def mean_reward(self) -> float:
+        return fmean(episode.total_reward for episode in self.episodes)
+
+
+def _play(env: gymnasium.Env[Any, Any], policy: Callable[[Any], Any], seed: int) -> Outcome:
+    observation, _ = env.reset(seed=seed)
+    if hasattr(policy, "reset"):
+        policy.reset()
+    total = 0.0
+    while True:
+        observation, reward, terminated, truncated, info = env.step(policy(observation))
+        total += float(reward)
+        if terminated or truncated:
+            # A wrapper may stop an episode that the world would carry on.
+            end_reason = info["end_reason"] or "manual_abort"
+            return Outcome(seed, info["episode_id"], end_reason, info["frame"] + 1, total)
+
+
+def evaluate(
+    policy: Callable[[Any], Any],
+    seeds: Iterable[int],
+    *,
+    wrap: Callable[[SimTraceEnv], gymnasium.Env[Any, Any]] = lambda env: env,
+    **settings: Any,
+) -> Evaluation:
+    """Plays each seed exactly once, in order, in a SimTrace-v0 made with `settings`.
+
+    `policy` turns an observation into an action. Its `reset` method, if it has one, is called
+    before each episode. `wrap` adds the wrappers that the policy was trained with.
+    """
+    counts = Counter(map(checked_seed, seeds))
+    if not counts:
+        raise ValueError("there are no seeds to play")
+    if repeated := [seed for seed, count in counts.items() if count > 1]:
+        raise ValueError(f"seed {repeated[0]} is listed more than once")
+    with closing(SimTraceEnv(**settings)) as inner, wrap(inner) as env:
+        return Evaluation([_play(env, policy, seed) for seed in counts])

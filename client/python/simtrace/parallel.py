@@ -1,0 +1,95 @@
+"""Several pawns in one world, as a PettingZoo parallel environment."""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+from pettingzoo import ParallelEnv
+
+from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._screen import RENDER_MODES, Screen
+from simtrace.settings import Settings, checked_seed, whole_number
+
+Infos = dict[str, dict[str, Any]]
+
+
+class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike]):
+    """The agents are `pawn_0`, `pawn_1` and so on. Other arguments are `Settings`."""
+
+    metadata = {"name": "simtrace_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(self, pawns: int = 4, *, render_mode: str | None = None, **settings: Any) -> None:
+        self.settings = Settings(**{"scenario": "arena", **settings})
+        self.possible_agents = [f"pawn_{n}" for n in range(whole_number("pawns", pawns, 1, 16))]
+        self.agents = []
+        everyone = self.possible_agents
+        self.observation_spaces = {agent: self.settings.observation_space() for agent in everyone}
+        self.action_spaces = {agent: self.settings.action_space() for agent in everyone}
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode, self.settings)
+        self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
+        self._random = np.random.default_rng()
+        self._batch = Batch(self.settings, len(everyone), stacked=True)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        if options and "from_episode_id" in options:
+            raise ValueError("a branch has one live pawn. Use SimTrace-v0 for it")
+        if seed is None:
+            seed = self.settings.draw_seed(self._random)
+        else:
+            self._random = np.random.default_rng(checked_seed(seed))
+        count, self.agents = len(self.possible_agents), []
+        # A name of its own keeps a server's other clients out of the match.
+        stacked = self._batch.start([seed] * count, None, uuid.uuid4().hex, count)
+        self.agents = self.possible_agents.copy()
+        observations, _, infos = self._share_out(stacked)
+        return observations, infos
+
+    def step(
+        self, actions: Mapping[str, ArrayLike]
+    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        if not self.agents:
+            raise ResetNeeded("no match is running. Call reset")
+        if not set(self.agents) <= set(actions) <= set(self.possible_agents):
+            raise ValueError(f"expected an action for each of {self.agents}, not {list(actions)}")
+        rows = [actions[each] if each in self.agents else [0] * 6 for each in self.possible_agents]
+        observations, rewards, infos = self._share_out(self._batch.step(self._batch.pack(rows)))
+        terminated, truncated = {}, {}
+        for agent, info in infos.items():
+            terminated[agent], truncated[agent] = ending_of(info["end_reason"])
+        self.agents = [agent for agent, info in infos.items() if info["end_reason"] is None]
+        return observations, rewards, terminated, truncated, infos
+
+    def _share_out(
+        self, stacked: Observation
+    ) -> tuple[dict[str, Observation], dict[str, float], Infos]:
+        observations, rewards, infos = {}, {}, {}
+        for n, agent in enumerate(self.possible_agents):
+            if agent in self.agents:
+                slot = self._batch.slots[n]
+                observations[agent] = {name: array[n] for name, array in stacked.items()}
+                rewards[agent] = slot.reward
+                infos[agent] = info_of(slot) | {"team": slot.team, "health": slot.health}
+        self._screen.refresh(self._batch)
+        return observations, rewards, infos
+
+    def render(self) -> NDArray[Any] | None:
+        """The first pawn's view."""
+        frames = self._screen.render(self._batch)
+        return None if frames is None else frames[0]
+
+    def close(self) -> None:
+        self._screen.close()
+        self._batch.close()

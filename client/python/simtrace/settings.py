@@ -1,0 +1,138 @@
+"""What every environment can be told, and the spaces that follow from it."""
+
+import json
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from simtrace._abi import functions
+
+SPLITS = ("train", "validation", "test")
+# The type of each sensor's samples, and the shape of one pixel.
+SENSORS: dict[str, tuple[type[np.uint8 | np.uint16], tuple[int, ...]]] = {
+    "rgb": (np.uint8, (3,)),
+    "depth": (np.uint16, ()),
+    "segmentation": (np.uint16, ()),
+}
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    try:
+        if low <= (number := operator.index(value)) <= high:
+            return number
+    except TypeError:
+        pass
+    raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+
+
+def checked_seed(seed: Any) -> int:
+    return whole_number("a seed", seed, 0, 2**63 - 1)
+
+
+def split_of_seed(seed: int) -> str:
+    """Which of train, validation and test the course belongs to, as the exports divide them."""
+    return str(functions().split_of_seed(checked_seed(seed)).decode())
+
+
+def _checked_size(name: str, size: Any) -> tuple[int, int]:
+    if not isinstance(size, Sequence) or len(size) != 2:
+        raise ValueError(f"{name} must be (width, height), not {size!r}")
+    width, height = (whole_number(f"each side of {name}", side, 8, 4096) for side in size)
+    return width, height
+
+
+@dataclass(kw_only=True)
+class Settings:
+    """The keyword arguments of the environments. docs/python.md explains each."""
+
+    scenario: str | os.PathLike[str] | None = None
+    params: Mapping[str, str | float | bool] | None = None
+    seeds: Iterable[int] | None = None
+    split: str | None = None
+
+    sensors: Sequence[str] = ("rgb",)
+    size: tuple[int, int] = (320, 180)
+    frame_skip: int = 1
+    look_limit: float = 4
+    threads: int | None = None
+
+    store: str | os.PathLike[str] | None = None
+    server: str | None = None
+    invite: str | os.PathLike[str] | None = None
+    timeout_s: int = 3600
+
+    name: str = "python"
+    tag: str | None = None
+    capture: bool = True
+    capture_size: tuple[int, int] | None = None
+    capture_every: int | None = None
+
+    def __post_init__(self) -> None:
+        asked = [self.sensors] if isinstance(self.sensors, str) else self.sensors
+        self.sensors = tuple(dict.fromkeys(name for name in asked if name != "state"))
+        for name in self.sensors:
+            if name not in SENSORS:
+                raise ValueError(f"there is no sensor {name!r}. Choose from: {', '.join(SENSORS)}")
+        self.size = _checked_size("size", self.size)
+        if self.capture_size is not None:
+            self.capture_size = _checked_size("capture_size", self.capture_size)
+        limits = {"frame_skip": 64, "threads": 64, "timeout_s": 3600, "capture_every": 1800}
+        for name, high in limits.items():
+            if (value := getattr(self, name)) is not None:
+                setattr(self, name, whole_number(name, value, 1, high))
+        if not 0 < self.look_limit <= 72:
+            raise ValueError(f"look_limit must be above 0 and at most 72, not {self.look_limit}")
+        if self.store is not None and self.is_remote:
+            raise ValueError("give either store, or server and invite. A server has its own store")
+        self._courses = self._list_courses()
+
+    @property
+    def is_remote(self) -> bool:
+        return self.server is not None or self.invite is not None
+
+    def params_text(self) -> str:
+        try:
+            return json.dumps(dict(self.params or {}), allow_nan=False, default=np.generic.item)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"params must map names to finite numbers, flags or texts, not {self.params!r}"
+            ) from None
+
+    def _list_courses(self) -> Sequence[int]:
+        if self.split is not None and self.split not in SPLITS:
+            raise ValueError(f"there is no split {self.split!r}. Choose from: {', '.join(SPLITS)}")
+        if self.seeds is None:
+            return range(2**31)
+        # A range may be too long to list.
+        courses = self.seeds if isinstance(self.seeds, range) else list(self.seeds)
+        for seed in [*courses[:1], *courses[-1:]] if isinstance(courses, range) else courses:
+            checked_seed(seed)
+        if not any(map(self._is_in_split, courses)):
+            raise ValueError("seeds has no seed" + (f" of {self.split}" if self.split else ""))
+        return courses
+
+    def _is_in_split(self, seed: int) -> bool:
+        return self.split is None or split_of_seed(seed) == self.split
+
+    def draw_seed(self, random: np.random.Generator) -> int:
+        while not self._is_in_split(seed := self._courses[random.integers(len(self._courses))]):
+            pass
+        return int(seed)
+
+    def action_space(self) -> spaces.Box:
+        look = self.look_limit
+        low, high = np.array([[-1, -1, -look, -look, 0, 0], [1, 1, look, look, 1, 1]], np.float32)
+        return spaces.Box(low, high)
+
+    def observation_space(self) -> spaces.Dict:
+        largest = float(np.finfo(np.float32).max)
+        parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (12,))}
+        for name in self.sensors:
+            dtype, pixel = SENSORS[name]
+            parts[name] = spaces.Box(0, np.iinfo(dtype).max, (*self.size[::-1], *pixel), dtype)
+        return spaces.Dict(parts)

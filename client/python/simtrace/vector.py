@@ -1,0 +1,102 @@
+"""Many worlds on one connection, as a Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from simtrace._batch import Batch, Observation, ending_of
+from simtrace._screen import RENDER_MODES, Screen
+from simtrace.settings import Settings, checked_seed, whole_number
+
+
+class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
+    """Each seat has a world of its own. Other arguments are `Settings`.
+
+    The step after an episode's last one starts the next episode. It neither plays nor records that
+    seat's action.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": RENDER_MODES,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(self, num_envs: int = 1, *, render_mode: str | None = None, **settings: Any):
+        self.settings = Settings(**settings)
+        self.num_envs = whole_number("num_envs", num_envs, 1, 65536)
+        self.single_observation_space = self.settings.observation_space()
+        self.single_action_space = self.settings.action_space()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode, self.settings)
+        self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
+        self._is_running = False
+        self._ended: list[int] = []
+        self._batch = Batch(self.settings, self.num_envs, stacked=True)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Builds the courses S, S+1, ... for a `seed` of S, or else one for each seed listed."""
+        if options and "reset_mask" in options:
+            raise ValueError("reset_mask is not supported: each seat resets by itself")
+        if seed is None:
+            courses = [self.settings.draw_seed(self.np_random) for _ in range(self.num_envs)]
+        elif isinstance(seed, Sequence | np.ndarray):
+            courses = [checked_seed(each) for each in seed]
+        else:
+            courses = [checked_seed(seed) + slot for slot in range(self.num_envs)]
+        if len(courses) != self.num_envs:
+            raise ValueError(f"expected {self.num_envs} seeds, not {len(courses)}")
+        super().reset(seed=None if seed is None else courses[0])
+        self._is_running, self._ended = False, []
+        observation = self._batch.start(courses, options, None, 1)
+        self._is_running = True
+        self._screen.refresh(self._batch)
+        return observation, self._info()
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
+        if not self._is_running:
+            raise ResetNeeded("no episodes are running. Call reset")
+        packed = self._batch.pack(actions)
+        while self._ended:
+            self._batch.join(self._ended.pop(0), self.settings.draw_seed(self.np_random))
+        observation = self._batch.step(packed)
+        rewards, info = self._batch.columns["reward"].copy(), self._info()
+        self._ended = np.flatnonzero(info["_end_reason"]).tolist()
+        terminated, truncated = np.zeros((2, self.num_envs), bool)
+        for slot in self._ended:
+            terminated[slot], truncated[slot] = ending_of(info["end_reason"][slot])
+        self._screen.refresh(self._batch)
+        return observation, rewards, terminated, truncated, info
+
+    def _info(self) -> dict[str, Any]:
+        """Beside each key, `_key` says which seats have a value, as Gymnasium expects."""
+        info = {}
+        for key in ("seed", "frame"):
+            info[key] = self._batch.columns[key].astype(np.int64)
+            info["_" + key] = np.ones(self.num_envs, bool)
+        for key in ("episode_id", "end_reason"):
+            info[key] = np.full(self.num_envs, None)
+            info["_" + key] = self._batch.columns[key][:, 0] != b""
+            for slot in np.flatnonzero(info["_" + key]).tolist():
+                info[key][slot] = getattr(self._batch.slots[slot], key).decode()
+        return info
+
+    def render(self) -> tuple[Any, ...] | None:
+        frames = self._screen.render(self._batch)
+        return None if frames is None else tuple(frames)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        # Gymnasium may also call this for an environment whose constructor failed.
+        if hasattr(self, "_batch"):
+            self._screen.close()
+            self._batch.close()

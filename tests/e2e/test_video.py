@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from test_images import load
 
-from harness import PATIENCE_S, SIMTRACE, is_running, run, simtrace, simtrace_json, wait_for, tamper
+from harness import PATIENCE_S, SIMTRACE, is_running, run, simtrace, simtrace_json, tamper, wait_for
 from unreal_folder import make_unreal_folder, read_rows, recount, write_rows
 
 SMALL = ("--size", "320x180")
@@ -217,6 +217,6 @@ def test_what_a_script_prints_is_shown(store, tmp_path, video):
     yard.write_text("function Build(W) W:AddStart(FVector()) W:SetTimeLimit(0.1) print('a') end")
     simtrace("collect", store, "--episodes", 1, "--scenario", yard, "--no-capture")
     simtrace("video", store, "last", video, *SMALL)
-    tamper(store, "UPDATE events SET data = json_object('text', 'something quite different')")
+    tamper(store, "UPDATE event_rows SET data = json_object('text', 'something else')")
     simtrace("video", store, "last", tmp_path / "other.mp4", *SMALL)
     assert not np.array_equal(decode(video)[0], decode(tmp_path / "other.mp4")[0])

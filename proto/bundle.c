@@ -19,6 +19,10 @@
 #define COMPRESSION_LEVEL 3
 
 #define ASSET_PREFIX "asset_"
+#define PIECE_PREFIX "piece_"
+#define HASH_LENGTH 64
+// Where an episode's record starts with the size of its index, this stands for a list of pieces.
+#define PIECES_MARK UINT32_MAX
 
 #define COPY_IT_AGAIN "Copy or export it again"
 
@@ -31,7 +35,7 @@ struct Bundle {
     char *path;
     int descriptor;
     size_t file_size;
-    Array(Record) records, assets;
+    Array(Record) records, assets, pieces; // the pieces are in order of id
     const Record **by_id;
 };
 
@@ -82,10 +86,34 @@ static void put_record(Bytes *out, const char *id, Span plain)
 
 void bundle_put_episode(Bytes *out, const Episode *episode)
 {
+    bundle_put_episode_in_pieces(out, episode, &(Pieces){0});
+}
+
+void bundle_put_episode_in_pieces(Bytes *out, const Episode *episode, const Pieces *pieces)
+{
+    Episode own = *episode;
     Bytes plain = {0};
-    episode_encode(&plain, episode);
+    if (pieces->count > 0) {
+        own.rows.actors.count = own.rows.actions.count = 0;
+        put_number(&plain, PIECES_MARK);
+        put_number(&plain, pieces->count);
+        array_for_each (piece, pieces)
+            bytes_append(&plain, piece->hash.text, HASH_LENGTH);
+    }
+    episode_encode(&plain, &own);
     put_record(out, episode->row.episode_id, bytes_span(&plain));
     array_free(&plain);
+}
+
+void bundle_put_pieces(Bytes *out, const Pieces *pieces, json_t *written)
+{
+    array_for_each (piece, pieces) {
+        char id[ID_SIZE];
+        TEXT_FORMAT(id, PIECE_PREFIX "%s", piece->hash.text);
+        if (!json_object_get(written, id))
+            put_record(out, id, bytes_span(&piece->bytes));
+        json_object_set_new(written, id, json_null());
+    }
 }
 
 void bundle_put_assets(Bytes *out, const Episode *episode, AssetSet *written)
@@ -181,6 +209,11 @@ static bool is_asset(const Record *record)
     return strncmp(record->id, ASSET_PREFIX, strlen(ASSET_PREFIX)) == 0;
 }
 
+static bool is_piece(const Record *record)
+{
+    return strncmp(record->id, PIECE_PREFIX, strlen(PIECE_PREFIX)) == 0;
+}
+
 // Reads what put_head wrote. The number becomes the record's size.
 static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error *error)
 {
@@ -197,7 +230,7 @@ static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error
     memcpy(record->id, rest, id_length);
     return id_length == 0 ||
            (strlen(record->id) == id_length &&
-            (layout_is_episode_id(record->id) || is_asset(record))) ||
+            (layout_is_episode_id(record->id) || is_asset(record) || is_piece(record))) ||
            damaged_at(bundle, offset, "that is no episode's id", error);
 }
 
@@ -212,7 +245,10 @@ static bool read_records(Bundle *bundle, Error *error)
             break;
         if (record.size > ZSTD_compressBound(EPISODE_MAX_BYTES))
             return damaged_at(bundle, offset, "an episode is larger than any can be", error);
-        array_push(is_asset(&record) ? &bundle->assets : &bundle->records, record);
+        array_push(is_asset(&record)   ? &bundle->assets
+                   : is_piece(&record) ? &bundle->pieces
+                                       : &bundle->records,
+                   record);
     }
     if (record.size != bundle->records.count)
         return damaged_at(bundle, offset, "its end counts another number of episodes", error);
@@ -225,8 +261,15 @@ static int compare_ids(const void *a, const void *b)
     return strcmp((*(const Record *const *)a)->id, (*(const Record *const *)b)->id);
 }
 
+static int compare_records(const void *a, const void *b)
+{
+    return strcmp(((const Record *)a)->id, ((const Record *)b)->id);
+}
+
 static bool sort_by_id(Bundle *bundle, Error *error)
 {
+    if (bundle->pieces.count > 0)
+        qsort(bundle->pieces.items, bundle->pieces.count, sizeof(Record), compare_records);
     size_t count = bundle->records.count;
     const Record **by_id = bundle->by_id = memory_new(count + 1, sizeof(const Record *));
     for (size_t i = 0; i < count; i++)
@@ -260,6 +303,7 @@ void bundle_close(Bundle *bundle)
         close(bundle->descriptor);
     array_free(&bundle->records);
     array_free(&bundle->assets);
+    array_free(&bundle->pieces);
     free(bundle->by_id);
     free(bundle->path);
     free(bundle);
@@ -343,13 +387,54 @@ static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
     return true;
 }
 
+// Takes the list of pieces, if there is one, off the front of an episode's bytes.
+static Span take_piece_hashes(Span *bytes)
+{
+    uint32_t head[2] = {0}; // the mark and the count
+    if (bytes->size >= sizeof head)
+        memcpy(head, bytes->data, sizeof head);
+    size_t size = sizeof head + (size_t)head[1] * HASH_LENGTH;
+    if (head[0] != PIECES_MARK || size > bytes->size)
+        return (Span){0};
+    Span hashes = {bytes->data + sizeof head, size - sizeof head};
+    *bytes = (Span){bytes->data + size, bytes->size - size};
+    return hashes;
+}
+
+static bool read_piece(const Bundle *bundle, const uint8_t *hash, Episode *episode, Error *error)
+{
+    Record wanted;
+    TEXT_FORMAT(wanted.id, PIECE_PREFIX "%.*s", HASH_LENGTH, hash);
+    const Record *record = bundle->pieces.count > 0
+                               ? bsearch(&wanted, bundle->pieces.items, bundle->pieces.count,
+                                         sizeof(Record), compare_records)
+                               : NULL;
+    if (!record)
+        return error_input(error, "a piece of its match is missing");
+    Bytes plain = {0};
+    bool ok = read_record(bundle, record, &plain, error) &&
+              pieces_join(episode, bytes_span(&plain), error);
+    array_free(&plain);
+    return ok || error_input(error, "in the piece of its match at byte %zu, %s", record->offset,
+                             error->message);
+}
+
+static bool decode_with_pieces(const Bundle *bundle, Span bytes, Episode *episode, Error *error)
+{
+    Span hashes = take_piece_hashes(&bytes);
+    bool ok = episode_decode(bytes, episode, error);
+    for (size_t at = 0; ok && at < hashes.size; at += HASH_LENGTH)
+        ok = read_piece(bundle, hashes.data + at, episode, error);
+    return ok;
+}
+
 bool bundle_read(const Bundle *bundle, size_t index, Episode *episode, Error *error)
 {
     *episode = (Episode){0};
     const Record *record = &bundle->records.items[index];
     Bytes plain = {0};
     bool ok = read_record(bundle, record, &plain, error) &&
-              episode_decode(bytes_span(&plain), episode, error) &&
+              decode_with_pieces(bundle, bytes_span(&plain), episode, error) &&
               (text_equal(episode->row.episode_id, record->id) ||
                error_input(error, "it holds the episode '%s'", episode->row.episode_id));
     array_free(&plain);

@@ -2,8 +2,9 @@
 // archive is a bundle of one episode.
 #pragma once
 
-#include "common/base/error.h"
-#include "common/store/episode.h"
+#include <jansson.h>
+
+#include "proto/pieces.h"
 
 // Writing: the start, any number of episodes with their assets, and the end. Each appends to `out`.
 // An episode's bytes depend on it alone, so threads can make them side by side.
@@ -12,6 +13,10 @@ void bundle_put_start(Bytes *out);
 void bundle_put_episode(Bytes *out, const Episode *episode);
 // Puts those of the episode's assets that are not in `written` yet, and adds them to it.
 void bundle_put_assets(Bytes *out, const Episode *episode, AssetSet *written);
+// For an episode whose match has others in the bundle: it names its pieces in place of their rows.
+// The second puts those that are not keys of the object `written` yet, and adds them to it.
+void bundle_put_episode_in_pieces(Bytes *out, const Episode *episode, const Pieces *pieces);
+void bundle_put_pieces(Bytes *out, const Pieces *pieces, json_t *written);
 void bundle_put_end(Bytes *out, size_t episode_count);
 
 // All of that, for one episode.

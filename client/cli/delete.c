@@ -1,12 +1,16 @@
 #include "client/cli/daemon_link.h"
+#include "client/cli/queries.sql.h"
 #include "client/cli/selection.h"
+#include "client/dataset/read/query.h"
 #include "client/work/progress.h"
 #include "common/base/text.h"
+#include "common/store/store.h"
 
 static const Usage USAGE = {
     "simtrace delete",
     "STORE EPISODES",
-    "Deletes episodes with their rows and images. EPISODES is ids, last, --all or --where.",
+    "Deletes episodes with their rows and images. EPISODES is ids of episodes or matches, last,\n"
+    "--all or --where. The rest of a match, and an episode's branches, stay and still replay.",
     "simtrace delete runs --where \"status = 'incomplete' OR end_reason = 'manual_abort'\"",
     1,
     SIZE_MAX,
@@ -19,6 +23,58 @@ typedef struct Deletion {
     json_t *deleted;
     Error first_failure;
 } Deletion;
+
+static json_t *ids_json(const Selection *selection)
+{
+    json_t *ids = json_array();
+    array_for_each (id, &selection->episode_ids)
+        json_array_append_new(ids, json_string(*id));
+    return ids;
+}
+
+// The episodes that stay, and share a match with a chosen one or branch from it.
+static json_t *find_relatives(const Call *call, const Selection *selection, Error *error)
+{
+    sqlite3 *database = store_open_for_reading(call->arguments.items[0], error);
+    if (!database)
+        return NULL;
+    json_t *ids = ids_json(selection);
+    char *list = json_dumps(ids, JSON_COMPACT);
+    json_t *relatives =
+        query_rows_json(query_prepare(database, error, SQL_SELECT_RELATIVES, list), error);
+    free(list);
+    json_decref(ids);
+    sqlite3_close(database);
+    return relatives;
+}
+
+static void print_relatives(const json_t *relatives)
+{
+    const char *previous = "";
+    for (size_t i = 0; i < json_array_size(relatives); i++) {
+        const char *id, *relation, *of;
+        if (json_unpack(json_array_get(relatives, i), "{ss ss ss}", "episode_id", &id, "relation",
+                        &relation, "of", &of) != 0)
+            continue;
+        if (!text_equal(of, previous))
+            printf(text_equal(relation, "match")
+                       ? "These episodes of %s stay, and still replay and show every pawn:\n"
+                       : "These branches of %s stay, and still replay from their own frames:\n",
+                   of);
+        printf("  %s\n", id);
+        previous = of;
+    }
+}
+
+// Takes over the ids.
+static void print_result(Call *call, size_t deleted, json_t *ids, json_t *relatives)
+{
+    json_t *result = json_pack("{sI so}", "deleted", (json_int_t)deleted, "episode_ids", ids);
+    if (json_array_size(relatives) > 0)
+        json_object_set(result, "remaining", relatives);
+    if (!call_print_json(call, result))
+        print_relatives(relatives);
+}
 
 static json_t *make_request(void *context, size_t index)
 {
@@ -42,6 +98,9 @@ static void take_reply(void *context, size_t index, json_t *reply)
 static bool delete_selected(Call *call, DaemonLink *daemon, const Selection *selection,
                             Error *error)
 {
+    json_t *relatives = find_relatives(call, selection, error);
+    if (!relatives)
+        return false;
     size_t count = selection->episode_ids.count;
     Deletion deletion = {selection, progress_start((int64_t)count, "episodes"),
                          .deleted = json_array()};
@@ -50,9 +109,10 @@ static bool delete_selected(Call *call, DaemonLink *daemon, const Selection *sel
     progress_erase(&deletion.progress);
 
     size_t deleted = json_array_size(deletion.deleted);
-    if (!call_print_json(call, json_pack("{sI so}", "deleted", (json_int_t)deleted, "episode_ids",
-                                         deletion.deleted)))
+    if (!call->json)
         printf("Deleted %zu episode%s\n", deleted, text_plural((int64_t)deleted));
+    print_result(call, deleted, deletion.deleted, relatives);
+    json_decref(relatives);
     return asked &&
            (deleted == count || error_failed(error, "%zu could not be deleted: %s", count - deleted,
                                              deletion.first_failure.message));
@@ -60,17 +120,16 @@ static bool delete_selected(Call *call, DaemonLink *daemon, const Selection *sel
 
 static bool preview(Call *call, Selection *selection, Error *error)
 {
-    bool ok = selection_resolve(selection, call, error);
-    json_t *ids = json_array();
-    array_for_each (id, &selection->episode_ids) {
-        json_array_append_new(ids, json_string(*id));
-        if (ok && !call->json)
+    json_t *relatives =
+        selection_resolve(selection, call, error) ? find_relatives(call, selection, error) : NULL;
+    if (!relatives)
+        return false;
+    array_for_each (id, &selection->episode_ids)
+        if (!call->json)
             printf("Would delete %s\n", *id);
-    }
-    if (ok)
-        call_print_json(call, json_pack("{si sO}", "deleted", 0, "episode_ids", ids));
-    json_decref(ids);
-    return ok;
+    print_result(call, 0, ids_json(selection), relatives);
+    json_decref(relatives);
+    return true;
 }
 
 static bool delete_through_daemon(Call *call, Selection *selection, Error *error)

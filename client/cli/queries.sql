@@ -5,9 +5,15 @@ SELECT episode_id, mode, scenario, seed, json_extract(settings, '$.noise') AS no
        end_reason, frame_count AS frames, capture_frames AS images,
        CASE WHEN capture_every THEN image_width || 'x' || image_height END AS size,
        shots_hit || '/' || shots_fired AS hits,
-       CASE WHEN total_reward NOT NULL THEN printf('%%.2f', total_reward) END AS reward, tag
+       CASE WHEN total_reward NOT NULL THEN printf('%%.2f', total_reward) END AS reward, tag,
+       CASE WHEN parent_episode_id NOT NULL AND mode != 'input-replay'
+                THEN parent_episode_id || '@' || branch_frame
+            WHEN pawn OR match_name != '' OR (match_id != '' AND EXISTS (
+                     SELECT 1 FROM episodes AS other
+                     WHERE other.match_id = listed.match_id AND other.pawn != listed.pawn))
+                THEN match_id END AS origin
 FROM (SELECT * FROM episodes WHERE (%s
-      ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld)
+      ) ORDER BY started_utc DESC, seed DESC, episode_key DESC LIMIT %lld) AS listed
 ORDER BY started_utc, seed, episode_key;
 
 -- name: list_episodes_in_full
@@ -22,6 +28,32 @@ SELECT * FROM episodes WHERE episode_id = %Q;
 -- name: show_events
 SELECT sim_frame, sequence, event, shot_id, target_id, data
 FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
+
+-- Of the match that an episode is in.
+-- name: show_players
+SELECT pawn, team, episode_id, client_name, first_world_frame, frame_count AS frames, end_reason,
+       shots_fired, shots_hit,
+       (SELECT count(*) FROM event_rows WHERE episode_key = player.episode_key AND event = 'kill')
+           AS kills
+FROM episodes AS player
+WHERE match_id = (SELECT match_id FROM episodes WHERE episode_id = %Q AND match_id != '')
+ORDER BY pawn;
+
+-- name: show_branches
+SELECT episode_id AS branch, branch_frame, mode, frame_count AS frames, end_reason
+FROM episodes WHERE parent_episode_id = %Q AND mode != 'input-replay' ORDER BY episode_id;
+
+-- Those that share a match with one in a JSON list of ids, or branch from one.
+-- name: select_relatives
+WITH doomed AS (SELECT episode_id, match_id FROM episodes
+                WHERE episode_id IN (SELECT value FROM json_each(%Q))),
+     kept AS (SELECT * FROM episodes WHERE episode_id NOT IN (SELECT episode_id FROM doomed))
+SELECT episode_id, 'match' AS relation, match_id AS "of" FROM kept
+WHERE match_id != '' AND match_id IN (SELECT match_id FROM doomed)
+UNION ALL
+SELECT episode_id, 'branch', parent_episode_id FROM kept
+WHERE mode != 'input-replay' AND parent_episode_id IN (SELECT episode_id FROM doomed)
+ORDER BY 2, 3, 1;
 
 -- An episode that was cut short, or lost an image that it had waited for, does not stand in for a whole one.
 -- A match counts only if all its episodes do. A branch's own seed is in its settings.

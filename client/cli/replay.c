@@ -6,6 +6,8 @@
 #include "client/dataset/read/trajectory.h"
 #include "client/work/progress.h"
 #include "common/base/text.h"
+#include "common/store/reader.h"
+#include "common/store/store.h"
 #include "proto/recording_options.h"
 
 static const Usage USAGE = {
@@ -13,7 +15,8 @@ static const Usage USAGE = {
     "STORE EPISODES",
     "Has the server run recorded inputs again, as new input-replay episodes, and compares every "
     "frame.\n"
-    "EPISODES is ids, last, --all or --where. With --inputs they come from a file instead.",
+    "EPISODES is ids of episodes or matches, last, --all or --where. Those of one match replay\n"
+    "together. With --inputs the inputs come from a file instead.",
     "simtrace replay runs --all --check",
     1,
     SIZE_MAX,
@@ -28,6 +31,7 @@ typedef struct Replays {
     EpisodeSetup setup;
     Selection selection;
 
+    json_t *matches; // for each request, the indices of its episodes in the selection
     Progress progress;
     int64_t answered;
     json_t *results;
@@ -44,21 +48,58 @@ static json_t *base_request(const Replays *replays)
 
 // Stored episodes
 
+// An episode that cannot be read goes alone, and the server says what is wrong with it.
+static json_t *group_by_match(const char *store, const Names *ids, Error *error)
+{
+    sqlite3 *database = store_open_for_reading(store, error);
+    if (!database)
+        return NULL;
+    json_t *matches = json_array(), *by_id = json_object();
+    for (size_t i = 0; i < ids->count; i++) {
+        EpisodeRow row = {0};
+        reader_episode(database, ids->items[i], &row, &(Error){0});
+        json_t *match = json_object_get(by_id, row.match_id);
+        if (!match || !row.match_id[0]) {
+            json_array_append_new(matches, match = json_array());
+            json_object_set(by_id, row.match_id, match);
+        }
+        json_array_append_new(match, json_integer((json_int_t)i));
+    }
+    json_decref(by_id);
+    sqlite3_close(database);
+    return matches;
+}
+
+static size_t index_at(const json_t *match, size_t place)
+{
+    return (size_t)json_integer_value(json_array_get(match, place));
+}
+
 static json_t *make_request(void *context, size_t index)
 {
     const Replays *replays = context;
-    json_t *request = base_request(replays);
-    json_object_set_new(request, "episode_id",
-                        json_string(replays->selection.episode_ids.items[index]));
+    const json_t *match = json_array_get(replays->matches, index);
+    json_t *request = base_request(replays), *ids = json_array();
+    for (size_t i = 0; i < json_array_size(match); i++)
+        json_array_append_new(
+            ids, json_string(replays->selection.episode_ids.items[index_at(match, i)]));
+    json_object_set_new(request, "episode_ids", ids);
     return request;
 }
 
 static void take_reply(void *context, size_t index, json_t *reply)
 {
     Replays *replays = context;
-    json_array_set_new(replays->results, index,
-                       replay_result(replays->selection.episode_ids.items[index], reply));
-    progress_update(&replays->progress, ++replays->answered, 0);
+    const json_t *match = json_array_get(replays->matches, index);
+    for (size_t i = 0; i < json_array_size(match); i++) {
+        // A refusal has no results, and holds for every episode.
+        json_t *own = json_array_get(json_object_get(reply, "results"), i);
+        size_t place = index_at(match, i);
+        json_array_set_new(
+            replays->results, place,
+            replay_result(replays->selection.episode_ids.items[place], own ? own : reply));
+        progress_update(&replays->progress, ++replays->answered, 0);
+    }
 }
 
 static bool replay_selected(Call *call, DaemonLink *daemon, Replays *replays, Error *error)
@@ -68,13 +109,20 @@ static bool replay_selected(Call *call, DaemonLink *daemon, Replays *replays, Er
     size_t count = replays->selection.episode_ids.count;
     if (count == 0)
         return error_input(error, "no episode was chosen, so there is nothing to replay");
+    replays->matches =
+        group_by_match(call->arguments.items[0], &replays->selection.episode_ids, error);
+    if (!replays->matches)
+        return false;
     replays->progress = progress_start((int64_t)count, "episodes");
     replays->results = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(replays->results, json_null());
     bool asked = daemon_link_ask_all(
-        daemon, &(RequestSeries){count, replays, make_request, take_reply}, error);
+        daemon,
+        &(RequestSeries){json_array_size(replays->matches), replays, make_request, take_reply},
+        error);
     progress_erase(&replays->progress);
+    json_decref(replays->matches);
     if (asked)
         return replay_report(call, replays->results, error);
     json_decref(replays->results);

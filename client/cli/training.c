@@ -23,6 +23,8 @@ const Option *training_table(TrainingFlags *flags)
                  .integer = &options->split_seed, .min = INT64_MIN, .max = INT64_MAX},
                 {"--include-input-replay", NULL, "use replays too, which repeat their parents",
                  .flag = &options->include_input_replay},
+                {"--include-copied", NULL, "use the frames that branches copy from their parents",
+                 .flag = &options->include_copied},
                 WHERE_OPTION(flags->choice),
                 {"--skip-invalid", NULL, "leave invalid episodes out, and do not fail",
                  .flag = &options->skip_invalid},

@@ -9,7 +9,7 @@ typedef struct TrainingFlags {
     Choice choice;
     TrainingOptions options;
     int rule;
-    Option table[6];
+    Option table[7];
 } TrainingFlags;
 
 // Sets the defaults, and returns the table that fills the flags.

@@ -2,6 +2,7 @@
 
 #include "client/cli/subject.h"
 #include "client/dataset/draw/ffmpeg.h"
+#include "client/dataset/draw/match_video.h"
 #include "client/work/output.h"
 #include "common/base/text.h"
 #include "proto/limits.h"
@@ -12,7 +13,7 @@ static const Usage USAGE = {
     "SOURCE EPISODE FILE",
     "Makes an MP4 of an episode's RGB, depth, inputs and events, with the ffmpeg program. Every\n"
     "frame is drawn from the stored states. An episode from another engine shows its own images.\n"
-    "EPISODE is an id, or last.",
+    "EPISODE is an id, or last. A match's id gives every player's view in a grid, with the kills.",
     "simtrace video runs last last.mp4",
     3,
     3,
@@ -27,44 +28,79 @@ static bool parse_size(const char *text, CaptureSettings *size, Error *error)
                        IMAGE_SIDE_MIN, VIDEO_PICTURE_SIDE_MAX, text);
 }
 
-static void print_result(Call *call, const EpisodeRow *row, VideoLayout layout, int64_t bytes)
+typedef struct Summary {
+    const char *id_key, *id;
+    int32_t frames;
+    int width, height;
+} Summary;
+
+static void print_result(Call *call, Summary video, const Output *output)
 {
-    double duration_s = (double)row->frame_count / FRAMES_PER_SECOND;
-    if (!call_print_json(call, json_pack("{ss si sf si si sI}", "episode_id", row->episode_id,
-                                         "frames", row->frame_count, "duration_s", duration_s,
-                                         "width", layout.width, "height", layout.height, "bytes",
-                                         (json_int_t)bytes)))
-        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", row->frame_count,
-               text_plural(row->frame_count), call->arguments.items[2], duration_s, layout.width,
-               layout.height, (double)bytes / 1e6);
+    struct stat status;
+    int64_t bytes = stat(output->place.text, &status) == 0 ? status.st_size : 0;
+    double duration_s = (double)video.frames / FRAMES_PER_SECOND;
+    if (!call_print_json(call,
+                         json_pack("{ss si sf si si sI}", video.id_key, video.id, "frames",
+                                   video.frames, "duration_s", duration_s, "width", video.width,
+                                   "height", video.height, "bytes", (json_int_t)bytes)))
+        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", video.frames,
+               text_plural(video.frames), call->arguments.items[2], duration_s, video.width,
+               video.height, (double)bytes / 1e6);
 }
 
-static bool write_video(Call *call, const Reading *reading, CaptureSettings size, Error *error)
+static bool open_output(const Call *call, Output *output, Error *error)
 {
+    return video_check_ffmpeg(error) &&
+           output_open_file(output, call->arguments.items[2], ffmpeg_made_file, error);
+}
+
+static bool film_episode(Call *call, CaptureSettings size, Error *error)
+{
+    Subject subject = {0};
     Output output;
-    if (!video_check_ffmpeg(error) ||
-        !output_open_file(&output, call->arguments.items[2], ffmpeg_made_file, error) ||
-        !output_finish(&output, video_write(reading, size, output.draft.text, error), error))
-        return false;
-    struct stat status;
-    print_result(call, &reading->episode.row, video_layout(size),
-                 stat(output.place.text, &status) == 0 ? status.st_size : 0);
-    return true;
+    bool ok = subject_open(&subject, call, error) && open_output(call, &output, error) &&
+              output_finish(&output, video_write(&subject.reading, size, output.draft.text, error),
+                            error);
+    const EpisodeRow *row = &subject.reading.episode.row;
+    VideoLayout layout = video_layout(size);
+    if (ok)
+        print_result(
+            call,
+            (Summary){"episode_id", row->episode_id, row->frame_count, layout.width, layout.height},
+            &output);
+    subject_close(&subject);
+    return ok;
+}
+
+static bool film_match(Call *call, CaptureSettings size, Error *error)
+{
+    const char *const *arguments = call->arguments.items;
+    Source source;
+    MatchFilm film = {0};
+    Output output;
+    bool ok = source_open(&source, arguments[0], (Choice){arguments + 1, 1}, error) &&
+              match_film_load(&film, &source, size, error) && open_output(call, &output, error) &&
+              output_finish(&output, match_film_write(&film, output.draft.text, error), error);
+    if (ok)
+        print_result(call,
+                     (Summary){"match_id", arguments[1], film.frame_count, film.width, film.height},
+                     &output);
+    match_film_free(&film);
+    source_close(&source);
+    return ok;
 }
 
 bool cli_video(Call *call, Error *error)
 {
     const char *size_text = NULL;
     const Option own[] = {
-        {"--size", "WxH", "of each of the two pictures (default 640x360)", .text = &size_text},
+        {"--size", "WxH", "of each picture (default 640x360, or less in a large match)",
+         .text = &size_text},
         {0},
     };
     CaptureSettings size = {0};
-    Subject subject = {0};
-    bool ok = call_parse(call, &USAGE, OPTION_TABLES(own), error) &&
-              (!size_text || parse_size(size_text, &size, error)) &&
-              subject_open(&subject, call, error) &&
-              write_video(call, &subject.reading, size, error);
-    subject_close(&subject);
-    return ok;
+    return call_parse(call, &USAGE, OPTION_TABLES(own), error) &&
+           (!size_text || parse_size(size_text, &size, error)) &&
+           (source_is_match_id(call->arguments.items[1]) ? film_match : film_episode)(call, size,
+                                                                                      error);
 }

@@ -11,7 +11,8 @@ static const Usage USAGE = {
     "simtrace watch",
     "SOURCE [EPISODE] | --server HOST:PORT [EPISODE]",
     "Plays episodes back in a window from their stored states, starting with EPISODE, which is an\n"
-    "id or last. With --server or --invite it follows running episodes. H lists the keys.",
+    "id, a match's id or last. With --server or --invite it follows running episodes. H lists\n"
+    "the keys.",
     "simtrace watch runs --where \"end_reason = 'fell'\"",
     0,
     2,

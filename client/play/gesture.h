@@ -31,6 +31,7 @@ typedef enum Button {
     BUTTON_HOME,
     BUTTON_END,
     BUTTON_F11,
+    BUTTON_TAB,
     BUTTON_MOUSE, // the left button
     BUTTON_PAD_SOUTH,
     BUTTON_PAD_NORTH,

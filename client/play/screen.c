@@ -19,7 +19,7 @@ Screen screen_create(int width, int height)
                 [BUTTON_SPACE] = "Space", [BUTTON_SHIFT] = "Shift", [BUTTON_ESCAPE] = "Esc",
                 [BUTTON_LEFT] = "Left",   [BUTTON_RIGHT] = "Right", [BUTTON_UP] = "Up",
                 [BUTTON_DOWN] = "Down",   [BUTTON_HOME] = "Home",   [BUTTON_END] = "End",
-                [BUTTON_F11] = "F11",     [BUTTON_MOUSE] = "Click",
+                [BUTTON_F11] = "F11",     [BUTTON_MOUSE] = "Click", [BUTTON_TAB] = "Tab",
             },
     };
     screen_fit(&screen, width, height);

@@ -16,7 +16,8 @@ static bool is_compared(const Field *field, bool both_are_ours)
 {
     static const char *const CIRCUMSTANCES[] = {"frame_time_ms", "filled", "seen_world_frame",
                                                 NULL};
-    static const char *const OURS_ALONE[] = {"state_hash", "reward", "grounded", NULL};
+    static const char *const OURS_ALONE[] = {"state_hash", "reward",        "grounded",
+                                             "health",     "rewind_frames", NULL};
     return text_index(CIRCUMSTANCES, field->name) < 0 &&
            (both_are_ours || text_index(OURS_ALONE, field->name) < 0);
 }
@@ -92,15 +93,23 @@ static const EventRow *next_combat_event(const Episode *episode, size_t *index)
     return NULL;
 }
 
+// Our own events of other kinds take numbers too, which a folder's `combat_events` do not count.
+static int32_t place_in_shot(const Episode *episode, const EventRow *event)
+{
+    return episode_is_foreign(&episode->row) ? event->sequence
+                                             : MIN(text_index(COMBAT_EVENT_NAMES, event->event), 2);
+}
+
 static void compare_shots(const Episode *original, const Episode *replay, Comparison *comparison)
 {
     for (size_t i = 0, j = 0;;) {
         const EventRow *a = next_combat_event(original, &i), *b = next_combat_event(replay, &j);
         if (!a && !b)
             return;
-        if (!a || !b || a->sim_frame != b->sim_frame || a->sequence != b->sequence ||
-            a->shot_id != b->shot_id || !text_equal(a->event, b->event) ||
-            !text_equal(a->target_id, b->target_id) || !data_is_equal(a->data, b->data)) {
+        if (!a || !b || a->sim_frame != b->sim_frame ||
+            place_in_shot(original, a) != place_in_shot(replay, b) || a->shot_id != b->shot_id ||
+            !text_equal(a->event, b->event) || !text_equal(a->target_id, b->target_id) ||
+            !data_is_equal(a->data, b->data)) {
             comparison->same_shots = false;
             differ(comparison, MIN(a ? a->sim_frame : INT32_MAX, b ? b->sim_frame : INT32_MAX),
                    "combat_events");

@@ -177,6 +177,7 @@ bool check_rows(Reading *reading)
     check_frames(reading);
     check_ledger(reading);
     check_scene(reading);
+    check_match(reading);
     check_captures(reading);
     return reading->findings.errors == 0;
 }

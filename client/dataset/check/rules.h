@@ -13,9 +13,10 @@
 // Reports a total of the episode's row that its rows do not bear out.
 void check_total(Reading *reading, const char *name, int64_t listed, int64_t counted);
 
-// These two need frame i at index i.
+// These three need frame i at index i.
 void check_ledger(Reading *reading);
 void check_scene(Reading *reading);
+void check_match(Reading *reading);
 
 // Images that no row names, and a manifest's count of files and bytes.
 void check_files(Reading *reading);

@@ -191,7 +191,9 @@ static bool make_picture_at(const Projection *projection, Desk *desk, int32_t si
 static bool make_picture(void *context, void *desk, size_t index, Error *error)
 {
     const Projection *projection = context;
-    return make_picture_at(projection, desk, (int32_t)index * projection->settings.every, error);
+    int32_t first = projection->first_frame, every = projection->settings.every;
+    return make_picture_at(projection, desk, MAX(first, (first / every + (int32_t)index) * every),
+                           error);
 }
 
 static bool hand_over(void *context, void *memory, size_t index, Error *error)
@@ -216,7 +218,8 @@ bool projector_run(const Projection *projection, Error *error)
 {
     Projection context = *projection;
     Parallel job = {
-        .count = projector_count(&projection->reading->episode, projection->settings.every),
+        .count = projector_count(&projection->reading->episode, projection->settings.every) -
+                 (size_t)(projection->first_frame / projection->settings.every),
         .context = &context,
         .desk_size = sizeof(Desk),
         .work = make_picture,

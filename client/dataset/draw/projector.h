@@ -27,8 +27,9 @@ typedef struct Projection {
     CaptureSettings settings; // frames 0, every, 2 * every and so on, at this size
     SensorSet sensors;        // to give as PNG files; may be none
     bool always_draw;
-    bool omit_pngs;     // give those sensors only as pixels
-    Progress *progress; // of the pictures; may be NULL
+    bool omit_pngs;      // give those sensors only as pixels
+    int32_t first_frame; // has a picture, whatever the stride, and earlier frames have none
+    Progress *progress;  // of the pictures; may be NULL
 
     // Called for one picture at a time, in order, on any thread. It borrows the picture.
     void *context;

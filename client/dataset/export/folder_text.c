@@ -19,9 +19,10 @@ static json_t *identity_keys(const EpisodeRow *row)
 {
     return json_pack("{si ss ss sI ss ss ss ss ss}", "schema_version", FOLDER_SCHEMA_VERSION,
                      "episode_id", row->episode_id, "mode", MODE_NAMES[row->setup.mode], "seed",
-                     (json_int_t)row->setup.seed, "parent_episode_id", row->parent_episode_id,
-                     "course_hash", row->course_hash, "engine_version", row->engine_version,
-                     "git_revision", row->git_revision, "started_utc", row->started_utc);
+                     (json_int_t)row->setup.seed, "parent_episode_id",
+                     episode_is_branch(row) ? "" : row->parent_episode_id, "course_hash",
+                     row->course_hash, "engine_version", row->engine_version, "git_revision",
+                     row->git_revision, "started_utc", row->started_utc);
 }
 
 static json_t *course_keys(const Episode *episode)
@@ -82,6 +83,14 @@ static json_t *our_keys(const EpisodeRow *row)
                      "filled_frames", row->filled_frames, "total_reward", row->total_reward);
 }
 
+static json_t *match_keys(const EpisodeRow *row)
+{
+    return json_pack(
+        "{ss si si si ss si}", "match_id", row->match_id, "pawn", row->pawn, "team", row->team,
+        "first_world_frame", row->first_world_frame, "branch_parent_episode_id",
+        episode_is_branch(row) ? row->parent_episode_id : "", "branch_frame", row->branch_frame);
+}
+
 static json_t *file_keys(const EpisodeRow *row)
 {
     return json_pack("{so so si si sb}", "replay_name",
@@ -98,6 +107,7 @@ json_t *folder_text_manifest(const Episode *episode)
     json_object_update_new(manifest, image_keys(row));
     json_object_update_new(manifest, outcome_keys(row));
     json_object_update_new(manifest, our_keys(row));
+    json_object_update_new(manifest, match_keys(row));
     json_object_update_new(manifest, file_keys(row));
     return manifest;
 }
@@ -157,6 +167,25 @@ static void put_capture(Bytes *out, const CaptureRow *capture)
     put_flag(out, "capture_dropped", capture && capture->dropped);
 }
 
+static void put_other_events(Bytes *out, const RowBatch *rows, size_t first, size_t end)
+{
+    json_t *list = json_array();
+    for (size_t i = first; i < end; i++) {
+        const EventRow *event = &rows->events.items[i];
+        if (text_index(COMBAT_EVENT_NAMES, event->event) >= 0)
+            continue;
+        json_array_append_new(
+            list, json_pack("{ss so? ss? so? so?}", "event", event->event, "shot_id",
+                            event->shot_id >= 0 ? json_integer(event->shot_id) : NULL, "target_id",
+                            event->target_id[0] ? event->target_id : NULL, "victim_pawn",
+                            event->victim ? json_integer(event->victim - 1) : NULL, "data",
+                            json_loads(event->data, 0, NULL)));
+    }
+    put_key(out, "other_events");
+    json_text_value(out, list);
+    json_decref(list);
+}
+
 void folder_text_row(Bytes *out, const Episode *episode, int32_t sim_frame, size_t *next_event)
 {
     const FrameRow *frame = &episode->rows.frames.items[sim_frame];
@@ -180,10 +209,14 @@ void folder_text_row(Bytes *out, const Episode *episode, int32_t sim_frame, size
     put_capture(out, episode_find_capture(episode, sim_frame));
     put_number(out, "frame_time_ms", frame->frame_time_ms);
     put_key(out, "combat_events");
+    size_t first_event = *next_event;
     json_text_combat_events(out, episode, sim_frame, next_event);
+    put_other_events(out, &episode->rows, first_event, *next_event);
+    put_flag(out, "copied", sim_frame < episode->row.branch_frame);
     put_flag(out, "done", done);
     put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
     put_number(out, "reward", frame->reward);
-    bytes_format(out, ",\"seen_world_frame\":%d", frame->seen_world_frame);
+    bytes_format(out, ",\"health\":%d,\"seen_world_frame\":%d,\"rewind_frames\":%d", frame->health,
+                 frame->seen_world_frame, frame->rewind_frames);
     bytes_format(out, ",\"state_hash\":\"%016" PRIx64 "\"}\n", frame->state_hash);
 }

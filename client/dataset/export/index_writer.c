@@ -33,7 +33,7 @@ static bool format_short_episode(void *context, void *own, size_t index, Error *
     if (!roster_read_again(stretch->writer->roster, entry, &desk->reading, error))
         return false;
     desk->split = entry->placement.split;
-    transition_lines_format(&desk->lines, &desk->reading.episode, desk->split, 0);
+    transition_lines_format(&desk->lines, &desk->reading.episode, entry, 0);
     return true;
 }
 
@@ -43,7 +43,7 @@ static bool format_piece(void *context, void *own, size_t piece, Error *error)
     const Stretch *stretch = context;
     Desk *desk = own;
     desk->split = stretch->entries[0]->placement.split;
-    transition_lines_format(&desk->lines, stretch->long_episode, desk->split, piece);
+    transition_lines_format(&desk->lines, stretch->long_episode, stretch->entries[0], piece);
     return true;
 }
 
@@ -81,7 +81,7 @@ static bool write_long_episode(Writer *writer, RosterEntry *const *entry, Error 
     Reading reading = {0};
     bool ok = roster_read_again(writer->roster, *entry, &reading, error) &&
               share_out((Stretch){writer, entry, &reading.episode},
-                        transition_lines_piece_count((*entry)->frame_count), format_piece, error);
+                        transition_lines_piece_count(*entry), format_piece, error);
     reading_free(&reading);
     return ok;
 }
@@ -92,7 +92,7 @@ static bool write_episodes(Writer *writer, Error *error)
     RosterEntry *const *end = next + writer->roster->used.count;
     while (next < end) {
         RosterEntry *const *first = next;
-        while (next < end && transition_lines_piece_count((*next)->frame_count) == 1)
+        while (next < end && transition_lines_piece_count(*next) == 1)
             next++;
         if (!share_out((Stretch){writer, first}, (size_t)(next - first), format_short_episode,
                        error) ||
@@ -107,7 +107,7 @@ bool index_write(const Roster *roster, const Output *output, IndexTotals totals[
 {
     int64_t line_count = 0;
     array_for_each (entry, &roster->used)
-        line_count += (*entry)->frame_count - 1;
+        line_count += (*entry)->frame_count - (*entry)->first_observation - 1;
     Writer writer = {roster, .totals = totals,
                      .progress = progress_start(line_count, "transitions")};
     for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++)

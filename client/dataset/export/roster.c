@@ -30,6 +30,11 @@ static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
     return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
 }
 
+static int32_t first_observation(const TrainingOptions *options, const EpisodeRow *row)
+{
+    return options->include_copied ? 0 : MAX(row->branch_frame, 1) - 1;
+}
+
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
 static Verdict judge(const Survey *survey, Reading *reading)
 {
@@ -43,7 +48,9 @@ static Verdict judge(const Survey *survey, Reading *reading)
     if (!(survey->image_check == CHECK_ALL_IMAGES ? check_rows(reading) && check_images(reading)
                                                   : check_before_drawing(reading)))
         return VERDICT_INVALID;
-    return row->frame_count < 2 ? VERDICT_ONE_FRAME : VERDICT_USED;
+    return row->frame_count - first_observation(&survey->roster->options, row) < 2
+               ? VERDICT_ONE_FRAME
+               : VERDICT_USED;
 }
 
 static bool examine(void *context, void *own, size_t index, Error *error)
@@ -62,6 +69,7 @@ static bool examine(void *context, void *own, size_t index, Error *error)
     entry->fingerprint = fingerprint(&reading->episode, &digest);
     entry->placement = (Placement){row->setup.seed, text_duplicate(row->course_hash)};
     entry->frame_count = row->frame_count;
+    entry->first_observation = first_observation(&survey->roster->options, row);
     entry->capture = row->setup.capture;
     entry->is_foreign = episode_is_foreign(row);
     entry->verdict = judge(survey, reading);

@@ -25,6 +25,7 @@ typedef struct RosterEntry {
 
     Placement placement;
     int32_t frame_count;
+    int32_t first_observation; // the frame that the first exported action follows
     CaptureSettings capture;
     bool is_foreign;
     uint64_t fingerprint;

@@ -14,7 +14,7 @@ static const char *const ALGORITHMS[] = {
 static const char *const EXPLANATIONS[VERDICT_COUNT] = {
     [VERDICT_INPUT_REPLAY] = "it repeats its parent's actions",
     [VERDICT_INCOMPLETE] = "it was cut short, and has no end",
-    [VERDICT_ONE_FRAME] = "no action follows its only frame",
+    [VERDICT_ONE_FRAME] = "no action of its own follows any of its frames",
 };
 
 json_t *roster_json_split_counts(const int64_t counts[SPLIT_COUNT])

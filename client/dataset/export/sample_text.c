@@ -83,7 +83,8 @@ Span sample_text_at(SampleText *samples, int32_t sim_frame)
     const EpisodeRow *row = &samples->episode->row;
     const FrameRow *frames = samples->episode->rows.frames.items;
     const FrameRow *observation = &frames[sim_frame];
-    const FrameRow *outcome = &frames[MIN(sim_frame + samples->every, row->frame_count - 1)];
+    int32_t next_image = (sim_frame / samples->every + 1) * samples->every;
+    const FrameRow *outcome = &frames[MIN(next_image, row->frame_count - 1)];
     Bytes *out = &samples->text;
 
     out->count = samples->shared_size;

@@ -24,7 +24,8 @@ static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *
             shard = &shards->items[shards->count - 1];
         }
         array_push(&shard->entries, *entry);
-        shard->samples += sample_count((*entry)->frame_count, format->images.every);
+        shard->samples += sample_count((*entry)->frame_count, format->images.every) -
+                          (*entry)->first_observation / format->images.every;
     }
 }
 
@@ -104,6 +105,7 @@ static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
         format->sensors,
         // One dataset never mixes the looks of two versions of the renderer.
         .always_draw = !entry->is_foreign && episode->row.render_version != RENDER_VERSION,
+        .first_frame = entry->first_observation,
         .context = packer,
         .take = add_sample,
     };

@@ -7,5 +7,6 @@ typedef struct TrainingOptions {
     SplitRule rule;
     int64_t split_seed;
     bool include_input_replay;
-    bool skip_invalid; // otherwise an invalid episode fails the export
+    bool include_copied; // the frames that a branch has from its parent
+    bool skip_invalid;   // otherwise an invalid episode fails the export
 } TrainingOptions;

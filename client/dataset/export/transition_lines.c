@@ -12,9 +12,10 @@ typedef struct Scribe {
     size_t next_event;
 } Scribe;
 
-size_t transition_lines_piece_count(int32_t frame_count)
+size_t transition_lines_piece_count(const RosterEntry *entry)
 {
-    return (size_t)(frame_count - 1 + PIECE_LINES - 1) / PIECE_LINES;
+    return (size_t)(entry->frame_count - entry->first_observation - 1 + PIECE_LINES - 1) /
+           PIECE_LINES;
 }
 
 static void put_step(Bytes *out, Scribe *scribe, const FrameRow *outcome)
@@ -89,19 +90,19 @@ static size_t first_event_after(const Episode *episode, int32_t sim_frame)
     return low;
 }
 
-void transition_lines_format(TransitionLines *lines, const Episode *episode, Split split,
-                             size_t piece)
+void transition_lines_format(TransitionLines *lines, const Episode *episode,
+                             const RosterEntry *entry, size_t piece)
 {
     for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
         lines->text[file].count = 0;
         lines->counts[file] = 0;
     }
     const FrameRow *frames = episode->rows.frames.items;
-    int32_t first = (int32_t)piece * PIECE_LINES;
+    int32_t first = entry->first_observation + (int32_t)piece * PIECE_LINES;
     int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
 
     Scribe scribe = {episode, .next_event = first_event_after(episode, first)};
-    features_put_identity(&scribe.identity, &episode->row, split);
+    features_put_identity(&scribe.identity, &episode->row, entry->placement.split);
     features_put_state(&scribe.state, &frames[first]);
     for (int32_t frame = first + 1; frame <= last; frame++)
         add_line(lines, &scribe, &frames[frame]);

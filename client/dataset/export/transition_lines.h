@@ -1,8 +1,7 @@
 // The text of the training index, a piece of an episode at a time.
 #pragma once
 
-#include "client/dataset/export/split.h"
-#include "common/store/episode.h"
+#include "client/dataset/export/roster.h"
 
 #define TRANSITIONS_SCHEMA_VERSION 1
 
@@ -21,9 +20,9 @@ typedef struct TransitionLines {
     int64_t counts[INDEX_FILE_COUNT];
 } TransitionLines;
 
-size_t transition_lines_piece_count(int32_t frame_count);
+size_t transition_lines_piece_count(const RosterEntry *entry);
 
 // Replaces the lines with that piece of an episode, which is valid and complete.
-void transition_lines_format(TransitionLines *lines, const Episode *episode, Split split,
-                             size_t piece);
+void transition_lines_format(TransitionLines *lines, const Episode *episode,
+                             const RosterEntry *entry, size_t piece);
 void transition_lines_free(TransitionLines *lines);

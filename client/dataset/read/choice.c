@@ -3,6 +3,7 @@
 #include "client/dataset/read/catalog.h"
 #include "client/dataset/read/query.h"
 #include "client/dataset/read/source.sql.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 // Takes over the query, which may be NULL after a failure.
@@ -46,10 +47,30 @@ static bool choose_last(const Source *source, Names *chosen, Error *error)
     return ok && (chosen->count > before || error_input(error, "%s has no episodes", source->path));
 }
 
+static bool choose_match(const Source *source, const char *match_id, Names *chosen, Error *error)
+{
+    Names unreadable = {0};
+    sqlite3 *database = catalog_open(
+        source, (CatalogRequest){.context = &unreadable, .on_unreadable = choose_unreadable},
+        error);
+    size_t before = chosen->count;
+    bool ok = database && add_results(query_prepare(database, error, SQL_CHOOSE_MATCH, match_id),
+                                      chosen, error);
+    sqlite3_close(database);
+    array_for_each (name, &unreadable)
+        log_line("%s cannot be read, and may be a part of %s", *name, match_id);
+    names_free(&unreadable);
+    return ok && (chosen->count > before ||
+                  error_input(error, "there is no match %s. Give an id from `simtrace list %s`",
+                              match_id, source->path));
+}
+
 static bool choose_named(const Source *source, const char *name, Names *chosen, Error *error)
 {
     if (text_equal(name, "last"))
         return choose_last(source, chosen, error);
+    if (source_is_match_id(name) && !source_has(source, name))
+        return choose_match(source, name, chosen, error);
     if (!source_has(source, name))
         return error_input(
             error, "there is no episode %s. Give an id from `simtrace list %s`, or see --help",
@@ -58,11 +79,25 @@ static bool choose_named(const Source *source, const char *name, Names *chosen, 
     return true;
 }
 
-static void drop_last_if_repeated(Names *chosen)
+static void drop_repeats(Names *chosen)
 {
-    for (size_t i = 0; i + 1 < chosen->count; i++)
-        if (text_equal(chosen->items[i], chosen->items[chosen->count - 1]))
-            free(chosen->items[--chosen->count]);
+    Names kept = {0};
+    array_for_each (name, chosen) {
+        if (names_find(&kept, *name) < kept.count)
+            free(*name);
+        else
+            array_push(&kept, *name);
+    }
+    array_free(chosen);
+    *chosen = kept;
+}
+
+bool choice_of_players(sqlite3 *catalog, const EpisodeRow *episode, int32_t world_frame,
+                       Names *players, Error *error)
+{
+    return add_results(query_prepare(catalog, error, SQL_CHOOSE_PLAYERS, episode->match_id,
+                                     world_frame, episode->pawn),
+                       players, error);
 }
 
 bool choice_apply(Choice choice, Source *source, Error *error)
@@ -72,10 +107,10 @@ bool choice_apply(Choice choice, Source *source, Error *error)
     Names chosen = {0};
     bool ok = choice.name_count > 0 ||
               choose_where(source, choice.where ? choice.where : "1", &chosen, error);
-    for (size_t i = 0; ok && i < choice.name_count; i++) {
+    for (size_t i = 0; ok && i < choice.name_count; i++)
         ok = choose_named(source, choice.names[i], &chosen, error);
-        drop_last_if_repeated(&chosen);
-    }
+    if (choice.name_count > 0)
+        drop_repeats(&chosen);
     names_free(&source->names);
     source->names = chosen;
     return ok;

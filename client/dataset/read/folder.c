@@ -152,6 +152,15 @@ static void read_archive(Reading *reading, const char *name)
     episode_free(&archived);
 }
 
+// Without its match's rows, an episode is a match of its own.
+static void stand_alone(EpisodeRow *row, const Manifest *manifest)
+{
+    TEXT_COPY(row->match_id, row->episode_id);
+    row->pawn = row->first_world_frame = row->branch_frame = 0;
+    if (manifest->is_branch)
+        row->parent_episode_id[0] = '\0';
+}
+
 // What the manifest of a foreign episode does not give.
 static void finish_foreign(Reading *reading)
 {
@@ -182,7 +191,9 @@ bool folder_read(Reading *reading)
     row->total_reward = 0;
     if (manifest.archive[0])
         read_archive(reading, manifest.archive);
-    if (episode_is_foreign(row))
+    if (episode_is_foreign(row)) {
+        stand_alone(row, &manifest);
         finish_foreign(reading);
+    }
     return true;
 }

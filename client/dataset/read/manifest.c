@@ -142,8 +142,23 @@ static void read_shots(Keys *keys, EpisodeRow *row)
     keys_expect_number(keys, "shot_hit_rate", rate, 1e-9, "totals");
 }
 
+static void read_match(Keys *keys, EpisodeRow *row, Manifest *manifest)
+{
+    if (!keys_has(keys, "match_id"))
+        return;
+    KEYS_TEXT(keys, "match_id", row->match_id);
+    row->pawn = read_count(keys, "pawn");
+    row->team = read_count(keys, "team");
+    row->first_world_frame = read_count(keys, "first_world_frame");
+    if (row->parent_episode_id[0] || row->setup.mode == MODE_INPUT_REPLAY)
+        return;
+    KEYS_TEXT(keys, "branch_parent_episode_id", row->parent_episode_id);
+    row->branch_frame = read_count(keys, "branch_frame");
+    manifest->is_branch = true;
+}
+
 // Our own additions. To other writers they are unknown keys, so a strange value is passed over.
-static void read_additions(const json_t *object, EpisodeRow *row)
+static void read_additions(const json_t *object, EpisodeRow *row, Manifest *manifest)
 {
     Findings ignored = {0};
     Keys keys = {object, &ignored, {.rule = ""}};
@@ -161,6 +176,7 @@ static void read_additions(const json_t *object, EpisodeRow *row)
         KEYS_TEXT(&keys, "scenario", row->setup.scenario);
         KEYS_TEXT(&keys, "client_name", row->client_name);
         KEYS_TEXT(&keys, "tag", row->setup.tag);
+        read_match(&keys, row, manifest);
         const json_t *settings = json_object_get(object, "settings");
         char *text = json_is_object(settings) ? json_dumps(settings, JSON_COMPACT) : NULL;
         if (text && strlen(text) < SETTINGS_SIZE && text_is_printable(text, strlen(text)))
@@ -199,7 +215,7 @@ static bool read_keys(Keys *keys, Reading *reading, Manifest *manifest)
     read_totals(keys, reading);
     if (manifest->schema_version >= 2)
         read_shots(keys, row);
-    read_additions(keys->object, row);
+    read_additions(keys->object, row, manifest);
     read_archive_path(keys, manifest);
     return true;
 }

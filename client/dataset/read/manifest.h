@@ -7,6 +7,7 @@
 typedef struct Manifest {
     int schema_version;
     char archive[NAME_MAX]; // the replay archive's path in the folder; empty if it is unusable
+    bool is_branch;         // the row's parent is from our own key
 } Manifest;
 
 // Fills in the episode's row and the reading's facts about the folder, and adds a finding for each

@@ -16,6 +16,15 @@ static inline void names_sort(Names *names)
         qsort(names->items, names->count, sizeof *names->items, names_compare);
 }
 
+// Returns the count if the name is not there.
+static inline size_t names_find(const Names *names, const char *name)
+{
+    size_t index = 0;
+    while (index < names->count && strcmp(names->items[index], name) != 0)
+        index++;
+    return index;
+}
+
 static inline void names_free(Names *names)
 {
     array_for_each (name, names)

@@ -136,3 +136,15 @@ json_t *query_row_json(sqlite3_stmt *query)
     }
     return row;
 }
+
+json_t *query_rows_json(sqlite3_stmt *query, Error *error)
+{
+    json_t *rows = json_array();
+    while (query && query_step(query, error))
+        json_array_append_new(rows, query_row_json(query));
+    sqlite3_finalize(query);
+    if (error->kind == ERROR_NONE)
+        return rows;
+    json_decref(rows);
+    return NULL;
+}

@@ -16,6 +16,10 @@ bool query_step(sqlite3_stmt *query, Error *error);
 // The present row as an object. A blob becomes hexadecimal text, and an infinity null.
 json_t *query_row_json(sqlite3_stmt *query);
 
+// Takes over the query, which may be NULL after a failure. Returns its rows as a list of objects,
+// or NULL if it fails.
+json_t *query_rows_json(sqlite3_stmt *query, Error *error);
+
 // A value of the present row as text that reads back to the same value; empty for NULL. The caller
 // frees it.
 char *query_text(sqlite3_stmt *query, int column);

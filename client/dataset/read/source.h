@@ -19,7 +19,7 @@ typedef enum SourceKind {
 
 // Which episodes. A zeroed one means all that have ended.
 typedef struct Choice {
-    const char *const *names; // ids, or "last"
+    const char *const *names; // ids of episodes or of matches, or "last"
     size_t name_count;
     const char *where; // a SQL condition on episodes
 } Choice;
@@ -58,6 +58,12 @@ typedef struct Reading {
     FolderSizes sizes;
     bool is_our_export;
 } Reading;
+
+// Whether a name in a Choice stands for all the episodes of a match, in order of pawn.
+static inline bool source_is_match_id(const char *name)
+{
+    return strncmp(name, "match_", strlen("match_")) == 0;
+}
 
 // What the path would be opened as.
 SourceKind source_kind_at(const char *path);

@@ -10,5 +10,6 @@ static inline void anonymise_episode(EpisodeRow *row)
     memset(row->client_name, 0, sizeof row->client_name);
     memset(row->setup.tag, 0, sizeof row->setup.tag);
     memset(row->setup.match_name, 0, sizeof row->setup.match_name);
+    memset(row->setup.match_name, 0, sizeof row->setup.match_name);
     TEXT_COPY(row->setup.settings, "{}");
 }

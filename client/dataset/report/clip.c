@@ -93,9 +93,9 @@ static void put_pictures(json_t *clip, const Reading *reading, int32_t frame_cou
 static json_t *about_json(const EpisodeRow *row)
 {
     // The seed is text, because JavaScript's numbers cannot hold every one.
-    return json_pack("{so ss so so so so so si sb}", "episode_id", value_text(row->episode_id),
-                     "mode", MODE_NAMES[row->setup.mode], "seed",
-                     json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
+    return json_pack("{si so ss so so so so so si sb}", "branch_frame", row->branch_frame,
+                     "episode_id", value_text(row->episode_id), "mode", MODE_NAMES[row->setup.mode],
+                     "seed", json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
                      value_text(END_REASON_NAMES[row->end_reason]), "client_name",
                      value_text(row->client_name), "tag", value_text(row->setup.tag),
                      "parent_episode_id", value_text(row->parent_episode_id), "frame_count",

@@ -7,10 +7,12 @@
 #define PATHS_PER_OUTCOME 3 // besides those, so that a rare outcome shows
 #define POINTS_MAX 200
 #define MAPS_MAX 4
+#define JUMP_CM 200 // in one frame, which no pawn covers by itself
 
 Paths paths_start(size_t episode_count)
 {
-    return (Paths){json_array(), .stride = MAX(howmany(episode_count, SPREAD_PATHS), 1)};
+    return (Paths){json_array(), json_object(),
+                   .stride = MAX(howmany(episode_count, SPREAD_PATHS), 1)};
 }
 
 // Returns NULL if there is no room for another map.
@@ -42,21 +44,47 @@ static void mark_differences(json_t *outline, const Episode *episode)
     json_decref(own);
 }
 
+static bool has_jump(const FrameRows *frames, size_t first, size_t end)
+{
+    for (size_t i = MAX(first, 1); i < end; i++)
+        if (vec3_length(vec3_sub(frames->items[i].state.position_cm,
+                                 frames->items[i - 1].state.position_cm)) > JUMP_CM)
+            return true;
+    return false;
+}
+
 static json_t *path_json(const Episode *episode)
 {
     const FrameRows *frames = &episode->rows.frames;
     size_t count = MIN(frames->count, POINTS_MAX);
     json_t *points = json_pack("[o]", outline_point_json(episode->row.start.position_cm));
+    json_t *jumps = json_array(); // the points that the pawn was put at, and did not walk to
     for (size_t i = 1; i <= count; i++) {
         const FrameRow *frame = &frames->items[i * frames->count / count - 1];
+        if (has_jump(frames, (i - 1) * frames->count / count, i * frames->count / count))
+            json_array_append_new(jumps, json_integer((json_int_t)i));
         json_array_append_new(points, outline_point_json(frame->state.position_cm));
     }
-    return json_pack("{so so so}", "episode_id", value_text(episode->row.episode_id), "end_reason",
+    return json_pack("{si so so so so}", "team", episode->row.team, "jumps", jumps, "episode_id",
+                     value_text(episode->row.episode_id), "end_reason",
                      value_text(END_REASON_NAMES[episode->row.end_reason]), "points", points);
+}
+
+static void add_to_match(json_t *maps, const Episode *episode)
+{
+    const char *match_id = episode->row.match_id;
+    if (!json_object_get(maps, match_id) && json_object_size(maps) < MAPS_MAX)
+        json_object_set_new(maps, match_id,
+                            json_pack("{so s[]}", "outline", outline_json(episode), "paths"));
+    json_t *paths = json_object_get(json_object_get(maps, match_id), "paths");
+    if (paths)
+        json_array_append_new(paths, path_json(episode));
 }
 
 void paths_add(Paths *paths, const Episode *episode)
 {
+    if (episode_is_player(episode))
+        add_to_match(paths->match_maps, episode);
     bool is_due = paths->episodes++ % paths->stride == 0;
     bool is_rare =
         paths->seen[episode->row.setup.mode][episode->row.end_reason]++ < PATHS_PER_OUTCOME;

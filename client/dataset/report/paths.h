@@ -1,14 +1,15 @@
-// A bounded sample of the episodes' paths, with a map for each scenario.
+// A bounded sample of the episodes' paths, with a map for each scenario, and every path of the
+// first few matches.
 #pragma once
 
 #include "client/dataset/report/section.h"
 
 typedef struct Paths {
-    json_t *maps;
+    json_t *maps, *match_maps; // a list, and an object by match id
     size_t stride, episodes;
     int64_t seen[MODE_COUNT][END_REASON_COUNT];
 } Paths;
 
-// The count spreads the sample over the whole source. The caller releases `maps`.
+// The count spreads the sample over the whole source. The caller releases the maps.
 Paths paths_start(size_t episode_count);
 void paths_add(Paths *paths, const Episode *episode);

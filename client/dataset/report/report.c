@@ -62,7 +62,8 @@ static bool write_page(const Source *source, const ReportOptions *options, const
                        const json_t *summary, const Output *output, Error *error)
 {
     Clipping clipping = {source, &survey->sampler, options->anonymous, json_array()};
-    json_t *exhibits = json_pack("{sO so}", "maps", survey->paths.maps, "clips", clipping.clips);
+    json_t *exhibits = json_pack("{sO sO so}", "maps", survey->paths.maps, "match_maps",
+                                 survey->paths.match_maps, "clips", clipping.clips);
     size_t count = survey->sampler.candidates.count;
     Progress progress = progress_start((int64_t)count, "episodes for the viewer");
     bool ok = parallel_run(

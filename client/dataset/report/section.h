@@ -21,6 +21,12 @@ typedef struct Subject {
     Comparison comparison;
 } Subject;
 
+// A replay or a branch of a match repeats play that is counted already.
+static inline bool episode_is_player(const Episode *episode)
+{
+    return episode->rows.actions.count > 0 && !episode->row.parent_episode_id[0];
+}
+
 // The state starts zeroed and owns no other memory, so it cannot grow with the source.
 typedef struct Section {
     const char *key;
@@ -30,4 +36,5 @@ typedef struct Section {
 } Section;
 
 extern const Section SECTION_OUTCOMES, SECTION_SIZES, SECTION_LABELS, SECTION_ACTIONS,
-    SECTION_FILLED, SECTION_SHOTS, SECTION_REPLAYS, SECTION_CAPTURE;
+    SECTION_FILLED, SECTION_SHOTS, SECTION_MATCHES, SECTION_BRANCHES, SECTION_REPLAYS,
+    SECTION_CAPTURE;

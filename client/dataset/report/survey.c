@@ -6,8 +6,8 @@
 #include "client/work/parallel.h"
 
 static const Section *const SECTIONS[] = {
-    &SECTION_OUTCOMES, &SECTION_SIZES, &SECTION_LABELS,  &SECTION_ACTIONS,
-    &SECTION_FILLED,   &SECTION_SHOTS, &SECTION_REPLAYS, &SECTION_CAPTURE,
+    &SECTION_OUTCOMES, &SECTION_SIZES,   &SECTION_LABELS,   &SECTION_ACTIONS, &SECTION_FILLED,
+    &SECTION_SHOTS,    &SECTION_MATCHES, &SECTION_BRANCHES, &SECTION_REPLAYS, &SECTION_CAPTURE,
 };
 
 typedef struct Pass {
@@ -126,5 +126,6 @@ void survey_free(Survey *survey)
     validity_free(&survey->validity);
     json_decref(survey->sections);
     json_decref(survey->paths.maps);
+    json_decref(survey->paths.match_maps);
     array_free(&survey->sampler.candidates);
 }

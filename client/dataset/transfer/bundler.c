@@ -16,6 +16,7 @@ typedef struct Bundler {
     Output output;
     int file;
     AssetSet assets_written;
+    json_t *pieces_written;
     Progress progress;
     BundleResult *result;
 } Bundler;
@@ -25,6 +26,7 @@ typedef struct Desk {
     bool is_valid, loses_images;
     Error failure;
     Bytes record;
+    Pieces pieces;
 } Desk;
 
 static bool encode(void *context, void *own_desk, size_t index, Error *error)
@@ -43,7 +45,9 @@ static bool encode(void *context, void *own_desk, size_t index, Error *error)
     if (episode_is_foreign(&episode->row))
         episode_forget_images(episode);
     desk->record.count = 0;
-    bundle_put_episode(&desk->record, episode);
+    pieces_free(&desk->pieces);
+    desk->pieces = pieces_cut(episode);
+    bundle_put_episode_in_pieces(&desk->record, episode, &desk->pieces);
     return true;
 }
 
@@ -69,6 +73,7 @@ static bool write_record(void *context, void *own_desk, size_t index, Error *err
     result->frames += desk->reading.episode.row.frame_count;
     result->images_lost += desk->loses_images;
     bundle_put_assets(&desk->record, &desk->reading.episode, &bundler->assets_written);
+    bundle_put_pieces(&desk->record, &desk->pieces, bundler->pieces_written);
     return write_bytes(bundler, &desk->record, error);
 }
 
@@ -77,6 +82,7 @@ static void tidy(void *own_desk)
     Desk *desk = own_desk;
     reading_free(&desk->reading);
     array_free(&desk->record);
+    pieces_free(&desk->pieces);
 }
 
 static bool check_none_refused(const Bundler *bundler, Error *error)
@@ -98,12 +104,14 @@ static bool write_contents(Bundler *bundler, Error *error)
     bundler->progress = progress_start((int64_t)count, "episodes");
     Parallel job = {count, bundler, sizeof(Desk), encode, write_record, tidy, &bundler->progress};
     Bytes start = {0}, end = {0};
+    bundler->pieces_written = json_object();
     bundle_put_start(&start);
     bool ok = write_bytes(bundler, &start, error) && parallel_run(&job, error) &&
               check_none_refused(bundler, error);
     bundle_put_end(&end, (size_t)bundler->result->episodes);
     ok = ok && write_bytes(bundler, &end, error);
     asset_set_free(&bundler->assets_written);
+    json_decref(bundler->pieces_written);
     array_free(&start);
     array_free(&end);
     return ok;

@@ -2,7 +2,11 @@
 
 #include <inttypes.h>
 
+#include "client/dataset/draw/match_lettering.h"
+#include "client/dataset/read/catalog.h"
+#include "client/dataset/read/choice.h"
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 // Loading an episode, or a stall, should skip nothing.
@@ -18,6 +22,7 @@ static const KeyHelp KEYS[] = {
     {"on the panel: go to that moment", {BUTTON_MOUSE}},
     {"slower, faster", {BUTTON_DOWN, BUTTON_UP}},
     {"previous, next episode", {BUTTON_P, BUTTON_N}},
+    {"next player; with Shift, previous", {BUTTON_TAB}},
     {0},
 };
 
@@ -32,6 +37,7 @@ bool playback_load(Playback *playback, size_t index)
 void playback_free(Playback *playback)
 {
     reel_free(&playback->reel);
+    sqlite3_close(playback->catalog);
 }
 
 static int32_t last_frame(const Playback *playback)
@@ -62,6 +68,38 @@ static void change_episode(Playback *playback, bool is_forward)
     playback_load(playback, (playback->index + (is_forward ? 1 : count - 1)) % count);
 }
 
+// It says so itself if its turn comes.
+static void pass_over(void *context, const Reading *reading)
+{
+    (void)context, (void)reading;
+}
+
+// Goes to the same moment in the next chosen episode of the match that is under way then.
+static void change_player(Playback *playback, bool is_forward)
+{
+    const Source *source = playback->source;
+    const EpisodeRow *row = &playback->reel.reading.episode.row;
+    double world_frame = row->first_world_frame + playback->frame;
+    Names players = {0};
+    Error error;
+    if (!playback->catalog)
+        playback->catalog =
+            catalog_open(source, (CatalogRequest){.on_unreadable = pass_over}, &error);
+    if (!playback->catalog ||
+        !choice_of_players(playback->catalog, row, (int32_t)world_frame, &players, &error))
+        log_line("%s", error.message);
+    for (size_t i = 0; i + 1 < players.count; i++) {
+        size_t index =
+            names_find(&source->names, players.items[is_forward ? i : players.count - 2 - i]);
+        if (index == source->names.count)
+            continue;
+        if (playback_load(playback, index))
+            playback->frame = world_frame - row->first_world_frame;
+        break;
+    }
+    names_free(&players);
+}
+
 static void press(Playback *playback, Button button)
 {
     if (button == BUTTON_COMMA || button == BUTTON_PERIOD) {
@@ -76,6 +114,8 @@ static void press(Playback *playback, Button button)
                                 PLAYBACK_SPEED_MIN, PLAYBACK_SPEED_MAX);
     } else if (button == BUTTON_P || button == BUTTON_N) {
         change_episode(playback, button == BUTTON_N);
+    } else if (button == BUTTON_TAB) {
+        change_player(playback, !playback->viewer->held[BUTTON_SHIFT]);
     }
 }
 
@@ -155,6 +195,15 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
             : playback->is_paused ? "paused"
                                   : "playing",
             playback->speed);
+    const Episode *episode = &reel->reading.episode;
+    if (episode->rows.actions.count > 0)
+        hud_add(&hud->left, HUD_TEXT, "%s  world frame %d", player_label(episode, frame).text,
+                row->first_world_frame + frame);
+    else if (episode->rows.frames.items[frame].health)
+        hud_add(&hud->left, HUD_TEXT, "health %d", episode->rows.frames.items[frame].health);
+    if (frame < row->branch_frame)
+        hud_add(&hud->left, HUD_WARNING, "copied from its parent, until frame %d",
+                row->branch_frame);
     hud->has_crosshair = true;
 
     int height = draw_panel(playback, &screen->image);

@@ -20,6 +20,7 @@ typedef struct Playback {
     bool is_dragging;
     Rect timeline; // in pixels, as last drawn
     int64_t drawn_ns;
+    sqlite3 *catalog; // NULL until another player is asked for
 } Playback;
 
 // Set the first four members, and zero the rest. Returns false if the episode cannot be shown;

@@ -52,6 +52,8 @@ function sectionsFor(summary, exhibits) {
     ["actions", "Actions", "Actions by mode", actionsSection],
     ["filled", "Filled inputs", "Filled inputs", filledSection],
     ["shots", "Shots", "Shot ledger", shotsSection],
+    summary.matches.episodes > 0 && ["matches", "Matches", "Shared matches", matchesSection],
+    summary.branches.episodes > 0 && ["branches", "Branches", "Branches", branchesSection],
     summary.telemetry && ["telemetry", "PUBG", "Beside a real match", telemetrySection],
     ["replays", "Replays", "Replay error", replaysSection],
     ["capture", "Capture", "Capture cost", captureSection],

@@ -60,12 +60,15 @@ function drawMap(width, maxHeight, outline, points) {
 
 const toneOf = (episode) => episode.end_reason ?? "incomplete";
 
-function drawPaths(width, { outline, paths }) {
+// The stretches of a path between its respawns.
+const legsOf = ({ points, jumps }) => [0, ...jumps].map((start, leg) => points.slice(start, jumps[leg]));
+
+function drawPaths(width, { outline, paths }, tone = toneOf) {
   const map = drawMap(width, 460, outline, paths.flatMap((path) => path.points));
   const drawPath = (path) => {
     const [endX, endY] = path.points.at(-1);
-    return svg("g", { class: toneOf(path) }, tooltip(`${path.episode_id}: ${toneOf(path)}`),
-      svg("polyline", { class: "path", points: map.polyline(path.points) }),
+    return svg("g", { class: tone(path) }, tooltip(`${path.episode_id}: ${toneOf(path)}`),
+      legsOf(path).map((leg) => svg("polyline", { class: "path", points: map.polyline(leg) })),
       svg("circle", { class: "dot", cx: map.x(endX), cy: map.y(endY), r: 3 }));
   };
   map.inside.append(svg("g", { class: "faint" }, paths.map(drawPath)));

@@ -106,6 +106,37 @@ function shotsSection({ shots }) {
   ];
 }
 
+function describeMatch({ match_id, scenario, players }, map) {
+  const teamOf = ({ team }) => `team-${team}`;
+  const COUNTS = ["first_world_frame", "frames", "damage", "damage_taken", "kills", "deaths"];
+  const playerRow = (player) => [code(player.episode_id), number(player.pawn),
+    player.team ? swatch(teamOf(player), String(player.team)) : NOTHING, ...COUNTS.map((key) => number(player[key]))];
+  const killsOf = (team) => sum(players.filter((player) => player.team === team).map((player) => player.kills));
+  const teams = [...new Set(players.map((player) => player.team))].filter(Boolean).sort();
+  return [
+    html("h3", {}, match_id),
+    note([scenario, counted(players.length, "player"), ...teams.map((team) => `team ${team}: ${counted(killsOf(team), "kill")}`)].join(" · ")),
+    table(["Episode", "Pawn", "Team", "Joined at frame", "Frames", "Damage dealt", "Damage taken", "Kills", "Deaths"], players.map(playerRow)),
+    Boolean(map) && chart("Every player's path", "a path breaks at a respawn", (width) => drawPaths(width, map, teamOf)),
+  ];
+}
+
+function matchesSection({ matches }, { match_maps }) {
+  return [
+    note("Replays and branches of matches are not counted. Damage taken and deaths are those dealt by the episodes that were read. ",
+      matches.unlisted_episodes > 0 && `The first ${matches.listed.length} matches are listed, without ${counted(matches.unlisted_episodes, "episode")} of later ones.`),
+    figures({ "Players' episodes": number(matches.episodes), Damage: number(matches.damage), Kills: number(matches.kills) }),
+    matches.listed.map((match) => describeMatch(match, match_maps[match.match_id])),
+  ];
+}
+
+function branchesSection({ branches }) {
+  return [
+    note("A branch copies its parent up to a frame, and is played anew from there. The other figures count its copied frames, and training exports do not."),
+    figures({ Branches: number(branches.episodes), "Copied frames": number(branches.copied_frames), "Own frames": number(branches.own_frames) }),
+  ];
+}
+
 function strayRow(stray) {
   const differences = Object.keys(stray.same).filter((what) => !stray.same[what]);
   return [

@@ -64,7 +64,9 @@ function describeClip(clip, shownFrames) {
     clip.foreign && "from another engine",
     clip.client_name && `played by ${clip.client_name}`,
     clip.tag && `tag ${clip.tag}`,
-    clip.parent_episode_id && `replays ${clip.parent_episode_id}`,
+    clip.parent_episode_id && (clip.mode === "input-replay"
+      ? `replays ${clip.parent_episode_id}`
+      : `branches from ${clip.parent_episode_id} at frame ${clip.branch_frame}`),
   ];
   return html("p", { id: "clip", class: "note" }, code(clip.episode_id), facts.filter(Boolean).map((fact) => ` · ${fact}`));
 }

@@ -1,0 +1,190 @@
+#include "client/dataset/draw/match_video.h"
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/draw/ffmpeg.h"
+#include "client/dataset/draw/match_lettering.h"
+#include "client/dataset/draw/stage.h"
+#include "client/dataset/draw/video.h"
+#include "client/work/parallel.h"
+#include "common/render/renderer.h"
+#include "proto/recording_options.h"
+
+#define DEFAULT_WIDTH 1280
+#define SIDE_MAX (2 * VIDEO_PICTURE_SIDE_MAX)
+
+// Loading
+
+static int32_t end_of(const Episode *episode)
+{
+    return episode->row.first_world_frame + episode->row.frame_count;
+}
+
+static void add_player(MatchFilm *film, Episode *episode)
+{
+    size_t shorter = film->players.count;
+    array_push(&film->players, *episode);
+    *episode = (Episode){0};
+    if (shorter == 0)
+        return;
+    Episode *players = film->players.items;
+    if (end_of(&players[shorter]) > end_of(&players[film->longest])) {
+        shorter = film->longest;
+        film->longest = film->players.count - 1;
+    }
+    array_free(&players[shorter].rows.actors);
+    array_free(&players[shorter].rows.actions);
+}
+
+static bool lay_out(MatchFilm *film, CaptureSettings size, Error *error)
+{
+    int count = (int)film->players.count, columns = (int)ceil(sqrt(count));
+    int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
+    size = capture_settings_or(size, (CaptureSettings){default_width, default_width * 9 / 16});
+    film->columns = columns;
+    film->view_width = size.width;
+    film->view_height = size.height;
+    film->width = MAX(columns * size.width, PANEL_WIDTH);
+    film->scale = film->width / PANEL_WIDTH;
+    film->height = howmany(count, columns) * size.height + MATCH_STRIP_HEIGHT * film->scale;
+    // H.264 keeps one colour for each 2 by 2 pixels.
+    film->width += film->width % 2;
+    film->height += film->height % 2;
+    return MAX(film->width, film->height) <= SIDE_MAX ||
+           error_input(error,
+                       "%d views of %dx%d make a video of %dx%d, and the most is %d a side. Give a "
+                       "smaller --size",
+                       count, size.width, size.height, film->width, film->height, SIDE_MAX);
+}
+
+bool match_film_load(MatchFilm *film, const Source *source, CaptureSettings size, Error *error)
+{
+    Reading reading = {0};
+    bool ok = true;
+    film->first_world_frame = INT32_MAX;
+    for (size_t i = 0; ok && i < source->names.count; i++) {
+        source_read(source, source->names.items[i], &reading);
+        check_rows(&reading);
+        const EpisodeRow *row = &reading.episode.row;
+        ok = reading_is_valid(&reading, ERROR_FAILED, error) &&
+             (!episode_is_foreign(row) ||
+              error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
+        film->first_world_frame = MIN(film->first_world_frame, row->first_world_frame);
+        if (ok)
+            add_player(film, &reading.episode);
+    }
+    reading_free(&reading);
+    if (ok)
+        film->frame_count = end_of(&film->players.items[film->longest]) - film->first_world_frame;
+    return ok && lay_out(film, size, error);
+}
+
+void match_film_free(MatchFilm *film)
+{
+    array_for_each (player, &film->players)
+        episode_free(player);
+    array_free(&film->players);
+}
+
+// Drawing
+
+typedef struct Shoot {
+    const MatchFilm *film;
+    Kills kills;
+    Ffmpeg ffmpeg;
+} Shoot;
+
+typedef struct Desk {
+    Stage *stage;
+    Renderer *renderer;
+    Image view;
+    Bytes frame;
+} Desk;
+
+static Rect place_of_view(const MatchFilm *film, int index)
+{
+    int margin = (film->width - film->columns * film->view_width) / 2;
+    return (Rect){margin + index % film->columns * film->view_width,
+                  index / film->columns * film->view_height, film->view_width, film->view_height};
+}
+
+static void paste_view(const MatchFilm *film, Desk *desk, Rect place)
+{
+    size_t row_bytes = 3 * (size_t)place.width;
+    for (int y = 0; y < place.height; y++)
+        memcpy(desk->frame.items +
+                   3 * ((size_t)(place.y + y) * (size_t)film->width + (size_t)place.x),
+               desk->view.rgb + (size_t)y * row_bytes, row_bytes);
+}
+
+static bool furnish(const MatchFilm *film, Desk *desk, Error *error)
+{
+    desk->renderer = renderer_create(render_best_path());
+    desk->view = image_create(film->view_width, film->view_height);
+    desk->frame.count = 3 * (size_t)film->width * (size_t)film->height;
+    desk->frame.items = memory_new(desk->frame.count, 1);
+    desk->stage = stage_create(&film->players.items[film->longest], error);
+    return desk->stage != NULL;
+}
+
+static bool draw_frame(void *context, void *own, size_t index, Error *error)
+{
+    const Shoot *shoot = context;
+    const MatchFilm *film = shoot->film;
+    Desk *desk = own;
+    if (!desk->renderer && !furnish(film, desk, error))
+        return false;
+    int32_t world_frame = film->first_world_frame + (int32_t)index;
+    const EpisodeRow *longest = &film->players.items[film->longest].row;
+    const Scene *scene = stage_seek(desk->stage, world_frame - longest->first_world_frame);
+    Overlay pixels = overlay_on(desk->frame.items, film->width, film->height, 1);
+    overlay_fill(&pixels, (Rect){0, 0, film->width, film->height}, PANEL_BACKGROUND);
+
+    array_for_each (player, &film->players) {
+        Rect place = place_of_view(film, (int)(player - film->players.items));
+        int32_t frame = world_frame - player->row.first_world_frame;
+        if (frame >= 0 && frame < player->row.frame_count) {
+            Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
+            renderer_draw(desk->renderer, scene, eye, &desk->view);
+            paste_view(film, desk, place);
+        }
+        Overlay view = overlay_within(&pixels, place);
+        view.scale = MAX(place.width / 320, 1);
+        match_letter_view(&view, (Rect){0, 0, place.width / view.scale, place.height / view.scale},
+                          player, frame);
+    }
+    int strip_height = MATCH_STRIP_HEIGHT * film->scale;
+    Overlay strip =
+        overlay_within(&pixels, (Rect){0, film->height - strip_height, film->width, strip_height});
+    strip.scale = film->scale;
+    match_letter_strip(&strip, longest->match_id, &shoot->kills, world_frame);
+    return true;
+}
+
+static bool send_frame(void *context, void *desk, size_t index, Error *error)
+{
+    (void)index;
+    return ffmpeg_write(&((Shoot *)context)->ffmpeg, bytes_span(&((Desk *)desk)->frame), error);
+}
+
+static void tidy(void *own)
+{
+    Desk *desk = own;
+    stage_destroy(desk->stage);
+    renderer_destroy(desk->renderer);
+    image_free(&desk->view);
+    array_free(&desk->frame);
+}
+
+bool match_film_write(const MatchFilm *film, const char *path, Error *error)
+{
+    Shoot shoot = {film};
+    if (!ffmpeg_start(&shoot.ffmpeg, film->width, film->height, path, error))
+        return false;
+    shoot.kills = kills_of(film->players.items, film->players.count);
+    Progress progress = progress_start(film->frame_count, "frames");
+    bool ok = parallel_run(&(Parallel){(size_t)film->frame_count, &shoot, sizeof(Desk), draw_frame,
+                                       send_frame, tidy, &progress},
+                           error);
+    array_free(&shoot.kills);
+    return ffmpeg_finish(&shoot.ffmpeg, ok, error);
+}

@@ -38,6 +38,7 @@ bool cli_hand_over_to_fetcher(Call *call, Error *error);
 
 bool cli_collect(Call *call, Error *error);
 bool cli_bots(Call *call, Error *error);
+bool cli_bench_capture(Call *call, Error *error);
 bool cli_status(Call *call, Error *error);
 bool cli_stop(Call *call, Error *error);
 bool cli_invite(Call *call, Error *error);

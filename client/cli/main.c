@@ -37,6 +37,7 @@ static const struct {
     {"invite", cli_invite, "print an invite that lets one person play from anywhere"},
     {"invites", cli_invites, "list who is invited"},
     {"revoke", cli_revoke, "withdraw an invite"},
+    {"bench capture", cli_bench_capture, "measure what capture adds to a frame's time"},
     {"status", cli_status, "show what a store's daemon is doing"},
     {"stop", cli_stop, "stop a store's daemon"},
 };

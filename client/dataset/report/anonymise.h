@@ -1,6 +1,7 @@
 // Takes out of an episode what says who played it, or where.
 #pragma once
 
+#include "client/dataset/report/capture_pairs.h"
 #include "common/base/text.h"
 #include "common/store/rows.h"
 
@@ -8,7 +9,8 @@
 static inline void anonymise_episode(EpisodeRow *row)
 {
     memset(row->client_name, 0, sizeof row->client_name);
-    memset(row->setup.tag, 0, sizeof row->setup.tag);
+    if (!text_equal(row->setup.tag, CAPTURE_PAIR_TAG))
+        memset(row->setup.tag, 0, sizeof row->setup.tag);
     memset(row->setup.match_name, 0, sizeof row->setup.match_name);
     memset(row->setup.match_name, 0, sizeof row->setup.match_name);
     TEXT_COPY(row->setup.settings, "{}");

@@ -1,3 +1,4 @@
+#include "client/dataset/report/capture_pairs.h"
 #include "client/dataset/report/section.h"
 #include "client/dataset/report/statistics.h"
 
@@ -10,6 +11,7 @@ typedef struct EngineCost {
 // Another engine's frame time covers other work, on another machine, so the two are never mixed.
 typedef struct Cost {
     EngineCost own, foreign;
+    CapturePairs pairs;
 } Cost;
 
 static Distribution *frame_times_for(EngineCost *cost, const Episode *episode, int32_t sim_frame)
@@ -25,6 +27,7 @@ static void add_cost(void *state, const Subject *subject)
     Cost *costs = state;
     const Episode *episode = subject->episode;
     EngineCost *cost = episode_is_foreign(&episode->row) ? &costs->foreign : &costs->own;
+    capture_pairs_add(&costs->pairs, episode);
     cost->episodes++;
     cost->images += episode->row.capture_frames;
     cost->dropped += episode->row.capture_dropped;
@@ -50,8 +53,8 @@ static json_t *engine_json(const EngineCost *cost)
 static json_t *cost_json(const void *state)
 {
     const Cost *costs = state;
-    return json_pack("{so so}", "own", engine_json(&costs->own), "foreign",
-                     engine_json(&costs->foreign));
+    return json_pack("{so so so}", "own", engine_json(&costs->own), "foreign",
+                     engine_json(&costs->foreign), "paired", capture_pairs_json(&costs->pairs));
 }
 
 const Section SECTION_CAPTURE = {"capture", sizeof(Cost), add_cost, cost_json};

@@ -177,8 +177,23 @@ function engineCost(heading, explanation, cost, unit) {
   ];
 }
 
+function pairedCost(paired) {
+  if (!paired) return null;
+  const micros = (ms) => `${fixed(ms * 1000, 1)} µs`;
+  return [
+    html("h3", {}, "Measured in pairs"),
+    note(code("simtrace bench capture"), ` played ${counted(paired.pairs, "seed")} without images and with them. ` +
+      "These are medians of each episode's p95 frame time, and of the differences. The interval is a bootstrap."),
+    figures({
+      "Without images": micros(paired.off_ms), "With images": micros(paired.on_ms), Rise: micros(paired.rise_ms),
+      "95% interval": `${fixed(paired.low_ms * 1000, 1)} to ${micros(paired.high_ms)}`,
+    }),
+  ];
+}
+
 function captureSection({ capture }) {
   return [
+    pairedCost(capture.paired),
     note(PERCENTILES),
     engineCost("Recorded by SimTrace",
       "Frame time is the server's work on a frame: the step, its row, and handing an image to the capture workers. It leaves out drawing, " +

@@ -127,9 +127,9 @@ bool carry_step(const Scene *scene, const Motions *motions, PawnState *pawn, con
     if (motions->count == 0)
         return movement_step(scene, pawn, action);
 
-    Vec3 earlier_cm = pawn->position_cm;
+    PawnState before = *pawn;
     Vec3 ridden_cm = pawn->grounded ? ride(scene, motions, pawn) : (Vec3){0, 0, 0};
-    bool blocked = push(scene, motions, earlier_cm, pawn);
+    bool blocked = push(scene, motions, before.position_cm, pawn);
     if (is_caught(scene, motions, pawn->position_cm)) {
         pawn->position_cm = escape_find(scene, pawn->position_cm);
         blocked = true;
@@ -138,5 +138,5 @@ bool carry_step(const Scene *scene, const Motions *motions, PawnState *pawn, con
     // A pawn that leaves a platform keeps its speed, so a jump lands where it began.
     if (!pawn->grounded)
         pawn->velocity_cm_s = vec3_along(pawn->velocity_cm_s, ridden_cm, FRAMES_PER_SECOND);
-    return blocked;
+    return movement_undo_if_unsound(pawn, &before) || blocked;
 }

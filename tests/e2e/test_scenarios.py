@@ -348,6 +348,19 @@ def test_a_mesh_is_not_tinted_unless_it_is_given_a_color(store, yard):
     assert events(store, "log") == [(0, {"text": "255 255 255"})]
 
 
+def test_a_pawn_that_is_thrown_out_of_the_world_stops_at_its_edge(store, yard):
+    (yard / "scripts" / "crate.lua").write_text("""function Tick()
+      local pawn = World:GetPawns()[1]
+      pawn:SetLocation(FVector.new(1e7, 0, 0))
+      pawn:SetVelocity(FVector.new(9000, 0, 1))
+      if World:GetFrame() == 3 then GameMode:EndEpisode(pawn, "timeout") end
+    end""")
+    collect(store, yard, "--no-capture")
+    assert scalar(store, "SELECT max(x_cm) FROM frames") == 1e7
+    simtrace("validate", store, "--strict")
+    assert_all_replay(store)
+
+
 def test_collect_says_where_the_prints_are_if_there_are_any(store, yard):
     (yard / "scripts" / "crate.lua").write_text("print('hello')")
     assert f"{store}/simtraced.log" in collect(store, yard, "--no-capture").stderr

@@ -85,7 +85,8 @@ void client_seat_catch_up(SimtraceSeat *seat)
     send_abort(seat);
 }
 
-static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *error)
+bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
+                     Error *error)
 {
     Action action;
     const double axes[] = {given->move_right, given->move_forward, given->look_yaw,
@@ -103,7 +104,7 @@ static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *
         return error_input(error, "%d actions are waiting already. Call simtrace_poll",
                            ACTION_WINDOW);
 
-    seat->inputs[frame % ACTION_WINDOW] = (Input){action, seat->seen_world_frame};
+    seat->inputs[frame % ACTION_WINDOW] = (Input){action, seen_world_frame};
     seat->next_action_frame = frame + 1;
     // A realtime world that has not started sends nothing that would prompt a repeat.
     if (!is_realtime(seat) || frame <= seat->pacer.first_frame + seat->pacer.margin_frames)
@@ -119,7 +120,8 @@ static bool take_action(SimtraceSeat *seat, const SimtraceAction *given, Error *
 bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action, SimtraceError *error)
 {
     Error problem;
-    return take_action(seat, action, &problem) || client_report(&problem, error);
+    return client_seat_act(seat, action, seat->seen_world_frame, &problem) ||
+           client_report(&problem, error);
 }
 
 void simtrace_abort(SimtraceSeat *seat)

@@ -47,7 +47,8 @@ struct SimtraceSeat {
     // From the newest state to `predicted_frame`.
     Prediction predictions[ACTION_WINDOW + 1];
     int32_t predicted_frame;
-    int64_t corrections; // states that were not as predicted
+    Array(PawnState) others; // the other pawns, as they are expected to be at `predicted_frame`
+    int64_t corrections;     // states that were not as predicted
 
     bool ended;
     Closed closed;
@@ -88,6 +89,10 @@ void client_on_message(void *object, const Message *message);
 
 // Asks the server for the seat, or to have it back.
 void client_seat_announce(SimtraceSeat *seat);
+
+// simtrace_act, for a player who was shown the other pawns as they were at an earlier frame.
+bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
+                     Error *error);
 
 // Sends what the seat was given while it could not, or what a lost connection may have swallowed.
 void client_seat_catch_up(SimtraceSeat *seat);

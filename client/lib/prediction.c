@@ -1,7 +1,8 @@
 // Where a seat's unplayed actions will lead, by the server's own movement code. Each is worked out
-// once, and again only if the server disagrees or the scene has changed. Moving actors are taken
-// to go on as they are.
+// once, and again only if the server disagrees or the scene has changed. Moving actors and other
+// pawns are taken to go on as they are.
 #include "client/lib/client.h"
+#include "common/sim/crowd.h"
 
 static bool is_same_state(const PawnState *a, const PawnState *b)
 {
@@ -25,6 +26,29 @@ void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snap
     }
 }
 
+static void place_others(SimtraceSeat *seat)
+{
+    seat->others.count = 0;
+    array_for_each (pawn, &seat->company.pawns)
+        if (pawn->id != seat->joined.pawn && seat->others.count + 1 < WORLD_PAWNS_MAX)
+            array_push(&seat->others, pawn->state);
+}
+
+// Moves the others on by a frame, and returns whether they were in the way of the seat's own move.
+static bool meet_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
+{
+    Walker walkers[WORLD_PAWNS_MAX];
+    size_t count = 0;
+    walkers[count++] = (Walker){own, from_cm};
+    array_for_each (other, &seat->others) {
+        walkers[count++] = (Walker){other, other->position_cm};
+        other->position_cm = vec3_along(other->position_cm, vec3_flat(other->velocity_cm_s),
+                                        1.0 / FRAMES_PER_SECOND);
+    }
+    crowd_part(&seat->scene, walkers, count);
+    return walkers[0].was_blocked;
+}
+
 void client_seat_reconcile(SimtraceSeat *seat)
 {
     Prediction *prediction = prediction_of(seat, seat->state.frame);
@@ -32,7 +56,9 @@ void client_seat_reconcile(SimtraceSeat *seat)
     bool was_right = was_predicted && is_same_state(&prediction->pawn, &seat->pawn);
     seat->corrections += was_predicted && !was_right;
     *prediction = (Prediction){seat->pawn, seat->state.collision};
-    if (!was_right)
+    bool had_others = seat->others.count > 0;
+    place_others(seat);
+    if (!was_right || had_others || seat->others.count > 0)
         seat->predicted_frame = seat->state.frame;
 }
 
@@ -43,8 +69,11 @@ const Prediction *client_seat_predict(SimtraceSeat *seat)
         Prediction next = *prediction_of(seat, seat->predicted_frame++);
         const Motions *motions =
             drifts_advance(&seat->drifts, &seat->scene, seat->predicted_frame - seat->state.frame);
+        Vec3 from_cm = next.pawn.position_cm;
         next.collision = carry_step(&seat->scene, motions, &next.pawn,
                                     &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
+        if (seat->others.count > 0)
+            next.collision |= meet_others(seat, &next.pawn, from_cm);
         *prediction_of(seat, seat->predicted_frame) = next;
     }
     if (seat->predicted_frame > known_frame)

@@ -133,6 +133,7 @@ void client_seat_destroy(SimtraceSeat *seat)
     scene_free(&seat->scene);
     snapshot_free(&seat->company);
     scene_free(&seat->shown_scene);
+    array_free(&seat->others);
     drifts_free(&seat->drifts);
     free(seat);
 }

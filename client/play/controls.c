@@ -33,8 +33,10 @@ void controls_jump(Controls *controls)
 
 void controls_fire(Controls *controls)
 {
-    if (controls->clicks < CONTROLS_PRESSES_MAX)
-        controls->turns[++controls->clicks] = (Turn){0};
+    if (controls->clicks == CONTROLS_PRESSES_MAX)
+        return;
+    controls->click_frames[controls->clicks] = controls->shown_frame;
+    controls->turns[++controls->clicks] = (Turn){0};
 }
 
 void controls_release(Controls *controls)
@@ -76,6 +78,8 @@ static bool is_aimed_at_next_click(const Controls *controls)
 static void forget_click(Controls *controls)
 {
     memmove(controls->turns, controls->turns + 1, (size_t)controls->clicks-- * sizeof(Turn));
+    memmove(controls->click_frames, controls->click_frames + 1,
+            (size_t)controls->clicks * sizeof *controls->click_frames);
 }
 
 // Takes as much as one action can hold.

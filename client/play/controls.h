@@ -27,6 +27,8 @@ typedef struct Controls {
     // turns[i] was made before click i, and turns[clicks] since the last click.
     Turn turns[CONTROLS_PRESSES_MAX + 1];
     int clicks;
+    // The world frame at which other pawns are on the screen, and what it was at each click.
+    int32_t shown_frame, click_frames[CONTROLS_PRESSES_MAX];
 } Controls;
 
 void controls_set_key(Controls *controls, Direction direction, bool is_down);

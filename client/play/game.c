@@ -84,6 +84,7 @@ void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const 
 void game_free(Game *game)
 {
     array_free(&game->saved);
+    pilot_free(&game->pilot);
 }
 
 // The player
@@ -212,12 +213,28 @@ static void hear_note(Game *game, SimtraceNote note)
         news->heard_ns = game->updated_ns;
 }
 
+// A pawn that dies may be back at full health within the frame, so only its note tells.
+static void hear_of_fight(Game *game, const SimtraceEvent *event)
+{
+    SimtracePawn own;
+    if (event->type == SIMTRACE_EVENT_NOTE && text_equal(event->note.name, "death")) {
+        game->died_ns = game->hurt_ns = game->updated_ns;
+    } else if (event->type == SIMTRACE_EVENT_NOTE && text_equal(event->note.name, "kill")) {
+        game->killed_ns = game->updated_ns;
+    } else if (event->type == SIMTRACE_EVENT_STATE && simtrace_own_pawn(game->seat, &own)) {
+        if (game->pilot.seat && own.health < game->health)
+            game->hurt_ns = game->updated_ns;
+        game->health = own.health;
+    }
+}
+
 static void hear(Game *game, const SimtraceEvent *event)
 {
     if (event->type == SIMTRACE_EVENT_CLOSED)
         note_outcome(game, event->seat, &event->outcome);
     if (event->seat != game->seat)
         return;
+    hear_of_fight(game, event);
     if (event->type == SIMTRACE_EVENT_NOTE) {
         hear_note(game, event->note);
     } else if (event->type != SIMTRACE_EVENT_STATE) {

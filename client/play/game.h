@@ -53,9 +53,11 @@ typedef struct Game {
     bool has_mouse;
     Tilt look_stick;
     ScriptNews printed, reloaded; // `reloaded` also has failures
+    int32_t health;               // in the latest state
     int view_width, view_height;
     bool seat_has_old_view;
     int64_t updated_ns, resized_ns, saved_ns;
+    int64_t hurt_ns, died_ns, killed_ns; // the latest of each, or 0
 } Game;
 
 // Borrows the client, which must have no other seats. The game must not move in memory.

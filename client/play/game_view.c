@@ -7,6 +7,8 @@
 #include "common/base/text.h"
 
 #define NOTICE_NS (5 * NS_PER_S)
+#define HURT_NS (500 * NS_PER_MS)
+#define KILL_NOTICE_NS (1500 * NS_PER_MS)
 
 #define KEYS_WITH(r_does)                                                             \
     {                                                                                 \
@@ -37,6 +39,18 @@ static void describe_episode(const Game *game, Hud *hud)
         hud_add(&hud->right, HUD_DIM, "episode %" PRId64 " of %" PRId64, game->played + 1,
                 game->plan.episodes);
     hud->has_crosshair = true;
+}
+
+static void describe_fight(const Game *game, Hud *hud)
+{
+    int64_t now_ns = game->updated_ns;
+    hud_add_standing(hud, &game->seat->company, game->seat->joined.pawn, &game->seat->scene);
+    if (game->hurt_ns)
+        hud->hurt = greater(1 - (double)(now_ns - game->hurt_ns) / HURT_NS, 0);
+    if (game->died_ns && now_ns - game->died_ns < KILL_NOTICE_NS)
+        hud_add(&hud->bottom_right, HUD_WARNING, "you were killed");
+    if (game->killed_ns && now_ns - game->killed_ns < KILL_NOTICE_NS)
+        hud_add(&hud->bottom_right, HUD_GOOD, "you got a kill");
 }
 
 static void describe_latest_save(const Game *game, Hud *hud)
@@ -95,6 +109,7 @@ void game_draw(const Game *game, Screen *screen)
         screen_draw_world(screen, pilot_scene(&game->pilot), pilot_camera(&game->pilot), height,
                           game->updated_ns);
         describe_episode(game, &hud);
+        describe_fight(game, &hud);
         describe_news(game, &game->printed, HUD_DIM, &hud);
         describe_news(game, &game->reloaded, HUD_WARNING, &hud);
     } else if (!screen_draw_nothing(screen, game->updated_ns)) {

@@ -14,6 +14,8 @@
 #define HEADLINE_HEIGHT (2 * FONT_LINE_HEIGHT + 2)
 #define DETAIL_COLUMNS 72
 #define LABEL_COLUMNS 13
+#define HURT_WIDTH 28
+#define HURT_INK ((Ink){230, 30, 20, 255})
 
 typedef struct Layout {
     Overlay overlay;
@@ -43,6 +45,36 @@ void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
     }
 }
 
+// The colour of its pawns' bodies, made light enough to read.
+static Ink team_ink(const Snapshot *snapshot, int32_t team, const Scene *scene)
+{
+    array_for_each (pawn, &snapshot->pawns) {
+        if (pawn->team != team || (size_t)pawn->body >= scene->actors.count)
+            continue;
+        Color color = scene->actors.items[pawn->body].material.color;
+        return (Ink){(uint8_t)(85 + color.r * 2 / 3), (uint8_t)(85 + color.g * 2 / 3),
+                     (uint8_t)(85 + color.b * 2 / 3), 255};
+    }
+    return HUD_TEXT;
+}
+
+void hud_add_standing(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene)
+{
+    int32_t teams = 0;
+    array_for_each (each, &snapshot->pawns) {
+        teams = MAX(teams, each->team);
+        if (each->id == pawn && each->team > 0)
+            hud_add(&hud->bottom_left, team_ink(snapshot, each->team, scene), "team %d",
+                    each->team);
+        if (each->id == pawn && (each->health > 0 || each->team > 0))
+            hud_add(&hud->bottom_left, HUD_TEXT, "health %d", each->health);
+    }
+    for (int32_t team = 1; team <= TEAMS_MAX; team++)
+        if (team <= teams || snapshot->scores[team - 1] != 0)
+            hud_add(&hud->scores, team_ink(snapshot, team, scene), "%d",
+                    snapshot->scores[team - 1]);
+}
+
 void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames)
 {
     if (ping_ms < 0)
@@ -54,7 +86,7 @@ void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames)
                 text_plural(filled_frames));
 }
 
-static void draw_corner(const Layout *layout, const HudLines *lines, bool is_right)
+static void draw_corner(const Layout *layout, const HudLines *lines, bool is_right, bool is_bottom)
 {
     if (lines->count == 0)
         return;
@@ -63,10 +95,35 @@ static void draw_corner(const Layout *layout, const HudLines *lines, bool is_rig
         width = MAX(width, overlay_text_width(lines->items[i].text) + 2 * PADDING);
     Rect box = {is_right ? layout->width - MARGIN - width : MARGIN, MARGIN, width,
                 lines->count * FONT_LINE_HEIGHT + PADDING};
+    if (is_bottom)
+        box.y = layout->height - MARGIN - box.height;
     overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 170));
     for (int i = 0; i < lines->count; i++)
         overlay_text(&layout->overlay, box.x + PADDING, box.y + PADDING + i * FONT_LINE_HEIGHT,
                      lines->items[i].text, lines->items[i].ink);
+}
+
+static void draw_scores(const Layout *layout, const HudLines *scores)
+{
+    int cell = 0;
+    for (int i = 0; i < scores->count; i++)
+        cell = MAX(cell, overlay_text_width(scores->items[i].text) + 2 * PADDING);
+    for (int i = 0; i < scores->count; i++) {
+        Rect box = {(layout->width - scores->count * cell) / 2 + i * cell, MARGIN / 2, cell,
+                    FONT_LINE_HEIGHT + 2};
+        overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 200));
+        const char *text = scores->items[i].text;
+        overlay_text(&layout->overlay, box.x + (cell - overlay_text_width(text)) / 2, box.y + 3,
+                     text, scores->items[i].ink);
+    }
+}
+
+static void draw_hurt(const Layout *layout, double hurt)
+{
+    for (int i = 0; hurt > 0 && i < HURT_WIDTH; i++)
+        overlay_outline(
+            &layout->overlay, (Rect){i, i, layout->width - 2 * i, layout->height - 2 * i},
+            ink_with_alpha(HURT_INK, (uint8_t)(220 * hurt * (HURT_WIDTH - i) / HURT_WIDTH)));
 }
 
 // In pixels, to be centred exactly. The dark edge keeps it visible against the sky.
@@ -147,8 +204,14 @@ void hud_draw(const Hud *hud, const Screen *screen, int height)
     int scale = MAX(MIN(image->width / LAYOUT_WIDTH, image->height / LAYOUT_HEIGHT), 1);
     Layout layout = {overlay_on(image->rgb, image->width, height, scale), image->width / scale,
                      height / scale};
-    draw_corner(&layout, &hud->left, false);
-    draw_corner(&layout, &hud->right, true);
+    Layout large = {layout.overlay, layout.width / 2, layout.height / 2};
+    large.overlay.scale *= 2;
+    draw_hurt(&layout, hud->hurt);
+    draw_corner(&layout, &hud->left, false, false);
+    draw_corner(&layout, &hud->right, true, false);
+    draw_corner(&large, &hud->bottom_left, false, true);
+    draw_corner(&large, &hud->bottom_right, true, true);
+    draw_scores(&large, &hud->scores);
     if (hud->headline || hud->detail || hud->keys)
         draw_box(&layout, hud, screen);
     else if (hud->has_crosshair)

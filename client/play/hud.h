@@ -4,7 +4,7 @@
 #include "client/lib/simtrace.h"
 #include "client/play/screen.h"
 
-#define HUD_LINES_MAX 6
+#define HUD_LINES_MAX TEAMS_MAX
 #define HUD_LINE_SIZE 128
 
 #define HUD_TEXT ((Ink){232, 236, 242, 255})
@@ -29,6 +29,9 @@ typedef struct KeyHelp {
 // A zeroed one draws nothing.
 typedef struct Hud {
     HudLines left, right; // in the top corners
+    HudLines bottom_left, bottom_right;
+    HudLines scores; // side by side, at the top
+    double hurt;     // from 0 to 1: how red the edges are
     bool has_crosshair;
 
     // A box in the middle, with whichever of these is not NULL.
@@ -42,6 +45,8 @@ __attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Ink ink, con
 
 // Adds the shots, the hits and the last shot's result. `scene` is the state's.
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene);
+// Adds the pawn's health and team and the teams' scores, as far as the scenario has any.
+void hud_add_standing(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene);
 // `ping_ms` is -1 if there is no connection.
 void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames);
 

@@ -10,10 +10,37 @@
 #define GLIDE_MAX_CM 300.0
 #define STALE_NS (250 * NS_PER_MS)
 
+// Returns ACTOR_NONE unless the world is shared.
+static ActorId own_body(const SimtraceSeat *seat)
+{
+    SimtracePawn own;
+    return simtrace_own_pawn(seat, &own) ? own.body_actor : ACTOR_NONE;
+}
+
+static void follow_others(Pilot *pilot, int64_t elapsed_ns)
+{
+    const SimtraceSeat *seat = pilot->seat;
+    Trail *trail = &pilot->trail;
+    pilot->controls.shown_frame = seat->seen_world_frame;
+    if (own_body(seat) == ACTOR_NONE)
+        return;
+    trail_add(trail, seat->seen_world_frame, (Camera){0}, &seat->scene);
+    pilot->past = trail_advance(trail, (double)elapsed_ns / NS_PER_S).scene;
+    pilot->controls.shown_frame =
+        MAX((int32_t)floor(trail->shown_frame + 0.5), trail->points[0].frame);
+}
+
 void pilot_start(Pilot *pilot, SimtraceSeat *seat)
 {
     controls_forget(&pilot->controls);
+    pilot_free(pilot);
     *pilot = (Pilot){seat, pilot->controls, .previous = seat->pawn, .latest = seat->pawn};
+    follow_others(pilot, 0);
+}
+
+void pilot_free(Pilot *pilot)
+{
+    trail_free(&pilot->trail);
 }
 
 static void fade_error(Pilot *pilot, int64_t now_ns)
@@ -56,14 +83,19 @@ static void forget_if_cut_off(Pilot *pilot)
 
 void pilot_update(Pilot *pilot)
 {
-    fade_error(pilot, client_now_ns(pilot->seat->client));
+    int64_t now_ns = client_now_ns(pilot->seat->client);
+    follow_others(pilot, pilot->is_playing ? now_ns - pilot->updated_ns : 0);
+    fade_error(pilot, now_ns);
     reconcile(pilot);
     forget_if_cut_off(pilot);
     for (int due = simtrace_seat_actions_due(pilot->seat); due > 0; due--) {
+        int32_t click_frame = pilot->controls.click_frames[0];
         // After a stall several are due, and only the last is sure to arrive in time.
         SimtraceAction action =
             due > 1 ? controls_held(&pilot->controls) : controls_take(&pilot->controls);
-        simtrace_act(pilot->seat, &action, NULL);
+        client_seat_act(pilot->seat, &action,
+                        action.fire && pilot->past ? click_frame : pilot->controls.shown_frame,
+                        &(Error){0});
         pilot->previous = pilot->latest;
         pilot->latest = client_seat_predict(pilot->seat)->pawn;
         pilot->is_playing = true;
@@ -86,16 +118,27 @@ Camera pilot_camera(const Pilot *pilot)
     return pawn_camera(&shown);
 }
 
+static void show_bodies(const Pilot *pilot, Scene *shown)
+{
+    ActorId own = own_body(pilot->seat);
+    for (size_t i = 0; i < shown->actors.count; i++) {
+        Actor *actor = &shown->actors.items[i];
+        const Actor *earlier = i < pilot->past->actors.count ? &pilot->past->actors.items[i] : NULL;
+        bool was_body = earlier && (earlier->flags & ACTOR_PAWN);
+        if (was_body && (ActorId)i != own)
+            *actor = *earlier;
+        else if (was_body || (actor->flags & ACTOR_PAWN))
+            actor->flags &= ~(uint32_t)(ACTOR_VISIBLE | ACTOR_CASTS_SHADOW);
+    }
+}
+
 const Scene *pilot_scene(const Pilot *pilot)
 {
     SimtraceSeat *seat = pilot->seat;
-    if (seat->drifts.list.count == 0)
+    if (seat->drifts.list.count == 0 && !pilot->past)
         return &seat->scene;
-    Scene *shown = &seat->shown_scene, copy = seat->scene;
-    copy.actors = shown->actors;
-    memset(&copy.starts, 0, sizeof copy.starts);
-    *shown = copy;
-    scene_rewind(shown, &seat->scene);
+    Scene *shown = &seat->shown_scene;
+    scene_copy_look(shown, &seat->scene);
 
     int32_t latest_frame = seat->next_action_frame - 1;
     double phase = pacer_phase(&seat->pacer, latest_frame, pilot->updated_ns);
@@ -107,5 +150,7 @@ const Scene *pilot_scene(const Pilot *pilot)
         pose.location_cm = vec3_add(pose.location_cm, drift->error_cm);
         actor_set_pose(&shown->actors.items[drift->actor], pose);
     }
+    if (pilot->past)
+        show_bodies(pilot, shown);
     return shown;
 }

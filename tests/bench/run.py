@@ -10,6 +10,7 @@ from collections.abc import Callable
 from importlib.metadata import distributions
 from pathlib import Path
 
+import branching
 import drawing
 import realtime
 import throughput
@@ -24,6 +25,7 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "dataset": throughput.dataset,
     "rows": throughput.rows,
     "realtime": realtime.seats,
+    "branch": branching.handover,
     "image": drawing.image,
     "window": drawing.window,
     "tools": tools.growth,

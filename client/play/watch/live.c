@@ -95,6 +95,7 @@ static void describe_episode(const Live *live, Hud *hud)
     hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
             seat->joined.seed, MAX(seat->state.frame, 0));
     hud_add_shots(hud, &seat->state, &seat->scene);
+    hud_add_standing(hud, &seat->company, seat->joined.pawn, &seat->scene);
     hud_add_link(hud, simtrace_ping_ms(live->client), seat->state.filled_frames);
     if (seat->state.frame < 0)
         hud_add(&hud->left, HUD_DIM, "not started yet");

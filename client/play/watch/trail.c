@@ -1,5 +1,7 @@
 #include "client/play/watch/trail.h"
 
+#include "common/sim/carry.h"
+
 // Enough to bridge two lost packets in a row.
 #define DELAY_FRAMES 4.0
 #define CATCH_UP_S 0.5
@@ -45,6 +47,9 @@ Sight trail_advance(Trail *trail, double duration_s)
         return (Sight){&from->scene, from->camera};
     const TrailPoint *to = from + 1;
     double share = (shown - from->frame) / (to->frame - from->frame);
+    // The eye of a pawn that is put elsewhere jumps with its body.
+    bool jumps = vec3_distance(from->camera.position_cm, to->camera.position_cm) >
+                 CARRY_MAX_CM * (to->frame - from->frame);
     return (Sight){scene_between(&from->scene, &to->scene, share, &trail->scratch),
-                   camera_between(from->camera, to->camera, share)};
+                   camera_between(from->camera, to->camera, jumps ? 0 : share)};
 }

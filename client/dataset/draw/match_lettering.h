@@ -3,7 +3,9 @@
 
 #include "client/dataset/draw/panel.h"
 
-#define MATCH_STRIP_HEIGHT 48 // dots
+// In dots.
+#define MATCH_STRIP_WIDTH 620
+#define MATCH_STRIP_HEIGHT 48
 
 typedef struct Kill {
     int32_t world_frame;
@@ -26,6 +28,6 @@ PlayerLabel player_label(const Episode *player, int32_t sim_frame);
 // The frame may be before the episode or after it.
 void match_letter_view(const Overlay *overlay, Rect view, const Episode *player, int32_t sim_frame);
 
-// Covers PANEL_WIDTH by MATCH_STRIP_HEIGHT dots.
+// Covers MATCH_STRIP_WIDTH by MATCH_STRIP_HEIGHT dots.
 void match_letter_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
                         int32_t world_frame);

@@ -43,8 +43,8 @@ static bool lay_out(MatchFilm *film, CaptureSettings size, Error *error)
     film->columns = columns;
     film->view_width = size.width;
     film->view_height = size.height;
-    film->width = MAX(columns * size.width, PANEL_WIDTH);
-    film->scale = film->width / PANEL_WIDTH;
+    film->width = MAX(columns * size.width, MATCH_STRIP_WIDTH);
+    film->scale = film->width / MATCH_STRIP_WIDTH;
     film->height = howmany(count, columns) * size.height + MATCH_STRIP_HEIGHT * film->scale;
     // H.264 keeps one colour for each 2 by 2 pixels.
     film->width += film->width % 2;

@@ -106,7 +106,7 @@ function shotsSection({ shots }) {
   ];
 }
 
-function describeMatch({ match_id, scenario, players }, map) {
+function matchListing({ match_id, scenario, players }, map) {
   const teamOf = ({ team }) => `team-${team}`;
   const COUNTS = ["first_world_frame", "frames", "damage", "damage_taken", "kills", "deaths"];
   const playerRow = (player) => [code(player.episode_id), number(player.pawn),
@@ -126,7 +126,7 @@ function matchesSection({ matches }, { match_maps }) {
     note("Replays and branches of matches are not counted. Damage taken and deaths are those dealt by the episodes that were read. ",
       matches.unlisted_episodes > 0 && `The first ${matches.listed.length} matches are listed, without ${counted(matches.unlisted_episodes, "episode")} of later ones.`),
     figures({ "Players' episodes": number(matches.episodes), Damage: number(matches.damage), Kills: number(matches.kills) }),
-    matches.listed.map((match) => describeMatch(match, match_maps[match.match_id])),
+    matches.listed.map((match) => matchListing(match, match_maps[match.match_id])),
   ];
 }
 

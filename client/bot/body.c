@@ -30,3 +30,9 @@ double body_look(const SimtraceState *state, Facing facing, SimtraceAction *acti
     action->look_yaw = look_units(right_deg);
     return greater(fabs(up_deg), fabs(right_deg));
 }
+
+void body_follow(Facing now, Facing next, SimtraceAction *action)
+{
+    action->look_yaw += (float)(wrap_180_deg(next.yaw_deg - now.yaw_deg) / BODY_LOOK_DEG_PER_UNIT);
+    action->look_pitch -= (float)((next.pitch_deg - now.pitch_deg) / BODY_LOOK_DEG_PER_UNIT);
+}

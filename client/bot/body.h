@@ -45,3 +45,6 @@ void body_move(const SimtraceState *state, Vec3 move, SimtraceAction *action);
 
 // Sets a look that turns smoothly. Returns how far off the view still is, before this action.
 double body_look(const SimtraceState *state, Facing facing, SimtraceAction *action);
+// Adds to the look, to keep up with a mark that moves from the one facing to the other in this
+// frame.
+void body_follow(Facing now, Facing next, SimtraceAction *action);

@@ -9,7 +9,10 @@ typedef enum BotKind {
     BOT_WAYPOINTS, // plays `range`
     BOT_NAVIGATOR, // finds its own way to the goal
     BOT_EXPLORE,   // wanders, and looks around
+    BOT_FIGHTER,   // hunts other pawns
 } BotKind;
+
+#define BOT_SKILL_DEFAULT 0.5
 
 // By BotKind, and NULL-terminated.
 extern const char *const BOT_NAMES[];
@@ -19,8 +22,8 @@ BotKind bot_kind_for(BotKind kind, const char *scenario);
 
 typedef struct Bot Bot;
 
-// Call once the seat has its first state. The noise is from 0 to 1.
-Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise);
+// Call once the seat has its first state. The noise, and a fighter's skill, are from 0 to 1.
+Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill);
 // NULL is allowed, and the seat may have gone.
 void bot_destroy(Bot *bot);
 

@@ -77,8 +77,7 @@ static bool track(const Gunner *gunner, const SimtraceSeat *seat, const Simtrace
     Facing now = facing_along(line_cm),
            next = facing_along(line_of_fire(gunner, seat, state, actor, 1));
     double off_deg = body_look(state, now, action);
-    action->look_yaw += (float)(wrap_180_deg(next.yaw_deg - now.yaw_deg) / BODY_LOOK_DEG_PER_UNIT);
-    action->look_pitch -= (float)((next.pitch_deg - now.pitch_deg) / BODY_LOOK_DEG_PER_UNIT);
+    body_follow(now, next, action);
 
     Vec3 half_cm = bounds_half_size(actor_bounds(actor)),
          way = vec3_abs(vec3_unit(vec3_flat(line_cm)));

@@ -42,10 +42,10 @@ struct Swarm {
 };
 
 // Adds a member to a JSON object that has some.
-static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, int64_t value)
+static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, double value)
 {
     size_t end = strlen(settings) - 1;
-    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%" PRId64 "}", name, value);
+    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%.15g}", name, value);
 }
 
 void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[BOT_SETTINGS_SIZE])
@@ -54,6 +54,8 @@ void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[B
     BotKind kind = plan->join.from_episode_id ? plan->bot : bot_kind_for(plan->bot, scenario);
     text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g}", BOT_NAMES[kind],
                 without_negative_zero(plan->noise));
+    if (kind == BOT_FIGHTER || (kind == BOT_AUTO && plan->skill != BOT_SKILL_DEFAULT))
+        add_setting(settings, "skill", without_negative_zero(plan->skill));
     if (plan->join.match_size)
         add_setting(settings, "match_size", plan->join.match_size);
 }
@@ -170,7 +172,8 @@ static void act(Swarm *swarm, Player *player)
         return;
     for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
         if (!player->bot)
-            player->bot = bot_create(swarm->bot, player->seat, player->seed, swarm->plan.noise);
+            player->bot = bot_create(swarm->bot, player->seat, player->seed, swarm->plan.noise,
+                                     swarm->plan.skill);
         SimtraceState expected = simtrace_seat_predict(player->seat);
         SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
         SimtraceError error;

@@ -18,7 +18,7 @@ typedef struct SwarmPlan {
     SimtraceJoinOptions
         join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
     BotKind bot;
-    double noise;
+    double noise, skill;
     int64_t bots;
     // One of the two is set. With frames, episodes are played until they add up to that many.
     int64_t episodes, frames;

@@ -8,9 +8,9 @@
 #define WANDER_MEMORY 0.93
 #define AIM_ERROR_CM 110.0
 
-Whim whim_create(int64_t seed, double noise)
+Whim whim_create(int64_t seed, int32_t pawn, double noise)
 {
-    return (Whim){noise, random_seeded((uint64_t)seed, RANDOM_STREAM)};
+    return (Whim){noise, random_seeded((uint64_t)seed, RANDOM_STREAM + (uint64_t)pawn)};
 }
 
 static double noise_up_to(Whim *whim, double size)

@@ -12,7 +12,8 @@ typedef struct Whim {
     double glance_deg; // where it looks during a pause
 } Whim;
 
-Whim whim_create(int64_t seed, double noise);
+// Each pawn of a world has faults of its own.
+Whim whim_create(int64_t seed, int32_t pawn, double noise);
 
 // Call once a frame.
 void whim_drift(Whim *whim);

@@ -18,7 +18,9 @@ const Option *bot_run_table(BotRun *run)
 {
     SwarmPlan *plan = &run->plan;
     *run = (BotRun){
-        .plan = {.bots = BOTS_DEFAULT, .connect = {.name = "bot", .timeout_s = SILENCE_S}},
+        .plan = {.skill = BOT_SKILL_DEFAULT,
+                 .bots = BOTS_DEFAULT,
+                 .connect = {.name = "bot", .timeout_s = SILENCE_S}},
         .table =
             {
                 {"--episodes", "N", "how many to record", .integer = &plan->episodes, .min = 1,
@@ -28,11 +30,12 @@ const Option *bot_run_table(BotRun *run)
                 {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
                  .integer = &plan->join.seed, .max = INT64_MAX},
                 {"--bot", "NAME",
-                 "navigator, explore or waypoints (default auto: waypoints on range, else "
-                 "navigator)",
+                 "navigator, explore, fighter or waypoints (default auto, by the scenario)",
                  .choice = &run->bot, .choices = BOT_NAMES},
                 {"--noise", "X", "0 to 1: hesitation, wander and aim error (default 0)",
                  .number = &plan->noise, .max = 1},
+                {"--skill", "X", "0 to 1: a fighter's reactions and aim (default 0.5)",
+                 .number = &plan->skill, .max = 1},
                 {"--pace", "P", "lockstep (default), as fast as possible; or realtime, at 30 Hz",
                  .choice = &run->pace, .choices = PACE_NAMES},
             },

@@ -14,7 +14,7 @@ typedef struct BotRun {
     ScenarioOptions scenario;
     MatchOptions match;
     RecordingOptions recording;
-    Option table[8];
+    Option table[9];
 } BotRun;
 
 // Sets the defaults, and returns the table of the flags that `recording.table` lacks.

@@ -122,7 +122,7 @@ static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double nois
     show(world, &seat, &snapshot);
 
     const Pawn *pawn = &world->pawns.items[0];
-    Bot *bot = bot_create(kind, &seat, seed, noise);
+    Bot *bot = bot_create(kind, &seat, seed, noise, 0);
     Outcome outcome = {.visited = BOUNDS_EMPTY};
     while (pawn->end_reason == END_NONE) {
         while (seat.next_action_frame <= pawn->frame + lead_frames)

@@ -8,12 +8,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tmp_path):
+    match = ["--scenario", "arena", "--set", "pawns=4", "--set", "seconds=6", "--skill", 1]
+    simtrace("collect", store, "--episodes", 4, *match)
     simtrace("collect", store, "--episodes", 5, "--noise", 1)
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/schema.md").read_text(), re.DOTALL)
     outputs = [run("sqlite3", store / "simtrace.db", sql).stdout for sql in queries]
     assert len(outputs) >= 5 and all(outputs)
     # The training pairs lose no shot.
-    assert sum(pair["fire"] for pair in query(store, queries[1])) == 5
+    shots = scalar(store, "SELECT sum(shots_fired) FROM episodes")
+    assert sum(pair["fire"] for pair in query(store, queries[1])) == shots >= 5
+    (hits,) = (query(store, sql) for sql in queries if "AS victim" in sql)
+    assert all((store / hit["image"]).exists() for hit in hits)
 
     inputs = tmp_path / "trajectory.jsonl"
     inputs.write_text(outputs[-1])

@@ -9,8 +9,8 @@ static void check_branch(Reading *reading)
         if (row->branch_frame < 0 || row->status == STATUS_COMPLETE)
             FAULT_IN_ROW(reading, "branch", "branch_frame is %d, but it has %d frames",
                          row->branch_frame, row->frame_count);
-    } else if (row->branch_frame > 0 && !episode_is_branch(row)) {
-        FAULT_IN_ROW(reading, "branch", "branch_frame is %d, but it branches from no episode",
+    } else if (row->branch_frame > 0 && !row->parent_episode_id[0]) {
+        FAULT_IN_ROW(reading, "branch", "branch_frame is %d, but it has no parent",
                      row->branch_frame);
     }
 }

@@ -150,10 +150,10 @@ static void read_match(Keys *keys, EpisodeRow *row, Manifest *manifest)
     row->pawn = read_count(keys, "pawn");
     row->team = read_count(keys, "team");
     row->first_world_frame = read_count(keys, "first_world_frame");
+    row->branch_frame = read_count(keys, "branch_frame");
     if (row->parent_episode_id[0] || row->setup.mode == MODE_INPUT_REPLAY)
         return;
     KEYS_TEXT(keys, "branch_parent_episode_id", row->parent_episode_id);
-    row->branch_frame = read_count(keys, "branch_frame");
     manifest->is_branch = true;
 }
 

@@ -33,7 +33,7 @@ packages_for() {
         esac
         ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
-    bench) echo time python3-venv util-linux sqlite3 ;;
+    bench) echo time python3-venv util-linux sqlite3 linux-perf ;;
     *)
         echo "install-deps.sh: unknown job '$1'. Use build, test, lint or bench." >&2
         exit 2

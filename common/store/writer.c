@@ -34,6 +34,7 @@ static bool take_jobs(StoreWriter *writer, List *jobs)
 static void *write_jobs(void *argument)
 {
     StoreWriter *writer = argument;
+    pthread_setname_np(pthread_self(), "store-writer");
     for (List jobs = {0}; take_jobs(writer, &jobs);) {
         int64_t started_ns = clock_now_ns();
         job_runner_run(&writer->runner, &jobs);

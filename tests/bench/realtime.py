@@ -3,6 +3,8 @@
 import json
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from part import Bench, Table, output_of, running
 
 QUERY = """SELECT count(*), avg(x_cm) FROM frames
            WHERE episode_id IN (SELECT episode_id FROM episodes WHERE status = 'recording')"""
-WARM_UP_S = 2
+WARM_UP_S, MEASURED_S = 3, 16
 
 
 @dataclass
@@ -44,42 +46,66 @@ def load_between(seats: int, idle: Any, first: Any, last: Any) -> Load:
     )
 
 
-def measure(build: Path, seats: int, seconds: float, scratch: Path) -> Load:
-    simtrace, simtraced = build / "bin/simtrace", build / "bin/simtraced"
-    with (
-        tempfile.TemporaryDirectory(dir=scratch) as store,
-        running(simtraced, store, "--listen", "127.0.0.1:0", "--no-capture") as daemon,
-    ):
+def status_of(bench: Bench, store: Path) -> Any:
+    return json.loads(output_of(bench.simtrace, "status", store, "--json"))
+
+
+@contextmanager
+def serving(bench: Bench, store: Path) -> Iterator[str]:
+    """A daemon without images, and its address."""
+    command = [bench.build / "bin/simtraced", store, "--listen", "127.0.0.1:0", "--no-capture"]
+    with running(*command) as daemon:
         assert daemon.stdout
-        address = daemon.stdout.readline().split()[-1]
+        yield daemon.stdout.readline().split()[-1]
 
-        def status() -> Any:
-            return json.loads(output_of(simtrace, "status", store, "--json"))
 
-        idle = status()
-        flags = ["--count", seats, "--episodes", 10**9, "--pace", "realtime"]
-        with running(simtrace, "bots", "--server", address, *flags):
+def bots_command(bench: Bench, address: str, seats: int, apart: bool = False) -> list[object]:
+    if apart:
+        return [bench.build / "tests/bench/separate_bots", address, seats]
+    flags = ["--count", seats, "--episodes", 10**9, "--pace", "realtime"]
+    return [bench.simtrace, "bots", "--server", address, *flags]
+
+
+def measure(bench: Bench, seats: int, apart: bool) -> Load:
+    with (
+        tempfile.TemporaryDirectory(dir=bench.scratch) as name,
+        serving(bench, Path(name)) as address,
+    ):
+        store = Path(name)
+        idle = status_of(bench, store)
+        with running(*bots_command(bench, address, seats, apart)):
             time.sleep(WARM_UP_S)
-            first = status()
-            until = time.monotonic() + seconds
+            first = status_of(bench, store)
+            until = time.monotonic() + MEASURED_S * bench.scale
             while time.monotonic() < until:
-                output_of("sqlite3", Path(store, "simtrace.db"), QUERY)
+                output_of("sqlite3", store / "simtrace.db", QUERY)
                 time.sleep(1)
-            return load_between(seats, idle, first, status())
+            return load_between(seats, idle, first, status_of(bench, store))
+
+
+def row(bench: Bench, seats: int, apart: bool = False) -> list[str]:
+    load = measure(bench, seats, apart)
+    return [
+        f"{seats:,}",
+        f"{seats if apart else 1:,}",
+        f"{load.tick_hz:.2f} Hz",
+        f"{load.frames_per_seat_s:.1f}",
+        f"{load.own_actions:.2%}",
+        f"{load.work_p99_ms:.1f} ms",
+        f"{load.bytes_per_world / 1000:.0f} KB",
+        "yes" if load.held else "no",
+    ]
 
 
 def seats(bench: Bench) -> Table:
-    loads = [measure(bench.build, count, 20 * bench.scale, bench.scratch) for count in (1000, 3000)]
-    header = ["Realtime seats", "Tick rate", "Own actions", "Tick work, p99", "Memory a world"]
-    rows = [
-        [
-            f"{load.seats:,}",
-            f"{load.tick_hz:.2f} Hz",
-            f"{load.own_actions:.2%}",
-            f"{load.work_p99_ms:.1f} ms",
-            f"{load.bytes_per_world / 1000:.0f} KB",
-            "yes" if load.held else "no",
-        ]
-        for load in loads
-    ]
-    return Table([*header, "Held"], rows)
+    header = ["Seats", "Connections", "Tick rate", "Frames a seat", "Own actions", "Tick work, p99"]
+    rows = [row(bench, 2000), row(bench, 3000), row(bench, 1000, apart=True)]
+    return Table([*header, "Memory a world", "Held"], rows)
+
+
+def capture_cost(bench: Bench) -> Table:
+    result = json.loads(output_of(bench.simtrace, "bench", "capture", bench.scratch, "--json"))
+    figures = [f"{result[key]:.4f} ms" for key in ("off_ms", "on_ms", "rise_ms")]
+    interval = f"{result['low_ms']:.4f} to {result['high_ms']:.4f} ms"
+    header = ["p95 without images", "With images", "Rise", "Its 95% interval"]
+    return Table(header, [[*figures, interval]])

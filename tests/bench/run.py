@@ -11,7 +11,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 import branching
+import breakdown
 import drawing
+import growth
 import realtime
 import throughput
 import tools
@@ -26,11 +28,15 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "rows": throughput.rows,
     "realtime": realtime.seats,
     "branch": branching.handover,
+    "capture": realtime.capture_cost,
+    "breakdown": breakdown.frame,
+    "growth": growth.store_size,
+    "memory": growth.daemon_age,
     "image": drawing.image,
     "window": drawing.window,
     "tools": tools.growth,
 }
-ONLY_WHEN_NAMED: list[str] = ["tools"]
+ONLY_WHEN_NAMED: list[str] = ["memory", "tools"]
 
 
 def machine(bench: Bench) -> str:

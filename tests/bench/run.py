@@ -15,6 +15,7 @@ import breakdown
 import drawing
 import growth
 import realtime
+import stepping
 import throughput
 import tools
 from part import Bench, Table, output_of
@@ -26,6 +27,7 @@ PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow"}
 PARTS: dict[str, Callable[[Bench], Table]] = {
     "dataset": throughput.dataset,
     "rows": throughput.rows,
+    "gymnasium": stepping.gymnasium,
     "realtime": realtime.seats,
     "branch": branching.handover,
     "capture": realtime.capture_cost,

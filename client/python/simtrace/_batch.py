@@ -66,17 +66,24 @@ class _Holdings:
         if os.getpid() != self.pid:
             return
         with self.lock:
+            is_patient = True
             try:
                 if self.handle:
                     self.leave()
+            except KeyboardInterrupt:
+                is_patient = False
+                raise
             except SimTraceError:
+                # The program has been told once already.
                 if not self.has_failed:
                     raise
             finally:
                 handle, self.handle = self.handle, None
                 _abi.functions().close(handle)
-                if self.daemon:
+                if self.daemon and is_patient:
                     self.daemon.close()
+                elif self.daemon:
+                    self.daemon.let_go()
 
 
 class Batch:
@@ -89,7 +96,7 @@ class Batch:
         self._error = Error()
         # The latest results, which the next step overwrites, as structs and as columns.
         self.slots = (_abi.Slot * count)()
-        self.columns = np.frombuffer(self.slots, np.dtype(_abi.Slot))
+        self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
         self._states = self.columns["state"].reshape(*self._axes, 12)
 
         self._held = _Holdings()
@@ -202,7 +209,7 @@ class Batch:
         for name in self._settings.sensors if sensors is None else sensors:
             dtype, pixel = SENSORS[name]
             array = observation[name] = np.empty((*self._axes, height, width, *pixel), dtype)
-            setattr(images, name, addressof(c_char.from_buffer(array)))
+            setattr(images, name, addressof(c_char.from_buffer(array.data)))
         with self._held.lock:
             step, handle = self._library.step, self._handle()
             # Python handles Ctrl-C between the calls.

@@ -66,7 +66,7 @@ class Daemon:
         try:
             self.status = self._open_store(store) if store else self._open_without_store()
         except BaseException:
-            self._let_go()
+            self.let_go()
             raise
 
     def _adopt(self, control: socket.socket) -> None:
@@ -138,9 +138,10 @@ class Daemon:
                 if self.ask("release", patience_s=None)["stopped"] and self._child:
                     self._child.wait()
         finally:
-            self._let_go()
+            self.let_go()
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
+        """Waits for nothing. A private daemon then stops as if Python had been killed."""
         self._control.close()
         self._reap()
 

@@ -58,7 +58,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike]):
         self._screen.refresh(self._batch)
         return observation, reward, *ending_of(info["end_reason"]), info
 
-    def render(self) -> NDArray[Any] | None:  # type: ignore[override]
+    def render(self) -> NDArray[Any] | None:
         return self._screen.render(self._batch)
 
     def close(self) -> None:

@@ -67,5 +67,5 @@ def evaluate(
         raise ValueError("there are no seeds to play")
     if repeated := [seed for seed, count in counts.items() if count > 1]:
         raise ValueError(f"seed {repeated[0]} is listed more than once")
-    with closing(SimTraceEnv(**settings)) as inner, wrap(inner) as env:
+    with closing(SimTraceEnv(**settings)) as inner, closing(wrap(inner)) as env:
         return Evaluation([_play(env, policy, seed) for seed in counts])

@@ -17,15 +17,15 @@ from simtrace.settings import Settings, checked_seed, whole_number
 Infos = dict[str, dict[str, Any]]
 
 
-class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike]):
+class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike]):  # type: ignore[misc]
     """The agents are `pawn_0`, `pawn_1` and so on. Other arguments are `Settings`."""
 
-    metadata = {"name": "simtrace_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
+    metadata: dict[str, Any] = {"name": "simtrace_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, pawns: int = 4, *, render_mode: str | None = None, **settings: Any) -> None:
         self.settings = Settings(**{"scenario": "arena", **settings})
         self.possible_agents = [f"pawn_{n}" for n in range(whole_number("pawns", pawns, 1, 16))]
-        self.agents = []
+        self.agents: list[str] = []
         everyone = self.possible_agents
         self.observation_spaces = {agent: self.settings.observation_space() for agent in everyone}
         self.action_spaces = {agent: self.settings.action_space() for agent in everyone}
@@ -64,7 +64,9 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike]):
             raise ResetNeeded("no match is running. Call reset")
         if not set(self.agents) <= set(actions) <= set(self.possible_agents):
             raise ValueError(f"expected an action for each of {self.agents}, not {list(actions)}")
-        rows = [actions[each] if each in self.agents else [0] * 6 for each in self.possible_agents]
+        rows: list[Any] = [
+            actions[each] if each in self.agents else [0] * 6 for each in self.possible_agents
+        ]
         observations, rewards, infos = self._share_out(self._batch.step(self._batch.pack(rows)))
         terminated, truncated = {}, {}
         for agent, info in infos.items():

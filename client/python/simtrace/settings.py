@@ -120,16 +120,17 @@ class Settings:
         return self.split is None or split_of_seed(seed) == self.split
 
     def draw_seed(self, random: np.random.Generator) -> int:
-        while not self._is_in_split(seed := self._courses[random.integers(len(self._courses))]):
-            pass
-        return int(seed)
+        while True:
+            seed = int(self._courses[int(random.integers(len(self._courses)))])
+            if self._is_in_split(seed):
+                return seed
 
     def action_space(self) -> spaces.Box:
         look = self.look_limit
         low, high = np.array([[-1, -1, -look, -look, 0, 0], [1, 1, look, look, 1, 1]], np.float32)
         return spaces.Box(low, high)
 
-    def observation_space(self) -> spaces.Dict:
+    def observation_space(self) -> spaces.Space[Any]:
         largest = float(np.finfo(np.float32).max)
         parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (12,))}
         for name in self.sensors:

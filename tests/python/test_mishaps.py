@@ -1,0 +1,196 @@
+"""Wrong calls, interruptions, pauses and deaths."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import closing
+
+import gymnasium
+import numpy as np
+import pytest
+
+import simtrace
+from harness import ROOT, is_running, query, scalar, wait_for
+
+FORWARD = [0, 1, 0, 0, 0, 0]
+
+
+def make(**settings):
+    return simtrace.SimTraceEnv(**{"size": (16, 9), **settings})
+
+
+def pids_of(env):
+    status = env._batch._held.daemon.status
+    return [status["pid"], *status["capture"]["worker_pids"]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"scenario": "moon"}, "moon.*range"),
+        ({"scenario": "missing.lua"}, "missing.lua"),
+        ({"params": {"a": float("nan")}}, "params must"),
+        ({"sensors": ["lidar"]}, "no sensor 'lidar'"),
+        ({"size": (0, 9)}, "from 8 to 4096"),
+        ({"size": "320x180"}, "width, height"),
+        ({"frame_skip": 0}, "frame_skip must"),
+        ({"look_limit": float("nan")}, "look_limit must"),
+        ({"seeds": []}, "no seed"),
+        ({"seeds": [1, -1]}, "a seed must"),
+        ({"split": "dev"}, "no split"),
+        ({"store": "runs", "server": "127.0.0.1:1"}, "either"),
+        ({"render_mode": "ascii"}, "render_mode"),
+    ],
+)
+def test_a_wrong_setting_is_explained(settings, message):
+    with pytest.raises(ValueError, match=message):
+        make(**settings)
+
+
+def test_a_scenario_explains_a_wrong_parameter():
+    env = make(scenario="arena", params={"pawns": 99})
+    with env, pytest.raises(ValueError, match="pawns must be"):
+        env.reset()
+
+
+def test_a_server_explains_an_unknown_scenario(start_daemon):
+    env = make(server=start_daemon("--no-capture").address, scenario="moon")
+    with env, pytest.raises(ValueError, match=r"moon.*range"):
+        env.reset()
+
+
+def test_a_wrong_action_plays_nothing_for_any_seat_and_keeps_the_episodes(store):
+    with closing(gymnasium.make_vec("SimTrace-v0", 2, store=store, size=(16, 9))) as envs:
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            envs.step([FORWARD] * 2)
+        envs.reset(seed=0)
+        for wrong, message in [
+            (FORWARD, r"shape \(2, 6\), not \(6,\)"),
+            ([FORWARD, [0] * 5], "6 numbers"),
+            ("forward", "6 numbers"),
+            ([FORWARD, [0, 0, 0, 0, np.nan, 0]], "number 4 of action 1 is a NaN"),
+            ([FORWARD, [np.inf] * 6], "infinity"),
+        ]:
+            with pytest.raises(ValueError, match=message):
+                envs.step(wrong)
+        envs.step([FORWARD] * 2)
+    assert query(store, "SELECT frame_count FROM episodes") == [{"frame_count": 1}] * 2
+    with pytest.raises(simtrace.SimTraceError, match="closed"):
+        envs.step([FORWARD] * 2)
+
+
+def test_without_a_store_nothing_touches_the_disk_or_outlives_the_environment(tmp_path):
+    env = make()
+    env.reset(seed=1)
+    assert env.step(FORWARD)[4]["episode_id"] is None
+    (pid,) = pids_of(env)
+    # Beyond standard error, which it shares with the test.
+    opened = [f"/proc/{pid}/fd/{n}" for n in os.listdir(f"/proc/{pid}/fd") if n != "2"]
+    assert not any(map(os.path.isfile, opened))
+    with pytest.raises(ValueError, match="needs a store"):
+        env.reset(options={"from_episode_id": "some", "from_frame": 1})
+    del env
+    gc.collect()
+    assert not is_running(pid)
+
+
+def test_environments_on_one_store_share_its_daemon_until_the_last_closes(store):
+    with make(store=store) as first, make(store=store) as second:
+        pids = pids_of(first)
+        second.reset(seed=1)
+        first.close()
+        second.step(FORWARD)
+    wait_for(lambda: not any(map(is_running, pids)))
+    assert scalar(store, "SELECT status FROM episodes") == "complete"
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("records", [False, True])
+def test_a_dead_daemon_raises(store, death, records):
+    with make(store=store if records else None) as env:
+        env.reset(seed=1)
+        env.step(FORWARD)
+        pid = pids_of(env)[0]
+        os.kill(pid, death)
+        wait_for(lambda: not is_running(pid))
+        for call in (lambda: env.step(FORWARD), env.reset):
+            with pytest.raises(simtrace.SimTraceError, match=r"lost the server|was stopped"):
+                call()
+
+
+def assert_ctrl_c_stops(call):
+    """The call must be one that cannot finish for some seconds."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
+    try:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            timer.start()
+            call()
+        # Not after the call had given up.
+        assert caught.value.__context__ is None
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_stops_any_wait_and_the_episode_can_go_on():
+    with make() as env:
+        env.reset(seed=1)
+        (pid,) = pids_of(env)
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            assert_ctrl_c_stops(lambda: env.step(FORWARD))
+            os.kill(pid, signal.SIGCONT)
+            assert env.step(FORWARD)[4]["frame"] == 1
+            os.kill(pid, signal.SIGSTOP)
+            assert_ctrl_c_stops(env.reset)
+            assert_ctrl_c_stops(env.close)
+        finally:
+            os.kill(pid, signal.SIGCONT)
+    wait_for(lambda: not is_running(pid))
+
+
+def test_ctrl_c_stops_the_wait_for_a_silent_server():
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        assert_ctrl_c_stops(lambda: make(server=f"127.0.0.1:{silent.getsockname()[1]}"))
+
+
+def test_a_pause_keeps_the_episode_after_the_server_has_given_up_on_a_hastier_client(start_daemon):
+    daemon = start_daemon("--no-capture", "--grace", 0)
+    with make(server=daemon.address) as env:
+        env.reset(seed=1)
+        env.step(FORWARD)
+        hasty = make(server=daemon.address, timeout_s=1)
+        hasty.reset(seed=2)
+        hasty.step(FORWARD)
+        sql = "SELECT seed FROM episodes WHERE status = 'incomplete'"
+        assert wait_for(lambda: query(daemon.store, sql)) == [{"seed": 2}]
+        assert env.step(FORWARD)[4]["frame"] == 1
+        with hasty, pytest.raises(simtrace.SimTraceError, match="away for too long"):
+            hasty.step(FORWARD)
+
+
+VICTIM = """
+import os, sys, simtrace
+env = simtrace.SimTraceEnv(store=sys.argv[1] or None)
+env.reset(seed=1)
+env.step([0] * 6)
+status = env._batch._held.daemon.status
+if os.fork():
+    print(status["pid"], *status["capture"]["worker_pids"], flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("records", [False, True])
+def test_no_process_outlives_a_killed_python_even_if_its_forked_child_does(spawn, store, records):
+    variables = os.environ | {"PYTHONPATH": str(ROOT / "client/python")}
+    python = spawn(sys.executable, "-c", VICTIM, store if records else "", stdin=-1, env=variables)
+    pids = python.stdout.readline().split()
+    assert pids and all(map(is_running, pids))
+    python.kill()
+    wait_for(lambda: not any(map(is_running, pids)))

@@ -69,7 +69,7 @@ def test_two_who_face_each_other_are_in_each_others_segmentation_at_the_same_fra
         assert seen_at == [0, 1, 2, 3, 4]
 
 
-@pytest.mark.parametrize(("pace", "pawns", "seconds"), [("lockstep", 16, 20), ("realtime", 8, 6)])
+@pytest.mark.parametrize(("pace", "pawns", "seconds"), [("lockstep", 16, 20), ("realtime", 12, 7)])
 def test_a_matchs_events_link_up_and_it_replays_exactly(store, pace, pawns, seconds):
     fight(store, pawns, seconds, "--pace", pace, "--skill", 0.9)
     teams = query(store, "SELECT count(*) AS n FROM episodes GROUP BY match_id, team")

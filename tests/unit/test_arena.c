@@ -116,6 +116,16 @@ TEST(two_who_kill_each_other_in_one_frame_both_score_and_respawn)
     }
 }
 
+TEST(sixteen_may_die_in_one_frame_within_the_scripts_budget)
+{
+    open_arena(0, 16);
+    for (int i = 0; i < 16; i++)
+        place(i, 100 * i - 800, 180 * (i % 2));
+    volleys(3, 0xffff);
+    assert_int_equal(world->scores[0], 8);
+    assert_int_equal(world->scores[1], 8);
+}
+
 TEST(a_shared_kill_counts_once_and_goes_to_either_shooter)
 {
     int firsts = 0;
@@ -240,6 +250,7 @@ int main(void)
         cmocka_unit_test(teams_stay_balanced_as_pawns_come_and_go_and_no_two_share_a_start),
         cmocka_unit_test(every_solid_has_a_twin_across_the_centre),
         cmocka_unit_test(two_who_kill_each_other_in_one_frame_both_score_and_respawn),
+        cmocka_unit_test(sixteen_may_die_in_one_frame_within_the_scripts_budget),
         cmocka_unit_test(a_shared_kill_counts_once_and_goes_to_either_shooter),
         cmocka_unit_test(team_mates_do_not_hurt_each_other),
         cmocka_unit_test(a_rewound_shot_does_not_hurt_one_who_has_respawned),

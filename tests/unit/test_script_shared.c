@@ -1,4 +1,5 @@
-// What scripts see of a world that pawns share.
+// What scripts see of a world that pawns share, and what seats see of their doings.
+#include "tests/unit/support/fake_link.h"
 #include "tests/unit/support/script_checks.h"
 
 #define OPEN_SHARED(...)                                     \
@@ -80,6 +81,36 @@ TEST(values_that_make_no_sense_are_refused_in_words)
     assert_contains(notes, "pawn_0 has fired no shot 0");
 }
 
+TEST(a_seat_sees_every_pawns_team_and_health_and_the_scores)
+{
+    Rig *rig = rig_create(
+        "function Build(World) World:SetMatchSize(2)"
+        " World:AddStart(FVector.new(0,0,96)) World:AddStart(FVector.new(400,0,96), 180) end "
+        "function Tick() GameMode:SetScore(8, -3) for i, p in ipairs(World:GetPawns()) do"
+        " p:SetTeam(i) p:SetHealth(10 * i) end end");
+    FakeLink *link = fake_link_create(rig, (Weather){0}, 0);
+    SimtraceSeat *seats[2];
+    SimtracePawn own, other;
+    for (int i = 0; i < 2; i++)
+        seats[i] = simtrace_join(link->client, &(SimtraceJoinOptions){0}, NULL);
+    assert_false(simtrace_own_pawn(seats[1], &own));
+    for (int tick = 0; tick < 50; tick++) {
+        for (int i = 0; i < 2; i++)
+            if (simtrace_seat_actions_due(seats[i]))
+                simtrace_act(seats[i], &(SimtraceAction){0}, NULL);
+        fake_link_tick(link);
+    }
+    assert_true(simtrace_own_pawn(seats[1], &own) && simtrace_pawn(seats[1], 0, &other));
+    assert_true(own.id == 1 && own.team == 2 && own.health == 20 && own.yaw_deg == 180);
+    assert_true(!other.is_own && other.team == 1 && other.health == 10);
+    assert_int_equal(other.body_actor, simtrace_find_actor(seats[1], "pawn_0"));
+    assert_false(simtrace_pawn(seats[1], 2, &other) || simtrace_pawn(seats[1], -1, &other));
+    assert_int_equal(simtrace_team_score(seats[1], 8), -3);
+    assert_int_equal(simtrace_team_score(seats[1], 9), 0);
+    rig_destroy(rig);
+    fake_link_destroy(link);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -87,6 +118,7 @@ int main(void)
         SCRIPT_TEST(scripts_meet_each_pawn_once_and_never_its_body),
         SCRIPT_TEST(a_pawn_hears_of_its_hit_and_the_world_of_all_the_frames_shots_at_once),
         SCRIPT_TEST(values_that_make_no_sense_are_refused_in_words),
+        cmocka_unit_test(a_seat_sees_every_pawns_team_and_health_and_the_scores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

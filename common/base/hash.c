@@ -13,6 +13,15 @@ uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
     return XXH3_64bits_withSeed(data, size, seed);
 }
 
+uint64_t hash_many_bytes(const void *data, size_t size, uint64_t seed)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return hash_bytes_avx2(data, size, seed);
+#endif
+    return hash_bytes(data, size, seed);
+}
+
 void hasher_add(Hasher *hasher, uint64_t word)
 {
     if (hasher->count == COUNT_OF(hasher->words)) {

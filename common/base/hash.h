@@ -9,6 +9,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hashes are over little-endian bytes");
 
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed);
+// The same value, sooner for many kilobytes.
+uint64_t hash_many_bytes(const void *data, size_t size, uint64_t seed);
+uint64_t hash_bytes_avx2(const void *data, size_t size, uint64_t seed); // needs AVX2
 
 // Hashes a sequence of values, never a struct, whose padding would differ. Start from zero.
 typedef struct Hasher {

@@ -37,6 +37,6 @@ Intrinsics image_intrinsics(int width, int height)
 uint64_t image_pixel_hash(const Image *image)
 {
     size_t pixel_count = (size_t)image->width * (size_t)image->height;
-    uint64_t rgb_hash = hash_bytes(image->rgb, pixel_count * 3, 0);
-    return hash_bytes(image->depth, pixel_count * sizeof *image->depth, rgb_hash);
+    uint64_t rgb_hash = hash_many_bytes(image->rgb, pixel_count * 3, 0);
+    return hash_many_bytes(image->depth, pixel_count * sizeof *image->depth, rgb_hash);
 }

@@ -2,28 +2,47 @@
 
 #include <assert.h>
 #include <png.h>
+#include <zlib.h>
 
+#include "common/render/png_avx2.h"
 #include "common/render/png_isal.h"
 
+// Each is NULL if its path is not taken.
 struct PngEncoder {
-    IsalCompressor *isal; // NULL on the libpng path
+    Avx2Compressor *avx2;
+    IsalCompressor *isal;
 };
+
+bool png_path_is_supported(PngPath path)
+{
+#ifdef __x86_64__
+    if (path == PNG_PATH_AVX2)
+        return png_avx2_is_supported();
+#endif
+#ifdef HAVE_ISAL
+    if (path == PNG_PATH_ISAL)
+        return true;
+#endif
+    return path == PNG_PATH_LIBPNG;
+}
 
 PngPath png_best_path(void)
 {
-#ifdef HAVE_ISAL
-    return PNG_PATH_ISAL;
-#else
-    return PNG_PATH_LIBPNG;
-#endif
+    return png_path_is_supported(PNG_PATH_AVX2)   ? PNG_PATH_AVX2
+           : png_path_is_supported(PNG_PATH_ISAL) ? PNG_PATH_ISAL
+                                                  : PNG_PATH_LIBPNG;
 }
 
 PngEncoder *png_encoder_create(PngPath path)
 {
-    assert(path == PNG_PATH_LIBPNG || path == png_best_path());
+    assert(png_path_is_supported(path));
     PngEncoder *encoder = memory_new(1, sizeof *encoder);
+#ifdef __x86_64__
+    if (path == PNG_PATH_AVX2)
+        encoder->avx2 = png_avx2_create();
+#endif
 #ifdef HAVE_ISAL
-    if (path == PNG_PATH_ISAL)
+    if (path != PNG_PATH_LIBPNG)
         encoder->isal = png_isal_create();
 #endif
     return encoder;
@@ -31,12 +50,17 @@ PngEncoder *png_encoder_create(PngPath path)
 
 void png_encoder_destroy(PngEncoder *encoder)
 {
+    if (!encoder)
+        return;
 #ifdef HAVE_ISAL
-    if (encoder && encoder->isal)
+    if (encoder->isal)
         png_isal_destroy(encoder->isal);
 #endif
+    free(encoder->avx2);
     free(encoder);
 }
+
+// With libpng
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -81,43 +105,90 @@ static void write_rows(png_structp png, const PngPixels *pixels)
     png_write_end(png, NULL);
 }
 
-static void write_compressed(png_structp png, Span compressed)
-{
-    png_write_chunk(png, (png_const_bytep) "IDAT", compressed.data, compressed.size);
-    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
-}
-
-// libpng compresses the pixels itself if `compressed` is empty.
-static bool write_file(png_structp png, png_infop info, const PngPixels *pixels,
-                       const Span *compressed)
+static bool write_file(png_structp png, png_infop info, const PngPixels *pixels)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
     write_header(png, info, pixels);
-    if (compressed->size > 0)
-        write_compressed(png, *compressed);
-    else
-        write_rows(png, pixels);
+    write_rows(png, pixels);
     return true;
 }
 
-static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *error)
+static bool encode_with_libpng(const PngPixels *pixels, Bytes *file, Error *error)
 {
-    Span compressed = {0};
-#ifdef HAVE_ISAL
-    if (encoder->isal && !png_isal_compress(encoder->isal, &pixels, &compressed, error))
-        return false;
-#else
-    (void)encoder;
-#endif
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     file->count = 0;
     png_set_write_fn(png, file, on_write, on_flush);
-    bool written = info ? write_file(png, info, &pixels, &compressed)
+    bool written = info ? write_file(png, info, pixels)
                         : error_failed(error, "cannot encode a PNG: libpng did not start");
     png_destroy_write_struct(&png, &info);
     return written;
+}
+
+// Without it, so that the image data is compressed straight into the file
+
+static void append_number(Bytes *file, uint32_t number)
+{
+    uint32_t big_endian = __builtin_bswap32(number);
+    bytes_append(file, &big_endian, sizeof big_endian);
+}
+
+// A chunk is its size, its type, its contents, and a checksum of those two. Returns where the type
+// lies.
+static size_t open_chunk(Bytes *file, const char type[4])
+{
+    append_number(file, 0);
+    bytes_append(file, type, 4);
+    return file->count - 4;
+}
+
+static void close_chunk(Bytes *file, size_t chunk)
+{
+    Span checked = {file->items + chunk, file->count - chunk};
+    png_save_uint_32(file->items + chunk - 4, (png_uint_32)checked.size - 4);
+#ifdef HAVE_ISAL
+    append_number(file, png_isal_crc(checked));
+#else
+    append_number(file, (uint32_t)crc32_z(0, checked.data, checked.size));
+#endif
+}
+
+// Returns the chunk of image data, which is left open.
+static size_t start_file(const PngPixels *pixels, Bytes *file)
+{
+    file->count = 0;
+    bytes_append(file, "\x89PNG\r\n\x1a\n", 8);
+    size_t header = open_chunk(file, "IHDR");
+    append_number(file, (uint32_t)pixels->width);
+    append_number(file, (uint32_t)pixels->height);
+    uint8_t format[5] = {pixels->is_grey ? 16 : 8,
+                         pixels->is_grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB};
+    bytes_append(file, format, sizeof format);
+    close_chunk(file, header);
+    return open_chunk(file, "IDAT");
+}
+
+static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *error)
+{
+    size_t image_data = start_file(&pixels, file);
+    bool is_compressed = false;
+#ifdef __x86_64__
+    is_compressed = encoder->avx2 && png_avx2_compress(encoder->avx2, &pixels, file);
+#endif
+#ifdef HAVE_ISAL
+    if (!is_compressed && encoder->isal) {
+        if (!png_isal_compress(encoder->isal, &pixels, file, error))
+            return false;
+        is_compressed = true;
+    }
+#endif
+    (void)encoder;
+    if (!is_compressed)
+        return encode_with_libpng(&pixels, file, error);
+    close_chunk(file, image_data);
+    close_chunk(file, open_chunk(file, "IEND"));
+    return true;
 }
 
 bool png_encode_rgb(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)

@@ -8,15 +8,17 @@
 typedef enum PngPath {
     PNG_PATH_LIBPNG, // the reference
     PNG_PATH_ISAL,   // compresses with ISA-L
+    PNG_PATH_AVX2,   // has a code made for drawn images, and leaves others to the paths above
 } PngPath;
 
 // Scratch memory, reused from image to image. One thread may use it at a time.
 typedef struct PngEncoder PngEncoder;
 
-// The fastest path in this build.
+// Whether this build and this processor can take it.
+bool png_path_is_supported(PngPath path);
 PngPath png_best_path(void);
 
-// The path is PNG_PATH_LIBPNG or png_best_path().
+// The path must be supported.
 PngEncoder *png_encoder_create(PngPath path);
 void png_encoder_destroy(PngEncoder *encoder);
 

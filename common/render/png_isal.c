@@ -2,6 +2,7 @@
 
 #ifdef HAVE_ISAL
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -22,7 +23,7 @@ typedef uint16_t Samples __attribute__((vector_size(16)));
 struct IsalCompressor {
     struct isal_zstream stream;
     struct isal_hufftables codes;
-    Bytes filtered, compressed;
+    Bytes filtered;
 };
 
 // The fastest level uses one Huffman code for everything, and ISA-L's own is made for text and
@@ -50,7 +51,6 @@ IsalCompressor *png_isal_create(void)
 void png_isal_destroy(IsalCompressor *compressor)
 {
     array_free(&compressor->filtered);
-    array_free(&compressor->compressed);
     free(compressor);
 }
 
@@ -98,7 +98,22 @@ __attribute__((target("avx"))) static void clear_upper_halves(void)
 }
 #endif
 
-bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span *chunk,
+static void clean_up_registers(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        clear_upper_halves();
+#endif
+}
+
+uint32_t png_isal_crc(Span bytes)
+{
+    uint32_t crc = crc32_gzip_refl(0, bytes.data, bytes.size);
+    clean_up_registers();
+    return crc;
+}
+
+bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Bytes *file,
                        Error *error)
 {
     Bytes *filtered = &compressor->filtered;
@@ -106,7 +121,7 @@ bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span
 
     // What does not shrink is stored, at 5 bytes for each 64 KiB and a few for the whole.
     size_t room = filtered->count + filtered->count / 1024 + 1024;
-    array_reserve(&compressor->compressed, room);
+    array_reserve(file, room);
 
     struct isal_zstream *stream = &compressor->stream;
     isal_deflate_stateless_init(stream);
@@ -115,16 +130,13 @@ bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span
     stream->end_of_stream = 1;
     stream->next_in = filtered->items;
     stream->avail_in = (uint32_t)filtered->count;
-    stream->next_out = compressor->compressed.items;
+    stream->next_out = file->items + file->count;
     stream->avail_out = (uint32_t)room;
     int status = isal_deflate_stateless(stream);
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx"))
-        clear_upper_halves();
-#endif
+    clean_up_registers();
     if (status != COMP_OK)
         return error_failed(error, "cannot compress a PNG: ISA-L gave error %d", status);
-    *chunk = (Span){compressor->compressed.items, stream->total_out};
+    file->count += stream->total_out;
     return true;
 }
 

@@ -3,18 +3,7 @@
 
 #include "common/base/array.h"
 #include "common/base/error.h"
-
-// The pixels of one PNG file, with no padding between rows.
-typedef struct PngPixels {
-    int width, height;
-    bool is_grey; // 16-bit little-endian grey, and not 8-bit RGB
-    const uint8_t *bytes;
-} PngPixels;
-
-static inline size_t png_row_size(const PngPixels *pixels)
-{
-    return (size_t)pixels->width * (pixels->is_grey ? 2 : 3);
-}
+#include "common/render/png_pixels.h"
 
 typedef struct IsalCompressor IsalCompressor;
 
@@ -23,8 +12,11 @@ typedef struct IsalCompressor IsalCompressor;
 IsalCompressor *png_isal_create(void);
 void png_isal_destroy(IsalCompressor *compressor);
 
-// Gives the contents of the IDAT chunk, which last until the next call.
-bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Span *chunk,
+// Appends the contents of the IDAT chunk.
+bool png_isal_compress(IsalCompressor *compressor, const PngPixels *pixels, Bytes *file,
                        Error *error);
+
+// zlib's CRC-32, sooner.
+uint32_t png_isal_crc(Span bytes);
 
 #endif

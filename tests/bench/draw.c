@@ -11,6 +11,7 @@
 
 #define POSE_COUNT 55 // the images of one episode
 #define ROUND_COUNT 5
+#define MAZE_ROOM_CM 600
 
 typedef enum Stage {
     STAGE_DRAW,
@@ -65,10 +66,11 @@ static Camera over_the_terrain(int pose)
     return (Camera){{20.0 * pose - 4500, 20.0 * pose - 4500, 500}, -12, 30 + pose / 2.0};
 }
 
-static Camera through_the_rooms(int pose)
+// From each of its 4 x 4 rooms, clear of the column that may stand in the middle.
+static Camera through_the_maze(int pose)
 {
-    int row = 1 + pose % 7, column = 2 + pose / 8;
-    Vec3 position_cm = {row * ROOM_SIDE_CM + 30, column * ROOM_SIDE_CM - 20, 162.15};
+    int row = pose % 4, column = pose / 4 % 4;
+    Vec3 position_cm = {row * MAZE_ROOM_CM + 220, column * MAZE_ROOM_CM + 370, 162.15};
     return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, pose * 47.0};
 }
 
@@ -117,6 +119,7 @@ static double median_image_us(double rounds_us[ROUND_COUNT])
 static void report(const Job *job)
 {
     static const char *const STAGE_NAMES[] = {"draw_us", "hash_us", "rgb_png_us", "depth_png_us"};
+    static const char *const PNG_NAMES[] = {"libpng", "isal", "avx2"};
     Renderer *renderer = renderer_create(job->render_path);
     PngEncoder *encoder = png_encoder_create(job->png_path);
     Results results = {0};
@@ -126,8 +129,7 @@ static void report(const Job *job)
     renderer_destroy(renderer);
 
     printf("  \"%s\": {\"renderer\": \"%s\", \"png\": \"%s\", ", job->name,
-           job->render_path == RENDER_PATH_AVX2 ? "avx2" : "portable",
-           job->png_path == PNG_PATH_ISAL ? "isal" : "libpng");
+           job->render_path == RENDER_PATH_AVX2 ? "avx2" : "portable", PNG_NAMES[job->png_path]);
     double total_us = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         double median_us = median_image_us(results.stage_us[stage]);
@@ -191,13 +193,13 @@ int main(void)
     Mesh *torus = sheet_mesh(sheet_torus, 400, 125, (Uv){6, 2}, materials);
     add_statue(&gallery, torus);
 
-    Scene terrain, rooms;
+    Scene terrain, maze;
     scene_init(&terrain);
     Mesh *hills = sheet_mesh(sheet_hills, 250, 200, (Uv){30, 30}, materials);
     scene_add(&terrain, "hills", hills, (Vec3){0, 0, 0}, (Vec3){10000, 10000, 600},
               (Material){{255, 255, 255}}, ACTOR_SOLID);
-    scene_init(&rooms);
-    build_rooms(&rooms, 1, 14);
+    scene_init(&maze);
+    build_shipped("maze", &maze, 1);
 
     RenderPath best = render_best_path();
     PngPath best_png = png_best_path();
@@ -208,8 +210,8 @@ int main(void)
         {"range_1280x720", &range, along_the_course, 1280, 720, best, best_png},
         {"triangles_100000", &gallery, before_the_statue, 320, 180, best, best_png},
         {"terrain_100000", &terrain, over_the_terrain, 320, 180, best, best_png},
-        {"rooms", &rooms, through_the_rooms, 320, 180, best, best_png},
-        {"rooms_1280x720", &rooms, through_the_rooms, 1280, 720, best, best_png},
+        {"maze", &maze, through_the_maze, 320, 180, best, best_png},
+        {"maze_1280x720", &maze, through_the_maze, 1280, 720, best, best_png},
     };
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         puts(i == 0 ? "{" : ",");
@@ -224,7 +226,7 @@ int main(void)
     scene_free(&range);
     scene_free(&gallery);
     scene_free(&terrain);
-    scene_free(&rooms);
+    scene_free(&maze);
     mesh_destroy(torus);
     mesh_destroy(hills);
     return 0;

@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include "common/base/hash.h"
 #include "common/base/random.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
@@ -44,27 +45,34 @@ static void check_file(const Bytes *file, const Image *image, bool is_depth)
 }
 
 // Each path's encoder and output serve every test, as they serve every image of a worker.
-static PngEncoder *encoders[2];
+static PngEncoder *encoders[PNG_PATH_AVX2 + 1]; // NULL if the path is not supported
 static Bytes file;
 
-// Returns the size of the larger pair of files.
-static size_t check_round_trips(const Image *image)
+// Of each path's pair of files.
+typedef struct Sizes {
+    size_t of[COUNT_OF(encoders)];
+} Sizes;
+
+static Sizes check_round_trips(const Image *image)
 {
-    size_t largest = 0;
+    Sizes sizes = {0};
     for (size_t i = 0; i < COUNT_OF(encoders); i++) {
+        if (!encoders[i])
+            continue;
         Error error;
         require(png_encode_rgb(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, false);
         size_t rgb_size = file.count;
         require(png_encode_depth(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, true);
-        largest = MAX(largest, rgb_size + file.count);
+        sizes.of[i] = rgb_size + file.count;
     }
-    return largest;
+    return sizes;
 }
 
 // Each sample is random with the given probability, and otherwise `fill`.
-static void check_speckled(Random *random, int width, int height, double probability, uint16_t fill)
+static Sizes check_speckled(Random *random, int width, int height, double probability,
+                            uint16_t fill)
 {
     Image image = image_create(width, height);
     for (int i = 0; i < width * height * 3; i++) {
@@ -72,28 +80,69 @@ static void check_speckled(Random *random, int width, int height, double probabi
         image.rgb[i] = (uint8_t)sample;
         image.depth[i / 3] = sample;
     }
-    check_round_trips(&image);
+    Sizes sizes = check_round_trips(&image);
     image_free(&image);
+    return sizes;
 }
 
-TEST(a_view_of_the_range_comes_back_exactly_from_small_files)
+static void check_view(const char *scenario, double pitch_deg, size_t size_max)
 {
     Scene scene;
     scene_init(&scene);
-    build_shipped("range", &scene, 1);
+    build_shipped(scenario, &scene, 1);
     Renderer *renderer = renderer_create(render_best_path());
     Image image = image_create(320, 180);
-    renderer_draw(renderer, &scene, (Camera){{100, 0, 162}, -3, 10}, &image);
-    assert_in_range(check_round_trips(&image), 1, 40000);
+    renderer_draw(renderer, &scene, (Camera){{100, 100, 162}, pitch_deg, 10}, &image);
+    Sizes sizes = check_round_trips(&image);
+    for (size_t i = 0; i < COUNT_OF(sizes.of); i++)
+        assert_in_range(sizes.of[i], 0, size_max);
+    if (encoders[PNG_PATH_ISAL])
+        assert_in_range(sizes.of[PNG_PATH_AVX2], 0, sizes.of[PNG_PATH_ISAL] * 6 / 5);
     image_free(&image);
     renderer_destroy(renderer);
     scene_free(&scene);
 }
 
+TEST(views_of_the_scenarios_come_back_exactly_from_small_files)
+{
+    for (int pitch_deg = -6; pitch_deg <= 3; pitch_deg += 3) {
+        check_view("range", pitch_deg, 40000);
+        check_view("maze", pitch_deg, 200000);
+    }
+}
+
+// The rows between are blank, so each gap is one run of zeros after the filter too.
+TEST(every_gap_between_specks_comes_back_exactly)
+{
+    Image image = image_create(320, 640);
+    for (int gap = 0; gap < 320; gap++) {
+        size_t start = (size_t)gap * 2 * 320;
+        image.rgb[3 * start] = image.rgb[3 * (start + gap)] = (uint8_t)gap;
+        image.depth[start] = image.depth[start + gap] = (uint16_t)(gap * 201);
+    }
+    check_round_trips(&image);
+    image_free(&image);
+}
+
+// The Paeth filter has ties, and sums that overflow a byte. The rest is blank, so that the image
+// is not left to another path.
+TEST(every_kind_of_neighbourhood_comes_back_exactly)
+{
+    static const uint8_t LEVELS[] = {0, 1, 2, 3, 4, 6, 85, 127, 128, 170, 171, 252, 253, 254, 255};
+    Random random = random_seeded(4, 0);
+    Image image = image_create(47, 4000);
+    for (int i = 0; i < 47 * 1000 * 3; i++)
+        image.rgb[i] = LEVELS[random_next(&random) % COUNT_OF(LEVELS)];
+    memcpy(image.depth, image.rgb, sizeof *image.depth * 47 * 60);
+    check_round_trips(&image);
+    image_free(&image);
+}
+
 TEST(noise_that_cannot_be_compressed_comes_back_exactly)
 {
     Random random = random_seeded(1, 0);
-    check_speckled(&random, 400, 300, 1, 0);
+    Sizes sizes = check_speckled(&random, 400, 300, 1, 0);
+    assert_in_range(sizes.of[png_best_path()], 400 * 300 * 5, 400 * 300 * 5 + 2000);
 }
 
 // ISA-L has a special case for input that starts with a long run of 0 or 255.
@@ -110,24 +159,46 @@ TEST(every_shape_of_image_comes_back_exactly)
     Random random = random_seeded(3, 0);
     for (int width = 1; width <= 40; width++)
         check_speckled(&random, width, 1 + width % 4, width % 2 ? 1 : 0.3, 0x1234);
+    for (int width = 1; width <= 70; width++)
+        check_speckled(&random, width, 9, 0.05, 0x1234);
+    for (int width = 200; width < 232; width++)
+        check_speckled(&random, width, 40, 0.001, 0x0102);
+    check_speckled(&random, IMAGE_SIDE_MAX, 3, 0.1, 0xffff);
     check_speckled(&random, 1, 1, 1, 0);
     check_speckled(&random, IMAGE_SIDE_MAX, 2, 0.5, 0);
     check_speckled(&random, 1, IMAGE_SIDE_MAX, 0.5, 0);
 }
 
+TEST(the_pixel_hash_is_the_same_with_the_plain_hash)
+{
+    Random random = random_seeded(5, 0);
+    for (int width = 1; width < 400; width += 7) {
+        Image image = image_create(width, 5);
+        size_t count = (size_t)width * 5;
+        for (size_t i = 0; i < count * 3; i++)
+            image.depth[i / 3] = image.rgb[i] = (uint8_t)random_next(&random);
+        assert_int_equal(image_pixel_hash(&image),
+                         hash_bytes(image.depth, count * 2, hash_bytes(image.rgb, count * 3, 0)));
+        image_free(&image);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_view_of_the_range_comes_back_exactly_from_small_files),
+        cmocka_unit_test(views_of_the_scenarios_come_back_exactly_from_small_files),
+        cmocka_unit_test(the_pixel_hash_is_the_same_with_the_plain_hash),
+        cmocka_unit_test(every_gap_between_specks_comes_back_exactly),
+        cmocka_unit_test(every_kind_of_neighbourhood_comes_back_exactly),
         cmocka_unit_test(noise_that_cannot_be_compressed_comes_back_exactly),
         cmocka_unit_test(blank_and_nearly_blank_images_come_back_exactly),
         cmocka_unit_test(every_shape_of_image_comes_back_exactly),
     };
-    encoders[0] = png_encoder_create(PNG_PATH_LIBPNG);
-    encoders[1] = png_encoder_create(png_best_path());
+    for (PngPath path = 0; path < COUNT_OF(encoders); path++)
+        encoders[path] = png_path_is_supported(path) ? png_encoder_create(path) : NULL;
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    png_encoder_destroy(encoders[0]);
-    png_encoder_destroy(encoders[1]);
+    for (size_t i = 0; i < COUNT_OF(encoders); i++)
+        png_encoder_destroy(encoders[i]);
     array_free(&file);
     return failures;
 }

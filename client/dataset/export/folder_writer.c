@@ -273,7 +273,7 @@ static bool write_ours(Writer *writer, FolderImages images, Error *error)
                       (images == FOLDER_IMAGES_AS_RECORDED && episode->row.setup.capture.every > 0);
     if (!has_images)
         episode_forget_images(episode);
-    return begin(writer, manifest_text(writer, false), error) &&
+    return bundle_can_hold(episode, error) && begin(writer, manifest_text(writer, false), error) &&
            (!has_images || write_images(writer, error)) && write_trajectory(writer, error) &&
            write_archive(writer, error) && finish(writer, manifest_text(writer, true), error);
 }

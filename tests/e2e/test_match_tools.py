@@ -14,7 +14,7 @@ from PIL import Image
 from selenium.webdriver.common.by import By
 
 from browser import chromium
-from harness import PATIENCE_S, SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
+from harness import SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
 from unreal_folder import read_rows, recount
 
 ARENA = ("--scenario", "arena", "--no-capture")
@@ -53,12 +53,23 @@ def runs(original, store):
 def late(start_daemon, spawn, store):
     """A match that its second player joins once it is under way. Gives their rows."""
     daemon = start_daemon("--no-capture")
-    join = ("--server", daemon.address, *ARENA, "--set", "seconds=3", "--match", "a-private-name")
+    join = (
+        "--server",
+        daemon.address,
+        *ARENA,
+        "--set",
+        "seconds=3600",
+        "--match",
+        "a-private-name",
+    )
     join += ("--pace", "realtime", "--episodes", 1)
     first = spawn(SIMTRACE, "bots", *join)
     wait_for(lambda: scalar(store, "SELECT count(*) FROM frames"))
-    simtrace("bots", *join)
-    assert first.wait(PATIENCE_S) == 0
+    second = spawn(SIMTRACE, "bots", *join)
+    wait_for(lambda: scalar(store, "SELECT count(*) FROM frames WHERE sim_frame = 15") == 2)
+    first.terminate()
+    second.terminate()
+    wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes WHERE status = 'complete'") == 2)
     rows = query(store, "SELECT * FROM episodes ORDER BY pawn")
     assert rows[1]["first_world_frame"] > rows[0]["first_world_frame"]
     return rows

@@ -63,12 +63,14 @@ def late(start_daemon, spawn, store):
         "a-private-name",
     )
     join += ("--pace", "realtime", "--episodes", 1)
-    first = spawn(SIMTRACE, "bots", *join)
+    first = spawn(SIMTRACE, "bots", *join, stderr=subprocess.PIPE)
     wait_for(lambda: scalar(store, "SELECT count(*) FROM frames"))
-    second = spawn(SIMTRACE, "bots", *join)
+    second = spawn(SIMTRACE, "bots", *join, stderr=subprocess.PIPE)
     wait_for(lambda: scalar(store, "SELECT count(*) FROM frames WHERE sim_frame = 15") == 2)
-    first.terminate()
-    second.terminate()
+    for bots in (first, second):
+        bots.terminate()
+        assert "Interrupt again" in bots.stderr.readline()
+        bots.terminate()
     wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes WHERE status = 'complete'") == 2)
     rows = query(store, "SELECT * FROM episodes ORDER BY pawn")
     assert rows[1]["first_world_frame"] > rows[0]["first_world_frame"]

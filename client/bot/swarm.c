@@ -42,20 +42,21 @@ struct Swarm {
 };
 
 // Adds a member to a JSON object that has some.
-static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, double value)
+static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, int64_t value)
 {
     size_t end = strlen(settings) - 1;
-    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%.15g}", name, value);
+    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%" PRId64 "}", name, value);
 }
 
 void swarm_settings(const SwarmPlan *plan, const char *scenario, char settings[BOT_SETTINGS_SIZE])
 {
     // A branch's scenario is not known until it has joined.
     BotKind kind = plan->join.from_episode_id ? plan->bot : bot_kind_for(plan->bot, scenario);
-    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g}", BOT_NAMES[kind],
-                without_negative_zero(plan->noise));
+    char skill[40] = "";
     if (kind == BOT_FIGHTER || (kind == BOT_AUTO && plan->skill != BOT_SKILL_DEFAULT))
-        add_setting(settings, "skill", without_negative_zero(plan->skill));
+        TEXT_FORMAT(skill, ",\"skill\":%.15g", without_negative_zero(plan->skill));
+    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g%s}", BOT_NAMES[kind],
+                without_negative_zero(plan->noise), skill);
     if (plan->join.match_size)
         add_setting(settings, "match_size", plan->join.match_size);
 }

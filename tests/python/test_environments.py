@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import pickle
 from contextlib import closing
 
 import gymnasium
@@ -297,3 +298,13 @@ def test_it_joins_a_server_with_an_invite_or_through_its_store(gated, invite, st
     names = query(store, "SELECT client_name FROM episodes WHERE status = 'complete'")
     assert len(names) == 2 and {"client_name": "lab"} in names
     assert gated.process.poll() is None
+
+
+def test_worker_processes_share_a_store_from_a_pickled_environment(store):
+    with simtrace.SimTraceEnv(store=store, scenario="arena", size=(16, 9)) as env:
+        recipe = pickle.dumps(env)
+    with closing(gymnasium.vector.AsyncVectorEnv([lambda: pickle.loads(recipe)] * 3)) as envs:
+        envs.reset(seed=10)
+        envs.step([FORWARD] * 3)
+    sql = "SELECT seed FROM episodes WHERE status = 'complete' AND frame_count = 1 ORDER BY 1"
+    assert [row["seed"] for row in query(store, sql)] == [10, 11, 12]

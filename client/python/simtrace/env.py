@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium.error import ResetNeeded
+from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of, info_of
@@ -11,7 +12,7 @@ from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
 from simtrace.settings import Settings, checked_seed, whole_number
 
 
-class SimTraceEnv(gymnasium.Env[Observation, ArrayLike]):
+class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
     """One pawn. Those that give the same `match` share a world. Other arguments are `Settings`."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
@@ -24,6 +25,9 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike]):
         match_size: int | None = None,
         **settings: Any,
     ) -> None:
+        EzPickle.__init__(
+            self, render_mode=render_mode, match=match, match_size=match_size, **settings
+        )
         self.settings = Settings(**settings)
         self.observation_space = self.settings.observation_space()
         self.action_space = self.settings.action_space()
@@ -31,7 +35,11 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike]):
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._match = match
-        self._match_size = whole_number("match_size", match_size, 1, 16) if match_size else 0
+        if match_size is not None:
+            self._match_size = whole_number("match_size", match_size, 1, 16)
+        else:
+            # 0 leaves it to the scenario. On a local daemon there are no strangers to wait for.
+            self._match_size = 0 if match or self.settings.is_remote else 1
         self._is_running = False
         self._batch = Batch(self.settings, 1, stacked=False)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import ParallelEnv
 
@@ -17,12 +18,13 @@ from simtrace.settings import Settings, checked_seed, whole_number
 Infos = dict[str, dict[str, Any]]
 
 
-class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike]):  # type: ignore[misc]
+class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  # type: ignore[misc]
     """The agents are `pawn_0`, `pawn_1` and so on. Other arguments are `Settings`."""
 
     metadata: dict[str, Any] = {"name": "simtrace_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, pawns: int = 4, *, render_mode: str | None = None, **settings: Any) -> None:
+        EzPickle.__init__(self, pawns, render_mode=render_mode, **settings)
         self.settings = Settings(**{"scenario": "arena", **settings})
         self.possible_agents = [f"pawn_{n}" for n in range(whole_number("pawns", pawns, 1, 16))]
         self.agents: list[str] = []

@@ -63,8 +63,8 @@ void bundle_put_start(Bytes *out)
 
 static Bytes compress_record(Span plain)
 {
-    Bytes packed = {0};
-    array_reserve(&packed, ZSTD_compressBound(plain.size));
+    Bytes packed = {.capacity = ZSTD_compressBound(plain.size)};
+    packed.items = memory_resize(NULL, packed.capacity, 1);
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
         abort(); // out of memory, as in memory.h

@@ -187,10 +187,11 @@ void *guard_allocate(void *context, void *block, size_t old_size, size_t new_siz
         return NULL;
     sandbox->memory_bytes += new_size - (block ? old_size : 0);
     if (new_size == 0) {
-        free(serial);
+        pool_free(&sandbox->pool, serial, sizeof *serial + old_size);
         return NULL;
     }
-    serial = memory_resize(serial, sizeof *serial + new_size, 1);
+    serial =
+        pool_resize(&sandbox->pool, serial, sizeof *serial + old_size, sizeof *serial + new_size);
     *serial = sandbox->next_serial++;
     return serial + 1;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/random.h"
+#include "common/script/sandbox/pool.h"
 #include "common/script/sandbox/sandbox.h"
 
 // Slots of the registry, clear of those that luaL_ref hands out.
@@ -34,6 +35,7 @@ struct Sandbox {
     uint64_t next_serial;
     lua_Integer label_count;
     int closing_depth;
+    Pool pool;
 };
 
 static inline Sandbox *sandbox_of(lua_State *lua)

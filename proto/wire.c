@@ -1,58 +1,113 @@
 #include "proto/wire.h"
 
+#include <endian.h>
+
 #include "common/base/text.h"
 
-static int append(void *out, const char *data, size_t size)
+// A lead byte, and then the low `size` bytes of `bits`, highest first.
+static inline void put(Bytes *out, unsigned lead, uint64_t bits, size_t size)
 {
-    bytes_append(out, data, size);
-    return 0;
+    array_reserve(out, 1 + sizeof bits);
+    uint8_t *end = out->items + out->count;
+    out->count += 1 + size;
+    uint64_t big_endian = size ? htobe64(bits << (64 - 8 * size)) : 0;
+    end[0] = (uint8_t)lead;
+    memcpy(end + 1, &big_endian, sizeof big_endian);
 }
 
-#define PACKER(out) (&(msgpack_packer){out, append})
+// The format with a length of 32 bits follows the one with 16.
+static void put_long_header(Bytes *out, unsigned lead_16, size_t length)
+{
+    if (length <= UINT16_MAX)
+        put(out, lead_16, length, 2);
+    else
+        put(out, lead_16 + 1, length, 4);
+}
 
 void wire_put_array(Bytes *out, size_t count)
 {
-    msgpack_pack_array(PACKER(out), count);
+    if (count < 16)
+        put(out, 0x90 | count, 0, 0);
+    else
+        put_long_header(out, 0xdc, count);
 }
 
 void wire_put_map(Bytes *out, size_t count)
 {
-    msgpack_pack_map(PACKER(out), count);
+    if (count < 16)
+        put(out, 0x80 | count, 0, 0);
+    else
+        put_long_header(out, 0xde, count);
 }
 
 void wire_put_bool(Bytes *out, bool value)
 {
-    (value ? msgpack_pack_true : msgpack_pack_false)(PACKER(out));
+    put(out, 0xc2 + value, 0, 0);
 }
 
 void wire_put_int(Bytes *out, int64_t value)
 {
-    msgpack_pack_int64(PACKER(out), value);
+    if (value >= -32 && value <= INT8_MAX)
+        put(out, (uint8_t)value, 0, 0);
+    else if (value > 0)
+        wire_put_hash(out, (uint64_t)value);
+    else if (value >= INT8_MIN)
+        put(out, 0xd0, (uint64_t)value, 1);
+    else if (value >= INT16_MIN)
+        put(out, 0xd1, (uint64_t)value, 2);
+    else if (value >= INT32_MIN)
+        put(out, 0xd2, (uint64_t)value, 4);
+    else
+        put(out, 0xd3, (uint64_t)value, 8);
 }
 
 void wire_put_hash(Bytes *out, uint64_t value)
 {
-    msgpack_pack_uint64(PACKER(out), value);
+    if (value <= INT8_MAX)
+        put(out, (unsigned)value, 0, 0);
+    else if (value <= UINT8_MAX)
+        put(out, 0xcc, value, 1);
+    else if (value <= UINT16_MAX)
+        put(out, 0xcd, value, 2);
+    else if (value <= UINT32_MAX)
+        put(out, 0xce, value, 4);
+    else
+        put(out, 0xcf, value, 8);
 }
 
 void wire_put_float(Bytes *out, float value)
 {
-    msgpack_pack_float(PACKER(out), value);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    put(out, 0xca, bits, sizeof bits);
 }
 
 void wire_put_double(Bytes *out, double value)
 {
-    msgpack_pack_double(PACKER(out), value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    put(out, 0xcb, bits, sizeof bits);
 }
 
 void wire_put_text(Bytes *out, const char *text)
 {
-    msgpack_pack_str_with_body(PACKER(out), text, strlen(text));
+    size_t length = strlen(text);
+    if (length < 32)
+        put(out, 0xa0 | length, 0, 0);
+    else if (length <= UINT8_MAX)
+        put(out, 0xd9, length, 1);
+    else
+        put_long_header(out, 0xda, length);
+    bytes_append(out, text, length);
 }
 
 void wire_put_binary(Bytes *out, Span bytes)
 {
-    msgpack_pack_bin_with_body(PACKER(out), bytes.data, bytes.size);
+    if (bytes.size <= UINT8_MAX)
+        put(out, 0xc4, bytes.size, 1);
+    else
+        put_long_header(out, 0xc5, bytes.size);
+    bytes_append(out, bytes.data, bytes.size);
 }
 
 void wire_put_vec3(Bytes *out, Vec3 value)
@@ -60,14 +115,6 @@ void wire_put_vec3(Bytes *out, Vec3 value)
     wire_put_double(out, value.x);
     wire_put_double(out, value.y);
     wire_put_double(out, value.z);
-}
-
-Cursor cursor_over(const msgpack_object *array, bool *failed)
-{
-    if (array->type == MSGPACK_OBJECT_ARRAY)
-        return (Cursor){array->via.array.ptr, array->via.array.size, failed};
-    *failed = true;
-    return (Cursor){.failed = failed};
 }
 
 Cursor cursor_at_key(const msgpack_object *map, const char *key, bool *failed)
@@ -82,23 +129,7 @@ Cursor cursor_at_key(const msgpack_object *map, const char *key, bool *failed)
     return (Cursor){.failed = failed};
 }
 
-const msgpack_object *cursor_any(Cursor *cursor)
-{
-    static const msgpack_object NIL = {.type = MSGPACK_OBJECT_NIL};
-    if (cursor->remaining == 0) {
-        *cursor->failed = true;
-        return &NIL;
-    }
-    cursor->remaining--;
-    return cursor->next++;
-}
-
-Cursor cursor_array(Cursor *cursor)
-{
-    return cursor_over(cursor_any(cursor), cursor->failed);
-}
-
-static double number_of(const msgpack_object *item, bool *failed)
+static inline double number_of(const msgpack_object *item, bool *failed)
 {
     if (item->type == MSGPACK_OBJECT_FLOAT64 || item->type == MSGPACK_OBJECT_FLOAT32)
         return item->via.f64;
@@ -133,7 +164,7 @@ Vec3 cursor_vec3(Cursor *cursor)
     return value;
 }
 
-static bool integer_of(const msgpack_object *item, int64_t *value)
+static inline bool integer_of(const msgpack_object *item, int64_t *value)
 {
     if (item->type == MSGPACK_OBJECT_POSITIVE_INTEGER ||
         item->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {

@@ -31,14 +31,35 @@ typedef struct Cursor {
 } Cursor;
 
 // Over the items of `array`.
-Cursor cursor_over(const msgpack_object *array, bool *failed);
+static inline Cursor cursor_over(const msgpack_object *array, bool *failed)
+{
+    if (array->type == MSGPACK_OBJECT_ARRAY)
+        return (Cursor){array->via.array.ptr, array->via.array.size, failed};
+    *failed = true;
+    return (Cursor){.failed = failed};
+}
+
 // Over the one value that a map has for the key.
 Cursor cursor_at_key(const msgpack_object *map, const char *key, bool *failed);
-// Over the items of the next item.
-Cursor cursor_array(Cursor *cursor);
 
 // Never NULL.
-const msgpack_object *cursor_any(Cursor *cursor);
+static inline const msgpack_object *cursor_any(Cursor *cursor)
+{
+    static const msgpack_object NIL = {.type = MSGPACK_OBJECT_NIL};
+    if (cursor->remaining == 0) {
+        *cursor->failed = true;
+        return &NIL;
+    }
+    cursor->remaining--;
+    return cursor->next++;
+}
+
+// Over the items of the next item.
+static inline Cursor cursor_array(Cursor *cursor)
+{
+    return cursor_over(cursor_any(cursor), cursor->failed);
+}
+
 // Numbers may come as any of MessagePack's number types, and a flag also as 0 or 1.
 bool cursor_bool(Cursor *cursor);
 int64_t cursor_int(Cursor *cursor, int64_t min, int64_t max);

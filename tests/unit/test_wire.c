@@ -130,6 +130,36 @@ TEST(headers_cannot_ask_for_more_items_or_depth_than_is_allowed)
     }
 }
 
+TEST(values_are_written_as_msgpack_c_writes_them)
+{
+    Bytes ours = {0};
+    msgpack_sbuffer theirs = {0};
+    msgpack_packer *packer = &(msgpack_packer){&theirs, msgpack_sbuffer_write};
+    for (int bit = 0; bit < 64; bit++) {
+        for (uint64_t n = (UINT64_C(1) << bit) - 1; n <= (UINT64_C(1) << bit) + 1; n++) {
+            wire_put_hash(&ours, n), msgpack_pack_uint64(packer, n);
+            wire_put_int(&ours, (int64_t)n), msgpack_pack_int64(packer, (int64_t)n);
+            wire_put_int(&ours, (int64_t)-n), msgpack_pack_int64(packer, (int64_t)-n);
+            wire_put_float(&ours, (float)n / -3), msgpack_pack_float(packer, (float)n / -3);
+            wire_put_double(&ours, (double)n / 3), msgpack_pack_double(packer, (double)n / 3);
+            wire_put_bool(&ours, n % 2), (n % 2 ? msgpack_pack_true : msgpack_pack_false)(packer);
+            if (bit > 16)
+                continue;
+            char *text = memset(memory_new(n + 1, 1), 'x', n);
+            wire_put_array(&ours, n), msgpack_pack_array(packer, n);
+            wire_put_map(&ours, n), msgpack_pack_map(packer, n);
+            wire_put_text(&ours, text), msgpack_pack_str_with_body(packer, text, n);
+            wire_put_binary(&ours, (Span){(uint8_t *)text, n});
+            msgpack_pack_bin_with_body(packer, text, n);
+            free(text);
+        }
+    }
+    assert_int_equal(ours.count, theirs.size);
+    assert_memory_equal(ours.items, theirs.data, ours.count);
+    array_free(&ours);
+    msgpack_sbuffer_destroy(&theirs);
+}
+
 TEST(a_scene_decodes_to_the_same_course)
 {
     uint64_t course_hash;
@@ -190,6 +220,7 @@ int main(void)
         cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
         cmocka_unit_test(every_lead_byte_parses_to_what_msgpack_c_gives),
         cmocka_unit_test(headers_cannot_ask_for_more_items_or_depth_than_is_allowed),
+        cmocka_unit_test(values_are_written_as_msgpack_c_writes_them),
         cmocka_unit_test(a_scene_decodes_to_the_same_course),
         cmocka_unit_test(a_damaged_scene_is_refused_or_has_finite_bounds),
         cmocka_unit_test(a_control_line_over_the_limit_is_refused_even_if_it_arrives_whole),

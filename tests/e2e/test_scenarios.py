@@ -16,13 +16,15 @@ function Build(World, seed, params)
   Yard = World
   World:AddStart(FVector.new(0, 0, 96))
   World:SetGoal(FVector.new(params.length or 900, 0, 100), FVector.new(100, 600, 250))
-  World:SpawnBox{ Name = "floor", Location = FVector.new(0, 0, -10), Size = FVector.new(4000, 900, 20) }
-  World:SpawnBox{ Name = "crate", Location = FVector.new(400, 300, 50), Size = FVector.new(80, 80, 80),
-                  Script = "scripts/crate.lua" }
+  World:SpawnBox{ Name = "floor", Location = FVector.new(0, 0, -10),
+                  Size = FVector.new(4000, 900, 20) }
+  World:SpawnBox{ Name = "crate", Location = FVector.new(400, 300, 50),
+                  Size = FVector.new(80, 80, 80), Script = "scripts/crate.lua" }
   %s
 end
 """
-STATUE = """World:SpawnMesh{ Name = "statue", Mesh = "statue.obj", Location = FVector.new(600, -200, 0) }"""
+STATUE = """World:SpawnMesh{ Name = "statue", Mesh = "statue.obj",
+                             Location = FVector.new(600, -200, 0) }"""
 
 
 def rising(step_cm):
@@ -166,7 +168,7 @@ def test_a_command_gets_the_files_as_they_are_now(start_daemon, store, yard):
         )
     ] == [51, 59]
     save(yard / "scenario.lua", YARD % "World:SpawnBox{ Sise = 3 }")
-    assert "scenario.lua:9: " in collect(store, yard, "--seed", 2, status=2).stderr
+    assert "scenario.lua:10: " in collect(store, yard, "--seed", 2, status=2).stderr
 
 
 def test_a_network_client_chooses_only_among_what_is_offered(start_daemon, store, yard):
@@ -199,7 +201,8 @@ def test_a_missing_script_marks_the_episode_or_is_created(store, yard):
     [
         "local nothing = nil; nothing.x = 1",
         "while true do pcall(function() while true do end end) end",
-        "local kept = {} while true do pcall(function() kept[#kept + 1] = ('x'):rep(1e6) .. #kept end) end",
+        "local kept = {} while true do "
+        "pcall(function() kept[#kept + 1] = ('x'):rep(1e6) .. #kept end) end",
     ],
 )
 def test_a_failing_script_marks_only_its_own_episode(store, yard, fault):

@@ -14,17 +14,27 @@ typedef struct ActorPass {
     DepthPlane depth;
 } ActorPass;
 
+// A vector that straddles two cache lines costs twice as much, so rows start on a line.
+#define LINE_SIZE 64
+#define LINE_PIXELS (LINE_SIZE / sizeof(Tag))
+
+static void *next_line(void *memory)
+{
+    return (char *)memory + -(uintptr_t)memory % LINE_SIZE;
+}
+
 void canvas_clear(Canvas *canvas, View view)
 {
     canvas->view = view;
-    size_t row_stride = (size_t)view.width + ROW_PADDING;
+    size_t row_stride =
+        ((size_t)view.width + ROW_PADDING + LINE_PIXELS - 1) / LINE_PIXELS * LINE_PIXELS;
     size_t pixel_count = row_stride * (size_t)view.height;
-    array_reserve(&canvas->inverse_depths, pixel_count);
-    array_reserve(&canvas->tags, pixel_count);
-    memset(canvas->inverse_depths.items, 0, pixel_count * sizeof(float));
-    memset(canvas->tags.items, TAG_SKY, pixel_count * sizeof(Tag));
-    canvas->buffer = (Visibility){
-        {canvas->inverse_depths.items, canvas->tags.items}, row_stride, view.width, view.height};
+    array_reserve(&canvas->inverse_depths, pixel_count + LINE_PIXELS);
+    array_reserve(&canvas->tags, pixel_count + LINE_PIXELS);
+    Row first_row = {next_line(canvas->inverse_depths.items), next_line(canvas->tags.items)};
+    memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
+    memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
+    canvas->buffer = (Visibility){first_row, row_stride, view.width, view.height};
     canvas->levels.count = canvas->faces.count = canvas->coats.count = 0;
     array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
 }
@@ -51,8 +61,8 @@ static bool may_show(void *context, Patch patch, double nearest_cm)
     // A little nearer, since a flush face may win the tie.
     float inverse_depth =
         (float)greater(1 / nearest_cm, INVERSE_DEPTH_MIN) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
-    return canvas->kernels->has_farther(canvas->inverse_depths.items, canvas->buffer.row_stride,
-                                        patch, inverse_depth);
+    return canvas->kernels->has_farther(canvas->buffer.first_row.inverse_depths,
+                                        canvas->buffer.row_stride, patch, inverse_depth);
 }
 
 // This waits for the first triangle that may be seen, since most actors have none.

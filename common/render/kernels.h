@@ -13,7 +13,7 @@
 
 // A row of scratch memory has this many spare pixels at its end. A kernel may read them, and one
 // that paints may spill over the end of its run, so runs are painted from left to right.
-#define ROW_PADDING 8
+#define ROW_PADDING 32
 
 // A surface hides another only if it is nearer by more than rounding. Faces that are flush would
 // otherwise flicker.

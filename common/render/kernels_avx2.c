@@ -64,14 +64,28 @@ AVX2 static void draw_shadow(Tag *tags, Run run, Tag first, Tag end)
     }
 }
 
+// A bit for each of 32 pixels whose right-hand neighbour has another tag.
+AVX2 static inline uint64_t find_changes(const Tag *tags)
+{
+    uint32_t same = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < 32; i += LANES)
+        same |= (uint32_t)_mm256_movemask_ps(
+                    (Floats)_mm256_cmpeq_epi32(load(tags + i), load(tags + i + 1)))
+                << i;
+    return ~same;
+}
+
+// Takes many pixels at a time, because the end of each inner loop is mispredicted.
 AVX2 static int find_runs(const Tag *tags, int width, int *ends)
 {
     int count = 0;
-    for (int x = 1; x < width; x += LANES) {
-        int same =
-            _mm256_movemask_ps((Floats)_mm256_cmpeq_epi32(load(tags + x), load(tags + x - 1)));
-        for (int changes = same ^ 0xff; changes; changes &= changes - 1) {
-            ends[count] = x + __builtin_ctz((unsigned)changes);
+    for (int x = 0; x < width; x += 64) {
+        uint64_t changes = find_changes(tags + x);
+        if (x + 32 < width)
+            changes |= find_changes(tags + x + 32) << 32;
+        for (; changes; changes &= changes - 1) {
+            ends[count] = x + 1 + __builtin_ctzll(changes);
             count += ends[count] < width;
         }
     }

@@ -55,14 +55,6 @@ static inline void bits_put(BitWriter *writer, Bits bits)
     writer->pending = (Bits){all.value >> (all.length & ~7u), all.length % 8};
 }
 
-static inline void png_code_put_word(const PngCode *code, BitWriter *writer, const uint8_t *word)
-{
-    const Bits *bytes = code->bytes;
-    for (int i = 0; i < PNG_WORD_SIZE; i += 4)
-        bits_put(writer, bits_join(bits_join(bytes[word[i]], bytes[word[i + 1]]),
-                                   bits_join(bytes[word[i + 2]], bytes[word[i + 3]])));
-}
-
 static inline void png_code_put_zeros(const PngCode *code, BitWriter *writer, size_t words)
 {
     for (; words > PNG_RUN_WORDS_MAX; words -= PNG_RUN_WORDS_MAX)

@@ -16,8 +16,8 @@ static bool may_darken(void *context, Patch patch, double nearest_cm)
     (void)nearest_cm;
     const ShadowPass *pass = context;
     const Canvas *canvas = pass->canvas;
-    return canvas->kernels->has_sunlit(canvas->tags.items, canvas->buffer.row_stride, patch,
-                                       pass->level->first_tag, pass->level->end_tag);
+    return canvas->kernels->has_sunlit(canvas->buffer.first_row.tags, canvas->buffer.row_stride,
+                                       patch, pass->level->first_tag, pass->level->end_tag);
 }
 
 static TriangleSet draw_speck_shadows(void *context, const Cluster *cluster, TriangleSet set)

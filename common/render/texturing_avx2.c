@@ -109,11 +109,11 @@ AVX2 static inline Words places_along(Floats coordinate, Words side, bool repeat
 // processors.
 AVX2 static inline Floats load_pairs(const PackedColor *texels, const uint32_t *indices)
 {
-    __m128i low = _mm_unpacklo_epi64(_mm_loadu_si64(texels + indices[0]),
-                                     _mm_loadu_si64(texels + indices[1]));
-    __m128i high = _mm_unpacklo_epi64(_mm_loadu_si64(texels + indices[4]),
-                                      _mm_loadu_si64(texels + indices[5]));
-    return _mm256_castsi256_ps(_mm256_set_m128i(high, low));
+    __m128 low = _mm_loadh_pi((__m128)_mm_loadu_si64(texels + indices[0]),
+                              (const __m64 *)(texels + indices[1]));
+    __m128 high = _mm_loadh_pi((__m128)_mm_loadu_si64(texels + indices[4]),
+                               (const __m64 *)(texels + indices[5]));
+    return _mm256_set_m128(high, low);
 }
 
 AVX2 static inline Channels blend_across(const PackedColor *texels, const uint32_t *indices,
@@ -138,8 +138,10 @@ AVX2 static inline void plan_reading(Reading *reading, const Texture *texture, b
     Words width = sides_at(texture->width, levels), height = sides_at(texture->height, levels);
     Words across = places_along(_mm256_loadu_ps(samples->u + x), width, repeats);
     Words down = places_along(_mm256_loadu_ps(samples->v + x), height, repeats);
-    Words upper = starts_of(texture, levels) + (down >> TEXEL_STEP_BITS) * (width + 1) +
-                  (across >> TEXEL_STEP_BITS);
+    // Both factors fit in 16 bits, where multiplying takes half as long.
+    Words rows =
+        (Words)_mm256_madd_epi16((Integers)(down >> TEXEL_STEP_BITS), (Integers)(width + 1));
+    Words upper = starts_of(texture, levels) + rows + (across >> TEXEL_STEP_BITS);
     reading->across = across;
     reading->down = down;
     store(reading->upper, (Integers)upper);
@@ -164,8 +166,16 @@ AVX2 static void paint_coat(PackedColor *restrict colors, Run run, const Coat *r
     for (int x = run.left; texture && x < run.right; x += LANES)
         plan_reading(reading++, texture, repeats, samples, x);
     reading = readings;
+    Floats lit_facing = all(0);
+    Channels lit = light_coat(coat, lit_facing);
     for (int x = run.left; x < run.right; x += LANES, reading++) {
-        Channels color = light_coat(coat, _mm256_loadu_ps(samples->facings + x));
+        // A flat face has the same light all over.
+        Floats facing = _mm256_loadu_ps(samples->facings + x);
+        if (_mm256_movemask_ps((Floats)(facing != lit_facing))) {
+            lit_facing = facing;
+            lit = light_coat(coat, facing);
+        }
+        Channels color = lit;
         if (texture) {
             Channels texel = blend(blend_across(texture->texels, reading->upper, reading->across),
                                    blend_across(texture->texels, reading->lower, reading->across),

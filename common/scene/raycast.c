@@ -77,7 +77,7 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
     Bounds reach = {vec3_min(ray.origin_cm, end_cm), vec3_max(ray.origin_cm, end_cm)};
     for (size_t i = 0; i < scene->actors.count; i++) {
         const Actor *actor = &scene->actors.items[i];
-        if ((actor->flags & flags) && bounds_overlap(&reach, &actor->bounds) &&
+        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))
             hit.actor = (ActorId)i;
     }

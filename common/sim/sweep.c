@@ -144,9 +144,10 @@ static Sweep sweep_start(Vec3 from_cm, Vec3 move_cm)
     };
 }
 
+// The bounds come first. They rule out most actors, whose other cache lines are then never read.
 static inline bool may_touch(const Sweep *sweep, const Actor *actor)
 {
-    return (actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&sweep->reach, &actor->bounds) &&
+    return bounds_overlap(&sweep->reach, &actor->bounds) && (actor->flags & ACTOR_BLOCKS_PAWNS) &&
            actor_has_volume(actor);
 }
 

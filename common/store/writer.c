@@ -5,7 +5,10 @@
 #include "common/base/clock.h"
 
 // Commits are at least this far apart, so that a busy store syncs seldom and a quiet one at once.
+// Each rewrites the last page of every table and index, so many episodes at a time wait longer.
 #define COMMIT_SPACING_MS 20
+#define CROWDED_COMMIT_SPACING_MS 60
+#define CROWDED_JOBS 16
 #define CHECKPOINT_WAIT_MS 1000
 
 struct StoreWriter {
@@ -37,6 +40,7 @@ static void *write_jobs(void *argument)
     pthread_setname_np(pthread_self(), "store-writer");
     for (List jobs = {0}; take_jobs(writer, &jobs);) {
         int64_t started_ns = clock_now_ns();
+        int spacing_ms = jobs.count < CROWDED_JOBS ? COMMIT_SPACING_MS : CROWDED_COMMIT_SPACING_MS;
         job_runner_run(&writer->runner, &jobs);
 
         pthread_mutex_lock(&writer->mutex);
@@ -45,8 +49,8 @@ static void *write_jobs(void *argument)
         writer->wake(writer->context);
 
         int64_t spent_ms = (clock_now_ns() - started_ns) / NS_PER_MS;
-        if (spent_ms < COMMIT_SPACING_MS)
-            clock_sleep_ms((int)(COMMIT_SPACING_MS - spent_ms));
+        if (spent_ms < spacing_ms)
+            clock_sleep_ms((int)(spacing_ms - spent_ms));
     }
     return NULL;
 }

@@ -145,10 +145,11 @@ def test_each_agent_in_the_arena_sees_what_is_recorded_for_it(store):
     with closing(simtrace.parallel_env(4, sensors=("rgb", "depth"), **settings)) as env:
         _, infos = env.reset(seed=2)
         assert sorted(info["team"] for info in infos.values()) == [1, 1, 2, 2]
+        # Each turns right round, and so sees others.
         random = np.random.default_rng(0)
         while env.agents:
             actions = {
-                agent: random.uniform([-1, 0, -4, 0, 0, 0], [1, 1, 4, 0, 1, 1])
+                agent: random.uniform([-1, 0, 1, 0, 0, 0], [1, 1, 4, 0, 1, 1])
                 for agent in env.agents
             }
             observations, rewards, terminated, truncated, infos = env.step(actions)

@@ -61,6 +61,8 @@ CREATE TABLE episodes (
 CREATE INDEX episodes_by_scene ON episodes (scene_hash);
 CREATE INDEX episodes_by_match ON episodes (match_id);
 CREATE INDEX episodes_by_start ON episodes (started_utc, seed);
+CREATE INDEX episodes_by_seed ON episodes (seed);
+CREATE INDEX episodes_by_parent ON episodes (parent_episode_id) WHERE parent_episode_id NOT NULL;
 CREATE INDEX episodes_recording ON episodes (status) WHERE status = 'recording';
 
 CREATE TABLE frame_rows (

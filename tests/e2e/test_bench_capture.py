@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from harness import query, simtrace, simtrace_json, tamper
 
 ORDER = "SELECT seed, capture_every > 0 AS images FROM episodes ORDER BY episode_key"

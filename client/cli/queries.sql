@@ -63,6 +63,7 @@ FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) 
              sum(frame_count - :branch_frame) AS frames
       FROM episodes
       WHERE mode = :mode AND pace = :pace AND tag = :tag AND sim_version = :sim_version
+        AND (episodes.seed >= :seed OR parent_episode_id = :parent_episode_id)
         AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
         AND CASE WHEN coalesce(parent_episode_id, '') = ''
                  THEN scenario = :scenario AND params = :params AND settings = :settings
@@ -70,7 +71,7 @@ FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) 
             END
         AND image_width = :image_width AND image_height = :image_height
         AND capture_every = :capture_every
-      GROUP BY match_id
+      GROUP BY +match_id -- the + keeps SQLite from walking that index, and so every episode
       HAVING min(status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
                  AND (capture_dropped = 0 OR pace = 'realtime')))
 WHERE seed >= :seed

@@ -196,6 +196,57 @@ TEST(strangers_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment)
     rig_destroy(rig);
 }
 
+TEST(a_wait_that_was_given_up_does_not_shorten_the_next)
+{
+    Rig *rig = rig_create(YARD);
+    RigClient *clients[3];
+    for (int i = 0; i < 3; i++)
+        clients[i] = seat_with(rig, in_match(PACE_LOCKSTEP, 3));
+    rig_advance(rig, NS_PER_S);
+    give(clients[2], (Action){0});
+    rig_settle(rig);
+    connection_dismiss(clients[2]->connection, "bad_message", "");
+    rig_advance(rig, 60 * NS_PER_S);
+    give(clients[0], (Action){0});
+    rig_advance(rig, NS_PER_S);
+    assert_int_equal(clients[0]->step.sim_frame, -1);
+    rig_destroy(rig);
+}
+
+static const Match *only_match(const Rig *rig)
+{
+    assert_int_equal(rig->server->matches.count, 1);
+    return CONTAINER_OF(rig->server->matches.first, Match, server_link);
+}
+
+TEST(a_realtime_match_stands_still_while_nobody_is_in_it_or_ready_to_enter)
+{
+    Rig *rig = rig_create(YARD);
+    RigClient *first = seat_with(rig, in_match(PACE_REALTIME, 2));
+    RigClient *idler = seat_with(rig, in_match(PACE_REALTIME, 2));
+    give(first, (Action){0});
+    rig_advance(rig, 60 * NS_PER_S);
+    assert_string_equal(first->closed.end_reason, "timeout");
+    assert_int_equal(only_match(rig)->world->frame, 299);
+    give(idler, (Action){0});
+    rig_advance(rig, 60 * NS_PER_S);
+    assert_int_equal(rig_replay(rig, "true"), 2);
+    rig_destroy(rig);
+}
+
+TEST(a_match_that_is_not_recorded_gathers_no_rows)
+{
+    Rig *rig = rig_create(YARD);
+    rig->server->config.unrecorded = true;
+    RigClient *clients[2];
+    for (int i = 0; i < 2; i++)
+        clients[i] = seat_with(rig, in_match(PACE_LOCKSTEP, 2));
+    play_both(rig, clients, (Action){1}, (Action){1}, 5);
+    assert_int_equal(only_match(rig)->world->frame, 4);
+    assert_int_equal(row_batch_count(&only_match(rig)->chronicle.unconfirmed), 0);
+    rig_destroy(rig);
+}
+
 // A crowd
 
 typedef struct Player {
@@ -388,6 +439,25 @@ TEST(a_branch_that_cannot_be_made_is_refused_in_words)
     rig_destroy(rig);
 }
 
+TEST(a_record_in_which_a_pawn_never_enters_fails_its_replay_and_its_branch)
+{
+    Rig *rig = record_late_walker();
+    rig_query(rig, "DELETE FROM influences WHERE kind = 'enter' AND pawn = 0 RETURNING 1");
+    assert_string_equal(branch_from(rig, 0, 3, PACE_LOCKSTEP)->closed.code, "incomplete");
+    assert_int_equal(rig_replay(rig, "pawn = 0"), 0);
+    rig_destroy(rig);
+}
+
+TEST(a_pawn_may_enter_as_late_as_the_recorded_actions_go)
+{
+    InfluenceRow entry = {.world_frame = 3 * EPISODE_FRAMES_MAX, .kind = INFLUENCE_ENTER};
+    Episode record = {.rows.influences = {.items = &entry, .count = 1}};
+    const Director director = {.record = &record};
+    assert_true(director_entry_frame(&director, 0) < EPISODE_FRAMES_MAX);
+    record.rows.actions.count = (size_t)entry.world_frame;
+    assert_int_equal(director_entry_frame(&director, 0), entry.world_frame);
+}
+
 TEST(a_branch_whose_client_goes_or_whose_server_stops_leaves_nothing_running)
 {
     for (int stops = 0; stops < 2; stops++) {
@@ -420,6 +490,9 @@ int main(void)
         cmocka_unit_test(two_who_fire_at_once_both_hit_and_each_hit_names_the_others_episode),
         cmocka_unit_test(a_shot_meets_others_where_its_shooter_saw_them_within_a_bound),
         cmocka_unit_test(a_stalled_seat_holds_a_match_once_and_for_its_timeout_and_may_come_back),
+        cmocka_unit_test(a_wait_that_was_given_up_does_not_shorten_the_next),
+        cmocka_unit_test(a_realtime_match_stands_still_while_nobody_is_in_it_or_ready_to_enter),
+        cmocka_unit_test(a_match_that_is_not_recorded_gathers_no_rows),
         cmocka_unit_test(a_match_refuses_a_seat_too_many_and_another_pace),
         cmocka_unit_test(strangers_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment),
         cmocka_unit_test(
@@ -429,6 +502,8 @@ int main(void)
             a_branch_equals_its_parent_on_the_same_inputs_and_differs_from_its_frame_on_others),
         cmocka_unit_test(a_branch_outlives_the_pawns_whose_record_ends_and_may_run_in_realtime),
         cmocka_unit_test(a_branch_that_cannot_be_made_is_refused_in_words),
+        cmocka_unit_test(a_record_in_which_a_pawn_never_enters_fails_its_replay_and_its_branch),
+        cmocka_unit_test(a_pawn_may_enter_as_late_as_the_recorded_actions_go),
         cmocka_unit_test(a_branch_whose_client_goes_or_whose_server_stops_leaves_nothing_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "common/asset/holding.h"
 #include "common/base/text.h"
+#include "proto/limits.h"
 #include "proto/params.h"
 
 static InfluenceRow *write_down(Director *director, InfluenceKind kind, const AssetRequest *request,
@@ -266,9 +267,13 @@ void director_take_recorded_inputs(Director *director, Input *inputs)
 
 int32_t director_entry_frame(const Director *director, PawnId pawn)
 {
-    if (director->record)
-        array_for_each (row, &director->record->rows.influences)
-            if (row->kind == INFLUENCE_ENTER && row->pawn == pawn)
-                return MIN(row->world_frame, EPISODE_FRAMES_MAX);
+    if (!director->record)
+        return 0;
+    // A frame has an action, unless it only led up to the capture frame on which a pawn entered.
+    const RowBatch *rows = &director->record->rows;
+    int64_t latest = (int64_t)rows->actions.count + (int64_t)WORLD_PAWNS_MAX * CAPTURE_EVERY_MAX;
+    array_for_each (row, &rows->influences)
+        if (row->kind == INFLUENCE_ENTER && row->pawn == pawn)
+            return (int32_t)MIN(row->world_frame, latest);
     return 0;
 }

@@ -31,6 +31,7 @@ Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error
     match->server = server;
     match->world = match->director.world;
     match->pace = pace;
+    match->is_unrecorded = server->config.unrecorded;
     match->seed = blueprint->seed;
     recorder_make_id(&server->recorder, "match", NULL, blueprint->seed, match->match_id);
     scene_put(&match->scene, &match->world->scene);
@@ -94,7 +95,8 @@ static void step(Match *match)
     Input inputs[WORLD_PAWNS_MAX];
     take_inputs(match, inputs);
     director_step(&match->director, inputs);
-    chronicle_add_step(&match->chronicle, inputs);
+    if (!match->is_unrecorded)
+        chronicle_add_step(&match->chronicle, inputs);
     match->held_ns = 0;
     list_for_each (seat, &match->seats, Seat, match_link)
         if (!seat_is_waiting(seat))
@@ -147,6 +149,8 @@ static bool may_go_on(Match *match)
         is_wanted |= seat_has_actions(seat);
         is_held |= holds_up(match, seat);
     }
+    if (!is_wanted || !is_held)
+        match->held_ns = 0;
     if (!is_wanted || !match->shared_link.list)
         return is_wanted && !is_held;
     int64_t now_ns = ports_now_ns(&match->server->ports);
@@ -162,6 +166,14 @@ static void release_ended_seats(Match *match)
         seat_leave_if_ended(seat);
 }
 
+// A record that has been edited may never let a pawn in.
+static void end_overdue_seats(Match *match)
+{
+    list_for_each (seat, &match->seats, Seat, match_link)
+        if (seat_is_waiting(seat) && !awaits_first_seat(match))
+            seat_request_end(seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+}
+
 // Does what is due between two steps. Returns false if that left the match empty, and so destroyed
 // it.
 static bool settle(Match *match)
@@ -169,6 +181,7 @@ static bool settle(Match *match)
     release_ended_seats(match);
     if (match->director.record && !match->server->stopping) {
         director_follow_record(&match->director);
+        end_overdue_seats(match);
         release_ended_seats(match);
     }
     if (match->seats.count > 0 || awaits_first_seat(match))
@@ -194,9 +207,17 @@ void match_take_turn(Match *match)
     }
 }
 
+static bool has_players(const Match *match)
+{
+    list_for_each (seat, &match->seats, Seat, match_link)
+        if (!seat_is_waiting(seat) || seat_has_actions(seat))
+            return true;
+    return false;
+}
+
 void match_tick(Match *match)
 {
-    if (!settle(match))
+    if (!settle(match) || !has_players(match))
         return;
     step(match);
     settle(match);

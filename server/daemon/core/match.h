@@ -13,6 +13,7 @@ struct Match {
     Director director;
     World *world; // the director's
     Chronicle chronicle;
+    bool is_unrecorded; // and so its chronicle stays empty
     Pace pace;
     char match_id[ID_SIZE];
     int64_t seed;
@@ -45,5 +46,6 @@ void match_wake(Match *match);
 // one, if it can.
 void match_take_turn(Match *match);
 
-// Steps a realtime world, with or without its actions.
+// Steps a realtime world, with or without its actions. It stands still while no seat has entered or
+// is ready to, as nothing would store its rows.
 void match_tick(Match *match);

@@ -122,6 +122,7 @@ void replay_start(Server *server, Replay *replay)
         finish_if_over(replay);
         return;
     }
+    match->is_unrecorded |= replay->unrecorded;
     match_delegate_bind(&match->on_closing, on_match_closing, replay);
     recorded_pawn_delegate_bind(&match->director.on_recorded_pawn, on_recorded_pawn, replay);
     array_for_each (part, &replay->parts)

@@ -280,7 +280,7 @@ size_t rig_replay(Rig *rig, const char *condition)
     TEXT_FORMAT(sql, "SELECT episode_id FROM episodes WHERE %s", condition);
     sqlite3_stmt *ids;
     assert_int_equal(sqlite3_prepare_v2(database, sql, -1, &ids, NULL), SQLITE_OK);
-    Replay replay = {.unrecorded = true};
+    Replay replay = {.unrecorded = !rig->records_replays};
     while (sqlite3_step(ids) == SQLITE_ROW) {
         ReplayPart part = {0};
         Episode *record = &part.audit.record;

@@ -29,6 +29,7 @@ typedef struct Rig {
     // While one is set, its jobs wait.
     bool disk_stalled, workers_stalled;
     bool disk_full;
+    bool records_replays;
     List store_jobs, capture_jobs;
     Array(RecordJob *) record_jobs;
     uint64_t random_counter;

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from simtrace._dataset import Dataset
+from simtrace._minari import export_minari
 from simtrace._native import SimTraceError
 from simtrace._query import query
 from simtrace.env import SimTraceEnv
@@ -29,6 +30,7 @@ __all__ = [
     "SimTraceError",
     "SimTraceVectorEnv",
     "evaluate",
+    "export_minari",
     "parallel_env",
     "query",
     "split_of_seed",

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtrace._selection import SPLIT_SEED, TERMINAL_ENDS, Selection, positive
+from simtrace._selection import SPLIT_SEED, TERMINAL_ENDS, Selection
 from simtrace._source import Episode, StrPath
+from simtrace.settings import whole_number
 
 _EPISODES_KEPT = 128  # in memory, in each process
 
@@ -57,8 +58,8 @@ class Dataset:
         include_copied: bool = False,
         include_input_replay: bool = False,
     ) -> None:
-        self.stack = None if stack is None else positive("stack", stack)
-        self.sequence = None if sequence is None else positive("sequence", sequence)
+        self.stack = None if stack is None else whole_number("stack", stack, 1, 1024)
+        self.sequence = None if sequence is None else whole_number("sequence", sequence, 1, 2**20)
         self._selection = Selection(
             source,
             where=where,

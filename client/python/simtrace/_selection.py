@@ -11,21 +11,14 @@ from numpy.typing import NDArray
 
 from simtrace._data_native import call
 from simtrace._query import select
-from simtrace._source import Episode, Source, StrPath, View, check_sensors
+from simtrace._source import Episode, Source, StrPath, View
+from simtrace.settings import SPLITS, Settings, whole_number
 
 SPLIT_SEED = 20260731
 TERMINAL_ENDS = ("goal", "fell")
 
-_SPLITS = ("train", "validation", "test")
 _SPLIT_RULES = ("stable", "rank")
-_IMAGE_SIDE_MAX = 4096
 _DEFAULT_SIZE, _DEFAULT_EVERY = (320, 180), 3
-
-
-def positive(name: str, value: int, limit: int = 2**20) -> int:
-    if not isinstance(value, int | np.integer) or not 1 <= value <= limit:
-        raise ValueError(f"{name} must be a whole number from 1 to {limit}, not {value!r}")
-    return int(value)
 
 
 def _index_of(name: str, value: str, choices: tuple[str, ...]) -> int:
@@ -57,7 +50,7 @@ class Selection:
         self.episodes = select(self.source, sql.format(where=where or "1"), [include_input_replay])
         rule = _index_of("split_rule", split_rule, _SPLIT_RULES)
         if split is not None:
-            chosen = self._splits(rule, split_seed) == _index_of("split", split, _SPLITS)
+            chosen = self._splits(rule, split_seed) == _index_of("split", split, SPLITS)
             self.episodes = {name: column[chosen] for name, column in self.episodes.items()}
         if len(self.episodes["seed"]) == 0:
             raise ValueError(
@@ -82,10 +75,8 @@ class Selection:
             size = tuple(pictured[0, :2]) if agreed[:2].all() else _DEFAULT_SIZE
         if every is None:
             every = pictured[0, 2] if agreed[2] else _DEFAULT_EVERY
-        if np.shape(size) != (2,):
-            raise ValueError(f"size is (width, height), not {size!r}")
-        width, height = (positive("each side of size", side, _IMAGE_SIDE_MAX) for side in size)
-        view = View(check_sensors(sensors), width, height, positive("every", every))
+        checked = Settings(sensors=sensors, size=size)
+        view = View(tuple(checked.sensors), *checked.size, whole_number("every", every, 1, 1800))
 
         # Another engine's episodes have only the images that they came with. Say so now.
         (foreign,) = np.nonzero(self.episodes["sim_version"] == 0)

@@ -2,24 +2,17 @@
 
 import os
 import weakref
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._data_native import FRAME, CaptureSettings, Images, call
+from simtrace.settings import SENSORS
 
 StrPath = str | os.PathLike[str]
 
 START = -1  # in place of a frame: the state before frame 0
-
-# Each sensor's type, and its axes after height and width.
-PIXELS: dict[str, tuple[type[np.unsignedinteger[Any]], tuple[int, ...]]] = {
-    "rgb": (np.uint8, (3,)),
-    "depth": (np.uint16, ()),
-    "segmentation": (np.uint16, ()),
-}
 
 
 class View(NamedTuple):
@@ -60,20 +53,12 @@ class Episode:
         """The state and the images at each frame, with the axes of `frames` first."""
         numbers = np.array(frames, np.int32, order="C")
         shape = (*numbers.shape, view.height, view.width)
-        images = {name: np.empty(shape + PIXELS[name][1], PIXELS[name][0]) for name in view.sensors}
+        images = {name: np.empty(shape + SENSORS[name][1], SENSORS[name][0]) for name in view.sensors}
         if images:
             settings = CaptureSettings(view.width, view.height, view.every)
             places = Images(**{name: image.ctypes.data for name, image in images.items()})
             call("episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, places)
         return {"state": self.rows["state"][numbers + 1].astype(np.float32), **images}
-
-
-def check_sensors(sensors: str | Sequence[str]) -> tuple[str, ...]:
-    names = (sensors,) if isinstance(sensors, str) else tuple(sensors)
-    for name in names:
-        if name not in (*PIXELS, "state"):
-            raise ValueError(f"a sensor is one of {', '.join(PIXELS)}, not {name!r}")
-    return tuple(name for name in PIXELS if name in names)
 
 
 _open_sources: weakref.WeakSet[Source] = weakref.WeakSet()

@@ -1,0 +1,130 @@
+import fcntl
+import os
+import signal
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from ray_cluster import local_cluster  # before anything else imports Ray
+
+import simtrace
+import simtrace.ray
+from harness import ROOT, is_running, query, scalar, wait_for
+from harness import simtrace as command
+
+HASHES = """SELECT seed, course_hash, sim_frame, state_hash, pixel_hash
+            FROM episodes JOIN frames USING (episode_id)
+            LEFT JOIN captures USING (episode_id, sim_frame) ORDER BY seed, sim_frame"""
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # Ray's sockets need a short path.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT / "client/python"))
+        with local_cluster(2, folder) as cluster:
+            yield cluster
+
+
+def children(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        return [int(child) for file in lists for child in file.read_text().split()]
+    return []
+
+
+def arguments(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+    return []
+
+
+def recording_worker(cluster):
+    """A worker of the cluster, its collect, that one's daemon and its store; or None."""
+    for node in cluster.worker_nodes:
+        for worker in children(node.all_processes["raylet"][0].process.pid):
+            for child in children(worker):
+                words = arguments(child)
+                if words[1:2] == ["collect"] and (daemons := children(child)):
+                    return worker, child, daemons[0], Path(words[2])
+    return None
+
+
+def seeds_of(store):
+    return [row["seed"] for row in query(store, "SELECT seed FROM episodes ORDER BY seed")]
+
+
+def test_a_killed_worker_changes_nothing_and_leaves_nothing(cluster, store, tmp_path):
+    settings = {"noise": 0.5, "capture_size": (48, 32), "seeds_per_task": 6}
+    with ThreadPoolExecutor(1) as thread:
+        collection = thread.submit(simtrace.ray.collect, store, range(10, 34), **settings)
+        worker, collector, daemon, scratch = wait_for(lambda: recording_worker(cluster))
+        os.kill(worker, signal.SIGKILL)
+        assert collection.result() == simtrace.ray.Collected(recorded=24, skipped=0)
+    wait_for(lambda: not (is_running(collector) or is_running(daemon) or scratch.parent.exists()))
+
+    alone = tmp_path / "alone"
+    command("collect", alone, "--seed", 10, "--episodes", 24, "--noise", 0.5, "--size", "48x32")
+    assert seeds_of(store) == list(range(10, 34))
+    assert query(store, HASHES) == query(alone, HASHES)
+    command("validate", store)
+
+
+def test_a_second_call_records_only_what_is_missing(cluster, store):
+    flags = ["--scenario", "maze", "--set", "size=2", "--no-capture"]
+    command("collect", store, "--seed", 1, "--episodes", 2, *flags)
+    settings = {"scenario": "maze", "params": {"size": 2}, "capture": False}
+    assert simtrace.ray.collect(store, range(5), **settings).skipped == 2
+    assert simtrace.ray.collect(store, range(5), **settings).recorded == 0
+    assert seeds_of(store) == list(range(5))
+    assert simtrace.ray.collect(store, [0], tag="other", **settings).recorded == 1
+
+
+def test_a_policy_that_kills_its_worker_once_gives_each_seed_once(cluster, store, tmp_path):
+    driver, mark = os.getpid(), tmp_path / "has died"
+
+    class Retreat:
+        episodes = 0
+
+        def reset(self):
+            self.episodes += os.getpid() != driver
+            if self.episodes == 2 and not mark.exists():
+                mark.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        def __call__(self, observation):
+            return [0, -1, 0, 0, 0, 0]
+
+    settings = {"sensors": (), "capture": False, "seeds_per_task": 3}
+    simtrace.ray.collect(store, range(6), Retreat(), **settings)
+    assert mark.exists() and seeds_of(store) == list(range(6))
+    assert scalar(store, "SELECT count(*) FROM episodes WHERE end_reason = 'fell'") == 6
+
+
+def test_a_task_that_keeps_failing_is_reported(cluster, store):
+    driver = os.getpid()
+
+    def policy(observation):
+        if os.getpid() != driver:
+            raise OSError("the disk is full")
+        return [0, -1, 0, 0, 0, 0]
+
+    with pytest.raises(simtrace.SimTraceError, match=r"(?s)carry on.*the disk is full"):
+        simtrace.ray.collect(store, [0], policy, sensors=(), capture=False, retries=1)
+    assert seeds_of(store) == []
+
+
+def test_wrong_calls_are_refused_before_any_task(cluster, store):
+    for settings, message in [({"scenario": "nowhere"}, "nowhere"), ({"nois": 1}, "nois")]:
+        with pytest.raises(ValueError, match=message):
+            simtrace.ray.collect(store, range(2), **settings)
+    assert not store.exists()
+
+    command("collect", store, "--episodes", 1, "--no-capture")
+    other = os.open(store / "ray.lock", os.O_RDWR | os.O_CREAT)
+    fcntl.flock(other, fcntl.LOCK_EX)
+    with pytest.raises(simtrace.SimTraceError, match="another collection"):
+        simtrace.ray.collect(store, range(2), capture=False)
+    os.close(other)

@@ -1,6 +1,7 @@
 # make            builds the programs and the library into build/
 # make demo       records bots with images, replays them exactly, runs a query and writes a report
-# make test       runs every test; SANITIZE=1 runs them under AddressSanitizer and UBSan
+# make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
+# make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
 # make install    copies the programs, the library and its header to PREFIX
@@ -27,7 +28,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo test lint format bench install clean FORCE
+.PHONY: all demo test test-data lint format bench install clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -183,7 +184,12 @@ test: all build/venv-test/ready build/foreign-lua/ready
 	@$(MAKE) $(UNIT_TESTS) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
-	    --numprocesses=$(TEST_JOBS) --dist=loadfile $(PYTEST_FLAGS)
+	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data $(PYTEST_FLAGS)
+
+# Minari needs a newer NumPy than Debian's, which the other tests use.
+test-data: all build/venv-data/ready
+	SIMTRACE_BUILD=$(BUILD) build/venv-data/bin/python -m pytest tests/python/data \
+	    --junitxml=build/venv-data/test-results.xml $(PYTEST_FLAGS)
 
 build/foreign-lua/ready: deploy/fetch-foreign-lua.sh
 	@$< $(@D)

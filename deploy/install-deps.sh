@@ -32,10 +32,11 @@ packages_for() {
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
         esac
         ;;
+    data) echo python3-venv ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     bench) echo time python3-venv util-linux sqlite3 linux-perf ;;
     *)
-        echo "install-deps.sh: unknown job '$1'. Use build, test, lint or bench." >&2
+        echo "install-deps.sh: unknown job '$1'. Use build, test, data, lint or bench." >&2
         exit 2
         ;;
     esac

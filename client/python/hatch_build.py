@@ -11,7 +11,13 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PARTS = ("bin/simtrace", "bin/simtraced", "bin/simtrace-capture", "lib/libsimtrace.so.0")
+PARTS = (
+    "bin/simtrace",
+    "bin/simtraced",
+    "bin/simtrace-capture",
+    "lib/libsimtrace.so.0",
+    "lib/libsimtrace-data.so",
+)
 # The C and C++ runtimes belong to the system, which always has them.
 SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+))\.so")
 

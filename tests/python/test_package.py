@@ -46,6 +46,7 @@ def test_the_wheel_records_and_replays_by_itself(tmp_path):
     alone = {"cwd": tmp_path, "env": {"SIMTRACE_BUILD": "/nowhere"}}
     script = (
         "import simtrace; simtrace.evaluate(lambda _: [1] * 6, [1], store='runs', size=(16, 9))"
+        "; assert simtrace.Dataset('runs')[0]['rgb'].any()"
     )
     harness.run(home / "bin/python", "-c", script, **alone)
     assert harness.scalar(tmp_path / "runs", "SELECT capture_frames FROM episodes") > 0
@@ -53,7 +54,7 @@ def test_the_wheel_records_and_replays_by_itself(tmp_path):
     assert json.loads(replay.stdout)["exact"] == 1
 
     bundled = packages / "simtrace/_bundled"
-    listing = harness.run("ldd", *bundled.glob("bin/*"), bundled / "lib/libsimtrace.so.0").stdout
+    listing = harness.run("ldd", *bundled.glob("bin/*"), *bundled.glob("lib/*.so*")).stdout
     outside = {
         name
         for name, path in re.findall(r"(\S+)\.so\S* => (\S+)", listing)

@@ -73,12 +73,16 @@ class Dataset:
         self._view = self._selection.view(sensors, size, every)
         self.size = (self._view.width, self._view.height)
         self.every = self._view.every
+        # A branch's steps count from the frame before its first own action, so that none is lost.
+        branch_frames = self._selection.episodes["branch_frame"] * (not include_copied)
+        self._origins = np.maximum(branch_frames - 1, 0)
         self._number_samples()
 
     def _number_samples(self) -> None:
         """Counts each span's samples. Only an episode's last step may be short."""
         episodes, firsts, lasts = self._selection.spans.T
         ends_episode = lasts == self._selection.episodes["frame_count"][episodes] - 1
+        firsts, lasts = firsts - self._origins[episodes], lasts - self._origins[episodes]
         self._first_steps = -(-np.maximum(firsts - 1, 0) // self.every)
         steps = np.where(ends_episode, -(-lasts // self.every), lasts // self.every)
         counts = np.maximum(steps - self._first_steps - (self.sequence or 1) + 1, 0)
@@ -104,7 +108,7 @@ class Dataset:
         number = int(self._selection.spans[span, 0])
         episodes, episode = self._selection.episodes, self._read(number)
 
-        frames = (step + np.arange(self.sequence or 1)) * self.every
+        frames = self._origins[number] + (step + np.arange(self.sequence or 1)) * self.every
         sample = self._observations(episode, frames)
         sample |= self._outcomes(episode, frames, episodes["end_reason"][number])
         if self.sequence is None:

@@ -88,7 +88,9 @@ class Parcel:
                 file = Path(os.path.normpath(path / member.name))
                 if member.isfile() and file.is_relative_to(path):
                     file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(self.data[member.offset_data : member.offset_data + member.size])
+                    file.write_bytes(
+                        self.data[member.offset_data : member.offset_data + member.size]
+                    )
 
 
 @dataclass(frozen=True)

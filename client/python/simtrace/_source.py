@@ -53,11 +53,15 @@ class Episode:
         """The state and the images at each frame, with the axes of `frames` first."""
         numbers = np.array(frames, np.int32, order="C")
         shape = (*numbers.shape, view.height, view.width)
-        images = {name: np.empty(shape + SENSORS[name][1], SENSORS[name][0]) for name in view.sensors}
+        images = {
+            name: np.empty(shape + SENSORS[name][1], SENSORS[name][0]) for name in view.sensors
+        }
         if images:
             settings = CaptureSettings(view.width, view.height, view.every)
             places = Images(**{name: image.ctypes.data for name, image in images.items()})
-            call("episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, places)
+            call(
+                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, places
+            )
         return {"state": self.rows["state"][numbers + 1].astype(np.float32), **images}
 
 

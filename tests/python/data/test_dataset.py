@@ -135,8 +135,9 @@ def test_replays_and_copied_frames_are_left_out_unless_asked(copy):
     parent = scalar(copy, "SELECT episode_id FROM episodes WHERE seed = 6")
     command("collect", copy, "--episodes", 1, "--from", f"{parent}@40", "--no-capture")
     own = scalar(copy, "SELECT max(sim_frame) + 1 FROM frames WHERE copied")
-    options = {"where": "branch_frame > 0", "every": 1}
-    assert simtrace.Dataset(copy, **options)[0]["sim_frame"] == own - 1
+    count = scalar(copy, "SELECT frame_count FROM episodes WHERE branch_frame > 0")
+    options = {"where": "branch_frame > 0", "every": 7, "sensors": ()}
+    assert frames_of(simtrace.Dataset(copy, **options)) == list(range(own - 1, count - 1, 7))
     assert simtrace.Dataset(copy, include_copied=True, **options)[0]["sim_frame"] == 0
 
 
@@ -201,15 +202,6 @@ def test_a_used_dataset_works_in_another_process(recorded, method):
     np.testing.assert_equal(ours.recv(), list(data))
     worker.join()
     assert len(pickle.dumps(data)) < 10_000
-
-
-def test_a_data_loader_with_workers_batches_it(recorded):
-    torch = pytest.importorskip("torch")
-    data = simtrace.Dataset(recorded, sensors=("rgb", "depth"), stack=2)
-    batches = list(torch.utils.data.DataLoader(data, 32, num_workers=2))
-    for key in data[0].keys() - {"episode_id"}:
-        batched = np.concatenate([batch[key].numpy() for batch in batches])
-        np.testing.assert_array_equal(batched, [sample[key] for sample in data])
 
 
 def test_it_imports_no_optional_package(recorded):

@@ -1,18 +1,11 @@
-"""A Ray cluster of several nodes on this machine, which talks only to loopback."""
+"""A Ray cluster of several nodes on this machine, which conftest.py keeps to loopback."""
 
 import os
 from contextlib import contextmanager
 from unittest import mock
 
-# Ray reads these as it is imported. Without the first, it finds its own address by the route to a
-# public one, and listens there.
-os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-# A busy machine is slow to start a node.
-os.environ["RAY_raylet_start_wait_time_s"] = "180"  # noqa: SIM112
-os.environ["RAY_agent_register_timeout_ms"] = "180000"  # noqa: SIM112
-
 import ray
+from ray._private import ray_constants
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
@@ -20,6 +13,7 @@ from ray.cluster_utils import Cluster
 @contextmanager
 def local_cluster(workers, folder):
     """Its head has no CPU, so that every task runs on another node."""
+    assert not ray_constants.ENABLE_RAY_CLUSTER, "Ray was imported before conftest.py"
     node = {"node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
     # Given a token, Ray writes none into the home folder.
     variables = {"RAY_AUTH_TOKEN": os.urandom(32).hex(), "RAY_TMPDIR": str(folder)}

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from ray_cluster import local_cluster  # before anything else imports Ray
 
 import simtrace
 import simtrace.ray
 from harness import ROOT, is_running, query, scalar, wait_for
 from harness import simtrace as command
+from ray_cluster import local_cluster
 
 HASHES = """SELECT seed, course_hash, sim_frame, state_hash, pixel_hash
             FROM episodes JOIN frames USING (episode_id)
@@ -57,7 +57,7 @@ def seeds_of(store):
 
 
 def test_a_killed_worker_changes_nothing_and_leaves_nothing(cluster, store, tmp_path):
-    settings = {"noise": 0.5, "capture_size": (48, 32), "seeds_per_task": 6}
+    settings = {"noise": 0.5, "capture_size": (48, 32), "capture_every": 30, "seeds_per_task": 6}
     with ThreadPoolExecutor(1) as thread:
         collection = thread.submit(simtrace.ray.collect, store, range(10, 34), **settings)
         worker, collector, daemon, scratch = wait_for(lambda: recording_worker(cluster))
@@ -66,7 +66,8 @@ def test_a_killed_worker_changes_nothing_and_leaves_nothing(cluster, store, tmp_
     wait_for(lambda: not (is_running(collector) or is_running(daemon) or scratch.parent.exists()))
 
     alone = tmp_path / "alone"
-    command("collect", alone, "--seed", 10, "--episodes", 24, "--noise", 0.5, "--size", "48x32")
+    flags = ["--noise", 0.5, "--size", "48x32", "--capture-every", 30]
+    command("collect", alone, "--seed", 10, "--episodes", 24, *flags)
     assert seeds_of(store) == list(range(10, 34))
     assert query(store, HASHES) == query(alone, HASHES)
     command("validate", store)

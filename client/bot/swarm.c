@@ -16,6 +16,10 @@
 #define ROUND_MS 16
 // A fifth of a second, which rides out the pauses of a busy machine.
 #define REALTIME_LEAD 6
+// Episodes that start together end together, and building thousands of worlds at once makes ticks
+// late. So realtime bots beyond the first arrive over a few seconds.
+#define REALTIME_BOTS_AT_FIRST 256
+#define REALTIME_BOTS_PER_ROUND 16
 
 // One episode, until it is closed.
 typedef struct Player {
@@ -36,7 +40,7 @@ struct Swarm {
     Map saved_matches;  // by the hash of their ids
     List playing, saving;
     int64_t ended_episodes, ended_frames;
-    int64_t next_round_ns;
+    int64_t next_round_ns, bots_yet_to_arrive;
     bool winding_down;
     Error error;
 };
@@ -138,7 +142,8 @@ static bool has_room_for_group(const Swarm *swarm)
 {
     if (!swarm->match_size || swarm->plan.join.match)
         return swarm->playing.count == 0;
-    return (int64_t)swarm->playing.count + group_size(swarm) <= swarm->plan.bots;
+    return (int64_t)swarm->playing.count + group_size(swarm) <=
+           swarm->plan.bots - swarm->bots_yet_to_arrive;
 }
 
 static void start_episodes(Swarm *swarm)
@@ -196,6 +201,7 @@ static int act_by_the_clock(Swarm *swarm)
     int64_t now_ns = clock_now_ns();
     if (now_ns >= swarm->next_round_ns) {
         swarm->next_round_ns = now_ns + ROUND_MS * NS_PER_MS;
+        swarm->bots_yet_to_arrive = MAX(swarm->bots_yet_to_arrive - REALTIME_BOTS_PER_ROUND, 0);
         list_for_each (player, &swarm->playing, Player, link)
             act(swarm, player);
         simtrace_flush(swarm->client);
@@ -325,6 +331,8 @@ Swarm *swarm_connect(const SwarmPlan *plan, Error *error)
     }
     Swarm *swarm = memory_new(1, sizeof *swarm);
     swarm->plan = *plan;
+    if (is_realtime(swarm))
+        swarm->bots_yet_to_arrive = MAX(plan->bots - REALTIME_BOTS_AT_FIRST, 0);
     swarm->plan.join.lead = plan->join.pace == SIMTRACE_PACE_REALTIME ? REALTIME_LEAD : 1;
     swarm->client = client;
     swarm->scenario = plan->join.scenario && plan->join.scenario[0]

@@ -13,7 +13,7 @@ from part import Bench, Table, output_of, running
 
 QUERY = """SELECT count(*), avg(x_cm) FROM frames
            WHERE episode_id IN (SELECT episode_id FROM episodes WHERE status = 'recording')"""
-WARM_UP_S, MEASURED_S = 3, 16
+WARM_UP_S, MEASURED_S = 5, 16
 
 
 @dataclass

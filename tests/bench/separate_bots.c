@@ -41,7 +41,8 @@ static bool play(Player *player, SimtraceError *error)
 
     for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
         if (!player->bot)
-            player->bot = bot_create(BOT_WAYPOINTS, player->seat, player->seed, 0);
+            player->bot =
+                bot_create(BOT_WAYPOINTS, player->seat, player->seed, 0, BOT_SKILL_DEFAULT);
         SimtraceState expected = simtrace_seat_predict(player->seat);
         SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
         if (!simtrace_act(player->seat, &action, error))

@@ -100,7 +100,7 @@ class Selection:
         must_read = (self.episodes["filled_frames"] > 0) & (not include_filled)
         must_read |= not self.source.is_store
         pieces = [whole[~must_read & (firsts < frame_counts)]]
-        for index in np.flatnonzero(must_read):
+        for index in np.flatnonzero(must_read).tolist():
             frames = self.read(index).rows[1:]
             wanted = (~frames["filled"] | include_filled) & (~frames["copied"] | include_copied)
             edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False)).reshape(-1, 2)

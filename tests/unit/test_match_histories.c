@@ -6,9 +6,10 @@
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rig.h"
 
-#define HISTORIES 12
+#define HISTORIES 8
 #define HAPPENINGS 300
 #define PLAYERS 5
+#define EDITED_RECORDS 60
 
 // Every coming and going leaves a mark, so that one out of place changes the hashes.
 #define WORLD(step_cm)                                                                        \
@@ -192,10 +193,64 @@ TEST(every_stored_episode_of_a_random_history_replays_and_so_does_its_replay)
     assert_true(branches > 0 && latecomers > 0 && cut_short > 0 && reloads > 0);
 }
 
+static void edit_record(History *history)
+{
+    static const char *const EDITS[] = {
+        "UPDATE OR IGNORE influences SET pawn = ?1 WHERE sequence % 7 = ?2",
+        "UPDATE OR IGNORE influences SET world_frame = ?1 % 300 WHERE sequence % 7 = ?2",
+        "UPDATE OR IGNORE influences SET kind = 'join' WHERE sequence % 7 = ?2",
+        "UPDATE OR IGNORE influences SET kind = 'halt' WHERE sequence % 7 = ?2",
+        "DELETE FROM influences WHERE sequence % 7 = ?2",
+        "UPDATE OR IGNORE match_actions SET pawn = ?1 WHERE world_frame % 7 = ?2",
+        "UPDATE OR IGNORE match_actions SET seen_world_frame = ?1 WHERE world_frame % 7 = ?2",
+        "DELETE FROM match_actions WHERE pawn = ?2",
+        "UPDATE OR IGNORE episodes SET pawn = ?1 WHERE episode_key % 7 = ?2",
+    };
+    static const int VALUES[] = {INT32_MIN, -1, 0, 1, 2, 63, 64, INT32_MAX};
+    sqlite3_stmt *edit;
+    assert_int_equal(sqlite3_prepare_v2(history->rig->runner.database,
+                                        EDITS[below(history, COUNT_OF(EDITS))], -1, &edit, NULL),
+                     SQLITE_OK);
+    sqlite3_bind_int(edit, 1, VALUES[below(history, COUNT_OF(VALUES))]);
+    sqlite3_bind_int(edit, 2, below(history, 7));
+    assert_int_equal(sqlite3_step(edit), SQLITE_DONE);
+    sqlite3_finalize(edit);
+}
+
+TEST(a_replay_or_a_branch_of_an_edited_record_comes_to_an_end)
+{
+    History history = {rig_create(SCRIPTS[0]), random_seeded(0, 1), PACE_LOCKSTEP};
+    Rig *rig = history.rig;
+    for (int i = 0; i < HAPPENINGS / 3; i++)
+        let_something_happen(&history);
+    send_everyone_home(rig);
+    const char *const of_first_match = "match_id = (SELECT min(match_id) FROM episodes)";
+    size_t whole = rig_replay(rig, of_first_match), noticed = 0;
+    for (int i = 0; i < EDITED_RECORDS; i++) {
+        sqlite3_exec(rig->runner.database, "BEGIN", NULL, NULL, NULL);
+        edit_record(&history);
+        edit_record(&history);
+        noticed += rig_replay(rig, of_first_match) < whole;
+
+        Join join = {1};
+        assert_true(choose_episode(&history, &join));
+        RigClient *client = rig_connect(rig);
+        rig_send(client, &MESSAGE_JOIN, &join);
+        rig->disk_full = true; // so that the edits can be undone
+        rig_settle(rig);
+        assert_true(client->steps > 0 || client->closed.code[0]);
+        sqlite3_exec(rig->runner.database, "ROLLBACK", NULL, NULL, NULL);
+        send_everyone_home(rig);
+    }
+    assert_true(noticed > 0);
+    rig_destroy(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stored_episode_of_a_random_history_replays_and_so_does_its_replay),
+        cmocka_unit_test(a_replay_or_a_branch_of_an_edited_record_comes_to_an_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

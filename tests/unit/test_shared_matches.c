@@ -80,7 +80,7 @@ TEST(one_who_stands_still_blocks_and_is_not_shoved)
     for (int runner = 0; runner < 2; runner++) {
         RigClient *clients[2];
         Rig *rig = duel(clients);
-        play_both(rig, clients, (Action){0, runner == 0}, (Action){0, runner == 1}, 60);
+        play_both(rig, clients, (Action){0, (float)(1 - runner)}, (Action){0, (float)runner}, 60);
         assert_near(fabs(own_state(clients[1 - runner])->position_cm.x), 300, 0);
         assert_near(fabs(own_state(clients[runner])->position_cm.x), 300 - 68, 1e-9);
         rig_destroy(rig);

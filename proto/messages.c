@@ -205,7 +205,7 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
 {
-    wire_put_array(out, 13);
+    wire_put_array(out, 14);
     wire_put_int(out, step->seat);
     wire_put_int(out, step->sim_frame);
     snapshot_put(out, snapshot);
@@ -219,6 +219,7 @@ void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
     wire_put_int(out, step->last_shot_actor);
     wire_put_int(out, step->early_frames);
     wire_put_int(out, step->filled_frames);
+    wire_put_double(out, step->total_reward);
 }
 
 bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
@@ -237,5 +238,6 @@ bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
     step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, SCENE_ACTORS_MAX);
     step->early_frames = (int32_t)cursor_int(&entry, -FRAME_MAX, ACTION_WINDOW);
     step->filled_frames = (int32_t)cursor_int(&entry, 0, INT32_MAX);
+    step->total_reward = entry.remaining > 0 ? cursor_finite(&entry) : 0; // not from older servers
     return !*entries->failed || error_input(error, "an entry of steps is malformed");
 }

@@ -92,6 +92,7 @@ typedef struct Step {
     ActorId last_shot_actor;
     int32_t early_frames; // how far beyond this frame the newest action to have arrived is
     int32_t filled_frames;
+    double total_reward;
 } Step;
 
 // A world of this connection uses the asset. It comes before anything that names it.

@@ -12,9 +12,11 @@ static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id 
 
 // A seat's user data, until it leaves the slot.
 typedef struct Slot {
-    double reward;
-    bool was_shown; // a result has been given for its episode, so it may act
-    bool is_closed; // the seat is kept only to be drawn
+    double reward;       // since the previous result
+    int32_t frame;       // of the newest state
+    double total_reward; // at that frame
+    bool was_shown;      // a result has been given for its episode, so it may act
+    bool is_closed;      // the seat is kept only to be drawn
 } Slot;
 
 struct SimtraceBatch {
@@ -105,11 +107,22 @@ static bool explain_loss(const SimtraceSeat *seat, SimtraceError *error)
     return client_report(&problem, error);
 }
 
+static void add_reward(Slot *slot, const SimtraceState *state)
+{
+    // States are missed in a reconnect, or while a match goes on without the seat. Only then is the
+    // total used, because subtracting rounds.
+    if (slot->was_shown)
+        slot->reward += state->frame == slot->frame + 1 ? state->reward
+                                                        : state->total_reward - slot->total_reward;
+    slot->frame = state->frame;
+    slot->total_reward = state->total_reward;
+}
+
 static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
 {
     Slot *slot = event->seat->user_data;
-    if (slot && event->type == SIMTRACE_EVENT_STATE && slot->was_shown)
-        slot->reward += event->state.reward;
+    if (slot && event->type == SIMTRACE_EVENT_STATE)
+        add_reward(slot, &event->state);
     if (event->type != SIMTRACE_EVENT_CLOSED)
         return true;
     if (slot) {
@@ -175,9 +188,12 @@ SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error
 
 static bool check_step(const SimtraceBatch *batch, const double *actions, Error *error)
 {
-    for (int slot = 0; slot < batch->options.slots; slot++)
+    for (int slot = 0; slot < batch->options.slots; slot++) {
         if (!batch->seats[slot])
             return error_input(error, "no episode is running. Start one first");
+        if (actions && batch->slots[slot].was_shown && !has_answered(batch, slot))
+            return error_input(error, "the previous step is unfinished. Wait for it first");
+    }
     for (int i = 0; actions && i < batch->options.slots * ACTION_NUMBERS; i++)
         if (!isfinite(actions[i]))
             return error_input(error, "number %d of action %d is a NaN or an infinity",
@@ -240,7 +256,7 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
             return SIMTRACE_FAILED;
 
     SimtraceProgress progress = wait_until(batch, have_all_answered, error);
-    if (progress != SIMTRACE_DONE)
+    if (progress != SIMTRACE_DONE || !results)
         return progress;
     for (int slot = 0; slot < count; slot++) {
         const SimtraceSeat *seat = batch->seats[slot];

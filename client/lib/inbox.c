@@ -50,6 +50,7 @@ static SimtraceState state_of(const Step *step)
         .last_shot_actor = step->last_shot_actor,
         .filled_frames = step->filled_frames,
         .early_frames = step->early_frames,
+        .total_reward = step->total_reward,
     };
 }
 

@@ -171,6 +171,7 @@ typedef struct SimtraceState {
     int32_t last_shot_actor; // what the latest shot hit, or -1
     int32_t filled_frames;   // so far
     int32_t early_frames;    // later frames whose actions the server had; negative if they are late
+    double total_reward;     // so far, with that of any frames whose states were skipped
 } SimtraceState;
 
 // The strings are never NULL, and last as long as the seat.
@@ -383,6 +384,8 @@ SIMTRACE_API bool simtrace_batch_join(SimtraceBatch *batch, int slot,
 //
 // `actions` has 6 numbers a slot, in the order of SimtraceAction; jump and fire count above 0.5. If
 // any is not finite, none is played. Pass NULL only to wait and look, as after SIMTRACE_WAITING.
+// New actions are refused until the previous ones are played. With NULL `results` it only waits,
+// and the rewards are kept for the next result.
 // It also fails if a seat is refused or cut short, or an earlier episode could not be saved.
 SIMTRACE_API SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions,
                                                   SimtraceSlot *results,

@@ -71,6 +71,7 @@ class Step(NamedTuple):
     last_shot_actor: int
     early_frames: int
     filled_frames: int
+    total_reward: float
 
 
 class Disconnected(Exception):

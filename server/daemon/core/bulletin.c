@@ -18,6 +18,7 @@ Step bulletin_step_of(const Seat *seat)
         .last_shot_actor = pawn->last_shot_actor,
         .early_frames = seat->inputs.arrived_frames - 1 - seat->frame.sim_frame,
         .filled_frames = seat->filled_frames,
+        .total_reward = seat->total_reward,
     };
 }
 

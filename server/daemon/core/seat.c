@@ -144,6 +144,7 @@ void seat_record_frame(Seat *seat)
     frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);
     frame->collision = pawn->collision;
     frame->reward = pawn->reward;
+    seat->total_reward += pawn->reward;
     frame->rewind_frames = pawn->rewind_frames;
     frame->health = pawn->health;
     frame->state_hash = world->state_hash;

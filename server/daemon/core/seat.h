@@ -49,6 +49,7 @@ struct Seat {
     bool repeats_filled_frame; // the next action was made up by a server when it was first played
     FrameRow frame;            // the latest; its sim_frame is -1 before the first
     int32_t filled_frames;
+    double total_reward;
     FrameRow *stored_row; // during a step
     Recording *recording; // NULL if it is not recorded
     bool is_stalled;      // its lockstep match no longer waits for it, and it is sent no steps

@@ -237,8 +237,9 @@ def test_a_vector_records_every_action_but_those_that_only_reset(store, endings)
     assert_recorded(store, seen, 15)
 
 
-def test_a_branch_carries_on_from_a_frame_of_an_episode_just_played(store):
-    with gymnasium.make("SimTrace-v0", store=store, scenario="movers", **SMALL) as env:
+@pytest.mark.parametrize("match", [{}, {"match": "yard", "match_size": 1}])
+def test_a_branch_carries_on_from_a_frame_of_an_episode_just_played(store, match):
+    with gymnasium.make("SimTrace-v0", store=store, scenario="movers", **match, **SMALL) as env:
         parent = env.reset(seed=8)[1]["episode_id"]
         steps = [env.step([0, 1, 0.5, 0, 0, 0]) for _ in range(12)]
         observation, info = env.reset(options={"from_episode_id": parent, "from_frame": 7})

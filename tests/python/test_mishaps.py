@@ -43,6 +43,13 @@ def pids_of(env):
         ({"split": "dev"}, "no split"),
         ({"store": "runs", "server": "127.0.0.1:1"}, "either"),
         ({"render_mode": "ascii"}, "render_mode"),
+        ({"seeds": 5}, "seeds must be a list"),
+        ({"sensors": None}, "sensors must be a list"),
+        ({"look_limit": "4"}, "look_limit must be a number"),
+        ({"frame_skip": None}, "frame_skip must"),
+        ({"tag": 5}, "tag must be a text"),
+        ({"scenario": 3}, "scenario must be a name"),
+        ({"store": ""}, "store is empty"),
     ],
 )
 def test_a_wrong_setting_is_explained(settings, message):
@@ -80,6 +87,18 @@ def test_a_wrong_action_plays_nothing_for_any_seat_and_keeps_the_episodes(store)
     assert query(store, "SELECT frame_count FROM episodes") == [{"frame_count": 1}] * 2
     with pytest.raises(simtrace.SimTraceError, match="closed"):
         envs.step([FORWARD] * 2)
+
+
+@pytest.mark.parametrize("kind", [simtrace.SimTraceEnv, simtrace.SimTraceVectorEnv])
+def test_wrong_reset_options_keep_the_episode_and_a_misspelt_one_is_pointed_out(kind):
+    with closing(kind(sensors=())) as env:
+        env.reset(seed=1)
+        for wrong in ({"from_frame": 1}, {"from_episode_id": "some", "from_frame": -1}):
+            with pytest.raises(ValueError, match="from_frame"):
+                env.reset(options=wrong)
+        assert env.step(env.action_space.sample())[4]["frame"] == 0
+        with pytest.warns(UserWarning, match="ignores .'episode_id'"):
+            env.reset(options={"episode_id": "some"})
 
 
 def test_without_a_store_nothing_touches_the_disk_or_outlives_the_environment(tmp_path):
@@ -151,6 +170,37 @@ def test_ctrl_c_stops_any_wait_and_the_episode_can_go_on():
         finally:
             os.kill(pid, signal.SIGCONT)
     wait_for(lambda: not is_running(pid))
+
+
+def test_an_interrupted_step_of_many_frames_is_played_and_rewarded_with_the_next(store):
+    with make(store=store, frame_skip=40, capture=False) as env:
+        env.reset(seed=1)
+        pid = pids_of(env)[0]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            assert_ctrl_c_stops(lambda: env.step([0, 0.1, 0, 0, 0, 0]))
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        _, reward, *_, info = env.step([0] * 6)
+    assert info["frame"] == 79
+    assert scalar(store, "SELECT count(*) FROM frames WHERE move_forward > 0") == 40
+    assert reward == pytest.approx(scalar(store, "SELECT total_reward FROM episodes"))
+
+
+def test_the_reward_of_frames_that_were_played_in_a_seats_absence_is_not_lost(start_daemon):
+    daemon = start_daemon("--no-capture", "--stall-timeout", 1)
+    settings = {"server": daemon.address, "match": "yard", "match_size": 2}
+    with make(**settings) as absent, make(**settings) as present:
+        absent.reset(seed=1)
+        absent.step(FORWARD)
+        present.reset(seed=1)
+        for _ in range(10):
+            present.step(FORWARD)
+        _, reward, *_, info = absent.step(FORWARD)
+    assert info["frame"] >= 10
+    sql = "SELECT sum(reward) FROM frames WHERE episode_id = ? AND sim_frame BETWEEN 1 AND ?"
+    stored = scalar(daemon.store, sql, info["episode_id"], info["frame"])
+    assert stored != 0 and reward == pytest.approx(stored)
 
 
 def test_ctrl_c_stops_the_wait_for_a_silent_server():

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -25,6 +26,23 @@ def _encode(text: str | os.PathLike[str] | None) -> bytes | None:
     if encoded and b"\0" in encoded:
         raise ValueError(f"{text!r} has a NUL character")
     return encoded
+
+
+def _branch_point(options: Mapping[str, Any]) -> tuple[bytes | None, int]:
+    """The parent, if any, and the frame that the options of `reset` name."""
+    # Only a warning, because wrappers pass their own options down.
+    if unknown := [key for key in options if key not in ("from_episode_id", "from_frame")]:
+        warnings.warn(
+            f"reset ignores {unknown}. Its options are from_episode_id and from_frame", stacklevel=4
+        )
+    parent, frame = options.get("from_episode_id"), options.get("from_frame")
+    if parent is None and frame is None:
+        return None, 0
+    if not parent or not isinstance(parent, str) or frame is None:
+        raise ValueError(
+            "a branch needs both from_episode_id, the id of a recorded episode, and from_frame"
+        )
+    return _encode(parent), whole_number("from_frame", frame, 0, 2**31 - 1)
 
 
 def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
@@ -94,6 +112,8 @@ class Batch:
         self._axes = (count,) if stacked else ()
         self._library = _abi.functions()
         self._error = Error()
+        self.has_started = False
+        self._was_interrupted = False
         # The latest results, which the next step overwrites, as structs and as columns.
         self.slots = (_abi.Slot * count)()
         self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
@@ -166,26 +186,25 @@ class Batch:
     ) -> Observation:
         """Starts an episode in every slot. `options` are those of `reset`."""
         seeds = [checked_seed(seed) for seed in seeds]
-        parent, frame = (options or {}).get("from_episode_id"), (options or {}).get("from_frame")
-        if (parent is None) != (frame is None) or parent == "":
-            raise ValueError("a branch needs both from_episode_id and from_frame")
-        branch = _abi.JoinOptions.from_buffer_copy(self._join)
+        parent, frame = _branch_point(options or {})
+        self.has_started = False
         if parent:
-            branch.from_episode_id = _encode(parent)
-            branch.from_frame = whole_number("from_frame", frame, 0, 2**31 - 1)
             # The parent may be an episode of this batch, and must be in the store first.
             with self._held.lock:
                 self._handle()
                 self._held.leave()
+            match, match_size = None, 1
         self._join.match, self._join.match_size = _encode(match), match_size
         for slot, seed in enumerate(seeds):
-            self.join(slot, seed, branch if parent else None)
-        return self.step(None)
+            self.join(slot, seed, parent, frame)
+        observation = self.step(None)
+        self.has_started = True
+        return observation
 
-    def join(self, slot: int, seed: int, options: _abi.JoinOptions | None = None) -> None:
+    def join(self, slot: int, seed: int, parent: bytes | None = None, frame: int = 0) -> None:
         """The next step ignores the slot's action, and gives its new episode's start."""
-        options = options or self._join
-        options.seed = seed
+        options = self._join
+        options.seed, options.from_episode_id, options.from_frame = seed, parent, frame
         with self._held.lock:
             if not self._library.join(self._handle(), slot, options, self._error):
                 raise self._failure()
@@ -211,14 +230,21 @@ class Batch:
             array = observation[name] = np.empty((*self._axes, height, width, *pixel), dtype)
             setattr(images, name, addressof(c_char.from_buffer(array.data)))
         with self._held.lock:
-            step, handle = self._library.step, self._handle()
-            # Python handles Ctrl-C between the calls.
-            while (progress := step(handle, actions, self.slots, images, self._error)) != _abi.DONE:
-                if progress == _abi.FAILED:
-                    raise self._failure()
-                actions = None
+            if self._was_interrupted:
+                self._run_step(None, None, None)
+            self._was_interrupted = True
+            self._run_step(actions, self.slots, images)
+            self._was_interrupted = False
         observation["state"] = self._states.copy()
         return observation
+
+    def _run_step(self, actions: bytes | None, results: Any, images: _abi.Images | None) -> None:
+        step, handle = self._library.step, self._handle()
+        # Python handles Ctrl-C between the calls.
+        while (progress := step(handle, actions, results, images, self._error)) != _abi.DONE:
+            if progress == _abi.FAILED:
+                raise self._failure()
+            actions = None
 
 
 def info_of(slot: _abi.Slot) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         else:
             # 0 leaves it to the scenario. On a local daemon there are no strangers to wait for.
             self._match_size = 0 if match or self.settings.is_remote else 1
-        self._is_running = False
+        self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
 
     def reset(
@@ -50,19 +50,18 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         seed = None if seed is None else checked_seed(seed)
         super().reset(seed=seed)
         course = self.settings.draw_seed(self.np_random) if seed is None else seed
-        self._is_running = False
         observation = self._batch.start([course], options, self._match, self._match_size)
-        self._is_running = True
+        self._has_ended = False
         self._screen.refresh(self._batch)
         return observation, info_of(self._batch.slots[0])
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if not self._is_running:
+        if self._has_ended or not self._batch.has_started:
             raise ResetNeeded("no episode is running. Call reset")
         observation = self._batch.step(self._batch.pack(action))
         slot = self._batch.slots[0]
         reward, info = slot.reward, info_of(slot)
-        self._is_running = info["end_reason"] is None
+        self._has_ended = info["end_reason"] is not None
         self._screen.refresh(self._batch)
         return observation, reward, *ending_of(info["end_reason"]), info
 

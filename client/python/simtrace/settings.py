@@ -5,6 +5,7 @@ import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,7 @@ class Settings:
     capture_every: int | None = None
 
     def __post_init__(self) -> None:
+        self._check_kinds()
         asked = [self.sensors] if isinstance(self.sensors, str) else self.sensors
         self.sensors = tuple(dict.fromkeys(name for name in asked if name != "state"))
         for name in self.sensors:
@@ -83,13 +85,29 @@ class Settings:
             self.capture_size = _checked_size("capture_size", self.capture_size)
         limits = {"frame_skip": 64, "threads": 64, "timeout_s": 3600, "capture_every": 1800}
         for name, high in limits.items():
-            if (value := getattr(self, name)) is not None:
+            if (value := getattr(self, name)) is not None or name in ("frame_skip", "timeout_s"):
                 setattr(self, name, whole_number(name, value, 1, high))
         if not 0 < self.look_limit <= 72:
             raise ValueError(f"look_limit must be above 0 and at most 72, not {self.look_limit}")
         if self.store is not None and self.is_remote:
             raise ValueError("give either store, or server and invite. A server has its own store")
         self._courses = self._list_courses()
+
+    def _check_kinds(self) -> None:
+        path, text = str | os.PathLike | None, str | None
+        for names, kind, wanted in (
+            (("scenario", "store", "invite"), path, "a name or a path"),
+            (("server", "name", "tag"), text, "a text"),
+            (("seeds",), Iterable | None, "a list or a range"),
+            (("sensors",), Iterable, "a list of names"),
+            (("look_limit",), Real, "a number"),
+        ):
+            for name in names:
+                if not isinstance(value := getattr(self, name), kind):
+                    raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        # As a path it would mean the current folder.
+        if self.store == "":
+            raise ValueError("store is empty. Name a folder, or pass None to record nothing")
 
     @property
     def is_remote(self) -> bool:

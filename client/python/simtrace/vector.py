@@ -36,7 +36,6 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
-        self._is_running = False
         self._ended: list[int] = []
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
 
@@ -55,16 +54,15 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if len(courses) != self.num_envs:
             raise ValueError(f"expected {self.num_envs} seeds, not {len(courses)}")
         super().reset(seed=None if seed is None else courses[0])
-        self._is_running, self._ended = False, []
         observation = self._batch.start(courses, options, None, 1)
-        self._is_running = True
+        self._ended = []
         self._screen.refresh(self._batch)
         return observation, self._info()
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
-        if not self._is_running:
+        if not self._batch.has_started:
             raise ResetNeeded("no episodes are running. Call reset")
         packed = self._batch.pack(actions)
         while self._ended:

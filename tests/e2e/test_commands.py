@@ -229,7 +229,11 @@ def test_a_wrong_call_gets_one_message_and_creates_nothing(
 def test_an_unknown_scenario_is_refused_with_the_choices(store):
     for command in ([SIMTRACE, "collect", store, "--episodes", 100], [SIMTRACED, store]):
         assert_refused(
-            *command, "--scenario", "moon", status=2, saying="no scenario 'moon'. Use arena, maze, movers or range"
+            *command,
+            "--scenario",
+            "moon",
+            status=2,
+            saying="no scenario 'moon'. Use arena, maze, movers or range",
         )
 
 

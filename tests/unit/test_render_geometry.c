@@ -4,9 +4,9 @@
 #include "common/render/raster.h"
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
-#include "tests/unit/support/shipped.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shapes.h"
+#include "tests/unit/support/shipped.h"
 #include "tests/unit/support/showroom.h"
 
 #define FAR_CM 1e9

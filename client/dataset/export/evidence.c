@@ -41,8 +41,7 @@ static bool write_report(Evidence *evidence, Error *error)
                          "evidence must be true, and `simtrace validate` finds %" PRId64
                          " error%s. Mend the episodes, or leave them out with --where. The first "
                          "is %s",
-                         report->errors, text_plural(report->errors),
-                         report->first_error));
+                         report->errors, text_plural(report->errors), report->first_error));
 }
 
 static bool write_dataset_summary(const Evidence *evidence, Error *error)

@@ -193,6 +193,11 @@ def test_frame_skip_repeats_move_and_look_and_sums_the_reward(store):
     ]
 
 
+def test_a_frame_skip_is_recorded_in_the_settings(store):
+    simtrace.evaluate(lambda _: FORWARD, [1], store=store, frame_skip=64, sensors=(), capture=False)
+    assert json.loads(scalar(store, "SELECT settings FROM episodes")) == {"frame_skip": 64}
+
+
 def test_only_a_timeout_is_truncation(endings):
     with gymnasium.make("SimTrace-v0", scenario=endings, sensors=(), frame_skip=7) as env:
         for seed, expected in enumerate(["goal", "fell", "timeout"]):

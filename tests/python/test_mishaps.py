@@ -57,6 +57,13 @@ def test_a_wrong_setting_is_explained(settings, message):
         make(**settings)
 
 
+def test_evaluate_refuses_a_count_and_a_seed_of_another_split():
+    with pytest.raises(ValueError, match="a list or a range, not 100"):
+        simtrace.evaluate(lambda _: FORWARD, 100)
+    with pytest.raises(ValueError, match="seed 0 is not of test"):
+        simtrace.evaluate(lambda _: FORWARD, range(50), split="test")
+
+
 def test_a_scenario_explains_a_wrong_parameter():
     env = make(scenario="arena", params={"pawns": 99})
     with env, pytest.raises(ValueError, match="pawns must be"):

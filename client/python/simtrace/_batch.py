@@ -1,5 +1,6 @@
 """Seats that step together on one connection. Every environment is a thin layer over this."""
 
+import json
 import os
 import threading
 import warnings
@@ -138,6 +139,8 @@ class Batch:
             tag=_encode(settings.tag),
             no_capture=not settings.capture,
         )
+        if settings.frame_skip > 1:
+            self._join.settings = json.dumps({"frame_skip": settings.frame_skip}).encode()
         if settings.capture and (settings.is_remote or settings.store is not None):
             self._join.width, self._join.height = settings.capture_size or (0, 0)
             self._join.capture_every = settings.capture_every or 0

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 
 from simtrace.env import SimTraceEnv
-from simtrace.settings import checked_seed
+from simtrace.settings import checked_seed, split_of_seed
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,17 @@ def evaluate(
     `policy` turns an observation into an action. Its `reset` method, if it has one, is called
     before each episode. `wrap` adds the wrappers that the policy was trained with.
     """
+    if not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must be a list or a range, not {seeds!r}")
     counts = Counter(map(checked_seed, seeds))
     if not counts:
         raise ValueError("there are no seeds to play")
     if repeated := [seed for seed, count in counts.items() if count > 1]:
         raise ValueError(f"seed {repeated[0]} is listed more than once")
     with closing(SimTraceEnv(**settings)) as inner, closing(wrap(inner)) as env:
+        split = inner.settings.split
+        if split and (strays := [seed for seed in counts if split_of_seed(seed) != split]):
+            raise ValueError(
+                f"seed {strays[0]} is not of {split}. Choose seeds with simtrace.split_of_seed"
+            )
         return Evaluation([_play(env, policy, seed) for seed in counts])

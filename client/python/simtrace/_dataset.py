@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._selection import SPLIT_SEED, TERMINAL_ENDS, Selection
-from simtrace._source import Episode, StrPath
+from simtrace._source import START, Episode, StrPath
 from simtrace.settings import whole_number
 
 _EPISODES_KEPT = 128  # in memory, in each process
@@ -33,6 +33,7 @@ class Dataset:
         sensors: Any of "rgb", "depth" and "segmentation".
         size: The images' (width, height); as recorded by default.
         every: Frames from one image to the next; as recorded by default.
+        from_start: Counts steps from the starting state, as an environment does, not from frame 0.
         stack: Gives each observation this many images, oldest first.
         sequence: Makes a sample of this many consecutive steps.
         split_rule: "stable" or "rank", as in the exports, and so is `split_seed`.
@@ -50,6 +51,7 @@ class Dataset:
         sensors: str | Sequence[str] = ("rgb",),
         size: tuple[int, int] | None = None,
         every: int | None = None,
+        from_start: bool = False,
         stack: int | None = None,
         sequence: int | None = None,
         split_rule: str = "stable",
@@ -73,9 +75,12 @@ class Dataset:
         self._view = self._selection.view(sensors, size, every)
         self.size = (self._view.width, self._view.height)
         self.every = self._view.every
+        # Another engine's episode has no starting state.
+        has_start = self._selection.episodes["sim_version"] != 0
+        self._earliest = np.where(has_start & from_start, START, 0)
         # A branch's steps count from the frame before its first own action, so that none is lost.
         branch_frames = self._selection.episodes["branch_frame"] * (not include_copied)
-        self._origins = np.maximum(branch_frames - 1, 0)
+        self._origins = np.maximum(branch_frames - 1, self._earliest)
         self._number_samples()
 
     def _number_samples(self) -> None:
@@ -109,18 +114,20 @@ class Dataset:
         episodes, episode = self._selection.episodes, self._read(number)
 
         frames = self._origins[number] + (step + np.arange(self.sequence or 1)) * self.every
-        sample = self._observations(episode, frames)
+        sample = self._observations(episode, frames, self._earliest[number])
         sample |= self._outcomes(episode, frames, episodes["end_reason"][number])
         if self.sequence is None:
             sample = {key: value[0] for key, value in sample.items()}
         identity = {"episode_id": episodes["episode_id"][number], "seed": episodes["seed"][number]}
         return sample | identity
 
-    def _observations(self, episode: Episode, frames: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    def _observations(
+        self, episode: Episode, frames: NDArray[Any], earliest: int
+    ) -> dict[str, NDArray[Any]]:
         if self.stack is None:
             return episode.observe(frames, self._view)
         # Before an episode's first image, a stack repeats it.
-        stacks = np.maximum(frames[:, None] + np.arange(1 - self.stack, 1) * self.every, 0)
+        stacks = np.maximum(frames[:, None] + np.arange(1 - self.stack, 1) * self.every, earliest)
         distinct, places = np.unique(stacks, return_inverse=True)
         seen = episode.observe(distinct, self._view)
         return {key: value[places.reshape(stacks.shape)] for key, value in seen.items()}

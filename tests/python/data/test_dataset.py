@@ -78,6 +78,21 @@ def test_an_image_pairs_with_every_action_up_to_the_next(recorded, every):
         np.testing.assert_array_equal(rewards, table(recorded, episode_id, ["reward"])[1:, 0])
 
 
+def test_from_the_start_samples_are_the_steps_of_an_environment_that_skipped_frames(store):
+    actions = [[0, 1, 0, 0, 0, 0], [0, 0, -2, 0, 1, 0], [1, 0, 3, 1, 0, 1]]
+    with simtrace.SimTraceEnv(store=store, frame_skip=4, size=(32, 18)) as env:
+        start = env.reset(seed=1)[0]
+        steps = [env.step(action) for action in actions]
+    seen = [start, start, *(step[0] for step in steps)]
+    data = simtrace.Dataset(store, every=4, from_start=True, stack=2)
+    assert frames_of(data) == [-1, 3, 7]
+    for n, sample in enumerate(data):
+        assert sample["action"].tolist() == actions[n]
+        assert sample["rewards"].sum() == pytest.approx(steps[n][1], abs=1e-6)
+        for key in ("rgb", "state"):
+            np.testing.assert_array_equal(sample[key], [seen[n][key], seen[n + 1][key]])
+
+
 def test_images_are_the_recorded_ones_even_where_files_are_missing_or_damaged(recorded, copy):
     data = simtrace.Dataset(copy, "seed = 6", sensors=("rgb", "depth"))
     name = f"episodes/{data.episode_ids[0]}"

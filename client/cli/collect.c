@@ -97,6 +97,7 @@ static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Er
     if (daemon->child)
         run->plan.connect.timeout_s = PEER_TIMEOUT_MAX_S;
     ok = ok && bot_run_play(run, call, error);
+    run->plan.done_seeds = NULL;
     array_free(&done.list);
     map_free(&done.by_seed);
     if (!ok && error->kind == ERROR_FAILED && run->match.from)

@@ -141,10 +141,10 @@ static void check_captures(Reading *reading)
     size_t next = 0;
     for (size_t frame = 0; frame < rows->frames.count; frame++) {
         bool is_due = every > 0 && frame % (size_t)every == 0;
-        const CaptureRow *capture =
-            next < rows->captures.count ? &rows->captures.items[next] : NULL;
-        bool is_there = capture && capture->sim_frame == (int32_t)frame;
+        bool is_there =
+            next < rows->captures.count && rows->captures.items[next].sim_frame == (int32_t)frame;
         if (is_there) {
+            const CaptureRow *capture = &rows->captures.items[next];
             dropped += capture->dropped;
             bytes += MIN(MAX(capture->image_bytes, 0), INT32_MAX);
             next++;

@@ -290,7 +290,6 @@ def summarize_measured(path):
     return json.loads(result.stdout), int(result.stderr) * 1024
 
 
-@pytest.mark.skipif(bool(SANITIZE_FLAGS), reason="the sanitizers keep freed memory")
 def test_300_mb_take_under_50_mb_of_memory(tmp_path):
     path, count = tmp_path / "large.json", 500_000
     with path.open("w") as file:
@@ -308,6 +307,10 @@ def test_300_mb_take_under_50_mb_of_memory(tmp_path):
     assert aggregate["combat"]["engagement_distance_raw"] == pytest.approx(
         {"count": count, "mean": 249999.5, "p50": 249999.5, "p95": 474999.05}, rel=1e-12
     )
+
+
+# The sanitizers keep freed memory.
+test_300_mb_take_under_50_mb_of_memory.__test__ = not SANITIZE_FLAGS
 
 
 def test_the_report_shows_the_match_beside_the_stores_shots(summarize, store, tmp_path):

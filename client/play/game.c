@@ -152,6 +152,13 @@ static void turn(Game *game, Turn by)
         controls_turn(&game->pilot.controls, by.right_deg, by.down_deg);
 }
 
+void game_pause(Game *game)
+{
+    controls_release(&game->pilot.controls);
+    game->look_stick = (Tilt){0};
+    game->has_mouse = game->wants_start = false;
+}
+
 void game_take(Game *game, const Gesture *gesture)
 {
     bool is_walk = hands_walk(&game->pilot.controls, gesture);
@@ -168,9 +175,7 @@ void game_take(Game *game, const Gesture *gesture)
         tilt(game, gesture);
         break;
     case GESTURE_FOCUS_LOST:
-        controls_release(&game->pilot.controls);
-        game->look_stick = (Tilt){0};
-        game->has_mouse = game->wants_start = false;
+        game_pause(game);
         break;
     case GESTURE_CLOSE:
         quit(game);

@@ -66,6 +66,11 @@ void game_free(Game *game);
 
 void game_take(Game *game, const Gesture *gesture);
 
+// Call when the person can no longer play: the view is hidden, or has lost the mouse. It lets go of
+// every control, and stops a solo world. It sends at once, and needs no update to follow.
+// GESTURE_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
+void game_pause(Game *game);
+
 // Hears the server and sends the actions that are due. Returns false once the game is over.
 bool game_update(Game *game, const Screen *screen);
 

@@ -96,8 +96,10 @@ static void port_rehearse(void *daemon, Rehearsal *rehearsal)
 
 void daemon_stop(Daemon *daemon, Status status)
 {
-    if (!daemon->server->stopping)
+    if (!daemon->server->stopping) {
         daemon->stop_asked_ns = clock_now_ns();
+        service_stopping(&daemon->service);
+    }
     server_stop(daemon->server, status);
 }
 
@@ -163,6 +165,8 @@ static void before_waiting(uv_prepare_t *prepare)
 
     now_ns = clock_now_ns();
     capture_pool_update(&daemon->capture, now_ns);
+    int64_t beat_ns = service_beat(&daemon->service, now_ns);
+    due_ns = MIN(due_ns, beat_ns);
     if (is_done(daemon, now_ns))
         uv_stop(&daemon->loop);
 
@@ -198,6 +202,9 @@ static void on_rows_stored(uv_async_t *async)
 
 bool daemon_run(Daemon *daemon, Error *error)
 {
+    // A private daemon inherits the environment of a command, which may itself be a service.
+    if (!daemon->config.is_private)
+        service_ready(&daemon->service, daemon->network.address);
     uv_prepare_start(&daemon->before_waiting, before_waiting);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     return !daemon->lost_store ||

@@ -1,6 +1,7 @@
 // simtraced: the event loop that joins the core to the network, the store and the capture workers.
 #pragma once
 
+#include "common/base/service.h"
 #include "common/store/lock.h"
 #include "common/store/writer.h"
 #include "proto/scenario_options.h"
@@ -37,6 +38,7 @@ typedef struct Daemon {
     Network network;
     CapturePool capture;
     ControlSocket control;
+    Service service;
 
     int64_t started_ns;
     bool was_commanded;

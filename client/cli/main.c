@@ -1,5 +1,6 @@
 #include "build_info.h"
 #include "client/cli/call.h"
+#include "common/base/completion.h"
 #include "common/base/text.h"
 
 static const struct {
@@ -46,7 +47,7 @@ static void print_commands(FILE *out, const char *prefix)
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strncmp(COMMANDS[i].name, prefix, strlen(prefix)) == 0)
-            fprintf(out, "  %-21s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+            fprintf(out, "  %-19s  %s\n", COMMANDS[i].name, COMMANDS[i].summary);
 }
 
 static void print_help(FILE *out)
@@ -101,8 +102,42 @@ static bool run_group(Call *call, Error *error)
     return run_command(call, name, group, error);
 }
 
+// Offers the word that follows `group`, which is "" or such as "export ", in the commands' names.
+static void complete_name(const char *group, const char *typed)
+{
+    const char *last = "";
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (strncmp(COMMANDS[i].name, group, strlen(group)) != 0)
+            continue;
+        const char *word = COMMANDS[i].name + strlen(group);
+        size_t length = strcspn(word, " ");
+        if (strncmp(word, typed, strlen(typed)) == 0 && strncmp(word, last, length + 1) != 0)
+            printf("%.*s\t%s\n", (int)length, word, word[length] ? "" : COMMANDS[i].summary);
+        last = word;
+    }
+}
+
+// Once the words name a command, the flag moves behind them, and that command answers.
+static bool complete(Call *call, Error *error)
+{
+    char **words = call->argv + 1, group[32] = "";
+    int name_words = call->argc > 2 && is_group(words[0]) ? 2 : 1;
+    if (call->argc - 1 > name_words) {
+        memmove(call->argv, words, (size_t)name_words * sizeof *words);
+        call->argv[name_words] = COMPLETION_FLAG;
+        return name_words == 2 ? run_group(call, error)
+                               : run_command(call, call->argv[0], "", error);
+    }
+    if (name_words == 2)
+        TEXT_FORMAT(group, "%s ", words[0]);
+    complete_name(group, call->argc > 1 ? words[name_words - 1] : "");
+    return true;
+}
+
 static bool run(Call *call, Error *error)
 {
+    if (text_equal(call->argv[0], COMPLETION_FLAG))
+        return complete(call, error);
     if (text_equal(call->argv[0], "help")) {
         memmove(call->argv, call->argv + 1, (size_t)(call->argc - 1) * sizeof *call->argv);
         call->argv[call->argc - 1] = "--help";

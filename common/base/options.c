@@ -2,13 +2,15 @@
 
 #include <inttypes.h>
 
+#include "common/base/completion.h"
 #include "common/base/text.h"
 
 static void print_option(const char *name, const char *value_name, const char *help)
 {
     char left[64];
     TEXT_FORMAT(left, "%s %s", name, value_name ? value_name : "");
-    printf("  %-24s%s\n", left, help);
+    // deploy/manual tells the columns apart by two spaces.
+    printf("  %-22s  %s\n", left, help);
 }
 
 static void print_help(const Usage *usage, const Option *const *tables)
@@ -109,6 +111,11 @@ static bool looks_like_option(const char *word)
 bool options_parse(const Usage *usage, const Option *const *tables, int argc, char **argv,
                    Arguments *arguments, Error *error)
 {
+    if (argc > 1 && text_equal(argv[1], COMPLETION_FLAG)) {
+        completion_print(tables, argc - 2, argv + 2);
+        *error = (Error){.kind = ERROR_NONE};
+        return false;
+    }
     bool options_ended = false;
     for (char **cursor = argv + 1; cursor < argv + argc; cursor++) {
         const char *word = *cursor;

@@ -4,12 +4,11 @@
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
-# make install    copies the programs, the library and its header to PREFIX
+# make install    installs under PREFIX; deploy/install.mk also has uninstall, dist and deb
 #
 # Each installs the Debian packages that it lacks.
 
 VERSION := 0.1.0
-PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 # Many tests spend their time waiting for a realtime world.
@@ -28,12 +27,12 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo test test-data lint format bench install clean FORCE
+.PHONY: all demo test test-data lint format bench clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
-ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(filter-out clean uninstall dist deb test-clean-machine,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 
@@ -85,8 +84,9 @@ $(BUILD)/config.mk: deploy/install-deps.sh deploy/configure.sh
 # Rewrites the target only if its text changes, so that nothing is rebuilt without need.
 write_if_changed = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
 
+# `git archive` writes the commit into deploy/revision.
 REVISION = $(or $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*' \
-                        2>/dev/null),v$(VERSION))
+                        2>/dev/null),$(shell grep -oE '^[0-9a-f]{12}' deploy/revision),v$(VERSION))
 
 $(BUILD)/generated/build_info.h: FORCE
 	@$(call write_if_changed,'#define BUILD_VERSION "$(VERSION)"' '#define BUILD_REVISION "$(REVISION)"')
@@ -164,11 +164,7 @@ $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 
-install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include client/lib/simtrace.h
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(LIBRARY).0
-	ln -sf libsimtrace.so.0 $(DESTDIR)$(PREFIX)/lib/libsimtrace.so
+include deploy/install.mk
 
 clean:
 	rm -rf build
@@ -226,7 +222,7 @@ lint: build/venv-lint/ready
 	@deploy/install-deps.sh lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/check-includes
-	shellcheck .ci/run .ci/check-includes deploy/*.sh
+	shellcheck .ci/run .ci/check-includes deploy/*.sh deploy/*/*.sh
 	build/venv-lint/bin/ruff format --check
 	build/venv-lint/bin/ruff check
 	build/venv-lint/bin/mypy

@@ -26,6 +26,7 @@ packages_for() {
         echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
+        echo systemd man-db bash-completion zsh fish git
         echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
@@ -34,9 +35,11 @@ packages_for() {
         ;;
     data) echo python3-venv ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
+    deb) echo build-essential debhelper git ;;
+    clean-machine) echo debootstrap git ;;
     bench) echo time python3-venv util-linux sqlite3 linux-perf ;;
     *)
-        echo "install-deps.sh: unknown job '$1'. Use build, test, data, lint or bench." >&2
+        echo "install-deps.sh: unknown job '$1'. Use build, test, data, lint, bench, deb or clean-machine." >&2
         exit 2
         ;;
     esac

@@ -57,7 +57,7 @@ OVERRIDES := common/script/sandbox/overrides.c
 SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(OVERRIDES), \
                         $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
-EMBEDDED_KINDS := html css js md lua json
+EMBEDDED_KINDS := html css js md lua json txt
 EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
 EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
 GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h \

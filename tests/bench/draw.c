@@ -6,8 +6,8 @@
 #include "client/play/hud.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
+#include "server/golden/showroom.h"
 #include "tests/unit/support/shipped.h"
-#include "tests/unit/support/showroom.h"
 
 #define POSE_COUNT 55 // the images of one episode
 #define ROUND_COUNT 5

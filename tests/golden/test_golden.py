@@ -12,6 +12,7 @@ import pytest
 from harness import BUILD, ROOT, run
 
 HERE = ROOT / "tests/golden"
+GOLDEN = ROOT / "server/golden"
 FOREIGN_LUA = ROOT / "build/foreign-lua/usr"
 NATIVE = platform.machine()
 OTHER = "x86_64" if NATIVE == "aarch64" else "aarch64"
@@ -47,6 +48,7 @@ def link(tmp_path_factory):
     def command_of(compiler, machine, level):
         # xxhash.h is all that is needed of xxHash, and is the same for every processor.
         command = [*COMPILERS[compiler, machine], "-std=c17", "-D_GNU_SOURCE", f"-I{ROOT}"]
+        command += [f"-I{BUILD}/generated"]
         command += ["-idirafter", "/usr/include", "-idirafter", "/usr/include/lua5.4"]
         command += ["-idirafter", FOREIGN_LUA / f"include/{machine}-linux-gnu"]
         return command + f"{level} {EXACT_FLAGS}".split()
@@ -76,7 +78,7 @@ def link(tmp_path_factory):
 
 
 def assert_pinned(output, name, folder):
-    pinned = (HERE / name).read_text()
+    pinned = (GOLDEN / name).read_text()
     if output != pinned:
         (folder / name).write_text(output)
         lines = difflib.unified_diff(pinned.splitlines(), output.splitlines(), n=1, lineterm="")
@@ -85,14 +87,14 @@ def assert_pinned(output, name, folder):
             "for fused multiply-adds, which GCC 12 may vectorise into being despite the flags.\n"
             "A deliberate change raises SIM_VERSION (states or courses) or RENDER_VERSION (pixels"
             f" alone). Raise it, run this test again, and copy its output:\n"
-            f"    cp {folder / name} {HERE / name}\n" + "\n".join(list(lines)[2:]),
+            f"    cp {folder / name} {GOLDEN / name}\n" + "\n".join(list(lines)[2:]),
             pytrace=False,
         )
 
 
 @pytest.mark.parametrize("build", BUILDS, ids="-".join)
 def test_build_gives_the_pinned_hashes(build, link, tmp_path):
-    program = link(build, [HERE / "golden.c", *WORLD, *RENDERER])
+    program = link(build, [HERE / "golden.c", GOLDEN / "worlds.c", *WORLD, *RENDERER])
     assert_pinned(run(*program).stdout, "hashes.txt", tmp_path)
 
 
@@ -100,15 +102,15 @@ def test_build_gives_the_pinned_hashes(build, link, tmp_path):
 def test_scripts_give_the_pinned_hashes_in_another_build(build, link, tmp_path):
     if build[1] == OTHER:
         assert FOREIGN_LUA.exists(), "run: make build/foreign-lua/ready"
-    program = link(build, [HERE / "scripted.c", *WORLD, *SCRIPTS], "-llua5.4")
-    assert_pinned(run(*program, HERE).stdout, "scripted.txt", tmp_path)
+    program = link(build, [HERE / "scripted.c", GOLDEN / "scripts.c", *WORLD, *SCRIPTS], "-llua5.4")
+    assert_pinned(run(*program).stdout, "scripted.txt", tmp_path)
 
 
 @pytest.mark.parametrize("tunables", ["", "glibc.cpu.hwcaps=-FMA,-AVX2"])
 def test_scripts_give_the_pinned_hashes_in_every_process(tunables, tmp_path):
     for _ in range(3):
         result = run(
-            BUILD / "tests/golden/scripted", HERE, env={**os.environ, "GLIBC_TUNABLES": tunables}
+            BUILD / "tests/golden/scripted", env={**os.environ, "GLIBC_TUNABLES": tunables}
         )
         assert_pinned(result.stdout, "scripted.txt", tmp_path)
 

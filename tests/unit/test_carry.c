@@ -1,9 +1,9 @@
 // Moving solids, and the pawns that they carry and push.
 #include "common/sim/sweep.h"
 #include "common/sim/world.h"
+#include "server/golden/playground.h"
+#include "server/golden/shapes.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
-#include "tests/unit/support/shapes.h"
 
 #define REST_CM 98.15
 #define MOVER 1

@@ -1,7 +1,7 @@
 // The portable trigonometry, rotations, random numbers and hashes.
 #include "common/base/hash.h"
+#include "server/golden/playground.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
 
 #define RADIANS_PER_DEGREE (M_PIl / 180)
 

@@ -2,9 +2,9 @@
 #include "client/bot/bot.h"
 #include "client/lib/client.h"
 #include "common/sim/world.h"
+#include "server/golden/playground.h"
+#include "server/golden/shapes.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
-#include "tests/unit/support/shapes.h"
 
 #define SEEDS 6
 

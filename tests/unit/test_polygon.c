@@ -1,6 +1,6 @@
 #include "common/asset/polygon.h"
+#include "server/golden/playground.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
 
 typedef Array(Vec3) Outline;
 

@@ -4,10 +4,10 @@
 #include "common/render/raster.h"
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
+#include "server/golden/shapes.h"
+#include "server/golden/showroom.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/shapes.h"
 #include "tests/unit/support/shipped.h"
-#include "tests/unit/support/showroom.h"
 
 #define FAR_CM 1e9
 

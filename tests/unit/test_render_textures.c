@@ -1,9 +1,9 @@
 // Where textures land, how they are filtered and lit, and which sides of a mesh are seen.
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
+#include "server/golden/playground.h"
+#include "server/golden/showroom.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
-#include "tests/unit/support/showroom.h"
 
 #define WIDTH 160
 #define HEIGHT 90

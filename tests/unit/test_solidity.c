@@ -2,9 +2,9 @@
 // geometry with the simulation.
 #include "common/sim/movement.h"
 #include "common/sim/sweep.h"
+#include "server/golden/playground.h"
+#include "server/golden/shapes.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
-#include "tests/unit/support/shapes.h"
 #include "tests/unit/support/shipped.h"
 
 typedef struct Face {

@@ -1,9 +1,9 @@
 // A world's step: shots, reward, ends, snapshots, hashes and delegates.
 #include "common/base/text.h"
 #include "common/sim/world.h"
+#include "server/golden/playground.h"
+#include "server/golden/shapes.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
-#include "tests/unit/support/shapes.h"
 
 #define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/sim/movement.h"
+#include "server/golden/playground.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/playground.h"
 
 #define REST_CM 98.15
 #define RADIANS(degrees) ((degrees)*M_PI / 180)

@@ -1,6 +1,5 @@
 // Generated meshes, within the cube from -0.5 to 0.5. Each has 2 * around * across triangles, and
-// is released with mesh_destroy. All inline, so that benchmarks can use them without linking
-// cmocka.
+// is released with mesh_destroy.
 #pragma once
 
 #include "common/base/array.h"

@@ -1,5 +1,5 @@
-// Textured meshes and scenes. All inline, so that benchmarks and the golden program can use them
-// without linking cmocka. A change here changes tests/golden/hashes.txt.
+// Textured meshes and scenes. The tests and benchmarks use them too.
+// A change here changes hashes.txt.
 #pragma once
 
 #include "common/base/random.h"

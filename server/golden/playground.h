@@ -1,5 +1,5 @@
-// Seeded scenes and a seeded player. All inline, so that the golden program can use them without
-// linking cmocka. A change here changes tests/golden/hashes.txt.
+// Seeded scenes and a seeded player. The tests and benchmarks use them too.
+// A change here changes hashes.txt.
 #pragma once
 
 #include "common/base/random.h"

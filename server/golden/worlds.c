@@ -1,0 +1,148 @@
+#include <inttypes.h>
+
+#include "common/render/renderer.h"
+#include "common/sim/world.h"
+#include "server/golden/golden.h"
+#include "server/golden/playground.h"
+#include "server/golden/shapes.h"
+#include "server/golden/showroom.h"
+
+#define PAWN_COUNT 3
+#define FRAME_COUNT 600
+#define FRAMES_PER_LINE 100
+
+// Shows that the hashes cover eventful play.
+typedef struct Tally {
+    int collisions, jumps, hits, misses;
+    double travelled_cm;
+} Tally;
+
+static uint64_t pixel_hash(const Scene *scene, Camera camera, RenderPath path, int width,
+                           int height)
+{
+    Renderer *renderer = renderer_create(path);
+    Image image = image_create(width, height);
+    renderer_draw(renderer, scene, camera, &image);
+    uint64_t hash = image_pixel_hash(&image);
+    image_free(&image);
+    renderer_destroy(renderer);
+    return hash;
+}
+
+static void put_pixel_hash(Bytes *text, const Scene *scene, Camera camera, int width, int height)
+{
+    uint64_t hash = pixel_hash(scene, camera, RENDER_PATH_PORTABLE, width, height);
+    bytes_format(text, " %dx%d %016" PRIx64, width, height, hash);
+    RenderPath best = render_best_path();
+    if (best != RENDER_PATH_PORTABLE && pixel_hash(scene, camera, best, width, height) != hash)
+        bytes_format(text, " (the best path differs)");
+}
+
+static void put_view(Bytes *text, const Scene *scene, Camera camera)
+{
+    put_pixel_hash(text, scene, camera, 320, 180);
+    put_pixel_hash(text, scene, camera, 61, 47);
+    bytes_format(text, "\n");
+}
+
+static void step(World *world, Player *players, Tally *tally)
+{
+    Action actions[PAWN_COUNT];
+    Pawn before[PAWN_COUNT];
+    for (int i = 0; i < PAWN_COUNT; i++) {
+        actions[i] = player_act(&players[i]);
+        before[i] = world->pawns.items[i];
+    }
+    world_step(world, actions);
+    array_for_each (pawn, &world->pawns) {
+        const PawnState *was = &before[pawn->id].state;
+        if (!pawn->present)
+            continue;
+        tally->collisions += pawn->collision;
+        tally->jumps += pawn->action.jump && was->grounded;
+        tally->hits += pawn->action.fire && pawn->last_shot_actor != ACTOR_NONE;
+        tally->misses += pawn->action.fire && pawn->last_shot_actor == ACTOR_NONE;
+        tally->travelled_cm += vec3_distance(was->position_cm, pawn->state.position_cm);
+    }
+}
+
+static void play(Bytes *text, World *world, const char *name, int64_t seed)
+{
+    bytes_format(text, "\n%s %" PRId64 " course %016" PRIx64 "\n", name, seed, world->course_hash);
+    Player players[PAWN_COUNT];
+    for (uint64_t i = 0; i < PAWN_COUNT; i++) {
+        players[i] = (Player){random_seeded((uint64_t)seed, 10 + i), {.move_forward = 1}};
+        world_spawn_pawn(world);
+    }
+    // A pawn that rests in a corner forgets how it came there, so every frame's hash is chained.
+    Hasher states = {0};
+    Tally tally = {0};
+    for (int frame = 1; frame <= FRAME_COUNT; frame++) {
+        step(world, players, &tally);
+        hasher_add(&states, world->state_hash);
+        // Recorded with each row, but no part of the state.
+        hasher_add_vec3(&states,
+                        pawn_goal_relative_cm(&world->pawns.items[0].state, &world->scene));
+        if (frame % FRAMES_PER_LINE != 0)
+            continue;
+        bytes_format(text, "  frames %d states %016" PRIx64, frame, hasher_finish(&states));
+        put_view(text, &world->scene, pawn_camera(&world->pawns.items[0].state));
+    }
+    bytes_format(text, "  %d m, %d collisions, %d jumps, %d hits, %d misses\n",
+                 (int)(tally.travelled_cm / 100), tally.collisions, tally.jumps, tally.hits,
+                 tally.misses);
+    world_destroy(world);
+}
+
+static void spin_last_actor(void *unused, World *world)
+{
+    (void)unused;
+    ActorId id = (ActorId)world->scene.actors.count - 1;
+    Pose pose = world->scene.actors.items[id].pose;
+    pose.rotation = quat_from_euler_deg(20, world->frame * 0.3, atan2_deg(world->frame, 100));
+    world_move_actor(world, id, pose);
+}
+
+// Every built-in texture, and a smooth mesh whose triangles are large or tiny, by the view.
+static void show_textures(Bytes *text)
+{
+    Hasher texels = {0};
+    for (const char *const *name = TEXTURE_BUILT_IN_NAMES; *name; name++) {
+        const Texture *texture = texture_built_in(*name);
+        size_t count = (size_t)texture->level_starts[texture->level_count - 1] + 1;
+        hasher_add(&texels, hash_bytes(texture->texels, count * sizeof(PackedColor), 0));
+    }
+    bytes_format(text, "\ntextures %016" PRIx64 "\n", hasher_finish(&texels));
+
+    const MeshMaterial materials[] = {{{230, 120, 90}, texture_built_in("bricks")},
+                                      {{90, 160, 250}}};
+    Mesh *torus = sheet_mesh(sheet_torus, 60, 30, (Uv){6, 2}, materials);
+    Scene scene;
+    scene_init(&scene);
+    build_rooms(&scene, 1, 4);
+    Random random = random_seeded(1, 0);
+    pose_at_random(add_solid(&scene, torus, (Vec3){400, 400, 150}, (Vec3){200, 200, 200}), &random);
+    for (int view = 0; view < 4; view++) {
+        bytes_format(text, "  view %d", view);
+        put_view(text, &scene,
+                 (Camera){{250 - 100 * view, 250 - 90 * view, 160 + 200 * view}, -10 * view, 45});
+    }
+    scene_free(&scene);
+    mesh_destroy(torus);
+}
+
+void golden_play_worlds(Bytes *text)
+{
+    bytes_format(text, "SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
+    Scene scene;
+    Mesh *torus = shape_torus(24, 12);
+    for (int seed = 0; seed < 4; seed++) {
+        scene_init(&scene);
+        build_yard(&scene, (uint64_t)seed, torus);
+        World *world = world_create(&scene);
+        tick_delegate_add(&world->on_tick, spin_last_actor, NULL);
+        play(text, world, "yard", seed);
+    }
+    mesh_destroy(torus);
+    show_textures(text);
+}

@@ -47,6 +47,6 @@ int call_main(int argc, char **argv, bool (*run)(Call *call, Error *error))
         ok = error_failed(&error, "cannot write the output: %s", strerror(errno));
     if (ok)
         return 0;
-    log_line("%s", error.message);
+    log_error("%s", error.message);
     return (int)error.kind;
 }

@@ -1,4 +1,22 @@
-// The one logger: a line on standard error, led by the program's name. Libraries never log.
+// The one logger: a line on standard error, as text or as JSON. Libraries never log.
 #pragma once
 
+#include "common/base/options.h"
+
+// From the most important to the least. log_line is the level `info`.
+__attribute__((format(printf, 1, 2))) void log_error(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_warning(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_debug(const char *format, ...);
+
+// --log-format and --log-level, which take effect as they are parsed.
+extern const Option LOG_OPTIONS[];
+
+// Their values, to pass on to a child.
+const char *log_format_name(void);
+const char *log_level_name(void);
+
+// While this is on, a line that would have to wait for the log's reader is dropped. The next line
+// that fits says how many were. Set it while no other thread logs.
+void log_never_wait(bool on);
+int64_t log_lines_dropped(void);

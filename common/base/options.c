@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "build_info.h"
 #include "common/base/completion.h"
 #include "common/base/text.h"
 
@@ -125,6 +126,11 @@ bool options_parse(const Usage *usage, const Option *const *tables, int argc, ch
             options_ended = true;
         } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
             print_help(usage, tables);
+            *error = (Error){.kind = ERROR_NONE};
+            return false;
+        } else if (text_equal(word, "--version")) {
+            printf("%.*s " BUILD_VERSION " (" BUILD_REVISION ")\n",
+                   (int)strcspn(usage->command, " "), usage->command);
             *error = (Error){.kind = ERROR_NONE};
             return false;
         } else if (!take_option(usage, tables, &cursor, error)) {

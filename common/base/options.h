@@ -34,7 +34,8 @@ typedef struct Usage {
 // What is left once the options are taken out. Release with array_free.
 typedef Array(const char *) Arguments;
 
-// Parses argv[1] onward against a NULL-terminated list of tables. For --help it prints the help
-// and returns false with ERROR_NONE, so that the caller can exit with `error->kind` either way.
+// Parses argv[1] onward against a NULL-terminated list of tables. For --help or --version it prints
+// that and returns false with ERROR_NONE, so that the caller can exit with `error->kind` either
+// way.
 bool options_parse(const Usage *usage, const Option *const *tables, int argc, char **argv,
                    Arguments *arguments, Error *error);

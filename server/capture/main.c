@@ -128,12 +128,12 @@ int main(int argc, char **argv)
 {
     Arguments arguments = {0};
     Error error = {0};
-    bool ok =
-        options_parse(&USAGE, (const Option *const[]){NULL}, argc, argv, &arguments, &error) &&
-        run(arguments.items[0], &error);
+    bool ok = options_parse(&USAGE, (const Option *const[]){LOG_OPTIONS, NULL}, argc, argv,
+                            &arguments, &error) &&
+              run(arguments.items[0], &error);
     array_free(&arguments);
     if (ok || error.kind == ERROR_NONE)
         return 0;
-    log_line("%s", error.message);
+    log_error("%s", error.message);
     return (int)error.kind;
 }

@@ -69,8 +69,8 @@ static void on_worker_exit(uv_process_t *process, int64_t status, int signal_num
     close_worker(worker);
     if (pool->stopping)
         return;
-    log_line("simtrace-capture (pid %d) ended with %s %d. Starting another", process->pid,
-             signal_number ? "signal" : "status", signal_number ? signal_number : (int)status);
+    log_warning("simtrace-capture (pid %d) ended with %s %d. Starting another", process->pid,
+                signal_number ? "signal" : "status", signal_number ? signal_number : (int)status);
     for (CaptureJob *job; (job = LIST_ITEM(list_pop(&worker->jobs), CaptureJob, link));)
         list_append(queue_for(pool, job), &job->link);
     count_death(pool, worker->slot);
@@ -122,7 +122,9 @@ static bool start_worker(CapturePool *pool, int slot, Error *error)
         {UV_IGNORE},
         {UV_INHERIT_FD, {.fd = STDERR_FILENO}},
     };
-    char *arguments[] = {pool->program.text, "--", (char *)pool->store, NULL};
+    char *arguments[] = {
+        pool->program.text,       "--log-format", (char *)log_format_name(), "--log-level",
+        (char *)log_level_name(), "--",           (char *)pool->store,       NULL};
     uv_process_options_t options = {.exit_cb = on_worker_exit,
                                     .file = arguments[0],
                                     .args = arguments,
@@ -236,11 +238,11 @@ static void look_after(CapturePool *pool, int slot, int64_t now_ns)
     if (!worker && now_ns >= pool->slots[slot].start_after_ns) {
         pool->restarts++;
         if (!start_worker(pool, slot, &error)) {
-            log_line("%s", error.message);
+            log_error("%s", error.message);
             count_death(pool, slot);
         }
     } else if (worker && worker->jobs.count > 0 && now_ns - worker->progress_ns > FROZEN_AFTER_NS) {
-        log_line("simtrace-capture (pid %d) has stopped answering", worker->process.pid);
+        log_warning("simtrace-capture (pid %d) has stopped answering", worker->process.pid);
         worker->progress_ns = now_ns;
         uv_process_kill(&worker->process, SIGKILL);
     }

@@ -90,7 +90,7 @@ static void import(const Cupboard *cupboard, CupboardFile *file)
 static void log_warnings(const CupboardFile *file)
 {
     array_for_each (warning, &file->notes.warnings)
-        log_line("%s", *warning);
+        log_warning("%s", *warning);
 }
 
 static void read_file(const Cupboard *cupboard, CupboardFile *file)

@@ -129,7 +129,7 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
     if (!server->stopping || daemon->stop_is_slow || now_ns - daemon->stop_asked_ns < SLOW_STOP_NS)
         return;
     daemon->stop_is_slow = true;
-    log_line(
+    log_warning(
         "still saving %zu rows and %zu images. Another signal ends the daemon at once, and leaves "
         "their episodes incomplete",
         server->recorder.rows_queued, server->recorder.captures_queued);
@@ -206,7 +206,10 @@ bool daemon_run(Daemon *daemon, Error *error)
     if (!daemon->config.is_private)
         service_ready(&daemon->service, daemon->network.address);
     uv_prepare_start(&daemon->before_waiting, before_waiting);
+    log_debug("serving on %s", daemon->network.address);
+    log_never_wait(true);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    log_never_wait(false);
     return !daemon->lost_store ||
            error_failed(error, "%s has been moved or deleted", daemon->config.store);
 }
@@ -264,11 +267,11 @@ static bool open_store(Daemon *daemon, Error *error)
         return false;
     }
     if (found.episodes > 0)
-        log_line("marked %d episode%s incomplete that an earlier run left unfinished",
-                 found.episodes, text_plural(found.episodes));
+        log_warning("marked %d episode%s incomplete that an earlier run left unfinished",
+                    found.episodes, text_plural(found.episodes));
     if (found.folders > 0)
-        log_line("moved %d image folder%s with no stored episode to %s", found.folders,
-                 text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
+        log_warning("moved %d image folder%s with no stored episode to %s", found.folders,
+                    text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
     incoming_sweep(store);
     if (daemon->config.is_private)
         log_into_store(store);

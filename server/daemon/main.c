@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "build_info.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
@@ -81,7 +80,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
     };
     RecordingOptions recording;
     const Option *const tables[] = {own, scenario_options_table(&config->scenario),
-                                    recording_options_table(&recording), NULL};
+                                    recording_options_table(&recording), LOG_OPTIONS, NULL};
     Arguments arguments = {0};
     bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
     config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
@@ -127,10 +126,6 @@ static bool serve(const DaemonConfig *config, bool *json, Error *error)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && text_equal(argv[1], "--version")) {
-        puts("simtraced " BUILD_VERSION " (" BUILD_REVISION ")");
-        return 0;
-    }
     // SQLite otherwise takes a global lock for each allocation, to keep statistics.
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
@@ -145,6 +140,6 @@ int main(int argc, char **argv)
         print_json(json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
     // A private daemon's owner reads the JSON, and reports the failure itself.
     if (!(json && config.is_private))
-        log_line("%s", error.message);
+        log_error("%s", error.message);
     return (int)error.kind;
 }

@@ -129,8 +129,8 @@ static void conclude_trial(Offer *offer, bool was_asked_for)
         offer->faults = trial->faults;
         TEXT_COPY(offer->params, trial->params);
     } else if (!was_asked_for && offer->faults >= 0) {
-        log_line("%s. New worlds of %s keep the last files that worked", trial->error.message,
-                 offer->scenario.name);
+        log_warning("%s. New worlds of %s keep the last files that worked", trial->error.message,
+                    offer->scenario.name);
     }
     if (offer->shelf->server)
         reload_saved_scripts(offer);
@@ -149,7 +149,7 @@ const Scenario *shelf_add_now(Shelf *shelf, const char *file, const char *params
     conclude_trial(offer, true);
     *error = offer->trial.error;
     if (offer->trial.faults > 0)
-        log_line("%s", error->message);
+        log_warning("%s", error->message);
     trial_free(&offer->trial);
     return offer->trial.was_built ? &offer->scenario : NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "common/asset/holding.h"
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "server/daemon/core/branch.h"
 #include "server/daemon/core/foyer.h"
@@ -57,6 +58,7 @@ void connection_dismiss(Connection *connection, const char *code, const char *me
 {
     list_for_each (ticket, &connection->tickets, Ticket, link)
         ticket_forfeit(ticket);
+    log_debug("dismissed the client '%s': %s", connection->client_name, message);
     Goodbye goodbye;
     TEXT_COPY(goodbye.code, code);
     TEXT_COPY(goodbye.message, message);

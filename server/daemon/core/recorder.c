@@ -93,7 +93,7 @@ void recorder_report(Recorder *recorder, const char *episode_id, const char *mes
     if (now_ns < recorder->quiet_until_ns)
         return;
     recorder->quiet_until_ns = now_ns + NS_PER_S;
-    log_line("%s: %s", episode_id, message);
+    log_error("%s: %s", episode_id, message);
 }
 
 void recorder_log_note(Recorder *recorder, const char *scenario, const Note *note)
@@ -108,6 +108,7 @@ void recorder_log_note(Recorder *recorder, const char *scenario, const Note *not
         !note_describe(note->name, note->data, text, sizeof text))
         return;
     bool is_last = ++recorder->notes_logged == NOTES_LOGGED_PER_S;
-    log_line("%s: %s%s", scenario, text,
-             is_last ? " (the rest of this second is only in `events`)" : "");
+    (text_equal(note->name, NOTE_SCRIPT_ERROR) ? log_warning : log_line)(
+        "%s: %s%s", scenario, text,
+        is_last ? " (the rest of this second is only in `events`)" : "");
 }

@@ -3,6 +3,7 @@
 #include "build_info.h"
 #include "common/asset/holding.h"
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/render/renderer.h"
 #include "proto/scene_codec.h"
@@ -56,8 +57,12 @@ static void finish(Recording *recording, Status status)
     RecorderTotals *totals = &recording->recorder->totals;
     recording->episode.status = status;
     recording->finished = true;
-    if (recording->episode.frame_count > 0)
-        ++*(status == STATUS_COMPLETE ? &totals->episodes_complete : &totals->episodes_incomplete);
+    const EpisodeRow *episode = &recording->episode;
+    if (episode->frame_count == 0)
+        return;
+    ++*(status == STATUS_COMPLETE ? &totals->episodes_complete : &totals->episodes_incomplete);
+    log_debug("%s: %s, %d frames, ended as %s", episode->episode_id, STATUS_NAMES[status],
+              episode->frame_count, END_REASON_NAMES[episode->end_reason]);
 }
 
 // The last batch carries the final status, so it waits until every image is accounted for.

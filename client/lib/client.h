@@ -84,6 +84,9 @@ static inline int64_t client_now_ns(const SimtraceClient *client)
     return client->fake_clock_ns ? *client->fake_clock_ns : clock_now_ns();
 }
 
+// Its link is yet to be opened.
+SimtraceClient *client_create(void);
+
 // A listener for Uplink.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 

@@ -1,29 +1,17 @@
 #include "client/lib/uplink.h"
 
-#include <poll.h>
-
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
-#define FIRST_ANSWER_NS (3 * NS_PER_S)
-// With an invite the way is longer, and there are more packets to lose on it.
-#define FIRST_SEALED_ANSWER_NS (10 * NS_PER_S)
-#define SERVER_SILENCE_S 5
-// Three of ENet's pings. A player is shown the silence well before the link is given up.
-#define NOTICED_SILENCE_NS (1500 * NS_PER_MS)
-// A new socket for each attempt also gets past a router that has forgotten the old one.
-#define ATTEMPT_NS (2 * NS_PER_S)
 #define RETRY_DELAY_NS (100 * NS_PER_MS)
 // A closed port means that the daemon has gone, and its seats with it, unless it is a brief glitch.
 #define REFUSALS_MAX 10
-// ENet resends lost packets only when it is serviced.
-#define SERVICE_INTERVAL_MS 20
+#define WAIT_MAX_MS 1000
 
 static void fail_with(Uplink *link, const char *before_address, const char *after_address)
 {
-    char address[ADDRESS_TEXT_SIZE];
-    address_format(link->address, address);
-    error_set(&link->error, ERROR_FAILED, "%s %s%s", before_address, address, after_address);
+    error_set(&link->error, ERROR_FAILED, "%s %s%s", before_address, link->carrier->address,
+              after_address);
     link->state = UPLINK_FAILED;
 }
 
@@ -35,10 +23,8 @@ void uplink_fail(Uplink *link, const Error *cause)
 
 static void send_packet(void *object, const Packet *packet)
 {
-    const Uplink *link = object;
-    Packet leaving = *packet;
-    if (link->host && (!link->shield || shield_seal(link->shield, packet, &leaving)))
-        transport_send(link->host->peers, &leaving, NULL);
+    Carrier *carrier = object;
+    carrier->methods->send(carrier, packet);
 }
 
 static bool handle_message(Uplink *link, const Message *message, Error *error)
@@ -50,9 +36,10 @@ static bool handle_message(Uplink *link, const Message *message, Error *error)
         // The place may be taken by this very client's broken connection.
         if (link->was_up && text_equal(goodbye.code, "full")) {
             link->rebuff = " is full. Try again later";
-            link->peer_lost = true;
+            link->is_broken = true;
             return true;
         }
+        link->goodbye = goodbye;
         error_set(&link->error, ERROR_FAILED, "the connection was closed: %s", goodbye.message);
         link->state = UPLINK_FAILED;
         return true;
@@ -83,97 +70,79 @@ static void receive_message(Uplink *link, Span bytes)
         uplink_fail(link, &error);
 }
 
-// Anyone could have sent a refusal, so one never ends a session that has begun.
-static void receive_answer(Uplink *link, Span packet)
+// Anyone could have sent a rebuff, so one never ends a session that has begun.
+static void take_rebuff(Uplink *link, const char *rebuff)
 {
-    link->rebuff = shield_take_answer(link->shield, packet);
-    if (!link->rebuff)
-        outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
-    else if (link->was_up)
-        link->peer_lost = true;
+    link->rebuff = rebuff;
+    if (link->was_up)
+        link->is_broken = true;
     else
-        fail_with(link, "the server at", link->rebuff);
+        fail_with(link, "the server at", rebuff);
 }
 
-static void receive_packet(Uplink *link, Span packet)
+static void on_news(void *object, const CarrierNews *news)
 {
-    if (link->shield && !shield_is_up(link->shield)) {
-        receive_answer(link, packet);
+    Uplink *link = object;
+    link->refusals += news->kind == CARRIER_REFUSED;
+    if (link->state == UPLINK_FAILED || link->is_broken)
         return;
-    }
-    Opening opening = link->shield ? shield_open(link->shield, packet, &packet) : OPENING_FRESH;
-    if (opening == OPENING_FRESH)
-        receive_message(link, packet);
-    else if (opening == OPENING_BROKEN)
-        link->peer_lost = true;
-}
-
-static void greet(Uplink *link, ENetPeer *peer)
-{
-    transport_configure_peer(peer, SERVER_SILENCE_S);
-    if (link->shield) {
-        transport_send(peer, &(Packet){CHANNEL_RELIABLE, shield_knock(link->shield)}, NULL);
+    switch (news->kind) {
+    case CARRIER_HANDSHAKING:
         link->redial_ns = clock_now_ns() + HANDSHAKE_TIMEOUT_S * NS_PER_S;
-    } else {
+        link->is_handshaking = true;
+        break;
+    case CARRIER_OPENED:
+        // After a handshake the welcome is due within the same time.
+        if (link->is_handshaking)
+            link->rebuff = NULL;
+        else
+            link->redial_ns = link->give_up_ns;
         outbox_send(&link->outbox, &MESSAGE_HELLO, &link->hello);
-        link->redial_ns = link->give_up_ns;
+        break;
+    case CARRIER_MESSAGE:
+        receive_message(link, news->message);
+        break;
+    case CARRIER_REBUFFED:
+        take_rebuff(link, news->rebuff);
+        break;
+    case CARRIER_REFUSED:
+    case CARRIER_BROKEN:
+        link->is_broken = true;
+        break;
     }
-}
-
-static void on_event(void *context, const ENetEvent *event)
-{
-    Uplink *link = context;
-    if (event->type == ENET_EVENT_TYPE_CONNECT)
-        greet(link, event->peer);
-    else if (event->type == ENET_EVENT_TYPE_DISCONNECT)
-        link->peer_lost = true;
-    else if (link->state != UPLINK_FAILED && !link->peer_lost)
-        receive_packet(link, (Span){event->packet->data, event->packet->dataLength});
 }
 
 static void hang_up(Uplink *link)
 {
-    if (link->host) {
-        enet_peer_disconnect_now(link->host->peers, 0);
-        enet_host_destroy(link->host);
-    }
-    link->host = NULL;
-    link->peer_lost = false;
-    if (link->shield)
-        shield_lower(link->shield);
+    if (link->carrier)
+        link->carrier->methods->hang_up(link->carrier);
+    link->is_broken = link->is_handshaking = false;
     outbox_free(&link->outbox);
 }
 
 void uplink_give_up(Uplink *link)
 {
-    if (link->rebuff)
+    if (!link->carrier)
+        link->state = UPLINK_FAILED;
+    else if (link->rebuff)
         fail_with(link, "lost the server. The one that last answered at", link->rebuff);
     else if (link->was_up)
-        fail_with(link, "lost the server at",
-                  link->shield ? ". Episodes that were not reported as saved are incomplete. Check "
-                                 "your network, or ask the server's owner, and connect again"
-                               : ". Episodes that were not reported as saved are incomplete");
+        fail_with(link, "lost the server at", link->carrier->lost_advice);
     else
-        fail_with(link, "no SimTrace server answers at",
-                  link->shield ? ". Check the address, and ask the server's owner whether it is "
-                                 "running and its firewall lets that UDP port through"
-                               : ". Start one with: simtraced STORE");
+        fail_with(link, "no SimTrace server answers at", link->carrier->absent_advice);
 }
 
 static void dial_if_due(Uplink *link, int64_t now_ns)
 {
-    // Word of a closed port can be forged too.
-    bool is_closed =
-        link->was_up ? link->refusals >= REFUSALS_MAX && !link->shield : link->refusals > 0;
+    Carrier *carrier = link->carrier;
+    bool is_closed = link->was_up ? link->refusals >= REFUSALS_MAX && carrier->can_trust_refusals
+                                  : link->refusals > 0;
     if (is_closed || now_ns >= link->give_up_ns) {
         uplink_give_up(link);
     } else if (now_ns >= link->redial_ns) {
         hang_up(link);
-        // Behind a loopback address with an invite there may be a tunnel.
-        bool is_local = address_is_loopback(link->address) && !link->shield;
-        link->host = transport_dial(link->address, is_local, &link->error);
-        link->redial_ns = now_ns + ATTEMPT_NS;
-        if (!link->host && !link->was_up)
+        link->redial_ns = now_ns + carrier->attempt_s * NS_PER_S;
+        if (!carrier->methods->dial(carrier, &link->error) && !link->was_up)
             link->state = UPLINK_FAILED;
     }
 }
@@ -185,53 +154,47 @@ static void recover(Uplink *link)
     link->redial_ns = now_ns + RETRY_DELAY_NS;
     if (link->state == UPLINK_UP) {
         link->state = UPLINK_DIALLING;
-        link->give_up_ns = now_ns + (link->welcome.grace_s + (int64_t)SERVER_SILENCE_S) * NS_PER_S;
+        link->give_up_ns = now_ns + (link->welcome.grace_s + (int64_t)CARRIER_SILENCE_S) * NS_PER_S;
     }
 }
 
 void uplink_service(Uplink *link)
 {
-    int64_t now_ns = clock_now_ns();
     if (link->state == UPLINK_DIALLING)
-        dial_if_due(link, now_ns);
-    if (!link->host || link->state == UPLINK_FAILED)
+        dial_if_due(link, clock_now_ns());
+    if (!link->carrier || link->state == UPLINK_FAILED)
         return;
     outbox_flush(&link->outbox);
-    uint32_t received_before = link->host->totalReceivedPackets;
-    bool refused = !transport_service(link->host, on_event, link);
-    if (link->host->totalReceivedPackets != received_before)
-        link->heard_ns = now_ns;
-    link->is_silent = now_ns - link->heard_ns > NOTICED_SILENCE_NS;
-    link->refusals += refused;
-    if (refused || link->peer_lost)
+    link->carrier->methods->service(link->carrier);
+    if (link->is_broken)
         recover(link);
-    else if (link->state != UPLINK_UP)
-        enet_host_flush(link->host);
 }
 
 int uplink_ping_ms(const Uplink *link)
 {
-    bool is_heard = link->state == UPLINK_UP && link->host && !link->is_silent;
-    return is_heard ? (int)link->host->peers->roundTripTime : -1;
+    bool is_up = link->state == UPLINK_UP && link->carrier;
+    return is_up ? link->carrier->methods->ping_ms(link->carrier) : -1;
 }
 
 bool uplink_wait(Uplink *link, int64_t deadline_ns)
 {
     int64_t remaining_ms = (deadline_ns - clock_now_ns() - 1) / NS_PER_MS + 1;
-    struct pollfd socket = {.fd = link->host ? link->host->socket : -1, .events = POLLIN};
-    return poll(&socket, 1, (int)MAX(MIN(remaining_ms, SERVICE_INTERVAL_MS), 0)) >= 0;
+    return link->carrier &&
+           link->carrier->methods->wait(link->carrier, (int)MAX(MIN(remaining_ms, WAIT_MAX_MS), 0));
 }
 
-bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello, const Invite *invite)
+void uplink_open(Uplink *link, Carrier *carrier, const Hello *hello)
 {
-    link->address = address;
+    link->carrier = carrier;
     link->hello = *hello;
-    link->shield = invite ? shield_create(invite, &link->error) : NULL;
-    if (invite && !link->shield)
-        return false;
-    link->give_up_ns = clock_now_ns() + (invite ? FIRST_SEALED_ANSWER_NS : FIRST_ANSWER_NS);
+    link->give_up_ns = clock_now_ns() + carrier->first_answer_s * NS_PER_S;
     link->outbox.batch_type = &MESSAGE_ACTIONS;
-    packet_delegate_bind(&link->outbox.send, send_packet, link);
+    packet_delegate_bind(&link->outbox.send, send_packet, carrier);
+    carrier_delegate_bind(&carrier->on_news, on_news, link);
+}
+
+bool uplink_wait_for_welcome(Uplink *link)
+{
     for (uplink_service(link); link->state == UPLINK_DIALLING; uplink_service(link))
         uplink_wait(link, link->refusals ? 0 : link->give_up_ns);
     return link->state == UPLINK_UP;
@@ -240,6 +203,6 @@ bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello, const In
 void uplink_close(Uplink *link)
 {
     hang_up(link);
-    if (link->shield)
-        shield_destroy(link->shield);
+    if (link->carrier)
+        link->carrier->methods->destroy(link->carrier);
 }

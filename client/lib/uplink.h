@@ -1,9 +1,8 @@
-// A client's connection to its server: dialling, the handshake, and dialling again when it breaks.
+// A client's connection to its server: dialling, the greeting, and dialling again when it breaks.
 #pragma once
 
-#include "client/lib/shield.h"
+#include "client/lib/carrier.h"
 #include "proto/messages.h"
-#include "proto/transport.h"
 
 typedef enum UplinkState {
     UPLINK_DIALLING,
@@ -16,25 +15,23 @@ DECLARE_DELEGATE(MessageDelegate, message_delegate, const Message)
 typedef struct Uplink {
     UplinkState state;
     Error error;
+    Goodbye goodbye; // if that is why it failed
     Welcome welcome;
     Outbox outbox;              // use it only while the link is up
     MessageDelegate on_message; // gets each welcome too, by when the link is up
 
-    ENetAddress address;
+    Carrier *carrier; // NULL in tests that deliver the packets themselves
     Hello hello;
-    Shield *shield; // NULL without an invite
-    ENetHost *host; // NULL between attempts
-    bool was_up, peer_lost;
+    bool was_up, is_handshaking, is_broken;
     int64_t redial_ns, give_up_ns;
     const char *rebuff; // why the latest attempt was turned away, if it was
     int refusals;       // in a row
-    int64_t heard_ns;   // when a datagram last arrived
-    bool is_silent;
 } Uplink;
 
-// Waits for the welcome. `invite` may be NULL. Close the link even if this fails. It must not move
-// in memory.
-bool uplink_open(Uplink *link, ENetAddress address, const Hello *hello, const Invite *invite);
+// Takes over the carrier. The first service dials. The link must not move in memory.
+void uplink_open(Uplink *link, Carrier *carrier, const Hello *hello);
+// Returns whether the link came up.
+bool uplink_wait_for_welcome(Uplink *link);
 void uplink_close(Uplink *link);
 
 // Sends what is in the outbox, and handles what has arrived.

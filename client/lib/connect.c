@@ -1,0 +1,61 @@
+// simtrace_connect: from an address or an invite to a client whose link is up.
+#include "client/lib/client.h"
+#include "client/lib/enet_carrier.h"
+#include "proto/recording_options.h"
+
+#define TIMEOUT_DEFAULT_S 600
+
+static bool dial(Uplink *link, const SimtraceConnectOptions *options, const Invite *invite)
+{
+    Hello hello = {PROTOCOL_VERSION,
+                   .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
+    if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
+        return error_input(&link->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    const char *usual = invite && invite->address[0] ? invite->address : DEFAULT_ADDRESS;
+    ENetAddress address;
+    if (!user_text_copy(hello.client_name, NAME_SIZE, options->name, "the name", &link->error) ||
+        !address_parse(options->address ? options->address : usual, &address, &link->error))
+        return false;
+    if (address.port == 0)
+        return error_input(&link->error,
+                           "no server has port 0. Use the one that simtraced printed");
+    Carrier *carrier = enet_carrier_create(address, invite, &link->error);
+    if (!carrier)
+        return false;
+    uplink_open(link, carrier, &hello);
+    if (uplink_wait_for_welcome(link))
+        return true;
+    if (invite && !invite->address[0] && !options->address)
+        error_set(&link->error, link->error.kind,
+                  "%s. The invite holds no address: give one with --server HOST:PORT",
+                  link->error.message);
+    return false;
+}
+
+static bool connect_link(Uplink *link, const SimtraceConnectOptions *options)
+{
+    const char *text = options->invite, *file = options->invite_file;
+    if (!text && !file)
+        return dial(link, options, NULL);
+    if (text && file)
+        return error_input(&link->error, "give either invite or invite_file, not both");
+    if (sodium_init() < 0)
+        return error_failed(&link->error, "libsodium cannot start");
+    Invite invite;
+    bool ok = file ? invite_read_file(file, &invite, &link->error)
+                   : invite_parse((Span){(const uint8_t *)text, strlen(text)}, "the text given",
+                                  &invite, &link->error);
+    ok = ok && dial(link, options, &invite);
+    sodium_memzero(&invite, sizeof invite);
+    return ok;
+}
+
+SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options, SimtraceError *error)
+{
+    SimtraceClient *client = client_create();
+    if (connect_link(&client->link, options ? options : &(SimtraceConnectOptions){0}))
+        return client;
+    client_report(&client->link.error, error);
+    simtrace_close(client);
+    return NULL;
+}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from desktop import Desktop
-from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACED, Daemon, simtrace
+from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACED, Daemon, make, simtrace
 
 # An ordinary Python cannot load a library that was built with AddressSanitizer.
 collect_ignore = ["python"] if SANITIZE_FLAGS else []
@@ -24,6 +24,14 @@ def no_sanitizer_report(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "runs"
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where `make install` has put everything."""
+    folder = tmp_path_factory.mktemp("prefix")
+    make("install", f"PREFIX={folder}")
+    return folder
 
 
 @pytest.fixture

@@ -21,7 +21,9 @@ static bool hand_over(Call *call, const char *name, const char *advice, Error *e
 
 bool cli_hand_over_to_player(Call *call, Error *error)
 {
-    return hand_over(call, "simtrace-play", "make builds it where SDL2 is installed", error);
+    return hand_over(call, "simtrace-play",
+                     "comes with the package simtrace-play, or from make where SDL2 is installed",
+                     error);
 }
 
 bool cli_hand_over_to_fetcher(Call *call, Error *error)

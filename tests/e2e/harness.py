@@ -41,6 +41,11 @@ def simtrace_json(*arguments, status=0):
     return json.loads(simtrace(*arguments, "--json", status=status).stdout)
 
 
+def make(*arguments, status=0):
+    """Takes `all` as done, so that the programs do not change under the other tests."""
+    return run("make", "-C", ROOT, "--old-file=all", f"BUILD={BUILD}", *arguments, status=status)
+
+
 def wait_for(condition):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE_S

@@ -1,22 +1,13 @@
-"""libsimtrace and the programs, as `make install` leaves them."""
+"""libsimtrace, as `make install` leaves it."""
 
 import re
 
-import pytest
-
-from harness import BUILD, ROOT, SANITIZE_FLAGS, query, run, scalar
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("prefix")
-    # `all` is taken as done, so that the programs do not change under the other tests.
-    run("make", "-C", ROOT, "--old-file=all", "install", f"BUILD={BUILD}", f"PREFIX={prefix}")
-    return prefix
+from harness import ROOT, SANITIZE_FLAGS, query, run
 
 
 def build(source, prefix):
     program = prefix / source.stem
+    package = run("pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/simtrace.pc").stdout
     run(
         "cc",
         "-std=c99",
@@ -25,20 +16,13 @@ def build(source, prefix):
         "-Werror",
         *SANITIZE_FLAGS,
         source,
-        f"-I{prefix}/include",
-        f"-L{prefix}/lib",
+        *package.split(),
         f"-Wl,-rpath,{prefix}/lib",
-        "-lsimtrace",
         "-lm",
         "-o",
         program,
     )
     return program
-
-
-def test_the_installed_programs_find_each_other(prefix, store):
-    run(prefix / "bin" / "simtrace", "collect", store, "--episodes", 1, "--size", "16x9", cwd="/")
-    assert scalar(store, "SELECT capture_frames FROM episodes") > 50
 
 
 def test_the_library_exports_its_header_and_nothing_else(prefix):

@@ -1,4 +1,4 @@
-"""Whether anything slows down or swells as a store fills and a daemon ages."""
+"""Whether anything slows down as a store fills."""
 
 import json
 import sqlite3
@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from part import Bench, Table, output_of, run_pinned, running
-from realtime import bots_command, serving, status_of
+from part import Bench, Table, output_of, run_pinned
+from realtime import serving, status_of
 from throughput import rate_of
 
 RANGE = Path(__file__).parents[2] / "server/scenarios/range.lua"
@@ -82,16 +82,3 @@ def store_size(bench: Bench) -> Table:
         *([job, f"{small[job]:.1f} ms", f"{large[job]:.1f} ms"] for job in small),
     ]
     return Table(["Job", "New store", f"After {stored:,} episodes"], rows)
-
-
-def daemon_age(bench: Bench) -> Table:
-    store, rows = bench.scratch / "runs", []
-    with serving(bench, store) as address, running(*bots_command(bench, address, 200)):
-        for _ in range(6):
-            time.sleep(300 * bench.scale**2)
-            status = status_of(bench, store)
-            minutes, episodes = status["uptime_s"] / 60, status["recording"]["complete"]
-            rows.append(
-                [f"{minutes:.1f}", f"{episodes:,}", f"{status['memory_bytes'] / 1e6:.1f} MB"]
-            )
-    return Table(["Minutes", "Episodes", "The daemon's memory"], rows)

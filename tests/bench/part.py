@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -30,6 +30,8 @@ class Bench:
 class Table:
     header: list[str]
     rows: list[list[str]]
+    # What a part with a verdict found wrong.
+    faults: list[str] = field(default_factory=list)
 
     def markdown(self) -> str:
         lines = (self.header, ["---"] * len(self.header), *self.rows)

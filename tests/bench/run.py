@@ -15,6 +15,7 @@ import breakdown
 import drawing
 import growth
 import realtime
+import soak
 import stepping
 import throughput
 import tools
@@ -33,12 +34,12 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "capture": realtime.capture_cost,
     "breakdown": breakdown.frame,
     "growth": growth.store_size,
-    "memory": growth.daemon_age,
+    "soak": soak.daemon_age,
     "image": drawing.image,
     "window": drawing.window,
     "tools": tools.growth,
 }
-ONLY_WHEN_NAMED: list[str] = ["memory", "tools"]
+ONLY_WHEN_NAMED: list[str] = ["soak", "tools"]
 
 
 def machine(bench: Bench) -> str:
@@ -82,10 +83,12 @@ def main() -> None:
         started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
             bench = Bench(build, Path(scratch), runs, scale)
-            table = PARTS[name](bench).markdown()
-        print(f"{name}, in {time.monotonic() - started:.0f} s\n\n{table}\n", flush=True)
+            table = PARTS[name](bench)
+        print(f"{name}, in {time.monotonic() - started:.0f} s\n\n{table.markdown()}\n", flush=True)
+        if table.faults:
+            sys.exit(f"{name} failed: {'; '.join(table.faults)}")
         if not options.quick:
-            write_to_page(name, table)
+            write_to_page(name, table.markdown())
             write_to_page("machine", machine(bench))
     print(machine(bench))
 

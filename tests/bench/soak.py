@@ -1,0 +1,182 @@
+"""Whether a daemon swells as it ages, while a thousand seats and their connections come and go."""
+
+import json
+import random
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from part import Bench, Table, running
+from realtime import status_of
+
+DURATION_S, SAMPLE_EVERY_S, PERIODS = 1800, 5, 6
+LIFETIME_S = (20, 100)
+SEATS = 1000
+# One connection each: its seats, and its flags for `simtrace bots`.
+CREWS = [
+    *[(122, "--no-capture")] * 8,
+    (8, "--no-capture --scenario arena"),
+    (16, "--size 160x90"),
+]
+# Finish the episodes, abort them, or vanish and leave the seats to their grace period.
+FAREWELLS = [[signal.SIGINT], [signal.SIGINT, signal.SIGTERM], [signal.SIGKILL]]
+
+
+@dataclass
+class Sample:
+    status: Any
+    workers_bytes: int
+    descriptors: int
+    workers_descriptors: int
+    wal_bytes: int
+
+
+@dataclass
+class Gauge:
+    title: str
+    read: Callable[[Sample], float]
+    allowed_rise: float
+
+    def median(self, samples: list[Sample]) -> float:
+        return statistics.median(map(self.read, samples))
+
+
+GAUGES = [
+    Gauge("Daemon, MB", lambda sample: sample.status["memory_bytes"] / 1e6, 4),
+    Gauge("Workers, MB", lambda sample: sample.workers_bytes / 1e6, 1),
+    Gauge("Daemon's descriptors", lambda sample: sample.descriptors, 2),
+    Gauge("Workers' descriptors", lambda sample: sample.workers_descriptors, 2),
+    Gauge("WAL, MB", lambda sample: sample.wal_bytes / 1e6, 16),
+]
+
+
+@dataclass
+class Crowd:
+    """Keeps each of the crews playing, and replaces it with a new process now and then."""
+
+    bench: Bench
+    address: str
+    chance: random.Random = field(default_factory=lambda: random.Random(0))
+    playing: dict[int, tuple[subprocess.Popen[bytes], float]] = field(default_factory=dict)
+    started: list[subprocess.Popen[bytes]] = field(default_factory=list)
+
+    def start(self, seats: int, flags: str) -> subprocess.Popen[bytes]:
+        command = [self.bench.simtrace, "bots", "--server", self.address, "--pace", "realtime"]
+        command += ["--count", seats, "--episodes", 10**6, "--seed", len(self.started) * 10**6]
+        words = [*map(str, command), *flags.split()]
+        quiet = subprocess.DEVNULL
+        self.started.append(subprocess.Popen(words, stdout=quiet, stderr=quiet))
+        return self.started[-1]
+
+    def update(self) -> None:
+        for number, crew in enumerate(CREWS):
+            if number in self.playing:
+                process, until = self.playing[number]
+                assert process.poll() is None, f"{process.args!r} ended by itself"
+                if time.monotonic() < until:
+                    continue
+                for farewell in self.chance.choice(FAREWELLS):
+                    process.send_signal(farewell)
+            until = time.monotonic() + self.chance.uniform(*LIFETIME_S)
+            self.playing[number] = self.start(*crew), until
+        for process in self.started:
+            process.poll()
+
+
+@contextmanager
+def crowd_at(bench: Bench, address: str) -> Iterator[Crowd]:
+    crowd = Crowd(bench, address)
+    try:
+        yield crowd
+    finally:
+        for process in crowd.started:
+            process.kill()
+            process.wait()
+
+
+def descriptors_of(pid: int) -> int:
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
+def resident_bytes_of(pid: int) -> int:
+    fields = Path(f"/proc/{pid}/status").read_text().split()
+    return int(fields[fields.index("VmRSS:") + 1]) * 1024
+
+
+def take_sample(bench: Bench, store: Path) -> Sample:
+    status = status_of(bench, store)
+    workers = status["capture"]["worker_pids"]
+    return Sample(
+        status,
+        workers_bytes=sum(map(resident_bytes_of, workers)),
+        descriptors=descriptors_of(status["pid"]),
+        workers_descriptors=sum(map(descriptors_of, workers)),
+        wal_bytes=(store / "simtrace.db-wal").stat().st_size,
+    )
+
+
+def prune(bench: Bench, store: Path) -> None:
+    """Half an hour of rows would take 10 GB. An episode whose match still runs goes next time."""
+    command = [str(bench.simtrace), "delete", str(store), "--all", "--json"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "deleted" in json.loads(result.stdout), result.stderr
+
+
+def soak(bench: Bench, duration_s: float) -> tuple[list[Sample], int]:
+    """The samples, and how many connections were made."""
+    store, samples = bench.scratch / "runs", []
+    with running(bench.build / "bin/simtraced", store, "--listen", "127.0.0.1:0") as daemon:
+        assert daemon.stdout
+        with crowd_at(bench, daemon.stdout.readline().split()[-1]) as crowd:
+            until = time.monotonic() + duration_s
+            while time.monotonic() < until:
+                crowd.update()
+                time.sleep(SAMPLE_EVERY_S)
+                samples.append(take_sample(bench, store))
+                prune(bench, store)
+            return samples, len(crowd.started)
+
+
+def seats_in(samples: list[Sample]) -> float:
+    seats = (sample.status["seats"] for sample in samples)
+    return float(statistics.median(each["playing"] - each["away"] for each in seats))
+
+
+def faults_of(periods: list[list[Sample]]) -> list[str]:
+    """The first period is the warm-up, in which caches fill."""
+    faults = [
+        f"{gauge.title} rose by {rise:.1f}, and may rise by {gauge.allowed_rise}"
+        for gauge in GAUGES
+        if (rise := gauge.median(periods[-1]) - gauge.median(periods[1])) > gauge.allowed_rise
+    ]
+    if (seats := min(map(seats_in, periods[1:]))) < 0.95 * SEATS:
+        faults.append(f"only {seats:.0f} seats were playing")
+    if restarts := periods[-1][-1].status["capture"]["restarts"]:
+        faults.append(f"workers were restarted {restarts} times")
+    return faults
+
+
+def row_of(period: list[Sample]) -> list[str]:
+    status = period[-1].status
+    episodes = status["recording"]["complete"] + status["recording"]["incomplete"]
+    figures = [f"{gauge.median(period):.1f}".removesuffix(".0") for gauge in GAUGES]
+    return [f"{status['uptime_s'] / 60:.0f}", f"{episodes:,}", f"{seats_in(period):,.0f}", *figures]
+
+
+def daemon_age(bench: Bench) -> Table:
+    samples, connections = soak(bench, DURATION_S * bench.scale)
+    edges = [len(samples) * n // PERIODS for n in range(PERIODS + 1)]
+    periods = [samples[edges[n] : edges[n + 1]] for n in range(PERIODS)]
+    last = samples[-1].status
+    print(
+        f"{len(samples)} samples, {connections} connections, {last['capture']['written']:,} images,"
+        f" {last['ticks']['count'] / last['uptime_s']:.1f} ticks a second"
+    )
+    header = ["Minutes", "Episodes", "Seats", *(gauge.title for gauge in GAUGES)]
+    return Table(header, [row_of(period) for period in periods], faults_of(periods))

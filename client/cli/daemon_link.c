@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "client/dataset/read/source.h"
+#include "client/work/interrupt.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -24,6 +25,22 @@
 // For another daemon to finish starting or stopping.
 #define HANDOVER_NS (30 * NS_PER_S)
 #define RETRY_MS 20
+// An interrupted command winds down in order, unless the daemon is held up for this long.
+#define INTERRUPTED_PATIENCE_MS 2000
+#define GLANCE_MS 100
+
+// In short waits, because a signal may go to another thread.
+static bool wait_for_input(int descriptor, int timeout_ms)
+{
+    for (int64_t waited_ms = 0; timeout_ms == NO_TIMEOUT || waited_ms < timeout_ms;
+         waited_ms += GLANCE_MS) {
+        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, GLANCE_MS) > 0)
+            return true;
+        if (waited_ms >= INTERRUPTED_PATIENCE_MS && !interrupt_check(&(Error){0}))
+            break;
+    }
+    return false;
+}
 
 // Returns NULL at the end of the input, or after `timeout_ms` of silence.
 static json_t *read_object(int descriptor, Bytes *received, int timeout_ms)
@@ -32,9 +49,9 @@ static json_t *read_object(int descriptor, Bytes *received, int timeout_ms)
     json_t *object;
     while (!(object = control_take(received, &error)) && error.kind == ERROR_NONE) {
         array_reserve(received, READ_BYTES);
-        int ready = poll(&(struct pollfd){descriptor, POLLIN}, 1, timeout_ms);
-        ssize_t size =
-            ready > 0 ? read(descriptor, received->items + received->count, READ_BYTES) : ready;
+        if (!wait_for_input(descriptor, timeout_ms))
+            return NULL;
+        ssize_t size = read(descriptor, received->items + received->count, READ_BYTES);
         if (size == 0 || (size < 0 && errno != EINTR))
             return NULL;
         received->count += (size_t)MAX(size, 0);
@@ -59,10 +76,15 @@ static void send_request(const DaemonLink *link, json_t *request)
 
 static json_t *read_reply(DaemonLink *link, int timeout_ms, Error *error)
 {
-    json_t *reply = read_object(link->socket, &link->received, timeout_ms);
-    if (!reply)
+    json_t *reply = link->is_broken ? NULL : read_object(link->socket, &link->received, timeout_ms);
+    if (reply)
+        return reply;
+    // A late reply would be taken for that of the next request.
+    shutdown(link->socket, SHUT_RDWR);
+    link->is_broken = true;
+    if (interrupt_check(error))
         error_set(error, ERROR_FAILED, "the daemon of %s has stopped answering", link->store);
-    return reply;
+    return NULL;
 }
 
 bool daemon_reply_is_ok(const json_t *reply, Error *error)

@@ -15,6 +15,7 @@ typedef struct DaemonLink {
     pid_t child;    // 0 unless this command started the daemon
     json_t *status; // as it was on connecting
     json_t *pass;   // the reply that holds its local invite, once asked for
+    bool is_broken; // a reply did not come
     Bytes received;
     bool has_offered;  // a scenario
     int64_t log_bytes; // that a private daemon had written by then

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "client/cli/call.h"
 #include "client/cli/daemon_link.h"
 
@@ -28,6 +30,14 @@ static void print_ticks(const json_t *ticks)
            number(ticks, "work_p99_ms"), number(ticks, "work_max_ms"), number(ticks, "skipped"));
 }
 
+static void print_disk(const json_t *disk)
+{
+    printf("disk       %.0f MB free; new episodes are refused %s %.0f MB\n",
+           floor(number(disk, "free_bytes") / 1e6),
+           json_is_true(json_object_get(disk, "low")) ? "NOW, until there are" : "below",
+           number(disk, "min_free_bytes") / 1e6);
+}
+
 static void print_status(const json_t *status)
 {
     const json_t *seats = json_object_get(status, "seats");
@@ -50,6 +60,7 @@ static void print_status(const json_t *status)
     printf("images     %.0f written, %.0f dropped, %.0f queued; %zu workers, %.0f restarts\n",
            number(capture, "written"), number(capture, "dropped"), number(capture, "queued"),
            json_array_size(json_object_get(capture, "worker_pids")), number(capture, "restarts"));
+    print_disk(json_object_get(status, "disk"));
 }
 
 bool cli_status(Call *call, Error *error)

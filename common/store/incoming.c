@@ -8,10 +8,16 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
 #define DOCK_PREFIX "dock-"
+// Another program, such as flock(1), may hold the store's folder for ever. A sweep can be left to
+// the next command.
+#define CREATION_PATIENCE_NS (30 * NS_PER_S)
+#define SWEEP_PATIENCE_NS NS_PER_S
+#define RETRY_MS 5
 
 static Path dock_folder(const char *store, const char *name)
 {
@@ -29,16 +35,18 @@ Path dock_parcel_folder(const Dock *dock, int64_t parcel)
 }
 
 // Returns the descriptor that holds the lock, or -1 with the cause in errno.
-static int lock_folder(const char *path, int operation)
+static int lock_folder(const char *path, int operation, int64_t patience_ns)
 {
     int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (descriptor >= 0 && flock(descriptor, operation) != 0) {
+    int64_t until_ns = clock_now_ns() + patience_ns;
+    while (descriptor >= 0 && flock(descriptor, operation | LOCK_NB) != 0) {
         int cause = errno;
-        if (cause == EINTR)
-            continue;
-        close(descriptor);
-        errno = cause;
-        return -1;
+        if (cause != EWOULDBLOCK || clock_now_ns() >= until_ns) {
+            close(descriptor);
+            errno = cause;
+            return -1;
+        }
+        clock_sleep_ms(RETRY_MS);
     }
     return descriptor;
 }
@@ -48,11 +56,13 @@ bool dock_create(Dock *dock, const char *store, Error *error)
     *dock = (Dock){.store = store, .lock = -1};
     Path incoming = path_join(store, STORE_INCOMING), folder = dock_folder(store, "XXXXXX");
     // No sweep may see the dock between its creation and its lock.
-    int gate = lock_folder(store, LOCK_SH);
+    int gate = lock_folder(store, LOCK_SH, CREATION_PATIENCE_NS);
     if (gate >= 0 && folder_create(incoming.text) && mkdtemp(folder.text))
-        dock->lock = lock_folder(folder.text, LOCK_SH);
+        dock->lock = lock_folder(folder.text, LOCK_SH, 0);
     if (dock->lock >= 0)
         TEXT_COPY(dock->name, strrchr(folder.text, '-') + 1);
+    else if (gate < 0 && errno == EWOULDBLOCK)
+        error_set(error, ERROR_FAILED, "another program holds a lock on the folder %s", store);
     else
         error_set(error, ERROR_FAILED, "cannot write to %s: %s", incoming.text, strerror(errno));
     if (gate >= 0)
@@ -75,7 +85,7 @@ bool dock_share(Dock *dock, const char *store, const char *name, Error *error)
         return error_input(error, "a dock's name is %d letters and digits", DOCK_NAME_SIZE - 1);
     TEXT_COPY(dock->name, name);
     Path folder = dock_folder(store, name);
-    dock->lock = lock_folder(folder.text, LOCK_SH | LOCK_NB);
+    dock->lock = lock_folder(folder.text, LOCK_SH, 0);
     return dock->lock >= 0 ||
            error_input(error, "cannot open %s: %s", folder.text, strerror(errno));
 }
@@ -91,7 +101,7 @@ static void remove_if_unused(const char *store, const char *entry)
     if (strncmp(entry, DOCK_PREFIX, prefix) != 0 || !is_dock_name(entry + prefix))
         return;
     Path folder = dock_folder(store, entry + prefix);
-    int lock = lock_folder(folder.text, LOCK_EX | LOCK_NB);
+    int lock = lock_folder(folder.text, LOCK_EX, 0);
     if (lock >= 0) {
         folder_remove(folder.text);
         close(lock);
@@ -101,7 +111,8 @@ static void remove_if_unused(const char *store, const char *entry)
 void incoming_sweep(const char *store)
 {
     Path incoming = path_join(store, STORE_INCOMING);
-    int gate = access(incoming.text, F_OK) == 0 ? lock_folder(store, LOCK_EX) : -1;
+    int gate =
+        access(incoming.text, F_OK) == 0 ? lock_folder(store, LOCK_EX, SWEEP_PATIENCE_NS) : -1;
     if (gate < 0)
         return;
     DIR *folder = opendir(incoming.text);

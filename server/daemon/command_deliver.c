@@ -92,6 +92,9 @@ static bool read_request(Delivery *delivery, Error *error)
 {
     if (delivery->daemon->server->stopping)
         return error_failed(error, "the daemon is stopping. Try again when it has");
+    Refusal refusal;
+    if (!server_has_space(delivery->daemon->server, &refusal))
+        return error_failed(error, "%s", refusal.error.message);
     const char *replaces = "0";
     json_error_t problem;
     if (json_unpack_ex(delivery->request->body, &problem, 0, "{ss sI s?s}", "dock",

@@ -64,6 +64,7 @@ void command_status(Daemon *daemon, Request *request)
     json_object_set_new(status, "seats", seats_of(server));
     json_object_set_new(status, "ticks", ticks_of(server));
     json_object_set_new(status, "recording", recording_of(&server->recorder));
+    json_object_set_new(status, "disk", disk_watch_json(&daemon->disk));
     json_object_set_new(status, "capture", capture_of(&daemon->capture, &server->recorder));
     request_reply(request, status);
 }

@@ -158,6 +158,7 @@ static void before_waiting(uv_prepare_t *prepare)
     if (daemon->config.is_private)
         stop_if_orphaned(daemon, now_ns);
     stop_if_store_has_gone(daemon, now_ns);
+    disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
     shelf_update(&daemon->shelf, now_ns);
     int64_t due_ns = server_update(daemon->server);
@@ -353,6 +354,8 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
                    port_capture, port_close_film,  port_find_scenario, port_load_record,
                    port_rehearse};
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
+    daemon->disk = (DiskWatch){config->store, config->min_free_mb};
+    daemon->server->shortage = &daemon->disk.shortage;
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
     daemon->started_ns = clock_now_ns();

@@ -7,6 +7,7 @@
 #include "proto/scenario_options.h"
 #include "server/daemon/capture_pool.h"
 #include "server/daemon/control_socket.h"
+#include "server/daemon/disk_watch.h"
 #include "server/daemon/network.h"
 #include "server/daemon/shelf.h"
 
@@ -17,6 +18,7 @@ typedef struct DaemonConfig {
     ScenarioOptions scenario;
     const char *also_offered[OFFERS_MAX + 1]; // Lua files
     int capture_workers;
+    int64_t min_free_mb;
     bool requires_invites;
     bool is_private; // it stops when no command is connected to its control socket
 } DaemonConfig;
@@ -32,6 +34,7 @@ typedef struct Daemon {
     bool locked, recovered;
     StoreLock lock;
     StoreWriter *writer;
+    DiskWatch disk;
     Shelf shelf;
     Server *server;
     GuestList guests; // loaded when first needed

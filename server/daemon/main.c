@@ -56,6 +56,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
     const char *listen = DEFAULT_ADDRESS;
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
     int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S, stall_s = STALL_TIMEOUT_DEFAULT_S;
+    config->min_free_mb = MIN_FREE_AUTOMATIC;
     const Option own[] = {
         {"--listen", "HOST:PORT", "where to listen; port 0 picks one (default " DEFAULT_ADDRESS ")",
          .text = &listen},
@@ -71,6 +72,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
          .integer = &grace_s, .max = GRACE_MAX_S},
         {"--stall-timeout", "SECONDS", "how long one seat may hold up a lockstep match (default 5)",
          .integer = &stall_s, .min = 1, .max = GRACE_MAX_S},
+        {"--min-free", "MB", "refuse episodes below this free space (default 500, or 5% if less)",
+         .integer = &config->min_free_mb, .max = INT32_MAX},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",

@@ -21,10 +21,11 @@ bool courier_open(Courier *courier, const char *store, CourierReceipt *receipt, 
     *courier = (Courier){.receipt = receipt, .context = context};
     if (!daemon_link_open(&courier->daemon, store, error))
         return false;
-    interrupt_catch();
     incoming_sweep(store);
-    if (dock_create(&courier->dock, store, error))
+    if (dock_create(&courier->dock, store, error)) {
+        interrupt_catch();
         return true;
+    }
     daemon_link_close(&courier->daemon);
     return false;
 }

@@ -153,6 +153,7 @@ static bool admit(Connection *connection, Join *join, Refusal *refusal)
                             BRANCHES_ASKED_MAX);
     }
     return guest_has_room(connection->guest, refusal) &&
+           server_has_space(connection->server, refusal) &&
            server_admit(connection->server, &join->setup, join->capture, refusal);
 }
 

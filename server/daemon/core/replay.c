@@ -82,6 +82,12 @@ static void on_match_closing(void *replay, Match *match)
     finish_if_over(replay);
 }
 
+static bool admit_part(const Server *server, ReplayPart *part, Refusal *refusal)
+{
+    return (part->replay->unrecorded || server_has_space(server, refusal)) &&
+           server_admit(server, &part->setup, part->wants_images, refusal);
+}
+
 // Returns the first part that may be played, or NULL.
 static ReplayPart *admit_parts(Server *server, Replay *replay)
 {
@@ -92,7 +98,7 @@ static ReplayPart *admit_parts(Server *server, Replay *replay)
         part->setup.mode = MODE_INPUT_REPLAY;
         part->setup.pace = PACE_LOCKSTEP;
         if (is_sound(part) && audit_prepare(&part->audit, &part->error) &&
-            !server_admit(server, &part->setup, part->wants_images, &refusal))
+            !admit_part(server, part, &refusal))
             part->error = refusal.error;
         if (!first && is_sound(part))
             first = part;

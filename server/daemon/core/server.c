@@ -165,6 +165,14 @@ bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, 
     return settle_setup(server, setup, wants_images, &refusal->error);
 }
 
+bool server_has_space(const Server *server, Refusal *refusal)
+{
+    if (!server->shortage || server->shortage->kind == ERROR_NONE)
+        return true;
+    *refusal = (Refusal){"no_space", *server->shortage};
+    return false;
+}
+
 const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error)
 {
     const Scenario *scenario = server->config.scenario;

@@ -27,6 +27,7 @@ typedef struct Server {
     Recorder recorder;
     Ticker ticker;
     bool stopping;
+    const Error *shortage; // if set, and of any kind but ERROR_NONE, why the disk takes no more
     int64_t housekeeping_due_ns, foyer_rest_until_ns;
 
     List connections;
@@ -72,6 +73,9 @@ typedef struct Refusal {
 // Decides whether another episode may start, and fills in the tag and the images that its setup
 // leaves to the server. A later failure to start it may keep the refusal's code.
 bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, Refusal *refusal);
+
+// Decides whether the disk has room for another episode.
+bool server_has_space(const Server *server, Refusal *refusal);
 
 // Fills in the scenario and its parameters likewise. Returns the scenario to build, or NULL.
 const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error);

@@ -3,16 +3,28 @@
 #include "common/base/text.h"
 #include "proto/limits.h"
 
+static bool check_size(const char *size, Error *error)
+{
+    return capture_size_parse(size, &(CaptureSettings){0}, error);
+}
+
+static bool check_tag(const char *tag, Error *error)
+{
+    return user_text_copy((char[TAG_SIZE]){0}, TAG_SIZE, tag, "a tag", error);
+}
+
 const Option *recording_options_table(RecordingOptions *options)
 {
     *options = (RecordingOptions){
         .table =
             {
                 {"--no-capture", NULL, "record no images", .flag = &options->no_capture},
-                {"--size", "WxH", "image size (default 320x180)", .text = &options->size},
+                {"--size", "WxH", "image size (default 320x180)", .text = &options->size,
+                 .check = check_size},
                 {"--capture-every", "N", "frames from one image to the next (default 3)",
                  .integer = &options->capture_every, .min = 1, .max = CAPTURE_EVERY_MAX},
-                {"--tag", "TEXT", "a label for the episodes", .text = &options->tag},
+                {"--tag", "TEXT", "a label for the episodes", .text = &options->tag,
+                 .check = check_tag},
             },
     };
     return options->table;

@@ -8,6 +8,17 @@
 // The file that stands for a scenario's folder.
 #define FOLDER_MAIN "scenario.lua"
 
+static bool check_scenario(const char *scenario, Error *error)
+{
+    return scenario_options_apply(&(ScenarioOptions){.scenario = scenario}, &(EpisodeSetup){0},
+                                  error);
+}
+
+static bool check_assignment(const char *assignment, Error *error)
+{
+    return params_set((char[SETTINGS_SIZE]){0}, assignment, error);
+}
+
 const Option *scenario_options_table(ScenarioOptions *options)
 {
     *options = (ScenarioOptions){
@@ -15,9 +26,9 @@ const Option *scenario_options_table(ScenarioOptions *options)
             {
                 {"--scenario", "X",
                  "the world: range (default), movers, maze, or a Lua file or folder",
-                 .text = &options->scenario},
+                 .text = &options->scenario, .is_path = scenario_is_path, .check = check_scenario},
                 {"--set", "KEY=VALUE", "a parameter for the scenario; may be repeated",
-                 .texts = options->sets, .max = PARAMS_MAX},
+                 .texts = options->sets, .max = PARAMS_MAX, .check = check_assignment},
                 {"--create-scripts", NULL, "write an actor's missing script from the template",
                  .flag = &options->create_scripts},
             },

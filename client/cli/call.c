@@ -8,7 +8,9 @@
 
 bool call_parse(Call *call, const Usage *usage, const Option *const *tables, Error *error)
 {
-    const Option common[] = {{"--json", NULL, "print one JSON document", .flag = &call->json}, {0}};
+    const Option common[] = {
+        {"--json", NULL, "print one JSON document", .flag = &call->json, .is_for_one_run = true},
+        {0}};
     const Option *all[OPTION_TABLES_MAX + 2] = {0};
     size_t count = 0;
     for (; tables[count]; count++) {
@@ -16,6 +18,9 @@ bool call_parse(Call *call, const Usage *usage, const Option *const *tables, Err
         all[count] = tables[count];
     }
     all[count] = common;
+    if (call->takes_config)
+        return config_file_parse(&call->config, usage, all, call->argc, call->argv,
+                                 &call->arguments, error);
     return options_parse(usage, all, call->argc, call->argv, &call->arguments, error);
 }
 
@@ -40,6 +45,7 @@ int call_main(int argc, char **argv, bool (*run)(Call *call, Error *error))
     Error error = {0};
     bool ok = run(&call, &error) || error.kind == ERROR_NONE;
     array_free(&call.arguments);
+    config_file_free(&call.config);
     if (!ok && !call.has_printed)
         call_print_json(&call,
                         json_pack("{ss si}", "error", error.message, "status", (int)error.kind));

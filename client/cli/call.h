@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/base/options.h"
+#include "common/base/config_file.h"
 
 #define OPTION_TABLES_MAX 8
 
@@ -11,6 +11,8 @@ typedef struct Call {
     int argc;
     char **argv; // the command's name comes first
     Arguments arguments;
+    bool takes_config; // set it before call_parse, for --config
+    ConfigFile config;
     bool json;
     bool has_printed; // its one JSON document, or the start of it
 } Call;

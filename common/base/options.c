@@ -40,7 +40,7 @@ static bool out_of_range(const Option *option, const char *kind, const char *val
                        option->name, kind, option->min, option->max, value);
 }
 
-static bool set_value(const Option *option, const char *value, Error *error)
+bool option_set(const Option *option, const char *value, Error *error)
 {
     if (option->text) {
         *option->text = value;
@@ -88,10 +88,10 @@ static bool take_option(const Usage *usage, const Option *const *tables, char **
             return error_input(error, "%s needs a value: %s %s", option->name, option->name,
                                option->value_name);
     }
-    return set_value(option, value, error);
+    return option_set(option, value, error);
 }
 
-static bool check_argument_count(const Usage *usage, const Arguments *arguments, Error *error)
+bool options_check_count(const Usage *usage, const Arguments *arguments, Error *error)
 {
     if (arguments->count < usage->arguments_min)
         return error_input(error, "an argument is missing. Usage: %s %s", usage->command,
@@ -137,5 +137,5 @@ bool options_parse(const Usage *usage, const Option *const *tables, int argc, ch
             return false;
         }
     }
-    return check_argument_count(usage, arguments, error);
+    return options_check_count(usage, arguments, error);
 }

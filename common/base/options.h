@@ -21,7 +21,18 @@ typedef struct Option {
     int64_t min, max;
     const char *const *choices;
     const char **texts; // one for each time that it is given, up to `max`, and then NULL
+
+    // For a configuration file (config_file.h).
+    bool is_for_one_run;                            // so the file cannot set it
+    bool (*is_path)(const char *value);             // which then starts from the file's folder
+    bool (*check)(const char *value, Error *error); // finds a mistake while its line is known
 } Option;
+
+static inline bool option_is_always_path(const char *value)
+{
+    (void)value;
+    return true;
+}
 
 typedef struct Usage {
     const char *command;   // "simtrace show"
@@ -39,3 +50,7 @@ typedef Array(const char *) Arguments;
 // way.
 bool options_parse(const Usage *usage, const Option *const *tables, int argc, char **argv,
                    Arguments *arguments, Error *error);
+
+// Two of its steps. The first borrows the value, and is not for a flag.
+bool option_set(const Option *option, const char *value, Error *error);
+bool options_check_count(const Usage *usage, const Arguments *arguments, Error *error);

@@ -60,6 +60,9 @@ void command_status(Daemon *daemon, Request *request)
         "uptime_s", (double)(clock_now_ns() - daemon->started_ns) / NS_PER_S, "memory_bytes",
         (json_int_t)memory_bytes, "connections", (json_int_t)server->connections.count);
     json_object_set_new(status, "requires_invites", json_boolean(daemon->config.requires_invites));
+    json_object_set_new(status, "metrics_address",
+                        daemon->config.serves_metrics ? json_string(daemon->metrics.address)
+                                                      : json_null());
     json_object_set_new(status, "defaults", defaults_of(&server->config));
     json_object_set_new(status, "seats", seats_of(server));
     json_object_set_new(status, "ticks", ticks_of(server));

@@ -14,6 +14,7 @@
 #include "common/store/recovery.h"
 #include "common/store/store.h"
 #include "server/daemon/commands.h"
+#include "server/daemon/metrics.h"
 #include "server/daemon/records.h"
 
 // ENet resends lost packets only when it is serviced.
@@ -289,6 +290,14 @@ static bool open_network(Daemon *daemon, Error *error)
            network_bind(&daemon->network, config->address, &daemon->guests, error);
 }
 
+static bool open_metrics(Daemon *daemon, Error *error)
+{
+    daemon->metrics = (MetricsPort){.write = metrics_write, .context = daemon};
+    return !daemon->config.serves_metrics ||
+           metrics_port_listen(&daemon->metrics, &daemon->loop, daemon->config.metrics_address,
+                               error);
+}
+
 static const Scenario *offer_file(Daemon *daemon, const char *path, const char *params,
                                   Error *error)
 {
@@ -318,7 +327,7 @@ static bool open_shelf(Daemon *daemon, Error *error)
     if (!config->server.scenario && !scenario_is_path(config->scenario.scenario) &&
         scenario_find_namesake(setup.scenario, &file))
         config->server.scenario = offer_file(daemon, file.text, setup.params, error);
-    return config->server.scenario != NULL;
+    return config->server.scenario || config_file_blame(config->file, "--scenario", error);
 }
 
 static bool open_with_store(Daemon *daemon, Error *error)
@@ -339,14 +348,20 @@ static bool open_without_store(Daemon *daemon, Error *error)
            control_socket_adopt_input(&daemon->control, &daemon->loop, error);
 }
 
-bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
+static bool open_worlds(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     *daemon = (Daemon){.config = *config};
     open_loop(daemon);
     if (sodium_init() < 0)
         return error_failed(error, "libsodium cannot start");
-    if (!open_shelf(daemon, error) ||
-        !(config->store ? open_with_store : open_without_store)(daemon, error))
+    return open_shelf(daemon, error);
+}
+
+bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
+{
+    if (!open_worlds(daemon, config, error) ||
+        !(config->store ? open_with_store : open_without_store)(daemon, error) ||
+        !open_metrics(daemon, error))
         return false;
 
     Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,
@@ -360,6 +375,12 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
     daemon->started_ns = clock_now_ns();
     return true;
+}
+
+bool daemon_check(Daemon *daemon, const DaemonConfig *config, Error *error)
+{
+    return open_worlds(daemon, config, error) &&
+           (!config->requires_invites || guest_list_load(&daemon->guests, config->store, error));
 }
 
 static void close_own_handles(Daemon *daemon)
@@ -387,6 +408,7 @@ void daemon_close(Daemon *daemon)
     if (owns_store)
         incoming_sweep(daemon->config.store);
     capture_pool_stop(&daemon->capture);
+    metrics_port_close(&daemon->metrics);
     close_own_handles(daemon);
     network_free(&daemon->network);
     if (daemon->locked)

@@ -1,6 +1,7 @@
 // simtraced: the event loop that joins the core to the network, the store and the capture workers.
 #pragma once
 
+#include "common/base/config_file.h"
 #include "common/base/service.h"
 #include "common/store/lock.h"
 #include "common/store/writer.h"
@@ -8,19 +9,23 @@
 #include "server/daemon/capture_pool.h"
 #include "server/daemon/control_socket.h"
 #include "server/daemon/disk_watch.h"
+#include "server/daemon/metrics_port.h"
 #include "server/daemon/network.h"
 #include "server/daemon/shelf.h"
 
 typedef struct DaemonConfig {
     const char *store; // NULL if nothing is recorded
     ENetAddress address;
+    bool serves_metrics;
+    ENetAddress metrics_address;
     ServerConfig server; // but for its scenario and parameters
     ScenarioOptions scenario;
     const char *also_offered[OFFERS_MAX + 1]; // Lua files
     int capture_workers;
     int64_t min_free_mb;
     bool requires_invites;
-    bool is_private; // it stops when no command is connected to its control socket
+    const ConfigFile *file; // to blame
+    bool is_private;        // it stops when no command is connected to its control socket
 } DaemonConfig;
 
 typedef struct Daemon {
@@ -41,6 +46,7 @@ typedef struct Daemon {
     Network network;
     CapturePool capture;
     ControlSocket control;
+    MetricsPort metrics;
     Service service;
 
     int64_t started_ns;
@@ -58,6 +64,10 @@ typedef struct Daemon {
 
 // Close the daemon even if this fails. It must not move in memory.
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error);
+
+// Opens what the configuration names, but not the store's database or a port. Close the daemon
+// after.
+bool daemon_check(Daemon *daemon, const DaemonConfig *config, Error *error);
 
 // Returns once it has been asked to stop, and everything is saved. Fails if the store disappears.
 bool daemon_run(Daemon *daemon, Error *error);

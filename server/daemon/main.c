@@ -7,6 +7,13 @@
 #include "common/store/layout.h"
 #include "proto/recording_options.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/self_test.h"
+
+// What is asked of this run.
+typedef struct Errand {
+    bool json, only_checks, only_tests_itself;
+    ConfigFile file;
+} Errand;
 
 static const Usage USAGE = {
     "simtraced",
@@ -22,7 +29,7 @@ static const Usage USAGE = {
 static bool settle_access(DaemonConfig *config, const char *listen, Error *error)
 {
     if (!address_parse(listen, &config->address, error))
-        return false;
+        return config_file_blame(config->file, "--listen", error);
     bool is_loopback = address_is_loopback(config->address);
     config->requires_invites |= !is_loopback;
     if (!config->store)
@@ -31,12 +38,31 @@ static bool settle_access(DaemonConfig *config, const char *listen, Error *error
     Path invites = path_join(config->store, STORE_INVITES);
     if (!config->requires_invites || access(invites.text, F_OK) == 0 || errno != ENOENT)
         return true;
-    return error_input(error,
-                       "%s%s, so everyone needs an invite, and %s has none. Make one "
-                       "first with: simtrace invite %s NAME",
-                       is_loopback ? "--require-invites is given" : listen,
-                       is_loopback ? "" : " is not a loopback address", config->store,
-                       config->store);
+    error_set(error, ERROR_INPUT,
+              "%s%s, so everyone needs an invite, and %s has none. Make one "
+              "first with: simtrace invite %s NAME",
+              is_loopback ? "--require-invites is given" : listen,
+              is_loopback ? "" : " is not a loopback address", config->store, config->store);
+    return config_file_blame(config->file, is_loopback ? "--require-invites" : "--listen", error);
+}
+
+static bool check_offer(const char *scenario, Error *error)
+{
+    return scenario_find_file(scenario, &(Path){0}, error);
+}
+
+// --no-capture excludes the image options, so here a flag wins over another key than its own.
+static void let_image_flags_win(RecordingOptions *options, const ConfigFile *file)
+{
+    bool file_has_size = config_file_sets(file, "--size");
+    bool file_has_every = config_file_sets(file, "--capture-every");
+    if (config_file_sets(file, "--no-capture")) {
+        if ((options->size && !file_has_size) || (options->capture_every && !file_has_every))
+            options->no_capture = false;
+    } else if (options->no_capture) {
+        options->size = file_has_size ? NULL : options->size;
+        options->capture_every = file_has_every ? 0 : options->capture_every;
+    }
 }
 
 static bool apply_recording_options(const RecordingOptions *options, ServerConfig *config,
@@ -51,9 +77,9 @@ static bool apply_recording_options(const RecordingOptions *options, ServerConfi
     return true;
 }
 
-static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, Error *error)
+static bool configure(int argc, char **argv, DaemonConfig *config, Errand *errand, Error *error)
 {
-    const char *listen = DEFAULT_ADDRESS;
+    const char *listen = DEFAULT_ADDRESS, *metrics = NULL;
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
     int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S, stall_s = STALL_TIMEOUT_DEFAULT_S;
     config->min_free_mb = MIN_FREE_AUTOMATIC;
@@ -63,7 +89,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
         {"--require-invites", NULL, "admit only invited people; always so beyond loopback",
          .flag = &config->requires_invites},
         {"--offer", "FILE", "a further scenario that clients may ask for; may be repeated",
-         .texts = config->also_offered, .max = OFFERS_MAX},
+         .texts = config->also_offered, .max = OFFERS_MAX, .is_path = option_is_always_path,
+         .check = check_offer},
         {"--workers", "N", "capture processes (default: one for each core)", .integer = &workers,
          .min = 1, .max = CAPTURE_WORKERS_MAX},
         {"--max-seats", "N", "episodes that may run at once (default 4096)", .integer = &max_seats,
@@ -74,27 +101,44 @@ static bool configure(int argc, char **argv, DaemonConfig *config, bool *json, E
          .integer = &stall_s, .min = 1, .max = GRACE_MAX_S},
         {"--min-free", "MB", "refuse episodes below this free space (default 500, or 5% if less)",
          .integer = &config->min_free_mb, .max = INT32_MAX},
+        {"--metrics", "PORT", "serve Prometheus metrics on this loopback port, or HOST:PORT",
+         .text = &metrics},
+        {"--check", NULL, "check the options, the scenarios and the invites, and exit",
+         .flag = &errand->only_checks, .is_for_one_run = true},
+        {"--self-test", NULL, "check this build against the golden hashes, and exit",
+         .flag = &errand->only_tests_itself, .is_for_one_run = true},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
-         .flag = &config->is_private},
+         .flag = &config->is_private, .is_for_one_run = true},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
-         .flag = &config->server.unrecorded},
-        {"--json", NULL, "announce the address, or the failure, as JSON", .flag = json},
+         .flag = &config->server.unrecorded, .is_for_one_run = true},
+        {"--json", NULL, "announce the address, or the failure, as JSON", .flag = &errand->json,
+         .is_for_one_run = true},
         {0},
     };
     RecordingOptions recording;
     const Option *const tables[] = {own, scenario_options_table(&config->scenario),
                                     recording_options_table(&recording), LOG_OPTIONS, NULL};
     Arguments arguments = {0};
-    bool ok = options_parse(&USAGE, tables, argc, argv, &arguments, error);
+    bool ok = config_file_parse(&errand->file, &USAGE, tables, argc, argv, &arguments, error);
     config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
     array_free(&arguments);
-    if (ok && config->server.unrecorded == (config->store != NULL))
+    if (!ok || errand->only_tests_itself)
+        return ok;
+    if (errand->file.path && !config->store && !config->server.unrecorded)
+        return error_input(error, "%s names no store. Add the line: store = FOLDER",
+                           errand->file.path);
+    if (config->server.unrecorded == (config->store != NULL))
         return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
     config->is_private |= config->server.unrecorded;
     recording.no_capture |= config->server.unrecorded;
-    if (!ok || !settle_access(config, listen, error) ||
-        !apply_recording_options(&recording, &config->server, error))
+    let_image_flags_win(&recording, config->file);
+    if (!settle_access(config, listen, error))
         return false;
+    if (!apply_recording_options(&recording, &config->server, error))
+        return config_file_blame(config->file, "--no-capture", error);
+    config->serves_metrics = metrics != NULL;
+    if (metrics && !metrics_address_parse(metrics, &config->metrics_address, error))
+        return config_file_blame(config->file, "--metrics", error);
     config->capture_workers = recording.no_capture ? 0 : (int)workers;
     config->server.max_seats = (int)max_seats;
     config->server.stall_timeout_s = (int)stall_s;
@@ -127,22 +171,49 @@ static bool serve(const DaemonConfig *config, bool *json, Error *error)
     return ok;
 }
 
+static bool check(const DaemonConfig *config, bool json, Error *error)
+{
+    Daemon *daemon = memory_new(1, sizeof *daemon);
+    bool ok = daemon_check(daemon, config, error);
+    daemon_close(daemon);
+    free(daemon);
+    if (ok && json)
+        print_json(json_pack("{sb}", "ok", true));
+    else if (ok)
+        printf("%s is in order\n", config->file->path ? config->file->path : "the command line");
+    return ok;
+}
+
+static bool run(const DaemonConfig *config, Errand *errand, Error *error)
+{
+    if (errand->only_checks)
+        return check(config, errand->json, error);
+    if (!errand->only_tests_itself)
+        return serve(config, &errand->json, error);
+    const char *verdict = self_test_run(error);
+    if (verdict && errand->json)
+        print_json(json_pack("{sb ss}", "ok", true, "detail", verdict));
+    else if (verdict)
+        puts(verdict);
+    return verdict != NULL;
+}
+
 int main(int argc, char **argv)
 {
     // SQLite otherwise takes a global lock for each allocation, to keep statistics.
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-    DaemonConfig config = {0};
-    bool json = false;
+    Errand errand = {0};
+    DaemonConfig config = {.file = &errand.file};
     Error error;
-    if (configure(argc, argv, &config, &json, &error) && serve(&config, &json, &error))
+    bool ok = configure(argc, argv, &config, &errand, &error) && run(&config, &errand, &error);
+    config_file_free(&errand.file);
+    if (ok || error.kind == ERROR_NONE)
         return 0;
-    if (error.kind == ERROR_NONE)
-        return 0;
-    if (json)
+    if (errand.json)
         print_json(json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
     // A private daemon's owner reads the JSON, and reports the failure itself.
-    if (!(json && config.is_private))
+    if (!(errand.json && config.is_private))
         log_error("%s", error.message);
     return (int)error.kind;
 }

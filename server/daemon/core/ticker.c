@@ -40,6 +40,17 @@ int64_t ticker_due_ns(const Ticker *ticker)
     return MAX(beat_ns(ticker), start_of_tick_ns(ticker, ticker->run_ticks - 1) + SPACING_MIN_NS);
 }
 
+static void count_work(Ticker *ticker, int64_t work_ns)
+{
+    ticker->work_ns += work_ns;
+    for (int i = 0; i < TICKER_BUCKETS; i++) {
+        if (work_ns <= TICKER_BUCKET_TOPS_MS[i] * NS_PER_MS) {
+            ticker->buckets[i]++;
+            return;
+        }
+    }
+}
+
 void ticker_record_tick(Ticker *ticker, int64_t started_ns, int64_t finished_ns)
 {
     int64_t behind_ns = started_ns - beat_ns(ticker);
@@ -50,6 +61,7 @@ void ticker_record_tick(Ticker *ticker, int64_t started_ns, int64_t finished_ns)
     }
     ticker->history[ticker->run_ticks % TICKER_HISTORY].started_ns = started_ns;
     ticker->history[ticker->run_ticks % TICKER_HISTORY].work_ns = finished_ns - started_ns;
+    count_work(ticker, finished_ns - started_ns);
     ticker->beats++;
     ticker->ticks++;
     ticker->run_ticks++;

@@ -6,12 +6,16 @@
 
 #define TICKER_HISTORY 300
 
+#define TICKER_BUCKETS 8
+static const int TICKER_BUCKET_TOPS_MS[TICKER_BUCKETS] = {1, 2, 5, 10, 20, 33, 100, 1000};
+
 // A zeroed one is stopped.
 typedef struct Ticker {
     bool running;
     int64_t origin_ns, beats; // the next tick is due `beats` thirtieths of a second after origin_ns
     int64_t ticks, skipped;
-    int64_t run_ticks; // since it last started
+    int64_t work_ns, buckets[TICKER_BUCKETS]; // of all ticks: their work, and a count by its length
+    int64_t run_ticks;                        // since it last started
     struct {
         int64_t started_ns, work_ns;
     } history[TICKER_HISTORY];

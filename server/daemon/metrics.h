@@ -1,0 +1,7 @@
+// The daemon's figures in Prometheus's text format. docs/operating.md lists them.
+#pragma once
+
+#include "common/base/array.h"
+
+// A MetricsWriter. It reads counters that are kept anyway, so its cost does not grow with the load.
+void metrics_write(void *daemon, Bytes *text);

@@ -52,9 +52,10 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 files = $(sort $(shell find $(1) -name '$(2)'))
 
 WINDOW_SOURCES := $(wildcard client/play/window/*.c)
+GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
 # These replace functions of the C library, so they go into programs and never into the library.
 OVERRIDES := common/script/sandbox/overrides.c
-SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(OVERRIDES), \
+SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(OVERRIDES), \
                         $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md lua json txt
@@ -65,7 +66,7 @@ GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h 
 ARCHIVE := $(BUILD)/objects/everything.a
 PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
-                                      $(if $(WINDOW_LIBS),simtrace-play))
+                                      $(if $(WINDOW_LIBS),simtrace-play) $(if $(GATEWAY_LIBS),simtrace-web))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -164,6 +165,7 @@ $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 
+include client/web/gateway/gateway.mk
 include deploy/install.mk
 
 clean:

@@ -24,3 +24,8 @@ if pkg-config --exists sdl2; then
     echo "LIBRARY_CFLAGS += $(pkg-config --cflags-only-I sdl2 | sed 's/-I/-isystem /g')"
     echo "WINDOW_LIBS := $(pkg-config --libs sdl2)"
 fi
+
+# Likewise only simtrace-web needs libwebsockets.
+if pkg-config --exists libwebsockets; then
+    echo "GATEWAY_LIBS := $(pkg-config --libs libwebsockets)"
+fi

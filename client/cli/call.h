@@ -38,6 +38,9 @@ bool cli_hand_over_to_player(Call *call, Error *error);
 bool cli_telemetry_fetch(Call *call, Error *error);
 bool cli_hand_over_to_fetcher(Call *call, Error *error);
 
+// And `web` needs libwebsockets, so it runs in simtrace-web.
+bool cli_hand_over_to_gateway(Call *call, Error *error);
+
 bool cli_collect(Call *call, Error *error);
 bool cli_bots(Call *call, Error *error);
 bool cli_bench_capture(Call *call, Error *error);

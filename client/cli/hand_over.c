@@ -26,6 +26,12 @@ bool cli_hand_over_to_player(Call *call, Error *error)
                      error);
 }
 
+bool cli_hand_over_to_gateway(Call *call, Error *error)
+{
+    return hand_over(call, "simtrace-web", "make builds it where libwebsockets is installed",
+                     error);
+}
+
 bool cli_hand_over_to_fetcher(Call *call, Error *error)
 {
     return hand_over(call, "simtrace-fetch", "make builds it", error);

@@ -7,6 +7,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/store.h"
+#include "proto/link.h"
 #include "proto/recording_options.h"
 #include "proto/transport.h"
 
@@ -61,15 +62,15 @@ static bool check_store_exists(const char *store, Error *error)
 }
 
 // Takes over the request. The caller frees the reply.
-static json_t *ask(const char *store, json_t *request, Error *error)
+static json_t *ask(const char *store, json_t *request, bool is_for_browser, Error *error)
 {
     DaemonLink daemon;
     json_t *reply = NULL;
     if (daemon_link_open(&daemon, store, error)) {
         reply = daemon_link_ask(&daemon, json_incref(request), error);
-        if (reply && json_is_false(json_object_get(daemon.status, "private")) &&
+        if (reply && !is_for_browser && json_is_false(json_object_get(daemon.status, "private")) &&
             json_is_false(json_object_get(daemon.status, "requires_invites")))
-            log_line("the running daemon admits anyone on this machine, and takes no invites. To "
+            log_line("the running daemon admits anyone on this machine, invited or not. To "
                      "change that, start it again with --require-invites or a --listen address "
                      "beyond loopback");
         daemon_link_close(&daemon);
@@ -88,12 +89,16 @@ static void make_output_private(void)
 
 bool cli_invite(Call *call, Error *error)
 {
-    const char *address = NULL;
-    bool may_watch = false;
+    const char *address = NULL, *given_url = NULL;
+    bool may_watch = false, wants_link = false;
     int64_t seats = INVITE_SEATS_DEFAULT;
     const Option own[] = {
         {"--address", "HOST:PORT", "where people reach the server; kept for later invites",
          .text = &address},
+        {"--link", NULL, "print a link to the browser player of `simtrace web`",
+         .flag = &wants_link},
+        {"--url", "URL", "where that link leads (default: the store's latest gateway)",
+         .text = &given_url},
         {"--watch", NULL, "also let them follow other people's live episodes", .flag = &may_watch},
         {"--seats", "N", "episodes that they may play at once (default 128)", .integer = &seats,
          .min = 1, .max = SEATS_MAX},
@@ -103,22 +108,29 @@ bool cli_invite(Call *call, Error *error)
         !check_name(call->arguments.items[1], error) || (address && !address_check(address, error)))
         return false;
     const char *store = call->arguments.items[0], *name = call->arguments.items[1];
+    WebUrl url;
+    wants_link |= given_url != NULL;
+    if (wants_link && !web_url_find(store, given_url, &url, error))
+        return false;
     bool is_new = access(store, F_OK) != 0;
     json_t *reply = ask(store,
                         json_pack("{ss ss sb sI ss*}", "command", "invite", "name", name, "watch",
                                   may_watch, "seats", (json_int_t)seats, "address", address),
-                        error);
+                        wants_link, error);
     if (!reply)
         return false;
     if (is_new)
         log_line("created the store %s", store);
-    if (!text_at(reply, "address"))
+    if (wants_link) {
+        LinkText link = link_format(&url, text_at(reply, "invite"));
+        json_object_set_new(reply, "link", json_string(link.text));
+    } else if (!text_at(reply, "address"))
         log_line("the invite has no address, so %s must also give --server HOST:PORT. To include "
                  "one, use --address",
                  name);
     make_output_private();
     if (!call_print_json(call, json_incref(reply)))
-        puts(text_at(reply, "invite"));
+        puts(text_at(reply, wants_link ? "link" : "invite"));
     json_decref(reply);
     return true;
 }
@@ -130,7 +142,8 @@ bool cli_revoke(Call *call, Error *error)
         !check_name(call->arguments.items[1], error))
         return false;
     const char *store = call->arguments.items[0], *name = call->arguments.items[1];
-    json_t *reply = ask(store, json_pack("{ss ss}", "command", "revoke", "name", name), error);
+    json_t *reply =
+        ask(store, json_pack("{ss ss}", "command", "revoke", "name", name), false, error);
     if (!reply)
         return false;
     int ended = integer_at(reply, "episodes_ended");
@@ -160,7 +173,8 @@ bool cli_invites(Call *call, Error *error)
     if (!call_parse(call, &INVITES_USAGE, NO_OPTIONS, error) ||
         !check_store_exists(call->arguments.items[0], error))
         return false;
-    json_t *reply = ask(call->arguments.items[0], json_pack("{ss}", "command", "invites"), error);
+    json_t *reply =
+        ask(call->arguments.items[0], json_pack("{ss}", "command", "invites"), false, error);
     if (!reply)
         return false;
     json_t *invites = json_object_get(reply, "invites");

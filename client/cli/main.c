@@ -10,6 +10,7 @@ static const struct {
 } COMMANDS[] = {
     {"collect", cli_collect, "record bot episodes into a store"},
     {"play", cli_hand_over_to_player, "play in a window, and record it"},
+    {"web", cli_hand_over_to_gateway, "serve the player that runs in a browser"},
     {"watch", cli_hand_over_to_player, "play episodes back in a window, or follow them live"},
     {"bots", cli_bots, "play bots on a running server"},
     {"replay", cli_replay, "run recorded inputs again and compare every frame"},

@@ -284,10 +284,16 @@ static bool open_store(Daemon *daemon, Error *error)
 static bool open_network(Daemon *daemon, Error *error)
 {
     const DaemonConfig *config = &daemon->config;
-    if (!config->requires_invites)
-        return network_bind(&daemon->network, config->address, NULL, error);
-    return guest_list_load(&daemon->guests, config->store, error) &&
-           network_bind(&daemon->network, config->address, &daemon->guests, error);
+    bool has_invites =
+        config->store && access(path_join(config->store, STORE_INVITES).text, F_OK) == 0;
+    if ((has_invites || config->requires_invites) &&
+        !guest_list_load(&daemon->guests, config->store, error)) {
+        if (config->requires_invites)
+            return false;
+        log_line("no invite will be taken: %s", error->message);
+    }
+    return network_bind(&daemon->network, config->address, &daemon->guests,
+                        config->requires_invites, error);
 }
 
 static bool open_metrics(Daemon *daemon, Error *error)

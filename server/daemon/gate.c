@@ -62,7 +62,29 @@ static void begin_stage(Gate *gate, const ENetPeer *peer, Stage stage)
 
 void gate_connect(Gate *gate, ENetPeer *peer)
 {
-    begin_stage(gate, peer, STAGE_KNOCKING);
+    begin_stage(gate, peer, gate->network->requires_invites ? STAGE_KNOCKING : STAGE_VACANT);
+}
+
+bool gate_has(Gate *gate, const ENetPeer *peer)
+{
+    return gate->network->requires_invites || caller_of(gate, peer)->stage != STAGE_VACANT;
+}
+
+bool gate_take_over(Gate *gate, ENetPeer *peer, Span packet)
+{
+    Connection *connection = peer->data;
+    Message message;
+    if (!connection || connection->greeted || !gate->guests->is_loaded ||
+        packet.size > KNOCK_MAX_BYTES || !message_parse(&message, packet, &(Error){0}))
+        return false;
+    bool is_knock = message_is(&message, &MESSAGE_KNOCK);
+    message_free(&message);
+    if (is_knock) {
+        connection_lost(connection);
+        peer->data = NULL;
+        begin_stage(gate, peer, STAGE_KNOCKING);
+    }
+    return is_knock;
 }
 
 Packet gate_seal(Gate *gate, const ENetPeer *peer, const Packet *packet)
@@ -204,6 +226,8 @@ void gate_sweep(Gate *gate)
                 sodium_memzero(caller, sizeof *caller);
             continue;
         }
+        if (!gate_has(gate, peer))
+            continue;
         if (peer->data) {
             caller->since_ns = now_ns; // so that its goodbye, too, will get the whole timeout
             continue;

@@ -1,5 +1,6 @@
-// Stands between ENet and the core on a server that requires invites. A peer gets a Connection only
-// once it has proved that it holds one, and from then on every packet is sealed.
+// Stands between ENet and the core. A peer gets a Connection only once it has proved that it holds
+// an invite, and from then on every packet is sealed. A server that requires no invites leaves to
+// the gate only those peers that begin by showing one.
 #pragma once
 
 #include "server/daemon/network.h"
@@ -9,6 +10,10 @@ Gate *gate_create(Network *network, GuestList *guests);
 void gate_destroy(Gate *gate);
 
 void gate_connect(Gate *gate, ENetPeer *peer);
+bool gate_has(Gate *gate, const ENetPeer *peer);
+// If the packet is a knock and the peer's first, takes the peer back from the core.
+bool gate_take_over(Gate *gate, ENetPeer *peer, Span packet);
+// For a peer that it has.
 void gate_receive(Gate *gate, ENetPeer *peer, Span packet);
 
 // The packet as it must go to that peer. It lasts until the next call.

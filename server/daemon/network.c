@@ -2,10 +2,12 @@
 
 #include "server/daemon/gate.h"
 
-bool network_bind(Network *network, ENetAddress address, GuestList *guests, Error *error)
+bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool requires_invites,
+                  Error *error)
 {
-    network->gate = guests ? gate_create(network, guests) : NULL;
-    network->host = transport_listen(address, guests ? GATE_PEERS_MAX : PEERS_MAX, error);
+    network->gate = gate_create(network, guests);
+    network->requires_invites = requires_invites;
+    network->host = transport_listen(address, requires_invites ? GATE_PEERS_MAX : PEERS_MAX, error);
     if (network->host)
         address_format(network->host->address, network->address);
     return network->host != NULL;
@@ -30,9 +32,8 @@ void network_drop(ENetPeer *peer)
 static void on_connect(Network *network, ENetPeer *peer)
 {
     transport_configure_peer(peer, PEER_TIMEOUT_DEFAULT_S);
-    if (network->gate)
-        gate_connect(network->gate, peer);
-    else
+    gate_connect(network->gate, peer);
+    if (!gate_has(network->gate, peer))
         peer->data = connection_open(network->server, peer);
 }
 
@@ -40,7 +41,7 @@ static void on_packet(Network *network, ENetPeer *peer, Span packet)
 {
     if (peer->data && is_not_reading(network, peer))
         network_drop(peer);
-    else if (network->gate)
+    else if (gate_has(network->gate, peer) || gate_take_over(network->gate, peer, packet))
         gate_receive(network->gate, peer, packet);
     else if (peer->data)
         connection_receive(peer->data, packet);
@@ -59,8 +60,7 @@ static void on_event(void *network, const ENetEvent *event)
 void network_service(Network *network)
 {
     transport_service(network->host, on_event, network);
-    if (network->gate)
-        gate_sweep(network->gate);
+    gate_sweep(network->gate);
 }
 
 static void on_readable(uv_poll_t *poll, int status, int events)
@@ -98,7 +98,8 @@ void network_free(Network *network)
 
 void network_send(Network *network, ENetPeer *peer, const Packet *packet)
 {
-    Packet leaving = network->gate ? gate_seal(network->gate, peer, packet) : *packet;
+    Packet leaving =
+        gate_has(network->gate, peer) ? gate_seal(network->gate, peer, packet) : *packet;
     transport_send(peer, &leaving, &network->backlogs[peer->incomingPeerID]);
     network->has_unsent = true;
 }

@@ -16,15 +16,18 @@ typedef struct Gate Gate;
 typedef struct Network {
     ENetHost *host;
     Server *server;
-    Gate *gate; // NULL on a server without invites
+    Gate *gate;
+    bool requires_invites;
     uv_poll_t poll;
     char address[ADDRESS_TEXT_SIZE];
     bool has_unsent;
     size_t backlogs[GATE_PEERS_MAX]; // datagrams on their way to each peer
 } Network;
 
-// Unless `guests` is NULL, only they are admitted. Borrows them.
-bool network_bind(Network *network, ENetAddress address, GuestList *guests, Error *error);
+// Borrows the guests. Once they are loaded their invites are taken, whether or not they are
+// required.
+bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool requires_invites,
+                  Error *error);
 void network_start(Network *network, uv_loop_t *loop, Server *server);
 
 // Reads what has arrived and resends what is overdue.

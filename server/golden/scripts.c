@@ -12,6 +12,7 @@
 
 static const struct {
     const char *path, *text;
+    size_t size;
 } FILES[] = {
     {"scenario.lua", EMBEDDED_SCENARIO_LUA},
     {"restless.lua", EMBEDDED_RESTLESS_LUA},

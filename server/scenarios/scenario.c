@@ -7,6 +7,7 @@
 
 static const struct {
     const char *path, *text;
+    size_t size;
 } FILES[] = {
 #include "server/scenarios/files.inc"
 };

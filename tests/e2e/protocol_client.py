@@ -240,20 +240,22 @@ class Client:
         elif event.type == enet.EVENT_TYPE_DISCONNECT:
             self.connected, self._ended = False, True
         elif event.type == enet.EVENT_TYPE_RECEIVE:
-            kind, body, *_ = self.unpack(event.packet.data)
-            if kind == "welcome":
-                self.welcome = body
-            elif kind == "goodbye":
-                self.goodbye = body
-            elif kind == "steps":
-                for entry in body:
-                    self._seat(entry[0])._receive(kind, entry)
-            elif kind == "asset":
-                self.assets.append(body)
-            elif kind == "chunk":
-                self._chunks.append(body)
-            elif kind in ("joined", "note", "ended", "closed"):
-                self._seat(body["seat"])._receive(kind, body)
+            self.receive(*self.unpack(event.packet.data))
+
+    def receive(self, kind, body, *_):
+        if kind == "welcome":
+            self.welcome = body
+        elif kind == "goodbye":
+            self.goodbye = body
+        elif kind == "steps":
+            for entry in body:
+                self._seat(entry[0])._receive(kind, entry)
+        elif kind == "asset":
+            self.assets.append(body)
+        elif kind == "chunk":
+            self._chunks.append(body)
+        elif kind in ("joined", "note", "ended", "closed"):
+            self._seat(body["seat"])._receive(kind, body)
 
     def unpack(self, packet):
         return msgpack.unpackb(packet)

@@ -1,0 +1,186 @@
+#include "client/web/gateway/bridge.h"
+
+#include "client/web/gateway/limits.h"
+#include "common/base/text.h"
+
+#define NEEDS_INVITE \
+    "this server admits only people with an invite. Open the whole link that you were sent"
+
+static void forget_arriving(Bridge *bridge)
+{
+    if (bridge->arriving.items)
+        sodium_memzero(bridge->arriving.items, bridge->arriving.capacity);
+    array_free(&bridge->arriving);
+}
+
+void bridge_free(Bridge *bridge)
+{
+    if (bridge->shield)
+        shield_destroy(bridge->shield);
+    forget_arriving(bridge);
+    queue_free(&bridge->to_page);
+    queue_free(&bridge->early);
+    array_free(&bridge->amended);
+}
+
+void bridge_break(Bridge *bridge)
+{
+    bridge->stage = BRIDGE_CLOSED;
+}
+
+void bridge_refuse(Bridge *bridge, const char *code, const char *why)
+{
+    if (bridge->stage == BRIDGE_CLOSED)
+        return;
+    Goodbye goodbye;
+    TEXT_COPY(goodbye.code, code);
+    TEXT_COPY(goodbye.message, why);
+    Bytes message = {0};
+    message_put(&message, &MESSAGE_GOODBYE, &goodbye);
+    queue_push(&bridge->to_page, &(Packet){CHANNEL_RELIABLE, bytes_span(&message)});
+    array_free(&message);
+    bridge->stage = BRIDGE_CLOSED;
+}
+
+// From the page
+
+// The invite's address is never used: a stranger could name any host in it.
+static void take_invite(Bridge *bridge, Span text)
+{
+    Error error;
+    Invite invite;
+    if (text.size > 0 && invite_parse(text, "the link", &invite, &error))
+        bridge->shield = shield_create(&invite, &error);
+    sodium_memzero(&invite, sizeof invite);
+    if (text.size > 0 && !bridge->shield)
+        bridge_refuse(bridge, "bad_invite",
+                      "this link is cut short or mistyped. Copy all of it into the address bar");
+    else if (!bridge->shield && bridge->terms->requires_invites)
+        bridge_refuse(bridge, "invite_required", NEEDS_INVITE);
+    else
+        bridge->stage = BRIDGE_AWAITING_HELLO;
+}
+
+static void pass_to_daemon(Bridge *bridge, Span message)
+{
+    Packet packet = {(Channel)message.data[0], {message.data + 1, message.size - 1}};
+    if (terms_amend(bridge->terms, packet.bytes, &bridge->amended))
+        packet.bytes = bytes_span(&bridge->amended);
+    if (packet.bytes.size > BATCH_MAX_BYTES - SEAL_BYTES)
+        packet.channel = CHANNEL_RELIABLE;
+    Packet leaving = packet;
+    if (!bridge->shield || shield_seal(bridge->shield, &packet, &leaving))
+        packet_delegate_execute(&bridge->to_daemon, &leaving);
+}
+
+static void take_message(Bridge *bridge, Span message)
+{
+    if (message.size < 2 || message.data[0] >= CHANNEL_COUNT) {
+        bridge_refuse(bridge, "bad_message", "a message must follow a channel of 0 or 1");
+    } else if (bridge->stage >= BRIDGE_GREETING) {
+        pass_to_daemon(bridge, message);
+    } else if (queue_size_bytes(&bridge->early) + message.size > (size_t)EARLY_MAX_BYTES) {
+        bridge_refuse(bridge, "too_large", "too much was sent before the welcome");
+    } else {
+        queue_push(&bridge->early,
+                   &(Packet){CHANNEL_RELIABLE, {message.data + 1, message.size - 1}});
+        bridge->stage = MAX(bridge->stage, BRIDGE_READY);
+    }
+}
+
+void bridge_hear_page(Bridge *bridge, Span piece, bool is_text, bool is_last)
+{
+    size_t max_bytes = is_text ? INVITE_MESSAGE_MAX_BYTES : PAGE_MESSAGE_MAX_BYTES;
+    if (is_text != (bridge->stage == BRIDGE_AWAITING_INVITE))
+        bridge_refuse(bridge, "out_of_order", "the first message, and no other, must be text");
+    else if (bridge->arriving.count + piece.size > max_bytes)
+        bridge_refuse(bridge, "too_large", "a message is larger than the gateway takes");
+    if (bridge->stage == BRIDGE_CLOSED)
+        return;
+    bytes_append(&bridge->arriving, piece.data, piece.size);
+    if (is_last && is_text) {
+        take_invite(bridge, bytes_span(&bridge->arriving));
+        forget_arriving(bridge);
+    } else if (is_last) {
+        take_message(bridge, bytes_span(&bridge->arriving));
+        bridge->arriving.count = 0;
+    }
+}
+
+// From the daemon
+
+static void greet(Bridge *bridge)
+{
+    bridge->stage = BRIDGE_GREETING;
+    for (Span message; queue_pop(&bridge->early, &message);)
+        pass_to_daemon(bridge, message);
+    queue_free(&bridge->early);
+}
+
+void bridge_connect(Bridge *bridge)
+{
+    if (bridge->stage != BRIDGE_READY)
+        return;
+    bridge->stage = BRIDGE_KNOCKING;
+    if (bridge->shield)
+        packet_delegate_execute(&bridge->to_daemon,
+                                &(Packet){CHANNEL_RELIABLE, shield_knock(bridge->shield)});
+    else
+        greet(bridge);
+}
+
+static void pass_to_page(Bridge *bridge, Packet packet)
+{
+    size_t waiting_bytes = queue_size_bytes(&bridge->to_page);
+    if (waiting_bytes + packet.bytes.size > QUEUE_MAX_BYTES) {
+        queue_free(&bridge->to_page);
+        bridge_break(bridge);
+    } else if (packet.channel == CHANNEL_RELIABLE || waiting_bytes < (size_t)QUEUE_STALE_BYTES) {
+        queue_push(&bridge->to_page, &packet);
+    }
+}
+
+// Anything but a welcome is the daemon's goodbye.
+static void take_first_reply(Bridge *bridge, Packet packet)
+{
+    Error error;
+    Message message;
+    Goodbye goodbye = {0};
+    if (message_parse(&message, packet.bytes, &error)) {
+        if (message_is(&message, &MESSAGE_GOODBYE))
+            message_read(&message, &MESSAGE_GOODBYE, &goodbye, &error);
+        message_free(&message);
+    }
+    if (goodbye.code[0]) {
+        bridge_refuse(bridge, goodbye.code,
+                      text_equal(goodbye.code, "invite_required") ? NEEDS_INVITE : goodbye.message);
+        return;
+    }
+    if (terms_amend(bridge->terms, packet.bytes, &bridge->amended))
+        packet.bytes = bytes_span(&bridge->amended);
+    bridge->stage = BRIDGE_OPEN;
+    pass_to_page(bridge, packet);
+}
+
+static void take_packet(Bridge *bridge, Packet packet)
+{
+    Opening opening =
+        bridge->shield ? shield_open(bridge->shield, packet.bytes, &packet.bytes) : OPENING_FRESH;
+    if (opening == OPENING_BROKEN)
+        bridge_break(bridge);
+    else if (opening == OPENING_FRESH && bridge->stage == BRIDGE_GREETING)
+        take_first_reply(bridge, packet);
+    else if (opening == OPENING_FRESH)
+        pass_to_page(bridge, packet);
+}
+
+void bridge_hear_daemon(Bridge *bridge, const Packet *packet)
+{
+    if (bridge->stage == BRIDGE_GREETING || bridge->stage == BRIDGE_OPEN)
+        take_packet(bridge, *packet);
+    else if (bridge->stage == BRIDGE_KNOCKING && !shield_take_answer(bridge->shield, packet->bytes))
+        greet(bridge);
+    else if (bridge->stage == BRIDGE_KNOCKING)
+        bridge_refuse(bridge, "wrong_server",
+                      "this link was not made by this server. Ask for a new one");
+}

@@ -1,0 +1,44 @@
+// One player's messages, between their page and the daemon: the invite, the handshake, and then
+// each message sealed or opened. It does no I/O. docs/protocol.md has what the page sends.
+#pragma once
+
+#include "client/lib/shield.h"
+#include "client/web/gateway/queue.h"
+#include "client/web/gateway/terms.h"
+
+typedef enum BridgeStage {
+    BRIDGE_AWAITING_INVITE,
+    BRIDGE_AWAITING_HELLO, // so that no idle stranger takes up a place at the daemon
+    BRIDGE_READY,          // to dial
+    BRIDGE_KNOCKING,
+    BRIDGE_GREETING, // the daemon has yet to answer the page
+    BRIDGE_OPEN,
+    BRIDGE_CLOSED, // what `to_page` holds is the last word
+} BridgeStage;
+
+// Set `terms` and bind `to_daemon` in a zeroed one.
+typedef struct Bridge {
+    const Terms *terms;
+    PacketDelegate to_daemon;
+    Queue to_page; // for the owner to empty
+    BridgeStage stage;
+
+    Shield *shield; // NULL without an invite
+    Bytes arriving; // the pieces of the page's next message
+    Queue early;    // from the page, before the daemon can be sent it
+    Bytes amended;
+} Bridge;
+
+void bridge_free(Bridge *bridge);
+
+// Takes a piece of a WebSocket message.
+void bridge_hear_page(Bridge *bridge, Span piece, bool is_text, bool is_last);
+
+// Call when a connection to the daemon, dialled at BRIDGE_READY, has been made.
+void bridge_connect(Bridge *bridge);
+void bridge_hear_daemon(Bridge *bridge, const Packet *packet);
+
+// Closes it with a `goodbye`, after which a page does not come back.
+void bridge_refuse(Bridge *bridge, const char *code, const char *why);
+// Closes it as a broken link would, so that the page connects again and resumes.
+void bridge_break(Bridge *bridge);

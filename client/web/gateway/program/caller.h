@@ -1,0 +1,25 @@
+// One connection from a browser. It fetches files, or becomes a WebSocket with a bridge and a line
+// to the daemon. It is a visitor until the daemon has welcomed it, and then a player.
+#pragma once
+
+#include "client/web/gateway/program/gateway.h"
+
+typedef struct Caller Caller;
+
+// The gateway owns the new caller.
+void caller_open(Gateway *gateway, struct lws *socket);
+
+// For libwebsockets.
+int caller_on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *data,
+                    size_t size);
+
+// Call when its line has something to read. It frees no caller.
+void caller_service(Caller *caller);
+
+// Services every line, drops the callers whose time is up, and frees those that have gone.
+void callers_sweep(Gateway *gateway);
+
+// Passes on what the daemon has said, and closes every WebSocket, within PARTING_TIMEOUT_S.
+void callers_finish(Gateway *gateway);
+// Once libwebsockets has let go of their sockets.
+void callers_free(Gateway *gateway);

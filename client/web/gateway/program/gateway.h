@@ -1,0 +1,33 @@
+// The gateway's loop. libwebsockets waits on the browsers' sockets, and on one epoll descriptor
+// that stands for the listening socket and every line to the daemon.
+#pragma once
+
+#include <libwebsockets.h>
+
+#include "client/web/gateway/tether.h"
+#include "common/base/list.h"
+#include "proto/link.h"
+
+// Set the first three members of a zeroed one. It must not move in memory.
+typedef struct Gateway {
+    WebUrl url;
+    Terms terms;
+    Tether tether;
+
+    ENetAddress address; // with the port that it got
+    int listener, epoll;
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    lws_sorted_usec_list_t alarm;
+    List visitors, players; // of Callers, oldest first
+    size_t dialling;
+    bool is_deaf; // it could not accept, and waits for the alarm to try again
+    Bytes frame;  // scratch
+} Gateway;
+
+// `certificate` and `key` are PEM files, or both NULL. Close the gateway even if this fails.
+bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate, const char *key,
+                  Error *error);
+// Serves until a signal arrives.
+void gateway_run(Gateway *gateway);
+void gateway_close(Gateway *gateway);

@@ -1,0 +1,134 @@
+// simtrace-web: the gateway for the browser player. `simtrace web` hands over to this program.
+#include "client/cli/call.h"
+#include "client/web/gateway/program/gateway.h"
+#include "client/web/gateway/program/site.h"
+#include "client/work/interrupt.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "proto/recording_options.h"
+
+static const Usage USAGE = {
+    "simtrace web",
+    "STORE",
+    "Serves the browser player for the store's daemon, until SIGINT, SIGTERM or SIGHUP. It starts "
+    "a\n"
+    "private daemon if none runs. With --cert or --url, everyone needs a link from `simtrace "
+    "invite\n"
+    "--link`. The scenario, tag and image flags are defaults for the episodes played through it.",
+    "simtrace web runs --scenario range",
+    1,
+    1,
+};
+
+typedef struct WebOptions {
+    const char *listen, *url, *certificate, *key;
+    ENetAddress address;
+    ScenarioOptions scenario;
+} WebOptions;
+
+static bool check_access(WebOptions *options, WebUrl *url, Error *error)
+{
+    if (!address_parse(options->listen, &options->address, error) ||
+        (options->url && !web_url_parse(options->url, url, error)))
+        return false;
+    if (!options->certificate != !options->key)
+        return error_input(error, "--cert and --key go together");
+    if (options->url && !url->is_secure)
+        return error_input(error, "--url is for the public address, which begins with https://");
+    if (!options->certificate && !address_is_loopback(options->address))
+        return error_input(error,
+                           "%s is not a loopback address, so it needs TLS. Give --cert and --key, "
+                           "or listen on loopback behind a reverse proxy, with --url https://HOST/",
+                           options->listen);
+    return options->url || options->address.host != ENET_HOST_ANY ||
+           error_input(error, "say by which name people reach %s, with --url https://HOST:PORT/",
+                       options->listen);
+}
+
+static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *error)
+{
+    RecordingOptions recording;
+    const Option own[] = {
+        {"--listen", "HOST:PORT",
+         "where to listen; port 0 picks one (default " DEFAULT_WEB_ADDRESS ")",
+         .text = &options->listen},
+        {"--url", "URL", "the public https address; without --cert, a reverse proxy's",
+         .text = &options->url},
+        {"--cert", "FILE", "serve TLS with this PEM certificate chain",
+         .text = &options->certificate},
+        {"--key", "FILE", "the certificate's PEM private key", .text = &options->key},
+        {"--attach", NULL, "start no daemon, and wait for the store's own",
+         .flag = &gateway->tether.only_attach},
+        {0},
+    };
+    if (!call_parse(call, &USAGE,
+                    OPTION_TABLES(own, scenario_options_table(&options->scenario),
+                                  recording_options_table(&recording)),
+                    error))
+        return false;
+    Terms *terms = &gateway->terms;
+    terms->requires_invites = options->url || options->certificate;
+    terms->no_capture = recording.no_capture;
+    gateway->tether.store = call->arguments.items[0];
+    gateway->tether.scenario = &options->scenario;
+    gateway->tether.terms = terms;
+    return check_access(options, &gateway->url, error) &&
+           recording_options_apply(&recording, &terms->setup, error) &&
+           scenario_options_apply(&options->scenario, &terms->setup, error);
+}
+
+static bool settle_url(const WebOptions *options, Gateway *gateway, Error *error)
+{
+    char address[ADDRESS_TEXT_SIZE], text[WEB_URL_SIZE];
+    address_format(gateway->address, address);
+    // A certificate is for the name that was given.
+    const char *host = options->certificate ? options->listen : address;
+    TEXT_FORMAT(text, "http%s://%.*s:%u", options->certificate ? "s" : "", (int)strcspn(host, ":"),
+                host, gateway->address.port);
+    return (options->url || web_url_parse(text, &gateway->url, error)) &&
+           web_url_publish(gateway->tether.store, &gateway->url, error);
+}
+
+static void announce(Call *call, const Gateway *gateway)
+{
+    const Tether *tether = &gateway->tether;
+    char address[ADDRESS_TEXT_SIZE];
+    address_format(gateway->address, address);
+    bool requires_invites =
+        gateway->terms.requires_invites ||
+        (tether->is_held && json_is_true(json_object_get(tether->link.status, "requires_invites")));
+    if (!call_print_json(call, json_pack("{ss ss sb}", "url", gateway->url.text, "listening",
+                                         address, "requires_invites", requires_invites)))
+        printf("Play at %s\n", gateway->url.text);
+    fflush(stdout);
+    if (requires_invites)
+        log_line("listening on %s. Everyone needs a link from: simtrace invite %s NAME --link",
+                 address, tether->store);
+    if (!site_has_player())
+        log_line("this build has no WebAssembly player, so the page cannot play. In the source "
+                 "folder, run: deploy/install-deps.sh web && make");
+}
+
+static bool run(Call *call, Error *error)
+{
+    WebOptions options = {.listen = DEFAULT_WEB_ADDRESS};
+    Gateway gateway = {0};
+    if (!parse(call, &options, &gateway, error))
+        return false;
+    interrupt_catch();
+    // The socket comes first, so that no store is made where nobody could play.
+    bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
+              tether_open(&gateway.tether, error) && settle_url(&options, &gateway, error);
+    if (ok) {
+        announce(call, &gateway);
+        gateway_run(&gateway);
+    }
+    gateway_close(&gateway);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    int skipped = argc > 1 && text_equal(argv[1], "web");
+    return call_main(argc - skipped, argv + skipped, run);
+}

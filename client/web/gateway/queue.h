@@ -1,0 +1,16 @@
+// Messages that wait in line, as the WebSocket carries them: a byte of channel, and then the rest.
+#pragma once
+
+#include "proto/outbox.h"
+
+// A zeroed one is empty.
+typedef struct Queue {
+    Bytes bytes;
+    size_t taken;
+} Queue;
+
+void queue_push(Queue *queue, const Packet *packet);
+// Returns false if it is empty. The message lasts until the queue is next used.
+bool queue_pop(Queue *queue, Span *message);
+size_t queue_size_bytes(const Queue *queue);
+void queue_free(Queue *queue);

@@ -26,7 +26,7 @@ packages_for() {
         echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
-        echo systemd man-db bash-completion zsh fish git
+        echo systemd man-db bash-completion zsh fish git strace
         echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist python3-websockets
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;

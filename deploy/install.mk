@@ -14,7 +14,7 @@ RUN ?= make demo
 
 .PHONY: install uninstall dist deb test-clean-machine
 
-# Every installed file but the manual, each as a call of $(1)_copy, $(1)_fill or $(1)_link.
+# Every installed file but the manual, each as a call of one of the $(1)_ functions below.
 define installed_files
 	$(foreach program,$(2),$(call $(1)_copy,$(program),$(BINDIR)/$(notdir $(program)),755))
 	$(call $(1)_copy,$(LIBRARY).0,$(LIBDIR)/libsimtrace.so.0,644)
@@ -22,6 +22,9 @@ define installed_files
 	$(call $(1)_copy,client/lib/simtrace.h,$(PREFIX)/include/simtrace.h,644)
 	$(call $(1)_fill,deploy/simtrace.pc.in,$(LIBDIR)/pkgconfig/simtrace.pc)
 	$(call $(1)_fill,deploy/systemd/simtraced.service.in,$(UNITDIR)/simtraced.service)
+	$(call $(1)_fill,deploy/systemd/simtrace-web.service.in,$(UNITDIR)/simtrace-web.service)
+	$(call $(1)_settings,deploy/simtraced.conf,$(SYSCONFDIR)/simtrace/simtraced.conf)
+	$(call $(1)_settings,deploy/systemd/simtrace-web.env,$(SYSCONFDIR)/simtrace/simtrace-web.env)
 	$(call $(1)_copy,deploy/systemd/users.conf,$(PREFIX)/lib/sysusers.d/simtrace.conf,644)
 	$(call $(1)_copy,deploy/completion/simtrace.bash,$(PREFIX)/share/bash-completion/completions/simtrace,644)
 	$(call $(1)_link,simtrace,$(PREFIX)/share/bash-completion/completions/simtraced)
@@ -40,9 +43,11 @@ fill_in = sed -e '/^@SANDBOX@$$/{r deploy/systemd/sandbox.conf' -e 'd}' \
 install_copy = install -D -m $(3) $(1) '$(DESTDIR)$(2)'$(newline)
 install_fill = $(fill_in) | install -D -m 644 /dev/stdin '$(DESTDIR)$(2)'
 install_link = ln -sf $(1) '$(DESTDIR)$(2)'
+install_settings = test -e '$(DESTDIR)$(2)' || install -D -m 644 $(1) '$(DESTDIR)$(2)'
 uninstall_copy = rm -f '$(DESTDIR)$(2)'$(newline)
 uninstall_fill = $(uninstall_copy)
 uninstall_link = $(uninstall_copy)
+uninstall_settings = ! cmp -s $(1) '$(DESTDIR)$(2)' || rm '$(DESTDIR)$(2)'
 
 # A library in a system folder is found through the loader's cache.
 refresh_loader = $(if $(DESTDIR),,$(if $(filter /usr/%,$(LIBDIR)),[ "$$(id -u)" -ne 0 ] || /sbin/ldconfig))
@@ -57,10 +62,10 @@ install: all
 	deploy/manual/write.sh $(BUILD)/bin '$(DESTDIR)$(MANDIR)/man1' $(VERSION)
 	$(refresh_loader)
 
-# Recordings and the system user stay.
+# Recordings, edited settings and the system user stay.
 uninstall:
 	$(check_prefix)
-	$(call installed_files,uninstall,$(sort $(notdir $(PROGRAMS)) simtrace-play))
+	$(call installed_files,uninstall,$(sort $(notdir $(PROGRAMS)) simtrace-play simtrace-web))
 	rm -f '$(DESTDIR)$(MANDIR)'/man1/simtrace.1 '$(DESTDIR)$(MANDIR)'/man1/simtraced.1 \
 	    '$(DESTDIR)$(MANDIR)'/man1/simtrace-*.1
 	$(refresh_loader)

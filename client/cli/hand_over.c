@@ -28,8 +28,10 @@ bool cli_hand_over_to_player(Call *call, Error *error)
 
 bool cli_hand_over_to_gateway(Call *call, Error *error)
 {
-    return hand_over(call, "simtrace-web", "make builds it where libwebsockets is installed",
-                     error);
+    return hand_over(
+        call, "simtrace-web",
+        "comes with the package simtrace-web, or from make where libwebsockets is installed",
+        error);
 }
 
 bool cli_hand_over_to_fetcher(Call *call, Error *error)

@@ -34,15 +34,19 @@ def test_the_programs_find_each_other_when_moved_and_through_a_link(prefix, stor
     assert "package simtrace-play" in run(link, "play", store, status=1).stderr
 
 
-def test_destdir_stays_out_of_the_files_and_uninstall_leaves_only_what_is_not_ours(tmp_path):
+def test_destdir_stays_out_of_the_files_and_edited_settings_outlive_install_and_uninstall(tmp_path):
     stage = tmp_path / "a stage"
+    settings = stage / "etc/simtrace/simtraced.conf"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("store = /srv/runs\n")
     make("install", f"DESTDIR={stage}", "PREFIX=/usr")
     unit = (stage / "usr/lib/systemd/system/simtraced.service").read_text()
     assert "ExecStart=/usr/bin/simtraced --config /etc/simtrace/simtraced.conf\n" in unit
     assert (stage / "usr/lib/pkgconfig/simtrace.pc").read_text().startswith("prefix=/usr\n")
     (stage / "usr/bin/neighbour").touch()
     make("uninstall", f"DESTDIR={stage}", "PREFIX=/usr")
-    assert files_in(stage) == {"usr/bin/neighbour"}
+    assert files_in(stage) == {"usr/bin/neighbour", "etc/simtrace/simtraced.conf"}
+    assert settings.read_text() == "store = /srv/runs\n"
 
 
 def test_a_prefix_that_the_unit_could_not_name_is_refused(tmp_path):
@@ -125,7 +129,8 @@ def test_a_source_archive_knows_its_revision(tmp_path):
     archive = tmp_path / "source.tar.gz"
     # A build from an archive has no HEAD to make another from, so the test makes one of its own.
     clone = tmp_path / "clone"
-    shutil.copytree(ROOT / "deploy", clone / "deploy")
+    for folder in ("client", "common", "deploy", "proto", "server"):
+        shutil.copytree(ROOT / folder, clone / folder)
     for name in ("Makefile", ".gitattributes"):
         shutil.copy(ROOT / name, clone)
     (clone / "deploy/revision").write_text("$Format:%H$\n")

@@ -69,6 +69,7 @@ static int on_epoll(struct lws *socket, enum lws_callback_reasons reason, void *
 static void on_alarm(lws_sorted_usec_list_t *alarm)
 {
     Gateway *gateway = CONTAINER_OF(alarm, Gateway, alarm);
+    service_beat(&gateway->service, clock_now_ns());
     callers_sweep(gateway);
     tether_check(&gateway->tether);
     if (gateway->is_deaf)
@@ -156,9 +157,11 @@ bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate
 
 void gateway_run(Gateway *gateway)
 {
+    service_ready(&gateway->service, gateway->url.text);
     on_alarm(&gateway->alarm);
     while (interrupt_check(&(Error){0}) && lws_service(gateway->context, 0) >= 0)
         continue;
+    service_stopping(&gateway->service);
 }
 
 void gateway_close(Gateway *gateway)

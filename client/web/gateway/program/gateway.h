@@ -6,6 +6,7 @@
 
 #include "client/web/gateway/tether.h"
 #include "common/base/list.h"
+#include "common/base/service.h"
 #include "proto/link.h"
 
 // Set the first three members of a zeroed one. It must not move in memory.
@@ -19,6 +20,7 @@ typedef struct Gateway {
     struct lws_context *context;
     struct lws_vhost *vhost;
     lws_sorted_usec_list_t alarm;
+    Service service;
     List visitors, players; // of Callers, oldest first
     size_t dialling;
     bool is_deaf; // it could not accept, and waits for the alarm to try again

@@ -81,7 +81,7 @@ static void parse_extension(Parser *parser, msgpack_object *value, uint64_t size
     value->via.ext = (msgpack_object_ext){kind, (uint32_t)size, take_bytes(parser, size)};
 }
 
-static msgpack_object *parse_items(Parser *parser, uint64_t count, int depth)
+static inline msgpack_object *parse_items(Parser *parser, uint64_t count, int depth)
 {
     parser->failed |= count > parser->items_allowed || depth == DEPTH_MAX;
     if (parser->failed || count == 0)
@@ -147,9 +147,36 @@ static inline void parse_tagged(Parser *parser, msgpack_object *value, unsigned 
     // clang-format on
 }
 
+// Takes the numbers and flags that most of a message is made of, up to the first other value. It
+// stays clear of the end, and so needs no other check.
+static inline msgpack_object *parse_run(Parser *parser, msgpack_object *value,
+                                        const msgpack_object *last)
+{
+    const uint8_t *at = parser->at, *end = parser->end;
+    for (; value < last && end - at > (ptrdiff_t)sizeof(double); value++) {
+        unsigned lead = *at;
+        Parser number = {at + 1, at + 1 + sizeof(double)};
+        if (lead == 0xcb)
+            parse_double(&number, value);
+        else if (lead < 0x80)
+            set_unsigned(value, lead);
+        else if (lead == 0xca)
+            parse_float(&number, value);
+        else if (lead == 0xc2 || lead == 0xc3)
+            *value = (msgpack_object){MSGPACK_OBJECT_BOOLEAN, {.boolean = lead & 1}};
+        else
+            break;
+        at = number.at;
+    }
+    parser->at = at;
+    return value;
+}
+
 static void parse_values(Parser *parser, msgpack_object *values, size_t count, int depth)
 {
-    for (msgpack_object *value = values; value < values + count && !parser->failed; value++) {
+    const msgpack_object *last = values + count;
+    for (msgpack_object *value = values;
+         !parser->failed && (value = parse_run(parser, value, last)) < last; value++) {
         unsigned lead = (unsigned)take_unsigned(parser, 1);
         if (lead < 0x80 || lead >= 0xe0)
             set_signed(value, (int8_t)lead);

@@ -1,112 +1,69 @@
 #include "proto/wire.h"
 
-#include <endian.h>
-
 #include "common/base/text.h"
 
-// A lead byte, and then the low `size` bytes of `bits`, highest first.
-static inline void put(Bytes *out, unsigned lead, uint64_t bits, size_t size)
-{
-    array_reserve(out, 1 + sizeof bits);
-    uint8_t *end = out->items + out->count;
-    out->count += 1 + size;
-    uint64_t big_endian = size ? htobe64(bits << (64 - 8 * size)) : 0;
-    end[0] = (uint8_t)lead;
-    memcpy(end + 1, &big_endian, sizeof big_endian);
-}
-
-// The format with a length of 32 bits follows the one with 16.
-static void put_long_header(Bytes *out, unsigned lead_16, size_t length)
+void wire_put_long_header(Bytes *out, unsigned lead_16, size_t length)
 {
     if (length <= UINT16_MAX)
-        put(out, lead_16, length, 2);
+        wire_put_lead(out, lead_16, length, 2);
     else
-        put(out, lead_16 + 1, length, 4);
-}
-
-void wire_put_array(Bytes *out, size_t count)
-{
-    if (count < 16)
-        put(out, 0x90 | count, 0, 0);
-    else
-        put_long_header(out, 0xdc, count);
+        wire_put_lead(out, lead_16 + 1, length, 4);
 }
 
 void wire_put_map(Bytes *out, size_t count)
 {
     if (count < 16)
-        put(out, 0x80 | count, 0, 0);
+        wire_put_lead(out, 0x80 | count, 0, 0);
     else
-        put_long_header(out, 0xde, count);
+        wire_put_long_header(out, 0xde, count);
 }
 
-void wire_put_bool(Bytes *out, bool value)
+void wire_put_long_int(Bytes *out, int64_t value)
 {
-    put(out, 0xc2 + value, 0, 0);
-}
-
-void wire_put_int(Bytes *out, int64_t value)
-{
-    if (value >= -32 && value <= INT8_MAX)
-        put(out, (uint8_t)value, 0, 0);
-    else if (value > 0)
+    if (value > 0)
         wire_put_hash(out, (uint64_t)value);
     else if (value >= INT8_MIN)
-        put(out, 0xd0, (uint64_t)value, 1);
+        wire_put_lead(out, 0xd0, (uint64_t)value, 1);
     else if (value >= INT16_MIN)
-        put(out, 0xd1, (uint64_t)value, 2);
+        wire_put_lead(out, 0xd1, (uint64_t)value, 2);
     else if (value >= INT32_MIN)
-        put(out, 0xd2, (uint64_t)value, 4);
+        wire_put_lead(out, 0xd2, (uint64_t)value, 4);
     else
-        put(out, 0xd3, (uint64_t)value, 8);
+        wire_put_lead(out, 0xd3, (uint64_t)value, 8);
 }
 
 void wire_put_hash(Bytes *out, uint64_t value)
 {
     if (value <= INT8_MAX)
-        put(out, (unsigned)value, 0, 0);
+        wire_put_lead(out, (unsigned)value, 0, 0);
     else if (value <= UINT8_MAX)
-        put(out, 0xcc, value, 1);
+        wire_put_lead(out, 0xcc, value, 1);
     else if (value <= UINT16_MAX)
-        put(out, 0xcd, value, 2);
+        wire_put_lead(out, 0xcd, value, 2);
     else if (value <= UINT32_MAX)
-        put(out, 0xce, value, 4);
+        wire_put_lead(out, 0xce, value, 4);
     else
-        put(out, 0xcf, value, 8);
-}
-
-void wire_put_float(Bytes *out, float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    put(out, 0xca, bits, sizeof bits);
-}
-
-void wire_put_double(Bytes *out, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    put(out, 0xcb, bits, sizeof bits);
+        wire_put_lead(out, 0xcf, value, 8);
 }
 
 void wire_put_text(Bytes *out, const char *text)
 {
     size_t length = strlen(text);
     if (length < 32)
-        put(out, 0xa0 | length, 0, 0);
+        wire_put_lead(out, 0xa0 | length, 0, 0);
     else if (length <= UINT8_MAX)
-        put(out, 0xd9, length, 1);
+        wire_put_lead(out, 0xd9, length, 1);
     else
-        put_long_header(out, 0xda, length);
+        wire_put_long_header(out, 0xda, length);
     bytes_append(out, text, length);
 }
 
 void wire_put_binary(Bytes *out, Span bytes)
 {
     if (bytes.size <= UINT8_MAX)
-        put(out, 0xc4, bytes.size, 1);
+        wire_put_lead(out, 0xc4, bytes.size, 1);
     else
-        put_long_header(out, 0xc5, bytes.size);
+        wire_put_long_header(out, 0xc5, bytes.size);
     bytes_append(out, bytes.data, bytes.size);
 }
 
@@ -129,7 +86,7 @@ Cursor cursor_at_key(const msgpack_object *map, const char *key, bool *failed)
     return (Cursor){.failed = failed};
 }
 
-static inline double number_of(const msgpack_object *item, bool *failed)
+double wire_number_of(const msgpack_object *item, bool *failed)
 {
     if (item->type == MSGPACK_OBJECT_FLOAT64 || item->type == MSGPACK_OBJECT_FLOAT32)
         return item->via.f64;
@@ -138,20 +95,6 @@ static inline double number_of(const msgpack_object *item, bool *failed)
     if (item->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
         return (double)item->via.i64;
     *failed = true;
-    return 0;
-}
-
-double cursor_number(Cursor *cursor)
-{
-    return number_of(cursor_any(cursor), cursor->failed);
-}
-
-double cursor_finite(Cursor *cursor)
-{
-    double number = cursor_number(cursor);
-    if (isfinite(number))
-        return number;
-    *cursor->failed = true;
     return 0;
 }
 
@@ -172,27 +115,20 @@ static inline bool integer_of(const msgpack_object *item, int64_t *value)
         return item->type == MSGPACK_OBJECT_NEGATIVE_INTEGER || *value >= 0;
     }
     bool failed = false;
-    double number = number_of(item, &failed);
+    double number = wire_number_of(item, &failed);
     if (failed || !(fabs(number) <= 0x1p53) || number != floor(number))
         return false;
     *value = (int64_t)number;
     return true;
 }
 
-int64_t cursor_int(Cursor *cursor, int64_t min, int64_t max)
+int64_t wire_int_of(const msgpack_object *item, int64_t min, int64_t max, bool *failed)
 {
     int64_t value;
-    if (integer_of(cursor_any(cursor), &value) && value >= min && value <= max)
+    if (integer_of(item, &value) && value >= min && value <= max)
         return value;
-    *cursor->failed = true;
+    *failed = true;
     return 0;
-}
-
-bool cursor_bool(Cursor *cursor)
-{
-    if (cursor->remaining > 0 && cursor->next->type == MSGPACK_OBJECT_BOOLEAN)
-        return cursor_any(cursor)->via.boolean;
-    return cursor_int(cursor, 0, 1);
 }
 
 uint64_t cursor_hash(Cursor *cursor)

@@ -1,5 +1,8 @@
-// MessagePack as SimTrace uses it. A message is the array [type, body].
+// MessagePack as SimTrace uses it. A message is the array [type, body]. What every frame uses
+// is inline.
 #pragma once
+
+#include <endian.h>
 
 #include "common/base/field.h"
 #include "common/base/maths.h"
@@ -7,13 +10,59 @@
 
 // Writing. Each appends one value.
 
-void wire_put_array(Bytes *out, size_t count);
+// A lead byte, and then the low `size` bytes of `bits`, highest first.
+static inline void wire_put_lead(Bytes *out, unsigned lead, uint64_t bits, size_t size)
+{
+    array_reserve(out, 1 + sizeof bits);
+    uint8_t *end = out->items + out->count;
+    out->count += 1 + size;
+    uint64_t big_endian = size ? htobe64(bits << (64 - 8 * size)) : 0;
+    end[0] = (uint8_t)lead;
+    memcpy(end + 1, &big_endian, sizeof big_endian);
+}
+
+// The format with a length of 32 bits follows the one with 16.
+void wire_put_long_header(Bytes *out, unsigned lead_16, size_t length);
+// One that does not fit in a lead byte.
+void wire_put_long_int(Bytes *out, int64_t value);
+
+static inline void wire_put_array(Bytes *out, size_t count)
+{
+    if (count < 16)
+        wire_put_lead(out, 0x90 | count, 0, 0);
+    else
+        wire_put_long_header(out, 0xdc, count);
+}
+
+static inline void wire_put_int(Bytes *out, int64_t value)
+{
+    if (value >= -32 && value <= INT8_MAX)
+        wire_put_lead(out, (uint8_t)value, 0, 0);
+    else
+        wire_put_long_int(out, value);
+}
+
+static inline void wire_put_bool(Bytes *out, bool value)
+{
+    wire_put_lead(out, 0xc2 + value, 0, 0);
+}
+
+static inline void wire_put_float(Bytes *out, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    wire_put_lead(out, 0xca, bits, sizeof bits);
+}
+
+static inline void wire_put_double(Bytes *out, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    wire_put_lead(out, 0xcb, bits, sizeof bits);
+}
+
 void wire_put_map(Bytes *out, size_t count);
-void wire_put_bool(Bytes *out, bool value);
-void wire_put_int(Bytes *out, int64_t value);
 void wire_put_hash(Bytes *out, uint64_t value);
-void wire_put_float(Bytes *out, float value);
-void wire_put_double(Bytes *out, double value);
 void wire_put_text(Bytes *out, const char *text);
 void wire_put_binary(Bytes *out, Span bytes);
 // Three values.
@@ -61,11 +110,42 @@ static inline Cursor cursor_array(Cursor *cursor)
 }
 
 // Numbers may come as any of MessagePack's number types, and a flag also as 0 or 1.
-bool cursor_bool(Cursor *cursor);
-int64_t cursor_int(Cursor *cursor, int64_t min, int64_t max);
+int64_t wire_int_of(const msgpack_object *item, int64_t min, int64_t max, bool *failed);
+double wire_number_of(const msgpack_object *item, bool *failed);
+
+static inline bool cursor_bool(Cursor *cursor)
+{
+    const msgpack_object *item = cursor_any(cursor);
+    return item->type == MSGPACK_OBJECT_BOOLEAN ? item->via.boolean
+                                                : wire_int_of(item, 0, 1, cursor->failed);
+}
+
+static inline int64_t cursor_int(Cursor *cursor, int64_t min, int64_t max)
+{
+    const msgpack_object *item = cursor_any(cursor);
+    bool is_plain = item->type == MSGPACK_OBJECT_POSITIVE_INTEGER && item->via.i64 >= MAX(min, 0) &&
+                    item->via.i64 <= max;
+    return is_plain ? item->via.i64 : wire_int_of(item, min, max, cursor->failed);
+}
+
+// May be NaN or infinite.
+static inline double cursor_number(Cursor *cursor)
+{
+    const msgpack_object *item = cursor_any(cursor);
+    bool is_plain = item->type == MSGPACK_OBJECT_FLOAT64 || item->type == MSGPACK_OBJECT_FLOAT32;
+    return is_plain ? item->via.f64 : wire_number_of(item, cursor->failed);
+}
+
+static inline double cursor_finite(Cursor *cursor)
+{
+    double number = cursor_number(cursor);
+    if (isfinite(number))
+        return number;
+    *cursor->failed = true;
+    return 0;
+}
+
 uint64_t cursor_hash(Cursor *cursor);
-double cursor_number(Cursor *cursor); // may be NaN or infinite
-double cursor_finite(Cursor *cursor);
 Vec3 cursor_vec3(Cursor *cursor); // three finite items
 // Printable UTF-8 that fits.
 void cursor_text(Cursor *cursor, char *buffer, size_t size);

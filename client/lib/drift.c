@@ -97,9 +97,8 @@ const Motions *drifts_advance(Drifts *drifts, Scene *scene, int32_t frames_ahead
     array_for_each (drift, &drifts->list) {
         if (!drift->is_moving || (size_t)drift->actor >= scene->actors.count)
             continue;
-        Actor *actor = &scene->actors.items[drift->actor];
-        actor_set_pose(actor, drift_pose(drift, frames_ahead));
-        if (frames_ahead > 0 && (actor->flags & ACTOR_BLOCKS_PAWNS))
+        scene_move(scene, drift->actor, drift_pose(drift, frames_ahead));
+        if (frames_ahead > 0 && (scene->actors.items[drift->actor].flags & ACTOR_BLOCKS_PAWNS))
             array_push(&drifts->motions,
                        (Motion){drift->actor, drift_pose(drift, frames_ahead - 1)});
     }

@@ -33,7 +33,10 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     seat->has_joined = true;
     seat->joined = joined;
     seat->joined.scene = (Span){0};
-    return scene_decode(joined.scene, &client->download.assets, &seat->scene, error);
+    if (!scene_decode(joined.scene, &client->download.assets, &seat->scene, error))
+        return false;
+    scene_index(&seat->scene);
+    return true;
 }
 
 static SimtraceState state_of(const Step *step)

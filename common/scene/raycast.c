@@ -75,11 +75,11 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
     Vec3 end_cm = vec3_along(ray.origin_cm, ray.direction, ray.length_cm);
     Bounds reach = {vec3_min(ray.origin_cm, end_cm), vec3_max(ray.origin_cm, end_cm)};
-    for (size_t i = 0; i < scene->actors.count; i++) {
-        const Actor *actor = &scene->actors.items[i];
+    for (StripWalk walk = scene_walk(scene, &reach); strips_walk_next(&walk);) {
+        const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))
-            hit.actor = (ActorId)i;
+            hit.actor = walk.id;
     }
     hit.point_cm = vec3_along(ray.origin_cm, ray.direction, hit.distance_cm);
     hit.from_behind = vec3_dot(hit.normal, ray.direction) > 0;

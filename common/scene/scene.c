@@ -22,6 +22,7 @@ void scene_free(Scene *scene)
 {
     array_free(&scene->actors);
     array_free(&scene->starts);
+    scene->strips = (Strips){0};
 }
 
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
@@ -35,8 +36,26 @@ Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_c
     return &scene->actors.items[scene->actors.count - 1];
 }
 
+void scene_index(Scene *scene)
+{
+    Bounds centres = BOUNDS_EMPTY;
+    array_for_each (actor, &scene->actors)
+        centres = bounds_include(centres, bounds_centre(actor->bounds));
+    scene->strips = strips_create(centres, (ActorId)scene->actors.count);
+    for (ActorId id = 0; id < scene->strips.covered; id++)
+        strips_mark(&scene->strips, id, &scene->actors.items[id].bounds);
+}
+
+void scene_move(Scene *scene, ActorId id, Pose pose)
+{
+    Actor *actor = &scene->actors.items[id];
+    actor_set_pose(actor, pose);
+    strips_mark(&scene->strips, id, &actor->bounds);
+}
+
 void scene_rewind(Scene *scene, const Scene *built)
 {
+    scene->strips = (Strips){0};
     scene->actors.count = 0;
     array_for_each (actor, &built->actors)
         array_push(&scene->actors, *actor);

@@ -5,6 +5,7 @@
 #include "common/base/array.h"
 #include "common/base/hash.h"
 #include "common/scene/asset.h"
+#include "common/scene/strips.h"
 
 #define ACTOR_NAME_MAX 48
 #define SCENE_ACTORS_MAX 16384 // those that have been destroyed included
@@ -81,6 +82,7 @@ typedef struct Scene {
     Sky sky;
     Vec3 goal_cm, goal_size_cm;
     int32_t time_limit_frames;
+    Strips strips; // empty until scene_index
 } Scene;
 
 // An empty scene under the default sky, with a limit of 60 seconds.
@@ -90,7 +92,11 @@ void scene_free(Scene *scene);
 // Adds an unrotated, unscaled actor. The pointer lasts until the next one is added.
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
                  Material material, uint32_t flags);
-// Puts the actors back as they are in `built`.
+// Speeds up sweeps and rays, and changes none of their results. From then on, move actors only with
+// scene_move.
+void scene_index(Scene *scene);
+void scene_move(Scene *scene, ActorId id, Pose pose);
+// Puts the actors back as they are in `built`, and drops the index.
 void scene_rewind(Scene *scene, const Scene *built);
 // Passes over actors that have been destroyed.
 ActorId scene_find(const Scene *scene, const char *name);
@@ -114,6 +120,12 @@ ActorBody actor_body(const Actor *actor);
 // The body may come from anyone. Returns false if it is unsound, or names an asset that the set
 // lacks.
 bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor);
+
+// Over the actors that may overlap the reach.
+static inline StripWalk scene_walk(const Scene *scene, const Bounds *reach)
+{
+    return strips_walk(&scene->strips, (ActorId)scene->actors.count, reach);
+}
 
 static inline int32_t color_to_rgb(Color color)
 {

@@ -20,7 +20,7 @@ bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *asse
     if (!change->body.mesh[0]) {
         bool fits = id < count && pose_is_sound(&change->pose);
         if (fits)
-            actor_set_pose(&scene->actors.items[id], change->pose);
+            scene_move(scene, change->id, change->pose);
         return fits;
     }
     Actor actor;
@@ -31,6 +31,7 @@ bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *asse
         array_push(&scene->actors, actor);
     else
         scene->actors.items[id] = actor;
+    strips_mark(&scene->strips, change->id, &actor.bounds);
     return true;
 }
 

@@ -30,6 +30,7 @@ World *world_create(Scene *scene)
 void world_seal(World *world)
 {
     assert(world->pawns.count == 0);
+    scene_index(&world->scene);
     world->course_hash = scene_course_hash(&world->scene);
     world->moved_actors.count = world->moved_places.count = 0;
 }

@@ -37,7 +37,7 @@ static Pose without_negative_zeros(Pose pose)
 void world_move_actor(World *world, ActorId id, Pose pose)
 {
     mark_changed(world, id);
-    actor_set_pose(&world->scene.actors.items[id], without_negative_zeros(pose));
+    scene_move(&world->scene, id, without_negative_zeros(pose));
     actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
 }
 

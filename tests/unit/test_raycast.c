@@ -94,6 +94,57 @@ TEST(the_hierarchy_agrees_with_trying_every_triangle)
     mesh_destroy(torus);
 }
 
+static Vec3 random_place(Random *random)
+{
+    return vec3_mul(random_vec3(random, -1500, 1500), (Vec3){1, 1, 0.1});
+}
+
+static void add_random_solid(Random *random)
+{
+    add_solid(&scene, &MESH_BOX, random_place(random), random_vec3(random, 10, 500));
+}
+
+static void change_at_random(Random *random)
+{
+    ActorId id = (ActorId)random_between(random, 0, (double)scene.actors.count - 1);
+    Pose pose = pose_at(vec3_scale(random_place(random), 1.3));
+    ActorBody grown = actor_body(&scene.actors.items[id]);
+    grown.size_cm = random_vec3(random, 10, 900);
+    if (random_chance(random, 0.3))
+        add_random_solid(random);
+    else if (random_chance(random, 0.5))
+        scene_move(&scene, id, pose);
+    else
+        assert_true(scene_apply(&scene, &(ActorSnapshot){id, pose, grown}, &(AssetSet){0}));
+}
+
+TEST(the_index_agrees_with_trying_every_actor_as_they_move_grow_and_appear)
+{
+    static const int COUNTS[] = {1, 2, 20, 63, 64, 65, 129, 300};
+    Random random = random_seeded(2, 0);
+    int hits = 0;
+    for (size_t round = 0; round < 5 * COUNT_OF(COUNTS); round++) {
+        scene_free(&scene);
+        for (int i = 0; i < COUNTS[round % COUNT_OF(COUNTS)]; i++)
+            add_random_solid(&random);
+        scene_index(&scene);
+        for (int i = 0; i < 100; i++) {
+            if (i % 10 == 9)
+                change_at_random(&random);
+            Scene plain = {.actors = {scene.actors.items, scene.actors.count}};
+            Vec3 from_cm = vec3_scale(random_place(&random), 1.3);
+            Vec3 move_cm = vec3_scale(random_place(&random), i % 2 ? 1 : 0.1);
+            Ray ray = {from_cm, vec3_unit(move_cm), vec3_length(move_cm)};
+            ActorId struck = scene_raycast(&scene, ray, ACTOR_BLOCKS_PAWNS).actor;
+            assert_int_equal(struck, scene_raycast(&plain, ray, ACTOR_BLOCKS_PAWNS).actor);
+            assert_int_equal(sweep_capsule(&scene, from_cm, move_cm).actor,
+                             sweep_capsule(&plain, from_cm, move_cm).actor);
+            hits += struck != ACTOR_NONE;
+        }
+    }
+    assert_in_range(hits, 500, 3000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +154,7 @@ int main(void)
         WALKER_TEST(a_stretched_and_mirrored_ramp_has_the_right_normal),
         WALKER_TEST(no_ray_slips_between_triangles),
         WALKER_TEST(the_hierarchy_agrees_with_trying_every_triangle),
+        WALKER_TEST(the_index_agrees_with_trying_every_actor_as_they_move_grow_and_appear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

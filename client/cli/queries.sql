@@ -73,6 +73,12 @@ FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) 
         AND capture_every = :capture_every
       GROUP BY +match_id -- the + keeps SQLite from walking that index, and so every episode
       HAVING min(status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
-                 AND (capture_dropped = 0 OR pace = 'realtime')))
+                 AND (capture_dropped = 0 OR pace = 'realtime'))
+         -- A crash can leave nothing at all of one pawn's episode.
+         AND (coalesce(parent_episode_id, '') != ''
+              OR (SELECT count(*) FROM influences
+                  WHERE match_id = episodes.match_id AND kind = 'enter')
+                 <= (SELECT count(*) FROM episodes AS fellow
+                     WHERE fellow.match_id = episodes.match_id)))
 WHERE seed >= :seed
 GROUP BY seed ORDER BY seed;

@@ -137,6 +137,9 @@ static bool abandon(JobRunner *runner, const StoreJob *job, Error *error)
     EpisodeRow stored;
     if (!reader_episode(runner->database, job->episode.episode_id, &stored, error))
         return error->kind == ERROR_INPUT;
+    // One that could not be stored because its id was taken must leave that episode alone.
+    if (stored.episode_key != job->episode.episode_key)
+        return true;
     stored.end_reason = job->episode.end_reason;
     return recovery_abandon_episode(runner->database, &stored, error);
 }

@@ -131,6 +131,11 @@ WHERE scene_hash = :scene_hash
 -- name: select_episode
 SELECT * FROM episodes WHERE episode_id = :episode_id;
 
+-- name: select_later_stamps
+SELECT substr(episode_id, 9, 19) FROM episodes WHERE episode_id > 'episode_' || $stamp
+UNION ALL
+SELECT substr(match_id, 7, 19) FROM episodes WHERE match_id > 'match_' || $stamp;
+
 -- name: select_unfinished_episodes
 SELECT * FROM episodes WHERE status = 'recording';
 

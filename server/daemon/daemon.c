@@ -264,7 +264,7 @@ static bool open_store(Daemon *daemon, Error *error)
         return false;
     Recovered found;
     daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &found, error);
-    if (!daemon->recovered) {
+    if (!daemon->recovered || !stamps_load(&daemon->stamps, database, clock_utc_ms(), error)) {
         sqlite3_close(database);
         return false;
     }
@@ -376,6 +376,7 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
                    port_rehearse};
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
+    daemon->server->recorder.stamps = &daemon->stamps;
     daemon->server->shortage = &daemon->disk.shortage;
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
@@ -431,5 +432,6 @@ void daemon_close(Daemon *daemon)
     if (daemon->server)
         server_destroy(daemon->server);
     shelf_free(&daemon->shelf);
+    stamps_free(&daemon->stamps);
     guest_list_free(&daemon->guests);
 }

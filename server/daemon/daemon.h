@@ -40,6 +40,7 @@ typedef struct Daemon {
     StoreLock lock;
     StoreWriter *writer;
     DiskWatch disk;
+    Stamps stamps;
     Shelf shelf;
     Server *server;
     GuestList guests; // loaded when first needed

@@ -18,13 +18,6 @@ void recorder_free(Recorder *recorder)
     snapshot_free(&recorder->snapshot);
 }
 
-static struct tm calendar_of(int64_t utc_ms)
-{
-    struct tm calendar;
-    gmtime_r(&(time_t){utc_ms / 1000}, &calendar);
-    return calendar;
-}
-
 void recorder_make_id(Recorder *recorder, const char *kind, const char *label, int64_t seed,
                       char id[ID_SIZE])
 {
@@ -32,21 +25,22 @@ void recorder_make_id(Recorder *recorder, const char *kind, const char *label, i
     int64_t now_ms = recorder->ports->utc_ms(recorder->ports->context);
     if (now_ms > recorder->stamp_ms || ++recorder->stamp_counter == 100) {
         recorder->stamp_ms = MAX(now_ms, recorder->stamp_ms + 1);
+        if (recorder->stamps)
+            recorder->stamp_ms = stamps_first_free(recorder->stamps, recorder->stamp_ms);
         recorder->stamp_counter = 0;
     }
-    char time[24];
-    struct tm calendar = calendar_of(recorder->stamp_ms);
-    strftime(time, sizeof time, "%Y%m%dT%H%M%S", &calendar);
-    text_format(id, ID_SIZE, "%s_%s%03dZ_%s%ss%" PRId64 "_%02d", kind, time,
-                (int)(recorder->stamp_ms % 1000), label ? label : "", label ? "_" : "", seed,
-                recorder->stamp_counter);
+    char stamp[STAMP_SIZE];
+    stamp_format(recorder->stamp_ms, stamp);
+    text_format(id, ID_SIZE, "%s_%s_%s%ss%" PRId64 "_%02d", kind, stamp, label ? label : "",
+                label ? "_" : "", seed, recorder->stamp_counter);
 }
 
 void recorder_format_now(const Recorder *recorder, char *text, size_t size)
 {
     int64_t now_ms = recorder->ports->utc_ms(recorder->ports->context);
     char time[24];
-    struct tm calendar = calendar_of(now_ms);
+    struct tm calendar;
+    gmtime_r(&(time_t){now_ms / 1000}, &calendar);
     strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%S", &calendar);
     text_format(text, size, "%s.%03dZ", time, (int)(now_ms % 1000));
 }

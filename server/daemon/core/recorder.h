@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/sim/world.h"
+#include "common/store/stamps.h"
 #include "server/daemon/core/ports.h"
 
 typedef struct RecorderTotals {
@@ -20,6 +21,7 @@ typedef struct Recorder {
     FilmId films;
     Snapshot snapshot; // scratch
 
+    const Stamps *stamps; // may be NULL
     int64_t stamp_ms;
     int stamp_counter;
     int64_t quiet_until_ns;

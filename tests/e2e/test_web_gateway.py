@@ -239,8 +239,8 @@ def plays(gateway):
 
 
 def test_a_private_daemon_that_dies_is_started_again_with_the_scenario(web, store, tmp_path):
-    simtrace("scenario", "new", tmp_path / "maze")
-    gateway = web("--scenario", tmp_path / "maze", "--no-capture")
+    simtrace("scenario", "new", tmp_path / "mine")
+    gateway = web("--scenario", tmp_path / "mine", "--no-capture")
     os.kill(simtrace_json("status", store)["pid"], signal.SIGKILL)
     episode = wait_for(lambda: plays(gateway))
-    assert scalar(store, "SELECT scenario FROM episodes WHERE episode_id = ?", episode) == "maze"
+    assert scalar(store, "SELECT scenario FROM episodes WHERE episode_id = ?", episode) == "mine"

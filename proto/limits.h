@@ -42,6 +42,7 @@
 #define STALL_TIMEOUT_DEFAULT_S 5
 #define GRACE_DEFAULT_S 20
 #define GRACE_MAX_S 3600
+#define PAUSE_MAX_S 600
 
 #define TOKEN_SIZE 33 // 128 bits in hexadecimal, and the terminator
 

@@ -47,6 +47,12 @@ static const Field ABORT_FIELDS[] = {
     {0},
 };
 
+static const Field PAUSE_FIELDS[] = {
+    FIELD(PauseRequest, seat, .required = true),
+    FIELD(PauseRequest, frame),
+    {0},
+};
+
 static const Field FOLLOW_FIELDS[] = {
     FIELD(Follow, seat, .required = true),
     FIELD(Follow, episode_id),
@@ -135,6 +141,7 @@ const MessageType MESSAGE_HELLO = {"hello", HELLO_FIELDS};
 const MessageType MESSAGE_JOIN = {"join", JOIN_FIELDS};
 const MessageType MESSAGE_RESUME = {"resume", RESUME_FIELDS};
 const MessageType MESSAGE_ABORT = {"abort", ABORT_FIELDS};
+const MessageType MESSAGE_PAUSE = {"pause", PAUSE_FIELDS};
 const MessageType MESSAGE_FOLLOW = {"follow", FOLLOW_FIELDS};
 const MessageType MESSAGE_FETCH = {"fetch", FETCH_FIELDS};
 const MessageType MESSAGE_ACTIONS = {"actions", NULL};

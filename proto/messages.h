@@ -36,6 +36,11 @@ typedef struct Abort {
     SeatNumber seat;
 } Abort;
 
+typedef struct PauseRequest {
+    SeatNumber seat;
+    int32_t frame; // the first that has no action
+} PauseRequest;
+
 typedef struct Follow {
     SeatNumber seat;
     char episode_id[ID_SIZE]; // empty for the newest
@@ -52,7 +57,7 @@ typedef struct ActionRun {
 } ActionRun;
 
 extern const MessageType MESSAGE_HELLO, MESSAGE_JOIN, MESSAGE_RESUME, MESSAGE_ABORT, MESSAGE_FOLLOW,
-    MESSAGE_FETCH, MESSAGE_ACTIONS;
+    MESSAGE_FETCH, MESSAGE_PAUSE, MESSAGE_ACTIONS;
 
 void action_run_put(Bytes *out, const ActionRun *run);
 // Reads the next entry, and clamps its actions.

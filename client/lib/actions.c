@@ -63,7 +63,7 @@ void client_seat_hear_report(SimtraceSeat *seat, const Step *step)
 
 int simtrace_seat_actions_due(const SimtraceSeat *seat)
 {
-    if (!seat->has_state || seat->is_follower || is_over(seat))
+    if (!seat->has_state || seat->is_follower || seat->is_paused || is_over(seat))
         return 0;
     int32_t last_due = is_realtime(seat)
                            ? pacer_due_frame(&seat->pacer, client_now_ns(seat->client))
@@ -78,10 +78,34 @@ static void send_abort(SimtraceSeat *seat)
         outbox_send(&seat->client->link.outbox, &MESSAGE_ABORT, &(Abort){seat->join.seat});
 }
 
+static void send_pause(SimtraceSeat *seat)
+{
+    if (seat->is_paused && seat->pacer.has_started && can_send(seat))
+        outbox_send(&seat->client->link.outbox, &MESSAGE_PAUSE,
+                    &(PauseRequest){seat->join.seat, seat->next_action_frame});
+}
+
+void simtrace_pause(SimtraceSeat *seat)
+{
+    if (!is_realtime(seat) || seat->is_paused || is_over(seat))
+        return;
+    seat->is_paused = true;
+    send_actions(seat, seat->pacer.arrived_frame + 1, CHANNEL_RELIABLE);
+    send_pause(seat);
+}
+
+void simtrace_unpause(SimtraceSeat *seat)
+{
+    if (seat->is_paused && simtrace_seat_match_size(seat) == 1)
+        pacer_restart(&seat->pacer, frame_of_next_action(seat), client_now_ns(seat->client));
+    seat->is_paused = false;
+}
+
 void client_seat_catch_up(SimtraceSeat *seat)
 {
     seat->in_step = true;
     send_actions(seat, 0, CHANNEL_RELIABLE);
+    send_pause(seat);
     send_abort(seat);
 }
 
@@ -104,6 +128,7 @@ bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t se
         return error_input(error, "%d actions are waiting already. Call simtrace_poll",
                            ACTION_WINDOW);
 
+    simtrace_unpause(seat);
     seat->inputs[frame % ACTION_WINDOW] = (Input){action, seen_world_frame};
     seat->next_action_frame = frame + 1;
     // A realtime world that has not started sends nothing that would prompt a repeat.

@@ -42,6 +42,7 @@ struct SimtraceSeat {
 
     // Of a realtime seat.
     Pacer pacer;
+    bool is_paused;
     bool has_sent; // since the latest step came
 
     // From the newest state to `predicted_frame`.

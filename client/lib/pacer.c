@@ -40,6 +40,15 @@ void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns)
     pacer->given_ns[frame % ACTION_WINDOW] = now_ns;
 }
 
+void pacer_restart(Pacer *pacer, int32_t frame, int64_t now_ns)
+{
+    if (!pacer->has_started)
+        return;
+    pacer->first_frame = frame;
+    pacer->due_ns = now_ns - frames_ns(frame);
+    pacer->deadline_ns = pacer->due_ns + frames_ns(pacer->margin_frames);
+}
+
 // What was given at that time was there for that frame. Unlike a bare count of frames, this stays
 // true however the clock has been adjusted since, so the link's delay cannot make it swing.
 void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns)
@@ -53,7 +62,7 @@ void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame
     bool is_fresh = played_frame == pacer->played_frame + 1 && arrived_frame > pacer->arrived_frame;
     pacer->played_frame = played_frame;
     pacer->arrived_frame = MAX(arrived_frame, pacer->arrived_frame);
-    if (!is_fresh)
+    if (!is_fresh || played_frame < pacer->first_frame)
         return;
     int64_t in_time_ns = pacer->given_ns[arrived_frame % ACTION_WINDOW] - frames_ns(played_frame);
     int64_t gain_ns = in_time_ns - pacer->deadline_ns;

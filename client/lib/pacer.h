@@ -23,6 +23,10 @@ Pacer pacer_create(int32_t lead, int32_t first_frame);
 
 void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns);
 
+// After the world has stood still: that frame's action is due now, and reports of earlier frames no
+// longer say anything about the clock.
+void pacer_restart(Pacer *pacer, int32_t frame, int64_t now_ns);
+
 // When the server played `played_frame`, the newest action that it had was `arrived_frame`'s.
 void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns);
 

@@ -153,6 +153,12 @@ SIMTRACE_API int simtrace_seat_actions_due(const SimtraceSeat *seat);
 // Ends the episode as `manual_abort`, after the actions given so far.
 SIMTRACE_API void simtrace_abort(SimtraceSeat *seat);
 
+// Pauses a realtime seat, for up to 10 minutes: no action falls due. A solo world stands still
+// after the actions given so far, and a shared one fills the seat's frames. Keep polling meanwhile.
+SIMTRACE_API void simtrace_pause(SimtraceSeat *seat);
+// Starts the seat's clock again. So does simtrace_act.
+SIMTRACE_API void simtrace_unpause(SimtraceSeat *seat);
+
 SIMTRACE_API void simtrace_flush(SimtraceClient *client);
 
 // Events

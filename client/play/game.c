@@ -93,6 +93,8 @@ static void ask_to_start(Game *game)
 {
     game->has_mouse = true;
     game->wants_start = game->phase != GAME_PLAYING;
+    if (game_is_paused(game))
+        simtrace_unpause(game->seat);
     start_if_wanted(game);
 }
 
@@ -125,7 +127,7 @@ static void press(Game *game, Button button)
             controls_jump(&game->pilot.controls);
     } else if (button == BUTTON_MOUSE || button == BUTTON_PAD_TRIGGER) {
         // A click that starts the world, or takes the mouse back, was not meant as a shot.
-        if (is_playing && (game->has_mouse || button == BUTTON_PAD_TRIGGER))
+        if (is_playing && game->has_mouse)
             controls_fire(&game->pilot.controls);
         ask_to_start(game);
     }
@@ -157,6 +159,16 @@ void game_pause(Game *game)
     controls_release(&game->pilot.controls);
     game->look_stick = (Tilt){0};
     game->has_mouse = game->wants_start = false;
+    if (game->has_begun) {
+        controls_forget(&game->pilot.controls);
+        simtrace_pause(game->seat);
+        simtrace_flush(game->client);
+    }
+}
+
+bool game_is_paused(const Game *game)
+{
+    return game->phase == GAME_PLAYING && game->seat->is_paused;
 }
 
 void game_take(Game *game, const Gesture *gesture)
@@ -284,7 +296,7 @@ static void follow_view(Game *game, const Image *view)
 // What the player did just before leaving still belongs to the episode.
 static void finish_leaving(Game *game)
 {
-    if (game->has_begun && simtrace_is_connected(game->client) &&
+    if (game->has_begun && !game->seat->is_paused && simtrace_is_connected(game->client) &&
         !controls_are_spent(&game->pilot.controls))
         pilot_update(&game->pilot);
     else

@@ -70,6 +70,7 @@ void game_take(Game *game, const Gesture *gesture);
 // every control, and stops a solo world. It sends at once, and needs no update to follow.
 // GESTURE_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
 void game_pause(Game *game);
+bool game_is_paused(const Game *game);
 
 // Hears the server and sends the actions that are due. Returns false once the game is over.
 bool game_update(Game *game, const Screen *screen);

@@ -86,9 +86,11 @@ static void choose_message(const Game *game, Hud *hud)
     } else if (game->phase == GAME_READY) {
         hud->headline = "Click or move to start";
         hud->keys = game->played == 0 ? keys_of(game) : NULL;
-    } else if (game->phase == GAME_PLAYING && !game->has_mouse) {
-        hud->headline = "Click to carry on";
-        hud->detail = "The episode is still being recorded.";
+    } else if (game_is_paused(game)) {
+        bool is_solo = simtrace_seat_match_size(game->seat) == 1;
+        hud->headline = is_solo ? "Paused. Click to carry on" : "Click to carry on";
+        hud->detail = is_solo ? "The world waits for you, for up to 10 minutes."
+                              : "The match goes on without you.";
     } else if (game->phase == GAME_JOINING) {
         hud->headline = "Joining";
     } else if (game->is_quitting || game->phase >= GAME_SAVING) {
@@ -98,9 +100,10 @@ static void choose_message(const Game *game, Hud *hud)
 
 void game_draw(const Game *game, Screen *screen)
 {
+    const char *phase = game_is_paused(game) ? "paused" : PHASE_NAMES[game->phase];
     TEXT_FORMAT(screen->title, "SimTrace: seed %" PRId64 ", %s",
                 game->pilot.seat ? game->seat->joined.seed : game->seed,
-                simtrace_is_connected(game->client) ? PHASE_NAMES[game->phase] : "connection lost");
+                simtrace_is_connected(game->client) ? phase : "connection lost");
     screen->holds_mouse = game->has_mouse && !game->is_quitting;
 
     Hud hud = {0};

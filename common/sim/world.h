@@ -22,6 +22,7 @@
 #define TRAIL_FRAMES (REWIND_FRAMES_MAX + 1)
 #define NOTE_NAME_SIZE 32
 // The note that counts toward an episode's `script_errors`.
+#define NOTE_PAUSE "pause"
 #define NOTE_SCRIPT_ERROR "script_error"
 
 typedef struct World World;

@@ -196,8 +196,9 @@ def test_another_version_is_told_to_upgrade(gated, invite):
         assert client.wait_disconnected()["code"] == "version"
 
 
-def test_an_invite_never_falls_back_to_plaintext(start_daemon, invite):
-    player = invite("player")
+def test_an_invite_never_falls_back_to_plaintext(start_daemon, tmp_path):
+    player = tmp_path / "player.invite"
+    player.write_text(simtrace("invite", tmp_path / "other", "player").stdout)
     with Relay(start_daemon("--no-capture").port) as relay:
         assert "takes no invites" in bots(player, "--server", relay.address, status=1).stderr
     sent = b"".join(datagram for _, datagram in relay.delivered)

@@ -113,12 +113,13 @@ def test_keys_go_by_position(desktop, store):
     window.quit()
 
 
-def test_without_the_focus_keys_are_let_go_and_the_click_back_is_no_shot(desktop, store):
+def test_without_the_focus_the_world_pauses_keys_are_let_go_and_the_click_back_is_no_shot(desktop, store):
     window = start_walking(desktop, store, store)
     desktop.xdotool(f"windowunmap {window.id}")
-    wait_for_frame(store, "move_right = 0")
+    window.wait_for_title("paused")
     desktop.xdotool(f"keyup d windowmap --sync {window.id} windowfocus --sync {window.id}")
     desktop.xdotool("mousemove 200 100 click --repeat 2 --delay 1 1")
+    wait_for_frame(store, "move_right = 0")
     window.quit()
     assert count_frames(store, "fire_pressed") == 1
     assert count_frames(store, "look_yaw != 0") == 0

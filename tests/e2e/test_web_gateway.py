@@ -147,7 +147,15 @@ def test_tls_of_its_own_in_front_of_a_daemon_that_requires_invites(web, gated, s
     assert gateway.request("/absent").status == 404
     assert refusal(gateway, "") == "invite_required"
 
-    # More at once than the daemon lets one address knock.
+    with WebClient(gateway, invite_in(link(store, "player"))) as client:
+        play(client)
+    gateway.tls = None
+    with pytest.raises(OSError):
+        gateway.request()
+
+
+def test_more_may_come_at_once_than_the_daemon_lets_one_address_knock(web, gated, store):
+    gateway = web()
     invites = [invite_in(link(store, f"player{i}")) for i in range(2)]
     with ExitStack() as stack:
         crowd = [stack.enter_context(WebClient(gateway, None)) for _ in range(80)]
@@ -159,10 +167,6 @@ def test_tls_of_its_own_in_front_of_a_daemon_that_requires_invites(web, gated, s
         for client in crowd:
             client.wait(lambda client=client: client.welcome)
         play(crowd[-1])
-
-    gateway.tls = None
-    with pytest.raises((OSError, ConnectionError)):
-        gateway.request()
 
 
 def test_wrong_calls_are_explained_and_make_no_store(store, tmp_path):

@@ -113,7 +113,8 @@ static bool translate(Window *window, const SDL_Event *event, Gesture *gesture)
         devices_label_keys(&window->devices, &window->screen);
     if (event->type == SDL_QUIT || event->type == SDL_WINDOWEVENT) {
         *gesture = (Gesture){event->type == SDL_QUIT ? GESTURE_CLOSE : GESTURE_FOCUS_LOST};
-        return event->type == SDL_QUIT || event->window.event == SDL_WINDOWEVENT_FOCUS_LOST;
+        return event->type == SDL_QUIT || event->window.event == SDL_WINDOWEVENT_FOCUS_LOST ||
+               event->window.event == SDL_WINDOWEVENT_MINIMIZED;
     }
     if (!devices_translate(&window->devices, event, gesture))
         return false;

@@ -59,7 +59,7 @@ static int add_reward(lua_State *lua)
 static const char *read_event_name(lua_State *lua, int index)
 {
     static const char *const RESERVED[] = {
-        "fire", "shot", "hit", "miss", NOTE_LOG, NOTE_RELOAD, NOTE_SCRIPT_ERROR, NULL};
+        "fire", "shot", "hit", "miss", NOTE_LOG, NOTE_RELOAD, NOTE_SCRIPT_ERROR, NOTE_PAUSE, NULL};
     const char *name = value_text(lua, index, "the event's name");
     size_t length = strlen(name);
     if (length == 0 || length >= NOTE_NAME_SIZE || !text_is_printable(name, length))

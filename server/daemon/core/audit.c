@@ -131,6 +131,11 @@ bool audit_feed(Audit *audit)
                        has_parent(audit) ? frame->seen_world_frame : audit->world->frame};
     recorded_action_to(&frame->action, &input.action); // audit_prepare has seen it
     seat_queue_recorded(audit->seat, &input, frame->filled);
+    // A pause came from outside the world, as the actions did.
+    const RowBatch *rows = &audit->record.rows;
+    while (audit->events_fed < rows->events.count &&
+           rows->events.items[audit->events_fed].sim_frame <= audit->frames_played)
+        pause_repeat(audit->seat, &rows->events.items[audit->events_fed++]);
     return true;
 }
 

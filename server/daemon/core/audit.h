@@ -19,6 +19,7 @@ typedef struct Audit {
     DelegateHandle listening;
     World *world;
     EpisodeRow played; // the parent, with what this run has found in place of what it says
+    size_t events_fed;
     RowBatch played_rows;
 } Audit;
 

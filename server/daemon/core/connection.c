@@ -243,6 +243,17 @@ static bool on_abort(Connection *connection, const Message *message, Refusal *fa
     return true;
 }
 
+static bool on_pause(Connection *connection, const Message *message, Refusal *fault)
+{
+    PauseRequest request = {0};
+    if (!message_read(message, &MESSAGE_PAUSE, &request, &fault->error))
+        return false;
+    Ticket *ticket = find_ticket(connection, request.seat);
+    if (ticket)
+        pause_ask(ticket->seat, request.frame);
+    return true;
+}
+
 // A realtime client may lose packets or run ahead of a stalled server. A lockstep client that
 // leaves a gap would wait for ever, so it is told.
 static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
@@ -294,7 +305,7 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
     } HANDLERS[] = {
         {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},     {&MESSAGE_ABORT, on_abort},
         {&MESSAGE_RESUME, on_resume},   {&MESSAGE_FOLLOW, on_follow}, {&MESSAGE_FETCH, on_fetch},
-        {&MESSAGE_HELLO, on_hello},
+        {&MESSAGE_HELLO, on_hello},     {&MESSAGE_PAUSE, on_pause},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

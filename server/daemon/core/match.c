@@ -215,9 +215,17 @@ static bool has_players(const Match *match)
     return false;
 }
 
+static bool is_paused(const Match *match)
+{
+    bool stands_still = false;
+    list_for_each (seat, &match->seats, Seat, match_link)
+        stands_still |= pause_update(seat);
+    return stands_still;
+}
+
 void match_tick(Match *match)
 {
-    if (!settle(match) || !has_players(match))
+    if (!settle(match) || is_paused(match) || !has_players(match))
         return;
     step(match);
     settle(match);

@@ -47,5 +47,5 @@ void match_wake(Match *match);
 void match_take_turn(Match *match);
 
 // Steps a realtime world, with or without its actions. It stands still while no seat has entered or
-// is ready to, as nothing would store its rows.
+// is ready to, as nothing would store its rows, and while its only seat is paused.
 void match_tick(Match *match);

@@ -139,6 +139,7 @@ void seat_record_frame(Seat *seat)
     const World *world = seat->match->world;
     const Pawn *pawn = &world->pawns.items[seat->pawn];
     FrameRow *frame = &seat->frame;
+    pause_note(seat);
     frame->sim_frame = pawn->frame;
     frame->state = pawn->state;
     frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);

@@ -4,6 +4,7 @@
 
 #include "server/daemon/core/input_queue.h"
 #include "server/daemon/core/match.h"
+#include "server/daemon/core/pause.h"
 #include "server/daemon/core/recording.h"
 
 typedef struct Seat Seat;
@@ -11,6 +12,7 @@ typedef struct Seat Seat;
 typedef enum SeatEventKind {
     SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
     SEAT_STEPPED, // `frame` is new
+    SEAT_PAUSED,  // its pause has begun, after `frame`
     SEAT_ENDED,   // it has left its match
     SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
 } SeatEventKind;
@@ -46,6 +48,7 @@ struct Seat {
     PawnId pawn;
     int lead;
     InputQueue inputs;
+    Pause pause;
     bool repeats_filled_frame; // the next action was made up by a server when it was first played
     FrameRow frame;            // the latest; its sim_frame is -1 before the first
     int32_t filled_frames;

@@ -115,6 +115,11 @@ static void on_seat_event(void *object, const SeatEvent *event)
     case SEAT_STEPPED:
         on_stepped(ticket);
         break;
+    case SEAT_PAUSED:
+        // No later step may come to make up for its loss.
+        if (ticket->audience.connection)
+            bulletin_latest_step(&ticket->audience, ticket->seat, CHANNEL_RELIABLE);
+        break;
     case SEAT_NOTED:
         if (ticket->wants_notes && ticket->audience.connection && !event->seat->is_stalled)
             send_note(ticket, event->note);

@@ -47,15 +47,29 @@ static void land(FakeLink *link, const Flight *flight)
     require(link->client->link.state == UPLINK_UP, "%s", link->client->link.error.message);
 }
 
+static void do_nothing(Carrier *carrier)
+{
+    (void)carrier;
+}
+
+static int ping_ms(const Carrier *carrier)
+{
+    return (int)CONTAINER_OF(carrier, FakeLink, carrier)->weather.round_trip_ms;
+}
+
+static const CarrierMethods METHODS = {
+    .hang_up = do_nothing, .service = do_nothing, .ping_ms = ping_ms, .destroy = do_nothing};
+
 FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed)
 {
     FakeLink *link = memory_new(1, sizeof *link);
-    *link = (FakeLink){weather, .rig = rig, memory_new(1, sizeof *link->client), rig_connect(rig),
-                       .random = random_seeded(seed, 0)};
+    *link = (FakeLink){weather,    .rig = rig,       memory_new(1, sizeof *link->client),
+                       {&METHODS}, rig_connect(rig), .random = random_seeded(seed, 0)};
     packet_delegate_bind(&link->peer->on_packet, send_to_client, link);
     link->client->fake_clock_ns = &link->client_now_ns;
     Uplink *uplink = &link->client->link;
     uplink->state = UPLINK_UP;
+    uplink->carrier = &link->carrier;
     uplink->welcome.sim_version = SIM_VERSION;
     uplink->outbox.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&uplink->outbox.send, send_to_server, link);
@@ -88,5 +102,6 @@ void fake_link_tick(FakeLink *link)
         land(link, &flight);
         array_free(&flight.bytes);
     }
-    link->client->events.count = 0;
+    if (!link->keeps_events)
+        link->client->events.count = 0;
 }

@@ -22,9 +22,11 @@ typedef struct FakeLink {
     // These may be changed at any time.
     Weather weather;
     double clock_error; // 0.01 makes the client's clock run 1% fast
+    bool keeps_events;  // for simtrace_poll
 
     Rig *rig;
     SimtraceClient *client;
+    Carrier carrier; // only says that the link is up; the packets go past it
     RigClient *peer;
     int64_t client_now_ns;
     Random random;
@@ -37,6 +39,6 @@ FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed);
 // After rig_destroy.
 void fake_link_destroy(FakeLink *link);
 
-// Sends the client's packets, and lets a millisecond pass. The client's events are dropped, and its
-// seats last until the link is destroyed.
+// Sends the client's packets, and lets a millisecond pass. Unless it keeps them, the client's
+// events are dropped, and its seats last until the link is destroyed.
 void fake_link_tick(FakeLink *link);

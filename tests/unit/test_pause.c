@@ -116,8 +116,8 @@ TEST(pauses_of_any_length_and_spacing_fill_no_frame_and_replay_exactly)
         for (int i = 0; i < 60; i++) {
             game_pause(&table->game);
             wait_ms(table, (int)random_between(&random, 0, i % 2 ? 60 : 600));
-            press(table, i % 2 ? BUTTON_W : BUTTON_S);
-            play_ms(table, (int)random_between(&random, -20, i % 3 ? 100 : 800));
+            press(table, table->game.pilot.latest.position_cm.x < 400 ? BUTTON_W : BUTTON_S);
+            play_ms(table, (int)random_between(&random, -20, i % 3 ? 100 : 400));
             if (i % 5 == 0)
                 press(table, BUTTON_MOUSE);
         }

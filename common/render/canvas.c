@@ -23,9 +23,8 @@ static void *next_line(void *memory)
     return (char *)memory + -(uintptr_t)memory % LINE_SIZE;
 }
 
-void canvas_clear(Canvas *canvas, View view)
+static void make_buffer(Canvas *canvas, View view)
 {
-    canvas->view = view;
     size_t row_stride =
         ((size_t)view.width + ROW_PADDING + LINE_PIXELS - 1) / LINE_PIXELS * LINE_PIXELS;
     size_t pixel_count = row_stride * (size_t)view.height;
@@ -35,6 +34,13 @@ void canvas_clear(Canvas *canvas, View view)
     memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
     memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
     canvas->buffer = (Visibility){first_row, row_stride, view.width, view.height};
+}
+
+void canvas_start(Canvas *canvas, View view)
+{
+    canvas->view = view;
+    if (canvas->buffer.width != view.width || canvas->buffer.height != view.height)
+        make_buffer(canvas, view);
     canvas->levels.count = canvas->faces.count = canvas->coats.count = 0;
     array_push(&canvas->faces, (Face){.segment = SEGMENT_SKY});
 }
@@ -114,22 +120,8 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
     ActorPass *pass = context;
     choose_face(pass, triangle);
     const Canvas *canvas = pass->canvas;
-    DepthPlane depth = pass->depth;
-    // The plane of a triangle seen edge-on is all rounding error, so its corners bound it.
-    double low = lesser(coverage->farthest, 1 / VIEW_NEAR_CM);
-    double high = lesser(coverage->nearest, 1 / VIEW_NEAR_CM);
-    DepthRamp ramp = {.per_x = (float)depth.per_x, .limit = (float)high};
-    for (int y = coverage->top; y < coverage->bottom; y++) {
-        Run run = {coverage->left[y], coverage->right[y]};
-        if (run.left >= run.right)
-            continue;
-        // From the far end the ramp only adds, and so a float loses nothing to cancellation.
-        int far_x = depth.per_x > 0 ? run.left : run.right - 1;
-        ramp.start_x = (float)far_x;
-        ramp.start = (float)clamp(depth.first + depth.per_y * y + depth.per_x * far_x, low, high);
-        canvas->kernels->draw_face(visibility_row(&canvas->buffer, y), run, &ramp, pass->tag,
-                                   canvas->faces.items);
-    }
+    canvas->kernels->draw_face(canvas->buffer, coverage, pass->depth, pass->tag,
+                               canvas->faces.items);
 }
 
 // A floor made of tiles becomes one level, so that each shadow is drawn once.

@@ -47,12 +47,12 @@ typedef struct Canvas {
     Painter painter;
 } Canvas;
 
-// Leaves nothing but sky.
-void canvas_clear(Canvas *canvas, View view);
+// The buffer holds nothing but sky: it is new, or canvas_paint has left it so.
+void canvas_start(Canvas *canvas, View view);
 void canvas_choose_turns(Canvas *canvas, const Scene *scene);
 void canvas_draw_actors(Canvas *canvas, const Scene *scene);
 void canvas_draw_shadows(Canvas *canvas, const Scene *scene);
-void canvas_paint(Canvas *canvas, const Sky *sky, Image *image);
 void canvas_paint_segments(const Canvas *canvas, uint16_t *segments);
+void canvas_paint(Canvas *canvas, const Sky *sky, Image *image);
 
 void canvas_free(Canvas *canvas);

@@ -24,13 +24,6 @@ typedef struct Cluster {
     ScreenPoint points[3 * CLUSTER_TRIANGLES_MAX];
 } Cluster;
 
-// The whole of the visibility buffer.
-typedef struct Visibility {
-    Row first_row;
-    size_t row_stride;
-    int width, height;
-} Visibility;
-
 // The faces so far, with room for a cluster's more.
 typedef struct FaceList {
     Face *faces;
@@ -64,12 +57,6 @@ extern const ClusterKernels CLUSTER_KERNELS_PORTABLE, CLUSTER_KERNELS_AVX2;
 static inline const ScreenPoint *cluster_corner(const Cluster *cluster, int triangle, int corner)
 {
     return &cluster->points[cluster->triangles[triangle].corners[corner] - cluster->first_vertex];
-}
-
-static inline Row visibility_row(const Visibility *buffer, int y)
-{
-    size_t start = (size_t)y * buffer->row_stride;
-    return (Row){buffer->first_row.inverse_depths + start, buffer->first_row.tags + start};
 }
 
 // One at the edge of the image may reach far beyond it, and so is no speck.

@@ -5,13 +5,15 @@
 
 #include "common/render/avx2.h"
 
-AVX2 static inline __m128i first_centres_past(Doubles position, int side)
+typedef __m256d Doubles;
+
+WIDE static inline __m128i first_centres_past(Doubles position, int side)
 {
     Doubles held = _mm256_max_pd(position + 0.5, _mm256_setzero_pd());
     return _mm256_cvttpd_epi32(_mm256_min_pd(held, _mm256_set1_pd(side + 0.5)));
 }
 
-AVX2 static inline void project_four(const Projection *to, const Vec3 *from, ScreenPoint *points)
+WIDE static inline void project_four(const Projection *to, const Vec3 *from, ScreenPoint *points)
 {
     Doubles a = {from[0].x, from[1].x, from[2].x, from[3].x};
     Doubles b = {from[0].y, from[1].y, from[2].y, from[3].y};
@@ -38,7 +40,7 @@ AVX2 static inline void project_four(const Projection *to, const Vec3 *from, Scr
 }
 
 // The last four may overlap those before.
-AVX2 static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
+WIDE static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
                          ScreenPoint *points)
 {
     if (count < 4) {
@@ -55,10 +57,11 @@ AVX2 static void project(const Projection *projection, const Vec3 *vertices, uin
 #define BLOCK_HEIGHT 2
 
 typedef struct Block {
-    Floats second_weight, third_weight, is_inside;
+    Floats second_weight, third_weight;
+    Mask is_inside;
 } Block;
 
-AVX2 static inline Block block_at(const Speck *speck, int x, int y)
+WIDE static inline Block block_at(const Speck *speck, int x, int y)
 {
     Patch patch = speck->patch;
     Floats column = (float)(x - patch.columns.left) + (Floats){0, 1, 2, 3, 0, 1, 2, 3};
@@ -70,20 +73,20 @@ AVX2 static inline Block block_at(const Speck *speck, int x, int y)
                       (_mm256_max_ps(_mm256_max_ps(first, second), third) <= speck->slack);
     is_inside &= (column < (float)(patch.columns.right - patch.columns.left)) &
                  (row < (float)(patch.bottom - patch.top));
-    return (Block){second, third, (Floats)is_inside};
+    return (Block){second, third, is_inside};
 }
 
-AVX2 static inline Floats load_block(const Visibility *buffer, const void *first)
+WIDE static inline Floats load_block(const Visibility *buffer, const void *first)
 {
     return _mm256_loadu2_m128((const float *)first + buffer->row_stride, first);
 }
 
-AVX2 static inline void store_block(const Visibility *buffer, void *first, Floats values)
+WIDE static inline void store_block(const Visibility *buffer, void *first, Floats values)
 {
     _mm256_storeu2_m128((float *)first + buffer->row_stride, first, values);
 }
 
-AVX2 static inline Floats inverse_depths_in(const Speck *speck, const Block *block)
+WIDE static inline Floats inverse_depths_in(const Speck *speck, const Block *block)
 {
     Floats a = all(speck->inverse_depths[0]), b = all(speck->inverse_depths[1]),
            c = all(speck->inverse_depths[2]);
@@ -93,10 +96,10 @@ AVX2 static inline Floats inverse_depths_in(const Speck *speck, const Block *blo
     return _mm256_min_ps(inverse_depth, _mm256_max_ps(_mm256_max_ps(a, b), c));
 }
 
-AVX2 static inline bool draw_speck(const Visibility *buffer, const Speck *speck, Tag tag,
+WIDE static inline bool draw_speck(const Visibility *buffer, const Speck *speck, Tag tag,
                                    const Face *faces)
 {
-    int wins = 0;
+    uint32_t wins = 0;
     for (int y = speck->patch.top; y < speck->patch.bottom; y += BLOCK_HEIGHT) {
         Row row = visibility_row(buffer, y);
         for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x += BLOCK_WIDTH) {
@@ -109,17 +112,17 @@ AVX2 static inline bool draw_speck(const Visibility *buffer, const Speck *speck,
                 return speck_draw(buffer, &copy, tag, faces);
             }
             store_block(buffer, row.inverse_depths + x,
-                        _mm256_blendv_ps(old, inverse_depth, contest.wins));
+                        (Floats)choose(contest.wins, (Words)inverse_depth, (Words)old));
             store_block(buffer, row.tags + x,
-                        _mm256_blendv_ps(load_block(buffer, row.tags + x),
-                                         (Floats)_mm256_set1_epi32((int)tag), contest.wins));
-            wins |= _mm256_movemask_ps(contest.wins);
+                        (Floats)choose(contest.wins, all_words(tag),
+                                       (Words)load_block(buffer, row.tags + x)));
+            wins |= bits_of(contest.wins);
         }
     }
     return wins != 0;
 }
 
-AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
+WIDE static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
                                     TriangleSet set, FaceList *list)
 {
     Sieve sieve = {set};
@@ -130,7 +133,7 @@ AVX2 static TriangleSet draw_specks(const Visibility *buffer, const Cluster *clu
     return sieve.rest;
 }
 
-AVX2 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
+WIDE static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
                                            TriangleSet set, Tag first, Tag end)
 {
     Sieve sieve = {set};
@@ -139,8 +142,9 @@ AVX2 static TriangleSet draw_speck_shadows(const Visibility *buffer, const Clust
             Tag *tags = visibility_row(buffer, y).tags;
             for (int x = speck.patch.columns.left; x < speck.patch.columns.right;
                  x += BLOCK_WIDTH) {
-                Integers old = (Integers)load_block(buffer, tags + x);
-                Integers shadow = shadow_on(old, block_at(&speck, x, y).is_inside, first, end);
+                Words old = (Words)load_block(buffer, tags + x);
+                Words shadow = block_at(&speck, x, y).is_inside &
+                               is_within(old, (int32_t)first, (int32_t)end) & TAG_SHADOWED;
                 store_block(buffer, tags + x, (Floats)(old | shadow));
             }
         }

@@ -8,12 +8,14 @@
 #include <stdint.h>
 
 #include "common/base/memory.h"
+#include "common/render/coverage.h"
 #include "common/render/image.h"
+#include "common/render/view.h"
 #include "common/scene/texture.h"
 
 // A row of scratch memory has this many spare pixels at its end. A kernel may read them, and one
 // that paints may spill over the end of its run, so runs are painted from left to right.
-#define ROW_PADDING 32
+#define ROW_PADDING 64
 
 // A surface hides another only if it is nearer by more than rounding. Faces that are flush would
 // otherwise flicker.
@@ -64,6 +66,24 @@ typedef struct Row {
     Tag *tags;
 } Row;
 
+// The whole of the visibility buffer.
+typedef struct Visibility {
+    Row first_row;
+    size_t row_stride;
+    int width, height;
+} Visibility;
+
+// Inverse depth at pixel (x, y) is first + per_x * x + per_y * y.
+typedef struct DepthPlane {
+    double first, per_x, per_y;
+} DepthPlane;
+
+// The plane of a triangle seen edge-on is all rounding error, so its corners bound it.
+typedef struct DepthSlope {
+    DepthPlane plane;
+    double low, high;
+} DepthSlope;
+
 // Inverse depth along a run: start + per_x * (x - start_x), and at most `limit`.
 typedef struct DepthRamp {
     float start, start_x, per_x, limit;
@@ -91,15 +111,16 @@ typedef struct SkyRow {
 } SkyRow;
 
 typedef struct Kernels {
-    // Does draw_pixel along the ramp.
-    void (*draw_face)(Row row, Run run, const DepthRamp *ramp, Tag tag, const Face *faces);
+    // Does draw_pixel on each pixel that is covered.
+    void (*draw_face)(Visibility buffer, const Coverage *coverage, DepthPlane depth, Tag tag,
+                      const Face *faces);
     // Whether any pixel of the patch is farther than `inverse_depth`.
     bool (*has_farther)(const float *inverse_depths, size_t row_stride, Patch patch,
                         float inverse_depth);
     // Whether draw_shadow would change any pixel of the patch.
     bool (*has_sunlit)(const Tag *tags, size_t row_stride, Patch patch, Tag first, Tag end);
     // Marks the pixels whose tags lie from `first` up to `end`.
-    void (*draw_shadow)(Tag *tags, Run run, Tag first, Tag end);
+    void (*draw_shadow)(Visibility buffer, const Coverage *coverage, Tag first, Tag end);
     // Lists where each run of one tag ends, and returns how many there are.
     int (*find_runs)(const Tag *tags, int width, int *ends);
 
@@ -108,10 +129,33 @@ typedef struct Kernels {
                           const float *inverse_depths, int y);
     void (*paint_sky)(PackedColor *colors, Run run, const SkyRow *sky);
 
-    // Fills a row of an image, and nothing past its end.
-    void (*store_row)(const PackedColor *colors, const float *inverse_depths, int width,
-                      uint8_t *rgb, uint16_t *depth);
+    // Fills a row of an image, and nothing past its end. It leaves only sky in the buffer's row,
+    // which costs far less while that is in the cache.
+    void (*finish_row)(const PackedColor *colors, Row row, int width, uint8_t *rgb,
+                       uint16_t *depth);
 } Kernels;
+
+static inline Row visibility_row(const Visibility *buffer, int y)
+{
+    size_t start = (size_t)y * buffer->row_stride;
+    return (Row){buffer->first_row.inverse_depths + start, buffer->first_row.tags + start};
+}
+
+static inline DepthSlope depth_slope(const Coverage *coverage, DepthPlane plane)
+{
+    return (DepthSlope){plane, lesser(coverage->farthest, 1 / VIEW_NEAR_CM),
+                        lesser(coverage->nearest, 1 / VIEW_NEAR_CM)};
+}
+
+// From the far end the ramp only adds, and so a float loses nothing to cancellation.
+static inline DepthRamp depth_ramp(const DepthSlope *slope, Run run, int y)
+{
+    const DepthPlane *plane = &slope->plane;
+    int far_x = plane->per_x > 0 ? run.left : run.right - 1;
+    double start =
+        clamp(plane->first + plane->per_y * y + plane->per_x * far_x, slope->low, slope->high);
+    return (DepthRamp){(float)start, (float)far_x, (float)plane->per_x, (float)slope->high};
+}
 
 // Of two flush faces, the older actor's is seen, and then the one that is seen from the front.
 static inline bool face_wins_tie(const Face *face, const Face *other)
@@ -131,7 +175,7 @@ static inline void draw_pixel(Row row, int x, float inverse_depth, Tag tag, cons
     }
 }
 
-extern const Kernels KERNELS_PORTABLE;
-#ifdef __x86_64__
-extern const Kernels KERNELS_AVX2;
-#endif
+// The wide kernels leave ties to this.
+void draw_run_portably(Row row, Run run, DepthRamp ramp, Tag tag, const Face *faces);
+
+extern const Kernels KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512, KERNELS_WASM128;

@@ -4,11 +4,23 @@
 #include "common/base/memory.h"
 #include "common/render/kernels.h"
 
-static void draw_face(Row row, Run run, const DepthRamp *ramp, Tag tag, const Face *faces)
+void draw_run_portably(Row row, Run run, DepthRamp ramp, Tag tag, const Face *faces)
 {
     for (int x = run.left; x < run.right; x++) {
-        float inverse_depth = ramp->start + ramp->per_x * ((float)x - ramp->start_x);
-        draw_pixel(row, x, MIN(inverse_depth, ramp->limit), tag, faces);
+        float inverse_depth = ramp.start + ramp.per_x * ((float)x - ramp.start_x);
+        draw_pixel(row, x, MIN(inverse_depth, ramp.limit), tag, faces);
+    }
+}
+
+static void draw_face(Visibility buffer, const Coverage *coverage, DepthPlane depth, Tag tag,
+                      const Face *faces)
+{
+    DepthSlope slope = depth_slope(coverage, depth);
+    for (int y = coverage->top; y < coverage->bottom; y++) {
+        Run run = {coverage->left[y], coverage->right[y]};
+        if (run.left < run.right)
+            draw_run_portably(visibility_row(&buffer, y), run, depth_ramp(&slope, run, y), tag,
+                              faces);
     }
 }
 
@@ -35,11 +47,14 @@ static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag firs
     return false;
 }
 
-static void draw_shadow(Tag *tags, Run run, Tag first, Tag end)
+static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag first, Tag end)
 {
-    for (int x = run.left; x < run.right; x++)
-        if (tags[x] >= first && tags[x] < end)
-            tags[x] |= TAG_SHADOWED;
+    for (int y = coverage->top; y < coverage->bottom; y++) {
+        Tag *tags = visibility_row(&buffer, y).tags;
+        for (int x = coverage->left[y], right = coverage->right[y]; x < right; x++)
+            if (tags[x] >= first && tags[x] < end)
+                tags[x] |= TAG_SHADOWED;
+    }
 }
 
 static int find_runs(const Tag *tags, int width, int *ends)
@@ -123,17 +138,18 @@ static uint16_t encode_depth(float inverse_depth)
     return (uint16_t)MIN(units, DEPTH_UNITS_MAX);
 }
 
-static void store_row(const PackedColor *colors, const float *inverse_depths, int width,
-                      uint8_t *rgb, uint16_t *depth)
+static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *rgb, uint16_t *depth)
 {
     for (int x = 0; x < width; x++) {
         PackedColor color = colors[x];
         *rgb++ = (uint8_t)color;
         *rgb++ = (uint8_t)(color >> 8);
         *rgb++ = (uint8_t)(color >> 16);
-        depth[x] = encode_depth(inverse_depths[x]);
+        depth[x] = encode_depth(row.inverse_depths[x]);
+        row.inverse_depths[x] = 0;
+        row.tags[x] = TAG_SKY;
     }
 }
 
 const Kernels KERNELS_PORTABLE = {draw_face,   has_farther,   has_sunlit, draw_shadow, find_runs,
-                                  paint_plain, paint_checker, paint_sky,  store_row};
+                                  paint_plain, paint_checker, paint_sky,  finish_row};

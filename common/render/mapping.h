@@ -18,11 +18,6 @@ typedef struct Plane {
     Vec3 normal; // of any length
 } Plane;
 
-// Inverse depth at pixel (x, y) is first + per_x * x + per_y * y.
-typedef struct DepthPlane {
-    double first, per_x, per_y;
-} DepthPlane;
-
 // The members of a Gradient, which the compiler's operators then work on together.
 typedef float Terms __attribute__((vector_size(sizeof(Gradient))));
 

@@ -103,9 +103,8 @@ void canvas_paint(Canvas *canvas, const Sky *sky, Image *image)
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
         paint_row(canvas, sky, y);
-        canvas->kernels->store_row(painter->colors,
-                                   visibility_row(&canvas->buffer, y).inverse_depths, image->width,
-                                   image->rgb + 3 * start, image->depth + start);
+        canvas->kernels->finish_row(painter->colors, visibility_row(&canvas->buffer, y),
+                                    image->width, image->rgb + 3 * start, image->depth + start);
     }
 }
 

@@ -2,36 +2,51 @@
 
 #include <assert.h>
 
+#include "common/base/processor.h"
 #include "common/render/canvas.h"
 
 struct Renderer {
     Canvas canvas;
 };
 
+static const struct {
+    const char *name;
+    const Kernels *kernels;
+    const TexturingKernels *texturing;
+    const ClusterKernels *clusters;
+} PATHS[] = {
+    {"portable", &KERNELS_PORTABLE, &TEXTURING_KERNELS_PORTABLE, &CLUSTER_KERNELS_PORTABLE},
+#if defined __wasm_simd128__
+    {"wasm128", &KERNELS_WASM128, &TEXTURING_KERNELS_WASM128, &CLUSTER_KERNELS_PORTABLE},
+#elif defined __x86_64__
+    [VECTORS_AVX2] = {"avx2", &KERNELS_AVX2, &TEXTURING_KERNELS_AVX2, &CLUSTER_KERNELS_AVX2},
+    [VECTORS_AVX512] = {"avx512", &KERNELS_AVX512, &TEXTURING_KERNELS_AVX512,
+                        &CLUSTER_KERNELS_AVX2},
+#endif
+};
+
 RenderPath render_best_path(void)
 {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return RENDER_PATH_AVX2;
+#ifdef __wasm_simd128__
+    return COUNT_OF(PATHS) - 1;
+#else
+    return processor_vectors();
 #endif
-    return RENDER_PATH_PORTABLE;
+}
+
+const char *render_path_name(RenderPath path)
+{
+    return PATHS[path].name;
 }
 
 Renderer *renderer_create(RenderPath path)
 {
-    assert(path == RENDER_PATH_PORTABLE || path == render_best_path());
+    assert(path <= render_best_path());
     Renderer *renderer = memory_new(1, sizeof *renderer);
     Canvas *canvas = &renderer->canvas;
-    canvas->kernels = &KERNELS_PORTABLE;
-    canvas->texturing = &TEXTURING_KERNELS_PORTABLE;
-    canvas->rasteriser.kernels = &CLUSTER_KERNELS_PORTABLE;
-#ifdef __x86_64__
-    if (path == RENDER_PATH_AVX2) {
-        canvas->kernels = &KERNELS_AVX2;
-        canvas->texturing = &TEXTURING_KERNELS_AVX2;
-        canvas->rasteriser.kernels = &CLUSTER_KERNELS_AVX2;
-    }
-#endif
+    canvas->kernels = PATHS[path].kernels;
+    canvas->texturing = PATHS[path].texturing;
+    canvas->rasteriser.kernels = PATHS[path].clusters;
     return renderer;
 }
 
@@ -47,11 +62,11 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
     Canvas *canvas = &renderer->canvas;
-    canvas_clear(canvas, view_from_camera(camera, image->width, image->height));
+    canvas_start(canvas, view_from_camera(camera, image->width, image->height));
     canvas_choose_turns(canvas, scene);
     canvas_draw_actors(canvas, scene);
     canvas_draw_shadows(canvas, scene);
-    canvas_paint(canvas, &scene->sky, image);
     if (image->segments)
         canvas_paint_segments(canvas, image->segments);
+    canvas_paint(canvas, &scene->sky, image);
 }

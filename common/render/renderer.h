@@ -8,18 +8,18 @@
 // Raised whenever the same scene and camera give other pixels.
 #define RENDER_VERSION 1
 
-typedef enum RenderPath {
-    RENDER_PATH_PORTABLE,
-    RENDER_PATH_AVX2,
-} RenderPath;
+// The paths are numbered by the width of their vectors, from the one that has none.
+typedef unsigned RenderPath;
+#define RENDER_PATH_PORTABLE 0u
 
 // Scratch memory, reused from image to image. One thread may use it at a time.
 typedef struct Renderer Renderer;
 
 // The fastest path that this processor runs.
 RenderPath render_best_path(void);
+const char *render_path_name(RenderPath path);
 
-// The path is RENDER_PATH_PORTABLE or render_best_path().
+// The path is render_best_path(), or any before it.
 Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
 

@@ -31,12 +31,8 @@ static void draw_shadow(void *context, uint32_t triangle, const Coverage *covera
 {
     (void)triangle;
     const ShadowPass *pass = context;
-    for (int y = coverage->top; y < coverage->bottom; y++) {
-        Run run = {coverage->left[y], coverage->right[y]};
-        if (run.left < run.right)
-            pass->canvas->kernels->draw_shadow(visibility_row(&pass->canvas->buffer, y).tags, run,
-                                               pass->level->first_tag, pass->level->end_tag);
-    }
+    pass->canvas->kernels->draw_shadow(pass->canvas->buffer, coverage, pass->level->first_tag,
+                                       pass->level->end_tag);
 }
 
 static bool may_shade_level(const ShadowPass *pass, const Bounds *caster)

@@ -34,4 +34,5 @@ typedef struct TexturingKernels {
                        const Samples *samples);
 } TexturingKernels;
 
-extern const TexturingKernels TEXTURING_KERNELS_PORTABLE, TEXTURING_KERNELS_AVX2;
+extern const TexturingKernels TEXTURING_KERNELS_PORTABLE, TEXTURING_KERNELS_AVX2,
+    TEXTURING_KERNELS_AVX512, TEXTURING_KERNELS_WASM128;

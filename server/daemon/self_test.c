@@ -45,7 +45,7 @@ const char *self_test_run(Error *error)
 {
     if (!compare_all(error))
         return NULL;
-    return render_best_path() == RENDER_PATH_AVX2
-               ? "states, scripts and pixels are as pinned, on the portable and AVX2 paths"
+    return render_best_path() != RENDER_PATH_PORTABLE
+               ? "states, scripts and pixels are as pinned, on the portable and vector paths"
                : "states, scripts and pixels are as pinned, on the portable path";
 }

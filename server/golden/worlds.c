@@ -33,9 +33,9 @@ static void put_pixel_hash(Bytes *text, const Scene *scene, Camera camera, int w
 {
     uint64_t hash = pixel_hash(scene, camera, RENDER_PATH_PORTABLE, width, height);
     bytes_format(text, " %dx%d %016" PRIx64, width, height, hash);
-    RenderPath best = render_best_path();
-    if (best != RENDER_PATH_PORTABLE && pixel_hash(scene, camera, best, width, height) != hash)
-        bytes_format(text, " (the best path differs)");
+    for (RenderPath path = RENDER_PATH_PORTABLE + 1; path <= render_best_path(); path++)
+        if (pixel_hash(scene, camera, path, width, height) != hash)
+            bytes_format(text, " (the %s path differs)", render_path_name(path));
 }
 
 static void put_view(Bytes *text, const Scene *scene, Camera camera)

@@ -1,9 +1,10 @@
 // Times each stage of making an image, in `range` and in textured scenes. Prints one JSON object,
-// in microseconds and bytes for one image.
+// in microseconds and bytes for one image. An argument picks one job by name.
 #include <stdio.h>
 #include <time.h>
 
 #include "client/play/hud.h"
+#include "common/base/text.h"
 #include "common/render/png_encoder.h"
 #include "common/render/renderer.h"
 #include "server/golden/showroom.h"
@@ -119,7 +120,7 @@ static double median_image_us(double rounds_us[ROUND_COUNT])
 static void report(const Job *job)
 {
     static const char *const STAGE_NAMES[] = {"draw_us", "hash_us", "rgb_png_us", "depth_png_us"};
-    static const char *const PNG_NAMES[] = {"libpng", "isal", "avx2"};
+    static const char *const PNG_NAMES[] = {"libpng", "isal", "avx2", "avx512"};
     Renderer *renderer = renderer_create(job->render_path);
     PngEncoder *encoder = png_encoder_create(job->png_path);
     Results results = {0};
@@ -129,7 +130,7 @@ static void report(const Job *job)
     renderer_destroy(renderer);
 
     printf("  \"%s\": {\"renderer\": \"%s\", \"png\": \"%s\", ", job->name,
-           job->render_path == RENDER_PATH_AVX2 ? "avx2" : "portable", PNG_NAMES[job->png_path]);
+           render_path_name(job->render_path), PNG_NAMES[job->png_path]);
     double total_us = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         double median_us = median_image_us(results.stage_us[stage]);
@@ -183,7 +184,7 @@ static void add_statue(Scene *scene, const Mesh *mesh)
     actor_set_pose(statue, pose);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     Scene range, gallery;
     build_range(&range);
@@ -214,13 +215,17 @@ int main(void)
         {"maze_1280x720", &maze, through_the_maze, 1280, 720, best, best_png},
     };
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        puts(i == 0 ? "{" : ",");
+        if (argc > 1 && !text_equal(argv[1], jobs[i].name))
+            continue;
+        puts(i == 0 || argc > 1 ? "{" : ",");
         report(&jobs[i]);
     }
-    puts(",");
-    report_play(&range, 1280, 720);
-    puts(",");
-    report_play(&range, 1920, 1080);
+    if (argc == 1) {
+        puts(",");
+        report_play(&range, 1280, 720);
+        puts(",");
+        report_play(&range, 1920, 1080);
+    }
     puts("\n}");
 
     scene_free(&range);

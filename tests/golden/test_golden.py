@@ -18,7 +18,17 @@ NATIVE = platform.machine()
 OTHER = "x86_64" if NATIVE == "aarch64" else "aarch64"
 (EXACT_FLAGS,) = re.findall(r"^EXACT_FLAGS := (.+)$", (ROOT / "Makefile").read_text(), re.MULTILINE)
 
-BASE_MODULES = ["array", "delegate", "error", "hash", "hash_avx2", "maths", "memory", "text"]
+BASE_MODULES = [
+    "array",
+    "delegate",
+    "error",
+    "hash",
+    "hash_avx2",
+    "maths",
+    "memory",
+    "processor",
+    "text",
+]
 WORLD = [
     *(ROOT / f"common/base/{name}.c" for name in BASE_MODULES),
     *ROOT.glob("common/scene/*.c"),

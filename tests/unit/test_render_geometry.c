@@ -378,13 +378,15 @@ static void check_same_pixels(Renderer *other, uint64_t seed)
     }
 }
 
-TEST(avx2_gives_the_portable_pixels)
+TEST(every_path_gives_the_same_pixels)
 {
-    if (render_best_path() != RENDER_PATH_AVX2)
+    if (render_best_path() == RENDER_PATH_PORTABLE)
         skip();
-    Renderer *portable = renderer_create(RENDER_PATH_PORTABLE);
-    check_same_pixels(portable, 5);
-    renderer_destroy(portable);
+    for (RenderPath path = RENDER_PATH_PORTABLE; path < render_best_path(); path++) {
+        Renderer *narrower = renderer_create(path);
+        check_same_pixels(narrower, 5);
+        renderer_destroy(narrower);
+    }
 }
 
 TEST(an_image_does_not_depend_on_what_was_drawn_before)
@@ -401,7 +403,7 @@ int main(void)
         cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
         cmocka_unit_test(shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
-        cmocka_unit_test(avx2_gives_the_portable_pixels),
+        cmocka_unit_test(every_path_gives_the_same_pixels),
         cmocka_unit_test(an_image_does_not_depend_on_what_was_drawn_before),
     };
     renderer = renderer_create(render_best_path());

@@ -1,0 +1,13 @@
+#include "common/render/texturing.h"
+
+#ifdef __x86_64__
+
+#include "common/render/avx512.h"
+
+#include "common/render/kernels_wide.h"
+#include "common/render/texturing_wide.h"
+
+const Kernels KERNELS_AVX512 = WIDE_KERNELS;
+const TexturingKernels TEXTURING_KERNELS_AVX512 = WIDE_TEXTURING_KERNELS;
+
+#endif

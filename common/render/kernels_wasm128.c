@@ -1,0 +1,13 @@
+#include "common/render/texturing.h"
+
+#ifdef __wasm_simd128__
+
+#include "common/render/wasm128.h"
+
+#include "common/render/kernels_wide.h"
+#include "common/render/texturing_wide.h"
+
+const Kernels KERNELS_WASM128 = WIDE_KERNELS;
+const TexturingKernels TEXTURING_KERNELS_WASM128 = WIDE_TEXTURING_KERNELS;
+
+#endif

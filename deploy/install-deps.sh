@@ -28,6 +28,7 @@ packages_for() {
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
         echo systemd man-db bash-completion zsh fish git strace
         echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist python3-websockets
+        echo python3-prometheus-client
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;

@@ -45,6 +45,8 @@ bool cli_collect(Call *call, Error *error);
 bool cli_bots(Call *call, Error *error);
 bool cli_bench_capture(Call *call, Error *error);
 bool cli_status(Call *call, Error *error);
+bool cli_backup(Call *call, Error *error);
+bool cli_doctor(Call *call, Error *error);
 bool cli_stop(Call *call, Error *error);
 bool cli_invite(Call *call, Error *error);
 bool cli_invites(Call *call, Error *error);

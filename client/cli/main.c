@@ -40,6 +40,8 @@ static const struct {
     {"invites", cli_invites, "list who is invited"},
     {"revoke", cli_revoke, "withdraw an invite"},
     {"bench capture", cli_bench_capture, "measure what capture adds to a frame's time"},
+    {"backup", cli_backup, "copy a store, even while it is recording"},
+    {"doctor", cli_doctor, "check this installation, and a store's health"},
     {"status", cli_status, "show what a store's daemon is doing"},
     {"stop", cli_stop, "stop a store's daemon"},
 };

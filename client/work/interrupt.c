@@ -32,3 +32,9 @@ bool interrupt_check(Error *error)
 {
     return !interrupted || error_failed(error, "interrupted");
 }
+
+int interrupt_has_come(void *unused)
+{
+    (void)unused;
+    return !interrupt_check(&(Error){0});
+}

@@ -24,7 +24,13 @@ bool output_failed(const Output *output, Error *error)
 
 // Whose folder it is
 
+static bool needs_no_listing(const Output *output, const char *name)
+{
+    return output->is_implied && output->is_implied(name);
+}
+
 typedef struct Inventory {
+    const Output *output;
     Bytes marker; // the kind, then each file, on a line of its own
     Map names;    // by their hashes
     Path stranger;
@@ -48,7 +54,8 @@ static bool is_listed(void *context, const char *name, const struct stat *status
 {
     (void)status;
     Inventory *inventory = context;
-    if (map_get(&inventory->names, hash_bytes(name, strlen(name), 0)))
+    if (needs_no_listing(inventory->output, name) ||
+        map_get(&inventory->names, hash_bytes(name, strlen(name), 0)))
         return true;
     TEXT_COPY(inventory->stranger.text, name);
     return false;
@@ -71,7 +78,7 @@ static bool check_folder_is_ours(const Output *output, Error *error)
 {
     if (access(output->place.text, F_OK) != 0)
         return true;
-    Inventory inventory = {0};
+    Inventory inventory = {output};
     read_inventory(output, &inventory);
     bool ok = inventory.names.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
                                         : is_empty(output->place.text, &inventory);
@@ -89,10 +96,17 @@ static bool check_folder_is_ours(const Output *output, Error *error)
     return ok;
 }
 
-static bool add_name(void *names, const char *name, const struct stat *status)
+typedef struct Listing {
+    const Output *output;
+    Names *names;
+} Listing;
+
+static bool add_name(void *context, const char *name, const struct stat *status)
 {
     (void)status;
-    array_push((Names *)names, text_duplicate(name));
+    const Listing *listing = context;
+    if (!needs_no_listing(listing->output, name))
+        array_push(listing->names, text_duplicate(name));
     return true;
 }
 
@@ -101,7 +115,8 @@ static bool write_marker(const Output *output, Error *error)
 {
     Names names = {0};
     Bytes marker = {0};
-    bool ok = folder_walk(output->draft.text, add_name, &names) || output_failed(output, error);
+    bool ok = folder_walk(output->draft.text, add_name, &(Listing){output, &names}) ||
+              output_failed(output, error);
     names_sort(&names);
     bytes_format(&marker, "%s\n", output->kind);
     array_for_each (name, &names)
@@ -141,7 +156,13 @@ static bool open_workshop(Output *output, Error *error)
 
 bool output_open_folder(Output *output, const char *path, const char *kind, Error *error)
 {
-    *output = (Output){.shown = path, .kind = kind};
+    return output_open_large_folder(output, path, kind, NULL, error);
+}
+
+bool output_open_large_folder(Output *output, const char *path, const char *kind,
+                              bool (*is_implied)(const char *name), Error *error)
+{
+    *output = (Output){.shown = path, .kind = kind, .is_implied = is_implied};
     return output_place_find(path, &output->place, error) && check_folder_is_ours(output, error) &&
            open_workshop(output, error);
 }

@@ -9,11 +9,12 @@
 #define OUTPUT_MARKER ".simtrace-output"
 
 typedef struct Output {
-    const char *shown; // the path as the user gave it
-    const char *kind;  // NULL for a file
-    Path place;        // absolute, with links resolved
-    Path draft;        // where to write meanwhile
-    Path anchor;       // the nearest parent that was already there
+    const char *shown;                    // the path as the user gave it
+    const char *kind;                     // NULL for a file
+    bool (*is_implied)(const char *name); // may be NULL
+    Path place;                           // absolute, with links resolved
+    Path draft;                           // where to write meanwhile
+    Path anchor;                          // the nearest parent that was already there
     int lock;
 } Output;
 
@@ -23,6 +24,11 @@ typedef struct Output {
 // Makes `draft` an empty folder. It fails, with ERROR_INPUT, if something is at `path` other than
 // an empty folder, or one that an Output of this kind wrote and that holds no other file.
 bool output_open_folder(Output *output, const char *path, const char *kind, Error *error);
+
+// The same, for millions of files. Those whose names `is_implied` accepts count as this kind's,
+// and the marker does not list them.
+bool output_open_large_folder(Output *output, const char *path, const char *kind,
+                              bool (*is_implied)(const char *name), Error *error);
 
 // The caller creates the file `draft`, which has the same extension. It fails, with ERROR_INPUT, if
 // `path` exists and is not a regular file, or is one that `may_replace` does not accept.

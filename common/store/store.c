@@ -12,6 +12,7 @@
 
 // Only another writer, such as a sqlite3 shell inside a transaction, makes anyone wait long.
 #define BUSY_TIMEOUT_MS 30000
+#define STEPS_BETWEEN_GLANCES 100000
 
 // A URI for any path, so that none is mistaken for one. Free it with sqlite3_free.
 static char *uri_of(const char *path, const char *query)
@@ -95,6 +96,17 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
         error_set(error, ERROR_INPUT,
                   "%s has an older format. Upgrade it by starting: simtraced %s", store, store);
     return NULL;
+}
+
+bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused))
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_progress_handler(database, STEPS_BETWEEN_GLANCES, should_stop, NULL);
+    sqlite3_prepare_v2(database, SQL_FIND_DAMAGE, -1, &query, NULL);
+    bool is_sound = sqlite3_step(query) == SQLITE_DONE;
+    sqlite3_finalize(query);
+    sqlite3_progress_handler(database, 0, NULL, NULL);
+    return is_sound;
 }
 
 bool store_prepare_folder(const char *store, Error *error)

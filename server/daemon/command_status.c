@@ -59,6 +59,7 @@ void command_status(Daemon *daemon, Request *request)
         daemon->network.address, "private", daemon->config.is_private, "stopping", server->stopping,
         "uptime_s", (double)(clock_now_ns() - daemon->started_ns) / NS_PER_S, "memory_bytes",
         (json_int_t)memory_bytes, "connections", (json_int_t)server->connections.count);
+    json_object_set_new(status, "revision", json_string(BUILD_REVISION));
     json_object_set_new(status, "requires_invites", json_boolean(daemon->config.requires_invites));
     json_object_set_new(status, "metrics_address",
                         daemon->config.serves_metrics ? json_string(daemon->metrics.address)

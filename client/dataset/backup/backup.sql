@@ -1,0 +1,23 @@
+-- The whole folder is synced at the end, and a draft that is cut short is thrown away.
+-- name: begin_copy
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+
+-- Reading starts the transaction, which holds the moment that is copied.
+-- name: hold_moment
+BEGIN;
+SELECT count(*) FROM sqlite_schema;
+
+-- A reader of a WAL database leaves files beside it. A daemon switches back by itself.
+-- name: leave_wal
+PRAGMA journal_mode = DELETE;
+
+-- name: count_all_episodes
+SELECT count(*) FROM episodes;
+
+-- name: attach_earlier
+ATTACH ?1 AS earlier;
+
+-- name: count_strangers
+SELECT count(*) FROM earlier.episodes
+WHERE NOT EXISTS (SELECT 1 FROM main.episodes JOIN earlier.episodes USING (episode_id));

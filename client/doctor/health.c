@@ -1,0 +1,203 @@
+// A store's health. It reads the whole database once, but only the latest episodes' images.
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "build_info.h"
+#include "client/cli/daemon_link.h"
+#include "client/dataset/check/check.h"
+#include "client/doctor/examination.h"
+#include "client/doctor/health.sql.h"
+#include "client/work/interrupt.h"
+#include "common/base/text.h"
+#include "common/sim/world.h"
+#include "common/store/layout.h"
+#include "common/store/lock.h"
+#include "common/store/statement.h"
+#include "common/store/store.h"
+
+#define LATEST_EPISODES 5
+#define FREE_LOW_MB 500
+#define WAL_LARGE_MB 256
+
+typedef struct Patient {
+    Examination *examination;
+    const char *store;
+    sqlite3 *database;
+    bool is_served;
+} Patient;
+
+// `advice` has a %s for the store.
+#define COMPLAIN(patient, name, grade, advice, ...)                                \
+    do {                                                                           \
+        char remedy[ERROR_MESSAGE_MAX];                                            \
+        TEXT_FORMAT(remedy, advice, (patient)->store);                             \
+        examination_add((patient)->examination, name, grade, remedy, __VA_ARGS__); \
+    } while (0)
+#define APPROVE(patient, name, ...) \
+    examination_add((patient)->examination, name, GRADE_OK, NULL, __VA_ARGS__)
+
+static bool check_database(const Patient *patient)
+{
+    bool is_sound = store_is_sound(patient->database, interrupt_has_come);
+    struct stat log = {0};
+    stat(path_join(patient->store, STORE_DATABASE "-wal").text, &log);
+    if (!is_sound)
+        COMPLAIN(
+            patient, "database", GRADE_FAILED,
+            "Restore a backup. To see which episodes can be saved first, run: simtrace validate %s",
+            "SQLite finds it damaged");
+    else if (log.st_size / 1000000 > WAL_LARGE_MB)
+        COMPLAIN(patient, "database", GRADE_WARNING,
+                 "End whichever program holds a long query open on %s.",
+                 "its write-ahead log has grown to %lld MB", (long long)log.st_size / 1000000);
+    else
+        APPROVE(patient, "database", "SQLite finds no damage");
+    return is_sound;
+}
+
+typedef struct Census {
+    int32_t sim_version, episodes, incomplete, recording, lacking_images, of_other_versions;
+} Census;
+
+static const Field CENSUS_FIELDS[] = {
+    FIELD(Census, sim_version),
+    FIELD(Census, episodes),
+    FIELD(Census, incomplete),
+    FIELD(Census, recording),
+    FIELD(Census, lacking_images),
+    FIELD(Census, of_other_versions),
+    {0},
+};
+
+static void check_census(const Patient *patient)
+{
+    Census census = {SIM_VERSION};
+    Statement query;
+    Error error;
+    bool ok = statement_prepare(&query, patient->database, SQL_TAKE_CENSUS, CENSUS_FIELDS, &error);
+    if (ok)
+        statement_bind(&query, &census);
+    ok = ok && statement_next(&query, &census, &error);
+    statement_finalize(&query);
+    if (!ok) {
+        COMPLAIN(patient, "episodes", GRADE_FAILED, "Restore %s from a backup.",
+                 "they cannot be read: %s", error.message);
+        return;
+    }
+    APPROVE(patient, "episodes", "%d, of which %d incomplete", census.episodes, census.incomplete);
+    if (census.recording > 0 && !patient->is_served)
+        COMPLAIN(patient, "crash", GRADE_WARNING,
+                 "The next daemon marks them incomplete. Start it: simtraced %s",
+                 "episodes that were recording when their daemon died: %d", census.recording);
+    if (census.lacking_images > 0)
+        COMPLAIN(patient, "dropped images", GRADE_WARNING, "Draw them with: simtrace recapture %s",
+                 "complete episodes that lack some: %d", census.lacking_images);
+    if (census.of_other_versions > 0)
+        COMPLAIN(
+            patient, "sim_version", GRADE_WARNING,
+            "They still draw and export. To replay them in %s, use the version that recorded them.",
+            "episodes of another version: %d", census.of_other_versions);
+}
+
+static void check_latest(const Patient *patient)
+{
+    Source source;
+    Reading reading = {0};
+    Error error;
+    bool ok =
+        source_open_store(&source, patient->store,
+                          (Choice){.where = "status = 'complete' AND capture_dropped = 0"}, &error);
+    size_t count = MIN(source.names.count, LATEST_EPISODES);
+    for (size_t i = source.names.count - count; ok && i < source.names.count; i++)
+        ok = check_episode(&source, source.names.items[i], &reading) ||
+             reading_is_valid(&reading, ERROR_FAILED, &error);
+    if (!ok)
+        COMPLAIN(patient, "latest episodes", GRADE_FAILED,
+                 "To check them all, and see what mends each, run: simtrace validate %s", "%s",
+                 error.message);
+    else if (count > 0)
+        APPROVE(patient, "latest episodes", "the last %zu validate, with their images", count);
+    reading_free(&reading);
+    source_close(&source);
+}
+
+static void check_disk(const Patient *patient)
+{
+    struct statvfs disk;
+    if (statvfs(patient->store, &disk) != 0)
+        return;
+    double free_mb = (double)disk.f_bavail * (double)disk.f_frsize / 1e6;
+    if (free_mb < FREE_LOW_MB)
+        COMPLAIN(patient, "disk", GRADE_WARNING, "Free some space, or move %s to a larger disk.",
+                 "only %.0f MB free", free_mb);
+    else
+        APPROVE(patient, "disk", "%.1f GB free", free_mb / 1000);
+}
+
+static void check_invites(const Patient *patient)
+{
+    struct stat status;
+    if (stat(path_join(patient->store, STORE_INVITES).text, &status) != 0)
+        return;
+    if (status.st_mode & (S_IRWXG | S_IRWXO))
+        COMPLAIN(patient, "invites", GRADE_FAILED, "Run: chmod 600 %s/" STORE_INVITES,
+                 "other users may open the server's secret key, so no daemon will use it");
+    else
+        APPROVE(patient, "invites", "only their owner may open them");
+}
+
+static void check_daemon(const Patient *patient)
+{
+    DaemonLink link;
+    Error error;
+    if (!patient->is_served) {
+        APPROVE(patient, "daemon", "none is running");
+        return;
+    }
+    if (!daemon_link_attach(&link, patient->store, &error)) {
+        if (error.kind == ERROR_INPUT)
+            COMPLAIN(patient, "daemon", GRADE_WARNING, "Run this as the owner of %s.", "%s",
+                     error.message);
+        else
+            COMPLAIN(patient, "daemon", GRADE_FAILED,
+                     "After a crash it takes a while to start. Otherwise end it: its pid is in "
+                     "%s/" STORE_LOCK ".",
+                     "it holds the store, but does not answer");
+        return;
+    }
+    const char *version = "", *revision = "", *address = "";
+    json_unpack(link.status, "{ss s?s ss}", "version", &version, "revision", &revision, "address",
+                &address);
+    if (!text_equal(version, BUILD_VERSION) || !text_equal(revision, BUILD_REVISION))
+        COMPLAIN(patient, "daemon", GRADE_WARNING,
+                 "To finish the upgrade, restart the daemon of %s.", "it is still %s (%s)", version,
+                 revision);
+    else if (json_is_true(json_object_get(json_object_get(link.status, "disk"), "low")))
+        COMPLAIN(patient, "daemon", GRADE_FAILED,
+                 "Free some space on the disk of %s, or lower --min-free.",
+                 "it refuses new episodes, because its disk is low");
+    else
+        APPROVE(patient, "daemon", "it answers, and listens on %s", address);
+    daemon_link_close(&link);
+}
+
+void examine_store(Examination *examination, const char *store)
+{
+    Error error;
+    Patient patient = {examination, store, store_open_for_reading(store, &error),
+                       store_is_locked(store)};
+    if (!patient.database) {
+        COMPLAIN(&patient, "database", GRADE_FAILED,
+                 "If %s is the right folder and it is damaged, restore a backup.", "%s",
+                 error.message);
+        return;
+    }
+    if (check_database(&patient)) {
+        check_census(&patient);
+        check_latest(&patient);
+    }
+    sqlite3_close(patient.database);
+    check_disk(&patient);
+    check_invites(&patient);
+    check_daemon(&patient);
+}

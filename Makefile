@@ -2,6 +2,7 @@
 # make demo       records bots with images, replays them exactly, runs a query and writes a report
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
+# make faults     runs the fault suite and the simulation of the server at length
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
 # make install    installs under PREFIX; deploy/install.mk also has uninstall, dist and deb
@@ -27,7 +28,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo test test-data lint format bench clean FORCE
+.PHONY: all demo test test-data faults lint format bench clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -71,6 +72,7 @@ LIBRARY := $(BUILD)/lib/libsimtrace.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
+FAULT_TOOLS := $(BUILD)/tests/faults/witness $(BUILD)/tests/faults/bad_disk.so
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 all: $(PROGRAMS) $(LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
@@ -163,6 +165,13 @@ $(BUILD)/tests/golden/%: $(BUILD)/objects/tests/golden/%.o $(PROGRAM_PARTS)
 $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
+$(BUILD)/tests/faults/witness: $(BUILD)/objects/tests/faults/witness.o $(ARCHIVE)
+	$(call link)
+
+$(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -fPIC -shared $< -o $@
+
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 
 include client/web/gateway/gateway.mk
@@ -179,10 +188,17 @@ demo: all
 
 test: all build/venv-test/ready build/foreign-lua/ready
 	@deploy/install-deps.sh test
-	@$(MAKE) $(UNIT_TESTS) $(BUILD)/tests/golden/scripted
+	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data $(PYTEST_FLAGS)
+
+faults: all build/venv-test/ready
+	@deploy/install-deps.sh test
+	@$(MAKE) $(FAULT_TOOLS) $(BUILD)/tests/unit/test_simulation
+	cd $(BUILD) && SIMTRACE_SEEDS=$${SIMTRACE_SEEDS:-0-1999} tests/unit/test_simulation
+	SIMTRACE_BUILD=$(BUILD) SIMTRACE_FAULTS=long build/venv-test/bin/python -m pytest tests/faults \
+	    --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
 
 # Minari needs a newer NumPy than Debian's, which the other tests use.
 test-data: all build/venv-data/ready

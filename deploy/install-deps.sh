@@ -27,7 +27,7 @@ packages_for() {
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
         echo systemd man-db bash-completion zsh fish git strace
-        echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist python3-websockets
+        echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist libfaketime python3-websockets
         echo python3-prometheus-client
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;

@@ -144,8 +144,7 @@ static bool make_folders(const Album *album, const char *episode_id)
 {
     const char *draft = album->output->draft.text;
     const struct stat *model = &album->folder_model;
-    return likeness_make_folder(path_join(draft, STORE_EPISODES).text, model) &&
-           likeness_make_folder(layout_episode_folder(draft, episode_id).text, model) &&
+    return likeness_make_folder(layout_episode_folder(draft, episode_id).text, model) &&
            likeness_make_folder(layout_sensor_folder(draft, episode_id, SENSOR_RGB).text, model) &&
            likeness_make_folder(layout_sensor_folder(draft, episode_id, SENSOR_DEPTH).text, model);
 }
@@ -159,29 +158,40 @@ static void clear_desk(Desk *desk)
     memset(desk->fates, 0, sizeof desk->fates);
 }
 
+static bool keep_images(const Album *album, Desk *desk)
+{
+    const Episode *episode = &desk->reading.episode;
+    desk->image = image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
+    bool ok = make_folders(album, desk->reading.name);
+    array_for_each (capture, &episode->rows.captures) {
+        desk->capture = capture;
+        ok = ok && (capture->dropped || keep_frame(album, desk));
+    }
+    return ok;
+}
+
 static bool keep_episode(void *context, void *memory, size_t index, Error *error)
 {
     const Album *album = context;
     Desk *desk = memory;
     clear_desk(desk);
-    const Episode *episode = &desk->reading.episode;
-    const char *episode_id = album->copy.names.items[index];
-    if (!source_read(&album->copy, episode_id, &desk->reading) ||
-        !capture_settings_check(episode->row.setup.capture, error) ||
-        episode->row.setup.capture.width == 0)
+    const EpisodeRow *row = &desk->reading.episode.row;
+    const char *id = album->copy.names.items[index];
+    if (!source_read(&album->copy, id, &desk->reading) ||
+        !capture_settings_check(row->setup.capture, error))
         return error_failed(error,
                             "the rows of %s cannot be read, so no backup was written or replaced. "
                             "See: simtrace validate %s %s",
-                            episode_id, album->store, episode_id);
-    desk->image = image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
-    if (!make_folders(album, episode_id))
+                            id, album->store, id);
+    if (row->setup.capture.width > 0 && !keep_images(album, desk))
         return output_failed(album->output, error);
-    array_for_each (capture, &episode->rows.captures) {
-        desk->capture = capture;
-        if (!capture->dropped && !keep_frame(album, desk))
-            return output_failed(album->output, error);
-    }
-    return true;
+    // Another engine's episode is kept with its own files.
+    return !episode_is_foreign(row) ||
+           likeness_copy_folder(
+               layout_episode_folder(album->store, id).text,
+               layout_episode_folder(album->output->draft.text, id).text,
+               (const char *const[]){SENSOR_NAMES[SENSOR_RGB], SENSOR_NAMES[SENSOR_DEPTH], NULL},
+               error);
 }
 
 static bool count_fates(void *context, void *memory, size_t index, Error *error)
@@ -209,10 +219,12 @@ bool album_copy(const char *store, const char *earlier, const Output *output, Ba
     Album album = {store, earlier, output, .totals = totals};
     const char *draft = output->draft.text;
     if (stat(draft, &album.folder_model) != 0 ||
-        stat(path_join(draft, STORE_DATABASE).text, &album.file_model) != 0)
+        stat(path_join(draft, STORE_DATABASE).text, &album.file_model) != 0 ||
+        !likeness_make_folder(path_join(draft, STORE_EPISODES).text, &album.folder_model))
         return output_failed(output, error);
     album.file_model.st_mtim.tv_nsec = UTIME_OMIT;
-    bool ok = source_open_store(&album.copy, draft, (Choice){.where = "capture_frames > 0"}, error);
+    bool ok = source_open_store(&album.copy, draft,
+                                (Choice){.where = "capture_frames OR NOT sim_version"}, error);
     Progress progress = progress_start((int64_t)album.copy.names.count, "episodes");
     ok = ok && parallel_run(&(Parallel){album.copy.names.count, &album, sizeof(Desk), keep_episode,
                                         count_fates, tidy_desk, &progress},

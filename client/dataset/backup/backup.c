@@ -1,7 +1,5 @@
 #include "client/dataset/backup/backup.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -13,7 +11,8 @@
 #include "common/store/layout.h"
 #include "common/store/store.h"
 
-// These are copied in another way, or belong to the daemon that is running.
+// These are copied in another way, or belong to the daemon that is running. The rest is copied as
+// it is: invites, keys, and whatever people keep in the folder.
 static const char *const NOT_PLAIN[] = {STORE_DATABASE,
                                         STORE_DATABASE "-wal",
                                         STORE_DATABASE "-shm",
@@ -56,37 +55,6 @@ static bool check_plan(const BackupPlan *plan, Error *error)
     return true;
 }
 
-// Invites, keys, and whatever else people keep in the store's folder. A link to a file is
-// followed, and one to a folder is not. What vanishes meanwhile was a daemon's draft.
-static bool copy_other_files(const char *from, const char *to, bool is_top, Error *error)
-{
-    DIR *folder = opendir(from);
-    bool ok = folder || error_failed(error, "cannot read %s: %s. Run this as the store's owner",
-                                     from, strerror(errno));
-    for (const struct dirent *entry; ok && (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        Path original = path_join(from, name), copy = path_join(to, name);
-        struct stat status, itself;
-        if (text_equal(name, ".") || text_equal(name, "..") ||
-            (is_top && text_index(NOT_PLAIN, name) >= 0) || lstat(original.text, &itself) != 0 ||
-            stat(original.text, &status) != 0)
-            continue;
-        bool is_made = S_ISDIR(itself.st_mode)
-                           ? likeness_make_folder(copy.text, &status)
-                           : !S_ISREG(status.st_mode) ||
-                                 likeness_copy(original.text, copy.text, &status) ||
-                                 errno == ENOENT;
-        if (!is_made)
-            ok = error_failed(error, "cannot copy %s: %s%s", original.text, strerror(errno),
-                              errno == EACCES ? ". Run this as the store's owner" : "");
-        else if (S_ISDIR(itself.st_mode))
-            ok = copy_other_files(original.text, copy.text, false, error);
-    }
-    if (folder)
-        closedir(folder);
-    return ok;
-}
-
 static bool fill(sqlite3 *database, const BackupPlan *plan, const Output *output,
                  BackupTotals *totals, Error *error)
 {
@@ -95,7 +63,7 @@ static bool fill(sqlite3 *database, const BackupPlan *plan, const Output *output
         return output_failed(output, error);
     const char *earlier = plan->is_full ? NULL : plan->reuse ? plan->reuse : output->place.text;
     return moment_copy(database, plan, output, totals, error) &&
-           copy_other_files(plan->store, output->draft.text, true, error) &&
+           likeness_copy_folder(plan->store, output->draft.text, NOT_PLAIN, error) &&
            album_copy(plan->store, earlier, output, totals, error);
 }
 

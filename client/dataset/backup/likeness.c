@@ -1,8 +1,11 @@
 #include "client/dataset/backup/likeness.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+#include "common/base/text.h"
 
 // Some file systems have no owners or permissions, and only root may give a file away.
 static bool is_excused(int result)
@@ -16,7 +19,7 @@ static bool give_access(const char *path, const struct stat *model, mode_t mode)
            is_excused(chmod(path, mode & ACCESSPERMS));
 }
 
-bool likeness_apply(const char *path, const struct stat *model)
+static bool make_like(const char *path, const struct stat *model)
 {
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, model->st_mtim};
     return is_excused(utimensat(AT_FDCWD, path, times, 0)) &&
@@ -31,15 +34,13 @@ static bool create_private(const char *path)
 
 bool likeness_write(const char *path, Span bytes, const struct stat *model)
 {
-    return create_private(path) && file_write(path, bytes) && likeness_apply(path, model);
+    return create_private(path) && file_write(path, bytes) && make_like(path, model);
 }
 
-bool likeness_copy(const char *from, const char *to, const struct stat *model)
+static bool copy_file(const char *from, const char *to, const struct stat *model)
 {
-    if (!create_private(to))
-        return false;
-    if (file_copy(from, to))
-        return likeness_apply(to, model);
+    if (create_private(to) && file_copy(from, to))
+        return make_like(to, model);
     int cause = errno;
     unlink(to);
     errno = cause;
@@ -49,4 +50,37 @@ bool likeness_copy(const char *from, const char *to, const struct stat *model)
 bool likeness_make_folder(const char *path, const struct stat *model)
 {
     return folder_create(path) && give_access(path, model, model->st_mode | S_IRWXU);
+}
+
+static bool cannot_copy(const char *path, Error *error)
+{
+    return error_failed(error, "cannot copy %s: %s%s", path, strerror(errno),
+                        errno == EACCES ? ". Run this as the store's owner" : "");
+}
+
+static bool copy_entry(const char *from, const char *to, Error *error)
+{
+    struct stat status;
+    if (lstat(from, &status) == 0 && S_ISDIR(status.st_mode))
+        return likeness_copy_folder(from, to, (const char *const[]){NULL}, error);
+    return (stat(from, &status) == 0 &&
+            (!S_ISREG(status.st_mode) || copy_file(from, to, &status))) ||
+           errno == ENOENT || cannot_copy(from, error);
+}
+
+bool likeness_copy_folder(const char *from, const char *to, const char *const *except, Error *error)
+{
+    DIR *folder = opendir(from);
+    if (!folder)
+        return errno == ENOENT || cannot_copy(from, error);
+    struct stat status;
+    bool ok = (fstat(dirfd(folder), &status) == 0 && likeness_make_folder(to, &status)) ||
+              cannot_copy(from, error);
+    for (const struct dirent *entry; ok && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (!text_equal(name, ".") && !text_equal(name, "..") && text_index(except, name) < 0)
+            ok = copy_entry(path_join(from, name).text, path_join(to, name).text, error);
+    }
+    closedir(folder);
+    return ok;
 }

@@ -116,6 +116,28 @@ def test_a_loopback_gateway_records_with_its_flags_and_with_or_without_a_link(we
     assert image.read_bytes()[16:24] == bytes([0, 0, 0, 32, 0, 0, 0, 16])
 
 
+def test_a_pause_is_recorded_and_survives_replays_branches_and_exports(web, store, tmp_path):
+    with WebClient(web("--no-capture")) as client:
+        seat = client.join(pace="realtime", lead=2, mode="human")
+        client.send("pause", {"seat": seat.number, "frame": 2})
+        seat.act(WALK, WALK)
+        client.wait(lambda: seat.messages.count("steps") == 4)  # the latest is repeated
+        client.send("actions", [seat.entry(Action(fire=True), WALK)])
+        client.send("pause", {"seat": seat.number, "frame": 4})
+        episode = seat.abort()["episode_id"]
+        branch = client.join(from_episode_id=episode, from_frame=3)
+        branch.step(WALK)
+        assert branch.abort()["code"] == "saved"
+    assert simtrace_json("replay", store, episode)["exact"] == 1
+    simtrace("export", "episodes", store, tmp_path / "folders", "--all")
+    simtrace("export", "bundle", store, tmp_path / "bundle", "--all")
+    simtrace("import", tmp_path / "copy", tmp_path / "bundle")
+    for source in (store, tmp_path / "folders", tmp_path / "copy"):
+        simtrace("validate", source)
+    pauses = query(tmp_path / "copy", "SELECT sim_frame, data FROM events WHERE event = 'pause'")
+    assert len(pauses) == 3 and pauses == [{**pauses[0], "sim_frame": 2}] * 3
+
+
 def test_behind_a_proxy_nobody_gets_in_without_an_invite(web, store, tmp_path):
     gateway = web("--url", "https://Lab.example.org:443/play", "--no-capture")
     assert gateway.url == PUBLIC and gateway.announcement["requires_invites"]
@@ -167,6 +189,16 @@ def test_more_may_come_at_once_than_the_daemon_lets_one_address_knock(web, gated
         for client in crowd:
             client.wait(lambda client=client: client.welcome)
         play(crowd[-1])
+
+
+def test_a_full_gateway_says_so_until_someone_leaves(web):
+    gateway = web("--no-capture")
+    with ExitStack() as stack:
+        players = [stack.enter_context(WebClient(gateway)) for _ in range(256)]
+        assert all(player.welcome for player in players)
+        assert refusal(gateway, "") == "full"
+        players[0].close()
+        wait_for(lambda: plays(gateway))
 
 
 def test_wrong_calls_are_explained_and_make_no_store(store, tmp_path):

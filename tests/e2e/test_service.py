@@ -111,7 +111,7 @@ def test_the_units_allow_every_system_call_of_a_working_day(prefix, spawn, store
         assert process.wait(PATIENCE_S) == 0
         called = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / name).read_text(), re.MULTILINE))
         assert {"execve", "bind"} <= called
-        # SQLite hands its files to their owner only when it runs as root, which a service never does.
+        # SQLite calls it only as root, which a service never is.
         called -= {"fchown"} if os.geteuid() == 0 else set()
         assert called <= calls_allowed_by(prefix / f"lib/systemd/system/{name}.service")
 

@@ -24,7 +24,7 @@ define installed_files
 	$(call $(1)_fill,deploy/systemd/simtraced.service.in,$(UNITDIR)/simtraced.service)
 	$(call $(1)_fill,deploy/systemd/simtrace-web.service.in,$(UNITDIR)/simtrace-web.service)
 	$(call $(1)_settings,deploy/simtraced.conf,$(SYSCONFDIR)/simtrace/simtraced.conf)
-	$(call $(1)_settings,deploy/systemd/simtrace-web.env,$(SYSCONFDIR)/simtrace/simtrace-web.env)
+	$(call $(1)_settings,deploy/simtrace-web.conf,$(SYSCONFDIR)/simtrace/simtrace-web.conf)
 	$(call $(1)_copy,deploy/systemd/users.conf,$(PREFIX)/lib/sysusers.d/simtrace.conf,644)
 	$(call $(1)_copy,deploy/completion/simtrace.bash,$(PREFIX)/share/bash-completion/completions/simtrace,644)
 	$(call $(1)_link,simtrace,$(PREFIX)/share/bash-completion/completions/simtraced)

@@ -51,6 +51,19 @@ bool capture_size_parse(const char *text, CaptureSettings *settings, Error *erro
     return true;
 }
 
+void recording_options_let_flags_win(RecordingOptions *options, const ConfigFile *file)
+{
+    bool file_has_size = config_file_sets(file, "--size");
+    bool file_has_every = config_file_sets(file, "--capture-every");
+    if (config_file_sets(file, "--no-capture")) {
+        if ((options->size && !file_has_size) || (options->capture_every && !file_has_every))
+            options->no_capture = false;
+    } else if (options->no_capture) {
+        options->size = file_has_size ? NULL : options->size;
+        options->capture_every = file_has_every ? 0 : options->capture_every;
+    }
+}
+
 bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error)
 {
     if (options->no_capture && (options->size || options->capture_every))

@@ -1,7 +1,7 @@
 // The flags that every program that records takes, and the checks on what they ask for.
 #pragma once
 
-#include "common/base/options.h"
+#include "common/base/config_file.h"
 #include "common/store/rows.h"
 
 #define CAPTURE_DEFAULTS ((CaptureSettings){320, 180, 3})
@@ -15,6 +15,10 @@ typedef struct RecordingOptions {
 
 // Clears the options, and returns the table that fills them.
 const Option *recording_options_table(RecordingOptions *options);
+
+// --no-capture excludes the image options. Where one side of that is a flag and the other is from
+// the file, this drops the file's.
+void recording_options_let_flags_win(RecordingOptions *options, const ConfigFile *file);
 
 // Sets the tag and the capture settings. What was not given stays empty or zero.
 bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);

@@ -51,20 +51,6 @@ static bool check_offer(const char *scenario, Error *error)
     return scenario_find_file(scenario, &(Path){0}, error);
 }
 
-// --no-capture excludes the image options, so here a flag wins over another key than its own.
-static void let_image_flags_win(RecordingOptions *options, const ConfigFile *file)
-{
-    bool file_has_size = config_file_sets(file, "--size");
-    bool file_has_every = config_file_sets(file, "--capture-every");
-    if (config_file_sets(file, "--no-capture")) {
-        if ((options->size && !file_has_size) || (options->capture_every && !file_has_every))
-            options->no_capture = false;
-    } else if (options->no_capture) {
-        options->size = file_has_size ? NULL : options->size;
-        options->capture_every = file_has_every ? 0 : options->capture_every;
-    }
-}
-
 static bool apply_recording_options(const RecordingOptions *options, ServerConfig *config,
                                     Error *error)
 {
@@ -131,7 +117,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
         return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
     config->is_private |= config->server.unrecorded;
     recording.no_capture |= config->server.unrecorded;
-    let_image_flags_win(&recording, config->file);
+    recording_options_let_flags_win(&recording, config->file);
     if (!settle_access(config, listen, error))
         return false;
     if (!apply_recording_options(&recording, &config->server, error))

@@ -59,9 +59,9 @@ void tether_check(Tether *tether)
         waitpid(-1, NULL, WNOHANG);
     } else if (poll(&(struct pollfd){tether->link.socket, POLLIN}, 1, 0) > 0) {
         tether_close(tether);
-        log_line("the daemon of %s has stopped. %s", tether->store,
-                 tether->only_attach ? "Nobody can play until it is started again"
-                                     : "Another starts when someone comes to play");
+        log_warning("the daemon of %s has stopped. %s", tether->store,
+                    tether->only_attach ? "Nobody can play until it is started again"
+                                        : "Another starts when someone comes to play");
     }
 }
 
@@ -75,7 +75,7 @@ bool tether_reach(Tether *tether)
         log_line("found a daemon on %s", tether->store);
         tether->complaint = (Error){0};
     } else if (!text_equal(error.message, tether->complaint.message)) {
-        log_line("%s", error.message);
+        log_error("%s", error.message);
         tether->complaint = error;
     }
     tether->retry_ns = clock_now_ns() + RETRY_NS;

@@ -1,4 +1,7 @@
 // simtrace-web: the gateway for the browser player. `simtrace web` hands over to this program.
+#include <errno.h>
+#include <unistd.h>
+
 #include "client/cli/call.h"
 #include "client/web/gateway/program/gateway.h"
 #include "client/web/gateway/program/site.h"
@@ -24,7 +27,24 @@ typedef struct WebOptions {
     const char *listen, *url, *certificate, *key;
     ENetAddress address;
     ScenarioOptions scenario;
+    bool only_checks;
 } WebOptions;
+
+static bool check_address(const char *text, Error *error)
+{
+    return address_parse(text, &(ENetAddress){0}, error);
+}
+
+static bool check_url(const char *text, Error *error)
+{
+    return web_url_parse(text, &(WebUrl){0}, error);
+}
+
+static bool check_readable(const char *path, Error *error)
+{
+    return access(path, R_OK) == 0 ||
+           error_input(error, "cannot read %s: %s", path, strerror(errno));
+}
 
 static bool check_access(WebOptions *options, WebUrl *url, Error *error)
 {
@@ -51,21 +71,26 @@ static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *erro
     const Option own[] = {
         {"--listen", "HOST:PORT",
          "where to listen; port 0 picks one (default " DEFAULT_WEB_ADDRESS ")",
-         .text = &options->listen},
+         .text = &options->listen, .check = check_address},
         {"--url", "URL", "the public https address; without --cert, a reverse proxy's",
-         .text = &options->url},
+         .text = &options->url, .check = check_url},
         {"--cert", "FILE", "serve TLS with this PEM certificate chain",
-         .text = &options->certificate},
-        {"--key", "FILE", "the certificate's PEM private key", .text = &options->key},
+         .text = &options->certificate, .is_path = option_is_always_path, .check = check_readable},
+        {"--key", "FILE", "the certificate's PEM private key", .text = &options->key,
+         .is_path = option_is_always_path, .check = check_readable},
         {"--attach", NULL, "start no daemon, and wait for the store's own",
          .flag = &gateway->tether.only_attach},
+        {"--check", NULL, "check the options, and exit", .flag = &options->only_checks,
+         .is_for_one_run = true},
         {0},
     };
+    call->takes_config = true;
     if (!call_parse(call, &USAGE,
                     OPTION_TABLES(own, scenario_options_table(&options->scenario),
-                                  recording_options_table(&recording)),
+                                  recording_options_table(&recording), LOG_OPTIONS),
                     error))
         return false;
+    recording_options_let_flags_win(&recording, &call->config);
     Terms *terms = &gateway->terms;
     terms->requires_invites = options->url || options->certificate;
     terms->no_capture = recording.no_capture;
@@ -105,8 +130,8 @@ static void announce(Call *call, const Gateway *gateway)
         log_line("listening on %s. Everyone needs a link from: simtrace invite %s NAME --link",
                  address, tether->store);
     if (!site_has_player())
-        log_line("this build has no WebAssembly player, so the page cannot play. In the source "
-                 "folder, run: deploy/install-deps.sh web && make");
+        log_warning("this build has no WebAssembly player, so the page cannot play. In the source "
+                    "folder, run: deploy/install-deps.sh web && make");
 }
 
 static bool run(Call *call, Error *error)
@@ -115,13 +140,20 @@ static bool run(Call *call, Error *error)
     Gateway gateway = {0};
     if (!parse(call, &options, &gateway, error))
         return false;
+    if (options.only_checks) {
+        if (!call_print_json(call, json_pack("{sb}", "ok", true)))
+            printf("%s is in order\n", call->config.path ? call->config.path : "the command line");
+        return true;
+    }
     interrupt_catch();
     // The socket comes first, so that no store is made where nobody could play.
     bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
               tether_open(&gateway.tether, error) && settle_url(&options, &gateway, error);
     if (ok) {
         announce(call, &gateway);
+        log_never_wait(true);
         gateway_run(&gateway);
+        log_never_wait(false);
     }
     gateway_close(&gateway);
     return ok;

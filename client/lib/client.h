@@ -65,7 +65,6 @@ typedef struct PendingEvent {
 
 struct SimtraceClient {
     Uplink link;
-    const int64_t *fake_clock_ns; // for tests; otherwise NULL
     List seats;
     Map open_seats; // by number, until they are closed
     SeatNumber last_number;
@@ -82,7 +81,7 @@ struct SimtraceClient {
 
 static inline int64_t client_now_ns(const SimtraceClient *client)
 {
-    return client->fake_clock_ns ? *client->fake_clock_ns : clock_now_ns();
+    return uplink_now_ns(&client->link);
 }
 
 // Its link is yet to be opened.

@@ -8,6 +8,11 @@
 #define REFUSALS_MAX 10
 #define WAIT_MAX_MS 1000
 
+int64_t uplink_now_ns(const Uplink *link)
+{
+    return link->fake_clock_ns ? *link->fake_clock_ns : clock_now_ns();
+}
+
 static void fail_with(Uplink *link, const char *before_address, const char *after_address)
 {
     error_set(&link->error, ERROR_FAILED, "%s %s%s", before_address, link->carrier->address,
@@ -88,7 +93,7 @@ static void on_news(void *object, const CarrierNews *news)
         return;
     switch (news->kind) {
     case CARRIER_HANDSHAKING:
-        link->redial_ns = clock_now_ns() + HANDSHAKE_TIMEOUT_S * NS_PER_S;
+        link->redial_ns = uplink_now_ns(link) + HANDSHAKE_TIMEOUT_S * NS_PER_S;
         link->is_handshaking = true;
         break;
     case CARRIER_OPENED:
@@ -149,7 +154,7 @@ static void dial_if_due(Uplink *link, int64_t now_ns)
 
 static void recover(Uplink *link)
 {
-    int64_t now_ns = clock_now_ns();
+    int64_t now_ns = uplink_now_ns(link);
     hang_up(link);
     link->redial_ns = now_ns + RETRY_DELAY_NS;
     if (link->state == UPLINK_UP) {
@@ -161,7 +166,7 @@ static void recover(Uplink *link)
 void uplink_service(Uplink *link)
 {
     if (link->state == UPLINK_DIALLING)
-        dial_if_due(link, clock_now_ns());
+        dial_if_due(link, uplink_now_ns(link));
     if (!link->carrier || link->state == UPLINK_FAILED)
         return;
     outbox_flush(&link->outbox);
@@ -178,7 +183,7 @@ int uplink_ping_ms(const Uplink *link)
 
 bool uplink_wait(Uplink *link, int64_t deadline_ns)
 {
-    int64_t remaining_ms = (deadline_ns - clock_now_ns() - 1) / NS_PER_MS + 1;
+    int64_t remaining_ms = (deadline_ns - uplink_now_ns(link) - 1) / NS_PER_MS + 1;
     return link->carrier &&
            link->carrier->methods->wait(link->carrier, (int)MAX(MIN(remaining_ms, WAIT_MAX_MS), 0));
 }
@@ -187,7 +192,7 @@ void uplink_open(Uplink *link, Carrier *carrier, const Hello *hello)
 {
     link->carrier = carrier;
     link->hello = *hello;
-    link->give_up_ns = clock_now_ns() + carrier->first_answer_s * NS_PER_S;
+    link->give_up_ns = uplink_now_ns(link) + carrier->first_answer_s * NS_PER_S;
     link->outbox.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&link->outbox.send, send_packet, carrier);
     carrier_delegate_bind(&carrier->on_news, on_news, link);

@@ -20,13 +20,16 @@ typedef struct Uplink {
     Outbox outbox;              // use it only while the link is up
     MessageDelegate on_message; // gets each welcome too, by when the link is up
 
-    Carrier *carrier; // NULL in tests that deliver the packets themselves
+    Carrier *carrier;             // NULL in tests that deliver the packets themselves
+    const int64_t *fake_clock_ns; // for tests; otherwise NULL
     Hello hello;
     bool was_up, is_handshaking, is_broken;
     int64_t redial_ns, give_up_ns;
     const char *rebuff; // why the latest attempt was turned away, if it was
     int refusals;       // in a row
 } Uplink;
+
+int64_t uplink_now_ns(const Uplink *link);
 
 // Takes over the carrier. The first service dials. The link must not move in memory.
 void uplink_open(Uplink *link, Carrier *carrier, const Hello *hello);

@@ -66,7 +66,7 @@ FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed)
     *link = (FakeLink){weather,    .rig = rig,       memory_new(1, sizeof *link->client),
                        {&METHODS}, rig_connect(rig), .random = random_seeded(seed, 0)};
     packet_delegate_bind(&link->peer->on_packet, send_to_client, link);
-    link->client->fake_clock_ns = &link->client_now_ns;
+    link->client->link.fake_clock_ns = &link->client_now_ns;
     Uplink *uplink = &link->client->link;
     uplink->state = UPLINK_UP;
     uplink->carrier = &link->carrier;

@@ -72,6 +72,7 @@ static const Field WELCOME_FIELDS[] = {
     FIELD(Welcome, max_seats),
     FIELD(Welcome, grace_s),
     FIELD(Welcome, scenario),
+    FIELD(Welcome, study),
     {0},
 };
 

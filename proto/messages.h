@@ -70,6 +70,7 @@ typedef struct Welcome {
     int32_t max_seats;
     int32_t grace_s;
     char scenario[NAME_SIZE]; // of a join that names none
+    char study[NAME_SIZE];    // that the invite is for, if any
 } Welcome;
 
 typedef struct Joined {

@@ -1,9 +1,10 @@
 // invite, revoke and invites. The store's daemon keeps the list.
+#include "client/cli/invite.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/call.h"
-#include "client/cli/daemon_link.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/store.h"
@@ -61,6 +62,15 @@ static bool check_store_exists(const char *store, Error *error)
     return database != NULL;
 }
 
+void invite_warn_if_unused(const DaemonLink *daemon)
+{
+    if (json_is_false(json_object_get(daemon->status, "private")) &&
+        json_is_false(json_object_get(daemon->status, "requires_invites")))
+        log_line("the running daemon admits anyone on this machine, invited or not. To "
+                 "change that, start it again with --require-invites or a --listen address "
+                 "beyond loopback");
+}
+
 // Takes over the request. The caller frees the reply.
 static json_t *ask(const char *store, json_t *request, bool is_for_browser, Error *error)
 {
@@ -68,11 +78,8 @@ static json_t *ask(const char *store, json_t *request, bool is_for_browser, Erro
     json_t *reply = NULL;
     if (daemon_link_open(&daemon, store, error)) {
         reply = daemon_link_ask(&daemon, json_incref(request), error);
-        if (reply && !is_for_browser && json_is_false(json_object_get(daemon.status, "private")) &&
-            json_is_false(json_object_get(daemon.status, "requires_invites")))
-            log_line("the running daemon admits anyone on this machine, invited or not. To "
-                     "change that, start it again with --require-invites or a --listen address "
-                     "beyond loopback");
+        if (reply && !is_for_browser)
+            invite_warn_if_unused(&daemon);
         daemon_link_close(&daemon);
     }
     json_decref(request);
@@ -80,7 +87,7 @@ static json_t *ask(const char *store, json_t *request, bool is_for_browser, Erro
 }
 
 // The shell made the file as it makes any other, most likely readable by all.
-static void make_output_private(void)
+void invite_make_output_private(void)
 {
     struct stat status;
     if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
@@ -128,7 +135,7 @@ bool cli_invite(Call *call, Error *error)
         log_line("the invite has no address, so %s must also give --server HOST:PORT. To include "
                  "one, use --address",
                  name);
-    make_output_private();
+    invite_make_output_private();
     if (!call_print_json(call, json_incref(reply)))
         puts(text_at(reply, wants_link ? "link" : "invite"));
     json_decref(reply);

@@ -5,10 +5,11 @@
 #include "client/cli/match_options.h"
 #include "client/cli/window_options.h"
 #include "client/lib/client.h"
-#include "client/play/game.h"
+#include "client/play/visit.h"
 #include "client/work/server_options.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "proto/link.h"
 #include "proto/recording_options.h"
 
 // A window never stops polling, so the server need not wait long for one that has gone.
@@ -16,7 +17,7 @@
 
 static const Usage USAGE = {
     "simtrace play",
-    "STORE | --server HOST:PORT | --invite FILE",
+    "STORE | --server HOST:PORT | --invite FILE | --invite LINK",
     "Plays in a window, and records an episode for each seed. W, A, S and D move, the mouse "
     "looks,\n"
     "its left button fires and Space jumps. R goes to the next seed. Esc saves and quits.",
@@ -32,15 +33,17 @@ typedef struct Play {
     EpisodeSetup setup;
     GamePlan plan;
     SimtraceConnectOptions connect;
+    LinkText link;
     WindowOptions window_options;
     Window *window;
 } Play;
 
-static json_t *summary_json(const Game *game)
+static json_t *summary_json(const Visit *visit)
 {
+    const Game *game = &visit->game;
     json_t *results = json_array();
     int64_t frames = 0, filled_frames = 0;
-    array_for_each (saved, &game->saved) {
+    array_for_each (saved, &visit->saved) {
         json_array_append_new(results,
                               json_pack("{ss sI ss si si}", "episode_id", saved->episode_id, "seed",
                                         (json_int_t)saved->seed, "end_reason", saved->end_reason,
@@ -50,45 +53,72 @@ static json_t *summary_json(const Game *game)
         filled_frames += saved->filled_frames;
     }
     json_t *summary =
-        json_pack("{sI sI sI sI so}", "episodes", (json_int_t)game->saved.count, "frames",
+        json_pack("{sI sI sI sI so}", "episodes", (json_int_t)visit->saved.count, "frames",
                   (json_int_t)frames, "filled_frames", (json_int_t)filled_frames, "next_seed",
                   (json_int_t)game->seed, "results", results);
-    if (game->error.kind != ERROR_NONE)
-        json_object_update_new(summary, json_pack("{ss si}", "error", game->error.message, "status",
-                                                  (int)game->error.kind));
+    if (visit->is_study) {
+        json_object_del(summary, "next_seed");
+        json_object_update_new(
+            summary, json_pack("{ss ss?}", "study", VISIT_PHASE_NAMES[visit->phase],
+                               "completion_code", *visit->page.code ? visit->page.code : NULL));
+    }
+    if (visit->error.kind != ERROR_NONE)
+        json_object_update_new(summary, json_pack("{ss si}", "error", visit->error.message,
+                                                  "status", (int)visit->error.kind));
     return summary;
 }
 
-static void print_summary(const Game *game)
+static void print_summary(const Visit *visit)
 {
-    array_for_each (saved, &game->saved)
+    const Game *game = &visit->game;
+    const VisitPage *page = &visit->page;
+    if (visit->is_study) {
+        printf("%s. %s%s%s\n", page->title, page->text, *page->code ? " " : "", page->code);
+        return;
+    }
+    array_for_each (saved, &visit->saved)
         printf("%s  %s, %d frames (%d filled)\n", saved->episode_id, saved->end_reason,
                saved->frame_count, saved->filled_frames);
-    if (game->saved.count > 0 && game->plan.join.from_episode_id)
-        printf("Saved %zu branch%s of %s\n", game->saved.count, game->saved.count == 1 ? "" : "es",
-               game->plan.join.from_episode_id);
-    else if (game->saved.count > 0)
+    if (visit->saved.count > 0 && game->plan.join.from_episode_id)
+        printf("Saved %zu branch%s of %s\n", visit->saved.count,
+               visit->saved.count == 1 ? "" : "es", game->plan.join.from_episode_id);
+    else if (visit->saved.count > 0)
         printf("Saved %zu episode%s. To carry on from here, add: --seed %" PRId64 "\n",
-               game->saved.count, text_plural((int64_t)game->saved.count), game->seed);
-    else if (game->error.kind == ERROR_NONE)
+               visit->saved.count, text_plural((int64_t)visit->saved.count), game->seed);
+    else if (visit->error.kind == ERROR_NONE)
         puts("Nothing was played, so nothing was recorded");
 }
 
-// Returns whether the window appeared. It does so with the first world, so a refusal opens none.
-static bool run(Game *game, Window *window)
+// The window's font has only ASCII, so a study's own words also go to the terminal.
+static void echo_page(const Visit *visit, uint32_t *page_number)
+{
+    if (*page_number != visit->page_number &&
+        (visit->phase == VISIT_CONSENT || visit->phase == VISIT_INSTRUCTIONS))
+        fprintf(stderr, "%s\n\n%s\n\n", visit->page.title, visit->page.text);
+    *page_number = visit->page_number;
+}
+
+// Returns whether the window appeared. Outside a study it does so with the first world, so a
+// refusal opens none.
+static bool run(Visit *visit, Window *window)
 {
     Screen *screen = window_screen(window);
+    Game *game = &visit->game;
+    uint32_t page_number = 0;
     for (bool is_shown = false;;) {
         for (Gesture gesture; window_next_gesture(window, &gesture);)
-            game_take(game, &gesture);
-        if (!game_update(game, screen))
+            visit_take(visit, &gesture, screen);
+        if (!visit_update(visit, screen))
             return is_shown;
-        is_shown |= game->phase != GAME_JOINING || !simtrace_is_connected(game->client);
-        game_draw(game, screen);
-        if (is_shown && window_show(window, &game->error))
+        echo_page(visit, &page_number);
+        is_shown |=
+            visit->is_study || game->phase != GAME_JOINING || !simtrace_is_connected(visit->client);
+        visit_draw(visit, screen);
+        if (is_shown &&
+            window_show(window, visit->phase == VISIT_PLAYING ? &game->error : &visit->error))
             continue;
-        if (is_shown && !game->is_quitting)
-            game_take(game, &(Gesture){GESTURE_CLOSE});
+        if (is_shown && !visit->is_closed)
+            visit_take(visit, &(Gesture){GESTURE_CLOSE}, screen);
         clock_sleep_ms(2);
     }
 }
@@ -99,20 +129,20 @@ static bool play_on_server(Play *play, Error *error)
     SimtraceClient *client = simtrace_connect(&play->connect, &problem);
     if (!client)
         return client_error(&problem, error);
-    Game game;
-    game_start(&game, client, &play->plan, window_screen(play->window));
-    if (run(&game, play->window) && game.error.kind != ERROR_NONE && !play->match.from)
-        error_set(&game.error, game.error.kind,
-                  "%s. Once that is put right, carry on with: --seed %" PRId64, game.error.message,
-                  game.seed);
+    Visit visit;
+    visit_start(&visit, client, &play->plan);
+    if (run(&visit, play->window) && visit.error.kind != ERROR_NONE && !play->match.from &&
+        !visit.is_study)
+        error_set(&visit.error, visit.error.kind,
+                  "%s. Once that is put right, carry on with: --seed %" PRId64, visit.error.message,
+                  visit.game.seed);
     window_close(play->window);
     play->window = NULL;
+    if (!call_print_json(play->call, summary_json(&visit)))
+        print_summary(&visit);
     simtrace_close(client);
-
-    if (!call_print_json(play->call, summary_json(&game)))
-        print_summary(&game);
-    *error = game.error;
-    game_free(&game);
+    *error = visit.error;
+    visit_free(&visit);
     return error->kind == ERROR_NONE;
 }
 
@@ -159,6 +189,18 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
     return play->plan.hands.dead_zone < 1 || error_input(error, "--dead-zone must be less than 1");
 }
 
+// Other users can see a command's arguments, so a link is wiped from them.
+static void take_link(Play *play)
+{
+    char *given = (char *)play->connect.invite_file;
+    if (!given || !strstr(given, "://") || !strstr(given, "#invite="))
+        return;
+    TEXT_COPY(play->link.text, given);
+    memset(given, 'x', strlen(given));
+    play->connect.invite = play->link.text;
+    play->connect.invite_file = NULL;
+}
+
 static bool parse(Play *play, Error *error)
 {
     ServerOptions server;
@@ -187,7 +229,10 @@ static bool parse(Play *play, Error *error)
         return false;
     play->connect.address = server.address;
     play->connect.invite_file = server.invite_file;
-    return complete_plan(play, &recording, error);
+    if (!complete_plan(play, &recording, error))
+        return false;
+    take_link(play);
+    return true;
 }
 
 bool cli_play(Call *call, Error *error)

@@ -127,6 +127,7 @@ void simtrace_close(SimtraceClient *client)
     free(client->note_to_free);
     array_free(&client->events);
     download_free(&client->download);
+    enrolment_free(&client->enrolment);
     snapshot_free(&client->snapshot);
     array_free(&client->entry);
     free(client);

@@ -3,6 +3,7 @@
 
 #include "client/lib/download.h"
 #include "client/lib/drift.h"
+#include "client/lib/enrolment.h"
 #include "client/lib/pacer.h"
 #include "client/lib/simtrace_vectors.h"
 #include "client/lib/uplink.h"
@@ -71,6 +72,7 @@ struct SimtraceClient {
     SimtraceSeat *seat_to_free;
     char *note_to_free;
     Download download;
+    Enrolment enrolment;
 
     Array(PendingEvent) events;
     size_t events_given;
@@ -96,6 +98,9 @@ void client_seat_announce(SimtraceSeat *seat);
 // simtrace_act, for a player who was shown the other pawns as they were at an earlier frame.
 bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
                      Error *error);
+
+// Replaces the `settings` of a running episode. It does nothing while the link is down.
+void client_seat_set_settings(SimtraceSeat *seat, const char *settings);
 
 // Sends what the seat was given while it could not, or what a lost connection may have swallowed.
 void client_seat_catch_up(SimtraceSeat *seat);

@@ -17,6 +17,7 @@ static void queue_event(SimtraceSeat *seat, SimtraceEventType type)
 static void on_welcome(SimtraceClient *client)
 {
     download_reset(&client->download);
+    client->enrolment.is_known = false;
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         if (find_seat(client, seat->join.seat))
             client_seat_announce(seat);
@@ -197,6 +198,8 @@ void client_on_message(void *object, const Message *message)
         ok = on_note(client, message, &error);
     else if (message_is(message, &MESSAGE_ASSET))
         ok = download_on_offer(&client->download, message, &client->link.outbox, &error);
+    else
+        ok = enrolment_on_message(&client->enrolment, message, &error);
     if (!ok)
         uplink_fail(&client->link, &error);
 }

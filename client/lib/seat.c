@@ -112,6 +112,14 @@ SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, in
     return NULL;
 }
 
+void client_seat_set_settings(SimtraceSeat *seat, const char *settings)
+{
+    SeatSettings message = {seat->join.seat};
+    TEXT_COPY(message.settings, settings);
+    if (seat->client->link.state == UPLINK_UP)
+        outbox_send(&seat->client->link.outbox, &MESSAGE_SETTINGS, &message);
+}
+
 const char *simtrace_seat_scenario(const SimtraceSeat *seat)
 {
     return seat->joined.scenario;

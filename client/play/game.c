@@ -19,13 +19,10 @@ static void fail(Game *game, ErrorKind kind, const char *message)
 
 static void join(Game *game)
 {
-    const Hands *hands = &game->plan.hands;
     char settings[SETTINGS_SIZE];
-    TEXT_FORMAT(settings,
-                "{\"sensitivity\":%g,\"stick_sensitivity\":%g,\"dead_zone\":%g,\"invert\":%s,"
-                "\"view_width\":%d,\"view_height\":%d}",
-                hands->sensitivity, hands->stick_sensitivity, hands->dead_zone,
-                hands->invert ? "true" : "false", game->view_width, game->view_height);
+    game->meter = (Meter){0};
+    meter_describe(&game->meter, &game->plan.hands,
+                   &(Image){.width = game->view_width, .height = game->view_height}, settings);
     SimtraceJoinOptions options = game->plan.join;
     options.seed = game->seed;
     options.pace = SIMTRACE_PACE_REALTIME;
@@ -117,7 +114,7 @@ static void press(Game *game, Button button)
     bool is_playing = game->phase == GAME_PLAYING;
     if (button == BUTTON_ESCAPE) {
         quit(game);
-    } else if ((button == BUTTON_R || button == BUTTON_PAD_NORTH) &&
+    } else if ((button == BUTTON_R || button == BUTTON_PAD_NORTH) && !game->plan.round_title &&
                (is_playing || game->phase == GAME_READY)) {
         game->wants_next_seed = true;
         leave(game);
@@ -303,6 +300,16 @@ static void finish_leaving(Game *game)
         simtrace_abort(game->seat);
 }
 
+static void measure(Game *game, const Image *view)
+{
+    if (!meter_add_picture(&game->meter, game->phase == GAME_PLAYING && !game_is_paused(game),
+                           game->updated_ns, simtrace_ping_ms(game->client)))
+        return;
+    char settings[SETTINGS_SIZE];
+    meter_describe(&game->meter, &game->plan.hands, view, settings);
+    client_seat_set_settings(game->seat, settings);
+}
+
 bool game_update(Game *game, const Screen *screen)
 {
     int64_t now_ns = client_now_ns(game->client);
@@ -313,6 +320,7 @@ bool game_update(Game *game, const Screen *screen)
         hear_all(game);
     start_if_wanted(game);
     follow_view(game, &screen->image);
+    measure(game, &screen->image);
     if (game->phase == GAME_PLAYING)
         pilot_update(&game->pilot);
     else if (game->phase == GAME_LEAVING)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/play/hands.h"
+#include "client/play/meter.h"
 #include "client/play/pilot.h"
 #include "client/play/screen.h"
 #include "common/base/error.h"
@@ -12,6 +13,8 @@ typedef struct GamePlan {
     SimtraceJoinOptions join; // the first seed, the scenario, the tag and the images; borrowed
     int64_t episodes;         // 0 for no limit
     Hands hands;
+    // Of a study's round, whose seed the server chooses; otherwise NULL. They are borrowed.
+    const char *round_title, *round_note;
 } GamePlan;
 
 typedef enum GamePhase {
@@ -54,6 +57,7 @@ typedef struct Game {
     Tilt look_stick;
     ScriptNews printed, reloaded; // `reloaded` also has failures
     int32_t health;               // in the latest state
+    Meter meter;
     int view_width, view_height;
     bool seat_has_old_view;
     int64_t updated_ns, resized_ns, saved_ns;

@@ -20,6 +20,12 @@
 static const KeyHelp SOLO_KEYS[] = KEYS_WITH("end the episode, and go to the next seed");
 static const KeyHelp MATCH_KEYS[] = KEYS_WITH("end the episode, and join again");
 static const KeyHelp BRANCH_KEYS[] = KEYS_WITH("end the episode, and branch again");
+static const KeyHelp ROUND_KEYS[] = {
+    {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
+    {"fire", {BUTTON_MOUSE}},
+    {"jump", {BUTTON_SPACE}},
+    {0},
+};
 
 static const char *const PHASE_NAMES[] = {
     [GAME_JOINING] = "joining", [GAME_READY] = "ready",   [GAME_PLAYING] = "playing",
@@ -29,13 +35,16 @@ static const char *const PHASE_NAMES[] = {
 static void describe_episode(const Game *game, Hud *hud)
 {
     const SimtraceSeat *seat = game->seat;
-    hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
-            seat->joined.seed, MAX(seat->state.frame, 0));
+    if (game->plan.round_title)
+        hud_add(&hud->left, HUD_TEXT, "%s", game->plan.round_title);
+    else
+        hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d",
+                MODE_NAMES[seat->joined.mode], seat->joined.seed, MAX(seat->state.frame, 0));
     if (seat->join.from_episode_id[0])
         hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_link(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
-    if (game->plan.episodes > 0)
+    if (game->plan.episodes > 0 && !game->plan.round_title)
         hud_add(&hud->right, HUD_DIM, "episode %" PRId64 " of %" PRId64, game->played + 1,
                 game->plan.episodes);
     hud->has_crosshair = true;
@@ -55,7 +64,7 @@ static void describe_fight(const Game *game, Hud *hud)
 
 static void describe_latest_save(const Game *game, Hud *hud)
 {
-    if (game->saved.count == 0 ||
+    if (game->saved.count == 0 || game->plan.round_title ||
         (game->phase == GAME_PLAYING && game->updated_ns - game->saved_ns > NOTICE_NS))
         return;
     const SavedEpisode *saved = &game->saved.items[game->saved.count - 1];
@@ -83,6 +92,10 @@ static void choose_message(const Game *game, Hud *hud)
         hud->detail = game->is_quitting
                           ? "Trying again, to save the episode. Press Esc to leave without that."
                           : "Trying again. Play goes on if the server is back soon.";
+    } else if (game->phase == GAME_READY && game->plan.round_title) {
+        hud->headline = game->plan.round_title;
+        hud->detail = game->plan.round_note;
+        hud->keys = ROUND_KEYS;
     } else if (game->phase == GAME_READY) {
         hud->headline = "Click or move to start";
         hud->keys = game->played == 0 ? keys_of(game) : NULL;
@@ -101,8 +114,10 @@ static void choose_message(const Game *game, Hud *hud)
 void game_draw(const Game *game, Screen *screen)
 {
     const char *phase = game_is_paused(game) ? "paused" : PHASE_NAMES[game->phase];
-    TEXT_FORMAT(screen->title, "SimTrace: seed %" PRId64 ", %s",
-                game->pilot.seat ? game->seat->joined.seed : game->seed,
+    char seed[32];
+    TEXT_FORMAT(seed, "seed %" PRId64, game->pilot.seat ? game->seat->joined.seed : game->seed);
+    TEXT_FORMAT(screen->title, "SimTrace: %s, %s",
+                game->plan.round_title ? game->plan.round_title : seed,
                 simtrace_is_connected(game->client) ? phase : "connection lost");
     screen->holds_mouse = game->has_mouse && !game->is_quitting;
 

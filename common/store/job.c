@@ -4,6 +4,7 @@
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/statements.sql.h"
+#include "common/store/study.h"
 
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {
@@ -190,7 +191,11 @@ static bool apply(JobRunner *runner, StoreJob *job, Error *error)
 {
     switch (job->kind) {
     case STORE_JOB_APPEND:
-        return append(runner, job, error);
+        return append(runner, job, error) &&
+               (!job->episode.round.study[0] ||
+                participant_note_attempt(runner->database, &job->episode, error));
+    case STORE_JOB_CHANGE:
+        return job->change(runner->database, job, error);
     case STORE_JOB_ABANDON:
         return abandon(runner, job, error);
     case STORE_JOB_DELETE:
@@ -221,6 +226,8 @@ static void settle_files(const JobRunner *runner, StoreJob *job)
     else if (job->kind == STORE_JOB_SET_IMAGES && !failed && job->admission == ADMISSION_GRANTED &&
              !job->files_are_placed)
         replace_images(runner, job);
+    else if (job->after_commit && !failed)
+        job->after_commit(runner->database, job, &job->error);
 }
 
 // SQLite would go on committing to a file that has been deleted.

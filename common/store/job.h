@@ -12,6 +12,7 @@ typedef enum StoreJobKind {
     STORE_JOB_DELETE,     // removes the episode and its images, unless it is recording
     STORE_JOB_IMPORT,     // adds a whole episode with its files, if it is admitted
     STORE_JOB_SET_IMAGES, // replaces a stored episode's capture rows, and moves its new files in
+    STORE_JOB_CHANGE,     // calls `change`, and then `after_commit`
 } StoreJobKind;
 
 typedef struct StoreJob StoreJob;
@@ -32,6 +33,11 @@ struct StoreJob {
     const char *files;    // a folder on the store's disk, which need not exist
     uint64_t replaces;    // see admission_of_images
     bool files_are_placed;
+
+    // Only for STORE_JOB_CHANGE. Both run on the writer's thread, and the second may be NULL. The
+    // first runs again if another job in its transaction fails.
+    bool (*change)(sqlite3 *database, StoreJob *job, Error *error);
+    bool (*after_commit)(sqlite3 *database, StoreJob *job, Error *error);
 
     // The outcome. Without an error the change is on disk, safe from a power cut.
     Error error;

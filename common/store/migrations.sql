@@ -56,6 +56,9 @@ CREATE TABLE episodes (
     start_pitch_deg REAL NOT NULL, start_yaw_deg REAL NOT NULL,
     start_vx_cm_s REAL NOT NULL, start_vy_cm_s REAL NOT NULL, start_vz_cm_s REAL NOT NULL,
     start_grounded INTEGER NOT NULL,
+    -- Its place in a study: NULL and 0 outside one.
+    study TEXT, study_round INTEGER NOT NULL DEFAULT 0, practice INTEGER NOT NULL DEFAULT 0,
+    attempt INTEGER NOT NULL DEFAULT 0, counted INTEGER NOT NULL DEFAULT 0,
     episode_key       INTEGER PRIMARY KEY -- what the *_rows tables refer to
 );
 CREATE INDEX episodes_by_scene ON episodes (scene_hash);
@@ -117,6 +120,42 @@ CREATE TABLE match_actions (
     jump_pressed INTEGER, fire_pressed INTEGER, seen_world_frame INTEGER,
     PRIMARY KEY (match_id, world_frame, pawn)
 ) WITHOUT ROWID;
+
+CREATE TABLE studies (
+    study          TEXT NOT NULL PRIMARY KEY,
+    created_utc    TEXT NOT NULL,
+    scenario       TEXT NOT NULL,
+    scenario_path  TEXT NOT NULL,    -- among its files
+    params         TEXT NOT NULL,    -- JSON
+    practice_seeds TEXT NOT NULL,    -- JSON
+    seeds          TEXT NOT NULL,    -- JSON
+    shuffled       INTEGER NOT NULL,
+    retries        INTEGER NOT NULL,
+    instructions   TEXT NOT NULL,
+    consent_text   TEXT NOT NULL,
+    tag            TEXT NOT NULL,
+    image_width INTEGER NOT NULL, image_height INTEGER NOT NULL, capture_every INTEGER NOT NULL,
+    sim_version    INTEGER NOT NULL
+);
+
+CREATE TABLE study_files (
+    study TEXT, path TEXT, asset_kind TEXT, mesh_options INTEGER, data BLOB NOT NULL,
+    PRIMARY KEY (study, path, asset_kind, mesh_options)
+);
+
+CREATE TABLE participants (
+    participant     TEXT NOT NULL PRIMARY KEY, -- a pseudonym: their episodes' client_name
+    study           TEXT NOT NULL,
+    seeds           TEXT NOT NULL,             -- JSON, in their order
+    completion_code TEXT NOT NULL,
+    invited_utc     TEXT NOT NULL,
+    consent         TEXT,                      -- given, declined
+    consent_utc     TEXT,
+    withdrawn_utc   TEXT,
+    rounds_done     INTEGER NOT NULL DEFAULT 0, -- with the practice rounds
+    attempts        INTEGER NOT NULL DEFAULT 0, -- at the next round
+    retries_used    INTEGER NOT NULL DEFAULT 0  -- likewise
+);
 
 CREATE VIEW frames AS
 SELECT episode_id, sim_frame,

@@ -14,6 +14,7 @@
 #define NAME_SIZE 65
 #define TAG_SIZE 129
 #define SETTINGS_SIZE 513
+#define COMPLETION_CODE_SIZE 16
 
 typedef enum Mode {
     MODE_BOT,
@@ -53,6 +54,22 @@ typedef struct EpisodeSetup {
     CaptureSettings capture;
 } EpisodeSetup;
 
+// How far a participant has come. The last two are of the round that is next.
+typedef struct StudyProgress {
+    int32_t rounds_done; // with the practice rounds
+    int32_t attempts, retries_used;
+} StudyProgress;
+
+// An episode's place in a study. It is all zero outside one.
+typedef struct StudyRound {
+    char study[NAME_SIZE];
+    int32_t number; // from 1, among the practice rounds or the real ones
+    bool practice;
+    int32_t attempt;
+    bool counted;                      // it closed a real round
+    StudyProgress progress_once_saved; // only while it is being recorded
+} StudyRound;
+
 typedef struct EpisodeRow {
     int64_t episode_key; // 0 until the row is stored
     char episode_id[ID_SIZE];
@@ -72,6 +89,7 @@ typedef struct EpisodeRow {
     char git_revision[NAME_SIZE];
     Intrinsics intrinsics;
     PawnState start;
+    StudyRound round;
 
     Status status;
     EndReason end_reason;

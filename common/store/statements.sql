@@ -27,14 +27,16 @@ INSERT INTO episodes (
     engine_version, git_revision, match_name, branch_frame,
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
-    start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded
+    start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
+    study, study_round, practice, attempt
 ) VALUES (
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
-    :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded
+    :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
+    nullif(:study, ''), :study_round, :practice, :attempt
 );
 
 -- name: update_episode
@@ -42,7 +44,8 @@ UPDATE episodes
 SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame_count,
     filled_frames = :filled_frames, capture_frames = :capture_frames,
     capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
-    script_errors = :script_errors, team = :team,
+    script_errors = :script_errors, team = :team, settings = :settings,
+    counted = :counted AND :status = 'complete',
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 

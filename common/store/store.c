@@ -10,8 +10,6 @@
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
-// Only another writer, such as a sqlite3 shell inside a transaction, makes anyone wait long.
-#define BUSY_TIMEOUT_MS 30000
 #define STEPS_BETWEEN_GLANCES 100000
 
 // A URI for any path, so that none is mistaken for one. Free it with sqlite3_free.
@@ -39,7 +37,7 @@ static sqlite3 *open_database(const char *store, int flags, const char *query, i
         sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_free(uri);
     if (result == SQLITE_OK) {
-        sqlite3_busy_timeout(database, BUSY_TIMEOUT_MS);
+        sqlite3_busy_timeout(database, STORE_BUSY_TIMEOUT_MS);
         if (schema_read_version(&STORE_SCHEMA, database, path.text, version, error))
             return database;
     } else {

@@ -5,6 +5,9 @@
 
 #include "common/base/error.h"
 
+// Only another writer, such as a sqlite3 shell inside a transaction, makes anyone wait long.
+#define STORE_BUSY_TIMEOUT_MS 30000
+
 // Anyone may read at any time, also from a folder that they cannot write.
 sqlite3 *store_open_for_reading(const char *store, Error *error);
 

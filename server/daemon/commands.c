@@ -51,13 +51,15 @@ static void command_offer(Daemon *daemon, Request *request)
 
 void commands_handle(void *daemon, Request *request)
 {
-    static const char *const NAMES[] = {
-        "status", "stop",   "release", "delete",       "replay", "import", "set_images",
-        "invite", "revoke", "invites", "local_invite", "offer",  NULL};
+    static const char *const NAMES[] = {"status",    "stop",        "release",        "delete",
+                                        "replay",    "import",      "set_images",     "invite",
+                                        "revoke",    "invites",     "local_invite",   "offer",
+                                        "study_new", "study_enrol", "study_withdraw", NULL};
     static void (*const HANDLERS[])(Daemon *, Request *) = {
-        command_status,        command_stop,    command_release,      command_delete,
-        command_replay,        command_import,  command_set_images,   command_change_guests,
-        command_change_guests, command_invites, command_local_invite, command_offer,
+        command_status,        command_stop,        command_release,        command_delete,
+        command_replay,        command_import,      command_set_images,     command_change_guests,
+        command_change_guests, command_invites,     command_local_invite,   command_offer,
+        command_study_new,     command_study_enrol, command_study_withdraw,
     };
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;

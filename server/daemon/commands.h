@@ -13,3 +13,6 @@ void command_local_invite(Daemon *daemon, Request *request);
 void command_replay(Daemon *daemon, Request *request);
 void command_import(Daemon *daemon, Request *request);
 void command_set_images(Daemon *daemon, Request *request);
+void command_study_new(Daemon *daemon, Request *request);
+void command_study_enrol(Daemon *daemon, Request *request);
+void command_study_withdraw(Daemon *daemon, Request *request);

@@ -146,6 +146,13 @@ CupboardFile *cupboard_get(Cupboard *cupboard, const AssetRequest *request)
     return file;
 }
 
+Asset *cupboard_open_newest(void *cupboard, const AssetRequest *request, Error *error)
+{
+    const CupboardFile *file = cupboard_get(cupboard, request);
+    *error = file->error;
+    return file->newest;
+}
+
 void cupboard_guess(Cupboard *cupboard, const AssetRequest *request)
 {
     if (!cupboard_find(cupboard, request))

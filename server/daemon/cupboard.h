@@ -28,6 +28,8 @@ Cupboard cupboard_copy(const Cupboard *cupboard);
 
 // Reads the file if it has not been. The pointer lasts until the next call.
 CupboardFile *cupboard_get(Cupboard *cupboard, const AssetRequest *request);
+// The same, as the `open` of an AssetSupply.
+Asset *cupboard_open_newest(void *cupboard, const AssetRequest *request, Error *error);
 // Reads it ahead, and keeps its warnings until a world asks for it.
 void cupboard_guess(Cupboard *cupboard, const AssetRequest *request);
 CupboardFile *cupboard_find(const Cupboard *cupboard, const AssetRequest *request);

@@ -14,6 +14,7 @@
 #include "common/store/recovery.h"
 #include "common/store/store.h"
 #include "server/daemon/commands.h"
+#include "server/daemon/core/participant.h"
 #include "server/daemon/metrics.h"
 #include "server/daemon/records.h"
 
@@ -369,6 +370,9 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
         !(config->store ? open_with_store : open_without_store)(daemon, error) ||
         !open_metrics(daemon, error))
         return false;
+    StoredStudies studies = {0};
+    if (config->store && !studies_read(config->store, &studies, error))
+        return false;
 
     Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,
                    port_send,    port_set_timeout, port_hang_up,       port_store,
@@ -378,6 +382,7 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
     daemon->server->recorder.stamps = &daemon->stamps;
     daemon->server->shortage = &daemon->disk.shortage;
+    studies_offer_all(daemon->server, &studies);
     network_start(&daemon->network, &daemon->loop, daemon->server);
     request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
     daemon->started_ns = clock_now_ns();

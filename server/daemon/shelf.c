@@ -55,18 +55,24 @@ static Asset *open_proven(void *cupboard, const AssetRequest *request, Error *er
     return file->proven ? file->proven : file->newest;
 }
 
-// The file's own name, or its folder's if that says more.
-static void choose_name(const Shelf *shelf, Offer *offer)
+void shelf_name_after_file(Scenario *scenario, const char *folder_path)
 {
-    Scenario *scenario = &offer->scenario;
     bool is_generic =
         text_equal(scenario->path, "scenario.lua") || text_equal(scenario->path, "main.lua");
-    const char *folder = strrchr(offer->cupboard.folder.text, '/');
+    const char *folder = strrchr(folder_path, '/');
     const char *source = is_generic && folder ? folder + 1 : scenario->path;
     char stem[NAME_SIZE - 4];
     TEXT_FORMAT(stem, "%.*s", (int)strcspn(source + 1, ".") + 1, source);
     text_make_printable(stem);
     TEXT_COPY(scenario->name, stem);
+}
+
+static void choose_name(const Shelf *shelf, Offer *offer)
+{
+    Scenario *scenario = &offer->scenario;
+    shelf_name_after_file(scenario, offer->cupboard.folder.text);
+    char stem[NAME_SIZE];
+    TEXT_COPY(stem, scenario->name);
     for (int number = 2; find_named(shelf, scenario->name); number++)
         TEXT_FORMAT(scenario->name, "%s-%d", stem, number);
 }

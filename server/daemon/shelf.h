@@ -41,6 +41,9 @@ void shelf_free(Shelf *shelf);
 // The error lists those that are on offer.
 const Scenario *shelf_find(const Shelf *shelf, const char *name, Error *error);
 
+// Names it after its `path`, or after its folder if that says more.
+void shelf_name_after_file(Scenario *scenario, const char *folder_path);
+
 // Offers a Lua file, given by its absolute path, and waits for its trial. For before the loop runs.
 const Scenario *shelf_add_now(Shelf *shelf, const char *file, const char *params,
                               bool creates_scripts, Error *error);

@@ -5,13 +5,6 @@
 #include "server/daemon/core/director.h"
 #include "server/daemon/foresight.h"
 
-static Asset *open_newest(void *cupboard, const AssetRequest *request, Error *error)
-{
-    const CupboardFile *file = cupboard_get(cupboard, request);
-    *error = file->error;
-    return file->newest;
-}
-
 static void warn(Trial *trial, const char *text)
 {
     char printable[ERROR_MESSAGE_MAX];
@@ -52,7 +45,7 @@ void trial_run(Trial *trial)
 {
     trial->warnings = json_array();
     cupboard_read_changes(&trial->cupboard);
-    Scenario scenario = {.supply = {&trial->cupboard, open_newest}};
+    Scenario scenario = {.supply = {&trial->cupboard, cupboard_open_newest}};
     TEXT_COPY(scenario.path, trial->path);
     Director director;
     trial->was_built =

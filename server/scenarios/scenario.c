@@ -50,6 +50,11 @@ const Scenario *scenario_shipped_at(size_t index)
     return index < shipped.count ? &shipped.scenarios[index] : NULL;
 }
 
+const char *scenario_shipped_file_at(size_t index)
+{
+    return index < COUNT_OF(FILES) ? FILES[index].path : NULL;
+}
+
 const Scenario *scenario_shipped(const char *name)
 {
     const Scenario *scenario;

@@ -17,5 +17,8 @@ typedef struct Scenario {
 // last.
 const Scenario *scenario_shipped_at(size_t index);
 
+// The path of each shipped file, scenarios' helpers included. Returns NULL past the last.
+const char *scenario_shipped_file_at(size_t index);
+
 // Returns NULL if none has the name.
 const Scenario *scenario_shipped(const char *name);

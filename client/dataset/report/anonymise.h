@@ -12,6 +12,6 @@ static inline void anonymise_episode(EpisodeRow *row)
     if (!text_equal(row->setup.tag, CAPTURE_PAIR_TAG))
         memset(row->setup.tag, 0, sizeof row->setup.tag);
     memset(row->setup.match_name, 0, sizeof row->setup.match_name);
-    memset(row->setup.match_name, 0, sizeof row->setup.match_name);
+    row->round = (StudyRound){0};
     TEXT_COPY(row->setup.settings, "{}");
 }

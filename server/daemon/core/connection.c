@@ -6,11 +6,13 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "proto/study_messages.h"
 #include "server/daemon/core/branch.h"
 #include "server/daemon/core/foyer.h"
 #include "server/daemon/core/guest.h"
 #include "server/daemon/core/lobby.h"
 #include "server/daemon/core/onlooker.h"
+#include "server/daemon/core/participant.h"
 #include "server/daemon/core/ticket.h"
 
 static void send_packet(void *object, const Packet *packet)
@@ -40,6 +42,8 @@ Connection *connection_open(Server *server, void *peer)
 
 void connection_lost(Connection *connection)
 {
+    if (connection->participant)
+        participant_leave(connection);
     list_for_each (ticket, &connection->tickets, Ticket, link)
         ticket_mark_absent(ticket);
     onlookers_free(connection);
@@ -102,6 +106,8 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
         return false;
     if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
         return error_input(&fault->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    if (!participant_recognise(connection, fault))
+        return false;
 
     connection->greeted = true;
     if (!connection->client_name[0])
@@ -110,7 +116,11 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
     Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, guest_max_seats(server, connection->guest),
                        server->config.grace_s};
     TEXT_COPY(welcome.scenario, server->config.scenario->name);
+    if (connection->participant)
+        TEXT_COPY(welcome.study, connection->participant->row.study);
     outbox_send(&connection->outbox, &MESSAGE_WELCOME, &welcome);
+    if (connection->participant)
+        participant_greet(connection);
     return true;
 }
 
@@ -182,7 +192,9 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
     if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
         !check_seat_is_new(connection, join.seat, fault))
         return false;
-    if (!foyer_hold(connection, &join))
+    if (connection->participant)
+        participant_join(connection, &join);
+    else if (!foyer_hold(connection, &join))
         connection_answer_join(connection, &join);
     return true;
 }
@@ -254,6 +266,37 @@ static bool on_pause(Connection *connection, const Message *message, Refusal *fa
     return true;
 }
 
+static bool on_settings(Connection *connection, const Message *message, Refusal *fault)
+{
+    SeatSettings request = {0};
+    if (!message_read(message, &MESSAGE_SETTINGS, &request, &fault->error) ||
+        !server_check_settings(request.settings, &fault->error))
+        return false;
+    const Ticket *ticket = find_ticket(connection, request.seat);
+    if (ticket && ticket->seat->match && ticket->seat->recording)
+        TEXT_COPY(ticket->seat->recording->episode.setup.settings, request.settings);
+    return true;
+}
+
+static bool on_consent(Connection *connection, const Message *message, Refusal *fault)
+{
+    ConsentAnswer answer = {0};
+    if (!message_read(message, &MESSAGE_CONSENT, &answer, &fault->error))
+        return false;
+    if (connection->participant)
+        participant_answer(connection, answer.agree);
+    return true;
+}
+
+static bool on_probe(Connection *connection, const Message *message, Refusal *fault)
+{
+    Probe probe = {0};
+    if (!message_read(message, &MESSAGE_PROBE, &probe, &fault->error))
+        return false;
+    outbox_send(&connection->outbox, &MESSAGE_PROBE, &probe);
+    return true;
+}
+
 // A realtime client may lose packets or run ahead of a stalled server. A lockstep client that
 // leaves a gap would wait for ever, so it is told.
 static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
@@ -303,9 +346,12 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
         const MessageType *type;
         bool (*handle)(Connection *, const Message *, Refusal *);
     } HANDLERS[] = {
-        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},     {&MESSAGE_ABORT, on_abort},
-        {&MESSAGE_RESUME, on_resume},   {&MESSAGE_FOLLOW, on_follow}, {&MESSAGE_FETCH, on_fetch},
-        {&MESSAGE_HELLO, on_hello},     {&MESSAGE_PAUSE, on_pause},
+        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},
+        {&MESSAGE_ABORT, on_abort},     {&MESSAGE_RESUME, on_resume},
+        {&MESSAGE_FOLLOW, on_follow},   {&MESSAGE_FETCH, on_fetch},
+        {&MESSAGE_HELLO, on_hello},     {&MESSAGE_SETTINGS, on_settings},
+        {&MESSAGE_CONSENT, on_consent}, {&MESSAGE_PROBE, on_probe},
+        {&MESSAGE_PAUSE, on_pause},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

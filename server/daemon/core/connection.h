@@ -5,12 +5,14 @@
 #include "server/daemon/core/server.h"
 
 typedef struct Guest Guest;
+typedef struct Participant Participant;
 
 typedef struct Connection {
     Server *server;
     Link link;
     void *peer;
-    Guest *guest; // NULL on a server without invites
+    Guest *guest;             // NULL on a server without invites
+    Participant *participant; // NULL unless its invite is for a study
     int64_t opened_ns;
     bool greeted;
     bool may_watch; // other people's live episodes

@@ -9,6 +9,7 @@
 #include "server/daemon/core/branch.h"
 #include "server/daemon/core/connection.h"
 #include "server/daemon/core/foyer.h"
+#include "server/daemon/core/participant.h"
 #include "server/daemon/core/ticket.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
@@ -31,6 +32,7 @@ void server_destroy(Server *server)
     assert(server_has_stopped(server));
     tickets_forget_spent(server, 0);
     map_free(&server->tickets);
+    studies_free(server);
     recorder_free(&server->recorder);
     snapshot_free(&server->snapshot);
     array_free(&server->entry);
@@ -125,12 +127,12 @@ static bool settle_capture(const Server *server, CaptureSettings *capture, bool 
     return true;
 }
 
-static bool is_json_object(const char *text)
+bool server_check_settings(const char *settings, Error *error)
 {
-    json_t *value = json_loads(text, 0, NULL);
+    json_t *value = json_loads(settings, 0, NULL);
     bool is_object = json_is_object(value);
     json_decref(value);
-    return is_object;
+    return is_object || error_input(error, "settings must be a JSON object");
 }
 
 static bool settle_setup(const Server *server, EpisodeSetup *setup, bool wants_images, Error *error)
@@ -140,8 +142,7 @@ static bool settle_setup(const Server *server, EpisodeSetup *setup, bool wants_i
     if (!setup->settings[0])
         TEXT_COPY(setup->settings, "{}");
     return (setup->seed >= 0 || error_input(error, "a seed cannot be negative")) &&
-           (is_json_object(setup->settings) ||
-            error_input(error, "settings must be a JSON object")) &&
+           server_check_settings(setup->settings, error) &&
            settle_capture(server, &setup->capture, wants_images, error);
 }
 

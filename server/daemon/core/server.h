@@ -31,6 +31,7 @@ typedef struct Server {
     int64_t housekeeping_due_ns, foyer_rest_until_ns;
 
     List connections;
+    List studies, participants;
     List seats; // playing, or being saved
     size_t seats_playing;
 
@@ -76,6 +77,8 @@ bool server_admit(const Server *server, EpisodeSetup *setup, bool wants_images, 
 
 // Decides whether the disk has room for another episode.
 bool server_has_space(const Server *server, Refusal *refusal);
+
+bool server_check_settings(const char *settings, Error *error);
 
 // Fills in the scenario and its parameters likewise. Returns the scenario to build, or NULL.
 const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error);

@@ -1,0 +1,65 @@
+// Studies and their participants, as the store keeps them. A study never changes, and holds its own
+// copy of its scenario's files.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "common/store/rows.h"
+
+typedef Array(int64_t) Seeds;
+
+typedef struct StudyFile {
+    AssetRequest request;
+    Asset *asset; // held
+} StudyFile;
+
+typedef struct Study {
+    char name[NAME_SIZE];
+    EpisodeSetup setup; // its scenario, parameters, tag and images
+    char scenario_path[ASSET_PATH_SIZE];
+    Array(StudyFile) files;
+    Seeds practice_seeds, seeds;
+    bool shuffled;
+    int32_t retries;
+    char *instructions, *consent;
+    int32_t sim_version;
+} Study;
+
+typedef enum Consent {
+    CONSENT_UNASKED,
+    CONSENT_GIVEN,
+    CONSENT_DECLINED,
+} Consent;
+
+typedef struct ParticipantRow {
+    char name[NAME_SIZE]; // a pseudonym, which is also their invite's
+    char study[NAME_SIZE];
+    Seeds seeds; // the study's, in this person's order
+    char completion_code[COMPLETION_CODE_SIZE];
+    Consent consent;
+    bool withdrawn;
+    StudyProgress progress;
+} ParticipantRow;
+
+typedef Array(Study) StudyRows;
+typedef Array(ParticipantRow) ParticipantRows;
+
+typedef struct StoredStudies {
+    StudyRows studies;
+    ParticipantRows participants;
+} StoredStudies;
+
+void study_free(Study *study);
+
+// Returns NULL if the study has no such file.
+Asset *study_find_file(const Study *study, const AssetRequest *request);
+
+// Fills a zeroed one with all that the store has, or leaves it empty.
+bool studies_read(const char *store, StoredStudies *stored, Error *error);
+
+// For the store's writer, inside its transaction.
+bool study_insert(sqlite3 *database, const Study *study, Error *error);
+bool participant_insert(sqlite3 *database, const ParticipantRow *participant, Error *error);
+bool participant_set_consent(sqlite3 *database, const ParticipantRow *participant, Error *error);
+// With each batch of one of their episodes.
+bool participant_note_attempt(sqlite3 *database, const EpisodeRow *episode, Error *error);

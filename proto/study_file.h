@@ -1,0 +1,21 @@
+// The file in which a researcher describes a study. docs/studies.md is the reference.
+#pragma once
+
+#include "common/base/files.h"
+#include "common/store/study.h"
+
+#define STUDY_SEEDS_MAX 1000
+#define STUDY_TEXT_MAX_BYTES 32768
+// It leaves room for the rest of a pseudonym.
+#define STUDY_NAME_MAX 40
+
+typedef struct StudyDraft {
+    Study study;           // without its scenario's name and files
+    Path scenario;         // a shipped one's name, or a path as it was written
+    int32_t scenario_line; // 0 if the file leaves it to the default
+} StudyDraft;
+
+// Each mistake is reported as "path:line: ...". Release the draft with study_free in any case. The
+// first does no I/O.
+bool study_file_parse(const char *path, Span text, StudyDraft *draft, Error *error);
+bool study_file_read(const char *path, StudyDraft *draft, Error *error);

@@ -1,0 +1,116 @@
+// study_withdraw. It ends what is running of the participant's, and erases what is stored, in turn,
+// until neither is left. A replay or a branch that starts meanwhile is found by the next turn.
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/store/withdrawal.h"
+#include "server/daemon/commands.h"
+#include "server/daemon/core/participant.h"
+
+#define TURN_MS 20
+#define PATIENCE_NS (30 * NS_PER_S)
+
+typedef struct Errand {
+    uv_timer_t timer;
+    StoreJob job;
+    Daemon *daemon;
+    Request *request;
+    Withdrawal withdrawal;
+    int64_t give_up_ns;
+} Errand;
+
+static void on_timer_closed(uv_handle_t *timer)
+{
+    Errand *errand = timer->data;
+    array_free(&errand->withdrawal.episodes);
+    free(errand);
+}
+
+static void conclude(Errand *errand, Error *error)
+{
+    const Withdrawal *withdrawal = &errand->withdrawal;
+    if (error->kind == ERROR_NONE) {
+        request_reply(errand->request,
+                      json_pack("{ss sI}", "withdrawn", withdrawal->participant, "episodes_deleted",
+                                (json_int_t)withdrawal->episodes.count));
+    } else {
+        error_set(error, ERROR_FAILED,
+                  "%s, so some of the data of %s may be left. Put that right, and withdraw them "
+                  "again",
+                  error->message, withdrawal->participant);
+        request_fail(errand->request, error);
+    }
+    errand->daemon->loads_running--;
+    uv_close((uv_handle_t *)&errand->timer, on_timer_closed);
+}
+
+// Returns whether any of their episodes, or any that comes from one, is running or being saved.
+static bool end_their_episodes(const Errand *errand)
+{
+    bool has_any = false;
+    list_for_each (seat, &errand->daemon->server->seats, Seat, server_link) {
+        const EpisodeRow *episode = seat->recording ? &seat->recording->episode : NULL;
+        if (episode && (text_equal(episode->client_name, errand->withdrawal.participant) ||
+                        withdrawal_has(&errand->withdrawal, episode->parent_episode_id))) {
+            seat_request_end(seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+static bool erase(sqlite3 *database, StoreJob *job, Error *error)
+{
+    return withdrawal_erase(database, &CONTAINER_OF(job, Errand, job)->withdrawal, error);
+}
+
+static bool scrub_if_erased(sqlite3 *database, StoreJob *job, Error *error)
+{
+    return CONTAINER_OF(job, Errand, job)->withdrawal.found > 0 ||
+           withdrawal_scrub(database, error);
+}
+
+static void take_turn(uv_timer_t *timer)
+{
+    Errand *errand = timer->data;
+    if (clock_now_ns() > errand->give_up_ns)
+        conclude(errand, &(Error){ERROR_FAILED, "an episode has not finished saving"});
+    else if (end_their_episodes(errand))
+        uv_timer_start(timer, take_turn, TURN_MS, 0);
+    else
+        store_writer_submit(errand->daemon->writer, &errand->job);
+}
+
+static void on_erased(void *object, StoreJob *job)
+{
+    Errand *errand = object;
+    if (job->error.kind == ERROR_NONE && (end_their_episodes(errand) || errand->withdrawal.found))
+        uv_timer_start(&errand->timer, take_turn, TURN_MS, 0);
+    else
+        conclude(errand, &job->error);
+}
+
+void command_study_withdraw(Daemon *daemon, Request *request)
+{
+    const char *name = json_string_value(json_object_get(request->body, "participant"));
+    Participant *participant = name ? participant_find(daemon->server, name) : NULL;
+    if (!participant) {
+        request_fail(request, &(Error){ERROR_INPUT, "the store has no such participant. See their "
+                                                    "pseudonyms with: simtrace study status"});
+        return;
+    }
+    participant_withdraw(participant);
+    Errand *errand = memory_new(1, sizeof *errand);
+    *errand = (Errand){
+        .job = {.kind = STORE_JOB_CHANGE, .change = erase, .after_commit = scrub_if_erased},
+        .daemon = daemon,
+        .request = request,
+        .withdrawal.store = daemon->config.store,
+        .give_up_ns = clock_now_ns() + PATIENCE_NS,
+    };
+    TEXT_COPY(errand->withdrawal.participant, name);
+    store_job_delegate_bind(&errand->job.on_done, on_erased, errand);
+    daemon->loads_running++;
+    uv_timer_init(&daemon->loop, &errand->timer);
+    errand->timer.data = errand;
+    take_turn(&errand->timer);
+}

@@ -1,0 +1,96 @@
+#include "server/daemon/study_copy.h"
+
+#include <inttypes.h>
+
+#include "common/asset/holding.h"
+#include "common/base/text.h"
+#include "proto/note_text.h"
+#include "proto/scenario_options.h"
+#include "server/daemon/core/director.h"
+#include "server/daemon/foresight.h"
+#include "server/daemon/shelf.h"
+
+static bool build_world(const Scenario *scenario, const char *params, int64_t seed, Error *error)
+{
+    Director director;
+    bool ok = director_build(&director, &(Blueprint){scenario, NULL, seed, params}, error);
+    for (size_t i = 0; ok && i < director.world->notes.count; i++) {
+        const Note *note = &director.world->notes.items[i];
+        ok = !text_equal(note->name, NOTE_SCRIPT_ERROR) ||
+             !note_describe(note->name, note->data, error->message, sizeof error->message);
+    }
+    director_free(&director);
+    return ok || error_input(error, "seed %" PRId64 " cannot be played: %s", seed, error->message);
+}
+
+static bool build_worlds(Study *study, const Scenario *scenario, Error *error)
+{
+    TEXT_COPY(study->setup.scenario, scenario->name);
+    TEXT_COPY(study->scenario_path, scenario->path);
+    bool ok = true;
+    array_for_each (seed, &study->seeds)
+        ok = ok && build_world(scenario, study->setup.params, *seed, error);
+    array_for_each (seed, &study->practice_seeds)
+        ok = ok && build_world(scenario, study->setup.params, *seed, error);
+    return ok;
+}
+
+static bool copy_shipped(Study *study, const Scenario *scenario, Error *error)
+{
+    for (size_t i = 0; scenario_shipped_file_at(i); i++) {
+        AssetRequest request = {ASSET_SCRIPT};
+        TEXT_COPY(request.path, scenario_shipped_file_at(i));
+        Asset *asset = scenario->supply.open(scenario->supply.context, &request, error);
+        array_push(&study->files, (StudyFile){request, asset_hold(asset)});
+    }
+    return build_worlds(study, scenario, error);
+}
+
+// Besides the files that the worlds were built from, it takes those that their scripts name.
+static bool copy_folder(Study *study, const char *file, Error *error)
+{
+    const char *slash = strrchr(file, '/');
+    Cupboard cupboard = {0};
+    TEXT_FORMAT(cupboard.folder.text, "%.*s", (int)MAX(slash - file, 1), file);
+    Scenario scenario = {.supply = {&cupboard, cupboard_open_newest}};
+    TEXT_COPY(scenario.path, slash + 1);
+    shelf_name_after_file(&scenario, cupboard.folder.text);
+    bool ok = build_worlds(study, &scenario, error);
+    foresight_read_named_files(&cupboard);
+    array_for_each (kept, &cupboard.files)
+        if (kept->newest)
+            array_push(&study->files, (StudyFile){kept->request, asset_hold(kept->newest)});
+    cupboard_free(&cupboard);
+    return ok;
+}
+
+static bool copy_scenario(Study *study, const char *name, const char *study_file, Error *error)
+{
+    const Scenario *shipped = scenario_shipped(*name ? name : SCENARIO_DEFAULT);
+    if (shipped)
+        return copy_shipped(study, shipped, error);
+    Path given, file;
+    int folder_length = name[0] == '/' ? 0 : (int)(strrchr(study_file, '/') + 1 - study_file);
+    TEXT_FORMAT(given.text, "%.*s%s", folder_length, study_file, name);
+    if (scenario_find_file(given.text, &file, error))
+        return copy_folder(study, file.text, error);
+    Array(const char *) names = {0};
+    for (size_t i = 0; scenario_shipped_at(i); i++)
+        array_push(&names, scenario_shipped_at(i)->name);
+    array_push(&names, "the path from this file to a Lua file or its folder");
+    array_push(&names, NULL);
+    char choices[256];
+    text_alternatives(choices, sizeof choices, names.items);
+    array_free(&names);
+    return error_input(error, "there is no scenario '%s'. Use %s", name, choices);
+}
+
+bool study_copy_scenario(StudyDraft *draft, const char *file, Error *error)
+{
+    draft->study.sim_version = SIM_VERSION;
+    if (copy_scenario(&draft->study, draft->scenario.text, file, error))
+        return true;
+    error_set(error, ERROR_INPUT, "%s:%d: %s", file, MAX(draft->scenario_line, 1), error->message);
+    text_make_printable(error->message);
+    return false;
+}

@@ -164,7 +164,9 @@ def test_behind_a_proxy_nobody_gets_in_without_an_invite(web, store, tmp_path):
 def test_tls_of_its_own_in_front_of_a_daemon_that_requires_invites(web, gated, store, tmp_path):
     assert refusal(web(), "") == "invite_required"
     certificate, key = make_certificate(tmp_path, "own")
-    gateway = web("--cert", certificate, "--key", key, tls=ssl.create_default_context(cafile=certificate))
+    gateway = web(
+        "--cert", certificate, "--key", key, tls=ssl.create_default_context(cafile=certificate)
+    )
     assert gateway.url == f"https://{gateway.address}/"
     assert gateway.request("/absent").status == 404
     assert refusal(gateway, "") == "invite_required"

@@ -6,6 +6,7 @@ import json
 import select
 import socket
 import subprocess
+from contextlib import suppress
 
 import msgpack
 from websockets.client import ClientConnection
@@ -117,7 +118,5 @@ class WebClient(Client):
 
     def _flush(self):
         self._socket.settimeout(PATIENCE_S)
-        try:
+        with suppress(OSError):  # the next poll finds out
             self._socket.sendall(b"".join(self._link.data_to_send()))
-        except OSError:
-            pass  # the next poll finds out

@@ -133,8 +133,6 @@ bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate
         .ssl_cert_filepath = certificate,
         .ssl_private_key_filepath = key,
         .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 | SSL_OP_NO_RENEGOTIATION,
-        // The default curve takes so long that every handshake would delay the players.
-        .ecdh_curve = "prime256v1",
         .alpn = "http/1.1",
         .retry_and_idle_policy = &PINGS,
         .max_http_header_data = 16384, // other programs on the same host may have set cookies

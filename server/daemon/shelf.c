@@ -1,5 +1,8 @@
 #include "server/daemon/shelf.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -267,6 +270,16 @@ void shelf_rehearse(Shelf *shelf, Rehearsal *rehearsal)
 
 // The `offer` command
 
+// The command that names the file has seen it, but the daemon may run in a sandbox.
+static bool is_in_sight(const char *file, Error *error)
+{
+    return access(file, R_OK) == 0 ||
+           error_input(error,
+                       "the daemon cannot read %s: %s. As a service it sees neither /home nor "
+                       "/tmp, so move the scenario to /srv or /var/lib/simtrace",
+                       file, strerror(errno));
+}
+
 static const Scenario *settle_request(Shelf *shelf, const Request *request, EpisodeSetup *setup,
                                       Error *error)
 {
@@ -276,7 +289,8 @@ static const Scenario *settle_request(Shelf *shelf, const Request *request, Epis
         return NULL;
     // With both, the file is for want of a scenario of that name.
     if (text_of(request, "file")[0] && !find_named(shelf, setup->scenario)) {
-        const Offer *offer = offer_of_file(shelf, text_of(request, "file"), error);
+        const char *file = text_of(request, "file");
+        const Offer *offer = is_in_sight(file, error) ? offer_of_file(shelf, file, error) : NULL;
         if (!offer)
             return NULL;
         TEXT_COPY(setup->scenario, offer->scenario.name);

@@ -1,5 +1,6 @@
 """The systemd units, and the notices that the programs send to systemd."""
 
+import json
 import os
 import re
 import signal
@@ -51,6 +52,17 @@ def test_a_private_daemon_does_not_speak_for_the_command_that_started_it(manager
     manager.setblocking(False)
     with pytest.raises(BlockingIOError):
         manager.recv(4096)
+
+
+def test_a_world_that_the_daemon_cannot_see_is_refused_with_the_reason(start_daemon, monkeypatch):
+    monkeypatch.chdir(start_daemon("--no-capture").store)  # a socket's path must be short
+    with socket.socket(socket.AF_UNIX) as control:
+        control.settimeout(PATIENCE_S)
+        control.connect("control.sock")
+        hidden = os.path.abspath("hidden/scenario.lua")
+        control.sendall(json.dumps({"command": "offer", "file": hidden}).encode() + b"\n")
+        error = json.loads(control.makefile().readline())["error"]
+    assert hidden in error and "neither /home nor /tmp" in error
 
 
 def test_the_units_are_valid_and_hardened(prefix):

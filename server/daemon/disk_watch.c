@@ -8,6 +8,9 @@
 #include "common/base/memory.h"
 
 #define BYTES_PER_MB INT64_C(1000000)
+// The least has room for a checkpoint, which copies the log into the database.
+#define AUTOMATIC_LEAST_MB 50
+#define AUTOMATIC_MOST_MB 500
 // Lockstep bots with images can write a few hundred megabytes a second.
 #define INTERVAL_NS (100 * NS_PER_MS)
 
@@ -23,8 +26,8 @@ static bool measure(DiskWatch *watch)
     struct statvfs disk;
     if (statvfs(watch->store, &disk) != 0 || disk.f_blocks == 0)
         return false;
-    int64_t automatic_mb =
-        MIN(MIN_FREE_DEFAULT_MB, bytes_of(disk.f_blocks, &disk) / 20 / BYTES_PER_MB);
+    int64_t share_mb = bytes_of(disk.f_blocks, &disk) / 20 / BYTES_PER_MB;
+    int64_t automatic_mb = MIN(MAX(share_mb, AUTOMATIC_LEAST_MB), AUTOMATIC_MOST_MB);
     watch->min_free_bytes =
         BYTES_PER_MB *
         (watch->min_free_mb == MIN_FREE_AUTOMATIC ? automatic_mb : watch->min_free_mb);

@@ -5,8 +5,7 @@
 
 #include "common/base/error.h"
 
-#define MIN_FREE_DEFAULT_MB 500
-// That default, or a twentieth of a disk on which it would be more.
+// A twentieth of the disk, from 50 to 500 MB.
 #define MIN_FREE_AUTOMATIC (-1)
 
 // Set the first two members of a zeroed one.

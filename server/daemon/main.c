@@ -85,7 +85,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
          .integer = &grace_s, .max = GRACE_MAX_S},
         {"--stall-timeout", "SECONDS", "how long one seat may hold up a lockstep match (default 5)",
          .integer = &stall_s, .min = 1, .max = GRACE_MAX_S},
-        {"--min-free", "MB", "refuse episodes below this free space (default 500, or 5% if less)",
+        {"--min-free", "MB", "refuse episodes below this free space (default 5%, 50 to 500)",
          .integer = &config->min_free_mb, .max = INT32_MAX},
         {"--metrics", "PORT", "serve Prometheus metrics on this loopback port, or HOST:PORT",
          .text = &metrics},

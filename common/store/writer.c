@@ -18,7 +18,7 @@ struct StoreWriter {
     pthread_t thread;
 
     pthread_mutex_t mutex; // guards the rest
-    pthread_cond_t has_work;
+    pthread_cond_t has_work, is_stopping;
     List waiting, finished;
     bool stopping;
 };
@@ -32,6 +32,15 @@ static bool take_jobs(StoreWriter *writer, List *jobs)
     list_splice(jobs, &writer->waiting);
     pthread_mutex_unlock(&writer->mutex);
     return jobs->count > 0;
+}
+
+static void rest_until(StoreWriter *writer, int64_t until_ns)
+{
+    const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
+    pthread_mutex_lock(&writer->mutex);
+    while (!writer->stopping && clock_now_ns() < until_ns)
+        pthread_cond_clockwait(&writer->is_stopping, &writer->mutex, CLOCK_MONOTONIC, &until);
+    pthread_mutex_unlock(&writer->mutex);
 }
 
 static void *write_jobs(void *argument)
@@ -48,9 +57,7 @@ static void *write_jobs(void *argument)
         pthread_mutex_unlock(&writer->mutex);
         writer->wake(writer->context);
 
-        int64_t spent_ms = (clock_now_ns() - started_ns) / NS_PER_MS;
-        if (spent_ms < spacing_ms)
-            clock_sleep_ms((int)(spacing_ms - spent_ms));
+        rest_until(writer, started_ns + spacing_ms * NS_PER_MS);
     }
     return NULL;
 }
@@ -60,6 +67,7 @@ static void destroy(StoreWriter *writer)
     job_runner_close(&writer->runner);
     sqlite3_close(writer->runner.database);
     pthread_cond_destroy(&writer->has_work);
+    pthread_cond_destroy(&writer->is_stopping);
     pthread_mutex_destroy(&writer->mutex);
     free(writer);
 }
@@ -72,6 +80,7 @@ StoreWriter *store_writer_start(sqlite3 *database, const char *store, StoreWrite
     writer->context = context;
     pthread_mutex_init(&writer->mutex, NULL);
     pthread_cond_init(&writer->has_work, NULL);
+    pthread_cond_init(&writer->is_stopping, NULL);
     if (job_runner_open(&writer->runner, database, store, error)) {
         int cause = pthread_create(&writer->thread, NULL, write_jobs, writer);
         if (cause == 0)
@@ -106,6 +115,7 @@ void store_writer_stop(StoreWriter *writer)
     writer->stopping = true;
     pthread_mutex_unlock(&writer->mutex);
     pthread_cond_signal(&writer->has_work);
+    pthread_cond_signal(&writer->is_stopping);
     pthread_join(writer->thread, NULL);
     store_writer_collect(writer);
 

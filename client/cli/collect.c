@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <sched.h>
 
 #include "client/cli/bot_run.h"
 #include "client/cli/daemon_link.h"
@@ -120,6 +121,14 @@ static bool check_can_resume(const MatchOptions *match, Error *error)
                               "changes with each branch. `simtrace list` shows the ids");
 }
 
+// Bots and a daemon that share a core would otherwise interrupt each other at every datagram. A
+// daemon that is started later inherits this.
+static void schedule_as_batch_job(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
 bool cli_collect(Call *call, Error *error)
 {
     BotRun run;
@@ -138,8 +147,11 @@ bool cli_collect(Call *call, Error *error)
             OPTION_TABLES(shared, own, run.scenario.table, run.match.table, run.recording.table),
             error) ||
         (resume && !check_can_resume(&run.match, error)) ||
-        !bot_run_check(&run, call->arguments.items[0], error) ||
-        !daemon_link_open(&daemon, call->arguments.items[0], error))
+        !bot_run_check(&run, call->arguments.items[0], error))
+        return false;
+    if (run.setup.pace == PACE_LOCKSTEP)
+        schedule_as_batch_job();
+    if (!daemon_link_open(&daemon, call->arguments.items[0], error))
         return false;
     bool ok = collect(call, &run, &daemon, resume, error);
     daemon_link_close(&daemon);

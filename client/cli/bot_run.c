@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "client/work/progress.h"
+#include "common/base/heap.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
@@ -91,6 +92,7 @@ static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
     handle_stop_signals(on_signal);
     const SwarmTotals *totals = swarm_totals(swarm);
     for (int handled = 0; swarm_play(swarm);) {
+        heap_prefer_huge_pages();
         if (handled < interruptions) {
             progress_erase(progress);
             if (++handled == 1)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/heap.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/incoming.h"
@@ -163,6 +164,7 @@ static void before_waiting(uv_prepare_t *prepare)
     disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
     shelf_update(&daemon->shelf, now_ns);
+    heap_prefer_huge_pages();
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 

@@ -12,8 +12,10 @@
 #define FIRST_GUESS_FRAMES 165 // an episode's length, until some have been played
 #define EVENTS_PER_PLAY 1024
 #define WAIT_MS 50
-// Realtime bots act together this often, so that their actions share packets.
+// A realtime bot acts when a state comes, while its seat is in the cache. Each round finds those
+// that have gone without one for a while.
 #define ROUND_MS 16
+#define QUIET_MS 40
 // A fifth of a second, which rides out the pauses of a busy machine.
 #define REALTIME_LEAD 6
 // Episodes that start together end together, and building thousands of worlds at once makes ticks
@@ -26,7 +28,8 @@ typedef struct Player {
     Link link; // while it is playing
     SimtraceSeat *seat;
     int64_t seed;
-    Bot *bot; // once it has acted
+    Bot *bot;        // once it has acted
+    int64_t turn_ns; // of its latest turn in real time; `playing` is in this order
 } Player;
 
 struct Swarm {
@@ -40,7 +43,7 @@ struct Swarm {
     Map saved_matches;  // by the hash of their ids
     List playing, saving;
     int64_t ended_episodes, ended_frames;
-    int64_t next_round_ns, bots_yet_to_arrive;
+    int64_t now_ns, next_round_ns, bots_yet_to_arrive;
     bool winding_down;
     Error error;
 };
@@ -195,15 +198,31 @@ static bool is_realtime(const Swarm *swarm)
     return swarm->plan.join.pace == SIMTRACE_PACE_REALTIME;
 }
 
+static void take_turn(Swarm *swarm, Player *player)
+{
+    act(swarm, player);
+    if (is_realtime(swarm) && player->link.list == &swarm->playing) {
+        player->turn_ns = swarm->now_ns;
+        list_unlink(&player->link);
+        list_append(&swarm->playing, &player->link);
+    }
+}
+
+static Player *quietest(const Swarm *swarm, int64_t now_ns)
+{
+    Player *player = LIST_ITEM(swarm->playing.first, Player, link);
+    return player && now_ns - player->turn_ns >= QUIET_MS * NS_PER_MS ? player : NULL;
+}
+
 // Returns how many milliseconds may pass before the next call.
 static int act_by_the_clock(Swarm *swarm)
 {
-    int64_t now_ns = clock_now_ns();
+    int64_t now_ns = swarm->now_ns = clock_now_ns();
     if (now_ns >= swarm->next_round_ns) {
         swarm->next_round_ns = now_ns + ROUND_MS * NS_PER_MS;
         swarm->bots_yet_to_arrive = MAX(swarm->bots_yet_to_arrive - REALTIME_BOTS_PER_ROUND, 0);
-        list_for_each (player, &swarm->playing, Player, link)
-            act(swarm, player);
+        for (Player *player; (player = quietest(swarm, now_ns));)
+            take_turn(swarm, player);
         simtrace_flush(swarm->client);
     }
     return (int)((swarm->next_round_ns - now_ns) / NS_PER_MS) + 1;
@@ -302,8 +321,8 @@ bool swarm_play(Swarm *swarm)
         Player *player = simtrace_seat_user_data(event.seat);
         if (event.type == SIMTRACE_EVENT_STATE && !swarm->match_size)
             learn_match_size(swarm, player->seat);
-        if (event.type == SIMTRACE_EVENT_STATE && !is_realtime(swarm))
-            act(swarm, player);
+        if (event.type == SIMTRACE_EVENT_STATE)
+            take_turn(swarm, player);
         else if (event.type == SIMTRACE_EVENT_ENDED)
             on_ended(swarm, player, &event);
         else if (event.type == SIMTRACE_EVENT_CLOSED)

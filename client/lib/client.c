@@ -69,8 +69,11 @@ static SimtraceOutcome outcome_of(const Closed *closed)
 
 static void give_event(SimtraceClient *client, SimtraceEvent *event)
 {
+    static const Closed STILL_OPEN;
+    client_prefetch_events(client);
     const PendingEvent *next = &client->events.items[client->events_given++];
-    *event = (SimtraceEvent){next->type, next->seat, next->state, outcome_of(&next->seat->closed)};
+    const Closed *closed = next->type == SIMTRACE_EVENT_STATE ? &STILL_OPEN : &next->seat->closed;
+    *event = (SimtraceEvent){next->type, next->seat, next->state, outcome_of(closed)};
     if (next->note)
         event->note = (SimtraceNote){next->note, next->note + strlen(next->note) + 1};
     client->note_to_free = next->note;

@@ -16,43 +16,41 @@ typedef struct Prediction {
     bool collision;
 } Prediction;
 
+// What every frame uses comes first.
 struct SimtraceSeat {
     SimtraceClient *client;
-    Link link;
     void *user_data;
-    Join join;
     bool is_follower; // then `join` has only the seat's number
-    Follow follow;
+    bool has_joined, has_state, aborted, ended;
+    bool in_step; // the present connection has brought it up to date
 
-    bool has_joined;
-    Joined joined; // its scene is not kept
-    Scene scene;
-    Drifts drifts;
-    Scene shown_scene; // scratch, for a pilot
-    bool has_state;
     SimtraceState state;
     PawnState pawn; // the same, as movement takes it
     int32_t seen_world_frame;
     Snapshot company; // the newest state's pawns and scores, without its actors
-    bool in_step;     // the present connection has brought it up to date
-
-    // Kept until they are played, to be sent again after a lost connection.
-    Input inputs[ACTION_WINDOW];
     int32_t next_action_frame;
-    bool aborted;
 
-    // Of a realtime seat.
-    Pacer pacer;
-    bool is_paused;
-    bool has_sent; // since the latest step came
-
-    // From the newest state to `predicted_frame`.
-    Prediction predictions[ACTION_WINDOW + 1];
     int32_t predicted_frame;
     Array(PawnState) others; // the other pawns, as they are expected to be at `predicted_frame`
     int64_t corrections;     // states that were not as predicted
+    Scene scene;
+    Drifts drifts;
 
-    bool ended;
+    // Of a realtime seat.
+    bool is_paused;
+    bool has_sent; // since the latest step came
+    Pacer pacer;
+
+    // Kept until they are played, to be sent again after a lost connection.
+    Input inputs[ACTION_WINDOW];
+    // From the newest state to `predicted_frame`.
+    Prediction predictions[ACTION_WINDOW + 1];
+
+    Link link;
+    Join join;
+    Follow follow;
+    Joined joined;     // its scene is not kept
+    Scene shown_scene; // scratch, for a pilot
     Closed closed;
 };
 
@@ -113,6 +111,16 @@ void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snap
 void client_seat_reconcile(SimtraceSeat *seat);
 // The result of the latest action given, or the newest state if that is later.
 const Prediction *client_seat_predict(SimtraceSeat *seat);
+
+// For a client with thousands of seats, which do not fit in the processor's cache. The first is for
+// the entries of a steps message, and the second for the events that are about to be given.
+void client_prefetch_steps(const SimtraceClient *client, const msgpack_object *entries);
+void client_prefetch_events(const SimtraceClient *client);
+
+static inline size_t prediction_index(int32_t frame)
+{
+    return (size_t)(frame + 1) % (ACTION_WINDOW + 1);
+}
 
 void client_seat_destroy(SimtraceSeat *seat);
 

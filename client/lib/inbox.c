@@ -94,6 +94,7 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
 
 static bool on_steps(SimtraceClient *client, const Message *message, Error *error)
 {
+    client_prefetch_steps(client, message->body);
     bool failed = false;
     for (Cursor entries = cursor_over(message->body, &failed); entries.remaining > 0;) {
         Step step;

@@ -13,7 +13,7 @@ static bool is_same_state(const PawnState *a, const PawnState *b)
 
 static Prediction *prediction_of(SimtraceSeat *seat, int32_t frame)
 {
-    return &seat->predictions[(size_t)(frame + 1) % COUNT_OF(seat->predictions)];
+    return &seat->predictions[prediction_index(frame)];
 }
 
 void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot)

@@ -96,4 +96,17 @@ typedef struct MulticastCursor {
 DelegateHandle multicast_add(Multicast *multicast, AnyFunction function, void *object);
 bool multicast_remove(Multicast *multicast, DelegateHandle handle);
 void multicast_remove_all(Multicast *multicast, const void *object);
-bool multicast_next(const Multicast *multicast, MulticastCursor *cursor);
+
+static inline bool multicast_next(const Multicast *multicast, MulticastCursor *cursor)
+{
+    // Removals may have shifted the entries down since the last call, so go by handle.
+    const Listener *entries = multicast->entries.items;
+    size_t index = MIN(cursor->index, multicast->entries.count);
+    while (index > 0 && entries[index - 1].handle > cursor->listener.handle)
+        index--;
+    if (index == multicast->entries.count || entries[index].handle > cursor->last)
+        return false;
+    cursor->listener = entries[index];
+    cursor->index = index + 1;
+    return true;
+}

@@ -13,6 +13,23 @@
 #define CONTAINER_OF(pointer, Type, member) \
     ((Type *)(void *)((char *)(pointer)-offsetof(Type, member)))
 
+#define CACHE_LINE_BYTES 64
+
+// Asks the processor for memory that will be read soon.
+static inline void memory_prefetch(const void *start, size_t size)
+{
+#pragma GCC unroll 16
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)start + offset);
+    __builtin_prefetch((const char *)start + size - 1);
+    // GCC otherwise finds that a function which only prefetches does nothing, and drops its calls.
+    __asm__ volatile("");
+}
+
+// For a struct whose members before this one are those that every frame uses.
+#define PREFETCH_UP_TO(pointer, member) \
+    memory_prefetch(pointer, offsetof(__typeof__(*(pointer)), member))
+
 // Returns zeroed memory.
 __attribute__((returns_nonnull)) void *memory_new(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t item_size);

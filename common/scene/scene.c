@@ -6,6 +6,9 @@
 #include "common/base/text.h"
 #include "common/scene/snapshot.h"
 
+#define PREFETCH_REACH_CM 60
+#define PREFETCH_ACTORS_MAX 4
+
 void scene_init(Scene *scene)
 {
     *scene = (Scene){.time_limit_frames = 60 * FRAMES_PER_SECOND};
@@ -51,6 +54,14 @@ void scene_move(Scene *scene, ActorId id, Pose pose)
     Actor *actor = &scene->actors.items[id];
     actor_set_pose(actor, pose);
     strips_mark(&scene->strips, id, &actor->bounds);
+}
+
+void scene_prefetch_near(const Scene *scene, Vec3 centre_cm)
+{
+    Bounds reach = bounds_around(centre_cm, (Vec3){PREFETCH_REACH_CM, PREFETCH_REACH_CM, 0});
+    StripWalk walk = scene_walk(scene, &reach);
+    for (int i = 0; i < PREFETCH_ACTORS_MAX && strips_walk_next(&walk); i++)
+        memory_prefetch(&scene->actors.items[walk.id].mesh, sizeof(Actor) - offsetof(Actor, mesh));
 }
 
 void scene_rewind(Scene *scene, const Scene *built)

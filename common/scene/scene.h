@@ -96,6 +96,8 @@ Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_c
 // scene_move.
 void scene_index(Scene *scene);
 void scene_move(Scene *scene, ActorId id, Pose pose);
+// Prefetches what a pawn's move from there is likely to read.
+void scene_prefetch_near(const Scene *scene, Vec3 centre_cm);
 // Puts the actors back as they are in `built`, and drops the index.
 void scene_rewind(Scene *scene, const Scene *built);
 // Passes over actors that have been destroyed.

@@ -156,6 +156,18 @@ void script_host_halt_for_memory(ScriptHost *host)
     host_close(host);
 }
 
+void script_host_prefetch(const ScriptHost *host)
+{
+    __builtin_prefetch(&host->sandbox);
+    __builtin_prefetch(&host->orders);
+}
+
+void script_host_prefetch_orders(const ScriptHost *host)
+{
+    if (host->orders.count > 0)
+        memory_prefetch(host->orders.items, sizeof *host->orders.items);
+}
+
 bool script_check_syntax(const char *path, Span source, Error *error)
 {
     return sandbox_check_syntax(path, source, error);

@@ -50,3 +50,7 @@ void script_host_halt_for_memory(ScriptHost *host);
 
 // Fails, naming the file and line, if the source has a syntax error. It runs nothing.
 bool script_check_syntax(const char *path, Span source, Error *error);
+
+// Prefetch what each step reads. The second reads what the first asks for.
+void script_host_prefetch(const ScriptHost *host);
+void script_host_prefetch_orders(const ScriptHost *host);

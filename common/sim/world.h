@@ -39,16 +39,16 @@ typedef struct Pawn {
     bool target_hit;
     int32_t team, health; // 0 unless the scenario sets them; teams count from 1
 
-    // In a shared world.
-    ActorId body;                // otherwise ACTOR_NONE
-    Vec3 trail_cm[TRAIL_FRAMES]; // where its body was, by `frame`
-
     // Of the latest step.
     Action action;
     int32_t
         rewind_frames; // its shot meets the others as they were this long before the previous frame
     bool collision;
     double reward;
+
+    // In a shared world.
+    ActorId body;                // otherwise ACTOR_NONE
+    Vec3 trail_cm[TRAIL_FRAMES]; // where its body was, by `frame`
 } Pawn;
 
 typedef struct Shot {

@@ -13,6 +13,7 @@
 #include "server/daemon/core/lobby.h"
 #include "server/daemon/core/onlooker.h"
 #include "server/daemon/core/participant.h"
+#include "server/daemon/core/prefetch.h"
 #include "server/daemon/core/ticket.h"
 
 static void send_packet(void *object, const Packet *packet)
@@ -318,6 +319,8 @@ static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
 
 static bool on_actions(Connection *connection, const Message *message, Refusal *fault)
 {
+    if (connection->server->ticker.running)
+        prefetch_acting_seats(connection, message->body);
     bool failed = false;
     for (Cursor entries = cursor_over(message->body, &failed); entries.remaining > 0;) {
         ActionRun run;

@@ -12,9 +12,9 @@ typedef struct InputQueue {
     int32_t next_frame;
     uint64_t present;       // bit N: the action for next_frame + N is here
     int32_t arrived_frames; // one past the newest frame whose action has come, in time or not
-    Input inputs[ACTION_WINDOW];
     Input last;
     int32_t missed; // frames in a row
+    Input inputs[ACTION_WINDOW];
 } InputQueue;
 
 // The first action for a frame stands, and one outside the window is ignored.

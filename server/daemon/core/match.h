@@ -15,16 +15,12 @@ struct Match {
     Chronicle chronicle;
     bool is_unrecorded; // and so its chronicle stays empty
     Pace pace;
-    char match_id[ID_SIZE];
-    int64_t seed;
-    Bytes scene; // as it was built, encoded
     List seats;
     Link queue_link;    // while it waits for a turn
     Link realtime_link; // once it follows the clock
 
     // Of a match that clients share.
     Link shared_link;
-    EpisodeSetup setup;     // of its first seat, which has its name
     int size;               // the most seats at once
     int64_t joined_ns;      // when the latest seat came
     Array(char *) departed; // the ids of the episodes that have left it
@@ -33,6 +29,12 @@ struct Match {
     // Of one that follows a record: it goes on without seats until this frame is next.
     int32_t first_seat_frame;
     MatchDelegate on_closing;
+
+    // No step reads what follows.
+    EpisodeSetup setup; // of a shared match's first seat, which has its name
+    char match_id[ID_SIZE];
+    int64_t seed;
+    Bytes scene; // as it was built, encoded
 };
 
 // Give it a seat, or a `first_seat_frame`, and wake it. It destroys itself when its last seat has

@@ -13,6 +13,9 @@
 // bounds what a crash can lose.
 #define BATCH_FRAMES 512
 #define BATCH_AGE_NS (500 * NS_PER_MS)
+// A batch starts with room for this many, so that it is seldom copied as it grows.
+#define USUAL_REALTIME_FRAMES 17
+#define USUAL_LOCKSTEP_FRAMES 192
 // What a batch costs the writer besides its rows, counted in rows.
 #define BATCH_OVERHEAD_ROWS 32
 
@@ -275,6 +278,10 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     recording->recorder->totals.frames++;
     recording->recorder->totals.filled_frames += frame->filled;
 
+    if (recording->pending.frames.count == 0)
+        array_reserve(&recording->pending.frames, episode->setup.pace == PACE_REALTIME
+                                                      ? USUAL_REALTIME_FRAMES
+                                                      : USUAL_LOCKSTEP_FRAMES);
     array_push(&recording->pending.frames, *frame);
     hold_assets(recording);
     if (is_capture_frame(recording, frame->sim_frame))

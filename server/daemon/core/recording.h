@@ -13,32 +13,33 @@
 typedef struct Recording Recording;
 DECLARE_DELEGATE(RecordingDelegate, recording_delegate, Recording)
 
+// What every step reads comes first.
 struct Recording {
+    Recorder *recorder;
+    World *world;         // NULL once the episode has ended
+    Chronicle *chronicle; // likewise
+    AssetSet assets;      // of its world
+    RowBatch pending;
+    int64_t submitted_ns;
+    bool job_out, store_failed;
+    unsigned captures_out; // a bit for each
+
     // For the owner to read.
-    EpisodeRow episode;
     EndReason failure; // why the episode must end, if it must
+    EpisodeRow episode;
     char failure_message[256];
     bool finished; // `episode.status` is final, and durable if it is STATUS_COMPLETE
 
     // Executed when a batch or an image comes back. The listener may destroy a finished recording.
     RecordingDelegate on_progress;
 
-    Recorder *recorder;
-    World *world;         // NULL once the episode has ended
-    Chronicle *chronicle; // likewise
     Status final_status;
     Bytes scene;
-    AssetSet assets;         // of its world
-    int32_t job_world_frame; // up to which the batch that is out has the match's rows
-
-    RowBatch pending;
-    int64_t submitted_ns;
     StoreJob job;
-    bool job_out, store_failed;
+    int32_t job_world_frame; // up to which the batch that is out has the match's rows
 
     Film film;
     CaptureJob captures[CAPTURE_QUEUE_MAX];
-    unsigned captures_out; // a bit for each
 };
 
 // Starts listening to the world. `episode` has the setup, the names and the hashes; the recording

@@ -47,7 +47,6 @@ struct Seat {
     Match *match; // NULL once it has ended
     PawnId pawn;
     int lead;
-    InputQueue inputs;
     Pause pause;
     bool repeats_filled_frame; // the next action was made up by a server when it was first played
     FrameRow frame;            // the latest; its sim_frame is -1 before the first
@@ -59,6 +58,7 @@ struct Seat {
     bool is_ending;
     SeatEnding ending;
     SeatDelegate on_event;
+    InputQueue inputs; // last, since a step reads little of it
 };
 
 // For a pawn that has just been added to the match. The caller listens to `on_event`.

@@ -10,6 +10,7 @@
 #include "server/daemon/core/connection.h"
 #include "server/daemon/core/foyer.h"
 #include "server/daemon/core/participant.h"
+#include "server/daemon/core/prefetch.h"
 #include "server/daemon/core/ticket.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
@@ -58,8 +59,10 @@ static void keep_house(Server *server, int64_t now_ns)
 
 static void tick(Server *server, int64_t now_ns)
 {
-    list_for_each (match, &server->realtime_matches, Match, realtime_link)
+    list_for_each (match, &server->realtime_matches, Match, realtime_link) {
+        prefetch_next_ticks(match);
         match_tick(match);
+    }
     ticker_record_tick(&server->ticker, now_ns, ports_now_ns(&server->ports));
 }
 

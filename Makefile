@@ -7,7 +7,7 @@
 # make bench      measures SimTrace beside ViZDoom
 # make install    installs under PREFIX; deploy/install.mk also has uninstall, dist and deb
 #
-# Each installs the Debian packages that it lacks.
+# Each installs the Debian packages that it lacks. NO_WASM=1 leaves out the browser player and its tools.
 
 VERSION := 0.1.0
 PYTHON ?= /usr/bin/python3
@@ -54,9 +54,10 @@ files = $(sort $(shell find $(1) -name '$(2)'))
 
 WINDOW_SOURCES := $(wildcard client/play/window/*.c)
 GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
+WASM_ONLY_SOURCES := $(call files,client/web/player,*.c)
 # These replace functions of the C library, so they go into programs and never into the library.
 OVERRIDES := common/script/sandbox/overrides.c
-SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(OVERRIDES), \
+SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
                         $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md lua json txt
@@ -80,7 +81,7 @@ all: $(PROGRAMS) $(LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
 # Building
 
 $(BUILD)/config.mk: deploy/install-deps.sh deploy/configure.sh
-	@deploy/install-deps.sh build
+	@deploy/install-deps.sh build $(if $(NO_WASM),,web)
 	@mkdir -p $(@D)
 	@deploy/configure.sh > $@
 
@@ -174,6 +175,7 @@ $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
 
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 
+include client/web/web.mk
 include client/web/gateway/gateway.mk
 include deploy/install.mk
 
@@ -187,8 +189,8 @@ demo: all
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
 
 test: all build/venv-test/ready build/foreign-lua/ready
-	@deploy/install-deps.sh test
-	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(BUILD)/tests/golden/scripted
+	@deploy/install-deps.sh web test
+	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(WEB_GOLDEN) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data $(PYTEST_FLAGS)

@@ -30,3 +30,5 @@ step report "$store" "$report"
 
 printf '\nThe images are in %s/episodes. Next, try:\n  %s show %s last\n' "$store" "$simtrace" "$store"
 printf 'Open the report in a browser:\n  %s\n' "$(realpath "$report/index.html")"
+printf 'To play in the browser, run this and open the address that it prints:\n  %s web %s\n' \
+    "$simtrace" "$store"

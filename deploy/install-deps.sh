@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever Debian packages are missing for the named jobs.
-# Usage: deploy/install-deps.sh [build] [test] [lint] [bench]
+# Usage: deploy/install-deps.sh [build] [web] [test] [lint] [bench]
 set -eu
 
 has_candidate() {
@@ -34,13 +34,14 @@ packages_for() {
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
         esac
         ;;
+    web) echo clang lld wasi-libc libclang-rt-dev-wasm32 ;;
     data) echo python3-venv ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     deb) echo build-essential debhelper git ;;
     clean-machine) echo debootstrap git ;;
-    bench) echo time python3-venv util-linux sqlite3 linux-perf ;;
+    bench) echo time python3-venv util-linux sqlite3 linux-perf chromium chromium-driver ;;
     *)
-        echo "install-deps.sh: unknown job '$1'. Use build, test, data, lint, bench, deb or clean-machine." >&2
+        echo "install-deps.sh: unknown job '$1'. Use build, web, test, data, lint, bench, deb or clean-machine." >&2
         exit 2
         ;;
     esac

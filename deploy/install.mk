@@ -79,7 +79,7 @@ dist:
 	git archive --prefix=simtrace-$(VERSION)/ --output=$(SOURCE_ARCHIVE) HEAD
 
 deb: dist
-	@deploy/install-deps.sh build deb
+	@deploy/install-deps.sh build web deb
 	deploy/build-debs.sh $(SOURCE_ARCHIVE) $(VERSION) build/deb
 
 # Through the environment and unexpanded, so that the command may hold any quotes and dollars.

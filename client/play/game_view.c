@@ -135,5 +135,7 @@ void game_draw(const Game *game, Screen *screen)
     }
     describe_latest_save(game, &hud);
     choose_message(game, &hud);
+    if (screen->lists_keys_elsewhere)
+        hud.keys = NULL;
     hud_draw(&hud, screen, height);
 }

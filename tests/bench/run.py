@@ -12,6 +12,7 @@ from pathlib import Path
 
 import branching
 import breakdown
+import browsing
 import drawing
 import growth
 import realtime
@@ -37,6 +38,8 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "soak": soak.daemon_age,
     "image": drawing.image,
     "window": drawing.window,
+    "browser": browsing.frame_rate,
+    "browser_link": browsing.far_link,
     "tools": tools.growth,
 }
 ONLY_WHEN_NAMED: list[str] = ["soak", "tools"]

@@ -1,4 +1,4 @@
-"""Headless Chromium, which can reach no host."""
+"""Headless Chromium, which can reach no host but 127.0.0.1."""
 
 import json
 import shutil
@@ -14,15 +14,15 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--window-size=1200,1000",
 ]
 
 
 @contextmanager
-def chromium():
+def chromium(*more_flags):
     options = webdriver.ChromeOptions()
-    for flag in FLAGS:
+    for flag in [*FLAGS, *more_flags]:
         options.add_argument(flag)
     options.ignore_local_proxy_environment_variables()
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})

@@ -1,7 +1,7 @@
 # simtrace-web, with the page's files and, if there is one, the WebAssembly player built in.
 
 SITE_FILES := $(sort $(wildcard client/web/page/*.*))
-SITE_PLAYER := $(or $(WEB_PLAYER),$(wildcard build/web/player.wasm))
+SITE_PLAYER := $(WEB_PLAYER)
 SITE := $(BUILD)/generated/client/web/site.inc
 
 # So that the site is also made again when a file has gone.

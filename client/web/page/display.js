@@ -1,0 +1,92 @@
+// What the person sees: a notice, or the game with or without its menu. Text from the server is
+// only ever given to textContent.
+
+// PageGameFlag in client/web/player/page.h.
+export const HAS_WORLD = 1;
+const HAS_BEGUN = 2, IS_SHARED = 4, IS_STUDY = 8;
+
+export const element = (id) => document.getElementById(id);
+export const canvas = element("view");
+const context = canvas.getContext("2d", { alpha: false });
+
+// These run for each picture, and a page that has not changed need not be laid out again.
+function set(target, property, value) {
+  if (target[property] !== value) target[property] = value;
+}
+
+function setText(id, text) {
+  set(element(id), "textContent", text);
+  set(element(id), "hidden", !text);
+}
+
+export function showNotice(phase, title, text, code = "", yes = "", no = "") {
+  if (document.pointerLockElement) document.exitPointerLock();
+  const isNew = document.body.dataset.phase !== phase;
+  document.body.dataset.phase = phase;
+  document.title = `SimTrace: ${title}`;
+  for (const [id, words] of Object.entries({ title, text, code, yes, no })) setText(id, words);
+  element("code-row").hidden = !code;
+  canvas.hidden = element("menu").hidden = true;
+  element("notice").hidden = false;
+  // On the heading and not on a button, so that a key that is still held answers nothing.
+  if (isNew) element("title").focus();
+}
+
+export function showPicture(title, pixels, width, height) {
+  set(document, "title", title);
+  set(document.body.dataset, "phase", "playing");
+  set(element("notice"), "hidden", true);
+  set(canvas, "hidden", false);
+  set(canvas, "width", width);
+  set(canvas, "height", height);
+  const clamped = new Uint8ClampedArray(pixels.buffer, pixels.byteOffset, pixels.length);
+  context.putImageData(new ImageData(clamped, width, height), 0, 0);
+}
+
+function menuWords(flags) {
+  if (!(flags & HAS_BEGUN))
+    return ["Ready when you are", "The game takes over your mouse, and Esc gives it back. Nothing is recorded until you move.", "Play"];
+  if (flags & IS_SHARED)
+    return ["You are away", "The match goes on for the others. Your time away is not recorded as your play.", "Carry on"];
+  return ["Paused", "The world stands still, and nothing is being recorded.", "Carry on"];
+}
+
+export function showMenu(isWanted, heading, flags) {
+  const appears = isWanted && element("menu").hidden;
+  set(element("menu"), "hidden", !isWanted);
+  set(canvas, "className", isWanted ? "behind" : "");
+  if (!isWanted) return set(element("lock-note"), "hidden", true);
+  const [title, text, play] = menuWords(flags);
+  setText("round", heading || "SimTrace");
+  setText("menu-title", title);
+  setText("menu-text", text);
+  setText("play", play);
+  set(element("settings"), "disabled", Boolean(flags & HAS_BEGUN));
+  set(element("settings-note"), "hidden", !(flags & HAS_BEGUN));
+  for (const part of document.querySelectorAll(".not-in-study")) set(part, "hidden", Boolean(flags & IS_STUDY));
+  if (appears) element("play").focus({ preventScroll: true });
+}
+
+// Keys go by position, and some browsers can say what is printed on them.
+async function labelKeys() {
+  const layout = await navigator.keyboard?.getLayoutMap?.();
+  for (const key of document.querySelectorAll("kbd[data-code]"))
+    key.textContent = layout?.get(key.dataset.code)?.toUpperCase() ?? key.textContent;
+}
+
+async function copyCode() {
+  getSelection().selectAllChildren(element("code"));
+  await navigator.clipboard.writeText(element("code").textContent);
+  element("copy").textContent = "Copied";
+}
+
+function toggleFullScreen() {
+  return document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
+}
+
+// Where a browser refuses one of these, the page works without it.
+const ignore = () => {};
+labelKeys().catch(ignore);
+element("copy").onclick = () => copyCode().catch(ignore);
+element("fullscreen").onclick = () => toggleFullScreen().catch(ignore);
+element("fullscreen").hidden = !document.fullscreenEnabled;

@@ -1,0 +1,112 @@
+// Joins the player, which is client/web/player compiled to WebAssembly, to the browser.
+
+import { HAS_WORLD, canvas, element, showMenu, showNotice, showPicture } from "./display.js";
+import { Hands } from "./hands.js";
+import { readLink } from "./link.js";
+import { Settings } from "./settings.js";
+import { socketImports } from "./socket.js";
+import { Program } from "./wasm.js";
+
+// A hidden page gets no pictures, and must still answer the server and dial again.
+const HIDDEN_UPDATE_MS = 250;
+// The short wait between two rounds should not flash a notice, or take the mouse from the game.
+const WAITING_UNSAID_MS = 1000;
+
+const link = readLink();
+const program = new Program();
+const player = {};
+let hands, settings;
+let hasCrashed = false;
+let picturedMs = -Infinity, noticeTimer;
+let drawnHeight = 0; // of the latest picture, if it was of a world
+
+const socket = socketImports(program, link.invite, updateIfUnseen);
+const text = (address) => program.readText(address);
+
+// client/web/player/page.h describes these.
+const imports = {
+  ...socket,
+  page_link_option: (name, ...room) => program.writeText(link.options.get(text(name)), ...room),
+  page_key_code: (...room) => program.writeText(hands.keyCode, ...room),
+  page_host: (...room) => program.writeText(location.host, ...room),
+  page_json_member(json, key, ...room) {
+    try {
+      return program.writeText(JSON.parse(text(json))[text(key)]?.toString(), ...room);
+    } catch {
+      return -1;
+    }
+  },
+  page_show_text(...addresses) {
+    const words = addresses.map(text);
+    const show = () => {
+      if (hands) hands.isEngaged = false;
+      showNotice(...words);
+    };
+    clearTimeout(noticeTimer);
+    if (words[0] === "waiting") noticeTimer = setTimeout(show, WAITING_UNSAID_MS);
+    else show();
+  },
+  page_show_game(title, heading, flags, pixels, width, height) {
+    clearTimeout(noticeTimer);
+    showPicture(text(title), program.bytes(pixels, 4 * width * height), width, height);
+    showMenu(!hands.isEngaged, text(heading), flags);
+    drawnHeight = flags & HAS_WORLD ? height : 0;
+  },
+};
+
+// After a trap the player's memory cannot be trusted, so nothing calls it again.
+function guarded(call) {
+  return (...given) => {
+    try {
+      return hasCrashed ? 0 : call(...given);
+    } catch (error) {
+      hasCrashed = true;
+      console.error(error);
+      clearTimeout(noticeTimer);
+      socket.page_socket_close();
+      showNotice("crashed", "The game has stopped", `Reload this page to go on. Finished rounds are safe.\n\n${error}`);
+      return 0;
+    }
+  };
+}
+
+// Otherwise there is one update a picture, which is how an episode's frame rate is counted.
+function updateIfUnseen() {
+  if (document.hidden || performance.now() - picturedMs > HIDDEN_UPDATE_MS) player.player_update();
+}
+
+function onPicture() {
+  requestAnimationFrame(onPicture);
+  picturedMs = performance.now();
+  hands.pollPad();
+  player.player_set_view(...settings.viewSize());
+  player.player_update();
+  const startedMs = performance.now();
+  drawnHeight = 0;
+  player.player_draw();
+  settings.noteDrawing(drawnHeight, performance.now() - startedMs);
+}
+
+function start() {
+  for (const [name, call] of Object.entries(program.exports)) player[name] = guarded(call);
+  player._initialize();
+  settings = new Settings(player);
+  if (!player.player_start(...settings.viewSize())) return;
+  settings.applyHands();
+  hands = new Hands(player, canvas, () => (element("lock-note").hidden = false));
+
+  element("yes").onclick = (event) => event.detail > 1 || player.player_answer(true);
+  element("no").onclick = (event) => event.detail > 1 || player.player_answer(false);
+  element("play").onclick = () => hands.takeMouse();
+  element("quit").onclick = () => player.player_quit();
+  // A page that the browser keeps for its Back button must not hold the person's place.
+  addEventListener("pagehide", socket.page_socket_close);
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  setInterval(updateIfUnseen, HIDDEN_UPDATE_MS);
+  player.player_update();
+  requestAnimationFrame(onPicture);
+}
+
+program.load("player.wasm", imports, console.error).then(start, (error) => {
+  showNotice("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\n${error}`);
+});

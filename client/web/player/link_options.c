@@ -1,0 +1,54 @@
+#include "client/web/player/link_options.h"
+
+#include <inttypes.h>
+
+#include "client/web/player/page.h"
+#include "common/base/text.h"
+#include "common/sim/world.h"
+
+// The gateway keeps the connection alive while a page is hidden.
+#define SILENCE_S 5
+
+static bool read_text(const char *key, char *text, size_t size, Error *error)
+{
+    int length = page_link_option(key, text, size);
+    if (length >= (int)size)
+        return error_input(error, "Its %s is longer than %zu bytes.", key, size - 1);
+    return length < 0 || text_is_printable(text, (size_t)length) ||
+           error_input(error, "Its %s has a control character in it.", key);
+}
+
+static bool read_number(const char *key, int64_t min, int64_t max, int64_t *number, Error *error)
+{
+    char text[24];
+    int length = page_link_option(key, text, sizeof text);
+    if (length < 0)
+        return true;
+    return (length < (int)sizeof text && text_to_int(text, number) && *number >= min &&
+            *number <= max) ||
+           error_input(error, "Its %s must be a whole number from %" PRId64 " to %" PRId64 ".", key,
+                       min, max);
+}
+
+bool link_options_read(LinkOptions *options, Error *error)
+{
+    EpisodeSetup *texts = &options->texts;
+    *options = (LinkOptions){
+        .plan = {.join = {.scenario = texts->scenario,
+                          .params = texts->params,
+                          .match = texts->match_name},
+                 .hands = HANDS_DEFAULT},
+        .hello = {PROTOCOL_VERSION, "player", SILENCE_S},
+    };
+    GamePlan *plan = &options->plan;
+    int64_t match_size = 0;
+    bool ok = read_text("scenario", texts->scenario, sizeof texts->scenario, error) &&
+              read_text("params", texts->params, sizeof texts->params, error) &&
+              read_text("match", texts->match_name, sizeof texts->match_name, error) &&
+              read_text("name", options->hello.client_name, NAME_SIZE, error) &&
+              read_number("seed", 0, INT64_MAX, &plan->join.seed, error) &&
+              read_number("episodes", 1, INT32_MAX, &plan->episodes, error) &&
+              read_number("match_size", 1, MATCH_SEATS_MAX, &match_size, error);
+    plan->join.match_size = (int)match_size;
+    return ok;
+}

@@ -1,0 +1,14 @@
+// What a link asks for after its #, apart from the invite. docs/browser.md lists the keys.
+#pragma once
+
+#include "client/play/game.h"
+#include "proto/messages.h"
+
+// The plan points into it, so it must not move in memory.
+typedef struct LinkOptions {
+    GamePlan plan;
+    Hello hello;
+    EpisodeSetup texts;
+} LinkOptions;
+
+bool link_options_read(LinkOptions *options, Error *error);

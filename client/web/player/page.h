@@ -1,0 +1,46 @@
+// What the page does for the player. client/web/page/main.js supplies these, and calls the
+// functions that are marked FOR_PAGE. Text is UTF-8 with a terminator.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FROM_PAGE(name) __attribute__((import_module("page"), import_name(#name))) name
+#define FOR_PAGE(name) __attribute__((export_name(#name))) name
+
+// These write as much of a text as fits, and return its whole length, or -1 if there is none.
+int FROM_PAGE(page_link_option)(const char *name, char *value, size_t size);
+int FROM_PAGE(page_key_code)(char *code, size_t size); // of the key event that is being handled
+int FROM_PAGE(page_host)(char *host, size_t size);
+int FROM_PAGE(page_json_member)(const char *json, const char *key, char *value, size_t size);
+
+// `yes` and `no` label the answers. An empty text is not shown.
+void FROM_PAGE(page_show_text)(const char *phase, const char *title, const char *text,
+                               const char *code, const char *yes, const char *no);
+
+typedef enum PageGameFlag {
+    PAGE_GAME_HAS_WORLD = 1,
+    PAGE_GAME_HAS_BEGUN = 2,
+    PAGE_GAME_IS_SHARED = 4,
+    PAGE_GAME_IS_STUDY = 8,
+} PageGameFlag;
+
+void FROM_PAGE(page_show_game)(const char *title, const char *heading, unsigned flags,
+                               const uint32_t *rgba, int width, int height);
+
+typedef enum PageSocketState {
+    PAGE_SOCKET_CONNECTING,
+    PAGE_SOCKET_OPEN, // and it has sent the invite
+    PAGE_SOCKET_CLOSED,
+} PageSocketState;
+
+// There is one WebSocket at a time. Closing it drops the messages that were not taken.
+void FROM_PAGE(page_socket_open)(void);
+void FROM_PAGE(page_socket_close)(void);
+PageSocketState FROM_PAGE(page_socket_state)(void);
+void FROM_PAGE(page_socket_send)(int channel, const uint8_t *message, size_t size);
+// Of the oldest message that waits, without its channel. It is -1 if none does.
+int FROM_PAGE(page_socket_next_size)(void);
+// Returns how long ago the message arrived, in milliseconds.
+double FROM_PAGE(page_socket_take)(uint8_t *message);

@@ -1,0 +1,195 @@
+// The browser player, as the page calls it. A page has one, for as long as it lives.
+#include <wasm_simd128.h>
+
+#include "client/lib/client.h"
+#include "client/play/visit.h"
+#include "client/web/player/devices.h"
+#include "client/web/player/link_options.h"
+#include "client/web/player/page.h"
+#include "client/web/player/socket_carrier.h"
+
+// Returns false, and shows why, if the link has a mistake. Nothing else may be called then.
+bool FOR_PAGE(player_start)(int width, int height);
+
+// They take effect only while no episode has begun, because each episode records them.
+void FOR_PAGE(player_set_view)(int width, int height);
+void FOR_PAGE(player_set_hands)(double sensitivity, bool invert);
+
+// Returns whether the game uses the key.
+bool FOR_PAGE(player_key)(bool is_down);
+void FOR_PAGE(player_click)(bool is_down);
+void FOR_PAGE(player_move_mouse)(double right, double down);
+// Returns whether the person has just taken the pad up: pressed a button or tilted a stick.
+bool FOR_PAGE(player_pad)(double move_right, double move_down, double look_right, double look_down,
+                          double trigger, bool south, bool north);
+void FOR_PAGE(player_pause)(void);
+void FOR_PAGE(player_quit)(void);
+void FOR_PAGE(player_answer)(bool is_yes);
+
+// Call the first before each picture, and now and then while there are none.
+void FOR_PAGE(player_update)(void);
+void FOR_PAGE(player_draw)(void);
+
+static struct {
+    LinkOptions options;
+    Visit visit;
+    Screen screen;
+    Pad pad;
+    Array(uint32_t) rgba;
+    uint32_t shown_page_number;
+    bool has_shown_page, is_over;
+} player;
+
+bool player_start(int width, int height)
+{
+    Error error;
+    if (!link_options_read(&player.options, &error)) {
+        page_show_text("bad_link", "This link has a mistake", error.message, "", "", "");
+        return false;
+    }
+    player.screen = screen_create(width, height);
+    player.screen.lists_keys_elsewhere = true;
+    SimtraceClient *client = client_create();
+    uplink_open(&client->link, socket_carrier_create(), &player.options.hello);
+    visit_start(&player.visit, client, &player.options.plan);
+    return true;
+}
+
+static bool is_playing(void)
+{
+    return player.visit.phase == VISIT_PLAYING;
+}
+
+static bool has_begun(void)
+{
+    return is_playing() && player.visit.game.has_begun;
+}
+
+void player_set_view(int width, int height)
+{
+    if (!has_begun())
+        screen_fit(&player.screen, width, height);
+}
+
+void player_set_hands(double sensitivity, bool invert)
+{
+    if (has_begun())
+        return;
+    Hands *hands = &player.visit.plan.hands;
+    hands->sensitivity = hands->stick_sensitivity = sensitivity;
+    hands->invert = invert;
+    player.visit.game.plan.hands = *hands;
+}
+
+// The page has buttons of its own for the answers.
+static void take(Gesture gesture)
+{
+    if (is_playing())
+        visit_take(&player.visit, &gesture, &player.screen);
+}
+
+bool player_key(bool is_down)
+{
+    char code[16];
+    page_key_code(code, sizeof code);
+    Button button = button_of_key(code);
+    if (button != BUTTON_NONE)
+        take((Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, button});
+    return button != BUTTON_NONE;
+}
+
+void player_click(bool is_down)
+{
+    take((Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, BUTTON_MOUSE});
+}
+
+void player_move_mouse(double right, double down)
+{
+    take((Gesture){GESTURE_MOTION, .right = right, down});
+}
+
+static bool is_deliberate(const Gesture *gesture)
+{
+    Tilt tilt = hands_tilt(&player.visit.plan.hands, gesture);
+    return gesture->kind == GESTURE_PRESS || tilt.right != 0 || tilt.down != 0;
+}
+
+bool player_pad(double move_right, double move_down, double look_right, double look_down,
+                double trigger, bool south, bool north)
+{
+    Gesture gestures[PAD_GESTURES_MAX];
+    Pad now = {move_right, move_down, look_right, look_down, trigger, south, north};
+    int count = pad_follow(&player.pad, now, gestures);
+    bool is_in_use = false;
+    for (int i = 0; i < count; i++) {
+        take(gestures[i]);
+        is_in_use |= is_deliberate(&gestures[i]);
+    }
+    return is_in_use && is_playing();
+}
+
+void player_pause(void)
+{
+    take((Gesture){GESTURE_FOCUS_LOST});
+}
+
+void player_quit(void)
+{
+    take((Gesture){GESTURE_CLOSE});
+}
+
+void player_answer(bool is_yes)
+{
+    visit_answer(&player.visit, is_yes);
+}
+
+void player_update(void)
+{
+    Visit *visit = &player.visit;
+    if (player.is_over)
+        return;
+    player.is_over = !visit_update(visit, &player.screen);
+    if (player.is_over)
+        page_socket_close();
+    if (is_playing() || (player.has_shown_page && player.shown_page_number == visit->page_number))
+        return;
+    player.has_shown_page = true;
+    player.shown_page_number = visit->page_number;
+    const VisitPage *page = &visit->page;
+    page_show_text(VISIT_PHASE_NAMES[visit->phase], page->title, page->text, page->code, page->yes,
+                   page->no);
+}
+
+// A canvas takes only RGBA. Each load is of four pixels and a bit, so the last go one at a time.
+static void widen_to_rgba(const uint8_t *rgb, uint32_t *rgba, size_t count)
+{
+    size_t i = 0;
+    for (; i + 6 <= count; i += 4, rgb += 12) {
+        v128_t spread = wasm_i8x16_shuffle(wasm_v128_load(rgb), wasm_i32x4_splat(0), 0, 1, 2, 2, 3,
+                                           4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11);
+        wasm_v128_store(rgba + i, wasm_v128_or(spread, wasm_u32x4_splat(0xff000000)));
+    }
+    for (; i < count; i++, rgb += 3)
+        rgba[i] = 0xff000000 | rgb[2] << 16 | rgb[1] << 8 | rgb[0];
+}
+
+static unsigned flags_of(const Visit *visit)
+{
+    const Game *game = &visit->game;
+    bool is_shared = game->pilot.seat && simtrace_seat_match_size(game->pilot.seat) > 1;
+    return (game->pilot.seat ? PAGE_GAME_HAS_WORLD : 0) | (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) |
+           (is_shared ? PAGE_GAME_IS_SHARED : 0) | (visit->is_study ? PAGE_GAME_IS_STUDY : 0);
+}
+
+void player_draw(void)
+{
+    if (!is_playing())
+        return;
+    const Image *image = &player.screen.image;
+    visit_draw(&player.visit, &player.screen);
+    size_t pixels = (size_t)image->width * (size_t)image->height;
+    array_reserve(&player.rgba, pixels);
+    widen_to_rgba(image->rgb, player.rgba.items, pixels);
+    page_show_game(player.screen.title, player.visit.round_title, flags_of(&player.visit),
+                   player.rgba.items, image->width, image->height);
+}

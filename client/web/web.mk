@@ -1,0 +1,54 @@
+# The browser player: the game, libsimtrace and the renderer, compiled to WebAssembly.
+# It is left out where the tools are missing. NO_WASM=1 neither installs nor uses them.
+
+WASM_CC ?= clang
+HAS_WASM_TOOLS := $(if $(NO_WASM),,$(shell echo 'int main(void) { return 0; }' | \
+    $(WASM_CC) --target=wasm32-wasi -include stdio.h -x c - -o - >/dev/null 2>&1 && echo yes))
+
+# The sanitizers do not reach it, so their build shares the usual one.
+WEB_BUILD := $(if $(SANITIZE),build,$(BUILD))/web
+WEB_PLAYER := $(if $(HAS_WASM_TOOLS),$(WEB_BUILD)/player.wasm)
+WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
+
+WASM_WORLD_SOURCES := \
+    $(patsubst %,common/base/%.c,array delegate error hash maths memory processor text) \
+    $(filter-out common/render/png_%,$(wildcard common/scene/*.c common/sim/*.c common/render/*.c))
+WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
+    $(patsubst %,common/%.c,base/clock base/map asset/cooked asset/holding store/rows) \
+    $(patsubst %,proto/%.c,document message messages note_text outbox recording_options \
+                           scene_codec study_messages wire) \
+    $(filter-out $(patsubst %,client/lib/%.c,batch% connect enet_carrier painter% shield terrain), \
+                 $(wildcard client/lib/*.c)) \
+    $(wildcard client/play/*.c) client/play/watch/between.c client/play/watch/trail.c \
+    $(WASM_ONLY_SOURCES)
+
+# The last folder is for libraries that are only headers: xxHash and msgpack-c.
+WASM_SOURCE_FLAGS := --target=wasm32-wasi -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext \
+    -std=c17 -D_GNU_SOURCE -I. -Iclient/web/player/wasi -idirafter /usr/include
+WASM_COMPILE := $(WASM_CC) $(WASM_SOURCE_FLAGS) $(WARNINGS) -O2 -ftls-model=local-exec $(EXACT_FLAGS)
+# With the stack first, an overflow traps before it overwrites anything.
+WASM_LINK := $(WASM_CC) --target=wasm32-wasi -Wl,--strip-debug,--stack-first,-z,stack-size=1048576
+
+wasm_objects = $(patsubst %.c,$(WEB_BUILD)/objects/%.o,$(1))
+
+all: $(WEB_PLAYER)
+
+$(WEB_BUILD)/flags: FORCE
+	@$(call write_if_changed,'$(WASM_COMPILE) $(WASM_LINK)')
+
+$(WEB_BUILD)/objects/%.o: %.c $(WEB_BUILD)/flags | $(BUILD)/generated/build_info.h
+	@echo "  WASM  $<"
+	@mkdir -p $(@D)
+	@$(WASM_COMPILE) -I$(BUILD)/generated -MMD -MP -c $< -o $@
+
+$(WEB_BUILD)/player.wasm: $(call wasm_objects,$(WASM_PLAYER_SOURCES))
+	@echo "  LINK  $@"
+	@$(WASM_LINK) -mexec-model=reactor $^ -o $@
+
+$(WEB_GOLDEN): $(call wasm_objects,tests/golden/golden.c server/golden/worlds.c $(WASM_WORLD_SOURCES))
+	@echo "  LINK  $@"
+	@$(WASM_LINK) $^ -o $@
+
+$(BUILD)/tidy/client/web/player/%.ok: private SOURCE_FLAGS := $(WASM_SOURCE_FLAGS)
+
+-include $(wildcard $(patsubst %.o,%.d,$(call wasm_objects,$(WASM_PLAYER_SOURCES) server/golden/worlds.c)))

@@ -1,0 +1,356 @@
+"""The browser player in headless Chromium, through the real gateway and daemon."""
+
+import base64
+import json
+import random
+
+import pytest
+from PIL import Image
+
+from browser import chromium, requested_urls
+from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
+from tcp_relay import TcpRelay
+from web_client import Gateway
+from web_player import Player
+
+WEB_BUILD = (ROOT / "build" if SANITIZE_FLAGS else BUILD) / "web"
+MARKUP = '<b>bold</b> <img src="x" onerror="document.title=1"> &amp; naïve 同意'
+STUDY = f'''
+scenario = hall.lua
+seeds = 41, 17
+size = 32x18
+instructions = """
+Walk to the far end.
+<script>document.title = 2</script>
+"""
+consent = """
+We record how you move.
+
+{MARKUP}
+"""
+'''
+# The goal is a short walk away, and too wide to miss.
+HALL = """
+function Build(World)
+  World:AddStart(FVector(0, 0, 96))
+  World:SetGoal(FVector(500, 0, 100), FVector(400, 2000, 400))
+  World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(4000, 4000, 20), Checker = 100 }
+  World:SpawnBox{ Location = FVector(900, 300 * math.random(), 90), Size = FVector(90, 90, 180) }
+end
+"""
+GALLERY = """
+function Build(World)
+  World:AddStart(FVector(0, 0, 96))
+  World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(900, 900, 20), Texture = "bricks" }
+  World:SpawnBox{ Location = FVector(400, -200, 150), Size = FVector(50, 300, 300),
+                  Texture = "noise.png" }
+  World:SpawnMesh{ Mesh = "sail.obj", Scale = 100, Location = FVector(0, 0, 120), Color = "#e03030" }
+  print("welcome")
+end
+"""
+
+
+@pytest.fixture(scope="module")
+def session():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def player(session):
+    session.get_log("browser")
+    page = Player(session)
+    yield page
+    faults = [entry for entry in session.get_log("browser") if entry["level"] == "SEVERE"]
+    session.get("about:blank")
+    assert [entry for entry in faults if entry["source"] != "network"] == []
+
+
+@pytest.fixture
+def web(spawn, store):
+    return lambda *flags: Gateway(spawn, store, *flags)
+
+
+def get_ready(player, title_ending="ready"):
+    """With the smallest picture, which spares the processor."""
+    player.wait_for_title(title_ending)
+    player.choose("picture", "360")
+    player.wait("$('view').height === 360")
+    player.wait_for_title(title_ending)
+    player.take_mouse()
+
+
+def frames(store, where="true"):
+    return scalar(
+        store, f"SELECT count(*) FROM frames JOIN episodes USING (episode_id) WHERE {where}"
+    )
+
+
+def assert_replays_exactly(store):
+    results = simtrace_json("replay", store, "--all", "--check")["results"]
+    assert len(results) == scalar(store, "SELECT count(*) FROM episodes")
+
+
+def quit_from_menu(player):
+    player.tap("Escape")
+    player.press("quit")
+    player.wait_for_phase("left")
+
+
+def start_rounds(player):
+    player.wait_for_phase("instructions")
+    player.press("yes")
+    if player.wait_for_phase("poor_link", "playing") == "poor_link":  # a busy machine
+        player.press("no")
+
+
+def play_round(player, store, number):
+    get_ready(player, f"Round {number} of 2, ready")
+    player.screenshot(f"round-{number}")
+    own = f"study_round = {number} AND input_source = 'client'"
+    player.click()
+    player.wait_for_title("playing")
+
+    def has_aimed_and_fired():
+        player.move_mouse(0, -5)
+        player.click()
+        return frames(store, f"{own} AND fire_pressed") and frames(
+            store, f"{own} AND look_pitch < 0"
+        )
+
+    wait_for(has_aimed_and_fired)
+    player.key("KeyW", True, key="z")  # as on a French keyboard
+    player.wait(f"!document.title.includes('Round {number}')")
+    player.key("KeyW", False, key="z")
+
+
+def test_a_participant_consents_plays_reloads_and_finishes(player, web, store, tmp_path):
+    (tmp_path / "hall.lua").write_text(HALL)
+    (tmp_path / "pilot.study").write_text(STUDY)
+    gateway = web()
+    simtrace("study", "new", store, tmp_path / "pilot.study")
+    person, other = simtrace_json("study", "invite", store, "--count", 2)
+    session = player.session
+    requested_urls(session)
+
+    player.open(person["link"])
+    player.wait_for_phase("consent")
+    player.screenshot("consent")
+    assert session.current_url == gateway.url
+    assert player.text("text").strip() == f"We record how you move.\n\n{MARKUP}"
+    assert player.run("return document.getElementById('text').children.length") == 0
+    assert scalar(store, "SELECT count(consent) FROM participants") == 0
+    player.press("yes")
+    player.wait_for_phase("instructions")
+    assert "<script>" in player.text("text")
+    start_rounds(player)
+    player.wait_for_title("Round 1 of 2, ready")
+    player.choose("sensitivity", 1)
+    player.screenshot("menu")
+    play_round(player, store, 1)
+    player.wait_for_title("Round 2 of 2, ready")
+
+    first_tab = session.current_window_handle
+    session.switch_to.new_window("tab")
+    player.open(person["link"])
+    player.wait_for_phase("second_tab")
+    assert "another tab" in player.text()
+    session.close()
+    session.switch_to.window(first_tab)
+
+    session.refresh()
+    start_rounds(player)
+    play_round(player, store, 2)
+    player.wait_for_phase("finished")
+    player.screenshot("finished")
+    code = player.text("code")
+    assert (
+        scalar(store, "SELECT participant FROM participants WHERE completion_code = ?", code)
+        == person["participant"]
+    )
+    assert all(url.startswith((gateway.url, "data:", "about:")) for url in requested_urls(session))
+
+    episodes = query(store, "SELECT * FROM episodes ORDER BY started_utc")
+    assert [episode["seed"] for episode in episodes] == [41, 17]
+    for episode in episodes:
+        facts = [episode[name] for name in ("mode", "status", "end_reason", "client_name")]
+        assert facts == ["human", "complete", "goal", person["participant"]]
+        settings = json.loads(episode["settings"])
+        assert [settings[name] for name in ("sensitivity", "view_width", "view_height")] == [
+            2,
+            640,
+            360,
+        ]
+        assert settings["frame_rate"] > 0 and settings["ping_ms"] >= 0
+    assert_replays_exactly(store)
+
+    player.open(person["link"])
+    player.wait_for_phase("used_up")
+    assert player.text("code") == code
+    player.open(other["link"])
+    player.wait_for_phase("consent")
+    simtrace("revoke", store, other["participant"])
+    player.wait_for_phase("revoked")
+    assert "revoked" in player.text()
+
+
+def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, web, store):
+    session = player.session
+    with TcpRelay(web("--no-capture").port) as relay:
+        player.open(relay.url + "#seed=5")
+        get_ready(player)
+        first_tab = session.current_window_handle
+
+        def walk_on():
+            before = frames(store, "mode = 'human'")
+            wait_for(lambda: player.key("KeyW", True) or frames(store, "mode = 'human'") > before)
+
+        def assert_world_stands_still():
+            """For as long as another world takes to run 20 frames, twice over."""
+            counts = []
+            wait_for(lambda: counts.append(let_time_pass()) or counts[-2:] == counts[-1:] * 2)
+
+        def let_time_pass():
+            simtrace("bots", "--server", address, "--frames", 20, "--pace", "realtime")
+            return frames(store, "mode = 'human'")
+
+        address = simtrace_json("status", store)["address"]
+        walk_on()
+        player.run("document.exitPointerLock()")
+        player.wait_for_title("paused")
+        player.wait("$('menu-title').innerText === 'Paused' && $('settings').disabled")
+        player.screenshot("paused")
+        assert_world_stands_still()
+
+        player.take_mouse()
+        walk_on()
+        session.switch_to.new_window("tab")
+        assert_world_stands_still()
+        session.close()
+        session.switch_to.window(first_tab)
+        player.wait_for_title("paused")
+
+        player.take_mouse()
+        walk_on()
+        relay.is_down = True
+        relay.cut()
+        player.wait_for_title("connection lost")
+        wait_for(lambda: frames(store, "mode = 'human' AND input_source = 'filled'"))
+        relay.is_down = False
+        player.wait_for_title("playing")
+        own = frames(store, "mode = 'human' AND input_source = 'client'")
+        wait_for(lambda: frames(store, "mode = 'human' AND input_source = 'client'") > own + 30)
+        quit_from_menu(player)
+
+    assert "1 episode has been saved" in player.text()
+    (episode,) = query(store, "SELECT seed, status FROM episodes WHERE mode = 'human'")
+    assert episode == {"seed": 5, "status": "complete"}
+    assert frames(store, "mode = 'human' AND input_source = 'client' AND move_forward != 1") == 0
+    assert_replays_exactly(store)
+
+
+def test_a_shared_match_goes_on_and_marks_the_frames_of_one_who_is_away(player, web, spawn, store):
+    gateway = web("--no-capture")
+    player.open(gateway.url + "#scenario=arena&match=friday&name=ada")
+    get_ready(player)
+    address = simtrace_json("status", store)["address"]
+    flags = ["--scenario", "arena", "--match", "friday", "--pace", "realtime", "--episodes", 1]
+    spawn(BUILD / "bin/simtrace", "bots", "--server", address, *flags)
+    ada = "client_name = 'ada'"
+    wait_for(lambda: frames(store))
+    wait_for(lambda: player.key("KeyD", True) or frames(store, ada))
+    player.screenshot("match")
+    player.tap("Escape")
+    player.wait("$('menu-title').innerText === 'You are away'")
+    filled = frames(store, f"{ada} AND input_source = 'filled'")
+    wait_for(lambda: frames(store, f"{ada} AND input_source = 'filled'") > filled + 30)
+    quit_from_menu(player)
+    assert frames(store, f"{ada} AND input_source = 'client' AND move_right != 1") == 0
+    assert scalar(store, "SELECT count(DISTINCT match_id) FROM episodes") == 1
+    assert scalar(store, "SELECT count(DISTINCT mode) FROM episodes") == 2
+
+
+def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, store, tmp_path):
+    # Several chunks long.
+    noise = Image.frombytes("RGB", (300, 200), random.Random(1).randbytes(300 * 200 * 3))
+    noise.save(tmp_path / "noise.png")
+    (tmp_path / "sail.obj").write_text("v 3 -1 -1\nv 3 -3 -1\nv 3 -2 1\nf 1 2 3\nf 3 2 1\n")
+    (tmp_path / "gallery.lua").write_text(GALLERY)
+    player.open(web("--scenario", tmp_path / "gallery.lua", "--size", "640x360").url)
+    get_ready(player)
+    wait_for(lambda: player.click() or frames(store))
+    player.wait_for_title("playing")
+    shown = player.picture()
+    player.screenshot("gallery")
+    quit_from_menu(player)
+
+    with Image.open(next(store.glob("episodes/*/rgb/*.png"))) as recorded:
+        # Each side of the crosshair, between the HUD's corners.
+        for box in ((0, 100, 300, 300), (340, 100, 640, 300)):
+            assert shown.crop(box).tobytes() == recorded.convert("RGB").crop(box).tobytes()
+    assert len(set(shown.crop((0, 100, 300, 300)).getdata())) > 5000
+
+
+def test_a_gamepad_plays_without_the_mouse(player, web, store):
+    player.open(web("--no-capture").url)
+    player.wait_for_title("ready")
+    player.run(
+        "window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons: []};"
+        "navigator.getGamepads = () => [null, pad]; pad.axes = [0, -1, 1, 0]"
+    )
+    player.wait("$('menu').hidden")
+    wait_for(lambda: frames(store, "move_forward = 1 AND look_yaw > 0"))
+    player.run("pad.buttons[7] = {value: 1}")
+    wait_for(lambda: frames(store, "fire_pressed"))
+    player.run("navigator.getGamepads = () => []")
+    quit_from_menu(player)
+    assert frames(store, "fire_pressed") == 1
+
+
+def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
+    gateway = web()
+    for sabotage, words in {
+        "delete window.WebAssembly": "no WebAssembly",
+        "WebAssembly.validate = () => false": "SIMD",
+        "delete window.WebSocket": "no WebSockets",
+        "delete Element.prototype.requestPointerLock": "no pointer lock",
+    }.items():
+        command = player.session.execute_cdp_cmd
+        script = command("Page.addScriptToEvaluateOnNewDocument", {"source": sabotage})
+        player.open(gateway.url)
+        command("Page.removeScriptToEvaluateOnNewDocument", script)
+        player.wait_for_phase("unsupported")
+        assert words in player.text()
+    player.screenshot("unsupported")
+
+    for fragment, phase, words in [
+        ("seed=-1", "bad_link", "seed must be a whole number from 0"),
+        ("match=" + "m" * 65, "bad_link", "match is longer than 64 bytes"),
+        ("scenario=mazes", "left", "mazes"),
+        ("invite=simtrace1abc", "lost", "cut short"),
+    ]:
+        player.open(f"{gateway.url}#{fragment}")
+        player.wait_for_phase(phase)
+        player.screenshot(phase)
+        assert words in player.text()
+
+
+def data_url(kind, path):
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+
+def test_webassembly_gives_the_pinned_hashes(player):
+    player.session.get("about:blank")
+    player.session.set_script_timeout(600)
+    printed = player.run(
+        """
+        const program = new (await import(arguments[0])).Program();
+        let printed = "";
+        await program.load(arguments[1], {}, (text) => (printed += text));
+        program.exports._start();
+        return printed;
+        """,
+        data_url("text/javascript", ROOT / "client/web/page/wasm.js"),
+        data_url("application/wasm", WEB_BUILD / "golden.wasm"),
+    )
+    assert printed == (ROOT / "server/golden/hashes.txt").read_text()

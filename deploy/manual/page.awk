@@ -23,8 +23,8 @@ BEGIN {
 
 sub(/^Usage: /, "") {
     open_section("SYNOPSIS")
-    match($0, /^[a-z]+( [a-z]+)*/)
-    print "\\fB" substr($0, 1, RLENGTH) "\\fR" roff(substr($0, RLENGTH + 1))
+    match($0, /^[a-z-]+( [a-z]+)*/)
+    printf "\\fB%s\\fR%s\n", roff(substr($0, 1, RLENGTH)), roff(substr($0, RLENGTH + 1))
     next
 }
 

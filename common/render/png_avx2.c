@@ -1,44 +1,24 @@
-#include "common/render/png_avx2.h"
+// A row coder for AVX2.
+#include "common/render/png_rows.h"
 
 #ifdef __x86_64__
 
-#include "common/render/png_code.h"
-#include "common/render/png_filter.h"
+#include "common/render/png_filter_avx2.h"
 
 // Tables for the byte shuffle: of the bytes from 0 to 15, and of those from -16 to -1.
 typedef struct NearCodes {
     uint8_t values[2][PNG_NEAR_COUNT], lengths[2][PNG_NEAR_COUNT];
 } NearCodes;
 
-struct Avx2Compressor {
-    PngCode code;
+typedef struct Avx2Coder {
+    RowCoder coder;
     NearCodes near;
     PngFilter filter;
     // The codes of a row's words, or of those that are kept.
     uint64_t values[ROW_WORDS_MAX], lengths[ROW_WORDS_MAX];
     // A code may be too long for `values`, but its second half is not.
     uint64_t second_halves[ROW_WORDS_MAX], first_lengths[ROW_WORDS_MAX];
-};
-
-bool png_avx2_is_supported(void)
-{
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-}
-
-Avx2Compressor *png_avx2_create(void)
-{
-    Avx2Compressor *compressor = memory_new(1, sizeof *compressor);
-    png_filter_init(&compressor->filter);
-    png_code_init(&compressor->code);
-    for (int i = 0; i < PNG_NEAR_COUNT; i++) {
-        for (int is_negative = 0; is_negative < 2; is_negative++) {
-            Bits bits = compressor->code.bytes[(uint8_t)(i - is_negative * PNG_NEAR_COUNT)];
-            compressor->near.values[is_negative][i] = (uint8_t)bits.value;
-            compressor->near.lengths[is_negative][i] = (uint8_t)bits.length;
-        }
-    }
-    return compressor;
-}
+} Avx2Coder;
 
 // Gives 0 for an index whose highest bit is set.
 AVX2 static INLINE Block look_up(const uint8_t table[16], Block indices)
@@ -58,7 +38,7 @@ AVX2 static INLINE Block join_fours(Block values, Block lengths)
            _mm256_sllv_epi64(_mm256_srli_epi64(pairs, 32), pair_lengths & UINT32_MAX);
 }
 
-AVX2 static void code_words(Avx2Compressor *compressor, const uint64_t *words, size_t count)
+AVX2 static void code_words(Avx2Coder *compressor, const uint64_t *words, size_t count)
 {
     // A far byte's code, in two bytes: by the high half of that byte, and by the low half.
     static const uint8_t FAR_START[] = {0x0f, 0x8f, 0x4f, 0xcf, 0x2f, 0xaf, 0x6f, 0xef,
@@ -93,7 +73,7 @@ AVX2 static void code_words(Avx2Compressor *compressor, const uint64_t *words, s
     }
 }
 
-AVX2 static INLINE void put_word(const Avx2Compressor *compressor, BitWriter *writer, Bits before,
+AVX2 static INLINE void put_word(const Avx2Coder *compressor, BitWriter *writer, Bits before,
                                  size_t i)
 {
     Bits bits = bits_join(before, (Bits){compressor->values[i], compressor->lengths[i]});
@@ -109,7 +89,7 @@ AVX2 static INLINE void put_word(const Avx2Compressor *compressor, BitWriter *wr
 
 // These two take the writer by value, which keeps it in registers.
 
-AVX2 static BitWriter put_all_words(Avx2Compressor *compressor, BitWriter writer)
+AVX2 static BitWriter put_all_words(Avx2Coder *compressor, BitWriter writer)
 {
     size_t row_words = compressor->filter.word_count;
     code_words(compressor, compressor->filter.words, row_words);
@@ -118,10 +98,10 @@ AVX2 static BitWriter put_all_words(Avx2Compressor *compressor, BitWriter writer
     return writer;
 }
 
-AVX2 static BitWriter put_words_and_runs(Avx2Compressor *compressor, BitWriter writer)
+AVX2 static BitWriter put_words_and_runs(Avx2Coder *compressor, BitWriter writer)
 {
     size_t row_words = compressor->filter.word_count, count = compressor->filter.kept_count;
-    const PngCode *code = &compressor->code;
+    const PngCode *code = &compressor->coder.code;
     code_words(compressor, compressor->filter.kept, count);
     size_t done = 0;
     for (size_t i = 0; i < count; i++) {
@@ -137,50 +117,31 @@ AVX2 static BitWriter put_words_and_runs(Avx2Compressor *compressor, BitWriter w
     return writer;
 }
 
-static void put_row(Avx2Compressor *compressor, BitWriter *writer)
+static void put_blocks(RowCoder *coder, PngRow row, Adler *adler, BitWriter *writer)
 {
-    const PngFilter *row = &compressor->filter;
-    const Bits *bytes = compressor->code.bytes;
-    bits_put(writer, bytes[FILTER_PAETH]);
+    Avx2Coder *compressor = (Avx2Coder *)coder;
+    PngFilter *filter = &compressor->filter;
+    png_filter_row(filter, row, adler);
     // A textured row has too few zeros for their runs to be worth the time.
-    bool is_dense = row->kept_count > row->word_count - row->word_count / 8;
+    bool is_dense = filter->kept_count > filter->word_count - filter->word_count / 8;
     *writer =
         is_dense ? put_all_words(compressor, *writer) : put_words_and_runs(compressor, *writer);
-    for (size_t i = 0; i < row->tail_size; i++)
-        bits_put(writer, bytes[row->tail[i]]);
 }
 
-// Colours pass this only if they are noise. Depth passes it where a tilted view makes the walls'
-// rounding errors ripple, in patterns that are worth searching for.
-static size_t worthwhile_size(const PngPixels *pixels)
+RowCoder *png_avx2_create(void)
 {
-    size_t raw_size = (1 + png_row_size(pixels)) * (size_t)pixels->height;
-    return pixels->is_grey ? raw_size / 16 : raw_size;
-}
-
-bool png_avx2_compress(Avx2Compressor *compressor, const PngPixels *pixels, Bytes *file)
-{
-    const PngCode *code = &compressor->code;
-    size_t row_size = 1 + png_row_size(pixels);
-    size_t size_max = code->header_size + worthwhile_size(pixels);
-    // The row that passes the limit may have only far bytes.
-    array_reserve(file, size_max + (row_size + 1) * PNG_FAR_LENGTH / 8 + 2 * BIT_WRITER_PADDING);
-    uint8_t *start = file->items + file->count;
-    memcpy(start, code->header, code->header_size);
-
-    BitWriter writer = {start + code->header_size, code->header_rest};
-    Adler adler = {1, 0};
-    for (int y = 0; y < pixels->height; y++) {
-        png_filter_row(&compressor->filter, pixels, y, &adler);
-        put_row(compressor, &writer);
-        if (writer.next > start + size_max)
-            return false;
+    Avx2Coder *compressor = memory_new(1, sizeof *compressor);
+    png_filter_init(&compressor->filter);
+    png_code_init(&compressor->coder.code);
+    for (int i = 0; i < PNG_NEAR_COUNT; i++) {
+        for (int is_negative = 0; is_negative < 2; is_negative++) {
+            Bits bits = compressor->coder.code.bytes[(uint8_t)(i - is_negative * PNG_NEAR_COUNT)];
+            compressor->near.values[is_negative][i] = (uint8_t)bits.value;
+            compressor->near.lengths[is_negative][i] = (uint8_t)bits.length;
+        }
     }
-    bits_put(&writer, code->end);
-    bits_put(&writer, (Bits){0, -writer.pending.length % 8});
-    bits_put(&writer, (Bits){__builtin_bswap32((uint32_t)(adler.sums << 16 | adler.bytes)), 32});
-    file->count += (size_t)(writer.next - start);
-    return true;
+    compressor->coder.put_blocks = put_blocks;
+    return &compressor->coder;
 }
 
 #endif

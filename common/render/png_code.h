@@ -16,8 +16,8 @@
 #define PNG_FAR_LENGTH 12
 
 #define BITS_LENGTH_MAX 56
-// A writer spills this many bytes past the end of what it has written.
-#define BIT_WRITER_PADDING 8
+// A writer spills up to this many bytes past the end of what it has written.
+#define BIT_WRITER_PADDING 64
 
 // The lowest bit is written first.
 typedef struct Bits {
@@ -26,7 +26,7 @@ typedef struct Bits {
 
 typedef struct BitWriter {
     uint8_t *next;
-    Bits pending; // fewer than 8, which are also in *next
+    Bits pending; // fewer than 8
 } BitWriter;
 
 typedef struct PngCode {

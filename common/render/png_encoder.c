@@ -4,21 +4,21 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "common/render/png_avx2.h"
+#include "common/base/processor.h"
 #include "common/render/png_isal.h"
+#include "common/render/png_rows.h"
 
-// Each is NULL if its path is not taken.
 struct PngEncoder {
-    Avx2Compressor *avx2;
+    // Each is NULL if its path is not taken.
+    RowCoder *rows;
     IsalCompressor *isal;
+    size_t rgb_size; // of the latest file, if that was RGB
 };
 
 bool png_path_is_supported(PngPath path)
 {
-#ifdef __x86_64__
-    if (path == PNG_PATH_AVX2)
-        return png_avx2_is_supported();
-#endif
+    if (path >= PNG_PATH_AVX2)
+        return processor_vectors() >= (path == PNG_PATH_AVX2 ? VECTORS_AVX2 : VECTORS_AVX512);
 #ifdef HAVE_ISAL
     if (path == PNG_PATH_ISAL)
         return true;
@@ -28,9 +28,10 @@ bool png_path_is_supported(PngPath path)
 
 PngPath png_best_path(void)
 {
-    return png_path_is_supported(PNG_PATH_AVX2)   ? PNG_PATH_AVX2
-           : png_path_is_supported(PNG_PATH_ISAL) ? PNG_PATH_ISAL
-                                                  : PNG_PATH_LIBPNG;
+    PngPath path = PNG_PATH_AVX512;
+    while (!png_path_is_supported(path))
+        path--;
+    return path;
 }
 
 PngEncoder *png_encoder_create(PngPath path)
@@ -38,8 +39,8 @@ PngEncoder *png_encoder_create(PngPath path)
     assert(png_path_is_supported(path));
     PngEncoder *encoder = memory_new(1, sizeof *encoder);
 #ifdef __x86_64__
-    if (path == PNG_PATH_AVX2)
-        encoder->avx2 = png_avx2_create();
+    if (path >= PNG_PATH_AVX2)
+        encoder->rows = path == PNG_PATH_AVX2 ? png_avx2_create() : png_avx512_create();
 #endif
 #ifdef HAVE_ISAL
     if (path != PNG_PATH_LIBPNG)
@@ -56,7 +57,7 @@ void png_encoder_destroy(PngEncoder *encoder)
     if (encoder->isal)
         png_isal_destroy(encoder->isal);
 #endif
-    free(encoder->avx2);
+    free(encoder->rows);
     free(encoder);
 }
 
@@ -169,13 +170,22 @@ static size_t start_file(const PngPixels *pixels, Bytes *file)
     return open_chunk(file, "IDAT");
 }
 
+// Colours pass this only if they are noise. Depth passes it where a tilted view makes the walls'
+// rounding errors ripple. Searching for those patterns takes four times as long and saves two
+// fifths, which is not worth it beside a large RGB file.
+static size_t worthwhile_size(const PngEncoder *encoder, const PngPixels *pixels)
+{
+    size_t raw_size = (1 + png_row_size(pixels)) * (size_t)pixels->height;
+    return pixels->is_grey ? MAX(raw_size / 16, encoder->rgb_size / 2) : raw_size;
+}
+
 static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *error)
 {
     size_t image_data = start_file(&pixels, file);
-    bool is_compressed = false;
-#ifdef __x86_64__
-    is_compressed = encoder->avx2 && png_avx2_compress(encoder->avx2, &pixels, file);
-#endif
+    bool is_compressed =
+        encoder->rows &&
+        png_rows_compress(encoder->rows, &pixels, worthwhile_size(encoder, &pixels), file);
+    encoder->rgb_size = pixels.is_grey ? 0 : file->count;
 #ifdef HAVE_ISAL
     if (!is_compressed && encoder->isal) {
         if (!png_isal_compress(encoder->isal, &pixels, file, error))
@@ -183,7 +193,6 @@ static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *er
         is_compressed = true;
     }
 #endif
-    (void)encoder;
     if (!is_compressed)
         return encode_with_libpng(&pixels, file, error);
     close_chunk(file, image_data);

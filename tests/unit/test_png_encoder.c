@@ -45,7 +45,7 @@ static void check_file(const Bytes *file, const Image *image, bool is_depth)
 }
 
 // Each path's encoder and output serve every test, as they serve every image of a worker.
-static PngEncoder *encoders[PNG_PATH_AVX2 + 1]; // NULL if the path is not supported
+static PngEncoder *encoders[PNG_PATH_AVX512 + 1]; // NULL if the path is not supported
 static Bytes file;
 
 // Of each path's pair of files.
@@ -96,8 +96,8 @@ static void check_view(const char *scenario, double pitch_deg, size_t size_max)
     Sizes sizes = check_round_trips(&image);
     for (size_t i = 0; i < COUNT_OF(sizes.of); i++)
         assert_in_range(sizes.of[i], 0, size_max);
-    if (encoders[PNG_PATH_ISAL])
-        assert_in_range(sizes.of[PNG_PATH_AVX2], 0, sizes.of[PNG_PATH_ISAL] * 6 / 5);
+    for (size_t i = PNG_PATH_AVX2; encoders[PNG_PATH_ISAL] && i < COUNT_OF(sizes.of); i++)
+        assert_in_range(sizes.of[i], 0, sizes.of[PNG_PATH_ISAL] * 6 / 5);
     image_free(&image);
     renderer_destroy(renderer);
     scene_free(&scene);

@@ -1,10 +1,8 @@
-#include "common/render/png_filter.h"
+#include "common/render/png_filter_avx2.h"
 
 #include "common/base/memory.h"
 
 #ifdef __x86_64__
-
-#define ADLER_MODULUS 65521
 
 static Choice choice_without(unsigned zero_words)
 {
@@ -25,15 +23,7 @@ void png_filter_init(PngFilter *filter)
         filter->choices[set] = choice_without(set);
 }
 
-// The neighbour that is nearest to left + above - corner.
-static uint8_t predict_byte(int left, int above, int corner)
-{
-    int low = MIN(left, above), high = MAX(left, above);
-    int down = corner - low, up = high - corner;
-    return (uint8_t)(2 * down <= up ? high : 2 * up <= down ? low : corner);
-}
-
-// The same. Its subtractions stop at 0, so that 8 bits are enough.
+// predict_byte of png_rows.c. Its subtractions stop at 0, so that 8 bits are enough.
 AVX2 static INLINE Block predict_block(Block left, Block above, Block corner)
 {
     Block down = _mm256_subs_epu8(corner, _mm256_min_epu8(left, above));
@@ -63,14 +53,6 @@ AVX2 static INLINE Block filter_block(const uint8_t *row, const uint8_t *above, 
         _mm256_sub_epi8(load(row + x), predict_block(load_left(row, x, is_grey), load(above + x),
                                                      load_left(above, x, is_grey)));
     return is_grey ? _mm256_shuffle_epi8(change, load(SWAP)) : change;
-}
-
-static uint8_t filter_byte(const uint8_t *row, const uint8_t *above, size_t x, bool is_grey)
-{
-    size_t step = is_grey ? 2 : 3;
-    x ^= is_grey;
-    return (uint8_t)(row[x] - (x < step ? above[x]
-                                        : predict_byte(row[x - step], above[x], above[x - step])));
 }
 
 AVX2 static INLINE uint64_t total_of(Block words)
@@ -111,31 +93,13 @@ AVX2 static INLINE size_t filter_blocks(PngFilter *filter, const uint8_t *row, c
     return count;
 }
 
-static void add_to_checksum(Adler *adler, uint8_t byte)
+AVX2 void png_filter_row(PngFilter *filter, PngRow row, Adler *adler)
 {
-    adler->bytes += byte;
-    adler->sums += adler->bytes;
-}
-
-AVX2 void png_filter_row(PngFilter *filter, const PngPixels *pixels, int y, Adler *adler)
-{
-    static const uint8_t ABOVE_THE_TOP[ROW_SIZE_MAX];
-    size_t size = png_row_size(pixels), in_blocks = size - size % BLOCK_SIZE;
-    const uint8_t *row = pixels->bytes + (size_t)y * size;
-    const uint8_t *above = y > 0 ? row - size : ABOVE_THE_TOP;
-
-    add_to_checksum(adler, FILTER_PAETH);
-    filter->word_count = in_blocks / PNG_WORD_SIZE;
+    filter->word_count = row.size / PNG_WORD_SIZE;
     // Each kind of image gets a loop of its own.
-    filter->kept_count = pixels->is_grey
-                             ? filter_blocks(filter, row, above, in_blocks, true, adler)
-                             : filter_blocks(filter, row, above, in_blocks, false, adler);
-    filter->tail_size = size - in_blocks;
-    for (size_t i = 0; i < filter->tail_size; i++) {
-        filter->tail[i] = filter_byte(row, above, in_blocks + i, pixels->is_grey);
-        add_to_checksum(adler, filter->tail[i]);
-    }
-    *adler = (Adler){adler->bytes % ADLER_MODULUS, adler->sums % ADLER_MODULUS};
+    filter->kept_count = row.is_grey
+                             ? filter_blocks(filter, row.bytes, row.above, row.size, true, adler)
+                             : filter_blocks(filter, row.bytes, row.above, row.size, false, adler);
 }
 
 #endif

@@ -5,18 +5,14 @@
 
 #include <immintrin.h>
 
-#include "common/render/image.h"
-#include "common/render/png_code.h"
-#include "common/render/png_pixels.h"
+#include "common/render/png_rows.h"
 
 #define AVX2 __attribute__((target("avx2,bmi2")))
 #define INLINE __attribute__((always_inline)) inline
 
-#define FILTER_PAETH 4
-#define BLOCK_SIZE 32
+#define BLOCK_SIZE PNG_BLOCK_SIZE
 #define BLOCK_WORDS (BLOCK_SIZE / PNG_WORD_SIZE)
-#define ROW_SIZE_MAX (IMAGE_SIDE_MAX * 3)
-#define ROW_WORDS_MAX (ROW_SIZE_MAX / PNG_WORD_SIZE + BLOCK_WORDS)
+#define ROW_WORDS_MAX (PNG_ROW_SIZE_MAX / PNG_WORD_SIZE + BLOCK_WORDS)
 
 typedef __m256i Block;
 
@@ -27,25 +23,19 @@ typedef struct Choice {
     uint64_t count;
 } Choice;
 
-// Holds the latest filtered row: whole blocks as words, and then a tail of bytes.
+// Holds the latest filtered row, as words.
 typedef struct PngFilter {
     Choice choices[1 << BLOCK_WORDS]; // by the set of words that are 0
     uint64_t words[ROW_WORDS_MAX];
-    uint8_t tail[BLOCK_SIZE];
     // The words that are not 0, and where they lie in the row.
     uint64_t kept[ROW_WORDS_MAX];
     uint16_t places[ROW_WORDS_MAX];
-    size_t word_count, tail_size, kept_count;
+    size_t word_count, kept_count;
 } PngFilter;
 
-// The two sums of zlib's checksum.
-typedef struct Adler {
-    uint64_t bytes, sums;
-} Adler;
-
 void png_filter_init(PngFilter *filter);
-// Also adds FILTER_PAETH and the filtered row to the checksum.
-AVX2 void png_filter_row(PngFilter *filter, const PngPixels *pixels, int y, Adler *adler);
+// Also adds the filtered row to the checksum.
+AVX2 void png_filter_row(PngFilter *filter, PngRow row, Adler *adler);
 
 AVX2 static INLINE Block load(const void *bytes)
 {

@@ -121,8 +121,8 @@ void visit_name_round(Visit *visit)
                 place->round, place->practice ? brief->practice_rounds : brief->rounds);
     visit->text[0] = '\0';
     if (place->retries_used > 0)
-        TEXT_FORMAT(visit->text, "You did not reach the goal. This is retry %d of %d. ",
-                    place->retries_used, brief->retries);
+        TEXT_FORMAT(visit->text, "You missed the goal: retry %d of %d. ", place->retries_used,
+                    brief->retries);
     else if (place->attempt > 1)
         TEXT_COPY(visit->text, "It was interrupted, so it starts again. ");
     size_t length = strlen(visit->text);

@@ -77,7 +77,8 @@ static bool next_line(Lines *lines, char **line, Error *error)
     lines->next = from + (from < lines->end) + starts_with(from, "\r\n");
     *to = '\0';
     return text_is_printable(*line, (size_t)(to - *line)) ||
-           error_input(error, "this line is not plain UTF-8 text. Save the file as UTF-8");
+           error_input(error, "this line is not UTF-8, or has a control character. Save the file "
+                              "as plain UTF-8 text");
 }
 
 // Values
@@ -194,8 +195,9 @@ bool key_file_parse(KeyFile *file, const char *name, Span text, const KeyRule *r
 {
     *file = (KeyFile){name};
     if (text.size > KEY_FILE_MAX_BYTES)
-        return error_input(error, "%s is too large for a file of settings, which has at most %d KiB",
-                           name, KEY_FILE_MAX_BYTES / 1024);
+        return error_input(error,
+                           "%s is too large for a file of settings, which has at most %d KiB", name,
+                           KEY_FILE_MAX_BYTES / 1024);
     Bytes decoded = {0};
     bool ok = decode(text, &decoded) ||
               error_input(error, "%s begins as UTF-16, but is not. Save it as UTF-8", name);

@@ -42,7 +42,7 @@ WHERE participant = :client_name;
 -- $known is a JSON array of the ids that were found before, whose rows may be gone by now.
 -- name: select_participants_episodes
 WITH RECURSIVE theirs (episode_id) AS (
-    SELECT episode_id FROM episodes WHERE client_name = :client_name AND study NOT NULL
+    SELECT episode_id FROM episodes WHERE client_name = :client_name
     UNION
     SELECT value FROM json_each($known)
     UNION

@@ -61,6 +61,10 @@ def test_a_participant_goes_from_consent_to_a_code_and_a_dataset(store, start_da
     assert list(row.values()) == [file.name, "human", "dash", "{}", "", 32]
 
     real = ["--where", "study = 'pilot' AND counted"]
+    page = (ROOT / "docs/studies.md").read_text()
+    (summary,) = query(store, page.split("```sql")[1].split("```")[0])
+    assert (summary["rounds"], summary["success"]) == (2, 1)
+    simtrace("export", "webdataset", store, tmp_path / "shards", *real)
     simtrace("export", "bundle", store, tmp_path / "real.bundle", *real)
     simtrace("import", tmp_path / "copy", tmp_path / "real.bundle")
     assert attempts(tmp_path / "copy") == rounds[1:]
@@ -151,7 +155,13 @@ def test_a_second_tab_waits_and_a_revoked_link_can_be_replaced(store, start_daem
     second = Participant(file, daemon)
     assert second.place["stage"] == second.refusal() == "elsewhere"
     assert first.play() == (1, "goal")
-    first.close()
+
+    # The same client on a new connection, before the server has missed the old one.
+    token = first.start().joined["token"]
+    with Participant(file, daemon) as again:
+        again.resume(token).abort()
+        assert again.place["stage"] == "ready"
+        first.wait_stage("elsewhere").close()
     assert second.wait_stage("ready").place["round"] == 2
 
     simtrace("revoke", store, file.name)

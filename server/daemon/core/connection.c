@@ -209,6 +209,8 @@ static bool on_resume(Connection *connection, const Message *message, Refusal *f
     if (!ticket_redeem(resume.token, connection, resume.seat))
         connection_refuse_seat(connection, resume.seat, "unknown_token",
                                "the server does not know this seat. It may have been restarted");
+    else if (connection->participant)
+        participant_take_over(connection);
     return true;
 }
 

@@ -151,6 +151,12 @@ void participant_greet(Connection *connection)
     outbox_send(&connection->outbox, &MESSAGE_PLACE, &place);
 }
 
+void participant_take_over(Connection *connection)
+{
+    connection->participant->holder = connection;
+    tell_place(connection->participant);
+}
+
 // With a grace period the world would play itself to its end, and so use up the round.
 void participant_leave(Connection *connection)
 {

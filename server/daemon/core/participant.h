@@ -17,7 +17,7 @@ struct Participant {
     Server *server;
     ParticipantRow row;
     const OfferedStudy *offer;
-    Connection *holder; // the oldest of their connections, which alone may answer and play
+    Connection *holder; // the one of their connections that may answer and play
     bool has_declined;  // on that connection
     bool is_answering;  // their answer is with the writer
     Seat *seat;         // until it is saved
@@ -46,6 +46,8 @@ void participant_greet(Connection *connection);
 void participant_answer(Connection *connection, bool agrees);
 // Seats them in their next round, whatever world the join asks for, or refuses.
 void participant_join(Connection *connection, Join *join);
+// It has resumed a seat, and so is the same client as a connection that may seem to be alive.
+void participant_take_over(Connection *connection);
 // Just before it is freed. A round that it was playing is interrupted.
 void participant_leave(Connection *connection);
 

@@ -25,11 +25,12 @@ typedef struct Desk {
     Image image;
     Stage *stage;
     PngEncoder *encoder;
+    bool has_missed;
     int64_t fates[IMAGE_FATES];
 
     // Of the frame at hand.
     const CaptureRow *capture;
-    Bytes files[STORED_SENSOR_COUNT];
+    Bytes files[STORED_SENSOR_COUNT], drawn[STORED_SENSOR_COUNT];
     struct stat statuses[STORED_SENSOR_COUNT]; // in the store
 } Desk;
 
@@ -75,21 +76,7 @@ static bool has_recorded_pixels(const Desk *desk)
            image_pixel_hash(&desk->image) == desk->capture->pixel_hash;
 }
 
-// These three fill `files`, and the first two say whether they are sound.
-
-static bool load(const char *store, Desk *desk)
-{
-    size_t max_bytes = png_file_max_bytes(desk->image.width, desk->image.height);
-    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
-        if (!file_read(image_in(store, desk, sensor).text, max_bytes, &desk->files[sensor]))
-            return false;
-    Error error;
-    return png_decode_rgb(bytes_span(&desk->files[SENSOR_RGB]), &desk->image, &error) &&
-           png_decode_depth(bytes_span(&desk->files[SENSOR_DEPTH]), &desk->image, &error) &&
-           has_recorded_pixels(desk);
-}
-
-static bool draw(Desk *desk)
+static bool draw(Desk *desk, Bytes *files)
 {
     Error error;
     if (!desk->stage && desk->reading.findings.errors == 0 &&
@@ -101,8 +88,36 @@ static bool draw(Desk *desk)
         desk->encoder = png_encoder_create(png_best_path());
     stage_draw(desk->stage, desk->capture->sim_frame, &desk->image);
     return has_recorded_pixels(desk) &&
-           png_encode_rgb(desk->encoder, &desk->image, &desk->files[SENSOR_RGB], &error) &&
-           png_encode_depth(desk->encoder, &desk->image, &desk->files[SENSOR_DEPTH], &error);
+           png_encode_rgb(desk->encoder, &desk->image, &files[SENSOR_RGB], &error) &&
+           png_encode_depth(desk->encoder, &desk->image, &files[SENSOR_DEPTH], &error);
+}
+
+// To draw and encode is several times quicker than to decode. Another build's bytes may differ,
+// though, so after one miss the episode's other images are only decoded.
+static bool are_as_drawn(Desk *desk)
+{
+    bool same = !desk->has_missed && draw(desk, desk->drawn);
+    for (Sensor sensor = 0; same && sensor < STORED_SENSOR_COUNT; sensor++) {
+        const Bytes *file = &desk->files[sensor], *drawn = &desk->drawn[sensor];
+        same = file->count == drawn->count && memcmp(file->items, drawn->items, file->count) == 0;
+    }
+    desk->has_missed = !same;
+    return same;
+}
+
+// These two fill the desk's files. The first says whether they are sound.
+
+static bool load(const char *store, Desk *desk)
+{
+    size_t max_bytes = png_file_max_bytes(desk->image.width, desk->image.height);
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
+        if (!file_read(image_in(store, desk, sensor).text, max_bytes, &desk->files[sensor]))
+            return false;
+    Error error;
+    return are_as_drawn(desk) ||
+           (png_decode_rgb(bytes_span(&desk->files[SENSOR_RGB]), &desk->image, &error) &&
+            png_decode_depth(bytes_span(&desk->files[SENSOR_DEPTH]), &desk->image, &error) &&
+            has_recorded_pixels(desk));
 }
 
 static void load_what_is_left(const char *store, Desk *desk)
@@ -121,7 +136,7 @@ static ImageFate find_files(const Album *album, Desk *desk)
     if (is_there && load(album->store, desk))
         return IMAGE_COPIED;
     if ((album->earlier && load(album->earlier, desk)) || load(album->output->place.text, desk) ||
-        draw(desk))
+        draw(desk, desk->files))
         return IMAGE_MENDED;
     load_what_is_left(album->store, desk);
     return IMAGE_UNSOUND;
@@ -154,6 +169,7 @@ static void clear_desk(Desk *desk)
     if (desk->stage)
         stage_destroy(desk->stage);
     desk->stage = NULL;
+    desk->has_missed = false;
     image_free(&desk->image);
     memset(desk->fates, 0, sizeof desk->fates);
 }
@@ -209,8 +225,10 @@ static void tidy_desk(void *memory)
     reading_free(&desk->reading);
     if (desk->encoder)
         png_encoder_destroy(desk->encoder);
-    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++)
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
         array_free(&desk->files[sensor]);
+        array_free(&desk->drawn[sensor]);
+    }
 }
 
 bool album_copy(const char *store, const char *earlier, const Output *output, BackupTotals *totals,

@@ -28,7 +28,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo test test-data faults lint format bench clean FORCE
+.PHONY: all demo test test-data fixtures faults lint format bench clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -201,6 +201,11 @@ faults: all build/venv-test/ready
 	cd $(BUILD) && SIMTRACE_SEEDS=$${SIMTRACE_SEEDS:-0-1999} tests/unit/test_simulation
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_FAULTS=long build/venv-test/bin/python -m pytest tests/faults \
 	    --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
+
+# What this version writes, for later ones to open.
+fixtures: all build/venv-test/ready
+	SIMTRACE_BUILD=$(BUILD) PYTHONPATH=tests/e2e build/venv-test/bin/python \
+	    tests/compatibility/make_fixtures.py $(FIXTURE_FLAGS)
 
 # Minari needs a newer NumPy than Debian's, which the other tests use.
 test-data: all build/venv-data/ready

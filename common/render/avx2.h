@@ -50,11 +50,6 @@ WIDE static inline Floats floor_of(Floats values)
     return _mm256_floor_ps(values);
 }
 
-WIDE static inline Floats root_of(Floats values)
-{
-    return _mm256_sqrt_ps(values);
-}
-
 WIDE static inline Words truncated(Floats values)
 {
     return (Words)_mm256_cvttps_epi32(values);

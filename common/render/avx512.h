@@ -51,11 +51,6 @@ WIDE static inline Floats floor_of(Floats values)
     return _mm512_floor_ps(values);
 }
 
-WIDE static inline Floats root_of(Floats values)
-{
-    return _mm512_sqrt_ps(values);
-}
-
 WIDE static inline Words truncated(Floats values)
 {
     return (Words)_mm512_cvttps_epi32(values);

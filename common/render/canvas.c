@@ -34,6 +34,7 @@ static void make_buffer(Canvas *canvas, View view)
     memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
     memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
     canvas->buffer = (Visibility){first_row, row_stride, view.width, view.height};
+    look_ray_lengths(&view, &canvas->ray_lengths);
 }
 
 void canvas_start(Canvas *canvas, View view)
@@ -49,6 +50,7 @@ void canvas_free(Canvas *canvas)
 {
     array_free(&canvas->inverse_depths);
     array_free(&canvas->tags);
+    array_free(&canvas->ray_lengths);
     array_free(&canvas->faces);
     array_free(&canvas->levels);
     array_free(&canvas->turns);

@@ -38,6 +38,7 @@ typedef struct Canvas {
     Visibility buffer; // over the next two
     Array(float) inverse_depths;
     Array(Tag) tags;
+    RayLengths ray_lengths;
     Array(Face) faces; // the first stands for the sky
     Array(Level) levels;
     Array(Turn) turns;

@@ -102,11 +102,10 @@ typedef struct Mapping {
     float width, height; // of the texture
 } Mapping;
 
-// The sky along a row. Pixel x looks along a ray whose length squared is (x - centre_x)^2 +
-// centre_length_squared, and takes rise * gain / (rise + softness * length) of `far_color`.
+// The sky along a row. A pixel takes rise * gain / (rise + softness * length) of `far_color`.
 typedef struct SkyRow {
     PackedColor horizon_color, far_color;
-    float centre_x, centre_length_squared;
+    const float *lengths; // of each pixel's ray
     float rise, gain, softness;
 } SkyRow;
 

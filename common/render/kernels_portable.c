@@ -122,9 +122,7 @@ static void paint_checker(PackedColor *colors, Run run, PackedColor color, const
 static void paint_sky(PackedColor *colors, Run run, const SkyRow *sky)
 {
     for (int x = run.left; x < run.right; x++) {
-        float aside = (float)x - sky->centre_x;
-        float length = sqrtf(aside * aside + sky->centre_length_squared);
-        float weight = sky->rise * sky->gain / (sky->rise + sky->softness * length);
+        float weight = sky->rise * sky->gain / (sky->rise + sky->softness * sky->lengths[x]);
         colors[x] = mix(sky->horizon_color, sky->far_color, (uint32_t)weight);
     }
 }

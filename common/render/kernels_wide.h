@@ -156,10 +156,8 @@ WIDE static void paint_checker(PackedColor *colors, Run run, PackedColor color,
 WIDE static void paint_sky(PackedColor *colors, Run run, const SkyRow *row)
 {
     SkyRow sky = *row;
-    Floats columns = columns_from(run.left);
-    for (int x = run.left; x < run.right; x += LANES, columns += LANES) {
-        Floats aside = columns - sky.centre_x;
-        Floats length = root_of(aside * aside + sky.centre_length_squared);
+    for (int x = run.left; x < run.right; x += LANES) {
+        Floats length = load_floats(sky.lengths + x);
         Floats weight = sky.rise * sky.gain / (sky.rise + sky.softness * length);
         store(colors + x, mix(sky.horizon_color, sky.far_color, weight));
     }

@@ -21,7 +21,6 @@ WIDE static inline Floats most(Floats a, Floats b);
 WIDE static inline Words least_word(Words a, Words b);
 WIDE static inline Words most_word(Words a, Words b);
 WIDE static inline Floats floor_of(Floats values);
-WIDE static inline Floats root_of(Floats values);
 // A lane past the end of a run may hold anything, and then gives anything.
 WIDE static inline Words truncated(Floats values);
 

@@ -165,7 +165,25 @@ void look_face(const ActorView *seen, const Coat *coats, const Face *face, FaceL
 }
 
 // The camera never rolls, so all the rays of a row rise by the same amount.
-SkyRow look_sky_row(const View *view, const Sky *sky, int y)
+// The rows below the middle mirror those above it.
+void look_ray_lengths(const View *view, RayLengths *lengths)
+{
+    double focal_px = view->pinhole.fx;
+    float centre_x = (float)(view->pinhole.cx - 0.5);
+    lengths->count = 0;
+    for (int y = 0; 2 * y < view->height; y++) {
+        double above_px = view->pinhole.cy - (y + 0.5);
+        float centre_squared = (float)(focal_px * focal_px + above_px * above_px);
+        array_reserve(lengths, (size_t)view->width + ROW_PADDING);
+        for (int x = 0; x < view->width; x++) {
+            float aside = (float)x - centre_x;
+            lengths->items[lengths->count++] = sqrtf(aside * aside + centre_squared);
+        }
+    }
+    memset(lengths->items + lengths->count, 0, ROW_PADDING * sizeof(float));
+}
+
+SkyRow look_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y)
 {
     double focal_px = view->pinhole.fx, above_px = view->pinhole.cy - (y + 0.5);
     double rise = view->axes.forward.z * focal_px + view->axes.up.z * above_px;
@@ -173,8 +191,7 @@ SkyRow look_sky_row(const View *view, const Sky *sky, int y)
     return (SkyRow){
         .horizon_color = color_pack(sky->horizon),
         .far_color = color_pack(rise >= 0 ? sky->zenith : sky->ground),
-        .centre_x = (float)(view->pinhole.cx - 0.5),
-        .centre_length_squared = (float)(focal_px * focal_px + above_px * above_px),
+        .lengths = lengths->items + MIN(y, view->height - 1 - y) * view->width,
         .rise = (float)fabs(rise),
         .gain = 256.5f * (1 + softness),
         .softness = softness,

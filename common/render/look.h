@@ -54,4 +54,8 @@ static inline bool look_is_floor(const View *view, const Actor *actor)
     return (actor->flags & ACTOR_RECEIVES_SHADOW) && actor->bounds.max.z < view->eye_cm.z;
 }
 
-SkyRow look_sky_row(const View *view, const Sky *sky, int y);
+// They depend only on the view's size.
+typedef Array(float) RayLengths;
+
+void look_ray_lengths(const View *view, RayLengths *lengths);
+SkyRow look_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y);

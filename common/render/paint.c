@@ -66,7 +66,7 @@ static void paint_row(Canvas *canvas, const Sky *sky, int y)
     const Kernels *kernels = canvas->kernels;
     PackedColor *colors = canvas->painter.colors;
     Row row = visibility_row(&canvas->buffer, y);
-    SkyRow sky_row = look_sky_row(&canvas->view, sky, y);
+    SkyRow sky_row = look_sky_row(&canvas->view, &canvas->ray_lengths, sky, y);
     Stretch stretch = {0};
     Run run = {0, 0};
     for (int i = 0, count = find_runs(canvas, row.tags); i < count; i++) {

@@ -50,11 +50,6 @@ static inline Floats floor_of(Floats values)
     return (Floats)wasm_f32x4_floor((v128_t)values);
 }
 
-static inline Floats root_of(Floats values)
-{
-    return (Floats)wasm_f32x4_sqrt((v128_t)values);
-}
-
 static inline Words truncated(Floats values)
 {
     return wasm_i32x4_trunc_sat_f32x4((v128_t)values);

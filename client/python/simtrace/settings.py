@@ -148,10 +148,13 @@ class Settings:
         low, high = np.array([[-1, -1, -look, -look, 0, 0], [1, 1, look, look, 1, 1]], np.float32)
         return spaces.Box(low, high)
 
-    def observation_space(self) -> spaces.Space[Any]:
+    def observation_space(self, *axes: int) -> spaces.Space[Any]:
+        """`axes` come first in every shape."""
         largest = float(np.finfo(np.float32).max)
-        parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (12,))}
+        parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (*axes, 12))}
         for name in self.sensors:
             dtype, pixel = SENSORS[name]
-            parts[name] = spaces.Box(0, np.iinfo(dtype).max, (*self.size[::-1], *pixel), dtype)
+            parts[name] = spaces.Box(
+                0, np.iinfo(dtype).max, (*axes, *self.size[::-1], *pixel), dtype
+            )
         return spaces.Dict(parts)

@@ -31,7 +31,8 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.num_envs = whole_number("num_envs", num_envs, 1, 65536)
         self.single_observation_space = self.settings.observation_space()
         self.single_action_space = self.settings.action_space()
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        # batch_space gives the same, but takes ten times as long over images.
+        self.observation_space = self.settings.observation_space(self.num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)

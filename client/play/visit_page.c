@@ -1,5 +1,7 @@
 #include "client/play/visit_page.h"
 
+#include <ctype.h>
+
 #include "client/lib/client.h"
 #include "common/base/text.h"
 
@@ -50,6 +52,15 @@ static VisitPage with_code(const Visit *visit, const char *title, const char *te
 
 static VisitPage lost(Visit *visit)
 {
+    const Goodbye *goodbye = &visit->client->link.goodbye;
+    bool blames_link = text_equal(goodbye->code, "bad_invite") ||
+                       text_equal(goodbye->code, "invite_required") ||
+                       text_equal(goodbye->code, "wrong_server");
+    if (blames_link) {
+        TEXT_FORMAT(visit->text, "%s.", goodbye->message);
+        visit->text[0] = (char)toupper((unsigned char)visit->text[0]);
+        return notice("This link does not work", visit->text);
+    }
     TEXT_FORMAT(visit->text, "%s%sThe cause: %s.", visit->is_study ? PLACE_IS_KEPT : "",
                 visit->is_study ? "\n\n" : "", visit->error.message);
     return notice("The server cannot be reached", visit->text);

@@ -14,6 +14,8 @@ from web_client import Gateway
 from web_player import Player
 
 WEB_BUILD = (ROOT / "build" if SANITIZE_FLAGS else BUILD) / "web"
+# It spares the processor.
+SMALL_PICTURE = """try { localStorage["simtrace-settings"] ??= '{"picture": 360}' } catch {}"""
 MARKUP = '<b>bold</b> <img src="x" onerror="document.title=1"> &amp; naïve 同意'
 STUDY = f'''
 scenario = hall.lua
@@ -52,7 +54,8 @@ end
 
 @pytest.fixture(scope="module")
 def session():
-    with chromium() as browser:
+    with chromium("--window-size=720,680") as browser:
+        browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": SMALL_PICTURE})
         yield browser
 
 
@@ -71,11 +74,17 @@ def web(spawn, store):
     return lambda *flags: Gateway(spawn, store, *flags)
 
 
+@pytest.fixture
+def study(web, store, tmp_path):
+    """A gateway, and one participant."""
+    (tmp_path / "hall.lua").write_text(HALL)
+    (tmp_path / "pilot.study").write_text(STUDY)
+    gateway = web()
+    simtrace("study", "new", store, tmp_path / "pilot.study")
+    return gateway, *simtrace_json("study", "invite", store)
+
+
 def get_ready(player, title_ending="ready"):
-    """With the smallest picture, which spares the processor."""
-    player.wait_for_title(title_ending)
-    player.choose("picture", "360")
-    player.wait("$('view').height === 360")
     player.wait_for_title(title_ending)
     player.take_mouse()
 
@@ -87,8 +96,8 @@ def frames(store, where="true"):
 
 
 def assert_replays_exactly(store):
-    results = simtrace_json("replay", store, "--all", "--check")["results"]
-    assert len(results) == scalar(store, "SELECT count(*) FROM episodes")
+    replays = simtrace_json("replay", store, "--all", "--check")
+    assert replays["exact"] == scalar(store, "SELECT count(*) FROM episodes")
 
 
 def quit_from_menu(player):
@@ -124,12 +133,8 @@ def play_round(player, store, number):
     player.key("KeyW", False, key="z")
 
 
-def test_a_participant_consents_plays_reloads_and_finishes(player, web, store, tmp_path):
-    (tmp_path / "hall.lua").write_text(HALL)
-    (tmp_path / "pilot.study").write_text(STUDY)
-    gateway = web()
-    simtrace("study", "new", store, tmp_path / "pilot.study")
-    person, other = simtrace_json("study", "invite", store, "--count", 2)
+def test_a_participant_consents_plays_reloads_and_finishes(player, study, store):
+    gateway, person = study
     session = player.session
     requested_urls(session)
 
@@ -187,11 +192,31 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, web, store, t
     player.open(person["link"])
     player.wait_for_phase("used_up")
     assert player.text("code") == code
-    player.open(other["link"])
-    player.wait_for_phase("consent")
-    simtrace("revoke", store, other["participant"])
-    player.wait_for_phase("revoked")
-    assert "revoked" in player.text()
+
+
+def test_a_poor_link_a_reload_within_a_round_and_a_revocation(player, study, store):
+    gateway, person = study
+    with TcpRelay(gateway.port, round_trip_s=0.4) as relay:
+        player.open(person["link"].replace(gateway.url, relay.url))
+        for phase in ("consent", "instructions"):
+            player.wait_for_phase(phase)
+            player.press("yes")
+        player.wait_for_phase("poor_link")
+        player.screenshot("poor-link")
+        relay.round_trip_s = 0
+        player.press("no")
+        get_ready(player)
+        wait_for(lambda: player.click() or frames(store))
+
+        player.session.refresh()
+        start_rounds(player)
+        get_ready(player, "Round 1 of 2, ready")
+        wait_for(lambda: player.click() or frames(store, "attempt = 2"))
+        simtrace("revoke", store, person["participant"])
+        player.wait_for_phase("revoked")
+        assert "revoked" in player.text()
+        assert not player.run("return document.pointerLockElement")
+    assert query(store, "SELECT seed, counted FROM episodes") == [{"seed": 41, "counted": 0}] * 2
 
 
 def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, web, store):
@@ -327,7 +352,7 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
         ("seed=-1", "bad_link", "seed must be a whole number from 0"),
         ("match=" + "m" * 65, "bad_link", "match is longer than 64 bytes"),
         ("scenario=mazes", "left", "mazes"),
-        ("invite=simtrace1abc", "lost", "cut short"),
+        ("invite=simtrace1abc", "lost", "does not work\nThis link is cut short"),
     ]:
         player.open(f"{gateway.url}#{fragment}")
         player.wait_for_phase(phase)

@@ -48,7 +48,7 @@ function menuWords(flags) {
     return ["Ready when you are", "The game takes over your mouse, and Esc gives it back. Nothing is recorded until you move.", "Play"];
   if (flags & IS_SHARED)
     return ["You are away", "The match goes on for the others. Your time away is not recorded as your play.", "Carry on"];
-  return ["Paused", "The world stands still, and nothing is being recorded.", "Carry on"];
+  return ["Paused", "Nothing is being recorded. The world waits for you, for up to 10 minutes.", "Carry on"];
 }
 
 export function showMenu(isWanted, heading, flags) {

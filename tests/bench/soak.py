@@ -1,6 +1,5 @@
 """Whether a daemon swells as it ages, while a thousand seats and their connections come and go."""
 
-import json
 import random
 import signal
 import statistics
@@ -65,14 +64,24 @@ class Crowd:
     chance: random.Random = field(default_factory=lambda: random.Random(0))
     playing: dict[int, tuple[subprocess.Popen[bytes], float]] = field(default_factory=dict)
     started: list[subprocess.Popen[bytes]] = field(default_factory=list)
+    pruner: subprocess.Popen[bytes] | None = None
+    connections: int = 0
 
-    def start(self, seats: int, flags: str) -> subprocess.Popen[bytes]:
-        command = [self.bench.simtrace, "bots", "--server", self.address, "--pace", "realtime"]
-        command += ["--count", seats, "--episodes", 10**6, "--seed", len(self.started) * 10**6]
-        words = [*map(str, command), *flags.split()]
-        quiet = subprocess.DEVNULL
+    def simtrace(self, *arguments: object) -> subprocess.Popen[bytes]:
+        words, quiet = [str(self.bench.simtrace), *map(str, arguments)], subprocess.DEVNULL
         self.started.append(subprocess.Popen(words, stdout=quiet, stderr=quiet))
         return self.started[-1]
+
+    def start(self, seats: int, flags: str) -> subprocess.Popen[bytes]:
+        self.connections += 1
+        job = ("--count", seats, "--episodes", 10**6, "--seed", self.connections * 10**6)
+        pace = ("--pace", "realtime")
+        return self.simtrace("bots", "--server", self.address, *pace, *job, *flags.split())
+
+    def prune(self, store: Path) -> None:
+        """Half an hour of rows would take 10 GB. An episode whose match still runs goes later."""
+        if not self.pruner or self.pruner.poll() is not None:
+            self.pruner = self.simtrace("delete", store, "--all")
 
     def update(self) -> None:
         for number, crew in enumerate(CREWS):
@@ -121,26 +130,18 @@ def take_sample(bench: Bench, store: Path) -> Sample:
     )
 
 
-def prune(bench: Bench, store: Path) -> None:
-    """Half an hour of rows would take 10 GB. An episode whose match still runs goes next time."""
-    command = [str(bench.simtrace), "delete", str(store), "--all", "--json"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert "deleted" in json.loads(result.stdout), result.stderr
-
-
-def soak(bench: Bench, duration_s: float) -> tuple[list[Sample], int]:
-    """The samples, and how many connections were made."""
-    store, samples = bench.scratch / "runs", []
+def soak(bench: Bench, duration_s: float) -> Iterator[Sample]:
+    store = bench.scratch / "runs"
     with running(bench.build / "bin/simtraced", store, "--listen", "127.0.0.1:0") as daemon:
         assert daemon.stdout
         with crowd_at(bench, daemon.stdout.readline().split()[-1]) as crowd:
             until = time.monotonic() + duration_s
             while time.monotonic() < until:
                 crowd.update()
+                crowd.prune(store)
                 time.sleep(SAMPLE_EVERY_S)
-                samples.append(take_sample(bench, store))
-                prune(bench, store)
-            return samples, len(crowd.started)
+                yield take_sample(bench, store)
+            print(f"{crowd.connections} connections came and went")
 
 
 def seats_in(samples: list[Sample]) -> float:
@@ -163,20 +164,22 @@ def faults_of(periods: list[list[Sample]]) -> list[str]:
 
 
 def row_of(period: list[Sample]) -> list[str]:
-    status = period[-1].status
+    first, status = period[0].status, period[-1].status
+    ticks = status["ticks"]["count"] - first["ticks"]["count"]
+    tick_hz = ticks / (status["uptime_s"] - first["uptime_s"])
     episodes = status["recording"]["complete"] + status["recording"]["incomplete"]
     figures = [f"{gauge.median(period):.1f}".removesuffix(".0") for gauge in GAUGES]
-    return [f"{status['uptime_s'] / 60:.0f}", f"{episodes:,}", f"{seats_in(period):,.0f}", *figures]
+    load = [f"{episodes:,}", f"{seats_in(period):,.0f}", f"{tick_hz:.1f} Hz"]
+    return [f"{status['uptime_s'] / 60:.0f}", *load, *figures]
 
 
 def daemon_age(bench: Bench) -> Table:
-    samples, connections = soak(bench, DURATION_S * bench.scale)
-    edges = [len(samples) * n // PERIODS for n in range(PERIODS + 1)]
-    periods = [samples[edges[n] : edges[n + 1]] for n in range(PERIODS)]
-    last = samples[-1].status
-    print(
-        f"{len(samples)} samples, {connections} connections, {last['capture']['written']:,} images,"
-        f" {last['ticks']['count'] / last['uptime_s']:.1f} ticks a second"
-    )
-    header = ["Minutes", "Episodes", "Seats", *(gauge.title for gauge in GAUGES)]
+    duration_s = DURATION_S * bench.scale
+    periods: list[list[Sample]] = [[] for _ in range(PERIODS)]
+    for sample in soak(bench, duration_s):
+        number = min(int(sample.status["uptime_s"] / duration_s * PERIODS), PERIODS - 1)
+        if number > 0 and not periods[number]:
+            print(*row_of(periods[number - 1]), sep="\t", flush=True)
+        periods[number].append(sample)
+    header = ["Minutes", "Episodes", "Seats", "Tick rate", *(gauge.title for gauge in GAUGES)]
     return Table(header, [row_of(period) for period in periods], faults_of(periods))

@@ -173,6 +173,8 @@ $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -fPIC -shared $< -o $@
 
+include tests/fuzz/fuzz.mk
+
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 
 include client/web/web.mk
@@ -190,7 +192,7 @@ demo: all
 
 test: all build/venv-test/ready build/foreign-lua/ready
 	@deploy/install-deps.sh web test
-	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(WEB_GOLDEN) $(BUILD)/tests/golden/scripted
+	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(FUZZ_PROGRAMS) $(WEB_GOLDEN) $(BUILD)/tests/golden/scripted
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data $(PYTEST_FLAGS)

@@ -1,0 +1,223 @@
+"""Valid inputs for each fuzz target. The real programs make them, so they follow the formats."""
+
+import gzip
+import io
+import json
+import shutil
+import sqlite3
+import struct
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgpack
+from PIL import Image
+
+from harness import SIMTRACED, Daemon, simtrace
+from protocol_client import Action, Client
+from pubg_match import make_match
+from unreal_folder import make_unreal_folder
+
+WORLD = Path(__file__).parent / "world"
+MARK = b"\n-8<-\n"
+SHOT = Action(forward=1, yaw=0.5, fire=True)
+Seeds = Iterator[bytes]
+
+
+def parts(*items: bytes | list[Any]) -> bytes:
+    return MARK.join(item if isinstance(item, bytes) else msgpack.packb(item) for item in items)
+
+
+def picture(mode: str, kind: str, **options: bool) -> bytes:
+    file = io.BytesIO()
+    Image.radial_gradient("L").resize((4, 3)).convert(mode).save(file, kind, **options)
+    return file.getvalue()
+
+
+def records(bundle: bytes) -> bytes:
+    """A bundle's records, each after its id, and decompressed."""
+    found, at = [], len(b"SIMTRACE BUNDLE\n") + 4
+    while length := bundle[at]:
+        name, size = struct.unpack_from(f"<{length}sI", bundle, at + 1)
+        at += 1 + length + 4 + size
+        unpacked = subprocess.check_output(["zstd", "-d"], input=bundle[at - size : at])
+        found.append(name + b" " + unpacked)
+    return parts(*found)
+
+
+class Listener(Client):
+    """Keeps every packet that it gets, and fetches each asset as libsimtrace does."""
+
+    def __init__(self, address: str) -> None:
+        self.packets: list[bytes] = []
+        super().__init__(address)
+
+    def unpack(self, packet: bytes) -> Any:
+        self.packets.append(packet)
+        kind, body = message = super().unpack(packet)
+        if kind == "asset":
+            self.send("fetch", body)
+        return message
+
+
+class Workshop:
+    """A store with a few short episodes, and what their clients were sent."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.store = folder, folder / "store"
+        world = shutil.copytree(WORLD, folder / "world")
+        (world / "a.png").write_bytes(picture("RGB", "PNG"))
+        command = [SIMTRACED, self.store, "--listen", "127.0.0.1:0", "--size", "16x16"]
+        command += ["--scenario", world / "world.lua", "--workers", "1"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                address = Daemon(process, self.store).address
+                self.solo, solo_packets = self.play(address, {"seat": 1, "notes": True})
+                shared = {"match": "m", "match_size": 2, "pace": "realtime", "lead": 2}
+                self.shared, packets = self.play(
+                    address, {"seat": 2, **shared}, {"seat": 3, **shared}
+                )
+                self.transcripts = [solo_packets, packets]
+                self.invite = simtrace("invite", self.store, "a", "--address", "a.test:1").stdout
+            finally:
+                process.terminate()
+
+    @staticmethod
+    def play(address: str, *joins: dict[str, Any]) -> tuple[list[str], list[bytes]]:
+        with Listener(address) as client:
+            seats = [client.join(**join) for join in joins]
+            client.wait(lambda: client._chunks)
+            client.send("actions", [seat.entry(*[SHOT] * 6) for seat in seats])
+            return [seat.wait_closed()["episode_id"] for seat in seats], client.packets
+
+
+def client_messages(_: Workshop) -> Seeds:
+    hello = ["hello", {"protocol": 1, "client_name": "a", "timeout_s": 5}]
+    join = {"seat": 1, "scenario": "rig", "params": '{"textured":true,"n":2}', "seed": 7}
+    join |= {"mode": "human", "pace": "lockstep", "tag": "t", "settings": "{}", "notes": True}
+    join |= {"capture": True, "width": 16, "height": 16, "capture_every": 2, "lead": 1}
+    shared = {"seat": 1, "match": "m", "match_size": 2}
+    abort = ["abort", {"seat": 1}]
+
+    def act(first: int, count: int, seat: int = 1) -> list[Any]:
+        return ["actions", [[seat, first - 1, first, [[*SHOT, first - 1]] * count]]]
+
+    fetch = ["fetch", {"asset_id": "$asset", "offset": 0}]
+    yield parts(hello, ["join", join], fetch, act(0, 3), b"d", act(3, 1), abort, b"d", b"w")
+    resume = ["resume", {"seat": 1, "token": "$token"}]
+    yield parts(hello, ["join", {"seat": 1}], act(0, 2), b"x", hello, resume, b"c", act(2, 14))
+    follow = ["follow", {"seat": 2, "episode_id": "$episode", "offset": 1}]
+    realtime = ["join", {"seat": 1, "pace": "realtime", "lead": 2}]
+    yield parts(hello, realtime, act(0, 2), b"s", hello, follow, b"w", b"s", act(3, 1), b"w", b"W")
+    for pace in ("lockstep", "realtime"):
+        enter = [hello, ["join", {**shared, "pace": pace}], act(0, 2)]
+        yield parts(*enter, b"s", *enter, b"w", b"b", act(2, 2), b"W", b"s", act(2, 1), abort)
+    branch = ["join", {"seat": 2, "from_episode_id": "$episode", "from_frame": 2}]
+    yield parts(hello, ["join", {"seat": 1}], act(0, 3), abort, branch, act(2, 2, seat=2))
+
+
+def server_messages(workshop: Workshop) -> Seeds:
+    yield from (parts(*packets) for packets in workshop.transcripts)
+
+
+def handshake(_: Workshop) -> Seeds:
+    yield parts(b"", b"", b"\0", b"\3", b"\1", b"\2")
+    yield parts(bytes(96), bytes(48), bytes(20))
+
+
+def invite(workshop: Workshop) -> Seeds:
+    text = workshop.invite.strip()
+    yield text.encode()
+    yield f"Here it is:\r\n> {text[:60].upper()}\r\n> {text[60:]}\r\n".encode("utf-16")
+    yield (workshop.store / "invites.json").read_bytes()
+    yield from (b"lab.test:7430", b"https://Lab.test:443/play", b"http://localhost:7431")
+
+
+def control_socket(_: Workshop) -> Seeds:
+    def requests(*bodies: dict[str, Any]) -> bytes:
+        return parts(*(json.dumps(body).encode() + b"\n" for body in bodies))
+
+    inputs = [[0, 1, 0.5, 0, False, True, "0"]] * 3
+    play = {"command": "replay", "seed": 1, "inputs": inputs, "capture": False, "tag": "t"}
+    yield requests({"command": "status", "id": 1}, {"command": "release"}, {"command": "stop"})
+    yield requests(
+        play,
+        {"command": "replay", "episode_ids": ["$episode"], "check": True, "width": 0, "height": 0},
+        {"command": "delete", "episode_id": "$episode"},
+    )
+    yield requests(
+        {"command": "invite", "name": "a", "address": "a.test:1", "watch": True, "seats": 2},
+        {"command": "invites"},
+        {"command": "revoke", "name": "a"},
+    )
+    yield requests({"command": "offer", "file": "a", "params": '{"a":1}', "create_scripts": True})
+
+
+def obj_and_mtl(_: Workshop) -> Seeds:
+    obj, mtl = (WORLD / "a.obj").read_text(), (WORLD / "a.mtl").read_text()
+    yield parts(obj.encode(), mtl.encode(), picture("RGB", "PNG"))
+    yield parts(obj.encode("utf-16"), mtl.replace("\n", "\r").encode(), picture("P", "PNG"))
+    yield parts(obj.encode(), mtl.encode(), picture("RGB", "JPEG", optimize=True))
+    yield parts(obj.encode(), mtl.encode(), picture("L", "JPEG", progressive=True))
+
+
+def cooked_asset(workshop: Workshop) -> Seeds:
+    with closing(sqlite3.connect(workshop.store / "simtrace.db")) as database:
+        yield from (data for (data,) in database.execute("SELECT data FROM assets"))
+    yield b"\0STtexr\1" + struct.pack("<II", 3, 2) + bytes(range(18))
+
+
+def bundle(workshop: Workshop) -> Seeds:
+    path = workshop.folder / "a.bundle"
+    for episodes in (workshop.shared, workshop.solo):
+        simtrace("export", "bundle", workshop.store, path, *episodes)
+        yield records(path.read_bytes())
+    yield path.read_bytes()
+
+
+def episode_folder(workshop: Workshop) -> Seeds:
+    def texts(folder: Path) -> bytes:
+        return parts(*((folder / n).read_bytes() for n in ("manifest.json", "trajectory.jsonl")))
+
+    ours = workshop.folder / "exported"
+    simtrace("export", "episodes", workshop.store, ours, workshop.solo[0], workshop.shared[0])
+    for archive in sorted(ours.glob("*/replay/*")):
+        yield parts(texts(archive.parents[1]), records(archive.read_bytes()))
+    for schema in (1, 2):
+        yield texts(make_unreal_folder(workshop.folder / f"{schema}", frames=5, schema=schema))
+
+
+def telemetry(workshop: Workshop) -> Seeds:
+    text = json.dumps(make_match(count=16)).encode()
+    yield text
+    yield gzip.compress(text[:500], mtime=0) + gzip.compress(text[500:], mtime=0)
+    yield text.replace(b'"characters":', b'"long": "<pad><pad>", "characters": <pad>')
+    path = workshop.folder / "match.json"
+    path.write_bytes(text)
+    yield simtrace("telemetry", "summarize", path, "--match-id", "m", "--json").stdout.encode()
+
+
+def near_misses(target: str) -> Seeds:
+    """Well-formed inputs that cannot be accepted, because they lack a key or a file."""
+    if target == "handshake":
+        for kind, size in (("knock", 96), ("answer", 48)):
+            yield parts([kind, {"version": 1, "noise": bytes(range(size))}])
+        yield parts(["goodbye", {"code": "version", "message": ""}])
+    if target == "control_socket":
+        yield b'{"command": "import", "dock": "a", "parcel": 1}\n{"command": "local_invite"}\n'
+        yield b'{"command": "set_images", "dock": "a", "parcel": 1, "replaces": "ff"}\n'
+
+
+TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("*.c"))
+
+
+def write_seeds(workshop: Workshop, target: str, folder: Path) -> list[Path]:
+    """Returns those that must be accepted."""
+    make: Callable[[Workshop], Seeds] = globals()[target]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, inputs in (("seed", make(workshop)), ("near-miss", near_misses(target))):
+        for number, data in enumerate(inputs):
+            (folder / f"{name}-{number}").write_bytes(data)
+    return sorted(folder.glob("seed-*"))

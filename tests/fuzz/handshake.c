@@ -33,7 +33,7 @@ static void give_as_first_packet(Span packet)
         Error error;
         ENetAddress address;
         fuzz_require(address_parse("127.0.0.1:0", &address, &error) &&
-                     network_bind(&network, address, &guests, &error));
+                     network_bind(&network, address, &guests, true, &error));
         shield = shield_create(&(Invite){guests.server.public, CLIENT_SECRET}, &error);
     }
     gate_connect(network.gate, network.host->peers);

@@ -68,8 +68,8 @@ static void send_part(Session *session, Span part)
         rig_settle(session->rig);
     if ((*client)->joined.token[0])
         session->joined = (*client)->joined;
-    session->was_refused |= !(*client)->connection ||
-                            ((*client)->closed.code[0] && !(*client)->closed.episode_id[0]);
+    session->was_refused |=
+        !(*client)->connection || ((*client)->closed.code[0] && !(*client)->closed.episode_id[0]);
 }
 
 static void happen(Session *session, uint8_t event)

@@ -155,6 +155,24 @@ def control_socket(_: Workshop) -> Seeds:
     yield requests({"command": "offer", "file": "a", "params": '{"a":1}', "create_scripts": True})
 
 
+def gateway(_: Workshop) -> Seeds:
+    hello, join = ["hello", {"protocol": 1}], ["join", {"seat": 1, "width": 0, "params": "{}"}]
+    welcome = ["welcome", {"protocol": 1, "scenario": "range"}]
+    play = [b"\0", hello, b"D", welcome, b"\0", join, b"\1", ["actions", []], b"U", ["steps", []]]
+    for text in (b"", b"$invite"):
+        for padding in (b"", b" "):  # the size chooses the gateway's terms
+            yield parts(text, *play, b"h", b"lab.test:443 https://lab.test" + padding)
+
+
+def config_file(_: Workshop) -> Seeds:
+    text = (
+        "# A comment.\nstore = ../runs\nlisten = 127.0.0.1:1\noffer = a.lua\noffer = /b.lua\n"
+        'Max_Seats = 8 # eight\nshare = 0.5\nlog level = debug\nrequire-invites = yes\ntag = "a # b"\n'
+        "size = 64x48\ncapture-every = 2\nscenario = arena\nset = pawns=2\nset = a=b\n"
+    )
+    yield from (text.encode(), text.replace("\n", "\r\n").encode("utf-16"))
+
+
 def obj_and_mtl(_: Workshop) -> Seeds:
     obj, mtl = (WORLD / "a.obj").read_text(), (WORLD / "a.mtl").read_text()
     yield parts(obj.encode(), mtl.encode(), picture("RGB", "PNG"))

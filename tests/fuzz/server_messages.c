@@ -52,7 +52,8 @@ static void play(SimtraceSeat *seat, const SimtraceState *state)
 static void crowd_out_idle_assets(void)
 {
     for (int i = 0; i < 100; i++)
-        asset_release(asset_create((Span){(uint8_t[]){'a' + i / 10, 'a' + i % 10}, 2}, &(Error){0}));
+        asset_release(
+            asset_create((Span){(uint8_t[]){'a' + i / 10, 'a' + i % 10}, 2}, &(Error){0}));
 }
 
 bool fuzz_one(Span input)

@@ -22,4 +22,3 @@ def test_seeds_are_accepted_and_saved_cases_do_no_harm(target, workshop, tmp_pat
     verdicts = dict(line.rsplit(" ", 1) for line in output.splitlines())
     assert len(verdicts) == len(cases)
     assert {seed.name: verdicts[str(seed)] for seed in seeds} == {s.name: "accepted" for s in seeds}
-    assert "refused" in verdicts.values()

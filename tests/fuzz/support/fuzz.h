@@ -11,8 +11,9 @@
 bool fuzz_one(Span input);
 
 #define fuzz_require(condition) \
-    ((condition) ? (void)0      \
-                 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), abort()))
+    ((condition)                \
+         ? (void)0              \
+         : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 // A refusal must say why. Returns `accepted`.
 bool fuzz_verdict(bool accepted, const Error *error);

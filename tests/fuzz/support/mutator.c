@@ -24,7 +24,8 @@ static size_t below(Random *random, size_t count)
 
 static double edge_number(Random *random)
 {
-    static const double ODD[] = {0, 1, 2, 3, 0.5, 5e-324, 1e-300, 1e-40, 1e-9, 360, 1e7, 1e30, 1e308};
+    static const double ODD[] = {0,     1,    2,   3,   0.5,  5e-324, 1e-300,
+                                 1e-40, 1e-9, 360, 1e7, 1e30, 1e308};
     static const int POWERS[] = {3, 4, 6, 7, 8, 10, 12, 14, 16, 30, 31, 31, 32, 53, 63};
     double number = ODD[below(random, COUNT_OF(ODD))];
     if (random_chance(random, 0.5)) {

@@ -1,0 +1,115 @@
+// What a browser sends to the gateway, and what a daemon answers. A part of one byte says what the
+// following parts are. $invite stands for a true invite.
+#include "client/web/gateway/bridge.h"
+#include "client/web/gateway/door.h"
+#include "client/web/gateway/limits.h"
+#include "common/base/text.h"
+#include "tests/fuzz/support/fuzz.h"
+
+typedef struct Session {
+    Bridge bridge;
+    KeyPair server;
+    Cipher cipher; // the daemon's
+    Bytes answer, scratch;
+} Session;
+
+static void answer_knock(Session *session, Span packet)
+{
+    Error error;
+    Message message;
+    Greeting knock = {0};
+    Answer answer;
+    fuzz_require(message_parse(&message, packet, &error) &&
+                 message_read(&message, &MESSAGE_KNOCK, &knock, &error));
+    if (handshake_answer(&session->server, &(Key){{2, 2}}, knock.noise, &answer, &(Key){0},
+                         &session->cipher))
+        message_put(&session->answer, &MESSAGE_ANSWER,
+                    &(Greeting){HANDSHAKE_VERSION, {answer.bytes, sizeof answer}});
+    message_free(&message);
+}
+
+static void to_daemon(void *object, const Packet *packet)
+{
+    Session *session = object;
+    fuzz_require(packet->channel == CHANNEL_RELIABLE || packet->bytes.size <= BATCH_MAX_BYTES);
+    if (session->bridge.stage == BRIDGE_KNOCKING)
+        answer_knock(session, packet->bytes);
+    else if (session->bridge.shield)
+        fuzz_require(cipher_open(&session->cipher, packet->bytes, &session->scratch) ==
+                     OPENING_FRESH);
+}
+
+static void from_daemon(Session *session, Packet packet)
+{
+    Bridge *bridge = &session->bridge;
+    bridge_connect(bridge);
+    if (bridge->stage == BRIDGE_KNOCKING)
+        bridge_hear_daemon(bridge, &(Packet){CHANNEL_RELIABLE, bytes_span(&session->answer)});
+    if (bridge->shield)
+        packet = cipher_seal(&session->cipher, &packet, &session->scratch);
+    bridge_hear_daemon(bridge, &packet);
+}
+
+static void give_invite(Session *session, Span part)
+{
+    InviteText invite = invite_format(&(Invite){session->server.public, {{3, 3}}});
+    Bytes text = fuzz_replace(part, "$invite", fuzz_span(invite.text));
+    bridge_hear_page(&session->bridge, bytes_span(&text), true, true);
+    array_free(&text);
+}
+
+// The part is the Host header, a space and the Origin header.
+static void check_headers(Span part)
+{
+    WebUrl url;
+    Knocker knocker = {.wants_socket = true};
+    TEXT_FORMAT(knocker.host, "%.*s", (int)part.size, (const char *)part.data);
+    char *space = strchr(knocker.host, ' ');
+    if (space) {
+        *space = '\0';
+        TEXT_COPY(knocker.origin, space + 1);
+    }
+    fuzz_require(web_url_parse("https://lab.test/play", &url, &(Error){0}));
+    fuzz_require(door_check(&url, &knocker) || strcasecmp(knocker.origin, "https://lab.test") == 0);
+}
+
+static void give(Session *session, uint8_t kind, Span part)
+{
+    if (kind == 't') {
+        give_invite(session, part);
+    } else if (kind == 'h') {
+        check_headers(part);
+    } else if (kind == 'D' || kind == 'U') {
+        from_daemon(session, (Packet){kind == 'D' ? CHANNEL_RELIABLE : CHANNEL_UNRELIABLE, part});
+    } else {
+        // Any other kind is the channel, and 'p' is a piece of a longer message.
+        if (kind != 'p')
+            bridge_hear_page(&session->bridge, (Span){&kind, 1}, false, false);
+        bridge_hear_page(&session->bridge, part, false, kind != 'p');
+    }
+}
+
+bool fuzz_one(Span input)
+{
+    static const Terms TERMS[] = {{.setup = {"arena", .tag = "t", .capture = {64, 48, 2}}},
+                                  {.no_capture = true, .setup.params = "{\"a\":1}"}};
+    fuzz_require(sodium_init() >= 0);
+    Session session = {{&TERMS[input.size % 2]}, key_pair_of((Key){{1, 1}})};
+    Bridge *bridge = &session.bridge;
+    packet_delegate_bind(&bridge->to_daemon, to_daemon, &session);
+    uint8_t kind = 't';
+    for (Span part, message; fuzz_next_part(&input, &part);) {
+        if (part.size == 1)
+            kind = part.data[0];
+        else
+            give(&session, kind, part);
+        fuzz_require(bridge->arriving.count <= PAGE_MESSAGE_MAX_BYTES);
+        while (queue_pop(&bridge->to_page, &message))
+            fuzz_require(message.size > 0 && message.data[0] < CHANNEL_COUNT);
+    }
+    bool ok = bridge->stage == BRIDGE_OPEN;
+    bridge_free(bridge);
+    array_free(&session.answer);
+    array_free(&session.scratch);
+    return ok;
+}

@@ -3,6 +3,8 @@
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make faults     runs the fault suite and the simulation of the server at length
+# make test-threads  runs what has threads under ThreadSanitizer
+# make fuzz       runs each fuzz target for five minutes
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
 # make install    installs under PREFIX; deploy/install.mk also has uninstall, dist and deb
@@ -17,7 +19,11 @@ TEST_JOBS ?= $(shell expr $$(nproc) + 2)
 # How far the static analyser follows each function. Its own default, 225000, takes four times as long.
 ANALYSER_NODES ?= 25000
 
-ifdef SANITIZE
+ifeq ($(SANITIZE),thread)
+BUILD ?= build/threads
+CFLAGS := -O0 -g1
+SANITIZE_FLAGS := -fsanitize=thread
+else ifdef SANITIZE
 BUILD ?= build/sanitize
 SANITIZE_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
                   -fno-omit-frame-pointer
@@ -173,7 +179,7 @@ $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c17 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -fPIC -shared $< -o $@
 
-include tests/fuzz/fuzz.mk
+include tests/fuzz/fuzz.mk tests/threads.mk
 
 -include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
 

@@ -15,7 +15,7 @@ collect_ignore = ["python"] if SANITIZE_FLAGS else []
 def no_sanitizer_report(tmp_path_factory, monkeypatch):
     """Fails a test in which any process, however deeply nested, upset a sanitizer."""
     reports = tmp_path_factory.mktemp("sanitizer")
-    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         monkeypatch.setenv(variable, f"log_path={reports}/report:exitcode=99")
     yield
     assert "".join(report.read_text() for report in reports.iterdir()) == ""

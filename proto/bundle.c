@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "proto/episode_codec.h"
+#include "proto/limits.h"
 
 #define MAGIC "SIMTRACE BUNDLE\n"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
@@ -24,6 +25,13 @@
 // Where an episode's record starts with the size of its index, this stands for a list of pieces.
 #define PIECES_MARK UINT32_MAX
 
+// A few bytes can unpack to many, so what one episode names is bounded as a whole. These leave room
+// for all that a world may use, with its reloads.
+#define PIECES_MAX_BYTES (2 * EPISODE_MAX_BYTES)
+#define EPISODE_PIECES_MAX 32768
+#define EPISODE_ASSETS_MAX 2048
+#define EPISODE_ASSETS_MAX_BYTES (2 * WORLD_ASSETS_MAX_BYTES)
+
 #define COPY_IT_AGAIN "Copy or export it again"
 
 typedef struct Record {
@@ -31,11 +39,14 @@ typedef struct Record {
     size_t offset, size; // of its zstd frame
 } Record;
 
+typedef Array(Record) Records;
+
 struct Bundle {
     char *path;
     int descriptor;
     size_t file_size;
-    Array(Record) records, assets, pieces; // the pieces are in order of id
+    Records records;
+    Records assets, pieces; // in order of id
     const Record **by_id;
 };
 
@@ -266,10 +277,25 @@ static int compare_records(const void *a, const void *b)
     return strcmp(((const Record *)a)->id, ((const Record *)b)->id);
 }
 
+static void sort_records(Records *records)
+{
+    if (records->count > 0)
+        qsort(records->items, records->count, sizeof(Record), compare_records);
+}
+
+static const Record *find_record(const Records *records, const char *prefix, const char *hash)
+{
+    Record wanted;
+    TEXT_FORMAT(wanted.id, "%s%.*s", prefix, HASH_LENGTH, hash);
+    return records->count > 0
+               ? bsearch(&wanted, records->items, records->count, sizeof wanted, compare_records)
+               : NULL;
+}
+
 static bool sort_by_id(Bundle *bundle, Error *error)
 {
-    if (bundle->pieces.count > 0)
-        qsort(bundle->pieces.items, bundle->pieces.count, sizeof(Record), compare_records);
+    sort_records(&bundle->assets);
+    sort_records(&bundle->pieces);
     size_t count = bundle->records.count;
     const Record **by_id = bundle->by_id = memory_new(count + 1, sizeof(const Record *));
     for (size_t i = 0; i < count; i++)
@@ -379,11 +405,18 @@ static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *ass
 // One that is absent is left for whoever needs it to notice.
 static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
 {
-    array_for_each (influence, &episode->rows.influences)
-        array_for_each (record, &bundle->assets)
-            if (text_equal(record->id + strlen(ASSET_PREFIX), influence->asset_id) &&
-                !read_asset(bundle, record, &episode->assets, error))
-                return false;
+    AssetSet *assets = &episode->assets;
+    array_for_each (influence, &episode->rows.influences) {
+        const Record *record = find_record(&bundle->assets, ASSET_PREFIX, influence->asset_id);
+        if (!record || asset_set_find(assets, influence->asset_id))
+            continue;
+        if (!read_asset(bundle, record, assets, error))
+            return false;
+        if (assets->count > EPISODE_ASSETS_MAX ||
+            asset_set_bytes(assets) > EPISODE_ASSETS_MAX_BYTES)
+            return error_input(error, "%s has an episode with more than %d assets, or %lld MiB",
+                               bundle->path, EPISODE_ASSETS_MAX, EPISODE_ASSETS_MAX_BYTES >> 20);
+    }
     return true;
 }
 
@@ -401,19 +434,16 @@ static Span take_piece_hashes(Span *bytes)
     return hashes;
 }
 
-static bool read_piece(const Bundle *bundle, const uint8_t *hash, Episode *episode, Error *error)
+static bool read_piece(const Bundle *bundle, const uint8_t *hash, Episode *episode,
+                       size_t *unpacked_bytes, Error *error)
 {
-    Record wanted;
-    TEXT_FORMAT(wanted.id, PIECE_PREFIX "%.*s", HASH_LENGTH, hash);
-    const Record *record = bundle->pieces.count > 0
-                               ? bsearch(&wanted, bundle->pieces.items, bundle->pieces.count,
-                                         sizeof(Record), compare_records)
-                               : NULL;
+    const Record *record = find_record(&bundle->pieces, PIECE_PREFIX, (const char *)hash);
     if (!record)
         return error_input(error, "a piece of its match is missing");
     Bytes plain = {0};
     bool ok = read_record(bundle, record, &plain, error) &&
               pieces_join(episode, bytes_span(&plain), error);
+    *unpacked_bytes += MAX(plain.count, record->size);
     array_free(&plain);
     return ok || error_input(error, "in the piece of its match at byte %zu, %s", record->offset,
                              error->message);
@@ -423,8 +453,13 @@ static bool decode_with_pieces(const Bundle *bundle, Span bytes, Episode *episod
 {
     Span hashes = take_piece_hashes(&bytes);
     bool ok = episode_decode(bytes, episode, error);
-    for (size_t at = 0; ok && at < hashes.size; at += HASH_LENGTH)
-        ok = read_piece(bundle, hashes.data + at, episode, error);
+    size_t unpacked_bytes = 0;
+    for (size_t i = 0; ok && i < hashes.size / HASH_LENGTH; i++) {
+        ok = read_piece(bundle, hashes.data + i * HASH_LENGTH, episode, &unpacked_bytes, error);
+        if (i == EPISODE_PIECES_MAX || unpacked_bytes > PIECES_MAX_BYTES)
+            return error_input(error, "it names more than %d pieces, or %zu MiB of them",
+                               EPISODE_PIECES_MAX, PIECES_MAX_BYTES >> 20);
+    }
     return ok;
 }
 

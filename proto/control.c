@@ -60,6 +60,14 @@ void control_put(Bytes *out, const json_t *object)
     array_push(out, '\n');
 }
 
+static bool has_too_many_values(const uint8_t *line, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; length > CONTROL_LINE_VALUES_MAX && i < length; i++)
+        count += line[i] == ',' || line[i] == '[' || line[i] == '{';
+    return count > CONTROL_LINE_VALUES_MAX;
+}
+
 json_t *control_take(Bytes *received, Error *error)
 {
     error->kind = ERROR_NONE;
@@ -67,6 +75,8 @@ json_t *control_take(Bytes *received, Error *error)
     size_t length = end ? (size_t)(end - received->items) : received->count;
     if (length > CONTROL_LINE_MAX_BYTES)
         error_set(error, ERROR_INPUT, "a line is longer than %d bytes", CONTROL_LINE_MAX_BYTES);
+    else if (end && has_too_many_values(received->items, length))
+        error_set(error, ERROR_INPUT, "a line has more than %d values", CONTROL_LINE_VALUES_MAX);
     if (!end || error->kind != ERROR_NONE)
         return NULL;
     json_t *object = json_loadb((const char *)received->items, length, 0, NULL);

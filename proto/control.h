@@ -8,6 +8,8 @@
 #include "common/base/error.h"
 
 #define CONTROL_LINE_MAX_BYTES (16 * 1024 * 1024)
+// Jansson takes up to 200 bytes for a value, so its commas and opening brackets are counted first.
+#define CONTROL_LINE_VALUES_MAX (1024 * 1024)
 // Unanswered requests on one connection.
 #define CONTROL_PENDING_MAX 256
 
@@ -19,5 +21,5 @@ int control_connect(const char *store);
 void control_put(Bytes *out, const json_t *object);
 
 // Takes the first whole line out of `received`. Returns NULL if there is none yet, with
-// `error->kind` at ERROR_NONE unless the line is too long or not a JSON object.
+// `error->kind` at ERROR_NONE unless the line is too large or not a JSON object.
 json_t *control_take(Bytes *received, Error *error);

@@ -1,4 +1,4 @@
-// The protocol's version and limits. docs/protocol.md lists them for clients.
+// The protocol's version and limits. docs/limits.md says what happens past each.
 #pragma once
 
 #define PROTOCOL_VERSION 1
@@ -17,8 +17,26 @@
 #define CONNECTIONS_MAX 1024
 #define SEATS_MAX 65536
 #define SEATS_DEFAULT 4096
-#define BRANCHES_ASKED_MAX 1024 // for each connection, and not yet answered
-#define FOLLOWS_MAX 16          // for each connection
+#define BRANCHES_ASKED_MAX 1024   // for each connection, and not yet answered
+#define BRANCHES_WAITING_MAX 8192 // of all connections
+#define JOINS_WAITING_MAX 65536   // likewise
+#define FOLLOWS_MAX 16            // for each connection
+
+// A connection's rates: so many at once, and then so many a second. A message counts once more for
+// each whole unit of its size.
+#define MESSAGE_UNIT_BYTES 1024
+#define MESSAGES_BURST 16384
+#define MESSAGES_PER_S 2000
+#define MESSAGES_PER_SEAT_PER_S 120
+#define MESSAGES_EARNED 4 // by each frame that is played, and each episode that starts
+#define RESUMES_BURST 256
+#define RESUMES_PER_S 100
+#define FOLLOWS_BURST 256
+#define FOLLOWS_PER_S 50
+#define FETCHES_PER_CHUNK 2
+#define FETCHES_PER_S 16
+#define HURRIES_BURST 64
+#define HURRIES_PER_S 20
 
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64
@@ -30,11 +48,20 @@
 #define HANDSHAKE_TIMEOUT_S 5
 #define STRANGERS_MAX 256
 #define STRANGERS_PER_ADDRESS_MAX 64
+#define HANDSHAKES_BURST 512
+#define HANDSHAKES_PER_S 500
+#define HANDSHAKES_PER_ADDRESS_BURST 256
+#define HANDSHAKES_PER_ADDRESS_PER_S 50
 #define INVITES_MAX 4096
 #define INVITE_SEATS_DEFAULT 128
 #define INVITE_CONNECTIONS_MAX 64
 
 #define ASSET_CHUNK_BYTES (64 * 1024)
+#define WORLD_ASSETS_MAX_BYTES (1024LL * 1024 * 1024)
+// What libsimtrace keeps for one connection.
+#define CLIENT_ASSETS_MAX 16384
+#define CLIENT_ASSETS_MAX_BYTES (4 * WORLD_ASSETS_MAX_BYTES)
+#define HELD_BACK_MAX_BYTES (256 * 1024 * 1024)
 
 #define HELLO_TIMEOUT_S 5
 #define PEER_TIMEOUT_DEFAULT_S 10

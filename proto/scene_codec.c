@@ -2,6 +2,14 @@
 
 #include <sodium.h>
 
+static Cursor array_of_at_most(Cursor *cursor, uint32_t count)
+{
+    Cursor items = cursor_array(cursor);
+    if (items.remaining > count)
+        *cursor->failed = true;
+    return items;
+}
+
 static void put_point(Bytes *out, Vec3 point)
 {
     wire_put_array(out, 3);
@@ -141,7 +149,8 @@ static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene 
         failed = failed || !scene_apply(scene, &actor, assets);
     }
     value = cursor_at_key(map, "starts", &failed);
-    for (Cursor starts = cursor_array(&value); starts.remaining > 0 && !failed;) {
+    for (Cursor starts = array_of_at_most(&value, WORLD_PAWNS_MAX);
+         starts.remaining > 0 && !failed;) {
         Cursor items = cursor_array(&starts);
         Vec3 position_cm = read_lengths(&items);
         array_push(&scene->starts, (Start){position_cm, cursor_finite(&items)});
@@ -247,10 +256,12 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
     Cursor items = cursor_array(cursor);
     snapshot->world_frame = (int32_t)cursor_int(&items, -1, INT32_MAX);
     snapshot->pawns.count = 0;
-    for (Cursor pawns = cursor_array(&items); pawns.remaining > 0 && !*cursor->failed;)
+    for (Cursor pawns = array_of_at_most(&items, WORLD_PAWNS_MAX);
+         pawns.remaining > 0 && !*cursor->failed;)
         array_push(&snapshot->pawns, read_pawn(&pawns));
     snapshot->actors.count = 0;
-    for (Cursor actors = cursor_array(&items); actors.remaining > 0 && !*cursor->failed;) {
+    for (Cursor actors = array_of_at_most(&items, SCENE_ACTORS_MAX);
+         actors.remaining > 0 && !*cursor->failed;) {
         Cursor actor = cursor_array(&actors);
         ActorId id = (ActorId)cursor_int(&actor, 0, SCENE_ACTORS_MAX - 1);
         ActorSnapshot change = {id, read_pose(&actor)};

@@ -5,6 +5,8 @@
 
 // Enough to keep a distant link busy, and far below what the server lets a client fall behind.
 #define CHUNKS_AHEAD 4
+// About what it takes to keep a message, however small.
+#define MESSAGE_OVERHEAD_BYTES 128
 
 static void ask_for_more(Download *download, Outbox *outbox)
 {
@@ -32,6 +34,12 @@ bool download_on_offer(Download *download, const Message *message, Outbox *outbo
         return false;
     if (offer.size < 1 || (size_t)offer.size > ASSET_MAX_BYTES)
         return error_input(error, "an asset has an impossible size");
+    const AssetSet *assets = &download->assets;
+    if (!asset_set_find(assets, offer.asset_id) &&
+        (assets->count >= CLIENT_ASSETS_MAX ||
+         asset_set_bytes(assets) + offer.size > CLIENT_ASSETS_MAX_BYTES))
+        return error_input(error, "it offers more than %d assets, or %lld MiB, on one connection",
+                           CLIENT_ASSETS_MAX, CLIENT_ASSETS_MAX_BYTES >> 20);
     Asset *known = asset_recall(offer.asset_id);
     if (known) {
         keep(download, known);
@@ -69,11 +77,16 @@ bool download_on_chunk(Download *download, const Message *message, Outbox *outbo
     return true;
 }
 
-void download_hold_back(Download *download, const Message *message)
+bool download_hold_back(Download *download, const Message *message, Error *error)
 {
+    download->waiting_bytes += message->bytes.size + MESSAGE_OVERHEAD_BYTES;
+    if (download->waiting_bytes > HELD_BACK_MAX_BYTES)
+        return error_input(error, "it sent more than %d MiB while an asset was awaited",
+                           HELD_BACK_MAX_BYTES >> 20);
     Bytes copy = {0};
     bytes_append(&copy, message->bytes.data, message->bytes.size);
     array_push(&download->waiting, copy);
+    return true;
 }
 
 void download_reset(Download *download)
@@ -81,6 +94,7 @@ void download_reset(Download *download)
     array_for_each (message, &download->waiting)
         array_free(message);
     array_free(&download->waiting);
+    download->waiting_bytes = 0;
     array_free(&download->received);
     download->wanted = (AssetOffer){0};
 }

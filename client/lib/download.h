@@ -13,6 +13,7 @@ typedef struct Download {
     Bytes received;
     int64_t asked_bytes;
     Array(Bytes) waiting; // messages
+    size_t waiting_bytes;
 } Download;
 
 static inline bool download_is_busy(const Download *download)
@@ -23,7 +24,7 @@ static inline bool download_is_busy(const Download *download)
 bool download_on_offer(Download *download, const Message *message, Outbox *outbox, Error *error);
 bool download_on_chunk(Download *download, const Message *message, Outbox *outbox, Error *error);
 
-void download_hold_back(Download *download, const Message *message);
+bool download_hold_back(Download *download, const Message *message, Error *error);
 
 // Forgets what a lost connection left half done. The server says it all again.
 void download_reset(Download *download);

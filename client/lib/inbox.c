@@ -164,6 +164,7 @@ static bool on_chunk(SimtraceClient *client, const Message *message, Error *erro
         return true;
     Download held = {.waiting = download->waiting};
     download->waiting = (Download){0}.waiting;
+    download->waiting_bytes = 0;
     array_for_each (bytes, &held.waiting) {
         Message earlier;
         if (message_parse(&earlier, bytes_span(bytes), error)) {
@@ -186,7 +187,7 @@ void client_on_message(void *object, const Message *message)
     else if (message_is(message, &MESSAGE_CHUNK))
         ok = on_chunk(client, message, &error);
     else if (download_is_busy(&client->download))
-        download_hold_back(&client->download, message);
+        ok = download_hold_back(&client->download, message, &error);
     else if (message_is(message, &MESSAGE_STEPS))
         ok = on_steps(client, message, &error);
     else if (message_is(message, &MESSAGE_JOINED))

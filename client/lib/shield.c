@@ -9,13 +9,14 @@
     " is not the one that made this invite. Check the address, or ask the server's owner for a " \
     "new invite"
 #define OTHER_VERSION " is another version of SimTrace. Upgrade whichever of the two is older"
+#define TOO_FAST " has too many new connections at once. Try again in a moment"
 #define NO_INVITES                                                                          \
     " takes no invites, so it cannot prove who it is. Start it with --require-invites, or " \
     "connect without the invite"
 
 struct Shield {
     Key server, secret;
-    bool is_up;
+    bool is_up, was_put_off;
     Handshake handshake;
     Cipher cipher;
     Bytes sealed, opened;
@@ -76,6 +77,9 @@ static const char *take_message(Shield *shield, const Message *message)
         return NULL;
     if (text_equal(goodbye.code, "version"))
         return OTHER_VERSION;
+    shield->was_put_off = text_equal(goodbye.code, "too_fast");
+    if (shield->was_put_off)
+        return TOO_FAST;
     // To such a server a knock is a message of an unknown type.
     return text_equal(goodbye.code, "bad_message") ? NO_INVITES : WRONG_SERVER;
 }
@@ -91,6 +95,11 @@ const char *shield_take_answer(Shield *shield, Span packet)
     return problem;
 }
 
+bool shield_was_put_off(const Shield *shield)
+{
+    return shield->was_put_off;
+}
+
 bool shield_is_up(const Shield *shield)
 {
     return shield->is_up;
@@ -98,7 +107,7 @@ bool shield_is_up(const Shield *shield)
 
 void shield_lower(Shield *shield)
 {
-    shield->is_up = false;
+    shield->is_up = shield->was_put_off = false;
     sodium_memzero(&shield->handshake, sizeof shield->handshake);
     sodium_memzero(&shield->cipher, sizeof shield->cipher);
 }

@@ -17,6 +17,9 @@ Span shield_knock(Shield *shield);
 // HOST:PORT". The words are never the server's, because it has not proved who it is.
 const char *shield_take_answer(Shield *shield, Span packet);
 
+// Whether the latest answer only asked for patience.
+bool shield_was_put_off(const Shield *shield);
+
 bool shield_is_up(const Shield *shield);
 
 // Forgets the connection's keys.

@@ -3,17 +3,21 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/allowance.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
 // With its escapes and the other fields, a line stays under the 4096 bytes that a pipe takes whole.
 #define MESSAGE_SIZE 1024
+#define LOG_LINES_BURST 1000
+#define LOG_LINES_PER_S 100
 
 typedef enum Level {
     LEVEL_ERROR,
@@ -111,9 +115,21 @@ static void put_line(Bytes *line, Level level, const char *message)
         bytes_format(line, "%s: %s\n", program_invocation_short_name, message);
 }
 
+// Each level has its own allowance, so that a flood of trivia hides no error.
+static bool has_room(Level level)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static Allowance allowances[LEVEL_DEBUG + 1];
+    pthread_mutex_lock(&lock);
+    bool is_allowed = allowance_take(&allowances[level], (Rate){LOG_LINES_BURST, LOG_LINES_PER_S},
+                                     1, clock_now_ns());
+    pthread_mutex_unlock(&lock);
+    return is_allowed && poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) != 0;
+}
+
 static void log_at(Level level, char *message)
 {
-    if (logger.never_waits && poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) == 0) {
+    if (logger.never_waits && !has_room(level)) {
         logger.dropped++;
         logger.dropped_unreported++;
         return;
@@ -122,8 +138,8 @@ static void log_at(Level level, char *message)
     int64_t dropped = atomic_exchange(&logger.dropped_unreported, 0);
     if (dropped > 0) {
         char notice[128];
-        TEXT_FORMAT(notice, "dropped %" PRId64 " line%s, because the log's reader fell behind",
-                    dropped, text_plural(dropped));
+        TEXT_FORMAT(notice, "dropped %" PRId64 " line%s, which came too fast for the log", dropped,
+                    text_plural(dropped));
         put_line(&lines, LEVEL_WARNING, notice);
     }
     text_make_printable(message);

@@ -16,7 +16,7 @@ extern const Option LOG_OPTIONS[];
 const char *log_format_name(void);
 const char *log_level_name(void);
 
-// While this is on, a line that would have to wait for the log's reader is dropped. The next line
-// that fits says how many were. Set it while no other thread logs.
+// While this is on, a line that would have to wait for the log's reader is dropped, and so is one
+// beyond the log's rate. The next line says how many were. Set it while no other thread logs.
 void log_never_wait(bool on);
 int64_t log_lines_dropped(void);

@@ -23,3 +23,11 @@ const Texture *asset_set_find_texture(const AssetSet *assets, const char *name)
     const Asset *asset = asset_set_find(assets, name);
     return asset ? asset->texture : texture_built_in(name);
 }
+
+int64_t asset_set_bytes(const AssetSet *assets)
+{
+    int64_t bytes = 0;
+    array_for_each (asset, assets)
+        bytes += (int64_t)(*asset)->bytes.count;
+    return bytes;
+}

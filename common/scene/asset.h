@@ -31,6 +31,8 @@ typedef struct Asset {
 // Holds each of its assets once. A zeroed one is empty.
 typedef Array(Asset *) AssetSet;
 
+int64_t asset_set_bytes(const AssetSet *assets);
+
 // Each returns NULL if there is none, and takes NULL for an empty set. Meshes and textures may also
 // be built in.
 Asset *asset_set_find(const AssetSet *assets, const char *id);

@@ -1,6 +1,8 @@
 #include "server/daemon/gate.h"
 
+#include "common/base/allowance.h"
 #include "common/base/clock.h"
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "proto/handshake.h"
 #include "proto/messages.h"
@@ -9,6 +11,9 @@
 
 // A live client acknowledges a ping twice a second.
 #define ABANDONED_MS 5000
+
+// Addresses share this many allowances, by a hash that no stranger can predict.
+#define ADDRESS_GROUPS 4096
 
 typedef enum Stage {
     STAGE_VACANT,
@@ -31,6 +36,8 @@ struct Gate {
     Network *network;
     GuestList *guests;
     Caller callers[GATE_PEERS_MAX];
+    Allowance handshakes, handshakes_by_address[ADDRESS_GROUPS];
+    uint64_t address_salt;
     Stranger strangers[GATE_PEERS_MAX]; // scratch
     Bytes opened, sealed;               // scratch
 };
@@ -40,6 +47,7 @@ Gate *gate_create(Network *network, GuestList *guests)
     Gate *gate = memory_new(1, sizeof *gate);
     gate->network = network;
     gate->guests = guests;
+    randombytes_buf(&gate->address_salt, sizeof gate->address_salt);
     return gate;
 }
 
@@ -133,6 +141,17 @@ static void answer(Gate *gate, ENetPeer *peer, Span knock)
     sodium_memzero(&fresh, sizeof fresh);
 }
 
+// An answer takes five multiplications on the curve, and anyone may ask for one.
+static bool may_answer(Gate *gate, const ENetPeer *peer)
+{
+    size_t group = random_mix(gate->address_salt ^ peer->address.host) % ADDRESS_GROUPS;
+    int64_t now_ns = clock_now_ns();
+    return allowance_take(&gate->handshakes_by_address[group],
+                          (Rate){HANDSHAKES_PER_ADDRESS_BURST, HANDSHAKES_PER_ADDRESS_PER_S}, 1,
+                          now_ns) &&
+           allowance_take(&gate->handshakes, (Rate){HANDSHAKES_BURST, HANDSHAKES_PER_S}, 1, now_ns);
+}
+
 static void on_first_packet(Gate *gate, ENetPeer *peer, Span packet)
 {
     Error error;
@@ -147,6 +166,8 @@ static void on_first_packet(Gate *gate, ENetPeer *peer, Span packet)
     else if (knock.version != HANDSHAKE_VERSION)
         refuse(gate, peer, "version",
                "the client and the server are different versions of SimTrace. Upgrade the older");
+    else if (!may_answer(gate, peer))
+        refuse(gate, peer, "too_fast", "too many are connecting at once. Try again in a moment");
     else
         answer(gate, peer, knock.noise);
     if (parsed)

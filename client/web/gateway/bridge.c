@@ -180,6 +180,8 @@ void bridge_hear_daemon(Bridge *bridge, const Packet *packet)
         take_packet(bridge, *packet);
     else if (bridge->stage == BRIDGE_KNOCKING && !shield_take_answer(bridge->shield, packet->bytes))
         greet(bridge);
+    else if (bridge->stage == BRIDGE_KNOCKING && shield_was_put_off(bridge->shield))
+        bridge_break(bridge);
     else if (bridge->stage == BRIDGE_KNOCKING)
         bridge_refuse(bridge, "wrong_server",
                       "this link was not made by this server. Ask for a new one");

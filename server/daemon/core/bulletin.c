@@ -38,6 +38,7 @@ void bulletin_assets(Audience *audience, const Seat *seat)
         Asset *asset = assets->items[audience->assets_offered++];
         if (asset->kind == ASSET_SCRIPT || !asset_set_add(&audience->connection->assets, asset))
             continue;
+        audience->connection->rations.chunks_offered += 1 + asset->bytes.count / ASSET_CHUNK_BYTES;
         AssetOffer offer = {.size = (int64_t)asset->bytes.count};
         TEXT_COPY(offer.asset_id, asset->id);
         outbox_send(&audience->connection->outbox, &MESSAGE_ASSET, &offer);

@@ -163,6 +163,12 @@ static bool admit(Connection *connection, Join *join, Refusal *refusal)
         return error_failed(&refusal->error, "a connection may wait for %d branches",
                             BRANCHES_ASKED_MAX);
     }
+    if (join->from_episode_id[0] &&
+        connection->server->branches_waiting.count >= BRANCHES_WAITING_MAX) {
+        refusal->code = "full";
+        return error_failed(&refusal->error, "%d branches are waiting already. Try again later",
+                            BRANCHES_WAITING_MAX);
+    }
     return guest_has_room(connection->guest, refusal) &&
            server_has_space(connection->server, refusal) &&
            server_admit(connection->server, &join->setup, join->capture, refusal);
@@ -195,8 +201,8 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
         return false;
     if (connection->participant)
         participant_join(connection, &join);
-    else if (!foyer_hold(connection, &join))
-        connection_answer_join(connection, &join);
+    else
+        foyer_receive(connection, &join);
     return true;
 }
 
@@ -204,7 +210,8 @@ static bool on_resume(Connection *connection, const Message *message, Refusal *f
 {
     Resume resume = {0};
     if (!message_read(message, &MESSAGE_RESUME, &resume, &fault->error) ||
-        !check_seat_is_new(connection, resume.seat, fault))
+        !check_seat_is_new(connection, resume.seat, fault) ||
+        !ration_take(connection, DEMAND_RESUME, fault))
         return false;
     if (!ticket_redeem(resume.token, connection, resume.seat))
         connection_refuse_seat(connection, resume.seat, "unknown_token",
@@ -218,7 +225,8 @@ static bool on_follow(Connection *connection, const Message *message, Refusal *f
 {
     Follow follow = {0};
     if (!message_read(message, &MESSAGE_FOLLOW, &follow, &fault->error) ||
-        !check_seat_is_new(connection, follow.seat, fault))
+        !check_seat_is_new(connection, follow.seat, fault) ||
+        !ration_take(connection, DEMAND_FOLLOW, fault))
         return false;
     Refusal refusal;
     if (!onlooker_admit(connection, &follow, &refusal))
@@ -229,7 +237,8 @@ static bool on_follow(Connection *connection, const Message *message, Refusal *f
 static bool on_fetch(Connection *connection, const Message *message, Refusal *fault)
 {
     AssetChunk chunk = {0};
-    if (!message_read(message, &MESSAGE_FETCH, &chunk, &fault->error))
+    if (!message_read(message, &MESSAGE_FETCH, &chunk, &fault->error) ||
+        !ration_take(connection, DEMAND_FETCH, fault))
         return false;
     const Asset *asset = asset_set_find(&connection->assets, chunk.asset_id);
     size_t offset = (size_t)chunk.offset;
@@ -328,8 +337,8 @@ static bool on_actions(Connection *connection, const Message *message, Refusal *
         ActionRun run;
         if (!action_run_read(&entries, &run, &fault->error))
             return false;
-        if (!find_ticket(connection, run.seat))
-            foyer_hurry(connection, run.seat);
+        if (!foyer_hurry(connection, run.seat, fault))
+            return false;
         // The episode may have ended while the packet was on its way.
         Ticket *ticket = find_ticket(connection, run.seat);
         if (!ticket || !ticket->seat->match || ticket->seat->is_ending)
@@ -377,7 +386,8 @@ static bool handle_packet(Connection *connection, Span packet, Refusal *fault)
                            packet.size, CLIENT_MESSAGE_MAX_BYTES);
     }
     Message message;
-    if (!message_parse(&message, packet, &fault->error))
+    if (!ration_take_message(connection, packet.size, fault) ||
+        !message_parse(&message, packet, &fault->error))
         return false;
     bool ok = dispatch(connection, &message, fault);
     message_free(&message);

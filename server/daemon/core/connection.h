@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/messages.h"
-#include "server/daemon/core/server.h"
+#include "server/daemon/core/ration.h"
 
 typedef struct Guest Guest;
 typedef struct Participant Participant;
@@ -21,7 +21,8 @@ typedef struct Connection {
     List tickets, onlookers, branches;
     List waiters;    // its joins in the foyer
     AssetSet assets; // that it has been offered, and so may fetch
-    Map tickets_by_seat;
+    Map tickets_by_seat, waiters_by_seat;
+    Rations rations;
     size_t most_tickets; // that it has held at once
 } Connection;
 

@@ -51,6 +51,12 @@ static Asset *open_file(void *context, const AssetRequest *request, Error *error
     const Scenario *scenario = director->scenario;
     Asset *asset = scenario ? scenario->supply.open(scenario->supply.context, request, error)
                             : open_recorded(director->record, request, error);
+    if (asset && !asset_set_find(&director->assets, asset->id) &&
+        asset_set_bytes(&director->assets) + (int64_t)asset->bytes.count > WORLD_ASSETS_MAX_BYTES) {
+        error_set(error, ERROR_INPUT, "%s: a world's files may take %lld MiB in all", request->path,
+                  WORLD_ASSETS_MAX_BYTES >> 20);
+        asset = NULL;
+    }
     InfluenceRow *row = write_down(director, INFLUENCE_FILE, request, asset);
     if (!asset) {
         // The script sees the message as it is stored, because a replay will.

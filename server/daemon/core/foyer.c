@@ -21,32 +21,50 @@ typedef struct Waiter {
     Rehearsal rehearsal;
 } Waiter;
 
-bool foyer_hold(Connection *connection, const Join *join)
+static void hold(Connection *connection, const Join *join, const Rehearsal *rehearsal)
 {
     Server *server = connection->server;
-    EpisodeSetup setup = join->setup;
-    const Scenario *scenario = server_settle_scenario(server, &setup, &(Error){0});
-    if (!scenario || !scenario->is_from_folder || join->from_episode_id[0])
-        return false;
     if (connection->waiters.count >= (size_t)guest_max_seats(server, connection->guest)) {
         connection_refuse_seat(connection, join->seat, "full",
                                "this client already waits for as many seats as it may hold");
-        return true;
+    } else if (server->joins_waiting >= JOINS_WAITING_MAX) {
+        connection_refuse_seat(connection, join->seat, "full",
+                               "too many joins are waiting already. Try again later");
+    } else {
+        Waiter *waiter =
+            memory_copy(&(Waiter){.join = *join, .rehearsal = *rehearsal}, sizeof *waiter);
+        list_append(&connection->waiters, &waiter->link);
+        map_put(&connection->waiters_by_seat, (uint64_t)join->seat, waiter);
+        server->joins_waiting++;
     }
-    Waiter *waiter = memory_new(1, sizeof *waiter);
-    waiter->join = *join;
-    waiter->rehearsal = (Rehearsal){scenario, setup.seed};
-    memcpy(waiter->rehearsal.params, setup.params, sizeof setup.params);
-    list_append(&connection->waiters, &waiter->link);
-    return true;
+}
+
+static bool has_company(const Connection *connection)
+{
+    return connection->server->connections.count > 1;
+}
+
+void foyer_receive(Connection *connection, Join *join)
+{
+    Server *server = connection->server;
+    EpisodeSetup setup = join->setup;
+    Rehearsal rehearsal = {server_settle_scenario(server, &setup, &(Error){0}), setup.seed};
+    memcpy(rehearsal.params, setup.params, sizeof setup.params);
+    bool is_in_crowd = connection->waiters.count > 0 ||
+                       (server->joining_ns > LONG_BUILD_NS && has_company(connection));
+    if (rehearsal.scenario && !join->from_episode_id[0] &&
+        (rehearsal.scenario->is_from_folder || is_in_crowd)) {
+        hold(connection, join, &rehearsal);
+        return;
+    }
+    int64_t started_ns = ports_now_ns(&server->ports);
+    connection_answer_join(connection, join);
+    server->joining_ns += ports_now_ns(&server->ports) - started_ns;
 }
 
 static Waiter *find(const Connection *connection, SeatNumber seat)
 {
-    list_for_each (waiter, &connection->waiters, Waiter, link)
-        if (waiter->join.seat == seat)
-            return waiter;
-    return NULL;
+    return map_get(&connection->waiters_by_seat, (uint64_t)seat);
 }
 
 bool foyer_has(const Connection *connection, SeatNumber seat)
@@ -54,8 +72,10 @@ bool foyer_has(const Connection *connection, SeatNumber seat)
     return find(connection, seat) != NULL;
 }
 
-static void forget(Waiter *waiter)
+static void forget(Connection *connection, Waiter *waiter)
 {
+    map_remove(&connection->waiters_by_seat, (uint64_t)waiter->join.seat);
+    connection->server->joins_waiting--;
     list_unlink(&waiter->link);
     if (waiter->stage != STAGE_REHEARSING)
         free(waiter);
@@ -77,14 +97,19 @@ static void let_in(Connection *connection, Waiter *waiter)
                                waiter->rehearsal.error.message);
     else
         connection_answer_join(connection, &waiter->join);
-    forget(waiter);
+    forget(connection, waiter);
 }
 
-void foyer_hurry(Connection *connection, SeatNumber seat)
+bool foyer_hurry(Connection *connection, SeatNumber seat, Refusal *fault)
 {
-    Waiter *waiter = find(connection, seat);
-    if (waiter)
-        let_in(connection, waiter);
+    Waiter *waiter = connection->waiters.count > 0 ? find(connection, seat) : NULL;
+    if (!waiter)
+        return true;
+    if (connection->server->ticker.running && has_company(connection) &&
+        !ration_take(connection, DEMAND_HURRY, fault))
+        return false;
+    let_in(connection, waiter);
+    return true;
 }
 
 void foyer_cancel(Connection *connection, SeatNumber seat)
@@ -93,13 +118,14 @@ void foyer_cancel(Connection *connection, SeatNumber seat)
     if (!waiter)
         return;
     connection_refuse_seat(connection, seat, "empty", "the episode ended before its first frame");
-    forget(waiter);
+    forget(connection, waiter);
 }
 
 void foyer_clear(Connection *connection)
 {
     list_for_each (waiter, &connection->waiters, Waiter, link)
-        forget(waiter);
+        forget(connection, waiter);
+    map_free(&connection->waiters_by_seat);
 }
 
 // A connection has one rehearsal at a time, so that its failures do not keep others waiting.
@@ -107,7 +133,8 @@ static Waiter *next_ready(Connection *connection)
 {
     Server *server = connection->server;
     Waiter *waiter = LIST_ITEM(connection->waiters.first, Waiter, link);
-    if (waiter && waiter->stage == STAGE_NEW && server->ticker.running && !server->stopping) {
+    if (waiter && waiter->stage == STAGE_NEW && waiter->rehearsal.scenario->is_from_folder &&
+        server->ticker.running && !server->stopping) {
         waiter->stage = STAGE_REHEARSING;
         rehearsal_delegate_bind(&waiter->rehearsal.on_done, on_rehearsed, waiter);
         server->ports.rehearse(server->ports.context, &waiter->rehearsal);
@@ -117,6 +144,7 @@ static Waiter *next_ready(Connection *connection)
 
 int64_t foyer_update(Server *server, int64_t until_ns)
 {
+    server->joining_ns = 0;
     list_for_each (connection, &server->connections, Connection, link) {
         for (Waiter *waiter; (waiter = next_ready(connection));) {
             int64_t started_ns = ports_now_ns(&server->ports);

@@ -1,18 +1,20 @@
-// Joins that wait for a world of a user's scenario, whose Build may take long or never end. They
-// are let in a few at a time, between ticks. While realtime worlds run, each is first rehearsed on
-// another thread, which reads its files and finds out whether it fails.
+// Joins that wait for their worlds to be built, and are let in a few at a time, between ticks and
+// one connection after another. A join waits if it is one of a crowd that would hold up other
+// clients, or is for a user's scenario, whose Build may take long or never end. While realtime
+// worlds run, such a Build is first rehearsed on another thread, to find out whether it fails.
 #pragma once
 
 #include "proto/messages.h"
 #include "server/daemon/core/connection.h"
 
-// Returns false if the join need not wait.
-bool foyer_hold(Connection *connection, const Join *join);
+// Answers the join, now or in its turn.
+void foyer_receive(Connection *connection, Join *join);
 
 // Whether a join for the seat is waiting.
 bool foyer_has(const Connection *connection, SeatNumber seat);
-// Both do nothing if none is. The first lets it in at once, and the second closes it as empty.
-void foyer_hurry(Connection *connection, SeatNumber seat);
+// Both do nothing if none is. The first lets it in at once, or is false if the client has asked
+// that too often and must be dismissed. The second closes it as empty.
+bool foyer_hurry(Connection *connection, SeatNumber seat, Refusal *fault);
 void foyer_cancel(Connection *connection, SeatNumber seat);
 
 // Forgets the connection's joins.

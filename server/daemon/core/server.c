@@ -14,7 +14,7 @@
 #include "server/daemon/core/ticket.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
-// Lockstep worlds get this long before the network is read again.
+// Waiting joins, and then lockstep worlds, each get this long before the network is read again.
 #define TURNS_BUDGET_NS (2 * NS_PER_MS)
 // Beyond `max_seats`, for episodes that have ended and are being saved.
 #define SEATS_SAVING_MAX 8192
@@ -77,6 +77,11 @@ static void give_turns(Server *server, int64_t until_ns)
     }
 }
 
+static int64_t end_of_turn_ns(const Server *server)
+{
+    return MIN(ports_now_ns(&server->ports) + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker));
+}
+
 int64_t server_update(Server *server)
 {
     int64_t now_ns = ports_now_ns(&server->ports);
@@ -84,9 +89,8 @@ int64_t server_update(Server *server)
         tick(server, now_ns);
     if (now_ns >= server->housekeeping_due_ns)
         keep_house(server, now_ns);
-    int64_t until_ns = MIN(now_ns + TURNS_BUDGET_NS, ticker_due_ns(&server->ticker));
-    int64_t foyer_due_ns = foyer_update(server, until_ns);
-    give_turns(server, until_ns);
+    int64_t foyer_due_ns = foyer_update(server, end_of_turn_ns(server));
+    give_turns(server, end_of_turn_ns(server));
     branches_update(server);
     ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
 

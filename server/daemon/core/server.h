@@ -29,6 +29,8 @@ typedef struct Server {
     bool stopping;
     const Error *shortage; // if set, and of any kind but ERROR_NONE, why the disk takes no more
     int64_t housekeeping_due_ns, foyer_rest_until_ns;
+    int64_t joining_ns;   // spent on joins as they arrived, since the last update
+    size_t joins_waiting; // in the foyer
 
     List connections;
     List studies, participants;

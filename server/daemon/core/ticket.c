@@ -66,6 +66,8 @@ static void spend(Ticket *ticket)
 static void on_stepped(Ticket *ticket)
 {
     const Match *match = ticket->seat->match;
+    if (ticket->audience.connection)
+        ration_earn(&ticket->audience.connection->rations);
     if (match->world->pawns.items[ticket->seat->pawn].end_reason != END_NONE) {
         if (ticket->audience.connection)
             bulletin_assets(&ticket->audience, ticket->seat);
@@ -157,6 +159,7 @@ void ticket_issue(Seat *seat, Connection *connection, const Join *join)
     map_put(&server->tickets, key_of(ticket->token), ticket);
     seat_delegate_add(&seat->on_event, on_seat_event, ticket);
     attach(ticket, connection, join->seat);
+    ration_earn(&connection->rations);
     bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
 }
 

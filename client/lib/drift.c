@@ -77,6 +77,18 @@ void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, 
     }
 }
 
+void drifts_forget_absent(Drifts *drifts, const Scene *scene)
+{
+    size_t kept = 0;
+    array_for_each (drift, &drifts->list) {
+        bool is_present = (size_t)drift->actor < scene->actors.count;
+        drifts->places.items[drift->actor] = is_present ? (int32_t)kept + 1 : 0;
+        if (is_present)
+            drifts->list.items[kept++] = *drift;
+    }
+    drifts->list.count = kept;
+}
+
 Pose drift_pose(const Drift *drift, double frames_ahead)
 {
     Pose pose = drift->pose;

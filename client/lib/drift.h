@@ -31,6 +31,9 @@ const Drift *drifts_find(const Drifts *drifts, ActorId id);
 void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, int32_t frames,
                   int32_t ahead);
 
+// Call if the snapshot then could not be applied. It forgets the actors that were to be new.
+void drifts_forget_absent(Drifts *drifts, const Scene *scene);
+
 Pose drift_pose(const Drift *drift, double frames_ahead);
 
 // Poses the moving actors as they will be, and returns how the solid ones move in the frame that

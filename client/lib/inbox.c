@@ -75,8 +75,11 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
             return error_input(error, "a snapshot lacks its own pawn");
         client_seat_foresee(seat, step->sim_frame, snapshot);
         // A realtime step may overtake the offer of an asset that it names. It then counts as lost.
-        if (!snapshot_apply(snapshot, &seat->scene, &seat->client->download.assets) && !step->last)
-            return true;
+        if (!snapshot_apply(snapshot, &seat->scene, &seat->client->download.assets)) {
+            drifts_forget_absent(&seat->drifts, &seat->scene);
+            if (!step->last)
+                return true;
+        }
         seat->has_state = true;
         seat->pawn = *pawn;
         keep_company(&seat->company, snapshot);

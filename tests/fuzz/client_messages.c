@@ -4,10 +4,13 @@
 #include "common/asset/holding.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/daemon/core/guest.h"
+#include "server/daemon/core/participant.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/rig.h"
 
 #define PARTS_MAX 64
+#define USES_OF_A_STORE 100
 
 static const char SCRIPT[] =
     "function Build(World, seed, params)\n"
@@ -27,6 +30,7 @@ typedef struct Session {
     RigClient *clients[2], *bystander;
     int turn;
     Joined joined;
+    Guest guest;  // once it has a name, new connections are this participant's
     bool is_busy; // the server is not updated between packets
     bool was_refused;
 } Session;
@@ -54,8 +58,11 @@ static void fill_in(Bytes *packet, const char *name, const char *value)
 static void send_part(Session *session, Span part)
 {
     RigClient **client = &session->clients[session->turn];
-    if (!*client || !(*client)->connection)
+    if (!*client || !(*client)->connection) {
         *client = rig_dial(session->rig);
+        if (session->guest.name[0])
+            guest_take_connection(&session->guest, (*client)->connection);
+    }
     Bytes packet = {0};
     bytes_append(&packet, part.data, part.size);
     fill_in(&packet, "$token", session->joined.token);
@@ -72,6 +79,33 @@ static void send_part(Session *session, Span part)
         !(*client)->connection || ((*client)->closed.code[0] && !(*client)->closed.episode_id[0]);
 }
 
+static void enrol(Session *session)
+{
+    Rig *rig = session->rig;
+    Study study = {.setup = {"rig"},
+                   .scenario_path = "rig.lua",
+                   .retries = 1,
+                   .instructions = text_duplicate("Play."),
+                   .consent = text_duplicate("May we?"),
+                   .sim_version = SIM_VERSION};
+    TEXT_FORMAT(study.name, "study-%d", (int)rig_query(rig, "SELECT count(*) FROM studies"));
+    array_push(&study.files,
+               (StudyFile){{ASSET_SCRIPT, "rig.lua"}, asset_hold(session->script.context)});
+    array_push(&study.seeds, 1);
+    ParticipantRow row = {0};
+    TEXT_COPY(row.study, study.name);
+    TEXT_COPY(row.name, study.name);
+    TEXT_COPY(row.completion_code, study.name);
+    array_push(&row.seeds, 1);
+    Error error = {0};
+    fuzz_require(study_insert(rig->runner.database, &study, &error) &&
+                 participant_insert(rig->runner.database, &row, &error));
+    session->guest = (Guest){.max_seats = 2};
+    TEXT_COPY(session->guest.name, row.name);
+    study_offer(rig->server, &study);
+    participant_add(rig->server, &row);
+}
+
 static void happen(Session *session, uint8_t event)
 {
     Rig *rig = session->rig;
@@ -81,10 +115,14 @@ static void happen(Session *session, uint8_t event)
     } else if (event == 'x' && client && client->connection) {
         connection_lost(client->connection);
         client->connection = NULL;
+    } else if (event == 'p' && !session->guest.name[0]) {
+        enrol(session);
     } else if (event == 'b') {
         session->is_busy = !session->is_busy;
     } else if (event == 'd') {
         rig->disk_stalled = !rig->disk_stalled;
+    } else if (event == 'j') {
+        rig->server->joining_ns = NS_PER_S; // so that joins wait their turn
     } else if (event == 'c') {
         rig->workers_stalled = !rig->workers_stalled;
     } else {
@@ -103,9 +141,27 @@ static void finish_bystander(const Session *session)
     fuzz_require(text_equal(closed->code, "saved") && closed->frame_count == 1);
 }
 
+// A server that knows nothing. Making a store takes longer than all the rest, so one serves many.
+static Rig *fresh_rig(void)
+{
+    static Rig *rig;
+    static int uses;
+    if (rig && ++uses % USES_OF_A_STORE == 0) {
+        rig_destroy(rig);
+        rig = NULL;
+    }
+    if (!rig)
+        return rig = rig_create(SCRIPT);
+    Server *stopped = rig->server;
+    rig->server = server_create(&stopped->config, &stopped->ports);
+    rig->server->recorder.stamp_ms = stopped->recorder.stamp_ms + 1; // for new episode ids
+    server_destroy(stopped);
+    return rig;
+}
+
 bool fuzz_one(Span input)
 {
-    Rig *rig = rig_create(SCRIPT);
+    Rig *rig = fresh_rig();
     Session session = {rig, rig->scenario.supply,
                        asset_create((Span){TEXTURE, sizeof TEXTURE - 1}, &(Error){0})};
     rig->scenario.supply = (AssetSupply){&session, supply};
@@ -122,9 +178,9 @@ bool fuzz_one(Span input)
     finish_bystander(&session);
     server_stop(rig->server, STATUS_COMPLETE);
     rig_settle(rig);
+    fuzz_require(server_has_stopped(rig->server) && session.guest.seats == 0);
     fuzz_require(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'recording'") == 0);
     rig->scenario.supply = session.script;
-    rig_destroy(rig);
     asset_release(session.texture);
     return !session.was_refused;
 }

@@ -12,6 +12,7 @@
 
 #define PARTS_MAX 16
 #define SCRIPT "function Build(W) W:AddStart(FVector(0, 0, 96)) W:SetTimeLimit(0.2) end"
+#define STUDY "scenario = a.lua\nseeds = 1-2\ninstructions = Play.\nconsent = May we?\n"
 
 typedef struct Session {
     Daemon daemon;
@@ -30,7 +31,9 @@ static void on_request(void *object, Request *request)
     Session *session = object;
     Path script;
     if (json_is_string(json_object_get(request->body, "file"))) {
-        fuzz_require(realpath("world/a.lua", script.text));
+        const char *command = json_string_value(json_object_get(request->body, "command"));
+        bool is_study = command && text_equal(command, "study_new");
+        fuzz_require(realpath(is_study ? "world/a.study" : "world/a.lua", script.text));
         json_object_set_new(request->body, "file", json_string(script.text));
     }
     session->unanswered++;
@@ -82,6 +85,7 @@ static void open_daemon(Daemon *daemon)
     config.scenario.scenario = "world/a.lua";
     fuzz_require(folder_remove("store") && folder_remove("world") && folder_create("world"));
     fuzz_write("world/a.lua", fuzz_span(SCRIPT));
+    fuzz_write("world/a.study", fuzz_span(STUDY));
     fuzz_require(address_parse("127.0.0.1:0", &config.address, &error));
     fuzz_require(daemon_open(daemon, &config, &error));
 }

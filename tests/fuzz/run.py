@@ -23,7 +23,7 @@ def cpu_seconds() -> float:
 
 def libfuzzer(program: Path, log: Path, *arguments: str | Path) -> bool:
     with saved.scratch_folder() as scratch, log.open("w") as output:
-        command = [program, *CAPS, f"-artifact_prefix={log.parent}/", "-close_fd_mask=2"]
+        command = [program, *CAPS, f"-artifact_prefix={log.parent}/"]
         return subprocess.call([*command, *arguments], cwd=scratch, stderr=output) == 0
 
 

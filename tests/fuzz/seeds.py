@@ -15,7 +15,7 @@ from typing import Any
 import msgpack
 from PIL import Image
 
-from harness import SIMTRACED, Daemon, simtrace
+from harness import ROOT, SIMTRACED, Daemon, simtrace
 from protocol_client import Action, Client
 from pubg_match import make_match
 from unreal_folder import make_unreal_folder
@@ -114,12 +114,23 @@ def client_messages(_: Workshop) -> Seeds:
     for pace in ("lockstep", "realtime"):
         enter = [hello, ["join", {**shared, "pace": pace}], act(0, 2)]
         yield parts(*enter, b"s", *enter, b"w", b"b", act(2, 2), b"W", b"s", act(2, 1), abort)
+    pause = ["pause", {"seat": 1, "frame": 2}]
+    settings = ["settings", {"seat": 1, "settings": '{"a":1}'}]
+    yield parts(hello, b"j", realtime, act(0, 2), pause, b"W", settings, act(2, 2), b"w", abort)
+    person = ["join", {"seat": 1, "pace": "realtime", "mode": "human"}]
+    consent, probe = ["consent", {"agree": True}], ["probe", {"number": 1}]
+    yield parts(
+        b"p", hello, consent, probe, person, act(0, 15), b"W", person, b"s", hello, b"s", b"x"
+    )
     branch = ["join", {"seat": 2, "from_episode_id": "$episode", "from_frame": 2}]
     yield parts(hello, ["join", {"seat": 1}], act(0, 3), abort, branch, act(2, 2, seat=2))
 
 
 def server_messages(workshop: Workshop) -> Seeds:
     yield from (parts(*packets) for packets in workshop.transcripts)
+    brief = ["study", {"consent": b"May\nwe?", "instructions": b"Play.", "rounds": 2}]
+    place = ["place", {"stage": "ready", "round": 1, "attempt": 1, "completion_code": "C"}]
+    yield parts(*workshop.transcripts[0][:6], brief, place, ["probe", {"number": 1}])
 
 
 def handshake(_: Workshop) -> Seeds:
@@ -152,6 +163,9 @@ def control_socket(_: Workshop) -> Seeds:
         {"command": "invites"},
         {"command": "revoke", "name": "a"},
     )
+    yield requests(
+        {"command": "study_new", "file": "a"}, {"command": "study_enrol", "study": "a", "count": 2}
+    )
     yield requests({"command": "offer", "file": "a", "params": '{"a":1}', "create_scripts": True})
 
 
@@ -171,6 +185,13 @@ def config_file(_: Workshop) -> Seeds:
         "size = 64x48\ncapture-every = 2\nscenario = arena\nset = pawns=2\nset = a=b\n"
     )
     yield from (text.encode(), text.replace("\n", "\r\n").encode("utf-16"))
+
+
+def study_file(_: Workshop) -> Seeds:
+    text = (ROOT / "docs/examples/pilot.study").read_text()
+    yield text.encode()
+    more = 'name = b\nsize = 64x48\ncapture_every = 2\ntag = "t"\n'
+    yield (more + text.replace("100-109", "1, 5-7")).replace("\n", "\r\n").encode("utf-16")
 
 
 def obj_and_mtl(_: Workshop) -> Seeds:
@@ -223,7 +244,10 @@ def near_misses(target: str) -> Seeds:
         for kind, size in (("knock", 96), ("answer", 48)):
             yield parts([kind, {"version": 1, "noise": bytes(range(size))}])
         yield parts(["goodbye", {"code": "version", "message": ""}])
+    if target == "server_messages":
+        yield parts(["welcome", {"protocol": 1}], ["goodbye", {"code": "full", "message": "a"}])
     if target == "control_socket":
+        yield b'{"command": "study_withdraw", "participant": "a"}\n'
         yield b'{"command": "import", "dock": "a", "parcel": 1}\n{"command": "local_invite"}\n'
         yield b'{"command": "set_images", "dock": "a", "parcel": 1, "replaces": "ff"}\n'
 

@@ -56,35 +56,68 @@ static void crowd_out_idle_assets(void)
             asset_create((Span){(uint8_t[]){'a' + i / 10, 'a' + i % 10}, 2}, &(Error){0}));
 }
 
+// A carrier that hears only what the input says.
+
+static bool dial(Carrier *carrier, Error *error)
+{
+    (void)carrier, (void)error;
+    return true;
+}
+
+static void send_nowhere(Carrier *carrier, const Packet *packet)
+{
+    (void)carrier;
+    fuzz_require(packet->bytes.size <= (size_t)CLIENT_MESSAGE_MAX_BYTES);
+}
+
+static void do_nothing(Carrier *carrier)
+{
+    (void)carrier;
+}
+
+static bool cut_wait_short(Carrier *carrier, int timeout_ms)
+{
+    (void)carrier, (void)timeout_ms;
+    return false;
+}
+
+static int ping_ms(const Carrier *carrier)
+{
+    (void)carrier;
+    return 1;
+}
+
+static const CarrierMethods METHODS = {dial,           do_nothing, send_nowhere, do_nothing,
+                                       cut_wait_short, ping_ms,    do_nothing};
+
 bool fuzz_one(Span input)
 {
     crowd_out_idle_assets();
     int64_t now_ns = 0;
+    Carrier carrier = {&METHODS, .attempt_s = 1, .first_answer_s = 60, .absent_advice = "",
+                       .lost_advice = ""};
     SimtraceClient *client = memory_new(1, sizeof *client);
-    client->fake_clock_ns = &now_ns;
-    client->link.state = UPLINK_UP;
-    client->link.welcome.sim_version = SIM_VERSION;
-    client->link.outbox.batch_type = &MESSAGE_ACTIONS;
+    Uplink *link = &client->link;
+    link->fake_clock_ns = &now_ns;
+    message_delegate_bind(&link->on_message, client_on_message, client);
+    uplink_open(link, &carrier, &(Hello){PROTOCOL_VERSION});
+    link->welcome.sim_version = SIM_VERSION;
     simtrace_join(client, NULL, NULL);
     simtrace_join(client, &(SimtraceJoinOptions){.pace = SIMTRACE_PACE_REALTIME, .lead = 2}, NULL);
     simtrace_follow(client, NULL, 0, NULL);
 
     int states = 0;
-    Message message;
-    for (Span part; client->link.state == UPLINK_UP && fuzz_next_part(&input, &part);) {
-        if (!message_parse(&message, part, &(Error){0}))
-            continue;
-        client_on_message(client, &message);
-        message_free(&message);
+    for (Span part; link->state != UPLINK_FAILED && fuzz_next_part(&input, &part);) {
+        carrier_report(&carrier, (CarrierNews){CARRIER_MESSAGE, part});
         now_ns += NS_PER_S / FRAMES_PER_SECOND;
-        for (SimtraceEvent event; client->events.count && simtrace_poll(client, 0, &event, NULL);) {
+        for (SimtraceEvent event; simtrace_poll(client, 0, &event, NULL) && event.type;) {
             states += event.type == SIMTRACE_EVENT_STATE;
             if (event.type == SIMTRACE_EVENT_STATE)
                 play(event.seat, &event.state);
         }
     }
-    bool ok = fuzz_verdict(client->link.state == UPLINK_UP, &client->link.error) && states > 0;
-    client->link.state = UPLINK_FAILED;
+    bool ok = fuzz_verdict(link->state != UPLINK_FAILED, &link->error) && states > 0;
+    link->state = UPLINK_FAILED;
     simtrace_close(client);
     return ok;
 }

@@ -50,7 +50,8 @@ void foyer_receive(Connection *connection, Join *join)
     EpisodeSetup setup = join->setup;
     Rehearsal rehearsal = {server_settle_scenario(server, &setup, &(Error){0}), setup.seed};
     memcpy(rehearsal.params, setup.params, sizeof setup.params);
-    bool is_in_crowd = connection->waiters.count > 0 ||
+    const Waiter *last = LIST_ITEM(connection->waiters.last, Waiter, link);
+    bool is_in_crowd = (last && !last->rehearsal.scenario->is_from_folder) ||
                        (server->joining_ns > LONG_BUILD_NS && has_company(connection));
     if (rehearsal.scenario && !join->from_episode_id[0] &&
         (rehearsal.scenario->is_from_folder || is_in_crowd)) {

@@ -1,8 +1,9 @@
 """A study's participant as a protocol client, and a study whose rounds take a few frames."""
 
 from harness import PATIENCE_S, simtrace, simtrace_json
-from protocol_client import Action
+from protocol_client import Action, Client
 from sealed_client import SealedClient
+from web_client import WebClient
 
 # The goal is a step ahead. The time limit is `seconds`.
 DASH = """
@@ -44,11 +45,8 @@ def status_of(store, file):
     return row
 
 
-class Participant(SealedClient):
-    def __init__(self, file, daemon):
-        self.brief = self.place = None
-        super().__init__(file, daemon.address, timeout_s=PATIENCE_S)
-        self.wait(lambda: self.place)
+class StudyClient(Client):
+    brief = place = None
 
     def receive(self, kind, body, *_):
         if kind == "study":
@@ -59,7 +57,7 @@ class Participant(SealedClient):
             super().receive(kind, body)
 
     def wait_stage(self, stage):
-        self.wait(lambda: self.place["stage"] == stage, PATIENCE_S)
+        self.wait(lambda: self.place and self.place["stage"] == stage, PATIENCE_S)
         return self
 
     def agree(self):
@@ -82,3 +80,13 @@ class Participant(SealedClient):
 
     def refusal(self, **fields):
         return self.join(**{**ROUND, **fields}).closed["code"]
+
+
+class Participant(StudyClient, SealedClient):
+    def __init__(self, file, daemon):
+        super().__init__(file, daemon.address, timeout_s=PATIENCE_S)
+        self.wait(lambda: self.place)
+
+
+class WebParticipant(StudyClient, WebClient):
+    pass

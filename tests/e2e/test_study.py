@@ -9,8 +9,18 @@ from contextlib import closing
 import pytest
 
 from harness import ROOT, query, scalar, simtrace, simtrace_json, tamper, wait_for
-from participant import CONSENT, DASH, ROUND, Participant, add_study, enrol, status_of
+from participant import (
+    CONSENT,
+    DASH,
+    ROUND,
+    Participant,
+    WebParticipant,
+    add_study,
+    enrol,
+    status_of,
+)
 from protocol_client import Action, Client, Disconnected
+from web_client import Gateway
 
 ATTEMPTS = "SELECT seed, study_round, practice, attempt, counted, end_reason FROM episodes"
 
@@ -172,6 +182,21 @@ def test_a_second_tab_waits_and_a_revoked_link_can_be_replaced(store, start_daem
     assert enrol(store, "--replace", file.name) == [file]
     with Participant(file, daemon) as person:
         assert person.play() == (2, "goal")
+
+
+def test_a_link_works_through_the_gateway_and_a_reload_keeps_the_round(store, spawn):
+    gateway = Gateway(spawn, store)
+    add_study(store, "seeds = 6", "capture = no")
+    name, link = simtrace("study", "invite", store).stdout.split()
+    url, invite = link.split("#invite=")
+    assert url == gateway.url
+    with WebParticipant(gateway, invite).wait_stage("consent").agree() as tab:
+        tab.start()
+        WebParticipant(gateway, invite).wait_stage("elsewhere").close()
+    with WebParticipant(gateway, invite).wait_stage("ready") as tab:
+        assert tab.play() == (6, "goal")
+        assert simtrace_json("study", "withdraw", store, name)["episodes_deleted"] == 2
+        assert tab.wait_disconnected()["code"] == "not_invited"
 
 
 def test_each_participant_gets_a_link_and_an_order_of_their_own(store, start_daemon):

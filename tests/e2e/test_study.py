@@ -29,6 +29,10 @@ def attempts(store):
     return [tuple(row.values()) for row in query(store, ATTEMPTS + " ORDER BY episode_key")]
 
 
+def all_bytes(store):
+    return b"".join(path.read_bytes() for path in store.rglob("*") if path.is_file())
+
+
 def test_a_participant_goes_from_consent_to_a_code_and_a_dataset(store, start_daemon, tmp_path):
     add_study(store, "seeds = 7, 5", "practice_rounds = 1", "size = 32x18", "instructions = Run.")
     (file,) = enrol(store)
@@ -244,13 +248,14 @@ def test_withdrawing_leaves_no_byte_of_the_persons_episodes(store, start_daemon)
         reader.execute("SELECT * FROM episodes").fetchall()
         failure = simtrace("study", "withdraw", store, leaver.name, status=1).stderr
         assert "another program is reading" in failure and "again" in failure
+    assert b"telltale" in all_bytes(store)
     simtrace("study", "withdraw", store, leaver.name)
     assert person.wait_disconnected()["code"] == "not_invited"
     assert branch.wait_closed()["code"] == "incomplete"
 
     kept = scalar(store, "SELECT episode_id FROM episodes")
     assert [folder.name for folder in (store / "episodes").iterdir()] == [kept]
-    stored = b"".join(path.read_bytes() for path in store.rglob("*") if path.is_file())
+    stored = all_bytes(store)
     assert kept.encode() in stored and b"telltale" not in stored
     assert len(theirs) == 5 and not any(row["episode_id"].encode() in stored for row in theirs)
     assert status_of(store, leaver)["state"] == "withdrawn"

@@ -40,7 +40,7 @@ packages_for() {
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     deb) echo build-essential debhelper git ;;
     clean-machine) echo debootstrap git ;;
-    bench) echo time python3-venv util-linux sqlite3 linux-perf chromium chromium-driver ;;
+    bench) echo time python3-venv util-linux sqlite3 linux-perf procps chromium chromium-driver ;;
     *)
         echo "install-deps.sh: unknown job '$1'. Use build, web, test, data, fuzz, lint, bench, deb or clean-machine." >&2
         exit 2

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -71,11 +72,20 @@ def play_by_script(player: Any, seconds: float) -> None:
             return
 
 
-def readings(player: Any) -> tuple[float, float, float]:
-    """Pictures so far, the time, and the processor time of the page's thread."""
+def processor_s(pid: int) -> float:
+    """Of a process and all that it has started."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    children = subprocess.run(["pgrep", "--parent", str(pid)], capture_output=True).stdout.split()
+    own_s = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    return own_s + sum(processor_s(int(child)) for child in children)
+
+
+def readings(player: Any) -> list[float]:
+    """Pictures so far, the time, and the processor time of the page's thread and the browser."""
+    browser_s = processor_s(player.session.service.process.pid)
     metrics = player.session.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     by_name = {metric["name"]: metric["value"] for metric in metrics}
-    return player.run("return pictures"), by_name["Timestamp"], by_name["ThreadTime"]
+    return [player.run("return pictures"), by_name["Timestamp"], by_name["ThreadTime"], browser_s]
 
 
 def frame_rate(bench: Bench) -> Table:
@@ -88,13 +98,14 @@ def frame_rate(bench: Bench) -> Table:
                 play_by_script(player, 2)  # while the browser's compiler catches up
                 before = readings(player)
                 play_by_script(player, bench.scaled(20))
-                pictures, wall_s, page_s = (
+                pictures, wall_s, *busy_s = (
                     end - start for start, end in zip(before, readings(player), strict=True)
                 )
                 version = player.session.capabilities["browserVersion"].split(".")[0]
-            figures = [f"{1000 * page_s / pictures:.1f} ms", f"**{pictures / wall_s:.0f}**"]
-            rows.append([f"`{scenario}`", f"Chromium {version}", *figures])
-    return Table(["Scenario", "Browser", "The page's thread, a picture", "Frames a second"], rows)
+            costs = [f"{1000 * each_s / pictures:.1f} ms" for each_s in busy_s]
+            rows.append([f"`{scenario}`", *costs, f"**{pictures / wall_s:.0f}**"])
+    header = ["Scenario", "The page's thread", f"All of Chromium {version}", "Frames a second"]
+    return Table(header, rows)
 
 
 def far_link(bench: Bench) -> Table:

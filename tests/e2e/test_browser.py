@@ -46,7 +46,8 @@ function Build(World)
   World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(900, 900, 20), Texture = "bricks" }
   World:SpawnBox{ Location = FVector(400, -200, 150), Size = FVector(50, 300, 300),
                   Texture = "noise.png" }
-  World:SpawnMesh{ Mesh = "sail.obj", Scale = 100, Location = FVector(0, 0, 120), Color = "#e03030" }
+  World:SpawnMesh{ Mesh = "sail.obj", Scale = 100, Location = FVector(0, 0, 120),
+                   Color = "#e03030" }
   print("welcome")
 end
 """

@@ -4,7 +4,7 @@
 #include "client/play/pilot.h"
 
 #define PROBE_EVERY_NS (NS_PER_S / FRAMES_PER_SECOND)
-#define LAST_ANSWER_NS NS_PER_S
+#define LAST_ANSWER_MS 1000
 // A hidden tab is not updated, and that says nothing about its link.
 #define PAUSE_NS (900 * NS_PER_MS)
 // What the lead lets a packet lose on its way.
@@ -29,7 +29,7 @@ static void conclude(LinkCheck *check)
     qsort(times_ms, (size_t)check->answered, sizeof *times_ms, compare_ints);
     for (int i = 0; i < check->answered; i++)
         late += times_ms[i] > times_ms[0] + SLACK_MS;
-    check->ping_ms = check->answered ? times_ms[check->answered / 2] : LAST_ANSWER_NS / NS_PER_MS;
+    check->ping_ms = check->answered ? times_ms[check->answered / 2] : LAST_ANSWER_MS;
     check->late_percent = 100 * late / MAX(check->sent, 1);
     check->is_poor = check->ping_ms > PING_MAX_MS || check->late_percent > LATE_PERCENT_MAX;
 }
@@ -52,7 +52,7 @@ bool link_check_update(LinkCheck *check, SimtraceClient *client)
         outbox_send(&client->link.outbox, &MESSAGE_PROBE,
                     &(Probe){++client->enrolment.probes_sent});
     }
-    if (sending_left_ns > (check->answered == check->sent ? 0 : -LAST_ANSWER_NS))
+    if (sending_left_ns > (check->answered == check->sent ? 0 : -LAST_ANSWER_MS * NS_PER_MS))
         return true;
     conclude(check);
     return false;

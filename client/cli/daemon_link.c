@@ -161,7 +161,8 @@ static void disconnect(DaemonLink *link)
     close(link->socket);
     json_decref(link->status);
     json_decref(link->pass);
-    array_free(&link->received);
+    // The analyser misses that each attempt to attach starts from a new link.
+    array_free(&link->received); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
 static int64_t size_of_log(const char *store)

@@ -133,8 +133,11 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
            insert_assets(runner, &job->assets, error);
 }
 
+// Files go first: after a crash only what is still `recording` is tidied. On a full disk that may
+// also free the room to mark it.
 static bool abandon(JobRunner *runner, const StoreJob *job, Error *error)
 {
+    recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
     EpisodeRow stored;
     if (!reader_episode(runner->database, job->episode.episode_id, &stored, error))
         return error->kind == ERROR_INPUT;
@@ -219,8 +222,7 @@ static void replace_images(const JobRunner *runner, StoreJob *job)
 static void settle_files(const JobRunner *runner, StoreJob *job)
 {
     bool failed = job->error.kind != ERROR_NONE;
-    // On a full disk, removing an abandoned episode's stray images may free the room to mark it.
-    if (job->kind == STORE_JOB_ABANDON || (job->kind == STORE_JOB_DELETE && !failed) ||
+    if ((job->kind == STORE_JOB_DELETE && !failed) ||
         (job->kind == STORE_JOB_IMPORT && failed && job->files_are_placed))
         recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
     else if (job->kind == STORE_JOB_SET_IMAGES && !failed && job->admission == ADMISSION_GRANTED &&

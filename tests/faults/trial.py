@@ -141,7 +141,7 @@ class Audit:
         command = [SIMTRACE, "validate", self.store, *choice, "--json"]
         report = json.loads(subprocess.run(command, capture_output=True, timeout=PATIENCE_S).stdout)
         errors = [each for each in report["findings"] if each["severity"] == "error"]
-        assert [error for error in errors if error["rule"] != "dropped"] == []
+        assert all(error["rule"] == "dropped" for error in errors), errors
 
     def check_frames_lost(self):
         """The worst case includes the time of a commit, which a busy CI machine can stretch."""
@@ -179,5 +179,5 @@ def finish_job(store, episodes, *flags, match_size=1):
            ORDER BY seed""",
         match_size,
     )
-    assert [row["seed"] for row in whole] == list(range(0, episodes, match_size))
+    assert [row["seed"] for row in whole] == list(range(0, episodes, match_size)), whole
     assert simtrace_json(*collecting(store, episodes, *flags))["skipped"] == episodes

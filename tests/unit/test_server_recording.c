@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include "common/base/clock.h"
+#include "common/store/layout.h"
 #include "server/daemon/core/recording.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/rig.h"
@@ -200,6 +203,31 @@ TEST(a_failed_last_write_is_not_reported_as_saved)
     rig_destroy(rig);
 }
 
+static int refuse_commit_while_there(void *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+TEST(a_failed_episodes_stray_images_go_before_it_is_marked)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *client = start(rig, PACE_LOCKSTEP, true);
+    rig_advance(rig, NS_PER_S);
+    const char *id = client->joined.episode_id;
+    Path stray = layout_image(rig->store, id, SENSOR_RGB, 3);
+    assert_true(folder_create(layout_sensor_folder(rig->store, id, SENSOR_RGB).text) &&
+                file_write(stray.text, (Span){0}));
+    rig->disk_full = true;
+    abort_seat(rig, client);
+
+    sqlite3_commit_hook(rig->runner.database, refuse_commit_while_there, stray.text);
+    rig->disk_full = false;
+    recorder_retry_abandons(&rig->server->recorder);
+    rig_settle(rig);
+    assert_int_equal(rig_query(rig, "SELECT status = 'incomplete' FROM episodes"), 1);
+    rig_destroy(rig);
+}
+
 TEST(a_seat_waits_out_the_whole_grace_period)
 {
     Rig *rig = rig_create(NULL);
@@ -225,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_stalled_disk_never_stalls_a_realtime_tick),
         cmocka_unit_test(a_failed_write_ends_the_episode_and_leaves_no_gap),
         cmocka_unit_test(a_failed_last_write_is_not_reported_as_saved),
+        cmocka_unit_test(a_failed_episodes_stray_images_go_before_it_is_marked),
         cmocka_unit_test(a_seat_waits_out_the_whole_grace_period),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

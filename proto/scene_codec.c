@@ -16,7 +16,7 @@ static void put_point(Bytes *out, Vec3 point)
     wire_put_vec3(out, point);
 }
 
-static Vec3 read_lengths(Cursor *items)
+static inline Vec3 read_lengths(Cursor *items)
 {
     Vec3 lengths = cursor_vec3(items);
     if (!lengths_are_sound(lengths))
@@ -143,7 +143,9 @@ static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene 
 {
     bool failed = false;
     Cursor value = cursor_at_key(map, "actors", &failed);
-    for (Cursor actors = cursor_array(&value); actors.remaining > 0 && !failed;) {
+    Cursor actors = cursor_array(&value);
+    array_reserve(&scene->actors, MIN(actors.remaining, SCENE_ACTORS_MAX));
+    while (actors.remaining > 0 && !failed) {
         ActorSnapshot actor = {(ActorId)scene->actors.count};
         read_actor(&actors, &actor);
         failed = failed || !scene_apply(scene, &actor, assets);
@@ -236,19 +238,18 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
     put_scores(out, snapshot->scores);
 }
 
-static PawnSnapshot read_pawn(Cursor *pawns)
+static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
 {
     Cursor items = cursor_array(pawns);
-    PawnSnapshot pawn = {.id = (PawnId)cursor_int(&items, 0, WORLD_PAWNS_MAX - 1)};
-    pawn.state.position_cm = read_lengths(&items);
-    pawn.state.pitch_deg = cursor_finite(&items);
-    pawn.state.yaw_deg = cursor_finite(&items);
-    pawn.state.velocity_cm_s = cursor_vec3(&items);
-    pawn.state.grounded = cursor_bool(&items);
-    pawn.body = (ActorId)cursor_int(&items, ACTOR_NONE, SCENE_ACTORS_MAX - 1);
-    pawn.team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
-    pawn.health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
-    return pawn;
+    pawn->id = (PawnId)cursor_int(&items, 0, WORLD_PAWNS_MAX - 1);
+    pawn->state.position_cm = read_lengths(&items);
+    pawn->state.pitch_deg = cursor_finite(&items);
+    pawn->state.yaw_deg = cursor_finite(&items);
+    pawn->state.velocity_cm_s = cursor_vec3(&items);
+    pawn->state.grounded = cursor_bool(&items);
+    pawn->body = (ActorId)cursor_int(&items, ACTOR_NONE, SCENE_ACTORS_MAX - 1);
+    pawn->team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
+    pawn->health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
 }
 
 void snapshot_read(Cursor *cursor, Snapshot *snapshot)
@@ -257,8 +258,10 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
     snapshot->world_frame = (int32_t)cursor_int(&items, -1, INT32_MAX);
     snapshot->pawns.count = 0;
     for (Cursor pawns = array_of_at_most(&items, WORLD_PAWNS_MAX);
-         pawns.remaining > 0 && !*cursor->failed;)
-        array_push(&snapshot->pawns, read_pawn(&pawns));
+         pawns.remaining > 0 && !*cursor->failed;) {
+        array_reserve(&snapshot->pawns, 1);
+        read_pawn(&pawns, &snapshot->pawns.items[snapshot->pawns.count++]);
+    }
     snapshot->actors.count = 0;
     for (Cursor actors = array_of_at_most(&items, SCENE_ACTORS_MAX);
          actors.remaining > 0 && !*cursor->failed;) {

@@ -98,15 +98,6 @@ double wire_number_of(const msgpack_object *item, bool *failed)
     return 0;
 }
 
-Vec3 cursor_vec3(Cursor *cursor)
-{
-    Vec3 value;
-    value.x = cursor_finite(cursor);
-    value.y = cursor_finite(cursor);
-    value.z = cursor_finite(cursor);
-    return value;
-}
-
 static inline bool integer_of(const msgpack_object *item, int64_t *value)
 {
     if (item->type == MSGPACK_OBJECT_POSITIVE_INTEGER ||

@@ -145,8 +145,17 @@ static inline double cursor_finite(Cursor *cursor)
     return 0;
 }
 
+// Three finite items.
+static inline Vec3 cursor_vec3(Cursor *cursor)
+{
+    Vec3 value;
+    value.x = cursor_finite(cursor);
+    value.y = cursor_finite(cursor);
+    value.z = cursor_finite(cursor);
+    return value;
+}
+
 uint64_t cursor_hash(Cursor *cursor);
-Vec3 cursor_vec3(Cursor *cursor); // three finite items
 // Printable UTF-8 that fits.
 void cursor_text(Cursor *cursor, char *buffer, size_t size);
 Span cursor_binary(Cursor *cursor);

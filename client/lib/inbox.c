@@ -40,22 +40,21 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     return true;
 }
 
-static SimtraceState state_of(const Step *step)
+// All but what follows from the pawn.
+static void describe_step(const Step *step, SimtraceState *state)
 {
-    return (SimtraceState){
-        .frame = step->sim_frame,
-        .last = step->last,
-        .filled = step->filled,
-        .collision = step->collision,
-        .reward = step->reward,
-        .state_hash = step->state_hash,
-        .shots_fired = step->shots_fired,
-        .shots_hit = step->shots_hit,
-        .last_shot_actor = step->last_shot_actor,
-        .filled_frames = step->filled_frames,
-        .early_frames = step->early_frames,
-        .total_reward = step->total_reward,
-    };
+    state->frame = step->sim_frame;
+    state->last = step->last;
+    state->filled = step->filled;
+    state->collision = step->collision;
+    state->reward = step->reward;
+    state->state_hash = step->state_hash;
+    state->shots_fired = step->shots_fired;
+    state->shots_hit = step->shots_hit;
+    state->last_shot_actor = step->last_shot_actor;
+    state->filled_frames = step->filled_frames;
+    state->early_frames = step->early_frames;
+    state->total_reward = step->total_reward;
 }
 
 static void keep_company(Snapshot *company, const Snapshot *snapshot)
@@ -83,7 +82,7 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         seat->has_state = true;
         seat->pawn = *pawn;
         keep_company(&seat->company, snapshot);
-        seat->state = state_of(step);
+        describe_step(step, &seat->state);
         client_describe_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
         client_seat_reconcile(seat);

@@ -5,7 +5,7 @@ typedef struct PointPair {
     Vec3 on_axis, on_piece;
 } PointPair;
 
-static Contact contact_between(PointPair pair)
+static inline Contact contact_between(PointPair pair)
 {
     Vec3 away = vec3_sub(pair.on_axis, pair.on_piece);
     return (Contact){vec3_length(away) - CAPSULE_RADIUS_CM, pair.on_piece, vec3_unit(away)};

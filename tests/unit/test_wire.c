@@ -100,6 +100,32 @@ static bool parses_as_msgpack_c_does(Span bytes)
     return true;
 }
 
+TEST(runs_of_numbers_parse_to_what_msgpack_c_gives_and_never_when_cut)
+{
+    Random random = {2};
+    Bytes bytes = {0};
+    for (size_t trial = 0; trial < 300; trial++) {
+        bytes.count = 0;
+        wire_put_array(&bytes, trial % 30);
+        for (size_t i = 0; i < trial % 30; i++) {
+            uint64_t kind = random_next(&random) % 4;
+            double number = random_between(&random, -100, 200);
+            if (kind == 0)
+                wire_put_double(&bytes, number);
+            else if (kind == 1)
+                wire_put_float(&bytes, (float)number);
+            else if (kind == 2)
+                wire_put_int(&bytes, (int64_t)number);
+            else
+                wire_put_bool(&bytes, number > 50);
+        }
+        for (size_t size = 1; size <= bytes.count; size++)
+            assert_int_equal(parses_as_msgpack_c_does((Span){bytes.items, size}),
+                             size == bytes.count);
+    }
+    array_free(&bytes);
+}
+
 TEST(every_lead_byte_parses_to_what_msgpack_c_gives)
 {
     Random random = {1};
@@ -218,6 +244,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
+        cmocka_unit_test(runs_of_numbers_parse_to_what_msgpack_c_gives_and_never_when_cut),
         cmocka_unit_test(every_lead_byte_parses_to_what_msgpack_c_gives),
         cmocka_unit_test(headers_cannot_ask_for_more_items_or_depth_than_is_allowed),
         cmocka_unit_test(values_are_written_as_msgpack_c_writes_them),

@@ -1,4 +1,4 @@
-// The gateway's limits. docs/remote.md lists them.
+// The gateway's limits. docs/limits.md lists them.
 #pragma once
 
 #include "proto/limits.h"
@@ -9,6 +9,7 @@
 // To the daemon all players come from one address, which may have only so many strangers.
 #define DIALLING_MAX (STRANGERS_PER_ADDRESS_MAX / 2)
 
+#define REQUEST_HEADERS_MAX_BYTES 16384 // other programs on the same host may have set cookies
 #define REQUEST_TIMEOUT_S 10
 #define DOWNLOAD_TIMEOUT_S 120
 #define GREETING_TIMEOUT_S 5 // for the invite and the first message together

@@ -135,7 +135,7 @@ bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate
         .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 | SSL_OP_NO_RENEGOTIATION,
         .alpn = "http/1.1",
         .retry_and_idle_policy = &PINGS,
-        .max_http_header_data = 16384, // other programs on the same host may have set cookies
+        .max_http_header_data = REQUEST_HEADERS_MAX_BYTES,
         .pt_serv_buf_size = RECEIVE_BYTES,
         .timeout_secs = REQUEST_TIMEOUT_S,
         .gid = -1,

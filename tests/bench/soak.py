@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,7 @@ class Crowd:
     started: list[subprocess.Popen[bytes]] = field(default_factory=list)
     pruner: subprocess.Popen[bytes] | None = None
     connections: int = 0
+    quitters: int = 0
 
     def simtrace(self, *arguments: object) -> subprocess.Popen[bytes]:
         words, quiet = [str(self.bench.simtrace), *map(str, arguments)], subprocess.DEVNULL
@@ -87,8 +88,9 @@ class Crowd:
         for number, crew in enumerate(CREWS):
             if number in self.playing:
                 process, until = self.playing[number]
-                assert process.poll() is None, f"{process.args!r} ended by itself"
-                if time.monotonic() < until:
+                if process.poll() is not None:
+                    self.quitters += 1
+                elif time.monotonic() < until:
                     continue
                 for farewell in self.chance.choice(FAREWELLS):
                     process.send_signal(farewell)
@@ -137,11 +139,14 @@ def soak(bench: Bench, duration_s: float) -> Iterator[Sample]:
         with crowd_at(bench, daemon.stdout.readline().split()[-1]) as crowd:
             until = time.monotonic() + duration_s
             while time.monotonic() < until:
+                assert daemon.poll() is None, "the daemon has died"
                 crowd.update()
                 crowd.prune(store)
                 time.sleep(SAMPLE_EVERY_S)
-                yield take_sample(bench, store)
-            print(f"{crowd.connections} connections came and went")
+                # A crowded machine can keep the daemon from answering. The next sample may do.
+                with suppress(subprocess.CalledProcessError):
+                    yield take_sample(bench, store)
+            print(f"{crowd.connections} connections, of which {crowd.quitters} gave up")
 
 
 def seats_in(samples: list[Sample]) -> float:

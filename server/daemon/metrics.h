@@ -3,5 +3,6 @@
 
 #include "common/base/array.h"
 
-// A MetricsWriter. It reads counters that are kept anyway, so its cost does not grow with the load.
-void metrics_write(void *daemon, Bytes *text);
+// A MetricsWriter, whose context is the Daemon. It reads counters that are kept anyway, so its cost
+// does not grow with the load.
+void metrics_write(void *context, Bytes *text);

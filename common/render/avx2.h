@@ -89,7 +89,8 @@ WIDE static inline Mask is_same(Words a, Words b)
 // Moving the range to the lowest numbers leaves one comparison.
 WIDE static inline Mask is_within(Words values, int32_t first, int32_t end)
 {
-    return values - (first + INT32_MIN) < end - first + INT32_MIN;
+    __m256i moved = _mm256_sub_epi32((__m256i)values, _mm256_set1_epi32(first ^ INT32_MIN));
+    return (Words)moved < ((end - first) ^ INT32_MIN);
 }
 
 WIDE static inline uint32_t bits_of(Mask mask)

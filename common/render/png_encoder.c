@@ -8,11 +8,13 @@
 #include "common/render/png_isal.h"
 #include "common/render/png_rows.h"
 
+#define GREY_SHARE_MAX (1.0 / 16)
+#define DETAIL_SAMPLE_STEP 211 // a prime, so that the samples do not line up in columns
+
 struct PngEncoder {
     // Each is NULL if its path is not taken.
     RowCoder *rows;
     IsalCompressor *isal;
-    size_t rgb_size; // of the latest file, if that was RGB
 };
 
 bool png_path_is_supported(PngPath path)
@@ -170,22 +172,13 @@ static size_t start_file(const PngPixels *pixels, Bytes *file)
     return open_chunk(file, "IDAT");
 }
 
-// Colours pass this only if they are noise. Depth passes it where a tilted view makes the walls'
-// rounding errors ripple. Searching for those patterns takes four times as long and saves two
-// fifths, which is not worth it beside a large RGB file.
-static size_t worthwhile_size(const PngEncoder *encoder, const PngPixels *pixels)
-{
-    size_t raw_size = (1 + png_row_size(pixels)) * (size_t)pixels->height;
-    return pixels->is_grey ? MAX(raw_size / 16, encoder->rgb_size / 2) : raw_size;
-}
-
-static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *error)
+// The fixed code is kept unless it leaves more than `share_max` of the raw size.
+static bool encode(PngEncoder *encoder, PngPixels pixels, double share_max, Bytes *file,
+                   Error *error)
 {
     size_t image_data = start_file(&pixels, file);
-    bool is_compressed =
-        encoder->rows &&
-        png_rows_compress(encoder->rows, &pixels, worthwhile_size(encoder, &pixels), file);
-    encoder->rgb_size = pixels.is_grey ? 0 : file->count;
+    size_t size_max = (size_t)(share_max * (double)(1 + png_row_size(&pixels)) * pixels.height);
+    bool is_compressed = encoder->rows && png_rows_compress(encoder->rows, &pixels, size_max, file);
 #ifdef HAVE_ISAL
     if (!is_compressed && encoder->isal) {
         if (!png_isal_compress(encoder->isal, &pixels, file, error))
@@ -202,19 +195,30 @@ static bool encode(PngEncoder *encoder, PngPixels pixels, Bytes *file, Error *er
 
 bool png_encode_rgb(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
 {
-    return encode(encoder, (PngPixels){image->width, image->height, false, image->rgb}, file,
-                  error);
+    PngPixels pixels = {image->width, image->height, false, image->rgb};
+    return encode(encoder, pixels, 1, file, error);
 }
 
+// The share of pixels that differ from the one before, by a sample.
+static double detail_of(const Image *image)
+{
+    int samples = 0, changes = 0;
+    for (int i = 1; i < image->width * image->height; i += DETAIL_SAMPLE_STEP, samples++)
+        changes += memcmp(image->rgb + 3 * (size_t)i, image->rgb + 3 * (size_t)i - 3, 3) != 0;
+    return (double)changes / MAX(samples, 1);
+}
+
+// Where a tilted view makes the walls' rounding errors ripple, searching for those patterns takes
+// four times as long and saves two fifths. That is not worth it beside a large RGB file.
 bool png_encode_depth(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
 {
     PngPixels pixels = {image->width, image->height, true, (const uint8_t *)image->depth};
-    return encode(encoder, pixels, file, error);
+    return encode(encoder, pixels, MAX(GREY_SHARE_MAX, detail_of(image) / 2), file, error);
 }
 
 bool png_encode_segments(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
 {
     assert(image->segments);
     PngPixels pixels = {image->width, image->height, true, (const uint8_t *)image->segments};
-    return encode(encoder, pixels, file, error);
+    return encode(encoder, pixels, GREY_SHARE_MAX, file, error);
 }

@@ -1,4 +1,4 @@
-// Turns images into PNG files in memory. The bytes may differ between builds; the pixels do not.
+// Turns images into PNG files in memory. The bytes depend only on the image and the path.
 #pragma once
 
 #include "common/base/array.h"

@@ -60,11 +60,14 @@ static Sizes check_round_trips(const Image *image)
         if (!encoders[i])
             continue;
         Error error;
+        require(png_encode_depth(encoders[i], image, &file, &error), "%s", error.message);
+        size_t lone_depth_size = file.count;
         require(png_encode_rgb(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, false);
         size_t rgb_size = file.count;
         require(png_encode_depth(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, true);
+        require(file.count == lone_depth_size, "a file depends on the one before it");
         sizes.of[i] = rgb_size + file.count;
     }
     return sizes;

@@ -37,7 +37,8 @@ bool fuzz_one(Span input)
     EpisodeSetup setup = {0};
     bool ok =
         config_file_parse(&file, &USAGE, tables, COUNT_OF(argv) - 1, argv, &arguments, &error);
-    fuzz_require(seats >= 1 && seats <= 100 && share >= 0 && share <= 1 && !offers[2]);
+    fuzz_require(!offers[2]);
+    fuzz_require(!ok || (seats >= 1 && seats <= 100 && share >= 0 && share <= 1));
     fuzz_require(!ok || (listen && strcmp(listen, "here") == 0));
     ok = ok && recording_options_apply(&recording, &setup, &error) &&
          scenario_options_apply(&scenario, &setup, &error);

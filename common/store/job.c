@@ -1,8 +1,10 @@
 #include "common/store/job.h"
 
+#include "common/base/text.h"
 #include "common/store/episode_files.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
+#include "common/store/schema.h"
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
 
@@ -240,6 +242,20 @@ static bool check_still_there(const JobRunner *runner, Error *error)
     return !moved || error_failed(error, "%s has been moved or deleted", runner->store);
 }
 
+// A commit whose sync failed is whole in the log, and SQLite would take it up after a crash, though
+// its jobs were reported as failed. The next write goes over it, so one that changes nothing
+// follows.
+static bool commit(sqlite3 *database, Error *error)
+{
+    if (sql_run(database, "COMMIT", NULL, NULL, error))
+        return true;
+    char blot[64];
+    TEXT_FORMAT(blot, "PRAGMA application_id = %d", STORE_APPLICATION_ID);
+    sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(database, blot, NULL, NULL, NULL);
+    return false;
+}
+
 typedef enum Outcome {
     COMMITTED,
     ROLLED_BACK,
@@ -254,8 +270,7 @@ static Outcome run_together(JobRunner *runner, Link *first, size_t count)
     Link *link = first;
     for (size_t i = 0; ok && i < count; i++, link = link->next)
         ok = apply(runner, CONTAINER_OF(link, StoreJob, link), &error);
-    if (ok && check_still_there(runner, &error) &&
-        sql_run(runner->database, "COMMIT", NULL, NULL, &error))
+    if (ok && check_still_there(runner, &error) && commit(runner->database, &error))
         error = (Error){.kind = ERROR_NONE};
     else
         sqlite3_exec(runner->database, "ROLLBACK", NULL, NULL, NULL);

@@ -5,6 +5,7 @@
 //   full      writes fail for lack of space, with no warning
 //   torn      one write in ten stores half of its bytes, and fails
 //   unsynced  one sync in three fails
+//   dead      every sync fails
 //   slow      each sync takes 300 ms
 //   stuck     syncs wait until the fault is over
 //   volatile  each sync copies its file to NAME.synced, which is what a power cut would leave
@@ -111,7 +112,7 @@ int fdatasync(int descriptor)
         usleep(10000);
     if (fault_is("volatile"))
         keep_copy(descriptor, path);
-    return (int)unless(fault_is("unsynced") && one_in(3) ? EIO : 0, 0);
+    return (int)unless(fault_is("dead") || (fault_is("unsynced") && one_in(3)) ? EIO : 0, 0);
 }
 
 int fsync(int descriptor)

@@ -27,8 +27,9 @@ def test_low_space_refuses_new_episodes_until_space_returns(store, serve, spawn,
     assert daemon.status()["disk"] == {"free_bytes": 999424, "min_free_bytes": 2e7, "low": True}
     assert "refused NOW, until there are 20 MB" in simtrace("status", store).stdout
     witness.wait_for_more("no_space", 1)
-    assert REFUSAL in simtrace("replay", store, "last", status=1).stdout
-    assert simtrace_json("replay", store, "--all", "--check")["exact"] > 0
+    of_the_job = ("--where", "tag = 'job'")  # the witness's episodes may still be running
+    assert REFUSAL in simtrace("replay", store, *of_the_job, status=1).stdout
+    assert simtrace_json("replay", store, *of_the_job, "--check")["exact"] > 0
     simtrace("collect", store.with_name("other"), "--episodes", 1, "--no-capture")
     assert REFUSAL in simtrace("import", store, store.with_name("other"), status=1).stderr
 
@@ -79,6 +80,16 @@ def test_failing_writes_are_told_and_the_daemon_recovers(
     audit.frames_lost.clear()
     audit.check_whole_store()
     audit.counts[f"spells of a disk that is {fault}"] += 1
+
+
+def test_a_commit_whose_sync_failed_does_not_come_back_after_a_crash(store, serve, disk):
+    daemon = serve(env=disk.environment, stderr=subprocess.DEVNULL)
+    simtrace(*collecting(store, 1))
+    disk.become("dead")
+    simtrace("delete", store, "last", status=1)
+    daemon.kill()
+    serve()
+    assert simtrace_json("validate", store, "--strict")["valid"] == 1
 
 
 def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(serve, spawn, disk, audit):

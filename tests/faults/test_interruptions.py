@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import PATIENCE_S, SIMTRACE, query, simtrace, wait_for
+from harness import PATIENCE_S, SIMTRACE, query, run, simtrace, wait_for
 from trial import IS_LONG, collecting, seeds
 
 EPISODES = 200 if IS_LONG else 12
@@ -36,6 +36,11 @@ def contents(path):
     return {file.relative_to(path): file.read_bytes() for file in files}
 
 
+def without_partial_manifest(files):
+    """A repeated export writes that beside the earlier manifest, before it removes anything."""
+    return {name: data for name, data in files.items() if name.name != "manifest.partial.json"}
+
+
 def finished_parts(out, kind):
     """Episode folders get their manifests one by one. Any other export appears all at once."""
     if kind == "episodes":
@@ -56,10 +61,23 @@ def test_a_cut_off_export_leaves_nothing_half_written_and_a_repeat_finishes(
         export.send_signal(chance.choice([signal.SIGKILL, signal.SIGTERM]))
         audit.counts["exports cut off"] += export.wait(PATIENCE_S) != 0
         for part in finished_parts(out, kind):
-            assert contents(part) == contents(whole / part.relative_to(out))
+            expected = contents(whole / part.relative_to(out))
+            assert without_partial_manifest(contents(part)) == expected
     simtrace("export", kind, original, out)
     assert contents(out) == contents(whole)
     assert list(out.parent.iterdir()) == [out]
+
+
+def test_a_repeated_export_removes_the_manifest_before_what_it_lists(original, tmp_path):
+    export = ("export", "episodes", original, tmp_path / "out", "last")
+    simtrace(*export)
+    (folder,) = (tmp_path / "out").iterdir()
+    whole = contents(folder)
+    kill_at_second_removal = ("strace", "--follow-forks", "--inject=/^unlink:signal=KILL:when=2")
+    run(*kill_at_second_removal, SIMTRACE, *export, status=-signal.SIGKILL)
+    assert [name.name for name in whole.keys() - contents(folder).keys()] == ["manifest.json"]
+    simtrace(*export)
+    assert contents(folder) == whole
 
 
 def summary(store):

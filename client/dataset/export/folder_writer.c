@@ -117,6 +117,13 @@ static bool remove_old_file(void *context, const char *name, const struct stat *
            unlink(path_join(writer->folder.text, name).text) == 0;
 }
 
+// The manifest goes first, so that it never lists a file that is gone.
+static bool remove_old_files(Writer *writer)
+{
+    return (unlink(path_join(writer->folder.text, FOLDER_MANIFEST).text) == 0 || errno == ENOENT) &&
+           folder_walk(writer->folder.text, remove_old_file, writer);
+}
+
 // From here until the very end the folder says that it is unfinished.
 static bool begin(Writer *writer, Span partial_manifest, Error *error)
 {
@@ -132,8 +139,7 @@ static bool begin(Writer *writer, Span partial_manifest, Error *error)
                      &(Inspection){writer, is_earlier_export(writer)}))
         return error->kind == ERROR_NONE && cannot_write(writer, "", error);
     return write_file(writer, FOLDER_PARTIAL_MANIFEST, partial_manifest, error) &&
-           (folder_walk(writer->folder.text, remove_old_file, writer) ||
-            cannot_write(writer, "", error));
+           (remove_old_files(writer) || cannot_write(writer, "", error));
 }
 
 static bool finish(Writer *writer, Span manifest, Error *error)

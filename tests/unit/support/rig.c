@@ -115,7 +115,7 @@ static Asset *supply_script(void *script, const AssetRequest *request, Error *er
 Rig *rig_create(const char *script)
 {
     Rig *rig = memory_new(1, sizeof *rig);
-    TEXT_COPY(rig->store, "store-XXXXXX");
+    TEXT_COPY(rig->store, "/tmp/simtrace-rig-XXXXXX");
     assert_non_null(mkdtemp(rig->store));
     Error error;
     sqlite3 *database = store_open_for_writing(rig->store, &error);

@@ -170,6 +170,22 @@ TEST(a_pause_outlasts_a_new_connection_but_not_its_limit)
     rig_destroy(rig);
 }
 
+TEST(whoever_watches_a_player_sits_out_their_pause)
+{
+    Rig *rig = rig_create(NULL);
+    RigClient *player = rig_connect(rig), *watcher = rig_connect(rig);
+    rig_join(rig, player, 1, PACE_REALTIME, false);
+    rig_send(watcher, &MESSAGE_FOLLOW, &(Follow){1});
+    rig_act(rig, player, 1, 0, (Action){0});
+    rig_send(player, &MESSAGE_PAUSE, &(PauseRequest){1, 1});
+    rig_advance(rig, NS_PER_S);
+    rig_act(rig, player, 1, 1, (Action){0});
+    rig_advance(rig, NS_PER_S);
+    assert_string_equal(watcher->closed.code, "");
+    assert_true(watcher->step.sim_frame > 1);
+    rig_destroy(rig);
+}
+
 TEST(a_shared_world_goes_on_and_fills_the_frames_without_movement)
 {
     Table *table = start(FAR_AWAY, 3, "together");
@@ -196,6 +212,7 @@ int main(void)
         cmocka_unit_test(pauses_of_any_length_and_spacing_fill_no_frame_and_replay_exactly),
         cmocka_unit_test(a_pause_that_comes_late_stops_the_filling_and_loses_no_later_action),
         cmocka_unit_test(a_pause_outlasts_a_new_connection_but_not_its_limit),
+        cmocka_unit_test(whoever_watches_a_player_sits_out_their_pause),
         cmocka_unit_test(a_shared_world_goes_on_and_fills_the_frames_without_movement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

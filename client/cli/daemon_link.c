@@ -79,10 +79,19 @@ static json_t *read_reply(DaemonLink *link, int timeout_ms, Error *error)
     json_t *reply = link->is_broken ? NULL : read_object(link->socket, &link->received, timeout_ms);
     if (reply)
         return reply;
+    bool is_silent = !link->is_broken && timeout_ms != NO_TIMEOUT &&
+                     poll(&(struct pollfd){link->socket, POLLIN}, 1, 0) == 0;
     // A late reply would be taken for that of the next request.
     shutdown(link->socket, SHUT_RDWR);
     link->is_broken = true;
-    if (interrupt_check(error))
+    if (!interrupt_check(error))
+        return NULL;
+    if (is_silent)
+        error_set(error, ERROR_FAILED,
+                  "the daemon of %s is running, but gave no answer within %d s. If its machine is "
+                  "overloaded, try again. If it is frozen, end it: its pid is in %s",
+                  link->store, timeout_ms / 1000, path_join(link->store, STORE_LOCK).text);
+    else
         error_set(error, ERROR_FAILED, "the daemon of %s has stopped answering", link->store);
     return NULL;
 }

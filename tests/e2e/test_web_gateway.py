@@ -10,6 +10,7 @@ import pytest
 
 from harness import ROOT, is_running, query, run, scalar, simtrace, simtrace_json, wait_for
 from protocol_client import UNSEQUENCED, Action, Disconnected
+from sealed_client import write_invite
 from web_client import Gateway, WebClient
 
 PUBLIC = "https://lab.example.org/play/"
@@ -193,6 +194,36 @@ def test_more_may_come_at_once_than_the_daemon_lets_one_address_knock(web, gated
         play(crowd[-1])
 
 
+def test_a_crowd_of_idle_connections_pushes_out_only_its_own(web):
+    gateway = web("--no-capture")
+    with ExitStack() as stack:
+        slow = stack.enter_context(gateway.dial())
+        idle = [stack.enter_context(gateway.dial("127.0.0.2")) for _ in range(300)]
+        assert idle[0].recv(1) == b""
+        slow.sendall(b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert slow.recv(12) == b"HTTP/1.1 200"
+
+
+def test_made_up_links_use_none_of_the_knocks_that_all_players_share(web, start_daemon, store):
+    daemon = start_daemon("--no-capture")
+    gateway = web("--url", PUBLIC)
+    with WebClient(gateway, invite_in(link(store, "player1"))) as client:
+        assert client.welcome
+    os.kill(daemon.process.pid, signal.SIGSTOP)  # so only the gateway can answer
+    try:
+        made_up = write_invite(bytes(range(32)), bytes(range(32)), "")
+        with WebClient(gateway, made_up) as client:
+            assert client.goodbye["code"] == "wrong_server"
+    finally:
+        os.kill(daemon.process.pid, signal.SIGCONT)
+
+    daemon.stop()
+    (store / "invites.json").unlink()
+    start_daemon("--no-capture")
+    invite = invite_in(link(store, "player1"))
+    wait_for(lambda: plays(gateway, invite))
+
+
 def test_a_full_gateway_says_so_until_someone_leaves(web):
     gateway = web("--no-capture")
     with ExitStack() as stack:
@@ -271,8 +302,8 @@ def test_it_outlives_a_daemon_and_a_seat_outlives_it(web, start_daemon, store):
     wait_for(lambda: plays(gateway))
 
 
-def plays(gateway):
-    with WebClient(gateway) as client, suppress(Disconnected):
+def plays(gateway, invite=""):
+    with WebClient(gateway, invite) as client, suppress(Disconnected):
         return client.welcome and play(client)
 
 

@@ -31,8 +31,8 @@ class Gateway:
         self.port = int(self.address.split(":")[1])
         self.tls = tls
 
-    def dial(self):
-        plain = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
+    def dial(self, source="127.0.0.1"):
+        plain = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S, (source, 0))
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return self.tls.wrap_socket(plain, server_hostname="localhost") if self.tls else plain
 

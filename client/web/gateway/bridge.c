@@ -5,6 +5,7 @@
 
 #define NEEDS_INVITE \
     "this server admits only people with an invite. Open the whole link that you were sent"
+#define WRONG_SERVER "this link was not made by this server. Ask for a new one"
 
 static void forget_arriving(Bridge *bridge)
 {
@@ -49,8 +50,10 @@ static void take_invite(Bridge *bridge, Span text)
 {
     Error error;
     Invite invite;
-    if (text.size > 0 && invite_parse(text, "the link", &invite, &error))
+    if (text.size > 0 && invite_parse(text, "the link", &invite, &error)) {
         bridge->shield = shield_create(&invite, &error);
+        bridge->server = invite.server;
+    }
     sodium_memzero(&invite, sizeof invite);
     if (text.size > 0 && !bridge->shield)
         bridge_refuse(bridge, "bad_invite",
@@ -115,6 +118,13 @@ static void greet(Bridge *bridge)
     for (Span message; queue_pop(&bridge->early, &message);)
         pass_to_daemon(bridge, message);
     queue_free(&bridge->early);
+}
+
+bool bridge_check_server(Bridge *bridge, const Key *server)
+{
+    if (bridge->shield && !key_equal(&bridge->server, server))
+        bridge_refuse(bridge, "wrong_server", WRONG_SERVER);
+    return bridge->stage != BRIDGE_CLOSED;
 }
 
 void bridge_connect(Bridge *bridge)
@@ -183,6 +193,5 @@ void bridge_hear_daemon(Bridge *bridge, const Packet *packet)
     else if (bridge->stage == BRIDGE_KNOCKING && shield_was_put_off(bridge->shield))
         bridge_break(bridge);
     else if (bridge->stage == BRIDGE_KNOCKING)
-        bridge_refuse(bridge, "wrong_server",
-                      "this link was not made by this server. Ask for a new one");
+        bridge_refuse(bridge, "wrong_server", WRONG_SERVER);
 }

@@ -24,6 +24,7 @@ typedef struct Bridge {
     BridgeStage stage;
 
     Shield *shield; // NULL without an invite
+    Key server;     // the invite's
     Bytes arriving; // the pieces of the page's next message
     Queue early;    // from the page, before the daemon can be sent it
     Bytes amended;
@@ -33,6 +34,9 @@ void bridge_free(Bridge *bridge);
 
 // Takes a piece of a WebSocket message.
 void bridge_hear_page(Bridge *bridge, Span piece, bool is_text, bool is_last);
+
+// Refuses it, and is false, if its invite is for a daemon with another public key.
+bool bridge_check_server(Bridge *bridge, const Key *server);
 
 // Call when a connection to the daemon, dialled at BRIDGE_READY, has been made.
 void bridge_connect(Bridge *bridge);

@@ -4,7 +4,8 @@
 #include "proto/limits.h"
 
 #define PLAYERS_MAX 256
-// Connections that the daemon has not admitted. Beyond this the oldest is dropped.
+// Connections that the daemon has not admitted. Beyond this, the oldest from the busiest
+// address is dropped.
 #define VISITORS_MAX 256
 // To the daemon all players come from one address, which may have only so many strangers.
 #define DIALLING_MAX (STRANGERS_PER_ADDRESS_MAX / 2)

@@ -49,7 +49,7 @@ void tether_close(Tether *tether)
 {
     if (tether->is_held)
         daemon_link_close(&tether->link);
-    tether->is_held = false;
+    tether->is_held = tether->knows_key = false;
 }
 
 // The daemon says nothing unasked, so a readable socket is a closed one.
@@ -63,6 +63,12 @@ void tether_check(Tether *tether)
                     tether->only_attach ? "Nobody can play until it is started again"
                                         : "Another starts when someone comes to play");
     }
+}
+
+void tether_learn_key(Tether *tether, Key key)
+{
+    tether->knows_key = tether->is_held;
+    tether->key = key;
 }
 
 bool tether_reach(Tether *tether)

@@ -3,6 +3,7 @@
 
 #include "client/cli/daemon_link.h"
 #include "client/web/gateway/terms.h"
+#include "proto/keys.h"
 #include "proto/transport.h"
 
 // Set the first four members of a zeroed one.
@@ -15,6 +16,8 @@ typedef struct Tether {
     bool is_held;
     DaemonLink link;
     ENetAddress address;
+    bool knows_key; // of this daemon
+    Key key;
     int64_t retry_ns;
     Error complaint; // the latest that was logged
 } Tether;
@@ -25,6 +28,9 @@ void tether_close(Tether *tether);
 
 // Notices, and logs, that the daemon has gone.
 void tether_check(Tether *tether);
+
+// Call when a handshake with the daemon has shown its public key.
+void tether_learn_key(Tether *tether, Key key);
 
 // Whether there is a daemon at `address`. If it had gone, this finds or starts the next.
 bool tether_reach(Tether *tether);

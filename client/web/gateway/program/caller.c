@@ -15,6 +15,7 @@ struct Caller {
     Link link;
     Gateway *gateway;
     struct lws *socket; // NULL once it has closed
+    AddressGroup group;
     int64_t deadline_ns;
     Span body; // what is left to send of a file
 
@@ -59,19 +60,28 @@ static void drop(Caller *caller)
 static void make_room(Gateway *gateway)
 {
     size_t count = 0;
-    Caller *oldest = NULL;
-    list_for_each (visitor, &gateway->visitors, Caller, link)
-        if (visitor->socket && count++ == 0)
-            oldest = visitor;
-    if (oldest && count >= VISITORS_MAX)
-        drop(oldest);
+    uint16_t most = 0, by_group[ADDRESS_GROUPS] = {0};
+    list_for_each (visitor, &gateway->visitors, Caller, link) {
+        count += visitor->socket != NULL;
+        by_group[visitor->group] += visitor->socket != NULL;
+        most = MAX(most, by_group[visitor->group]);
+    }
+    if (count < VISITORS_MAX)
+        return;
+    list_for_each (visitor, &gateway->visitors, Caller, link) {
+        if (visitor->socket && by_group[visitor->group] == most) {
+            drop(visitor);
+            return;
+        }
+    }
 }
 
-void caller_open(Gateway *gateway, struct lws *socket)
+void caller_open(Gateway *gateway, struct lws *socket, AddressGroup group)
 {
     make_room(gateway);
     Caller *caller = memory_new(1, sizeof *caller);
-    *caller = (Caller){.gateway = gateway, .socket = socket, .bridge.terms = &gateway->terms};
+    *caller =
+        (Caller){.gateway = gateway, .socket = socket, group, .bridge.terms = &gateway->terms};
     allow_s(caller, REQUEST_TIMEOUT_S);
     list_append(&gateway->visitors, &caller->link);
     lws_set_opaque_user_data(socket, caller);
@@ -82,6 +92,10 @@ void caller_open(Gateway *gateway, struct lws *socket)
 static void dial(Caller *caller)
 {
     Gateway *gateway = caller->gateway;
+    // All players share the knocks that the daemon allows one address, so a stranger gets none.
+    tether_check(&gateway->tether);
+    if (gateway->tether.knows_key && !bridge_check_server(&caller->bridge, &gateway->tether.key))
+        return;
     if (gateway->dialling >= DIALLING_MAX ||
         gateway->players.count + gateway->dialling >= PLAYERS_MAX) {
         if (gateway->players.count >= PLAYERS_MAX)
@@ -109,6 +123,8 @@ void caller_service(Caller *caller)
         caller->deadline_ns = NEVER;
         list_unlink(&caller->link);
         list_append(&caller->gateway->players, &caller->link);
+        if (bridge->shield)
+            tether_learn_key(&caller->gateway->tether, bridge->server);
     } else if (bridge->stage == BRIDGE_CLOSED && !caller->is_parting) {
         caller->is_parting = true;
         allow_s(caller, PARTING_TIMEOUT_S);

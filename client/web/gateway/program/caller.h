@@ -6,8 +6,12 @@
 
 typedef struct Caller Caller;
 
+// All that is kept of a caller's address: a few bits of a salted hash, which a million share.
+#define ADDRESS_GROUPS 4096
+typedef uint16_t AddressGroup;
+
 // The gateway owns the new caller.
-void caller_open(Gateway *gateway, struct lws *socket);
+void caller_open(Gateway *gateway, struct lws *socket, AddressGroup group);
 
 // For libwebsockets.
 int caller_on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *data,

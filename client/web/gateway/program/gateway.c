@@ -11,6 +11,7 @@
 #include "client/work/interrupt.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/base/random.h"
 
 // ENet pings and resends only when it is serviced. Messages never wait for the alarm.
 #define BUSY_ALARM_US (50 * LWS_US_PER_MS)
@@ -33,10 +34,12 @@ static void listen_for_callers(Gateway *gateway, bool is_deaf)
               &(struct epoll_event){is_deaf ? 0 : EPOLLIN});
 }
 
-// It never asks who is calling, so no address can reach a log.
+// The caller's address goes no further than this, so none can reach a log.
 static void accept_caller(Gateway *gateway)
 {
-    int descriptor = accept4(gateway->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    struct sockaddr_in from = {0};
+    int descriptor = accept4(gateway->listener, (struct sockaddr *)&from, &(socklen_t){sizeof from},
+                             SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (descriptor < 0) {
         listen_for_callers(gateway, errno != EAGAIN && errno != ECONNABORTED);
         return;
@@ -45,7 +48,8 @@ static void accept_caller(Gateway *gateway)
     set_option(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES);
     struct lws *socket = lws_adopt_socket_vhost(gateway->vhost, descriptor);
     if (socket)
-        caller_open(gateway, socket);
+        caller_open(gateway, socket,
+                    random_mix(gateway->address_salt ^ from.sin_addr.s_addr) % ADDRESS_GROUPS);
 }
 
 static int on_epoll(struct lws *socket, enum lws_callback_reasons reason, void *user, void *data,
@@ -80,6 +84,7 @@ static void on_alarm(lws_sorted_usec_list_t *alarm)
 
 static bool open_listener(Gateway *gateway, ENetAddress address, Error *error)
 {
+    randombytes_buf(&gateway->address_salt, sizeof gateway->address_salt);
     gateway->epoll = epoll_create1(EPOLL_CLOEXEC);
     gateway->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     set_option(gateway->listener, SOL_SOCKET, SO_REUSEADDR, 1);

@@ -23,6 +23,7 @@ typedef struct Gateway {
     Service service;
     List visitors, players; // of Callers, oldest first
     size_t dialling;
+    uint64_t address_salt;
     bool is_deaf; // it could not accept, and waits for the alarm to try again
     Bytes frame;  // scratch
 } Gateway;

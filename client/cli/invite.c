@@ -1,12 +1,15 @@
 // invite, revoke and invites. The store's daemon keeps the list.
 #include "client/cli/invite.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/call.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
+#include "common/store/lock.h"
 #include "common/store/store.h"
 #include "proto/link.h"
 #include "proto/recording_options.h"
@@ -71,14 +74,13 @@ void invite_warn_if_unused(const DaemonLink *daemon)
                  "beyond loopback");
 }
 
-// Takes over the request. The caller frees the reply.
-static json_t *ask(const char *store, json_t *request, bool is_for_browser, Error *error)
+json_t *invite_ask(const char *store, json_t *request, bool may_warn, Error *error)
 {
     DaemonLink daemon;
     json_t *reply = NULL;
     if (daemon_link_open(&daemon, store, error)) {
         reply = daemon_link_ask(&daemon, json_incref(request), error);
-        if (reply && !is_for_browser)
+        if (reply && may_warn)
             invite_warn_if_unused(&daemon);
         daemon_link_close(&daemon);
     }
@@ -120,10 +122,11 @@ bool cli_invite(Call *call, Error *error)
     if (wants_link && !web_url_find(store, given_url, &url, error))
         return false;
     bool is_new = access(store, F_OK) != 0;
-    json_t *reply = ask(store,
-                        json_pack("{ss ss sb sI ss*}", "command", "invite", "name", name, "watch",
-                                  may_watch, "seats", (json_int_t)seats, "address", address),
-                        wants_link, error);
+    json_t *reply =
+        invite_ask(store,
+                   json_pack("{ss ss sb sI ss*}", "command", "invite", "name", name, "watch",
+                             may_watch, "seats", (json_int_t)seats, "address", address),
+                   !wants_link, error);
     if (!reply)
         return false;
     if (is_new)
@@ -150,7 +153,7 @@ bool cli_revoke(Call *call, Error *error)
         return false;
     const char *store = call->arguments.items[0], *name = call->arguments.items[1];
     json_t *reply =
-        ask(store, json_pack("{ss ss}", "command", "revoke", "name", name), false, error);
+        invite_ask(store, json_pack("{ss ss}", "command", "revoke", "name", name), true, error);
     if (!reply)
         return false;
     int ended = integer_at(reply, "episodes_ended");
@@ -160,6 +163,43 @@ bool cli_revoke(Call *call, Error *error)
     if (ended > 0)
         printf("Ended %d running episode%s as manual_abort\n", ended, text_plural(ended));
     return true;
+}
+
+// Returns NULL if the file is not in order.
+static json_t *list_from_file(const char *store)
+{
+    Path path = path_join(store, STORE_INVITES);
+    struct stat status;
+    if (stat(path.text, &status) != 0)
+        return errno == ENOENT ? json_array() : NULL;
+    bool is_private = S_ISREG(status.st_mode) && !(status.st_mode & (S_IRWXG | S_IRWXO));
+    json_t *document = is_private ? json_load_file(path.text, 0, NULL) : NULL;
+    const json_t *entries = json_object_get(document, "invites");
+    json_t *list = json_is_array(entries) ? json_array() : NULL;
+    for (size_t i = 0; list && i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        json_t *row = json_pack("{sO sO sO si si}", "name", json_object_get(entry, "name"), "watch",
+                                json_object_get(entry, "watch"), "seats",
+                                json_object_get(entry, "seats"), "connections", 0, "playing", 0);
+        if (json_array_append_new(list, row) != 0 || !text_at(row, "name")) {
+            json_decref(list);
+            list = NULL;
+        }
+    }
+    json_decref(document);
+    return list;
+}
+
+json_t *invite_list(const char *store, bool may_warn, Error *error)
+{
+    json_t *list = store_is_locked(store) ? NULL : list_from_file(store);
+    if (list)
+        return list;
+    // If none runs, one is started to say what is wrong with the file.
+    json_t *reply = invite_ask(store, json_pack("{ss}", "command", "invites"), may_warn, error);
+    list = json_incref(json_object_get(reply, "invites"));
+    json_decref(reply);
+    return list;
 }
 
 static void print_invites(const json_t *invites)
@@ -180,13 +220,11 @@ bool cli_invites(Call *call, Error *error)
     if (!call_parse(call, &INVITES_USAGE, NO_OPTIONS, error) ||
         !check_store_exists(call->arguments.items[0], error))
         return false;
-    json_t *reply =
-        ask(call->arguments.items[0], json_pack("{ss}", "command", "invites"), false, error);
-    if (!reply)
+    json_t *invites = invite_list(call->arguments.items[0], true, error);
+    if (!invites)
         return false;
-    json_t *invites = json_object_get(reply, "invites");
     if (!call_print_json(call, json_incref(invites)))
         print_invites(invites);
-    json_decref(reply);
+    json_decref(invites);
     return true;
 }

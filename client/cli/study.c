@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "client/cli/daemon_link.h"
+#include "client/cli/invite.h"
 #include "client/cli/study.sql.h"
 #include "client/cli/table.h"
 #include "common/base/text.h"
@@ -71,19 +72,6 @@ bool study_choose(sqlite3 *database, const char *name, bool may_be_all, char stu
     return ok;
 }
 
-// Takes over the request. The caller frees the reply.
-static json_t *ask(const char *store, json_t *request, Error *error)
-{
-    DaemonLink daemon;
-    json_t *reply = NULL;
-    if (daemon_link_open(&daemon, store, error)) {
-        reply = daemon_link_ask(&daemon, json_incref(request), error);
-        daemon_link_close(&daemon);
-    }
-    json_decref(request);
-    return reply;
-}
-
 // new
 
 static void print_study(const json_t *reply, const char *store)
@@ -114,8 +102,8 @@ bool cli_study_new(Call *call, Error *error)
         return error_input(error, "cannot read %s: %s", path, strerror(errno));
     if (!text_is_printable(file.text, strlen(file.text)))
         return error_input(error, "the study file's path must be UTF-8. Move or rename it");
-    json_t *reply =
-        ask(store, json_pack("{ss ss}", "command", "study_new", "file", file.text), error);
+    json_t *reply = invite_ask(
+        store, json_pack("{ss ss}", "command", "study_new", "file", file.text), false, error);
     if (reply && !call_print_json(call, json_incref(reply)))
         print_study(reply, store);
     json_decref(reply);
@@ -149,12 +137,11 @@ bool cli_study_status(Call *call, Error *error)
     const char *name = call->arguments.count > 1 ? call->arguments.items[1] : NULL;
     char study[NAME_SIZE];
     sqlite3 *database = store_open_for_reading(store, error);
-    json_t *reply = database && study_choose(database, name, true, study, error)
-                        ? ask(store, json_pack("{ss}", "command", "invites"), error)
-                        : NULL;
-    bool ok =
-        reply && print_status(call, database, study, json_object_get(reply, "invites"), error);
-    json_decref(reply);
+    json_t *invites = database && study_choose(database, name, true, study, error)
+                          ? invite_list(store, false, error)
+                          : NULL;
+    bool ok = invites && print_status(call, database, study, invites, error);
+    json_decref(invites);
     sqlite3_close(database);
     return ok;
 }

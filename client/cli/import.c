@@ -2,6 +2,7 @@
 
 #include "client/cli/call.h"
 #include "client/dataset/transfer/importer.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 static const Usage USAGE = {
@@ -52,6 +53,10 @@ bool cli_import(Call *call, Error *error)
     ImportResult result = {0};
     bool ok =
         importer_run(store, call->arguments.items + 1, call->arguments.count - 1, &result, error);
+    if (result.withdrawn > 0)
+        log_line("left out %" PRId64
+                 " episode%s, played by or replayed from participants who have withdrawn",
+                 result.withdrawn, text_plural(result.withdrawn));
     int64_t failed = (int64_t)result.failures.count;
     bool has_begun = ok || result.imported + result.already_there + failed > 0;
     if (has_begun && call->json)

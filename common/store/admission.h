@@ -11,6 +11,7 @@ typedef enum Admission {
     ADMISSION_ALREADY_THERE,
     ADMISSION_OTHER_EPISODE, // has its id
     ADMISSION_OTHER_MATCH,   // has its match's id
+    ADMISSION_WITHDRAWN,     // its player has, from a study
     ADMISSION_DELETED,
     ADMISSION_OTHER_IMAGES,
 } Admission;

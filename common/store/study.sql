@@ -39,6 +39,10 @@ SELECT *, withdrawn_utc NOT NULL AS withdrawn FROM participants ORDER BY rowid;
 UPDATE participants SET withdrawn_utc = ifnull(withdrawn_utc, strftime('%Y-%m-%dT%H:%M:%fZ'))
 WHERE participant = :client_name;
 
+-- name: select_withdrawn
+SELECT participant AS client_name FROM participants
+WHERE participant = :client_name AND withdrawn_utc NOT NULL;
+
 -- $known is a JSON array of the ids that were found before, whose rows may be gone by now.
 -- name: select_participants_episodes
 WITH RECURSIVE theirs (episode_id) AS (

@@ -22,6 +22,28 @@ bool withdrawal_has(const Withdrawal *withdrawal, const char *episode_id)
     return false;
 }
 
+void withdrawal_add(Withdrawal *withdrawal, const char *episode_id)
+{
+    EpisodeId id;
+    TEXT_COPY(id.text, episode_id);
+    if (!withdrawal_has(withdrawal, id.text))
+        array_push(&withdrawal->episodes, id);
+}
+
+bool withdrawal_bars(sqlite3 *database, const EpisodeRow *episode, bool *is_barred, Error *error)
+{
+    *is_barred = false;
+    if (!episode->round.study[0])
+        return true;
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_WITHDRAWN, EPISODE_FIELDS, error)) {
+        statement_bind(&query, episode);
+        *is_barred = statement_next(&query, &(EpisodeRow){0}, error);
+    }
+    statement_finalize(&query);
+    return *is_barred || error->kind == ERROR_NONE;
+}
+
 static bool find_episodes(sqlite3 *database, const Withdrawal *withdrawal, const EpisodeRow *owner,
                           EpisodeRows *found, Error *error)
 {
@@ -63,10 +85,7 @@ bool withdrawal_erase(sqlite3 *database, Withdrawal *withdrawal, Error *error)
     bool ok = sql_run(database, SQL_MARK_WITHDRAWN, EPISODE_FIELDS, &owner, error) &&
               find_episodes(database, withdrawal, &owner, &found, error);
     array_for_each (episode, &found) {
-        EpisodeId id;
-        TEXT_COPY(id.text, episode->episode_id);
-        if (!withdrawal_has(withdrawal, id.text))
-            array_push(&withdrawal->episodes, id);
+        withdrawal_add(withdrawal, episode->episode_id);
         if (ok && episode->status != STATUS_RECORDING)
             ok = erase(database, withdrawal->store, episode, error);
     }

@@ -1,5 +1,4 @@
 // Takes a participant's data out of a store: their episodes, and the replays and branches of those.
-// Both functions are for the store's writer.
 #pragma once
 
 #include <sqlite3.h>
@@ -19,6 +18,14 @@ typedef struct Withdrawal {
 } Withdrawal;
 
 bool withdrawal_has(const Withdrawal *withdrawal, const char *episode_id);
+// Does nothing if it has that one.
+void withdrawal_add(Withdrawal *withdrawal, const char *episode_id);
+
+// Whether the episode's player has withdrawn from a study of this store's. Fails only if the store
+// cannot be read.
+bool withdrawal_bars(sqlite3 *database, const EpisodeRow *episode, bool *is_barred, Error *error);
+
+// The other two are for the store's writer.
 
 // One pass, inside a transaction. It leaves the episodes that are still recording, so repeat it
 // until it finds none.

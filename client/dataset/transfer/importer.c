@@ -12,6 +12,7 @@
 #include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
+#include "common/store/withdrawal.h"
 
 typedef struct Importer {
     const char *store;
@@ -19,7 +20,8 @@ typedef struct Importer {
     const Source *source; // the one that is being read
     Progress progress;
     int64_t episodes_read;
-    Map images_missing; // an int32_t for each episode met, by its id's hash
+    Map images_missing;  // an int32_t for each episode met, by its id's hash
+    Withdrawal left_out; // withdrawn participants' episodes, and those that come from them
     ImportResult *result;
 } Importer;
 
@@ -33,6 +35,7 @@ typedef struct Desk {
     sqlite3 *database; // of the store
     Reading reading;
     Verdict verdict;
+    bool is_barred; // its player has withdrawn
     Error failure;
     int32_t images_missing; // from the store's copy
     Parcel parcel;
@@ -45,13 +48,14 @@ typedef struct Desk {
 static bool read_stored(const Importer *importer, Desk *desk, Episode *stored)
 {
     Error *error = &desk->failure;
+    const EpisodeRow *row = &desk->reading.episode.row;
     if (!desk->database)
         desk->database = store_open_for_reading(importer->store, error);
     if (!desk->database || !sql_run(desk->database, "BEGIN", NULL, NULL, error))
         return false;
-    bool ok =
-        reader_whole_episode(desk->database, desk->reading.episode.row.episode_id, stored, error) ||
-        error->kind == ERROR_INPUT;
+    bool ok = withdrawal_bars(desk->database, row, &desk->is_barred, error) &&
+              (reader_whole_episode(desk->database, row->episode_id, stored, error) ||
+               error->kind == ERROR_INPUT);
     sqlite3_exec(desk->database, "ROLLBACK", NULL, NULL, NULL);
     return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
                               error->message);
@@ -104,8 +108,9 @@ static bool prepare(void *context, void *own_desk, size_t index, Error *error)
     if (source_read(importer->source, importer->source->names.items[index], &desk->reading))
         check_rows(&desk->reading);
     Episode stored = {0};
+    desk->is_barred = false;
     if (!reading_is_valid(&desk->reading, ERROR_FAILED, &desk->failure) ||
-        !read_stored(importer, desk, &stored))
+        !read_stored(importer, desk, &stored) || desk->is_barred)
         desk->verdict = VERDICT_FAILED;
     else if (stored.row.episode_key)
         desk->verdict = meet_stored(importer, desk, &stored);
@@ -167,12 +172,27 @@ static void print_warnings(Importer *importer, const Reading *reading)
     }
 }
 
+// A source has each episode after its parent.
+static bool leave_out_if_withdrawn(Importer *importer, const Desk *desk)
+{
+    const EpisodeRow *row = &desk->reading.episode.row;
+    if (!desk->is_barred && (desk->verdict != VERDICT_PACKED ||
+                             !withdrawal_has(&importer->left_out, row->parent_episode_id)))
+        return false;
+    if (desk->verdict == VERDICT_PACKED)
+        courier_discard(&importer->courier, &desk->parcel);
+    withdrawal_add(&importer->left_out, row->episode_id);
+    return true;
+}
+
 static bool dispatch(void *context, void *own_desk, size_t index, Error *error)
 {
     Importer *importer = context;
     const Desk *desk = own_desk;
     ImportResult *result = importer->result;
-    if (desk->verdict == VERDICT_FAILED) {
+    if (leave_out_if_withdrawn(importer, desk)) {
+        result->withdrawn++;
+    } else if (desk->verdict == VERDICT_FAILED) {
         failures_add(&result->failures, &importer->progress, importer->source->names.items[index],
                      desk->failure.message);
     } else if (desk->verdict == VERDICT_ALREADY_THERE) {
@@ -244,5 +264,6 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
     for (size_t i = 0; i < importer.images_missing.capacity; i++)
         free(importer.images_missing.slots[i].value);
     map_free(&importer.images_missing);
+    array_free(&importer.left_out.episodes);
     return ok;
 }

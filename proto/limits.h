@@ -37,6 +37,8 @@
 #define FETCHES_PER_S 16
 #define HURRIES_BURST 64
 #define HURRIES_PER_S 20
+#define ROUNDS_BURST 32 // of a participant, whichever their connection
+#define ROUNDS_PER_S 2
 
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "proto/recording_options.h"
 #include "server/daemon/commands.h"
+#include "server/daemon/core/participant.h"
 
 typedef struct Change {
     uv_work_t save;
@@ -69,6 +70,7 @@ static bool begin_invite(Change *change, json_t *body, Error *error)
                             INVITES_MAX);
     if (address)
         TEXT_COPY(guests->address, address);
+    guest.is_participant = participant_find(change->daemon->server, guest.name) != NULL;
 
     KeyPair person = key_pair_of(key_random());
     Invite invite = {guests->server.public, person.secret};

@@ -1,13 +1,15 @@
 // study_withdraw. It ends what is running of the participant's, and erases what is stored, in turn,
 // until neither is left. A replay or a branch that starts meanwhile is found by the next turn.
-#include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "common/store/withdrawal.h"
 #include "server/daemon/commands.h"
 #include "server/daemon/core/participant.h"
 
 #define TURN_MS 20
-#define PATIENCE_NS (30 * NS_PER_S)
+#define TURNS_MAX 1500
+// Nothing else is stored during a scrub, and a realtime episode can wait only PENDING_FRAMES_MAX.
+#define SCRUB_WHILE_PLAYING_MAX_BYTES (256 * 1024 * 1024)
 
 typedef struct Errand {
     uv_timer_t timer;
@@ -15,7 +17,8 @@ typedef struct Errand {
     Daemon *daemon;
     Request *request;
     Withdrawal withdrawal;
-    int64_t give_up_ns;
+    int turns;
+    bool may_scrub;
 } Errand;
 
 static void on_timer_closed(uv_handle_t *timer)
@@ -28,7 +31,15 @@ static void on_timer_closed(uv_handle_t *timer)
 static void conclude(Errand *errand, Error *error)
 {
     const Withdrawal *withdrawal = &errand->withdrawal;
-    if (error->kind == ERROR_NONE) {
+    if (error->kind == ERROR_NONE && !errand->may_scrub) {
+        error_set(
+            error, ERROR_FAILED,
+            "the episodes of %s are deleted, but their bytes stay in " STORE_DATABASE
+            " until it is written anew. It is so large that this could cost running episodes, "
+            "so withdraw them again when nobody is playing",
+            withdrawal->participant);
+        request_fail(errand->request, error);
+    } else if (error->kind == ERROR_NONE) {
         request_reply(errand->request,
                       json_pack("{ss sI}", "withdrawn", withdrawal->participant, "episodes_deleted",
                                 (json_int_t)withdrawal->episodes.count));
@@ -65,14 +76,27 @@ static bool erase(sqlite3 *database, StoreJob *job, Error *error)
 
 static bool scrub_if_erased(sqlite3 *database, StoreJob *job, Error *error)
 {
-    return CONTAINER_OF(job, Errand, job)->withdrawal.found > 0 ||
-           withdrawal_scrub(database, error);
+    const Errand *errand = CONTAINER_OF(job, Errand, job);
+    return errand->withdrawal.found > 0 || !errand->may_scrub || withdrawal_scrub(database, error);
+}
+
+static bool may_scrub(const Daemon *daemon)
+{
+    struct stat status;
+    if (stat(path_join(daemon->config.store, STORE_DATABASE).text, &status) != 0 ||
+        status.st_size <= (off_t)SCRUB_WHILE_PLAYING_MAX_BYTES)
+        return true;
+    list_for_each (seat, &daemon->server->seats, Seat, server_link)
+        if (seat->match && seat->match->pace == PACE_REALTIME)
+            return false;
+    return true;
 }
 
 static void take_turn(uv_timer_t *timer)
 {
     Errand *errand = timer->data;
-    if (clock_now_ns() > errand->give_up_ns)
+    errand->may_scrub = may_scrub(errand->daemon);
+    if (errand->turns++ == TURNS_MAX)
         conclude(errand, &(Error){ERROR_FAILED, "an episode has not finished saving"});
     else if (end_their_episodes(errand))
         uv_timer_start(timer, take_turn, TURN_MS, 0);
@@ -105,7 +129,6 @@ void command_study_withdraw(Daemon *daemon, Request *request)
         .daemon = daemon,
         .request = request,
         .withdrawal.store = daemon->config.store,
-        .give_up_ns = clock_now_ns() + PATIENCE_NS,
     };
     TEXT_COPY(errand->withdrawal.participant, name);
     store_job_delegate_bind(&errand->job.on_done, on_erased, errand);

@@ -59,15 +59,16 @@ static bool key_from_hex(const char *hex, Key *key)
 static bool read_invitee(GuestList *list, json_t *entry)
 {
     const char *name, *hex;
-    int may_watch;
+    int may_watch, is_participant = false;
     Guest guest = {0};
     Key key;
-    if (json_unpack(entry, "{ss ss sb si}", "name", &name, "public_key", &hex, "watch", &may_watch,
-                    "seats", &guest.max_seats) != 0 ||
+    if (json_unpack(entry, "{ss ss sb si s?b}", "name", &name, "public_key", &hex, "watch",
+                    &may_watch, "seats", &guest.max_seats, "participant", &is_participant) != 0 ||
         !name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(guest.name, name) ||
         guest_list_find_name(list, name) || guest.max_seats < 1 || !key_from_hex(hex, &key))
         return false;
     guest.may_watch = may_watch;
+    guest.is_participant = is_participant;
     guest_list_add(list, &guest, &key);
     return true;
 }
@@ -145,10 +146,11 @@ static json_t *document_of(const GuestList *list)
     json_t *entries = json_array();
     list_for_each (invitee, &list->invitees, Invitee, link)
         if (!invitee->is_revoked)
-            json_array_append_new(entries, json_pack("{ss so sb si}", "name", invitee->guest.name,
-                                                     "public_key", key_to_json(&invitee->key),
-                                                     "watch", invitee->guest.may_watch, "seats",
-                                                     invitee->guest.max_seats));
+            json_array_append_new(
+                entries,
+                json_pack("{ss so sb si sb}", "name", invitee->guest.name, "public_key",
+                          key_to_json(&invitee->key), "watch", invitee->guest.may_watch, "seats",
+                          invitee->guest.max_seats, "participant", invitee->guest.is_participant));
     return json_pack("{si so ss so}", "version", FILE_VERSION, "server_secret_key",
                      key_to_json(&list->server.secret), "address", list->address, "invites",
                      entries);

@@ -64,7 +64,9 @@ def sparse(path, start=b""):
 def test_huge_files_are_refused_unread(tmp_path, store):
     assert "256" in refusal("mesh", sparse(tmp_path / "a.obj"))
     assert "1 MiB" in refusal("script", "run", sparse(tmp_path / "a.lua"))
-    assert "a.jsonl:1" in refusal("replay", store, "--inputs", sparse(tmp_path / "a.jsonl"), "--seed", 0)
+    assert "a.jsonl:1" in refusal(
+        "replay", store, "--inputs", sparse(tmp_path / "a.jsonl"), "--seed", 0
+    )
     assert "a.invite" in refusal("bots", "--episodes", 1, "--invite", sparse(tmp_path / "a.invite"))
     assert "a.study" in refusal("study", "new", store, sparse(tmp_path / "a.study"))
     folder = tmp_path / "episode_1"

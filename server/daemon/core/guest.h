@@ -7,6 +7,7 @@
 struct Guest {
     char name[NAME_SIZE]; // replaces the client's own, unless it is empty
     bool may_watch;
+    bool is_participant; // so the invite is good for their study, and for nothing else
     int max_seats;
     int seats; // playing now, whether or not their client is away
     int connections;

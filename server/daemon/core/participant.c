@@ -8,6 +8,7 @@
 // A world that ends after this many filled frames has ended without its player.
 #define DESERTED_FRAMES FRAMES_PER_SECOND
 #define WITHDRAWN "this link has been withdrawn, and no longer works"
+#define UNKNOWN "this link is for a study, but the server does not know its participant"
 
 // Who there is
 
@@ -121,11 +122,11 @@ static void tell_place(const Participant *participant)
 
 bool participant_recognise(Connection *connection, Refusal *fault)
 {
-    Participant *participant =
-        connection->guest ? participant_find(connection->server, connection->guest->name) : NULL;
-    if (participant && participant->row.withdrawn) {
+    const Guest *guest = connection->guest;
+    Participant *participant = guest ? participant_find(connection->server, guest->name) : NULL;
+    if (participant ? participant->row.withdrawn : guest && guest->is_participant) {
         fault->code = "not_invited";
-        return error_failed(&fault->error, WITHDRAWN);
+        return error_failed(&fault->error, "%s", participant ? WITHDRAWN : UNKNOWN);
     }
     connection->participant = participant;
     connection->may_watch &= !participant;
@@ -307,7 +308,17 @@ static bool settle_round(const Connection *connection, const StudyPlace *place, 
     join->setup = setup;
     join->lead = MAX(MIN(join->lead, ACTION_WINDOW), 1);
     bool has_images = setup.capture.every > 0 && connection->server->config.capture.every > 0;
-    return server_admit(connection->server, &join->setup, has_images, refusal);
+    return server_has_space(connection->server, refusal) &&
+           server_admit(connection->server, &join->setup, has_images, refusal);
+}
+
+// A round's world is built at once, without a turn in the foyer.
+static bool ration_round(Participant *participant, Refusal *refusal)
+{
+    refusal->code = "busy";
+    return allowance_take(&participant->rounds, (Rate){ROUNDS_BURST, ROUNDS_PER_S}, 1,
+                          ports_now_ns(&participant->server->ports)) ||
+           error_failed(&refusal->error, "rounds are being started too fast. Wait a second");
 }
 
 static bool start_round(Connection *connection, const StudyPlace *place, const Join *join,
@@ -343,6 +354,7 @@ void participant_join(Connection *connection, Join *join)
     Refusal refusal;
     StudyPlace place = place_of(connection);
     if (!check_may_play(connection, join, &refusal) ||
+        !ration_round(connection->participant, &refusal) ||
         !settle_round(connection, &place, join, &refusal) ||
         !start_round(connection, &place, join, &refusal.error))
         connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);

@@ -22,6 +22,7 @@ struct Participant {
     bool is_answering;  // their answer is with the writer
     Seat *seat;         // until it is saved
     int32_t filled_in_a_row;
+    Allowance rounds; // that they may start
 };
 
 // Both take over what the row owns. The second ignores one whose study is unknown.
@@ -36,7 +37,7 @@ const OfferedStudy *study_find(const Server *server, const char *name);
 Participant *participant_find(const Server *server, const char *name);
 
 // Call it on hello. It sets `connection->participant` if the invite is one's, and fails if they
-// have withdrawn.
+// have withdrawn, or if the store has lost them and so could not ask for their consent.
 bool participant_recognise(Connection *connection, Refusal *fault);
 
 // The rest but the last are for a connection that has a participant.

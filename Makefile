@@ -255,7 +255,7 @@ lint: build/venv-lint/ready
 	@deploy/install-deps.sh lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/check-includes
-	shellcheck .ci/run .ci/check-includes deploy/*.sh deploy/*/*.sh
+	shellcheck .ci/run .ci/check-includes deploy/*.sh deploy/*/*.sh deploy/completion/*.bash
 	build/venv-lint/bin/ruff format --check
 	build/venv-lint/bin/ruff check
 	build/venv-lint/bin/mypy

@@ -68,7 +68,8 @@ def main(store: str) -> None:
     network = train(store)
     print(f"loaded and trained in {time.monotonic() - started:.0f} s")
 
-    @torch.no_grad()
+    network.requires_grad_(False)
+
     def cloned(observation: dict[str, np.ndarray]) -> np.ndarray:
         guess = network(as_input(torch.from_numpy(observation["rgb"])[None]))[0].numpy()
         return np.concatenate([guess[:2].clip(-1, 1), guess[2:4].clip(-4, 4), guess[4:] > 0])

@@ -4,6 +4,7 @@ python ppo.py [STEPS]
 """
 
 import sys
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -14,14 +15,14 @@ from stable_baselines3.common.env_util import make_vec_env
 
 import simtrace
 
-SETTINGS = {"sensors": (), "frame_skip": 6, "look_limit": 1}
+SETTINGS: dict[str, Any] = {"sensors": (), "frame_skip": 6, "look_limit": 1}
 # About the range of each of the 12 floats.
-SCALE = np.float32([1000, 300, 100, 90, 90, 90, 600, 600, 600, 1000, 1000, 100])
+SCALE = np.array([1000, 300, 100, 90, 90, 90, 600, 600, 600, 1000, 1000, 100], np.float32)
 
 
 def normalise(state: np.ndarray) -> np.ndarray:
     angles = (state[3:6] + 180) % 360 - 180
-    return np.concatenate([state[:3], angles, state[6:]]) / SCALE
+    return np.asarray(np.concatenate([state[:3], angles, state[6:]]) / SCALE)
 
 
 def wrap(env: gymnasium.Env) -> gymnasium.Env:

@@ -136,14 +136,14 @@ void transport_configure_peer(ENetPeer *peer, int timeout_s)
                                  ENET_PEER_PACKET_THROTTLE_SCALE, 0);
 }
 
-static size_t datagrams_of(const ENetPacket *packet)
+size_t transport_datagrams(size_t packet_bytes)
 {
-    return 1 + packet->dataLength / ENET_HOST_DEFAULT_MTU;
+    return 1 + packet_bytes / ENET_HOST_DEFAULT_MTU;
 }
 
 static void leave_backlog(ENetPacket *packet)
 {
-    *(size_t *)packet->userData -= datagrams_of(packet);
+    *(size_t *)packet->userData -= transport_datagrams(packet->dataLength);
 }
 
 void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog)
@@ -153,7 +153,7 @@ void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog)
         enet_packet_create(packet->bytes.data, packet->bytes.size,
                            reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
     if (backlog) {
-        *backlog += datagrams_of(copy);
+        *backlog += transport_datagrams(copy->dataLength);
         copy->userData = backlog;
         copy->freeCallback = leave_backlog;
     }

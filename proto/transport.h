@@ -25,6 +25,9 @@ ENetHost *transport_dial(ENetAddress address, bool is_local, Error *error);
 // Call once a peer has connected. It is dropped after staying silent for that long.
 void transport_configure_peer(ENetPeer *peer, int timeout_s);
 
+// About how many it takes.
+size_t transport_datagrams(size_t packet_bytes);
+
 // Queues the packet until the next flush or service. Unless `backlog` is NULL, the packet's
 // datagrams count toward it until they have been delivered or dropped.
 void transport_send(ENetPeer *peer, const Packet *packet, size_t *backlog);

@@ -17,8 +17,12 @@ bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool
 static bool is_not_reading(const Network *network, const ENetPeer *peer)
 {
     const Connection *connection = peer->data;
-    return network->backlogs[peer->incomingPeerID] >
-           BACKLOG_DATAGRAMS + BACKLOG_DATAGRAMS_PER_SEAT * connection->most_tickets;
+    const Backlog *backlog = &network->backlogs[peer->incomingPeerID];
+    size_t seats = connection->most_tickets;
+    // Each seat, and each episode that it follows, begins with a whole scene.
+    return backlog->datagrams >
+           BACKLOG_DATAGRAMS + BACKLOG_DATAGRAMS_PER_SEAT * seats +
+               transport_datagrams(backlog->largest_bytes) * (seats + FOLLOWS_MAX);
 }
 
 void network_drop(ENetPeer *peer)
@@ -32,6 +36,7 @@ void network_drop(ENetPeer *peer)
 static void on_connect(Network *network, ENetPeer *peer)
 {
     transport_configure_peer(peer, PEER_TIMEOUT_DEFAULT_S);
+    network->backlogs[peer->incomingPeerID].largest_bytes = 0;
     gate_connect(network->gate, peer);
     if (!gate_has(network->gate, peer))
         peer->data = connection_open(network->server, peer);
@@ -100,7 +105,9 @@ void network_send(Network *network, ENetPeer *peer, const Packet *packet)
 {
     Packet leaving =
         gate_has(network->gate, peer) ? gate_seal(network->gate, peer, packet) : *packet;
-    transport_send(peer, &leaving, &network->backlogs[peer->incomingPeerID]);
+    Backlog *backlog = &network->backlogs[peer->incomingPeerID];
+    backlog->largest_bytes = MAX(backlog->largest_bytes, leaving.bytes.size);
+    transport_send(peer, &leaving, &backlog->datagrams);
     network->has_unsent = true;
 }
 

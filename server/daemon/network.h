@@ -13,6 +13,12 @@
 
 typedef struct Gate Gate;
 
+// Of one peer.
+typedef struct Backlog {
+    size_t datagrams;     // on their way
+    size_t largest_bytes; // of all the packets that it has been sent
+} Backlog;
+
 typedef struct Network {
     ENetHost *host;
     Server *server;
@@ -21,7 +27,7 @@ typedef struct Network {
     uv_poll_t poll;
     char address[ADDRESS_TEXT_SIZE];
     bool has_unsent;
-    size_t backlogs[GATE_PEERS_MAX]; // datagrams on their way to each peer
+    Backlog backlogs[GATE_PEERS_MAX];
 } Network;
 
 // Borrows the guests. Once they are loaded their invites are taken, whether or not they are

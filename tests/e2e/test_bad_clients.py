@@ -304,4 +304,5 @@ def test_a_client_that_asks_and_never_reads_is_dropped(daemon):
                 deaf.send("resume", {"seat": 1, "token": "none"}, UNSEQUENCED)
             return daemon.status()["connections"] == 1
 
-        wait_for(is_dropped)
+        # Sooner than its ration of resumes, of over 8,000, would have it sent away.
+        assert any(is_dropped() for _ in range(40))

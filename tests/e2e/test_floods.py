@@ -6,7 +6,7 @@ import pytest
 from msgpack import packb
 from PIL import Image
 
-from harness import query, simtrace_json
+from harness import query, simtrace, simtrace_json
 from limits import constant
 from protocol_client import Action, Client, Disconnected
 from sealed_client import SealedClient
@@ -75,6 +75,15 @@ def test_a_crowd_of_joins_waits_its_turn_and_every_one_is_answered(daemon):
         assert other.join().step(RUN).frame == 0
         crowd.wait(lambda: seats[-1].latest)
         assert [seat.joined["seed"] for seat in seats] == list(range(300))
+
+
+def test_a_client_that_is_sent_many_large_scenes_is_not_taken_for_a_deaf_one(store, tmp_path):
+    boxes = "for i = 1, 3000 do World:SpawnBox{ Location = FVector.new(500, 120 * i, 0) } end"
+    town = tmp_path / "town.lua"
+    town.write_text(SCENARIO.replace(', Texture = "a.png"', "").replace("3600)", f"0.1) {boxes}"))
+    flags = ["--scenario", town, "--bot", "waypoints", "--no-capture"]
+    simtrace("collect", store, "--episodes", 8, *flags)
+    assert query(store, "SELECT status FROM episodes") == [{"status": "complete"}] * 8
 
 
 def test_handshakes_are_rationed_and_those_inside_play_on(gated, invite):

@@ -25,7 +25,7 @@ const Option *scenario_options_table(ScenarioOptions *options)
         .table =
             {
                 {"--scenario", "X",
-                 "the world: range (default), movers, maze, or a Lua file or folder",
+                 "the world: range (default), movers, maze, arena, or a Lua file or folder",
                  .text = &options->scenario, .is_path = scenario_is_path, .check = check_scenario},
                 {"--set", "KEY=VALUE", "a parameter for the scenario; may be repeated",
                  .texts = options->sets, .max = PARAMS_MAX, .check = check_assignment},

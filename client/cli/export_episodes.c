@@ -16,7 +16,7 @@
 
 static const Usage USAGE = {
     "simtrace export episodes",
-    "STORE OUT [EPISODES]",
+    "SOURCE OUT [EPISODES]",
     "Writes a folder for each episode into OUT, in the format of Unreal SimTrace. Images that are\n"
     "missing, or are not 320x180 on every third frame, are drawn from the stored states.\n"
     "EPISODES is ids, last, --all (the default) or --where.",

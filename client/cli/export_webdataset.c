@@ -6,11 +6,10 @@
 
 static const Usage USAGE = {
     "simtrace export webdataset",
-    "STORE OUT",
-    "Writes tar shards by split into the folder OUT, for the `webdataset` Python package. A "
-    "sample\n"
-    "has a frame's images and state, and every action up to the next image. Images that the store\n"
-    "lacks, or has at another size, are drawn from the stored states.\n"
+    "SOURCE OUT",
+    "Writes tar shards by split into the folder OUT, for the `webdataset` Python package.\n"
+    "A sample has a frame's images and state, and every action up to the next image. Images that\n"
+    "the source lacks, or has at another size, are drawn from the stored states.\n"
     "It replaces an earlier export there, and nothing else.",
     "simtrace export webdataset runs shards --size 128x128 --every 2",
     2,

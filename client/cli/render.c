@@ -8,10 +8,10 @@
 
 static const Usage USAGE = {
     "simtrace render",
-    "STORE EPISODE OUT",
+    "SOURCE EPISODE OUT",
     "Draws an episode from its stored states into the folder OUT: a PNG for each sensor, and\n"
     "render.json with the intrinsics, the actors' names and each image's camera pose.\n"
-    "EPISODE is an id, or last. STORE may also be a bundle, or folders that were exported.",
+    "EPISODE is an id, or last. SOURCE is a store, a bundle, or folders that were exported.",
     "simtrace render runs last pictures --size 1280x720 --every 1",
     3,
     3,

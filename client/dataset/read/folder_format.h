@@ -1,4 +1,4 @@
-// What the episode folder's format fixes, for its reader and its writer (docs/formats.md).
+// What the episode folder's format fixes, for its reader and its writer (docs/folders.md).
 #pragma once
 
 #include "common/store/rows.h"

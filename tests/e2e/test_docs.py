@@ -1,10 +1,25 @@
-"""The documentation's queries run, and its links lead somewhere."""
+"""The documentation's queries run, its links lead somewhere, and it keeps up with the programs."""
 
 import re
+from functools import cache
 
 from harness import ROOT, query, run, scalar, simtrace, simtrace_json
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCES = [
+    path
+    for top in ("common", "proto", "server", "client")
+    for path in (ROOT / top).rglob("*")
+    if path.suffix in (".c", ".h", ".py")
+]
+
+
+@cache
+def commands():
+    """Each command's name and its help."""
+    names = re.findall(r"^  (\w+(?: \w+)?)  ", simtrace("--help").stdout, re.MULTILINE)
+    assert "collect" in names and "study new" in names
+    return {name: simtrace(*name.split(), "--help").stdout for name in names}
 
 
 def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tmp_path):
@@ -45,3 +60,37 @@ def test_every_link_within_the_project_leads_somewhere():
                 page,
                 link,
             )
+
+
+def test_every_page_is_in_the_readme_and_every_page_that_the_source_names_exists():
+    def named_in(path):
+        return set(re.findall(r"docs/([\w-]+\.md)", path.read_text()))
+
+    readme, *pages = PAGES
+    names = {page.name for page in pages}
+    assert named_in(readme) == names
+    assert [source for source in SOURCES if named_in(source) - names] == []
+
+
+def test_every_command_is_in_the_table_of_commands():
+    page = (ROOT / "docs/commands.md").read_text()
+    first_cells = " ".join(re.findall(r"^\| (`simtrace.*?) \|", page, re.MULTILINE))
+    assert [n for n in commands() if not re.search(rf"`(simtrace )?{n}\b", first_cells)] == []
+
+
+def test_every_flag_in_an_example_is_one_of_its_command():
+    call = rf"simtrace ({'|'.join(commands())}) ([^`#|&\n]*)"
+    used = {
+        (name, flag)
+        for page in PAGES
+        for name, arguments in re.findall(call, page.read_text())
+        for flag in re.findall(r"--[a-z-]+", arguments)
+    }
+    assert len(used) > 50
+    assert {(name, flag) for name, flag in used if f"  {flag} " not in commands()[name]} == set()
+
+
+def test_the_help_names_every_shipped_scenario():
+    (line,) = re.findall(r"--scenario X .*", commands()["collect"])
+    shipped = {path.stem for path in (ROOT / "server/scenarios").glob("*.lua")}
+    assert shipped and shipped <= set(re.findall(r"\w+", line))

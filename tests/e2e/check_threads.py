@@ -13,7 +13,7 @@ SMALL = ["--size", "32x18"]
 
 @pytest.fixture
 def world(tmp_path):
-    """Episodes of six frames, with a textured mesh, which threads share through the assets' cache."""
+    """Episodes of six frames, with a textured mesh that threads share through a cache."""
     folder = shutil.copytree(ROOT / "tests/fuzz/world", tmp_path / "world")
     Image.new("RGB", (4, 4)).save(folder / "a.png")
     return folder / "world.lua"

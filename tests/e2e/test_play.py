@@ -113,7 +113,9 @@ def test_keys_go_by_position(desktop, store):
     window.quit()
 
 
-def test_without_the_focus_the_world_pauses_keys_are_let_go_and_the_click_back_is_no_shot(desktop, store):
+def test_without_the_focus_the_world_pauses_keys_are_let_go_and_the_click_back_is_no_shot(
+    desktop, store
+):
     window = start_walking(desktop, store, store)
     desktop.xdotool(f"windowunmap {window.id}")
     window.wait_for_title("paused")

@@ -181,7 +181,8 @@ def gateway(_: Workshop) -> Seeds:
 def config_file(_: Workshop) -> Seeds:
     text = (
         "# A comment.\nstore = ../runs\nlisten = 127.0.0.1:1\noffer = a.lua\noffer = /b.lua\n"
-        'Max_Seats = 8 # eight\nshare = 0.5\nlog level = debug\nrequire-invites = yes\ntag = "a # b"\n'
+        "Max_Seats = 8 # eight\nshare = 0.5\nlog level = debug\nrequire-invites = yes\n"
+        'tag = "a # b"\n'
         "size = 64x48\ncapture-every = 2\nscenario = arena\nset = pawns=2\nset = a=b\n"
     )
     yield from (text.encode(), text.replace("\n", "\r\n").encode("utf-16"))

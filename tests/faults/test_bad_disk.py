@@ -92,10 +92,11 @@ def test_a_commit_whose_sync_failed_does_not_come_back_after_a_crash(store, serv
     assert simtrace_json("validate", store, "--strict")["valid"] == 1
 
 
-def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(serve, spawn, disk, audit):
+def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(store, serve, spawn, disk, audit):
     daemon = serve(env=disk.environment)
     witness = Witness(spawn, daemon)
     disk.become("slow")
+    job = spawn(SIMTRACE, *collecting(store, 8))
     witness.wait_for_more("saved", 5)
     disk.mend()
 
@@ -111,4 +112,6 @@ def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(serve, spawn, dis
     disk.mend()
     told = witness.finish()
     assert {episode.code for episode in told.values()} == {"saved"}
+    assert job.wait(PATIENCE_S) == 0
+    finish_job(store, 8)
     audit.check(told)

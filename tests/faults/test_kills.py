@@ -117,11 +117,12 @@ def test_a_power_cut_loses_no_saved_row_and_its_images_are_drawn_again(
     audit.counts["power cuts"] += 1
 
 
-def test_a_frozen_worker_delays_episodes_and_loses_none(serve, spawn, audit):
+def test_a_frozen_worker_delays_episodes_and_loses_none(store, serve, spawn, audit):
     daemon = serve()
     witness = Witness(spawn, daemon)
     worker = daemon.status()["capture"]["worker_pids"][0]
     os.kill(worker, signal.SIGSTOP)
+    job = spawn(SIMTRACE, *collecting(store, 8))
     witness.wait_for_more("saved", 20)
     if IS_LONG:
         wait_for(lambda: daemon.status()["capture"]["restarts"])
@@ -129,6 +130,8 @@ def test_a_frozen_worker_delays_episodes_and_loses_none(serve, spawn, audit):
         os.kill(worker, signal.SIGCONT)
     told = witness.finish()
     assert_nothing_is_lost(told)
+    assert job.wait(PATIENCE_S) == 0
+    finish_job(store, 8)
     audit.check(told)
 
 

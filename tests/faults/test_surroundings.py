@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from harness import query, scalar, simtrace, wait_for
-from trial import IS_LONG, YARD, Witness, preloading
+from trial import IS_LONG, YARD, Witness, finish_job, preloading
 
 HOLD_S = 180 if IS_LONG else 0
 LONG_EPISODES = ("--scenario", YARD, "--set", "seconds=60", "--bot", "waypoints")
@@ -27,13 +27,14 @@ def test_a_reader_that_holds_on_only_makes_the_log_grow(store, serve, spawn, aud
         while time.monotonic() < until or wal_bytes() <= WAL_KEPT_BYTES:
             simtrace("collect", store, "--episodes", 16, "--no-capture", *LONG_EPISODES)
             time.sleep(HOLD_S / 100)
-        assert witness.count("saved") == len(witness.lines("closed"))
+        assert {code for _, code, *_ in witness.lines("closed")} == {"saved"}
         audit.counts["bytes of log behind a reader"] += wal_bytes()
         audit.counts["frames behind a reader"] += daemon.status()["recording"]["frames"]
 
         daemon.kill()
         told = witness.kill()
         daemon = serve()
+        finish_job(store, 8)
         assert reader.execute("SELECT count(*) FROM frames").fetchall() == seen
         audit.check(told)
 
@@ -68,8 +69,9 @@ def test_jumps_of_the_wall_clock_change_only_the_dates(store, tmp_path, serve, s
     clock.set("+0")
     daemon = serve(env=clock.environment)
     witness = Witness(spawn, daemon)
-    for offset in ("-800d", "+800d", "+0"):
+    for offset, episodes in (("-800d", 4), ("+800d", 8), ("+0", 12)):
         clock.set(offset)
+        finish_job(store, episodes)
         witness.wait_for_more("saved", 20)
     told = witness.finish()
     assert {(each.code, each.outcome[0]) for each in told.values()} == {("saved", "timeout")}

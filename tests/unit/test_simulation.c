@@ -66,6 +66,12 @@ TEST(no_trouble_breaks_a_promise_to_a_client)
     munmap(totals, sizeof *totals);
 }
 
+// In this history an episode ends while both the disk and the workers are stalled.
+TEST(rows_that_waited_for_the_disk_do_not_wait_for_images_too)
+{
+    simulation_run(168, &(SimulationTotals){0});
+}
+
 TEST(a_seed_gives_the_same_history_again)
 {
     SimulationTotals once = {0}, again = {0};
@@ -78,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_trouble_breaks_a_promise_to_a_client),
+        cmocka_unit_test(rows_that_waited_for_the_disk_do_not_wait_for_images_too),
         cmocka_unit_test(a_seed_gives_the_same_history_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,12 +33,14 @@ static void end_if_recording_failed(Seat *seat)
 static void on_recording_progress(void *object, Recording *recording)
 {
     Seat *seat = object;
+    // Also once it has ended, since its last batch may wait long for images.
+    if (!recording->finished)
+        recording_flush_if_due(recording, ports_now_ns(&seat->server->ports));
     if (!seat->match) {
         close_if_finished(seat);
         return;
     }
     end_if_recording_failed(seat);
-    recording_flush_if_due(recording, ports_now_ns(&seat->server->ports));
     match_wake(seat->match);
 }
 

@@ -76,6 +76,8 @@ mkdir -p "$cache/apt" "$cache/pip"
 exec 9> "$cache/lock"
 flock --nonblock 9 || { echo "Waiting for another run that uses $cache" >&2 && flock 9; }
 
+# A run that was killed has left its machine behind.
+rm -rf --one-file-system "$cache"/run.*
 work=$(mktemp -d "$cache/run.XXXXXX")
 trap 'rm -rf --one-file-system "$work"' EXIT
 trap 'exit 1' HUP INT TERM

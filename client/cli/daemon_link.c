@@ -16,6 +16,7 @@
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
+#include "common/store/store.h"
 #include "proto/control.h"
 
 #define READ_BYTES 65536
@@ -186,7 +187,7 @@ bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
     if (link->socket < 0 && errno == EACCES)
         return error_input(error, "only the user who runs the daemon of %s may command it", store);
     if (link->socket < 0 && access(store, F_OK) != 0)
-        return error_input(error, "there is no store at %s: %s", store, strerror(errno));
+        return store_is_out_of_reach(store, "store", error);
     if (link->socket < 0)
         return error_failed(error, "no daemon is running on %s. Start one with: simtraced %s",
                             store, store);

@@ -1,4 +1,6 @@
 // A store's health. It reads the whole database once, but only the latest episodes' images.
+#include <dirent.h>
+#include <errno.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -146,6 +148,40 @@ static void check_invites(const Patient *patient)
         APPROVE(patient, "invites", "only their owner may open them");
 }
 
+// Finds an entry of the folder that is not `owner`'s.
+static bool find_foreign_entry(const char *folder, uid_t owner, Path *found)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    bool is_found = false;
+    for (const struct dirent *entry; !is_found && (entry = readdir(listing));) {
+        struct stat status;
+        *found = path_join(folder, entry->d_name);
+        is_found = entry->d_name[0] != '.' && !text_equal(entry->d_name, "lost+found") &&
+                   stat(found->text, &status) == 0 && status.st_uid != owner;
+    }
+    closedir(listing);
+    return is_found;
+}
+
+static void check_owners(const Patient *patient)
+{
+    struct stat database;
+    Path found;
+    // Root can change anyone's files.
+    if (stat(path_join(patient->store, STORE_DATABASE).text, &database) != 0 ||
+        database.st_uid == 0)
+        return;
+    if (find_foreign_entry(patient->store, database.st_uid, &found) ||
+        find_foreign_entry(path_join(patient->store, STORE_EPISODES).text, database.st_uid, &found))
+        COMPLAIN(patient, "owners", GRADE_WARNING,
+                 "Give all of %s to the daemon's user, with chown -R.",
+                 "%s has another owner than the database", found.text);
+    else
+        APPROVE(patient, "owners", "its files and episodes have one owner");
+}
+
 static void check_daemon(const Patient *patient)
 {
     DaemonLink link;
@@ -187,9 +223,13 @@ void examine_store(Examination *examination, const char *store)
     Patient patient = {examination, store, store_open_for_reading(store, &error),
                        store_is_locked(store)};
     if (!patient.database) {
-        COMPLAIN(&patient, "database", GRADE_FAILED,
-                 "If %s is the right folder and it is damaged, restore a backup.", "%s",
-                 error.message);
+        if (access(path_join(store, STORE_DATABASE).text, R_OK) != 0 && errno == EACCES)
+            COMPLAIN(&patient, "database", GRADE_FAILED, "Run this as the owner of %s.", "%s",
+                     error.message);
+        else
+            COMPLAIN(&patient, "database", GRADE_FAILED,
+                     "If %s is the right folder and it is damaged, restore a backup.", "%s",
+                     error.message);
         return;
     }
     if (check_database(&patient)) {
@@ -198,6 +238,7 @@ void examine_store(Examination *examination, const char *store)
     }
     sqlite3_close(patient.database);
     check_disk(&patient);
+    check_owners(&patient);
     check_invites(&patient);
     check_daemon(&patient);
 }

@@ -16,7 +16,7 @@ static void load_libsystemd(Service *service)
 {
     void *library = dlopen("libsystemd.so.0", RTLD_NOW);
     if (!library) {
-        log_line("cannot tell systemd that the service is ready: %s", dlerror());
+        log_warning("cannot tell systemd that the service is ready: %s", dlerror());
         return;
     }
     service->notify = dlsym(library, "sd_notify");

@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
+#include "common/store/store.h"
 
 #define DOCK_PREFIX "dock-"
 // Another program, such as flock(1), may hold the store's folder for ever. A sweep can be left to
@@ -54,6 +55,8 @@ static int lock_folder(const char *path, int operation, int64_t patience_ns)
 bool dock_create(Dock *dock, const char *store, Error *error)
 {
     *dock = (Dock){.store = store, .lock = -1};
+    if (!store_check_writer(store, error))
+        return false;
     Path incoming = path_join(store, STORE_INCOMING), folder = dock_folder(store, "XXXXXX");
     // No sweep may see the dock between its creation and its lock.
     int gate = lock_folder(store, LOCK_SH, CREATION_PATIENCE_NS);

@@ -1,7 +1,10 @@
 #include "common/store/job.h"
 
+#include <unistd.h>
+
 #include "common/base/text.h"
 #include "common/store/episode_files.h"
+#include "common/store/layout.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
@@ -221,12 +224,22 @@ static void replace_images(const JobRunner *runner, StoreJob *job)
         episode_files_remove_strays(runner->store, job->whole);
 }
 
+static void remove_images(const JobRunner *runner, StoreJob *job)
+{
+    Path folder = layout_episode_folder(runner->store, job->episode.episode_id);
+    recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
+    if (job->kind == STORE_JOB_DELETE && access(folder.text, F_OK) == 0)
+        error_set(&job->error, ERROR_FAILED,
+                  "the rows are gone, but not the images in %s. Remove that folder as its owner",
+                  folder.text);
+}
+
 static void settle_files(const JobRunner *runner, StoreJob *job)
 {
     bool failed = job->error.kind != ERROR_NONE;
     if ((job->kind == STORE_JOB_DELETE && !failed) ||
         (job->kind == STORE_JOB_IMPORT && failed && job->files_are_placed))
-        recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
+        remove_images(runner, job);
     else if (job->kind == STORE_JOB_SET_IMAGES && !failed && job->admission == ADMISSION_GRANTED &&
              !job->files_are_placed)
         replace_images(runner, job);

@@ -1,6 +1,7 @@
 #include "common/store/store.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,19 +55,28 @@ static bool exists(const char *store, const char *name)
     return access(path.text, F_OK) == 0;
 }
 
+bool store_is_out_of_reach(const char *path, const char *sought, Error *error)
+{
+    if (errno == EACCES)
+        return error_input(error, "cannot open %s: %s. Run this as its owner, or join its group",
+                           path, strerror(errno));
+    return error_input(error, "there is no %s at %s: %s", sought, path, strerror(errno));
+}
+
 static bool check_is_folder(const char *store, Error *error)
 {
     struct stat status;
-    if (stat(store, &status) != 0)
+    if (stat(store, &status) != 0) {
+        if (errno == EACCES)
+            return store_is_out_of_reach(store, "store", error);
         return error_input(error,
                            "there is no store at %s: %s. A store's folder is the first argument",
                            store, strerror(errno));
+    }
     if (!S_ISDIR(status.st_mode))
         return error_input(error, "%s is a file, not a store. A store is the folder that holds %s",
                            store, STORE_DATABASE);
-    if (access(store, X_OK) != 0)
-        return error_input(error, "cannot open %s: %s", store, strerror(errno));
-    return true;
+    return access(store, X_OK) == 0 || store_is_out_of_reach(store, "store", error);
 }
 
 sqlite3 *store_open_for_reading(const char *store, Error *error)
@@ -107,17 +117,35 @@ bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused))
     return is_sound;
 }
 
-bool store_prepare_folder(const char *store, Error *error)
+bool store_check_writer(const char *store, Error *error)
 {
-    if (access(store, F_OK) != 0 && !folder_create(store))
-        return error_input(error, "cannot create the folder %s: %s", store, strerror(errno));
-    if (!check_is_folder(store, error))
+    struct stat database;
+    if (geteuid() != 0 || stat(path_join(store, STORE_DATABASE).text, &database) != 0 ||
+        database.st_uid == 0)
+        return true;
+    char owner[64], room[1024];
+    struct passwd entry, *user = NULL;
+    getpwuid_r(database.st_uid, &entry, room, sizeof room, &user);
+    if (!user || !TEXT_COPY(owner, user->pw_name))
+        TEXT_FORMAT(owner, "'#%u'", database.st_uid);
+    return error_input(error,
+                       "%s belongs to %s, who could not change the files that root writes there. "
+                       "Run this with: sudo -u %s. Or take the store over: chown -R root: %s",
+                       store, owner, owner, store);
+}
+
+bool store_check_folder(const char *store, Error *error)
+{
+    if (!check_is_folder(store, error) || !store_check_writer(store, error))
         return false;
     Path path = path_join(store, STORE_DATABASE);
     bool has_database = exists(store, STORE_DATABASE);
     if (access(store, W_OK) != 0 || (has_database && access(path.text, W_OK) != 0))
-        return error_input(error, "cannot write to %s: %s. Choose another folder", store,
-                           strerror(errno));
+        return error_input(
+            error,
+            "cannot write to %s: %s. Choose another folder, or give this one and its "
+            "files to the user who records",
+            store, strerror(errno));
     if (!has_database)
         return true;
     // Not read-only, so that SQLite can undo a creation or migration that a crash interrupted.
@@ -125,6 +153,13 @@ bool store_prepare_folder(const char *store, Error *error)
     sqlite3 *database = open_database(store, SQLITE_OPEN_READWRITE, "", &version, error);
     sqlite3_close(database);
     return database != NULL;
+}
+
+bool store_prepare_folder(const char *store, Error *error)
+{
+    if (access(store, F_OK) != 0 && !folder_create(store))
+        return error_input(error, "cannot create the folder %s: %s", store, strerror(errno));
+    return store_check_folder(store, error);
 }
 
 static bool switch_to_wal(sqlite3 *database, Error *error)

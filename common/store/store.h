@@ -15,8 +15,17 @@ sqlite3 *store_open_for_reading(const char *store, Error *error);
 // `should_stop` returns other than 0.
 bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused));
 
-// Creates the folder if it is missing. Fails, having changed nothing, if it cannot be written or
-// holds a database that this program must not write.
+// Says why nothing at `path` could be reached, from errno, and is false. `sought` is like "store".
+bool store_is_out_of_reach(const char *path, const char *sought, Error *error);
+
+// Fails for root in another user's store, where it would leave files that the owner cannot change.
+bool store_check_writer(const char *store, Error *error);
+
+// Fails, having changed nothing, if the folder cannot be written or holds a database that this
+// program must not write.
+bool store_check_folder(const char *store, Error *error);
+
+// The same, but first creates the folder if it is missing.
 bool store_prepare_folder(const char *store, Error *error);
 
 // Only for the holder of the store's lock. Creates the database, or brings it up to date.

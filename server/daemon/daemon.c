@@ -293,7 +293,7 @@ static bool open_network(Daemon *daemon, Error *error)
         !guest_list_load(&daemon->guests, config->store, error)) {
         if (config->requires_invites)
             return false;
-        log_line("no invite will be taken: %s", error->message);
+        log_warning("no invite will be taken: %s", error->message);
     }
     return network_bind(&daemon->network, config->address, &daemon->guests,
                         config->requires_invites, error);
@@ -391,9 +391,20 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     return true;
 }
 
+// One that is missing is no failure, since systemd makes its parent only as the service starts.
+static bool check_store(const DaemonConfig *config, Error *error)
+{
+    if (access(config->store, F_OK) != 0 && errno == ENOENT)
+        log_warning("there is no store at %s yet, so the daemon will try to create it",
+                    config->store);
+    else if (!store_check_folder(config->store, error))
+        return config_file_blame(config->file, "store", error);
+    return true;
+}
+
 bool daemon_check(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
-    return open_worlds(daemon, config, error) &&
+    return open_worlds(daemon, config, error) && (!config->store || check_store(config, error)) &&
            (!config->requires_invites || guest_list_load(&daemon->guests, config->store, error));
 }
 

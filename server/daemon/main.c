@@ -89,7 +89,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
          .integer = &config->min_free_mb, .max = INT32_MAX},
         {"--metrics", "PORT", "serve Prometheus metrics on this loopback port, or HOST:PORT",
          .text = &metrics},
-        {"--check", NULL, "check the options, the scenarios and the invites, and exit",
+        {"--check", NULL, "check the options, scenarios, store and invites, and exit",
          .flag = &errand->only_checks, .is_for_one_run = true},
         {"--self-test", NULL, "check this build against the golden hashes, and exit",
          .flag = &errand->only_tests_itself, .is_for_one_run = true},

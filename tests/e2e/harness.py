@@ -19,6 +19,11 @@ SIMTRACED = BUILD / "bin" / "simtraced"
 # Only a bound on a hang. No test depends on how fast the machine is.
 PATIENCE_S = int(os.environ.get("SIMTRACE_PATIENCE_S", 180))
 
+# Root ignores permissions unless it gives up these capabilities.
+UNPRIVILEGED = (
+    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+)
+
 
 def run(*command, status=0, **options):
     """Runs a program to its end, and checks its exit status."""

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import socket
 import sqlite3
 from contextlib import closing
@@ -13,6 +12,7 @@ import pytest
 from harness import (
     SIMTRACE,
     SIMTRACED,
+    UNPRIVILEGED,
     query,
     run,
     scalar,
@@ -23,11 +23,6 @@ from harness import (
 )
 
 COMMANDS = ["collect", "bots", "status", "stop", "list", "show", "delete", "sql", "replay"]
-
-# Root ignores permissions unless it gives up these capabilities.
-UNPRIVILEGED = (
-    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
-)
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ def test_a_check_builds_the_scenario_but_takes_neither_store_nor_port(conf, star
 
 
 def test_the_example_has_every_flag_and_each_of_its_lines_works(conf):
-    run(SIMTRACED, "--config", EXAMPLE, "--check")
+    run(SIMTRACED, conf.parent / "runs", "--config", EXAMPLE, "--check")
     flags = re.findall(r"^  --(\S+)", run(SIMTRACED, "--help").stdout, re.MULTILINE)
     lines = dict(re.findall(r"^#([a-z-]+) = (.*)", EXAMPLE.read_text(), re.MULTILINE))
     assert set(lines) == set(flags) - FOR_ONE_RUN

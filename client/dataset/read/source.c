@@ -130,8 +130,7 @@ bool source_open(Source *source, const char *path, Choice choice, Error *error)
 {
     *source = (Source){0};
     if (access(path, R_OK) != 0)
-        return error_input(error, "there is no store, bundle or episode folder at %s: %s", path,
-                           strerror(errno));
+        return store_is_out_of_reach(path, "store, bundle or episode folder", error);
     return open_as(source, path, source_kind_at(path), choice, error);
 }
 

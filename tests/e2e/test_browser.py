@@ -226,10 +226,13 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
         player.open(relay.url + "#seed=5")
         get_ready(player)
         first_tab = session.current_window_handle
+        standing = "mode = 'human' AND input_source = 'client' AND move_forward = 0"
 
-        def walk_on():
-            before = frames(store, "mode = 'human'")
-            wait_for(lambda: player.key("KeyW", True) or frames(store, "mode = 'human'") > before)
+        def carry_on():
+            """The button alone starts the world again, and the key that was held is let go."""
+            before = frames(store, standing)
+            player.take_mouse()
+            wait_for(lambda: frames(store, standing) > before)
 
         def assert_world_stands_still():
             """For as long as another world takes to run 20 frames, twice over."""
@@ -241,23 +244,22 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
             return frames(store, "mode = 'human'")
 
         address = simtrace_json("status", store)["address"]
-        walk_on()
+        wait_for(lambda: player.key("KeyW", True) or frames(store))
         player.run("document.exitPointerLock()")
         player.wait_for_title("paused")
         player.wait("$('menu-title').innerText === 'Paused' && $('settings').disabled")
         player.screenshot("paused")
         assert_world_stands_still()
+        assert frames(store, standing) == 0
 
-        player.take_mouse()
-        walk_on()
+        carry_on()
         session.switch_to.new_window("tab")
         assert_world_stands_still()
         session.close()
         session.switch_to.window(first_tab)
         player.wait_for_title("paused")
 
-        player.take_mouse()
-        walk_on()
+        carry_on()
         relay.is_down = True
         relay.cut()
         player.wait_for_title("connection lost")
@@ -271,7 +273,7 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
     assert "1 episode has been saved" in player.text()
     (episode,) = query(store, "SELECT seed, status FROM episodes WHERE mode = 'human'")
     assert episode == {"seed": 5, "status": "complete"}
-    assert frames(store, "mode = 'human' AND input_source = 'client' AND move_forward != 1") == 0
+    assert frames(store, "mode = 'human' AND fire_pressed") == 0
     assert_replays_exactly(store)
 
 

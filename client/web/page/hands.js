@@ -12,10 +12,7 @@ export class Hands {
     this.canvas = canvas;
     this.onLockRefused = onLockRefused;
 
-    document.addEventListener("pointerlockchange", () => {
-      if (this.hasLock()) this.isEngaged = true;
-      else this.letGo();
-    });
+    document.addEventListener("pointerlockchange", () => (this.hasLock() ? this.takeUp() : this.letGo()));
     document.addEventListener("pointerlockerror", onLockRefused);
     document.addEventListener("visibilitychange", () => document.hidden && this.letGo());
     addEventListener("blur", () => this.letGo());
@@ -43,6 +40,11 @@ export class Hands {
     } catch {
       await this.canvas.requestPointerLock()?.catch(this.onLockRefused);
     }
+  }
+
+  takeUp() {
+    this.isEngaged = true;
+    this.player.player_carry_on();
   }
 
   letGo() {

@@ -23,6 +23,8 @@ void FOR_PAGE(player_move_mouse)(double right, double down);
 bool FOR_PAGE(player_pad)(double move_right, double move_down, double look_right, double look_down,
                           double trigger, bool south, bool north);
 void FOR_PAGE(player_pause)(void);
+// Ends a pause. A world that has not begun goes on waiting for the first action.
+void FOR_PAGE(player_carry_on)(void);
 void FOR_PAGE(player_quit)(void);
 void FOR_PAGE(player_answer)(bool is_yes);
 
@@ -131,6 +133,12 @@ bool player_pad(double move_right, double move_down, double look_right, double l
 void player_pause(void)
 {
     take((Gesture){GESTURE_FOCUS_LOST});
+}
+
+void player_carry_on(void)
+{
+    if (is_playing() && game_is_paused(&player.visit.game))
+        player_click(true); // the click that took the mouse, which is no shot
 }
 
 void player_quit(void)

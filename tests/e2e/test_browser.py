@@ -195,6 +195,23 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     assert player.text("code") == code
 
 
+def test_someone_who_declined_can_open_the_link_in_a_new_tab(player, study, store):
+    gateway, person = study
+    session = player.session
+    player.open(person["link"])
+    player.wait_for_phase("consent")
+    player.press("no")
+    player.wait_for_phase("declined")
+
+    first_tab = session.current_window_handle
+    session.switch_to.new_window("tab")
+    player.open(person["link"])
+    player.wait_for_phase("consent")
+    session.close()
+    session.switch_to.window(first_tab)
+    assert scalar(store, "SELECT count(*) FROM episodes") == 0
+
+
 def test_a_poor_link_a_reload_within_a_round_and_a_revocation(player, study, store):
     gateway, person = study
     with TcpRelay(gateway.port, round_trip_s=0.4) as relay:

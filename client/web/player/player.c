@@ -156,7 +156,8 @@ void player_update(void)
     Visit *visit = &player.visit;
     if (player.is_over)
         return;
-    player.is_over = !visit_update(visit, &player.screen);
+    // A last page hangs up. A tab left open after declining would otherwise go on holding the link.
+    player.is_over = !visit_update(visit, &player.screen) || visit->phase >= VISIT_FINISHED;
     if (player.is_over)
         page_socket_close();
     if (is_playing() || (player.has_shown_page && player.shown_page_number == visit->page_number))

@@ -61,9 +61,13 @@ static VisitPage lost(Visit *visit)
         visit->text[0] = (char)toupper((unsigned char)visit->text[0]);
         return notice("This link does not work", visit->text);
     }
+    bool has_answered = goodbye->code[0] != '\0';
     TEXT_FORMAT(visit->text, "%s%sThe cause: %s.", visit->is_study ? PLACE_IS_KEPT : "",
-                visit->is_study ? "\n\n" : "", visit->error.message);
-    return notice("The server cannot be reached", visit->text);
+                visit->is_study ? "\n\n" : "",
+                has_answered ? goodbye->message : visit->error.message);
+    return notice(has_answered ? "The server has closed the connection"
+                               : "The server cannot be reached",
+                  visit->text);
 }
 
 static VisitPage left(Visit *visit)

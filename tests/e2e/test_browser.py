@@ -195,8 +195,8 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     assert player.text("code") == code
 
 
-def test_someone_who_declined_can_open_the_link_in_a_new_tab(player, study, store):
-    gateway, person = study
+def test_a_new_tab_after_declining_and_a_server_that_stops(player, study, store):
+    _, person = study
     session = player.session
     player.open(person["link"])
     player.wait_for_phase("consent")
@@ -207,6 +207,9 @@ def test_someone_who_declined_can_open_the_link_in_a_new_tab(player, study, stor
     session.switch_to.new_window("tab")
     player.open(person["link"])
     player.wait_for_phase("consent")
+    simtrace("stop", store)
+    player.wait_for_title("The server has closed the connection")
+    assert "Your place is kept" in player.text()
     session.close()
     session.switch_to.window(first_tab)
     assert scalar(store, "SELECT count(*) FROM episodes") == 0

@@ -374,6 +374,8 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
     for fragment, phase, words in [
         ("seed=-1", "bad_link", "seed must be a whole number from 0"),
         ("match=" + "m" * 65, "bad_link", "match is longer than 64 bytes"),
+        ("seed=1&scenaro=maze", "bad_link", 'the key "scenaro"'),
+        ("invite%3Dsimtrace1abc", "lost", "cut short"),
         ("scenario=mazes", "left", "mazes"),
         ("invite=simtrace1abc", "lost", "does not work\nThis link is cut short"),
     ]:

@@ -3,7 +3,8 @@
 // The invite is a secret, so it leaves the address bar, where a screenshot would show it. It stays
 // with this entry of the tab's history, which a reload keeps.
 export function readLink() {
-  const options = new URLSearchParams(location.hash.slice(1));
+  // Some mail programs escape the "=".
+  const options = new URLSearchParams(location.hash.slice(1).replace(/^invite%3D/i, "invite="));
   const invite = options.get("invite") ?? history.state?.invite ?? "";
   if (options.has("invite")) {
     options.delete("invite");
@@ -12,5 +13,13 @@ export function readLink() {
   }
   // A link that differs only after its # does not load the page again by itself.
   addEventListener("hashchange", () => location.reload());
-  return { invite, options };
+  return {
+    invite,
+    take(key) {
+      const value = options.get(key);
+      options.delete(key);
+      return value;
+    },
+    unreadKey: () => options.keys().next().value,
+  };
 }

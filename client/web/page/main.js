@@ -26,7 +26,8 @@ const text = (address) => program.readText(address);
 // client/web/player/page.h describes these.
 const imports = {
   ...socket,
-  page_link_option: (name, ...room) => program.writeText(link.options.get(text(name)), ...room),
+  page_link_option: (name, ...room) => program.writeText(link.take(text(name)), ...room),
+  page_unread_link_key: (...room) => program.writeText(link.unreadKey(), ...room),
   page_key_code: (...room) => program.writeText(hands.keyCode, ...room),
   page_host: (...room) => program.writeText(location.host, ...room),
   page_json_member(json, key, ...room) {

@@ -30,6 +30,16 @@ static bool read_number(const char *key, int64_t min, int64_t max, int64_t *numb
                        min, max);
 }
 
+static bool check_all_read(Error *error)
+{
+    char key[24];
+    return page_unread_link_key(key, sizeof key) < 0 ||
+           error_input(error,
+                       "It has the key \"%s\". The keys are invite, scenario, params, seed, "
+                       "episodes, match, match_size and name.",
+                       key);
+}
+
 bool link_options_read(LinkOptions *options, Error *error)
 {
     EpisodeSetup *texts = &options->texts;
@@ -48,7 +58,8 @@ bool link_options_read(LinkOptions *options, Error *error)
               read_text("name", options->hello.client_name, NAME_SIZE, error) &&
               read_number("seed", 0, INT64_MAX, &plan->join.seed, error) &&
               read_number("episodes", 1, INT32_MAX, &plan->episodes, error) &&
-              read_number("match_size", 1, MATCH_SEATS_MAX, &match_size, error);
+              read_number("match_size", 1, MATCH_SEATS_MAX, &match_size, error) &&
+              check_all_read(error);
     plan->join.match_size = (int)match_size;
     return ok;
 }

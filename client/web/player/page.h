@@ -11,6 +11,7 @@
 
 // These write as much of a text as fits, and return its whole length, or -1 if there is none.
 int FROM_PAGE(page_link_option)(const char *name, char *value, size_t size);
+int FROM_PAGE(page_unread_link_key)(char *key, size_t size); // one that was never asked for
 int FROM_PAGE(page_key_code)(char *code, size_t size); // of the key event that is being handled
 int FROM_PAGE(page_host)(char *host, size_t size);
 int FROM_PAGE(page_json_member)(const char *json, const char *key, char *value, size_t size);

@@ -57,6 +57,7 @@ static void start_game(Visit *visit, const Screen *screen)
     game_free(&visit->game);
     game_start(&visit->game, visit->client, &plan, screen);
     visit->game.has_mouse = has_mouse;
+    visit->was_cut_off = false;
     enter(visit, VISIT_PLAYING);
 }
 
@@ -158,6 +159,7 @@ static void follow_server(Visit *visit, const Screen *screen)
 bool visit_update(Visit *visit, const Screen *screen)
 {
     if (visit->phase == VISIT_PLAYING) {
+        visit->was_cut_off |= !simtrace_is_connected(visit->client);
         if (game_update(&visit->game, screen))
             return true;
         end_game(visit);

@@ -52,6 +52,7 @@ typedef struct Visit {
     GamePlan plan;
     LinkCheck check;
     bool has_answered, has_read, has_checked, was_unfinished, is_closed;
+    bool was_cut_off; // during the latest game
     int64_t second_since_ns;
     int first_row; // of the page's text, as visit_draw shows it
     char text[2 * ERROR_MESSAGE_MAX];

@@ -99,7 +99,7 @@ VisitPage visit_page_for(Visit *visit)
     case VISIT_INTERRUPTED:
         TEXT_FORMAT(visit->text,
                     "Your place is kept, and this costs you no retry.\n\nThe cause: %s.",
-                    visit->game.error.message);
+                    visit->was_cut_off ? "the connection was lost" : visit->game.error.message);
         return question("The round was interrupted", visit->text, "Carry on", "");
     case VISIT_SECOND_TAB:
         return notice("This link is already open",

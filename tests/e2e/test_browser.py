@@ -215,7 +215,7 @@ def test_a_new_tab_after_declining_and_a_server_that_stops(player, study, store)
     assert scalar(store, "SELECT count(*) FROM episodes") == 0
 
 
-def test_a_poor_link_a_reload_within_a_round_and_a_revocation(player, study, store):
+def test_a_poor_link_a_reload_and_a_cut_within_a_round_and_a_revocation(player, study, store):
     gateway, person = study
     with TcpRelay(gateway.port, round_trip_s=0.4) as relay:
         player.open(person["link"].replace(gateway.url, relay.url))
@@ -233,6 +233,16 @@ def test_a_poor_link_a_reload_within_a_round_and_a_revocation(player, study, sto
         start_rounds(player)
         get_ready(player, "Round 1 of 2, ready")
         wait_for(lambda: player.click() or frames(store, "attempt = 2"))
+
+        player.tap("Escape")
+        relay.is_down = True
+        relay.cut()
+        player.wait("$('menu-title').innerText === 'Connection lost'")
+        relay.is_down = False
+        player.wait_for_phase("interrupted")
+        assert "the connection was lost" in player.text()
+        player.press("yes")
+        get_ready(player, "Round 1 of 2, ready")
         simtrace("revoke", store, person["participant"])
         player.wait_for_phase("revoked")
         assert "revoked" in player.text()

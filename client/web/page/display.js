@@ -3,7 +3,7 @@
 
 // PageGameFlag in client/web/player/page.h.
 export const HAS_WORLD = 1;
-const HAS_BEGUN = 2, IS_SHARED = 4, IS_STUDY = 8;
+const HAS_BEGUN = 2, IS_SHARED = 4, IS_STUDY = 8, IS_CUT_OFF = 16;
 
 export const element = (id) => document.getElementById(id);
 export const canvas = element("view");
@@ -44,6 +44,8 @@ export function showPicture(title, pixels, width, height) {
 }
 
 function menuWords(flags) {
+  if (flags & IS_CUT_OFF)
+    return ["Connection lost", "Trying again. Check your connection, and keep this page open.", flags & HAS_BEGUN ? "Carry on" : "Play"];
   if (!(flags & HAS_BEGUN))
     return ["Ready when you are", "The game takes over your mouse, and Esc gives it back. Nothing is recorded until you move.", "Play"];
   if (flags & IS_SHARED)

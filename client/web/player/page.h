@@ -25,6 +25,7 @@ typedef enum PageGameFlag {
     PAGE_GAME_HAS_BEGUN = 2,
     PAGE_GAME_IS_SHARED = 4,
     PAGE_GAME_IS_STUDY = 8,
+    PAGE_GAME_IS_CUT_OFF = 16,
 } PageGameFlag;
 
 void FROM_PAGE(page_show_game)(const char *title, const char *heading, unsigned flags,

@@ -187,7 +187,8 @@ static unsigned flags_of(const Visit *visit)
     const Game *game = &visit->game;
     bool is_shared = game->pilot.seat && simtrace_seat_match_size(game->pilot.seat) > 1;
     return (game->pilot.seat ? PAGE_GAME_HAS_WORLD : 0) | (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) |
-           (is_shared ? PAGE_GAME_IS_SHARED : 0) | (visit->is_study ? PAGE_GAME_IS_STUDY : 0);
+           (is_shared ? PAGE_GAME_IS_SHARED : 0) | (visit->is_study ? PAGE_GAME_IS_STUDY : 0) |
+           (simtrace_is_connected(visit->client) ? 0 : PAGE_GAME_IS_CUT_OFF);
 }
 
 void player_draw(void)

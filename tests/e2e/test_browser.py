@@ -23,6 +23,7 @@ seeds = 41, 17
 size = 32x18
 instructions = """
 Walk to the far end.
+לכו עד הסוף.
 <script>document.title = 2</script>
 """
 consent = """
@@ -114,6 +115,18 @@ def start_rounds(player):
         player.press("no")
 
 
+def left_of(player, words, index):
+    """Where that character of some words in the page's text is drawn."""
+    return player.run(
+        "const text = document.getElementById('text').firstChild, range = new Range();"
+        "const at = text.data.indexOf(arguments[0]) + arguments[1];"
+        "range.setStart(text, at); range.setEnd(text, at + 1);"
+        "return range.getBoundingClientRect().left",
+        words,
+        index,
+    )
+
+
 def play_round(player, store, number):
     get_ready(player, f"Round {number} of 2, ready")
     player.screenshot(f"round-{number}")
@@ -149,6 +162,7 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     player.press("yes")
     player.wait_for_phase("instructions")
     assert "<script>" in player.text("text")
+    assert left_of(player, "ף.", 1) < left_of(player, "ף.", 0)  # the full stop ends a Hebrew line
     start_rounds(player)
     player.wait_for_title("Round 1 of 2, ready")
     player.choose("sensitivity", 1)

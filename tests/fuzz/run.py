@@ -32,8 +32,7 @@ def fuzz(program: Path, work: Path, seconds: int) -> bool:
     log, runs, started = work / "log", 0, cpu_seconds()
     flags = ["-max_len=32768", "-print_final_stats=1", work / "corpus"]
     while (left := seconds - (cpu_seconds() - started)) > 0:
-        allowed = max(left, 1) * (4 if runs else 1)
-        if not libfuzzer(program, log, f"-max_total_time={allowed:.0f}", *flags):
+        if not libfuzzer(program, log, f"-max_total_time={max(left, 10):.0f}", *flags):
             print(f"{program.name}: a finding. See {log}", flush=True)
             return False
         runs += int(re.findall(r"executed_units: (\d+)", log.read_text(errors="replace"))[-1])

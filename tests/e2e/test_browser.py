@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import time
 
 import pytest
 from PIL import Image
@@ -279,15 +280,16 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
             wait_for(lambda: frames(store, standing) > before)
 
         def assert_world_stands_still():
-            """For as long as another world takes to run 20 frames, twice over."""
-            counts = []
-            wait_for(lambda: counts.append(let_time_pass()) or counts[-2:] == counts[-1:] * 2)
+            """A running world stores frames about twice a second."""
+            first_seen = {}
 
-        def let_time_pass():
-            simtrace("bots", "--server", address, "--frames", 20, "--pace", "realtime")
-            return frames(store, "mode = 'human'")
+            def has_stood_still():
+                now = time.monotonic()
+                return now - first_seen.setdefault(frames(store), now) > 2
 
-        address = simtrace_json("status", store)["address"]
+            wait_for(has_stood_still)
+            assert scalar(store, "SELECT end_reason FROM episodes") is None
+
         wait_for(lambda: player.key("KeyW", True) or frames(store))
         player.run("document.exitPointerLock()")
         player.wait_for_title("paused")

@@ -78,12 +78,13 @@ static void print_study(const json_t *reply, const char *store)
 {
     const char *name = json_string_value(json_object_get(reply, "study"));
     size_t rounds = json_array_size(json_object_get(reply, "seeds"));
-    printf("Added the study %s: %zu round%s of %s in %s order, after %zu for practice\n"
-           "Invite people with: simtrace study invite %s %s --count 20\n",
-           name, rounds, text_plural((int64_t)rounds),
-           json_string_value(json_object_get(reply, "scenario")),
-           json_string_value(json_object_get(reply, "order")),
-           json_array_size(json_object_get(reply, "practice_seeds")), store, name);
+    size_t practice = json_array_size(json_object_get(reply, "practice_seeds"));
+    printf("Added the study %s: %zu round%s of %s in %s order", name, rounds,
+           text_plural((int64_t)rounds), json_string_value(json_object_get(reply, "scenario")),
+           json_string_value(json_object_get(reply, "order")));
+    if (practice > 0)
+        printf(", after %zu for practice", practice);
+    printf("\nInvite people with: simtrace study invite %s %s --count 20\n", store, name);
 }
 
 bool cli_study_new(Call *call, Error *error)

@@ -313,3 +313,8 @@ def test_a_private_daemon_that_dies_is_started_again_with_the_scenario(web, stor
     os.kill(simtrace_json("status", store)["pid"], signal.SIGKILL)
     episode = wait_for(lambda: plays(gateway))
     assert scalar(store, "SELECT scenario FROM episodes WHERE episode_id = ?", episode) == "mine"
+
+
+def test_attaching_to_a_store_that_does_not_exist_says_how_to_start_one(tmp_path):
+    result = simtrace("web", tmp_path / "absent", "--attach", "--listen", "127.0.0.1:0", status=1)
+    assert f"simtraced {tmp_path / 'absent'}" in result.stderr

@@ -39,6 +39,7 @@ static void give_as_first_packet(Span packet)
     gate_connect(network.gate, network.host->peers);
     gate_receive(network.gate, network.host->peers, packet);
     fuzz_require(!network.host->peers->data);
+    enet_peer_reset(network.host->peers);
     fuzz_require(shield_take_answer(shield, packet) && !shield_is_up(shield));
 }
 

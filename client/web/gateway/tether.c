@@ -1,8 +1,10 @@
 #include "client/web/gateway/tether.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <poll.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -41,6 +43,9 @@ static bool take_hold(Tether *tether, bool may_start, Error *error)
 
 bool tether_open(Tether *tether, Error *error)
 {
+    if (tether->only_attach && access(tether->store, F_OK) != 0 && errno == ENOENT)
+        return error_failed(error, "there is no store at %s. Start its daemon first: simtraced %s",
+                            tether->store, tether->store);
     return (tether->only_attach && !store_is_locked(tether->store)) ||
            take_hold(tether, !tether->only_attach, error);
 }

@@ -10,21 +10,15 @@
 
 typedef Array(const Option *) Options;
 
-// "--max-seats" gives "max_seats". The caller frees it.
-static char *key_of(const char *name)
+// "--max-seats" gives "max-seats".
+static const char *key_of(const char *name)
 {
-    char *key = text_duplicate(name + strspn(name, "-"));
-    for (char *dash = key; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    return key;
+    return name + strspn(name, "-");
 }
 
 static const KeyEntry *find_line(const ConfigFile *config, const char *option)
 {
-    char *key = key_of(option);
-    const KeyEntry *line = key_file_find(&config->lines, key);
-    free(key);
-    return line;
+    return key_file_find(&config->lines, key_of(option));
 }
 
 bool config_file_sets(const ConfigFile *config, const char *option)
@@ -38,15 +32,12 @@ bool config_file_blame(const ConfigFile *config, const char *option, Error *erro
     return line && key_file_blame(&config->lines, line, error);
 }
 
-// Fills `keys` too, in the order of the options.
 static bool read_lines(ConfigFile *config, const Options *options, Error *error)
 {
     Array(KeyRule) rules = {0};
-    array_for_each (option, options) {
-        char *key = key_of((*option)->name);
-        array_push(&config->keys, key);
-        array_push(&rules, (KeyRule){key, .may_repeat = (*option)->texts != NULL});
-    }
+    array_for_each (option, options)
+        array_push(&rules,
+                   (KeyRule){key_of((*option)->name), .may_repeat = (*option)->texts != NULL});
     array_push(&rules, (KeyRule){0});
     Bytes text = {0};
     bool ok =
@@ -106,7 +97,7 @@ static bool apply_lines(ConfigFile *config, const Options *options, const bool *
     size_t kept = 0;
     array_for_each (line, &config->lines.entries) {
         size_t index = 0;
-        while (config->keys.items[index] != line->key)
+        while (key_of(options->items[index]->name) != line->key)
             index++;
         if (given[index]) {
             free(line->value);
@@ -173,7 +164,4 @@ bool config_file_parse(ConfigFile *config, const Usage *usage, const Option *con
 void config_file_free(ConfigFile *config)
 {
     key_file_free(&config->lines);
-    array_for_each (key, &config->keys)
-        free(*key);
-    array_free(&config->keys);
 }

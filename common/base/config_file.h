@@ -10,7 +10,6 @@
 typedef struct ConfigFile {
     const char *path; // NULL without --config
     KeyFile lines;    // those that took effect
-    Array(char *) keys;
 } ConfigFile;
 
 // As options_parse, with --config FILE. A flag replaces all of the file's lines for its key, and a

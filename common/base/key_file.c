@@ -146,12 +146,22 @@ static bool read_value(Lines *lines, char *after_sign, KeyEntry *entry, Error *e
 
 // Entries
 
-static const KeyRule *find_rule(const KeyRule *rules, char *key, Error *error)
+static int plain_letter(char letter)
 {
-    for (char *letter = key; *letter; letter++)
-        *letter = (char)(*letter == '-' || *letter == ' ' ? '_' : tolower((unsigned char)*letter));
+    return letter == '-' || letter == ' ' ? '_' : tolower((unsigned char)letter);
+}
+
+static bool is_same_key(const char *key, const char *other)
+{
+    while (*key && plain_letter(*key) == plain_letter(*other))
+        key++, other++;
+    return !*key && !*other;
+}
+
+static const KeyRule *find_rule(const KeyRule *rules, const char *key, Error *error)
+{
     for (const KeyRule *rule = rules; rule->key; rule++)
-        if (text_equal(rule->key, key))
+        if (is_same_key(rule->key, key))
             return rule;
     Array(const char *) keys = {0};
     for (const KeyRule *rule = rules; rule->key; rule++)

@@ -8,7 +8,7 @@
 //     """
 //
 // The text is UTF-8, or UTF-16 with a byte-order mark, and its lines end in LF, CRLF or CR. A key
-// may be in any case, with '-' or ' ' for '_'. There are no escapes.
+// may be in any case, and '-', ' ' and '_' are alike in it. There are no escapes.
 #pragma once
 
 #include "common/base/array.h"
@@ -18,7 +18,7 @@
 
 // A table of these ends with a zeroed one.
 typedef struct KeyRule {
-    const char *key; // in lower case
+    const char *key; // as messages spell it
     bool may_repeat;
 } KeyRule;
 

@@ -56,7 +56,8 @@ def test_flags_win(conf, start_daemon, lines, flags, width):
 @pytest.mark.parametrize(
     ("line", "saying"),
     [
-        ("max-seat = 3", "there is no setting 'max_seat'"),
+        ("max-seat = 3", "there is no setting 'max-seat'"),
+        ("Max_Seats = 0", "max-seats takes a whole number"),
         ("private = yes", "there is no setting 'private'"),
         ("[server]", "not KEY = VALUE"),
         ("store = b", "already set on line 2"),

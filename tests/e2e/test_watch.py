@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from desktop import HEIGHT, WIDTH, without_display
-from harness import SIMTRACE, query, scalar, simtrace, tamper, wait_for
+from harness import PATIENCE_S, SIMTRACE, query, scalar, simtrace, tamper, wait_for
 from unreal_folder import make_unreal_folder
 
 
@@ -107,13 +107,17 @@ def test_it_follows_one_live_episode_after_another(desktop, store, start_daemon,
     window.wait_for_title("waiting")
     for seed in (3, 4):
         flags = ["--episodes", 1, "--seed", seed, "--pace", "realtime"]
-        bot = spawn(SIMTRACE, "bots", "--server", daemon.address, *flags)
+        bot = spawn(SIMTRACE, "bots", "--server", daemon.address, *flags, stderr=subprocess.PIPE)
         wait_for(lambda seed=seed: f"_s{seed}_" in window.title())
         views = set()
         wait_for(
             lambda views=views: views.add(desktop.screenshot()[-1].tobytes()) or len(views) > 3
         )
-        wait_for(lambda bot=bot: bot.terminate() or bot.poll() is not None)
+        # A third signal would kill it, and the window would stay with the seat that it left.
+        bot.terminate()
+        bot.stderr.readline()
+        bot.terminate()
+        bot.wait(PATIENCE_S)
     last = wait_for(lambda: scalar(store, "SELECT max(episode_id) FROM episodes WHERE seed = 4"))
     assert window.quit() == {"episodes": 2, "episode_id": last}
 

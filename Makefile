@@ -13,7 +13,7 @@
 
 VERSION := 0.1.0
 PYTHON ?= /usr/bin/python3
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 # Many tests spend their time waiting for a realtime world.
 TEST_JOBS ?= $(shell expr $$(nproc) + 2)
 # How far the static analyser follows each function. Its own default, 225000, takes four times as long.

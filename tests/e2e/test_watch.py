@@ -1,5 +1,7 @@
 """`simtrace watch` in a real window, under scripted key and mouse events."""
 
+import subprocess
+
 import numpy as np
 import pytest
 from PIL import Image

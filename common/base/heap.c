@@ -5,10 +5,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/memory.h"
+
 // A page is huge only if it is asked for before its first use, so the heap grows well ahead of
 // need.
 #define GROWTH_BYTES (16 << 20)
 #define OWN_MAPPING_BYTES (4 << 20)
+#define SPARE_MIN_BYTES ((size_t)2 * GROWTH_BYTES)
 
 void heap_prefer_huge_pages(void)
 {
@@ -23,4 +26,17 @@ void heap_prefer_huge_pages(void)
     if (end != advised_end && end > start)
         madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
     advised_end = end;
+}
+
+size_t heap_used_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+void heap_return_spare(size_t resident_bytes)
+{
+    size_t used = heap_used_bytes();
+    if (resident_bytes > used + MAX(used / 2, SPARE_MIN_BYTES))
+        malloc_trim(0);
 }

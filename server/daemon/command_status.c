@@ -2,6 +2,7 @@
 
 #include "build_info.h"
 #include "common/base/clock.h"
+#include "common/base/heap.h"
 #include "server/daemon/commands.h"
 
 static json_t *defaults_of(const ServerConfig *config)
@@ -59,6 +60,7 @@ void command_status(Daemon *daemon, Request *request)
         daemon->network.address, "private", daemon->config.is_private, "stopping", server->stopping,
         "uptime_s", (double)(clock_now_ns() - daemon->started_ns) / NS_PER_S, "memory_bytes",
         (json_int_t)memory_bytes, "connections", (json_int_t)server->connections.count);
+    json_object_set_new(status, "heap_bytes", json_integer((json_int_t)heap_used_bytes()));
     json_object_set_new(status, "revision", json_string(BUILD_REVISION));
     json_object_set_new(status, "requires_invites", json_boolean(daemon->config.requires_invites));
     json_object_set_new(status, "metrics_address",

@@ -25,6 +25,7 @@
 // owner.
 #define FAREWELL_NS NS_PER_S
 #define FIRST_COMMAND_NS (10 * NS_PER_S)
+#define HEAP_CHECK_NS (5 * NS_PER_S)
 #define SLOW_STOP_NS (2 * NS_PER_S)
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
@@ -126,6 +127,17 @@ static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
         daemon_stop(daemon, STATUS_INCOMPLETE);
 }
 
+static void tend_heap(Daemon *daemon, int64_t now_ns)
+{
+    heap_prefer_huge_pages();
+    if (now_ns < daemon->heap_check_ns)
+        return;
+    daemon->heap_check_ns = now_ns + HEAP_CHECK_NS;
+    size_t resident_bytes = 0;
+    uv_resident_set_memory(&resident_bytes);
+    heap_return_spare(resident_bytes);
+}
+
 static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 {
     const Server *server = daemon->server;
@@ -164,7 +176,7 @@ static void before_waiting(uv_prepare_t *prepare)
     disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
     shelf_update(&daemon->shelf, now_ns);
-    heap_prefer_huge_pages();
+    tend_heap(daemon, now_ns);
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 

@@ -52,7 +52,7 @@ typedef struct Daemon {
 
     int64_t started_ns;
     bool was_commanded;
-    int64_t store_check_ns;
+    int64_t store_check_ns, heap_check_ns;
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;

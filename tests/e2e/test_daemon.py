@@ -13,6 +13,7 @@ import pytest
 
 from harness import (
     PATIENCE_S,
+    SANITIZE_FLAGS,
     SIMTRACE,
     SIMTRACED,
     is_running,
@@ -196,3 +197,18 @@ def test_a_store_may_have_a_long_path_with_odd_characters(tmp_path):
 def test_only_the_daemons_user_may_command_it(store, start_daemon):
     start_daemon()
     assert (store / "control.sock").stat().st_mode & 0o777 == 0o600
+
+
+def test_it_gives_back_the_memory_that_a_crowd_needed(start_daemon):
+    daemon = start_daemon("--no-capture")
+    crowd = ["--count", 3000, "--episodes", 10**6, "--pace", "realtime"]
+    with subprocess.Popen([SIMTRACE, "bots", "--server", daemon.address, *map(str, crowd)]) as bots:
+        try:
+            wait_for(lambda: daemon.status()["heap_bytes"] > 150e6)
+        finally:
+            bots.terminate()
+    wait_for(lambda: daemon.status()["memory_bytes"] < 80e6)
+
+
+# The sanitizers have a heap of their own.
+test_it_gives_back_the_memory_that_a_crowd_needed.__test__ = not SANITIZE_FLAGS

@@ -185,7 +185,7 @@ bool folder_walk(const char *path, FileVisitor *visit, void *context)
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;
-    return remove(path);
+    return remove(path) != 0 && errno != ENOENT ? -1 : 0;
 }
 
 bool folder_remove(const char *path)

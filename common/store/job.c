@@ -10,6 +10,7 @@
 #include "common/store/schema.h"
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
+#include "common/store/wastebin.h"
 
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {
@@ -227,6 +228,12 @@ static void replace_images(const JobRunner *runner, StoreJob *job)
 static void remove_images(const JobRunner *runner, StoreJob *job)
 {
     Path folder = layout_episode_folder(runner->store, job->episode.episode_id);
+    // An import in the same transaction may have stored it again.
+    Error absence;
+    if (job->uses_wastebin &&
+        !reader_episode(runner->database, job->episode.episode_id, &(EpisodeRow){0}, &absence) &&
+        absence.kind == ERROR_INPUT)
+        wastebin_take(runner->store, job->episode.episode_id);
     recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
     if (job->kind == STORE_JOB_DELETE && access(folder.text, F_OK) == 0)
         error_set(&job->error, ERROR_FAILED,

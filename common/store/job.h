@@ -28,6 +28,8 @@ struct StoreJob {
     AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
 
+    bool uses_wastebin; // for STORE_JOB_DELETE, if the submitter will empty it
+
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
     const Episode *whole; // what `episode`, `scene` and `rows` come from
     const char *files;    // a folder on the store's disk, which need not exist

@@ -8,6 +8,7 @@
 #include "common/store/statements.sql.h"
 #include "common/store/store.h"
 #include "common/store/study.sql.h"
+#include "common/store/wastebin.h"
 
 // Nothing else is written meanwhile.
 #define READERS_WAIT_MS 3000
@@ -69,6 +70,7 @@ static bool find_episodes(sqlite3 *database, const Withdrawal *withdrawal, const
 // The images go first: once the rows are gone, nothing says whose they were.
 static bool erase(sqlite3 *database, const char *store, const EpisodeRow *episode, Error *error)
 {
+    wastebin_take(store, episode->episode_id);
     const Path folders[] = {layout_episode_folder(store, episode->episode_id),
                             path_format(store, STORE_ORPHANS "/%s", episode->episode_id)};
     for (size_t i = 0; i < COUNT_OF(folders) && layout_is_episode_id(episode->episode_id); i++)

@@ -2,6 +2,7 @@
 // until neither is left. A replay or a branch that starts meanwhile is found by the next turn.
 #include "common/base/text.h"
 #include "common/store/layout.h"
+#include "common/store/wastebin.h"
 #include "common/store/withdrawal.h"
 #include "server/daemon/commands.h"
 #include "server/daemon/core/participant.h"
@@ -14,6 +15,7 @@
 typedef struct Errand {
     uv_timer_t timer;
     StoreJob job;
+    uv_work_t removal;
     Daemon *daemon;
     Request *request;
     Withdrawal withdrawal;
@@ -104,13 +106,28 @@ static void take_turn(uv_timer_t *timer)
         store_writer_submit(errand->daemon->writer, &errand->job);
 }
 
-static void on_erased(void *object, StoreJob *job)
+static void remove_images(uv_work_t *removal)
 {
-    Errand *errand = object;
+    Errand *errand = CONTAINER_OF(removal, Errand, removal);
+    wastebin_empty(errand->withdrawal.store, NULL, &errand->job.error);
+}
+
+static void end_turn(uv_work_t *removal, int status)
+{
+    (void)status;
+    Errand *errand = CONTAINER_OF(removal, Errand, removal);
+    StoreJob *job = &errand->job;
     if (job->error.kind == ERROR_NONE && (end_their_episodes(errand) || errand->withdrawal.found))
         uv_timer_start(&errand->timer, take_turn, TURN_MS, 0);
     else
         conclude(errand, &job->error);
+}
+
+static void on_erased(void *object, StoreJob *job)
+{
+    (void)job;
+    Errand *errand = object;
+    uv_queue_work(&errand->daemon->loop, &errand->removal, remove_images, end_turn);
 }
 
 void command_study_withdraw(Daemon *daemon, Request *request)

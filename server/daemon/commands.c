@@ -17,33 +17,6 @@ static void command_release(Daemon *daemon, Request *request)
         request_reply(request, json_pack("{sb}", "stopped", false));
 }
 
-static void on_deleted(void *request, StoreJob *job)
-{
-    if (job->error.kind == ERROR_NONE)
-        request_reply(request, json_pack("{ss}", "deleted", job->episode.episode_id));
-    else
-        request_fail(request, &job->error);
-    free(job);
-}
-
-static void command_delete(Daemon *daemon, Request *request)
-{
-    const char *episode_id = json_string_value(json_object_get(request->body, "episode_id"));
-    StoreJob job = {.kind = STORE_JOB_DELETE};
-    if (!episode_id || !TEXT_COPY(job.episode.episode_id, episode_id)) {
-        request_fail(request, &(Error){ERROR_INPUT, "delete needs an episode_id"});
-        return;
-    }
-    if (server_still_needs(daemon->server, episode_id)) {
-        error_set(&job.error, ERROR_FAILED,
-                  "the match of %s is still running. Delete it once that has ended", episode_id);
-        request_fail(request, &job.error);
-        return;
-    }
-    store_job_delegate_bind(&job.on_done, on_deleted, request);
-    store_writer_submit(daemon->writer, memory_copy(&job, sizeof job));
-}
-
 static void command_offer(Daemon *daemon, Request *request)
 {
     shelf_take_request(&daemon->shelf, request);

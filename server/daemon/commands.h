@@ -10,6 +10,7 @@ void command_status(Daemon *daemon, Request *request);
 void command_change_guests(Daemon *daemon, Request *request); // invite and revoke
 void command_invites(Daemon *daemon, Request *request);
 void command_local_invite(Daemon *daemon, Request *request);
+void command_delete(Daemon *daemon, Request *request);
 void command_replay(Daemon *daemon, Request *request);
 void command_import(Daemon *daemon, Request *request);
 void command_set_images(Daemon *daemon, Request *request);

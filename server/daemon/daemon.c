@@ -14,6 +14,7 @@
 #include "common/store/layout.h"
 #include "common/store/recovery.h"
 #include "common/store/store.h"
+#include "common/store/wastebin.h"
 #include "server/daemon/commands.h"
 #include "server/daemon/core/participant.h"
 #include "server/daemon/metrics.h"
@@ -289,6 +290,9 @@ static bool open_store(Daemon *daemon, Error *error)
     if (found.folders > 0)
         log_warning("moved %d image folder%s with no stored episode to %s", found.folders,
                     text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
+    Error leftover;
+    if (!wastebin_empty(store, NULL, &leftover))
+        log_warning("%s", leftover.message);
     incoming_sweep(store);
     if (daemon->config.is_private)
         log_into_store(store);

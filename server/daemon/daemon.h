@@ -56,7 +56,7 @@ typedef struct Daemon {
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;
-    size_t loads_running;      // jobs on libuv's threads: reading rows, or saving the guest list
+    size_t loads_running;      // commands that need libuv's threads, which a stop waits for
     List deliveries;           // that have not gone to the writer yet
     List guest_changes;        // requests; the first is being saved
     List waiting_for_stop;     // requests

@@ -70,7 +70,8 @@ def test_a_closed_store_is_called_neither_missing_nor_damaged(store, folder, tmp
 def test_delete_tells_of_images_that_it_cannot_remove(store, folder):
     (folder / "rgb").chmod(0o555)
     complaint = run(*UNPRIVILEGED, SIMTRACE, "delete", store, "last", status=1).stderr
-    assert f"not the images in {folder}" in complaint
+    left = store / "incoming" / f"deleted-{folder.name}"
+    assert f"cannot remove the images in {left}" in complaint and list(left.glob("rgb/*.png"))
     assert scalar(store, "SELECT count(*) FROM episodes") == 0
 
 

@@ -8,6 +8,7 @@
 //   dead      every sync fails
 //   slow      each sync takes 300 ms
 //   stuck     syncs wait until the fault is over
+//   clinging  removing a file waits until the fault is over
 //   volatile  each sync copies its file to NAME.synced, which is what a power cut would leave
 #include <dlfcn.h>
 #include <errno.h>
@@ -118,6 +119,13 @@ int fdatasync(int descriptor)
 int fsync(int descriptor)
 {
     return fdatasync(descriptor);
+}
+
+int remove(const char *path)
+{
+    while (fault_is("clinging"))
+        usleep(10000);
+    return REAL(remove)(path);
 }
 
 int statvfs(const char *path, struct statvfs *disk)

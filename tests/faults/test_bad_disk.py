@@ -92,6 +92,25 @@ def test_a_commit_whose_sync_failed_does_not_come_back_after_a_crash(store, serv
     assert simtrace_json("validate", store, "--strict")["valid"] == 1
 
 
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_images_that_are_slow_to_remove_hold_up_no_recording(store, serve, spawn, disk, is_killed):
+    daemon = serve(env=disk.environment)
+    simtrace("collect", store, "--episodes", 2, "--size", "16x9")
+    disk.become("clinging")
+    deleting = spawn(SIMTRACE, "delete", store, "--all", stderr=subprocess.DEVNULL)
+    wait_for(lambda: count(store, "1") == 0)
+    simtrace("collect", store, "--episodes", 2, "--no-capture")
+    assert deleting.poll() is None and list(store.rglob("*.png"))
+
+    if is_killed:
+        daemon.kill()
+    disk.mend()
+    assert deleting.wait(PATIENCE_S) == is_killed
+    if is_killed:
+        serve()
+    assert not list(store.rglob("*.png"))
+
+
 def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(store, serve, spawn, disk, audit):
     daemon = serve(env=disk.environment)
     witness = Witness(spawn, daemon)

@@ -135,16 +135,23 @@ WIDE static inline Stripes sample_stripes(const Mapping *checker, const Gradient
     return (Stripes){footprint, most(least(sum, footprint), -footprint)};
 }
 
+// A pixel is a long chain with a division at each end. Cut in three, more of its rounds overlap.
 WIDE static void paint_checker(PackedColor *colors, Run run, PackedColor color,
                                const Mapping *checker, const float *inverse_depths, int y)
 {
     // A copy cannot be changed by the stores, so it is read once and not in every round.
     Mapping pattern = *checker;
+    Stripes along_u[IMAGE_SIDE_MAX / LANES], along_v[IMAGE_SIDE_MAX / LANES];
     Floats columns = columns_from(run.left);
-    for (int x = run.left; x < run.right; x += LANES, columns += LANES) {
-        Floats depth_cm = 1 / load_floats(inverse_depths + x);
-        Stripes u = sample_stripes(&pattern, &pattern.u, columns, (float)y, depth_cm);
-        Stripes v = sample_stripes(&pattern, &pattern.v, columns, (float)y, depth_cm);
+    Floats next_depth_cm = 1 / load_floats(inverse_depths + run.left);
+    for (int x = run.left, i = 0; x < run.right; x += LANES, columns += LANES, i++) {
+        Floats depth_cm = next_depth_cm;
+        next_depth_cm = 1 / load_floats(inverse_depths + x + LANES);
+        along_u[i] = sample_stripes(&pattern, &pattern.u, columns, (float)y, depth_cm);
+        along_v[i] = sample_stripes(&pattern, &pattern.v, columns, (float)y, depth_cm);
+    }
+    for (int x = run.left, i = 0; x < run.right; x += LANES, i++) {
+        Stripes u = along_u[i], v = along_v[i];
         Floats average = u.sum * v.sum / (u.footprint * v.footprint);
         Floats contrast = (FOOTPRINT_MAX - most(u.footprint, v.footprint)) *
                           (FADE_PER_FOOTPRINT * CHECKER_CONTRAST);

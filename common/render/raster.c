@@ -53,31 +53,41 @@ static double margin(const HalfSpace *space, Vec3 point)
     return vec3_dot(space->normal, point) + space->offset;
 }
 
-static Polygon cut_polygon(const Polygon *polygon, const HalfSpace *space)
+static void cut_polygon(Polygon *polygon, const HalfSpace *space)
 {
-    Polygon kept = {0};
+    double margins[POLYGON_CORNERS_MAX];
+    bool is_inside = true;
     for (int i = 0; i < polygon->count; i++) {
-        Vec3 from = polygon->corners[i], to = polygon->corners[(i + 1) % polygon->count];
-        bool from_inside = margin(space, from) >= 0;
+        margins[i] = margin(space, polygon->corners[i]);
+        is_inside &= margins[i] >= 0;
+    }
+    if (is_inside)
+        return;
+    const Polygon whole = *polygon;
+    polygon->count = 0;
+    for (int from = 0; from < whole.count; from++) {
+        int to = from + 1 < whole.count ? from + 1 : 0;
+        bool from_inside = margins[from] >= 0;
         if (from_inside)
-            kept.corners[kept.count++] = from;
-        if (from_inside == (margin(space, to) >= 0))
+            polygon->corners[polygon->count++] = whole.corners[from];
+        if (from_inside == (margins[to] >= 0))
             continue;
         // Always from the inside out, so that both owners of an edge cut it at the same point.
-        Vec3 inner = from_inside ? from : to, outer = from_inside ? to : from;
-        double share = margin(space, inner) / (margin(space, inner) - margin(space, outer));
-        kept.corners[kept.count++] = vec3_along(inner, vec3_sub(outer, inner), share);
+        int inner = from_inside ? from : to, outer = from_inside ? to : from;
+        polygon->corners[polygon->count++] =
+            vec3_along(whole.corners[inner], vec3_sub(whole.corners[outer], whole.corners[inner]),
+                       margins[inner] / (margins[inner] - margins[outer]));
     }
-    return kept;
 }
 
 static bool cover_cut_triangle(const Raster *raster, Triangle triangle)
 {
-    Polygon polygon = {.count = 3};
+    Polygon polygon;
+    polygon.count = 3;
     for (int i = 0; i < 3; i++)
         polygon.corners[i] = raster->mesh->clusters.vertices[triangle.corners[i]];
-    polygon = cut_polygon(&polygon, &raster->limits[LIMIT_KEPT]);
-    polygon = cut_polygon(&polygon, &raster->limits[LIMIT_NEAR]);
+    cut_polygon(&polygon, &raster->limits[LIMIT_KEPT]);
+    cut_polygon(&polygon, &raster->limits[LIMIT_NEAR]);
     ScreenPoint points[POLYGON_CORNERS_MAX];
     for (int i = 0; i < polygon.count; i++)
         points[i] = point_on_screen(&raster->projection, polygon.corners[i]);

@@ -190,5 +190,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 bool folder_remove(const char *path)
 {
-    return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+    // A walk also stops when another remover takes a folder from under it.
+    for (struct stat status; lstat(path, &status) == 0;)
+        if (nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+            return false;
+    return errno == ENOENT;
 }

@@ -33,12 +33,15 @@ bool wastebin_empty(const char *store, const char *episode_id, Error *error)
 {
     if (episode_id)
         return remove_episode(store, episode_id, error);
+    Path incoming = path_join(store, STORE_INCOMING);
+    DIR *folder = opendir(incoming.text);
+    if (!folder)
+        return errno == ENOENT ||
+               error_failed(error, "cannot read %s: %s", incoming.text, strerror(errno));
     bool ok = true;
-    DIR *folder = opendir(path_join(store, STORE_INCOMING).text);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    for (const struct dirent *entry; (entry = readdir(folder));)
         if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
             ok &= remove_episode(store, entry->d_name + strlen(PREFIX), error);
-    if (folder)
-        closedir(folder);
+    closedir(folder);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "server/daemon/commands.h"
 
 typedef struct Deletion {
+    Link link; // in the daemon's `removals`
     StoreJob job;
     uv_work_t removal;
     Daemon *daemon;
@@ -21,6 +22,8 @@ static void remove_images(uv_work_t *removal)
                   job->error.message);
 }
 
+static void start_removal(Daemon *daemon);
+
 static void reply(uv_work_t *removal, int status)
 {
     (void)status;
@@ -31,14 +34,26 @@ static void reply(uv_work_t *removal, int status)
     else
         request_fail(deletion->request, &job->error);
     deletion->daemon->loads_running--;
+    list_unlink(&deletion->link);
+    start_removal(deletion->daemon);
     free(deletion);
+}
+
+// One at a time, since joins and invites need the pool too.
+static void start_removal(Daemon *daemon)
+{
+    Deletion *first = LIST_ITEM(daemon->removals.first, Deletion, link);
+    if (first)
+        uv_queue_work(&daemon->loop, &first->removal, remove_images, reply);
 }
 
 static void on_rows_deleted(void *object, StoreJob *job)
 {
     (void)job;
     Deletion *deletion = object;
-    uv_queue_work(&deletion->daemon->loop, &deletion->removal, remove_images, reply);
+    list_append(&deletion->daemon->removals, &deletion->link);
+    if (deletion->daemon->removals.count == 1)
+        start_removal(deletion->daemon);
 }
 
 void command_delete(Daemon *daemon, Request *request)
@@ -49,6 +64,8 @@ void command_delete(Daemon *daemon, Request *request)
         request_fail(request, &(Error){ERROR_INPUT, "delete needs an episode_id"});
         return;
     }
+    if (command_refuse_if_stopping(daemon, request))
+        return;
     if (server_still_needs(daemon->server, episode_id)) {
         error_set(&job.error, ERROR_FAILED,
                   "the match of %s is still running. Delete it once that has ended", episode_id);
@@ -56,7 +73,7 @@ void command_delete(Daemon *daemon, Request *request)
         return;
     }
     Deletion *deletion = memory_new(1, sizeof *deletion);
-    *deletion = (Deletion){job, .daemon = daemon, .request = request};
+    *deletion = (Deletion){.job = job, .daemon = daemon, .request = request};
     store_job_delegate_bind(&deletion->job.on_done, on_rows_deleted, deletion);
     daemon->loads_running++;
     store_writer_submit(daemon->writer, &deletion->job);

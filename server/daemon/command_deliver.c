@@ -90,8 +90,6 @@ static void on_loaded(uv_work_t *work, int status)
 
 static bool read_request(Delivery *delivery, Error *error)
 {
-    if (delivery->daemon->server->stopping)
-        return error_failed(error, "the daemon is stopping. Try again when it has");
     Refusal refusal;
     if (!server_has_space(delivery->daemon->server, &refusal))
         return error_failed(error, "%s", refusal.error.message);
@@ -107,6 +105,8 @@ static bool read_request(Delivery *delivery, Error *error)
 
 static void deliver(Daemon *daemon, Request *request, StoreJobKind kind)
 {
+    if (command_refuse_if_stopping(daemon, request))
+        return;
     Delivery *delivery = memory_new(1, sizeof *delivery);
     delivery->daemon = daemon;
     delivery->request = request;

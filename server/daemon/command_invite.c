@@ -150,10 +150,8 @@ static void begin_next_change(Daemon *daemon)
 
 void command_change_guests(Daemon *daemon, Request *request)
 {
-    if (daemon->server->stopping) {
-        request_fail(request, &(Error){ERROR_FAILED, "the daemon is stopping. Try again"});
+    if (command_refuse_if_stopping(daemon, request))
         return;
-    }
     list_append(&daemon->guest_changes, &request->link);
     if (daemon->guest_changes.count == 1)
         begin_next_change(daemon);

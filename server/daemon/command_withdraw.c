@@ -16,6 +16,7 @@ typedef struct Errand {
     uv_timer_t timer;
     StoreJob job;
     uv_work_t removal;
+    Error removal_error; // it is told at the end, so that it does not keep the rest from being done
     Daemon *daemon;
     Request *request;
     Withdrawal withdrawal;
@@ -109,7 +110,8 @@ static void take_turn(uv_timer_t *timer)
 static void remove_images(uv_work_t *removal)
 {
     Errand *errand = CONTAINER_OF(removal, Errand, removal);
-    wastebin_empty(errand->withdrawal.store, NULL, &errand->job.error);
+    errand->removal_error = (Error){ERROR_NONE};
+    wastebin_empty(errand->withdrawal.store, NULL, &errand->removal_error);
 }
 
 static void end_turn(uv_work_t *removal, int status)
@@ -120,7 +122,7 @@ static void end_turn(uv_work_t *removal, int status)
     if (job->error.kind == ERROR_NONE && (end_their_episodes(errand) || errand->withdrawal.found))
         uv_timer_start(&errand->timer, take_turn, TURN_MS, 0);
     else
-        conclude(errand, &job->error);
+        conclude(errand, job->error.kind != ERROR_NONE ? &job->error : &errand->removal_error);
 }
 
 static void on_erased(void *object, StoreJob *job)
@@ -132,6 +134,8 @@ static void on_erased(void *object, StoreJob *job)
 
 void command_study_withdraw(Daemon *daemon, Request *request)
 {
+    if (command_refuse_if_stopping(daemon, request))
+        return;
     const char *name = json_string_value(json_object_get(request->body, "participant"));
     Participant *participant = name ? participant_find(daemon->server, name) : NULL;
     if (!participant) {

@@ -2,6 +2,14 @@
 
 #include "common/base/text.h"
 
+bool command_refuse_if_stopping(const Daemon *daemon, Request *request)
+{
+    if (daemon->server->stopping)
+        request_fail(request,
+                     &(Error){ERROR_FAILED, "the daemon is stopping. Try again when it has"});
+    return daemon->server->stopping;
+}
+
 static void command_stop(Daemon *daemon, Request *request)
 {
     list_append(&daemon->waiting_for_stop, &request->link);

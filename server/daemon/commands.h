@@ -6,6 +6,9 @@
 // A listener for ControlSocket.on_request, whose object is the Daemon.
 void commands_handle(void *daemon, Request *request);
 
+// For work that a stop would have to wait for. Returns whether it has failed the request.
+bool command_refuse_if_stopping(const Daemon *daemon, Request *request);
+
 void command_status(Daemon *daemon, Request *request);
 void command_change_guests(Daemon *daemon, Request *request); // invite and revoke
 void command_invites(Daemon *daemon, Request *request);

@@ -58,6 +58,7 @@ typedef struct Daemon {
     bool stop_is_slow;
     size_t loads_running;      // commands that need libuv's threads, which a stop waits for
     List deliveries;           // that have not gone to the writer yet
+    List removals;             // of deleted episodes' images; the first is running
     List guest_changes;        // requests; the first is being saved
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved

@@ -48,7 +48,7 @@ class Gauge:
 
 GAUGES = [
     # The heap grows 16 MiB at a time. What is in use shows a smaller leak.
-    Gauge("Daemon, MB", lambda sample: sample.status["memory_bytes"] / 1e6, 16),
+    Gauge("Daemon, MB", lambda sample: sample.status["memory_bytes"] / 1e6, 17),
     Gauge("Of which in use", lambda sample: sample.status["heap_bytes"] / 1e6, 4),
     Gauge("Workers, MB", lambda sample: sample.workers_bytes / 1e6, 1),
     Gauge("Daemon's descriptors", lambda sample: sample.descriptors, 2),

@@ -199,14 +199,14 @@ def test_only_the_daemons_user_may_command_it(store, start_daemon):
     assert (store / "control.sock").stat().st_mode & 0o777 == 0o600
 
 
-def test_it_gives_back_the_memory_that_a_crowd_needed(start_daemon):
+def test_it_gives_back_the_memory_that_a_crowd_needed(start_daemon, spawn):
     daemon = start_daemon("--no-capture")
     crowd = ["--count", 3000, "--episodes", 10**6, "--pace", "realtime"]
-    with subprocess.Popen([SIMTRACE, "bots", "--server", daemon.address, *map(str, crowd)]) as bots:
-        try:
-            wait_for(lambda: daemon.status()["heap_bytes"] > 150e6)
-        finally:
-            bots.terminate()
+    bots = spawn(SIMTRACE, "bots", "--server", daemon.address, *crowd, stderr=subprocess.PIPE)
+    wait_for(lambda: daemon.status()["heap_bytes"] > 150e6)
+    bots.terminate()
+    assert "Interrupt again" in bots.stderr.readline()
+    bots.terminate()
     wait_for(lambda: daemon.status()["memory_bytes"] < 80e6)
 
 

@@ -95,11 +95,12 @@ def test_a_commit_whose_sync_failed_does_not_come_back_after_a_crash(store, serv
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_images_that_are_slow_to_remove_hold_up_no_recording(store, serve, spawn, disk, is_killed):
     daemon = serve(env=disk.environment)
-    simtrace("collect", store, "--episodes", 2, "--size", "16x9")
+    simtrace("collect", store, "--episodes", 5, "--size", "16x9", "--capture-every", 30)
     disk.become("clinging")
     deleting = spawn(SIMTRACE, "delete", store, "--all", stderr=subprocess.DEVNULL)
     wait_for(lambda: count(store, "1") == 0)
     simtrace("collect", store, "--episodes", 2, "--no-capture")
+    simtrace("invite", store, "guest")  # which needs one of the daemon's spare threads
     assert deleting.poll() is None and list(store.rglob("*.png"))
 
     if is_killed:
@@ -109,6 +110,19 @@ def test_images_that_are_slow_to_remove_hold_up_no_recording(store, serve, spawn
     if is_killed:
         serve()
     assert not list(store.rglob("*.png"))
+
+
+def test_a_stop_waits_for_the_deletions_under_way_and_takes_no_more(store, serve, spawn, disk):
+    daemon = serve(env=disk.environment, stderr=subprocess.DEVNULL)
+    simtrace("collect", store, "--episodes", 70, "--size", "16x9", "--capture-every", 300)
+    disk.become("clinging")
+    deleting = spawn(SIMTRACE, "delete", store, "--all", stderr=subprocess.PIPE)
+    wait_for(lambda: count(store, "1") == 6)  # it asks for 64 at a time
+    daemon.process.terminate()
+    wait_for(lambda: daemon.status()["stopping"])
+    disk.mend()
+    assert deleting.wait(PATIENCE_S) == 1 and daemon.process.wait(PATIENCE_S) == 0
+    assert count(store, "1") == len(list(store.glob("*/*episode_*"))) == 6
 
 
 def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(store, serve, spawn, disk, audit):

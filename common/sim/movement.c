@@ -13,6 +13,7 @@
 #define FALL_SPEED_MAX_CM_S 4000.0
 #define AIR_CONTROL 0.6
 #define PITCH_MAX_DEG 89.9
+#define UNEXPLAINED_MOVE_MAX_CM 100.0
 
 // Where the action asks to go, in the world. At most 1 long.
 static Vec3 wished_move(const PawnState *pawn, const Action *action)
@@ -92,4 +93,23 @@ bool movement_step(const Scene *scene, PawnState *pawn, const Action *action)
     pawn->position_cm = vec3_without_negative_zero(pawn->position_cm);
     pawn->velocity_cm_s = vec3_without_negative_zero(pawn->velocity_cm_s);
     return movement_undo_if_unsound(pawn, &before) || blocked;
+}
+
+bool movement_exceeds_speed(Vec3 from_cm, const PawnState *pawn)
+{
+    return vec3_distance(from_cm, pawn->position_cm) >
+           vec3_length(pawn->velocity_cm_s) * FRAME_S + UNEXPLAINED_MOVE_MAX_CM;
+}
+
+Action movement_estimate_action(const PawnState *before, const PawnState *after)
+{
+    Basis facing = basis_from_view(0, before->yaw_deg);
+    Vec3 pace = vec3_limit(vec3_scale(vec3_flat(after->velocity_cm_s), 1 / TOP_SPEED_CM_S), 1);
+    const double axes[] = {vec3_dot(pace, facing.right), vec3_dot(pace, facing.forward),
+                           wrap_180_deg(after->yaw_deg - before->yaw_deg) / LOOK_DEG_PER_UNIT,
+                           wrap_180_deg(before->pitch_deg - after->pitch_deg) / LOOK_DEG_PER_UNIT};
+    bool jumped = before->grounded && after->velocity_cm_s.z > JUMP_SPEED_CM_S / 2;
+    Action action = {0};
+    action_from_numbers(axes, jumped, false, &action);
+    return action;
 }

@@ -14,3 +14,11 @@ bool movement_undo_if_unsound(PawnState *pawn, const PawnState *before);
 
 // The part of a step that turns the view. The pitch stops just short of straight up and down.
 void movement_turn(PawnState *pawn, double right_deg, double down_deg);
+
+// Whether the pawn has come much farther in one frame than its velocity, a stair or a moving
+// platform would take it.
+bool movement_exceeds_speed(Vec3 from_cm, const PawnState *pawn);
+
+// The action that comes closest to explaining a step: exact in its look and its jump, and the
+// pawn's own pace as its move.
+Action movement_estimate_action(const PawnState *before, const PawnState *after);

@@ -73,6 +73,7 @@ static PawnId add_pawn(World *world, bool is_shared)
     pawn.body = is_shared ? body_spawn(world, &pawn) : ACTOR_NONE;
     array_push(&world->pawns, pawn);
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
+    world->pawns.items[pawn.id].cut_frame = -1; // wherever it has been put is its start
     return pawn.id;
 }
 
@@ -114,7 +115,10 @@ void world_end_pawn(World *world, PawnId id, EndReason reason)
 
 void world_steer_pawn(World *world, PawnId id, const Action *extra)
 {
-    Action *action = &world->pawns.items[id].action;
+    Pawn *pawn = &world->pawns.items[id];
+    pawn->is_steered |= extra->move_right != 0 || extra->move_forward != 0 ||
+                        extra->look_yaw != 0 || extra->look_pitch != 0 || extra->jump;
+    Action *action = &pawn->action;
     const double axes[] = {(double)action->move_right + extra->move_right,
                            (double)action->move_forward + extra->move_forward,
                            (double)action->look_yaw + extra->look_yaw,
@@ -124,7 +128,11 @@ void world_steer_pawn(World *world, PawnId id, const Action *extra)
 
 void world_place_pawn(World *world, PawnId id, const PawnState *state)
 {
-    PawnState *placed = &world->pawns.items[id].state;
+    Pawn *pawn = &world->pawns.items[id];
+    PawnState *placed = &pawn->state;
+    if (vec3_distance(placed->position_cm, state->position_cm) > 0 ||
+        placed->yaw_deg != state->yaw_deg)
+        pawn->cut_frame = world_frame_of_change(world);
     *placed = *state;
     placed->position_cm = vec3_without_negative_zero(state->position_cm);
     placed->velocity_cm_s = vec3_without_negative_zero(state->velocity_cm_s);
@@ -184,7 +192,10 @@ static void take_actions(World *world, const Action *actions)
         }
         if (pawn->present) {
             pawn->frame++;
+            if (pawn->frame == 0 && pawn->cut_frame >= 0) // moved while it waited
+                pawn->cut_frame = world->frame;
             pawn->action = actions[pawn->id];
+            pawn->is_steered = false;
             pawn->reward = 0;
         }
     }
@@ -250,6 +261,9 @@ static void move_pawns(World *world)
         double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
         pawn->collision = walker->was_blocked;
+        // Depenetration can move a pawn as far as a teleport does.
+        if (pawn->collision && movement_exceeds_speed(walker->from_cm, &pawn->state))
+            pawn->cut_frame = world->frame;
         if (world->rewards_progress)
             pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
     }

@@ -44,6 +44,8 @@ typedef struct Pawn {
     int32_t
         rewind_frames; // its shot meets the others as they were this long before the previous frame
     bool collision;
+    bool is_steered;   // a listener has added to `action`
+    int32_t cut_frame; // the world's frame in which it was last teleported, or -1
     double reward;
 
     // In a shared world.

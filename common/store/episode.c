@@ -76,8 +76,12 @@ Sha256Text episode_digest(const Episode *episode)
     Sha256 digest = sha256_start();
     Bytes scratch = {0};
     add_row(&digest, &scratch, EPISODE_FIELDS, &played.row);
-    array_for_each (frame, &episode->rows.frames)
-        add_row(&digest, &scratch, FRAME_FIELDS, frame);
+    array_for_each (frame, &episode->rows.frames) {
+        FrameRow recorded = *frame;
+        if (!episode->row.cuts_recorded)
+            frame_clear_cut_and_steering(&recorded);
+        add_row(&digest, &scratch, FRAME_FIELDS, &recorded);
+    }
     array_for_each (event, &episode->rows.events)
         add_row(&digest, &scratch, EVENT_FIELDS, event);
     array_for_each (actor, &episode->rows.actors)

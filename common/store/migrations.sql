@@ -186,3 +186,56 @@ SELECT episode_id, sim_frame, dropped,
            AS depth_path,
        CASE WHEN sim_version AND NOT dropped THEN printf('%016x', pixel_hash) END AS pixel_hash
 FROM episodes JOIN capture_rows USING (episode_key);
+
+-- name: format_2
+ALTER TABLE episodes ADD cuts_recorded INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE frame_rows ADD cut INTEGER DEFAULT 0;
+ALTER TABLE frame_rows ADD steered INTEGER DEFAULT 0;
+-- All 0 unless the frame is steered.
+ALTER TABLE frame_rows ADD applied_move_right REAL DEFAULT 0.0;
+ALTER TABLE frame_rows ADD applied_move_forward REAL DEFAULT 0.0;
+ALTER TABLE frame_rows ADD applied_look_yaw REAL DEFAULT 0.0;
+ALTER TABLE frame_rows ADD applied_look_pitch REAL DEFAULT 0.0;
+ALTER TABLE frame_rows ADD applied_jump INTEGER DEFAULT 0;
+
+DROP VIEW frames;
+
+-- A reader changes no store. It hides each table that format 2 alters behind a temporary view
+-- with the added columns.
+-- name: read_format_1
+CREATE TEMP VIEW episodes AS
+SELECT *, 0 AS cuts_recorded
+FROM main.episodes;
+
+CREATE TEMP VIEW frame_rows AS
+SELECT *, 0 AS cut, 0 AS steered, 0.0 AS applied_move_right, 0.0 AS applied_move_forward,
+       0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump
+FROM main.frame_rows;
+
+-- This ends both of the above, after CREATE or CREATE TEMP.
+-- name: frames_view_2
+VIEW frames AS
+SELECT episode_id, sim_frame,
+       move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed,
+       CASE WHEN filled THEN 'filled' ELSE 'client' END AS input_source,
+       x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
+       goal_forward_cm, goal_right_cm, goal_up_cm, collision,
+       CASE WHEN sim_version THEN reward END AS reward, frame_time_ms,
+       CASE WHEN sim_version THEN printf('%016x', state_hash) END AS state_hash,
+       CASE WHEN sim_version THEN grounded END AS grounded, roll_deg,
+       CASE WHEN sim_version THEN seen_world_frame END AS seen_world_frame,
+       rewind_frames, health, first_world_frame + sim_frame AS world_frame,
+       sim_frame < branch_frame AS copied,
+       CASE WHEN cuts_recorded THEN cut END AS cut,
+       CASE WHEN cuts_recorded THEN steered END AS steered,
+       CASE WHEN cuts_recorded THEN iif(steered, applied_move_right, move_right) END
+           AS applied_move_right,
+       CASE WHEN cuts_recorded THEN iif(steered, applied_move_forward, move_forward) END
+           AS applied_move_forward,
+       CASE WHEN cuts_recorded THEN iif(steered, applied_look_yaw, look_yaw) END
+           AS applied_look_yaw,
+       CASE WHEN cuts_recorded THEN iif(steered, applied_look_pitch, look_pitch) END
+           AS applied_look_pitch,
+       CASE WHEN cuts_recorded THEN iif(steered, applied_jump, jump_pressed) END AS applied_jump
+FROM episodes JOIN frame_rows USING (episode_key);

@@ -54,6 +54,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD_AS("practice", EpisodeRow, round.practice),
     FIELD_AS("attempt", EpisodeRow, round.attempt),
     FIELD_AS("counted", EpisodeRow, round.counted),
+    FIELD(EpisodeRow, cuts_recorded),
     FIELD(EpisodeRow, status, .names = STATUS_NAMES),
     FIELD(EpisodeRow, end_reason, .names = END_REASON_NAMES),
     FIELD(EpisodeRow, frame_count),
@@ -89,6 +90,13 @@ const Field FRAME_FIELDS[] = {
     FIELD(FrameRow, collision),
     FIELD(FrameRow, reward),
     FIELD(FrameRow, frame_time_ms),
+    FIELD(FrameRow, cut),
+    FIELD(FrameRow, steered),
+    FIELD_AS("applied_move_right", FrameRow, applied.move_right),
+    FIELD_AS("applied_move_forward", FrameRow, applied.move_forward),
+    FIELD_AS("applied_look_yaw", FrameRow, applied.look_yaw),
+    FIELD_AS("applied_look_pitch", FrameRow, applied.look_pitch),
+    FIELD_AS("applied_jump", FrameRow, applied.jump),
     {0},
 };
 
@@ -173,6 +181,21 @@ bool recorded_action_to(const RecordedAction *recorded, Action *action)
     const double axes[] = {recorded->move_right, recorded->move_forward, recorded->look_yaw,
                            recorded->look_pitch};
     return action_from_numbers(axes, recorded->jump, recorded->fire, action);
+}
+
+RecordedAction frame_applied_action(const FrameRow *frame)
+{
+    if (!frame->steered)
+        return frame->action;
+    RecordedAction applied = recorded_action_from(frame->applied);
+    applied.fire = frame->action.fire;
+    return applied;
+}
+
+void frame_clear_cut_and_steering(FrameRow *frame)
+{
+    frame->cut = frame->steered = false;
+    frame->applied = (Action){0};
 }
 
 size_t row_batch_count(const RowBatch *batch)

@@ -90,6 +90,7 @@ typedef struct EpisodeRow {
     Intrinsics intrinsics;
     PawnState start;
     StudyRound round;
+    bool cuts_recorded; // its frames' `cut`, `steered` and `applied`. Otherwise readers infer them.
 
     Status status;
     EndReason end_reason;
@@ -130,6 +131,9 @@ typedef struct FrameRow {
     int32_t seen_world_frame, rewind_frames;
     int32_t health;
     bool filled, collision;
+    bool cut;       // the pawn was teleported
+    bool steered;   // a script added to `action`
+    Action applied; // zero unless steered: see frame_applied_action
     PawnState state;
     double roll_deg; // our pawns never roll
     Vec3 goal_relative_cm;
@@ -137,6 +141,11 @@ typedef struct FrameRow {
     double frame_time_ms;
     uint64_t state_hash;
 } FrameRow;
+
+// What the pawn obeyed: the seat's action, plus any steering.
+RecordedAction frame_applied_action(const FrameRow *frame);
+// For comparing a frame with one of an episode without `cuts_recorded`.
+void frame_clear_cut_and_steering(FrameRow *frame);
 
 // The events of a shot: fire, shot, and then hit or miss. NULL-terminated.
 extern const char *const COMBAT_EVENT_NAMES[];

@@ -5,7 +5,7 @@
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
-static const char *const MIGRATIONS[] = {SQL_FORMAT_1};
+static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2 "CREATE " SQL_FRAMES_VIEW_2};
 
 const Schema STORE_SCHEMA = {MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
@@ -58,4 +58,10 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return false;
+}
+
+bool schema_read_as_current(sqlite3 *database, int version, Error *error)
+{
+    return version == STORE_SCHEMA.version ||
+           sql_run(database, SQL_READ_FORMAT_1 "CREATE TEMP " SQL_FRAMES_VIEW_2, NULL, NULL, error);
 }

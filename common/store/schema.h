@@ -22,3 +22,7 @@ bool schema_read_version(const Schema *schema, sqlite3 *database, const char *na
 
 // Takes the database from `version` to the schema's own in one transaction.
 bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error *error);
+
+// Makes a store of an older `version` look like a current one to this connection, without changing
+// its files.
+bool schema_read_as_current(sqlite3 *database, int version, Error *error);

@@ -28,7 +28,7 @@ INSERT INTO episodes (
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
-    study, study_round, practice, attempt
+    study, study_round, practice, attempt, cuts_recorded
 ) VALUES (
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
@@ -36,7 +36,7 @@ INSERT INTO episodes (
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
-    nullif(:study, ''), :study_round, :practice, :attempt
+    nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded
 );
 
 -- name: update_episode
@@ -57,7 +57,8 @@ SELECT $episode, sim_frame,
        x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
        goal_forward_cm, goal_right_cm, goal_up_cm,
        collision, reward, frame_time_ms, state_hash, grounded, roll_deg, seen_world_frame,
-       rewind_frames, health
+       rewind_frames, health, cut, steered,
+       applied_move_right, applied_move_forward, applied_look_yaw, applied_look_pitch, applied_jump
 FROM new_frames;
 
 -- name: insert_event

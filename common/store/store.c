@@ -91,7 +91,7 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
         bool frozen = access(store, W_OK) != 0 && !exists(store, STORE_DATABASE "-wal");
         database = open_database(store, SQLITE_OPEN_READONLY, frozen ? "?immutable=1" : "",
                                  &version, error);
-        if (!database || version == STORE_SCHEMA.version)
+        if (!database || (version > 0 && schema_read_as_current(database, version, error)))
             return database;
     }
     sqlite3_close(database);
@@ -100,9 +100,6 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
                   "%s is not a store. Give the folder that `simtrace collect` recorded into, which "
                   "holds %s",
                   store, STORE_DATABASE);
-    else
-        error_set(error, ERROR_INPUT,
-                  "%s has an older format. Upgrade it by starting: simtraced %s", store, store);
     return NULL;
 }
 

@@ -67,7 +67,7 @@ def test_the_store_has_the_promised_tables_and_an_episode_agrees_with_its_rows(s
     for table, columns in CONTRACT.items():
         present = {row["name"] for row in query(store, f"PRAGMA table_info({table})")}
         assert present >= set(columns.split())
-    assert scalar(store, "PRAGMA user_version") == 1
+    assert scalar(store, "PRAGMA user_version") == 2
     assert scalar(store, "PRAGMA journal_mode") == "wal"
 
     (episode,) = query(store, "SELECT * FROM episodes")

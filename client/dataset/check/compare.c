@@ -49,13 +49,16 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
             differ(comparison, (int32_t)MIN(MIN(in_a, in_b), (int64_t)i), "sim_frame");
         }
         if (in_a == in_b) {
-            const FrameRow *a = &as->items[i], *b = &bs->items[j];
-            const char *column = differing_column(a, b, both_are_ours);
+            FrameRow a = as->items[i], b = bs->items[j];
+            if (!original->row.cuts_recorded || !replay->row.cuts_recorded) {
+                frame_clear_cut_and_steering(&a);
+                frame_clear_cut_and_steering(&b);
+            }
+            const char *column = differing_column(&a, &b, both_are_ours);
             if (column)
-                differ(comparison, a->sim_frame, column);
-            comparison->same_shots &= a->action.fire == b->action.fire;
-            array_push(distances,
-                       vec3_length(vec3_sub(a->state.position_cm, b->state.position_cm)));
+                differ(comparison, a.sim_frame, column);
+            comparison->same_shots &= a.action.fire == b.action.fire;
+            array_push(distances, vec3_distance(a.state.position_cm, b.state.position_cm));
         }
         i += in_a <= in_b;
         j += in_b <= in_a;

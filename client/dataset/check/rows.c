@@ -18,6 +18,7 @@ static const char *unusable_field(const Field *fields, const void *row)
     for (const Field *field = fields; field->name; field++) {
         const char *text = &FIELD_VALUE(char, row, field);
         if ((field->type == FIELD_DOUBLE && !isfinite(FIELD_VALUE(double, row, field))) ||
+            (field->type == FIELD_FLOAT && !isfinite(FIELD_VALUE(float, row, field))) ||
             (field->type == FIELD_TEXT && !text_is_printable(text, strlen(text))))
             return field->name;
     }

@@ -8,6 +8,7 @@
 
 #include "client/dataset/read/choice.h"
 #include "client/dataset/read/folder.h"
+#include "client/dataset/read/infer_cuts.h"
 #include "client/dataset/read/place.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
@@ -269,7 +270,10 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
 
 bool source_read(const Source *source, const char *name, Reading *reading)
 {
-    return read_with(source, name, folder_read, reading);
+    if (!read_with(source, name, folder_read, reading))
+        return false;
+    infer_cuts(&reading->episode);
+    return true;
 }
 
 bool source_read_row(const Source *source, const char *name, Reading *reading)

@@ -43,6 +43,8 @@ static void compare_frame(Audit *audit, const Seat *seat)
     audit->frames_compared += has_parent(audit) || recorded->state_hash != 0;
     if (has_parent(audit)) {
         played.frame_time_ms = recorded->frame_time_ms;
+        if (!audit->record.row.cuts_recorded)
+            frame_clear_cut_and_steering(&played);
         compare_rows(audit, played.sim_frame, FRAME_FIELDS, recorded, &played);
         audit->played.total_reward += played.reward;
         audit->played.team = pawn->team;
@@ -147,6 +149,8 @@ bool audit_prepare(Audit *audit, Error *error)
         if (!recorded_action_to(&frame->action, &action))
             return error_input(error, "frame %d has an input that is not finite", frame->sim_frame);
         frame->action = recorded_action_from(action);
+        if (!audit->record.row.cuts_recorded)
+            frame_clear_cut_and_steering(frame);
     }
     return true;
 }

@@ -47,8 +47,10 @@ static void on_recording_progress(void *object, Recording *recording)
 static void begin_recording(Seat *seat, const SeatRequest *request)
 {
     Match *match = seat->match;
-    EpisodeRow episode = {
-        .setup = request->setup, .pawn = seat->pawn, .branch_frame = request->branch_frame};
+    EpisodeRow episode = {.setup = request->setup,
+                          .pawn = seat->pawn,
+                          .branch_frame = request->branch_frame,
+                          .cuts_recorded = true};
     TEXT_COPY(episode.client_name, request->client_name);
     TEXT_COPY(episode.parent_episode_id,
               request->parent_episode_id ? request->parent_episode_id : "");
@@ -146,6 +148,9 @@ void seat_record_frame(Seat *seat)
     frame->state = pawn->state;
     frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);
     frame->collision = pawn->collision;
+    frame->cut = pawn->cut_frame == world->frame;
+    frame->steered = pawn->is_steered;
+    frame->applied = pawn->is_steered ? pawn->action : (Action){0};
     frame->reward = pawn->reward;
     seat->total_reward += pawn->reward;
     frame->rewind_frames = pawn->rewind_frames;

@@ -1,0 +1,9 @@
+// Teleports and steering in episodes that did not record them: those of store format 1, and those
+// of other engines.
+#pragma once
+
+#include "common/store/episode.h"
+
+// Sets each frame's `cut`, `steered` and `applied` from the pawn's states, unless the episode has
+// `cuts_recorded`. docs/training.md gives the rules.
+void infer_cuts(Episode *episode);

@@ -47,7 +47,7 @@ bool cli_export_webdataset(Call *call, Error *error)
     int64_t every = 0;
     const Option own[] = {
         {"--size", "WxH", "image size (default: as recorded, or 320x180)", .text = &size},
-        {"--every", "N", "frames from one image to the next (default: as recorded, or 3)",
+        {"--every", "N", "frames from image to image (default: the frame_skip, as recorded, or 3)",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
         {"--sensors", "LIST", "any of rgb,depth,segmentation (default rgb,depth)",
          .text = &sensors},

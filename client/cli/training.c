@@ -22,9 +22,17 @@ const Option *training_table(TrainingFlags *flags)
                 {"--split-seed", "N", "another N gives another division (default 20260731)",
                  .integer = &options->split_seed, .min = INT64_MIN, .max = INT64_MAX},
                 {"--include-input-replay", NULL, "use replays too, which repeat their parents",
-                 .flag = &options->include_input_replay},
+                 .flag = &options->filter.include_input_replay},
                 {"--include-copied", NULL, "use the frames that branches copy from their parents",
-                 .flag = &options->include_copied},
+                 .flag = &options->filter.include_copied},
+                {"--include-filled", NULL,
+                 "use the actions that the server filled in for late input",
+                 .flag = &options->filter.include_filled},
+                {"--include-uncounted", NULL,
+                 "use a study's practice, interrupted and retried attempts",
+                 .flag = &options->filter.include_uncounted},
+                {"--include-script-errors", NULL, "use episodes in which a script failed",
+                 .flag = &options->filter.include_script_errors},
                 WHERE_OPTION(flags->choice),
                 {"--skip-invalid", NULL, "leave invalid episodes out, and do not fail",
                  .flag = &options->skip_invalid},
@@ -55,6 +63,13 @@ static void print_splits(const Roster *roster, const json_t *counts, const char 
     if (left_out > 0)
         printf("Left out %" PRId64 " episode%s: %s. See " LEFT_OUT_FILE "\n", left_out,
                text_plural(left_out), roster_tally(roster).text);
+    int64_t filled = 0;
+    array_for_each (entry, &roster->used)
+        filled += (*entry)->filled_left_out;
+    if (filled > 0)
+        printf("Left out each %s with one of %" PRId64
+               " filled action%s. --include-filled keeps them\n",
+               unit, filled, text_plural(filled));
 }
 
 static void print_summary(Call *call, const TrainingExport *export, const Roster *roster,

@@ -9,7 +9,7 @@ typedef struct TrainingFlags {
     Choice choice;
     TrainingOptions options;
     int rule;
-    Option table[7];
+    Option table[10];
 } TrainingFlags;
 
 // Sets the defaults, and returns the table that fills the flags.

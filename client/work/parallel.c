@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "client/work/interrupt.h"
+#include "common/base/c_locale.h"
 #include "common/base/memory.h"
 
 #define THREADS_MAX 64
@@ -100,6 +101,7 @@ static void do_pieces(Run *run, Crew *crew)
 
 static void *help(void *run)
 {
+    C_LOCALE_SCOPE;
     is_in_a_run = true;
     do_pieces(run, NULL);
     cores_in_use--;

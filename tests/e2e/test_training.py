@@ -145,7 +145,7 @@ def test_the_lowest_seed_owns_a_course(tmp_path, out, kind):
 
 
 def test_image_t_is_paired_with_action_t_plus_1(recorded, out):
-    dataset = simtrace_json("export", "transitions", recorded, out)
+    dataset = simtrace_json("export", "transitions", recorded, out, "--include-filled")
     index = lines(out / "transitions.jsonl")
     pairs = [pair for frames in bot_frames(recorded).values() for pair in pairwise(frames)]
     hashes = {
@@ -266,7 +266,7 @@ def test_a_damaged_image_fails_the_index_but_is_drawn_again_for_shards(recorded,
 
 @pytest.mark.parametrize("every", [1, 3, 7, 1000])
 def test_the_actions_of_the_samples_add_up_to_the_rows(recorded, out, every):
-    flags = ["--every", every, "--shard-samples", 40]
+    flags = ["--every", every, "--shard-samples", 40, "--include-filled"]
     dataset = simtrace_json("export", "webdataset", recorded, out, *flags)
     samples = read_samples(out)
     assert len(samples) == dataset["sample_count"]

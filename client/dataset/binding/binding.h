@@ -1,9 +1,12 @@
 // libsimtrace-data: what the Python package needs of the reader, the projector and the splits. It
-// ships only with that package, whose _data_native.py mirrors these types.
+// ships only with that package, whose _data_native.py mirrors these types. Each function that may
+// parse or print a number begins with C_LOCALE_SCOPE.
 #pragma once
 
 #include "client/dataset/export/features.h"
+#include "client/dataset/export/training_filter.h"
 #include "client/dataset/read/source.h"
+#include "common/base/c_locale.h"
 
 #define BINDING_API __attribute__((visibility("default")))
 
@@ -19,13 +22,30 @@ BINDING_API bool binding_source_is_store(const Source *source);
 BINDING_API void binding_split(SplitRule rule, int64_t split_seed, const int64_t *seeds,
                                char *const *course_hashes, size_t count, int8_t *splits);
 
+// What is fit for training
+
+typedef struct BindingSpan {
+    int32_t episode; // an index into the ids
+    ActionSpan span;
+} BindingSpan;
+
+typedef Array(BindingSpan) BindingSpans;
+
+// Gives each episode's reason for being left out, from VERDICT_NAMES, or NULL if it is used. The
+// spans start zeroed, and must be freed in any case.
+BINDING_API bool binding_training_spans(const Source *source, const TrainingFilter *filter,
+                                        const char *const *episode_ids, size_t count,
+                                        const char **reasons, BindingSpans *spans, Error *error);
+BINDING_API void binding_spans_free(BindingSpans *spans);
+
 // Episodes
 
 typedef struct BindingFrame {
     double state[STATE_FEATURES];
     double action[ACTION_FEATURES];
+    double applied_action[ACTION_FEATURES];
     double reward; // NaN if the episode is foreign
-    bool filled, copied, collision;
+    bool filled, collision, cut, steered;
 } BindingFrame;
 
 // Reads an episode and checks its rows. It borrows the source. Any thread may use it.
@@ -37,6 +57,11 @@ BINDING_API void binding_episode_free(Reading *reading);
 // NaN if the episode is foreign.
 BINDING_API size_t binding_episode_row_count(const Reading *reading);
 BINDING_API void binding_episode_rows(const Reading *reading, BindingFrame *rows);
+
+// Appends the events of those frames as JSON text. The text starts zeroed, and must be freed.
+BINDING_API void binding_episode_events(const Reading *reading, int32_t first_frame,
+                                        int32_t last_frame, Bytes *text);
+BINDING_API void binding_bytes_free(Bytes *bytes);
 
 // Each holds an image for each frame, or is NULL if that sensor is not wanted.
 typedef struct BindingImages {

@@ -4,9 +4,11 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/draw/projector.h"
 #include "client/dataset/draw/stage.h"
+#include "client/dataset/export/json_text.h"
 
 Reading *binding_episode_read(const Source *source, const char *episode_id, Error *error)
 {
+    C_LOCALE_SCOPE;
     Reading *reading = memory_new(1, sizeof *reading);
     if (source_read(source, episode_id, reading))
         check_rows(reading);
@@ -38,8 +40,7 @@ static BindingFrame start_row(const Episode *episode)
             row.state[i] = NAN;
         return row;
     }
-    FrameRow start = {.state = episode->row.start};
-    start.goal_relative_cm = pawn_goal_relative_cm(&start.state, stage_seek(stage, STAGE_START));
+    FrameRow start = stage_start_row(stage);
     features_of_state(&start, row.state);
     stage_destroy(stage);
     return row;
@@ -54,12 +55,26 @@ void binding_episode_rows(const Reading *reading, BindingFrame *rows)
         *row = (BindingFrame){
             .reward = episode_is_foreign(&episode->row) ? NAN : frame->reward,
             .filled = frame->filled,
-            .copied = frame->sim_frame < episode->row.branch_frame,
             .collision = frame->collision,
+            .cut = frame->cut,
+            .steered = frame->steered,
         };
         features_of_state(frame, row->state);
-        features_of_action(frame, row->action);
+        features_of_action(frame->action, row->action);
+        features_of_action(frame_applied_action(frame), row->applied_action);
     }
+}
+
+void binding_episode_events(const Reading *reading, int32_t first_frame, int32_t last_frame,
+                            Bytes *text)
+{
+    C_LOCALE_SCOPE;
+    json_text_events(text, &reading->episode, first_frame, last_frame);
+}
+
+void binding_bytes_free(Bytes *bytes)
+{
+    array_free(bytes);
 }
 
 // Images
@@ -86,6 +101,7 @@ bool binding_episode_images(const Reading *reading, const CaptureSettings *setti
                             const int32_t *sim_frames, size_t count, const BindingImages *images,
                             Error *error)
 {
+    C_LOCALE_SCOPE;
     const EpisodeRow *row = &reading->episode.row;
     for (size_t i = 0; i < count; i++)
         if (sim_frames[i] < STAGE_START || sim_frames[i] >= row->frame_count)
@@ -96,8 +112,10 @@ bool binding_episode_images(const Reading *reading, const CaptureSettings *setti
         .settings = *settings,
         .sensors = images->segments ? SENSOR_BIT(SENSOR_SEGMENTATION) : 0,
         .omit_pngs = true,
+        .frames = sim_frames,
+        .frame_count = count,
         .context = &next,
         .take = put_picture,
     };
-    return projector_run_at(&projection, sim_frames, count, error);
+    return projector_run_here(&projection, error);
 }

@@ -2,6 +2,7 @@
 
 Source *binding_source_open(const char *path, Error *error)
 {
+    C_LOCALE_SCOPE;
     Choice choice = {0};
     if (source_kind_at(path) == SOURCE_STORE)
         choice.where = "0";

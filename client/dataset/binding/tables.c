@@ -83,6 +83,7 @@ static void keep_fault(void *fault, const Reading *reading)
 bool binding_query(const Source *source, const char *sql, const char *parameters,
                    BindingTable *table, Error *error)
 {
+    C_LOCALE_SCOPE;
     Error fault = {0};
     sqlite3 *database = catalog_open(
         source, (CatalogRequest){.context = &fault, .on_unreadable = keep_fault}, error);

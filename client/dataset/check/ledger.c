@@ -94,7 +94,10 @@ void check_ledger(Reading *reading)
                      rows->events.items[next].sim_frame);
     check_total(reading, "shots_fired", reading->episode.row.shots_fired, ledger.shots_fired);
     check_total(reading, "shots_hit", reading->episode.row.shots_hit, ledger.shots_hit);
-    check_total(reading, "script_errors", reading->episode.row.script_errors, ledger.script_errors);
+    // An edited folder keeps the count, but only the events of its shots.
+    if (!episode_is_foreign(&reading->episode.row))
+        check_total(reading, "script_errors", reading->episode.row.script_errors,
+                    ledger.script_errors);
     if (ledger.script_errors > 0) {
         Place place;
         Fault fault = place_of_row(&place, reading, "script");

@@ -84,6 +84,13 @@ bool projector_can_run(const Projection *projection, Error *error)
                            "only its own RGB and depth, at %dx%d every %d frame%s",
                            row->episode_id, recorded.width, recorded.height, recorded.every,
                            text_plural(recorded.every));
+    for (size_t i = 0; i < projection->frame_count; i++)
+        if (projection->frames[i] < 0 || projection->frames[i] % recorded.every != 0)
+            return error_input(
+                error,
+                "%s has no image of frame %d, and none can be drawn, because another "
+                "engine recorded it",
+                row->episode_id, projection->frames[i]);
     return true;
 }
 
@@ -191,9 +198,9 @@ static bool make_picture_at(const Projection *projection, Desk *desk, int32_t si
 static bool make_picture(void *context, void *desk, size_t index, Error *error)
 {
     const Projection *projection = context;
-    int32_t first = projection->first_frame, every = projection->settings.every;
-    return make_picture_at(projection, desk, MAX(first, (first / every + (int32_t)index) * every),
-                           error);
+    int32_t frame = projection->frames ? projection->frames[index]
+                                       : (int32_t)index * projection->settings.every;
+    return make_picture_at(projection, desk, frame, error);
 }
 
 static bool hand_over(void *context, void *memory, size_t index, Error *error)
@@ -218,8 +225,9 @@ bool projector_run(const Projection *projection, Error *error)
 {
     Projection context = *projection;
     Parallel job = {
-        .count = projector_count(&projection->reading->episode, projection->settings.every) -
-                 (size_t)(projection->first_frame / projection->settings.every),
+        .count = projection->frames
+                     ? projection->frame_count
+                     : projector_count(&projection->reading->episode, projection->settings.every),
         .context = &context,
         .desk_size = sizeof(Desk),
         .work = make_picture,
@@ -230,13 +238,12 @@ bool projector_run(const Projection *projection, Error *error)
     return projector_can_run(projection, error) && parallel_run(&job, error);
 }
 
-bool projector_run_at(const Projection *projection, const int32_t *sim_frames, size_t count,
-                      Error *error)
+bool projector_run_here(const Projection *projection, Error *error)
 {
     Desk desk = {0};
     bool ok = projector_can_run(projection, error);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = make_picture_at(projection, &desk, sim_frames[i], error) &&
+    for (size_t i = 0; ok && i < projection->frame_count; i++)
+        ok = make_picture_at(projection, &desk, projection->frames[i], error) &&
              projection->take(projection->context, &desk.picture, error);
     tidy(&desk);
     return ok;

@@ -27,9 +27,13 @@ typedef struct Projection {
     CaptureSettings settings; // frames 0, every, 2 * every and so on, at this size
     SensorSet sensors;        // to give as PNG files; may be none
     bool always_draw;
-    bool omit_pngs;      // give those sensors only as pixels
-    int32_t first_frame; // has a picture, whatever the stride, and earlier frames have none
-    Progress *progress;  // of the pictures; may be NULL
+    bool omit_pngs;     // give those sensors only as pixels
+    Progress *progress; // of the pictures; may be NULL
+
+    // If not NULL, just these frames have pictures, whatever the stride. Unless the episode is
+    // foreign, one may be STAGE_START.
+    const int32_t *frames;
+    size_t frame_count;
 
     // Called for one picture at a time, in order, on any thread. It borrows the picture.
     void *context;
@@ -46,10 +50,8 @@ bool projector_can_run(const Projection *projection, Error *error);
 // recorded there, at the same size and render_version: then the rows or the hash have been changed.
 bool projector_run(const Projection *projection, Error *error);
 
-// The same for just these frames, whatever the stride, on the calling thread. Unless the episode is
-// foreign, one may be STAGE_START.
-bool projector_run_at(const Projection *projection, const int32_t *sim_frames, size_t count,
-                      Error *error);
+// The same for its `frames`, on the calling thread.
+bool projector_run_here(const Projection *projection, Error *error);
 
 // The table for a segmentation image: an object from each value, as text, to its actor's name.
 // The episode is not foreign.

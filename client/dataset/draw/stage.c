@@ -63,6 +63,13 @@ const Scene *stage_seek(Stage *stage, int32_t sim_frame)
     return &stage->scene;
 }
 
+FrameRow stage_start_row(Stage *stage)
+{
+    FrameRow start = {.sim_frame = STAGE_START, .state = stage->episode->row.start};
+    start.goal_relative_cm = pawn_goal_relative_cm(&start.state, stage_seek(stage, STAGE_START));
+    return start;
+}
+
 void stage_draw(Stage *stage, int32_t sim_frame, Image *image)
 {
     const FrameRows *frames = &stage->episode->rows.frames;

@@ -17,5 +17,8 @@ void stage_destroy(Stage *stage);
 // Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
 const Scene *stage_seek(Stage *stage, int32_t sim_frame);
 
+// The state before frame 0 as a row, whose action is zero.
+FrameRow stage_start_row(Stage *stage);
+
 // Draws the pawn's view at the image's size.
 void stage_draw(Stage *stage, int32_t sim_frame, Image *image);

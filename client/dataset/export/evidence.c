@@ -46,7 +46,7 @@ static bool write_report(Evidence *evidence, Error *error)
 
 static bool write_dataset_summary(const Evidence *evidence, Error *error)
 {
-    TrainingOptions training = {SPLIT_RULE_STABLE, SPLIT_SEED_DEFAULT};
+    TrainingOptions training = {SPLIT_RULE_STABLE, SPLIT_SEED_DEFAULT, .allow_empty = true};
     json_t *dataset = transitions_export(evidence->source, &training, NULL, error);
     if (!dataset)
         return false;

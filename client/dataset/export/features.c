@@ -33,12 +33,11 @@ void features_of_state(const FrameRow *frame, double values[STATE_FEATURES])
     memcpy(values, state_values, sizeof state_values);
 }
 
-void features_of_action(const FrameRow *frame, double values[ACTION_FEATURES])
+void features_of_action(RecordedAction action, double values[ACTION_FEATURES])
 {
-    const RecordedAction *action = &frame->action;
     double action_values[ACTION_FEATURES] = {
-        action->move_right, action->move_forward, action->look_yaw,
-        action->look_pitch, action->jump,         action->fire,
+        action.move_right, action.move_forward, action.look_yaw,
+        action.look_pitch, action.jump,         action.fire,
     };
     memcpy(values, action_values, sizeof action_values);
 }
@@ -50,10 +49,10 @@ void features_put_state(Bytes *out, const FrameRow *frame)
     put_list(out, values, COUNT_OF(values));
 }
 
-void features_put_action(Bytes *out, const FrameRow *frame)
+void features_put_action(Bytes *out, RecordedAction action)
 {
     double values[ACTION_FEATURES];
-    features_of_action(frame, values);
+    features_of_action(action, values);
     put_list(out, values, COUNT_OF(values));
 }
 

@@ -11,11 +11,11 @@
 #define ACTION_FEATURES 6
 
 void features_of_state(const FrameRow *frame, double values[STATE_FEATURES]);
-void features_of_action(const FrameRow *frame, double values[ACTION_FEATURES]);
+void features_of_action(RecordedAction action, double values[ACTION_FEATURES]);
 
 // Each appends those as a JSON list.
 void features_put_state(Bytes *out, const FrameRow *frame);
-void features_put_action(Bytes *out, const FrameRow *frame);
+void features_put_action(Bytes *out, RecordedAction action);
 
 // Each appends keys of an object, with no comma before or after: those that name the episode, and
 // `done` with `end_reason`.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/dataset/draw/projector.h"
+#include "client/dataset/export/features.h"
 #include "client/dataset/export/json_text.h"
 #include "client/dataset/read/folder_format.h"
 #include "common/base/text.h"
@@ -91,6 +92,13 @@ static json_t *match_keys(const EpisodeRow *row)
         episode_is_branch(row) ? row->parent_episode_id : "", "branch_frame", row->branch_frame);
 }
 
+static json_t *study_keys(const StudyRound *round)
+{
+    return json_pack("{ss si sb si sb}", "study", round->study, "study_round", round->number,
+                     "practice", round->practice, "attempt", round->attempt, "counted",
+                     round->counted);
+}
+
 static json_t *file_keys(const EpisodeRow *row)
 {
     return json_pack("{so so si si sb}", "replay_name",
@@ -108,6 +116,7 @@ json_t *folder_text_manifest(const Episode *episode)
     json_object_update_new(manifest, outcome_keys(row));
     json_object_update_new(manifest, our_keys(row));
     json_object_update_new(manifest, match_keys(row));
+    json_object_update_new(manifest, study_keys(&row->round));
     json_object_update_new(manifest, file_keys(row));
     return manifest;
 }
@@ -174,12 +183,7 @@ static void put_other_events(Bytes *out, const RowBatch *rows, size_t first, siz
         const EventRow *event = &rows->events.items[i];
         if (text_index(COMBAT_EVENT_NAMES, event->event) >= 0)
             continue;
-        json_array_append_new(
-            list, json_pack("{ss so? ss? so? so?}", "event", event->event, "shot_id",
-                            event->shot_id >= 0 ? json_integer(event->shot_id) : NULL, "target_id",
-                            event->target_id[0] ? event->target_id : NULL, "victim_pawn",
-                            event->victim ? json_integer(event->victim - 1) : NULL, "data",
-                            json_loads(event->data, 0, NULL)));
+        json_array_append_new(list, json_text_event_object(event));
     }
     put_key(out, "other_events");
     json_text_value(out, list);
@@ -213,6 +217,10 @@ void folder_text_row(Bytes *out, const Episode *episode, int32_t sim_frame, size
     json_text_combat_events(out, episode, sim_frame, next_event);
     put_other_events(out, &episode->rows, first_event, *next_event);
     put_flag(out, "copied", sim_frame < episode->row.branch_frame);
+    put_flag(out, "cut", frame->cut);
+    put_flag(out, "steered", frame->steered);
+    put_key(out, "applied_action");
+    features_put_action(out, frame_applied_action(frame));
     put_flag(out, "done", done);
     put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
     put_number(out, "reward", frame->reward);

@@ -107,7 +107,7 @@ bool index_write(const Roster *roster, const Output *output, IndexTotals totals[
 {
     int64_t line_count = 0;
     array_for_each (entry, &roster->used)
-        line_count += (*entry)->frame_count - (*entry)->first_observation - 1;
+        line_count += roster_transition_count(*entry);
     Writer writer = {roster, .totals = totals,
                      .progress = progress_start(line_count, "transitions")};
     for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++)

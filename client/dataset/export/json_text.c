@@ -80,6 +80,58 @@ void json_text_combat_events(Bytes *out, const Episode *episode, int32_t sim_fra
     array_push(out, ']');
 }
 
+// By bisection, because to walk there for each sample would take quadratic time.
+size_t json_text_first_event(const Episode *episode, int32_t sim_frame)
+{
+    size_t low = 0, high = episode->rows.events.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (episode->rows.events.items[middle].sim_frame < sim_frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+json_t *json_text_event_object(const EventRow *event)
+{
+    return json_pack("{ss so? ss? so? so?}", "event", event->event, "shot_id",
+                     event->shot_id >= 0 ? json_integer(event->shot_id) : NULL, "target_id",
+                     event->target_id[0] ? event->target_id : NULL, "victim_pawn",
+                     event->victim ? json_integer(event->victim - 1) : NULL, "data",
+                     json_loads(event->data, 0, NULL));
+}
+
+void json_text_events(Bytes *out, const Episode *episode, int32_t first_frame, int32_t last_frame)
+{
+    const RowBatch *rows = &episode->rows;
+    size_t first = json_text_first_event(episode, first_frame);
+    array_push(out, '[');
+    for (size_t i = first; i < rows->events.count; i++) {
+        const EventRow *event = &rows->events.items[i];
+        if (event->sim_frame > last_frame)
+            break;
+        if (i > first)
+            array_push(out, ',');
+        json_t *object = json_pack("{si}", "sim_frame", event->sim_frame);
+        json_object_update_new(object, json_text_event_object(event));
+        json_text_value(out, object);
+        json_decref(object);
+    }
+    array_push(out, ']');
+}
+
+void json_text_events_as_string(Bytes *out, const Episode *episode, int32_t first_frame,
+                                int32_t last_frame)
+{
+    Bytes list = {0};
+    json_text_events(&list, episode, first_frame, last_frame);
+    array_push(&list, '\0');
+    json_text_string(out, (const char *)list.items);
+    array_free(&list);
+}
+
 void json_text_document(Bytes *out, const json_t *document)
 {
     json_dump_callback(document, append_dump, out, JSON_INDENT(2));

@@ -21,6 +21,19 @@ void json_text_numbers(Bytes *out, const double *values, size_t count);
 void json_text_combat_events(Bytes *out, const Episode *episode, int32_t sim_frame,
                              size_t *next_event);
 
+// The index of the first event in that frame or a later one.
+size_t json_text_first_event(const Episode *episode, int32_t sim_frame);
+
+// An event's `event`, `shot_id`, `target_id`, `victim_pawn` and `data`.
+json_t *json_text_event_object(const EventRow *event);
+
+// Every event of those frames, as a list of those objects, each with its `sim_frame`. The
+// episode has passed check_rows.
+void json_text_events(Bytes *out, const Episode *episode, int32_t first_frame, int32_t last_frame);
+// That list's text as a JSON string, which has one type whatever the events hold.
+void json_text_events_as_string(Bytes *out, const Episode *episode, int32_t first_frame,
+                                int32_t last_frame);
+
 // An object or a list, on one line.
 void json_text_value(Bytes *out, const json_t *value);
 

@@ -8,11 +8,6 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
-const char *const VERDICT_NAMES[] = {
-    "used",    "input_replay",    "incomplete",    "one_frame",
-    "invalid", "cannot_be_drawn", "shared_course", NULL,
-};
-
 typedef struct Survey {
     Roster *roster;
     ImageCheck image_check;
@@ -30,27 +25,41 @@ static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
     return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
 }
 
-static int32_t first_observation(const TrainingOptions *options, const EpisodeRow *row)
+int64_t roster_transition_count(const RosterEntry *entry)
 {
-    return options->include_copied ? 0 : MAX(row->branch_frame, 1) - 1;
+    int64_t count = 0;
+    array_for_each (span, &entry->spans)
+        count += span->last - MAX(span->first, 1) + 1;
+    return count;
 }
 
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
-static Verdict judge(const Survey *survey, Reading *reading)
+static Verdict judge(const Survey *survey, Reading *reading, RosterEntry *entry)
 {
-    const EpisodeRow *row = &reading->episode.row;
+    const TrainingFilter *filter = &survey->roster->options.filter;
     if (!reading->was_read)
         return VERDICT_INVALID;
-    if (row->setup.mode == MODE_INPUT_REPLAY && !survey->roster->options.include_input_replay)
-        return VERDICT_INPUT_REPLAY;
-    if (row->status != STATUS_COMPLETE)
-        return VERDICT_INCOMPLETE;
+    Verdict verdict =
+        training_filter_episode(filter, reading->source, &reading->episode.row, &entry->spans);
+    // A row with no frames of its own may be damaged.
+    if (verdict != VERDICT_USED && verdict != VERDICT_ONE_FRAME)
+        return verdict;
     if (!(survey->image_check == CHECK_ALL_IMAGES ? check_rows(reading) && check_images(reading)
                                                   : check_before_drawing(reading)))
         return VERDICT_INVALID;
-    return row->frame_count - first_observation(&survey->roster->options, row) < 2
-               ? VERDICT_ONE_FRAME
-               : VERDICT_USED;
+    if (roster_transition_count(entry) == 0)
+        return VERDICT_ONE_FRAME;
+    entry->filled_left_out = training_filter_frames(filter, &reading->episode, &entry->spans);
+    return roster_transition_count(entry) == 0 ? VERDICT_FILLED : VERDICT_USED;
+}
+
+static char *describe_script_error(const char *name)
+{
+    char detail[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(detail, "%s is left out: a script failed in it. --include-script-errors keeps it",
+                name);
+    text_make_printable(detail);
+    return text_duplicate(detail);
 }
 
 static bool examine(void *context, void *own, size_t index, Error *error)
@@ -69,10 +78,9 @@ static bool examine(void *context, void *own, size_t index, Error *error)
     entry->fingerprint = fingerprint(&reading->episode, &digest);
     entry->placement = (Placement){row->setup.seed, text_duplicate(row->course_hash)};
     entry->frame_count = row->frame_count;
-    entry->first_observation = first_observation(&survey->roster->options, row);
     entry->capture = row->setup.capture;
     entry->is_foreign = episode_is_foreign(row);
-    entry->verdict = judge(survey, reading);
+    entry->verdict = judge(survey, reading, entry);
     // A check that was cut short says nothing about the episode.
     if (!interrupt_check(error))
         return false;
@@ -80,6 +88,8 @@ static bool examine(void *context, void *own, size_t index, Error *error)
     Error fault;
     if (entry->verdict == VERDICT_INVALID && !reading_is_valid(reading, ERROR_FAILED, &fault))
         entry->detail = text_duplicate(fault.message);
+    if (entry->verdict == VERDICT_SCRIPT_ERROR)
+        entry->detail = describe_script_error(entry->name);
     return true;
 }
 
@@ -140,6 +150,7 @@ void roster_free(Roster *roster)
 {
     array_for_each (entry, &roster->entries) {
         free(entry->detail);
+        array_free(&entry->spans);
         free(entry->placement.course_hash);
     }
     array_free(&roster->entries);
@@ -153,7 +164,7 @@ void roster_leave_out(Roster *roster, RosterEntry *entry, Verdict verdict, const
     roster->counts[entry->verdict]--;
     roster->counts[verdict]++;
     entry->verdict = verdict;
-    entry->detail = text_duplicate(detail);
+    entry->detail = detail ? text_duplicate(detail) : NULL;
 }
 
 static bool refuse(const Roster *roster, Verdict verdict, const char *fault, const char *way_out,
@@ -214,7 +225,7 @@ bool roster_settle(Roster *roster, Error *error)
             roster->split_counts[entry->placement.split]++;
         }
     }
-    return roster->used.count > 0 ||
+    return roster->used.count > 0 || roster->options.allow_empty ||
            error_failed(error, "no episode of %s can be used for training (%s)",
                         roster->source->path, roster_tally(roster).text);
 }

@@ -5,19 +5,6 @@
 #include "client/dataset/export/training_options.h"
 #include "client/dataset/read/source.h"
 
-typedef enum Verdict {
-    VERDICT_USED,
-    VERDICT_INPUT_REPLAY,
-    VERDICT_INCOMPLETE,
-    VERDICT_ONE_FRAME,
-    VERDICT_INVALID,
-    VERDICT_CANNOT_BE_DRAWN,
-    VERDICT_SHARED_COURSE,
-    VERDICT_COUNT,
-} Verdict;
-
-extern const char *const VERDICT_NAMES[];
-
 typedef struct RosterEntry {
     const char *name;
     Verdict verdict;
@@ -25,7 +12,8 @@ typedef struct RosterEntry {
 
     Placement placement;
     int32_t frame_count;
-    int32_t first_observation; // the frame that the first exported action follows
+    ActionSpans spans;       // the actions to export
+    int32_t filled_left_out; // frames
     CaptureSettings capture;
     bool is_foreign;
     uint64_t fingerprint;
@@ -55,12 +43,15 @@ bool roster_survey(Roster *roster, const Source *source, const TrainingOptions *
                    ImageCheck image_check, Error *error);
 void roster_free(Roster *roster);
 
-// Leaves out an episode that was to be used.
+// Leaves out an episode that was to be used. The detail may be NULL.
 void roster_leave_out(Roster *roster, RosterEntry *entry, Verdict verdict, const char *detail);
 
 // Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
 // drawn and the options do not skip those.
 bool roster_settle(Roster *roster, Error *error);
+
+// How many of its wanted actions follow a frame, which frame 0's does not.
+int64_t roster_transition_count(const RosterEntry *entry);
 
 // How many were left out for each reason: "2 input_replay, 1 invalid".
 typedef struct Tally {

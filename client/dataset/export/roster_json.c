@@ -14,6 +14,8 @@ static const char *const ALGORITHMS[] = {
 static const char *const EXPLANATIONS[VERDICT_COUNT] = {
     [VERDICT_INPUT_REPLAY] = "it repeats its parent's actions",
     [VERDICT_INCOMPLETE] = "it was cut short, and has no end",
+    [VERDICT_UNCOUNTED] = "it is a study's attempt that did not count, or repeats one",
+    [VERDICT_FILLED] = "each of its samples has an action that the server filled in",
     [VERDICT_ONE_FRAME] = "no action of its own follows any of its frames",
 };
 
@@ -36,6 +38,8 @@ static int compare_seeds(const void *first, const void *second)
 static json_t *seed_assignments(const Roster *roster)
 {
     size_t count = roster->used.count;
+    if (count == 0)
+        return json_object();
     RosterEntry **by_seed = memory_copy(roster->used.items, count * sizeof *by_seed);
     qsort(by_seed, count, sizeof *by_seed, compare_seeds);
     json_t *assignments = json_object();
@@ -74,9 +78,9 @@ static json_t *sorted_keys(json_t *object)
 void roster_json_add_source(const Roster *roster, json_t *dataset)
 {
     json_int_t all = (json_int_t)roster->entries.count, used = (json_int_t)roster->used.count;
-    json_t *modes =
-        json_pack("[s s s*]", MODE_NAMES[MODE_BOT], MODE_NAMES[MODE_HUMAN],
-                  roster->options.include_input_replay ? MODE_NAMES[MODE_INPUT_REPLAY] : NULL);
+    json_t *modes = json_pack(
+        "[s s s*]", MODE_NAMES[MODE_BOT], MODE_NAMES[MODE_HUMAN],
+        roster->options.filter.include_input_replay ? MODE_NAMES[MODE_INPUT_REPLAY] : NULL);
     json_object_set_new(dataset, "source_episode_count", json_integer(all));
     json_object_set_new(dataset, "source_manifest_set_sha256",
                         json_string(roster->source_sha256.text));

@@ -1,18 +1,13 @@
 #include "client/dataset/export/sample_text.h"
 
 #include "client/dataset/draw/projector.h"
+#include "client/dataset/draw/stage.h"
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/json_text.h"
 
 typedef void PutItem(SampleText *samples, const FrameRow *frame);
 
-int32_t sample_count(int32_t frame_count, int32_t every)
-{
-    return (frame_count - 1 + every - 1) / every;
-}
-
-SampleText sample_text_start(const Episode *episode, Split split, int32_t every,
-                             bool has_segmentation)
+SampleText sample_text_start(const Episode *episode, Split split, bool has_segmentation)
 {
     Bytes text = {0};
     bytes_format(&text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
@@ -23,12 +18,27 @@ SampleText sample_text_start(const Episode *episode, Split split, int32_t every,
         json_text_value(&text, names);
         json_decref(names);
     }
-    return (SampleText){episode, every, text, text.count};
+    return (SampleText){episode, text, text.count};
 }
 
 static void put_action(SampleText *samples, const FrameRow *frame)
 {
-    features_put_action(&samples->text, frame);
+    features_put_action(&samples->text, frame->action);
+}
+
+static void put_applied_action(SampleText *samples, const FrameRow *frame)
+{
+    features_put_action(&samples->text, frame_applied_action(frame));
+}
+
+static void put_steered(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->steered));
+}
+
+static void put_cut(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->cut));
 }
 
 static void put_filled(SampleText *samples, const FrameRow *frame)
@@ -60,45 +70,54 @@ static const struct {
     const char *key;
     PutItem *put;
 } LISTS[] = {
-    {"actions", put_action},
-    {"filled", put_filled},
-    {"rewards", put_reward},
-    {"collisions", put_collision},
-    {"combat_events", put_combat_events},
+    {"actions", put_action},       {"applied_actions", put_applied_action},
+    {"steered", put_steered},      {"cuts", put_cut},
+    {"filled", put_filled},        {"rewards", put_reward},
+    {"collisions", put_collision}, {"combat_events", put_combat_events},
 };
 
-static void put_lists(SampleText *samples, const FrameRow *observation, const FrameRow *outcome)
+static void put_lists(SampleText *samples, const FrameRow *first, const FrameRow *outcome)
 {
     for (size_t list = 0; list < COUNT_OF(LISTS); list++) {
         bytes_format(&samples->text, ",\"%s\":[", LISTS[list].key);
-        for (const FrameRow *frame = observation + 1; frame <= outcome; frame++) {
+        for (const FrameRow *frame = first; frame <= outcome; frame++) {
             LISTS[list].put(samples, frame);
             array_push(&samples->text, frame < outcome ? ',' : ']');
         }
     }
 }
 
-Span sample_text_at(SampleText *samples, int32_t sim_frame)
+// The episode's rows have been checked, so its scene decodes.
+static FrameRow start_row(const Episode *episode)
 {
-    const EpisodeRow *row = &samples->episode->row;
-    const FrameRow *frames = samples->episode->rows.frames.items;
-    const FrameRow *observation = &frames[sim_frame];
-    int32_t next_image = (sim_frame / samples->every + 1) * samples->every;
-    const FrameRow *outcome = &frames[MIN(next_image, row->frame_count - 1)];
+    Stage *stage = stage_create(episode, &(Error){0});
+    FrameRow start = stage_start_row(stage);
+    stage_destroy(stage);
+    return start;
+}
+
+Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t outcome_frame)
+{
+    const Episode *episode = samples->episode;
+    const FrameRow *frames = episode->rows.frames.items, *outcome = &frames[outcome_frame];
+    FrameRow observation =
+        observed_frame == STAGE_START ? start_row(episode) : frames[observed_frame];
     Bytes *out = &samples->text;
 
     out->count = samples->shared_size;
-    bytes_format(out, ",\"observation_sim_frame\":%d,\"observation_state\":", sim_frame);
-    features_put_state(out, observation);
+    bytes_format(out, ",\"observation_sim_frame\":%d,\"observation_state\":", observed_frame);
+    features_put_state(out, &observation);
     // Frame 0's action comes before any image, and would otherwise be in no sample.
     bytes_format(
-        out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation->filled));
-    features_put_action(out, observation);
-    put_lists(samples, observation, outcome);
+        out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
+    features_put_action(out, observation.action);
+    put_lists(samples, &frames[observed_frame + 1], outcome);
+    bytes_append_text(out, ",\"events\":");
+    json_text_events_as_string(out, episode, observed_frame + 1, outcome_frame);
     bytes_format(out, ",\"outcome_sim_frame\":%d,\"outcome_state\":", outcome->sim_frame);
     features_put_state(out, outcome);
     array_push(out, ',');
-    features_put_ending(out, row, outcome);
+    features_put_ending(out, &episode->row, outcome);
     bytes_append_text(out, "}\n");
     return bytes_span(out);
 }

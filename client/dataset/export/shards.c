@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "client/dataset/export/sample_steps.h"
 #include "client/dataset/export/sample_text.h"
 #include "client/dataset/export/tar_file.h"
 #include "client/work/parallel.h"
@@ -24,8 +25,8 @@ static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *
             shard = &shards->items[shards->count - 1];
         }
         array_push(&shard->entries, *entry);
-        shard->samples += sample_count((*entry)->frame_count, format->images.every) -
-                          (*entry)->first_observation / format->images.every;
+        shard->samples += (int64_t)sample_steps_count(&(*entry)->spans, (*entry)->frame_count,
+                                                      format->images.every);
     }
 }
 
@@ -63,6 +64,7 @@ typedef struct Packer {
     TarFile tar;
     Reading reading;
     SampleText samples;
+    const int32_t *next_outcome;
 } Packer;
 
 static void count_sample(Job *job)
@@ -78,8 +80,6 @@ static bool add_sample(void *context, const Picture *picture, Error *error)
     Packer *packer = context;
     const EpisodeRow *row = &packer->reading.episode.row;
     int32_t frame = picture->sim_frame;
-    if (frame == row->frame_count - 1)
-        return true;
     char name[ID_SIZE + 32];
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
         TEXT_FORMAT(name, "%s/%06d.%s.png", row->episode_id, frame, SENSOR_NAMES[sensor]);
@@ -90,7 +90,8 @@ static bool add_sample(void *context, const Picture *picture, Error *error)
     packer->shard->samples_drawn += picture->was_drawn;
     count_sample(packer->job);
     TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
-    return tar_file_add(&packer->tar, name, sample_text_at(&packer->samples, frame), error);
+    return tar_file_add(&packer->tar, name,
+                        sample_text_at(&packer->samples, frame, *packer->next_outcome++), error);
 }
 
 static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
@@ -99,19 +100,23 @@ static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
     if (!roster_read_again(packer->job->roster, entry, &packer->reading, error))
         return false;
     const Episode *episode = &packer->reading.episode;
+    SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
     Projection projection = {
         &packer->reading,
         format->images,
         format->sensors,
         // One dataset never mixes the looks of two versions of the renderer.
         .always_draw = !entry->is_foreign && episode->row.render_version != RENDER_VERSION,
-        .first_frame = entry->first_observation,
+        .frames = steps.observed.items,
+        .frame_count = steps.observed.count,
         .context = packer,
         .take = add_sample,
     };
-    packer->samples = sample_text_start(episode, packer->shard->split, format->images.every,
+    packer->samples = sample_text_start(episode, packer->shard->split,
                                         format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
+    packer->next_outcome = steps.outcomes.items;
     bool ok = projector_run(&projection, error);
+    sample_steps_free(&steps);
     sample_text_free(&packer->samples);
     return ok;
 }

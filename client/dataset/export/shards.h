@@ -25,7 +25,8 @@ typedef struct Shard {
 
 typedef Array(Shard) Shards;
 
-// The roster is settled. The shards come in order of split, and then of number.
+// The roster is settled, and each episode that it uses gives a sample. The shards come in order of
+// split, and then of number.
 Shards shards_plan(const Roster *roster, const ShardFormat *format);
 void shards_free(Shards *shards);
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "client/dataset/export/split.h"
+#include "client/dataset/export/training_filter.h"
 
 typedef struct TrainingOptions {
     SplitRule rule;
     int64_t split_seed;
-    bool include_input_replay;
-    bool include_copied; // the frames that a branch has from its parent
-    bool skip_invalid;   // otherwise an invalid episode fails the export
+    TrainingFilter filter;
+    bool skip_invalid; // otherwise an invalid episode fails the export
+    bool allow_empty;  // otherwise it fails if no episode is usable
 } TrainingOptions;

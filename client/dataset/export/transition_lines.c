@@ -12,9 +12,15 @@ typedef struct Scribe {
     size_t next_event;
 } Scribe;
 
+// The frame that the first exported action follows.
+static int32_t first_observation(const RosterEntry *entry)
+{
+    return MAX(entry->spans.items[0].first, 1) - 1;
+}
+
 size_t transition_lines_piece_count(const RosterEntry *entry)
 {
-    return (size_t)(entry->frame_count - entry->first_observation - 1 + PIECE_LINES - 1) /
+    return (size_t)(entry->frame_count - first_observation(entry) - 1 + PIECE_LINES - 1) /
            PIECE_LINES;
 }
 
@@ -26,7 +32,7 @@ static void put_step(Bytes *out, Scribe *scribe, const FrameRow *outcome)
                  outcome->sim_frame - 1, outcome->sim_frame, outcome->sim_frame);
     bytes_append(out, scribe->state.items, scribe->state.count);
     bytes_append_text(out, ",\"action\":");
-    features_put_action(out, outcome);
+    features_put_action(out, outcome->action);
     scribe->state.count = 0;
     features_put_state(&scribe->state, outcome);
     bytes_append_text(out, ",\"outcome_state\":");
@@ -52,9 +58,16 @@ static void put_result(Bytes *out, Scribe *scribe, const FrameRow *outcome)
     array_push(out, ',');
     features_put_ending(out, &scribe->episode->row, outcome);
     bytes_format(out, ",\"input_source\":\"%s\"", outcome->filled ? "filled" : "client");
+    bytes_format(out,
+                 ",\"cut\":%s,\"steered\":%s,\"applied_action\":", json_text_flag(outcome->cut),
+                 json_text_flag(outcome->steered));
+    features_put_action(out, frame_applied_action(outcome));
+    bytes_append_text(out, ",\"events\":");
+    json_text_events_as_string(out, scribe->episode, outcome->sim_frame, outcome->sim_frame);
 }
 
-static void add_line(TransitionLines *lines, Scribe *scribe, const FrameRow *outcome)
+static void add_line(TransitionLines *lines, Scribe *scribe, const FrameRow *outcome,
+                     bool is_decision)
 {
     const EpisodeRow *row = &scribe->episode->row;
     const CaptureRow *capture = episode_find_capture(scribe->episode, outcome->sim_frame - 1);
@@ -67,27 +80,13 @@ static void add_line(TransitionLines *lines, Scribe *scribe, const FrameRow *out
     put_step(out, scribe, outcome);
     put_paths(out, row, capture);
     put_result(out, scribe, outcome);
-    bytes_append_text(out, "}\n");
+    bytes_format(out, ",\"decision\":%s}\n", json_text_flag(is_decision));
 
     lines->counts[INDEX_TRANSITIONS]++;
-    if (capture) {
+    if (capture && is_decision) {
         bytes_append(&lines->text[INDEX_SENSOR_POLICY], out->items + start, out->count - start);
         lines->counts[INDEX_SENSOR_POLICY]++;
     }
-}
-
-// By bisection, because to walk there for each piece would take quadratic time.
-static size_t first_event_after(const Episode *episode, int32_t sim_frame)
-{
-    size_t low = 0, high = episode->rows.events.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (episode->rows.events.items[middle].sim_frame <= sim_frame)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 void transition_lines_format(TransitionLines *lines, const Episode *episode,
@@ -98,14 +97,20 @@ void transition_lines_format(TransitionLines *lines, const Episode *episode,
         lines->counts[file] = 0;
     }
     const FrameRow *frames = episode->rows.frames.items;
-    int32_t first = entry->first_observation + (int32_t)piece * PIECE_LINES;
+    int32_t first = first_observation(entry) + (int32_t)piece * PIECE_LINES;
     int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
 
-    Scribe scribe = {episode, .next_event = first_event_after(episode, first)};
+    Scribe scribe = {episode, .next_event = json_text_first_event(episode, first + 1)};
     features_put_identity(&scribe.identity, &episode->row, entry->placement.split);
-    features_put_state(&scribe.state, &frames[first]);
-    for (int32_t frame = first + 1; frame <= last; frame++)
-        add_line(lines, &scribe, &frames[frame]);
+    array_for_each (span, &entry->spans) {
+        int32_t from = MAX(span->first, first + 1), to = MIN(span->last, last);
+        if (from > to)
+            continue;
+        scribe.state.count = 0;
+        features_put_state(&scribe.state, &frames[from - 1]);
+        for (int32_t frame = from; frame <= to; frame++)
+            add_line(lines, &scribe, &frames[frame], action_span_is_decision(span, frame - 1));
+    }
     array_free(&scribe.identity);
     array_free(&scribe.state);
 }

@@ -10,7 +10,7 @@
 
 typedef enum IndexFile {
     INDEX_TRANSITIONS,
-    INDEX_SENSOR_POLICY, // the lines whose first frame has images
+    INDEX_SENSOR_POLICY, // the lines whose first frame has images, and led to a decision
     INDEX_FILE_COUNT,
 } IndexFile;
 

@@ -2,6 +2,7 @@
 
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/roster_json.h"
+#include "client/dataset/export/sample_steps.h"
 #include "client/dataset/export/sample_text.h"
 #include "common/render/renderer.h"
 #include "proto/recording_options.h"
@@ -26,19 +27,56 @@ static CaptureSettings recorded_settings(const Roster *roster)
     return shared;
 }
 
+// A stride of zero becomes the frame skip, if the actions were played with one.
+static bool follow_frame_skip(const Roster *roster, int32_t *every, Error *error)
+{
+    if (*every != 0)
+        return true;
+    const RosterEntry *first = NULL;
+    array_for_each (entry, &roster->entries) {
+        if (entry->verdict != VERDICT_USED)
+            continue;
+        first = first ? first : entry;
+        int32_t skip = first->spans.items[0].frame_skip;
+        array_for_each (span, &entry->spans)
+            if (span->frame_skip != skip)
+                return error_input(error,
+                                   "%s was played with a frame_skip of %d and %s with %d, so no "
+                                   "stride suits both. Choose episodes with --where \"settings ->> "
+                                   "'frame_skip' = %d\", or give --every",
+                                   first->name, skip, entry->name, span->frame_skip,
+                                   MAX(skip, span->frame_skip));
+        *every = skip > 1 ? skip : 0;
+    }
+    return true;
+}
+
 // Another engine's episode has only the images that it came with.
-static void leave_out_unfit(Roster *roster, const ShardFormat *format)
+static bool has_images(const Roster *roster, const RosterEntry *entry, const ShardFormat *format,
+                       const FrameNumbers *frames, Error *reason)
 {
     Reading reading = {0};
-    Projection projection = {&reading, format->images, format->sensors};
-    array_for_each (entry, &roster->entries) {
-        Error reason;
-        if (entry->verdict == VERDICT_USED && entry->is_foreign &&
-            source_read(roster->source, entry->name, &reading) &&
-            !projector_can_run(&projection, &reason))
-            roster_leave_out(roster, entry, VERDICT_CANNOT_BE_DRAWN, reason.message);
-    }
+    Projection projection = {&reading, format->images, format->sensors, .frames = frames->items,
+                             .frame_count = frames->count};
+    bool has = !entry->is_foreign || !source_read(roster->source, entry->name, &reading) ||
+               projector_can_run(&projection, reason);
     reading_free(&reading);
+    return has;
+}
+
+static void leave_out_unfit(Roster *roster, const ShardFormat *format)
+{
+    array_for_each (entry, &roster->entries) {
+        if (entry->verdict != VERDICT_USED)
+            continue;
+        SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
+        Error reason;
+        if (steps.observed.count == 0)
+            roster_leave_out(roster, entry, VERDICT_FILLED, NULL);
+        else if (!has_images(roster, entry, format, &steps.observed, &reason))
+            roster_leave_out(roster, entry, VERDICT_CANNOT_BE_DRAWN, reason.message);
+        sample_steps_free(&steps);
+    }
 }
 
 // dataset.json
@@ -94,7 +132,8 @@ static json_t *describe(const Roster *roster, const ShardFormat *format, const S
 json_t *webdataset_export(Roster *roster, const Source *source, const TrainingOptions *options,
                           ShardFormat format, const Output *output, Error *error)
 {
-    if (!roster_survey(roster, source, options, CHECK_FOREIGN_IMAGES, error))
+    if (!roster_survey(roster, source, options, CHECK_FOREIGN_IMAGES, error) ||
+        !follow_frame_skip(roster, &format.images.every, error))
         return NULL;
     format.images = capture_settings_or(
         format.images, capture_settings_or(recorded_settings(roster), CAPTURE_DEFAULTS));

@@ -157,6 +157,25 @@ static void read_match(Keys *keys, EpisodeRow *row, Manifest *manifest)
     manifest->is_branch = true;
 }
 
+static void read_study(Keys *keys, StudyRound *round)
+{
+    KEYS_TEXT(keys, "study", round->study);
+    round->number = read_count(keys, "study_round");
+    round->practice = keys_flag(keys, "practice");
+    round->attempt = read_count(keys, "attempt");
+    round->counted = keys_flag(keys, "counted");
+}
+
+// Leaves the text as it is unless the key has an object that fits.
+static void read_object(const json_t *object, const char *key, char buffer[SETTINGS_SIZE])
+{
+    const json_t *value = json_object_get(object, key);
+    char *text = json_is_object(value) ? json_dumps(value, JSON_COMPACT) : NULL;
+    if (text && strlen(text) < SETTINGS_SIZE && text_is_printable(text, strlen(text)))
+        text_copy(buffer, SETTINGS_SIZE, text);
+    free(text);
+}
+
 // Our own additions. To other writers they are unknown keys, so a strange value is passed over.
 static void read_additions(const json_t *object, EpisodeRow *row, Manifest *manifest)
 {
@@ -171,17 +190,16 @@ static void read_additions(const json_t *object, EpisodeRow *row, Manifest *mani
         row->sim_version = read_count(&keys, "sim_version");
         row->render_version = read_count(&keys, "render_version");
         row->filled_frames = read_count(&keys, "filled_frames");
+        row->script_errors = read_count(&keys, "script_errors");
         row->total_reward = keys_number(&keys, "total_reward");
         row->setup.pace = (Pace)keys_choice(&keys, "pace", PACE_NAMES);
         KEYS_TEXT(&keys, "scenario", row->setup.scenario);
         KEYS_TEXT(&keys, "client_name", row->client_name);
         KEYS_TEXT(&keys, "tag", row->setup.tag);
         read_match(&keys, row, manifest);
-        const json_t *settings = json_object_get(object, "settings");
-        char *text = json_is_object(settings) ? json_dumps(settings, JSON_COMPACT) : NULL;
-        if (text && strlen(text) < SETTINGS_SIZE && text_is_printable(text, strlen(text)))
-            TEXT_COPY(row->setup.settings, text);
-        free(text);
+        read_study(&keys, &row->round);
+        read_object(object, "settings", row->setup.settings);
+        read_object(object, "params", row->setup.params);
     }
     findings_free(&ignored);
 }

@@ -16,13 +16,16 @@ FRAME = np.dtype(
     [
         ("state", np.float64, 12),
         ("action", np.float64, 6),
+        ("applied_action", np.float64, 6),
         ("reward", np.float64),
         ("filled", np.bool_),
-        ("copied", np.bool_),
         ("collision", np.bool_),
+        ("cut", np.bool_),
+        ("steered", np.bool_),
     ],
     align=True,
 )
+SPAN = np.dtype([(name, np.int32) for name in ("episode", "first", "last", "origin", "frame_skip")])
 CELL = np.dtype([("type", np.int32), ("size", np.int32), ("value", np.int64)])
 
 
@@ -32,6 +35,16 @@ class Error(ctypes.Structure):
 
 class CaptureSettings(ctypes.Structure):
     _fields_ = (("width", c_int32), ("height", c_int32), ("every", c_int32))
+
+
+class TrainingFilter(ctypes.Structure):
+    _fields_ = (
+        ("include_filled", c_bool),
+        ("include_copied", c_bool),
+        ("include_input_replay", c_bool),
+        ("include_uncounted", c_bool),
+        ("include_script_errors", c_bool),
+    )
 
 
 class Images(ctypes.Structure):
@@ -54,17 +67,24 @@ class Table(ctypes.Structure):
     )
 
 
-_ERROR, _TABLE = POINTER(Error), POINTER(Table)
+_ERROR, _TABLE, _ARRAY = POINTER(Error), POINTER(Table), POINTER(Array)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "source_open": (c_void_p, c_char_p, _ERROR),
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
     "source_is_store": (c_bool, c_void_p),
     "split": (None, c_int, c_int64, c_void_p, POINTER(c_char_p), c_size_t, c_void_p),
+    "training_spans": (
+        *(c_bool, c_void_p, POINTER(TrainingFilter), POINTER(c_char_p)),
+        *(c_size_t, POINTER(c_char_p), _ARRAY, _ERROR),
+    ),
+    "spans_free": (None, _ARRAY),
     "episode_read": (c_void_p, c_void_p, c_char_p, _ERROR),
     "episode_free": (None, c_void_p),
     "episode_row_count": (c_size_t, c_void_p),
     "episode_rows": (None, c_void_p, c_void_p),
+    "episode_events": (None, c_void_p, c_int32, c_int32, _ARRAY),
+    "bytes_free": (None, _ARRAY),
     "episode_images": (
         *(c_bool, c_void_p, POINTER(CaptureSettings)),
         *(c_void_p, c_size_t, POINTER(Images), _ERROR),

@@ -2,14 +2,15 @@
 
 import ctypes
 import operator
+import warnings
+from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simtrace._data_native import call
+from simtrace._data_native import SPAN, Array, TrainingFilter, call
 from simtrace._query import select
 from simtrace._source import Episode, Source, StrPath, View
 from simtrace.settings import SPLITS, Settings, whole_number
@@ -19,6 +20,7 @@ TERMINAL_ENDS = ("goal", "fell")
 
 _SPLIT_RULES = ("stable", "rank")
 _DEFAULT_SIZE, _DEFAULT_EVERY = (320, 180), 3
+_NAMES_IN_A_WARNING = 5
 
 
 def _index_of(name: str, value: str, choices: tuple[str, ...]) -> int:
@@ -30,49 +32,62 @@ def _index_of(name: str, value: str, choices: tuple[str, ...]) -> int:
 class Selection:
     """`episodes` holds the columns of episodes.sql.
 
-    Each row of `spans` is an episode's index, and the first and last frame of a run of actions
-    that are all wanted.
+    `spans` has the runs of actions that are wanted, as BindingSpan in binding.h describes them.
+    `left_out` maps the id of each chosen episode that is not used to the reason.
     """
 
     def __init__(
         self,
         path: StrPath,
-        where: str | None = None,
-        split: str | None = None,
-        split_rule: str = "stable",
-        split_seed: int = SPLIT_SEED,
-        include_filled: bool = False,
-        include_copied: bool = False,
-        include_input_replay: bool = False,
+        where: str | None,
+        split: str | None,
+        split_rule: str,
+        split_seed: int,
+        training_filter: TrainingFilter,
     ) -> None:
         self.source = Source(path)
         sql = resources.files("simtrace").joinpath("episodes.sql").read_text()
-        self.episodes = select(self.source, sql.format(where=where or "1"), [include_input_replay])
+        self.episodes = select(self.source, sql.format(where=where or "1"))
+        self.left_out: dict[str, str] = {}
+        self._filter(training_filter)
         rule = _index_of("split_rule", split_rule, _SPLIT_RULES)
         if split is not None:
-            chosen = self._splits(rule, split_seed) == _index_of("split", split, SPLITS)
-            self.episodes = {name: column[chosen] for name, column in self.episodes.items()}
+            self._keep(self._splits(rule, split_seed) == _index_of("split", split, SPLITS))
         if len(self.episodes["seed"]) == 0:
+            tally = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
             raise ValueError(
-                f"{path} has no complete episode"
-                + ("" if include_input_replay else ", apart from any input replays,")
-                + f" with where={where!r} and split={split!r}. See: simtrace list {path}"
+                f"{path} has no complete episode that is fit for training with where={where!r} and "
+                f"split={split!r}{f' (left out: {tally})' if tally else ''}. "
+                f"See: simtrace list {path}"
             )
-        self.spans = self._find_spans(include_filled, include_copied)
+        self._warn_of_script_errors()
 
     def read(self, index: int) -> Episode:
         return Episode(self.source, self.episodes["episode_id"][index])
 
+    def frame_skip(self) -> int:
+        """The one with which all the actions were played."""
+        skips = np.unique(self.spans["frame_skip"]).tolist()
+        if len(skips) > 1:
+            raise ValueError(
+                f"the episodes were played with different frame_skip values, {skips}, so no "
+                "stride suits them all. Give every, or choose some with "
+                f"where=\"settings ->> 'frame_skip' = {skips[-1]}\""
+            )
+        return int(skips[0])
+
     def view(
         self, sensors: str | Sequence[str], size: tuple[int, int] | None, every: int | None
     ) -> View:
-        """What is None becomes what the recorded images agree on, or else the usual."""
+        """What is None becomes what the recordings agree on, or else the usual."""
         names = ("image_width", "image_height", "capture_every")
         recorded = np.stack([self.episodes[name] for name in names], axis=1)
         pictured = recorded[recorded[:, 2] > 0]
         agreed = (pictured == pictured[:1]).all(axis=0) & (len(pictured) > 0)
         if size is None:
             size = tuple(pictured[0, :2]) if agreed[:2].all() else _DEFAULT_SIZE
+        if every is None and (skip := self.frame_skip()) > 1:
+            every = skip
         if every is None:
             every = pictured[0, 2] if agreed[2] else _DEFAULT_EVERY
         checked = Settings(sensors=sensors, size=size)
@@ -92,18 +107,29 @@ class Selection:
         call("split", rule, operator.index(split_seed), *places)
         return splits
 
-    def _find_spans(self, include_filled: bool, include_copied: bool) -> NDArray[Any]:
-        frame_counts = self.episodes["frame_count"]
-        firsts = self.episodes["branch_frame"] * (not include_copied)
-        whole = np.stack([np.arange(len(firsts)), firsts, frame_counts - 1], axis=1)
-        # A store's row tells all of most episodes, which is why a large one opens quickly.
-        must_read = (self.episodes["filled_frames"] > 0) & (not include_filled)
-        must_read |= not self.source.is_store
-        pieces = [whole[~must_read & (firsts < frame_counts)]]
-        for index in np.flatnonzero(must_read).tolist():
-            frames = self.read(index).rows[1:]
-            wanted = (~frames["filled"] | include_filled) & (~frames["copied"] | include_copied)
-            edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False)).reshape(-1, 2)
-            pieces.append(np.insert(edges - [0, 1], 0, index, axis=1))
-        spans = np.concatenate(pieces)
-        return spans[np.argsort(spans[:, 0], kind="stable")]
+    def _filter(self, training_filter: TrainingFilter) -> None:
+        ids = self.episodes["episode_id"]
+        texts = ctypes.c_char_p * len(ids)
+        reasons, spans = texts(), Array()
+        try:
+            places = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
+            call("training_spans", self.source.handle, training_filter, *places)
+            self.spans = np.frombuffer(spans.borrow(SPAN.itemsize), SPAN).copy()
+        finally:
+            call("spans_free", spans)
+        self.left_out |= {id: why.decode() for id, why in zip(ids, reasons, strict=True) if why}
+        self._keep(np.array([why is None for why in reasons], bool))
+
+    def _keep(self, kept: NDArray[np.bool_]) -> None:
+        self.episodes = {name: column[kept] for name, column in self.episodes.items()}
+        self.spans = self.spans[kept[self.spans["episode"]]]
+        self.spans["episode"] = (np.cumsum(kept) - 1)[self.spans["episode"]]
+
+    def _warn_of_script_errors(self) -> None:
+        if ids := [id for id, why in self.left_out.items() if why == "script_error"]:
+            more = len(ids) - _NAMES_IN_A_WARNING
+            warnings.warn(
+                f"left out because a script failed: {', '.join(ids[:_NAMES_IN_A_WARNING])}"
+                f"{f' and {more} more' if more > 0 else ''}. include_script_errors=True keeps them",
+                stacklevel=4,
+            )

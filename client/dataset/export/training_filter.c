@@ -1,0 +1,106 @@
+#include "client/dataset/export/training_filter.h"
+
+#include "common/store/episode_settings.h"
+
+// Only edited rows can form a cycle, and this ends it.
+#define ANCESTORS_MAX 1000
+
+const char *const VERDICT_NAMES[] = {
+    "used",   "input_replay", "incomplete",      "uncounted",     "script_error", "one_frame",
+    "filled", "invalid",      "cannot_be_drawn", "shared_course", NULL,
+};
+
+// Replaces the row with its parent's, if the source has that.
+static bool read_parent(const Source *source, EpisodeRow *row)
+{
+    Reading parent = {0};
+    bool found = row->parent_episode_id[0] && source_has(source, row->parent_episode_id) &&
+                 source_read(source, row->parent_episode_id, &parent);
+    if (found)
+        *row = parent.episode.row;
+    reading_free(&parent);
+    return found;
+}
+
+// Joins it to the first span if the same steps run through both.
+static void prepend_span(ActionSpans *spans, ActionSpan span)
+{
+    ActionSpan *next = spans->items;
+    if (spans->count > 0 && next->first == span.last + 1 && next->frame_skip == span.frame_skip &&
+        action_span_is_decision(&span, next->origin)) {
+        next->first = span.first;
+        next->origin = span.origin;
+        return;
+    }
+    array_push(spans, span);
+    memmove(spans->items + 1, spans->items, (spans->count - 1) * sizeof span);
+    spans->items[0] = span;
+}
+
+// Goes from the last frame to the first, and from each episode to its parent, so that every frame
+// is judged by the episode in which it was played. Where a parent is missing, its child stands in.
+// Returns whether any frames were left out as uncounted.
+static bool find_spans(const TrainingFilter *filter, const Source *source, const EpisodeRow *row,
+                       ActionSpans *spans)
+{
+    EpisodeRow played = *row;
+    int32_t begin = filter->include_copied ? 0 : MAX(row->branch_frame, 0), end = row->frame_count;
+    bool has_uncounted = false, has_parent = true;
+    for (int ancestors = 0; begin < end; ancestors++) {
+        bool may_ascend = has_parent && ancestors < ANCESTORS_MAX;
+        if (played.setup.mode == MODE_INPUT_REPLAY && may_ascend && read_parent(source, &played))
+            continue;
+        int32_t first = may_ascend ? MAX(played.branch_frame, begin) : begin;
+        if (first < end) {
+            if (episode_is_uncounted(&played) && !filter->include_uncounted)
+                has_uncounted = true;
+            else
+                prepend_span(spans,
+                             (ActionSpan){first, end - 1, first - 1, episode_frame_skip(&played)});
+            end = first;
+        }
+        has_parent = begin < end && read_parent(source, &played);
+    }
+    return has_uncounted;
+}
+
+Verdict training_filter_episode(const TrainingFilter *filter, const Source *source,
+                                const EpisodeRow *row, ActionSpans *spans)
+{
+    if (row->setup.mode == MODE_INPUT_REPLAY && !filter->include_input_replay)
+        return VERDICT_INPUT_REPLAY;
+    if (row->status != STATUS_COMPLETE)
+        return VERDICT_INCOMPLETE;
+    if (row->script_errors > 0 && !filter->include_script_errors)
+        return VERDICT_SCRIPT_ERROR;
+    bool has_uncounted = find_spans(filter, source, row, spans);
+    return spans->count > 0 ? VERDICT_USED : has_uncounted ? VERDICT_UNCOUNTED : VERDICT_ONE_FRAME;
+}
+
+bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow *row)
+{
+    return row->filled_frames > 0 && !filter->include_filled;
+}
+
+int32_t training_filter_frames(const TrainingFilter *filter, const Episode *episode,
+                               ActionSpans *spans)
+{
+    if (!training_filter_needs_frames(filter, &episode->row))
+        return 0;
+    const FrameRow *frames = episode->rows.frames.items;
+    ActionSpans kept = {0};
+    int32_t cut = 0;
+    array_for_each (span, spans) {
+        for (int32_t frame = span->first; frame <= span->last; frame++) {
+            if (frames[frame].filled)
+                cut++;
+            else if (frame > span->first && !frames[frame - 1].filled)
+                kept.items[kept.count - 1].last = frame;
+            else
+                array_push(&kept, (ActionSpan){frame, frame, span->origin, span->frame_skip});
+        }
+    }
+    array_free(spans);
+    *spans = kept;
+    return cut;
+}

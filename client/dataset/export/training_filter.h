@@ -1,0 +1,59 @@
+// Which episodes, and which of their actions, are fit for training. The exports and Python's
+// readers all take their defaults from here (docs/training.md).
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// A zeroed one is the default, which leaves all of these out.
+typedef struct TrainingFilter {
+    bool include_filled;        // actions that the server made up
+    bool include_copied;        // the frames that a branch has from its parent
+    bool include_input_replay;  // replays, which repeat their parents
+    bool include_uncounted;     // a study's attempts that closed no real round, and copies of them
+    bool include_script_errors; // episodes in which a script failed
+} TrainingFilter;
+
+typedef enum Verdict {
+    VERDICT_USED,
+    VERDICT_INPUT_REPLAY,
+    VERDICT_INCOMPLETE,
+    VERDICT_UNCOUNTED,
+    VERDICT_SCRIPT_ERROR,
+    VERDICT_ONE_FRAME,
+    VERDICT_FILLED,
+    VERDICT_INVALID,
+    VERDICT_CANNOT_BE_DRAWN,
+    VERDICT_SHARED_COURSE,
+    VERDICT_COUNT,
+} Verdict;
+
+extern const char *const VERDICT_NAMES[];
+
+// Consecutive frames whose actions are all wanted. Their player saw frames `origin`,
+// `origin + frame_skip` and so on, and chose an action after each.
+typedef struct ActionSpan {
+    int32_t first, last;
+    int32_t origin; // -1 is the start
+    int32_t frame_skip;
+} ActionSpan;
+
+typedef Array(ActionSpan) ActionSpans;
+
+// Whether the player chose the next frame's action on seeing this frame, and did not repeat one.
+static inline bool action_span_is_decision(const ActionSpan *span, int32_t observed_frame)
+{
+    return (observed_frame - span->origin) % span->frame_skip == 0;
+}
+
+// Judges an episode by its row. If it is used, `spans`, which starts empty, gets its wanted frames
+// in order. To learn who played a replay or copied frames, it reads their parents from the source.
+Verdict training_filter_episode(const TrainingFilter *filter, const Source *source,
+                                const EpisodeRow *row, ActionSpans *spans);
+
+// Whether those spans are final only after training_filter_frames.
+bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow *row);
+
+// Cuts the filled frames out of the spans, unless they are wanted, and returns how many it cut. The
+// episode has passed check_rows.
+int32_t training_filter_frames(const TrainingFilter *filter, const Episode *episode,
+                               ActionSpans *spans);

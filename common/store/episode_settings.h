@@ -1,0 +1,13 @@
+// What an episode's row, and above all its `settings`, says about how its actions were chosen.
+#pragma once
+
+#include "common/store/rows.h"
+
+// For how many frames its player repeated each action: 1 unless the settings have a `frame_skip`.
+int32_t episode_frame_skip(const EpisodeRow *row);
+
+// Whether it is a study's attempt that closed no real round, or a replay that says it is of one.
+bool episode_is_uncounted(const EpisodeRow *row);
+
+// Writes a replay's settings, which keep those two facts even where it travels without its parent.
+void episode_settings_for_replay(const EpisodeRow *parent, char settings[SETTINGS_SIZE]);

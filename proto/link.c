@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -96,9 +97,24 @@ bool web_url_find(const char *store, const char *given, WebUrl *url, Error *erro
                              path.text);
 }
 
-LinkText link_format(const WebUrl *url, const char *invite)
+LinkText link_format(const WebUrl *url, const char *invite, bool is_participant)
 {
     LinkText link;
-    TEXT_FORMAT(link.text, "%s#invite=%s", url->text, invite);
+    TEXT_FORMAT(link.text, "%s%s#invite=%s", url->text,
+                is_participant && !url->is_secure ? "?study" : "", invite);
     return link;
+}
+
+bool link_store_has_unmarked(const char *store)
+{
+    json_t *document = json_load_file(path_join(store, STORE_INVITES).text, 0, NULL);
+    const json_t *invites = json_object_get(document, "invites");
+    bool is_found = false;
+    for (size_t i = 0; i < json_array_size(invites); i++) {
+        const json_t *invite = json_array_get(invites, i);
+        is_found |= json_is_true(json_object_get(invite, "participant")) &&
+                    !json_is_true(json_object_get(invite, "marked_link"));
+    }
+    json_decref(document);
+    return is_found;
 }

@@ -16,7 +16,7 @@ typedef struct WebUrl {
 } WebUrl;
 
 typedef struct LinkText {
-    char text[WEB_URL_SIZE + sizeof "#invite=" + sizeof(InviteText)];
+    char text[WEB_URL_SIZE + sizeof "?study#invite=" + sizeof(InviteText)];
 } LinkText;
 
 // Takes https://HOST[:PORT][/PATH], or the same with http for this machine alone.
@@ -28,4 +28,9 @@ bool web_url_publish(const char *store, const WebUrl *url, Error *error);
 // The URL for a store's links: `given` unless that is NULL, or else its latest gateway's.
 bool web_url_find(const char *store, const char *given, WebUrl *url, Error *error);
 
-LinkText link_format(const WebUrl *url, const char *invite);
+// A loopback gateway lets the store's writers play without an invite. So a participant's link to
+// one is marked with ?study, by which the page knows a link that has lost its fragment.
+LinkText link_format(const WebUrl *url, const char *invite, bool is_participant);
+
+// Whether any participant's invite was issued without that mark.
+bool link_store_has_unmarked(const char *store);

@@ -67,11 +67,9 @@ static bool check_store_exists(const char *store, Error *error)
 
 void invite_warn_if_unused(const DaemonLink *daemon)
 {
-    if (json_is_false(json_object_get(daemon->status, "private")) &&
-        json_is_false(json_object_get(daemon->status, "requires_invites")))
+    if (json_is_true(json_object_get(daemon->status, "allows_local_users")))
         log_line("the running daemon admits anyone on this machine, invited or not. To "
-                 "change that, start it again with --require-invites or a --listen address "
-                 "beyond loopback");
+                 "change that, start it again without --allow-local-users");
 }
 
 json_t *invite_ask(const char *store, json_t *request, bool may_warn, Error *error)
@@ -132,7 +130,8 @@ bool cli_invite(Call *call, Error *error)
     if (is_new)
         log_line("created the store %s", store);
     if (wants_link) {
-        LinkText link = link_format(&url, text_at(reply, "invite"));
+        LinkText link = link_format(&url, text_at(reply, "invite"),
+                                    json_is_true(json_object_get(reply, "participant")));
         json_object_set_new(reply, "link", json_string(link.text));
     } else if (!text_at(reply, "address"))
         log_line("the invite has no address, so %s must also give --server HOST:PORT. To include "

@@ -46,7 +46,10 @@ static void print_status(const json_t *status)
     printf("daemon     pid %.0f on %s, up %.0f s, %.1f MB%s%s\n", number(status, "pid"),
            json_string_value(json_object_get(status, "address")), number(status, "uptime_s"),
            number(status, "memory_bytes") / 1e6,
-           json_is_true(json_object_get(status, "requires_invites")) ? ", by invite only" : "",
+           json_is_true(json_object_get(status, "requires_invites")) ? ", by invite only"
+           : json_is_true(json_object_get(status, "allows_local_users"))
+               ? ", open to every local user"
+               : "",
            json_is_true(json_object_get(status, "stopping")) ? ", stopping" : "");
     printf("seats      %.0f playing of %.0f, %.0f saving, %.0f with their client away; %.0f "
            "connections\n",

@@ -48,7 +48,8 @@ static bool read_terms(json_t *body, Guest *guest, const char **address, Error *
 
 static const char *address_for_invites(const Daemon *daemon)
 {
-    bool is_known = daemon->config.requires_invites && daemon->config.address.host != ENET_HOST_ANY;
+    bool is_known = daemon->config.requires_invites && !daemon->config.is_private &&
+                    daemon->config.address.host != ENET_HOST_ANY;
     return daemon->guests.address[0] || !is_known ? daemon->guests.address
                                                   : daemon->network.address;
 }
@@ -76,7 +77,10 @@ static bool begin_invite(Change *change, json_t *body, Error *error)
     Invite invite = {guests->server.public, person.secret};
     TEXT_COPY(invite.address, address_for_invites(change->daemon));
     change->invitee = guest_list_add(guests, &guest, &person.public);
+    change->invitee->has_marked_link = guest.is_participant;
     change->reply = describe(&guest);
+    if (guest.is_participant)
+        json_object_set_new(change->reply, "participant", json_true());
     json_object_update_new(change->reply, invite_json(&invite));
     return true;
 }

@@ -63,6 +63,8 @@ void command_status(Daemon *daemon, Request *request)
     json_object_set_new(status, "heap_bytes", json_integer((json_int_t)heap_used_bytes()));
     json_object_set_new(status, "revision", json_string(BUILD_REVISION));
     json_object_set_new(status, "requires_invites", json_boolean(daemon->config.requires_invites));
+    json_object_set_new(status, "allows_local_users",
+                        json_boolean(daemon->config.allows_local_users));
     json_object_set_new(status, "metrics_address",
                         daemon->config.serves_metrics ? json_string(daemon->metrics.address)
                                                       : json_null());

@@ -45,7 +45,9 @@ void commands_handle(void *daemon, Request *request)
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;
     if (index >= 0 && !((Daemon *)daemon)->config.store &&
-        text_index((const char *const[]){"status", "stop", "release", "offer", NULL}, name) < 0) {
+        text_index(
+            (const char *const[]){"status", "stop", "release", "offer", "local_invite", NULL},
+            name) < 0) {
         request_fail(request, &(Error){ERROR_INPUT, "that command needs a daemon with a store"});
         return;
     }

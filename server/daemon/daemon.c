@@ -300,6 +300,21 @@ static bool open_store(Daemon *daemon, Error *error)
     return daemon->writer != NULL;
 }
 
+// Commands get an invite over the control socket, so they work on such a system too.
+static bool require_invites_if_users_are_unknown(Daemon *daemon, Error *error)
+{
+    DaemonConfig *config = &daemon->config;
+    if (config->requires_invites || config->allows_local_users ||
+        network_can_identify_users(&daemon->network))
+        return true;
+    if (!config->is_private)
+        log_warning("this system does not tell which user a loopback peer is, so everyone needs an "
+                    "invite. Allow the daemon AF_NETLINK sockets and load the kernel's udp_diag, "
+                    "or admit every user of this machine with --allow-local-users");
+    config->requires_invites = daemon->network.requires_invites = true;
+    return guest_list_load(&daemon->guests, config->store, error);
+}
+
 static bool open_network(Daemon *daemon, Error *error)
 {
     const DaemonConfig *config = &daemon->config;
@@ -311,8 +326,10 @@ static bool open_network(Daemon *daemon, Error *error)
             return false;
         log_warning("no invite will be taken: %s", error->message);
     }
+    daemon->network.local_access = (LocalAccess){config->store, config->allows_local_users};
     return network_bind(&daemon->network, config->address, &daemon->guests,
-                        config->requires_invites, error);
+                        config->requires_invites, error) &&
+           require_invites_if_users_are_unknown(daemon, error);
 }
 
 static bool open_metrics(Daemon *daemon, Error *error)

@@ -23,7 +23,7 @@ typedef struct DaemonConfig {
     const char *also_offered[OFFERS_MAX + 1]; // Lua files
     int capture_workers;
     int64_t min_free_mb;
-    bool requires_invites;
+    bool requires_invites, allows_local_users;
     const ConfigFile *file; // to blame
     bool is_private;        // it stops when no command is connected to its control socket
 } DaemonConfig;

@@ -15,6 +15,9 @@
 // Addresses share this many allowances, by a hash that no stranger can predict.
 #define ADDRESS_GROUPS 4096
 
+#define ASK_FOR_INVITE \
+    "Ask the server's owner for one (simtrace invite STORE NAME), and give it with --invite FILE"
+
 typedef enum Stage {
     STAGE_VACANT,
     STAGE_DIALLING, // ENet has yet to report it, and its address may be forged
@@ -28,6 +31,7 @@ typedef struct Caller {
     Stage stage;
     uint32_t connect_id; // tells it from the previous user of its peer
     int64_t since_ns;
+    const char *needs_invite; // what it is told if it shows none
     Key key;
     Cipher cipher;
 } Caller;
@@ -68,9 +72,30 @@ static void begin_stage(Gate *gate, const ENetPeer *peer, Stage stage)
     *caller_of(gate, peer) = (Caller){stage, peer->connectID, clock_now_ns()};
 }
 
+// Returns NULL if it needs none.
+static const char *why_invite_is_needed(Network *network, const ENetPeer *peer)
+{
+    if (network->requires_invites)
+        return "this server admits only people with an invite. Ask its owner for one, and give it "
+               "with --invite FILE";
+    LocalVerdict verdict = network_judge_peer(network, peer);
+    if (verdict == LOCAL_ADMITTED)
+        return NULL;
+    if (!network->local_access.store)
+        return "this server has no store, and admits only the user who started it. Start one of "
+               "your own";
+    return verdict == LOCAL_REFUSED
+               ? "your account may not write this server's store, so you need an "
+                 "invite. " ASK_FOR_INVITE
+               : "this server cannot tell that your account may write its store, so you need an "
+                 "invite. " ASK_FOR_INVITE;
+}
+
 void gate_connect(Gate *gate, ENetPeer *peer)
 {
-    begin_stage(gate, peer, gate->network->requires_invites ? STAGE_KNOCKING : STAGE_VACANT);
+    const char *needs_invite = why_invite_is_needed(gate->network, peer);
+    begin_stage(gate, peer, needs_invite ? STAGE_KNOCKING : STAGE_VACANT);
+    caller_of(gate, peer)->needs_invite = needs_invite;
 }
 
 bool gate_has(Gate *gate, const ENetPeer *peer)
@@ -91,6 +116,7 @@ bool gate_take_over(Gate *gate, ENetPeer *peer, Span packet)
         connection_lost(connection);
         peer->data = NULL;
         begin_stage(gate, peer, STAGE_KNOCKING);
+        caller_of(gate, peer)->needs_invite = "the knock is malformed";
     }
     return is_knock;
 }
@@ -160,9 +186,9 @@ static void on_first_packet(Gate *gate, ENetPeer *peer, Span packet)
     bool parsed = packet.size <= KNOCK_MAX_BYTES && message_parse(&message, packet, &error);
     if (!parsed || !message_is(&message, &MESSAGE_KNOCK) ||
         !message_read(&message, &MESSAGE_KNOCK, &knock, &error))
-        refuse(gate, peer, "invite_required",
-               "this server admits only people with an invite. Ask its owner for one, and give it "
-               "with --invite FILE");
+        refuse(gate, peer, "invite_required", caller_of(gate, peer)->needs_invite);
+    else if (!gate->guests->is_loaded)
+        refuse(gate, peer, "bad_message", "this server has no invites");
     else if (knock.version != HANDSHAKE_VERSION)
         refuse(gate, peer, "version",
                "the client and the server are different versions of SimTrace. Upgrade the older");

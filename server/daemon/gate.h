@@ -1,6 +1,7 @@
 // Stands between ENet and the core. A peer gets a Connection only once it has proved that it holds
-// an invite, and from then on every packet is sealed. A server that requires no invites leaves to
-// the gate only those peers that begin by showing one.
+// an invite, and from then on every packet is sealed. A server that does not require invites of
+// everyone leaves to the gate those peers that local_access.h does not admit, and those that begin
+// by showing an invite.
 #pragma once
 
 #include "server/daemon/network.h"

@@ -59,17 +59,18 @@ static bool key_from_hex(const char *hex, Key *key)
 static bool read_invitee(GuestList *list, json_t *entry)
 {
     const char *name, *hex;
-    int may_watch, is_participant = false;
+    int may_watch, is_participant = false, has_marked_link = false;
     Guest guest = {0};
     Key key;
-    if (json_unpack(entry, "{ss ss sb si s?b}", "name", &name, "public_key", &hex, "watch",
-                    &may_watch, "seats", &guest.max_seats, "participant", &is_participant) != 0 ||
+    if (json_unpack(entry, "{ss ss sb si s?b s?b}", "name", &name, "public_key", &hex, "watch",
+                    &may_watch, "seats", &guest.max_seats, "participant", &is_participant,
+                    "marked_link", &has_marked_link) != 0 ||
         !name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(guest.name, name) ||
         guest_list_find_name(list, name) || guest.max_seats < 1 || !key_from_hex(hex, &key))
         return false;
     guest.may_watch = may_watch;
     guest.is_participant = is_participant;
-    guest_list_add(list, &guest, &key);
+    guest_list_add(list, &guest, &key)->has_marked_link = has_marked_link;
     return true;
 }
 
@@ -113,10 +114,10 @@ bool guest_list_load(GuestList *list, const char *store, Error *error)
 {
     if (list->is_loaded)
         return true;
-    Path path = path_join(store, STORE_INVITES);
+    Path path = store ? path_join(store, STORE_INVITES) : (Path){0};
     size_t size;
-    int file = file_open_regular(path.text, &size);
-    if (file < 0 && errno != ENOENT)
+    int file = store ? file_open_regular(path.text, &size) : -1;
+    if (store && file < 0 && errno != ENOENT)
         return error_input(error, "cannot read %s: %s", path.text, strerror(errno));
     list->server.secret = key_random();
     list->is_loaded = file < 0 || read_file(list, file, path.text, error);
@@ -148,9 +149,10 @@ static json_t *document_of(const GuestList *list)
         if (!invitee->is_revoked)
             json_array_append_new(
                 entries,
-                json_pack("{ss so sb si sb}", "name", invitee->guest.name, "public_key",
+                json_pack("{ss so sb si sb sb}", "name", invitee->guest.name, "public_key",
                           key_to_json(&invitee->key), "watch", invitee->guest.may_watch, "seats",
-                          invitee->guest.max_seats, "participant", invitee->guest.is_participant));
+                          invitee->guest.max_seats, "participant", invitee->guest.is_participant,
+                          "marked_link", invitee->has_marked_link));
     return json_pack("{si so ss so}", "version", FILE_VERSION, "server_secret_key",
                      key_to_json(&list->server.secret), "address", list->address, "invites",
                      entries);

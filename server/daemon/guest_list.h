@@ -10,7 +10,8 @@ typedef struct Invitee {
     Link link;
     Guest guest;
     Key key;
-    bool is_revoked; // and still listed only until the file has been written without them
+    bool has_marked_link; // a participant whose link says outside its fragment that it is a study's
+    bool is_revoked;      // and still listed only until the file has been written without them
 } Invitee;
 
 // A zeroed one has not been loaded.
@@ -26,7 +27,8 @@ typedef struct GuestList {
     Invitee local;
 } GuestList;
 
-// Does nothing the second time. If the store has no file, the list is empty and has a new key.
+// Does nothing the second time. If the store has no file, or is NULL, the list is empty and has a
+// new key.
 bool guest_list_load(GuestList *list, const char *store, Error *error);
 
 // Replaces the file, safely from a power cut. It only reads the list, so another thread may call

@@ -32,6 +32,12 @@ static bool settle_access(DaemonConfig *config, const char *listen, Error *error
         return config_file_blame(config->file, "--listen", error);
     bool is_loopback = address_is_loopback(config->address);
     config->requires_invites |= !is_loopback;
+    if (config->requires_invites && config->allows_local_users) {
+        error_set(error, ERROR_INPUT,
+                  "--allow-local-users cannot go with --require-invites or an address beyond "
+                  "loopback, with which everyone needs an invite");
+        return config_file_blame(config->file, "--allow-local-users", error);
+    }
     if (!config->store)
         return !config->requires_invites ||
                error_input(error, "invites are kept in a store, so --no-store is for loopback");
@@ -74,6 +80,9 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
          .text = &listen},
         {"--require-invites", NULL, "admit only invited people; always so beyond loopback",
          .flag = &config->requires_invites},
+        {"--allow-local-users", NULL,
+         "admit every user of this machine, not only the store's writers",
+         .flag = &config->allows_local_users},
         {"--offer", "FILE", "a further scenario that clients may ask for; may be repeated",
          .texts = config->also_offered, .max = OFFERS_MAX, .is_path = option_is_always_path,
          .check = check_offer},

@@ -1,5 +1,8 @@
 #include "server/daemon/network.h"
 
+#include <unistd.h>
+
+#include "common/base/socket_owner.h"
 #include "server/daemon/gate.h"
 
 bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool requires_invites,
@@ -7,10 +10,31 @@ bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool
 {
     network->gate = gate_create(network, guests);
     network->requires_invites = requires_invites;
-    network->host = transport_listen(address, requires_invites ? GATE_PEERS_MAX : PEERS_MAX, error);
+    network->host = transport_listen(address, GATE_PEERS_MAX, error);
     if (network->host)
         address_format(network->host->address, network->address);
     return network->host != NULL;
+}
+
+static bool find_user(const Network *network, ENetAddress peer, uid_t *user)
+{
+    ENetAddress own = network->host->address;
+    return socket_owner_find(IPPROTO_UDP,
+                             (struct sockaddr_in){AF_INET, htons(own.port), {own.host}},
+                             (struct sockaddr_in){AF_INET, htons(peer.port), {peer.host}}, user);
+}
+
+bool network_can_identify_users(const Network *network)
+{
+    uid_t user;
+    return find_user(network, network->host->address, &user) && user == geteuid();
+}
+
+LocalVerdict network_judge_peer(Network *network, const ENetPeer *peer)
+{
+    uid_t user;
+    return local_access_judge(&network->local_access,
+                              find_user(network, peer->address, &user) ? &user : NULL);
 }
 
 // A client that keeps asking and never reads the answers would fill the daemon's memory.
@@ -99,6 +123,7 @@ void network_free(Network *network)
         enet_host_destroy(network->host);
     if (network->gate)
         gate_destroy(network->gate);
+    local_access_free(&network->local_access);
 }
 
 void network_send(Network *network, ENetPeer *peer, const Packet *packet)

@@ -3,12 +3,12 @@
 
 #include <uv.h>
 
+#include "common/store/local_access.h"
 #include "proto/transport.h"
 #include "server/daemon/guest_list.h"
 
-// A full ENet host ignores newcomers. The spare slots let the core refuse them in words.
-#define PEERS_MAX (CONNECTIONS_MAX + 32)
-// With invites: room for every stranger, and for as many again to arrive between two sweeps.
+// A full ENet host ignores newcomers, who should be refused in words. So there is room for every
+// stranger, and for as many again to arrive between two sweeps.
 #define GATE_PEERS_MAX (CONNECTIONS_MAX + 2 * STRANGERS_MAX)
 
 typedef struct Gate Gate;
@@ -24,6 +24,7 @@ typedef struct Network {
     Server *server;
     Gate *gate;
     bool requires_invites;
+    LocalAccess local_access; // who needs none otherwise. Set it before network_start.
     uv_poll_t poll;
     char address[ADDRESS_TEXT_SIZE];
     bool has_unsent;
@@ -34,6 +35,11 @@ typedef struct Network {
 // required.
 bool network_bind(Network *network, ENetAddress address, GuestList *guests, bool requires_invites,
                   Error *error);
+// Whether this system tells which user a loopback peer is.
+bool network_can_identify_users(const Network *network);
+// For a peer of a daemon that does not require invites of everyone.
+LocalVerdict network_judge_peer(Network *network, const ENetPeer *peer);
+
 void network_start(Network *network, uv_loop_t *loop, Server *server);
 
 // Reads what has arrived and resends what is overdue.

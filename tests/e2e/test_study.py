@@ -193,7 +193,7 @@ def test_a_link_works_through_the_gateway_and_a_reload_keeps_the_round(store, sp
     add_study(store, "seeds = 6", "capture = no")
     name, link = simtrace("study", "invite", store).stdout.split()
     url, invite = link.split("#invite=")
-    assert url == gateway.url
+    assert url == gateway.url + "?study"
     with WebParticipant(gateway, invite).wait_stage("consent").agree() as tab:
         tab.start()
         WebParticipant(gateway, invite).wait_stage("elsewhere").close()

@@ -5,6 +5,9 @@
 
 #define NEEDS_INVITE \
     "this server admits only people with an invite. Open the whole link that you were sent"
+#define ASK_FOR_LINK                                                                              \
+    ", so you need an invite. Open the whole link that you were sent, or ask the server's owner " \
+    "for one (simtrace invite STORE NAME --link)"
 #define WRONG_SERVER "this link was not made by this server. Ask for a new one"
 
 static void forget_arriving(Bridge *bridge)
@@ -60,6 +63,12 @@ static void take_invite(Bridge *bridge, Span text)
                       "this link is cut short or mistyped. Copy all of it into the address bar");
     else if (!bridge->shield && bridge->terms->requires_invites)
         bridge_refuse(bridge, "invite_required", NEEDS_INVITE);
+    else if (!bridge->shield && bridge->local_verdict != LOCAL_ADMITTED)
+        bridge_refuse(
+            bridge, "invite_required",
+            bridge->local_verdict == LOCAL_REFUSED
+                ? "your account may not write this server's store" ASK_FOR_LINK
+                : "this server cannot tell that your account may write its store" ASK_FOR_LINK);
     else
         bridge->stage = BRIDGE_AWAITING_HELLO;
 }

@@ -5,6 +5,7 @@
 #include "client/lib/shield.h"
 #include "client/web/gateway/queue.h"
 #include "client/web/gateway/terms.h"
+#include "common/store/local_access.h"
 
 typedef enum BridgeStage {
     BRIDGE_AWAITING_INVITE,
@@ -16,12 +17,13 @@ typedef enum BridgeStage {
     BRIDGE_CLOSED, // what `to_page` holds is the last word
 } BridgeStage;
 
-// Set `terms` and bind `to_daemon` in a zeroed one.
+// Set `terms` and `local_verdict`, and bind `to_daemon`, in a zeroed one.
 typedef struct Bridge {
     const Terms *terms;
     PacketDelegate to_daemon;
     Queue to_page; // for the owner to empty
     BridgeStage stage;
+    LocalVerdict local_verdict; // on the browser's user, for a page that has no invite
 
     Shield *shield; // NULL without an invite
     Key server;     // the invite's

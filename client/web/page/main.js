@@ -3,6 +3,7 @@
 import { HAS_WORLD, canvas, element, showMenu, showNotice, showPicture } from "./display.js";
 import { Hands } from "./hands.js";
 import { readLink } from "./link.js";
+import { checkLink } from "./damaged_link.js";
 import { Settings } from "./settings.js";
 import { socketImports } from "./socket.js";
 import { Program } from "./wasm.js";
@@ -108,6 +109,6 @@ function start() {
   requestAnimationFrame(onPicture);
 }
 
-program.load("player.wasm", imports, console.error).then(start, (error) => {
+Promise.all([program.load("player.wasm", imports, console.error), checkLink(link)]).then(([, mayPlay]) => mayPlay && start(), (error) => {
   showNotice("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\n${error}`);
 });

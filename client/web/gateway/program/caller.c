@@ -6,6 +6,7 @@
 #include "client/web/gateway/line.h"
 #include "client/web/gateway/program/site.h"
 #include "common/base/clock.h"
+#include "common/base/socket_owner.h"
 #include "common/base/text.h"
 
 #define NEVER INT64_MAX
@@ -222,7 +223,7 @@ static int answer_request(Caller *caller, const char *path)
     allow_s(caller, DOWNLOAD_TIMEOUT_S);
     lws_set_timeout(caller->socket, PENDING_TIMEOUT_HTTP_CONTENT, DOWNLOAD_TIMEOUT_S);
     lws_callback_on_writable(caller->socket);
-    return site_answer(caller->socket, &caller->gateway->url, path, &caller->body) ? 0 : CLOSE;
+    return site_answer(caller->socket, caller->gateway, path, &caller->body) ? 0 : CLOSE;
 }
 
 static bool header_is(struct lws *socket, enum lws_token_indexes header, const char *value)
@@ -241,6 +242,14 @@ static int check_upgrade(struct lws *socket, const WebUrl *url, const char *upgr
     return !problem || site_refuse(socket, url, HTTP_STATUS_FORBIDDEN, problem) ? 0 : CLOSE;
 }
 
+// The daemon sees only the gateway's user, and would admit anyone as that.
+static LocalVerdict judge_browser(const Caller *caller)
+{
+    uid_t user;
+    bool is_known = socket_owner_find_tcp_peer(lws_get_socket_fd(caller->socket), &user);
+    return local_access_judge(&caller->gateway->local_access, is_known ? &user : NULL);
+}
+
 static int handle(Caller *caller, enum lws_callback_reasons reason, void *data, size_t size)
 {
     struct lws *socket = caller->socket;
@@ -253,6 +262,8 @@ static int handle(Caller *caller, enum lws_callback_reasons reason, void *data, 
         return check_upgrade(socket, &caller->gateway->url, data);
     case LWS_CALLBACK_ESTABLISHED:
         caller->is_websocket = true;
+        if (!caller->gateway->terms.requires_invites)
+            caller->bridge.local_verdict = judge_browser(caller);
         allow_s(caller, GREETING_TIMEOUT_S);
         return 0;
     case LWS_CALLBACK_RECEIVE:

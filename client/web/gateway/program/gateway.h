@@ -7,13 +7,15 @@
 #include "client/web/gateway/tether.h"
 #include "common/base/list.h"
 #include "common/base/service.h"
+#include "common/store/local_access.h"
 #include "proto/link.h"
 
-// Set the first three members of a zeroed one. It must not move in memory.
+// Set the first four members of a zeroed one. It must not move in memory.
 typedef struct Gateway {
     WebUrl url;
     Terms terms;
     Tether tether;
+    LocalAccess local_access;
 
     ENetAddress address; // with the port that it got
     int listener, epoll;
@@ -24,8 +26,9 @@ typedef struct Gateway {
     List visitors, players; // of Callers, oldest first
     size_t dialling;
     uint64_t address_salt;
-    bool is_deaf; // it could not accept, and waits for the alarm to try again
-    Bytes frame;  // scratch
+    bool is_deaf;            // it could not accept, and waits for the alarm to try again
+    bool has_unmarked_links; // as link_store_has_unmarked last said
+    Bytes frame;             // scratch
 } Gateway;
 
 // `certificate` and `key` are PEM files, or both NULL. Close the gateway even if this fails.

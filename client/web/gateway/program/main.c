@@ -13,11 +13,10 @@
 static const Usage USAGE = {
     "simtrace web",
     "STORE",
-    "Serves the browser player for the store's daemon, until SIGINT, SIGTERM or SIGHUP. It starts "
-    "a\n"
-    "private daemon if none runs. With --cert or --url, everyone needs a link from `simtrace "
-    "invite\n"
-    "--link`. The scenario, tag and image flags are defaults for the episodes played through it.",
+    "Serves the browser player for the store's daemon, until SIGINT, SIGTERM or SIGHUP. It\n"
+    "starts a private daemon if none runs. Whoever may not write the store needs a link from\n"
+    "`simtrace invite --link`, and with --cert or --url everyone does. The scenario, tag and\n"
+    "image flags are defaults for the episodes played through it.",
     "simtrace web runs --scenario range",
     1,
     1,
@@ -78,6 +77,8 @@ static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *erro
          .text = &options->certificate, .is_path = option_is_always_path, .check = check_readable},
         {"--key", "FILE", "the certificate's PEM private key", .text = &options->key,
          .is_path = option_is_always_path, .check = check_readable},
+        {"--allow-local-users", NULL, "admit every user of this machine without a link",
+         .flag = &gateway->local_access.allows_all_users},
         {"--attach", NULL, "start no daemon, and wait for the store's own",
          .flag = &gateway->tether.only_attach},
         {"--check", NULL, "check the options, and exit", .flag = &options->only_checks,
@@ -93,8 +94,12 @@ static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *erro
     recording_options_let_flags_win(&recording, &call->config);
     Terms *terms = &gateway->terms;
     terms->requires_invites = options->url || options->certificate;
+    if (terms->requires_invites && gateway->local_access.allows_all_users)
+        return error_input(
+            error,
+            "--allow-local-users cannot go with --url or --cert, with which everyone needs a link");
     terms->no_capture = recording.no_capture;
-    gateway->tether.store = call->arguments.items[0];
+    gateway->local_access.store = gateway->tether.store = call->arguments.items[0];
     gateway->tether.scenario = &options->scenario;
     gateway->tether.terms = terms;
     return check_access(options, &gateway->url, error) &&
@@ -150,12 +155,15 @@ static bool run(Call *call, Error *error)
     bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
               tether_open(&gateway.tether, error) && settle_url(&options, &gateway, error);
     if (ok) {
+        gateway.has_unmarked_links =
+            !gateway.terms.requires_invites && link_store_has_unmarked(gateway.tether.store);
         announce(call, &gateway);
         log_never_wait(true);
         gateway_run(&gateway);
         log_never_wait(false);
     }
     gateway_close(&gateway);
+    local_access_free(&gateway.local_access);
     return ok;
 }
 

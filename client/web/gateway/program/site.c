@@ -112,12 +112,28 @@ bool site_refuse(struct lws *socket, const WebUrl *url, unsigned status, const c
     return false;
 }
 
-bool site_answer(struct lws *socket, const WebUrl *url, const char *path, Span *body)
+static const SiteFile *find_answer(Gateway *gateway, const char *path)
 {
+    static const SiteFile UNMARKED_LINKS[] = {{"unmarked-links.json", "false", sizeof "false" - 1},
+                                              {"unmarked-links.json", "true", sizeof "true" - 1}};
+    if (text_equal(path, UNMARKED_LINKS->path)) {
+        // They can be revoked, but no more are made.
+        gateway->has_unmarked_links =
+            gateway->has_unmarked_links && link_store_has_unmarked(gateway->tether.store);
+        return &UNMARKED_LINKS[gateway->has_unmarked_links];
+    }
+    // A link whose # was escaped has its fragment in the path. The page explains that.
+    bool is_escaped_link = (path[0] == '#' || path[0] == '%') && !strchr(path, '/');
+    return find_file(path[0] && !is_escaped_link ? path : "index.html");
+}
+
+bool site_answer(struct lws *socket, Gateway *gateway, const char *path, Span *body)
+{
+    const WebUrl *url = &gateway->url;
     bool is_get = lws_hdr_total_length(socket, WSI_TOKEN_GET_URI) > 0;
     const char *problem = site_check(socket, url, false);
     path += path[0] == '/';
-    const SiteFile *file = find_file(path[0] ? path : "index.html");
+    const SiteFile *file = find_answer(gateway, path);
     if (problem)
         return site_refuse(socket, url, HTTP_STATUS_FORBIDDEN, problem);
     if (!is_get && lws_hdr_total_length(socket, WSI_TOKEN_HEAD_URI) == 0)

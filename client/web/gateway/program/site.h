@@ -3,8 +3,7 @@
 
 #include <libwebsockets.h>
 
-#include "common/base/array.h"
-#include "proto/link.h"
+#include "client/web/gateway/program/gateway.h"
 
 // Whether the build had the tools to make the WebAssembly player.
 bool site_has_player(void);
@@ -14,7 +13,7 @@ const char *site_check(struct lws *socket, const WebUrl *url, bool wants_socket)
 
 // Sends the headers, and sets the body that is to follow. These three return false if the
 // connection must be closed.
-bool site_answer(struct lws *socket, const WebUrl *url, const char *path, Span *body);
+bool site_answer(struct lws *socket, Gateway *gateway, const char *path, Span *body);
 // Sends some of the body, and leaves the rest.
 bool site_send(struct lws *socket, Span *body);
 // Sends a whole answer in plain text.

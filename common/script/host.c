@@ -107,8 +107,10 @@ ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *er
     // SetGoal refuses a size of zero.
     if (world->scene.goal_size_cm.x == 0)
         world->goal_ends = world->rewards_progress = false;
+    host->build_instructions = host->budget.spent;
     budget_renew(host, SANDBOX_BUILD_BUDGET);
     scripts_settle(host);
+    host->build_instructions += host->budget.spent;
     host_close_if_idle(host);
     world_seal(world);
     return host;
@@ -130,6 +132,11 @@ void script_host_destroy(ScriptHost *host)
     array_free(&host->orders);
     array_free(&host->moved);
     free(host);
+}
+
+int64_t script_host_build_instructions(const ScriptHost *host)
+{
+    return host->build_instructions;
 }
 
 void script_host_end(ScriptHost *host)

@@ -31,6 +31,9 @@ typedef struct ScenarioCall {
 ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error);
 void script_host_destroy(ScriptHost *host);
 
+// What Build and each BeginPlay took of their budgets.
+int64_t script_host_build_instructions(const ScriptHost *host);
+
 // The rest are for between steps.
 
 // Puts a new version of a file that the host has asked for, with success or not, in place of the

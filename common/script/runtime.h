@@ -97,6 +97,7 @@ struct ScriptHost {
     bool is_dropping_lines;
     bool has_data; // scripts have used a Data table, which a reloaded script must find again
     bool is_over;
+    int64_t build_instructions;
 };
 
 static inline ScriptHost *host_of(lua_State *lua)

@@ -72,6 +72,9 @@ Sha256Text episode_digest(const Episode *episode)
     Episode played = {.row = episode->row};
     episode_forget_images(&played);
     played.row.episode_key = played.row.render_version = 0;
+    // These are derived, and a copy in format 1 lacks them.
+    played.row.layout_hash[0] = '\0';
+    played.row.layout_seed = 0;
 
     Sha256 digest = sha256_start();
     Bytes scratch = {0};

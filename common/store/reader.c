@@ -110,7 +110,7 @@ bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
     return error->kind == ERROR_NONE;
 }
 
-static bool read_scene(sqlite3 *database, Episode *episode, Error *error)
+bool reader_scene(sqlite3 *database, Episode *episode, Error *error)
 {
     Statement query;
     if (statement_prepare(&query, database, SQL_SELECT_SCENE, EPISODE_FIELDS, error)) {
@@ -131,7 +131,7 @@ bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *ep
            read_frames(database, &episode->row, &episode->rows, error) &&
            read_events(database, &episode->row, &episode->rows, error) &&
            read_views(database, &episode->row, &episode->rows, error) &&
-           reader_match_inputs(database, episode, error) && read_scene(database, episode, error);
+           reader_match_inputs(database, episode, error) && reader_scene(database, episode, error);
 }
 
 bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)

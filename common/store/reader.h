@@ -22,6 +22,9 @@ bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, E
 // actions.
 bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error);
 
+// Appends its encoded scene, if the store has it.
+bool reader_scene(sqlite3 *database, Episode *episode, Error *error);
+
 // The episode that ends last. Leaves the row zeroed if the store has no such match.
 bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *episode,
                           Error *error);

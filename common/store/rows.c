@@ -31,6 +31,8 @@ const Field EPISODE_FIELDS[] = {
     FIELD_AS("capture_every", EpisodeRow, setup.capture.every),
     FIELD(EpisodeRow, client_name),
     FIELD(EpisodeRow, course_hash),
+    FIELD(EpisodeRow, layout_hash),
+    FIELD(EpisodeRow, layout_seed),
     FIELD(EpisodeRow, scene_hash),
     FIELD(EpisodeRow, match_id),
     FIELD(EpisodeRow, pawn),

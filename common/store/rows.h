@@ -76,6 +76,8 @@ typedef struct EpisodeRow {
     EpisodeSetup setup;
     char client_name[NAME_SIZE];
     char course_hash[NAME_SIZE];
+    char layout_hash[NAME_SIZE]; // empty in what format 1 recorded: see episode_layout.h
+    int64_t layout_seed;         // the lowest that is known to build that layout
     char scene_hash[65];
     char match_id[ID_SIZE];
     PawnId pawn;

@@ -24,7 +24,7 @@ INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM asse
 INSERT INTO episodes (
     episode_id, mode, client_name, tag, settings, scenario, params, seed, course_hash, match_id,
     first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
-    engine_version, git_revision, match_name, branch_frame,
+    engine_version, git_revision, match_name, branch_frame, layout_hash, layout_seed,
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
@@ -33,6 +33,7 @@ INSERT INTO episodes (
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,
+    :layout_hash, :layout_seed,
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
@@ -177,6 +178,13 @@ ORDER BY world_frame, match_actions.pawn;
 
 -- name: select_asset
 SELECT data FROM assets WHERE asset_id = :asset_id;
+
+-- name: select_without_layout
+SELECT episode_key, seed, course_hash, scene_hash, layout_hash FROM episodes WHERE layout_hash = '';
+
+-- name: update_layout
+UPDATE episodes SET layout_hash = :layout_hash, layout_seed = :layout_seed
+WHERE episode_key = :episode_key;
 
 -- name: select_scene
 SELECT data FROM scenes WHERE scene_hash = :scene_hash;

@@ -51,11 +51,16 @@ const Scenario *shelf_find(const Shelf *shelf, const char *name, Error *error)
     return NULL;
 }
 
+static Asset *asset_for_new_worlds(const CupboardFile *file)
+{
+    return file->proven ? file->proven : file->newest;
+}
+
 static Asset *open_proven(void *cupboard, const AssetRequest *request, Error *error)
 {
     const CupboardFile *file = cupboard_get(cupboard, request);
     *error = file->error;
-    return file->proven ? file->proven : file->newest;
+    return asset_for_new_worlds(file);
 }
 
 void shelf_name_after_file(Scenario *scenario, const char *folder_path)
@@ -128,6 +133,16 @@ static void reload_saved_scripts(const Offer *offer)
     }
 }
 
+static bool trial_changes_new_worlds(const Offer *offer)
+{
+    array_for_each (file, &offer->trial.cupboard.files) {
+        const CupboardFile *before = cupboard_find(&offer->cupboard, &file->request);
+        if (before && asset_for_new_worlds(before) != asset_for_new_worlds(file))
+            return true;
+    }
+    return false;
+}
+
 // Somebody who asks for the scenario anew gets it as it is on disk, if it builds at all.
 static void conclude_trial(Offer *offer, bool was_asked_for)
 {
@@ -143,6 +158,7 @@ static void conclude_trial(Offer *offer, bool was_asked_for)
     }
     if (offer->shelf->server)
         reload_saved_scripts(offer);
+    offer->scenario.revision += trial_changes_new_worlds(offer);
     cupboard_merge(&offer->cupboard, &trial->cupboard);
 }
 
@@ -228,20 +244,30 @@ static Offer *offer_of_scenario(const Shelf *shelf, const Scenario *scenario)
     return NULL;
 }
 
+Scenario shelf_copy_scenario(const Shelf *shelf, const Scenario *scenario, Cupboard *files)
+{
+    Scenario copy = *scenario;
+    const Offer *offer = offer_of_scenario(shelf, scenario);
+    if (offer) {
+        *files = cupboard_copy(&offer->cupboard);
+        copy.supply.context = files;
+    }
+    return copy;
+}
+
 typedef struct RehearsalJob {
     uv_work_t work;
     Rehearsal *rehearsal;
     Offer *offer;
-    Cupboard cupboard; // a copy
+    Scenario scenario; // a copy
+    Cupboard cupboard; // of its files
 } RehearsalJob;
 
 static void run_rehearsal(uv_work_t *work)
 {
     RehearsalJob *job = CONTAINER_OF(work, RehearsalJob, work);
     Rehearsal *rehearsal = job->rehearsal;
-    Scenario scenario = *rehearsal->scenario;
-    scenario.supply.context = &job->cupboard;
-    Blueprint blueprint = {&scenario, .seed = rehearsal->seed, .params = rehearsal->params};
+    Blueprint blueprint = {&job->scenario, .seed = rehearsal->seed, .params = rehearsal->params};
     Director director;
     rehearsal->was_built = director_build(&director, &blueprint, &rehearsal->error);
     text_make_printable(rehearsal->error.message);
@@ -263,7 +289,7 @@ void shelf_rehearse(Shelf *shelf, Rehearsal *rehearsal)
     RehearsalJob *job = memory_new(1, sizeof *job);
     job->rehearsal = rehearsal;
     job->offer = offer_of_scenario(shelf, rehearsal->scenario);
-    job->cupboard = cupboard_copy(&job->offer->cupboard);
+    job->scenario = shelf_copy_scenario(shelf, rehearsal->scenario, &job->cupboard);
     shelf->trials_running++;
     uv_queue_work(shelf->loop, &job->work, run_rehearsal, on_rehearsal_over);
 }

@@ -51,6 +51,10 @@ const Scenario *shelf_add_now(Shelf *shelf, const char *file, const char *params
 // Answers an `offer` command, once any trial is over.
 void shelf_take_request(Shelf *shelf, Request *request);
 
+// A copy that another thread can build from. If the scenario is from a folder, the copy reads
+// `files`, which this fills and the caller frees.
+Scenario shelf_copy_scenario(const Shelf *shelf, const Scenario *scenario, Cupboard *files);
+
 // Builds the world on another thread, from the files that a join would get.
 void shelf_rehearse(Shelf *shelf, Rehearsal *rehearsal);
 

@@ -11,6 +11,7 @@ typedef struct Scenario {
     char path[ASSET_PATH_SIZE];
     AssetSupply supply;  // a world holds the assets that it is given
     bool is_from_folder; // a user's, so nothing is known of how long it takes to build
+    int64_t revision;    // rises when a file that its worlds are built from changes
 } Scenario;
 
 // Each Lua file in this folder is a scenario, and is built into the program. Returns NULL past the

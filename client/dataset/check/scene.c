@@ -3,6 +3,7 @@
 
 #include "client/dataset/check/rules.h"
 #include "common/base/text.h"
+#include "common/scene/layout_hash.h"
 #include "common/sim/world.h"
 #include "proto/scene_codec.h"
 
@@ -60,6 +61,16 @@ static void check_poses(Reading *reading, const Scene *scene)
     }
 }
 
+static void check_layout(Reading *reading, const Scene *scene)
+{
+    const EpisodeRow *row = &reading->episode.row;
+    char layout_hash[NAME_SIZE];
+    TEXT_FORMAT(layout_hash, "%016" PRIx64, scene_layout_hash(scene));
+    if (!text_equal(layout_hash, row->layout_hash))
+        FAULT_IN_ROW(reading, "scene", "layout_hash is %s, but its scene gives %s",
+                     row->layout_hash, layout_hash);
+}
+
 static bool load_scene(Reading *reading, Scene *scene, Error *error)
 {
     const Episode *episode = &reading->episode;
@@ -94,6 +105,7 @@ void check_scene(Reading *reading)
     if (row->sim_version == SIM_VERSION && !text_equal(course_hash, row->course_hash))
         FAULT_IN_ROW(reading, "scene", "course_hash is %s, but its scene gives %s",
                      row->course_hash, course_hash);
+    check_layout(reading, &scene);
     check_actors(reading, &scene);
     check_poses(reading, &scene);
     scene_free(&scene);

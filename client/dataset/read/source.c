@@ -16,6 +16,7 @@
 #include "common/store/statement.h"
 #include "common/store/store.h"
 #include "proto/bundle.h"
+#include "proto/episode_layout.h"
 
 typedef struct SourceAccess {
     Bundle *bundle;
@@ -273,6 +274,7 @@ bool source_read(const Source *source, const char *name, Reading *reading)
     if (!read_with(source, name, folder_read, reading))
         return false;
     infer_cuts(&reading->episode);
+    episode_fill_layout(&reading->episode);
     return true;
 }
 

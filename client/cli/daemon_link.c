@@ -14,6 +14,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/host.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/store.h"
@@ -183,7 +184,10 @@ static int64_t size_of_log(const char *store)
 
 bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
 {
-    *link = (DaemonLink){.store = store, .socket = control_connect(store)};
+    *link = (DaemonLink){.store = store, .socket = -1};
+    if (!host_check(store, error))
+        return false;
+    link->socket = control_connect(store);
     if (link->socket < 0 && errno == EACCES)
         return error_input(error, "only the user who runs the daemon of %s may command it", store);
     if (link->socket < 0 && access(store, F_OK) != 0)

@@ -9,8 +9,6 @@
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
-#define STORE_WRITE_AHEAD_LOG (STORE_DATABASE "-wal")
-
 Path output_place_parent(Path path)
 {
     Path parent;
@@ -46,9 +44,9 @@ static bool resolve(const char *shown, Path path, Path *place, Error *error)
 // A store tidies its own folders, and an episode's manifest counts every file in its folder.
 static bool check_outside_recordings(const char *shown, Path place, Error *error)
 {
-    static const char *const STORE_PARTS[] = {
-        STORE_EPISODES, STORE_INCOMING,        STORE_ORPHANS, STORE_LOCK,
-        STORE_LOG,      STORE_WRITE_AHEAD_LOG, NULL};
+    static const char *const STORE_PARTS[] = {STORE_EPISODES, STORE_INCOMING, STORE_ORPHANS,
+                                              STORE_LOCK,     STORE_LOG,      (STORE_WAL),
+                                              (STORE_SHM),    STORE_HOST,     NULL};
     for (Path path = place; strlen(path.text) > 1; path = output_place_parent(path)) {
         const char *name = strrchr(path.text, '/') + 1;
         bool is_episode = layout_is_episode_id(name) && holds(path, FOLDER_MANIFEST);

@@ -4,7 +4,10 @@
 #include "common/base/files.h"
 
 #define STORE_DATABASE "simtrace.db"
+#define STORE_WAL STORE_DATABASE "-wal"
+#define STORE_SHM STORE_DATABASE "-shm"
 #define STORE_LOCK "simtrace.lock"
+#define STORE_HOST "simtrace.host"
 #define STORE_CONTROL_SOCKET "control.sock"
 #define STORE_INVITES "invites.json"
 #define STORE_LOG "simtraced.log" // of a private daemon

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/store/host.h"
 #include "common/store/layout.h"
 
 // The file is never removed, because two processes could then lock different files of one name.
@@ -17,7 +18,9 @@ static const struct flock WHOLE_FILE = {.l_type = F_WRLCK, .l_whence = SEEK_SET}
 static int holder_of(int descriptor)
 {
     struct flock probe = WHOLE_FILE;
-    return fcntl(descriptor, F_GETLK, &probe) == 0 && probe.l_type != F_UNLCK ? probe.l_pid : -1;
+    if (fcntl(descriptor, F_GETLK, &probe) != 0 || probe.l_type == F_UNLCK)
+        return -1;
+    return MAX(probe.l_pid, 0); // negative for a holder on another machine
 }
 
 static bool take(StoreLock *lock, const char *store, Error *error)
@@ -33,11 +36,15 @@ static bool take(StoreLock *lock, const char *store, Error *error)
     lock->after_crash = fstat(lock->descriptor, &status) != 0 || status.st_size > 0;
     if (dprintf(lock->descriptor, "%-10d\n", getpid()) < 0 || fsync(lock->descriptor) != 0)
         return error_failed(error, "cannot write to %s: %s", store, strerror(errno));
-    return true;
+    lock->host_path = path_join(store, STORE_HOST);
+    lock->host_record = host_record_create(store, error);
+    return lock->host_record >= 0;
 }
 
 bool store_lock_acquire(StoreLock *lock, const char *store, Error *error)
 {
+    if (!host_check(store, error))
+        return false;
     Path path = path_join(store, STORE_LOCK);
     *lock = (StoreLock){.descriptor = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
     if (lock->descriptor < 0)
@@ -49,8 +56,18 @@ bool store_lock_acquire(StoreLock *lock, const char *store, Error *error)
     return false;
 }
 
+static bool is_file_at(int descriptor, const Path *path)
+{
+    struct stat held, named;
+    return fstat(descriptor, &held) == 0 && stat(path->text, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
 void store_lock_release(StoreLock *lock, bool tidy)
 {
+    if (is_file_at(lock->host_record, &lock->host_path))
+        unlink(lock->host_path.text);
+    close(lock->host_record);
     // If this fails, the next start merely looks for leftovers that are not there.
     if (tidy && ftruncate(lock->descriptor, 0) == 0)
         fsync(lock->descriptor);
@@ -60,9 +77,7 @@ void store_lock_release(StoreLock *lock, bool tidy)
 bool store_lock_is_in_place(const StoreLock *lock, const char *store)
 {
     Path path = path_join(store, STORE_LOCK);
-    struct stat held, named;
-    return fstat(lock->descriptor, &held) == 0 && stat(path.text, &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    return is_file_at(lock->descriptor, &path);
 }
 
 bool store_is_locked(const char *store)

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 
 typedef struct StoreLock {
     int descriptor;
+    int host_record;
+    Path host_path;
     bool after_crash; // the previous holder did not release it
 } StoreLock;
 
-// The error names the process that holds it.
+// The error names the process that holds it, or its machine.
 bool store_lock_acquire(StoreLock *lock, const char *store, Error *error);
 
 // Unless `tidy`, the next holder is told that it follows a crash.

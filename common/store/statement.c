@@ -7,6 +7,10 @@
 bool sql_failed(sqlite3 *database, Error *error)
 {
     int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
+    // From read_only_wal.c.
+    if (sqlite3_extended_errcode(database) == SQLITE_IOERR_DATA)
+        return error_failed(error, "another program changed the database while it was being read. "
+                                   "Try again");
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause != 0)
         return error_failed(error, "%s (%s)", sqlite3_errmsg(database), strerror(cause));
     return error_failed(error, "%s", sqlite3_errmsg(database));

@@ -1,17 +1,24 @@
 #include "common/store/store.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/store/host.h"
 #include "common/store/layout.h"
+#include "common/store/lock.h"
 #include "common/store/schema.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
+#include "common/store/vfs.h"
+#include "common/store/wal_files.h"
 
 #define STEPS_BETWEEN_GLANCES 100000
+#define RECLAIM_WAIT_MS 2000
 
 // A URI for any path, so that none is mistaken for one. Free it with sqlite3_free.
 static char *uri_of(const char *path, const char *query)
@@ -28,17 +35,34 @@ static char *uri_of(const char *path, const char *query)
     return sqlite3_str_finish(uri);
 }
 
+static bool exists(const char *store, const char *name)
+{
+    Path path = path_join(store, name);
+    return access(path.text, F_OK) == 0;
+}
+
+// With the owner's -wal and -shm files in place, no other user's SQLite creates its own.
+static void keep_wal_files(sqlite3 *database)
+{
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){true});
+}
+
 static sqlite3 *open_database(const char *store, int flags, const char *query, int *version,
                               Error *error)
 {
     Path path = path_join(store, STORE_DATABASE);
     char *uri = uri_of(path.text, query);
     sqlite3 *database = NULL;
-    int result =
-        sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    int result = sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+                                 vfs_for_store(store));
     sqlite3_free(uri);
     if (result == SQLITE_OK) {
         sqlite3_busy_timeout(database, STORE_BUSY_TIMEOUT_MS);
+        if ((flags & SQLITE_OPEN_CREATE) || exists(store, STORE_WAL))
+            keep_wal_files(database);
+        // Temporary files go into the store's folder or nowhere.
+        if (access(store, W_OK) != 0)
+            sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
         if (schema_read_version(&STORE_SCHEMA, database, path.text, version, error))
             return database;
     } else {
@@ -47,12 +71,6 @@ static sqlite3 *open_database(const char *store, int flags, const char *query, i
     }
     sqlite3_close(database);
     return NULL;
-}
-
-static bool exists(const char *store, const char *name)
-{
-    Path path = path_join(store, name);
-    return access(path.text, F_OK) == 0;
 }
 
 bool store_is_out_of_reach(const char *path, const char *sought, Error *error)
@@ -79,18 +97,44 @@ static bool check_is_folder(const char *store, Error *error)
     return access(store, X_OK) == 0 || store_is_out_of_reach(store, "store", error);
 }
 
+static bool is_on_local_disk(const char *store)
+{
+    struct statfs disk;
+    if (statfs(store, &disk) != 0)
+        return false;
+    switch ((uint32_t)disk.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+    case OVERLAYFS_SUPER_MAGIC:
+        return true;
+    default:
+        return false;
+    }
+}
+
+// SQLite gives new -wal and -shm files the reader's user and the database's permissions. And over a
+// network, a reader's late write to the -shm file could undo that of a daemon that has just
+// started.
+static bool may_write_wal_files(const char *store)
+{
+    Path path = path_join(store, STORE_DATABASE);
+    struct stat status;
+    return stat(path.text, &status) == 0 && status.st_uid == geteuid() &&
+           (status.st_mode & S_IWUSR) && access(store, W_OK) == 0 &&
+           wal_files_reclaim(store, 0, &(Error){0}) && is_on_local_disk(store);
+}
+
 sqlite3 *store_open_for_reading(const char *store, Error *error)
 {
-    if (!check_is_folder(store, error))
+    if (!check_is_folder(store, error) || !host_check(store, error))
         return NULL;
     int version = 0;
     sqlite3 *database = NULL;
     if (exists(store, STORE_DATABASE)) {
-        // A reader of a WAL database creates files beside it. Where it cannot, and there is no log
-        // to read, the database file is all there is.
-        bool frozen = access(store, W_OK) != 0 && !exists(store, STORE_DATABASE "-wal");
-        database = open_database(store, SQLITE_OPEN_READONLY, frozen ? "?immutable=1" : "",
-                                 &version, error);
+        const char *query = may_write_wal_files(store) ? "" : "?readonly_shm=1";
+        database = open_database(store, SQLITE_OPEN_READONLY, query, &version, error);
         if (!database || (version > 0 && schema_read_as_current(database, version, error)))
             return database;
     }
@@ -131,19 +175,24 @@ bool store_check_writer(const char *store, Error *error)
                        store, owner, owner, store);
 }
 
-bool store_check_folder(const char *store, Error *error)
+static bool check_may_write(const char *store, Error *error)
 {
-    if (!check_is_folder(store, error) || !store_check_writer(store, error))
+    if (!check_is_folder(store, error) || !store_check_writer(store, error) ||
+        !host_check(store, error))
         return false;
     Path path = path_join(store, STORE_DATABASE);
-    bool has_database = exists(store, STORE_DATABASE);
-    if (access(store, W_OK) != 0 || (has_database && access(path.text, W_OK) != 0))
+    if (access(store, W_OK) != 0 || (exists(store, STORE_DATABASE) && access(path.text, W_OK) != 0))
         return error_input(
             error,
             "cannot write to %s: %s. Choose another folder, or give this one and its "
             "files to the user who records",
             store, strerror(errno));
-    if (!has_database)
+    return true;
+}
+
+static bool check_database(const char *store, Error *error)
+{
+    if (!exists(store, STORE_DATABASE))
         return true;
     // Not read-only, so that SQLite can undo a creation or migration that a crash interrupted.
     int version;
@@ -152,11 +201,20 @@ bool store_check_folder(const char *store, Error *error)
     return database != NULL;
 }
 
+bool store_check_folder(const char *store, Error *error)
+{
+    return check_may_write(store, error) && check_database(store, error);
+}
+
 bool store_prepare_folder(const char *store, Error *error)
 {
     if (access(store, F_OK) != 0 && !folder_create(store))
         return error_input(error, "cannot create the folder %s: %s", store, strerror(errno));
-    return store_check_folder(store, error);
+    // Another user's running daemon is reported when its lock cannot be taken.
+    return check_may_write(store, error) &&
+           (!exists(store, STORE_DATABASE) || store_is_locked(store) ||
+            wal_files_reclaim(store, RECLAIM_WAIT_MS, error)) &&
+           check_database(store, error);
 }
 
 static bool switch_to_wal(sqlite3 *database, Error *error)
@@ -166,8 +224,7 @@ static bool switch_to_wal(sqlite3 *database, Error *error)
     if (ok && sqlite3_step(pragma.handle) != SQLITE_ROW)
         ok = sql_failed(database, error);
     if (ok && !text_equal((const char *)sqlite3_column_text(pragma.handle, 0), "wal"))
-        ok = error_failed(error, "its file system lacks the shared memory that SQLite needs. "
-                                 "Use a local disk");
+        ok = error_failed(error, "SQLite cannot put its database in WAL mode");
     statement_finalize(&pragma);
     return ok;
 }

@@ -8,7 +8,8 @@
 // Only another writer, such as a sqlite3 shell inside a transaction, makes anyone wait long.
 #define STORE_BUSY_TIMEOUT_MS 30000
 
-// Anyone may read at any time, also from a folder that they cannot write.
+// Anyone may read at any time, also from a folder that they cannot write, but not from another
+// machine than a running daemon's. Only the database's owner leaves files beside it.
 sqlite3 *store_open_for_reading(const char *store, Error *error);
 
 // Whether SQLite finds every page in order, which reads them all. It gives up, and is false, once
@@ -25,7 +26,8 @@ bool store_check_writer(const char *store, Error *error);
 // program must not write.
 bool store_check_folder(const char *store, Error *error);
 
-// The same, but first creates the folder if it is missing.
+// The same, but first creates the folder if it is missing, and replaces -wal and -shm files that
+// another user has left.
 bool store_prepare_folder(const char *store, Error *error);
 
 // Only for the holder of the store's lock. Creates the database, or brings it up to date.

@@ -99,13 +99,17 @@ bool withdrawal_erase(sqlite3 *database, Withdrawal *withdrawal, Error *error)
 // `secure_delete` is not enough: a page keeps stale copies of the rows that were moved out of it.
 bool withdrawal_scrub(sqlite3 *database, Error *error)
 {
-    if (!sql_run(database, "VACUUM", NULL, NULL, error))
-        return error_failed(error, "the database could not be written anew: %s", error->message);
+    bool is_rewritten = sql_run(database, "VACUUM", NULL, NULL, error);
+    // Also after a failure, which may have filled the disk with the log.
     sqlite3_busy_timeout(database, READERS_WAIT_MS);
     int result = sqlite3_wal_checkpoint_v2(database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    bool ok = result == SQLITE_OK ||
-              (result == SQLITE_BUSY ? error_failed(error, "another program is reading the store")
-                                     : sql_failed(database, error));
     sqlite3_busy_timeout(database, STORE_BUSY_TIMEOUT_MS);
-    return ok;
+    if (!is_rewritten)
+        return error_failed(error,
+                            "the database could not be written anew, which needs free space of "
+                            "twice its size on the store's disk: %s",
+                            error->message);
+    return result == SQLITE_OK ||
+           (result == SQLITE_BUSY ? error_failed(error, "another program is reading the store")
+                                  : sql_failed(database, error));
 }

@@ -151,7 +151,7 @@ def test_it_replaces_nothing_but_its_own_backup_of_that_store(store, out, spawn,
     assert_refused(store, out, "episodes/mine.png")
     (out / "episodes/mine.png").unlink()
     Daemon(spawn(SIMTRACED, out, "--listen", "127.0.0.1:0"), out).stop()
-    assert_refused(store, out, "simtrace.lock")
+    assert_refused(store, out, "holds simtrace.")
 
 
 def test_a_failure_leaves_the_earlier_backup(store, out, spawn):

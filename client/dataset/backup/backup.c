@@ -13,15 +13,11 @@
 
 // These are copied in another way, or belong to the daemon that is running. The rest is copied as
 // it is: invites, keys, and whatever people keep in the folder.
-static const char *const NOT_PLAIN[] = {STORE_DATABASE,
-                                        STORE_DATABASE "-wal",
-                                        STORE_DATABASE "-shm",
-                                        STORE_DATABASE "-journal",
-                                        STORE_EPISODES,
-                                        STORE_INCOMING,
-                                        STORE_LOCK,
-                                        OUTPUT_MARKER,
-                                        NULL};
+static const char *const NOT_PLAIN[] = {STORE_DATABASE, STORE_WAL,
+                                        STORE_SHM,      STORE_DATABASE "-journal",
+                                        STORE_EPISODES, STORE_INCOMING,
+                                        STORE_LOCK,     STORE_HOST,
+                                        OUTPUT_MARKER,  NULL};
 
 static bool is_image(const char *name)
 {

@@ -2,6 +2,7 @@
 -- name: begin_copy
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
+PRAGMA temp_store = MEMORY;
 
 -- Reading starts the transaction, which holds the moment that is copied.
 -- name: hold_moment

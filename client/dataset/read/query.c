@@ -6,6 +6,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/store/statement.h"
 
 // The connection is read-only, but these could still create or change other files.
 static int forbid_other_files(void *unused, int action, const char *a, const char *b, const char *c,
@@ -64,8 +65,10 @@ bool query_step(sqlite3_stmt *query, Error *error)
 {
     int result = sqlite3_step(query);
     error->kind = ERROR_NONE;
-    if (result != SQLITE_ROW && result != SQLITE_DONE)
-        error_set(error, ERROR_INPUT, "SQL: %s", sqlite3_errmsg(sqlite3_db_handle(query)));
+    if (result != SQLITE_ROW && result != SQLITE_DONE) {
+        sql_failed(sqlite3_db_handle(query), error);
+        error_set(error, ERROR_INPUT, "SQL: %s", error->message);
+    }
     return result == SQLITE_ROW;
 }
 

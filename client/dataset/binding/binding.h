@@ -18,9 +18,11 @@ BINDING_API void binding_source_close(Source *source);
 BINDING_API void binding_source_rest(const Source *source);
 BINDING_API bool binding_source_is_store(const Source *source);
 
-// Gives each episode's split as an index of SPLIT_NAMES, or -1 if its course belongs to another.
-BINDING_API void binding_split(SplitRule rule, int64_t split_seed, const int64_t *seeds,
-                               char *const *course_hashes, size_t count, int8_t *splits);
+// Gives two indexes of SPLIT_NAMES for each episode: its seed's split, and its layout's. If they
+// differ, it must be left out.
+BINDING_API bool binding_split(const Source *source, SplitRule rule, int64_t split_seed,
+                               const char *const *episode_ids, size_t count, int8_t (*splits)[2],
+                               Error *error);
 
 // What is fit for training
 

@@ -1,4 +1,5 @@
 #include "client/dataset/binding/binding.h"
+#include "client/dataset/export/episode_splits.h"
 
 Source *binding_source_open(const char *path, Error *error)
 {
@@ -29,18 +30,16 @@ bool binding_source_is_store(const Source *source)
     return source->kind == SOURCE_STORE;
 }
 
-void binding_split(SplitRule rule, int64_t split_seed, const int64_t *seeds,
-                   char *const *course_hashes, size_t count, int8_t *splits)
+bool binding_split(const Source *source, SplitRule rule, int64_t split_seed,
+                   const char *const *episode_ids, size_t count, int8_t (*splits)[2], Error *error)
 {
-    Placement *placements = memory_new(count, sizeof *placements);
-    Array(Placement *) order = {0};
+    C_LOCALE_SCOPE;
+    Placement *placements = memory_new(count + 1, sizeof *placements);
+    bool ok = episode_splits_find(source, rule, split_seed, episode_ids, count, placements, error);
     for (size_t i = 0; i < count; i++) {
-        placements[i] = (Placement){seeds[i], course_hashes[i]};
-        array_push(&order, &placements[i]);
+        splits[i][0] = (int8_t)placements[i].split;
+        splits[i][1] = (int8_t)placements[i].layout_split;
     }
-    split_place(rule, split_seed, order.items, count);
-    for (size_t i = 0; i < count; i++)
-        splits[i] = (int8_t)(split_would_leak(&placements[i]) ? -1 : (int)placements[i].split);
-    array_free(&order);
     free(placements);
+    return ok;
 }

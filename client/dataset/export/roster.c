@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/export/episode_splits.h"
 #include "client/work/interrupt.h"
 #include "client/work/parallel.h"
 #include "common/base/hash.h"
@@ -76,7 +77,6 @@ static bool examine(void *context, void *own, size_t index, Error *error)
 
     const EpisodeRow *row = &reading->episode.row;
     entry->fingerprint = fingerprint(&reading->episode, &digest);
-    entry->placement = (Placement){row->setup.seed, text_duplicate(row->course_hash)};
     entry->frame_count = row->frame_count;
     entry->capture = row->setup.capture;
     entry->is_foreign = episode_is_foreign(row);
@@ -151,7 +151,6 @@ void roster_free(Roster *roster)
     array_for_each (entry, &roster->entries) {
         free(entry->detail);
         array_free(&entry->spans);
-        free(entry->placement.course_hash);
     }
     array_free(&roster->entries);
     array_free(&roster->used);
@@ -184,15 +183,21 @@ static bool refuse(const Roster *roster, Verdict verdict, const char *fault, con
     return false;
 }
 
-static void place_in_splits(Roster *roster)
+static bool place_in_splits(Roster *roster, Error *error)
 {
-    Array(Placement *) placements = {0};
+    Array(const char *) names = {0};
     array_for_each (entry, &roster->entries)
         if (entry->verdict == VERDICT_USED)
-            array_push(&placements, &entry->placement);
-    split_place(roster->options.rule, roster->options.split_seed, placements.items,
-                placements.count);
-    array_free(&placements);
+            array_push(&names, entry->name);
+    Placement *placements = memory_new(names.count + 1, sizeof *placements), *next = placements;
+    bool ok = episode_splits_find(roster->source, roster->options.rule, roster->options.split_seed,
+                                  names.items, names.count, placements, error);
+    array_for_each (entry, &roster->entries)
+        if (entry->verdict == VERDICT_USED)
+            entry->placement = *next++;
+    free(placements);
+    array_free(&names);
+    return ok;
 }
 
 static void leave_out_shared_course(Roster *roster, RosterEntry *entry)
@@ -202,8 +207,8 @@ static void leave_out_shared_course(Roster *roster, RosterEntry *entry)
     TEXT_FORMAT(detail,
                 "%s is left out: seed %" PRId64 " falls in %s, but seed %" PRId64
                 " has the same course in %s",
-                entry->name, own->seed, SPLIT_NAMES[own->split], own->owner->seed,
-                SPLIT_NAMES[own->owner->split]);
+                entry->name, own->seed, SPLIT_NAMES[own->split], own->layout_seed,
+                SPLIT_NAMES[own->layout_split]);
     roster_leave_out(roster, entry, VERDICT_SHARED_COURSE, detail);
 }
 
@@ -214,7 +219,8 @@ bool roster_settle(Roster *roster, Error *error)
           refuse(roster, VERDICT_CANNOT_BE_DRAWN, "without such images",
                  "Ask for the images as recorded", error)))
         return false;
-    place_in_splits(roster);
+    if (!place_in_splits(roster, error))
+        return false;
     array_for_each (entry, &roster->entries) {
         if (entry->verdict != VERDICT_USED)
             continue;

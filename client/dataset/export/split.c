@@ -4,7 +4,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "common/base/memory.h"
+#include "common/base/array.h"
 #include "common/base/text.h"
 
 const char *const SPLIT_NAMES[] = {"train", "validation", "test", NULL};
@@ -12,7 +12,7 @@ const char *const SPLIT_RULE_NAMES[] = {"stable", "rank", NULL};
 
 typedef struct Lot {
     uint8_t digest[crypto_hash_sha256_BYTES];
-    Placement *placement;
+    Split *split;
 } Lot;
 
 static Lot draw_lot(int64_t split_seed, int64_t seed)
@@ -54,51 +54,77 @@ static int compare_lots(const void *a, const void *b)
     return memcmp(((const Lot *)a)->digest, ((const Lot *)b)->digest, crypto_hash_sha256_BYTES);
 }
 
-static void place_by_rank(int64_t split_seed, Placement **placements, size_t count)
-{
-    Lot *lots = memory_new(count, sizeof *lots);
-    for (size_t i = 0; i < count; i++) {
-        lots[i] = draw_lot(split_seed, placements[i]->seed);
-        lots[i].placement = placements[i];
-    }
-    qsort(lots, count, sizeof *lots, compare_lots);
+typedef Array(Lot) Lots;
 
+static void add_lot(Lots *lots, int64_t split_seed, int64_t seed, Split *split)
+{
+    Lot lot = draw_lot(split_seed, seed);
+    lot.split = split;
+    array_push(lots, lot);
+}
+
+static void divide_by_rank(Lot *lots, size_t count)
+{
+    qsort(lots, count, sizeof *lots, compare_lots);
     size_t seed_count = 1;
     for (size_t i = 1; i < count; i++)
         seed_count += compare_lots(&lots[i - 1], &lots[i]) != 0;
     for (size_t i = 0, rank = 0; i < count; i++) {
         rank += i > 0 && compare_lots(&lots[i - 1], &lots[i]) != 0;
-        lots[i].placement->split = split_of_rank(rank, seed_count);
+        *lots[i].split = split_of_rank(rank, seed_count);
     }
-    free(lots);
 }
 
-static int compare_course_then_seed(const void *first, const void *second)
+static void place_by_rank(int64_t split_seed, Placement **placements, size_t count)
+{
+    bool has_shared_layouts = false;
+    for (size_t i = 0; i < count; i++)
+        has_shared_layouts |= placements[i]->layout_seed != placements[i]->seed;
+    Lots lots = {0};
+    for (size_t i = 0; i < count; i++) {
+        Placement *placement = placements[i];
+        if (placement->is_used || has_shared_layouts) {
+            add_lot(&lots, split_seed, placement->seed, &placement->split);
+            add_lot(&lots, split_seed, placement->layout_seed, &placement->layout_split);
+        }
+    }
+    if (lots.count > 0)
+        divide_by_rank(lots.items, lots.count);
+    array_free(&lots);
+}
+
+static void place_stably(int64_t split_seed, Placement *placement)
+{
+    placement->split = split_of_seed(split_seed, placement->seed);
+    placement->layout_split = placement->layout_seed == placement->seed
+                                  ? placement->split
+                                  : split_of_seed(split_seed, placement->layout_seed);
+}
+
+static int compare_layout_then_seed(const void *first, const void *second)
 {
     const Placement *a = *(Placement *const *)first, *b = *(Placement *const *)second;
-    int order = strcmp(a->course_hash, b->course_hash);
-    return order ? order : (a->seed > b->seed) - (a->seed < b->seed);
+    int order = strcmp(a->layout_hash, b->layout_hash);
+    return order ? order : (a->layout_seed > b->layout_seed) - (a->layout_seed < b->layout_seed);
 }
 
-static void find_owners(Placement **placements, size_t count)
+static void share_lowest_seeds(Placement **placements, size_t count)
 {
-    qsort(placements, count, sizeof *placements, compare_course_then_seed);
-    const Placement *owner = placements[0];
-    for (size_t i = 0; i < count; i++) {
-        if (!text_equal(placements[i]->course_hash, owner->course_hash))
-            owner = placements[i];
-        placements[i]->owner = owner;
-    }
+    qsort(placements, count, sizeof *placements, compare_layout_then_seed);
+    for (size_t i = 1; i < count; i++)
+        if (text_equal(placements[i]->layout_hash, placements[i - 1]->layout_hash))
+            placements[i]->layout_seed = placements[i - 1]->layout_seed;
 }
 
 void split_place(SplitRule rule, int64_t split_seed, Placement **placements, size_t count)
 {
     if (count == 0)
         return;
+    share_lowest_seeds(placements, count);
     if (rule == SPLIT_RULE_RANK)
         place_by_rank(split_seed, placements, count);
     else
         for (size_t i = 0; i < count; i++)
-            placements[i]->split = split_of_seed(split_seed, placements[i]->seed);
-    find_owners(placements, count);
+            if (placements[i]->is_used)
+                place_stably(split_seed, placements[i]);
 }

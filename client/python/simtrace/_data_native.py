@@ -73,7 +73,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
     "source_is_store": (c_bool, c_void_p),
-    "split": (None, c_int, c_int64, c_void_p, POINTER(c_char_p), c_size_t, c_void_p),
+    "split": (c_bool, c_void_p, c_int, c_int64, POINTER(c_char_p), c_size_t, c_void_p, _ERROR),
     "training_spans": (
         *(c_bool, c_void_p, POINTER(TrainingFilter), POINTER(c_char_p)),
         *(c_size_t, POINTER(c_char_p), _ARRAY, _ERROR),

@@ -21,6 +21,10 @@ TERMINAL_ENDS = ("goal", "fell")
 _SPLIT_RULES = ("stable", "rank")
 _DEFAULT_SIZE, _DEFAULT_EVERY = (320, 180), 3
 _NAMES_IN_A_WARNING = 5
+_WARNINGS = {
+    "script_error": "left out because a script failed: {}. include_script_errors=True keeps them",
+    "shared_course": "left out because a lower seed builds the same layout in another split: {}",
+}
 
 
 def _index_of(name: str, value: str, choices: tuple[str, ...]) -> int:
@@ -52,7 +56,7 @@ class Selection:
         self._filter(training_filter)
         rule = _index_of("split_rule", split_rule, _SPLIT_RULES)
         if split is not None:
-            self._keep(self._splits(rule, split_seed) == _index_of("split", split, SPLITS))
+            self._keep_split(_index_of("split", split, SPLITS), rule, split_seed)
         if len(self.episodes["seed"]) == 0:
             tally = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
             raise ValueError(
@@ -60,7 +64,7 @@ class Selection:
                 f"split={split!r}{f' (left out: {tally})' if tally else ''}. "
                 f"See: simtrace list {path}"
             )
-        self._warn_of_script_errors()
+        self._warn_of_left_out()
 
     def read(self, index: int) -> Episode:
         return Episode(self.source, self.episodes["episode_id"][index])
@@ -99,13 +103,14 @@ class Selection:
             self.read(index).observe([], view)
         return view
 
-    def _splits(self, rule: int, split_seed: int) -> NDArray[np.int8]:
-        seeds = np.ascontiguousarray(self.episodes["seed"], np.int64)
-        courses = (ctypes.c_char_p * len(seeds))(*map(str.encode, self.episodes["course_hash"]))
-        splits = np.empty(len(seeds), np.int8)
-        places = (seeds.ctypes.data, courses, len(seeds), splits.ctypes.data)
-        call("split", rule, operator.index(split_seed), *places)
-        return splits
+    def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
+        ids = self.episodes["episode_id"]
+        splits = np.empty((len(ids), 2), np.int8)
+        places = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
+        call("split", self.source.handle, rule, operator.index(split_seed), *places)
+        by_seed, by_layout = (splits == split).T
+        self.left_out |= dict.fromkeys(ids[by_seed != by_layout], "shared_course")
+        self._keep(by_seed & by_layout)
 
     def _filter(self, training_filter: TrainingFilter) -> None:
         ids = self.episodes["episode_id"]
@@ -125,11 +130,9 @@ class Selection:
         self.spans = self.spans[kept[self.spans["episode"]]]
         self.spans["episode"] = (np.cumsum(kept) - 1)[self.spans["episode"]]
 
-    def _warn_of_script_errors(self) -> None:
-        if ids := [id for id, why in self.left_out.items() if why == "script_error"]:
-            more = len(ids) - _NAMES_IN_A_WARNING
-            warnings.warn(
-                f"left out because a script failed: {', '.join(ids[:_NAMES_IN_A_WARNING])}"
-                f"{f' and {more} more' if more > 0 else ''}. include_script_errors=True keeps them",
-                stacklevel=4,
-            )
+    def _warn_of_left_out(self) -> None:
+        for reason, message in _WARNINGS.items():
+            if ids := [id for id, why in self.left_out.items() if why == reason]:
+                more = len(ids) - _NAMES_IN_A_WARNING
+                names = ", ".join(ids[:_NAMES_IN_A_WARNING]) + f" and {more} more" * (more > 0)
+                warnings.warn(message.format(names), stacklevel=4)

@@ -1,5 +1,5 @@
 -- The chosen episodes that have ended. The condition ends its line, in case it ends in a comment.
-SELECT episode_id, seed, course_hash, end_reason, frame_count,
+SELECT episode_id, seed, end_reason, frame_count,
        image_width, image_height, capture_every, sim_version
 FROM episodes
 WHERE status != 'recording' AND ({where}

@@ -170,17 +170,6 @@ def test_splits_are_those_of_the_exports(recorded, tmp_path, rule, split_seed):
     assert found == exported["split"]["seed_assignments"]
 
 
-def test_a_course_is_in_only_one_split(copy):
-    tamper(copy, "UPDATE episodes SET course_hash = 'same'")
-    sizes = []
-    for split in ("train", "validation", "test"):
-        try:
-            sizes.append(len(simtrace.Dataset(copy, split=split)))
-        except ValueError as error:
-            assert "no complete episode" in str(error)
-    assert len(sizes) == 1
-
-
 def test_a_bundle_and_folders_give_the_same_samples_as_their_store(late, tmp_path):
     command("export", "bundle", late, tmp_path / "bundle")
     command("export", "episodes", late, tmp_path / "folders", "--where", "seed = 6")

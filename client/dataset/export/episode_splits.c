@@ -1,0 +1,136 @@
+#include "client/dataset/export/episode_splits.h"
+
+#include "client/dataset/export/episode_splits.sql.h"
+#include "client/dataset/read/catalog.h"
+#include "client/work/parallel.h"
+#include "common/base/text.h"
+#include "common/store/statement.h"
+#include "proto/episode_layout.h"
+
+typedef struct TableRow {
+    char *name;
+    Placement placement;
+} TableRow;
+
+typedef Array(TableRow) Table;
+
+static void add_row(Table *table, const char *name, const EpisodeRow *row)
+{
+    Placement placement = {row->setup.seed, text_duplicate(row->layout_hash),
+                           MIN(row->layout_seed, row->setup.seed)};
+    array_push(table, (TableRow){text_duplicate(name), placement});
+}
+
+static bool read_store(Table *table, const Source *source, Error *error)
+{
+    sqlite3 *database = catalog_open(source, (CatalogRequest){0}, error);
+    if (!database)
+        return false;
+    Statement query;
+    Episode cache = {0};
+    if (statement_prepare(&query, database, SQL_SELECT_LAYOUTS, EPISODE_FIELDS, error)) {
+        for (EpisodeRow row = {0}; statement_next(&query, &row, error);)
+            if (episode_fill_stored_layout(database, &row, &cache, &(Error){0}))
+                add_row(table, row.episode_id, &row);
+    }
+    statement_finalize(&query);
+    episode_free(&cache);
+    sqlite3_close(database);
+    return error->kind == ERROR_NONE;
+}
+
+typedef struct TableReader {
+    Table *table;
+    const Source *source;
+} TableReader;
+
+static bool read_episode(void *context, void *reading, size_t index, Error *error)
+{
+    (void)error;
+    const Source *source = ((TableReader *)context)->source;
+    source_read(source, source->names.items[index], reading);
+    return true;
+}
+
+static bool add_episode(void *context, void *own, size_t index, Error *error)
+{
+    (void)index, (void)error;
+    const Reading *reading = own;
+    if (reading->was_read)
+        add_row(((TableReader *)context)->table, reading->name, &reading->episode.row);
+    return true;
+}
+
+static bool read_episodes(Table *table, const Source *source, Error *error)
+{
+    TableReader reader = {table, source};
+    return parallel_run(&(Parallel){source->names.count, &reader, sizeof(Reading), read_episode,
+                                    add_episode, reading_tidy},
+                        error);
+}
+
+static bool read_rows(Table *table, const Source *source, Error *error)
+{
+    if (source->kind == SOURCE_STORE)
+        return read_store(table, source, error);
+    if (source->is_whole)
+        return read_episodes(table, source, error);
+    Source whole;
+    bool ok = source_open(&whole, source->path, (Choice){0}, error) &&
+              read_episodes(table, &whole, error);
+    source_close(&whole);
+    return ok;
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return strcmp(((const TableRow *)a)->name, ((const TableRow *)b)->name);
+}
+
+static Placement *find(const Table *table, const char *name)
+{
+    TableRow wanted = {(char *)name};
+    TableRow *row = table->count > 0
+                        ? bsearch(&wanted, table->items, table->count, sizeof wanted, compare_rows)
+                        : NULL;
+    return row ? &row->placement : NULL;
+}
+
+static bool mark_used(Table *table, const char *const *names, size_t count, Error *error)
+{
+    if (table->count > 1)
+        qsort(table->items, table->count, sizeof *table->items, compare_rows);
+    for (size_t i = 0; i < count; i++) {
+        Placement *placement = find(table, names[i]);
+        if (!placement)
+            return error_failed(error, "%s is damaged, or was deleted while it was being read",
+                                names[i]);
+        placement->is_used = true;
+    }
+    return true;
+}
+
+bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_seed,
+                         const char *const *names, size_t count, Placement *placements,
+                         Error *error)
+{
+    Table table = {0};
+    bool ok = read_rows(&table, source, error) && mark_used(&table, names, count, error);
+    if (ok) {
+        Array(Placement *) all = {0};
+        array_for_each (row, &table)
+            array_push(&all, &row->placement);
+        split_place(rule, split_seed, all.items, all.count);
+        array_free(&all);
+    }
+    for (size_t i = 0; ok && i < count; i++) {
+        placements[i] = *find(&table, names[i]);
+        placements[i].layout_hash = NULL;
+    }
+    array_for_each (row, &table) {
+        free(row->name);
+        free(row->placement.layout_hash);
+    }
+    array_free(&table);
+    return ok;
+}

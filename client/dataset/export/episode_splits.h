@@ -1,0 +1,11 @@
+// Places a source's episodes in splits. It looks at the layout of every episode of the source,
+// chosen or not, so that no filter can move a layout to another split.
+#pragma once
+
+#include "client/dataset/export/split.h"
+#include "client/dataset/read/source.h"
+
+// Fills in a placement, without its `layout_hash`, for each of the episodes that are to be used.
+bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_seed,
+                         const char *const *names, size_t count, Placement *placements,
+                         Error *error);

@@ -193,7 +193,7 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
 static void take_link(Play *play)
 {
     char *given = (char *)play->connect.invite_file;
-    if (!given || !strstr(given, "://") || !strstr(given, "#invite="))
+    if (!given || !strstr(given, "://"))
         return;
     TEXT_COPY(play->link.text, given);
     memset(given, 'x', strlen(given));

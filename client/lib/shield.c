@@ -10,9 +10,9 @@
     "new invite"
 #define OTHER_VERSION " is another version of SimTrace. Upgrade whichever of the two is older"
 #define TOO_FAST " has too many new connections at once. Try again in a moment"
-#define NO_INVITES                                                                          \
-    " takes no invites, so it cannot prove who it is. Start it with --require-invites, or " \
-    "connect without the invite"
+#define NO_INVITES                                                                    \
+    " takes no invites, so it cannot prove who it is. Check the address, or ask the " \
+    "server's owner for a new invite"
 
 struct Shield {
     Key server, secret;

@@ -3,7 +3,7 @@
 import json
 
 from desktop import HEIGHT, WIDTH
-from harness import query, scalar, simtrace_json, wait_for
+from harness import query, scalar, simtrace, simtrace_json, wait_for
 from participant import CONSENT, Participant, add_study, enrol, status_of
 from relay import Relay
 
@@ -91,3 +91,16 @@ def test_a_second_window_a_poor_link_and_a_revoked_one_are_explained(desktop, st
         desktop.xdotool("key Escape")
         assert window.result(status=1)["study"] == "revoked"
     assert status_of(store, file)["episodes"] == 0
+
+
+def test_a_link_without_its_invite_is_refused_and_an_escaped_one_works(
+    desktop, store, start_daemon
+):
+    server = "--server", start_daemon().address
+    add_study(store, "seeds = 8", "capture = no")
+    (made,) = simtrace_json("study", "invite", store, "--url", "http://127.0.0.1:7431/")
+    cut = made["link"].partition("#")[0]
+    refused = simtrace("play", "--invite", cut, *server, status=2, env=desktop.env)
+    assert "holds no invite" in refused.stderr
+    escaped = made["link"].replace("#", "%23")
+    desktop.open("play", "--invite", escaped, *server).wait_for_title("Consent")

@@ -35,7 +35,7 @@ packages_for() {
         esac
         ;;
     web) echo clang lld wasi-libc libclang-rt-dev-wasm32 ;;
-    data) echo python3-venv ;;
+    data) echo python3-venv locales ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     deb) echo build-essential debhelper git ;;

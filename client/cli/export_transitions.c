@@ -1,5 +1,6 @@
 #include "client/cli/training.h"
 #include "client/dataset/export/transitions.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 static const Usage USAGE = {
@@ -13,11 +14,26 @@ static const Usage USAGE = {
     2,
 };
 
+static void explain_unseen_images(const Roster *roster)
+{
+    array_for_each (entry, &roster->used) {
+        if ((*entry)->capture.every > 1 && (*entry)->spans.items[0].frame_skip > 1) {
+            log_line(
+                "sensor_policy.jsonl has only the stored images that a policy with a frame_skip "
+                "saw. For all that it saw, use `simtrace export webdataset`, or first `simtrace "
+                "recapture STORE --capture-every 1`");
+            return;
+        }
+    }
+}
+
 static json_t *write_index(Roster *roster, const Source *source, const TrainingOptions *options,
                            const void *format, const Output *output, Error *error)
 {
     (void)format;
-    return transitions_export_with_roster(roster, source, options, output, error);
+    json_t *dataset = transitions_export_with_roster(roster, source, options, output, error);
+    explain_unseen_images(roster);
+    return dataset;
 }
 
 static void print_totals(const json_t *dataset, const char *out)

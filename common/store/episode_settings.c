@@ -17,19 +17,19 @@ int32_t episode_frame_skip(const EpisodeRow *row)
 
 bool episode_is_uncounted(const EpisodeRow *row)
 {
-    if (row->setup.mode != MODE_INPUT_REPLAY)
-        return row->round.study[0] && !row->round.counted;
+    if (row->round.study[0])
+        return !row->round.counted;
     json_t *settings = json_loads(row->setup.settings, 0, NULL);
     bool is_uncounted = json_is_true(json_object_get(settings, "uncounted"));
     json_decref(settings);
     return is_uncounted;
 }
 
-void episode_settings_for_replay(const EpisodeRow *parent, char settings[SETTINGS_SIZE])
+void episode_settings_for_copy(const EpisodeRow *original, char settings[SETTINGS_SIZE])
 {
-    int32_t skip = episode_frame_skip(parent);
+    int32_t skip = episode_frame_skip(original);
     json_t *object = json_pack("{so* so*}", "frame_skip", skip > 1 ? json_integer(skip) : NULL,
-                               "uncounted", episode_is_uncounted(parent) ? json_true() : NULL);
+                               "uncounted", episode_is_uncounted(original) ? json_true() : NULL);
     char *text = json_dumps(object, JSON_COMPACT);
     text_copy(settings, SETTINGS_SIZE, text);
     free(text);

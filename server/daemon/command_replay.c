@@ -63,7 +63,7 @@ static void read_part(sqlite3 *database, ReplayPart *part, Episode *match)
     TEXT_COPY(part->setup.scenario, parent->setup.scenario);
     TEXT_COPY(part->setup.params, parent->setup.params);
     part->setup.seed = parent->setup.seed;
-    episode_settings_for_replay(parent, part->setup.settings);
+    episode_settings_for_copy(parent, part->setup.settings);
     if (match->row.match_id[0] && !text_equal(match->row.match_id, parent->match_id))
         error_set(&part->error, ERROR_INPUT, "episode_ids must all be of one match");
     else if (!match->row.match_id[0] && !record_read_match(database, parent, match, &part->error))

@@ -3,7 +3,7 @@
 
 #include "client/dataset/report/capture_pairs.h"
 #include "common/base/text.h"
-#include "common/store/rows.h"
+#include "common/store/episode_settings.h"
 
 // The id, the course and every frame stay as they are, so the episode still replays.
 static inline void anonymise_episode(EpisodeRow *row)
@@ -12,6 +12,6 @@ static inline void anonymise_episode(EpisodeRow *row)
     if (!text_equal(row->setup.tag, CAPTURE_PAIR_TAG))
         memset(row->setup.tag, 0, sizeof row->setup.tag);
     memset(row->setup.match_name, 0, sizeof row->setup.match_name);
+    episode_settings_for_copy(row, row->setup.settings);
     row->round = (StudyRound){0};
-    TEXT_COPY(row->setup.settings, "{}");
 }

@@ -112,6 +112,15 @@ static const Field NOTE_FIELDS[] = {
     {0},
 };
 
+static const Field SCRIPT_ERROR_FIELDS[] = {
+    FIELD(ScriptFailure, seat, .required = true),
+    FIELD(ScriptFailure, sim_frame),
+    FIELD(ScriptFailure, file),
+    FIELD(ScriptFailure, line),
+    FIELD(ScriptFailure, message),
+    {0},
+};
+
 static const Field ENDED_FIELDS[] = {
     FIELD(Ended, seat, .required = true),
     FIELD(Ended, end_reason),
@@ -153,6 +162,7 @@ const MessageType MESSAGE_STEPS = {"steps", NULL};
 const MessageType MESSAGE_ASSET = {"asset", ASSET_FIELDS};
 const MessageType MESSAGE_CHUNK = {"chunk", CHUNK_FIELDS};
 const MessageType MESSAGE_NOTE = {"note", NOTE_FIELDS};
+const MessageType MESSAGE_SCRIPT_ERROR = {"script_error", SCRIPT_ERROR_FIELDS};
 const MessageType MESSAGE_ENDED = {"ended", ENDED_FIELDS};
 const MessageType MESSAGE_CLOSED = {"closed", CLOSED_FIELDS};
 const MessageType MESSAGE_GOODBYE = {"goodbye", GOODBYE_FIELDS};

@@ -122,6 +122,15 @@ typedef struct SeatNote {
     Span data; // JSON
 } SeatNote;
 
+// The first script failure in a seat's world.
+typedef struct ScriptFailure {
+    SeatNumber seat;
+    int32_t sim_frame; // -1 if it came before the episode's first frame
+    char file[ASSET_PATH_SIZE];
+    int32_t line; // 0 if no one line is at fault
+    char message[ERROR_MESSAGE_MAX];
+} ScriptFailure;
+
 typedef struct Ended {
     SeatNumber seat;
     char end_reason[NAME_SIZE];
@@ -146,7 +155,8 @@ typedef struct Goodbye {
 } Goodbye;
 
 extern const MessageType MESSAGE_WELCOME, MESSAGE_JOINED, MESSAGE_STEPS, MESSAGE_ASSET,
-    MESSAGE_CHUNK, MESSAGE_NOTE, MESSAGE_ENDED, MESSAGE_CLOSED, MESSAGE_GOODBYE;
+    MESSAGE_CHUNK, MESSAGE_NOTE, MESSAGE_SCRIPT_ERROR, MESSAGE_ENDED, MESSAGE_CLOSED,
+    MESSAGE_GOODBYE;
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot);
 // Reads the next entry, replacing the snapshot's contents.

@@ -38,3 +38,22 @@ bool note_describe(const char *name, const char *data, char *text, size_t size)
     text_make_printable(text);
     return true;
 }
+
+void note_read_script_failure(const char *data, ScriptFailure *failure)
+{
+    json_t *object = json_loads(data, 0, NULL);
+    TEXT_COPY(failure->file, text_at(object, "file"));
+    TEXT_COPY(failure->message, text_at(object, "message"));
+    failure->line = (int32_t)json_integer_value(json_object_get(object, "line"));
+    json_decref(object);
+    text_make_printable(failure->file);
+    text_make_printable(failure->message);
+}
+
+bool note_is_successful_reload(const char *name, const char *data)
+{
+    json_t *object = text_equal(name, "reload") ? json_loads(data, 0, NULL) : NULL;
+    bool is_ok = json_is_true(json_object_get(object, "ok"));
+    json_decref(object);
+    return is_ok;
+}

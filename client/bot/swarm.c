@@ -46,6 +46,7 @@ struct Swarm {
     int64_t now_ns, next_round_ns, bots_yet_to_arrive;
     bool winding_down;
     Error error;
+    SwarmScriptError *script_error; // if that is the error
 };
 
 // Adds a member to a JSON object that has some.
@@ -80,6 +81,27 @@ static void fail(Swarm *swarm, const SimtraceError *cause)
     if (swarm->error.kind == ERROR_NONE)
         take_error(cause, &swarm->error);
     swarm->winding_down = true;
+}
+
+static void fail_if_script_has(Swarm *swarm, const SimtraceSeat *seat)
+{
+    SimtraceScriptError cause;
+    if (swarm->plan.ignores_script_errors || swarm->error.kind != ERROR_NONE ||
+        !simtrace_seat_script_error(seat, &cause))
+        return;
+    SwarmScriptError *kept = swarm->script_error = memory_new(1, sizeof *kept);
+    *kept = (SwarmScriptError){.line = cause.line, cause.frame, cause.seed};
+    TEXT_COPY(kept->file, cause.file);
+    TEXT_COPY(kept->message, cause.message);
+    char line[16] = "";
+    if (cause.line > 0)
+        TEXT_FORMAT(line, ":%d", cause.line);
+    SimtraceError error = {0};
+    TEXT_FORMAT(error.message,
+                "a script failed with seed %" PRId64 ": %s%s: %s. Fix it, or record without it by "
+                "giving --on-script-error continue",
+                kept->seed, cause.file, line, cause.message);
+    fail(swarm, &error);
 }
 
 static bool needs_another_seed(const Swarm *swarm)
@@ -319,6 +341,7 @@ bool swarm_play(Swarm *swarm)
         if (event.type == SIMTRACE_EVENT_NONE)
             break;
         Player *player = simtrace_seat_user_data(event.seat);
+        fail_if_script_has(swarm, event.seat);
         if (event.type == SIMTRACE_EVENT_STATE && !swarm->match_size)
             learn_match_size(swarm, player->seat);
         if (event.type == SIMTRACE_EVENT_STATE)
@@ -365,6 +388,7 @@ void swarm_destroy(Swarm *swarm)
     simtrace_close(swarm->client);
     forget_players(swarm);
     map_free(&swarm->saved_matches);
+    free(swarm->script_error);
     free(swarm);
 }
 
@@ -380,6 +404,11 @@ void swarm_wind_down(Swarm *swarm, bool abort_running)
 const SwarmTotals *swarm_totals(const Swarm *swarm)
 {
     return &swarm->totals;
+}
+
+const SwarmScriptError *swarm_script_error(const Swarm *swarm)
+{
+    return swarm->script_error;
 }
 
 bool swarm_succeeded(const Swarm *swarm, Error *error)

@@ -24,6 +24,8 @@ typedef struct SwarmPlan {
     int64_t episodes, frames;
     // Seeds that need no playing, but count: each maps to its DoneSeed.
     const Map *done_seeds;
+    // Otherwise a failed script fails the run, which then only finishes its running episodes.
+    bool ignores_script_errors;
 } SwarmPlan;
 
 typedef struct SwarmTotals {
@@ -35,6 +37,12 @@ typedef struct SwarmTotals {
     int64_t aborted;         // saved, but cut short
     int64_t skipped_episodes, skipped_frames;
 } SwarmTotals;
+
+typedef struct SwarmScriptError {
+    char file[256], message[ERROR_MESSAGE_MAX];
+    int32_t line, frame;
+    int64_t seed;
+} SwarmScriptError;
 
 typedef struct Swarm Swarm;
 
@@ -54,6 +62,9 @@ bool swarm_play(Swarm *swarm);
 void swarm_wind_down(Swarm *swarm, bool abort_running);
 
 const SwarmTotals *swarm_totals(const Swarm *swarm);
+
+// NULL unless a failed script is what stopped the run.
+const SwarmScriptError *swarm_script_error(const Swarm *swarm);
 
 // Whether the whole plan was carried out. Otherwise the error has the first thing that went wrong.
 bool swarm_succeeded(const Swarm *swarm, Error *error);

@@ -13,6 +13,12 @@
 #define SILENCE_S 5
 #define COUNT_MAX INT64_C(1000000000000)
 
+enum {
+    ON_SCRIPT_ERROR_FAIL,
+    ON_SCRIPT_ERROR_CONTINUE
+};
+static const char *const ON_SCRIPT_ERROR_NAMES[] = {"fail", "continue", NULL};
+
 static volatile sig_atomic_t interruptions;
 
 const Option *bot_run_table(BotRun *run)
@@ -39,6 +45,8 @@ const Option *bot_run_table(BotRun *run)
                  .number = &plan->skill, .max = 1},
                 {"--pace", "P", "lockstep (default), as fast as possible; or realtime, at 30 Hz",
                  .choice = &run->pace, .choices = PACE_NAMES},
+                {"--on-script-error", "X", "fail (default), or continue without the failed script",
+                 .choice = &run->on_script_error, .choices = ON_SCRIPT_ERROR_NAMES},
             },
     };
     scenario_options_table(&run->scenario);
@@ -63,6 +71,7 @@ bool bot_run_check(BotRun *run, const char *store, Error *error)
     run->setup.pace = (Pace)run->pace;
 
     plan->bot = (BotKind)run->bot;
+    plan->ignores_script_errors = run->on_script_error == ON_SCRIPT_ERROR_CONTINUE;
     plan->join.pace = run->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
     plan->join.scenario = run->setup.scenario;
     plan->join.params = run->setup.params;
@@ -107,8 +116,9 @@ static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
     handle_stop_signals(SIG_DFL);
 }
 
-static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const Error *error)
+static json_t *summary_json(const Swarm *swarm, double elapsed_s, const Error *error)
 {
+    const SwarmTotals *totals = swarm_totals(swarm);
     json_t *summary = json_pack(
         "{sI sI sI sI sI sI sI sI sf}", "episodes", (json_int_t)totals->episodes, "aborted",
         (json_int_t)totals->aborted, "skipped", (json_int_t)totals->skipped_episodes, "goals",
@@ -118,6 +128,12 @@ static json_t *summary_json(const SwarmTotals *totals, double elapsed_s, const E
     if (totals->matches)
         json_object_set_new(summary, "matches", json_integer(totals->matches));
     json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
+    const SwarmScriptError *script = swarm_script_error(swarm);
+    if (script)
+        json_object_set_new(summary, "script_error",
+                            json_pack("{ss si ss sI si}", "file", script->file, "line",
+                                      script->line, "message", script->message, "seed",
+                                      (json_int_t)script->seed, "frame", script->frame));
     if (error->kind != ERROR_NONE)
         json_object_update_new(
             summary, json_pack("{ss si}", "error", error->message, "status", (int)error->kind));
@@ -151,7 +167,7 @@ static void print_summary(const SwarmTotals *totals, double elapsed_s)
                text_plural(totals->skipped_episodes));
 }
 
-bool bot_run_play(const BotRun *run, Call *call, Error *error)
+bool bot_run_play(BotRun *run, Call *call, Error *error)
 {
     const SwarmPlan *plan = &run->plan;
     Progress progress =
@@ -164,9 +180,10 @@ bool bot_run_play(const BotRun *run, Call *call, Error *error)
     bool ok = swarm_succeeded(swarm, error);
     const SwarmTotals *totals = swarm_totals(swarm);
     double elapsed_s = progress_elapsed_s(&progress);
-    if (!call_print_json(call, summary_json(totals, elapsed_s, error)) &&
+    if (!call_print_json(call, summary_json(swarm, elapsed_s, error)) &&
         (ok || totals->episodes || totals->aborted))
         print_summary(totals, elapsed_s);
+    run->was_stopped_by_script = swarm_script_error(swarm) != NULL;
     swarm_destroy(swarm);
     return ok;
 }

@@ -10,11 +10,12 @@
 typedef struct BotRun {
     SwarmPlan plan;
     EpisodeSetup setup; // set by bot_run_check
-    int pace, bot;
+    int pace, bot, on_script_error;
+    bool was_stopped_by_script; // set by bot_run_play
     ScenarioOptions scenario;
     MatchOptions match;
     RecordingOptions recording;
-    Option table[9];
+    Option table[10];
 } BotRun;
 
 // Sets the defaults, and returns the table of the flags that `recording.table` lacks.
@@ -24,4 +25,4 @@ const Option *bot_run_table(BotRun *run);
 bool bot_run_check(BotRun *run, const char *store, Error *error);
 
 // The first SIGINT or SIGTERM lets the running episodes finish, and the second aborts them.
-bool bot_run_play(const BotRun *run, Call *call, Error *error);
+bool bot_run_play(BotRun *run, Call *call, Error *error);

@@ -3,13 +3,9 @@
 
 #include "client/cli/bot_run.h"
 #include "client/cli/daemon_link.h"
-#include "client/cli/queries.sql.h"
-#include "client/dataset/read/query.h"
+#include "client/cli/resume.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/sim/world.h"
-#include "common/store/statement.h"
-#include "common/store/store.h"
 #include "proto/limits.h"
 
 static const Usage USAGE = {
@@ -21,11 +17,6 @@ static const Usage USAGE = {
     1,
     1,
 };
-
-typedef struct DoneSeeds {
-    Array(DoneSeed) list;
-    Map by_seed;
-} DoneSeeds;
 
 // Fills in what the flags leave to the daemon, as the daemon will.
 static bool apply_defaults(BotRun *run, json_t *status, Error *error)
@@ -47,60 +38,49 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
     return true;
 }
 
-static bool find_done_seeds(const char *store, const BotRun *run, DoneSeeds *done, Error *error)
-{
-    sqlite3 *database = store_open_for_reading(store, error);
-    if (!database)
-        return false;
-    Statement query;
-    EpisodeRow wanted = {
-        .setup = run->setup, .branch_frame = run->plan.join.from_frame, .sim_version = SIM_VERSION};
-    TEXT_COPY(wanted.parent_episode_id, run->match.parent_id);
-    if (statement_prepare(&query, database, SQL_SELECT_DONE_SEEDS, EPISODE_FIELDS, error)) {
-        statement_bind(&query, &wanted);
-        for (sqlite3_stmt *row = query.handle; query_step(row, error);)
-            array_push(&done->list,
-                       (DoneSeed){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                  sqlite3_column_int64(row, 2)});
-    }
-    statement_finalize(&query);
-    sqlite3_close(database);
-    array_for_each (seed, &done->list)
-        map_put(&done->by_seed, (uint64_t)seed->seed, seed);
-    return error->kind == ERROR_NONE;
-}
-
 // Running the same command again is the natural way to ask for more, and it gives copies.
-static void warn_of_repeats(const SwarmPlan *plan, const DoneSeeds *done)
+static void warn_of_repeats(const SwarmPlan *plan, const EarlierEpisodes *earlier)
 {
     int64_t repeats = 0;
-    array_for_each (seed, &done->list)
+    array_for_each (seed, &earlier->done_seeds)
         repeats += seed->seed - plan->join.seed < MAX(plan->episodes, 1);
     if (repeats == 0)
         return;
-    const DoneSeed *last = &done->list.items[done->list.count - 1];
+    const DoneSeed *last = &earlier->done_seeds.items[earlier->done_seeds.count - 1];
     log_line("seeds that are already recorded with these settings will be recorded again. "
              "Use --resume to skip them, or --seed %" PRIu64 " for new ones",
              (uint64_t)last->seed + (uint64_t)last->episodes);
 }
 
+static bool check_same_world(const BotRun *run, const EarlierEpisodes *earlier, Error *error)
+{
+    return !earlier->change[0] ||
+           error_input(error,
+                       "cannot resume: the store has episodes with these settings from another "
+                       "version of %s, such as %s: %s. Use another --tag or store, or remove those "
+                       "episodes with simtrace delete",
+                       run->setup.scenario, earlier->changed_episode_id, earlier->change);
+}
+
 static bool collect(Call *call, BotRun *run, DaemonLink *daemon, bool resume, Error *error)
 {
-    DoneSeeds done = {0};
+    EarlierEpisodes earlier = {0};
     bool ok = daemon_link_offer(daemon, &run->scenario, &run->setup, error) &&
               apply_defaults(run, daemon->status, error) &&
               daemon_link_connect_options(daemon, &run->plan.connect, error) &&
-              find_done_seeds(daemon->store, run, &done, error);
+              earlier_episodes_find(&earlier, daemon, run, resume, error) &&
+              check_same_world(run, &earlier, error);
     if (ok && !resume && !run->match.name)
-        warn_of_repeats(&run->plan, &done);
-    run->plan.done_seeds = resume ? &done.by_seed : NULL;
+        warn_of_repeats(&run->plan, &earlier);
+    run->plan.done_seeds = resume ? &earlier.done_by_seed : NULL;
     // A private daemon sees for itself if this process dies, so it can wait out a Ctrl-Z.
     if (daemon->child)
         run->plan.connect.timeout_s = PEER_TIMEOUT_MAX_S;
     ok = ok && bot_run_play(run, call, error);
     run->plan.done_seeds = NULL;
-    array_free(&done.list);
-    map_free(&done.by_seed);
+    earlier_episodes_free(&earlier);
+    if (run->was_stopped_by_script)
+        return false;
     if (!ok && error->kind == ERROR_FAILED && run->match.from)
         return error_failed(error,
                             "%s. To carry on, repeat the command with --resume and --from %s@%d",

@@ -54,31 +54,3 @@ UNION ALL
 SELECT episode_id, 'branch', parent_episode_id FROM kept
 WHERE mode != 'input-replay' AND parent_episode_id IN (SELECT episode_id FROM doomed)
 ORDER BY 2, 3, 1;
-
--- An episode that was cut short, or lost an image that it had waited for, does not stand in for a whole one.
--- A match counts only if all its episodes do. A branch's own seed is in its settings.
--- name: select_done_seeds
-SELECT seed, max(episodes), frames
-FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) AS episodes,
-             sum(frame_count - :branch_frame) AS frames
-      FROM episodes
-      WHERE mode = :mode AND pace = :pace AND tag = :tag AND sim_version = :sim_version
-        AND (episodes.seed >= :seed OR parent_episode_id = :parent_episode_id)
-        AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
-        AND CASE WHEN coalesce(parent_episode_id, '') = ''
-                 THEN scenario = :scenario AND params = :params AND settings = :settings
-                 ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
-            END
-        AND image_width = :image_width AND image_height = :image_height
-        AND capture_every = :capture_every
-      GROUP BY +match_id -- the + keeps SQLite from walking that index, and so every episode
-      HAVING min(status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
-                 AND (capture_dropped = 0 OR pace = 'realtime'))
-         -- A crash can leave nothing at all of one pawn's episode.
-         AND (coalesce(parent_episode_id, '') != ''
-              OR (SELECT count(*) FROM influences
-                  WHERE match_id = episodes.match_id AND kind = 'enter')
-                 <= (SELECT count(*) FROM episodes AS fellow
-                     WHERE fellow.match_id = episodes.match_id)))
-WHERE seed >= :seed
-GROUP BY seed ORDER BY seed;

@@ -129,7 +129,10 @@ static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, Simtrac
         slot->is_closed = true;
         batch->client->seat_to_free = NULL;
     }
-    return !text_equal(event->outcome.code, "incomplete") || explain_loss(event->seat, error);
+    // A match that ran to its end while the program paused has lost nothing that was played.
+    bool ran_out = event->state.last && !text_equal(event->outcome.end_reason, "io_error");
+    return !text_equal(event->outcome.code, "incomplete") || ran_out ||
+           explain_loss(event->seat, error);
 }
 
 static bool has_answered(const SimtraceBatch *batch, int slot)
@@ -175,6 +178,14 @@ static SimtraceProgress wait_until(SimtraceBatch *batch, bool (*is_done)(const S
         if (!take_event(batch, &event, error))
             return SIMTRACE_FAILED;
     }
+}
+
+int simtrace_batch_script_error(const SimtraceBatch *batch, SimtraceScriptError *error)
+{
+    for (int slot = 0; slot < batch->options.slots; slot++)
+        if (batch->seats[slot] && simtrace_seat_script_error(batch->seats[slot], error))
+            return slot;
+    return -1;
 }
 
 SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error)

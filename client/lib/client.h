@@ -24,6 +24,7 @@ struct SimtraceSeat {
     bool has_joined, has_state, aborted, ended;
     bool in_step; // the present connection has brought it up to date
 
+    ScriptFailure *script_failure; // NULL unless the server has reported one
     SimtraceState state;
     PawnState pawn; // the same, as movement takes it
     int32_t seen_world_frame;

@@ -127,6 +127,17 @@ static bool on_note(SimtraceClient *client, const Message *message, Error *error
     return true;
 }
 
+static bool on_script_error(SimtraceClient *client, const Message *message, Error *error)
+{
+    ScriptFailure failure = {0};
+    if (!message_read(message, &MESSAGE_SCRIPT_ERROR, &failure, error))
+        return false;
+    SimtraceSeat *seat = find_seat(client, failure.seat);
+    if (seat && !seat->script_failure)
+        seat->script_failure = memory_copy(&failure, sizeof failure);
+    return true;
+}
+
 static bool on_ended(SimtraceClient *client, const Message *message, Error *error)
 {
     Ended ended = {0};
@@ -200,6 +211,8 @@ void client_on_message(void *object, const Message *message)
         ok = on_closed(client, message, &error);
     else if (message_is(message, &MESSAGE_NOTE))
         ok = on_note(client, message, &error);
+    else if (message_is(message, &MESSAGE_SCRIPT_ERROR))
+        ok = on_script_error(client, message, &error);
     else if (message_is(message, &MESSAGE_ASSET))
         ok = download_on_offer(&client->download, message, &client->link.outbox, &error);
     else

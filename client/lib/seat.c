@@ -135,6 +135,15 @@ int simtrace_seat_match_size(const SimtraceSeat *seat)
     return MAX(seat->joined.match_size, 1);
 }
 
+bool simtrace_seat_script_error(const SimtraceSeat *seat, SimtraceScriptError *error)
+{
+    const ScriptFailure *failure = seat->script_failure;
+    if (failure)
+        *error = (SimtraceScriptError){failure->file, failure->message, failure->line,
+                                       failure->sim_frame, seat->joined.seed};
+    return failure != NULL;
+}
+
 void client_seat_destroy(SimtraceSeat *seat)
 {
     list_unlink(&seat->link);
@@ -143,5 +152,6 @@ void client_seat_destroy(SimtraceSeat *seat)
     scene_free(&seat->shown_scene);
     array_free(&seat->others);
     drifts_free(&seat->drifts);
+    free(seat->script_failure);
     free(seat);
 }

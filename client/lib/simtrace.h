@@ -231,6 +231,19 @@ SIMTRACE_API const char *simtrace_seat_scenario(const SimtraceSeat *seat);
 SIMTRACE_API const char *simtrace_seat_match_id(const SimtraceSeat *seat);
 // How many seats its match has room for. It is 1 in a world of its own, and in a branch.
 SIMTRACE_API int simtrace_seat_match_size(const SimtraceSeat *seat);
+
+// The strings last as long as the seat.
+typedef struct SimtraceScriptError {
+    const char *file, *message;
+    int32_t line;  // 0 if no one line is at fault
+    int32_t frame; // -1 if it failed before the episode's first frame
+    int64_t seed;  // of its world
+} SimtraceScriptError;
+
+// Whether a script of the seat's world has failed. If so, fills in the first failure. The episode
+// goes on without that script. In lockstep the failure is known by the time of its frame's state.
+SIMTRACE_API bool simtrace_seat_script_error(const SimtraceSeat *seat, SimtraceScriptError *error);
+
 // The newest that has arrived, which may be ahead of the events given so far.
 SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 
@@ -397,6 +410,11 @@ SIMTRACE_API SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const do
                                                   SimtraceSlot *results,
                                                   const SimtraceImages *images,
                                                   SimtraceError *error);
+
+// Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
+// -1.
+SIMTRACE_API int simtrace_batch_script_error(const SimtraceBatch *batch,
+                                             SimtraceScriptError *error);
 
 // Empties every slot, and waits until all episodes are saved.
 SIMTRACE_API SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error);

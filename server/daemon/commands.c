@@ -19,10 +19,12 @@ static void command_stop(Daemon *daemon, Request *request)
 // The sender is done. A private daemon stops with the last command that uses it.
 static void command_release(Daemon *daemon, Request *request)
 {
-    if (daemon->config.is_private && daemon->control.clients.count == 1)
+    if (daemon->config.is_private && daemon->control.clients.count == 1) {
+        daemon->server->was_released = true;
         command_stop(daemon, request);
-    else
+    } else {
         request_reply(request, json_pack("{sb}", "stopped", false));
+    }
 }
 
 static void command_offer(Daemon *daemon, Request *request)
@@ -32,22 +34,22 @@ static void command_offer(Daemon *daemon, Request *request)
 
 void commands_handle(void *daemon, Request *request)
 {
-    static const char *const NAMES[] = {"status",    "stop",        "release",        "delete",
-                                        "replay",    "import",      "set_images",     "invite",
-                                        "revoke",    "invites",     "local_invite",   "offer",
-                                        "study_new", "study_enrol", "study_withdraw", NULL};
+    static const char *const NAMES[] = {
+        "status",        "stop",       "release",   "delete",      "replay",
+        "import",        "set_images", "invite",    "revoke",      "invites",
+        "local_invite",  "offer",      "study_new", "study_enrol", "study_withdraw",
+        "scenario_file", NULL};
     static void (*const HANDLERS[])(Daemon *, Request *) = {
         command_status,        command_stop,        command_release,        command_delete,
         command_replay,        command_import,      command_set_images,     command_change_guests,
         command_change_guests, command_invites,     command_local_invite,   command_offer,
-        command_study_new,     command_study_enrol, command_study_withdraw,
+        command_study_new,     command_study_enrol, command_study_withdraw, command_scenario_file,
     };
+    static const char *const WITHOUT_STORE[] = {"status",       "stop",          "release", "offer",
+                                                "local_invite", "scenario_file", NULL};
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;
-    if (index >= 0 && !((Daemon *)daemon)->config.store &&
-        text_index(
-            (const char *const[]){"status", "stop", "release", "offer", "local_invite", NULL},
-            name) < 0) {
+    if (index >= 0 && !((Daemon *)daemon)->config.store && text_index(WITHOUT_STORE, name) < 0) {
         request_fail(request, &(Error){ERROR_INPUT, "that command needs a daemon with a store"});
         return;
     }

@@ -13,6 +13,7 @@ void command_status(Daemon *daemon, Request *request);
 void command_change_guests(Daemon *daemon, Request *request); // invite and revoke
 void command_invites(Daemon *daemon, Request *request);
 void command_local_invite(Daemon *daemon, Request *request);
+void command_scenario_file(Daemon *daemon, Request *request);
 void command_delete(Daemon *daemon, Request *request);
 void command_replay(Daemon *daemon, Request *request);
 void command_import(Daemon *daemon, Request *request);

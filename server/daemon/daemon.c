@@ -62,6 +62,13 @@ static void port_set_timeout(void *context, void *peer, int timeout_s)
     transport_configure_peer(peer, timeout_s);
 }
 
+static int64_t port_silence_ns(void *context, void *peer)
+{
+    (void)context;
+    const ENetPeer *enet_peer = peer;
+    return (int64_t)(uint32_t)(enet_time_get() - enet_peer->lastReceiveTime) * NS_PER_MS;
+}
+
 static void port_hang_up(void *daemon, void *peer)
 {
     network_hang_up(&((Daemon *)daemon)->network, peer);
@@ -409,10 +416,10 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (config->store && !studies_read(config->store, &studies, error))
         return false;
 
-    Ports ports = {daemon,       port_now_ns,      port_utc_ms,        port_random_bytes,
-                   port_send,    port_set_timeout, port_hang_up,       port_store,
-                   port_capture, port_close_film,  port_find_scenario, port_load_record,
-                   port_rehearse};
+    Ports ports = {daemon,           port_now_ns,      port_utc_ms,     port_random_bytes,
+                   port_send,        port_set_timeout, port_silence_ns, port_hang_up,
+                   port_store,       port_capture,     port_close_film, port_find_scenario,
+                   port_load_record, port_rehearse};
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
     daemon->server->recorder.stamps = &daemon->stamps;

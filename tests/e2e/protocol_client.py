@@ -93,6 +93,7 @@ class Seat:
         self.joined = self.ended = self.closed = None  # those messages' bodies
         self.scene = self.actors = None
         self.notes = []
+        self.script_error = None
         self.steps = {}  # by frame; -1 is the starting state
         self.latest = None
         self.next_frame = 0
@@ -134,6 +135,8 @@ class Seat:
             self.actors = [known(Actor, actor) for actor in self.scene["actors"]]
         elif kind == "note":
             self.notes.append(body)
+        elif kind == "script_error":
+            self.script_error = body
         elif kind == "ended":
             self.ended = body
         elif kind == "closed":
@@ -254,7 +257,7 @@ class Client:
             self.assets.append(body)
         elif kind == "chunk":
             self._chunks.append(body)
-        elif kind in ("joined", "note", "ended", "closed"):
+        elif kind in ("joined", "note", "script_error", "ended", "closed"):
             self._seat(body["seat"])._receive(kind, body)
 
     def unpack(self, packet):

@@ -114,7 +114,7 @@ def test_a_users_world_gives_away_only_what_its_scripts_say(store, tmp_path, out
         "World:SpawnMesh{ Mesh = 'rock.obj', Script = { 'lost.lua', 'outside.lua' } } -- a remark\n"
         "function Tick() World:SpawnMesh{ Mesh = 'lost.obj' } end"
     )
-    simtrace("collect", store, "--episodes", 1, "--scenario", yard, *SMALL)
+    simtrace("collect", store, "--episodes", 1, "--scenario", yard, *SMALL, status=1)
     assert scalar(store, "SELECT script_errors FROM episodes") == 3
     assert "scripts" in simtrace("export", "evidence", store, out, "--no-video").stdout
     assert kinds_that_mention(out, SECRET, tmp_path) == set()

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "proto/note_text.h"
 #include "proto/scene_codec.h"
 #include "server/daemon/core/seat.h"
 
@@ -10,9 +11,28 @@
 // A pawn without images enters on the frames on which one with the usual images would.
 #define ENTRY_EVERY_DEFAULT 3
 
+static void track_script_failure(Match *match, const Note *note)
+{
+    if (!match->script_failure && text_equal(note->name, NOTE_SCRIPT_ERROR)) {
+        match->script_failure = memory_new(1, sizeof *match->script_failure);
+        note_read_script_failure(note->data, match->script_failure);
+    }
+}
+
+void match_find_early_script_failure(Match *match)
+{
+    array_for_each (note, &match->world->notes)
+        track_script_failure(match, note);
+}
+
 static void on_note(void *object, const Note *note)
 {
     Match *match = object;
+    if (match->script_failure && note_is_successful_reload(note->name, note->data)) {
+        free(match->script_failure);
+        match->script_failure = NULL;
+    }
+    track_script_failure(match, note);
     list_for_each (seat, &match->seats, Seat, match_link)
         seat_hear_note(seat, note);
     if (match->director.scenario)
@@ -50,6 +70,7 @@ static void destroy(Match *match)
     director_free(&match->director);
     chronicle_free(&match->chronicle);
     array_free(&match->scene);
+    free(match->script_failure);
     array_for_each (id, &match->departed)
         free(*id);
     array_free(&match->departed);

@@ -1,6 +1,7 @@
 // A world with the seats that play in it, stepped at its pace.
 #pragma once
 
+#include "proto/messages.h"
 #include "server/daemon/core/chronicle.h"
 #include "server/daemon/core/server.h"
 
@@ -13,7 +14,8 @@ struct Match {
     Director director;
     World *world; // the director's
     Chronicle chronicle;
-    bool is_unrecorded; // and so its chronicle stays empty
+    ScriptFailure *script_failure; // the first since a script was last reloaded, or NULL
+    bool is_unrecorded;            // and so its chronicle stays empty
     Pace pace;
     List seats;
     Link queue_link;    // while it waits for a turn
@@ -40,6 +42,10 @@ struct Match {
 // Give it a seat, or a `first_seat_frame`, and wake it. It destroys itself when its last seat has
 // left. Fails if the scenario does.
 Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error *error);
+
+// Sets `script_failure` if a script has failed while the world was built or a pawn was spawned. The
+// note of that is delivered only with the next step.
+void match_find_early_script_failure(Match *match);
 
 // Asks for a turn, because something that the match may have been waiting for has happened.
 void match_wake(Match *match);

@@ -37,7 +37,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
 {
     Onlooker *onlooker = object;
     int64_t now_ns = ports_now_ns(&event->seat->server->ports);
-    if (event->kind == SEAT_NOTED || event->kind == SEAT_PAUSED)
+    if (event->kind == SEAT_NOTED || event->kind == SEAT_PAUSED || event->kind == SEAT_LEAVING)
         return;
     if (event->kind != SEAT_STEPPED) {
         onlooker_close(onlooker);

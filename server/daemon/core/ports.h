@@ -70,6 +70,8 @@ typedef struct Ports {
     // `peer` is what server_connect was given.
     void (*send)(void *context, void *peer, const Packet *packet);
     void (*set_timeout)(void *context, void *peer, int timeout_s);
+    // Since the peer last acknowledged a packet. An idle one is pinged twice a second.
+    int64_t (*silence_ns)(void *context, void *peer);
     // Delivers what was sent, then disconnects. The peer's Connection is gone.
     void (*hang_up)(void *context, void *peer);
 

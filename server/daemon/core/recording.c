@@ -71,7 +71,8 @@ static void finish(Recording *recording, Status status)
 // The last batch carries the final status, so it waits until every image is accounted for.
 static void conclude_if_possible(Recording *recording)
 {
-    if (recording->world || recording->job_out || recording->captures_out)
+    if (recording->world || recording->job_out || recording->captures_out ||
+        recording->is_status_deferred)
         return;
     if (recording->store_failed) {
         recording->episode.end_reason = END_IO_ERROR;
@@ -303,6 +304,19 @@ void recording_end(Recording *recording, EndReason reason, Status status)
     recording->episode.end_reason = reason;
     recording->final_status = status;
     conclude_if_possible(recording);
+}
+
+void recording_defer_status(Recording *recording)
+{
+    recording->is_status_deferred = true;
+}
+
+void recording_set_status(Recording *recording, Status status)
+{
+    recording->is_status_deferred = false;
+    recording->final_status = status;
+    conclude_if_possible(recording);
+    recording_delegate_execute(&recording->on_progress, recording);
 }
 
 void recording_destroy(Recording *recording)

@@ -34,6 +34,7 @@ struct Recording {
     RecordingDelegate on_progress;
 
     Status final_status;
+    bool is_status_deferred;
     Bytes scene;
     StoreJob job;
     int32_t job_world_frame; // up to which the batch that is out has the match's rows
@@ -58,6 +59,11 @@ void recording_flush_if_due(Recording *recording, int64_t now_ns);
 
 // Lets go of the world. A recording without frames is finished at once, and stores nothing.
 void recording_end(Recording *recording, EndReason reason, Status status);
+
+// Call before recording_end. The last batch then waits for recording_set_status, which may destroy
+// the recording.
+void recording_defer_status(Recording *recording);
+void recording_set_status(Recording *recording, Status status);
 
 // Only once it is finished.
 void recording_destroy(Recording *recording);

@@ -192,6 +192,7 @@ void seat_leave_if_ended(Seat *seat)
     else
         return;
 
+    announce(seat, SEAT_LEAVING);
     if (seat->recording && seat->match->director.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);

@@ -13,6 +13,7 @@ typedef enum SeatEventKind {
     SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
     SEAT_STEPPED, // `frame` is new
     SEAT_PAUSED,  // its pause has begun, after `frame`
+    SEAT_LEAVING, // it is about to leave its match; a listener may change `ending.status`
     SEAT_ENDED,   // it has left its match
     SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
 } SeatEventKind;

@@ -11,6 +11,7 @@
 #include "server/daemon/core/foyer.h"
 #include "server/daemon/core/participant.h"
 #include "server/daemon/core/prefetch.h"
+#include "server/daemon/core/presence.h"
 #include "server/daemon/core/ticket.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
@@ -46,6 +47,7 @@ static void keep_house(Server *server, int64_t now_ns)
     list_for_each (connection, &server->connections, Connection, link)
         connection_check_greeted(connection, now_ns);
     tickets_expire_absent(server, now_ns);
+    presence_update(server, now_ns);
     // They may be waiting only for time to pass.
     list_for_each (match, &server->shared_matches, Match, shared_link)
         if (match->pace == PACE_LOCKSTEP)

@@ -27,6 +27,7 @@ typedef struct Server {
     Recorder recorder;
     Ticker ticker;
     bool stopping;
+    bool was_released;     // by the last command that used it, so other clients are likely dead
     const Error *shortage; // if set, and of any kind but ERROR_NONE, why the disk takes no more
     int64_t housekeeping_due_ns, foyer_rest_until_ns;
     int64_t joining_ns;   // spent on joins as they arrived, since the last update
@@ -37,9 +38,10 @@ typedef struct Server {
     List seats; // playing, or being saved
     size_t seats_playing;
 
-    Map tickets;         // by the first half of their token
-    List absent_tickets; // without a connection, the first to expire first
-    List spent_tickets;  // kept so that a client that comes back can learn the outcome
+    Map tickets;              // by the first half of their token
+    List absent_tickets;      // without a connection, the first to expire first
+    List unconfirmed_tickets; // whose episodes have ended, and wait for a sign of their clients
+    List spent_tickets;       // kept so that a client that comes back can learn the outcome
 
     List matches, shared_matches;
     List branches_waiting;

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "server/daemon/core/guest.h"
+#include "server/daemon/core/presence.h"
 
 static uint64_t key_of(const char *token)
 {
@@ -41,6 +42,26 @@ static void send_note(Ticket *ticket, const Note *note)
     outbox_send(&ticket->audience.connection->outbox, &MESSAGE_NOTE, &message);
 }
 
+static void send_script_failure(Ticket *ticket)
+{
+    if (!ticket->script_failure || !ticket->audience.connection)
+        return;
+    ticket->script_failure->seat = ticket->audience.number;
+    outbox_send(&ticket->audience.connection->outbox, &MESSAGE_SCRIPT_ERROR,
+                ticket->script_failure);
+}
+
+// Unlike a note, it is kept for a client that is away.
+static void report_first_script_failure(Ticket *ticket)
+{
+    const ScriptFailure *failure = ticket->seat->match->script_failure;
+    if (!failure || ticket->script_failure)
+        return;
+    ticket->script_failure = memory_copy(failure, sizeof *failure);
+    ticket->script_failure->sim_frame = ticket->seat->frame.sim_frame;
+    send_script_failure(ticket);
+}
+
 static void send_ended(Ticket *ticket)
 {
     if (ticket->last_step.last)
@@ -66,6 +87,7 @@ static void spend(Ticket *ticket)
 static void on_stepped(Ticket *ticket)
 {
     const Match *match = ticket->seat->match;
+    report_first_script_failure(ticket);
     if (ticket->audience.connection)
         ration_earn(&ticket->audience.connection->rations);
     if (match->world->pawns.items[ticket->seat->pawn].end_reason != END_NONE) {
@@ -126,6 +148,9 @@ static void on_seat_event(void *object, const SeatEvent *event)
         if (ticket->wants_notes && ticket->audience.connection && !event->seat->is_stalled)
             send_note(ticket, event->note);
         break;
+    case SEAT_LEAVING:
+        presence_check(ticket);
+        break;
     case SEAT_ENDED:
         if (ticket->guest)
             ticket->guest->seats--;
@@ -160,6 +185,8 @@ void ticket_issue(Seat *seat, Connection *connection, const Join *join)
     seat_delegate_add(&seat->on_event, on_seat_event, ticket);
     attach(ticket, connection, join->seat);
     ration_earn(&connection->rations);
+    match_find_early_script_failure(seat->match);
+    report_first_script_failure(ticket);
     bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
 }
 
@@ -170,7 +197,9 @@ bool ticket_redeem(const char *token, Connection *connection, SeatNumber number)
         sodium_memcmp(ticket->token, token, TOKEN_SIZE) != 0)
         return false;
     attach(ticket, connection, number);
+    send_script_failure(ticket);
     if (ticket->seat && ticket->seat->match) {
+        ticket->resumed_frame = ticket->seat->inputs.next_frame;
         bulletin_joined(&ticket->audience, ticket->seat, ticket->token);
         return true;
     }
@@ -209,6 +238,7 @@ void tickets_forget_spent(Server *server, size_t keep)
         Ticket *ticket = LIST_ITEM(list_pop(&server->spent_tickets), Ticket, link);
         map_remove(&server->tickets, key_of(ticket->token));
         snapshot_free(&ticket->last_snapshot);
+        free(ticket->script_failure);
         free(ticket);
     }
 }

@@ -12,7 +12,11 @@ typedef struct Ticket {
     Seat *seat;        // NULL once it is spent
     Audience audience; // has no connection while its client is absent, and once it is spent
     bool wants_notes;
-    int64_t expires_ns; // while its client is absent
+    int64_t expires_ns;    // while its client is absent
+    int32_t resumed_frame; // the seat's next frame when its client last came back
+    Link unconfirmed_link; // see presence.h
+    int64_t ended_ns;
+    ScriptFailure *script_failure; // the first that its client was to be told of
 
     // What a client may have missed at the end.
     Step last_step;

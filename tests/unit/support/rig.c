@@ -67,6 +67,12 @@ static void hear(void *rig, void *peer, const Packet *packet)
     message_free(&message);
 }
 
+static int64_t silence_ns(void *rig, void *peer)
+{
+    const RigClient *client = peer;
+    return client->silent_since_ns ? now_ns(rig) - client->silent_since_ns : 0;
+}
+
 static void set_timeout(void *rig, void *peer, int timeout_s)
 {
     (void)rig, (void)peer, (void)timeout_s;
@@ -132,7 +138,7 @@ Rig *rig_create(const char *script)
                            .max_seats = SEATS_DEFAULT,
                            .grace_s = GRACE_DEFAULT_S,
                            STALL_TIMEOUT_DEFAULT_S};
-    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,          set_timeout,
+    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,          set_timeout, silence_ns,
                    hang_up, store,  capture, close_film,   find_scenario, load_record};
     rig->server = server_create(&config, &ports);
     return rig;

@@ -15,6 +15,7 @@ typedef struct RigClient {
     Ended ended;
     Closed closed;
     Goodbye goodbye;
+    int64_t silent_since_ns; // unless 0, when it stopped acknowledging packets
     int steps, packets, unreliable_packets;
     size_t largest_unreliable_bytes;
 } RigClient;

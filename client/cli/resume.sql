@@ -1,0 +1,50 @@
+-- The episodes that the same command would have recorded, whatever their seed. Each query below
+-- follows this text. :script_errors is the most that an episode may have.
+-- name: with_same_settings
+WITH alike AS (
+    SELECT *, status = 'complete' AND script_errors <= :script_errors AS is_usable FROM episodes
+    WHERE mode = :mode AND pace = :pace AND tag = :tag AND match_name = '' AND sim_version != 0
+      AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
+      AND CASE WHEN coalesce(parent_episode_id, '') = ''
+               THEN scenario = :scenario AND params = :params AND settings = :settings
+               ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
+          END
+      AND image_width = :image_width AND image_height = :image_height
+      AND capture_every = :capture_every)
+
+-- An episode that was cut short, or lost an image that it had waited for, does not stand in for a whole one.
+-- A match counts only if all its episodes do. A branch's own seed is in its settings.
+-- name: select_done_seeds
+SELECT seed, max(episodes), frames
+FROM (SELECT coalesce(json_extract(settings, '$.seed'), seed) AS seed, count(*) AS episodes,
+             sum(frame_count - :branch_frame) AS frames
+      FROM alike
+      WHERE alike.seed >= :seed OR parent_episode_id = :parent_episode_id
+      GROUP BY +match_id -- the + keeps SQLite from walking that index, and so every episode
+      HAVING min(is_usable AND end_reason NOT IN ('manual_abort', 'capture_error')
+                 AND (capture_dropped = 0 OR pace = 'realtime'))
+         -- A crash can leave nothing at all of one pawn's episode.
+         AND (coalesce(parent_episode_id, '') != ''
+              OR (SELECT count(*) FROM influences
+                  WHERE match_id = alike.match_id AND kind = 'enter')
+                 <= (SELECT count(*) FROM episodes AS fellow
+                     WHERE fellow.match_id = alike.match_id)))
+WHERE seed >= :seed
+GROUP BY seed ORDER BY seed;
+
+-- name: select_other_version
+SELECT printf('%s is %d, and was %d', what, wanted, found), episode_id
+FROM (SELECT episode_id, iif(sim_version != :sim_version, 'sim_version', 'render_version') AS what,
+             iif(sim_version != :sim_version, :sim_version, :render_version) AS wanted,
+             iif(sim_version != :sim_version, sim_version, render_version) AS found
+      FROM alike
+      WHERE is_usable AND (sim_version != :sim_version
+                           OR (capture_every AND render_version != :render_version)))
+LIMIT 1;
+
+-- Each version of each file that their worlds used. A world's first file is its main script.
+-- name: select_used_files
+SELECT path, asset_kind, mesh_options, coalesce(asset_id, ''), max(sequence = 0), min(episode_id)
+FROM alike JOIN influences USING (match_id)
+WHERE is_usable AND kind IN ('file', 'reload')
+GROUP BY 1, 2, 3, 4 ORDER BY 1;

@@ -11,6 +11,7 @@ from simtrace._dataset import Dataset
 from simtrace._minari import export_minari
 from simtrace._native import SimTraceError
 from simtrace._query import query
+from simtrace._script_error import ScriptError
 from simtrace.env import SimTraceEnv
 from simtrace.evaluation import Evaluation, evaluate
 from simtrace.settings import split_of_seed
@@ -26,6 +27,7 @@ __all__ = [
     "DiscreteActions",
     "DiscreteVectorActions",
     "Evaluation",
+    "ScriptError",
     "SimTraceEnv",
     "SimTraceError",
     "SimTraceVectorEnv",
@@ -40,6 +42,8 @@ gymnasium.register(
     "SimTrace-v0",
     entry_point="simtrace.env:SimTraceEnv",
     vector_entry_point="simtrace.vector:SimTraceVectorEnv",
+    # Gymnasium's passive checker breaks every later step if the first reset has raised.
+    disable_env_checker=True,
 )
 
 

@@ -85,6 +85,16 @@ class Slot(Structure):
     )
 
 
+class ScriptFailure(Structure):
+    _fields_ = (
+        ("file", c_char_p),
+        ("message", c_char_p),
+        ("line", c_int32),
+        ("frame", c_int32),
+        ("seed", c_int64),
+    )
+
+
 class Functions:
     def __init__(self) -> None:
         batch, error = c_void_p, POINTER(Error)
@@ -97,6 +107,9 @@ class Functions:
         )
         self.step = function(
             "simtrace_batch_step", c_int, batch, c_char_p, POINTER(Slot), POINTER(Images), error
+        )
+        self.script_error = function(
+            "simtrace_batch_script_error", c_int, batch, POINTER(ScriptFailure)
         )
         self.leave = function("simtrace_batch_leave", c_int, batch, error)
         self.split_of_seed = function("simtrace_split_of_seed", c_char_p, c_int64)

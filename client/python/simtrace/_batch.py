@@ -1,6 +1,5 @@
 """Seats that step together on one connection. Every environment is a thin layer over this."""
 
-import json
 import os
 import threading
 import warnings
@@ -17,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from simtrace import _abi
 from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
+from simtrace._script_error import as_build_error, script_error
 from simtrace.settings import SENSORS, Settings, checked_seed, whole_number
 
 Observation = dict[str, NDArray[Any]]
@@ -115,6 +115,8 @@ class Batch:
         self._error = Error()
         self.has_started = False
         self._was_interrupted = False
+        self._script_failure = _abi.ScriptFailure()
+        self._has_script_failed = False
         # The latest results, which the next step overwrites, as structs and as columns.
         self.slots = (_abi.Slot * count)()
         self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
@@ -137,10 +139,9 @@ class Batch:
             scenario=_encode(settings.scenario),
             params=_encode(settings.params_text()),
             tag=_encode(settings.tag),
+            settings=_encode(settings.recorded_text()),
             no_capture=not settings.capture,
         )
-        if settings.frame_skip > 1:
-            self._join.settings = json.dumps({"frame_skip": settings.frame_skip}).encode()
         if settings.capture and (settings.is_remote or settings.store is not None):
             self._join.width, self._join.height = settings.capture_size or (0, 0)
             self._join.capture_every = settings.capture_every or 0
@@ -166,7 +167,10 @@ class Batch:
         if isinstance(settings.scenario, os.PathLike) or "/" in scenario or "." in scenario:
             path = Path(scenario).resolve()
             choice = {"file": str(path / "scenario.lua" if path.is_dir() else path)}
-        offer = daemon.ask("offer", 120, params=settings.params_text(), **choice)
+        try:
+            offer = daemon.ask("offer", 120, params=settings.params_text(), **choice)
+        except ValueError as error:
+            raise as_build_error(error) from None
         self._join.scenario, self._join.params = map(_encode, (offer["scenario"], offer["params"]))
 
     def _handle(self) -> int:
@@ -178,7 +182,17 @@ class Batch:
 
     def _failure(self) -> Exception:
         self._held.has_failed |= not self._error.wrong_call
-        return self._error.exception()
+        return as_build_error(self._error.exception())
+
+    def _raise_if_script_failed(self) -> None:
+        if self._settings.on_script_error == "continue":
+            return
+        cause = self._script_failure
+        with self._held.lock:
+            self._has_script_failed = self._library.script_error(self._handle(), cause) >= 0
+            if self._has_script_failed:
+                file, message = cause.file.decode(), cause.message.decode()
+                raise script_error(file, cause.line, message, cause.seed, cause.frame)
 
     def start(
         self,
@@ -201,6 +215,7 @@ class Batch:
         for slot, seed in enumerate(seeds):
             self.join(slot, seed, parent, frame)
         observation = self.step(None)
+        self._raise_if_script_failed()
         self.has_started = True
         return observation
 
@@ -226,6 +241,8 @@ class Batch:
 
     def step(self, actions: bytes | None, sensors: Sequence[str] | None = None) -> Observation:
         """Plays packed actions, or with None only looks. The arrays are new."""
+        if self._has_script_failed and actions is not None:
+            self._raise_if_script_failed()
         width, height = self._settings.size
         images, observation = _abi.Images(width, height), {}
         for name in self._settings.sensors if sensors is None else sensors:
@@ -238,6 +255,8 @@ class Batch:
             self._was_interrupted = True
             self._run_step(actions, self.slots, images)
             self._was_interrupted = False
+        if actions is not None:
+            self._raise_if_script_failed()
         observation["state"] = self._states.copy()
         return observation
 

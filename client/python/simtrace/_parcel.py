@@ -9,36 +9,36 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib import resources
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from simtrace._native import SimTraceError
 from simtrace._programs import program
-from simtrace._query import select
-from simtrace._source import Source
+from simtrace._resume import UsedFile, stored_episodes, used_files
+from simtrace._script_error import as_build_error, script_error
 from simtrace.evaluation import evaluate
+from simtrace.settings import Settings, check_on_script_error
 
 _WRONG_CALL = 2
 _BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
+# These change what a policy sees or can do, and no column of an episode has them.
+_POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
 
 
 def run_command(*arguments: object, pass_fds: Sequence[int] = ()) -> None:
-    command = [str(word) for word in (program("simtrace"), *arguments)]
+    command = [str(word) for word in (program("simtrace"), *arguments, "--json")]
     result = subprocess.run(
         command, capture_output=True, text=True, errors="replace", pass_fds=pass_fds, check=False
     )
-    if result.returncode != 0:
-        kind = ValueError if result.returncode == _WRONG_CALL else SimTraceError
-        raise kind(result.stderr.strip() or f"simtrace {arguments[0]} was killed")
-
-
-def finished_episodes(store: Path) -> list[tuple[int, str]]:
-    """Each one's seed, and a text that is the same for all that were recorded alike."""
-    sql = resources.files("simtrace").joinpath("finished.sql").read_text()
-    columns = select(Source(store), sql)
-    return list(zip(columns["seed"].tolist(), columns["recipe"], strict=True))
+    if result.returncode == 0:
+        return
+    report = json.loads(result.stdout or "{}") if result.returncode > 0 else {}
+    if "script_error" in report:
+        raise script_error(**report["script_error"])
+    if result.returncode == _WRONG_CALL and "error" in report:
+        raise as_build_error(ValueError(report["error"]))
+    raise SimTraceError(result.stderr.strip() or f"simtrace {arguments[0]} was killed")
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def scratch_folder() -> Iterator[Path]:
 
 def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
-        if name not in (*_BOT_SETTINGS, "params", "capture", "capture_size"):
+        if name not in (*_BOT_SETTINGS, "params", "capture", "capture_size", "on_script_error"):
             raise ValueError(f"bots have no setting {name!r}. See docs/python-data.md")
         if value is None:
             continue
@@ -65,6 +65,9 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"--{name.replace('_', '-')}", str(value))
         elif name == "capture_size":
             yield from ("--size", "x".join(map(str, value)))
+        elif name == "on_script_error":
+            check_on_script_error(value)
+            yield from ("--on-script-error", "fail" if value == "raise" else value)
         elif name == "params":
             for key, item in value.items():
                 yield from ("--set", f"{key}={item if isinstance(item, str) else json.dumps(item)}")
@@ -72,9 +75,20 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
             yield "--no-capture"
 
 
+def _with_metadata(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Has the episodes record those of a policy's settings that are not the defaults."""
+    names = {field.name for field in fields(Settings)}
+    checked = vars(Settings(**{name: settings[name] for name in names & settings.keys()}))
+    given, defaults = {**settings, **checked}, vars(Settings())
+    unusual = {key: given[key] for key in _POLICY_SETTINGS if given.get(key) != defaults.get(key)}
+    return {**settings, "metadata": {**(settings.get("metadata") or {}), **unusual}}
+
+
 @dataclass(frozen=True)
 class Parcel:
     recipe: str
+    versions: str
+    files: list[UsedFile]
     is_bundle: bool  # or else a whole store, images included, as a tar file
     data: bytes
 
@@ -103,21 +117,21 @@ class Job:
         with scratch_folder() as folder:
             store = folder / "store"
             self._play(store, seeds)
-            finished = finished_episodes(store)
-            if [seed for seed, _ in finished] != list(seeds):
+            finished = [each for each in stored_episodes(store, self.settings) if each.is_whole]
+            if [episode.seed for episode in finished] != list(seeds):
                 raise SimTraceError(f"seeds {seeds[0]} to {seeds[-1]} were not all played through")
-            recipe = finished[0][1]
+            origin = finished[0].recipe, finished[0].versions, used_files(store, finished)
             if not self.settings.get("capture", True):
                 run_command("export", "bundle", store, folder / "bundle")
-                return Parcel(recipe, True, (folder / "bundle").read_bytes())
+                return Parcel(*origin, True, (folder / "bundle").read_bytes())
             packed = io.BytesIO()
             with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as archive:
                 archive.add(store, ".")
-            return Parcel(recipe, False, packed.getvalue())
+            return Parcel(*origin, False, packed.getvalue())
 
     def _play(self, store: Path, seeds: Sequence[int]) -> None:
         if self.policy is not None:
-            evaluate(self.policy, seeds, store=store, **self.settings)
+            evaluate(self.policy, seeds, store=store, **_with_metadata(self.settings))
             return
         flags = list(_collect_flags(self.settings))
         for _, group in itertools.groupby(enumerate(seeds), lambda pair: pair[1] - pair[0]):

@@ -1,10 +1,13 @@
--- The episodes that were played to their end, each with all that decides it apart from its seed.
-SELECT seed,
-       json_object('mode', mode, 'scenario', scenario, 'params', json(params),
-                   'settings', json(settings), 'pace', pace, 'tag', tag,
-                   'sim_version', sim_version,
-                   'images', json_array(image_width, image_height, capture_every)) AS recipe
+-- The complete episodes, each with the settings that decide it apart from its seed, and the versions
+-- that made it. The parameter says whether those with a failed script count.
+SELECT seed, episode_id,
+       end_reason NOT IN ('manual_abort', 'capture_error') AND capture_dropped = 0 AS is_whole,
+       json_object('mode', mode, 'client_name', client_name, 'scenario', scenario,
+                   'params', json(params), 'settings', json(settings), 'match_name', match_name,
+                   'pace', pace, 'tag', tag,
+                   'images', json_array(image_width, image_height, capture_every)) AS recipe,
+       'sim_version ' || sim_version
+           || iif(capture_every, ' and render_version ' || render_version, '') AS versions
 FROM episodes
-WHERE status = 'complete' AND end_reason NOT IN ('manual_abort', 'capture_error')
-  AND capture_dropped = 0 AND parent_episode_id IS NULL
+WHERE status = 'complete' AND parent_episode_id IS NULL AND (script_errors = 0 OR ?)
 ORDER BY seed;

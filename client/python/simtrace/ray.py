@@ -6,16 +6,21 @@ the store. Each returns its recording, and only the caller's process imports, on
 
 import fcntl
 import os
+import uuid
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from simtrace._daemon import Daemon
 from simtrace._native import SimTraceError
-from simtrace._parcel import Job, Parcel, finished_episodes, run_command, scratch_folder
-from simtrace._source import StrPath
+from simtrace._parcel import Job, Parcel, run_command, scratch_folder
+from simtrace._query import select
+from simtrace._resume import ScenarioFiles, UsedFile, stored_episodes, used_files
+from simtrace._script_error import ScriptError
+from simtrace._source import Source, StrPath
 from simtrace.settings import checked_seed, whole_number
 
 try:
@@ -31,10 +36,15 @@ _TASKS_PER_CPU = 2
 class Collected:
     recorded: int
     skipped: int  # seeds that the store already had
+    tag: str | None = field(default=None, compare=False)  # as given, or made for a policy
 
 
-def _record(job: Job, seeds: Sequence[int]) -> Parcel:
-    return job.record(seeds)
+def _record(job: Job, seeds: Sequence[int]) -> Parcel | ScriptError:
+    try:
+        return job.record(seeds)
+    except ScriptError as error:
+        # Ray would retry the task, and the script would fail again.
+        return error
 
 
 @contextmanager
@@ -61,10 +71,13 @@ def _run_tasks(job: Job, tasks: list[list[int]], retries: int) -> Generator[Parc
             while waiting and len(running) < room:
                 running.append(remote.remote(shared_job, waiting.pop()))
             (done,), running = ray.wait(running)
-            yield ray.get(done)
+            if isinstance(result := ray.get(done), ScriptError):
+                raise result
+            yield result
     except ray.exceptions.RayError as error:
+        tag = "" if job.policy is None else f" with tag={job.settings['tag']!r}"
         raise SimTraceError(
-            f"a task failed. Call collect again to carry on from what is stored. {error}"
+            f"a task failed. Call collect again{tag} to carry on from what is stored. {error}"
         ) from error
     finally:
         for task in running:
@@ -76,6 +89,53 @@ def _merge(parcel: Parcel, store: Path, lock: int) -> None:
         parcel.unpack(folder / "parcel")
         # It shares the lock, so that no collection starts beside it if this process is killed.
         run_command("import", store, folder / "parcel", pass_fds=[lock])
+
+
+def _describe_changes(files: Iterable[UsedFile]) -> str:
+    return "; ".join(dict.fromkeys(f"{file.path} has changed" for file in files))
+
+
+def _done_seeds(store: Path, job: Job, trial: Parcel, scenario: ScenarioFiles) -> set[int]:
+    """Raises if episodes with the same settings are of another version of the world."""
+    alike = [each for each in stored_episodes(store, job.settings) if each.recipe == trial.recipe]
+    if older := [episode for episode in alike if episode.versions != trial.versions]:
+        example, change = older[0].episode_id, f"it has {older[0].versions}, not {trial.versions}"
+    elif changed := scenario.changed(used_files(store, alike)):
+        example, change = changed[0].episode_id, _describe_changes(changed)
+    else:
+        return {episode.seed for episode in alike if episode.is_whole}
+    raise SimTraceError(
+        "cannot carry on: the store has episodes with these settings from another version of the "
+        f"scenario, such as {example}: {change}. Use another tag or store, or remove those "
+        "episodes with simtrace delete"
+    )
+
+
+def _check_same_world(parcel: Parcel, trial: Parcel, scenario: ScenarioFiles) -> None:
+    if (parcel.recipe, parcel.versions) != (trial.recipe, trial.versions):
+        difference = (
+            f"{parcel.recipe} with {parcel.versions}, but this machine records "
+            f"{trial.recipe} with {trial.versions}"
+        )
+    elif changed := scenario.changed(parcel.files):
+        difference = f"other files than this machine began with: {_describe_changes(changed)}"
+    else:
+        return
+    raise SimTraceError(
+        f"a node recorded {difference}. Give every node the same SimTrace and the same scenario"
+    )
+
+
+def _new_policy_tag(store: Path) -> str:
+    """Nothing can prove that two policies are the same, so each without a tag counts as new."""
+    sql = "SELECT tag FROM episodes WHERE tag GLOB 'policy-*' ORDER BY episode_key DESC LIMIT 1"
+    if (store / "simtrace.db").exists() and len(tags := select(Source(store), sql)["tag"]):
+        warnings.warn(
+            "a policy without a tag counts as a new one, so no seed is skipped. To carry on with "
+            f"the previous one, pass tag={tags[0]!r}",
+            stacklevel=3,
+        )
+    return f"policy-{uuid.uuid4().hex[:8]}"
 
 
 def collect(
@@ -90,7 +150,8 @@ def collect(
     """Records each seed once into `store`, on the cluster that `ray.init` has joined.
 
     The bots play, unless a `policy` is given. Seeds that the store already has with the same
-    settings are skipped, so after any failure the same call carries on.
+    settings are skipped, so after any failure the same call carries on. A policy is known by its
+    `tag`, and gets a new one if none is given.
     """
     wanted = sorted(set(map(checked_seed, seeds)))
     if not wanted:
@@ -100,21 +161,23 @@ def collect(
     if not ray.is_initialized():
         raise SimTraceError("Ray is not running. Call ray.init first")
 
+    folder = Path(store).absolute()
+    if policy is not None and not settings.get("tag"):
+        settings["tag"] = _new_policy_tag(folder)
+
     # One episode here finds wrong settings at once, and shows how the store will spell them.
     job = Job(policy, settings)
-    recipe = job.record(wanted[:1]).recipe
+    trial = job.record(wanted[:1])
 
-    folder = Path(store).absolute()
-    with closing(Daemon(folder)), _only_collector(folder) as lock:
-        stored = {seed for seed, its_recipe in finished_episodes(folder) if its_recipe == recipe}
+    with closing(Daemon(folder)), _only_collector(folder) as lock, closing(Daemon(None)) as reader:
+        scenario = ScenarioFiles(reader, settings)
+        # Later tasks are compared with the files that this reads, whatever is edited meanwhile.
+        _check_same_world(trial, trial, scenario)
+        stored = _done_seeds(folder, job, trial, scenario)
         missing = [seed for seed in wanted if seed not in stored]
         tasks = [missing[start : start + share] for start in range(0, len(missing), share)]
         with closing(_run_tasks(job, tasks, retries)) as parcels:
             for parcel in parcels:
-                if parcel.recipe != recipe:
-                    raise SimTraceError(
-                        f"a node recorded {parcel.recipe}, but this machine records {recipe}. "
-                        "Give every node the same SimTrace and the same scenario"
-                    )
+                _check_same_world(parcel, trial, scenario)
                 _merge(parcel, folder, lock)
-    return Collected(recorded=len(missing), skipped=len(wanted) - len(missing))
+    return Collected(len(missing), len(wanted) - len(missing), settings.get("tag"))

@@ -40,6 +40,11 @@ def split_of_seed(seed: int) -> str:
     return str(functions().split_of_seed(checked_seed(seed)).decode())
 
 
+def check_on_script_error(choice: Any) -> None:
+    if choice not in ("raise", "continue"):
+        raise ValueError(f'on_script_error must be "raise" or "continue", not {choice!r}')
+
+
 def _checked_size(name: str, size: Any) -> tuple[int, int]:
     if not isinstance(size, Sequence) or len(size) != 2:
         raise ValueError(f"{name} must be (width, height), not {size!r}")
@@ -61,6 +66,7 @@ class Settings:
     frame_skip: int = 1
     look_limit: float = 4
     threads: int | None = None
+    on_script_error: str = "raise"
 
     store: str | os.PathLike[str] | None = None
     server: str | None = None
@@ -69,6 +75,7 @@ class Settings:
 
     name: str = "python"
     tag: str | None = None
+    metadata: Mapping[str, Any] | None = None
     capture: bool = True
     capture_size: tuple[int, int] | None = None
     capture_every: int | None = None
@@ -89,6 +96,7 @@ class Settings:
                 setattr(self, name, whole_number(name, value, 1, high))
         if not 0 < self.look_limit <= 72:
             raise ValueError(f"look_limit must be above 0 and at most 72, not {self.look_limit}")
+        check_on_script_error(self.on_script_error)
         if self.store is not None and self.is_remote:
             raise ValueError("give either store, or server and invite. A server has its own store")
         self._courses = self._list_courses()
@@ -112,6 +120,16 @@ class Settings:
     @property
     def is_remote(self) -> bool:
         return self.server is not None or self.invite is not None
+
+    def recorded_text(self) -> str | None:
+        """An episode's `settings`."""
+        skip = {"frame_skip": self.frame_skip} if self.frame_skip > 1 else {}
+        try:
+            recorded = {**(self.metadata or {}), **skip}
+            text = json.dumps(recorded, allow_nan=False, default=np.generic.item)
+        except (TypeError, ValueError):
+            raise ValueError(f"metadata must be a dict for JSON, not {self.metadata!r}") from None
+        return text if recorded else None
 
     def params_text(self) -> str:
         try:

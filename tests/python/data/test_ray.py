@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from small_worlds import TICK_LINE, write_world
 
 import simtrace
 import simtrace.ray
-from harness import ROOT, is_running, query, scalar, wait_for
+from harness import ROOT, is_running, query, scalar, tamper, wait_for
 from harness import simtrace as command
 from ray_cluster import local_cluster
 
@@ -129,3 +130,71 @@ def test_wrong_calls_are_refused_before_any_task(cluster, store):
     with pytest.raises(simtrace.SimTraceError, match="another collection"):
         simtrace.ray.collect(store, range(2), capture=False)
     os.close(other)
+
+
+@pytest.fixture
+def policies():
+    """Ray sends a lambda by value, and a node cannot import this module."""
+    return (lambda _: [0] * 6), (lambda _: [0, 1, 0, 0, 0, 0])
+
+
+def test_a_failed_script_is_raised_and_its_episode_is_not_stored(
+    cluster, store, tmp_path, policies
+):
+    world = write_world(tmp_path / "camp", tick="assert(Seed ~= 1, 'no rope')")
+    for policy in (None, policies[0]):
+        with pytest.raises(simtrace.ScriptError) as caught:
+            simtrace.ray.collect(store, range(2), policy, scenario=world, capture=False)
+        assert (caught.value.line, caught.value.message, caught.value.seed) == (
+            TICK_LINE,
+            "no rope",
+            1,
+        )
+    assert seeds_of(store) == []
+    settings = {"scenario": world, "capture": False, "on_script_error": "continue"}
+    assert simtrace.ray.collect(store, range(2), **settings).recorded == 2
+
+
+def test_an_edited_scenario_is_neither_skipped_nor_mixed(cluster, store, tmp_path):
+    world = write_world(tmp_path / "camp", build="require('rules')")
+    (world / "rules.lua").write_text("return 1")
+    settings = {"scenario": world, "capture": False}
+    simtrace.ray.collect(store, range(2), **settings)
+    (world / "rules.lua").write_text("return 2")
+    with pytest.raises(simtrace.SimTraceError, match=r"rules.lua has changed. Use another tag"):
+        simtrace.ray.collect(store, range(3), **settings)
+    tamper(store, "UPDATE episodes SET sim_version = 99")
+    with pytest.raises(simtrace.SimTraceError, match="sim_version 99"):
+        simtrace.ray.collect(store, range(3), **settings)
+    assert seeds_of(store) == [0, 1]
+
+
+def test_a_node_with_other_files_adds_nothing(cluster, store, tmp_path):
+    world = write_world(tmp_path / "camp")
+    driver, script = os.getpid(), world / "scenario.lua"
+
+    def edits(observation):
+        if os.getpid() != driver and "Wind" not in (text := script.read_text()):
+            (draft := world / str(os.getpid())).write_text(text + "Wind = 2")
+            draft.rename(script)
+        return [0] * 6
+
+    with pytest.raises(simtrace.SimTraceError, match=r"a node .* scenario.lua has changed"):
+        simtrace.ray.collect(
+            store, range(3), edits, scenario=world, capture=False, seeds_per_task=1
+        )
+    assert scalar(store, "SELECT count(*) FROM assets") <= 1
+
+
+def test_only_a_tag_and_the_same_settings_make_two_policies_one(cluster, store, tmp_path, policies):
+    settings = {"scenario": write_world(tmp_path / "camp"), "capture": False}
+    first = simtrace.ray.collect(store, range(2), policies[0], **settings)
+    with pytest.warns(UserWarning, match=first.tag):
+        second = simtrace.ray.collect(store, range(2), policies[1], **settings)
+    assert (first.recorded, second.recorded) == (2, 2)
+    sql = "SELECT DISTINCT tag FROM episodes JOIN frames USING (episode_id) WHERE move_forward"
+    assert scalar(store, sql) == second.tag != first.tag
+
+    settings["tag"] = first.tag
+    assert simtrace.ray.collect(store, range(2), policies[0], **settings).skipped == 2
+    assert simtrace.ray.collect(store, [0], policies[0], look_limit=9, **settings).recorded == 1

@@ -1,7 +1,9 @@
 #include "proto/scenario_options.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "common/base/completion.h"
 #include "common/base/text.h"
 #include "proto/recording_options.h"
 
@@ -19,6 +21,24 @@ static bool check_assignment(const char *assignment, Error *error)
     return params_set((char[SETTINGS_SIZE]){0}, assignment, error);
 }
 
+static void hand_completion_to_daemon(int count, char *const *words)
+{
+    Path program = path_of_sibling_program("simtraced");
+    char **arguments = memory_new((size_t)count + 3, sizeof *arguments);
+    arguments[0] = program.text;
+    arguments[1] = COMPLETION_FLAG;
+    memcpy(arguments + 2, words, (size_t)count * sizeof *words);
+    execv(program.text, arguments);
+    free(arguments);
+}
+
+void scenario_options_complete_with(ScenarioOptions *options,
+                                    void (*complete)(int count, char *const *words))
+{
+    for (Option *option = options->table; option->name; option++)
+        option->complete = option->flag ? NULL : complete;
+}
+
 const Option *scenario_options_table(ScenarioOptions *options)
 {
     *options = (ScenarioOptions){
@@ -27,12 +47,14 @@ const Option *scenario_options_table(ScenarioOptions *options)
                 {"--scenario", "X",
                  "the world: range (default), movers, maze, arena, or a Lua file or folder",
                  .text = &options->scenario, .is_path = scenario_is_path, .check = check_scenario},
-                {"--set", "KEY=VALUE", "a parameter for the scenario; may be repeated",
+                {"--set", "KEY=VALUE",
+                 "a parameter that `simtrace scenario show` lists; may be repeated",
                  .texts = options->sets, .max = PARAMS_MAX, .check = check_assignment},
                 {"--create-scripts", NULL, "write an actor's missing script from the template",
                  .flag = &options->create_scripts},
             },
     };
+    scenario_options_complete_with(options, hand_completion_to_daemon);
     return options->table;
 }
 

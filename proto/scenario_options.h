@@ -15,6 +15,11 @@ typedef struct ScenarioOptions {
 // Clears the options, and returns the table that fills them.
 const Option *scenario_options_table(ScenarioOptions *options);
 
+// The values of --scenario and --set are completed by running simtraced, which has the scenarios.
+// That program gives its own function here.
+void scenario_options_complete_with(ScenarioOptions *options,
+                                    void (*complete)(int count, char *const *words));
+
 // Whether --scenario names a Lua file or its folder, and not a scenario that a server offers.
 bool scenario_is_path(const char *scenario);
 

@@ -7,7 +7,6 @@
 #include "common/base/key_file.h"
 #include "common/base/text.h"
 #include "proto/limits.h"
-#include "proto/params.h"
 #include "proto/recording_options.h"
 
 #define RETRIES_MAX 100
@@ -133,15 +132,18 @@ static bool read_prose(const KeyEntry *entry, char **text, Error *error)
     return true;
 }
 
-static bool read_parameter(const char *assignment, char params[SETTINGS_SIZE], Error *error)
+static bool read_parameter(const KeyEntry *entry, StudyDraft *draft, Error *error)
 {
+    const char *assignment = entry->value;
     size_t length = strcspn(assignment, " =");
     const char *sign = assignment + length + strspn(assignment + length, " ");
     if (length == 0 || *sign != '=' || strchr(sign + 1, '='))
         return error_input(error, "set takes one KEY=VALUE, such as vary=1, not '%s'", assignment);
-    char tight[2 * SETTINGS_SIZE];
-    TEXT_FORMAT(tight, "%.*s=%s", (int)length, assignment, sign + 1 + strspn(sign + 1, " "));
-    return params_set(params, tight, error);
+    if (draft->set_count < PARAMS_MAX) {
+        TEXT_FORMAT(draft->sets[draft->set_count].key, "%.*s", (int)length, assignment);
+        draft->sets[draft->set_count++].line = entry->line;
+    }
+    return params_set(draft->study.setup.params, assignment, error);
 }
 
 static bool read_count(const KeyEntry *entry, int min, int max, int32_t *count, Error *error)
@@ -168,7 +170,7 @@ static bool read_entry(const KeyEntry *entry, StudyDraft *draft, Error *error)
         return user_text_copy(draft->scenario.text, PATH_MAX, value, key, error);
     }
     if (text_equal(key, "set"))
-        return read_parameter(value, setup->params, error);
+        return read_parameter(entry, draft, error);
     if (text_equal(key, "seeds"))
         return read_seeds(entry, &study->seeds, error);
     if (text_equal(key, "practice_seeds"))

@@ -3,6 +3,7 @@
 
 #include "common/base/files.h"
 #include "common/store/study.h"
+#include "proto/params.h"
 
 #define STUDY_SEEDS_MAX 1000
 #define STUDY_TEXT_MAX_BYTES 32768
@@ -13,6 +14,12 @@ typedef struct StudyDraft {
     Study study;           // without its scenario's name and files
     Path scenario;         // a shipped one's name, or a path as it was written
     int32_t scenario_line; // 0 if the file leaves it to the default
+    // For naming the line of a parameter that the scenario refuses.
+    struct {
+        char key[2 * NAME_SIZE];
+        int32_t line;
+    } sets[PARAMS_MAX];
+    size_t set_count;
 } StudyDraft;
 
 // Each mistake is reported as "path:line: ...". Release the draft with study_free in any case. The

@@ -312,14 +312,15 @@ bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, Episode
     if (!request)
         return error_input(error, "the scenario's path must be UTF-8");
     json_t *reply = daemon_link_ask(link, request, error), *warnings;
-    const char *name, *params;
+    const char *name, *params, *stored_params = NULL;
     bool ok =
-        reply && (json_unpack(reply, "{ss ss so}", "scenario", &name, "params", &params, "warnings",
-                              &warnings) == 0 ||
+        reply && (json_unpack(reply, "{ss ss s?s so}", "scenario", &name, "params", &params,
+                              "stored_params", &stored_params, "warnings", &warnings) == 0 ||
                   error_failed(error, "cannot understand the daemon. Is it another version?"));
     if (ok) {
         TEXT_COPY(setup->scenario, name);
         TEXT_COPY(setup->params, params);
+        TEXT_COPY(link->stored_params, stored_params ? stored_params : params);
         link->has_offered = true;
         link->log_bytes = size_of_log(link->store);
         for (size_t i = 0; i < json_array_size(warnings); i++)

@@ -17,6 +17,8 @@ typedef struct DaemonLink {
     json_t *pass;   // the reply that holds its local invite, once asked for
     bool is_broken; // a reply did not come
     Bytes received;
+    // The offered scenario's parameters as its episodes store them, with the declared defaults.
+    char stored_params[SETTINGS_SIZE];
     bool has_offered;  // a scenario
     int64_t log_bytes; // that a private daemon had written by then
 } DaemonLink;

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 
-static void offer(const char *typed, const char *candidate, const char *description)
+void completion_offer(const char *typed, const char *candidate, const char *description)
 {
     if (strncmp(candidate, typed, strlen(typed)) == 0)
         printf("%s\t%s\n", candidate, description);
@@ -14,9 +14,9 @@ static void offer_choices(const Option *option, const char *previous, const char
         char joined[128];
         TEXT_FORMAT(joined, "%s=%s", option->name, *choice);
         if (text_equal(previous, option->name))
-            offer(typed, *choice, "");
+            completion_offer(typed, *choice, "");
         else if (strchr(typed, '='))
-            offer(typed, joined, "");
+            completion_offer(typed, joined, "");
     }
 }
 
@@ -27,9 +27,11 @@ void completion_print(const Option *const *tables, int count, char *const *words
     for (; *tables; tables++)
         for (const Option *option = *tables; option->name; option++) {
             offer_choices(option, previous, typed);
+            if (option->complete && text_equal(previous, option->name))
+                option->complete(count, words);
             if (typed[0] == '-')
-                offer(typed, option->name, option->help);
+                completion_offer(typed, option->name, option->help);
         }
     if (typed[0] == '-')
-        offer(typed, "--help", "show the usage and an example");
+        completion_offer(typed, "--help", "show the usage and an example");
 }

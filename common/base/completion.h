@@ -8,5 +8,8 @@
 
 #define COMPLETION_FLAG "--complete"
 
+// Prints the candidate if it starts with what has been typed.
+void completion_offer(const char *typed, const char *candidate, const char *description);
+
 // Prints the options, or an option's choices, that fit the last of the words.
 void completion_print(const Option *const *tables, int count, char *const *words);

@@ -22,6 +22,10 @@ typedef struct Option {
     const char *const *choices;
     const char **texts; // one for each time that it is given, up to `max`, and then NULL
 
+    // Prints candidates for its value, as completion.h does. The last two words are its name and
+    // what has been typed.
+    void (*complete)(int count, char *const *words);
+
     // For a configuration file (config_file.h).
     bool is_for_one_run;                            // so the file cannot set it
     bool (*is_path)(const char *value);             // which then starts from the file's folder

@@ -4,6 +4,7 @@
 #include "common/script/budget.h"
 #include "common/script/files.h"
 #include "common/script/notes.h"
+#include "common/script/params.h"
 #include "common/script/scripts.h"
 #include "common/script/step.h"
 
@@ -70,7 +71,8 @@ static bool call_build(ScriptHost *host, Script *scenario, Error *error)
                            path);
     world_object_push(host->lua);
     lua_pushinteger(host->lua, host->seed);
-    world_object_push_params(host->lua);
+    params_adopt_declarations(host->lua, scenario);
+    params_push(host->lua);
     if (!script_try(host->lua, scenario, 3, 0, error))
         return false;
     return host->world->scene.starts.count > 0 ||
@@ -78,7 +80,8 @@ static bool call_build(ScriptHost *host, Script *scenario, Error *error)
                        path);
 }
 
-static bool build(ScriptHost *host, const char *path, Error *error)
+// Runs the scenario's file, which is the host's first script.
+static bool load_scenario(ScriptHost *host, const char *path, Error *error)
 {
     AssetRequest request = {ASSET_SCRIPT};
     if (!TEXT_COPY(request.path, path))
@@ -86,12 +89,17 @@ static bool build(ScriptHost *host, const char *path, Error *error)
     Script *scenario = script_create(host, files_open(host, &request), ENTITY_NONE);
     host->budget = (Budget){.total = INT64_MAX, .for_each_call = SANDBOX_BUILD_BUDGET};
     host->is_building = true;
-    bool ok = script_load(host_open(host), scenario, error) && call_build(host, scenario, error);
+    return script_load(host_open(host), scenario, error);
+}
+
+static bool build(ScriptHost *host, const char *path, Error *error)
+{
+    bool ok = load_scenario(host, path, error) && call_build(host, host->scripts.items[0], error);
     host->is_building = false;
     return ok;
 }
 
-ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error)
+static ScriptHost *host_create(World *world, const ScenarioCall *call)
 {
     ScriptHost *host = memory_new(1, sizeof *host);
     *host = (ScriptHost){world, call->supply, call->seed};
@@ -100,6 +108,27 @@ ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *er
         array_push(&host->params, text_duplicate(call->params[i].value));
     }
     step_listen(host);
+    return host;
+}
+
+bool script_read_declarations(const ScenarioCall *call, ParamDeclarations *declarations,
+                              DeclarationFault *fault, Error *error)
+{
+    Scene scene;
+    scene_init(&scene);
+    World *world = world_create(&scene);
+    ScriptHost *host = host_create(world, call);
+    bool ok = load_scenario(host, call->path, error);
+    if (host->lua)
+        *declarations = params_read_declarations(host->lua, host->scripts.items[0], fault);
+    script_host_destroy(host);
+    world_destroy(world);
+    return ok;
+}
+
+ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error)
+{
+    ScriptHost *host = host_create(world, call);
     if (!build(host, call->path, error)) {
         script_host_destroy(host);
         return NULL;
@@ -127,6 +156,7 @@ void script_host_destroy(ScriptHost *host)
     array_for_each (text, &host->params)
         free(*text);
     array_free(&host->params);
+    param_declarations_free(&host->declarations);
     array_free(&host->pawn_scripts);
     array_free(&host->coroutines);
     array_free(&host->orders);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/asset/request.h"
+#include "common/script/declarations.h"
 #include "common/sim/world.h"
 
 // Besides NOTE_SCRIPT_ERROR, which has {"file", "line", "message"}:
@@ -12,7 +13,7 @@
 
 typedef struct ScriptHost ScriptHost;
 
-// A value that reads as a number, true or false reaches Lua as one.
+// A value that reads as a number, true or false reaches Lua as one, unless it is declared as text.
 typedef struct ScriptParam {
     const char *key, *value;
 } ScriptParam;
@@ -33,6 +34,11 @@ void script_host_destroy(ScriptHost *host);
 
 // What Build and each BeginPlay took of their budgets.
 int64_t script_host_build_instructions(const ScriptHost *host);
+
+// Runs the scenario's file in a world that is thrown away, and reads its `Params`, even if the file
+// then failed. The caller frees the declarations.
+bool script_read_declarations(const ScenarioCall *call, ParamDeclarations *declarations,
+                              DeclarationFault *fault, Error *error);
 
 // The rest are for between steps.
 

@@ -5,6 +5,7 @@
 #include "common/script/files.h"
 #include "common/script/modules.h"
 #include "common/script/notes.h"
+#include "common/script/params.h"
 #include "common/script/scripts.h"
 
 static void mark_outdated(ScriptHost *host, const File *file)
@@ -62,6 +63,7 @@ static void hand_over(ScriptHost *host, size_t place)
     script_end(host, old);
     if (!successor)
         return;
+    params_adopt_declarations(host->lua, successor);
     successor->overlaps = old->overlaps;
     old->overlaps = (Entities){0};
     array_for_each (script, &host->scripts)

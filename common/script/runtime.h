@@ -78,7 +78,8 @@ struct ScriptHost {
     AssetSupply supply;
     int64_t seed;
     Array(char *) params; // each key, then its value
-    Files files;          // the scenario's is first
+    ParamDeclarations declarations;
+    Files files; // the scenario's is first
     Files pawn_scripts;
 
     Sandbox *sandbox; // NULL, like `lua`, while there is nothing to run

@@ -13,7 +13,7 @@ from protocol_client import Action, Client
 
 YARD = """
 function Build(World, seed, params)
-  Yard = World
+  Yard, Mood = World, params.mood
   World:AddStart(FVector.new(0, 0, 96))
   World:SetGoal(FVector.new(params.length or 900, 0, 100), FVector.new(100, 600, 250))
   World:SpawnBox{ Name = "floor", Location = FVector.new(0, 0, -10),

@@ -1,15 +1,20 @@
 #include "client/web/gateway/terms.h"
 
 #include "common/base/text.h"
+#include "proto/params.h"
 #include "proto/recording_options.h"
 
 static void fill_in(const Terms *terms, Join *join)
 {
     EpisodeSetup *setup = &join->setup;
-    if (!setup->scenario[0] && !join->from_episode_id[0]) {
+    if ((!setup->scenario[0] || text_equal(setup->scenario, terms->setup.scenario)) &&
+        !join->from_episode_id[0]) {
         TEXT_COPY(setup->scenario, terms->setup.scenario);
-        if (!setup->params[0])
-            TEXT_COPY(setup->params, terms->setup.params);
+        // What does not parse is left as it is, for the daemon to refuse.
+        char params[SETTINGS_SIZE];
+        TEXT_COPY(params, setup->params);
+        if (terms->setup.params[0] && params_settle(params, terms->setup.params, &(Error){0}))
+            TEXT_COPY(setup->params, params);
     }
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, terms->setup.tag);

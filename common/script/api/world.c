@@ -5,6 +5,7 @@
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/values.h"
+#include "common/script/params.h"
 
 #define RAY_COST 100
 #define LISTED_ACTOR_COST 10
@@ -19,30 +20,6 @@ int world_object_push(lua_State *lua)
 {
     class_push_only(lua, &WORLD_CLASS);
     return 1;
-}
-
-static void push_param(lua_State *lua, const char *text)
-{
-    int64_t integer;
-    double number;
-    if (text_to_int(text, &integer))
-        lua_pushinteger(lua, integer);
-    else if (text_to_double(text, &number))
-        lua_pushnumber(lua, number);
-    else if (text_equal(text, "true") || text_equal(text, "false"))
-        lua_pushboolean(lua, text[0] == 't');
-    else
-        lua_pushstring(lua, text);
-}
-
-void world_object_push_params(lua_State *lua)
-{
-    const ScriptHost *host = host_of(lua);
-    lua_newtable(lua);
-    for (size_t i = 0; i < host->params.count; i += 2) {
-        push_param(lua, host->params.items[i + 1]);
-        lua_setfield(lua, -2, host->params.items[i]);
-    }
 }
 
 bool world_object_has_delegate(lua_State *lua, WorldSlot delegate)
@@ -153,7 +130,10 @@ static int get_params(lua_State *lua)
 {
     world_self(lua);
     sandbox_charge(lua, (int64_t)host_of(lua)->params.count * LISTED_ACTOR_COST);
-    world_object_push_params(lua);
+    // The scenario's file may ask before it has run to its end.
+    if (host_of(lua)->is_building && host_of(lua)->declarations.count == 0)
+        params_adopt_declarations(lua, host_of(lua)->scripts.items[0]);
+    params_push(lua);
     return 1;
 }
 

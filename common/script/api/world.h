@@ -14,8 +14,6 @@ typedef enum WorldSlot {
 } WorldSlot;
 
 int world_object_push(lua_State *lua);
-// Pushes a new table of the scenario's parameters.
-void world_object_push_params(lua_State *lua);
 // Whether a script has ever asked for that delegate.
 bool world_object_has_delegate(lua_State *lua, WorldSlot delegate);
 // Broadcasts one of its delegates, and pops the arguments.

@@ -10,7 +10,8 @@ static const Usage USAGE = {
     "simtrace delete",
     "STORE EPISODES",
     "Deletes episodes with their rows and images. EPISODES is ids of episodes or matches, last,\n"
-    "--all or --where. The rest of a match, and an episode's branches, stay and still replay.",
+    "--all or --where. The rest of a match, and an episode's branches, stay and still replay.\n"
+    "--leftovers takes the place of EPISODES, after episodes were deleted with SQL.",
     "simtrace delete runs --where \"status = 'incomplete' OR end_reason = 'manual_abort'\"",
     1,
     SIZE_MAX,
@@ -143,13 +144,46 @@ static bool delete_through_daemon(Call *call, Selection *selection, Error *error
     return ok;
 }
 
+static bool delete_leftovers(Call *call, Error *error)
+{
+    const char *store = call->arguments.items[0];
+    sqlite3 *database = store_open_for_reading(store, error);
+    sqlite3_close(database);
+    DaemonLink daemon;
+    if (!database || !daemon_link_open(&daemon, store, error))
+        return false;
+    json_t *reply = daemon_link_ask(
+        &daemon, json_pack("{ss sb}", "command", "delete", "leftovers", true), error);
+    daemon_link_close(&daemon);
+    if (!reply)
+        return false;
+    json_int_t rows = json_integer_value(json_object_get(reply, "rows"));
+    json_int_t folders = json_integer_value(json_object_get(reply, "folders"));
+    if (!call_print_json(call, reply))
+        printf("Deleted %lld row%s and %lld image folder%s that belonged to no episode\n", rows,
+               text_plural(rows), folders, text_plural(folders));
+    return true;
+}
+
 bool cli_delete(Call *call, Error *error)
 {
-    bool dry_run = false;
-    const Option own[] = {{"--dry-run", NULL, "only name the episodes", .flag = &dry_run}, {0}};
+    bool dry_run = false, leftovers = false;
+    const Option own[] = {
+        {"--dry-run", NULL, "only name the episodes", .flag = &dry_run},
+        {"--leftovers", NULL, "the rows and images that belong to no episode", .flag = &leftovers},
+        {0},
+    };
     Selection selection;
-    bool ok = call_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) &&
-              selection_check(&selection, call, error) &&
+    if (!call_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error))
+        return false;
+    if (leftovers && (dry_run || selection_is_given(&selection, call)))
+        return error_input(error,
+                           "--leftovers takes no episodes and no --dry-run. To see what it "
+                           "would delete, run: simtrace doctor %s",
+                           call->arguments.items[0]);
+    if (leftovers)
+        return delete_leftovers(call, error);
+    bool ok = selection_check(&selection, call, error) &&
               (dry_run ? preview : delete_through_daemon)(call, &selection, error);
     selection_free(&selection);
     return ok;

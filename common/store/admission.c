@@ -1,8 +1,8 @@
 #include "common/store/admission.h"
 
 #include "common/base/text.h"
+#include "common/store/lineage.h"
 #include "common/store/reader.h"
-#include "common/store/withdrawal.h"
 
 // Leaves `stored` zeroed if there is no such episode.
 static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
@@ -52,12 +52,12 @@ static bool admission_to_match(sqlite3 *database, const Episode *episode, Admiss
 bool admission_of_episode(sqlite3 *database, const Episode *episode, Admission *admission,
                           Error *error)
 {
-    bool is_barred;
-    if (!withdrawal_bars(database, &episode->row, &is_barred, error))
+    Withdrawn withdrawn;
+    if (!lineage_check_episode(database, episode, &withdrawn, error))
         return false;
     Episode stored;
     bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
-    *admission = is_barred                           ? ADMISSION_WITHDRAWN
+    *admission = withdrawn != WITHDRAWN_NO           ? ADMISSION_WITHDRAWN
                  : !stored.row.episode_key           ? ADMISSION_GRANTED
                  : episode_is_same(&stored, episode) ? ADMISSION_ALREADY_THERE
                                                      : ADMISSION_OTHER_EPISODE;
@@ -102,7 +102,8 @@ bool admission_is_ok(Admission admission, const char *store, const char *episode
                             "differently. Import the episode into another store",
                             store);
     case ADMISSION_WITHDRAWN:
-        return error_failed(error, "its player has withdrawn from a study of %s", store);
+        return error_failed(
+            error, "it holds the actions of someone who has withdrawn from a study of %s", store);
     case ADMISSION_DELETED:
         return error_failed(error, "it has been deleted from %s meanwhile", store);
     case ADMISSION_OTHER_IMAGES:

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/store/episode_files.h"
 #include "common/store/layout.h"
+#include "common/store/leftovers.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
@@ -162,7 +163,7 @@ static bool erase(JobRunner *runner, const StoreJob *job, Error *error)
     if (stored.status == STATUS_RECORDING)
         return error_failed(error, "%s is still recording. Delete it once it has ended",
                             stored.episode_id);
-    return sql_run(runner->database, SQL_DELETE_EPISODE, EPISODE_FIELDS, &stored, error);
+    return leftovers_delete_with_episode(runner->database, &stored, error);
 }
 
 // Before the commit, so that no reader finds the rows without the files. Only once, although a job
@@ -179,8 +180,11 @@ static bool import(JobRunner *runner, StoreJob *job, Error *error)
 {
     if (!admission_of_episode(runner->database, job->whole, &job->admission, error))
         return false;
+    // Rows of its match may be left over, and need not agree with its own.
     return job->admission != ADMISSION_GRANTED ||
-           (append(runner, job, error) && place_files(runner, job, error));
+           (sql_run(runner->database, SQL_DELETE_MATCH_WITHOUT_EPISODES, EPISODE_FIELDS,
+                    &job->episode, error) &&
+            append(runner, job, error) && place_files(runner, job, error));
 }
 
 static bool set_images(JobRunner *runner, StoreJob *job, Error *error)

@@ -203,6 +203,54 @@ ALTER TABLE frame_rows ADD applied_look_yaw REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_look_pitch REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_jump INTEGER DEFAULT 0;
 
+-- What ties replays and branches to a participant, once episodes between them have been deleted.
+CREATE TABLE deleted_episodes (
+    episode_key INTEGER PRIMARY KEY, -- no later episode gets it
+    episode_id TEXT, parent_episode_id TEXT, client_name TEXT, mode TEXT, scenario TEXT,
+    seed INTEGER, branch_frame INTEGER,
+    fingerprint TEXT -- NULL while its frames are left over
+);
+CREATE INDEX deleted_episodes_by_id ON deleted_episodes (episode_id);
+CREATE INDEX deleted_episodes_due ON deleted_episodes (fingerprint) WHERE fingerprint IS NULL;
+
+-- A trigger, so that it also sees what other programs delete.
+CREATE TRIGGER keep_lineage AFTER DELETE ON episodes
+WHEN (old.study NOT NULL OR old.parent_episode_id NOT NULL OR old.mode = 'input-replay')
+ AND EXISTS (SELECT 1 FROM participants)
+BEGIN
+    INSERT OR REPLACE INTO deleted_episodes
+    VALUES (old.episode_key, old.episode_id, old.parent_episode_id, old.client_name, old.mode,
+            old.scenario, old.seed, old.branch_frame, NULL);
+END;
+
+-- The SHA-256 of each erased episode's id, and its fingerprint. Nothing says whose they were.
+CREATE TABLE withdrawn_digests (digest TEXT NOT NULL PRIMARY KEY) WITHOUT ROWID;
+
+-- Format 1 kept nothing of a deleted episode. These are the rounds that had lost an attempt by this
+-- migration, with the times between which it began, written as in an id.
+CREATE TABLE untraced_rounds (
+    participant TEXT, scenario TEXT, seed INTEGER, from_stamp TEXT, until_stamp TEXT
+);
+WITH rounds AS (
+    SELECT participants.*, scenario, value AS seed, key AS position, 1 AS is_practice
+    FROM participants JOIN studies USING (study), json_each(practice_seeds)
+    UNION ALL
+    SELECT participants.*, scenario, value, json_array_length(practice_seeds) + key, 0
+    FROM participants JOIN studies USING (study), json_each(participants.seeds)
+), stored AS (
+    SELECT client_name AS participant, seed, practice AS is_practice, count(*) AS kept,
+           max(attempt) AS last_attempt, max(counted) AS has_counted
+    FROM episodes WHERE study NOT NULL GROUP BY 1, 2, 3
+)
+INSERT INTO untraced_rounds
+SELECT participant, scenario, seed,
+       replace(strftime('%Y%m%dT%H%M%fZ', consent_utc), '.', ''),
+       replace(strftime('%Y%m%dT%H%M%fZ', ifnull(withdrawn_utc, 'now')), '.', '')
+FROM rounds LEFT JOIN stored USING (participant, seed, is_practice)
+WHERE CASE WHEN position < rounds_done
+           THEN kept IS NULL OR kept < last_attempt OR NOT (is_practice OR has_counted)
+           ELSE position = rounds_done AND ifnull(kept, 0) < attempts END;
+
 DROP VIEW frames;
 
 -- A reader changes no store. It hides each table that format 2 alters behind a temporary view

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/store/episode_files.h"
 #include "common/store/layout.h"
+#include "common/store/leftovers.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
@@ -65,20 +66,11 @@ void recovery_remove_stray_images(sqlite3 *database, const char *store, const ch
 static int move_orphans_aside(sqlite3 *database, const char *store)
 {
     int moved = 0;
-    Error error;
-    Statement query;
-    Path episodes = path_join(store, STORE_EPISODES);
-    bool ready = statement_prepare(&query, database, SQL_SELECT_EPISODE, EPISODE_FIELDS, &error);
-    DIR *folder = ready ? opendir(episodes.text) : NULL;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        EpisodeRow episode;
-        if (layout_is_episode_id(entry->d_name) && TEXT_COPY(episode.episode_id, entry->d_name) &&
-            finds_nothing(&query, &episode))
-            moved += episode_files_move_aside(store, entry->d_name);
-    }
-    if (folder)
-        closedir(folder);
-    statement_finalize(&query);
+    EpisodeIds ids = {0};
+    leftovers_find_folders(database, store, &ids, &(Error){0});
+    array_for_each (id, &ids)
+        moved += episode_files_move_aside(store, id->text);
+    array_free(&ids);
     return moved;
 }
 

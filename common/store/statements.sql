@@ -20,8 +20,11 @@ INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data WHERE :scene_hash != '';
 -- name: insert_asset
 INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM assets WHERE asset_id = $id);
 
+-- The key is above any that is in use. SQLite's own choice could be that of a row which another
+-- program has deleted, and whose frames are still there.
 -- name: insert_episode
 INSERT INTO episodes (
+    episode_key,
     episode_id, mode, client_name, tag, settings, scenario, params, seed, course_hash, match_id,
     first_world_frame, parent_episode_id, pace, status, started_utc, sim_version, render_version,
     engine_version, git_revision, match_name, branch_frame, layout_hash, layout_seed,
@@ -30,6 +33,11 @@ INSERT INTO episodes (
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
     study, study_round, practice, attempt, cuts_recorded
 ) VALUES (
+    1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
+            ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
+            ifnull((SELECT max(episode_key) FROM frame_rows), 0),
+            ifnull((SELECT max(episode_key) FROM event_rows), 0),
+            ifnull((SELECT max(episode_key) FROM capture_rows), 0)),
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,
@@ -116,25 +124,32 @@ SET status = 'incomplete', end_reason = nullif(:end_reason, ''),
                        WHERE episode_key = :episode_key AND dropped)
 WHERE episode_key = :episode_key;
 
--- name: delete_episode
+-- name: delete_episode_row
+DELETE FROM episodes WHERE episode_key = :episode_key;
+
+-- name: delete_rest_of_episode
 DELETE FROM frame_rows WHERE episode_key = :episode_key;
 DELETE FROM event_rows WHERE episode_key = :episode_key;
 DELETE FROM capture_rows WHERE episode_key = :episode_key;
-DELETE FROM episodes WHERE episode_key = :episode_key;
-DELETE FROM actor_frames
-WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 DELETE FROM assets
 WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)
   AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id)
   AND NOT EXISTS (SELECT 1 FROM influences
                   WHERE asset_id = assets.asset_id AND match_id != :match_id);
+DELETE FROM scenes
+WHERE scene_hash = :scene_hash
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
+
+-- name: delete_match_without_episodes
+DELETE FROM actor_frames
+WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 DELETE FROM influences
 WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 DELETE FROM match_actions
 WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
-DELETE FROM scenes
-WHERE scene_hash = :scene_hash
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
+
+-- name: select_episode_exists
+SELECT 1 FROM episodes WHERE episode_id = :episode_id;
 
 -- name: select_episode
 SELECT * FROM episodes WHERE episode_id = :episode_id;
@@ -142,7 +157,9 @@ SELECT * FROM episodes WHERE episode_id = :episode_id;
 -- name: select_later_stamps
 SELECT substr(episode_id, 9, 19) FROM episodes WHERE episode_id > 'episode_' || $stamp
 UNION ALL
-SELECT substr(match_id, 7, 19) FROM episodes WHERE match_id > 'match_' || $stamp;
+SELECT substr(match_id, 7, 19) FROM episodes WHERE match_id > 'match_' || $stamp
+UNION ALL
+SELECT substr(match_id, 7, 19) FROM influences WHERE match_id > 'match_' || $stamp;
 
 -- name: select_unfinished_episodes
 SELECT * FROM episodes WHERE status = 'recording';
@@ -153,6 +170,10 @@ ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 
 -- name: select_frames
 SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
+
+-- name: select_own_actions
+SELECT move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed
+FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 
 -- name: select_events
 SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data, victim

@@ -38,19 +38,3 @@ SELECT *, withdrawn_utc NOT NULL AS withdrawn FROM participants ORDER BY rowid;
 -- name: mark_withdrawn
 UPDATE participants SET withdrawn_utc = ifnull(withdrawn_utc, strftime('%Y-%m-%dT%H:%M:%fZ'))
 WHERE participant = :client_name;
-
--- name: select_withdrawn
-SELECT participant AS client_name FROM participants
-WHERE participant = :client_name AND withdrawn_utc NOT NULL;
-
--- $known is a JSON array of the ids that were found before, whose rows may be gone by now.
--- name: select_participants_episodes
-WITH RECURSIVE theirs (episode_id) AS (
-    SELECT episode_id FROM episodes WHERE client_name = :client_name
-    UNION
-    SELECT value FROM json_each($known)
-    UNION
-    SELECT child.episode_id FROM theirs JOIN episodes AS child
-    ON child.parent_episode_id = theirs.episode_id
-)
-SELECT episodes.* FROM theirs JOIN episodes USING (episode_id);

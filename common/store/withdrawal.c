@@ -1,19 +1,19 @@
 #include "common/store/withdrawal.h"
 
+#include <dirent.h>
 #include <errno.h>
 
 #include "common/base/text.h"
 #include "common/store/layout.h"
+#include "common/store/lineage.h"
+#include "common/store/reader.h"
 #include "common/store/statement.h"
-#include "common/store/statements.sql.h"
 #include "common/store/store.h"
 #include "common/store/study.sql.h"
 #include "common/store/wastebin.h"
 
 // Nothing else is written meanwhile.
 #define READERS_WAIT_MS 3000
-
-typedef Array(EpisodeRow) EpisodeRows;
 
 bool withdrawal_has(const Withdrawal *withdrawal, const char *episode_id)
 {
@@ -23,77 +23,82 @@ bool withdrawal_has(const Withdrawal *withdrawal, const char *episode_id)
     return false;
 }
 
-void withdrawal_add(Withdrawal *withdrawal, const char *episode_id)
+static bool remove_folder(Path folder, Error *error)
 {
-    EpisodeId id;
-    TEXT_COPY(id.text, episode_id);
-    if (!withdrawal_has(withdrawal, id.text))
-        array_push(&withdrawal->episodes, id);
+    return folder_remove(folder.text) ||
+           error_failed(error, "cannot remove %s: %s", folder.text, strerror(errno));
 }
 
-bool withdrawal_bars(sqlite3 *database, const EpisodeRow *episode, bool *is_barred, Error *error)
+static bool remove_images(const char *store, const char *episode_id, Error *error)
 {
-    *is_barred = false;
-    if (!episode->round.study[0])
-        return true;
-    Statement query;
-    if (statement_prepare(&query, database, SQL_SELECT_WITHDRAWN, EPISODE_FIELDS, error)) {
-        statement_bind(&query, episode);
-        *is_barred = statement_next(&query, &(EpisodeRow){0}, error);
+    wastebin_take(store, episode_id);
+    return !layout_is_episode_id(episode_id) ||
+           remove_folder(layout_episode_folder(store, episode_id), error);
+}
+
+static bool erase(sqlite3 *database, const char *store, const LineageRow *row, Error *error)
+{
+    EpisodeRow episode;
+    if (!row->is_deleted && !(reader_episode(database, row->episode_id, &episode, error) &&
+                              remove_images(store, row->episode_id, error) &&
+                              leftovers_delete_with_episode(database, &episode, error)))
+        return false;
+    return lineage_forget(database, row, error);
+}
+
+static bool erase_leftover_folders(sqlite3 *database, const char *store, Error *error)
+{
+    EpisodeIds ids = {0};
+    bool ok = leftovers_find_folders(database, store, &ids, error), is_withdrawn;
+    array_for_each (id, &ids)
+        ok = ok && lineage_check_id(database, id->text, &is_withdrawn, error) &&
+             (!is_withdrawn || remove_images(store, id->text, error));
+    array_free(&ids);
+    return ok;
+}
+
+// Their names are ids, some with a suffix such as ".2".
+static bool erase_orphans(sqlite3 *database, const char *store, Error *error)
+{
+    Path orphans = path_join(store, STORE_ORPHANS);
+    DIR *folder = opendir(orphans.text);
+    if (!folder)
+        return errno == ENOENT ||
+               error_failed(error, "cannot read %s: %s", orphans.text, strerror(errno));
+    bool ok = true, is_withdrawn;
+    for (const struct dirent *entry; ok && (entry = readdir(folder));) {
+        EpisodeId id;
+        TEXT_FORMAT(id.text, "%.*s", (int)strcspn(entry->d_name, "."), entry->d_name);
+        ok = !layout_is_episode_id(id.text) ||
+             (lineage_check_id(database, id.text, &is_withdrawn, error) &&
+              (!is_withdrawn || remove_folder(path_join(orphans.text, entry->d_name), error)));
     }
-    statement_finalize(&query);
-    return *is_barred || error->kind == ERROR_NONE;
-}
-
-static bool find_episodes(sqlite3 *database, const Withdrawal *withdrawal, const EpisodeRow *owner,
-                          EpisodeRows *found, Error *error)
-{
-    Bytes known = {0};
-    bytes_append_text(&known, "[null");
-    array_for_each (id, &withdrawal->episodes)
-        bytes_format(&known, ",\"%s\"", id->text);
-    array_push(&known, ']');
-    Statement query;
-    if (statement_prepare(&query, database, SQL_SELECT_PARTICIPANTS_EPISODES, EPISODE_FIELDS,
-                          error)) {
-        statement_bind(&query, owner);
-        sqlite3_bind_text(query.handle, sqlite3_bind_parameter_index(query.handle, "$known"),
-                          (const char *)known.items, (int)known.count, SQLITE_STATIC);
-        for (EpisodeRow episode = {0}; statement_next(&query, &episode, error);)
-            array_push(found, episode);
-    }
-    statement_finalize(&query);
-    array_free(&known);
-    return error->kind == ERROR_NONE;
-}
-
-// The images go first: once the rows are gone, nothing says whose they were.
-static bool erase(sqlite3 *database, const char *store, const EpisodeRow *episode, Error *error)
-{
-    wastebin_take(store, episode->episode_id);
-    const Path folders[] = {layout_episode_folder(store, episode->episode_id),
-                            path_format(store, STORE_ORPHANS "/%s", episode->episode_id)};
-    for (size_t i = 0; i < COUNT_OF(folders) && layout_is_episode_id(episode->episode_id); i++)
-        if (!folder_remove(folders[i].text))
-            return error_failed(error, "cannot remove %s: %s", folders[i].text, strerror(errno));
-    return sql_run(database, SQL_DELETE_EPISODE, EPISODE_FIELDS, episode, error);
+    closedir(folder);
+    return ok;
 }
 
 bool withdrawal_erase(sqlite3 *database, Withdrawal *withdrawal, Error *error)
 {
+    const char *store = withdrawal->store;
     EpisodeRow owner = {0};
     TEXT_COPY(owner.client_name, withdrawal->participant);
-    EpisodeRows found = {0};
+    LineageRows found = {0};
     bool ok = sql_run(database, SQL_MARK_WITHDRAWN, EPISODE_FIELDS, &owner, error) &&
-              find_episodes(database, withdrawal, &owner, &found, error);
-    array_for_each (episode, &found) {
-        withdrawal_add(withdrawal, episode->episode_id);
-        if (ok && episode->status != STATUS_RECORDING)
-            ok = erase(database, withdrawal->store, episode, error);
+              lineage_find_withdrawn(database, &found, error);
+    array_for_each (row, &found) {
+        EpisodeId id;
+        TEXT_COPY(id.text, row->episode_id);
+        if (!row->is_deleted && !withdrawal_has(withdrawal, id.text))
+            array_push(&withdrawal->episodes, id);
+        ok = ok && (row->is_recording || erase(database, store, row, error));
     }
     withdrawal->found = found.count;
     array_free(&found);
-    return ok;
+    if (!ok || withdrawal->found > 0)
+        return ok;
+    // Leftover rows may not say whose they were, so all of them go.
+    return leftovers_delete_rows(database, &(int64_t){0}, error) &&
+           erase_leftover_folders(database, store, error) && erase_orphans(database, store, error);
 }
 
 // `secure_delete` is not enough: a page keeps stale copies of the rows that were moved out of it.

@@ -1,6 +1,7 @@
 // `delete`: the writer removes an episode's rows, and then a thread of libuv's pool its images.
 #include "common/base/text.h"
 #include "common/store/wastebin.h"
+#include "server/daemon/command_leftovers.h"
 #include "server/daemon/commands.h"
 
 typedef struct Deletion {
@@ -58,6 +59,10 @@ static void on_rows_deleted(void *object, StoreJob *job)
 
 void command_delete(Daemon *daemon, Request *request)
 {
+    if (json_is_true(json_object_get(request->body, "leftovers"))) {
+        command_delete_leftovers(daemon, request);
+        return;
+    }
     const char *episode_id = json_string_value(json_object_get(request->body, "episode_id"));
     StoreJob job = {.kind = STORE_JOB_DELETE, .uses_wastebin = true};
     if (!episode_id || !TEXT_COPY(job.episode.episode_id, episode_id)) {

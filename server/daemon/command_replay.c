@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 #include "common/store/episode_settings.h"
+#include "common/store/lineage.h"
 #include "common/store/record.h"
 #include "proto/recording_options.h"
 #include "server/daemon/commands.h"
@@ -121,6 +122,27 @@ static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
     return frames->count > 0 || error_input(error, "replay needs an episode_id or inputs");
 }
 
+// A file of inputs can be an export from before a withdrawal.
+static void check_inputs(void *object, sqlite3 *database, const Error *error)
+{
+    ReplayPart *part = ((ReplayTask *)object)->replay.parts.items;
+    Episode episode = {.row.setup = {.seed = part->setup.seed, .mode = MODE_INPUT_REPLAY},
+                       .rows.frames = part->audit.record.rows.frames};
+    Withdrawn withdrawn;
+    if (!database)
+        part->error = *error;
+    else if (lineage_check_episode(database, &episode, &withdrawn, &part->error) &&
+             withdrawn != WITHDRAWN_NO)
+        error_set(&part->error, ERROR_INPUT,
+                  "these are the actions of someone who has withdrawn from a study of this store");
+}
+
+static void on_inputs_checked(void *object)
+{
+    ReplayTask *task = object;
+    replay_start(task->daemon->server, &task->replay);
+}
+
 static bool add_part(Replay *replay, ReplayPart part, const json_t *episode_id, Error *error)
 {
     const char *id = json_string_value(episode_id);
@@ -178,6 +200,8 @@ void command_replay(Daemon *daemon, Request *request)
         free(task);
     } else if (replay->parts.items[0].audit.record.row.episode_id[0]) {
         records_read(daemon, read_parts, on_read, task);
+    } else if (!replay->unrecorded) {
+        records_read(daemon, check_inputs, on_inputs_checked, task);
     } else {
         replay_start(daemon->server, replay);
     }

@@ -6,6 +6,7 @@
 #include "client/work/interrupt.h"
 #include "client/work/progress.h"
 #include "common/store/layout.h"
+#include "common/store/leftovers.h"
 #include "common/store/lock.h"
 #include "common/store/store.h"
 
@@ -58,6 +59,19 @@ static void report_results(sqlite3 *database, const char *sql, Fault fault, Find
     sqlite3_finalize(query);
 }
 
+static void check_leftover_rows(sqlite3 *database, const Source *source, Fault fault,
+                                Findings *findings)
+{
+    LeftoverRows rows;
+    Error error;
+    if (!leftovers_count_rows(database, &rows, &error))
+        findings_add(findings, fault, "cannot be checked: %s", error.message);
+    else if (rows.count > 0)
+        findings_add(findings, fault,
+                     "it has rows in %s, which no episode has. Run: simtrace delete %s --leftovers",
+                     rows.tables, source->path);
+}
+
 static void check_folders(const Source *source, Findings *findings)
 {
     DIR *folder = opendir(source->root.text);
@@ -67,7 +81,9 @@ static void check_folders(const Source *source, Findings *findings)
         Path path = path_join(source->root.text, entry->d_name);
         findings_add(findings,
                      (Fault){"stray_folder", path.text, .frame = NO_FRAME, SEVERITY_WARNING},
-                     "the database has no such episode");
+                     "the database has no such episode. To remove its images, run: simtrace delete "
+                     "%s --leftovers",
+                     source->path);
     }
     if (folder)
         closedir(folder);
@@ -88,7 +104,7 @@ void check_source(const Source *source, Findings *findings)
     Watch watch;
     watch_start(&watch, database);
     report_results(database, SQL_CHECK_INTEGRITY, fault, findings);
-    report_results(database, SQL_CHECK_OWNERLESS_ROWS, fault, findings);
+    check_leftover_rows(database, source, fault, findings);
     // While a daemon runs, these are only episodes that are under way.
     if (!store_is_locked(source->path)) {
         report_results(database, SQL_CHECK_LEFT_RECORDING,

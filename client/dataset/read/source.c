@@ -11,6 +11,7 @@
 #include "client/dataset/read/infer_cuts.h"
 #include "client/dataset/read/place.h"
 #include "common/base/text.h"
+#include "common/store/host.h"
 #include "common/store/layout.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
@@ -193,6 +194,9 @@ void source_close(Source *source)
 
 static sqlite3 *borrow_connection(const Source *source, Error *error)
 {
+    // A daemon may have started since the connection was opened.
+    if (!host_check(source->path, error))
+        return NULL;
     SourceAccess *access = source->access;
     pthread_mutex_lock(&access->mutex);
     sqlite3 *database = access->idle_connections.count > 0

@@ -9,10 +9,11 @@
 #include "common/base/map.h"
 #include "common/store/admission.h"
 #include "common/store/episode_files.h"
+#include "common/store/fingerprint.h"
+#include "common/store/lineage.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
-#include "common/store/withdrawal.h"
 
 typedef struct Importer {
     const char *store;
@@ -20,8 +21,8 @@ typedef struct Importer {
     const Source *source; // the one that is being read
     Progress progress;
     int64_t episodes_read;
-    Map images_missing;  // an int32_t for each episode met, by its id's hash
-    Withdrawal left_out; // withdrawn participants' episodes, and those that come from them
+    Map images_missing; // an int32_t for each episode met, by its id's hash
+    Map left_out;       // the hashes of ids and fingerprints of withdrawn participants' episodes
     ImportResult *result;
 } Importer;
 
@@ -35,7 +36,8 @@ typedef struct Desk {
     sqlite3 *database; // of the store
     Reading reading;
     Verdict verdict;
-    bool is_barred; // its player has withdrawn
+    bool is_barred;          // it holds a withdrawn participant's actions
+    bool has_parent_at_hand; // in its source or in the store
     Error failure;
     int32_t images_missing; // from the store's copy
     Parcel parcel;
@@ -53,9 +55,16 @@ static bool read_stored(const Importer *importer, Desk *desk, Episode *stored)
         desk->database = store_open_for_reading(importer->store, error);
     if (!desk->database || !sql_run(desk->database, "BEGIN", NULL, NULL, error))
         return false;
-    bool ok = withdrawal_bars(desk->database, row, &desk->is_barred, error) &&
+    Withdrawn withdrawn;
+    bool ok = lineage_check_episode(desk->database, &desk->reading.episode, &withdrawn, error) &&
               (reader_whole_episode(desk->database, row->episode_id, stored, error) ||
                error->kind == ERROR_INPUT);
+    const char *parent = row->parent_episode_id;
+    desk->has_parent_at_hand =
+        parent[0] && (source_has(importer->source, parent) ||
+                      reader_episode(desk->database, parent, &(EpisodeRow){0}, &(Error){0}));
+    desk->is_barred = ok && (withdrawn == WITHDRAWN_YES ||
+                             (withdrawn != WITHDRAWN_NO && !desk->has_parent_at_hand));
     sqlite3_exec(desk->database, "ROLLBACK", NULL, NULL, NULL);
     return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
                               error->message);
@@ -172,16 +181,41 @@ static void print_warnings(Importer *importer, const Reading *reading)
     }
 }
 
-// A source has each episode after its parent.
+static uint64_t key_of(const char *text)
+{
+    return hash_bytes(text, strlen(text), 0);
+}
+
+static uint64_t fingerprint_key(const Episode *episode)
+{
+    return key_of(fingerprint_of_frames(episode->row.setup.seed, &episode->rows.frames).text);
+}
+
+// The store may not know an episode that this import has left out. A source has each episode after
+// its parent.
+static bool descends_from_left_out(const Importer *importer, const Desk *desk)
+{
+    const Episode *episode = &desk->reading.episode;
+    const EpisodeRow *row = &episode->row;
+    if (importer->left_out.count == 0 ||
+        (!row->parent_episode_id[0] && row->setup.mode != MODE_INPUT_REPLAY))
+        return false;
+    return map_get(&importer->left_out, key_of(row->parent_episode_id)) ||
+           (!desk->has_parent_at_hand && map_get(&importer->left_out, fingerprint_key(episode)));
+}
+
 static bool leave_out_if_withdrawn(Importer *importer, const Desk *desk)
 {
-    const EpisodeRow *row = &desk->reading.episode.row;
-    if (!desk->is_barred && (desk->verdict != VERDICT_PACKED ||
-                             !withdrawal_has(&importer->left_out, row->parent_episode_id)))
+    const Episode *episode = &desk->reading.episode;
+    if (!desk->is_barred &&
+        (desk->verdict != VERDICT_PACKED || !descends_from_left_out(importer, desk)))
         return false;
     if (desk->verdict == VERDICT_PACKED)
         courier_discard(&importer->courier, &desk->parcel);
-    withdrawal_add(&importer->left_out, row->episode_id);
+    map_put(&importer->left_out, key_of(episode->row.episode_id), importer);
+    if (episode->rows.frames.count > 0 && episode->row.branch_frame == 0 &&
+        !episode_is_branch(&episode->row))
+        map_put(&importer->left_out, fingerprint_key(episode), importer);
     return true;
 }
 
@@ -264,6 +298,6 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
     for (size_t i = 0; i < importer.images_missing.capacity; i++)
         free(importer.images_missing.slots[i].value);
     map_free(&importer.images_missing);
-    array_free(&importer.left_out.episodes);
+    map_free(&importer.left_out);
     return ok;
 }

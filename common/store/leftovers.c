@@ -1,0 +1,97 @@
+#include "common/store/leftovers.h"
+
+#include <dirent.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "common/store/leftovers.sql.h"
+#include "common/store/lineage.h"
+#include "common/store/statement.h"
+#include "common/store/statements.sql.h"
+
+typedef struct OwnedTable {
+    const char *name, *column, *owner;
+} OwnedTable;
+
+// Each comes after its owner.
+static const OwnedTable TABLES[] = {
+    {"frame_rows", "episode_key", "episodes"},   {"event_rows", "episode_key", "episodes"},
+    {"capture_rows", "episode_key", "episodes"}, {"actor_frames", "match_id", "episodes"},
+    {"influences", "match_id", "episodes"},      {"match_actions", "match_id", "episodes"},
+    {"scenes", "scene_hash", "episodes"},        {"assets", "asset_id", "influences"},
+};
+
+typedef struct Sql {
+    char text[1024];
+} Sql;
+
+static Sql over_leftovers(const char *verb, const OwnedTable *table)
+{
+    Sql sql;
+    TEXT_FORMAT(sql.text, "%4$s FROM main.%1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",
+                table->name, table->column, table->owner, verb);
+    return sql;
+}
+
+bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error)
+{
+    static const Field FIELDS[] = {FIELD(LeftoverRows, count), {0}};
+    *rows = (LeftoverRows){0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(TABLES); i++) {
+        Sql sql = over_leftovers("SELECT count(*) AS count", &TABLES[i]);
+        LeftoverRows own = {0};
+        Statement query;
+        ok = statement_prepare(&query, database, sql.text, FIELDS, error) &&
+             statement_next(&query, &own, error);
+        statement_finalize(&query);
+        size_t length = strlen(rows->tables);
+        if (own.count > 0)
+            text_format(rows->tables + length, sizeof rows->tables - length, "%s%s",
+                        length ? ", " : "", TABLES[i].name);
+        rows->count += own.count;
+    }
+    return ok;
+}
+
+bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error)
+{
+    *count = 0;
+    bool ok = lineage_fingerprint_deleted(database, error);
+    for (size_t i = 0; ok && i < COUNT_OF(TABLES); i++) {
+        ok = sql_run(database, over_leftovers("DELETE", &TABLES[i]).text, NULL, NULL, error);
+        *count += sqlite3_changes(database);
+    }
+    return ok;
+}
+
+bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode, Error *error)
+{
+    return sql_run(database, SQL_DELETE_EPISODE_ROW, EPISODE_FIELDS, episode, error) &&
+           lineage_fingerprint_deleted(database, error) &&
+           sql_run(database, SQL_DELETE_REST_OF_EPISODE SQL_DELETE_MATCH_WITHOUT_EPISODES,
+                   EPISODE_FIELDS, episode, error);
+}
+
+bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error)
+{
+    static const Field FIELDS[] = {FIELD_AS("episode_id", EpisodeId, text), {0}};
+    Statement query;
+    bool ok = statement_prepare(&query, database, SQL_SELECT_EPISODE_EXISTS, FIELDS, error);
+    DIR *folder = opendir(path_join(store, STORE_EPISODES).text);
+    for (const struct dirent *entry; ok && folder && (entry = readdir(folder));) {
+        EpisodeId id;
+        if (!layout_is_episode_id(entry->d_name) || !TEXT_COPY(id.text, entry->d_name))
+            continue;
+        statement_bind(&query, &id);
+        if (statement_next(&query, &id, error))
+            continue;
+        ok = error->kind == ERROR_NONE;
+        if (ok)
+            array_push(ids, id);
+    }
+    if (folder)
+        closedir(folder);
+    statement_finalize(&query);
+    return ok;
+}

@@ -1,0 +1,31 @@
+// What is left in a store when another program deletes rows of `episodes`: rows of other tables,
+// and image folders.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "common/base/error.h"
+#include "common/store/rows.h"
+
+typedef struct EpisodeId {
+    char text[ID_SIZE];
+} EpisodeId;
+
+typedef Array(EpisodeId) EpisodeIds;
+
+typedef struct LeftoverRows {
+    int64_t count;
+    char tables[128]; // that have any, as "frame_rows, scenes"
+} LeftoverRows;
+
+bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error);
+
+// For the store's writer, inside a transaction.
+bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error);
+
+// Deletes a stored episode's rows, and what no other episode shares, so that it leaves none.
+bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode, Error *error);
+
+// Adds the names in STORE/episodes that have no row. While a daemon runs, these include episodes
+// whose first rows are still to be written.
+bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error);

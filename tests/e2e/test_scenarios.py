@@ -185,7 +185,7 @@ def test_a_network_client_chooses_only_among_what_is_offered(start_daemon, store
 
 def test_a_missing_script_marks_the_episode_or_is_created(store, yard):
     shutil.rmtree(yard / "scripts")
-    result = collect(store, yard, "--no-capture")
+    result = collect(store, yard, "--no-capture", status=1)
     assert "scripts/crate.lua" in result.stderr and "A script failed in 1" in result.stdout
     assert not (yard / "scripts").exists()
     collect(store, yard, "--no-capture", "--create-scripts", "--seed", 1)
@@ -210,7 +210,7 @@ def test_a_failing_script_marks_only_its_own_episode(store, yard, fault):
     (yard / "bad.lua").write_text(script)
     attach = "if seed == 1 then World:FindActor('floor'):AttachScript('bad.lua') end"
     (yard / "scenario.lua").write_text(YARD % attach)
-    simtrace("collect", store, "--episodes", 3, "--scenario", yard, "--no-capture")
+    simtrace("collect", store, "--episodes", 3, "--scenario", yard, "--no-capture", status=1)
     rows = query(store, "SELECT script_errors, end_reason FROM episodes ORDER BY seed")
     assert [(row["script_errors"] > 0, row["end_reason"]) for row in rows] == [
         (False, "goal"),
@@ -228,7 +228,7 @@ def test_a_failing_script_marks_only_its_own_episode(store, yard, fault):
 def test_a_slow_leak_is_halted_and_replays_from_the_record(store, yard):
     leak = "local kept = {} function Tick() kept[#kept + 1] = ('x'):rep(200000) .. #kept end"
     (yard / "scripts" / "crate.lua").write_text(leak)
-    collect(store, yard, "--no-capture", "--set", "length=1900", "--noise", 0.5)
+    collect(store, yard, "--no-capture", "--set", "length=1900", "--noise", 0.5, status=1)
     halted = scalar(store, "SELECT world_frame FROM influences WHERE kind = 'halt'")
     assert [frame for frame, _ in events(store, "script_error")] == [halted]
     assert_all_replay(store)

@@ -58,10 +58,10 @@ void presence_check(Ticket *ticket)
     }
 }
 
-void presence_update(Server *server, int64_t now_ns)
+void presence_update(Server *server)
 {
     list_for_each (ticket, &server->unconfirmed_tickets, Ticket, unconfirmed_link) {
-        int64_t waited_ns = now_ns - ticket->ended_ns;
+        int64_t waited_ns = ports_now_ns(&server->ports) - ticket->ended_ns;
         bool is_connected = ticket->audience.connection != NULL;
         // The transport counts in whole milliseconds.
         bool has_answered = is_connected && silence_ns(ticket) <= waited_ns + NS_PER_MS;

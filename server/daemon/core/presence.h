@@ -10,4 +10,4 @@
 void presence_check(Ticket *ticket);
 
 // Sets the status of each such episode whose client has answered, or has run out of time.
-void presence_update(Server *server, int64_t now_ns);
+void presence_update(Server *server);

@@ -47,7 +47,6 @@ static void keep_house(Server *server, int64_t now_ns)
     list_for_each (connection, &server->connections, Connection, link)
         connection_check_greeted(connection, now_ns);
     tickets_expire_absent(server, now_ns);
-    presence_update(server, now_ns);
     // They may be waiting only for time to pass.
     list_for_each (match, &server->shared_matches, Match, shared_link)
         if (match->pace == PACE_LOCKSTEP)
@@ -94,6 +93,7 @@ int64_t server_update(Server *server)
     int64_t foyer_due_ns = foyer_update(server, end_of_turn_ns(server));
     give_turns(server, end_of_turn_ns(server));
     branches_update(server);
+    presence_update(server);
     ticker_set_running(&server->ticker, server->realtime_matches.count > 0, now_ns);
 
     list_for_each (connection, &server->connections, Connection, link)

@@ -91,13 +91,14 @@ int32_t training_filter_frames(const TrainingFilter *filter, const Episode *epis
     ActionSpans kept = {0};
     int32_t cut = 0;
     array_for_each (span, spans) {
-        for (int32_t frame = span->first; frame <= span->last; frame++) {
-            if (frames[frame].filled)
-                cut++;
-            else if (frame > span->first && !frames[frame - 1].filled)
-                kept.items[kept.count - 1].last = frame;
-            else
-                array_push(&kept, (ActionSpan){frame, frame, span->origin, span->frame_skip});
+        int32_t first = span->first;
+        for (int32_t frame = first; frame <= span->last + 1; frame++) {
+            if (frame <= span->last && !frames[frame].filled)
+                continue;
+            if (first < frame)
+                array_push(&kept, (ActionSpan){first, frame - 1, span->origin, span->frame_skip});
+            cut += frame <= span->last;
+            first = frame + 1;
         }
     }
     array_free(spans);

@@ -44,7 +44,7 @@ def sources(tmp_path_factory):
     tags = ["plain", "late", "failed", "practice", "interrupted", "counted", "absent"]
     for seed, tag in enumerate(tags):
         flags = ["--scenario", world, "--episodes", 1, "--seed", seed, "--tag", tag]
-        command("collect", store, *flags)
+        command("collect", store, *flags, status=int(tag == "failed"))
     for tag, first, last in (("late", 4, 6), ("absent", 0, 11)):
         own = "episode_key = (SELECT episode_key FROM episodes WHERE tag = ?)"
         sql = f"UPDATE frame_rows SET filled = 1 WHERE {own} AND sim_frame BETWEEN ? AND ?"

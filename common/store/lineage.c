@@ -141,6 +141,15 @@ static bool has_untraced_parent(Queries *queries, LineageRow *row)
             !begins_like_anothers_episode(queries, row));
 }
 
+// A replay of a file of inputs, or the anonymous sample of `export evidence`.
+static bool is_copy_without_parent(Queries *queries, LineageRow *row)
+{
+    if (row->mode == MODE_INPUT_REPLAY)
+        return is_withdrawn_digest(queries, fingerprint_of(queries, row));
+    return !row->client_name[0] &&
+           fits_untraced_round(queries, row->episode_id, MODE_HUMAN, row->scenario);
+}
+
 // Looks one generation back. `parent` is left zeroed unless the verdict depends on it.
 static Withdrawn check_row(Queries *queries, LineageRow *row, LineageRow *parent)
 {
@@ -151,10 +160,7 @@ static Withdrawn check_row(Queries *queries, LineageRow *row, LineageRow *parent
         (has_parent && is_withdrawn_digest(queries, digest_of_id(row->parent_episode_id))))
         return WITHDRAWN_YES;
     if (!has_parent)
-        return row->mode == MODE_INPUT_REPLAY &&
-                       is_withdrawn_digest(queries, fingerprint_of(queries, row))
-                   ? WITHDRAWN_YES
-                   : WITHDRAWN_NO;
+        return is_copy_without_parent(queries, row) ? WITHDRAWN_YES : WITHDRAWN_NO;
     if (select_one(queries, &queries->parent, SQL_SELECT_LINEAGE SQL_WHERE_PARENT, row, parent))
         return WITHDRAWN_NO;
     return is_withdrawn_digest(queries, fingerprint_of(queries, row)) ||

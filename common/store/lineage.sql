@@ -16,7 +16,7 @@ SELECT * FROM (
 WHERE episode_id = :parent_episode_id;
 
 -- name: where_possibly_withdrawn
-WHERE parent_episode_id NOT NULL OR mode = 'input-replay'
+WHERE parent_episode_id NOT NULL OR mode = 'input-replay' OR client_name = ''
    OR client_name IN (SELECT participant FROM participants WHERE withdrawn_utc NOT NULL);
 
 -- name: where_original_of_seed

@@ -192,6 +192,19 @@ def test_a_withdrawal_in_format_1_bars_later_imports(study, store, tmp_path):
     assert stored(store) == set(study.others)
 
 
+@pytest.mark.parametrize("in_format_1", [False, True])
+def test_the_anonymous_sample_of_evidence_is_still_theirs(study, store, tmp_path, in_format_1):
+    out = tmp_path / "evidence"
+    simtrace("export", "evidence", study.store, out, "--episode", study.played, "--no-video")
+    if in_format_1:
+        withdraw_in_format_1(study, store, [])
+    else:
+        simtrace("delete", study.copy(store), study.played)
+        assert simtrace_json("import", store, out / "sample")["imported"] == 1
+        assert withdraw(store, study.leaver) == 4
+    assert_left_out(store, out / "sample")
+
+
 def test_rows_that_were_deleted_with_sql_in_format_1_are_erased(study, store):
     rewrite_as_format_1(study.copy(store))
     tamper(store, "DELETE FROM episodes WHERE episode_id = ?", study.played)

@@ -7,6 +7,7 @@
 #include "build_info.h"
 #include "client/cli/daemon_link.h"
 #include "client/dataset/check/check.h"
+#include "client/doctor/deletions.h"
 #include "client/doctor/examination.h"
 #include "client/doctor/health.sql.h"
 #include "client/work/interrupt.h"
@@ -234,6 +235,7 @@ void examine_store(Examination *examination, const char *store)
     }
     if (check_database(&patient)) {
         check_census(&patient);
+        examine_deletions(examination, store, patient.database, patient.is_served);
         check_latest(&patient);
     }
     sqlite3_close(patient.database);

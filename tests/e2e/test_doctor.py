@@ -91,7 +91,9 @@ def test_it_finds_what_ails_a_store(installed, store, invite, start_daemon):
         )
     ).unlink()
     tamper(store, "UPDATE episodes SET status = 'recording' WHERE seed = 1")
-    tamper(store, "UPDATE episodes SET capture_dropped = 1, sim_version = 99 WHERE seed = 2")
+    tamper(store, "UPDATE episodes SET sim_version = 99 WHERE seed = 2")
+    dropped = "capture_dropped = 1, capture_frames = capture_frames - 1"
+    tamper(store, f"UPDATE episodes SET {dropped} WHERE seed = 2")
     found = ailments()
     assert set(found) == {"invites", "latest episodes", "crash", "dropped images", "sim_version"}
     assert f"chmod 600 {store}/invites.json" in found["invites"]

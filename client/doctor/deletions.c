@@ -1,0 +1,88 @@
+#include "client/doctor/deletions.h"
+
+#include <time.h>
+
+#include "client/doctor/deletions.sql.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+#include "common/store/leftovers.h"
+#include "common/store/statement.h"
+
+// A running episode has a folder before it has a row, but not for this long.
+#define FOLDER_WITHOUT_ROW_MAX_S 60
+
+static int64_t count_leftover_folders(const char *store, const EpisodeIds *ids, bool is_served)
+{
+    int64_t count = 0;
+    array_for_each (id, ids) {
+        struct stat status;
+        count += stat(layout_episode_folder(store, id->text).text, &status) == 0 &&
+                 (!is_served || time(NULL) - status.st_mtime > FOLDER_WITHOUT_ROW_MAX_S);
+    }
+    return count;
+}
+
+static bool check_leftovers(Examination *examination, const char *store, sqlite3 *database,
+                            bool is_served, Error *error)
+{
+    LeftoverRows rows;
+    EpisodeIds ids = {0};
+    bool ok = leftovers_count_rows(database, &rows, error) &&
+              leftovers_find_folders(database, store, &ids, error);
+    int64_t folders = count_leftover_folders(store, &ids, is_served);
+    array_free(&ids);
+    if (!ok)
+        return false;
+    char remedy[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(remedy, "Remove them with: simtrace delete %s --leftovers", store);
+    if (rows.count > 0 || folders > 0)
+        examination_add(examination, "leftovers", GRADE_WARNING, remedy,
+                        "%lld image folder%s and %lld row%s belong to no episode%s%s",
+                        (long long)folders, text_plural(folders), (long long)rows.count,
+                        text_plural(rows.count), rows.count ? ", in " : "", rows.tables);
+    else
+        examination_add(examination, "leftovers", GRADE_OK, NULL,
+                        "every row and image folder belongs to an episode");
+    return true;
+}
+
+typedef struct Lacking {
+    int32_t count;
+    char first_id[ID_SIZE];
+} Lacking;
+
+static bool check_missing_rows(Examination *examination, const char *store, sqlite3 *database,
+                               Error *error)
+{
+    static const Field FIELDS[] = {FIELD(Lacking, count), FIELD(Lacking, first_id), {0}};
+    Lacking lacking = {0};
+    Statement query;
+    bool ok = statement_prepare(&query, database, SQL_COUNT_EPISODES_LACKING_ROWS, FIELDS, error) &&
+              statement_next(&query, &lacking, error);
+    statement_finalize(&query);
+    if (!ok)
+        return false;
+    char remedy[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(remedy,
+                "Delete them, and import them from a backup if you have one. To see which they "
+                "are, run: simtrace validate %s",
+                store);
+    if (lacking.count > 0)
+        examination_add(examination, "missing rows", GRADE_FAILED, remedy,
+                        "episodes that have lost rows, their scene or an asset: %d, such as %s",
+                        lacking.count, lacking.first_id);
+    else
+        examination_add(examination, "missing rows", GRADE_OK, NULL,
+                        "every episode has its frames, scene and assets");
+    return true;
+}
+
+void examine_deletions(Examination *examination, const char *store, sqlite3 *database,
+                       bool is_served)
+{
+    Error error;
+    if (!check_leftovers(examination, store, database, is_served, &error) ||
+        !check_missing_rows(examination, store, database, &error))
+        examination_add(examination, "tables", GRADE_FAILED, "Restore a backup.",
+                        "they cannot be read: %s", error.message);
+}

@@ -80,6 +80,8 @@ DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 FAULT_TOOLS := $(BUILD)/tests/faults/witness $(BUILD)/tests/faults/bad_disk.so
+SECOND_LUA_PROGRAMS := $(addprefix $(BUILD)/tests/second-lua/,simtraced scripted test_lua_versions \
+                                     test_sandbox test_sandbox_library)
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 all: $(PROGRAMS) $(LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
@@ -169,6 +171,22 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(PROGRAM
 $(BUILD)/tests/golden/%: $(BUILD)/objects/tests/golden/%.o $(PROGRAM_PARTS)
 	$(call link)
 
+# Statically, because the shared library of a newer Debian needs a newer C library.
+$(SECOND_LUA_PROGRAMS): private LIBS := $(filter-out -llua5.4,$(LIBS))
+SECOND_LUA := $(PROGRAM_PARTS) build/second-lua/liblua5.4.a
+
+build/second-lua/liblua5.4.a: build/second-lua/ready
+	@cp $(@D)/usr/lib/*/$(@F) $@
+
+$(BUILD)/tests/second-lua/simtraced: $(call objects,server/daemon/main.c) $(SECOND_LUA)
+	$(call link)
+
+$(BUILD)/tests/second-lua/scripted: $(call objects,tests/golden/scripted.c) $(SECOND_LUA)
+	$(call link)
+
+$(BUILD)/tests/second-lua/test_%: $(BUILD)/objects/tests/unit/test_%.o $(TEST_SUPPORT) $(SECOND_LUA)
+	$(call link,-lcmocka)
+
 $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
@@ -196,9 +214,10 @@ demo: all
 	@rm -rf $(BUILD)/demo $(BUILD)/demo-report
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
 
-test: all build/venv-test/ready build/foreign-lua/ready
+test: all build/venv-test/ready build/foreign-lua/ready build/second-lua/ready
 	@deploy/install-deps.sh web test
-	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(FUZZ_PROGRAMS) $(WEB_GOLDEN) $(BUILD)/tests/golden/scripted
+	@$(MAKE) $(UNIT_TESTS) $(FAULT_TOOLS) $(FUZZ_PROGRAMS) $(WEB_GOLDEN) $(BUILD)/tests/golden/scripted \
+	    $(SECOND_LUA_PROGRAMS)
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data $(PYTEST_FLAGS)
@@ -221,7 +240,11 @@ test-data: all build/venv-data/ready
 	    --junitxml=build/venv-data/test-results.xml $(PYTEST_FLAGS)
 
 build/foreign-lua/ready: deploy/fetch-foreign-lua.sh
-	@$< $(@D)
+	@$< $(@D) processor
+	@touch $@
+
+build/second-lua/ready: deploy/fetch-foreign-lua.sh
+	@$< $(@D) version
 	@touch $@
 
 # A virtual environment, with the packages of the requirements file. The tests' one also sees Debian's.

@@ -13,7 +13,7 @@ fi
 
 # shellcheck disable=SC2086 # one argument a library
 {
-    pkg-config --print-errors --exists $libraries libxxhash libcurl
+    pkg-config --print-errors --exists $libraries libxxhash libcurl "lua5.4 >= 5.4.4"
     echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash libcurl | sed 's/-I/-isystem /g')"
     echo "LIBRARY_LIBS := $(pkg-config --libs $libraries)"
     echo "FETCH_LIBS := $(pkg-config --libs libcurl)"

@@ -1,13 +1,10 @@
 #include "proto/capture_messages.h"
 
 static const Field OPEN_FIELDS[] = {
-    FIELD(FilmOpen, film),
-    FIELD(FilmOpen, episode_id),
-    FIELD(FilmOpen, pawn),
-    FIELD(FilmOpen, width),
-    FIELD(FilmOpen, height),
-    FIELD(FilmOpen, scene),
-    {0},
+    FIELD(FilmOpen, film),           FIELD(FilmOpen, episode_id),
+    FIELD(FilmOpen, pawn),           FIELD(FilmOpen, width),
+    FIELD(FilmOpen, height),         FIELD(FilmOpen, scene),
+    FIELD(FilmOpen, render_version), {0},
 };
 
 static const Field ASSET_FIELDS[] = {

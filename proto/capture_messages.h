@@ -15,6 +15,7 @@ typedef struct FilmOpen {
     PawnId pawn;
     int32_t width, height;
     Span scene;
+    int32_t render_version;
 } FilmOpen;
 
 // To the worker: films may use this from now on, until it is told to forget its assets.

@@ -84,7 +84,8 @@ typedef struct Joined {
     char client_name[NAME_SIZE];
     char scenario[NAME_SIZE];
     char match_id[ID_SIZE];
-    int32_t match_size; // the seats that its match has room for
+    int32_t match_size;                  // the seats that its match has room for
+    int32_t sim_version, render_version; // older than the server's if it goes on from a recording
 } Joined;
 
 // One entry of a `steps` message. A snapshot travels with it.

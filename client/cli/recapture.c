@@ -65,7 +65,7 @@ bool cli_recapture(Call *call, Error *error)
         {"--size", "WxH", "the new image size", .text = &size},
         {"--capture-every", "N", "the new number of frames from one image to the next",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
-        {"--redraw", NULL, "draw anew all images that have another render_version",
+        {"--redraw", NULL, "draw all images of another render_version anew, with the newest",
          .flag = &options.redraw},
         {0},
     };

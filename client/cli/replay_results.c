@@ -30,6 +30,8 @@ static void print_failure(const json_t *result)
     else
         printf("%s diverges at frame %d, in %s\n", name,
                integer_of(result, "first_divergent_frame"), text_of(result, "divergent_column"));
+    if (text_of(result, "hint"))
+        puts(text_of(result, "hint"));
 }
 
 static void print_inputs_result(const json_t *result)

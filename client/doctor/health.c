@@ -99,7 +99,7 @@ static void check_census(const Patient *patient)
         COMPLAIN(
             patient, "sim_version", GRADE_WARNING,
             "They still draw and export. To replay them in %s, use the version that recorded them.",
-            "episodes of another version: %d", census.of_other_versions);
+            "episodes of a newer version: %d", census.of_other_versions);
 }
 
 static void check_latest(const Patient *patient)

@@ -25,7 +25,8 @@ static void on_welcome(SimtraceClient *client)
 
 static bool on_joined(SimtraceClient *client, const Message *message, Error *error)
 {
-    Joined joined = {0};
+    // A server that does not say has only the first versions.
+    Joined joined = {.sim_version = 1, .render_version = 1};
     if (!message_read(message, &MESSAGE_JOINED, &joined, error))
         return false;
     SimtraceSeat *seat = find_seat(client, joined.seat);

@@ -70,6 +70,7 @@ static void *paint(void *object)
                        images->depth ? images->depth + pixel : easel->spare.depth,
                        images->segmentation ? images->segmentation + pixel : NULL};
         const SimtraceSeat *seat = commission->seats[i];
+        renderer_set_version(easel->renderer, seat->joined.render_version);
         renderer_draw(easel->renderer, &seat->scene, pawn_camera(&seat->pawn), &image);
     }
     return NULL;

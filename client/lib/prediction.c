@@ -39,14 +39,19 @@ static bool meet_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
 {
     Walker walkers[WORLD_PAWNS_MAX];
     size_t count = 0;
-    walkers[count++] = (Walker){own, from_cm};
     array_for_each (other, &seat->others) {
         walkers[count++] = (Walker){other, other->position_cm};
         other->position_cm = vec3_along(other->position_cm, vec3_flat(other->velocity_cm_s),
                                         1.0 / FRAMES_PER_SECOND);
     }
-    crowd_part(&seat->scene, walkers, count);
-    return walkers[0].was_blocked;
+    // In the server's order, which settles ties.
+    size_t place = 0;
+    array_for_each (pawn, &seat->company.pawns)
+        place += pawn->id < seat->joined.pawn && place < count;
+    memmove(&walkers[place + 1], &walkers[place], (count - place) * sizeof *walkers);
+    walkers[place] = (Walker){own, from_cm};
+    crowd_part(&seat->scene, walkers, count + 1, seat->joined.sim_version);
+    return walkers[place].was_blocked;
 }
 
 void client_seat_reconcile(SimtraceSeat *seat)

@@ -73,14 +73,14 @@ static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *err
            capture_settings_check(setup->capture, error);
 }
 
-// A realtime seat acts on its predictions, which other rules of movement would make wrong.
+// A realtime seat acts on its predictions, which unknown rules of movement would make wrong.
 static bool check_can_predict(const SimtraceClient *client, const Join *join, Error *error)
 {
     int version = client->link.welcome.sim_version;
-    return join->setup.pace != PACE_REALTIME || version == SIM_VERSION ||
+    return join->setup.pace != PACE_REALTIME || sim_version_is_known(version) ||
            error_failed(error,
                         "the client has sim_version %d and the server has %d, so they cannot play "
-                        "in real time. Upgrade the older",
+                        "in real time. Upgrade the client",
                         SIM_VERSION, version);
 }
 

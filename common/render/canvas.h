@@ -34,6 +34,7 @@ typedef struct Painter {
 typedef struct Canvas {
     const Kernels *kernels;
     const TexturingKernels *texturing;
+    int32_t render_version;
     View view;
     Visibility buffer; // over the next two
     Array(float) inverse_depths;
@@ -50,6 +51,8 @@ typedef struct Canvas {
 
 // The buffer holds nothing but sky: it is new, or canvas_paint has left it so.
 void canvas_start(Canvas *canvas, View view);
+// Whether the actor is the body of the pawn that is looking, which is not drawn.
+bool canvas_is_own_body(const Canvas *canvas, const Actor *actor);
 void canvas_choose_turns(Canvas *canvas, const Scene *scene);
 void canvas_draw_actors(Canvas *canvas, const Scene *scene);
 void canvas_draw_shadows(Canvas *canvas, const Scene *scene);

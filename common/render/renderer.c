@@ -44,6 +44,7 @@ Renderer *renderer_create(RenderPath path)
     assert(path <= render_best_path());
     Renderer *renderer = memory_new(1, sizeof *renderer);
     Canvas *canvas = &renderer->canvas;
+    canvas->render_version = RENDER_VERSION;
     canvas->kernels = PATHS[path].kernels;
     canvas->texturing = PATHS[path].texturing;
     canvas->rasteriser.kernels = PATHS[path].clusters;
@@ -55,6 +56,11 @@ void renderer_destroy(Renderer *renderer)
     if (renderer)
         canvas_free(&renderer->canvas);
     free(renderer);
+}
+
+void renderer_set_version(Renderer *renderer, int32_t render_version)
+{
+    renderer->canvas.render_version = render_version_to_draw(render_version);
 }
 
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)

@@ -1,12 +1,10 @@
-// Draws a scene on the CPU. The pixels depend on the scene, the camera and the size alone: not on
-// the processor, the compiler, the path, or what was drawn before.
+// Draws a scene on the CPU. The pixels depend on the scene, the camera, the size and the version
+// alone: not on the processor, the compiler, the path, or what was drawn before.
 #pragma once
 
 #include "common/render/image.h"
 #include "common/scene/snapshot.h"
-
-// Raised whenever the same scene and camera give other pixels.
-#define RENDER_VERSION 1
+#include "common/scene/versions.h"
 
 // The paths are numbered by the width of their vectors, from the one that has none.
 typedef unsigned RenderPath;
@@ -22,6 +20,8 @@ const char *render_path_name(RenderPath path);
 // The path is render_best_path(), or any before it.
 Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
+// Draws as an episode with that stored render_version was drawn. It starts with RENDER_VERSION.
+void renderer_set_version(Renderer *renderer, int32_t render_version);
 
 // Fills every pixel of the image, which may have any size, and its segments if it has them.
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image);

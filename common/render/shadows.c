@@ -73,8 +73,7 @@ void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
         ShadowPass pass = {canvas, level, {sun.x / sun.z, sun.y / sun.z, 1}};
         array_for_each (actor, &scene->actors) {
             if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
-                actor_is_own_body(actor, canvas->view.eye_cm) ||
-                !may_shade_level(&pass, &actor->bounds))
+                canvas_is_own_body(canvas, actor) || !may_shade_level(&pass, &actor->bounds))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
             raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow,

@@ -2,6 +2,7 @@
 // skipped. Floors go last, from the highest down, so that the faces of each level have neighbouring
 // tags.
 #include "common/render/canvas.h"
+#include "common/scene/versions.h"
 
 static bool may_be_in_view(const Vec3 sides[VIEW_SIDE_COUNT], Vec3 centre_cm, Vec3 half_size_cm)
 {
@@ -22,6 +23,17 @@ static int compare_turns(const void *left, const void *right)
     return a->actor - b->actor;
 }
 
+bool canvas_is_own_body(const Canvas *canvas, const Actor *actor)
+{
+    Vec3 eye_cm = canvas->view.eye_cm;
+    if (!(actor->flags & ACTOR_PAWN) || !bounds_overlap(&actor->bounds, &(Bounds){eye_cm, eye_cm}))
+        return false;
+    // The eye of a pawn that touches this one is a whole diameter from its axis.
+    double from_axis_cm = vec3_length(vec3_flat(vec3_sub(eye_cm, actor->pose.location_cm)));
+    return !rule_only_own_body_is_hidden(canvas->render_version) ||
+           from_axis_cm < actor->size_cm.x / 2;
+}
+
 void canvas_choose_turns(Canvas *canvas, const Scene *scene)
 {
     const View *view = &canvas->view;
@@ -34,8 +46,7 @@ void canvas_choose_turns(Canvas *canvas, const Scene *scene)
         Vec3 centre_cm = vec3_sub(bounds_centre(actor->bounds), view->eye_cm);
         Vec3 half_size_cm = bounds_half_size(actor->bounds);
         if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
-            actor_is_own_body(actor, view->eye_cm) ||
-            !may_be_in_view(sides, centre_cm, half_size_cm))
+            canvas_is_own_body(canvas, actor) || !may_be_in_view(sides, centre_cm, half_size_cm))
             continue;
         double floor_cm = look_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
         Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});

@@ -70,11 +70,29 @@ static bool raycast_actor(const Actor *actor, const Ray *ray, RayHit *hit)
     return nearer;
 }
 
+static Bounds ray_bounds(const Ray *ray)
+{
+    Vec3 end_cm = vec3_along(ray->origin_cm, ray->direction, ray->length_cm);
+    return (Bounds){vec3_min(ray->origin_cm, end_cm), vec3_max(ray->origin_cm, end_cm)};
+}
+
+int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags)
+{
+    int64_t levels = 0;
+    Bounds reach = ray_bounds(&ray);
+    for (StripWalk walk = scene_walk(scene, &reach); strips_walk_next(&walk);) {
+        const Actor *actor = &scene->actors.items[walk.id];
+        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
+            line_meets_bounds(&(Line){ray.origin_cm, ray.direction}, &actor->bounds, ray.length_cm))
+            levels += 32 - __builtin_clz(actor->mesh->triangle_count | 1);
+    }
+    return levels;
+}
+
 RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
 {
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
-    Vec3 end_cm = vec3_along(ray.origin_cm, ray.direction, ray.length_cm);
-    Bounds reach = {vec3_min(ray.origin_cm, end_cm), vec3_max(ray.origin_cm, end_cm)};
+    Bounds reach = ray_bounds(&ray);
     for (StripWalk walk = scene_walk(scene, &reach); strips_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&

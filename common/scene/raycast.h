@@ -19,3 +19,7 @@ typedef struct RayHit {
 
 // The nearest hit on an actor that has any of the flags. The older actor wins a tie.
 RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags);
+
+// A measure of that work: over the actors whose bounds the ray enters, the sum of the depths of
+// balanced trees of their triangles. A box has 4.
+int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags);

@@ -145,11 +145,6 @@ static inline Vec3 actor_point_to_world(const Actor *actor, Vec3 mesh_point)
     return vec3_add(actor->pose.location_cm, offset);
 }
 
-static inline bool actor_is_own_body(const Actor *actor, Vec3 eye_cm)
-{
-    return (actor->flags & ACTOR_PAWN) && bounds_overlap(&actor->bounds, &(Bounds){eye_cm, eye_cm});
-}
-
 // False if a scale of zero has flattened the actor, which then blocks nothing and is not drawn.
 static inline bool actor_has_volume(const Actor *actor)
 {

@@ -16,6 +16,19 @@ void budget_renew(ScriptHost *host, int64_t total);
 // For work done outside any turn.
 void budget_spend(ScriptHost *host, Script *script, int64_t instructions);
 
+// The engine's work for a script.
+
+// Within a turn, before the work is done. It raises a Lua error if the budget does not cover it.
+void budget_charge(lua_State *lua, Work work, int64_t instructions);
+// For a solid actor that is about to appear or move, and to pass through those bounds.
+void budget_charge_for_pushes(lua_State *lua, Bounds swept);
+// The most that one search for overlaps may cost. It falls as scripts overrun in this frame.
+int64_t budget_for_search(const ScriptHost *host);
+// Stops the script if that is more.
+void budget_spend_on_search(ScriptHost *host, Script *script, int64_t instructions);
+// Says that the next turn's fixed cost is for that work.
+void budget_note_call(Script *script, Work work);
+
 Turn turn_begin(ScriptHost *host, Script *script);
 // Whether a failure in this turn is its script's fault, and not an overrun by one that it called
 // or that called it. It makes the error name a line of that script's. Ask before the turn ends.

@@ -13,6 +13,7 @@ lua_State *host_open(ScriptHost *host)
     if (!host->sandbox) {
         host->sandbox = sandbox_create(host->seed);
         host->lua = sandbox_state(host->sandbox);
+        sandbox_set_sim_version(host->sandbox, host->world->sim_version);
         sandbox_set_owner(host->sandbox, host);
         sandbox_set_globals(host->sandbox, SCRIPT_GLOBALS);
     }
@@ -161,6 +162,7 @@ void script_host_destroy(ScriptHost *host)
     array_free(&host->coroutines);
     array_free(&host->orders);
     array_free(&host->moved);
+    actor_tree_free(&host->actor_tree);
     free(host);
 }
 
@@ -203,6 +205,11 @@ void script_host_prefetch_orders(const ScriptHost *host)
 {
     if (host->orders.count > 0)
         memory_prefetch(host->orders.items, sizeof *host->orders.items);
+}
+
+const char *script_lua_version(void)
+{
+    return sandbox_lua_version();
 }
 
 bool script_check_syntax(const char *path, Span source, Error *error)

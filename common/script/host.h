@@ -57,6 +57,9 @@ bool script_host_is_over_memory(ScriptHost *host);
 // Stops every script for good, with a note.
 void script_host_halt_for_memory(ScriptHost *host);
 
+// Of the Lua library that is loaded, such as "5.4.4".
+const char *script_lua_version(void);
+
 // Fails, naming the file and line, if the source has a syntax error. It runs nothing.
 bool script_check_syntax(const char *path, Span source, Error *error);
 

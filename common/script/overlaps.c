@@ -6,18 +6,26 @@
 #include "common/script/scripts.h"
 #include "common/sim/overlap.h"
 
-#define CANDIDATES_PER_INSTRUCTION 4
-#define OVERLAP_COST 20
+// For each pair whose bounds overlap.
+#define PAIR_COST 20
+// Building the tree takes about as long as this many scans of all the actors.
+#define SCANS_PER_TREE 32
 
 typedef struct Meeting {
     EntityId other;
+    int32_t order; // in which the script hears of it
     Overlap overlap;
 } Meeting;
 
+// The broad phase for one script. What it finds and costs is the same with the tree and without.
 typedef struct Search {
     const World *world;
     EntityId self;
-    int64_t candidate_count;
+    Bounds reach;
+    // Two actors that are both as they were built have not met, though a trigger may stand in a
+    // floor.
+    bool meets_only_moved;
+    int64_t cost, cost_max;
     Array(Meeting) meetings;
 } Search;
 
@@ -34,35 +42,127 @@ static bool entities_overlap(const World *world, EntityId a, EntityId b, Overlap
     return overlap_actors(&actors[first], &actors[second], overlap);
 }
 
-static void consider(Search *search, EntityId other)
+static Bounds entity_bounds(const World *world, EntityId entity)
 {
-    Meeting meeting = {other};
-    search->candidate_count++;
-    if (other != search->self && entity_is_in_play(search->world, other) &&
-        entities_overlap(search->world, search->self, other, &meeting.overlap))
-        array_push(&search->meetings, meeting);
+    const Pawn *pawn = entity_pawn(world, entity);
+    return pawn ? overlap_pawn_bounds(pawn->state.position_cm)
+                : world->scene.actors.items[entity].bounds;
 }
 
-// Two actors that are both as they were built have not met, though a trigger may stand in a floor.
-static void find_meetings(Search *search)
+// Returns false once the search has cost too much.
+static bool add_candidate(Search *search, EntityId other, int32_t order)
 {
     const World *world = search->world;
-    array_for_each (pawn, &world->pawns)
-        consider(search, entity_of_pawn(pawn->id));
-    if (entity_pawn(world, search->self) || world_find_moved(world, search->self))
-        for (size_t id = 0; id < world->scene.actors.count; id++)
-            consider(search, (EntityId)id);
-    else
-        array_for_each (moved, &world->moved_actors)
-            consider(search, moved->id);
+    if (other == search->self || !entity_is_in_play(world, other))
+        return true;
+    array_push(&search->meetings, (Meeting){other, order});
+    search->cost += PAIR_COST;
+    EntityId first = MIN(other, search->self);
+    const Pawn *pawn = entity_pawn(world, MAX(other, search->self));
+    if (pawn && !entity_pawn(world, first))
+        search->cost +=
+            overlap_count_triangles(pawn->state.position_cm, &world->scene.actors.items[first]);
+    return search->cost <= search->cost_max;
 }
 
-static bool contains(const Entities *entities, EntityId wanted)
+static bool add_actor(void *object, ActorId id)
 {
-    array_for_each (entity, entities)
-        if (*entity == wanted)
-            return true;
-    return false;
+    Search *search = object;
+    if (!search->meets_only_moved)
+        return add_candidate(search, id, id);
+    const MovedActor *moved = world_find_moved(search->world, id);
+    return !moved ||
+           add_candidate(search, id, (int32_t)(moved - search->world->moved_actors.items));
+}
+
+static bool add_actor_if_near(Search *search, ActorId id)
+{
+    return !bounds_overlap(&search->reach, &search->world->scene.actors.items[id].bounds) ||
+           add_actor(search, id);
+}
+
+static size_t count_to_scan(const Search *search)
+{
+    const World *world = search->world;
+    return search->meets_only_moved ? world->moved_actors.count : world->scene.actors.count;
+}
+
+// Scans until the scans of this frame add up to the price of a tree.
+static void find_actors(Search *search, ActorTree *tree, size_t *scanned)
+{
+    const World *world = search->world;
+    size_t actor_count = world->scene.actors.count;
+    if (*scanned > SCANS_PER_TREE * actor_count) {
+        actor_tree_build(tree, &world->scene);
+        *scanned = 0;
+    }
+    size_t first = tree->actors.count; // the rest have been spawned since it was built
+    if (first == 0 && search->meets_only_moved) {
+        *scanned += world->moved_actors.count;
+        array_for_each (moved, &world->moved_actors)
+            if (!add_actor_if_near(search, moved->id))
+                return;
+        return;
+    }
+    actor_tree_query(tree, &search->reach, add_actor, search);
+    *scanned += actor_count - first;
+    for (size_t id = first; id < actor_count && search->cost <= search->cost_max; id++)
+        add_actor_if_near(search, (ActorId)id);
+}
+
+static void find_pawns(Search *search)
+{
+    array_for_each (pawn, &search->world->pawns) {
+        Bounds bounds = overlap_pawn_bounds(pawn->state.position_cm);
+        if (bounds_overlap(&search->reach, &bounds))
+            add_candidate(search, entity_of_pawn(pawn->id), pawn->id - WORLD_PAWNS_MAX);
+    }
+}
+
+static int compare_meetings(const void *a, const void *b)
+{
+    return ((const Meeting *)a)->order - ((const Meeting *)b)->order;
+}
+
+static int compare_entities(const void *a, const void *b)
+{
+    return *(const EntityId *)a - *(const EntityId *)b;
+}
+
+// The narrow phase.
+static void keep_overlapping(Search *search)
+{
+    size_t kept = 0;
+    array_for_each (meeting, &search->meetings)
+        if (entities_overlap(search->world, search->self, meeting->other, &meeting->overlap))
+            search->meetings.items[kept++] = *meeting;
+    search->meetings.count = kept;
+    if (kept > 1)
+        qsort(search->meetings.items, kept, sizeof(Meeting), compare_meetings);
+}
+
+static int64_t cost_in_version_1(const Search *search, const Script *script)
+{
+    size_t count = search->meetings.count;
+    size_t comparisons =
+        search->world->pawns.count + count_to_scan(search) + count * script->overlaps.count;
+    return (int64_t)(comparisons / 4 + count * PAIR_COST);
+}
+
+static bool was_overlapping(const Script *script, EntityId other)
+{
+    return script->overlaps.count > 0 &&
+           bsearch(&other, script->overlaps.items, script->overlaps.count, sizeof other,
+                   compare_entities);
+}
+
+static void remember(Script *script, const Search *search)
+{
+    script->overlaps.count = 0;
+    array_for_each (meeting, &search->meetings)
+        array_push(&script->overlaps, meeting->other);
+    if (script->overlaps.count > 1)
+        qsort(script->overlaps.items, script->overlaps.count, sizeof(EntityId), compare_entities);
 }
 
 static void announce(ScriptHost *host, Script *script, const Meeting *meeting)
@@ -75,34 +175,44 @@ static void announce(ScriptHost *host, Script *script, const Meeting *meeting)
     entity_push_component(host->lua, meeting->other);
     vector_push(host->lua, meeting->overlap.point_cm);
     lua_pushnumber(host->lua, meeting->overlap.depth_cm);
+    budget_note_call(script, WORK_OVERLAPS);
     script_call(host->lua, script, 5, 0);
 }
 
-static void report_to(ScriptHost *host, Script *script)
+static void report_to(ScriptHost *host, Script *script, size_t *scanned)
 {
-    Search search = {host->world, script->owner};
-    find_meetings(&search);
-    int64_t count = (int64_t)search.meetings.count;
-    int64_t comparisons = search.candidate_count + count * (int64_t)script->overlaps.count;
-    budget_spend(host, script, comparisons / CANDIDATES_PER_INSTRUCTION + count * OVERLAP_COST);
-
-    array_for_each (meeting, &search.meetings)
-        if (script_is_live(script) && !contains(&script->overlaps, meeting->other))
-            announce(host, script, meeting);
-    script->overlaps.count = 0;
-    array_for_each (meeting, &search.meetings)
-        array_push(&script->overlaps, meeting->other);
+    const World *world = host->world;
+    EntityId self = script->owner;
+    bool is_charged_first = rule_engine_work_is_charged(world->sim_version);
+    Search search = {world, self, entity_bounds(world, self),
+                     !entity_pawn(world, self) && !world_find_moved(world, self),
+                     .cost_max = is_charged_first ? budget_for_search(host) : INT64_MAX};
+    find_pawns(&search);
+    find_actors(&search, &host->actor_tree, scanned);
+    if (is_charged_first)
+        budget_spend_on_search(host, script, search.cost);
+    if (script_is_live(script)) {
+        keep_overlapping(&search);
+        if (!is_charged_first)
+            budget_spend(host, script, cost_in_version_1(&search, script));
+        array_for_each (meeting, &search.meetings)
+            if (script_is_live(script) && !was_overlapping(script, meeting->other))
+                announce(host, script, meeting);
+        remember(script, &search);
+    }
     array_free(&search.meetings);
 }
 
 void overlaps_report(ScriptHost *host)
 {
+    size_t scanned = 0;
     for (size_t i = 0; i < host->scripts.count; i++) {
         Script *script = host->scripts.items[i];
         if (script->owner != ENTITY_NONE && entity_is_in_play(host->world, script->owner) &&
             script_push_callback(host, script, "OnOverlap")) {
             lua_pop(host->lua, 1);
-            report_to(host, script);
+            report_to(host, script, &scanned);
         }
     }
+    actor_tree_clear(&host->actor_tree);
 }

@@ -1,6 +1,7 @@
 // What the files of a script host share. Nothing outside common/script and its tests includes it.
 #pragma once
 
+#include "common/scene/actor_tree.h"
 #include "common/script/host.h"
 #include "common/script/sandbox/sandbox.h"
 
@@ -25,6 +26,16 @@ typedef enum ScriptState {
     SCRIPT_ENDED,
 } ScriptState;
 
+// What the engine does for a script, and charges to its budget.
+typedef enum Work {
+    WORK_OVERLAPS,
+    WORK_RAYS,
+    WORK_SPAWNS,
+    WORK_LOOKUPS,
+    WORK_PUSHES,
+    WORK_KINDS,
+} Work;
+
 // One run of one version of a file, with globals of its own. It lasts as long as the host, so
 // listeners and coroutines can point at it, and they lapse when it stops or ends.
 typedef struct Script {
@@ -34,9 +45,10 @@ typedef struct Script {
     bool is_module;
     int globals, module_value; // in the Lua registry, or LUA_NOREF
     Files required;            // directly or not
-    Entities overlaps;         // as of the latest step
+    Entities overlaps;         // as of the latest step, sorted
     bool has_listeners;
-    int64_t spent; // of this frame's budget
+    int64_t spent;                // of this frame's budget
+    int64_t spent_on[WORK_KINDS]; // so that a message can name the cause
 
     // During a reload.
     bool is_outdated;
@@ -63,6 +75,7 @@ typedef struct PawnOrders {
 typedef struct Budget {
     int64_t total, spent; // by all the scripts together
     int64_t for_each_call;
+    int overruns;
     bool is_blamed;                     // a script has been stopped for the present call's overrun
     char caller_place[ASSET_PATH_SIZE]; // "file:line: " that called the turn which overran
 } Budget;
@@ -91,6 +104,7 @@ struct ScriptHost {
     int64_t coroutines_started;
     Array(PawnOrders) orders; // by PawnId
     Entities moved;           // and not yet announced to scripts
+    ActorTree actor_tree;     // empty except while many scripts are told of their overlaps
     Ration lines, events;
 
     bool is_building;

@@ -150,6 +150,7 @@ static void see_pawn_off(void *object, const Pawn *ended)
 static void notice_move(void *object, const ActorMove *move)
 {
     ScriptHost *host = object;
+    actor_tree_refit(&host->actor_tree, &move->world->scene, move->actor);
     if (host->lua && entity_is_in_play(move->world, move->actor))
         array_push(&host->moved, move->actor);
 }

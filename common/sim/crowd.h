@@ -13,8 +13,12 @@ typedef struct Walker {
 } Walker;
 
 // Parts those that overlap. Each gives way by as much as it came toward the other, so one that
-// stands still is not shoved. `count` is at most WORLD_PAWNS_MAX.
-void crowd_part(const Scene *scene, Walker *walkers, size_t count);
+// stands still is shoved only if nothing else makes room. None overlap afterwards, unless solids
+// shut them in a space that is too small. `count` is at most WORLD_PAWNS_MAX.
+void crowd_part(const Scene *scene, Walker *walkers, size_t count, int32_t sim_version);
+
+// Moves one that overlaps any of the others to the nearest free place that it can reach.
+void crowd_find_room(const Scene *scene, Walker *own, const Walker *walkers, size_t count);
 
 // Shortens `hit` if the ray meets a pawn's capsule there first, and returns whether it did.
 bool crowd_raycast(Vec3 centre_cm, const Ray *ray, RayHit *hit);

@@ -42,6 +42,11 @@ static bool report(Overlap found, Overlap *overlap)
     return found.depth_cm > DEPTH_MIN_CM;
 }
 
+Bounds overlap_pawn_bounds(Vec3 pawn_cm)
+{
+    return bounds_around(pawn_cm, CAPSULE_HALF_SIZE_CM);
+}
+
 bool overlap_pawns(Vec3 a_cm, Vec3 b_cm, Overlap *overlap)
 {
     Vec3 apart = vec3_sub(b_cm, a_cm);
@@ -78,14 +83,32 @@ static Overlap pawn_in_triangle(Vec3 pawn_cm, const Actor *actor, const Triangle
     return (Overlap){contact.point_cm, -contact.gap_cm};
 }
 
-static Overlap pawn_in_mesh(Vec3 pawn_cm, const Actor *actor)
+static Bounds pawn_bounds_in_mesh(Vec3 pawn_cm, const Actor *actor)
 {
     Basis spread = {vec3_abs(actor->axes.forward), vec3_abs(actor->axes.right),
                     vec3_abs(actor->axes.up)};
     Vec3 offset = basis_to_local(&actor->axes, vec3_sub(pawn_cm, actor->pose.location_cm));
-    Bounds reach = bounds_around(
+    return bounds_around(
         vec3_div(offset, actor->stretch),
         vec3_div(basis_to_local(&spread, CAPSULE_HALF_SIZE_CM), vec3_abs(actor->stretch)));
+}
+
+int64_t overlap_count_triangles(Vec3 pawn_cm, const Actor *actor)
+{
+    if (actor->mesh == &MESH_BOX || !actor_has_volume(actor))
+        return 0;
+    Bounds reach = pawn_bounds_in_mesh(pawn_cm, actor);
+    int64_t count = 0;
+    const MeshNode *node;
+    for (MeshWalk walk = mesh_walk(actor->mesh); (node = mesh_walk_next(&walk));)
+        if (bounds_overlap(&reach, &node->bounds) && !mesh_walk_enter(&walk, node))
+            count += node->triangle_count;
+    return count;
+}
+
+static Overlap pawn_in_mesh(Vec3 pawn_cm, const Actor *actor)
+{
+    Bounds reach = pawn_bounds_in_mesh(pawn_cm, actor);
     Overlap deepest = {0};
     const MeshNode *node;
     for (MeshWalk walk = mesh_walk(actor->mesh); (node = mesh_walk_next(&walk));) {
@@ -103,7 +126,7 @@ static Overlap pawn_in_mesh(Vec3 pawn_cm, const Actor *actor)
 
 bool overlap_pawn_and_actor(Vec3 pawn_cm, const Actor *actor, Overlap *overlap)
 {
-    Bounds reach = bounds_around(pawn_cm, CAPSULE_HALF_SIZE_CM);
+    Bounds reach = overlap_pawn_bounds(pawn_cm);
     if (!bounds_overlap(&reach, &actor->bounds) || !actor_has_volume(actor))
         return false;
     if (actor->mesh == &MESH_BOX) {

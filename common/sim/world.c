@@ -21,6 +21,7 @@ World *world_create(Scene *scene)
     world->frame = -1;
     world->goal_ends = world->rewards_progress = true;
     world->match_size = 1;
+    world->sim_version = SIM_VERSION;
     world->fell_below_cm = FELL_BELOW_CM;
     world_seal(world);
     end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
@@ -57,6 +58,17 @@ void world_destroy(World *world)
     free(world);
 }
 
+// Starts are reused when there are more pawns than starts.
+static void clear_start(World *world, Pawn *newcomer)
+{
+    Walker others[WORLD_PAWNS_MAX];
+    size_t count = 0;
+    array_for_each (pawn, &world->pawns)
+        if (pawn != newcomer && pawn->end_reason == END_NONE)
+            others[count++] = (Walker){&pawn->state};
+    crowd_find_room(&world->scene, &(Walker){&newcomer->state}, others, count);
+}
+
 static PawnId add_pawn(World *world, bool is_shared)
 {
     assert(world->pawns.count < WORLD_PAWNS_MAX && world->scene.starts.count > 0);
@@ -73,6 +85,8 @@ static PawnId add_pawn(World *world, bool is_shared)
     pawn.body = is_shared ? body_spawn(world, &pawn) : ACTOR_NONE;
     array_push(&world->pawns, pawn);
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
+    if (is_shared && rule_pawns_never_overlap(world->sim_version))
+        clear_start(world, &world->pawns.items[pawn.id]);
     world->pawns.items[pawn.id].cut_frame = -1; // wherever it has been put is its start
     return pawn.id;
 }
@@ -255,7 +269,7 @@ static void move_pawns(World *world)
             carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
     }
     if (count > 1 && CONTAINER_OF(walkers->state, Pawn, state)->body != ACTOR_NONE)
-        crowd_part(&world->scene, walkers, count);
+        crowd_part(&world->scene, walkers, count, world->sim_version);
     for (const Walker *walker = walkers; walker < walkers + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
@@ -266,6 +280,28 @@ static void move_pawns(World *world)
             pawn->cut_frame = world->frame;
         if (world->rewards_progress)
             pawn->reward += (before_cm - after_cm) * REWARD_PER_CM;
+    }
+}
+
+// A listener may have put one pawn on another since they moved.
+static void part_teleported_pawns(World *world)
+{
+    Walker walkers[WORLD_PAWNS_MAX];
+    size_t count = 0;
+    bool any_teleported = false;
+    array_for_each (pawn, &world->pawns) {
+        if (pawn->present && pawn->body != ACTOR_NONE) {
+            walkers[count++] = (Walker){&pawn->state, pawn->state.position_cm};
+            any_teleported |= pawn->cut_frame == world->frame;
+        }
+    }
+    if (!any_teleported || !rule_pawns_never_overlap(world->sim_version))
+        return;
+    for (Walker *walker = walkers; walker < walkers + count; walker++) {
+        Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
+        if (pawn->cut_frame == world->frame)
+            crowd_find_room(&world->scene, walker, walkers, count);
+        pawn->collision |= walker->was_blocked;
     }
 }
 
@@ -368,6 +404,7 @@ void world_step(World *world, const Action *actions)
     move_pawns(world);
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
+    part_teleported_pawns(world);
     bodies_follow_pawns(world);
     world->is_stepping = false;
     hash_changes(world);

@@ -5,12 +5,10 @@
 #include "common/base/delegate.h"
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
+#include "common/scene/versions.h"
 #include "common/sim/action.h"
 #include "common/sim/carry.h"
 #include "common/sim/end_reason.h"
-
-// Raised whenever the same seed and actions give other state hashes.
-#define SIM_VERSION 1
 
 #define SHOT_RANGE_CM 10000.0
 #define PAWN_ALL (-1)
@@ -116,6 +114,7 @@ struct World {
     Array(Shot) shots;           // scratch
     int32_t scores[TEAMS_MAX];   // of teams 1 and up, for the scenario to set
     int32_t match_size;          // how many pawns the scenario wants grouped; 1 at first
+    int32_t sim_version;         // SIM_VERSION at first. Set an older one before building.
     bool is_stepping;
     bool goal_ends;        // for the standard end rule; true at first
     double fell_below_cm;  // likewise

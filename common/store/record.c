@@ -1,6 +1,6 @@
 #include "common/store/record.h"
 
-#include "common/sim/world.h"
+#include "common/scene/versions.h"
 #include "common/store/reader.h"
 
 bool record_read_episode(sqlite3 *database, Episode *episode, Error *error)
@@ -16,9 +16,9 @@ bool record_read_episode(sqlite3 *database, Episode *episode, Error *error)
                             "exactly. To play its inputs here, give its trajectory.jsonl to "
                             "`simtrace replay --inputs`",
                             row->engine_version);
-    if (row->sim_version != SIM_VERSION)
+    if (!sim_version_is_known(row->sim_version))
         return error_failed(error,
-                            "it was recorded with sim_version %d and this server has %d. "
+                            "it was recorded with sim_version %d and this server knows 1 to %d. "
                             "Replay it with revision %s",
                             row->sim_version, SIM_VERSION, row->git_revision);
     return reader_rows(database, row, &episode->rows, error) &&

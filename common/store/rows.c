@@ -57,6 +57,7 @@ const Field EPISODE_FIELDS[] = {
     FIELD_AS("attempt", EpisodeRow, round.attempt),
     FIELD_AS("counted", EpisodeRow, round.counted),
     FIELD(EpisodeRow, cuts_recorded),
+    FIELD(EpisodeRow, lua_version),
     FIELD(EpisodeRow, status, .names = STATUS_NAMES),
     FIELD(EpisodeRow, end_reason, .names = END_REASON_NAMES),
     FIELD(EpisodeRow, frame_count),

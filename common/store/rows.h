@@ -89,6 +89,7 @@ typedef struct EpisodeRow {
     char engine_version[TAG_SIZE];
     int32_t sim_version, render_version; // both 0 in a foreign episode
     char git_revision[NAME_SIZE];
+    char lua_version[16]; // empty if it was not recorded
     Intrinsics intrinsics;
     PawnState start;
     StudyRound round;

@@ -31,7 +31,7 @@ INSERT INTO episodes (
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
-    study, study_round, practice, attempt, cuts_recorded
+    study, study_round, practice, attempt, cuts_recorded, lua_version
 ) VALUES (
     1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
             ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
@@ -45,7 +45,8 @@ INSERT INTO episodes (
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
-    nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded
+    nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded,
+    nullif(:lua_version, '')
 );
 
 -- name: update_episode

@@ -15,7 +15,7 @@
 typedef struct OpenFilm {
     char episode_id[ID_SIZE];
     PawnId pawn;
-    int32_t width, height;
+    int32_t width, height, render_version;
     Scene built;
 } OpenFilm;
 
@@ -82,7 +82,10 @@ bool studio_open_film(Studio *studio, const FilmOpen *open, Error *error)
 {
     if (!layout_is_episode_id(open->episode_id) || open->width == 0)
         return error_input(error, "a film needs an episode id and a size");
-    OpenFilm film = {.pawn = open->pawn, .width = open->width, .height = open->height};
+    OpenFilm film = {.pawn = open->pawn,
+                     .width = open->width,
+                     .height = open->height,
+                     .render_version = open->render_version};
     TEXT_COPY(film.episode_id, open->episode_id);
     if (!capture_settings_check((CaptureSettings){open->width, open->height}, error) ||
         !scene_decode(open->scene, &studio->assets, &film.built, error))
@@ -130,6 +133,7 @@ static bool draw_view(Studio *studio, OpenFilm *film, Error *error)
         image_free(&studio->image);
         studio->image = image_create(film->width, film->height);
     }
+    renderer_set_version(studio->renderer, film->render_version);
     renderer_draw(studio->renderer, scene, pawn_camera(pawn), &studio->image);
     return true;
 }

@@ -26,10 +26,11 @@ static json_t *result_of(const ReplayPart *part)
     bool diverged = audit->first_divergent_frame >= 0;
     // With nothing to compare against, it is neither exact nor not.
     json_t *exact = diverged || audit->frames_compared > 0 ? json_boolean(!diverged) : json_null();
-    return json_pack("{so so so so si si si so}", "replay_episode_id",
+    return json_pack("{so so so so so si si si so}", "replay_episode_id",
                      text_or_null(part->episode_id), "exact", exact, "first_divergent_frame",
                      diverged ? json_integer(audit->first_divergent_frame) : json_null(),
-                     "divergent_column", text_or_null(audit->divergent_column), "inputs",
+                     "divergent_column", text_or_null(audit->divergent_column), "hint",
+                     diverged ? text_or_null(audit_hint(audit).text) : json_null(), "inputs",
                      (int)audit->record.rows.frames.count, "frames", audit->frames_played,
                      "frames_compared", audit->frames_compared, "end_reason",
                      text_or_null(END_REASON_NAMES[part->end_reason]));

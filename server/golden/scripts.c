@@ -89,12 +89,13 @@ static void play_match(Bytes *text, World *world, int64_t seed)
 typedef void Play(Bytes *text, World *world, int64_t seed);
 
 static bool build_and_play(Bytes *text, const char *scenario, int64_t seed, Play *play,
-                           Error *error)
+                           int32_t sim_version, Error *error)
 {
     Asset scripts[COUNT_OF(FILES)] = {0};
     Scene scene;
     scene_init(&scene);
     World *world = world_create(&scene);
+    world->sim_version = sim_version;
     ScenarioCall call = {{scripts, open_script}, scenario, seed};
     ScriptHost *host = script_host_create(world, &call, error);
     if (host) {
@@ -110,9 +111,13 @@ static bool build_and_play(Bytes *text, const char *scenario, int64_t seed, Play
 bool golden_play_scripts(Bytes *text, Error *error)
 {
     static const int64_t SEEDS[] = {0, -7, INT64_MAX};
-    bytes_format(text, "SIM_VERSION %d\n", SIM_VERSION);
-    for (size_t i = 0; i < COUNT_OF(SEEDS); i++)
-        if (!build_and_play(text, "scenario.lua", SEEDS[i], play_alone, error))
+    for (int32_t version = 1; version <= SIM_VERSION; version++) {
+        bytes_format(text, "%sSIM_VERSION %d\n", version > 1 ? "\n" : "", version);
+        for (size_t i = 0; i < COUNT_OF(SEEDS); i++)
+            if (!build_and_play(text, "scenario.lua", SEEDS[i], play_alone, version, error))
+                return false;
+        if (!build_and_play(text, "arena.lua", 0, play_match, version, error))
             return false;
-    return build_and_play(text, "arena.lua", 0, play_match, error);
+    }
+    return true;
 }

@@ -10,6 +10,8 @@
 #define PAWN_COUNT 3
 #define FRAME_COUNT 600
 #define FRAMES_PER_LINE 100
+#define CROWD_SIZE 12
+#define CROWD_FRAMES 60
 
 // Shows that the hashes cover eventful play.
 typedef struct Tally {
@@ -18,9 +20,10 @@ typedef struct Tally {
 } Tally;
 
 static uint64_t pixel_hash(const Scene *scene, Camera camera, RenderPath path, int width,
-                           int height)
+                           int height, int32_t render_version)
 {
     Renderer *renderer = renderer_create(path);
+    renderer_set_version(renderer, render_version);
     Image image = image_create(width, height);
     renderer_draw(renderer, scene, camera, &image);
     uint64_t hash = image_pixel_hash(&image);
@@ -31,10 +34,10 @@ static uint64_t pixel_hash(const Scene *scene, Camera camera, RenderPath path, i
 
 static void put_pixel_hash(Bytes *text, const Scene *scene, Camera camera, int width, int height)
 {
-    uint64_t hash = pixel_hash(scene, camera, RENDER_PATH_PORTABLE, width, height);
+    uint64_t hash = pixel_hash(scene, camera, RENDER_PATH_PORTABLE, width, height, RENDER_VERSION);
     bytes_format(text, " %dx%d %016" PRIx64, width, height, hash);
     for (RenderPath path = RENDER_PATH_PORTABLE + 1; path <= render_best_path(); path++)
-        if (pixel_hash(scene, camera, path, width, height) != hash)
+        if (pixel_hash(scene, camera, path, width, height, RENDER_VERSION) != hash)
             bytes_format(text, " (the %s path differs)", render_path_name(path));
 }
 
@@ -131,6 +134,38 @@ static void show_textures(Bytes *text)
     mesh_destroy(torus);
 }
 
+// Pawns that share a start press on together. The rest of the play is the same in every version.
+static void play_crowd(Bytes *text, const Mesh *mesh, int32_t sim_version)
+{
+    Scene scene;
+    scene_init(&scene);
+    build_yard(&scene, 0, mesh);
+    World *world = world_create(&scene);
+    world->sim_version = sim_version;
+    Action actions[CROWD_SIZE];
+    for (PawnId id = 0; id < CROWD_SIZE; id++) {
+        world_enter_pawn(world, world_join_pawn(world));
+        actions[id] = (Action){.move_forward = 1, .look_yaw = 0.1F * (float)(id % 3)};
+    }
+    Hasher states = {0}, pixels[RENDER_VERSION] = {0};
+    for (int frame = 0; frame < CROWD_FRAMES; frame++) {
+        world_step(world, actions);
+        hasher_add(&states, world->state_hash);
+        // From the corner of a body's bounds, where the versions disagree on whether it is hidden.
+        Camera eye = pawn_camera(&world->pawns.items[frame % CROWD_SIZE].state);
+        eye.position_cm = vec3_add(eye.position_cm, (Vec3){-30, -30, 0});
+        for (int32_t version = 1; version <= RENDER_VERSION; version++)
+            hasher_add(&pixels[version - 1],
+                       pixel_hash(&world->scene, eye, render_best_path(), 16, 9, version));
+    }
+    bytes_format(text, "\ncrowd sim_version %d states %016" PRIx64 "\n", sim_version,
+                 hasher_finish(&states));
+    for (int32_t version = 1; version <= RENDER_VERSION; version++)
+        bytes_format(text, "  render_version %d %016" PRIx64 "\n", version,
+                     hasher_finish(&pixels[version - 1]));
+    world_destroy(world);
+}
+
 void golden_play_worlds(Bytes *text)
 {
     bytes_format(text, "SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
@@ -143,6 +178,8 @@ void golden_play_worlds(Bytes *text)
         tick_delegate_add(&world->on_tick, spin_last_actor, NULL);
         play(text, world, "yard", seed);
     }
+    for (int32_t sim_version = 1; sim_version <= SIM_VERSION; sim_version++)
+        play_crowd(text, torus, sim_version);
     mesh_destroy(torus);
     show_textures(text);
 }

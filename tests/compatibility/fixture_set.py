@@ -23,7 +23,7 @@ def current_versions():
         "store": (ROOT / "common/store/migrations.sql").read_text().count("-- name: format_"),
         "bundle": defined("proto/bundle.c", "BUNDLE_VERSION"),
         "protocol": defined("proto/limits.h", "PROTOCOL_VERSION"),
-        "sim": defined("common/sim/world.h", "SIM_VERSION"),
+        "sim": defined("common/scene/versions.h", "SIM_VERSION"),
     }
 
 

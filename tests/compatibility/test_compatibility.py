@@ -43,13 +43,7 @@ def assert_holds(store, expected, tables):
 def assert_valid_and_replays(store, expected):
     count = expected["episodes"]["rows"]
     assert simtrace_json("validate", store)["episodes"] == count
-    replay = ["replay", store, "--all", "--check"]
-    if has_same("sim", expected):
-        assert simtrace_json(*replay)["exact"] == count
-    else:
-        assert all(
-            "sim_version" in row["error"] for row in simtrace_json(*replay, status=1)["results"]
-        )
+    assert simtrace_json("replay", store, "--all", "--check")["exact"] == count
 
 
 def test_the_current_versions_have_fixtures():
@@ -73,10 +67,20 @@ def test_an_old_store_backs_up_with_its_study_and_invites(daemon, store, expecte
 def test_a_study_goes_on_where_it_was(daemon, store, expected):
     with Participant(store.parent / "halfway.invite", daemon) as person:
         assert person.place["stage"] == "ready"
-        if has_same("sim", expected):
-            assert person.play() == (5, "goal")
-            codes = query(store, "SELECT completion_code FROM participants WHERE rounds_done")
-            assert codes == [{"completion_code": person.place["completion_code"]}]
+        assert person.play() == (5, "goal")
+        codes = query(store, "SELECT completion_code FROM participants WHERE rounds_done")
+        assert codes == [{"completion_code": person.place["completion_code"]}]
+    played = "SELECT DISTINCT sim_version FROM episodes WHERE study IS NOT NULL"
+    assert query(store, played) == [{"sim_version": expected["versions"]["sim"]}]
+
+
+def test_an_old_store_recaptures_to_its_pixel_hashes(daemon, store, expected):
+    images = list(store.rglob("*.png"))
+    for path in images:
+        path.unlink()
+    assert 2 * simtrace_json("recapture", store)["images_drawn"] == len(images) > 0
+    assert_holds(store, expected, ["captures"])
+    simtrace("validate", store)
 
 
 def test_an_old_bundle_validates_imports_draws_and_replays(old, store, expected):
@@ -89,8 +93,8 @@ def test_an_old_bundle_validates_imports_draws_and_replays(old, store, expected)
 
 @pytest.mark.parametrize("person", ["guest", "newcomer"])
 def test_an_old_client_gets_the_same_answers(daemon, old, store, expected, person):
-    if not (has_same("protocol", expected) and has_same("sim", expected)):
-        pytest.skip("a raised protocol or sim_version ends the promise to such clients")
+    if not has_same("protocol", expected):
+        pytest.skip("a raised protocol ends the promise to such clients")
     assert play(old / f"{person}.jsonl", store.parent / f"{person}.invite", daemon.address) >= 5
 
 

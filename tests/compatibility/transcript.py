@@ -11,8 +11,10 @@ import msgpack
 
 from sealed_client import SealedClient
 
-# These differ from run to run, or are words for people. Only their types are held.
+# These differ from run to run or release to release, or are words for people. Only their types are
+# held.
 UNSTABLE_KEYS = {"token", "episode_id", "match_id", "message", "max_seats", "grace_s"}
+UNSTABLE_KEYS |= {"sim_version", "render_version"}
 # early_frames, in an entry of `steps`.
 UNSTABLE_STEP_ITEM = 11
 

@@ -19,7 +19,7 @@ end
 
 -- Whatever their players do, they stand still. At frame 5 the second is moved out of sight.
 function CheckEnd(Pawn)
-  local is_second = Pawn == World:GetPawns()[2]
+  local is_second = Pawn:GetName():ToString() == "pawn_1"
   local y = is_second and World:GetFrame() >= 5 and 1200 or 0
   Pawn:SetLocation(FVector.new(is_second and 200 or -200, y, 98.15))
   Pawn:SetRotation(FVector.new(0, 0, is_second and 180 or 0))

@@ -275,12 +275,12 @@ def test_withdrawing_leaves_no_byte_of_the_persons_episodes(store, start_daemon)
         Participant(leaver, daemon)
 
 
-def test_a_study_stops_when_the_simulation_has_changed(store, start_daemon):
+def test_a_study_of_a_newer_simulation_is_refused(store, start_daemon):
     add_study(store, "seeds = 1")
     (file,) = enrol(store)
     tamper(store, "UPDATE studies SET sim_version = sim_version + 1")
     with Participant(file, start_daemon("--require-invites")).agree() as person:
-        assert "plays differently" in person.join(**ROUND).closed["message"]
+        assert "newer version" in person.join(**ROUND).closed["message"]
 
 
 def test_settings_can_be_replaced_only_by_an_object_and_while_playing(store, start_daemon):

@@ -96,7 +96,8 @@ def assert_pinned(output, name, folder):
             "The hashes differ. If only some builds fail, the code is no longer portable: look\n"
             "for fused multiply-adds, which GCC 12 may vectorise into being despite the flags.\n"
             "A deliberate change raises SIM_VERSION (states or courses) or RENDER_VERSION (pixels"
-            f" alone). Raise it, run this test again, and copy its output:\n"
+            " alone), and leaves the lines of older versions as they are. Raise it, run this test\n"
+            "again, and copy its output:\n"
             f"    cp {folder / name} {GOLDEN / name}\n" + "\n".join(list(lines)[2:]),
             pytrace=False,
         )
@@ -123,6 +124,15 @@ def test_scripts_give_the_pinned_hashes_in_every_process(tunables, tmp_path):
             BUILD / "tests/golden/scripted", env={**os.environ, "GLIBC_TUNABLES": tunables}
         )
         assert_pinned(result.stdout, "scripted.txt", tmp_path)
+
+
+def test_scripts_give_the_pinned_hashes_with_a_second_lua(tmp_path):
+    assert_pinned(run(BUILD / "tests/second-lua/scripted").stdout, "scripted.txt", tmp_path)
+
+
+@pytest.mark.parametrize("program", ["test_lua_versions", "test_sandbox", "test_sandbox_library"])
+def test_the_sandbox_behaves_alike_with_a_second_lua(program):
+    assert "[  PASSED  ]" in run(BUILD / "tests/second-lua" / program).stderr
 
 
 @pytest.mark.parametrize(

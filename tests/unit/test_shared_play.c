@@ -19,6 +19,14 @@ static const char YARD[] =
     "  World:SetTimeLimit(60)\n"
     "end";
 
+static const char WEDGE[] =
+    "function Build(World)\n"
+    "  World:SpawnBox{Location = FVector.new(0, 0, -10), Size = FVector.new(9000, 9000, 20)}\n"
+    "  World:SpawnBox{Location = FVector.new(0, 55, 0), Size = FVector.new(9000, 40, 900)}\n"
+    "  World:AddStart(FVector.new(1000, -40, 96), 180)\n"
+    "  World:AddStart(FVector.new(0, 0, 96), 0)\n"
+    "end";
+
 typedef struct Duel {
     Rig *rig;
     FakeLink *link;
@@ -63,10 +71,10 @@ static void draw_picture(Duel *duel)
     duel->camera = pilot_camera(&duel->pilot);
 }
 
-static Duel *start(uint64_t seed, bool rival_strafes)
+static Duel *start_in(const char *scenario, uint64_t seed, bool rival_strafes)
 {
     Duel *duel = memory_new(1, sizeof *duel);
-    duel->rig = rig_create(YARD);
+    duel->rig = rig_create(scenario);
     duel->rival = join_nearby(duel->rig);
     duel->rival_strafes = rival_strafes;
     duel->link = fake_link_create(duel->rig, FAR_AWAY, seed);
@@ -79,6 +87,11 @@ static Duel *start(uint64_t seed, bool rival_strafes)
     while (duel->seat->state.frame < 30)
         draw_picture(duel);
     return duel;
+}
+
+static Duel *start(uint64_t seed, bool rival_strafes)
+{
+    return start_in(YARD, seed, rival_strafes);
 }
 
 static void finish(Duel *duel)
@@ -155,6 +168,27 @@ TEST(one_who_walks_into_another_stops_there_and_is_not_pulled_back)
     finish(duel);
 }
 
+// Walks on into the gap between the rival and a wall, which is too narrow.
+static int64_t count_corrections_in_a_wedge(int32_t predicted_version)
+{
+    Duel *duel = start_in(WEDGE, 2, false);
+    duel->seat->joined.sim_version = predicted_version;
+    int64_t before = duel->seat->corrections;
+    controls_set_key(&duel->pilot.controls, DIRECTION_FORWARD, true);
+    for (int picture = 0; picture < 500; picture++)
+        draw_picture(duel);
+    assert_true(duel->seat->state.collision);
+    int64_t corrections = duel->seat->corrections - before;
+    finish(duel);
+    return corrections;
+}
+
+TEST(one_who_is_wedged_between_a_pawn_and_a_wall_is_predicted_exactly)
+{
+    assert_int_equal(count_corrections_in_a_wedge(SIM_VERSION), 0);
+    assert_true(count_corrections_in_a_wedge(1) > 10);
+}
+
 TEST(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram)
 {
     Rig *rig = rig_create(YARD);
@@ -186,6 +220,7 @@ int main(void)
             a_shot_at_a_strafing_pawn_as_it_is_drawn_hits_and_would_miss_without_the_rewind),
         cmocka_unit_test(another_pawn_moves_smoothly_however_its_states_arrive),
         cmocka_unit_test(one_who_walks_into_another_stops_there_and_is_not_pulled_back),
+        cmocka_unit_test(one_who_is_wedged_between_a_pawn_and_a_wall_is_predicted_exactly),
         cmocka_unit_test(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,7 +142,7 @@ static bool check_each_capture(Reading *reading, bool reads_files)
         return reading->findings.errors == 0;
     ImageCheck check = {reading, reads_files,
                         .can_draw = reading->findings.errors == 0 && !episode_is_foreign(row) &&
-                                    row->render_version == RENDER_VERSION};
+                                    render_version_is_known(row->render_version)};
     bool has_size =
         row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
     if (has_size && (reads_files || check.can_draw) &&

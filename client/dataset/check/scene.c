@@ -54,7 +54,7 @@ static void check_poses(Reading *reading, const Scene *scene)
             continue;
         }
         Vec3 goal_cm = pawn_goal_relative_cm(&frame->state, scene);
-        if (episode->row.sim_version == SIM_VERSION &&
+        if (sim_version_is_known(episode->row.sim_version) &&
             vec3_length(vec3_sub(goal_cm, frame->goal_relative_cm)) != 0)
             FAULT_IN_FRAME(reading, "scene", i,
                            "the goal's offset does not follow from the position and the yaw");
@@ -102,7 +102,7 @@ void check_scene(Reading *reading)
     }
     char course_hash[NAME_SIZE];
     TEXT_FORMAT(course_hash, "%016" PRIx64, scene_course_hash(&scene));
-    if (row->sim_version == SIM_VERSION && !text_equal(course_hash, row->course_hash))
+    if (sim_version_is_known(row->sim_version) && !text_equal(course_hash, row->course_hash))
         FAULT_IN_ROW(reading, "scene", "course_hash is %s, but its scene gives %s",
                      row->course_hash, course_hash);
     check_layout(reading, &scene);

@@ -144,6 +144,7 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
         int32_t frame = world_frame - player->row.first_world_frame;
         if (frame >= 0 && frame < player->row.frame_count) {
             Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
+            renderer_set_version(desk->renderer, player->row.render_version);
             renderer_draw(desk->renderer, scene, eye, &desk->view);
             paste_view(film, desk, place);
         }

@@ -155,7 +155,7 @@ static bool draw(const Projection *projection, Desk *desk, const CaptureRow *rec
     stage_draw(desk->stage, picture->sim_frame, &picture->image);
     picture->pixel_hash = image_pixel_hash(&picture->image);
     picture->was_drawn = true;
-    if (recorded && episode->row.render_version == RENDER_VERSION &&
+    if (recorded && render_version_is_known(episode->row.render_version) &&
         recorded->pixel_hash != picture->pixel_hash)
         return error_failed(error,
                             "%s: frame %d: the stored state does not give the image that was "

@@ -43,8 +43,9 @@ static void put_opening(Rendering *rendering)
             json_array_append_new(sensors, json_string(SENSOR_NAMES[sensor]));
     json_t *opening =
         json_pack("{si ss si si so so sf so s[]}", "schema_version", INDEX_SCHEMA_VERSION,
-                  "episode_id", episode->row.episode_id, "render_version", RENDER_VERSION, "every",
-                  settings.every, "sensors", sensors, "camera_intrinsics",
+                  "episode_id", episode->row.episode_id, "render_version",
+                  render_version_to_draw(episode->row.render_version), "every", settings.every,
+                  "sensors", sensors, "camera_intrinsics",
                   projector_intrinsics_json(settings.width, settings.height), "depth_max_cm",
                   DEPTH_RANGE_CM, "segmentation_names", projector_segment_names(episode), "images");
     json_text_document(&rendering->text, opening);

@@ -78,5 +78,6 @@ void stage_draw(Stage *stage, int32_t sim_frame, Image *image)
         sim_frame == STAGE_START ? &stage->episode->row.start : &frames->items[sim_frame].state;
     if (!stage->renderer)
         stage->renderer = renderer_create(render_best_path());
+    renderer_set_version(stage->renderer, stage->episode->row.render_version);
     renderer_draw(stage->renderer, stage_seek(stage, sim_frame), pawn_camera(pawn), image);
 }

@@ -207,7 +207,7 @@ static bool write_images(Writer *writer, Error *error)
     if (!projector_run(&projection, error))
         return false;
     // One folder never mixes the looks of two renderers.
-    if (writer->totals.images_drawn > 0 && episode->row.render_version != RENDER_VERSION) {
+    if (writer->totals.images_drawn > 0 && !render_version_is_known(episode->row.render_version)) {
         writer->totals = (FolderTotals){0};
         writer->pictures.captures.count = 0;
         projection.always_draw = true;

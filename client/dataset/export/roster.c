@@ -8,6 +8,7 @@
 #include "client/work/parallel.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/scene/versions.h"
 
 typedef struct Survey {
     Roster *roster;
@@ -79,6 +80,7 @@ static bool examine(void *context, void *own, size_t index, Error *error)
     entry->fingerprint = fingerprint(&reading->episode, &digest);
     entry->frame_count = row->frame_count;
     entry->capture = row->setup.capture;
+    entry->render_version = render_version_to_draw(row->render_version);
     entry->is_foreign = episode_is_foreign(row);
     entry->verdict = judge(survey, reading, entry);
     // A check that was cut short says nothing about the episode.

@@ -15,6 +15,7 @@ typedef struct RosterEntry {
     ActionSpans spans;       // the actions to export
     int32_t filled_left_out; // frames
     CaptureSettings capture;
+    int32_t render_version; // that draws it
     bool is_foreign;
     uint64_t fingerprint;
 } RosterEntry;

@@ -105,8 +105,8 @@ static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
         &packer->reading,
         format->images,
         format->sensors,
-        // One dataset never mixes the looks of two versions of the renderer.
-        .always_draw = !entry->is_foreign && episode->row.render_version != RENDER_VERSION,
+        // One episode never mixes an unknown renderer's images with ours.
+        .always_draw = !entry->is_foreign && !render_version_is_known(episode->row.render_version),
         .frames = steps.observed.items,
         .frame_count = steps.observed.count,
         .context = packer,

@@ -81,7 +81,15 @@ static void leave_out_unfit(Roster *roster, const ShardFormat *format)
 
 // dataset.json
 
-static json_t *images_json(const ShardFormat *format)
+static int32_t newest_render_version(const Roster *roster)
+{
+    int32_t newest = 0;
+    array_for_each (entry, &roster->used)
+        newest = MAX(newest, (*entry)->render_version);
+    return newest;
+}
+
+static json_t *images_json(const Roster *roster, const ShardFormat *format)
 {
     CaptureSettings images = format->images;
     json_t *sensors = json_array();
@@ -91,7 +99,7 @@ static json_t *images_json(const ShardFormat *format)
     return json_pack("{so si so si si si}", "sensors", sensors, "every", images.every, "intrinsics",
                      projector_intrinsics_json(images.width, images.height), "depth_max_cm",
                      (int)DEPTH_RANGE_CM, "invalid_depth_value", 0, "render_version",
-                     RENDER_VERSION);
+                     newest_render_version(roster));
 }
 
 static json_t *shards_json(const Shards *shards)
@@ -122,10 +130,10 @@ static json_t *describe(const Roster *roster, const ShardFormat *format, const S
                                 "simtrace_webdataset");
     roster_json_add_source(roster, dataset);
     features_add_names(dataset);
-    json_object_update_new(dataset, json_pack("{so sI sI so so}", "images", images_json(format),
-                                              "sample_count", (json_int_t)samples,
-                                              "drawn_sample_count", (json_int_t)drawn, "split",
-                                              split, "shards", shards_json(shards)));
+    json_object_update_new(
+        dataset, json_pack("{so sI sI so so}", "images", images_json(roster, format),
+                           "sample_count", (json_int_t)samples, "drawn_sample_count",
+                           (json_int_t)drawn, "split", split, "shards", shards_json(shards)));
     return dataset;
 }
 

@@ -35,11 +35,6 @@ typedef struct Desk {
 
 // Side by side: checking and drawing
 
-static bool has_other_renderer(const EpisodeRow *episode)
-{
-    return episode->setup.capture.every > 0 && episode->render_version != RENDER_VERSION;
-}
-
 static CaptureSettings settings_for(const EpisodeRow *episode, CaptureSettings asked)
 {
     if (!asked.width && !asked.every)
@@ -50,11 +45,12 @@ static CaptureSettings settings_for(const EpisodeRow *episode, CaptureSettings a
 
 static bool refuse_to_mix(const Desk *desk, Error *error)
 {
-    return error_failed(error,
-                        "its images have render_version %d, and this program draws %d. To draw "
-                        "them all anew, run: simtrace recapture %s %s --redraw",
-                        desk->reading.episode.row.render_version, RENDER_VERSION,
-                        desk->recapturer->source.path, desk->reading.name);
+    return error_failed(
+        error,
+        "its images have render_version %d, and this program knows 1 to %d. To draw "
+        "them all anew, run: simtrace recapture %s %s --redraw",
+        desk->reading.episode.row.render_version, RENDER_VERSION, desk->recapturer->source.path,
+        desk->reading.name);
 }
 
 static bool take_picture(void *context, const Picture *picture, Error *error)
@@ -69,9 +65,11 @@ static bool take_picture(void *context, const Picture *picture, Error *error)
     array_push(&desk->mended.rows.captures, capture);
     if (!picture->was_drawn)
         return true;
-    if (has_other_renderer(&desk->reading.episode.row) && !desk->recapturer->options.redraw)
+    const EpisodeRow *row = &desk->reading.episode.row;
+    if (row->setup.capture.every > 0 && !render_version_is_known(row->render_version) &&
+        !desk->recapturer->options.redraw)
         return refuse_to_mix(desk, error);
-    desk->mended.row.render_version = RENDER_VERSION;
+    desk->mended.row.render_version = render_version_to_draw(row->render_version);
     return courier_put_images(&desk->recapturer->courier, &desk->parcel, &capture, picture->pngs,
                               error);
 }
@@ -79,12 +77,16 @@ static bool take_picture(void *context, const Picture *picture, Error *error)
 static bool project(Desk *desk)
 {
     Recapturer *recapturer = desk->recapturer;
-    const Episode *episode = &desk->reading.episode;
+    Episode *episode = &desk->reading.episode;
+    bool redraws = recapturer->options.redraw && episode->row.render_version != RENDER_VERSION;
+    // As an unknown version, it is drawn by the newest and not held to its stored hashes.
+    if (redraws)
+        episode->row.render_version = 0;
     Projection projection = {
         .reading = &desk->reading,
         .settings = settings_for(&episode->row, recapturer->options.settings),
         .sensors = SENSORS_STORED,
-        .always_draw = recapturer->options.redraw && has_other_renderer(&episode->row),
+        .always_draw = redraws,
         .context = desk,
         .take = take_picture,
     };

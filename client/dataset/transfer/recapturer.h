@@ -6,7 +6,7 @@
 
 typedef struct RecaptureOptions {
     CaptureSettings settings; // what is zero stays as each episode has it
-    bool redraw;              // the episodes of another render_version, in place of refusing them
+    bool redraw;              // with the newest renderer, the episodes of any other render_version
 } RecaptureOptions;
 
 typedef struct RecaptureResult {

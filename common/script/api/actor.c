@@ -5,6 +5,7 @@
 #include "common/script/api/pawn.h"
 #include "common/script/api/style.h"
 #include "common/script/api/values.h"
+#include "common/script/budget.h"
 #include "common/script/files.h"
 #include "common/script/scripts.h"
 
@@ -15,6 +16,19 @@
 static Pose pose_of_self(lua_State *lua)
 {
     return entity_pose(host_of(lua)->world, entity_self(lua));
+}
+
+static void move_actor(lua_State *lua, ActorId id, Pose pose)
+{
+    World *world = host_of(lua)->world;
+    const Actor *actor = &world->scene.actors.items[id];
+    if (actor->flags & ACTOR_BLOCKS_PAWNS) {
+        Actor moved = *actor;
+        actor_set_pose(&moved, pose);
+        budget_charge_for_pushes(lua, (Bounds){vec3_min(actor->bounds.min, moved.bounds.min),
+                                               vec3_max(actor->bounds.max, moved.bounds.max)});
+    }
+    world_move_actor(world, id, pose);
 }
 
 // What is gone stays where it was, so a script need not check before each move.
@@ -32,7 +46,7 @@ static int move_self(lua_State *lua, Pose pose)
     if (pawn)
         pawn_teleport(host, pawn, pose);
     else
-        world_move_actor(host->world, entity, pose);
+        move_actor(lua, entity, pose);
     entities_announce_moves(lua);
     return 0;
 }
@@ -130,7 +144,7 @@ static int is_valid(lua_State *lua)
 File *entity_read_script(lua_State *lua, int index, const char *what)
 {
     size_t count = host_of(lua)->scripts.count;
-    sandbox_charge(lua, ATTACH_COST + (int64_t)count / 4);
+    budget_charge(lua, WORK_SPAWNS, ATTACH_COST + (int64_t)count / 4);
     if (count >= HOST_SCRIPTS_MAX)
         script_raise(lua, "a world may run at most %d scripts", HOST_SCRIPTS_MAX);
     return files_open_path(lua, ASSET_SCRIPT, value_text(lua, index, what), 0, what);

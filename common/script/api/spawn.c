@@ -3,6 +3,7 @@
 #include "common/script/api/actor.h"
 #include "common/script/api/style.h"
 #include "common/script/api/world.h"
+#include "common/script/budget.h"
 #include "common/script/files.h"
 #include "common/script/scripts.h"
 
@@ -136,7 +137,7 @@ static int spawn(lua_State *lua, const Kind *kind)
 {
     ScriptHost *host = host_of(lua);
     class_self(lua, &WORLD_CLASS);
-    sandbox_charge(lua, SPAWN_COST);
+    budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
     Keys keys = keys_read(lua, 2, kind->function, kind->mesh ? SHAPE_KEYS : MESH_KEYS);
     Actor actor = {0};
     File *scripts[ACTOR_SCRIPTS_MAX] = {0};
@@ -146,6 +147,10 @@ static int spawn(lua_State *lua, const Kind *kind)
     size_t script_count = read_scripts(&keys, scripts);
     if (keys_have(&keys, KEY_DATA))
         value_table(KEY(&keys, KEY_DATA));
+    if (actor.flags & ACTOR_BLOCKS_PAWNS) {
+        actor_set_pose(&actor, actor.pose);
+        budget_charge_for_pushes(lua, actor.bounds);
+    }
 
     ActorId id = world_spawn_actor(host->world, &actor);
     if (id == ACTOR_NONE)

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
+#include "common/script/budget.h"
 #include "common/script/files.h"
 
 #define RESTYLE_COST 100
@@ -81,6 +82,8 @@ int style_set(lua_State *lua)
     Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
     Actor actor = world->scene.actors.items[id];
     style_apply(&keys, &actor);
+    if (actor.flags & ACTOR_BLOCKS_PAWNS)
+        budget_charge_for_pushes(lua, actor.bounds);
     if (!entity_is_gone(world, id))
         world_restyle_actor(world, id, actor.material, actor.flags);
     return 0;

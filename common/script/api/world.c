@@ -5,9 +5,13 @@
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/values.h"
+#include "common/script/budget.h"
 #include "common/script/params.h"
 
 #define RAY_COST 100
+// For the meshes that a ray enters, beyond the few that RAY_COST covers.
+#define RAY_COST_PER_LEVEL 5
+#define RAY_LEVELS_COVERED 32
 #define LISTED_ACTOR_COST 10
 
 static World *world_self(lua_State *lua)
@@ -42,7 +46,7 @@ void world_object_broadcast(lua_State *lua, WorldSlot delegate, int argument_cou
 static int find_actor(lua_State *lua)
 {
     const Scene *scene = &world_self(lua)->scene;
-    sandbox_charge(lua, (int64_t)scene->actors.count);
+    budget_charge(lua, WORK_LOOKUPS, (int64_t)scene->actors.count);
     ActorId id = scene_find(scene, value_text(lua, 2, "the name"));
     if (id != ACTOR_NONE && entity_is_in_play(host_of(lua)->world, id))
         return entity_push(lua, id);
@@ -53,7 +57,7 @@ static int find_actor(lua_State *lua)
 // Pushes a list of those that are in play.
 static int list_entities(lua_State *lua, EntityId first, size_t count)
 {
-    sandbox_charge(lua, (int64_t)count * LISTED_ACTOR_COST);
+    budget_charge(lua, WORK_LOOKUPS, (int64_t)count * LISTED_ACTOR_COST);
     lua_newtable(lua);
     lua_Integer listed = 0;
     for (EntityId entity = first; entity < first + (EntityId)count; entity++) {
@@ -99,7 +103,11 @@ static int raycast(lua_State *lua)
     ray.direction = vec3_unit(direction);
     if (!lua_isnoneornil(lua, 4))
         ray.length_cm = value_number(lua, 4, "the length", 0, SCENE_LENGTH_MAX_CM);
-    sandbox_charge(lua, RAY_COST + (int64_t)scene->actors.count);
+    budget_charge(lua, WORK_RAYS, RAY_COST + (int64_t)scene->actors.count);
+    if (rule_engine_work_is_charged(host_of(lua)->world->sim_version)) {
+        int64_t levels = scene_count_ray_levels(scene, ray, ACTOR_BLOCKS_SHOTS);
+        budget_charge(lua, WORK_RAYS, MAX(levels - RAY_LEVELS_COVERED, 0) * RAY_COST_PER_LEVEL);
+    }
     RayHit hit = scene_raycast(scene, ray, ACTOR_BLOCKS_SHOTS);
     if (hit.actor != ACTOR_NONE)
         return push_hit(lua, &hit);

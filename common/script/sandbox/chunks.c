@@ -5,12 +5,14 @@
 #include "common/base/text.h"
 #include "common/script/sandbox/place.h"
 #include "common/script/sandbox/source.h"
+#include "common/script/sandbox/state.h"
 
 #define CACHE_SIZE 64
 
 typedef struct Chunk {
     Bytes name; // "@path" with its terminator, which the code contains too
     Bytes file, code;
+    int32_t sim_version;
 } Chunk;
 
 static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,13 +26,6 @@ static void chunk_free(Chunk *chunk)
     array_free(&chunk->code);
 }
 
-static int append_code(lua_State *lua, const void *data, size_t size, void *code)
-{
-    (void)lua;
-    bytes_append(code, data, size);
-    return 0;
-}
-
 static bool compile_text(const char *path, Span text, Chunk *chunk, Error *error)
 {
     if (text.size > 0 && text.data[0] == LUA_SIGNATURE[0])
@@ -40,10 +35,12 @@ static bool compile_text(const char *path, Span text, Chunk *chunk, Error *error
     if (!lua)
         abort();
     bool has_compiled = source_compile(lua, text, (const char *)chunk->name.items) == LUA_OK;
-    if (has_compiled)
-        lua_dump(lua, append_code, &chunk->code, false);
-    else
+    if (has_compiled) {
+        source_dump(lua, text, chunk->sim_version, &chunk->code);
+    } else {
+        source_normalize_error(lua, text, (const char *)chunk->name.items);
         place_error_in_file(path, 1, lua_tostring(lua, -1), error);
+    }
     lua_close(lua);
     return has_compiled;
 }
@@ -62,13 +59,14 @@ static bool compile(const char *path, Span file, Chunk *chunk, Error *error)
     return has_compiled;
 }
 
-static const Chunk *find_or_compile(const char *path, Span file, Error *error)
+static const Chunk *find_or_compile(const char *path, Span file, int32_t sim_version, Error *error)
 {
     for (const Chunk *chunk = cache; chunk < cache + MIN(compiled_count, CACHE_SIZE); chunk++)
-        if (chunk->file.count == file.size && text_equal((char *)chunk->name.items + 1, path) &&
+        if (chunk->sim_version == sim_version && chunk->file.count == file.size &&
+            text_equal((char *)chunk->name.items + 1, path) &&
             (file.size == 0 || memcmp(chunk->file.items, file.data, file.size) == 0))
             return chunk;
-    Chunk chunk = {0};
+    Chunk chunk = {.sim_version = sim_version};
     if (!compile(path, file, &chunk, error)) {
         chunk_free(&chunk);
         return NULL;
@@ -86,7 +84,8 @@ bool sandbox_load(lua_State *lua, const Asset *source, const char *path, int env
     environment = lua_absindex(lua, environment);
     luaL_checkstack(lua, 2, NULL);
     pthread_mutex_lock(&cache_lock);
-    const Chunk *chunk = find_or_compile(path, bytes_span(&source->bytes), error);
+    const Chunk *chunk =
+        find_or_compile(path, bytes_span(&source->bytes), sandbox_of(lua)->sim_version, error);
     bool has_loaded = chunk && luaL_loadbufferx(lua, (const char *)chunk->code.items,
                                                 chunk->code.count, path, "b") == LUA_OK;
     pthread_mutex_unlock(&cache_lock);
@@ -104,7 +103,7 @@ bool sandbox_load(lua_State *lua, const Asset *source, const char *path, int env
 bool sandbox_check_syntax(const char *path, Span source, Error *error)
 {
     pthread_mutex_lock(&cache_lock);
-    bool has_compiled = find_or_compile(path, source, error) != NULL;
+    bool has_compiled = find_or_compile(path, source, SIM_VERSION, error) != NULL;
     pthread_mutex_unlock(&cache_lock);
     return has_compiled;
 }

@@ -55,9 +55,7 @@ const Error *guard_error(lua_State *lua)
     if (lua_getstack(lua, RUNAWAY_DEPTH, &frame))
         TEXT_COPY(cause, "stack overflow: look for a function that calls itself without end");
     else if (sandbox->passed == LIMIT_BUDGET)
-        TEXT_FORMAT(cause,
-                    "ran past the budget of %" PRId64 " instructions. End the loop, or spread the "
-                    "work over several frames",
+        TEXT_FORMAT(cause, "ran past the budget of %" PRId64 " instructions" SANDBOX_BUDGET_ADVICE,
                     sandbox->budget);
     else if (sandbox->passed == LIMIT_MEMORY)
         TEXT_FORMAT(cause, "ran out of memory: scripts may keep %zu MiB",

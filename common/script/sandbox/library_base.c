@@ -121,6 +121,25 @@ static int call_with_handler(lua_State *lua)
     return library_call_stock(lua);
 }
 
+// The first compilation has been charged for, so this runs outside the limits.
+static void normalize_compiled(lua_State *lua, bool has_compiled, Span text, const char *name)
+{
+    Sandbox *sandbox = sandbox_of(lua);
+    lua_State *running = sandbox->running;
+    sandbox->running = NULL;
+    if (has_compiled) {
+        Bytes code = {0};
+        source_dump(lua, text, sandbox->sim_version, &code);
+        if (luaL_loadbufferx(lua, (const char *)code.items, code.count, name, "b") == LUA_OK)
+            lua_insert(lua, -2);
+        lua_pop(lua, 1);
+        array_free(&code);
+    } else {
+        source_normalize_error(lua, text, name);
+    }
+    sandbox->running = running;
+}
+
 static int load(lua_State *lua)
 {
     size_t size;
@@ -128,7 +147,10 @@ static int load(lua_State *lua)
     const char *name = luaL_optstring(lua, 2, text);
     int environment = lua_isnone(lua, 4) ? LIBRARY_ENVIRONMENT_INDEX : 4;
     sandbox_charge(lua, (int64_t)size * COMPILE_COST_PER_BYTE);
-    if (source_compile(lua, (Span){(const uint8_t *)text, size}, name) != LUA_OK) {
+    Span source = {(const uint8_t *)text, size};
+    bool has_compiled = source_compile(lua, source, name) == LUA_OK;
+    normalize_compiled(lua, has_compiled, source, name);
+    if (!has_compiled) {
         lua_pushnil(lua);
         lua_insert(lua, -2);
         return 2;

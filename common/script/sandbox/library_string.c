@@ -162,10 +162,58 @@ static void add_utf8_constants(lua_State *lua)
     lua_setfield(lua, -2, "charpattern");
 }
 
+static int stock_codepoint(lua_State *lua)
+{
+    const Builtin *builtin = LIBRARY_UTF8.builtins;
+    while (strcmp(builtin->name, "codepoint") != 0)
+        builtin++;
+    return builtin->stock(lua);
+}
+
+// Lua 5.4.4 passes over stray continuation bytes, and later versions refuse them. So this iterator
+// is the sandbox's own, and leaves only the decoding of one character to Lua's.
+static int next_code(lua_State *lua, bool is_lax)
+{
+    size_t size;
+    const char *text = luaL_checklstring(lua, 1, &size);
+    lua_Unsigned at = (lua_Unsigned)lua_tointeger(lua, 2);
+    while (at < size && (text[at] & 0xc0) == 0x80)
+        at++;
+    if (at >= size)
+        return 0;
+    lua_settop(lua, 1);
+    lua_pushinteger(lua, (lua_Integer)at + 1);
+    lua_pushvalue(lua, 2);
+    lua_pushboolean(lua, is_lax);
+    stock_codepoint(lua);
+    lua_copy(lua, 2, -2);
+    return 2;
+}
+
+static int next_strict_code(lua_State *lua)
+{
+    return next_code(lua, false);
+}
+
+static int next_lax_code(lua_State *lua)
+{
+    return next_code(lua, true);
+}
+
+static int codes(lua_State *lua)
+{
+    bool is_lax = lua_toboolean(lua, 2);
+    luaL_checkstring(lua, 1);
+    lua_pushcfunction(lua, is_lax ? next_lax_code : next_strict_code);
+    lua_pushvalue(lua, 1);
+    lua_pushinteger(lua, 0);
+    return 3;
+}
+
 static Builtin utf8_builtins[] = {
     {"char", .cost = 5},
     {"codepoint"},
-    {"codes"},
+    {"codes", codes},
     {"len", .reads_text = true},
     {"offset", .reads_text = true},
     {0},

@@ -1,3 +1,6 @@
+#include <pthread.h>
+
+#include "common/base/text.h"
 #include "common/script/sandbox/guard.h"
 #include "common/script/sandbox/library.h"
 #include "common/script/sandbox/overrides.h"
@@ -5,6 +8,22 @@
 
 // A coroutine counts its instructions apart from the rest, and may end before they are charged.
 #define RESUME_COST 30
+
+static char version_text[16];
+
+// From "$LuaVersion: Lua 5.4.4  Copyright ...".
+static void read_version(void)
+{
+    const char *number = lua_ident + strcspn(lua_ident, "0123456789");
+    TEXT_FORMAT(version_text, "%.*s", (int)strcspn(number, " "), number);
+}
+
+const char *sandbox_lua_version(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_version);
+    return version_text;
+}
 
 // A weak table shows when the collector ran, and a metatable can gain its `__mode` at any time, so
 // no check in setmetatable would do. The collector knows that field by the address of one interned
@@ -36,6 +55,7 @@ Sandbox *sandbox_create(int64_t seed)
     overrides_must_be_linked();
     Sandbox *sandbox = memory_new(1, sizeof *sandbox);
     sandbox->random = random_seeded((uint64_t)seed, 0);
+    sandbox->sim_version = SIM_VERSION;
     sandbox->next_serial = (uint64_t)UINT32_MAX + 1; // above those of sandbox_set_order
     sandbox->lua = lua_newstate(guard_allocate, sandbox);
     *(Sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
@@ -55,6 +75,11 @@ void sandbox_destroy(Sandbox *sandbox)
 lua_State *sandbox_state(const Sandbox *sandbox)
 {
     return sandbox->lua;
+}
+
+void sandbox_set_sim_version(Sandbox *sandbox, int32_t sim_version)
+{
+    sandbox->sim_version = sim_version;
 }
 
 void sandbox_set_owner(Sandbox *sandbox, void *owner)

@@ -11,10 +11,13 @@
 
 #include "common/base/error.h"
 #include "common/scene/asset.h"
+#include "common/scene/versions.h"
 
 // In instructions, of 5 to 10 ns each.
 #define SANDBOX_FRAME_BUDGET 300000
 #define SANDBOX_BUILD_BUDGET 20000000
+// How the message for an overrun ends.
+#define SANDBOX_BUDGET_ADVICE ". End the loop, or spread the work over several frames"
 
 #define SANDBOX_SOFT_MEMORY_BYTES ((size_t)16 * 1024 * 1024)
 #define SANDBOX_HARD_MEMORY_BYTES (4 * SANDBOX_SOFT_MEMORY_BYTES)
@@ -23,10 +26,15 @@
 
 typedef struct Sandbox Sandbox;
 
+// Of the library that is loaded, which may be newer than the headers.
+const char *sandbox_lua_version(void);
+
 // It starts with SANDBOX_BUILD_BUDGET.
 Sandbox *sandbox_create(int64_t seed);
 void sandbox_destroy(Sandbox *sandbox);
 lua_State *sandbox_state(const Sandbox *sandbox);
+// It starts with SIM_VERSION. Set an older one before loading anything.
+void sandbox_set_sim_version(Sandbox *sandbox, int32_t sim_version);
 
 // A pointer for C functions to find from any coroutine. Lua's extra space is the sandbox's own.
 void sandbox_set_owner(Sandbox *sandbox, void *owner);

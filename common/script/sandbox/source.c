@@ -2,6 +2,10 @@
 
 #include <iconv.h>
 
+#include "common/base/text.h"
+#include "common/script/sandbox/bytecode.h"
+#include "common/script/sandbox/lexer.h"
+
 static bool starts_with(Span text, const char *prefix)
 {
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
@@ -58,46 +62,6 @@ bool source_decode(Span file, Bytes *text)
     return true;
 }
 
-// The rest reads only text that Lua has accepted, so whatever opens also closes.
-
-// Of the [==[ ... ]==] that starts here, or 0.
-static size_t long_bracket_length(Span text)
-{
-    if (!starts_with(text, "["))
-        return 0;
-    size_t level = 0;
-    while (starts_with(after(text, 1 + level), "="))
-        level++;
-    if (!starts_with(after(text, 1 + level), "["))
-        return 0;
-    for (size_t at = level + 2;;) {
-        if (text.data[at++] != ']')
-            continue;
-        size_t first = at;
-        while (text.data[at] == '=')
-            at++;
-        if (text.data[at] == ']' && at - first == level)
-            return at + 1;
-    }
-}
-
-// Of the string or comment that starts here, or else 1.
-static size_t length_to_copy(Span text)
-{
-    if (starts_with(text, "--")) {
-        size_t bracket = long_bracket_length(after(text, 2));
-        return bracket ? 2 + bracket : line_length(text);
-    }
-    if (text.data[0] != '"' && text.data[0] != '\'') {
-        size_t bracket = long_bracket_length(text);
-        return bracket ? bracket : 1;
-    }
-    size_t at = 1;
-    while (text.data[at] != text.data[0])
-        at += text.data[at] == '\\' ? 2 : 1;
-    return at + 1;
-}
-
 static bool is_in_name(uint8_t byte)
 {
     return byte == '_' || (byte >= '0' && byte <= '9') ||
@@ -116,15 +80,17 @@ static size_t operand_name_length(Span text)
 
 static void rewrite_lengths(Span text, Bytes *rewritten)
 {
-    while (text.size > 0) {
-        size_t length = length_to_copy(text);
-        if (text.data[0] == '#')
-            bytes_format(rewritten, "\"%c%.*s\"^", SOURCE_LENGTH_MARK,
-                         (int)operand_name_length(after(text, 1)), (const char *)text.data + 1);
-        else
-            bytes_append(rewritten, text.data, length);
-        text = after(text, length);
+    Lexer lexer = {text, 1};
+    const uint8_t *copied = text.data;
+    for (Lexeme token; (token = lexer_next(&lexer)).kind != LEXEME_END;) {
+        if (token.kind != '#')
+            continue;
+        bytes_append(rewritten, copied, (size_t)(token.text.data - copied));
+        copied = lexer.rest.data;
+        bytes_format(rewritten, "\"%c%.*s\"^", SOURCE_LENGTH_MARK,
+                     (int)operand_name_length(lexer.rest), (const char *)copied);
     }
+    bytes_append(rewritten, copied, (size_t)(text.data + text.size - copied));
 }
 
 int source_compile(lua_State *lua, Span text, const char *chunk_name)
@@ -139,4 +105,71 @@ int source_compile(lua_State *lua, Span text, const char *chunk_name)
     status = luaL_loadbufferx(lua, (const char *)rewritten.items, rewritten.count, chunk_name, "t");
     array_free(&rewritten);
     return status;
+}
+
+static int append_code(lua_State *lua, const void *data, size_t size, void *code)
+{
+    (void)lua;
+    bytes_append(code, data, size);
+    return 0;
+}
+
+void source_dump(lua_State *lua, Span text, int32_t sim_version, Bytes *code)
+{
+    Bytes dumped = {0};
+    CallLines calls = {0};
+    lua_dump(lua, append_code, &dumped, false);
+    call_lines_find(text, &calls);
+    bytecode_normalize(bytes_span(&dumped), &calls, rule_compiler_bugs_are_patched(sim_version),
+                       code);
+    array_free(&calls);
+    array_free(&dumped);
+}
+
+typedef struct ByteReader {
+    Span text;
+    size_t asked; // the end of the text counts as one more byte
+} ByteReader;
+
+static const char *read_byte(lua_State *lua, void *object, size_t *size)
+{
+    (void)lua;
+    ByteReader *reader = object;
+    *size = reader->asked++ < reader->text.size;
+    return *size ? (const char *)reader->text.data + reader->asked - 1 : NULL;
+}
+
+// A syntax error names its token, but not where that is. Lua has read one byte past it.
+static size_t find_offending_token_end(lua_State *lua, Span text)
+{
+    ByteReader reader = {text};
+    lua_load(lua, read_byte, &reader, "", "t");
+    lua_pop(lua, 1);
+    return reader.asked - 1;
+}
+
+void source_normalize_error(lua_State *lua, Span text, const char *chunk_name)
+{
+    static const char EXPECTED[] = ": ')' expected";
+    // The chunk's name may be its source, and hold anything.
+    lua_Debug chunk;
+    luaL_loadbufferx(lua, "", 0, chunk_name, "t");
+    lua_getinfo(lua, ">S", &chunk);
+    const char *message = lua_tostring(lua, -1);
+    size_t name_length = strlen(chunk.short_src);
+    if (strncmp(message, chunk.short_src, name_length) != 0 || message[name_length] != ':')
+        return;
+    char *cause;
+    long error_line = strtol(message + name_length + 1, &cause, 10);
+    if (strncmp(cause, EXPECTED, strlen(EXPECTED)) != 0)
+        return;
+    const char *near = strstr(cause, " near ");
+    bool is_at_end = near && text_equal(near, " near <eof>");
+    int line =
+        call_lines_find_unclosed(text, is_at_end ? SIZE_MAX : find_offending_token_end(lua, text));
+    if (line == 0 || line == error_line)
+        return;
+    lua_pushfstring(lua, "%s:%d%s (to close '(' at line %d)%s", chunk.short_src, (int)error_line,
+                    EXPECTED, line, near ? near : "");
+    lua_replace(lua, -2);
 }

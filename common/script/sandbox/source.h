@@ -12,5 +12,12 @@
 // Like luaL_loadbuffer, for text only.
 int source_compile(lua_State *lua, Span text, const char *chunk_name);
 
+// What source_compile leaves on the stack depends on Lua's patch version. These take it from there.
+
+// Appends the function's bytecode, which does not.
+void source_dump(lua_State *lua, Span text, int32_t sim_version, Bytes *code);
+// Replaces the error's message by the one that Lua 5.4.4 gives.
+void source_normalize_error(lua_State *lua, Span text, const char *chunk_name);
+
 // Appends a file's text as UTF-8, with the same lines. Fails if it is broken UTF-16.
 bool source_decode(Span file, Bytes *text);

@@ -26,6 +26,7 @@ struct Sandbox {
     void *owner;
     const luaL_Reg *makers;
     Random random;
+    int32_t sim_version;
 
     int64_t budget, budget_left;
     Limit passed;

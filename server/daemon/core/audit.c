@@ -88,6 +88,16 @@ void audit_conclude(Audit *audit, EndReason end_reason)
                  &audit->played);
 }
 
+AuditHint audit_hint(const Audit *audit)
+{
+    AuditHint hint = {0};
+    const char *recorded = audit->record.row.lua_version;
+    if (recorded[0] && !text_equal(recorded, script_lua_version()))
+        TEXT_FORMAT(hint.text, "It was recorded with Lua %s, and this server has Lua %s", recorded,
+                    script_lua_version());
+    return hint;
+}
+
 static void on_shot(void *object, const Shot *shot)
 {
     Audit *audit = object;

@@ -34,5 +34,11 @@ void audit_stop(Audit *audit);
 // Gives the seat its next recorded input. Returns false if there is none.
 bool audit_feed(Audit *audit);
 
+// A possible cause of a divergence. It is empty unless the parent was recorded with another Lua.
+typedef struct AuditHint {
+    char text[96];
+} AuditHint;
+AuditHint audit_hint(const Audit *audit);
+
 // Compares what only the whole episode shows.
 void audit_conclude(Audit *audit, EndReason end_reason);

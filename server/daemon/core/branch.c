@@ -57,10 +57,11 @@ static void hand_over(Branch *branch)
     seat_delegate_remove_all(&seat->on_event, branch);
     if (audit->first_divergent_frame >= 0) {
         Refusal refusal = {"invalid"};
+        AuditHint hint = audit_hint(audit);
         error_set(&refusal.error, ERROR_INPUT,
-                  "%s does not replay exactly: it diverges at frame %d, in %s",
+                  "%s does not replay exactly: it diverges at frame %d, in %s%s%s",
                   branch->join.from_episode_id, audit->first_divergent_frame,
-                  audit->divergent_column);
+                  audit->divergent_column, hint.text[0] ? ". " : "", hint.text);
         refuse(branch, &refusal);
     }
     if (!branch->connection) {
@@ -96,7 +97,8 @@ static void take_seat(Branch *branch, PawnId pawn)
 {
     const Join *join = &branch->join;
     SeatRequest request = {join->setup, branch->connection ? branch->connection->client_name : "",
-                           join->from_episode_id, .branch_frame = join->from_frame};
+                           join->from_episode_id, .branch_frame = join->from_frame,
+                           .render_version = branch->audit.record.row.render_version};
     Seat *seat = seat_create(branch->match, pawn, &request);
     audit_start(&branch->audit, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, branch);
@@ -153,7 +155,8 @@ static bool build_match(Branch *branch, Refusal *refusal)
     TEXT_COPY(setup->scenario, parents->scenario);
     TEXT_COPY(setup->params, parents->params);
     setup->seed = parents->seed;
-    Blueprint blueprint = {NULL, &branch->load.match_record, setup->seed, setup->params};
+    Blueprint blueprint = {NULL, &branch->load.match_record, setup->seed, setup->params,
+                           branch->audit.record.row.sim_version};
     branch->match = match_create(branch->server, &blueprint, PACE_LOCKSTEP, &refusal->error);
     return branch->match != NULL;
 }

@@ -55,14 +55,17 @@ void bulletin_latest_step(Audience *audience, const Seat *seat, Channel channel)
 
 void bulletin_joined(Audience *audience, const Seat *seat, const char *token)
 {
-    const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed}};
+    const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed},
+                                   .render_version = RENDER_VERSION};
     const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
     Joined joined = {.seat = audience->number,
                      .pawn = seat->pawn,
                      .scene = bytes_span(&seat->match->scene),
                      .mode = episode->setup.mode,
                      .seed = episode->setup.seed,
-                     .match_size = MAX(seat->match->size, 1)};
+                     .match_size = MAX(seat->match->size, 1),
+                     .sim_version = seat->match->world->sim_version,
+                     .render_version = episode->render_version};
     TEXT_COPY(joined.scenario, episode->setup.scenario);
     TEXT_COPY(joined.match_id, episode->match_id);
     TEXT_COPY(joined.token, token);

@@ -74,6 +74,8 @@ bool director_build(Director *director, const Blueprint *blueprint, Error *error
     *director =
         (Director){world_create(&scene), .scenario = blueprint->scenario, blueprint->record};
     director->taken_pawn = PAWN_NONE;
+    if (blueprint->sim_version)
+        director->world->sim_version = blueprint->sim_version;
     const InfluenceRows *recorded = blueprint->record ? &blueprint->record->rows.influences : NULL;
     if (recorded && recorded->count == 0)
         return error_input(error, "nothing in the store says which script built its world");

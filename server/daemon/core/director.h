@@ -15,7 +15,8 @@ typedef struct Blueprint {
     const Scenario *scenario;
     const Episode *record;
     int64_t seed;
-    const char *params; // a JSON object that params_check accepts
+    const char *params;  // a JSON object that params_check accepts
+    int32_t sim_version; // of the episode or study that it goes on from, or 0 for the newest
 } Blueprint;
 
 typedef struct Reload {

@@ -284,10 +284,9 @@ static bool check_may_play(const Connection *connection, const Join *join, Refus
                                              "browser, or with: simtrace play --invite");
     if (join->from_episode_id[0] || setup->match_name[0] || join->match_size > 1)
         return error_failed(&refusal->error, "a study's round is no match and no branch");
-    if (participant->offer->study.sim_version != SIM_VERSION)
-        return error_failed(&refusal->error,
-                            "the study was made with a version of SimTrace that plays differently, "
-                            "so it cannot go on. Tell the researcher");
+    if (!sim_version_is_known(participant->offer->study.sim_version))
+        return error_failed(&refusal->error, "the study was made with a newer version of SimTrace, "
+                                             "so it cannot go on here. Tell the researcher");
     const char *const *obstacle = OBSTACLES[stage_of(participant, connection)];
     refusal->code = obstacle[0];
     return !obstacle[0] || error_failed(&refusal->error, "%s", obstacle[1]);
@@ -326,7 +325,8 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
 {
     Participant *participant = connection->participant;
     const EpisodeSetup *setup = &join->setup;
-    Blueprint blueprint = {&participant->offer->scenario, NULL, setup->seed, setup->params};
+    Blueprint blueprint = {&participant->offer->scenario, NULL, setup->seed, setup->params,
+                           participant->offer->study.sim_version};
     Match *match = match_create(connection->server, &blueprint, PACE_REALTIME, error);
     if (!match)
         return false;

@@ -192,7 +192,8 @@ static void load_film(Recording *recording)
                                       .pawn = episode->pawn,
                                       .width = settings.width,
                                       .height = settings.height,
-                                      .scene = bytes_span(&recording->scene)};
+                                      .scene = bytes_span(&recording->scene),
+                                      .render_version = episode->render_version};
     TEXT_COPY(recording->film.open.episode_id, episode->episode_id);
     for (int i = 0; i < CAPTURE_QUEUE_MAX; i++) {
         recording->captures[i].film = &recording->film;
@@ -240,8 +241,9 @@ Recording *recording_begin(Recorder *recorder, const EpisodeRow *episode, Chroni
     scene_hash_of(scene, row->scene_hash);
     TEXT_COPY(row->engine_version, "SimTrace " BUILD_VERSION);
     TEXT_COPY(row->git_revision, BUILD_REVISION);
-    row->sim_version = SIM_VERSION;
-    row->render_version = RENDER_VERSION;
+    TEXT_COPY(row->lua_version, script_lua_version());
+    row->sim_version = world->sim_version;
+    row->render_version = render_version_to_draw(episode->render_version);
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)
         load_film(recording);

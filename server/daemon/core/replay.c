@@ -55,9 +55,12 @@ static void on_seat_event(void *object, const SeatEvent *event)
 static void take_seat(ReplayPart *part, PawnId pawn)
 {
     const EpisodeRow *parent = &part->audit.record.row;
-    SeatRequest request = {part->setup, "replay", parent->episode_id,
+    SeatRequest request = {part->setup,
+                           "replay",
+                           parent->episode_id,
                            .branch_frame = parent->branch_frame,
-                           .unrecorded = part->replay->unrecorded};
+                           .unrecorded = part->replay->unrecorded,
+                           .render_version = parent->render_version};
     Seat *seat = seat_create(part->replay->match, pawn, &request);
     part->replay->open_seats++;
     audit_start(&part->audit, seat);
@@ -108,7 +111,8 @@ static ReplayPart *admit_parts(Server *server, Replay *replay)
 
 static Match *build_match(Server *server, Replay *replay, ReplayPart *first, Error *error)
 {
-    Blueprint blueprint = {.seed = first->setup.seed, first->setup.params};
+    Blueprint blueprint = {
+        .seed = first->setup.seed, first->setup.params, first->audit.record.row.sim_version};
     if (first->audit.record.row.episode_id[0])
         blueprint.record = &replay->match_record;
     else if (!(blueprint.scenario = server_settle_scenario(server, &first->setup, error)))

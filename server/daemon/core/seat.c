@@ -50,6 +50,7 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
     EpisodeRow episode = {.setup = request->setup,
                           .pawn = seat->pawn,
                           .branch_frame = request->branch_frame,
+                          .render_version = request->render_version,
                           .cuts_recorded = true};
     TEXT_COPY(episode.client_name, request->client_name);
     TEXT_COPY(episode.parent_episode_id,

@@ -33,6 +33,7 @@ typedef struct SeatRequest {
     int lead; // actions that a realtime world waits for before it starts
     int32_t branch_frame;
     bool unrecorded;
+    int32_t render_version; // its parent's, or 0 for the newest
 } SeatRequest;
 
 // How a seat is to end, short of its world ending it.

@@ -1,0 +1,54 @@
+// The versions of the simulation and of the renderer, and every rule that differs between them. An
+// episode stores both, and is replayed, branched and drawn under its own.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Raised whenever the same seed and actions give other state hashes or events.
+#define SIM_VERSION 2
+// Raised whenever the same scene and camera give other pixels.
+#define RENDER_VERSION 2
+
+static inline bool sim_version_is_known(int32_t sim_version)
+{
+    return sim_version >= 1 && sim_version <= SIM_VERSION;
+}
+
+static inline bool render_version_is_known(int32_t render_version)
+{
+    return render_version >= 1 && render_version <= RENDER_VERSION;
+}
+
+// Images of an unknown version cannot be matched, so the newest renderer draws in its place.
+static inline int32_t render_version_to_draw(int32_t stored)
+{
+    return render_version_is_known(stored) ? stored : RENDER_VERSION;
+}
+
+// Version 1 gives up after three passes, and so leaves pawns overlapping in a crowd, against a
+// wall, on a shared start, and after a teleport late in the step.
+static inline bool rule_pawns_never_overlap(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// Version 1 charges for overlaps only once it has found them all, and nothing for pushes by solids
+// or for the meshes that a ray meets. So a script can stall the daemon within its budget.
+static inline bool rule_engine_work_is_charged(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// Version 1 runs what Lua's compiler gives, which for two constructs is wrong code in some patch
+// versions. common/script/sandbox/bytecode.h has them.
+static inline bool rule_compiler_bugs_are_patched(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
+static inline bool rule_only_own_body_is_hidden(int32_t render_version)
+{
+    return render_version >= 2;
+}

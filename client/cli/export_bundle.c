@@ -33,12 +33,12 @@ static void print_result(Call *call, const BundleResult *result)
                result->images_lost, text_plural(result->images_lost));
 }
 
-static bool export_chosen(Call *call, Choice choice, bool skip_invalid, Error *error)
+static bool export_chosen(Call *call, Choice choice, BundleOptions options, Error *error)
 {
     Source source;
     BundleResult result = {0};
     bool ok = source_open(&source, call->arguments.items[0], choice, error) &&
-              bundler_run(&source, call->arguments.items[1], skip_invalid, &result, error);
+              bundler_run(&source, call->arguments.items[1], options, &result, error);
     if (ok)
         print_result(call, &result);
     failures_free(&result.skipped);
@@ -48,16 +48,18 @@ static bool export_chosen(Call *call, Choice choice, bool skip_invalid, Error *e
 
 bool cli_export_bundle(Call *call, Error *error)
 {
-    bool skip_invalid = false;
+    BundleOptions options = {0};
     const Option own[] = {
-        {"--skip-invalid", NULL, "leave out invalid episodes", .flag = &skip_invalid},
+        {"--skip-invalid", NULL, "leave out invalid episodes", .flag = &options.skip_invalid},
+        {"--drop-foreign-images", NULL, "bundle another engine's episodes without their images",
+         .flag = &options.drop_foreign_images},
         {0},
     };
     Selection selection;
     Choice choice;
     bool ok = call_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) &&
               selection_choice(&selection, call, 2, &choice, error) &&
-              export_chosen(call, choice, skip_invalid, error);
+              export_chosen(call, choice, options, error);
     selection_free(&selection);
     return ok;
 }

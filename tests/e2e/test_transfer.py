@@ -351,9 +351,13 @@ def test_an_unreal_folder_is_queryable_and_kept_whole(unreal, store, tmp_path):
     assert files(tmp_path / "next/episodes") == files(store / "episodes") == files(unreal.parent)
 
 
-def test_a_foreign_episode_leaves_its_images_out_of_a_bundle(unreal, store, tmp_path):
+def test_a_bundle_drops_a_foreign_episodes_images_only_when_asked(unreal, store, tmp_path):
     path = tmp_path / "unreal.bundle"
-    assert "without images" in simtrace("export", "bundle", unreal, path).stdout
+    for flags in ((), ("--skip-invalid",)):
+        refusal = simtrace("export", "bundle", unreal, path, *flags, status=2).stderr
+        assert unreal.name in refusal and "cannot be drawn again" in refusal and not path.exists()
+    written = simtrace("export", "bundle", unreal, path, "--drop-foreign-images")
+    assert "without images" in written.stdout
     assert counts(simtrace_json("import", store, path)) == {"imported": 1, "not_replayable": 1}
     assert image_count(store) == 0
     assert simtrace_json("import", store, unreal)["gained_images"] == 1

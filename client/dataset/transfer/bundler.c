@@ -12,7 +12,7 @@
 
 typedef struct Bundler {
     const Source *source;
-    bool skip_invalid;
+    BundleOptions options;
     Output output;
     int file;
     AssetSet assets_written;
@@ -69,6 +69,12 @@ static bool write_record(void *context, void *own_desk, size_t index, Error *err
                      desk->failure.message);
         return true;
     }
+    if (desk->loses_images && !bundler->options.drop_foreign_images)
+        return error_input(error,
+                           "another engine recorded %s, so its images cannot be drawn again, and a "
+                           "bundle holds none. Nothing was written. To move them, import the store "
+                           "or the folders. For the rows alone, add --drop-foreign-images",
+                           desk->reading.episode.row.episode_id);
     result->episodes++;
     result->frames += desk->reading.episode.row.frame_count;
     result->images_lost += desk->loses_images;
@@ -88,9 +94,9 @@ static void tidy(void *own_desk)
 static bool check_none_refused(const Bundler *bundler, Error *error)
 {
     const Failures *invalid = &bundler->result->skipped;
-    if (bundler->skip_invalid && bundler->result->episodes == 0)
+    if (bundler->options.skip_invalid && bundler->result->episodes == 0)
         return error_failed(error, "there is no valid episode, so nothing was written");
-    return invalid->count == 0 || bundler->skip_invalid ||
+    return invalid->count == 0 || bundler->options.skip_invalid ||
            error_failed(error,
                         "%zu episode%s cannot go in the bundle, starting with %s, so nothing was "
                         "written. Add --skip-invalid to leave them out",
@@ -133,12 +139,12 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-bool bundler_run(const Source *source, const char *path, bool skip_invalid, BundleResult *result,
-                 Error *error)
+bool bundler_run(const Source *source, const char *path, BundleOptions options,
+                 BundleResult *result, Error *error)
 {
     if (is_same_file(source->path, path) && source->kind == SOURCE_BUNDLE)
         return error_input(error, "%s is the bundle that is being read. Choose another name", path);
-    Bundler bundler = {.source = source, .skip_invalid = skip_invalid, .result = result};
+    Bundler bundler = {.source = source, .options = options, .result = result};
     return source_check_not_empty(source, error) &&
            output_open_file(&bundler.output, path, bundle_is_at, error) &&
            output_finish(&bundler.output, write_draft(&bundler, error), error);

@@ -10,7 +10,12 @@ typedef struct BundleResult {
     Failures skipped;
 } BundleResult;
 
-// The file appears whole or not at all. An invalid episode fails it, unless `skip_invalid`.
-// `result` starts zeroed.
-bool bundler_run(const Source *source, const char *path, bool skip_invalid, BundleResult *result,
-                 Error *error);
+// Without these, such an episode fails the bundle.
+typedef struct BundleOptions {
+    bool skip_invalid;
+    bool drop_foreign_images;
+} BundleOptions;
+
+// The file appears whole or not at all. `result` starts zeroed.
+bool bundler_run(const Source *source, const char *path, BundleOptions options,
+                 BundleResult *result, Error *error);

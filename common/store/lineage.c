@@ -203,6 +203,18 @@ bool lineage_check_id(sqlite3 *database, const char *episode_id, bool *is_withdr
     return close_queries(&queries);
 }
 
+bool lineage_check_orphan(sqlite3 *database, const char *episode_id, bool *is_withdrawn,
+                          Error *error)
+{
+    if (!lineage_check_id(database, episode_id, is_withdrawn, error))
+        return false;
+    LineageRow row = {0};
+    TEXT_COPY(row.episode_id, episode_id);
+    Queries queries = open_queries(database, error);
+    *is_withdrawn = *is_withdrawn || has_result(&queries, SQL_SELECT_POSSIBLE_ROUND, &row);
+    return close_queries(&queries);
+}
+
 // Changes
 
 // A branch goes on with someone else's actions, which must not count as the participant's.

@@ -40,6 +40,11 @@ bool lineage_check_episode(sqlite3 *database, const Episode *episode, Withdrawn 
 // For an episode of which only the id is left.
 bool lineage_check_id(sqlite3 *database, const char *episode_id, bool *is_withdrawn, Error *error);
 
+// The same for a folder in STORE/orphaned. A crash can leave one whose episode never had a row, so
+// this also takes an unknown id that fits the seed and time of a withdrawn participant's round.
+bool lineage_check_orphan(sqlite3 *database, const char *episode_id, bool *is_withdrawn,
+                          Error *error);
+
 // Adds withdrawn participants' episodes to `found`, and keeps their digests. It may miss a
 // descendant of one that it finds, so repeat it until it finds none.
 bool lineage_find_withdrawn(sqlite3 *database, LineageRows *found, Error *error);

@@ -44,6 +44,17 @@ SELECT 1 FROM withdrawn_digests WHERE digest = :fingerprint;
 -- name: insert_withdrawn_digest
 INSERT OR IGNORE INTO withdrawn_digests SELECT :fingerprint WHERE :fingerprint != '';
 
+-- Others may have played the same seed at that time.
+-- name: select_possible_round
+SELECT 1 FROM participants JOIN studies USING (study)
+WHERE substr(:episode_id, 9, 19) BETWEEN replace(strftime('%Y%m%dT%H%M%fZ', consent_utc), '.', '')
+                                     AND replace(strftime('%Y%m%dT%H%M%fZ', withdrawn_utc), '.', '')
+  AND EXISTS (SELECT 1 FROM (SELECT value FROM json_each(participants.seeds)
+                             UNION SELECT value FROM json_each(practice_seeds))
+              WHERE substr(:episode_id, 28) GLOB '_human_s' || value || '_*')
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE episode_id = :episode_id)
+  AND NOT EXISTS (SELECT 1 FROM deleted_episodes WHERE episode_id = :episode_id);
+
 -- An id holds its episode's start, mode and seed. The scenario is empty if it is not known.
 -- name: select_untraced_round
 SELECT 1 FROM untraced_rounds JOIN participants USING (participant)

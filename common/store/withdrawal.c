@@ -70,7 +70,7 @@ static bool erase_orphans(sqlite3 *database, const char *store, Error *error)
         EpisodeId id;
         TEXT_FORMAT(id.text, "%.*s", (int)strcspn(entry->d_name, "."), entry->d_name);
         ok = !layout_is_episode_id(id.text) ||
-             (lineage_check_id(database, id.text, &is_withdrawn, error) &&
+             (lineage_check_orphan(database, id.text, &is_withdrawn, error) &&
               (!is_withdrawn || remove_folder(path_join(orphans.text, entry->d_name), error)));
     }
     closedir(folder);

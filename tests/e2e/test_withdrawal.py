@@ -1,6 +1,7 @@
 """A withdrawn person's actions stay out of the store, by whatever way they would come back."""
 
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -150,6 +151,20 @@ def test_withdrawal_reaches_past_deleted_episodes(study, store, tmp_path, by_sql
     simtrace("validate", store)
     assert study.played.encode() not in (store / "simtrace.db").read_bytes()
     assert_left_out(store, bundle(study.store, tmp_path / "bundle", study.second_replay))
+
+
+def test_images_that_a_crash_left_without_rows_are_erased(study, store):
+    study.copy(store)
+    theirs = study.played + "77"
+    others = {
+        theirs.replace("_human_", "_bot_"),
+        re.sub(r"_s\d+_", "_s999_", theirs),
+        re.sub(r"episode_\d{4}", "episode_2001", theirs),
+    }
+    for name in (theirs, *others):
+        shutil.copytree(store / "episodes" / study.played, store / "orphaned" / name)
+    withdraw(store, study.leaver)
+    assert {path.name for path in store.glob("*/episode_*")} == others | set(study.others)
 
 
 def test_someone_who_played_exactly_alike_keeps_their_replays(store, tmp_path):

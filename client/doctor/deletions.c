@@ -2,11 +2,10 @@
 
 #include <time.h>
 
-#include "client/doctor/deletions.sql.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/leftovers.h"
-#include "common/store/statement.h"
+#include "common/store/missing_rows.h"
 
 // A running episode has a folder before it has a row, but not for this long.
 #define FOLDER_WITHOUT_ROW_MAX_S 60
@@ -46,35 +45,25 @@ static bool check_leftovers(Examination *examination, const char *store, sqlite3
     return true;
 }
 
-typedef struct Lacking {
-    int32_t count;
-    char first_id[ID_SIZE];
-} Lacking;
-
 static bool check_missing_rows(Examination *examination, const char *store, sqlite3 *database,
                                Error *error)
 {
-    static const Field FIELDS[] = {FIELD(Lacking, count), FIELD(Lacking, first_id), {0}};
-    Lacking lacking = {0};
-    Statement query;
-    bool ok = statement_prepare(&query, database, SQL_COUNT_EPISODES_LACKING_ROWS, FIELDS, error) &&
-              statement_next(&query, &lacking, error);
-    statement_finalize(&query);
-    if (!ok)
-        return false;
+    EpisodeIds ids = {0};
+    bool ok = missing_rows_find(database, &ids, error);
     char remedy[ERROR_MESSAGE_MAX];
     TEXT_FORMAT(remedy,
                 "Delete them, and import them from a backup if you have one. To see which they "
                 "are, run: simtrace validate %s",
                 store);
-    if (lacking.count > 0)
+    if (ok && ids.count > 0)
         examination_add(examination, "missing rows", GRADE_FAILED, remedy,
-                        "episodes that have lost rows, their scene or an asset: %d, such as %s",
-                        lacking.count, lacking.first_id);
-    else
+                        "episodes that have lost rows, their scene or an asset: %zu, such as %s",
+                        ids.count, ids.items[0].text);
+    else if (ok)
         examination_add(examination, "missing rows", GRADE_OK, NULL,
                         "every episode has its frames, scene and assets");
-    return true;
+    array_free(&ids);
+    return ok;
 }
 
 void examine_deletions(Examination *examination, const char *store, sqlite3 *database,

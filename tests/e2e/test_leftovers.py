@@ -118,6 +118,22 @@ def test_the_doctor_and_validate_notice_other_deletions(original, store, deletio
     simtrace("validate", store, status=1)
 
 
+def test_a_store_that_has_lost_rows_replaces_no_backup_that_has_them(original, store, tmp_path):
+    backup, other = tmp_path / "backup", tmp_path / "other"
+    simtrace("backup", shutil.copytree(original, store), backup)
+    episode = scalar(store, "SELECT episode_id FROM episodes WHERE episode_key = 1")
+    tamper(store, "DELETE FROM frame_rows WHERE episode_key = 1 AND sim_frame = 4")
+    assert episode in simtrace("backup", store, backup, status=1).stderr
+    simtrace("validate", backup)
+    for _ in range(2):
+        simtrace("backup", store, other)
+
+    simtrace("delete", store, episode)
+    assert simtrace_json("import", store, backup)["imported"] == 1
+    simtrace("validate", store)
+    simtrace("backup", store, backup)
+
+
 def test_leftovers_are_not_mixed_with_a_choice_of_episodes(original):
     for flag in ("--all", "--dry-run"):
         assert "doctor" in simtrace("delete", original, "--leftovers", flag, status=2).stderr

@@ -7,6 +7,8 @@
 #include "client/work/interrupt.h"
 #include "client/work/progress.h"
 #include "common/store/layout.h"
+#include "common/store/missing_rows.h"
+#include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
@@ -71,6 +73,44 @@ static bool check_same_store(sqlite3 *copy, const char *store, const Output *out
                        store, output->shown);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(((const EpisodeId *)a)->text, ((const EpisodeId *)b)->text);
+}
+
+// Returns the first of `ids` that the backup holds whole, or NULL.
+static const EpisodeId *find_whole_in(const char *backup, const EpisodeIds *ids)
+{
+    Error ignored;
+    EpisodeIds damaged = {0};
+    const EpisodeId *found = NULL;
+    sqlite3 *database = store_open_for_reading(backup, &ignored);
+    if (database && missing_rows_find(database, &damaged, &ignored))
+        array_for_each (id, ids)
+            if (!found && reader_episode(database, id->text, &(EpisodeRow){0}, &ignored) &&
+                !(damaged.count &&
+                  bsearch(id, damaged.items, damaged.count, sizeof *id, compare_ids)))
+                found = id;
+    array_free(&damaged);
+    sqlite3_close(database);
+    return found;
+}
+
+// SQLite's own check passes a store from which another program has deleted rows.
+static bool check_no_rows_lost(sqlite3 *copy, const char *store, const Output *output, Error *error)
+{
+    EpisodeIds ids = {0};
+    bool ok = missing_rows_find(copy, &ids, error);
+    const EpisodeId *lost = ok && ids.count > 0 ? find_whole_in(output->place.text, &ids) : NULL;
+    if (lost)
+        ok = error_failed(error,
+                          "%s has lost rows in %s, and %s may have their last copy, so it is left "
+                          "as it is. Choose another folder, or see: simtrace doctor %s",
+                          lost->text, store, output->shown, store);
+    array_free(&ids);
+    return ok;
+}
+
 bool moment_copy(sqlite3 *store, const BackupPlan *plan, const Output *output, BackupTotals *totals,
                  Error *error)
 {
@@ -91,6 +131,7 @@ bool moment_copy(sqlite3 *store, const BackupPlan *plan, const Output *output, B
     ok = ok && check_sound(copy, plan->store, error) &&
          sql_run(copy, SQL_LEAVE_WAL, NULL, NULL, error) &&
          recovery_run(copy, output->draft.text, false, &found, error) &&
+         check_no_rows_lost(copy, plan->store, output, error) &&
          check_same_store(copy, plan->store, output, error);
     totals->episodes = ok ? count(copy, SQL_COUNT_ALL_EPISODES, NULL) : 0;
     totals->cut_short = found.episodes;

@@ -1,6 +1,6 @@
 -- Foreign episodes, whose sim_version is 0, have no scene and no influences.
--- name: count_episodes_lacking_rows
-SELECT count(*) AS count, min(episode_id) AS first_id FROM episodes
+-- name: select_episodes_missing_rows
+SELECT episode_id FROM episodes
 WHERE frame_count > (SELECT count(*) FROM frame_rows WHERE episode_key = episodes.episode_key)
    OR status = 'complete' AND capture_frames + capture_dropped >
       (SELECT count(*) FROM capture_rows WHERE episode_key = episodes.episode_key)
@@ -11,4 +11,5 @@ WHERE frame_count > (SELECT count(*) FROM frame_rows WHERE episode_key = episode
       OR EXISTS (SELECT 1 FROM influences
                  WHERE match_id = episodes.match_id AND asset_id NOT NULL
                    AND world_frame < first_world_frame + frame_count
-                   AND asset_id NOT IN (SELECT asset_id FROM assets)));
+                   AND asset_id NOT IN (SELECT asset_id FROM assets)))
+ORDER BY episode_id;

@@ -304,7 +304,10 @@ TEST(sixteen_pawns_with_late_joins_a_disconnect_and_a_far_player_replay_exactly)
 {
     Rig *rig = rig_create(YARD);
     play_crowd(rig);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'complete'"), 16);
+    assert_int_equal(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'complete'"), 15);
+    // The one whose connection was lost.
+    assert_true(rig_query(rig, "SELECT filled_frames FROM episodes WHERE status = 'incomplete'") >
+                100);
     assert_int_equal(rig_query(rig, "SELECT count(DISTINCT match_id) FROM episodes"), 1);
     assert_true(rig_query(rig, "SELECT count(DISTINCT first_world_frame) FROM episodes") > 6);
     assert_int_equal(rig_query(rig, "SELECT count(*) FROM episodes WHERE first_world_frame % 3"),

@@ -74,6 +74,8 @@ bool cli_export_evidence(Call *call, Error *error);
 bool cli_import(Call *call, Error *error);
 bool cli_telemetry_summarize(Call *call, Error *error);
 bool cli_scenario_new(Call *call, Error *error);
+bool cli_scenario_list(Call *call, Error *error);
+bool cli_scenario_show(Call *call, Error *error);
 bool cli_script_new(Call *call, Error *error);
 bool cli_script_run(Call *call, Error *error);
 bool cli_mesh(Call *call, Error *error);

@@ -31,6 +31,8 @@ static const struct {
     {"import", cli_import, "merge bundles, stores and episode folders into a store"},
     {"delete", cli_delete, "delete episodes and their images"},
     {"scenario new", cli_scenario_new, "write a working world to start from"},
+    {"scenario list", cli_scenario_list, "list the shipped worlds and their parameters"},
+    {"scenario show", cli_scenario_show, "show the parameters of one world"},
     {"script new", cli_script_new, "write an actor's script to start from"},
     {"script run", cli_script_run, "run one script alone, and show what it did"},
     {"mesh", cli_mesh, "import an OBJ file, and describe or draw it"},

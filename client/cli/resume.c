@@ -13,6 +13,7 @@ typedef struct Search {
     DaemonLink *daemon;
     sqlite3 *database;
     EpisodeRow wanted;
+    const char *given_params;
     char last_changed_path[ASSET_PATH_SIZE];
 } Search;
 
@@ -80,8 +81,11 @@ static bool for_each_row(Search *search, const char *sql, RowHandler *handle, Er
 {
     Statement query;
     bool ok = statement_prepare(&query, search->database, sql, EPISODE_FIELDS, error);
-    if (ok)
+    if (ok) {
         statement_bind(&query, &search->wanted);
+        sqlite3_bind_text(query.handle, sqlite3_bind_parameter_index(query.handle, "$given_params"),
+                          search->given_params, -1, SQLITE_STATIC);
+    }
     while (ok && query_step(query.handle, error))
         ok = handle(search, query.handle, error);
     statement_finalize(&query);
@@ -105,9 +109,11 @@ bool earlier_episodes_find(EarlierEpisodes *earlier, DaemonLink *daemon, const B
                       .branch_frame = run->plan.join.from_frame,
                       .script_errors = run->plan.ignores_script_errors ? INT32_MAX : 0,
                       .sim_version = SIM_VERSION,
-                      .render_version = RENDER_VERSION}};
+                      .render_version = RENDER_VERSION},
+                     run->setup.params};
     if (!search.database)
         return false;
+    TEXT_COPY(search.wanted.setup.params, daemon->stored_params);
     TEXT_COPY(search.wanted.parent_episode_id, run->match.parent_id);
     // A branch takes its world from its parent's record, which never changes.
     bool ok =

@@ -1,12 +1,19 @@
 -- The episodes that the same command would have recorded, whatever their seed. Each query below
 -- follows this text. :script_errors is the most that an episode may have.
+-- :params has the declared defaults, and $given_params has not. An episode from before a parameter
+-- was declared lacks its default.
 -- name: with_same_settings
 WITH alike AS (
     SELECT *, status = 'complete' AND script_errors <= :script_errors AS is_usable FROM episodes
     WHERE mode = :mode AND pace = :pace AND tag = :tag AND match_name = '' AND sim_version != 0
       AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
       AND CASE WHEN coalesce(parent_episode_id, '') = ''
-               THEN scenario = :scenario AND params = :params AND settings = :settings
+               THEN scenario = :scenario AND settings = :settings
+                    AND (params = :params
+                         OR NOT EXISTS (SELECT key, value FROM json_each(params)
+                                        EXCEPT SELECT key, value FROM json_each(:params))
+                            AND NOT EXISTS (SELECT key FROM json_each($given_params)
+                                            EXCEPT SELECT key FROM json_each(params)))
                ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
           END
       AND image_width = :image_width AND image_height = :image_height

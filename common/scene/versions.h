@@ -47,6 +47,13 @@ static inline bool rule_compiler_bugs_are_patched(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 a scenario's global `Params` is a table like any other, and gives no defaults or
+// types.
+static inline bool rule_params_are_declared(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
 static inline bool rule_only_own_body_is_hidden(int32_t render_version)
 {

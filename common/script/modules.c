@@ -37,8 +37,7 @@ Script *module_obtain(lua_State *lua, File *file, Script *user, Error *error)
     return ok ? module : NULL;
 }
 
-// "lib.vary", "lib/vary" and "lib/vary.lua" are the same file.
-static void path_of_module(const char *name, char *path, size_t size)
+void module_path(const char *name, char *path, size_t size)
 {
     size_t length = strlen(name);
     bool has_ending = length > 4 && text_equal(name + length - 4, ".lua");
@@ -53,7 +52,7 @@ int module_require(lua_State *lua)
 {
     ScriptHost *host = host_of(lua);
     char path[ASSET_PATH_SIZE + 8];
-    path_of_module(value_text(lua, 1, "the module's name"), path, sizeof path);
+    module_path(value_text(lua, 1, "the module's name"), path, sizeof path);
     File *file = files_open_path(lua, ASSET_SCRIPT, path, 0, "the module");
     sandbox_charge(lua, (int64_t)host->scripts.count / 4);
 

@@ -9,3 +9,6 @@
 Script *module_obtain(lua_State *lua, File *file, Script *user, Error *error);
 
 int module_require(lua_State *lua);
+
+// "lib.vary", "lib/vary" and "lib/vary.lua" are the same file.
+void module_path(const char *name, char *path, size_t size);

@@ -189,7 +189,8 @@ ParamDeclarations params_read_declarations(lua_State *lua, const Script *scenari
 void params_adopt_declarations(lua_State *lua, const Script *script)
 {
     ScriptHost *host = host_of(lua);
-    if (script->file != host->files.items[0] || script->is_module || script->owner != ENTITY_NONE)
+    if (!rule_params_are_declared(host->world->sim_version) ||
+        script->file != host->files.items[0] || script->is_module || script->owner != ENTITY_NONE)
         return;
     ParamDeclarations declarations = params_read_declarations(lua, script, &(DeclarationFault){0});
     if (declarations.count == 0)
@@ -207,7 +208,10 @@ static void set_param(lua_State *lua, const char *name, const char *text)
     bool is_text = declaration && declaration->type == PARAM_TEXT;
     int64_t integer;
     double number;
-    if (!is_text && text_to_int(text, &integer))
+    // A reload can declare a switch that was given as a number, and in Lua 0 is true.
+    if (declaration && declaration->type == PARAM_SWITCH && text_to_double(text, &number))
+        lua_pushboolean(lua, number != 0);
+    else if (!is_text && text_to_int(text, &integer))
         lua_pushinteger(lua, integer);
     else if (!is_text && text_to_double(text, &number))
         lua_pushnumber(lua, number);

@@ -6,6 +6,8 @@ _simtrace() {
         [[ $word == = ]] || words+=("$word")
     done
     mapfile -t COMPREPLY < <("${1/#\~\//$HOME/}" --complete "${words[@]}" "$2" 2> /dev/null | cut -f 1)
+    # A parameter's value follows its KEY= at once.
+    if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace; fi
 }
 
 complete -o default -F _simtrace simtrace simtraced

@@ -357,13 +357,24 @@ static const Scenario *offer_file(Daemon *daemon, const char *path, const char *
                : NULL;
 }
 
+// Names the line of the settings file that the error is about, if there is one. It is false.
+static bool blame_scenario_setting(const ConfigFile *file, Error *error)
+{
+    const KeyEntry *last = NULL;
+    array_for_each (line, &file->lines.entries)
+        if (text_equal(line->key, "set") && params_error_is_about(error, line->value))
+            last = line;
+    return last ? key_file_blame(&file->lines, last, error)
+                : config_file_blame(file, "--scenario", error);
+}
+
 static bool open_shelf(Daemon *daemon, Error *error)
 {
     DaemonConfig *config = &daemon->config;
     daemon->shelf.loop = &daemon->loop;
     EpisodeSetup setup = {SCENARIO_DEFAULT};
     if (!scenario_options_apply(&config->scenario, &setup, error))
-        return false;
+        return blame_scenario_setting(config->file, error);
     TEXT_COPY(config->server.params, setup.params);
     for (const char *const *path = config->also_offered; *path; path++)
         if (!offer_file(daemon, *path, "", error))
@@ -376,7 +387,10 @@ static bool open_shelf(Daemon *daemon, Error *error)
     if (!config->server.scenario && !scenario_is_path(config->scenario.scenario) &&
         scenario_find_namesake(setup.scenario, &file))
         config->server.scenario = offer_file(daemon, file.text, setup.params, error);
-    return config->server.scenario || config_file_blame(config->file, "--scenario", error);
+    const Scenario *scenario = config->server.scenario;
+    return (scenario &&
+            param_rules_apply(scenario->param_rules, scenario->name, setup.params, error)) ||
+           blame_scenario_setting(config->file, error);
 }
 
 static bool open_with_store(Daemon *daemon, Error *error)

@@ -7,11 +7,12 @@
 #include "common/store/layout.h"
 #include "proto/recording_options.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/describe.h"
 #include "server/daemon/self_test.h"
 
 // What is asked of this run.
 typedef struct Errand {
-    bool json, only_checks, only_tests_itself;
+    bool json, only_checks, only_tests_itself, only_describes;
     ConfigFile file;
 } Errand;
 
@@ -102,6 +103,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
          .flag = &errand->only_checks, .is_for_one_run = true},
         {"--self-test", NULL, "check this build against the golden hashes, and exit",
          .flag = &errand->only_tests_itself, .is_for_one_run = true},
+        {"--describe", NULL, "print the parameters of --scenario, or of the shipped ones, as JSON",
+         .flag = &errand->only_describes, .is_for_one_run = true},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private, .is_for_one_run = true},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
@@ -113,11 +116,12 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
     RecordingOptions recording;
     const Option *const tables[] = {own, scenario_options_table(&config->scenario),
                                     recording_options_table(&recording), LOG_OPTIONS, NULL};
+    scenario_options_complete_with(&config->scenario, describe_complete);
     Arguments arguments = {0};
     bool ok = config_file_parse(&errand->file, &USAGE, tables, argc, argv, &arguments, error);
     config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
     array_free(&arguments);
-    if (!ok || errand->only_tests_itself)
+    if (!ok || errand->only_tests_itself || errand->only_describes)
         return ok;
     if (errand->file.path && !config->store && !config->server.unrecorded)
         return error_input(error, "%s names no store. Add the line: store = FOLDER",
@@ -143,7 +147,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
 
 static void print_json(json_t *document)
 {
-    json_dumpf(document, stdout, JSON_COMPACT);
+    json_dumpf(document, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(document);
 }
@@ -179,8 +183,19 @@ static bool check(const DaemonConfig *config, bool json, Error *error)
     return ok;
 }
 
+static bool describe(const char *scenario, Error *error)
+{
+    json_t *description =
+        scenario ? describe_scenario(scenario, error) : describe_shipped_scenarios();
+    if (description)
+        print_json(description);
+    return description != NULL;
+}
+
 static bool run(const DaemonConfig *config, Errand *errand, Error *error)
 {
+    if (errand->only_describes)
+        return describe(config->scenario.scenario, error);
     if (errand->only_checks)
         return check(config, errand->json, error);
     if (!errand->only_tests_itself)

@@ -16,6 +16,7 @@ void shelf_free(Shelf *shelf)
 {
     array_for_each (offer, &shelf->offers) {
         cupboard_free(&(*offer)->cupboard);
+        param_rules_free(&(*offer)->param_rules);
         free(*offer);
     }
     array_free(&shelf->offers);
@@ -108,6 +109,7 @@ static Offer *offer_of_file(Shelf *shelf, const char *file, Error *error)
     Offer *offer = memory_copy(&wanted, sizeof wanted);
     offer->scenario.supply = (AssetSupply){&offer->cupboard, open_proven};
     offer->scenario.is_from_folder = true;
+    offer->scenario.param_rules = &offer->param_rules;
     choose_name(shelf, offer);
     array_push(&shelf->offers, offer);
     return offer;
@@ -118,6 +120,7 @@ static Offer *offer_of_file(Shelf *shelf, const char *file, Error *error)
 static void prepare_trial(Offer *offer, const char *params)
 {
     offer->trial = (Trial){cupboard_copy(&offer->cupboard)};
+    TEXT_COPY(offer->trial.name, offer->scenario.name);
     TEXT_COPY(offer->trial.path, offer->scenario.path);
     TEXT_COPY(offer->trial.params, params);
 }
@@ -147,8 +150,14 @@ static bool trial_changes_new_worlds(const Offer *offer)
 static void conclude_trial(Offer *offer, bool was_asked_for)
 {
     Trial *trial = &offer->trial;
-    if (trial->was_built &&
-        (was_asked_for || offer->faults < 0 || trial->faults <= offer->faults)) {
+    bool is_approved =
+        trial->was_built && (was_asked_for || offer->faults < 0 || trial->faults <= offer->faults);
+    if (is_approved || offer->faults < 0) {
+        param_rules_free(&offer->param_rules);
+        offer->param_rules = trial->param_rules;
+        trial->param_rules = (ParamRules){0};
+    }
+    if (is_approved) {
         cupboard_approve(&trial->cupboard);
         offer->faults = trial->faults;
         TEXT_COPY(offer->params, trial->params);
@@ -184,10 +193,12 @@ static void run_trial(uv_work_t *work)
     trial_run(&CONTAINER_OF(work, Offer, work)->trial);
 }
 
-static void answer(Request *request, const Scenario *scenario, const char *params, json_t *warnings)
+// A client joins with `params`, so that its later worlds follow a default that has been edited.
+static void answer(Request *request, const Scenario *scenario, const char *params,
+                   const char *stored_params, json_t *warnings)
 {
-    request_reply(request, json_pack("{ss ss so}", "scenario", scenario->name, "params", params,
-                                     "warnings", warnings));
+    request_reply(request, json_pack("{ss ss ss so}", "scenario", scenario->name, "params", params,
+                                     "stored_params", stored_params, "warnings", warnings));
 }
 
 static void on_trial_over(uv_work_t *work, int status)
@@ -199,7 +210,8 @@ static void on_trial_over(uv_work_t *work, int status)
     offer->shelf->trials_running--;
     conclude_trial(offer, offer->request != NULL);
     if (offer->request && trial->was_built)
-        answer(offer->request, &offer->scenario, trial->params, json_incref(trial->warnings));
+        answer(offer->request, &offer->scenario, trial->params, trial->stored_params,
+               json_incref(trial->warnings));
     else if (offer->request)
         request_fail(offer->request, &trial->error);
     trial_free(trial);
@@ -321,7 +333,7 @@ static const Scenario *settle_request(Shelf *shelf, const Request *request, Epis
             return NULL;
         TEXT_COPY(setup->scenario, offer->scenario.name);
     }
-    return server_settle_scenario(shelf->server, setup, error);
+    return server_find_scenario(shelf->server, setup, error);
 }
 
 void shelf_take_request(Shelf *shelf, Request *request)
@@ -330,10 +342,12 @@ void shelf_take_request(Shelf *shelf, Request *request)
     Error error;
     const Scenario *scenario = settle_request(shelf, request, &setup, &error);
     Offer *offer = offer_of_scenario(shelf, scenario);
-    if (!scenario) {
+    // A folder's parameters are checked by its trial, since its files may have changed.
+    EpisodeSetup stored = setup;
+    if (!scenario || (!offer && !server_settle_scenario(shelf->server, &stored, &error))) {
         request_fail(request, &error);
     } else if (!offer) {
-        answer(request, scenario, setup.params, json_array());
+        answer(request, scenario, setup.params, stored.params, json_array());
     } else {
         offer->cupboard.creates_scripts |=
             json_is_true(json_object_get(request->body, "create_scripts"));

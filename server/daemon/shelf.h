@@ -18,6 +18,7 @@ typedef struct Offer {
     Shelf *shelf;
     Cupboard cupboard;
     char params[SETTINGS_SIZE]; // for its trials: those that it was last offered with
+    ParamRules param_rules;     // of the files that new worlds get
     int faults;                 // in the proven version; -1 until there is one
 
     List requests;    // `offer` commands that wait for a trial

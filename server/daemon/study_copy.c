@@ -7,6 +7,7 @@
 #include "proto/note_text.h"
 #include "proto/scenario_options.h"
 #include "server/daemon/core/director.h"
+#include "server/daemon/folder_params.h"
 #include "server/daemon/foresight.h"
 #include "server/daemon/shelf.h"
 
@@ -27,7 +28,7 @@ static bool build_worlds(Study *study, const Scenario *scenario, Error *error)
 {
     TEXT_COPY(study->setup.scenario, scenario->name);
     TEXT_COPY(study->scenario_path, scenario->path);
-    bool ok = true;
+    bool ok = param_rules_apply(scenario->param_rules, scenario->name, study->setup.params, error);
     array_for_each (seed, &study->seeds)
         ok = ok && build_world(scenario, study->setup.params, *seed, error);
     array_for_each (seed, &study->practice_seeds)
@@ -55,7 +56,13 @@ static bool copy_folder(Study *study, const char *file, Error *error)
     Scenario scenario = {.supply = {&cupboard, cupboard_open_newest}};
     TEXT_COPY(scenario.path, slash + 1);
     shelf_name_after_file(&scenario, cupboard.folder.text);
+    // With a cupboard of its own, so that the study keeps no file that was only searched.
+    Cupboard searched = {cupboard.folder};
+    ParamRules rules = folder_params_read(&searched, scenario.path, study->setup.params);
+    cupboard_free(&searched);
+    scenario.param_rules = &rules;
     bool ok = build_worlds(study, &scenario, error);
+    param_rules_free(&rules);
     foresight_read_named_files(&cupboard);
     array_for_each (kept, &cupboard.files)
         if (kept->newest)
@@ -90,7 +97,11 @@ bool study_copy_scenario(StudyDraft *draft, const char *file, Error *error)
     draft->study.sim_version = SIM_VERSION;
     if (copy_scenario(&draft->study, draft->scenario.text, file, error))
         return true;
-    error_set(error, ERROR_INPUT, "%s:%d: %s", file, MAX(draft->scenario_line, 1), error->message);
+    int32_t line = MAX(draft->scenario_line, 1);
+    for (size_t i = 0; i < draft->set_count; i++)
+        if (params_error_is_about(error, draft->sets[i].key))
+            line = draft->sets[i].line;
+    error_set(error, ERROR_INPUT, "%s:%d: %s", file, line, error->message);
     text_make_printable(error->message);
     return false;
 }

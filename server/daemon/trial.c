@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "proto/note_text.h"
 #include "server/daemon/core/director.h"
+#include "server/daemon/folder_params.h"
 #include "server/daemon/foresight.h"
 
 static void warn(Trial *trial, const char *text)
@@ -45,11 +46,15 @@ void trial_run(Trial *trial)
 {
     trial->warnings = json_array();
     cupboard_read_changes(&trial->cupboard);
+    trial->param_rules = folder_params_read(&trial->cupboard, trial->path, trial->params);
+    TEXT_COPY(trial->stored_params, trial->params);
+    if (!param_rules_apply(&trial->param_rules, trial->name, trial->stored_params, &trial->error))
+        return;
     Scenario scenario = {.supply = {&trial->cupboard, cupboard_open_newest}};
     TEXT_COPY(scenario.path, trial->path);
     Director director;
-    trial->was_built =
-        director_build(&director, &(Blueprint){&scenario, .params = trial->params}, &trial->error);
+    trial->was_built = director_build(
+        &director, &(Blueprint){&scenario, .params = trial->stored_params}, &trial->error);
     if (trial->was_built)
         find_faults(trial, &director);
     director_free(&director);
@@ -59,5 +64,6 @@ void trial_run(Trial *trial)
 void trial_free(Trial *trial)
 {
     cupboard_free(&trial->cupboard);
+    param_rules_free(&trial->param_rules);
     json_decref(trial->warnings);
 }

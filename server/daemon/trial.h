@@ -6,13 +6,16 @@
 #include <jansson.h>
 
 #include "server/daemon/cupboard.h"
-#include "server/scenarios/scenario.h"
+#include "server/scenarios/param_rules.h"
 
 typedef struct Trial {
     Cupboard cupboard; // a copy
+    char name[NAME_SIZE];
     char path[ASSET_PATH_SIZE];
     char params[SETTINGS_SIZE];
 
+    ParamRules param_rules;
+    char stored_params[SETTINGS_SIZE]; // `params` after those rules
     bool was_built;
     Error error;      // why not; otherwise the first fault in a script, if there is one
     int faults;       // scripts that failed to load or to begin

@@ -1,5 +1,11 @@
 -- Two teams fight in a walled yard. Each half is the other turned about the centre, so the cover is
--- fair. `--set pawns=N` gives the size of a match, and `--set seconds=N` its length.
+-- fair.
+Params = {
+  pawns = { Default = 8, Min = 2, Max = 16, Help = "the size of a match" },
+  seconds = { Default = 60.0, Min = 0.1, Max = 3600, Help = "each episode's length" },
+  vary = { Default = false, Help = "let the seed choose colours, textures, sun and sky" },
+}
+
 local build = require("lib.build")
 local combat = require("lib.combat")
 local V, between, block = FVector.new, build.between, build.block
@@ -77,17 +83,9 @@ local function cover()
   block("tower", STONE, -90, -half, 0, 90, half, 440)
 end
 
-local function setting(params, key, default, low, high)
-  local value = params[key] or default
-  if math.type(value) ~= "integer" or value < low or value > high then
-    error(("%s must be a whole number from %d to %d, not %s"):format(key, low, high, tostring(value)))
-  end
-  return value
-end
-
 function Build(World, seed, params)
-  World:SetMatchSize(setting(params, "pawns", 8, 2, 16))
-  World:SetTimeLimit(setting(params, "seconds", 60, 1, 3600))
+  World:SetMatchSize(params.pawns)
+  World:SetTimeLimit(params.seconds)
 
   local front = HALF_LENGTH - BASE_DEPTH
   block("floor", FLOOR, -front, -HALF_WIDTH, -20, front, HALF_WIDTH, 0)
@@ -105,7 +103,7 @@ function Build(World, seed, params)
   -- From the side, so that both teams are lit alike.
   World:SetSun{ Direction = V(0, 0.5, 0.85), Ambient = 0.72 }
 
-  if params.vary and params.vary ~= 0 then
+  if params.vary then
     require("lib.vary")(World)
   end
 end

@@ -1,10 +1,15 @@
 -- Textured rooms, with the goal in the one that is furthest from the start.
--- `--set size=N` gives N x N rooms.
+Params = {
+  size = { Default = 4, Min = 2, Max = 10, Help = "rooms along a side" },
+  seconds = { Default = 0.0, Min = 0, Max = 86400,
+              Help = "the time limit; 0 gives 3 for each room, and at least 60" },
+  vary = { Default = false, Help = "let the seed choose colours, textures, sun and sky" },
+}
+
 local build = require("lib.build")
 local floor_plan = require("lib.floor_plan")
 local V, between, pick, block = FVector.new, build.between, build.pick, build.block
 
-local SIZE_DEFAULT, SIZE_MAX = 4, 10
 local ROOM, HEIGHT, HALF_WALL = 600, 330, 20
 local DOOR_WIDTH, DOOR_HEIGHT = 200, 250
 local COURTYARD_CHANCE, TARGETS = 0.2, 2
@@ -119,13 +124,10 @@ local function goal(room)
 end
 
 function Build(World, seed, params)
-  local size = params.size or SIZE_DEFAULT
-  if math.type(size) ~= "integer" or size < 2 or size > SIZE_MAX then
-    error(("size must be a whole number from 2 to %d"):format(SIZE_MAX))
-  end
+  local size = params.size
   local rooms, order = floor_plan(size)
   World:AddStart(V(ROOM / 4, ROOM / 4, 96), between(20, 70))
-  World:SetTimeLimit(math.max(60, 3 * size * size))
+  World:SetTimeLimit(params.seconds > 0 and math.max(params.seconds, 0.1) or math.max(60, 3 * size * size))
   World:SetSun{ Direction = V(-0.55, -0.3, 0.78), Ambient = 0.7 }
 
   walls(rooms, size)
@@ -138,7 +140,7 @@ function Build(World, seed, params)
   end
   goal(rooms[order[#order]])
 
-  if params.vary and params.vary ~= 0 then
+  if params.vary then
     require("lib.vary")(World)
   end
 end

@@ -1,4 +1,9 @@
 -- A yard with a sliding door, a target on a circular path, and a lift up to the goal.
+Params = {
+  seconds = { Default = 60.0, Min = 0.1, Max = 86400, Help = "the time limit" },
+  vary = { Default = false, Help = "let the seed choose colours, textures, sun and sky" },
+}
+
 local build = require("lib.build")
 local V, between, block = FVector.new, build.between, build.block
 
@@ -59,6 +64,7 @@ end
 
 function Build(World, seed, params)
   World:AddStart(V(150, between(-300, 300), 96))
+  World:SetTimeLimit(params.seconds)
   local cliff_x, height = between(1800, 2000), between(300, 450)
   local top = height + 160
 
@@ -76,7 +82,7 @@ function Build(World, seed, params)
   goal(LENGTH - 200, height)
   World:SetSun{ Direction = V(-0.5, 0.3, 0.8), Ambient = 0.65 }
 
-  if params.vary and params.vary ~= 0 then
+  if params.vary then
     require("lib.vary")(World)
   end
 end

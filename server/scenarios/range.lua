@@ -1,4 +1,9 @@
 -- The default course: a slalom, a hurdle, a gate, one target and the goal. Lengths are centimetres.
+Params = {
+  seconds = { Default = 60.0, Min = 0.1, Max = 86400, Help = "the time limit" },
+  vary = { Default = false, Help = "let the seed choose colours, textures, sun and sky" },
+}
+
 local V = FVector.new
 local HALF_WIDTH, GAP_WIDTH = 400, 240
 local WALL, BLOCK, GATE, ARCH, CRATE = "#e8dccc", "#4284f0", "#9e6cdc", "#ffe242", "#b6804c"
@@ -27,6 +32,7 @@ end
 function Build(World, seed, params)
   World:AddStart(V(100, 0, 96))
   World:SetGoal(V(3100, 0, 100), V(200, 600, 250))
+  World:SetTimeLimit(params.seconds)
 
   box("floor", V(1600, 0, -10), V(3400, 800, 20), "#9cb478", 100)
   box("wall_left", V(1600, -410, 125), V(3400, 20, 250), WALL, 125)
@@ -50,8 +56,7 @@ function Build(World, seed, params)
     crate("crate_" .. i, x)
   end
 
-  -- In Lua 0 is true, and --set vary=0 must mean no.
-  if params.vary and params.vary ~= 0 then
+  if params.vary then
     require("lib.vary")(World)
   end
 end

@@ -4,6 +4,7 @@
 
 #include "common/asset/holding.h"
 #include "common/base/text.h"
+#include "server/scenarios/param_rules.h"
 
 static const struct {
     const char *path, *text;
@@ -16,6 +17,7 @@ static const struct {
 static struct {
     Asset *assets[COUNT_OF(FILES)];
     Scenario scenarios[COUNT_OF(FILES)];
+    ParamRules param_rules[COUNT_OF(FILES)];
     size_t count;
 } shipped;
 
@@ -40,6 +42,10 @@ static void unpack(void)
         TEXT_FORMAT(scenario->name, "%.*s", (int)strcspn(path, "."), path);
         TEXT_COPY(scenario->path, path);
         scenario->supply.open = open_file;
+    }
+    for (size_t i = 0; i < shipped.count; i++) {
+        shipped.param_rules[i] = param_rules_read(&shipped.scenarios[i], "");
+        shipped.scenarios[i].param_rules = &shipped.param_rules[i];
     }
 }
 

@@ -10,7 +10,7 @@ from harness import ROOT, SIMTRACE, SIMTRACED, Daemon, run, simtrace
 from protocol_client import Client
 
 EXAMPLE = ROOT / "deploy/simtraced.conf"
-FOR_ONE_RUN = {"config", "check", "self-test", "private", "no-store", "json", "help"}
+FOR_ONE_RUN = {"config", "check", "self-test", "describe", "private", "no-store", "json", "help"}
 
 
 @pytest.fixture

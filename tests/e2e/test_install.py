@@ -91,6 +91,7 @@ TYPED = {
     "simtrace export bundle runs --skip-i": "simtrace export bundle runs --skip-invalid",
     "simtrace collect runs --pace r": "simtrace collect runs --pace realtime",
     "simtrace collect runs --pace=l": "simtrace collect runs --pace=lockstep",
+    "simtrace play --scenario maze --set si": "simtrace play --scenario maze --set size=",
     "simtrace play --fulls": "simtrace play --fullscreen",
     "simtrace import runs mond": "simtrace import runs monday.bundle",
     "simtraced runs --require-i": "simtraced runs --require-invites",

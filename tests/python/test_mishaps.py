@@ -33,6 +33,7 @@ def pids_of(env):
         ({"scenario": "moon"}, "moon.*range"),
         ({"scenario": "missing.lua"}, "missing.lua"),
         ({"params": {"a": float("nan")}}, "params must"),
+        ({"scenario": "arena", "params": {"pawns": 99}}, "pawns must be"),
         ({"sensors": ["lidar"]}, "no sensor 'lidar'"),
         ({"size": (0, 9)}, "from 8 to 4096"),
         ({"size": "320x180"}, "width, height"),
@@ -62,12 +63,6 @@ def test_evaluate_refuses_a_count_and_a_seed_of_another_split():
         simtrace.evaluate(lambda _: FORWARD, 100)
     with pytest.raises(ValueError, match="seed 0 is not of test"):
         simtrace.evaluate(lambda _: FORWARD, range(50), split="test")
-
-
-def test_a_scenario_explains_a_wrong_parameter():
-    env = make(scenario="arena", params={"pawns": 99})
-    with env, pytest.raises(ValueError, match="pawns must be"):
-        env.reset()
 
 
 def test_a_server_explains_an_unknown_scenario(start_daemon):

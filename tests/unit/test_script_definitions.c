@@ -76,7 +76,7 @@ TEST(each_class_has_the_members_that_are_defined)
 TEST(the_globals_are_those_that_are_defined)
 {
     // The editor knows the first two from Lua itself.
-    Names defined = {{"print", "require"}, 2}, real = {{"MyActor"}, 1};
+    Names defined = {{"print", "require"}, 2}, real = {{"MyActor", "Params"}, 2};
     add_members(&real, SCRIPT_GLOBALS);
     for (const char *at = EMBEDDED_SIMTRACE_D_LUA; (at = strchr(at, '\n')); at++)
         if (isupper((unsigned char)at[1]))

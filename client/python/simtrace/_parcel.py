@@ -69,7 +69,7 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
             check_on_script_error(value)
             yield from ("--on-script-error", "fail" if value == "raise" else value)
         elif name == "params":
-            for key, item in value.items():
+            for key, item in json.loads(Settings(params=value).params_text()).items():
                 yield from ("--set", f"{key}={item if isinstance(item, str) else json.dumps(item)}")
         elif not value:
             yield "--no-capture"

@@ -42,6 +42,19 @@ def stored_episodes(store: Path, settings: Mapping[str, Any]) -> list[StoredEpis
     return [StoredEpisode(*row) for row in _rows(store, "finished.sql", takes_script_errors)]
 
 
+def is_of_recipe(episode: StoredEpisode, recipe: str, settings: Mapping[str, Any]) -> bool:
+    """An episode from before a parameter was declared lacks its default, and counts too."""
+    if episode.recipe == recipe:
+        return True
+    had, wanted = json.loads(episode.recipe), json.loads(recipe)
+    params, wanted_params = had.pop("params"), wanted.pop("params")
+    return bool(
+        had == wanted
+        and params.items() <= wanted_params.items()
+        and params.keys() >= set(settings.get("params") or ())
+    )
+
+
 def used_files(store: Path, episodes: Iterable[StoredEpisode]) -> list[UsedFile]:
     ids = json.dumps([episode.episode_id for episode in episodes])
     return [UsedFile(*row) for row in _rows(store, "used_files.sql", ids)]

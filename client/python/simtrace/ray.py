@@ -18,7 +18,7 @@ from simtrace._daemon import Daemon
 from simtrace._native import SimTraceError
 from simtrace._parcel import Job, Parcel, run_command, scratch_folder
 from simtrace._query import select
-from simtrace._resume import ScenarioFiles, UsedFile, stored_episodes, used_files
+from simtrace._resume import ScenarioFiles, UsedFile, is_of_recipe, stored_episodes, used_files
 from simtrace._script_error import ScriptError
 from simtrace._source import Source, StrPath
 from simtrace.settings import checked_seed, whole_number
@@ -97,7 +97,8 @@ def _describe_changes(files: Iterable[UsedFile]) -> str:
 
 def _done_seeds(store: Path, job: Job, trial: Parcel, scenario: ScenarioFiles) -> set[int]:
     """Raises if episodes with the same settings are of another version of the world."""
-    alike = [each for each in stored_episodes(store, job.settings) if each.recipe == trial.recipe]
+    stored = stored_episodes(store, job.settings)
+    alike = [each for each in stored if is_of_recipe(each, trial.recipe, job.settings)]
     if older := [episode for episode in alike if episode.versions != trial.versions]:
         example, change = older[0].episode_id, f"it has {older[0].versions}, not {trial.versions}"
     elif changed := scenario.changed(used_files(store, alike)):

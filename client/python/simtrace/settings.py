@@ -52,6 +52,15 @@ def _checked_size(name: str, size: Any) -> tuple[int, int]:
     return width, height
 
 
+def _plain_param(value: object) -> str | float:
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32's 0.1 is 0.1, and not 0.10000000149
+    plain = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(plain, str | int | float):
+        raise TypeError(plain)
+    return plain
+
+
 @dataclass(kw_only=True)
 class Settings:
     """The keyword arguments of the environments. docs/python.md explains each."""
@@ -133,7 +142,8 @@ class Settings:
 
     def params_text(self) -> str:
         try:
-            return json.dumps(dict(self.params or {}), allow_nan=False, default=np.generic.item)
+            plain = {key: _plain_param(value) for key, value in dict(self.params or {}).items()}
+            return json.dumps(plain, allow_nan=False)
         except (TypeError, ValueError):
             raise ValueError(
                 f"params must map names to finite numbers, flags or texts, not {self.params!r}"

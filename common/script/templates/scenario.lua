@@ -1,10 +1,16 @@
 -- A world. Lengths are centimetres and angles degrees. X is forward, Y right and Z up.
--- math.random follows from the seed, and params holds each --set KEY=VALUE.
+-- math.random follows from the seed.
+
+-- What --set KEY=VALUE may change. The default gives the type: 30 would take only whole numbers.
+Params = {
+  seconds = { Default = 30.0, Min = 0.1, Max = 86400, Help = "the time limit" },
+  vary = { Default = false, Help = "let the seed choose colours, textures, sun and sky" },
+}
 
 function Build(World, seed, params)
   World:AddStart(FVector.new(100, 0, 96))
   World:SetGoal(FVector.new(1600, 0, 100), FVector.new(200, 800, 250))
-  World:SetTimeLimit(30)
+  World:SetTimeLimit(params.seconds)
 
   World:SpawnBox{ Name = "floor", Location = FVector.new(850, 0, -10), Size = FVector.new(1900, 800, 20),
                   Texture = "tiles", Color = "#b4c896" }
@@ -21,8 +27,7 @@ function Build(World, seed, params)
   -- Your own mesh, in this folder. A scale of 100 turns metres into centimetres.
   -- World:SpawnMesh{ Name = "statue", Mesh = "statue.obj", Location = FVector.new(950, 250, 0), Scale = 100 }
 
-  -- With --set vary=1 the seed also chooses colours, textures, sun and sky. In Lua 0 is true.
-  if params.vary and params.vary ~= 0 then
+  if params.vary then
     require("lib.vary")(World)
   end
 end

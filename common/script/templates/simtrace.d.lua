@@ -204,6 +204,16 @@ StopCoroutine = nil
 
 -- What a script may define.
 
+---@class Param
+---@field Default boolean|number|string Its type is the parameter's: 4 takes only whole numbers, and 4.0 any.
+---@field Min? number
+---@field Max? number
+---@field Help? string
+
+---Only in the scenario: what `--set KEY=VALUE` may change. Build's `params` then has every one.
+---@type table<string, Param>
+Params = nil
+
 ---@param World World
 ---@param seed integer
 ---@param params table<string, string|number|boolean>

@@ -1,6 +1,7 @@
 #include "server/daemon/core/lobby.h"
 
 #include "common/base/text.h"
+#include "proto/params.h"
 
 // A pawn's id is never used again, so a match that many have passed through takes no more.
 static bool has_ids_left(const Match *match)
@@ -39,6 +40,14 @@ static Match *find_gathering(const Server *server, const Join *join)
     return NULL;
 }
 
+static bool has_params(const EpisodeSetup *setup)
+{
+    Params params = params_read(setup->params);
+    bool has_any = params.count > 0;
+    params_free(&params);
+    return has_any;
+}
+
 // `asked` is the setup as the client gave it, and `settled` is with the server's defaults.
 static bool check_may_join(const Match *match, const EpisodeSetup *asked,
                            const EpisodeSetup *settled, Refusal *refusal)
@@ -46,8 +55,7 @@ static bool check_may_join(const Match *match, const EpisodeSetup *asked,
     const EpisodeSetup *own = &match->setup;
     if (asked->pace != own->pace ||
         (asked->scenario[0] && !text_equal(asked->scenario, own->scenario)) ||
-        (asked->params[0] && !text_equal(settled->params, own->params) &&
-         !text_equal(settled->params, "{}")))
+        (has_params(asked) && !text_equal(settled->params, own->params)))
         return error_input(
             &refusal->error,
             "the match '%s' plays %s with %s in %s. Ask for the same, or use another name",
@@ -83,11 +91,13 @@ static Match *find_match(Server *server, Join *join, Refusal *refusal)
         error_set(&refusal->error, ERROR_INPUT, "match_size must be from 1 to %d", MATCH_SEATS_MAX);
         return NULL;
     }
+    Match *named = asked.match_name[0] ? find_named(server, asked.match_name) : NULL;
+    if (named && !asked.scenario[0])
+        TEXT_COPY(join->setup.scenario, named->setup.scenario);
     const Scenario *scenario = server_settle_scenario(server, &join->setup, &refusal->error);
     if (!scenario)
         return NULL;
-    Match *match =
-        asked.match_name[0] ? find_named(server, asked.match_name) : find_gathering(server, join);
+    Match *match = asked.match_name[0] ? named : find_gathering(server, join);
     if (!match)
         return open_match(server, join, scenario, &refusal->error);
     return check_may_join(match, &asked, &join->setup, refusal) ? match : NULL;

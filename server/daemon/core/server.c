@@ -13,6 +13,7 @@
 #include "server/daemon/core/prefetch.h"
 #include "server/daemon/core/presence.h"
 #include "server/daemon/core/ticket.h"
+#include "server/scenarios/param_rules.h"
 
 #define HOUSEKEEPING_INTERVAL_NS (100 * NS_PER_MS)
 // Waiting joins, and then lockstep worlds, each get this long before the network is read again.
@@ -183,7 +184,7 @@ bool server_has_space(const Server *server, Refusal *refusal)
     return false;
 }
 
-const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error)
+const Scenario *server_find_scenario(const Server *server, EpisodeSetup *setup, Error *error)
 {
     const Scenario *scenario = server->config.scenario;
     if (!setup->scenario[0])
@@ -193,6 +194,15 @@ const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup
         return NULL;
     return is_default ? scenario
                       : server->ports.find_scenario(server->ports.context, setup->scenario, error);
+}
+
+const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error)
+{
+    const Scenario *scenario = server_find_scenario(server, setup, error);
+    if (!scenario || !scenario->param_rules)
+        return scenario;
+    return param_rules_apply(scenario->param_rules, scenario->name, setup->params, error) ? scenario
+                                                                                          : NULL;
 }
 
 void server_reload_script(Server *server, const Scenario *scenario, const char *path, Asset *source)

@@ -84,7 +84,9 @@ bool server_has_space(const Server *server, Refusal *refusal);
 
 bool server_check_settings(const char *settings, Error *error);
 
-// Fills in the scenario and its parameters likewise. Returns the scenario to build, or NULL.
+// Fills in the server's default scenario and parameters. Returns the scenario to build, or NULL.
+const Scenario *server_find_scenario(const Server *server, EpisodeSetup *setup, Error *error);
+// The same, and then checks the parameters and rewrites them as an episode stores them.
 const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup, Error *error);
 
 // Whether the episode has left a match that is still running. Deleting it might then take the

@@ -77,7 +77,8 @@ def test_an_environment_plays_the_same_and_messages_keep_their_points(store, for
     expected = play()
     with foreign_numbers():
         np.testing.assert_equal(play(), expected)
-    assert query(store, "SELECT DISTINCT params FROM episodes") == [{"params": '{"seconds":0.5}'}]
+    stored = query(store, "SELECT DISTINCT params FROM episodes")
+    assert stored == [{"params": '{"seconds":0.5,"vary":false}'}]
     tamper(store, "UPDATE episodes SET total_reward = 100.5")
     with foreign_numbers(), pytest.raises(simtrace.SimTraceError, match=r"is 100\.5"):
         list(simtrace.Dataset(store, every=1, from_start=True))

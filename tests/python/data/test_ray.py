@@ -84,6 +84,16 @@ def test_a_second_call_records_only_what_is_missing(cluster, store):
     assert simtrace.ray.collect(store, [0], tag="other", **settings).recorded == 1
 
 
+def test_episodes_from_before_a_parameter_was_declared_stop_a_second_call(cluster, store, tmp_path):
+    command("scenario", "new", tmp_path / "camp")
+    settings = {"scenario": tmp_path / "camp", "capture": False}
+    command("collect", store, "--scenario", tmp_path / "camp", "--episodes", 1, "--no-capture")
+    script = tmp_path / "camp" / "scenario.lua"
+    script.write_text(script.read_text().replace("Params = {", "Params = { a = { Default = 1 },"))
+    with pytest.raises(simtrace.SimTraceError, match="another version"):
+        simtrace.ray.collect(store, [0], **settings)
+
+
 def test_a_policy_that_kills_its_worker_once_gives_each_seed_once(cluster, store, tmp_path):
     driver, mark = os.getpid(), tmp_path / "has died"
 

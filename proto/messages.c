@@ -33,6 +33,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD(Join, match_size),
     FIELD(Join, from_episode_id),
     FIELD(Join, from_frame),
+    FIELD(Join, find_layout),
     {0},
 };
 
@@ -140,6 +141,8 @@ static const Field CLOSED_FIELDS[] = {
     FIELD(Closed, capture_frames),
     FIELD(Closed, capture_dropped),
     FIELD(Closed, script_errors),
+    FIELD(Closed, layout_seed),
+    FIELD(Closed, layouts_repeat),
     {0},
 };
 

@@ -25,6 +25,7 @@ typedef struct Join {
     int32_t match_size;
     char from_episode_id[ID_SIZE]; // for a branch
     int32_t from_frame;
+    bool find_layout; // it takes no seat, and is answered by `closed` with the code "layout"
 } Join;
 
 typedef struct Resume {
@@ -147,6 +148,8 @@ typedef struct Closed {
     int32_t frame_count, filled_frames;
     int32_t capture_frames, capture_dropped;
     int32_t script_errors;
+    int64_t layout_seed; // the answer to `find_layout`
+    bool layouts_repeat;
 } Closed;
 
 // The last word on a connection.

@@ -24,7 +24,9 @@ struct SimtraceBatch {
     SimtracePainter *painter;
     SimtraceBatchOptions options;
     Slot *slots;
-    SimtraceSeat **seats; // by slot; NULL while it is empty
+    SimtraceSeat **seats;       // by slot; NULL while it is empty
+    SimtraceSeat *layout_query; // until it is answered
+    Closed layout_answer;
 };
 
 SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
@@ -125,6 +127,10 @@ static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, Simtrac
         add_reward(slot, &event->state);
     if (event->type != SIMTRACE_EVENT_CLOSED)
         return true;
+    if (event->seat == batch->layout_query) {
+        batch->layout_answer = event->seat->closed;
+        batch->layout_query = NULL;
+    }
     if (slot) {
         slot->is_closed = true;
         batch->client->seat_to_free = NULL;
@@ -279,6 +285,40 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
     }
     bool ok = !images || simtrace_draw(batch->painter, batch->seats, count, images, error);
     return ok ? SIMTRACE_DONE : SIMTRACE_FAILED;
+}
+
+// Layouts
+
+// A server that does not know `find_layout` takes it for an ordinary join.
+static bool has_layout_answer(const SimtraceBatch *batch)
+{
+    return !batch->layout_query || batch->layout_query->has_joined;
+}
+
+SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
+                                            const SimtraceJoinOptions *options,
+                                            SimtraceLayout *layout, SimtraceError *error)
+{
+    if (options && !(batch->layout_query = client_find_layout(batch->client, options, error)))
+        return SIMTRACE_FAILED;
+    SimtraceProgress progress = wait_until(batch, has_layout_answer, error);
+    if (progress != SIMTRACE_DONE)
+        return progress;
+    const Closed *answer = &batch->layout_answer;
+    Error problem;
+    if (batch->layout_query) {
+        simtrace_abort(batch->layout_query);
+        error_set(&problem, ERROR_FAILED,
+                  "the server is too old to tell which split a layout is in. Upgrade it");
+    } else if (!text_equal(answer->code, "layout")) {
+        error_set(&problem, text_equal(answer->code, "invalid") ? ERROR_INPUT : ERROR_FAILED, "%s",
+                  answer->message);
+    } else {
+        *layout = (SimtraceLayout){answer->layout_seed, answer->layouts_repeat};
+        return SIMTRACE_DONE;
+    }
+    client_report(&problem, error);
+    return SIMTRACE_FAILED;
 }
 
 const char *simtrace_split_of_seed(int64_t seed)

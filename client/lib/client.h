@@ -91,6 +91,10 @@ SimtraceClient *client_create(void);
 // A listener for Uplink.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 
+// Sends a join with `find_layout`. The seat's `closed` will hold the answer.
+SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
+                                 SimtraceError *error);
+
 // Asks the server for the seat, or to have it back.
 void client_seat_announce(SimtraceSeat *seat);
 

@@ -101,6 +101,20 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
     return seat;
 }
 
+SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
+                                 SimtraceError *error)
+{
+    SimtraceJoinOptions course = {options->scenario, options->seed, .params = options->params};
+    Join join;
+    Error problem;
+    if (!make_join(&course, &join, &problem)) {
+        client_report(&problem, error);
+        return NULL;
+    }
+    join.find_layout = true;
+    return add_seat(client, &join, NULL, error);
+}
+
 SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, int offset,
                               SimtraceError *error)
 {

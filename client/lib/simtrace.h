@@ -419,6 +419,18 @@ SIMTRACE_API int simtrace_batch_script_error(const SimtraceBatch *batch,
 // Empties every slot, and waits until all episodes are saved.
 SIMTRACE_API SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error);
 
+typedef struct SimtraceLayout {
+    int64_t lowest_seed; // that builds the same layout. The course has this seed's split
+    bool layouts_repeat; // if not, each seed of this scenario is the lowest of its own layout
+} SimtraceLayout;
+
+// Asks the server about the course of the options' scenario, params and seed, without playing it.
+// After SIMTRACE_WAITING, call again with NULL `options`.
+SIMTRACE_API SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
+                                                         const SimtraceJoinOptions *options,
+                                                         SimtraceLayout *layout,
+                                                         SimtraceError *error);
+
 // "train", "validation" or "test": the seed's split under the exports' default rule.
 SIMTRACE_API const char *simtrace_split_of_seed(int64_t seed);
 

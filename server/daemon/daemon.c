@@ -17,6 +17,7 @@
 #include "common/store/wastebin.h"
 #include "server/daemon/commands.h"
 #include "server/daemon/core/participant.h"
+#include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"
 #include "server/daemon/records.h"
 
@@ -104,6 +105,17 @@ static void port_rehearse(void *daemon, Rehearsal *rehearsal)
     shelf_rehearse(&((Daemon *)daemon)->shelf, rehearsal);
 }
 
+static bool port_find_layout_seed(void *daemon, const BuiltLayout *layout, int64_t *layout_seed)
+{
+    return layout_cache_find_layout_seed(&((Daemon *)daemon)->layouts, layout, layout_seed);
+}
+
+static bool port_find_repeats(void *daemon, const Scenario *scenario, const char *params,
+                              bool *has_repeats)
+{
+    return layout_cache_find_repeats(&((Daemon *)daemon)->layouts, scenario, params, has_repeats);
+}
+
 // The loop
 
 void daemon_stop(Daemon *daemon, Status status)
@@ -161,7 +173,7 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
     if (!server_has_stopped(daemon->server) || daemon->loads_running > 0 ||
-        daemon->shelf.trials_running > 0)
+        daemon->shelf.trials_running > 0 || daemon->layouts.running)
         return false;
     if (daemon->farewell_until_ns == 0)
         daemon->farewell_until_ns = now_ns + FAREWELL_NS;
@@ -287,7 +299,8 @@ static bool open_store(Daemon *daemon, Error *error)
         return false;
     Recovered found;
     daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &found, error);
-    if (!daemon->recovered || !stamps_load(&daemon->stamps, database, clock_utc_ms(), error)) {
+    if (!daemon->recovered || !layout_upgrade_store(database, error) ||
+        !stamps_load(&daemon->stamps, database, clock_utc_ms(), error)) {
         sqlite3_close(database);
         return false;
     }
@@ -430,10 +443,11 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (config->store && !studies_read(config->store, &studies, error))
         return false;
 
-    Ports ports = {daemon,           port_now_ns,      port_utc_ms,     port_random_bytes,
-                   port_send,        port_set_timeout, port_silence_ns, port_hang_up,
-                   port_store,       port_capture,     port_close_film, port_find_scenario,
-                   port_load_record, port_rehearse};
+    Ports ports = {daemon,           port_now_ns,      port_utc_ms,           port_random_bytes,
+                   port_send,        port_set_timeout, port_silence_ns,       port_hang_up,
+                   port_store,       port_capture,     port_close_film,       port_find_scenario,
+                   port_load_record, port_rehearse,    port_find_layout_seed, port_find_repeats};
+    daemon->layouts.shelf = &daemon->shelf;
     daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
     daemon->server->recorder.stamps = &daemon->stamps;
@@ -503,6 +517,7 @@ void daemon_close(Daemon *daemon)
     uv_loop_close(&daemon->loop);
     if (daemon->server)
         server_destroy(daemon->server);
+    layout_cache_free(&daemon->layouts);
     shelf_free(&daemon->shelf);
     stamps_free(&daemon->stamps);
     guest_list_free(&daemon->guests);

@@ -9,6 +9,7 @@
 #include "server/daemon/capture_pool.h"
 #include "server/daemon/control_socket.h"
 #include "server/daemon/disk_watch.h"
+#include "server/daemon/layout_cache.h"
 #include "server/daemon/metrics_port.h"
 #include "server/daemon/network.h"
 #include "server/daemon/shelf.h"
@@ -42,6 +43,7 @@ typedef struct Daemon {
     DiskWatch disk;
     Stamps stamps;
     Shelf shelf;
+    LayoutCache layouts;
     Server *server;
     GuestList guests; // loaded when first needed
     Network network;

@@ -5,8 +5,8 @@ import os
 import shutil
 
 import pytest
-from format_1 import rewrite_as_format_1
 
+from format_1 import rewrite_as_format_1
 from harness import SIMTRACE, query, run, scalar, simtrace, simtrace_json, tamper, wait_for
 from protocol_client import Action, Client
 

@@ -148,6 +148,8 @@ def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_da
         "capture_frames": len(rows(store, seat, table="captures")),
         "capture_dropped": 0,
         "script_errors": 0,
+        "layout_seed": 0,
+        "layouts_repeat": False,
     }
 
     stored = episode(store, seat)

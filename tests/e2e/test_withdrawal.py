@@ -8,8 +8,8 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from format_1 import rewrite_as_format_1
 
+from format_1 import rewrite_as_format_1
 from harness import SIMTRACE, SIMTRACED, Daemon, query, run, scalar, simtrace, simtrace_json, tamper
 from participant import ROUND, Participant, add_study, enrol
 from protocol_client import Action, Client

@@ -10,6 +10,7 @@
 #include "server/daemon/core/branch.h"
 #include "server/daemon/core/foyer.h"
 #include "server/daemon/core/guest.h"
+#include "server/daemon/core/layout_query.h"
 #include "server/daemon/core/lobby.h"
 #include "server/daemon/core/onlooker.h"
 #include "server/daemon/core/participant.h"
@@ -189,7 +190,9 @@ static bool take_seat(Connection *connection, Join *join, Refusal *refusal)
 void connection_answer_join(Connection *connection, Join *join)
 {
     Refusal refusal = {.code = "invalid"};
-    if (!admit(connection, join, &refusal) || !take_seat(connection, join, &refusal))
+    if (join->find_layout)
+        layout_query_answer(connection, join);
+    else if (!admit(connection, join, &refusal) || !take_seat(connection, join, &refusal))
         connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "server/daemon/core/guest.h"
+#include "server/daemon/core/layout_query.h"
 
 // Late ticks win back half of the time that they get, so a long Build is followed by twice as long
 // a rest.
@@ -53,8 +54,9 @@ void foyer_receive(Connection *connection, Join *join)
     const Waiter *last = LIST_ITEM(connection->waiters.last, Waiter, link);
     bool is_in_crowd = (last && !last->rehearsal.scenario->is_from_folder) ||
                        (server->joining_ns > LONG_BUILD_NS && has_company(connection));
-    if (rehearsal.scenario && !join->from_episode_id[0] &&
-        (rehearsal.scenario->is_from_folder || is_in_crowd)) {
+    if (rehearsal.scenario &&
+        (join->find_layout ||
+         (!join->from_episode_id[0] && (rehearsal.scenario->is_from_folder || is_in_crowd)))) {
         hold(connection, join, &rehearsal);
         return;
     }
@@ -134,6 +136,10 @@ static Waiter *next_ready(Connection *connection)
 {
     Server *server = connection->server;
     Waiter *waiter = LIST_ITEM(connection->waiters.first, Waiter, link);
+    if (waiter && waiter->join.find_layout &&
+        (server->stopping ||
+         !layout_query_is_ready(server, waiter->rehearsal.scenario, waiter->rehearsal.params)))
+        return NULL;
     if (waiter && waiter->stage == STAGE_NEW && waiter->rehearsal.scenario->is_from_folder &&
         server->ticker.running && !server->stopping) {
         waiter->stage = STAGE_REHEARSING;

@@ -1,7 +1,8 @@
 // Joins that wait for their worlds to be built, and are let in a few at a time, between ticks and
 // one connection after another. A join waits if it is one of a crowd that would hold up other
 // clients, or is for a user's scenario, whose Build may take long or never end. While realtime
-// worlds run, such a Build is first rehearsed on another thread, to find out whether it fails.
+// worlds run, such a Build is first rehearsed on another thread, to find out whether it fails. A
+// join with `find_layout` also waits for its scenario's layout scan.
 #pragma once
 
 #include "proto/messages.h"

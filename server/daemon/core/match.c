@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/scene/layout_hash.h"
 #include "proto/note_text.h"
 #include "proto/scene_codec.h"
 #include "server/daemon/core/seat.h"
@@ -53,6 +54,10 @@ Match *match_create(Server *server, const Blueprint *blueprint, Pace pace, Error
     match->pace = pace;
     match->is_unrecorded = server->config.unrecorded;
     match->seed = blueprint->seed;
+    TEXT_COPY(match->params, blueprint->params);
+    match->layout_hash = scene_layout_hash(&match->world->scene);
+    match->layout_seed = blueprint->record ? blueprint->record->row.layout_seed : blueprint->seed;
+    match->has_layout_seed = blueprint->record || match->is_unrecorded;
     recorder_make_id(&server->recorder, "match", NULL, blueprint->seed, match->match_id);
     scene_put(&match->scene, &match->world->scene);
     note_delegate_add(&match->world->on_note, on_note, match);
@@ -211,10 +216,27 @@ static bool settle(Match *match)
     return false;
 }
 
+// Seats that come later take it from the match.
+static bool find_layout_seed(Match *match)
+{
+    if (match->has_layout_seed)
+        return true;
+    const Ports *ports = &match->server->ports;
+    BuiltLayout layout = {match->director.scenario, match->params, match->seed, match->layout_hash};
+    if (!ports->find_layout_seed(ports->context, &layout, &match->layout_seed))
+        return false;
+    match->has_layout_seed = true;
+    list_for_each (seat, &match->seats, Seat, match_link)
+        if (seat->recording)
+            seat->recording->episode.layout_seed = match->layout_seed;
+    return true;
+}
+
 void match_take_turn(Match *match)
 {
     Server *server = match->server;
-    if (!settle(match) || match->realtime_link.list || !may_go_on(match))
+    if (!settle(match) || match->realtime_link.list || !find_layout_seed(match) ||
+        !may_go_on(match))
         return;
     if (match->pace == PACE_REALTIME) {
         list_append(&server->realtime_matches, &match->realtime_link);

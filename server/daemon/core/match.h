@@ -36,6 +36,10 @@ struct Match {
     EpisodeSetup setup; // of a shared match's first seat, which has its name
     char match_id[ID_SIZE];
     int64_t seed;
+    char params[SETTINGS_SIZE];
+    uint64_t layout_hash;
+    int64_t layout_seed; // a recorded world takes no step until this is known
+    bool has_layout_seed;
     Bytes scene; // as it was built, encoded
 };
 

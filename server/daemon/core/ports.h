@@ -60,6 +60,14 @@ struct Rehearsal {
     RehearsalDelegate on_done;
 };
 
+// What a seed of a scenario was found to build.
+typedef struct BuiltLayout {
+    const Scenario *scenario;
+    const char *params;
+    int64_t seed;
+    uint64_t hash;
+} BuiltLayout;
+
 typedef struct Ports {
     void *context; // passed to each function
 
@@ -85,6 +93,12 @@ typedef struct Ports {
     void (*load_record)(void *context, RecordJob *job);
     // It must come back once, through its `on_done`.
     void (*rehearse)(void *context, Rehearsal *rehearsal);
+
+    // The lowest seed that builds the layout, and whether any two seeds build the same. Both are
+    // false until enough seeds have been scanned: ask again after server_layouts_scanned.
+    bool (*find_layout_seed)(void *context, const BuiltLayout *layout, int64_t *layout_seed);
+    bool (*find_repeats)(void *context, const Scenario *scenario, const char *params,
+                         bool *has_repeats);
 } Ports;
 
 static inline int64_t ports_now_ns(const Ports *ports)

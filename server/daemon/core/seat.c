@@ -48,6 +48,7 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
 {
     Match *match = seat->match;
     EpisodeRow episode = {.setup = request->setup,
+                          .layout_seed = match->layout_seed,
                           .pawn = seat->pawn,
                           .branch_frame = request->branch_frame,
                           .render_version = request->render_version,
@@ -57,6 +58,7 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
               request->parent_episode_id ? request->parent_episode_id : "");
     TEXT_COPY(episode.match_id, match->match_id);
     TEXT_FORMAT(episode.course_hash, "%016" PRIx64, match->world->course_hash);
+    TEXT_FORMAT(episode.layout_hash, "%016" PRIx64, match->layout_hash);
     seat->recording = recording_begin(&seat->server->recorder, &episode, &match->chronicle,
                                       bytes_span(&match->scene));
     recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);

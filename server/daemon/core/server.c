@@ -205,6 +205,13 @@ const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup
                                                                                           : NULL;
 }
 
+void server_layouts_scanned(Server *server)
+{
+    list_for_each (match, &server->matches, Match, server_link)
+        if (!match->has_layout_seed)
+            match_wake(match);
+}
+
 void server_reload_script(Server *server, const Scenario *scenario, const char *path, Asset *source)
 {
     list_for_each (match, &server->matches, Match, server_link)

@@ -93,6 +93,9 @@ const Scenario *server_settle_scenario(const Server *server, EpisodeSetup *setup
 // match's rows from under a pawn that has stored none of its own yet.
 bool server_still_needs(const Server *server, const char *episode_id);
 
+// A layout scan has gone further, so the worlds that wait for one ask again.
+void server_layouts_scanned(Server *server);
+
 // Hands a saved script to each running world of the scenario.
 void server_reload_script(Server *server, const Scenario *scenario, const char *path,
                           Asset *source);

@@ -112,6 +112,22 @@ static const Scenario *find_scenario(void *rig, const char *name, Error *error)
     return scenario_shipped(name);
 }
 
+// The rig builds no other seeds, so each is the lowest that it knows for its layout.
+static bool find_layout_seed(void *rig, const BuiltLayout *layout, int64_t *layout_seed)
+{
+    (void)rig;
+    *layout_seed = layout->seed;
+    return true;
+}
+
+// It claims repeats, so that a query builds its world.
+static bool find_repeats(void *rig, const Scenario *scenario, const char *params, bool *has_repeats)
+{
+    (void)rig, (void)scenario, (void)params;
+    *has_repeats = true;
+    return true;
+}
+
 static Asset *supply_script(void *script, const AssetRequest *request, Error *error)
 {
     (void)request, (void)error;
@@ -138,8 +154,14 @@ Rig *rig_create(const char *script)
                            .max_seats = SEATS_DEFAULT,
                            .grace_s = GRACE_DEFAULT_S,
                            STALL_TIMEOUT_DEFAULT_S};
-    Ports ports = {rig,     now_ns, utc_ms,  random_bytes, hear,          set_timeout, silence_ns,
-                   hang_up, store,  capture, close_film,   find_scenario, load_record};
+    Ports ports = {rig,         now_ns,
+                   utc_ms,      random_bytes,
+                   hear,        set_timeout,
+                   silence_ns,  hang_up,
+                   store,       capture,
+                   close_film,  find_scenario,
+                   load_record, .find_layout_seed = find_layout_seed,
+                   find_repeats};
     rig->server = server_create(&config, &ports);
     return rig;
 }

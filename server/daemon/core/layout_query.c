@@ -1,0 +1,56 @@
+#include "server/daemon/core/layout_query.h"
+
+#include "common/base/text.h"
+#include "common/scene/layout_hash.h"
+#include "server/daemon/core/director.h"
+
+bool layout_query_is_ready(const Server *server, const Scenario *scenario, const char *params)
+{
+    bool has_repeats;
+    return server->ports.find_repeats(server->ports.context, scenario, params, &has_repeats);
+}
+
+static bool hash_layout(BuiltLayout *layout, Error *error)
+{
+    Director director;
+    Blueprint blueprint = {layout->scenario, .seed = layout->seed, .params = layout->params};
+    bool was_built = director_build(&director, &blueprint, error);
+    if (was_built)
+        layout->hash = scene_layout_hash(&director.world->scene);
+    else
+        text_make_printable(error->message);
+    director_free(&director);
+    return was_built;
+}
+
+static bool find_answer(const Server *server, EpisodeSetup *setup, Closed *answer, Error *error)
+{
+    const Ports *ports = &server->ports;
+    BuiltLayout layout = {server_settle_scenario(server, setup, error), setup->params, setup->seed};
+    if (!layout.scenario)
+        return false;
+    if (setup->seed < 0)
+        return error_input(error, "a seed cannot be negative");
+    if (!ports->find_repeats(ports->context, layout.scenario, layout.params,
+                             &answer->layouts_repeat))
+        return error_input(error, "a join with find_layout takes no actions");
+    answer->layout_seed = setup->seed;
+    if (!answer->layouts_repeat)
+        return true;
+    return hash_layout(&layout, error) &&
+           ports->find_layout_seed(ports->context, &layout, &answer->layout_seed);
+}
+
+void layout_query_answer(Connection *connection, Join *join)
+{
+    Closed answer = {join->seat, "layout"};
+    Error error = {0};
+    if (!find_answer(connection->server, &join->setup, &answer, &error)) {
+        connection_refuse_seat(connection, join->seat, "invalid", error.message);
+        return;
+    }
+    // As for any join that builds a world: a large batch asks several times for each seat.
+    if (answer.layouts_repeat)
+        ration_earn(&connection->rations);
+    outbox_send(&connection->outbox, &MESSAGE_CLOSED, &answer);
+}

@@ -37,8 +37,10 @@ def main(steps: int) -> None:
     model.learn(steps)
     envs.close()
 
-    seeds = [seed for seed in range(1000) if simtrace.split_of_seed(seed) == "test"][:20]
-    result = simtrace.evaluate(lambda seen: model.predict(seen)[0], seeds, wrap=wrap, **SETTINGS)
+    seeds = simtrace.first_seeds(20, "test")
+    result = simtrace.evaluate(
+        lambda seen: model.predict(seen)[0], seeds, wrap=wrap, split="test", **SETTINGS
+    )
     print(f"{result.success_rate:.0%} goals, mean reward {result.mean_reward:.1f}")
 
 

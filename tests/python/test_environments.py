@@ -225,7 +225,7 @@ def test_a_vector_records_every_action_but_those_that_only_reset(store, endings)
         )
     ) as envs:
         assert envs.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP
-        assert envs.reset(seed=0)[1]["seed"].tolist() == [0, 1, 2, 3, 4]
+        assert envs.reset(seed=[0, 1, 2, 2, 2])[1]["seed"].tolist() == [0, 1, 2, 2, 2]
         for step in range(45):
             actions = [[0, 1, 0, (step + n) / 64, 0, 0] for n in range(5)]
             observations, rewards, terminated, truncated, info = envs.step(actions)

@@ -13,7 +13,7 @@ from simtrace._native import SimTraceError
 from simtrace._query import query
 from simtrace._script_error import ScriptError
 from simtrace.env import SimTraceEnv
-from simtrace.evaluation import Evaluation, evaluate
+from simtrace.evaluation import Evaluation, evaluate, first_seeds
 from simtrace.settings import split_of_seed
 from simtrace.vector import SimTraceVectorEnv
 from simtrace.wrappers import DISCRETE_ACTIONS, DiscreteActions, DiscreteVectorActions
@@ -33,6 +33,7 @@ __all__ = [
     "SimTraceVectorEnv",
     "evaluate",
     "export_minari",
+    "first_seeds",
     "parallel_env",
     "query",
     "split_of_seed",

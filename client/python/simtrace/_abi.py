@@ -95,6 +95,10 @@ class ScriptFailure(Structure):
     )
 
 
+class Layout(Structure):
+    _fields_ = (("lowest_seed", c_int64), ("layouts_repeat", c_bool))
+
+
 class Functions:
     def __init__(self) -> None:
         batch, error = c_void_p, POINTER(Error)
@@ -110,6 +114,9 @@ class Functions:
         )
         self.script_error = function(
             "simtrace_batch_script_error", c_int, batch, POINTER(ScriptFailure)
+        )
+        self.find_layout = function(
+            "simtrace_batch_find_layout", c_int, batch, POINTER(JoinOptions), POINTER(Layout), error
         )
         self.leave = function("simtrace_batch_leave", c_int, batch, error)
         self.split_of_seed = function("simtrace_split_of_seed", c_char_p, c_int64)

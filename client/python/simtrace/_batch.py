@@ -2,6 +2,7 @@
 
 import os
 import threading
+import uuid
 import warnings
 import weakref
 from collections.abc import Mapping, Sequence
@@ -14,10 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace import _abi
+from simtrace._courses import Courses
 from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._script_error import as_build_error, script_error
-from simtrace.settings import SENSORS, Settings, checked_seed, whole_number
+from simtrace.settings import SENSORS, Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
 
@@ -122,6 +124,9 @@ class Batch:
         self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
         self._states = self.columns["state"].reshape(*self._axes, 12)
 
+        # A strong reference would be a cycle, which delays closing a dropped environment.
+        this = weakref.proxy(self)
+        self.courses = Courses(settings, lambda seed: this.find_layout(seed))
         self._held = _Holdings()
         self.close = weakref.finalize(self, self._held.release)
         try:
@@ -194,6 +199,23 @@ class Batch:
                 file, message = cause.file.decode(), cause.message.decode()
                 raise script_error(file, cause.line, message, cause.seed, cause.frame)
 
+    def find_layout(self, seed: int) -> tuple[int, bool]:
+        """The lowest seed that builds the same layout, and whether any layouts repeat."""
+        find, layout = self._library.find_layout, _abi.Layout()
+        with self._held.lock:
+            self._join.seed = seed
+            progress = find(self._handle(), self._join, layout, self._error)
+            while progress == _abi.WAITING:
+                progress = find(self._handle(), None, layout, self._error)
+        if progress == _abi.FAILED:
+            raise self._failure()
+        return layout.lowest_seed, layout.layouts_repeat
+
+    def _leave(self) -> None:
+        with self._held.lock:
+            self._handle()
+            self._held.leave()
+
     def start(
         self,
         seeds: Sequence[int],
@@ -202,19 +224,25 @@ class Batch:
         match_size: int,
     ) -> Observation:
         """Starts an episode in every slot. `options` are those of `reset`."""
-        seeds = [checked_seed(seed) for seed in seeds]
         parent, frame = _branch_point(options or {})
         self.has_started = False
         if parent:
             # The parent may be an episode of this batch, and must be in the store first.
-            with self._held.lock:
-                self._handle()
-                self._held.leave()
+            self._leave()
             match, match_size = None, 1
         self._join.match, self._join.match_size = _encode(match), match_size
         for slot, seed in enumerate(seeds):
             self.join(slot, seed, parent, frame)
         observation = self.step(None)
+        # A branch has its parent's seed, and a match that of its first seat.
+        given = self.slots[0].seed
+        if given != seeds[0] and (objection := self.courses.objection(given)):
+            self._leave()
+            if parent or match:
+                what = "branch from that episode" if parent else f"join the match {match!r}"
+                raise ValueError(f"cannot {what}: {objection}")
+            # The server grouped it with strangers. A name of its own keeps them apart.
+            return self.start(seeds, None, uuid.uuid4().hex, match_size)
         self._raise_if_script_failed()
         self.has_started = True
         return observation

@@ -8,8 +8,9 @@ from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._courses import checked_reset_seed
 from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
-from simtrace.settings import Settings, checked_seed, whole_number
+from simtrace.settings import Settings, whole_number
 
 
 class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
@@ -42,14 +43,18 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
             self._match_size = 0 if match or self.settings.is_remote else 1
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
+        self.courses = self._batch.courses
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """`seed` is the course. The options `from_episode_id` and `from_frame` start a branch."""
-        seed = None if seed is None else checked_seed(seed)
+        """`seed` is the course if `seeds` and `split` allow it, and otherwise draws one.
+
+        The options `from_episode_id` and `from_frame` start a branch.
+        """
+        seed = None if seed is None else checked_reset_seed(seed)
         super().reset(seed=seed)
-        course = self.settings.draw_seed(self.np_random) if seed is None else seed
+        course = self.courses.choose(seed, self.np_random)
         observation = self._batch.start([course], options, self._match, self._match_size)
         self._has_ended = False
         self._screen.refresh(self._batch)

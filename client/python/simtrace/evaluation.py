@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 
 from simtrace.env import SimTraceEnv
-from simtrace.settings import checked_seed, split_of_seed
+from simtrace.settings import checked_seed, whole_number
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,13 @@ def _play(env: gymnasium.Env[Any, Any], policy: Callable[[Any], Any], seed: int)
             return Outcome(seed, info["episode_id"], end_reason, info["frame"] + 1, total)
 
 
+def first_seeds(count: int, split: str, **settings: Any) -> list[int]:
+    """The lowest `count` seeds that a SimTrace-v0 made with `split` and `settings` would play."""
+    count = whole_number("count", count, 1, 2**31)
+    with closing(SimTraceEnv(split=split, **settings)) as env:
+        return env.courses.first(count)
+
+
 def evaluate(
     policy: Callable[[Any], Any],
     seeds: Iterable[int],
@@ -70,9 +77,7 @@ def evaluate(
     if repeated := [seed for seed, count in counts.items() if count > 1]:
         raise ValueError(f"seed {repeated[0]} is listed more than once")
     with closing(SimTraceEnv(**settings)) as inner, closing(wrap(inner)) as env:
-        split = inner.settings.split
-        if split and (strays := [seed for seed in counts if split_of_seed(seed) != split]):
-            raise ValueError(
-                f"seed {strays[0]} is not of {split}. Choose seeds with simtrace.split_of_seed"
-            )
+        for seed in counts:
+            if objection := inner.courses.objection(seed):
+                raise ValueError(f"{objection}. Choose seeds with simtrace.first_seeds")
         return Evaluation([_play(env, policy, seed) for seed in counts])

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from pettingzoo import ParallelEnv
 
 from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._courses import checked_reset_seed
 from simtrace._screen import RENDER_MODES, Screen
-from simtrace.settings import Settings, checked_seed, whole_number
+from simtrace.settings import Settings, whole_number
 
 Infos = dict[str, dict[str, Any]]
 
@@ -48,13 +49,13 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
     ) -> tuple[dict[str, Observation], Infos]:
         if options and "from_episode_id" in options:
             raise ValueError("a branch has one live pawn. Use SimTrace-v0 for it")
-        if seed is None:
-            seed = self.settings.draw_seed(self._random)
-        else:
-            self._random = np.random.default_rng(checked_seed(seed))
+        if seed is not None:
+            seed = checked_reset_seed(seed)
+            self._random = np.random.default_rng(seed)
+        course = self._batch.courses.choose(seed, self._random)
         count, self.agents = len(self.possible_agents), []
         # A name of its own keeps a server's other clients out of the match.
-        stacked = self._batch.start([seed] * count, None, uuid.uuid4().hex, count)
+        stacked = self._batch.start([course] * count, None, uuid.uuid4().hex, count)
         self.agents = self.possible_agents.copy()
         observations, _, infos = self._share_out(stacked)
         return observations, infos

@@ -13,6 +13,7 @@ from gymnasium import spaces
 
 from simtrace._abi import functions
 
+SEED_MAX = 2**63 - 1
 SPLITS = ("train", "validation", "test")
 # The type of each sensor's samples, and the shape of one pixel.
 SENSORS: dict[str, tuple[type[np.uint8 | np.uint16], tuple[int, ...]]] = {
@@ -32,7 +33,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def checked_seed(seed: Any) -> int:
-    return whole_number("a seed", seed, 0, 2**63 - 1)
+    return whole_number("a seed", seed, 0, SEED_MAX)
 
 
 def split_of_seed(seed: int) -> str:
@@ -108,7 +109,7 @@ class Settings:
         check_on_script_error(self.on_script_error)
         if self.store is not None and self.is_remote:
             raise ValueError("give either store, or server and invite. A server has its own store")
-        self._courses = self._list_courses()
+        self.candidate_seeds = self._list_seeds()
 
     def _check_kinds(self) -> None:
         path, text = str | os.PathLike | None, str | None
@@ -149,27 +150,26 @@ class Settings:
                 f"params must map names to finite numbers, flags or texts, not {self.params!r}"
             ) from None
 
-    def _list_courses(self) -> Sequence[int]:
+    def _list_seeds(self) -> Sequence[int]:
         if self.split is not None and self.split not in SPLITS:
             raise ValueError(f"there is no split {self.split!r}. Choose from: {', '.join(SPLITS)}")
         if self.seeds is None:
             return range(2**31)
-        # A range may be too long to list.
-        courses = self.seeds if isinstance(self.seeds, range) else list(self.seeds)
-        for seed in [*courses[:1], *courses[-1:]] if isinstance(courses, range) else courses:
-            checked_seed(seed)
-        if not any(map(self._is_in_split, courses)):
+        seeds: Sequence[int]
+        if isinstance(self.seeds, range):
+            # It may be too long to list, or even for len().
+            for seed in [*self.seeds[:1], *self.seeds[-1:]]:
+                checked_seed(seed)
+            seeds = self.seeds[:SEED_MAX]
+        else:
+            seeds = [checked_seed(seed) for seed in self.seeds]
+        if not any(map(self.is_in_split, seeds)):
             raise ValueError("seeds has no seed" + (f" of {self.split}" if self.split else ""))
-        return courses
+        return seeds
 
-    def _is_in_split(self, seed: int) -> bool:
+    def is_in_split(self, seed: int) -> bool:
+        """Going by the seed alone, and not by its layout."""
         return self.split is None or split_of_seed(seed) == self.split
-
-    def draw_seed(self, random: np.random.Generator) -> int:
-        while True:
-            seed = int(self._courses[int(random.integers(len(self._courses)))])
-            if self._is_in_split(seed):
-                return seed
 
     def action_space(self) -> spaces.Box:
         look = self.look_limit

@@ -10,8 +10,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of
+from simtrace._courses import checked_reset_seed
 from simtrace._screen import RENDER_MODES, Screen
-from simtrace.settings import Settings, checked_seed, whole_number
+from simtrace.settings import Settings, whole_number
 
 
 class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
@@ -41,20 +42,25 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """Builds the courses S, S+1, ... for a `seed` of S, or else one for each seed listed."""
+        """Seeds the seats with S, S+1, ... or with a list, as `SimTraceEnv.reset` would each."""
         if options and "reset_mask" in options:
             raise ValueError("reset_mask is not supported: each seat resets by itself")
+        seeds: list[int | None]
         if seed is None:
-            courses = [self.settings.draw_seed(self.np_random) for _ in range(self.num_envs)]
+            seeds = [None] * self.num_envs
         elif isinstance(seed, Sequence | np.ndarray):
-            courses = [checked_seed(each) for each in seed]
+            seeds = [None if each is None else checked_reset_seed(each) for each in seed]
         else:
-            courses = [checked_seed(seed) + slot for slot in range(self.num_envs)]
-        if len(courses) != self.num_envs:
-            raise ValueError(f"expected {self.num_envs} seeds, not {len(courses)}")
-        super().reset(seed=None if seed is None else courses[0])
+            seeds = [checked_reset_seed(seed) + slot for slot in range(self.num_envs)]
+        if len(seeds) != self.num_envs:
+            raise ValueError(f"expected {self.num_envs} seeds, not {len(seeds)}")
+        super().reset(seed=next((each for each in seeds if each is not None), None))
+        courses = [self._batch.courses.choose(each, self.np_random) for each in seeds]
         observation = self._batch.start(courses, options, None, 1)
         self._ended = []
         self._screen.refresh(self._batch)
@@ -67,7 +73,8 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             raise ResetNeeded("no episodes are running. Call reset")
         packed = self._batch.pack(actions)
         while self._ended:
-            self._batch.join(self._ended.pop(0), self.settings.draw_seed(self.np_random))
+            course = self._batch.courses.draw(self.np_random)
+            self._batch.join(self._ended.pop(0), course)
         observation = self._batch.step(packed)
         rewards, info = self._batch.columns["reward"].copy(), self._info()
         self._ended = np.flatnonzero(info["_end_reason"]).tolist()

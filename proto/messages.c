@@ -89,6 +89,7 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, scenario),
     FIELD(Joined, match_id),
     FIELD(Joined, match_size),
+    FIELD(Joined, layout_seed),
     FIELD(Joined, sim_version),
     FIELD(Joined, render_version),
     {0},

@@ -86,6 +86,7 @@ typedef struct Joined {
     char scenario[NAME_SIZE];
     char match_id[ID_SIZE];
     int32_t match_size;                  // the seats that its match has room for
+    int64_t layout_seed;                 // of a branch: its parent's
     int32_t sim_version, render_version; // older than the server's if it goes on from a recording
 } Joined;
 

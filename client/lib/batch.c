@@ -321,6 +321,12 @@ SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
     return SIMTRACE_FAILED;
 }
 
+int64_t simtrace_batch_parent_layout_seed(const SimtraceBatch *batch, int slot)
+{
+    bool has_seat = slot >= 0 && slot < batch->options.slots && batch->seats[slot];
+    return has_seat ? batch->seats[slot]->joined.layout_seed : 0;
+}
+
 const char *simtrace_split_of_seed(int64_t seed)
 {
     return SPLIT_NAMES[split_of_seed(SPLIT_SEED_DEFAULT, seed)];

@@ -431,6 +431,9 @@ SIMTRACE_API SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
                                                          SimtraceLayout *layout,
                                                          SimtraceError *error);
 
+// For a slot that has joined a branch: the lowest seed that builds its parent's layout.
+SIMTRACE_API int64_t simtrace_batch_parent_layout_seed(const SimtraceBatch *batch, int slot);
+
 // "train", "validation" or "test": the seed's split under the exports' default rule.
 SIMTRACE_API const char *simtrace_split_of_seed(int64_t seed);
 

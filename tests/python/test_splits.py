@@ -118,3 +118,12 @@ def test_a_branch_does_not_lead_outside_the_split(store):
         with pytest.raises(ValueError, match=r"cannot branch .* seed 7 is not of train"):
             env.reset(options=options)
         assert seed_of(env, 1) == 1
+
+
+def test_a_branch_goes_by_its_parents_layout_in_any_scenario(store, tmp_path):
+    with make(store=store, capture=False, scenario=write_world(tmp_path)) as env:
+        parent = env.reset(seed=13)[1]["episode_id"]
+        env.step(WAIT)
+    refusal = "seed 13 builds the same layout as seed 3"
+    with make(store=store, split="train") as env, pytest.raises(ValueError, match=refusal):
+        env.reset(options={"from_episode_id": parent, "from_frame": 1})

@@ -118,6 +118,9 @@ class Functions:
         self.find_layout = function(
             "simtrace_batch_find_layout", c_int, batch, POINTER(JoinOptions), POINTER(Layout), error
         )
+        self.parent_layout_seed = function(
+            "simtrace_batch_parent_layout_seed", c_int64, batch, c_int
+        )
         self.leave = function("simtrace_batch_leave", c_int, batch, error)
         self.split_of_seed = function("simtrace_split_of_seed", c_char_p, c_int64)
 

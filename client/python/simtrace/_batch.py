@@ -235,8 +235,14 @@ class Batch:
             self.join(slot, seed, parent, frame)
         observation = self.step(None)
         # A branch has its parent's seed, and a match that of its first seat.
-        given = self.slots[0].seed
-        if given != seeds[0] and (objection := self.courses.objection(given)):
+        given, objection = self.slots[0].seed, None
+        if parent:
+            # Its world may be of another scenario than this environment's.
+            lowest = self._library.parent_layout_seed(self._handle(), 0)
+            objection = self.courses.objection(given, lowest)
+        elif given != seeds[0]:
+            objection = self.courses.objection(given)
+        if objection:
             self._leave()
             if parent or match:
                 what = "branch from that episode" if parent else f"join the match {match!r}"

@@ -33,8 +33,8 @@ class Courses:
         listed = settings.candidate_seeds
         self._members = listed if isinstance(listed, range) else frozenset(listed)
 
-    def objection(self, seed: int) -> str | None:
-        """Why the seed may not be played, if it may not."""
+    def objection(self, seed: int, lowest: int | None = None) -> str | None:
+        """Why the seed may not be played, if it may not. `lowest` is its layout's, if known."""
         split = self._settings.split
         if self._settings.seeds is not None and seed not in self._members:
             return f"seed {seed} is not in seeds"
@@ -42,9 +42,10 @@ class Courses:
             return None
         if split_of_seed(seed) != split:
             return f"seed {seed} is not of {split}"
-        if not self._may_repeat:
-            return None
-        lowest, self._may_repeat = self._find_layout(seed)
+        if lowest is None:
+            if not self._may_repeat:
+                return None
+            lowest, self._may_repeat = self._find_layout(seed)
         if (layout_split := split_of_seed(lowest)) != split:
             return (
                 f"seed {seed} builds the same layout as seed {lowest}, which is of {layout_split}"

@@ -66,6 +66,7 @@ void bulletin_joined(Audience *audience, const Seat *seat, const char *token)
                      .match_size = MAX(seat->match->size, 1),
                      .sim_version = seat->match->world->sim_version,
                      .render_version = episode->render_version};
+    joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;
     TEXT_COPY(joined.scenario, episode->setup.scenario);
     TEXT_COPY(joined.match_id, episode->match_id);
     TEXT_COPY(joined.token, token);

@@ -57,7 +57,7 @@ def test_a_client_that_was_away_when_a_script_failed_is_told_as_it_resumes(broke
 
 
 def test_a_killed_collect_on_a_shared_daemon_completes_no_episode(store, start_daemon, spawn):
-    start_daemon("--no-capture", "--grace", 3600)
+    start_daemon("--no-capture", "--grace", 3)
     flags = ["--scenario", "arena", "--set", "seconds=2", "--pace", "realtime", "--episodes", 2]
     run = spawn(SIMTRACE, "collect", store, *flags)
     wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes") == 2)

@@ -6,7 +6,7 @@
 
 #define FRAMES 150
 #define FRAME_NS (NS_PER_S / FRAMES_PER_SECOND + 1)
-#define LONG_ENOUGH_NS (10 * NS_PER_S)
+#define LONG_ENOUGH_NS ((END_ANSWER_MAX_S + 10) * NS_PER_S)
 
 static const char FIVE_SECONDS[] =
     "function Build(World)\n"
@@ -73,11 +73,11 @@ TEST(a_client_that_gave_every_action_need_not_stay_for_the_end)
     rig_destroy(rig);
 }
 
-TEST(a_client_that_resumes_before_the_end_keeps_its_episode)
+static void assert_saved_after_4_s_away(int32_t played)
 {
     Rig *rig = rig_create(FIVE_SECONDS);
     RigClient *first = join(rig, PACE_REALTIME, MODE_HUMAN, 1);
-    play(rig, first, 5);
+    play(rig, first, played);
     connection_lost(first->connection);
     rig_advance(rig, 4 * NS_PER_S);
     RigClient *second = rig_connect(rig);
@@ -87,6 +87,16 @@ TEST(a_client_that_resumes_before_the_end_keeps_its_episode)
     assert_status(rig, first, "complete");
     assert_string_equal(second->closed.code, "saved");
     rig_destroy(rig);
+}
+
+TEST(a_client_that_resumes_before_the_end_keeps_its_episode)
+{
+    assert_saved_after_4_s_away(5);
+}
+
+TEST(a_client_that_resumes_just_after_the_end_keeps_its_episode)
+{
+    assert_saved_after_4_s_away(FRAMES - 10);
 }
 
 TEST(a_connected_program_may_stop_acting_but_a_silent_page_is_gone)
@@ -145,6 +155,7 @@ int main(void)
             a_client_that_is_gone_at_the_end_leaves_an_incomplete_episode_however_late_it_went),
         cmocka_unit_test(a_client_that_gave_every_action_need_not_stay_for_the_end),
         cmocka_unit_test(a_client_that_resumes_before_the_end_keeps_its_episode),
+        cmocka_unit_test(a_client_that_resumes_just_after_the_end_keeps_its_episode),
         cmocka_unit_test(a_connected_program_may_stop_acting_but_a_silent_page_is_gone),
         cmocka_unit_test(
             a_lockstep_match_that_goes_on_without_a_dead_seat_completes_only_the_others),

@@ -3,8 +3,6 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
-#define ANSWER_TIMEOUT_NS (END_ANSWER_TIMEOUT_S * NS_PER_S)
-
 static int64_t silence_ns(const Ticket *ticket)
 {
     const Ports *ports = &ticket->server->ports;
@@ -16,19 +14,30 @@ static bool has_stopped_acting(const Ticket *ticket)
     const Seat *seat = ticket->seat;
     int32_t heard_frames = MAX(seat->inputs.arrived_frames, ticket->resumed_frame);
     return seat->is_stalled ||
-           seat->inputs.next_frame - heard_frames >= END_ANSWER_TIMEOUT_S * FRAMES_PER_SECOND;
+           seat->inputs.next_frame - heard_frames >= END_ANSWER_MIN_S * FRAMES_PER_SECOND;
 }
 
-static bool is_gone(const Ticket *ticket)
+// Revoking an invite aborts its episodes and closes its connections at the same moment.
+static bool was_revoked(const Ticket *ticket)
+{
+    return !ticket->audience.connection && ticket->seat->ending.reason == END_MANUAL_ABORT;
+}
+
+// A person's game acts in every frame unless it is paused. Its connection proves less, because a
+// gateway answers for a page that it has yet to miss.
+static bool must_act(const Ticket *ticket)
 {
     const Seat *seat = ticket->seat;
-    // Revoking an invite aborts its episodes and closes its connections at the same moment.
-    if (!ticket->audience.connection)
-        return seat->ending.reason != END_MANUAL_ABORT || has_stopped_acting(ticket);
-    // A person's game acts in every frame unless it is paused. Its connection proves less, because
-    // a gateway answers for a page that it has yet to miss.
-    bool must_act = seat->recording->episode.setup.mode == MODE_HUMAN && !seat->pause.is_asked;
-    return has_stopped_acting(ticket) && (must_act || silence_ns(ticket) >= ANSWER_TIMEOUT_NS);
+    return seat->recording->episode.setup.mode == MODE_HUMAN && !seat->pause.is_asked;
+}
+
+static int64_t answer_timeout_ns(const Ticket *ticket)
+{
+    const Server *server = ticket->server;
+    if (ticket->is_forfeited || (server->stopping && !ticket->audience.connection))
+        return 0;
+    int64_t grace_s = server->stopping ? 0 : server->config.grace_s;
+    return MAX(END_ANSWER_MIN_S, MIN(grace_s, END_ANSWER_MAX_S)) * NS_PER_S;
 }
 
 static void explain_absence(Recording *recording)
@@ -48,10 +57,10 @@ void presence_check(Ticket *ticket)
     bool may_be_orphaned = server->was_released && seat->ending.reason == END_MANUAL_ABORT;
     if (played_last_frame && !may_be_orphaned)
         return;
-    if (is_gone(ticket)) {
+    if (has_stopped_acting(ticket) && (must_act(ticket) || was_revoked(ticket))) {
         seat->ending.status = STATUS_INCOMPLETE;
         explain_absence(seat->recording);
-    } else if (ticket->audience.connection && seat->recording->episode.frame_count > 0) {
+    } else if (!was_revoked(ticket) && seat->recording->episode.frame_count > 0) {
         recording_defer_status(seat->recording);
         ticket->ended_ns = ports_now_ns(&server->ports);
         list_append(&server->unconfirmed_tickets, &ticket->unconfirmed_link);
@@ -65,7 +74,7 @@ void presence_update(Server *server)
         bool is_connected = ticket->audience.connection != NULL;
         // The transport counts in whole milliseconds.
         bool has_answered = is_connected && silence_ns(ticket) <= waited_ns + NS_PER_MS;
-        if (is_connected && !has_answered && waited_ns < ANSWER_TIMEOUT_NS)
+        if (!has_answered && waited_ns < answer_timeout_ns(ticket))
             continue;
         list_unlink(&ticket->unconfirmed_link);
         if (!has_answered)

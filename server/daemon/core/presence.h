@@ -6,7 +6,7 @@
 #include "server/daemon/core/ticket.h"
 
 // Call as the ticket's seat leaves its match. If the client gave no action for the last frame, the
-// episode's status waits until the client has acknowledged the end.
+// episode's status waits until the client has acknowledged the end, or has resumed.
 void presence_check(Ticket *ticket);
 
 // Sets the status of each such episode whose client has answered, or has run out of time.

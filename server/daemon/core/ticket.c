@@ -219,6 +219,7 @@ void ticket_mark_absent(Ticket *ticket)
 
 void ticket_forfeit(Ticket *ticket)
 {
+    ticket->is_forfeited = true;
     seat_request_end(ticket->seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
 }
 

@@ -12,6 +12,7 @@ typedef struct Ticket {
     Seat *seat;        // NULL once it is spent
     Audience audience; // has no connection while its client is absent, and once it is spent
     bool wants_notes;
+    bool is_forfeited;
     int64_t expires_ns;    // while its client is absent
     int32_t resumed_frame; // the seat's next frame when its client last came back
     Link unconfirmed_link; // see presence.h

@@ -54,6 +54,12 @@ static inline bool rule_params_are_declared(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 a pawn that enters after a script has failed gets no `script_error` event.
+static inline bool rule_late_pawns_get_script_error(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
 static inline bool rule_only_own_body_is_hidden(int32_t render_version)
 {

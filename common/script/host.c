@@ -163,6 +163,7 @@ void script_host_destroy(ScriptHost *host)
     array_free(&host->orders);
     array_free(&host->moved);
     actor_tree_free(&host->actor_tree);
+    free(host->failure);
     free(host);
 }
 

@@ -1,6 +1,7 @@
 #include "common/script/notes.h"
 
 #include "common/base/text.h"
+#include "common/scene/versions.h"
 #include "common/script/json.h"
 
 typedef struct Failure {
@@ -48,6 +49,21 @@ void notes_add_failure(ScriptHost *host, const char *path, const char *message)
     add_cause(&json, &failure);
     json_text_add(&json, "}");
     world_note(host->world, PAWN_ALL, NOTE_SCRIPT_ERROR, json.text);
+    if (!host->failure) {
+        host->failure = text_duplicate(json.text);
+        host->failure_frame = world_frame_of_change(host->world);
+    }
+}
+
+void notes_repeat_failure(ScriptHost *host)
+{
+    World *world = host->world;
+    if (!host->failure || host->failure_frame == world->frame ||
+        !rule_late_pawns_get_script_error(world->sim_version))
+        return;
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present && pawn->frame == 0)
+            world_note(world, pawn->id, NOTE_SCRIPT_ERROR, host->failure);
 }
 
 void notes_add_reload(ScriptHost *host, const char *path, const Asset *source, const char *failure)
@@ -60,6 +76,9 @@ void notes_add_reload(ScriptHost *host, const char *path, const Asset *source, c
         // The line is of `path`. One of another file stays in the message.
         Failure read = read_failure(path, failure);
         add_cause(&json, text_equal(read.file, path) ? &read : &(Failure){.cause = failure});
+    } else {
+        free(host->failure);
+        host->failure = NULL;
     }
     json_text_add(&json, "}");
     world_note(host->world, PAWN_ALL, NOTE_RELOAD, json.text);

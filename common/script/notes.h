@@ -17,6 +17,8 @@ typedef struct EventOwner {
 
 // A message may start with "file:line: ". If not, the note has `path` and line 0.
 void notes_add_failure(ScriptHost *host, const char *path, const char *message);
+// Gives an earlier failure's note to each pawn whose first frame this is.
+void notes_repeat_failure(ScriptHost *host);
 // `failure` is NULL for a success.
 void notes_add_reload(ScriptHost *host, const char *path, const Asset *source, const char *failure);
 

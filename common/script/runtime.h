@@ -106,6 +106,8 @@ struct ScriptHost {
     Entities moved;           // and not yet announced to scripts
     ActorTree actor_tree;     // empty except while many scripts are told of their overlaps
     Ration lines, events;
+    char *failure;         // the data of the first failure's note since a reload, or NULL
+    int32_t failure_frame; // in which that note is delivered
 
     bool is_building;
     bool is_unsettled; // a script may be due to load, begin or end

@@ -8,6 +8,7 @@
 #include "common/script/api/world.h"
 #include "common/script/budget.h"
 #include "common/script/coroutines.h"
+#include "common/script/notes.h"
 #include "common/script/overlaps.h"
 #include "common/script/scripts.h"
 
@@ -26,6 +27,7 @@ static void tick_scripts(ScriptHost *host)
 static void begin_frame(void *object, World *world)
 {
     ScriptHost *host = object;
+    notes_repeat_failure(host);
     if (host->lua) {
         budget_renew(host, SANDBOX_FRAME_BUDGET);
         entities_announce_moves(host->lua);

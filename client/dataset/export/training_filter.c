@@ -1,5 +1,6 @@
 #include "client/dataset/export/training_filter.h"
 
+#include "common/scene/versions.h"
 #include "common/store/episode_settings.h"
 
 // Only edited rows can form a cycle, and this ends it.
@@ -20,6 +21,22 @@ static bool read_parent(const Source *source, EpisodeRow *row)
         *row = parent.episode.row;
     reading_free(&parent);
     return found;
+}
+
+static bool has_failed_script(const Source *source, const EpisodeRow *row)
+{
+    if (row->script_errors > 0 || rule_late_pawns_get_script_error(row->sim_version))
+        return row->script_errors > 0;
+    // A branch or a replay begins in its parent's world.
+    EpisodeRow played = *row;
+    for (int ancestors = 0; played.first_world_frame > 0 && ancestors < ANCESTORS_MAX;
+         ancestors++) {
+        if (source_has_earlier_script_error(source, &played))
+            return true;
+        if (!read_parent(source, &played))
+            break;
+    }
+    return false;
 }
 
 // Joins it to the first span if the same steps run through both.
@@ -71,7 +88,7 @@ Verdict training_filter_episode(const TrainingFilter *filter, const Source *sour
         return VERDICT_INPUT_REPLAY;
     if (row->status != STATUS_COMPLETE)
         return VERDICT_INCOMPLETE;
-    if (row->script_errors > 0 && !filter->include_script_errors)
+    if (!filter->include_script_errors && has_failed_script(source, row))
         return VERDICT_SCRIPT_ERROR;
     bool has_uncounted = find_spans(filter, source, row, spans);
     return spans->count > 0 ? VERDICT_USED : has_uncounted ? VERDICT_UNCOUNTED : VERDICT_ONE_FRAME;

@@ -11,6 +11,7 @@
 #include "client/dataset/read/infer_cuts.h"
 #include "client/dataset/read/place.h"
 #include "common/base/text.h"
+#include "common/sim/world.h"
 #include "common/store/host.h"
 #include "common/store/layout.h"
 #include "common/store/reader.h"
@@ -19,10 +20,17 @@
 #include "proto/bundle.h"
 #include "proto/episode_layout.h"
 
+typedef struct FailedMatch {
+    char match_id[ID_SIZE];
+    int32_t world_frame; // in which a script failed
+} FailedMatch;
+
 typedef struct SourceAccess {
     Bundle *bundle;
     pthread_mutex_t mutex;
     Array(sqlite3 *) idle_connections; // to a store: each thread borrows one for an episode
+    Array(FailedMatch) failed_matches;
+    bool has_found_failed_matches;
 } SourceAccess;
 
 // Opening
@@ -183,6 +191,7 @@ void source_close(Source *source)
             bundle_close(access->bundle);
         source_rest(source);
         array_free(&access->idle_connections);
+        array_free(&access->failed_matches);
         pthread_mutex_destroy(&access->mutex);
         free(access);
     }
@@ -285,4 +294,45 @@ bool source_read(const Source *source, const char *name, Reading *reading)
 bool source_read_row(const Source *source, const char *name, Reading *reading)
 {
     return read_with(source, name, folder_read_row, reading);
+}
+
+// In a source of its own, because the episode that saw a failure need not be among those chosen.
+static void find_failed_matches(const Source *source)
+{
+    Source failed;
+    Reading reading = {0};
+    if (source_open(&failed, source->path, (Choice){.where = "script_errors > 0"}, &(Error){0})) {
+        array_for_each (name, &failed.names) {
+            if (!source_read(&failed, *name, &reading))
+                continue;
+            const EpisodeRow *row = &reading.episode.row;
+            array_for_each (event, &reading.episode.rows.events) {
+                if (!text_equal(event->event, NOTE_SCRIPT_ERROR))
+                    continue;
+                FailedMatch match = {.world_frame = row->first_world_frame + event->sim_frame};
+                TEXT_COPY(match.match_id, row->match_id);
+                array_push(&source->access->failed_matches, match);
+                break;
+            }
+        }
+    }
+    reading_free(&reading);
+    source_close(&failed);
+}
+
+bool source_has_earlier_script_error(const Source *source, const EpisodeRow *row)
+{
+    if (row->first_world_frame == 0)
+        return false;
+    SourceAccess *access = source->access;
+    pthread_mutex_lock(&access->mutex);
+    if (!access->has_found_failed_matches)
+        find_failed_matches(source);
+    access->has_found_failed_matches = true;
+    pthread_mutex_unlock(&access->mutex);
+    array_for_each (match, &access->failed_matches)
+        if (match->world_frame < row->first_world_frame &&
+            text_equal(match->match_id, row->match_id))
+            return true;
+    return false;
 }

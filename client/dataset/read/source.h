@@ -94,6 +94,10 @@ bool source_read(const Source *source, const char *name, Reading *reading);
 // The same, but of a folder it reads only the manifest, which gives most of the episode's row.
 bool source_read_row(const Source *source, const char *name, Reading *reading);
 
+// Whether another episode of the source shows that a script of the match had failed before this one
+// began. Any thread may call it.
+bool source_has_earlier_script_error(const Source *source, const EpisodeRow *row);
+
 void reading_free(Reading *reading);
 
 // reading_free, for a Parallel whose desk is a Reading.

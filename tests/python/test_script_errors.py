@@ -135,5 +135,5 @@ def test_joining_a_world_whose_script_has_failed_raises(camp, store):
     with make(**settings) as env:
         branch = {"from_episode_id": info["episode_id"]}
         env.reset(options={**branch, "from_frame": 2})
-        with pytest.raises(simtrace.ScriptError, match="no rope"):
+        with pytest.raises(simtrace.ScriptError, match=r"no rope \(in frame 3 "):
             env.reset(options={**branch, "from_frame": 5})

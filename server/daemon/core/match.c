@@ -17,6 +17,7 @@ static void track_script_failure(Match *match, const Note *note)
     if (!match->script_failure && text_equal(note->name, NOTE_SCRIPT_ERROR)) {
         match->script_failure = memory_new(1, sizeof *match->script_failure);
         note_read_script_failure(note->data, match->script_failure);
+        match->script_failure_frame = match->world->frame;
     }
 }
 

@@ -15,6 +15,7 @@ struct Match {
     World *world; // the director's
     Chronicle chronicle;
     ScriptFailure *script_failure; // the first since a script was last reloaded, or NULL
+    int32_t script_failure_frame;  // the world's
     bool is_unrecorded;            // and so its chronicle stays empty
     Pace pace;
     List seats;

@@ -54,11 +54,13 @@ static void send_script_failure(Ticket *ticket)
 // Unlike a note, it is kept for a client that is away.
 static void report_first_script_failure(Ticket *ticket)
 {
-    const ScriptFailure *failure = ticket->seat->match->script_failure;
+    const Match *match = ticket->seat->match;
+    const ScriptFailure *failure = match->script_failure;
     if (!failure || ticket->script_failure)
         return;
     ticket->script_failure = memory_copy(failure, sizeof *failure);
-    ticket->script_failure->sim_frame = ticket->seat->frame.sim_frame;
+    int32_t frames_ago = match->world->frame - match->script_failure_frame;
+    ticket->script_failure->sim_frame = MAX(ticket->seat->frame.sim_frame - frames_ago, -1);
     send_script_failure(ticket);
 }
 

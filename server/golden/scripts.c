@@ -96,7 +96,10 @@ static bool build_and_play(Bytes *text, const char *scenario, int64_t seed, Play
     scene_init(&scene);
     World *world = world_create(&scene);
     world->sim_version = sim_version;
-    ScenarioCall call = {{scripts, open_script}, scenario, seed};
+    // Version 1 reads no defaults from the arena's `Params`.
+    static const ScriptParam ARENA[] = {{"pawns", "8"}, {"seconds", "60"}};
+    ScenarioCall call = {
+        {scripts, open_script}, scenario, seed, ARENA, play == play_match ? COUNT_OF(ARENA) : 0};
     ScriptHost *host = script_host_create(world, &call, error);
     if (host) {
         play(text, world, seed);

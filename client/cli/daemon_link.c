@@ -19,6 +19,7 @@
 #include "common/store/lock.h"
 #include "common/store/store.h"
 #include "proto/control.h"
+#include "proto/limits.h"
 
 #define READ_BYTES 65536
 #define IN_FLIGHT_MAX 64
@@ -280,13 +281,28 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
     return false;
 }
 
+static json_t *release(DaemonLink *link, void (*service)(void *context), void *context,
+                       Error *error)
+{
+    send_request(link, json_pack("{ss}", "command", "release"));
+    int64_t until_ns = clock_now_ns() + END_ANSWER_MIN_S * NS_PER_S;
+    while (service && clock_now_ns() < until_ns &&
+           poll(&(struct pollfd){link->socket, POLLIN}, 1, RETRY_MS) <= 0)
+        service(context);
+    return read_reply(link, NO_TIMEOUT, error);
+}
+
 void daemon_link_close(DaemonLink *link)
+{
+    daemon_link_close_servicing(link, NULL, NULL);
+}
+
+void daemon_link_close_servicing(DaemonLink *link, void (*service)(void *context), void *context)
 {
     // Stopping takes as long as it takes, so make sure first that the daemon is not frozen.
     Error error;
     json_t *status = ask_status(link, &error);
-    json_t *reply =
-        status ? daemon_link_ask(link, json_pack("{ss}", "command", "release"), &error) : NULL;
+    json_t *reply = status ? release(link, service, context, &error) : NULL;
     bool is_gone = json_is_true(json_object_get(reply, "stopped"));
     json_decref(status);
     json_decref(reply);

@@ -33,6 +33,9 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error);
 // If that leaves a private daemon unused, waits until it has saved everything and exited. After
 // an offer, says where that daemon's log is if it has grown.
 void daemon_link_close(DaemonLink *link);
+// For a program that still has seats. A stopping daemon completes only the episodes of clients that
+// answer it, so `service` is called meanwhile.
+void daemon_link_close_servicing(DaemonLink *link, void (*service)(void *context), void *context);
 
 // Sets the address, and the invite if the daemon requires one, with which this machine can play on
 // the daemon. Both last as long as the link. The client's own name is the one recorded.

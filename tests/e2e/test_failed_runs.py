@@ -44,7 +44,7 @@ def test_resume_counts_a_failed_episode_only_if_asked_to_continue(broken, store)
 
 
 def test_a_client_that_was_away_when_a_script_failed_is_told_as_it_resumes(broken, start_daemon):
-    daemon = start_daemon("--scenario", broken, "--no-capture")
+    daemon = start_daemon("--scenario", broken, "--no-capture", "--grace", 3)
     with Client(daemon.address) as first:
         seat = first.join(pace="realtime")
         seat.act(Action())

@@ -50,10 +50,10 @@ bool tether_open(Tether *tether, Error *error)
            take_hold(tether, !tether->only_attach, error);
 }
 
-void tether_close(Tether *tether)
+void tether_close(Tether *tether, void (*service)(void *context), void *context)
 {
     if (tether->is_held)
-        daemon_link_close(&tether->link);
+        daemon_link_close_servicing(&tether->link, service, context);
     tether->is_held = tether->knows_key = false;
 }
 
@@ -63,7 +63,7 @@ void tether_check(Tether *tether)
     if (!tether->is_held) {
         waitpid(-1, NULL, WNOHANG);
     } else if (poll(&(struct pollfd){tether->link.socket, POLLIN}, 1, 0) > 0) {
-        tether_close(tether);
+        tether_close(tether, NULL, NULL);
         log_warning("the daemon of %s has stopped. %s", tether->store,
                     tether->only_attach ? "Nobody can play until it is started again"
                                         : "Another starts when someone comes to play");

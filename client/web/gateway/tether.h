@@ -24,7 +24,8 @@ typedef struct Tether {
 
 // With `only_attach`, it is no failure that no daemon runs yet.
 bool tether_open(Tether *tether, Error *error);
-void tether_close(Tether *tether);
+// As daemon_link_close_servicing.
+void tether_close(Tether *tether, void (*service)(void *context), void *context);
 
 // Notices, and logs, that the daemon has gone.
 void tether_check(Tether *tether);

@@ -162,9 +162,18 @@ void callers_sweep(Gateway *gateway)
     sweep(&gateway->visitors, clock_now_ns());
 }
 
+static void service_players(void *context)
+{
+    Gateway *gateway = context;
+    list_for_each (caller, &gateway->players, Caller, link)
+        line_service(&caller->line);
+}
+
 void callers_finish(Gateway *gateway)
 {
     gateway->tether.retry_ns = NEVER;
+    // First, so that a private daemon saves the running episodes as complete.
+    tether_close(&gateway->tether, service_players, gateway);
     list_for_each (caller, &gateway->players, Caller, link) {
         line_service(&caller->line);
         bridge_break(&caller->bridge);

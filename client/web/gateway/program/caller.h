@@ -23,7 +23,7 @@ void caller_service(Caller *caller);
 // Services every line, drops the callers whose time is up, and frees those that have gone.
 void callers_sweep(Gateway *gateway);
 
-// Passes on what the daemon has said, and closes every WebSocket, within PARTING_TIMEOUT_S.
+// Releases the daemon, passes on what it says, and closes every WebSocket within PARTING_TIMEOUT_S.
 void callers_finish(Gateway *gateway);
 // Once libwebsockets has let go of their sockets.
 void callers_free(Gateway *gateway);

@@ -171,8 +171,6 @@ void gateway_run(Gateway *gateway)
 
 void gateway_close(Gateway *gateway)
 {
-    // First, so that a private daemon saves the running episodes as complete.
-    tether_close(&gateway->tether);
     callers_finish(gateway);
     if (gateway->context) {
         lws_sul_cancel(&gateway->alarm);

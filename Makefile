@@ -62,7 +62,7 @@ WINDOW_SOURCES := $(wildcard client/play/window/*.c)
 GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
 WASM_ONLY_SOURCES := $(call files,client/web/player,*.c)
 # These replace functions of the C library, so they go into programs and never into the library.
-OVERRIDES := common/script/sandbox/overrides.c
+OVERRIDES := common/script/sandbox/libc_interpose.c
 SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
                         $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
@@ -79,7 +79,7 @@ LIBRARY := $(BUILD)/lib/libsimtrace.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
-FAULT_TOOLS := $(BUILD)/tests/faults/witness $(BUILD)/tests/faults/bad_disk.so
+FAULT_TOOLS := $(BUILD)/tests/faults/logging_client $(BUILD)/tests/faults/bad_disk.so
 SECOND_LUA_PROGRAMS := $(addprefix $(BUILD)/tests/second-lua/,simtraced scripted test_lua_versions \
                                      test_sandbox test_sandbox_library)
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
@@ -146,7 +146,7 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
 	$(call link)
 
-$(BUILD)/bin/simtrace-fetch: $(call objects,client/telemetry/fetch/main.c) $(ARCHIVE)
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/pubg/fetch/main.c) $(ARCHIVE)
 	$(call link,$(FETCH_LIBS))
 
 $(BUILD)/bin/simtrace-play: $(call objects,$(WINDOW_SOURCES)) $(ARCHIVE)
@@ -190,7 +190,7 @@ $(BUILD)/tests/second-lua/test_%: $(BUILD)/objects/tests/unit/test_%.o $(TEST_SU
 $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
-$(BUILD)/tests/faults/witness: $(BUILD)/objects/tests/faults/witness.o $(ARCHIVE)
+$(BUILD)/tests/faults/logging_client: $(BUILD)/objects/tests/faults/logging_client.o $(ARCHIVE)
 	$(call link)
 
 $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c

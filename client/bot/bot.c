@@ -1,17 +1,17 @@
 #include "client/bot/bot.h"
 
-#include "client/bot/fighter.h"
-#include "client/bot/rover.h"
-#include "client/bot/waypoints.h"
+#include "client/bot/bot_explorer.h"
+#include "client/bot/bot_fighter.h"
+#include "client/bot/bot_waypoints.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 
 const char *const BOT_NAMES[] = {"auto", "waypoints", "navigator", "explore", "fighter", NULL};
 
 struct Bot {
-    Whim whim;
+    ActionNoise action_noise;
     WaypointBot waypoints; // unless it is one of the next two
-    Rover *rover;
+    Explorer *explorer;
     Fighter *fighter;
 };
 
@@ -28,20 +28,21 @@ Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noi
 {
     Bot *bot = memory_new(1, sizeof *bot);
     SimtracePawn own;
-    bot->whim = whim_create(seed, simtrace_own_pawn(seat, &own) ? own.id : 0, noise);
+    bot->action_noise =
+        action_noise_create(seed, simtrace_own_pawn(seat, &own) ? own.id : 0, noise);
     if (kind == BOT_WAYPOINTS)
-        waypoint_bot_start(&bot->waypoints, seat, &bot->whim);
+        waypoint_bot_start(&bot->waypoints, seat, &bot->action_noise);
     else if (kind == BOT_FIGHTER)
         bot->fighter = fighter_create(seat, skill);
     else
-        bot->rover = rover_create(seat, kind != BOT_EXPLORE);
+        bot->explorer = explorer_create(seat, kind != BOT_EXPLORE);
     return bot;
 }
 
 void bot_destroy(Bot *bot)
 {
-    if (bot && bot->rover)
-        rover_destroy(bot->rover);
+    if (bot && bot->explorer)
+        explorer_destroy(bot->explorer);
     if (bot && bot->fighter)
         fighter_destroy(bot->fighter);
     free(bot);
@@ -49,9 +50,9 @@ void bot_destroy(Bot *bot)
 
 SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
-    whim_drift(&bot->whim);
+    action_noise_drift(&bot->action_noise);
     if (bot->fighter)
-        return fighter_decide(bot->fighter, seat, state, &bot->whim);
-    return bot->rover ? rover_decide(bot->rover, seat, state, &bot->whim)
-                      : waypoint_bot_decide(&bot->waypoints, seat, state, &bot->whim);
+        return fighter_decide(bot->fighter, seat, state, &bot->action_noise);
+    return bot->explorer ? explorer_decide(bot->explorer, seat, state, &bot->action_noise)
+                         : waypoint_bot_decide(&bot->waypoints, seat, state, &bot->action_noise);
 }

@@ -107,7 +107,7 @@ bool mover_is_platform(const Mover *mover)
 
 Bounds mover_deck(const Mover *mover, Vec3 centre_cm)
 {
-    return bounds_around(raised(centre_cm, mover->half_size_cm.z + BODY_SOLE_CM),
+    return bounds_around(raised(centre_cm, mover->half_size_cm.z + PAWN_CONTROL_SOLE_CM),
                          vec3_flat(mover->half_size_cm));
 }
 

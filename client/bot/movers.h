@@ -1,7 +1,7 @@
 // What a bot has learnt by watching the solids that move: lifts, ferries and doors.
 #pragma once
 
-#include "client/bot/body.h"
+#include "client/bot/pawn_control.h"
 #include "common/base/array.h"
 
 #define MOVER_STOPS_MAX 6

@@ -1,6 +1,6 @@
 #include "client/bot/navigator.h"
 
-#include "client/bot/leg.h"
+#include "client/bot/path_segment.h"
 
 #define SPACING_CM 75.0
 #define FINE_SPACING_EVERY 4 // failed plans, in case the way is narrow
@@ -38,7 +38,7 @@ void navigator_head_for(Navigator *navigator, size_t next)
 
 static void survey_anew(Navigator *navigator, const SimtraceSeat *seat)
 {
-    Survey *survey = &navigator->survey;
+    SearchContext *survey = &navigator->survey;
     Array(int32_t) active = {0};
     array_for_each (mover, &navigator->movers.list)
         if (mover->is_active)
@@ -53,16 +53,16 @@ static void survey_anew(Navigator *navigator, const SimtraceSeat *seat)
 }
 
 void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                    const Quest *quest)
+                    const PathQuery *query)
 {
     survey_anew(navigator, seat);
-    Waypoint start = {own_vec3(state->position_cm), GAIT_WALK,
+    Waypoint start = {own_vec3(state->position_cm), MOVE_TYPE_WALK,
                       movers_find_ridden(&navigator->movers, state), -1};
-    navigator->reaches_goal = route_search(&navigator->route, &navigator->survey, start, quest);
-    route_smooth(&navigator->route, &navigator->survey, quest);
+    navigator->reaches_goal = route_search(&navigator->route, &navigator->survey, start, query);
+    route_smooth(&navigator->route, &navigator->survey, query);
     navigator->has_route = true;
     navigator->failed_plans =
-        quest->goal && !navigator->reaches_goal ? navigator->failed_plans + 1 : 0;
+        query->goal && !navigator->reaches_goal ? navigator->failed_plans + 1 : 0;
     navigator->planned_frame = state->frame;
     navigator->planned_news = navigator->movers.news;
     navigator_head_for(navigator, 1);
@@ -87,19 +87,20 @@ Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const S
     if (!navigator->has_route || navigator_has_arrived(navigator))
         return (Steering){.ahead_cm = position_cm};
     const Waypoint *to = &navigator->route.items[navigator->next];
-    const Leg leg = {state, position_cm, to - 1, to};
+    const PathSegment segment = {state, position_cm, to - 1, to};
     Steering steering;
-    if (to->gait == GAIT_RIDE)
-        steering = leg_ride(navigator, &leg);
+    if (to->move_type == MOVE_TYPE_RIDE)
+        steering = path_segment_ride(navigator, &segment);
     else if (to->mover >= 0)
-        steering = leg_board(navigator, &leg);
-    else if (leg.from->mover >= 0)
-        steering = leg_alight(navigator, &leg);
-    else if (to->gait == GAIT_JUMP)
-        steering = navigator->has_jumped || leg_is_poised(&leg) ? leg_jump(navigator, &leg)
-                                                                : (Steering){0};
+        steering = path_segment_board(navigator, &segment);
+    else if (segment.from->mover >= 0)
+        steering = path_segment_alight(navigator, &segment);
+    else if (to->move_type == MOVE_TYPE_JUMP)
+        steering = navigator->has_jumped || path_segment_is_poised(&segment)
+                       ? path_segment_jump(navigator, &segment)
+                       : (Steering){0};
     else
-        steering = leg_walk(navigator, seat, &leg, pace);
+        steering = path_segment_walk(navigator, seat, &segment, pace);
     steering.ahead_cm = place_ahead(navigator, position_cm);
     return steering;
 }

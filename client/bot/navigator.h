@@ -12,7 +12,7 @@
 // A zeroed one is ready.
 typedef struct Navigator {
     Movers movers;
-    Survey survey;
+    SearchContext survey;
     Route route;
     size_t next; // the waypoint that it is heading for
     bool has_route, reaches_goal;
@@ -25,7 +25,7 @@ typedef struct Navigator {
 } Navigator;
 
 typedef struct Steering {
-    Vec3 move; // for body_move
+    Vec3 move; // for pawn_control_move
     bool jump;
     bool is_delicate; // any change to the move could make the pawn fall
     Vec3 ahead_cm;    // a place a little further on, to look toward
@@ -40,7 +40,7 @@ void navigator_watch(Navigator *navigator, const SimtraceSeat *seat);
 bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state);
 
 void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                    const Quest *quest);
+                    const PathQuery *query);
 
 static inline bool navigator_has_arrived(const Navigator *navigator)
 {

@@ -3,23 +3,23 @@
 
 #include "client/bot/movers.h"
 
-typedef enum Gait {
-    GAIT_WALK,
-    GAIT_DROP, // off a ledge
-    GAIT_JUMP,
-    GAIT_RIDE, // from one of a platform's stops to another
-} Gait;
+typedef enum MoveType {
+    MOVE_TYPE_WALK,
+    MOVE_TYPE_DROP, // off a ledge
+    MOVE_TYPE_JUMP,
+    MOVE_TYPE_RIDE, // from one of a platform's stops to another
+} MoveType;
 
 typedef struct Waypoint {
     Vec3 place_cm;
-    Gait gait;       // from the one before
-    int mover, stop; // of the platform that it is on, or -1
+    MoveType move_type; // from the one before
+    int mover, stop;    // of the platform that it is on, or -1
 } Waypoint;
 
 // The first waypoint is the start.
 typedef Array(Waypoint) Route;
 
-typedef struct Quest {
+typedef struct PathQuery {
     const Bounds *goal;    // to touch; or NULL
     const Bounds *shunned; // to keep clear of; or NULL
     int places_max;        // to look at
@@ -28,22 +28,23 @@ typedef struct Quest {
     // length of the way there, and more for jumps and risks.
     double (*rate_cm)(const void *object, Vec3 place_cm, double cost_cm);
     const void *object;
-} Quest;
+} PathQuery;
 
 // What a search goes by.
-typedef struct Survey {
+typedef struct SearchContext {
     SimtraceTerrain *terrain; // without the active movers, which are waited for
     const Movers *movers;
     double spacing_cm;       // of the places that are tried
     Array(Vec3) troubles_cm; // where the bot has been stuck
-} Survey;
+} SearchContext;
 
 // What it is worth, in centimetres of walking, to keep out of that place: a platform may come down
 // on it, the bot has been stuck there, or it is shunned.
-double route_risk_cm(const Survey *survey, const Quest *quest, Vec3 place_cm);
+double route_risk_cm(const SearchContext *survey, const PathQuery *query, Vec3 place_cm);
 
 // Replaces the route. Returns whether it reaches the goal.
-bool route_search(Route *route, const Survey *survey, Waypoint start, const Quest *quest);
+bool route_search(Route *route, const SearchContext *survey, Waypoint start,
+                  const PathQuery *query);
 
 // Moves the route away from walls and ledges, and straightens it.
-void route_smooth(Route *route, const Survey *survey, const Quest *quest);
+void route_smooth(Route *route, const SearchContext *survey, const PathQuery *query);

@@ -1,9 +1,9 @@
 // A* over a lattice that is laid out from the start as it goes, so that a world needs no
 // preparation. A move is tried, with the real movement code, only when its turn comes. The first
 // place to be reached in a cell stands for that cell.
-#include "client/bot/frontier.h"
-#include "client/bot/leap.h"
-#include "client/bot/passage.h"
+#include "client/bot/jump.h"
+#include "client/bot/nav_links.h"
+#include "client/bot/open_list.h"
 #include "common/base/map.h"
 
 #define WAYS 8
@@ -28,11 +28,11 @@ static const Vec3 WAY[WAYS] = {{1, 0},  {DIAGONAL, DIAGONAL},   {0, 1},  {-DIAGO
 static const int CELL_STEP[WAYS][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
                                        {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
 
-typedef enum LeadKind {
+typedef enum OpenNodeKind {
     LEAD_ARRIVE,
     LEAD_WALK,
     LEAD_JUMP
-} LeadKind;
+} OpenNodeKind;
 
 typedef enum Footing {
     FOOTING_FIRM,
@@ -54,12 +54,12 @@ typedef struct Cell {
 } Cell;
 
 typedef struct Search {
-    const Survey *survey;
-    const Quest *quest;
+    const SearchContext *survey;
+    const PathQuery *query;
     Vec3 origin_cm;
     double lowest_cm;
     Array(Place) places;
-    Frontier frontier;
+    OpenList open_list;
     Map taken; // cells, and the stops of platforms
     int32_t best;
     double best_rating_cm;
@@ -94,9 +94,9 @@ static bool is_taken(const Search *search, const Waypoint *at)
     return map_get(&search->taken, key_of(search, at)) != NULL;
 }
 
-static Waypoint on_ground(Vec3 place_cm, Gait gait)
+static Waypoint on_ground(Vec3 place_cm, MoveType move_type)
 {
-    return (Waypoint){place_cm, gait, -1, -1};
+    return (Waypoint){place_cm, move_type, -1, -1};
 }
 
 // The middle of the next cell that way. Returns false if that cell is taken.
@@ -109,40 +109,41 @@ static bool find_neighbour(const Search *search, Cell cell, int way, Vec3 *middl
     return !map_get(&search->taken, cell_key(cell));
 }
 
-static void queue(Search *search, LeadKind kind, int32_t place, int way, Vec3 end_cm,
+static void queue(Search *search, OpenNodeKind kind, int32_t place, int way, Vec3 end_cm,
                   double cost_cm)
 {
-    const Bounds *goal = search->quest->goal;
+    const Bounds *goal = search->query->goal;
     double left_cm = goal ? distance_to(*goal, end_cm) : 0;
-    frontier_push(&search->frontier,
-                  (Lead){(float)(cost_cm + HASTE * left_cm), place, (uint8_t)kind, (uint8_t)way});
+    open_list_push(&search->open_list, (OpenNode){(float)(cost_cm + HASTE * left_cm), place,
+                                                  (uint8_t)kind, (uint8_t)way});
 }
 
 static double risk_cm(const Search *search, const Place *place)
 {
     static const double FOOTING_COST[] = {0, COST_WALL, COST_EDGE};
     return FOOTING_COST[place->footing] +
-           route_risk_cm(search->survey, search->quest, place->at.place_cm);
+           route_risk_cm(search->survey, search->query, place->at.place_cm);
 }
 
 // A drop that cannot be climbed again, or a long jump to ground that may yet move away.
 static bool is_rash(const Waypoint *from, const Waypoint *to)
 {
-    return (to->gait != GAIT_RIDE && from->place_cm.z - to->place_cm.z > CLIMB_MAX_CM) ||
-           (to->gait == GAIT_JUMP && level_distance(from->place_cm, to->place_cm) > HOP_MAX_CM);
+    return (to->move_type != MOVE_TYPE_RIDE && from->place_cm.z - to->place_cm.z > CLIMB_MAX_CM) ||
+           (to->move_type == MOVE_TYPE_JUMP &&
+            level_distance(from->place_cm, to->place_cm) > HOP_MAX_CM);
 }
 
 // Adds a place that can be reached. Returns whether it is a plain walk, which need not wait its
 // turn again.
 static bool offer(Search *search, int32_t parent, Waypoint at, Footing footing)
 {
-    static const double GAIT_COST[] = {0, COST_DROP, COST_JUMP, COST_RIDE};
+    static const double MOVE_TYPE_COST[] = {0, COST_DROP, COST_JUMP, COST_RIDE};
     const Place *from = &search->places.items[parent];
     if (is_taken(search, &at) || at.place_cm.z < search->lowest_cm)
         return false;
     Place place = {at, parent, .footing = footing,
                    .is_rash = from->is_rash || is_rash(&from->at, &at)};
-    double extra_cm = GAIT_COST[at.gait] + risk_cm(search, &place);
+    double extra_cm = MOVE_TYPE_COST[at.move_type] + risk_cm(search, &place);
     place.cost_cm = from->cost_cm + vec3_distance(from->at.place_cm, at.place_cm) + extra_cm;
     bool is_plain = extra_cm == 0 && at.mover < 0 && from->at.mover < 0;
     if (extra_cm == INFINITY)
@@ -154,11 +155,11 @@ static bool offer(Search *search, int32_t parent, Waypoint at, Footing footing)
     return is_plain;
 }
 
-static Waypoint on_deck(const Movers *movers, int index, int stop, Gait gait)
+static Waypoint on_deck(const Movers *movers, int index, int stop, MoveType move_type)
 {
     const Mover *mover = &movers->list.items[index];
-    return (Waypoint){bounds_centre(mover_deck(mover, mover->stops[stop].centre_cm)), gait, index,
-                      stop};
+    return (Waypoint){bounds_centre(mover_deck(mover, mover->stops[stop].centre_cm)), move_type,
+                      index, stop};
 }
 
 static void offer_boardings(Search *search, int32_t index, Vec3 shore_cm)
@@ -167,8 +168,8 @@ static void offer_boardings(Search *search, int32_t index, Vec3 shore_cm)
     array_for_each (mover, &movers->list) {
         for (int stop = 0; mover_is_platform(mover) && stop < mover->stop_count; stop++) {
             Bounds deck = mover_deck(mover, mover->stops[stop].centre_cm);
-            Waypoint at = on_deck(movers, (int)(mover - movers->list.items), stop, GAIT_WALK);
-            if (passage_dock(search->survey->terrain, shore_cm, deck, &at.gait))
+            Waypoint at = on_deck(movers, (int)(mover - movers->list.items), stop, MOVE_TYPE_WALK);
+            if (nav_link_dock(search->survey->terrain, shore_cm, deck, &at.move_type))
                 offer(search, index, at, FOOTING_FIRM);
         }
     }
@@ -179,23 +180,23 @@ static void offer_rides_and_shores(Search *search, int32_t index, Waypoint from)
     const Movers *movers = search->survey->movers;
     const Mover *mover = &movers->list.items[from.mover];
     for (int stop = 0; stop < mover->stop_count; stop++)
-        offer(search, index, on_deck(movers, from.mover, stop, GAIT_RIDE), FOOTING_FIRM);
+        offer(search, index, on_deck(movers, from.mover, stop, MOVE_TYPE_RIDE), FOOTING_FIRM);
     if (from.stop < 0)
         return;
     Bounds deck = mover_deck(mover, mover->stops[from.stop].centre_cm);
     Waypoint shore;
     for (int way = 0; way < WAYS; way++)
-        if (passage_ashore(search->survey->terrain, deck, WAY[way], &shore))
+        if (nav_link_ashore(search->survey->terrain, deck, WAY[way], &shore))
             offer(search, index, shore, FOOTING_FIRM);
 }
 
 // The lattice may pass a small goal by, so the last stretch is walked straight at it.
 static void try_goal(Search *search, int32_t index)
 {
-    const Bounds *goal = search->quest->goal;
+    const Bounds *goal = search->query->goal;
     Place place = search->places.items[index];
     Vec3 from_cm = place.at.place_cm;
-    if (!goal || distance_to(*goal, from_cm) > BODY_SOLE_CM + CLIMB_MAX_CM)
+    if (!goal || distance_to(*goal, from_cm) > PAWN_CONTROL_SOLE_CM + CLIMB_MAX_CM)
         return;
     Vec3 end_cm = nearest_in(*goal, from_cm);
     if (place.at.mover < 0) {
@@ -203,14 +204,14 @@ static void try_goal(Search *search, int32_t index)
                                                   public_vec3(end_cm));
         if (!walk.grounded || walk.blocked)
             return;
-        place = (Place){on_ground(own_vec3(walk.end_cm), GAIT_WALK), index};
+        place = (Place){on_ground(own_vec3(walk.end_cm), MOVE_TYPE_WALK), index};
     }
     Vec3 miss_cm = vec3_sub(end_cm, place.at.place_cm);
-    if (vec3_length(vec3_flat(miss_cm)) > BODY_RADIUS_CM / 2 ||
-        miss_cm.z < -BODY_SOLE_CM + BODY_RADIUS_CM / 2)
+    if (vec3_length(vec3_flat(miss_cm)) > PAWN_CONTROL_RADIUS_CM / 2 ||
+        miss_cm.z < -PAWN_CONTROL_SOLE_CM + PAWN_CONTROL_RADIUS_CM / 2)
         return;
     // One that is overhead is jumped for, if nothing is in between.
-    Vec3 touch_cm = raised(place.at.place_cm, greater(miss_cm.z - BODY_SOLE_CM + 3, 0));
+    Vec3 touch_cm = raised(place.at.place_cm, greater(miss_cm.z - PAWN_CONTROL_SOLE_CM + 3, 0));
     if (!simtrace_terrain_sweep(search->survey->terrain, public_vec3(place.at.place_cm),
                                 public_vec3(touch_cm), NULL))
         return;
@@ -221,8 +222,8 @@ static void try_goal(Search *search, int32_t index)
 
 static void rate(Search *search, int32_t index, const Place *place)
 {
-    const Quest *quest = search->quest;
-    double rating_cm = quest->rate_cm(quest->object, place->at.place_cm, place->cost_cm) -
+    const PathQuery *query = search->query;
+    double rating_cm = query->rate_cm(query->object, place->at.place_cm, place->cost_cm) -
                        (place->is_rash ? COST_RASH : 0);
     if (rating_cm > search->best_rating_cm && risk_cm(search, place) == 0) {
         search->best = index;
@@ -270,10 +271,10 @@ static void try_walk(Search *search, int32_t index, int way)
     if (may_jump && from.footing != FOOTING_ON_EDGE)
         queue(search, LEAD_JUMP, index, way, end_cm, from.cost_cm + COST_JUMP);
     if (walk.grounded) {
-        if (offer(search, index, on_ground(own_vec3(walk.end_cm), GAIT_WALK), footing))
+        if (offer(search, index, on_ground(own_vec3(walk.end_cm), MOVE_TYPE_WALK), footing))
             settle(search, (int32_t)search->places.count - 1);
-    } else if (passage_fall(terrain, own_vec3(walk.end_cm), FALL_MAX_CM, &end_cm)) {
-        offer(search, index, on_ground(end_cm, GAIT_DROP), FOOTING_FIRM);
+    } else if (nav_link_fall(terrain, own_vec3(walk.end_cm), FALL_MAX_CM, &end_cm)) {
+        offer(search, index, on_ground(end_cm, MOVE_TYPE_DROP), FOOTING_FIRM);
     }
 }
 
@@ -282,9 +283,9 @@ static void try_jump(Search *search, int32_t index, int way)
     SimtraceTerrain *terrain = search->survey->terrain;
     Vec3 from_cm = search->places.items[index].at.place_cm;
     SimtraceState standing = {.position_cm = public_vec3(from_cm), .grounded = true};
-    Waypoint landing = on_ground(from_cm, GAIT_JUMP);
-    if (passage_beyond(terrain, from_cm, WAY[way], &landing.place_cm) &&
-        !is_taken(search, &landing) && leap_lands(terrain, standing, landing.place_cm))
+    Waypoint landing = on_ground(from_cm, MOVE_TYPE_JUMP);
+    if (nav_link_beyond(terrain, from_cm, WAY[way], &landing.place_cm) &&
+        !is_taken(search, &landing) && jump_lands(terrain, standing, landing.place_cm))
         offer(search, index, landing, FOOTING_FIRM);
 }
 
@@ -301,17 +302,17 @@ static void trace_back(const Search *search, Route *route)
         route->items[--count] = places[index].at;
 }
 
-bool route_search(Route *route, const Survey *survey, Waypoint start, const Quest *quest)
+bool route_search(Route *route, const SearchContext *survey, Waypoint start, const PathQuery *query)
 {
-    Search search = {survey, quest, start.place_cm, .best_rating_cm = -INFINITY};
+    Search search = {survey, query, start.place_cm, .best_rating_cm = -INFINITY};
     // A world that begins or ends below the usual limit must have a lower one.
-    double lowest_cm = lesser(start.place_cm.z, quest->goal ? quest->goal->min.z : 0);
+    double lowest_cm = lesser(start.place_cm.z, query->goal ? query->goal->min.z : 0);
     search.lowest_cm = lowest_cm < FELL_BELOW_CM ? -INFINITY : FELL_BELOW_CM;
     array_push(&search.places, (Place){start, .parent = -1});
     settle(&search, 0);
-    while (search.frontier.count > 0 && !search.has_arrived &&
-           search.taken.count < (size_t)quest->places_max) {
-        Lead lead = frontier_pop(&search.frontier);
+    while (search.open_list.count > 0 && !search.has_arrived &&
+           search.taken.count < (size_t)query->places_max) {
+        OpenNode lead = open_list_pop(&search.open_list);
         if (lead.kind == LEAD_WALK)
             try_walk(&search, lead.place, lead.way);
         else if (lead.kind == LEAD_JUMP)
@@ -321,7 +322,7 @@ bool route_search(Route *route, const Survey *survey, Waypoint start, const Ques
     }
     trace_back(&search, route);
     array_free(&search.places);
-    array_free(&search.frontier);
+    array_free(&search.open_list);
     map_free(&search.taken);
     return search.has_arrived;
 }

@@ -21,8 +21,8 @@ static bool is_loose(const Route *route, size_t index)
     if (index == 0 || index + 1 >= route->count)
         return false;
     const Waypoint *at = &route->items[index];
-    return at[0].gait == GAIT_WALK && at[1].gait == GAIT_WALK && at[-1].mover < 0 &&
-           at[0].mover < 0 && at[1].mover < 0;
+    return at[0].move_type == MOVE_TYPE_WALK && at[1].move_type == MOVE_TYPE_WALK &&
+           at[-1].mover < 0 && at[0].mover < 0 && at[1].mover < 0;
 }
 
 static Vec3 with_elbow_room(SimtraceTerrain *terrain, Vec3 place_cm)
@@ -48,24 +48,25 @@ static bool is_open(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 to_cm)
         if (!is_firm(aside) || aside.blocked)
             return false;
         SimtraceWalk lane = walk_by(terrain, own_vec3(aside.end_cm), move_cm);
-        if (!is_firm(lane) || lane.blocked || fabs(lane.end_cm.z - to_cm.z) > BODY_STEP_CM)
+        if (!is_firm(lane) || lane.blocked || fabs(lane.end_cm.z - to_cm.z) > PAWN_CONTROL_STEP_CM)
             return false;
     }
     return true;
 }
 
-static bool is_safe(const Survey *survey, const Quest *quest, Vec3 from_cm, Vec3 to_cm)
+static bool is_safe(const SearchContext *survey, const PathQuery *query, Vec3 from_cm, Vec3 to_cm)
 {
     int samples = (int)(vec3_distance(from_cm, to_cm) / ELBOW_ROOM_CM);
     for (int i = 1; i <= samples; i++)
-        if (route_risk_cm(survey, quest,
+        if (route_risk_cm(survey, query,
                           vec3_along(from_cm, vec3_sub(to_cm, from_cm), i / (samples + 1.0))) > 0)
             return false;
     return true;
 }
 
 // The furthest waypoint that can be walked to straight from this one, more or less.
-static size_t skip_ahead(const Route *route, size_t from, const Survey *survey, const Quest *quest)
+static size_t skip_ahead(const Route *route, size_t from, const SearchContext *survey,
+                         const PathQuery *query)
 {
     size_t count = 1;
     while (count < STRETCH_MAX && is_loose(route, from + count))
@@ -73,20 +74,20 @@ static size_t skip_ahead(const Route *route, size_t from, const Survey *survey, 
     Vec3 from_cm = route->items[from].place_cm;
     for (; count > 1; count = count * 2 / 3) {
         Vec3 to_cm = route->items[from + count].place_cm;
-        if (is_open(survey->terrain, from_cm, to_cm) && is_safe(survey, quest, from_cm, to_cm))
+        if (is_open(survey->terrain, from_cm, to_cm) && is_safe(survey, query, from_cm, to_cm))
             break;
     }
     return from + count;
 }
 
-void route_smooth(Route *route, const Survey *survey, const Quest *quest)
+void route_smooth(Route *route, const SearchContext *survey, const PathQuery *query)
 {
     for (size_t i = 0; i < route->count; i++)
         if (is_loose(route, i))
             route->items[i].place_cm = with_elbow_room(survey->terrain, route->items[i].place_cm);
 
     Route kept = {0};
-    for (size_t i = 0; i < route->count; i = skip_ahead(route, i, survey, quest))
+    for (size_t i = 0; i < route->count; i = skip_ahead(route, i, survey, query))
         array_push(&kept, route->items[i]);
     array_free(route);
     *route = kept;

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "client/work/progress.h"
-#include "common/base/heap.h"
+#include "client/util/progress.h"
 #include "common/base/log.h"
+#include "common/base/malloc_tuning.h"
 #include "common/base/text.h"
 
 #define BOTS_DEFAULT 64
@@ -23,7 +23,7 @@ static volatile sig_atomic_t interruptions;
 
 const Option *bot_run_table(BotRun *run)
 {
-    SwarmPlan *plan = &run->plan;
+    BotPlan *plan = &run->plan;
     *run = (BotRun){
         .plan = {.skill = BOT_SKILL_DEFAULT,
                  .bots = BOTS_DEFAULT,
@@ -57,7 +57,7 @@ const Option *bot_run_table(BotRun *run)
 
 bool bot_run_check(BotRun *run, const char *store, Error *error)
 {
-    SwarmPlan *plan = &run->plan;
+    BotPlan *plan = &run->plan;
     if (!plan->episodes == !plan->frames)
         return error_input(error, "say how much to record, with either --episodes N or --frames N");
     if (plan->join.seed > INT64_MAX - (plan->episodes + plan->frames - 1))
@@ -96,17 +96,17 @@ static void handle_stop_signals(void (*handler)(int))
     sigaction(SIGTERM, &action, NULL);
 }
 
-static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
+static void play(BotRunner *runner, const BotPlan *plan, Progress *progress)
 {
     handle_stop_signals(on_signal);
-    const SwarmTotals *totals = swarm_totals(swarm);
-    for (int handled = 0; swarm_play(swarm);) {
-        heap_prefer_huge_pages();
+    const BotTotals *totals = bot_runner_totals(runner);
+    for (int handled = 0; bot_runner_play(runner);) {
+        malloc_prefer_huge_pages();
         if (handled < interruptions) {
             progress_erase(progress);
             if (++handled == 1)
                 log_line("finishing the running episodes. Interrupt again to abort them");
-            swarm_wind_down(swarm, handled > 1);
+            bot_runner_wind_down(runner, handled > 1);
         }
         int64_t skipped = plan->episodes ? totals->skipped_episodes : totals->skipped_frames;
         progress_update(progress, skipped + (plan->episodes ? totals->episodes : totals->frames),
@@ -116,9 +116,9 @@ static void play(Swarm *swarm, const SwarmPlan *plan, Progress *progress)
     handle_stop_signals(SIG_DFL);
 }
 
-static json_t *summary_json(const Swarm *swarm, double elapsed_s, const Error *error)
+static json_t *summary_json(const BotRunner *runner, double elapsed_s, const Error *error)
 {
-    const SwarmTotals *totals = swarm_totals(swarm);
+    const BotTotals *totals = bot_runner_totals(runner);
     json_t *summary = json_pack(
         "{sI sI sI sI sI sI sI sI sf}", "episodes", (json_int_t)totals->episodes, "aborted",
         (json_int_t)totals->aborted, "skipped", (json_int_t)totals->skipped_episodes, "goals",
@@ -128,7 +128,7 @@ static json_t *summary_json(const Swarm *swarm, double elapsed_s, const Error *e
     if (totals->matches)
         json_object_set_new(summary, "matches", json_integer(totals->matches));
     json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
-    const SwarmScriptError *script = swarm_script_error(swarm);
+    const SwarmScriptError *script = swarm_script_error(runner);
     if (script)
         json_object_set_new(summary, "script_error",
                             json_pack("{ss si ss sI si}", "file", script->file, "line",
@@ -140,7 +140,7 @@ static json_t *summary_json(const Swarm *swarm, double elapsed_s, const Error *e
     return summary;
 }
 
-static void print_summary(const SwarmTotals *totals, double elapsed_s)
+static void print_summary(const BotTotals *totals, double elapsed_s)
 {
     printf("Saved %" PRId64 " episode%s", totals->episodes, text_plural(totals->episodes));
     if (totals->matches)
@@ -167,23 +167,23 @@ static void print_summary(const SwarmTotals *totals, double elapsed_s)
                text_plural(totals->skipped_episodes));
 }
 
-bool bot_run_play(BotRun *run, Call *call, Error *error)
+bool bot_run_play(BotRun *run, Command *call, Error *error)
 {
-    const SwarmPlan *plan = &run->plan;
+    const BotPlan *plan = &run->plan;
     Progress progress =
         progress_start(plan->episodes + plan->frames, plan->episodes ? "episodes" : "frames");
-    Swarm *swarm = swarm_connect(plan, error);
-    if (!swarm)
+    BotRunner *runner = bot_runner_connect(plan, error);
+    if (!runner)
         return false;
-    play(swarm, plan, &progress);
+    play(runner, plan, &progress);
 
-    bool ok = swarm_succeeded(swarm, error);
-    const SwarmTotals *totals = swarm_totals(swarm);
+    bool ok = bot_runner_succeeded(runner, error);
+    const BotTotals *totals = bot_runner_totals(runner);
     double elapsed_s = progress_elapsed_s(&progress);
-    if (!call_print_json(call, summary_json(swarm, elapsed_s, error)) &&
+    if (!command_print_json(call, summary_json(runner, elapsed_s, error)) &&
         (ok || totals->episodes || totals->aborted))
         print_summary(totals, elapsed_s);
-    run->was_stopped_by_script = swarm_script_error(swarm) != NULL;
-    swarm_destroy(swarm);
+    run->was_stopped_by_script = swarm_script_error(runner) != NULL;
+    bot_runner_destroy(runner);
     return ok;
 }

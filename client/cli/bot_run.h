@@ -1,14 +1,14 @@
 // What `collect` and `bots` share: their flags, and running the bots with a bar and a summary.
 #pragma once
 
-#include "client/bot/swarm.h"
-#include "client/cli/call.h"
+#include "client/bot/bot_runner.h"
+#include "client/cli/command.h"
 #include "client/cli/match_options.h"
-#include "proto/recording_options.h"
-#include "proto/scenario_options.h"
+#include "proto/control/scenario_options.h"
+#include "proto/messages/recording_options.h"
 
 typedef struct BotRun {
-    SwarmPlan plan;
+    BotPlan plan;
     EpisodeSetup setup; // set by bot_run_check
     int pace, bot, on_script_error;
     bool was_stopped_by_script; // set by bot_run_play
@@ -25,4 +25,4 @@ const Option *bot_run_table(BotRun *run);
 bool bot_run_check(BotRun *run, const char *store, Error *error);
 
 // The first SIGINT or SIGTERM lets the running episodes finish, and the second aborts them.
-bool bot_run_play(BotRun *run, Call *call, Error *error);
+bool bot_run_play(BotRun *run, Command *call, Error *error);

@@ -1,11 +1,11 @@
 #include "build_info.h"
-#include "client/cli/call.h"
-#include "common/base/completion.h"
+#include "client/cli/command.h"
 #include "common/base/text.h"
+#include "common/config/completion.h"
 
 static const struct {
     const char *name;
-    bool (*run)(Call *call, Error *error);
+    bool (*run)(Command *call, Error *error);
     const char *summary;
 } COMMANDS[] = {
     {"collect", cli_collect, "record bot episodes into a store"},
@@ -85,7 +85,7 @@ static bool is_group(const char *word)
     return false;
 }
 
-static bool run_command(Call *call, const char *name, const char *group, Error *error)
+static bool run_command(Command *call, const char *name, const char *group, Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (text_equal(name, COMMANDS[i].name))
@@ -93,7 +93,7 @@ static bool run_command(Call *call, const char *name, const char *group, Error *
     return error_input(error, "unknown command %s. See: simtrace %s--help", name, group);
 }
 
-static bool run_group(Call *call, Error *error)
+static bool run_group(Command *call, Error *error)
 {
     char group[32], name[128];
     TEXT_FORMAT(group, "%s ", call->argv[0]);
@@ -127,7 +127,7 @@ static void complete_name(const char *group, const char *typed)
 }
 
 // Once the words name a command, the flag moves behind them, and that command answers.
-static bool complete(Call *call, Error *error)
+static bool complete(Command *call, Error *error)
 {
     char **words = call->argv + 1, group[32] = "";
     int name_words = call->argc > 2 && is_group(words[0]) ? 2 : 1;
@@ -143,7 +143,7 @@ static bool complete(Call *call, Error *error)
     return true;
 }
 
-static bool run(Call *call, Error *error)
+static bool run(Command *call, Error *error)
 {
     if (text_equal(call->argv[0], COMPLETION_FLAG))
         return complete(call, error);
@@ -172,5 +172,5 @@ int main(int argc, char **argv)
         print_help(stderr);
         return ERROR_INPUT;
     }
-    return call_main(argc - 1, argv + 1, run);
+    return command_main(argc - 1, argv + 1, run);
 }

@@ -52,7 +52,7 @@ static bool find_parent(MatchOptions *options, const char *store, Error *error)
                error_input(error, "only a store has a last episode. Give --from an id, which "
                                   "`simtrace list STORE` shows on the server's machine");
     Source source = {0};
-    bool ok = source_open(&source, store, (Choice){&name, 1}, error) &&
+    bool ok = source_open(&source, store, (EpisodeFilter){&name, 1}, error) &&
               (source.names.count == 1 ||
                error_input(error, "%s has %zu episodes. Give one of them: simtrace show %s %s",
                            name, source.names.count, store, name));

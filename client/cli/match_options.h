@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/lib/simtrace.h"
-#include "common/store/rows.h"
-#include "proto/scenario_options.h"
+#include "common/model/rows.h"
+#include "proto/control/scenario_options.h"
 
 typedef struct MatchOptions {
     const char *name, *from;

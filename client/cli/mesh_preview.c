@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/base/files.h"
-#include "common/render/png_encoder.h"
+#include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
 
 #define WIDTH 800

@@ -49,7 +49,7 @@ static void print_inputs_result(const json_t *result)
         puts("The file has no state_hash, so there was nothing to compare");
 }
 
-bool replay_report(Call *call, json_t *results, Error *error)
+bool replay_report(Command *call, json_t *results, Error *error)
 {
     size_t count = json_array_size(results), exact = 0, failed = 0, recorded = 0;
     json_int_t frames = 0;
@@ -64,8 +64,8 @@ bool replay_report(Call *call, json_t *results, Error *error)
                 print_failure(result);
         }
     }
-    if (!call_print_json(call, json_pack("{sI sI sO}", "episodes", (json_int_t)count, "exact",
-                                         (json_int_t)exact, "results", results))) {
+    if (!command_print_json(call, json_pack("{sI sI sO}", "episodes", (json_int_t)count, "exact",
+                                            (json_int_t)exact, "results", results))) {
         const json_t *first = json_array_get(results, 0);
         if (text_of(first, "episode_id"))
             printf("%zu of %zu episode%s replayed exactly (%lld frames compared)\n", exact, count,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/cli/bot_run.h"
-#include "client/cli/daemon_link.h"
+#include "client/control/daemon_link.h"
 
 // Start with a zeroed one.
 typedef struct EarlierEpisodes {

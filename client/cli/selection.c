@@ -15,17 +15,17 @@ const Option *selection_table(Selection *selection)
     return selection->table;
 }
 
-static int ways_given(const Selection *selection, const Call *call)
+static int ways_given(const Selection *selection, const Command *call)
 {
     return (call->arguments.count > 1) + selection->all + (selection->where != NULL);
 }
 
-bool selection_is_given(const Selection *selection, const Call *call)
+bool selection_is_given(const Selection *selection, const Command *call)
 {
     return ways_given(selection, call) > 0;
 }
 
-bool selection_check(const Selection *selection, const Call *call, Error *error)
+bool selection_check(const Selection *selection, const Command *call, Error *error)
 {
     if (ways_given(selection, call) != 1)
         return error_input(error,
@@ -41,9 +41,9 @@ static int compare_ids(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool selection_resolve(Selection *selection, const Call *call, Error *error)
+bool selection_resolve(Selection *selection, const Command *call, Error *error)
 {
-    Choice choice;
+    EpisodeFilter choice;
     Source source = {0};
     bool ok = selection_choice(selection, call, 1, &choice, error) &&
               source_open_store(&source, call->arguments.items[0], choice, error);
@@ -51,22 +51,22 @@ bool selection_resolve(Selection *selection, const Call *call, Error *error)
         qsort(source.names.items, source.names.count, sizeof(char *), compare_ids);
     if (ok) {
         selection->episode_ids = source.names;
-        source.names = (Names){0};
+        source.names = (StringList){0};
     }
     source_close(&source);
     return ok;
 }
 
-bool selection_choice(const Selection *selection, const Call *call, size_t first_name,
-                      Choice *choice, Error *error)
+bool selection_choice(const Selection *selection, const Command *call, size_t first_name,
+                      EpisodeFilter *choice, Error *error)
 {
-    *choice = (Choice){call->arguments.items + first_name, call->arguments.count - first_name,
-                       selection->where};
+    *choice = (EpisodeFilter){call->arguments.items + first_name,
+                              call->arguments.count - first_name, selection->where};
     return (choice->name_count > 0) + selection->all + (selection->where != NULL) <= 1 ||
            error_input(error, "choose episodes in one way: by id, or with last, --all or --where");
 }
 
 void selection_free(Selection *selection)
 {
-    names_free(&selection->episode_ids);
+    string_list_free(&selection->episode_ids);
 }

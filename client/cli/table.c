@@ -123,7 +123,7 @@ bool table_print_csv(sqlite3_stmt *query, Error *error)
     return error->kind == ERROR_NONE;
 }
 
-bool table_print_json(Call *call, sqlite3_stmt *query, Error *error)
+bool table_print_json(Command *call, sqlite3_stmt *query, Error *error)
 {
     for (; query_step(query, error); call->has_printed = true) {
         json_t *row = query_row_json(query);

@@ -3,10 +3,10 @@
 
 #include <sqlite3.h>
 
-#include "client/cli/call.h"
+#include "client/cli/command.h"
 
 // Aligned columns, for people.
 bool table_print(sqlite3_stmt *query, Error *error);
 bool table_print_csv(sqlite3_stmt *query, Error *error);
 // An array of objects, as the call's one document.
-bool table_print_json(Call *call, sqlite3_stmt *query, Error *error);
+bool table_print_json(Command *call, sqlite3_stmt *query, Error *error);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "client/cli/selection.h"
-#include "client/dataset/export/roster_json.h"
+#include "client/dataset/export/export_plan_json.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
@@ -41,30 +41,30 @@ const Option *training_table(TrainingFlags *flags)
     return flags->table;
 }
 
-static void log_faults(const Roster *roster)
+static void log_faults(const ExportPlan *plan)
 {
     int64_t count = 0;
-    array_for_each (entry, &roster->entries)
+    array_for_each (entry, &plan->entries)
         if (entry->detail && count++ < FAULTS_LISTED_MAX)
             log_line("%s", entry->detail);
     if (count > FAULTS_LISTED_MAX)
         log_line("and %" PRId64 " more", count - FAULTS_LISTED_MAX);
 }
 
-static void print_splits(const Roster *roster, const json_t *counts, const char *unit)
+static void print_splits(const ExportPlan *plan, const json_t *counts, const char *unit)
 {
     for (Split split = 0; split < SPLIT_COUNT; split++) {
-        int64_t episodes = roster->split_counts[split];
+        int64_t episodes = plan->split_counts[split];
         int64_t count = training_count(counts, SPLIT_NAMES[split]);
         printf("  %-11s %" PRId64 " episode%s, %" PRId64 " %s%s\n", SPLIT_NAMES[split], episodes,
                text_plural(episodes), count, unit, text_plural(count));
     }
-    int64_t left_out = (int64_t)(roster->entries.count - roster->used.count);
+    int64_t left_out = (int64_t)(plan->entries.count - plan->used.count);
     if (left_out > 0)
         printf("Left out %" PRId64 " episode%s: %s. See " LEFT_OUT_FILE "\n", left_out,
-               text_plural(left_out), roster_tally(roster).text);
+               text_plural(left_out), export_plan_count(plan).text);
     int64_t filled = 0;
-    array_for_each (entry, &roster->used)
+    array_for_each (entry, &plan->used)
         filled += (*entry)->filled_left_out;
     if (filled > 0)
         printf("Left out each %s with one of %" PRId64
@@ -72,35 +72,35 @@ static void print_splits(const Roster *roster, const json_t *counts, const char 
                unit, filled, text_plural(filled));
 }
 
-static void print_summary(Call *call, const TrainingExport *export, const Roster *roster,
+static void print_summary(Command *call, const TrainingExport *export, const ExportPlan *plan,
                           json_t *dataset)
 {
-    json_object_set_new(dataset, "left_out", roster_json_left_out_counts(roster));
-    if (call_print_json(call, json_incref(dataset)))
+    json_object_set_new(dataset, "left_out", plan_json_left_out_counts(plan));
+    if (command_print_json(call, json_incref(dataset)))
         return;
     export->print_totals(dataset, call->arguments.items[1]);
-    print_splits(roster, json_object_get(json_object_get(dataset, "split"), export->counts_key),
+    print_splits(plan, json_object_get(json_object_get(dataset, "split"), export->counts_key),
                  export->unit);
 }
 
-static bool export_source(Call *call, const TrainingExport *export, const Source *source,
+static bool export_source(Command *call, const TrainingExport *export, const Source *source,
                           const TrainingOptions *options, Error *error)
 {
     Output output;
     if (!output_open_folder(&output, call->arguments.items[1], export->command, error))
         return false;
-    Roster roster = {0};
-    json_t *dataset = export->write(&roster, source, options, export->format, &output, error);
+    ExportPlan plan = {0};
+    json_t *dataset = export->write(&plan, source, options, export->format, &output, error);
     bool ok = output_finish(&output, dataset != NULL, error);
-    log_faults(&roster);
+    log_faults(&plan);
     if (ok)
-        print_summary(call, export, &roster, dataset);
+        print_summary(call, export, &plan, dataset);
     json_decref(dataset);
-    roster_free(&roster);
+    export_plan_free(&plan);
     return ok;
 }
 
-bool training_run(Call *call, const TrainingFlags *flags, const TrainingExport *export,
+bool training_run(Command *call, const TrainingFlags *flags, const TrainingExport *export,
                   Error *error)
 {
     TrainingOptions options = flags->options;

@@ -1,12 +1,12 @@
 #include "client/cli/window_options.h"
 
-#include "proto/limits.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
+#include "proto/wire/limits.h"
 
 const Option *window_options_table(WindowOptions *options)
 {
     *options = (WindowOptions){
-        .hands = HANDS_DEFAULT,
+        .input_settings = INPUT_SETTINGS_DEFAULT,
         .size = "1280x720",
         .table =
             {
@@ -14,8 +14,9 @@ const Option *window_options_table(WindowOptions *options)
                 {"--fullscreen", NULL, "fill the display; F11 switches",
                  .flag = &options->fullscreen},
                 {"--sensitivity", "X", "of the mouse; 1, the default, is 0.1 degrees a count",
-                 .number = &options->hands.sensitivity, .max = 100},
-                {"--invert", NULL, "push forward to look down", .flag = &options->hands.invert},
+                 .number = &options->input_settings.sensitivity, .max = 100},
+                {"--invert", NULL, "push forward to look down",
+                 .flag = &options->input_settings.invert},
             },
     };
     return options->table;

@@ -1,12 +1,12 @@
 // The flags of the commands that open a window.
 #pragma once
 
-#include "client/play/hands.h"
+#include "client/play/input_settings.h"
 #include "client/play/window/window.h"
-#include "common/base/options.h"
+#include "common/config/options.h"
 
 typedef struct WindowOptions {
-    Hands hands;
+    InputSettings input_settings;
     const char *size;
     bool fullscreen;
     int width, height; // set by window_options_check

@@ -21,7 +21,7 @@ static int64_t count_leftover_folders(const char *store, const EpisodeIds *ids, 
     return count;
 }
 
-static bool check_leftovers(Examination *examination, const char *store, sqlite3 *database,
+static bool check_leftovers(CheckList *check_list, const char *store, sqlite3 *database,
                             bool is_served, Error *error)
 {
     LeftoverRows rows;
@@ -35,17 +35,17 @@ static bool check_leftovers(Examination *examination, const char *store, sqlite3
     char remedy[ERROR_MESSAGE_MAX];
     TEXT_FORMAT(remedy, "Remove them with: simtrace delete %s --leftovers", store);
     if (rows.count > 0 || folders > 0)
-        examination_add(examination, "leftovers", GRADE_WARNING, remedy,
-                        "%lld image folder%s and %lld row%s belong to no episode%s%s",
-                        (long long)folders, text_plural(folders), (long long)rows.count,
-                        text_plural(rows.count), rows.count ? ", in " : "", rows.tables);
+        checks_add(check_list, "leftovers", GRADE_WARNING, remedy,
+                   "%lld image folder%s and %lld row%s belong to no episode%s%s",
+                   (long long)folders, text_plural(folders), (long long)rows.count,
+                   text_plural(rows.count), rows.count ? ", in " : "", rows.tables);
     else
-        examination_add(examination, "leftovers", GRADE_OK, NULL,
-                        "every row and image folder belongs to an episode");
+        checks_add(check_list, "leftovers", GRADE_OK, NULL,
+                   "every row and image folder belongs to an episode");
     return true;
 }
 
-static bool check_missing_rows(Examination *examination, const char *store, sqlite3 *database,
+static bool check_missing_rows(CheckList *check_list, const char *store, sqlite3 *database,
                                Error *error)
 {
     EpisodeIds ids = {0};
@@ -56,22 +56,21 @@ static bool check_missing_rows(Examination *examination, const char *store, sqli
                 "are, run: simtrace validate %s",
                 store);
     if (ok && ids.count > 0)
-        examination_add(examination, "missing rows", GRADE_FAILED, remedy,
-                        "episodes that have lost rows, their scene or an asset: %zu, such as %s",
-                        ids.count, ids.items[0].text);
+        checks_add(check_list, "missing rows", GRADE_FAILED, remedy,
+                   "episodes that have lost rows, their scene or an asset: %zu, such as %s",
+                   ids.count, ids.items[0].text);
     else if (ok)
-        examination_add(examination, "missing rows", GRADE_OK, NULL,
-                        "every episode has its frames, scene and assets");
+        checks_add(check_list, "missing rows", GRADE_OK, NULL,
+                   "every episode has its frames, scene and assets");
     array_free(&ids);
     return ok;
 }
 
-void examine_deletions(Examination *examination, const char *store, sqlite3 *database,
-                       bool is_served)
+void examine_deletions(CheckList *check_list, const char *store, sqlite3 *database, bool is_served)
 {
     Error error;
-    if (!check_leftovers(examination, store, database, is_served, &error) ||
-        !check_missing_rows(examination, store, database, &error))
-        examination_add(examination, "tables", GRADE_FAILED, "Restore a backup.",
-                        "they cannot be read: %s", error.message);
+    if (!check_leftovers(check_list, store, database, is_served, &error) ||
+        !check_missing_rows(check_list, store, database, &error))
+        checks_add(check_list, "tables", GRADE_FAILED, "Restore a backup.",
+                   "they cannot be read: %s", error.message);
 }

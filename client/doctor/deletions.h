@@ -3,7 +3,6 @@
 
 #include <sqlite3.h>
 
-#include "client/doctor/examination.h"
+#include "client/doctor/checks.h"
 
-void examine_deletions(Examination *examination, const char *store, sqlite3 *database,
-                       bool is_served);
+void examine_deletions(CheckList *check_list, const char *store, sqlite3 *database, bool is_served);

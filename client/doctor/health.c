@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "build_info.h"
-#include "client/cli/daemon_link.h"
+#include "client/control/daemon_link.h"
 #include "client/dataset/check/check.h"
+#include "client/doctor/checks.h"
 #include "client/doctor/deletions.h"
-#include "client/doctor/examination.h"
 #include "client/doctor/health.sql.h"
-#include "client/work/interrupt.h"
+#include "client/util/interrupt.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
 #include "common/store/layout.h"
@@ -22,131 +22,134 @@
 #define FREE_LOW_MB 500
 #define WAL_LARGE_MB 256
 
-typedef struct Patient {
-    Examination *examination;
+typedef struct StoreCheck {
+    CheckList *check_list;
     const char *store;
     sqlite3 *database;
     bool is_served;
-} Patient;
+} StoreCheck;
 
 // `advice` has a %s for the store.
-#define COMPLAIN(patient, name, grade, advice, ...)                                \
-    do {                                                                           \
-        char remedy[ERROR_MESSAGE_MAX];                                            \
-        TEXT_FORMAT(remedy, advice, (patient)->store);                             \
-        examination_add((patient)->examination, name, grade, remedy, __VA_ARGS__); \
+#define COMPLAIN(store_check, name, grade, advice, ...)                          \
+    do {                                                                         \
+        char remedy[ERROR_MESSAGE_MAX];                                          \
+        TEXT_FORMAT(remedy, advice, (store_check)->store);                       \
+        checks_add((store_check)->check_list, name, grade, remedy, __VA_ARGS__); \
     } while (0)
-#define APPROVE(patient, name, ...) \
-    examination_add((patient)->examination, name, GRADE_OK, NULL, __VA_ARGS__)
+#define APPROVE(store_check, name, ...) \
+    checks_add((store_check)->check_list, name, GRADE_OK, NULL, __VA_ARGS__)
 
-static bool check_database(const Patient *patient)
+static bool check_database(const StoreCheck *store_check)
 {
-    bool is_sound = store_is_sound(patient->database, interrupt_has_come);
+    bool is_sound = store_is_sound(store_check->database, interrupt_has_come);
     struct stat log = {0};
-    stat(path_join(patient->store, STORE_DATABASE "-wal").text, &log);
+    stat(path_join(store_check->store, STORE_DATABASE "-wal").text, &log);
     if (!is_sound)
         COMPLAIN(
-            patient, "database", GRADE_FAILED,
+            store_check, "database", GRADE_FAILED,
             "Restore a backup. To see which episodes can be saved first, run: simtrace validate %s",
             "SQLite finds it damaged");
     else if (log.st_size / 1000000 > WAL_LARGE_MB)
-        COMPLAIN(patient, "database", GRADE_WARNING,
+        COMPLAIN(store_check, "database", GRADE_WARNING,
                  "End whichever program holds a long query open on %s.",
                  "its write-ahead log has grown to %lld MB", (long long)log.st_size / 1000000);
     else
-        APPROVE(patient, "database", "SQLite finds no damage");
+        APPROVE(store_check, "database", "SQLite finds no damage");
     return is_sound;
 }
 
-typedef struct Census {
+typedef struct EpisodeCounts {
     int32_t sim_version, episodes, incomplete, recording, lacking_images, of_other_versions;
-} Census;
+} EpisodeCounts;
 
 static const Field CENSUS_FIELDS[] = {
-    FIELD(Census, sim_version),
-    FIELD(Census, episodes),
-    FIELD(Census, incomplete),
-    FIELD(Census, recording),
-    FIELD(Census, lacking_images),
-    FIELD(Census, of_other_versions),
+    FIELD(EpisodeCounts, sim_version),
+    FIELD(EpisodeCounts, episodes),
+    FIELD(EpisodeCounts, incomplete),
+    FIELD(EpisodeCounts, recording),
+    FIELD(EpisodeCounts, lacking_images),
+    FIELD(EpisodeCounts, of_other_versions),
     {0},
 };
 
-static void check_census(const Patient *patient)
+static void check_census(const StoreCheck *store_check)
 {
-    Census census = {SIM_VERSION};
+    EpisodeCounts census = {SIM_VERSION};
     Statement query;
     Error error;
-    bool ok = statement_prepare(&query, patient->database, SQL_TAKE_CENSUS, CENSUS_FIELDS, &error);
+    bool ok =
+        statement_prepare(&query, store_check->database, SQL_TAKE_CENSUS, CENSUS_FIELDS, &error);
     if (ok)
         statement_bind(&query, &census);
     ok = ok && statement_next(&query, &census, &error);
     statement_finalize(&query);
     if (!ok) {
-        COMPLAIN(patient, "episodes", GRADE_FAILED, "Restore %s from a backup.",
+        COMPLAIN(store_check, "episodes", GRADE_FAILED, "Restore %s from a backup.",
                  "they cannot be read: %s", error.message);
         return;
     }
-    APPROVE(patient, "episodes", "%d, of which %d incomplete", census.episodes, census.incomplete);
-    if (census.recording > 0 && !patient->is_served)
-        COMPLAIN(patient, "crash", GRADE_WARNING,
+    APPROVE(store_check, "episodes", "%d, of which %d incomplete", census.episodes,
+            census.incomplete);
+    if (census.recording > 0 && !store_check->is_served)
+        COMPLAIN(store_check, "crash", GRADE_WARNING,
                  "The next daemon marks them incomplete. Start it: simtraced %s",
                  "episodes that were recording when their daemon died: %d", census.recording);
     if (census.lacking_images > 0)
-        COMPLAIN(patient, "dropped images", GRADE_WARNING, "Draw them with: simtrace recapture %s",
-                 "complete episodes that lack some: %d", census.lacking_images);
+        COMPLAIN(store_check, "dropped images", GRADE_WARNING,
+                 "Draw them with: simtrace recapture %s", "complete episodes that lack some: %d",
+                 census.lacking_images);
     if (census.of_other_versions > 0)
         COMPLAIN(
-            patient, "sim_version", GRADE_WARNING,
+            store_check, "sim_version", GRADE_WARNING,
             "They still draw and export. To replay them in %s, use the version that recorded them.",
             "episodes of a newer version: %d", census.of_other_versions);
 }
 
-static void check_latest(const Patient *patient)
+static void check_latest(const StoreCheck *store_check)
 {
     Source source;
-    Reading reading = {0};
+    LoadedEpisode loaded = {0};
     Error error;
-    bool ok =
-        source_open_store(&source, patient->store,
-                          (Choice){.where = "status = 'complete' AND capture_dropped = 0"}, &error);
+    bool ok = source_open_store(
+        &source, store_check->store,
+        (EpisodeFilter){.where = "status = 'complete' AND capture_dropped = 0"}, &error);
     size_t count = MIN(source.names.count, LATEST_EPISODES);
     for (size_t i = source.names.count - count; ok && i < source.names.count; i++)
-        ok = check_episode(&source, source.names.items[i], &reading) ||
-             reading_is_valid(&reading, ERROR_FAILED, &error);
+        ok = check_episode(&source, source.names.items[i], &loaded) ||
+             loaded_episode_is_valid(&loaded, ERROR_FAILED, &error);
     if (!ok)
-        COMPLAIN(patient, "latest episodes", GRADE_FAILED,
+        COMPLAIN(store_check, "latest episodes", GRADE_FAILED,
                  "To check them all, and see what mends each, run: simtrace validate %s", "%s",
                  error.message);
     else if (count > 0)
-        APPROVE(patient, "latest episodes", "the last %zu validate, with their images", count);
-    reading_free(&reading);
+        APPROVE(store_check, "latest episodes", "the last %zu validate, with their images", count);
+    loaded_episode_free(&loaded);
     source_close(&source);
 }
 
-static void check_disk(const Patient *patient)
+static void check_disk(const StoreCheck *store_check)
 {
     struct statvfs disk;
-    if (statvfs(patient->store, &disk) != 0)
+    if (statvfs(store_check->store, &disk) != 0)
         return;
     double free_mb = (double)disk.f_bavail * (double)disk.f_frsize / 1e6;
     if (free_mb < FREE_LOW_MB)
-        COMPLAIN(patient, "disk", GRADE_WARNING, "Free some space, or move %s to a larger disk.",
-                 "only %.0f MB free", free_mb);
+        COMPLAIN(store_check, "disk", GRADE_WARNING,
+                 "Free some space, or move %s to a larger disk.", "only %.0f MB free", free_mb);
     else
-        APPROVE(patient, "disk", "%.1f GB free", free_mb / 1000);
+        APPROVE(store_check, "disk", "%.1f GB free", free_mb / 1000);
 }
 
-static void check_invites(const Patient *patient)
+static void check_invites(const StoreCheck *store_check)
 {
     struct stat status;
-    if (stat(path_join(patient->store, STORE_INVITES).text, &status) != 0)
+    if (stat(path_join(store_check->store, STORE_INVITES).text, &status) != 0)
         return;
     if (status.st_mode & (S_IRWXG | S_IRWXO))
-        COMPLAIN(patient, "invites", GRADE_FAILED, "Run: chmod 600 %s/" STORE_INVITES,
+        COMPLAIN(store_check, "invites", GRADE_FAILED, "Run: chmod 600 %s/" STORE_INVITES,
                  "other users may open the server's secret key, so no daemon will use it");
     else
-        APPROVE(patient, "invites", "only their owner may open them");
+        APPROVE(store_check, "invites", "only their owner may open them");
 }
 
 // Finds an entry of the folder that is not `owner`'s.
@@ -166,37 +169,38 @@ static bool find_foreign_entry(const char *folder, uid_t owner, Path *found)
     return is_found;
 }
 
-static void check_owners(const Patient *patient)
+static void check_owners(const StoreCheck *store_check)
 {
     struct stat database;
     Path found;
     // Root can change anyone's files.
-    if (stat(path_join(patient->store, STORE_DATABASE).text, &database) != 0 ||
+    if (stat(path_join(store_check->store, STORE_DATABASE).text, &database) != 0 ||
         database.st_uid == 0)
         return;
-    if (find_foreign_entry(patient->store, database.st_uid, &found) ||
-        find_foreign_entry(path_join(patient->store, STORE_EPISODES).text, database.st_uid, &found))
-        COMPLAIN(patient, "owners", GRADE_WARNING,
+    if (find_foreign_entry(store_check->store, database.st_uid, &found) ||
+        find_foreign_entry(path_join(store_check->store, STORE_EPISODES).text, database.st_uid,
+                           &found))
+        COMPLAIN(store_check, "owners", GRADE_WARNING,
                  "Give all of %s to the daemon's user, with chown -R.",
                  "%s has another owner than the database", found.text);
     else
-        APPROVE(patient, "owners", "its files and episodes have one owner");
+        APPROVE(store_check, "owners", "its files and episodes have one owner");
 }
 
-static void check_daemon(const Patient *patient)
+static void check_daemon(const StoreCheck *store_check)
 {
     DaemonLink link;
     Error error;
-    if (!patient->is_served) {
-        APPROVE(patient, "daemon", "none is running");
+    if (!store_check->is_served) {
+        APPROVE(store_check, "daemon", "none is running");
         return;
     }
-    if (!daemon_link_attach(&link, patient->store, &error)) {
+    if (!daemon_link_attach(&link, store_check->store, &error)) {
         if (error.kind == ERROR_INPUT)
-            COMPLAIN(patient, "daemon", GRADE_WARNING, "Run this as the owner of %s.", "%s",
+            COMPLAIN(store_check, "daemon", GRADE_WARNING, "Run this as the owner of %s.", "%s",
                      error.message);
         else
-            COMPLAIN(patient, "daemon", GRADE_FAILED,
+            COMPLAIN(store_check, "daemon", GRADE_FAILED,
                      "After a crash it takes a while to start. Otherwise end it: its pid is in "
                      "%s/" STORE_LOCK ".",
                      "it holds the store, but does not answer");
@@ -206,41 +210,41 @@ static void check_daemon(const Patient *patient)
     json_unpack(link.status, "{ss s?s ss}", "version", &version, "revision", &revision, "address",
                 &address);
     if (!text_equal(version, BUILD_VERSION) || !text_equal(revision, BUILD_REVISION))
-        COMPLAIN(patient, "daemon", GRADE_WARNING,
+        COMPLAIN(store_check, "daemon", GRADE_WARNING,
                  "To finish the upgrade, restart the daemon of %s.", "it is still %s (%s)", version,
                  revision);
     else if (json_is_true(json_object_get(json_object_get(link.status, "disk"), "low")))
-        COMPLAIN(patient, "daemon", GRADE_FAILED,
+        COMPLAIN(store_check, "daemon", GRADE_FAILED,
                  "Free some space on the disk of %s, or lower --min-free.",
                  "it refuses new episodes, because its disk is low");
     else
-        APPROVE(patient, "daemon", "it answers, and listens on %s", address);
+        APPROVE(store_check, "daemon", "it answers, and listens on %s", address);
     daemon_link_close(&link);
 }
 
-void examine_store(Examination *examination, const char *store)
+void examine_store(CheckList *check_list, const char *store)
 {
     Error error;
-    Patient patient = {examination, store, store_open_for_reading(store, &error),
-                       store_is_locked(store)};
-    if (!patient.database) {
+    StoreCheck store_check = {check_list, store, store_open_for_reading(store, &error),
+                              store_is_locked(store)};
+    if (!store_check.database) {
         if (access(path_join(store, STORE_DATABASE).text, R_OK) != 0 && errno == EACCES)
-            COMPLAIN(&patient, "database", GRADE_FAILED, "Run this as the owner of %s.", "%s",
+            COMPLAIN(&store_check, "database", GRADE_FAILED, "Run this as the owner of %s.", "%s",
                      error.message);
         else
-            COMPLAIN(&patient, "database", GRADE_FAILED,
+            COMPLAIN(&store_check, "database", GRADE_FAILED,
                      "If %s is the right folder and it is damaged, restore a backup.", "%s",
                      error.message);
         return;
     }
-    if (check_database(&patient)) {
-        check_census(&patient);
-        examine_deletions(examination, store, patient.database, patient.is_served);
-        check_latest(&patient);
+    if (check_database(&store_check)) {
+        check_census(&store_check);
+        examine_deletions(check_list, store, store_check.database, store_check.is_served);
+        check_latest(&store_check);
     }
-    sqlite3_close(patient.database);
-    check_disk(&patient);
-    check_owners(&patient);
-    check_invites(&patient);
-    check_daemon(&patient);
+    sqlite3_close(store_check.database);
+    check_disk(&store_check);
+    check_owners(&store_check);
+    check_invites(&store_check);
+    check_daemon(&store_check);
 }

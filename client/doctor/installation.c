@@ -3,8 +3,8 @@
 
 #include "build_info.h"
 #include "client/dataset/draw/ffmpeg.h"
-#include "client/doctor/examination.h"
-#include "client/doctor/sibling.h"
+#include "client/doctor/checks.h"
+#include "client/doctor/subprocess.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 
@@ -22,46 +22,45 @@ static const struct {
     {"simtrace-web", "`web`"},
 };
 
-static void check_program(Examination *examination, const char *name, const char *only_for)
+static void check_program(CheckList *check_list, const char *name, const char *only_for)
 {
     if (only_for && access(path_of_sibling_program(name).text, F_OK) != 0) {
-        examination_add(examination, name, GRADE_OK, NULL, "not installed, and only for %s",
-                        only_for);
+        checks_add(check_list, name, GRADE_OK, NULL, "not installed, and only for %s", only_for);
         return;
     }
-    Answer answer;
+    SubprocessResult answer;
     Error error;
-    bool has_run = sibling_run(WORDS(name, "--version"), &answer, &error);
+    bool has_run = subprocess_run(WORDS(name, "--version"), &answer, &error);
     const char *version = strchr(answer.line, ' ');
     if (!has_run)
-        examination_add(examination, name, GRADE_FAILED, REINSTALL, "%s", error.message);
+        checks_add(check_list, name, GRADE_FAILED, REINSTALL, "%s", error.message);
     else if (!version || !text_equal(version + 1, VERSION))
-        examination_add(examination, name, GRADE_FAILED, REINSTALL,
-                        "it says '%s', but simtrace is " VERSION, answer.line);
+        checks_add(check_list, name, GRADE_FAILED, REINSTALL,
+                   "it says '%s', but simtrace is " VERSION, answer.line);
     else
-        examination_add(examination, name, GRADE_OK, NULL, VERSION);
+        checks_add(check_list, name, GRADE_OK, NULL, VERSION);
     json_decref(answer.document);
 }
 
-static void check_hashes(Examination *examination)
+static void check_hashes(CheckList *check_list)
 {
-    Answer answer;
+    SubprocessResult answer;
     Error error;
-    if (sibling_run(WORDS("simtraced", "--self-test"), &answer, &error))
-        examination_add(examination, "golden hashes", GRADE_OK, NULL, "%s", answer.line);
+    if (subprocess_run(WORDS("simtraced", "--self-test"), &answer, &error))
+        checks_add(check_list, "golden hashes", GRADE_OK, NULL, "%s", answer.line);
     else
-        examination_add(examination, "golden hashes", GRADE_FAILED,
-                        "Do not record with this build, because its episodes may not replay "
-                        "elsewhere. Install it again, or build it with the default CFLAGS.",
-                        "%s", error.message);
+        checks_add(check_list, "golden hashes", GRADE_FAILED,
+                   "Do not record with this build, because its episodes may not replay "
+                   "elsewhere. Install it again, or build it with the default CFLAGS.",
+                   "%s", error.message);
     json_decref(answer.document);
 }
 
 // The count guards against a command that succeeds by doing nothing.
 static bool run_step(const char *const *words, const char *count, Error *error)
 {
-    Answer answer;
-    bool ok = sibling_run(words, &answer, error) &&
+    SubprocessResult answer;
+    bool ok = subprocess_run(words, &answer, error) &&
               (json_integer_value(json_object_get(answer.document, count)) == 1 ||
                error_failed(error, "`simtrace %s` does not count one episode under '%s'", words[1],
                             count));
@@ -69,14 +68,14 @@ static bool run_step(const char *const *words, const char *count, Error *error)
     return ok;
 }
 
-static void check_recording(Examination *examination)
+static void check_recording(CheckList *check_list)
 {
     const char *temporary = getenv("TMPDIR");
     Path folder = path_join(temporary && *temporary ? temporary : "/tmp", "simtrace-doctor-XXXXXX");
     if (!mkdtemp(folder.text)) {
-        examination_add(examination, "recording", GRADE_FAILED,
-                        "Set TMPDIR to a folder on a local disk that you can write.",
-                        "cannot create %s: %s", folder.text, strerror(errno));
+        checks_add(check_list, "recording", GRADE_FAILED,
+                   "Set TMPDIR to a folder on a local disk that you can write.",
+                   "cannot create %s: %s", folder.text, strerror(errno));
         return;
     }
     const char *store = folder.text;
@@ -86,23 +85,22 @@ static void check_recording(Examination *examination)
         run_step(WORDS("simtrace", "validate", "--json", "--", store), "episodes", &error) &&
         run_step(WORDS("simtrace", "replay", "--json", "--all", "--check", "--", store), "exact",
                  &error))
-        examination_add(examination, "recording", GRADE_OK, NULL,
-                        "an episode with images records, validates and replays exactly");
+        checks_add(check_list, "recording", GRADE_OK, NULL,
+                   "an episode with images records, validates and replays exactly");
     else
-        examination_add(examination, "recording", GRADE_FAILED,
-                        "Mend any failure above first. Recording also needs UDP on loopback, and a "
-                        "local disk with some room in TMPDIR.",
-                        "%s", error.message);
+        checks_add(check_list, "recording", GRADE_FAILED,
+                   "Mend any failure above first. Recording also needs UDP on loopback, and a "
+                   "local disk with some room in TMPDIR.",
+                   "%s", error.message);
     folder_remove(store);
 }
 
-void examine_installation(Examination *examination)
+void examine_installation(CheckList *check_list)
 {
     for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++)
-        check_program(examination, PROGRAMS[i].name, PROGRAMS[i].only_for);
-    examination_add(examination, "ffmpeg", GRADE_OK, NULL, "%s",
-                    ffmpeg_check(&(Error){0}) ? "on the PATH"
-                                              : "not installed, and only for `video`");
-    check_hashes(examination);
-    check_recording(examination);
+        check_program(check_list, PROGRAMS[i].name, PROGRAMS[i].only_for);
+    checks_add(check_list, "ffmpeg", GRADE_OK, NULL, "%s",
+               ffmpeg_check(&(Error){0}) ? "on the PATH" : "not installed, and only for `video`");
+    check_hashes(check_list);
+    check_recording(check_list);
 }

@@ -22,7 +22,7 @@ static int32_t frame_of_next_action(const SimtraceSeat *seat)
 
 static bool can_send(const SimtraceSeat *seat)
 {
-    return seat->in_step && seat->client->link.state == UPLINK_UP;
+    return seat->in_step && seat->client->link.state == SERVER_CONNECTION_UP;
 }
 
 // Sends the unplayed actions from `first_frame` on.
@@ -40,7 +40,7 @@ static void send_actions(SimtraceSeat *seat, int32_t first_frame, Channel channe
     Bytes *entry = &seat->client->entry;
     entry->count = 0;
     action_run_put(entry, &run);
-    outbox_add_entry(&seat->client->link.outbox, channel, bytes_span(entry));
+    send_buffer_add_entry(&seat->client->link.send_buffer, channel, bytes_span(entry));
 }
 
 static void send_missing_actions(SimtraceSeat *seat)
@@ -75,14 +75,15 @@ int simtrace_seat_actions_due(const SimtraceSeat *seat)
 static void send_abort(SimtraceSeat *seat)
 {
     if (seat->aborted && can_send(seat))
-        outbox_send(&seat->client->link.outbox, &MESSAGE_ABORT, &(Abort){seat->join.seat});
+        send_buffer_send(&seat->client->link.send_buffer, &MESSAGE_ABORT,
+                         &(Abort){seat->join.seat});
 }
 
 static void send_pause(SimtraceSeat *seat)
 {
     if (seat->is_paused && seat->pacer.has_started && can_send(seat))
-        outbox_send(&seat->client->link.outbox, &MESSAGE_PAUSE,
-                    &(PauseRequest){seat->join.seat, seat->next_action_frame});
+        send_buffer_send(&seat->client->link.send_buffer, &MESSAGE_PAUSE,
+                         &(PauseRequest){seat->join.seat, seat->next_action_frame});
 }
 
 void simtrace_pause(SimtraceSeat *seat)

@@ -44,12 +44,12 @@ bool simtrace_is_connected(const SimtraceClient *client)
 
 int simtrace_ping_ms(const SimtraceClient *client)
 {
-    return uplink_ping_ms(&client->link);
+    return server_connection_ping_ms(&client->link);
 }
 
 void simtrace_flush(SimtraceClient *client)
 {
-    uplink_service(&client->link);
+    server_connection_service(&client->link);
 }
 
 static SimtraceOutcome outcome_of(const Closed *closed)
@@ -87,9 +87,9 @@ static void wait_for_events(SimtraceClient *client, int timeout_ms)
 {
     int64_t deadline_ns = timeout_ms < 0 ? INT64_MAX : clock_now_ns() + timeout_ms * NS_PER_MS;
     do
-        uplink_service(&client->link);
-    while (client->events.count == 0 && client->link.state != UPLINK_FAILED &&
-           clock_now_ns() < deadline_ns && uplink_wait(&client->link, deadline_ns));
+        server_connection_service(&client->link);
+    while (client->events.count == 0 && client->link.state != SERVER_CONNECTION_FAILED &&
+           clock_now_ns() < deadline_ns && server_connection_wait(&client->link, deadline_ns));
 }
 
 bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
@@ -107,7 +107,8 @@ bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
         return true;
     }
     *event = (SimtraceEvent){.type = SIMTRACE_EVENT_NONE};
-    return client->link.state != UPLINK_FAILED || client_report(&client->link.error, error);
+    return client->link.state != SERVER_CONNECTION_FAILED ||
+           client_report(&client->link.error, error);
 }
 
 void simtrace_close(SimtraceClient *client)
@@ -121,7 +122,7 @@ void simtrace_close(SimtraceClient *client)
         if (!simtrace_poll(client, 100, &event, NULL))
             break;
 
-    uplink_close(&client->link);
+    server_connection_close(&client->link);
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         client_seat_destroy(seat);
     map_free(&client->open_seats);
@@ -130,7 +131,7 @@ void simtrace_close(SimtraceClient *client)
     free(client->note_to_free);
     array_free(&client->events);
     download_free(&client->download);
-    enrolment_free(&client->enrolment);
+    study_state_free(&client->study_state);
     snapshot_free(&client->snapshot);
     array_free(&client->entry);
     free(client);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "client/lib/download.h"
-#include "client/lib/drift.h"
-#include "client/lib/enrolment.h"
+#include "client/lib/extrapolation.h"
 #include "client/lib/pacer.h"
+#include "client/lib/server_connection.h"
 #include "client/lib/simtrace_vectors.h"
-#include "client/lib/uplink.h"
+#include "client/lib/study_state.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/map.h"
@@ -64,14 +64,14 @@ typedef struct PendingEvent {
 } PendingEvent;
 
 struct SimtraceClient {
-    Uplink link;
+    ServerConnection link;
     List seats;
     Map open_seats; // by number, until they are closed
     SeatNumber last_number;
     SimtraceSeat *seat_to_free;
     char *note_to_free;
     Download download;
-    Enrolment enrolment;
+    StudyState study_state;
 
     Array(PendingEvent) events;
     size_t events_given;
@@ -82,7 +82,7 @@ struct SimtraceClient {
 
 static inline int64_t client_now_ns(const SimtraceClient *client)
 {
-    return uplink_now_ns(&client->link);
+    return server_connection_now_ns(&client->link);
 }
 
 // Its link is yet to be opened.

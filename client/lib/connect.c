@@ -1,11 +1,12 @@
 // simtrace_connect: from an address or an invite to a client whose link is up.
 #include "client/lib/client.h"
-#include "client/lib/enet_carrier.h"
-#include "proto/recording_options.h"
+#include "client/lib/transport_enet.h"
+#include "proto/messages/recording_options.h"
 
 #define TIMEOUT_DEFAULT_S 600
 
-static bool dial(Uplink *link, const SimtraceConnectOptions *options, const Invite *invite)
+static bool dial(ServerConnection *link, const SimtraceConnectOptions *options,
+                 const Invite *invite)
 {
     Hello hello = {PROTOCOL_VERSION,
                    .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
@@ -19,11 +20,11 @@ static bool dial(Uplink *link, const SimtraceConnectOptions *options, const Invi
     if (address.port == 0)
         return error_input(&link->error,
                            "no server has port 0. Use the one that simtraced printed");
-    Carrier *carrier = enet_carrier_create(address, invite, &link->error);
-    if (!carrier)
+    Transport *transport = enet_carrier_create(address, invite, &link->error);
+    if (!transport)
         return false;
-    uplink_open(link, carrier, &hello);
-    if (uplink_wait_for_welcome(link))
+    server_connection_open(link, transport, &hello);
+    if (server_connection_wait_for_welcome(link))
         return true;
     if (invite && !invite->address[0] && !options->address)
         error_set(&link->error, link->error.kind,
@@ -32,7 +33,7 @@ static bool dial(Uplink *link, const SimtraceConnectOptions *options, const Invi
     return false;
 }
 
-static bool connect_link(Uplink *link, const SimtraceConnectOptions *options)
+static bool connect_link(ServerConnection *link, const SimtraceConnectOptions *options)
 {
     const char *text = options->invite, *file = options->invite_file;
     if (!text && !file)

@@ -1,6 +1,6 @@
 #include "client/lib/download.h"
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 
 // Enough to keep a distant link busy, and far below what the server lets a client fall behind.
@@ -8,7 +8,7 @@
 // About what it takes to keep a message, however small.
 #define MESSAGE_OVERHEAD_BYTES 128
 
-static void ask_for_more(Download *download, Outbox *outbox)
+static void ask_for_more(Download *download, SendBuffer *send_buffer)
 {
     int64_t until = (int64_t)download->received.count + (int64_t)CHUNKS_AHEAD * ASSET_CHUNK_BYTES;
     AssetChunk request = {0};
@@ -16,7 +16,7 @@ static void ask_for_more(Download *download, Outbox *outbox)
     for (; download->asked_bytes < MIN(until, download->wanted.size);
          download->asked_bytes += ASSET_CHUNK_BYTES) {
         request.offset = download->asked_bytes;
-        outbox_send(outbox, &MESSAGE_FETCH, &request);
+        send_buffer_send(send_buffer, &MESSAGE_FETCH, &request);
     }
 }
 
@@ -27,7 +27,8 @@ static void keep(Download *download, Asset *asset)
     asset_release(asset);
 }
 
-bool download_on_offer(Download *download, const Message *message, Outbox *outbox, Error *error)
+bool download_on_offer(Download *download, const Message *message, SendBuffer *send_buffer,
+                       Error *error)
 {
     AssetOffer offer = {0};
     if (!message_read(message, &MESSAGE_ASSET, &offer, error))
@@ -47,7 +48,7 @@ bool download_on_offer(Download *download, const Message *message, Outbox *outbo
     }
     download->wanted = offer;
     download->asked_bytes = 0;
-    ask_for_more(download, outbox);
+    ask_for_more(download, send_buffer);
     return true;
 }
 
@@ -63,7 +64,8 @@ static bool finish(Download *download, Error *error)
     return is_wanted || error_input(error, "an asset does not have the hash that names it");
 }
 
-bool download_on_chunk(Download *download, const Message *message, Outbox *outbox, Error *error)
+bool download_on_chunk(Download *download, const Message *message, SendBuffer *send_buffer,
+                       Error *error)
 {
     AssetChunk chunk = {0};
     if (!message_read(message, &MESSAGE_CHUNK, &chunk, error))
@@ -73,7 +75,7 @@ bool download_on_chunk(Download *download, const Message *message, Outbox *outbo
     bytes_append(&download->received, chunk.data.data, chunk.data.size);
     if ((int64_t)download->received.count >= download->wanted.size)
         return finish(download, error);
-    ask_for_more(download, outbox);
+    ask_for_more(download, send_buffer);
     return true;
 }
 

@@ -2,8 +2,8 @@
 // the server's other messages wait, so no seat is ever shown a scene that it cannot draw.
 #pragma once
 
-#include "proto/messages.h"
-#include "proto/outbox.h"
+#include "proto/messages/messages.h"
+#include "proto/wire/send_buffer.h"
 
 // A zeroed one is idle.
 typedef struct Download {
@@ -21,8 +21,10 @@ static inline bool download_is_busy(const Download *download)
     return download->wanted.asset_id[0] != '\0';
 }
 
-bool download_on_offer(Download *download, const Message *message, Outbox *outbox, Error *error);
-bool download_on_chunk(Download *download, const Message *message, Outbox *outbox, Error *error);
+bool download_on_offer(Download *download, const Message *message, SendBuffer *send_buffer,
+                       Error *error);
+bool download_on_chunk(Download *download, const Message *message, SendBuffer *send_buffer,
+                       Error *error);
 
 bool download_hold_back(Download *download, const Message *message, Error *error);
 

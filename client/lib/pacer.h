@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 // Both times are those of frame 0. Frame n's come n thirtieths of a second later.
 typedef struct Pacer {

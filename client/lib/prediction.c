@@ -2,7 +2,7 @@
 // once, and again only if the server disagrees or the scene has changed. Moving actors and other
 // pawns are taken to go on as they are.
 #include "client/lib/client.h"
-#include "common/sim/crowd.h"
+#include "common/sim/pawn_collision.h"
 
 static bool is_same_state(const PawnState *a, const PawnState *b)
 {
@@ -37,10 +37,10 @@ static void place_others(SimtraceSeat *seat)
 // Moves the others on by a frame, and returns whether they were in the way of the seat's own move.
 static bool meet_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
 {
-    Walker walkers[WORLD_PAWNS_MAX];
+    PawnMove walkers[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (other, &seat->others) {
-        walkers[count++] = (Walker){other, other->position_cm};
+        walkers[count++] = (PawnMove){other, other->position_cm};
         other->position_cm = vec3_along(other->position_cm, vec3_flat(other->velocity_cm_s),
                                         1.0 / FRAMES_PER_SECOND);
     }
@@ -49,8 +49,8 @@ static bool meet_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
     array_for_each (pawn, &seat->company.pawns)
         place += pawn->id < seat->joined.pawn && place < count;
     memmove(&walkers[place + 1], &walkers[place], (count - place) * sizeof *walkers);
-    walkers[place] = (Walker){own, from_cm};
-    crowd_part(&seat->scene, walkers, count + 1, seat->joined.sim_version);
+    walkers[place] = (PawnMove){own, from_cm};
+    pawn_collision_separate(&seat->scene, walkers, count + 1, seat->joined.sim_version);
     return walkers[place].was_blocked;
 }
 
@@ -75,8 +75,9 @@ const Prediction *client_seat_predict(SimtraceSeat *seat)
         const Motions *motions =
             drifts_advance(&seat->drifts, &seat->scene, seat->predicted_frame - seat->state.frame);
         Vec3 from_cm = next.pawn.position_cm;
-        next.collision = carry_step(&seat->scene, motions, &next.pawn,
-                                    &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
+        next.collision =
+            platforms_step(&seat->scene, motions, &next.pawn,
+                           &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
         if (seat->others.count > 0)
             next.collision |= meet_others(seat, &next.pawn, from_cm);
         *prediction_of(seat, seat->predicted_frame) = next;

@@ -2,24 +2,24 @@
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 
 void client_seat_announce(SimtraceSeat *seat)
 {
-    Outbox *outbox = &seat->client->link.outbox;
+    SendBuffer *send_buffer = &seat->client->link.send_buffer;
     seat->in_step = false;
     if (seat->is_follower) {
         if (seat->has_joined) {
             TEXT_COPY(seat->follow.episode_id, seat->joined.episode_id);
             seat->follow.offset = 0;
         }
-        outbox_send(outbox, &MESSAGE_FOLLOW, &seat->follow);
+        send_buffer_send(send_buffer, &MESSAGE_FOLLOW, &seat->follow);
     } else if (seat->has_joined) {
         Resume resume = {.seat = seat->join.seat};
         TEXT_COPY(resume.token, seat->joined.token);
-        outbox_send(outbox, &MESSAGE_RESUME, &resume);
+        send_buffer_send(send_buffer, &MESSAGE_RESUME, &resume);
     } else {
-        outbox_send(outbox, &MESSAGE_JOIN, &seat->join);
+        send_buffer_send(send_buffer, &MESSAGE_JOIN, &seat->join);
     }
 }
 
@@ -27,7 +27,7 @@ void client_seat_announce(SimtraceSeat *seat)
 static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Follow *follow,
                               SimtraceError *error)
 {
-    if (client->link.state == UPLINK_FAILED) {
+    if (client->link.state == SERVER_CONNECTION_FAILED) {
         client_report(&client->link.error, error);
         return NULL;
     }
@@ -42,7 +42,7 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
     seat->state.last_shot_actor = ACTOR_NONE;
     list_append(&client->seats, &seat->link);
     map_put(&client->open_seats, (uint64_t)seat->join.seat, seat);
-    if (client->link.state == UPLINK_UP)
+    if (client->link.state == SERVER_CONNECTION_UP)
         client_seat_announce(seat);
     return seat;
 }
@@ -130,8 +130,8 @@ void client_seat_set_settings(SimtraceSeat *seat, const char *settings)
 {
     SeatSettings message = {seat->join.seat};
     TEXT_COPY(message.settings, settings);
-    if (seat->client->link.state == UPLINK_UP)
-        outbox_send(&seat->client->link.outbox, &MESSAGE_SETTINGS, &message);
+    if (seat->client->link.state == SERVER_CONNECTION_UP)
+        send_buffer_send(&seat->client->link.send_buffer, &MESSAGE_SETTINGS, &message);
 }
 
 const char *simtrace_seat_scenario(const SimtraceSeat *seat)

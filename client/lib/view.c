@@ -42,9 +42,9 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *acto
         .blocks_shots = found->flags & ACTOR_BLOCKS_SHOTS,
         .is_target = found->flags & ACTOR_TARGET,
     };
-    const Drift *drift = drifts_find(&seat->drifts, index);
-    if (drift)
-        actor->velocity_cm_s = public_vec3(vec3_scale(drift->step_cm, FRAMES_PER_SECOND));
+    const Extrapolation *extrapolation = drifts_find(&seat->drifts, index);
+    if (extrapolation)
+        actor->velocity_cm_s = public_vec3(vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND));
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/maths.h"
-#include "common/sim/action.h"
+#include "common/model/action.h"
 
 // Less than this is what rounding to float32 has left over.
 #define TURN_NEGLIGIBLE_DEG 1e-4
@@ -36,7 +36,7 @@ void controls_fire(Controls *controls)
     if (controls->clicks == CONTROLS_PRESSES_MAX)
         return;
     controls->click_frames[controls->clicks] = controls->shown_frame;
-    controls->turns[++controls->clicks] = (Turn){0};
+    controls->turns[++controls->clicks] = (LookDelta){0};
 }
 
 void controls_release(Controls *controls)
@@ -49,7 +49,7 @@ void controls_forget(Controls *controls)
 {
     memset(controls->tapped, 0, sizeof controls->tapped);
     controls->jumps = controls->clicks = 0;
-    controls->turns[0] = (Turn){0};
+    controls->turns[0] = (LookDelta){0};
 }
 
 static SimtraceAction move_of(const Controls *controls, const bool keys[DIRECTION_COUNT])
@@ -77,7 +77,7 @@ static bool is_aimed_at_next_click(const Controls *controls)
 
 static void forget_click(Controls *controls)
 {
-    memmove(controls->turns, controls->turns + 1, (size_t)controls->clicks-- * sizeof(Turn));
+    memmove(controls->turns, controls->turns + 1, (size_t)controls->clicks-- * sizeof(LookDelta));
     memmove(controls->click_frames, controls->click_frames + 1,
             (size_t)controls->clicks * sizeof *controls->click_frames);
 }
@@ -110,9 +110,9 @@ SimtraceAction controls_take(Controls *controls)
     return action;
 }
 
-Turn controls_pending_turn(const Controls *controls)
+LookDelta controls_pending_turn(const Controls *controls)
 {
-    Turn sum = {0};
+    LookDelta sum = {0};
     for (int i = 0; i <= controls->clicks; i++) {
         sum.right_deg += controls->turns[i].right_deg;
         sum.down_deg += controls->turns[i].down_deg;

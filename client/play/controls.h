@@ -15,9 +15,9 @@ typedef enum Direction {
     DIRECTION_COUNT,
 } Direction;
 
-typedef struct Turn {
+typedef struct LookDelta {
     double right_deg, down_deg;
-} Turn;
+} LookDelta;
 
 // A zeroed one is at rest.
 typedef struct Controls {
@@ -25,7 +25,7 @@ typedef struct Controls {
     double stick_right, stick_forward;
     int jumps;
     // turns[i] was made before click i, and turns[clicks] since the last click.
-    Turn turns[CONTROLS_PRESSES_MAX + 1];
+    LookDelta turns[CONTROLS_PRESSES_MAX + 1];
     int clicks;
     // The world frame at which other pawns are on the screen, and what it was at each click.
     int32_t shown_frame, click_frames[CONTROLS_PRESSES_MAX];
@@ -52,7 +52,7 @@ SimtraceAction controls_take(Controls *controls);
 SimtraceAction controls_held(const Controls *controls);
 
 // What has been turned, but is in no action yet.
-Turn controls_pending_turn(const Controls *controls);
+LookDelta controls_pending_turn(const Controls *controls);
 
 // Whether every tap, click and turn is in an action.
 bool controls_are_spent(const Controls *controls);

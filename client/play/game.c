@@ -2,7 +2,7 @@
 
 #include "client/lib/client.h"
 #include "common/base/text.h"
-#include "proto/note_text.h"
+#include "proto/messages/script_event_format.h"
 
 #define RESIZE_SETTLE_NS (200 * NS_PER_MS)
 // After a stall, a stick has not been where it is for the whole time.
@@ -20,13 +20,13 @@ static void fail(Game *game, ErrorKind kind, const char *message)
 static void join(Game *game)
 {
     char settings[SETTINGS_SIZE];
-    game->meter = (Meter){0};
-    meter_describe(&game->meter, &game->plan.hands,
-                   &(Image){.width = game->view_width, .height = game->view_height}, settings);
+    game->stats = (PlayStats){0};
+    play_stats_describe(&game->stats, &game->plan.input_settings,
+                        &(Image){.width = game->view_width, .height = game->view_height}, settings);
     SimtraceJoinOptions options = game->plan.join;
     options.seed = game->seed;
     options.pace = SIMTRACE_PACE_REALTIME;
-    options.lead = PILOT_LEAD;
+    options.lead = LOCAL_PLAYER_LEAD;
     options.human = options.notes = true;
     options.settings = settings;
 
@@ -41,11 +41,12 @@ static void join(Game *game)
 
 static void go_on(Game *game)
 {
-    game->played += game->pilot.is_playing;
-    if (!game->plan.join.from_episode_id && (game->pilot.is_playing || game->wants_next_seed))
+    game->played += game->local_player.is_playing;
+    if (!game->plan.join.from_episode_id &&
+        (game->local_player.is_playing || game->wants_next_seed))
         game->seed = game->seed == INT64_MAX ? 0 : game->seed + 1;
-    game->pilot.is_playing = game->has_begun = game->wants_next_seed = false;
-    game->seat = game->pilot.seat = NULL;
+    game->local_player.is_playing = game->has_begun = game->wants_next_seed = false;
+    game->seat = game->local_player.seat = NULL;
     game->phase = GAME_SAVING;
     if (!game->is_quitting && (game->plan.episodes == 0 || game->played < game->plan.episodes))
         join(game);
@@ -81,7 +82,7 @@ void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const 
 void game_free(Game *game)
 {
     array_free(&game->saved);
-    pilot_free(&game->pilot);
+    local_player_free(&game->local_player);
 }
 
 // The player
@@ -101,7 +102,7 @@ static void quit(Game *game)
         fail(game, ERROR_FAILED,
              "left while the server was out of reach. It keeps what it had received, as an "
              "incomplete episode");
-        uplink_give_up(&game->client->link);
+        server_connection_give_up(&game->client->link);
         game->phase = GAME_OVER;
         return;
     }
@@ -121,21 +122,22 @@ static void press(Game *game, Button button)
     } else if (button == BUTTON_SPACE || button == BUTTON_PAD_SOUTH) {
         ask_to_start(game);
         if (game->phase == GAME_PLAYING)
-            controls_jump(&game->pilot.controls);
+            controls_jump(&game->local_player.controls);
     } else if (button == BUTTON_MOUSE || button == BUTTON_PAD_TRIGGER) {
         // A click that starts the world, or takes the mouse back, was not meant as a shot.
         if (is_playing && game->has_mouse)
-            controls_fire(&game->pilot.controls);
+            controls_fire(&game->local_player.controls);
         ask_to_start(game);
     }
 }
 
 // A stick that is still held from the last episode starts nothing, just as a held key does not.
-static void tilt(Game *game, const Gesture *gesture)
+static void tilt(Game *game, const InputEvent *input_event)
 {
-    Controls *controls = &game->pilot.controls;
-    Tilt now = hands_tilt(&game->plan.hands, gesture), before = game->look_stick;
-    if (gesture->kind == GESTURE_LOOK_STICK) {
+    Controls *controls = &game->local_player.controls;
+    Tilt now = input_settings_tilt(&game->plan.input_settings, input_event),
+         before = game->look_stick;
+    if (input_event->kind == INPUT_EVENT_LOOK_STICK) {
         game->look_stick = now;
     } else {
         before = (Tilt){controls->stick_right, -controls->stick_forward};
@@ -145,19 +147,19 @@ static void tilt(Game *game, const Gesture *gesture)
         ask_to_start(game);
 }
 
-static void turn(Game *game, Turn by)
+static void turn(Game *game, LookDelta by)
 {
     if (game->phase == GAME_PLAYING)
-        controls_turn(&game->pilot.controls, by.right_deg, by.down_deg);
+        controls_turn(&game->local_player.controls, by.right_deg, by.down_deg);
 }
 
 void game_pause(Game *game)
 {
-    controls_release(&game->pilot.controls);
+    controls_release(&game->local_player.controls);
     game->look_stick = (Tilt){0};
     game->has_mouse = game->wants_start = false;
     if (game->has_begun) {
-        controls_forget(&game->pilot.controls);
+        controls_forget(&game->local_player.controls);
         simtrace_pause(game->seat);
         simtrace_flush(game->client);
     }
@@ -168,29 +170,29 @@ bool game_is_paused(const Game *game)
     return game->phase == GAME_PLAYING && game->seat->is_paused;
 }
 
-void game_take(Game *game, const Gesture *gesture)
+void game_take(Game *game, const InputEvent *input_event)
 {
-    bool is_walk = hands_walk(&game->pilot.controls, gesture);
-    switch (gesture->kind) {
-    case GESTURE_PRESS:
-        is_walk ? ask_to_start(game) : press(game, gesture->button);
+    bool is_walk = input_settings_walk(&game->local_player.controls, input_event);
+    switch (input_event->kind) {
+    case INPUT_EVENT_PRESS:
+        is_walk ? ask_to_start(game) : press(game, input_event->button);
         break;
-    case GESTURE_MOTION:
+    case INPUT_EVENT_MOTION:
         if (game->has_mouse)
-            turn(game, hands_mouse_turn(&game->plan.hands, gesture));
+            turn(game, input_settings_mouse_turn(&game->plan.input_settings, input_event));
         break;
-    case GESTURE_MOVE_STICK:
-    case GESTURE_LOOK_STICK:
-        tilt(game, gesture);
+    case INPUT_EVENT_MOVE_STICK:
+    case INPUT_EVENT_LOOK_STICK:
+        tilt(game, input_event);
         break;
-    case GESTURE_FOCUS_LOST:
+    case INPUT_EVENT_FOCUS_LOST:
         game_pause(game);
         break;
-    case GESTURE_CLOSE:
+    case INPUT_EVENT_CLOSE:
         quit(game);
         break;
-    case GESTURE_REPEAT:
-    case GESTURE_RELEASE:
+    case INPUT_EVENT_REPEAT:
+    case INPUT_EVENT_RELEASE:
         break;
     }
 }
@@ -222,7 +224,7 @@ static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOut
 
 static void hear_note(Game *game, SimtraceNote note)
 {
-    ScriptNews *news = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
+    ScriptMessage *news = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
     if (note_describe(note.name, note.data, news->text, sizeof news->text))
         news->heard_ns = game->updated_ns;
 }
@@ -236,7 +238,7 @@ static void hear_of_fight(Game *game, const SimtraceEvent *event)
     } else if (event->type == SIMTRACE_EVENT_NOTE && text_equal(event->note.name, "kill")) {
         game->killed_ns = game->updated_ns;
     } else if (event->type == SIMTRACE_EVENT_STATE && simtrace_own_pawn(game->seat, &own)) {
-        if (game->pilot.seat && own.health < game->health)
+        if (game->local_player.seat && own.health < game->health)
             game->hurt_ns = game->updated_ns;
         game->health = own.health;
     }
@@ -253,8 +255,8 @@ static void hear(Game *game, const SimtraceEvent *event)
         hear_note(game, event->note);
     } else if (event->type != SIMTRACE_EVENT_STATE) {
         go_on(game);
-    } else if (!game->pilot.seat) {
-        pilot_start(&game->pilot, game->seat);
+    } else if (!game->local_player.seat) {
+        local_player_start(&game->local_player, game->seat);
         if (game->phase == GAME_JOINING)
             game->phase = GAME_READY;
     }
@@ -294,19 +296,19 @@ static void follow_view(Game *game, const Image *view)
 static void finish_leaving(Game *game)
 {
     if (game->has_begun && !game->seat->is_paused && simtrace_is_connected(game->client) &&
-        !controls_are_spent(&game->pilot.controls))
-        pilot_update(&game->pilot);
+        !controls_are_spent(&game->local_player.controls))
+        local_player_update(&game->local_player);
     else
         simtrace_abort(game->seat);
 }
 
 static void measure(Game *game, const Image *view)
 {
-    if (!meter_add_picture(&game->meter, game->phase == GAME_PLAYING && !game_is_paused(game),
-                           game->updated_ns, simtrace_ping_ms(game->client)))
+    if (!play_stats_add_picture(&game->stats, game->phase == GAME_PLAYING && !game_is_paused(game),
+                                game->updated_ns, simtrace_ping_ms(game->client)))
         return;
     char settings[SETTINGS_SIZE];
-    meter_describe(&game->meter, &game->plan.hands, view, settings);
+    play_stats_describe(&game->stats, &game->plan.input_settings, view, settings);
     client_seat_set_settings(game->seat, settings);
 }
 
@@ -315,14 +317,14 @@ bool game_update(Game *game, const Screen *screen)
     int64_t now_ns = client_now_ns(game->client);
     double elapsed_s = lesser((double)(now_ns - game->updated_ns) / NS_PER_S, STICK_TIME_MAX_S);
     game->updated_ns = now_ns;
-    turn(game, hands_stick_turn(&game->plan.hands, game->look_stick, elapsed_s));
+    turn(game, input_settings_stick_turn(&game->plan.input_settings, game->look_stick, elapsed_s));
     if (game->phase != GAME_OVER)
         hear_all(game);
     start_if_wanted(game);
     follow_view(game, &screen->image);
     measure(game, &screen->image);
     if (game->phase == GAME_PLAYING)
-        pilot_update(&game->pilot);
+        local_player_update(&game->local_player);
     else if (game->phase == GAME_LEAVING)
         finish_leaving(game);
     simtrace_flush(game->client);

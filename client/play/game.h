@@ -2,17 +2,17 @@
 // libsimtrace. For each picture, give it the new gestures, update it and draw it.
 #pragma once
 
-#include "client/play/hands.h"
-#include "client/play/meter.h"
-#include "client/play/pilot.h"
+#include "client/play/input_settings.h"
+#include "client/play/local_player.h"
+#include "client/play/play_stats.h"
 #include "client/play/screen.h"
 #include "common/base/error.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 typedef struct GamePlan {
     SimtraceJoinOptions join; // the first seed, the scenario, the tag and the images; borrowed
     int64_t episodes;         // 0 for no limit
-    Hands hands;
+    InputSettings input_settings;
     // Of a study's round, whose seed the server chooses; otherwise NULL. They are borrowed.
     const char *round_title, *round_note;
 } GamePlan;
@@ -34,10 +34,10 @@ typedef struct SavedEpisode {
 } SavedEpisode;
 
 // The latest thing that a script printed, or its failure or reload.
-typedef struct ScriptNews {
+typedef struct ScriptMessage {
     char text[ERROR_MESSAGE_MAX];
     int64_t heard_ns;
-} ScriptNews;
+} ScriptMessage;
 
 typedef struct Game {
     GamePhase phase;
@@ -48,16 +48,16 @@ typedef struct Game {
 
     SimtraceClient *client;
     GamePlan plan;
-    SimtraceSeat *seat; // NULL from GAME_SAVING on
-    int open_seats;     // that one, and those that are being saved
-    Pilot pilot;        // its seat is NULL while there is no world to show
-    bool has_begun;     // the player has started this episode
+    SimtraceSeat *seat;       // NULL from GAME_SAVING on
+    int open_seats;           // that one, and those that are being saved
+    LocalPlayer local_player; // its seat is NULL while there is no world to show
+    bool has_begun;           // the player has started this episode
     bool wants_start, wants_next_seed, is_quitting;
     bool has_mouse;
     Tilt look_stick;
-    ScriptNews printed, reloaded; // `reloaded` also has failures
-    int32_t health;               // in the latest state
-    Meter meter;
+    ScriptMessage printed, reloaded; // `reloaded` also has failures
+    int32_t health;                  // in the latest state
+    PlayStats stats;
     int view_width, view_height;
     bool seat_has_old_view;
     int64_t updated_ns, resized_ns, saved_ns;
@@ -68,11 +68,11 @@ typedef struct Game {
 void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const Screen *screen);
 void game_free(Game *game);
 
-void game_take(Game *game, const Gesture *gesture);
+void game_take(Game *game, const InputEvent *input_event);
 
 // Call when the person can no longer play: the view is hidden, or has lost the mouse. It lets go of
 // every control, and stops a solo world. It sends at once, and needs no update to follow.
-// GESTURE_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
+// INPUT_EVENT_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
 void game_pause(Game *game);
 bool game_is_paused(const Game *game);
 

@@ -72,7 +72,7 @@ static void describe_latest_save(const Game *game, Hud *hud)
             saved->end_reason, (double)saved->frame_count / FRAMES_PER_SECOND);
 }
 
-static void describe_news(const Game *game, const ScriptNews *news, Ink ink, Hud *hud)
+static void describe_news(const Game *game, const ScriptMessage *news, Rgba8 ink, Hud *hud)
 {
     if (news->text[0] && game->updated_ns - news->heard_ns < 2 * NOTICE_NS)
         hud_add(&hud->left, ink, "%s", news->text);
@@ -117,7 +117,8 @@ void game_draw(const Game *game, Screen *screen)
 {
     const char *phase = game_is_paused(game) ? "paused" : PHASE_NAMES[game->phase];
     char seed[32];
-    TEXT_FORMAT(seed, "seed %" PRId64, game->pilot.seat ? game->seat->joined.seed : game->seed);
+    TEXT_FORMAT(seed, "seed %" PRId64,
+                game->local_player.seat ? game->seat->joined.seed : game->seed);
     TEXT_FORMAT(screen->title, "SimTrace: %s, %s",
                 game->plan.round_title ? game->plan.round_title : seed,
                 simtrace_is_connected(game->client) ? phase : "connection lost");
@@ -125,9 +126,9 @@ void game_draw(const Game *game, Screen *screen)
 
     Hud hud = {0};
     int height = screen->image.height;
-    if (game->pilot.seat) {
-        screen_draw_world(screen, pilot_scene(&game->pilot), pilot_camera(&game->pilot), height,
-                          game->updated_ns);
+    if (game->local_player.seat) {
+        screen_draw_world(screen, local_player_scene(&game->local_player),
+                          local_player_camera(&game->local_player), height, game->updated_ns);
         describe_episode(game, &hud);
         describe_fight(game, &hud);
         describe_news(game, &game->printed, HUD_DIM, &hud);

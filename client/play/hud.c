@@ -15,14 +15,14 @@
 #define DETAIL_COLUMNS 72
 #define LABEL_COLUMNS 13
 #define HURT_WIDTH 28
-#define HURT_INK ((Ink){230, 30, 20, 255})
+#define HURT_INK ((Rgba8){230, 30, 20, 255})
 
 typedef struct Layout {
     Overlay overlay;
     int width, height;
 } Layout;
 
-void hud_add(HudLines *lines, Ink ink, const char *format, ...)
+void hud_add(HudLines *lines, Rgba8 ink, const char *format, ...)
 {
     if (lines->count == HUD_LINES_MAX)
         return;
@@ -46,14 +46,14 @@ void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
 }
 
 // The colour of its pawns' bodies, made light enough to read.
-static Ink team_ink(const Snapshot *snapshot, int32_t team, const Scene *scene)
+static Rgba8 team_ink(const Snapshot *snapshot, int32_t team, const Scene *scene)
 {
     array_for_each (pawn, &snapshot->pawns) {
         if (pawn->team != team || (size_t)pawn->body >= scene->actors.count)
             continue;
         Color color = scene->actors.items[pawn->body].material.color;
-        return (Ink){(uint8_t)(85 + color.r * 2 / 3), (uint8_t)(85 + color.g * 2 / 3),
-                     (uint8_t)(85 + color.b * 2 / 3), 255};
+        return (Rgba8){(uint8_t)(85 + color.r * 2 / 3), (uint8_t)(85 + color.g * 2 / 3),
+                       (uint8_t)(85 + color.b * 2 / 3), 255};
     }
     return HUD_TEXT;
 }

@@ -7,15 +7,15 @@
 #define HUD_LINES_MAX TEAMS_MAX
 #define HUD_LINE_SIZE 128
 
-#define HUD_TEXT ((Ink){232, 236, 242, 255})
-#define HUD_DIM ((Ink){160, 169, 184, 255})
-#define HUD_GOOD ((Ink){104, 220, 140, 255})
-#define HUD_WARNING ((Ink){255, 208, 80, 255})
+#define HUD_TEXT ((Rgba8){232, 236, 242, 255})
+#define HUD_DIM ((Rgba8){160, 169, 184, 255})
+#define HUD_GOOD ((Rgba8){104, 220, 140, 255})
+#define HUD_WARNING ((Rgba8){255, 208, 80, 255})
 
 typedef struct HudLines {
     struct {
         char text[HUD_LINE_SIZE];
-        Ink ink;
+        Rgba8 ink;
     } items[HUD_LINES_MAX];
     int count;
 } HudLines;
@@ -40,7 +40,7 @@ typedef struct Hud {
 } Hud;
 
 // A line too many is left out.
-__attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Ink ink, const char *format,
+__attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Rgba8 ink, const char *format,
                                                    ...);
 
 // Adds the shots, the hits and the last shot's result. `scene` is the state's.

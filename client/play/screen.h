@@ -2,11 +2,11 @@
 // on a display.
 #pragma once
 
-#include "client/play/gesture.h"
-#include "common/render/overlay.h"
+#include "client/play/input_event.h"
+#include "common/image/overlay.h"
 #include "common/render/renderer.h"
 
-#define SCREEN_BACKGROUND ((Ink){18, 21, 27, 255})
+#define SCREEN_BACKGROUND ((Rgba8){18, 21, 27, 255})
 
 typedef struct Screen {
     Image image;

@@ -11,15 +11,15 @@ WEB_PLAYER := $(if $(HAS_WASM_TOOLS),$(WEB_BUILD)/player.wasm)
 WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
 
 WASM_WORLD_SOURCES := \
-    $(patsubst %,common/base/%.c,array delegate error hash maths memory processor text) \
-    $(filter-out common/render/png_%,$(wildcard common/scene/*.c common/sim/*.c common/render/*.c))
+    $(patsubst %,common/base/%.c,array delegate error hash maths memory cpu_features text) \
+    $(filter-out common/image/png_%,$(wildcard $(patsubst %,common/%/*.c,model scene sim image render)))
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
-    $(patsubst %,common/%.c,base/clock base/map asset/cooked asset/holding store/rows) \
-    $(patsubst %,proto/%.c,document message messages note_text outbox recording_options \
-                           scene_codec study_messages wire) \
-    $(filter-out $(patsubst %,client/lib/%.c,batch% connect enet_carrier painter% shield terrain), \
+    $(patsubst %,common/%.c,base/clock base/map asset/cooked asset/asset_cache) \
+    $(wildcard common/codec/*.c) $(patsubst %,proto/wire/%.c,envelope send_buffer) \
+    $(patsubst %,proto/messages/%.c,messages recording_options script_event_format study_messages) \
+    $(filter-out $(patsubst %,client/lib/%.c,batch% client_crypto collision_query connect transport_enet), \
                  $(wildcard client/lib/*.c)) \
-    $(wildcard client/play/*.c) client/play/watch/between.c client/play/watch/trail.c \
+    $(wildcard client/play/*.c) \
     $(WASM_ONLY_SOURCES)
 
 # The last folder is for libraries that are only headers: xxHash and msgpack-c.

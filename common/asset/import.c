@@ -3,14 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/asset/mtl.h"
 #include "common/asset/obj.h"
 #include "common/base/text.h"
 
 #define WARNINGS_MAX 32
 
-static bool cook_mesh(Folder *folder, const AssetRequest *request, Bytes *cooked, Error *error)
+static bool cook_mesh(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
     Model model = {0};
     bool ok =
@@ -27,23 +27,23 @@ static bool cook_mesh(Folder *folder, const AssetRequest *request, Bytes *cooked
                         request->path, (double)cooked->count / (1 << 20), ASSET_MAX_BYTES >> 20));
 }
 
-static bool cook_texture(Folder *folder, const char *path, Bytes *cooked, Error *error)
+static bool cook_texture(ConfinedDir *folder, const char *path, Bytes *cooked, Error *error)
 {
-    Picture picture;
-    if (picture_read(folder, path, ASSET_MAX_BYTES, &picture, error) != PICTURE_READ)
+    ImportedImage picture;
+    if (image_import_read(folder, path, ASSET_MAX_BYTES, &picture, error) != IMAGE_IMPORT_READ)
         return false;
     picture_cook(&picture, cooked);
     free(picture.rgb);
     return true;
 }
 
-static bool cook(Folder *folder, const AssetRequest *request, Bytes *cooked, Error *error)
+static bool cook(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
     if (request->kind == ASSET_MESH)
         return cook_mesh(folder, request, cooked, error);
     if (request->kind == ASSET_TEXTURE)
         return cook_texture(folder, request->path, cooked, error);
-    return folder_read_file(folder, request->path, IMPORT_SCRIPT_MAX_BYTES, cooked, error);
+    return confined_dir_read_file(folder, request->path, IMPORT_SCRIPT_MAX_BYTES, cooked, error);
 }
 
 static Asset *create(const AssetRequest *request, Span cooked, Error *error)
@@ -61,10 +61,10 @@ static Asset *create(const AssetRequest *request, Span cooked, Error *error)
 Asset *import_asset(const char *folder_path, const AssetRequest *request, ImportNotes *notes,
                     Error *error)
 {
-    Folder folder;
+    ConfinedDir folder;
     notes->is_missing = false;
     notes->materials.count = 0;
-    if (!folder_open(&folder, folder_path, notes, error)) {
+    if (!confined_dir_open(&folder, folder_path, notes, error)) {
         error_set(error, ERROR_INPUT, "%s: %s", request->path, error->message);
         return NULL;
     }

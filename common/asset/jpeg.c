@@ -57,7 +57,7 @@ static bool huffman_tables_are_sound(Span file)
     return true;
 }
 
-bool jpeg_measure(Span file, Picture *picture)
+bool jpeg_measure(Span file, ImportedImage *picture)
 {
     return huffman_tables_are_sound(file) &&
            stbi_info_from_memory(file.data, (int)file.size, &picture->width, &picture->height,

@@ -80,11 +80,11 @@ static void write_magic(const char *magic, Bytes *cooked)
     array_push(cooked, COOKED_VERSION);
 }
 
-static void write_picture(const Picture *picture, Bytes *cooked)
+static void write_picture(const ImportedImage *picture, Bytes *cooked)
 {
     const int32_t sides[] = {picture->width, picture->height};
     bytes_append(cooked, sides, sizeof sides);
-    bytes_append(cooked, picture->rgb, picture_bytes(picture));
+    bytes_append(cooked, picture->rgb, image_import_bytes(picture));
 }
 
 static void write_materials(const Model *model, Bytes *cooked)
@@ -119,13 +119,13 @@ void model_cook(const Model *model, Bytes *cooked)
     free(triangles);
 }
 
-void picture_cook(const Picture *picture, Bytes *cooked)
+void picture_cook(const ImportedImage *picture, Bytes *cooked)
 {
     write_magic(COOKED_TEXTURE_MAGIC, cooked);
     write_picture(picture, cooked);
 }
 
-static void free_mentions(Mentions *mentions)
+static void free_mentions(NameRefs *mentions)
 {
     array_for_each (mention, mentions)
         free(mention->name);

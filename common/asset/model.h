@@ -2,15 +2,15 @@
 // materials.
 #pragma once
 
-#include "common/asset/picture.h"
+#include "common/asset/image_import.h"
 
 // A name that the OBJ file has, and the first line that has it.
-typedef struct Mention {
+typedef struct NameRef {
     char *name;
     int32_t line;
-} Mention;
+} NameRef;
 
-typedef Array(Mention) Mentions;
+typedef Array(NameRef) NameRefs;
 
 typedef struct ModelMaterial {
     Color color;
@@ -24,14 +24,14 @@ typedef struct Model {
     Array(Triangle) triangles;
     Array(Surface) surfaces;
 
-    Mentions libraries;
-    Mentions material_names;        // "" for faces that name none
+    NameRefs libraries;
+    NameRefs material_names;        // "" for faces that name none
     Array(ModelMaterial) materials; // one for each name, or none at all
-    Array(Picture) pictures;
+    Array(ImportedImage) pictures;
 } Model;
 
 void model_free(Model *model);
 
 // These write the forms of cooked.h. Equal vertices, UVs and normals are stored once.
 void model_cook(const Model *model, Bytes *cooked);
-void picture_cook(const Picture *picture, Bytes *cooked);
+void picture_cook(const ImportedImage *picture, Bytes *cooked);

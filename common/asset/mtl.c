@@ -1,8 +1,8 @@
 #include "common/asset/mtl.h"
 
 #include "common/asset/cooked.h"
-#include "common/asset/reference.h"
-#include "common/asset/wavefront.h"
+#include "common/asset/obj_lexer.h"
+#include "common/asset/path_resolve.h"
 #include "common/base/text.h"
 
 // White leaves the colour to the actor.
@@ -15,15 +15,15 @@ typedef struct Definition {
     char *picture_path; // under the folder; NULL if the map was not found
 } Definition;
 
-typedef struct Reading {
-    Folder *folder;
+typedef struct MtlParser {
+    ConfinedDir *folder;
     const char *obj_path;
     Model *model;
     Definition *definitions; // one for each of the model's materials
-    Wavefront reader;
-} Reading;
+    ObjLexer reader;
+} MtlParser;
 
-static void warn_at(const Reading *reading, const char *message, const char *outcome)
+static void warn_at(const MtlParser *reading, const char *message, const char *outcome)
 {
     import_warn(reading->folder->notes, "%s:%d: %s%s", reading->reader.path, reading->reader.line,
                 message, outcome);
@@ -35,28 +35,28 @@ static uint8_t to_byte(double share)
 }
 
 // Takes up to three numbers, and returns how many.
-static int read_numbers(Wavefront *reader, double numbers[3])
+static int read_numbers(ObjLexer *reader, double numbers[3])
 {
     int count = 0;
-    while (count < 3 && wavefront_number(reader, &numbers[count]))
+    while (count < 3 && obj_lexer_number(reader, &numbers[count]))
         count++;
     return count;
 }
 
-static void read_color(Reading *reading, ModelMaterial *material)
+static void read_color(MtlParser *reading, ModelMaterial *material)
 {
     double shares[3];
     int count = read_numbers(&reading->reader, shares);
     if (count == 3)
         material->color = (Color){to_byte(shares[0]), to_byte(shares[1]), to_byte(shares[2])};
-    else if (count == 1 && !wavefront_word(&reading->reader))
+    else if (count == 1 && !obj_lexer_word(&reading->reader))
         material->color = (Color){to_byte(shares[0]), to_byte(shares[0]), to_byte(shares[0])};
     else
         warn_at(reading, "Kd is not three finite numbers", ", so it is ignored");
 }
 
 // A word that is none of these begins the file's name, even if it starts with a dash.
-static const char *take_option(Wavefront *reader)
+static const char *take_option(ObjLexer *reader)
 {
     static const char *const OPTIONS[] = {
         "-o",  "-s",    "-t",     "-mm",     "-bm",     "-boost",   "-texres",
@@ -65,42 +65,42 @@ static const char *take_option(Wavefront *reader)
     size_t length = strcspn(reader->rest, " \t");
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (strlen(OPTIONS[i]) == length && memcmp(OPTIONS[i], reader->rest, length) == 0)
-            return wavefront_word(reader);
+            return obj_lexer_word(reader);
     return NULL;
 }
 
-static void read_map(Reading *reading, ModelMaterial *material, Definition *definition)
+static void read_map(MtlParser *reading, ModelMaterial *material, Definition *definition)
 {
-    Wavefront *reader = &reading->reader;
+    ObjLexer *reader = &reading->reader;
     for (const char *option; (option = take_option(reader));) {
         double numbers[3];
         int count = read_numbers(reader, numbers);
         if (count == 0)
-            wavefront_word(reader);
+            obj_lexer_word(reader);
         double *setting = text_equal(option, "-s")   ? material->uv_scale
                           : text_equal(option, "-o") ? material->uv_offset
                                                      : NULL;
         for (int i = 0; setting && i < MIN(count, 2); i++)
             setting[i] = clamp(numbers[i], -COOKED_UV_MAX, COOKED_UV_MAX);
     }
-    const char *name = wavefront_name(reader);
+    const char *name = obj_lexer_name(reader);
     // Blender writes a dot for an image that has no file.
     if (!name[0] || text_equal(name, "."))
         return;
     Path found;
     Error cause;
     definition->has_map = true;
-    if (reference_find(reading->folder, name, reader->path, reading->obj_path, &found, &cause))
+    if (path_resolve_find(reading->folder, name, reader->path, reading->obj_path, &found, &cause))
         definition->picture_path = text_duplicate(found.text);
     else
         warn_at(reading, cause.message, ". A plain material is used");
 }
 
 // Returns -1 if no face uses the material, or if it has been defined before.
-static int32_t begin_definition(Reading *reading)
+static int32_t begin_definition(MtlParser *reading)
 {
-    const char *name = wavefront_name(&reading->reader);
-    const Mentions *names = &reading->model->material_names;
+    const char *name = obj_lexer_name(&reading->reader);
+    const NameRefs *names = &reading->model->material_names;
     for (size_t i = 0; i < names->count; i++) {
         if (text_equal(names->items[i].name, name) && !reading->definitions[i].exists) {
             reading->definitions[i].exists = true;
@@ -110,29 +110,29 @@ static int32_t begin_definition(Reading *reading)
     return -1;
 }
 
-static bool read_library(Reading *reading, const char *name, Error *error)
+static bool read_library(MtlParser *reading, const char *name, Error *error)
 {
     Path path;
-    Wavefront *reader = &reading->reader;
+    ObjLexer *reader = &reading->reader;
     const char *obj_path = reading->obj_path;
-    if (!reference_find(reading->folder, name, obj_path, obj_path, &path, error) ||
-        !wavefront_open(reader, reading->folder, path.text, error))
+    if (!path_resolve_find(reading->folder, name, obj_path, obj_path, &path, error) ||
+        !obj_lexer_open(reader, reading->folder, path.text, error))
         return false;
     ModelMaterial *materials = reading->model->materials.items;
-    for (int32_t current = -1; wavefront_next(reader, error);) {
-        if (wavefront_is(reader, "newmtl"))
+    for (int32_t current = -1; obj_lexer_next(reader, error);) {
+        if (obj_lexer_is(reader, "newmtl"))
             current = begin_definition(reading);
-        else if (current >= 0 && wavefront_is(reader, "Kd"))
+        else if (current >= 0 && obj_lexer_is(reader, "Kd"))
             read_color(reading, &materials[current]);
-        else if (current >= 0 && wavefront_is(reader, "map_Kd") &&
+        else if (current >= 0 && obj_lexer_is(reader, "map_Kd") &&
                  !reading->definitions[current].has_map)
             read_map(reading, &materials[current], &reading->definitions[current]);
     }
-    wavefront_close(reader);
+    obj_lexer_close(reader);
     return error->kind == ERROR_NONE;
 }
 
-static void read_libraries(Reading *reading)
+static void read_libraries(MtlParser *reading)
 {
     ImportNotes *notes = reading->folder->notes;
     const Model *model = reading->model;
@@ -146,14 +146,14 @@ static void read_libraries(Reading *reading)
         }
     }
     for (size_t i = 0; has_all && i < model->material_names.count; i++) {
-        const Mention *use = &model->material_names.items[i];
+        const NameRef *use = &model->material_names.items[i];
         if (!reading->definitions[i].exists && use->name[0])
             import_warn(notes, "%s:%d: no MTL file defines \"%.100s\". A plain material is used",
                         reading->obj_path, use->line, use->name);
     }
 }
 
-static bool load_picture(Reading *reading, size_t index, size_t *room_bytes, Error *error)
+static bool load_picture(MtlParser *reading, size_t index, size_t *room_bytes, Error *error)
 {
     Model *model = reading->model;
     const char *path = reading->definitions[index].picture_path;
@@ -164,16 +164,17 @@ static bool load_picture(Reading *reading, size_t index, size_t *room_bytes, Err
             return true;
         }
     }
-    Picture picture;
-    PictureResult result = picture_read(reading->folder, path, *room_bytes, &picture, error);
-    if (result == PICTURE_UNREADABLE)
+    ImportedImage picture;
+    ImageImportResult result =
+        image_import_read(reading->folder, path, *room_bytes, &picture, error);
+    if (result == IMAGE_IMPORT_UNREADABLE)
         import_warn(reading->folder->notes, "%s. A plain material is used", error->message);
-    if (result == PICTURE_READ) {
-        *room_bytes -= picture_bytes(&picture);
+    if (result == IMAGE_IMPORT_READ) {
+        *room_bytes -= image_import_bytes(&picture);
         array_push(&model->pictures, picture);
         model->materials.items[index].picture = (uint32_t)model->pictures.count;
     }
-    return result != PICTURE_TOO_LARGE;
+    return result != IMAGE_IMPORT_TOO_LARGE;
 }
 
 // Beside a map, exporters write a grey that was never meant to darken it: Maya 0, Blender 0.8.
@@ -184,7 +185,7 @@ static void drop_default_tint(ModelMaterial *material)
         material->color = PLAIN.color;
 }
 
-static void note_material(const Reading *reading, size_t index)
+static void note_material(const MtlParser *reading, size_t index)
 {
     ImportedMaterial note = {0};
     TEXT_COPY(note.name, reading->model->material_names.items[index].name);
@@ -195,12 +196,12 @@ static void note_material(const Reading *reading, size_t index)
     array_push(&reading->folder->notes->materials, note);
 }
 
-bool mtl_read(Folder *folder, const char *obj_path, Model *model, Error *error)
+bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *error)
 {
     size_t count = model->material_names.count, room_bytes = ASSET_MAX_BYTES;
     if (count == 1 && !model->material_names.items[0].name[0] && model->libraries.count == 0)
         return true;
-    Reading reading = {folder, obj_path, model, memory_new(count, sizeof(Definition))};
+    MtlParser reading = {folder, obj_path, model, memory_new(count, sizeof(Definition))};
     for (size_t i = 0; i < count; i++)
         array_push(&model->materials, PLAIN);
     read_libraries(&reading);

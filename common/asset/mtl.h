@@ -5,4 +5,4 @@
 
 // What is missing or unreadable is a warning, and leaves a plain material. Only a picture that
 // exceeds a limit is a failure.
-bool mtl_read(Folder *folder, const char *obj_path, Model *model, Error *error);
+bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *error);

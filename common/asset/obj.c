@@ -4,8 +4,8 @@
 
 #include "common/asset/cooked.h"
 #include "common/asset/obj_faces.h"
-#include "common/asset/polygon.h"
-#include "common/asset/wavefront.h"
+#include "common/asset/obj_lexer.h"
+#include "common/asset/triangulate.h"
 #include "common/base/text.h"
 
 #define TABLE_MAX (3 * COOKED_TRIANGLES_MAX)
@@ -17,15 +17,15 @@
 static const char *const HARMLESS[] = {"o", "g", "s", "mg", "l", "p", "vp", "lod", "usemap", NULL};
 
 // What is passed over. Each is worth one warning, however often it occurs.
-typedef enum Oddity {
+typedef enum ObjWarning {
     ODDITY_STATEMENT,
     ODDITY_NORMAL,
     ODDITY_COLOR,
     ODDITY_COUNT,
-} Oddity;
+} ObjWarning;
 
-typedef struct Reading {
-    Wavefront reader;
+typedef struct ObjParser {
+    ObjLexer reader;
     ObjFaces obj;
     Model *model;
     size_t triangle_count;
@@ -33,39 +33,40 @@ typedef struct Reading {
     char material_name[NAME_MAX_BYTES];
     int32_t material_line, material;
     Error oddities[ODDITY_COUNT];
-} Reading;
+} ObjParser;
 
-static void note_oddity(Reading *reading, Oddity oddity, const char *subject, const char *text)
+static void note_oddity(ObjParser *reading, ObjWarning oddity, const char *subject,
+                        const char *text)
 {
     if (reading->oddities[oddity].kind == ERROR_NONE)
-        wavefront_error(&reading->reader, &reading->oddities[oddity], "%.40s %s", subject, text);
+        obj_lexer_error(&reading->reader, &reading->oddities[oddity], "%.40s %s", subject, text);
 }
 
-static bool read_coordinate(Wavefront *reader, Attribute kind, double *value, Error *error)
+static bool read_coordinate(ObjLexer *reader, Attribute kind, double *value, Error *error)
 {
     double limit = kind == ATTRIBUTE_UV ? COOKED_UV_MAX : COOKED_COORDINATE_MAX;
-    if (wavefront_number(reader, value))
+    if (obj_lexer_number(reader, value))
         return fabs(*value) <= limit || kind == ATTRIBUTE_NORMAL ||
-               wavefront_error(reader, error, "%s has %g, which is beyond the limit of %.0f",
+               obj_lexer_error(reader, error, "%s has %g, which is beyond the limit of %.0f",
                                ATTRIBUTE_NAMES[kind], *value, limit);
-    const char *word = wavefront_word(reader);
+    const char *word = obj_lexer_word(reader);
     if (!word)
-        return wavefront_error(reader, error, "%s has too few numbers", ATTRIBUTE_NAMES[kind]);
-    return wavefront_error(reader, error, "%s has \"%.40s\", which is not a finite number%s",
+        return obj_lexer_error(reader, error, "%s has too few numbers", ATTRIBUTE_NAMES[kind]);
+    return obj_lexer_error(reader, error, "%s has \"%.40s\", which is not a finite number%s",
                            ATTRIBUTE_NAMES[kind], word,
                            strchr(word, ',') ? ". Write 1.5, with spaces between numbers" : "");
 }
 
-static bool has_more(const Wavefront *reader)
+static bool has_more(const ObjLexer *reader)
 {
     return reader->rest[0] != '\0' && reader->rest[0] != '#';
 }
 
-static bool read_attribute(Reading *reading, Attribute kind, Error *error)
+static bool read_attribute(ObjParser *reading, Attribute kind, Error *error)
 {
-    Wavefront *reader = &reading->reader;
+    ObjLexer *reader = &reading->reader;
     if (reading->obj.tables[kind].count == TABLE_MAX)
-        return wavefront_error(reader, error, "more than %d %s lines. Decimate the mesh", TABLE_MAX,
+        return obj_lexer_error(reader, error, "more than %d %s lines. Decimate the mesh", TABLE_MAX,
                                ATTRIBUTE_NAMES[kind]);
     double numbers[3] = {0}, extra;
     bool ok = true;
@@ -80,26 +81,26 @@ static bool read_attribute(Reading *reading, Attribute kind, Error *error)
     } else if (!ok) {
         return false;
     }
-    if (kind == ATTRIBUTE_VERTEX && wavefront_number(reader, &extra) && has_more(reader))
+    if (kind == ATTRIBUTE_VERTEX && obj_lexer_number(reader, &extra) && has_more(reader))
         note_oddity(reading, ODDITY_COLOR, "vertex colours", "are ignored");
     array_push(&reading->obj.tables[kind], (Vec3){numbers[0], numbers[1], numbers[2]});
     return true;
 }
 
 // Takes `v`, `v/vt`, `v//vn` or `v/vt/vn`.
-static bool read_corner(Reading *reading, const char *word, Error *error)
+static bool read_corner(ObjParser *reading, const char *word, Error *error)
 {
-    const Wavefront *reader = &reading->reader;
+    const ObjLexer *reader = &reading->reader;
     FaceCorner corner = {0};
     const char *at = word;
     for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++) {
         char *end;
         long long index = strtoll(at, &end, 10), count = (long long)reading->obj.tables[kind].count;
         if (end != at && index == 0)
-            return wavefront_error(reader, error, "face uses %s 0, but they count from 1",
+            return obj_lexer_error(reader, error, "face uses %s 0, but they count from 1",
                                    ATTRIBUTE_NAMES[kind]);
         if (index < -count || index > UINT32_MAX)
-            return wavefront_error(reader, error, "face uses %s %.*s, but only %lld come before it",
+            return obj_lexer_error(reader, error, "face uses %s %.*s, but only %lld come before it",
                                    ATTRIBUTE_NAMES[kind], (int)MIN(end - at, 40), at, count);
         corner.indices[kind] = (uint32_t)(index < 0 ? count + 1 + index : index);
         at = end + (*end == '/');
@@ -108,90 +109,90 @@ static bool read_corner(Reading *reading, const char *word, Error *error)
     }
     array_push(&reading->obj.corners, corner);
     return (*at == '\0' && corner.indices[ATTRIBUTE_VERTEX]) ||
-           wavefront_error(reader, error, "face has \"%.40s\", which is not like 1, 1/2 or 1/2/3",
+           obj_lexer_error(reader, error, "face has \"%.40s\", which is not like 1, 1/2 or 1/2/3",
                            word);
 }
 
 // Returns its index, or -1 if there is no room for it.
-static int32_t mention(Mentions *mentions, const char *name, int32_t line, size_t max)
+static int32_t mention(NameRefs *mentions, const char *name, int32_t line, size_t max)
 {
     for (size_t i = 0; i < mentions->count; i++)
         if (text_equal(mentions->items[i].name, name))
             return (int32_t)i;
     if (mentions->count == max)
         return -1;
-    array_push(mentions, (Mention){text_duplicate(name), line});
+    array_push(mentions, (NameRef){text_duplicate(name), line});
     return (int32_t)mentions->count - 1;
 }
 
-static bool read_face(Reading *reading, Error *error)
+static bool read_face(ObjParser *reading, Error *error)
 {
-    Wavefront *reader = &reading->reader;
+    ObjLexer *reader = &reading->reader;
     uint16_t count = 0;
-    for (const char *word; (word = wavefront_word(reader)); count++) {
+    for (const char *word; (word = obj_lexer_word(reader)); count++) {
         if (count == POLYGON_CORNERS_MAX)
-            return wavefront_error(reader, error,
+            return obj_lexer_error(reader, error,
                                    "face has more than %d corners. Triangulate it when exporting",
                                    POLYGON_CORNERS_MAX);
         if (!read_corner(reading, word, error))
             return false;
     }
     if (count < 3)
-        return wavefront_error(reader, error, "face has %d corner%s, and needs 3", count,
+        return obj_lexer_error(reader, error, "face has %d corner%s, and needs 3", count,
                                text_plural(count));
     reading->triangle_count += count - 2U;
     if (reading->triangle_count > COOKED_TRIANGLES_MAX)
-        return wavefront_error(reader, error, "more than %d triangles. Decimate the mesh",
+        return obj_lexer_error(reader, error, "more than %d triangles. Decimate the mesh",
                                COOKED_TRIANGLES_MAX);
     if (reading->material == MATERIAL_UNKNOWN)
         reading->material = mention(&reading->model->material_names, reading->material_name,
                                     reading->material_line, COOKED_MATERIALS_MAX);
     if (reading->material < 0)
-        return wavefront_error(reader, error, "more than %d materials. Merge some",
+        return obj_lexer_error(reader, error, "more than %d materials. Merge some",
                                COOKED_MATERIALS_MAX);
     array_push(&reading->obj.faces, (Face){reader->line, count, (uint16_t)reading->material});
     return true;
 }
 
-static bool read_material_name(Reading *reading, Error *error)
+static bool read_material_name(ObjParser *reading, Error *error)
 {
-    const char *name = wavefront_name(&reading->reader);
+    const char *name = obj_lexer_name(&reading->reader);
     reading->material = MATERIAL_UNKNOWN;
     reading->material_line = reading->reader.line;
     // Blender's word for no material.
     return TEXT_COPY(reading->material_name, text_equal(name, "(null)") ? "" : name) ||
-           wavefront_error(&reading->reader, error, "the name is longer than %d bytes",
+           obj_lexer_error(&reading->reader, error, "the name is longer than %d bytes",
                            NAME_MAX_BYTES - 1);
 }
 
 // Spaces both part the names and occur in them, so only the extension tells where one ends.
-static bool read_libraries(Reading *reading, Error *error)
+static bool read_libraries(ObjParser *reading, Error *error)
 {
-    Wavefront *reader = &reading->reader;
-    for (char *name = wavefront_name(reader), *next; *name; name = next + strspn(next, " \t")) {
+    ObjLexer *reader = &reading->reader;
+    for (char *name = obj_lexer_name(reader), *next; *name; name = next + strspn(next, " \t")) {
         next = strcasestr(name, ".mtl ");
         next = next ? next + strlen(".mtl") : strchr(name, '\0');
         if (*next)
             *next++ = '\0';
         if (mention(&reading->model->libraries, name, reader->line, LIBRARIES_MAX) < 0)
-            return wavefront_error(reader, error, "more than %d MTL files. Merge some",
+            return obj_lexer_error(reader, error, "more than %d MTL files. Merge some",
                                    LIBRARIES_MAX);
     }
     return true;
 }
 
-static bool read_statement(Reading *reading, Error *error)
+static bool read_statement(ObjParser *reading, Error *error)
 {
     static const char *const KEYWORDS[ATTRIBUTE_COUNT] = {"v", "vt", "vn"};
-    const Wavefront *reader = &reading->reader;
-    if (wavefront_is(reader, "f"))
+    const ObjLexer *reader = &reading->reader;
+    if (obj_lexer_is(reader, "f"))
         return read_face(reading, error);
     for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
-        if (wavefront_is(reader, KEYWORDS[kind]))
+        if (obj_lexer_is(reader, KEYWORDS[kind]))
             return read_attribute(reading, kind, error);
-    if (wavefront_is(reader, "usemtl"))
+    if (obj_lexer_is(reader, "usemtl"))
         return read_material_name(reading, error);
-    if (wavefront_is(reader, "mtllib"))
+    if (obj_lexer_is(reader, "mtllib"))
         return read_libraries(reading, error);
     if (text_index(HARMLESS, reader->keyword) < 0)
         note_oddity(reading, ODDITY_STATEMENT, reader->keyword,
@@ -199,9 +200,9 @@ static bool read_statement(Reading *reading, Error *error)
     return true;
 }
 
-static bool read_statements(Reading *reading, Error *error)
+static bool read_statements(ObjParser *reading, Error *error)
 {
-    while (wavefront_next(&reading->reader, error))
+    while (obj_lexer_next(&reading->reader, error))
         if (!read_statement(reading, error))
             return false;
     if (error->kind != ERROR_NONE)
@@ -211,17 +212,17 @@ static bool read_statements(Reading *reading, Error *error)
                        reading->reader.path);
 }
 
-bool obj_read(Folder *folder, const AssetRequest *request, Model *model, Error *error)
+bool obj_read(ConfinedDir *folder, const AssetRequest *request, Model *model, Error *error)
 {
-    Reading reading = {.model = model, .material = MATERIAL_UNKNOWN};
-    if (!wavefront_open(&reading.reader, folder, request->path, error))
+    ObjParser reading = {.model = model, .material = MATERIAL_UNKNOWN};
+    if (!obj_lexer_open(&reading.reader, folder, request->path, error))
         return false;
     bool ok =
         read_statements(&reading, error) && obj_faces_convert(&reading.obj, request, model, error);
-    for (Oddity oddity = 0; oddity < ODDITY_COUNT; oddity++)
+    for (ObjWarning oddity = 0; oddity < ODDITY_COUNT; oddity++)
         if (reading.oddities[oddity].kind != ERROR_NONE)
             import_warn(folder->notes, "%s", reading.oddities[oddity].message);
-    wavefront_close(&reading.reader);
+    obj_lexer_close(&reading.reader);
     obj_faces_free(&reading.obj);
     return ok;
 }

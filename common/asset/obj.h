@@ -4,4 +4,4 @@
 #include "common/asset/model.h"
 
 // Free the model even if this fails.
-bool obj_read(Folder *folder, const AssetRequest *request, Model *model, Error *error);
+bool obj_read(ConfinedDir *folder, const AssetRequest *request, Model *model, Error *error);

@@ -1,6 +1,6 @@
 #include "common/asset/obj_faces.h"
 
-#include "common/asset/polygon.h"
+#include "common/asset/triangulate.h"
 
 const char *const ATTRIBUTE_NAMES[] = {"vertex", "UV", "normal"};
 

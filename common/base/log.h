@@ -1,7 +1,7 @@
 // The one logger: a line on standard error, as text or as JSON. Libraries never log.
 #pragma once
 
-#include "common/base/options.h"
+#include "common/config/options.h"
 
 // From the most important to the least. log_line is the level `info`.
 __attribute__((format(printf, 1, 2))) void log_error(const char *format, ...);

@@ -8,10 +8,10 @@
 #include "common/render/kernels.h"
 #include "common/scene/mesh.h"
 
-#define SPECK_SIDE_MAX 8
+#define MICRO_TRIANGLE_SIDE_MAX 8
 // A speck reaches a little past its edges, by more than a float's rounding, so that no pixel slips
 // between it and a neighbour. This is an area, for each pixel of the patch around it.
-#define SPECK_SLACK 0x1p-20f
+#define MICRO_TRIANGLE_SLACK 0x1p-20f
 
 // One bit for each triangle of a cluster.
 typedef uint64_t TriangleSet;
@@ -32,24 +32,24 @@ typedef struct FaceList {
     bool mirrored;
 } FaceList;
 
-typedef struct Speck {
+typedef struct MicroTriangle {
     uint32_t triangle; // in its mesh
     Patch patch;
     float x[3], y[3]; // from the centre of the patch's first pixel
     float inverse_depths[3];
     float slack;
-} Speck;
+} MicroTriangle;
 
 // Those that take a set of triangles deal with its specks, and return the rest.
 typedef struct ClusterKernels {
     void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
                     ScreenPoint *points);
     // Adds a face for each speck that wins a pixel.
-    TriangleSet (*draw_specks)(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
-                               FaceList *list);
+    TriangleSet (*draw_micro_triangles)(const Visibility *buffer, const Cluster *cluster,
+                                        TriangleSet set, FaceList *list);
     // Marks the pixels whose tags lie from `first` up to `end`.
-    TriangleSet (*draw_speck_shadows)(const Visibility *buffer, const Cluster *cluster,
-                                      TriangleSet set, Tag first, Tag end);
+    TriangleSet (*draw_micro_triangle_shadows)(const Visibility *buffer, const Cluster *cluster,
+                                               TriangleSet set, Tag first, Tag end);
 } ClusterKernels;
 
 extern const ClusterKernels CLUSTER_KERNELS_PORTABLE, CLUSTER_KERNELS_AVX2;
@@ -60,16 +60,18 @@ static inline const ScreenPoint *cluster_corner(const Cluster *cluster, int tria
 }
 
 // One at the edge of the image may reach far beyond it, and so is no speck.
-static inline bool patch_suits_speck(const Visibility *buffer, Patch patch)
+static inline bool patch_suits_micro_triangle(const Visibility *buffer, Patch patch)
 {
-    return patch.columns.right - patch.columns.left <= SPECK_SIDE_MAX &&
-           patch.bottom - patch.top <= SPECK_SIDE_MAX && patch.columns.left > 0 && patch.top > 0 &&
-           patch.columns.right < buffer->width && patch.bottom < buffer->height;
+    return patch.columns.right - patch.columns.left <= MICRO_TRIANGLE_SIDE_MAX &&
+           patch.bottom - patch.top <= MICRO_TRIANGLE_SIDE_MAX && patch.columns.left > 0 &&
+           patch.top > 0 && patch.columns.right < buffer->width && patch.bottom < buffer->height;
 }
 
 // Returns false if the triangle is not one.
-__attribute__((always_inline)) static inline bool
-speck_of(const Visibility *buffer, const Cluster *cluster, int triangle, Speck *speck)
+__attribute__((always_inline)) static inline bool micro_triangle_of(const Visibility *buffer,
+                                                                    const Cluster *cluster,
+                                                                    int triangle,
+                                                                    MicroTriangle *micro_triangle)
 {
     const ScreenPoint *a = cluster_corner(cluster, triangle, 0),
                       *b = cluster_corner(cluster, triangle, 1),
@@ -78,30 +80,33 @@ speck_of(const Visibility *buffer, const Cluster *cluster, int triangle, Speck *
                    MAX(MAX(a->column, b->column), c->column)};
     Patch patch = {columns, MIN(MIN(a->row, b->row), c->row), MAX(MAX(a->row, b->row), c->row)};
     double x = columns.left + 0.5, y = patch.top + 0.5;
-    *speck = (Speck){
+    *micro_triangle = (MicroTriangle){
         cluster->first_triangle + triangle,
         patch,
         {(float)(a->x - x), (float)(b->x - x), (float)(c->x - x)},
         {(float)(a->y - y), (float)(b->y - y), (float)(c->y - y)},
         {(float)a->inverse_depth, (float)b->inverse_depth, (float)c->inverse_depth},
-        (float)((columns.right - columns.left + 1) * (patch.bottom - patch.top + 1)) * SPECK_SLACK,
+        (float)((columns.right - columns.left + 1) * (patch.bottom - patch.top + 1)) *
+            MICRO_TRIANGLE_SLACK,
     };
-    return patch_suits_speck(buffer, patch);
+    return patch_suits_micro_triangle(buffer, patch);
 }
 
 // Parts the specks in a set from the other triangles.
-typedef struct Sieve {
+typedef struct TriangleFilter {
     TriangleSet waiting, rest;
-} Sieve;
+} TriangleFilter;
 
 // Returns false when no speck is left.
-__attribute__((always_inline)) static inline bool sieve_next(Sieve *sieve, const Visibility *buffer,
-                                                             const Cluster *cluster, Speck *speck)
+__attribute__((always_inline)) static inline bool sieve_next(TriangleFilter *sieve,
+                                                             const Visibility *buffer,
+                                                             const Cluster *cluster,
+                                                             MicroTriangle *micro_triangle)
 {
     while (sieve->waiting) {
         int triangle = __builtin_ctzll(sieve->waiting);
         sieve->waiting &= sieve->waiting - 1;
-        if (speck_of(buffer, cluster, triangle, speck))
+        if (micro_triangle_of(buffer, cluster, triangle, micro_triangle))
             return true;
         sieve->rest |= (TriangleSet)1 << triangle;
     }
@@ -109,19 +114,21 @@ __attribute__((always_inline)) static inline bool sieve_next(Sieve *sieve, const
 }
 
 // Twice its area, which is positive if it runs clockwise.
-static inline float speck_area(const Speck *speck)
+static inline float micro_triangle_area(const MicroTriangle *micro_triangle)
 {
-    const float *x = speck->x, *y = speck->y;
+    const float *x = micro_triangle->x, *y = micro_triangle->y;
     return (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0]);
 }
 
 // Writes its face past the end of the list, and returns its tag.
-static inline Tag speck_offer_face(const Speck *speck, const FaceList *list)
+static inline Tag micro_triangle_offer_face(const MicroTriangle *micro_triangle,
+                                            const FaceList *list)
 {
-    list->faces[list->count] =
-        (Face){speck->triangle, list->segment, (speck_area(speck) < 0) != list->mirrored};
+    list->faces[list->count] = (Face){micro_triangle->triangle, list->segment,
+                                      (micro_triangle_area(micro_triangle) < 0) != list->mirrored};
     return (Tag)list->count * 2;
 }
 
 // Returns whether it won a pixel.
-bool speck_draw(const Visibility *buffer, const Speck *speck, Tag tag, const Face *faces);
+bool micro_triangle_draw(const Visibility *buffer, const MicroTriangle *micro_triangle, Tag tag,
+                         const Face *faces);

@@ -3,7 +3,7 @@
 
 #ifdef __x86_64__
 
-#include "common/render/avx2.h"
+#include "common/render/simd_avx2.h"
 
 typedef __m256d Doubles;
 
@@ -61,16 +61,19 @@ typedef struct Block {
     Mask is_inside;
 } Block;
 
-WIDE static inline Block block_at(const Speck *speck, int x, int y)
+WIDE static inline Block block_at(const MicroTriangle *micro_triangle, int x, int y)
 {
-    Patch patch = speck->patch;
+    Patch patch = micro_triangle->patch;
     Floats column = (float)(x - patch.columns.left) + (Floats){0, 1, 2, 3, 0, 1, 2, 3};
     Floats row = (float)(y - patch.top) + (Floats){0, 0, 0, 0, 1, 1, 1, 1};
-    Floats ax = speck->x[0] - column, bx = speck->x[1] - column, cx = speck->x[2] - column;
-    Floats ay = speck->y[0] - row, by = speck->y[1] - row, cy = speck->y[2] - row;
+    Floats ax = micro_triangle->x[0] - column, bx = micro_triangle->x[1] - column,
+           cx = micro_triangle->x[2] - column;
+    Floats ay = micro_triangle->y[0] - row, by = micro_triangle->y[1] - row,
+           cy = micro_triangle->y[2] - row;
     Floats first = bx * cy - by * cx, second = cx * ay - cy * ax, third = ax * by - ay * bx;
-    Words is_inside = (_mm256_min_ps(_mm256_min_ps(first, second), third) >= -speck->slack) |
-                      (_mm256_max_ps(_mm256_max_ps(first, second), third) <= speck->slack);
+    Words is_inside =
+        (_mm256_min_ps(_mm256_min_ps(first, second), third) >= -micro_triangle->slack) |
+        (_mm256_max_ps(_mm256_max_ps(first, second), third) <= micro_triangle->slack);
     is_inside &= (column < (float)(patch.columns.right - patch.columns.left)) &
                  (row < (float)(patch.bottom - patch.top));
     return (Block){second, third, is_inside};
@@ -86,30 +89,32 @@ WIDE static inline void store_block(const Visibility *buffer, void *first, Float
     _mm256_storeu2_m128((float *)first + buffer->row_stride, first, values);
 }
 
-WIDE static inline Floats inverse_depths_in(const Speck *speck, const Block *block)
+WIDE static inline Floats inverse_depths_in(const MicroTriangle *micro_triangle, const Block *block)
 {
-    Floats a = all(speck->inverse_depths[0]), b = all(speck->inverse_depths[1]),
-           c = all(speck->inverse_depths[2]);
+    Floats a = all(micro_triangle->inverse_depths[0]), b = all(micro_triangle->inverse_depths[1]),
+           c = all(micro_triangle->inverse_depths[2]);
     Floats change = block->second_weight * (b - a) + block->third_weight * (c - a);
-    Floats inverse_depth =
-        _mm256_max_ps(a + change / speck_area(speck), _mm256_min_ps(_mm256_min_ps(a, b), c));
+    Floats inverse_depth = _mm256_max_ps(a + change / micro_triangle_area(micro_triangle),
+                                         _mm256_min_ps(_mm256_min_ps(a, b), c));
     return _mm256_min_ps(inverse_depth, _mm256_max_ps(_mm256_max_ps(a, b), c));
 }
 
-WIDE static inline bool draw_speck(const Visibility *buffer, const Speck *speck, Tag tag,
-                                   const Face *faces)
+WIDE static inline bool draw_micro_triangle(const Visibility *buffer,
+                                            const MicroTriangle *micro_triangle, Tag tag,
+                                            const Face *faces)
 {
     uint32_t wins = 0;
-    for (int y = speck->patch.top; y < speck->patch.bottom; y += BLOCK_HEIGHT) {
+    for (int y = micro_triangle->patch.top; y < micro_triangle->patch.bottom; y += BLOCK_HEIGHT) {
         Row row = visibility_row(buffer, y);
-        for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x += BLOCK_WIDTH) {
-            Block block = block_at(speck, x, y);
-            Floats inverse_depth = inverse_depths_in(speck, &block),
+        for (int x = micro_triangle->patch.columns.left; x < micro_triangle->patch.columns.right;
+             x += BLOCK_WIDTH) {
+            Block block = block_at(micro_triangle, x, y);
+            Floats inverse_depth = inverse_depths_in(micro_triangle, &block),
                    old = load_block(buffer, row.inverse_depths + x);
-            Contest contest = contest_depths(inverse_depth, old, block.is_inside);
+            DepthTest contest = contest_depths(inverse_depth, old, block.is_inside);
             if (contest.has_tie) { // rare, and what is drawn already comes out the same again
-                Speck copy = *speck;
-                return speck_draw(buffer, &copy, tag, faces);
+                MicroTriangle copy = *micro_triangle;
+                return micro_triangle_draw(buffer, &copy, tag, faces);
             }
             store_block(buffer, row.inverse_depths + x,
                         (Floats)choose(contest.wins, (Words)inverse_depth, (Words)old));
@@ -122,28 +127,29 @@ WIDE static inline bool draw_speck(const Visibility *buffer, const Speck *speck,
     return wins != 0;
 }
 
-WIDE static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster,
-                                    TriangleSet set, FaceList *list)
+WIDE static TriangleSet draw_micro_triangles(const Visibility *buffer, const Cluster *cluster,
+                                             TriangleSet set, FaceList *list)
 {
-    Sieve sieve = {set};
-    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
-        Tag tag = speck_offer_face(&speck, list);
-        list->count += draw_speck(buffer, &speck, tag, list->faces);
+    TriangleFilter sieve = {set};
+    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+        Tag tag = micro_triangle_offer_face(&micro_triangle, list);
+        list->count += draw_micro_triangle(buffer, &micro_triangle, tag, list->faces);
     }
     return sieve.rest;
 }
 
-WIDE static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
-                                           TriangleSet set, Tag first, Tag end)
+WIDE static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer,
+                                                    const Cluster *cluster, TriangleSet set,
+                                                    Tag first, Tag end)
 {
-    Sieve sieve = {set};
-    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
-        for (int y = speck.patch.top; y < speck.patch.bottom; y += BLOCK_HEIGHT) {
+    TriangleFilter sieve = {set};
+    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+        for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y += BLOCK_HEIGHT) {
             Tag *tags = visibility_row(buffer, y).tags;
-            for (int x = speck.patch.columns.left; x < speck.patch.columns.right;
+            for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
                  x += BLOCK_WIDTH) {
                 Words old = (Words)load_block(buffer, tags + x);
-                Words shadow = block_at(&speck, x, y).is_inside &
+                Words shadow = block_at(&micro_triangle, x, y).is_inside &
                                is_within(old, (int32_t)first, (int32_t)end) & TAG_SHADOWED;
                 store_block(buffer, tags + x, (Floats)(old | shadow));
             }
@@ -152,6 +158,7 @@ WIDE static TriangleSet draw_speck_shadows(const Visibility *buffer, const Clust
     return sieve.rest;
 }
 
-const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_specks, draw_speck_shadows};
+const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_micro_triangles,
+                                             draw_micro_triangle_shadows};
 
 #endif

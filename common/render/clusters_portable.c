@@ -12,71 +12,78 @@ typedef struct Weights {
     float first, second, third;
 } Weights;
 
-static inline Weights weights_at(const Speck *speck, int x, int y)
+static inline Weights weights_at(const MicroTriangle *micro_triangle, int x, int y)
 {
-    float column = (float)(x - speck->patch.columns.left), row = (float)(y - speck->patch.top);
-    float ax = speck->x[0] - column, bx = speck->x[1] - column, cx = speck->x[2] - column;
-    float ay = speck->y[0] - row, by = speck->y[1] - row, cy = speck->y[2] - row;
+    float column = (float)(x - micro_triangle->patch.columns.left),
+          row = (float)(y - micro_triangle->patch.top);
+    float ax = micro_triangle->x[0] - column, bx = micro_triangle->x[1] - column,
+          cx = micro_triangle->x[2] - column;
+    float ay = micro_triangle->y[0] - row, by = micro_triangle->y[1] - row,
+          cy = micro_triangle->y[2] - row;
     return (Weights){bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx};
 }
 
-static inline bool is_inside(const Speck *speck, Weights weights)
+static inline bool is_inside(const MicroTriangle *micro_triangle, Weights weights)
 {
-    return MIN(MIN(weights.first, weights.second), weights.third) >= -speck->slack ||
-           MAX(MAX(weights.first, weights.second), weights.third) <= speck->slack;
+    return MIN(MIN(weights.first, weights.second), weights.third) >= -micro_triangle->slack ||
+           MAX(MAX(weights.first, weights.second), weights.third) <= micro_triangle->slack;
 }
 
 // The corners bound it, since a speck with no area gives any number.
-static inline float inverse_depth_at(const Speck *speck, Weights weights)
+static inline float inverse_depth_at(const MicroTriangle *micro_triangle, Weights weights)
 {
-    const float *corners = speck->inverse_depths;
+    const float *corners = micro_triangle->inverse_depths;
     float change =
         weights.second * (corners[1] - corners[0]) + weights.third * (corners[2] - corners[0]);
-    float inverse_depth = corners[0] + change / speck_area(speck);
+    float inverse_depth = corners[0] + change / micro_triangle_area(micro_triangle);
     inverse_depth = MAX(inverse_depth, MIN(MIN(corners[0], corners[1]), corners[2]));
     return MIN(inverse_depth, MAX(MAX(corners[0], corners[1]), corners[2]));
 }
 
-bool speck_draw(const Visibility *buffer, const Speck *speck, Tag tag, const Face *faces)
+bool micro_triangle_draw(const Visibility *buffer, const MicroTriangle *micro_triangle, Tag tag,
+                         const Face *faces)
 {
     bool has_won = false;
-    for (int y = speck->patch.top; y < speck->patch.bottom; y++) {
+    for (int y = micro_triangle->patch.top; y < micro_triangle->patch.bottom; y++) {
         Row row = visibility_row(buffer, y);
-        for (int x = speck->patch.columns.left; x < speck->patch.columns.right; x++) {
-            Weights weights = weights_at(speck, x, y);
-            if (is_inside(speck, weights))
-                draw_pixel(row, x, inverse_depth_at(speck, weights), tag, faces);
+        for (int x = micro_triangle->patch.columns.left; x < micro_triangle->patch.columns.right;
+             x++) {
+            Weights weights = weights_at(micro_triangle, x, y);
+            if (is_inside(micro_triangle, weights))
+                draw_pixel(row, x, inverse_depth_at(micro_triangle, weights), tag, faces);
             has_won |= row.tags[x] == tag;
         }
     }
     return has_won;
 }
 
-static TriangleSet draw_specks(const Visibility *buffer, const Cluster *cluster, TriangleSet set,
-                               FaceList *list)
+static TriangleSet draw_micro_triangles(const Visibility *buffer, const Cluster *cluster,
+                                        TriangleSet set, FaceList *list)
 {
-    Sieve sieve = {set};
-    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
-        Tag tag = speck_offer_face(&speck, list);
-        list->count += speck_draw(buffer, &speck, tag, list->faces);
+    TriangleFilter sieve = {set};
+    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+        Tag tag = micro_triangle_offer_face(&micro_triangle, list);
+        list->count += micro_triangle_draw(buffer, &micro_triangle, tag, list->faces);
     }
     return sieve.rest;
 }
 
-static TriangleSet draw_speck_shadows(const Visibility *buffer, const Cluster *cluster,
-                                      TriangleSet set, Tag first, Tag end)
+static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer, const Cluster *cluster,
+                                               TriangleSet set, Tag first, Tag end)
 {
-    Sieve sieve = {set};
-    for (Speck speck; sieve_next(&sieve, buffer, cluster, &speck);) {
-        for (int y = speck.patch.top; y < speck.patch.bottom; y++) {
+    TriangleFilter sieve = {set};
+    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+        for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y++) {
             Tag *tags = visibility_row(buffer, y).tags;
-            for (int x = speck.patch.columns.left; x < speck.patch.columns.right; x++)
+            for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
+                 x++)
                 if (tags[x] >= first && tags[x] < end &&
-                    is_inside(&speck, weights_at(&speck, x, y)))
+                    is_inside(&micro_triangle, weights_at(&micro_triangle, x, y)))
                     tags[x] |= TAG_SHADOWED;
         }
     }
     return sieve.rest;
 }
 
-const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_specks, draw_speck_shadows};
+const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_micro_triangles,
+                                                 draw_micro_triangle_shadows};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/maths.h"
-#include "common/render/image.h"
+#include "common/image/image.h"
 
 // A triangle that is this close to edge-on may face either way, so its rows decide.
 #define EDGE_ON_AREA_PX2 1e-6

@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 #include "common/base/memory.h"
+#include "common/image/image.h"
 #include "common/render/coverage.h"
-#include "common/render/image.h"
 #include "common/render/view.h"
 #include "common/scene/texture.h"
 

@@ -162,7 +162,7 @@ static void raster_cluster(const Raster *raster, const MeshNode *node, Overlap o
     TriangleSet cut = overlap == OVERLAP_CUT ? find_cut_triangles(raster, node, &outside) : 0;
     whole &= ~cut;
     if (raster->two_sided)
-        whole = visitor->visit_specks(visitor->context, cluster, whole);
+        whole = visitor->visit_micro_triangles(visitor->context, cluster, whole);
 
     for (TriangleSet set = (whole | cut) & ~outside; set; set &= set - 1) {
         int i = __builtin_ctzll(set);

@@ -31,7 +31,7 @@ typedef struct RasterVisitor {
     // Whether triangles within the patch, and no nearer than this, could change a pixel.
     bool (*may_matter)(void *context, Patch patch, double nearest_cm);
     // Only for a two-sided mesh. Returns the triangles that it leaves to `visit`.
-    TriangleSet (*visit_specks)(void *context, const Cluster *cluster, TriangleSet set);
+    TriangleSet (*visit_micro_triangles)(void *context, const Cluster *cluster, TriangleSet set);
     void (*visit)(void *context, uint32_t triangle, const Coverage *coverage);
     void *context;
 } RasterVisitor;

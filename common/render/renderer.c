@@ -2,11 +2,11 @@
 
 #include <assert.h>
 
-#include "common/base/processor.h"
-#include "common/render/canvas.h"
+#include "common/base/cpu_features.h"
+#include "common/render/visibility_buffer.h"
 
 struct Renderer {
-    Canvas canvas;
+    VisibilityBuffer vis_buffer;
 };
 
 static const struct {
@@ -30,7 +30,7 @@ RenderPath render_best_path(void)
 #ifdef __wasm_simd128__
     return COUNT_OF(PATHS) - 1;
 #else
-    return processor_vectors();
+    return cpu_vectors();
 #endif
 }
 
@@ -43,36 +43,36 @@ Renderer *renderer_create(RenderPath path)
 {
     assert(path <= render_best_path());
     Renderer *renderer = memory_new(1, sizeof *renderer);
-    Canvas *canvas = &renderer->canvas;
-    canvas->render_version = RENDER_VERSION;
-    canvas->kernels = PATHS[path].kernels;
-    canvas->texturing = PATHS[path].texturing;
-    canvas->rasteriser.kernels = PATHS[path].clusters;
+    VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
+    vis_buffer->render_version = RENDER_VERSION;
+    vis_buffer->kernels = PATHS[path].kernels;
+    vis_buffer->texturing = PATHS[path].texturing;
+    vis_buffer->rasteriser.kernels = PATHS[path].clusters;
     return renderer;
 }
 
 void renderer_destroy(Renderer *renderer)
 {
     if (renderer)
-        canvas_free(&renderer->canvas);
+        visibility_buffer_free(&renderer->vis_buffer);
     free(renderer);
 }
 
 void renderer_set_version(Renderer *renderer, int32_t render_version)
 {
-    renderer->canvas.render_version = render_version_to_draw(render_version);
+    renderer->vis_buffer.render_version = render_version_to_draw(render_version);
 }
 
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)
 {
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
-    Canvas *canvas = &renderer->canvas;
-    canvas_start(canvas, view_from_camera(camera, image->width, image->height));
-    canvas_choose_turns(canvas, scene);
-    canvas_draw_actors(canvas, scene);
-    canvas_draw_shadows(canvas, scene);
+    VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
+    visibility_buffer_start(vis_buffer, view_from_camera(camera, image->width, image->height));
+    visibility_buffer_sort_actors(vis_buffer, scene);
+    visibility_buffer_draw_actors(vis_buffer, scene);
+    visibility_buffer_draw_shadows(vis_buffer, scene);
     if (image->segments)
-        canvas_paint_segments(canvas, image->segments);
-    canvas_paint(canvas, &scene->sky, image);
+        visibility_buffer_resolve_segments(vis_buffer, image->segments);
+    visibility_buffer_resolve(vis_buffer, &scene->sky, image);
 }

@@ -2,9 +2,9 @@
 // alone: not on the processor, the compiler, the path, or what was drawn before.
 #pragma once
 
-#include "common/render/image.h"
+#include "common/image/image.h"
+#include "common/model/versions.h"
 #include "common/scene/snapshot.h"
-#include "common/scene/versions.h"
 
 // The paths are numbered by the width of their vectors, from the one that has none.
 typedef unsigned RenderPath;

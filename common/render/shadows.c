@@ -1,12 +1,12 @@
 // A shadow on a level floor is its caster, squashed flat along the sunlight. So it is drawn like
 // any other mesh, and is as sharp as one, with no shadow map.
-#include "common/render/canvas.h"
+#include "common/render/visibility_buffer.h"
 
 // A lower sun would stretch shadows without bound, and hardly lights a floor.
 #define SUN_SINE_MIN 1e-3
 
 typedef struct ShadowPass {
-    Canvas *canvas;
+    VisibilityBuffer *vis_buffer;
     const Level *level;
     Vec3 slant; // the way to the sun, for each centimetre of height
 } ShadowPass;
@@ -15,24 +15,26 @@ static bool may_darken(void *context, Patch patch, double nearest_cm)
 {
     (void)nearest_cm;
     const ShadowPass *pass = context;
-    const Canvas *canvas = pass->canvas;
-    return canvas->kernels->has_sunlit(canvas->buffer.first_row.tags, canvas->buffer.row_stride,
-                                       patch, pass->level->first_tag, pass->level->end_tag);
+    const VisibilityBuffer *vis_buffer = pass->vis_buffer;
+    return vis_buffer->kernels->has_sunlit(vis_buffer->buffer.first_row.tags,
+                                           vis_buffer->buffer.row_stride, patch,
+                                           pass->level->first_tag, pass->level->end_tag);
 }
 
-static TriangleSet draw_speck_shadows(void *context, const Cluster *cluster, TriangleSet set)
+static TriangleSet draw_micro_triangle_shadows(void *context, const Cluster *cluster,
+                                               TriangleSet set)
 {
     const ShadowPass *pass = context;
-    return pass->canvas->rasteriser.kernels->draw_speck_shadows(
-        &pass->canvas->buffer, cluster, set, pass->level->first_tag, pass->level->end_tag);
+    return pass->vis_buffer->rasteriser.kernels->draw_micro_triangle_shadows(
+        &pass->vis_buffer->buffer, cluster, set, pass->level->first_tag, pass->level->end_tag);
 }
 
 static void draw_shadow(void *context, uint32_t triangle, const Coverage *coverage)
 {
     (void)triangle;
     const ShadowPass *pass = context;
-    pass->canvas->kernels->draw_shadow(pass->canvas->buffer, coverage, pass->level->first_tag,
-                                       pass->level->end_tag);
+    pass->vis_buffer->kernels->draw_shadow(pass->vis_buffer->buffer, coverage,
+                                           pass->level->first_tag, pass->level->end_tag);
 }
 
 static bool may_shade_level(const ShadowPass *pass, const Bounds *caster)
@@ -64,20 +66,21 @@ static Placement place_shadow(const ShadowPass *pass, const Actor *caster)
     };
 }
 
-void canvas_draw_shadows(Canvas *canvas, const Scene *scene)
+void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     Vec3 sun = scene->sky.sun_direction;
     if (sun.z < SUN_SINE_MIN)
         return;
-    array_for_each (level, &canvas->levels) {
-        ShadowPass pass = {canvas, level, {sun.x / sun.z, sun.y / sun.z, 1}};
+    array_for_each (level, &vis_buffer->levels) {
+        ShadowPass pass = {vis_buffer, level, {sun.x / sun.z, sun.y / sun.z, 1}};
         array_for_each (actor, &scene->actors) {
             if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
-                canvas_is_own_body(canvas, actor) || !may_shade_level(&pass, &actor->bounds))
+                canvas_is_own_body(vis_buffer, actor) || !may_shade_level(&pass, &actor->bounds))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
-            raster_mesh(&canvas->rasteriser, &canvas->view, actor->mesh, &shadow,
-                        (RasterVisitor){may_darken, draw_speck_shadows, draw_shadow, &pass});
+            raster_mesh(
+                &vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &shadow,
+                (RasterVisitor){may_darken, draw_micro_triangle_shadows, draw_shadow, &pass});
         }
     }
 }

@@ -18,11 +18,11 @@ typedef struct Samples {
 } Samples;
 
 // One material of one actor, under the scene's light.
-typedef struct Coat {
+typedef struct ShadedMaterial {
     const Texture *texture; // or NULL
     Color color;
     PackedColor sunlit, shaded, far_side; // the colour when its facing is 1, 0 and -1
-} Coat;
+} ShadedMaterial;
 
 // The first step is for a run of one face. The second is for a run of one coat, which is long even
 // where each face is a pixel. Both may spill over the end of the run.
@@ -30,7 +30,7 @@ typedef struct TexturingKernels {
     void (*sample_face)(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
                         const float *inverse_depths, int y);
     // Unless the texture repeats, its edges carry on outward.
-    void (*paint_coat)(PackedColor *colors, Run run, const Coat *coat, bool repeats,
+    void (*paint_coat)(PackedColor *colors, Run run, const ShadedMaterial *coat, bool repeats,
                        const Samples *samples);
 } TexturingKernels;
 

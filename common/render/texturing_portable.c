@@ -80,7 +80,7 @@ static inline PackedColor read_texture(const Texture *texture, bool repeats, con
                  blend(lower[0], lower[1], across % TEXEL_STEPS), down % TEXEL_STEPS);
 }
 
-static void paint_coat(PackedColor *colors, Run run, const Coat *coat, bool repeats,
+static void paint_coat(PackedColor *colors, Run run, const ShadedMaterial *coat, bool repeats,
                        const Samples *samples)
 {
     for (int x = run.left; x < run.right; x++) {

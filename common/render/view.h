@@ -1,7 +1,7 @@
 // A camera and an image size, in the forms that the stages of the renderer need.
 #pragma once
 
-#include "common/render/image.h"
+#include "common/image/image.h"
 #include "common/scene/snapshot.h"
 
 // Nothing nearer than this along the view axis is drawn.

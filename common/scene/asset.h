@@ -10,6 +10,7 @@
 
 #define ASSET_ID_SIZE 65
 #define ASSET_MAX_BYTES ((size_t)64 * 1024 * 1024)
+#define WORLD_ASSETS_MAX_BYTES (1024LL * 1024 * 1024)
 
 typedef enum AssetKind {
     ASSET_SCRIPT,

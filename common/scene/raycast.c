@@ -80,7 +80,7 @@ int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags)
 {
     int64_t levels = 0;
     Bounds reach = ray_bounds(&ray);
-    for (StripWalk walk = scene_walk(scene, &reach); strips_walk_next(&walk);) {
+    for (StripWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             line_meets_bounds(&(Line){ray.origin_cm, ray.direction}, &actor->bounds, ray.length_cm))
@@ -93,7 +93,7 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
 {
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
     Bounds reach = ray_bounds(&ray);
-    for (StripWalk walk = scene_walk(scene, &reach); strips_walk_next(&walk);) {
+    for (StripWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))

@@ -5,7 +5,7 @@
 #include "common/base/array.h"
 #include "common/base/hash.h"
 #include "common/scene/asset.h"
-#include "common/scene/strips.h"
+#include "common/scene/broad_phase.h"
 
 #define ACTOR_NAME_MAX 48
 #define SCENE_ACTORS_MAX 16384 // those that have been destroyed included
@@ -82,7 +82,7 @@ typedef struct Scene {
     Sky sky;
     Vec3 goal_cm, goal_size_cm;
     int32_t time_limit_frames;
-    Strips strips; // empty until scene_index
+    BroadPhase strips; // empty until scene_index
 } Scene;
 
 // An empty scene under the default sky, with a limit of 60 seconds.
@@ -126,7 +126,7 @@ bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, A
 // Over the actors that may overlap the reach.
 static inline StripWalk scene_walk(const Scene *scene, const Bounds *reach)
 {
-    return strips_walk(&scene->strips, (ActorId)scene->actors.count, reach);
+    return broad_phase_walk(&scene->strips, (ActorId)scene->actors.count, reach);
 }
 
 static inline int32_t color_to_rgb(Color color)

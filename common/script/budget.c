@@ -101,7 +101,7 @@ void budget_charge(lua_State *lua, Work work, int64_t instructions)
 static int64_t count_solids(const Scene *scene, const Bounds *reach)
 {
     int64_t count = 0;
-    for (StripWalk walk = scene_walk(scene, reach); strips_walk_next(&walk);) {
+    for (StripWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         count += bounds_overlap(reach, &actor->bounds) && (actor->flags & ACTOR_BLOCKS_PAWNS);
     }
@@ -143,7 +143,7 @@ void budget_note_call(Script *script, Work work)
     script->spent_on[work] += CALL_COST;
 }
 
-Turn turn_begin(ScriptHost *host, Script *script)
+ScriptSlice turn_begin(ScriptHost *host, Script *script)
 {
     Script *outer = host->current;
     if (!outer) {
@@ -152,7 +152,7 @@ Turn turn_begin(ScriptHost *host, Script *script)
         host->budget.caller_place[0] = '\0';
     }
     host->current = script;
-    return (Turn){script, outer, sandbox_budget_left(host->sandbox)};
+    return (ScriptSlice){script, outer, sandbox_budget_left(host->sandbox)};
 }
 
 // An overrun fails every turn that is under way, and the sandbox gives each the innermost's place.
@@ -167,7 +167,7 @@ static void place_overrun(lua_State *lua, Budget *budget, Error *error)
 }
 
 // The sandbox can only blame a loop.
-static void name_cause(const ScriptHost *host, const Turn *turn, Error *error)
+static void name_cause(const ScriptHost *host, const ScriptSlice *turn, Error *error)
 {
     const char *advice = strstr(error->message, SANDBOX_BUDGET_ADVICE);
     const char *cause = find_cause(host, turn->script, turn->script->spent + turn->left_at_start);
@@ -176,7 +176,7 @@ static void name_cause(const ScriptHost *host, const Turn *turn, Error *error)
                   error->message, cause);
 }
 
-bool turn_takes_blame(lua_State *lua, const Turn *turn, Error *error)
+bool turn_takes_blame(lua_State *lua, const ScriptSlice *turn, Error *error)
 {
     Budget *budget = &host_of(lua)->budget;
     if (!sandbox_is_exhausted(host_of(lua)->sandbox))
@@ -189,7 +189,7 @@ bool turn_takes_blame(lua_State *lua, const Turn *turn, Error *error)
     return true;
 }
 
-int64_t turn_end(ScriptHost *host, const Turn *turn)
+int64_t turn_end(ScriptHost *host, const ScriptSlice *turn)
 {
     host->current = turn->outer;
     if (turn->outer)

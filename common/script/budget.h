@@ -6,10 +6,10 @@
 #include "common/script/runtime.h"
 
 // Lua code running on behalf of one script. Turns nest when one script calls another's listener.
-typedef struct Turn {
+typedef struct ScriptSlice {
     Script *script, *outer;
     int64_t left_at_start;
-} Turn;
+} ScriptSlice;
 
 // Starts a frame, or something between frames, that may spend `total` instructions.
 void budget_renew(ScriptHost *host, int64_t total);
@@ -29,9 +29,9 @@ void budget_spend_on_search(ScriptHost *host, Script *script, int64_t instructio
 // Says that the next turn's fixed cost is for that work.
 void budget_note_call(Script *script, Work work);
 
-Turn turn_begin(ScriptHost *host, Script *script);
+ScriptSlice turn_begin(ScriptHost *host, Script *script);
 // Whether a failure in this turn is its script's fault, and not an overrun by one that it called
 // or that called it. It makes the error name a line of that script's. Ask before the turn ends.
-bool turn_takes_blame(lua_State *lua, const Turn *turn, Error *error);
+bool turn_takes_blame(lua_State *lua, const ScriptSlice *turn, Error *error);
 // Returns what an outermost turn has cost, for budget_spend, and 0 for a nested one.
-int64_t turn_end(ScriptHost *host, const Turn *turn);
+int64_t turn_end(ScriptHost *host, const ScriptSlice *turn);

@@ -1,6 +1,6 @@
 #include "common/script/coroutines.h"
 
-#include "common/script/api/values.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/budget.h"
 #include "common/script/scripts.h"
 
@@ -134,7 +134,7 @@ static void wake(ScriptHost *host, size_t place)
 
     // Whoever is to blame, a script cannot go on with one of its coroutines cut short.
     Error error;
-    Turn turn = turn_begin(host, script);
+    ScriptSlice turn = turn_begin(host, script);
     if (!resume(host->lua, place, 0, &error)) {
         turn_takes_blame(host->lua, &turn, &error);
         script_stop(host, script, error.message);

@@ -22,7 +22,7 @@ File *files_open(ScriptHost *host, const AssetRequest *request)
     file = memory_new(1, sizeof *file);
     file->request = *request;
     file->asset = host->supply.open(host->supply.context, request, &error);
-    sandbox_overlook_work();
+    sandbox_reset_cost();
     file->failure = file->asset ? NULL : text_duplicate(error.message);
     array_push(&host->files, file);
     return file;
@@ -38,7 +38,7 @@ void files_free(ScriptHost *host)
 }
 
 // Writes the path with "/", and without "." or "..". Returns what is wrong with it, or NULL.
-static const char *tidy_path(const char *path, char tidy[ASSET_PATH_SIZE])
+static const char *normalize_path(const char *path, char cleanup[ASSET_PATH_SIZE])
 {
     if (strlen(path) >= ASSET_PATH_SIZE)
         return "is longer than 255 bytes";
@@ -52,17 +52,17 @@ static const char *tidy_path(const char *path, char tidy[ASSET_PATH_SIZE])
         if (length == 2 && path[0] == '.' && path[1] == '.') {
             if (end == 0)
                 return "leaves the scenario's folder. Copy the file into that folder";
-            for (end--; end > 0 && tidy[end - 1] != '/';)
+            for (end--; end > 0 && cleanup[end - 1] != '/';)
                 end--;
         } else if (length > 1 || (length == 1 && path[0] != '.')) {
-            memcpy(tidy + end, path, length);
+            memcpy(cleanup + end, path, length);
             end += length;
-            tidy[end++] = '/';
+            cleanup[end++] = '/';
         }
     }
     if (end == 0)
         return "names no file";
-    tidy[end - 1] = '\0';
+    cleanup[end - 1] = '\0';
     return NULL;
 }
 
@@ -72,7 +72,7 @@ File *files_open_path(lua_State *lua, AssetKind kind, const char *path, int32_t 
     ScriptHost *host = host_of(lua);
     AssetRequest request = {kind, .mesh_options = mesh_options};
     sandbox_charge(lua, 20 + (int64_t)host->files.count);
-    const char *fault = tidy_path(path, request.path);
+    const char *fault = normalize_path(path, request.path);
     if (fault)
         luaL_error(lua, "%s \"%s\" %s", what, path, fault);
     if (host->files.count >= HOST_FILES_MAX && !files_find(host, &request))

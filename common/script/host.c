@@ -3,8 +3,8 @@
 #include "common/script/api/world.h"
 #include "common/script/budget.h"
 #include "common/script/files.h"
-#include "common/script/notes.h"
 #include "common/script/params.h"
+#include "common/script/script_events.h"
 #include "common/script/scripts.h"
 #include "common/script/step.h"
 
@@ -191,7 +191,7 @@ void script_host_halt_for_memory(ScriptHost *host)
     char message[128];
     TEXT_FORMAT(message, "the scripts keep more than %zu MiB of memory, so all have been stopped",
                 SANDBOX_SOFT_MEMORY_BYTES >> 20);
-    notes_add_failure(host, host->files.items[0]->request.path, message);
+    script_events_add_failure(host, host->files.items[0]->request.path, message);
     host->is_over = true;
     host_close(host);
 }

@@ -1,7 +1,7 @@
 #include "common/script/modules.h"
 
 #include "common/base/text.h"
-#include "common/script/api/values.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/files.h"
 #include "common/script/scripts.h"
 

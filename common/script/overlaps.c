@@ -11,11 +11,11 @@
 // Building the tree takes about as long as this many scans of all the actors.
 #define SCANS_PER_TREE 32
 
-typedef struct Meeting {
+typedef struct OverlapPair {
     EntityId other;
     int32_t order; // in which the script hears of it
     Overlap overlap;
-} Meeting;
+} OverlapPair;
 
 // The broad phase for one script. What it finds and costs is the same with the tree and without.
 typedef struct Search {
@@ -26,7 +26,7 @@ typedef struct Search {
     // floor.
     bool meets_only_moved;
     int64_t cost, cost_max;
-    Array(Meeting) meetings;
+    Array(OverlapPair) meetings;
 } Search;
 
 static bool entities_overlap(const World *world, EntityId a, EntityId b, Overlap *overlap)
@@ -55,7 +55,7 @@ static bool add_candidate(Search *search, EntityId other, int32_t order)
     const World *world = search->world;
     if (other == search->self || !entity_is_in_play(world, other))
         return true;
-    array_push(&search->meetings, (Meeting){other, order});
+    array_push(&search->meetings, (OverlapPair){other, order});
     search->cost += PAIR_COST;
     EntityId first = MIN(other, search->self);
     const Pawn *pawn = entity_pawn(world, MAX(other, search->self));
@@ -121,7 +121,7 @@ static void find_pawns(Search *search)
 
 static int compare_meetings(const void *a, const void *b)
 {
-    return ((const Meeting *)a)->order - ((const Meeting *)b)->order;
+    return ((const OverlapPair *)a)->order - ((const OverlapPair *)b)->order;
 }
 
 static int compare_entities(const void *a, const void *b)
@@ -138,7 +138,7 @@ static void keep_overlapping(Search *search)
             search->meetings.items[kept++] = *meeting;
     search->meetings.count = kept;
     if (kept > 1)
-        qsort(search->meetings.items, kept, sizeof(Meeting), compare_meetings);
+        qsort(search->meetings.items, kept, sizeof(OverlapPair), compare_meetings);
 }
 
 static int64_t cost_in_version_1(const Search *search, const Script *script)
@@ -165,7 +165,7 @@ static void remember(Script *script, const Search *search)
         qsort(script->overlaps.items, script->overlaps.count, sizeof(EntityId), compare_entities);
 }
 
-static void announce(ScriptHost *host, Script *script, const Meeting *meeting)
+static void announce(ScriptHost *host, Script *script, const OverlapPair *meeting)
 {
     if (entity_is_gone(host->world, meeting->other) ||
         !script_push_callback(host, script, "OnOverlap"))

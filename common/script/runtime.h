@@ -81,10 +81,10 @@ typedef struct Budget {
 } Budget;
 
 // How many more notes of one kind may be made. It refills with the frames.
-typedef struct Ration {
+typedef struct EventLimit {
     int64_t used;
     int32_t frame;
-} Ration;
+} EventLimit;
 
 struct ScriptHost {
     World *world;
@@ -105,7 +105,7 @@ struct ScriptHost {
     Array(PawnOrders) orders; // by PawnId
     Entities moved;           // and not yet announced to scripts
     ActorTree actor_tree;     // empty except while many scripts are told of their overlaps
-    Ration lines, events;
+    EventLimit lines, events;
     char *failure;         // the data of the first failure's note since a reload, or NULL
     int32_t failure_frame; // in which that note is delivered
 

@@ -2,7 +2,7 @@
 
 #include "common/script/api/actor.h"
 #include "common/script/budget.h"
-#include "common/script/notes.h"
+#include "common/script/script_events.h"
 
 // A BeginPlay may attach a script, whose BeginPlay attaches another. The rest wait their turn.
 #define GENERATIONS_MAX 8
@@ -72,7 +72,7 @@ void script_stop(ScriptHost *host, Script *script, const char *message)
         return;
     script->state = SCRIPT_STOPPED;
     host->is_unsettled = true;
-    notes_add_failure(host, script->file->request.path, message);
+    script_events_add_failure(host, script->file->request.path, message);
 }
 
 void script_end(ScriptHost *host, Script *script)
@@ -171,7 +171,7 @@ bool script_push_callback(ScriptHost *host, const Script *script, const char *na
 bool script_try(lua_State *lua, Script *script, int argument_count, int result_count, Error *error)
 {
     ScriptHost *host = host_of(lua);
-    Turn turn = turn_begin(host, script);
+    ScriptSlice turn = turn_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, error);
     if (!ok && !turn.outer)
         turn_takes_blame(lua, &turn, error);
@@ -183,7 +183,7 @@ bool script_call(lua_State *lua, Script *script, int argument_count, int result_
 {
     ScriptHost *host = host_of(lua);
     Error error;
-    Turn turn = turn_begin(host, script);
+    ScriptSlice turn = turn_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, &error);
     if (!ok && turn_takes_blame(lua, &turn, &error))
         script_stop(host, script, error.message);

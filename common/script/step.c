@@ -8,8 +8,8 @@
 #include "common/script/api/world.h"
 #include "common/script/budget.h"
 #include "common/script/coroutines.h"
-#include "common/script/notes.h"
 #include "common/script/overlaps.h"
+#include "common/script/script_events.h"
 #include "common/script/scripts.h"
 
 static void tick_scripts(ScriptHost *host)
@@ -106,7 +106,7 @@ static EndReason ask_scenario(ScriptHost *host, const Pawn *pawn)
     return reason;
 }
 
-static void judge_pawn(void *object, Verdict *verdict)
+static void judge_pawn(void *object, EndQuery *verdict)
 {
     ScriptHost *host = object;
     EndReason answer = host->lua ? ask_scenario(host, verdict->pawn) : END_NONE;

@@ -2,8 +2,8 @@
 // predict with the very code that the server runs.
 #pragma once
 
+#include "common/model/action.h"
 #include "common/scene/snapshot.h"
-#include "common/sim/action.h"
 
 // Advances the pawn by one frame. Returns whether something other than the ground blocked it.
 bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);

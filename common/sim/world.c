@@ -3,10 +3,10 @@
 #include <assert.h>
 
 #include "common/base/text.h"
-#include "common/sim/bodies.h"
 #include "common/sim/capsule.h"
-#include "common/sim/crowd.h"
+#include "common/sim/lag_compensation.h"
 #include "common/sim/movement.h"
+#include "common/sim/pawn_collision.h"
 
 #define FELL_BELOW_CM (-300.0)
 #define REWARD_PER_CM 0.01
@@ -61,12 +61,12 @@ void world_destroy(World *world)
 // Starts are reused when there are more pawns than starts.
 static void clear_start(World *world, Pawn *newcomer)
 {
-    Walker others[WORLD_PAWNS_MAX];
+    PawnMove others[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (pawn, &world->pawns)
         if (pawn != newcomer && pawn->end_reason == END_NONE)
-            others[count++] = (Walker){&pawn->state};
-    crowd_find_room(&world->scene, &(Walker){&newcomer->state}, others, count);
+            others[count++] = (PawnMove){&pawn->state};
+    crowd_find_room(&world->scene, &(PawnMove){&newcomer->state}, others, count);
 }
 
 static PawnId add_pawn(World *world, bool is_shared)
@@ -171,7 +171,7 @@ void world_set_health(World *world, PawnId id, int32_t health)
 void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
                      const char *data)
 {
-    Note note = {shooter, .data = text_duplicate(data), shot_id, victim};
+    ScriptEvent note = {shooter, .data = text_duplicate(data), shot_id, victim};
     TEXT_COPY(note.name, name);
     array_push(&world->notes, note);
 }
@@ -181,7 +181,7 @@ void world_note(World *world, PawnId pawn, const char *name, const char *data)
     world_note_shot(world, pawn, -1, PAWN_NONE, name, data);
 }
 
-void world_standard_end_rule(void *unused, Verdict *verdict)
+void world_standard_end_rule(void *unused, EndQuery *verdict)
 {
     (void)unused;
     const Scene *scene = &verdict->world->scene;
@@ -222,7 +222,7 @@ static Shot fire_shot(World *world, Pawn *pawn)
     shot.ray =
         (Ray){eye.position_cm, basis_from_view(eye.pitch_deg, eye.yaw_deg).forward, SHOT_RANGE_CM};
     shot.hit = scene_raycast(&world->scene, shot.ray, ACTOR_BLOCKS_SHOTS);
-    bodies_stop_shot(world, &shot);
+    lag_compensation_stop_shot(world, &shot);
 
     pawn->last_shot_actor = shot.hit.actor;
     if (shot.hit.actor != ACTOR_NONE) {
@@ -258,19 +258,19 @@ static void list_motions(World *world)
 static void move_pawns(World *world)
 {
     list_motions(world);
-    Walker walkers[WORLD_PAWNS_MAX];
+    PawnMove walkers[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (pawn, &world->pawns) {
         if (!pawn->present)
             continue;
-        Walker *walker = &walkers[count++];
-        *walker = (Walker){&pawn->state, pawn->state.position_cm};
+        PawnMove *walker = &walkers[count++];
+        *walker = (PawnMove){&pawn->state, pawn->state.position_cm};
         walker->was_blocked =
-            carry_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
+            platforms_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
     }
     if (count > 1 && CONTAINER_OF(walkers->state, Pawn, state)->body != ACTOR_NONE)
-        crowd_part(&world->scene, walkers, count, world->sim_version);
-    for (const Walker *walker = walkers; walker < walkers + count; walker++) {
+        pawn_collision_separate(&world->scene, walkers, count, world->sim_version);
+    for (const PawnMove *walker = walkers; walker < walkers + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
@@ -286,18 +286,18 @@ static void move_pawns(World *world)
 // A listener may have put one pawn on another since they moved.
 static void part_teleported_pawns(World *world)
 {
-    Walker walkers[WORLD_PAWNS_MAX];
+    PawnMove walkers[WORLD_PAWNS_MAX];
     size_t count = 0;
     bool any_teleported = false;
     array_for_each (pawn, &world->pawns) {
         if (pawn->present && pawn->body != ACTOR_NONE) {
-            walkers[count++] = (Walker){&pawn->state, pawn->state.position_cm};
+            walkers[count++] = (PawnMove){&pawn->state, pawn->state.position_cm};
             any_teleported |= pawn->cut_frame == world->frame;
         }
     }
     if (!any_teleported || !rule_pawns_never_overlap(world->sim_version))
         return;
-    for (Walker *walker = walkers; walker < walkers + count; walker++) {
+    for (PawnMove *walker = walkers; walker < walkers + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         if (pawn->cut_frame == world->frame)
             crowd_find_room(&world->scene, walker, walkers, count);
@@ -310,7 +310,7 @@ static void end_finished_episodes(World *world)
     array_for_each (pawn, &world->pawns) {
         if (pawn->end_reason != END_NONE || !pawn->present)
             continue;
-        Verdict verdict = {world, pawn, END_NONE};
+        EndQuery verdict = {world, pawn, END_NONE};
         end_rule_delegate_execute(&world->end_rule, &verdict);
         if (verdict.reason == END_GOAL)
             pawn->reward += REWARD_GOAL;
@@ -405,7 +405,7 @@ void world_step(World *world, const Action *actions)
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
     part_teleported_pawns(world);
-    bodies_follow_pawns(world);
+    lag_compensation_follow_pawns(world);
     world->is_stepping = false;
     hash_changes(world);
     world->state_hash = hash_state(world);

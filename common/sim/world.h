@@ -3,12 +3,12 @@
 #pragma once
 
 #include "common/base/delegate.h"
+#include "common/model/action.h"
+#include "common/model/end_reason.h"
+#include "common/model/versions.h"
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
-#include "common/scene/versions.h"
-#include "common/sim/action.h"
-#include "common/sim/carry.h"
-#include "common/sim/end_reason.h"
+#include "common/sim/moving_platforms.h"
 
 #define SHOT_RANGE_CM 10000.0
 #define PAWN_ALL (-1)
@@ -65,32 +65,32 @@ typedef struct ActorMove {
 } ActorMove;
 
 // Something that happened, which is to be recorded as an event.
-typedef struct Note {
+typedef struct ScriptEvent {
     PawnId pawn; // whose episode it belongs to, or PAWN_ALL
     char name[NOTE_NAME_SIZE];
     char *data;      // a JSON object
     int32_t shot_id; // of that pawn's shot which it follows from, or -1
     PawnId victim;   // of that shot, or PAWN_NONE
-} Note;
+} ScriptEvent;
 
-static inline bool note_is_for(const Note *note, const Pawn *pawn)
+static inline bool note_is_for(const ScriptEvent *note, const Pawn *pawn)
 {
     return pawn->present && (note->pawn == pawn->id || note->pawn == PAWN_ALL);
 }
 
 // The question whether a pawn's episode is over. The listener answers in `reason`.
-typedef struct Verdict {
+typedef struct EndQuery {
     const World *world;
     const Pawn *pawn;
     EndReason reason;
-} Verdict;
+} EndQuery;
 
 DECLARE_MULTICAST_DELEGATE(TickDelegate, tick_delegate, World)
 DECLARE_MULTICAST_DELEGATE(PawnDelegate, pawn_delegate, const Pawn)
 DECLARE_MULTICAST_DELEGATE(ShotDelegate, shot_delegate, const Shot)
 DECLARE_MULTICAST_DELEGATE(ActorMoveDelegate, actor_move_delegate, const ActorMove)
-DECLARE_MULTICAST_DELEGATE(NoteDelegate, note_delegate, const Note)
-DECLARE_DELEGATE(EndRuleDelegate, end_rule_delegate, Verdict)
+DECLARE_MULTICAST_DELEGATE(ScriptEventDelegate, note_delegate, const ScriptEvent)
+DECLARE_DELEGATE(EndRuleDelegate, end_rule_delegate, EndQuery)
 
 // An actor that differs from the scene as it was built. A change between steps counts as the
 // next's.
@@ -109,7 +109,7 @@ struct World {
     Array(MovedActor) moved_actors;
     Array(int32_t) moved_places; // by ActorId: its index in `moved_actors` plus 1, or 0
     uint64_t changes_hash;       // of all that has happened to actors
-    Array(Note) notes;           // until the end of the step
+    Array(ScriptEvent) notes;    // until the end of the step
     Motions motions;             // scratch
     Array(Shot) shots;           // scratch
     int32_t scores[TEAMS_MAX];   // of teams 1 and up, for the scenario to set
@@ -128,7 +128,7 @@ struct World {
     ShotDelegate on_shot;
     ActorMoveDelegate on_actor_moved;   // its pose has been set
     ActorMoveDelegate on_actor_changed; // it has been spawned, restyled or destroyed
-    NoteDelegate on_note;               // last in each step
+    ScriptEventDelegate on_note;        // last in each step
     EndRuleDelegate end_rule;           // world_standard_end_rule unless rebound
 };
 
@@ -196,4 +196,4 @@ void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
 void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot);
 
 // Reaching the goal, falling, or running out of time.
-void world_standard_end_rule(void *unused, Verdict *verdict);
+void world_standard_end_rule(void *unused, EndQuery *verdict);

@@ -1,6 +1,6 @@
 #include "common/store/episode.h"
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/hash.h"
 
 void episode_free(Episode *episode)

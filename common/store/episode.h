@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/sha256.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 // What one episode may hold when it comes from outside. The frames are four hours.
 #define EPISODE_FRAMES_MAX 432000

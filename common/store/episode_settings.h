@@ -1,7 +1,7 @@
 // What an episode's row, and above all its `settings`, says about how its actions were chosen.
 #pragma once
 
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 // For how many frames its player repeated each action: 1 unless the settings have a `frame_skip`.
 int32_t episode_frame_skip(const EpisodeRow *row);

@@ -9,7 +9,7 @@
 
 #include "common/base/error.h"
 #include "common/base/sha256.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 // Stores keep fingerprints, so neither this nor the digest's layout may change.
 #define FINGERPRINT_CHANGES 16

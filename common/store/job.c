@@ -11,13 +11,13 @@
 #include "common/store/schema.h"
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
-#include "common/store/wastebin.h"
+#include "common/store/trash.h"
 
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {
     *runner = (JobRunner){.database = database, .store = store};
-    runner->new_frames = (Feed){FRAME_FIELDS, sizeof(FrameRow)};
-    if (!feed_attach(&runner->new_frames, database, "new_frames", error))
+    runner->new_frames = (ArrayVtab){FRAME_FIELDS, sizeof(FrameRow)};
+    if (!array_vtab_attach(&runner->new_frames, database, "new_frames", error))
         return false;
     const struct {
         Statement *statement;
@@ -178,10 +178,10 @@ static bool place_files(const JobRunner *runner, StoreJob *job, Error *error)
 
 static bool import(JobRunner *runner, StoreJob *job, Error *error)
 {
-    if (!admission_of_episode(runner->database, job->whole, &job->admission, error))
+    if (!import_check_of_episode(runner->database, job->whole, &job->admission, error))
         return false;
     // Rows of its match may be left over, and need not agree with its own.
-    return job->admission != ADMISSION_GRANTED ||
+    return job->admission != IMPORT_CHECK_GRANTED ||
            (sql_run(runner->database, SQL_DELETE_MATCH_WITHOUT_EPISODES, EPISODE_FIELDS,
                     &job->episode, error) &&
             append(runner, job, error) && place_files(runner, job, error));
@@ -189,9 +189,10 @@ static bool import(JobRunner *runner, StoreJob *job, Error *error)
 
 static bool set_images(JobRunner *runner, StoreJob *job, Error *error)
 {
-    if (!admission_of_images(runner->database, job->whole, job->replaces, &job->admission, error))
+    if (!import_check_of_images(runner->database, job->whole, job->replaces, &job->admission,
+                                error))
         return false;
-    if (job->admission != ADMISSION_GRANTED)
+    if (job->admission != IMPORT_CHECK_GRANTED)
         return true;
     EpisodeRow stored;
     return reader_episode(runner->database, job->episode.episode_id, &stored, error) &&
@@ -234,10 +235,10 @@ static void remove_images(const JobRunner *runner, StoreJob *job)
     Path folder = layout_episode_folder(runner->store, job->episode.episode_id);
     // An import in the same transaction may have stored it again.
     Error absence;
-    if (job->uses_wastebin &&
+    if (job->uses_trash &&
         !reader_episode(runner->database, job->episode.episode_id, &(EpisodeRow){0}, &absence) &&
         absence.kind == ERROR_INPUT)
-        wastebin_take(runner->store, job->episode.episode_id);
+        trash_take(runner->store, job->episode.episode_id);
     recovery_remove_stray_images(runner->database, runner->store, job->episode.episode_id);
     if (job->kind == STORE_JOB_DELETE && access(folder.text, F_OK) == 0)
         error_set(&job->error, ERROR_FAILED,
@@ -251,8 +252,8 @@ static void settle_files(const JobRunner *runner, StoreJob *job)
     if ((job->kind == STORE_JOB_DELETE && !failed) ||
         (job->kind == STORE_JOB_IMPORT && failed && job->files_are_placed))
         remove_images(runner, job);
-    else if (job->kind == STORE_JOB_SET_IMAGES && !failed && job->admission == ADMISSION_GRANTED &&
-             !job->files_are_placed)
+    else if (job->kind == STORE_JOB_SET_IMAGES && !failed &&
+             job->admission == IMPORT_CHECK_GRANTED && !job->files_are_placed)
         replace_images(runner, job);
     else if (job->after_commit && !failed)
         job->after_commit(runner->database, job, &job->error);

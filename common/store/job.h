@@ -3,8 +3,8 @@
 
 #include "common/base/delegate.h"
 #include "common/base/list.h"
-#include "common/store/admission.h"
-#include "common/store/feed.h"
+#include "common/store/array_vtab.h"
+#include "common/store/import_check.h"
 
 typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
@@ -28,12 +28,12 @@ struct StoreJob {
     AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
 
-    bool uses_wastebin; // for STORE_JOB_DELETE, if the submitter will empty it
+    bool uses_trash; // for STORE_JOB_DELETE, if the submitter will empty it
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
     const Episode *whole; // what `episode`, `scene` and `rows` come from
     const char *files;    // a folder on the store's disk, which need not exist
-    uint64_t replaces;    // see admission_of_images
+    uint64_t replaces;    // see import_check_of_images
     bool files_are_placed;
 
     // Only for STORE_JOB_CHANGE. Both run on the writer's thread, and the second may be NULL. The
@@ -44,7 +44,7 @@ struct StoreJob {
     // The outcome. Without an error the change is on disk, safe from a power cut.
     Error error;
     int64_t episode_key;
-    Admission admission; // a refusal is no error, so that it rolls no other job back
+    ImportCheck admission; // a refusal is no error, so that it rolls no other job back
 };
 
 // A connection that is open for writing, with its prepared statements.
@@ -54,7 +54,7 @@ typedef struct JobRunner {
     Statement insert_scene, insert_asset, insert_episode, update_episode;
     Statement insert_frames, insert_event, insert_capture, insert_actor, insert_influence,
         insert_action;
-    Feed new_frames;
+    ArrayVtab new_frames;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 
 #include "common/base/error.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 typedef struct EpisodeId {
     char text[ID_SIZE];

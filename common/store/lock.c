@@ -63,13 +63,13 @@ static bool is_file_at(int descriptor, const Path *path)
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-void store_lock_release(StoreLock *lock, bool tidy)
+void store_lock_release(StoreLock *lock, bool cleanup)
 {
     if (is_file_at(lock->host_record, &lock->host_path))
         unlink(lock->host_path.text);
     close(lock->host_record);
     // If this fails, the next start merely looks for leftovers that are not there.
-    if (tidy && ftruncate(lock->descriptor, 0) == 0)
+    if (cleanup && ftruncate(lock->descriptor, 0) == 0)
         fsync(lock->descriptor);
     close(lock->descriptor);
 }

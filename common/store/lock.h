@@ -15,7 +15,7 @@ typedef struct StoreLock {
 bool store_lock_acquire(StoreLock *lock, const char *store, Error *error);
 
 // Unless `tidy`, the next holder is told that it follows a crash.
-void store_lock_release(StoreLock *lock, bool tidy);
+void store_lock_release(StoreLock *lock, bool cleanup);
 
 // False once the store has been moved or deleted, when another daemon could take its path.
 bool store_lock_is_in_place(const StoreLock *lock, const char *store);

@@ -1,6 +1,6 @@
 #include "common/store/reader.h"
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #include "common/base/error.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 // Marks a stored episode `incomplete` with the row's end reason, and the images that it still owed
 // as dropped. Call it inside a transaction.

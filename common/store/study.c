@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 typedef Array(int64_t) Seeds;
 

@@ -10,7 +10,7 @@
 #include "common/store/statement.h"
 #include "common/store/store.h"
 #include "common/store/study.sql.h"
-#include "common/store/wastebin.h"
+#include "common/store/trash.h"
 
 // Nothing else is written meanwhile.
 #define READERS_WAIT_MS 3000
@@ -31,7 +31,7 @@ static bool remove_folder(Path folder, Error *error)
 
 static bool remove_images(const char *store, const char *episode_id, Error *error)
 {
-    wastebin_take(store, episode_id);
+    trash_take(store, episode_id);
     return !layout_is_episode_id(episode_id) ||
            remove_folder(layout_episode_folder(store, episode_id), error);
 }

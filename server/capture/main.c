@@ -7,8 +7,8 @@
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
-#include "common/base/options.h"
-#include "server/capture/studio.h"
+#include "common/config/options.h"
+#include "server/capture/capture_worker.h"
 
 // The daemon's socket, in both directions.
 #define DAEMON STDIN_FILENO
@@ -27,36 +27,36 @@ static const Usage USAGE = {
     1,
 };
 
-static bool handle(Studio *studio, const Message *message, Bytes *answers, Error *error)
+static bool handle(CaptureWorker *worker, const Message *message, Bytes *answers, Error *error)
 {
-    if (message_is(message, &MESSAGE_FILM_DRAW)) {
-        FilmDraw draw = {0};
-        if (!message_read(message, &MESSAGE_FILM_DRAW, &draw, error))
+    if (message_is(message, &MESSAGE_CAPTURE_DRAW)) {
+        CaptureDraw draw = {0};
+        if (!message_read(message, &MESSAGE_CAPTURE_DRAW, &draw, error))
             return false;
-        FilmDrawn drawn = studio_draw(studio, &draw);
-        framed_put(answers, &MESSAGE_FILM_DRAWN, &drawn);
+        CaptureDrawn drawn = capture_worker_draw(worker, &draw);
+        framed_put(answers, &MESSAGE_CAPTURE_DRAWN, &drawn);
         return true;
     }
-    if (message_is(message, &MESSAGE_FILM_OPEN)) {
-        FilmOpen open = {0};
-        return message_read(message, &MESSAGE_FILM_OPEN, &open, error) &&
-               studio_open_film(studio, &open, error);
+    if (message_is(message, &MESSAGE_CAPTURE_OPEN)) {
+        CaptureOpen open = {0};
+        return message_read(message, &MESSAGE_CAPTURE_OPEN, &open, error) &&
+               capture_worker_open_stream(worker, &open, error);
     }
-    if (message_is(message, &MESSAGE_FILM_ASSET)) {
-        FilmAsset asset = {0};
-        return message_read(message, &MESSAGE_FILM_ASSET, &asset, error) &&
-               studio_add_asset(studio, asset.bytes, error);
+    if (message_is(message, &MESSAGE_CAPTURE_ASSET)) {
+        CaptureAsset asset = {0};
+        return message_read(message, &MESSAGE_CAPTURE_ASSET, &asset, error) &&
+               capture_worker_add_asset(worker, asset.bytes, error);
     }
-    if (message_is(message, &MESSAGE_FILM_FORGET)) {
-        studio_forget_assets(studio);
+    if (message_is(message, &MESSAGE_CAPTURE_FORGET)) {
+        capture_worker_forget_assets(worker);
         return true;
     }
-    FilmClose close = {0};
-    if (!message_is(message, &MESSAGE_FILM_CLOSE))
+    CaptureClose close = {0};
+    if (!message_is(message, &MESSAGE_CAPTURE_CLOSE))
         return error_input(error, "there is no message of type '%s'", message->type);
-    if (!message_read(message, &MESSAGE_FILM_CLOSE, &close, error))
+    if (!message_read(message, &MESSAGE_CAPTURE_CLOSE, &close, error))
         return false;
-    studio_close_film(studio, close.film);
+    capture_worker_close_stream(worker, close.capture_stream);
     return true;
 }
 
@@ -78,7 +78,7 @@ static bool receive(Bytes *received)
 }
 
 // Returns true when the daemon has gone, and false if it sent nonsense.
-static bool work(Studio *studio, Bytes *received, Bytes *answers, Error *error)
+static bool work(CaptureWorker *worker, Bytes *received, Bytes *answers, Error *error)
 {
     while (send_answers(answers) && receive(received)) {
         int64_t answer_by_ns = clock_now_ns() + ANSWER_DELAY_NS;
@@ -87,7 +87,7 @@ static bool work(Studio *studio, Bytes *received, Bytes *answers, Error *error)
             Message message;
             if (!message_parse(&message, bytes, error))
                 return false;
-            bool ok = handle(studio, &message, answers, error);
+            bool ok = handle(worker, &message, answers, error);
             message_free(&message);
             if (!ok)
                 return false;
@@ -115,12 +115,12 @@ static bool run(const char *store, Error *error)
         signal(IGNORED[i], SIG_IGN);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 
-    Studio *studio = studio_create(store);
+    CaptureWorker *worker = capture_worker_create(store);
     Bytes received = {0}, answers = {0};
-    bool ok = work(studio, &received, &answers, error);
+    bool ok = work(worker, &received, &answers, error);
     array_free(&received);
     array_free(&answers);
-    studio_destroy(studio);
+    capture_worker_destroy(worker);
     return ok;
 }
 

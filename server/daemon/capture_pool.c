@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -22,7 +22,7 @@
 
 static List *queue_for(CapturePool *pool, const CaptureJob *job)
 {
-    return job->film->urgent ? &pool->urgent : &pool->patient;
+    return job->capture_stream->urgent ? &pool->urgent : &pool->patient;
 }
 
 static void fail_waiting_jobs(CapturePool *pool)
@@ -50,7 +50,7 @@ static void on_handle_closed(uv_handle_t *handle)
 {
     Worker *worker = handle->data;
     if (--worker->open_handles == 0) {
-        stream_free(&worker->stream);
+        buffered_pipe_free(&worker->stream);
         asset_set_free(&worker->assets);
         free(worker);
     }
@@ -83,7 +83,7 @@ static bool take_answer(Worker *worker, Span bytes)
     if (worker->jobs.count == 0 || !message_parse(&message, bytes, &error))
         return false;
     CaptureOutcome outcome = {0};
-    bool ok = message_read(&message, &MESSAGE_FILM_DRAWN, &outcome.drawn, &error);
+    bool ok = message_read(&message, &MESSAGE_CAPTURE_DRAWN, &outcome.drawn, &error);
     message_free(&message);
     if (ok) {
         worker->pool->deaths_in_a_row = 0;
@@ -93,7 +93,7 @@ static bool take_answer(Worker *worker, Span bytes)
     return ok;
 }
 
-static void on_answers(Stream *stream, bool ended)
+static void on_answers(BufferedPipe *stream, bool ended)
 {
     Worker *worker = CONTAINER_OF(stream, Worker, stream);
     size_t used = 0;
@@ -112,7 +112,7 @@ static bool start_worker(CapturePool *pool, int slot, Error *error)
 {
     Worker *worker = memory_new(1, sizeof *worker);
     *worker = (Worker){.pool = pool, .slot = slot, .serial = ++pool->started, .open_handles = 2};
-    stream_init(&worker->stream, pool->loop, on_answers);
+    buffered_pipe_init(&worker->stream, pool->loop, on_answers);
     worker->stream.pipe.data = worker->process.data = worker;
 
     // One socket serves both ways. The worker reads and writes its descriptor 0.
@@ -136,7 +136,7 @@ static bool start_worker(CapturePool *pool, int slot, Error *error)
         return error_failed(error, "cannot start %s: %s. It belongs beside simtraced", arguments[0],
                             uv_strerror(result));
     }
-    stream_start_reading(&worker->stream);
+    buffered_pipe_start_reading(&worker->stream);
     pool->slots[slot].worker = worker;
     return true;
 }
@@ -157,41 +157,43 @@ void capture_pool_submit(CapturePool *pool, CaptureJob *job)
     list_append(queue_for(pool, job), &job->link);
 }
 
-static void close_film(Worker *worker, const Film *film)
+static void close_stream(Worker *worker, const CaptureStream *capture_stream)
 {
-    framed_put(&worker->stream.unsent, &MESSAGE_FILM_CLOSE, &(FilmClose){film->open.film});
+    framed_put(&worker->stream.unsent, &MESSAGE_CAPTURE_CLOSE,
+               &(CaptureClose){capture_stream->open.capture_stream});
     size_t bytes = 0;
     array_for_each (asset, &worker->assets)
         bytes += (*asset)->bytes.count;
-    if (--worker->open_films == 0 && bytes > WORKER_ASSETS_MAX_BYTES) {
-        framed_put(&worker->stream.unsent, &MESSAGE_FILM_FORGET, NULL);
+    if (--worker->open_streams == 0 && bytes > WORKER_ASSETS_MAX_BYTES) {
+        framed_put(&worker->stream.unsent, &MESSAGE_CAPTURE_FORGET, NULL);
         asset_set_free(&worker->assets);
     }
 }
 
-void capture_pool_close_film(CapturePool *pool, Film *film)
+void capture_pool_close_stream(CapturePool *pool, CaptureStream *capture_stream)
 {
     for (int slot = 0; slot < pool->size; slot++) {
         Worker *worker = pool->slots[slot].worker;
-        if (worker && film->opened_by[slot] == worker->serial)
-            close_film(worker, film);
+        if (worker && capture_stream->opened_by[slot] == worker->serial)
+            close_stream(worker, capture_stream);
     }
 }
 
 static void send_job(Worker *worker, CaptureJob *job, int64_t now_ns)
 {
-    Film *film = job->film;
-    array_for_each (asset, film->assets)
+    CaptureStream *capture_stream = job->capture_stream;
+    array_for_each (asset, capture_stream->assets)
         if ((*asset)->kind != ASSET_SCRIPT && asset_set_add(&worker->assets, *asset))
-            framed_put(&worker->stream.unsent, &MESSAGE_FILM_ASSET,
-                       &(FilmAsset){bytes_span(&(*asset)->bytes)});
-    if (film->opened_by[worker->slot] != worker->serial) {
-        worker->open_films++;
-        film->opened_by[worker->slot] = worker->serial;
-        framed_put(&worker->stream.unsent, &MESSAGE_FILM_OPEN, &film->open);
+            framed_put(&worker->stream.unsent, &MESSAGE_CAPTURE_ASSET,
+                       &(CaptureAsset){bytes_span(&(*asset)->bytes)});
+    if (capture_stream->opened_by[worker->slot] != worker->serial) {
+        worker->open_streams++;
+        capture_stream->opened_by[worker->slot] = worker->serial;
+        framed_put(&worker->stream.unsent, &MESSAGE_CAPTURE_OPEN, &capture_stream->open);
     }
-    FilmDraw draw = {film->open.film, job->sim_frame, bytes_span(&job->snapshot)};
-    framed_put(&worker->stream.unsent, &MESSAGE_FILM_DRAW, &draw);
+    CaptureDraw draw = {capture_stream->open.capture_stream, job->sim_frame,
+                        bytes_span(&job->snapshot)};
+    framed_put(&worker->stream.unsent, &MESSAGE_CAPTURE_DRAW, &draw);
     if (worker->jobs.count == 0)
         worker->progress_ns = now_ns;
     list_unlink(&job->link);
@@ -200,7 +202,7 @@ static void send_job(Worker *worker, CaptureJob *job, int64_t now_ns)
 
 static int64_t pixels_of(const CaptureJob *job)
 {
-    return (int64_t)job->film->open.width * job->film->open.height;
+    return (int64_t)job->capture_stream->open.width * job->capture_stream->open.height;
 }
 
 static CaptureJob *next_job(const CapturePool *pool)
@@ -212,9 +214,9 @@ static CaptureJob *next_job(const CapturePool *pool)
 
 static void count_share(CapturePool *pool, const CaptureJob *job)
 {
-    pool->urgent_lead_pixels += pixels_of(job) * (job->film->urgent ? 1 : -URGENT_SHARE);
+    pool->urgent_lead_pixels += pixels_of(job) * (job->capture_stream->urgent ? 1 : -URGENT_SHARE);
     // Neither kind saves up for later while it has the workers to itself.
-    if ((job->film->urgent ? &pool->patient : &pool->urgent)->count == 0)
+    if ((job->capture_stream->urgent ? &pool->patient : &pool->urgent)->count == 0)
         pool->urgent_lead_pixels = 0;
 }
 
@@ -259,7 +261,7 @@ void capture_pool_update(CapturePool *pool, int64_t now_ns)
     }
     for (int slot = 0; slot < pool->size; slot++)
         if (pool->slots[slot].worker)
-            stream_flush(&pool->slots[slot].worker->stream);
+            buffered_pipe_flush(&pool->slots[slot].worker->stream);
 }
 
 void capture_pool_stop(CapturePool *pool)

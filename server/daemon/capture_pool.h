@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/base/files.h"
-#include "server/daemon/core/ports.h"
-#include "server/daemon/stream.h"
+#include "server/core/server_io.h"
+#include "server/net/buffered_pipe.h"
 
 typedef struct CapturePool CapturePool;
 
@@ -14,11 +14,11 @@ typedef struct Worker {
     int slot;
     uint32_t serial; // never 0, and never the same for two workers
     uv_process_t process;
-    Stream stream; // its standard input and output
+    BufferedPipe stream; // its standard input and output
     int open_handles;
     List jobs; // sent and not answered, in order
     int64_t progress_ns;
-    int open_films;
+    int open_streams;
     AssetSet assets; // that it has been sent
 } Worker;
 
@@ -44,7 +44,7 @@ bool capture_pool_start(CapturePool *pool, uv_loop_t *loop, const char *store, i
                         Error *error);
 
 void capture_pool_submit(CapturePool *pool, CaptureJob *job);
-void capture_pool_close_film(CapturePool *pool, Film *film);
+void capture_pool_close_stream(CapturePool *pool, CaptureStream *capture_stream);
 
 // Hands out jobs and looks after the workers. Call it on every turn of the loop.
 void capture_pool_update(CapturePool *pool, int64_t now_ns);

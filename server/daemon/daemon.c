@@ -7,19 +7,19 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/base/heap.h"
 #include "common/base/log.h"
+#include "common/base/malloc_tuning.h"
 #include "common/base/text.h"
-#include "common/store/incoming.h"
 #include "common/store/layout.h"
 #include "common/store/recovery.h"
+#include "common/store/staging.h"
 #include "common/store/store.h"
-#include "common/store/wastebin.h"
-#include "server/daemon/commands.h"
-#include "server/daemon/core/participant.h"
+#include "common/store/trash.h"
+#include "server/commands/commands.h"
+#include "server/daemon/async_store_read.h"
 #include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"
-#include "server/daemon/records.h"
+#include "server/study/participant.h"
 
 // ENet resends lost packets only when it is serviced.
 #define SERVICE_INTERVAL_NS (20 * NS_PER_MS)
@@ -60,7 +60,7 @@ static void port_send(void *daemon, void *peer, const Packet *packet)
 static void port_set_timeout(void *context, void *peer, int timeout_s)
 {
     (void)context;
-    transport_configure_peer(peer, timeout_s);
+    enet_transport_configure_peer(peer, timeout_s);
 }
 
 static int64_t port_silence_ns(void *context, void *peer)
@@ -85,24 +85,24 @@ static void port_capture(void *daemon, CaptureJob *job)
     capture_pool_submit(&((Daemon *)daemon)->capture, job);
 }
 
-static void port_close_film(void *daemon, Film *film)
+static void port_close_stream(void *daemon, CaptureStream *capture_stream)
 {
-    capture_pool_close_film(&((Daemon *)daemon)->capture, film);
+    capture_pool_close_stream(&((Daemon *)daemon)->capture, capture_stream);
 }
 
 static const Scenario *port_find_scenario(void *daemon, const char *name, Error *error)
 {
-    return shelf_find(&((Daemon *)daemon)->shelf, name, error);
+    return scenario_registry_find(&((Daemon *)daemon)->registry, name, error);
 }
 
 static void port_load_record(void *daemon, RecordJob *job)
 {
-    records_load(daemon, job);
+    async_store_load(daemon, job);
 }
 
-static void port_rehearse(void *daemon, Rehearsal *rehearsal)
+static void port_test_build(void *daemon, TestBuild *test_build)
 {
-    shelf_rehearse(&((Daemon *)daemon)->shelf, rehearsal);
+    scenario_registry_test_build(&((Daemon *)daemon)->registry, test_build);
 }
 
 static bool port_find_layout_seed(void *daemon, const BuiltLayout *layout, int64_t *layout_seed)
@@ -122,7 +122,7 @@ void daemon_stop(Daemon *daemon, Status status)
 {
     if (!daemon->server->stopping) {
         daemon->stop_asked_ns = clock_now_ns();
-        service_stopping(&daemon->service);
+        systemd_notify_stopping(&daemon->service);
     }
     server_stop(daemon->server, status);
 }
@@ -149,13 +149,13 @@ static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
 
 static void tend_heap(Daemon *daemon, int64_t now_ns)
 {
-    heap_prefer_huge_pages();
+    malloc_prefer_huge_pages();
     if (now_ns < daemon->heap_check_ns)
         return;
     daemon->heap_check_ns = now_ns + HEAP_CHECK_NS;
     size_t resident_bytes = 0;
     uv_resident_set_memory(&resident_bytes);
-    heap_return_spare(resident_bytes);
+    malloc_return_spare(resident_bytes);
 }
 
 static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
@@ -167,13 +167,13 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
     log_warning(
         "still saving %zu rows and %zu images. Another signal ends the daemon at once, and leaves "
         "their episodes incomplete",
-        server->recorder.rows_queued, server->recorder.captures_queued);
+        server->recording_context.rows_queued, server->recording_context.captures_queued);
 }
 
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
     if (!server_has_stopped(daemon->server) || daemon->loads_running > 0 ||
-        daemon->shelf.trials_running > 0 || daemon->layouts.running)
+        daemon->registry.trials_running > 0 || daemon->layouts.running)
         return false;
     if (daemon->farewell_until_ns == 0)
         daemon->farewell_until_ns = now_ns + FAREWELL_NS;
@@ -195,14 +195,14 @@ static void before_waiting(uv_prepare_t *prepare)
     stop_if_store_has_gone(daemon, now_ns);
     disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
-    shelf_update(&daemon->shelf, now_ns);
+    scenario_registry_update(&daemon->registry, now_ns);
     tend_heap(daemon, now_ns);
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 
     now_ns = clock_now_ns();
     capture_pool_update(&daemon->capture, now_ns);
-    int64_t beat_ns = service_beat(&daemon->service, now_ns);
+    int64_t beat_ns = systemd_notify_watchdog(&daemon->service, now_ns);
     due_ns = MIN(due_ns, beat_ns);
     if (is_done(daemon, now_ns))
         uv_stop(&daemon->loop);
@@ -241,7 +241,7 @@ bool daemon_run(Daemon *daemon, Error *error)
 {
     // A private daemon inherits the environment of a command, which may itself be a service.
     if (!daemon->config.is_private)
-        service_ready(&daemon->service, daemon->network.address);
+        systemd_notify_ready(&daemon->service, daemon->network.address);
     uv_prepare_start(&daemon->before_waiting, before_waiting);
     log_debug("serving on %s", daemon->network.address);
     log_never_wait(true);
@@ -300,7 +300,7 @@ static bool open_store(Daemon *daemon, Error *error)
     Recovered found;
     daemon->recovered = recovery_run(database, store, daemon->lock.after_crash, &found, error);
     if (!daemon->recovered || !layout_upgrade_store(database, error) ||
-        !stamps_load(&daemon->stamps, database, clock_utc_ms(), error)) {
+        !id_timestamps_load(&daemon->stamps, database, clock_utc_ms(), error)) {
         sqlite3_close(database);
         return false;
     }
@@ -311,9 +311,9 @@ static bool open_store(Daemon *daemon, Error *error)
         log_warning("moved %d image folder%s with no stored episode to %s", found.folders,
                     text_plural(found.folders), path_join(store, STORE_ORPHANS).text);
     Error leftover;
-    if (!wastebin_empty(store, NULL, &leftover))
+    if (!trash_empty(store, NULL, &leftover))
         log_warning("%s", leftover.message);
-    incoming_sweep(store);
+    staging_sweep(store);
     if (daemon->config.is_private)
         log_into_store(store);
     daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
@@ -332,7 +332,7 @@ static bool require_invites_if_users_are_unknown(Daemon *daemon, Error *error)
                     "invite. Allow the daemon AF_NETLINK sockets and load the kernel's udp_diag, "
                     "or admit every user of this machine with --allow-local-users");
     config->requires_invites = daemon->network.requires_invites = true;
-    return guest_list_load(&daemon->guests, config->store, error);
+    return invite_store_load(&daemon->users, config->store, error);
 }
 
 static bool open_network(Daemon *daemon, Error *error)
@@ -341,22 +341,22 @@ static bool open_network(Daemon *daemon, Error *error)
     bool has_invites =
         config->store && access(path_join(config->store, STORE_INVITES).text, F_OK) == 0;
     if ((has_invites || config->requires_invites) &&
-        !guest_list_load(&daemon->guests, config->store, error)) {
+        !invite_store_load(&daemon->users, config->store, error)) {
         if (config->requires_invites)
             return false;
         log_warning("no invite will be taken: %s", error->message);
     }
     daemon->network.local_access = (LocalAccess){config->store, config->allows_local_users};
-    return network_bind(&daemon->network, config->address, &daemon->guests,
-                        config->requires_invites, error) &&
+    return network_bind(&daemon->network, config->address, &daemon->users, config->requires_invites,
+                        error) &&
            require_invites_if_users_are_unknown(daemon, error);
 }
 
 static bool open_metrics(Daemon *daemon, Error *error)
 {
-    daemon->metrics = (MetricsPort){.write = metrics_write, .context = daemon};
+    daemon->metrics = (MetricsHttp){.write = metrics_write, .context = daemon};
     return !daemon->config.serves_metrics ||
-           metrics_port_listen(&daemon->metrics, &daemon->loop, daemon->config.metrics_address,
+           metrics_http_listen(&daemon->metrics, &daemon->loop, daemon->config.metrics_address,
                                error);
 }
 
@@ -365,26 +365,26 @@ static const Scenario *offer_file(Daemon *daemon, const char *path, const char *
 {
     Path file;
     return scenario_find_file(path, &file, error)
-               ? shelf_add_now(&daemon->shelf, file.text, params,
-                               daemon->config.scenario.create_scripts, error)
+               ? scenario_registry_add_now(&daemon->registry, file.text, params,
+                                           daemon->config.scenario.create_scripts, error)
                : NULL;
 }
 
 // Names the line of the settings file that the error is about, if there is one. It is false.
 static bool blame_scenario_setting(const ConfigFile *file, Error *error)
 {
-    const KeyEntry *last = NULL;
+    const ConfigEntry *last = NULL;
     array_for_each (line, &file->lines.entries)
         if (text_equal(line->key, "set") && params_error_is_about(error, line->value))
             last = line;
-    return last ? key_file_blame(&file->lines, last, error)
+    return last ? config_parser_add_location(&file->lines, last, error)
                 : config_file_blame(file, "--scenario", error);
 }
 
-static bool open_shelf(Daemon *daemon, Error *error)
+static bool open_registry(Daemon *daemon, Error *error)
 {
     DaemonConfig *config = &daemon->config;
-    daemon->shelf.loop = &daemon->loop;
+    daemon->registry.loop = &daemon->loop;
     EpisodeSetup setup = {SCENARIO_DEFAULT};
     if (!scenario_options_apply(&config->scenario, &setup, error))
         return blame_scenario_setting(config->file, error);
@@ -395,7 +395,7 @@ static bool open_shelf(Daemon *daemon, Error *error)
     config->server.scenario =
         scenario_is_path(config->scenario.scenario)
             ? offer_file(daemon, config->scenario.scenario, setup.params, error)
-            : shelf_find(&daemon->shelf, setup.scenario, error);
+            : scenario_registry_find(&daemon->registry, setup.scenario, error);
     Path file;
     if (!config->server.scenario && !scenario_is_path(config->scenario.scenario) &&
         scenario_find_namesake(setup.scenario, &file))
@@ -430,7 +430,7 @@ static bool open_worlds(Daemon *daemon, const DaemonConfig *config, Error *error
     open_loop(daemon);
     if (sodium_init() < 0)
         return error_failed(error, "libsodium cannot start");
-    return open_shelf(daemon, error);
+    return open_registry(daemon, error);
 }
 
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
@@ -443,14 +443,14 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (config->store && !studies_read(config->store, &studies, error))
         return false;
 
-    Ports ports = {daemon,           port_now_ns,      port_utc_ms,           port_random_bytes,
+    ServerIo io = {daemon,           port_now_ns,      port_utc_ms,           port_random_bytes,
                    port_send,        port_set_timeout, port_silence_ns,       port_hang_up,
-                   port_store,       port_capture,     port_close_film,       port_find_scenario,
-                   port_load_record, port_rehearse,    port_find_layout_seed, port_find_repeats};
-    daemon->layouts.shelf = &daemon->shelf;
-    daemon->server = daemon->shelf.server = server_create(&daemon->config.server, &ports);
+                   port_store,       port_capture,     port_close_stream,     port_find_scenario,
+                   port_load_record, port_test_build,  port_find_layout_seed, port_find_repeats};
+    daemon->layouts.registry = &daemon->registry;
+    daemon->server = daemon->registry.server = server_create(&daemon->config.server, &io);
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
-    daemon->server->recorder.stamps = &daemon->stamps;
+    daemon->server->recording_context.stamps = &daemon->stamps;
     daemon->server->shortage = &daemon->disk.shortage;
     studies_offer_all(daemon->server, &studies);
     network_start(&daemon->network, &daemon->loop, daemon->server);
@@ -473,7 +473,7 @@ static bool check_store(const DaemonConfig *config, Error *error)
 bool daemon_check(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     return open_worlds(daemon, config, error) && (!config->store || check_store(config, error)) &&
-           (!config->requires_invites || guest_list_load(&daemon->guests, config->store, error));
+           (!config->requires_invites || invite_store_load(&daemon->users, config->store, error));
 }
 
 static void close_own_handles(Daemon *daemon)
@@ -499,9 +499,9 @@ void daemon_close(Daemon *daemon)
         store_writer_stop(daemon->writer);
     daemon->writer = NULL;
     if (owns_store)
-        incoming_sweep(daemon->config.store);
+        staging_sweep(daemon->config.store);
     capture_pool_stop(&daemon->capture);
-    metrics_port_close(&daemon->metrics);
+    metrics_http_close(&daemon->metrics);
     close_own_handles(daemon);
     network_free(&daemon->network);
     if (daemon->locked)
@@ -518,7 +518,7 @@ void daemon_close(Daemon *daemon)
     if (daemon->server)
         server_destroy(daemon->server);
     layout_cache_free(&daemon->layouts);
-    shelf_free(&daemon->shelf);
-    stamps_free(&daemon->stamps);
-    guest_list_free(&daemon->guests);
+    scenario_registry_free(&daemon->registry);
+    id_timestamps_free(&daemon->stamps);
+    invite_store_free(&daemon->users);
 }

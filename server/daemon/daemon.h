@@ -1,18 +1,18 @@
 // simtraced: the event loop that joins the core to the network, the store and the capture workers.
 #pragma once
 
-#include "common/base/config_file.h"
-#include "common/base/service.h"
+#include "common/base/systemd_notify.h"
+#include "common/config/config_file.h"
 #include "common/store/lock.h"
 #include "common/store/writer.h"
-#include "proto/scenario_options.h"
+#include "proto/control/scenario_options.h"
 #include "server/daemon/capture_pool.h"
-#include "server/daemon/control_socket.h"
 #include "server/daemon/disk_watch.h"
-#include "server/daemon/layout_cache.h"
-#include "server/daemon/metrics_port.h"
-#include "server/daemon/network.h"
-#include "server/daemon/shelf.h"
+#include "server/net/control_socket.h"
+#include "server/net/metrics_http.h"
+#include "server/net/network.h"
+#include "server/scenario/layout_cache.h"
+#include "server/scenario/scenario_registry.h"
 
 typedef struct DaemonConfig {
     const char *store; // NULL if nothing is recorded
@@ -41,16 +41,16 @@ typedef struct Daemon {
     StoreLock lock;
     StoreWriter *writer;
     DiskWatch disk;
-    Stamps stamps;
-    Shelf shelf;
+    IdTimestamps stamps;
+    ScenarioRegistry registry;
     LayoutCache layouts;
     Server *server;
-    GuestList guests; // loaded when first needed
+    InviteStore users; // loaded when first needed
     Network network;
     CapturePool capture;
     ControlSocket control;
-    MetricsPort metrics;
-    Service service;
+    MetricsHttp metrics;
+    SystemdNotifier service;
 
     int64_t started_ns;
     bool was_commanded;
@@ -61,7 +61,7 @@ typedef struct Daemon {
     size_t loads_running;      // commands that need libuv's threads, which a stop waits for
     List deliveries;           // that have not gone to the writer yet
     List removals;             // of deleted episodes' images; the first is running
-    List guest_changes;        // requests; the first is being saved
+    List user_changes;         // requests; the first is being saved
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
 } Daemon;

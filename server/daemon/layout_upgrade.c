@@ -1,8 +1,8 @@
 #include "server/daemon/layout_upgrade.h"
 
+#include "common/archive/episode_layout.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
-#include "proto/episode_layout.h"
 
 bool layout_upgrade_store(sqlite3 *database, Error *error)
 {

@@ -5,16 +5,16 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/describe.h"
 #include "server/daemon/self_test.h"
+#include "server/scenario/describe.h"
 
 // What is asked of this run.
-typedef struct Errand {
+typedef struct MainOptions {
     bool json, only_checks, only_tests_itself, only_describes;
     ConfigFile file;
-} Errand;
+} MainOptions;
 
 static const Usage USAGE = {
     "simtraced",
@@ -70,7 +70,7 @@ static bool apply_recording_options(const RecordingOptions *options, ServerConfi
     return true;
 }
 
-static bool configure(int argc, char **argv, DaemonConfig *config, Errand *errand, Error *error)
+static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *task, Error *error)
 {
     const char *listen = DEFAULT_ADDRESS, *metrics = NULL;
     int64_t workers = MIN(uv_available_parallelism(), CAPTURE_WORKERS_MAX);
@@ -100,16 +100,16 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
         {"--metrics", "PORT", "serve Prometheus metrics on this loopback port, or HOST:PORT",
          .text = &metrics},
         {"--check", NULL, "check the options, scenarios, store and invites, and exit",
-         .flag = &errand->only_checks, .is_for_one_run = true},
+         .flag = &task->only_checks, .is_for_one_run = true},
         {"--self-test", NULL, "check this build against the golden hashes, and exit",
-         .flag = &errand->only_tests_itself, .is_for_one_run = true},
+         .flag = &task->only_tests_itself, .is_for_one_run = true},
         {"--describe", NULL, "print the parameters of --scenario, or of the shipped ones, as JSON",
-         .flag = &errand->only_describes, .is_for_one_run = true},
+         .flag = &task->only_describes, .is_for_one_run = true},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private, .is_for_one_run = true},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
          .flag = &config->server.unrecorded, .is_for_one_run = true},
-        {"--json", NULL, "announce the address, or the failure, as JSON", .flag = &errand->json,
+        {"--json", NULL, "announce the address, or the failure, as JSON", .flag = &task->json,
          .is_for_one_run = true},
         {0},
     };
@@ -118,14 +118,14 @@ static bool configure(int argc, char **argv, DaemonConfig *config, Errand *erran
                                     recording_options_table(&recording), LOG_OPTIONS, NULL};
     scenario_options_complete_with(&config->scenario, describe_complete);
     Arguments arguments = {0};
-    bool ok = config_file_parse(&errand->file, &USAGE, tables, argc, argv, &arguments, error);
+    bool ok = config_file_parse(&task->file, &USAGE, tables, argc, argv, &arguments, error);
     config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
     array_free(&arguments);
-    if (!ok || errand->only_tests_itself || errand->only_describes)
+    if (!ok || task->only_tests_itself || task->only_describes)
         return ok;
-    if (errand->file.path && !config->store && !config->server.unrecorded)
+    if (task->file.path && !config->store && !config->server.unrecorded)
         return error_input(error, "%s names no store. Add the line: store = FOLDER",
-                           errand->file.path);
+                           task->file.path);
     if (config->server.unrecorded == (config->store != NULL))
         return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
     config->is_private |= config->server.unrecorded;
@@ -192,16 +192,16 @@ static bool describe(const char *scenario, Error *error)
     return description != NULL;
 }
 
-static bool run(const DaemonConfig *config, Errand *errand, Error *error)
+static bool run(const DaemonConfig *config, MainOptions *task, Error *error)
 {
-    if (errand->only_describes)
+    if (task->only_describes)
         return describe(config->scenario.scenario, error);
-    if (errand->only_checks)
-        return check(config, errand->json, error);
-    if (!errand->only_tests_itself)
-        return serve(config, &errand->json, error);
+    if (task->only_checks)
+        return check(config, task->json, error);
+    if (!task->only_tests_itself)
+        return serve(config, &task->json, error);
     const char *verdict = self_test_run(error);
-    if (verdict && errand->json)
+    if (verdict && task->json)
         print_json(json_pack("{sb ss}", "ok", true, "detail", verdict));
     else if (verdict)
         puts(verdict);
@@ -213,17 +213,17 @@ int main(int argc, char **argv)
     // SQLite otherwise takes a global lock for each allocation, to keep statistics.
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-    Errand errand = {0};
-    DaemonConfig config = {.file = &errand.file};
+    MainOptions task = {0};
+    DaemonConfig config = {.file = &task.file};
     Error error;
-    bool ok = configure(argc, argv, &config, &errand, &error) && run(&config, &errand, &error);
-    config_file_free(&errand.file);
+    bool ok = configure(argc, argv, &config, &task, &error) && run(&config, &task, &error);
+    config_file_free(&task.file);
     if (ok || error.kind == ERROR_NONE)
         return 0;
-    if (errand.json)
+    if (task.json)
         print_json(json_pack("{ss si}", "error", error.message, "status", (int)error.kind));
     // A private daemon's owner reads the JSON, and reports the failure itself.
-    if (!(errand.json && config.is_private))
+    if (!(task.json && config.is_private))
         log_error("%s", error.message);
     return (int)error.kind;
 }

@@ -56,34 +56,35 @@ static void put_seats(Bytes *text, const Server *server)
     GAUGE(text, "simtrace_seats_playing", server->seats_playing, "Running episodes.");
     GAUGE(text, "simtrace_seats_saving", server->seats.count - server->seats_playing,
           "Episodes that have ended and are not yet saved.");
-    GAUGE(text, "simtrace_seats_away", server->absent_tickets.count,
+    GAUGE(text, "simtrace_seats_away", server->absent_sessions.count,
           "Seats that wait for a lost client.");
     GAUGE(text, "simtrace_seats_max", server->config.max_seats, "The value of --max-seats.");
     GAUGE(text, "simtrace_realtime_worlds", server->realtime_matches.count,
           "Worlds that each tick steps.");
 }
 
-static void put_ticks(Bytes *text, const Ticker *ticker)
+static void put_ticks(Bytes *text, const TickClock *tick_clock)
 {
     describe(text, "histogram", "simtrace_tick_work_seconds", "The work of each realtime tick.");
     int64_t within = 0;
-    for (int i = 0; i < TICKER_BUCKETS; i++) {
-        within += ticker->buckets[i];
+    for (int i = 0; i < TICK_CLOCK_BUCKETS; i++) {
+        within += tick_clock->buckets[i];
         bytes_format(text, "simtrace_tick_work_seconds_bucket{le=\"%g\"} %" PRId64 "\n",
-                     TICKER_BUCKET_TOPS_MS[i] / 1000.0, within);
+                     TICK_CLOCK_BUCKET_TOPS_MS[i] / 1000.0, within);
     }
     bytes_format(text,
                  "simtrace_tick_work_seconds_bucket{le=\"+Inf\"} %" PRId64 "\n"
                  "simtrace_tick_work_seconds_count %" PRId64 "\n"
                  "simtrace_tick_work_seconds_sum %.9f\n",
-                 ticker->ticks, ticker->ticks, (double)ticker->work_ns / NS_PER_S);
-    COUNTER(text, "simtrace_ticks_skipped_total", ticker->skipped,
+                 tick_clock->ticks, tick_clock->ticks, (double)tick_clock->work_ns / NS_PER_S);
+    COUNTER(text, "simtrace_ticks_skipped_total", tick_clock->skipped,
             "Ticks written off after a stall.");
 }
 
-static void put_recording(Bytes *text, const Recorder *recorder, const CapturePool *pool)
+static void put_recording(Bytes *text, const RecordingContext *recording_context,
+                          const CapturePool *pool)
 {
-    const RecorderTotals *totals = &recorder->totals;
+    const RecordingContextTotals *totals = &recording_context->totals;
     describe(text, "counter", "simtrace_episodes_total", "Finished episodes, by status.");
     bytes_format(text,
                  "simtrace_episodes_total{status=\"complete\"} %" PRId64 "\n"
@@ -92,12 +93,13 @@ static void put_recording(Bytes *text, const Recorder *recorder, const CapturePo
     COUNTER(text, "simtrace_frames_total", totals->frames, "Recorded frames.");
     COUNTER(text, "simtrace_frames_filled_total", totals->filled_frames,
             "Frames whose action came too late.");
-    GAUGE(text, "simtrace_rows_queued", recorder->rows_queued, "Rows that wait for the disk.");
+    GAUGE(text, "simtrace_rows_queued", recording_context->rows_queued,
+          "Rows that wait for the disk.");
     COUNTER(text, "simtrace_images_written_total", totals->captures,
             "Frames whose images were written.");
     COUNTER(text, "simtrace_images_dropped_total", totals->captures_dropped,
             "Frames whose images were dropped.");
-    GAUGE(text, "simtrace_images_queued", recorder->captures_queued,
+    GAUGE(text, "simtrace_images_queued", recording_context->captures_queued,
           "Frames that wait to be drawn.");
     COUNTER(text, "simtrace_worker_restarts_total", pool->restarts,
             "Capture workers that were replaced.");
@@ -115,7 +117,7 @@ void metrics_write(void *context, Bytes *text)
     const Daemon *daemon = context;
     put_process(text, daemon);
     put_seats(text, daemon->server);
-    put_ticks(text, &daemon->server->ticker);
-    put_recording(text, &daemon->server->recorder, &daemon->capture);
+    put_ticks(text, &daemon->server->tick_clock);
+    put_recording(text, &daemon->server->recording_context, &daemon->capture);
     put_disk(text, &daemon->disk);
 }

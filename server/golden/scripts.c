@@ -4,9 +4,9 @@
 #include "common/scene/pawn_mesh.h"
 #include "common/script/host.h"
 #include "server/golden/golden.h"
-#include "server/golden/playground.h"
 #include "server/golden/restless.lua.h"
 #include "server/golden/scenario.lua.h"
+#include "server/golden/test_scenes.h"
 
 #define FRAME_COUNT 60
 
@@ -36,7 +36,7 @@ static Asset *open_script(void *scripts, const AssetRequest *request, Error *err
     return NULL;
 }
 
-static void put_note(void *text, const Note *note)
+static void put_note(void *text, const ScriptEvent *note)
 {
     bytes_format(text, "  %s %s\n", note->name, note->data);
 }

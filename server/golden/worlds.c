@@ -3,9 +3,9 @@
 #include "common/render/renderer.h"
 #include "common/sim/world.h"
 #include "server/golden/golden.h"
-#include "server/golden/playground.h"
-#include "server/golden/shapes.h"
-#include "server/golden/showroom.h"
+#include "server/golden/test_meshes.h"
+#include "server/golden/test_scenes.h"
+#include "server/golden/textured_test_scenes.h"
 
 #define PAWN_COUNT 3
 #define FRAME_COUNT 600
@@ -14,10 +14,10 @@
 #define CROWD_FRAMES 60
 
 // Shows that the hashes cover eventful play.
-typedef struct Tally {
+typedef struct PlayCounts {
     int collisions, jumps, hits, misses;
     double travelled_cm;
-} Tally;
+} PlayCounts;
 
 static uint64_t pixel_hash(const Scene *scene, Camera camera, RenderPath path, int width,
                            int height, int32_t render_version)
@@ -48,7 +48,7 @@ static void put_view(Bytes *text, const Scene *scene, Camera camera)
     bytes_format(text, "\n");
 }
 
-static void step(World *world, Player *players, Tally *tally)
+static void step(World *world, Player *players, PlayCounts *tally)
 {
     Action actions[PAWN_COUNT];
     Pawn before[PAWN_COUNT];
@@ -79,7 +79,7 @@ static void play(Bytes *text, World *world, const char *name, int64_t seed)
     }
     // A pawn that rests in a corner forgets how it came there, so every frame's hash is chained.
     Hasher states = {0};
-    Tally tally = {0};
+    PlayCounts tally = {0};
     for (int frame = 1; frame <= FRAME_COUNT; frame++) {
         step(world, players, &tally);
         hasher_add(&states, world->state_hash);

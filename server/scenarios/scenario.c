@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
-#include "server/scenarios/param_rules.h"
+#include "server/scenario/param_rules.h"
 
 static const struct {
     const char *path, *text;

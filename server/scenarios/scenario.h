@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/asset/request.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 #define SCENARIO_DEFAULT "range"
 

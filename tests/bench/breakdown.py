@@ -13,11 +13,11 @@ OTHER = "Memory and the rest"
 # or one of our source files.
 PARTS = {
     "SQLite": r"^store-writer |libsqlite",
-    "Compression": r"libisal|libpng|libz\.|libdeflate|common/render/(png|deflate)",
+    "Compression": r"libisal|libpng|libz\.|libdeflate|common/image/png",
     "Files": r"^simtrace-captur \[kernel",
-    "Drawing": r"^simtrace-captur (common/(render|scene|base/(maths|hash))|server/capture)",
-    "Network": r"\[kernel|libenet|libuv|proto/(transport|outbox)|daemon/network",
-    "Encoding": r" proto/|libmsgpack|libjansson|libsodium",
+    "Drawing": r"^simtrace-captur (common/(render|image|scene|base/(maths|hash))|server/capture)",
+    "Network": r"\[kernel|libenet|libuv|proto/wire/(enet_host|send_buffer)|server/net/network",
+    "Encoding": r" proto/|common/codec|libmsgpack|libjansson|libsodium",
     "Scripts": r"liblua|common/script",
     "Bots": r"^simtrace (client|common)/",
     "Step": r"^simtraced common/(sim|scene|base/(maths|hash))",

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simtrace._parcel import Job, run_command
+from simtrace._collect_task import Job, run_command
 
 
 @contextmanager

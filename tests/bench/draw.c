@@ -5,9 +5,9 @@
 
 #include "client/play/hud.h"
 #include "common/base/text.h"
-#include "common/render/png_encoder.h"
+#include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
-#include "server/golden/showroom.h"
+#include "server/golden/textured_test_scenes.h"
 #include "tests/unit/support/shipped.h"
 
 #define POSE_COUNT 55 // the images of one episode

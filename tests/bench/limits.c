@@ -12,8 +12,8 @@
 #endif
 
 #include "common/base/text.h"
-#include "proto/limits.h"
-#include "proto/wire.h"
+#include "common/codec/msgpack_io.h"
+#include "proto/wire/limits.h"
 
 #define REPEATS 2000
 #define IMAGE_BYTES (320 * 180 * 5) // RGB and depth

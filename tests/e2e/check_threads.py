@@ -19,7 +19,7 @@ def world(tmp_path):
     return folder / "world.lua"
 
 
-@pytest.mark.parametrize("program", ["test_parallel", "test_painter"])
+@pytest.mark.parametrize("program", ["test_parallel", "test_batch_render"])
 def test_unit(program):
     run(BUILD / "tests/unit" / program)
 

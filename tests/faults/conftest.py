@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
+from fault_harness import IS_LONG, WORLD, Audit, preloading
 
 from harness import BUILD
-from trial import IS_LONG, WORLD, Audit, preloading
 
 
 @pytest.fixture

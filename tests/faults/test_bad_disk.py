@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
+from fault_harness import LoggingClient, collecting, finish_job, seeds
 
 from harness import PATIENCE_S, SIMTRACE, scalar, simtrace, simtrace_json, wait_for
-from trial import Witness, collecting, finish_job, seeds
 
 REFUSAL = "the server's disk has under 20 MB free, so it takes no new episodes"
 
@@ -17,7 +17,7 @@ def count(store, condition):
 def test_low_space_refuses_new_episodes_until_space_returns(store, serve, spawn, disk, audit):
     daemon = serve("--min-free", 20, env=disk.environment, stderr=subprocess.PIPE)
     assert "new episodes are refused below 20 MB" in simtrace("status", store).stdout
-    witness = Witness(spawn, daemon)
+    client = LoggingClient(spawn, daemon)
     job = spawn(SIMTRACE, *collecting(store, 10**6), stderr=subprocess.PIPE)
     wait_for(lambda: count(store, "tag = 'job' AND status = 'complete'"))
 
@@ -26,8 +26,8 @@ def test_low_space_refuses_new_episodes_until_space_returns(store, serve, spawn,
     assert job.returncode == 1 and REFUSAL in complaint and "--resume" in complaint
     assert daemon.status()["disk"] == {"free_bytes": 999424, "min_free_bytes": 2e7, "low": True}
     assert "refused NOW, until there are 20 MB" in simtrace("status", store).stdout
-    witness.wait_for_more("no_space", 1)
-    of_the_job = ("--where", "tag = 'job'")  # the witness's episodes may still be running
+    client.wait_for_more("no_space", 1)
+    of_the_job = ("--where", "tag = 'job'")  # the client's episodes may still be running
     assert REFUSAL in simtrace("replay", store, *of_the_job, status=1).stdout
     assert simtrace_json("replay", store, *of_the_job, "--check")["exact"] > 0
     simtrace("collect", store.with_name("other"), "--episodes", 1, "--no-capture")
@@ -36,7 +36,7 @@ def test_low_space_refuses_new_episodes_until_space_returns(store, serve, spawn,
     disk.mend()
     wait_for(lambda: not daemon.status()["disk"]["low"])
     finish_job(store, count(store, "tag = 'job'") + 8)
-    audit.check(witness.finish())
+    audit.check(client.finish())
     assert count(store, "status != 'complete'") == 0
     daemon.stop()
     began, ended = daemon.process.stderr.read().splitlines()
@@ -56,23 +56,23 @@ def test_failing_writes_are_told_and_the_daemon_recovers(
     store, serve, spawn, disk, audit, fault, seed
 ):
     daemon = serve(env=disk.environment, stderr=subprocess.DEVNULL)
-    witness = Witness(spawn, daemon, seed)
+    client = LoggingClient(spawn, daemon, seed)
     job = spawn(SIMTRACE, *collecting(store, 10**6), stderr=subprocess.PIPE)
-    witness.wait_for_more("saved", 5 + seed % 8)
+    client.wait_for_more("saved", 5 + seed % 8)
 
     disk.become(fault)
-    witness.wait_for_more("incomplete", 3)
+    client.wait_for_more("incomplete", 3)
     assert "--resume" in job.communicate(timeout=PATIENCE_S)[1]
     # Half of the time it also dies before the disk is mended.
     if seed % 2:
         daemon.kill()
-        told = witness.kill()
+        told = client.kill()
         disk.mend()
         serve()
     else:
         disk.mend()
-        witness.wait_for_more("saved", 10)
-        told = witness.finish()
+        client.wait_for_more("saved", 10)
+        told = client.finish()
 
     wait_for(lambda: count(store, "status = 'recording'") == 0)
     finish_job(store, scalar(store, "SELECT max(seed) + 8 FROM episodes WHERE tag = 'job'") or 8)
@@ -127,23 +127,23 @@ def test_a_stop_waits_for_the_deletions_under_way_and_takes_no_more(store, serve
 
 def test_a_slow_or_stuck_disk_delays_the_news_and_not_the_play(store, serve, spawn, disk, audit):
     daemon = serve(env=disk.environment)
-    witness = Witness(spawn, daemon)
+    client = LoggingClient(spawn, daemon)
     disk.become("slow")
     job = spawn(SIMTRACE, *collecting(store, 8))
-    witness.wait_for_more("saved", 5)
+    client.wait_for_more("saved", 5)
     disk.mend()
 
     disk.become("stuck")
     # One commit may have got through, and its episodes had started by now.
-    earlier = set(witness.told())
+    earlier = set(client.told())
 
     def later():
-        return [episode for name, episode in witness.told().items() if name not in earlier]
+        return [episode for name, episode in client.told().items() if name not in earlier]
 
     wait_for(lambda: sum(episode.frames for episode in later() if episode.pace == "realtime") > 90)
     assert not any(episode.code for episode in later())
     disk.mend()
-    told = witness.finish()
+    told = client.finish()
     assert {episode.code for episode in told.values()} == {"saved"}
     assert job.wait(PATIENCE_S) == 0
     finish_job(store, 8)

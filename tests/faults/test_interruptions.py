@@ -10,9 +10,9 @@ import time
 from contextlib import closing
 
 import pytest
+from fault_harness import IS_LONG, collecting, seeds
 
 from harness import PATIENCE_S, SIMTRACE, query, run, simtrace, wait_for
-from trial import IS_LONG, collecting, seeds
 
 EPISODES = 200 if IS_LONG else 12
 ROUNDS = 8 if IS_LONG else 2

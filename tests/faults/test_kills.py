@@ -8,6 +8,15 @@ import time
 from contextlib import suppress
 
 import pytest
+from fault_harness import (
+    IS_LONG,
+    WORLD,
+    LoggingClient,
+    collecting,
+    finish_job,
+    seeds,
+    wait_until_idle,
+)
 
 from harness import (
     PATIENCE_S,
@@ -19,7 +28,6 @@ from harness import (
     simtrace_json,
     wait_for,
 )
-from trial import IS_LONG, WORLD, Witness, collecting, finish_job, seeds, wait_until_idle
 
 SHORT_SERIES = ["daemon", "daemon", "worker", "client"]
 
@@ -33,15 +41,15 @@ class Killings:
         self.daemon = serve()
 
     def play_a_while(self, timeout_s=600):
-        witness = Witness(self.spawn, self.daemon, self.chance.getrandbits(40), timeout_s)
+        client = LoggingClient(self.spawn, self.daemon, self.chance.getrandbits(40), timeout_s)
         time.sleep(self.chance.uniform(0, 2))
-        return witness
+        return client
 
     def kill_daemon(self):
         workers = self.daemon.status()["capture"]["worker_pids"]
-        witness = self.play_a_while()
+        client = self.play_a_while()
         self.daemon.kill()
-        told = witness.kill()
+        told = client.kill()
         wait_for(lambda: not any(map(is_running, workers)))
         if self.chance.random() < 0.3:
             self.kill_starting_daemon()
@@ -57,9 +65,9 @@ class Killings:
 
     def kill_worker(self):
         worker = self.chance.choice(self.daemon.status()["capture"]["worker_pids"])
-        witness = self.play_a_while()
+        client = self.play_a_while()
         os.kill(worker, signal.SIGKILL)
-        told = witness.finish()
+        told = client.finish()
         assert_nothing_is_lost(told)
         return told
 
@@ -95,12 +103,12 @@ def test_a_power_cut_loses_no_saved_row_and_its_images_are_drawn_again(
     chance = random.Random(seed)
     disk.become("volatile")
     daemon = serve(env=disk.environment, process_group=0)
-    witness = Witness(spawn, daemon, seed)
-    witness.wait_for_more("saved", 5)
+    client = LoggingClient(spawn, daemon, seed)
+    client.wait_for_more("saved", 5)
     time.sleep(chance.uniform(0, 1.5))
     os.killpg(daemon.process.pid, signal.SIGKILL)
     daemon.kill()
-    told = witness.kill()
+    told = client.kill()
 
     for name in ("simtrace.db", "simtrace.db-wal", "simtrace.db-shm"):
         (store / name).unlink()
@@ -119,16 +127,16 @@ def test_a_power_cut_loses_no_saved_row_and_its_images_are_drawn_again(
 
 def test_a_frozen_worker_delays_episodes_and_loses_none(store, serve, spawn, audit):
     daemon = serve()
-    witness = Witness(spawn, daemon)
+    client = LoggingClient(spawn, daemon)
     worker = daemon.status()["capture"]["worker_pids"][0]
     os.kill(worker, signal.SIGSTOP)
     job = spawn(SIMTRACE, *collecting(store, 8))
-    witness.wait_for_more("saved", 20)
+    client.wait_for_more("saved", 20)
     if IS_LONG:
         wait_for(lambda: daemon.status()["capture"]["restarts"])
     else:
         os.kill(worker, signal.SIGCONT)
-    told = witness.finish()
+    told = client.finish()
     assert_nothing_is_lost(told)
     assert job.wait(PATIENCE_S) == 0
     finish_job(store, 8)

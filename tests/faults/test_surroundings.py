@@ -5,8 +5,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from fault_harness import IS_LONG, YARD, LoggingClient, finish_job, preloading
+
 from harness import query, scalar, simtrace, wait_for
-from trial import IS_LONG, YARD, Witness, finish_job, preloading
 
 HOLD_S = 180 if IS_LONG else 0
 LONG_EPISODES = ("--scenario", YARD, "--set", "seconds=60", "--bot", "waypoints")
@@ -18,8 +19,8 @@ def test_a_reader_that_holds_on_only_makes_the_log_grow(store, serve, spawn, aud
         return (store / "simtrace.db-wal").stat().st_size
 
     daemon = serve()
-    witness = Witness(spawn, daemon)
-    witness.wait_for_more("saved", 1)
+    client = LoggingClient(spawn, daemon)
+    client.wait_for_more("saved", 1)
     with closing(sqlite3.connect(f"file:{store}/simtrace.db?mode=ro", uri=True)) as reader:
         reader.execute("BEGIN")
         seen = reader.execute("SELECT count(*) FROM frames").fetchall()
@@ -27,18 +28,18 @@ def test_a_reader_that_holds_on_only_makes_the_log_grow(store, serve, spawn, aud
         while time.monotonic() < until or wal_bytes() <= WAL_KEPT_BYTES:
             simtrace("collect", store, "--episodes", 16, "--no-capture", *LONG_EPISODES)
             time.sleep(HOLD_S / 100)
-        assert {code for _, code, *_ in witness.lines("closed")} == {"saved"}
+        assert {code for _, code, *_ in client.lines("closed")} == {"saved"}
         audit.counts["bytes of log behind a reader"] += wal_bytes()
         audit.counts["frames behind a reader"] += daemon.status()["recording"]["frames"]
 
         daemon.kill()
-        told = witness.kill()
+        told = client.kill()
         daemon = serve()
         finish_job(store, 8)
         assert reader.execute("SELECT count(*) FROM frames").fetchall() == seen
         audit.check(told)
 
-    witness = Witness(spawn, daemon, seed=1)
+    client = LoggingClient(spawn, daemon, seed=1)
     wait_for(lambda: wal_bytes() <= WAL_KEPT_BYTES)
     daemon.stop()
 
@@ -68,12 +69,12 @@ def test_jumps_of_the_wall_clock_change_only_the_dates(store, tmp_path, serve, s
     clock = Clock(tmp_path)
     clock.set("+0")
     daemon = serve(env=clock.environment)
-    witness = Witness(spawn, daemon)
+    client = LoggingClient(spawn, daemon)
     for offset, episodes in (("-800d", 4), ("+800d", 8), ("+0", 12)):
         clock.set(offset)
         finish_job(store, episodes)
-        witness.wait_for_more("saved", 20)
-    told = witness.finish()
+        client.wait_for_more("saved", 20)
+    told = client.finish()
     assert {(each.code, each.outcome[0]) for each in told.values()} == {("saved", "timeout")}
     audit.check(told)
     assert scalar(store, "SELECT count(DISTINCT substr(started_utc, 1, 4)) FROM episodes") >= 3

@@ -1,13 +1,13 @@
 // What two clients send to the server's core, while a third plays an episode that must come to no
 // harm. A part of one byte is something that happens to them. The texts $token, $episode and $asset
 // stand for the latest that either was given.
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "server/daemon/core/guest.h"
-#include "server/daemon/core/participant.h"
+#include "server/session/user.h"
+#include "server/study/participant.h"
 #include "tests/fuzz/support/fuzz.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 #define PARTS_MAX 64
 #define USES_OF_A_STORE 100
@@ -24,13 +24,13 @@ static const char SCRIPT[] =
 static const uint8_t TEXTURE[] = "\0STtexr\1\1\0\0\0\1\0\0\0rgb";
 
 typedef struct Session {
-    Rig *rig;
+    ServerFixture *fixture;
     AssetSupply script;
     Asset *texture;
-    RigClient *clients[2], *bystander;
+    FixtureClient *clients[2], *bystander;
     int turn;
     Joined joined;
-    Guest guest;  // once it has a name, new connections are this participant's
+    User user;    // once it has a name, new connections are this participant's
     bool is_busy; // the server is not updated between packets
     bool was_refused;
 } Session;
@@ -57,11 +57,11 @@ static void fill_in(Bytes *packet, const char *name, const char *value)
 
 static void send_part(Session *session, Span part)
 {
-    RigClient **client = &session->clients[session->turn];
+    FixtureClient **client = &session->clients[session->turn];
     if (!*client || !(*client)->connection) {
-        *client = rig_dial(session->rig);
-        if (session->guest.name[0])
-            guest_take_connection(&session->guest, (*client)->connection);
+        *client = fixture_dial(session->fixture);
+        if (session->user.name[0])
+            user_take_connection(&session->user, (*client)->connection);
     }
     Bytes packet = {0};
     bytes_append(&packet, part.data, part.size);
@@ -72,7 +72,7 @@ static void send_part(Session *session, Span part)
     connection_receive((*client)->connection, bytes_span(&packet));
     array_free(&packet);
     if (!session->is_busy)
-        rig_settle(session->rig);
+        fixture_settle(session->fixture);
     if ((*client)->joined.token[0])
         session->joined = (*client)->joined;
     session->was_refused |=
@@ -81,14 +81,15 @@ static void send_part(Session *session, Span part)
 
 static void enrol(Session *session)
 {
-    Rig *rig = session->rig;
+    ServerFixture *fixture = session->fixture;
     Study study = {.setup = {"rig"},
                    .scenario_path = "rig.lua",
                    .retries = 1,
                    .instructions = text_duplicate("Play."),
                    .consent = text_duplicate("May we?"),
                    .sim_version = SIM_VERSION};
-    TEXT_FORMAT(study.name, "study-%d", (int)rig_query(rig, "SELECT count(*) FROM studies"));
+    TEXT_FORMAT(study.name, "study-%d",
+                (int)fixture_query(fixture, "SELECT count(*) FROM studies"));
     array_push(&study.files,
                (StudyFile){{ASSET_SCRIPT, "rig.lua"}, asset_hold(session->script.context)});
     array_push(&study.seeds, 1);
@@ -98,75 +99,76 @@ static void enrol(Session *session)
     TEXT_COPY(row.completion_code, study.name);
     array_push(&row.seeds, 1);
     Error error = {0};
-    fuzz_require(study_insert(rig->runner.database, &study, &error) &&
-                 participant_insert(rig->runner.database, &row, &error));
-    session->guest = (Guest){.max_seats = 2};
-    TEXT_COPY(session->guest.name, row.name);
-    study_offer(rig->server, &study);
-    participant_add(rig->server, &row);
+    fuzz_require(study_insert(fixture->runner.database, &study, &error) &&
+                 participant_insert(fixture->runner.database, &row, &error));
+    session->user = (User){.max_seats = 2};
+    TEXT_COPY(session->user.name, row.name);
+    study_offer(fixture->server, &study);
+    participant_add(fixture->server, &row);
 }
 
 static void happen(Session *session, uint8_t event)
 {
-    Rig *rig = session->rig;
-    RigClient *client = session->clients[session->turn];
+    ServerFixture *fixture = session->fixture;
+    FixtureClient *client = session->clients[session->turn];
     if (event == 's') {
         session->turn = !session->turn;
     } else if (event == 'x' && client && client->connection) {
         connection_lost(client->connection);
         client->connection = NULL;
-    } else if (event == 'p' && !session->guest.name[0]) {
+    } else if (event == 'p' && !session->user.name[0]) {
         enrol(session);
     } else if (event == 'b') {
         session->is_busy = !session->is_busy;
     } else if (event == 'd') {
-        rig->disk_stalled = !rig->disk_stalled;
+        fixture->disk_stalled = !fixture->disk_stalled;
     } else if (event == 'j') {
-        rig->server->joining_ns = NS_PER_S; // so that joins wait their turn
+        fixture->server->joining_ns = NS_PER_S; // so that joins wait their turn
     } else if (event == 'c') {
-        rig->workers_stalled = !rig->workers_stalled;
+        fixture->workers_stalled = !fixture->workers_stalled;
     } else {
-        rig_advance(rig, event == 'W' ? 6 * NS_PER_S : 40 * NS_PER_MS);
+        fixture_advance(fixture, event == 'W' ? 6 * NS_PER_S : 40 * NS_PER_MS);
     }
 }
 
 static void finish_bystander(const Session *session)
 {
-    Rig *rig = session->rig;
-    rig->disk_stalled = rig->workers_stalled = false;
-    rig_act(rig, session->bystander, 1, 0, (Action){.move_forward = 1});
-    rig_send(session->bystander, &MESSAGE_ABORT, &(Abort){1});
-    rig_settle(rig);
+    ServerFixture *fixture = session->fixture;
+    fixture->disk_stalled = fixture->workers_stalled = false;
+    fixture_act(fixture, session->bystander, 1, 0, (Action){.move_forward = 1});
+    fixture_send(session->bystander, &MESSAGE_ABORT, &(Abort){1});
+    fixture_settle(fixture);
     const Closed *closed = &session->bystander->closed;
     fuzz_require(text_equal(closed->code, "saved") && closed->frame_count == 1);
 }
 
 // A server that knows nothing. Making a store takes longer than all the rest, so one serves many.
-static Rig *fresh_rig(void)
+static ServerFixture *fresh_fixture(void)
 {
-    static Rig *rig;
+    static ServerFixture *fixture;
     static int uses;
-    if (rig && ++uses % USES_OF_A_STORE == 0) {
-        rig_destroy(rig);
-        rig = NULL;
+    if (fixture && ++uses % USES_OF_A_STORE == 0) {
+        fixture_destroy(fixture);
+        fixture = NULL;
     }
-    if (!rig)
-        return rig = rig_create(SCRIPT);
-    Server *stopped = rig->server;
-    rig->server = server_create(&stopped->config, &stopped->ports);
-    rig->server->recorder.stamp_ms = stopped->recorder.stamp_ms + 1; // for new episode ids
+    if (!fixture)
+        return fixture = fixture_create(SCRIPT);
+    Server *stopped = fixture->server;
+    fixture->server = server_create(&stopped->config, &stopped->io);
+    fixture->server->recording_context.stamp_ms =
+        stopped->recording_context.stamp_ms + 1; // for new episode ids
     server_destroy(stopped);
-    return rig;
+    return fixture;
 }
 
 bool fuzz_one(Span input)
 {
-    Rig *rig = fresh_rig();
-    Session session = {rig, rig->scenario.supply,
+    ServerFixture *fixture = fresh_fixture();
+    Session session = {fixture, fixture->scenario.supply,
                        asset_create((Span){TEXTURE, sizeof TEXTURE - 1}, &(Error){0})};
-    rig->scenario.supply = (AssetSupply){&session, supply};
-    session.bystander = rig_connect(rig);
-    rig_join(rig, session.bystander, 1, PACE_LOCKSTEP, false);
+    fixture->scenario.supply = (AssetSupply){&session, supply};
+    session.bystander = fixture_connect(fixture);
+    fixture_join(fixture, session.bystander, 1, PACE_LOCKSTEP, false);
 
     Span part;
     for (int i = 0; i < PARTS_MAX && fuzz_next_part(&input, &part); i++) {
@@ -176,11 +178,12 @@ bool fuzz_one(Span input)
             send_part(&session, part);
     }
     finish_bystander(&session);
-    server_stop(rig->server, STATUS_COMPLETE);
-    rig_settle(rig);
-    fuzz_require(server_has_stopped(rig->server) && session.guest.seats == 0);
-    fuzz_require(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'recording'") == 0);
-    rig->scenario.supply = session.script;
+    server_stop(fixture->server, STATUS_COMPLETE);
+    fixture_settle(fixture);
+    fuzz_require(server_has_stopped(fixture->server) && session.user.seats == 0);
+    fuzz_require(
+        fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'recording'") == 0);
+    fixture->scenario.supply = session.script;
     asset_release(session.texture);
     return !session.was_refused;
 }

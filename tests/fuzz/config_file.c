@@ -1,8 +1,8 @@
 // A service's configuration file, with an option of each kind.
-#include "common/base/config_file.h"
+#include "common/config/config_file.h"
 
-#include "proto/recording_options.h"
-#include "proto/scenario_options.h"
+#include "proto/control/scenario_options.h"
+#include "proto/messages/recording_options.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static const Usage USAGE = {"simtraced", "STORE", "", "", 0, 1};

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "proto/control.h"
-#include "proto/recording_options.h"
-#include "server/daemon/commands.h"
+#include "proto/control/control.h"
+#include "proto/messages/recording_options.h"
+#include "server/commands/commands.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define PARTS_MAX 16

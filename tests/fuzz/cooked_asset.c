@@ -1,5 +1,5 @@
 // A mesh or a texture, as stores, bundles and the network carry it.
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/fuzz/support/handling.h"
 

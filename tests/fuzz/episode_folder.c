@@ -1,8 +1,8 @@
 // An episode folder: its manifest, its trajectory, and the records of its replay archive, if any.
 #include <ctype.h>
 
-#include "client/dataset/read/folder_format.h"
 #include "client/dataset/read/trajectory.h"
+#include "client/dataset/read/unreal_format.h"
 #include "tests/fuzz/support/episodes.h"
 #include "tests/fuzz/support/fuzz.h"
 

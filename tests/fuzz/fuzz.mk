@@ -17,7 +17,7 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/objects/tests/fuzz/%.o $(FUZZ_MAIN) $(FUZZ_SUPPO
 
 # What parses nothing is checked by the sanitizers, but does not steer the search.
 ifdef FUZZING
-$(BUILD)/objects/%.o: private COMPILE += $(if $(filter common/render/% common/script/% \
+$(BUILD)/objects/%.o: private COMPILE += $(if $(filter common/render/% common/image/% common/script/% \
     common/sim/% common/base/hash% tests/%,$<),,-fsanitize=fuzzer-no-link)
 endif
 

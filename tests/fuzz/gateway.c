@@ -1,8 +1,8 @@
 // What a browser sends to the gateway, and what a daemon answers. A part of one byte says what the
 // following parts are. $invite stands for a true invite.
 #include "client/web/gateway/bridge.h"
-#include "client/web/gateway/door.h"
 #include "client/web/gateway/limits.h"
+#include "client/web/gateway/origin_check.h"
 #include "common/base/text.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -13,18 +13,18 @@ typedef struct Session {
     Bytes answer, scratch;
 } Session;
 
-static void answer_knock(Session *session, Span packet)
+static void answer_handshake_init(Session *session, Span packet)
 {
     Error error;
     Message message;
-    Greeting knock = {0};
-    Answer answer;
+    HandshakeMessage handshake_init = {0};
+    HandshakeResponse answer;
     fuzz_require(message_parse(&message, packet, &error) &&
-                 message_read(&message, &MESSAGE_KNOCK, &knock, &error));
-    if (handshake_answer(&session->server, &(Key){{2, 2}}, knock.noise, &answer, &(Key){0},
+                 message_read(&message, &MESSAGE_HANDSHAKE_INIT, &handshake_init, &error));
+    if (handshake_answer(&session->server, &(Key){{2, 2}}, handshake_init.noise, &answer, &(Key){0},
                          &session->cipher))
         message_put(&session->answer, &MESSAGE_ANSWER,
-                    &(Greeting){HANDSHAKE_VERSION, {answer.bytes, sizeof answer}});
+                    &(HandshakeMessage){HANDSHAKE_VERSION, {answer.bytes, sizeof answer}});
     message_free(&message);
 }
 
@@ -33,8 +33,8 @@ static void to_daemon(void *object, const Packet *packet)
     Session *session = object;
     fuzz_require(packet->channel == CHANNEL_RELIABLE || packet->bytes.size <= BATCH_MAX_BYTES);
     if (session->bridge.stage == BRIDGE_KNOCKING)
-        answer_knock(session, packet->bytes);
-    else if (session->bridge.shield)
+        answer_handshake_init(session, packet->bytes);
+    else if (session->bridge.crypto)
         fuzz_require(cipher_open(&session->cipher, packet->bytes, &session->scratch) ==
                      OPENING_FRESH);
 }
@@ -45,7 +45,7 @@ static void from_daemon(Session *session, Packet packet)
     bridge_connect(bridge);
     if (bridge->stage == BRIDGE_KNOCKING)
         bridge_hear_daemon(bridge, &(Packet){CHANNEL_RELIABLE, bytes_span(&session->answer)});
-    if (bridge->shield)
+    if (bridge->crypto)
         packet = cipher_seal(&session->cipher, &packet, &session->scratch);
     bridge_hear_daemon(bridge, &packet);
 }
@@ -62,7 +62,7 @@ static void give_invite(Session *session, Span part)
 static void check_headers(Span part)
 {
     WebUrl url;
-    Knocker knocker = {.wants_socket = true};
+    RequestHeaders knocker = {.wants_socket = true};
     TEXT_FORMAT(knocker.host, "%.*s", (int)part.size, (const char *)part.data);
     char *space = strchr(knocker.host, ' ');
     if (space) {
@@ -70,7 +70,8 @@ static void check_headers(Span part)
         TEXT_COPY(knocker.origin, space + 1);
     }
     fuzz_require(web_url_parse("https://lab.test/play", &url, &(Error){0}));
-    fuzz_require(door_check(&url, &knocker) || strcasecmp(knocker.origin, "https://lab.test") == 0);
+    fuzz_require(origin_check(&url, &knocker) ||
+                 strcasecmp(knocker.origin, "https://lab.test") == 0);
 }
 
 static void give(Session *session, uint8_t kind, Span part)
@@ -91,10 +92,10 @@ static void give(Session *session, uint8_t kind, Span part)
 
 bool fuzz_one(Span input)
 {
-    static const Terms TERMS[] = {{.setup = {"arena", .tag = "t", .capture = {64, 48, 2}}},
-                                  {.no_capture = true, .setup.params = "{\"a\":1}"}};
+    static const JoinPolicy POLICY[] = {{.setup = {"arena", .tag = "t", .capture = {64, 48, 2}}},
+                                        {.no_capture = true, .setup.params = "{\"a\":1}"}};
     fuzz_require(sodium_init() >= 0);
-    Session session = {{&TERMS[input.size % 2], .local_verdict = LOCAL_ADMITTED},
+    Session session = {{&POLICY[input.size % 2], .local_verdict = LOCAL_ADMITTED},
                        key_pair_of((Key){{1, 1}})};
     Bridge *bridge = &session.bridge;
     packet_delegate_bind(&bridge->to_daemon, to_daemon, &session);

@@ -1,14 +1,14 @@
 // Someone between a client and a server, who holds no key. The first part is XORed into the
 // client's knock, the second into the answer, and each later one into a sealed packet, which its
 // first byte chooses. Every part is also given, as it is, to both sides as their first packet.
-#include "client/lib/shield.h"
-#include "server/daemon/gate.h"
+#include "client/lib/client_crypto.h"
+#include "server/net/peer_auth.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define PACKETS 8
 
 static const Key SERVER_SECRET = {{1, 1}}, CLIENT_SECRET = {{2, 2}}, FRESH[] = {{{3, 3}}, {{4, 4}}};
-static GuestList guests;
+static InviteStore users;
 
 // Returns whether that changed anything.
 static bool alter(Bytes *bytes, Span genuine, Span mask)
@@ -28,33 +28,33 @@ static void give_as_first_packet(Span packet)
 {
     // Its peer is connected to nothing, so what the gate says is dropped.
     static Network network;
-    static Shield *shield;
-    if (!shield) {
+    static ClientCrypto *crypto;
+    if (!crypto) {
         Error error;
         ENetAddress address;
         fuzz_require(address_parse("127.0.0.1:0", &address, &error) &&
-                     network_bind(&network, address, &guests, true, &error));
-        shield = shield_create(&(Invite){guests.server.public, CLIENT_SECRET}, &error);
+                     network_bind(&network, address, &users, true, &error));
+        crypto = client_crypto_create(&(Invite){users.server.public, CLIENT_SECRET}, &error);
     }
-    gate_connect(network.gate, network.host->peers);
-    gate_receive(network.gate, network.host->peers, packet);
+    peer_auth_connect(network.auth, network.host->peers);
+    peer_auth_receive(network.auth, network.host->peers, packet);
     fuzz_require(!network.host->peers->data);
     enet_peer_reset(network.host->peers);
-    fuzz_require(shield_take_answer(shield, packet) && !shield_is_up(shield));
+    fuzz_require(client_crypto_read_response(crypto, packet) && !client_crypto_is_up(crypto));
 }
 
 static bool shake_hands(Span *input, Cipher *client, Cipher *server, Bytes *passed)
 {
     Handshake handshake;
-    Knock knock;
-    Answer answer;
+    HandshakeInit handshake_init;
+    HandshakeResponse answer;
     Key caller;
     Span mask = {0};
-    fuzz_require(
-        handshake_knock(&handshake, &CLIENT_SECRET, &guests.server.public, &FRESH[0], &knock));
+    fuzz_require(handshake_write_init(&handshake, &CLIENT_SECRET, &users.server.public, &FRESH[0],
+                                      &handshake_init));
     fuzz_next_part(input, &mask);
-    bool altered = alter(passed, (Span){knock.bytes, sizeof knock}, mask);
-    fuzz_require(handshake_answer(&guests.server, &FRESH[1], bytes_span(passed), &answer, &caller,
+    bool altered = alter(passed, (Span){handshake_init.bytes, sizeof handshake_init}, mask);
+    fuzz_require(handshake_answer(&users.server, &FRESH[1], bytes_span(passed), &answer, &caller,
                                   server) != altered);
     if (altered)
         return false;
@@ -89,9 +89,9 @@ static bool pass_packets(Span input, Cipher *client, Cipher *server, Bytes *pass
 
 bool fuzz_one(Span input)
 {
-    if (!guests.is_loaded) {
+    if (!users.is_loaded) {
         fuzz_require(sodium_init() >= 0);
-        guests = (GuestList){true, key_pair_of(SERVER_SECRET)};
+        users = (InviteStore){true, key_pair_of(SERVER_SECRET)};
     }
     Cipher client, server;
     Bytes passed = {0};

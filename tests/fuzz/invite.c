@@ -2,9 +2,9 @@
 // invites.json.
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "proto/link.h"
-#include "proto/transport.h"
-#include "server/daemon/guest_list.h"
+#include "proto/crypto/player_url.h"
+#include "proto/wire/enet_host.h"
+#include "server/net/invite_store.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static bool read_invite(Span text)
@@ -41,14 +41,14 @@ static bool read_url(const char *text)
     return true;
 }
 
-static bool read_guest_list(Span text)
+static bool read_invite_store(Span text)
 {
     Error error = {0};
-    GuestList list = {0};
+    InviteStore list = {0};
     fuzz_write(STORE_INVITES, text);
     chmod(STORE_INVITES, 0600);
-    bool ok = fuzz_verdict(guest_list_load(&list, ".", &error), &error);
-    guest_list_free(&list);
+    bool ok = fuzz_verdict(invite_store_load(&list, ".", &error), &error);
+    invite_store_free(&list);
     return ok;
 }
 
@@ -56,7 +56,7 @@ bool fuzz_one(Span input)
 {
     fuzz_require(sodium_init() >= 0);
     if (input.size > 0 && input.data[0] == '{')
-        return read_guest_list(input);
+        return read_invite_store(input);
     Bytes text = {0};
     bytes_append(&text, input.data, input.size);
     array_push(&text, '\0');

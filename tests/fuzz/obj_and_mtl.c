@@ -1,5 +1,5 @@
 // An OBJ file, its MTL file and a texture.
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/asset/import.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/fuzz/support/handling.h"

@@ -1,7 +1,7 @@
 // What a server sends to libsimtrace, which has asked for a lockstep seat (1), a realtime one (2)
 // and one that follows (3). Each state is then used as a bot or a player would use it.
 #include "client/lib/client.h"
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/sim/world.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -58,57 +58,57 @@ static void crowd_out_idle_assets(void)
 
 // A carrier that hears only what the input says.
 
-static bool dial(Carrier *carrier, Error *error)
+static bool dial(Transport *transport, Error *error)
 {
-    (void)carrier, (void)error;
+    (void)transport, (void)error;
     return true;
 }
 
-static void send_nowhere(Carrier *carrier, const Packet *packet)
+static void send_nowhere(Transport *transport, const Packet *packet)
 {
-    (void)carrier;
+    (void)transport;
     fuzz_require(packet->bytes.size <= (size_t)CLIENT_MESSAGE_MAX_BYTES);
 }
 
-static void do_nothing(Carrier *carrier)
+static void do_nothing(Transport *transport)
 {
-    (void)carrier;
+    (void)transport;
 }
 
-static bool cut_wait_short(Carrier *carrier, int timeout_ms)
+static bool cut_wait_short(Transport *transport, int timeout_ms)
 {
-    (void)carrier, (void)timeout_ms;
+    (void)transport, (void)timeout_ms;
     return false;
 }
 
-static int ping_ms(const Carrier *carrier)
+static int ping_ms(const Transport *transport)
 {
-    (void)carrier;
+    (void)transport;
     return 1;
 }
 
-static const CarrierMethods METHODS = {dial,           do_nothing, send_nowhere, do_nothing,
-                                       cut_wait_short, ping_ms,    do_nothing};
+static const TransportMethods METHODS = {dial,           do_nothing, send_nowhere, do_nothing,
+                                         cut_wait_short, ping_ms,    do_nothing};
 
 bool fuzz_one(Span input)
 {
     crowd_out_idle_assets();
     int64_t now_ns = 0;
-    Carrier carrier = {&METHODS, .attempt_s = 1, .first_answer_s = 60, .absent_advice = "",
-                       .lost_advice = ""};
+    Transport transport = {&METHODS, .attempt_s = 1, .first_answer_s = 60, .absent_advice = "",
+                           .lost_advice = ""};
     SimtraceClient *client = memory_new(1, sizeof *client);
-    Uplink *link = &client->link;
+    ServerConnection *link = &client->link;
     link->fake_clock_ns = &now_ns;
     message_delegate_bind(&link->on_message, client_on_message, client);
-    uplink_open(link, &carrier, &(Hello){PROTOCOL_VERSION});
+    server_connection_open(link, &transport, &(Hello){PROTOCOL_VERSION});
     link->welcome.sim_version = SIM_VERSION;
     simtrace_join(client, NULL, NULL);
     simtrace_join(client, &(SimtraceJoinOptions){.pace = SIMTRACE_PACE_REALTIME, .lead = 2}, NULL);
     simtrace_follow(client, NULL, 0, NULL);
 
     int states = 0;
-    for (Span part; link->state != UPLINK_FAILED && fuzz_next_part(&input, &part);) {
-        carrier_report(&carrier, (CarrierNews){CARRIER_MESSAGE, part});
+    for (Span part; link->state != SERVER_CONNECTION_FAILED && fuzz_next_part(&input, &part);) {
+        transport_report(&transport, (TransportEvent){TRANSPORT_MESSAGE, part});
         now_ns += NS_PER_S / FRAMES_PER_SECOND;
         for (SimtraceEvent event; simtrace_poll(client, 0, &event, NULL) && event.type;) {
             states += event.type == SIMTRACE_EVENT_STATE;
@@ -116,8 +116,8 @@ bool fuzz_one(Span input)
                 play(event.seat, &event.state);
         }
     }
-    bool ok = fuzz_verdict(link->state != UPLINK_FAILED, &link->error) && states > 0;
-    link->state = UPLINK_FAILED;
+    bool ok = fuzz_verdict(link->state != SERVER_CONNECTION_FAILED, &link->error) && states > 0;
+    link->state = SERVER_CONNECTION_FAILED;
     simtrace_close(client);
     return ok;
 }

@@ -1,5 +1,5 @@
 // The file that describes a study.
-#include "proto/study_file.h"
+#include "proto/control/study_file.h"
 
 #include "tests/fuzz/support/fuzz.h"
 

@@ -1,12 +1,12 @@
 // PUBG telemetry, plain or gzipped, and the aggregate that is saved from it.
-#include "client/telemetry/aggregate.h"
-#include "client/telemetry/aggregate_file.h"
-#include "client/telemetry/scanner.h"
+#include "client/pubg/aggregate.h"
+#include "client/pubg/aggregate_file.h"
+#include "client/pubg/json_stream.h"
 #include "tests/fuzz/support/fuzz.h"
 
 // It stands for almost a window of white space, so that a small input reaches the window's edge.
 #define PADDING "<pad>"
-#define PADDED_MAX_BYTES (8 * SCANNER_WINDOW_BYTES)
+#define PADDED_MAX_BYTES (8 * JSON_STREAM_WINDOW_BYTES)
 
 static bool read_aggregate(void)
 {
@@ -28,7 +28,7 @@ static bool read_telemetry(void)
 
 bool fuzz_one(Span input)
 {
-    static uint8_t spaces[SCANNER_WINDOW_BYTES - 64];
+    static uint8_t spaces[JSON_STREAM_WINDOW_BYTES - 64];
     memset(spaces, ' ', sizeof spaces);
     Bytes text = fuzz_replace(input, PADDING, (Span){spaces, sizeof spaces});
     fuzz_write("a.json", (Span){text.items, MIN(text.count, PADDED_MAX_BYTES)});

@@ -26,15 +26,16 @@ BASE_MODULES = [
     "hash_avx2",
     "maths",
     "memory",
-    "processor",
+    "cpu_features",
     "text",
 ]
 WORLD = [
     *(ROOT / f"common/base/{name}.c" for name in BASE_MODULES),
+    *(ROOT / f"common/model/{name}.c" for name in ("action", "end_reason")),
     *ROOT.glob("common/scene/*.c"),
     *ROOT.glob("common/sim/*.c"),
 ]
-RENDERER = [source for source in ROOT.glob("common/render/*.c") if not source.match("png_*")]
+RENDERER = [*ROOT.glob("common/render/*.c"), ROOT / "common/image/image.c"]
 SCRIPTS = [source for source in ROOT.glob("common/script/**/*.c") if source.stem != "template"]
 
 COMPILERS = {

@@ -5,7 +5,7 @@ import pytest
 
 import simtrace
 from harness import query
-from simtrace._parcel import Job
+from simtrace._collect_task import Job
 
 SPELLINGS = [
     {"size": 3, "vary": True, "seconds": 0.1},

@@ -2,10 +2,10 @@
 #include "client/bot/bot.h"
 #include "client/lib/client.h"
 #include "common/base/text.h"
-#include "server/daemon/core/director.h"
+#include "server/core/world_runner.h"
 #include "tests/unit/support/check.h"
 
-static Director director;
+static WorldRunner world_runner;
 static World *world;
 
 static const Pawn *pawn(PawnId id)
@@ -13,7 +13,7 @@ static const Pawn *pawn(PawnId id)
     return &world->pawns.items[id];
 }
 
-static void refuse_script_errors(void *unused, const Note *note)
+static void refuse_script_errors(void *unused, const ScriptEvent *note)
 {
     (void)unused;
     require(!text_equal(note->name, NOTE_SCRIPT_ERROR), "%s", note->data);
@@ -23,15 +23,15 @@ static void refuse_script_errors(void *unused, const Note *note)
 static void open_arena(int64_t seed, int pawns)
 {
     if (world)
-        director_free(&director);
+        world_runner_free(&world_runner);
     Error error;
-    require(
-        director_build(&director, &(Blueprint){scenario_shipped("arena"), NULL, seed, ""}, &error),
-        "%s", error.message);
-    world = director.world;
+    require(world_runner_build(&world_runner,
+                               &(WorldDef){scenario_shipped("arena"), NULL, seed, ""}, &error),
+            "%s", error.message);
+    world = world_runner.world;
     note_delegate_add(&world->on_note, refuse_script_errors, NULL);
     for (int i = 0; i < pawns; i++)
-        director_enter(&director, director_join(&director));
+        world_runner_enter(&world_runner, world_runner_join(&world_runner));
 }
 
 // Bit n of `firing` is pawn n's trigger.
@@ -79,10 +79,10 @@ TEST(teams_stay_balanced_as_pawns_come_and_go_and_no_two_share_a_start)
             assert_true(vec3_distance(pawn(i)->state.position_cm, pawn(j)->state.position_cm) >
                         100);
     }
-    director_leave(&director, 3);
-    director_leave(&director, 5);
+    world_runner_leave(&world_runner, 3);
+    world_runner_leave(&world_runner, 5);
     for (int i = 16; i < 18; i++) {
-        director_join(&director);
+        world_runner_join(&world_runner);
         assert_int_equal(pawn(i)->team, 2);
     }
 }
@@ -259,6 +259,6 @@ int main(void)
         cmocka_unit_test(the_team_with_more_skill_wins_from_either_side),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    director_free(&director);
+    world_runner_free(&world_runner);
     return failures;
 }

@@ -1,5 +1,5 @@
 // A scripted player, with the window's own pilot, against the server's core on a bad link.
-#include "client/play/pilot.h"
+#include "client/play/local_player.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/fake_link.h"
 
@@ -9,10 +9,10 @@
 static const Weather FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20, .loss = 0.05};
 
 typedef struct Game {
-    Rig *rig;
+    ServerFixture *fixture;
     FakeLink *link;
     SimtraceSeat *seat;
-    Pilot pilot;
+    LocalPlayer local_player;
     Random hand;
     bool only_walks;
     int clicks;
@@ -24,23 +24,24 @@ typedef struct Game {
 static Game *start(Weather weather, uint64_t seed)
 {
     Game *game = memory_new(1, sizeof *game);
-    game->rig = rig_create(NULL);
-    game->link = fake_link_create(game->rig, weather, seed);
+    game->fixture = fixture_create(NULL);
+    game->link = fake_link_create(game->fixture, weather, seed);
     game->hand = random_seeded(seed, 1);
-    SimtraceJoinOptions options = {.pace = SIMTRACE_PACE_REALTIME, PILOT_LEAD, .no_capture = true};
+    SimtraceJoinOptions options = {
+        .pace = SIMTRACE_PACE_REALTIME, LOCAL_PLAYER_LEAD, .no_capture = true};
     game->seat = simtrace_join(game->link->client, &options, NULL);
     while (!game->seat->has_state)
         fake_link_tick(game->link);
-    pilot_start(&game->pilot, game->seat);
-    game->camera = pilot_camera(&game->pilot);
+    local_player_start(&game->local_player, game->seat);
+    game->camera = local_player_camera(&game->local_player);
     return game;
 }
 
 // Wanders near the start, so that the episode runs to its time limit.
 static void move_hands(Game *game)
 {
-    Controls *controls = &game->pilot.controls;
-    const PawnState *pawn = &game->pilot.latest;
+    Controls *controls = &game->local_player.controls;
+    const PawnState *pawn = &game->local_player.latest;
     controls_set_key(controls, DIRECTION_FORWARD, pawn->position_cm.x < 300);
     controls_set_key(controls, DIRECTION_BACK, pawn->position_cm.x > 400);
     if (random_chance(&game->hand, 0.02))
@@ -60,10 +61,10 @@ static void move_hands(Game *game)
 static void draw_picture(Game *game)
 {
     int32_t first = game->seat->next_action_frame;
-    pilot_update(&game->pilot);
+    local_player_update(&game->local_player);
     for (int32_t frame = first; frame < game->seat->next_action_frame; frame++)
         game->seen_when_given[frame] = game->seat->state.frame;
-    Camera camera = pilot_camera(&game->pilot);
+    Camera camera = local_player_camera(&game->local_player);
     game->largest_move_cm =
         greater(game->largest_move_cm, vec3_distance(camera.position_cm, game->camera.position_cm));
     game->camera = camera;
@@ -88,7 +89,7 @@ static void wait_until_closed(Game *game)
 
 static void finish(Game *game)
 {
-    rig_destroy(game->rig);
+    fixture_destroy(game->fixture);
     fake_link_destroy(game->link);
     free(game);
 }
@@ -122,10 +123,11 @@ TEST(each_row_keeps_the_newest_frame_that_its_player_had_seen)
         char sql[80];
         snprintf(sql, sizeof sql, "SELECT seen_world_frame FROM frames WHERE sim_frame = %d",
                  frame);
-        assert_int_equal(rig_query(game->rig, sql), game->seen_when_given[frame]);
+        assert_int_equal(fixture_query(game->fixture, sql), game->seen_when_given[frame]);
     }
-    assert_in_range(rig_query(game->rig, "SELECT max(sim_frame - seen_world_frame) FROM frames"), 8,
-                    15);
+    assert_in_range(
+        fixture_query(game->fixture, "SELECT max(sim_frame - seen_world_frame) FROM frames"), 8,
+        15);
     finish(game);
 }
 
@@ -139,8 +141,8 @@ TEST(an_abort_keeps_the_actions_that_were_on_their_way)
         assert_true(game->seat->closed.frame_count >= game->seat->next_action_frame);
         assert_int_equal(game->seat->closed.frame_count - game->seat->closed.filled_frames,
                          game->seat->next_action_frame);
-        assert_int_equal(rig_query(game->rig, "SELECT shots_fired FROM episodes"),
-                         game->clicks - game->pilot.controls.clicks);
+        assert_int_equal(fixture_query(game->fixture, "SELECT shots_fired FROM episodes"),
+                         game->clicks - game->local_player.controls.clicks);
         finish(game);
     }
 }
@@ -152,7 +154,8 @@ TEST(a_clock_that_runs_fast_or_slow_is_held_to_the_servers)
         game->link->clock_error = sign * 0.005;
         play(game, 40000);
         assert_int_equal(game->seat->state.filled_frames, 0);
-        assert_in_range(game->seat->state.early_frames, PILOT_LEAD - 2, PILOT_LEAD + 1);
+        assert_in_range(game->seat->state.early_frames, LOCAL_PLAYER_LEAD - 2,
+                        LOCAL_PLAYER_LEAD + 1);
         finish(game);
     }
 }
@@ -166,11 +169,11 @@ TEST(the_client_follows_a_delay_that_rises_and_falls)
     int32_t filled = game->seat->state.filled_frames;
     assert_in_range(filled, 1, 30);
     play(game, 10000);
-    assert_in_range(game->seat->state.early_frames, PILOT_LEAD - 1, PILOT_LEAD);
+    assert_in_range(game->seat->state.early_frames, LOCAL_PLAYER_LEAD - 1, LOCAL_PLAYER_LEAD);
 
     game->link->weather.round_trip_ms = 20;
     play(game, 25000);
-    assert_in_range(game->seat->state.early_frames, PILOT_LEAD - 1, PILOT_LEAD);
+    assert_in_range(game->seat->state.early_frames, LOCAL_PLAYER_LEAD - 1, LOCAL_PLAYER_LEAD);
     assert_int_equal(game->seat->state.filled_frames, filled);
     finish(game);
 }
@@ -191,10 +194,10 @@ TEST(an_outage_is_filled_and_marked_and_then_play_goes_on)
 
         play(game, 5000);
         assert_int_equal(game->seat->corrections, corrections);
-        assert_in_range(game->seat->state.early_frames, 1, PILOT_LEAD + 2);
-        assert_int_equal(
-            rig_query(game->rig, "SELECT count(*) FROM frames WHERE input_source = 'filled'"),
-            filled);
+        assert_in_range(game->seat->state.early_frames, 1, LOCAL_PLAYER_LEAD + 2);
+        assert_int_equal(fixture_query(game->fixture,
+                                       "SELECT count(*) FROM frames WHERE input_source = 'filled'"),
+                         filled);
         finish(game);
     }
 }
@@ -207,19 +210,21 @@ TEST(what_is_done_late_in_a_long_outage_is_not_played_after_it)
     game->link->weather.loss = 1;
     play(game, 3000);
     for (int i = 0; i < 5; i++) {
-        controls_turn(&game->pilot.controls, 20, 0);
-        controls_fire(&game->pilot.controls);
-        controls_jump(&game->pilot.controls);
+        controls_turn(&game->local_player.controls, 20, 0);
+        controls_fire(&game->local_player.controls);
+        controls_jump(&game->local_player.controls);
         play(game, 200);
     }
     play(game, 1000);
     game->link->weather = FAR_AWAY;
     play(game, 2000);
-    controls_fire(&game->pilot.controls);
+    controls_fire(&game->local_player.controls);
     play(game, 2000);
     assert_int_equal(game->seat->state.shots_fired, 1);
     assert_int_equal(
-        rig_query(game->rig, "SELECT count(*) FROM frames WHERE jump_pressed OR look_yaw != 0"), 0);
+        fixture_query(game->fixture,
+                      "SELECT count(*) FROM frames WHERE jump_pressed OR look_yaw != 0"),
+        0);
     finish(game);
 }
 
@@ -253,7 +258,7 @@ TEST(a_client_soon_falls_back_in_step_with_a_server_that_has_stood_still)
     }
     play(game, 28000);
     assert_false(game->seat->ended);
-    assert_in_range(game->seat->state.early_frames, 1, PILOT_LEAD + 2);
+    assert_in_range(game->seat->state.early_frames, 1, LOCAL_PLAYER_LEAD + 2);
     assert_in_range(game->seat->state.filled_frames, 0, 2);
     finish(game);
 }
@@ -282,19 +287,20 @@ TEST(the_eye_glides_between_frames_and_through_a_correction)
     double picture_cm = 600.0 * PICTURE_MS / 1000;
     require(game->largest_move_cm < picture_cm * 1.5, "it moved %g cm", game->largest_move_cm);
 
-    Controls *controls = &game->pilot.controls;
+    Controls *controls = &game->local_player.controls;
     game->link->weather.loss = 1;
-    controls_set_stick(controls, game->pilot.latest.position_cm.y > 0 ? -1 : 1, 0);
+    controls_set_stick(controls, game->local_player.latest.position_cm.y > 0 ? -1 : 1, 0);
     play(game, 600);
     game->link->weather.loss = 0;
     double largest_error_cm = 0;
     for (int picture = 0; picture < 200; picture++) {
         play(game, PICTURE_MS);
-        largest_error_cm = greater(largest_error_cm, vec3_length(game->pilot.error.position_cm));
+        largest_error_cm =
+            greater(largest_error_cm, vec3_length(game->local_player.error.position_cm));
     }
     require(largest_error_cm > 40 && game->largest_move_cm < largest_error_cm / 4,
             "it moved %g cm at once, to correct %g cm", game->largest_move_cm, largest_error_cm);
-    assert_true(vec3_length(game->pilot.error.position_cm) < 0.1);
+    assert_true(vec3_length(game->local_player.error.position_cm) < 0.1);
     finish(game);
 }
 
@@ -324,7 +330,7 @@ TEST(an_onlooker_sees_the_same_states_and_cannot_act_or_end_the_episode)
     assert_false(simtrace_act(first, &(SimtraceAction){0}, NULL));
 
     ActionRun forged = {first->join.seat, -1, first->state.frame + 20, 1, {{{.look_yaw = 72}}}};
-    rig_send_actions(game->link->peer, &forged);
+    fixture_send_actions(game->link->peer, &forged);
     simtrace_abort(first);
     game->link->peer->connection->may_watch = false;
     SimtraceSeat *barred = simtrace_follow(client, NULL, 0, NULL);

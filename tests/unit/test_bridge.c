@@ -2,7 +2,7 @@
 #include "client/web/gateway/bridge.h"
 #include "client/web/gateway/limits.h"
 #include "common/base/random.h"
-#include "proto/link.h"
+#include "proto/crypto/player_url.h"
 #include "tests/unit/support/check.h"
 
 static void keep_packet(void *queue, const Packet *packet)
@@ -21,7 +21,7 @@ static Bytes page_message(const MessageType *type, const void *body)
 TEST(a_slow_page_loses_stale_steps_and_then_its_connection)
 {
     static const uint8_t BYTES[ASSET_CHUNK_BYTES];
-    Bridge bridge = {&(Terms){0}, .stage = BRIDGE_OPEN};
+    Bridge bridge = {&(JoinPolicy){0}, .stage = BRIDGE_OPEN};
     for (int i = 0; i < 1000; i++)
         bridge_hear_daemon(&bridge, &(Packet){CHANNEL_UNRELIABLE, {BYTES, 1000}});
     assert_in_range(queue_size_bytes(&bridge.to_page), QUEUE_STALE_BYTES, QUEUE_STALE_BYTES + 1024);
@@ -60,7 +60,7 @@ TEST(a_queue_gives_its_messages_back_in_order_however_it_is_used)
 }
 
 // Whatever the order of events, and even if the daemon would welcome anyone.
-TEST(a_public_bridge_sends_nothing_but_a_knock_until_the_handshake_is_done)
+TEST(a_public_bridge_sends_nothing_but_a_handshake_init_until_the_handshake_is_done)
 {
     InviteText invite = invite_format(&(Invite){key_pair_of(key_random()).public, key_random()});
     Bytes hello = page_message(&MESSAGE_HELLO, &(Hello){PROTOCOL_VERSION});
@@ -69,7 +69,7 @@ TEST(a_public_bridge_sends_nothing_but_a_knock_until_the_handshake_is_done)
     int knocks = 0;
     for (int run = 0; run < 2000; run++) {
         Queue sent = {0};
-        Bridge bridge = {&(Terms){.requires_invites = true}};
+        Bridge bridge = {&(JoinPolicy){.requires_invites = true}};
         packet_delegate_bind(&bridge.to_daemon, keep_packet, &sent);
         for (int i = 0; i < 8; i++) {
             size_t length = random_chance(&random, 0.5) ? strlen(invite.text) : 0;
@@ -132,7 +132,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_page_loses_stale_steps_and_then_its_connection),
         cmocka_unit_test(a_queue_gives_its_messages_back_in_order_however_it_is_used),
-        cmocka_unit_test(a_public_bridge_sends_nothing_but_a_knock_until_the_handshake_is_done),
+        cmocka_unit_test(
+            a_public_bridge_sends_nothing_but_a_handshake_init_until_the_handshake_is_done),
         cmocka_unit_test(a_url_is_written_as_a_browser_writes_it_or_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

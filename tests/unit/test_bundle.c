@@ -1,12 +1,12 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "common/archive/bundle.h"
+#include "common/archive/episode_codec.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "proto/bundle.h"
-#include "proto/episode_codec.h"
-#include "proto/wire.h"
+#include "common/codec/msgpack_io.h"
 #include "tests/unit/support/check.h"
 
 static char scratch_path[] = "/tmp/simtrace-bundle-XXXXXX";

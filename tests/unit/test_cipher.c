@@ -1,15 +1,15 @@
 // The handshake and the sealed packets, with seeded keys. tests/e2e/test_invites.py checks both
 // against another implementation of Noise.
 #include "common/base/random.h"
-#include "proto/handshake.h"
+#include "proto/crypto/handshake.h"
 #include "tests/unit/support/check.h"
 
 typedef struct Pair {
     Random random;
     KeyPair server, person;
     Handshake handshake;
-    Knock knock;
-    Answer answer;
+    HandshakeInit handshake_init;
+    HandshakeResponse answer;
     Cipher at_client, at_server;
 } Pair;
 
@@ -27,11 +27,11 @@ static Key next_key(Pair *pair)
     return key;
 }
 
-static void knock(Pair *pair)
+static void handshake_init(Pair *pair)
 {
     Key fresh = next_key(pair);
-    assert_true(handshake_knock(&pair->handshake, &pair->person.secret, &pair->server.public,
-                                &fresh, &pair->knock));
+    assert_true(handshake_write_init(&pair->handshake, &pair->person.secret, &pair->server.public,
+                                     &fresh, &pair->handshake_init));
 }
 
 static bool answer(Pair *pair, const KeyPair *server, Span bytes)
@@ -45,8 +45,8 @@ static bool answer(Pair *pair, const KeyPair *server, Span bytes)
 
 static void shake_hands(Pair *pair)
 {
-    knock(pair);
-    assert_true(answer(pair, &pair->server, SPAN_OF(pair->knock)));
+    handshake_init(pair);
+    assert_true(answer(pair, &pair->server, SPAN_OF(pair->handshake_init)));
     assert_true(handshake_finish(&pair->handshake, SPAN_OF(pair->answer), &pair->at_client));
 }
 
@@ -71,10 +71,10 @@ static Sealed seal(Cipher *cipher, Channel channel, uint64_t value)
 }
 
 // Checks that it gives the value if it is fresh, and nothing otherwise.
-static Opening unseal(Cipher *cipher, Span sealed, uint64_t value)
+static DecryptResult unseal(Cipher *cipher, Span sealed, uint64_t value)
 {
     Bytes message = {0};
-    Opening opening = cipher_open(cipher, sealed, &message);
+    DecryptResult opening = cipher_open(cipher, sealed, &message);
     assert_int_equal(message.count, opening == OPENING_FRESH ? sizeof value : 0);
     if (opening == OPENING_FRESH)
         assert_memory_equal(message.items, &value, sizeof value);
@@ -87,26 +87,26 @@ static void flip(uint8_t *bytes, size_t bit)
     bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
 }
 
-TEST(a_knock_with_any_bit_changed_or_any_part_missing_is_refused)
+TEST(a_handshake_init_with_any_bit_changed_or_any_part_missing_is_refused)
 {
     Pair pair = connected(1);
-    for (size_t bit = 0; bit < 8 * sizeof(Knock); bit++) {
-        Knock altered = pair.knock;
+    for (size_t bit = 0; bit < 8 * sizeof(HandshakeInit); bit++) {
+        HandshakeInit altered = pair.handshake_init;
         flip(altered.bytes, bit);
         assert_false(answer(&pair, &pair.server, SPAN_OF(altered)));
-        assert_false(answer(&pair, &pair.server, (Span){pair.knock.bytes, bit / 8}));
+        assert_false(answer(&pair, &pair.server, (Span){pair.handshake_init.bytes, bit / 8}));
     }
-    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.knock)));
+    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.handshake_init)));
 }
 
-TEST(an_answer_with_any_bit_changed_is_refused_and_spends_the_knock)
+TEST(an_answer_with_any_bit_changed_is_refused_and_spends_the_handshake_init)
 {
     Pair pair = connected(2);
-    knock(&pair);
-    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.knock)));
-    for (size_t bit = 0; bit < 8 * sizeof(Answer); bit++) {
+    handshake_init(&pair);
+    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.handshake_init)));
+    for (size_t bit = 0; bit < 8 * sizeof(HandshakeResponse); bit++) {
         Handshake waiting = pair.handshake;
-        Answer altered = pair.answer;
+        HandshakeResponse altered = pair.answer;
         flip(altered.bytes, bit);
         assert_false(handshake_finish(&waiting, SPAN_OF(altered), &pair.at_client));
         assert_false(handshake_finish(&waiting, SPAN_OF(pair.answer), &pair.at_client));
@@ -118,27 +118,27 @@ TEST(knowing_the_servers_public_key_is_not_enough_to_answer)
 {
     Pair pair = connected(3);
     KeyPair impostor = {next_key(&pair), pair.server.public};
-    assert_false(answer(&pair, &impostor, SPAN_OF(pair.knock)));
+    assert_false(answer(&pair, &impostor, SPAN_OF(pair.handshake_init)));
 }
 
 TEST(a_key_of_low_order_is_refused)
 {
     Pair pair = connected(4);
     Key fresh = next_key(&pair);
-    assert_false(
-        handshake_knock(&pair.handshake, &pair.person.secret, &(Key){0}, &fresh, &pair.knock));
+    assert_false(handshake_write_init(&pair.handshake, &pair.person.secret, &(Key){0}, &fresh,
+                                      &pair.handshake_init));
 }
 
 TEST(a_recorded_connection_cannot_be_played_to_either_side)
 {
     Pair pair = connected(5);
-    Answer old_answer = pair.answer;
+    HandshakeResponse old_answer = pair.answer;
     Sealed first = seal(&pair.at_client, CHANNEL_RELIABLE, 7);
     assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), OPENING_FRESH);
 
-    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.knock)));
+    assert_true(answer(&pair, &pair.server, SPAN_OF(pair.handshake_init)));
     assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), OPENING_BROKEN);
-    knock(&pair);
+    handshake_init(&pair);
     assert_false(handshake_finish(&pair.handshake, SPAN_OF(old_answer), &pair.at_client));
 }
 
@@ -229,20 +229,20 @@ TEST(a_full_batch_still_fits_a_datagram_once_it_is_sealed)
 {
     static const uint8_t ENTRY[BATCH_MAX_BYTES];
     size_t largest = 0;
-    Outbox outbox = {&(MessageType){"actions"}};
-    packet_delegate_bind(&outbox.send, note_size, &largest);
+    SendBuffer send_buffer = {&(MessageType){"actions"}};
+    packet_delegate_bind(&send_buffer.send, note_size, &largest);
     for (size_t size = 1; size <= sizeof ENTRY; size++)
         for (size_t i = 0; i <= sizeof ENTRY / size; i++)
-            outbox_add_entry(&outbox, CHANNEL_UNRELIABLE, (Span){ENTRY, size});
-    outbox_free(&outbox);
+            send_buffer_add_entry(&send_buffer, CHANNEL_UNRELIABLE, (Span){ENTRY, size});
+    send_buffer_free(&send_buffer);
     assert_in_range(largest + SEAL_BYTES, BATCH_MAX_BYTES - 16, BATCH_MAX_BYTES);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_knock_with_any_bit_changed_or_any_part_missing_is_refused),
-        cmocka_unit_test(an_answer_with_any_bit_changed_is_refused_and_spends_the_knock),
+        cmocka_unit_test(a_handshake_init_with_any_bit_changed_or_any_part_missing_is_refused),
+        cmocka_unit_test(an_answer_with_any_bit_changed_is_refused_and_spends_the_handshake_init),
         cmocka_unit_test(knowing_the_servers_public_key_is_not_enough_to_answer),
         cmocka_unit_test(a_key_of_low_order_is_refused),
         cmocka_unit_test(a_recorded_connection_cannot_be_played_to_either_side),

@@ -101,12 +101,12 @@ static void assert_list_matches(Item *items, const List *list)
     assert_int_equal(list->count, count);
 }
 
-TEST(lists_agree_with_numbered_tickets)
+TEST(lists_agree_with_numbered_sessions)
 {
     Random random = random_seeded(2, 0);
     Item items[ITEM_COUNT] = {0};
     List lists[2] = {0};
-    int tickets = 0;
+    int sessions = 0;
     for (int step = 0; step < 5000; step++) {
         Item *item = &items[random_next(&random) % ITEM_COUNT];
         size_t side = random_next(&random) % 2, choice = random_next(&random) % 20;
@@ -114,7 +114,7 @@ TEST(lists_agree_with_numbered_tickets)
         if (choice == 0) {
             list_splice(list, other);
             while ((item = next_in_model(items, other, 0)))
-                *item = (Item){list, ++tickets, item->link};
+                *item = (Item){list, ++sessions, item->link};
         } else if (choice < 5) {
             item = next_in_model(items, list, 0);
             assert_ptr_equal(LIST_ITEM(list_pop(list), Item, link), item);
@@ -122,7 +122,7 @@ TEST(lists_agree_with_numbered_tickets)
                 item->owner = NULL;
         } else {
             list_unlink(&item->link);
-            *item = (Item){choice < 10 ? NULL : list, ++tickets, item->link};
+            *item = (Item){choice < 10 ? NULL : list, ++sessions, item->link};
             if (item->owner)
                 list_append(list, &item->link);
         }
@@ -150,7 +150,7 @@ int main(void)
         cmocka_unit_test(an_array_keeps_its_items_as_it_grows),
         cmocka_unit_test(bytes_are_consumed_from_the_front),
         cmocka_unit_test(a_map_agrees_with_a_table),
-        cmocka_unit_test(lists_agree_with_numbered_tickets),
+        cmocka_unit_test(lists_agree_with_numbered_sessions),
         cmocka_unit_test(a_walk_may_unlink_its_current_item),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 #include "client/play/controls.h"
 #include "common/base/random.h"
-#include "common/sim/action.h"
+#include "common/model/action.h"
 #include "tests/unit/support/check.h"
 
 TEST(a_tap_shorter_than_a_frame_moves_for_exactly_one)

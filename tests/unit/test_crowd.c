@@ -2,7 +2,7 @@
 #include "common/render/renderer.h"
 #include "common/sim/sweep.h"
 #include "common/sim/world.h"
-#include "server/golden/playground.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define APART_CM (2 * CAPSULE_RADIUS_CM - 1e-5)

@@ -1,12 +1,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/asset/asset_cache.h"
 #include "common/asset/cooked.h"
-#include "common/asset/holding.h"
 #include "common/asset/import.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
-#include "common/render/png_encoder.h"
+#include "common/image/png_encoder.h"
 #include "common/sim/world.h"
 #include "tests/unit/support/walker.h"
 

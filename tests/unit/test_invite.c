@@ -1,6 +1,6 @@
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "proto/invite.h"
+#include "proto/crypto/invite.h"
 #include "tests/unit/support/check.h"
 
 static Error error;

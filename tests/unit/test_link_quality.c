@@ -1,7 +1,7 @@
 // The check before a study's first round, and the figures that an episode keeps, on a fake clock.
 #include "client/lib/client.h"
 #include "client/play/link_check.h"
-#include "client/play/meter.h"
+#include "client/play/play_stats.h"
 #include "tests/unit/support/check.h"
 
 #define PICTURE_MS 10
@@ -13,13 +13,13 @@ static LinkCheck check_link(int ping_ms, int stall_every)
     SimtraceClient client = {.link.fake_clock_ns = &now_ns};
     LinkCheck check = link_check_start(&client);
     for (; link_check_update(&check, &client); now_ns += PICTURE_MS * NS_PER_MS) {
-        for (int32_t *next = &client.enrolment.probes_answered; *next < check.sent; ++*next) {
+        for (int32_t *next = &client.study_state.probes_answered; *next < check.sent; ++*next) {
             int delay_ms = ping_ms + (*next % stall_every == stall_every - 1 ? 200 : 0);
             if (now_ns + PICTURE_MS * NS_PER_MS < check.sent_ns[*next] + delay_ms * NS_PER_MS)
                 break;
         }
     }
-    outbox_free(&client.link.outbox);
+    send_buffer_free(&client.link.send_buffer);
     return check;
 }
 
@@ -36,10 +36,10 @@ TEST(a_link_is_poor_if_it_is_slow_or_often_stalls)
 
 TEST(an_episodes_figures_leave_out_the_time_that_it_was_not_played)
 {
-    Meter meter = {0};
-    Hands hands = {.sensitivity = 2};
+    PlayStats stats = {0};
+    InputSettings input_settings = {.sensitivity = 2};
     char settings[SETTINGS_SIZE];
-    meter_describe(&meter, &hands, &(Image){.width = 8, .height = 9}, settings);
+    play_stats_describe(&stats, &input_settings, &(Image){.width = 8, .height = 9}, settings);
     assert_contains(settings, "\"view_width\":8,\"view_height\":9}");
 
     int64_t now_ns = NS_PER_S;
@@ -47,12 +47,12 @@ TEST(an_episodes_figures_leave_out_the_time_that_it_was_not_played)
     for (int i = 0; i < 300; i++) {
         bool is_paused = i >= 100 && i < 200;
         now_ns += is_paused ? NS_PER_S : 20 * NS_PER_MS;
-        reports += meter_add_picture(&meter, !is_paused, now_ns,
-                                     is_paused ? 900
-                                     : i < 100 ? 30
-                                               : 50);
+        reports += play_stats_add_picture(&stats, !is_paused, now_ns,
+                                          is_paused ? 900
+                                          : i < 100 ? 30
+                                                    : 50);
     }
-    meter_describe(&meter, &hands, &(Image){0}, settings);
+    play_stats_describe(&stats, &input_settings, &(Image){0}, settings);
     assert_contains(settings, "\"frame_rate\":50.0,\"ping_ms\":40.0}");
     assert_in_range(reports, 8, 14);
 }

@@ -1,10 +1,10 @@
 // Whatever happens to a match, in whatever order, each episode that is stored replays and draws.
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 #define HISTORIES 8
 #define HAPPENINGS 300
@@ -36,10 +36,10 @@
 static const char *const SCRIPTS[] = {WORLD("1"), WORLD("-2")};
 
 typedef struct History {
-    Rig *rig;
+    ServerFixture *fixture;
     Random random;
     Pace pace;
-    RigClient *players[PLAYERS];
+    FixtureClient *players[PLAYERS];
 } History;
 
 static int below(History *history, int64_t count)
@@ -51,7 +51,7 @@ static int below(History *history, int64_t count)
 static bool choose_episode(History *history, Join *join)
 {
     sqlite3_stmt *query;
-    sqlite3_prepare_v2(history->rig->runner.database,
+    sqlite3_prepare_v2(history->fixture->runner.database,
                        "SELECT episode_id, frame_count FROM episodes WHERE status != 'recording' "
                        "ORDER BY episode_key DESC LIMIT 1 OFFSET ?",
                        -1, &query, NULL);
@@ -65,17 +65,17 @@ static bool choose_episode(History *history, Join *join)
     return found;
 }
 
-static RigClient *arrive(History *history)
+static FixtureClient *arrive(History *history)
 {
     Join join = {1, {.pace = history->pace}, .capture = below(history, 2)};
     if (below(history, 3) > 0 || !choose_episode(history, &join))
         TEXT_COPY(join.setup.match_name, "yard");
-    RigClient *client = rig_connect(history->rig);
-    rig_send(client, &MESSAGE_JOIN, &join);
+    FixtureClient *client = fixture_connect(history->fixture);
+    fixture_send(client, &MESSAGE_JOIN, &join);
     return client;
 }
 
-static void act(History *history, RigClient *client)
+static void act(History *history, FixtureClient *client)
 {
     if (!client || client->steps == 0)
         return;
@@ -86,74 +86,75 @@ static void act(History *history, RigClient *client)
         run.inputs[i].action.fire = below(history, 3) == 0;
         run.inputs[i].seen_world_frame = seen - below(history, MIN(seen + 2, 30));
     }
-    rig_send_actions(client, &run);
+    fixture_send_actions(client, &run);
 }
 
-static void reconnect(History *history, RigClient **player)
+static void reconnect(History *history, FixtureClient **player)
 {
     Resume resume = {1};
     TEXT_COPY(resume.token, (*player)->joined.token);
     connection_lost((*player)->connection);
-    *player = below(history, 2) ? rig_connect(history->rig) : NULL;
+    *player = below(history, 2) ? fixture_connect(history->fixture) : NULL;
     if (*player)
-        rig_send(*player, &MESSAGE_RESUME, &resume);
+        fixture_send(*player, &MESSAGE_RESUME, &resume);
 }
 
 static void reload(History *history)
 {
     const char *script = SCRIPTS[below(history, 2)];
     Asset *source = asset_create((Span){(const uint8_t *)script, strlen(script)}, &(Error){0});
-    server_reload_script(history->rig->server, &history->rig->scenario, "rig.lua", source);
+    server_reload_script(history->fixture->server, &history->fixture->scenario, "rig.lua", source);
     asset_release(source);
 }
 
 static void let_something_happen(History *history)
 {
-    Rig *rig = history->rig;
-    RigClient **player = &history->players[below(history, PLAYERS)];
+    ServerFixture *fixture = history->fixture;
+    FixtureClient **player = &history->players[below(history, PLAYERS)];
     int lot = below(history, 100);
     if (!*player || (*player)->closed.code[0]) {
         *player = arrive(history);
     } else if (lot < 5) {
-        rig_send(*player, &MESSAGE_ABORT, &(Abort){1});
+        fixture_send(*player, &MESSAGE_ABORT, &(Abort){1});
     } else if (lot < 9) {
         reconnect(history, player);
     } else if (lot < 12) {
         reload(history);
     } else if (lot < 22) {
-        rig->disk_stalled = below(history, 3) == 0;
-        rig->workers_stalled = below(history, 4) == 0;
-        rig->disk_full = below(history, 8) == 0;
+        fixture->disk_stalled = below(history, 3) == 0;
+        fixture->workers_stalled = below(history, 4) == 0;
+        fixture->disk_full = below(history, 8) == 0;
     } else if (lot < 28) {
-        rig_advance(rig, history->pace == PACE_LOCKSTEP ? 3 * NS_PER_S : NS_PER_S / 3);
+        fixture_advance(fixture, history->pace == PACE_LOCKSTEP ? 3 * NS_PER_S : NS_PER_S / 3);
     } else {
         for (int i = 0; i < PLAYERS; i++)
             if (below(history, 20) > 0)
                 act(history, history->players[i]);
     }
     if (below(history, 3) > 0)
-        rig_advance(rig, NS_PER_S / 30);
+        fixture_advance(fixture, NS_PER_S / 30);
 }
 
-static void send_everyone_home(Rig *rig)
+static void send_everyone_home(ServerFixture *fixture)
 {
-    list_for_each (connection, &rig->server->connections, Connection, link)
-        connection_dismiss(connection, "stopping", "");
-    rig->disk_stalled = rig->workers_stalled = rig->disk_full = false;
-    rig_advance(rig, (GRACE_DEFAULT_S + 1) * NS_PER_S);
-    assert_int_equal(rig->server->matches.count + rig->server->seats.count, 0);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'recording'"), 0);
+    list_for_each (connection, &fixture->server->connections, Connection, link)
+        connection_kick(connection, "stopping", "");
+    fixture->disk_stalled = fixture->workers_stalled = fixture->disk_full = false;
+    fixture_advance(fixture, (GRACE_DEFAULT_S + 1) * NS_PER_S);
+    assert_int_equal(fixture->server->matches.count + fixture->server->seats.count, 0);
+    assert_int_equal(
+        fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'recording'"), 0);
 }
 
 // Replays each episode whose key is above `after`, alone. Returns the highest key.
-static int64_t replay_each(Rig *rig, int64_t after, int seed)
+static int64_t replay_each(ServerFixture *fixture, int64_t after, int seed)
 {
-    int64_t last = rig_query(rig, "SELECT max(episode_key) FROM episodes");
+    int64_t last = fixture_query(fixture, "SELECT max(episode_key) FROM episodes");
     for (int64_t key = after + 1; key <= last; key++) {
         char condition[64], count[128];
         TEXT_FORMAT(condition, "episode_key = %d", (int)key);
         TEXT_FORMAT(count, "SELECT count(*) FROM episodes WHERE %s", condition);
-        require(!rig_query(rig, count) || rig_replay(rig, condition) == 1,
+        require(!fixture_query(fixture, count) || fixture_replay(fixture, condition) == 1,
                 "in history %d, episode %d does not replay", seed, (int)key);
     }
     return last;
@@ -171,24 +172,26 @@ TEST(every_stored_episode_of_a_random_history_replays_and_so_does_its_replay)
 {
     int64_t branches = 0, latecomers = 0, cut_short = 0, reloads = 0;
     for (int seed = 0; seed < HISTORIES; seed++) {
-        History history = {rig_create(SCRIPTS[0]), random_seeded((uint64_t)seed, 0),
+        History history = {fixture_create(SCRIPTS[0]), random_seeded((uint64_t)seed, 0),
                            seed % 2 ? PACE_REALTIME : PACE_LOCKSTEP};
-        Rig *rig = history.rig;
+        ServerFixture *fixture = history.fixture;
         for (int i = 0; i < HAPPENINGS; i++)
             let_something_happen(&history);
-        send_everyone_home(rig);
-        branches += rig_query(rig, "SELECT count(*) FROM episodes WHERE branch_frame > 0");
-        latecomers += rig_query(rig, "SELECT count(*) FROM episodes WHERE first_world_frame > 0");
-        cut_short += rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'incomplete'");
-        reloads += rig_query(rig, "SELECT count(*) FROM influences WHERE kind = 'reload'");
-        assert_int_equal(rig_query(rig, "SELECT sum(script_errors) FROM episodes"), 0);
+        send_everyone_home(fixture);
+        branches += fixture_query(fixture, "SELECT count(*) FROM episodes WHERE branch_frame > 0");
+        latecomers +=
+            fixture_query(fixture, "SELECT count(*) FROM episodes WHERE first_world_frame > 0");
+        cut_short +=
+            fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'incomplete'");
+        reloads += fixture_query(fixture, "SELECT count(*) FROM influences WHERE kind = 'reload'");
+        assert_int_equal(fixture_query(fixture, "SELECT sum(script_errors) FROM episodes"), 0);
 
-        rig->records_replays = true;
-        int64_t last_original = replay_each(rig, 0, seed);
-        assert_int_equal(rig_query(rig, ACTOR_ROWS_MISSING), 0);
-        rig->records_replays = false;
-        assert_true(replay_each(rig, last_original, seed) > last_original);
-        rig_destroy(rig);
+        fixture->records_replays = true;
+        int64_t last_original = replay_each(fixture, 0, seed);
+        assert_int_equal(fixture_query(fixture, ACTOR_ROWS_MISSING), 0);
+        fixture->records_replays = false;
+        assert_true(replay_each(fixture, last_original, seed) > last_original);
+        fixture_destroy(fixture);
     }
     assert_true(branches > 0 && latecomers > 0 && cut_short > 0 && reloads > 0);
 }
@@ -208,7 +211,7 @@ static void edit_record(History *history)
     };
     static const int VALUES[] = {INT32_MIN, -1, 0, 1, 2, 63, 64, INT32_MAX};
     sqlite3_stmt *edit;
-    assert_int_equal(sqlite3_prepare_v2(history->rig->runner.database,
+    assert_int_equal(sqlite3_prepare_v2(history->fixture->runner.database,
                                         EDITS[below(history, COUNT_OF(EDITS))], -1, &edit, NULL),
                      SQLITE_OK);
     sqlite3_bind_int(edit, 1, VALUES[below(history, COUNT_OF(VALUES))]);
@@ -219,31 +222,31 @@ static void edit_record(History *history)
 
 TEST(a_replay_or_a_branch_of_an_edited_record_comes_to_an_end)
 {
-    History history = {rig_create(SCRIPTS[0]), random_seeded(0, 1), PACE_LOCKSTEP};
-    Rig *rig = history.rig;
+    History history = {fixture_create(SCRIPTS[0]), random_seeded(0, 1), PACE_LOCKSTEP};
+    ServerFixture *fixture = history.fixture;
     for (int i = 0; i < HAPPENINGS / 3; i++)
         let_something_happen(&history);
-    send_everyone_home(rig);
+    send_everyone_home(fixture);
     const char *const of_first_match = "match_id = (SELECT min(match_id) FROM episodes)";
-    size_t whole = rig_replay(rig, of_first_match), noticed = 0;
+    size_t whole = fixture_replay(fixture, of_first_match), noticed = 0;
     for (int i = 0; i < EDITED_RECORDS; i++) {
-        sqlite3_exec(rig->runner.database, "BEGIN", NULL, NULL, NULL);
+        sqlite3_exec(fixture->runner.database, "BEGIN", NULL, NULL, NULL);
         edit_record(&history);
         edit_record(&history);
-        noticed += rig_replay(rig, of_first_match) < whole;
+        noticed += fixture_replay(fixture, of_first_match) < whole;
 
         Join join = {1};
         assert_true(choose_episode(&history, &join));
-        RigClient *client = rig_connect(rig);
-        rig_send(client, &MESSAGE_JOIN, &join);
-        rig->disk_full = true; // so that the edits can be undone
-        rig_settle(rig);
+        FixtureClient *client = fixture_connect(fixture);
+        fixture_send(client, &MESSAGE_JOIN, &join);
+        fixture->disk_full = true; // so that the edits can be undone
+        fixture_settle(fixture);
         assert_true(client->steps > 0 || client->closed.code[0]);
-        sqlite3_exec(rig->runner.database, "ROLLBACK", NULL, NULL, NULL);
-        send_everyone_home(rig);
+        sqlite3_exec(fixture->runner.database, "ROLLBACK", NULL, NULL, NULL);
+        send_everyone_home(fixture);
     }
     assert_true(noticed > 0);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 int main(void)

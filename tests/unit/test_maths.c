@@ -1,6 +1,6 @@
 // The portable trigonometry, rotations, random numbers and hashes.
 #include "common/base/hash.h"
-#include "server/golden/playground.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define RADIANS_PER_DEGREE (M_PIl / 180)

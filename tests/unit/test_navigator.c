@@ -2,8 +2,8 @@
 #include "client/bot/bot.h"
 #include "client/lib/client.h"
 #include "common/sim/world.h"
-#include "server/golden/playground.h"
-#include "server/golden/shapes.h"
+#include "server/golden/test_meshes.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define SEEDS 6

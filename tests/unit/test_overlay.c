@@ -2,12 +2,12 @@
 
 #include "common/base/memory.h"
 #include "common/base/random.h"
-#include "common/render/overlay.h"
+#include "common/image/overlay.h"
 #include "tests/unit/support/check.h"
 
 #define SIDE 48
 
-static const Ink WHITE = {255, 255, 255, 255}, HALF = {200, 100, 0, 128};
+static const Rgba8 WHITE = {255, 255, 255, 255}, HALF = {200, 100, 0, 128};
 
 typedef struct Sheet {
     uint8_t pixels[SIDE][SIDE][3];
@@ -73,7 +73,7 @@ static void scribble(const Overlay *overlay, Random random)
     int n[14];
     for (size_t i = 0; i < COUNT_OF(n); i++)
         n[i] = (int)random_between(&random, -20, 40);
-    overlay_fill(overlay, (Rect){n[0], n[1], n[2], n[3]}, (Ink){9, 99, 199, 255});
+    overlay_fill(overlay, (Rect){n[0], n[1], n[2], n[3]}, (Rgba8){9, 99, 199, 255});
     overlay_outline(overlay, (Rect){n[4], n[5], n[6], n[7]}, HALF);
     overlay_line(overlay, n[8], n[9], n[10], n[11], HALF);
     overlay_text(overlay, n[12], n[13], "Wg@#", WHITE);

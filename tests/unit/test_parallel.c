@@ -1,7 +1,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "client/work/parallel.h"
+#include "client/util/parallel.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "tests/unit/support/check.h"
@@ -16,19 +16,19 @@ typedef struct Tally {
     atomic_int desks_in_use;
 } Tally;
 
-typedef struct Desk {
+typedef struct Worker {
     Tally *tally;
     size_t square;
-} Desk;
+} Worker;
 
 static bool run(Tally *tally, size_t count, Error *error);
 
 static bool work(void *context, void *memory, size_t index, Error *error)
 {
     Tally *tally = context;
-    Desk *desk = memory;
-    tally->desks_in_use += !desk->tally;
-    *desk = (Desk){tally, index * index};
+    Worker *worker = memory;
+    tally->desks_in_use += !worker->tally;
+    *worker = (Worker){tally, index * index};
     if (tally->is_nested && !run(&(Tally){.fails_from = SIZE_MAX}, 20, error))
         return false;
     return index < tally->fails_from || error_failed(error, "piece %zu", index);
@@ -37,20 +37,20 @@ static bool work(void *context, void *memory, size_t index, Error *error)
 static bool take(void *context, void *memory, size_t index, Error *error)
 {
     Tally *tally = context;
-    return (index == tally->taken++ && ((Desk *)memory)->square == index * index) ||
+    return (index == tally->taken++ && ((Worker *)memory)->square == index * index) ||
            error_failed(error, "piece %zu came out of turn", index);
 }
 
-static void tidy(void *memory)
+static void cleanup(void *memory)
 {
-    Desk *desk = memory;
-    if (desk->tally)
-        desk->tally->desks_in_use--;
+    Worker *worker = memory;
+    if (worker->tally)
+        worker->tally->desks_in_use--;
 }
 
 static bool run(Tally *tally, size_t count, Error *error)
 {
-    return parallel_run(&(Parallel){count, tally, sizeof(Desk), work, take, tidy}, error);
+    return parallel_run(&(Parallel){count, tally, sizeof(Worker), work, take, cleanup}, error);
 }
 
 TEST(results_are_taken_in_order_also_when_a_piece_has_pieces)
@@ -84,22 +84,22 @@ typedef struct Lending {
     int64_t until_ns;
 } Lending;
 
-static bool count_thread(void *context, void *desk, size_t index, Error *error)
+static bool count_thread(void *context, void *worker, size_t index, Error *error)
 {
     (void)index;
     Lending *lending = context;
     lending->has_begun = true;
-    lending->threads += !*(bool *)desk;
-    *(bool *)desk = true;
+    lending->threads += !*(bool *)worker;
+    *(bool *)worker = true;
     clock_sleep_ms(1);
     return (lending->threads < 2 && clock_now_ns() < lending->until_ns) ||
            error_failed(error, "enough");
 }
 
 // Every core is busy until the long piece's run is under way.
-static bool work_long_or_short(void *context, void *desk, size_t index, Error *error)
+static bool work_long_or_short(void *context, void *worker, size_t index, Error *error)
 {
-    (void)desk, (void)error;
+    (void)worker, (void)error;
     Lending *lending = context;
     lending->pieces_begun++;
     bool is_long = index == lending->long_piece;

@@ -1,8 +1,8 @@
 // What a scenario takes as parameters, and how it is stored.
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
-#include "proto/params.h"
-#include "server/scenarios/param_rules.h"
+#include "proto/messages/params.h"
+#include "server/scenario/param_rules.h"
 #include "tests/unit/support/check.h"
 
 #define BUILD(body) "function Build(World, seed, params)\n" body "\nend\n"

@@ -10,7 +10,7 @@
 static const Weather FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20};
 
 typedef struct Table {
-    Rig *rig;
+    ServerFixture *fixture;
     FakeLink *link;
     Screen screen;
     Game game;
@@ -27,9 +27,9 @@ static void wait_ms(Table *table, int duration_ms)
 static void play_ms(Table *table, int duration_ms)
 {
     for (int ms = 0; ms < duration_ms; ms += PICTURE_MS) {
-        Vec3 before_cm = pilot_camera(&table->game.pilot).position_cm;
+        Vec3 before_cm = local_player_camera(&table->game.local_player).position_cm;
         game_update(&table->game, &table->screen);
-        Vec3 after_cm = pilot_camera(&table->game.pilot).position_cm;
+        Vec3 after_cm = local_player_camera(&table->game.local_player).position_cm;
         table->largest_move_cm =
             greater(table->largest_move_cm, vec3_distance(before_cm, after_cm));
         wait_ms(table, PICTURE_MS);
@@ -38,15 +38,15 @@ static void play_ms(Table *table, int duration_ms)
 
 static void press(Table *table, Button button)
 {
-    game_take(&table->game, &(Gesture){GESTURE_PRESS, .button = button});
+    game_take(&table->game, &(InputEvent){INPUT_EVENT_PRESS, .button = button});
 }
 
 // The player is walking when it returns.
 static Table *start(Weather weather, uint64_t seed, const char *match)
 {
     Table *table = memory_new(1, sizeof *table);
-    table->rig = rig_create(NULL);
-    table->link = fake_link_create(table->rig, weather, seed);
+    table->fixture = fixture_create(NULL);
+    table->link = fake_link_create(table->fixture, weather, seed);
     table->link->keeps_events = true;
     game_start(&table->game, table->link->client,
                &(GamePlan){{.no_capture = true, .match = match}, .episodes = 1}, &table->screen);
@@ -70,7 +70,7 @@ static void save(Table *table)
 static void finish(Table *table)
 {
     game_free(&table->game);
-    rig_destroy(table->rig);
+    fixture_destroy(table->fixture);
     fake_link_destroy(table->link);
     free(table);
 }
@@ -96,15 +96,16 @@ TEST(a_solo_world_stands_after_the_last_action_and_goes_on_without_the_keys)
     assert_true(table->largest_move_cm > 0 && table->largest_move_cm < 5);
     save(table);
 
-    Rig *rig = table->rig;
-    assert_int_equal(rig_query(rig, FILLED), 0);
-    assert_int_equal(rig_query(rig, "SELECT SUM(move_forward) + SUM(fire_pressed) FROM frames"),
-                     frame);
-    assert_int_equal(rig_query(rig, "SELECT group_concat(sim_frame) FROM events"), frame);
-    assert_in_range(rig_query(rig, "SELECT data ->> 'duration_ms' FROM events"), 5900, 6100);
-    rig->records_replays = true;
-    assert_int_equal(rig_replay(rig, "1"), 1);
-    assert_int_equal(rig_query(rig, PAUSES), 2);
+    ServerFixture *fixture = table->fixture;
+    assert_int_equal(fixture_query(fixture, FILLED), 0);
+    assert_int_equal(
+        fixture_query(fixture, "SELECT SUM(move_forward) + SUM(fire_pressed) FROM frames"), frame);
+    assert_int_equal(fixture_query(fixture, "SELECT group_concat(sim_frame) FROM events"), frame);
+    assert_in_range(fixture_query(fixture, "SELECT data ->> 'duration_ms' FROM events"), 5900,
+                    6100);
+    fixture->records_replays = true;
+    assert_int_equal(fixture_replay(fixture, "1"), 1);
+    assert_int_equal(fixture_query(fixture, PAUSES), 2);
     finish(table);
 }
 
@@ -116,7 +117,7 @@ TEST(pauses_of_any_length_and_spacing_fill_no_frame_and_replay_exactly)
         for (int i = 0; i < 60; i++) {
             game_pause(&table->game);
             wait_ms(table, (int)random_between(&random, 0, i % 2 ? 60 : 600));
-            press(table, table->game.pilot.latest.position_cm.x < 400 ? BUTTON_W : BUTTON_S);
+            press(table, table->game.local_player.latest.position_cm.x < 400 ? BUTTON_W : BUTTON_S);
             play_ms(table, (int)random_between(&random, -20, i % 3 ? 100 : 400));
             if (i % 5 == 0)
                 press(table, BUTTON_MOUSE);
@@ -124,10 +125,10 @@ TEST(pauses_of_any_length_and_spacing_fill_no_frame_and_replay_exactly)
         game_pause(&table->game);
         int32_t given = table->game.seat->next_action_frame;
         save(table);
-        assert_int_equal(rig_query(table->rig, "SELECT frame_count FROM episodes"), given);
-        assert_int_equal(rig_query(table->rig, FILLED), 0);
-        assert_in_range(rig_query(table->rig, PAUSES), 20, 60);
-        assert_int_equal(rig_replay(table->rig, "1"), 1);
+        assert_int_equal(fixture_query(table->fixture, "SELECT frame_count FROM episodes"), given);
+        assert_int_equal(fixture_query(table->fixture, FILLED), 0);
+        assert_in_range(fixture_query(table->fixture, PAUSES), 20, 60);
+        assert_int_equal(fixture_replay(table->fixture, "1"), 1);
         finish(table);
     }
 }
@@ -143,47 +144,47 @@ TEST(a_pause_that_comes_late_stops_the_filling_and_loses_no_later_action)
     press(table, BUTTON_SPACE);
     play_ms(table, 2000);
     save(table);
-    assert_int_equal(rig_query(table->rig, FILLED), filled);
-    assert_int_equal(rig_query(table->rig, "SELECT SUM(jump_pressed) FROM frames"), 1);
+    assert_int_equal(fixture_query(table->fixture, FILLED), filled);
+    assert_int_equal(fixture_query(table->fixture, "SELECT SUM(jump_pressed) FROM frames"), 1);
     finish(table);
 }
 
 TEST(a_pause_outlasts_a_new_connection_but_not_its_limit)
 {
-    Rig *rig = rig_create(NULL);
-    RigClient *first = rig_connect(rig), *second = rig_connect(rig);
-    rig_join(rig, first, 1, PACE_REALTIME, false);
-    rig_act(rig, first, 1, 0, (Action){.move_forward = 1});
-    rig_send(first, &MESSAGE_PAUSE, &(PauseRequest){1, 1});
-    rig_advance(rig, (PAUSE_MAX_S - 1) * NS_PER_S);
+    ServerFixture *fixture = fixture_create(NULL);
+    FixtureClient *first = fixture_connect(fixture), *second = fixture_connect(fixture);
+    fixture_join(fixture, first, 1, PACE_REALTIME, false);
+    fixture_act(fixture, first, 1, 0, (Action){.move_forward = 1});
+    fixture_send(first, &MESSAGE_PAUSE, &(PauseRequest){1, 1});
+    fixture_advance(fixture, (PAUSE_MAX_S - 1) * NS_PER_S);
 
     Resume resume = {.seat = 2};
     memcpy(resume.token, first->joined.token, TOKEN_SIZE);
-    rig_send(second, &MESSAGE_RESUME, &resume);
-    rig_send(second, &MESSAGE_PAUSE, &(PauseRequest){2, 1});
-    rig_advance(rig, NS_PER_S / 2);
+    fixture_send(second, &MESSAGE_RESUME, &resume);
+    fixture_send(second, &MESSAGE_PAUSE, &(PauseRequest){2, 1});
+    fixture_advance(fixture, NS_PER_S / 2);
     assert_string_equal(second->ended.end_reason, "");
-    rig_advance(rig, NS_PER_S);
+    fixture_advance(fixture, NS_PER_S);
     assert_string_equal(second->closed.code, "saved");
     assert_string_equal(second->closed.end_reason, "manual_abort");
     assert_int_equal(second->closed.frame_count, 1);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 TEST(whoever_watches_a_player_sits_out_their_pause)
 {
-    Rig *rig = rig_create(NULL);
-    RigClient *player = rig_connect(rig), *watcher = rig_connect(rig);
-    rig_join(rig, player, 1, PACE_REALTIME, false);
-    rig_send(watcher, &MESSAGE_FOLLOW, &(Follow){1});
-    rig_act(rig, player, 1, 0, (Action){0});
-    rig_send(player, &MESSAGE_PAUSE, &(PauseRequest){1, 1});
-    rig_advance(rig, NS_PER_S);
-    rig_act(rig, player, 1, 1, (Action){0});
-    rig_advance(rig, NS_PER_S);
+    ServerFixture *fixture = fixture_create(NULL);
+    FixtureClient *player = fixture_connect(fixture), *watcher = fixture_connect(fixture);
+    fixture_join(fixture, player, 1, PACE_REALTIME, false);
+    fixture_send(watcher, &MESSAGE_FOLLOW, &(Follow){1});
+    fixture_act(fixture, player, 1, 0, (Action){0});
+    fixture_send(player, &MESSAGE_PAUSE, &(PauseRequest){1, 1});
+    fixture_advance(fixture, NS_PER_S);
+    fixture_act(fixture, player, 1, 1, (Action){0});
+    fixture_advance(fixture, NS_PER_S);
     assert_string_equal(watcher->closed.code, "");
     assert_true(watcher->step.sim_frame > 1);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 TEST(a_shared_world_goes_on_and_fills_the_frames_without_movement)
@@ -196,12 +197,12 @@ TEST(a_shared_world_goes_on_and_fills_the_frames_without_movement)
     play_ms(table, 2000);
     save(table);
 
-    Rig *rig = table->rig;
-    assert_in_range(rig_query(rig, FILLED), 80, 92);
-    assert_int_equal(rig_query(rig, "SELECT SUM(move_forward) FROM frames"), frame);
-    assert_int_equal(rig_query(rig, "SELECT sim_frame FROM events WHERE event = 'pause'"),
-                     frame + rig_query(rig, FILLED));
-    assert_int_equal(rig_replay(rig, "1"), 1);
+    ServerFixture *fixture = table->fixture;
+    assert_in_range(fixture_query(fixture, FILLED), 80, 92);
+    assert_int_equal(fixture_query(fixture, "SELECT SUM(move_forward) FROM frames"), frame);
+    assert_int_equal(fixture_query(fixture, "SELECT sim_frame FROM events WHERE event = 'pause'"),
+                     frame + fixture_query(fixture, FILLED));
+    assert_int_equal(fixture_replay(fixture, "1"), 1);
     finish(table);
 }
 

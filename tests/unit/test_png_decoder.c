@@ -1,8 +1,8 @@
 #include <png.h>
 
 #include "common/base/random.h"
-#include "common/render/png_decoder.h"
-#include "common/render/png_encoder.h"
+#include "common/image/png_decoder.h"
+#include "common/image/png_encoder.h"
 #include "tests/unit/support/check.h"
 
 #define WIDTH 13

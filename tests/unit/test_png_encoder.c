@@ -2,7 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/random.h"
-#include "common/render/png_encoder.h"
+#include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shipped.h"
@@ -115,7 +115,7 @@ TEST(views_of_the_scenarios_come_back_exactly_from_small_files)
 }
 
 // The rows between are blank, so each gap is one run of zeros after the filter too.
-TEST(every_gap_between_specks_comes_back_exactly)
+TEST(every_gap_between_micro_triangles_comes_back_exactly)
 {
     Image image = image_create(320, 640);
     for (int gap = 0; gap < 320; gap++) {
@@ -191,7 +191,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_of_the_scenarios_come_back_exactly_from_small_files),
         cmocka_unit_test(the_pixel_hash_is_the_same_with_the_plain_hash),
-        cmocka_unit_test(every_gap_between_specks_comes_back_exactly),
+        cmocka_unit_test(every_gap_between_micro_triangles_comes_back_exactly),
         cmocka_unit_test(every_kind_of_neighbourhood_comes_back_exactly),
         cmocka_unit_test(noise_that_cannot_be_compressed_comes_back_exactly),
         cmocka_unit_test(blank_and_nearly_blank_images_come_back_exactly),

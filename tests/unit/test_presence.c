@@ -2,7 +2,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 #define FRAMES 150
 #define FRAME_NS (NS_PER_S / FRAMES_PER_SECOND + 1)
@@ -16,77 +16,77 @@ static const char FIVE_SECONDS[] =
     "end\n"
     "function CheckEnd() return World:GetFrame() >= 149 and 'timeout' end";
 
-static RigClient *join(Rig *rig, Pace pace, Mode mode, int match_size)
+static FixtureClient *join(ServerFixture *fixture, Pace pace, Mode mode, int match_size)
 {
-    RigClient *client = rig_connect(rig);
-    rig_send(client, &MESSAGE_JOIN,
-             &(Join){1, {.mode = mode, .pace = pace}, .match_size = match_size});
-    rig_settle(rig);
+    FixtureClient *client = fixture_connect(fixture);
+    fixture_send(client, &MESSAGE_JOIN,
+                 &(Join){1, {.mode = mode, .pace = pace}, .match_size = match_size});
+    fixture_settle(fixture);
     return client;
 }
 
 // Gives the actions of the frames before `until`, each in time.
-static void play(Rig *rig, RigClient *client, int32_t until)
+static void play(ServerFixture *fixture, FixtureClient *client, int32_t until)
 {
     for (int32_t frame; (frame = client->step.sim_frame + 1) < until;) {
-        rig_act(rig, client, 1, frame, (Action){0});
+        fixture_act(fixture, client, 1, frame, (Action){0});
         if (client->step.sim_frame < frame)
-            rig_advance(rig, FRAME_NS);
+            fixture_advance(fixture, FRAME_NS);
     }
 }
 
-static void assert_status(Rig *rig, const RigClient *client, const char *status)
+static void assert_status(ServerFixture *fixture, const FixtureClient *client, const char *status)
 {
-    rig_advance(rig, LONG_ENOUGH_NS);
+    fixture_advance(fixture, LONG_ENOUGH_NS);
     char sql[256];
     TEXT_FORMAT(sql, "SELECT status = '%s' FROM episodes WHERE episode_id = '%s'", status,
                 client->joined.episode_id);
-    require(rig_query(rig, sql), "the episode is not %s", status);
+    require(fixture_query(fixture, sql), "the episode is not %s", status);
 }
 
 TEST(a_client_that_is_gone_at_the_end_leaves_an_incomplete_episode_however_late_it_went)
 {
     for (int is_noticed = 0; is_noticed <= 1; is_noticed++) {
         for (int32_t played = 5; played < FRAMES; played += 48) {
-            Rig *rig = rig_create(FIVE_SECONDS);
-            RigClient *client = join(rig, PACE_REALTIME, MODE_BOT, 1);
-            play(rig, client, played);
-            client->silent_since_ns = rig->now_ns - NS_PER_MS * 2;
+            ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+            FixtureClient *client = join(fixture, PACE_REALTIME, MODE_BOT, 1);
+            play(fixture, client, played);
+            client->silent_since_ns = fixture->now_ns - NS_PER_MS * 2;
             if (is_noticed)
                 connection_lost(client->connection);
-            assert_status(rig, client, "incomplete");
-            assert_int_equal(rig_query(rig, "SELECT frame_count FROM episodes"), FRAMES);
-            assert_int_equal(rig_replay(rig, "1"), 1);
-            rig_destroy(rig);
+            assert_status(fixture, client, "incomplete");
+            assert_int_equal(fixture_query(fixture, "SELECT frame_count FROM episodes"), FRAMES);
+            assert_int_equal(fixture_replay(fixture, "1"), 1);
+            fixture_destroy(fixture);
         }
     }
 }
 
 TEST(a_client_that_gave_every_action_need_not_stay_for_the_end)
 {
-    Rig *rig = rig_create(FIVE_SECONDS);
-    RigClient *client = join(rig, PACE_REALTIME, MODE_BOT, 1);
-    play(rig, client, FRAMES - 3);
-    rig_send_actions(client, &(ActionRun){1, -1, FRAMES - 3, 3});
+    ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+    FixtureClient *client = join(fixture, PACE_REALTIME, MODE_BOT, 1);
+    play(fixture, client, FRAMES - 3);
+    fixture_send_actions(client, &(ActionRun){1, -1, FRAMES - 3, 3});
     connection_lost(client->connection);
-    assert_status(rig, client, "complete");
-    rig_destroy(rig);
+    assert_status(fixture, client, "complete");
+    fixture_destroy(fixture);
 }
 
 static void assert_saved_after_4_s_away(int32_t played)
 {
-    Rig *rig = rig_create(FIVE_SECONDS);
-    RigClient *first = join(rig, PACE_REALTIME, MODE_HUMAN, 1);
-    play(rig, first, played);
+    ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+    FixtureClient *first = join(fixture, PACE_REALTIME, MODE_HUMAN, 1);
+    play(fixture, first, played);
     connection_lost(first->connection);
-    rig_advance(rig, 4 * NS_PER_S);
-    RigClient *second = rig_connect(rig);
+    fixture_advance(fixture, 4 * NS_PER_S);
+    FixtureClient *second = fixture_connect(fixture);
     Resume resume = {1};
     TEXT_COPY(resume.token, first->joined.token);
-    rig_send(second, &MESSAGE_RESUME, &resume);
-    assert_status(rig, first, "complete");
+    fixture_send(second, &MESSAGE_RESUME, &resume);
+    assert_status(fixture, first, "complete");
     assert_string_equal(second->closed.code, "saved");
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 TEST(a_client_that_resumes_before_the_end_keeps_its_episode)
@@ -109,43 +109,43 @@ TEST(a_connected_program_may_stop_acting_but_a_silent_page_is_gone)
                  {MODE_HUMAN, true, "complete"},
                  {MODE_HUMAN, false, "incomplete"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Rig *rig = rig_create(FIVE_SECONDS);
-        RigClient *client = join(rig, PACE_REALTIME, CASES[i].mode, 2);
-        play(rig, client, 5);
+        ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+        FixtureClient *client = join(fixture, PACE_REALTIME, CASES[i].mode, 2);
+        play(fixture, client, 5);
         if (CASES[i].pauses)
-            rig_send(client, &MESSAGE_PAUSE, &(PauseRequest){1, 5});
-        assert_status(rig, client, CASES[i].status);
-        rig_destroy(rig);
+            fixture_send(client, &MESSAGE_PAUSE, &(PauseRequest){1, 5});
+        assert_status(fixture, client, CASES[i].status);
+        fixture_destroy(fixture);
     }
 }
 
 TEST(a_lockstep_match_that_goes_on_without_a_dead_seat_completes_only_the_others)
 {
-    Rig *rig = rig_create(FIVE_SECONDS);
-    RigClient *dead = join(rig, PACE_LOCKSTEP, MODE_BOT, 2);
-    RigClient *alive = join(rig, PACE_LOCKSTEP, MODE_BOT, 2);
-    rig_act(rig, dead, 1, 0, (Action){0});
-    dead->silent_since_ns = rig->now_ns + 1;
-    play(rig, alive, FRAMES);
-    assert_status(rig, dead, "incomplete");
+    ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+    FixtureClient *dead = join(fixture, PACE_LOCKSTEP, MODE_BOT, 2);
+    FixtureClient *alive = join(fixture, PACE_LOCKSTEP, MODE_BOT, 2);
+    fixture_act(fixture, dead, 1, 0, (Action){0});
+    dead->silent_since_ns = fixture->now_ns + 1;
+    play(fixture, alive, FRAMES);
+    assert_status(fixture, dead, "incomplete");
     assert_string_equal(dead->closed.message, "the client was away when the episode ended");
-    assert_status(rig, alive, "complete");
-    rig_destroy(rig);
+    assert_status(fixture, alive, "complete");
+    fixture_destroy(fixture);
 }
 
 TEST(stopping_the_server_does_not_complete_a_dead_clients_episode)
 {
-    Rig *rig = rig_create(FIVE_SECONDS);
-    RigClient *dead = join(rig, PACE_REALTIME, MODE_BOT, 1);
-    RigClient *alive = join(rig, PACE_REALTIME, MODE_BOT, 1);
-    play(rig, dead, 5);
-    dead->silent_since_ns = rig->now_ns;
-    play(rig, alive, 10);
-    rig_advance(rig, 3 * FRAME_NS);
-    server_stop(rig->server, STATUS_COMPLETE);
-    assert_status(rig, dead, "incomplete");
-    assert_status(rig, alive, "complete");
-    rig_destroy(rig);
+    ServerFixture *fixture = fixture_create(FIVE_SECONDS);
+    FixtureClient *dead = join(fixture, PACE_REALTIME, MODE_BOT, 1);
+    FixtureClient *alive = join(fixture, PACE_REALTIME, MODE_BOT, 1);
+    play(fixture, dead, 5);
+    dead->silent_since_ns = fixture->now_ns;
+    play(fixture, alive, 10);
+    fixture_advance(fixture, 3 * FRAME_NS);
+    server_stop(fixture->server, STATUS_COMPLETE);
+    assert_status(fixture, dead, "incomplete");
+    assert_status(fixture, alive, "complete");
+    fixture_destroy(fixture);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 // Rays against scenes, and the hierarchy that speeds up rays and sweeps.
 #include "common/scene/raycast.h"
 #include "common/sim/sweep.h"
-#include "server/golden/shapes.h"
+#include "server/golden/test_meshes.h"
 #include "tests/unit/support/walker.h"
 
 static RayHit cast(Vec3 origin_cm, Vec3 direction, double length_cm)

@@ -4,8 +4,8 @@
 #include "common/render/raster.h"
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
-#include "server/golden/shapes.h"
-#include "server/golden/showroom.h"
+#include "server/golden/test_meshes.h"
+#include "server/golden/textured_test_scenes.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shipped.h"
 
@@ -244,7 +244,7 @@ static bool always_matters(void *context, Patch patch, double nearest_cm)
     return true;
 }
 
-static TriangleSet leave_specks(void *context, const Cluster *cluster, TriangleSet set)
+static TriangleSet leave_micro_triangles(void *context, const Cluster *cluster, TriangleSet set)
 {
     (void)context, (void)cluster;
     return set;
@@ -276,7 +276,7 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
         inside_out.two_sided = i % 7 < 3;
         Tally tally = {.width = side};
         raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out,
-                    (RasterVisitor){always_matters, leave_specks, tally_pixels, &tally});
+                    (RasterVisitor){always_matters, leave_micro_triangles, tally_pixels, &tally});
         for (int pixel = 0; pixel < side * side; pixel++)
             require(tally.counts[pixel] == 1, "view %d: pixel %d of %d is covered %d times", i,
                     pixel, side * side, tally.counts[pixel]);

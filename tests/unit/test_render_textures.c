@@ -1,8 +1,8 @@
 // Where textures land, how they are filtered and lit, and which sides of a mesh are seen.
 #include "common/render/renderer.h"
 #include "common/scene/raycast.h"
-#include "server/golden/playground.h"
-#include "server/golden/showroom.h"
+#include "server/golden/test_scenes.h"
+#include "server/golden/textured_test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define WIDTH 160

@@ -1,6 +1,6 @@
 // A player who stands on a moving platform, far from the server.
 #include "client/play/game.h"
-#include "server/daemon/core/match.h"
+#include "server/core/match.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/fake_link.h"
 
@@ -32,18 +32,20 @@ typedef struct Flaws {
     double jerk_cm; // of the platform, from one picture to the next
 } Flaws;
 
-static Flaws watch_until(FakeLink *link, Pilot *pilot, int32_t frame)
+static Flaws watch_until(FakeLink *link, LocalPlayer *local_player, int32_t frame)
 {
     Flaws flaws = {0};
-    Vec3 drawn_cm = pilot_scene(pilot)->actors.items[0].pose.location_cm;
-    while (pilot->seat->state.frame < frame) {
+    Vec3 drawn_cm = local_player_scene(local_player)->actors.items[0].pose.location_cm;
+    while (local_player->seat->state.frame < frame) {
         for (int ms = 0; ms < PICTURE_MS; ms++)
             fake_link_tick(link);
-        pilot_update(pilot);
-        const Actor *platform = &pilot_scene(pilot)->actors.items[0];
-        Vec3 eye_cm = vec3_sub(pilot_camera(pilot).position_cm, platform->pose.location_cm);
+        local_player_update(local_player);
+        const Actor *platform = &local_player_scene(local_player)->actors.items[0];
+        Vec3 eye_cm =
+            vec3_sub(local_player_camera(local_player).position_cm, platform->pose.location_cm);
         eye_cm = basis_to_local(&platform->axes, eye_cm);
-        flaws.correction_cm = greater(flaws.correction_cm, vec3_length(pilot->error.position_cm));
+        flaws.correction_cm =
+            greater(flaws.correction_cm, vec3_length(local_player->error.position_cm));
         flaws.slip_cm = greater(flaws.slip_cm, vec3_distance(eye_cm, (Vec3){100, 0, 172.15}));
         flaws.jerk_cm = greater(flaws.jerk_cm, vec3_distance(drawn_cm, platform->pose.location_cm));
         drawn_cm = platform->pose.location_cm;
@@ -51,29 +53,30 @@ static Flaws watch_until(FakeLink *link, Pilot *pilot, int32_t frame)
     return flaws;
 }
 
-static FakeLink *board(Pilot *pilot)
+static FakeLink *board(LocalPlayer *local_player)
 {
-    Rig *rig = rig_create(PLATFORM);
-    FakeLink *link = fake_link_create(rig, (Weather){150, .jitter_ms = 20, .loss = 0.05}, 1);
-    SimtraceJoinOptions options = {.pace = SIMTRACE_PACE_REALTIME, PILOT_LEAD, .no_capture = true};
+    ServerFixture *fixture = fixture_create(PLATFORM);
+    FakeLink *link = fake_link_create(fixture, (Weather){150, .jitter_ms = 20, .loss = 0.05}, 1);
+    SimtraceJoinOptions options = {
+        .pace = SIMTRACE_PACE_REALTIME, LOCAL_PLAYER_LEAD, .no_capture = true};
     SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
     while (!seat->has_state)
         fake_link_tick(link);
-    World *world = LIST_ITEM(rig->server->matches.first, Match, server_link)->world;
+    World *world = LIST_ITEM(fixture->server->matches.first, Match, server_link)->world;
     tick_delegate_add(&world->on_tick, move_platform, NULL);
-    pilot_start(pilot, seat);
-    watch_until(link, pilot, 60);
+    local_player_start(local_player, seat);
+    watch_until(link, local_player, 60);
     return link;
 }
 
 // Gives the flaws while it moves steadily, and then around its sudden stop.
 static void ride(Flaws *steady, Flaws *stopping)
 {
-    Pilot pilot = {0};
-    FakeLink *link = board(&pilot);
-    *steady = watch_until(link, &pilot, STOP_FRAME - 5);
-    *stopping = watch_until(link, &pilot, STOP_FRAME + 60);
-    rig_destroy(link->rig);
+    LocalPlayer local_player = {0};
+    FakeLink *link = board(&local_player);
+    *steady = watch_until(link, &local_player, STOP_FRAME - 5);
+    *stopping = watch_until(link, &local_player, STOP_FRAME + 60);
+    fixture_destroy(link->fixture);
     fake_link_destroy(link);
 }
 
@@ -106,10 +109,10 @@ TEST(the_window_shows_a_lift_standing_still_under_its_rider)
     step_cm = (Vec3){0, 0, 10};
     turn_deg = 0;
     Game game = {.phase = GAME_PLAYING};
-    FakeLink *link = board(&game.pilot);
+    FakeLink *link = board(&game.local_player);
     game.client = link->client;
-    game.seat = game.pilot.seat;
-    controls_turn(&game.pilot.controls, 0, 40);
+    game.seat = game.local_player.seat;
+    controls_turn(&game.local_player.controls, 0, 40);
     Screen screen = screen_create(320, 180);
     const uint16_t *underfoot = &screen.image.depth[179 * 320];
     game_draw(&game, &screen);
@@ -117,12 +120,12 @@ TEST(the_window_shows_a_lift_standing_still_under_its_rider)
     assert_true(first_depth > 0);
     for (int ms = 0; ms < 100; ms++) {
         fake_link_tick(link);
-        pilot_update(&game.pilot);
+        local_player_update(&game.local_player);
         game_draw(&game, &screen);
         assert_in_range(*underfoot, first_depth - 1, first_depth + 1);
     }
     screen_free(&screen);
-    rig_destroy(link->rig);
+    fixture_destroy(link->fixture);
     fake_link_destroy(link);
 }
 

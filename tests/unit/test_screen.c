@@ -1,10 +1,10 @@
 // The parts of the player's and the viewer's picture that need no window.
-#include "client/play/hands.h"
 #include "client/play/hud.h"
-#include "client/play/watch/reel.h"
-#include "client/play/watch/trail.h"
+#include "client/play/input_settings.h"
+#include "client/play/snapshot_buffer.h"
+#include "client/play/watch/episode_cursor.h"
 #include "common/base/random.h"
-#include "proto/scene_codec.h"
+#include "common/codec/scene_codec.h"
 #include "tests/unit/support/check.h"
 
 TEST(a_huge_window_is_drawn_at_a_whole_fraction_of_its_size)
@@ -70,14 +70,17 @@ TEST(the_hud_names_what_the_last_shot_hit)
 
 TEST(a_stick_rests_in_a_round_dead_zone_and_reaches_full_tilt)
 {
-    Hands hands = {.stick_sensitivity = 2, .dead_zone = 0.2, .invert = true};
-    assert_true(hands_tilt(&hands, &(Gesture){.right = 0.14, .down = -0.14}).right == 0);
-    Tilt half = hands_tilt(&hands, &(Gesture){.right = 0.36, .down = -0.48});
+    InputSettings input_settings = {.stick_sensitivity = 2, .dead_zone = 0.2, .invert = true};
+    assert_true(
+        input_settings_tilt(&input_settings, &(InputEvent){.right = 0.14, .down = -0.14}).right ==
+        0);
+    Tilt half = input_settings_tilt(&input_settings, &(InputEvent){.right = 0.36, .down = -0.48});
     assert_float_equal(half.right, 0.3, 1e-6);
     assert_float_equal(half.down, -0.4, 1e-6);
-    Tilt corner = hands_tilt(&hands, &(Gesture){.right = 1, .down = 1});
+    Tilt corner = input_settings_tilt(&input_settings, &(InputEvent){.right = 1, .down = 1});
     assert_float_equal(corner.right, sqrt(0.5), 1e-6);
-    assert_float_equal(hands_stick_turn(&hands, (Tilt){0, 1}, 0.5).down_deg, -180, 1e-6);
+    assert_float_equal(input_settings_stick_turn(&input_settings, (Tilt){0, 1}, 0.5).down_deg, -180,
+                       1e-6);
 }
 
 static Scene scene_with_cart(void)
@@ -97,23 +100,24 @@ static Pose cart_pose(double x_cm, double yaw_deg)
 TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
 {
     Scene scene = scene_with_cart();
-    Reel reel = {.reading.episode.row = {.frame_count = 4, .sim_version = 1}};
-    Episode *episode = &reel.reading.episode;
+    EpisodeCursor cursor = {.loaded.episode.row = {.frame_count = 4, .sim_version = 1}};
+    Episode *episode = &cursor.loaded.episode;
     scene_put(&episode->scene, &scene);
     const Pose poses[] = {cart_pose(20, 350), cart_pose(40, 10), cart_pose(1000, 10)};
     for (int32_t i = 0; i < 3; i++)
         array_push(&episode->rows.actors,
                    (ActorRow){.world_frame = i + 1, .change.pose = poses[i]});
-    reel.stage = stage_create(episode, &reel.fault);
-    reel.next_stage = stage_create(episode, &reel.fault);
-    require(reel.stage, "%s", reel.fault.message);
+    cursor.stage = scene_playback_create(episode, &cursor.fault);
+    cursor.next_scene_playback = scene_playback_create(episode, &cursor.fault);
+    require(cursor.stage, "%s", cursor.fault.message);
 
     static const double MOMENTS[][2] = {{0.25, 5}, {1, 20}, {2.5, 40}, {3, 1000}, {1.5, 30}};
     for (size_t i = 0; i < COUNT_OF(MOMENTS); i++)
-        assert_near(reel_scene(&reel, MOMENTS[i][0])->actors.items[0].pose.location_cm.x,
-                    MOMENTS[i][1], 1e-9);
-    assert_near(reel_scene(&reel, 1.5)->actors.items[0].axes.forward.x, 1, 1e-9);
-    reel_free(&reel);
+        assert_near(
+            episode_cursor_scene(&cursor, MOMENTS[i][0])->actors.items[0].pose.location_cm.x,
+            MOMENTS[i][1], 1e-9);
+    assert_near(episode_cursor_scene(&cursor, 1.5)->actors.items[0].axes.forward.x, 1, 1e-9);
+    episode_cursor_free(&cursor);
     scene_free(&scene);
 }
 
@@ -121,7 +125,7 @@ TEST(a_live_view_moves_evenly_although_states_are_late_or_lost)
 {
     const double picture_s = 1.0 / 144, frame_cm = 20, even_cm = frame_cm * 30 * picture_s;
     Random random = random_seeded(2, 0);
-    Trail trail = {0};
+    SnapshotBuffer snapshots = {0};
     Scene scene = scene_with_cart();
     Camera before = {0};
     double arrives_s = 0;
@@ -129,11 +133,12 @@ TEST(a_live_view_moves_evenly_although_states_are_late_or_lost)
         for (; arrives_s <= picture * picture_s; frame++) {
             actor_set_pose(scene.actors.items, cart_pose(frame * frame_cm, 0));
             if (frame == 0 || !random_chance(&random, 0.05))
-                trail_add(&trail, frame, (Camera){{frame * frame_cm}, 0, wrap_360_deg(frame * 5)},
-                          &scene);
+                snapshot_buffer_add(&snapshots, frame,
+                                    (Camera){{frame * frame_cm}, 0, wrap_360_deg(frame * 5)},
+                                    &scene);
             arrives_s = (frame + 1) / 30.0 + random_between(&random, -0.02, 0.02);
         }
-        Sight sight = trail_advance(&trail, picture_s);
+        InterpolatedView sight = snapshot_buffer_advance(&snapshots, picture_s);
         Camera now = sight.camera;
         assert_near(sight.scene->actors.items[0].pose.location_cm.x, now.position_cm.x, 1e-6);
         double moved_cm = now.position_cm.x - before.position_cm.x;
@@ -141,9 +146,10 @@ TEST(a_live_view_moves_evenly_although_states_are_late_or_lost)
         assert_float_equal(wrap_180_deg(now.yaw_deg - now.position_cm.x / 4), 0, 1e-3);
         before = now;
     }
-    trail_add(&trail, 5000, (Camera){{5000 * frame_cm}}, &scene);
-    assert_true(trail_advance(&trail, picture_s).camera.position_cm.x > 4980 * frame_cm);
-    trail_free(&trail);
+    snapshot_buffer_add(&snapshots, 5000, (Camera){{5000 * frame_cm}}, &scene);
+    assert_true(snapshot_buffer_advance(&snapshots, picture_s).camera.position_cm.x >
+                4980 * frame_cm);
+    snapshot_buffer_free(&snapshots);
     scene_free(&scene);
 }
 

@@ -1,6 +1,6 @@
 // The engine's work for a script counts against its budget, and the message names that work.
 #include "common/script/runtime.h"
-#include "server/golden/playground.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/script_checks.h"
 
 #define MOVER "function Tick() MyActor:AddWorldLocation(V(0,0,0.01)) end "

@@ -144,7 +144,7 @@ TEST(a_scenario_that_cannot_be_built_says_where)
     }
 }
 
-TEST(each_file_is_asked_for_once_by_a_tidy_path)
+TEST(each_file_is_asked_for_once_by_a_normalized_path)
 {
     OPEN(SCENARIO("World:SpawnBox{ Script = { 'a\\\\b.lua', './a//c/../b.lua', 'gone.lua' } }"
                   "World:SpawnBox{ Script = 'gone.lua' }"
@@ -167,7 +167,7 @@ int main(void)
         SCRIPT_TEST(floors_get_shadows_by_themselves),
         SCRIPT_TEST(parameters_arrive_as_numbers_booleans_and_strings),
         SCRIPT_TEST(a_scenario_that_cannot_be_built_says_where),
-        SCRIPT_TEST(each_file_is_asked_for_once_by_a_tidy_path),
+        SCRIPT_TEST(each_file_is_asked_for_once_by_a_normalized_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

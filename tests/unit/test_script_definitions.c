@@ -15,12 +15,12 @@
 
 #define NAME_SIZE 64
 
-typedef struct Names {
+typedef struct StringList {
     char items[64][NAME_SIZE];
     size_t count;
-} Names;
+} StringList;
 
-static void add_word(Names *names, const char *text)
+static void add_word(StringList *names, const char *text)
 {
     int length = 0;
     while (isalnum((unsigned char)text[length]))
@@ -29,13 +29,13 @@ static void add_word(Names *names, const char *text)
     text_format(names->items[names->count++], NAME_SIZE, "%.*s", length, text);
 }
 
-static void add_members(Names *names, const luaL_Reg *members)
+static void add_members(StringList *names, const luaL_Reg *members)
 {
     for (; members && members->name; members++)
         add_word(names, members->name);
 }
 
-static void add_defined_fields(Names *names, const char *class)
+static void add_defined_fields(StringList *names, const char *class)
 {
     char heading[NAME_SIZE];
     TEXT_FORMAT(heading, "---@class %s", class);
@@ -50,7 +50,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void assert_same_names(Names *defined, Names *real)
+static void assert_same_names(StringList *defined, StringList *real)
 {
     assert_true(real->count > 0);
     qsort(defined->items, defined->count, NAME_SIZE, compare_names);
@@ -65,7 +65,7 @@ TEST(each_class_has_the_members_that_are_defined)
         &VECTOR_CLASS, &QUAT_CLASS,  &NAME_CLASS,      &COMPONENT_CLASS, &ACTOR_CLASS,
         &PAWN_CLASS,   &WORLD_CLASS, &GAME_MODE_CLASS, &DELEGATE_CLASS,  &MULTICAST_CLASS};
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        Names defined = {0}, real = {0};
+        StringList defined = {0}, real = {0};
         add_defined_fields(&defined, classes[i]->name);
         add_members(&real, classes[i]->methods);
         add_members(&real, classes[i]->fields);
@@ -76,7 +76,7 @@ TEST(each_class_has_the_members_that_are_defined)
 TEST(the_globals_are_those_that_are_defined)
 {
     // The editor knows the first two from Lua itself.
-    Names defined = {{"print", "require"}, 2}, real = {{"MyActor", "Params"}, 2};
+    StringList defined = {{"print", "require"}, 2}, real = {{"MyActor", "Params"}, 2};
     add_members(&real, SCRIPT_GLOBALS);
     for (const char *at = EMBEDDED_SIMTRACE_D_LUA; (at = strchr(at, '\n')); at++)
         if (isupper((unsigned char)at[1]))
@@ -85,7 +85,7 @@ TEST(the_globals_are_those_that_are_defined)
 }
 
 // The error for an unknown key lists the known ones.
-static void add_accepted_keys(Names *names, const char *call)
+static void add_accepted_keys(StringList *names, const char *call)
 {
     Scripted scripted;
     scripted_open(&scripted, (ScriptFile[]){{"main.lua", call}, {NULL}}, 0, NULL, 0);
@@ -105,7 +105,7 @@ TEST(the_keys_are_those_that_are_defined)
         {"World:SpawnMesh{ x = 1 }", "Style", "SpawnKeys", "MeshKeys"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Names defined = {0}, real = {0};
+        StringList defined = {0}, real = {0};
         for (int j = 1; j < 4 && CASES[i][j]; j++)
             add_defined_fields(&defined, CASES[i][j]);
         add_accepted_keys(&real, CASES[i][0]);
@@ -115,7 +115,7 @@ TEST(the_keys_are_those_that_are_defined)
 
 TEST(the_textures_are_those_that_are_defined)
 {
-    Names defined = {0}, real = {0};
+    StringList defined = {0}, real = {0};
     const char *at = strstr(EMBEDDED_SIMTRACE_D_LUA, "BuiltInTexture \"");
     for (; *at != '\n'; at++)
         if (at[0] == '"' && isalpha((unsigned char)at[1]))

@@ -83,12 +83,12 @@ TEST(values_that_make_no_sense_are_refused_in_words)
 
 TEST(a_seat_sees_every_pawns_team_and_health_and_the_scores)
 {
-    Rig *rig = rig_create(
+    ServerFixture *fixture = fixture_create(
         "function Build(World) World:SetMatchSize(2)"
         " World:AddStart(FVector.new(0,0,96)) World:AddStart(FVector.new(400,0,96), 180) end "
         "function Tick() GameMode:SetScore(8, -3) for i, p in ipairs(World:GetPawns()) do"
         " p:SetTeam(i) p:SetHealth(10 * i) end end");
-    FakeLink *link = fake_link_create(rig, (Weather){0}, 0);
+    FakeLink *link = fake_link_create(fixture, (Weather){0}, 0);
     SimtraceSeat *seats[2];
     SimtracePawn own, other;
     for (int i = 0; i < 2; i++)
@@ -107,7 +107,7 @@ TEST(a_seat_sees_every_pawns_team_and_health_and_the_scores)
     assert_false(simtrace_pawn(seats[1], 2, &other) || simtrace_pawn(seats[1], -1, &other));
     assert_int_equal(simtrace_team_score(seats[1], 8), -3);
     assert_int_equal(simtrace_team_score(seats[1], 9), 0);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
     fake_link_destroy(link);
 }
 

@@ -1,5 +1,5 @@
 // A scripted player, with the window's own pilot, among other pawns and 150 ms from the server.
-#include "client/play/pilot.h"
+#include "client/play/local_player.h"
 #include "common/sim/capsule.h"
 #include "common/sim/movement.h"
 #include "tests/unit/support/check.h"
@@ -28,22 +28,22 @@ static const char WEDGE[] =
     "end";
 
 typedef struct Duel {
-    Rig *rig;
+    ServerFixture *fixture;
     FakeLink *link;
-    RigClient *rival; // beside the server
+    FixtureClient *rival; // beside the server
     bool rival_strafes;
     int32_t rival_frames;
     SimtraceSeat *seat;
-    Pilot pilot;
+    LocalPlayer local_player;
     Vec3 rival_cm; // as drawn
     Camera camera;
 } Duel;
 
-static RigClient *join_nearby(Rig *rig)
+static FixtureClient *join_nearby(ServerFixture *fixture)
 {
-    RigClient *client = rig_connect(rig);
-    rig_send(client, &MESSAGE_JOIN, &(Join){1, {.match_name = "yard", .pace = PACE_REALTIME}});
-    rig_settle(rig);
+    FixtureClient *client = fixture_connect(fixture);
+    fixture_send(client, &MESSAGE_JOIN, &(Join){1, {.match_name = "yard", .pace = PACE_REALTIME}});
+    fixture_settle(fixture);
     return client;
 }
 
@@ -53,8 +53,8 @@ static void move_rival(Duel *duel)
     for (; duel->rival_frames < duel->rival->step.sim_frame + 3; duel->rival_frames++) {
         Action action = {
             (float)(duel->rival_strafes ? 1 - 2 * ((duel->rival_frames + 75) / 150 % 2) : 0)};
-        rig_send_actions(duel->rival,
-                         &(ActionRun){1, seen, duel->rival_frames, 1, {{action, seen}}});
+        fixture_send_actions(duel->rival,
+                             &(ActionRun){1, seen, duel->rival_frames, 1, {{action, seen}}});
     }
 }
 
@@ -64,26 +64,26 @@ static void draw_picture(Duel *duel)
         move_rival(duel);
         fake_link_tick(duel->link);
     }
-    pilot_update(&duel->pilot);
-    const Actor *actors = pilot_scene(&duel->pilot)->actors.items;
+    local_player_update(&duel->local_player);
+    const Actor *actors = local_player_scene(&duel->local_player)->actors.items;
     assert_false(actors[simtrace_find_actor(duel->seat, "pawn_1")].flags & ACTOR_VISIBLE);
     duel->rival_cm = actors[simtrace_find_actor(duel->seat, "pawn_0")].pose.location_cm;
-    duel->camera = pilot_camera(&duel->pilot);
+    duel->camera = local_player_camera(&duel->local_player);
 }
 
 static Duel *start_in(const char *scenario, uint64_t seed, bool rival_strafes)
 {
     Duel *duel = memory_new(1, sizeof *duel);
-    duel->rig = rig_create(scenario);
-    duel->rival = join_nearby(duel->rig);
+    duel->fixture = fixture_create(scenario);
+    duel->rival = join_nearby(duel->fixture);
     duel->rival_strafes = rival_strafes;
-    duel->link = fake_link_create(duel->rig, FAR_AWAY, seed);
+    duel->link = fake_link_create(duel->fixture, FAR_AWAY, seed);
     SimtraceJoinOptions options = {
-        .pace = SIMTRACE_PACE_REALTIME, PILOT_LEAD, .no_capture = true, .match = "yard"};
+        .pace = SIMTRACE_PACE_REALTIME, LOCAL_PLAYER_LEAD, .no_capture = true, .match = "yard"};
     duel->seat = simtrace_join(duel->link->client, &options, NULL);
     while (!duel->seat->has_state)
         fake_link_tick(duel->link);
-    pilot_start(&duel->pilot, duel->seat);
+    local_player_start(&duel->local_player, duel->seat);
     while (duel->seat->state.frame < 30)
         draw_picture(duel);
     return duel;
@@ -96,8 +96,8 @@ static Duel *start(uint64_t seed, bool rival_strafes)
 
 static void finish(Duel *duel)
 {
-    pilot_free(&duel->pilot);
-    rig_destroy(duel->rig);
+    local_player_free(&duel->local_player);
+    fixture_destroy(duel->fixture);
     fake_link_destroy(duel->link);
     free(duel);
 }
@@ -106,7 +106,7 @@ static void finish(Duel *duel)
 static int32_t track_and_fire(uint64_t seed, bool says_what_it_saw)
 {
     Duel *duel = start(seed, true);
-    Controls *controls = &duel->pilot.controls;
+    Controls *controls = &duel->local_player.controls;
     for (int picture = 1; duel->seat->state.shots_fired < 20; picture++) {
         Vec3 offset = vec3_sub(duel->rival_cm, duel->camera.position_cm);
         controls_turn(controls, wrap_180_deg(atan2_deg(offset.y, offset.x) - duel->camera.yaw_deg),
@@ -157,7 +157,7 @@ TEST(another_pawn_moves_smoothly_however_its_states_arrive)
 TEST(one_who_walks_into_another_stops_there_and_is_not_pulled_back)
 {
     Duel *duel = start(2, false);
-    controls_set_key(&duel->pilot.controls, DIRECTION_FORWARD, true);
+    controls_set_key(&duel->local_player.controls, DIRECTION_FORWARD, true);
     double furthest_cm = 0;
     for (int picture = 0; picture < 500; picture++) {
         draw_picture(duel);
@@ -174,7 +174,7 @@ static int64_t count_corrections_in_a_wedge(int32_t predicted_version)
     Duel *duel = start_in(WEDGE, 2, false);
     duel->seat->joined.sim_version = predicted_version;
     int64_t before = duel->seat->corrections;
-    controls_set_key(&duel->pilot.controls, DIRECTION_FORWARD, true);
+    controls_set_key(&duel->local_player.controls, DIRECTION_FORWARD, true);
     for (int picture = 0; picture < 500; picture++)
         draw_picture(duel);
     assert_true(duel->seat->state.collision);
@@ -191,18 +191,18 @@ TEST(one_who_is_wedged_between_a_pawn_and_a_wall_is_predicted_exactly)
 
 TEST(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram)
 {
-    Rig *rig = rig_create(YARD);
-    RigClient *clients[16];
+    ServerFixture *fixture = fixture_create(YARD);
+    FixtureClient *clients[16];
     for (int i = 0; i < 16; i++)
-        clients[i] = join_nearby(rig);
+        clients[i] = join_nearby(fixture);
     int unreliable_before = 0;
     for (int32_t frame = 0; frame < 60; frame++) {
         for (int i = 0; i < 16; i++) {
             int32_t seen = clients[i]->snapshot.world_frame;
             Action action = {0.3F, 0.9F, 0.11F * (float)(i + 1), 0.07F, true, true};
-            rig_send_actions(clients[i], &(ActionRun){1, seen, frame, 1, {{action, seen}}});
+            fixture_send_actions(clients[i], &(ActionRun){1, seen, frame, 1, {{action, seen}}});
         }
-        rig_advance(rig, NS_PER_S / FRAMES_PER_SECOND + 1);
+        fixture_advance(fixture, NS_PER_S / FRAMES_PER_SECOND + 1);
         if (frame == 9)
             unreliable_before = clients[0]->unreliable_packets;
     }
@@ -210,7 +210,7 @@ TEST(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram)
     assert_int_equal(clients[0]->snapshot.pawns.count, 16);
     assert_int_equal(clients[0]->unreliable_packets - unreliable_before, 50);
     assert_true(clients[0]->largest_unreliable_bytes <= BATCH_MAX_BYTES);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 int main(void)

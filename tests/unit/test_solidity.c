@@ -2,8 +2,8 @@
 // geometry with the simulation.
 #include "common/sim/movement.h"
 #include "common/sim/sweep.h"
-#include "server/golden/playground.h"
-#include "server/golden/shapes.h"
+#include "server/golden/test_meshes.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shipped.h"
 

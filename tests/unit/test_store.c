@@ -2,7 +2,7 @@
 #include "common/store/reader.h"
 #include "common/store/schema.h"
 #include "tests/unit/support/check.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 static StoreJob episode_job(const char *episode_id, FrameRow *frame)
 {
@@ -13,12 +13,12 @@ static StoreJob episode_job(const char *episode_id, FrameRow *frame)
     return job;
 }
 
-static void run_jobs(Rig *rig, StoreJob *jobs, size_t count)
+static void run_jobs(ServerFixture *fixture, StoreJob *jobs, size_t count)
 {
     List list = {0};
     for (size_t i = 0; i < count; i++)
         list_append(&list, &jobs[i].link);
-    job_runner_run(&rig->runner, &list);
+    job_runner_run(&fixture->runner, &list);
     while (list_pop(&list))
         continue;
 }
@@ -33,42 +33,44 @@ TEST(a_frame_reads_back_bit_for_bit)
         .filled = true,
         .state_hash = 0xfedcba9876543210,
     };
-    Rig *rig = rig_create(NULL);
+    ServerFixture *fixture = fixture_create(NULL);
     StoreJob job = episode_job("episode_a", &frame);
-    run_jobs(rig, &job, 1);
+    run_jobs(fixture, &job, 1);
 
     Error error;
     EpisodeRow episode;
     RowBatch rows = {0};
-    require(reader_episode(rig->runner.database, "episode_a", &episode, &error) &&
-                reader_rows(rig->runner.database, &episode, &rows, &error) &&
+    require(reader_episode(fixture->runner.database, "episode_a", &episode, &error) &&
+                reader_rows(fixture->runner.database, &episode, &rows, &error) &&
                 rows.frames.count == 1,
             "%s", error.message);
     for (const Field *field = FRAME_FIELDS; field->name; field++)
         assert_memory_equal(&FIELD_VALUE(char, rows.frames.items, field),
                             &FIELD_VALUE(char, &frame, field), field->size);
-    assert_int_equal(rig_query(rig, "SELECT state_hash = 'fedcba9876543210' FROM frames"), 1);
+    assert_int_equal(fixture_query(fixture, "SELECT state_hash = 'fedcba9876543210' FROM frames"),
+                     1);
     row_batch_free(&rows);
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 TEST(one_failing_job_does_not_fail_those_in_its_transaction)
 {
-    Rig *rig = rig_create(NULL);
+    ServerFixture *fixture = fixture_create(NULL);
     FrameRow frame = {0};
     StoreJob jobs[] = {episode_job("episode_a", &frame), episode_job("episode_a", &frame),
                        episode_job("episode_b", &frame)};
-    run_jobs(rig, jobs, COUNT_OF(jobs));
+    run_jobs(fixture, jobs, COUNT_OF(jobs));
     assert_int_equal(jobs[0].error.kind, ERROR_NONE);
     assert_int_equal(jobs[1].error.kind, ERROR_FAILED);
     assert_int_equal(jobs[2].error.kind, ERROR_NONE);
-    assert_int_equal(rig_query(rig, "SELECT count(DISTINCT episode_id) FROM frames"), 2);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM frame_rows"), 2);
-    rig_destroy(rig);
+    assert_int_equal(fixture_query(fixture, "SELECT count(DISTINCT episode_id) FROM frames"), 2);
+    assert_int_equal(fixture_query(fixture, "SELECT count(*) FROM frame_rows"), 2);
+    fixture_destroy(fixture);
 }
 
 // Today's steps, and then these.
-static bool migrate_further(Rig *rig, const char *next, const char *after_next, Error *error)
+static bool migrate_further(ServerFixture *fixture, const char *next, const char *after_next,
+                            Error *error)
 {
     const char *steps[16] = {0};
     int count = STORE_SCHEMA.version, version;
@@ -76,38 +78,38 @@ static bool migrate_further(Rig *rig, const char *next, const char *after_next, 
     steps[count++] = next;
     steps[count++] = after_next;
     Schema later = {steps, count};
-    return schema_read_version(&later, rig->runner.database, "the store", &version, error) &&
-           schema_migrate(&later, rig->runner.database, version, error);
+    return schema_read_version(&later, fixture->runner.database, "the store", &version, error) &&
+           schema_migrate(&later, fixture->runner.database, version, error);
 }
 
 TEST(a_migration_runs_the_missing_steps_and_keeps_the_rows)
 {
-    Rig *rig = rig_create(NULL);
+    ServerFixture *fixture = fixture_create(NULL);
     StoreJob job = episode_job("episode_a", &(FrameRow){0});
-    run_jobs(rig, &job, 1);
+    run_jobs(fixture, &job, 1);
     Error error;
-    assert_true(migrate_further(rig, "ALTER TABLE episodes ADD stars DEFAULT 2",
+    assert_true(migrate_further(fixture, "ALTER TABLE episodes ADD stars DEFAULT 2",
                                 "UPDATE episodes SET stars = stars + 1", &error));
-    assert_int_equal(rig_query(rig, "PRAGMA user_version"), STORE_SCHEMA.version + 2);
-    assert_int_equal(rig_query(rig, "SELECT stars FROM episodes JOIN frames USING (episode_id)"),
-                     3);
+    assert_int_equal(fixture_query(fixture, "PRAGMA user_version"), STORE_SCHEMA.version + 2);
+    assert_int_equal(
+        fixture_query(fixture, "SELECT stars FROM episodes JOIN frames USING (episode_id)"), 3);
 
     int version;
-    assert_false(
-        schema_read_version(&STORE_SCHEMA, rig->runner.database, "the store", &version, &error));
+    assert_false(schema_read_version(&STORE_SCHEMA, fixture->runner.database, "the store", &version,
+                                     &error));
     assert_contains(error.message, "Upgrade SimTrace");
-    rig_destroy(rig);
+    fixture_destroy(fixture);
 }
 
 TEST(a_migration_that_fails_changes_nothing)
 {
-    Rig *rig = rig_create(NULL);
+    ServerFixture *fixture = fixture_create(NULL);
     Error error;
     assert_false(
-        migrate_further(rig, "DROP TABLE scenes", "UPDATE no_such_table SET x = 1", &error));
-    assert_int_equal(rig_query(rig, "PRAGMA user_version"), STORE_SCHEMA.version);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM scenes"), 0);
-    rig_destroy(rig);
+        migrate_further(fixture, "DROP TABLE scenes", "UPDATE no_such_table SET x = 1", &error));
+    assert_int_equal(fixture_query(fixture, "PRAGMA user_version"), STORE_SCHEMA.version);
+    assert_int_equal(fixture_query(fixture, "SELECT count(*) FROM scenes"), 0);
+    fixture_destroy(fixture);
 }
 
 int main(void)

@@ -1,8 +1,8 @@
 // Files of KEY = VALUE, and study files.
-#include "common/base/key_file.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "proto/study_file.h"
+#include "common/config/config_parser.h"
+#include "proto/control/study_file.h"
 #include "tests/unit/support/check.h"
 
 #define ENOUGH "seeds = 1\nconsent = May we?\n"
@@ -14,12 +14,12 @@ static Span span_of(const char *text)
 
 static void assert_value(Span text, const char *expected)
 {
-    static const KeyRule RULES[] = {{"some_key"}, {0}};
-    KeyFile file;
+    static const ConfigRule RULES[] = {{"some_key"}, {0}};
+    ConfigParser file;
     Error error;
-    require(key_file_parse(&file, "f", text, RULES, &error), "%s", error.message);
-    assert_string_equal(key_file_find(&file, "some_key")->value, expected);
-    key_file_free(&file);
+    require(config_parser_parse(&file, "f", text, RULES, &error), "%s", error.message);
+    assert_string_equal(config_parser_find(&file, "some_key")->value, expected);
+    config_parser_free(&file);
 }
 
 TEST(a_value_is_the_same_however_it_was_typed_and_saved)

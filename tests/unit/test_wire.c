@@ -1,6 +1,6 @@
 #include "common/base/random.h"
-#include "proto/control.h"
-#include "proto/scene_codec.h"
+#include "common/codec/scene_codec.h"
+#include "proto/control/control.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shipped.h"
 

@@ -1,8 +1,8 @@
 // A world's step: shots, reward, ends, snapshots, hashes and delegates.
 #include "common/base/text.h"
 #include "common/sim/world.h"
-#include "server/golden/playground.h"
-#include "server/golden/shapes.h"
+#include "server/golden/test_meshes.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -295,7 +295,7 @@ static void note_tick(void *word, World *ticked)
     world_move_actor(ticked, WALL, pose_at((Vec3){0, 900, 0}));
 }
 
-static void second_pawn_wins(void *unused, Verdict *verdict)
+static void second_pawn_wins(void *unused, EndQuery *verdict)
 {
     (void)unused;
     if (verdict->pawn->id == 1)

@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "client/dataset/backup/album.h"
-#include "client/dataset/backup/likeness.h"
-#include "client/dataset/backup/moment.h"
-#include "client/work/output_place.h"
+#include "client/dataset/backup/backup_database.h"
+#include "client/dataset/backup/backup_images.h"
+#include "client/dataset/backup/copy_permissions.h"
+#include "client/util/output_path_check.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/store.h"
@@ -55,12 +55,12 @@ static bool fill(sqlite3 *database, const BackupPlan *plan, const Output *output
                  BackupTotals *totals, Error *error)
 {
     struct stat status;
-    if (stat(plan->store, &status) != 0 || !likeness_make_folder(output->draft.text, &status))
+    if (stat(plan->store, &status) != 0 || !permissions_make_folder(output->draft.text, &status))
         return output_failed(output, error);
     const char *earlier = plan->is_full ? NULL : plan->reuse ? plan->reuse : output->place.text;
-    return moment_copy(database, plan, output, totals, error) &&
-           likeness_copy_folder(plan->store, output->draft.text, NOT_PLAIN, error) &&
-           album_copy(plan->store, earlier, output, totals, error);
+    return backup_database_copy(database, plan, output, totals, error) &&
+           permissions_copy_folder(plan->store, output->draft.text, NOT_PLAIN, error) &&
+           backup_images_copy(plan->store, earlier, output, totals, error);
 }
 
 bool backup_run(const BackupPlan *plan, BackupTotals *totals, Error *error)

@@ -13,13 +13,13 @@ typedef struct BackupPlan {
 } BackupPlan;
 
 // What became of a frame's pair of images.
-typedef enum ImageFate {
+typedef enum ImageCopyResult {
     IMAGE_SHARED, // unchanged since the earlier backup, so only linked
     IMAGE_COPIED, // and found to have the recorded pixels
     IMAGE_MENDED, // missing or damaged in the store, but drawn again or found in the earlier backup
     IMAGE_UNSOUND, // the same, and beyond mending; whatever is there is copied
     IMAGE_FATES,
-} ImageFate;
+} ImageCopyResult;
 
 typedef struct BackupTotals {
     int64_t episodes, cut_short; // the second were recording, and are `incomplete` in the copy

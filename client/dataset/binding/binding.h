@@ -51,17 +51,17 @@ typedef struct BindingFrame {
 } BindingFrame;
 
 // Reads an episode and checks its rows. It borrows the source. Any thread may use it.
-BINDING_API Reading *binding_episode_read(const Source *source, const char *episode_id,
-                                          Error *error);
-BINDING_API void binding_episode_free(Reading *reading);
+BINDING_API LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
+                                                Error *error);
+BINDING_API void binding_episode_free(LoadedEpisode *loaded);
 
 // One more than its frames, because the first row is the start, which has only a state. That is
 // NaN if the episode is foreign.
-BINDING_API size_t binding_episode_row_count(const Reading *reading);
-BINDING_API void binding_episode_rows(const Reading *reading, BindingFrame *rows);
+BINDING_API size_t binding_episode_row_count(const LoadedEpisode *loaded);
+BINDING_API void binding_episode_rows(const LoadedEpisode *loaded, BindingFrame *rows);
 
 // Appends the events of those frames as JSON text. The text starts zeroed, and must be freed.
-BINDING_API void binding_episode_events(const Reading *reading, int32_t first_frame,
+BINDING_API void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame,
                                         int32_t last_frame, Bytes *text);
 BINDING_API void binding_bytes_free(Bytes *bytes);
 
@@ -72,9 +72,9 @@ typedef struct BindingImages {
 } BindingImages;
 
 // Frame -1 is the start. The stride is only checked against a foreign episode's own.
-BINDING_API bool binding_episode_images(const Reading *reading, const CaptureSettings *settings,
-                                        const int32_t *sim_frames, size_t count,
-                                        const BindingImages *images, Error *error);
+BINDING_API bool binding_episode_images(const LoadedEpisode *loaded,
+                                        const CaptureSettings *settings, const int32_t *sim_frames,
+                                        size_t count, const BindingImages *images, Error *error);
 
 // Queries
 

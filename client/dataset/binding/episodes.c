@@ -2,39 +2,39 @@
 
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/check/check.h"
-#include "client/dataset/draw/projector.h"
-#include "client/dataset/draw/stage.h"
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/export/json_text.h"
 
-Reading *binding_episode_read(const Source *source, const char *episode_id, Error *error)
+LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id, Error *error)
 {
     C_LOCALE_SCOPE;
-    Reading *reading = memory_new(1, sizeof *reading);
-    if (source_read(source, episode_id, reading))
-        check_rows(reading);
-    if (reading_is_valid(reading, ERROR_FAILED, error))
-        return reading;
-    binding_episode_free(reading);
+    LoadedEpisode *loaded = memory_new(1, sizeof *loaded);
+    if (source_read(source, episode_id, loaded))
+        check_rows(loaded);
+    if (loaded_episode_is_valid(loaded, ERROR_FAILED, error))
+        return loaded;
+    binding_episode_free(loaded);
     return NULL;
 }
 
-void binding_episode_free(Reading *reading)
+void binding_episode_free(LoadedEpisode *loaded)
 {
-    reading_free(reading);
-    free(reading);
+    loaded_episode_free(loaded);
+    free(loaded);
 }
 
 // Rows
 
-size_t binding_episode_row_count(const Reading *reading)
+size_t binding_episode_row_count(const LoadedEpisode *loaded)
 {
-    return reading->episode.rows.frames.count + 1;
+    return loaded->episode.rows.frames.count + 1;
 }
 
 static BindingFrame start_row(const Episode *episode)
 {
     BindingFrame row = {0};
-    Stage *stage = stage_create(episode, &(Error){0});
+    ScenePlayback *stage = scene_playback_create(episode, &(Error){0});
     if (!stage) {
         for (size_t i = 0; i < STATE_FEATURES; i++)
             row.state[i] = NAN;
@@ -42,13 +42,13 @@ static BindingFrame start_row(const Episode *episode)
     }
     FrameRow start = stage_start_row(stage);
     features_of_state(&start, row.state);
-    stage_destroy(stage);
+    scene_playback_destroy(stage);
     return row;
 }
 
-void binding_episode_rows(const Reading *reading, BindingFrame *rows)
+void binding_episode_rows(const LoadedEpisode *loaded, BindingFrame *rows)
 {
-    const Episode *episode = &reading->episode;
+    const Episode *episode = &loaded->episode;
     *rows++ = start_row(episode);
     array_for_each (frame, &episode->rows.frames) {
         BindingFrame *row = rows++;
@@ -65,11 +65,11 @@ void binding_episode_rows(const Reading *reading, BindingFrame *rows)
     }
 }
 
-void binding_episode_events(const Reading *reading, int32_t first_frame, int32_t last_frame,
+void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame, int32_t last_frame,
                             Bytes *text)
 {
     C_LOCALE_SCOPE;
-    json_text_events(text, &reading->episode, first_frame, last_frame);
+    json_text_events(text, &loaded->episode, first_frame, last_frame);
 }
 
 void binding_bytes_free(Bytes *bytes)
@@ -85,7 +85,7 @@ static void *put_pixels(void *to, const void *pixels, size_t size)
     return to ? (uint8_t *)memcpy(to, pixels, size) + size : NULL;
 }
 
-static bool put_picture(void *context, const Picture *picture, Error *error)
+static bool put_picture(void *context, const FrameImage *picture, Error *error)
 {
     (void)error;
     BindingImages *next = context;
@@ -97,18 +97,18 @@ static bool put_picture(void *context, const Picture *picture, Error *error)
     return true;
 }
 
-bool binding_episode_images(const Reading *reading, const CaptureSettings *settings,
+bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *settings,
                             const int32_t *sim_frames, size_t count, const BindingImages *images,
                             Error *error)
 {
     C_LOCALE_SCOPE;
-    const EpisodeRow *row = &reading->episode.row;
+    const EpisodeRow *row = &loaded->episode.row;
     for (size_t i = 0; i < count; i++)
-        if (sim_frames[i] < STAGE_START || sim_frames[i] >= row->frame_count)
+        if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
             return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
     BindingImages next = *images;
-    Projection projection = {
-        .reading = reading,
+    ImageRequest projection = {
+        .loaded = loaded,
         .settings = *settings,
         .sensors = images->segments ? SENSOR_BIT(SENSOR_SEGMENTATION) : 0,
         .omit_pngs = true,

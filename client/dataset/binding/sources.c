@@ -4,7 +4,7 @@
 Source *binding_source_open(const char *path, Error *error)
 {
     C_LOCALE_SCOPE;
-    Choice choice = {0};
+    EpisodeFilter choice = {0};
     if (source_kind_at(path) == SOURCE_STORE)
         choice.where = "0";
     Source *source = memory_new(1, sizeof *source);

@@ -75,9 +75,9 @@ static int is_cancelled(void *table)
 }
 
 // To pass over an episode in silence would give a wrong answer.
-static void keep_fault(void *fault, const Reading *reading)
+static void keep_fault(void *fault, const LoadedEpisode *loaded)
 {
-    reading_is_valid(reading, ERROR_FAILED, fault);
+    loaded_episode_is_valid(loaded, ERROR_FAILED, fault);
 }
 
 bool binding_query(const Source *source, const char *sql, const char *parameters,

@@ -9,14 +9,14 @@ typedef struct Selector {
     const Source *source;
     const TrainingFilter *filter;
     Statement select_row; // of a store only
-    Reading reading;
+    LoadedEpisode loaded;
     ActionSpans spans;
 } Selector;
 
 static bool read_whole(Selector *selector, const char *episode_id, Error *error)
 {
-    return source_read(selector->source, episode_id, &selector->reading) ||
-           reading_is_valid(&selector->reading, ERROR_FAILED, error);
+    return source_read(selector->source, episode_id, &selector->loaded) ||
+           loaded_episode_is_valid(&selector->loaded, ERROR_FAILED, error);
 }
 
 // A store's row tells all of most episodes, which is why a large store opens quickly.
@@ -26,29 +26,29 @@ static bool read_row(Selector *selector, const char *episode_id, Error *error)
         return read_whole(selector, episode_id, error);
     EpisodeRow wanted = {0};
     TEXT_COPY(wanted.episode_id, episode_id);
-    reading_free(&selector->reading);
+    loaded_episode_free(&selector->loaded);
     statement_bind(&selector->select_row, &wanted);
-    bool found = statement_next(&selector->select_row, &selector->reading.episode.row, error);
+    bool found = statement_next(&selector->select_row, &selector->loaded.episode.row, error);
     sqlite3_reset(selector->select_row.handle);
     return found || read_whole(selector, episode_id, error); // which says what is wrong
 }
 
-static bool judge(Selector *selector, const char *episode_id, Verdict *verdict, Error *error)
+static bool judge(Selector *selector, const char *episode_id, ExportStatus *verdict, Error *error)
 {
-    Reading *reading = &selector->reading;
+    LoadedEpisode *loaded = &selector->loaded;
     selector->spans.count = 0;
     if (!read_row(selector, episode_id, error))
         return false;
-    const EpisodeRow *row = &reading->episode.row;
+    const EpisodeRow *row = &loaded->episode.row;
     *verdict = training_filter_episode(selector->filter, selector->source, row, &selector->spans);
     if (*verdict != VERDICT_USED ||
-        !(reading->was_read || training_filter_needs_frames(selector->filter, row)))
+        !(loaded->was_read || training_filter_needs_frames(selector->filter, row)))
         return true;
-    if (!reading->was_read && !read_whole(selector, episode_id, error))
+    if (!loaded->was_read && !read_whole(selector, episode_id, error))
         return false;
-    if (!check_rows(reading))
-        return reading_is_valid(reading, ERROR_FAILED, error);
-    training_filter_frames(selector->filter, &reading->episode, &selector->spans);
+    if (!check_rows(loaded))
+        return loaded_episode_is_valid(loaded, ERROR_FAILED, error);
+    training_filter_frames(selector->filter, &loaded->episode, &selector->spans);
     if (selector->spans.count == 0)
         *verdict = VERDICT_FILLED;
     return true;
@@ -66,7 +66,7 @@ bool binding_training_spans(const Source *source, const TrainingFilter *filter,
                statement_prepare(&selector.select_row, database, SQL_SELECT_EPISODE, EPISODE_FIELDS,
                                  error));
     for (size_t i = 0; ok && i < count; i++) {
-        Verdict verdict = VERDICT_INVALID;
+        ExportStatus verdict = VERDICT_INVALID;
         ok = judge(&selector, episode_ids[i], &verdict, error);
         reasons[i] = verdict == VERDICT_USED ? NULL : VERDICT_NAMES[verdict];
         array_for_each (span, &selector.spans)
@@ -74,7 +74,7 @@ bool binding_training_spans(const Source *source, const TrainingFilter *filter,
     }
     statement_finalize(&selector.select_row);
     sqlite3_close(database);
-    reading_free(&selector.reading);
+    loaded_episode_free(&selector.loaded);
     array_free(&selector.spans);
     return ok;
 }

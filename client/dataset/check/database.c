@@ -3,8 +3,8 @@
 
 #include "client/dataset/check/check.h"
 #include "client/dataset/check/database.sql.h"
-#include "client/work/interrupt.h"
-#include "client/work/progress.h"
+#include "client/util/interrupt.h"
+#include "client/util/progress.h"
 #include "common/store/layout.h"
 #include "common/store/leftovers.h"
 #include "common/store/lock.h"
@@ -14,16 +14,16 @@
 #define READS_OF_A_PAGE 3
 #define STEPS_BETWEEN_UPDATES 10000
 
-typedef struct Watch {
+typedef struct DatabaseCheck {
     sqlite3 *database;
     int64_t page_bytes;
     Progress progress;
-} Watch;
+} DatabaseCheck;
 
 // Stops the query by returning 1.
 static int show_progress(void *context)
 {
-    Watch *watch = context;
+    DatabaseCheck *watch = context;
     int pages_read = 0;
     sqlite3_db_status(watch->database, SQLITE_DBSTATUS_CACHE_MISS, &pages_read, &(int){0}, false);
     progress_update(&watch->progress, pages_read * watch->page_bytes / READS_OF_A_PAGE / 1000000,
@@ -31,16 +31,16 @@ static int show_progress(void *context)
     return !interrupt_check(&(Error){0});
 }
 
-static void watch_start(Watch *watch, sqlite3 *database)
+static void watch_start(DatabaseCheck *watch, sqlite3 *database)
 {
     sqlite3_stmt *query = NULL;
     sqlite3_prepare_v2(database, SQL_COUNT_PAGES, -1, &query, NULL);
     sqlite3_step(query);
     int64_t page_bytes = sqlite3_column_int64(query, 0), pages = sqlite3_column_int64(query, 1);
     sqlite3_finalize(query);
-    *watch =
-        (Watch){database, page_bytes,
-                progress_start(pages * page_bytes / 1000000 + 1, "MB of the database checked")};
+    *watch = (DatabaseCheck){
+        database, page_bytes,
+        progress_start(pages * page_bytes / 1000000 + 1, "MB of the database checked")};
     show_progress(watch);
     sqlite3_progress_handler(database, STEPS_BETWEEN_UPDATES, show_progress, watch);
 }
@@ -101,7 +101,7 @@ void check_source(const Source *source, Findings *findings)
         findings_add(findings, fault, "%s", error.message);
         return;
     }
-    Watch watch;
+    DatabaseCheck watch;
     watch_start(&watch, database);
     report_results(database, SQL_CHECK_INTEGRITY, fault, findings);
     check_leftover_rows(database, source, fault, findings);

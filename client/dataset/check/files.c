@@ -2,16 +2,16 @@
 #include <errno.h>
 
 #include "client/dataset/check/rules.h"
-#include "client/dataset/read/folder_format.h"
+#include "client/dataset/read/unreal_format.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
-typedef struct Census {
-    Reading *reading;
+typedef struct FileCounts {
+    LoadedEpisode *loaded;
     int64_t files, bytes;
     int64_t text_bytes;      // of the manifest and the trajectory
     char stranger[NAME_MAX]; // a file that the format does not have
-} Census;
+} FileCounts;
 
 static bool is_named_by_a_row(const Episode *episode, const char *name, int32_t sim_frame)
 {
@@ -21,21 +21,21 @@ static bool is_named_by_a_row(const Episode *episode, const char *name, int32_t 
             text_equal(name, layout_image_name(SENSOR_DEPTH, sim_frame).text));
 }
 
-static void check_image_name(Reading *reading, const char *name)
+static void check_image_name(LoadedEpisode *loaded, const char *name)
 {
     char *suffix;
     const char *digits = strchr(name, '/') + 1;
     long number = strtol(digits, &suffix, 10);
     bool is_numbered =
         suffix > digits && number >= 0 && number <= INT32_MAX && text_equal(suffix, ".png");
-    if (is_numbered && is_named_by_a_row(&reading->episode, name, (int32_t)number))
+    if (is_numbered && is_named_by_a_row(&loaded->episode, name, (int32_t)number))
         return;
-    Place place;
-    Fault fault = place_of_file(&place, reading, "stray_image", name);
-    if (is_numbered && !episode_is_foreign(&reading->episode.row))
-        place_mend_in_store(&place, reading, "recapture", &fault);
+    FindingLocation place;
+    Fault fault = finding_location_of_file(&place, loaded, "stray_image", name);
+    if (is_numbered && !episode_is_foreign(&loaded->episode.row))
+        finding_location_store_fix(&place, loaded, "recapture", &fault);
     fault.frame = is_numbered ? (int32_t)number : NO_FRAME;
-    findings_add(&reading->findings, fault, "no row names this image");
+    findings_add(&loaded->findings, fault, "no row names this image");
 }
 
 static bool starts_with(const char *text, const char *start)
@@ -45,13 +45,13 @@ static bool starts_with(const char *text, const char *start)
 
 static bool count_file(void *context, const char *name, const struct stat *status)
 {
-    Census *census = context;
+    FileCounts *census = context;
     census->files++;
     census->bytes += status->st_size;
     const char *extension = strrchr(name, '.');
     if ((starts_with(name, "rgb/") || starts_with(name, "depth/")) && extension &&
         text_equal(extension, ".png"))
-        check_image_name(census->reading, name);
+        check_image_name(census->loaded, name);
     else if (text_equal(name, FOLDER_MANIFEST) || text_equal(name, FOLDER_TRAJECTORY))
         census->text_bytes += status->st_size;
     else if (!starts_with(name, "replay/"))
@@ -60,45 +60,46 @@ static bool count_file(void *context, const char *name, const struct stat *statu
 }
 
 // Whether the count would be right if each text file had LF, or CRLF, and no mark or blank line.
-static bool only_line_endings_differ(const Census *census)
+static bool only_line_endings_differ(const FileCounts *census)
 {
-    const FolderSizes *sizes = &census->reading->sizes;
+    const FolderSizes *sizes = &census->loaded->sizes;
     int64_t surplus = sizes->bytes - (census->bytes - census->text_bytes) - sizes->manifest.bytes -
                       sizes->trajectory.bytes;
     return surplus == 0 || surplus == sizes->manifest.lines || surplus == sizes->trajectory.lines ||
            surplus == sizes->manifest.lines + sizes->trajectory.lines;
 }
 
-static void check_manifests_counts(const Census *census)
+static void check_manifests_counts(const FileCounts *census)
 {
-    Reading *reading = census->reading;
-    Place place;
-    Fault fault = place_of_row(&place, reading, "file_totals");
+    LoadedEpisode *loaded = census->loaded;
+    FindingLocation place;
+    Fault fault = finding_location_of_row(&place, loaded, "file_totals");
     bool has_stranger = census->stranger[0];
     if (has_stranger)
-        fault.mend = NULL;
-    if (census->files != reading->sizes.files)
-        findings_add(&reading->findings, fault,
+        fault.repair = NULL;
+    if (census->files != loaded->sizes.files)
+        findings_add(&loaded->findings, fault,
                      "file_count is %lld, but the folder has %lld files%s%s",
-                     (long long)reading->sizes.files, (long long)census->files,
+                     (long long)loaded->sizes.files, (long long)census->files,
                      has_stranger ? ", among them " : "", census->stranger);
-    if (census->bytes == reading->sizes.bytes)
+    if (census->bytes == loaded->sizes.bytes)
         return;
     bool is_harmless = only_line_endings_differ(census);
     fault.severity = is_harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
-    findings_add(&reading->findings, fault, "total_bytes is %lld, but the files take %lld%s",
-                 (long long)reading->sizes.bytes, (long long)census->bytes,
+    findings_add(&loaded->findings, fault, "total_bytes is %lld, but the files take %lld%s",
+                 (long long)loaded->sizes.bytes, (long long)census->bytes,
                  is_harmless ? ", because the text's encoding or line endings have been changed"
                              : "");
 }
 
-void check_files(Reading *reading)
+void check_files(LoadedEpisode *loaded)
 {
-    Census census = {reading};
+    FileCounts census = {loaded};
     // A store has no folder for an episode without images.
-    if (!folder_walk(reading->folder.text, count_file, &census) && errno != ENOENT)
-        findings_add(&reading->findings, place_of_file(&(Place){0}, reading, "unreadable", ""),
+    if (!folder_walk(loaded->folder.text, count_file, &census) && errno != ENOENT)
+        findings_add(&loaded->findings,
+                     finding_location_of_file(&(FindingLocation){0}, loaded, "unreadable", ""),
                      "its files cannot be listed: %s", strerror(errno));
-    else if (reading->source->kind == SOURCE_FOLDERS)
+    else if (loaded->source->kind == SOURCE_FOLDERS)
         check_manifests_counts(&census);
 }

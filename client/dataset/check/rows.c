@@ -3,12 +3,12 @@
 #include "client/dataset/check/rules.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 
-void check_total(Reading *reading, const char *name, int64_t listed, int64_t counted)
+void check_total(LoadedEpisode *loaded, const char *name, int64_t listed, int64_t counted)
 {
     if (listed != counted)
-        FAULT_IN_ROW(reading, "totals", "%s is %lld, but the rows give %lld", name,
+        FAULT_IN_ROW(loaded, "totals", "%s is %lld, but the rows give %lld", name,
                      (long long)listed, (long long)counted);
 }
 
@@ -25,68 +25,69 @@ static const char *unusable_field(const Field *fields, const void *row)
     return NULL;
 }
 
-static void check_status(Reading *reading)
+static void check_status(LoadedEpisode *loaded)
 {
-    const EpisodeRow *row = &reading->episode.row;
-    Place place;
-    Fault fault = place_of_row(&place, reading, "unfinished");
+    const EpisodeRow *row = &loaded->episode.row;
+    FindingLocation place;
+    Fault fault = finding_location_of_row(&place, loaded, "unfinished");
     if (row->status == STATUS_RECORDING) {
-        findings_add(&reading->findings, fault,
+        findings_add(&loaded->findings, fault,
                      "it is still recording, or its daemon has crashed and none has started since");
     } else if (row->status == STATUS_INCOMPLETE) {
         fault.severity = SEVERITY_WARNING;
-        place_mend_in_store(&place, reading, "delete", &fault);
-        findings_add(&reading->findings, fault,
+        finding_location_store_fix(&place, loaded, "delete", &fault);
+        findings_add(&loaded->findings, fault,
                      "it is incomplete: it was cut short after %d frames, and exports leave it out",
                      row->frame_count);
     } else if (row->end_reason == END_NONE) {
-        FAULT_IN_ROW(reading, "end", "it is complete, but has no end_reason");
+        FAULT_IN_ROW(loaded, "end", "it is complete, but has no end_reason");
     }
 }
 
-static void check_identity(Reading *reading)
+static void check_identity(LoadedEpisode *loaded)
 {
-    const EpisodeRow *row = &reading->episode.row;
+    const EpisodeRow *row = &loaded->episode.row;
     const char *unusable = unusable_field(EPISODE_FIELDS, row);
     if (unusable)
-        FAULT_IN_ROW(reading, "value", "%s is not a finite number or printable text", unusable);
-    if (reading->source->kind != SOURCE_FOLDERS && !layout_is_episode_id(row->episode_id))
-        FAULT_IN_ROW(reading, "episode_id", "its id is not one that a store gives");
-    if (reading->source->kind != SOURCE_FOLDERS && !(row->course_hash[0] && row->git_revision[0]))
-        FAULT_IN_ROW(reading, "value", "course_hash and git_revision must not be empty");
+        FAULT_IN_ROW(loaded, "value", "%s is not a finite number or printable text", unusable);
+    if (loaded->source->kind != SOURCE_FOLDERS && !layout_is_episode_id(row->episode_id))
+        FAULT_IN_ROW(loaded, "episode_id", "its id is not one that a store gives");
+    if (loaded->source->kind != SOURCE_FOLDERS && !(row->course_hash[0] && row->git_revision[0]))
+        FAULT_IN_ROW(loaded, "value", "course_hash and git_revision must not be empty");
     if (text_equal(row->git_revision, "unavailable"))
-        FAULT_IN_ROW(reading, "value", "git_revision is \"unavailable\"");
+        FAULT_IN_ROW(loaded, "value", "git_revision is \"unavailable\"");
 
     // Our own replay of a file of inputs has no parent.
     bool is_replay = row->setup.mode == MODE_INPUT_REPLAY, has_parent = row->parent_episode_id[0];
     if (has_parent && !is_replay && episode_is_foreign(row))
-        FAULT_IN_ROW(reading, "parent", "it has a parent_episode_id, but its mode is %s",
+        FAULT_IN_ROW(loaded, "parent", "it has a parent_episode_id, but its mode is %s",
                      MODE_NAMES[row->setup.mode]);
     if (is_replay && !has_parent && episode_is_foreign(row))
-        FAULT_IN_ROW(reading, "parent", "it is an input-replay, but has no parent_episode_id");
+        FAULT_IN_ROW(loaded, "parent", "it is an input-replay, but has no parent_episode_id");
 }
 
 // Returns whether frame i is at index i.
-static bool check_numbering(Reading *reading)
+static bool check_numbering(LoadedEpisode *loaded)
 {
-    const FrameRows *frames = &reading->episode.rows.frames;
-    int64_t before = reading->findings.errors, expected = 0;
+    const FrameRows *frames = &loaded->episode.rows.frames;
+    int64_t before = loaded->findings.errors, expected = 0;
     if (frames->count == 0)
-        findings_add(&reading->findings, place_of_frame(&(Place){0}, reading, "frames", 0),
+        findings_add(&loaded->findings,
+                     finding_location_of_frame(&(FindingLocation){0}, loaded, "frames", 0),
                      "there are no frames");
     for (size_t i = 0; i < frames->count; i++) {
         int32_t found = frames->items[i].sim_frame;
         if (found != expected) {
-            Place place;
-            Fault fault = place_of_frame(&place, reading, "frames", i);
+            FindingLocation place;
+            Fault fault = finding_location_of_frame(&place, loaded, "frames", i);
             fault.frame = (int32_t)MIN(found, expected);
-            findings_add(&reading->findings, fault, "it is %s: sim_frame is %d where %lld belongs",
+            findings_add(&loaded->findings, fault, "it is %s: sim_frame is %d where %lld belongs",
                          found > expected ? "missing" : "repeated or out of order", found,
                          (long long)expected);
         }
         expected = found + INT64_C(1);
     }
-    return reading->findings.errors == before;
+    return loaded->findings.errors == before;
 }
 
 static bool is_as_applied(const RecordedAction *recorded)
@@ -97,9 +98,9 @@ static bool is_as_applied(const RecordedAction *recorded)
            applied.look_yaw == recorded->look_yaw && applied.look_pitch == recorded->look_pitch;
 }
 
-static void check_frames(Reading *reading)
+static void check_frames(LoadedEpisode *loaded)
 {
-    const Episode *episode = &reading->episode;
+    const Episode *episode = &loaded->episode;
     bool is_ours = !episode_is_foreign(&episode->row);
     int64_t filled = 0;
     double reward = 0;
@@ -107,35 +108,35 @@ static void check_frames(Reading *reading)
         const FrameRow *frame = &episode->rows.frames.items[i];
         const char *unusable = unusable_field(FRAME_FIELDS, frame);
         if (unusable)
-            FAULT_IN_FRAME(reading, "value", i, "%s is not finite", unusable);
+            FAULT_IN_FRAME(loaded, "value", i, "%s is not finite", unusable);
         else if (frame->frame_time_ms < 0)
-            FAULT_IN_FRAME(reading, "value", i, "frame_time_ms is negative");
+            FAULT_IN_FRAME(loaded, "value", i, "frame_time_ms is negative");
         else if (is_ours && !is_as_applied(&frame->action))
-            FAULT_IN_FRAME(reading, "value", i, "its action is not one that the server applies");
+            FAULT_IN_FRAME(loaded, "value", i, "its action is not one that the server applies");
         filled += frame->filled;
         reward += frame->reward;
     }
-    check_total(reading, "filled_frames", episode->row.filled_frames, filled);
+    check_total(loaded, "filled_frames", episode->row.filled_frames, filled);
     if (is_ours && reward != episode->row.total_reward)
-        FAULT_IN_ROW(reading, "totals", "total_reward is %.17g, but the rows give %.17g",
+        FAULT_IN_ROW(loaded, "totals", "total_reward is %.17g, but the rows give %.17g",
                      episode->row.total_reward, reward);
 }
 
-static bool check_image_settings(Reading *reading)
+static bool check_image_settings(LoadedEpisode *loaded)
 {
-    CaptureSettings settings = reading->episode.row.setup.capture;
+    CaptureSettings settings = loaded->episode.row.setup.capture;
     Error error;
     bool ok = capture_settings_check(settings, &error) &&
               ((settings.every > 0) == (settings.width > 0) ||
                error_input(&error, "images need both a size and an interval"));
     if (!ok)
-        FAULT_IN_ROW(reading, "value", "%s", error.message);
+        FAULT_IN_ROW(loaded, "value", "%s", error.message);
     return ok;
 }
 
-static void check_captures(Reading *reading)
+static void check_captures(LoadedEpisode *loaded)
 {
-    const Episode *episode = &reading->episode;
+    const Episode *episode = &loaded->episode;
     const RowBatch *rows = &episode->rows;
     int32_t every = episode->row.setup.capture.every;
     int64_t dropped = 0, bytes = 0;
@@ -151,41 +152,41 @@ static void check_captures(Reading *reading)
             next++;
         }
         if (is_due != is_there)
-            FAULT_IN_FRAME(reading, "captures", frame,
+            FAULT_IN_FRAME(loaded, "captures", frame,
                            is_due ? "an image was due, but it is neither captured nor dropped"
                                   : "it is captured or dropped, but no image was due");
     }
     if (next < rows->captures.count)
-        FAULT_IN_ROW(reading, "captures", "there is a capture for frame %d, which has no row",
+        FAULT_IN_ROW(loaded, "captures", "there is a capture for frame %d, which has no row",
                      rows->captures.items[next].sim_frame);
-    check_total(reading, "capture_frames", episode->row.capture_frames, (int64_t)next - dropped);
-    check_total(reading, "capture_dropped", episode->row.capture_dropped, dropped);
-    check_total(reading, "image_bytes", episode->row.image_bytes, bytes);
+    check_total(loaded, "capture_frames", episode->row.capture_frames, (int64_t)next - dropped);
+    check_total(loaded, "capture_dropped", episode->row.capture_dropped, dropped);
+    check_total(loaded, "image_bytes", episode->row.image_bytes, bytes);
 }
 
-bool check_rows(Reading *reading)
+bool check_rows(LoadedEpisode *loaded)
 {
-    if (!reading->was_read)
+    if (!loaded->was_read)
         return false;
-    check_status(reading);
-    check_identity(reading);
-    bool is_numbered = check_numbering(reading);
-    check_total(reading,
-                reading->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
-                reading->episode.row.frame_count, (int64_t)reading->episode.rows.frames.count);
-    if (!is_numbered || !check_image_settings(reading))
+    check_status(loaded);
+    check_identity(loaded);
+    bool is_numbered = check_numbering(loaded);
+    check_total(loaded,
+                loaded->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
+                loaded->episode.row.frame_count, (int64_t)loaded->episode.rows.frames.count);
+    if (!is_numbered || !check_image_settings(loaded))
         return false;
-    check_frames(reading);
-    check_ledger(reading);
-    check_scene(reading);
-    check_match(reading);
-    check_captures(reading);
-    return reading->findings.errors == 0;
+    check_frames(loaded);
+    check_ledger(loaded);
+    check_scene(loaded);
+    check_match(loaded);
+    check_captures(loaded);
+    return loaded->findings.errors == 0;
 }
 
-bool check_episode(const Source *source, const char *name, Reading *reading)
+bool check_episode(const Source *source, const char *name, LoadedEpisode *loaded)
 {
-    source_read(source, name, reading);
-    check_rows(reading);
-    return check_images(reading);
+    source_read(source, name, loaded);
+    check_rows(loaded);
+    return check_images(loaded);
 }

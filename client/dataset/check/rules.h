@@ -1,22 +1,24 @@
 // The parts of check_rows and check_images. Each adds to the reading's findings.
 #pragma once
 
-#include "client/dataset/read/place.h"
+#include "client/dataset/read/finding_location.h"
 
 // Report an error in the episode's own row, or in the frame row at an index.
-#define FAULT_IN_ROW(reading, rule, ...) \
-    findings_add(&(reading)->findings, place_of_row(&(Place){0}, reading, rule), __VA_ARGS__)
-#define FAULT_IN_FRAME(reading, rule, index, ...)                                         \
-    findings_add(&(reading)->findings, place_of_frame(&(Place){0}, reading, rule, index), \
+#define FAULT_IN_ROW(loaded, rule, ...) \
+    findings_add(&(loaded)->findings,   \
+                 finding_location_of_row(&(FindingLocation){0}, loaded, rule), __VA_ARGS__)
+#define FAULT_IN_FRAME(loaded, rule, index, ...)                                        \
+    findings_add(&(loaded)->findings,                                                   \
+                 finding_location_of_frame(&(FindingLocation){0}, loaded, rule, index), \
                  __VA_ARGS__)
 
 // Reports a total of the episode's row that its rows do not bear out.
-void check_total(Reading *reading, const char *name, int64_t listed, int64_t counted);
+void check_total(LoadedEpisode *loaded, const char *name, int64_t listed, int64_t counted);
 
 // These three need frame i at index i.
-void check_ledger(Reading *reading);
-void check_scene(Reading *reading);
-void check_match(Reading *reading);
+void check_ledger(LoadedEpisode *loaded);
+void check_scene(LoadedEpisode *loaded);
+void check_match(LoadedEpisode *loaded);
 
 // Images that no row names, and a manifest's count of files and bytes.
-void check_files(Reading *reading);
+void check_files(LoadedEpisode *loaded);

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/work/interrupt.h"
+#include "client/util/interrupt.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/scene/snapshot.h"

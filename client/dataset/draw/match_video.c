@@ -2,12 +2,12 @@
 
 #include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
-#include "client/dataset/draw/match_lettering.h"
-#include "client/dataset/draw/stage.h"
+#include "client/dataset/draw/match_overlay.h"
+#include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/draw/video.h"
-#include "client/work/parallel.h"
+#include "client/util/parallel.h"
 #include "common/render/renderer.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 
 #define DEFAULT_WIDTH 1280
 #define SIDE_MAX (2 * VIDEO_PICTURE_SIDE_MAX)
@@ -19,7 +19,7 @@ static int32_t end_of(const Episode *episode)
     return episode->row.first_world_frame + episode->row.frame_count;
 }
 
-static void add_player(MatchFilm *film, Episode *episode)
+static void add_player(MatchVideo *film, Episode *episode)
 {
     size_t shorter = film->players.count;
     array_push(&film->players, *episode);
@@ -35,7 +35,7 @@ static void add_player(MatchFilm *film, Episode *episode)
     array_free(&players[shorter].rows.actions);
 }
 
-static bool lay_out(MatchFilm *film, CaptureSettings size, Error *error)
+static bool lay_out(MatchVideo *film, CaptureSettings size, Error *error)
 {
     int count = (int)film->players.count, columns = (int)ceil(sqrt(count));
     int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
@@ -56,29 +56,29 @@ static bool lay_out(MatchFilm *film, CaptureSettings size, Error *error)
                        count, size.width, size.height, film->width, film->height, SIDE_MAX);
 }
 
-bool match_film_load(MatchFilm *film, const Source *source, CaptureSettings size, Error *error)
+bool match_film_load(MatchVideo *film, const Source *source, CaptureSettings size, Error *error)
 {
-    Reading reading = {0};
+    LoadedEpisode loaded = {0};
     bool ok = true;
     film->first_world_frame = INT32_MAX;
     for (size_t i = 0; ok && i < source->names.count; i++) {
-        source_read(source, source->names.items[i], &reading);
-        check_rows(&reading);
-        const EpisodeRow *row = &reading.episode.row;
-        ok = reading_is_valid(&reading, ERROR_FAILED, error) &&
+        source_read(source, source->names.items[i], &loaded);
+        check_rows(&loaded);
+        const EpisodeRow *row = &loaded.episode.row;
+        ok = loaded_episode_is_valid(&loaded, ERROR_FAILED, error) &&
              (!episode_is_foreign(row) ||
               error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
         film->first_world_frame = MIN(film->first_world_frame, row->first_world_frame);
         if (ok)
-            add_player(film, &reading.episode);
+            add_player(film, &loaded.episode);
     }
-    reading_free(&reading);
+    loaded_episode_free(&loaded);
     if (ok)
         film->frame_count = end_of(&film->players.items[film->longest]) - film->first_world_frame;
     return ok && lay_out(film, size, error);
 }
 
-void match_film_free(MatchFilm *film)
+void match_film_free(MatchVideo *film)
 {
     array_for_each (player, &film->players)
         episode_free(player);
@@ -87,56 +87,57 @@ void match_film_free(MatchFilm *film)
 
 // Drawing
 
-typedef struct Shoot {
-    const MatchFilm *film;
+typedef struct MatchVideoJob {
+    const MatchVideo *film;
     Kills kills;
     Ffmpeg ffmpeg;
-} Shoot;
+} MatchVideoJob;
 
-typedef struct Desk {
-    Stage *stage;
+typedef struct MatchVideoWorker {
+    ScenePlayback *stage;
     Renderer *renderer;
     Image view;
     Bytes frame;
-} Desk;
+} MatchVideoWorker;
 
-static Rect place_of_view(const MatchFilm *film, int index)
+static Rect place_of_view(const MatchVideo *film, int index)
 {
     int margin = (film->width - film->columns * film->view_width) / 2;
     return (Rect){margin + index % film->columns * film->view_width,
                   index / film->columns * film->view_height, film->view_width, film->view_height};
 }
 
-static void paste_view(const MatchFilm *film, Desk *desk, Rect place)
+static void paste_view(const MatchVideo *film, MatchVideoWorker *worker, Rect place)
 {
     size_t row_bytes = 3 * (size_t)place.width;
     for (int y = 0; y < place.height; y++)
-        memcpy(desk->frame.items +
+        memcpy(worker->frame.items +
                    3 * ((size_t)(place.y + y) * (size_t)film->width + (size_t)place.x),
-               desk->view.rgb + (size_t)y * row_bytes, row_bytes);
+               worker->view.rgb + (size_t)y * row_bytes, row_bytes);
 }
 
-static bool furnish(const MatchFilm *film, Desk *desk, Error *error)
+static bool furnish(const MatchVideo *film, MatchVideoWorker *worker, Error *error)
 {
-    desk->renderer = renderer_create(render_best_path());
-    desk->view = image_create(film->view_width, film->view_height);
-    desk->frame.count = 3 * (size_t)film->width * (size_t)film->height;
-    desk->frame.items = memory_new(desk->frame.count, 1);
-    desk->stage = stage_create(&film->players.items[film->longest], error);
-    return desk->stage != NULL;
+    worker->renderer = renderer_create(render_best_path());
+    worker->view = image_create(film->view_width, film->view_height);
+    worker->frame.count = 3 * (size_t)film->width * (size_t)film->height;
+    worker->frame.items = memory_new(worker->frame.count, 1);
+    worker->stage = scene_playback_create(&film->players.items[film->longest], error);
+    return worker->stage != NULL;
 }
 
 static bool draw_frame(void *context, void *own, size_t index, Error *error)
 {
-    const Shoot *shoot = context;
-    const MatchFilm *film = shoot->film;
-    Desk *desk = own;
-    if (!desk->renderer && !furnish(film, desk, error))
+    const MatchVideoJob *shoot = context;
+    const MatchVideo *film = shoot->film;
+    MatchVideoWorker *worker = own;
+    if (!worker->renderer && !furnish(film, worker, error))
         return false;
     int32_t world_frame = film->first_world_frame + (int32_t)index;
     const EpisodeRow *longest = &film->players.items[film->longest].row;
-    const Scene *scene = stage_seek(desk->stage, world_frame - longest->first_world_frame);
-    Overlay pixels = overlay_on(desk->frame.items, film->width, film->height, 1);
+    const Scene *scene =
+        scene_playback_seek(worker->stage, world_frame - longest->first_world_frame);
+    Overlay pixels = overlay_on(worker->frame.items, film->width, film->height, 1);
     overlay_fill(&pixels, (Rect){0, 0, film->width, film->height}, PANEL_BACKGROUND);
 
     array_for_each (player, &film->players) {
@@ -144,9 +145,9 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
         int32_t frame = world_frame - player->row.first_world_frame;
         if (frame >= 0 && frame < player->row.frame_count) {
             Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
-            renderer_set_version(desk->renderer, player->row.render_version);
-            renderer_draw(desk->renderer, scene, eye, &desk->view);
-            paste_view(film, desk, place);
+            renderer_set_version(worker->renderer, player->row.render_version);
+            renderer_draw(worker->renderer, scene, eye, &worker->view);
+            paste_view(film, worker, place);
         }
         Overlay view = overlay_within(&pixels, place);
         view.scale = MAX(place.width / 320, 1);
@@ -161,30 +162,31 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
     return true;
 }
 
-static bool send_frame(void *context, void *desk, size_t index, Error *error)
+static bool send_frame(void *context, void *worker, size_t index, Error *error)
 {
     (void)index;
-    return ffmpeg_write(&((Shoot *)context)->ffmpeg, bytes_span(&((Desk *)desk)->frame), error);
+    return ffmpeg_write(&((MatchVideoJob *)context)->ffmpeg,
+                        bytes_span(&((MatchVideoWorker *)worker)->frame), error);
 }
 
-static void tidy(void *own)
+static void cleanup(void *own)
 {
-    Desk *desk = own;
-    stage_destroy(desk->stage);
-    renderer_destroy(desk->renderer);
-    image_free(&desk->view);
-    array_free(&desk->frame);
+    MatchVideoWorker *worker = own;
+    scene_playback_destroy(worker->stage);
+    renderer_destroy(worker->renderer);
+    image_free(&worker->view);
+    array_free(&worker->frame);
 }
 
-bool match_film_write(const MatchFilm *film, const char *path, Error *error)
+bool match_film_write(const MatchVideo *film, const char *path, Error *error)
 {
-    Shoot shoot = {film};
+    MatchVideoJob shoot = {film};
     if (!ffmpeg_start(&shoot.ffmpeg, film->width, film->height, path, error))
         return false;
     shoot.kills = kills_of(film->players.items, film->players.count);
     Progress progress = progress_start(film->frame_count, "frames");
-    bool ok = parallel_run(&(Parallel){(size_t)film->frame_count, &shoot, sizeof(Desk), draw_frame,
-                                       send_frame, tidy, &progress},
+    bool ok = parallel_run(&(Parallel){(size_t)film->frame_count, &shoot, sizeof(MatchVideoWorker),
+                                       draw_frame, send_frame, cleanup, &progress},
                            error);
     array_free(&shoot.kills);
     return ffmpeg_finish(&shoot.ffmpeg, ok, error);

@@ -3,7 +3,7 @@
 #include <jansson.h>
 
 #include "common/base/text.h"
-#include "proto/note_text.h"
+#include "proto/messages/script_event_format.h"
 
 #define HEADING_Y 4
 #define BODY_Y 19
@@ -21,20 +21,20 @@
 // A press lasts one frame, which is too short to see.
 #define AFTERGLOW_FRAMES 10
 
-static const Ink WELL = {36, 41, 51, 255}, RULE = {68, 76, 91, 255}, DIM = {146, 155, 170, 255},
-                 ACCENT = {96, 190, 255, 255};
+static const Rgba8 WELL = {36, 41, 51, 255}, RULE = {68, 76, 91, 255}, DIM = {146, 155, 170, 255},
+                   ACCENT = {96, 190, 255, 255};
 
-typedef enum Lamp {
+typedef enum Indicator {
     LAMP_JUMP,
     LAMP_FIRE,
     LAMP_FILLED,
     LAMP_COLLISION,
     LAMP_COUNT
-} Lamp;
+} Indicator;
 
 static const struct {
     const char *name;
-    Ink ink;
+    Rgba8 ink;
 } LAMPS[LAMP_COUNT] = {
     [LAMP_JUMP] = {"jump", {104, 220, 140, 255}},
     [LAMP_FIRE] = {"fire", {255, 112, 92, 255}},
@@ -114,12 +114,12 @@ static void draw_pad(const Overlay *overlay, int left, const char *name, Axis ac
     }
 }
 
-static void draw_lamp(const Overlay *overlay, const FrameRow *frame, Lamp lamp)
+static void draw_lamp(const Overlay *overlay, const FrameRow *frame, Indicator lamp)
 {
     int age = 0, oldest = MIN(AFTERGLOW_FRAMES - 1, frame->sim_frame);
     while (age <= oldest && !(lamps_lit(frame - age) & 1U << lamp))
         age++;
-    Ink ink = LAMPS[lamp].ink;
+    Rgba8 ink = LAMPS[lamp].ink;
     Rect box = {LAMPS_X, BODY_Y + (int)lamp * LAMP_STEP, LAMP_WIDTH, LAMP_HEIGHT};
     overlay_fill(overlay, box, age == 0 ? ink : WELL);
     if (age <= oldest)
@@ -137,7 +137,7 @@ static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameR
     // A positive look_pitch looks down.
     draw_pad(overlay, LOOK_X, "look", (Axis){"yaw", action->look_yaw, panel->look_range},
              (Axis){"pitch", action->look_pitch, panel->look_range});
-    for (Lamp lamp = 0; lamp < LAMP_COUNT; lamp++)
+    for (Indicator lamp = 0; lamp < LAMP_COUNT; lamp++)
         draw_lamp(overlay, frame, lamp);
 }
 

@@ -1,7 +1,7 @@
 // The strip under a video's pictures: a frame's inputs, the latest events, and a timeline.
 #pragma once
 
-#include "common/render/overlay.h"
+#include "common/image/overlay.h"
 #include "common/store/episode.h"
 
 // In dots.
@@ -10,8 +10,8 @@
 #define PANEL_MARGIN 8
 #define PANEL_TIMELINE_WIDTH (PANEL_WIDTH - 2 * PANEL_MARGIN)
 
-#define PANEL_BACKGROUND ((Ink){18, 21, 27, 255})
-#define PANEL_TEXT ((Ink){232, 236, 242, 255})
+#define PANEL_BACKGROUND ((Rgba8){18, 21, 27, 255})
+#define PANEL_TEXT ((Rgba8){232, 236, 242, 255})
 
 typedef struct Panel {
     const Episode *episode;

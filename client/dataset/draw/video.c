@@ -1,26 +1,26 @@
 #include "client/dataset/draw/video.h"
 
-#include "client/dataset/draw/depth_shades.h"
+#include "client/dataset/draw/depth_colormap.h"
 #include "client/dataset/draw/ffmpeg.h"
+#include "client/dataset/draw/frame_images.h"
 #include "client/dataset/draw/panel.h"
-#include "client/dataset/draw/projector.h"
 #include "common/base/text.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 
 #define DEFAULT_SIZE ((CaptureSettings){640, 360})
 #define LABEL_INSET 4
 #define LABEL_PADDING 3
 #define LEGEND_WIDTH 48
 
-typedef struct Film {
+typedef struct VideoJob {
     const Episode *episode;
     VideoLayout layout;
     int32_t every; // frames that show the same picture
     Panel panel;
-    DepthShades shades;
+    DepthColormap shades;
     Bytes frame;
     Ffmpeg ffmpeg;
-} Film;
+} VideoJob;
 
 VideoLayout video_layout(CaptureSettings size)
 {
@@ -37,7 +37,7 @@ bool video_check_ffmpeg(Error *error)
 }
 
 // Another engine's images have a size of their own. They are scaled to fit, in their own shape.
-static void draw_pictures(Film *film, const Image *image)
+static void draw_pictures(VideoJob *film, const Image *image)
 {
     VideoLayout layout = film->layout;
     int width = MIN(layout.picture_width, layout.picture_height * image->width / image->height);
@@ -49,7 +49,7 @@ static void draw_pictures(Film *film, const Image *image)
         for (int x = 0; x < width; x++, left += 3, right += 3) {
             size_t pixel = row + (size_t)(x * image->width / width);
             memcpy(left, image->rgb + 3 * pixel, 3);
-            depth_shades_put(&film->shades, image->depth[pixel], right);
+            depth_colormap_put(&film->shades, image->depth[pixel], right);
         }
     }
 }
@@ -65,7 +65,7 @@ static Rect draw_label(const Overlay *overlay, int left, const char *text)
     return inside;
 }
 
-static void draw_labels(const Film *film, const Overlay *overlay, int32_t picture_frame)
+static void draw_labels(const VideoJob *film, const Overlay *overlay, int32_t picture_frame)
 {
     static const char BEFORE_LEGEND[] = "depth  0 ";
     char rgb[32] = "RGB", depth[48];
@@ -79,13 +79,13 @@ static void draw_labels(const Film *film, const Overlay *overlay, int32_t pictur
     for (int x = 0; x < LEGEND_WIDTH; x++) {
         Color shade = film->shades.colors[x * DEPTH_SHADE_COUNT / LEGEND_WIDTH];
         overlay_fill(overlay, (Rect){legend.x + x, legend.y, 1, FONT_GLYPH_HEIGHT - 2},
-                     (Ink){shade.r, shade.g, shade.b, 255});
+                     (Rgba8){shade.r, shade.g, shade.b, 255});
     }
 }
 
-static bool add_picture(void *context, const Picture *picture, Error *error)
+static bool add_picture(void *context, const FrameImage *picture, Error *error)
 {
-    Film *film = context;
+    VideoJob *film = context;
     VideoLayout layout = film->layout;
     Overlay pixels = overlay_on(film->frame.items, layout.width, layout.height, 1);
     Overlay above = overlay_on(pixels.rgb, layout.width, layout.picture_height, layout.scale);
@@ -106,27 +106,27 @@ static bool add_picture(void *context, const Picture *picture, Error *error)
     return true;
 }
 
-bool video_write(const Reading *reading, CaptureSettings size, const char *path, Error *error)
+bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *path, Error *error)
 {
-    const Episode *episode = &reading->episode;
+    const Episode *episode = &loaded->episode;
     VideoLayout layout = video_layout(size);
     bool is_ours = !episode_is_foreign(&episode->row);
     CaptureSettings settings =
         is_ours ? (CaptureSettings){layout.picture_width, layout.picture_height, 1}
                 : episode->row.setup.capture;
-    Film film = {episode, layout, settings.every, panel_create(episode)};
-    Projection projection = {reading, settings, .always_draw = is_ours, .context = &film,
-                             .take = add_picture};
-    if (!projector_can_run(&projection, error) ||
+    VideoJob film = {episode, layout, settings.every, panel_create(episode)};
+    ImageRequest projection = {loaded, settings, .always_draw = is_ours, .context = &film,
+                               .take = add_picture};
+    if (!frame_images_can_run(&projection, error) ||
         !ffmpeg_start(&film.ffmpeg, layout.width, layout.height, path, error))
         return false;
 
-    Progress progress = progress_start((int64_t)projector_count(episode, film.every), "images");
+    Progress progress = progress_start((int64_t)frame_images_count(episode, film.every), "images");
     projection.progress = &progress;
-    depth_shades_mix(&film.shades);
+    depth_colormap_mix(&film.shades);
     film.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
     film.frame.items = memory_new(film.frame.count, 1);
-    bool ok = projector_run(&projection, error);
+    bool ok = frame_images_run(&projection, error);
     array_free(&film.frame);
     return ffmpeg_finish(&film.ffmpeg, ok, error);
 }

@@ -21,4 +21,4 @@ bool video_check_ffmpeg(Error *error);
 
 // The episode has passed check_rows. A size of zero means the default. The video holds no path, tag
 // or player's name. Creates or replaces the file, so give it an Output's draft.
-bool video_write(const Reading *reading, CaptureSettings size, const char *path, Error *error);
+bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *path, Error *error);

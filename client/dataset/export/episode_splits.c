@@ -2,10 +2,10 @@
 
 #include "client/dataset/export/episode_splits.sql.h"
 #include "client/dataset/read/catalog.h"
-#include "client/work/parallel.h"
+#include "client/util/parallel.h"
+#include "common/archive/episode_layout.h"
 #include "common/base/text.h"
 #include "common/store/statement.h"
-#include "proto/episode_layout.h"
 
 typedef struct TableRow {
     char *name;
@@ -44,28 +44,28 @@ typedef struct TableReader {
     const Source *source;
 } TableReader;
 
-static bool read_episode(void *context, void *reading, size_t index, Error *error)
+static bool read_episode(void *context, void *loaded, size_t index, Error *error)
 {
     (void)error;
     const Source *source = ((TableReader *)context)->source;
-    source_read(source, source->names.items[index], reading);
+    source_read(source, source->names.items[index], loaded);
     return true;
 }
 
 static bool add_episode(void *context, void *own, size_t index, Error *error)
 {
     (void)index, (void)error;
-    const Reading *reading = own;
-    if (reading->was_read)
-        add_row(((TableReader *)context)->table, reading->name, &reading->episode.row);
+    const LoadedEpisode *loaded = own;
+    if (loaded->was_read)
+        add_row(((TableReader *)context)->table, loaded->name, &loaded->episode.row);
     return true;
 }
 
 static bool read_episodes(Table *table, const Source *source, Error *error)
 {
     TableReader reader = {table, source};
-    return parallel_run(&(Parallel){source->names.count, &reader, sizeof(Reading), read_episode,
-                                    add_episode, reading_tidy},
+    return parallel_run(&(Parallel){source->names.count, &reader, sizeof(LoadedEpisode),
+                                    read_episode, add_episode, loaded_episode_cleanup},
                         error);
 }
 
@@ -76,7 +76,7 @@ static bool read_rows(Table *table, const Source *source, Error *error)
     if (source->is_whole)
         return read_episodes(table, source, error);
     Source whole;
-    bool ok = source_open(&whole, source->path, (Choice){0}, error) &&
+    bool ok = source_open(&whole, source->path, (EpisodeFilter){0}, error) &&
               read_episodes(table, &whole, error);
     source_close(&whole);
     return ok;

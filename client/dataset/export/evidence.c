@@ -19,7 +19,7 @@ typedef struct Evidence {
     const EvidenceOptions *options;
     const Output *output;
     const char *video; // the file's name, or NULL
-    Reading sample;
+    LoadedEpisode sample;
     Report report;
 } Evidence;
 
@@ -110,7 +110,7 @@ json_t *evidence_export(const Source *source, const EvidenceOptions *options, co
               write_video(&evidence, error) && write_sample(&evidence, error) &&
               write_readme(&evidence, error) && evidence_sums_write(output, &totals, error);
     json_t *result = ok ? result_json(&evidence, totals) : NULL;
-    reading_free(&evidence.sample);
+    loaded_episode_free(&evidence.sample);
     json_decref(evidence.report.summary);
     return result;
 }

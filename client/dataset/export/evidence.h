@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/dataset/read/source.h"
-#include "client/work/output.h"
+#include "client/util/atomic_output.h"
 
 typedef struct EvidenceOptions {
     const char *where;   // that chose the source's episodes, or NULL

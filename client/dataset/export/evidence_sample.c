@@ -2,8 +2,8 @@
 
 #include "client/dataset/check/check.h"
 #include "client/dataset/report/anonymise.h"
-#include "client/work/interrupt.h"
-#include "client/work/progress.h"
+#include "client/util/interrupt.h"
+#include "client/util/progress.h"
 
 // Keeps the folder small.
 #define SHORT_FRAMES_MAX (20 * FRAMES_PER_SECOND)
@@ -20,7 +20,7 @@ static int merit_of(const EpisodeRow *row)
 }
 
 // The first of the best.
-static const char *find_best(const Source *source, Reading *scratch, Error *error)
+static const char *find_best(const Source *source, LoadedEpisode *scratch, Error *error)
 {
     const char *best = NULL;
     int best_merit = 0;
@@ -80,8 +80,8 @@ static bool check_can_be_sample(const EpisodeRow *row, Error *error)
            error_input(error, "%s is incomplete. Give another --episode", row->episode_id);
 }
 
-bool evidence_sample_read(const Source *source, const EvidenceOptions *options, Reading *sample,
-                          Error *error)
+bool evidence_sample_read(const Source *source, const EvidenceOptions *options,
+                          LoadedEpisode *sample, Error *error)
 {
     const char *name = options->episode ? find_named(source, options->episode, error)
                                         : find_best(source, sample, error);
@@ -89,7 +89,7 @@ bool evidence_sample_read(const Source *source, const EvidenceOptions *options, 
         return false;
     if (source_read(source, name, sample))
         check_rows(sample);
-    if (!reading_is_valid(sample, ERROR_FAILED, error) ||
+    if (!loaded_episode_is_valid(sample, ERROR_FAILED, error) ||
         !check_can_be_sample(&sample->episode.row, error))
         return false;
     anonymise_episode(&sample->episode.row);

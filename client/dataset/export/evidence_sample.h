@@ -6,5 +6,5 @@
 // Reads the episode that the options name, or else the best of the source, and anonymises it. It is
 // one of the chosen episodes, is complete and has passed check_rows. It is never foreign: such a
 // folder is published as it is, and nothing here can tell what its files give away.
-bool evidence_sample_read(const Source *source, const EvidenceOptions *options, Reading *sample,
-                          Error *error);
+bool evidence_sample_read(const Source *source, const EvidenceOptions *options,
+                          LoadedEpisode *sample, Error *error);

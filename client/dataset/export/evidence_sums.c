@@ -7,7 +7,7 @@
 static bool add_name(void *names, const char *name, const struct stat *status)
 {
     (void)status;
-    array_push((Names *)names, text_duplicate(name));
+    array_push((StringList *)names, text_duplicate(name));
     return true;
 }
 
@@ -36,7 +36,7 @@ static bool add_sum(Bytes *sums, const Output *output, const char *name, FolderT
 
 bool evidence_sums_write(const Output *output, FolderTotals *totals, Error *error)
 {
-    Names names = {0};
+    StringList names = {0};
     Bytes sums = {0};
     *totals = (FolderTotals){0};
     bool ok = folder_walk(output->draft.text, add_name, &names);

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "client/dataset/export/split.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 #define STATE_FEATURES 12
 #define ACTION_FEATURES 6

@@ -2,7 +2,7 @@
 // asked for afterwards.
 #pragma once
 
-#include "client/work/output.h"
+#include "client/util/atomic_output.h"
 #include "common/base/sha256.h"
 
 typedef struct HashedFile {

@@ -1,9 +1,9 @@
 // The second pass of the training index: streams its two files.
 #pragma once
 
-#include "client/dataset/export/roster.h"
+#include "client/dataset/export/export_plan.h"
 #include "client/dataset/export/transition_lines.h"
-#include "client/work/output.h"
+#include "client/util/atomic_output.h"
 
 // By IndexFile.
 extern const char *const INDEX_FILE_NAMES[];
@@ -14,5 +14,5 @@ typedef struct IndexTotals {
 } IndexTotals;
 
 // The roster is settled. With no output it only takes the totals, which start zeroed.
-bool index_write(const Roster *roster, const Output *output, IndexTotals totals[INDEX_FILE_COUNT],
+bool index_write(const ExportPlan *plan, const Output *output, IndexTotals totals[INDEX_FILE_COUNT],
                  Error *error);

@@ -1,7 +1,7 @@
 #include "client/dataset/export/sample_text.h"
 
-#include "client/dataset/draw/projector.h"
-#include "client/dataset/draw/stage.h"
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/json_text.h"
 
@@ -13,7 +13,7 @@ SampleText sample_text_start(const Episode *episode, Split split, bool has_segme
     bytes_format(&text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
     features_put_identity(&text, &episode->row, split);
     if (has_segmentation) {
-        json_t *names = projector_segment_names(episode);
+        json_t *names = frame_images_segment_names(episode);
         bytes_append_text(&text, ",\"segment_names\":");
         json_text_value(&text, names);
         json_decref(names);
@@ -90,9 +90,9 @@ static void put_lists(SampleText *samples, const FrameRow *first, const FrameRow
 // The episode's rows have been checked, so its scene decodes.
 static FrameRow start_row(const Episode *episode)
 {
-    Stage *stage = stage_create(episode, &(Error){0});
+    ScenePlayback *stage = scene_playback_create(episode, &(Error){0});
     FrameRow start = stage_start_row(stage);
-    stage_destroy(stage);
+    scene_playback_destroy(stage);
     return start;
 }
 
@@ -101,7 +101,7 @@ Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t outcome
     const Episode *episode = samples->episode;
     const FrameRow *frames = episode->rows.frames.items, *outcome = &frames[outcome_frame];
     FrameRow observation =
-        observed_frame == STAGE_START ? start_row(episode) : frames[observed_frame];
+        observed_frame == SCENE_PLAYBACK_START ? start_row(episode) : frames[observed_frame];
     Bytes *out = &samples->text;
 
     out->count = samples->shared_size;

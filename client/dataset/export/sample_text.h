@@ -17,7 +17,7 @@ typedef struct SampleText {
 // Borrows the episode, which is valid and complete.
 SampleText sample_text_start(const Episode *episode, Split split, bool has_segmentation);
 
-// Samples must come in order. The first frame may be STAGE_START. The result lasts until the next
-// call.
+// Samples must come in order. The first frame may be SCENE_PLAYBACK_START. The result lasts until
+// the next call.
 Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t outcome_frame);
 void sample_text_free(SampleText *samples);

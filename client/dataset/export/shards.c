@@ -5,17 +5,18 @@
 #include "client/dataset/export/sample_steps.h"
 #include "client/dataset/export/sample_text.h"
 #include "client/dataset/export/tar_file.h"
-#include "client/work/parallel.h"
+#include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/render/renderer.h"
 
 // The plan
 
-static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *format, Split split)
+static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
+                       Split split)
 {
     size_t first = shards->count;
     Shard *shard = NULL;
-    array_for_each (entry, &roster->used) {
+    array_for_each (entry, &plan->used) {
         if ((*entry)->placement.split != split)
             continue;
         if (!shard || shard->samples >= format->shard_samples) {
@@ -30,11 +31,11 @@ static void plan_split(Shards *shards, const Roster *roster, const ShardFormat *
     }
 }
 
-Shards shards_plan(const Roster *roster, const ShardFormat *format)
+Shards shards_plan(const ExportPlan *plan, const ShardFormat *format)
 {
     Shards shards = {0};
     for (Split split = 0; split < SPLIT_COUNT; split++)
-        plan_split(&shards, roster, format, split);
+        plan_split(&shards, plan, format, split);
     return shards;
 }
 
@@ -48,7 +49,7 @@ void shards_free(Shards *shards)
 // The files
 
 typedef struct Job {
-    const Roster *roster;
+    const ExportPlan *plan;
     const ShardFormat *format;
     const Output *output;
     Shards *shards;
@@ -62,7 +63,7 @@ typedef struct Packer {
     Job *job;
     Shard *shard;
     TarFile tar;
-    Reading reading;
+    LoadedEpisode loaded;
     SampleText samples;
     const int32_t *next_outcome;
 } Packer;
@@ -75,10 +76,10 @@ static void count_sample(Job *job)
 }
 
 // A reader takes members that are alike up to the first dot as one sample.
-static bool add_sample(void *context, const Picture *picture, Error *error)
+static bool add_sample(void *context, const FrameImage *picture, Error *error)
 {
     Packer *packer = context;
-    const EpisodeRow *row = &packer->reading.episode.row;
+    const EpisodeRow *row = &packer->loaded.episode.row;
     int32_t frame = picture->sim_frame;
     char name[ID_SIZE + 32];
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
@@ -94,15 +95,15 @@ static bool add_sample(void *context, const Picture *picture, Error *error)
                         sample_text_at(&packer->samples, frame, *packer->next_outcome++), error);
 }
 
-static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
+static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
 {
     const ShardFormat *format = packer->job->format;
-    if (!roster_read_again(packer->job->roster, entry, &packer->reading, error))
+    if (!export_plan_read_again(packer->job->plan, entry, &packer->loaded, error))
         return false;
-    const Episode *episode = &packer->reading.episode;
+    const Episode *episode = &packer->loaded.episode;
     SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
-    Projection projection = {
-        &packer->reading,
+    ImageRequest projection = {
+        &packer->loaded,
         format->images,
         format->sensors,
         // One episode never mixes an unknown renderer's images with ours.
@@ -115,15 +116,15 @@ static bool add_episode(Packer *packer, const RosterEntry *entry, Error *error)
     packer->samples = sample_text_start(episode, packer->shard->split,
                                         format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
     packer->next_outcome = steps.outcomes.items;
-    bool ok = projector_run(&projection, error);
+    bool ok = frame_images_run(&projection, error);
     sample_steps_free(&steps);
     sample_text_free(&packer->samples);
     return ok;
 }
 
-static bool write_shard(void *context, void *desk, size_t index, Error *error)
+static bool write_shard(void *context, void *worker, size_t index, Error *error)
 {
-    (void)desk;
+    (void)worker;
     Job *job = context;
     Shard *shard = &job->shards->items[index];
     Packer packer = {job, shard};
@@ -131,7 +132,7 @@ static bool write_shard(void *context, void *desk, size_t index, Error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < shard->entries.count; i++)
         ok = add_episode(&packer, shard->entries.items[i], error);
-    reading_free(&packer.reading);
+    loaded_episode_free(&packer.loaded);
     ok = tar_file_close(&packer.tar, ok, error);
     shard->size_bytes = packer.tar.file.size_bytes;
     shard->sha256 = packer.tar.file.sha256;
@@ -139,13 +140,13 @@ static bool write_shard(void *context, void *desk, size_t index, Error *error)
 }
 
 // A core to a shard scales best, because hashing a file takes one core.
-bool shards_write(Shards *shards, const Roster *roster, const ShardFormat *format,
+bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
                   const Output *output, Error *error)
 {
     int64_t samples = 0;
     array_for_each (shard, shards)
         samples += shard->samples;
-    Job job = {roster,
+    Job job = {plan,
                format,
                output,
                shards,

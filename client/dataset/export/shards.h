@@ -1,9 +1,9 @@
 // The second pass of a WebDataset export: packs the episodes into tar files, and writes those.
 #pragma once
 
-#include "client/dataset/draw/projector.h"
-#include "client/dataset/export/roster.h"
-#include "client/work/output.h"
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/export/export_plan.h"
+#include "client/util/atomic_output.h"
 
 typedef struct ShardFormat {
     CaptureSettings images;
@@ -15,7 +15,7 @@ typedef struct ShardFormat {
 typedef struct Shard {
     char name[40];
     Split split;
-    Array(const RosterEntry *) entries;
+    Array(const PlanEntry *) entries;
     int64_t samples;
 
     // Once it is written.
@@ -27,9 +27,9 @@ typedef Array(Shard) Shards;
 
 // The roster is settled, and each episode that it uses gives a sample. The shards come in order of
 // split, and then of number.
-Shards shards_plan(const Roster *roster, const ShardFormat *format);
+Shards shards_plan(const ExportPlan *plan, const ShardFormat *format);
 void shards_free(Shards *shards);
 
 // Works on every core, and shows progress.
-bool shards_write(Shards *shards, const Roster *roster, const ShardFormat *format,
+bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
                   const Output *output, Error *error);

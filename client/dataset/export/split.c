@@ -10,23 +10,23 @@
 const char *const SPLIT_NAMES[] = {"train", "validation", "test", NULL};
 const char *const SPLIT_RULE_NAMES[] = {"stable", "rank", NULL};
 
-typedef struct Lot {
+typedef struct SplitKey {
     uint8_t digest[crypto_hash_sha256_BYTES];
     Split *split;
-} Lot;
+} SplitKey;
 
-static Lot draw_lot(int64_t split_seed, int64_t seed)
+static SplitKey draw_lot(int64_t split_seed, int64_t seed)
 {
     char text[48];
     TEXT_FORMAT(text, "%" PRId64 ":%" PRId64, split_seed, seed);
-    Lot lot = {0};
+    SplitKey lot = {0};
     crypto_hash_sha256(lot.digest, (const uint8_t *)text, strlen(text));
     return lot;
 }
 
 Split split_of_seed(int64_t split_seed, int64_t seed)
 {
-    Lot lot = draw_lot(split_seed, seed);
+    SplitKey lot = draw_lot(split_seed, seed);
     uint64_t number = 0;
     for (size_t i = 0; i < sizeof number; i++)
         number = number << 8 | lot.digest[i];
@@ -51,19 +51,20 @@ static Split split_of_rank(size_t rank, size_t seed_count)
 
 static int compare_lots(const void *a, const void *b)
 {
-    return memcmp(((const Lot *)a)->digest, ((const Lot *)b)->digest, crypto_hash_sha256_BYTES);
+    return memcmp(((const SplitKey *)a)->digest, ((const SplitKey *)b)->digest,
+                  crypto_hash_sha256_BYTES);
 }
 
-typedef Array(Lot) Lots;
+typedef Array(SplitKey) Lots;
 
 static void add_lot(Lots *lots, int64_t split_seed, int64_t seed, Split *split)
 {
-    Lot lot = draw_lot(split_seed, seed);
+    SplitKey lot = draw_lot(split_seed, seed);
     lot.split = split;
     array_push(lots, lot);
 }
 
-static void divide_by_rank(Lot *lots, size_t count)
+static void divide_by_rank(SplitKey *lots, size_t count)
 {
     qsort(lots, count, sizeof *lots, compare_lots);
     size_t seed_count = 1;

@@ -1,6 +1,6 @@
 #include "client/dataset/export/training_filter.h"
 
-#include "common/scene/versions.h"
+#include "common/model/versions.h"
 #include "common/store/episode_settings.h"
 
 // Only edited rows can form a cycle, and this ends it.
@@ -14,12 +14,12 @@ const char *const VERDICT_NAMES[] = {
 // Replaces the row with its parent's, if the source has that.
 static bool read_parent(const Source *source, EpisodeRow *row)
 {
-    Reading parent = {0};
+    LoadedEpisode parent = {0};
     bool found = row->parent_episode_id[0] && source_has(source, row->parent_episode_id) &&
                  source_read(source, row->parent_episode_id, &parent);
     if (found)
         *row = parent.episode.row;
-    reading_free(&parent);
+    loaded_episode_free(&parent);
     return found;
 }
 
@@ -81,8 +81,8 @@ static bool find_spans(const TrainingFilter *filter, const Source *source, const
     return has_uncounted;
 }
 
-Verdict training_filter_episode(const TrainingFilter *filter, const Source *source,
-                                const EpisodeRow *row, ActionSpans *spans)
+ExportStatus training_filter_episode(const TrainingFilter *filter, const Source *source,
+                                     const EpisodeRow *row, ActionSpans *spans)
 {
     if (row->setup.mode == MODE_INPUT_REPLAY && !filter->include_input_replay)
         return VERDICT_INPUT_REPLAY;

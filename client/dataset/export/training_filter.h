@@ -13,7 +13,7 @@ typedef struct TrainingFilter {
     bool include_script_errors; // episodes in which a script failed
 } TrainingFilter;
 
-typedef enum Verdict {
+typedef enum ExportStatus {
     VERDICT_USED,
     VERDICT_INPUT_REPLAY,
     VERDICT_INCOMPLETE,
@@ -25,7 +25,7 @@ typedef enum Verdict {
     VERDICT_CANNOT_BE_DRAWN,
     VERDICT_SHARED_COURSE,
     VERDICT_COUNT,
-} Verdict;
+} ExportStatus;
 
 extern const char *const VERDICT_NAMES[];
 
@@ -47,8 +47,8 @@ static inline bool action_span_is_decision(const ActionSpan *span, int32_t obser
 
 // Judges an episode by its row. If it is used, `spans`, which starts empty, gets its wanted frames
 // in order. To learn who played a replay or copied frames, it reads their parents from the source.
-Verdict training_filter_episode(const TrainingFilter *filter, const Source *source,
-                                const EpisodeRow *row, ActionSpans *spans);
+ExportStatus training_filter_episode(const TrainingFilter *filter, const Source *source,
+                                     const EpisodeRow *row, ActionSpans *spans);
 
 // Whether those spans are final only after training_filter_frames.
 bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow *row);

@@ -1,7 +1,7 @@
 // The text of the training index, a piece of an episode at a time.
 #pragma once
 
-#include "client/dataset/export/roster.h"
+#include "client/dataset/export/export_plan.h"
 
 #define TRANSITIONS_SCHEMA_VERSION 1
 
@@ -20,9 +20,9 @@ typedef struct TransitionLines {
     int64_t counts[INDEX_FILE_COUNT];
 } TransitionLines;
 
-size_t transition_lines_piece_count(const RosterEntry *entry);
+size_t transition_lines_piece_count(const PlanEntry *entry);
 
 // Replaces the lines with that piece of an episode, which is valid and complete.
-void transition_lines_format(TransitionLines *lines, const Episode *episode,
-                             const RosterEntry *entry, size_t piece);
+void transition_lines_format(TransitionLines *lines, const Episode *episode, const PlanEntry *entry,
+                             size_t piece);
 void transition_lines_free(TransitionLines *lines);

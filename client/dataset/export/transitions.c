@@ -3,9 +3,9 @@
 
 #include <errno.h>
 
+#include "client/dataset/export/export_plan_json.h"
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/index_writer.h"
-#include "client/dataset/export/roster_json.h"
 #include "common/base/map.h"
 #include "common/store/layout.h"
 
@@ -45,10 +45,10 @@ static bool add_root(json_t *dataset, const Source *source, const Output *output
 }
 
 // Writes "320x180", or "320x180 or 64x64" if the episodes differ.
-static void put_image_sizes(Bytes *out, const Roster *roster)
+static void put_image_sizes(Bytes *out, const ExportPlan *plan)
 {
     Map seen = {0};
-    array_for_each (entry, &roster->used) {
+    array_for_each (entry, &plan->used) {
         CaptureSettings capture = (*entry)->capture;
         uint64_t size = (uint64_t)capture.width << 32 | (uint64_t)capture.height;
         if (size == 0 || map_get(&seen, size))
@@ -65,10 +65,10 @@ static json_t *describe_sensor(const Bytes *sizes, const char *samples)
                         : json_null();
 }
 
-static json_t *sensor_json(const Roster *roster)
+static json_t *sensor_json(const ExportPlan *plan)
 {
     Bytes sizes = {0};
-    put_image_sizes(&sizes, roster);
+    put_image_sizes(&sizes, plan);
     json_t *sensor = json_pack("{so so si si}", "rgb", describe_sensor(&sizes, "RGB uint8"),
                                "depth", describe_sensor(&sizes, "uint16 linear centimeters"),
                                "depth_max_cm", (int)DEPTH_RANGE_CM, "invalid_depth_value", 0);
@@ -83,13 +83,13 @@ static json_t *alignment_json(void)
                      "same_frame_sensor_action_pairing", false);
 }
 
-static void add_counts(json_t *dataset, const Roster *roster, const IndexTotals *totals)
+static void add_counts(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
     const IndexTotals *all = &totals[INDEX_TRANSITIONS], *seen = &totals[INDEX_SENSOR_POLICY];
-    json_t *split = roster_json_split(roster);
-    json_object_set_new(split, "transition_counts", roster_json_split_counts(all->lines_by_split));
+    json_t *split = plan_json_split(plan);
+    json_object_set_new(split, "transition_counts", plan_json_split_counts(all->lines_by_split));
     json_object_set_new(split, "sensor_policy_sample_counts",
-                        roster_json_split_counts(seen->lines_by_split));
+                        plan_json_split_counts(seen->lines_by_split));
     json_object_set_new(dataset, "transition_count", json_integer(all->lines));
     json_object_set_new(dataset, "sensor_policy_sample_count", json_integer(seen->lines));
     json_object_set_new(dataset, "split", split);
@@ -109,12 +109,12 @@ static void add_files(json_t *dataset, const IndexTotals *totals)
 }
 
 // One hash of what went in and what came out.
-static json_t *generation_hash(const json_t *dataset, const Roster *roster)
+static json_t *generation_hash(const json_t *dataset, const ExportPlan *plan)
 {
     json_t *facts =
-        json_pack("{ss sO sI sO}", "source_manifest_set_sha256", roster->source_sha256.text,
+        json_pack("{ss sO sI sO}", "source_manifest_set_sha256", plan->source_sha256.text,
                   "included_modes", json_object_get(dataset, "included_modes"), "split_seed",
-                  (json_int_t)roster->options.split_seed, "file_integrity",
+                  (json_int_t)plan->options.split_seed, "file_integrity",
                   json_object_get(dataset, "file_integrity"));
     char *text = json_dumps(facts, JSON_COMPACT | JSON_SORT_KEYS);
     Sha256Text hash = sha256_of((Span){(const uint8_t *)text, strlen(text)});
@@ -123,15 +123,15 @@ static json_t *generation_hash(const json_t *dataset, const Roster *roster)
     return json_string(hash.text);
 }
 
-static void describe(json_t *dataset, const Roster *roster, const IndexTotals *totals)
+static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
-    roster_json_add_source(roster, dataset);
+    plan_json_add_source(plan, dataset);
     features_add_names(dataset);
     json_object_set_new(dataset, "causal_alignment", alignment_json());
-    json_object_set_new(dataset, "sensor", sensor_json(roster));
-    add_counts(dataset, roster, totals);
+    json_object_set_new(dataset, "sensor", sensor_json(plan));
+    add_counts(dataset, plan, totals);
     add_files(dataset, totals);
-    json_object_set_new(dataset, "generation_sha256", generation_hash(dataset, roster));
+    json_object_set_new(dataset, "generation_sha256", generation_hash(dataset, plan));
     json_object_set_new(dataset, "complete", json_true());
 }
 
@@ -144,18 +144,18 @@ static bool check_has_files(const Source *source, Error *error)
                        source->path);
 }
 
-json_t *transitions_export_with_roster(Roster *roster, const Source *source,
-                                       const TrainingOptions *options, const Output *output,
-                                       Error *error)
+json_t *transitions_export_with_plan(ExportPlan *plan, const Source *source,
+                                     const TrainingOptions *options, const Output *output,
+                                     Error *error)
 {
     json_t *dataset = json_pack("{si ss}", "schema_version", TRANSITIONS_SCHEMA_VERSION,
                                 "dataset_type", "simtrace_causal_transition_index");
     IndexTotals totals[INDEX_FILE_COUNT] = {0};
     if (check_has_files(source, error) && (!output || add_root(dataset, source, output, error)) &&
-        roster_survey(roster, source, options, CHECK_ALL_IMAGES, error) &&
-        roster_settle(roster, error) && index_write(roster, output, totals, error)) {
-        describe(dataset, roster, totals);
-        if (!output || roster_json_write(roster, dataset, output, error))
+        export_plan_scan(plan, source, options, CHECK_ALL_IMAGES, error) &&
+        export_plan_finish(plan, error) && index_write(plan, output, totals, error)) {
+        describe(dataset, plan, totals);
+        if (!output || plan_json_write(plan, dataset, output, error))
             return dataset;
     }
     json_decref(dataset);
@@ -165,8 +165,8 @@ json_t *transitions_export_with_roster(Roster *roster, const Source *source,
 json_t *transitions_export(const Source *source, const TrainingOptions *options,
                            const Output *output, Error *error)
 {
-    Roster roster = {0};
-    json_t *dataset = transitions_export_with_roster(&roster, source, options, output, error);
-    roster_free(&roster);
+    ExportPlan plan = {0};
+    json_t *dataset = transitions_export_with_plan(&plan, source, options, output, error);
+    export_plan_free(&plan);
     return dataset;
 }

@@ -1,6 +1,6 @@
 #include "client/dataset/read/catalog.h"
 
-#include "client/work/parallel.h"
+#include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/store/schema.h"
 #include "common/store/statement.h"
@@ -14,24 +14,24 @@ typedef struct Catalog {
     Statement insert_episode, update_episode, insert_event;
 } Catalog;
 
-static bool read_entry(void *context, void *reading, size_t index, Error *error)
+static bool read_entry(void *context, void *loaded, size_t index, Error *error)
 {
     (void)error;
     const Catalog *catalog = context;
     const char *name = catalog->source->names.items[index];
-    (catalog->request.with_events ? source_read : source_read_row)(catalog->source, name, reading);
+    (catalog->request.with_events ? source_read : source_read_row)(catalog->source, name, loaded);
     return true;
 }
 
-static bool add_entry(void *context, void *desk, size_t index, Error *error)
+static bool add_entry(void *context, void *worker, size_t index, Error *error)
 {
     (void)index;
     Catalog *catalog = context;
-    Reading *reading = desk;
-    EpisodeRow *row = &reading->episode.row;
+    LoadedEpisode *loaded = worker;
+    EpisodeRow *row = &loaded->episode.row;
     // A manifest with a faulty key would be listed with a made-up value.
-    if (!reading->was_read || reading->findings.errors > 0) {
-        catalog->request.on_unreadable(catalog->request.context, reading);
+    if (!loaded->was_read || loaded->findings.errors > 0) {
+        catalog->request.on_unreadable(catalog->request.context, loaded);
         return true;
     }
     if (!statement_run(&catalog->insert_episode, row, error))
@@ -40,7 +40,7 @@ static bool add_entry(void *context, void *desk, size_t index, Error *error)
     statement_set_episode(&catalog->update_episode, key);
     statement_set_episode(&catalog->insert_event, key);
     bool ok = statement_run(&catalog->update_episode, row, error);
-    array_for_each (event, &reading->episode.rows.events)
+    array_for_each (event, &loaded->episode.rows.events)
         ok = ok &&
              (!catalog->request.with_events || statement_run(&catalog->insert_event, event, error));
     return ok;
@@ -59,8 +59,8 @@ static bool fill(Catalog *catalog, Error *error)
               statement_prepare(&catalog->insert_event, database, SQL_INSERT_EVENT, EVENT_FIELDS,
                                 error) &&
               sql_run(database, "BEGIN", NULL, NULL, error) &&
-              parallel_run(&(Parallel){count, catalog, sizeof(Reading), read_entry, add_entry,
-                                       reading_tidy, &progress},
+              parallel_run(&(Parallel){count, catalog, sizeof(LoadedEpisode), read_entry, add_entry,
+                                       loaded_episode_cleanup, &progress},
                            error) &&
               sql_run(database, "COMMIT", NULL, NULL, error);
     statement_finalize(&catalog->insert_episode);

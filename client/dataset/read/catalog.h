@@ -10,7 +10,7 @@
 typedef struct CatalogRequest {
     bool with_events;
     void *context;
-    void (*on_unreadable)(void *context, const Reading *reading);
+    void (*on_unreadable)(void *context, const LoadedEpisode *loaded);
 } CatalogRequest;
 
 sqlite3 *catalog_open(const Source *source, CatalogRequest request, Error *error);

@@ -32,7 +32,7 @@ void findings_add(Findings *findings, Fault fault, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     fault.file = printable_copy(fault.file);
-    fault.mend = printable_copy(fault.mend);
+    fault.repair = printable_copy(fault.repair);
     array_push(&findings->listed, (Finding){fault, printable_copy(message)});
 }
 
@@ -40,7 +40,7 @@ void findings_free(Findings *findings)
 {
     array_for_each (finding, &findings->listed) {
         free((void *)finding->fault.file);
-        free((void *)finding->fault.mend);
+        free((void *)finding->fault.repair);
         free(finding->message);
     }
     free(findings->listed.items);
@@ -77,7 +77,7 @@ json_t *finding_json(const Finding *finding, const char *episode_id)
         fault->severity == SEVERITY_ERROR ? "error" : "warning", "rule", fault->rule, "episode_id",
         name, "frame", fault->frame == NO_FRAME ? json_null() : json_integer(fault->frame), "file",
         fault->file, "line", fault->line > 0 ? json_integer(fault->line) : json_null(), "message",
-        finding->message, "more", (json_int_t)finding->more, "mend", fault->mend);
+        finding->message, "more", (json_int_t)finding->more, "mend", fault->repair);
     free(name);
     return object;
 }

@@ -22,7 +22,7 @@ typedef struct Fault {
     int32_t line;  // 0 for none
     int32_t frame; // or NO_FRAME
     Severity severity;
-    const char *mend; // a command, or NULL
+    const char *repair; // a command, or NULL
 } Fault;
 
 typedef struct Finding {

@@ -12,4 +12,4 @@ typedef struct Manifest {
 
 // Fills in the episode's row and the reading's facts about the folder, and adds a finding for each
 // rule that the manifest breaks by itself. Returns false if there is none to go by.
-bool manifest_read(Reading *reading, Manifest *manifest);
+bool manifest_read(LoadedEpisode *loaded, Manifest *manifest);

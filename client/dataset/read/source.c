@@ -6,10 +6,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "client/dataset/read/choice.h"
-#include "client/dataset/read/folder.h"
+#include "client/dataset/read/episode_filter.h"
+#include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/infer_cuts.h"
-#include "client/dataset/read/place.h"
+#include "client/dataset/read/unreal_reader.h"
+#include "common/archive/bundle.h"
+#include "common/archive/episode_layout.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
 #include "common/store/host.h"
@@ -17,8 +19,6 @@
 #include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
-#include "proto/bundle.h"
-#include "proto/episode_layout.h"
 
 typedef struct FailedMatch {
     char match_id[ID_SIZE];
@@ -119,17 +119,18 @@ static bool open_store(Source *source, Error *error)
     return database != NULL;
 }
 
-static bool open_as(Source *source, const char *path, SourceKind kind, Choice choice, Error *error)
+static bool open_as(Source *source, const char *path, SourceKind kind, EpisodeFilter filter,
+                    Error *error)
 {
     *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
-    source->is_whole = choice.name_count == 0 && !choice.where;
+    source->is_whole = filter.name_count == 0 && !filter.where;
     pthread_mutex_init(&source->access->mutex, NULL);
     bool ok = kind == SOURCE_STORE         ? open_store(source, error)
               : kind == SOURCE_BUNDLE      ? open_bundle(source, error)
               : folder_holds_episode(path) ? open_one_folder(source, error)
                                            : open_folder_of_folders(source, error);
-    names_sort(&source->names);
-    return ok && choice_apply(choice, source, error);
+    string_list_sort(&source->names);
+    return ok && episode_filter_apply(filter, source, error);
 }
 
 SourceKind source_kind_at(const char *path)
@@ -137,17 +138,17 @@ SourceKind source_kind_at(const char *path)
     return !is_folder(path) ? SOURCE_BUNDLE : holds_store(path) ? SOURCE_STORE : SOURCE_FOLDERS;
 }
 
-bool source_open(Source *source, const char *path, Choice choice, Error *error)
+bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *error)
 {
     *source = (Source){0};
     if (access(path, R_OK) != 0)
         return store_is_out_of_reach(path, "store, bundle or episode folder", error);
-    return open_as(source, path, source_kind_at(path), choice, error);
+    return open_as(source, path, source_kind_at(path), filter, error);
 }
 
-bool source_open_store(Source *source, const char *path, Choice choice, Error *error)
+bool source_open_store(Source *source, const char *path, EpisodeFilter filter, Error *error)
 {
-    return open_as(source, path, SOURCE_STORE, choice, error);
+    return open_as(source, path, SOURCE_STORE, filter, error);
 }
 
 bool source_check_place_for_store(const char *path, Error *error)
@@ -155,7 +156,7 @@ bool source_check_place_for_store(const char *path, Error *error)
     Source source = {0};
     bool has_episodes = false;
     if (source_kind_at(path) == SOURCE_FOLDERS &&
-        source_open(&source, path, (Choice){0}, &(Error){0}))
+        source_open(&source, path, (EpisodeFilter){0}, &(Error){0}))
         array_for_each (name, &source.names)
             has_episodes |= layout_is_episode_id(*name);
     source_close(&source);
@@ -195,7 +196,7 @@ void source_close(Source *source)
         pthread_mutex_destroy(&access->mutex);
         free(access);
     }
-    names_free(&source->names);
+    string_list_free(&source->names);
     source->access = NULL;
 }
 
@@ -261,52 +262,54 @@ bool source_has(const Source *source, const char *name)
     return has;
 }
 
-static bool read_with(const Source *source, const char *name, bool (*read_folder)(Reading *),
-                      Reading *reading)
+static bool read_with(const Source *source, const char *name, bool (*read_folder)(LoadedEpisode *),
+                      LoadedEpisode *loaded)
 {
-    reading_free(reading);
-    reading->source = source;
-    TEXT_COPY(reading->name, name);
+    loaded_episode_free(loaded);
+    loaded->source = source;
+    TEXT_COPY(loaded->name, name);
     if (source->kind == SOURCE_FOLDERS ||
         (source->kind == SOURCE_STORE && layout_is_episode_id(name)))
-        reading->folder = path_join(source->root.text, name);
+        loaded->folder = path_join(source->root.text, name);
     if (source->kind == SOURCE_FOLDERS)
-        return reading->was_read = read_folder(reading);
+        return loaded->was_read = read_folder(loaded);
 
     Error error;
-    reading->was_read = (source->kind == SOURCE_STORE ? read_stored : read_bundled)(
-        source, name, &reading->episode, &error);
-    if (!reading->was_read)
-        findings_add(&reading->findings, place_of_row(&(Place){0}, reading, "unreadable"), "%s",
+    loaded->was_read = (source->kind == SOURCE_STORE ? read_stored : read_bundled)(
+        source, name, &loaded->episode, &error);
+    if (!loaded->was_read)
+        findings_add(&loaded->findings,
+                     finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
                      error.message);
-    return reading->was_read;
+    return loaded->was_read;
 }
 
-bool source_read(const Source *source, const char *name, Reading *reading)
+bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
 {
-    if (!read_with(source, name, folder_read, reading))
+    if (!read_with(source, name, folder_read, loaded))
         return false;
-    infer_cuts(&reading->episode);
-    episode_fill_layout(&reading->episode);
+    infer_cuts(&loaded->episode);
+    episode_fill_layout(&loaded->episode);
     return true;
 }
 
-bool source_read_row(const Source *source, const char *name, Reading *reading)
+bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded)
 {
-    return read_with(source, name, folder_read_row, reading);
+    return read_with(source, name, folder_read_row, loaded);
 }
 
 // In a source of its own, because the episode that saw a failure need not be among those chosen.
 static void find_failed_matches(const Source *source)
 {
     Source failed;
-    Reading reading = {0};
-    if (source_open(&failed, source->path, (Choice){.where = "script_errors > 0"}, &(Error){0})) {
+    LoadedEpisode loaded = {0};
+    if (source_open(&failed, source->path, (EpisodeFilter){.where = "script_errors > 0"},
+                    &(Error){0})) {
         array_for_each (name, &failed.names) {
-            if (!source_read(&failed, *name, &reading))
+            if (!source_read(&failed, *name, &loaded))
                 continue;
-            const EpisodeRow *row = &reading.episode.row;
-            array_for_each (event, &reading.episode.rows.events) {
+            const EpisodeRow *row = &loaded.episode.row;
+            array_for_each (event, &loaded.episode.rows.events) {
                 if (!text_equal(event->event, NOTE_SCRIPT_ERROR))
                     continue;
                 FailedMatch match = {.world_frame = row->first_world_frame + event->sim_frame};
@@ -316,7 +319,7 @@ static void find_failed_matches(const Source *source)
             }
         }
     }
-    reading_free(&reading);
+    loaded_episode_free(&loaded);
     source_close(&failed);
 }
 

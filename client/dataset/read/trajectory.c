@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "client/dataset/read/folder_format.h"
-#include "client/dataset/read/keys.h"
-#include "client/dataset/read/place.h"
+#include "client/dataset/read/finding_location.h"
+#include "client/dataset/read/json_fields.h"
+#include "client/dataset/read/unreal_format.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
@@ -13,10 +13,10 @@
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
 // Returns NULL at the end, with `error->kind` at ERROR_NONE unless the line is not an object.
-static json_t *next_row(TextFile *file, Error *error)
+static json_t *next_row(LineReader *file, Error *error)
 {
     Span line;
-    if (!text_file_next_line(file, &line, error))
+    if (!line_reader_next_line(file, &line, error))
         return NULL;
     json_error_t problem;
     json_t *row =
@@ -30,25 +30,25 @@ static json_t *next_row(TextFile *file, Error *error)
     return NULL;
 }
 
-static RecordedAction read_action(Keys *keys, bool has_shots)
+static RecordedAction read_action(JsonFields *keys, bool has_shots)
 {
     double move[2], look[2];
-    keys_numbers(keys, "move_input", move, 2);
-    keys_numbers(keys, "look_input", look, 2);
-    bool jump = keys_flag(keys, "jump_pressed");
-    bool fire = has_shots && keys_flag(keys, "fire_pressed");
+    json_fields_numbers(keys, "move_input", move, 2);
+    json_fields_numbers(keys, "look_input", look, 2);
+    bool jump = json_fields_flag(keys, "jump_pressed");
+    bool fire = has_shots && json_fields_flag(keys, "fire_pressed");
     return (RecordedAction){move[0], move[1], look[0], look[1], jump, fire};
 }
 
 // Inputs alone
 
-static uint64_t read_state_hash(Keys *keys)
+static uint64_t read_state_hash(JsonFields *keys)
 {
     const json_t *value = json_object_get(keys->object, "state_hash");
     if (json_string_length(value) == 16 && strspn(json_string_value(value), HEX_DIGITS) == 16)
         return strtoull(json_string_value(value), NULL, 16);
     if (value && !json_is_null(value))
-        keys_refuse(keys, "state_hash", "16 hexadecimal digits");
+        json_fields_refuse(keys, "state_hash", "16 hexadecimal digits");
     return 0;
 }
 
@@ -57,14 +57,14 @@ static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
     if (frames->count == TRAJECTORY_INPUTS_MAX)
         return error_input(error, "there are more than %d frames", TRAJECTORY_INPUTS_MAX);
     Findings findings = {0};
-    Keys keys = {row, &findings, {.rule = "row"}};
-    double sim_frame = keys_number(&keys, "sim_frame");
+    JsonFields keys = {row, &findings, {.rule = "row"}};
+    double sim_frame = json_fields_number(&keys, "sim_frame");
     if (!keys.failed && sim_frame != (double)frames->count)
         findings_add(&findings, keys.at,
                      "\"sim_frame\" is %.15g where %zu belongs. Frames count from 0 with no gap",
                      sim_frame, frames->count);
     bool has_shots = json_number_value(json_object_get(row, "schema_version")) != 1 ||
-                     keys_has(&keys, "fire_pressed");
+                     json_fields_has(&keys, "fire_pressed");
     FrameRow frame = {.sim_frame = (int32_t)frames->count, .action = read_action(&keys, has_shots)};
     frame.state_hash = read_state_hash(&keys);
     array_push(frames, frame);
@@ -80,11 +80,11 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_input(error, "cannot read %s: %s", path, strerror(errno));
-    TextFile file = text_file_from(descriptor);
+    LineReader file = line_reader_from(descriptor);
     bool ok = true;
     for (json_t *row; ok && (row = next_row(&file, error)); json_decref(row))
         ok = add_inputs(row, frames, error);
-    text_file_close(&file);
+    line_reader_close(&file);
     if (error->kind != ERROR_NONE)
         return error_input(error, "%s:%d: %s", path, file.line_number, error->message);
     return frames->count > 0 || error_input(error, "%s has no frames", path);
@@ -93,55 +93,56 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
 // Whole rows
 
 typedef struct RowReader {
-    Reading *reading;
+    LoadedEpisode *loaded;
     int schema_version;
-    Keys keys; // of the latest row
+    JsonFields keys; // of the latest row
     bool done;
     EndReason end_reason;
 } RowReader;
 
 static void report(const RowReader *reader, const char *rule, const char *message)
 {
-    findings_add(reader->keys.findings, keys_fault(&reader->keys, "", rule), "%s", message);
+    findings_add(reader->keys.findings, json_fields_fault(&reader->keys, "", rule), "%s", message);
 }
 
-static void read_state(Keys *keys, FrameRow *frame)
+static void read_state(JsonFields *keys, FrameRow *frame)
 {
     static const char *const INPUT_SOURCES[] = {"client", "filled", NULL};
-    frame->state.position_cm = keys_vec3(keys, "position_cm");
-    Vec3 rotation_deg = keys_vec3(keys, "rotation_deg");
+    frame->state.position_cm = json_fields_vec3(keys, "position_cm");
+    Vec3 rotation_deg = json_fields_vec3(keys, "rotation_deg");
     frame->state.pitch_deg = rotation_deg.x;
     frame->state.yaw_deg = rotation_deg.y;
     frame->roll_deg = rotation_deg.z;
-    frame->state.velocity_cm_s = keys_vec3(keys, "velocity_cm_s");
-    frame->goal_relative_cm = keys_vec3(keys, "goal_relative_cm");
-    frame->collision = keys_flag(keys, "collision");
-    frame->frame_time_ms = keys_number(keys, "frame_time_ms");
-    frame->filled =
-        keys_has(keys, "input_source") && keys_choice(keys, "input_source", INPUT_SOURCES) == 1;
+    frame->state.velocity_cm_s = json_fields_vec3(keys, "velocity_cm_s");
+    frame->goal_relative_cm = json_fields_vec3(keys, "goal_relative_cm");
+    frame->collision = json_fields_flag(keys, "collision");
+    frame->frame_time_ms = json_fields_number(keys, "frame_time_ms");
+    frame->filled = json_fields_has(keys, "input_source") &&
+                    json_fields_choice(keys, "input_source", INPUT_SOURCES) == 1;
 }
 
-static void check_image_path(Keys *keys, const char *key, const char *expected)
+static void check_image_path(JsonFields *keys, const char *key, const char *expected)
 {
     char path[NAME_MAX];
-    keys_path(keys, key, path, sizeof path);
+    json_fields_path(keys, key, path, sizeof path);
     bool is_null = json_is_null(json_object_get(keys->object, key));
-    Fault fault = keys_fault(keys, key, "image_path");
-    if (expected && keys_has(keys, key) && !text_equal(path, expected))
+    Fault fault = json_fields_fault(keys, key, "image_path");
+    if (expected && json_fields_has(keys, key) && !text_equal(path, expected))
         findings_add(keys->findings, fault, "\"%s\" must be %s, not %s", key, expected,
                      is_null ? "null" : path);
-    else if (!expected && keys_has(keys, key) && !is_null)
+    else if (!expected && json_fields_has(keys, key) && !is_null)
         findings_add(keys->findings, fault, "\"%s\" must be null, as \"captured\" is false", key);
 }
 
 static void read_capture(RowReader *reader, int32_t sim_frame)
 {
-    Keys *keys = &reader->keys;
-    bool captured = keys_flag(keys, "captured"), dropped = keys_flag(keys, "capture_dropped");
+    JsonFields *keys = &reader->keys;
+    bool captured = json_fields_flag(keys, "captured"),
+         dropped = json_fields_flag(keys, "capture_dropped");
     if (captured && dropped)
         report(reader, "captures", "it is both \"captured\" and \"capture_dropped\"");
     if (captured || dropped)
-        array_push(&reader->reading->episode.rows.captures, (CaptureRow){sim_frame, !captured});
+        array_push(&reader->loaded->episode.rows.captures, (CaptureRow){sim_frame, !captured});
     ImageName rgb = layout_image_name(SENSOR_RGB, sim_frame);
     ImageName depth = layout_image_name(SENSOR_DEPTH, sim_frame);
     check_image_path(keys, "rgb_path", captured ? rgb.text : NULL);
@@ -152,22 +153,23 @@ static void read_capture(RowReader *reader, int32_t sim_frame)
 static void read_event(RowReader *reader, json_t *object, int32_t sim_frame)
 {
     static const char *const COLUMNS[] = {"sequence", "event", "shot_id", "target_id"};
-    Keys keys = reader->keys;
+    JsonFields keys = reader->keys;
     keys.object = object;
     EventRow event = {.sim_frame = sim_frame};
-    event.sequence = (int32_t)keys_whole(&keys, "sequence", 0, INT32_MAX);
-    event.shot_id = (int32_t)keys_whole(&keys, "shot_id", 0, INT32_MAX);
-    TEXT_COPY(event.event, COMBAT_EVENT_NAMES[keys_choice(&keys, "event", COMBAT_EVENT_NAMES)]);
+    event.sequence = (int32_t)json_fields_whole(&keys, "sequence", 0, INT32_MAX);
+    event.shot_id = (int32_t)json_fields_whole(&keys, "shot_id", 0, INT32_MAX);
+    TEXT_COPY(event.event,
+              COMBAT_EVENT_NAMES[json_fields_choice(&keys, "event", COMBAT_EVENT_NAMES)]);
     const json_t *target = json_object_get(object, "target_id");
     if (json_is_string(target) && json_string_length(target) == 0)
-        keys_refuse(&keys, "target_id", "a name or null");
+        json_fields_refuse(&keys, "target_id", "a name or null");
     else if (target && !json_is_null(target))
-        keys_text(&keys, "target_id", event.target_id, sizeof event.target_id);
+        json_fields_text(&keys, "target_id", event.target_id, sizeof event.target_id);
 
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
         json_object_del(object, COLUMNS[i]);
     event.data = json_dumps(object, JSON_COMPACT);
-    array_push(&reader->reading->episode.rows.events, event);
+    array_push(&reader->loaded->episode.rows.events, event);
     reader->keys.failed = keys.failed;
 }
 
@@ -181,50 +183,50 @@ static void read_events(RowReader *reader, int32_t sim_frame)
             read_event(reader, json_array_get(events, i), sim_frame);
     }
     if (!ok)
-        keys_refuse(&reader->keys, "combat_events", "a list of objects");
+        json_fields_refuse(&reader->keys, "combat_events", "a list of objects");
 }
 
 static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
 {
-    Reading *reading = reader->reading;
-    Keys *keys = &reader->keys;
+    LoadedEpisode *loaded = reader->loaded;
+    JsonFields *keys = &reader->keys;
     if (reader->done || reader->end_reason != END_NONE)
         report(reader, "end", "only the last row may have \"done\" true or an \"end_reason\"");
     keys->object = row;
     keys->at.line = line_number;
-    keys->at.frame = (int32_t)reading->lines.count;
-    FrameRow frame = {.sim_frame = (int32_t)keys_whole(keys, "sim_frame", 0, INT32_MAX)};
+    keys->at.frame = (int32_t)loaded->lines.count;
+    FrameRow frame = {.sim_frame = (int32_t)json_fields_whole(keys, "sim_frame", 0, INT32_MAX)};
     keys->at.frame = keys->failed ? keys->at.frame : frame.sim_frame;
 
-    keys_expect_number(keys, "schema_version", reader->schema_version, 0, "schema_version");
-    keys_expect_number(keys, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
-                       TIME_TOLERANCE_S, "time");
-    keys_expect_number(keys, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
+    json_fields_expect_number(keys, "schema_version", reader->schema_version, 0, "schema_version");
+    json_fields_expect_number(keys, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
+                              TIME_TOLERANCE_S, "time");
+    json_fields_expect_number(keys, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
     frame.action = read_action(keys, reader->schema_version >= 2);
     read_state(keys, &frame);
     read_capture(reader, frame.sim_frame);
     if (reader->schema_version >= 2)
         read_events(reader, frame.sim_frame);
-    reader->done = keys_flag(keys, "done");
-    reader->end_reason = (EndReason)keys_choice(keys, "end_reason", END_REASON_NAMES);
-    array_push(&reading->episode.rows.frames, frame);
-    array_push(&reading->lines, line_number);
+    reader->done = json_fields_flag(keys, "done");
+    reader->end_reason = (EndReason)json_fields_choice(keys, "end_reason", END_REASON_NAMES);
+    array_push(&loaded->episode.rows.frames, frame);
+    array_push(&loaded->lines, line_number);
 }
 
 static void check_last_row(const RowReader *reader)
 {
-    EndReason expected = reader->reading->episode.row.end_reason;
+    EndReason expected = reader->loaded->episode.row.end_reason;
     if (!reader->done)
         report(reader, "end", "the last row must have \"done\" true. Is the file cut short?");
     else if (reader->end_reason != expected)
-        findings_add(reader->keys.findings, keys_fault(&reader->keys, "", "end"),
+        findings_add(reader->keys.findings, json_fields_fault(&reader->keys, "", "end"),
                      "\"end_reason\" is \"%s\", but the manifest says \"%s\"",
                      END_REASON_NAMES[reader->end_reason], END_REASON_NAMES[expected]);
 }
 
-static bool read_rows(RowReader *reader, TextFile *file, Error *error)
+static bool read_rows(RowReader *reader, LineReader *file, Error *error)
 {
-    const Episode *episode = &reader->reading->episode;
+    const Episode *episode = &reader->loaded->episode;
     for (json_t *row; (row = next_row(file, error));) {
         add_row(reader, row, file->line_number);
         json_decref(row);
@@ -234,27 +236,27 @@ static bool read_rows(RowReader *reader, TextFile *file, Error *error)
     return error->kind == ERROR_NONE;
 }
 
-bool trajectory_read(Reading *reading, int schema_version)
+bool trajectory_read(LoadedEpisode *loaded, int schema_version)
 {
-    Place place;
-    Fault at = place_of_file(&place, reading, "row", FOLDER_TRAJECTORY);
+    FindingLocation place;
+    Fault at = finding_location_of_file(&place, loaded, "row", FOLDER_TRAJECTORY);
     Error error;
-    int descriptor = reading_open_file(reading, FOLDER_TRAJECTORY, &(size_t){0}, &error);
+    int descriptor = loaded_episode_open_file(loaded, FOLDER_TRAJECTORY, &(size_t){0}, &error);
     if (descriptor < 0) {
-        findings_add(&reading->findings, at, "%s", error.message);
+        findings_add(&loaded->findings, at, "%s", error.message);
         return false;
     }
-    TextFile file = text_file_from(descriptor);
-    RowReader reader = {reading, schema_version, {.findings = &reading->findings, .at = at}};
+    LineReader file = line_reader_from(descriptor);
+    RowReader reader = {loaded, schema_version, {.findings = &loaded->findings, .at = at}};
     bool ok = read_rows(&reader, &file, &error);
     at.line = file.line_number;
-    at.frame = (int32_t)reading->lines.count;
+    at.frame = (int32_t)loaded->lines.count;
     if (!ok)
-        findings_add(&reading->findings, at, "%s", error.message);
-    else if (reading->lines.count > 0 && !reader.keys.failed)
+        findings_add(&loaded->findings, at, "%s", error.message);
+    else if (loaded->lines.count > 0 && !reader.keys.failed)
         check_last_row(&reader);
-    reading->trajectory_sha256 = sha256_finish(&file.digest);
-    reading->sizes.trajectory = file.plain;
-    text_file_close(&file);
+    loaded->trajectory_sha256 = sha256_finish(&file.digest);
+    loaded->sizes.trajectory = file.plain;
+    line_reader_close(&file);
     return ok && !reader.keys.failed;
 }

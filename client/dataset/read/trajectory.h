@@ -8,7 +8,7 @@
 // Reads an episode folder's, into the reading's frames, events and captures, after its manifest.
 // Adds a finding for each rule that a line breaks by itself. Returns false if a value is
 // unreadable.
-bool trajectory_read(Reading *reading, int schema_version);
+bool trajectory_read(LoadedEpisode *loaded, int schema_version);
 
 // Appends only each row's sim_frame and action, and its state_hash if it has one. The caller frees
 // `frames` in any case. An error names the file and the line.

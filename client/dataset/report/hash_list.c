@@ -32,21 +32,21 @@ static const char *or_dash(const Sha256Text *hash)
     return hash->text[0] ? hash->text : "-";
 }
 
-HashLine hash_line_of(const Reading *reading)
+HashLine hash_line_of(const LoadedEpisode *loaded)
 {
     Sha256Text rows = {0}, pixels = {0};
-    if (reading->was_read) {
-        rows = episode_digest(&reading->episode);
-        pixels = pixel_digest(&reading->episode);
+    if (loaded->was_read) {
+        rows = episode_digest(&loaded->episode);
+        pixels = pixel_digest(&loaded->episode);
     }
     // A folder's name may hold a tab or a line break.
-    char name[sizeof reading->name];
-    TEXT_COPY(name, reading->name);
+    char name[sizeof loaded->name];
+    TEXT_COPY(name, loaded->name);
     text_make_printable(name);
 
     HashLine line;
     TEXT_FORMAT(line.text, "%s\t%s\t%s\t%s\t%s\n", name, or_dash(&rows), or_dash(&pixels),
-                or_dash(&reading->manifest_sha256), or_dash(&reading->trajectory_sha256));
+                or_dash(&loaded->manifest_sha256), or_dash(&loaded->trajectory_sha256));
     return line;
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "client/dataset/read/source.h"
-#include "client/work/output.h"
+#include "client/util/atomic_output.h"
 
 #define HASH_LIST_FILE "hashes.tsv"
 
@@ -14,7 +14,7 @@ typedef struct HashLine {
 } HashLine;
 
 // Any thread may call it, also for an episode that could not be read.
-HashLine hash_line_of(const Reading *reading);
+HashLine hash_line_of(const LoadedEpisode *loaded);
 
 typedef struct HashList {
     const Output *output;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/dataset/read/source.h"
-#include "client/work/output.h"
+#include "client/util/atomic_output.h"
 
 #define REPORT_PAGE "index.html"
 #define REPORT_SUMMARY "summary.json"

@@ -7,19 +7,19 @@
 #define MODE_COUNT (MODE_INPUT_REPLAY + 1)
 #define END_REASON_COUNT (END_REPLAY_SOURCE_END + 1)
 
-typedef enum Parentage {
+typedef enum ParentStatus {
     PARENT_NOT_NEEDED, // it is no replay
     PARENT_ABSENT,
     PARENT_INVALID,
     PARENT_COMPARED,
-} Parentage;
+} ParentStatus;
 
 // An episode whose rows are valid, and how it compares with its parent.
-typedef struct Subject {
+typedef struct SectionContext {
     const Episode *episode;
-    Parentage parentage;
+    ParentStatus parentage;
     Comparison comparison;
-} Subject;
+} SectionContext;
 
 // A replay or a branch of a match repeats play that is counted already.
 static inline bool episode_is_player(const Episode *episode)
@@ -31,7 +31,7 @@ static inline bool episode_is_player(const Episode *episode)
 typedef struct Section {
     const char *key;
     size_t state_size;
-    void (*add)(void *state, const Subject *subject);
+    void (*add)(void *state, const SectionContext *subject);
     json_t *(*json)(const void *state);
 } Section;
 

@@ -36,7 +36,7 @@ static bool is_idle(const RecordedAction *action)
            action->look_pitch == 0 && !action->jump && !action->fire;
 }
 
-static void add_actions(void *state, const Subject *subject)
+static void add_actions(void *state, const SectionContext *subject)
 {
     ModeActions *mode = (ModeActions *)state + subject->episode->row.setup.mode;
     array_for_each (frame, &subject->episode->rows.frames) {

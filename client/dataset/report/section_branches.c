@@ -4,7 +4,7 @@ typedef struct Branches {
     json_int_t episodes, copied_frames, own_frames;
 } Branches;
 
-static void add_branch(void *state, const Subject *subject)
+static void add_branch(void *state, const SectionContext *subject)
 {
     Branches *branches = state;
     const EpisodeRow *row = &subject->episode->row;

@@ -22,7 +22,7 @@ static Distribution *frame_times_for(EngineCost *cost, const Episode *episode, i
                                                     : &cost->between_images_ms;
 }
 
-static void add_cost(void *state, const Subject *subject)
+static void add_cost(void *state, const SectionContext *subject)
 {
     Cost *costs = state;
     const Episode *episode = subject->episode;

@@ -1,5 +1,5 @@
+#include "client/dataset/report/json_safe.h"
 #include "client/dataset/report/section.h"
-#include "client/dataset/report/values.h"
 
 typedef struct ModeFilling {
     int64_t frames, filled_frames, episodes_with_any;
@@ -17,7 +17,7 @@ static int32_t longest_run_frames(const Episode *episode)
     return longest;
 }
 
-static void add_filling(void *state, const Subject *subject)
+static void add_filling(void *state, const SectionContext *subject)
 {
     const EpisodeRow *row = &subject->episode->row;
     ModeFilling *mode = (ModeFilling *)state + row->setup.mode;

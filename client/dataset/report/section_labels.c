@@ -6,7 +6,7 @@ typedef struct Labels {
     Breakdown scenarios, clients, tags;
 } Labels;
 
-static void add_labels(void *state, const Subject *subject)
+static void add_labels(void *state, const SectionContext *subject)
 {
     Labels *labels = state;
     const EpisodeRow *row = &subject->episode->row;

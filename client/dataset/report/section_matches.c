@@ -1,5 +1,5 @@
+#include "client/dataset/report/json_safe.h"
 #include "client/dataset/report/section.h"
-#include "client/dataset/report/values.h"
 
 #define LISTED_MAX 12
 
@@ -50,7 +50,7 @@ static void add_combat(Combat *combat, const EventRow *event)
     json_decref(data);
 }
 
-static void add_player(void *state, const Subject *subject)
+static void add_player(void *state, const SectionContext *subject)
 {
     Matches *matches = state;
     const EpisodeRow *row = &subject->episode->row;

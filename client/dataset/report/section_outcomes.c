@@ -4,7 +4,7 @@ typedef struct Outcomes {
     int64_t episodes[MODE_COUNT][END_REASON_COUNT];
 } Outcomes;
 
-static void add_outcome(void *state, const Subject *subject)
+static void add_outcome(void *state, const SectionContext *subject)
 {
     Outcomes *outcomes = state;
     const EpisodeRow *row = &subject->episode->row;

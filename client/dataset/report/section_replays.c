@@ -1,18 +1,19 @@
+#include "client/dataset/report/json_safe.h"
 #include "client/dataset/report/section.h"
 #include "client/dataset/report/statistics.h"
-#include "client/dataset/report/values.h"
 
 #define WORST_MAX 10
 
-typedef struct Stray {
+typedef struct DivergedReplay {
     char episode_id[ID_SIZE], parent_episode_id[ID_SIZE];
     Comparison comparison;
-} Stray;
+} DivergedReplay;
 
 typedef struct Replays {
     int64_t count, without_parent, invalid_parent, compared, exact, within_target;
     Moments start_cm, mean_cm, p95_cm, final_cm, max_cm;
-    Stray worst[WORST_MAX + 1]; // worst first; the last place is for the one that drops out
+    DivergedReplay
+        worst[WORST_MAX + 1]; // worst first; the last place is for the one that drops out
     size_t worst_count;
 } Replays;
 
@@ -21,20 +22,20 @@ static bool is_worse(const Comparison *a, const Comparison *b)
     return a->within_target != b->within_target ? b->within_target : a->max_cm > b->max_cm;
 }
 
-static void rank_stray(Replays *replays, const Subject *subject)
+static void rank_stray(Replays *replays, const SectionContext *subject)
 {
     size_t place = replays->worst_count;
     for (; place > 0 && is_worse(&subject->comparison, &replays->worst[place - 1].comparison);
          place--)
         replays->worst[place] = replays->worst[place - 1];
-    Stray *stray = &replays->worst[place];
+    DivergedReplay *stray = &replays->worst[place];
     stray->comparison = subject->comparison;
     TEXT_COPY(stray->episode_id, subject->episode->row.episode_id);
     TEXT_COPY(stray->parent_episode_id, subject->episode->row.parent_episode_id);
     replays->worst_count = MIN(replays->worst_count + 1, WORST_MAX);
 }
 
-static void add_replay(void *state, const Subject *subject)
+static void add_replay(void *state, const SectionContext *subject)
 {
     Replays *replays = state;
     replays->count += subject->parentage != PARENT_NOT_NEEDED;
@@ -56,7 +57,7 @@ static void add_replay(void *state, const Subject *subject)
         rank_stray(replays, subject);
 }
 
-static json_t *stray_json(const Stray *stray)
+static json_t *stray_json(const DivergedReplay *stray)
 {
     const Comparison *comparison = &stray->comparison;
     int32_t frame = comparison->first_differing_frame;

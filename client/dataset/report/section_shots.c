@@ -1,16 +1,16 @@
+#include "client/dataset/report/json_safe.h"
 #include "client/dataset/report/section.h"
 #include "client/dataset/report/statistics.h"
-#include "client/dataset/report/values.h"
 
 typedef struct ShotCounts {
     int64_t fired, hit;
 } ShotCounts;
 
-typedef struct Ledger {
+typedef struct ShotStats {
     ShotCounts all, by_mode[MODE_COUNT];
     Distribution hit_distance_cm;
     Breakdown hit_distance_cm_by_target;
-} Ledger;
+} ShotStats;
 
 static void count_shots(ShotCounts *counts, const EpisodeRow *row)
 {
@@ -18,7 +18,7 @@ static void count_shots(ShotCounts *counts, const EpisodeRow *row)
     counts->hit += row->shots_hit;
 }
 
-static void add_hit(Ledger *ledger, const EventRow *hit)
+static void add_hit(ShotStats *ledger, const EventRow *hit)
 {
     json_t *data = json_loads(hit->data, 0, NULL);
     double distance_cm = json_number_value(json_object_get(data, "distance_cm"));
@@ -27,9 +27,9 @@ static void add_hit(Ledger *ledger, const EventRow *hit)
     breakdown_add(&ledger->hit_distance_cm_by_target, hit->target_id, distance_cm);
 }
 
-static void add_shots(void *state, const Subject *subject)
+static void add_shots(void *state, const SectionContext *subject)
 {
-    Ledger *ledger = state;
+    ShotStats *ledger = state;
     const Episode *episode = subject->episode;
     count_shots(&ledger->all, &episode->row);
     count_shots(&ledger->by_mode[episode->row.setup.mode], &episode->row);
@@ -47,7 +47,7 @@ static json_t *counts_json(ShotCounts counts)
 
 static json_t *ledger_json(const void *state)
 {
-    const Ledger *ledger = state;
+    const ShotStats *ledger = state;
     json_t *object = counts_json(ledger->all), *by_mode = json_object();
     for (int mode = 0; mode < MODE_COUNT; mode++)
         if (ledger->by_mode[mode].fired > 0)
@@ -59,4 +59,4 @@ static json_t *ledger_json(const void *state)
     return object;
 }
 
-const Section SECTION_SHOTS = {"shots", sizeof(Ledger), add_shots, ledger_json};
+const Section SECTION_SHOTS = {"shots", sizeof(ShotStats), add_shots, ledger_json};

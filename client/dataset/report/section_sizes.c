@@ -6,7 +6,7 @@ typedef struct Sizes {
     Distribution image_bytes; // of the episodes that have images
 } Sizes;
 
-static void add_size(void *state, const Subject *subject)
+static void add_size(void *state, const SectionContext *subject)
 {
     Sizes *sizes = state;
     const EpisodeRow *row = &subject->episode->row;

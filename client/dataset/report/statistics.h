@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 typedef struct Moments {
     int64_t count;

@@ -19,9 +19,9 @@ static void describe_first_error(Validity *validity, const Finding *finding)
 {
     char description[ERROR_MESSAGE_MAX];
     finding_describe(finding, description, sizeof description);
-    const char *mend = finding->fault.mend;
-    TEXT_FORMAT(validity->first_error, "%s%s%s", description, mend ? ". Mend it with: " : "",
-                mend ? mend : "");
+    const char *repair = finding->fault.repair;
+    TEXT_FORMAT(validity->first_error, "%s%s%s", description, repair ? ". Mend it with: " : "",
+                repair ? repair : "");
 }
 
 static void add_findings(Validity *validity, const Findings *findings, const char *episode_id)
@@ -45,12 +45,12 @@ void validity_add_source(Validity *validity, const Findings *findings)
     add_findings(validity, findings, NULL);
 }
 
-void validity_add_episode(Validity *validity, const Reading *reading, bool is_left_out)
+void validity_add_episode(Validity *validity, const LoadedEpisode *loaded, bool is_left_out)
 {
     validity->episodes++;
-    validity->invalid_episodes += reading->findings.errors > 0;
+    validity->invalid_episodes += loaded->findings.errors > 0;
     validity->episodes_left_out += is_left_out;
-    add_findings(validity, &reading->findings, reading->name);
+    add_findings(validity, &loaded->findings, loaded->name);
 }
 
 static json_t *rules_json(const Validity *validity)

@@ -21,7 +21,7 @@ typedef struct Validity {
 void validity_add_source(Validity *validity, const Findings *findings);
 
 // An episode is left out of the figures if its rows are invalid.
-void validity_add_episode(Validity *validity, const Reading *reading, bool is_left_out);
+void validity_add_episode(Validity *validity, const LoadedEpisode *loaded, bool is_left_out);
 
 // The findings name files, so an anonymous report has only their counts.
 json_t *validity_json(const Validity *validity, bool with_findings);

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "client/dataset/check/check.h"
-#include "client/work/output.h"
-#include "client/work/parallel.h"
-#include "common/asset/holding.h"
+#include "client/util/atomic_output.h"
+#include "client/util/parallel.h"
+#include "common/archive/bundle.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
-#include "proto/bundle.h"
 
 typedef struct Bundler {
     const Source *source;
@@ -21,33 +21,33 @@ typedef struct Bundler {
     BundleResult *result;
 } Bundler;
 
-typedef struct Desk {
-    Reading reading;
+typedef struct BundleWorker {
+    LoadedEpisode loaded;
     bool is_valid, loses_images;
     Error failure;
     Bytes record;
-    Pieces pieces;
-} Desk;
+    BundleChunks pieces;
+} BundleWorker;
 
-static bool encode(void *context, void *own_desk, size_t index, Error *error)
+static bool encode(void *context, void *own_worker, size_t index, Error *error)
 {
     (void)error;
     const Source *source = ((Bundler *)context)->source;
-    Desk *desk = own_desk;
-    Episode *episode = &desk->reading.episode;
-    if (source_read(source, source->names.items[index], &desk->reading))
-        check_rows(&desk->reading);
-    desk->is_valid = reading_is_valid(&desk->reading, ERROR_FAILED, &desk->failure) &&
-                     bundle_can_hold(episode, &desk->failure);
-    if (!desk->is_valid)
+    BundleWorker *worker = own_worker;
+    Episode *episode = &worker->loaded.episode;
+    if (source_read(source, source->names.items[index], &worker->loaded))
+        check_rows(&worker->loaded);
+    worker->is_valid = loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure) &&
+                       bundle_can_hold(episode, &worker->failure);
+    if (!worker->is_valid)
         return true;
-    desk->loses_images = episode_is_foreign(&episode->row) && episode->row.capture_frames > 0;
+    worker->loses_images = episode_is_foreign(&episode->row) && episode->row.capture_frames > 0;
     if (episode_is_foreign(&episode->row))
         episode_forget_images(episode);
-    desk->record.count = 0;
-    pieces_free(&desk->pieces);
-    desk->pieces = pieces_cut(episode);
-    bundle_put_episode_in_pieces(&desk->record, episode, &desk->pieces);
+    worker->record.count = 0;
+    pieces_free(&worker->pieces);
+    worker->pieces = pieces_cut(episode);
+    bundle_put_episode_in_pieces(&worker->record, episode, &worker->pieces);
     return true;
 }
 
@@ -59,36 +59,36 @@ static bool write_bytes(Bundler *bundler, const Bytes *bytes, Error *error)
 }
 
 // After an invalid episode the rest are still read, so that one run names them all.
-static bool write_record(void *context, void *own_desk, size_t index, Error *error)
+static bool write_record(void *context, void *own_worker, size_t index, Error *error)
 {
     Bundler *bundler = context;
-    Desk *desk = own_desk;
+    BundleWorker *worker = own_worker;
     BundleResult *result = bundler->result;
-    if (!desk->is_valid) {
+    if (!worker->is_valid) {
         failures_add(&result->skipped, &bundler->progress, bundler->source->names.items[index],
-                     desk->failure.message);
+                     worker->failure.message);
         return true;
     }
-    if (desk->loses_images && !bundler->options.drop_foreign_images)
+    if (worker->loses_images && !bundler->options.drop_foreign_images)
         return error_input(error,
                            "another engine recorded %s, so its images cannot be drawn again, and a "
                            "bundle holds none. Nothing was written. To move them, import the store "
                            "or the folders. For the rows alone, add --drop-foreign-images",
-                           desk->reading.episode.row.episode_id);
+                           worker->loaded.episode.row.episode_id);
     result->episodes++;
-    result->frames += desk->reading.episode.row.frame_count;
-    result->images_lost += desk->loses_images;
-    bundle_put_assets(&desk->record, &desk->reading.episode, &bundler->assets_written);
-    bundle_put_pieces(&desk->record, &desk->pieces, bundler->pieces_written);
-    return write_bytes(bundler, &desk->record, error);
+    result->frames += worker->loaded.episode.row.frame_count;
+    result->images_lost += worker->loses_images;
+    bundle_put_assets(&worker->record, &worker->loaded.episode, &bundler->assets_written);
+    bundle_put_pieces(&worker->record, &worker->pieces, bundler->pieces_written);
+    return write_bytes(bundler, &worker->record, error);
 }
 
-static void tidy(void *own_desk)
+static void cleanup(void *own_worker)
 {
-    Desk *desk = own_desk;
-    reading_free(&desk->reading);
-    array_free(&desk->record);
-    pieces_free(&desk->pieces);
+    BundleWorker *worker = own_worker;
+    loaded_episode_free(&worker->loaded);
+    array_free(&worker->record);
+    pieces_free(&worker->pieces);
 }
 
 static bool check_none_refused(const Bundler *bundler, Error *error)
@@ -108,7 +108,8 @@ static bool write_contents(Bundler *bundler, Error *error)
 {
     size_t count = bundler->source->names.count;
     bundler->progress = progress_start((int64_t)count, "episodes");
-    Parallel job = {count, bundler, sizeof(Desk), encode, write_record, tidy, &bundler->progress};
+    Parallel job = {count,        bundler, sizeof(BundleWorker), encode,
+                    write_record, cleanup, &bundler->progress};
     Bytes start = {0}, end = {0};
     bundler->pieces_written = json_object();
     bundle_put_start(&start);

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "client/work/progress.h"
+#include "client/util/progress.h"
 #include "common/base/array.h"
 
 typedef struct Failure {

@@ -1,15 +1,15 @@
 #include "client/dataset/transfer/importer.h"
 
 #include "client/dataset/check/check.h"
-#include "client/dataset/transfer/luggage.h"
-#include "client/work/interrupt.h"
-#include "client/work/parallel.h"
+#include "client/dataset/transfer/import_files.h"
+#include "client/util/interrupt.h"
+#include "client/util/parallel.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/map.h"
-#include "common/store/admission.h"
 #include "common/store/episode_files.h"
 #include "common/store/fingerprint.h"
+#include "common/store/import_check.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
@@ -17,7 +17,7 @@
 
 typedef struct Importer {
     const char *store;
-    Courier courier;
+    ImportClient import_client;
     const Source *source; // the one that is being read
     Progress progress;
     int64_t episodes_read;
@@ -26,115 +26,117 @@ typedef struct Importer {
     ImportResult *result;
 } Importer;
 
-typedef enum Verdict {
+typedef enum ImportStatus {
     VERDICT_FAILED,
     VERDICT_ALREADY_THERE,
     VERDICT_PACKED,
-} Verdict;
+} ImportStatus;
 
-typedef struct Desk {
+typedef struct ImportWorker {
     sqlite3 *database; // of the store
-    Reading reading;
-    Verdict verdict;
+    LoadedEpisode loaded;
+    ImportStatus verdict;
     bool is_barred;          // it holds a withdrawn participant's actions
     bool has_parent_at_hand; // in its source or in the store
     Error failure;
     int32_t images_missing; // from the store's copy
-    Parcel parcel;
-} Desk;
+    StagedEpisode staged;
+} ImportWorker;
 
 // Side by side: reading, checking and packing
 
 // Leaves `stored` zeroed if the store lacks the episode. The daemon has the last word, and asking
 // here first only saves packing what it would not take.
-static bool read_stored(const Importer *importer, Desk *desk, Episode *stored)
+static bool read_stored(const Importer *importer, ImportWorker *worker, Episode *stored)
 {
-    Error *error = &desk->failure;
-    const EpisodeRow *row = &desk->reading.episode.row;
-    if (!desk->database)
-        desk->database = store_open_for_reading(importer->store, error);
-    if (!desk->database || !sql_run(desk->database, "BEGIN", NULL, NULL, error))
+    Error *error = &worker->failure;
+    const EpisodeRow *row = &worker->loaded.episode.row;
+    if (!worker->database)
+        worker->database = store_open_for_reading(importer->store, error);
+    if (!worker->database || !sql_run(worker->database, "BEGIN", NULL, NULL, error))
         return false;
     Withdrawn withdrawn;
-    bool ok = lineage_check_episode(desk->database, &desk->reading.episode, &withdrawn, error) &&
-              (reader_whole_episode(desk->database, row->episode_id, stored, error) ||
+    bool ok = lineage_check_episode(worker->database, &worker->loaded.episode, &withdrawn, error) &&
+              (reader_whole_episode(worker->database, row->episode_id, stored, error) ||
                error->kind == ERROR_INPUT);
     const char *parent = row->parent_episode_id;
-    desk->has_parent_at_hand =
+    worker->has_parent_at_hand =
         parent[0] && (source_has(importer->source, parent) ||
-                      reader_episode(desk->database, parent, &(EpisodeRow){0}, &(Error){0}));
-    desk->is_barred = ok && (withdrawn == WITHDRAWN_YES ||
-                             (withdrawn != WITHDRAWN_NO && !desk->has_parent_at_hand));
-    sqlite3_exec(desk->database, "ROLLBACK", NULL, NULL, NULL);
+                      reader_episode(worker->database, parent, &(EpisodeRow){0}, &(Error){0}));
+    worker->is_barred = ok && (withdrawn == WITHDRAWN_YES ||
+                               (withdrawn != WITHDRAWN_NO && !worker->has_parent_at_hand));
+    sqlite3_exec(worker->database, "ROLLBACK", NULL, NULL, NULL);
     return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
                               error->message);
 }
 
-static Verdict pack_episode(Importer *importer, Desk *desk)
+static ImportStatus pack_episode(Importer *importer, ImportWorker *worker)
 {
-    Courier *courier = &importer->courier;
-    desk->parcel = courier_begin(courier, PARCEL_EPISODE);
-    if (luggage_pack(courier, &desk->parcel, &desk->reading, &desk->failure) &&
-        courier_seal(courier, &desk->parcel, &desk->reading.episode, &desk->failure))
+    ImportClient *import_client = &importer->import_client;
+    worker->staged = import_client_begin(import_client, STAGED_EPISODE);
+    if (import_files_pack(import_client, &worker->staged, &worker->loaded, &worker->failure) &&
+        import_client_seal(import_client, &worker->staged, &worker->loaded.episode,
+                           &worker->failure))
         return VERDICT_PACKED;
-    courier_discard(courier, &desk->parcel);
+    import_client_discard(import_client, &worker->staged);
     return VERDICT_FAILED;
 }
 
-static Verdict pack_images(Importer *importer, Desk *desk, const Episode *stored)
+static ImportStatus pack_images(Importer *importer, ImportWorker *worker, const Episode *stored)
 {
-    Courier *courier = &importer->courier;
-    Parcel *parcel = &desk->parcel;
-    *parcel = courier_begin(courier, PARCEL_IMAGES);
-    parcel->replaces = episode_images_hash(stored);
-    bool ok = luggage_pack(courier, parcel, &desk->reading, &desk->failure);
+    ImportClient *import_client = &importer->import_client;
+    StagedEpisode *staged = &worker->staged;
+    *staged = import_client_begin(import_client, STAGED_IMAGES);
+    staged->replaces = episode_images_hash(stored);
+    bool ok = import_files_pack(import_client, staged, &worker->loaded, &worker->failure);
     // Only now is it known how many of the source's images are sound.
     bool is_gain = episode_is_foreign(&stored->row) ||
-                   parcel->images > (int32_t)stored->rows.captures.count - desk->images_missing;
-    if (ok && is_gain && courier_seal(courier, parcel, &desk->reading.episode, &desk->failure))
+                   staged->images > (int32_t)stored->rows.captures.count - worker->images_missing;
+    if (ok && is_gain &&
+        import_client_seal(import_client, staged, &worker->loaded.episode, &worker->failure))
         return VERDICT_PACKED;
-    courier_discard(courier, parcel);
+    import_client_discard(import_client, staged);
     return ok && !is_gain ? VERDICT_ALREADY_THERE : VERDICT_FAILED;
 }
 
-static Verdict meet_stored(Importer *importer, Desk *desk, const Episode *stored)
+static ImportStatus meet_stored(Importer *importer, ImportWorker *worker, const Episode *stored)
 {
-    if (!episode_is_same(stored, &desk->reading.episode)) {
-        admission_is_ok(ADMISSION_OTHER_EPISODE, importer->store, stored->row.episode_id,
-                        &desk->failure);
+    if (!episode_is_same(stored, &worker->loaded.episode)) {
+        import_check_is_ok(IMPORT_CHECK_OTHER_EPISODE, importer->store, stored->row.episode_id,
+                           &worker->failure);
         return VERDICT_FAILED;
     }
-    desk->images_missing = episode_files_count_missing(importer->store, stored);
-    return luggage_is_wanted(&desk->reading, importer->store, stored)
-               ? pack_images(importer, desk, stored)
+    worker->images_missing = episode_files_count_missing(importer->store, stored);
+    return import_files_is_wanted(&worker->loaded, importer->store, stored)
+               ? pack_images(importer, worker, stored)
                : VERDICT_ALREADY_THERE;
 }
 
-static bool prepare(void *context, void *own_desk, size_t index, Error *error)
+static bool prepare(void *context, void *own_worker, size_t index, Error *error)
 {
     Importer *importer = context;
-    Desk *desk = own_desk;
-    if (source_read(importer->source, importer->source->names.items[index], &desk->reading))
-        check_rows(&desk->reading);
+    ImportWorker *worker = own_worker;
+    if (source_read(importer->source, importer->source->names.items[index], &worker->loaded))
+        check_rows(&worker->loaded);
     Episode stored = {0};
-    desk->is_barred = false;
-    if (!reading_is_valid(&desk->reading, ERROR_FAILED, &desk->failure) ||
-        !read_stored(importer, desk, &stored) || desk->is_barred)
-        desk->verdict = VERDICT_FAILED;
+    worker->is_barred = false;
+    if (!loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure) ||
+        !read_stored(importer, worker, &stored) || worker->is_barred)
+        worker->verdict = VERDICT_FAILED;
     else if (stored.row.episode_key)
-        desk->verdict = meet_stored(importer, desk, &stored);
+        worker->verdict = meet_stored(importer, worker, &stored);
     else
-        desk->verdict = pack_episode(importer, desk);
+        worker->verdict = pack_episode(importer, worker);
     episode_free(&stored);
     // An interruption is not the episode's failure.
-    return desk->verdict != VERDICT_FAILED || interrupt_check(error);
+    return worker->verdict != VERDICT_FAILED || interrupt_check(error);
 }
 
-static void tidy(void *own_desk)
+static void cleanup(void *own_worker)
 {
-    Desk *desk = own_desk;
-    sqlite3_close(desk->database);
-    reading_free(&desk->reading);
+    ImportWorker *worker = own_worker;
+    sqlite3_close(worker->database);
+    loaded_episode_free(&worker->loaded);
 }
 
 // In order: sending and counting
@@ -155,29 +157,30 @@ static void count_lacks(Importer *importer, const char *episode_id, bool is_fore
     *counted = images_missing;
 }
 
-static void take_receipt(void *context, const Parcel *parcel, bool stored, const Error *failure)
+static void on_import_done(void *context, const StagedEpisode *staged, bool stored,
+                           const Error *failure)
 {
     Importer *importer = context;
     ImportResult *result = importer->result;
     if (failure) {
-        failures_add(&result->failures, &importer->progress, parcel->episode_id, failure->message);
+        failures_add(&result->failures, &importer->progress, staged->episode_id, failure->message);
         return;
     }
-    ++*(stored && parcel->kind == PARCEL_EPISODE ? &result->imported : &result->already_there);
-    result->gained_images += parcel->kind == PARCEL_IMAGES;
-    count_lacks(importer, parcel->episode_id, parcel->is_foreign,
-                parcel->images_due - parcel->images);
+    ++*(stored && staged->kind == STAGED_EPISODE ? &result->imported : &result->already_there);
+    result->gained_images += staged->kind == STAGED_IMAGES;
+    count_lacks(importer, staged->episode_id, staged->is_foreign,
+                staged->images_due - staged->images);
 }
 
-static void print_warnings(Importer *importer, const Reading *reading)
+static void print_warnings(Importer *importer, const LoadedEpisode *loaded)
 {
-    array_for_each (finding, &reading->findings.listed) {
+    array_for_each (finding, &loaded->findings.listed) {
         if (finding->fault.severity != SEVERITY_WARNING)
             continue;
         char description[ERROR_MESSAGE_MAX];
         finding_describe(finding, description, sizeof description);
         progress_erase(&importer->progress);
-        log_line("warning: %s: %s", reading->episode.row.episode_id, description);
+        log_line("warning: %s: %s", loaded->episode.row.episode_id, description);
     }
 }
 
@@ -193,25 +196,25 @@ static uint64_t fingerprint_key(const Episode *episode)
 
 // The store may not know an episode that this import has left out. A source has each episode after
 // its parent.
-static bool descends_from_left_out(const Importer *importer, const Desk *desk)
+static bool descends_from_left_out(const Importer *importer, const ImportWorker *worker)
 {
-    const Episode *episode = &desk->reading.episode;
+    const Episode *episode = &worker->loaded.episode;
     const EpisodeRow *row = &episode->row;
     if (importer->left_out.count == 0 ||
         (!row->parent_episode_id[0] && row->setup.mode != MODE_INPUT_REPLAY))
         return false;
     return map_get(&importer->left_out, key_of(row->parent_episode_id)) ||
-           (!desk->has_parent_at_hand && map_get(&importer->left_out, fingerprint_key(episode)));
+           (!worker->has_parent_at_hand && map_get(&importer->left_out, fingerprint_key(episode)));
 }
 
-static bool leave_out_if_withdrawn(Importer *importer, const Desk *desk)
+static bool leave_out_if_withdrawn(Importer *importer, const ImportWorker *worker)
 {
-    const Episode *episode = &desk->reading.episode;
-    if (!desk->is_barred &&
-        (desk->verdict != VERDICT_PACKED || !descends_from_left_out(importer, desk)))
+    const Episode *episode = &worker->loaded.episode;
+    if (!worker->is_barred &&
+        (worker->verdict != VERDICT_PACKED || !descends_from_left_out(importer, worker)))
         return false;
-    if (desk->verdict == VERDICT_PACKED)
-        courier_discard(&importer->courier, &desk->parcel);
+    if (worker->verdict == VERDICT_PACKED)
+        import_client_discard(&importer->import_client, &worker->staged);
     map_put(&importer->left_out, key_of(episode->row.episode_id), importer);
     if (episode->rows.frames.count > 0 && episode->row.branch_frame == 0 &&
         !episode_is_branch(&episode->row))
@@ -219,23 +222,23 @@ static bool leave_out_if_withdrawn(Importer *importer, const Desk *desk)
     return true;
 }
 
-static bool dispatch(void *context, void *own_desk, size_t index, Error *error)
+static bool dispatch(void *context, void *own_worker, size_t index, Error *error)
 {
     Importer *importer = context;
-    const Desk *desk = own_desk;
+    const ImportWorker *worker = own_worker;
     ImportResult *result = importer->result;
-    if (leave_out_if_withdrawn(importer, desk)) {
+    if (leave_out_if_withdrawn(importer, worker)) {
         result->withdrawn++;
-    } else if (desk->verdict == VERDICT_FAILED) {
+    } else if (worker->verdict == VERDICT_FAILED) {
         failures_add(&result->failures, &importer->progress, importer->source->names.items[index],
-                     desk->failure.message);
-    } else if (desk->verdict == VERDICT_ALREADY_THERE) {
+                     worker->failure.message);
+    } else if (worker->verdict == VERDICT_ALREADY_THERE) {
         result->already_there++;
-        count_lacks(importer, desk->reading.episode.row.episode_id,
-                    episode_is_foreign(&desk->reading.episode.row), desk->images_missing);
+        count_lacks(importer, worker->loaded.episode.row.episode_id,
+                    episode_is_foreign(&worker->loaded.episode.row), worker->images_missing);
     } else {
-        print_warnings(importer, &desk->reading);
-        if (!courier_send(&importer->courier, &desk->parcel, error))
+        print_warnings(importer, &worker->loaded);
+        if (!import_client_send(&importer->import_client, &worker->staged, error))
             return false;
     }
     progress_update(&importer->progress, ++importer->episodes_read, 0);
@@ -246,8 +249,8 @@ static bool dispatch(void *context, void *own_desk, size_t index, Error *error)
 static bool flush_if_repeated(Importer *importer, const Source *source, Error *error)
 {
     array_for_each (name, &source->names)
-        if (courier_is_carrying(&importer->courier, *name))
-            return courier_flush(&importer->courier, error);
+        if (import_client_has_pending(&importer->import_client, *name))
+            return import_client_flush(&importer->import_client, error);
     return true;
 }
 
@@ -255,11 +258,11 @@ static bool import_source(Importer *importer, const char *path, Error *error)
 {
     Source source;
     importer->source = &source;
-    bool ok = source_open(&source, path, (Choice){0}, error) &&
+    bool ok = source_open(&source, path, (EpisodeFilter){0}, error) &&
               flush_if_repeated(importer, &source, error) &&
-              parallel_run(
-                  &(Parallel){source.names.count, importer, sizeof(Desk), prepare, dispatch, tidy},
-                  error);
+              parallel_run(&(Parallel){source.names.count, importer, sizeof(ImportWorker), prepare,
+                                       dispatch, cleanup},
+                           error);
     source_close(&source);
     importer->source = NULL;
     return ok;
@@ -272,7 +275,7 @@ static bool count_episodes(const char *const *paths, size_t path_count, int64_t 
     bool ok = true;
     for (size_t i = 0; ok && i < path_count; i++) {
         Source source;
-        ok = source_open(&source, paths[i], (Choice){0}, error);
+        ok = source_open(&source, paths[i], (EpisodeFilter){0}, error);
         *total += (int64_t)source.names.count;
         source_close(&source);
     }
@@ -285,16 +288,16 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
     Importer importer = {.store = store, .result = result};
     int64_t total = 0;
     if (!count_episodes(paths, path_count, &total, error) ||
-        !courier_open(&importer.courier, store, take_receipt, &importer, error))
+        !import_client_open(&importer.import_client, store, on_import_done, &importer, error))
         return false;
     importer.progress = progress_start(total, "episodes");
     bool ok = true;
     for (size_t i = 0; ok && i < path_count; i++)
         ok = import_source(&importer, paths[i], error);
     // Also after an interruption, so that what is packed need not be packed again.
-    ok = courier_flush(&importer.courier, error) && ok;
+    ok = import_client_flush(&importer.import_client, error) && ok;
     progress_erase(&importer.progress);
-    courier_close(&importer.courier);
+    import_client_close(&importer.import_client);
     for (size_t i = 0; i < importer.images_missing.capacity; i++)
         free(importer.images_missing.slots[i].value);
     map_free(&importer.images_missing);

@@ -23,7 +23,7 @@ bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *
 
 void live_free(Live *live)
 {
-    trail_free(&live->trail);
+    snapshot_buffer_free(&live->snapshots);
 }
 
 // It fails only if the connection has, which the next poll reports.
@@ -32,15 +32,16 @@ static void follow(Live *live, const char *episode_id, int offset)
     if (live->seat)
         simtrace_abort(live->seat);
     live->seat = simtrace_follow(live->client, episode_id, offset, NULL);
-    live->trail.count = 0;
+    live->snapshots.count = 0;
 }
 
-void live_take(Live *live, const Gesture *gesture)
+void live_take(Live *live, const InputEvent *input_event)
 {
-    viewer_take(live->viewer, gesture);
-    if (gesture->kind == GESTURE_PRESS &&
-        (gesture->button == BUTTON_N || gesture->button == BUTTON_P) && live->trail.count > 0)
-        follow(live, live->shown, gesture->button == BUTTON_N ? 1 : -1);
+    viewer_take(live->viewer, input_event);
+    if (input_event->kind == INPUT_EVENT_PRESS &&
+        (input_event->button == BUTTON_N || input_event->button == BUTTON_P) &&
+        live->snapshots.count > 0)
+        follow(live, live->shown, input_event->button == BUTTON_N ? 1 : -1);
 }
 
 // The seat has only its newest scene, so of several states that came at once the last is kept.
@@ -49,14 +50,14 @@ static void hear_state(Live *live)
     const char *episode_id = simtrace_seat_episode_id(live->seat);
     live->episodes += !text_equal(live->shown, episode_id);
     TEXT_COPY(live->shown, episode_id);
-    trail_add(&live->trail, live->seat->state.frame, pawn_camera(&live->seat->pawn),
-              &live->seat->scene);
+    snapshot_buffer_add(&live->snapshots, live->seat->state.frame, pawn_camera(&live->seat->pawn),
+                        &live->seat->scene);
 }
 
 static bool hear_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
 {
     live->seat = NULL;
-    live->trail.count = 0;
+    live->snapshots.count = 0;
     if (!text_equal(outcome->code, "not_running"))
         return text_equal(outcome->code, "watched") || error_failed(error, "%s", outcome->message);
     return !live->wanted || error_input(error,
@@ -106,13 +107,13 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
 {
     double elapsed_s = (double)(now_ns - live->drawn_ns) / NS_PER_S;
     live->drawn_ns = now_ns;
-    bool has_world = live->trail.count > 0;
+    bool has_world = live->snapshots.count > 0;
     TEXT_FORMAT(screen->title, "SimTrace: live, %s", has_world ? live->shown : "waiting");
 
     Hud hud = {0};
     int height = screen->image.height;
     if (has_world) {
-        Sight sight = trail_advance(&live->trail, elapsed_s);
+        InterpolatedView sight = snapshot_buffer_advance(&live->snapshots, elapsed_s);
         viewer_draw_world(live->viewer, screen, sight.scene, sight.camera, height, now_ns);
         describe_episode(live, &hud);
     } else if (screen_draw_nothing(screen, now_ns)) {

@@ -1,10 +1,10 @@
 // Follows the running episodes of a server, one after another.
 #pragma once
 
-#include "client/play/watch/trail.h"
+#include "client/play/snapshot_buffer.h"
 #include "client/play/watch/viewer.h"
 #include "common/base/error.h"
-#include "common/store/rows.h"
+#include "common/model/rows.h"
 
 typedef struct Live {
     SimtraceClient *client;
@@ -14,7 +14,7 @@ typedef struct Live {
     const char *wanted;  // the id that the user named, until then
     int64_t episodes;    // how many have been shown
     char shown[ID_SIZE]; // the latest of those
-    Trail trail;
+    SnapshotBuffer snapshots;
     int64_t asked_ns, drawn_ns;
 } Live;
 
@@ -23,7 +23,7 @@ bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *
                 Error *error);
 void live_free(Live *live);
 
-void live_take(Live *live, const Gesture *gesture);
+void live_take(Live *live, const InputEvent *input_event);
 
 // Hears the server without waiting. Fails if it refuses, or is lost for good.
 bool live_update(Live *live, int64_t now_ns, Error *error);

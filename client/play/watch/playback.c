@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "client/dataset/draw/match_lettering.h"
+#include "client/dataset/draw/match_overlay.h"
 #include "client/dataset/read/catalog.h"
-#include "client/dataset/read/choice.h"
+#include "client/dataset/read/episode_filter.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -31,19 +31,20 @@ bool playback_load(Playback *playback, size_t index)
     playback->index = index;
     playback->frame = 0;
     playback->episodes++;
-    return reel_load(&playback->reel, playback->source, playback->source->names.items[index]);
+    return episode_cursor_load(&playback->cursor, playback->source,
+                               playback->source->names.items[index]);
 }
 
 void playback_free(Playback *playback)
 {
-    reel_free(&playback->reel);
+    episode_cursor_free(&playback->cursor);
     sqlite3_close(playback->catalog);
 }
 
 static int32_t last_frame(const Playback *playback)
 {
-    const Reel *reel = &playback->reel;
-    return reel->fault.kind == ERROR_NONE ? reel->reading.episode.row.frame_count - 1 : 0;
+    const EpisodeCursor *cursor = &playback->cursor;
+    return cursor->fault.kind == ERROR_NONE ? cursor->loaded.episode.row.frame_count - 1 : 0;
 }
 
 static void seek(Playback *playback, double frame)
@@ -69,35 +70,35 @@ static void change_episode(Playback *playback, bool is_forward)
 }
 
 // It says so itself if its turn comes.
-static void pass_over(void *context, const Reading *reading)
+static void pass_over(void *context, const LoadedEpisode *loaded)
 {
-    (void)context, (void)reading;
+    (void)context, (void)loaded;
 }
 
 // Goes to the same moment in the next chosen episode of the match that is under way then.
 static void change_player(Playback *playback, bool is_forward)
 {
     const Source *source = playback->source;
-    const EpisodeRow *row = &playback->reel.reading.episode.row;
+    const EpisodeRow *row = &playback->cursor.loaded.episode.row;
     double world_frame = row->first_world_frame + playback->frame;
-    Names players = {0};
+    StringList players = {0};
     Error error;
     if (!playback->catalog)
         playback->catalog =
             catalog_open(source, (CatalogRequest){.on_unreadable = pass_over}, &error);
     if (!playback->catalog ||
-        !choice_of_players(playback->catalog, row, (int32_t)world_frame, &players, &error))
+        !episode_filter_of_players(playback->catalog, row, (int32_t)world_frame, &players, &error))
         log_line("%s", error.message);
     for (size_t i = 0; i + 1 < players.count; i++) {
         size_t index =
-            names_find(&source->names, players.items[is_forward ? i : players.count - 2 - i]);
+            string_list_find(&source->names, players.items[is_forward ? i : players.count - 2 - i]);
         if (index == source->names.count)
             continue;
         if (playback_load(playback, index))
             playback->frame = world_frame - row->first_world_frame;
         break;
     }
-    names_free(&players);
+    string_list_free(&players);
 }
 
 static void press(Playback *playback, Button button)
@@ -119,26 +120,27 @@ static void press(Playback *playback, Button button)
     }
 }
 
-static void drag(Playback *playback, const Gesture *gesture)
+static void drag(Playback *playback, const InputEvent *input_event)
 {
     Rect timeline = playback->timeline;
-    if (gesture->button == BUTTON_MOUSE || gesture->kind == GESTURE_FOCUS_LOST)
-        playback->is_dragging = gesture->kind == GESTURE_PRESS && gesture->y >= timeline.y &&
-                                !playback->viewer->is_free;
+    if (input_event->button == BUTTON_MOUSE || input_event->kind == INPUT_EVENT_FOCUS_LOST)
+        playback->is_dragging = input_event->kind == INPUT_EVENT_PRESS &&
+                                input_event->y >= timeline.y && !playback->viewer->is_free;
     playback->is_dragging &= timeline.width > 0;
     if (playback->is_dragging &&
-        (gesture->button == BUTTON_MOUSE || gesture->kind == GESTURE_MOTION))
-        seek(playback, (last_frame(playback) + 1.0) * (gesture->x - timeline.x) / timeline.width);
+        (input_event->button == BUTTON_MOUSE || input_event->kind == INPUT_EVENT_MOTION))
+        seek(playback,
+             (last_frame(playback) + 1.0) * (input_event->x - timeline.x) / timeline.width);
 }
 
-void playback_take(Playback *playback, const Gesture *gesture)
+void playback_take(Playback *playback, const InputEvent *input_event)
 {
-    viewer_take(playback->viewer, gesture);
-    drag(playback, gesture);
-    if (gesture->kind == GESTURE_PRESS && gesture->button == BUTTON_SPACE)
+    viewer_take(playback->viewer, input_event);
+    drag(playback, input_event);
+    if (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_SPACE)
         toggle_pause(playback);
-    else if (gesture->kind == GESTURE_PRESS || gesture->kind == GESTURE_REPEAT)
-        press(playback, gesture->button);
+    else if (input_event->kind == INPUT_EVENT_PRESS || input_event->kind == INPUT_EVENT_REPEAT)
+        press(playback, input_event->button);
 }
 
 static void advance(Playback *playback, int64_t now_ns)
@@ -164,7 +166,7 @@ static int draw_panel(Playback *playback, const Image *image)
     overlay_fill(&all, (Rect){0, place.y, image->width, place.height}, PANEL_BACKGROUND);
     Overlay panel = overlay_within(&all, place);
     panel.scale = scale;
-    panel_draw(&playback->reel.panel, &panel, (int32_t)playback->frame);
+    panel_draw(&playback->cursor.panel, &panel, (int32_t)playback->frame);
     playback->timeline =
         (Rect){place.x + PANEL_MARGIN * scale, place.y, PANEL_TIMELINE_WIDTH * scale, place.height};
     return place.y;
@@ -172,21 +174,22 @@ static int draw_panel(Playback *playback, const Image *image)
 
 static void draw_stored_image(Playback *playback, Screen *screen, Hud *hud, int height)
 {
-    Reel *reel = &playback->reel;
-    const Image *image = reel_image(reel, (int32_t)playback->frame);
+    EpisodeCursor *cursor = &playback->cursor;
+    const Image *image = episode_cursor_image(cursor, (int32_t)playback->frame);
     if (image) {
         viewer_draw_image(playback->viewer, screen, image, height);
-        hud_add(&hud->left, HUD_DIM, "stored image of frame %d; no free camera", reel->image_frame);
+        hud_add(&hud->left, HUD_DIM, "stored image of frame %d; no free camera",
+                cursor->image_frame);
     } else {
-        hud->detail = reel->image_fault.message;
+        hud->detail = cursor->image_fault.message;
     }
 }
 
 // Returns how many rows the view has.
 static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t now_ns)
 {
-    Reel *reel = &playback->reel;
-    const EpisodeRow *row = &reel->reading.episode.row;
+    EpisodeCursor *cursor = &playback->cursor;
+    const EpisodeRow *row = &cursor->loaded.episode.row;
     int32_t frame = (int32_t)playback->frame;
     hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d of %d",
             MODE_NAMES[row->setup.mode], row->setup.seed, frame, row->frame_count);
@@ -195,7 +198,7 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
             : playback->is_paused ? "paused"
                                   : "playing",
             playback->speed);
-    const Episode *episode = &reel->reading.episode;
+    const Episode *episode = &cursor->loaded.episode;
     if (episode->rows.actions.count > 0)
         hud_add(&hud->left, HUD_TEXT, "%s  world frame %d", player_label(episode, frame).text,
                 row->first_world_frame + frame);
@@ -207,9 +210,9 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
     hud->has_crosshair = true;
 
     int height = draw_panel(playback, &screen->image);
-    if (reel->stage)
-        viewer_draw_world(playback->viewer, screen, reel_scene(reel, playback->frame),
-                          reel_camera(reel, playback->frame), height, now_ns);
+    if (cursor->stage)
+        viewer_draw_world(playback->viewer, screen, episode_cursor_scene(cursor, playback->frame),
+                          episode_cursor_camera(cursor, playback->frame), height, now_ns);
     else
         draw_stored_image(playback, screen, hud, height);
     return height;
@@ -217,11 +220,11 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
 
 void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
 {
-    const Reel *reel = &playback->reel;
-    const Names *names = &playback->source->names;
+    const EpisodeCursor *cursor = &playback->cursor;
+    const StringList *names = &playback->source->names;
     advance(playback, now_ns);
     playback->timeline = (Rect){0};
-    if (!reel->stage) {
+    if (!cursor->stage) {
         playback->viewer->is_free = false;
         screen_draw_nothing(screen, INT64_MAX);
     }
@@ -230,7 +233,7 @@ void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
     char state[48] = "cannot be shown";
     int height = screen->image.height;
     hud_add(&hud.right, HUD_TEXT, "episode %zu of %zu", playback->index + 1, names->count);
-    if (reel->fault.kind == ERROR_NONE) {
+    if (cursor->fault.kind == ERROR_NONE) {
         height = draw_episode(playback, screen, &hud, now_ns);
         if (playback->is_paused || is_at_end(playback))
             TEXT_FORMAT(state, "frame %d", (int)playback->frame);
@@ -238,7 +241,7 @@ void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
             TEXT_FORMAT(state, "playing at %gx", playback->speed);
     } else {
         hud.headline = "This episode cannot be shown";
-        hud.detail = reel->fault.message;
+        hud.detail = cursor->fault.message;
     }
     TEXT_FORMAT(screen->title, "SimTrace: %s, %s", names->items[playback->index], state);
     text_make_printable(screen->title);

@@ -1,7 +1,7 @@
 // Plays a source's chosen episodes from their stored states, without simulating.
 #pragma once
 
-#include "client/play/watch/reel.h"
+#include "client/play/watch/episode_cursor.h"
 #include "client/play/watch/viewer.h"
 
 #define PLAYBACK_SPEED_MIN 0.0625
@@ -14,7 +14,7 @@ typedef struct Playback {
     bool is_paused;
 
     size_t index; // among the source's names
-    Reel reel;
+    EpisodeCursor cursor;
     double frame;
     int64_t episodes; // how many have been loaded
     bool is_dragging;
@@ -28,7 +28,7 @@ typedef struct Playback {
 bool playback_load(Playback *playback, size_t index);
 void playback_free(Playback *playback);
 
-void playback_take(Playback *playback, const Gesture *gesture);
+void playback_take(Playback *playback, const InputEvent *input_event);
 
 // Lets time pass, and draws. It stops at an episode's last frame.
 void playback_draw(Playback *playback, Screen *screen, int64_t now_ns);

@@ -15,7 +15,7 @@
 #define MARK_DEPTH_CM 30.0
 #define MARK_HEIGHT_CM 160.0
 #define MARK_NEAR_CM 10.0
-#define MARK_INK ((Ink){0, 255, 255, 255})
+#define MARK_INK ((Rgba8){0, 255, 255, 255})
 
 static const KeyHelp OWN_KEYS[] = {
     {"depth or colour", {BUTTON_V}},
@@ -30,10 +30,10 @@ static const KeyHelp OWN_KEYS[] = {
     {0},
 };
 
-void viewer_init(Viewer *viewer, Hands hands, bool shows_depth)
+void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth)
 {
-    *viewer = (Viewer){hands, shows_depth};
-    depth_shades_mix(&viewer->shades);
+    *viewer = (Viewer){input_settings, shows_depth};
+    depth_colormap_mix(&viewer->shades);
 }
 
 static void set_camera_free(Viewer *viewer)
@@ -55,21 +55,21 @@ static void press(Viewer *viewer, Button button)
         set_camera_free(viewer);
 }
 
-void viewer_take(Viewer *viewer, const Gesture *gesture)
+void viewer_take(Viewer *viewer, const InputEvent *input_event)
 {
     Camera *camera = &viewer->free_camera;
-    if (gesture->kind == GESTURE_PRESS || gesture->kind == GESTURE_RELEASE)
-        viewer->held[gesture->button] = gesture->kind == GESTURE_PRESS;
-    if (gesture->kind == GESTURE_PRESS) {
-        press(viewer, gesture->button);
-    } else if (gesture->kind == GESTURE_MOTION && viewer->is_free) {
-        Turn turn = hands_mouse_turn(&viewer->hands, gesture);
+    if (input_event->kind == INPUT_EVENT_PRESS || input_event->kind == INPUT_EVENT_RELEASE)
+        viewer->held[input_event->button] = input_event->kind == INPUT_EVENT_PRESS;
+    if (input_event->kind == INPUT_EVENT_PRESS) {
+        press(viewer, input_event->button);
+    } else if (input_event->kind == INPUT_EVENT_MOTION && viewer->is_free) {
+        LookDelta turn = input_settings_mouse_turn(&viewer->input_settings, input_event);
         camera->yaw_deg = wrap_360_deg(camera->yaw_deg + turn.right_deg);
         camera->pitch_deg = clamp(camera->pitch_deg - turn.down_deg, -PITCH_MAX_DEG, PITCH_MAX_DEG);
-    } else if (gesture->kind == GESTURE_FOCUS_LOST) {
+    } else if (input_event->kind == INPUT_EVENT_FOCUS_LOST) {
         memset(viewer->held, 0, sizeof viewer->held);
     }
-    viewer->is_quitting |= gesture->kind == GESTURE_CLOSE;
+    viewer->is_quitting |= input_event->kind == INPUT_EVENT_CLOSE;
 }
 
 static void fly(Viewer *viewer, double duration_s)
@@ -119,7 +119,7 @@ static void mark_pawn(const Image *image, Camera camera, Camera eye)
 static void put_pixel(const Viewer *viewer, const Image *from, size_t pixel, uint8_t *rgb)
 {
     if (viewer->shows_depth)
-        depth_shades_put(&viewer->shades, from->depth[pixel], rgb);
+        depth_colormap_put(&viewer->shades, from->depth[pixel], rgb);
     else
         memcpy(rgb, from->rgb + 3 * pixel, 3);
 }

@@ -2,22 +2,22 @@
 // camera, in colour or in depth.
 #pragma once
 
-#include "client/dataset/draw/depth_shades.h"
-#include "client/play/hands.h"
+#include "client/dataset/draw/depth_colormap.h"
 #include "client/play/hud.h"
+#include "client/play/input_settings.h"
 
 typedef struct Viewer {
-    Hands hands;
+    InputSettings input_settings;
     bool shows_depth, shows_help, is_bare;
     bool is_free, is_quitting;
     bool held[BUTTON_COUNT];
     Camera eye, free_camera;
     int64_t drawn_ns;
-    DepthShades shades;
+    DepthColormap shades;
 } Viewer;
 
-void viewer_init(Viewer *viewer, Hands hands, bool shows_depth);
-void viewer_take(Viewer *viewer, const Gesture *gesture);
+void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth);
+void viewer_take(Viewer *viewer, const InputEvent *input_event);
 
 // Each fills the top `height` rows of the screen. The first marks the pawn if the camera is free.
 // The second scales a stored image to fit.

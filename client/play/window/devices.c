@@ -32,12 +32,12 @@ void devices_label_keys(Devices *devices, Screen *screen)
     }
 }
 
-static Gesture change_of(Button button, bool is_down)
+static InputEvent change_of(Button button, bool is_down)
 {
-    return (Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, button};
+    return (InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button};
 }
 
-static bool from_key(const SDL_KeyboardEvent *event, Gesture *gesture)
+static bool from_key(const SDL_KeyboardEvent *event, InputEvent *input_event)
 {
     // Someone who has put Esc on the Caps Lock key expects it there.
     SDL_Scancode place =
@@ -45,11 +45,13 @@ static bool from_key(const SDL_KeyboardEvent *event, Gesture *gesture)
     Button button = BUTTON_NONE;
     while (button < BUTTON_COUNT && SCANCODES[button] != place)
         button++;
-    *gesture = event->repeat ? (Gesture){GESTURE_REPEAT, button} : change_of(button, event->state);
+    *input_event =
+        event->repeat ? (InputEvent){INPUT_EVENT_REPEAT, button} : change_of(button, event->state);
     return button != BUTTON_NONE && button != BUTTON_COUNT;
 }
 
-static bool from_axis(Devices *devices, const SDL_ControllerAxisEvent *event, Gesture *gesture)
+static bool from_axis(Devices *devices, const SDL_ControllerAxisEvent *event,
+                      InputEvent *input_event)
 {
     if (event->axis >= SDL_CONTROLLER_AXIS_MAX || event->axis == SDL_CONTROLLER_AXIS_TRIGGERLEFT)
         return false;
@@ -58,46 +60,46 @@ static bool from_axis(Devices *devices, const SDL_ControllerAxisEvent *event, Ge
     if (event->axis == SDL_CONTROLLER_AXIS_TRIGGERRIGHT) {
         bool was_down = devices->is_trigger_down;
         devices->is_trigger_down = axes[event->axis] > (was_down ? TRIGGER_RELEASE : TRIGGER_PRESS);
-        *gesture = change_of(BUTTON_PAD_TRIGGER, devices->is_trigger_down);
+        *input_event = change_of(BUTTON_PAD_TRIGGER, devices->is_trigger_down);
         return devices->is_trigger_down != was_down;
     }
     bool is_left = event->axis <= SDL_CONTROLLER_AXIS_LEFTY;
     const double *stick = &axes[is_left ? SDL_CONTROLLER_AXIS_LEFTX : SDL_CONTROLLER_AXIS_RIGHTX];
-    *gesture = (Gesture){is_left ? GESTURE_MOVE_STICK : GESTURE_LOOK_STICK, .right = stick[0],
-                         .down = stick[1]};
+    *input_event = (InputEvent){is_left ? INPUT_EVENT_MOVE_STICK : INPUT_EVENT_LOOK_STICK,
+                                .right = stick[0], .down = stick[1]};
     return true;
 }
 
-static bool from_pad_button(const SDL_ControllerButtonEvent *event, Gesture *gesture)
+static bool from_pad_button(const SDL_ControllerButtonEvent *event, InputEvent *input_event)
 {
     Button button = event->button == SDL_CONTROLLER_BUTTON_A   ? BUTTON_PAD_SOUTH
                     : event->button == SDL_CONTROLLER_BUTTON_Y ? BUTTON_PAD_NORTH
                                                                : BUTTON_NONE;
-    *gesture = change_of(button, event->state);
+    *input_event = change_of(button, event->state);
     return button != BUTTON_NONE;
 }
 
-bool devices_translate(Devices *devices, const SDL_Event *event, Gesture *gesture)
+bool devices_translate(Devices *devices, const SDL_Event *event, InputEvent *input_event)
 {
     switch (event->type) {
     case SDL_KEYDOWN:
     case SDL_KEYUP:
-        return from_key(&event->key, gesture);
+        return from_key(&event->key, input_event);
     case SDL_MOUSEMOTION:
-        *gesture = (Gesture){GESTURE_MOTION,     BUTTON_NONE,     event->motion.xrel,
-                             event->motion.yrel, event->motion.x, event->motion.y};
+        *input_event = (InputEvent){INPUT_EVENT_MOTION, BUTTON_NONE,     event->motion.xrel,
+                                    event->motion.yrel, event->motion.x, event->motion.y};
         return true;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
-        *gesture = change_of(BUTTON_MOUSE, event->button.state);
-        gesture->x = event->button.x;
-        gesture->y = event->button.y;
+        *input_event = change_of(BUTTON_MOUSE, event->button.state);
+        input_event->x = event->button.x;
+        input_event->y = event->button.y;
         return event->button.button == SDL_BUTTON_LEFT;
     case SDL_CONTROLLERAXISMOTION:
-        return from_axis(devices, &event->caxis, gesture);
+        return from_axis(devices, &event->caxis, input_event);
     case SDL_CONTROLLERBUTTONDOWN:
     case SDL_CONTROLLERBUTTONUP:
-        return from_pad_button(&event->cbutton, gesture);
+        return from_pad_button(&event->cbutton, input_event);
     case SDL_CONTROLLERDEVICEADDED:
         SDL_GameControllerOpen(event->cdevice.which);
         return false;

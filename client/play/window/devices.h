@@ -14,7 +14,7 @@ typedef struct Devices {
 
 // Returns false if the event is no gesture. It opens each gamepad that is plugged in. The pointer's
 // place is left in the window's units.
-bool devices_translate(Devices *devices, const SDL_Event *event, Gesture *gesture);
+bool devices_translate(Devices *devices, const SDL_Event *event, InputEvent *input_event);
 
 // Names the screen's keys as the keyboard's layout does. The screen borrows the names.
 void devices_label_keys(Devices *devices, Screen *screen);

@@ -2,7 +2,7 @@
 
 #include "client/play/window/devices.h"
 #include "client/play/window/fast_mouse.h"
-#include "client/work/interrupt.h"
+#include "client/util/interrupt.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -107,36 +107,37 @@ static void toggle_fullscreen(const Window *window)
     SDL_SetWindowFullscreen(window->frame, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
 }
 
-static bool translate(Window *window, const SDL_Event *event, Gesture *gesture)
+static bool translate(Window *window, const SDL_Event *event, InputEvent *input_event)
 {
     if (event->type == SDL_KEYMAPCHANGED)
         devices_label_keys(&window->devices, &window->screen);
     if (event->type == SDL_QUIT || event->type == SDL_WINDOWEVENT) {
-        *gesture = (Gesture){event->type == SDL_QUIT ? GESTURE_CLOSE : GESTURE_FOCUS_LOST};
+        *input_event =
+            (InputEvent){event->type == SDL_QUIT ? INPUT_EVENT_CLOSE : INPUT_EVENT_FOCUS_LOST};
         return event->type == SDL_QUIT || event->window.event == SDL_WINDOWEVENT_FOCUS_LOST ||
                event->window.event == SDL_WINDOWEVENT_MINIMIZED;
     }
-    if (!devices_translate(&window->devices, event, gesture))
+    if (!devices_translate(&window->devices, event, input_event))
         return false;
-    if (gesture->kind == GESTURE_PRESS && gesture->button == BUTTON_F11)
+    if (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_F11)
         toggle_fullscreen(window);
     int width, height;
     SDL_GetWindowSize(window->frame, &width, &height);
-    gesture->x = gesture->x * window->screen.image.width / MAX(width, 1);
-    gesture->y = gesture->y * window->screen.image.height / MAX(height, 1);
+    input_event->x = input_event->x * window->screen.image.width / MAX(width, 1);
+    input_event->y = input_event->y * window->screen.image.height / MAX(height, 1);
     return true;
 }
 
-bool window_next_gesture(Window *window, Gesture *gesture)
+bool window_next_input_event(Window *window, InputEvent *input_event)
 {
     for (SDL_Event event; SDL_PollEvent(&event);)
-        if (translate(window, &event, gesture))
+        if (translate(window, &event, input_event))
             return true;
     fit_screen(window);
     if (window->was_interrupted || interrupt_check(&(Error){0}))
         return false;
     window->was_interrupted = true;
-    *gesture = (Gesture){GESTURE_CLOSE};
+    *input_event = (InputEvent){INPUT_EVENT_CLOSE};
     return true;
 }
 

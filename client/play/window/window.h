@@ -9,7 +9,7 @@ typedef struct Window Window;
 
 // The size is in the desktop's units, which on a dense display are more than a pixel. The window
 // appears with its first picture. Fails, saying what to do, if there is no display. It calls
-// interrupt_catch, and such a signal is then a GESTURE_CLOSE.
+// interrupt_catch, and such a signal is then a INPUT_EVENT_CLOSE.
 Window *window_open(int width, int height, bool fullscreen, Error *error);
 void window_close(Window *window);
 
@@ -17,7 +17,7 @@ void window_close(Window *window);
 Screen *window_screen(Window *window);
 
 // Returns false when there are no more for now. The window handles F11 itself.
-bool window_next_gesture(Window *window, Gesture *gesture);
+bool window_next_input_event(Window *window, InputEvent *input_event);
 
 // Shows the screen, and returns when the display is ready for another picture.
 bool window_show(Window *window, Error *error);

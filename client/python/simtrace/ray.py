@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simtrace._collect_task import Job, TaskResult, run_command, scratch_folder
 from simtrace._daemon import Daemon
 from simtrace._native import SimTraceError
-from simtrace._parcel import Job, Parcel, run_command, scratch_folder
 from simtrace._query import select
 from simtrace._resume import ScenarioFiles, UsedFile, is_of_recipe, stored_episodes, used_files
 from simtrace._script_error import ScriptError
@@ -39,7 +39,7 @@ class Collected:
     tag: str | None = field(default=None, compare=False)  # as given, or made for a policy
 
 
-def _record(job: Job, seeds: Sequence[int]) -> Parcel | ScriptError:
+def _record(job: Job, seeds: Sequence[int]) -> TaskResult | ScriptError:
     try:
         return job.record(seeds)
     except ScriptError as error:
@@ -61,7 +61,7 @@ def _only_collector(store: Path) -> Iterator[int]:
         os.close(lock)
 
 
-def _run_tasks(job: Job, tasks: list[list[int]], retries: int) -> Generator[Parcel, None, None]:
+def _run_tasks(job: Job, tasks: list[list[int]], retries: int) -> Generator[TaskResult, None, None]:
     remote = ray.remote(max_retries=retries, retry_exceptions=[SimTraceError, OSError])(_record)
     shared_job = ray.put(job)
     waiting, running = tasks[::-1], list[Any]()
@@ -84,18 +84,18 @@ def _run_tasks(job: Job, tasks: list[list[int]], retries: int) -> Generator[Parc
             ray.cancel(task)
 
 
-def _merge(parcel: Parcel, store: Path, lock: int) -> None:
+def _merge(task_result: TaskResult, store: Path, lock: int) -> None:
     with scratch_folder() as folder:
-        parcel.unpack(folder / "parcel")
+        task_result.unpack(folder / "task_result")
         # It shares the lock, so that no collection starts beside it if this process is killed.
-        run_command("import", store, folder / "parcel", pass_fds=[lock])
+        run_command("import", store, folder / "task_result", pass_fds=[lock])
 
 
 def _describe_changes(files: Iterable[UsedFile]) -> str:
     return "; ".join(dict.fromkeys(f"{file.path} has changed" for file in files))
 
 
-def _done_seeds(store: Path, job: Job, trial: Parcel, scenario: ScenarioFiles) -> set[int]:
+def _done_seeds(store: Path, job: Job, trial: TaskResult, scenario: ScenarioFiles) -> set[int]:
     """Raises if episodes with the same settings are of another version of the world."""
     stored = stored_episodes(store, job.settings)
     alike = [each for each in stored if is_of_recipe(each, trial.recipe, job.settings)]
@@ -112,13 +112,13 @@ def _done_seeds(store: Path, job: Job, trial: Parcel, scenario: ScenarioFiles) -
     )
 
 
-def _check_same_world(parcel: Parcel, trial: Parcel, scenario: ScenarioFiles) -> None:
-    if (parcel.recipe, parcel.versions) != (trial.recipe, trial.versions):
+def _check_same_world(task_result: TaskResult, trial: TaskResult, scenario: ScenarioFiles) -> None:
+    if (task_result.recipe, task_result.versions) != (trial.recipe, trial.versions):
         difference = (
-            f"{parcel.recipe} with {parcel.versions}, but this machine records "
+            f"{task_result.recipe} with {task_result.versions}, but this machine records "
             f"{trial.recipe} with {trial.versions}"
         )
-    elif changed := scenario.changed(parcel.files):
+    elif changed := scenario.changed(task_result.files):
         difference = f"other files than this machine began with: {_describe_changes(changed)}"
     else:
         return
@@ -178,7 +178,7 @@ def collect(
         missing = [seed for seed in wanted if seed not in stored]
         tasks = [missing[start : start + share] for start in range(0, len(missing), share)]
         with closing(_run_tasks(job, tasks, retries)) as parcels:
-            for parcel in parcels:
-                _check_same_world(parcel, trial, scenario)
-                _merge(parcel, folder, lock)
+            for task_result in parcels:
+                _check_same_world(task_result, trial, scenario)
+                _merge(task_result, folder, lock)
     return Collected(len(missing), len(wanted) - len(missing), settings.get("tag"))

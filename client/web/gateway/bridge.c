@@ -19,8 +19,8 @@ static void forget_arriving(Bridge *bridge)
 
 void bridge_free(Bridge *bridge)
 {
-    if (bridge->shield)
-        shield_destroy(bridge->shield);
+    if (bridge->crypto)
+        client_crypto_destroy(bridge->crypto);
     forget_arriving(bridge);
     queue_free(&bridge->to_page);
     queue_free(&bridge->early);
@@ -54,16 +54,16 @@ static void take_invite(Bridge *bridge, Span text)
     Error error;
     Invite invite;
     if (text.size > 0 && invite_parse(text, "the link", &invite, &error)) {
-        bridge->shield = shield_create(&invite, &error);
+        bridge->crypto = client_crypto_create(&invite, &error);
         bridge->server = invite.server;
     }
     sodium_memzero(&invite, sizeof invite);
-    if (text.size > 0 && !bridge->shield)
+    if (text.size > 0 && !bridge->crypto)
         bridge_refuse(bridge, "bad_invite",
                       "this link is cut short or mistyped. Copy all of it into the address bar");
-    else if (!bridge->shield && bridge->terms->requires_invites)
+    else if (!bridge->crypto && bridge->policy->requires_invites)
         bridge_refuse(bridge, "invite_required", NEEDS_INVITE);
-    else if (!bridge->shield && bridge->local_verdict != LOCAL_ADMITTED)
+    else if (!bridge->crypto && bridge->local_verdict != LOCAL_ADMITTED)
         bridge_refuse(
             bridge, "invite_required",
             bridge->local_verdict == LOCAL_REFUSED
@@ -76,12 +76,12 @@ static void take_invite(Bridge *bridge, Span text)
 static void pass_to_daemon(Bridge *bridge, Span message)
 {
     Packet packet = {(Channel)message.data[0], {message.data + 1, message.size - 1}};
-    if (terms_amend(bridge->terms, packet.bytes, &bridge->amended))
+    if (join_policy_amend(bridge->policy, packet.bytes, &bridge->amended))
         packet.bytes = bytes_span(&bridge->amended);
     if (packet.bytes.size > BATCH_MAX_BYTES - SEAL_BYTES)
         packet.channel = CHANNEL_RELIABLE;
     Packet leaving = packet;
-    if (!bridge->shield || shield_seal(bridge->shield, &packet, &leaving))
+    if (!bridge->crypto || client_crypto_seal(bridge->crypto, &packet, &leaving))
         packet_delegate_execute(&bridge->to_daemon, &leaving);
 }
 
@@ -131,7 +131,7 @@ static void greet(Bridge *bridge)
 
 bool bridge_check_server(Bridge *bridge, const Key *server)
 {
-    if (bridge->shield && !key_equal(&bridge->server, server))
+    if (bridge->crypto && !key_equal(&bridge->server, server))
         bridge_refuse(bridge, "wrong_server", WRONG_SERVER);
     return bridge->stage != BRIDGE_CLOSED;
 }
@@ -141,9 +141,10 @@ void bridge_connect(Bridge *bridge)
     if (bridge->stage != BRIDGE_READY)
         return;
     bridge->stage = BRIDGE_KNOCKING;
-    if (bridge->shield)
-        packet_delegate_execute(&bridge->to_daemon,
-                                &(Packet){CHANNEL_RELIABLE, shield_knock(bridge->shield)});
+    if (bridge->crypto)
+        packet_delegate_execute(
+            &bridge->to_daemon,
+            &(Packet){CHANNEL_RELIABLE, client_crypto_write_init(bridge->crypto)});
     else
         greet(bridge);
 }
@@ -175,7 +176,7 @@ static void take_first_reply(Bridge *bridge, Packet packet)
                       text_equal(goodbye.code, "invite_required") ? NEEDS_INVITE : goodbye.message);
         return;
     }
-    if (terms_amend(bridge->terms, packet.bytes, &bridge->amended))
+    if (join_policy_amend(bridge->policy, packet.bytes, &bridge->amended))
         packet.bytes = bytes_span(&bridge->amended);
     bridge->stage = BRIDGE_OPEN;
     pass_to_page(bridge, packet);
@@ -183,8 +184,9 @@ static void take_first_reply(Bridge *bridge, Packet packet)
 
 static void take_packet(Bridge *bridge, Packet packet)
 {
-    Opening opening =
-        bridge->shield ? shield_open(bridge->shield, packet.bytes, &packet.bytes) : OPENING_FRESH;
+    DecryptResult opening = bridge->crypto
+                                ? client_crypto_open(bridge->crypto, packet.bytes, &packet.bytes)
+                                : OPENING_FRESH;
     if (opening == OPENING_BROKEN)
         bridge_break(bridge);
     else if (opening == OPENING_FRESH && bridge->stage == BRIDGE_GREETING)
@@ -197,9 +199,10 @@ void bridge_hear_daemon(Bridge *bridge, const Packet *packet)
 {
     if (bridge->stage == BRIDGE_GREETING || bridge->stage == BRIDGE_OPEN)
         take_packet(bridge, *packet);
-    else if (bridge->stage == BRIDGE_KNOCKING && !shield_take_answer(bridge->shield, packet->bytes))
+    else if (bridge->stage == BRIDGE_KNOCKING &&
+             !client_crypto_read_response(bridge->crypto, packet->bytes))
         greet(bridge);
-    else if (bridge->stage == BRIDGE_KNOCKING && shield_was_put_off(bridge->shield))
+    else if (bridge->stage == BRIDGE_KNOCKING && client_crypto_was_put_off(bridge->crypto))
         bridge_break(bridge);
     else if (bridge->stage == BRIDGE_KNOCKING)
         bridge_refuse(bridge, "wrong_server", WRONG_SERVER);

@@ -2,9 +2,9 @@
 // each message sealed or opened. It does no I/O. docs/protocol.md has what the page sends.
 #pragma once
 
-#include "client/lib/shield.h"
+#include "client/lib/client_crypto.h"
+#include "client/web/gateway/join_policy.h"
 #include "client/web/gateway/queue.h"
-#include "client/web/gateway/terms.h"
 #include "common/store/local_access.h"
 
 typedef enum BridgeStage {
@@ -19,16 +19,16 @@ typedef enum BridgeStage {
 
 // Set `terms` and `local_verdict`, and bind `to_daemon`, in a zeroed one.
 typedef struct Bridge {
-    const Terms *terms;
+    const JoinPolicy *policy;
     PacketDelegate to_daemon;
     Queue to_page; // for the owner to empty
     BridgeStage stage;
     LocalVerdict local_verdict; // on the browser's user, for a page that has no invite
 
-    Shield *shield; // NULL without an invite
-    Key server;     // the invite's
-    Bytes arriving; // the pieces of the page's next message
-    Queue early;    // from the page, before the daemon can be sent it
+    ClientCrypto *crypto; // NULL without an invite
+    Key server;           // the invite's
+    Bytes arriving;       // the pieces of the page's next message
+    Queue early;          // from the page, before the daemon can be sent it
     Bytes amended;
 } Bridge;
 

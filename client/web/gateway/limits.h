@@ -1,14 +1,14 @@
 // The gateway's limits. docs/limits.md lists them.
 #pragma once
 
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 #define PLAYERS_MAX 256
 // Connections that the daemon has not admitted. Beyond this, the oldest from the busiest
 // address is dropped.
 #define VISITORS_MAX 256
 // To the daemon all players come from one address, which may have only so many strangers.
-#define DIALLING_MAX (STRANGERS_PER_ADDRESS_MAX / 2)
+#define DIALLING_MAX (PENDING_PEERS_PER_ADDRESS_MAX / 2)
 
 #define REQUEST_HEADERS_MAX_BYTES 16384 // other programs on the same host may have set cookies
 #define REQUEST_TIMEOUT_S 10
@@ -23,7 +23,7 @@
 #define PAGE_MESSAGE_MAX_BYTES (1 + CLIENT_MESSAGE_MAX_BYTES)
 // What a page may send before the daemon is reached, and a line to the daemon may have in flight.
 #define EARLY_MAX_BYTES (2 * CLIENT_MESSAGE_MAX_BYTES)
-#define LINE_BACKLOG_DATAGRAMS 256
+#define UPSTREAM_BACKLOG_DATAGRAMS 256
 // Waiting for a slow page: past the first, unreliable messages are dropped, and past the second,
 // the connection is.
 #define QUEUE_STALE_BYTES (64 * 1024)

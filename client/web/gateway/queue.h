@@ -1,7 +1,7 @@
 // Messages that wait in line, as the WebSocket carries them: a byte of channel, and then the rest.
 #pragma once
 
-#include "proto/outbox.h"
+#include "proto/wire/send_buffer.h"
 
 // A zeroed one is empty.
 typedef struct Queue {

@@ -1,7 +1,7 @@
 // Joins the player, which is client/web/player compiled to WebAssembly, to the browser.
 
 import { HAS_WORLD, canvas, element, showMenu, showNotice, showPicture } from "./display.js";
-import { Hands } from "./hands.js";
+import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
 import { Settings } from "./settings.js";
@@ -16,7 +16,7 @@ const WAITING_UNSAID_MS = 1000;
 const link = readLink();
 const program = new Program();
 const player = {};
-let hands, settings;
+let input, settings;
 let hasCrashed = false;
 let picturedMs = -Infinity, noticeTimer;
 let drawnHeight = 0; // of the latest picture, if it was of a world
@@ -29,7 +29,7 @@ const imports = {
   ...socket,
   page_link_option: (name, ...room) => program.writeText(link.take(text(name)), ...room),
   page_unread_link_key: (...room) => program.writeText(link.unreadKey(), ...room),
-  page_key_code: (...room) => program.writeText(hands.keyCode, ...room),
+  page_key_code: (...room) => program.writeText(input.keyCode, ...room),
   page_host: (...room) => program.writeText(location.host, ...room),
   page_json_member(json, key, ...room) {
     try {
@@ -41,7 +41,7 @@ const imports = {
   page_show_text(...addresses) {
     const words = addresses.map(text);
     const show = () => {
-      if (hands) hands.isEngaged = false;
+      if (input) input.isEngaged = false;
       showNotice(...words);
     };
     clearTimeout(noticeTimer);
@@ -51,7 +51,7 @@ const imports = {
   page_show_game(title, heading, flags, pixels, width, height) {
     clearTimeout(noticeTimer);
     showPicture(text(title), program.bytes(pixels, 4 * width * height), width, height);
-    showMenu(!hands.isEngaged, text(heading), flags);
+    showMenu(!input.isEngaged, text(heading), flags);
     drawnHeight = flags & HAS_WORLD ? height : 0;
   },
 };
@@ -80,7 +80,7 @@ function updateIfUnseen() {
 function onPicture() {
   requestAnimationFrame(onPicture);
   picturedMs = performance.now();
-  hands.pollPad();
+  input.pollPad();
   player.player_set_view(...settings.viewSize());
   player.player_update();
   const startedMs = performance.now();
@@ -94,12 +94,12 @@ function start() {
   player._initialize();
   settings = new Settings(player);
   if (!player.player_start(...settings.viewSize())) return;
-  settings.applyHands();
-  hands = new Hands(player, canvas, () => (element("lock-note").hidden = false));
+  settings.applyInputSettings();
+  input = new Input(player, canvas, () => (element("lock-note").hidden = false));
 
   element("yes").onclick = (event) => event.detail > 1 || player.player_answer(true);
   element("no").onclick = (event) => event.detail > 1 || player.player_answer(false);
-  element("play").onclick = () => hands.takeMouse();
+  element("play").onclick = () => input.takeMouse();
   element("quit").onclick = () => player.player_quit();
   // A page that the browser keeps for its Back button must not hold the person's place.
   addEventListener("pagehide", socket.page_socket_close);

@@ -38,15 +38,15 @@ export class Settings {
     recall();
     document.getElementById("settings").addEventListener("input", () => {
       remember();
-      this.applyHands();
+      this.applyInputSettings();
     });
   }
 
   // The slider is in doublings.
-  applyHands() {
+  applyInputSettings() {
     const factor = Number((2 ** sensitivity.value).toFixed(2));
     document.getElementById("sensitivity-value").textContent = factor.toFixed(2);
-    this.player.player_set_hands(factor, invert.checked);
+    this.player.player_set_input_settings(factor, invert.checked);
   }
 
   viewSize() {

@@ -19,19 +19,19 @@ Button button_of_key(const char *code)
     return BUTTON_NONE;
 }
 
-static Gesture change_of(Button button, bool is_down)
+static InputEvent change_of(Button button, bool is_down)
 {
-    return (Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, button};
+    return (InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button};
 }
 
-int pad_follow(Pad *pad, Pad now, Gesture gestures[PAD_GESTURES_MAX])
+int pad_follow(Pad *pad, Pad now, InputEvent gestures[PAD_GESTURES_MAX])
 {
-    Gesture *next = gestures;
+    InputEvent *next = gestures;
     now.is_trigger_down = now.trigger > (pad->is_trigger_down ? TRIGGER_RELEASE : TRIGGER_PRESS);
     if (now.move_right != pad->move_right || now.move_down != pad->move_down)
-        *next++ = (Gesture){GESTURE_MOVE_STICK, .right = now.move_right, now.move_down};
+        *next++ = (InputEvent){INPUT_EVENT_MOVE_STICK, .right = now.move_right, now.move_down};
     if (now.look_right != pad->look_right || now.look_down != pad->look_down)
-        *next++ = (Gesture){GESTURE_LOOK_STICK, .right = now.look_right, now.look_down};
+        *next++ = (InputEvent){INPUT_EVENT_LOOK_STICK, .right = now.look_right, now.look_down};
     if (now.is_trigger_down != pad->is_trigger_down)
         *next++ = change_of(BUTTON_PAD_TRIGGER, now.is_trigger_down);
     if (now.south != pad->south)

@@ -1,7 +1,7 @@
 // Turns the browser's keys and gamepads into gestures.
 #pragma once
 
-#include "client/play/gesture.h"
+#include "client/play/input_event.h"
 
 #define PAD_GESTURES_MAX 5
 
@@ -18,4 +18,4 @@ typedef struct Pad {
 Button button_of_key(const char *code);
 
 // The browser tells only how a pad stands. This gives the changes, and returns how many there are.
-int pad_follow(Pad *pad, Pad now, Gesture gestures[PAD_GESTURES_MAX]);
+int pad_follow(Pad *pad, Pad now, InputEvent gestures[PAD_GESTURES_MAX]);

@@ -47,7 +47,7 @@ bool link_options_read(LinkOptions *options, Error *error)
         .plan = {.join = {.scenario = texts->scenario,
                           .params = texts->params,
                           .match = texts->match_name},
-                 .hands = HANDS_DEFAULT},
+                 .input_settings = INPUT_SETTINGS_DEFAULT},
         .hello = {PROTOCOL_VERSION, "player", SILENCE_S},
     };
     GamePlan *plan = &options->plan;

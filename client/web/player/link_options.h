@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/play/game.h"
-#include "proto/messages.h"
+#include "proto/messages/messages.h"
 
 // The plan points into it, so it must not move in memory.
 typedef struct LinkOptions {

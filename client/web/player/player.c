@@ -2,18 +2,18 @@
 #include <wasm_simd128.h>
 
 #include "client/lib/client.h"
-#include "client/play/visit.h"
+#include "client/play/session.h"
 #include "client/web/player/devices.h"
 #include "client/web/player/link_options.h"
 #include "client/web/player/page.h"
-#include "client/web/player/socket_carrier.h"
+#include "client/web/player/transport_websocket.h"
 
 // Returns false, and shows why, if the link has a mistake. Nothing else may be called then.
 bool FOR_PAGE(player_start)(int width, int height);
 
 // They take effect only while no episode has begun, because each episode records them.
 void FOR_PAGE(player_set_view)(int width, int height);
-void FOR_PAGE(player_set_hands)(double sensitivity, bool invert);
+void FOR_PAGE(player_set_input_settings)(double sensitivity, bool invert);
 
 // Returns whether the game uses the key.
 bool FOR_PAGE(player_key)(bool is_down);
@@ -34,7 +34,7 @@ void FOR_PAGE(player_draw)(void);
 
 static struct {
     LinkOptions options;
-    Visit visit;
+    Session session;
     Screen screen;
     Pad pad;
     Array(uint32_t) rgba;
@@ -52,19 +52,19 @@ bool player_start(int width, int height)
     player.screen = screen_create(width, height);
     player.screen.lists_keys_elsewhere = true;
     SimtraceClient *client = client_create();
-    uplink_open(&client->link, socket_carrier_create(), &player.options.hello);
-    visit_start(&player.visit, client, &player.options.plan);
+    server_connection_open(&client->link, socket_transport_create(), &player.options.hello);
+    session_start(&player.session, client, &player.options.plan);
     return true;
 }
 
 static bool is_playing(void)
 {
-    return player.visit.phase == VISIT_PLAYING;
+    return player.session.phase == SESSION_PLAYING;
 }
 
 static bool has_begun(void)
 {
-    return is_playing() && player.visit.game.has_begun;
+    return is_playing() && player.session.game.has_begun;
 }
 
 void player_set_view(int width, int height)
@@ -73,21 +73,21 @@ void player_set_view(int width, int height)
         screen_fit(&player.screen, width, height);
 }
 
-void player_set_hands(double sensitivity, bool invert)
+void player_set_input_settings(double sensitivity, bool invert)
 {
     if (has_begun())
         return;
-    Hands *hands = &player.visit.plan.hands;
-    hands->sensitivity = hands->stick_sensitivity = sensitivity;
-    hands->invert = invert;
-    player.visit.game.plan.hands = *hands;
+    InputSettings *input_settings = &player.session.plan.input_settings;
+    input_settings->sensitivity = input_settings->stick_sensitivity = sensitivity;
+    input_settings->invert = invert;
+    player.session.game.plan.input_settings = *input_settings;
 }
 
 // The page has buttons of its own for the answers.
-static void take(Gesture gesture)
+static void take(InputEvent input_event)
 {
     if (is_playing())
-        visit_take(&player.visit, &gesture, &player.screen);
+        session_take(&player.session, &input_event, &player.screen);
 }
 
 bool player_key(bool is_down)
@@ -96,30 +96,30 @@ bool player_key(bool is_down)
     page_key_code(code, sizeof code);
     Button button = button_of_key(code);
     if (button != BUTTON_NONE)
-        take((Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, button});
+        take((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button});
     return button != BUTTON_NONE;
 }
 
 void player_click(bool is_down)
 {
-    take((Gesture){is_down ? GESTURE_PRESS : GESTURE_RELEASE, BUTTON_MOUSE});
+    take((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, BUTTON_MOUSE});
 }
 
 void player_move_mouse(double right, double down)
 {
-    take((Gesture){GESTURE_MOTION, .right = right, down});
+    take((InputEvent){INPUT_EVENT_MOTION, .right = right, down});
 }
 
-static bool is_deliberate(const Gesture *gesture)
+static bool is_deliberate(const InputEvent *input_event)
 {
-    Tilt tilt = hands_tilt(&player.visit.plan.hands, gesture);
-    return gesture->kind == GESTURE_PRESS || tilt.right != 0 || tilt.down != 0;
+    Tilt tilt = input_settings_tilt(&player.session.plan.input_settings, input_event);
+    return input_event->kind == INPUT_EVENT_PRESS || tilt.right != 0 || tilt.down != 0;
 }
 
 bool player_pad(double move_right, double move_down, double look_right, double look_down,
                 double trigger, bool south, bool north)
 {
-    Gesture gestures[PAD_GESTURES_MAX];
+    InputEvent gestures[PAD_GESTURES_MAX];
     Pad now = {move_right, move_down, look_right, look_down, trigger, south, north};
     int count = pad_follow(&player.pad, now, gestures);
     bool is_in_use = false;
@@ -132,41 +132,41 @@ bool player_pad(double move_right, double move_down, double look_right, double l
 
 void player_pause(void)
 {
-    take((Gesture){GESTURE_FOCUS_LOST});
+    take((InputEvent){INPUT_EVENT_FOCUS_LOST});
 }
 
 void player_carry_on(void)
 {
-    if (is_playing() && game_is_paused(&player.visit.game))
+    if (is_playing() && game_is_paused(&player.session.game))
         player_click(true); // the click that took the mouse, which is no shot
 }
 
 void player_quit(void)
 {
-    take((Gesture){GESTURE_CLOSE});
+    take((InputEvent){INPUT_EVENT_CLOSE});
 }
 
 void player_answer(bool is_yes)
 {
-    visit_answer(&player.visit, is_yes);
+    session_answer(&player.session, is_yes);
 }
 
 void player_update(void)
 {
-    Visit *visit = &player.visit;
+    Session *session = &player.session;
     if (player.is_over)
         return;
     // A last page hangs up. A tab left open after declining would otherwise go on holding the link.
-    player.is_over = !visit_update(visit, &player.screen) || visit->phase >= VISIT_FINISHED;
+    player.is_over = !session_update(session, &player.screen) || session->phase >= SESSION_FINISHED;
     if (player.is_over)
         page_socket_close();
-    if (is_playing() || (player.has_shown_page && player.shown_page_number == visit->page_number))
+    if (is_playing() || (player.has_shown_page && player.shown_page_number == session->page_number))
         return;
     player.has_shown_page = true;
-    player.shown_page_number = visit->page_number;
-    const VisitPage *page = &visit->page;
-    page_show_text(VISIT_PHASE_NAMES[visit->phase], page->title, page->text, page->code, page->yes,
-                   page->no);
+    player.shown_page_number = session->page_number;
+    const SessionPage *page = &session->page;
+    page_show_text(SESSION_PHASE_NAMES[session->phase], page->title, page->text, page->code,
+                   page->yes, page->no);
 }
 
 // A canvas takes only RGBA. Each load is of four pixels and a bit, so the last go one at a time.
@@ -182,13 +182,15 @@ static void widen_to_rgba(const uint8_t *rgb, uint32_t *rgba, size_t count)
         rgba[i] = 0xff000000 | rgb[2] << 16 | rgb[1] << 8 | rgb[0];
 }
 
-static unsigned flags_of(const Visit *visit)
+static unsigned flags_of(const Session *session)
 {
-    const Game *game = &visit->game;
-    bool is_shared = game->pilot.seat && simtrace_seat_match_size(game->pilot.seat) > 1;
-    return (game->pilot.seat ? PAGE_GAME_HAS_WORLD : 0) | (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) |
-           (is_shared ? PAGE_GAME_IS_SHARED : 0) | (visit->is_study ? PAGE_GAME_IS_STUDY : 0) |
-           (simtrace_is_connected(visit->client) ? 0 : PAGE_GAME_IS_CUT_OFF);
+    const Game *game = &session->game;
+    bool is_shared =
+        game->local_player.seat && simtrace_seat_match_size(game->local_player.seat) > 1;
+    return (game->local_player.seat ? PAGE_GAME_HAS_WORLD : 0) |
+           (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) | (is_shared ? PAGE_GAME_IS_SHARED : 0) |
+           (session->is_study ? PAGE_GAME_IS_STUDY : 0) |
+           (simtrace_is_connected(session->client) ? 0 : PAGE_GAME_IS_CUT_OFF);
 }
 
 void player_draw(void)
@@ -196,10 +198,10 @@ void player_draw(void)
     if (!is_playing())
         return;
     const Image *image = &player.screen.image;
-    visit_draw(&player.visit, &player.screen);
+    session_draw(&player.session, &player.screen);
     size_t pixels = (size_t)image->width * (size_t)image->height;
     array_reserve(&player.rgba, pixels);
     widen_to_rgba(image->rgb, player.rgba.items, pixels);
-    page_show_game(player.screen.title, player.visit.round_title, flags_of(&player.visit),
+    page_show_game(player.screen.title, player.session.round_title, flags_of(&player.session),
                    player.rgba.items, image->width, image->height);
 }

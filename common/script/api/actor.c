@@ -1,10 +1,10 @@
 #include "common/script/api/actor.h"
 
+#include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/style.h"
-#include "common/script/api/values.h"
 #include "common/script/budget.h"
 #include "common/script/files.h"
 #include "common/script/scripts.h"

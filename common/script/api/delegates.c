@@ -1,6 +1,6 @@
 #include "common/script/api/delegates.h"
 
-#include "common/script/api/values.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/scripts.h"
 
 #define LISTENER_COST 10

@@ -1,11 +1,11 @@
 #include "common/script/api/game_mode.h"
 
 #include "common/base/text.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/shot.h"
-#include "common/script/api/values.h"
 #include "common/script/json.h"
-#include "common/script/notes.h"
+#include "common/script/script_events.h"
 
 #define REWARD_MAX 1e6
 #define SCORE_MAX 1000000000
@@ -92,9 +92,9 @@ static int record_event(lua_State *lua)
         value_table(lua, 3, "the event's data");
         json_text_add_object(&json, lua, 3);
     }
-    if (!notes_add_event(host, owner, name, json.text))
+    if (!script_events_add_event(host, owner, name, json.text))
         return luaL_error(lua, "too many events: a world may record %d at once, and %d a frame",
-                          NOTES_BURST, NOTES_PER_FRAME);
+                          SCRIPT_EVENTS_BURST, SCRIPT_EVENTS_PER_FRAME);
     return 0;
 }
 

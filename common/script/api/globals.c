@@ -6,7 +6,7 @@
 #include "common/script/api/world.h"
 #include "common/script/coroutines.h"
 #include "common/script/modules.h"
-#include "common/script/notes.h"
+#include "common/script/script_events.h"
 
 #define PRINT_COST 100
 #define PRINTED_VALUE_COST 10
@@ -27,7 +27,7 @@ static int print(lua_State *lua)
         memcpy(line + length, text, size);
         length += size;
     }
-    notes_add_line(host_of(lua), line, length);
+    script_events_add_line(host_of(lua), line, length);
     return 0;
 }
 

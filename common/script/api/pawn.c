@@ -1,8 +1,8 @@
 #include "common/script/api/pawn.h"
 
 #include "common/script/api/actor.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
-#include "common/script/api/values.h"
 
 #define INPUT_MAX 1e9
 #define SPEED_MAX_CM_S 1e5

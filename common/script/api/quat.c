@@ -1,6 +1,6 @@
 // FQuat. Declared in geometry.h.
+#include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
-#include "common/script/api/values.h"
 
 #define ANGLE_MAX_DEG 1e12
 #define TRIGONOMETRY_COST 20

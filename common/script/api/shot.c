@@ -1,9 +1,9 @@
 #include "common/script/api/shot.h"
 
 #include "common/script/api/actor.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
-#include "common/script/api/values.h"
 #include "common/script/api/world.h"
 
 EntityId shot_struck(const Shot *shot)

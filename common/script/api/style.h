@@ -1,7 +1,7 @@
 // How an actor looks and what it blocks: the keys that SetStyle and the spawn functions share.
 #pragma once
 
-#include "common/script/api/values.h"
+#include "common/script/api/arg_check.h"
 
 // A list of keys that starts with these can be given to style_apply.
 #define STYLE_KEY_NAMES                                                                  \

@@ -1,7 +1,7 @@
 // FVector. Declared in geometry.h.
 #include "common/base/text.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
-#include "common/script/api/values.h"
 
 #define TEXT_COST 100
 

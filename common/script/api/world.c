@@ -2,9 +2,9 @@
 
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
-#include "common/script/api/values.h"
 #include "common/script/budget.h"
 #include "common/script/params.h"
 

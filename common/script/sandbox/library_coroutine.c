@@ -1,7 +1,7 @@
 #include <lualib.h>
 
-#include "common/script/sandbox/guard.h"
 #include "common/script/sandbox/library.h"
+#include "common/script/sandbox/limits.h"
 
 // It covers the instructions that a short coroutine runs before its first hook.
 #define CREATE_COST 100
@@ -41,7 +41,7 @@ static int resume(lua_State *lua)
 static bool close_thread(lua_State *lua, lua_State *thread)
 {
     Sandbox *sandbox = sandbox_of(lua);
-    if (guard_has_ended(thread)) {
+    if (limits_has_ended(thread)) {
         lua_pushliteral(lua, "the coroutine was stopped at a limit");
         return false;
     }

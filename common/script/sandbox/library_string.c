@@ -1,8 +1,8 @@
 #include <lualib.h>
 #include <math.h>
 
-#include "common/script/sandbox/guard.h"
 #include "common/script/sandbox/library.h"
+#include "common/script/sandbox/limits.h"
 #include "common/script/sandbox/source.h"
 
 #define CONVERSION_COST 30
@@ -17,8 +17,8 @@ static int repeat(lua_State *lua)
         lua_pushliteral(lua, "");
         return 1;
     }
-    guard_check_string(lua,
-                       (double)count * (double)(size + separator_size) - (double)separator_size);
+    limits_check_string(lua,
+                        (double)count * (double)(size + separator_size) - (double)separator_size);
     sandbox_charge(lua, count / 2);
     return library_call_stock(lua);
 }
@@ -70,7 +70,7 @@ static int pack(lua_State *lua)
     double declared_bytes = 0;
     for (const char *at = luaL_checkstring(lua, 1); (at = strchr(at, 'c'));)
         declared_bytes += (double)strtoull(++at, NULL, 10);
-    guard_check_string(lua, declared_bytes);
+    limits_check_string(lua, declared_bytes);
     sandbox_charge(lua, (int64_t)declared_bytes / 4);
     make_nans_alike(lua);
     return library_call_stock(lua);

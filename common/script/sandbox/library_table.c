@@ -2,8 +2,8 @@
 #include <limits.h>
 #include <lualib.h>
 
-#include "common/script/sandbox/guard.h"
 #include "common/script/sandbox/library.h"
+#include "common/script/sandbox/limits.h"
 
 #define ITEM_COST 2
 #define COMPARISON_COST 4
@@ -101,7 +101,7 @@ static int concat(lua_State *lua)
             return luaL_error(lua, "invalid value (%s) at index %I in table for 'concat'",
                               lua_typename(lua, type), first + i);
         luaL_addvalue(&text);
-        guard_check_string(lua, (double)luaL_bufflen(&text));
+        limits_check_string(lua, (double)luaL_bufflen(&text));
     }
     luaL_pushresult(&text);
     return 1;

@@ -2,20 +2,20 @@
 #include <stdint.h>
 
 #include "common/base/memory.h"
+#include "common/script/sandbox/double_double.h"
 #include "common/script/sandbox/portable_maths.h"
-#include "common/script/sandbox/wide.h"
 
 // Below this, an angle, its sine and its tangent round to the same double.
 #define TINY 0x1p-28
 
 typedef unsigned __int128 Uint128;
 
-static const Wide QUARTER_TURN = {M_PI_2, 0x1.1a62633145c07p-54};
+static const DoubleDouble QUARTER_TURN = {M_PI_2, 0x1.1a62633145c07p-54};
 
 // An angle as whole quarter turns and a rest of at most half of one.
 typedef struct Angle {
     unsigned quarters;
-    Wide rest;
+    DoubleDouble rest;
 } Angle;
 
 // The 64 bits of 2/pi from the one worth 2^-first on.
@@ -47,21 +47,20 @@ static Angle reduce(double magnitude)
     bool is_rounded_up = fraction >> 127;
     if (is_rounded_up)
         fraction = -fraction;
-    Wide rest = {0};
+    DoubleDouble rest = {0};
     for (int part = 0; part < 3; part++) {
         static const double WORTH[] = {0x1p-128, 0x1p-80, 0x1p-32};
         uint64_t bits = (uint64_t)(fraction >> (48 * part)) & 0xffffffffffff;
-        rest = wide_add(rest, wide((double)bits * WORTH[part]));
+        rest = dd_add(rest, wide((double)bits * WORTH[part]));
     }
-    rest = wide_mul(rest, QUARTER_TURN);
-    return (Angle){(unsigned)(turn >> 126) + is_rounded_up,
-                   is_rounded_up ? wide_negate(rest) : rest};
+    rest = dd_mul(rest, QUARTER_TURN);
+    return (Angle){(unsigned)(turn >> 126) + is_rounded_up, is_rounded_up ? dd_negate(rest) : rest};
 }
 
 // Of the angle plus that many quarter turns.
-static Wide sine(Angle angle, unsigned more_quarters)
+static DoubleDouble sine(Angle angle, unsigned more_quarters)
 {
-    static const Wide ODD_TERMS[] = {
+    static const DoubleDouble ODD_TERMS[] = {
         {1},
         {1.0 / 6, 0x1.5555555555555p-57},
         {1.0 / 120},
@@ -73,7 +72,7 @@ static Wide sine(Angle angle, unsigned more_quarters)
         {1.0 / 355687428096000},
         {1.0 / 121645100408832000.0},
     };
-    static const Wide EVEN_TERMS[] = {
+    static const DoubleDouble EVEN_TERMS[] = {
         {1},
         {0.5},
         {1.0 / 24},
@@ -86,11 +85,11 @@ static Wide sine(Angle angle, unsigned more_quarters)
         {1.0 / 6402373705728000},
     };
     unsigned quarters = angle.quarters + more_quarters;
-    Wide x = wide_negate(wide_mul(angle.rest, angle.rest));
-    Wide result = quarters % 2
-                      ? wide_series(x, EVEN_TERMS, COUNT_OF(EVEN_TERMS), 2)
-                      : wide_mul(angle.rest, wide_series(x, ODD_TERMS, COUNT_OF(ODD_TERMS), 2));
-    return quarters % 4 < 2 ? result : wide_negate(result);
+    DoubleDouble x = dd_negate(dd_mul(angle.rest, angle.rest));
+    DoubleDouble result = quarters % 2
+                              ? dd_series(x, EVEN_TERMS, COUNT_OF(EVEN_TERMS), 2)
+                              : dd_mul(angle.rest, dd_series(x, ODD_TERMS, COUNT_OF(ODD_TERMS), 2));
+    return quarters % 4 < 2 ? result : dd_negate(result);
 }
 
 double portable_sin(double x)
@@ -110,35 +109,36 @@ double portable_tan(double x)
     if (!isfinite(x))
         return NAN;
     Angle angle = reduce(fabs(x));
-    return fabs(x) < TINY ? x : wide_div(sine(angle, x < 0 ? 2 : 0), sine(angle, 1)).high;
+    return fabs(x) < TINY ? x : dd_div(sine(angle, x < 0 ? 2 : 0), sine(angle, 1)).high;
 }
 
 // For a slope from 0 to 1: the known angle of the nearest quarter, and a series for the difference.
-static Wide angle_of_slope(Wide slope)
+static DoubleDouble angle_of_slope(DoubleDouble slope)
 {
-    static const Wide KNOWN[] = {
+    static const DoubleDouble KNOWN[] = {
         {0, 0},
         {0x1.f5b75f92c80ddp-3, 0x1.8ab6e3cf7afbdp-57},
         {0x1.dac670561bb4fp-2, 0x1.a2b7f222f65e2p-56},
         {0x1.4978fa3269ee1p-1, 0x1.2419a87f2a458p-56},
         {M_PI_4, 0x1.1a62633145c07p-55},
     };
-    static const Wide TERMS[] = {{1},        {1.0 / 3},  {1.0 / 5},  {1.0 / 7},  {1.0 / 9},
-                                 {1.0 / 11}, {1.0 / 13}, {1.0 / 15}, {1.0 / 17}, {1.0 / 19}};
+    static const DoubleDouble TERMS[] = {{1},        {1.0 / 3},  {1.0 / 5},  {1.0 / 7},
+                                         {1.0 / 9},  {1.0 / 11}, {1.0 / 13}, {1.0 / 15},
+                                         {1.0 / 17}, {1.0 / 19}};
     int quarters = (int)(slope.high * 4 + 0.5);
-    Wide near = wide(quarters / 4.0);
-    Wide rest = wide_div(wide_sub(slope, near), wide_add(wide(1), wide_mul(slope, near)));
-    Wide series = wide_series(wide(-rest.high * rest.high), TERMS, COUNT_OF(TERMS), 1);
-    return wide_add(KNOWN[quarters], wide_mul(rest, series));
+    DoubleDouble near = wide(quarters / 4.0);
+    DoubleDouble rest = dd_div(dd_sub(slope, near), dd_add(wide(1), dd_mul(slope, near)));
+    DoubleDouble series = dd_series(wide(-rest.high * rest.high), TERMS, COUNT_OF(TERMS), 1);
+    return dd_add(KNOWN[quarters], dd_mul(rest, series));
 }
 
 // From 0 to pi, of a point whose distances from the axes are not both zero.
-static double angle_of_point(Wide across, Wide along, bool is_behind)
+static double angle_of_point(DoubleDouble across, DoubleDouble along, bool is_behind)
 {
-    Wide angle = across.high <= along.high
-                     ? angle_of_slope(wide_div(across, along))
-                     : wide_sub(QUARTER_TURN, angle_of_slope(wide_div(along, across)));
-    return is_behind ? wide_sub(wide_add(QUARTER_TURN, QUARTER_TURN), angle).high : angle.high;
+    DoubleDouble angle = across.high <= along.high
+                             ? angle_of_slope(dd_div(across, along))
+                             : dd_sub(QUARTER_TURN, angle_of_slope(dd_div(along, across)));
+    return is_behind ? dd_sub(dd_add(QUARTER_TURN, QUARTER_TURN), angle).high : angle.high;
 }
 
 double portable_atan2(double y, double x)
@@ -162,12 +162,12 @@ double portable_atan2(double y, double x)
 }
 
 // The square root of 1 - x^2.
-static Wide other_side(double x)
+static DoubleDouble other_side(double x)
 {
-    Wide square = wide_mul(wide_sum(1, x), wide_sum(1, -x)), root = wide(sqrt(square.high));
+    DoubleDouble square = dd_mul(dd_sum(1, x), dd_sum(1, -x)), root = wide(sqrt(square.high));
     if (root.high == 0)
         return root;
-    return wide_tidy(root.high, wide_sub(square, wide_mul(root, root)).high / (2 * root.high));
+    return dd_normalize(root.high, dd_sub(square, dd_mul(root, root)).high / (2 * root.high));
 }
 
 double portable_asin(double x)

@@ -1,15 +1,15 @@
 #include <math.h>
 
 #include "common/base/memory.h"
+#include "common/script/sandbox/double_double.h"
 #include "common/script/sandbox/portable_maths.h"
-#include "common/script/sandbox/wide.h"
 
-static const Wide LOG_OF_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+static const DoubleDouble LOG_OF_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 
 // e^x = 2^n e^r, where r is at most half of log 2.
-static double exp_of_wide(Wide x)
+static double exp_of_wide(DoubleDouble x)
 {
-    static const Wide TERMS[] = {
+    static const DoubleDouble TERMS[] = {
         {1},
         {1},
         {0.5},
@@ -30,8 +30,8 @@ static double exp_of_wide(Wide x)
     if (fabs(x.high) > 800)
         return x.high > 0 ? INFINITY : 0;
     double n = floor(x.high * M_LOG2E + 0.5);
-    Wide r = wide_sub(x, wide_mul(LOG_OF_2, wide(n)));
-    return ldexp(wide_series(r, TERMS, COUNT_OF(TERMS), 4).high, (int)n);
+    DoubleDouble r = dd_sub(x, dd_mul(LOG_OF_2, wide(n)));
+    return ldexp(dd_series(r, TERMS, COUNT_OF(TERMS), 4).high, (int)n);
 }
 
 double portable_exp(double x)
@@ -40,9 +40,9 @@ double portable_exp(double x)
 }
 
 // For x = 2^n m with m near 1, log m = 2 (s + s^3/3 + s^5/5 + ...), where s = (m - 1) / (m + 1).
-static Wide wide_log(double x)
+static DoubleDouble wide_log(double x)
 {
-    static const Wide TERMS[] = {
+    static const DoubleDouble TERMS[] = {
         {2},
         {2.0 / 3, 0x1.5555555555555p-55},
         {2.0 / 5, -0x1.999999999999ap-56},
@@ -64,9 +64,9 @@ static Wide wide_log(double x)
         m *= 2;
         n--;
     }
-    Wide s = wide_div(wide(m - 1), wide_sum(m, 1));
-    Wide log_of_m = wide_mul(s, wide_series(wide_mul(s, s), TERMS, COUNT_OF(TERMS), 3));
-    return wide_add(wide_mul(LOG_OF_2, wide(n)), log_of_m);
+    DoubleDouble s = dd_div(wide(m - 1), dd_sum(m, 1));
+    DoubleDouble log_of_m = dd_mul(s, dd_series(dd_mul(s, s), TERMS, COUNT_OF(TERMS), 3));
+    return dd_add(dd_mul(LOG_OF_2, wide(n)), log_of_m);
 }
 
 static bool is_positive_and_finite(double x)
@@ -84,21 +84,21 @@ double portable_log(double x)
 double portable_log_base(double x, double base)
 {
     if (is_positive_and_finite(x) && is_positive_and_finite(base) && base != 1)
-        return wide_div(wide_log(x), wide_log(base)).high;
+        return dd_div(wide_log(x), wide_log(base)).high;
     return portable_log(x) / portable_log(base);
 }
 
 // By squaring, which is quicker than logarithms and also rounds ties, such as 10^23, correctly.
 static double small_whole_power(double x, int y)
 {
-    Wide result = wide(1), square = wide(x);
+    DoubleDouble result = wide(1), square = wide(x);
     for (int bits = abs(y); bits > 0; bits /= 2) {
         if (bits % 2)
-            result = wide_mul(result, square);
+            result = dd_mul(result, square);
         if (bits > 1)
-            square = wide_mul(square, square);
+            square = dd_mul(square, square);
     }
-    return y > 0 ? result.high : wide_div(wide(1), result).high;
+    return y > 0 ? result.high : dd_div(wide(1), result).high;
 }
 
 static double power_of_magnitude(double x, double y)
@@ -111,7 +111,7 @@ static double power_of_magnitude(double x, double y)
         return sqrt(x);
     if (y == floor(y) && fabs(y) <= 64 && x > 0x1p-12 && x < 0x1p12)
         return small_whole_power(x, (int)y);
-    return exp_of_wide(wide_mul(wide_log(x), wide(y)));
+    return exp_of_wide(dd_mul(wide_log(x), wide(y)));
 }
 
 double portable_pow(double x, double y)

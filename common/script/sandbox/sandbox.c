@@ -1,10 +1,10 @@
 #include <pthread.h>
 
 #include "common/base/text.h"
-#include "common/script/sandbox/guard.h"
+#include "common/script/sandbox/error_location.h"
+#include "common/script/sandbox/libc_interpose.h"
 #include "common/script/sandbox/library.h"
-#include "common/script/sandbox/overrides.h"
-#include "common/script/sandbox/place.h"
+#include "common/script/sandbox/limits.h"
 
 // A coroutine counts its instructions apart from the rest, and may end before they are charged.
 #define RESUME_COST 30
@@ -52,12 +52,12 @@ void sandbox_push_weak_table(lua_State *lua, int slot)
 
 Sandbox *sandbox_create(int64_t seed)
 {
-    overrides_must_be_linked();
+    libc_interpose_must_be_linked();
     Sandbox *sandbox = memory_new(1, sizeof *sandbox);
     sandbox->random = random_seeded((uint64_t)seed, 0);
     sandbox->sim_version = SIM_VERSION;
     sandbox->next_serial = (uint64_t)UINT32_MAX + 1; // above those of sandbox_set_order
-    sandbox->lua = lua_newstate(guard_allocate, sandbox);
+    sandbox->lua = lua_newstate(limits_allocate, sandbox);
     *(Sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
     sandbox_set_budget(sandbox, SANDBOX_BUILD_BUDGET);
     reserve_weak_tables(sandbox->lua);
@@ -112,7 +112,7 @@ static void describe_error(lua_State *lua, lua_State *origin)
         }
     }
     Error error;
-    place_error(origin, lua_tostring(lua, -1), &error);
+    error_with_location(origin, lua_tostring(lua, -1), &error);
     lua_pop(lua, 1);
     lua_pushstring(lua, error.message);
 }
@@ -127,7 +127,7 @@ static int handle_error(lua_State *lua)
 static void report(lua_State *lua, Error *error)
 {
     if (sandbox_of(lua)->passed)
-        *error = *guard_error(lua);
+        *error = *limits_error(lua);
     else
         error_set(error, ERROR_INPUT, "%s",
                   lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "a script failed");
@@ -152,7 +152,7 @@ bool sandbox_call(lua_State *lua, int argument_count, int result_count, Error *e
         return true;
     report(lua, error);
     lua_settop(lua, handler - 1);
-    guard_watch(lua);
+    limits_watch(lua);
     return false;
 }
 
@@ -164,7 +164,7 @@ int sandbox_run_thread(lua_State *lua, lua_State *thread, int argument_count, in
     sandbox->running = thread;
     int status = lua_resume(thread, lua, argument_count, result_count);
     sandbox->running = outer;
-    guard_watch(lua);
+    limits_watch(lua);
     return status;
 }
 

@@ -10,8 +10,8 @@
 #include <lua.h>
 
 #include "common/base/error.h"
+#include "common/model/versions.h"
 #include "common/scene/asset.h"
-#include "common/scene/versions.h"
 
 // In instructions, of 5 to 10 ns each.
 #define SANDBOX_FRAME_BUDGET 300000
@@ -80,7 +80,7 @@ int64_t sandbox_budget_left(const Sandbox *sandbox);
 void sandbox_charge(lua_State *lua, int64_t instructions);
 // Call it after work that a replay may skip, such as compiling or importing. Any `pow` in that
 // would otherwise count as a script's `^`.
-void sandbox_overlook_work(void);
+void sandbox_reset_cost(void);
 // Whether a limit has been passed since the budget was set.
 bool sandbox_is_exhausted(const Sandbox *sandbox);
 

@@ -3,12 +3,12 @@
 #include <zstd.h>
 
 #include "client/dataset/check/check.h"
+#include "common/archive/bundle.h"
+#include "common/archive/episode_codec.h"
 #include "common/base/text.h"
-#include "proto/bundle.h"
-#include "proto/episode_codec.h"
-#include "server/daemon/core/replay.h"
+#include "server/core/replay.h"
 #include "tests/fuzz/support/fuzz.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 // Larger episodes are legitimate, and only slow.
 #define DRAWN_PIXELS_MAX (64 * 64)
@@ -39,7 +39,7 @@ void fuzz_write_bundle(const char *path, Span records)
 }
 
 // Anyone who changes a scene can work out its hash too.
-static void mend_scene_hash(Episode *episode)
+static void repair_scene_hash(Episode *episode)
 {
     if (episode->scene.count > 0)
         TEXT_COPY(episode->row.scene_hash, sha256_of(bytes_span(&episode->scene)).text);
@@ -59,42 +59,42 @@ static void require_same_after_encoding(const Episode *episode)
     array_free(&bytes);
 }
 
-static Episode read_again(const Reading *reading)
+static Episode read_again(const LoadedEpisode *loaded)
 {
-    Reading again = {0};
-    fuzz_require(source_read(reading->source, reading->name, &again));
+    LoadedEpisode again = {0};
+    fuzz_require(source_read(loaded->source, loaded->name, &again));
     Episode episode = again.episode;
     again.episode = (Episode){0};
-    reading_free(&again);
+    loaded_episode_free(&again);
     return episode;
 }
 
-static void replay(const Reading *reading)
+static void replay(const LoadedEpisode *loaded)
 {
-    static Rig *rig;
-    rig = rig ? rig : rig_create(NULL);
-    Replay replay = {.match_record = read_again(reading), .unrecorded = true};
-    ReplayPart part = {.audit.record = read_again(reading), .setup = reading->episode.row.setup};
+    static ServerFixture *fixture;
+    fixture = fixture ? fixture : fixture_create(NULL);
+    Replay replay = {.match_record = read_again(loaded), .unrecorded = true};
+    ReplayPart part = {.verifier.record = read_again(loaded), .setup = loaded->episode.row.setup};
     array_push(&replay.parts, part);
-    replay_start(rig->server, &replay);
-    rig_settle(rig);
+    replay_start(fixture->server, &replay);
+    fixture_settle(fixture);
     fuzz_require(!replay.match && replay.open_seats == 0);
     replay_free(&replay);
 }
 
-static bool examine(Reading *reading)
+static bool examine(LoadedEpisode *loaded)
 {
-    Episode *episode = &reading->episode;
+    Episode *episode = &loaded->episode;
     const EpisodeRow *row = &episode->row;
-    mend_scene_hash(episode);
-    if (!check_rows(reading))
+    repair_scene_hash(episode);
+    if (!check_rows(loaded))
         return false;
     require_same_after_encoding(episode);
     if (!episode_is_foreign(row) && row->frame_count > 0 &&
         row->first_world_frame + row->frame_count <= REPLAYED_FRAMES_MAX)
-        replay(reading);
+        replay(loaded);
     if ((int64_t)row->setup.capture.width * row->setup.capture.height <= DRAWN_PIXELS_MAX)
-        check_images(reading);
+        check_images(loaded);
     return true;
 }
 
@@ -102,15 +102,15 @@ bool fuzz_read_source(const char *path)
 {
     Source source;
     Error error = {0};
-    Reading reading = {0};
-    bool opened = fuzz_verdict(source_open(&source, path, (Choice){0}, &error), &error);
+    LoadedEpisode loaded = {0};
+    bool opened = fuzz_verdict(source_open(&source, path, (EpisodeFilter){0}, &error), &error);
     bool valid = opened && source.names.count > 0;
     for (size_t i = 0; opened && i < source.names.count; i++) {
-        bool is_valid = source_read(&source, source.names.items[i], &reading) && examine(&reading);
-        fuzz_require(is_valid || reading.findings.errors > 0);
+        bool is_valid = source_read(&source, source.names.items[i], &loaded) && examine(&loaded);
+        fuzz_require(is_valid || loaded.findings.errors > 0);
         valid &= is_valid;
     }
-    reading_free(&reading);
+    loaded_episode_free(&loaded);
     source_close(&source);
     return valid;
 }

@@ -13,7 +13,7 @@ static void launch(FakeLink *link, const Packet *packet, bool to_server)
             return;
         delay_ms += weather.round_trip_ms + 4 * weather.jitter_ms;
     }
-    Flight flight = {link->rig->now_ns + (int64_t)(delay_ms * NS_PER_MS), to_server};
+    Flight flight = {link->fixture->now_ns + (int64_t)(delay_ms * NS_PER_MS), to_server};
     if (packet->channel == CHANNEL_RELIABLE) {
         flight.arrives_ns = MAX(flight.arrives_ns, link->reliable_until_ns[to_server]);
         link->reliable_until_ns[to_server] = flight.arrives_ns;
@@ -44,41 +44,42 @@ static void land(FakeLink *link, const Flight *flight)
     require(message_parse(&message, bytes_span(&flight->bytes), &error), "%s", error.message);
     client_on_message(link->client, &message);
     message_free(&message);
-    require(link->client->link.state == UPLINK_UP, "%s", link->client->link.error.message);
+    require(link->client->link.state == SERVER_CONNECTION_UP, "%s",
+            link->client->link.error.message);
 }
 
-static void do_nothing(Carrier *carrier)
+static void do_nothing(Transport *transport)
 {
-    (void)carrier;
+    (void)transport;
 }
 
-static int ping_ms(const Carrier *carrier)
+static int ping_ms(const Transport *transport)
 {
-    return (int)CONTAINER_OF(carrier, FakeLink, carrier)->weather.round_trip_ms;
+    return (int)CONTAINER_OF(transport, FakeLink, transport)->weather.round_trip_ms;
 }
 
-static const CarrierMethods METHODS = {
+static const TransportMethods METHODS = {
     .hang_up = do_nothing, .service = do_nothing, .ping_ms = ping_ms, .destroy = do_nothing};
 
-FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed)
+FakeLink *fake_link_create(ServerFixture *fixture, Weather weather, uint64_t seed)
 {
     FakeLink *link = memory_new(1, sizeof *link);
-    *link = (FakeLink){weather,    .rig = rig,       memory_new(1, sizeof *link->client),
-                       {&METHODS}, rig_connect(rig), .random = random_seeded(seed, 0)};
+    *link = (FakeLink){weather,    .fixture = fixture,       memory_new(1, sizeof *link->client),
+                       {&METHODS}, fixture_connect(fixture), .random = random_seeded(seed, 0)};
     packet_delegate_bind(&link->peer->on_packet, send_to_client, link);
     link->client->link.fake_clock_ns = &link->client_now_ns;
-    Uplink *uplink = &link->client->link;
-    uplink->state = UPLINK_UP;
-    uplink->carrier = &link->carrier;
-    uplink->welcome.sim_version = SIM_VERSION;
-    uplink->outbox.batch_type = &MESSAGE_ACTIONS;
-    packet_delegate_bind(&uplink->outbox.send, send_to_server, link);
+    ServerConnection *server_connection = &link->client->link;
+    server_connection->state = SERVER_CONNECTION_UP;
+    server_connection->transport = &link->transport;
+    server_connection->welcome.sim_version = SIM_VERSION;
+    server_connection->send_buffer.batch_type = &MESSAGE_ACTIONS;
+    packet_delegate_bind(&server_connection->send_buffer.send, send_to_server, link);
     return link;
 }
 
 void fake_link_destroy(FakeLink *link)
 {
-    link->client->link.state = UPLINK_FAILED;
+    link->client->link.state = SERVER_CONNECTION_FAILED;
     simtrace_close(link->client);
     array_for_each (flight, &link->flights)
         array_free(&flight->bytes);
@@ -88,12 +89,12 @@ void fake_link_destroy(FakeLink *link)
 
 void fake_link_tick(FakeLink *link)
 {
-    outbox_flush(&link->client->link.outbox);
-    rig_advance(link->rig, NS_PER_MS);
+    send_buffer_flush(&link->client->link.send_buffer);
+    fixture_advance(link->fixture, NS_PER_MS);
     link->client_now_ns += (int64_t)(NS_PER_MS * (1 + link->clock_error));
     for (size_t i = 0; i < link->flights.count;) {
         Flight flight = link->flights.items[i];
-        if (flight.arrives_ns > link->rig->now_ns) {
+        if (flight.arrives_ns > link->fixture->now_ns) {
             i++;
             continue;
         }

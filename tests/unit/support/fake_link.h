@@ -4,7 +4,7 @@
 
 #include "client/lib/client.h"
 #include "common/base/random.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/server_fixture.h"
 
 typedef struct Weather {
     double round_trip_ms;
@@ -24,10 +24,10 @@ typedef struct FakeLink {
     double clock_error; // 0.01 makes the client's clock run 1% fast
     bool keeps_events;  // for simtrace_poll
 
-    Rig *rig;
+    ServerFixture *fixture;
     SimtraceClient *client;
-    Carrier carrier; // only says that the link is up; the packets go past it
-    RigClient *peer;
+    Transport transport; // only says that the link is up; the packets go past it
+    FixtureClient *peer;
     int64_t client_now_ns;
     Random random;
     Array(Flight) flights;
@@ -35,8 +35,8 @@ typedef struct FakeLink {
 } FakeLink;
 
 // Returns once the client has been welcomed.
-FakeLink *fake_link_create(Rig *rig, Weather weather, uint64_t seed);
-// After rig_destroy.
+FakeLink *fake_link_create(ServerFixture *fixture, Weather weather, uint64_t seed);
+// After fixture_destroy.
 void fake_link_destroy(FakeLink *link);
 
 // Sends the client's packets, and lets a millisecond pass. Unless it keeps them, the client's

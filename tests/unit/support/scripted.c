@@ -1,6 +1,6 @@
 #include "tests/unit/support/scripted.h"
 
-#include "common/asset/holding.h"
+#include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 
 static Asset *keep(Scripted *scripted, const char *text)
@@ -23,7 +23,7 @@ static Asset *open_file(void *context, const AssetRequest *request, Error *error
     return NULL;
 }
 
-static void write_note(void *object, const Note *note)
+static void write_note(void *object, const ScriptEvent *note)
 {
     Scripted *scripted = object;
     size_t before = strlen("{\"text\":\""), after = strlen("\"}");

@@ -3,17 +3,17 @@
 
 #include <assert.h>
 
-#include "server/daemon/core/director.h"
+#include "server/core/world_runner.h"
 
 // Replaces an empty scene with the one that the seed builds.
 static inline void build_shipped(const char *name, Scene *scene, int64_t seed)
 {
-    Director director;
+    WorldRunner world_runner;
     Error error;
-    bool built =
-        director_build(&director, &(Blueprint){scenario_shipped(name), NULL, seed, ""}, &error);
+    bool built = world_runner_build(&world_runner,
+                                    &(WorldDef){scenario_shipped(name), NULL, seed, ""}, &error);
     assert(built);
-    *scene = director.world->scene;
-    director.world->scene = (Scene){0};
-    director_free(&director);
+    *scene = world_runner.world->scene;
+    world_runner.world->scene = (Scene){0};
+    world_runner_free(&world_runner);
 }

@@ -24,20 +24,20 @@ static const char SCRIPT[] =
 
 typedef struct Visitor {
     SimtraceClient *client;
-    FakeCarrier *carrier;
-    Testimony *playing[SEATS_PER_CLIENT];
+    FakeTransport *transport;
+    Observations *playing[SEATS_PER_CLIENT];
     int64_t asleep_until_ns;
     bool has_given_up;
 } Visitor;
 
 typedef struct Simulation {
-    Rig *rig;
+    ServerFixture *fixture;
     Random random;
     bool is_harsh; // it has faults that are allowed to cost episodes
     bool is_calm;  // the trouble is over, and nobody joins any more
     int64_t disk_stalled_until_ns, disk_full_until_ns, workers_stalled_until_ns;
     Visitor visitors[CLIENTS];
-    Array(Testimony *) testimonies;
+    Array(Observations *) all_observations;
 } Simulation;
 
 static int below(Simulation *simulation, int count)
@@ -52,37 +52,37 @@ static bool happens_every(Simulation *simulation, double interval_s)
 
 static int64_t within_s(Simulation *simulation, int most_s)
 {
-    return simulation->rig->now_ns + below(simulation, most_s * 1000) * NS_PER_MS;
+    return simulation->fixture->now_ns + below(simulation, most_s * 1000) * NS_PER_MS;
 }
 
 // Trouble
 
-static void change_weather(Simulation *simulation, FakeCarrier *carrier)
+static void change_weather(Simulation *simulation, FakeTransport *transport)
 {
-    carrier->weather.round_trip_ms = 1 + below(simulation, below(simulation, 2) ? 20 : 250);
-    carrier->weather.jitter_ms = below(simulation, 2) ? 0 : below(simulation, 80);
-    carrier->weather.loss = below(simulation, 3) * 0.1;
-    carrier->doubling = below(simulation, 3) * 0.15;
+    transport->weather.round_trip_ms = 1 + below(simulation, below(simulation, 2) ? 20 : 250);
+    transport->weather.jitter_ms = below(simulation, 2) ? 0 : below(simulation, 80);
+    transport->weather.loss = below(simulation, 3) * 0.1;
+    transport->doubling = below(simulation, 3) * 0.15;
 }
 
 static void trouble_visitor(Simulation *simulation, Visitor *visitor)
 {
-    FakeCarrier *carrier = visitor->carrier;
+    FakeTransport *transport = visitor->transport;
     if (happens_every(simulation, 10))
-        change_weather(simulation, carrier);
+        change_weather(simulation, transport);
     // Mild trouble waits for the last to pass, so that it cannot add up to a grace period.
-    if (!simulation->is_harsh && (visitor->client->link.state != UPLINK_UP ||
-                                  simulation->rig->now_ns < visitor->asleep_until_ns))
+    if (!simulation->is_harsh && (visitor->client->link.state != SERVER_CONNECTION_UP ||
+                                  simulation->fixture->now_ns < visitor->asleep_until_ns))
         return;
     if (happens_every(simulation, 15))
-        carrier->paused_until_ns = within_s(simulation, 3);
+        transport->paused_until_ns = within_s(simulation, 3);
     if (happens_every(simulation, 30))
         visitor->asleep_until_ns = within_s(simulation, 7);
     if (happens_every(simulation, 10))
-        fake_carrier_cut(carrier);
+        fake_transport_cut(transport);
     if (simulation->is_harsh && happens_every(simulation, 60)) {
-        fake_carrier_cut(carrier);
-        carrier->down_until_ns = within_s(simulation, 2 * GRACE_DEFAULT_S);
+        fake_transport_cut(transport);
+        transport->down_until_ns = within_s(simulation, 2 * GRACE_DEFAULT_S);
     }
 }
 
@@ -96,17 +96,17 @@ static void trouble_server(Simulation *simulation)
         simulation->disk_full_until_ns = within_s(simulation, 2);
     // The server itself does not run for a while.
     if (happens_every(simulation, 20))
-        simulation->rig->now_ns = within_s(simulation, 2);
+        simulation->fixture->now_ns = within_s(simulation, 2);
 }
 
 // Playing
 
-static Testimony *join(Simulation *simulation, Visitor *visitor)
+static Observations *join(Simulation *simulation, Visitor *visitor)
 {
-    Testimony *testimony = memory_new(1, sizeof *testimony);
-    array_push(&simulation->testimonies, testimony);
-    SimtraceJoinOptions *options = &testimony->options;
-    options->user_data = testimony;
+    Observations *observations = memory_new(1, sizeof *observations);
+    array_push(&simulation->all_observations, observations);
+    SimtraceJoinOptions *options = &observations->options;
+    options->user_data = observations;
     options->seed = below(simulation, 1000);
     options->pace = below(simulation, 2) ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
     options->lead = 1 + below(simulation, 8);
@@ -116,9 +116,9 @@ static Testimony *join(Simulation *simulation, Visitor *visitor)
         options->match = options->pace == SIMTRACE_PACE_REALTIME ? "realtime" : "lockstep";
     else if (company == 1)
         options->match_size = 3;
-    testimony->seat = simtrace_join(visitor->client, options, NULL);
-    assert_non_null(testimony->seat);
-    return testimony;
+    observations->seat = simtrace_join(visitor->client, options, NULL);
+    assert_non_null(observations->seat);
+    return observations;
 }
 
 // In quarters, which are stored exactly.
@@ -127,12 +127,12 @@ static float any_axis(Simulation *simulation)
     return (float)(below(simulation, 9) - 4) / 4;
 }
 
-static void act(Simulation *simulation, Testimony *testimony)
+static void act(Simulation *simulation, Observations *observations)
 {
-    SimtraceSeat *seat = testimony->seat;
+    SimtraceSeat *seat = observations->seat;
     int due = simtrace_seat_actions_due(seat);
-    if (due > 0 && testimony->options.pace == SIMTRACE_PACE_LOCKSTEP)
-        due = testimony->options.lead;
+    if (due > 0 && observations->options.pace == SIMTRACE_PACE_LOCKSTEP)
+        due = observations->options.lead;
     for (; due > 0; due--) {
         SimtraceAction action = {0};
         action.move_right = any_axis(simulation);
@@ -141,50 +141,51 @@ static void act(Simulation *simulation, Testimony *testimony)
         action.jump = below(simulation, 20) == 0;
         action.fire = below(simulation, 5) == 0;
         assert_true(simtrace_act(seat, &action, NULL));
-        testimony->frames_given = seat->next_action_frame;
-        assert_in_range(testimony->frames_given, 1, SIMULATED_FRAMES_MAX);
-        testimony->frames[testimony->frames_given - 1].was_given = true;
-        testimony->frames[testimony->frames_given - 1].action = action;
+        observations->frames_given = seat->next_action_frame;
+        assert_in_range(observations->frames_given, 1, SIMULATED_FRAMES_MAX);
+        observations->frames[observations->frames_given - 1].was_given = true;
+        observations->frames[observations->frames_given - 1].action = action;
     }
     if (happens_every(simulation, 15))
         simtrace_abort(seat);
 }
 
-static void hear_state(Testimony *testimony, const SimtraceEvent *event)
+static void hear_state(Observations *observations, const SimtraceEvent *event)
 {
     int32_t frame = event->state.frame;
-    require(!testimony->has_ended && (!testimony->has_state || frame >= testimony->frames_heard),
-            "%s: state %d came out of order", testimony->episode_id, frame);
-    testimony->has_state = true;
-    testimony->frames_heard = frame + 1;
+    require(!observations->has_ended &&
+                (!observations->has_state || frame >= observations->frames_heard),
+            "%s: state %d came out of order", observations->episode_id, frame);
+    observations->has_state = true;
+    observations->frames_heard = frame + 1;
     if (frame >= 0) {
-        testimony->frames[frame].was_heard = true;
-        testimony->frames[frame].state_hash = event->state.state_hash;
+        observations->frames[frame].was_heard = true;
+        observations->frames[frame].state_hash = event->state.state_hash;
     }
 }
 
 static void hear(const Simulation *simulation, const SimtraceEvent *event)
 {
-    Testimony *testimony = simtrace_seat_user_data(event->seat);
-    require(testimony->seat, "%s has an event after its last", testimony->episode_id);
-    TEXT_COPY(testimony->episode_id, simtrace_seat_episode_id(event->seat));
+    Observations *observations = simtrace_seat_user_data(event->seat);
+    require(observations->seat, "%s has an event after its last", observations->episode_id);
+    TEXT_COPY(observations->episode_id, simtrace_seat_episode_id(event->seat));
     if (event->type == SIMTRACE_EVENT_STATE) {
-        hear_state(testimony, event);
+        hear_state(observations, event);
         return;
     }
-    testimony->has_ended = true;
+    observations->has_ended = true;
     if (event->type != SIMTRACE_EVENT_CLOSED)
         return;
-    testimony->closed = event->seat->closed;
-    testimony->seat = NULL;
-    testimony_check(testimony, simulation->rig);
-    require(simulation->is_harsh || event->outcome.saved || testimony->frames_heard == 0,
-            "%s was lost to mild trouble: %s", testimony->episode_id, event->outcome.message);
+    observations->closed = event->seat->closed;
+    observations->seat = NULL;
+    observations_check(observations, simulation->fixture);
+    require(simulation->is_harsh || event->outcome.saved || observations->frames_heard == 0,
+            "%s was lost to mild trouble: %s", observations->episode_id, event->outcome.message);
 }
 
 static void play(Simulation *simulation, Visitor *visitor)
 {
-    if (visitor->has_given_up || simulation->rig->now_ns < visitor->asleep_until_ns)
+    if (visitor->has_given_up || simulation->fixture->now_ns < visitor->asleep_until_ns)
         return;
     SimtraceEvent event;
     SimtraceError error;
@@ -196,7 +197,7 @@ static void play(Simulation *simulation, Visitor *visitor)
                 error.message);
         return;
     }
-    bool may_join = !simulation->is_calm && visitor->client->link.state == UPLINK_UP;
+    bool may_join = !simulation->is_calm && visitor->client->link.state == SERVER_CONNECTION_UP;
     for (int i = 0; i < SEATS_PER_CLIENT; i++) {
         if (visitor->playing[i] && !visitor->playing[i]->has_ended)
             act(simulation, visitor->playing[i]);
@@ -211,91 +212,97 @@ static void play(Simulation *simulation, Visitor *visitor)
 // What a crash would lose now, if the disk is keeping up.
 static void check_frames_at_risk(const Simulation *simulation)
 {
-    if (simulation->rig->disk_stalled || simulation->rig->disk_full)
+    if (simulation->fixture->disk_stalled || simulation->fixture->disk_full)
         return;
-    array_for_each (each, &simulation->testimonies) {
-        const Testimony *testimony = *each;
-        if (!testimony->seat || testimony->options.pace != SIMTRACE_PACE_REALTIME)
+    array_for_each (each, &simulation->all_observations) {
+        const Observations *observations = *each;
+        if (!observations->seat || observations->options.pace != SIMTRACE_PACE_REALTIME)
             continue;
-        int64_t unstored =
-            testimony->frames_heard - testimony_stored_frames(testimony, simulation->rig);
+        int64_t unstored = observations->frames_heard -
+                           observations_stored_frames(observations, simulation->fixture);
         require(unstored <= LOST_FRAMES_MAX || simulation->disk_full_until_ns > 0,
-                "%s has %d frames that are not stored", testimony->episode_id, (int)unstored);
+                "%s has %d frames that are not stored", observations->episode_id, (int)unstored);
     }
 }
 
 static bool is_over(const Simulation *simulation)
 {
-    const Server *server = simulation->rig->server;
+    const Server *server = simulation->fixture->server;
     for (const Visitor *each = simulation->visitors; each < simulation->visitors + CLIENTS; each++)
         if (!each->has_given_up && each->client->seats.count > 0)
             return false;
-    return server->seats.count + server->matches.count + server->recorder.abandons_out +
-               server->recorder.abandons_to_retry.count ==
+    return server->seats.count + server->matches.count + server->recording_context.abandons_out +
+               server->recording_context.abandons_to_retry.count ==
            0;
 }
 
-static void check_store(Rig *rig, SimulationTotals *totals)
+static void check_store(ServerFixture *fixture, SimulationTotals *totals)
 {
-    const Server *server = rig->server;
-    assert_int_equal(server->seats_playing + server->absent_tickets.count, 0);
-    assert_int_equal(server->recorder.rows_queued + server->recorder.captures_queued, 0);
-    assert_int_equal(rig_query(rig, "SELECT count(*) FROM episodes WHERE status = 'recording'"), 0);
-    for (int64_t key = rig_query(rig, "SELECT max(episode_key) FROM episodes"); key > 0; key--) {
+    const Server *server = fixture->server;
+    assert_int_equal(server->seats_playing + server->absent_sessions.count, 0);
+    assert_int_equal(
+        server->recording_context.rows_queued + server->recording_context.captures_queued, 0);
+    assert_int_equal(
+        fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'recording'"), 0);
+    for (int64_t key = fixture_query(fixture, "SELECT max(episode_key) FROM episodes"); key > 0;
+         key--) {
         char condition[64];
         TEXT_FORMAT(condition, "episode_key = %d", (int)key);
-        require(rig_replay(rig, condition) == 1, "episode %d does not replay exactly", (int)key);
+        require(fixture_replay(fixture, condition) == 1, "episode %d does not replay exactly",
+                (int)key);
     }
-    totals->frames += rig_query(rig, "SELECT count(*) FROM frame_rows");
-    totals->filled_frames += rig_query(rig, "SELECT sum(filled) FROM frame_rows");
-    totals->shared += rig_query(rig, "SELECT count(*) FROM episodes WHERE pawn > 0");
-    totals->digest += (uint64_t)rig_query(rig, "SELECT sum(state_hash >> 24) FROM frame_rows");
+    totals->frames += fixture_query(fixture, "SELECT count(*) FROM frame_rows");
+    totals->filled_frames += fixture_query(fixture, "SELECT sum(filled) FROM frame_rows");
+    totals->shared += fixture_query(fixture, "SELECT count(*) FROM episodes WHERE pawn > 0");
+    totals->digest +=
+        (uint64_t)fixture_query(fixture, "SELECT sum(state_hash >> 24) FROM frame_rows");
 }
 
 static void step(Simulation *simulation)
 {
-    Rig *rig = simulation->rig;
-    simulation->is_calm = rig->now_ns > TROUBLE_NS;
+    ServerFixture *fixture = simulation->fixture;
+    simulation->is_calm = fixture->now_ns > TROUBLE_NS;
     if (!simulation->is_calm)
         trouble_server(simulation);
-    rig->disk_stalled = rig->now_ns < simulation->disk_stalled_until_ns;
-    rig->disk_full = rig->now_ns < simulation->disk_full_until_ns;
-    rig->workers_stalled = rig->now_ns < simulation->workers_stalled_until_ns;
+    fixture->disk_stalled = fixture->now_ns < simulation->disk_stalled_until_ns;
+    fixture->disk_full = fixture->now_ns < simulation->disk_full_until_ns;
+    fixture->workers_stalled = fixture->now_ns < simulation->workers_stalled_until_ns;
     for (Visitor *each = simulation->visitors; each < simulation->visitors + CLIENTS; each++) {
         if (!simulation->is_calm)
             trouble_visitor(simulation, each);
         play(simulation, each);
-        fake_carrier_deliver(each->carrier);
+        fake_transport_deliver(each->transport);
     }
-    rig_advance(rig, STEP_NS);
+    fixture_advance(fixture, STEP_NS);
     if (happens_every(simulation, 0.5))
         check_frames_at_risk(simulation);
 }
 
 void simulation_run(uint64_t seed, SimulationTotals *totals)
 {
-    Simulation simulation = {rig_create(SCRIPT), random_seeded(seed, 1), .is_harsh = seed % 2};
-    Rig *rig = simulation.rig;
+    Simulation simulation = {fixture_create(SCRIPT), random_seeded(seed, 1), .is_harsh = seed % 2};
+    ServerFixture *fixture = simulation.fixture;
     for (Visitor *each = simulation.visitors; each < simulation.visitors + CLIENTS; each++) {
-        each->client = fake_carrier_connect(rig, random_next(&simulation.random), &each->carrier);
-        change_weather(&simulation, each->carrier);
+        each->client =
+            fake_transport_connect(fixture, random_next(&simulation.random), &each->transport);
+        change_weather(&simulation, each->transport);
     }
     while (!simulation.is_calm || !is_over(&simulation)) {
-        require(rig->now_ns < TROUBLE_NS + CALM_MAX_NS, "some seats are never closed");
+        require(fixture->now_ns < TROUBLE_NS + CALM_MAX_NS, "some seats are never closed");
         step(&simulation);
     }
-    check_store(rig, totals);
-    array_for_each (each, &simulation.testimonies) {
-        testimony_check(*each, rig);
+    check_store(fixture, totals);
+    array_for_each (each, &simulation.all_observations) {
+        observations_check(*each, fixture);
         ++*(text_equal((*each)->closed.code, "saved") ? &totals->saved : &totals->unsaved);
     }
 
-    rig_destroy(rig);
+    fixture_destroy(fixture);
     for (Visitor *each = simulation.visitors; each < simulation.visitors + CLIENTS; each++) {
-        totals->connections += (int64_t)each->carrier->lines.count;
-        fake_carrier_close(each->client);
+        totals->connections += (int64_t)each->transport->lines.count;
+        fake_transport_close(each->client);
     }
-    array_for_each (each, &simulation.testimonies)
+    array_for_each (each, &simulation.all_observations)
         free(*each);
-    array_free(&simulation.testimonies);
+    array_free(&simulation.all_observations);
 }

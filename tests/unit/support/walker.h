@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/sim/movement.h"
-#include "server/golden/playground.h"
+#include "server/golden/test_scenes.h"
 #include "tests/unit/support/check.h"
 
 #define REST_CM 98.15

@@ -6,9 +6,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "client/util/interrupt.h"
 #include "client/web/gateway/limits.h"
-#include "client/web/gateway/program/caller.h"
-#include "client/work/interrupt.h"
+#include "client/web/gateway/program/web_connection.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
@@ -35,7 +35,7 @@ static void listen_for_callers(Gateway *gateway, bool is_deaf)
 }
 
 // The caller's address goes no further than this, so none can reach a log.
-static void accept_caller(Gateway *gateway)
+static void accept_connection(Gateway *gateway)
 {
     struct sockaddr_in from = {0};
     int descriptor = accept4(gateway->listener, (struct sockaddr *)&from, &(socklen_t){sizeof from},
@@ -48,8 +48,9 @@ static void accept_caller(Gateway *gateway)
     set_option(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES);
     struct lws *socket = lws_adopt_socket_vhost(gateway->vhost, descriptor);
     if (socket)
-        caller_open(gateway, socket,
-                    random_mix(gateway->address_salt ^ from.sin_addr.s_addr) % ADDRESS_GROUPS);
+        web_connection_open(gateway, socket,
+                            random_mix(gateway->address_salt ^ from.sin_addr.s_addr) %
+                                ADDRESS_GROUPS);
 }
 
 static int on_epoll(struct lws *socket, enum lws_callback_reasons reason, void *user, void *data,
@@ -63,9 +64,9 @@ static int on_epoll(struct lws *socket, enum lws_callback_reasons reason, void *
     int count = epoll_wait(gateway->epoll, events, EVENTS_MAX, 0);
     for (int i = 0; i < count; i++) {
         if (events[i].data.ptr)
-            caller_service(events[i].data.ptr);
+            web_connection_service(events[i].data.ptr);
         else
-            accept_caller(gateway);
+            accept_connection(gateway);
     }
     return 0;
 }
@@ -73,9 +74,9 @@ static int on_epoll(struct lws *socket, enum lws_callback_reasons reason, void *
 static void on_alarm(lws_sorted_usec_list_t *alarm)
 {
     Gateway *gateway = CONTAINER_OF(alarm, Gateway, alarm);
-    service_beat(&gateway->service, clock_now_ns());
+    systemd_notify_watchdog(&gateway->service, clock_now_ns());
     callers_sweep(gateway);
-    tether_check(&gateway->tether);
+    daemon_monitor_check(&gateway->monitor);
     if (gateway->is_deaf)
         listen_for_callers(gateway, false);
     bool is_busy = gateway->visitors.count + gateway->players.count > 0;
@@ -120,7 +121,7 @@ bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate
                   Error *error)
 {
     static const struct lws_protocols PROTOCOLS[] = {
-        {"simtrace", caller_on_event, .rx_buffer_size = RECEIVE_BYTES},
+        {"simtrace", web_connection_on_event, .rx_buffer_size = RECEIVE_BYTES},
         {"epoll", on_epoll},
         {0},
     };
@@ -162,11 +163,11 @@ bool gateway_open(Gateway *gateway, ENetAddress address, const char *certificate
 
 void gateway_run(Gateway *gateway)
 {
-    service_ready(&gateway->service, gateway->url.text);
+    systemd_notify_ready(&gateway->service, gateway->url.text);
     on_alarm(&gateway->alarm);
     while (interrupt_check(&(Error){0}) && lws_service(gateway->context, 0) >= 0)
         continue;
-    service_stopping(&gateway->service);
+    systemd_notify_stopping(&gateway->service);
 }
 
 void gateway_close(Gateway *gateway)

@@ -4,17 +4,17 @@
 
 #include <libwebsockets.h>
 
-#include "client/web/gateway/tether.h"
+#include "client/web/gateway/daemon_monitor.h"
 #include "common/base/list.h"
-#include "common/base/service.h"
+#include "common/base/systemd_notify.h"
 #include "common/store/local_access.h"
-#include "proto/link.h"
+#include "proto/crypto/player_url.h"
 
 // Set the first four members of a zeroed one. It must not move in memory.
 typedef struct Gateway {
     WebUrl url;
-    Terms terms;
-    Tether tether;
+    JoinPolicy policy;
+    DaemonMonitor monitor;
     LocalAccess local_access;
 
     ENetAddress address; // with the port that it got
@@ -22,7 +22,7 @@ typedef struct Gateway {
     struct lws_context *context;
     struct lws_vhost *vhost;
     lws_sorted_usec_list_t alarm;
-    Service service;
+    SystemdNotifier service;
     List visitors, players; // of Callers, oldest first
     size_t dialling;
     uint64_t address_salt;

@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "client/cli/call.h"
+#include "client/cli/command.h"
+#include "client/util/interrupt.h"
 #include "client/web/gateway/program/gateway.h"
-#include "client/web/gateway/program/site.h"
-#include "client/work/interrupt.h"
+#include "client/web/gateway/program/static_files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "proto/recording_options.h"
+#include "proto/messages/recording_options.h"
 
 static const Usage USAGE = {
     "simtrace web",
@@ -64,7 +64,7 @@ static bool check_access(WebOptions *options, WebUrl *url, Error *error)
                        options->listen);
 }
 
-static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *error)
+static bool parse(Command *call, WebOptions *options, Gateway *gateway, Error *error)
 {
     RecordingOptions recording;
     const Option own[] = {
@@ -80,31 +80,31 @@ static bool parse(Call *call, WebOptions *options, Gateway *gateway, Error *erro
         {"--allow-local-users", NULL, "admit every user of this machine without a link",
          .flag = &gateway->local_access.allows_all_users},
         {"--attach", NULL, "start no daemon, and wait for the store's own",
-         .flag = &gateway->tether.only_attach},
+         .flag = &gateway->monitor.only_attach},
         {"--check", NULL, "check the options, and exit", .flag = &options->only_checks,
          .is_for_one_run = true},
         {0},
     };
     call->takes_config = true;
-    if (!call_parse(call, &USAGE,
-                    OPTION_TABLES(own, scenario_options_table(&options->scenario),
-                                  recording_options_table(&recording), LOG_OPTIONS),
-                    error))
+    if (!command_parse(call, &USAGE,
+                       OPTION_TABLES(own, scenario_options_table(&options->scenario),
+                                     recording_options_table(&recording), LOG_OPTIONS),
+                       error))
         return false;
     recording_options_let_flags_win(&recording, &call->config);
-    Terms *terms = &gateway->terms;
-    terms->requires_invites = options->url || options->certificate;
-    if (terms->requires_invites && gateway->local_access.allows_all_users)
+    JoinPolicy *policy = &gateway->policy;
+    policy->requires_invites = options->url || options->certificate;
+    if (policy->requires_invites && gateway->local_access.allows_all_users)
         return error_input(
             error,
             "--allow-local-users cannot go with --url or --cert, with which everyone needs a link");
-    terms->no_capture = recording.no_capture;
-    gateway->local_access.store = gateway->tether.store = call->arguments.items[0];
-    gateway->tether.scenario = &options->scenario;
-    gateway->tether.terms = terms;
+    policy->no_capture = recording.no_capture;
+    gateway->local_access.store = gateway->monitor.store = call->arguments.items[0];
+    gateway->monitor.scenario = &options->scenario;
+    gateway->monitor.policy = policy;
     return check_access(options, &gateway->url, error) &&
-           recording_options_apply(&recording, &terms->setup, error) &&
-           scenario_options_apply(&options->scenario, &terms->setup, error);
+           recording_options_apply(&recording, &policy->setup, error) &&
+           scenario_options_apply(&options->scenario, &policy->setup, error);
 }
 
 static bool settle_url(const WebOptions *options, Gateway *gateway, Error *error)
@@ -116,47 +116,47 @@ static bool settle_url(const WebOptions *options, Gateway *gateway, Error *error
     TEXT_FORMAT(text, "http%s://%.*s:%u", options->certificate ? "s" : "", (int)strcspn(host, ":"),
                 host, gateway->address.port);
     return (options->url || web_url_parse(text, &gateway->url, error)) &&
-           web_url_publish(gateway->tether.store, &gateway->url, error);
+           web_url_publish(gateway->monitor.store, &gateway->url, error);
 }
 
-static void announce(Call *call, const Gateway *gateway)
+static void announce(Command *call, const Gateway *gateway)
 {
-    const Tether *tether = &gateway->tether;
+    const DaemonMonitor *monitor = &gateway->monitor;
     char address[ADDRESS_TEXT_SIZE];
     address_format(gateway->address, address);
-    bool requires_invites =
-        gateway->terms.requires_invites ||
-        (tether->is_held && json_is_true(json_object_get(tether->link.status, "requires_invites")));
-    if (!call_print_json(call, json_pack("{ss ss sb}", "url", gateway->url.text, "listening",
-                                         address, "requires_invites", requires_invites)))
+    bool requires_invites = gateway->policy.requires_invites ||
+                            (monitor->is_held && json_is_true(json_object_get(monitor->link.status,
+                                                                              "requires_invites")));
+    if (!command_print_json(call, json_pack("{ss ss sb}", "url", gateway->url.text, "listening",
+                                            address, "requires_invites", requires_invites)))
         printf("Play at %s\n", gateway->url.text);
     fflush(stdout);
     if (requires_invites)
         log_line("listening on %s. Everyone needs a link from: simtrace invite %s NAME --link",
-                 address, tether->store);
-    if (!site_has_player())
+                 address, monitor->store);
+    if (!static_files_has_player())
         log_warning("this build has no WebAssembly player, so the page cannot play. In the source "
                     "folder, run: deploy/install-deps.sh web && make");
 }
 
-static bool run(Call *call, Error *error)
+static bool run(Command *call, Error *error)
 {
     WebOptions options = {.listen = DEFAULT_WEB_ADDRESS};
     Gateway gateway = {0};
     if (!parse(call, &options, &gateway, error))
         return false;
     if (options.only_checks) {
-        if (!call_print_json(call, json_pack("{sb}", "ok", true)))
+        if (!command_print_json(call, json_pack("{sb}", "ok", true)))
             printf("%s is in order\n", call->config.path ? call->config.path : "the command line");
         return true;
     }
     interrupt_catch();
     // The socket comes first, so that no store is made where nobody could play.
     bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
-              tether_open(&gateway.tether, error) && settle_url(&options, &gateway, error);
+              daemon_monitor_open(&gateway.monitor, error) && settle_url(&options, &gateway, error);
     if (ok) {
         gateway.has_unmarked_links =
-            !gateway.terms.requires_invites && link_store_has_unmarked(gateway.tether.store);
+            !gateway.policy.requires_invites && link_store_has_unmarked(gateway.monitor.store);
         announce(call, &gateway);
         log_never_wait(true);
         gateway_run(&gateway);
@@ -170,5 +170,5 @@ static bool run(Call *call, Error *error)
 int main(int argc, char **argv)
 {
     int skipped = argc > 1 && text_equal(argv[1], "web");
-    return call_main(argc - skipped, argv + skipped, run);
+    return command_main(argc - skipped, argv + skipped, run);
 }

@@ -1,0 +1,14 @@
+// A bot for any world. It makes for the goal or wanders, and shoots the targets that it sees.
+#pragma once
+
+#include "client/bot/action_noise.h"
+#include "client/bot/pawn_control.h"
+
+typedef struct Explorer Explorer;
+
+// One that seeks the goal wanders if the world has none.
+Explorer *explorer_create(const SimtraceSeat *seat, bool seeks_goal);
+void explorer_destroy(Explorer *explorer);
+
+SimtraceAction explorer_decide(Explorer *explorer, const SimtraceSeat *seat,
+                               const SimtraceState *state, ActionNoise *action_noise);

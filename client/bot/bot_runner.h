@@ -1,0 +1,71 @@
+// Many bots on one connection, playing one episode for each of a run of seeds. Where bots
+// share worlds they join a whole match at a time, and the match takes the first of their seeds.
+#pragma once
+
+#include "client/bot/bot.h"
+#include "common/base/error.h"
+#include "common/base/map.h"
+
+#define BOT_SETTINGS_SIZE 128
+
+// What a seed has already given: one episode, or those of the match that it built.
+typedef struct DoneSeed {
+    int64_t seed, episodes, frames;
+} DoneSeed;
+
+typedef struct BotPlan {
+    SimtraceConnectOptions connect;
+    SimtraceJoinOptions
+        join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
+    BotKind bot;
+    double noise, skill;
+    int64_t bots;
+    // One of the two is set. With frames, episodes are played until they add up to that many.
+    int64_t episodes, frames;
+    // Seeds that need no playing, but count: each maps to its DoneSeed.
+    const Map *done_seeds;
+    // Otherwise a failed script fails the run, which then only finishes its running episodes.
+    bool ignores_script_errors;
+} BotPlan;
+
+typedef struct BotTotals {
+    int64_t episodes,
+        frames;      // that were saved, having run their course; less a branch's copied frames
+    int64_t matches; // shared worlds that those were in
+    int64_t goals, filled_frames, images, images_dropped;
+    int64_t script_failures; // episodes
+    int64_t aborted;         // saved, but cut short
+    int64_t skipped_episodes, skipped_frames;
+} BotTotals;
+
+typedef struct SwarmScriptError {
+    char file[256], message[ERROR_MESSAGE_MAX];
+    int32_t line, frame;
+    int64_t seed;
+} SwarmScriptError;
+
+typedef struct BotRunner BotRunner;
+
+// What an episode's `settings` say about the plan's bot, when it plays this scenario.
+void bot_runner_settings(const BotPlan *plan, const char *scenario,
+                         char settings[BOT_SETTINGS_SIZE]);
+
+// Borrows what the plan points to.
+BotRunner *bot_runner_connect(const BotPlan *plan, Error *error);
+
+// Aborts what is still being played.
+void bot_runner_destroy(BotRunner *runner);
+
+// Plays for a moment. Returns false once every episode that it will play is saved or lost.
+bool bot_runner_play(BotRunner *runner);
+
+// Starts no more episodes, and with `abort_running` ends the others early.
+void bot_runner_wind_down(BotRunner *runner, bool abort_running);
+
+const BotTotals *bot_runner_totals(const BotRunner *runner);
+
+// NULL unless a failed script is what stopped the run.
+const SwarmScriptError *swarm_script_error(const BotRunner *runner);
+
+// Whether the whole plan was carried out. Otherwise the error has the first thing that went wrong.
+bool bot_runner_succeeded(const BotRunner *runner, Error *error);

@@ -1,0 +1,207 @@
+#include <inttypes.h>
+
+#include "client/cli/replay_results.h"
+#include "client/cli/selection.h"
+#include "client/control/daemon_link.h"
+#include "client/dataset/read/trajectory.h"
+#include "client/util/progress.h"
+#include "common/base/text.h"
+#include "common/store/reader.h"
+#include "common/store/store.h"
+#include "proto/messages/recording_options.h"
+
+static const Usage USAGE = {
+    "simtrace replay",
+    "STORE EPISODES",
+    "Has the server run recorded inputs again, as new input-replay episodes, and compares every "
+    "frame.\n"
+    "EPISODES is ids of episodes or matches, last, --all or --where. Those of one match replay\n"
+    "together. With --inputs the inputs come from a file instead.",
+    "simtrace replay runs --all --check",
+    1,
+    SIZE_MAX,
+};
+
+typedef struct Replays {
+    bool check;
+    const char *inputs_path;
+    ScenarioOptions scenario;
+    int64_t seed;
+    RecordingOptions recording;
+    EpisodeSetup setup;
+    Selection selection;
+
+    json_t *matches; // for each request, the indices of its episodes in the selection
+    Progress progress;
+    int64_t answered;
+    json_t *results;
+} Replays;
+
+static json_t *base_request(const Replays *replays)
+{
+    const EpisodeSetup *setup = &replays->setup;
+    return json_pack("{ss sb ss sb si si si}", "command", "replay", "check", replays->check, "tag",
+                     setup->tag, "capture", !replays->recording.no_capture, "width",
+                     setup->capture.width, "height", setup->capture.height, "capture_every",
+                     setup->capture.every);
+}
+
+// Stored episodes
+
+// An episode that cannot be read goes alone, and the server says what is wrong with it.
+static json_t *group_by_match(const char *store, const StringList *ids, Error *error)
+{
+    sqlite3 *database = store_open_for_reading(store, error);
+    if (!database)
+        return NULL;
+    json_t *matches = json_array(), *by_id = json_object();
+    for (size_t i = 0; i < ids->count; i++) {
+        EpisodeRow row = {0};
+        reader_episode(database, ids->items[i], &row, &(Error){0});
+        json_t *match = json_object_get(by_id, row.match_id);
+        if (!match || !row.match_id[0]) {
+            json_array_append_new(matches, match = json_array());
+            json_object_set(by_id, row.match_id, match);
+        }
+        json_array_append_new(match, json_integer((json_int_t)i));
+    }
+    json_decref(by_id);
+    sqlite3_close(database);
+    return matches;
+}
+
+static size_t index_at(const json_t *match, size_t place)
+{
+    return (size_t)json_integer_value(json_array_get(match, place));
+}
+
+static json_t *make_request(void *context, size_t index)
+{
+    const Replays *replays = context;
+    const json_t *match = json_array_get(replays->matches, index);
+    json_t *request = base_request(replays), *ids = json_array();
+    for (size_t i = 0; i < json_array_size(match); i++)
+        json_array_append_new(
+            ids, json_string(replays->selection.episode_ids.items[index_at(match, i)]));
+    json_object_set_new(request, "episode_ids", ids);
+    return request;
+}
+
+static void take_reply(void *context, size_t index, json_t *reply)
+{
+    Replays *replays = context;
+    const json_t *match = json_array_get(replays->matches, index);
+    for (size_t i = 0; i < json_array_size(match); i++) {
+        // A refusal has no results, and holds for every episode.
+        json_t *own = json_array_get(json_object_get(reply, "results"), i);
+        size_t place = index_at(match, i);
+        json_array_set_new(
+            replays->results, place,
+            replay_result(replays->selection.episode_ids.items[place], own ? own : reply));
+        progress_update(&replays->progress, ++replays->answered, 0);
+    }
+}
+
+static bool replay_selected(Command *call, DaemonLink *daemon, Replays *replays, Error *error)
+{
+    if (!selection_resolve(&replays->selection, call, error))
+        return false;
+    size_t count = replays->selection.episode_ids.count;
+    if (count == 0)
+        return error_input(error, "no episode was chosen, so there is nothing to replay");
+    replays->matches =
+        group_by_match(call->arguments.items[0], &replays->selection.episode_ids, error);
+    if (!replays->matches)
+        return false;
+    replays->progress = progress_start((int64_t)count, "episodes");
+    replays->results = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(replays->results, json_null());
+    bool asked = daemon_link_ask_all(
+        daemon,
+        &(RequestSeries){json_array_size(replays->matches), replays, make_request, take_reply},
+        error);
+    progress_erase(&replays->progress);
+    json_decref(replays->matches);
+    if (asked)
+        return replay_report(call, replays->results, error);
+    json_decref(replays->results);
+    return false;
+}
+
+static bool replay_episodes(Command *call, Replays *replays, Error *error)
+{
+    if (replays->seed >= 0 || replays->scenario.scenario || replays->scenario.sets[0])
+        return error_input(
+            error, "--seed, --scenario and --set go with --inputs. A stored episode has its own");
+    DaemonLink daemon;
+    if (!selection_check(&replays->selection, call, error) ||
+        !daemon_link_open(&daemon, call->arguments.items[0], error))
+        return false;
+    bool ok = replay_selected(call, &daemon, replays, error);
+    selection_free(&replays->selection);
+    daemon_link_close(&daemon);
+    return ok;
+}
+
+// A file
+
+static json_t *inputs_request(const Replays *replays, const FrameRows *frames)
+{
+    json_t *inputs = json_array();
+    array_for_each (frame, frames) {
+        const RecordedAction *action = &frame->action;
+        char hash[17];
+        TEXT_FORMAT(hash, "%" PRIx64, frame->state_hash);
+        json_array_append_new(inputs,
+                              json_pack("[ffffbbs]", action->move_right, action->move_forward,
+                                        action->look_yaw, action->look_pitch, action->jump,
+                                        action->fire, hash));
+    }
+    json_t *request = base_request(replays);
+    json_object_update_new(
+        request, json_pack("{so sI ss ss}", "inputs", inputs, "seed", (json_int_t)replays->seed,
+                           "scenario", replays->setup.scenario, "params", replays->setup.params));
+    return request;
+}
+
+static bool replay_file(Command *call, Replays *replays, Error *error)
+{
+    if (selection_is_given(&replays->selection, call))
+        return error_input(error, "give either episodes or --inputs, not both");
+    if (replays->seed < 0)
+        return error_input(error, "--inputs needs --seed S, which builds the course");
+    FrameRows frames = {0};
+    DaemonLink daemon;
+    bool ok = scenario_options_apply(&replays->scenario, &replays->setup, error) &&
+              trajectory_read_inputs(replays->inputs_path, &frames, error) &&
+              daemon_link_open(&daemon, call->arguments.items[0], error);
+    if (ok) {
+        json_t *reply = daemon_link_offer(&daemon, &replays->scenario, &replays->setup, error)
+                            ? daemon_link_ask(&daemon, inputs_request(replays, &frames), error)
+                            : NULL;
+        ok = reply && replay_report(call, json_pack("[o]", replay_result(NULL, reply)), error);
+        json_decref(reply);
+        daemon_link_close(&daemon);
+    }
+    array_free(&frames);
+    return ok;
+}
+
+bool cli_replay(Command *call, Error *error)
+{
+    Replays replays = {.seed = -1};
+    const Option own[] = {
+        {"--check", NULL, "only compare; record nothing", .flag = &replays.check},
+        {"--inputs", "FILE", "a trajectory.jsonl to play", .text = &replays.inputs_path},
+        {"--seed", "S", "the course for --inputs", .integer = &replays.seed, .max = INT64_MAX},
+        {0},
+    };
+    return command_parse(call, &USAGE,
+                         OPTION_TABLES(selection_table(&replays.selection), own,
+                                       scenario_options_table(&replays.scenario),
+                                       recording_options_table(&replays.recording)),
+                         error) &&
+           recording_options_apply(&replays.recording, &replays.setup, error) &&
+           (replays.inputs_path ? replay_file : replay_episodes)(call, &replays, error);
+}

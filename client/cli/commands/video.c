@@ -1,0 +1,106 @@
+#include "client/dataset/draw/video.h"
+
+#include "client/cli/episode_arg.h"
+#include "client/dataset/draw/ffmpeg.h"
+#include "client/dataset/draw/match_video.h"
+#include "client/util/atomic_output.h"
+#include "common/base/text.h"
+#include "proto/messages/recording_options.h"
+#include "proto/wire/limits.h"
+
+static const Usage USAGE = {
+    "simtrace video",
+    "SOURCE EPISODE FILE",
+    "Makes an MP4 of an episode's RGB, depth, inputs and events, with the ffmpeg program. Every\n"
+    "frame is drawn from the stored states. An episode from another engine shows its own images.\n"
+    "EPISODE is an id, or last. A match's id gives every player's view in a grid, with the kills.",
+    "simtrace video runs last last.mp4",
+    3,
+    3,
+};
+
+static bool parse_size(const char *text, CaptureSettings *size, Error *error)
+{
+    return (capture_size_parse(text, size, error) &&
+            MAX(size->width, size->height) <= VIDEO_PICTURE_SIDE_MAX) ||
+           error_input(error,
+                       "--size takes WxH with sides from %d to %d, such as 640x360, not '%s'",
+                       IMAGE_SIDE_MIN, VIDEO_PICTURE_SIDE_MAX, text);
+}
+
+typedef struct Summary {
+    const char *id_key, *id;
+    int32_t frames;
+    int width, height;
+} Summary;
+
+static void print_result(Command *call, Summary video, const Output *output)
+{
+    struct stat status;
+    int64_t bytes = stat(output->place.text, &status) == 0 ? status.st_size : 0;
+    double duration_s = (double)video.frames / FRAMES_PER_SECOND;
+    if (!command_print_json(call,
+                            json_pack("{ss si sf si si sI}", video.id_key, video.id, "frames",
+                                      video.frames, "duration_s", duration_s, "width", video.width,
+                                      "height", video.height, "bytes", (json_int_t)bytes)))
+        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", video.frames,
+               text_plural(video.frames), call->arguments.items[2], duration_s, video.width,
+               video.height, (double)bytes / 1e6);
+}
+
+static bool open_output(const Command *call, Output *output, Error *error)
+{
+    return video_check_ffmpeg(error) &&
+           output_open_file(output, call->arguments.items[2], ffmpeg_made_file, error);
+}
+
+static bool film_episode(Command *call, CaptureSettings size, Error *error)
+{
+    EpisodeArg episode_arg = {0};
+    Output output;
+    bool ok = episode_arg_open(&episode_arg, call, error) && open_output(call, &output, error) &&
+              output_finish(
+                  &output, video_write(&episode_arg.loaded, size, output.draft.text, error), error);
+    const EpisodeRow *row = &episode_arg.loaded.episode.row;
+    VideoLayout layout = video_layout(size);
+    if (ok)
+        print_result(
+            call,
+            (Summary){"episode_id", row->episode_id, row->frame_count, layout.width, layout.height},
+            &output);
+    episode_arg_close(&episode_arg);
+    return ok;
+}
+
+static bool film_match(Command *call, CaptureSettings size, Error *error)
+{
+    const char *const *arguments = call->arguments.items;
+    Source source;
+    MatchVideo film = {0};
+    Output output;
+    bool ok = source_open(&source, arguments[0], (EpisodeFilter){arguments + 1, 1}, error) &&
+              match_film_load(&film, &source, size, error) && open_output(call, &output, error) &&
+              output_finish(&output, match_film_write(&film, output.draft.text, error), error);
+    if (ok)
+        print_result(call,
+                     (Summary){"match_id", arguments[1], film.frame_count, film.width, film.height},
+                     &output);
+    match_film_free(&film);
+    source_close(&source);
+    return ok;
+}
+
+bool cli_video(Command *call, Error *error)
+{
+    const char *size_text = NULL;
+    const Option own[] = {
+        {"--size", "WxH", "of each picture (default 640x360, or less in a large match)",
+         .text = &size_text},
+        {0},
+    };
+    CaptureSettings size = {0};
+    return command_parse(call, &USAGE, OPTION_TABLES(own), error) &&
+           (!size_text || parse_size(size_text, &size, error)) &&
+           (source_is_match_id(call->arguments.items[1]) ? film_match : film_episode)(call, size,
+                                                                                      error);
+}

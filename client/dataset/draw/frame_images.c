@@ -1,0 +1,280 @@
+#include "client/dataset/draw/frame_images.h"
+
+#include "client/dataset/draw/scene_playback.h"
+#include "client/util/parallel.h"
+#include "common/base/text.h"
+#include "common/codec/scene_codec.h"
+#include "common/image/png_decoder.h"
+#include "common/image/png_encoder.h"
+#include "common/render/renderer.h"
+
+#define HORIZONTAL_FOV_DEG 90.0
+
+// One thread's tools. Each is made when it is first needed, because most runs need only some.
+typedef struct ImageWorker {
+    FrameImage picture;
+    ScenePlayback *stage;
+    PngEncoder *encoder;
+} ImageWorker;
+
+bool sensors_parse(const char *list, SensorSet *sensors, Error *error)
+{
+    *sensors = 0;
+    for (const char *rest = list;; rest++) {
+        char name[NAME_SIZE];
+        size_t length = strcspn(rest, ",");
+        TEXT_FORMAT(name, "%.*s", (int)length, rest);
+        int sensor = text_index(SENSOR_NAMES, name);
+        if (sensor < 0) {
+            char choices[NAME_SIZE];
+            text_alternatives(choices, sizeof choices, SENSOR_NAMES);
+            return error_input(error, "--sensors takes %s, with commas between, not '%s'", choices,
+                               name);
+        }
+        *sensors |= SENSOR_BIT(sensor);
+        rest += length;
+        if (!*rest)
+            return true;
+    }
+}
+
+size_t frame_images_count(const Episode *episode, int32_t every)
+{
+    return (episode->rows.frames.count + (size_t)every - 1) / (size_t)every;
+}
+
+static bool wants(const ImageRequest *projection, Sensor sensor)
+{
+    return projection->sensors & SENSOR_BIT(sensor);
+}
+
+static bool wants_png(const ImageRequest *projection, Sensor sensor)
+{
+    return wants(projection, sensor) && !projection->omit_pngs;
+}
+
+// No segmentation is stored, and it must show the same surfaces as the RGB that comes with it.
+static bool must_draw(const ImageRequest *projection)
+{
+    return projection->always_draw || wants(projection, SENSOR_SEGMENTATION);
+}
+
+static bool has_recorded_size(const ImageRequest *projection)
+{
+    CaptureSettings recorded = projection->loaded->episode.row.setup.capture;
+    return recorded.width == projection->settings.width &&
+           recorded.height == projection->settings.height;
+}
+
+bool frame_images_can_run(const ImageRequest *projection, Error *error)
+{
+    const EpisodeRow *row = &projection->loaded->episode.row;
+    CaptureSettings recorded = row->setup.capture;
+    if (!episode_is_foreign(row))
+        return true;
+    if (recorded.every == 0 || !projection->loaded->folder.text[0])
+        return error_input(error,
+                           "%s has no images here, and none can be drawn, because another engine "
+                           "recorded it",
+                           row->episode_id);
+    if (must_draw(projection) || !has_recorded_size(projection) ||
+        projection->settings.every % recorded.every != 0)
+        return error_input(error,
+                           "%s cannot be drawn anew, because another engine recorded it. It has "
+                           "only its own RGB and depth, at %dx%d every %d frame%s",
+                           row->episode_id, recorded.width, recorded.height, recorded.every,
+                           text_plural(recorded.every));
+    for (size_t i = 0; i < projection->frame_count; i++)
+        if (projection->frames[i] < 0 || projection->frames[i] % recorded.every != 0)
+            return error_input(
+                error,
+                "%s has no image of frame %d, and none can be drawn, because another "
+                "engine recorded it",
+                row->episode_id, projection->frames[i]);
+    return true;
+}
+
+// Returns NULL unless an image of the wanted size was made at the frame.
+static const CaptureRow *find_recorded(const ImageRequest *projection, int32_t sim_frame)
+{
+    const CaptureRow *capture = episode_find_capture(&projection->loaded->episode, sim_frame);
+    return capture && !capture->dropped && has_recorded_size(projection) ? capture : NULL;
+}
+
+static bool encode(ImageWorker *worker, Sensor sensor, Error *error)
+{
+    static bool (*const ENCODERS[SENSOR_COUNT])(PngEncoder *, const Image *, Bytes *, Error *) = {
+        [SENSOR_RGB] = png_encode_rgb,
+        [SENSOR_DEPTH] = png_encode_depth,
+        [SENSOR_SEGMENTATION] = png_encode_segments,
+    };
+    if (!worker->encoder)
+        worker->encoder = png_encoder_create(png_best_path());
+    return ENCODERS[sensor](worker->encoder, &worker->picture.image, &worker->picture.pngs[sensor],
+                            error);
+}
+
+// From the stored files
+
+static bool load_sensor(const ImageRequest *projection, ImageWorker *worker, Sensor sensor,
+                        Error *error)
+{
+    Image *image = &worker->picture.image;
+    Bytes *file = &worker->picture.pngs[sensor];
+    ImageName name = layout_image_name(sensor, worker->picture.sim_frame);
+    if (!loaded_episode_load_file(projection->loaded, name.text,
+                                  png_file_max_bytes(image->width, image->height), file, error))
+        return false;
+    if (!(sensor == SENSOR_RGB ? png_decode_rgb : png_decode_depth)(bytes_span(file), image, error))
+        return error_failed(error, "%s/%s %s", projection->loaded->folder.text, name.text,
+                            error->message);
+    if (!wants_png(projection, sensor))
+        file->count = 0;
+    return !png_has_alpha(bytes_span(file)) || encode(worker, sensor, error);
+}
+
+static bool load(const ImageRequest *projection, ImageWorker *worker, Error *error)
+{
+    if (!load_sensor(projection, worker, SENSOR_RGB, error) ||
+        !load_sensor(projection, worker, SENSOR_DEPTH, error))
+        return false;
+    worker->picture.pixel_hash = image_pixel_hash(&worker->picture.image);
+    worker->picture.was_drawn = false;
+    return true;
+}
+
+// From the stored states
+
+static bool draw(const ImageRequest *projection, ImageWorker *worker, const CaptureRow *recorded,
+                 Error *error)
+{
+    const Episode *episode = &projection->loaded->episode;
+    FrameImage *picture = &worker->picture;
+    if (!worker->stage)
+        worker->stage = scene_playback_create(episode, error);
+    if (!worker->stage)
+        return false;
+    scene_playback_draw(worker->stage, picture->sim_frame, &picture->image);
+    picture->pixel_hash = image_pixel_hash(&picture->image);
+    picture->was_drawn = true;
+    if (recorded && render_version_is_known(episode->row.render_version) &&
+        recorded->pixel_hash != picture->pixel_hash)
+        return error_failed(error,
+                            "%s: frame %d: the stored state does not give the image that was "
+                            "recorded, so the rows or the pixel hash have been changed. Restore "
+                            "the episode from a copy, or delete it",
+                            episode->row.episode_id, picture->sim_frame);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (wants_png(projection, sensor) && !encode(worker, sensor, error))
+            return false;
+    return true;
+}
+
+// The run
+
+static bool make_picture_at(const ImageRequest *projection, ImageWorker *worker, int32_t sim_frame,
+                            Error *error)
+{
+    const EpisodeRow *row = &projection->loaded->episode.row;
+    FrameImage *picture = &worker->picture;
+    if (!picture->image.rgb) {
+        picture->image = image_create(projection->settings.width, projection->settings.height);
+        if (wants(projection, SENSOR_SEGMENTATION))
+            image_add_segments(&picture->image);
+    }
+    picture->sim_frame = sim_frame;
+    const CaptureRow *recorded = find_recorded(projection, picture->sim_frame);
+    if (episode_is_foreign(row))
+        return recorded ? load(projection, worker, error)
+                        : error_failed(error,
+                                       "%s: frame %d: the image was dropped, and cannot be drawn, "
+                                       "because another engine recorded the episode",
+                                       row->episode_id, picture->sim_frame);
+    Error unsound = {0}; // no failure, because the picture can be drawn instead
+    if (recorded && !must_draw(projection) && load(projection, worker, &unsound) &&
+        picture->pixel_hash == recorded->pixel_hash)
+        return true;
+    return draw(projection, worker, recorded, error);
+}
+
+static bool make_picture(void *context, void *worker, size_t index, Error *error)
+{
+    const ImageRequest *projection = context;
+    int32_t frame = projection->frames ? projection->frames[index]
+                                       : (int32_t)index * projection->settings.every;
+    return make_picture_at(projection, worker, frame, error);
+}
+
+static bool hand_over(void *context, void *memory, size_t index, Error *error)
+{
+    (void)index;
+    const ImageRequest *projection = context;
+    const ImageWorker *worker = memory;
+    return projection->take(projection->context, &worker->picture, error);
+}
+
+static void cleanup(void *memory)
+{
+    ImageWorker *worker = memory;
+    image_free(&worker->picture.image);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        array_free(&worker->picture.pngs[sensor]);
+    scene_playback_destroy(worker->stage);
+    png_encoder_destroy(worker->encoder);
+}
+
+bool frame_images_run(const ImageRequest *projection, Error *error)
+{
+    ImageRequest context = *projection;
+    Parallel job = {
+        .count = projection->frames
+                     ? projection->frame_count
+                     : frame_images_count(&projection->loaded->episode, projection->settings.every),
+        .context = &context,
+        .worker_size = sizeof(ImageWorker),
+        .work = make_picture,
+        .take = hand_over,
+        .cleanup = cleanup,
+        .progress = projection->progress,
+    };
+    return frame_images_can_run(projection, error) && parallel_run(&job, error);
+}
+
+bool projector_run_here(const ImageRequest *projection, Error *error)
+{
+    ImageWorker worker = {0};
+    bool ok = frame_images_can_run(projection, error);
+    for (size_t i = 0; ok && i < projection->frame_count; i++)
+        ok = make_picture_at(projection, &worker, projection->frames[i], error) &&
+             projection->take(projection->context, &worker.picture, error);
+    cleanup(&worker);
+    return ok;
+}
+
+// What the pixels mean
+
+json_t *frame_images_segment_names(const Episode *episode)
+{
+    json_t *names = json_pack("{ss}", "0", "sky");
+    Scene scene;
+    Error checked_already;
+    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &checked_already))
+        return names;
+    array_for_each (row, &episode->rows.actors)
+        scene_apply(&scene, &row->change, &episode->assets);
+    for (ActorId actor = 0; actor < (ActorId)scene.actors.count; actor++) {
+        char value[12];
+        TEXT_FORMAT(value, "%d", image_segment_of(actor));
+        json_object_set_new(names, value, json_string(scene.actors.items[actor].name));
+    }
+    scene_free(&scene);
+    return names;
+}
+
+json_t *frame_images_intrinsics_json(int width, int height)
+{
+    Intrinsics pinhole = image_intrinsics(width, height);
+    return json_pack("{si si sf sf sf sf sf}", "width", width, "height", height, "fx", pinhole.fx,
+                     "fy", pinhole.fy, "cx", pinhole.cx, "cy", pinhole.cy, "horizontal_fov_deg",
+                     HORIZONTAL_FOV_DEG);
+}

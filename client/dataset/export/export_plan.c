@@ -1,0 +1,265 @@
+#include "client/dataset/export/export_plan.h"
+
+#include <inttypes.h>
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/export/episode_splits.h"
+#include "client/util/interrupt.h"
+#include "client/util/parallel.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/model/versions.h"
+
+typedef struct ExportScan {
+    ExportPlan *plan;
+    ImageCheck image_check;
+    Sha256 source_hash;
+} ExportScan;
+
+typedef struct PlanWorker {
+    LoadedEpisode loaded;
+    Sha256Text identity;
+} PlanWorker;
+
+// The digest leaves out the images, which an export depends on too.
+static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
+{
+    return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
+}
+
+int64_t roster_transition_count(const PlanEntry *entry)
+{
+    int64_t count = 0;
+    array_for_each (span, &entry->spans)
+        count += span->last - MAX(span->first, 1) + 1;
+    return count;
+}
+
+// An episode that would be left out anyway is not checked, and so cannot fail the export.
+static ExportStatus judge(const ExportScan *survey, LoadedEpisode *loaded, PlanEntry *entry)
+{
+    const TrainingFilter *filter = &survey->plan->options.filter;
+    if (!loaded->was_read)
+        return VERDICT_INVALID;
+    ExportStatus verdict =
+        training_filter_episode(filter, loaded->source, &loaded->episode.row, &entry->spans);
+    // A row with no frames of its own may be damaged.
+    if (verdict != VERDICT_USED && verdict != VERDICT_ONE_FRAME)
+        return verdict;
+    if (!(survey->image_check == CHECK_ALL_IMAGES ? check_rows(loaded) && check_images(loaded)
+                                                  : check_before_drawing(loaded)))
+        return VERDICT_INVALID;
+    if (roster_transition_count(entry) == 0)
+        return VERDICT_ONE_FRAME;
+    entry->filled_left_out = training_filter_frames(filter, &loaded->episode, &entry->spans);
+    return roster_transition_count(entry) == 0 ? VERDICT_FILLED : VERDICT_USED;
+}
+
+static char *describe_script_error(const char *name)
+{
+    char detail[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(detail, "%s is left out: a script failed in it. --include-script-errors keeps it",
+                name);
+    text_make_printable(detail);
+    return text_duplicate(detail);
+}
+
+static bool examine(void *context, void *own, size_t index, Error *error)
+{
+    const ExportScan *survey = context;
+    const Source *source = survey->plan->source;
+    PlanEntry *entry = &survey->plan->entries.items[index];
+    PlanWorker *worker = own;
+    LoadedEpisode *loaded = &worker->loaded;
+
+    source_read(source, entry->name, loaded);
+    Sha256Text digest = episode_digest(&loaded->episode);
+    worker->identity = source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
+
+    const EpisodeRow *row = &loaded->episode.row;
+    entry->fingerprint = fingerprint(&loaded->episode, &digest);
+    entry->frame_count = row->frame_count;
+    entry->capture = row->setup.capture;
+    entry->render_version = render_version_to_draw(row->render_version);
+    entry->is_foreign = episode_is_foreign(row);
+    entry->verdict = judge(survey, loaded, entry);
+    // A check that was cut short says nothing about the episode.
+    if (!interrupt_check(error))
+        return false;
+
+    Error fault;
+    if (entry->verdict == VERDICT_INVALID && !loaded_episode_is_valid(loaded, ERROR_FAILED, &fault))
+        entry->detail = text_duplicate(fault.message);
+    if (entry->verdict == VERDICT_SCRIPT_ERROR)
+        entry->detail = describe_script_error(entry->name);
+    return true;
+}
+
+static bool enrol(void *context, void *own, size_t index, Error *error)
+{
+    (void)error;
+    ExportScan *survey = context;
+    ExportPlan *plan = survey->plan;
+    const PlanEntry *entry = &plan->entries.items[index];
+    const PlanWorker *worker = own;
+    plan->counts[entry->verdict]++;
+
+    // These bytes are the ones that Unreal SimTrace's checker hashes.
+    Bytes line = {0};
+    bytes_format(&line, "%s%c%s\n", entry->name, '\0', worker->identity.text);
+    sha256_add(&survey->source_hash, bytes_span(&line));
+    array_free(&line);
+
+    if (worker->loaded.was_read) {
+        const EpisodeRow *row = &worker->loaded.episode.row;
+        json_object_set_new(plan->engine_versions, row->engine_version, json_null());
+        json_object_set_new(plan->git_revisions, row->git_revision, json_null());
+    }
+    return true;
+}
+
+static void clear_worker(void *worker)
+{
+    loaded_episode_free(&((PlanWorker *)worker)->loaded);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const PlanEntry *)a)->name, ((const PlanEntry *)b)->name);
+}
+
+bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOptions *options,
+                      ImageCheck image_check, Error *error)
+{
+    *plan = (ExportPlan){source, *options, .engine_versions = json_object(),
+                         .git_revisions = json_object()};
+    array_for_each (name, &source->names)
+        array_push(&plan->entries, (PlanEntry){*name});
+    size_t count = plan->entries.count;
+    if (!source_check_not_empty(source, error))
+        return false;
+    qsort(plan->entries.items, count, sizeof(PlanEntry), compare_names);
+
+    ExportScan survey = {plan, image_check, sha256_start()};
+    Progress progress = progress_start((int64_t)count, "episodes checked");
+    bool ok = parallel_run(
+        &(Parallel){count, &survey, sizeof(PlanWorker), examine, enrol, clear_worker, &progress},
+        error);
+    plan->source_sha256 = sha256_finish(&survey.source_hash);
+    return ok;
+}
+
+void export_plan_free(ExportPlan *plan)
+{
+    array_for_each (entry, &plan->entries) {
+        free(entry->detail);
+        array_free(&entry->spans);
+    }
+    array_free(&plan->entries);
+    array_free(&plan->used);
+    json_decref(plan->engine_versions);
+    json_decref(plan->git_revisions);
+}
+
+void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus verdict,
+                           const char *detail)
+{
+    plan->counts[entry->verdict]--;
+    plan->counts[verdict]++;
+    entry->verdict = verdict;
+    entry->detail = detail ? text_duplicate(detail) : NULL;
+}
+
+static bool refuse(const ExportPlan *plan, ExportStatus verdict, const char *fault,
+                   const char *way_out, Error *error)
+{
+    int64_t count = plan->counts[verdict];
+    if (count == 0)
+        return true;
+    const PlanEntry *first = plan->entries.items;
+    while (first->verdict != verdict)
+        first++;
+    error_set(error, ERROR_FAILED,
+              "nothing was written, because %" PRId64 " %s %s%s %s. %s, or add --skip-invalid",
+              count, count == 1 ? "episode is" : "episodes are", fault,
+              count == 1 ? ":" : ", starting with", first->name, way_out);
+    text_make_printable(error->message);
+    return false;
+}
+
+static bool place_in_splits(ExportPlan *plan, Error *error)
+{
+    Array(const char *) names = {0};
+    array_for_each (entry, &plan->entries)
+        if (entry->verdict == VERDICT_USED)
+            array_push(&names, entry->name);
+    Placement *placements = memory_new(names.count + 1, sizeof *placements), *next = placements;
+    bool ok = episode_splits_find(plan->source, plan->options.rule, plan->options.split_seed,
+                                  names.items, names.count, placements, error);
+    array_for_each (entry, &plan->entries)
+        if (entry->verdict == VERDICT_USED)
+            entry->placement = *next++;
+    free(placements);
+    array_free(&names);
+    return ok;
+}
+
+static void leave_out_shared_course(ExportPlan *plan, PlanEntry *entry)
+{
+    const Placement *own = &entry->placement;
+    char detail[ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(detail,
+                "%s is left out: seed %" PRId64 " falls in %s, but seed %" PRId64
+                " has the same course in %s",
+                entry->name, own->seed, SPLIT_NAMES[own->split], own->layout_seed,
+                SPLIT_NAMES[own->layout_split]);
+    export_plan_leave_out(plan, entry, VERDICT_SHARED_COURSE, detail);
+}
+
+bool export_plan_finish(ExportPlan *plan, Error *error)
+{
+    if (!plan->options.skip_invalid &&
+        !(refuse(plan, VERDICT_INVALID, "invalid", "See what `simtrace validate` finds", error) &&
+          refuse(plan, VERDICT_CANNOT_BE_DRAWN, "without such images",
+                 "Ask for the images as recorded", error)))
+        return false;
+    if (!place_in_splits(plan, error))
+        return false;
+    array_for_each (entry, &plan->entries) {
+        if (entry->verdict != VERDICT_USED)
+            continue;
+        if (split_would_leak(&entry->placement)) {
+            leave_out_shared_course(plan, entry);
+        } else {
+            array_push(&plan->used, entry);
+            plan->split_counts[entry->placement.split]++;
+        }
+    }
+    return plan->used.count > 0 || plan->options.allow_empty ||
+           error_failed(error, "no episode of %s can be used for training (%s)", plan->source->path,
+                        export_plan_count(plan).text);
+}
+
+ExportCounts export_plan_count(const ExportPlan *plan)
+{
+    ExportCounts tally = {0};
+    for (ExportStatus verdict = VERDICT_USED + 1; verdict < VERDICT_COUNT; verdict++) {
+        size_t length = strlen(tally.text);
+        if (plan->counts[verdict] > 0)
+            text_format(tally.text + length, sizeof tally.text - length, "%s%" PRId64 " %s",
+                        length ? ", " : "", plan->counts[verdict], VERDICT_NAMES[verdict]);
+    }
+    return tally;
+}
+
+bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
+                            Error *error)
+{
+    if (source_read(plan->source, entry->name, loaded) && loaded->findings.errors == 0) {
+        Sha256Text digest = episode_digest(&loaded->episode);
+        if (fingerprint(&loaded->episode, &digest) == entry->fingerprint)
+            return true;
+    }
+    return error_failed(error, "%s was changed or deleted during the export. Run it again",
+                        entry->name);
+}

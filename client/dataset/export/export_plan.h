@@ -1,0 +1,67 @@
+// The first pass of a training export: which episodes it uses, in which split, and why not the
+// others. It keeps a few bytes about each, and the second pass reads them again.
+#pragma once
+
+#include "client/dataset/export/training_options.h"
+#include "client/dataset/read/source.h"
+
+typedef struct PlanEntry {
+    const char *name;
+    ExportStatus verdict;
+    char *detail; // of a fault that the user should hear of
+
+    Placement placement;
+    int32_t frame_count;
+    ActionSpans spans;       // the actions to export
+    int32_t filled_left_out; // frames
+    CaptureSettings capture;
+    int32_t render_version; // that draws it
+    bool is_foreign;
+    uint64_t fingerprint;
+} PlanEntry;
+
+typedef enum ImageCheck {
+    CHECK_ALL_IMAGES,
+    CHECK_FOREIGN_IMAGES, // for an export that can draw the others anew from their rows
+} ImageCheck;
+
+typedef struct ExportPlan {
+    const Source *source;
+    TrainingOptions options;
+    Array(PlanEntry) entries; // in order of name, whatever the source's order
+    Array(PlanEntry *) used;  // the same order; filled by export_plan_finish
+    int64_t counts[VERDICT_COUNT];
+    int64_t split_counts[SPLIT_COUNT]; // of the used ones
+
+    // Of every chosen episode, used or not. The two sets are the keys of objects.
+    Sha256Text source_sha256;
+    json_t *engine_versions, *git_revisions;
+} ExportPlan;
+
+// Reads and checks each chosen episode, on every core. The roster starts zeroed, borrows the
+// source, and must be freed in any case.
+bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOptions *options,
+                      ImageCheck image_check, Error *error);
+void export_plan_free(ExportPlan *plan);
+
+// Leaves out an episode that was to be used. The detail may be NULL.
+void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus verdict,
+                           const char *detail);
+
+// Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
+// drawn and the options do not skip those.
+bool export_plan_finish(ExportPlan *plan, Error *error);
+
+// How many of its wanted actions follow a frame, which frame 0's does not.
+int64_t roster_transition_count(const PlanEntry *entry);
+
+// How many were left out for each reason: "2 input_replay, 1 invalid".
+typedef struct ExportCounts {
+    char text[256];
+} ExportCounts;
+
+ExportCounts export_plan_count(const ExportPlan *plan);
+
+// Fails if the episode is no longer what the survey checked. Any thread may call it.
+bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
+                            Error *error);

@@ -1,0 +1,298 @@
+#include "client/dataset/export/unreal_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/export/json_text.h"
+#include "client/dataset/export/unreal_json.h"
+#include "client/dataset/read/unreal_format.h"
+#include "client/dataset/read/unreal_reader.h"
+#include "common/archive/bundle.h"
+#include "common/base/text.h"
+#include "common/render/renderer.h"
+
+#define FLUSH_BYTES (1024 * 1024)
+#define FOREIGN_FILE_MAX_BYTES (1024 * 1024 * 1024)
+
+typedef struct Writer {
+    LoadedEpisode *loaded;
+    Path folder;
+    FolderTotals totals; // of the files other than the manifest
+    Bytes buffer;
+    RowBatch pictures; // only its captures
+    Error *error;      // for the visitors of files
+} Writer;
+
+static bool cannot_write(const Writer *writer, const char *name, Error *error)
+{
+    return error_failed(error, "cannot write %s/%s: %s", writer->folder.text, name,
+                        strerror(errno));
+}
+
+static bool write_file(const Writer *writer, const char *name, Span bytes, Error *error)
+{
+    Path path = path_join(writer->folder.text, name), parent = path;
+    *strrchr(parent.text, '/') = '\0';
+    return file_write(path.text, bytes) ||
+           (errno == ENOENT && folder_create(parent.text) && file_write(path.text, bytes)) ||
+           cannot_write(writer, name, error);
+}
+
+static bool add_file(Writer *writer, const char *name, Span bytes, Error *error)
+{
+    writer->totals.files++;
+    writer->totals.bytes += (int64_t)bytes.size;
+    return write_file(writer, name, bytes, error);
+}
+
+// An earlier export
+
+static bool is_image_name(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    int32_t sim_frame = slash ? (int32_t)strtol(slash + 1, NULL, 10) : 0;
+    return text_equal(name, layout_image_name(SENSOR_RGB, sim_frame).text) ||
+           text_equal(name, layout_image_name(SENSOR_DEPTH, sim_frame).text);
+}
+
+static bool is_written_by_export(const Writer *writer, const char *name)
+{
+    const LoadedEpisode *loaded = writer->loaded;
+    if (episode_is_foreign(&loaded->episode.row))
+        return access(path_join(loaded->folder.text, name).text, F_OK) == 0;
+    char archive[NAME_MAX];
+    TEXT_FORMAT(archive, FOLDER_ARCHIVE_FORMAT, loaded->episode.row.episode_id);
+    return text_equal(name, FOLDER_MANIFEST) || text_equal(name, FOLDER_TRAJECTORY) ||
+           text_equal(name, archive) || is_image_name(name);
+}
+
+static bool has_same_manifest(const Writer *writer, const char *name)
+{
+    Bytes ours = {0}, theirs = {0};
+    bool is_same = loaded_episode_load_file(writer->loaded, FOLDER_MANIFEST, TEXT_LINE_MAX_BYTES,
+                                            &ours, &(Error){0}) &&
+                   file_read(path_join(writer->folder.text, name).text, ours.count, &theirs) &&
+                   theirs.count == ours.count && ours.count > 0 &&
+                   memcmp(ours.items, theirs.items, ours.count) == 0;
+    array_free(&ours);
+    array_free(&theirs);
+    return is_same;
+}
+
+static bool is_earlier_export(const Writer *writer)
+{
+    const EpisodeRow *row = &writer->loaded->episode.row;
+    if (episode_is_foreign(row))
+        return has_same_manifest(writer, FOLDER_MANIFEST) ||
+               has_same_manifest(writer, FOLDER_PARTIAL_MANIFEST);
+    return folder_is_our_export(writer->folder.text, row->episode_id);
+}
+
+typedef struct FolderContext {
+    const Writer *writer;
+    bool is_export;
+} FolderContext;
+
+static bool check_replaceable(void *context, const char *name, const struct stat *status)
+{
+    const FolderContext *inspection = context;
+    const Writer *writer = inspection->writer;
+    if (S_ISREG(status->st_mode) && (text_equal(name, FOLDER_PARTIAL_MANIFEST) ||
+                                     (inspection->is_export && is_written_by_export(writer, name))))
+        return true;
+    return error_failed(writer->error,
+                        "%s holds %s, which this command did not write, so it is left as it is. "
+                        "Move that away, or export to another folder",
+                        writer->folder.text, name);
+}
+
+static bool remove_old_file(void *context, const char *name, const struct stat *status)
+{
+    (void)status;
+    const Writer *writer = context;
+    return text_equal(name, FOLDER_PARTIAL_MANIFEST) ||
+           unlink(path_join(writer->folder.text, name).text) == 0;
+}
+
+// The manifest goes first, so that it never lists a file that is gone.
+static bool remove_old_files(Writer *writer)
+{
+    return (unlink(path_join(writer->folder.text, FOLDER_MANIFEST).text) == 0 || errno == ENOENT) &&
+           folder_walk(writer->folder.text, remove_old_file, writer);
+}
+
+// From here until the very end the folder says that it is unfinished.
+static bool begin(Writer *writer, Span partial_manifest, Error *error)
+{
+    Path target, origin;
+    if (!folder_create(writer->folder.text))
+        return cannot_write(writer, "", error);
+    if (realpath(writer->folder.text, target.text) &&
+        realpath(writer->loaded->folder.text, origin.text) && text_equal(target.text, origin.text))
+        return error_input(error, "%s is where the episode is read from. Export to another folder",
+                           writer->folder.text);
+    error->kind = ERROR_NONE;
+    if (!folder_walk(writer->folder.text, check_replaceable,
+                     &(FolderContext){writer, is_earlier_export(writer)}))
+        return error->kind == ERROR_NONE && cannot_write(writer, "", error);
+    return write_file(writer, FOLDER_PARTIAL_MANIFEST, partial_manifest, error) &&
+           (remove_old_files(writer) || cannot_write(writer, "", error));
+}
+
+static bool finish(Writer *writer, Span manifest, Error *error)
+{
+    return add_file(writer, FOLDER_PARTIAL_MANIFEST, manifest, error) &&
+           (rename(path_join(writer->folder.text, FOLDER_PARTIAL_MANIFEST).text,
+                   path_join(writer->folder.text, FOLDER_MANIFEST).text) == 0 ||
+            cannot_write(writer, FOLDER_MANIFEST, error));
+}
+
+// A foreign episode, whose folder the store has kept
+
+static bool copy_file(void *context, const char *name, const struct stat *status)
+{
+    (void)status;
+    Writer *writer = context;
+    if (text_equal(name, FOLDER_MANIFEST))
+        return true;
+    if (!loaded_episode_load_file(writer->loaded, name, FOREIGN_FILE_MAX_BYTES, &writer->buffer,
+                                  writer->error))
+        return error_failed(writer->error, "%s/%s %s", writer->loaded->folder.text, name,
+                            writer->error->message);
+    return add_file(writer, name, bytes_span(&writer->buffer), writer->error);
+}
+
+static bool copy_foreign(Writer *writer, Error *error)
+{
+    const LoadedEpisode *loaded = writer->loaded;
+    Bytes manifest = {0};
+    bool ok =
+        (loaded_episode_load_file(loaded, FOLDER_MANIFEST, TEXT_LINE_MAX_BYTES, &manifest, error) ||
+         error_failed(error, "another engine recorded it, and its folder is not here, as after "
+                             "a bundle. Import the folder that it came from")) &&
+        begin(writer, bytes_span(&manifest), error) &&
+        (folder_walk(loaded->folder.text, copy_file, writer) ||
+         (error->kind == ERROR_NONE &&
+          error_failed(error, "cannot list %s: %s", loaded->folder.text, strerror(errno)))) &&
+        finish(writer, bytes_span(&manifest), error);
+    array_free(&manifest);
+    return ok;
+}
+
+// One of ours
+
+static bool add_picture(void *context, const FrameImage *picture, Error *error)
+{
+    Writer *writer = context;
+    CaptureRow capture = {picture->sim_frame, .pixel_hash = picture->pixel_hash};
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
+        Span file = bytes_span(&picture->pngs[sensor]);
+        if (!add_file(writer, layout_image_name(sensor, picture->sim_frame).text, file, error))
+            return false;
+        capture.image_bytes += (int64_t)file.size;
+    }
+    array_push(&writer->pictures.captures, capture);
+    writer->totals.images_drawn += picture->was_drawn;
+    return true;
+}
+
+static bool write_images(Writer *writer, Error *error)
+{
+    Episode *episode = &writer->loaded->episode;
+    ImageRequest projection = {writer->loaded, FOLDER_IMAGES, SENSORS_STORED, .context = writer,
+                               .take = add_picture};
+    if (!frame_images_run(&projection, error))
+        return false;
+    // One folder never mixes the looks of two renderers.
+    if (writer->totals.images_drawn > 0 && !render_version_is_known(episode->row.render_version)) {
+        writer->totals = (FolderTotals){0};
+        writer->pictures.captures.count = 0;
+        projection.always_draw = true;
+        if (!frame_images_run(&projection, error))
+            return false;
+        episode->row.render_version = RENDER_VERSION;
+    }
+    episode->rows.captures.count = 0;
+    array_for_each (capture, &writer->pictures.captures)
+        array_push(&episode->rows.captures, *capture);
+    episode_set_images(episode, FOLDER_IMAGES);
+    return true;
+}
+
+static bool write_trajectory(Writer *writer, Error *error)
+{
+    const Episode *episode = &writer->loaded->episode;
+    int file = open(path_join(writer->folder.text, FOLDER_TRAJECTORY).text,
+                    O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool ok = file >= 0;
+    size_t next_event = 0;
+    Bytes *text = &writer->buffer;
+    text->count = 0;
+    for (int32_t frame = 0; ok && frame < episode->row.frame_count; frame++) {
+        unreal_json_row(text, episode, frame, &next_event);
+        if (text->count >= FLUSH_BYTES || frame + 1 == episode->row.frame_count) {
+            ok = file_write_all(file, bytes_span(text));
+            writer->totals.bytes += (int64_t)text->count;
+            text->count = 0;
+        }
+    }
+    writer->totals.files++;
+    return (file >= 0 && close(file) == 0 && ok) || cannot_write(writer, FOLDER_TRAJECTORY, error);
+}
+
+static bool write_archive(Writer *writer, Error *error)
+{
+    const Episode *episode = &writer->loaded->episode;
+    char name[NAME_MAX];
+    TEXT_FORMAT(name, FOLDER_ARCHIVE_FORMAT, episode->row.episode_id);
+    writer->buffer.count = 0;
+    bundle_put_alone(&writer->buffer, episode);
+    return add_file(writer, name, bytes_span(&writer->buffer), error);
+}
+
+// The manifest counts its own bytes, so it is written again until its size holds still.
+static Span manifest_text(Writer *writer, bool complete)
+{
+    json_t *manifest = unreal_json_manifest(&writer->loaded->episode);
+    json_object_set_new(manifest, "complete", json_boolean(complete));
+    json_object_set_new(manifest, "file_count", json_integer(writer->totals.files + 1));
+    Bytes *text = &writer->buffer;
+    text->count = 0;
+    for (size_t assumed = SIZE_MAX; text->count != assumed;) {
+        assumed = text->count;
+        json_object_set_new(manifest, "total_bytes",
+                            json_integer(writer->totals.bytes + (int64_t)assumed));
+        text->count = 0;
+        json_text_document(text, manifest);
+    }
+    json_decref(manifest);
+    return bytes_span(text);
+}
+
+static bool write_ours(Writer *writer, FolderImages images, Error *error)
+{
+    Episode *episode = &writer->loaded->episode;
+    bool has_images = images == FOLDER_IMAGES_ALWAYS ||
+                      (images == FOLDER_IMAGES_AS_RECORDED && episode->row.setup.capture.every > 0);
+    if (!has_images)
+        episode_forget_images(episode);
+    return bundle_can_hold(episode, error) && begin(writer, manifest_text(writer, false), error) &&
+           (!has_images || write_images(writer, error)) && write_trajectory(writer, error) &&
+           write_archive(writer, error) && finish(writer, manifest_text(writer, true), error);
+}
+
+bool folder_write_episode(LoadedEpisode *loaded, const char *parent, FolderImages images,
+                          FolderTotals *totals, Error *error)
+{
+    const EpisodeRow *row = &loaded->episode.row;
+    Writer writer = {loaded, path_join(parent, row->episode_id), .error = error};
+    bool ok =
+        episode_is_foreign(row) ? copy_foreign(&writer, error) : write_ours(&writer, images, error);
+    *totals = writer.totals;
+    array_free(&writer.buffer);
+    row_batch_free(&writer.pictures);
+    return ok;
+}

@@ -1,0 +1,79 @@
+#include "client/dataset/read/finding_location.h"
+
+#include "client/dataset/read/unreal_format.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+// Adds a word to the command, quoted if a shell would need that.
+static void add_word(FindingLocation *place, const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@";
+    bool quoted = word[strspn(word, PLAIN)] != '\0';
+    Bytes text = {0};
+    bytes_format(&text, "%s %s", place->repair, quoted ? "'" : "");
+    for (; *word; word++)
+        bytes_format(&text, *word == '\'' ? "'\\'%c" : "%c", *word);
+    bytes_append(&text, quoted ? "'" : "", quoted + 1U);
+    TEXT_COPY(place->repair, (const char *)text.items);
+    array_free(&text);
+}
+
+static Fault place_at(FindingLocation *place, const LoadedEpisode *loaded, const char *rule,
+                      Path file)
+{
+    place->file = file;
+    Fault fault = {rule, place->file.text, .frame = NO_FRAME};
+    if (loaded->is_our_export) {
+        TEXT_COPY(place->repair, "simtrace export episodes STORE");
+        add_word(place, loaded->source->root.text);
+        add_word(place, loaded->name);
+        fault.repair = place->repair;
+    }
+    return fault;
+}
+
+// The file that holds the rows, which in a folder is the one that is named.
+static Path rows_file(const LoadedEpisode *loaded, const char *name)
+{
+    const Source *source = loaded->source;
+    if (source->kind == SOURCE_FOLDERS)
+        return path_join(loaded->folder.text, name);
+    if (source->kind == SOURCE_STORE)
+        return path_join(source->path, STORE_DATABASE);
+    Path bundle;
+    TEXT_COPY(bundle.text, source->path);
+    return bundle;
+}
+
+Fault finding_location_of_row(FindingLocation *place, const LoadedEpisode *loaded, const char *rule)
+{
+    return place_at(place, loaded, rule, rows_file(loaded, FOLDER_MANIFEST));
+}
+
+Fault finding_location_of_frame(FindingLocation *place, const LoadedEpisode *loaded,
+                                const char *rule, size_t index)
+{
+    const FrameRows *frames = &loaded->episode.rows.frames;
+    Fault fault = place_at(place, loaded, rule, rows_file(loaded, FOLDER_TRAJECTORY));
+    fault.frame = index < frames->count ? frames->items[index].sim_frame : (int32_t)index;
+    fault.line = index < loaded->lines.count ? loaded->lines.items[index] : 0;
+    return fault;
+}
+
+Fault finding_location_of_file(FindingLocation *place, const LoadedEpisode *loaded,
+                               const char *rule, const char *name)
+{
+    return place_at(place, loaded, rule, path_join(loaded->folder.text, name));
+}
+
+void finding_location_store_fix(FindingLocation *place, const LoadedEpisode *loaded,
+                                const char *command, Fault *fault)
+{
+    if (loaded->source->kind != SOURCE_STORE)
+        return;
+    TEXT_FORMAT(place->repair, "simtrace %s", command);
+    add_word(place, loaded->source->path);
+    add_word(place, loaded->name);
+    fault->repair = place->repair;
+}

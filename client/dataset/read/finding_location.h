@@ -1,0 +1,27 @@
+// Where in an episode a fault is, whatever the episode was read from, and the command that mends
+// it.
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// Holds the texts that a Fault points to.
+typedef struct FindingLocation {
+    Path file;
+    char repair[PATH_MAX];
+} FindingLocation;
+
+// Each gives an error. A fault in one of our folders is mended by exporting it again.
+
+// The episode's own row: in a folder, its manifest.
+Fault finding_location_of_row(FindingLocation *place, const LoadedEpisode *loaded,
+                              const char *rule);
+// The frame row at that index.
+Fault finding_location_of_frame(FindingLocation *place, const LoadedEpisode *loaded,
+                                const char *rule, size_t index);
+// A file in the episode's folder.
+Fault finding_location_of_file(FindingLocation *place, const LoadedEpisode *loaded,
+                               const char *rule, const char *name);
+
+// Sets the fault's mend to `simtrace COMMAND STORE EPISODE`, if the episode is in a store.
+void finding_location_store_fix(FindingLocation *place, const LoadedEpisode *loaded,
+                                const char *command, Fault *fault);

@@ -1,0 +1,199 @@
+#include "client/dataset/read/unreal_reader.h"
+
+#include <unistd.h>
+
+#include "client/dataset/check/compare.h"
+#include "client/dataset/read/finding_location.h"
+#include "client/dataset/read/manifest.h"
+#include "client/dataset/read/trajectory.h"
+#include "client/dataset/read/unreal_format.h"
+#include "common/archive/bundle.h"
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+#define OUR_MANIFEST_MAX_BYTES 65536
+
+bool folder_holds_episode(const char *path)
+{
+    static const char *const NAMES[] = {FOLDER_MANIFEST, FOLDER_PARTIAL_MANIFEST,
+                                        FOLDER_TRAJECTORY};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (access(path_join(path, NAMES[i]).text, F_OK) == 0)
+            return true;
+    return false;
+}
+
+static bool is_our_manifest(const char *folder, const char *name)
+{
+    static const char MARK[] = "\"sim_version\"";
+    Bytes text = {0};
+    bool is_ours = file_read(path_join(folder, name).text, OUR_MANIFEST_MAX_BYTES, &text) &&
+                   text.count > 0 && memmem(text.items, text.count, MARK, sizeof MARK - 1);
+    array_free(&text);
+    return is_ours;
+}
+
+bool folder_is_our_export(const char *path, const char *episode_id)
+{
+    return bundle_is_at(path_format(path, FOLDER_ARCHIVE_FORMAT, episode_id).text) ||
+           is_our_manifest(path, FOLDER_MANIFEST) || is_our_manifest(path, FOLDER_PARTIAL_MANIFEST);
+}
+
+bool folder_read_row(LoadedEpisode *loaded)
+{
+    return manifest_read(loaded, &(Manifest){0});
+}
+
+// The replay archive
+
+// Each returns NULL if the two agree, or else what differs.
+
+static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeRow *listed)
+{
+    static const char *const SHARED[] = {"episode_id",  "mode",         "seed",
+                                         "course_hash", "end_reason",   "parent_episode_id",
+                                         "image_width", "image_height", "capture_every"};
+    for (size_t i = 0; i < COUNT_OF(SHARED); i++)
+        if (!field_is_equal(field_find(EPISODE_FIELDS, SHARED[i], strlen(SHARED[i])), archived,
+                            listed))
+            return SHARED[i];
+    return NULL;
+}
+
+static const char *difference_in_frames(const Episode *archived, const Episode *listed,
+                                        int32_t *frame)
+{
+    Comparison comparison = compare_episodes(archived, listed);
+    *frame = comparison.first_differing_frame;
+    if (comparison.differing_column)
+        return comparison.differing_column;
+    for (size_t i = 0; i < listed->rows.frames.count; i++) {
+        const FrameRow *a = &archived->rows.frames.items[i], *b = &listed->rows.frames.items[i];
+        const CaptureRow *had = episode_find_capture(archived, a->sim_frame);
+        const CaptureRow *has = episode_find_capture(listed, a->sim_frame);
+        *frame = a->sim_frame;
+        if (a->filled != b->filled)
+            return "input_source";
+        if (a->frame_time_ms != b->frame_time_ms)
+            return "frame_time_ms";
+        if (had && has ? had->dropped != has->dropped : had != has)
+            return "captured";
+    }
+    return NULL;
+}
+
+// The manifest's totals stay, so that it is they which are checked against the rows.
+static void adopt(Episode *archived, Episode *listed)
+{
+    EpisodeRow *row = &archived->row;
+    row->frame_count = listed->row.frame_count;
+    row->capture_frames = listed->row.capture_frames;
+    row->capture_dropped = listed->row.capture_dropped;
+    row->shots_fired = listed->row.shots_fired;
+    row->shots_hit = listed->row.shots_hit;
+    TEXT_COPY(row->git_revision, listed->row.git_revision);
+    episode_free(listed);
+    *listed = *archived;
+    *archived = (Episode){0};
+}
+
+static void adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault at)
+{
+    Episode *listed = &loaded->episode;
+    if (archived->rows.frames.count == 0 || listed->rows.frames.count == 0)
+        return;
+    const char *difference = difference_in_rows(&archived->row, &listed->row);
+    if (!difference)
+        difference = difference_in_frames(archived, listed, &at.frame);
+    at.severity = SEVERITY_WARNING;
+    if (difference)
+        findings_add(&loaded->findings, at,
+                     "the folder has been edited: it differs from its replay archive in %s. So it "
+                     "cannot be replayed exactly or drawn again",
+                     difference);
+    else
+        adopt(archived, listed);
+}
+
+static bool load_archive(const char *path, Episode *archived, Error *error)
+{
+    Bundle *bundle = bundle_open(path, error);
+    bool ok = bundle &&
+              (bundle_count(bundle) == 1 || error_input(error, "it does not hold one episode")) &&
+              bundle_read(bundle, 0, archived, error);
+    if (bundle)
+        bundle_close(bundle);
+    return ok;
+}
+
+static void read_archive(LoadedEpisode *loaded, const char *name)
+{
+    FindingLocation place;
+    Fault at = finding_location_of_file(&place, loaded, "replay_archive", name);
+    Error error;
+    size_t size = 0;
+    int descriptor = loaded_episode_open_file(loaded, name, &size, &error);
+    if (descriptor >= 0)
+        close(descriptor);
+    Episode archived = {0};
+    if (descriptor < 0 || size == 0) {
+        findings_add(&loaded->findings, at, "%s", descriptor < 0 ? error.message : "is empty");
+    } else if (!bundle_is_at(at.file)) {
+        at.severity = SEVERITY_WARNING;
+        if (loaded->is_our_export)
+            findings_add(&loaded->findings, at,
+                         "is not the archive that was exported, so the episode cannot be replayed "
+                         "exactly or drawn again");
+    } else if (load_archive(at.file, &archived, &error)) {
+        adopt_if_it_agrees(loaded, &archived, at);
+    } else {
+        findings_add(&loaded->findings, at, "is damaged: %s", error.message);
+    }
+    episode_free(&archived);
+}
+
+// Without its match's rows, an episode is a match of its own.
+static void stand_alone(EpisodeRow *row, const Manifest *manifest)
+{
+    TEXT_COPY(row->match_id, row->episode_id);
+    row->pawn = row->first_world_frame = row->branch_frame = 0;
+    if (manifest->is_branch)
+        row->parent_episode_id[0] = '\0';
+}
+
+// What the manifest of a foreign episode does not give.
+static void finish_foreign(LoadedEpisode *loaded)
+{
+    Episode *episode = &loaded->episode;
+    episode->row.filled_frames = 0;
+    array_for_each (frame, &episode->rows.frames)
+        episode->row.filled_frames += frame->filled;
+    array_for_each (capture, &episode->rows.captures) {
+        struct stat status;
+        for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT && !capture->dropped; sensor++) {
+            ImageName name = layout_image_name(sensor, capture->sim_frame);
+            if (stat(path_join(loaded->folder.text, name.text).text, &status) == 0)
+                capture->image_bytes += status.st_size;
+        }
+        episode->row.image_bytes += capture->image_bytes;
+    }
+}
+
+bool folder_read(LoadedEpisode *loaded)
+{
+    loaded->is_our_export = folder_is_our_export(loaded->folder.text, loaded->name);
+    Manifest manifest;
+    if (!manifest_read(loaded, &manifest) || !trajectory_read(loaded, manifest.schema_version))
+        return false;
+    // Foreign, until an archive shows otherwise.
+    EpisodeRow *row = &loaded->episode.row;
+    row->sim_version = row->render_version = 0;
+    row->total_reward = 0;
+    if (manifest.archive[0])
+        read_archive(loaded, manifest.archive);
+    if (episode_is_foreign(row)) {
+        stand_alone(row, &manifest);
+        finish_foreign(loaded);
+    }
+    return true;
+}

@@ -1,0 +1,16 @@
+// Reads an episode folder, ours or Unreal's.
+#pragma once
+
+#include "client/dataset/read/source.h"
+
+// Whether the folder has, or was meant to have, a manifest and a trajectory.
+bool folder_holds_episode(const char *path);
+
+// Whether `export episodes` wrote the folder, or began to, however damaged it is now.
+bool folder_is_our_export(const char *path, const char *episode_id);
+
+// The reading has its name and folder. Both return whether they could be read.
+bool folder_read_row(LoadedEpisode *loaded);
+// The manifest and the trajectory say what the episode is. If the replay archive is ours and agrees
+// with them, it adds the scene, the hashes and the rewards. Otherwise the episode is foreign.
+bool folder_read(LoadedEpisode *loaded);

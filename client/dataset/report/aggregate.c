@@ -1,0 +1,132 @@
+#include "client/dataset/report/aggregate.h"
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/report/anonymise.h"
+#include "client/dataset/report/hash_list.h"
+#include "client/util/parallel.h"
+
+static const Section *const SECTIONS[] = {
+    &SECTION_OUTCOMES, &SECTION_SIZES,   &SECTION_LABELS,   &SECTION_ACTIONS, &SECTION_FILLED,
+    &SECTION_SHOTS,    &SECTION_MATCHES, &SECTION_BRANCHES, &SECTION_REPLAYS, &SECTION_CAPTURE,
+};
+
+typedef struct Pass {
+    ReportTotals *totals;
+    const Source *source;
+    bool anonymous;
+    HashList hashes;
+    void *states[COUNT_OF(SECTIONS)];
+} Pass;
+
+typedef struct ReportWorker {
+    LoadedEpisode loaded, parent;
+    bool has_valid_rows;
+    SectionContext subject;
+    HashLine hash_line;
+} ReportWorker;
+
+static SectionContext compare_with_parent(const Source *source, const Episode *episode,
+                                          LoadedEpisode *parent)
+{
+    const char *parent_id = episode->row.parent_episode_id;
+    if (episode->row.setup.mode != MODE_INPUT_REPLAY)
+        return (SectionContext){episode, PARENT_NOT_NEEDED};
+    if (!parent_id[0] || !source_has(source, parent_id))
+        return (SectionContext){episode, PARENT_ABSENT};
+    if (!source_read(source, parent_id, parent) || !check_rows(parent))
+        return (SectionContext){episode, PARENT_INVALID};
+    return (SectionContext){episode, PARENT_COMPARED, compare_episodes(&parent->episode, episode)};
+}
+
+static bool study_episode(void *context, void *own_worker, size_t index, Error *error)
+{
+    (void)error;
+    const Pass *pass = context;
+    ReportWorker *worker = own_worker;
+    LoadedEpisode *loaded = &worker->loaded;
+    // The two checks are apart, because a damaged image takes nothing from the truth of the rows.
+    worker->has_valid_rows =
+        source_read(pass->source, pass->source->names.items[index], loaded) && check_rows(loaded);
+    if (worker->has_valid_rows) {
+        check_images(loaded);
+        worker->subject = compare_with_parent(pass->source, &loaded->episode, &worker->parent);
+    }
+    // Before hashing, or a guess at a name could be tested against the hash.
+    if (pass->anonymous)
+        anonymise_episode(&loaded->episode.row);
+    worker->hash_line = hash_line_of(loaded);
+    return true;
+}
+
+static bool add_episode(void *context, void *own_worker, size_t index, Error *error)
+{
+    Pass *pass = context;
+    ReportTotals *totals = pass->totals;
+    const ReportWorker *worker = own_worker;
+    validity_add_episode(&totals->validity, &worker->loaded, !worker->has_valid_rows);
+    if (worker->has_valid_rows) {
+        for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+            SECTIONS[i]->add(pass->states[i], &worker->subject);
+        trajectories_add(&totals->paths, worker->subject.episode);
+        sampler_offer(&totals->sampler, pass->source->names.items[index], worker->subject.episode);
+    }
+    return hash_list_add(&pass->hashes, &worker->hash_line, error);
+}
+
+static void cleanup_worker(void *own_worker)
+{
+    ReportWorker *worker = own_worker;
+    loaded_episode_free(&worker->loaded);
+    loaded_episode_free(&worker->parent);
+}
+
+static bool total_episodes(Pass *pass, Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+        pass->states[i] = memory_new(1, SECTIONS[i]->state_size);
+    size_t count = pass->source->names.count;
+    Progress progress = progress_start((int64_t)count, "episodes");
+    bool ok = parallel_run(&(Parallel){count, pass, sizeof(ReportWorker), study_episode,
+                                       add_episode, cleanup_worker, &progress},
+                           error);
+    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++) {
+        json_object_set_new(pass->totals->sections, SECTIONS[i]->key,
+                            SECTIONS[i]->json(pass->states[i]));
+        free(pass->states[i]);
+    }
+    sampler_choose(&pass->totals->sampler);
+    return ok;
+}
+
+static void total_source_itself(ReportTotals *totals, const Source *source)
+{
+    Findings findings = {0};
+    check_source(source, &findings);
+    validity_add_source(&totals->validity, &findings);
+    findings_free(&findings);
+}
+
+bool report_totals_run(ReportTotals *totals, const Source *source, const ReportOptions *options,
+                       const Output *output, Error *error)
+{
+    *totals = (ReportTotals){
+        .sections = json_object(),
+        .paths = trajectories_start(source->names.count),
+        .sampler = {(size_t)options->sample},
+    };
+    Pass pass = {totals, source, options->anonymous};
+    if (!hash_list_open(&pass.hashes, output, error))
+        return false;
+    total_source_itself(totals, source);
+    bool ok = total_episodes(&pass, error);
+    return hash_list_close(&pass.hashes, ok, &totals->combined_hash, error);
+}
+
+void report_totals_free(ReportTotals *totals)
+{
+    validity_free(&totals->validity);
+    json_decref(totals->sections);
+    json_decref(totals->paths.maps);
+    json_decref(totals->paths.match_maps);
+    array_free(&totals->sampler.candidates);
+}

@@ -1,0 +1,22 @@
+// The report's one pass over a source. Episodes are read and checked on every core, and added up in
+// their order, so the result does not depend on how many there are.
+#pragma once
+
+#include "client/dataset/report/report.h"
+#include "client/dataset/report/sampler.h"
+#include "client/dataset/report/trajectories.h"
+#include "client/dataset/report/validity.h"
+
+typedef struct ReportTotals {
+    Validity validity;
+    json_t *sections; // each Section's figures, under its key
+    Trajectories paths;
+    Sampler sampler; // has chosen, and borrows the source's names
+    Sha256Text combined_hash;
+} ReportTotals;
+
+// Writes the list of hashes as it goes. Invalid data is a result, not a failure. Free the survey in
+// any case.
+bool report_totals_run(ReportTotals *totals, const Source *source, const ReportOptions *options,
+                       const Output *output, Error *error);
+void report_totals_free(ReportTotals *totals);

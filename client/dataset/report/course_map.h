@@ -1,0 +1,17 @@
+// A course seen from above.
+#pragma once
+
+#include <jansson.h>
+
+#include "common/store/episode.h"
+
+// As it was built: the seed, any goal and the visible actors, each with four corners as x, y. Null
+// if the episode has no scene.
+json_t *course_map_json(const Episode *episode);
+
+// How its actors change over the episode's first frames, as [frame, id, actor], where the actor is
+// null once it cannot be seen. Frames are skipped evenly if there would be too many.
+json_t *course_map_changes_json(const Episode *episode, int32_t frame_count);
+
+// As [x, y], to a millimetre.
+json_t *course_map_point_json(Vec3 position_cm);

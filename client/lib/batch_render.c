@@ -1,0 +1,118 @@
+// Draws seats' views straight into the caller's memory.
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "client/lib/client.h"
+#include "common/render/renderer.h"
+
+#define THREADS_MAX 64
+// Starting a thread costs about as much as drawing a tenth of this.
+#define PIXELS_PER_THREAD_MIN 200000
+
+typedef struct RenderJob {
+    SimtraceSeat *const *seats;
+    size_t count;
+    const SimtraceImages *images;
+    atomic_size_t next;
+} RenderJob;
+
+// One thread's share of a painter.
+typedef struct RenderThread {
+    Renderer *renderer;
+    Image spare; // takes the colour or depth that the caller does not want
+    RenderJob *job;
+    pthread_t thread;
+} RenderThread;
+
+struct SimtracePainter {
+    size_t render_thread_count;
+    RenderThread render_threads[THREADS_MAX];
+};
+
+SimtracePainter *simtrace_painter_create(int threads)
+{
+    SimtracePainter *painter = memory_new(1, sizeof *painter);
+    painter->render_thread_count = (size_t)MAX(MIN(threads, THREADS_MAX), 1);
+    return painter;
+}
+
+void simtrace_painter_destroy(SimtracePainter *painter)
+{
+    for (size_t i = 0; painter && i < painter->render_thread_count; i++) {
+        if (painter->render_threads[i].renderer)
+            renderer_destroy(painter->render_threads[i].renderer);
+        image_free(&painter->render_threads[i].spare);
+    }
+    free(painter);
+}
+
+static void prepare(RenderThread *render_thread, const SimtraceImages *images)
+{
+    if (!render_thread->renderer)
+        render_thread->renderer = renderer_create(render_best_path());
+    bool fits = render_thread->spare.width == images->width &&
+                render_thread->spare.height == images->height;
+    if (!fits && !(images->rgb && images->depth)) {
+        image_free(&render_thread->spare);
+        render_thread->spare = image_create(images->width, images->height);
+    }
+}
+
+static void *paint(void *object)
+{
+    RenderThread *render_thread = object;
+    RenderJob *job = render_thread->job;
+    const SimtraceImages *images = job->images;
+    prepare(render_thread, images);
+    for (size_t i; (i = atomic_fetch_add(&job->next, 1)) < job->count;) {
+        size_t pixel = i * (size_t)images->width * (size_t)images->height;
+        Image image = {images->width, images->height,
+                       images->rgb ? images->rgb + 3 * pixel : render_thread->spare.rgb,
+                       images->depth ? images->depth + pixel : render_thread->spare.depth,
+                       images->segmentation ? images->segmentation + pixel : NULL};
+        const SimtraceSeat *seat = job->seats[i];
+        renderer_set_version(render_thread->renderer, seat->joined.render_version);
+        renderer_draw(render_thread->renderer, &seat->scene, pawn_camera(&seat->pawn), &image);
+    }
+    return NULL;
+}
+
+static bool check(const RenderJob *job, Error *error)
+{
+    const SimtraceImages *images = job->images;
+    if (MIN(images->width, images->height) < IMAGE_SIDE_MIN ||
+        MAX(images->width, images->height) > IMAGE_SIDE_MAX)
+        return error_input(error, "an image's sides must be from %d to %d", IMAGE_SIDE_MIN,
+                           IMAGE_SIDE_MAX);
+    for (size_t i = 0; i < job->count; i++)
+        if (!job->seats[i]->has_state)
+            return error_input(error, "the seat has no state yet. Wait for its first event");
+    return true;
+}
+
+bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int count,
+                   const SimtraceImages *images, SimtraceError *error)
+{
+    RenderJob job = {seats, (size_t)MAX(count, 0), images};
+    Error problem;
+    if (!check(&job, &problem))
+        return client_report(&problem, error);
+    if (!images->rgb && !images->depth && !images->segmentation)
+        return true;
+
+    size_t pixels = job.count * (size_t)images->width * (size_t)images->height;
+    size_t wanted =
+        MIN(MIN(painter->render_thread_count, job.count), pixels / PIXELS_PER_THREAD_MIN);
+    RenderThread *render_threads = painter->render_threads;
+    for (size_t i = 0; i < painter->render_thread_count; i++)
+        render_threads[i].job = &job;
+    // If a thread cannot start, the others do its share.
+    size_t busy = 1;
+    while (busy < wanted &&
+           pthread_create(&render_threads[busy].thread, NULL, paint, &render_threads[busy]) == 0)
+        busy++;
+    paint(&render_threads[0]);
+    while (--busy > 0)
+        pthread_join(render_threads[busy].thread, NULL);
+    return true;
+}

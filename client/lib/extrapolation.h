@@ -1,0 +1,41 @@
+// Where a seat's moving actors will be, if each goes on as it was last seen to.
+#pragma once
+
+#include "common/sim/moving_platforms.h"
+
+// An actor that differs from the scene as it was built.
+typedef struct Extrapolation {
+    ActorId actor;
+    Pose pose; // in the newest snapshot
+    bool is_moving;
+    Vec3 step_cm;  // in one frame
+    Vec3 spin;     // likewise: its axis, times twice the tangent of half its angle
+    Vec3 growth;   // likewise, of the scale
+    Vec3 error_cm; // by how much news has moved the place to draw it. Whoever draws fades this.
+} Extrapolation;
+
+typedef struct Drifts {
+    Array(Extrapolation) list; // in the order in which they first changed
+    Array(int32_t) places;     // by ActorId: its index in `list` plus 1, or 0
+    Motions motions;           // scratch
+    bool any_is_moving;
+} Drifts;
+
+void drifts_free(Drifts *drifts);
+
+// Returns NULL if the actor is as it was built.
+const Extrapolation *drifts_find(const Drifts *drifts, ActorId id);
+
+// Call before the snapshot is applied. It comes `frames` after the last, or 0 if it is the first.
+// The seat's newest action is `ahead` frames after it.
+void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, int32_t frames,
+                  int32_t ahead);
+
+// Call if the snapshot then could not be applied. It forgets the actors that were to be new.
+void drifts_forget_absent(Drifts *drifts, const Scene *scene);
+
+Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead);
+
+// Poses the moving actors as they will be, and returns how the solid ones move in the frame that
+// leads there. 0 puts them back.
+const Motions *drifts_advance(Drifts *drifts, Scene *scene, int32_t frames_ahead);

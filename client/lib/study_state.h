@@ -1,0 +1,17 @@
+// What a client has heard of the study that its invite is for, and the answers to its probes.
+#pragma once
+
+#include "proto/messages/study_messages.h"
+
+typedef struct StudyState {
+    bool is_known;    // the present connection has told its place
+    StudyBrief brief; // without its texts
+    char *consent, *instructions;
+    StudyPlace place;
+    int32_t probes_sent, probes_answered; // the number of the latest of each
+} StudyState;
+
+void study_state_free(StudyState *study_state);
+
+// Ignores the messages that are not for it.
+bool study_state_on_message(StudyState *study_state, const Message *message, Error *error);

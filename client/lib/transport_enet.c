@@ -1,0 +1,177 @@
+#include "client/lib/transport_enet.h"
+
+#include <poll.h>
+
+#include "client/lib/client_crypto.h"
+#include "common/base/clock.h"
+
+#define FIRST_ANSWER_S 3
+// With an invite the way is longer, and there are more packets to lose on it.
+#define FIRST_SEALED_ANSWER_S 10
+// A new socket for each attempt also gets past a router that has forgotten the old one.
+#define ATTEMPT_S 2
+// ENet resends lost packets only when it is serviced.
+#define SERVICE_INTERVAL_MS 20
+
+typedef struct EnetTransport {
+    Transport transport;
+    ENetAddress address;
+    ClientCrypto *crypto; // NULL without an invite
+    ENetHost *host;       // NULL between attempts
+    bool is_greeting, has_ended;
+    int64_t heard_ns; // when a datagram last arrived
+    bool is_silent;
+} EnetTransport;
+
+static bool dial(Transport *transport, Error *error)
+{
+    EnetTransport *self = (EnetTransport *)transport;
+    // Behind a loopback address with an invite there may be a tunnel.
+    bool is_local = address_is_loopback(self->address) && !self->crypto;
+    self->host = enet_transport_connect(self->address, is_local, error);
+    return self->host != NULL;
+}
+
+static void hang_up(Transport *transport)
+{
+    EnetTransport *self = (EnetTransport *)transport;
+    if (self->host) {
+        enet_peer_disconnect_now(self->host->peers, 0);
+        enet_host_destroy(self->host);
+    }
+    self->host = NULL;
+    self->has_ended = false;
+    if (self->crypto)
+        client_crypto_reset(self->crypto);
+}
+
+static void send_packet(Transport *transport, const Packet *packet)
+{
+    const EnetTransport *self = (EnetTransport *)transport;
+    Packet leaving = *packet;
+    if (self->host && (!self->crypto || client_crypto_seal(self->crypto, packet, &leaving)))
+        enet_transport_send(self->host->peers, &leaving, NULL);
+}
+
+static void report_end(EnetTransport *self, TransportEvent news)
+{
+    self->has_ended = true;
+    transport_report(&self->transport, news);
+}
+
+static void receive_answer(EnetTransport *self, Span packet)
+{
+    const char *rebuff = client_crypto_read_response(self->crypto, packet);
+    self->is_greeting = true;
+    if (rebuff)
+        report_end(self, (TransportEvent){TRANSPORT_REBUFFED, .rebuff = rebuff});
+    else
+        transport_report(&self->transport, (TransportEvent){TRANSPORT_OPENED});
+}
+
+static void receive_packet(EnetTransport *self, Span packet)
+{
+    if (self->crypto && !client_crypto_is_up(self->crypto)) {
+        receive_answer(self, packet);
+        return;
+    }
+    DecryptResult opening =
+        self->crypto ? client_crypto_open(self->crypto, packet, &packet) : OPENING_FRESH;
+    if (opening == OPENING_FRESH)
+        transport_report(&self->transport, (TransportEvent){TRANSPORT_MESSAGE, packet});
+    else if (opening == OPENING_BROKEN)
+        report_end(self, (TransportEvent){TRANSPORT_BROKEN});
+}
+
+static void greet(EnetTransport *self, ENetPeer *peer)
+{
+    enet_transport_configure_peer(peer, TRANSPORT_SILENCE_S);
+    self->is_greeting = true;
+    if (self->crypto)
+        enet_transport_send(
+            peer, &(Packet){CHANNEL_RELIABLE, client_crypto_write_init(self->crypto)}, NULL);
+    transport_report(&self->transport,
+                     (TransportEvent){self->crypto ? TRANSPORT_HANDSHAKING : TRANSPORT_OPENED});
+}
+
+static void on_event(void *context, const ENetEvent *event)
+{
+    EnetTransport *self = context;
+    if (event->type == ENET_EVENT_TYPE_CONNECT)
+        greet(self, event->peer);
+    else if (event->type == ENET_EVENT_TYPE_DISCONNECT)
+        report_end(self, (TransportEvent){TRANSPORT_BROKEN});
+    else if (!self->has_ended)
+        receive_packet(self, (Span){event->packet->data, event->packet->dataLength});
+}
+
+static void service(Transport *transport)
+{
+    EnetTransport *self = (EnetTransport *)transport;
+    if (!self->host)
+        return;
+    int64_t now_ns = clock_now_ns();
+    uint32_t received_before = self->host->totalReceivedPackets;
+    self->is_greeting = false;
+    if (!enet_transport_service(self->host, on_event, self))
+        report_end(self, (TransportEvent){TRANSPORT_REFUSED});
+    else if (self->is_greeting)
+        enet_host_flush(self->host);
+    if (self->host->totalReceivedPackets != received_before)
+        self->heard_ns = now_ns;
+    self->is_silent = now_ns - self->heard_ns > TRANSPORT_NOTICED_SILENCE_MS * NS_PER_MS;
+}
+
+static bool wait_for_datagram(Transport *transport, int timeout_ms)
+{
+    const EnetTransport *self = (EnetTransport *)transport;
+    struct pollfd socket = {.fd = self->host ? self->host->socket : -1, .events = POLLIN};
+    return poll(&socket, 1, MIN(timeout_ms, SERVICE_INTERVAL_MS)) >= 0;
+}
+
+static int ping_ms(const Transport *transport)
+{
+    const EnetTransport *self = (const EnetTransport *)transport;
+    return self->host && !self->is_silent ? (int)self->host->peers->roundTripTime : -1;
+}
+
+static void destroy(Transport *transport)
+{
+    EnetTransport *self = (EnetTransport *)transport;
+    if (self->crypto)
+        client_crypto_destroy(self->crypto);
+    free(self);
+}
+
+static const TransportMethods METHODS = {dial,    hang_up, send_packet, service, wait_for_datagram,
+                                         ping_ms, destroy};
+
+static const Transport PLAIN = {
+    &METHODS,
+    .attempt_s = ATTEMPT_S,
+    .first_answer_s = FIRST_ANSWER_S,
+    .can_trust_refusals = true,
+    .absent_advice = ". Start one with: simtraced STORE",
+    .lost_advice = ". Episodes that were not reported as saved are incomplete",
+};
+
+static const Transport SEALED = {
+    &METHODS,
+    .attempt_s = ATTEMPT_S,
+    .first_answer_s = FIRST_SEALED_ANSWER_S,
+    .absent_advice = ". Check the address, and ask the server's owner whether it is running and "
+                     "its firewall lets that UDP port through",
+    .lost_advice = ". Episodes that were not reported as saved are incomplete. Check your "
+                   "network, or ask the server's owner, and connect again",
+};
+
+Transport *enet_carrier_create(ENetAddress address, const Invite *invite, Error *error)
+{
+    ClientCrypto *crypto = invite ? client_crypto_create(invite, error) : NULL;
+    if (invite && !crypto)
+        return NULL;
+    EnetTransport *self = memory_new(1, sizeof *self);
+    *self = (EnetTransport){invite ? SEALED : PLAIN, address, crypto};
+    address_format(address, self->transport.address);
+    return &self->transport;
+}

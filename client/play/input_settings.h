@@ -1,0 +1,29 @@
+// How a person likes the mouse and the sticks to respond.
+#pragma once
+
+#include "client/play/controls.h"
+#include "client/play/input_event.h"
+
+#define INPUT_SETTINGS_DEFAULT \
+    ((InputSettings){.sensitivity = 1, .stick_sensitivity = 1, .dead_zone = 0.15})
+
+typedef struct InputSettings {
+    double sensitivity;       // 1 turns 0.1 degrees for each count of the mouse
+    double stick_sensitivity; // 1 turns 180 degrees a second at full tilt
+    double dead_zone;         // the share of a stick's travel that counts as rest; below 1
+    bool invert;              // up and down
+} InputSettings;
+
+typedef struct Tilt {
+    double right, down;
+} Tilt;
+
+// Zero within the dead zone. From there its length grows evenly to 1, and its direction is kept.
+Tilt input_settings_tilt(const InputSettings *input_settings, const InputEvent *stick);
+
+LookDelta input_settings_mouse_turn(const InputSettings *input_settings, const InputEvent *motion);
+LookDelta input_settings_stick_turn(const InputSettings *input_settings, Tilt tilt,
+                                    double duration_s);
+
+// Gives W, A, S or D to the controls. Returns whether the gesture was a press or release of one.
+bool input_settings_walk(Controls *controls, const InputEvent *input_event);

@@ -1,0 +1,22 @@
+// How a person's episode was played: their controls and view, and the frame rate and the ping that
+// they had meanwhile. These become its `settings`.
+#pragma once
+
+#include "client/play/input_settings.h"
+#include "client/play/screen.h"
+#include "common/model/rows.h"
+
+// Zero it for each episode.
+typedef struct PlayStats {
+    int64_t picture_ns; // of the latest picture, or 0 if the person was not playing then
+    int64_t played_ns, reported_ns;
+    int64_t pictures;
+    int64_t pings, ping_sum_ms;
+} PlayStats;
+
+// Call it for each picture. Returns whether the server should be told again.
+bool play_stats_add_picture(PlayStats *stats, bool is_playing, int64_t now_ns, int ping_ms);
+
+// Leaves out what has not been measured yet.
+void play_stats_describe(const PlayStats *stats, const InputSettings *input_settings,
+                         const Image *view, char settings[SETTINGS_SIZE]);

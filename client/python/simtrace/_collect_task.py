@@ -1,0 +1,139 @@
+"""Records some seeds with a daemon of their own, and packs them for `simtrace import`."""
+
+import io
+import itertools
+import json
+import os
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from simtrace._native import SimTraceError
+from simtrace._programs import program
+from simtrace._resume import UsedFile, stored_episodes, used_files
+from simtrace._script_error import as_build_error, script_error
+from simtrace.evaluation import evaluate
+from simtrace.settings import Settings, check_on_script_error
+
+_WRONG_CALL = 2
+_BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
+# These change what a policy sees or can do, and no column of an episode has them.
+_POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
+
+
+def run_command(*arguments: object, pass_fds: Sequence[int] = ()) -> None:
+    command = [str(word) for word in (program("simtrace"), *arguments, "--json")]
+    result = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", pass_fds=pass_fds, check=False
+    )
+    if result.returncode == 0:
+        return
+    report = json.loads(result.stdout or "{}") if result.returncode > 0 else {}
+    if "script_error" in report:
+        raise script_error(**report["script_error"])
+    if result.returncode == _WRONG_CALL and "error" in report:
+        raise as_build_error(ValueError(report["error"]))
+    raise SimTraceError(result.stderr.strip() or f"simtrace {arguments[0]} was killed")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """It is removed, and the daemon of its `store` is stopped, even if this process is killed."""
+    folder = tempfile.mkdtemp(prefix="simtrace-")
+    script = 'read -r _; "$0" stop "$1/store" >/dev/null 2>&1; rm -rf "$1"'
+    command = ["sh", "-c", script, str(program("simtrace")), folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as cleaner:
+        try:
+            yield Path(folder)
+        finally:
+            # A line, because a fork may be holding the pipe open.
+            cleaner.communicate(b"\n")
+
+
+def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if name not in (*_BOT_SETTINGS, "params", "capture", "capture_size", "on_script_error"):
+            raise ValueError(f"bots have no setting {name!r}. See docs/python-data.md")
+        if value is None:
+            continue
+        if name in _BOT_SETTINGS:
+            yield from (f"--{name.replace('_', '-')}", str(value))
+        elif name == "capture_size":
+            yield from ("--size", "x".join(map(str, value)))
+        elif name == "on_script_error":
+            check_on_script_error(value)
+            yield from ("--on-script-error", "fail" if value == "raise" else value)
+        elif name == "params":
+            for key, item in json.loads(Settings(params=value).params_text()).items():
+                yield from ("--set", f"{key}={item if isinstance(item, str) else json.dumps(item)}")
+        elif not value:
+            yield "--no-capture"
+
+
+def _with_metadata(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Has the episodes record those of a policy's settings that are not the defaults."""
+    names = {field.name for field in fields(Settings)}
+    checked = vars(Settings(**{name: settings[name] for name in names & settings.keys()}))
+    given, defaults = {**settings, **checked}, vars(Settings())
+    unusual = {key: given[key] for key in _POLICY_SETTINGS if given.get(key) != defaults.get(key)}
+    return {**settings, "metadata": {**(settings.get("metadata") or {}), **unusual}}
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    recipe: str
+    versions: str
+    files: list[UsedFile]
+    is_bundle: bool  # or else a whole store, images included, as a tar file
+    data: bytes
+
+    def unpack(self, path: Path) -> None:
+        if self.is_bundle:
+            path.write_bytes(self.data)
+            return
+        with tarfile.open(fileobj=io.BytesIO(self.data)) as archive:
+            for member in archive:
+                # Not every Python has tarfile's filters, and a store needs only plain files.
+                file = Path(os.path.normpath(path / member.name))
+                if member.isfile() and file.is_relative_to(path):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(
+                        self.data[member.offset_data : member.offset_data + member.size]
+                    )
+
+
+@dataclass(frozen=True)
+class Job:
+    policy: Callable[[Any], Any] | None  # None for the bots
+    settings: Mapping[str, Any]
+
+    def record(self, seeds: Sequence[int]) -> TaskResult:
+        """Gives each of the rising seeds exactly once, or raises."""
+        with scratch_folder() as folder:
+            store = folder / "store"
+            self._play(store, seeds)
+            finished = [each for each in stored_episodes(store, self.settings) if each.is_whole]
+            if [episode.seed for episode in finished] != list(seeds):
+                raise SimTraceError(f"seeds {seeds[0]} to {seeds[-1]} were not all played through")
+            origin = finished[0].recipe, finished[0].versions, used_files(store, finished)
+            if not self.settings.get("capture", True):
+                run_command("export", "bundle", store, folder / "bundle")
+                return TaskResult(*origin, True, (folder / "bundle").read_bytes())
+            packed = io.BytesIO()
+            with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as archive:
+                archive.add(store, ".")
+            return TaskResult(*origin, False, packed.getvalue())
+
+    def _play(self, store: Path, seeds: Sequence[int]) -> None:
+        if self.policy is not None:
+            evaluate(self.policy, seeds, store=store, **_with_metadata(self.settings))
+            return
+        flags = list(_collect_flags(self.settings))
+        for _, group in itertools.groupby(enumerate(seeds), lambda pair: pair[1] - pair[0]):
+            run = [seed for _, seed in group]
+            run_command("collect", store, "--seed", run[0], "--episodes", len(run), *flags)

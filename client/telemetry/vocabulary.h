@@ -1,7 +1,0 @@
-// The event types, weapons and maps that PUBG is known to write. They say nothing about a player,
-// even one who is called "Kill" or "AK47". A word that is missing here is only checked harder.
-#pragma once
-
-#include <stdbool.h>
-
-bool vocabulary_has(const char *word);

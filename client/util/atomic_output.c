@@ -1,0 +1,228 @@
+#include "client/util/atomic_output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "client/util/interrupt.h"
+#include "client/util/output_path_check.h"
+#include "common/base/hash.h"
+#include "common/base/map.h"
+#include "common/base/string_list.h"
+#include "common/base/text.h"
+
+#define MARKER_MAX_BYTES (64 * 1024 * 1024)
+
+bool output_failed(const Output *output, Error *error)
+{
+    return error_failed(error, "cannot write %s: %s", output->shown, strerror(errno));
+}
+
+// Whose folder it is
+
+static bool needs_no_listing(const Output *output, const char *name)
+{
+    return output->is_implied && output->is_implied(name);
+}
+
+typedef struct Inventory {
+    const Output *output;
+    Bytes marker; // the kind, then each file, on a line of its own
+    Map names;    // by their hashes
+    Path stranger;
+} Inventory;
+
+static void read_inventory(const Output *output, Inventory *inventory)
+{
+    Path path = path_join(output->place.text, OUTPUT_MARKER);
+    if (!file_read(path.text, MARKER_MAX_BYTES, &inventory->marker))
+        return;
+    array_push(&inventory->marker, '\0');
+    char *rest = (char *)inventory->marker.items;
+    if (!text_equal(strsep(&rest, "\n"), output->kind))
+        return;
+    map_put(&inventory->names, hash_bytes(OUTPUT_MARKER, strlen(OUTPUT_MARKER), 0), inventory);
+    for (const char *name; (name = strsep(&rest, "\n"));)
+        map_put(&inventory->names, hash_bytes(name, strlen(name), 0), inventory);
+}
+
+static bool is_listed(void *context, const char *name, const struct stat *status)
+{
+    (void)status;
+    Inventory *inventory = context;
+    if (needs_no_listing(inventory->output, name) ||
+        map_get(&inventory->names, hash_bytes(name, strlen(name), 0)))
+        return true;
+    TEXT_COPY(inventory->stranger.text, name);
+    return false;
+}
+
+// folder_walk passes over folders, but they are someone's too.
+static bool is_empty(const char *path, Inventory *inventory)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; !inventory->stranger.text[0] && (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            TEXT_COPY(inventory->stranger.text, entry->d_name);
+    closedir(folder);
+    return !inventory->stranger.text[0];
+}
+
+static bool check_folder_is_ours(const Output *output, Error *error)
+{
+    if (access(output->place.text, F_OK) != 0)
+        return true;
+    Inventory inventory = {output};
+    read_inventory(output, &inventory);
+    bool ok = inventory.names.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
+                                        : is_empty(output->place.text, &inventory);
+    text_make_printable(inventory.stranger.text);
+    if (!ok && !inventory.stranger.text[0])
+        error_set(error, ERROR_INPUT, "cannot use %s as a folder: %s. Choose another path",
+                  output->shown, strerror(errno));
+    else if (!ok)
+        error_set(error, ERROR_INPUT,
+                  "%s holds %s, which `simtrace %s` did not write, so it is left as it is. Choose "
+                  "a new or empty folder",
+                  output->shown, inventory.stranger.text, output->kind);
+    array_free(&inventory.marker);
+    map_free(&inventory.names);
+    return ok;
+}
+
+typedef struct Listing {
+    const Output *output;
+    StringList *names;
+} Listing;
+
+static bool add_name(void *context, const char *name, const struct stat *status)
+{
+    (void)status;
+    const Listing *listing = context;
+    if (!needs_no_listing(listing->output, name))
+        array_push(listing->names, text_duplicate(name));
+    return true;
+}
+
+// The names are sorted, so that the same files give the same marker on any file system.
+static bool write_marker(const Output *output, Error *error)
+{
+    StringList names = {0};
+    Bytes marker = {0};
+    bool ok = folder_walk(output->draft.text, add_name, &(Listing){output, &names}) ||
+              output_failed(output, error);
+    string_list_sort(&names);
+    bytes_format(&marker, "%s\n", output->kind);
+    array_for_each (name, &names)
+        bytes_format(&marker, "%s\n", *name);
+    ok = ok && output_write(output, OUTPUT_MARKER, bytes_span(&marker), error);
+    array_free(&marker);
+    string_list_free(&names);
+    return ok;
+}
+
+// The draft
+
+// It holds the draft, and later what the draft replaced. Its lock tells a run that is under way
+// from one that was killed.
+static bool open_workshop(Output *output, Error *error)
+{
+    Path place = output->place, parent = output_place_parent(place);
+    const char *name = basename(place.text);
+    Path workshop = path_format(parent.text, ".%.200s.simtrace-partial", name);
+    output->draft = path_join(workshop.text, name);
+    output->anchor = output_place_anchor(parent);
+    output->lock = folder_create(workshop.text)
+                       ? open(workshop.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                       : -1;
+    if (output->lock < 0)
+        return error_input(error, "cannot write beside %s: %s. Choose another place", output->shown,
+                           strerror(errno));
+    if (flock(output->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(output->lock);
+        return error_failed(error, "another command is writing %s", output->shown);
+    }
+    interrupt_catch();
+    if (folder_remove(output->draft.text) && (!output->kind || folder_create(output->draft.text)))
+        return true;
+    return output_finish(output, output_failed(output, error), error);
+}
+
+bool output_open_folder(Output *output, const char *path, const char *kind, Error *error)
+{
+    return output_open_large_folder(output, path, kind, NULL, error);
+}
+
+bool output_open_large_folder(Output *output, const char *path, const char *kind,
+                              bool (*is_implied)(const char *name), Error *error)
+{
+    *output = (Output){.shown = path, .kind = kind, .is_implied = is_implied};
+    return output_place_find(path, &output->place, error) && check_folder_is_ours(output, error) &&
+           open_workshop(output, error);
+}
+
+bool output_open_file(Output *output, const char *path, bool (*may_replace)(const char *path),
+                      Error *error)
+{
+    *output = (Output){.shown = path};
+    struct stat status;
+    if (path[0] && path[strlen(path) - 1] == '/')
+        return error_input(error, "%s names a folder, but the output is a file. Add a name", path);
+    if (stat(path, &status) == 0 &&
+        !(S_ISREG(status.st_mode) && (status.st_size == 0 || may_replace(path))))
+        return error_input(error,
+                           "%s exists, and is not a file that this command writes, so it is left "
+                           "as it is. Choose another name",
+                           path);
+    return output_place_find(path, &output->place, error) && open_workshop(output, error);
+}
+
+bool output_write(const Output *output, const char *name, Span bytes, Error *error)
+{
+    Path path = path_join(output->draft.text, name);
+    return file_write(path.text, bytes) ||
+           (errno == ENOENT && folder_create(output_place_parent(path).text) &&
+            file_write(path.text, bytes)) ||
+           output_failed(output, error);
+}
+
+static bool swap_in(const Output *output)
+{
+    const char *draft = output->draft.text, *place = output->place.text;
+    if (rename(draft, place) == 0)
+        return true;
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return false;
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, place, RENAME_EXCHANGE) == 0)
+        return true;
+    // Some file systems cannot exchange, and there the place is empty for a moment.
+    Path old = path_join(output_place_parent(output->draft).text, ".replaced");
+    if (!folder_remove(old.text) || rename(place, old.text) != 0)
+        return false;
+    if (rename(draft, place) == 0)
+        return true;
+    int cause = errno;
+    rename(old.text, place);
+    errno = cause;
+    return false;
+}
+
+bool output_finish(Output *output, bool ok, Error *error)
+{
+    // Checked again, because someone may have put a file there meanwhile.
+    if (ok && output->kind)
+        ok = write_marker(output, error) && check_folder_is_ours(output, error);
+    ok = ok && interrupt_check(error) &&
+         ((syncfs(output->lock) == 0 && swap_in(output)) || output_failed(output, error));
+    folder_remove(output_place_parent(output->draft).text);
+    if (!ok)
+        output_place_retract(output_place_parent(output->place), &output->anchor);
+    close(output->lock);
+    return ok;
+}

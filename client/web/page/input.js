@@ -1,0 +1,77 @@
+// The keyboard, the mouse and gamepads. They reach the game only while it has the person's
+// attention: the pointer is locked, or a gamepad has been taken up.
+
+const PAD_SOUTH = 0, PAD_NORTH = 3, PAD_TRIGGER = 7;
+
+export class Input {
+  isEngaged = false;
+  keyCode = "";
+
+  constructor(player, canvas, onLockRefused) {
+    this.player = player;
+    this.canvas = canvas;
+    this.onLockRefused = onLockRefused;
+
+    document.addEventListener("pointerlockchange", () => (this.hasLock() ? this.takeUp() : this.letGo()));
+    document.addEventListener("pointerlockerror", onLockRefused);
+    document.addEventListener("visibilitychange", () => document.hidden && this.letGo());
+    addEventListener("blur", () => this.letGo());
+    addEventListener("pagehide", () => this.letGo());
+
+    addEventListener("keydown", (event) => this.onKey(event, true));
+    addEventListener("keyup", (event) => this.onKey(event, false));
+    addEventListener("mousedown", (event) => this.onButton(event, true));
+    addEventListener("mouseup", (event) => this.onButton(event, false));
+    addEventListener("mousemove", (event) => {
+      if (this.hasLock()) player.player_move_mouse(event.movementX, event.movementY);
+    });
+    addEventListener("contextmenu", (event) => this.hasLock() && event.preventDefault());
+    canvas.addEventListener("click", () => this.hasLock() || this.takeMouse());
+  }
+
+  hasLock() {
+    return document.pointerLockElement === this.canvas;
+  }
+
+  // Only a click or a key may call this. Raw movement has no acceleration, as in the native player.
+  async takeMouse() {
+    try {
+      await this.canvas.requestPointerLock({ unadjustedMovement: true });
+    } catch {
+      await this.canvas.requestPointerLock()?.catch(this.onLockRefused);
+    }
+  }
+
+  takeUp() {
+    this.isEngaged = true;
+    this.player.player_carry_on();
+  }
+
+  letGo() {
+    if (this.hasLock()) document.exitPointerLock();
+    this.isEngaged = false;
+    this.player.player_pause();
+  }
+
+  onKey(event, isDown) {
+    if (!this.isEngaged) return;
+    // macOS reports no release of a key while Command is down, so the key would stay held.
+    if (event.key === "Escape" || event.key === "Meta") return this.letGo();
+    if (isDown && (event.ctrlKey || event.altKey || event.metaKey)) return;
+    this.keyCode = event.code;
+    if (event.repeat || this.player.player_key(isDown)) event.preventDefault();
+  }
+
+  onButton(event, isDown) {
+    if (this.hasLock() && event.button === 0) this.player.player_click(isDown);
+  }
+
+  // A gamepad sends no events, so call this for each picture.
+  pollPad() {
+    const pads = document.hasFocus() ? [...(navigator.getGamepads?.() ?? [])] : [];
+    const [pad] = pads.filter((one) => one?.mapping === "standard").sort((a, b) => b.timestamp - a.timestamp);
+    const axes = [0, 1, 2, 3].map((axis) => pad?.axes[axis] ?? 0);
+    const buttons = [PAD_TRIGGER, PAD_SOUTH, PAD_NORTH].map((button) => pad?.buttons[button]?.value ?? 0);
+    if (this.player.player_pad(...axes, ...buttons)) this.isEngaged = true;
+  }
+}

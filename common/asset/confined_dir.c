@@ -1,0 +1,138 @@
+#include "common/asset/confined_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+
+bool confined_dir_open(ConfinedDir *folder, const char *path, ImportNotes *notes, Error *error)
+{
+    *folder = (ConfinedDir){.notes = notes};
+    return realpath(path, folder->root.text) ||
+           error_input(error, "its folder cannot be read: %s", strerror(errno));
+}
+
+static void note_path(ImportNotes *notes, const char *path)
+{
+    array_for_each (known, &notes->paths)
+        if (text_equal(*known, path))
+            return;
+    array_push(&notes->paths, text_duplicate(path));
+}
+
+static bool holds(const ConfinedDir *folder, const char *real)
+{
+    size_t length = strlen(folder->root.text);
+    return length == 1 || (strncmp(real, folder->root.text, length) == 0 &&
+                           (real[length] == '/' || real[length] == '\0'));
+}
+
+// Whether a file that is written at this absent path would be in the folder. A link that leads
+// nowhere might put it anywhere.
+static bool would_hold(const ConfinedDir *folder, Path absent)
+{
+    struct stat status;
+    Path real;
+    if (strstr(absent.text, "/../"))
+        return false;
+    for (char *slash; lstat(absent.text, &status) != 0 && (slash = strrchr(absent.text, '/'));)
+        slash[slash == absent.text] = '\0';
+    return realpath(absent.text, real.text) && holds(folder, real.text);
+}
+
+static bool resolve(ConfinedDir *folder, const char *path, Path *real, Error *error)
+{
+    Path full = path_join(folder->root.text, path);
+    if (realpath(full.text, real->text))
+        return holds(folder, real->text) ||
+               error_input(error, "%s: leads outside the folder. Copy the file into it", path);
+    if (errno != ENOENT)
+        return error_input(error, "%s: cannot be read: %s", path, strerror(errno));
+    folder->was_missing = would_hold(folder, full);
+    return error_input(error, "%s: %s", path,
+                       folder->was_missing ? "there is no such file"
+                                           : "leads to no file in the folder. Copy one there");
+}
+
+static bool refuse(const char *path, size_t max_bytes, Error *error)
+{
+    if (errno == EFBIG)
+        return error_input(error, "%s: is larger than the limit of %zu MiB", path, max_bytes >> 20);
+    if (errno == EISDIR || errno == EINVAL)
+        return error_input(error, "%s: is %s", path,
+                           errno == EISDIR ? "a folder, not a file" : "not a regular file");
+    return error_input(error, "%s: cannot be read: %s", path, strerror(errno));
+}
+
+static bool find(ConfinedDir *folder, const char *path, Path *real, Error *error)
+{
+    folder->was_missing = false;
+    note_path(folder->notes, path);
+    return resolve(folder, path, real, error);
+}
+
+int confined_dir_open_file(ConfinedDir *folder, const char *path, size_t max_bytes, Error *error)
+{
+    Path real;
+    size_t size;
+    if (!find(folder, path, &real, error))
+        return -1;
+    int descriptor = file_open_regular(real.text, &size);
+    if (descriptor >= 0 && size <= max_bytes)
+        return descriptor;
+    if (descriptor >= 0) {
+        close(descriptor);
+        errno = EFBIG;
+    }
+    refuse(path, max_bytes, error);
+    return -1;
+}
+
+bool confined_dir_read_file(ConfinedDir *folder, const char *path, size_t max_bytes, Bytes *bytes,
+                            Error *error)
+{
+    Path real;
+    return find(folder, path, &real, error) &&
+           (file_read(real.text, max_bytes, bytes) || refuse(path, max_bytes, error));
+}
+
+// `name` is the last part of `path`. Of several matches it takes the first in byte order, so that
+// the order of the folder's entries does not matter.
+static bool match_case(const ConfinedDir *folder, const char *path, char *name)
+{
+    struct stat status;
+    if (lstat(path_join(folder->root.text, path).text, &status) == 0)
+        return true;
+    Path parent = path_format(folder->root.text, "%.*s", (int)(name - path), path), real;
+    DIR *entries =
+        realpath(parent.text, real.text) && holds(folder, real.text) ? opendir(real.text) : NULL;
+    if (!entries)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (strcasecmp(entry->d_name, name) == 0 && (!found || strcmp(entry->d_name, name) < 0)) {
+            text_copy(name, strlen(name) + 1, entry->d_name);
+            found = true;
+        }
+    }
+    closedir(entries);
+    return found;
+}
+
+bool confined_dir_find_in_any_case(ConfinedDir *folder, Path *path)
+{
+    if (!path->text[0])
+        return false;
+    note_path(folder->notes, path->text);
+    for (char *name = path->text;;) {
+        char *end = strchrnul(name, '/'), separator = *end;
+        *end = '\0';
+        bool found = match_case(folder, path->text, name);
+        *end = separator;
+        if (!found || !separator)
+            return found;
+        name = end + 1;
+    }
+}

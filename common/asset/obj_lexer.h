@@ -1,0 +1,40 @@
+// The syntax that OBJ and MTL files share: statements, each a keyword and some words, with comments
+// and continued lines between them.
+#pragma once
+
+#include "common/asset/confined_dir.h"
+#include "common/base/line_reader.h"
+
+#define OBJ_LEXER_FILE_MAX_BYTES ((size_t)256 * 1024 * 1024)
+
+typedef struct ObjLexer {
+    const char *path; // borrowed
+    int32_t line;     // where the statement begins
+    const char *keyword;
+    char *rest; // of the statement, with no space before it
+
+    LineReader file;
+    Bytes statement;
+} ObjLexer;
+
+// Close it only if this succeeds.
+bool obj_lexer_open(ObjLexer *reader, ConfinedDir *folder, const char *path, Error *error);
+void obj_lexer_close(ObjLexer *reader);
+
+// Returns false at the end, with `error->kind` at ERROR_NONE unless the file could not be read.
+bool obj_lexer_next(ObjLexer *reader, Error *error);
+// Takes no notice of case.
+bool obj_lexer_is(const ObjLexer *reader, const char *keyword);
+
+// These take from the statement, and what they give lasts until the next one.
+
+// Returns NULL if no word is left.
+char *obj_lexer_word(ObjLexer *reader);
+// Takes nothing unless the next word is a finite number.
+bool obj_lexer_number(ObjLexer *reader, double *value);
+// All that is left, which may have spaces in it.
+char *obj_lexer_name(ObjLexer *reader);
+
+// Puts the file and line before the message, and is false.
+__attribute__((format(printf, 3, 4))) bool obj_lexer_error(const ObjLexer *reader, Error *error,
+                                                           const char *format, ...);

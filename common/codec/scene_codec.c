@@ -1,0 +1,279 @@
+#include "common/codec/scene_codec.h"
+
+#include <sodium.h>
+
+static Cursor array_of_at_most(Cursor *cursor, uint32_t count)
+{
+    Cursor items = cursor_array(cursor);
+    if (items.remaining > count)
+        *cursor->failed = true;
+    return items;
+}
+
+static void put_point(Bytes *out, Vec3 point)
+{
+    wire_put_array(out, 3);
+    wire_put_vec3(out, point);
+}
+
+static inline Vec3 read_lengths(Cursor *items)
+{
+    Vec3 lengths = cursor_vec3(items);
+    if (!lengths_are_sound(lengths))
+        *items->failed = true;
+    return lengths;
+}
+
+static Vec3 read_point(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    return read_lengths(&items);
+}
+
+static void put_color(Bytes *out, Color color)
+{
+    wire_put_int(out, color_to_rgb(color));
+}
+
+static Color read_color(Cursor *cursor)
+{
+    return color_from_rgb(cursor_int(cursor, 0, 0xffffff));
+}
+
+static void put_pose(Bytes *out, const Pose *pose)
+{
+    wire_put_array(out, 10);
+    wire_put_vec3(out, pose->location_cm);
+    wire_put_vec3(out, (Vec3){pose->rotation.x, pose->rotation.y, pose->rotation.z});
+    wire_put_double(out, pose->rotation.w);
+    wire_put_vec3(out, pose->scale);
+}
+
+static Pose read_pose(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    Pose pose = {.location_cm = read_lengths(&items)};
+    Vec3 axis = cursor_vec3(&items);
+    pose.rotation = (Quat){axis.x, axis.y, axis.z, cursor_finite(&items)};
+    pose.scale = read_lengths(&items);
+    if (!pose_is_sound(&pose))
+        *cursor->failed = true;
+    return pose;
+}
+
+static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose)
+{
+    wire_put_array(out, 9);
+    wire_put_text(out, body->name);
+    wire_put_text(out, body->mesh);
+    put_point(out, body->size_cm);
+    put_pose(out, pose);
+    wire_put_int(out, body->flags);
+    wire_put_int(out, body->rgb);
+    wire_put_double(out, body->checker_cm);
+    wire_put_text(out, body->texture);
+    wire_put_double(out, body->texture_cm);
+}
+
+static void read_actor(Cursor *cursor, ActorSnapshot *actor)
+{
+    Cursor items = cursor_array(cursor);
+    ActorBody *body = &actor->body;
+    cursor_text(&items, body->name, sizeof body->name);
+    cursor_text(&items, body->mesh, sizeof body->mesh);
+    body->size_cm = read_point(&items);
+    actor->pose = read_pose(&items);
+    body->flags = (int32_t)cursor_int(&items, 0, INT32_MAX);
+    body->rgb = (int32_t)cursor_int(&items, 0, 0xffffff);
+    body->checker_cm = cursor_finite(&items);
+    cursor_text(&items, body->texture, sizeof body->texture);
+    body->texture_cm = cursor_finite(&items);
+}
+
+static void put_sky(Bytes *out, const Sky *sky)
+{
+    wire_put_array(out, 5);
+    put_color(out, sky->zenith);
+    put_color(out, sky->horizon);
+    put_color(out, sky->ground);
+    put_point(out, sky->sun_direction);
+    wire_put_double(out, sky->ambient);
+}
+
+static Sky read_sky(Cursor value)
+{
+    Cursor items = cursor_array(&value);
+    Sky sky = {.zenith = read_color(&items)};
+    sky.horizon = read_color(&items);
+    sky.ground = read_color(&items);
+    sky.sun_direction = read_point(&items);
+    sky.ambient = cursor_finite(&items);
+    if (sky.ambient < 0 || sky.ambient > 1 || fabs(vec3_length(sky.sun_direction) - 1) > 1e-6)
+        *value.failed = true;
+    return sky;
+}
+
+void scene_put(Bytes *out, const Scene *scene)
+{
+    wire_put_map(out, 6);
+    wire_put_text(out, "actors");
+    wire_put_array(out, scene->actors.count);
+    array_for_each (actor, &scene->actors) {
+        ActorBody body = actor_body(actor);
+        put_actor(out, &body, &actor->pose);
+    }
+    wire_put_text(out, "starts");
+    wire_put_array(out, scene->starts.count);
+    array_for_each (start, &scene->starts) {
+        wire_put_array(out, 4);
+        wire_put_vec3(out, start->position_cm);
+        wire_put_double(out, start->yaw_deg);
+    }
+    wire_put_text(out, "goal");
+    put_point(out, scene->goal_cm);
+    wire_put_text(out, "goal_size");
+    put_point(out, scene->goal_size_cm);
+    wire_put_text(out, "sky");
+    put_sky(out, &scene->sky);
+    wire_put_text(out, "time_limit_frames");
+    wire_put_int(out, scene->time_limit_frames);
+}
+
+static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene *scene)
+{
+    bool failed = false;
+    Cursor value = cursor_at_key(map, "actors", &failed);
+    Cursor actors = cursor_array(&value);
+    array_reserve(&scene->actors, MIN(actors.remaining, SCENE_ACTORS_MAX));
+    while (actors.remaining > 0 && !failed) {
+        ActorSnapshot actor = {(ActorId)scene->actors.count};
+        read_actor(&actors, &actor);
+        failed = failed || !scene_apply(scene, &actor, assets);
+    }
+    value = cursor_at_key(map, "starts", &failed);
+    for (Cursor starts = array_of_at_most(&value, WORLD_PAWNS_MAX);
+         starts.remaining > 0 && !failed;) {
+        Cursor items = cursor_array(&starts);
+        Vec3 position_cm = read_lengths(&items);
+        array_push(&scene->starts, (Start){position_cm, cursor_finite(&items)});
+    }
+    value = cursor_at_key(map, "goal", &failed);
+    scene->goal_cm = read_point(&value);
+    value = cursor_at_key(map, "goal_size", &failed);
+    scene->goal_size_cm = read_point(&value);
+    scene->sky = read_sky(cursor_at_key(map, "sky", &failed));
+    value = cursor_at_key(map, "time_limit_frames", &failed);
+    scene->time_limit_frames = (int32_t)cursor_int(&value, 1, INT32_MAX);
+    return !failed;
+}
+
+bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error)
+{
+    *scene = (Scene){0};
+    Document document;
+    if (document_parse(&document, bytes, error)) {
+        bool ok = read_scene(&document.data, assets, scene);
+        document_free(&document);
+        if (ok)
+            return true;
+    }
+    scene_free(scene);
+    return error_input(error, "the scene is malformed, or one of its assets is missing");
+}
+
+void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, bytes.data, bytes.size);
+    sodium_bin2hex(hash, SCENE_HASH_SIZE, digest, sizeof digest);
+}
+
+// Each number takes 5 bytes if that loses nothing, and otherwise 9.
+static void put_pawn(Bytes *out, const PawnSnapshot *pawn)
+{
+    const PawnState *state = &pawn->state;
+    Vec3 at = state->position_cm, going = state->velocity_cm_s;
+    const double numbers[] = {at.x,           at.y,    at.z,    state->pitch_deg,
+                              state->yaw_deg, going.x, going.y, going.z};
+    wire_put_array(out, COUNT_OF(numbers) + 5);
+    wire_put_int(out, pawn->id);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if ((float)numbers[i] == numbers[i])
+            wire_put_float(out, (float)numbers[i]);
+        else
+            wire_put_double(out, numbers[i]);
+    }
+    wire_put_bool(out, state->grounded);
+    wire_put_int(out, pawn->body);
+    wire_put_int(out, pawn->team);
+    wire_put_int(out, pawn->health);
+}
+
+static void put_scores(Bytes *out, const int32_t scores[TEAMS_MAX])
+{
+    size_t count = TEAMS_MAX;
+    while (count > 0 && scores[count - 1] == 0)
+        count--;
+    wire_put_array(out, count);
+    for (size_t i = 0; i < count; i++)
+        wire_put_int(out, scores[i]);
+}
+
+void snapshot_put(Bytes *out, const Snapshot *snapshot)
+{
+    wire_put_array(out, 4);
+    wire_put_int(out, snapshot->world_frame);
+    wire_put_array(out, snapshot->pawns.count);
+    array_for_each (pawn, &snapshot->pawns)
+        put_pawn(out, pawn);
+    wire_put_array(out, snapshot->actors.count);
+    array_for_each (actor, &snapshot->actors) {
+        bool has_body = actor->body.mesh[0];
+        wire_put_array(out, 2 + has_body);
+        wire_put_int(out, actor->id);
+        put_pose(out, &actor->pose);
+        if (has_body)
+            put_actor(out, &actor->body, &actor->pose);
+    }
+    put_scores(out, snapshot->scores);
+}
+
+static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
+{
+    Cursor items = cursor_array(pawns);
+    pawn->id = (PawnId)cursor_int(&items, 0, WORLD_PAWNS_MAX - 1);
+    pawn->state.position_cm = read_lengths(&items);
+    pawn->state.pitch_deg = cursor_finite(&items);
+    pawn->state.yaw_deg = cursor_finite(&items);
+    pawn->state.velocity_cm_s = cursor_vec3(&items);
+    pawn->state.grounded = cursor_bool(&items);
+    pawn->body = (ActorId)cursor_int(&items, ACTOR_NONE, SCENE_ACTORS_MAX - 1);
+    pawn->team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
+    pawn->health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
+}
+
+void snapshot_read(Cursor *cursor, Snapshot *snapshot)
+{
+    Cursor items = cursor_array(cursor);
+    snapshot->world_frame = (int32_t)cursor_int(&items, -1, INT32_MAX);
+    snapshot->pawns.count = 0;
+    for (Cursor pawns = array_of_at_most(&items, WORLD_PAWNS_MAX);
+         pawns.remaining > 0 && !*cursor->failed;) {
+        array_reserve(&snapshot->pawns, 1);
+        read_pawn(&pawns, &snapshot->pawns.items[snapshot->pawns.count++]);
+    }
+    snapshot->actors.count = 0;
+    for (Cursor actors = array_of_at_most(&items, SCENE_ACTORS_MAX);
+         actors.remaining > 0 && !*cursor->failed;) {
+        Cursor actor = cursor_array(&actors);
+        ActorId id = (ActorId)cursor_int(&actor, 0, SCENE_ACTORS_MAX - 1);
+        ActorSnapshot change = {id, read_pose(&actor)};
+        if (actor.remaining > 0)
+            read_actor(&actor, &change);
+        array_push(&snapshot->actors, change);
+    }
+    Cursor scores = cursor_array(&items);
+    for (size_t i = 0; i < TEAMS_MAX; i++)
+        snapshot->scores[i] =
+            scores.remaining > 0 ? (int32_t)cursor_int(&scores, INT32_MIN, INT32_MAX) : 0;
+}

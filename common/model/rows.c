@@ -1,0 +1,220 @@
+#include "common/model/rows.h"
+
+const char *const MODE_NAMES[] = {"bot", "human", "input-replay", NULL};
+const char *const PACE_NAMES[] = {"lockstep", "realtime", NULL};
+const char *const STATUS_NAMES[] = {"recording", "complete", "incomplete", NULL};
+const char *const COMBAT_EVENT_NAMES[] = {"fire", "shot", "hit", "miss", NULL};
+
+#define STATE_FIELDS(prefix, Row, state)                        \
+    FIELD_AS(prefix "x_cm", Row, state.position_cm.x),          \
+        FIELD_AS(prefix "y_cm", Row, state.position_cm.y),      \
+        FIELD_AS(prefix "z_cm", Row, state.position_cm.z),      \
+        FIELD_AS(prefix "pitch_deg", Row, state.pitch_deg),     \
+        FIELD_AS(prefix "yaw_deg", Row, state.yaw_deg),         \
+        FIELD_AS(prefix "vx_cm_s", Row, state.velocity_cm_s.x), \
+        FIELD_AS(prefix "vy_cm_s", Row, state.velocity_cm_s.y), \
+        FIELD_AS(prefix "vz_cm_s", Row, state.velocity_cm_s.z), \
+        FIELD_AS(prefix "grounded", Row, state.grounded)
+
+const Field EPISODE_FIELDS[] = {
+    FIELD(EpisodeRow, episode_key),
+    FIELD(EpisodeRow, episode_id),
+    FIELD_AS("scenario", EpisodeRow, setup.scenario),
+    FIELD_AS("params", EpisodeRow, setup.params),
+    FIELD_AS("seed", EpisodeRow, setup.seed),
+    FIELD_AS("mode", EpisodeRow, setup.mode, .names = MODE_NAMES),
+    FIELD_AS("pace", EpisodeRow, setup.pace, .names = PACE_NAMES),
+    FIELD_AS("tag", EpisodeRow, setup.tag),
+    FIELD_AS("settings", EpisodeRow, setup.settings),
+    FIELD_AS("image_width", EpisodeRow, setup.capture.width),
+    FIELD_AS("image_height", EpisodeRow, setup.capture.height),
+    FIELD_AS("capture_every", EpisodeRow, setup.capture.every),
+    FIELD(EpisodeRow, client_name),
+    FIELD(EpisodeRow, course_hash),
+    FIELD(EpisodeRow, layout_hash),
+    FIELD(EpisodeRow, layout_seed),
+    FIELD(EpisodeRow, scene_hash),
+    FIELD(EpisodeRow, match_id),
+    FIELD(EpisodeRow, pawn),
+    FIELD(EpisodeRow, first_world_frame),
+    FIELD(EpisodeRow, parent_episode_id),
+    FIELD(EpisodeRow, branch_frame),
+    FIELD(EpisodeRow, team),
+    FIELD_AS("match_name", EpisodeRow, setup.match_name),
+    FIELD(EpisodeRow, started_utc),
+    FIELD(EpisodeRow, engine_version),
+    FIELD(EpisodeRow, sim_version),
+    FIELD(EpisodeRow, render_version),
+    FIELD(EpisodeRow, git_revision),
+    FIELD_AS("fx", EpisodeRow, intrinsics.fx),
+    FIELD_AS("fy", EpisodeRow, intrinsics.fy),
+    FIELD_AS("cx", EpisodeRow, intrinsics.cx),
+    FIELD_AS("cy", EpisodeRow, intrinsics.cy),
+    STATE_FIELDS("start_", EpisodeRow, start),
+    FIELD_AS("study", EpisodeRow, round.study),
+    FIELD_AS("study_round", EpisodeRow, round.number),
+    FIELD_AS("practice", EpisodeRow, round.practice),
+    FIELD_AS("attempt", EpisodeRow, round.attempt),
+    FIELD_AS("counted", EpisodeRow, round.counted),
+    FIELD(EpisodeRow, cuts_recorded),
+    FIELD(EpisodeRow, lua_version),
+    FIELD(EpisodeRow, status, .names = STATUS_NAMES),
+    FIELD(EpisodeRow, end_reason, .names = END_REASON_NAMES),
+    FIELD(EpisodeRow, frame_count),
+    FIELD(EpisodeRow, filled_frames),
+    FIELD(EpisodeRow, capture_frames),
+    FIELD(EpisodeRow, capture_dropped),
+    FIELD(EpisodeRow, shots_fired),
+    FIELD(EpisodeRow, shots_hit),
+    FIELD(EpisodeRow, script_errors),
+    FIELD(EpisodeRow, total_reward, .nullable = true),
+    FIELD(EpisodeRow, image_bytes),
+    {0},
+};
+
+const Field FRAME_FIELDS[] = {
+    FIELD(FrameRow, sim_frame),
+    FIELD_AS("move_right", FrameRow, action.move_right),
+    FIELD_AS("move_forward", FrameRow, action.move_forward),
+    FIELD_AS("look_yaw", FrameRow, action.look_yaw),
+    FIELD_AS("look_pitch", FrameRow, action.look_pitch),
+    FIELD_AS("jump_pressed", FrameRow, action.jump),
+    FIELD_AS("fire_pressed", FrameRow, action.fire),
+    FIELD(FrameRow, filled),
+    FIELD(FrameRow, state_hash),
+    STATE_FIELDS("", FrameRow, state),
+    FIELD(FrameRow, roll_deg),
+    FIELD(FrameRow, seen_world_frame),
+    FIELD(FrameRow, rewind_frames),
+    FIELD(FrameRow, health),
+    FIELD_AS("goal_forward_cm", FrameRow, goal_relative_cm.x),
+    FIELD_AS("goal_right_cm", FrameRow, goal_relative_cm.y),
+    FIELD_AS("goal_up_cm", FrameRow, goal_relative_cm.z),
+    FIELD(FrameRow, collision),
+    FIELD(FrameRow, reward),
+    FIELD(FrameRow, frame_time_ms),
+    FIELD(FrameRow, cut),
+    FIELD(FrameRow, steered),
+    FIELD_AS("applied_move_right", FrameRow, applied.move_right),
+    FIELD_AS("applied_move_forward", FrameRow, applied.move_forward),
+    FIELD_AS("applied_look_yaw", FrameRow, applied.look_yaw),
+    FIELD_AS("applied_look_pitch", FrameRow, applied.look_pitch),
+    FIELD_AS("applied_jump", FrameRow, applied.jump),
+    {0},
+};
+
+const Field EVENT_FIELDS[] = {
+    FIELD(EventRow, sim_frame), FIELD(EventRow, sequence),
+    FIELD(EventRow, event),     FIELD(EventRow, shot_id),
+    FIELD(EventRow, target_id), FIELD(EventRow, data),
+    FIELD(EventRow, victim),    {0},
+};
+
+const Field CAPTURE_FIELDS[] = {
+    FIELD(CaptureRow, sim_frame),
+    FIELD(CaptureRow, dropped),
+    FIELD(CaptureRow, pixel_hash),
+    FIELD(CaptureRow, image_bytes),
+    {0},
+};
+
+const Field ACTOR_FIELDS[] = {
+    FIELD(ActorRow, world_frame),
+    FIELD_AS("actor_id", ActorRow, change.id),
+    FIELD_AS("actor", ActorRow, change.body.name),
+    FIELD_AS("x_cm", ActorRow, change.pose.location_cm.x),
+    FIELD_AS("y_cm", ActorRow, change.pose.location_cm.y),
+    FIELD_AS("z_cm", ActorRow, change.pose.location_cm.z),
+    FIELD_AS("rotation_x", ActorRow, change.pose.rotation.x),
+    FIELD_AS("rotation_y", ActorRow, change.pose.rotation.y),
+    FIELD_AS("rotation_z", ActorRow, change.pose.rotation.z),
+    FIELD_AS("rotation_w", ActorRow, change.pose.rotation.w),
+    FIELD_AS("scale_x", ActorRow, change.pose.scale.x),
+    FIELD_AS("scale_y", ActorRow, change.pose.scale.y),
+    FIELD_AS("scale_z", ActorRow, change.pose.scale.z),
+    FIELD_AS("mesh", ActorRow, change.body.mesh),
+    FIELD_AS("size_x_cm", ActorRow, change.body.size_cm.x),
+    FIELD_AS("size_y_cm", ActorRow, change.body.size_cm.y),
+    FIELD_AS("size_z_cm", ActorRow, change.body.size_cm.z),
+    FIELD_AS("flags", ActorRow, change.body.flags),
+    FIELD_AS("color", ActorRow, change.body.rgb),
+    FIELD_AS("checker_cm", ActorRow, change.body.checker_cm),
+    FIELD_AS("texture", ActorRow, change.body.texture),
+    FIELD_AS("texture_cm", ActorRow, change.body.texture_cm),
+    {0},
+};
+
+static const char *const INFLUENCE_NAMES[] = {"file",  "reload", "halt", "join",
+                                              "enter", "leave",  NULL};
+
+const Field INFLUENCE_FIELDS[] = {
+    FIELD(InfluenceRow, sequence),
+    FIELD(InfluenceRow, world_frame),
+    FIELD(InfluenceRow, kind, .names = INFLUENCE_NAMES),
+    FIELD_AS("path", InfluenceRow, request.path),
+    FIELD_AS("asset_kind", InfluenceRow, request.kind, .names = ASSET_KIND_NAMES),
+    FIELD_AS("mesh_options", InfluenceRow, request.mesh_options),
+    FIELD(InfluenceRow, asset_id),
+    FIELD(InfluenceRow, error),
+    FIELD(InfluenceRow, pawn),
+    {0},
+};
+
+const Field ACTION_FIELDS[] = {
+    FIELD(ActionRow, world_frame),
+    FIELD(ActionRow, pawn),
+    FIELD_AS("move_right", ActionRow, action.move_right),
+    FIELD_AS("move_forward", ActionRow, action.move_forward),
+    FIELD_AS("look_yaw", ActionRow, action.look_yaw),
+    FIELD_AS("look_pitch", ActionRow, action.look_pitch),
+    FIELD_AS("jump_pressed", ActionRow, action.jump),
+    FIELD_AS("fire_pressed", ActionRow, action.fire),
+    FIELD(ActionRow, seen_world_frame),
+    {0},
+};
+
+RecordedAction recorded_action_from(Action action)
+{
+    return (RecordedAction){action.move_right, action.move_forward, action.look_yaw,
+                            action.look_pitch, action.jump,         action.fire};
+}
+
+bool recorded_action_to(const RecordedAction *recorded, Action *action)
+{
+    const double axes[] = {recorded->move_right, recorded->move_forward, recorded->look_yaw,
+                           recorded->look_pitch};
+    return action_from_numbers(axes, recorded->jump, recorded->fire, action);
+}
+
+RecordedAction frame_applied_action(const FrameRow *frame)
+{
+    if (!frame->steered)
+        return frame->action;
+    RecordedAction applied = recorded_action_from(frame->applied);
+    applied.fire = frame->action.fire;
+    return applied;
+}
+
+void frame_clear_cut_and_steering(FrameRow *frame)
+{
+    frame->cut = frame->steered = false;
+    frame->applied = (Action){0};
+}
+
+size_t row_batch_count(const RowBatch *batch)
+{
+    return batch->frames.count + batch->events.count + batch->captures.count + batch->actors.count +
+           batch->influences.count + batch->actions.count;
+}
+
+void row_batch_free(RowBatch *batch)
+{
+    array_for_each (event, &batch->events)
+        free((void *)event->data);
+    array_free(&batch->frames);
+    array_free(&batch->events);
+    array_free(&batch->captures);
+    array_free(&batch->actors);
+    array_free(&batch->influences);
+    array_free(&batch->actions);
+}

@@ -1,0 +1,200 @@
+#include "common/render/shading.h"
+
+// A face that is turned straight away from the sun loses this share of the ambient light, so that
+// the shaded sides of a shape still differ.
+#define FAR_SIDE_DIMMING 0.2
+
+// The sine of the angle over which the horizon's colour gives way, above it and below it.
+#define ZENITH_SOFTNESS 0.55f
+#define GROUND_SOFTNESS 0.06f
+
+#define LEVEL_COSINE_MIN (1 - 1e-12)
+
+// Shade is lit by the sky, and so is a little blue. The sun makes up the rest of white.
+static const Vec3 SHADE_TINT = {0.95, 1, 1.08};
+
+ActorView shading_at_actor(const View *view, const Sky *sky, const Actor *actor)
+{
+    const Basis *axes = &actor->axes;
+    PixelRays rays = view_rays(view);
+    EyeRays sight = {basis_to_local(axes, vec3_sub(view->eye_cm, actor->pose.location_cm)),
+                     {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
+                      basis_to_local(axes, rays.per_y)}};
+    Vec3 stretch = actor->stretch;
+    EyeRays in_mesh = {vec3_div(sight.eye, stretch),
+                       {vec3_div(sight.rays.first, stretch), vec3_div(sight.rays.per_x, stretch),
+                        vec3_div(sight.rays.per_y, stretch)}};
+    Vec3 squeeze = vec3_unit(vec3_div((Vec3){1, 1, 1}, stretch));
+    Vec3 sun_direction = basis_to_local(axes, sky->sun_direction);
+    return (ActorView){
+        .actor = actor,
+        .in_actor = sight,
+        .in_mesh = in_mesh,
+        .terms = sight_terms(&in_mesh.rays),
+        .squeeze = terms_of(squeeze),
+        .sun_terms = terms_of(sun_direction),
+        .rise_cm = vec3_mul((Vec3){axes->forward.z, axes->right.z, axes->up.z}, stretch),
+        .top_cm = actor->bounds.max.z - actor->pose.location_cm.z,
+        .sun_direction = sun_direction,
+        .ambient = sky->ambient,
+        .is_floor = shading_is_floor(view, actor),
+    };
+}
+
+static uint8_t light_channel(uint8_t channel, double shade, double sunlight)
+{
+    return (uint8_t)clamp(channel * (shade + (1 - shade) * sunlight) + 0.5, 0, 255);
+}
+
+// `facing` is the cosine of the angle between the face's normal and the sun.
+static PackedColor light_color(Color color, double ambient, double facing)
+{
+    Vec3 tint =
+        vec3_along((Vec3){1, 1, 1}, vec3_sub(SHADE_TINT, (Vec3){1, 1, 1}), 2 * (1 - ambient));
+    Vec3 shade = vec3_scale(tint, ambient * (1 + FAR_SIDE_DIMMING * lesser(facing, 0)));
+    double sunlight = greater(facing, 0);
+    return color_pack((Color){light_channel(color.r, shade.x, sunlight),
+                              light_channel(color.g, shade.y, sunlight),
+                              light_channel(color.b, shade.z, sunlight)});
+}
+
+// An actor's own texture replaces the materials of its mesh.
+static bool uses_mesh_materials(const Actor *actor)
+{
+    return actor->mesh->material_count > 0 && !actor->material.texture;
+}
+
+uint32_t shading_material_count(const Actor *actor)
+{
+    return uses_mesh_materials(actor) ? actor->mesh->material_count : 1;
+}
+
+ShadedMaterial shading_material(const ActorView *seen, uint32_t index)
+{
+    const Actor *actor = seen->actor;
+    ShadedMaterial coat = {actor->material.texture, actor->material.color};
+    if (uses_mesh_materials(actor)) {
+        const MeshMaterial *material = &actor->mesh->materials[index];
+        coat = (ShadedMaterial){material->texture, color_tint(material->color, coat.color)};
+    }
+    coat.sunlit = light_color(coat.color, seen->ambient, 1);
+    coat.shaded = light_color(coat.color, seen->ambient, 0);
+    coat.far_side = light_color(coat.color, seen->ambient, -1);
+    return coat;
+}
+
+// Of unit length, and in the actor's axes.
+static Vec3 flat_normal(const Actor *actor, Vec3 mesh_normal)
+{
+    return vec3_unit(vec3_div(mesh_normal, actor->stretch));
+}
+
+static bool is_level_top(const ActorView *seen, Vec3 corner, Vec3 normal)
+{
+    const Actor *actor = seen->actor;
+    return vec3_dot(seen->rise_cm, corner) >= seen->top_cm - LEVEL_TOLERANCE_CM &&
+           basis_to_world(&actor->axes, flat_normal(actor, normal)).z >= LEVEL_COSINE_MIN;
+}
+
+// Returns false if a corner has no normal. The corners' normals are turned to the side that is
+// seen, whichever way the triangle is wound.
+static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const Normal normals[3],
+                                Terms *facings)
+{
+    Terms x = {normals[0].x, normals[1].x, normals[2].x, normals[2].x};
+    Terms y = {normals[0].y, normals[1].y, normals[2].y, normals[2].y};
+    Terms z = {normals[0].z, normals[1].z, normals[2].z, normals[2].z};
+    x *= seen->squeeze[0];
+    y *= seen->squeeze[1];
+    z *= seen->squeeze[2];
+    Terms lengths = x * x + y * y + z * z;
+    if (!(lengths[0] > 0 && lengths[1] > 0 && lengths[2] > 0))
+        return false;
+    for (int i = 0; i < 4; i++)
+        lengths[i] = sqrtf(lengths[i]);
+    Terms flat = terms_of(seen_normal) * seen->squeeze;
+    Terms agreements = x * flat[0] + y * flat[1] + z * flat[2];
+    Terms sun =
+        agreements[0] + agreements[1] + agreements[2] >= 0 ? seen->sun_terms : -seen->sun_terms;
+    *facings = (x * sun[0] + y * sun[1] + z * sun[2]) / lengths;
+    return true;
+}
+
+void shading_face(const ActorView *seen, const ShadedMaterial *coats, const Face *face,
+                  FaceShading *look)
+{
+    static const Surface BARE = {0};
+    const Actor *actor = seen->actor;
+    const Surface *surface = actor->mesh->surfaces ? &actor->mesh->surfaces[face->triangle] : &BARE;
+    const ShadedMaterial *coat = &coats[uses_mesh_materials(actor) ? surface->material : 0];
+    const Texture *texture = coat->texture;
+    Plane plane = plane_of(actor->mesh, face->triangle);
+    Vec3 normal = face->is_back ? vec3_scale(plane.normal, -1) : plane.normal;
+    CornerShares shares = corner_shares(&seen->terms, seen->in_mesh.eye, &plane);
+
+    look->coat = coat;
+    look->finish = texture                          ? FINISH_COAT
+                   : actor->material.checker_cm > 0 ? FINISH_CHECKER
+                                                    : FINISH_PLAIN;
+    look->repeats = surface->has_uvs || actor->material.texture_cm > 0;
+    look->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
+
+    Terms facings;
+    if (look->finish != FINISH_CHECKER &&
+        find_corner_facings(seen, normal, surface->normals, &facings)) {
+        look->finish = FINISH_COAT;
+        look->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
+    } else {
+        double facing = vec3_dot(flat_normal(actor, normal), seen->sun_direction);
+        look->facing = (Gradient){(float)facing};
+        look->lit_color = texture ? 0 : light_color(coat->color, seen->ambient, facing);
+    }
+
+    look->mapping.width = texture ? (float)texture->width : 0;
+    look->mapping.height = texture ? (float)texture->height : 0;
+    if (look->finish != FINISH_CHECKER && (!texture || surface->has_uvs)) {
+        map_by_uvs(&look->mapping, &shares, surface->uvs);
+        return;
+    }
+    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
+    look->mapping.inverse_depth_per_x = (float)depth.per_x;
+    look->mapping.inverse_depth_per_y = (float)depth.per_y;
+    if (texture)
+        map_by_sides(&look->mapping, &seen->in_mesh, actor, normal, texture);
+    else
+        map_checker(&look->mapping, &seen->in_actor, actor, normal);
+}
+
+// The camera never rolls, so all the rays of a row rise by the same amount.
+// The rows below the middle mirror those above it.
+void shading_ray_lengths(const View *view, RayLengths *lengths)
+{
+    double focal_px = view->pinhole.fx;
+    float centre_x = (float)(view->pinhole.cx - 0.5);
+    lengths->count = 0;
+    for (int y = 0; 2 * y < view->height; y++) {
+        double above_px = view->pinhole.cy - (y + 0.5);
+        float centre_squared = (float)(focal_px * focal_px + above_px * above_px);
+        array_reserve(lengths, (size_t)view->width + ROW_PADDING);
+        for (int x = 0; x < view->width; x++) {
+            float aside = (float)x - centre_x;
+            lengths->items[lengths->count++] = sqrtf(aside * aside + centre_squared);
+        }
+    }
+    memset(lengths->items + lengths->count, 0, ROW_PADDING * sizeof(float));
+}
+
+SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y)
+{
+    double focal_px = view->pinhole.fx, above_px = view->pinhole.cy - (y + 0.5);
+    double rise = view->axes.forward.z * focal_px + view->axes.up.z * above_px;
+    float softness = rise >= 0 ? ZENITH_SOFTNESS : GROUND_SOFTNESS;
+    return (SkyRow){
+        .horizon_color = color_pack(sky->horizon),
+        .far_color = color_pack(rise >= 0 ? sky->zenith : sky->ground),
+        .lengths = lengths->items + MIN(y, view->height - 1 - y) * view->width,
+        .rise = (float)fabs(rise),
+        .gain = 256.5f * (1 + softness),
+        .softness = softness,
+    };
+}

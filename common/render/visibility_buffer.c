@@ -1,0 +1,156 @@
+#include "common/render/visibility_buffer.h"
+
+_Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
+
+typedef struct ActorPass {
+    VisibilityBuffer *vis_buffer;
+    const Sky *sky;
+    const Actor *actor;
+    uint16_t segment;
+    Placement placement;
+    bool has_started;
+    // Of the latest face that was not a speck.
+    Tag tag;
+    DepthPlane depth;
+} ActorPass;
+
+// A vector that straddles two cache lines costs twice as much, so rows start on a line.
+#define LINE_SIZE 64
+#define LINE_PIXELS (LINE_SIZE / sizeof(Tag))
+
+static void *next_line(void *memory)
+{
+    return (char *)memory + -(uintptr_t)memory % LINE_SIZE;
+}
+
+static void make_buffer(VisibilityBuffer *vis_buffer, View view)
+{
+    size_t row_stride =
+        ((size_t)view.width + ROW_PADDING + LINE_PIXELS - 1) / LINE_PIXELS * LINE_PIXELS;
+    size_t pixel_count = row_stride * (size_t)view.height;
+    array_reserve(&vis_buffer->inverse_depths, pixel_count + LINE_PIXELS);
+    array_reserve(&vis_buffer->tags, pixel_count + LINE_PIXELS);
+    Row first_row = {next_line(vis_buffer->inverse_depths.items),
+                     next_line(vis_buffer->tags.items)};
+    memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
+    memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
+    vis_buffer->buffer = (Visibility){first_row, row_stride, view.width, view.height};
+    shading_ray_lengths(&view, &vis_buffer->ray_lengths);
+}
+
+void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
+{
+    vis_buffer->view = view;
+    if (vis_buffer->buffer.width != view.width || vis_buffer->buffer.height != view.height)
+        make_buffer(vis_buffer, view);
+    vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->coats.count = 0;
+    array_push(&vis_buffer->faces, (Face){.segment = SEGMENT_SKY});
+}
+
+void visibility_buffer_free(VisibilityBuffer *vis_buffer)
+{
+    array_free(&vis_buffer->inverse_depths);
+    array_free(&vis_buffer->tags);
+    array_free(&vis_buffer->ray_lengths);
+    array_free(&vis_buffer->faces);
+    array_free(&vis_buffer->levels);
+    array_free(&vis_buffer->turns);
+    array_free(&vis_buffer->actor_views);
+    array_free(&vis_buffer->coats);
+}
+
+static Tag next_tag(const VisibilityBuffer *vis_buffer)
+{
+    return (Tag)vis_buffer->faces.count * 2;
+}
+
+static bool may_show(void *context, Patch patch, double nearest_cm)
+{
+    const VisibilityBuffer *vis_buffer = ((const ActorPass *)context)->vis_buffer;
+    // A little nearer, since a flush face may win the tie.
+    float inverse_depth =
+        (float)greater(1 / nearest_cm, INVERSE_DEPTH_MIN) * (1 + 4 * (1 - DEPTH_TIE_FACTOR));
+    return vis_buffer->kernels->has_farther(vis_buffer->buffer.first_row.inverse_depths,
+                                            vis_buffer->buffer.row_stride, patch, inverse_depth);
+}
+
+// This waits for the first triangle that may be seen, since most actors have none.
+static const ActorView *start_actor(ActorPass *pass)
+{
+    VisibilityBuffer *vis_buffer = pass->vis_buffer;
+    ActorView *seen = &vis_buffer->actor_views.items[pass->segment];
+    if (pass->has_started)
+        return seen;
+    pass->has_started = true;
+    *seen = shading_at_actor(&vis_buffer->view, pass->sky, pass->actor);
+    seen->first_coat = vis_buffer->coats.count;
+    for (uint32_t i = 0; i < shading_material_count(pass->actor); i++)
+        array_push(&vis_buffer->coats, shading_material(seen, i));
+    return seen;
+}
+
+static TriangleSet draw_micro_triangles(void *context, const Cluster *cluster, TriangleSet set)
+{
+    ActorPass *pass = context;
+    VisibilityBuffer *vis_buffer = pass->vis_buffer;
+    start_actor(pass);
+    array_reserve(&vis_buffer->faces, CLUSTER_TRIANGLES_MAX);
+    FaceList list = {vis_buffer->faces.items, vis_buffer->faces.count, pass->segment,
+                     pass->placement.mirrored};
+    set = vis_buffer->rasteriser.kernels->draw_micro_triangles(&vis_buffer->buffer, cluster, set,
+                                                               &list);
+    vis_buffer->faces.count = list.count;
+    return set;
+}
+
+// The two halves of a box's side share a face, and are then painted in one run.
+static void choose_face(ActorPass *pass, uint32_t triangle)
+{
+    const ActorView *seen = start_actor(pass);
+    const Mesh *mesh = pass->actor->mesh;
+    Plane plane = plane_of(mesh, triangle);
+    DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
+    if (!mesh->surfaces && pass->tag != TAG_SKY && depth.first == pass->depth.first &&
+        depth.per_x == pass->depth.per_x && depth.per_y == pass->depth.per_y)
+        return;
+    pass->tag = next_tag(pass->vis_buffer);
+    pass->depth = depth;
+    bool is_back = pass->placement.two_sided && plane_height(&plane, seen->in_mesh.eye) < 0;
+    array_push(&pass->vis_buffer->faces, (Face){triangle, pass->segment, is_back});
+}
+
+static void draw_triangle(void *context, uint32_t triangle, const Coverage *coverage)
+{
+    ActorPass *pass = context;
+    choose_face(pass, triangle);
+    const VisibilityBuffer *vis_buffer = pass->vis_buffer;
+    vis_buffer->kernels->draw_face(vis_buffer->buffer, coverage, pass->depth, pass->tag,
+                                   vis_buffer->faces.items);
+}
+
+// A floor made of tiles becomes one level, so that each shadow is drawn once.
+static void add_to_levels(VisibilityBuffer *vis_buffer, Bounds bounds, Tag first_tag)
+{
+    size_t count = vis_buffer->levels.count;
+    if (count == 0 ||
+        vis_buffer->levels.items[count - 1].bounds.max.z > bounds.max.z + LEVEL_TOLERANCE_CM)
+        array_push(&vis_buffer->levels, (Level){bounds, first_tag});
+    Level *level = &vis_buffer->levels.items[vis_buffer->levels.count - 1];
+    level->bounds = bounds_include(bounds_include(level->bounds, bounds.min), bounds.max);
+    level->end_tag = next_tag(vis_buffer);
+}
+
+void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene)
+{
+    array_reserve(&vis_buffer->actor_views, scene->actors.count + 1);
+    array_for_each (turn, &vis_buffer->turns) {
+        const Actor *actor = &scene->actors.items[turn->actor];
+        Tag first_tag = next_tag(vis_buffer);
+        ActorPass pass = {vis_buffer, &scene->sky, actor, image_segment_of(turn->actor),
+                          placement_of_actor(actor)};
+        raster_mesh(&vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &pass.placement,
+                    (RasterVisitor){may_show, draw_micro_triangles, draw_triangle, &pass});
+        if (isfinite(turn->floor_cm) && next_tag(vis_buffer) > first_tag)
+            add_to_levels(vis_buffer, actor->bounds, first_tag);
+    }
+}

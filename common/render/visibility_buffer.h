@@ -1,0 +1,62 @@
+// The visibility buffer: for each pixel, which face is nearest and how near. The passes that fill
+// it and paint it are declared here too, in the order that they run.
+#pragma once
+
+#include "common/render/raster.h"
+#include "common/render/shading.h"
+
+// Floors of one height. Their faces have tags from `first_tag` up to `end_tag`; any other face in
+// that range looks the same in shadow.
+typedef struct Level {
+    Bounds bounds; // shadows fall on its top
+    Tag first_tag, end_tag;
+} Level;
+
+// An actor that may be in view, and when it is drawn.
+typedef struct DrawItem {
+    ActorId actor;
+    double floor_cm; // the height of its top if it is a floor below the eye, or else infinity
+    double distance_squared;
+} DrawItem;
+
+// Only the faces that end up in the picture are given a look. A dense mesh has too many to keep, so
+// each shares a slot with others, and its look is worked out again if it was displaced.
+#define LOOK_SLOT_COUNT 1024
+
+typedef struct Painter {
+    uint32_t slot_faces[LOOK_SLOT_COUNT];
+    FaceShading slot_looks[LOOK_SLOT_COUNT];
+    int run_ends[IMAGE_SIDE_MAX + ROW_PADDING];
+    Samples samples;
+    PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
+} Painter;
+
+typedef struct VisibilityBuffer {
+    const Kernels *kernels;
+    const TexturingKernels *texturing;
+    int32_t render_version;
+    View view;
+    Visibility buffer; // over the next two
+    Array(float) inverse_depths;
+    Array(Tag) tags;
+    RayLengths ray_lengths;
+    Array(Face) faces; // the first stands for the sky
+    Array(Level) levels;
+    Array(DrawItem) turns;
+    Array(ActorView) actor_views; // by segment; only those of actors with a face are set
+    Array(ShadedMaterial) coats;
+    Rasteriser rasteriser;
+    Painter painter;
+} VisibilityBuffer;
+
+// The buffer holds nothing but sky: it is new, or visibility_buffer_resolve has left it so.
+void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view);
+// Whether the actor is the body of the pawn that is looking, which is not drawn.
+bool canvas_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor);
+void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
+void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
+void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
+void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint16_t *segments);
+void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image);
+
+void visibility_buffer_free(VisibilityBuffer *vis_buffer);

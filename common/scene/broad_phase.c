@@ -1,0 +1,56 @@
+#include "common/scene/broad_phase.h"
+
+#include <assert.h>
+
+#define GROUPS_MAX 64
+
+static StripAxis axis_between(double low_cm, double high_cm)
+{
+    return (StripAxis){low_cm, STRIP_COUNT / (high_cm - low_cm + 1)};
+}
+
+BroadPhase broad_phase_create(Bounds centres, int32_t actor_count)
+{
+    int shift = 0;
+    while (actor_count > GROUPS_MAX << shift)
+        shift++;
+    return (BroadPhase){actor_count, shift, axis_between(centres.min.x, centres.max.x),
+                        axis_between(centres.min.y, centres.max.y)};
+}
+
+// It never falls as the place rises, however it rounds. So spans that overlap share a strip.
+static inline int strip_at(const StripAxis *axis, double place_cm)
+{
+    double strip = (place_cm - axis->origin_cm) * axis->strips_per_cm;
+    return strip > 0 ? (int)(strip < STRIP_COUNT - 1 ? strip : STRIP_COUNT - 1) : 0;
+}
+
+static void mark_span(StripAxis *axis, double low_cm, double high_cm, int group)
+{
+    for (int i = strip_at(axis, low_cm), last = strip_at(axis, high_cm); i <= last; i++)
+        axis->groups[i] |= UINT64_C(1) << group;
+}
+
+void broad_phase_mark(BroadPhase *strips, int32_t actor, const Bounds *bounds)
+{
+    if (actor >= strips->covered)
+        return;
+    mark_span(&strips->x, bounds->min.x, bounds->max.x, actor >> strips->group_shift);
+    mark_span(&strips->y, bounds->min.y, bounds->max.y, actor >> strips->group_shift);
+}
+
+static inline uint64_t groups_in_span(const StripAxis *axis, double low_cm, double high_cm)
+{
+    uint64_t groups = 0;
+    for (int i = strip_at(axis, low_cm), last = strip_at(axis, high_cm); i <= last; i++)
+        groups |= axis->groups[i];
+    return groups;
+}
+
+StripWalk broad_phase_walk(const BroadPhase *strips, int32_t actor_count, const Bounds *reach)
+{
+    assert(strips->covered <= actor_count);
+    uint64_t groups = groups_in_span(&strips->x, reach->min.x, reach->max.x) &
+                      groups_in_span(&strips->y, reach->min.y, reach->max.y);
+    return (StripWalk){-1, 0, groups, strips->covered, actor_count, strips->group_shift};
+}

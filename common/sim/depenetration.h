@@ -1,0 +1,8 @@
+// The way out for a pawn that a solid has crushed, or has appeared around.
+#pragma once
+
+#include "common/scene/scene.h"
+
+// The nearest place where the capsule is free, and that it can reach through nothing but what it is
+// already in. If there is none within 40 m, it stays where it is.
+Vec3 depenetration_find(const Scene *scene, Vec3 centre_cm);

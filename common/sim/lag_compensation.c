@@ -1,0 +1,64 @@
+#include "common/sim/lag_compensation.h"
+
+#include "common/base/text.h"
+#include "common/scene/pawn_mesh.h"
+#include "common/sim/capsule.h"
+#include "common/sim/pawn_collision.h"
+
+static const Color BODY_COLOR = {236, 236, 240};
+
+ActorId body_spawn(World *world, const Pawn *pawn)
+{
+    Actor body = {
+        .mesh = pawn_mesh(),
+        .size_cm = {2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_HALF_HEIGHT_CM},
+        .material = {BODY_COLOR},
+        .flags = ACTOR_PAWN};
+    TEXT_FORMAT(body.name, PAWN_NAME_FORMAT, pawn->id);
+    actor_set_pose(&body, pawn_body_pose(&pawn->state));
+    return world_spawn_actor(world, &body);
+}
+
+static void set_flags(World *world, const Pawn *pawn, uint32_t flags)
+{
+    if (pawn->body != ACTOR_NONE)
+        world_restyle_actor(world, pawn->body, world->scene.actors.items[pawn->body].material,
+                            flags);
+}
+
+void body_show(World *world, const Pawn *pawn)
+{
+    set_flags(world, pawn, ACTOR_PAWN | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW);
+}
+
+void body_remove(World *world, const Pawn *pawn)
+{
+    set_flags(world, pawn, ACTOR_DESTROYED);
+}
+
+void lag_compensation_follow_pawns(World *world)
+{
+    array_for_each (pawn, &world->pawns) {
+        if (!pawn->present || pawn->body == ACTOR_NONE)
+            continue;
+        Pose pose = pawn_body_pose(&pawn->state);
+        pawn->trail_cm[pawn->frame % TRAIL_FRAMES] = pose.location_cm;
+        if (!pose_is_same(&pose, &world->scene.actors.items[pawn->body].pose))
+            world_move_actor(world, pawn->body, pose);
+    }
+}
+
+void lag_compensation_stop_shot(const World *world, Shot *shot)
+{
+    array_for_each (pawn, &world->pawns) {
+        // Of its own episode. Before frame 0 it was not there to be seen.
+        int32_t seen_frame = pawn->frame - 1 - shot->shooter->rewind_frames;
+        if (pawn == shot->shooter || !pawn->present || pawn->body == ACTOR_NONE || seen_frame < 0)
+            continue;
+        if (pawn_collision_raycast(pawn->trail_cm[seen_frame % TRAIL_FRAMES], &shot->ray,
+                                   &shot->hit)) {
+            shot->hit.actor = pawn->body;
+            shot->victim = pawn->id;
+        }
+    }
+}

@@ -1,0 +1,22 @@
+// What moving solids do to a pawn. Like movement.h, this depends on its arguments alone, so that a
+// client can predict with it.
+#pragma once
+
+#include "common/model/action.h"
+#include "common/scene/snapshot.h"
+
+// An actor that goes further than this in one frame has been teleported. It takes nobody along.
+#define PLATFORMS_MAX_CM 150.0
+
+// A solid actor that has changed in this frame. The scene has it as it now is.
+typedef struct Motion {
+    ActorId actor;
+    Pose earlier_pose;
+} Motion;
+
+typedef Array(Motion) Motions;
+
+// movement_step, after the motions have carried and pushed the pawn. Being pushed counts as being
+// blocked.
+bool platforms_step(const Scene *scene, const Motions *motions, PawnState *pawn,
+                    const Action *action);

@@ -1,0 +1,114 @@
+#include "common/store/import_check.h"
+
+#include "common/base/text.h"
+#include "common/store/lineage.h"
+#include "common/store/reader.h"
+
+// Leaves `stored` zeroed if there is no such episode.
+static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
+{
+    return reader_whole_episode(database, episode_id, stored, error) || error->kind == ERROR_INPUT;
+}
+
+static int64_t end_world_frame(const EpisodeRow *episode)
+{
+    return (int64_t)episode->first_world_frame + episode->frame_count;
+}
+
+#define CUT_AT(rows, frame)                                                           \
+    while ((rows).count > 0 && (rows).items[(rows).count - 1].world_frame >= (frame)) \
+    (rows).count--
+
+// The digest of the match's own rows before a frame, and of nothing else.
+static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_frame)
+{
+    Episode moves = {
+        .rows = {.actors = episode->rows.actors, episode->rows.influences, episode->rows.actions}};
+    CUT_AT(moves.rows.actors, until_world_frame);
+    CUT_AT(moves.rows.influences, until_world_frame);
+    CUT_AT(moves.rows.actions, until_world_frame);
+    return episode_digest(&moves);
+}
+
+// The episodes of a match share its rows in actor_frames and influences, so a newcomer that
+// disagreed with them would change episodes that are already stored.
+static bool admission_to_match(sqlite3 *database, const Episode *episode, ImportCheck *admission,
+                               Error *error)
+{
+    EpisodeRow longest;
+    if (!reader_last_of_match(database, episode->row.match_id, &longest, error) ||
+        !longest.episode_id[0])
+        return error->kind == ERROR_NONE;
+
+    Episode sibling;
+    bool ok = reader_whole_episode(database, longest.episode_id, &sibling, error);
+    int64_t until = MIN(end_world_frame(&sibling.row), end_world_frame(&episode->row));
+    if (!text_equal(digest_of_moves(&sibling, until).text, digest_of_moves(episode, until).text))
+        *admission = IMPORT_CHECK_OTHER_MATCH;
+    episode_free(&sibling);
+    return ok;
+}
+
+bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *admission,
+                             Error *error)
+{
+    Withdrawn withdrawn;
+    if (!lineage_check_episode(database, episode, &withdrawn, error))
+        return false;
+    Episode stored;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
+    *admission = withdrawn != WITHDRAWN_NO           ? IMPORT_CHECK_WITHDRAWN
+                 : !stored.row.episode_key           ? IMPORT_CHECK_GRANTED
+                 : episode_is_same(&stored, episode) ? IMPORT_CHECK_ALREADY_THERE
+                                                     : IMPORT_CHECK_OTHER_EPISODE;
+    episode_free(&stored);
+    if (!ok || *admission != IMPORT_CHECK_GRANTED || !episode->row.match_id[0])
+        return ok;
+    return admission_to_match(database, episode, admission, error);
+}
+
+bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
+                            ImportCheck *admission, Error *error)
+{
+    Episode stored;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
+    uint64_t images = episode_images_hash(&stored);
+    if (!stored.row.episode_key)
+        *admission = IMPORT_CHECK_DELETED;
+    else if (!episode_is_same(&stored, episode))
+        *admission = IMPORT_CHECK_OTHER_EPISODE;
+    else if (images != replaces && images != episode_images_hash(episode))
+        *admission = IMPORT_CHECK_OTHER_IMAGES;
+    else
+        *admission = IMPORT_CHECK_GRANTED;
+    episode_free(&stored);
+    return ok;
+}
+
+bool import_check_is_ok(ImportCheck admission, const char *store, const char *episode_id,
+                        Error *error)
+{
+    switch (admission) {
+    case IMPORT_CHECK_GRANTED:
+    case IMPORT_CHECK_ALREADY_THERE:
+        break;
+    case IMPORT_CHECK_OTHER_EPISODE:
+        return error_failed(error,
+                            "%s has a different episode with this id, which is left as it is. To "
+                            "replace it, first run: simtrace delete %s %s",
+                            store, store, episode_id);
+    case IMPORT_CHECK_OTHER_MATCH:
+        return error_failed(error,
+                            "%s has a match with the same id, in which the actors move "
+                            "differently. Import the episode into another store",
+                            store);
+    case IMPORT_CHECK_WITHDRAWN:
+        return error_failed(
+            error, "it holds the actions of someone who has withdrawn from a study of %s", store);
+    case IMPORT_CHECK_DELETED:
+        return error_failed(error, "it has been deleted from %s meanwhile", store);
+    case IMPORT_CHECK_OTHER_IMAGES:
+        return error_failed(error, "another command has changed its images meanwhile. Try again");
+    }
+    return true;
+}

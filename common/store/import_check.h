@@ -1,0 +1,30 @@
+// Whether an episode from outside may go into a store, given what the store holds.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "common/base/error.h"
+#include "common/store/episode.h"
+
+typedef enum ImportCheck {
+    IMPORT_CHECK_GRANTED,
+    IMPORT_CHECK_ALREADY_THERE,
+    IMPORT_CHECK_OTHER_EPISODE, // has its id
+    IMPORT_CHECK_OTHER_MATCH,   // has its match's id
+    IMPORT_CHECK_WITHDRAWN,     // its player has, from a study
+    IMPORT_CHECK_DELETED,
+    IMPORT_CHECK_OTHER_IMAGES,
+} ImportCheck;
+
+// Call both inside a transaction. They fail only if the store cannot be read.
+
+bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *admission,
+                             Error *error);
+
+// Of new images for a stored episode, whose episode_images_hash the sender found to be `replaces`.
+bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
+                            ImportCheck *admission, Error *error);
+
+// False for a refusal, with its cause and the way out.
+bool import_check_is_ok(ImportCheck admission, const char *store, const char *episode_id,
+                        Error *error);

@@ -1,0 +1,193 @@
+// Changes to the guest list take turns, and each is answered once the file is on disk. The file is
+// written on another thread, so that syncing it does not stall a tick.
+#include <arpa/inet.h>
+
+#include "common/base/text.h"
+#include "proto/messages/recording_options.h"
+#include "server/commands/commands.h"
+#include "server/study/participant.h"
+
+typedef struct Change {
+    uv_work_t save;
+    Daemon *daemon;
+    Invitee *invitee;
+    json_t *reply;
+    bool is_saved;
+    Error error;
+} Change;
+
+static json_t *describe(const User *user)
+{
+    return json_pack("{ss sb si}", "name", user->name, "watch", user->may_watch, "seats",
+                     user->max_seats);
+}
+
+static json_t *invite_json(const Invite *invite)
+{
+    InviteText text = invite_format(invite);
+    return json_pack("{ss ss?}", "invite", text.text, "address",
+                     invite->address[0] ? invite->address : NULL);
+}
+
+static bool read_terms(json_t *body, User *user, const char **address, Error *error)
+{
+    const char *name = NULL;
+    int may_watch = false;
+    json_int_t seats = INVITE_SEATS_DEFAULT;
+    if (json_unpack(body, "{ss s?b s?I s?s}", "name", &name, "watch", &may_watch, "seats", &seats,
+                    "address", address) != 0 ||
+        !name[0] || seats < 1 || seats > SEATS_MAX)
+        return error_input(error,
+                           "invite takes a name, and may take watch, an address, and from 1 "
+                           "to %d seats",
+                           SEATS_MAX);
+    *user = (User){.may_watch = may_watch, .max_seats = (int)seats};
+    return user_text_copy(user->name, NAME_SIZE, name, "the name", error) &&
+           (!*address || address_check(*address, error));
+}
+
+static const char *address_for_invites(const Daemon *daemon)
+{
+    bool is_known = daemon->config.requires_invites && !daemon->config.is_private &&
+                    daemon->config.address.host != ENET_HOST_ANY;
+    return daemon->users.address[0] || !is_known ? daemon->users.address : daemon->network.address;
+}
+
+static bool begin_invite(Change *change, json_t *body, Error *error)
+{
+    InviteStore *users = &change->daemon->users;
+    User user;
+    const char *address = NULL;
+    if (!read_terms(body, &user, &address, error))
+        return false;
+    if (invite_store_find_name(users, user.name))
+        return error_input(error,
+                           "%s already has an invite, which cannot be shown again. To "
+                           "replace it, first withdraw it with: simtrace revoke",
+                           user.name);
+    if (users->invitees.count >= INVITES_MAX)
+        return error_failed(error, "the store has %d invites, which is the limit. Revoke some",
+                            INVITES_MAX);
+    if (address)
+        TEXT_COPY(users->address, address);
+    user.is_participant = participant_find(change->daemon->server, user.name) != NULL;
+
+    KeyPair person = key_pair_of(key_random());
+    Invite invite = {users->server.public, person.secret};
+    TEXT_COPY(invite.address, address_for_invites(change->daemon));
+    change->invitee = invite_store_add(users, &user, &person.public);
+    change->invitee->has_marked_link = user.is_participant;
+    change->reply = describe(&user);
+    if (user.is_participant)
+        json_object_set_new(change->reply, "participant", json_true());
+    json_object_update_new(change->reply, invite_json(&invite));
+    return true;
+}
+
+// The person is cut off at once, whether or not the disk then obliges.
+static bool begin_revoke(Change *change, const json_t *body, Error *error)
+{
+    const char *name = json_string_value(json_object_get(body, "name"));
+    if (!name || !text_is_printable(name, strlen(name)))
+        return error_input(error, "revoke needs a name");
+    change->invitee = invite_store_find_name(&change->daemon->users, name);
+    if (!change->invitee)
+        return error_input(error, "%s has no invite. See who has with: simtrace invites", name);
+    const User *user = &change->invitee->user;
+    change->reply = json_pack("{ss si}", "revoked", name, "episodes_ended", user->seats);
+    change->invitee->is_revoked = true;
+    user_kick(change->daemon->server, user);
+    return true;
+}
+
+static void save(uv_work_t *work)
+{
+    Change *change = CONTAINER_OF(work, Change, save);
+    const Daemon *daemon = change->daemon;
+    change->is_saved = invite_store_save(&daemon->users, daemon->config.store, &change->error);
+}
+
+static void begin_next_change(Daemon *daemon);
+
+static void on_saved(uv_work_t *work, int status)
+{
+    (void)status;
+    Change *change = CONTAINER_OF(work, Change, save);
+    Daemon *daemon = change->daemon;
+    Request *request = LIST_ITEM(list_pop(&daemon->user_changes), Request, link);
+    bool is_revoked = change->invitee->is_revoked;
+    if (change->is_saved ? is_revoked : !is_revoked)
+        invite_store_remove(&daemon->users, change->invitee);
+    if (change->is_saved) {
+        request_reply(request, json_incref(change->reply));
+    } else {
+        error_set(&change->error, ERROR_FAILED, "%s. %s", change->error.message,
+                  is_revoked ? "The invite would work again after a restart, so revoke it again"
+                             : "No invite was made");
+        request_fail(request, &change->error);
+    }
+    json_decref(change->reply);
+    free(change);
+    daemon->loads_running--;
+    begin_next_change(daemon);
+}
+
+static void begin_next_change(Daemon *daemon)
+{
+    for (Request *request; (request = LIST_ITEM(daemon->user_changes.first, Request, link));) {
+        Change change = {.daemon = daemon};
+        json_t *body = request->body;
+        bool is_invite = text_equal(json_string_value(json_object_get(body, "command")), "invite");
+        if (invite_store_load(&daemon->users, daemon->config.store, &change.error) &&
+            (is_invite ? begin_invite(&change, body, &change.error)
+                       : begin_revoke(&change, body, &change.error))) {
+            Change *saving = memory_copy(&change, sizeof change);
+            daemon->loads_running++;
+            uv_queue_work(&daemon->loop, &saving->save, save, on_saved);
+            return;
+        }
+        list_unlink(&request->link);
+        request_fail(request, &change.error);
+    }
+}
+
+void command_change_users(Daemon *daemon, Request *request)
+{
+    if (command_refuse_if_stopping(daemon, request))
+        return;
+    list_append(&daemon->user_changes, &request->link);
+    if (daemon->user_changes.count == 1)
+        begin_next_change(daemon);
+}
+
+void command_invites(Daemon *daemon, Request *request)
+{
+    Error error;
+    if (!invite_store_load(&daemon->users, daemon->config.store, &error)) {
+        request_fail(request, &error);
+        return;
+    }
+    json_t *entries = json_array();
+    list_for_each (invitee, &daemon->users.invitees, Invitee, link) {
+        const User *user = &invitee->user;
+        json_t *entry = describe(user);
+        json_object_update_new(
+            entry, json_pack("{si si}", "connections", user->connections, "playing", user->seats));
+        json_array_append_new(entries, entry);
+    }
+    request_reply(request, json_pack("{so}", "invites", entries));
+}
+
+void command_local_invite(Daemon *daemon, Request *request)
+{
+    if (!daemon->config.requires_invites) {
+        request_fail(request, &(Error){ERROR_INPUT, "this daemon needs no invite"});
+        return;
+    }
+    ENetAddress address = daemon->network.host->address;
+    if (address.host == ENET_HOST_ANY)
+        address.host = htonl(INADDR_LOOPBACK);
+    Invite invite = {daemon->users.server.public, daemon->users.local_secret};
+    address_format(address, invite.address);
+    request_reply(request, invite_json(&invite));
+}

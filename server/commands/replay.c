@@ -1,0 +1,210 @@
+#include "server/core/replay.h"
+#include "common/base/text.h"
+#include "common/store/episode_settings.h"
+#include "common/store/lineage.h"
+#include "common/store/replay_load.h"
+#include "proto/messages/recording_options.h"
+#include "server/commands/commands.h"
+#include "server/daemon/async_store_read.h"
+
+typedef struct ReplayTask {
+    Daemon *daemon;
+    Request *request;
+    Replay replay;
+} ReplayTask;
+
+static json_t *text_or_null(const char *text)
+{
+    return text && text[0] ? json_string(text) : json_null();
+}
+
+static json_t *result_of(const ReplayPart *part)
+{
+    if (part->error.kind != ERROR_NONE)
+        return json_pack("{ss}", "error", part->error.message);
+    const ReplayVerifier *verifier = &part->verifier;
+    bool diverged = verifier->first_divergent_frame >= 0;
+    // With nothing to compare against, it is neither exact nor not.
+    json_t *exact =
+        diverged || verifier->frames_compared > 0 ? json_boolean(!diverged) : json_null();
+    return json_pack("{so so so so so si si si so}", "replay_episode_id",
+                     text_or_null(part->episode_id), "exact", exact, "first_divergent_frame",
+                     diverged ? json_integer(verifier->first_divergent_frame) : json_null(),
+                     "divergent_column", text_or_null(verifier->divergent_column), "hint",
+                     diverged ? text_or_null(audit_hint(verifier).text) : json_null(), "inputs",
+                     (int)verifier->record.rows.frames.count, "frames", verifier->frames_played,
+                     "frames_compared", verifier->frames_compared, "end_reason",
+                     text_or_null(END_REASON_NAMES[part->end_reason]));
+}
+
+static void on_done(void *object, Replay *replay)
+{
+    ReplayTask *task = object;
+    const ReplayPart *first = replay->parts.items;
+    if (json_object_get(task->request->body, "episode_ids")) {
+        json_t *results = json_array();
+        array_for_each (part, &replay->parts)
+            json_array_append_new(results, result_of(part));
+        request_reply(task->request, json_pack("{so}", "results", results));
+    } else if (first->error.kind == ERROR_NONE) {
+        request_reply(task->request, result_of(first));
+    } else {
+        request_fail(task->request, &first->error);
+    }
+    replay_free(replay);
+    free(task);
+}
+
+// From the store
+
+// The first part that can be read decides the match.
+static void read_part(sqlite3 *database, ReplayPart *part, Episode *match)
+{
+    const EpisodeRow *parent = &part->verifier.record.row;
+    if (!replay_read_episode(database, &part->verifier.record, &part->error))
+        return;
+    TEXT_COPY(part->setup.scenario, parent->setup.scenario);
+    TEXT_COPY(part->setup.params, parent->setup.params);
+    part->setup.seed = parent->setup.seed;
+    episode_settings_for_copy(parent, part->setup.settings);
+    if (match->row.match_id[0] && !text_equal(match->row.match_id, parent->match_id))
+        error_set(&part->error, ERROR_INPUT, "episode_ids must all be of one match");
+    else if (!match->row.match_id[0] && !replay_read_match(database, parent, match, &part->error))
+        episode_free(match);
+}
+
+static void read_parts(void *object, sqlite3 *database, const Error *error)
+{
+    Replay *replay = &((ReplayTask *)object)->replay;
+    array_for_each (part, &replay->parts) {
+        if (database)
+            read_part(database, part, &replay->match_record);
+        else
+            part->error = *error;
+    }
+}
+
+// Unless asked otherwise, a replay has the images that its parent had.
+static void follow_parents_images(ReplayPart *part)
+{
+    CaptureSettings *asked = &part->setup.capture, had = part->verifier.record.row.setup.capture;
+    if (had.every == 0 && !asked->width && !asked->every)
+        part->wants_images = false;
+    *asked = capture_settings_or(*asked, had);
+}
+
+static void on_read(void *object)
+{
+    ReplayTask *task = object;
+    if (task->daemon->config.server.capture.every > 0)
+        array_for_each (part, &task->replay.parts)
+            follow_parents_images(part);
+    replay_start(task->daemon->server, &task->replay);
+}
+
+// From the request
+
+static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
+{
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        FrameRow frame = {.sim_frame = (int32_t)i};
+        RecordedAction *action = &frame.action;
+        int jump, fire;
+        const char *hash;
+        if (json_unpack(json_array_get(inputs, i), "[FFFFbbs]", &action->move_right,
+                        &action->move_forward, &action->look_yaw, &action->look_pitch, &jump, &fire,
+                        &hash) != 0)
+            return error_input(
+                error, "input %zu must be [right, forward, yaw, pitch, jump, fire, hash]", i);
+        action->jump = jump;
+        action->fire = fire;
+        frame.state_hash = strtoull(hash, NULL, 16);
+        array_push(frames, frame);
+    }
+    return frames->count > 0 || error_input(error, "replay needs an episode_id or inputs");
+}
+
+// A file of inputs can be an export from before a withdrawal.
+static void check_inputs(void *object, sqlite3 *database, const Error *error)
+{
+    ReplayPart *part = ((ReplayTask *)object)->replay.parts.items;
+    Episode episode = {.row.setup = {.seed = part->setup.seed, .mode = MODE_INPUT_REPLAY},
+                       .rows.frames = part->verifier.record.rows.frames};
+    Withdrawn withdrawn;
+    if (!database)
+        part->error = *error;
+    else if (lineage_check_episode(database, &episode, &withdrawn, &part->error) &&
+             withdrawn != WITHDRAWN_NO)
+        error_set(&part->error, ERROR_INPUT,
+                  "these are the actions of someone who has withdrawn from a study of this store");
+}
+
+static void on_inputs_checked(void *object)
+{
+    ReplayTask *task = object;
+    replay_start(task->daemon->server, &task->replay);
+}
+
+static bool add_part(Replay *replay, ReplayPart part, const json_t *episode_id, Error *error)
+{
+    const char *id = json_string_value(episode_id);
+    if (!id || !id[0] || replay->parts.count == WORLD_PAWNS_MAX)
+        return error_input(error, "replay takes from 1 to %d episode ids, as text",
+                           WORLD_PAWNS_MAX);
+    if (!user_text_copy(part.verifier.record.row.episode_id, ID_SIZE, id, "episode_id", error))
+        return false;
+    array_push(&replay->parts, part);
+    return true;
+}
+
+static bool read_request(json_t *body, Replay *replay, Error *error)
+{
+    ReplayPart part = {0};
+    EpisodeSetup *setup = &part.setup;
+    const char *scenario = NULL, *params = NULL, *tag = NULL;
+    json_t *one = NULL, *many = NULL, *inputs = NULL;
+    json_int_t seed = 0;
+    int check = false, capture = true;
+    json_error_t problem;
+    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i}",
+                       "episode_id", &one, "episode_ids", &many, "inputs", &inputs, "scenario",
+                       &scenario, "params", &params, "seed", &seed, "check", &check, "tag", &tag,
+                       "capture", &capture, "width", &setup->capture.width, "height",
+                       &setup->capture.height, "capture_every", &setup->capture.every) != 0)
+        return error_input(error, "the replay request is malformed: %s", problem.text);
+    setup->seed = seed;
+    replay->unrecorded = check;
+    part.wants_images = capture && !check;
+    if (!user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) ||
+        !user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error) ||
+        !user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error))
+        return false;
+    if (!one && !many) {
+        array_push(&replay->parts, part);
+        return read_inputs(inputs, &replay->parts.items[0].verifier.record.rows.frames, error);
+    }
+    bool ok = add_part(replay, part, many ? json_array_get(many, 0) : one, error);
+    for (size_t i = 1; ok && i < json_array_size(many); i++)
+        ok = add_part(replay, part, json_array_get(many, i), error);
+    return ok;
+}
+
+void command_replay(Daemon *daemon, Request *request)
+{
+    ReplayTask *task = memory_new(1, sizeof *task);
+    *task = (ReplayTask){daemon, request};
+    Replay *replay = &task->replay;
+    replay_delegate_bind(&replay->on_done, on_done, task);
+    Error error;
+    if (!read_request(request->body, replay, &error)) {
+        request_fail(request, &error);
+        replay_free(replay);
+        free(task);
+    } else if (replay->parts.items[0].verifier.record.row.episode_id[0]) {
+        async_store_read(daemon, read_parts, on_read, task);
+    } else if (!replay->unrecorded) {
+        async_store_read(daemon, check_inputs, on_inputs_checked, task);
+    } else {
+        replay_start(daemon->server, replay);
+    }
+}

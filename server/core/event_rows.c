@@ -1,0 +1,60 @@
+#include "server/core/event_rows.h"
+
+#include <jansson.h>
+
+#include "common/base/text.h"
+
+// A frame's events are always in one batch, so their count gives the sequence.
+static void push_event(RowBatch *rows, EventRow row)
+{
+    size_t count = rows->events.count;
+    if (count > 0 && rows->events.items[count - 1].sim_frame == row.sim_frame)
+        row.sequence = rows->events.items[count - 1].sequence + 1;
+    array_push(&rows->events, row);
+}
+
+void event_rows_add_script_event(RowBatch *rows, const World *world, PawnId pawn,
+                                 const ScriptEvent *note)
+{
+    EventRow row = {world->pawns.items[pawn].frame, .shot_id = note->shot_id,
+                    .data = text_duplicate(note->data), note->victim + 1};
+    if (note->victim != PAWN_NONE)
+        TEXT_FORMAT(row.target_id, PAWN_NAME_FORMAT, note->victim);
+    TEXT_COPY(row.event, note->name);
+    push_event(rows, row);
+}
+
+// Takes over `data`.
+static void add_event(RowBatch *rows, const Shot *shot, const char *event, const char *target_id,
+                      json_t *data)
+{
+    EventRow row = {
+        .sim_frame = shot->shooter->frame,
+        .shot_id = shot->shot_id,
+        .data = json_dumps(data, JSON_COMPACT),
+        .victim = target_id[0] ? shot->victim + 1 : 0,
+    };
+    json_decref(data);
+    TEXT_COPY(row.event, event);
+    TEXT_COPY(row.target_id, target_id);
+    push_event(rows, row);
+}
+
+static json_t *json_vec3(Vec3 value)
+{
+    value = vec3_without_negative_zero(value);
+    return json_pack("[fff]", value.x, value.y, value.z);
+}
+
+void event_rows_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
+{
+    bool hit = shot->hit.actor != ACTOR_NONE;
+    add_event(rows, shot, "fire", "", json_object());
+    add_event(rows, shot, "shot", "",
+              json_pack("{so so}", "origin_cm", json_vec3(shot->ray.origin_cm), "direction",
+                        json_vec3(shot->ray.direction)));
+    add_event(rows, shot, hit ? "hit" : "miss",
+              hit ? scene->actors.items[shot->hit.actor].name : "",
+              json_pack("{so sf}", "impact_position_cm", json_vec3(shot->hit.point_cm),
+                        "distance_cm", shot->hit.distance_cm));
+}

@@ -1,0 +1,153 @@
+#include "server/core/replay.h"
+
+#include "common/base/text.h"
+
+static bool is_sound(const ReplayPart *part)
+{
+    return part->error.kind == ERROR_NONE;
+}
+
+static void finish_if_over(Replay *replay)
+{
+    if (replay->match || replay->open_seats > 0)
+        return;
+    array_for_each (part, &replay->parts)
+        if (is_sound(part) && !part->verifier.world)
+            error_set(
+                &part->error, ERROR_FAILED,
+                "its pawn never joined: the match's record is damaged, or the server was stopped");
+    replay_delegate_execute(&replay->on_done, replay);
+}
+
+static void conclude(ReplayPart *part, const Seat *seat)
+{
+    const Recording *recording = seat->recording;
+    part->end_reason = seat->ending.reason;
+    if (recording && recording->episode.frame_count > 0)
+        TEXT_COPY(part->episode_id, recording->episode.episode_id);
+
+    if (recording && recording->failure != END_NONE)
+        error_set(&part->error, ERROR_FAILED, "%s", recording->failure_message);
+    else if (part->end_reason == END_MANUAL_ABORT && seat->server->stopping)
+        error_set(&part->error, ERROR_FAILED, "the server was stopped");
+    else
+        replay_verifier_conclude(&part->verifier, part->end_reason);
+}
+
+static void vtab(ReplayPart *part)
+{
+    if (!replay_verifier_feed(&part->verifier))
+        seat_request_end(part->verifier.seat, (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE});
+}
+
+static void on_seat_event(void *object, const SeatEvent *event)
+{
+    ReplayPart *part = object;
+    if (event->kind == SEAT_STEPPED) {
+        vtab(part);
+    } else if (event->kind == SEAT_CLOSED) {
+        conclude(part, event->seat);
+        part->replay->open_seats--;
+        finish_if_over(part->replay);
+    }
+}
+
+static void take_seat(ReplayPart *part, PawnId pawn)
+{
+    const EpisodeRow *parent = &part->verifier.record.row;
+    SeatRequest request = {part->setup,
+                           "replay",
+                           parent->episode_id,
+                           .branch_frame = parent->branch_frame,
+                           .unrecorded = part->replay->unrecorded,
+                           .render_version = parent->render_version};
+    Seat *seat = seat_create(part->replay->match, pawn, &request);
+    part->replay->open_seats++;
+    replay_verifier_start(&part->verifier, seat);
+    seat_delegate_add(&seat->on_event, on_seat_event, part);
+    vtab(part);
+}
+
+static void on_recorded_pawn(void *object, const Pawn *pawn)
+{
+    array_for_each (part, &((Replay *)object)->parts) {
+        if (is_sound(part) && !part->verifier.world && part->verifier.record.row.pawn == pawn->id) {
+            take_seat(part, pawn->id);
+            return;
+        }
+    }
+}
+
+static void on_match_closing(void *replay, Match *match)
+{
+    (void)match;
+    ((Replay *)replay)->match = NULL;
+    finish_if_over(replay);
+}
+
+static bool admit_part(const Server *server, ReplayPart *part, Refusal *refusal)
+{
+    return (part->replay->unrecorded || server_has_space(server, refusal)) &&
+           server_admit(server, &part->setup, part->wants_images, refusal);
+}
+
+// Returns the first part that may be played, or NULL.
+static ReplayPart *admit_parts(Server *server, Replay *replay)
+{
+    ReplayPart *first = NULL;
+    array_for_each (part, &replay->parts) {
+        Refusal refusal;
+        part->replay = replay;
+        part->setup.mode = MODE_INPUT_REPLAY;
+        part->setup.pace = PACE_LOCKSTEP;
+        if (is_sound(part) && replay_verifier_prepare(&part->verifier, &part->error) &&
+            !admit_part(server, part, &refusal))
+            part->error = refusal.error;
+        if (!first && is_sound(part))
+            first = part;
+    }
+    return first;
+}
+
+static Match *build_match(Server *server, Replay *replay, ReplayPart *first, Error *error)
+{
+    WorldDef world_def = {
+        .seed = first->setup.seed, first->setup.params, first->verifier.record.row.sim_version};
+    if (first->verifier.record.row.episode_id[0])
+        world_def.record = &replay->match_record;
+    else if (!(world_def.scenario = server_settle_scenario(server, &first->setup, error)))
+        return NULL;
+    return match_create(server, &world_def, PACE_LOCKSTEP, error);
+}
+
+void replay_start(Server *server, Replay *replay)
+{
+    Error error;
+    ReplayPart *first = admit_parts(server, replay);
+    Match *match = replay->match = first ? build_match(server, replay, first, &error) : NULL;
+    if (!match) {
+        array_for_each (part, &replay->parts)
+            if (is_sound(part))
+                part->error = error;
+        finish_if_over(replay);
+        return;
+    }
+    match->is_unrecorded |= replay->unrecorded;
+    match_delegate_bind(&match->on_closing, on_match_closing, replay);
+    recorded_pawn_delegate_bind(&match->world_runner.on_recorded_pawn, on_recorded_pawn, replay);
+    array_for_each (part, &replay->parts)
+        match->first_seat_frame =
+            MAX(match->first_seat_frame,
+                world_runner_entry_frame(&match->world_runner, part->verifier.record.row.pawn));
+    if (!match->world_runner.is_shared)
+        take_seat(first, world_spawn_pawn(match->world));
+    match_wake(match);
+}
+
+void replay_free(Replay *replay)
+{
+    array_for_each (part, &replay->parts)
+        replay_verifier_free(&part->verifier);
+    array_free(&replay->parts);
+    episode_free(&replay->match_record);
+}

@@ -1,0 +1,33 @@
+// Plays some episodes of one recorded match again, as one new match. Its other pawns follow the
+// match's own record.
+#pragma once
+
+#include "server/core/replay_verifier.h"
+
+typedef struct Replay Replay;
+DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
+
+typedef struct ReplayPart {
+    ReplayVerifier verifier; // whose record has at least one frame
+    EpisodeSetup setup;
+    bool wants_images;
+
+    Error error; // if it could not be played to its end, or saved; one that starts so is left out
+    EndReason end_reason;
+    char episode_id[ID_SIZE]; // of the new episode, if it was recorded
+    Replay *replay;
+} ReplayPart;
+
+// The caller owns it, fills in the first part, and leaves it alone until `on_done`.
+struct Replay {
+    Array(ReplayPart) parts;
+    Episode match_record; // its influences and actions; empty for inputs with no parent
+    bool unrecorded;
+    ReplayDelegate on_done; // which may be executed before replay_start returns
+
+    Match *match; // NULL once it has closed
+    size_t open_seats;
+};
+
+void replay_start(Server *server, Replay *replay);
+void replay_free(Replay *replay);

@@ -1,0 +1,44 @@
+// Plays one episode's recorded inputs through a seat, as a client would, and compares the outcome
+// with the record.
+#pragma once
+
+#include "server/core/seat.h"
+
+// The owner fills in `record` of a zeroed one, and must not move it once it has started.
+typedef struct ReplayVerifier {
+    // Its row is the parent, or has an empty id. With a parent, everything that the simulation
+    // decides is compared: each frame's columns, the events, the start and the totals. Without, it
+    // is the state hash of each frame that has one.
+    Episode record;
+
+    int32_t frames_played, frames_compared;
+    int32_t first_divergent_frame; // -1 if there is none
+    const char *divergent_column;
+
+    Seat *seat;
+    DelegateHandle listening;
+    World *world;
+    EpisodeRow played; // the parent, with what this run has found in place of what it says
+    size_t events_fed;
+    RowBatch played_rows;
+} ReplayVerifier;
+
+// A store can be edited, so its inputs get the same checks as a client's. Call this first.
+bool replay_verifier_prepare(ReplayVerifier *verifier, Error *error);
+void replay_verifier_free(ReplayVerifier *verifier);
+
+// Listens to the seat, and compares each frame from now on.
+void replay_verifier_start(ReplayVerifier *verifier, Seat *seat);
+void replay_verifier_stop(ReplayVerifier *verifier);
+
+// Gives the seat its next recorded input. Returns false if there is none.
+bool replay_verifier_feed(ReplayVerifier *verifier);
+
+// A possible cause of a divergence. It is empty unless the parent was recorded with another Lua.
+typedef struct AuditHint {
+    char text[96];
+} AuditHint;
+AuditHint audit_hint(const ReplayVerifier *verifier);
+
+// Compares what only the whole episode shows.
+void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason);

@@ -1,0 +1,91 @@
+// Control of one pawn, and its episode. A seat does not know what drives it: a network client and a
+// replay both queue actions and listen to `on_event`.
+#pragma once
+
+#include "server/core/input_queue.h"
+#include "server/core/match.h"
+#include "server/core/recording.h"
+#include "server/session/pause.h"
+
+typedef struct Seat Seat;
+
+typedef enum SeatEventKind {
+    SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
+    SEAT_STEPPED, // `frame` is new
+    SEAT_PAUSED,  // its pause has begun, after `frame`
+    SEAT_LEAVING, // it is about to leave its match; a listener may change `ending.status`
+    SEAT_ENDED,   // it has left its match
+    SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
+} SeatEventKind;
+
+typedef struct SeatEvent {
+    SeatEventKind kind;
+    Seat *seat;
+    const ScriptEvent *note;
+} SeatEvent;
+
+DECLARE_MULTICAST_DELEGATE(SeatDelegate, seat_delegate, const SeatEvent)
+
+typedef struct SeatRequest {
+    EpisodeSetup setup;
+    const char *client_name;
+    const char *parent_episode_id;
+    int lead; // actions that a realtime world waits for before it starts
+    int32_t branch_frame;
+    bool unrecorded;
+    int32_t render_version; // its parent's, or 0 for the newest
+} SeatRequest;
+
+// How a seat is to end, short of its world ending it.
+typedef struct SeatEnding {
+    EndReason reason;
+    Status status;
+    bool after_queued_actions;
+} SeatEnding;
+
+struct Seat {
+    Server *server;
+    Link server_link, match_link;
+    Match *match; // NULL once it has ended
+    PawnId pawn;
+    int lead;
+    Pause pause;
+    bool repeats_filled_frame; // the next action was made up by a server when it was first played
+    FrameRow frame;            // the latest; its sim_frame is -1 before the first
+    int32_t filled_frames;
+    double total_reward;
+    FrameRow *stored_row; // during a step
+    Recording *recording; // NULL if it is not recorded
+    bool is_stalled;      // its lockstep match no longer waits for it, and it is sent no steps
+    bool is_ending;
+    SeatEnding ending;
+    SeatDelegate on_event;
+    InputQueue inputs; // last, since a step reads little of it
+};
+
+// For a pawn that has just been added to the match. The caller listens to `on_event`.
+Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request);
+
+// Ignores one that is late, repeated or beyond the window.
+void seat_queue_action(Seat *seat, int32_t frame, const Input *input);
+
+// Gives the next frame's input as it was recorded.
+void seat_queue_recorded(Seat *seat, const Input *input, bool was_filled);
+// A client takes over from a recording.
+void seat_hand_over(Seat *seat, int lead);
+
+// Takes effect between steps. The first request stands, unless a later one is more urgent.
+void seat_request_end(Seat *seat, SeatEnding ending);
+
+// For the match.
+
+// Whether its pawn has yet to enter a shared world.
+bool seat_is_waiting(const Seat *seat);
+// Enough to start, or in lockstep to take a step.
+bool seat_has_actions(const Seat *seat);
+Input seat_take_input(Seat *seat);
+void seat_hear_note(Seat *seat, const ScriptEvent *note);
+void seat_record_frame(Seat *seat);
+void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns);
+// May free the seat.
+void seat_leave_if_ended(Seat *seat);

@@ -1,0 +1,71 @@
+// Builds a match's world from its scenario and looks after its scripts. All that they take from
+// outside passes through here and is written down as an influence: each file, reload and halt, and
+// each pawn that comes or goes. A replay's director takes the same things from that record, so it
+// needs no file.
+#pragma once
+
+#include "common/script/host.h"
+#include "common/store/episode.h"
+#include "server/scenarios/scenario.h"
+
+#define WORLD_FILES_MAX 1024
+
+// What a world is built from: a scenario, or else the record of an earlier match. It borrows both.
+typedef struct WorldDef {
+    const Scenario *scenario;
+    const Episode *record;
+    int64_t seed;
+    const char *params;  // a JSON object that params_check accepts
+    int32_t sim_version; // of the episode or study that it goes on from, or 0 for the newest
+} WorldDef;
+
+typedef struct Reload {
+    char path[ASSET_PATH_SIZE];
+    Asset *source;
+} Reload;
+
+DECLARE_DELEGATE(RecordedPawnDelegate, recorded_pawn_delegate, const Pawn)
+
+typedef struct WorldRunner {
+    // For the owner to read.
+    World *world;
+    InfluenceRows influences;
+    AssetSet assets; // that those name, in order of first use
+    bool is_shared;
+
+    // For the owner of one that follows a record.
+    RecordedPawnDelegate on_recorded_pawn; // it has joined, or entered
+    PawnId taken_pawn;                     // a branch's, which the record cannot end; or PAWN_NONE
+
+    const Scenario *scenario;
+    const Episode *record;
+    size_t record_taken, actions_taken; // of its influences, and its actions
+    ScriptHost *host;
+    Array(Reload) reloads; // for the next step
+    bool is_halted;
+} WorldRunner;
+
+// Fails, naming the file and line, if the scenario does. Free the director in any case, and do not
+// move it.
+bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Error *error);
+void world_runner_free(WorldRunner *world_runner);
+
+// A script of its scenario has been saved. The world gets it before its next step, if it uses it.
+void world_runner_offer_reload(WorldRunner *world_runner, const char *path, Asset *source);
+
+// The world's functions for the pawns of a shared world, written down.
+PawnId world_runner_join(WorldRunner *world_runner);
+void world_runner_enter(WorldRunner *world_runner, PawnId pawn);
+void world_runner_leave(WorldRunner *world_runner, PawnId pawn);
+
+// `inputs` is by PawnId.
+void world_runner_step(WorldRunner *world_runner, const Input *inputs);
+
+// For one that follows a record.
+
+// Does what came before the next step. A pawn whose recorded actions have run out leaves.
+void world_runner_follow_record(WorldRunner *world_runner);
+// Fills in the next step's, for a shared world.
+void world_runner_take_recorded_inputs(WorldRunner *world_runner, Input *inputs);
+// The world frame at which the pawn enters, or 0.
+int32_t world_runner_entry_frame(const WorldRunner *world_runner, PawnId pawn);

@@ -1,7 +1,0 @@
-// Reads ahead the files that a scenario's scripts name, so that no tick waits for a mesh that is
-// first spawned in the middle of an episode. It finds only names that are written out in quotes.
-#pragma once
-
-#include "server/daemon/cupboard.h"
-
-void foresight_read_named_files(Cupboard *cupboard);

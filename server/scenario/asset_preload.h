@@ -1,0 +1,7 @@
+// Reads ahead the files that a scenario's scripts name, so that no tick waits for a mesh that is
+// first spawned in the middle of an episode. It finds only names that are written out in quotes.
+#pragma once
+
+#include "server/scenario/scenario_file_cache.h"
+
+void asset_preload_read_named_files(FileCache *cache);

@@ -1,0 +1,65 @@
+// The scenarios that the daemon offers: the shipped ones, and folders of its user's. It watches the
+// folders' files. A saved script goes to the running worlds whatever it holds, while new worlds get
+// a change only once a trial has shown that it builds. So a typing slip stops no recording.
+#pragma once
+
+#include <uv.h>
+
+#include "server/net/control_socket.h"
+#include "server/scenario/scenario_check.h"
+#include "server/session/server.h"
+
+#define OFFERS_MAX 256
+
+typedef struct ScenarioRegistry ScenarioRegistry;
+
+typedef struct ScenarioEntry {
+    Scenario scenario;
+    ScenarioRegistry *registry;
+    FileCache cache;
+    char params[SETTINGS_SIZE]; // for its trials: those that it was last offered with
+    ParamRules param_rules;     // of the files that new worlds get
+    int faults;                 // in the proven version; -1 until there is one
+
+    List requests;    // `offer` commands that wait for a trial
+    Request *request; // that the running trial is for, if any
+    bool is_being_checked;
+    uv_work_t work;
+    ScenarioCheck check;
+} ScenarioEntry;
+
+// A zeroed one has the shipped scenarios.
+struct ScenarioRegistry {
+    uv_loop_t *loop;
+    Server *server; // once there is one
+    Array(ScenarioEntry *) offers;
+    int64_t look_due_ns;
+    size_t trials_running; // rehearsals included
+};
+
+void scenario_registry_free(ScenarioRegistry *registry);
+
+// The error lists those that are on offer.
+const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const char *name,
+                                       Error *error);
+
+// Names it after its `path`, or after its folder if that says more.
+void scenario_registry_name_after_file(Scenario *scenario, const char *folder_path);
+
+// Offers a Lua file, given by its absolute path, and waits for its trial. For before the loop runs.
+const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char *file,
+                                          const char *params, bool creates_scripts, Error *error);
+
+// Answers an `offer` command, once any trial is over.
+void scenario_registry_take_request(ScenarioRegistry *registry, Request *request);
+
+// A copy that another thread can build from. If the scenario is from a folder, the copy reads
+// `files`, which this fills and the caller frees.
+Scenario shelf_copy_scenario(const ScenarioRegistry *registry, const Scenario *scenario,
+                             FileCache *files);
+
+// Builds the world on another thread, from the files that a join would get.
+void scenario_registry_test_build(ScenarioRegistry *registry, TestBuild *test_build);
+
+// Looks for changed files now and then. Call it on every turn of the loop.
+void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns);

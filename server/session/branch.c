@@ -1,0 +1,227 @@
+#include "server/session/branch.h"
+
+#include "common/base/text.h"
+#include "server/core/replay_verifier.h"
+#include "server/session/seat_session.h"
+#include "server/session/user.h"
+
+// Each has a whole record in memory, and keeps the loop busy, until it is handed over.
+#define CATCHING_UP_MAX 16
+
+typedef struct Branch {
+    Server *server;
+    Link link;              // among the connection's
+    Link queue_link;        // among the server's, until it is started
+    Connection *connection; // NULL once it has been answered, or has gone
+    Join join;
+    RecordJob load;
+    ReplayVerifier verifier;
+    Match *match;
+    bool is_catching_up;
+} Branch;
+
+static void let_go_of_connection(Branch *branch)
+{
+    list_unlink(&branch->link);
+    branch->connection = NULL;
+    branch->server->branches_catching_up -= branch->is_catching_up;
+    branch->is_catching_up = false;
+}
+
+static void refuse(Branch *branch, const Refusal *refusal)
+{
+    if (branch->connection)
+        connection_refuse_seat(branch->connection, branch->join.seat, refusal->code,
+                               refusal->error.message);
+    let_go_of_connection(branch);
+}
+
+static void destroy(Branch *branch)
+{
+    refuse(branch, &(Refusal){"incomplete",
+                              {.message = "the branch ended before it could be handed over. The "
+                                          "server may be stopping, or unable to store it"}});
+    list_unlink(&branch->queue_link);
+    replay_verifier_free(&branch->verifier);
+    episode_free(&branch->load.match_record);
+    free(branch);
+}
+
+// Catching up
+
+static void hand_over(Branch *branch)
+{
+    ReplayVerifier *verifier = &branch->verifier;
+    Seat *seat = verifier->seat;
+    replay_verifier_stop(verifier);
+    seat_delegate_remove_all(&seat->on_event, branch);
+    if (verifier->first_divergent_frame >= 0) {
+        Refusal refusal = {"invalid"};
+        AuditHint hint = audit_hint(verifier);
+        error_set(&refusal.error, ERROR_INPUT,
+                  "%s does not replay exactly: it diverges at frame %d, in %s%s%s",
+                  branch->join.from_episode_id, verifier->first_divergent_frame,
+                  verifier->divergent_column, hint.text[0] ? ". " : "", hint.text);
+        refuse(branch, &refusal);
+    }
+    if (!branch->connection) {
+        seat_request_end(seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+        return;
+    }
+    branch->match->pace = branch->join.setup.pace;
+    seat_hand_over(seat, branch->join.lead);
+    seat_session_create(seat, branch->connection, &branch->join);
+    let_go_of_connection(branch);
+    episode_free(&verifier->record);
+}
+
+static void go_on(Branch *branch)
+{
+    const ReplayVerifier *verifier = &branch->verifier;
+    if (verifier->frames_played == branch->join.from_frame ||
+        verifier->first_divergent_frame >= 0 || !branch->connection)
+        hand_over(branch);
+    else
+        replay_verifier_feed(&branch->verifier);
+}
+
+static void on_seat_event(void *branch, const SeatEvent *event)
+{
+    if (event->kind == SEAT_STEPPED)
+        go_on(branch);
+    else if (event->kind == SEAT_ENDED)
+        seat_delegate_remove_all(&event->seat->on_event, branch);
+}
+
+static void take_seat(Branch *branch, PawnId pawn)
+{
+    const Join *join = &branch->join;
+    SeatRequest request = {join->setup, branch->connection ? branch->connection->client_name : "",
+                           join->from_episode_id, .branch_frame = join->from_frame,
+                           .render_version = branch->verifier.record.row.render_version};
+    Seat *seat = seat_create(branch->match, pawn, &request);
+    replay_verifier_start(&branch->verifier, seat);
+    seat_delegate_add(&seat->on_event, on_seat_event, branch);
+}
+
+static void on_recorded_pawn(void *object, const Pawn *pawn)
+{
+    Branch *branch = object;
+    if (pawn->id != branch->match->world_runner.taken_pawn)
+        return;
+    if (pawn->is_waiting)
+        take_seat(branch, pawn->id);
+    else
+        go_on(branch);
+}
+
+static void on_match_closing(void *branch, Match *match)
+{
+    (void)match;
+    destroy(branch);
+}
+
+// Starting
+
+static bool check_parent(const Branch *branch, Refusal *refusal)
+{
+    const EpisodeRow *parent = &branch->verifier.record.row;
+    const Connection *connection = branch->connection;
+    if (!connection->may_watch && !text_equal(parent->client_name, connection->client_name)) {
+        refusal->code = "forbidden";
+        return error_failed(&refusal->error, "this invite may branch only from its own episodes. "
+                                             "Ask for one made with: simtrace invite --watch");
+    }
+    // One that was cut short can be carried on from its very end.
+    int32_t last = parent->frame_count - end_reason_is_natural(parent->end_reason);
+    return (branch->join.from_frame >= 0 && branch->join.from_frame <= last) ||
+           error_input(&refusal->error,
+                       "%s has %d frames, so a branch can start from 0 to %d, and not at %d",
+                       parent->episode_id, parent->frame_count, last, branch->join.from_frame);
+}
+
+static bool build_match(Branch *branch, Refusal *refusal)
+{
+    EpisodeSetup *setup = &branch->join.setup;
+    const EpisodeSetup *parents = &branch->verifier.record.row.setup;
+    if (!user_has_room(branch->connection->user, refusal) ||
+        !server_admit(branch->server, setup, branch->join.capture, refusal))
+        return false;
+    if (branch->load.error.kind != ERROR_NONE)
+        return error_input(&refusal->error, "cannot branch from %s: %s",
+                           branch->join.from_episode_id, branch->load.error.message);
+    if (!check_parent(branch, refusal) ||
+        !replay_verifier_prepare(&branch->verifier, &refusal->error))
+        return false;
+    TEXT_COPY(setup->scenario, parents->scenario);
+    TEXT_COPY(setup->params, parents->params);
+    setup->seed = parents->seed;
+    WorldDef world_def = {NULL, &branch->load.match_record, setup->seed, setup->params,
+                          branch->verifier.record.row.sim_version};
+    branch->match = match_create(branch->server, &world_def, PACE_LOCKSTEP, &refusal->error);
+    return branch->match != NULL;
+}
+
+static void on_loaded(void *object, RecordJob *job)
+{
+    (void)job;
+    Branch *branch = object;
+    Refusal refusal = {"invalid"};
+    if (!branch->connection || !build_match(branch, &refusal)) {
+        refuse(branch, &refusal);
+        destroy(branch);
+        return;
+    }
+    Match *match = branch->match;
+    WorldRunner *world_runner = &match->world_runner;
+    world_runner->taken_pawn = branch->verifier.record.row.pawn;
+    match->first_seat_frame = world_runner_entry_frame(world_runner, world_runner->taken_pawn);
+    match_delegate_bind(&match->on_closing, on_match_closing, branch);
+    recorded_pawn_delegate_bind(&world_runner->on_recorded_pawn, on_recorded_pawn, branch);
+    if (!world_runner->is_shared) {
+        take_seat(branch, world_spawn_pawn(match->world));
+        go_on(branch);
+    }
+    match_wake(match);
+}
+
+void branch_ask(Connection *connection, const Join *join)
+{
+    Branch *branch = memory_new(1, sizeof *branch);
+    branch->server = connection->server;
+    branch->connection = connection;
+    branch->join = *join;
+    list_append(&connection->branches, &branch->link);
+    list_append(&branch->server->branches_waiting, &branch->queue_link);
+}
+
+void branches_update(Server *server)
+{
+    while (server->branches_waiting.count > 0 && server->branches_catching_up < CATCHING_UP_MAX) {
+        Branch *branch = LIST_ITEM(list_pop(&server->branches_waiting), Branch, queue_link);
+        branch->is_catching_up = true;
+        server->branches_catching_up++;
+        branch->load.episode = &branch->verifier.record;
+        TEXT_COPY(branch->verifier.record.row.episode_id, branch->join.from_episode_id);
+        record_job_delegate_bind(&branch->load.on_done, on_loaded, branch);
+        server->io.load_record(server->io.context, &branch->load);
+    }
+}
+
+bool branch_is_awaited(const Connection *connection, SeatNumber number)
+{
+    list_for_each (branch, &connection->branches, Branch, link)
+        if (branch->join.seat == number)
+            return true;
+    return false;
+}
+
+void branches_abandon(Connection *connection)
+{
+    list_for_each (branch, &connection->branches, Branch, link) {
+        list_unlink(&branch->link);
+        branch->connection = NULL;
+        if (!branch->is_catching_up)
+            destroy(branch);
+    }
+}

@@ -1,0 +1,119 @@
+#include "server/session/matchmaking.h"
+
+#include "common/base/text.h"
+#include "proto/messages/params.h"
+
+// A pawn's id is never used again, so a match that many have passed through takes no more.
+static bool has_ids_left(const Match *match)
+{
+    return match->world->pawns.count < WORLD_PAWNS_MAX;
+}
+
+static bool has_room(const Match *match)
+{
+    return match->seats.count < (size_t)match->size;
+}
+
+static bool is_same_world(const EpisodeSetup *a, const EpisodeSetup *b)
+{
+    return text_equal(a->scenario, b->scenario) && text_equal(a->params, b->params);
+}
+
+static Match *find_named(const Server *server, const char *name)
+{
+    list_for_each (match, &server->shared_matches, Match, shared_link)
+        if (text_equal(match->setup.match_name, name) && has_ids_left(match))
+            return match;
+    return NULL;
+}
+
+// A lockstep match that has started takes no strangers, so that a run of bots can be repeated.
+static Match *find_gathering(const Server *server, const Join *join)
+{
+    list_for_each (match, &server->shared_matches, Match, shared_link)
+        if (!match->setup.match_name[0] && match->pace == join->setup.pace &&
+            is_same_world(&match->setup, &join->setup) &&
+            match->size == (join->match_size ? join->match_size : match->world->match_size) &&
+            has_room(match) && has_ids_left(match) &&
+            (match->pace == PACE_REALTIME || match->world->frame < 0))
+            return match;
+    return NULL;
+}
+
+static bool has_params(const EpisodeSetup *setup)
+{
+    Params params = params_read(setup->params);
+    bool has_any = params.count > 0;
+    params_free(&params);
+    return has_any;
+}
+
+// `asked` is the setup as the client gave it, and `settled` is with the server's defaults.
+static bool check_may_join(const Match *match, const EpisodeSetup *asked,
+                           const EpisodeSetup *settled, Refusal *refusal)
+{
+    const EpisodeSetup *own = &match->setup;
+    if (asked->pace != own->pace ||
+        (asked->scenario[0] && !text_equal(asked->scenario, own->scenario)) ||
+        (has_params(asked) && !text_equal(settled->params, own->params)))
+        return error_input(
+            &refusal->error,
+            "the match '%s' plays %s with %s in %s. Ask for the same, or use another name",
+            own->match_name, own->scenario, own->params, PACE_NAMES[own->pace]);
+    refusal->code = "full";
+    return has_room(match) ||
+           error_failed(&refusal->error,
+                        "the match '%s' is full, with %d seats. Wait, or use another name",
+                        own->match_name, match->size);
+}
+
+static Match *open_match(Server *server, const Join *join, const Scenario *scenario, Error *error)
+{
+    const EpisodeSetup *setup = &join->setup;
+    Match *match = match_create(server, &(WorldDef){scenario, NULL, setup->seed, setup->params},
+                                setup->pace, error);
+    if (!match)
+        return NULL;
+    match->size = join->match_size ? join->match_size : match->world->match_size;
+    if (match->size == 1 && !join->match_size && setup->match_name[0])
+        match->size = MATCH_SEATS_MAX;
+    if (match->size > 1 || setup->match_name[0]) {
+        match->setup = *setup;
+        list_append(&server->shared_matches, &match->shared_link);
+    }
+    return match;
+}
+
+static Match *find_match(Server *server, Join *join, Refusal *refusal)
+{
+    EpisodeSetup asked = join->setup;
+    if (join->match_size < 0 || join->match_size > MATCH_SEATS_MAX) {
+        error_set(&refusal->error, ERROR_INPUT, "match_size must be from 1 to %d", MATCH_SEATS_MAX);
+        return NULL;
+    }
+    Match *named = asked.match_name[0] ? find_named(server, asked.match_name) : NULL;
+    if (named && !asked.scenario[0])
+        TEXT_COPY(join->setup.scenario, named->setup.scenario);
+    const Scenario *scenario = server_settle_scenario(server, &join->setup, &refusal->error);
+    if (!scenario)
+        return NULL;
+    Match *match = asked.match_name[0] ? named : find_gathering(server, join);
+    if (!match)
+        return open_match(server, join, scenario, &refusal->error);
+    return check_may_join(match, &asked, &join->setup, refusal) ? match : NULL;
+}
+
+Seat *matchmaking_seat(Server *server, Join *join, const char *client_name, Refusal *refusal)
+{
+    Match *match = find_match(server, join, refusal);
+    if (!match)
+        return NULL;
+    SeatRequest request = {join->setup, client_name, .lead = join->lead};
+    if (!match->shared_link.list)
+        return seat_create(match, world_spawn_pawn(match->world), &request);
+    TEXT_COPY(request.setup.scenario, match->setup.scenario);
+    TEXT_COPY(request.setup.params, match->setup.params);
+    request.setup.seed = match->setup.seed;
+    match->joined_ns = server_io_now_ns(&server->io);
+    return seat_create(match, world_runner_join(&match->world_runner), &request);
+}

@@ -1,0 +1,80 @@
+#include "server/session/seat_updates.h"
+
+#include "common/asset/asset_cache.h"
+#include "common/base/text.h"
+
+Step seat_updates_step_of(const Seat *seat)
+{
+    const Pawn *pawn = &seat->match->world->pawns.items[seat->pawn];
+    return (Step){
+        .sim_frame = seat->frame.sim_frame,
+        .last = pawn->end_reason != END_NONE,
+        .filled = seat->frame.filled,
+        .collision = seat->frame.collision,
+        .reward = seat->frame.reward,
+        .state_hash = seat->frame.state_hash,
+        .shots_fired = pawn->shots_fired,
+        .shots_hit = pawn->shots_hit,
+        .last_shot_actor = pawn->last_shot_actor,
+        .early_frames = seat->inputs.arrived_frames - 1 - seat->frame.sim_frame,
+        .filled_frames = seat->filled_frames,
+        .total_reward = seat->total_reward,
+    };
+}
+
+void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
+                       Channel channel)
+{
+    Bytes *entry = &subscriber->connection->server->entry;
+    step.seat = subscriber->number;
+    entry->count = 0;
+    step_put(entry, &step, snapshot);
+    send_buffer_add_entry(&subscriber->connection->send_buffer, channel, bytes_span(entry));
+}
+
+void seat_updates_assets(Subscriber *subscriber, const Seat *seat)
+{
+    const AssetSet *assets = &seat->match->world_runner.assets;
+    while (subscriber->assets_offered < assets->count) {
+        Asset *asset = assets->items[subscriber->assets_offered++];
+        if (asset->kind == ASSET_SCRIPT || !asset_set_add(&subscriber->connection->assets, asset))
+            continue;
+        subscriber->connection->rate_limits.chunks_offered +=
+            1 + asset->bytes.count / ASSET_CHUNK_BYTES;
+        AssetOffer offer = {.size = (int64_t)asset->bytes.count};
+        TEXT_COPY(offer.asset_id, asset->id);
+        send_buffer_send(&subscriber->connection->send_buffer, &MESSAGE_ASSET, &offer);
+    }
+}
+
+void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel channel)
+{
+    seat_updates_assets(subscriber, seat);
+    Snapshot *snapshot = &seat->server->snapshot;
+    world_snapshot_for(seat->match->world, seat->pawn, subscriber->seen_world_frame, snapshot);
+    seat_updates_step(subscriber, seat_updates_step_of(seat), snapshot, channel);
+}
+
+void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)
+{
+    const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed},
+                                   .render_version = RENDER_VERSION};
+    const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
+    Joined joined = {.seat = subscriber->number,
+                     .pawn = seat->pawn,
+                     .scene = bytes_span(&seat->match->scene),
+                     .mode = episode->setup.mode,
+                     .seed = episode->setup.seed,
+                     .match_size = MAX(seat->match->size, 1),
+                     .sim_version = seat->match->world->sim_version,
+                     .render_version = episode->render_version};
+    joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;
+    TEXT_COPY(joined.scenario, episode->setup.scenario);
+    TEXT_COPY(joined.match_id, episode->match_id);
+    TEXT_COPY(joined.token, token);
+    TEXT_COPY(joined.episode_id, episode->episode_id);
+    TEXT_COPY(joined.client_name, episode->client_name);
+    seat_updates_assets(subscriber, seat);
+    send_buffer_send(&subscriber->connection->send_buffer, &MESSAGE_JOINED, &joined);
+    seat_updates_latest_step(subscriber, seat, CHANNEL_RELIABLE);
+}

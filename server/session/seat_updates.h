@@ -1,0 +1,25 @@
+// Tells a client about a running seat, whether it plays that seat or only follows it.
+#pragma once
+
+#include "proto/messages/messages.h"
+#include "server/core/seat.h"
+#include "server/session/connection.h"
+
+typedef struct Subscriber {
+    Connection *connection;
+    SeatNumber number;        // the client's own for the seat
+    int32_t seen_world_frame; // snapshots leave out what has not changed since
+    size_t assets_offered;    // of its match
+} Subscriber;
+
+// The seat's latest frame.
+Step seat_updates_step_of(const Seat *seat);
+
+void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
+                       Channel channel);
+// Offers the assets that its world has begun to use.
+void seat_updates_assets(Subscriber *subscriber, const Seat *seat);
+void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel channel);
+
+// The scene, and then the latest step.
+void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token);

@@ -63,7 +63,7 @@ GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
 WASM_ONLY_SOURCES := $(call files,client/web/player,*.c)
 # These replace functions of the C library, so they go into programs and never into the library.
 OVERRIDES := common/script/sandbox/libc_interpose.c
-SOURCES := $(filter-out %/main.c $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
+SOURCES := $(filter-out %/main.c client/programs/% $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
                         $(call files,common proto server client,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md lua json txt
@@ -137,7 +137,7 @@ define link
 	@$(LINK) $^ $(1) $(LIBS) -o $@
 endef
 
-$(BUILD)/bin/simtrace: $(call objects,client/cli/main.c) $(PROGRAM_PARTS)
+$(BUILD)/bin/simtrace: $(call objects,client/programs/simtrace.c) $(PROGRAM_PARTS)
 	$(call link)
 
 $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
@@ -146,10 +146,10 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
 	$(call link)
 
-$(BUILD)/bin/simtrace-fetch: $(call objects,client/pubg/fetch/main.c) $(ARCHIVE)
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(ARCHIVE)
 	$(call link,$(FETCH_LIBS))
 
-$(BUILD)/bin/simtrace-play: $(call objects,$(WINDOW_SOURCES)) $(ARCHIVE)
+$(BUILD)/bin/simtrace-play: $(call objects,client/programs/simtrace_play.c $(WINDOW_SOURCES)) $(ARCHIVE)
 	$(call link,$(WINDOW_LIBS))
 
 $(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVE)

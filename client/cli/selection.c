@@ -45,7 +45,7 @@ bool selection_resolve(Selection *selection, const Command *call, Error *error)
 {
     EpisodeFilter choice;
     Source source = {0};
-    bool ok = selection_choice(selection, call, 1, &choice, error) &&
+    bool ok = selection_filter(selection, call, 1, &choice, error) &&
               source_open_store(&source, call->arguments.items[0], choice, error);
     if (ok && choice.name_count == 0 && source.names.count > 0)
         qsort(source.names.items, source.names.count, sizeof(char *), compare_ids);
@@ -57,7 +57,7 @@ bool selection_resolve(Selection *selection, const Command *call, Error *error)
     return ok;
 }
 
-bool selection_choice(const Selection *selection, const Command *call, size_t first_name,
+bool selection_filter(const Selection *selection, const Command *call, size_t first_name,
                       EpisodeFilter *choice, Error *error)
 {
     *choice = (EpisodeFilter){call->arguments.items + first_name,

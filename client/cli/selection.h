@@ -26,7 +26,7 @@ bool selection_resolve(Selection *selection, const Command *call, Error *error);
 // For a command whose episodes, if it names any, start at argument `first_name`. It chooses all if
 // the call chooses none, and fails if the call chooses in two ways. The choice borrows from the
 // call.
-bool selection_choice(const Selection *selection, const Command *call, size_t first_name,
+bool selection_filter(const Selection *selection, const Command *call, size_t first_name,
                       EpisodeFilter *choice, Error *error);
 
 // The table entry of a command that takes --where alone.

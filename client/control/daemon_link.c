@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/dataset/read/source.h"
 #include "client/util/interrupt.h"
+#include "client/util/recording_path.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -258,7 +258,7 @@ static bool attach_unless_stopping(DaemonLink *link, const char *store, Error *e
 
 bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
 {
-    if (!source_check_place_for_store(store, error))
+    if (!recording_path_check_for_store(store, error))
         return false;
     for (int64_t until_ns = clock_now_ns() + HANDOVER_NS; clock_now_ns() < until_ns;
          clock_sleep_ms(RETRY_MS)) {

@@ -22,8 +22,8 @@ typedef struct CheckList {
     void (*on_check)(const Check *check); // may be NULL
 } CheckList;
 
-void examine_installation(CheckList *check_list);
-void examine_store(CheckList *check_list, const char *store);
+void doctor_check_installation(CheckList *check_list);
+void doctor_check_store(CheckList *check_list, const char *store);
 
 // For those two. `remedy` is NULL if the grade is GRADE_OK.
 __attribute__((format(printf, 5, 6))) void checks_add(CheckList *check_list, const char *name,

@@ -66,7 +66,8 @@ static bool check_missing_rows(CheckList *check_list, const char *store, sqlite3
     return ok;
 }
 
-void examine_deletions(CheckList *check_list, const char *store, sqlite3 *database, bool is_served)
+void doctor_check_deletions(CheckList *check_list, const char *store, sqlite3 *database,
+                            bool is_served)
 {
     Error error;
     if (!check_leftovers(check_list, store, database, is_served, &error) ||

@@ -5,4 +5,5 @@
 
 #include "client/doctor/checks.h"
 
-void examine_deletions(CheckList *check_list, const char *store, sqlite3 *database, bool is_served);
+void doctor_check_deletions(CheckList *check_list, const char *store, sqlite3 *database,
+                            bool is_served);

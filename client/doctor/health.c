@@ -41,7 +41,7 @@ typedef struct StoreCheck {
 
 static bool check_database(const StoreCheck *store_check)
 {
-    bool is_sound = store_is_sound(store_check->database, interrupt_has_come);
+    bool is_sound = store_is_sound(store_check->database, interrupt_is_pending);
     struct stat log = {0};
     stat(path_join(store_check->store, STORE_DATABASE "-wal").text, &log);
     if (!is_sound)
@@ -222,7 +222,7 @@ static void check_daemon(const StoreCheck *store_check)
     daemon_link_close(&link);
 }
 
-void examine_store(CheckList *check_list, const char *store)
+void doctor_check_store(CheckList *check_list, const char *store)
 {
     Error error;
     StoreCheck store_check = {check_list, store, store_open_for_reading(store, &error),
@@ -239,7 +239,7 @@ void examine_store(CheckList *check_list, const char *store)
     }
     if (check_database(&store_check)) {
         check_census(&store_check);
-        examine_deletions(check_list, store, store_check.database, store_check.is_served);
+        doctor_check_deletions(check_list, store, store_check.database, store_check.is_served);
         check_latest(&store_check);
     }
     sqlite3_close(store_check.database);

@@ -95,7 +95,7 @@ static void check_recording(CheckList *check_list)
     folder_remove(store);
 }
 
-void examine_installation(CheckList *check_list)
+void doctor_check_installation(CheckList *check_list)
 {
     for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++)
         check_program(check_list, PROGRAMS[i].name, PROGRAMS[i].only_for);

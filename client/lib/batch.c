@@ -1,7 +1,7 @@
 // Steps many lockstep seats at once.
 #include <math.h>
 
-#include "client/dataset/export/split.h"
+#include "client/dataset/split/split.h"
 #include "client/lib/client.h"
 #include "common/base/text.h"
 

@@ -1,7 +1,7 @@
 #include "client/pubg/combat.h"
 
-#include "client/dataset/report/json_safe.h"
 #include "client/pubg/combat.sql.h"
+#include "client/util/json_safe.h"
 #include "common/base/sha256.h"
 
 static bool scratch_failed(const Combat *combat, Error *error)

@@ -133,11 +133,11 @@ static bool write_marker(const Output *output, Error *error)
 // from one that was killed.
 static bool open_workshop(Output *output, Error *error)
 {
-    Path place = output->place, parent = output_place_parent(place);
+    Path place = output->place, parent = output_path_parent(place);
     const char *name = basename(place.text);
     Path workshop = path_format(parent.text, ".%.200s.simtrace-partial", name);
     output->draft = path_join(workshop.text, name);
-    output->anchor = output_place_anchor(parent);
+    output->anchor = output_path_existing_ancestor(parent);
     output->lock = folder_create(workshop.text)
                        ? open(workshop.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                        : -1;
@@ -163,8 +163,8 @@ bool output_open_large_folder(Output *output, const char *path, const char *kind
                               bool (*is_implied)(const char *name), Error *error)
 {
     *output = (Output){.shown = path, .kind = kind, .is_implied = is_implied};
-    return output_place_find(path, &output->place, error) && check_folder_is_ours(output, error) &&
-           open_workshop(output, error);
+    return output_path_resolve(path, &output->place, error) &&
+           check_folder_is_ours(output, error) && open_workshop(output, error);
 }
 
 bool output_open_file(Output *output, const char *path, bool (*may_replace)(const char *path),
@@ -180,14 +180,14 @@ bool output_open_file(Output *output, const char *path, bool (*may_replace)(cons
                            "%s exists, and is not a file that this command writes, so it is left "
                            "as it is. Choose another name",
                            path);
-    return output_place_find(path, &output->place, error) && open_workshop(output, error);
+    return output_path_resolve(path, &output->place, error) && open_workshop(output, error);
 }
 
 bool output_write(const Output *output, const char *name, Span bytes, Error *error)
 {
     Path path = path_join(output->draft.text, name);
     return file_write(path.text, bytes) ||
-           (errno == ENOENT && folder_create(output_place_parent(path).text) &&
+           (errno == ENOENT && folder_create(output_path_parent(path).text) &&
             file_write(path.text, bytes)) ||
            output_failed(output, error);
 }
@@ -202,7 +202,7 @@ static bool swap_in(const Output *output)
     if (renameat2(AT_FDCWD, draft, AT_FDCWD, place, RENAME_EXCHANGE) == 0)
         return true;
     // Some file systems cannot exchange, and there the place is empty for a moment.
-    Path old = path_join(output_place_parent(output->draft).text, ".replaced");
+    Path old = path_join(output_path_parent(output->draft).text, ".replaced");
     if (!folder_remove(old.text) || rename(place, old.text) != 0)
         return false;
     if (rename(draft, place) == 0)
@@ -220,9 +220,9 @@ bool output_finish(Output *output, bool ok, Error *error)
         ok = write_marker(output, error) && check_folder_is_ours(output, error);
     ok = ok && interrupt_check(error) &&
          ((syncfs(output->lock) == 0 && swap_in(output)) || output_failed(output, error));
-    folder_remove(output_place_parent(output->draft).text);
+    folder_remove(output_path_parent(output->draft).text);
     if (!ok)
-        output_place_retract(output_place_parent(output->place), &output->anchor);
+        output_path_remove_empty_parents(output_path_parent(output->place), &output->anchor);
     close(output->lock);
     return ok;
 }

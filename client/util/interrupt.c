@@ -33,7 +33,7 @@ bool interrupt_check(Error *error)
     return !interrupted || error_failed(error, "interrupted");
 }
 
-int interrupt_has_come(void *unused)
+int interrupt_is_pending(void *unused)
 {
     (void)unused;
     return !interrupt_check(&(Error){0});

@@ -11,4 +11,4 @@ void interrupt_catch(void);
 bool interrupt_check(Error *error);
 
 // The same as a callback, which SQLite takes: 1 once one has come.
-int interrupt_has_come(void *unused);
+int interrupt_is_pending(void *unused);

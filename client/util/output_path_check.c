@@ -5,11 +5,11 @@
 #include <libgen.h>
 #include <unistd.h>
 
-#include "client/dataset/read/unreal_format.h"
+#include "client/util/recording_path.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
-Path output_place_parent(Path path)
+Path output_path_parent(Path path)
 {
     Path parent;
     TEXT_COPY(parent.text, dirname(path.text));
@@ -26,7 +26,7 @@ static bool resolve(const char *shown, Path path, Path *place, Error *error)
     if (realpath(path.text, place->text))
         return true;
     int cause = errno;
-    Path named_parent = output_place_parent(path), parent;
+    Path named_parent = output_path_parent(path), parent;
     const char *name = basename(path.text);
     if (cause != ENOENT || text_equal(name, ".") || text_equal(name, ".."))
         return error_input(error, "cannot create %s: %s", shown, strerror(cause));
@@ -47,11 +47,11 @@ static bool check_outside_recordings(const char *shown, Path place, Error *error
     static const char *const STORE_PARTS[] = {STORE_EPISODES, STORE_INCOMING, STORE_ORPHANS,
                                               STORE_LOCK,     STORE_LOG,      (STORE_WAL),
                                               (STORE_SHM),    STORE_HOST,     NULL};
-    for (Path path = place; strlen(path.text) > 1; path = output_place_parent(path)) {
+    for (Path path = place; strlen(path.text) > 1; path = output_path_parent(path)) {
         const char *name = strrchr(path.text, '/') + 1;
         bool is_episode = layout_is_episode_id(name) && holds(path, FOLDER_MANIFEST);
-        if (is_episode || (text_index(STORE_PARTS, name) >= 0 &&
-                           holds(output_place_parent(path), STORE_DATABASE)))
+        if (is_episode ||
+            (text_index(STORE_PARTS, name) >= 0 && holds(output_path_parent(path), STORE_DATABASE)))
             return error_input(error,
                                "%s would be among the files of %s. Choose a place outside %s",
                                shown, is_episode ? "an episode" : "a store", path.text);
@@ -79,7 +79,7 @@ static bool check_can_swap(const char *shown, const Path *place, Error *error)
                        path_join(shown, "out").text);
 }
 
-bool output_place_find_shared(const char *path, Path *place, Error *error)
+bool output_path_resolve_shared(const char *path, Path *place, Error *error)
 {
     Path given;
     if (!path[0] || !TEXT_COPY(given.text, path))
@@ -89,20 +89,20 @@ bool output_place_find_shared(const char *path, Path *place, Error *error)
            check_outside_recordings(path, *place, error);
 }
 
-bool output_place_find(const char *path, Path *place, Error *error)
+bool output_path_resolve(const char *path, Path *place, Error *error)
 {
-    return output_place_find_shared(path, place, error) && check_can_swap(path, place, error);
+    return output_path_resolve_shared(path, place, error) && check_can_swap(path, place, error);
 }
 
-Path output_place_anchor(Path place)
+Path output_path_existing_ancestor(Path place)
 {
     while (strlen(place.text) > 1 && access(place.text, F_OK) != 0)
-        place = output_place_parent(place);
+        place = output_path_parent(place);
     return place;
 }
 
-void output_place_retract(Path place, const Path *anchor)
+void output_path_remove_empty_parents(Path place, const Path *anchor)
 {
     while (strlen(place.text) > strlen(anchor->text) && (rmdir(place.text) == 0 || errno == ENOENT))
-        place = output_place_parent(place);
+        place = output_path_parent(place);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "client/bot/bot_runner.h"
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/control/daemon_link.h"
 #include "client/dataset/read/source.h"
 #include "client/dataset/report/capture_pairs.h"

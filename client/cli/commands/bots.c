@@ -1,4 +1,5 @@
 #include "client/cli/bot_run.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/server_options.h"
 #include "proto/wire/limits.h"
 

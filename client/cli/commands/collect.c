@@ -2,7 +2,8 @@
 #include <sched.h>
 
 #include "client/cli/bot_run.h"
-#include "client/cli/resume.h"
+#include "client/cli/commands/collect_resume.h"
+#include "client/cli/commands/commands.h"
 #include "client/control/daemon_link.h"
 #include "common/base/log.h"
 #include "common/base/text.h"

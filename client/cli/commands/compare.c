@@ -1,5 +1,5 @@
-#include "client/dataset/check/compare.h"
-#include "client/cli/command.h"
+#include "client/dataset/read/compare.h"
+#include "client/cli/commands/commands.h"
 #include "client/dataset/check/check.h"
 #include "common/base/log.h"
 

@@ -1,4 +1,4 @@
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/doctor/checks.h"
 #include "client/util/interrupt.h"
 #include "common/base/text.h"
@@ -40,9 +40,9 @@ bool cli_doctor(Command *call, Error *error)
         return false;
     interrupt_catch();
     CheckList check_list = {.on_check = call->json ? NULL : print_check};
-    examine_installation(&check_list);
+    doctor_check_installation(&check_list);
     if (call->arguments.count > 0 && interrupt_check(error))
-        examine_store(&check_list, call->arguments.items[0]);
+        doctor_check_store(&check_list, call->arguments.items[0]);
     int failures = 0;
     array_for_each (check, &check_list.checks)
         failures += check->grade == GRADE_FAILED;

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/dataset/check/check.h"
 #include "client/dataset/export/unreal_writer.h"
@@ -147,9 +148,9 @@ static bool export_chosen(Command *call, Export *export, Error *error)
     size_t count = export->source.names.count;
     Path place;
     if (!source_check_not_empty(&export->source, error) ||
-        !output_place_find_shared(export->out, &place, error))
+        !output_path_resolve_shared(export->out, &place, error))
         return false;
-    Path anchor = output_place_anchor(place);
+    Path anchor = output_path_existing_ancestor(place);
     int folder = open_out(export, error);
     if (folder < 0)
         return false;
@@ -163,7 +164,7 @@ static bool export_chosen(Command *call, Export *export, Error *error)
               (syncfs(folder) == 0 ||
                error_failed(error, "cannot write %s: %s", export->out, strerror(errno)));
     if (export->written == 0)
-        output_place_retract(place, &anchor);
+        output_path_remove_empty_parents(place, &anchor);
     close(folder);
     if (ok)
         print_summary(call, export);
@@ -184,7 +185,7 @@ bool cli_export_episodes(Command *call, Error *error)
     Selection selection;
     EpisodeFilter choice;
     if (!command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) ||
-        !selection_choice(&selection, call, 2, &choice, error))
+        !selection_filter(&selection, call, 2, &choice, error))
         return false;
     Export export = {.out = call->arguments.items[1], (FolderImages)images, choice.name_count > 0};
     bool ok = source_open(&export.source, call->arguments.items[0], choice, error) &&

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/dataset/transfer/importer.h"
 #include "common/base/log.h"
 #include "common/base/text.h"

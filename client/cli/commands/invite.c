@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"

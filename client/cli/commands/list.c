@@ -1,4 +1,5 @@
-#include "client/cli/queries.sql.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/queries.sql.h"
 #include "client/cli/table.h"
 #include "client/dataset/read/catalog.h"
 #include "client/dataset/read/query.h"

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/match_options.h"
 #include "client/cli/server_options.h"
 #include "client/cli/window_options.h"

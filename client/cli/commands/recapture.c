@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/dataset/transfer/recapturer.h"
 #include "common/base/text.h"
@@ -72,7 +73,7 @@ bool cli_recapture(Command *call, Error *error)
     Selection selection;
     EpisodeFilter choice;
     bool ok = command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) &&
-              selection_choice(&selection, call, 1, &choice, error) &&
+              selection_filter(&selection, call, 1, &choice, error) &&
               (!size || capture_size_parse(size, &options.settings, error));
     options.settings.every = (int32_t)every;
     ok = ok && recapture(call, choice, options, error);

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/episode_arg.h"
 #include "client/dataset/draw/render_export.h"
 #include "common/base/text.h"

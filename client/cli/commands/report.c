@@ -1,9 +1,10 @@
 #include <inttypes.h>
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
-#include "client/dataset/report/json_safe.h"
 #include "client/dataset/report/report.h"
 #include "client/pubg/aggregate_file.h"
+#include "client/util/json_safe.h"
 
 static const Usage USAGE = {
     "simtrace report",

@@ -1,6 +1,6 @@
 // `scenario list` and `scenario show`. The shipped scenarios are built into simtraced, so they ask
 // that program.
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/doctor/subprocess.h"
 #include "common/base/text.h"
 

@@ -1,5 +1,5 @@
-#include "client/cli/command.h"
-#include "client/cli/script_run.lua.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/script_run.lua.h"
 #include "client/cli/source_file.h"
 #include "common/asset/asset_cache.h"
 #include "common/asset/import.h"

@@ -1,3 +1,4 @@
+#include "client/cli/commands/commands.h"
 #include "client/cli/table.h"
 #include "client/dataset/read/query.h"
 #include "common/store/store.h"

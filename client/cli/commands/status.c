@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/control/daemon_link.h"
 
 static const Usage USAGE = {

@@ -1,4 +1,4 @@
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/control/daemon_link.h"
 
 static const Usage USAGE = {

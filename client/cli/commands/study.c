@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/invite.h"
 #include "client/cli/commands/study.sql.h"
 #include "client/cli/table.h"

@@ -1,5 +1,5 @@
 // study invite. A participant's invite is an ordinary one, made out to their pseudonym.
-#include "client/cli/command.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/invite.h"
 #include "client/cli/commands/study.h"
 #include "client/cli/commands/study.sql.h"

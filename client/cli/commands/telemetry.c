@@ -1,7 +1,7 @@
 #include "client/cli/commands/telemetry.h"
 
-#include "client/dataset/export/json_text.h"
 #include "client/pubg/aggregate_file.h"
+#include "client/util/json_text.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 

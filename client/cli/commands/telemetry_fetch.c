@@ -1,3 +1,4 @@
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/telemetry.h"
 #include "client/pubg/fetch/fetch.h"
 #include "common/base/log.h"

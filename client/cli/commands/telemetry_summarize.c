@@ -1,3 +1,4 @@
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/telemetry.h"
 
 static const Usage USAGE = {

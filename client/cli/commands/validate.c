@@ -1,3 +1,4 @@
+#include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/dataset/check/check.h"
 #include "client/util/parallel.h"
@@ -139,7 +140,7 @@ bool cli_validate(Command *call, Error *error)
     Selection selection;
     EpisodeFilter choice;
     if (!command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) ||
-        !selection_choice(&selection, call, 1, &choice, error))
+        !selection_filter(&selection, call, 1, &choice, error))
         return false;
     Validation validation = {call};
     bool ok = source_open(&validation.source, call->arguments.items[0], choice, error) &&

@@ -1,6 +1,8 @@
 #include "client/dataset/draw/video.h"
 
+#include "client/cli/commands/commands.h"
 #include "client/cli/episode_arg.h"
+#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_video.h"
 #include "client/util/atomic_output.h"
@@ -72,6 +74,24 @@ static bool film_episode(Command *call, CaptureSettings size, Error *error)
     return ok;
 }
 
+static bool load_players(MatchVideo *film, const Source *source, Error *error)
+{
+    LoadedEpisode loaded = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->names.count; i++) {
+        source_read(source, source->names.items[i], &loaded);
+        check_rows(&loaded);
+        const EpisodeRow *row = &loaded.episode.row;
+        ok = loaded_episode_is_valid(&loaded, ERROR_FAILED, error) &&
+             (!episode_is_foreign(row) ||
+              error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
+        if (ok)
+            match_video_add_player(film, &loaded.episode);
+    }
+    loaded_episode_free(&loaded);
+    return ok;
+}
+
 static bool film_match(Command *call, CaptureSettings size, Error *error)
 {
     const char *const *arguments = call->arguments.items;
@@ -79,13 +99,14 @@ static bool film_match(Command *call, CaptureSettings size, Error *error)
     MatchVideo film = {0};
     Output output;
     bool ok = source_open(&source, arguments[0], (EpisodeFilter){arguments + 1, 1}, error) &&
-              match_film_load(&film, &source, size, error) && open_output(call, &output, error) &&
-              output_finish(&output, match_film_write(&film, output.draft.text, error), error);
+              load_players(&film, &source, error) && match_video_lay_out(&film, size, error) &&
+              open_output(call, &output, error) &&
+              output_finish(&output, match_video_write(&film, output.draft.text, error), error);
     if (ok)
         print_result(call,
                      (Summary){"match_id", arguments[1], film.frame_count, film.width, film.height},
                      &output);
-    match_film_free(&film);
+    match_video_free(&film);
     source_close(&source);
     return ok;
 }

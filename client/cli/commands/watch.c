@@ -1,3 +1,4 @@
+#include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/cli/server_options.h"
 #include "client/cli/window_options.h"

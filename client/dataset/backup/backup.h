@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "client/dataset/backup/backup_images.h"
 #include "common/base/error.h"
 
 typedef struct BackupPlan {
@@ -11,15 +12,6 @@ typedef struct BackupPlan {
     const char *reuse; // a backup to share unchanged images with; NULL for the one being replaced
     bool is_full;      // it shares none
 } BackupPlan;
-
-// What became of a frame's pair of images.
-typedef enum ImageCopyResult {
-    IMAGE_SHARED, // unchanged since the earlier backup, so only linked
-    IMAGE_COPIED, // and found to have the recorded pixels
-    IMAGE_MENDED, // missing or damaged in the store, but drawn again or found in the earlier backup
-    IMAGE_UNSOUND, // the same, and beyond mending; whatever is there is copied
-    IMAGE_FATES,
-} ImageCopyResult;
 
 typedef struct BackupTotals {
     int64_t episodes, cut_short; // the second were recording, and are `incomplete` in the copy

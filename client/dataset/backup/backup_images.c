@@ -17,7 +17,7 @@ typedef struct BackupImages {
     const Output *output;
     Source copy;
     struct stat folder_model, file_model;
-    BackupTotals *totals;
+    int64_t *counts; // by ImageCopyResult
 } BackupImages;
 
 typedef struct BackupWorker {
@@ -218,7 +218,7 @@ static bool count_fates(void *context, void *memory, size_t index, Error *error)
 {
     (void)index, (void)error;
     for (ImageCopyResult fate = 0; fate < IMAGE_FATES; fate++)
-        ((BackupImages *)context)->totals->images[fate] += ((BackupWorker *)memory)->fates[fate];
+        ((BackupImages *)context)->counts[fate] += ((BackupWorker *)memory)->fates[fate];
     return true;
 }
 
@@ -236,9 +236,9 @@ static void cleanup_worker(void *memory)
 }
 
 bool backup_images_copy(const char *store, const char *earlier, const Output *output,
-                        BackupTotals *totals, Error *error)
+                        int64_t counts[IMAGE_FATES], Error *error)
 {
-    BackupImages copier = {store, earlier, output, .totals = totals};
+    BackupImages copier = {store, earlier, output, .counts = counts};
     const char *draft = output->draft.text;
     if (stat(draft, &copier.folder_model) != 0 ||
         stat(path_join(draft, STORE_DATABASE).text, &copier.file_model) != 0 ||

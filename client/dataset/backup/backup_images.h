@@ -2,9 +2,17 @@
 // pixel hash in the backup's own rows.
 #pragma once
 
-#include "client/dataset/backup/backup.h"
 #include "client/util/atomic_output.h"
+
+// What became of a frame's pair of images.
+typedef enum ImageCopyResult {
+    IMAGE_SHARED, // unchanged since the earlier backup, so only linked
+    IMAGE_COPIED, // and found to have the recorded pixels
+    IMAGE_MENDED, // missing or damaged in the store, but drawn again or found in the earlier backup
+    IMAGE_UNSOUND, // the same, and beyond mending; whatever is there is copied
+    IMAGE_FATES,
+} ImageCopyResult;
 
 // Fills the draft, which has its database. `earlier` is a backup to share with, or NULL.
 bool backup_images_copy(const char *store, const char *earlier, const Output *output,
-                        BackupTotals *totals, Error *error);
+                        int64_t counts[IMAGE_FATES], Error *error);

@@ -4,7 +4,7 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/draw/frame_images.h"
 #include "client/dataset/draw/scene_playback.h"
-#include "client/dataset/export/json_text.h"
+#include "client/dataset/export/event_json.h"
 
 LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id, Error *error)
 {
@@ -40,7 +40,7 @@ static BindingFrame start_row(const Episode *episode)
             row.state[i] = NAN;
         return row;
     }
-    FrameRow start = stage_start_row(stage);
+    FrameRow start = scene_playback_start_row(stage);
     features_of_state(&start, row.state);
     scene_playback_destroy(stage);
     return row;
@@ -69,7 +69,7 @@ void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame, in
                             Bytes *text)
 {
     C_LOCALE_SCOPE;
-    json_text_events(text, &loaded->episode, first_frame, last_frame);
+    event_json_list(text, &loaded->episode, first_frame, last_frame);
 }
 
 void binding_bytes_free(Bytes *bytes)
@@ -117,5 +117,5 @@ bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *
         .context = &next,
         .take = put_picture,
     };
-    return projector_run_here(&projection, error);
+    return frame_images_run_serially(&projection, error);
 }

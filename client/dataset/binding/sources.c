@@ -22,7 +22,7 @@ void binding_source_close(Source *source)
 
 void binding_source_rest(const Source *source)
 {
-    source_rest(source);
+    source_close_idle_connections(source);
 }
 
 bool binding_source_is_store(const Source *source)

@@ -1,6 +1,6 @@
 #include "client/dataset/draw/depth_colormap.h"
 
-void depth_colormap_mix(DepthColormap *shades)
+void depth_colormap_init(DepthColormap *shades)
 {
     static const Color STOPS[] = {
         {255, 244, 196}, {250, 170, 84}, {208, 84, 96}, {112, 56, 132}, {36, 40, 92},

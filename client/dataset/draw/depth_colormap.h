@@ -10,7 +10,7 @@ typedef struct DepthColormap {
     Color colors[DEPTH_SHADE_COUNT]; // nearest first
 } DepthColormap;
 
-void depth_colormap_mix(DepthColormap *shades);
+void depth_colormap_init(DepthColormap *shades);
 
 // Writes one pixel, which is black where there is no surface.
 static inline void depth_colormap_put(const DepthColormap *shades, uint16_t depth, uint8_t *rgb)

@@ -240,7 +240,7 @@ bool frame_images_run(const ImageRequest *projection, Error *error)
     return frame_images_can_run(projection, error) && parallel_run(&job, error);
 }
 
-bool projector_run_here(const ImageRequest *projection, Error *error)
+bool frame_images_run_serially(const ImageRequest *projection, Error *error)
 {
     ImageWorker worker = {0};
     bool ok = frame_images_can_run(projection, error);

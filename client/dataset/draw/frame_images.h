@@ -51,7 +51,7 @@ bool frame_images_can_run(const ImageRequest *projection, Error *error);
 bool frame_images_run(const ImageRequest *projection, Error *error);
 
 // The same for its `frames`, on the calling thread.
-bool projector_run_here(const ImageRequest *projection, Error *error);
+bool frame_images_run_serially(const ImageRequest *projection, Error *error);
 
 // The table for a segmentation image: an object from each value, as text, to its actor's name.
 // The episode is not foreign.

@@ -67,7 +67,8 @@ static void draw_action(const Overlay *overlay, Rect view, const FrameRow *now)
             overlay, (Rect){inset, inset, view.width - 2 * inset, view.height - 2 * inset}, ALARM);
 }
 
-void match_letter_view(const Overlay *overlay, Rect view, const Episode *player, int32_t sim_frame)
+void match_overlay_draw_view(const Overlay *overlay, Rect view, const Episode *player,
+                             int32_t sim_frame)
 {
     if (sim_frame >= 0 && sim_frame < player->row.frame_count) {
         draw_action(overlay, view, &player->rows.frames.items[sim_frame]);
@@ -83,8 +84,8 @@ void match_letter_view(const Overlay *overlay, Rect view, const Episode *player,
     overlay_text(overlay, 4, 3, label.text, ink_of_team(player->row.team));
 }
 
-void match_letter_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
-                        int32_t world_frame)
+void match_overlay_draw_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
+                              int32_t world_frame)
 {
     size_t count = 0;
     while (count < kills->count && kills->items[count].world_frame <= world_frame)

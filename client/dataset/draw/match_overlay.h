@@ -26,8 +26,9 @@ typedef struct PlayerLabel {
 PlayerLabel player_label(const Episode *player, int32_t sim_frame);
 
 // The frame may be before the episode or after it.
-void match_letter_view(const Overlay *overlay, Rect view, const Episode *player, int32_t sim_frame);
+void match_overlay_draw_view(const Overlay *overlay, Rect view, const Episode *player,
+                             int32_t sim_frame);
 
 // Covers MATCH_STRIP_WIDTH by MATCH_STRIP_HEIGHT dots.
-void match_letter_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
-                        int32_t world_frame);
+void match_overlay_draw_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
+                              int32_t world_frame);

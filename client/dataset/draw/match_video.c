@@ -1,6 +1,5 @@
 #include "client/dataset/draw/match_video.h"
 
-#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_overlay.h"
 #include "client/dataset/draw/scene_playback.h"
@@ -19,9 +18,11 @@ static int32_t end_of(const Episode *episode)
     return episode->row.first_world_frame + episode->row.frame_count;
 }
 
-static void add_player(MatchVideo *film, Episode *episode)
+void match_video_add_player(MatchVideo *film, Episode *episode)
 {
     size_t shorter = film->players.count;
+    if (shorter == 0 || episode->row.first_world_frame < film->first_world_frame)
+        film->first_world_frame = episode->row.first_world_frame;
     array_push(&film->players, *episode);
     *episode = (Episode){0};
     if (shorter == 0)
@@ -35,8 +36,9 @@ static void add_player(MatchVideo *film, Episode *episode)
     array_free(&players[shorter].rows.actions);
 }
 
-static bool lay_out(MatchVideo *film, CaptureSettings size, Error *error)
+bool match_video_lay_out(MatchVideo *film, CaptureSettings size, Error *error)
 {
+    film->frame_count = end_of(&film->players.items[film->longest]) - film->first_world_frame;
     int count = (int)film->players.count, columns = (int)ceil(sqrt(count));
     int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
     size = capture_settings_or(size, (CaptureSettings){default_width, default_width * 9 / 16});
@@ -56,29 +58,7 @@ static bool lay_out(MatchVideo *film, CaptureSettings size, Error *error)
                        count, size.width, size.height, film->width, film->height, SIDE_MAX);
 }
 
-bool match_film_load(MatchVideo *film, const Source *source, CaptureSettings size, Error *error)
-{
-    LoadedEpisode loaded = {0};
-    bool ok = true;
-    film->first_world_frame = INT32_MAX;
-    for (size_t i = 0; ok && i < source->names.count; i++) {
-        source_read(source, source->names.items[i], &loaded);
-        check_rows(&loaded);
-        const EpisodeRow *row = &loaded.episode.row;
-        ok = loaded_episode_is_valid(&loaded, ERROR_FAILED, error) &&
-             (!episode_is_foreign(row) ||
-              error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
-        film->first_world_frame = MIN(film->first_world_frame, row->first_world_frame);
-        if (ok)
-            add_player(film, &loaded.episode);
-    }
-    loaded_episode_free(&loaded);
-    if (ok)
-        film->frame_count = end_of(&film->players.items[film->longest]) - film->first_world_frame;
-    return ok && lay_out(film, size, error);
-}
-
-void match_film_free(MatchVideo *film)
+void match_video_free(MatchVideo *film)
 {
     array_for_each (player, &film->players)
         episode_free(player);
@@ -151,14 +131,15 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
         }
         Overlay view = overlay_within(&pixels, place);
         view.scale = MAX(place.width / 320, 1);
-        match_letter_view(&view, (Rect){0, 0, place.width / view.scale, place.height / view.scale},
-                          player, frame);
+        match_overlay_draw_view(&view,
+                                (Rect){0, 0, place.width / view.scale, place.height / view.scale},
+                                player, frame);
     }
     int strip_height = MATCH_STRIP_HEIGHT * film->scale;
     Overlay strip =
         overlay_within(&pixels, (Rect){0, film->height - strip_height, film->width, strip_height});
     strip.scale = film->scale;
-    match_letter_strip(&strip, longest->match_id, &shoot->kills, world_frame);
+    match_overlay_draw_strip(&strip, longest->match_id, &shoot->kills, world_frame);
     return true;
 }
 
@@ -178,7 +159,7 @@ static void cleanup(void *own)
     array_free(&worker->frame);
 }
 
-bool match_film_write(const MatchVideo *film, const char *path, Error *error)
+bool match_video_write(const MatchVideo *film, const char *path, Error *error)
 {
     MatchVideoJob shoot = {film};
     if (!ffmpeg_start(&shoot.ffmpeg, film->width, film->height, path, error))

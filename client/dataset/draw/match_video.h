@@ -11,10 +11,13 @@ typedef struct MatchVideo {
     int width, height, scale; // of the video in pixels, and of its lettering
 } MatchVideo;
 
-// Reads the source's chosen episodes, which are of one match. `size` is that of each view, and zero
-// means the default. The film starts zeroed. Free it in any case.
-bool match_film_load(MatchVideo *film, const Source *source, CaptureSettings size, Error *error);
-void match_film_free(MatchVideo *film);
+// The video starts zeroed, and must be freed in any case. It takes over each episode of one match,
+// which has passed check_rows and is not foreign.
+void match_video_add_player(MatchVideo *film, Episode *episode);
+
+// Call it after the last player. `size` is that of each view, and zero means the default.
+bool match_video_lay_out(MatchVideo *film, CaptureSettings size, Error *error);
+void match_video_free(MatchVideo *film);
 
 // As video_write.
-bool match_film_write(const MatchVideo *film, const char *path, Error *error);
+bool match_video_write(const MatchVideo *film, const char *path, Error *error);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/dataset/export/json_text.h"
 #include "client/util/atomic_output.h"
+#include "client/util/json_text.h"
 #include "common/render/renderer.h"
 
 #define INDEX_NAME "render.json"

@@ -63,7 +63,7 @@ const Scene *scene_playback_seek(ScenePlayback *stage, int32_t sim_frame)
     return &stage->scene;
 }
 
-FrameRow stage_start_row(ScenePlayback *stage)
+FrameRow scene_playback_start_row(ScenePlayback *stage)
 {
     FrameRow start = {.sim_frame = SCENE_PLAYBACK_START, .state = stage->episode->row.start};
     start.goal_relative_cm =

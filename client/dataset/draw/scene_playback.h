@@ -18,7 +18,7 @@ void scene_playback_destroy(ScenePlayback *stage);
 const Scene *scene_playback_seek(ScenePlayback *stage, int32_t sim_frame);
 
 // The state before frame 0 as a row, whose action is zero.
-FrameRow stage_start_row(ScenePlayback *stage);
+FrameRow scene_playback_start_row(ScenePlayback *stage);
 
 // Draws the pawn's view at the image's size.
 void scene_playback_draw(ScenePlayback *stage, int32_t sim_frame, Image *image);

@@ -123,7 +123,7 @@ bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *
 
     Progress progress = progress_start((int64_t)frame_images_count(episode, film.every), "images");
     projection.progress = &progress;
-    depth_colormap_mix(&film.shades);
+    depth_colormap_init(&film.shades);
     film.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
     film.frame.items = memory_new(film.frame.count, 1);
     bool ok = frame_images_run(&projection, error);

@@ -2,8 +2,8 @@
 // chosen or not, so that no filter can move a layout to another split.
 #pragma once
 
-#include "client/dataset/export/split.h"
 #include "client/dataset/read/source.h"
+#include "client/dataset/split/split.h"
 
 // Fills in a placement, without its `layout_hash`, for each of the episodes that are to be used.
 bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_seed,

@@ -2,8 +2,20 @@
 // others. It keeps a few bytes about each, and the second pass reads them again.
 #pragma once
 
-#include "client/dataset/export/training_options.h"
+#include "client/dataset/export/training_filter.h"
 #include "client/dataset/read/source.h"
+#include "client/dataset/split/split.h"
+#include "client/util/atomic_output.h"
+
+// What every training export is told: which episodes count, and how they are split.
+
+typedef struct TrainingOptions {
+    SplitRule rule;
+    int64_t split_seed;
+    TrainingFilter filter;
+    bool skip_invalid; // otherwise an invalid episode fails the export
+    bool allow_empty;  // otherwise it fails if no episode is usable
+} TrainingOptions;
 
 typedef struct PlanEntry {
     const char *name;
@@ -53,7 +65,7 @@ void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus verd
 bool export_plan_finish(ExportPlan *plan, Error *error);
 
 // How many of its wanted actions follow a frame, which frame 0's does not.
-int64_t roster_transition_count(const PlanEntry *entry);
+int64_t plan_entry_transition_count(const PlanEntry *entry);
 
 // How many were left out for each reason: "2 input_replay, 1 invalid".
 typedef struct ExportCounts {
@@ -65,3 +77,26 @@ ExportCounts export_plan_count(const ExportPlan *plan);
 // Fails if the episode is no longer what the survey checked. Any thread may call it.
 bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
                             Error *error);
+
+// What every training export says about its episodes, in dataset.json and left_out.jsonl.
+
+#define DATASET_FILE "dataset.json"
+#define LEFT_OUT_FILE "left_out.jsonl"
+
+// Each takes a roster that is settled.
+
+// The rule, each used seed's split, and the number of episodes in each split.
+json_t *plan_json_split(const ExportPlan *plan);
+
+// An object from split to count. Like Unreal SimTrace's, it has no entry for an empty split.
+json_t *plan_json_split_counts(const int64_t counts[SPLIT_COUNT]);
+
+// Adds the keys that describe the source, and which of its episodes were used.
+void plan_json_add_source(const ExportPlan *plan, json_t *dataset);
+
+// Writes dataset.json, and left_out.jsonl with a line for each episode that is not used.
+bool plan_json_write(const ExportPlan *plan, const json_t *dataset, const Output *output,
+                     Error *error);
+
+// An object from each reason for leaving out to its count.
+json_t *plan_json_left_out_counts(const ExportPlan *plan);

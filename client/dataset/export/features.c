@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "client/dataset/export/json_text.h"
+#include "client/util/json_text.h"
 
 static const char *const STATE_NAMES[STATE_FEATURES] = {
     "position_x_cm",    "position_y_cm",      "position_z_cm",      "rotation_pitch_deg",

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "client/dataset/export/split.h"
+#include "client/dataset/split/split.h"
 #include "common/model/rows.h"
 
 #define STATE_FEATURES 12

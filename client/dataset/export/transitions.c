@@ -1,13 +1,286 @@
-// Unreal SimTrace's checker refuses a dataset.json with any key more or less than it has here.
 #include "client/dataset/export/transitions.h"
 
 #include <errno.h>
 
-#include "client/dataset/export/export_plan_json.h"
+#include "client/dataset/export/event_json.h"
 #include "client/dataset/export/features.h"
-#include "client/dataset/export/index_writer.h"
+#include "client/dataset/export/hashed_file.h"
+#include "client/util/json_text.h"
+#include "client/util/parallel.h"
 #include "common/base/map.h"
 #include "common/store/layout.h"
+
+// Lines
+//
+// The text of the training index, a piece of an episode at a time.
+
+#define TRANSITIONS_SCHEMA_VERSION 1
+
+// The most lines in a piece. They take about 2 MB, and an ordinary episode fits in one.
+#define PIECE_LINES 2048
+
+typedef enum IndexFile {
+    INDEX_TRANSITIONS,
+    INDEX_SENSOR_POLICY, // the lines whose first frame has images, and led to a decision
+    INDEX_FILE_COUNT,
+} IndexFile;
+
+// A zeroed one is empty.
+typedef struct TransitionLines {
+    Bytes text[INDEX_FILE_COUNT];
+    int64_t counts[INDEX_FILE_COUNT];
+} TransitionLines;
+
+// Numbers are slow to format, so text that comes twice is kept.
+typedef struct LineCache {
+    const Episode *episode;
+    Bytes identity; // the keys that every line of the episode shares
+    Bytes state;    // one line's outcome is the next one's observation
+    size_t next_event;
+} LineCache;
+
+// The frame that the first exported action follows.
+static int32_t first_observation(const PlanEntry *entry)
+{
+    return MAX(entry->spans.items[0].first, 1) - 1;
+}
+
+static size_t transition_lines_piece_count(const PlanEntry *entry)
+{
+    return (size_t)(entry->frame_count - first_observation(entry) - 1 + PIECE_LINES - 1) /
+           PIECE_LINES;
+}
+
+static void put_step(Bytes *out, LineCache *cache, const FrameRow *outcome)
+{
+    bytes_format(out,
+                 ",\"observation_sim_frame\":%d,\"action_sim_frame\":%d,\"outcome_sim_frame\":%d"
+                 ",\"observation_state\":",
+                 outcome->sim_frame - 1, outcome->sim_frame, outcome->sim_frame);
+    bytes_append(out, cache->state.items, cache->state.count);
+    bytes_append_text(out, ",\"action\":");
+    features_put_action(out, outcome->action);
+    cache->state.count = 0;
+    features_put_state(&cache->state, outcome);
+    bytes_append_text(out, ",\"outcome_state\":");
+    bytes_append(out, cache->state.items, cache->state.count);
+}
+
+static void put_paths(Bytes *out, const EpisodeRow *row, const CaptureRow *capture)
+{
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
+        bytes_format(out, ",\"%s_path\":", SENSOR_NAMES[sensor]);
+        if (capture)
+            bytes_format(out, "\"%s/%s\"", row->episode_id,
+                         layout_image_name(sensor, capture->sim_frame).text);
+        else
+            bytes_append_text(out, "null");
+    }
+}
+
+static void put_result(Bytes *out, LineCache *cache, const FrameRow *outcome)
+{
+    bytes_format(out, ",\"collision\":%s,\"combat_events\":", json_text_flag(outcome->collision));
+    event_json_combat_list(out, cache->episode, outcome->sim_frame, &cache->next_event);
+    array_push(out, ',');
+    features_put_ending(out, &cache->episode->row, outcome);
+    bytes_format(out, ",\"input_source\":\"%s\"", outcome->filled ? "filled" : "client");
+    bytes_format(out,
+                 ",\"cut\":%s,\"steered\":%s,\"applied_action\":", json_text_flag(outcome->cut),
+                 json_text_flag(outcome->steered));
+    features_put_action(out, frame_applied_action(outcome));
+    bytes_append_text(out, ",\"events\":");
+    event_json_list_as_string(out, cache->episode, outcome->sim_frame, outcome->sim_frame);
+}
+
+static void add_line(TransitionLines *lines, LineCache *cache, const FrameRow *outcome,
+                     bool is_decision)
+{
+    const EpisodeRow *row = &cache->episode->row;
+    const CaptureRow *capture = episode_find_capture(cache->episode, outcome->sim_frame - 1);
+    Bytes *out = &lines->text[INDEX_TRANSITIONS];
+    size_t start = out->count;
+
+    bytes_format(out, "{\"schema_version\":%d,\"transition_id\":\"%s:%06d\",",
+                 TRANSITIONS_SCHEMA_VERSION, row->episode_id, outcome->sim_frame);
+    bytes_append(out, cache->identity.items, cache->identity.count);
+    put_step(out, cache, outcome);
+    put_paths(out, row, capture);
+    put_result(out, cache, outcome);
+    bytes_format(out, ",\"decision\":%s}\n", json_text_flag(is_decision));
+
+    lines->counts[INDEX_TRANSITIONS]++;
+    if (capture && is_decision) {
+        bytes_append(&lines->text[INDEX_SENSOR_POLICY], out->items + start, out->count - start);
+        lines->counts[INDEX_SENSOR_POLICY]++;
+    }
+}
+
+// Replaces the lines with that piece of an episode, which is valid and complete.
+static void transition_lines_format(TransitionLines *lines, const Episode *episode,
+                                    const PlanEntry *entry, size_t piece)
+{
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
+        lines->text[file].count = 0;
+        lines->counts[file] = 0;
+    }
+    const FrameRow *frames = episode->rows.frames.items;
+    int32_t first = first_observation(entry) + (int32_t)piece * PIECE_LINES;
+    int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
+
+    LineCache cache = {episode, .next_event = event_json_first_index(episode, first + 1)};
+    features_put_identity(&cache.identity, &episode->row, entry->placement.split);
+    array_for_each (span, &entry->spans) {
+        int32_t from = MAX(span->first, first + 1), to = MIN(span->last, last);
+        if (from > to)
+            continue;
+        cache.state.count = 0;
+        features_put_state(&cache.state, &frames[from - 1]);
+        for (int32_t frame = from; frame <= to; frame++)
+            add_line(lines, &cache, &frames[frame], action_span_is_decision(span, frame - 1));
+    }
+    array_free(&cache.identity);
+    array_free(&cache.state);
+}
+
+static void transition_lines_free(TransitionLines *lines)
+{
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++)
+        array_free(&lines->text[file]);
+}
+
+// Files
+//
+// The second pass of the training index: streams its two files.
+
+typedef struct IndexTotals {
+    Sha256Text sha256;
+    int64_t lines, lines_by_split[SPLIT_COUNT];
+} IndexTotals;
+
+// By IndexFile.
+static const char *const INDEX_FILE_NAMES[] = {"transitions.jsonl", "sensor_policy.jsonl"};
+
+typedef struct Writer {
+    const ExportPlan *plan;
+    HashedFile files[INDEX_FILE_COUNT];
+    IndexTotals *totals;
+    Progress progress;
+} Writer;
+
+// What the cores share out: either short episodes, one each, or the pieces of one long episode.
+typedef struct WorkBatch {
+    Writer *writer;
+    PlanEntry *const *entries;
+    const Episode *long_episode;
+} WorkBatch;
+
+typedef struct IndexWorker {
+    LoadedEpisode loaded;
+    TransitionLines lines;
+    Split split;
+} IndexWorker;
+
+static bool format_short_episode(void *context, void *own, size_t index, Error *error)
+{
+    const WorkBatch *stretch = context;
+    const PlanEntry *entry = stretch->entries[index];
+    IndexWorker *worker = own;
+    if (!export_plan_read_again(stretch->writer->plan, entry, &worker->loaded, error))
+        return false;
+    worker->split = entry->placement.split;
+    transition_lines_format(&worker->lines, &worker->loaded.episode, entry, 0);
+    return true;
+}
+
+static bool format_piece(void *context, void *own, size_t piece, Error *error)
+{
+    (void)error;
+    const WorkBatch *stretch = context;
+    IndexWorker *worker = own;
+    worker->split = stretch->entries[0]->placement.split;
+    transition_lines_format(&worker->lines, stretch->long_episode, stretch->entries[0], piece);
+    return true;
+}
+
+static bool write_lines(void *context, void *own, size_t index, Error *error)
+{
+    (void)index;
+    Writer *writer = ((WorkBatch *)context)->writer;
+    const IndexWorker *worker = own;
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
+        hashed_file_write(&writer->files[file], bytes_span(&worker->lines.text[file]));
+        if (!hashed_file_check(&writer->files[file], error))
+            return false;
+        writer->totals[file].lines += worker->lines.counts[file];
+        writer->totals[file].lines_by_split[worker->split] += worker->lines.counts[file];
+    }
+    progress_update(&writer->progress, writer->totals[INDEX_TRANSITIONS].lines, 0);
+    return true;
+}
+
+static void clear_worker(void *own)
+{
+    IndexWorker *worker = own;
+    loaded_episode_free(&worker->loaded);
+    transition_lines_free(&worker->lines);
+}
+
+static bool share_out(WorkBatch stretch, size_t count, ParallelStep *format, Error *error)
+{
+    return parallel_run(
+        &(Parallel){count, &stretch, sizeof(IndexWorker), format, write_lines, clear_worker},
+        error);
+}
+
+static bool write_long_episode(Writer *writer, PlanEntry *const *entry, Error *error)
+{
+    LoadedEpisode loaded = {0};
+    bool ok = export_plan_read_again(writer->plan, *entry, &loaded, error) &&
+              share_out((WorkBatch){writer, entry, &loaded.episode},
+                        transition_lines_piece_count(*entry), format_piece, error);
+    loaded_episode_free(&loaded);
+    return ok;
+}
+
+static bool write_episodes(Writer *writer, Error *error)
+{
+    PlanEntry *const *next = writer->plan->used.items;
+    PlanEntry *const *end = next + writer->plan->used.count;
+    while (next < end) {
+        PlanEntry *const *first = next;
+        while (next < end && transition_lines_piece_count(*next) == 1)
+            next++;
+        if (!share_out((WorkBatch){writer, first}, (size_t)(next - first), format_short_episode,
+                       error) ||
+            (next < end && !write_long_episode(writer, next++, error)))
+            return false;
+    }
+    return true;
+}
+
+// The roster is settled. With no output it only takes the totals, which start zeroed.
+static bool index_write(const ExportPlan *plan, const Output *output,
+                        IndexTotals totals[INDEX_FILE_COUNT], Error *error)
+{
+    int64_t line_count = 0;
+    array_for_each (entry, &plan->used)
+        line_count += plan_entry_transition_count(*entry);
+    Writer writer = {plan, .totals = totals, .progress = progress_start(line_count, "transitions")};
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++)
+        hashed_file_open(&writer.files[file], output, INDEX_FILE_NAMES[file]);
+
+    bool ok = write_episodes(&writer, error);
+    progress_erase(&writer.progress);
+    for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
+        hashed_file_close(&writer.files[file]);
+        totals[file].sha256 = writer.files[file].sha256;
+        ok = ok && hashed_file_check(&writer.files[file], error);
+    }
+    return ok;
+}
+
+// dataset.json
 
 static const char *const INDEX_KEYS[] = {"transitions", "sensor_policy"};
 

@@ -1,11 +1,381 @@
 #include "client/dataset/export/webdataset.h"
 
-#include "client/dataset/export/export_plan_json.h"
+#include <pthread.h>
+
+#include "client/dataset/draw/scene_playback.h"
+#include "client/dataset/export/event_json.h"
 #include "client/dataset/export/features.h"
-#include "client/dataset/export/sample_steps.h"
-#include "client/dataset/export/sample_text.h"
+#include "client/dataset/export/tar_file.h"
+#include "client/dataset/export/training_filter.h"
+#include "client/dataset/split/split.h"
+#include "client/util/atomic_output.h"
+#include "client/util/json_text.h"
+#include "client/util/parallel.h"
+#include "common/base/text.h"
 #include "common/render/renderer.h"
+#include "common/store/episode.h"
 #include "proto/messages/recording_options.h"
+
+// Steps
+//
+// Divides an episode's wanted actions among the samples of a shard.
+
+typedef Array(int32_t) FrameNumbers;
+
+// A sample has the image of `observed[i]`, and the actions from the next frame up to `outcomes[i]`.
+typedef struct SampleSteps {
+    FrameNumbers observed, outcomes;
+} SampleSteps;
+
+static void add_span(SampleSteps *steps, const ActionSpan *span, int32_t frame_count, int32_t every)
+{
+    int32_t zero = span->frame_skip > 1 ? span->origin : 0;
+    int32_t observed = MAX(span->first - 1, zero);
+    // After a filled frame, the next whole step.
+    if (span->first - 1 > span->origin)
+        observed = zero + (observed - zero + every - 1) / every * every;
+    while (observed < span->last) {
+        int32_t outcome = MIN(zero + ((observed - zero) / every + 1) * every, frame_count - 1);
+        if (outcome > span->last)
+            break;
+        array_push(&steps->observed, observed);
+        array_push(&steps->outcomes, outcome);
+        observed = outcome;
+    }
+}
+
+// With a frame skip, steps count from the first frame that the player saw. Otherwise they count
+// from frame 0, as recorded images do. A step is short only at the episode's end, or where a branch
+// takes over between two images.
+static SampleSteps sample_steps(const ActionSpans *spans, int32_t frame_count, int32_t every)
+{
+    SampleSteps steps = {0};
+    array_for_each (span, spans)
+        add_span(&steps, span, frame_count, every);
+    return steps;
+}
+
+static void sample_steps_free(SampleSteps *steps)
+{
+    array_free(&steps->observed);
+    array_free(&steps->outcomes);
+}
+
+static size_t sample_steps_count(const ActionSpans *spans, int32_t frame_count, int32_t every)
+{
+    SampleSteps steps = sample_steps(spans, frame_count, every);
+    size_t count = steps.observed.count;
+    sample_steps_free(&steps);
+    return count;
+}
+
+// Samples
+//
+// The JSON member of each sample in a shard: the state at an image, and all that happened from
+// there to the next image (docs/training.md).
+
+#define SAMPLE_SCHEMA_VERSION 1
+
+typedef struct SampleText {
+    const Episode *episode;
+    Bytes text;
+    size_t shared_size; // the text begins with the keys that all samples of the episode share
+    size_t next_event;
+} SampleText;
+
+typedef void PutItem(SampleText *samples, const FrameRow *frame);
+
+// Borrows the episode, which is valid and complete.
+static SampleText sample_text_start(const Episode *episode, Split split, bool has_segmentation)
+{
+    Bytes text = {0};
+    bytes_format(&text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
+    features_put_identity(&text, &episode->row, split);
+    if (has_segmentation) {
+        json_t *names = frame_images_segment_names(episode);
+        bytes_append_text(&text, ",\"segment_names\":");
+        json_text_value(&text, names);
+        json_decref(names);
+    }
+    return (SampleText){episode, text, text.count};
+}
+
+static void put_action(SampleText *samples, const FrameRow *frame)
+{
+    features_put_action(&samples->text, frame->action);
+}
+
+static void put_applied_action(SampleText *samples, const FrameRow *frame)
+{
+    features_put_action(&samples->text, frame_applied_action(frame));
+}
+
+static void put_steered(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->steered));
+}
+
+static void put_cut(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->cut));
+}
+
+static void put_filled(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->filled));
+}
+
+static void put_reward(SampleText *samples, const FrameRow *frame)
+{
+    if (episode_is_foreign(&samples->episode->row))
+        bytes_append_text(&samples->text, "null");
+    else
+        json_text_number(&samples->text, frame->reward);
+}
+
+static void put_collision(SampleText *samples, const FrameRow *frame)
+{
+    bytes_append_text(&samples->text, json_text_flag(frame->collision));
+}
+
+static void put_combat_events(SampleText *samples, const FrameRow *frame)
+{
+    event_json_combat_list(&samples->text, samples->episode, frame->sim_frame,
+                           &samples->next_event);
+}
+
+// Each is a list with an item for every frame after the observation, up to the outcome.
+static const struct {
+    const char *key;
+    PutItem *put;
+} LISTS[] = {
+    {"actions", put_action},       {"applied_actions", put_applied_action},
+    {"steered", put_steered},      {"cuts", put_cut},
+    {"filled", put_filled},        {"rewards", put_reward},
+    {"collisions", put_collision}, {"combat_events", put_combat_events},
+};
+
+static void put_lists(SampleText *samples, const FrameRow *first, const FrameRow *outcome)
+{
+    for (size_t list = 0; list < COUNT_OF(LISTS); list++) {
+        bytes_format(&samples->text, ",\"%s\":[", LISTS[list].key);
+        for (const FrameRow *frame = first; frame <= outcome; frame++) {
+            LISTS[list].put(samples, frame);
+            array_push(&samples->text, frame < outcome ? ',' : ']');
+        }
+    }
+}
+
+// The episode's rows have been checked, so its scene decodes.
+static FrameRow start_row(const Episode *episode)
+{
+    ScenePlayback *stage = scene_playback_create(episode, &(Error){0});
+    FrameRow start = scene_playback_start_row(stage);
+    scene_playback_destroy(stage);
+    return start;
+}
+
+// Samples must come in order. The first frame may be SCENE_PLAYBACK_START. The result lasts until
+// the next call.
+static Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t outcome_frame)
+{
+    const Episode *episode = samples->episode;
+    const FrameRow *frames = episode->rows.frames.items, *outcome = &frames[outcome_frame];
+    FrameRow observation =
+        observed_frame == SCENE_PLAYBACK_START ? start_row(episode) : frames[observed_frame];
+    Bytes *out = &samples->text;
+
+    out->count = samples->shared_size;
+    bytes_format(out, ",\"observation_sim_frame\":%d,\"observation_state\":", observed_frame);
+    features_put_state(out, &observation);
+    // Frame 0's action comes before any image, and would otherwise be in no sample.
+    bytes_format(
+        out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
+    features_put_action(out, observation.action);
+    put_lists(samples, &frames[observed_frame + 1], outcome);
+    bytes_append_text(out, ",\"events\":");
+    event_json_list_as_string(out, episode, observed_frame + 1, outcome_frame);
+    bytes_format(out, ",\"outcome_sim_frame\":%d,\"outcome_state\":", outcome->sim_frame);
+    features_put_state(out, outcome);
+    array_push(out, ',');
+    features_put_ending(out, &episode->row, outcome);
+    bytes_append_text(out, "}\n");
+    return bytes_span(out);
+}
+
+static void sample_text_free(SampleText *samples)
+{
+    array_free(&samples->text);
+}
+
+// Shards
+//
+// The second pass of a WebDataset export: packs the episodes into tar files, and writes those.
+
+// Whole episodes of one split.
+typedef struct Shard {
+    char name[40];
+    Split split;
+    Array(const PlanEntry *) entries;
+    int64_t samples;
+
+    // Once it is written.
+    int64_t samples_drawn, size_bytes;
+    Sha256Text sha256;
+} Shard;
+
+typedef Array(Shard) Shards;
+
+// The plan
+
+static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
+                       Split split)
+{
+    size_t first = shards->count;
+    Shard *shard = NULL;
+    array_for_each (entry, &plan->used) {
+        if ((*entry)->placement.split != split)
+            continue;
+        if (!shard || shard->samples >= format->shard_samples) {
+            Shard next = {.split = split};
+            TEXT_FORMAT(next.name, "%s-%06zu.tar", SPLIT_NAMES[split], shards->count - first);
+            array_push(shards, next);
+            shard = &shards->items[shards->count - 1];
+        }
+        array_push(&shard->entries, *entry);
+        shard->samples += (int64_t)sample_steps_count(&(*entry)->spans, (*entry)->frame_count,
+                                                      format->images.every);
+    }
+}
+
+// The roster is settled, and each episode that it uses gives a sample. The shards come in order of
+// split, and then of number.
+static Shards shards_plan(const ExportPlan *plan, const ShardFormat *format)
+{
+    Shards shards = {0};
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        plan_split(&shards, plan, format, split);
+    return shards;
+}
+
+static void shards_free(Shards *shards)
+{
+    array_for_each (shard, shards)
+        array_free(&shard->entries);
+    array_free(shards);
+}
+
+// The files
+
+typedef struct Job {
+    const ExportPlan *plan;
+    const ShardFormat *format;
+    const Output *output;
+    Shards *shards;
+
+    pthread_mutex_t mutex; // guards the rest
+    Progress progress;
+    int64_t samples_written;
+} Job;
+
+typedef struct Packer {
+    Job *job;
+    Shard *shard;
+    TarFile tar;
+    LoadedEpisode loaded;
+    SampleText samples;
+    const int32_t *next_outcome;
+} Packer;
+
+static void count_sample(Job *job)
+{
+    pthread_mutex_lock(&job->mutex);
+    progress_update(&job->progress, ++job->samples_written, 0);
+    pthread_mutex_unlock(&job->mutex);
+}
+
+// A reader takes members that are alike up to the first dot as one sample.
+static bool add_sample(void *context, const FrameImage *picture, Error *error)
+{
+    Packer *packer = context;
+    const EpisodeRow *row = &packer->loaded.episode.row;
+    int32_t frame = picture->sim_frame;
+    char name[ID_SIZE + 32];
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        TEXT_FORMAT(name, "%s/%06d.%s.png", row->episode_id, frame, SENSOR_NAMES[sensor]);
+        if (packer->job->format->sensors & SENSOR_BIT(sensor) &&
+            !tar_file_add(&packer->tar, name, bytes_span(&picture->pngs[sensor]), error))
+            return false;
+    }
+    packer->shard->samples_drawn += picture->was_drawn;
+    count_sample(packer->job);
+    TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
+    return tar_file_add(&packer->tar, name,
+                        sample_text_at(&packer->samples, frame, *packer->next_outcome++), error);
+}
+
+static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
+{
+    const ShardFormat *format = packer->job->format;
+    if (!export_plan_read_again(packer->job->plan, entry, &packer->loaded, error))
+        return false;
+    const Episode *episode = &packer->loaded.episode;
+    SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
+    ImageRequest projection = {
+        &packer->loaded,
+        format->images,
+        format->sensors,
+        // One episode never mixes an unknown renderer's images with ours.
+        .always_draw = !entry->is_foreign && !render_version_is_known(episode->row.render_version),
+        .frames = steps.observed.items,
+        .frame_count = steps.observed.count,
+        .context = packer,
+        .take = add_sample,
+    };
+    packer->samples = sample_text_start(episode, packer->shard->split,
+                                        format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
+    packer->next_outcome = steps.outcomes.items;
+    bool ok = frame_images_run(&projection, error);
+    sample_steps_free(&steps);
+    sample_text_free(&packer->samples);
+    return ok;
+}
+
+static bool write_shard(void *context, void *worker, size_t index, Error *error)
+{
+    (void)worker;
+    Job *job = context;
+    Shard *shard = &job->shards->items[index];
+    Packer packer = {job, shard};
+    tar_file_open(&packer.tar, job->output, shard->name);
+    bool ok = true;
+    for (size_t i = 0; ok && i < shard->entries.count; i++)
+        ok = add_episode(&packer, shard->entries.items[i], error);
+    loaded_episode_free(&packer.loaded);
+    ok = tar_file_close(&packer.tar, ok, error);
+    shard->size_bytes = packer.tar.file.size_bytes;
+    shard->sha256 = packer.tar.file.sha256;
+    return ok;
+}
+
+// Works on every core, and shows progress.
+// A core to a shard scales best, because hashing a file takes one core.
+static bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
+                         const Output *output, Error *error)
+{
+    int64_t samples = 0;
+    array_for_each (shard, shards)
+        samples += shard->samples;
+    Job job = {plan,
+               format,
+               output,
+               shards,
+               PTHREAD_MUTEX_INITIALIZER,
+               progress_start(samples, "samples")};
+    bool ok = parallel_run(&(Parallel){shards->count, &job, .work = write_shard}, error);
+    progress_erase(&job.progress);
+    return ok;
+}
 
 // Which images
 

@@ -1,8 +1,6 @@
 #include "client/dataset/read/source.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -10,6 +8,7 @@
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/infer_cuts.h"
 #include "client/dataset/read/unreal_reader.h"
+#include "client/util/recording_path.h"
 #include "common/archive/bundle.h"
 #include "common/archive/episode_layout.h"
 #include "common/base/text.h"
@@ -34,68 +33,6 @@ typedef struct SourceAccess {
 } SourceAccess;
 
 // Opening
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-static bool holds_store(const char *path)
-{
-    return access(path_join(path, STORE_DATABASE).text, F_OK) == 0;
-}
-
-// One that has lost its manifest and its trajectory is still known by its name.
-static bool is_episode_folder(const Source *source, const char *name)
-{
-    Path path = path_join(source->root.text, name);
-    return name[0] != '.' && !strchr(name, '/') &&
-           (folder_holds_episode(path.text) ||
-            (layout_is_episode_id(name) && is_folder(path.text)));
-}
-
-static bool open_one_folder(Source *source, Error *error)
-{
-    Path path, copy;
-    TEXT_COPY(path.text, source->path);
-    copy = path;
-    // Where the path is "." or a link, its last part is not the folder's name.
-    if (!layout_is_episode_id(basename(copy.text)) && !realpath(source->path, path.text))
-        return error_input(error, "cannot open %s: %s", source->path, strerror(errno));
-    copy = path;
-    array_push(&source->names, text_duplicate(basename(copy.text)));
-    TEXT_COPY(source->root.text, dirname(path.text));
-    return true;
-}
-
-static bool open_folder_of_folders(Source *source, Error *error)
-{
-    TEXT_COPY(source->root.text, source->path);
-    DIR *folder = opendir(source->path);
-    if (!folder)
-        return error_input(error, "cannot open %s: %s", source->path, strerror(errno));
-    bool has_manifests = false;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (!is_episode_folder(source, entry->d_name))
-            continue;
-        array_push(&source->names, text_duplicate(entry->d_name));
-        has_manifests =
-            has_manifests || folder_holds_episode(path_join(source->path, entry->d_name).text);
-    }
-    closedir(folder);
-    if (!has_manifests && (holds_store(path_join(source->path, "..").text) ||
-                           holds_store(path_join(source->path, "../..").text)))
-        return error_input(error,
-                           "%s is a part of a store. Give the folder above that holds %s, and "
-                           "choose episodes by id or with --where",
-                           source->path, STORE_DATABASE);
-    return source->names.count > 0 ||
-           error_input(error,
-                       "%s is not a store, and holds no episode folder. Give the folder that "
-                       "`simtrace collect` or `simtrace export episodes` wrote",
-                       source->path);
-}
 
 static bool open_bundle(Source *source, Error *error)
 {
@@ -125,17 +62,19 @@ static bool open_as(Source *source, const char *path, SourceKind kind, EpisodeFi
     *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
     source->is_whole = filter.name_count == 0 && !filter.where;
     pthread_mutex_init(&source->access->mutex, NULL);
-    bool ok = kind == SOURCE_STORE         ? open_store(source, error)
-              : kind == SOURCE_BUNDLE      ? open_bundle(source, error)
-              : folder_holds_episode(path) ? open_one_folder(source, error)
-                                           : open_folder_of_folders(source, error);
+    bool ok = kind == SOURCE_STORE ? open_store(source, error)
+              : kind == SOURCE_BUNDLE
+                  ? open_bundle(source, error)
+                  : recording_path_list_episodes(path, &source->root, &source->names, error);
     string_list_sort(&source->names);
     return ok && episode_filter_apply(filter, source, error);
 }
 
 SourceKind source_kind_at(const char *path)
 {
-    return !is_folder(path) ? SOURCE_BUNDLE : holds_store(path) ? SOURCE_STORE : SOURCE_FOLDERS;
+    return !recording_path_is_folder(path) ? SOURCE_BUNDLE
+           : recording_path_is_store(path) ? SOURCE_STORE
+                                           : SOURCE_FOLDERS;
 }
 
 bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *error)
@@ -151,22 +90,6 @@ bool source_open_store(Source *source, const char *path, EpisodeFilter filter, E
     return open_as(source, path, SOURCE_STORE, filter, error);
 }
 
-bool source_check_place_for_store(const char *path, Error *error)
-{
-    Source source = {0};
-    bool has_episodes = false;
-    if (source_kind_at(path) == SOURCE_FOLDERS &&
-        source_open(&source, path, (EpisodeFilter){0}, &(Error){0}))
-        array_for_each (name, &source.names)
-            has_episodes |= layout_is_episode_id(*name);
-    source_close(&source);
-    return !has_episodes ||
-           error_input(error,
-                       "%s holds episodes as folders, so it cannot be a store. To copy them into "
-                       "one, run: simtrace import STORE %s",
-                       path, path);
-}
-
 bool source_check_not_empty(const Source *source, Error *error)
 {
     return source->names.count > 0 ||
@@ -174,7 +97,7 @@ bool source_check_not_empty(const Source *source, Error *error)
                         source->is_whole ? "has ended" : "meets the condition", source->path);
 }
 
-void source_rest(const Source *source)
+void source_close_idle_connections(const Source *source)
 {
     SourceAccess *access = source->access;
     pthread_mutex_lock(&access->mutex);
@@ -190,7 +113,7 @@ void source_close(Source *source)
     if (access) {
         if (access->bundle)
             bundle_close(access->bundle);
-        source_rest(source);
+        source_close_idle_connections(source);
         array_free(&access->idle_connections);
         array_free(&access->failed_matches);
         pthread_mutex_destroy(&access->mutex);
@@ -250,7 +173,7 @@ bool source_has(const Source *source, const char *name)
     if (source->kind == SOURCE_BUNDLE)
         return bundle_find(bundle, name) < bundle_count(bundle);
     if (source->kind == SOURCE_FOLDERS)
-        return name[0] && is_episode_folder(source, name);
+        return name[0] && recording_path_has_episode(source->root.text, name);
     // A row that is there but damaged counts, so that reading it gives the reason.
     Error error;
     sqlite3 *database = borrow_connection(source, &error);

@@ -74,14 +74,10 @@ bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *
 void source_close(Source *source);
 
 // Closes its connections to a store, which must not cross a fork. The next read opens another.
-void source_rest(const Source *source);
+void source_close_idle_connections(const Source *source);
 
 // For commands that take only a STORE: fails, as source_open does, on any other source.
 bool source_open_store(Source *source, const char *path, EpisodeFilter filter, Error *error);
-
-// Fails with ERROR_INPUT if episode folders are at the path. A store there would hide or spoil
-// them.
-bool source_check_place_for_store(const char *path, Error *error);
 
 // Fails if no episode was chosen.
 bool source_check_not_empty(const Source *source, Error *error);

@@ -1,11 +1,9 @@
 // What the episode folder's format fixes, for its reader and its writer (docs/folders.md).
 #pragma once
 
+#include "client/util/recording_path.h"
 #include "common/model/rows.h"
 
-#define FOLDER_MANIFEST "manifest.json"
-#define FOLDER_PARTIAL_MANIFEST "manifest.partial.json"
-#define FOLDER_TRAJECTORY "trajectory.jsonl"
 #define FOLDER_ARCHIVE_FORMAT "replay/simtrace_%s.replay" // with the episode's id
 
 #define FOLDER_SCHEMA_VERSION 2 // 1 had no shots

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "client/dataset/check/compare.h"
+#include "client/dataset/read/compare.h"
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/manifest.h"
 #include "client/dataset/read/trajectory.h"
@@ -12,16 +12,6 @@
 #include "common/store/layout.h"
 
 #define OUR_MANIFEST_MAX_BYTES 65536
-
-bool folder_holds_episode(const char *path)
-{
-    static const char *const NAMES[] = {FOLDER_MANIFEST, FOLDER_PARTIAL_MANIFEST,
-                                        FOLDER_TRAJECTORY};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        if (access(path_join(path, NAMES[i]).text, F_OK) == 0)
-            return true;
-    return false;
-}
 
 static bool is_our_manifest(const char *folder, const char *name)
 {

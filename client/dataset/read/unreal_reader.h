@@ -3,9 +3,6 @@
 
 #include "client/dataset/read/source.h"
 
-// Whether the folder has, or was meant to have, a manifest and a trajectory.
-bool folder_holds_episode(const char *path);
-
 // Whether `export episodes` wrote the folder, or began to, however damaged it is now.
 bool folder_is_our_export(const char *path, const char *episode_id);
 

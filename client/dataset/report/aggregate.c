@@ -1,14 +1,103 @@
 #include "client/dataset/report/aggregate.h"
 
-#include "client/dataset/check/check.h"
-#include "client/dataset/report/anonymise.h"
-#include "client/dataset/report/hash_list.h"
-#include "client/util/parallel.h"
+#include <inttypes.h>
+#include <stdio.h>
 
-static const Section *const SECTIONS[] = {
-    &SECTION_OUTCOMES, &SECTION_SIZES,   &SECTION_LABELS,   &SECTION_ACTIONS, &SECTION_FILLED,
-    &SECTION_SHOTS,    &SECTION_MATCHES, &SECTION_BRANCHES, &SECTION_REPLAYS, &SECTION_CAPTURE,
-};
+#include "client/dataset/check/check.h"
+#include "client/dataset/read/source.h"
+#include "client/dataset/report/anonymise.h"
+#include "client/util/parallel.h"
+#include "common/base/text.h"
+
+// hashes.tsv
+//
+// The hashes of what a report read, as a file with a line for each episode. The SHA-256 of that
+// file stands for the whole source (docs/report.md).
+
+typedef struct HashLine {
+    char text[NAME_MAX + 4 * sizeof(Sha256Text) + 2];
+} HashLine;
+
+typedef struct HashList {
+    const Output *output;
+    FILE *file;
+    Sha256 digest;
+} HashList;
+
+static const HashLine HEADING = {"episode_id\trows\tpixels\tmanifest\ttrajectory\n"};
+
+static Span span_of(const char *text)
+{
+    return (Span){(const uint8_t *)text, strlen(text)};
+}
+
+// Empty if the episode has no pixel hash.
+static Sha256Text pixel_digest(const Episode *episode)
+{
+    Sha256 digest = sha256_start();
+    bool any = false;
+    array_for_each (capture, &episode->rows.captures) {
+        if (capture->dropped || capture->pixel_hash == 0)
+            continue;
+        char line[32];
+        TEXT_FORMAT(line, "%d %016" PRIx64 "\n", capture->sim_frame, capture->pixel_hash);
+        sha256_add(&digest, span_of(line));
+        any = true;
+    }
+    return any ? sha256_finish(&digest) : (Sha256Text){0};
+}
+
+static const char *or_dash(const Sha256Text *hash)
+{
+    return hash->text[0] ? hash->text : "-";
+}
+
+// Any thread may call it, also for an episode that could not be read.
+static HashLine hash_line_of(const LoadedEpisode *loaded)
+{
+    Sha256Text rows = {0}, pixels = {0};
+    if (loaded->was_read) {
+        rows = episode_digest(&loaded->episode);
+        pixels = pixel_digest(&loaded->episode);
+    }
+    // A folder's name may hold a tab or a line break.
+    char name[sizeof loaded->name];
+    TEXT_COPY(name, loaded->name);
+    text_make_printable(name);
+
+    HashLine line;
+    TEXT_FORMAT(line.text, "%s\t%s\t%s\t%s\t%s\n", name, or_dash(&rows), or_dash(&pixels),
+                or_dash(&loaded->manifest_sha256), or_dash(&loaded->trajectory_sha256));
+    return line;
+}
+
+static bool hash_list_add(HashList *list, const HashLine *line, Error *error)
+{
+    sha256_add(&list->digest, span_of(line->text));
+    return fputs(line->text, list->file) >= 0 || output_failed(list->output, error);
+}
+
+// Unless `ok`, it only closes the file, leaves `error` alone, and is false.
+static bool hash_list_close(HashList *list, bool ok, Sha256Text *combined, Error *error)
+{
+    bool closed = fclose(list->file) == 0;
+    if (!ok)
+        return false;
+    *combined = sha256_finish(&list->digest);
+    return closed || output_failed(list->output, error);
+}
+
+// If it succeeds, end with hash_list_close.
+static bool hash_list_open(HashList *list, const Output *output, Error *error)
+{
+    Path path = path_join(output->draft.text, HASH_LIST_FILE);
+    *list = (HashList){output, fopen(path.text, "we"), sha256_start()};
+    if (!list->file)
+        return output_failed(output, error);
+    return hash_list_add(list, &HEADING, error) || hash_list_close(list, false, NULL, error);
+}
+
+// The pass
 
 typedef struct Pass {
     ReportTotals *totals;

@@ -2,10 +2,19 @@
 // their order, so the result does not depend on how many there are.
 #pragma once
 
-#include "client/dataset/report/report.h"
+#include "client/dataset/report/course_map.h"
 #include "client/dataset/report/sampler.h"
-#include "client/dataset/report/trajectories.h"
 #include "client/dataset/report/validity.h"
+#include "client/util/atomic_output.h"
+
+#define HASH_LIST_FILE "hashes.tsv"
+
+typedef struct ReportOptions {
+    const char *where; // that chose the source's episodes, or NULL
+    int64_t sample;    // episodes in the viewer
+    bool anonymous;    // leaves out paths, conditions, players' names, tags and settings
+    json_t *telemetry; // a real match's figures, or NULL
+} ReportOptions;
 
 typedef struct ReportTotals {
     Validity validity;

@@ -1,6 +1,6 @@
 #include "client/dataset/report/capture_pairs.h"
 
-#include "client/dataset/report/json_safe.h"
+#include "client/util/json_safe.h"
 #include "common/base/random.h"
 
 #define RESAMPLES 2000

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/dataset/read/source.h"
+#include "client/dataset/report/aggregate.h"
 #include "client/util/atomic_output.h"
 
 #define REPORT_PAGE "index.html"
@@ -9,13 +10,6 @@
 
 #define REPORT_SAMPLE_DEFAULT 6
 #define REPORT_SAMPLE_MAX 24
-
-typedef struct ReportOptions {
-    const char *where; // that chose the source's episodes, or NULL
-    int64_t sample;    // episodes in the viewer
-    bool anonymous;    // leaves out paths, conditions, players' names, tags and settings
-    json_t *telemetry; // a real match's figures, or NULL
-} ReportOptions;
 
 typedef struct Report {
     json_t *summary;

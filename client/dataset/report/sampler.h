@@ -1,7 +1,7 @@
 // Chooses episodes for the viewer that differ from each other as much as the source allows.
 #pragma once
 
-#include "client/dataset/report/section.h"
+#include "client/dataset/report/sections.h"
 
 // Most telling first.
 typedef enum Trait {

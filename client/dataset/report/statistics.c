@@ -1,6 +1,6 @@
 #include "client/dataset/report/statistics.h"
 
-#include "client/dataset/report/json_safe.h"
+#include "client/util/json_safe.h"
 
 #define SMALLEST 1e-6
 #define BUCKETS_PER_DECADE 900 // the digits 100 to 999

@@ -33,7 +33,7 @@ static const KeyHelp OWN_KEYS[] = {
 void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth)
 {
     *viewer = (Viewer){input_settings, shows_depth};
-    depth_colormap_mix(&viewer->shades);
+    depth_colormap_init(&viewer->shades);
 }
 
 static void set_camera_free(Viewer *viewer)

@@ -13,10 +13,10 @@
 static bool prepare_raw_folder(const char *path, Error *error)
 {
     Path folder;
-    if (!output_place_find(path_join(path, "match").text, &folder, error))
+    if (!output_path_resolve(path_join(path, "match").text, &folder, error))
         return false;
-    folder = output_place_parent(folder);
-    bool ok = folder_create(output_place_parent(folder).text);
+    folder = output_path_parent(folder);
+    bool ok = folder_create(output_path_parent(folder).text);
     if (ok && mkdir(folder.text, S_IRWXU) == 0)
         ok = file_write(path_join(folder.text, ".gitignore").text,
                         (Span){(const uint8_t *)IGNORE_EVERYTHING, strlen(IGNORE_EVERYTHING)});

@@ -12,7 +12,7 @@ $(SITE): $(SITE_FILES) $(SITE_PLAYER) $(SITE).list deploy/embed-folder.sh
 	@deploy/embed-folder.sh client/web/page $(SITE_FILES) > $@
 	@$(if $(SITE_PLAYER),deploy/embed-folder.sh $(patsubst %/,%,$(dir $(SITE_PLAYER))) $(SITE_PLAYER) >> $@)
 
-$(BUILD)/objects/client/web/gateway/program/site.o $(BUILD)/tidy/client/web/gateway/program/site.ok: $(SITE)
+$(BUILD)/objects/client/web/gateway/program/static_files.o $(BUILD)/tidy/client/web/gateway/program/static_files.ok: $(SITE)
 
 $(BUILD)/bin/simtrace-web: $(call objects,$(GATEWAY_SOURCES)) $(ARCHIVE)
 	$(call link,$(GATEWAY_LIBS))

@@ -1,0 +1,362 @@
+#include "client/dataset/evidence/evidence.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "client/dataset/check/check.h"
+#include "client/dataset/draw/video.h"
+#include "client/dataset/evidence/evidence_readme.md.h"
+#include "client/dataset/export/transitions.h"
+#include "client/dataset/export/unreal_writer.h"
+#include "client/dataset/report/anonymise.h"
+#include "client/dataset/report/report.h"
+#include "client/util/interrupt.h"
+#include "client/util/json_text.h"
+#include "client/util/progress.h"
+#include "client/util/template.h"
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/scene/snapshot.h"
+
+// The sample
+//
+// The one episode that the evidence holds in full.
+
+// Keeps the folder small.
+#define SHORT_FRAMES_MAX (20 * FRAMES_PER_SECOND)
+
+#define MERIT_BEST 8
+
+// 0 if it cannot be the sample.
+static int merit_of(const EpisodeRow *row)
+{
+    if (episode_is_foreign(row) || row->status != STATUS_COMPLETE)
+        return 0;
+    return 1 + 4 * (row->setup.mode != MODE_INPUT_REPLAY) +
+           2 * (row->frame_count <= SHORT_FRAMES_MAX) + (row->end_reason == END_GOAL);
+}
+
+// The first of the best.
+static const char *find_best(const Source *source, LoadedEpisode *scratch, Error *error)
+{
+    const char *best = NULL;
+    int best_merit = 0;
+    Progress progress = progress_start((int64_t)source->names.count, "episodes searched");
+    for (size_t i = 0; i < source->names.count && best_merit < MERIT_BEST; i++) {
+        if (!interrupt_check(error))
+            return NULL;
+        const char *name = source->names.items[i];
+        int merit = source_read(source, name, scratch) ? merit_of(&scratch->episode.row) : 0;
+        if (merit > best_merit) {
+            best = name;
+            best_merit = merit;
+        }
+        progress_update(&progress, (int64_t)i + 1, 0);
+    }
+    progress_erase(&progress);
+    if (!best)
+        error_set(error, ERROR_INPUT,
+                  "the sample must be a complete episode that SimTrace recorded, and none of the "
+                  "%zu chosen from %s is. Record one with `simtrace collect`, or change --where",
+                  source->names.count, source->path);
+    return best;
+}
+
+static const char *find_among_chosen(const Source *source, const char *id)
+{
+    array_for_each (name, &source->names)
+        if (text_equal(*name, id))
+            return *name;
+    return NULL;
+}
+
+static const char *find_named(const Source *source, const char *name, Error *error)
+{
+    if (text_equal(name, "last") && source->names.count > 0)
+        return source->names.items[source->names.count - 1];
+    const char *found = find_among_chosen(source, name);
+    if (!found && source_has(source, name))
+        error_set(error, ERROR_INPUT,
+                  "%s is still recording, or does not meet --where, so the report would not cover "
+                  "it. Give another --episode",
+                  name);
+    else if (!found)
+        error_set(error, ERROR_INPUT, "%s has no episode %s. Give an id from `simtrace list %s`",
+                  source->path, name, source->path);
+    return found;
+}
+
+static bool check_can_be_sample(const EpisodeRow *row, Error *error)
+{
+    if (episode_is_foreign(row))
+        return error_input(error,
+                           "%s came from another engine, so its files may hold names or paths that "
+                           "cannot be found and removed. Give an --episode that SimTrace recorded",
+                           row->episode_id);
+    return row->status == STATUS_COMPLETE ||
+           error_input(error, "%s is incomplete. Give another --episode", row->episode_id);
+}
+
+// Reads the episode that the options name, or else the best of the source, and anonymises it. It is
+// one of the chosen episodes, is complete and has passed check_rows. It is never foreign: such a
+// folder is published as it is, and nothing here can tell what its files give away.
+static bool evidence_sample_read(const Source *source, const EvidenceOptions *options,
+                                 LoadedEpisode *sample, Error *error)
+{
+    const char *name = options->episode ? find_named(source, options->episode, error)
+                                        : find_best(source, sample, error);
+    if (!name)
+        return false;
+    if (source_read(source, name, sample))
+        check_rows(sample);
+    if (!loaded_episode_is_valid(sample, ERROR_FAILED, error) ||
+        !check_can_be_sample(&sample->episode.row, error))
+        return false;
+    anonymise_episode(&sample->episode.row);
+    return true;
+}
+
+// README.md
+//
+// The evidence's README.md, from the figures of its report.
+
+// Follows a NULL-terminated list of keys.
+static json_t *find(json_t *value, const char *const *keys)
+{
+    for (; *keys; keys++)
+        value = json_object_get(value, *keys);
+    return value;
+}
+
+#define AT(object, ...) find(object, (const char *const[]){__VA_ARGS__, NULL})
+#define FIGURE(object, ...) json_number_value(AT(object, __VA_ARGS__)) // 0 if it is absent
+
+static void put_outcomes(Bytes *out, json_t *outcomes)
+{
+    const char *mode, *reason;
+    json_t *reasons, *count;
+    json_object_foreach(outcomes, mode, reasons)
+    {
+        bytes_format(out, "| Outcomes, %s |", mode);
+        const char *separator = "";
+        json_object_foreach(reasons, reason, count)
+        {
+            bytes_format(out, "%s %.0f %s", separator, json_number_value(count), reason);
+            separator = ",";
+        }
+        bytes_append_text(out, " |\n");
+    }
+}
+
+static double capture_total(json_t *summary, const char *key)
+{
+    return FIGURE(summary, "capture", "own", key) + FIGURE(summary, "capture", "foreign", key);
+}
+
+static void put_figures(Bytes *out, json_t *summary)
+{
+    double frames = FIGURE(summary, "sizes", "frames", "sum");
+    bytes_format(out, "| Episodes | %.0f |\n", FIGURE(summary, "validity", "episodes"));
+    bytes_format(out, "| Warnings | %.0f |\n", FIGURE(summary, "validity", "warnings"));
+    bytes_format(out, "| Frames | %.0f, which is %.1f minutes of play |\n", frames,
+                 frames / FRAMES_PER_SECOND / 60);
+    bytes_format(out, "| RGB and depth pairs | %.0f, and %.0f dropped |\n",
+                 capture_total(summary, "images"), capture_total(summary, "dropped"));
+    put_outcomes(out, AT(summary, "outcomes"));
+    bytes_format(out, "| Shots | %.0f fired, %.0f hit |\n", FIGURE(summary, "shots", "fired"),
+                 FIGURE(summary, "shots", "hit"));
+    json_t *replays = AT(summary, "replays");
+    if (FIGURE(replays, "episodes") > 0)
+        bytes_format(out,
+                     "| Replays | %.0f, of which %.0f compared, %.0f within target, %.0f exact |\n",
+                     FIGURE(replays, "episodes"), FIGURE(replays, "compared"),
+                     FIGURE(replays, "within_target"), FIGURE(replays, "exact"));
+}
+
+// `video` is the name of the video's file, or NULL.
+static void evidence_readme_put(Bytes *out, json_t *summary, const char *sample_id,
+                                const char *video)
+{
+    Bytes figures = {0}, sample_files = {0}, hash = {0}, made_by = {0};
+    put_figures(&figures, summary);
+    bytes_format(&sample_files,
+                 "| [sample](sample/%s) | One whole episode, `%s`, as an episode folder. |\n",
+                 sample_id, sample_id);
+    if (video)
+        bytes_format(&sample_files, "| [%s](%s) | Its RGB, depth, inputs and events. |\n", video,
+                     video);
+    bytes_append_text(&hash, json_string_value(AT(summary, "hashes", "sha256")));
+    bytes_append_text(&made_by, json_string_value(AT(summary, "made_by")));
+
+    const Slot slots[] = {
+        {"figures", &figures},
+        {"sample_files", &sample_files},
+        {"hash", &hash},
+        {"made_by", &made_by},
+        {0},
+    };
+    template_fill(out, EMBEDDED_EVIDENCE_README_MD, slots);
+    for (const Slot *slot = slots; slot->name; slot++)
+        free(slot->content->items);
+}
+
+// SHA256SUMS
+//
+// The SHA256SUMS of a folder, as `sha256sum -c` reads it.
+
+static bool add_name(void *names, const char *name, const struct stat *status)
+{
+    (void)status;
+    array_push((StringList *)names, text_duplicate(name));
+    return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool add_sum(Bytes *sums, const Output *output, const char *name, FolderTotals *totals)
+{
+    FILE *file = fopen(path_join(output->draft.text, name).text, "re");
+    if (!file)
+        return false;
+    Sha256 digest = sha256_start();
+    uint8_t block[64 * 1024];
+    for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;) {
+        sha256_add(&digest, (Span){block, size});
+        totals->bytes += (int64_t)size;
+    }
+    bool ok = !ferror(file);
+    fclose(file);
+    totals->files++;
+    bytes_format(sums, "%s  %s\n", sha256_finish(&digest).text, name);
+    return ok;
+}
+
+// Covers every file in the draft, in order of name, and gives their count and size.
+static bool evidence_sums_write(const Output *output, FolderTotals *totals, Error *error)
+{
+    StringList names = {0};
+    Bytes sums = {0};
+    *totals = (FolderTotals){0};
+    bool ok = folder_walk(output->draft.text, add_name, &names);
+    if (names.count > 0)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    array_for_each (name, &names) {
+        ok = ok && add_sum(&sums, output, *name, totals);
+        free(*name);
+    }
+    ok = ok ? output_write(output, "SHA256SUMS", bytes_span(&sums), error)
+            : output_failed(output, error);
+    array_free(&names);
+    array_free(&sums);
+    return ok;
+}
+
+// The folder
+
+#define SAMPLE_FOLDER "sample"
+#define SAMPLE_VIDEO "sample.mp4"
+
+typedef struct Evidence {
+    const Source *source;
+    const EvidenceOptions *options;
+    const Output *output;
+    const char *video; // the file's name, or NULL
+    LoadedEpisode sample;
+    Report report;
+} Evidence;
+
+static bool check_video_can_be_made(const Evidence *evidence, Error *error)
+{
+    if (!evidence->video || video_check_ffmpeg(error))
+        return true;
+    error_set(error, error->kind, "%s. Or leave the video out, with --no-video", error->message);
+    return false;
+}
+
+static bool write_report(Evidence *evidence, Error *error)
+{
+    ReportOptions options = {evidence->options->where, REPORT_SAMPLE_DEFAULT, .anonymous = true};
+    Report *report = &evidence->report;
+    return report_write(evidence->source, &options, evidence->output, report, error) &&
+           (report->errors == 0 ||
+            error_failed(error,
+                         "evidence must be true, and `simtrace validate` finds %" PRId64
+                         " error%s. Mend the episodes, or leave them out with --where. The first "
+                         "is %s",
+                         report->errors, text_plural(report->errors), report->first_error));
+}
+
+static bool write_dataset_summary(const Evidence *evidence, Error *error)
+{
+    TrainingOptions training = {SPLIT_RULE_STABLE, SPLIT_SEED_DEFAULT, .allow_empty = true};
+    json_t *dataset = transitions_export(evidence->source, &training, NULL, error);
+    if (!dataset)
+        return false;
+    // These cover players' names, so a guess at one could be tested against them.
+    json_object_del(dataset, "source_manifest_set_sha256");
+    json_object_del(dataset, "generation_sha256");
+    Bytes text = {0};
+    json_text_document(&text, dataset);
+    bool ok = output_write(evidence->output, "dataset.json", bytes_span(&text), error);
+    array_free(&text);
+    json_decref(dataset);
+    return ok;
+}
+
+static bool write_video(const Evidence *evidence, Error *error)
+{
+    if (!evidence->video)
+        return true;
+    Path path = path_join(evidence->output->draft.text, evidence->video);
+    return video_write(&evidence->sample, (CaptureSettings){0}, path.text, error);
+}
+
+static bool write_sample(Evidence *evidence, Error *error)
+{
+    Path parent = path_join(evidence->output->draft.text, SAMPLE_FOLDER);
+    if (!folder_create(parent.text))
+        return output_failed(evidence->output, error);
+    FolderTotals totals = {0};
+    return folder_write_episode(&evidence->sample, parent.text, FOLDER_IMAGES_ALWAYS, &totals,
+                                error);
+}
+
+static bool write_readme(const Evidence *evidence, Error *error)
+{
+    Bytes text = {0};
+    evidence_readme_put(&text, evidence->report.summary, evidence->sample.name, evidence->video);
+    bool ok = output_write(evidence->output, "README.md", bytes_span(&text), error);
+    array_free(&text);
+    return ok;
+}
+
+static json_t *result_json(const Evidence *evidence, FolderTotals totals)
+{
+    json_t *hashes = json_object_get(evidence->report.summary, "hashes");
+    return json_pack("{sI ss sb sI sI sO}", "episodes", (json_int_t)evidence->report.episodes,
+                     "sample_episode_id", evidence->sample.name, "video", evidence->video != NULL,
+                     "files", (json_int_t)totals.files, "bytes", (json_int_t)totals.bytes,
+                     "source_sha256", json_object_get(hashes, "sha256"));
+}
+
+json_t *evidence_export(const Source *source, const EvidenceOptions *options, const Output *output,
+                        Error *error)
+{
+    Evidence evidence = {source, options, output, options->no_video ? NULL : SAMPLE_VIDEO};
+    FolderTotals totals;
+    // What can be refused at once comes before the long passes. The video comes before the folder,
+    // which leaves the sample with other image settings than its stored files have.
+    bool ok = check_video_can_be_made(&evidence, error) &&
+              evidence_sample_read(source, options, &evidence.sample, error) &&
+              write_report(&evidence, error) && write_dataset_summary(&evidence, error) &&
+              write_video(&evidence, error) && write_sample(&evidence, error) &&
+              write_readme(&evidence, error) && evidence_sums_write(output, &totals, error);
+    json_t *result = ok ? result_json(&evidence, totals) : NULL;
+    loaded_episode_free(&evidence.sample);
+    json_decref(evidence.report.summary);
+    return result;
+}

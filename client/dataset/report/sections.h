@@ -1,0 +1,39 @@
+// The parts of summary.json that are figures over the episodes. docs/report.md says what their
+// keys mean.
+#pragma once
+
+#include "client/dataset/read/compare.h"
+
+#define MODE_COUNT (MODE_INPUT_REPLAY + 1)
+#define END_REASON_COUNT (END_REPLAY_SOURCE_END + 1)
+
+typedef enum ParentStatus {
+    PARENT_NOT_NEEDED, // it is no replay
+    PARENT_ABSENT,
+    PARENT_INVALID,
+    PARENT_COMPARED,
+} ParentStatus;
+
+// An episode whose rows are valid, and how it compares with its parent.
+typedef struct SectionContext {
+    const Episode *episode;
+    ParentStatus parentage;
+    Comparison comparison;
+} SectionContext;
+
+// A replay or a branch of a match repeats play that is counted already.
+static inline bool episode_is_player(const Episode *episode)
+{
+    return episode->rows.actions.count > 0 && !episode->row.parent_episode_id[0];
+}
+
+// The state starts zeroed and owns no other memory, so it cannot grow with the source.
+typedef struct Section {
+    const char *key;
+    size_t state_size;
+    void (*add)(void *state, const SectionContext *subject);
+    json_t *(*json)(const void *state);
+} Section;
+
+#define SECTION_COUNT 10
+extern const Section *const SECTIONS[SECTION_COUNT];

@@ -1,0 +1,242 @@
+#include "client/dataset/report/viewer.h"
+
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/report/course_map.h"
+#include "client/util/json_safe.h"
+#include "common/image/png_encoder.h"
+#include "proto/messages/script_event_format.h"
+
+// Images
+//
+// An episode's pictures for the viewer, as PNG files in base64.
+
+#define PICTURES_MAX 150
+#define SIDE_MAX 400
+
+static const CaptureSettings DEFAULT_SETTINGS = {320, 180, 3};
+
+typedef struct ViewerImages {
+    json_t *pictures;
+    int32_t frame_count, every;
+    size_t max_bytes;
+    bool is_finished;
+
+    PngEncoder *encoder;
+    Bytes png;
+} ViewerImages;
+
+// The recorded settings where they fit, so that the viewer shows the dataset's own pixels.
+static CaptureSettings choose_settings(const EpisodeRow *row, int32_t frame_count)
+{
+    CaptureSettings settings = row->setup.capture.every > 0 ? row->setup.capture : DEFAULT_SETTINGS;
+    int32_t side = MAX(settings.width, settings.height);
+    if (side > SIDE_MAX && !episode_is_foreign(row)) {
+        settings.width = MAX(settings.width * DEFAULT_SETTINGS.width / side, 8);
+        settings.height = MAX(settings.height * DEFAULT_SETTINGS.width / side, 8);
+    }
+    settings.every *= howmany(howmany(frame_count, settings.every), PICTURES_MAX);
+    return settings;
+}
+
+static Image depth_as_grey(const Image *image)
+{
+    Image grey = image_create(image->width, image->height);
+    for (size_t i = 0; i < (size_t)image->width * (size_t)image->height; i++)
+        memset(&grey.rgb[3 * i], howmany(image->depth[i], 257), 3);
+    return grey;
+}
+
+// Always encoded anew, so that nothing but pixels comes along from another program's file.
+static bool put_png(ViewerImages *strip, json_t *entry, const char *key, const Image *image,
+                    Error *error)
+{
+    if (!png_encode_rgb(strip->encoder, image, &strip->png, error))
+        return false;
+    size_t size = sodium_base64_encoded_len(strip->png.count, sodium_base64_VARIANT_ORIGINAL);
+    char *text = memory_new(size, 1);
+    sodium_bin2base64(text, size, strip->png.items, strip->png.count,
+                      sodium_base64_VARIANT_ORIGINAL);
+    json_object_set_new(entry, key, json_string_nocheck(text));
+    free(text);
+    return true;
+}
+
+static size_t bytes_used(const ViewerImages *strip)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < json_array_size(strip->pictures); i++) {
+        const json_t *entry = json_array_get(strip->pictures, i);
+        bytes += json_string_length(json_object_get(entry, "rgb")) +
+                 json_string_length(json_object_get(entry, "depth"));
+    }
+    return bytes;
+}
+
+// How well the pictures compress is not known beforehand.
+static void thin_to_fit(ViewerImages *strip)
+{
+    while (bytes_used(strip) > strip->max_bytes && json_array_size(strip->pictures) > 1) {
+        for (size_t i = 1; i < json_array_size(strip->pictures); i++)
+            json_array_remove(strip->pictures, i);
+        strip->every *= 2;
+    }
+}
+
+static bool take_picture(void *context, const FrameImage *picture, Error *error)
+{
+    ViewerImages *strip = context;
+    strip->is_finished = picture->sim_frame >= strip->frame_count;
+    if (strip->is_finished)
+        return error_failed(error, "no more pictures are wanted");
+    if (picture->sim_frame % strip->every != 0)
+        return true;
+
+    json_t *entry = json_pack("{si sb}", "frame", picture->sim_frame, "drawn", picture->was_drawn);
+    json_array_append_new(strip->pictures, entry);
+    Image grey = depth_as_grey(&picture->image);
+    bool ok = put_png(strip, entry, "rgb", &picture->image, error) &&
+              put_png(strip, entry, "depth", &grey, error);
+    image_free(&grey);
+    thin_to_fit(strip);
+    return ok && (bytes_used(strip) <= strip->max_bytes ||
+                  error_failed(error, "its images are too large for this page"));
+}
+
+// A list of `frame`, `drawn`, `rgb` and `depth` that covers the first `frame_count` frames evenly,
+// with as many pictures as fit in `max_bytes`. A depth picture is 8-bit, because a canvas has no
+// more: 0 is no surface, and 1 to 255 span the range of depth.
+// The episode has passed check_rows. Fails as frame_images_run does.
+static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_count,
+                                  size_t max_bytes, Error *error)
+{
+    CaptureSettings settings = choose_settings(&loaded->episode.row, frame_count);
+    // libpng is the slower path, but its files are the smaller.
+    ViewerImages strip = {json_array(), frame_count, settings.every, max_bytes,
+                          .encoder = png_encoder_create(PNG_PATH_LIBPNG)};
+    ImageRequest projection = {loaded, settings, .context = &strip, .take = take_picture};
+    Error failure = {0};
+    bool ok = frame_images_can_run(&projection, &failure) &&
+              (frame_images_run(&projection, &failure) || strip.is_finished);
+    png_encoder_destroy(strip.encoder);
+    array_free(&strip.png);
+    if (ok)
+        return strip.pictures;
+    *error = failure;
+    json_decref(strip.pictures);
+    return NULL;
+}
+
+// Frames and events
+
+#define FRAMES_MAX (120 * FRAMES_PER_SECOND)
+#define EVENTS_MAX 900
+#define EVENT_TEXT_SIZE 200
+
+// The columns of `frames` that the viewer shows.
+static const char *const COLUMNS[] = {
+    "move_right",   "move_forward", "look_yaw",  "look_pitch", "jump_pressed",
+    "fire_pressed", "filled",       "collision", "x_cm",       "y_cm",
+    "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",
+};
+
+static json_t *column_json(const FrameRow *frames, int32_t count, const Field *field)
+{
+    json_t *values = json_array();
+    for (const FrameRow *frame = frames; frame < frames + count; frame++)
+        json_array_append_new(values, field->type == FIELD_BOOL
+                                          ? json_integer(FIELD_VALUE(bool, frame, field))
+                                          : value_number(FIELD_VALUE(double, frame, field)));
+    return values;
+}
+
+static json_t *columns_json(const Episode *episode, int32_t frame_count)
+{
+    json_t *columns = json_object();
+    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
+        const Field *field = field_find(FRAME_FIELDS, COLUMNS[i], strlen(COLUMNS[i]));
+        json_object_set_new(columns, COLUMNS[i],
+                            column_json(episode->rows.frames.items, frame_count, field));
+    }
+    return columns;
+}
+
+// Of the data it takes only numbers unless `with_text`, since anything may have been put there.
+static json_t *event_json(const EventRow *event, bool with_text)
+{
+    json_t *object = json_pack("{si so so}", "frame", event->sim_frame, "event",
+                               value_text(event->event), "target_id", value_text(event->target_id));
+    char text[EVENT_TEXT_SIZE];
+    if (with_text && note_describe(event->event, event->data, text, sizeof text))
+        json_object_set_new(object, "text", value_text(text));
+    json_t *data = json_loads(event->data, 0, NULL);
+    Vec3 impact_cm;
+    double distance_cm;
+    if (json_unpack(data, "{s[FFF] sF}", "impact_position_cm", &impact_cm.x, &impact_cm.y,
+                    &impact_cm.z, "distance_cm", &distance_cm) == 0) {
+        json_object_set_new(object, "impact_cm", course_map_point_json(impact_cm));
+        json_object_set_new(object, "distance_cm", value_number(distance_cm));
+    }
+    json_decref(data);
+    return object;
+}
+
+static json_t *events_json(const Episode *episode, int32_t frame_count, bool anonymous)
+{
+    json_t *events = json_array();
+    array_for_each (event, &episode->rows.events)
+        if (event->sim_frame < frame_count)
+            json_array_append_new(events, event_json(event, !anonymous));
+    return events;
+}
+
+// It ends before the first frame whose events would not all fit, so that what it shows is whole.
+static int32_t choose_frame_count(const Episode *episode)
+{
+    int32_t count = MIN(episode->row.frame_count, FRAMES_MAX);
+    if (episode->rows.events.count > EVENTS_MAX)
+        count = MIN(count, episode->rows.events.items[EVENTS_MAX].sim_frame);
+    return count;
+}
+
+static void put_pictures(json_t *clip, const LoadedEpisode *loaded, int32_t frame_count,
+                         size_t max_bytes, bool anonymous)
+{
+    const EpisodeRow *row = &loaded->episode.row;
+    Error why = {.message = "another engine recorded it, without images"};
+    json_t *pictures = NULL;
+    if (!episode_is_foreign(row) || row->capture_frames > 0) {
+        pictures = viewer_images_json(loaded, frame_count, max_bytes, &why);
+        if (anonymous)
+            TEXT_COPY(why.message, "its images could not be shown");
+    }
+    json_object_set_new(clip, "no_pictures", pictures ? json_null() : value_text(why.message));
+    json_object_set_new(clip, "pictures", pictures ? pictures : json_array());
+}
+
+static json_t *about_json(const EpisodeRow *row)
+{
+    // The seed is text, because JavaScript's numbers cannot hold every one.
+    return json_pack("{si so ss so so so so so si sb}", "branch_frame", row->branch_frame,
+                     "episode_id", value_text(row->episode_id), "mode", MODE_NAMES[row->setup.mode],
+                     "seed", json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
+                     value_text(END_REASON_NAMES[row->end_reason]), "client_name",
+                     value_text(row->client_name), "tag", value_text(row->setup.tag),
+                     "parent_episode_id", value_text(row->parent_episode_id), "frame_count",
+                     row->frame_count, "foreign", episode_is_foreign(row));
+}
+
+json_t *viewer_data_json(const LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous)
+{
+    const Episode *episode = &loaded->episode;
+    int32_t frame_count = choose_frame_count(episode);
+    if (frame_count == 0)
+        return NULL;
+    json_t *clip = about_json(&episode->row);
+    json_object_set_new(clip, "columns", columns_json(episode, frame_count));
+    json_object_set_new(clip, "events", events_json(episode, frame_count, anonymous));
+    json_object_set_new(clip, "outline", course_map_json(episode));
+    json_object_set_new(clip, "actor_changes", course_map_changes_json(episode, frame_count));
+    json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
+    put_pictures(clip, loaded, frame_count, picture_bytes_max, anonymous);
+    return clip;
+}

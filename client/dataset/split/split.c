@@ -1,0 +1,131 @@
+#include "client/dataset/split/split.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+const char *const SPLIT_NAMES[] = {"train", "validation", "test", NULL};
+const char *const SPLIT_RULE_NAMES[] = {"stable", "rank", NULL};
+
+typedef struct SplitKey {
+    uint8_t digest[crypto_hash_sha256_BYTES];
+    Split *split;
+} SplitKey;
+
+static SplitKey draw_lot(int64_t split_seed, int64_t seed)
+{
+    char text[48];
+    TEXT_FORMAT(text, "%" PRId64 ":%" PRId64, split_seed, seed);
+    SplitKey lot = {0};
+    crypto_hash_sha256(lot.digest, (const uint8_t *)text, strlen(text));
+    return lot;
+}
+
+Split split_of_seed(int64_t split_seed, int64_t seed)
+{
+    SplitKey lot = draw_lot(split_seed, seed);
+    uint64_t number = 0;
+    for (size_t i = 0; i < sizeof number; i++)
+        number = number << 8 | lot.digest[i];
+    return number % 10 == 8 ? SPLIT_VALIDATION : number % 10 == 9 ? SPLIT_TEST : SPLIT_TRAIN;
+}
+
+static size_t tenth_rounded_half_to_even(size_t count)
+{
+    size_t tenth = count / 10, rest = count % 10;
+    return tenth + (rest > 5 || (rest == 5 && tenth % 2 == 1));
+}
+
+static Split split_of_rank(size_t rank, size_t seed_count)
+{
+    size_t held_out = MAX(tenth_rounded_half_to_even(seed_count), 1);
+    size_t from_end = seed_count - rank;
+    // With only one or two seeds, train is served first and then test.
+    if (rank == 0 || from_end > 2 * held_out)
+        return SPLIT_TRAIN;
+    return from_end > held_out ? SPLIT_VALIDATION : SPLIT_TEST;
+}
+
+static int compare_lots(const void *a, const void *b)
+{
+    return memcmp(((const SplitKey *)a)->digest, ((const SplitKey *)b)->digest,
+                  crypto_hash_sha256_BYTES);
+}
+
+typedef Array(SplitKey) Lots;
+
+static void add_lot(Lots *lots, int64_t split_seed, int64_t seed, Split *split)
+{
+    SplitKey lot = draw_lot(split_seed, seed);
+    lot.split = split;
+    array_push(lots, lot);
+}
+
+static void divide_by_rank(SplitKey *lots, size_t count)
+{
+    qsort(lots, count, sizeof *lots, compare_lots);
+    size_t seed_count = 1;
+    for (size_t i = 1; i < count; i++)
+        seed_count += compare_lots(&lots[i - 1], &lots[i]) != 0;
+    for (size_t i = 0, rank = 0; i < count; i++) {
+        rank += i > 0 && compare_lots(&lots[i - 1], &lots[i]) != 0;
+        *lots[i].split = split_of_rank(rank, seed_count);
+    }
+}
+
+static void place_by_rank(int64_t split_seed, Placement **placements, size_t count)
+{
+    bool has_shared_layouts = false;
+    for (size_t i = 0; i < count; i++)
+        has_shared_layouts |= placements[i]->layout_seed != placements[i]->seed;
+    Lots lots = {0};
+    for (size_t i = 0; i < count; i++) {
+        Placement *placement = placements[i];
+        if (placement->is_used || has_shared_layouts) {
+            add_lot(&lots, split_seed, placement->seed, &placement->split);
+            add_lot(&lots, split_seed, placement->layout_seed, &placement->layout_split);
+        }
+    }
+    if (lots.count > 0)
+        divide_by_rank(lots.items, lots.count);
+    array_free(&lots);
+}
+
+static void place_stably(int64_t split_seed, Placement *placement)
+{
+    placement->split = split_of_seed(split_seed, placement->seed);
+    placement->layout_split = placement->layout_seed == placement->seed
+                                  ? placement->split
+                                  : split_of_seed(split_seed, placement->layout_seed);
+}
+
+static int compare_layout_then_seed(const void *first, const void *second)
+{
+    const Placement *a = *(Placement *const *)first, *b = *(Placement *const *)second;
+    int order = strcmp(a->layout_hash, b->layout_hash);
+    return order ? order : (a->layout_seed > b->layout_seed) - (a->layout_seed < b->layout_seed);
+}
+
+static void share_lowest_seeds(Placement **placements, size_t count)
+{
+    qsort(placements, count, sizeof *placements, compare_layout_then_seed);
+    for (size_t i = 1; i < count; i++)
+        if (text_equal(placements[i]->layout_hash, placements[i - 1]->layout_hash))
+            placements[i]->layout_seed = placements[i - 1]->layout_seed;
+}
+
+void split_place(SplitRule rule, int64_t split_seed, Placement **placements, size_t count)
+{
+    if (count == 0)
+        return;
+    share_lowest_seeds(placements, count);
+    if (rule == SPLIT_RULE_RANK)
+        place_by_rank(split_seed, placements, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            if (placements[i]->is_used)
+                place_stably(split_seed, placements[i]);
+}

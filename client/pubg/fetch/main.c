@@ -1,9 +1,0 @@
-// simtrace-fetch: `simtrace telemetry fetch`, which `simtrace` hands over to this program.
-#include "client/cli/command.h"
-#include "common/base/text.h"
-
-int main(int argc, char **argv)
-{
-    int skipped = argc > 1 && text_equal(argv[1], "fetch");
-    return command_main(argc - skipped, argv + skipped, cli_telemetry_fetch);
-}

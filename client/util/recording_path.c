@@ -1,0 +1,103 @@
+#include "client/util/recording_path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/store/layout.h"
+
+bool recording_path_is_episode(const char *path)
+{
+    static const char *const NAMES[] = {FOLDER_MANIFEST, FOLDER_PARTIAL_MANIFEST,
+                                        FOLDER_TRAJECTORY};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (access(path_join(path, NAMES[i]).text, F_OK) == 0)
+            return true;
+    return false;
+}
+
+bool recording_path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool recording_path_is_store(const char *path)
+{
+    return access(path_join(path, STORE_DATABASE).text, F_OK) == 0;
+}
+
+bool recording_path_has_episode(const char *root, const char *name)
+{
+    Path path = path_join(root, name);
+    return name[0] != '.' && !strchr(name, '/') &&
+           (recording_path_is_episode(path.text) ||
+            (layout_is_episode_id(name) && recording_path_is_folder(path.text)));
+}
+
+static bool list_one_folder(const char *given, Path *root, StringList *names, Error *error)
+{
+    Path path, copy;
+    TEXT_COPY(path.text, given);
+    copy = path;
+    // Where the path is "." or a link, its last part is not the folder's name.
+    if (!layout_is_episode_id(basename(copy.text)) && !realpath(given, path.text))
+        return error_input(error, "cannot open %s: %s", given, strerror(errno));
+    copy = path;
+    array_push(names, text_duplicate(basename(copy.text)));
+    TEXT_COPY(root->text, dirname(path.text));
+    return true;
+}
+
+static bool list_folder_of_folders(const char *given, Path *root, StringList *names, Error *error)
+{
+    TEXT_COPY(root->text, given);
+    DIR *folder = opendir(given);
+    if (!folder)
+        return error_input(error, "cannot open %s: %s", given, strerror(errno));
+    bool has_manifests = false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!recording_path_has_episode(root->text, entry->d_name))
+            continue;
+        array_push(names, text_duplicate(entry->d_name));
+        has_manifests =
+            has_manifests || recording_path_is_episode(path_join(given, entry->d_name).text);
+    }
+    closedir(folder);
+    if (!has_manifests && (recording_path_is_store(path_join(given, "..").text) ||
+                           recording_path_is_store(path_join(given, "../..").text)))
+        return error_input(error,
+                           "%s is a part of a store. Give the folder above that holds %s, and "
+                           "choose episodes by id or with --where",
+                           given, STORE_DATABASE);
+    return names->count > 0 ||
+           error_input(error,
+                       "%s is not a store, and holds no episode folder. Give the folder that "
+                       "`simtrace collect` or `simtrace export episodes` wrote",
+                       given);
+}
+
+bool recording_path_list_episodes(const char *path, Path *root, StringList *names, Error *error)
+{
+    return recording_path_is_episode(path) ? list_one_folder(path, root, names, error)
+                                           : list_folder_of_folders(path, root, names, error);
+}
+
+bool recording_path_check_for_store(const char *path, Error *error)
+{
+    Path root;
+    StringList names = {0};
+    bool has_episodes = false;
+    if (recording_path_is_folder(path) && !recording_path_is_store(path) &&
+        access(path, R_OK) == 0 && recording_path_list_episodes(path, &root, &names, &(Error){0}))
+        array_for_each (name, &names)
+            has_episodes |= layout_is_episode_id(*name);
+    string_list_free(&names);
+    return !has_episodes ||
+           error_input(error,
+                       "%s holds episodes as folders, so it cannot be a store. To copy them into "
+                       "one, run: simtrace import STORE %s",
+                       path, path);
+}

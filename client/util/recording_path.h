@@ -1,0 +1,29 @@
+// Tells from the names of files alone whether a path is a store or holds episode folders.
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/string_list.h"
+
+// The files by which an episode folder is known (docs/folders.md).
+#define FOLDER_MANIFEST "manifest.json"
+#define FOLDER_PARTIAL_MANIFEST "manifest.partial.json"
+#define FOLDER_TRAJECTORY "trajectory.jsonl"
+
+bool recording_path_is_folder(const char *path);
+bool recording_path_is_store(const char *path);
+
+// Whether the folder has, or was meant to have, a manifest and a trajectory.
+bool recording_path_is_episode(const char *path);
+
+// Whether `name` in `root` is an episode folder. One that has lost its manifest and its trajectory
+// is still known by its name.
+bool recording_path_has_episode(const char *root, const char *name);
+
+// The path is an episode folder or a folder of them. Appends their names, unsorted, and sets `root`
+// to their parent. Fails with ERROR_INPUT if there is none. The caller frees the names in any case.
+bool recording_path_list_episodes(const char *path, Path *root, StringList *names, Error *error);
+
+// Fails with ERROR_INPUT if episode folders are at the path. A store there would hide or spoil
+// them.
+bool recording_path_check_for_store(const char *path, Error *error);

@@ -1,45 +1,32 @@
 #include "server/commands/commands.h"
 
 #include "common/base/text.h"
+#include "server/commands/handlers.h"
 
-bool command_refuse_if_stopping(const Daemon *daemon, Request *request)
+static void command_status(CommandContext *context, Request *request)
 {
-    if (daemon->server->stopping)
-        request_fail(request,
-                     &(Error){ERROR_FAILED, "the daemon is stopping. Try again when it has"});
-    return daemon->server->stopping;
+    request_delegate_execute(&context->on_status, request);
 }
 
-static void command_stop(Daemon *daemon, Request *request)
+static void command_stop(CommandContext *context, Request *request)
 {
-    list_append(&daemon->waiting_for_stop, &request->link);
-    daemon_stop(daemon, STATUS_COMPLETE);
+    request_delegate_execute(&context->on_stop, request);
 }
 
-// The sender is done. A private daemon stops with the last command that uses it.
-static void command_release(Daemon *daemon, Request *request)
+static void command_release(CommandContext *context, Request *request)
 {
-    if (daemon->config.is_private && daemon->control.clients.count == 1) {
-        daemon->server->was_released = true;
-        command_stop(daemon, request);
-    } else {
-        request_reply(request, json_pack("{sb}", "stopped", false));
-    }
+    request_delegate_execute(&context->on_release, request);
 }
 
-static void command_offer(Daemon *daemon, Request *request)
+void commands_handle(void *object, Request *request)
 {
-    scenario_registry_take_request(&daemon->registry, request);
-}
-
-void commands_handle(void *daemon, Request *request)
-{
+    CommandContext *context = object;
     static const char *const NAMES[] = {
         "status",        "stop",       "release",   "delete",      "replay",
         "import",        "set_images", "invite",    "revoke",      "invites",
         "local_invite",  "offer",      "study_new", "study_enrol", "study_withdraw",
         "scenario_file", NULL};
-    static void (*const HANDLERS[])(Daemon *, Request *) = {
+    static void (*const HANDLERS[])(CommandContext *, Request *) = {
         command_status,       command_stop,        command_release,        command_delete,
         command_replay,       command_import,      command_set_images,     command_change_users,
         command_change_users, command_invites,     command_local_invite,   command_offer,
@@ -49,12 +36,12 @@ void commands_handle(void *daemon, Request *request)
                                                 "local_invite", "scenario_file", NULL};
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;
-    if (index >= 0 && !((Daemon *)daemon)->config.store && text_index(WITHOUT_STORE, name) < 0) {
+    if (index >= 0 && !context->store && text_index(WITHOUT_STORE, name) < 0) {
         request_fail(request, &(Error){ERROR_INPUT, "that command needs a daemon with a store"});
         return;
     }
     if (index >= 0) {
-        HANDLERS[index](daemon, request);
+        HANDLERS[index](context, request);
         return;
     }
     char choices[256];

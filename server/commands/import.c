@@ -1,11 +1,11 @@
 // `import` and `set_images`: each takes one parcel from a command's dock (common/store/staging.h).
 #include "common/archive/bundle.h"
 #include "common/store/staging.h"
-#include "server/commands/commands.h"
+#include "server/commands/handlers.h"
 
 typedef struct ImportJob {
-    Link link; // in the daemon's `deliveries`, until it goes to the writer
-    Daemon *daemon;
+    Link link; // in the context's `imports`, until it goes to the writer
+    CommandContext *context;
     Request *request;
     uv_work_t load;
     bool is_loaded;
@@ -27,7 +27,7 @@ static void finish(void *object, StoreJob *job)
         staging_dir_release(&delivery->staging_dir);
     const char *episode_id = job->episode.episode_id;
     if (job->error.kind == ERROR_NONE &&
-        import_check_is_ok(job->admission, delivery->daemon->config.store, episode_id, &job->error))
+        import_check_is_ok(job->admission, delivery->context->store, episode_id, &job->error))
         request_reply(delivery->request, json_pack("{ss sb}", "episode_id", episode_id, "stored",
                                                    job->admission == IMPORT_CHECK_GRANTED));
     else
@@ -53,9 +53,8 @@ static void load(uv_work_t *work)
 {
     ImportJob *delivery = CONTAINER_OF(work, ImportJob, load);
     StoreJob *job = &delivery->job;
-    delivery->holds_staging_dir =
-        staging_dir_share(&delivery->staging_dir, delivery->daemon->config.store,
-                          delivery->staging_dir_name, &job->error);
+    delivery->holds_staging_dir = staging_dir_share(
+        &delivery->staging_dir, delivery->context->store, delivery->staging_dir_name, &job->error);
     if (!delivery->holds_staging_dir)
         return;
     Path bundle = staged_bundle_path(&delivery->staging_dir, delivery->staged);
@@ -75,15 +74,15 @@ static void on_loaded(uv_work_t *work, int status)
 {
     (void)status;
     ImportJob *loaded = CONTAINER_OF(work, ImportJob, load);
-    Daemon *daemon = loaded->daemon;
+    CommandContext *context = loaded->context;
     loaded->is_loaded = true;
-    daemon->loads_running--;
-    list_for_each (delivery, &daemon->deliveries, ImportJob, link) {
+    context->jobs_running--;
+    list_for_each (delivery, &context->imports, ImportJob, link) {
         if (!delivery->is_loaded)
             break;
         list_unlink(&delivery->link);
         if (delivery->job.error.kind == ERROR_NONE)
-            store_writer_submit(daemon->writer, &delivery->job);
+            store_writer_submit(context->writer, &delivery->job);
         else
             finish(delivery, &delivery->job);
     }
@@ -92,7 +91,7 @@ static void on_loaded(uv_work_t *work, int status)
 static bool read_request(ImportJob *delivery, Error *error)
 {
     Refusal refusal;
-    if (!server_has_space(delivery->daemon->server, &refusal))
+    if (!admission_check_space(&delivery->context->server->admission, &refusal))
         return error_failed(error, "%s", refusal.error.message);
     const char *replaces = "0";
     json_error_t problem;
@@ -104,12 +103,12 @@ static bool read_request(ImportJob *delivery, Error *error)
     return true;
 }
 
-static void deliver(Daemon *daemon, Request *request, StoreJobKind kind)
+static void deliver(CommandContext *context, Request *request, StoreJobKind kind)
 {
-    if (command_refuse_if_stopping(daemon, request))
+    if (command_refuse_if_stopping(context, request))
         return;
     ImportJob *delivery = memory_new(1, sizeof *delivery);
-    delivery->daemon = daemon;
+    delivery->context = context;
     delivery->request = request;
     delivery->job.kind = kind;
     store_job_delegate_bind(&delivery->job.on_done, finish, delivery);
@@ -117,17 +116,17 @@ static void deliver(Daemon *daemon, Request *request, StoreJobKind kind)
         finish(delivery, &delivery->job);
         return;
     }
-    list_append(&daemon->deliveries, &delivery->link);
-    daemon->loads_running++;
-    uv_queue_work(&daemon->loop, &delivery->load, load, on_loaded);
+    list_append(&context->imports, &delivery->link);
+    context->jobs_running++;
+    uv_queue_work(context->loop, &delivery->load, load, on_loaded);
 }
 
-void command_import(Daemon *daemon, Request *request)
+void command_import(CommandContext *context, Request *request)
 {
-    deliver(daemon, request, STORE_JOB_IMPORT);
+    deliver(context, request, STORE_JOB_IMPORT);
 }
 
-void command_set_images(Daemon *daemon, Request *request)
+void command_set_images(CommandContext *context, Request *request)
 {
-    deliver(daemon, request, STORE_JOB_SET_IMAGES);
+    deliver(context, request, STORE_JOB_SET_IMAGES);
 }

@@ -4,12 +4,11 @@
 
 #include "common/base/text.h"
 #include "proto/messages/recording_options.h"
-#include "server/commands/commands.h"
-#include "server/study/participant.h"
+#include "server/commands/handlers.h"
 
 typedef struct Change {
     uv_work_t save;
-    Daemon *daemon;
+    CommandContext *context;
     Invitee *invitee;
     json_t *reply;
     bool is_saved;
@@ -46,16 +45,15 @@ static bool read_terms(json_t *body, User *user, const char **address, Error *er
            (!*address || address_check(*address, error));
 }
 
-static const char *address_for_invites(const Daemon *daemon)
+static const char *address_for_invites(const CommandContext *context)
 {
-    bool is_known = daemon->config.requires_invites && !daemon->config.is_private &&
-                    daemon->config.address.host != ENET_HOST_ANY;
-    return daemon->users.address[0] || !is_known ? daemon->users.address : daemon->network.address;
+    return context->users->address[0] || !context->advertises_address ? context->users->address
+                                                                      : context->listener->address;
 }
 
 static bool begin_invite(Change *change, json_t *body, Error *error)
 {
-    InviteStore *users = &change->daemon->users;
+    InviteStore *users = change->context->users;
     User user;
     const char *address = NULL;
     if (!read_terms(body, &user, &address, error))
@@ -70,11 +68,11 @@ static bool begin_invite(Change *change, json_t *body, Error *error)
                             INVITES_MAX);
     if (address)
         TEXT_COPY(users->address, address);
-    user.is_participant = participant_find(change->daemon->server, user.name) != NULL;
+    user.is_participant = participant_find(change->context->studies, user.name) != NULL;
 
     KeyPair person = key_pair_of(key_random());
     Invite invite = {users->server.public, person.secret};
-    TEXT_COPY(invite.address, address_for_invites(change->daemon));
+    TEXT_COPY(invite.address, address_for_invites(change->context));
     change->invitee = invite_store_add(users, &user, &person.public);
     change->invitee->has_marked_link = user.is_participant;
     change->reply = describe(&user);
@@ -90,34 +88,34 @@ static bool begin_revoke(Change *change, const json_t *body, Error *error)
     const char *name = json_string_value(json_object_get(body, "name"));
     if (!name || !text_is_printable(name, strlen(name)))
         return error_input(error, "revoke needs a name");
-    change->invitee = invite_store_find_name(&change->daemon->users, name);
+    change->invitee = invite_store_find_name(change->context->users, name);
     if (!change->invitee)
         return error_input(error, "%s has no invite. See who has with: simtrace invites", name);
     const User *user = &change->invitee->user;
     change->reply = json_pack("{ss si}", "revoked", name, "episodes_ended", user->seats);
     change->invitee->is_revoked = true;
-    user_kick(change->daemon->server, user);
+    server_kick_user(change->context->server, user);
     return true;
 }
 
 static void save(uv_work_t *work)
 {
     Change *change = CONTAINER_OF(work, Change, save);
-    const Daemon *daemon = change->daemon;
-    change->is_saved = invite_store_save(&daemon->users, daemon->config.store, &change->error);
+    const CommandContext *context = change->context;
+    change->is_saved = invite_store_save(context->users, context->store, &change->error);
 }
 
-static void begin_next_change(Daemon *daemon);
+static void begin_next_change(CommandContext *context);
 
 static void on_saved(uv_work_t *work, int status)
 {
     (void)status;
     Change *change = CONTAINER_OF(work, Change, save);
-    Daemon *daemon = change->daemon;
-    Request *request = LIST_ITEM(list_pop(&daemon->user_changes), Request, link);
+    CommandContext *context = change->context;
+    Request *request = LIST_ITEM(list_pop(&context->user_changes), Request, link);
     bool is_revoked = change->invitee->is_revoked;
     if (change->is_saved ? is_revoked : !is_revoked)
-        invite_store_remove(&daemon->users, change->invitee);
+        invite_store_remove(context->users, change->invitee);
     if (change->is_saved) {
         request_reply(request, json_incref(change->reply));
     } else {
@@ -128,22 +126,22 @@ static void on_saved(uv_work_t *work, int status)
     }
     json_decref(change->reply);
     free(change);
-    daemon->loads_running--;
-    begin_next_change(daemon);
+    context->jobs_running--;
+    begin_next_change(context);
 }
 
-static void begin_next_change(Daemon *daemon)
+static void begin_next_change(CommandContext *context)
 {
-    for (Request *request; (request = LIST_ITEM(daemon->user_changes.first, Request, link));) {
-        Change change = {.daemon = daemon};
+    for (Request *request; (request = LIST_ITEM(context->user_changes.first, Request, link));) {
+        Change change = {.context = context};
         json_t *body = request->body;
         bool is_invite = text_equal(json_string_value(json_object_get(body, "command")), "invite");
-        if (invite_store_load(&daemon->users, daemon->config.store, &change.error) &&
+        if (invite_store_load(context->users, context->store, &change.error) &&
             (is_invite ? begin_invite(&change, body, &change.error)
                        : begin_revoke(&change, body, &change.error))) {
             Change *saving = memory_copy(&change, sizeof change);
-            daemon->loads_running++;
-            uv_queue_work(&daemon->loop, &saving->save, save, on_saved);
+            context->jobs_running++;
+            uv_queue_work(context->loop, &saving->save, save, on_saved);
             return;
         }
         list_unlink(&request->link);
@@ -151,24 +149,24 @@ static void begin_next_change(Daemon *daemon)
     }
 }
 
-void command_change_users(Daemon *daemon, Request *request)
+void command_change_users(CommandContext *context, Request *request)
 {
-    if (command_refuse_if_stopping(daemon, request))
+    if (command_refuse_if_stopping(context, request))
         return;
-    list_append(&daemon->user_changes, &request->link);
-    if (daemon->user_changes.count == 1)
-        begin_next_change(daemon);
+    list_append(&context->user_changes, &request->link);
+    if (context->user_changes.count == 1)
+        begin_next_change(context);
 }
 
-void command_invites(Daemon *daemon, Request *request)
+void command_invites(CommandContext *context, Request *request)
 {
     Error error;
-    if (!invite_store_load(&daemon->users, daemon->config.store, &error)) {
+    if (!invite_store_load(context->users, context->store, &error)) {
         request_fail(request, &error);
         return;
     }
     json_t *entries = json_array();
-    list_for_each (invitee, &daemon->users.invitees, Invitee, link) {
+    list_for_each (invitee, &context->users->invitees, Invitee, link) {
         const User *user = &invitee->user;
         json_t *entry = describe(user);
         json_object_update_new(
@@ -178,16 +176,16 @@ void command_invites(Daemon *daemon, Request *request)
     request_reply(request, json_pack("{so}", "invites", entries));
 }
 
-void command_local_invite(Daemon *daemon, Request *request)
+void command_local_invite(CommandContext *context, Request *request)
 {
-    if (!daemon->config.requires_invites) {
+    if (!context->listener->requires_invites) {
         request_fail(request, &(Error){ERROR_INPUT, "this daemon needs no invite"});
         return;
     }
-    ENetAddress address = daemon->network.host->address;
+    ENetAddress address = context->listener->host->address;
     if (address.host == ENET_HOST_ANY)
         address.host = htonl(INADDR_LOOPBACK);
-    Invite invite = {daemon->users.server.public, daemon->users.local_secret};
+    Invite invite = {context->users->server.public, context->users->local_secret};
     address_format(address, invite.address);
     request_reply(request, invite_json(&invite));
 }

@@ -4,11 +4,10 @@
 #include "common/store/lineage.h"
 #include "common/store/replay_load.h"
 #include "proto/messages/recording_options.h"
-#include "server/commands/commands.h"
-#include "server/daemon/async_store_read.h"
+#include "server/commands/handlers.h"
 
 typedef struct ReplayTask {
-    Daemon *daemon;
+    CommandContext *context;
     Request *request;
     Replay replay;
 } ReplayTask;
@@ -96,10 +95,10 @@ static void follow_parents_images(ReplayPart *part)
 static void on_read(void *object)
 {
     ReplayTask *task = object;
-    if (task->daemon->config.server.capture.every > 0)
+    if (task->context->server->config.capture.every > 0)
         array_for_each (part, &task->replay.parts)
             follow_parents_images(part);
-    replay_start(task->daemon->server, &task->replay);
+    replay_start(&task->context->server->admission, &task->replay);
 }
 
 // From the request
@@ -142,7 +141,7 @@ static void check_inputs(void *object, sqlite3 *database, const Error *error)
 static void on_inputs_checked(void *object)
 {
     ReplayTask *task = object;
-    replay_start(task->daemon->server, &task->replay);
+    replay_start(&task->context->server->admission, &task->replay);
 }
 
 static bool add_part(Replay *replay, ReplayPart part, const json_t *episode_id, Error *error)
@@ -189,10 +188,10 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
     return ok;
 }
 
-void command_replay(Daemon *daemon, Request *request)
+void command_replay(CommandContext *context, Request *request)
 {
     ReplayTask *task = memory_new(1, sizeof *task);
-    *task = (ReplayTask){daemon, request};
+    *task = (ReplayTask){context, request};
     Replay *replay = &task->replay;
     replay_delegate_bind(&replay->on_done, on_done, task);
     Error error;
@@ -201,10 +200,10 @@ void command_replay(Daemon *daemon, Request *request)
         replay_free(replay);
         free(task);
     } else if (replay->parts.items[0].verifier.record.row.episode_id[0]) {
-        async_store_read(daemon, read_parts, on_read, task);
+        command_read_store(context, read_parts, on_read, task);
     } else if (!replay->unrecorded) {
-        async_store_read(daemon, check_inputs, on_inputs_checked, task);
+        command_read_store(context, check_inputs, on_inputs_checked, task);
     } else {
-        replay_start(daemon->server, replay);
+        replay_start(&context->server->admission, replay);
     }
 }

@@ -2,9 +2,8 @@
 #include <sodium.h>
 
 #include "common/base/text.h"
-#include "server/commands/commands.h"
+#include "server/commands/handlers.h"
 #include "server/scenario/study_scenario_copy.h"
-#include "server/study/participant.h"
 
 #define PSEUDONYM_LETTERS 6
 #define CODE_LETTERS 8
@@ -14,7 +13,7 @@
 typedef struct CreateStudyJob {
     uv_work_t work;
     StoreJob job;
-    Daemon *daemon;
+    CommandContext *context;
     Request *request;
     Path file;
     StudyDraft draft;
@@ -33,7 +32,7 @@ static void conclude_founding(void *object, StoreJob *job)
     CreateStudyJob *founding = object;
     Study *study = &founding->draft.study;
     if (job->error.kind == ERROR_NONE) {
-        study_offer(founding->daemon->server, study);
+        study_registry_add(founding->context->studies, study);
         request_reply(founding->request,
                       json_pack("{ss ss so so ss si}", "study", study->name, "scenario",
                                 study->setup.scenario, "seeds", seeds_json(&study->seeds),
@@ -43,7 +42,7 @@ static void conclude_founding(void *object, StoreJob *job)
         request_fail(founding->request, &job->error);
         study_free(study);
     }
-    founding->daemon->loads_running--;
+    founding->context->jobs_running--;
     free(founding);
 }
 
@@ -67,18 +66,18 @@ static void on_drafted(uv_work_t *work, int status)
     CreateStudyJob *founding = CONTAINER_OF(work, CreateStudyJob, work);
     StoreJob *job = &founding->job;
     const char *name = founding->draft.study.name;
-    if (job->error.kind == ERROR_NONE && study_find(founding->daemon->server, name))
+    if (job->error.kind == ERROR_NONE && study_find(founding->context->studies, name))
         error_set(&job->error, ERROR_INPUT,
                   "the store already has a study named %s, and a study never changes. Give this "
                   "one another name, with a line such as: name = %s-2",
                   name, name);
     if (job->error.kind == ERROR_NONE)
-        store_writer_submit(founding->daemon->writer, job);
+        store_writer_submit(founding->context->writer, job);
     else
         conclude_founding(founding, job);
 }
 
-void command_study_new(Daemon *daemon, Request *request)
+void command_study_new(CommandContext *context, Request *request)
 {
     const char *file = json_string_value(json_object_get(request->body, "file"));
     if (!file || file[0] != '/' || strlen(file) >= PATH_MAX) {
@@ -87,19 +86,19 @@ void command_study_new(Daemon *daemon, Request *request)
     }
     CreateStudyJob *founding = memory_new(1, sizeof *founding);
     founding->job = (StoreJob){.kind = STORE_JOB_CHANGE, .change = store_study};
-    founding->daemon = daemon;
+    founding->context = context;
     founding->request = request;
     TEXT_COPY(founding->file.text, file);
     store_job_delegate_bind(&founding->job.on_done, conclude_founding, founding);
-    daemon->loads_running++;
-    uv_queue_work(&daemon->loop, &founding->work, draft_study, on_drafted);
+    context->jobs_running++;
+    uv_queue_work(context->loop, &founding->work, draft_study, on_drafted);
 }
 
 // study_enrol
 
 typedef struct AddParticipantsJob {
     StoreJob job;
-    Daemon *daemon;
+    CommandContext *context;
     Request *request;
     ParticipantRows rows;
 } AddParticipantsJob;
@@ -118,7 +117,7 @@ static bool is_taken(const AddParticipantsJob *intake, const char *name)
     array_for_each (row, &intake->rows)
         if (text_equal(row->name, name))
             return true;
-    return participant_find(intake->daemon->server, name) != NULL;
+    return participant_find(intake->context->studies, name) != NULL;
 }
 
 static ParticipantRow draw_participant(const AddParticipantsJob *intake, const Study *study)
@@ -155,7 +154,7 @@ static void conclude_intake(void *object, StoreJob *job)
     array_for_each (row, &intake->rows) {
         json_array_append_new(names, json_string(row->name));
         if (job->error.kind == ERROR_NONE)
-            participant_add(intake->daemon->server, row);
+            participant_add(intake->context->studies, row);
         else
             array_free(&row->seeds);
     }
@@ -168,40 +167,41 @@ static void conclude_intake(void *object, StoreJob *job)
     free(intake);
 }
 
-static const Study *check_intake(Daemon *daemon, json_t *body, json_int_t *count, Error *error)
+static const Study *check_intake(CommandContext *context, json_t *body, json_int_t *count,
+                                 Error *error)
 {
     const char *name = NULL;
     const StudyEntry *offer = NULL;
     if (json_unpack(body, "{ss sI}", "study", &name, "count", count) != 0 || *count < 1 ||
-        !(offer = study_find(daemon->server, name))) {
+        !(offer = study_find(context->studies, name))) {
         error_set(error, ERROR_INPUT, "study_enrol needs a study of this store's, and a count");
         return NULL;
     }
-    if (!invite_store_load(&daemon->users, daemon->config.store, error))
+    if (!invite_store_load(context->users, context->store, error))
         return NULL;
-    if ((size_t)*count + daemon->users.invitees.count <= INVITES_MAX)
+    if ((size_t)*count + context->users->invitees.count <= INVITES_MAX)
         return &offer->study;
     error_set(error, ERROR_FAILED, "the store has %zu invites, and the limit is %d. Revoke some",
-              daemon->users.invitees.count, INVITES_MAX);
+              context->users->invitees.count, INVITES_MAX);
     return NULL;
 }
 
-void command_study_enrol(Daemon *daemon, Request *request)
+void command_study_enrol(CommandContext *context, Request *request)
 {
     Error error;
     json_int_t count = 0;
-    const Study *study = check_intake(daemon, request->body, &count, &error);
+    const Study *study = check_intake(context, request->body, &count, &error);
     if (!study) {
         request_fail(request, &error);
         return;
     }
     AddParticipantsJob *intake = memory_new(1, sizeof *intake);
     *intake = (AddParticipantsJob){
-        {.kind = STORE_JOB_CHANGE, .change = store_participants}, daemon, request};
+        {.kind = STORE_JOB_CHANGE, .change = store_participants}, context, request};
     while (intake->rows.count < (size_t)count) {
         ParticipantRow row = draw_participant(intake, study);
         array_push(&intake->rows, row);
     }
     store_job_delegate_bind(&intake->job.on_done, conclude_intake, intake);
-    store_writer_submit(daemon->writer, &intake->job);
+    store_writer_submit(context->writer, &intake->job);
 }

@@ -4,8 +4,7 @@
 #include "common/store/layout.h"
 #include "common/store/trash.h"
 #include "common/store/withdrawal.h"
-#include "server/commands/commands.h"
-#include "server/study/participant.h"
+#include "server/commands/handlers.h"
 
 #define TURN_MS 20
 #define TURNS_MAX 1500
@@ -17,7 +16,7 @@ typedef struct WithdrawJob {
     StoreJob job;
     uv_work_t removal;
     Error removal_error; // it is told at the end, so that it does not keep the rest from being done
-    Daemon *daemon;
+    CommandContext *context;
     Request *request;
     Withdrawal withdrawal;
     int turns;
@@ -53,7 +52,7 @@ static void conclude(WithdrawJob *task, Error *error)
                   error->message, withdrawal->participant);
         request_fail(task->request, error);
     }
-    task->daemon->loads_running--;
+    task->context->jobs_running--;
     uv_close((uv_handle_t *)&task->timer, on_timer_closed);
 }
 
@@ -61,7 +60,7 @@ static void conclude(WithdrawJob *task, Error *error)
 static bool end_their_episodes(const WithdrawJob *task)
 {
     bool has_any = false;
-    list_for_each (seat, &task->daemon->server->seats, Seat, server_link) {
+    list_for_each (seat, &task->context->server->matches.seats, Seat, set_link) {
         const EpisodeRow *episode = seat->recording ? &seat->recording->episode : NULL;
         if (episode && (text_equal(episode->client_name, task->withdrawal.participant) ||
                         withdrawal_has(&task->withdrawal, episode->parent_episode_id))) {
@@ -83,13 +82,13 @@ static bool scrub_if_erased(sqlite3 *database, StoreJob *job, Error *error)
     return task->withdrawal.found > 0 || !task->may_scrub || withdrawal_scrub(database, error);
 }
 
-static bool may_scrub(const Daemon *daemon)
+static bool may_scrub(const CommandContext *context)
 {
     struct stat status;
-    if (stat(path_join(daemon->config.store, STORE_DATABASE).text, &status) != 0 ||
+    if (stat(path_join(context->store, STORE_DATABASE).text, &status) != 0 ||
         status.st_size <= (off_t)SCRUB_WHILE_PLAYING_MAX_BYTES)
         return true;
-    list_for_each (seat, &daemon->server->seats, Seat, server_link)
+    list_for_each (seat, &context->server->matches.seats, Seat, set_link)
         if (seat->match && seat->match->pace == PACE_REALTIME)
             return false;
     return true;
@@ -98,13 +97,13 @@ static bool may_scrub(const Daemon *daemon)
 static void take_turn(uv_timer_t *timer)
 {
     WithdrawJob *task = timer->data;
-    task->may_scrub = may_scrub(task->daemon);
+    task->may_scrub = may_scrub(task->context);
     if (task->turns++ == TURNS_MAX)
         conclude(task, &(Error){ERROR_FAILED, "an episode has not finished saving"});
     else if (end_their_episodes(task))
         uv_timer_start(timer, take_turn, TURN_MS, 0);
     else
-        store_writer_submit(task->daemon->writer, &task->job);
+        store_writer_submit(task->context->writer, &task->job);
 }
 
 static void remove_images(uv_work_t *removal)
@@ -129,15 +128,15 @@ static void on_erased(void *object, StoreJob *job)
 {
     (void)job;
     WithdrawJob *task = object;
-    uv_queue_work(&task->daemon->loop, &task->removal, remove_images, end_turn);
+    uv_queue_work(task->context->loop, &task->removal, remove_images, end_turn);
 }
 
-void command_study_withdraw(Daemon *daemon, Request *request)
+void command_study_withdraw(CommandContext *context, Request *request)
 {
-    if (command_refuse_if_stopping(daemon, request))
+    if (command_refuse_if_stopping(context, request))
         return;
     const char *name = json_string_value(json_object_get(request->body, "participant"));
-    Participant *participant = name ? participant_find(daemon->server, name) : NULL;
+    Participant *participant = name ? participant_find(context->studies, name) : NULL;
     if (!participant) {
         request_fail(request, &(Error){ERROR_INPUT, "the store has no such participant. See their "
                                                     "pseudonyms with: simtrace study status"});
@@ -147,14 +146,14 @@ void command_study_withdraw(Daemon *daemon, Request *request)
     WithdrawJob *task = memory_new(1, sizeof *task);
     *task = (WithdrawJob){
         .job = {.kind = STORE_JOB_CHANGE, .change = erase, .after_commit = scrub_if_erased},
-        .daemon = daemon,
+        .context = context,
         .request = request,
-        .withdrawal.store = daemon->config.store,
+        .withdrawal.store = context->store,
     };
     TEXT_COPY(task->withdrawal.participant, name);
     store_job_delegate_bind(&task->job.on_done, on_erased, task);
-    daemon->loads_running++;
-    uv_timer_init(&daemon->loop, &task->timer);
+    context->jobs_running++;
+    uv_timer_init(context->loop, &task->timer);
     task->timer.data = task;
     take_turn(&task->timer);
 }

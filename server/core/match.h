@@ -1,16 +1,32 @@
-// A world with the seats that play in it, stepped at its pace.
+// A world with the seats that play in it, and the set of all of them. scheduler.h steps them.
 #pragma once
 
 #include "proto/messages/messages.h"
 #include "server/core/match_log.h"
-#include "server/session/server.h"
+#include "server/core/recording_context.h"
+#include "server/core/server_config.h"
+
+// Set the first three members of a zeroed one.
+typedef struct MatchSet {
+    const ServerConfig *config;
+    const ServerIo *io;
+    RecordingContext *recording_context;
+    bool stopping;
+
+    List all, shared;
+    List awake; // the run queue: waiting for a turn
+    List held;  // backpressure: waiting for the writer to catch up
+    List realtime;
+    List seats; // playing, or being saved
+    size_t seats_playing;
+} MatchSet;
 
 typedef struct Match Match;
 DECLARE_DELEGATE(MatchDelegate, match_delegate, Match)
 
 struct Match {
-    Server *server;
-    Link server_link;
+    MatchSet *set;
+    Link set_link;
     WorldRunner world_runner;
     World *world; // the director's
     MatchLog match_log;
@@ -33,8 +49,9 @@ struct Match {
     int32_t first_seat_frame;
     MatchDelegate on_closing;
 
-    // No step reads what follows.
-    EpisodeSetup setup; // of a shared match's first seat, which has its name
+    // No ordinary step reads what follows.
+    ScriptEventDelegate on_note; // the world's script events, once `script_failure` reflects them
+    EpisodeSetup setup;          // of a shared match's first seat, which has its name
     char match_id[ID_SIZE];
     int64_t seed;
     char params[SETTINGS_SIZE];
@@ -44,9 +61,10 @@ struct Match {
     Bytes scene; // as it was built, encoded
 };
 
-// Give it a seat, or a `first_seat_frame`, and wake it. It destroys itself when its last seat has
-// left. Fails if the scenario does.
-Match *match_create(Server *server, const WorldDef *world_def, Pace pace, Error *error);
+// Give it a seat, or a `first_seat_frame`, and wake it. The scheduler destroys it when its last
+// seat has left. Fails if the scenario does.
+Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *error);
+void match_destroy(Match *match);
 
 // Sets `script_failure` if a script has failed while the world was built or a pawn was spawned. The
 // note of that is delivered only with the next step.
@@ -55,10 +73,13 @@ void match_find_early_script_failure(Match *match);
 // Asks for a turn, because something that the match may have been waiting for has happened.
 void match_wake(Match *match);
 
-// Lets go of the seats that were asked to end. Then steps a lockstep world, or starts a realtime
-// one, if it can.
-void match_take_turn(Match *match);
+// Whether the episode has left a match that is still running. Deleting it might then take the
+// match's rows from under a pawn that has stored none of its own yet.
+bool match_set_still_needs(const MatchSet *set, const char *episode_id);
 
-// Steps a realtime world, with or without its actions. It stands still while no seat has entered or
-// is ready to, as nothing would store its rows, and while its only seat is paused.
-void match_tick(Match *match);
+// A layout scan has gone further, so the worlds that wait for one ask again.
+void match_set_layouts_scanned(MatchSet *set);
+
+// Hands a saved script to each running world of the scenario.
+void match_set_reload_script(MatchSet *set, const Scenario *scenario, const char *path,
+                             Asset *source);

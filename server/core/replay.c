@@ -28,7 +28,7 @@ static void conclude(ReplayPart *part, const Seat *seat)
 
     if (recording && recording->failure != END_NONE)
         error_set(&part->error, ERROR_FAILED, "%s", recording->failure_message);
-    else if (part->end_reason == END_MANUAL_ABORT && seat->server->stopping)
+    else if (part->end_reason == END_MANUAL_ABORT && seat->set->stopping)
         error_set(&part->error, ERROR_FAILED, "the server was stopped");
     else
         replay_verifier_conclude(&part->verifier, part->end_reason);
@@ -85,14 +85,14 @@ static void on_match_closing(void *replay, Match *match)
     finish_if_over(replay);
 }
 
-static bool admit_part(const Server *server, ReplayPart *part, Refusal *refusal)
+static bool admit_part(const Admission *admission, ReplayPart *part, Refusal *refusal)
 {
-    return (part->replay->unrecorded || server_has_space(server, refusal)) &&
-           server_admit(server, &part->setup, part->wants_images, refusal);
+    return (part->replay->unrecorded || admission_check_space(admission, refusal)) &&
+           admission_check(admission, &part->setup, part->wants_images, refusal);
 }
 
 // Returns the first part that may be played, or NULL.
-static ReplayPart *admit_parts(Server *server, Replay *replay)
+static ReplayPart *admit_parts(const Admission *admission, Replay *replay)
 {
     ReplayPart *first = NULL;
     array_for_each (part, &replay->parts) {
@@ -101,7 +101,7 @@ static ReplayPart *admit_parts(Server *server, Replay *replay)
         part->setup.mode = MODE_INPUT_REPLAY;
         part->setup.pace = PACE_LOCKSTEP;
         if (is_sound(part) && replay_verifier_prepare(&part->verifier, &part->error) &&
-            !admit_part(server, part, &refusal))
+            !admit_part(admission, part, &refusal))
             part->error = refusal.error;
         if (!first && is_sound(part))
             first = part;
@@ -109,22 +109,23 @@ static ReplayPart *admit_parts(Server *server, Replay *replay)
     return first;
 }
 
-static Match *build_match(Server *server, Replay *replay, ReplayPart *first, Error *error)
+static Match *build_match(const Admission *admission, Replay *replay, ReplayPart *first,
+                          Error *error)
 {
     WorldDef world_def = {
         .seed = first->setup.seed, first->setup.params, first->verifier.record.row.sim_version};
     if (first->verifier.record.row.episode_id[0])
         world_def.record = &replay->match_record;
-    else if (!(world_def.scenario = server_settle_scenario(server, &first->setup, error)))
+    else if (!(world_def.scenario = admission_resolve_scenario(admission, &first->setup, error)))
         return NULL;
-    return match_create(server, &world_def, PACE_LOCKSTEP, error);
+    return match_create(admission->matches, &world_def, PACE_LOCKSTEP, error);
 }
 
-void replay_start(Server *server, Replay *replay)
+void replay_start(const Admission *admission, Replay *replay)
 {
     Error error;
-    ReplayPart *first = admit_parts(server, replay);
-    Match *match = replay->match = first ? build_match(server, replay, first, &error) : NULL;
+    ReplayPart *first = admit_parts(admission, replay);
+    Match *match = replay->match = first ? build_match(admission, replay, first, &error) : NULL;
     if (!match) {
         array_for_each (part, &replay->parts)
             if (is_sound(part))

@@ -2,6 +2,7 @@
 // match's own record.
 #pragma once
 
+#include "server/core/admission.h"
 #include "server/core/replay_verifier.h"
 
 typedef struct Replay Replay;
@@ -29,5 +30,5 @@ struct Replay {
     size_t open_seats;
 };
 
-void replay_start(Server *server, Replay *replay);
+void replay_start(const Admission *admission, Replay *replay);
 void replay_free(Replay *replay);

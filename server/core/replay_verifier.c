@@ -149,7 +149,7 @@ bool replay_verifier_feed(ReplayVerifier *verifier)
     const RowBatch *rows = &verifier->record.rows;
     while (verifier->events_fed < rows->events.count &&
            rows->events.items[verifier->events_fed].sim_frame <= verifier->frames_played)
-        pause_repeat(verifier->seat, &rows->events.items[verifier->events_fed++]);
+        seat_replay_pause(verifier->seat, &rows->events.items[verifier->events_fed++]);
     return true;
 }
 

@@ -1,7 +1,9 @@
 #include "server/core/seat.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 
 static void announce(Seat *seat, SeatEventKind kind)
@@ -16,7 +18,7 @@ static void close_if_finished(Seat *seat)
     announce(seat, SEAT_CLOSED);
     if (seat->recording)
         recording_destroy(seat->recording);
-    list_unlink(&seat->server_link);
+    list_unlink(&seat->set_link);
     seat_delegate_free(&seat->on_event);
     free(seat);
 }
@@ -35,7 +37,7 @@ static void on_recording_progress(void *object, Recording *recording)
     Seat *seat = object;
     // Also once it has ended, since its last batch may wait long for images.
     if (!recording->finished)
-        recording_flush_if_due(recording, server_io_now_ns(&seat->server->io));
+        recording_flush_if_due(recording, server_io_now_ns(seat->set->io));
     if (!seat->match) {
         close_if_finished(seat);
         return;
@@ -59,23 +61,31 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
     TEXT_COPY(episode.match_id, match->match_id);
     TEXT_FORMAT(episode.course_hash, "%016" PRIx64, match->world->course_hash);
     TEXT_FORMAT(episode.layout_hash, "%016" PRIx64, match->layout_hash);
-    seat->recording = recording_begin(&seat->server->recording_context, &episode, &match->match_log,
+    seat->recording = recording_begin(seat->set->recording_context, &episode, &match->match_log,
                                       bytes_span(&match->scene));
     recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);
+}
+
+static void on_note(void *object, const ScriptEvent *note)
+{
+    Seat *seat = object;
+    if (note_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
+        seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
 }
 
 Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
 {
     Seat *seat = memory_new(1, sizeof *seat);
-    seat->server = match->server;
+    seat->set = match->set;
     seat->match = match;
     seat->pawn = pawn;
     seat_hand_over(seat, request->lead);
     seat->frame.sim_frame = -1;
-    list_append(&seat->server->seats, &seat->server_link);
+    list_append(&seat->set->seats, &seat->set_link);
     list_append(&match->seats, &seat->match_link);
-    seat->server->seats_playing++;
-    if (!request->unrecorded && !seat->server->config.unrecorded)
+    note_delegate_add(&match->on_note, on_note, seat);
+    seat->set->seats_playing++;
+    if (!request->unrecorded && !seat->set->config->unrecorded)
         begin_recording(seat, request);
     return seat;
 }
@@ -125,6 +135,78 @@ bool seat_has_actions(const Seat *seat)
     return input_queue_ready(&seat->inputs) >= seat->lead;
 }
 
+// Pausing
+
+void seat_request_pause(Seat *seat, int32_t frame)
+{
+    if (!seat->match || seat->match->pace != PACE_REALTIME)
+        return;
+    seat->pause.is_asked = true;
+    seat->pause.frame = MIN(frame, seat->inputs.next_frame + ACTION_WINDOW);
+}
+
+static void begin_pause(Seat *seat, int64_t now_ns)
+{
+    seat->pause.has_begun = true;
+    seat->pause.begun_ns = now_ns;
+    // A filled frame would repeat the movement, as if the keys were still held.
+    seat->inputs.last.action = (Action){0};
+    seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_PAUSED, seat});
+}
+
+static void end_pause(Pause *pause, int64_t now_ns)
+{
+    if (pause->has_begun) {
+        pause->is_unnoted = true;
+        pause->duration_ms = (now_ns - pause->begun_ns) / NS_PER_MS;
+    }
+    pause->has_begun = false;
+}
+
+bool seat_update_pause(Seat *seat)
+{
+    Pause *pause = &seat->pause;
+    if (!pause->is_asked || seat_is_waiting(seat))
+        return false;
+    int64_t now_ns = server_io_now_ns(seat->set->io);
+    bool is_solo = seat->match->size <= 1;
+    bool is_reached = seat->inputs.next_frame >= pause->frame;
+    if (!is_reached || (is_solo ? seat_has_actions(seat) : input_queue_ready(&seat->inputs) > 0)) {
+        end_pause(pause, now_ns);
+        pause->is_asked = !is_reached;
+        return false;
+    }
+    if (!pause->has_begun)
+        begin_pause(seat, now_ns);
+    else if (now_ns - pause->begun_ns >= PAUSE_MAX_S * NS_PER_S)
+        seat_request_end(seat, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE});
+    return is_solo;
+}
+
+// Emits the `pause` event of the first frame after one.
+static void record_pause_event(Seat *seat)
+{
+    if (!seat->pause.is_unnoted)
+        return;
+    seat->pause.is_unnoted = false;
+    char data[64];
+    TEXT_FORMAT(data, "{\"duration_ms\":%" PRId64 "}", seat->pause.duration_ms);
+    note_delegate_broadcast(&seat->match->world->on_note,
+                            &(ScriptEvent){seat->pawn, NOTE_PAUSE, data, -1, PAWN_NONE});
+}
+
+void seat_replay_pause(Seat *seat, const EventRow *event)
+{
+    if (!text_equal(event->event, NOTE_PAUSE))
+        return;
+    json_t *data = json_loads(event->data, 0, NULL);
+    seat->pause.is_unnoted = true;
+    seat->pause.duration_ms = json_integer_value(json_object_get(data, "duration_ms"));
+    json_decref(data);
+}
+
+// Stepping
+
 Input seat_take_input(Seat *seat)
 {
     Input input;
@@ -135,18 +217,12 @@ Input seat_take_input(Seat *seat)
     return input;
 }
 
-void seat_hear_note(Seat *seat, const ScriptEvent *note)
-{
-    if (note_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
-        seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
-}
-
 void seat_record_frame(Seat *seat)
 {
     const World *world = seat->match->world;
     const Pawn *pawn = &world->pawns.items[seat->pawn];
     FrameRow *frame = &seat->frame;
-    pause_note(seat);
+    record_pause_event(seat);
     frame->sim_frame = pawn->frame;
     frame->state = pawn->state;
     frame->goal_relative_cm = pawn_goal_relative_cm(&pawn->state, &world->scene);
@@ -199,8 +275,9 @@ void seat_leave_if_ended(Seat *seat)
     if (seat->recording && seat->match->world_runner.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);
+    note_delegate_remove_all(&seat->match->on_note, seat);
     seat->match = NULL;
-    seat->server->seats_playing--;
+    seat->set->seats_playing--;
     if (seat->recording)
         recording_end(seat->recording, seat->ending.reason, seat->ending.status);
     announce(seat, SEAT_ENDED);

@@ -5,9 +5,20 @@
 #include "server/core/input_queue.h"
 #include "server/core/match.h"
 #include "server/core/recording.h"
-#include "server/session/pause.h"
 
 typedef struct Seat Seat;
+
+// A realtime seat whose player has stopped playing for a while. A solo world stands still once it
+// has played the actions that were sent, and starts again as it first did, when `lead` more have
+// come. A shared world goes on, and fills the seat's frames.
+// A zeroed one is no pause.
+typedef struct Pause {
+    bool is_asked, has_begun;
+    int32_t frame; // the first that the player gave no action for
+    int64_t begun_ns;
+    bool is_unnoted; // one has ended, and the next frame is to say so
+    int64_t duration_ms;
+} Pause;
 
 typedef enum SeatEventKind {
     SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
@@ -44,8 +55,8 @@ typedef struct SeatEnding {
 } SeatEnding;
 
 struct Seat {
-    Server *server;
-    Link server_link, match_link;
+    MatchSet *set;
+    Link set_link, match_link;
     Match *match; // NULL once it has ended
     PawnId pawn;
     int lead;
@@ -77,14 +88,23 @@ void seat_hand_over(Seat *seat, int lead);
 // Takes effect between steps. The first request stands, unless a later one is more urgent.
 void seat_request_end(Seat *seat, SeatEnding ending);
 
-// For the match.
+// Does nothing to a lockstep seat, whose world waits in any case.
+void seat_request_pause(Seat *seat, int32_t frame);
+
+// Has the next frame repeat a recorded event, if that is a pause.
+void seat_replay_pause(Seat *seat, const EventRow *event);
+
+// For the scheduler.
+
+// Call before each tick. Begins or ends the seat's pause, and ends the episode if that has lasted
+// PAUSE_MAX_S. Returns whether the world must stand still.
+bool seat_update_pause(Seat *seat);
 
 // Whether its pawn has yet to enter a shared world.
 bool seat_is_waiting(const Seat *seat);
 // Enough to start, or in lockstep to take a step.
 bool seat_has_actions(const Seat *seat);
 Input seat_take_input(Seat *seat);
-void seat_hear_note(Seat *seat, const ScriptEvent *note);
 void seat_record_frame(Seat *seat);
 void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns);
 // May free the seat.

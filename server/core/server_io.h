@@ -6,7 +6,7 @@
 #include "common/store/job.h"
 #include "proto/messages/capture_messages.h"
 #include "proto/wire/send_buffer.h"
-#include "server/scenarios/scenario.h"
+#include "server/core/scenario.h"
 
 #define CAPTURE_WORKERS_MAX 16
 
@@ -95,7 +95,7 @@ typedef struct ServerIo {
     void (*test_build)(void *context, TestBuild *test_build);
 
     // The lowest seed that builds the layout, and whether any two seeds build the same. Both are
-    // false until enough seeds have been scanned: ask again after server_layouts_scanned.
+    // false until enough seeds have been scanned: ask again after match_set_layouts_scanned.
     bool (*find_layout_seed)(void *context, const BuiltLayout *layout, int64_t *layout_seed);
     bool (*find_repeats)(void *context, const Scenario *scenario, const char *params,
                          bool *has_repeats);

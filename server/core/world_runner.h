@@ -6,7 +6,7 @@
 
 #include "common/script/host.h"
 #include "common/store/episode.h"
-#include "server/scenarios/scenario.h"
+#include "server/core/scenario.h"
 
 #define WORLD_FILES_MAX 1024
 

@@ -16,10 +16,9 @@
 #include "common/store/store.h"
 #include "common/store/trash.h"
 #include "server/commands/commands.h"
-#include "server/daemon/async_store_read.h"
 #include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"
-#include "server/study/participant.h"
+#include "server/scenario/shipped_scenarios.h"
 
 // ENet resends lost packets only when it is serviced.
 #define SERVICE_INTERVAL_NS (20 * NS_PER_MS)
@@ -54,7 +53,7 @@ static void port_random_bytes(void *context, uint8_t *bytes, size_t size)
 
 static void port_send(void *daemon, void *peer, const Packet *packet)
 {
-    network_send(&((Daemon *)daemon)->network, peer, packet);
+    peer_auth_send(((Daemon *)daemon)->network.auth, peer, packet);
 }
 
 static void port_set_timeout(void *context, void *peer, int timeout_s)
@@ -72,7 +71,7 @@ static int64_t port_silence_ns(void *context, void *peer)
 
 static void port_hang_up(void *daemon, void *peer)
 {
-    network_hang_up(&((Daemon *)daemon)->network, peer);
+    udp_listener_hang_up(&((Daemon *)daemon)->network.listener, peer);
 }
 
 static void port_store(void *daemon, StoreJob *job)
@@ -97,7 +96,7 @@ static const Scenario *port_find_scenario(void *daemon, const char *name, Error 
 
 static void port_load_record(void *daemon, RecordJob *job)
 {
-    async_store_load(daemon, job);
+    command_load_record(&((Daemon *)daemon)->commands, job);
 }
 
 static void port_test_build(void *daemon, TestBuild *test_build)
@@ -120,11 +119,30 @@ static bool port_find_repeats(void *daemon, const Scenario *scenario, const char
 
 void daemon_stop(Daemon *daemon, Status status)
 {
-    if (!daemon->server->stopping) {
+    if (!daemon->server->matches.stopping) {
         daemon->stop_asked_ns = clock_now_ns();
         systemd_notify_stopping(&daemon->service);
     }
     server_stop(daemon->server, status);
+}
+
+static void on_stop(void *object, Request *request)
+{
+    Daemon *daemon = object;
+    list_append(&daemon->waiting_for_stop, &request->link);
+    daemon_stop(daemon, STATUS_COMPLETE);
+}
+
+// The sender is done. A private daemon stops with the last command that uses it.
+static void on_release(void *object, Request *request)
+{
+    Daemon *daemon = object;
+    if (daemon->config.is_private && daemon->control.clients.count == 1) {
+        daemon->server->sessions.was_released = true;
+        on_stop(daemon, request);
+    } else {
+        request_reply(request, json_pack("{sb}", "stopped", false));
+    }
 }
 
 // Its owner says `release` when it is done, so here the owner has died. What its bots were playing
@@ -133,7 +151,7 @@ static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
 {
     if (daemon->control.clients.count > 0)
         daemon->was_commanded = true;
-    else if (daemon->was_commanded || now_ns - daemon->started_ns > FIRST_COMMAND_NS)
+    else if (daemon->was_commanded || now_ns - daemon->view.started_ns > FIRST_COMMAND_NS)
         daemon_stop(daemon, STATUS_INCOMPLETE);
 }
 
@@ -161,7 +179,8 @@ static void tend_heap(Daemon *daemon, int64_t now_ns)
 static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 {
     const Server *server = daemon->server;
-    if (!server->stopping || daemon->stop_is_slow || now_ns - daemon->stop_asked_ns < SLOW_STOP_NS)
+    if (!server->matches.stopping || daemon->stop_is_slow ||
+        now_ns - daemon->stop_asked_ns < SLOW_STOP_NS)
         return;
     daemon->stop_is_slow = true;
     log_warning(
@@ -172,7 +191,7 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
-    if (!server_has_stopped(daemon->server) || daemon->loads_running > 0 ||
+    if (!server_has_stopped(daemon->server) || daemon->commands.jobs_running > 0 ||
         daemon->registry.trials_running > 0 || daemon->layouts.running)
         return false;
     if (daemon->farewell_until_ns == 0)
@@ -241,9 +260,9 @@ bool daemon_run(Daemon *daemon, Error *error)
 {
     // A private daemon inherits the environment of a command, which may itself be a service.
     if (!daemon->config.is_private)
-        systemd_notify_ready(&daemon->service, daemon->network.address);
+        systemd_notify_ready(&daemon->service, daemon->network.listener.address);
     uv_prepare_start(&daemon->before_waiting, before_waiting);
-    log_debug("serving on %s", daemon->network.address);
+    log_debug("serving on %s", daemon->network.listener.address);
     log_never_wait(true);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     log_never_wait(false);
@@ -325,13 +344,13 @@ static bool require_invites_if_users_are_unknown(Daemon *daemon, Error *error)
 {
     DaemonConfig *config = &daemon->config;
     if (config->requires_invites || config->allows_local_users ||
-        network_can_identify_users(&daemon->network))
+        udp_listener_can_identify_users(&daemon->network.listener))
         return true;
     if (!config->is_private)
         log_warning("this system does not tell which user a loopback peer is, so everyone needs an "
                     "invite. Allow the daemon AF_NETLINK sockets and load the kernel's udp_diag, "
                     "or admit every user of this machine with --allow-local-users");
-    config->requires_invites = daemon->network.requires_invites = true;
+    config->requires_invites = daemon->network.listener.requires_invites = true;
     return invite_store_load(&daemon->users, config->store, error);
 }
 
@@ -346,7 +365,8 @@ static bool open_network(Daemon *daemon, Error *error)
             return false;
         log_warning("no invite will be taken: %s", error->message);
     }
-    daemon->network.local_access = (LocalAccess){config->store, config->allows_local_users};
+    daemon->network.listener.local_access =
+        (LocalAccess){config->store, config->allows_local_users};
     return network_bind(&daemon->network, config->address, &daemon->users, config->requires_invites,
                         error) &&
            require_invites_if_users_are_unknown(daemon, error);
@@ -354,7 +374,7 @@ static bool open_network(Daemon *daemon, Error *error)
 
 static bool open_metrics(Daemon *daemon, Error *error)
 {
-    daemon->metrics = (MetricsHttp){.write = metrics_write, .context = daemon};
+    daemon->metrics = (MetricsHttp){.write = metrics_write, .context = &daemon->view};
     return !daemon->config.serves_metrics ||
            metrics_http_listen(&daemon->metrics, &daemon->loop, daemon->config.metrics_address,
                                error);
@@ -433,6 +453,34 @@ static bool open_worlds(Daemon *daemon, const DaemonConfig *config, Error *error
     return open_registry(daemon, error);
 }
 
+static void start_commands(Daemon *daemon)
+{
+    const DaemonConfig *config = &daemon->config;
+    daemon->view = (DaemonView){config,
+                                daemon->server,
+                                &daemon->capture,
+                                &daemon->disk,
+                                daemon->network.listener.address,
+                                daemon->metrics.address,
+                                clock_now_ns()};
+    daemon->commands = (CommandContext){
+        .loop = &daemon->loop,
+        .store = config->store,
+        .writer = daemon->writer,
+        .server = daemon->server,
+        .studies = &daemon->studies,
+        .registry = &daemon->registry,
+        .users = &daemon->users,
+        .listener = &daemon->network.listener,
+        .advertises_address = config->requires_invites && !config->is_private &&
+                              config->address.host != ENET_HOST_ANY,
+        .on_status = {status_reply, &daemon->view},
+        .on_stop = {on_stop, daemon},
+        .on_release = {on_release, daemon},
+    };
+    request_delegate_bind(&daemon->control.on_request, commands_handle, &daemon->commands);
+}
+
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     if (!open_worlds(daemon, config, error) ||
@@ -448,14 +496,15 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
                    port_store,       port_capture,     port_close_stream,     port_find_scenario,
                    port_load_record, port_test_build,  port_find_layout_seed, port_find_repeats};
     daemon->layouts.registry = &daemon->registry;
-    daemon->server = daemon->registry.server = server_create(&daemon->config.server, &io);
+    daemon->server = server_create(&daemon->config.server, &io);
+    daemon->registry.admission = &daemon->server->admission;
     daemon->disk = (DiskWatch){config->store, config->min_free_mb};
     daemon->server->recording_context.stamps = &daemon->stamps;
-    daemon->server->shortage = &daemon->disk.shortage;
-    studies_offer_all(daemon->server, &studies);
+    daemon->server->admission.shortage = &daemon->disk.shortage;
+    study_registry_init(&daemon->studies, daemon->server);
+    study_registry_add_all(&daemon->studies, &studies);
     network_start(&daemon->network, &daemon->loop, daemon->server);
-    request_delegate_bind(&daemon->control.on_request, commands_handle, daemon);
-    daemon->started_ns = clock_now_ns();
+    start_commands(daemon);
     return true;
 }
 
@@ -517,6 +566,7 @@ void daemon_close(Daemon *daemon)
     uv_loop_close(&daemon->loop);
     if (daemon->server)
         server_destroy(daemon->server);
+    study_registry_free(&daemon->studies);
     layout_cache_free(&daemon->layouts);
     scenario_registry_free(&daemon->registry);
     id_timestamps_free(&daemon->stamps);

@@ -2,32 +2,13 @@
 #pragma once
 
 #include "common/base/systemd_notify.h"
-#include "common/config/config_file.h"
 #include "common/store/lock.h"
-#include "common/store/writer.h"
-#include "proto/control/scenario_options.h"
-#include "server/daemon/capture_pool.h"
-#include "server/daemon/disk_watch.h"
+#include "server/commands/command_context.h"
+#include "server/daemon/status.h"
 #include "server/net/control_socket.h"
 #include "server/net/metrics_http.h"
 #include "server/net/network.h"
 #include "server/scenario/layout_cache.h"
-#include "server/scenario/scenario_registry.h"
-
-typedef struct DaemonConfig {
-    const char *store; // NULL if nothing is recorded
-    ENetAddress address;
-    bool serves_metrics;
-    ENetAddress metrics_address;
-    ServerConfig server; // but for its scenario and parameters
-    ScenarioOptions scenario;
-    const char *also_offered[OFFERS_MAX + 1]; // Lua files
-    int capture_workers;
-    int64_t min_free_mb;
-    bool requires_invites, allows_local_users;
-    const ConfigFile *file; // to blame
-    bool is_private;        // it stops when no command is connected to its control socket
-} DaemonConfig;
 
 typedef struct Daemon {
     DaemonConfig config;
@@ -45,23 +26,21 @@ typedef struct Daemon {
     ScenarioRegistry registry;
     LayoutCache layouts;
     Server *server;
+    StudyRegistry studies;
     InviteStore users; // loaded when first needed
     Network network;
     CapturePool capture;
     ControlSocket control;
     MetricsHttp metrics;
     SystemdNotifier service;
+    CommandContext commands;
+    DaemonView view;
 
-    int64_t started_ns;
     bool was_commanded;
     int64_t store_check_ns, heap_check_ns;
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;
-    size_t loads_running;      // commands that need libuv's threads, which a stop waits for
-    List deliveries;           // that have not gone to the writer yet
-    List removals;             // of deleted episodes' images; the first is running
-    List user_changes;         // requests; the first is being saved
     List waiting_for_stop;     // requests
     int64_t farewell_until_ns; // once everything is saved
 } Daemon;

@@ -158,9 +158,9 @@ static bool serve(const DaemonConfig *config, bool *json, Error *error)
     bool ok = daemon_open(daemon, config, error);
     if (ok) {
         if (*json)
-            print_json(json_pack("{ss}", "listening", daemon->network.address));
+            print_json(json_pack("{ss}", "listening", daemon->network.listener.address));
         else
-            printf("listening on %s\n", daemon->network.address);
+            printf("listening on %s\n", daemon->network.listener.address);
         fflush(stdout);
         *json = false; // its one document is out
         ok = daemon_run(daemon, error);

@@ -7,7 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/render/renderer.h"
-#include "server/daemon/daemon.h"
+#include "server/daemon/status.h"
 
 static void describe(Bytes *text, const char *type, const char *name, const char *help)
 {
@@ -28,7 +28,7 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-static void put_process(Bytes *text, const Daemon *daemon)
+static void put_process(Bytes *text, const DaemonView *view)
 {
     describe(text, "gauge", "simtrace_build_info", "The versions, as labels.");
     bytes_format(text,
@@ -39,7 +39,7 @@ static void put_process(Bytes *text, const Daemon *daemon)
     struct rusage usage = {0};
     uv_resident_set_memory(&memory_bytes);
     getrusage(RUSAGE_SELF, &usage);
-    GAUGE(text, "simtrace_uptime_seconds", (double)(clock_now_ns() - daemon->started_ns) / NS_PER_S,
+    GAUGE(text, "simtrace_uptime_seconds", (double)(clock_now_ns() - view->started_ns) / NS_PER_S,
           "Time since the daemon started.");
     GAUGE(text, "process_resident_memory_bytes", memory_bytes,
           "The daemon's memory, without its workers.");
@@ -52,14 +52,15 @@ static void put_process(Bytes *text, const Daemon *daemon)
 
 static void put_seats(Bytes *text, const Server *server)
 {
-    GAUGE(text, "simtrace_connections", server->connections.count, "Connected clients.");
-    GAUGE(text, "simtrace_seats_playing", server->seats_playing, "Running episodes.");
-    GAUGE(text, "simtrace_seats_saving", server->seats.count - server->seats_playing,
+    GAUGE(text, "simtrace_connections", server->connections.all.count, "Connected clients.");
+    GAUGE(text, "simtrace_seats_playing", server->matches.seats_playing, "Running episodes.");
+    GAUGE(text, "simtrace_seats_saving",
+          server->matches.seats.count - server->matches.seats_playing,
           "Episodes that have ended and are not yet saved.");
-    GAUGE(text, "simtrace_seats_away", server->absent_sessions.count,
+    GAUGE(text, "simtrace_seats_away", server->sessions.absent.count,
           "Seats that wait for a lost client.");
     GAUGE(text, "simtrace_seats_max", server->config.max_seats, "The value of --max-seats.");
-    GAUGE(text, "simtrace_realtime_worlds", server->realtime_matches.count,
+    GAUGE(text, "simtrace_realtime_worlds", server->matches.realtime.count,
           "Worlds that each tick steps.");
 }
 
@@ -114,10 +115,10 @@ static void put_disk(Bytes *text, const DiskWatch *disk)
 
 void metrics_write(void *context, Bytes *text)
 {
-    const Daemon *daemon = context;
-    put_process(text, daemon);
-    put_seats(text, daemon->server);
-    put_ticks(text, &daemon->server->tick_clock);
-    put_recording(text, &daemon->server->recording_context, &daemon->capture);
-    put_disk(text, &daemon->disk);
+    const DaemonView *view = context;
+    put_process(text, view);
+    put_seats(text, view->server);
+    put_ticks(text, &view->server->scheduler.tick_clock);
+    put_recording(text, &view->server->recording_context, view->capture);
+    put_disk(text, view->disk);
 }

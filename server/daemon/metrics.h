@@ -3,6 +3,6 @@
 
 #include "common/base/array.h"
 
-// A MetricsWriter, whose context is the Daemon. It reads counters that are kept anyway, so its cost
-// does not grow with the load.
+// A MetricsWriter, whose context is a DaemonView. It reads counters that are kept anyway, so its
+// cost does not grow with the load.
 void metrics_write(void *context, Bytes *text);

@@ -7,7 +7,7 @@
 #include "proto/crypto/handshake.h"
 #include "proto/messages/messages.h"
 #include "server/net/pending_peers.h"
-#include "server/session/connection.h"
+#include "server/session/dispatch.h"
 
 // A live client acknowledges a ping twice a second.
 #define ABANDONED_MS 5000
@@ -37,8 +37,9 @@ typedef struct AuthPeer {
 } AuthPeer;
 
 struct PeerAuth {
-    Network *network;
+    UdpListener *listener;
     InviteStore *users;
+    Server *server;
     AuthPeer callers[AUTH_PEERS_MAX];
     TokenBucket handshakes, handshakes_by_address[ADDRESS_GROUPS];
     uint64_t address_salt;
@@ -46,10 +47,10 @@ struct PeerAuth {
     Bytes opened, sealed;                      // scratch
 };
 
-PeerAuth *peer_auth_create(Network *network, InviteStore *users)
+PeerAuth *peer_auth_create(UdpListener *listener, InviteStore *users)
 {
     PeerAuth *auth = memory_new(1, sizeof *auth);
-    auth->network = network;
+    auth->listener = listener;
     auth->users = users;
     randombytes_buf(&auth->address_salt, sizeof auth->address_salt);
     return auth;
@@ -73,15 +74,15 @@ static void begin_stage(PeerAuth *auth, const ENetPeer *peer, AuthState stage)
 }
 
 // Returns NULL if it needs none.
-static const char *why_invite_is_needed(Network *network, const ENetPeer *peer)
+static const char *why_invite_is_needed(UdpListener *listener, const ENetPeer *peer)
 {
-    if (network->requires_invites)
+    if (listener->requires_invites)
         return "this server admits only people with an invite. Ask its owner for one, and give it "
                "with --invite FILE";
-    LocalVerdict verdict = network_judge_peer(network, peer);
+    LocalVerdict verdict = udp_listener_judge_peer(listener, peer);
     if (verdict == LOCAL_ADMITTED)
         return NULL;
-    if (!network->local_access.store)
+    if (!listener->local_access.store)
         return "this server has no store, and admits only the user who started it. Start one of "
                "your own";
     return verdict == LOCAL_REFUSED
@@ -91,16 +92,23 @@ static const char *why_invite_is_needed(Network *network, const ENetPeer *peer)
                  "invite. " ASK_FOR_INVITE;
 }
 
+void peer_auth_start(PeerAuth *auth, Server *server)
+{
+    auth->server = server;
+}
+
 void peer_auth_connect(PeerAuth *auth, ENetPeer *peer)
 {
-    const char *needs_invite = why_invite_is_needed(auth->network, peer);
+    const char *needs_invite = why_invite_is_needed(auth->listener, peer);
     begin_stage(auth, peer, needs_invite ? STAGE_KNOCKING : STAGE_VACANT);
     caller_of(auth, peer)->needs_invite = needs_invite;
+    if (!needs_invite)
+        peer->data = server_connect(auth->server, peer);
 }
 
 bool peer_auth_has(PeerAuth *auth, const ENetPeer *peer)
 {
-    return auth->network->requires_invites || caller_of(auth, peer)->stage != STAGE_VACANT;
+    return auth->listener->requires_invites || caller_of(auth, peer)->stage != STAGE_VACANT;
 }
 
 bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
@@ -113,7 +121,7 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
     bool is_handshake_init = message_is(&message, &MESSAGE_HANDSHAKE_INIT);
     message_free(&message);
     if (is_handshake_init) {
-        connection_lost(connection);
+        server_disconnect(connection);
         peer->data = NULL;
         begin_stage(auth, peer, STAGE_KNOCKING);
         caller_of(auth, peer)->needs_invite = "the knock is malformed";
@@ -121,7 +129,8 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
     return is_handshake_init;
 }
 
-Packet peer_auth_seal(PeerAuth *auth, const ENetPeer *peer, const Packet *packet)
+// The result lasts until the next call.
+static Packet encrypt_packet(PeerAuth *auth, const ENetPeer *peer, const Packet *packet)
 {
     AuthPeer *caller = caller_of(auth, peer);
     assert(caller->stage != STAGE_VACANT && caller->stage != STAGE_REFUSED);
@@ -129,11 +138,17 @@ Packet peer_auth_seal(PeerAuth *auth, const ENetPeer *peer, const Packet *packet
                                            : cipher_seal(&caller->cipher, packet, &auth->sealed);
 }
 
+void peer_auth_send(PeerAuth *auth, ENetPeer *peer, const Packet *packet)
+{
+    Packet outgoing = peer_auth_has(auth, peer) ? encrypt_packet(auth, peer, packet) : *packet;
+    udp_listener_send(auth->listener, peer, &outgoing);
+}
+
 static void say(PeerAuth *auth, ENetPeer *peer, const MessageType *type, const void *body)
 {
     Bytes message = {0};
     message_put(&message, type, body);
-    network_send(auth->network, peer, &(Packet){CHANNEL_RELIABLE, bytes_span(&message)});
+    peer_auth_send(auth, peer, &(Packet){CHANNEL_RELIABLE, bytes_span(&message)});
     array_free(&message);
 }
 
@@ -143,7 +158,7 @@ static void refuse(PeerAuth *auth, ENetPeer *peer, const char *code, const char 
     TEXT_COPY(goodbye.code, code);
     TEXT_COPY(goodbye.message, why);
     say(auth, peer, &MESSAGE_GOODBYE, &goodbye);
-    network_hang_up(auth->network, peer);
+    udp_listener_hang_up(auth->listener, peer);
     caller_of(auth, peer)->stage = STAGE_REFUSED;
 }
 
@@ -207,11 +222,11 @@ static void on_first_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
 // A connection that its client has given up can linger for its whole `timeout_s`.
 static bool drop_abandoned_connection(PeerAuth *auth, const User *user)
 {
-    list_for_each (connection, &auth->network->server->connections, Connection, link) {
+    list_for_each (connection, &auth->server->connections.all, Connection, link) {
         ENetPeer *peer = connection->peer;
         if (connection->user == user &&
             peer->host->serviceTime - peer->lastReceiveTime > ABANDONED_MS) {
-            network_drop(peer);
+            udp_listener_drop(peer);
             return true;
         }
     }
@@ -232,9 +247,9 @@ static void admit(PeerAuth *auth, ENetPeer *peer)
                "this invite has too many connections. Close some, or ask for another invite");
     } else {
         caller->stage = STAGE_ADMITTED;
-        peer->data = connection_open(auth->network->server, peer);
+        peer->data = server_connect(auth->server, peer);
         if (peer->data)
-            user_take_connection(user, peer->data);
+            connection_set_user(peer->data, user);
     }
 }
 
@@ -243,12 +258,12 @@ static void on_sealed_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
     AuthPeer *caller = caller_of(auth, peer);
     DecryptResult opening = cipher_open(&caller->cipher, packet, &auth->opened);
     if (opening == OPENING_BROKEN) {
-        network_drop(peer);
+        udp_listener_drop(peer);
     } else if (opening == OPENING_FRESH) {
         if (caller->stage == STAGE_PROVING)
             admit(auth, peer);
         if (peer->data)
-            connection_receive(peer->data, bytes_span(&auth->opened));
+            dispatch_packet(peer->data, bytes_span(&auth->opened));
     }
 }
 
@@ -264,7 +279,7 @@ void peer_auth_receive(PeerAuth *auth, ENetPeer *peer, Span packet)
 // It goes by ENet's own table, because a peer that never finishes connecting causes no event.
 void peer_auth_sweep(PeerAuth *auth)
 {
-    const ENetHost *host = auth->network->host;
+    const ENetHost *host = auth->listener->host;
     int64_t now_ns = clock_now_ns();
     size_t count = 0;
     for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++) {
@@ -283,11 +298,11 @@ void peer_auth_sweep(PeerAuth *auth)
         if (caller->stage == STAGE_VACANT || caller->connect_id != peer->connectID)
             begin_stage(auth, peer, STAGE_DIALLING);
         if (now_ns - caller->since_ns > HANDSHAKE_TIMEOUT_S * NS_PER_S)
-            network_drop(peer);
+            udp_listener_drop(peer);
         else if (caller->stage != STAGE_ADMITTED)
             auth->pending_peers[count++] =
                 (PendingPeer){peer, peer->address.host, caller->since_ns};
     }
     for (size_t i = pending_peers_choose(auth->pending_peers, count); i < count; i++)
-        network_drop(auth->pending_peers[i].peer);
+        udp_listener_drop(auth->pending_peers[i].peer);
 }

@@ -4,12 +4,19 @@
 // by showing an invite.
 #pragma once
 
-#include "server/net/network.h"
+#include "server/net/invite_store.h"
+#include "server/net/udp_listener.h"
+
+typedef struct PeerAuth PeerAuth;
 
 // Borrows both.
-PeerAuth *peer_auth_create(Network *network, InviteStore *users);
+PeerAuth *peer_auth_create(UdpListener *listener, InviteStore *users);
 void peer_auth_destroy(PeerAuth *auth);
 
+// Peers that are admitted from now on connect to this server.
+void peer_auth_start(PeerAuth *auth, Server *server);
+
+// A peer that needs no invite gets its Connection at once.
 void peer_auth_connect(PeerAuth *auth, ENetPeer *peer);
 bool peer_auth_has(PeerAuth *auth, const ENetPeer *peer);
 // If the packet is a knock and the peer's first, takes the peer back from the core.
@@ -17,8 +24,8 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet);
 // For a peer that it has.
 void peer_auth_receive(PeerAuth *auth, ENetPeer *peer, Span packet);
 
-// The packet as it must go to that peer. It lasts until the next call.
-Packet peer_auth_seal(PeerAuth *auth, const ENetPeer *peer, const Packet *packet);
+// Encrypts the packet, if the peer has a cipher, and sends it.
+void peer_auth_send(PeerAuth *auth, ENetPeer *peer, const Packet *packet);
 
 // Drops the strangers who have had their time, or are too many. Call it after each service.
 void peer_auth_sweep(PeerAuth *auth);

@@ -7,6 +7,7 @@
 #include "proto/control/scenario_options.h"
 #include "server/scenario/folder_params.h"
 #include "server/scenario/scenario_registry.h"
+#include "server/scenario/shipped_scenarios.h"
 
 static const char *const TYPE_NAMES[] = {[PARAM_SWITCH] = "switch",
                                          [PARAM_INTEGER] = "integer",

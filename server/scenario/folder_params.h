@@ -1,7 +1,7 @@
 // The rules for the parameters of a scenario in a user's folder.
 #pragma once
 
-#include "server/scenario/param_rules.h"
+#include "server/core/param_rules.h"
 #include "server/scenario/scenario_file_cache.h"
 
 // If the scenario takes undeclared parameters, this reads into the cupboard every script that its

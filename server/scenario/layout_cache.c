@@ -65,7 +65,7 @@ static void on_scan_over(uv_work_t *work, int status)
         cache->running->files = (FileCache){0};
     }
     cache->running = NULL;
-    server_layouts_scanned(cache->registry->server);
+    match_set_layouts_scanned(cache->registry->admission->matches);
 }
 
 // If another scan is running, the core asks again when that is over.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "server/scenarios/scenario.h"
+#include "server/core/scenario.h"
 
 // Set the first two fields in a zeroed one.
 typedef struct LayoutScan {

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "server/scenario/param_rules.h"
+#include "server/core/param_rules.h"
 #include "server/scenario/scenario_file_cache.h"
 
 typedef struct ScenarioCheck {

@@ -9,6 +9,7 @@
 #include "proto/messages/params.h"
 #include "proto/messages/recording_options.h"
 #include "server/core/world_runner.h"
+#include "server/scenario/shipped_scenarios.h"
 
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -132,8 +133,8 @@ static void reload_saved_scripts(const ScenarioEntry *offer)
         const CachedFile *before = file_cache_find(&offer->cache, &file->request);
         if (before && file->newest && file->newest != before->newest &&
             file->newest->kind == ASSET_SCRIPT)
-            server_reload_script(offer->registry->server, &offer->scenario, file->request.path,
-                                 file->newest);
+            match_set_reload_script(offer->registry->admission->matches, &offer->scenario,
+                                    file->request.path, file->newest);
     }
 }
 
@@ -166,7 +167,7 @@ static void conclude_check(ScenarioEntry *offer, bool was_asked_for)
         log_warning("%s. New worlds of %s keep the last files that worked", check->error.message,
                     offer->scenario.name);
     }
-    if (offer->registry->server)
+    if (offer->registry->admission)
         reload_saved_scripts(offer);
     offer->scenario.revision += trial_changes_new_worlds(offer);
     file_cache_merge(&offer->cache, &check->cache);
@@ -236,7 +237,7 @@ static void start_check(ScenarioEntry *offer)
 
 void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns)
 {
-    bool is_due = now_ns >= registry->look_due_ns && !registry->server->stopping;
+    bool is_due = now_ns >= registry->look_due_ns && !registry->admission->matches->stopping;
     if (is_due)
         registry->look_due_ns = now_ns + LOOK_INTERVAL_NS;
     array_for_each (slot, &registry->offers) {
@@ -336,7 +337,7 @@ static const Scenario *settle_request(ScenarioRegistry *registry, const Request 
             return NULL;
         TEXT_COPY(setup->scenario, offer->scenario.name);
     }
-    return server_find_scenario(registry->server, setup, error);
+    return admission_find_scenario(registry->admission, setup, error);
 }
 
 void scenario_registry_take_request(ScenarioRegistry *registry, Request *request)
@@ -347,7 +348,8 @@ void scenario_registry_take_request(ScenarioRegistry *registry, Request *request
     ScenarioEntry *offer = offer_of_scenario(registry, scenario);
     // A folder's parameters are checked by its trial, since its files may have changed.
     EpisodeSetup stored = setup;
-    if (!scenario || (!offer && !server_settle_scenario(registry->server, &stored, &error))) {
+    if (!scenario ||
+        (!offer && !admission_resolve_scenario(registry->admission, &stored, &error))) {
         request_fail(request, &error);
     } else if (!offer) {
         answer(request, scenario, setup.params, stored.params, json_array());

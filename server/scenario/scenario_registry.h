@@ -5,9 +5,9 @@
 
 #include <uv.h>
 
+#include "server/core/admission.h"
 #include "server/net/control_socket.h"
 #include "server/scenario/scenario_check.h"
-#include "server/session/server.h"
 
 #define OFFERS_MAX 256
 
@@ -31,7 +31,7 @@ typedef struct ScenarioEntry {
 // A zeroed one has the shipped scenarios.
 struct ScenarioRegistry {
     uv_loop_t *loop;
-    Server *server; // once there is one
+    const Admission *admission; // once there is a server
     Array(ScenarioEntry *) offers;
     int64_t look_due_ns;
     size_t trials_running; // rehearsals included

@@ -10,6 +10,7 @@
 #include "server/scenario/asset_preload.h"
 #include "server/scenario/folder_params.h"
 #include "server/scenario/scenario_registry.h"
+#include "server/scenario/shipped_scenarios.h"
 
 static bool build_world(const Scenario *scenario, const char *params, int64_t seed, Error *error)
 {

@@ -2,14 +2,12 @@
 
 #include "common/base/text.h"
 #include "server/core/replay_verifier.h"
-#include "server/session/seat_session.h"
-#include "server/session/user.h"
 
 // Each has a whole record in memory, and keeps the loop busy, until it is handed over.
 #define CATCHING_UP_MAX 16
 
 typedef struct Branch {
-    Server *server;
+    BranchQueue *queue;
     Link link;              // among the connection's
     Link queue_link;        // among the server's, until it is started
     Connection *connection; // NULL once it has been answered, or has gone
@@ -24,7 +22,7 @@ static void let_go_of_connection(Branch *branch)
 {
     list_unlink(&branch->link);
     branch->connection = NULL;
-    branch->server->branches_catching_up -= branch->is_catching_up;
+    branch->queue->catching_up -= branch->is_catching_up;
     branch->is_catching_up = false;
 }
 
@@ -70,7 +68,7 @@ static void hand_over(Branch *branch)
     }
     branch->match->pace = branch->join.setup.pace;
     seat_hand_over(seat, branch->join.lead);
-    seat_session_create(seat, branch->connection, &branch->join);
+    seat_session_create(branch->queue->sessions, seat, branch->connection, &branch->join);
     let_go_of_connection(branch);
     episode_free(&verifier->record);
 }
@@ -145,7 +143,7 @@ static bool build_match(Branch *branch, Refusal *refusal)
     EpisodeSetup *setup = &branch->join.setup;
     const EpisodeSetup *parents = &branch->verifier.record.row.setup;
     if (!user_has_room(branch->connection->user, refusal) ||
-        !server_admit(branch->server, setup, branch->join.capture, refusal))
+        !admission_check(branch->queue->admission, setup, branch->join.capture, refusal))
         return false;
     if (branch->load.error.kind != ERROR_NONE)
         return error_input(&refusal->error, "cannot branch from %s: %s",
@@ -158,7 +156,8 @@ static bool build_match(Branch *branch, Refusal *refusal)
     setup->seed = parents->seed;
     WorldDef world_def = {NULL, &branch->load.match_record, setup->seed, setup->params,
                           branch->verifier.record.row.sim_version};
-    branch->match = match_create(branch->server, &world_def, PACE_LOCKSTEP, &refusal->error);
+    branch->match =
+        match_create(branch->queue->admission->matches, &world_def, PACE_LOCKSTEP, &refusal->error);
     return branch->match != NULL;
 }
 
@@ -185,26 +184,26 @@ static void on_loaded(void *object, RecordJob *job)
     match_wake(match);
 }
 
-void branch_ask(Connection *connection, const Join *join)
+void branch_queue_add(BranchQueue *queue, Connection *connection, const Join *join)
 {
     Branch *branch = memory_new(1, sizeof *branch);
-    branch->server = connection->server;
+    branch->queue = queue;
     branch->connection = connection;
     branch->join = *join;
     list_append(&connection->branches, &branch->link);
-    list_append(&branch->server->branches_waiting, &branch->queue_link);
+    list_append(&branch->queue->waiting, &branch->queue_link);
 }
 
-void branches_update(Server *server)
+void branch_queue_update(BranchQueue *queue)
 {
-    while (server->branches_waiting.count > 0 && server->branches_catching_up < CATCHING_UP_MAX) {
-        Branch *branch = LIST_ITEM(list_pop(&server->branches_waiting), Branch, queue_link);
+    while (queue->waiting.count > 0 && queue->catching_up < CATCHING_UP_MAX) {
+        Branch *branch = LIST_ITEM(list_pop(&queue->waiting), Branch, queue_link);
         branch->is_catching_up = true;
-        server->branches_catching_up++;
+        queue->catching_up++;
         branch->load.episode = &branch->verifier.record;
         TEXT_COPY(branch->verifier.record.row.episode_id, branch->join.from_episode_id);
         record_job_delegate_bind(&branch->load.on_done, on_loaded, branch);
-        server->io.load_record(server->io.context, &branch->load);
+        queue->admission->io->load_record(queue->admission->io->context, &branch->load);
     }
 }
 

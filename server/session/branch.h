@@ -4,13 +4,21 @@
 #pragma once
 
 #include "proto/messages/messages.h"
-#include "server/session/connection.h"
+#include "server/session/seat_session.h"
+
+// Set the first two members of a zeroed one.
+typedef struct BranchQueue {
+    const Admission *admission;
+    SessionTable *sessions;
+    List waiting;
+    int catching_up;
+} BranchQueue;
 
 // `join` has been admitted. The client gets `joined` or `closed` later.
-void branch_ask(Connection *connection, const Join *join);
+void branch_queue_add(BranchQueue *queue, Connection *connection, const Join *join);
 
 // Starts on those that have waited, as far as there is room.
-void branches_update(Server *server);
+void branch_queue_update(BranchQueue *queue);
 
 // Whether the connection waits for one under that number.
 bool branch_is_awaited(const Connection *connection, SeatNumber number);

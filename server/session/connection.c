@@ -1,56 +1,30 @@
 #include "server/session/connection.h"
 
-#include <inttypes.h>
-
 #include "common/asset/asset_cache.h"
-#include "common/base/clock.h"
-#include "common/base/log.h"
 #include "common/base/text.h"
-#include "proto/messages/study_messages.h"
-#include "server/session/branch.h"
-#include "server/session/join_queue.h"
-#include "server/session/layout_query.h"
-#include "server/session/matchmaking.h"
-#include "server/session/prefetch.h"
-#include "server/session/seat_session.h"
-#include "server/session/spectator.h"
-#include "server/session/user.h"
-#include "server/study/participant.h"
 
 static void send_packet(void *object, const Packet *packet)
 {
     const Connection *connection = object;
-    const ServerIo *io = &connection->server->io;
+    const ServerIo *io = connection->set->io;
     io->send(io->context, connection->peer, packet);
 }
 
-Connection *connection_open(Server *server, void *peer)
+Connection *connection_create(ConnectionSet *set, void *peer)
 {
     Connection *connection = memory_new(1, sizeof *connection);
-    connection->server = server;
+    connection->set = set;
     connection->peer = peer;
     connection->may_watch = true;
-    connection->opened_ns = server_io_now_ns(&server->io);
+    connection->opened_ns = server_io_now_ns(set->io);
     connection->send_buffer.batch_type = &MESSAGE_STEPS;
     packet_delegate_bind(&connection->send_buffer.send, send_packet, connection);
-    list_append(&server->connections, &connection->link);
-    if (server->connections.count > CONNECTIONS_MAX)
-        connection_kick(connection, "full",
-                        "the server is full: it has too many connections. Try again later");
-    else if (!connection_kick_if_stopped(connection))
-        return connection;
-    return NULL;
+    list_append(&set->all, &connection->link);
+    return connection;
 }
 
-void connection_lost(Connection *connection)
+void connection_destroy(Connection *connection)
 {
-    if (connection->participant)
-        participant_leave(connection);
-    list_for_each (session, &connection->sessions, SeatSession, link)
-        seat_session_mark_absent(session);
-    spectators_free(connection);
-    branches_abandon(connection);
-    join_queue_clear(connection);
     if (connection->user)
         connection->user->connections--;
     list_unlink(&connection->link);
@@ -60,84 +34,12 @@ void connection_lost(Connection *connection)
     free(connection);
 }
 
-void connection_kick(Connection *connection, const char *code, const char *message)
+void connection_set_user(Connection *connection, User *user)
 {
-    list_for_each (session, &connection->sessions, SeatSession, link)
-        seat_session_abandon(session);
-    log_debug("dismissed the client '%s': %s", connection->client_name, message);
-    Goodbye goodbye;
-    TEXT_COPY(goodbye.code, code);
-    TEXT_COPY(goodbye.message, message);
-    send_buffer_send(&connection->send_buffer, &MESSAGE_GOODBYE, &goodbye);
-    const ServerIo *io = &connection->server->io;
-    io->hang_up(io->context, connection->peer);
-    connection_lost(connection);
-}
-
-bool connection_kick_if_stopped(Connection *connection)
-{
-    bool stopped = connection->server->stopping && connection->server->seats.count == 0;
-    if (stopped)
-        connection_kick(connection, "stopping", "the server was stopped");
-    return stopped;
-}
-
-void connection_check_greeted(Connection *connection, int64_t now_ns)
-{
-    if (!connection->greeted && now_ns - connection->opened_ns > HELLO_TIMEOUT_S * NS_PER_S)
-        connection_kick(connection, "out_of_order", "no hello arrived in time");
-}
-
-// Each handler returns false if the client must be dismissed. The code starts as "bad_message".
-
-static bool on_hello(Connection *connection, const Message *message, Refusal *fault)
-{
-    Server *server = connection->server;
-    Hello hello = {.timeout_s = PEER_TIMEOUT_DEFAULT_S};
-    // The version is read first, and whatever else a client of another version sends is beside the
-    // point.
-    bool read = message_read(message, &MESSAGE_HELLO, &hello, &fault->error);
-    if (hello.protocol != PROTOCOL_VERSION && (read || hello.protocol != 0)) {
-        fault->code = "version";
-        return error_input(
-            &fault->error,
-            "the client speaks protocol %d and the server speaks %d. Upgrade the older",
-            hello.protocol, PROTOCOL_VERSION);
-    }
-    if (!read)
-        return false;
-    if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
-        return error_input(&fault->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
-    if (!participant_recognise(connection, fault))
-        return false;
-
-    connection->greeted = true;
-    if (!connection->client_name[0])
-        TEXT_COPY(connection->client_name, hello.client_name);
-    server->io.set_timeout(server->io.context, connection->peer, hello.timeout_s);
-    Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION, user_max_seats(server, connection->user),
-                       server->config.grace_s};
-    TEXT_COPY(welcome.scenario, server->config.scenario->name);
-    if (connection->participant)
-        TEXT_COPY(welcome.study, connection->participant->row.study);
-    send_buffer_send(&connection->send_buffer, &MESSAGE_WELCOME, &welcome);
-    if (connection->participant)
-        participant_greet(connection);
-    return true;
-}
-
-static SeatSession *find_session(const Connection *connection, SeatNumber seat)
-{
-    return map_get(&connection->sessions_by_seat, (uint64_t)seat);
-}
-
-static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
-{
-    if (!find_session(connection, seat) && !spectator_find(connection, seat) &&
-        !branch_is_awaited(connection, seat) && !join_queue_has(connection, seat))
-        return true;
-    fault->code = "out_of_order";
-    return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
+    user->connections++;
+    connection->user = user;
+    connection->may_watch = user->may_watch;
+    TEXT_COPY(connection->client_name, user->name);
 }
 
 void connection_refuse_seat(Connection *connection, SeatNumber seat, const char *code,
@@ -149,257 +51,11 @@ void connection_refuse_seat(Connection *connection, SeatNumber seat, const char 
     send_buffer_send(&connection->send_buffer, &MESSAGE_CLOSED, &closed);
 }
 
-static bool admit(Connection *connection, Join *join, Refusal *refusal)
+bool connection_charge(Connection *connection, RequestKind request_kind, size_t amount,
+                       Refusal *fault)
 {
-    if (join->lead < 0 || join->lead > ACTION_WINDOW)
-        return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
-    if (join->from_episode_id[0] && connection->server->config.unrecorded)
-        return error_input(&refusal->error, "a branch starts from a stored episode, so it needs a "
-                                            "store or a server that records");
-    if (join->from_episode_id[0] && (join->setup.match_name[0] || join->match_size > 1))
-        return error_input(&refusal->error,
-                           "a branch has a world of its own, and cannot be in a match");
-    if (connection->branches.count >= BRANCHES_ASKED_MAX) {
-        refusal->code = "full";
-        return error_failed(&refusal->error, "a connection may wait for %d branches",
-                            BRANCHES_ASKED_MAX);
-    }
-    if (join->from_episode_id[0] &&
-        connection->server->branches_waiting.count >= BRANCHES_WAITING_MAX) {
-        refusal->code = "full";
-        return error_failed(&refusal->error, "%d branches are waiting already. Try again later",
-                            BRANCHES_WAITING_MAX);
-    }
-    return user_has_room(connection->user, refusal) &&
-           server_has_space(connection->server, refusal) &&
-           server_admit(connection->server, &join->setup, join->capture, refusal);
-}
-
-static bool take_seat(Connection *connection, Join *join, Refusal *refusal)
-{
-    if (join->from_episode_id[0]) {
-        branch_ask(connection, join);
-        return true;
-    }
-    Seat *seat = matchmaking_seat(connection->server, join, connection->client_name, refusal);
-    if (seat)
-        seat_session_create(seat, connection, join);
-    return seat != NULL;
-}
-
-void connection_answer_join(Connection *connection, Join *join)
-{
-    Refusal refusal = {.code = "invalid"};
-    if (join->find_layout)
-        layout_query_answer(connection, join);
-    else if (!admit(connection, join, &refusal) || !take_seat(connection, join, &refusal))
-        connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
-}
-
-static bool on_join(Connection *connection, const Message *message, Refusal *fault)
-{
-    Join join = {.capture = true};
-    if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
-        !check_seat_is_new(connection, join.seat, fault))
-        return false;
-    if (connection->participant)
-        participant_join(connection, &join);
-    else
-        join_queue_receive(connection, &join);
-    return true;
-}
-
-static bool on_resume(Connection *connection, const Message *message, Refusal *fault)
-{
-    Resume resume = {0};
-    if (!message_read(message, &MESSAGE_RESUME, &resume, &fault->error) ||
-        !check_seat_is_new(connection, resume.seat, fault) ||
-        !rate_limit_take(connection, REQUEST_KIND_RESUME, fault))
-        return false;
-    if (!seat_session_resume(resume.token, connection, resume.seat))
-        connection_refuse_seat(connection, resume.seat, "unknown_token",
-                               "the server does not know this seat. It may have been restarted");
-    else if (connection->participant)
-        participant_take_over(connection);
-    return true;
-}
-
-static bool on_follow(Connection *connection, const Message *message, Refusal *fault)
-{
-    Follow follow = {0};
-    if (!message_read(message, &MESSAGE_FOLLOW, &follow, &fault->error) ||
-        !check_seat_is_new(connection, follow.seat, fault) ||
-        !rate_limit_take(connection, REQUEST_KIND_FOLLOW, fault))
-        return false;
-    Refusal refusal;
-    if (!spectator_admit(connection, &follow, &refusal))
-        connection_refuse_seat(connection, follow.seat, refusal.code, refusal.error.message);
-    return true;
-}
-
-static bool on_fetch(Connection *connection, const Message *message, Refusal *fault)
-{
-    AssetChunk chunk = {0};
-    if (!message_read(message, &MESSAGE_FETCH, &chunk, &fault->error) ||
-        !rate_limit_take(connection, REQUEST_KIND_FETCH, fault))
-        return false;
-    const Asset *asset = asset_set_find(&connection->assets, chunk.asset_id);
-    size_t offset = (size_t)chunk.offset;
-    if (!asset || offset >= asset->bytes.count)
-        return error_input(&fault->error, "fetch must be for a part of an asset that was offered");
-    chunk.data = (Span){asset->bytes.items + offset,
-                        MIN(asset->bytes.count - offset, (size_t)ASSET_CHUNK_BYTES)};
-    send_buffer_send(&connection->send_buffer, &MESSAGE_CHUNK, &chunk);
-    return true;
-}
-
-static bool on_abort(Connection *connection, const Message *message, Refusal *fault)
-{
-    Abort request = {0};
-    if (!message_read(message, &MESSAGE_ABORT, &request, &fault->error))
-        return false;
-    SeatSession *session = find_session(connection, request.seat);
-    Spectator *spectator = spectator_find(connection, request.seat);
-    if (session)
-        seat_request_end(session->seat, (SeatEnding){END_MANUAL_ABORT, STATUS_COMPLETE,
-                                                     .after_queued_actions = true});
-    else if (spectator)
-        spectator_close(spectator);
-    else
-        join_queue_cancel(connection, request.seat);
-    return true;
-}
-
-static bool on_pause(Connection *connection, const Message *message, Refusal *fault)
-{
-    PauseRequest request = {0};
-    if (!message_read(message, &MESSAGE_PAUSE, &request, &fault->error))
-        return false;
-    SeatSession *session = find_session(connection, request.seat);
-    if (session)
-        pause_ask(session->seat, request.frame);
-    return true;
-}
-
-static bool on_settings(Connection *connection, const Message *message, Refusal *fault)
-{
-    SeatSettings request = {0};
-    if (!message_read(message, &MESSAGE_SETTINGS, &request, &fault->error) ||
-        !server_check_settings(request.settings, &fault->error))
-        return false;
-    const SeatSession *session = find_session(connection, request.seat);
-    if (session && session->seat->match && session->seat->recording)
-        TEXT_COPY(session->seat->recording->episode.setup.settings, request.settings);
-    return true;
-}
-
-static bool on_consent(Connection *connection, const Message *message, Refusal *fault)
-{
-    ConsentAnswer answer = {0};
-    if (!message_read(message, &MESSAGE_CONSENT, &answer, &fault->error))
-        return false;
-    if (connection->participant)
-        participant_answer(connection, answer.agree);
-    return true;
-}
-
-static bool on_probe(Connection *connection, const Message *message, Refusal *fault)
-{
-    Probe probe = {0};
-    if (!message_read(message, &MESSAGE_PROBE, &probe, &fault->error))
-        return false;
-    send_buffer_send(&connection->send_buffer, &MESSAGE_PROBE, &probe);
-    return true;
-}
-
-// A realtime client may lose packets or run ahead of a stalled server. A lockstep client that
-// leaves a gap would wait for ever, so it is told.
-static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
-{
-    int32_t awaited = seat->inputs.next_frame + input_queue_ready(&seat->inputs);
-    int32_t last = run->first_frame + run->count - 1;
-    if (seat->match->pace == PACE_LOCKSTEP &&
-        (run->first_frame > awaited || last >= seat->inputs.next_frame + ACTION_WINDOW)) {
-        fault->code = "out_of_order";
-        return error_input(&fault->error,
-                           "seat %" PRId64
-                           " awaits frame %d, and at most %d ahead, but got frames %d to %d",
-                           run->seat, awaited, ACTION_WINDOW, run->first_frame, last);
-    }
-    for (int32_t i = 0; i < run->count; i++)
-        seat_queue_action(seat, run->first_frame + i, &run->inputs[i]);
-    return true;
-}
-
-static bool on_actions(Connection *connection, const Message *message, Refusal *fault)
-{
-    if (connection->server->tick_clock.running)
-        prefetch_acting_seats(connection, message->body);
-    bool failed = false;
-    for (Cursor entries = cursor_over(message->body, &failed); entries.remaining > 0;) {
-        ActionRun run;
-        if (!action_run_read(&entries, &run, &fault->error))
-            return false;
-        if (!join_queue_hurry(connection, run.seat, fault))
-            return false;
-        // The episode may have ended while the packet was on its way.
-        SeatSession *session = find_session(connection, run.seat);
-        if (!session || !session->seat->match || session->seat->is_ending)
-            continue;
-        session->subscriber.seen_world_frame =
-            MAX(session->subscriber.seen_world_frame, run.seen_world_frame);
-        if (!queue_actions(session->seat, &run, fault))
-            return false;
-        if (session->seat->is_stalled)
-            seat_updates_latest_step(&session->subscriber, session->seat, CHANNEL_RELIABLE);
-        session->seat->is_stalled = false;
-    }
-    return !failed || error_input(&fault->error, "the body of an actions message must be an array");
-}
-
-static bool dispatch(Connection *connection, const Message *message, Refusal *fault)
-{
-    static const struct {
-        const MessageType *type;
-        bool (*handle)(Connection *, const Message *, Refusal *);
-    } HANDLERS[] = {
-        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},
-        {&MESSAGE_ABORT, on_abort},     {&MESSAGE_RESUME, on_resume},
-        {&MESSAGE_FOLLOW, on_follow},   {&MESSAGE_FETCH, on_fetch},
-        {&MESSAGE_HELLO, on_hello},     {&MESSAGE_SETTINGS, on_settings},
-        {&MESSAGE_CONSENT, on_consent}, {&MESSAGE_PROBE, on_probe},
-        {&MESSAGE_PAUSE, on_pause},
-    };
-    for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
-        if (!message_is(message, HANDLERS[i].type))
-            continue;
-        if (connection->greeted != (HANDLERS[i].type == &MESSAGE_HELLO))
-            return HANDLERS[i].handle(connection, message, fault);
-        fault->code = "out_of_order";
-        return error_input(&fault->error, "hello must be the first message, and come only once");
-    }
-    return error_input(&fault->error, "there is no message of type '%s'", message->type);
-}
-
-static bool handle_packet(Connection *connection, Span packet, Refusal *fault)
-{
-    if (packet.size > CLIENT_MESSAGE_MAX_BYTES) {
-        fault->code = "too_large";
-        return error_input(&fault->error, "a message has %zu bytes, but the limit is %d",
-                           packet.size, CLIENT_MESSAGE_MAX_BYTES);
-    }
-    Message message;
-    if (!rate_limit_take_message(connection, packet.size, fault) ||
-        !message_parse(&message, packet, &fault->error))
-        return false;
-    bool ok = dispatch(connection, &message, fault);
-    message_free(&message);
-    return ok;
-}
-
-void connection_receive(Connection *connection, Span packet)
-{
-    Refusal fault = {.code = "bad_message"};
-    if (!handle_packet(connection, packet, &fault))
-        connection_kick(connection, fault.code, fault.error.message);
+    const ConnectionSet *set = connection->set;
+    return rate_limit_take(&connection->rate_limits, request_kind, amount,
+                           user_max_seats(set->config, connection->user), server_io_now_ns(set->io),
+                           fault);
 }

@@ -1,14 +1,27 @@
-// One network client. Nothing that it sends is trusted, and what is wrong costs it alone.
+// The state of one network client, and sending to it. server.h opens and closes connections, and
+// dispatch.h handles what they send.
 #pragma once
 
 #include "proto/messages/messages.h"
 #include "server/session/rate_limit.h"
+#include "server/session/user.h"
 
-typedef struct User User;
+// Both are opaque here.
+typedef struct Server Server;
 typedef struct Participant Participant;
 
+// Set the first two members of a zeroed one.
+typedef struct ConnectionSet {
+    const ServerConfig *config;
+    const ServerIo *io;
+    List all;
+    Snapshot snapshot; // scratch
+    Bytes entry;       // scratch
+} ConnectionSet;
+
 typedef struct Connection {
-    Server *server;
+    ConnectionSet *set;
+    Server *server; // its owner
     Link link;
     void *peer;
     User *user;               // NULL on a server without invites
@@ -23,29 +36,18 @@ typedef struct Connection {
     AssetSet assets; // that it has been offered, and so may fetch
     Map sessions_by_seat, waiters_by_seat;
     RateLimits rate_limits;
-    size_t most_sessions; // that it has held at once
 } Connection;
 
-// Returns NULL, having hung up, if there is no room or the server has stopped.
-Connection *connection_open(Server *server, void *peer);
+Connection *connection_create(ConnectionSet *set, void *peer);
+// Only once it has no sessions, spectators, branches or pending joins.
+void connection_destroy(Connection *connection);
 
-// May hang up, which frees the connection.
-void connection_receive(Connection *connection, Span packet);
+// Call it before the connection's first packet.
+void connection_set_user(Connection *connection, User *user);
 
-// Starts the episode, or refuses it.
-void connection_answer_join(Connection *connection, Join *join);
-
-// The peer is gone. Frees the connection, whose seats wait for their client to come back.
-void connection_lost(Connection *connection);
-
-void connection_refuse_seat(Connection *connection, int64_t seat, const char *code,
+void connection_refuse_seat(Connection *connection, SeatNumber seat, const char *code,
                             const char *why);
 
-// Says why and hangs up. Frees the connection, and ends its episodes as `incomplete`.
-void connection_kick(Connection *connection, const char *code, const char *message);
-
-// Dismisses it if the server is stopping and has saved everything. Returns whether it did.
-bool connection_kick_if_stopped(Connection *connection);
-
-// Dismisses a connection that has not said hello in time.
-void connection_check_greeted(Connection *connection, int64_t now_ns);
+// Charges requests to its rate limits. If it is false, the client must be kicked with the fault.
+bool connection_charge(Connection *connection, RequestKind request_kind, size_t amount,
+                       Refusal *fault);

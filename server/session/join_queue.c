@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "server/session/layout_query.h"
-#include "server/session/user.h"
+#include "server/session/matchmaking.h"
 
 // Late ticks win back half of the time that they get, so a long Build is followed by twice as long
 // a rest.
@@ -22,13 +22,62 @@ typedef struct PendingJoin {
     TestBuild test_build;
 } PendingJoin;
 
-static void hold(Connection *connection, const Join *join, const TestBuild *test_build)
+static bool admit(JoinQueue *queue, Connection *connection, Join *join, Refusal *refusal)
 {
-    Server *server = connection->server;
-    if (connection->waiters.count >= (size_t)user_max_seats(server, connection->user)) {
+    if (join->lead < 0 || join->lead > ACTION_WINDOW)
+        return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
+    if (join->from_episode_id[0] && queue->admission->config->unrecorded)
+        return error_input(&refusal->error, "a branch starts from a stored episode, so it needs a "
+                                            "store or a server that records");
+    if (join->from_episode_id[0] && (join->setup.match_name[0] || join->match_size > 1))
+        return error_input(&refusal->error,
+                           "a branch has a world of its own, and cannot be in a match");
+    if (connection->branches.count >= BRANCHES_ASKED_MAX) {
+        refusal->code = "full";
+        return error_failed(&refusal->error, "a connection may wait for %d branches",
+                            BRANCHES_ASKED_MAX);
+    }
+    if (join->from_episode_id[0] && queue->branches->waiting.count >= BRANCHES_WAITING_MAX) {
+        refusal->code = "full";
+        return error_failed(&refusal->error, "%d branches are waiting already. Try again later",
+                            BRANCHES_WAITING_MAX);
+    }
+    return user_has_room(connection->user, refusal) &&
+           admission_check_space(queue->admission, refusal) &&
+           admission_check(queue->admission, &join->setup, join->capture, refusal);
+}
+
+static bool take_seat(JoinQueue *queue, Connection *connection, Join *join, Refusal *refusal)
+{
+    if (join->from_episode_id[0]) {
+        branch_queue_add(queue->branches, connection, join);
+        return true;
+    }
+    Seat *seat = matchmaking_seat(queue->admission, join, connection->client_name, refusal);
+    if (seat)
+        seat_session_create(queue->sessions, seat, connection, join);
+    return seat != NULL;
+}
+
+// Starts the episode, or refuses it.
+static void answer_join(JoinQueue *queue, Connection *connection, Join *join)
+{
+    Refusal refusal = {.code = "invalid"};
+    if (join->find_layout)
+        layout_query_answer(queue->admission, connection, join);
+    else if (!admit(queue, connection, join, &refusal) ||
+             !take_seat(queue, connection, join, &refusal))
+        connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
+}
+
+static void hold(JoinQueue *queue, Connection *connection, const Join *join,
+                 const TestBuild *test_build)
+{
+    if (connection->waiters.count >=
+        (size_t)user_max_seats(queue->admission->config, connection->user)) {
         connection_refuse_seat(connection, join->seat, "full",
                                "this client already waits for as many seats as it may hold");
-    } else if (server->joins_waiting >= JOINS_WAITING_MAX) {
+    } else if (queue->count >= JOINS_WAITING_MAX) {
         connection_refuse_seat(connection, join->seat, "full",
                                "too many joins are waiting already. Try again later");
     } else {
@@ -36,33 +85,33 @@ static void hold(Connection *connection, const Join *join, const TestBuild *test
             &(PendingJoin){.join = *join, .test_build = *test_build}, sizeof *pending_join);
         list_append(&connection->waiters, &pending_join->link);
         map_put(&connection->waiters_by_seat, (uint64_t)join->seat, pending_join);
-        server->joins_waiting++;
+        queue->count++;
     }
 }
 
-static bool has_company(const Connection *connection)
+static bool has_company(const JoinQueue *queue)
 {
-    return connection->server->connections.count > 1;
+    return queue->connections->all.count > 1;
 }
 
-void join_queue_receive(Connection *connection, Join *join)
+void join_queue_receive(JoinQueue *queue, Connection *connection, Join *join)
 {
-    Server *server = connection->server;
     EpisodeSetup setup = join->setup;
-    TestBuild test_build = {server_settle_scenario(server, &setup, &(Error){0}), setup.seed};
+    TestBuild test_build = {admission_resolve_scenario(queue->admission, &setup, &(Error){0}),
+                            setup.seed};
     memcpy(test_build.params, setup.params, sizeof setup.params);
     const PendingJoin *last = LIST_ITEM(connection->waiters.last, PendingJoin, link);
     bool is_in_crowd = (last && !last->test_build.scenario->is_from_folder) ||
-                       (server->joining_ns > LONG_BUILD_NS && has_company(connection));
+                       (queue->joining_ns > LONG_BUILD_NS && has_company(queue));
     if (test_build.scenario &&
         (join->find_layout ||
          (!join->from_episode_id[0] && (test_build.scenario->is_from_folder || is_in_crowd)))) {
-        hold(connection, join, &test_build);
+        hold(queue, connection, join, &test_build);
         return;
     }
-    int64_t started_ns = server_io_now_ns(&server->io);
-    connection_answer_join(connection, join);
-    server->joining_ns += server_io_now_ns(&server->io) - started_ns;
+    int64_t started_ns = server_io_now_ns(queue->admission->io);
+    answer_join(queue, connection, join);
+    queue->joining_ns += server_io_now_ns(queue->admission->io) - started_ns;
 }
 
 static PendingJoin *find(const Connection *connection, SeatNumber seat)
@@ -75,10 +124,10 @@ bool join_queue_has(const Connection *connection, SeatNumber seat)
     return find(connection, seat) != NULL;
 }
 
-static void forget(Connection *connection, PendingJoin *pending_join)
+static void forget(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
 {
     map_remove(&connection->waiters_by_seat, (uint64_t)pending_join->join.seat);
-    connection->server->joins_waiting--;
+    queue->count--;
     list_unlink(&pending_join->link);
     if (pending_join->stage != STAGE_REHEARSING)
         free(pending_join);
@@ -93,79 +142,79 @@ static void on_rehearsed(void *object, TestBuild *test_build)
         free(pending_join);
 }
 
-static void let_in(Connection *connection, PendingJoin *pending_join)
+static void let_in(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
 {
     if (pending_join->stage == STAGE_REHEARSED && !pending_join->test_build.was_built)
         connection_refuse_seat(connection, pending_join->join.seat, "invalid",
                                pending_join->test_build.error.message);
     else
-        connection_answer_join(connection, &pending_join->join);
-    forget(connection, pending_join);
+        answer_join(queue, connection, &pending_join->join);
+    forget(queue, connection, pending_join);
 }
 
-bool join_queue_hurry(Connection *connection, SeatNumber seat, Refusal *fault)
+bool join_queue_hurry(JoinQueue *queue, Connection *connection, SeatNumber seat, Refusal *fault)
 {
     PendingJoin *pending_join = connection->waiters.count > 0 ? find(connection, seat) : NULL;
     if (!pending_join)
         return true;
-    if (connection->server->tick_clock.running && has_company(connection) &&
-        !rate_limit_take(connection, REQUEST_KIND_HURRY, fault))
+    if (queue->tick_clock->running && has_company(queue) &&
+        !connection_charge(connection, REQUEST_KIND_HURRY, 1, fault))
         return false;
-    let_in(connection, pending_join);
+    let_in(queue, connection, pending_join);
     return true;
 }
 
-void join_queue_cancel(Connection *connection, SeatNumber seat)
+void join_queue_cancel(JoinQueue *queue, Connection *connection, SeatNumber seat)
 {
     PendingJoin *pending_join = find(connection, seat);
     if (!pending_join)
         return;
     connection_refuse_seat(connection, seat, "empty", "the episode ended before its first frame");
-    forget(connection, pending_join);
+    forget(queue, connection, pending_join);
 }
 
-void join_queue_clear(Connection *connection)
+void join_queue_clear(JoinQueue *queue, Connection *connection)
 {
     list_for_each (pending_join, &connection->waiters, PendingJoin, link)
-        forget(connection, pending_join);
+        forget(queue, connection, pending_join);
     map_free(&connection->waiters_by_seat);
 }
 
 // A connection has one rehearsal at a time, so that its failures do not keep others waiting.
-static PendingJoin *next_ready(Connection *connection)
+static PendingJoin *next_ready(JoinQueue *queue, Connection *connection)
 {
-    Server *server = connection->server;
     PendingJoin *pending_join = LIST_ITEM(connection->waiters.first, PendingJoin, link);
     if (pending_join && pending_join->join.find_layout &&
-        (server->stopping || !layout_query_is_ready(server, pending_join->test_build.scenario,
-                                                    pending_join->test_build.params)))
+        (queue->admission->matches->stopping ||
+         !layout_query_is_ready(queue->admission->io, pending_join->test_build.scenario,
+                                pending_join->test_build.params)))
         return NULL;
     if (pending_join && pending_join->stage == STAGE_NEW &&
-        pending_join->test_build.scenario->is_from_folder && server->tick_clock.running &&
-        !server->stopping) {
+        pending_join->test_build.scenario->is_from_folder && queue->tick_clock->running &&
+        !queue->admission->matches->stopping) {
         pending_join->stage = STAGE_REHEARSING;
         test_build_delegate_bind(&pending_join->test_build.on_done, on_rehearsed, pending_join);
-        server->io.test_build(server->io.context, &pending_join->test_build);
+        queue->admission->io->test_build(queue->admission->io->context, &pending_join->test_build);
     }
     return pending_join && pending_join->stage != STAGE_REHEARSING ? pending_join : NULL;
 }
 
-int64_t join_queue_update(Server *server, int64_t until_ns)
+int64_t join_queue_update(JoinQueue *queue, int64_t until_ns)
 {
-    server->joining_ns = 0;
-    list_for_each (connection, &server->connections, Connection, link) {
-        for (PendingJoin *pending_join; (pending_join = next_ready(connection));) {
-            int64_t started_ns = server_io_now_ns(&server->io);
-            if (started_ns < server->join_queue_rest_until_ns)
-                return server->join_queue_rest_until_ns;
-            let_in(connection, pending_join);
-            int64_t now_ns = server_io_now_ns(&server->io);
-            if (server->tick_clock.running && now_ns - started_ns > LONG_BUILD_NS)
-                server->join_queue_rest_until_ns = now_ns + (now_ns - started_ns) * REST_PER_BUILD;
+    queue->joining_ns = 0;
+    list_for_each (connection, &queue->connections->all, Connection, link) {
+        for (PendingJoin *pending_join; (pending_join = next_ready(queue, connection));) {
+            int64_t started_ns = server_io_now_ns(queue->admission->io);
+            if (started_ns < queue->rest_until_ns)
+                return queue->rest_until_ns;
+            let_in(queue, connection, pending_join);
+            int64_t now_ns = server_io_now_ns(queue->admission->io);
+            if (queue->tick_clock->running && now_ns - started_ns > LONG_BUILD_NS)
+                queue->rest_until_ns = now_ns + (now_ns - started_ns) * REST_PER_BUILD;
             if (now_ns >= until_ns) {
                 // The others go first next time.
                 list_unlink(&connection->link);
-                list_append(&server->connections, &connection->link);
+                list_append(&queue->connections->all, &connection->link);
                 return now_ns;
             }
         }

@@ -4,10 +4,10 @@
 #include "common/scene/layout_hash.h"
 #include "server/core/world_runner.h"
 
-bool layout_query_is_ready(const Server *server, const Scenario *scenario, const char *params)
+bool layout_query_is_ready(const ServerIo *io, const Scenario *scenario, const char *params)
 {
     bool has_repeats;
-    return server->io.find_repeats(server->io.context, scenario, params, &has_repeats);
+    return io->find_repeats(io->context, scenario, params, &has_repeats);
 }
 
 static bool hash_layout(BuiltLayout *layout, Error *error)
@@ -23,10 +23,12 @@ static bool hash_layout(BuiltLayout *layout, Error *error)
     return was_built;
 }
 
-static bool find_answer(const Server *server, EpisodeSetup *setup, Closed *answer, Error *error)
+static bool find_answer(const Admission *admission, EpisodeSetup *setup, Closed *answer,
+                        Error *error)
 {
-    const ServerIo *io = &server->io;
-    BuiltLayout layout = {server_settle_scenario(server, setup, error), setup->params, setup->seed};
+    const ServerIo *io = admission->io;
+    BuiltLayout layout = {admission_resolve_scenario(admission, setup, error), setup->params,
+                          setup->seed};
     if (!layout.scenario)
         return false;
     if (setup->seed < 0)
@@ -40,11 +42,11 @@ static bool find_answer(const Server *server, EpisodeSetup *setup, Closed *answe
            io->find_layout_seed(io->context, &layout, &answer->layout_seed);
 }
 
-void layout_query_answer(Connection *connection, Join *join)
+void layout_query_answer(const Admission *admission, Connection *connection, Join *join)
 {
     Closed answer = {join->seat, "layout"};
     Error error = {0};
-    if (!find_answer(connection->server, &join->setup, &answer, &error)) {
+    if (!find_answer(admission, &join->setup, &answer, &error)) {
         connection_refuse_seat(connection, join->seat, "invalid", error.message);
         return;
     }

@@ -6,6 +6,6 @@
 #include "server/session/connection.h"
 
 // Whether the scan that the answer needs is finished. If not, it is started.
-bool layout_query_is_ready(const Server *server, const Scenario *scenario, const char *params);
+bool layout_query_is_ready(const ServerIo *io, const Scenario *scenario, const char *params);
 
-void layout_query_answer(Connection *connection, Join *join);
+void layout_query_answer(const Admission *admission, Connection *connection, Join *join);

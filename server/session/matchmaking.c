@@ -19,18 +19,18 @@ static bool is_same_world(const EpisodeSetup *a, const EpisodeSetup *b)
     return text_equal(a->scenario, b->scenario) && text_equal(a->params, b->params);
 }
 
-static Match *find_named(const Server *server, const char *name)
+static Match *find_named(const MatchSet *matches, const char *name)
 {
-    list_for_each (match, &server->shared_matches, Match, shared_link)
+    list_for_each (match, &matches->shared, Match, shared_link)
         if (text_equal(match->setup.match_name, name) && has_ids_left(match))
             return match;
     return NULL;
 }
 
 // A lockstep match that has started takes no strangers, so that a run of bots can be repeated.
-static Match *find_gathering(const Server *server, const Join *join)
+static Match *find_gathering(const MatchSet *matches, const Join *join)
 {
-    list_for_each (match, &server->shared_matches, Match, shared_link)
+    list_for_each (match, &matches->shared, Match, shared_link)
         if (!match->setup.match_name[0] && match->pace == join->setup.pace &&
             is_same_world(&match->setup, &join->setup) &&
             match->size == (join->match_size ? join->match_size : match->world->match_size) &&
@@ -67,10 +67,11 @@ static bool check_may_join(const Match *match, const EpisodeSetup *asked,
                         own->match_name, match->size);
 }
 
-static Match *open_match(Server *server, const Join *join, const Scenario *scenario, Error *error)
+static Match *open_match(MatchSet *matches, const Join *join, const Scenario *scenario,
+                         Error *error)
 {
     const EpisodeSetup *setup = &join->setup;
-    Match *match = match_create(server, &(WorldDef){scenario, NULL, setup->seed, setup->params},
+    Match *match = match_create(matches, &(WorldDef){scenario, NULL, setup->seed, setup->params},
                                 setup->pace, error);
     if (!match)
         return NULL;
@@ -79,33 +80,34 @@ static Match *open_match(Server *server, const Join *join, const Scenario *scena
         match->size = MATCH_SEATS_MAX;
     if (match->size > 1 || setup->match_name[0]) {
         match->setup = *setup;
-        list_append(&server->shared_matches, &match->shared_link);
+        list_append(&matches->shared, &match->shared_link);
     }
     return match;
 }
 
-static Match *find_match(Server *server, Join *join, Refusal *refusal)
+static Match *find_match(const Admission *admission, Join *join, Refusal *refusal)
 {
     EpisodeSetup asked = join->setup;
     if (join->match_size < 0 || join->match_size > MATCH_SEATS_MAX) {
         error_set(&refusal->error, ERROR_INPUT, "match_size must be from 1 to %d", MATCH_SEATS_MAX);
         return NULL;
     }
-    Match *named = asked.match_name[0] ? find_named(server, asked.match_name) : NULL;
+    Match *named = asked.match_name[0] ? find_named(admission->matches, asked.match_name) : NULL;
     if (named && !asked.scenario[0])
         TEXT_COPY(join->setup.scenario, named->setup.scenario);
-    const Scenario *scenario = server_settle_scenario(server, &join->setup, &refusal->error);
+    const Scenario *scenario = admission_resolve_scenario(admission, &join->setup, &refusal->error);
     if (!scenario)
         return NULL;
-    Match *match = asked.match_name[0] ? named : find_gathering(server, join);
+    Match *match = asked.match_name[0] ? named : find_gathering(admission->matches, join);
     if (!match)
-        return open_match(server, join, scenario, &refusal->error);
+        return open_match(admission->matches, join, scenario, &refusal->error);
     return check_may_join(match, &asked, &join->setup, refusal) ? match : NULL;
 }
 
-Seat *matchmaking_seat(Server *server, Join *join, const char *client_name, Refusal *refusal)
+Seat *matchmaking_seat(const Admission *admission, Join *join, const char *client_name,
+                       Refusal *refusal)
 {
-    Match *match = find_match(server, join, refusal);
+    Match *match = find_match(admission, join, refusal);
     if (!match)
         return NULL;
     SeatRequest request = {join->setup, client_name, .lead = join->lead};
@@ -114,6 +116,6 @@ Seat *matchmaking_seat(Server *server, Join *join, const char *client_name, Refu
     TEXT_COPY(request.setup.scenario, match->setup.scenario);
     TEXT_COPY(request.setup.params, match->setup.params);
     request.setup.seed = match->setup.seed;
-    match->joined_ns = server_io_now_ns(&server->io);
+    match->joined_ns = server_io_now_ns(admission->io);
     return seat_create(match, world_runner_join(&match->world_runner), &request);
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "proto/messages/messages.h"
+#include "server/core/admission.h"
 #include "server/core/seat.h"
 
 // `join` has been admitted. Its setup becomes that of the match, whose seed is its first seat's.
-Seat *matchmaking_seat(Server *server, Join *join, const char *client_name, Refusal *refusal);
+Seat *matchmaking_seat(const Admission *admission, Join *join, const char *client_name,
+                       Refusal *refusal);

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "common/base/token_bucket.h"
-#include "server/session/server.h"
-
-typedef struct Connection Connection;
+#include "server/core/admission.h"
 
 typedef enum RequestKind {
     REQUEST_KIND_MESSAGE,
@@ -20,11 +18,12 @@ typedef enum RequestKind {
 typedef struct RateLimits {
     TokenBucket allowances[REQUEST_KIND_COUNT];
     size_t chunks_offered;
+    size_t most_sessions; // that the connection has held at once
 } RateLimits;
 
-// If one is false, the client must be dismissed with the fault.
-bool rate_limit_take(Connection *connection, RequestKind request_kind, Refusal *fault);
-bool rate_limit_take_message(Connection *connection, size_t size, Refusal *fault);
+// If it is false, the client must be kicked with the fault.
+bool rate_limit_take(RateLimits *rate_limits, RequestKind request_kind, size_t amount,
+                     int max_seats, int64_t now_ns, Refusal *fault);
 
 // For each frame of the connection's that is played, and each episode that it starts.
 void rate_limit_add_credit(RateLimits *rate_limits);

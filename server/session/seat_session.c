@@ -4,8 +4,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "server/session/presence.h"
-#include "server/session/user.h"
+
+#define PREFETCH_ENTRIES_MAX 64
 
 static uint64_t key_of(const char *token)
 {
@@ -29,7 +29,8 @@ static void attach(SeatSession *session, Connection *connection, SeatNumber numb
     session->subscriber = (Subscriber){connection, number, .seen_world_frame = -1};
     list_append(&connection->sessions, &session->link);
     map_put(&connection->sessions_by_seat, (uint64_t)number, session);
-    connection->most_sessions = MAX(connection->most_sessions, connection->sessions.count);
+    connection->rate_limits.most_sessions =
+        MAX(connection->rate_limits.most_sessions, connection->sessions.count);
 }
 
 // Telling the client
@@ -82,10 +83,99 @@ static void spend(SeatSession *session)
                          &session->closed);
     detach(session);
     session->seat = NULL;
-    list_append(&session->server->ended_sessions, &session->link);
+    list_append(&session->table->ended, &session->link);
 }
 
-// Following the seat
+// Presence
+//
+// Decides whether a client was still there when its episode ended. A world can run to its end on
+// filled frames long before a dead client's connection times out, and such an episode is
+// `incomplete`.
+
+static int64_t silence_ns(const SeatSession *session)
+{
+    const ServerIo *io = session->table->io;
+    return io->silence_ns(io->context, session->subscriber.connection->peer);
+}
+
+static bool has_stopped_acting(const SeatSession *session)
+{
+    const Seat *seat = session->seat;
+    int32_t heard_frames = MAX(seat->inputs.arrived_frames, session->resumed_frame);
+    return seat->is_stalled ||
+           seat->inputs.next_frame - heard_frames >= END_ANSWER_MIN_S * FRAMES_PER_SECOND;
+}
+
+// Revoking an invite aborts its episodes and closes its connections at the same moment.
+static bool was_revoked(const SeatSession *session)
+{
+    return !session->subscriber.connection && session->seat->ending.reason == END_MANUAL_ABORT;
+}
+
+// A person's game acts in every frame unless it is paused. Its connection proves less, because a
+// gateway answers for a page that it has yet to miss.
+static bool must_act(const SeatSession *session)
+{
+    const Seat *seat = session->seat;
+    return seat->recording->episode.setup.mode == MODE_HUMAN && !seat->pause.is_asked;
+}
+
+static int64_t answer_timeout_ns(const SeatSession *session)
+{
+    const SessionTable *table = session->table;
+    if (session->is_forfeited || (table->matches->stopping && !session->subscriber.connection))
+        return 0;
+    int64_t grace_s = table->matches->stopping ? 0 : table->config->grace_s;
+    return MAX(END_ANSWER_MIN_S, MIN(grace_s, END_ANSWER_MAX_S)) * NS_PER_S;
+}
+
+static void explain_absence(Recording *recording)
+{
+    if (!recording->failure_message[0])
+        TEXT_COPY(recording->failure_message, "the client was away when the episode ended");
+}
+
+// Called as the seat leaves its match. If the client gave no action for the last frame, the
+// episode's status waits until the client has acknowledged the end, or has resumed.
+static void check_presence(SeatSession *session)
+{
+    Seat *seat = session->seat;
+    SessionTable *table = session->table;
+    bool was_aborted_by_client = seat->ending.after_queued_actions;
+    if (!seat->recording || seat->ending.status != STATUS_COMPLETE || was_aborted_by_client)
+        return;
+    bool played_last_frame = seat->inputs.arrived_frames >= seat->inputs.next_frame;
+    bool may_be_orphaned = table->was_released && seat->ending.reason == END_MANUAL_ABORT;
+    if (played_last_frame && !may_be_orphaned)
+        return;
+    if (has_stopped_acting(session) && (must_act(session) || was_revoked(session))) {
+        seat->ending.status = STATUS_INCOMPLETE;
+        explain_absence(seat->recording);
+    } else if (!was_revoked(session) && seat->recording->episode.frame_count > 0) {
+        recording_defer_status(seat->recording);
+        session->ended_ns = server_io_now_ns(table->io);
+        list_append(&table->unconfirmed, &session->unconfirmed_link);
+    }
+}
+
+void session_table_confirm_ends(SessionTable *table)
+{
+    list_for_each (session, &table->unconfirmed, SeatSession, unconfirmed_link) {
+        int64_t waited_ns = server_io_now_ns(table->io) - session->ended_ns;
+        bool is_connected = session->subscriber.connection != NULL;
+        // The transport counts in whole milliseconds.
+        bool has_answered = is_connected && silence_ns(session) <= waited_ns + NS_PER_MS;
+        if (!has_answered && waited_ns < answer_timeout_ns(session))
+            continue;
+        list_unlink(&session->unconfirmed_link);
+        if (!has_answered)
+            explain_absence(session->seat->recording);
+        recording_set_status(session->seat->recording,
+                             has_answered ? STATUS_COMPLETE : STATUS_INCOMPLETE);
+    }
+}
+
+// Seat events
 
 static void on_stepped(SeatSession *session)
 {
@@ -138,7 +228,7 @@ static void describe_outcome(const Recording *recording, Closed *closed)
 static void on_seat_event(void *object, const SeatEvent *event)
 {
     SeatSession *session = object;
-    Server *server = session->server;
+    SessionTable *table = session->table;
     switch (event->kind) {
     case SEAT_STEPPED:
         on_stepped(session);
@@ -153,7 +243,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
             send_note(session, event->note);
         break;
     case SEAT_LEAVING:
-        presence_check(session);
+        check_presence(session);
         break;
     case SEAT_ENDED:
         if (session->user)
@@ -165,16 +255,15 @@ static void on_seat_event(void *object, const SeatEvent *event)
     case SEAT_CLOSED:
         describe_outcome(event->seat->recording, &session->closed);
         spend(session);
-        sessions_forget_ended(server, MAX((size_t)server->config.max_seats, SEATS_DEFAULT));
+        session_table_forget_ended(table, MAX((size_t)table->config->max_seats, SEATS_DEFAULT));
         break;
     }
 }
 
-void seat_session_create(Seat *seat, Connection *connection, const Join *join)
+void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join)
 {
-    Server *server = seat->server;
     SeatSession *session = memory_new(1, sizeof *session);
-    session->server = server;
+    session->table = table;
     session->seat = seat;
     session->wants_notes = join->notes;
     session->user = connection->user;
@@ -182,10 +271,10 @@ void seat_session_create(Seat *seat, Connection *connection, const Join *join)
         session->user->seats++;
     do {
         uint8_t secret[(TOKEN_SIZE - 1) / 2];
-        server->io.random_bytes(server->io.context, secret, sizeof secret);
+        table->io->random_bytes(table->io->context, secret, sizeof secret);
         sodium_bin2hex(session->token, TOKEN_SIZE, secret, sizeof secret);
-    } while (map_get(&server->sessions, key_of(session->token)));
-    map_put(&server->sessions, key_of(session->token), session);
+    } while (map_get(&table->by_token, key_of(session->token)));
+    map_put(&table->by_token, key_of(session->token), session);
     seat_delegate_add(&seat->on_event, on_seat_event, session);
     attach(session, connection, join->seat);
     rate_limit_add_credit(&connection->rate_limits);
@@ -194,9 +283,10 @@ void seat_session_create(Seat *seat, Connection *connection, const Join *join)
     seat_updates_joined(&session->subscriber, session->seat, session->token);
 }
 
-bool seat_session_resume(const char *token, Connection *connection, SeatNumber number)
+bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,
+                         SeatNumber number)
 {
-    SeatSession *session = map_get(&connection->server->sessions, key_of(token));
+    SeatSession *session = map_get(&table->by_token, key_of(token));
     if (!session || session->user != connection->user || strlen(token) != TOKEN_SIZE - 1 ||
         sodium_memcmp(session->token, token, TOKEN_SIZE) != 0)
         return false;
@@ -215,10 +305,10 @@ bool seat_session_resume(const char *token, Connection *connection, SeatNumber n
 
 void seat_session_mark_absent(SeatSession *session)
 {
-    Server *server = session->server;
+    SessionTable *table = session->table;
     detach(session);
-    session->expires_ns = server_io_now_ns(&server->io) + server->config.grace_s * NS_PER_S;
-    list_append(&server->absent_sessions, &session->link);
+    session->expires_ns = server_io_now_ns(table->io) + table->config->grace_s * NS_PER_S;
+    list_append(&table->absent, &session->link);
 }
 
 void seat_session_abandon(SeatSession *session)
@@ -227,9 +317,9 @@ void seat_session_abandon(SeatSession *session)
     seat_request_end(session->seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
 }
 
-void sessions_expire_absent(Server *server, int64_t now_ns)
+void session_table_expire_absent(SessionTable *table, int64_t now_ns)
 {
-    list_for_each (session, &server->absent_sessions, SeatSession, link) {
+    list_for_each (session, &table->absent, SeatSession, link) {
         if (session->expires_ns > now_ns)
             return;
         list_unlink(&session->link);
@@ -237,13 +327,38 @@ void sessions_expire_absent(Server *server, int64_t now_ns)
     }
 }
 
-void sessions_forget_ended(Server *server, size_t keep)
+void session_table_forget_ended(SessionTable *table, size_t keep)
 {
-    while (server->ended_sessions.count > keep) {
-        SeatSession *session = LIST_ITEM(list_pop(&server->ended_sessions), SeatSession, link);
-        map_remove(&server->sessions, key_of(session->token));
+    while (table->ended.count > keep) {
+        SeatSession *session = LIST_ITEM(list_pop(&table->ended), SeatSession, link);
+        map_remove(&table->by_token, key_of(session->token));
         snapshot_free(&session->last_snapshot);
         free(session->script_failure);
         free(session);
+    }
+}
+
+// No pass waits for one seat before it starts on the next.
+void seat_sessions_prefetch(const Connection *connection, const msgpack_object *entries)
+{
+    const SeatSession *sessions[PREFETCH_ENTRIES_MAX];
+    size_t count = 0;
+    bool failed = false;
+    for (Cursor rest = cursor_over(entries, &failed);
+         rest.remaining > 0 && count < PREFETCH_ENTRIES_MAX;) {
+        Cursor entry = cursor_array(&rest);
+        uint64_t number = (uint64_t)cursor_int(&entry, INT64_MIN, INT64_MAX);
+        if ((sessions[count] = map_get(&connection->sessions_by_seat, number)))
+            memory_prefetch(sessions[count++], SEAT_SESSION_HOT_BYTES);
+    }
+    for (size_t i = 0; i < count; i++)
+        PREFETCH_UP_TO(sessions[i]->seat, inputs.inputs);
+    for (size_t i = 0; i < count; i++) {
+        const Match *match = sessions[i]->seat->match;
+        if (match) {
+            __builtin_prefetch(&match->pace);
+            __builtin_prefetch(&match->realtime_link.list);
+            __builtin_prefetch(&match->world->frame);
+        }
     }
 }

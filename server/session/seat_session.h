@@ -4,8 +4,21 @@
 
 #include "server/session/seat_updates.h"
 
+// Set the first three members of a zeroed one.
+typedef struct SessionTable {
+    const ServerConfig *config;
+    const ServerIo *io;
+    const MatchSet *matches;
+    bool was_released; // by the last command that used the server, so other clients are likely dead
+
+    Map by_token;     // by its first half
+    List absent;      // without a connection, the first to expire first
+    List unconfirmed; // whose episodes have ended, and wait for a sign of their clients
+    List ended;       // kept so that a client that comes back can learn the outcome
+} SessionTable;
+
 typedef struct SeatSession {
-    Server *server;
+    SessionTable *table;
     Link link; // in its connection's list, or among the server's absent or spent tickets
     char token[TOKEN_SIZE];
     User *user;            // the only one who may redeem it
@@ -15,7 +28,7 @@ typedef struct SeatSession {
     bool is_forfeited;
     int64_t expires_ns;    // while its client is absent
     int32_t resumed_frame; // the seat's next frame when its client last came back
-    Link unconfirmed_link; // see presence.h
+    Link unconfirmed_link; // in the table's `unconfirmed`
     int64_t ended_ns;
     ScriptFailure *script_failure; // the first that its client was to be told of
 
@@ -25,12 +38,16 @@ typedef struct SeatSession {
     Closed closed;
 } SeatSession;
 
+// How much of one a step reads.
+#define SEAT_SESSION_HOT_BYTES offsetof(SeatSession, last_step)
+
 // Tells the client that it has joined.
-void seat_session_create(Seat *seat, Connection *connection, const Join *join);
+void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join);
 
 // Moves the ticket to the connection and brings the client up to date. Returns false for an
 // unknown token, or another guest's.
-bool seat_session_resume(const char *token, Connection *connection, SeatNumber number);
+bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,
+                         SeatNumber number);
 
 // Takes the ticket from its connection, and starts the grace period.
 void seat_session_mark_absent(SeatSession *session);
@@ -38,6 +55,12 @@ void seat_session_mark_absent(SeatSession *session);
 // Ends the episode as `incomplete`, unless it has ended.
 void seat_session_abandon(SeatSession *session);
 
-void sessions_expire_absent(Server *server, int64_t now_ns);
+void session_table_expire_absent(SessionTable *table, int64_t now_ns);
 // Frees all but the newest `keep`.
-void sessions_forget_ended(Server *server, size_t keep);
+void session_table_forget_ended(SessionTable *table, size_t keep);
+
+// Sets the status of each unconfirmed episode whose client has answered, or has run out of time.
+void session_table_confirm_ends(SessionTable *table);
+
+// Prefetches the seats of an actions message's entries, which are yet to be checked.
+void seat_sessions_prefetch(const Connection *connection, const msgpack_object *entries);

@@ -25,7 +25,7 @@ Step seat_updates_step_of(const Seat *seat)
 void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
                        Channel channel)
 {
-    Bytes *entry = &subscriber->connection->server->entry;
+    Bytes *entry = &subscriber->connection->set->entry;
     step.seat = subscriber->number;
     entry->count = 0;
     step_put(entry, &step, snapshot);
@@ -50,7 +50,7 @@ void seat_updates_assets(Subscriber *subscriber, const Seat *seat)
 void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel channel)
 {
     seat_updates_assets(subscriber, seat);
-    Snapshot *snapshot = &seat->server->snapshot;
+    Snapshot *snapshot = &subscriber->connection->set->snapshot;
     world_snapshot_for(seat->match->world, seat->pawn, subscriber->seen_world_frame, snapshot);
     seat_updates_step(subscriber, seat_updates_step_of(seat), snapshot, channel);
 }

@@ -36,7 +36,7 @@ void spectator_close(Spectator *spectator)
 static void on_seat_event(void *object, const SeatEvent *event)
 {
     Spectator *spectator = object;
-    int64_t now_ns = server_io_now_ns(&event->seat->server->io);
+    int64_t now_ns = server_io_now_ns(event->seat->set->io);
     if (event->kind == SEAT_NOTED || event->kind == SEAT_PAUSED || event->kind == SEAT_LEAVING)
         return;
     if (event->kind != SEAT_STEPPED) {
@@ -52,10 +52,10 @@ static void on_seat_event(void *object, const SeatEvent *event)
 typedef Array(Seat *) Seats;
 
 // Oldest first. Realtime episodes last long enough to be watched, so they hide the others.
-static Seats seats_on_show(const Server *server)
+static Seats seats_on_show(const MatchSet *matches)
 {
     Seats seats[2] = {0};
-    list_for_each (seat, &server->seats, Seat, server_link)
+    list_for_each (seat, &matches->seats, Seat, set_link)
         if (seat->match && seat->recording)
             array_push(&seats[seat->match->pace == PACE_REALTIME], seat);
     bool has_realtime = seats[1].count > 0;
@@ -63,21 +63,21 @@ static Seats seats_on_show(const Server *server)
     return seats[has_realtime];
 }
 
-static Seat *find_running(const Server *server, const char *episode_id)
+static Seat *find_running(const MatchSet *matches, const char *episode_id)
 {
-    list_for_each (seat, &server->seats, Seat, server_link)
+    list_for_each (seat, &matches->seats, Seat, set_link)
         if (seat->match && seat->recording &&
             text_equal(seat->recording->episode.episode_id, episode_id))
             return seat;
     return NULL;
 }
 
-static Seat *choose(const Server *server, const Follow *follow)
+static Seat *choose(const MatchSet *matches, const Follow *follow)
 {
-    Seat *named = find_running(server, follow->episode_id);
+    Seat *named = find_running(matches, follow->episode_id);
     if (follow->episode_id[0] && follow->offset == 0)
         return named;
-    Seats seats = seats_on_show(server);
+    Seats seats = seats_on_show(matches);
     int64_t count = (int64_t)seats.count, index = count - 1;
     for (int64_t i = 0; i < count; i++)
         if (seats.items[i] == named)
@@ -87,7 +87,8 @@ static Seat *choose(const Server *server, const Follow *follow)
     return chosen;
 }
 
-bool spectator_admit(Connection *connection, const Follow *follow, Refusal *refusal)
+bool spectator_admit(const MatchSet *matches, Connection *connection, const Follow *follow,
+                     Refusal *refusal)
 {
     refusal->code = "forbidden";
     if (!connection->may_watch)
@@ -98,7 +99,7 @@ bool spectator_admit(Connection *connection, const Follow *follow, Refusal *refu
     if (connection->spectators.count >= FOLLOWS_MAX)
         return error_failed(&refusal->error, "a connection may follow %d episodes", FOLLOWS_MAX);
     refusal->code = "not_running";
-    Seat *seat = choose(connection->server, follow);
+    Seat *seat = choose(matches, follow);
     if (!seat)
         return error_failed(&refusal->error, "%s running on the server",
                             follow->episode_id[0] && !follow->offset ? "that episode is not"

@@ -8,7 +8,8 @@
 typedef struct Spectator Spectator;
 
 // Tells the client that it has joined, or says why it cannot.
-bool spectator_admit(Connection *connection, const Follow *follow, Refusal *refusal);
+bool spectator_admit(const MatchSet *matches, Connection *connection, const Follow *follow,
+                     Refusal *refusal);
 
 // Returns NULL if the connection has none under that number.
 Spectator *spectator_find(const Connection *connection, SeatNumber number);

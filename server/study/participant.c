@@ -2,8 +2,6 @@
 
 #include "common/base/text.h"
 #include "proto/messages/study_messages.h"
-#include "server/session/seat_session.h"
-#include "server/session/user.h"
 
 // A world that ends after this many filled frames has ended without its player.
 #define DESERTED_FRAMES FRAMES_PER_SECOND
@@ -20,58 +18,58 @@ static Asset *open_kept_file(void *study, const AssetRequest *request, Error *er
     return asset;
 }
 
-void study_offer(Server *server, const Study *study)
+void study_registry_add(StudyRegistry *registry, const Study *study)
 {
     StudyEntry *offer = memory_copy(&(StudyEntry){.study = *study}, sizeof *offer);
     TEXT_COPY(offer->scenario.name, study->setup.scenario);
     TEXT_COPY(offer->scenario.path, study->scenario_path);
     offer->scenario.supply = (AssetSupply){&offer->study, open_kept_file};
-    list_append(&server->studies, &offer->link);
+    list_append(&registry->studies, &offer->link);
 }
 
-void participant_add(Server *server, ParticipantRow *row)
+void participant_add(StudyRegistry *registry, ParticipantRow *row)
 {
-    Participant participant = {.server = server, *row, study_find(server, row->study)};
+    Participant participant = {.registry = registry, *row, study_find(registry, row->study)};
     if (participant.offer)
-        list_append(&server->participants,
+        list_append(&registry->participants,
                     &((Participant *)memory_copy(&participant, sizeof participant))->link);
     else
         array_free(&row->seeds);
 }
 
-void studies_offer_all(Server *server, StoredStudies *stored)
+void study_registry_add_all(StudyRegistry *registry, StoredStudies *stored)
 {
     array_for_each (study, &stored->studies)
-        study_offer(server, study);
+        study_registry_add(registry, study);
     array_for_each (row, &stored->participants)
-        participant_add(server, row);
+        participant_add(registry, row);
     array_free(&stored->studies);
     array_free(&stored->participants);
 }
 
-void studies_free(Server *server)
+void study_registry_free(StudyRegistry *registry)
 {
-    list_for_each (participant, &server->participants, Participant, link) {
+    list_for_each (participant, &registry->participants, Participant, link) {
         array_free(&participant->row.seeds);
         free(participant);
     }
-    list_for_each (offer, &server->studies, StudyEntry, link) {
+    list_for_each (offer, &registry->studies, StudyEntry, link) {
         study_free(&offer->study);
         free(offer);
     }
 }
 
-const StudyEntry *study_find(const Server *server, const char *name)
+const StudyEntry *study_find(const StudyRegistry *registry, const char *name)
 {
-    list_for_each (offer, &server->studies, StudyEntry, link)
+    list_for_each (offer, &registry->studies, StudyEntry, link)
         if (text_equal(offer->study.name, name))
             return offer;
     return NULL;
 }
 
-Participant *participant_find(const Server *server, const char *name)
+Participant *participant_find(const StudyRegistry *registry, const char *name)
 {
-    list_for_each (participant, &server->participants, Participant, link)
+    list_for_each (participant, &registry->participants, Participant, link)
         if (text_equal(participant->row.name, name))
             return participant;
     return NULL;
@@ -110,7 +108,7 @@ static StudyPlace place_of(const Connection *connection)
 
 static void tell_place(const Participant *participant)
 {
-    list_for_each (connection, &participant->server->connections, Connection, link) {
+    list_for_each (connection, &participant->registry->connections->all, Connection, link) {
         if (connection->participant == participant) {
             StudyPlace place = place_of(connection);
             send_buffer_send(&connection->send_buffer, &MESSAGE_PLACE, &place);
@@ -120,10 +118,12 @@ static void tell_place(const Participant *participant)
 
 // Coming and going
 
-bool participant_recognise(Connection *connection, Refusal *fault)
+// On hello. It sets `connection->participant` if the invite is one's, and fails if they have
+// withdrawn, or if the store has lost them and so could not ask for their consent.
+static bool identify(void *registry, Connection *connection, Refusal *fault)
 {
     const User *user = connection->user;
-    Participant *participant = user ? participant_find(connection->server, user->name) : NULL;
+    Participant *participant = user ? participant_find(registry, user->name) : NULL;
     if (participant ? participant->row.withdrawn : user && user->is_participant) {
         fault->code = "not_invited";
         return error_failed(&fault->error, "%s", participant ? WITHDRAWN : UNKNOWN);
@@ -138,7 +138,13 @@ static Span span_of(const char *text)
     return (Span){(const uint8_t *)text, strlen(text)};
 }
 
-void participant_greet(Connection *connection)
+static const char *study_name(const Connection *connection)
+{
+    return connection->participant->row.study;
+}
+
+// After the welcome.
+static void greet(Connection *connection)
 {
     Participant *participant = connection->participant;
     const Study *study = &participant->offer->study;
@@ -152,14 +158,16 @@ void participant_greet(Connection *connection)
     send_buffer_send(&connection->send_buffer, &MESSAGE_PLACE, &place);
 }
 
-void participant_take_over(Connection *connection)
+// The connection has resumed a seat, and so is the same client as one that may seem to be alive.
+static void take_over(Connection *connection)
 {
     connection->participant->holder = connection;
     tell_place(connection->participant);
 }
 
-// With a grace period the world would play itself to its end, and so use up the round.
-void participant_leave(Connection *connection)
+// Just before the connection is freed. Its round is interrupted: with a grace period the world
+// would play itself to its end, and so use up the round.
+static void leave(Connection *connection)
 {
     Participant *participant = connection->participant;
     connection->participant = NULL;
@@ -169,7 +177,7 @@ void participant_leave(Connection *connection)
         return;
     participant->holder = NULL;
     participant->has_declined = false;
-    list_for_each (other, &participant->server->connections, Connection, link)
+    list_for_each (other, &participant->registry->connections->all, Connection, link)
         if (other->participant == participant &&
             (!participant->holder || other->opened_ns < participant->holder->opened_ns))
             participant->holder = other;
@@ -179,9 +187,9 @@ void participant_leave(Connection *connection)
 void participant_withdraw(Participant *participant)
 {
     participant->row.withdrawn = true;
-    list_for_each (connection, &participant->server->connections, Connection, link)
+    list_for_each (connection, &participant->registry->connections->all, Connection, link)
         if (connection->participant == participant)
-            connection_kick(connection, "not_invited", WITHDRAWN);
+            server_kick(connection, "not_invited", WITHDRAWN);
 }
 
 // Consent
@@ -205,16 +213,16 @@ static void on_answer_stored(void *object, StoreJob *job)
         participant->row.consent = answer->row.consent;
         tell_place(participant);
     } else {
-        recording_context_report(&participant->server->recording_context, participant->row.name,
-                                 job->error.message);
+        recording_context_report(participant->registry->admission->matches->recording_context,
+                                 participant->row.name, job->error.message);
         if (participant->holder)
-            connection_kick(participant->holder, "failed",
-                            "the server could not store your answer. Try again later");
+            server_kick(participant->holder, "failed",
+                        "the server could not store your answer. Try again later");
     }
     free(answer);
 }
 
-void participant_answer(Connection *connection, bool agrees)
+static void answer_consent(Connection *connection, bool agrees)
 {
     Participant *participant = connection->participant;
     StudyStage stage = stage_of(participant, connection);
@@ -227,7 +235,7 @@ void participant_answer(Connection *connection, bool agrees)
     store_job_delegate_bind(&answer->job.on_done, on_answer_stored, participant);
     participant->is_answering = true;
     participant->has_declined = !agrees;
-    const ServerIo *io = &connection->server->io;
+    const ServerIo *io = participant->registry->admission->io;
     io->store(io->context, &answer->job);
     tell_place(participant);
 }
@@ -307,9 +315,10 @@ static bool settle_round(const Connection *connection, const StudyPlace *place, 
     TEXT_COPY(setup.settings, join->setup.settings);
     join->setup = setup;
     join->lead = MAX(MIN(join->lead, ACTION_WINDOW), 1);
-    bool has_images = setup.capture.every > 0 && connection->server->config.capture.every > 0;
-    return server_has_space(connection->server, refusal) &&
-           server_admit(connection->server, &join->setup, has_images, refusal);
+    const Admission *admission = participant->registry->admission;
+    bool has_images = setup.capture.every > 0 && admission->config->capture.every > 0;
+    return admission_check_space(admission, refusal) &&
+           admission_check(admission, &join->setup, has_images, refusal);
 }
 
 // A round's world is built at once, without a turn in the foyer.
@@ -317,7 +326,7 @@ static bool rate_limit_round(Participant *participant, Refusal *refusal)
 {
     refusal->code = "busy";
     return token_bucket_take(&participant->rounds, (Rate){ROUNDS_BURST, ROUNDS_PER_S}, 1,
-                             server_io_now_ns(&participant->server->io)) ||
+                             server_io_now_ns(participant->registry->admission->io)) ||
            error_failed(&refusal->error, "rounds are being started too fast. Wait a second");
 }
 
@@ -328,7 +337,8 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     const EpisodeSetup *setup = &join->setup;
     WorldDef world_def = {&participant->offer->scenario, NULL, setup->seed, setup->params,
                           participant->offer->study.sim_version};
-    Match *match = match_create(connection->server, &world_def, PACE_REALTIME, error);
+    Match *match =
+        match_create(participant->registry->admission->matches, &world_def, PACE_REALTIME, error);
     if (!match)
         return false;
     match->size = 1;
@@ -346,11 +356,12 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     // Before the ticket listens, so that a client knows its new place by the time of `closed`.
     seat_delegate_add(&seat->on_event, on_seat_event, participant);
     tell_place(participant);
-    seat_session_create(seat, connection, join);
+    seat_session_create(participant->registry->sessions, seat, connection, join);
     return true;
 }
 
-void participant_join(Connection *connection, Join *join)
+// Seats them in their next round, whatever world the join asks for, or refuses.
+static void join_round(Connection *connection, Join *join)
 {
     Refusal refusal;
     StudyPlace place = place_of(connection);
@@ -359,4 +370,11 @@ void participant_join(Connection *connection, Join *join)
         !settle_round(connection, &place, join, &refusal) ||
         !start_round(connection, &place, join, &refusal.error))
         connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
+}
+
+void study_registry_init(StudyRegistry *registry, Server *server)
+{
+    *registry = (StudyRegistry){&server->connections, &server->admission, &server->sessions};
+    server->participant_hooks = (ParticipantHooks){registry,       identify,   study_name, greet,
+                                                   answer_consent, join_round, take_over,  leave};
 }

@@ -4,7 +4,14 @@
 
 #include "common/store/study.h"
 #include "server/core/seat.h"
-#include "server/session/connection.h"
+#include "server/session/server.h"
+
+typedef struct StudyRegistry {
+    ConnectionSet *connections;
+    const Admission *admission;
+    SessionTable *sessions;
+    List studies, participants;
+} StudyRegistry;
 
 typedef struct StudyEntry {
     Link link;
@@ -14,7 +21,7 @@ typedef struct StudyEntry {
 
 struct Participant {
     Link link;
-    Server *server;
+    StudyRegistry *registry;
     ParticipantRow row;
     const StudyEntry *offer;
     Connection *holder; // the one of their connections that may answer and play
@@ -25,32 +32,19 @@ struct Participant {
     TokenBucket rounds; // that they may start
 };
 
+// Installs the server's ParticipantHooks. The registry must not move, and must outlive the server.
+void study_registry_init(StudyRegistry *registry, Server *server);
+
 // Both take over what the row owns. The second ignores one whose study is unknown.
-void study_offer(Server *server, const Study *study);
-void participant_add(Server *server, ParticipantRow *row);
+void study_registry_add(StudyRegistry *registry, const Study *study);
+void participant_add(StudyRegistry *registry, ParticipantRow *row);
 // Takes over all that the store had.
-void studies_offer_all(Server *server, StoredStudies *stored);
-void studies_free(Server *server);
+void study_registry_add_all(StudyRegistry *registry, StoredStudies *stored);
+void study_registry_free(StudyRegistry *registry);
 
 // Both return NULL if there is none.
-const StudyEntry *study_find(const Server *server, const char *name);
-Participant *participant_find(const Server *server, const char *name);
-
-// Call it on hello. It sets `connection->participant` if the invite is one's, and fails if they
-// have withdrawn, or if the store has lost them and so could not ask for their consent.
-bool participant_recognise(Connection *connection, Refusal *fault);
-
-// The rest but the last are for a connection that has a participant.
-
-// After the welcome.
-void participant_greet(Connection *connection);
-void participant_answer(Connection *connection, bool agrees);
-// Seats them in their next round, whatever world the join asks for, or refuses.
-void participant_join(Connection *connection, Join *join);
-// It has resumed a seat, and so is the same client as a connection that may seem to be alive.
-void participant_take_over(Connection *connection);
-// Just before it is freed. A round that it was playing is interrupted.
-void participant_leave(Connection *connection);
+const StudyEntry *study_find(const StudyRegistry *registry, const char *name);
+Participant *participant_find(const StudyRegistry *registry, const char *name);
 
 // Cuts them off for good.
 void participant_withdraw(Participant *participant);

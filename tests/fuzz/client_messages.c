@@ -61,7 +61,7 @@ static void send_part(Session *session, Span part)
     if (!*client || !(*client)->connection) {
         *client = fixture_dial(session->fixture);
         if (session->user.name[0])
-            user_take_connection(&session->user, (*client)->connection);
+            connection_set_user((*client)->connection, &session->user);
     }
     Bytes packet = {0};
     bytes_append(&packet, part.data, part.size);
@@ -69,7 +69,7 @@ static void send_part(Session *session, Span part)
     fill_in(&packet, "$episode", session->joined.episode_id);
     fill_in(&packet, "$asset", session->texture->id);
     (*client)->joined = (Joined){0};
-    connection_receive((*client)->connection, bytes_span(&packet));
+    dispatch_packet((*client)->connection, bytes_span(&packet));
     array_free(&packet);
     if (!session->is_busy)
         fixture_settle(session->fixture);
@@ -103,8 +103,8 @@ static void enrol(Session *session)
                  participant_insert(fixture->runner.database, &row, &error));
     session->user = (User){.max_seats = 2};
     TEXT_COPY(session->user.name, row.name);
-    study_offer(fixture->server, &study);
-    participant_add(fixture->server, &row);
+    study_registry_add(&fixture->studies, &study);
+    participant_add(&fixture->studies, &row);
 }
 
 static void happen(Session *session, uint8_t event)
@@ -114,7 +114,7 @@ static void happen(Session *session, uint8_t event)
     if (event == 's') {
         session->turn = !session->turn;
     } else if (event == 'x' && client && client->connection) {
-        connection_lost(client->connection);
+        server_disconnect(client->connection);
         client->connection = NULL;
     } else if (event == 'p' && !session->user.name[0]) {
         enrol(session);
@@ -123,7 +123,7 @@ static void happen(Session *session, uint8_t event)
     } else if (event == 'd') {
         fixture->disk_stalled = !fixture->disk_stalled;
     } else if (event == 'j') {
-        fixture->server->joining_ns = NS_PER_S; // so that joins wait their turn
+        fixture->server->join_queue.joining_ns = NS_PER_S; // so that joins wait their turn
     } else if (event == 'c') {
         fixture->workers_stalled = !fixture->workers_stalled;
     } else {
@@ -158,6 +158,8 @@ static ServerFixture *fresh_fixture(void)
     fixture->server->recording_context.stamp_ms =
         stopped->recording_context.stamp_ms + 1; // for new episode ids
     server_destroy(stopped);
+    study_registry_free(&fixture->studies);
+    study_registry_init(&fixture->studies, fixture->server);
     return fixture;
 }
 

@@ -8,6 +8,7 @@
 #include "proto/control/control.h"
 #include "proto/messages/recording_options.h"
 #include "server/commands/commands.h"
+#include "server/daemon/daemon.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define PARTS_MAX 16
@@ -37,7 +38,7 @@ static void on_request(void *object, Request *request)
         json_object_set_new(request->body, "file", json_string(script.text));
     }
     session->unanswered++;
-    commands_handle(&session->daemon, request);
+    commands_handle(&session->daemon.commands, request);
 }
 
 // Returns false once the daemon has hung up.

@@ -2,7 +2,7 @@
 // client's knock, the second into the answer, and each later one into a sealed packet, which its
 // first byte chooses. Every part is also given, as it is, to both sides as their first packet.
 #include "client/lib/client_crypto.h"
-#include "server/net/peer_auth.h"
+#include "server/net/network.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define PACKETS 8
@@ -36,10 +36,10 @@ static void give_as_first_packet(Span packet)
                      network_bind(&network, address, &users, true, &error));
         crypto = client_crypto_create(&(Invite){users.server.public, CLIENT_SECRET}, &error);
     }
-    peer_auth_connect(network.auth, network.host->peers);
-    peer_auth_receive(network.auth, network.host->peers, packet);
-    fuzz_require(!network.host->peers->data);
-    enet_peer_reset(network.host->peers);
+    peer_auth_connect(network.auth, network.listener.host->peers);
+    peer_auth_receive(network.auth, network.listener.host->peers, packet);
+    fuzz_require(!network.listener.host->peers->data);
+    enet_peer_reset(network.listener.host->peers);
     fuzz_require(client_crypto_read_response(crypto, packet) && !client_crypto_is_up(crypto));
 }
 

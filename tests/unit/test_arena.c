@@ -3,6 +3,7 @@
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "server/core/world_runner.h"
+#include "server/scenario/shipped_scenarios.h"
 #include "tests/unit/support/check.h"
 
 static WorldRunner world_runner;

@@ -93,7 +93,7 @@ static void reconnect(History *history, FixtureClient **player)
 {
     Resume resume = {1};
     TEXT_COPY(resume.token, (*player)->joined.token);
-    connection_lost((*player)->connection);
+    server_disconnect((*player)->connection);
     *player = below(history, 2) ? fixture_connect(history->fixture) : NULL;
     if (*player)
         fixture_send(*player, &MESSAGE_RESUME, &resume);
@@ -103,7 +103,8 @@ static void reload(History *history)
 {
     const char *script = SCRIPTS[below(history, 2)];
     Asset *source = asset_create((Span){(const uint8_t *)script, strlen(script)}, &(Error){0});
-    server_reload_script(history->fixture->server, &history->fixture->scenario, "rig.lua", source);
+    match_set_reload_script(&history->fixture->server->matches, &history->fixture->scenario,
+                            "rig.lua", source);
     asset_release(source);
 }
 
@@ -137,11 +138,11 @@ static void let_something_happen(History *history)
 
 static void send_everyone_home(ServerFixture *fixture)
 {
-    list_for_each (connection, &fixture->server->connections, Connection, link)
-        connection_kick(connection, "stopping", "");
+    list_for_each (connection, &fixture->server->connections.all, Connection, link)
+        server_kick(connection, "stopping", "");
     fixture->disk_stalled = fixture->workers_stalled = fixture->disk_full = false;
     fixture_advance(fixture, (GRACE_DEFAULT_S + 1) * NS_PER_S);
-    assert_int_equal(fixture->server->matches.count + fixture->server->seats.count, 0);
+    assert_int_equal(fixture->server->matches.all.count + fixture->server->matches.seats.count, 0);
     assert_int_equal(
         fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'recording'"), 0);
 }

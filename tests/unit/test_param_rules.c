@@ -2,7 +2,8 @@
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "proto/messages/params.h"
-#include "server/scenario/param_rules.h"
+#include "server/core/param_rules.h"
+#include "server/scenario/shipped_scenarios.h"
 #include "tests/unit/support/check.h"
 
 #define BUILD(body) "function Build(World, seed, params)\n" body "\nend\n"

@@ -53,7 +53,7 @@ TEST(a_client_that_is_gone_at_the_end_leaves_an_incomplete_episode_however_late_
             play(fixture, client, played);
             client->silent_since_ns = fixture->now_ns - NS_PER_MS * 2;
             if (is_noticed)
-                connection_lost(client->connection);
+                server_disconnect(client->connection);
             assert_status(fixture, client, "incomplete");
             assert_int_equal(fixture_query(fixture, "SELECT frame_count FROM episodes"), FRAMES);
             assert_int_equal(fixture_replay(fixture, "1"), 1);
@@ -68,7 +68,7 @@ TEST(a_client_that_gave_every_action_need_not_stay_for_the_end)
     FixtureClient *client = join(fixture, PACE_REALTIME, MODE_BOT, 1);
     play(fixture, client, FRAMES - 3);
     fixture_send_actions(client, &(ActionRun){1, -1, FRAMES - 3, 3});
-    connection_lost(client->connection);
+    server_disconnect(client->connection);
     assert_status(fixture, client, "complete");
     fixture_destroy(fixture);
 }
@@ -78,7 +78,7 @@ static void assert_saved_after_4_s_away(int32_t played)
     ServerFixture *fixture = fixture_create(FIVE_SECONDS);
     FixtureClient *first = join(fixture, PACE_REALTIME, MODE_HUMAN, 1);
     play(fixture, first, played);
-    connection_lost(first->connection);
+    server_disconnect(first->connection);
     fixture_advance(fixture, 4 * NS_PER_S);
     FixtureClient *second = fixture_connect(fixture);
     Resume resume = {1};

@@ -67,7 +67,7 @@ TEST(a_client_that_plays_never_runs_out_although_no_time_passes)
 // As if the joins so far had taken long, which the rig's clock never shows.
 static void join_in_a_crowd(ServerFixture *fixture, FixtureClient *client, SeatNumber seat)
 {
-    fixture->server->joining_ns = NS_PER_S;
+    fixture->server->join_queue.joining_ns = NS_PER_S;
     fixture_send(client, &MESSAGE_JOIN, &(Join){seat});
 }
 
@@ -82,7 +82,7 @@ TEST(a_crowd_of_joins_waits_only_if_there_is_another_client)
     join_in_a_crowd(fixture, client, 3);
     assert_true(client->joined.seat == 1 && join_queue_has(client->connection, 3));
     fixture_settle(fixture);
-    assert_true(client->joined.seat == 3 && fixture->server->joins_waiting == 0);
+    assert_true(client->joined.seat == 3 && fixture->server->join_queue.count == 0);
     fixture_destroy(fixture);
 }
 
@@ -99,7 +99,7 @@ TEST(acting_before_joined_cannot_keep_a_realtime_world_waiting)
     }
     assert_int_equal(seat, HURRIES_BURST + 1);
     assert_contains(pusher->goodbye.message, "Wait for `joined`");
-    assert_true(player->connection && fixture->server->joins_waiting == 0);
+    assert_true(player->connection && fixture->server->join_queue.count == 0);
     fixture_destroy(fixture);
 }
 

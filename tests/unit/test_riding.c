@@ -62,7 +62,7 @@ static FakeLink *board(LocalPlayer *local_player)
     SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
     while (!seat->has_state)
         fake_link_tick(link);
-    World *world = LIST_ITEM(fixture->server->matches.first, Match, server_link)->world;
+    World *world = LIST_ITEM(fixture->server->matches.all.first, Match, set_link)->world;
     tick_delegate_add(&world->on_tick, move_platform, NULL);
     local_player_start(local_player, seat);
     watch_until(link, local_player, 60);

@@ -29,7 +29,7 @@ TEST(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz)
     assert_int_equal(client->step.sim_frame, 1498);
     fixture_advance(fixture, 1);
     assert_int_equal(client->step.sim_frame, 1499);
-    assert_near(tick_clock_summary(&fixture->server->tick_clock).rate_hz, 30, 1e-6);
+    assert_near(tick_clock_summary(&fixture->server->scheduler.tick_clock).rate_hz, 30, 1e-6);
     fixture_destroy(fixture);
 }
 
@@ -42,7 +42,7 @@ TEST(a_short_stall_is_made_up_for_without_a_burst)
     assert_int_equal(client->step.sim_frame, 0);
     fixture_advance(fixture, 3 * NS_PER_S - fixture->now_ns);
     assert_int_equal(client->step.sim_frame, 89);
-    assert_int_equal(fixture->server->tick_clock.skipped, 0);
+    assert_int_equal(fixture->server->scheduler.tick_clock.skipped, 0);
     fixture_destroy(fixture);
 }
 
@@ -53,7 +53,7 @@ TEST(a_long_stall_is_written_off_and_counted)
     fixture->now_ns += 10 * NS_PER_S + FRAME_NS;
     fixture_advance(fixture, NS_PER_S);
     assert_int_equal(client->step.sim_frame, 30);
-    assert_int_equal(fixture->server->tick_clock.skipped, 300);
+    assert_int_equal(fixture->server->scheduler.tick_clock.skipped, 300);
     fixture_destroy(fixture);
 }
 

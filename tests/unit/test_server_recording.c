@@ -235,7 +235,7 @@ TEST(a_seat_waits_out_the_whole_grace_period)
 {
     ServerFixture *fixture = fixture_create(NULL);
     FixtureClient *client = start(fixture, PACE_LOCKSTEP, false);
-    connection_lost(client->connection);
+    server_disconnect(client->connection);
     fixture_advance(fixture, GRACE_DEFAULT_S * NS_PER_S - 1);
     assert_int_equal(fixture_query(fixture, "SELECT status = 'recording' FROM episodes"), 1);
     fixture_advance(fixture, NS_PER_S);

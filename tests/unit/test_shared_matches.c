@@ -209,7 +209,7 @@ TEST(a_wait_that_was_given_up_does_not_shorten_the_next)
     fixture_advance(fixture, NS_PER_S);
     give(clients[2], (Action){0});
     fixture_settle(fixture);
-    connection_kick(clients[2]->connection, "bad_message", "");
+    server_kick(clients[2]->connection, "bad_message", "");
     fixture_advance(fixture, 60 * NS_PER_S);
     give(clients[0], (Action){0});
     fixture_advance(fixture, NS_PER_S);
@@ -219,8 +219,8 @@ TEST(a_wait_that_was_given_up_does_not_shorten_the_next)
 
 static const Match *only_match(const ServerFixture *fixture)
 {
-    assert_int_equal(fixture->server->matches.count, 1);
-    return CONTAINER_OF(fixture->server->matches.first, Match, server_link);
+    assert_int_equal(fixture->server->matches.all.count, 1);
+    return CONTAINER_OF(fixture->server->matches.all.first, Match, set_link);
 }
 
 TEST(a_realtime_match_stands_still_while_nobody_is_in_it_or_ready_to_enter)
@@ -290,7 +290,7 @@ static void play_crowd(ServerFixture *fixture)
             if (i == 2 && tick == 200)
                 simtrace_abort(player->seat);
             if (i == 3 && tick == 250)
-                connection_lost(player->link->peer->connection);
+                server_disconnect(player->link->peer->connection);
             if (i == 3 && tick >= 250)
                 fixture_advance(fixture, NS_PER_MS);
             else
@@ -299,7 +299,7 @@ static void play_crowd(ServerFixture *fixture)
     }
     for (int i = 0; i < 16; i++) {
         if (i != 3)
-            connection_lost(players[i].link->peer->connection);
+            server_disconnect(players[i].link->peer->connection);
         fake_link_destroy(players[i].link);
     }
 }
@@ -344,7 +344,7 @@ TEST(an_episode_that_is_saved_replays_even_if_its_fellows_never_are)
     play_both(fixture, clients, (Action){0, 1, .fire = true}, (Action){0.1F, 1}, 40);
     leave(fixture, clients[0]);
     assert_string_equal(clients[0]->closed.code, "saved");
-    assert_true(server_still_needs(fixture->server, clients[0]->closed.episode_id));
+    assert_true(match_set_still_needs(&fixture->server->matches, clients[0]->closed.episode_id));
     fixture->disk_full = true;
     leave(fixture, clients[1]);
     fixture->disk_full = false;
@@ -487,11 +487,12 @@ TEST(a_branch_whose_client_goes_or_whose_server_stops_leaves_nothing_running)
             if (stops)
                 server_stop(fixture->server, STATUS_COMPLETE);
             else
-                connection_lost(client->connection);
+                server_disconnect(client->connection);
             fixture->workers_stalled = fixture->disk_stalled = false;
             fixture_settle(fixture);
-            assert_int_equal(fixture->server->matches.count + fixture->server->seats.count, 0);
-            assert_int_equal(fixture->server->branches_catching_up, 0);
+            assert_int_equal(
+                fixture->server->matches.all.count + fixture->server->matches.seats.count, 0);
+            assert_int_equal(fixture->server->branches.catching_up, 0);
             fixture_destroy(fixture);
         }
     }

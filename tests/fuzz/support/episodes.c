@@ -76,7 +76,7 @@ static void replay(const LoadedEpisode *loaded)
     Replay replay = {.match_record = read_again(loaded), .unrecorded = true};
     ReplayPart part = {.verifier.record = read_again(loaded), .setup = loaded->episode.row.setup};
     array_push(&replay.parts, part);
-    replay_start(fixture->server, &replay);
+    replay_start(&fixture->server->admission, &replay);
     fixture_settle(fixture);
     fuzz_require(!replay.match && replay.open_seats == 0);
     replay_free(&replay);

@@ -36,7 +36,7 @@ static void land(FakeLink *link, const Flight *flight)
 {
     if (flight->to_server) {
         require(link->peer->connection, "the server hung up: %s", link->peer->goodbye.message);
-        connection_receive(link->peer->connection, bytes_span(&flight->bytes));
+        dispatch_packet(link->peer->connection, bytes_span(&flight->bytes));
         return;
     }
     Message message;

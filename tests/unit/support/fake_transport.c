@@ -95,7 +95,7 @@ static void reach_server(Line *line, Span packet)
         packet_delegate_bind(&line->peer->on_packet, send_down, line);
         send_down(line, &(Packet){CHANNEL_RELIABLE});
     } else if (line->peer->connection) {
-        connection_receive(line->peer->connection, packet);
+        dispatch_packet(line->peer->connection, packet);
     } else {
         fake_transport_cut(line->transport);
     }
@@ -109,7 +109,7 @@ void fake_transport_deliver(FakeTransport *transport)
             reach_server(line, bytes_span(&bytes));
         if (line->is_cut && transport->fixture->now_ns >= line->up.cut_noticed_ns && line->peer &&
             line->peer->connection) {
-            connection_lost(line->peer->connection);
+            server_disconnect(line->peer->connection);
             line->peer->connection = NULL;
         }
     }

@@ -8,6 +8,7 @@
 #include "common/store/store.h"
 #include "proto/messages/recording_options.h"
 #include "server/core/replay.h"
+#include "server/scenario/shipped_scenarios.h"
 #include "tests/unit/support/check.h"
 
 static int64_t now_ns(void *fixture)
@@ -164,6 +165,7 @@ ServerFixture *fixture_create(const char *script)
                    load_record,  .find_layout_seed = find_layout_seed,
                    find_repeats};
     fixture->server = server_create(&config, &io);
+    study_registry_init(&fixture->studies, fixture->server);
     return fixture;
 }
 
@@ -174,6 +176,7 @@ void fixture_destroy(ServerFixture *fixture)
     fixture_settle(fixture);
     require(server_has_stopped(fixture->server), "the server does not stop");
     server_destroy(fixture->server);
+    study_registry_free(&fixture->studies);
     asset_release(fixture->scenario.supply.context);
     job_runner_close(&fixture->runner);
     sqlite3_close(fixture->runner.database);
@@ -245,7 +248,7 @@ FixtureClient *fixture_dial(ServerFixture *fixture)
 {
     FixtureClient *client = memory_new(1, sizeof *client);
     array_push(&fixture->clients, client);
-    client->connection = connection_open(fixture->server, client);
+    client->connection = server_connect(fixture->server, client);
     return client;
 }
 
@@ -259,7 +262,7 @@ FixtureClient *fixture_connect(ServerFixture *fixture)
 static void deliver(FixtureClient *client, Bytes *packet)
 {
     require(client->connection, "the server has hung up: %s", client->goodbye.message);
-    connection_receive(client->connection, bytes_span(packet));
+    dispatch_packet(client->connection, bytes_span(packet));
     array_free(packet);
 }
 
@@ -324,7 +327,7 @@ size_t fixture_replay(ServerFixture *fixture, const char *condition)
         array_push(&replay.parts, part);
     }
     sqlite3_finalize(ids);
-    replay_start(fixture->server, &replay);
+    replay_start(&fixture->server->admission, &replay);
     fixture_settle(fixture);
     require(!replay.match && replay.open_seats == 0, "the replay does not finish");
     size_t exact = 0;

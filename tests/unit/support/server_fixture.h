@@ -3,7 +3,8 @@
 #pragma once
 
 #include "proto/messages/messages.h"
-#include "server/session/connection.h"
+#include "server/session/dispatch.h"
+#include "server/study/participant.h"
 
 // What one client has heard. The single fields hold the latest of their kind.
 typedef struct FixtureClient {
@@ -22,6 +23,7 @@ typedef struct FixtureClient {
 
 typedef struct ServerFixture {
     Server *server;
+    StudyRegistry studies;
     Scenario scenario; // of the script
     int64_t now_ns;
     char store[64];

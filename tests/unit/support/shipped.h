@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "server/core/world_runner.h"
+#include "server/scenario/shipped_scenarios.h"
 
 // Replaces an empty scene with the one that the seed builds.
 static inline void build_shipped(const char *name, Scene *scene, int64_t seed)

@@ -231,7 +231,8 @@ static bool is_over(const Simulation *simulation)
     for (const Visitor *each = simulation->visitors; each < simulation->visitors + CLIENTS; each++)
         if (!each->has_given_up && each->client->seats.count > 0)
             return false;
-    return server->seats.count + server->matches.count + server->recording_context.abandons_out +
+    return server->matches.seats.count + server->matches.all.count +
+               server->recording_context.abandons_out +
                server->recording_context.abandons_to_retry.count ==
            0;
 }
@@ -239,7 +240,7 @@ static bool is_over(const Simulation *simulation)
 static void check_store(ServerFixture *fixture, SimulationTotals *totals)
 {
     const Server *server = fixture->server;
-    assert_int_equal(server->seats_playing + server->absent_sessions.count, 0);
+    assert_int_equal(server->matches.seats_playing + server->sessions.absent.count, 0);
     assert_int_equal(
         server->recording_context.rows_queued + server->recording_context.captures_queued, 0);
     assert_int_equal(

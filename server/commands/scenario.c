@@ -2,7 +2,7 @@
 // compare that with what a stored episode got.
 #include "common/base/text.h"
 #include "proto/messages/recording_options.h"
-#include "server/commands/commands.h"
+#include "server/commands/handlers.h"
 
 static bool read_request(json_t *body, const char **scenario, AssetRequest *file, Error *error)
 {
@@ -17,13 +17,13 @@ static bool read_request(json_t *body, const char **scenario, AssetRequest *file
     return user_text_copy(file->path, sizeof file->path, path, "path", error);
 }
 
-void command_scenario_file(Daemon *daemon, Request *request)
+void command_scenario_file(CommandContext *context, Request *request)
 {
     const char *name;
     AssetRequest file = {0};
     Error error;
     const Scenario *scenario = read_request(request->body, &name, &file, &error)
-                                   ? scenario_registry_find(&daemon->registry, name, &error)
+                                   ? scenario_registry_find(context->registry, name, &error)
                                    : NULL;
     if (!scenario) {
         request_fail(request, &error);
@@ -32,4 +32,9 @@ void command_scenario_file(Daemon *daemon, Request *request)
     const Asset *asset = scenario->supply.open(scenario->supply.context, &file, &error);
     request_reply(request, json_pack("{ss sb}", "asset_id", asset ? asset->id : "", "is_main",
                                      text_equal(file.path, scenario->path)));
+}
+
+void command_offer(CommandContext *context, Request *request)
+{
+    scenario_registry_take_request(context->registry, request);
 }

@@ -1,4 +1,4 @@
-#include "server/scenario/param_rules.h"
+#include "server/core/param_rules.h"
 
 #include <limits.h>
 #include <math.h>

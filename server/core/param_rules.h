@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/script/declarations.h"
-#include "server/scenario/param_uses.h"
-#include "server/scenarios/scenario.h"
+#include "server/core/param_uses.h"
+#include "server/core/scenario.h"
 
 struct ParamRules {
     Error failure; // unless ERROR_NONE, the scenario does not load or its declaration is wrong

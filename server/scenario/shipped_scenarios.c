@@ -1,10 +1,10 @@
-#include "server/scenarios/scenario.h"
+#include "server/scenario/shipped_scenarios.h"
 
 #include <pthread.h>
 
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
-#include "server/scenario/param_rules.h"
+#include "server/core/param_rules.h"
 
 static const struct {
     const char *path, *text;

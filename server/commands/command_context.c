@@ -1,4 +1,4 @@
-#include "server/daemon/async_store_read.h"
+#include "server/commands/command_context.h"
 
 #include "common/store/replay_load.h"
 #include "common/store/statement.h"
@@ -6,7 +6,7 @@
 
 typedef struct ReadJob {
     uv_work_t work;
-    Daemon *daemon;
+    CommandContext *context;
     RecordsRead *read;
     void (*done)(void *object);
     void *object;
@@ -16,7 +16,7 @@ static void run(uv_work_t *work)
 {
     ReadJob *task = CONTAINER_OF(work, ReadJob, work);
     Error error;
-    sqlite3 *database = store_open_for_reading(task->daemon->config.store, &error);
+    sqlite3 *database = store_open_for_reading(task->context->store, &error);
     bool is_open = database && sql_run(database, "BEGIN", NULL, NULL, &error);
     task->read(task->object, is_open ? database : NULL, &error);
     sqlite3_close(database);
@@ -26,17 +26,18 @@ static void finish(uv_work_t *work, int status)
 {
     (void)status;
     ReadJob *task = CONTAINER_OF(work, ReadJob, work);
-    task->daemon->loads_running--;
+    task->context->jobs_running--;
     task->done(task->object);
     free(task);
 }
 
-void async_store_read(Daemon *daemon, RecordsRead *read, void (*done)(void *object), void *object)
+void command_read_store(CommandContext *context, RecordsRead *read, void (*done)(void *object),
+                        void *object)
 {
     ReadJob *task = memory_new(1, sizeof *task);
-    *task = (ReadJob){.daemon = daemon, read, done, object};
-    daemon->loads_running++;
-    uv_queue_work(&daemon->loop, &task->work, run, finish);
+    *task = (ReadJob){.context = context, read, done, object};
+    context->jobs_running++;
+    uv_queue_work(context->loop, &task->work, run, finish);
 }
 
 static void read_record(void *object, sqlite3 *database, const Error *error)
@@ -54,7 +55,15 @@ static void give_record(void *object)
     record_job_delegate_execute(&job->on_done, job);
 }
 
-void async_store_load(Daemon *daemon, RecordJob *job)
+void command_load_record(CommandContext *context, RecordJob *job)
 {
-    async_store_read(daemon, read_record, give_record, job);
+    command_read_store(context, read_record, give_record, job);
+}
+
+bool command_refuse_if_stopping(const CommandContext *context, Request *request)
+{
+    if (context->server->matches.stopping)
+        request_fail(request,
+                     &(Error){ERROR_FAILED, "the daemon is stopping. Try again when it has"});
+    return context->server->matches.stopping;
 }

@@ -1,8 +1,6 @@
-#include "server/session/prefetch.h"
+#include "server/core/prefetch.h"
 
-#include "server/session/seat_session.h"
-
-#define ENTRIES_MAX 64
+#include "server/core/seat.h"
 
 static const Seat *first_seat(const Match *match)
 {
@@ -44,7 +42,7 @@ static void prefetch_their_parts(const Match *match)
     memory_prefetch(&episode->status, sizeof *episode - offsetof(EpisodeRow, status));
 }
 
-static void prefetch_surroundings(const Match *match)
+static void prefetch_surroundings(const Match *match, size_t listener_bytes)
 {
     const World *world = match->world;
     const Seat *seat = first_seat(match);
@@ -52,45 +50,26 @@ static void prefetch_surroundings(const Match *match)
         return;
     scene_prefetch_near(&world->scene, world->pawns.items[seat->pawn].state.position_cm);
     if (seat->on_event.listeners.entries.count > 0)
-        memory_prefetch(seat->on_event.listeners.entries.items->object,
-                        offsetof(SeatSession, last_step));
+        memory_prefetch(seat->on_event.listeners.entries.items->object, listener_bytes);
     if (seat->recording && seat->recording->pending.frames.items) {
         const RowBatch *pending = &seat->recording->pending;
         memory_prefetch(pending->frames.items + pending->frames.count, sizeof(FrameRow));
     }
 }
 
-void prefetch_next_ticks(const Match *match)
+static const Match *next_realtime(const Match *match)
 {
-    // Each stage reads only what the stage after it asked for, one match ago.
-    static void (*const STAGES[])(const Match *) = {prefetch_surroundings, prefetch_their_parts,
-                                                    prefetch_world_and_seat, prefetch_match};
-    for (size_t i = 0; i < COUNT_OF(STAGES) && match->realtime_link.next; i++) {
-        match = CONTAINER_OF(match->realtime_link.next, Match, realtime_link);
-        STAGES[i](match);
-    }
+    return LIST_ITEM(match->realtime_link.next, Match, realtime_link);
 }
 
-// No pass waits for one seat before it starts on the next.
-void prefetch_acting_seats(const Connection *connection, const msgpack_object *entries)
+// A software pipeline: each stage reads only what the stage after it asked for, one match ago.
+void prefetch_next_ticks(const Match *match, size_t listener_bytes)
 {
-    const SeatSession *sessions[ENTRIES_MAX];
-    size_t count = 0;
-    bool failed = false;
-    for (Cursor rest = cursor_over(entries, &failed); rest.remaining > 0 && count < ENTRIES_MAX;) {
-        Cursor entry = cursor_array(&rest);
-        uint64_t number = (uint64_t)cursor_int(&entry, INT64_MIN, INT64_MAX);
-        if ((sessions[count] = map_get(&connection->sessions_by_seat, number)))
-            memory_prefetch(sessions[count++], offsetof(SeatSession, last_step));
-    }
-    for (size_t i = 0; i < count; i++)
-        PREFETCH_UP_TO(sessions[i]->seat, inputs.inputs);
-    for (size_t i = 0; i < count; i++) {
-        const Match *match = sessions[i]->seat->match;
-        if (match) {
-            __builtin_prefetch(&match->pace);
-            __builtin_prefetch(&match->realtime_link.list);
-            __builtin_prefetch(&match->world->frame);
-        }
-    }
+    static void (*const STAGES[])(const Match *) = {prefetch_their_parts, prefetch_world_and_seat,
+                                                    prefetch_match};
+    if (!(match = next_realtime(match)))
+        return;
+    prefetch_surroundings(match, listener_bytes);
+    for (size_t i = 0; i < COUNT_OF(STAGES) && (match = next_realtime(match)); i++)
+        STAGES[i](match);
 }

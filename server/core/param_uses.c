@@ -1,4 +1,4 @@
-#include "server/scenario/param_uses.h"
+#include "server/core/param_uses.h"
 
 #include "common/base/text.h"
 

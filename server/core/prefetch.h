@@ -1,0 +1,10 @@
+// Thousands of realtime worlds do not fit in the processor's cache, and a step follows a dozen
+// pointers, each to memory that it would have to wait for. These ask for it ahead of time, and have
+// no other effect.
+#pragma once
+
+#include "server/core/match.h"
+
+// Call before ticking the match. It is for those that follow it in the realtime list.
+// `listener_bytes` is how much to prefetch of each seat's first listener.
+void prefetch_next_ticks(const Match *match, size_t listener_bytes);

@@ -81,7 +81,7 @@ void capture_worker_forget_assets(CaptureWorker *worker)
 bool capture_worker_open_stream(CaptureWorker *worker, const CaptureOpen *open, Error *error)
 {
     if (!layout_is_episode_id(open->episode_id) || open->width == 0)
-        return error_input(error, "a film needs an episode id and a size");
+        return error_input(error, "a capture stream needs an episode id and a size");
     OpenStream capture_stream = {.pawn = open->pawn,
                                  .width = open->width,
                                  .height = open->height,
@@ -161,7 +161,7 @@ CaptureDrawn capture_worker_draw(CaptureWorker *worker, const CaptureDraw *draw)
 {
     OpenStream *capture_stream = map_get(&worker->streams, (uint64_t)draw->capture_stream);
     if (!capture_stream)
-        return (CaptureDrawn){.error = "the film is not open"};
+        return (CaptureDrawn){.error = "the capture stream is not open"};
     CaptureDrawn drawn = {0};
     Error error;
     if (read_snapshot(draw->snapshot, &worker->snapshot, &error) &&

@@ -11,7 +11,7 @@ void capture_worker_destroy(CaptureWorker *worker);
 
 // Fails only for a message that no daemon would send.
 bool capture_worker_add_asset(CaptureWorker *worker, Span bytes, Error *error);
-// Only while no film is open.
+// Only while no capture stream is open.
 void capture_worker_forget_assets(CaptureWorker *worker);
 
 bool capture_worker_open_stream(CaptureWorker *worker, const CaptureOpen *open, Error *error);

@@ -14,7 +14,7 @@ typedef struct CommandContext {
     Server *server;
     StudyRegistry *studies;
     ScenarioRegistry *registry;
-    InviteStore *users;
+    InviteStore *invites;
     const UdpListener *listener;
     bool advertises_address; // whether other machines can reach the listener at its own address
     RequestDelegate on_status, on_stop, on_release; // which are about the daemon itself
@@ -22,7 +22,7 @@ typedef struct CommandContext {
     size_t jobs_running; // commands that need libuv's threads, which a stop waits for
     List imports;        // that have not gone to the writer yet
     List removals;       // of deleted episodes' images; the first is running
-    List user_changes;   // requests; the first is being saved
+    List invite_changes; // requests; the first is being saved
 } CommandContext;
 
 // For work that a stop would have to wait for. Returns whether it has failed the request.

@@ -27,10 +27,10 @@ void commands_handle(void *object, Request *request)
         "local_invite",  "offer",      "study_new", "study_enrol", "study_withdraw",
         "scenario_file", NULL};
     static void (*const HANDLERS[])(CommandContext *, Request *) = {
-        command_status,       command_stop,        command_release,        command_delete,
-        command_replay,       command_import,      command_set_images,     command_change_users,
-        command_change_users, command_invites,     command_local_invite,   command_offer,
-        command_study_new,    command_study_enrol, command_study_withdraw, command_scenario_file,
+        command_status,         command_stop,        command_release,        command_delete,
+        command_replay,         command_import,      command_set_images,     command_change_invites,
+        command_change_invites, command_invites,     command_local_invite,   command_offer,
+        command_study_new,      command_study_enrol, command_study_withdraw, command_scenario_file,
     };
     static const char *const WITHOUT_STORE[] = {"status",       "stop",          "release", "offer",
                                                 "local_invite", "scenario_file", NULL};

@@ -3,7 +3,7 @@
 
 #include "server/commands/command_context.h"
 
-void command_change_users(CommandContext *context, Request *request); // invite and revoke
+void command_change_invites(CommandContext *context, Request *request); // invite and revoke
 void command_invites(CommandContext *context, Request *request);
 void command_local_invite(CommandContext *context, Request *request);
 void command_scenario_file(CommandContext *context, Request *request);

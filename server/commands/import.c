@@ -1,4 +1,5 @@
-// `import` and `set_images`: each takes one parcel from a command's dock (common/store/staging.h).
+// `import` and `set_images`: each stores one episode from a command's staging directory
+// (common/store/staging.h).
 #include "common/archive/bundle.h"
 #include "common/store/staging.h"
 #include "server/commands/handlers.h"
@@ -21,19 +22,19 @@ typedef struct ImportJob {
 
 static void finish(void *object, StoreJob *job)
 {
-    ImportJob *delivery = object;
-    // First, so that the sender can remove its dock as soon as it has the last reply.
-    if (delivery->holds_staging_dir)
-        staging_dir_release(&delivery->staging_dir);
+    ImportJob *import = object;
+    // First, so that the sender can remove its staging directory as soon as it has the last reply.
+    if (import->holds_staging_dir)
+        staging_dir_release(&import->staging_dir);
     const char *episode_id = job->episode.episode_id;
     if (job->error.kind == ERROR_NONE &&
-        import_check_is_ok(job->admission, delivery->context->store, episode_id, &job->error))
-        request_reply(delivery->request, json_pack("{ss sb}", "episode_id", episode_id, "stored",
-                                                   job->admission == IMPORT_CHECK_GRANTED));
+        import_check_is_ok(job->admission, import->context->store, episode_id, &job->error))
+        request_reply(import->request, json_pack("{ss sb}", "episode_id", episode_id, "stored",
+                                                 job->admission == IMPORT_CHECK_GRANTED));
     else
-        request_fail(delivery->request, &job->error);
-    episode_free(&delivery->episode);
-    free(delivery);
+        request_fail(import->request, &job->error);
+    episode_free(&import->episode);
+    free(import);
 }
 
 static bool read_staged(const char *path, Episode *episode, Error *error)
@@ -51,22 +52,22 @@ static bool read_staged(const char *path, Episode *episode, Error *error)
 // On a thread of libuv's pool, so that no tick waits for the disk.
 static void load(uv_work_t *work)
 {
-    ImportJob *delivery = CONTAINER_OF(work, ImportJob, load);
-    StoreJob *job = &delivery->job;
-    delivery->holds_staging_dir = staging_dir_share(
-        &delivery->staging_dir, delivery->context->store, delivery->staging_dir_name, &job->error);
-    if (!delivery->holds_staging_dir)
+    ImportJob *import = CONTAINER_OF(work, ImportJob, load);
+    StoreJob *job = &import->job;
+    import->holds_staging_dir = staging_dir_share(&import->staging_dir, import->context->store,
+                                                  import->staging_dir_name, &job->error);
+    if (!import->holds_staging_dir)
         return;
-    Path bundle = staged_bundle_path(&delivery->staging_dir, delivery->staged);
-    if (!read_staged(bundle.text, &delivery->episode, &job->error))
+    Path bundle = staged_bundle_path(&import->staging_dir, import->staged);
+    if (!read_staged(bundle.text, &import->episode, &job->error))
         return;
-    delivery->files = staged_folder_path(&delivery->staging_dir, delivery->staged);
-    job->files = delivery->files.text;
-    job->whole = &delivery->episode;
-    job->episode = delivery->episode.row;
-    job->rows = delivery->episode.rows;
-    job->assets = delivery->episode.assets;
-    job->scene = bytes_span(&delivery->episode.scene);
+    import->files = staged_folder_path(&import->staging_dir, import->staged);
+    job->files = import->files.text;
+    job->whole = &import->episode;
+    job->episode = import->episode.row;
+    job->rows = import->episode.rows;
+    job->assets = import->episode.assets;
+    job->scene = bytes_span(&import->episode.scene);
 }
 
 // Loads end in any order. Episodes are stored in the order in which they were sent.
@@ -77,56 +78,56 @@ static void on_loaded(uv_work_t *work, int status)
     CommandContext *context = loaded->context;
     loaded->is_loaded = true;
     context->jobs_running--;
-    list_for_each (delivery, &context->imports, ImportJob, link) {
-        if (!delivery->is_loaded)
+    list_for_each (import, &context->imports, ImportJob, link) {
+        if (!import->is_loaded)
             break;
-        list_unlink(&delivery->link);
-        if (delivery->job.error.kind == ERROR_NONE)
-            store_writer_submit(context->writer, &delivery->job);
+        list_unlink(&import->link);
+        if (import->job.error.kind == ERROR_NONE)
+            store_writer_submit(context->writer, &import->job);
         else
-            finish(delivery, &delivery->job);
+            finish(import, &import->job);
     }
 }
 
-static bool read_request(ImportJob *delivery, Error *error)
+static bool read_request(ImportJob *import, Error *error)
 {
     Refusal refusal;
-    if (!admission_check_space(&delivery->context->server->admission, &refusal))
+    if (!admission_check_space(&import->context->server->admission, &refusal))
         return error_failed(error, "%s", refusal.error.message);
     const char *replaces = "0";
     json_error_t problem;
-    if (json_unpack_ex(delivery->request->body, &problem, 0, "{ss sI s?s}", "dock",
-                       &delivery->staging_dir_name, "parcel", &delivery->staged, "replaces",
+    if (json_unpack_ex(import->request->body, &problem, 0, "{ss sI s?s}", "dock",
+                       &import->staging_dir_name, "parcel", &import->staged, "replaces",
                        &replaces) != 0)
         return error_input(error, "the request is malformed: %s", problem.text);
-    delivery->job.replaces = strtoull(replaces, NULL, 16);
+    import->job.replaces = strtoull(replaces, NULL, 16);
     return true;
 }
 
-static void deliver(CommandContext *context, Request *request, StoreJobKind kind)
+static void start_import(CommandContext *context, Request *request, StoreJobKind kind)
 {
     if (command_refuse_if_stopping(context, request))
         return;
-    ImportJob *delivery = memory_new(1, sizeof *delivery);
-    delivery->context = context;
-    delivery->request = request;
-    delivery->job.kind = kind;
-    store_job_delegate_bind(&delivery->job.on_done, finish, delivery);
-    if (!read_request(delivery, &delivery->job.error)) {
-        finish(delivery, &delivery->job);
+    ImportJob *import = memory_new(1, sizeof *import);
+    import->context = context;
+    import->request = request;
+    import->job.kind = kind;
+    store_job_delegate_bind(&import->job.on_done, finish, import);
+    if (!read_request(import, &import->job.error)) {
+        finish(import, &import->job);
         return;
     }
-    list_append(&context->imports, &delivery->link);
+    list_append(&context->imports, &import->link);
     context->jobs_running++;
-    uv_queue_work(context->loop, &delivery->load, load, on_loaded);
+    uv_queue_work(context->loop, &import->load, load, on_loaded);
 }
 
 void command_import(CommandContext *context, Request *request)
 {
-    deliver(context, request, STORE_JOB_IMPORT);
+    start_import(context, request, STORE_JOB_IMPORT);
 }
 
 void command_set_images(CommandContext *context, Request *request)
 {
-    deliver(context, request, STORE_JOB_SET_IMAGES);
+    start_import(context, request, STORE_JOB_SET_IMAGES);
 }

@@ -1,5 +1,5 @@
-// Changes to the guest list take turns, and each is answered once the file is on disk. The file is
-// written on another thread, so that syncing it does not stall a tick.
+// The invite commands. Changes run one at a time, and each is answered once the file is on disk.
+// The file is written on another thread, so that syncing it does not stall a tick.
 #include <arpa/inet.h>
 
 #include "common/base/text.h"
@@ -47,33 +47,34 @@ static bool read_terms(json_t *body, User *user, const char **address, Error *er
 
 static const char *address_for_invites(const CommandContext *context)
 {
-    return context->users->address[0] || !context->advertises_address ? context->users->address
-                                                                      : context->listener->address;
+    return context->invites->address[0] || !context->advertises_address
+               ? context->invites->address
+               : context->listener->address;
 }
 
 static bool begin_invite(Change *change, json_t *body, Error *error)
 {
-    InviteStore *users = change->context->users;
+    InviteStore *invites = change->context->invites;
     User user;
     const char *address = NULL;
     if (!read_terms(body, &user, &address, error))
         return false;
-    if (invite_store_find_name(users, user.name))
+    if (invite_store_find_name(invites, user.name))
         return error_input(error,
                            "%s already has an invite, which cannot be shown again. To "
                            "replace it, first withdraw it with: simtrace revoke",
                            user.name);
-    if (users->invitees.count >= INVITES_MAX)
+    if (invites->invitees.count >= INVITES_MAX)
         return error_failed(error, "the store has %d invites, which is the limit. Revoke some",
                             INVITES_MAX);
     if (address)
-        TEXT_COPY(users->address, address);
+        TEXT_COPY(invites->address, address);
     user.is_participant = participant_find(change->context->studies, user.name) != NULL;
 
     KeyPair person = key_pair_of(key_random());
-    Invite invite = {users->server.public, person.secret};
+    Invite invite = {invites->server.public, person.secret};
     TEXT_COPY(invite.address, address_for_invites(change->context));
-    change->invitee = invite_store_add(users, &user, &person.public);
+    change->invitee = invite_store_add(invites, &user, &person.public);
     change->invitee->has_marked_link = user.is_participant;
     change->reply = describe(&user);
     if (user.is_participant)
@@ -82,13 +83,13 @@ static bool begin_invite(Change *change, json_t *body, Error *error)
     return true;
 }
 
-// The person is cut off at once, whether or not the disk then obliges.
+// The person is cut off at once, whether or not the save then succeeds.
 static bool begin_revoke(Change *change, const json_t *body, Error *error)
 {
     const char *name = json_string_value(json_object_get(body, "name"));
     if (!name || !text_is_printable(name, strlen(name)))
         return error_input(error, "revoke needs a name");
-    change->invitee = invite_store_find_name(change->context->users, name);
+    change->invitee = invite_store_find_name(change->context->invites, name);
     if (!change->invitee)
         return error_input(error, "%s has no invite. See who has with: simtrace invites", name);
     const User *user = &change->invitee->user;
@@ -102,7 +103,7 @@ static void save(uv_work_t *work)
 {
     Change *change = CONTAINER_OF(work, Change, save);
     const CommandContext *context = change->context;
-    change->is_saved = invite_store_save(context->users, context->store, &change->error);
+    change->is_saved = invite_store_save(context->invites, context->store, &change->error);
 }
 
 static void begin_next_change(CommandContext *context);
@@ -112,10 +113,10 @@ static void on_saved(uv_work_t *work, int status)
     (void)status;
     Change *change = CONTAINER_OF(work, Change, save);
     CommandContext *context = change->context;
-    Request *request = LIST_ITEM(list_pop(&context->user_changes), Request, link);
+    Request *request = LIST_ITEM(list_pop(&context->invite_changes), Request, link);
     bool is_revoked = change->invitee->is_revoked;
     if (change->is_saved ? is_revoked : !is_revoked)
-        invite_store_remove(context->users, change->invitee);
+        invite_store_remove(context->invites, change->invitee);
     if (change->is_saved) {
         request_reply(request, json_incref(change->reply));
     } else {
@@ -132,11 +133,11 @@ static void on_saved(uv_work_t *work, int status)
 
 static void begin_next_change(CommandContext *context)
 {
-    for (Request *request; (request = LIST_ITEM(context->user_changes.first, Request, link));) {
+    for (Request *request; (request = LIST_ITEM(context->invite_changes.first, Request, link));) {
         Change change = {.context = context};
         json_t *body = request->body;
         bool is_invite = text_equal(json_string_value(json_object_get(body, "command")), "invite");
-        if (invite_store_load(context->users, context->store, &change.error) &&
+        if (invite_store_load(context->invites, context->store, &change.error) &&
             (is_invite ? begin_invite(&change, body, &change.error)
                        : begin_revoke(&change, body, &change.error))) {
             Change *saving = memory_copy(&change, sizeof change);
@@ -149,24 +150,24 @@ static void begin_next_change(CommandContext *context)
     }
 }
 
-void command_change_users(CommandContext *context, Request *request)
+void command_change_invites(CommandContext *context, Request *request)
 {
     if (command_refuse_if_stopping(context, request))
         return;
-    list_append(&context->user_changes, &request->link);
-    if (context->user_changes.count == 1)
+    list_append(&context->invite_changes, &request->link);
+    if (context->invite_changes.count == 1)
         begin_next_change(context);
 }
 
 void command_invites(CommandContext *context, Request *request)
 {
     Error error;
-    if (!invite_store_load(context->users, context->store, &error)) {
+    if (!invite_store_load(context->invites, context->store, &error)) {
         request_fail(request, &error);
         return;
     }
     json_t *entries = json_array();
-    list_for_each (invitee, &context->users->invitees, Invitee, link) {
+    list_for_each (invitee, &context->invites->invitees, Invitee, link) {
         const User *user = &invitee->user;
         json_t *entry = describe(user);
         json_object_update_new(
@@ -185,7 +186,7 @@ void command_local_invite(CommandContext *context, Request *request)
     ENetAddress address = context->listener->host->address;
     if (address.host == ENET_HOST_ANY)
         address.host = htonl(INADDR_LOOPBACK);
-    Invite invite = {context->users->server.public, context->users->local_secret};
+    Invite invite = {context->invites->server.public, context->invites->local_secret};
     address_format(address, invite.address);
     request_reply(request, invite_json(&invite));
 }

@@ -1,3 +1,5 @@
+// `replay`: reads episodes from the store, or inputs from the request, and reports how they
+// replayed.
 #include "server/core/replay.h"
 #include "common/base/text.h"
 #include "common/store/episode_settings.h"
@@ -30,10 +32,10 @@ static json_t *result_of(const ReplayPart *part)
                      text_or_null(part->episode_id), "exact", exact, "first_divergent_frame",
                      diverged ? json_integer(verifier->first_divergent_frame) : json_null(),
                      "divergent_column", text_or_null(verifier->divergent_column), "hint",
-                     diverged ? text_or_null(audit_hint(verifier).text) : json_null(), "inputs",
-                     (int)verifier->record.rows.frames.count, "frames", verifier->frames_played,
-                     "frames_compared", verifier->frames_compared, "end_reason",
-                     text_or_null(END_REASON_NAMES[part->end_reason]));
+                     diverged ? text_or_null(replay_verifier_hint(verifier).text) : json_null(),
+                     "inputs", (int)verifier->record.rows.frames.count, "frames",
+                     verifier->frames_played, "frames_compared", verifier->frames_compared,
+                     "end_reason", text_or_null(END_REASON_NAMES[part->end_reason]));
 }
 
 static void on_done(void *object, Replay *replay)

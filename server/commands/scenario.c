@@ -1,5 +1,5 @@
-// Says what a new world of a scenario would get if it asked for a file, so that a command can
-// compare that with what a stored episode got.
+// `offer`, and `scenario_file`. The second says what a new world of a scenario would get if it
+// asked for a file, so that a command can compare that with what a stored episode got.
 #include "common/base/text.h"
 #include "proto/messages/recording_options.h"
 #include "server/commands/handlers.h"

@@ -27,23 +27,23 @@ static json_t *seeds_json(const Seeds *seeds)
     return list;
 }
 
-static void conclude_founding(void *object, StoreJob *job)
+static void finish_creation(void *object, StoreJob *job)
 {
-    CreateStudyJob *founding = object;
-    Study *study = &founding->draft.study;
+    CreateStudyJob *creation = object;
+    Study *study = &creation->draft.study;
     if (job->error.kind == ERROR_NONE) {
-        study_registry_add(founding->context->studies, study);
-        request_reply(founding->request,
+        study_registry_add(creation->context->studies, study);
+        request_reply(creation->request,
                       json_pack("{ss ss so so ss si}", "study", study->name, "scenario",
                                 study->setup.scenario, "seeds", seeds_json(&study->seeds),
                                 "practice_seeds", seeds_json(&study->practice_seeds), "order",
                                 study->shuffled ? "shuffled" : "fixed", "retries", study->retries));
     } else {
-        request_fail(founding->request, &job->error);
+        request_fail(creation->request, &job->error);
         study_free(study);
     }
-    founding->context->jobs_running--;
-    free(founding);
+    creation->context->jobs_running--;
+    free(creation);
 }
 
 static bool store_study(sqlite3 *database, StoreJob *job, Error *error)
@@ -53,28 +53,28 @@ static bool store_study(sqlite3 *database, StoreJob *job, Error *error)
 
 static void draft_study(uv_work_t *work)
 {
-    CreateStudyJob *founding = CONTAINER_OF(work, CreateStudyJob, work);
+    CreateStudyJob *creation = CONTAINER_OF(work, CreateStudyJob, work);
     Error error;
-    if (!study_file_read(founding->file.text, &founding->draft, &error) ||
-        !study_copy_scenario(&founding->draft, founding->file.text, &error))
-        founding->job.error = error;
+    if (!study_file_read(creation->file.text, &creation->draft, &error) ||
+        !study_copy_scenario(&creation->draft, creation->file.text, &error))
+        creation->job.error = error;
 }
 
 static void on_drafted(uv_work_t *work, int status)
 {
     (void)status;
-    CreateStudyJob *founding = CONTAINER_OF(work, CreateStudyJob, work);
-    StoreJob *job = &founding->job;
-    const char *name = founding->draft.study.name;
-    if (job->error.kind == ERROR_NONE && study_find(founding->context->studies, name))
+    CreateStudyJob *creation = CONTAINER_OF(work, CreateStudyJob, work);
+    StoreJob *job = &creation->job;
+    const char *name = creation->draft.study.name;
+    if (job->error.kind == ERROR_NONE && study_find(creation->context->studies, name))
         error_set(&job->error, ERROR_INPUT,
                   "the store already has a study named %s, and a study never changes. Give this "
                   "one another name, with a line such as: name = %s-2",
                   name, name);
     if (job->error.kind == ERROR_NONE)
-        store_writer_submit(founding->context->writer, job);
+        store_writer_submit(creation->context->writer, job);
     else
-        conclude_founding(founding, job);
+        finish_creation(creation, job);
 }
 
 void command_study_new(CommandContext *context, Request *request)
@@ -84,14 +84,14 @@ void command_study_new(CommandContext *context, Request *request)
         request_fail(request, &(Error){ERROR_INPUT, "study_new needs a file's absolute path"});
         return;
     }
-    CreateStudyJob *founding = memory_new(1, sizeof *founding);
-    founding->job = (StoreJob){.kind = STORE_JOB_CHANGE, .change = store_study};
-    founding->context = context;
-    founding->request = request;
-    TEXT_COPY(founding->file.text, file);
-    store_job_delegate_bind(&founding->job.on_done, conclude_founding, founding);
+    CreateStudyJob *creation = memory_new(1, sizeof *creation);
+    creation->job = (StoreJob){.kind = STORE_JOB_CHANGE, .change = store_study};
+    creation->context = context;
+    creation->request = request;
+    TEXT_COPY(creation->file.text, file);
+    store_job_delegate_bind(&creation->job.on_done, finish_creation, creation);
     context->jobs_running++;
-    uv_queue_work(context->loop, &founding->work, draft_study, on_drafted);
+    uv_queue_work(context->loop, &creation->work, draft_study, on_drafted);
 }
 
 // study_enrol
@@ -112,22 +112,22 @@ static void append_random(char *text, int count, const char *alphabet)
     *text = '\0';
 }
 
-static bool is_taken(const AddParticipantsJob *intake, const char *name)
+static bool is_taken(const AddParticipantsJob *enrolment, const char *name)
 {
-    array_for_each (row, &intake->rows)
+    array_for_each (row, &enrolment->rows)
         if (text_equal(row->name, name))
             return true;
-    return participant_find(intake->context->studies, name) != NULL;
+    return participant_find(enrolment->context->studies, name) != NULL;
 }
 
-static ParticipantRow draw_participant(const AddParticipantsJob *intake, const Study *study)
+static ParticipantRow draw_participant(const AddParticipantsJob *enrolment, const Study *study)
 {
     ParticipantRow row = {0};
     TEXT_COPY(row.study, study->name);
     do {
         TEXT_FORMAT(row.name, "%s-", study->name);
         append_random(row.name, PSEUDONYM_LETTERS, "bcdfghjkmnpqrstvwxz23456789");
-    } while (is_taken(intake, row.name));
+    } while (is_taken(enrolment, row.name));
     append_random(row.completion_code, CODE_LETTERS, "CFHJKMNPRTVWX34679");
     array_for_each (seed, &study->seeds) {
         array_push(&row.seeds, *seed);
@@ -147,42 +147,42 @@ static bool store_participants(sqlite3 *database, StoreJob *job, Error *error)
     return true;
 }
 
-static void conclude_intake(void *object, StoreJob *job)
+static void finish_enrolment(void *object, StoreJob *job)
 {
-    AddParticipantsJob *intake = object;
+    AddParticipantsJob *enrolment = object;
     json_t *names = json_array();
-    array_for_each (row, &intake->rows) {
+    array_for_each (row, &enrolment->rows) {
         json_array_append_new(names, json_string(row->name));
         if (job->error.kind == ERROR_NONE)
-            participant_add(intake->context->studies, row);
+            participant_add(enrolment->context->studies, row);
         else
             array_free(&row->seeds);
     }
     if (job->error.kind == ERROR_NONE)
-        request_reply(intake->request, json_pack("{sO}", "participants", names));
+        request_reply(enrolment->request, json_pack("{sO}", "participants", names));
     else
-        request_fail(intake->request, &job->error);
+        request_fail(enrolment->request, &job->error);
     json_decref(names);
-    array_free(&intake->rows);
-    free(intake);
+    array_free(&enrolment->rows);
+    free(enrolment);
 }
 
-static const Study *check_intake(CommandContext *context, json_t *body, json_int_t *count,
-                                 Error *error)
+static const Study *check_enrolment(CommandContext *context, json_t *body, json_int_t *count,
+                                    Error *error)
 {
     const char *name = NULL;
-    const StudyEntry *offer = NULL;
+    const StudyEntry *entry = NULL;
     if (json_unpack(body, "{ss sI}", "study", &name, "count", count) != 0 || *count < 1 ||
-        !(offer = study_find(context->studies, name))) {
+        !(entry = study_find(context->studies, name))) {
         error_set(error, ERROR_INPUT, "study_enrol needs a study of this store's, and a count");
         return NULL;
     }
-    if (!invite_store_load(context->users, context->store, error))
+    if (!invite_store_load(context->invites, context->store, error))
         return NULL;
-    if ((size_t)*count + context->users->invitees.count <= INVITES_MAX)
-        return &offer->study;
+    if ((size_t)*count + context->invites->invitees.count <= INVITES_MAX)
+        return &entry->study;
     error_set(error, ERROR_FAILED, "the store has %zu invites, and the limit is %d. Revoke some",
-              context->users->invitees.count, INVITES_MAX);
+              context->invites->invitees.count, INVITES_MAX);
     return NULL;
 }
 
@@ -190,18 +190,18 @@ void command_study_enrol(CommandContext *context, Request *request)
 {
     Error error;
     json_int_t count = 0;
-    const Study *study = check_intake(context, request->body, &count, &error);
+    const Study *study = check_enrolment(context, request->body, &count, &error);
     if (!study) {
         request_fail(request, &error);
         return;
     }
-    AddParticipantsJob *intake = memory_new(1, sizeof *intake);
-    *intake = (AddParticipantsJob){
+    AddParticipantsJob *enrolment = memory_new(1, sizeof *enrolment);
+    *enrolment = (AddParticipantsJob){
         {.kind = STORE_JOB_CHANGE, .change = store_participants}, context, request};
-    while (intake->rows.count < (size_t)count) {
-        ParticipantRow row = draw_participant(intake, study);
-        array_push(&intake->rows, row);
+    while (enrolment->rows.count < (size_t)count) {
+        ParticipantRow row = draw_participant(enrolment, study);
+        array_push(&enrolment->rows, row);
     }
-    store_job_delegate_bind(&intake->job.on_done, conclude_intake, intake);
-    store_writer_submit(context->writer, &intake->job);
+    store_job_delegate_bind(&enrolment->job.on_done, finish_enrolment, enrolment);
+    store_writer_submit(context->writer, &enrolment->job);
 }

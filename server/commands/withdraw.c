@@ -1,13 +1,13 @@
-// study_withdraw. It ends what is running of the participant's, and erases what is stored, in turn,
-// until neither is left. A replay or a branch that starts meanwhile is found by the next turn.
+// `study_withdraw`. Each pass ends the participant's running episodes and erases their stored ones,
+// until neither is left. A replay or a branch that starts meanwhile is found by the next pass.
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/trash.h"
 #include "common/store/withdrawal.h"
 #include "server/commands/handlers.h"
 
-#define TURN_MS 20
-#define TURNS_MAX 1500
+#define RETRY_MS 20
+#define PASSES_MAX 1500
 // Nothing else is stored during a scrub, and a realtime episode can wait only PENDING_FRAMES_MAX.
 #define SCRUB_WHILE_PLAYING_MAX_BYTES (256 * 1024 * 1024)
 
@@ -19,7 +19,7 @@ typedef struct WithdrawJob {
     CommandContext *context;
     Request *request;
     Withdrawal withdrawal;
-    int turns;
+    int passes;
     bool may_scrub;
 } WithdrawJob;
 
@@ -30,7 +30,7 @@ static void on_timer_closed(uv_handle_t *timer)
     free(task);
 }
 
-static void conclude(WithdrawJob *task, Error *error)
+static void finish(WithdrawJob *task, Error *error)
 {
     const Withdrawal *withdrawal = &task->withdrawal;
     if (error->kind == ERROR_NONE && !task->may_scrub) {
@@ -94,14 +94,14 @@ static bool may_scrub(const CommandContext *context)
     return true;
 }
 
-static void take_turn(uv_timer_t *timer)
+static void start_pass(uv_timer_t *timer)
 {
     WithdrawJob *task = timer->data;
     task->may_scrub = may_scrub(task->context);
-    if (task->turns++ == TURNS_MAX)
-        conclude(task, &(Error){ERROR_FAILED, "an episode has not finished saving"});
+    if (task->passes++ == PASSES_MAX)
+        finish(task, &(Error){ERROR_FAILED, "an episode has not finished saving"});
     else if (end_their_episodes(task))
-        uv_timer_start(timer, take_turn, TURN_MS, 0);
+        uv_timer_start(timer, start_pass, RETRY_MS, 0);
     else
         store_writer_submit(task->context->writer, &task->job);
 }
@@ -113,22 +113,22 @@ static void remove_images(uv_work_t *removal)
     trash_empty(task->withdrawal.store, NULL, &task->removal_error);
 }
 
-static void end_turn(uv_work_t *removal, int status)
+static void end_pass(uv_work_t *removal, int status)
 {
     (void)status;
     WithdrawJob *task = CONTAINER_OF(removal, WithdrawJob, removal);
     StoreJob *job = &task->job;
     if (job->error.kind == ERROR_NONE && (end_their_episodes(task) || task->withdrawal.found))
-        uv_timer_start(&task->timer, take_turn, TURN_MS, 0);
+        uv_timer_start(&task->timer, start_pass, RETRY_MS, 0);
     else
-        conclude(task, job->error.kind != ERROR_NONE ? &job->error : &task->removal_error);
+        finish(task, job->error.kind != ERROR_NONE ? &job->error : &task->removal_error);
 }
 
 static void on_erased(void *object, StoreJob *job)
 {
     (void)job;
     WithdrawJob *task = object;
-    uv_queue_work(task->context->loop, &task->removal, remove_images, end_turn);
+    uv_queue_work(task->context->loop, &task->removal, remove_images, end_pass);
 }
 
 void command_study_withdraw(CommandContext *context, Request *request)
@@ -155,5 +155,5 @@ void command_study_withdraw(CommandContext *context, Request *request)
     context->jobs_running++;
     uv_timer_init(context->loop, &task->timer);
     task->timer.data = task;
-    take_turn(&task->timer);
+    start_pass(&task->timer);
 }

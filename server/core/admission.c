@@ -10,8 +10,8 @@
 // Beyond `max_seats`, for episodes that have ended and are being saved.
 #define SEATS_SAVING_MAX 8192
 
-static bool settle_capture(const Admission *admission, CaptureSettings *capture, bool wants_images,
-                           Error *error)
+static bool resolve_capture(const Admission *admission, CaptureSettings *capture, bool wants_images,
+                            Error *error)
 {
     CaptureSettings defaults = admission->config->capture;
     if (!capture_settings_check(*capture, error))
@@ -30,8 +30,8 @@ bool admission_check_settings(const char *settings, Error *error)
     return is_object || error_input(error, "settings must be a JSON object");
 }
 
-static bool settle_setup(const Admission *admission, EpisodeSetup *setup, bool wants_images,
-                         Error *error)
+static bool resolve_setup(const Admission *admission, EpisodeSetup *setup, bool wants_images,
+                          Error *error)
 {
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, admission->config->tag);
@@ -39,7 +39,7 @@ static bool settle_setup(const Admission *admission, EpisodeSetup *setup, bool w
         TEXT_COPY(setup->settings, "{}");
     return (setup->seed >= 0 || error_input(error, "a seed cannot be negative")) &&
            admission_check_settings(setup->settings, error) &&
-           settle_capture(admission, &setup->capture, wants_images, error);
+           resolve_capture(admission, &setup->capture, wants_images, error);
 }
 
 bool admission_check(const Admission *admission, EpisodeSetup *setup, bool wants_images,
@@ -61,7 +61,7 @@ bool admission_check(const Admission *admission, EpisodeSetup *setup, bool wants
         return false;
     }
     refusal->code = "invalid";
-    return settle_setup(admission, setup, wants_images, &refusal->error);
+    return resolve_setup(admission, setup, wants_images, &refusal->error);
 }
 
 bool admission_check_space(const Admission *admission, Refusal *refusal)

@@ -2,7 +2,8 @@
 
 #include "common/base/memory.h"
 
-// Long enough to walk through a hiccup, and too short to walk off a ledge unattended.
+// Long enough to walk through a short loss of packets, and too short to walk off a ledge
+// unattended.
 #define REPEAT_FRAMES_MAX 6
 
 _Static_assert(ACTION_WINDOW == 64, "`present` has a bit for each frame of the window");

@@ -1,5 +1,5 @@
-// The actions that have arrived for a seat's coming frames. Every action, whether from a person, a
-// bot or a recording, reaches its world through one of these.
+// A seat's input buffer: the actions that have arrived for its coming frames. Every action, whether
+// from a person, a bot or a recording, reaches its world through one of these.
 #pragma once
 
 #include <stdint.h>

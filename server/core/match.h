@@ -28,11 +28,11 @@ struct Match {
     MatchSet *set;
     Link set_link;
     WorldRunner world_runner;
-    World *world; // the director's
+    World *world; // the world runner's
     MatchLog match_log;
     ScriptFailure *script_failure; // the first since a script was last reloaded, or NULL
     int32_t script_failure_frame;  // the world's
-    bool is_unrecorded;            // and so its chronicle stays empty
+    bool is_unrecorded;            // and so its match log stays empty
     Pace pace;
     List seats;
     Link queue_link;    // while it waits for a turn
@@ -80,6 +80,6 @@ bool match_set_still_needs(const MatchSet *set, const char *episode_id);
 // A layout scan has gone further, so the worlds that wait for one ask again.
 void match_set_layouts_scanned(MatchSet *set);
 
-// Hands a saved script to each running world of the scenario.
+// Hot reload: hands a saved script to each running world of the scenario.
 void match_set_reload_script(MatchSet *set, const Scenario *scenario, const char *path,
                              Asset *source);

@@ -13,7 +13,7 @@ typedef struct MatchLog {
     bool actors_have_changed; // since the latest step
 } MatchLog;
 
-// Listens to the director's world, and so must not move. Free it after the world.
+// Listens to the world runner's world, and so must not move. Free it after the world.
 void match_log_open(MatchLog *match_log, const WorldRunner *world_runner);
 void match_log_free(MatchLog *match_log);
 

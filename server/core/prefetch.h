@@ -1,6 +1,5 @@
-// Thousands of realtime worlds do not fit in the processor's cache, and a step follows a dozen
-// pointers, each to memory that it would have to wait for. These ask for it ahead of time, and have
-// no other effect.
+// Cache prefetching for the tick. Thousands of realtime worlds do not fit in the processor's cache,
+// and a step follows a dozen pointers, each a cache miss. It changes no result.
 #pragma once
 
 #include "server/core/match.h"

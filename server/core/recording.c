@@ -70,7 +70,7 @@ static void finish(Recording *recording, Status status)
 }
 
 // The last batch carries the final status, so it waits until every image is accounted for.
-static void conclude_if_possible(Recording *recording)
+static void finalize_if_possible(Recording *recording)
 {
     if (recording->world || recording->job_out || recording->captures_out ||
         recording->is_status_deferred)
@@ -119,7 +119,7 @@ static void on_batch_stored(void *object, StoreJob *job)
     if (!recording->store_failed && job->episode.status != STATUS_RECORDING)
         finish_or_discard(recording, job);
     else
-        conclude_if_possible(recording);
+        finalize_if_possible(recording);
     recording_delegate_execute(&recording->on_progress, recording);
 }
 
@@ -154,7 +154,7 @@ static void on_image_drawn(void *object, const CaptureOutcome *outcome)
                                             drawn->image_bytes});
     if (dropped)
         fail(recording, END_CAPTURE_ERROR, "cannot capture an image", drawn->error);
-    conclude_if_possible(recording);
+    finalize_if_possible(recording);
     recording_delegate_execute(&recording->on_progress, recording);
 }
 
@@ -182,13 +182,13 @@ static void capture(Recording *recording, int32_t sim_frame)
     recording_context->io->capture(recording_context->io->context, job);
 }
 
-static void load_stream(Recording *recording)
+static void init_capture_stream(Recording *recording)
 {
     EpisodeRow *episode = &recording->episode;
     CaptureSettings settings = episode->setup.capture;
     episode->intrinsics = image_intrinsics(settings.width, settings.height);
     recording->capture_stream.assets = &recording->assets;
-    recording->capture_stream.urgent = episode->setup.pace == PACE_REALTIME;
+    recording->capture_stream.realtime = episode->setup.pace == PACE_REALTIME;
     recording->capture_stream.open =
         (CaptureOpen){.capture_stream = ++recording->recording_context->streams,
                       .pawn = episode->pawn,
@@ -203,7 +203,7 @@ static void load_stream(Recording *recording)
     }
 }
 
-// Following the world
+// World events
 
 static void on_shot(void *object, const Shot *shot)
 {
@@ -248,7 +248,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     row->render_version = render_version_to_draw(episode->render_version);
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)
-        load_stream(recording);
+        init_capture_stream(recording);
 
     shot_delegate_add(&world->on_shot, on_shot, recording);
     note_delegate_add(&world->on_note, on_note, recording);
@@ -307,7 +307,7 @@ void recording_end(Recording *recording, EndReason reason, Status status)
     recording->match_log = NULL;
     recording->episode.end_reason = reason;
     recording->final_status = status;
-    conclude_if_possible(recording);
+    finalize_if_possible(recording);
 }
 
 void recording_defer_status(Recording *recording)
@@ -319,7 +319,7 @@ void recording_set_status(Recording *recording, Status status)
 {
     recording->is_status_deferred = false;
     recording->final_status = status;
-    conclude_if_possible(recording);
+    finalize_if_possible(recording);
     recording_delegate_execute(&recording->on_progress, recording);
 }
 

@@ -1,13 +1,13 @@
-// One episode on its way into the store. It gathers rows, has images drawn, and hands the writer
-// one batch at a time, so that a failed batch can never leave a gap before a later one.
+// Records one episode. It buffers rows, requests images, and submits one batch at a time to the
+// writer, so that a failed batch can never leave a gap before a later one.
 #pragma once
 
 #include "server/core/match_log.h"
 #include "server/core/recording_context.h"
 
 #define CAPTURE_QUEUE_MAX 8
-// With this many frames waiting behind a batch, a lockstep world waits and a realtime episode
-// fails.
+// With this many frames waiting behind a batch, a lockstep world blocks (backpressure) and a
+// realtime episode fails.
 #define PENDING_FRAMES_MAX 1024
 
 typedef struct Recording Recording;
@@ -57,7 +57,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame);
 // Hands over the rows gathered so far, if they are many or old. Call it between steps.
 void recording_flush_if_due(Recording *recording, int64_t now_ns);
 
-// Lets go of the world. A recording without frames is finished at once, and stores nothing.
+// Detaches from the world. A recording without frames is finished at once, and stores nothing.
 void recording_end(Recording *recording, EndReason reason, Status status);
 
 // Call before recording_end. The last batch then waits for recording_set_status, which may destroy

@@ -24,17 +24,17 @@ void recording_context_make_id(RecordingContext *recording_context, const char *
 {
     // The stamp never goes back, even if the clock does.
     int64_t now_ms = recording_context->io->utc_ms(recording_context->io->context);
-    if (now_ms > recording_context->stamp_ms || ++recording_context->stamp_counter == 100) {
+    if (now_ms > recording_context->stamp_ms || ++recording_context->id_counter == 100) {
         recording_context->stamp_ms = MAX(now_ms, recording_context->stamp_ms + 1);
         if (recording_context->stamps)
             recording_context->stamp_ms =
                 id_timestamps_first_free(recording_context->stamps, recording_context->stamp_ms);
-        recording_context->stamp_counter = 0;
+        recording_context->id_counter = 0;
     }
     char stamp[STAMP_SIZE];
     stamp_format(recording_context->stamp_ms, stamp);
     text_format(id, ID_SIZE, "%s_%s_%s%ss%" PRId64 "_%02d", kind, stamp, label ? label : "",
-                label ? "_" : "", seed, recording_context->stamp_counter);
+                label ? "_" : "", seed, recording_context->id_counter);
 }
 
 void recording_context_format_now(const RecordingContext *recording_context, char *text,
@@ -48,7 +48,7 @@ void recording_context_format_now(const RecordingContext *recording_context, cha
     text_format(text, size, "%s.%03dZ", time, (int)(now_ms % 1000));
 }
 
-bool recording_context_is_congested(const RecordingContext *recording_context)
+bool recording_context_has_backpressure(const RecordingContext *recording_context)
 {
     return recording_context->rows_queued >= ROWS_QUEUED_MAX;
 }

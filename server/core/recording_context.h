@@ -12,7 +12,7 @@ typedef struct RecordingContextTotals {
     int64_t episodes_complete, episodes_incomplete;
 } RecordingContextTotals;
 
-// Set `ports` in a zeroed one.
+// Set `io` in a zeroed one.
 typedef struct RecordingContext {
     const ServerIo *io;
     RecordingContextTotals totals;
@@ -23,7 +23,7 @@ typedef struct RecordingContext {
 
     const IdTimestamps *stamps; // may be NULL
     int64_t stamp_ms;
-    int stamp_counter;
+    int id_counter;
     int64_t quiet_until_ns;
     int64_t notes_until_ns; // the end of the second that `notes_logged` counts
     int notes_logged;
@@ -42,8 +42,8 @@ void recording_context_make_id(RecordingContext *recording_context, const char *
 void recording_context_format_now(const RecordingContext *recording_context, char *text,
                                   size_t size);
 
-// Whether the writer is so far behind that lockstep worlds should wait.
-bool recording_context_is_congested(const RecordingContext *recording_context);
+// Backpressure: whether the writer is so far behind that lockstep worlds must block.
+bool recording_context_has_backpressure(const RecordingContext *recording_context);
 
 // Has what is stored of the episode marked `incomplete`, as soon as the store accepts writes.
 void recording_context_abandon(RecordingContext *recording_context, const EpisodeRow *episode);

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 
-static bool is_sound(const ReplayPart *part)
+static bool is_playable(const ReplayPart *part)
 {
     return part->error.kind == ERROR_NONE;
 }
@@ -12,14 +12,14 @@ static void finish_if_over(Replay *replay)
     if (replay->match || replay->open_seats > 0)
         return;
     array_for_each (part, &replay->parts)
-        if (is_sound(part) && !part->verifier.world)
+        if (is_playable(part) && !part->verifier.world)
             error_set(
                 &part->error, ERROR_FAILED,
                 "its pawn never joined: the match's record is damaged, or the server was stopped");
     replay_delegate_execute(&replay->on_done, replay);
 }
 
-static void conclude(ReplayPart *part, const Seat *seat)
+static void finish_part(ReplayPart *part, const Seat *seat)
 {
     const Recording *recording = seat->recording;
     part->end_reason = seat->ending.reason;
@@ -34,7 +34,7 @@ static void conclude(ReplayPart *part, const Seat *seat)
         replay_verifier_conclude(&part->verifier, part->end_reason);
 }
 
-static void vtab(ReplayPart *part)
+static void feed_next_input(ReplayPart *part)
 {
     if (!replay_verifier_feed(&part->verifier))
         seat_request_end(part->verifier.seat, (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE});
@@ -44,9 +44,9 @@ static void on_seat_event(void *object, const SeatEvent *event)
 {
     ReplayPart *part = object;
     if (event->kind == SEAT_STEPPED) {
-        vtab(part);
+        feed_next_input(part);
     } else if (event->kind == SEAT_CLOSED) {
-        conclude(part, event->seat);
+        finish_part(part, event->seat);
         part->replay->open_seats--;
         finish_if_over(part->replay);
     }
@@ -65,13 +65,14 @@ static void take_seat(ReplayPart *part, PawnId pawn)
     part->replay->open_seats++;
     replay_verifier_start(&part->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, part);
-    vtab(part);
+    feed_next_input(part);
 }
 
 static void on_recorded_pawn(void *object, const Pawn *pawn)
 {
     array_for_each (part, &((Replay *)object)->parts) {
-        if (is_sound(part) && !part->verifier.world && part->verifier.record.row.pawn == pawn->id) {
+        if (is_playable(part) && !part->verifier.world &&
+            part->verifier.record.row.pawn == pawn->id) {
             take_seat(part, pawn->id);
             return;
         }
@@ -100,10 +101,10 @@ static ReplayPart *admit_parts(const Admission *admission, Replay *replay)
         part->replay = replay;
         part->setup.mode = MODE_INPUT_REPLAY;
         part->setup.pace = PACE_LOCKSTEP;
-        if (is_sound(part) && replay_verifier_prepare(&part->verifier, &part->error) &&
+        if (is_playable(part) && replay_verifier_prepare(&part->verifier, &part->error) &&
             !admit_part(admission, part, &refusal))
             part->error = refusal.error;
-        if (!first && is_sound(part))
+        if (!first && is_playable(part))
             first = part;
     }
     return first;
@@ -128,7 +129,7 @@ void replay_start(const Admission *admission, Replay *replay)
     Match *match = replay->match = first ? build_match(admission, replay, first, &error) : NULL;
     if (!match) {
         array_for_each (part, &replay->parts)
-            if (is_sound(part))
+            if (is_playable(part))
                 part->error = error;
         finish_if_over(replay);
         return;

@@ -89,9 +89,9 @@ void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason)
                  &verifier->played);
 }
 
-AuditHint audit_hint(const ReplayVerifier *verifier)
+DivergenceHint replay_verifier_hint(const ReplayVerifier *verifier)
 {
-    AuditHint hint = {0};
+    DivergenceHint hint = {0};
     const char *recorded = verifier->record.row.lua_version;
     if (recorded[0] && !text_equal(recorded, script_lua_version()))
         TEXT_FORMAT(hint.text, "It was recorded with Lua %s, and this server has Lua %s", recorded,

@@ -35,10 +35,10 @@ void replay_verifier_stop(ReplayVerifier *verifier);
 bool replay_verifier_feed(ReplayVerifier *verifier);
 
 // A possible cause of a divergence. It is empty unless the parent was recorded with another Lua.
-typedef struct AuditHint {
+typedef struct DivergenceHint {
     char text[96];
-} AuditHint;
-AuditHint audit_hint(const ReplayVerifier *verifier);
+} DivergenceHint;
+DivergenceHint replay_verifier_hint(const ReplayVerifier *verifier);
 
 // Compares what only the whole episode shows.
 void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason);

@@ -12,7 +12,7 @@
 // Stepping
 
 // Only on one of its capture frames, so that all the views of a match line up.
-static void let_in_if_ready(Match *match, const Seat *seat)
+static void enter_if_ready(Match *match, const Seat *seat)
 {
     int32_t every = seat->recording ? seat->recording->episode.setup.capture.every : 0;
     if (seat_has_actions(seat) &&
@@ -26,7 +26,7 @@ static void take_inputs(Match *match, Input *inputs)
     world_runner_take_recorded_inputs(&match->world_runner, inputs);
     list_for_each (seat, &match->seats, Seat, match_link) {
         if (seat_is_waiting(seat) && !match->world_runner.record)
-            let_in_if_ready(match, seat);
+            enter_if_ready(match, seat);
         if (!seat_is_waiting(seat))
             inputs[seat->pawn] = seat_take_input(seat);
     }
@@ -65,33 +65,33 @@ static bool is_gathering(const Match *match)
 }
 
 // Those who gather for a match start together. A newcomer holds up nobody.
-static bool holds_up(const Match *match, const Seat *seat)
+static bool blocks_step(const Match *match, const Seat *seat)
 {
     return !seat_has_actions(seat) && !seat->is_stalled &&
            (!seat_is_waiting(seat) || is_gathering(match));
 }
 
 // Returns whether the wait is over. The match then goes on without them until they act again.
-static bool give_up_on_laggards(Match *match, int64_t now_ns)
+static bool time_out_stalled_seats(Match *match, int64_t now_ns)
 {
     if (!match->held_ns)
         match->held_ns = now_ns;
     if (now_ns - match->held_ns < match->set->config->stall_timeout_s * NS_PER_S)
         return false;
     list_for_each (seat, &match->seats, Seat, match_link)
-        seat->is_stalled |= holds_up(match, seat);
+        seat->is_stalled |= blocks_step(match, seat);
     return true;
 }
 
 // While no seat has acted, nobody is kept waiting, and so there is no limit.
-static bool may_go_on(Match *match)
+static bool may_step(Match *match)
 {
     bool is_wanted = awaits_first_seat(match), is_held = false;
     list_for_each (seat, &match->seats, Seat, match_link) {
         if (seat->recording && !recording_has_room(seat->recording))
             return false;
         is_wanted |= seat_has_actions(seat);
-        is_held |= holds_up(match, seat);
+        is_held |= blocks_step(match, seat);
     }
     if (!is_wanted || !is_held)
         match->held_ns = 0;
@@ -101,7 +101,7 @@ static bool may_go_on(Match *match)
     if (is_gathering(match) && match->seats.count < (size_t)match->size &&
         now_ns - match->joined_ns < GATHERING_NS)
         return false;
-    return !is_held || give_up_on_laggards(match, now_ns);
+    return !is_held || time_out_stalled_seats(match, now_ns);
 }
 
 static void release_ended_seats(Match *match)
@@ -120,7 +120,7 @@ static void end_overdue_seats(Match *match)
 
 // Does what is due between two steps. Returns false if that left the match empty, and so destroyed
 // it.
-static bool settle(Match *match)
+static bool update_seats(Match *match)
 {
     release_ended_seats(match);
     if (match->world_runner.record && !match->set->stopping) {
@@ -156,17 +156,17 @@ static bool find_layout_seed(Match *match)
 static void take_turn(Match *match)
 {
     MatchSet *set = match->set;
-    if (!settle(match) || match->realtime_link.list || !find_layout_seed(match) ||
-        !may_go_on(match))
+    if (!update_seats(match) || match->realtime_link.list || !find_layout_seed(match) ||
+        !may_step(match))
         return;
     if (match->pace == PACE_REALTIME) {
         list_append(&set->realtime, &match->realtime_link);
-    } else if (recording_context_is_congested(set->recording_context)) {
+    } else if (recording_context_has_backpressure(set->recording_context)) {
         list_unlink(&match->queue_link);
         list_append(&set->held, &match->queue_link);
     } else {
         step(match);
-        if (settle(match) && may_go_on(match))
+        if (update_seats(match) && may_step(match))
             match_wake(match);
     }
 }
@@ -191,10 +191,10 @@ static bool is_paused(const Match *match)
 // and while its only seat is paused.
 static void tick_match(Match *match)
 {
-    if (!settle(match) || is_paused(match) || !has_players(match))
+    if (!update_seats(match) || is_paused(match) || !has_players(match))
         return;
     step(match);
-    settle(match);
+    update_seats(match);
 }
 
 void scheduler_tick(Scheduler *scheduler, int64_t now_ns)
@@ -210,7 +210,7 @@ void scheduler_tick(Scheduler *scheduler, int64_t now_ns)
 void scheduler_run_turns(Scheduler *scheduler, int64_t until_ns)
 {
     MatchSet *set = scheduler->matches;
-    if (!recording_context_is_congested(set->recording_context))
+    if (!recording_context_has_backpressure(set->recording_context))
         list_splice(&set->awake, &set->held);
     while (set->awake.count > 0) {
         take_turn(LIST_ITEM(list_pop(&set->awake), Match, queue_link));

@@ -6,7 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
-static void announce(Seat *seat, SeatEventKind kind)
+static void emit(Seat *seat, SeatEventKind kind)
 {
     seat_delegate_broadcast(&seat->on_event, &(SeatEvent){kind, seat});
 }
@@ -15,7 +15,7 @@ static void close_if_finished(Seat *seat)
 {
     if (seat->recording && !seat->recording->finished)
         return;
-    announce(seat, SEAT_CLOSED);
+    emit(seat, SEAT_CLOSED);
     if (seat->recording)
         recording_destroy(seat->recording);
     list_unlink(&seat->set_link);
@@ -95,8 +95,8 @@ void seat_queue_action(Seat *seat, int32_t frame, const Input *input)
     if (!seat->match || seat->is_ending)
         return;
     // Nobody has seen a frame that has yet to be played.
-    Input believed = {input->action, MIN(input->seen_world_frame, seat->match->world->frame)};
-    input_queue_put(&seat->inputs, frame, &believed);
+    Input clamped = {input->action, MIN(input->seen_world_frame, seat->match->world->frame)};
+    input_queue_put(&seat->inputs, frame, &clamped);
     if (!seat->match->realtime_link.list)
         match_wake(seat->match);
 }
@@ -246,7 +246,7 @@ void seat_finish_frame(Seat *seat, double frame_time_ms, int64_t now_ns)
         recording_flush_if_due(seat->recording, now_ns);
         end_if_recording_failed(seat);
     }
-    announce(seat, SEAT_STEPPED);
+    emit(seat, SEAT_STEPPED);
 }
 
 // Where a record is followed, it is the record that ends pawns.
@@ -271,7 +271,7 @@ void seat_leave_if_ended(Seat *seat)
     else
         return;
 
-    announce(seat, SEAT_LEAVING);
+    emit(seat, SEAT_LEAVING);
     if (seat->recording && seat->match->world_runner.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);
@@ -280,6 +280,6 @@ void seat_leave_if_ended(Seat *seat)
     seat->set->seats_playing--;
     if (seat->recording)
         recording_end(seat->recording, seat->ending.reason, seat->ending.status);
-    announce(seat, SEAT_ENDED);
+    emit(seat, SEAT_ENDED);
     close_if_finished(seat);
 }

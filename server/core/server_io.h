@@ -1,6 +1,5 @@
-// Everything that the server's core needs from outside. The daemon supplies the real things, and
-// tests supply a fake clock, network, disk and capture pool. No port calls back into the core
-// before it returns.
+// The I/O interface of core, session and study. The daemon implements it, and tests supply a fake
+// clock, network, disk and capture pool. No function calls back into the server before it returns.
 #pragma once
 
 #include "common/store/job.h"
@@ -14,7 +13,7 @@
 typedef struct CaptureStream {
     CaptureOpen open;
     const AssetSet *assets;                  // which grow while its world runs
-    bool urgent;                             // its world does not wait
+    bool realtime;                           // its world does not wait
     uint32_t opened_by[CAPTURE_WORKERS_MAX]; // for the pool's own use; starts at zero
 } CaptureStream;
 

@@ -1,4 +1,4 @@
-// The 30 Hz beat of the realtime worlds, and a record of how well it is kept.
+// The fixed 30 Hz timestep of the realtime worlds, with statistics of its rate and work.
 #pragma once
 
 #include <stdbool.h>
@@ -7,12 +7,13 @@
 #define TICK_CLOCK_HISTORY 300
 
 #define TICK_CLOCK_BUCKETS 8
-static const int TICK_CLOCK_BUCKET_TOPS_MS[TICK_CLOCK_BUCKETS] = {1, 2, 5, 10, 20, 33, 100, 1000};
+static const int TICK_CLOCK_BUCKET_BOUNDS_MS[TICK_CLOCK_BUCKETS] = {1, 2, 5, 10, 20, 33, 100, 1000};
 
 // A zeroed one is stopped.
 typedef struct TickClock {
     bool running;
-    int64_t origin_ns, beats; // the next tick is due `beats` thirtieths of a second after origin_ns
+    int64_t origin_ns,
+        periods; // the next tick is due `periods` thirtieths of a second after origin_ns
     int64_t ticks, skipped;
     int64_t work_ns,
         buckets[TICK_CLOCK_BUCKETS]; // of all ticks: their work, and a count by its length

@@ -7,8 +7,8 @@
 #include "proto/messages/params.h"
 #include "proto/wire/limits.h"
 
-static InfluenceRow *write_down(WorldRunner *world_runner, InfluenceKind kind,
-                                const AssetRequest *request, Asset *asset)
+static InfluenceRow *record_influence(WorldRunner *world_runner, InfluenceKind kind,
+                                      const AssetRequest *request, Asset *asset)
 {
     InfluenceRow row = {(int32_t)world_runner->influences.count,
                         world_frame_of_change(world_runner->world), kind, *request};
@@ -58,7 +58,7 @@ static Asset *open_file(void *context, const AssetRequest *request, Error *error
                   WORLD_ASSETS_MAX_BYTES >> 20);
         asset = NULL;
     }
-    InfluenceRow *row = write_down(world_runner, INFLUENCE_FILE, request, asset);
+    InfluenceRow *row = record_influence(world_runner, INFLUENCE_FILE, request, asset);
     if (!asset) {
         // The script sees the message as it is stored, because a replay will.
         TEXT_COPY(row->error, error->message);
@@ -148,39 +148,39 @@ static void reload(WorldRunner *world_runner, const char *path, Asset *source)
 {
     AssetRequest request = {ASSET_SCRIPT};
     TEXT_COPY(request.path, path);
-    write_down(world_runner, INFLUENCE_RELOAD, &request, source);
+    record_influence(world_runner, INFLUENCE_RELOAD, &request, source);
     script_host_reload(world_runner->host, path, source, &(Error){0});
 }
 
 static void halt(WorldRunner *world_runner)
 {
     world_runner->is_halted = true;
-    write_down(world_runner, INFLUENCE_HALT, &(AssetRequest){0}, NULL);
+    record_influence(world_runner, INFLUENCE_HALT, &(AssetRequest){0}, NULL);
     script_host_halt_for_memory(world_runner->host);
 }
 
-static void write_down_pawn(WorldRunner *world_runner, InfluenceKind kind, PawnId pawn)
+static void record_pawn_influence(WorldRunner *world_runner, InfluenceKind kind, PawnId pawn)
 {
-    write_down(world_runner, kind, &(AssetRequest){0}, NULL)->pawn = pawn;
+    record_influence(world_runner, kind, &(AssetRequest){0}, NULL)->pawn = pawn;
 }
 
 PawnId world_runner_join(WorldRunner *world_runner)
 {
     world_runner->is_shared = true;
-    write_down_pawn(world_runner, INFLUENCE_JOIN, (PawnId)world_runner->world->pawns.count);
+    record_pawn_influence(world_runner, INFLUENCE_JOIN, (PawnId)world_runner->world->pawns.count);
     return world_join_pawn(world_runner->world);
 }
 
 void world_runner_enter(WorldRunner *world_runner, PawnId pawn)
 {
-    write_down_pawn(world_runner, INFLUENCE_ENTER, pawn);
+    record_pawn_influence(world_runner, INFLUENCE_ENTER, pawn);
     world_enter_pawn(world_runner->world, pawn);
 }
 
 // Whatever the cause, so that the world does not depend on it.
 void world_runner_leave(WorldRunner *world_runner, PawnId pawn)
 {
-    write_down_pawn(world_runner, INFLUENCE_LEAVE, pawn);
+    record_pawn_influence(world_runner, INFLUENCE_LEAVE, pawn);
     world_end_pawn(world_runner->world, pawn, END_MANUAL_ABORT);
 }
 
@@ -208,7 +208,7 @@ static bool is_running(const World *world, PawnId pawn)
     return (size_t)pawn < world->pawns.count && world->pawns.items[pawn].end_reason == END_NONE;
 }
 
-static void repeat_influence(WorldRunner *world_runner, const InfluenceRow *row)
+static void replay_influence(WorldRunner *world_runner, const InfluenceRow *row)
 {
     const World *world = world_runner->world;
     Asset *source =
@@ -260,7 +260,7 @@ void world_runner_follow_record(WorldRunner *world_runner)
     while (world_runner->record_taken < rows->count &&
            rows->items[world_runner->record_taken].world_frame <=
                world_frame_of_change(world_runner->world))
-        repeat_influence(world_runner, &rows->items[world_runner->record_taken++]);
+        replay_influence(world_runner, &rows->items[world_runner->record_taken++]);
     if (!world_runner->is_shared)
         return;
     uint64_t acting = next_recorded_inputs(world_runner, NULL);

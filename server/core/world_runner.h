@@ -1,7 +1,7 @@
-// Builds a match's world from its scenario and looks after its scripts. All that they take from
-// outside passes through here and is written down as an influence: each file, reload and halt, and
-// each pawn that comes or goes. A replay's director takes the same things from that record, so it
-// needs no file.
+// Builds a match's world from its scenario, and runs its scripts. Every outside input to them
+// passes through here and is recorded as an influence: each file, hot reload and halt, and each
+// pawn that joins or leaves. In a replay the same inputs come from that record, so no file is
+// needed.
 #pragma once
 
 #include "common/script/host.h"
@@ -45,15 +45,16 @@ typedef struct WorldRunner {
     bool is_halted;
 } WorldRunner;
 
-// Fails, naming the file and line, if the scenario does. Free the director in any case, and do not
-// move it.
+// Fails, naming the file and line, if the scenario does. Free the world runner in any case, and do
+// not move it.
 bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Error *error);
 void world_runner_free(WorldRunner *world_runner);
 
-// A script of its scenario has been saved. The world gets it before its next step, if it uses it.
+// Hot reload: a script of its scenario has been saved. The world gets it before its next step, if
+// it uses it.
 void world_runner_offer_reload(WorldRunner *world_runner, const char *path, Asset *source);
 
-// The world's functions for the pawns of a shared world, written down.
+// The world's functions for the pawns of a shared world, recorded.
 PawnId world_runner_join(WorldRunner *world_runner);
 void world_runner_enter(WorldRunner *world_runner, PawnId pawn);
 void world_runner_leave(WorldRunner *world_runner, PawnId pawn);

@@ -8,11 +8,11 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 
-// Enough to keep a worker busy, and few enough that an urgent job never waits long behind them.
+// Enough to keep a worker busy, and few enough that a realtime job never waits long behind them.
 #define WORKER_JOBS_MAX 160
 #define WORKER_PIXELS_MAX (WORKER_JOBS_MAX * 320 * 180)
-// While both kinds wait, urgent jobs get this many pixels for each that patient ones get.
-#define URGENT_SHARE 3
+// While both kinds wait, realtime jobs get this many pixels for each that lockstep ones get.
+#define REALTIME_SHARE 3
 #define FROZEN_AFTER_NS (15 * NS_PER_S)
 #define RESTART_DELAY_NS (100 * NS_PER_MS)
 // After this many for each worker, the waiting jobs fail rather than wait for ever.
@@ -22,14 +22,14 @@
 
 static List *queue_for(CapturePool *pool, const CaptureJob *job)
 {
-    return job->capture_stream->urgent ? &pool->urgent : &pool->patient;
+    return job->capture_stream->realtime ? &pool->realtime : &pool->lockstep;
 }
 
 static void fail_waiting_jobs(CapturePool *pool)
 {
     List jobs = {0};
-    list_splice(&jobs, &pool->urgent);
-    list_splice(&jobs, &pool->patient);
+    list_splice(&jobs, &pool->realtime);
+    list_splice(&jobs, &pool->lockstep);
     for (CaptureJob *job; (job = LIST_ITEM(list_pop(&jobs), CaptureJob, link));) {
         CaptureOutcome outcome = {
             job, {.error = "simtrace-capture keeps failing. See the daemon's log"}};
@@ -207,17 +207,18 @@ static int64_t pixels_of(const CaptureJob *job)
 
 static CaptureJob *next_job(const CapturePool *pool)
 {
-    CaptureJob *urgent = LIST_ITEM(pool->urgent.first, CaptureJob, link);
-    CaptureJob *patient = LIST_ITEM(pool->patient.first, CaptureJob, link);
-    return urgent && (!patient || pool->urgent_lead_pixels <= 0) ? urgent : patient;
+    CaptureJob *realtime = LIST_ITEM(pool->realtime.first, CaptureJob, link);
+    CaptureJob *lockstep = LIST_ITEM(pool->lockstep.first, CaptureJob, link);
+    return realtime && (!lockstep || pool->realtime_lead_pixels <= 0) ? realtime : lockstep;
 }
 
 static void count_share(CapturePool *pool, const CaptureJob *job)
 {
-    pool->urgent_lead_pixels += pixels_of(job) * (job->capture_stream->urgent ? 1 : -URGENT_SHARE);
+    pool->realtime_lead_pixels +=
+        pixels_of(job) * (job->capture_stream->realtime ? 1 : -REALTIME_SHARE);
     // Neither kind saves up for later while it has the workers to itself.
-    if ((job->capture_stream->urgent ? &pool->patient : &pool->urgent)->count == 0)
-        pool->urgent_lead_pixels = 0;
+    if ((job->capture_stream->realtime ? &pool->lockstep : &pool->realtime)->count == 0)
+        pool->realtime_lead_pixels = 0;
 }
 
 // The least busy worker, if it has room for the job. Large images queue less deeply.
@@ -233,7 +234,7 @@ static Worker *worker_for(const CapturePool *pool, const CaptureJob *job)
     return best && best->jobs.count < room ? best : NULL;
 }
 
-static void look_after(CapturePool *pool, int slot, int64_t now_ns)
+static void supervise(CapturePool *pool, int slot, int64_t now_ns)
 {
     Worker *worker = pool->slots[slot].worker;
     Error error;
@@ -253,7 +254,7 @@ static void look_after(CapturePool *pool, int slot, int64_t now_ns)
 void capture_pool_update(CapturePool *pool, int64_t now_ns)
 {
     for (int slot = 0; slot < pool->size; slot++)
-        look_after(pool, slot, now_ns);
+        supervise(pool, slot, now_ns);
     Worker *worker;
     for (CaptureJob *job; (job = next_job(pool)) && (worker = worker_for(pool, job));) {
         count_share(pool, job);

@@ -1,5 +1,5 @@
-// The simtrace-capture processes: starts them, feeds them, and replaces one that dies or freezes.
-// A job stays here until a worker answers for it, so a death loses no image.
+// Supervises the simtrace-capture processes: starts them, sends them jobs, and replaces one that
+// dies or hangs. A job stays here until a worker answers for it, so a crash loses no image.
 #pragma once
 
 #include "common/base/files.h"
@@ -31,8 +31,8 @@ struct CapturePool {
         Worker *worker; // NULL until a new one may start
         int64_t start_after_ns;
     } slots[CAPTURE_WORKERS_MAX];
-    List urgent, patient;       // jobs that no worker has yet
-    int64_t urgent_lead_pixels; // beyond their share
+    List realtime, lockstep;      // jobs that no worker has yet
+    int64_t realtime_lead_pixels; // beyond their share
     uint32_t started;
     int64_t restarts;
     int deaths_in_a_row; // with no job answered in between
@@ -46,7 +46,7 @@ bool capture_pool_start(CapturePool *pool, uv_loop_t *loop, const char *store, i
 void capture_pool_submit(CapturePool *pool, CaptureJob *job);
 void capture_pool_close_stream(CapturePool *pool, CaptureStream *capture_stream);
 
-// Hands out jobs and looks after the workers. Call it on every turn of the loop.
+// Hands out jobs and supervises the workers. Call it on every turn of the loop.
 void capture_pool_update(CapturePool *pool, int64_t now_ns);
 
 // Ends the workers, which have no jobs left. The loop runs until they have exited.

@@ -24,93 +24,93 @@
 #define SERVICE_INTERVAL_NS (20 * NS_PER_MS)
 // How long the last messages to clients may take, and how long a private daemon waits for its
 // owner.
-#define FAREWELL_NS NS_PER_S
+#define LINGER_NS NS_PER_S
 #define FIRST_COMMAND_NS (10 * NS_PER_S)
 #define HEAP_CHECK_NS (5 * NS_PER_S)
 #define SLOW_STOP_NS (2 * NS_PER_S)
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
-// The core's ports
+// ServerIo
 
-static int64_t port_now_ns(void *context)
+static int64_t io_now_ns(void *context)
 {
     (void)context;
     return clock_now_ns();
 }
 
-static int64_t port_utc_ms(void *context)
+static int64_t io_utc_ms(void *context)
 {
     (void)context;
     return clock_utc_ms();
 }
 
-static void port_random_bytes(void *context, uint8_t *bytes, size_t size)
+static void io_random_bytes(void *context, uint8_t *bytes, size_t size)
 {
     (void)context;
     randombytes_buf(bytes, size);
 }
 
-static void port_send(void *daemon, void *peer, const Packet *packet)
+static void io_send(void *daemon, void *peer, const Packet *packet)
 {
     peer_auth_send(((Daemon *)daemon)->network.auth, peer, packet);
 }
 
-static void port_set_timeout(void *context, void *peer, int timeout_s)
+static void io_set_timeout(void *context, void *peer, int timeout_s)
 {
     (void)context;
     enet_transport_configure_peer(peer, timeout_s);
 }
 
-static int64_t port_silence_ns(void *context, void *peer)
+static int64_t io_silence_ns(void *context, void *peer)
 {
     (void)context;
     const ENetPeer *enet_peer = peer;
     return (int64_t)(uint32_t)(enet_time_get() - enet_peer->lastReceiveTime) * NS_PER_MS;
 }
 
-static void port_hang_up(void *daemon, void *peer)
+static void io_hang_up(void *daemon, void *peer)
 {
     udp_listener_hang_up(&((Daemon *)daemon)->network.listener, peer);
 }
 
-static void port_store(void *daemon, StoreJob *job)
+static void io_store(void *daemon, StoreJob *job)
 {
     store_writer_submit(((Daemon *)daemon)->writer, job);
 }
 
-static void port_capture(void *daemon, CaptureJob *job)
+static void io_capture(void *daemon, CaptureJob *job)
 {
     capture_pool_submit(&((Daemon *)daemon)->capture, job);
 }
 
-static void port_close_stream(void *daemon, CaptureStream *capture_stream)
+static void io_close_stream(void *daemon, CaptureStream *capture_stream)
 {
     capture_pool_close_stream(&((Daemon *)daemon)->capture, capture_stream);
 }
 
-static const Scenario *port_find_scenario(void *daemon, const char *name, Error *error)
+static const Scenario *io_find_scenario(void *daemon, const char *name, Error *error)
 {
     return scenario_registry_find(&((Daemon *)daemon)->registry, name, error);
 }
 
-static void port_load_record(void *daemon, RecordJob *job)
+static void io_load_record(void *daemon, RecordJob *job)
 {
     command_load_record(&((Daemon *)daemon)->commands, job);
 }
 
-static void port_test_build(void *daemon, TestBuild *test_build)
+static void io_test_build(void *daemon, TestBuild *test_build)
 {
     scenario_registry_test_build(&((Daemon *)daemon)->registry, test_build);
 }
 
-static bool port_find_layout_seed(void *daemon, const BuiltLayout *layout, int64_t *layout_seed)
+static bool io_find_layout_seed(void *daemon, const BuiltLayout *layout, int64_t *layout_seed)
 {
     return layout_cache_find_layout_seed(&((Daemon *)daemon)->layouts, layout, layout_seed);
 }
 
-static bool port_find_repeats(void *daemon, const Scenario *scenario, const char *params,
-                              bool *has_repeats)
+static bool io_find_repeats(void *daemon, const Scenario *scenario, const char *params,
+                            bool *has_repeats)
 {
     return layout_cache_find_repeats(&((Daemon *)daemon)->layouts, scenario, params, has_repeats);
 }
@@ -150,8 +150,8 @@ static void on_release(void *object, Request *request)
 static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
 {
     if (daemon->control.clients.count > 0)
-        daemon->was_commanded = true;
-    else if (daemon->was_commanded || now_ns - daemon->view.started_ns > FIRST_COMMAND_NS)
+        daemon->had_control_client = true;
+    else if (daemon->had_control_client || now_ns - daemon->view.started_ns > FIRST_COMMAND_NS)
         daemon_stop(daemon, STATUS_INCOMPLETE);
 }
 
@@ -165,7 +165,7 @@ static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
         daemon_stop(daemon, STATUS_INCOMPLETE);
 }
 
-static void tend_heap(Daemon *daemon, int64_t now_ns)
+static void trim_heap(Daemon *daemon, int64_t now_ns)
 {
     malloc_prefer_huge_pages();
     if (now_ns < daemon->heap_check_ns)
@@ -192,16 +192,16 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
     if (!server_has_stopped(daemon->server) || daemon->commands.jobs_running > 0 ||
-        daemon->registry.trials_running > 0 || daemon->layouts.running)
+        daemon->registry.builds_running > 0 || daemon->layouts.running)
         return false;
-    if (daemon->farewell_until_ns == 0)
-        daemon->farewell_until_ns = now_ns + FAREWELL_NS;
-    return !network_has_peers(&daemon->network) || now_ns >= daemon->farewell_until_ns;
+    if (daemon->linger_until_ns == 0)
+        daemon->linger_until_ns = now_ns + LINGER_NS;
+    return !network_has_peers(&daemon->network) || now_ns >= daemon->linger_until_ns;
 }
 
-static void on_alarm(uv_timer_t *alarm)
+static void on_timer(uv_timer_t *timer)
 {
-    network_service(&CONTAINER_OF(alarm, Daemon, alarm)->network);
+    network_service(&CONTAINER_OF(timer, Daemon, timer)->network);
 }
 
 // Callbacks only queue things. All the work happens here, once for each turn of the loop.
@@ -215,23 +215,23 @@ static void before_waiting(uv_prepare_t *prepare)
     disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
     scenario_registry_update(&daemon->registry, now_ns);
-    tend_heap(daemon, now_ns);
+    trim_heap(daemon, now_ns);
     int64_t due_ns = server_update(daemon->server);
     network_flush(&daemon->network);
 
     now_ns = clock_now_ns();
     capture_pool_update(&daemon->capture, now_ns);
-    int64_t beat_ns = systemd_notify_watchdog(&daemon->service, now_ns);
-    due_ns = MIN(due_ns, beat_ns);
+    int64_t watchdog_ns = systemd_notify_watchdog(&daemon->service, now_ns);
+    due_ns = MIN(due_ns, watchdog_ns);
     if (is_done(daemon, now_ns))
         uv_stop(&daemon->loop);
 
-    // A one-shot timer aimed at the deadline keeps the beat, where a repeating one drifts.
+    // A one-shot timer aimed at the deadline keeps the rate, where a repeating one drifts.
     int64_t wait_ns = MAX(due_ns - now_ns, 0);
     if (network_has_peers(&daemon->network))
         wait_ns = MIN(wait_ns, SERVICE_INTERVAL_NS);
     uv_update_time(&daemon->loop);
-    uv_timer_start(&daemon->alarm, on_alarm, (uint64_t)((wait_ns + NS_PER_MS - 1) / NS_PER_MS), 0);
+    uv_timer_start(&daemon->timer, on_timer, (uint64_t)((wait_ns + NS_PER_MS - 1) / NS_PER_MS), 0);
 }
 
 static void on_signal(uv_signal_t *handle, int signal_number)
@@ -276,7 +276,7 @@ static void open_loop(Daemon *daemon)
 {
     uv_loop_init(&daemon->loop);
     uv_prepare_init(&daemon->loop, &daemon->before_waiting);
-    uv_timer_init(&daemon->loop, &daemon->alarm);
+    uv_timer_init(&daemon->loop, &daemon->timer);
     uv_async_init(&daemon->loop, &daemon->rows_stored, on_rows_stored);
     for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
         uv_signal_init(&daemon->loop, &daemon->signals[i]);
@@ -351,7 +351,7 @@ static bool require_invites_if_users_are_unknown(Daemon *daemon, Error *error)
                     "invite. Allow the daemon AF_NETLINK sockets and load the kernel's udp_diag, "
                     "or admit every user of this machine with --allow-local-users");
     config->requires_invites = daemon->network.listener.requires_invites = true;
-    return invite_store_load(&daemon->users, config->store, error);
+    return invite_store_load(&daemon->invites, config->store, error);
 }
 
 static bool open_network(Daemon *daemon, Error *error)
@@ -360,15 +360,15 @@ static bool open_network(Daemon *daemon, Error *error)
     bool has_invites =
         config->store && access(path_join(config->store, STORE_INVITES).text, F_OK) == 0;
     if ((has_invites || config->requires_invites) &&
-        !invite_store_load(&daemon->users, config->store, error)) {
+        !invite_store_load(&daemon->invites, config->store, error)) {
         if (config->requires_invites)
             return false;
         log_warning("no invite will be taken: %s", error->message);
     }
     daemon->network.listener.local_access =
         (LocalAccess){config->store, config->allows_local_users};
-    return network_bind(&daemon->network, config->address, &daemon->users, config->requires_invites,
-                        error) &&
+    return network_bind(&daemon->network, config->address, &daemon->invites,
+                        config->requires_invites, error) &&
            require_invites_if_users_are_unknown(daemon, error);
 }
 
@@ -439,7 +439,7 @@ static bool open_with_store(Daemon *daemon, Error *error)
 
 static bool open_without_store(Daemon *daemon, Error *error)
 {
-    daemon->was_commanded = true;
+    daemon->had_control_client = true;
     return open_network(daemon, error) &&
            control_socket_adopt_input(&daemon->control, &daemon->loop, error);
 }
@@ -470,7 +470,7 @@ static void start_commands(Daemon *daemon)
         .server = daemon->server,
         .studies = &daemon->studies,
         .registry = &daemon->registry,
-        .users = &daemon->users,
+        .invites = &daemon->invites,
         .listener = &daemon->network.listener,
         .advertises_address = config->requires_invites && !config->is_private &&
                               config->address.host != ENET_HOST_ANY,
@@ -491,10 +491,10 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (config->store && !studies_read(config->store, &studies, error))
         return false;
 
-    ServerIo io = {daemon,           port_now_ns,      port_utc_ms,           port_random_bytes,
-                   port_send,        port_set_timeout, port_silence_ns,       port_hang_up,
-                   port_store,       port_capture,     port_close_stream,     port_find_scenario,
-                   port_load_record, port_test_build,  port_find_layout_seed, port_find_repeats};
+    ServerIo io = {daemon,         io_now_ns,      io_utc_ms,           io_random_bytes,
+                   io_send,        io_set_timeout, io_silence_ns,       io_hang_up,
+                   io_store,       io_capture,     io_close_stream,     io_find_scenario,
+                   io_load_record, io_test_build,  io_find_layout_seed, io_find_repeats};
     daemon->layouts.registry = &daemon->registry;
     daemon->server = server_create(&daemon->config.server, &io);
     daemon->registry.admission = &daemon->server->admission;
@@ -522,7 +522,7 @@ static bool check_store(const DaemonConfig *config, Error *error)
 bool daemon_check(Daemon *daemon, const DaemonConfig *config, Error *error)
 {
     return open_worlds(daemon, config, error) && (!config->store || check_store(config, error)) &&
-           (!config->requires_invites || invite_store_load(&daemon->users, config->store, error));
+           (!config->requires_invites || invite_store_load(&daemon->invites, config->store, error));
 }
 
 static void close_own_handles(Daemon *daemon)
@@ -532,7 +532,7 @@ static void close_own_handles(Daemon *daemon)
         signal(STOP_SIGNALS[i], SIG_IGN);
     }
     uv_close((uv_handle_t *)&daemon->before_waiting, NULL);
-    uv_close((uv_handle_t *)&daemon->alarm, NULL);
+    uv_close((uv_handle_t *)&daemon->timer, NULL);
     uv_close((uv_handle_t *)&daemon->rows_stored, NULL);
     if (daemon->server)
         uv_close((uv_handle_t *)&daemon->network.poll, NULL);
@@ -570,5 +570,5 @@ void daemon_close(Daemon *daemon)
     layout_cache_free(&daemon->layouts);
     scenario_registry_free(&daemon->registry);
     id_timestamps_free(&daemon->stamps);
-    invite_store_free(&daemon->users);
+    invite_store_free(&daemon->invites);
 }

@@ -14,7 +14,7 @@ typedef struct Daemon {
     DaemonConfig config;
     uv_loop_t loop;
     uv_prepare_t before_waiting;
-    uv_timer_t alarm;
+    uv_timer_t timer;
     uv_async_t rows_stored;
     uv_signal_t signals[3];
 
@@ -27,7 +27,7 @@ typedef struct Daemon {
     LayoutCache layouts;
     Server *server;
     StudyRegistry studies;
-    InviteStore users; // loaded when first needed
+    InviteStore invites; // loaded when first needed
     Network network;
     CapturePool capture;
     ControlSocket control;
@@ -36,13 +36,13 @@ typedef struct Daemon {
     CommandContext commands;
     DaemonView view;
 
-    bool was_commanded;
+    bool had_control_client;
     int64_t store_check_ns, heap_check_ns;
     bool lost_store;
     int64_t stop_asked_ns;
     bool stop_is_slow;
-    List waiting_for_stop;     // requests
-    int64_t farewell_until_ns; // once everything is saved
+    List waiting_for_stop;   // requests
+    int64_t linger_until_ns; // once everything is saved
 } Daemon;
 
 // Close the daemon even if this fails. It must not move in memory.

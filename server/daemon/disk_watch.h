@@ -1,4 +1,4 @@
-// Keeps an eye on the free space of the store's disk. The last of it is left to running episodes.
+// Monitors the free space of the store's disk. The last of it is reserved for running episodes.
 #pragma once
 
 #include <jansson.h>

@@ -26,8 +26,8 @@ static const Usage USAGE = {
     1,
 };
 
-// Beyond loopback even local peers need an invite, because a tunnel makes strangers look local.
-static bool settle_access(DaemonConfig *config, const char *listen, Error *error)
+// Beyond loopback even local peers need an invite, because a tunnel makes remote peers look local.
+static bool resolve_access(DaemonConfig *config, const char *listen, Error *error)
 {
     if (!address_parse(listen, &config->address, error))
         return config_file_blame(config->file, "--listen", error);
@@ -131,7 +131,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
     config->is_private |= config->server.unrecorded;
     recording.no_capture |= config->server.unrecorded;
     recording_options_let_flags_win(&recording, config->file);
-    if (!settle_access(config, listen, error))
+    if (!resolve_access(config, listen, error))
         return false;
     if (!apply_recording_options(&recording, &config->server, error))
         return config_file_blame(config->file, "--no-capture", error);

@@ -71,7 +71,7 @@ static void put_ticks(Bytes *text, const TickClock *tick_clock)
     for (int i = 0; i < TICK_CLOCK_BUCKETS; i++) {
         within += tick_clock->buckets[i];
         bytes_format(text, "simtrace_tick_work_seconds_bucket{le=\"%g\"} %" PRId64 "\n",
-                     TICK_CLOCK_BUCKET_TOPS_MS[i] / 1000.0, within);
+                     TICK_CLOCK_BUCKET_BOUNDS_MS[i] / 1000.0, within);
     }
     bytes_format(text,
                  "simtrace_tick_work_seconds_bucket{le=\"+Inf\"} %" PRId64 "\n"

@@ -48,7 +48,7 @@ static void put_view(Bytes *text, const Scene *scene, Camera camera)
     bytes_format(text, "\n");
 }
 
-static void step(World *world, Player *players, PlayCounts *tally)
+static void step(World *world, Player *players, PlayCounts *counts)
 {
     Action actions[PAWN_COUNT];
     Pawn before[PAWN_COUNT];
@@ -61,11 +61,11 @@ static void step(World *world, Player *players, PlayCounts *tally)
         const PawnState *was = &before[pawn->id].state;
         if (!pawn->present)
             continue;
-        tally->collisions += pawn->collision;
-        tally->jumps += pawn->action.jump && was->grounded;
-        tally->hits += pawn->action.fire && pawn->last_shot_actor != ACTOR_NONE;
-        tally->misses += pawn->action.fire && pawn->last_shot_actor == ACTOR_NONE;
-        tally->travelled_cm += vec3_distance(was->position_cm, pawn->state.position_cm);
+        counts->collisions += pawn->collision;
+        counts->jumps += pawn->action.jump && was->grounded;
+        counts->hits += pawn->action.fire && pawn->last_shot_actor != ACTOR_NONE;
+        counts->misses += pawn->action.fire && pawn->last_shot_actor == ACTOR_NONE;
+        counts->travelled_cm += vec3_distance(was->position_cm, pawn->state.position_cm);
     }
 }
 
@@ -79,9 +79,9 @@ static void play(Bytes *text, World *world, const char *name, int64_t seed)
     }
     // A pawn that rests in a corner forgets how it came there, so every frame's hash is chained.
     Hasher states = {0};
-    PlayCounts tally = {0};
+    PlayCounts counts = {0};
     for (int frame = 1; frame <= FRAME_COUNT; frame++) {
-        step(world, players, &tally);
+        step(world, players, &counts);
         hasher_add(&states, world->state_hash);
         // Recorded with each row, but no part of the state.
         hasher_add_vec3(&states,
@@ -92,8 +92,8 @@ static void play(Bytes *text, World *world, const char *name, int64_t seed)
         put_view(text, &world->scene, pawn_camera(&world->pawns.items[0].state));
     }
     bytes_format(text, "  %d m, %d collisions, %d jumps, %d hits, %d misses\n",
-                 (int)(tally.travelled_cm / 100), tally.collisions, tally.jumps, tally.hits,
-                 tally.misses);
+                 (int)(counts.travelled_cm / 100), counts.collisions, counts.jumps, counts.hits,
+                 counts.misses);
     world_destroy(world);
 }
 

@@ -12,13 +12,13 @@
 struct ControlClient {
     BufferedPipe stream;
     ControlSocket *control;
-    Link link;   // while it is open
-    int holders; // its pipe, and each unanswered request
+    Link link;           // while it is open
+    int reference_count; // its pipe, and each unanswered request
 };
 
 static void release(ControlClient *client)
 {
-    if (--client->holders == 0) {
+    if (--client->reference_count == 0) {
         buffered_pipe_free(&client->stream);
         free(client);
     }
@@ -75,13 +75,13 @@ static void on_lines(BufferedPipe *stream, bool ended)
     ControlClient *client = CONTAINER_OF(stream, ControlClient, stream);
     Error error = {0};
     for (json_t *body; client->link.list && (body = control_take(&stream->received, &error));) {
-        if (client->holders > CONTROL_PENDING_MAX) {
+        if (client->reference_count > CONTROL_PENDING_MAX) {
             error_set(&error, ERROR_INPUT, "more than %d requests are unanswered",
                       CONTROL_PENDING_MAX);
             json_decref(body);
             break;
         }
-        client->holders++;
+        client->reference_count++;
         Request request = {.client = client, .body = body};
         request_delegate_execute(&client->control->on_request,
                                  memory_copy(&request, sizeof request));
@@ -95,7 +95,7 @@ static void on_lines(BufferedPipe *stream, bool ended)
 static ControlClient *add_client(ControlSocket *control, uv_loop_t *loop)
 {
     ControlClient *client = memory_new(1, sizeof *client);
-    *client = (ControlClient){.control = control, .holders = 1};
+    *client = (ControlClient){.control = control, .reference_count = 1};
     buffered_pipe_init(&client->stream, loop, on_lines);
     list_append(&control->clients, &client->link);
     return client;

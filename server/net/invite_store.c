@@ -11,41 +11,41 @@
 
 #define FILE_VERSION 1
 
-Invitee *invite_store_find_name(const InviteStore *list, const char *name)
+Invitee *invite_store_find_name(const InviteStore *invites, const char *name)
 {
-    list_for_each (invitee, &list->invitees, Invitee, link)
+    list_for_each (invitee, &invites->invitees, Invitee, link)
         if (text_equal(invitee->user.name, name))
             return invitee;
     return NULL;
 }
 
-User *invite_store_find_key(InviteStore *list, const Key *key)
+User *invite_store_find_key(InviteStore *invites, const Key *key)
 {
-    list_for_each (invitee, &list->invitees, Invitee, link)
+    list_for_each (invitee, &invites->invitees, Invitee, link)
         if (!invitee->is_revoked && key_equal(&invitee->key, key))
             return &invitee->user;
-    return key_equal(&list->local.key, key) ? &list->local.user : NULL;
+    return key_equal(&invites->local.key, key) ? &invites->local.user : NULL;
 }
 
-Invitee *invite_store_add(InviteStore *list, const User *user, const Key *key)
+Invitee *invite_store_add(InviteStore *invites, const User *user, const Key *key)
 {
     Invitee *invitee = memory_copy(&(Invitee){.user = *user, .key = *key}, sizeof *invitee);
-    list_append(&list->invitees, &invitee->link);
+    list_append(&invites->invitees, &invitee->link);
     return invitee;
 }
 
-void invite_store_remove(InviteStore *list, Invitee *invitee)
+void invite_store_remove(InviteStore *invites, Invitee *invitee)
 {
     list_unlink(&invitee->link);
-    list_append(&list->former, &invitee->link);
+    list_append(&invites->removed, &invitee->link);
 }
 
-void invite_store_free(InviteStore *list)
+void invite_store_free(InviteStore *invites)
 {
-    list_splice(&list->former, &list->invitees);
-    for (Invitee *invitee; (invitee = LIST_ITEM(list_pop(&list->former), Invitee, link));)
+    list_splice(&invites->removed, &invites->invitees);
+    for (Invitee *invitee; (invitee = LIST_ITEM(list_pop(&invites->removed), Invitee, link));)
         free(invitee);
-    sodium_memzero(list, sizeof *list);
+    sodium_memzero(invites, sizeof *invites);
 }
 
 // Reading
@@ -56,7 +56,7 @@ static bool key_from_hex(const char *hex, Key *key)
            sodium_hex2bin(key->bytes, KEY_BYTES, hex, strlen(hex), NULL, NULL, NULL) == 0;
 }
 
-static bool read_invitee(InviteStore *list, json_t *entry)
+static bool read_invitee(InviteStore *invites, json_t *entry)
 {
     const char *name, *hex;
     int may_watch, is_participant = false, has_marked_link = false;
@@ -66,30 +66,30 @@ static bool read_invitee(InviteStore *list, json_t *entry)
                     &may_watch, "seats", &user.max_seats, "participant", &is_participant,
                     "marked_link", &has_marked_link) != 0 ||
         !name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(user.name, name) ||
-        invite_store_find_name(list, name) || user.max_seats < 1 || !key_from_hex(hex, &key))
+        invite_store_find_name(invites, name) || user.max_seats < 1 || !key_from_hex(hex, &key))
         return false;
     user.may_watch = may_watch;
     user.is_participant = is_participant;
-    invite_store_add(list, &user, &key)->has_marked_link = has_marked_link;
+    invite_store_add(invites, &user, &key)->has_marked_link = has_marked_link;
     return true;
 }
 
-static bool read_document(InviteStore *list, json_t *document)
+static bool read_document(InviteStore *invites, json_t *document)
 {
     const char *hex, *address;
     json_t *entries;
     if (json_unpack(document, "{ss ss so}", "server_secret_key", &hex, "address", &address,
                     "invites", &entries) != 0 ||
-        !key_from_hex(hex, &list->server.secret) || !TEXT_COPY(list->address, address) ||
+        !key_from_hex(hex, &invites->server.secret) || !TEXT_COPY(invites->address, address) ||
         !json_is_array(entries))
         return false;
     for (size_t i = 0; i < json_array_size(entries); i++)
-        if (!read_invitee(list, json_array_get(entries, i)))
+        if (!read_invitee(invites, json_array_get(entries, i)))
             return false;
     return true;
 }
 
-static bool read_file(InviteStore *list, int file, const char *path, Error *error)
+static bool read_file(InviteStore *invites, int file, const char *path, Error *error)
 {
     struct stat status;
     if (fstat(file, &status) != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)))
@@ -100,7 +100,7 @@ static bool read_file(InviteStore *list, int file, const char *path, Error *erro
     // Jansson's own message would quote the text, which may be the key.
     json_t *document = json_loadfd(file, 0, NULL);
     bool is_newer = json_integer_value(json_object_get(document, "version")) > FILE_VERSION;
-    bool ok = !is_newer && read_document(list, document);
+    bool ok = !is_newer && read_document(invites, document);
     json_decref(document);
     if (is_newer)
         return error_input(error, "%s is from a newer SimTrace. Upgrade this one", path);
@@ -110,27 +110,27 @@ static bool read_file(InviteStore *list, int file, const char *path, Error *erro
                              path);
 }
 
-bool invite_store_load(InviteStore *list, const char *store, Error *error)
+bool invite_store_load(InviteStore *invites, const char *store, Error *error)
 {
-    if (list->is_loaded)
+    if (invites->is_loaded)
         return true;
     Path path = store ? path_join(store, STORE_INVITES) : (Path){0};
     size_t size;
     int file = store ? file_open_regular(path.text, &size) : -1;
     if (store && file < 0 && errno != ENOENT)
         return error_input(error, "cannot read %s: %s", path.text, strerror(errno));
-    list->server.secret = key_random();
-    list->is_loaded = file < 0 || read_file(list, file, path.text, error);
+    invites->server.secret = key_random();
+    invites->is_loaded = file < 0 || read_file(invites, file, path.text, error);
     if (file >= 0)
         close(file);
-    if (!list->is_loaded) {
-        invite_store_free(list);
+    if (!invites->is_loaded) {
+        invite_store_free(invites);
         return false;
     }
-    list->server = key_pair_of(list->server.secret);
-    list->local_secret = key_random();
-    list->local = (Invitee){.user = {.may_watch = true, .max_seats = INT_MAX},
-                            .key = key_pair_of(list->local_secret).public};
+    invites->server = key_pair_of(invites->server.secret);
+    invites->local_secret = key_random();
+    invites->local = (Invitee){.user = {.may_watch = true, .max_seats = INT_MAX},
+                               .key = key_pair_of(invites->local_secret).public};
     return true;
 }
 
@@ -142,10 +142,10 @@ static json_t *key_to_json(const Key *key)
     return json_string(sodium_bin2hex(hex, sizeof hex, key->bytes, KEY_BYTES));
 }
 
-static json_t *document_of(const InviteStore *list)
+static json_t *document_of(const InviteStore *invites)
 {
     json_t *entries = json_array();
-    list_for_each (invitee, &list->invitees, Invitee, link)
+    list_for_each (invitee, &invites->invitees, Invitee, link)
         if (!invitee->is_revoked)
             json_array_append_new(
                 entries,
@@ -154,14 +154,14 @@ static json_t *document_of(const InviteStore *list)
                           invitee->user.max_seats, "participant", invitee->user.is_participant,
                           "marked_link", invitee->has_marked_link));
     return json_pack("{si so ss so}", "version", FILE_VERSION, "server_secret_key",
-                     key_to_json(&list->server.secret), "address", list->address, "invites",
+                     key_to_json(&invites->server.secret), "address", invites->address, "invites",
                      entries);
 }
 
-bool invite_store_save(const InviteStore *list, const char *store, Error *error)
+bool invite_store_save(const InviteStore *invites, const char *store, Error *error)
 {
     Path path = path_join(store, STORE_INVITES), draft = path_join(store, STORE_INVITES ".new");
-    json_t *document = document_of(list);
+    json_t *document = document_of(invites);
     char *text = json_dumps(document, JSON_INDENT(2));
     json_decref(document);
 

@@ -20,7 +20,7 @@ typedef struct InviteStore {
     KeyPair server;
     char address[INVITE_ADDRESS_SIZE]; // the last that was given for an invite, or empty
     List invitees;
-    List former; // the core may still point to them
+    List removed; // the core may still point to them
 
     // For commands on this machine, which get the secret over the control socket. It is not saved.
     Key local_secret;
@@ -29,17 +29,17 @@ typedef struct InviteStore {
 
 // Does nothing the second time. If the store has no file, or is NULL, the list is empty and has a
 // new key.
-bool invite_store_load(InviteStore *list, const char *store, Error *error);
+bool invite_store_load(InviteStore *invites, const char *store, Error *error);
 
 // Replaces the file, safely from a power cut. It only reads the list, so another thread may call
 // it.
-bool invite_store_save(const InviteStore *list, const char *store, Error *error);
+bool invite_store_save(const InviteStore *invites, const char *store, Error *error);
 
-void invite_store_free(InviteStore *list);
+void invite_store_free(InviteStore *invites);
 
 // Both return NULL if there is none. No key finds one who is revoked.
-Invitee *invite_store_find_name(const InviteStore *list, const char *name);
-User *invite_store_find_key(InviteStore *list, const Key *key);
+Invitee *invite_store_find_name(const InviteStore *invites, const char *name);
+User *invite_store_find_key(InviteStore *invites, const Key *key);
 
-Invitee *invite_store_add(InviteStore *list, const User *user, const Key *key);
-void invite_store_remove(InviteStore *list, Invitee *invitee);
+Invitee *invite_store_add(InviteStore *invites, const User *user, const Key *key);
+void invite_store_remove(InviteStore *invites, Invitee *invitee);

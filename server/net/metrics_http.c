@@ -4,14 +4,14 @@
 
 #define SCRAPERS_MAX 16
 #define REQUEST_MAX_BYTES 8192
-#define PATIENCE_MS 5000
-#define ROUND_MS 100
-#define ADMISSIONS_PER_ROUND 8
+#define REQUEST_TIMEOUT_MS 5000
+#define INTERVAL_MS 100
+#define ACCEPTS_PER_INTERVAL 8
 
 // One connection, which gets one reply.
 typedef struct Scraper {
     uv_tcp_t socket;
-    MetricsHttp *port;
+    MetricsHttp *http;
     Link link; // while it is open
     uint64_t deadline_ms;
     char request[REQUEST_MAX_BYTES + 1];
@@ -62,7 +62,7 @@ static const char *answer(const Scraper *scraper, Bytes *body)
     sscanf(scraper->request, "%7s %15[^? \r\n]", method, path);
     bool only_reads = text_equal(method, "GET") || text_equal(method, "HEAD");
     if (only_reads && text_equal(path, "/metrics")) {
-        scraper->port->write(scraper->port->context, body);
+        scraper->http->write(scraper->http->context, body);
         return "200 OK";
     }
     bytes_append_text(body, "This port answers only: GET /metrics\n");
@@ -111,71 +111,71 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
         reply(scraper);
 }
 
-// The port
+// The listener
 
-static void admit_newcomer(MetricsHttp *port)
+static void accept_pending(MetricsHttp *http)
 {
-    if (!port->has_newcomer || port->admissions_left == 0)
+    if (!http->has_pending_connection || http->accepts_left == 0)
         return;
-    port->has_newcomer = false;
-    port->admissions_left--;
+    http->has_pending_connection = false;
+    http->accepts_left--;
     // The oldest makes room, so that idle connections cannot keep Prometheus out.
-    if (port->scrapers.count == SCRAPERS_MAX)
-        hang_up(LIST_ITEM(port->scrapers.first, Scraper, link));
+    if (http->scrapers.count == SCRAPERS_MAX)
+        hang_up(LIST_ITEM(http->scrapers.first, Scraper, link));
 
     Scraper *scraper = memory_new(1, sizeof *scraper);
-    scraper->port = port;
-    scraper->deadline_ms = uv_now(port->listener.loop) + PATIENCE_MS;
-    uv_tcp_init(port->listener.loop, &scraper->socket);
-    list_append(&port->scrapers, &scraper->link);
+    scraper->http = http;
+    scraper->deadline_ms = uv_now(http->listener.loop) + REQUEST_TIMEOUT_MS;
+    uv_tcp_init(http->listener.loop, &scraper->socket);
+    list_append(&http->scrapers, &scraper->link);
     uv_stream_t *stream = (uv_stream_t *)&scraper->socket;
-    if (uv_accept((uv_stream_t *)&port->listener, stream) != 0 ||
+    if (uv_accept((uv_stream_t *)&http->listener, stream) != 0 ||
         uv_read_start(stream, offer_buffer, on_read) != 0)
         hang_up(scraper);
 }
 
 static void on_connection(uv_stream_t *listener, int status)
 {
-    MetricsHttp *port = CONTAINER_OF(listener, MetricsHttp, listener);
-    port->has_newcomer |= status == 0;
-    admit_newcomer(port);
+    MetricsHttp *http = CONTAINER_OF(listener, MetricsHttp, listener);
+    http->has_pending_connection |= status == 0;
+    accept_pending(http);
 }
 
-static void on_round(uv_timer_t *round)
+static void on_timer(uv_timer_t *timer)
 {
-    MetricsHttp *port = CONTAINER_OF(round, MetricsHttp, round);
-    list_for_each (scraper, &port->scrapers, Scraper, link)
-        if (uv_now(round->loop) >= scraper->deadline_ms)
+    MetricsHttp *http = CONTAINER_OF(timer, MetricsHttp, timer);
+    list_for_each (scraper, &http->scrapers, Scraper, link)
+        if (uv_now(timer->loop) >= scraper->deadline_ms)
             hang_up(scraper);
-    port->admissions_left = ADMISSIONS_PER_ROUND;
-    admit_newcomer(port);
+    http->accepts_left = ACCEPTS_PER_INTERVAL;
+    accept_pending(http);
 }
 
-bool metrics_http_listen(MetricsHttp *port, uv_loop_t *loop, ENetAddress address, Error *error)
+bool metrics_http_listen(MetricsHttp *http, uv_loop_t *loop, ENetAddress address, Error *error)
 {
-    uv_tcp_init(loop, &port->listener);
-    uv_timer_init(loop, &port->round);
+    uv_tcp_init(loop, &http->listener);
+    uv_timer_init(loop, &http->timer);
     struct sockaddr_in name = {AF_INET, htons(address.port), {address.host}};
-    int result = uv_tcp_bind(&port->listener, (struct sockaddr *)&name, 0);
+    int result = uv_tcp_bind(&http->listener, (struct sockaddr *)&name, 0);
     if (result == 0)
-        result = uv_listen((uv_stream_t *)&port->listener, SCRAPERS_MAX * 4, on_connection);
+        result = uv_listen((uv_stream_t *)&http->listener, SCRAPERS_MAX * 4, on_connection);
     if (result == 0)
-        result = uv_tcp_getsockname(&port->listener, (struct sockaddr *)&name, &(int){sizeof name});
+        result = uv_tcp_getsockname(&http->listener, (struct sockaddr *)&name, &(int){sizeof name});
     address.port = ntohs(name.sin_port);
-    address_format(address, port->address);
+    address_format(address, http->address);
     if (result != 0)
         return error_failed(error, "cannot serve metrics on %s: %s. Give --metrics another port",
-                            port->address, uv_strerror(result));
-    uv_timer_start(&port->round, on_round, 0, ROUND_MS);
+                            http->address, uv_strerror(result));
+    uv_timer_start(&http->timer, on_timer, 0, INTERVAL_MS);
     return true;
 }
 
-void metrics_http_close(MetricsHttp *port)
+void metrics_http_close(MetricsHttp *http)
 {
-    if (!port->listener.loop)
+    if (!http->listener.loop)
         return;
-    list_for_each (scraper, &port->scrapers, Scraper, link)
+    list_for_each (scraper, &http->scrapers, Scraper, link)
         hang_up(scraper);
-    uv_close((uv_handle_t *)&port->listener, NULL);
-    uv_close((uv_handle_t *)&port->round, NULL);
+    uv_close((uv_handle_t *)&http->listener, NULL);
+    uv_close((uv_handle_t *)&http->timer, NULL);
 }

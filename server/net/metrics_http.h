@@ -18,15 +18,15 @@ typedef struct MetricsHttp {
     void *context;
 
     uv_tcp_t listener;
-    uv_timer_t round;
-    int admissions_left; // in this round
-    bool has_newcomer;   // whom libuv holds, and meanwhile it takes no other
-    List scrapers;       // the oldest first
+    uv_timer_t timer;
+    int accepts_left;            // in this interval
+    bool has_pending_connection; // libuv holds it, and accepts no other meanwhile
+    List scrapers;               // the oldest first
 } MetricsHttp;
 
 // Takes PORT or HOST:PORT, and refuses a host that is not loopback.
 bool metrics_address_parse(const char *text, ENetAddress *address, Error *error);
 
-// Set `write` and `context` first. Close the port even if this fails. It must not move in memory.
-bool metrics_http_listen(MetricsHttp *port, uv_loop_t *loop, ENetAddress address, Error *error);
-void metrics_http_close(MetricsHttp *port);
+// Set `write` and `context` first. Close it even if this fails. It must not move in memory.
+bool metrics_http_listen(MetricsHttp *http, uv_loop_t *loop, ENetAddress address, Error *error);
+void metrics_http_close(MetricsHttp *http);

@@ -2,10 +2,10 @@
 
 #include "server/session/dispatch.h"
 
-bool network_bind(Network *network, ENetAddress address, InviteStore *users, bool requires_invites,
-                  Error *error)
+bool network_bind(Network *network, ENetAddress address, InviteStore *invites,
+                  bool requires_invites, Error *error)
 {
-    network->auth = peer_auth_create(&network->listener, users);
+    network->auth = peer_auth_create(&network->listener, invites);
     network->listener.requires_invites = requires_invites;
     network->listener.host = enet_transport_listen(address, AUTH_PEERS_MAX, error);
     if (network->listener.host)
@@ -24,7 +24,8 @@ static void on_packet(Network *network, ENetPeer *peer, Span packet)
 {
     if (peer->data && udp_listener_is_backlogged(&network->listener, peer))
         udp_listener_drop(peer);
-    else if (peer_auth_has(network->auth, peer) || peer_auth_take_over(network->auth, peer, packet))
+    else if (peer_auth_handles(network->auth, peer) ||
+             peer_auth_take_over(network->auth, peer, packet))
         peer_auth_receive(network->auth, peer, packet);
     else if (peer->data)
         dispatch_packet(peer->data, packet);

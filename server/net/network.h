@@ -1,4 +1,5 @@
-// Joins ENet's socket to the event loop and to the core's connections.
+// Services ENet's socket on the event loop, and routes each packet to peer_auth or to its
+// connection.
 #pragma once
 
 #include <uv.h>
@@ -11,10 +12,10 @@ typedef struct Network {
     uv_poll_t poll;
 } Network;
 
-// Borrows the guests. Once they are loaded their invites are taken, whether or not they are
+// Borrows the invites. Once they are loaded their invites are taken, whether or not they are
 // required.
-bool network_bind(Network *network, ENetAddress address, InviteStore *users, bool requires_invites,
-                  Error *error);
+bool network_bind(Network *network, ENetAddress address, InviteStore *invites,
+                  bool requires_invites, Error *error);
 void network_start(Network *network, uv_loop_t *loop, Server *server);
 
 // Reads what has arrived and resends what is overdue.

@@ -12,23 +12,23 @@
 // A live client acknowledges a ping twice a second.
 #define ABANDONED_MS 5000
 
-// Addresses share this many allowances, by a hash that no stranger can predict.
+// Addresses share this many token buckets, by a hash that no peer can predict.
 #define ADDRESS_GROUPS 4096
 
 #define ASK_FOR_INVITE \
     "Ask the server's owner for one (simtrace invite STORE NAME), and give it with --invite FILE"
 
 typedef enum AuthState {
-    STAGE_VACANT,
-    STAGE_DIALLING, // ENet has yet to report it, and its address may be forged
-    STAGE_KNOCKING,
-    STAGE_PROVING, // it has been answered, and has a cipher
-    STAGE_REFUSED,
-    STAGE_ADMITTED, // its Connection is the peer's `data`, until the core hangs up
+    AUTH_NONE,
+    AUTH_CONNECTING, // ENet has yet to report it, and its address may be forged
+    AUTH_AWAITING_INIT,
+    AUTH_AWAITING_PROOF, // it has been answered, and has a cipher
+    AUTH_REFUSED,
+    AUTH_ADMITTED, // its Connection is the peer's `data`, until the core hangs up
 } AuthState;
 
 typedef struct AuthPeer {
-    AuthState stage;
+    AuthState state;
     uint32_t connect_id; // tells it from the previous user of its peer
     int64_t since_ns;
     const char *needs_invite; // what it is told if it shows none
@@ -38,39 +38,39 @@ typedef struct AuthPeer {
 
 struct PeerAuth {
     UdpListener *listener;
-    InviteStore *users;
+    InviteStore *invites;
     Server *server;
-    AuthPeer callers[AUTH_PEERS_MAX];
+    AuthPeer peer_states[AUTH_PEERS_MAX];
     TokenBucket handshakes, handshakes_by_address[ADDRESS_GROUPS];
     uint64_t address_salt;
     PendingPeer pending_peers[AUTH_PEERS_MAX]; // scratch
-    Bytes opened, sealed;                      // scratch
+    Bytes plaintext, ciphertext;               // scratch
 };
 
-PeerAuth *peer_auth_create(UdpListener *listener, InviteStore *users)
+PeerAuth *peer_auth_create(UdpListener *listener, InviteStore *invites)
 {
     PeerAuth *auth = memory_new(1, sizeof *auth);
     auth->listener = listener;
-    auth->users = users;
+    auth->invites = invites;
     randombytes_buf(&auth->address_salt, sizeof auth->address_salt);
     return auth;
 }
 
 void peer_auth_destroy(PeerAuth *auth)
 {
-    array_free(&auth->opened);
-    array_free(&auth->sealed);
+    array_free(&auth->plaintext);
+    array_free(&auth->ciphertext);
     free(auth);
 }
 
-static AuthPeer *caller_of(PeerAuth *auth, const ENetPeer *peer)
+static AuthPeer *auth_peer_of(PeerAuth *auth, const ENetPeer *peer)
 {
-    return &auth->callers[peer->incomingPeerID];
+    return &auth->peer_states[peer->incomingPeerID];
 }
 
-static void begin_stage(PeerAuth *auth, const ENetPeer *peer, AuthState stage)
+static void begin_state(PeerAuth *auth, const ENetPeer *peer, AuthState state)
 {
-    *caller_of(auth, peer) = (AuthPeer){stage, peer->connectID, clock_now_ns()};
+    *auth_peer_of(auth, peer) = (AuthPeer){state, peer->connectID, clock_now_ns()};
 }
 
 // Returns NULL if it needs none.
@@ -100,22 +100,22 @@ void peer_auth_start(PeerAuth *auth, Server *server)
 void peer_auth_connect(PeerAuth *auth, ENetPeer *peer)
 {
     const char *needs_invite = why_invite_is_needed(auth->listener, peer);
-    begin_stage(auth, peer, needs_invite ? STAGE_KNOCKING : STAGE_VACANT);
-    caller_of(auth, peer)->needs_invite = needs_invite;
+    begin_state(auth, peer, needs_invite ? AUTH_AWAITING_INIT : AUTH_NONE);
+    auth_peer_of(auth, peer)->needs_invite = needs_invite;
     if (!needs_invite)
         peer->data = server_connect(auth->server, peer);
 }
 
-bool peer_auth_has(PeerAuth *auth, const ENetPeer *peer)
+bool peer_auth_handles(PeerAuth *auth, const ENetPeer *peer)
 {
-    return auth->listener->requires_invites || caller_of(auth, peer)->stage != STAGE_VACANT;
+    return auth->listener->requires_invites || auth_peer_of(auth, peer)->state != AUTH_NONE;
 }
 
 bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
 {
     Connection *connection = peer->data;
     Message message;
-    if (!connection || connection->greeted || !auth->users->is_loaded ||
+    if (!connection || connection->greeted || !auth->invites->is_loaded ||
         packet.size > HANDSHAKE_INIT_MAX_BYTES || !message_parse(&message, packet, &(Error){0}))
         return false;
     bool is_handshake_init = message_is(&message, &MESSAGE_HANDSHAKE_INIT);
@@ -123,8 +123,8 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
     if (is_handshake_init) {
         server_disconnect(connection);
         peer->data = NULL;
-        begin_stage(auth, peer, STAGE_KNOCKING);
-        caller_of(auth, peer)->needs_invite = "the knock is malformed";
+        begin_state(auth, peer, AUTH_AWAITING_INIT);
+        auth_peer_of(auth, peer)->needs_invite = "the knock is malformed";
     }
     return is_handshake_init;
 }
@@ -132,19 +132,20 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
 // The result lasts until the next call.
 static Packet encrypt_packet(PeerAuth *auth, const ENetPeer *peer, const Packet *packet)
 {
-    AuthPeer *caller = caller_of(auth, peer);
-    assert(caller->stage != STAGE_VACANT && caller->stage != STAGE_REFUSED);
-    return caller->stage == STAGE_KNOCKING ? *packet
-                                           : cipher_seal(&caller->cipher, packet, &auth->sealed);
+    AuthPeer *auth_peer = auth_peer_of(auth, peer);
+    assert(auth_peer->state != AUTH_NONE && auth_peer->state != AUTH_REFUSED);
+    return auth_peer->state == AUTH_AWAITING_INIT
+               ? *packet
+               : cipher_seal(&auth_peer->cipher, packet, &auth->ciphertext);
 }
 
 void peer_auth_send(PeerAuth *auth, ENetPeer *peer, const Packet *packet)
 {
-    Packet outgoing = peer_auth_has(auth, peer) ? encrypt_packet(auth, peer, packet) : *packet;
+    Packet outgoing = peer_auth_handles(auth, peer) ? encrypt_packet(auth, peer, packet) : *packet;
     udp_listener_send(auth->listener, peer, &outgoing);
 }
 
-static void say(PeerAuth *auth, ENetPeer *peer, const MessageType *type, const void *body)
+static void send_message(PeerAuth *auth, ENetPeer *peer, const MessageType *type, const void *body)
 {
     Bytes message = {0};
     message_put(&message, type, body);
@@ -157,29 +158,29 @@ static void refuse(PeerAuth *auth, ENetPeer *peer, const char *code, const char 
     Goodbye goodbye;
     TEXT_COPY(goodbye.code, code);
     TEXT_COPY(goodbye.message, why);
-    say(auth, peer, &MESSAGE_GOODBYE, &goodbye);
+    send_message(auth, peer, &MESSAGE_GOODBYE, &goodbye);
     udp_listener_hang_up(auth->listener, peer);
-    caller_of(auth, peer)->stage = STAGE_REFUSED;
+    auth_peer_of(auth, peer)->state = AUTH_REFUSED;
 }
 
 // The handshake
 
-// Anyone who knows this server's key is answered, invited or not. A refusal can then be sealed, and
-// so be believed.
+// Anyone who knows this server's key is answered, invited or not. A refusal can then be
+// authenticated, and so be believed.
 static void answer(PeerAuth *auth, ENetPeer *peer, Span handshake_init)
 {
-    AuthPeer *caller = caller_of(auth, peer);
-    Key fresh = key_random();
+    AuthPeer *auth_peer = auth_peer_of(auth, peer);
+    Key ephemeral = key_random();
     HandshakeResponse reply;
-    if (handshake_answer(&auth->users->server, &fresh, handshake_init, &reply, &caller->key,
-                         &caller->cipher)) {
-        say(auth, peer, &MESSAGE_ANSWER,
-            &(HandshakeMessage){HANDSHAKE_VERSION, {reply.bytes, sizeof reply}});
-        caller->stage = STAGE_PROVING;
+    if (handshake_answer(&auth->invites->server, &ephemeral, handshake_init, &reply,
+                         &auth_peer->key, &auth_peer->cipher)) {
+        send_message(auth, peer, &MESSAGE_ANSWER,
+                     &(HandshakeMessage){HANDSHAKE_VERSION, {reply.bytes, sizeof reply}});
+        auth_peer->state = AUTH_AWAITING_PROOF;
     } else {
         refuse(auth, peer, "wrong_server", "the invite is for another server");
     }
-    sodium_memzero(&fresh, sizeof fresh);
+    sodium_memzero(&ephemeral, sizeof ephemeral);
 }
 
 // An answer takes five multiplications on the curve, and anyone may ask for one.
@@ -203,8 +204,8 @@ static void on_first_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
         packet.size <= HANDSHAKE_INIT_MAX_BYTES && message_parse(&message, packet, &error);
     if (!parsed || !message_is(&message, &MESSAGE_HANDSHAKE_INIT) ||
         !message_read(&message, &MESSAGE_HANDSHAKE_INIT, &handshake_init, &error))
-        refuse(auth, peer, "invite_required", caller_of(auth, peer)->needs_invite);
-    else if (!auth->users->is_loaded)
+        refuse(auth, peer, "invite_required", auth_peer_of(auth, peer)->needs_invite);
+    else if (!auth->invites->is_loaded)
         refuse(auth, peer, "bad_message", "this server has no invites");
     else if (handshake_init.version != HANDSHAKE_VERSION)
         refuse(auth, peer, "version",
@@ -235,45 +236,45 @@ static bool drop_abandoned_connection(PeerAuth *auth, const User *user)
 
 static void admit(PeerAuth *auth, ENetPeer *peer)
 {
-    AuthPeer *caller = caller_of(auth, peer);
-    User *user = invite_store_find_key(auth->users, &caller->key);
+    AuthPeer *auth_peer = auth_peer_of(auth, peer);
+    User *user = invite_store_find_key(auth->invites, &auth_peer->key);
     if (!user) {
         refuse(auth, peer, "not_invited",
                "this invite has been revoked, or the server does not know it. Ask the server's "
                "owner for a new one");
-    } else if (user != &auth->users->local.user && user->connections >= INVITE_CONNECTIONS_MAX &&
+    } else if (user != &auth->invites->local.user && user->connections >= INVITE_CONNECTIONS_MAX &&
                !drop_abandoned_connection(auth, user)) {
         refuse(auth, peer, "full",
                "this invite has too many connections. Close some, or ask for another invite");
     } else {
-        caller->stage = STAGE_ADMITTED;
+        auth_peer->state = AUTH_ADMITTED;
         peer->data = server_connect(auth->server, peer);
         if (peer->data)
             connection_set_user(peer->data, user);
     }
 }
 
-static void on_sealed_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
+static void on_encrypted_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
 {
-    AuthPeer *caller = caller_of(auth, peer);
-    DecryptResult opening = cipher_open(&caller->cipher, packet, &auth->opened);
-    if (opening == OPENING_BROKEN) {
+    AuthPeer *auth_peer = auth_peer_of(auth, peer);
+    DecryptResult result = cipher_open(&auth_peer->cipher, packet, &auth->plaintext);
+    if (result == OPENING_BROKEN) {
         udp_listener_drop(peer);
-    } else if (opening == OPENING_FRESH) {
-        if (caller->stage == STAGE_PROVING)
+    } else if (result == OPENING_FRESH) {
+        if (auth_peer->state == AUTH_AWAITING_PROOF)
             admit(auth, peer);
         if (peer->data)
-            dispatch_packet(peer->data, bytes_span(&auth->opened));
+            dispatch_packet(peer->data, bytes_span(&auth->plaintext));
     }
 }
 
 void peer_auth_receive(PeerAuth *auth, ENetPeer *peer, Span packet)
 {
-    AuthState stage = caller_of(auth, peer)->stage;
-    if (stage == STAGE_KNOCKING)
+    AuthState state = auth_peer_of(auth, peer)->state;
+    if (state == AUTH_AWAITING_INIT)
         on_first_packet(auth, peer, packet);
-    else if (stage == STAGE_PROVING || peer->data)
-        on_sealed_packet(auth, peer, packet);
+    else if (state == AUTH_AWAITING_PROOF || peer->data)
+        on_encrypted_packet(auth, peer, packet);
 }
 
 // It goes by ENet's own table, because a peer that never finishes connecting causes no event.
@@ -283,25 +284,25 @@ void peer_auth_sweep(PeerAuth *auth)
     int64_t now_ns = clock_now_ns();
     size_t count = 0;
     for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++) {
-        AuthPeer *caller = caller_of(auth, peer);
+        AuthPeer *auth_peer = auth_peer_of(auth, peer);
         if (peer->state == ENET_PEER_STATE_DISCONNECTED) {
-            if (caller->stage != STAGE_VACANT)
-                sodium_memzero(caller, sizeof *caller);
+            if (auth_peer->state != AUTH_NONE)
+                sodium_memzero(auth_peer, sizeof *auth_peer);
             continue;
         }
-        if (!peer_auth_has(auth, peer))
+        if (!peer_auth_handles(auth, peer))
             continue;
         if (peer->data) {
-            caller->since_ns = now_ns; // so that its goodbye, too, will get the whole timeout
+            auth_peer->since_ns = now_ns; // so that its goodbye, too, will get the whole timeout
             continue;
         }
-        if (caller->stage == STAGE_VACANT || caller->connect_id != peer->connectID)
-            begin_stage(auth, peer, STAGE_DIALLING);
-        if (now_ns - caller->since_ns > HANDSHAKE_TIMEOUT_S * NS_PER_S)
+        if (auth_peer->state == AUTH_NONE || auth_peer->connect_id != peer->connectID)
+            begin_state(auth, peer, AUTH_CONNECTING);
+        if (now_ns - auth_peer->since_ns > HANDSHAKE_TIMEOUT_S * NS_PER_S)
             udp_listener_drop(peer);
-        else if (caller->stage != STAGE_ADMITTED)
+        else if (auth_peer->state != AUTH_ADMITTED)
             auth->pending_peers[count++] =
-                (PendingPeer){peer, peer->address.host, caller->since_ns};
+                (PendingPeer){peer, peer->address.host, auth_peer->since_ns};
     }
     for (size_t i = pending_peers_choose(auth->pending_peers, count); i < count; i++)
         udp_listener_drop(auth->pending_peers[i].peer);

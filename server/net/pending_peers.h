@@ -1,6 +1,6 @@
-// Decides who may go on waiting at the gate when too many are. Turning newcomers away would let
-// whoever came first lock everyone out, so the places go to the newest callers, and each address
-// gets one before any gets another.
+// The eviction policy for unauthenticated peers, when there are too many. Refusing new ones would
+// let whoever came first lock everyone out, so the newest are kept, and each address gets one slot
+// before any gets another.
 #pragma once
 
 #include <stddef.h>

@@ -5,8 +5,8 @@
 #include "proto/wire/enet_host.h"
 #include "server/session/server.h"
 
-// A full ENet host ignores newcomers, who should be refused in words. So there is room for every
-// stranger, and for as many again to arrive between two sweeps.
+// A full ENet host ignores new peers, which should get a refusal. So there is room for every
+// unauthenticated peer, and for as many again to arrive between two sweeps.
 #define AUTH_PEERS_MAX (CONNECTIONS_MAX + 2 * PENDING_PEERS_MAX)
 
 // Of one peer.

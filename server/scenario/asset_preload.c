@@ -39,7 +39,7 @@ static bool read_request(const uint8_t *text, size_t length, AssetRequest *reque
 static bool was_asked_for(const FileCache *cache, const char *path)
 {
     array_for_each (file, &cache->files)
-        if (!file->is_guess && text_equal(file->request.path, path))
+        if (!file->is_preloaded && text_equal(file->request.path, path))
             return true;
     return false;
 }
@@ -56,7 +56,7 @@ static void read_ahead(FileCache *cache, AssetRequest request, Span source)
                   (mentions(source, "LeftHanded") ? MESH_LEFT_HANDED : 0);
     for (; request.mesh_options <= options; request.mesh_options++)
         if ((request.mesh_options & ~options) == 0)
-            file_cache_guess(cache, &request);
+            file_cache_preload(cache, &request);
 }
 
 static void search_script(FileCache *cache, Span source)

@@ -1,5 +1,5 @@
-// Reads ahead the files that a scenario's scripts name, so that no tick waits for a mesh that is
-// first spawned in the middle of an episode. It finds only names that are written out in quotes.
+// Preloads the files that a scenario's scripts name, so that no tick waits for a mesh that is first
+// spawned in the middle of an episode. It finds only names that are string literals.
 #pragma once
 
 #include "server/scenario/scenario_file_cache.h"

@@ -97,7 +97,7 @@ ParamRules folder_params_read(FileCache *cache, const char *path, const char *pa
     params_free(&given);
     // The list grows meanwhile.
     for (size_t i = 0; i < search.found.count; i++) {
-        file_cache_guess(cache, &search.found.items[i]);
+        file_cache_preload(cache, &search.found.items[i]);
         const Asset *source = file_cache_find(cache, &search.found.items[i])->newest;
         TokenList script = token_list_read(source ? bytes_span(&source->bytes) : (Span){0});
         param_uses_add_script(&rules.uses, &script);

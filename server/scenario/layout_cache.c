@@ -35,7 +35,8 @@ static CachedScan *find_or_create(LayoutCache *cache, const Scenario *scenario, 
     CachedScan *cached = memory_new(1, sizeof *cached);
     cached->scenario = scenario;
     cached->revision = scenario->revision;
-    cached->scan.scenario = shelf_copy_scenario(cache->registry, scenario, &cached->files);
+    cached->scan.scenario =
+        scenario_registry_copy_scenario(cache->registry, scenario, &cached->files);
     TEXT_COPY(cached->params, params);
     TEXT_COPY(cached->scan.params, params);
     return cached;

@@ -9,7 +9,7 @@
 
 typedef struct CachedScan CachedScan;
 
-// Set `shelf` in a zeroed one.
+// Set `registry` in a zeroed one.
 typedef struct LayoutCache {
     ScenarioRegistry *registry;
     List scans;          // the least recently used first
@@ -18,7 +18,7 @@ typedef struct LayoutCache {
     uv_work_t work;
 } LayoutCache;
 
-// These are the core's ports of the same names.
+// These are ServerIo's functions of the same names.
 bool layout_cache_find_layout_seed(LayoutCache *cache, const BuiltLayout *layout,
                                    int64_t *layout_seed);
 bool layout_cache_find_repeats(LayoutCache *cache, const Scenario *scenario, const char *params,

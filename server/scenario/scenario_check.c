@@ -29,7 +29,7 @@ static void find_faults(ScenarioCheck *check, const WorldRunner *world_runner)
             note_describe(note->name, note->data, text, sizeof text))
             add_fault(check, text);
     array_for_each (file, &check->cache.files) {
-        if (file->is_guess)
+        if (file->is_preloaded)
             continue;
         array_for_each (warning, &file->notes.warnings)
             warn(check, *warning);

@@ -1,5 +1,5 @@
 // Reads a scenario's changed files and builds one world from them, to learn whether they work
-// before any episode depends on them. It touches nothing but the trial, so it may run on any
+// before any episode depends on them. It touches nothing but the check, so it may run on any
 // thread.
 #pragma once
 

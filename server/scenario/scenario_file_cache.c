@@ -13,7 +13,7 @@ static void free_file(CachedFile *file)
 {
     import_notes_free(&file->notes);
     asset_release(file->newest);
-    asset_release(file->proven);
+    asset_release(file->verified);
 }
 
 void file_cache_free(FileCache *cache)
@@ -38,8 +38,8 @@ FileCache file_cache_copy(const FileCache *cache)
                            file->stamp,
                            hold_if_any(file->newest),
                            file->error,
-                           hold_if_any(file->proven),
-                           file->is_guess};
+                           hold_if_any(file->verified),
+                           file->is_preloaded};
         array_for_each (path, &file->notes.paths)
             array_push(&twin.notes.paths, text_duplicate(*path));
         array_for_each (warning, &file->notes.warnings)
@@ -115,7 +115,7 @@ static void read_file(const FileCache *cache, CachedFile *file)
     }
     file->stamp = file->seen_stamp =
         file->notes.paths.count == path_count ? before : stamp_of(cache, file);
-    if (!file->is_guess)
+    if (!file->is_preloaded)
         log_warnings(file);
 }
 
@@ -127,9 +127,9 @@ CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request)
     return NULL;
 }
 
-static CachedFile *add_file(FileCache *cache, const AssetRequest *request, bool is_guess)
+static CachedFile *add_file(FileCache *cache, const AssetRequest *request, bool is_preloaded)
 {
-    array_push(&cache->files, (CachedFile){*request, .is_guess = is_guess});
+    array_push(&cache->files, (CachedFile){*request, .is_preloaded = is_preloaded});
     CachedFile *file = &cache->files.items[cache->files.count - 1];
     read_file(cache, file);
     return file;
@@ -140,9 +140,9 @@ CachedFile *file_cache_get(FileCache *cache, const AssetRequest *request)
     CachedFile *file = file_cache_find(cache, request);
     if (!file)
         return add_file(cache, request, false);
-    if (file->is_guess)
+    if (file->is_preloaded)
         log_warnings(file);
-    file->is_guess = false;
+    file->is_preloaded = false;
     return file;
 }
 
@@ -153,7 +153,7 @@ Asset *file_cache_open_newest(void *cache, const AssetRequest *request, Error *e
     return file->newest;
 }
 
-void file_cache_guess(FileCache *cache, const AssetRequest *request)
+void file_cache_preload(FileCache *cache, const AssetRequest *request)
 {
     if (!file_cache_find(cache, request))
         add_file(cache, request, true);
@@ -181,8 +181,8 @@ void file_cache_read_changes(FileCache *cache)
 void file_cache_approve(FileCache *cache)
 {
     array_for_each (file, &cache->files) {
-        asset_release(file->proven);
-        file->proven = hold_if_any(file->newest);
+        asset_release(file->verified);
+        file->verified = hold_if_any(file->newest);
     }
 }
 
@@ -191,7 +191,7 @@ void file_cache_merge(FileCache *cache, FileCache *copy)
     array_for_each (file, &copy->files) {
         CachedFile *own = file_cache_find(cache, &file->request);
         if (own) {
-            file->is_guess &= own->is_guess;
+            file->is_preloaded &= own->is_preloaded;
             free_file(own);
             *own = *file;
         } else {

@@ -1,5 +1,5 @@
 // The files of one scenario's folder that worlds have asked for, each read once and again when it
-// changes. One thread may use a cupboard at a time.
+// changes. One thread may use a file cache at a time.
 #pragma once
 
 #include "common/asset/import.h"
@@ -12,8 +12,8 @@ typedef struct CachedFile {
     uint64_t seen_stamp; // when they were last looked at
     Asset *newest;       // as it is on disk, or NULL with `error`
     Error error;
-    Asset *proven; // the newest with which the scenario could be built, or NULL
-    bool is_guess; // it was read ahead, and no world has asked for it yet
+    Asset *verified;   // the newest with which the scenario could be built, or NULL
+    bool is_preloaded; // it was preloaded, and no world has asked for it yet
 } CachedFile;
 
 // Set `folder` in a zeroed one.
@@ -30,8 +30,8 @@ FileCache file_cache_copy(const FileCache *cache);
 CachedFile *file_cache_get(FileCache *cache, const AssetRequest *request);
 // The same, as the `open` of an AssetSupply.
 Asset *file_cache_open_newest(void *cache, const AssetRequest *request, Error *error);
-// Reads it ahead, and keeps its warnings until a world asks for it.
-void file_cache_guess(FileCache *cache, const AssetRequest *request);
+// Preloads it, and keeps its warnings until a world asks for it.
+void file_cache_preload(FileCache *cache, const AssetRequest *request);
 CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request);
 
 // Whether a file has changed, and then stayed as it is since the previous call. An editor may still
@@ -39,10 +39,10 @@ CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request)
 bool file_cache_has_settled_changes(FileCache *cache);
 void file_cache_read_changes(FileCache *cache);
 
-// Makes the newest version of each file the proven one.
+// Makes the newest version of each file the verified one.
 void file_cache_approve(FileCache *cache);
 
 // Takes over what a copy has learned, and frees that.
 void file_cache_merge(FileCache *cache, FileCache *copy);
-// The same, but only for files that the cupboard lacks.
+// The same, but only for files that the file cache lacks.
 void file_cache_merge_new_files(FileCache *cache, FileCache *copy);

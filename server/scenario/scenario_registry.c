@@ -11,25 +11,25 @@
 #include "server/core/world_runner.h"
 #include "server/scenario/shipped_scenarios.h"
 
-#define LOOK_INTERVAL_NS (100 * NS_PER_MS)
+#define POLL_INTERVAL_NS (100 * NS_PER_MS)
 
 void scenario_registry_free(ScenarioRegistry *registry)
 {
-    array_for_each (offer, &registry->offers) {
-        file_cache_free(&(*offer)->cache);
-        param_rules_free(&(*offer)->param_rules);
-        free(*offer);
+    array_for_each (entry, &registry->entries) {
+        file_cache_free(&(*entry)->cache);
+        param_rules_free(&(*entry)->param_rules);
+        free(*entry);
     }
-    array_free(&registry->offers);
+    array_free(&registry->entries);
 }
 
 // Finding
 
 static const Scenario *find_named(const ScenarioRegistry *registry, const char *name)
 {
-    array_for_each (offer, &registry->offers)
-        if (text_equal((*offer)->scenario.name, name))
-            return &(*offer)->scenario;
+    array_for_each (entry, &registry->entries)
+        if (text_equal((*entry)->scenario.name, name))
+            return &(*entry)->scenario;
     return scenario_shipped(name);
 }
 
@@ -42,8 +42,8 @@ const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const c
     Array(const char *) names = {0};
     for (size_t i = 0; scenario_shipped_at(i); i++)
         array_push(&names, scenario_shipped_at(i)->name);
-    array_for_each (offer, &registry->offers)
-        array_push(&names, (*offer)->scenario.name);
+    array_for_each (entry, &registry->entries)
+        array_push(&names, (*entry)->scenario.name);
     array_push(&names, NULL);
     char choices[160];
     text_alternatives(choices, sizeof choices, names.items);
@@ -56,10 +56,10 @@ const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const c
 
 static Asset *asset_for_new_worlds(const CachedFile *file)
 {
-    return file->proven ? file->proven : file->newest;
+    return file->verified ? file->verified : file->newest;
 }
 
-static Asset *open_proven(void *cache, const AssetRequest *request, Error *error)
+static Asset *open_verified(void *cache, const AssetRequest *request, Error *error)
 {
     const CachedFile *file = file_cache_get(cache, request);
     *error = file->error;
@@ -78,17 +78,17 @@ void scenario_registry_name_after_file(Scenario *scenario, const char *folder_pa
     TEXT_COPY(scenario->name, stem);
 }
 
-static void choose_name(const ScenarioRegistry *registry, ScenarioEntry *offer)
+static void choose_name(const ScenarioRegistry *registry, ScenarioEntry *entry)
 {
-    Scenario *scenario = &offer->scenario;
-    scenario_registry_name_after_file(scenario, offer->cache.folder.text);
+    Scenario *scenario = &entry->scenario;
+    scenario_registry_name_after_file(scenario, entry->cache.folder.text);
     char stem[NAME_SIZE];
     TEXT_COPY(stem, scenario->name);
     for (int number = 2; find_named(registry, scenario->name); number++)
         TEXT_FORMAT(scenario->name, "%s-%d", stem, number);
 }
 
-static ScenarioEntry *offer_of_file(ScenarioRegistry *registry, const char *file, Error *error)
+static ScenarioEntry *entry_for_file(ScenarioRegistry *registry, const char *file, Error *error)
 {
     ScenarioEntry wanted = {.registry = registry, .faults = -1};
     const char *slash = strrchr(file, '/');
@@ -99,49 +99,49 @@ static ScenarioEntry *offer_of_file(ScenarioRegistry *registry, const char *file
         return NULL;
     }
     TEXT_FORMAT(wanted.cache.folder.text, "%.*s", (int)MAX(slash - file, 1), file);
-    array_for_each (known, &registry->offers)
+    array_for_each (known, &registry->entries)
         if (text_equal((*known)->cache.folder.text, wanted.cache.folder.text) &&
             text_equal((*known)->scenario.path, wanted.scenario.path))
             return *known;
-    if (registry->offers.count == OFFERS_MAX) {
+    if (registry->entries.count == OFFERS_MAX) {
         error_set(error, ERROR_FAILED, "the daemon already offers %d files. Restart it",
                   OFFERS_MAX);
         return NULL;
     }
-    ScenarioEntry *offer = memory_copy(&wanted, sizeof wanted);
-    offer->scenario.supply = (AssetSupply){&offer->cache, open_proven};
-    offer->scenario.is_from_folder = true;
-    offer->scenario.param_rules = &offer->param_rules;
-    choose_name(registry, offer);
-    array_push(&registry->offers, offer);
-    return offer;
+    ScenarioEntry *entry = memory_copy(&wanted, sizeof wanted);
+    entry->scenario.supply = (AssetSupply){&entry->cache, open_verified};
+    entry->scenario.is_from_folder = true;
+    entry->scenario.param_rules = &entry->param_rules;
+    choose_name(registry, entry);
+    array_push(&registry->entries, entry);
+    return entry;
 }
 
-// Trials
+// Checks
 
-static void prepare_check(ScenarioEntry *offer, const char *params)
+static void prepare_check(ScenarioEntry *entry, const char *params)
 {
-    offer->check = (ScenarioCheck){file_cache_copy(&offer->cache)};
-    TEXT_COPY(offer->check.name, offer->scenario.name);
-    TEXT_COPY(offer->check.path, offer->scenario.path);
-    TEXT_COPY(offer->check.params, params);
+    entry->check = (ScenarioCheck){file_cache_copy(&entry->cache)};
+    TEXT_COPY(entry->check.name, entry->scenario.name);
+    TEXT_COPY(entry->check.path, entry->scenario.path);
+    TEXT_COPY(entry->check.params, params);
 }
 
-static void reload_saved_scripts(const ScenarioEntry *offer)
+static void reload_saved_scripts(const ScenarioEntry *entry)
 {
-    array_for_each (file, &offer->check.cache.files) {
-        const CachedFile *before = file_cache_find(&offer->cache, &file->request);
+    array_for_each (file, &entry->check.cache.files) {
+        const CachedFile *before = file_cache_find(&entry->cache, &file->request);
         if (before && file->newest && file->newest != before->newest &&
             file->newest->kind == ASSET_SCRIPT)
-            match_set_reload_script(offer->registry->admission->matches, &offer->scenario,
+            match_set_reload_script(entry->registry->admission->matches, &entry->scenario,
                                     file->request.path, file->newest);
     }
 }
 
-static bool trial_changes_new_worlds(const ScenarioEntry *offer)
+static bool check_changes_new_worlds(const ScenarioEntry *entry)
 {
-    array_for_each (file, &offer->check.cache.files) {
-        const CachedFile *before = file_cache_find(&offer->cache, &file->request);
+    array_for_each (file, &entry->check.cache.files) {
+        const CachedFile *before = file_cache_find(&entry->cache, &file->request);
         if (before && asset_for_new_worlds(before) != asset_for_new_worlds(file))
             return true;
     }
@@ -149,45 +149,45 @@ static bool trial_changes_new_worlds(const ScenarioEntry *offer)
 }
 
 // Somebody who asks for the scenario anew gets it as it is on disk, if it builds at all.
-static void conclude_check(ScenarioEntry *offer, bool was_asked_for)
+static void apply_check(ScenarioEntry *entry, bool was_asked_for)
 {
-    ScenarioCheck *check = &offer->check;
+    ScenarioCheck *check = &entry->check;
     bool is_approved =
-        check->was_built && (was_asked_for || offer->faults < 0 || check->faults <= offer->faults);
-    if (is_approved || offer->faults < 0) {
-        param_rules_free(&offer->param_rules);
-        offer->param_rules = check->param_rules;
+        check->was_built && (was_asked_for || entry->faults < 0 || check->faults <= entry->faults);
+    if (is_approved || entry->faults < 0) {
+        param_rules_free(&entry->param_rules);
+        entry->param_rules = check->param_rules;
         check->param_rules = (ParamRules){0};
     }
     if (is_approved) {
         file_cache_approve(&check->cache);
-        offer->faults = check->faults;
-        TEXT_COPY(offer->params, check->params);
-    } else if (!was_asked_for && offer->faults >= 0) {
+        entry->faults = check->faults;
+        TEXT_COPY(entry->params, check->params);
+    } else if (!was_asked_for && entry->faults >= 0) {
         log_warning("%s. New worlds of %s keep the last files that worked", check->error.message,
-                    offer->scenario.name);
+                    entry->scenario.name);
     }
-    if (offer->registry->admission)
-        reload_saved_scripts(offer);
-    offer->scenario.revision += trial_changes_new_worlds(offer);
-    file_cache_merge(&offer->cache, &check->cache);
+    if (entry->registry->admission)
+        reload_saved_scripts(entry);
+    entry->scenario.revision += check_changes_new_worlds(entry);
+    file_cache_merge(&entry->cache, &check->cache);
 }
 
 const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char *file,
                                           const char *params, bool creates_scripts, Error *error)
 {
-    ScenarioEntry *offer = offer_of_file(registry, file, error);
-    if (!offer)
+    ScenarioEntry *entry = entry_for_file(registry, file, error);
+    if (!entry)
         return NULL;
-    offer->cache.creates_scripts = creates_scripts;
-    prepare_check(offer, params);
-    scenario_check_run(&offer->check);
-    conclude_check(offer, true);
-    *error = offer->check.error;
-    if (offer->check.faults > 0)
+    entry->cache.creates_scripts = creates_scripts;
+    prepare_check(entry, params);
+    scenario_check_run(&entry->check);
+    apply_check(entry, true);
+    *error = entry->check.error;
+    if (entry->check.faults > 0)
         log_warning("%s", error->message);
-    scenario_check_free(&offer->check);
-    return offer->check.was_built ? &offer->scenario : NULL;
+    scenario_check_free(&entry->check);
+    return entry->check.was_built ? &entry->scenario : NULL;
 }
 
 static void run_check(uv_work_t *work)
@@ -206,16 +206,16 @@ static void answer(Request *request, const Scenario *scenario, const char *param
 static void on_check_over(uv_work_t *work, int status)
 {
     (void)status;
-    ScenarioEntry *offer = CONTAINER_OF(work, ScenarioEntry, work);
-    ScenarioCheck *check = &offer->check;
-    offer->is_being_checked = false;
-    offer->registry->trials_running--;
-    conclude_check(offer, offer->request != NULL);
-    if (offer->request && check->was_built)
-        answer(offer->request, &offer->scenario, check->params, check->stored_params,
+    ScenarioEntry *entry = CONTAINER_OF(work, ScenarioEntry, work);
+    ScenarioCheck *check = &entry->check;
+    entry->is_being_checked = false;
+    entry->registry->builds_running--;
+    apply_check(entry, entry->request != NULL);
+    if (entry->request && check->was_built)
+        answer(entry->request, &entry->scenario, check->params, check->stored_params,
                json_incref(check->warnings));
-    else if (offer->request)
-        request_fail(offer->request, &check->error);
+    else if (entry->request)
+        request_fail(entry->request, &check->error);
     scenario_check_free(check);
 }
 
@@ -226,45 +226,45 @@ static const char *text_of(const Request *request, const char *key)
 }
 
 // On a thread of libuv's pool, so that no tick waits for a large mesh.
-static void start_check(ScenarioEntry *offer)
+static void start_check(ScenarioEntry *entry)
 {
-    offer->request = LIST_ITEM(list_pop(&offer->requests), Request, link);
-    prepare_check(offer, offer->request ? text_of(offer->request, "params") : offer->params);
-    offer->is_being_checked = true;
-    offer->registry->trials_running++;
-    uv_queue_work(offer->registry->loop, &offer->work, run_check, on_check_over);
+    entry->request = LIST_ITEM(list_pop(&entry->requests), Request, link);
+    prepare_check(entry, entry->request ? text_of(entry->request, "params") : entry->params);
+    entry->is_being_checked = true;
+    entry->registry->builds_running++;
+    uv_queue_work(entry->registry->loop, &entry->work, run_check, on_check_over);
 }
 
 void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns)
 {
-    bool is_due = now_ns >= registry->look_due_ns && !registry->admission->matches->stopping;
+    bool is_due = now_ns >= registry->poll_due_ns && !registry->admission->matches->stopping;
     if (is_due)
-        registry->look_due_ns = now_ns + LOOK_INTERVAL_NS;
-    array_for_each (slot, &registry->offers) {
-        ScenarioEntry *offer = *slot;
-        if (!offer->is_being_checked && (offer->requests.count > 0 ||
-                                         (is_due && file_cache_has_settled_changes(&offer->cache))))
-            start_check(offer);
+        registry->poll_due_ns = now_ns + POLL_INTERVAL_NS;
+    array_for_each (slot, &registry->entries) {
+        ScenarioEntry *entry = *slot;
+        if (!entry->is_being_checked && (entry->requests.count > 0 ||
+                                         (is_due && file_cache_has_settled_changes(&entry->cache))))
+            start_check(entry);
     }
 }
 
-// Rehearsals
+// Test builds
 
-static ScenarioEntry *offer_of_scenario(const ScenarioRegistry *registry, const Scenario *scenario)
+static ScenarioEntry *entry_for_scenario(const ScenarioRegistry *registry, const Scenario *scenario)
 {
-    array_for_each (offer, &registry->offers)
-        if (&(*offer)->scenario == scenario)
-            return *offer;
+    array_for_each (entry, &registry->entries)
+        if (&(*entry)->scenario == scenario)
+            return *entry;
     return NULL;
 }
 
-Scenario shelf_copy_scenario(const ScenarioRegistry *registry, const Scenario *scenario,
-                             FileCache *files)
+Scenario scenario_registry_copy_scenario(const ScenarioRegistry *registry, const Scenario *scenario,
+                                         FileCache *files)
 {
     Scenario copy = *scenario;
-    const ScenarioEntry *offer = offer_of_scenario(registry, scenario);
-    if (offer) {
-        *files = file_cache_copy(&offer->cache);
+    const ScenarioEntry *entry = entry_for_scenario(registry, scenario);
+    if (entry) {
+        *files = file_cache_copy(&entry->cache);
         copy.supply.context = files;
     }
     return copy;
@@ -273,7 +273,7 @@ Scenario shelf_copy_scenario(const ScenarioRegistry *registry, const Scenario *s
 typedef struct TestBuildJob {
     uv_work_t work;
     TestBuild *test_build;
-    ScenarioEntry *offer;
+    ScenarioEntry *entry;
     Scenario scenario; // a copy
     FileCache cache;   // of its files
 } TestBuildJob;
@@ -293,8 +293,8 @@ static void on_test_build_over(uv_work_t *work, int status)
 {
     (void)status;
     TestBuildJob *job = CONTAINER_OF(work, TestBuildJob, work);
-    job->offer->registry->trials_running--;
-    file_cache_merge_new_files(&job->offer->cache, &job->cache);
+    job->entry->registry->builds_running--;
+    file_cache_merge_new_files(&job->entry->cache, &job->cache);
     test_build_delegate_execute(&job->test_build->on_done, job->test_build);
     free(job);
 }
@@ -303,16 +303,16 @@ void scenario_registry_test_build(ScenarioRegistry *registry, TestBuild *test_bu
 {
     TestBuildJob *job = memory_new(1, sizeof *job);
     job->test_build = test_build;
-    job->offer = offer_of_scenario(registry, test_build->scenario);
-    job->scenario = shelf_copy_scenario(registry, test_build->scenario, &job->cache);
-    registry->trials_running++;
+    job->entry = entry_for_scenario(registry, test_build->scenario);
+    job->scenario = scenario_registry_copy_scenario(registry, test_build->scenario, &job->cache);
+    registry->builds_running++;
     uv_queue_work(registry->loop, &job->work, run_test_build, on_test_build_over);
 }
 
 // The `offer` command
 
 // The command that names the file has seen it, but the daemon may run in a sandbox.
-static bool is_in_sight(const char *file, Error *error)
+static bool check_readable(const char *file, Error *error)
 {
     return access(file, R_OK) == 0 ||
            error_input(error,
@@ -321,8 +321,8 @@ static bool is_in_sight(const char *file, Error *error)
                        file, strerror(errno));
 }
 
-static const Scenario *settle_request(ScenarioRegistry *registry, const Request *request,
-                                      EpisodeSetup *setup, Error *error)
+static const Scenario *resolve_request(ScenarioRegistry *registry, const Request *request,
+                                       EpisodeSetup *setup, Error *error)
 {
     if (!user_text_copy(setup->scenario, NAME_SIZE, text_of(request, "scenario"), "scenario",
                         error) ||
@@ -331,11 +331,11 @@ static const Scenario *settle_request(ScenarioRegistry *registry, const Request 
     // With both, the file is for want of a scenario of that name.
     if (text_of(request, "file")[0] && !find_named(registry, setup->scenario)) {
         const char *file = text_of(request, "file");
-        const ScenarioEntry *offer =
-            is_in_sight(file, error) ? offer_of_file(registry, file, error) : NULL;
-        if (!offer)
+        const ScenarioEntry *entry =
+            check_readable(file, error) ? entry_for_file(registry, file, error) : NULL;
+        if (!entry)
             return NULL;
-        TEXT_COPY(setup->scenario, offer->scenario.name);
+        TEXT_COPY(setup->scenario, entry->scenario.name);
     }
     return admission_find_scenario(registry->admission, setup, error);
 }
@@ -344,19 +344,19 @@ void scenario_registry_take_request(ScenarioRegistry *registry, Request *request
 {
     EpisodeSetup setup = {0};
     Error error;
-    const Scenario *scenario = settle_request(registry, request, &setup, &error);
-    ScenarioEntry *offer = offer_of_scenario(registry, scenario);
-    // A folder's parameters are checked by its trial, since its files may have changed.
+    const Scenario *scenario = resolve_request(registry, request, &setup, &error);
+    ScenarioEntry *entry = entry_for_scenario(registry, scenario);
+    // A folder's parameters are checked by its check, since its files may have changed.
     EpisodeSetup stored = setup;
     if (!scenario ||
-        (!offer && !admission_resolve_scenario(registry->admission, &stored, &error))) {
+        (!entry && !admission_resolve_scenario(registry->admission, &stored, &error))) {
         request_fail(request, &error);
-    } else if (!offer) {
+    } else if (!entry) {
         answer(request, scenario, setup.params, stored.params, json_array());
     } else {
-        offer->cache.creates_scripts |=
+        entry->cache.creates_scripts |=
             json_is_true(json_object_get(request->body, "create_scripts"));
         json_object_set_new(request->body, "params", json_string(setup.params));
-        list_append(&offer->requests, &request->link);
+        list_append(&entry->requests, &request->link);
     }
 }

@@ -1,6 +1,7 @@
-// The scenarios that the daemon offers: the shipped ones, and folders of its user's. It watches the
-// folders' files. A saved script goes to the running worlds whatever it holds, while new worlds get
-// a change only once a trial has shown that it builds. So a typing slip stops no recording.
+// The scenarios that the daemon offers: the shipped ones, and folders of its user's. It polls the
+// folders' files for hot reload. A saved script goes to the running worlds whatever it holds, while
+// new worlds get a change only once a ScenarioCheck has shown that it builds. So a typo stops no
+// recording.
 #pragma once
 
 #include <uv.h>
@@ -17,12 +18,12 @@ typedef struct ScenarioEntry {
     Scenario scenario;
     ScenarioRegistry *registry;
     FileCache cache;
-    char params[SETTINGS_SIZE]; // for its trials: those that it was last offered with
+    char params[SETTINGS_SIZE]; // for its checks: those that it was last offered with
     ParamRules param_rules;     // of the files that new worlds get
-    int faults;                 // in the proven version; -1 until there is one
+    int faults;                 // in the verified version; -1 until there is one
 
-    List requests;    // `offer` commands that wait for a trial
-    Request *request; // that the running trial is for, if any
+    List requests;    // `offer` commands that wait for a check
+    Request *request; // that the running check is for, if any
     bool is_being_checked;
     uv_work_t work;
     ScenarioCheck check;
@@ -32,9 +33,9 @@ typedef struct ScenarioEntry {
 struct ScenarioRegistry {
     uv_loop_t *loop;
     const Admission *admission; // once there is a server
-    Array(ScenarioEntry *) offers;
-    int64_t look_due_ns;
-    size_t trials_running; // rehearsals included
+    Array(ScenarioEntry *) entries;
+    int64_t poll_due_ns;
+    size_t builds_running; // checks and test builds
 };
 
 void scenario_registry_free(ScenarioRegistry *registry);
@@ -46,17 +47,17 @@ const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const c
 // Names it after its `path`, or after its folder if that says more.
 void scenario_registry_name_after_file(Scenario *scenario, const char *folder_path);
 
-// Offers a Lua file, given by its absolute path, and waits for its trial. For before the loop runs.
+// Offers a Lua file, given by its absolute path, and waits for its check. For before the loop runs.
 const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char *file,
                                           const char *params, bool creates_scripts, Error *error);
 
-// Answers an `offer` command, once any trial is over.
+// Answers an `offer` command, once any check is over.
 void scenario_registry_take_request(ScenarioRegistry *registry, Request *request);
 
 // A copy that another thread can build from. If the scenario is from a folder, the copy reads
 // `files`, which this fills and the caller frees.
-Scenario shelf_copy_scenario(const ScenarioRegistry *registry, const Scenario *scenario,
-                             FileCache *files);
+Scenario scenario_registry_copy_scenario(const ScenarioRegistry *registry, const Scenario *scenario,
+                                         FileCache *files);
 
 // Builds the world on another thread, from the files that a join would get.
 void scenario_registry_test_build(ScenarioRegistry *registry, TestBuild *test_build);

@@ -57,7 +57,7 @@ static bool copy_folder(Study *study, const char *file, Error *error)
     Scenario scenario = {.supply = {&cache, file_cache_open_newest}};
     TEXT_COPY(scenario.path, slash + 1);
     scenario_registry_name_after_file(&scenario, cache.folder.text);
-    // With a cupboard of its own, so that the study keeps no file that was only searched.
+    // With a file cache of its own, so that the study keeps no file that was only searched.
     FileCache searched = {cache.folder};
     ParamRules rules = folder_params_read(&searched, scenario.path, study->setup.params);
     file_cache_free(&searched);

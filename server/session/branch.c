@@ -18,7 +18,7 @@ typedef struct Branch {
     bool is_catching_up;
 } Branch;
 
-static void let_go_of_connection(Branch *branch)
+static void detach_connection(Branch *branch)
 {
     list_unlink(&branch->link);
     branch->connection = NULL;
@@ -31,7 +31,7 @@ static void refuse(Branch *branch, const Refusal *refusal)
     if (branch->connection)
         connection_refuse_seat(branch->connection, branch->join.seat, refusal->code,
                                refusal->error.message);
-    let_go_of_connection(branch);
+    detach_connection(branch);
 }
 
 static void destroy(Branch *branch)
@@ -55,7 +55,7 @@ static void hand_over(Branch *branch)
     seat_delegate_remove_all(&seat->on_event, branch);
     if (verifier->first_divergent_frame >= 0) {
         Refusal refusal = {"invalid"};
-        AuditHint hint = audit_hint(verifier);
+        DivergenceHint hint = replay_verifier_hint(verifier);
         error_set(&refusal.error, ERROR_INPUT,
                   "%s does not replay exactly: it diverges at frame %d, in %s%s%s",
                   branch->join.from_episode_id, verifier->first_divergent_frame,
@@ -69,11 +69,11 @@ static void hand_over(Branch *branch)
     branch->match->pace = branch->join.setup.pace;
     seat_hand_over(seat, branch->join.lead);
     seat_session_create(branch->queue->sessions, seat, branch->connection, &branch->join);
-    let_go_of_connection(branch);
+    detach_connection(branch);
     episode_free(&verifier->record);
 }
 
-static void go_on(Branch *branch)
+static void advance(Branch *branch)
 {
     const ReplayVerifier *verifier = &branch->verifier;
     if (verifier->frames_played == branch->join.from_frame ||
@@ -86,7 +86,7 @@ static void go_on(Branch *branch)
 static void on_seat_event(void *branch, const SeatEvent *event)
 {
     if (event->kind == SEAT_STEPPED)
-        go_on(branch);
+        advance(branch);
     else if (event->kind == SEAT_ENDED)
         seat_delegate_remove_all(&event->seat->on_event, branch);
 }
@@ -110,7 +110,7 @@ static void on_recorded_pawn(void *object, const Pawn *pawn)
     if (pawn->is_waiting)
         take_seat(branch, pawn->id);
     else
-        go_on(branch);
+        advance(branch);
 }
 
 static void on_match_closing(void *branch, Match *match)
@@ -179,7 +179,7 @@ static void on_loaded(void *object, RecordJob *job)
     recorded_pawn_delegate_bind(&world_runner->on_recorded_pawn, on_recorded_pawn, branch);
     if (!world_runner->is_shared) {
         take_seat(branch, world_spawn_pawn(match->world));
-        go_on(branch);
+        advance(branch);
     }
     match_wake(match);
 }
@@ -207,7 +207,7 @@ void branch_queue_update(BranchQueue *queue)
     }
 }
 
-bool branch_is_awaited(const Connection *connection, SeatNumber number)
+bool branch_is_pending(const Connection *connection, SeatNumber number)
 {
     list_for_each (branch, &connection->branches, Branch, link)
         if (branch->join.seat == number)
@@ -215,7 +215,7 @@ bool branch_is_awaited(const Connection *connection, SeatNumber number)
     return false;
 }
 
-void branches_abandon(Connection *connection)
+void branch_abandon_all(Connection *connection)
 {
     list_for_each (branch, &connection->branches, Branch, link) {
         list_unlink(&branch->link);

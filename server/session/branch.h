@@ -21,7 +21,7 @@ void branch_queue_add(BranchQueue *queue, Connection *connection, const Join *jo
 void branch_queue_update(BranchQueue *queue);
 
 // Whether the connection waits for one under that number.
-bool branch_is_awaited(const Connection *connection, SeatNumber number);
+bool branch_is_pending(const Connection *connection, SeatNumber number);
 
 // The connection is going, and nobody will take its branches over.
-void branches_abandon(Connection *connection);
+void branch_abandon_all(Connection *connection);

@@ -32,9 +32,9 @@ typedef struct Connection {
     char client_name[NAME_SIZE];
     SendBuffer send_buffer;
     List sessions, spectators, branches;
-    List waiters;    // its joins in the foyer
-    AssetSet assets; // that it has been offered, and so may fetch
-    Map sessions_by_seat, waiters_by_seat;
+    List pending_joins; // its joins in the join queue
+    AssetSet assets;    // that it has been offered, and so may fetch
+    Map sessions_by_seat, pending_joins_by_seat;
     RateLimits rate_limits;
 } Connection;
 

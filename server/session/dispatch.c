@@ -7,14 +7,13 @@
 #include "proto/messages/study_messages.h"
 #include "server/session/spectator.h"
 
-// Each handler returns false if the client must be dismissed. The code starts as "bad_message".
+// Each handler returns false if the client must be kicked. The code starts as "bad_message".
 
 static bool on_hello(Connection *connection, const Message *message, Refusal *fault)
 {
     Server *server = connection->server;
     Hello hello = {.timeout_s = PEER_TIMEOUT_DEFAULT_S};
-    // The version is read first, and whatever else a client of another version sends is beside the
-    // point.
+    // The version is read first, and whatever else a client of another version sends is irrelevant.
     bool read = message_read(message, &MESSAGE_HELLO, &hello, &fault->error);
     if (hello.protocol != PROTOCOL_VERSION && (read || hello.protocol != 0)) {
         fault->code = "version";
@@ -54,7 +53,7 @@ static SeatSession *find_session(const Connection *connection, SeatNumber seat)
 static bool check_seat_is_new(const Connection *connection, SeatNumber seat, Refusal *fault)
 {
     if (!find_session(connection, seat) && !spectator_find(connection, seat) &&
-        !branch_is_awaited(connection, seat) && !join_queue_has(connection, seat))
+        !branch_is_pending(connection, seat) && !join_queue_has(connection, seat))
         return true;
     fault->code = "out_of_order";
     return error_input(&fault->error, "seat %" PRId64 " is in use on this connection", seat);
@@ -204,7 +203,7 @@ static bool on_actions(Connection *connection, const Message *message, Refusal *
         ActionRun run;
         if (!action_run_read(&entries, &run, &fault->error))
             return false;
-        if (!join_queue_hurry(&connection->server->join_queue, connection, run.seat, fault))
+        if (!join_queue_expedite(&connection->server->join_queue, connection, run.seat, fault))
             return false;
         // The episode may have ended while the packet was on its way.
         SeatSession *session = find_session(connection, run.seat);

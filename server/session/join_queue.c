@@ -10,15 +10,15 @@
 #define REST_PER_BUILD 2
 
 typedef enum JoinState {
-    STAGE_NEW,
-    STAGE_REHEARSING,
-    STAGE_REHEARSED,
+    JOIN_NEW,
+    JOIN_TEST_BUILDING,
+    JOIN_TEST_BUILT,
 } JoinState;
 
 typedef struct PendingJoin {
     Link link; // in its connection's list, until that has no more use for it
     Join join;
-    JoinState stage;
+    JoinState state;
     TestBuild test_build;
 } PendingJoin;
 
@@ -70,10 +70,10 @@ static void answer_join(JoinQueue *queue, Connection *connection, Join *join)
         connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
 }
 
-static void hold(JoinQueue *queue, Connection *connection, const Join *join,
-                 const TestBuild *test_build)
+static void enqueue(JoinQueue *queue, Connection *connection, const Join *join,
+                    const TestBuild *test_build)
 {
-    if (connection->waiters.count >=
+    if (connection->pending_joins.count >=
         (size_t)user_max_seats(queue->admission->config, connection->user)) {
         connection_refuse_seat(connection, join->seat, "full",
                                "this client already waits for as many seats as it may hold");
@@ -83,13 +83,13 @@ static void hold(JoinQueue *queue, Connection *connection, const Join *join,
     } else {
         PendingJoin *pending_join = memory_copy(
             &(PendingJoin){.join = *join, .test_build = *test_build}, sizeof *pending_join);
-        list_append(&connection->waiters, &pending_join->link);
-        map_put(&connection->waiters_by_seat, (uint64_t)join->seat, pending_join);
+        list_append(&connection->pending_joins, &pending_join->link);
+        map_put(&connection->pending_joins_by_seat, (uint64_t)join->seat, pending_join);
         queue->count++;
     }
 }
 
-static bool has_company(const JoinQueue *queue)
+static bool has_other_clients(const JoinQueue *queue)
 {
     return queue->connections->all.count > 1;
 }
@@ -100,13 +100,13 @@ void join_queue_receive(JoinQueue *queue, Connection *connection, Join *join)
     TestBuild test_build = {admission_resolve_scenario(queue->admission, &setup, &(Error){0}),
                             setup.seed};
     memcpy(test_build.params, setup.params, sizeof setup.params);
-    const PendingJoin *last = LIST_ITEM(connection->waiters.last, PendingJoin, link);
-    bool is_in_crowd = (last && !last->test_build.scenario->is_from_folder) ||
-                       (queue->joining_ns > LONG_BUILD_NS && has_company(queue));
+    const PendingJoin *last = LIST_ITEM(connection->pending_joins.last, PendingJoin, link);
+    bool is_in_burst = (last && !last->test_build.scenario->is_from_folder) ||
+                       (queue->joining_ns > LONG_BUILD_NS && has_other_clients(queue));
     if (test_build.scenario &&
         (join->find_layout ||
-         (!join->from_episode_id[0] && (test_build.scenario->is_from_folder || is_in_crowd)))) {
-        hold(queue, connection, join, &test_build);
+         (!join->from_episode_id[0] && (test_build.scenario->is_from_folder || is_in_burst)))) {
+        enqueue(queue, connection, join, &test_build);
         return;
     }
     int64_t started_ns = server_io_now_ns(queue->admission->io);
@@ -116,7 +116,7 @@ void join_queue_receive(JoinQueue *queue, Connection *connection, Join *join)
 
 static PendingJoin *find(const Connection *connection, SeatNumber seat)
 {
-    return map_get(&connection->waiters_by_seat, (uint64_t)seat);
+    return map_get(&connection->pending_joins_by_seat, (uint64_t)seat);
 }
 
 bool join_queue_has(const Connection *connection, SeatNumber seat)
@@ -124,43 +124,43 @@ bool join_queue_has(const Connection *connection, SeatNumber seat)
     return find(connection, seat) != NULL;
 }
 
-static void forget(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
+static void dequeue(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
 {
-    map_remove(&connection->waiters_by_seat, (uint64_t)pending_join->join.seat);
+    map_remove(&connection->pending_joins_by_seat, (uint64_t)pending_join->join.seat);
     queue->count--;
     list_unlink(&pending_join->link);
-    if (pending_join->stage != STAGE_REHEARSING)
+    if (pending_join->state != JOIN_TEST_BUILDING)
         free(pending_join);
 }
 
-static void on_rehearsed(void *object, TestBuild *test_build)
+static void on_test_built(void *object, TestBuild *test_build)
 {
     (void)test_build;
     PendingJoin *pending_join = object;
-    pending_join->stage = STAGE_REHEARSED;
+    pending_join->state = JOIN_TEST_BUILT;
     if (!pending_join->link.list)
         free(pending_join);
 }
 
-static void let_in(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
+static void process(JoinQueue *queue, Connection *connection, PendingJoin *pending_join)
 {
-    if (pending_join->stage == STAGE_REHEARSED && !pending_join->test_build.was_built)
+    if (pending_join->state == JOIN_TEST_BUILT && !pending_join->test_build.was_built)
         connection_refuse_seat(connection, pending_join->join.seat, "invalid",
                                pending_join->test_build.error.message);
     else
         answer_join(queue, connection, &pending_join->join);
-    forget(queue, connection, pending_join);
+    dequeue(queue, connection, pending_join);
 }
 
-bool join_queue_hurry(JoinQueue *queue, Connection *connection, SeatNumber seat, Refusal *fault)
+bool join_queue_expedite(JoinQueue *queue, Connection *connection, SeatNumber seat, Refusal *fault)
 {
-    PendingJoin *pending_join = connection->waiters.count > 0 ? find(connection, seat) : NULL;
+    PendingJoin *pending_join = connection->pending_joins.count > 0 ? find(connection, seat) : NULL;
     if (!pending_join)
         return true;
-    if (queue->tick_clock->running && has_company(queue) &&
-        !connection_charge(connection, REQUEST_KIND_HURRY, 1, fault))
+    if (queue->tick_clock->running && has_other_clients(queue) &&
+        !connection_charge(connection, REQUEST_KIND_EXPEDITE, 1, fault))
         return false;
-    let_in(queue, connection, pending_join);
+    process(queue, connection, pending_join);
     return true;
 }
 
@@ -170,33 +170,33 @@ void join_queue_cancel(JoinQueue *queue, Connection *connection, SeatNumber seat
     if (!pending_join)
         return;
     connection_refuse_seat(connection, seat, "empty", "the episode ended before its first frame");
-    forget(queue, connection, pending_join);
+    dequeue(queue, connection, pending_join);
 }
 
 void join_queue_clear(JoinQueue *queue, Connection *connection)
 {
-    list_for_each (pending_join, &connection->waiters, PendingJoin, link)
-        forget(queue, connection, pending_join);
-    map_free(&connection->waiters_by_seat);
+    list_for_each (pending_join, &connection->pending_joins, PendingJoin, link)
+        dequeue(queue, connection, pending_join);
+    map_free(&connection->pending_joins_by_seat);
 }
 
-// A connection has one rehearsal at a time, so that its failures do not keep others waiting.
+// A connection has one test build at a time, so that its failures do not keep others waiting.
 static PendingJoin *next_ready(JoinQueue *queue, Connection *connection)
 {
-    PendingJoin *pending_join = LIST_ITEM(connection->waiters.first, PendingJoin, link);
+    PendingJoin *pending_join = LIST_ITEM(connection->pending_joins.first, PendingJoin, link);
     if (pending_join && pending_join->join.find_layout &&
         (queue->admission->matches->stopping ||
          !layout_query_is_ready(queue->admission->io, pending_join->test_build.scenario,
                                 pending_join->test_build.params)))
         return NULL;
-    if (pending_join && pending_join->stage == STAGE_NEW &&
+    if (pending_join && pending_join->state == JOIN_NEW &&
         pending_join->test_build.scenario->is_from_folder && queue->tick_clock->running &&
         !queue->admission->matches->stopping) {
-        pending_join->stage = STAGE_REHEARSING;
-        test_build_delegate_bind(&pending_join->test_build.on_done, on_rehearsed, pending_join);
+        pending_join->state = JOIN_TEST_BUILDING;
+        test_build_delegate_bind(&pending_join->test_build.on_done, on_test_built, pending_join);
         queue->admission->io->test_build(queue->admission->io->context, &pending_join->test_build);
     }
-    return pending_join && pending_join->stage != STAGE_REHEARSING ? pending_join : NULL;
+    return pending_join && pending_join->state != JOIN_TEST_BUILDING ? pending_join : NULL;
 }
 
 int64_t join_queue_update(JoinQueue *queue, int64_t until_ns)
@@ -207,7 +207,7 @@ int64_t join_queue_update(JoinQueue *queue, int64_t until_ns)
             int64_t started_ns = server_io_now_ns(queue->admission->io);
             if (started_ns < queue->rest_until_ns)
                 return queue->rest_until_ns;
-            let_in(queue, connection, pending_join);
+            process(queue, connection, pending_join);
             int64_t now_ns = server_io_now_ns(queue->admission->io);
             if (queue->tick_clock->running && now_ns - started_ns > LONG_BUILD_NS)
                 queue->rest_until_ns = now_ns + (now_ns - started_ns) * REST_PER_BUILD;

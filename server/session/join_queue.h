@@ -1,8 +1,8 @@
-// Joins that wait for their worlds to be built, and are let in a few at a time, between ticks and
-// one connection after another. A join waits if it is one of a crowd that would hold up other
-// clients, or is for a user's scenario, whose Build may take long or never end. While realtime
-// worlds run, such a Build is first rehearsed on another thread, to find out whether it fails. A
-// join with `find_layout` also waits for its scenario's layout scan.
+// Queue of pending joins. Limits how many worlds are built between ticks, and serves connections
+// round-robin. A join is queued if it is part of a burst that would delay other clients, or is for
+// a user's scenario, whose Build may take long or never end. While realtime worlds run, such a
+// Build is first tried on another thread, as a TestBuild. A join with `find_layout` also waits for
+// its scenario's layout scan.
 #pragma once
 
 #include "proto/messages/messages.h"
@@ -27,13 +27,13 @@ void join_queue_receive(JoinQueue *queue, Connection *connection, Join *join);
 
 // Whether a join for the seat is waiting.
 bool join_queue_has(const Connection *connection, SeatNumber seat);
-// Both do nothing if none is. The first lets it in at once, or is false if the client has asked
-// that too often and must be dismissed. The second closes it as empty.
-bool join_queue_hurry(JoinQueue *queue, Connection *connection, SeatNumber seat, Refusal *fault);
+// Both do nothing if none is. The first processes it at once, or is false if the client has asked
+// that too often and must be kicked. The second closes it as empty.
+bool join_queue_expedite(JoinQueue *queue, Connection *connection, SeatNumber seat, Refusal *fault);
 void join_queue_cancel(JoinQueue *queue, Connection *connection, SeatNumber seat);
 
 // Forgets the connection's joins.
 void join_queue_clear(JoinQueue *queue, Connection *connection);
 
-// Lets joins in until the time is up. Returns when it should next be called, or INT64_MAX.
+// Processes joins until the time is up. Returns when it should next be called, or INT64_MAX.
 int64_t join_queue_update(JoinQueue *queue, int64_t until_ns);

@@ -27,7 +27,7 @@ static Match *find_named(const MatchSet *matches, const char *name)
     return NULL;
 }
 
-// A lockstep match that has started takes no strangers, so that a run of bots can be repeated.
+// A lockstep match that has started takes no unnamed joins, so that a run of bots can be repeated.
 static Match *find_gathering(const MatchSet *matches, const Join *join)
 {
     list_for_each (match, &matches->shared, Match, shared_link)
@@ -48,14 +48,14 @@ static bool has_params(const EpisodeSetup *setup)
     return has_any;
 }
 
-// `asked` is the setup as the client gave it, and `settled` is with the server's defaults.
+// `asked` is the setup as the client gave it, and `resolved` is with the server's defaults.
 static bool check_may_join(const Match *match, const EpisodeSetup *asked,
-                           const EpisodeSetup *settled, Refusal *refusal)
+                           const EpisodeSetup *resolved, Refusal *refusal)
 {
     const EpisodeSetup *own = &match->setup;
     if (asked->pace != own->pace ||
         (asked->scenario[0] && !text_equal(asked->scenario, own->scenario)) ||
-        (has_params(asked) && !text_equal(settled->params, own->params)))
+        (has_params(asked) && !text_equal(resolved->params, own->params)))
         return error_input(
             &refusal->error,
             "the match '%s' plays %s with %s in %s. Ask for the same, or use another name",

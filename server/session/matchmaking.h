@@ -1,5 +1,5 @@
-// Finds the match for a client's `join`: a world of its own, a shared one by name, or one that
-// others with the same wishes are gathering in.
+// Finds the match for a client's `join`: a world of its own, a shared one by name, or an open one
+// with the same scenario, parameters, pace and size.
 #pragma once
 
 #include "proto/messages/messages.h"

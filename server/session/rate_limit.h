@@ -1,5 +1,5 @@
-// How much one connection may ask of the server. Its rations grow with the seats that it holds and
-// the frames that it plays, so a client that is playing never runs out, however fast it plays.
+// Per-connection rate limits, as token buckets. They grow with the seats that a connection holds
+// and the frames that it plays, so a client that is playing never runs out, however fast it plays.
 #pragma once
 
 #include "common/base/token_bucket.h"
@@ -10,13 +10,13 @@ typedef enum RequestKind {
     REQUEST_KIND_RESUME,
     REQUEST_KIND_FOLLOW,
     REQUEST_KIND_FETCH,
-    REQUEST_KIND_HURRY, // a world that is built out of turn
+    REQUEST_KIND_EXPEDITE, // a world that is built out of turn
     REQUEST_KIND_COUNT,
 } RequestKind;
 
 // A zeroed one is unused.
 typedef struct RateLimits {
-    TokenBucket allowances[REQUEST_KIND_COUNT];
+    TokenBucket buckets[REQUEST_KIND_COUNT];
     size_t chunks_offered;
     size_t most_sessions; // that the connection has held at once
 } RateLimits;

@@ -33,7 +33,7 @@ static void attach(SeatSession *session, Connection *connection, SeatNumber numb
         MAX(connection->rate_limits.most_sessions, connection->sessions.count);
 }
 
-// Telling the client
+// Messages to the client
 
 static void send_note(SeatSession *session, const ScriptEvent *note)
 {
@@ -75,7 +75,7 @@ static void send_ended(SeatSession *session)
     send_buffer_send(&session->subscriber.connection->send_buffer, &MESSAGE_ENDED, &ended);
 }
 
-static void spend(SeatSession *session)
+static void close_session(SeatSession *session)
 {
     session->closed.seat = session->subscriber.number;
     if (session->subscriber.connection)
@@ -123,7 +123,7 @@ static bool must_act(const SeatSession *session)
 static int64_t answer_timeout_ns(const SeatSession *session)
 {
     const SessionTable *table = session->table;
-    if (session->is_forfeited || (table->matches->stopping && !session->subscriber.connection))
+    if (session->is_abandoned || (table->matches->stopping && !session->subscriber.connection))
         return 0;
     int64_t grace_s = table->matches->stopping ? 0 : table->config->grace_s;
     return MAX(END_ANSWER_MIN_S, MIN(grace_s, END_ANSWER_MAX_S)) * NS_PER_S;
@@ -187,7 +187,7 @@ static void on_stepped(SeatSession *session)
         if (session->subscriber.connection)
             seat_updates_assets(&session->subscriber, session->seat);
         // The world is about to go, and this step is sent with the news.
-        session->last_step = seat_updates_step_of(session->seat);
+        session->last_step = seat_updates_make_step(session->seat);
         world_snapshot_for(match->world, session->seat->pawn, -1, &session->last_snapshot);
     } else if (session->subscriber.connection && !session->seat->is_stalled) {
         seat_updates_latest_step(&session->subscriber, session->seat,
@@ -254,7 +254,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         break;
     case SEAT_CLOSED:
         describe_outcome(event->seat->recording, &session->closed);
-        spend(session);
+        close_session(session);
         session_table_forget_ended(table, MAX((size_t)table->config->max_seats, SEATS_DEFAULT));
         break;
     }
@@ -299,7 +299,7 @@ bool seat_session_resume(SessionTable *table, const char *token, Connection *con
     }
     send_ended(session);
     if (!session->seat)
-        spend(session);
+        close_session(session);
     return true;
 }
 
@@ -313,7 +313,7 @@ void seat_session_mark_absent(SeatSession *session)
 
 void seat_session_abandon(SeatSession *session)
 {
-    session->is_forfeited = true;
+    session->is_abandoned = true;
     seat_request_end(session->seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
 }
 

@@ -1,5 +1,5 @@
-// A network client's claim on a seat. It reports the seat's events to whichever connection holds
-// it, and outlives both, so that a client that reconnects can carry on or learn how things ended.
+// A network client's session on one seat. It forwards the seat's events to whichever connection
+// holds it, and outlives both, so that a client that reconnects can resume or learn the outcome.
 #pragma once
 
 #include "server/session/seat_updates.h"
@@ -19,13 +19,13 @@ typedef struct SessionTable {
 
 typedef struct SeatSession {
     SessionTable *table;
-    Link link; // in its connection's list, or among the server's absent or spent tickets
+    Link link; // in its connection's list, or among the table's absent or ended sessions
     char token[TOKEN_SIZE];
-    User *user;            // the only one who may redeem it
-    Seat *seat;            // NULL once it is spent
-    Subscriber subscriber; // has no connection while its client is absent, and once it is spent
+    User *user;            // the only one who may resume it
+    Seat *seat;            // NULL once it has closed
+    Subscriber subscriber; // has no connection while its client is absent, and once it has closed
     bool wants_notes;
-    bool is_forfeited;
+    bool is_abandoned;
     int64_t expires_ns;    // while its client is absent
     int32_t resumed_frame; // the seat's next frame when its client last came back
     Link unconfirmed_link; // in the table's `unconfirmed`
@@ -44,12 +44,12 @@ typedef struct SeatSession {
 // Tells the client that it has joined.
 void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join);
 
-// Moves the ticket to the connection and brings the client up to date. Returns false for an
-// unknown token, or another guest's.
+// Moves the session to the connection and brings the client up to date. Returns false for an
+// unknown token, or another user's.
 bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,
                          SeatNumber number);
 
-// Takes the ticket from its connection, and starts the grace period.
+// Takes the session from its connection, and starts the grace period.
 void seat_session_mark_absent(SeatSession *session);
 
 // Ends the episode as `incomplete`, unless it has ended.

@@ -3,7 +3,7 @@
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 
-Step seat_updates_step_of(const Seat *seat)
+Step seat_updates_make_step(const Seat *seat)
 {
     const Pawn *pawn = &seat->match->world->pawns.items[seat->pawn];
     return (Step){
@@ -52,7 +52,7 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
     seat_updates_assets(subscriber, seat);
     Snapshot *snapshot = &subscriber->connection->set->snapshot;
     world_snapshot_for(seat->match->world, seat->pawn, subscriber->seen_world_frame, snapshot);
-    seat_updates_step(subscriber, seat_updates_step_of(seat), snapshot, channel);
+    seat_updates_step(subscriber, seat_updates_make_step(seat), snapshot, channel);
 }
 
 void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)

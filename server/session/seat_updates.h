@@ -13,7 +13,7 @@ typedef struct Subscriber {
 } Subscriber;
 
 // The seat's latest frame.
-Step seat_updates_step_of(const Seat *seat);
+Step seat_updates_make_step(const Seat *seat);
 
 void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
                        Channel channel);

@@ -44,8 +44,8 @@ void server_disconnect(Connection *connection)
         connection->server->participant_hooks.leave(connection);
     list_for_each (session, &connection->sessions, SeatSession, link)
         seat_session_mark_absent(session);
-    spectators_free(connection);
-    branches_abandon(connection);
+    spectator_free_all(connection);
+    branch_abandon_all(connection);
     join_queue_clear(&connection->server->join_queue, connection);
     connection_destroy(connection);
 }

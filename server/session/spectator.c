@@ -41,7 +41,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         return;
     if (event->kind != SEAT_STEPPED) {
         spectator_close(spectator);
-    } else if (seat_updates_step_of(event->seat).last) {
+    } else if (seat_updates_make_step(event->seat).last) {
         seat_updates_latest_step(&spectator->subscriber, event->seat, CHANNEL_RELIABLE);
     } else if (now_ns - spectator->sent_ns >= STEP_SPACING_MIN_NS) {
         spectator->sent_ns = now_ns;
@@ -52,7 +52,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
 typedef Array(Seat *) Seats;
 
 // Oldest first. Realtime episodes last long enough to be watched, so they hide the others.
-static Seats seats_on_show(const MatchSet *matches)
+static Seats watchable_seats(const MatchSet *matches)
 {
     Seats seats[2] = {0};
     list_for_each (seat, &matches->seats, Seat, set_link)
@@ -77,7 +77,7 @@ static Seat *choose(const MatchSet *matches, const Follow *follow)
     Seat *named = find_running(matches, follow->episode_id);
     if (follow->episode_id[0] && follow->offset == 0)
         return named;
-    Seats seats = seats_on_show(matches);
+    Seats seats = watchable_seats(matches);
     int64_t count = (int64_t)seats.count, index = count - 1;
     for (int64_t i = 0; i < count; i++)
         if (seats.items[i] == named)
@@ -121,7 +121,7 @@ Spectator *spectator_find(const Connection *connection, SeatNumber number)
     return NULL;
 }
 
-void spectators_free(Connection *connection)
+void spectator_free_all(Connection *connection)
 {
     list_for_each (spectator, &connection->spectators, Spectator, link)
         destroy(spectator);

@@ -14,7 +14,7 @@ bool spectator_admit(const MatchSet *matches, Connection *connection, const Foll
 // Returns NULL if the connection has none under that number.
 Spectator *spectator_find(const Connection *connection, SeatNumber number);
 
-// Tells the client, and frees the onlooker.
+// Tells the client, and frees the spectator.
 void spectator_close(Spectator *spectator);
 
-void spectators_free(Connection *connection);
+void spectator_free_all(Connection *connection);

@@ -1,9 +1,9 @@
-// An invited person, as the core knows them once the daemon has made sure who they are.
+// An authenticated user: the holder of an invite, with their permissions and seat quota.
 #pragma once
 
 #include "server/core/admission.h"
 
-// It must outlive the server, whose tickets remember it.
+// It must outlive the server, whose sessions remember it.
 typedef struct User {
     char name[NAME_SIZE]; // replaces the client's own, unless it is empty
     bool may_watch;

@@ -4,13 +4,13 @@
 #include "proto/messages/study_messages.h"
 
 // A world that ends after this many filled frames has ended without its player.
-#define DESERTED_FRAMES FRAMES_PER_SECOND
+#define ABSENT_FRAMES FRAMES_PER_SECOND
 #define WITHDRAWN "this link has been withdrawn, and no longer works"
 #define UNKNOWN "this link is for a study, but the server does not know its participant"
 
-// Who there is
+// The registry
 
-static Asset *open_kept_file(void *study, const AssetRequest *request, Error *error)
+static Asset *open_study_file(void *study, const AssetRequest *request, Error *error)
 {
     Asset *asset = study_find_file(study, request);
     if (!asset)
@@ -20,17 +20,17 @@ static Asset *open_kept_file(void *study, const AssetRequest *request, Error *er
 
 void study_registry_add(StudyRegistry *registry, const Study *study)
 {
-    StudyEntry *offer = memory_copy(&(StudyEntry){.study = *study}, sizeof *offer);
-    TEXT_COPY(offer->scenario.name, study->setup.scenario);
-    TEXT_COPY(offer->scenario.path, study->scenario_path);
-    offer->scenario.supply = (AssetSupply){&offer->study, open_kept_file};
-    list_append(&registry->studies, &offer->link);
+    StudyEntry *entry = memory_copy(&(StudyEntry){.study = *study}, sizeof *entry);
+    TEXT_COPY(entry->scenario.name, study->setup.scenario);
+    TEXT_COPY(entry->scenario.path, study->scenario_path);
+    entry->scenario.supply = (AssetSupply){&entry->study, open_study_file};
+    list_append(&registry->studies, &entry->link);
 }
 
 void participant_add(StudyRegistry *registry, ParticipantRow *row)
 {
     Participant participant = {.registry = registry, *row, study_find(registry, row->study)};
-    if (participant.offer)
+    if (participant.entry)
         list_append(&registry->participants,
                     &((Participant *)memory_copy(&participant, sizeof participant))->link);
     else
@@ -53,17 +53,17 @@ void study_registry_free(StudyRegistry *registry)
         array_free(&participant->row.seeds);
         free(participant);
     }
-    list_for_each (offer, &registry->studies, StudyEntry, link) {
-        study_free(&offer->study);
-        free(offer);
+    list_for_each (entry, &registry->studies, StudyEntry, link) {
+        study_free(&entry->study);
+        free(entry);
     }
 }
 
 const StudyEntry *study_find(const StudyRegistry *registry, const char *name)
 {
-    list_for_each (offer, &registry->studies, StudyEntry, link)
-        if (text_equal(offer->study.name, name))
-            return offer;
+    list_for_each (entry, &registry->studies, StudyEntry, link)
+        if (text_equal(entry->study.name, name))
+            return entry;
     return NULL;
 }
 
@@ -80,7 +80,7 @@ Participant *participant_find(const StudyRegistry *registry, const char *name)
 static StudyStage stage_of(const Participant *participant, const Connection *connection)
 {
     const ParticipantRow *row = &participant->row;
-    size_t rounds = participant->offer->study.practice_seeds.count + row->seeds.count;
+    size_t rounds = participant->entry->study.practice_seeds.count + row->seeds.count;
     if ((size_t)row->progress.rounds_done >= rounds)
         return STUDY_FINISHED;
     if (connection != participant->holder)
@@ -96,7 +96,7 @@ static StudyPlace place_of(const Connection *connection)
 {
     const Participant *participant = connection->participant;
     const StudyProgress *progress = &participant->row.progress;
-    int32_t practice_rounds = (int32_t)participant->offer->study.practice_seeds.count;
+    int32_t practice_rounds = (int32_t)participant->entry->study.practice_seeds.count;
     bool practice = progress->rounds_done < practice_rounds;
     StudyPlace place = {stage_of(participant, connection), practice,
                         progress->rounds_done - (practice ? 0 : practice_rounds) + 1,
@@ -106,7 +106,7 @@ static StudyPlace place_of(const Connection *connection)
     return place;
 }
 
-static void tell_place(const Participant *participant)
+static void send_place(const Participant *participant)
 {
     list_for_each (connection, &participant->registry->connections->all, Connection, link) {
         if (connection->participant == participant) {
@@ -116,7 +116,7 @@ static void tell_place(const Participant *participant)
     }
 }
 
-// Coming and going
+// Connecting and disconnecting
 
 // On hello. It sets `connection->participant` if the invite is one's, and fails if they have
 // withdrawn, or if the store has lost them and so could not ask for their consent.
@@ -147,7 +147,7 @@ static const char *study_name(const Connection *connection)
 static void greet(Connection *connection)
 {
     Participant *participant = connection->participant;
-    const Study *study = &participant->offer->study;
+    const Study *study = &participant->entry->study;
     if (!participant->holder)
         participant->holder = connection;
     StudyBrief brief = {span_of(study->consent), span_of(study->instructions),
@@ -162,7 +162,7 @@ static void greet(Connection *connection)
 static void take_over(Connection *connection)
 {
     connection->participant->holder = connection;
-    tell_place(connection->participant);
+    send_place(connection->participant);
 }
 
 // Just before the connection is freed. Its round is interrupted: with a grace period the world
@@ -181,7 +181,7 @@ static void leave(Connection *connection)
         if (other->participant == participant &&
             (!participant->holder || other->opened_ns < participant->holder->opened_ns))
             participant->holder = other;
-    tell_place(participant);
+    send_place(participant);
 }
 
 void participant_withdraw(Participant *participant)
@@ -211,7 +211,7 @@ static void on_answer_stored(void *object, StoreJob *job)
     participant->is_answering = false;
     if (job->error.kind == ERROR_NONE) {
         participant->row.consent = answer->row.consent;
-        tell_place(participant);
+        send_place(participant);
     } else {
         recording_context_report(participant->registry->admission->matches->recording_context,
                                  participant->row.name, job->error.message);
@@ -237,7 +237,7 @@ static void answer_consent(Connection *connection, bool agrees)
     participant->has_declined = !agrees;
     const ServerIo *io = participant->registry->admission->io;
     io->store(io->context, &answer->job);
-    tell_place(participant);
+    send_place(participant);
 }
 
 // Rounds
@@ -247,11 +247,11 @@ static void judge_step(Participant *participant, Seat *seat)
 {
     participant->filled_in_a_row = seat->frame.filled ? participant->filled_in_a_row + 1 : 0;
     EndReason end = seat->match->world->pawns.items[seat->pawn].end_reason;
-    if (!end_reason_is_natural(end) || participant->filled_in_a_row >= DESERTED_FRAMES)
+    if (!end_reason_is_natural(end) || participant->filled_in_a_row >= ABSENT_FRAMES)
         return;
     StudyRound *round = &seat->recording->episode.round;
     StudyProgress *progress = &round->progress_once_saved;
-    if (end != END_GOAL && progress->retries_used < participant->offer->study.retries) {
+    if (end != END_GOAL && progress->retries_used < participant->entry->study.retries) {
         progress->retries_used++;
     } else {
         *progress = (StudyProgress){progress->rounds_done + 1};
@@ -272,12 +272,12 @@ static void on_seat_event(void *object, const SeatEvent *event)
     else if (episode->episode_key)
         participant->row.progress.attempts = episode->round.attempt;
     participant->seat = NULL;
-    tell_place(participant);
+    send_place(participant);
 }
 
 static bool check_may_play(const Connection *connection, const Join *join, Refusal *refusal)
 {
-    static const char *const OBSTACLES[][2] = {
+    static const char *const REFUSALS[][2] = {
         [STUDY_BUSY] = {"busy",
                         "a study is played one round at a time. Wait until this one is saved"},
         [STUDY_ELSEWHERE] = {"elsewhere", "this link is open in another tab or window. Close that"},
@@ -293,20 +293,20 @@ static bool check_may_play(const Connection *connection, const Join *join, Refus
                                              "browser, or with: simtrace play --invite");
     if (join->from_episode_id[0] || setup->match_name[0] || join->match_size > 1)
         return error_failed(&refusal->error, "a study's round is no match and no branch");
-    if (!sim_version_is_known(participant->offer->study.sim_version))
+    if (!sim_version_is_known(participant->entry->study.sim_version))
         return error_failed(&refusal->error, "the study was made with a newer version of SimTrace, "
                                              "so it cannot go on here. Tell the researcher");
-    const char *const *obstacle = OBSTACLES[stage_of(participant, connection)];
-    refusal->code = obstacle[0];
-    return !obstacle[0] || error_failed(&refusal->error, "%s", obstacle[1]);
+    const char *const *reason = REFUSALS[stage_of(participant, connection)];
+    refusal->code = reason[0];
+    return !reason[0] || error_failed(&refusal->error, "%s", reason[1]);
 }
 
 // Of what the client has asked for, only the settings stay.
-static bool settle_round(const Connection *connection, const StudyPlace *place, Join *join,
-                         Refusal *refusal)
+static bool resolve_round(const Connection *connection, const StudyPlace *place, Join *join,
+                          Refusal *refusal)
 {
     const Participant *participant = connection->participant;
-    const Study *study = &participant->offer->study;
+    const Study *study = &participant->entry->study;
     EpisodeSetup setup = study->setup;
     setup.seed =
         (place->practice ? study->practice_seeds : participant->row.seeds).items[place->round - 1];
@@ -321,7 +321,7 @@ static bool settle_round(const Connection *connection, const StudyPlace *place, 
            admission_check(admission, &join->setup, has_images, refusal);
 }
 
-// A round's world is built at once, without a turn in the foyer.
+// A round's world is built at once, without a turn in the join queue.
 static bool rate_limit_round(Participant *participant, Refusal *refusal)
 {
     refusal->code = "busy";
@@ -335,8 +335,8 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
 {
     Participant *participant = connection->participant;
     const EpisodeSetup *setup = &join->setup;
-    WorldDef world_def = {&participant->offer->scenario, NULL, setup->seed, setup->params,
-                          participant->offer->study.sim_version};
+    WorldDef world_def = {&participant->entry->scenario, NULL, setup->seed, setup->params,
+                          participant->entry->study.sim_version};
     Match *match =
         match_create(participant->registry->admission->matches, &world_def, PACE_REALTIME, error);
     if (!match)
@@ -353,9 +353,9 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     round->progress_once_saved.attempts++;
     participant->seat = seat;
     participant->filled_in_a_row = 0;
-    // Before the ticket listens, so that a client knows its new place by the time of `closed`.
+    // Before the session listens, so that a client knows its new place by the time of `closed`.
     seat_delegate_add(&seat->on_event, on_seat_event, participant);
-    tell_place(participant);
+    send_place(participant);
     seat_session_create(participant->registry->sessions, seat, connection, join);
     return true;
 }
@@ -367,7 +367,7 @@ static void join_round(Connection *connection, Join *join)
     StudyPlace place = place_of(connection);
     if (!check_may_play(connection, join, &refusal) ||
         !rate_limit_round(connection->participant, &refusal) ||
-        !settle_round(connection, &place, join, &refusal) ||
+        !resolve_round(connection, &place, join, &refusal) ||
         !start_round(connection, &place, join, &refusal.error))
         connection_refuse_seat(connection, join->seat, refusal.code, refusal.error.message);
 }

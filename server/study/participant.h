@@ -23,7 +23,7 @@ struct Participant {
     Link link;
     StudyRegistry *registry;
     ParticipantRow row;
-    const StudyEntry *offer;
+    const StudyEntry *entry;
     Connection *holder; // the one of their connections that may answer and play
     bool has_declined;  // on that connection
     bool is_answering;  // their answer is with the writer

@@ -9,6 +9,6 @@ typedef struct EpisodeArg {
     LoadedEpisode loaded;
 } EpisodeArg;
 
-// Fails unless the episode passes check_rows. The subject starts zeroed. Close it in any case.
+// Fails unless the episode passes check_rows. It starts zeroed. Close it in any case.
 bool episode_arg_open(EpisodeArg *episode_arg, const Command *call, Error *error);
 void episode_arg_close(EpisodeArg *episode_arg);

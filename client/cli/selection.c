@@ -43,11 +43,11 @@ static int compare_ids(const void *a, const void *b)
 
 bool selection_resolve(Selection *selection, const Command *call, Error *error)
 {
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     Source source = {0};
-    bool ok = selection_filter(selection, call, 1, &choice, error) &&
-              source_open_store(&source, call->arguments.items[0], choice, error);
-    if (ok && choice.name_count == 0 && source.names.count > 0)
+    bool ok = selection_filter(selection, call, 1, &filter, error) &&
+              source_open_store(&source, call->arguments.items[0], filter, error);
+    if (ok && filter.name_count == 0 && source.names.count > 0)
         qsort(source.names.items, source.names.count, sizeof(char *), compare_ids);
     if (ok) {
         selection->episode_ids = source.names;
@@ -58,11 +58,11 @@ bool selection_resolve(Selection *selection, const Command *call, Error *error)
 }
 
 bool selection_filter(const Selection *selection, const Command *call, size_t first_name,
-                      EpisodeFilter *choice, Error *error)
+                      EpisodeFilter *filter, Error *error)
 {
-    *choice = (EpisodeFilter){call->arguments.items + first_name,
+    *filter = (EpisodeFilter){call->arguments.items + first_name,
                               call->arguments.count - first_name, selection->where};
-    return (choice->name_count > 0) + selection->all + (selection->where != NULL) <= 1 ||
+    return (filter->name_count > 0) + selection->all + (selection->where != NULL) <= 1 ||
            error_input(error, "choose episodes in one way: by id, or with last, --all or --where");
 }
 

@@ -24,15 +24,15 @@ bool selection_check(const Selection *selection, const Command *call, Error *err
 bool selection_resolve(Selection *selection, const Command *call, Error *error);
 
 // For a command whose episodes, if it names any, start at argument `first_name`. It chooses all if
-// the call chooses none, and fails if the call chooses in two ways. The choice borrows from the
+// the call chooses none, and fails if the call chooses in two ways. The filter borrows from the
 // call.
 bool selection_filter(const Selection *selection, const Command *call, size_t first_name,
-                      EpisodeFilter *choice, Error *error);
+                      EpisodeFilter *filter, Error *error);
 
 // The table entry of a command that takes --where alone.
-#define WHERE_OPTION(choice)                                                                       \
+#define WHERE_OPTION(filter)                                                                       \
     {                                                                                              \
-        "--where", "CONDITION", "only episodes that meet a SQL condition", .text = &(choice).where \
+        "--where", "CONDITION", "only episodes that meet a SQL condition", .text = &(filter).where \
     }
 
 void selection_free(Selection *selection);

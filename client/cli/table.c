@@ -44,21 +44,21 @@ static void add_row(Table *table, sqlite3_stmt *query)
 
 static void print_cells(Table *table)
 {
-    int owed_spaces = 0; // printed only before more text, so that no line ends in spaces
+    int pending_spaces = 0; // printed only before more text, so that no line ends in spaces
     for (size_t i = 0; i < table->cells.count; i++) {
         Cell cell = table->cells.items[i];
         int index = (int)(i % (size_t)table->column_count);
         Column column = table->columns[index];
         int padding = column.width - cell.width;
-        owed_spaces += column.has_text ? 0 : padding;
+        pending_spaces += column.has_text ? 0 : padding;
         if (cell.width > 0) {
-            printf("%*s%s", owed_spaces, "", cell.text);
-            owed_spaces = 0;
+            printf("%*s%s", pending_spaces, "", cell.text);
+            pending_spaces = 0;
         }
-        owed_spaces += 2 + (column.has_text ? padding : 0);
+        pending_spaces += 2 + (column.has_text ? padding : 0);
         if (index == table->column_count - 1) {
             putchar('\n');
-            owed_spaces = 0;
+            pending_spaces = 0;
         }
         free(cell.text);
     }

@@ -29,17 +29,17 @@
 #define HANDOVER_NS (30 * NS_PER_S)
 #define RETRY_MS 20
 // An interrupted command winds down in order, unless the daemon is held up for this long.
-#define INTERRUPTED_PATIENCE_MS 2000
-#define GLANCE_MS 100
+#define INTERRUPTED_TIMEOUT_MS 2000
+#define POLL_MS 100
 
 // In short waits, because a signal may go to another thread.
 static bool wait_for_input(int descriptor, int timeout_ms)
 {
     for (int64_t waited_ms = 0; timeout_ms == NO_TIMEOUT || waited_ms < timeout_ms;
-         waited_ms += GLANCE_MS) {
-        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, GLANCE_MS) > 0)
+         waited_ms += POLL_MS) {
+        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, POLL_MS) > 0)
             return true;
-        if (waited_ms >= INTERRUPTED_PATIENCE_MS && !interrupt_check(&(Error){0}))
+        if (waited_ms >= INTERRUPTED_TIMEOUT_MS && !interrupt_check(&(Error){0}))
             break;
     }
     return false;
@@ -308,7 +308,7 @@ void daemon_link_close_servicing(DaemonLink *link, void (*service)(void *context
     json_decref(reply);
     disconnect(link);
     if (link->has_offered && size_of_log(link->store) > link->log_bytes)
-        log_line("what scripts printed, reloads and other news are at the end of %s",
+        log_line("what scripts printed, reloads and other events are at the end of %s",
                  path_join(link->store, STORE_LOG).text);
     if (link->child)
         waitpid(link->child, NULL, is_gone ? 0 : WNOHANG);

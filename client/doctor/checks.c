@@ -6,13 +6,13 @@
 #include "client/util/interrupt.h"
 #include "common/base/text.h"
 
-void checks_add(CheckList *check_list, const char *name, CheckSeverity grade, const char *remedy,
+void checks_add(CheckList *check_list, const char *name, CheckSeverity severity, const char *remedy,
                 const char *format, ...)
 {
     // What Ctrl-C cut short says nothing of the installation.
     if (!interrupt_check(&(Error){0}))
         return;
-    Check check = {name, grade};
+    Check check = {name, severity};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(check.detail, sizeof check.detail, format, arguments);

@@ -5,14 +5,14 @@
 #include "common/base/error.h"
 
 typedef enum CheckSeverity {
-    GRADE_OK,
-    GRADE_WARNING,
-    GRADE_FAILED
+    CHECK_OK,
+    CHECK_WARNING,
+    CHECK_FAILED
 } CheckSeverity;
 
 typedef struct Check {
     const char *name;
-    CheckSeverity grade;
+    CheckSeverity severity;
     char detail[ERROR_MESSAGE_MAX];
     char remedy[ERROR_MESSAGE_MAX]; // the way out; empty if all is well
 } Check;
@@ -25,7 +25,7 @@ typedef struct CheckList {
 void doctor_check_installation(CheckList *check_list);
 void doctor_check_store(CheckList *check_list, const char *store);
 
-// For those two. `remedy` is NULL if the grade is GRADE_OK.
+// For those two. `remedy` is NULL if the severity is CHECK_OK.
 __attribute__((format(printf, 5, 6))) void checks_add(CheckList *check_list, const char *name,
-                                                      CheckSeverity grade, const char *remedy,
+                                                      CheckSeverity severity, const char *remedy,
                                                       const char *format, ...);

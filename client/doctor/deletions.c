@@ -35,12 +35,12 @@ static bool check_leftovers(CheckList *check_list, const char *store, sqlite3 *d
     char remedy[ERROR_MESSAGE_MAX];
     TEXT_FORMAT(remedy, "Remove them with: simtrace delete %s --leftovers", store);
     if (rows.count > 0 || folders > 0)
-        checks_add(check_list, "leftovers", GRADE_WARNING, remedy,
+        checks_add(check_list, "leftovers", CHECK_WARNING, remedy,
                    "%lld image folder%s and %lld row%s belong to no episode%s%s",
                    (long long)folders, text_plural(folders), (long long)rows.count,
                    text_plural(rows.count), rows.count ? ", in " : "", rows.tables);
     else
-        checks_add(check_list, "leftovers", GRADE_OK, NULL,
+        checks_add(check_list, "leftovers", CHECK_OK, NULL,
                    "every row and image folder belongs to an episode");
     return true;
 }
@@ -56,11 +56,11 @@ static bool check_missing_rows(CheckList *check_list, const char *store, sqlite3
                 "are, run: simtrace validate %s",
                 store);
     if (ok && ids.count > 0)
-        checks_add(check_list, "missing rows", GRADE_FAILED, remedy,
+        checks_add(check_list, "missing rows", CHECK_FAILED, remedy,
                    "episodes that have lost rows, their scene or an asset: %zu, such as %s",
                    ids.count, ids.items[0].text);
     else if (ok)
-        checks_add(check_list, "missing rows", GRADE_OK, NULL,
+        checks_add(check_list, "missing rows", CHECK_OK, NULL,
                    "every episode has its frames, scene and assets");
     array_free(&ids);
     return ok;
@@ -72,6 +72,6 @@ void doctor_check_deletions(CheckList *check_list, const char *store, sqlite3 *d
     Error error;
     if (!check_leftovers(check_list, store, database, is_served, &error) ||
         !check_missing_rows(check_list, store, database, &error))
-        checks_add(check_list, "tables", GRADE_FAILED, "Restore a backup.",
+        checks_add(check_list, "tables", CHECK_FAILED, "Restore a backup.",
                    "they cannot be read: %s", error.message);
 }

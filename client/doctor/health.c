@@ -30,39 +30,39 @@ typedef struct StoreCheck {
 } StoreCheck;
 
 // `advice` has a %s for the store.
-#define COMPLAIN(store_check, name, grade, advice, ...)                          \
-    do {                                                                         \
-        char remedy[ERROR_MESSAGE_MAX];                                          \
-        TEXT_FORMAT(remedy, advice, (store_check)->store);                       \
-        checks_add((store_check)->check_list, name, grade, remedy, __VA_ARGS__); \
+#define ADD_PROBLEM(store_check, name, severity, advice, ...)                       \
+    do {                                                                            \
+        char remedy[ERROR_MESSAGE_MAX];                                             \
+        TEXT_FORMAT(remedy, advice, (store_check)->store);                          \
+        checks_add((store_check)->check_list, name, severity, remedy, __VA_ARGS__); \
     } while (0)
 #define APPROVE(store_check, name, ...) \
-    checks_add((store_check)->check_list, name, GRADE_OK, NULL, __VA_ARGS__)
+    checks_add((store_check)->check_list, name, CHECK_OK, NULL, __VA_ARGS__)
 
 static bool check_database(const StoreCheck *store_check)
 {
-    bool is_sound = store_is_sound(store_check->database, interrupt_is_pending);
+    bool is_valid = store_is_sound(store_check->database, interrupt_is_pending);
     struct stat log = {0};
     stat(path_join(store_check->store, STORE_DATABASE "-wal").text, &log);
-    if (!is_sound)
-        COMPLAIN(
-            store_check, "database", GRADE_FAILED,
+    if (!is_valid)
+        ADD_PROBLEM(
+            store_check, "database", CHECK_FAILED,
             "Restore a backup. To see which episodes can be saved first, run: simtrace validate %s",
             "SQLite finds it damaged");
     else if (log.st_size / 1000000 > WAL_LARGE_MB)
-        COMPLAIN(store_check, "database", GRADE_WARNING,
-                 "End whichever program holds a long query open on %s.",
-                 "its write-ahead log has grown to %lld MB", (long long)log.st_size / 1000000);
+        ADD_PROBLEM(store_check, "database", CHECK_WARNING,
+                    "End whichever program holds a long query open on %s.",
+                    "its write-ahead log has grown to %lld MB", (long long)log.st_size / 1000000);
     else
         APPROVE(store_check, "database", "SQLite finds no damage");
-    return is_sound;
+    return is_valid;
 }
 
 typedef struct EpisodeCounts {
     int32_t sim_version, episodes, incomplete, recording, lacking_images, of_other_versions;
 } EpisodeCounts;
 
-static const Field CENSUS_FIELDS[] = {
+static const Field COUNT_FIELDS[] = {
     FIELD(EpisodeCounts, sim_version),
     FIELD(EpisodeCounts, episodes),
     FIELD(EpisodeCounts, incomplete),
@@ -72,37 +72,37 @@ static const Field CENSUS_FIELDS[] = {
     {0},
 };
 
-static void check_census(const StoreCheck *store_check)
+static void check_episode_counts(const StoreCheck *store_check)
 {
-    EpisodeCounts census = {SIM_VERSION};
+    EpisodeCounts counts = {SIM_VERSION};
     Statement query;
     Error error;
-    bool ok =
-        statement_prepare(&query, store_check->database, SQL_TAKE_CENSUS, CENSUS_FIELDS, &error);
+    bool ok = statement_prepare(&query, store_check->database, SQL_COUNT_EPISODES_BY_STATUS,
+                                COUNT_FIELDS, &error);
     if (ok)
-        statement_bind(&query, &census);
-    ok = ok && statement_next(&query, &census, &error);
+        statement_bind(&query, &counts);
+    ok = ok && statement_next(&query, &counts, &error);
     statement_finalize(&query);
     if (!ok) {
-        COMPLAIN(store_check, "episodes", GRADE_FAILED, "Restore %s from a backup.",
-                 "they cannot be read: %s", error.message);
+        ADD_PROBLEM(store_check, "episodes", CHECK_FAILED, "Restore %s from a backup.",
+                    "they cannot be read: %s", error.message);
         return;
     }
-    APPROVE(store_check, "episodes", "%d, of which %d incomplete", census.episodes,
-            census.incomplete);
-    if (census.recording > 0 && !store_check->is_served)
-        COMPLAIN(store_check, "crash", GRADE_WARNING,
-                 "The next daemon marks them incomplete. Start it: simtraced %s",
-                 "episodes that were recording when their daemon died: %d", census.recording);
-    if (census.lacking_images > 0)
-        COMPLAIN(store_check, "dropped images", GRADE_WARNING,
-                 "Draw them with: simtrace recapture %s", "complete episodes that lack some: %d",
-                 census.lacking_images);
-    if (census.of_other_versions > 0)
-        COMPLAIN(
-            store_check, "sim_version", GRADE_WARNING,
+    APPROVE(store_check, "episodes", "%d, of which %d incomplete", counts.episodes,
+            counts.incomplete);
+    if (counts.recording > 0 && !store_check->is_served)
+        ADD_PROBLEM(store_check, "crash", CHECK_WARNING,
+                    "The next daemon marks them incomplete. Start it: simtraced %s",
+                    "episodes that were recording when their daemon died: %d", counts.recording);
+    if (counts.lacking_images > 0)
+        ADD_PROBLEM(store_check, "dropped images", CHECK_WARNING,
+                    "Draw them with: simtrace recapture %s", "complete episodes that lack some: %d",
+                    counts.lacking_images);
+    if (counts.of_other_versions > 0)
+        ADD_PROBLEM(
+            store_check, "sim_version", CHECK_WARNING,
             "They still draw and export. To replay them in %s, use the version that recorded them.",
-            "episodes of a newer version: %d", census.of_other_versions);
+            "episodes of a newer version: %d", counts.of_other_versions);
 }
 
 static void check_latest(const StoreCheck *store_check)
@@ -118,9 +118,9 @@ static void check_latest(const StoreCheck *store_check)
         ok = check_episode(&source, source.names.items[i], &loaded) ||
              loaded_episode_is_valid(&loaded, ERROR_FAILED, &error);
     if (!ok)
-        COMPLAIN(store_check, "latest episodes", GRADE_FAILED,
-                 "To check them all, and see what mends each, run: simtrace validate %s", "%s",
-                 error.message);
+        ADD_PROBLEM(store_check, "latest episodes", CHECK_FAILED,
+                    "To check them all, and see what repairs each, run: simtrace validate %s", "%s",
+                    error.message);
     else if (count > 0)
         APPROVE(store_check, "latest episodes", "the last %zu validate, with their images", count);
     loaded_episode_free(&loaded);
@@ -134,8 +134,8 @@ static void check_disk(const StoreCheck *store_check)
         return;
     double free_mb = (double)disk.f_bavail * (double)disk.f_frsize / 1e6;
     if (free_mb < FREE_LOW_MB)
-        COMPLAIN(store_check, "disk", GRADE_WARNING,
-                 "Free some space, or move %s to a larger disk.", "only %.0f MB free", free_mb);
+        ADD_PROBLEM(store_check, "disk", CHECK_WARNING,
+                    "Free some space, or move %s to a larger disk.", "only %.0f MB free", free_mb);
     else
         APPROVE(store_check, "disk", "%.1f GB free", free_mb / 1000);
 }
@@ -146,8 +146,8 @@ static void check_invites(const StoreCheck *store_check)
     if (stat(path_join(store_check->store, STORE_INVITES).text, &status) != 0)
         return;
     if (status.st_mode & (S_IRWXG | S_IRWXO))
-        COMPLAIN(store_check, "invites", GRADE_FAILED, "Run: chmod 600 %s/" STORE_INVITES,
-                 "other users may open the server's secret key, so no daemon will use it");
+        ADD_PROBLEM(store_check, "invites", CHECK_FAILED, "Run: chmod 600 %s/" STORE_INVITES,
+                    "other users may open the server's secret key, so no daemon will use it");
     else
         APPROVE(store_check, "invites", "only their owner may open them");
 }
@@ -180,9 +180,9 @@ static void check_owners(const StoreCheck *store_check)
     if (find_foreign_entry(store_check->store, database.st_uid, &found) ||
         find_foreign_entry(path_join(store_check->store, STORE_EPISODES).text, database.st_uid,
                            &found))
-        COMPLAIN(store_check, "owners", GRADE_WARNING,
-                 "Give all of %s to the daemon's user, with chown -R.",
-                 "%s has another owner than the database", found.text);
+        ADD_PROBLEM(store_check, "owners", CHECK_WARNING,
+                    "Give all of %s to the daemon's user, with chown -R.",
+                    "%s has another owner than the database", found.text);
     else
         APPROVE(store_check, "owners", "its files and episodes have one owner");
 }
@@ -197,26 +197,26 @@ static void check_daemon(const StoreCheck *store_check)
     }
     if (!daemon_link_attach(&link, store_check->store, &error)) {
         if (error.kind == ERROR_INPUT)
-            COMPLAIN(store_check, "daemon", GRADE_WARNING, "Run this as the owner of %s.", "%s",
-                     error.message);
+            ADD_PROBLEM(store_check, "daemon", CHECK_WARNING, "Run this as the owner of %s.", "%s",
+                        error.message);
         else
-            COMPLAIN(store_check, "daemon", GRADE_FAILED,
-                     "After a crash it takes a while to start. Otherwise end it: its pid is in "
-                     "%s/" STORE_LOCK ".",
-                     "it holds the store, but does not answer");
+            ADD_PROBLEM(store_check, "daemon", CHECK_FAILED,
+                        "After a crash it takes a while to start. Otherwise end it: its pid is in "
+                        "%s/" STORE_LOCK ".",
+                        "it holds the store, but does not answer");
         return;
     }
     const char *version = "", *revision = "", *address = "";
     json_unpack(link.status, "{ss s?s ss}", "version", &version, "revision", &revision, "address",
                 &address);
     if (!text_equal(version, BUILD_VERSION) || !text_equal(revision, BUILD_REVISION))
-        COMPLAIN(store_check, "daemon", GRADE_WARNING,
-                 "To finish the upgrade, restart the daemon of %s.", "it is still %s (%s)", version,
-                 revision);
+        ADD_PROBLEM(store_check, "daemon", CHECK_WARNING,
+                    "To finish the upgrade, restart the daemon of %s.", "it is still %s (%s)",
+                    version, revision);
     else if (json_is_true(json_object_get(json_object_get(link.status, "disk"), "low")))
-        COMPLAIN(store_check, "daemon", GRADE_FAILED,
-                 "Free some space on the disk of %s, or lower --min-free.",
-                 "it refuses new episodes, because its disk is low");
+        ADD_PROBLEM(store_check, "daemon", CHECK_FAILED,
+                    "Free some space on the disk of %s, or lower --min-free.",
+                    "it refuses new episodes, because its disk is low");
     else
         APPROVE(store_check, "daemon", "it answers, and listens on %s", address);
     daemon_link_close(&link);
@@ -229,16 +229,16 @@ void doctor_check_store(CheckList *check_list, const char *store)
                               store_is_locked(store)};
     if (!store_check.database) {
         if (access(path_join(store, STORE_DATABASE).text, R_OK) != 0 && errno == EACCES)
-            COMPLAIN(&store_check, "database", GRADE_FAILED, "Run this as the owner of %s.", "%s",
-                     error.message);
+            ADD_PROBLEM(&store_check, "database", CHECK_FAILED, "Run this as the owner of %s.",
+                        "%s", error.message);
         else
-            COMPLAIN(&store_check, "database", GRADE_FAILED,
-                     "If %s is the right folder and it is damaged, restore a backup.", "%s",
-                     error.message);
+            ADD_PROBLEM(&store_check, "database", CHECK_FAILED,
+                        "If %s is the right folder and it is damaged, restore a backup.", "%s",
+                        error.message);
         return;
     }
     if (check_database(&store_check)) {
-        check_census(&store_check);
+        check_episode_counts(&store_check);
         doctor_check_deletions(check_list, store, store_check.database, store_check.is_served);
         check_latest(&store_check);
     }

@@ -1,4 +1,4 @@
--- name: take_census
+-- name: count_episodes_by_status
 SELECT count(*) AS episodes,
        count(*) FILTER (WHERE status = 'incomplete') AS incomplete,
        count(*) FILTER (WHERE status = 'recording') AS recording,

@@ -25,46 +25,46 @@ static const struct {
 static void check_program(CheckList *check_list, const char *name, const char *only_for)
 {
     if (only_for && access(path_of_sibling_program(name).text, F_OK) != 0) {
-        checks_add(check_list, name, GRADE_OK, NULL, "not installed, and only for %s", only_for);
+        checks_add(check_list, name, CHECK_OK, NULL, "not installed, and only for %s", only_for);
         return;
     }
-    SubprocessResult answer;
+    SubprocessResult result;
     Error error;
-    bool has_run = subprocess_run(WORDS(name, "--version"), &answer, &error);
-    const char *version = strchr(answer.line, ' ');
+    bool has_run = subprocess_run(WORDS(name, "--version"), &result, &error);
+    const char *version = strchr(result.line, ' ');
     if (!has_run)
-        checks_add(check_list, name, GRADE_FAILED, REINSTALL, "%s", error.message);
+        checks_add(check_list, name, CHECK_FAILED, REINSTALL, "%s", error.message);
     else if (!version || !text_equal(version + 1, VERSION))
-        checks_add(check_list, name, GRADE_FAILED, REINSTALL,
-                   "it says '%s', but simtrace is " VERSION, answer.line);
+        checks_add(check_list, name, CHECK_FAILED, REINSTALL,
+                   "it says '%s', but simtrace is " VERSION, result.line);
     else
-        checks_add(check_list, name, GRADE_OK, NULL, VERSION);
-    json_decref(answer.document);
+        checks_add(check_list, name, CHECK_OK, NULL, VERSION);
+    json_decref(result.document);
 }
 
 static void check_hashes(CheckList *check_list)
 {
-    SubprocessResult answer;
+    SubprocessResult result;
     Error error;
-    if (subprocess_run(WORDS("simtraced", "--self-test"), &answer, &error))
-        checks_add(check_list, "golden hashes", GRADE_OK, NULL, "%s", answer.line);
+    if (subprocess_run(WORDS("simtraced", "--self-test"), &result, &error))
+        checks_add(check_list, "golden hashes", CHECK_OK, NULL, "%s", result.line);
     else
-        checks_add(check_list, "golden hashes", GRADE_FAILED,
+        checks_add(check_list, "golden hashes", CHECK_FAILED,
                    "Do not record with this build, because its episodes may not replay "
                    "elsewhere. Install it again, or build it with the default CFLAGS.",
                    "%s", error.message);
-    json_decref(answer.document);
+    json_decref(result.document);
 }
 
 // The count guards against a command that succeeds by doing nothing.
 static bool run_step(const char *const *words, const char *count, Error *error)
 {
-    SubprocessResult answer;
-    bool ok = subprocess_run(words, &answer, error) &&
-              (json_integer_value(json_object_get(answer.document, count)) == 1 ||
+    SubprocessResult result;
+    bool ok = subprocess_run(words, &result, error) &&
+              (json_integer_value(json_object_get(result.document, count)) == 1 ||
                error_failed(error, "`simtrace %s` does not count one episode under '%s'", words[1],
                             count));
-    json_decref(answer.document);
+    json_decref(result.document);
     return ok;
 }
 
@@ -73,7 +73,7 @@ static void check_recording(CheckList *check_list)
     const char *temporary = getenv("TMPDIR");
     Path folder = path_join(temporary && *temporary ? temporary : "/tmp", "simtrace-doctor-XXXXXX");
     if (!mkdtemp(folder.text)) {
-        checks_add(check_list, "recording", GRADE_FAILED,
+        checks_add(check_list, "recording", CHECK_FAILED,
                    "Set TMPDIR to a folder on a local disk that you can write.",
                    "cannot create %s: %s", folder.text, strerror(errno));
         return;
@@ -85,11 +85,11 @@ static void check_recording(CheckList *check_list)
         run_step(WORDS("simtrace", "validate", "--json", "--", store), "episodes", &error) &&
         run_step(WORDS("simtrace", "replay", "--json", "--all", "--check", "--", store), "exact",
                  &error))
-        checks_add(check_list, "recording", GRADE_OK, NULL,
+        checks_add(check_list, "recording", CHECK_OK, NULL,
                    "an episode with images records, validates and replays exactly");
     else
-        checks_add(check_list, "recording", GRADE_FAILED,
-                   "Mend any failure above first. Recording also needs UDP on loopback, and a "
+        checks_add(check_list, "recording", CHECK_FAILED,
+                   "Fix any failure above first. Recording also needs UDP on loopback, and a "
                    "local disk with some room in TMPDIR.",
                    "%s", error.message);
     folder_remove(store);
@@ -99,7 +99,7 @@ void doctor_check_installation(CheckList *check_list)
 {
     for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++)
         check_program(check_list, PROGRAMS[i].name, PROGRAMS[i].only_for);
-    checks_add(check_list, "ffmpeg", GRADE_OK, NULL, "%s",
+    checks_add(check_list, "ffmpeg", CHECK_OK, NULL, "%s",
                ffmpeg_check(&(Error){0}) ? "on the PATH" : "not installed, and only for `video`");
     check_hashes(check_list);
     check_recording(check_list);

@@ -11,7 +11,7 @@ typedef struct SubprocessResult {
 } SubprocessResult;
 
 // `words` is the program's name, its arguments and NULL. Unless it exits with 0 this fails, with
-// the program's own complaint if it made one.
-bool subprocess_run(const char *const *words, SubprocessResult *answer, Error *error);
+// the program's own error message if it printed one.
+bool subprocess_run(const char *const *words, SubprocessResult *result, Error *error);
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

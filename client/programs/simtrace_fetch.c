@@ -1,4 +1,4 @@
-// simtrace-fetch: `simtrace telemetry fetch`, which `simtrace` hands over to this program.
+// simtrace-fetch: `simtrace telemetry fetch`, for which `simtrace` runs this program with exec.
 #include "client/cli/commands/commands.h"
 #include "common/base/text.h"
 

@@ -1,4 +1,4 @@
-// simtrace-play: the commands that open a window. `simtrace` hands them over to this program.
+// simtrace-play: the commands that open a window. `simtrace` runs this program for them with exec.
 #include "client/cli/commands/commands.h"
 #include "common/base/text.h"
 

@@ -79,44 +79,44 @@ static bool has_wrong_number(const json_t *event)
     return false;
 }
 
-static void add_match_start(AggregateCounts *tally, const json_t *event)
+static void add_match_start(AggregateCounts *counts, const json_t *event)
 {
     if (text_at(event, "mapName")[0]) {
-        json_decref(tally->map_name);
-        tally->map_name = json_string(text_at(event, "mapName"));
+        json_decref(counts->map_name);
+        counts->map_name = json_string(text_at(event, "mapName"));
     }
     const json_t *team_size = json_object_get(event, "teamSize");
     double size = json_number_value(team_size);
     if (json_is_number(team_size) && size >= 0 && size <= TEAM_SIZE_MAX && size == floor(size)) {
-        json_decref(tally->team_size);
-        tally->team_size = json_integer((json_int_t)size);
+        json_decref(counts->team_size);
+        counts->team_size = json_integer((json_int_t)size);
     }
 }
 
 static void see_piece(void *context, const char *key, json_t *piece)
 {
-    AggregateCounts *tally = context;
-    redactor_learn_within(tally->redactor, key, piece);
-    if (tally->progress.total > 0)
-        progress_update(&tally->progress, tally->gzip->bytes_read / BYTES_PER_MB, 0);
+    AggregateCounts *counts = context;
+    redactor_learn_within(counts->redactor, key, piece);
+    if (counts->progress.total > 0)
+        progress_update(&counts->progress, counts->gzip->bytes_read / BYTES_PER_MB, 0);
 }
 
 static bool take_event(void *context, const json_t *event, Error *error)
 {
-    AggregateCounts *tally = context;
+    AggregateCounts *counts = context;
     const char *type = text_at(event, "_T");
     const char *weapon = text_at(json_object_get(event, "weapon"), "itemId");
-    tally->events++;
-    tally->position_samples += text_equal(type, "LogPlayerPosition");
-    tally->phase_changes += text_equal(type, "LogPhaseChange");
-    bool has_time = time_span_add(&tally->times, text_at(event, "_D"));
-    tally->unreadable_events += (!has_time && is_given(event, "_D")) || has_wrong_number(event);
-    word_counts_add(&tally->types, type[0] ? type : "unknown");
+    counts->events++;
+    counts->position_samples += text_equal(type, "LogPlayerPosition");
+    counts->phase_changes += text_equal(type, "LogPhaseChange");
+    bool has_time = time_span_add(&counts->times, text_at(event, "_D"));
+    counts->unreadable_events += (!has_time && is_given(event, "_D")) || has_wrong_number(event);
+    word_counts_add(&counts->types, type[0] ? type : "unknown");
     if (text_equal(type, "LogPlayerAttack") && weapon[0])
-        word_counts_add(&tally->weapons, weapon);
+        word_counts_add(&counts->weapons, weapon);
     if (text_equal(type, "LogMatchStart"))
-        add_match_start(tally, event);
-    return combat_add(&tally->combat, type, event, error);
+        add_match_start(counts, event);
+    return combat_add(&counts->combat, type, event, error);
 }
 
 // The document
@@ -127,62 +127,63 @@ static json_t *hash_json(const char *text)
                 : json_null();
 }
 
-static json_t *match_json(const AggregateCounts *tally, const Origin *origin)
+static json_t *match_json(const AggregateCounts *counts, const Origin *origin)
 {
-    const char *map = tally->map_name ? json_string_value(tally->map_name) : "";
+    const char *map = counts->map_name ? json_string_value(counts->map_name) : "";
     return json_pack("{ss so ss sO? sI so so}", "platform", origin->platform, "match_id_sha256",
                      hash_json(origin->match_id), "map_name",
-                     !map[0] || redactor_allows(tally->redactor, map) ? map : REDACTOR_WITHHELD,
-                     "team_size", tally->team_size, "event_count", (json_int_t)tally->events,
-                     "first_event_utc", moment_json(tally->times.first), "last_event_utc",
-                     moment_json(tally->times.last));
+                     !map[0] || redactor_allows(counts->redactor, map) ? map : REDACTOR_WITHHELD,
+                     "team_size", counts->team_size, "event_count", (json_int_t)counts->events,
+                     "first_event_utc", moment_json(counts->times.first), "last_event_utc",
+                     moment_json(counts->times.last));
 }
 
-static json_t *provenance_json(const AggregateCounts *tally, const Origin *origin, time_t retrieved)
+static json_t *provenance_json(const AggregateCounts *counts, const Origin *origin,
+                               time_t retrieved)
 {
     return json_pack("{ss so so so sI sb sb}", "raw_sha256",
-                     sha256_finish(&tally->gzip->digest).text, "match_id_sha256",
+                     sha256_finish(&counts->gzip->digest).text, "match_id_sha256",
                      hash_json(origin->match_id), "source_url_sha256", hash_json(origin->url),
                      "retrieved_utc", moment_json((Moment){true, retrieved}),
-                     "events_with_unreadable_fields", (json_int_t)tally->unreadable_events,
+                     "events_with_unreadable_fields", (json_int_t)counts->unreadable_events,
                      "raw_data_publishable", false, "contains_player_identifiers", false);
 }
 
-static json_t *document_json(const AggregateCounts *tally, const Origin *origin, time_t retrieved,
+static json_t *document_json(const AggregateCounts *counts, const Origin *origin, time_t retrieved,
                              Error *error)
 {
-    json_t *combat = combat_json(&tally->combat, error);
+    json_t *combat = combat_json(&counts->combat, error);
     if (!combat)
         return NULL;
     return json_pack(
         "{si ss so so so so sI sI so}", "schema_version", AGGREGATE_SCHEMA_VERSION, "dataset",
-        AGGREGATE_DATASET, "match", match_json(tally, origin), "event_type_counts",
-        word_counts_json(&tally->types, tally->redactor), "combat", combat, "weapons",
-        word_counts_json(&tally->weapons, tally->redactor), "position_samples",
-        (json_int_t)tally->position_samples, "phase_changes", (json_int_t)tally->phase_changes,
-        "provenance", provenance_json(tally, origin, retrieved));
+        AGGREGATE_DATASET, "match", match_json(counts, origin), "event_type_counts",
+        word_counts_json(&counts->types, counts->redactor), "combat", combat, "weapons",
+        word_counts_json(&counts->weapons, counts->redactor), "position_samples",
+        (json_int_t)counts->position_samples, "phase_changes", (json_int_t)counts->phase_changes,
+        "provenance", provenance_json(counts, origin, retrieved));
 }
 
 static json_t *aggregate_of(int descriptor, const struct stat *status, const Origin *origin,
                             Error *error)
 {
-    AggregateCounts tally = {gzip_reader_new(descriptor),
-                             progress_start(status->st_size / BYTES_PER_MB, "MB"), redactor_new()};
-    redactor_learn(tally.redactor, origin->match_id);
+    AggregateCounts counts = {gzip_reader_new(descriptor),
+                              progress_start(status->st_size / BYTES_PER_MB, "MB"), redactor_new()};
+    redactor_learn(counts.redactor, origin->match_id);
     if (origin->player_name)
-        redactor_learn(tally.redactor, origin->player_name);
-    const EventReader reader = {&tally, KEYS, see_piece, take_event};
-    bool ok = combat_open(&tally.combat, error) && events_read(tally.gzip, &reader, error);
-    json_t *aggregate = ok ? document_json(&tally, origin, status->st_mtime, error) : NULL;
+        redactor_learn(counts.redactor, origin->player_name);
+    const EventReader reader = {&counts, KEYS, see_piece, take_event};
+    bool ok = combat_open(&counts.combat, error) && events_read(counts.gzip, &reader, error);
+    json_t *aggregate = ok ? document_json(&counts, origin, status->st_mtime, error) : NULL;
 
-    progress_erase(&tally.progress);
-    json_decref(tally.map_name);
-    json_decref(tally.team_size);
-    combat_close(&tally.combat);
-    word_counts_free(&tally.types);
-    word_counts_free(&tally.weapons);
-    free(tally.redactor);
-    gzip_reader_free(tally.gzip);
+    progress_erase(&counts.progress);
+    json_decref(counts.map_name);
+    json_decref(counts.team_size);
+    combat_close(&counts.combat);
+    word_counts_free(&counts.types);
+    word_counts_free(&counts.weapons);
+    free(counts.redactor);
+    gzip_reader_free(counts.gzip);
     return aggregate;
 }
 

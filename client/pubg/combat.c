@@ -121,7 +121,7 @@ static bool put_attack_ids(const Combat *combat, json_t *figures, Error *error)
 }
 
 // A percentile lies between the values of two neighbouring ranks. Sees the values in order.
-static void approach(double *percentile, double place, int64_t rank, double value)
+static void interpolate_percentile(double *percentile, double place, int64_t rank, double value)
 {
     if ((double)rank <= place)
         *percentile = value;
@@ -137,8 +137,10 @@ static bool put_distances(const Combat *combat, json_t *figures, Error *error)
     int64_t count = combat->distance_count;
     double p50 = 0, p95 = 0, mean = (double)(combat->total_distance / MAX(count, 1));
     for (int64_t rank = 0; sqlite3_step(query) == SQLITE_ROW; rank++) {
-        approach(&p50, 0.5 * (double)(count - 1), rank, sqlite3_column_double(query, 0));
-        approach(&p95, 0.95 * (double)(count - 1), rank, sqlite3_column_double(query, 0));
+        interpolate_percentile(&p50, 0.5 * (double)(count - 1), rank,
+                               sqlite3_column_double(query, 0));
+        interpolate_percentile(&p95, 0.95 * (double)(count - 1), rank,
+                               sqlite3_column_double(query, 0));
     }
     json_object_set_new(figures, "engagement_distance_raw",
                         json_pack("{sI so sf sf}", "count", (json_int_t)count, "mean",

@@ -34,7 +34,7 @@ static bool read_items(Walk *walk, char closing, ItemReader *read_item, json_t *
     return false;
 }
 
-// Values that are larger than the scanner's window
+// Values that are larger than the stream's window
 
 // Copies into the object what the reader asks for of one member.
 static void keep_member(const Walk *walk, json_t *object, const char *key, json_t *value, int depth)

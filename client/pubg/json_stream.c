@@ -15,7 +15,7 @@ static size_t bytes_left(const JsonStream *stream)
 }
 
 // Afterwards more than a window's worth is left, unless the text ends sooner.
-static bool slide(JsonStream *stream, Error *error)
+static bool refill(JsonStream *stream, Error *error)
 {
     if (stream->has_ended || bytes_left(stream) > JSON_STREAM_WINDOW_BYTES)
         return true;
@@ -36,7 +36,7 @@ bool json_stream_refuse(const JsonStream *stream, const char *fault, Error *erro
 
 bool json_stream_begin(JsonStream *stream, Error *error)
 {
-    if (!slide(stream, error))
+    if (!refill(stream, error))
         return false;
     const uint8_t *start = stream->text.items;
     if (bytes_left(stream) < 4)
@@ -50,7 +50,7 @@ bool json_stream_begin(JsonStream *stream, Error *error)
 
 bool json_stream_peek(JsonStream *stream, int *next, Error *error)
 {
-    for (; slide(stream, error); stream->taken++) {
+    for (; refill(stream, error); stream->taken++) {
         *next = bytes_left(stream) > 0 ? stream->text.items[stream->taken] : JSON_STREAM_END;
         if (*next != ' ' && *next != '\t' && *next != '\n' && *next != '\r')
             return true;
@@ -88,7 +88,7 @@ static bool refuse_as_jansson(JsonStream *stream, const json_error_t *fault, Err
 bool json_stream_take_value(JsonStream *stream, json_t **value, Error *error)
 {
     *value = NULL;
-    if (!slide(stream, error))
+    if (!refill(stream, error))
         return false;
     const char *start = (const char *)stream->text.items + stream->taken;
     size_t size = MIN(bytes_left(stream), JSON_STREAM_WINDOW_BYTES);
@@ -108,7 +108,7 @@ bool json_stream_skip_string(JsonStream *stream, Error *error)
 {
     if (!json_stream_expect(stream, '"', "a JSON value", error))
         return false;
-    for (bool is_escaped = false; slide(stream, error);) {
+    for (bool is_escaped = false; refill(stream, error);) {
         if (bytes_left(stream) == 0 || stream->text.items[stream->taken] < ' ')
             return json_stream_refuse(stream, "a string holds a control character", error);
         uint8_t byte = stream->text.items[stream->taken++];

@@ -1,5 +1,5 @@
-// A window that slides over JSON text of any length, and hands what fits in it to Jansson.
-// Its errors give the byte offset, and never quote the text, which may be a player's name.
+// Streaming JSON reader: Jansson parses each value that fits in a sliding window. Its errors give
+// the byte offset, and never quote the text, which may be a player's name.
 #pragma once
 
 #include <jansson.h>

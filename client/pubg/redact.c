@@ -41,7 +41,7 @@ static size_t bit_of(uint64_t hash, unsigned probe)
     return random_mix(hash + probe) % FILTER_BITS;
 }
 
-static bool knows(const Redactor *redactor, const char *text, size_t length)
+static bool filter_contains(const Redactor *redactor, const char *text, size_t length)
 {
     uint64_t hash = hash_without_case(text, length);
     for (unsigned probe = 0; probe < FILTER_PROBES; probe++)
@@ -99,13 +99,13 @@ bool redactor_allows(const Redactor *redactor, const char *word)
 {
     if (allowlist_has(word))
         return true;
-    if (!redactor_is_word(word) || knows(redactor, word, strlen(word)))
+    if (!redactor_is_word(word) || filter_contains(redactor, word, strlen(word)))
         return false;
     for (const char *rest = word; *rest; rest++) {
         if (strspn(rest, ID_CHARACTERS) >= ID_RUN_MIN)
             return false;
         for (size_t length = strlen(rest); length >= INNER_NAME_MIN; length--)
-            if (knows(redactor, rest, length))
+            if (filter_contains(redactor, rest, length))
                 return false;
     }
     return true;

@@ -1,5 +1,5 @@
-// Decides which of the input's words may appear in an aggregate. It learns every name and id in
-// the input, so ask it only once all of that has been seen.
+// Redaction: decides which of the input's words may appear in an aggregate. It learns every name
+// and id in the input, so ask it only once all of that has been seen.
 #pragma once
 
 #include <jansson.h>

@@ -3,7 +3,7 @@
 
 #include "client/pubg/redact.h"
 
-// Words of the vocabulary are counted even beyond this.
+// Words of the allowlist are counted even beyond this.
 #define WORD_COUNTS_MAX 1000
 
 typedef struct WordCounts {
@@ -13,6 +13,6 @@ typedef struct WordCounts {
 void word_counts_add(WordCounts *words, const char *word);
 void word_counts_free(WordCounts *words);
 
-// An object in order of its keys. Words that the censor does not allow, and those that there was
+// An object in order of its keys. Words that the redactor does not allow, and those that there was
 // no room for, are counted together as REDACTOR_WITHHELD.
 json_t *word_counts_json(const WordCounts *words, const Redactor *redactor);

@@ -33,7 +33,7 @@ typedef struct Inventory {
     const Output *output;
     Bytes marker; // the kind, then each file, on a line of its own
     Map names;    // by their hashes
-    Path stranger;
+    Path unknown_file;
 } Inventory;
 
 static void read_inventory(const Output *output, Inventory *inventory)
@@ -57,7 +57,7 @@ static bool is_listed(void *context, const char *name, const struct stat *status
     if (needs_no_listing(inventory->output, name) ||
         map_get(&inventory->names, hash_bytes(name, strlen(name), 0)))
         return true;
-    TEXT_COPY(inventory->stranger.text, name);
+    TEXT_COPY(inventory->unknown_file.text, name);
     return false;
 }
 
@@ -67,11 +67,11 @@ static bool is_empty(const char *path, Inventory *inventory)
     DIR *folder = opendir(path);
     if (!folder)
         return false;
-    for (const struct dirent *entry; !inventory->stranger.text[0] && (entry = readdir(folder));)
+    for (const struct dirent *entry; !inventory->unknown_file.text[0] && (entry = readdir(folder));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            TEXT_COPY(inventory->stranger.text, entry->d_name);
+            TEXT_COPY(inventory->unknown_file.text, entry->d_name);
     closedir(folder);
-    return !inventory->stranger.text[0];
+    return !inventory->unknown_file.text[0];
 }
 
 static bool check_folder_is_ours(const Output *output, Error *error)
@@ -82,15 +82,15 @@ static bool check_folder_is_ours(const Output *output, Error *error)
     read_inventory(output, &inventory);
     bool ok = inventory.names.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
                                         : is_empty(output->place.text, &inventory);
-    text_make_printable(inventory.stranger.text);
-    if (!ok && !inventory.stranger.text[0])
+    text_make_printable(inventory.unknown_file.text);
+    if (!ok && !inventory.unknown_file.text[0])
         error_set(error, ERROR_INPUT, "cannot use %s as a folder: %s. Choose another path",
                   output->shown, strerror(errno));
     else if (!ok)
         error_set(error, ERROR_INPUT,
                   "%s holds %s, which `simtrace %s` did not write, so it is left as it is. Choose "
                   "a new or empty folder",
-                  output->shown, inventory.stranger.text, output->kind);
+                  output->shown, inventory.unknown_file.text, output->kind);
     array_free(&inventory.marker);
     map_free(&inventory.names);
     return ok;
@@ -131,16 +131,17 @@ static bool write_marker(const Output *output, Error *error)
 
 // It holds the draft, and later what the draft replaced. Its lock tells a run that is under way
 // from one that was killed.
-static bool open_workshop(Output *output, Error *error)
+static bool open_temporary_folder(Output *output, Error *error)
 {
     Path place = output->place, parent = output_path_parent(place);
     const char *name = basename(place.text);
-    Path workshop = path_format(parent.text, ".%.200s.simtrace-partial", name);
-    output->draft = path_join(workshop.text, name);
-    output->anchor = output_path_existing_ancestor(parent);
-    output->lock = folder_create(workshop.text)
-                       ? open(workshop.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-                       : -1;
+    Path temporary_folder = path_format(parent.text, ".%.200s.simtrace-partial", name);
+    output->draft = path_join(temporary_folder.text, name);
+    output->existing_ancestor = output_path_existing_ancestor(parent);
+    output->lock =
+        folder_create(temporary_folder.text)
+            ? open(temporary_folder.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+            : -1;
     if (output->lock < 0)
         return error_input(error, "cannot write beside %s: %s. Choose another place", output->shown,
                            strerror(errno));
@@ -164,7 +165,7 @@ bool output_open_large_folder(Output *output, const char *path, const char *kind
 {
     *output = (Output){.shown = path, .kind = kind, .is_implied = is_implied};
     return output_path_resolve(path, &output->place, error) &&
-           check_folder_is_ours(output, error) && open_workshop(output, error);
+           check_folder_is_ours(output, error) && open_temporary_folder(output, error);
 }
 
 bool output_open_file(Output *output, const char *path, bool (*may_replace)(const char *path),
@@ -180,7 +181,7 @@ bool output_open_file(Output *output, const char *path, bool (*may_replace)(cons
                            "%s exists, and is not a file that this command writes, so it is left "
                            "as it is. Choose another name",
                            path);
-    return output_path_resolve(path, &output->place, error) && open_workshop(output, error);
+    return output_path_resolve(path, &output->place, error) && open_temporary_folder(output, error);
 }
 
 bool output_write(const Output *output, const char *name, Span bytes, Error *error)
@@ -222,7 +223,8 @@ bool output_finish(Output *output, bool ok, Error *error)
          ((syncfs(output->lock) == 0 && swap_in(output)) || output_failed(output, error));
     folder_remove(output_path_parent(output->draft).text);
     if (!ok)
-        output_path_remove_empty_parents(output_path_parent(output->place), &output->anchor);
+        output_path_remove_empty_parents(output_path_parent(output->place),
+                                         &output->existing_ancestor);
     close(output->lock);
     return ok;
 }

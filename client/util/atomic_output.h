@@ -1,5 +1,5 @@
-// A folder or a file that appears whole or not at all. It is written under a hidden name beside its
-// place, synced, and swapped in at the end. What a killed run leaves there, the next one removes.
+// Atomic output of a file or a folder. It is written under a hidden name beside its destination,
+// synced, and renamed at the end. What a killed run leaves there, the next one removes.
 #pragma once
 
 #include "common/base/error.h"
@@ -14,7 +14,7 @@ typedef struct Output {
     bool (*is_implied)(const char *name); // may be NULL
     Path place;                           // absolute, with links resolved
     Path draft;                           // where to write meanwhile
-    Path anchor;                          // the nearest parent that was already there
+    Path existing_ancestor;               // the nearest parent that was already there
     int lock;
 } Output;
 

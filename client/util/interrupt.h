@@ -1,4 +1,4 @@
-// Lets a long job tidy up after Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C ends the program at
+// Lets a long job clean up after Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C ends the program at
 // once.
 #pragma once
 

@@ -1,5 +1,5 @@
-// JSON values that always exist. Jansson gives NULL for what JSON cannot hold, and that would take
-// the whole enclosing document with it.
+// JSON constructors that never return NULL. Jansson gives NULL for what JSON cannot hold, and that
+// would take the whole enclosing document with it.
 #pragma once
 
 #include <jansson.h>

@@ -41,7 +41,7 @@ static bool resolve(const char *shown, Path path, Path *place, Error *error)
                        place->text);
 }
 
-// A store tidies its own folders, and an episode's manifest counts every file in its folder.
+// A store cleans up its own folders, and an episode's manifest counts every file in its folder.
 static bool check_outside_recordings(const char *shown, Path place, Error *error)
 {
     static const char *const STORE_PARTS[] = {STORE_EPISODES, STORE_INCOMING, STORE_ORPHANS,
@@ -101,8 +101,9 @@ Path output_path_existing_ancestor(Path place)
     return place;
 }
 
-void output_path_remove_empty_parents(Path place, const Path *anchor)
+void output_path_remove_empty_parents(Path place, const Path *existing_ancestor)
 {
-    while (strlen(place.text) > strlen(anchor->text) && (rmdir(place.text) == 0 || errno == ENOENT))
+    while (strlen(place.text) > strlen(existing_ancestor->text) &&
+           (rmdir(place.text) == 0 || errno == ENOENT))
         place = output_path_parent(place);
 }

@@ -14,7 +14,7 @@ bool output_path_resolve_shared(const char *path, Path *place, Error *error);
 // The nearest of a place and its parents that exists.
 Path output_path_existing_ancestor(Path place);
 
-// After a failure, removes the place and its parents below that anchor, as far as they are empty.
-void output_path_remove_empty_parents(Path place, const Path *anchor);
+// After a failure, removes the place and its parents below that ancestor, as far as they are empty.
+void output_path_remove_empty_parents(Path place, const Path *existing_ancestor);
 
 Path output_path_parent(Path path);

@@ -18,9 +18,9 @@ static _Thread_local bool is_in_a_run;
 typedef struct Run {
     const Parallel *job;
     atomic_size_t next_index;
-    // A long piece may then share out its own work. Inner runs lend nothing, so that there are
-    // never many more threads than cores.
-    bool lends_cores;
+    // A long item may then run a nested parallel_run. Nested runs release no cores, so that there
+    // are never many more threads than cores.
+    bool releases_idle_cores;
 
     pthread_mutex_t mutex; // guards the rest
     pthread_cond_t turn_passed;
@@ -41,9 +41,9 @@ static bool wait_for_turn(Run *run, size_t index)
 {
     pthread_mutex_lock(&run->mutex);
     while (run->turn != index && !run->failed) {
-        cores_in_use -= run->lends_cores;
+        cores_in_use -= run->releases_idle_cores;
         pthread_cond_wait(&run->turn_passed, &run->mutex);
-        cores_in_use += run->lends_cores;
+        cores_in_use += run->releases_idle_cores;
     }
     bool is_wanted = !run->failed;
     pthread_mutex_unlock(&run->mutex);
@@ -64,7 +64,7 @@ static void pass_turn(Run *run, const Error *failure)
 static void *help(void *run);
 
 // If no core is idle, the work gets done without.
-static void recruit(Run *run, ThreadPool *pool)
+static void start_threads(Run *run, ThreadPool *pool)
 {
     while (pool->count + 1 < pool->cores && run->next_index < run->job->count) {
         if (++cores_in_use > pool->cores ||
@@ -76,7 +76,7 @@ static void recruit(Run *run, ThreadPool *pool)
     }
 }
 
-// A helper has no crew.
+// `pool` is NULL in a pool thread.
 static void do_pieces(Run *run, ThreadPool *pool)
 {
     const Parallel *job = run->job;
@@ -84,7 +84,7 @@ static void do_pieces(Run *run, ThreadPool *pool)
     bool ok = true;
     for (size_t index; ok && (index = run->next_index++) < job->count;) {
         if (pool)
-            recruit(run, pool);
+            start_threads(run, pool);
         Error error = {0};
         ok = interrupt_check(&error) && job->work(job->context, worker, index, &error);
         if (!wait_for_turn(run, index))
@@ -116,17 +116,17 @@ static int core_count(void)
 
 bool parallel_run(const Parallel *job, Error *error)
 {
-    Run run = {job, .lends_cores = !is_in_a_run, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    Run run = {job, .releases_idle_cores = !is_in_a_run, .mutex = PTHREAD_MUTEX_INITIALIZER,
                .turn_passed = PTHREAD_COND_INITIALIZER, .error = error};
     ThreadPool pool = {MIN(core_count(), THREADS_MAX)};
     is_in_a_run = true;
     do_pieces(&run, &pool);
-    is_in_a_run = !run.lends_cores;
+    is_in_a_run = !run.releases_idle_cores;
 
-    cores_in_use -= run.lends_cores;
+    cores_in_use -= run.releases_idle_cores;
     while (pool.count > 0)
         pthread_join(pool.threads[--pool.count], NULL);
-    cores_in_use += run.lends_cores;
+    cores_in_use += run.releases_idle_cores;
     if (job->progress)
         progress_erase(job->progress);
     return !run.failed;

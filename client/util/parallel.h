@@ -1,5 +1,5 @@
-// Does numbered pieces of work on every core, and takes their results in order. So the outcome does
-// not depend on the number of cores, and only one piece a thread is in memory.
+// Parallel for: runs numbered pieces of work on a thread pool, and takes their results in order. So
+// the outcome does not depend on the number of cores, and only one piece a thread is in memory.
 #pragma once
 
 #include <stddef.h>
@@ -7,8 +7,8 @@
 #include "client/util/progress.h"
 #include "common/base/error.h"
 
-// `desk` is the thread's own memory. It starts zeroed, carries a result from `work` to `take`, and
-// may keep scratch from one piece to the next.
+// `worker` is the thread's own memory. It starts zeroed, carries a result from `work` to `take`,
+// and may keep scratch from one piece to the next.
 typedef bool ParallelStep(void *context, void *worker, size_t index, Error *error);
 
 typedef struct Parallel {

@@ -26,14 +26,14 @@ static void print_totals(Command *call, const BackupPlan *plan, const BackupTota
                                            (json_int_t)totals->database_bytes, "images_copied",
                                            (json_int_t)images[IMAGE_COPIED], "images_shared",
                                            (json_int_t)images[IMAGE_SHARED], "images_mended",
-                                           (json_int_t)images[IMAGE_MENDED], "images_unsound",
-                                           (json_int_t)images[IMAGE_UNSOUND])))
+                                           (json_int_t)images[IMAGE_REPAIRED], "images_unsound",
+                                           (json_int_t)images[IMAGE_DAMAGED])))
         return;
     printf("Backed up %" PRId64 " episode%s to %s: %.1f MB of rows, and the images of %" PRId64
            " frames, %" PRId64 " of them unchanged\n",
            totals->episodes, text_plural(totals->episodes), plan->out,
            (double)totals->database_bytes / 1e6,
-           images[IMAGE_COPIED] + images[IMAGE_SHARED] + images[IMAGE_MENDED],
+           images[IMAGE_COPIED] + images[IMAGE_SHARED] + images[IMAGE_REPAIRED],
            images[IMAGE_SHARED]);
     if (totals->cut_short > 0)
         printf("Still recording, and so incomplete in the backup: %" PRId64 "\n",
@@ -59,12 +59,12 @@ bool cli_backup(Command *call, Error *error)
     if (!backup_run(&plan, &totals, error))
         return false;
     print_totals(call, &plan, &totals);
-    int64_t mended = totals.images[IMAGE_MENDED], unsound = totals.images[IMAGE_UNSOUND];
-    if (mended > 0)
+    int64_t repaired = totals.images[IMAGE_REPAIRED], unsound = totals.images[IMAGE_DAMAGED];
+    if (repaired > 0)
         log_warning("the images of %" PRId64
                     " frame%s are whole in the backup, but not in the store. Unless they were "
                     "being deleted or drawn anew, see: simtrace validate %s",
-                    mended, text_plural(mended), plan.store);
+                    repaired, text_plural(repaired), plan.store);
     return unsound == 0 || error_failed(error,
                                         "the backup is written, but the images of %" PRId64
                                         " frame%s are missing or damaged, and cannot be drawn "

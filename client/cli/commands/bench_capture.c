@@ -37,13 +37,13 @@ static bool check_draws_images(const DaemonLink *daemon, Error *error)
                        daemon->store);
 }
 
-static bool play_episode(const CaptureBench *trial, int64_t seed, bool has_images, Error *error)
+static bool play_episode(const CaptureBench *bench, int64_t seed, bool has_images, Error *error)
 {
-    BotPlan plan = {.connect = trial->connect, .bots = 1, .episodes = 1};
+    BotPlan plan = {.connect = bench->connect, .bots = 1, .episodes = 1};
     plan.join = (SimtraceJoinOptions){
         .scenario = SCENARIO,
         .seed = seed,
-        .pace = trial->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP,
+        .pace = bench->pace == PACE_REALTIME ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP,
         .tag = CAPTURE_PAIR_TAG,
         .no_capture = !has_images,
     };
@@ -57,18 +57,18 @@ static bool play_episode(const CaptureBench *trial, int64_t seed, bool has_image
     return ok;
 }
 
-static bool play_pairs(CaptureBench *trial, const char *store, Error *error)
+static bool play_pairs(CaptureBench *bench, const char *store, Error *error)
 {
     DaemonLink daemon;
     if (!daemon_link_open(&daemon, store, error))
         return false;
     bool ok = check_draws_images(&daemon, error) &&
-              daemon_link_connect_options(&daemon, &trial->connect, error);
-    Progress progress = progress_start(trial->pairs, "pairs");
-    for (int64_t i = 0; ok && i < trial->pairs; i++) {
+              daemon_link_connect_options(&daemon, &bench->connect, error);
+    Progress progress = progress_start(bench->pairs, "pairs");
+    for (int64_t i = 0; ok && i < bench->pairs; i++) {
         bool images_first = i % 2;
-        ok = play_episode(trial, trial->first_seed + i, images_first, error) &&
-             play_episode(trial, trial->first_seed + i, !images_first, error);
+        ok = play_episode(bench, bench->first_seed + i, images_first, error) &&
+             play_episode(bench, bench->first_seed + i, !images_first, error);
         progress_update(&progress, i + 1, 0);
     }
     progress_erase(&progress);
@@ -77,11 +77,11 @@ static bool play_pairs(CaptureBench *trial, const char *store, Error *error)
 }
 
 // From the store, as the report does it.
-static json_t *read_result(const CaptureBench *trial, const char *store, Error *error)
+static json_t *read_result(const CaptureBench *bench, const char *store, Error *error)
 {
     char where[128];
     TEXT_FORMAT(where, "tag = '" CAPTURE_PAIR_TAG "' AND seed BETWEEN %" PRId64 " AND %" PRId64,
-                trial->first_seed, trial->first_seed + (trial->pairs - 1));
+                bench->first_seed, bench->first_seed + (bench->pairs - 1));
     Source source;
     LoadedEpisode loaded = {0};
     CapturePairs pairs = {0};
@@ -104,20 +104,20 @@ static double figure(const json_t *result, const char *key)
 
 bool cli_bench_capture(Command *call, Error *error)
 {
-    CaptureBench trial = {.pairs = 10, .connect = {.name = "bot"}};
+    CaptureBench bench = {.pairs = 10, .connect = {.name = "bot"}};
     const Option own[] = {
-        {"--pairs", "N", "how many seeds (default 10)", .integer = &trial.pairs, .min = 2,
+        {"--pairs", "N", "how many seeds (default 10)", .integer = &bench.pairs, .min = 2,
          .max = CAPTURE_PAIRS_MAX},
-        {"--seed", "S", "the first seed (default 0)", .integer = &trial.first_seed,
+        {"--seed", "S", "the first seed (default 0)", .integer = &bench.first_seed,
          .max = INT64_MAX - CAPTURE_PAIRS_MAX},
         {"--pace", "P", "lockstep (default); or realtime, which takes 11 s a pair",
-         .choice = &trial.pace, .choices = PACE_NAMES},
+         .choice = &bench.pace, .choices = PACE_NAMES},
         {0},
     };
     if (!command_parse(call, &USAGE, OPTION_TABLES(own), error) ||
-        !play_pairs(&trial, call->arguments.items[0], error))
+        !play_pairs(&bench, call->arguments.items[0], error))
         return false;
-    json_t *result = read_result(&trial, call->arguments.items[0], error);
+    json_t *result = read_result(&bench, call->arguments.items[0], error);
     if (!result)
         return false;
     if (!command_print_json(call, json_incref(result)))

@@ -73,7 +73,8 @@ static void print_comparison(const Comparison *c, const Episode *original, const
            c->within_target ? "within target" : "not within target");
 }
 
-static bool judge(Command *call, const Episode *original, const Episode *replay, Error *error)
+static bool report_comparison(Command *call, const Episode *original, const Episode *replay,
+                              Error *error)
 {
     Comparison comparison = compare_episodes(original, replay);
     if (!command_print_json(call, comparison_json(&comparison, original, replay)))
@@ -97,7 +98,7 @@ bool cli_compare(Command *call, Error *error)
     Side sides[2] = {0};
     bool ok = read_side(&sides[0], words[0], by_id ? words[1] : NULL, error) &&
               read_side(&sides[1], words[by_id ? 0 : 1], by_id ? words[2] : NULL, error) &&
-              judge(call, &sides[0].loaded.episode, &sides[1].loaded.episode, error);
+              report_comparison(call, &sides[0].loaded.episode, &sides[1].loaded.episode, error);
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         loaded_episode_free(&sides[i].loaded);
         source_close(&sides[i].source);

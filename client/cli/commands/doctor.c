@@ -14,11 +14,11 @@ static const Usage USAGE = {
     1,
 };
 
-static const char *const GRADE_NAMES[] = {"ok", "warning", "failed"};
+static const char *const SEVERITY_NAMES[] = {"ok", "warning", "failed"};
 
 static void print_check(const Check *check)
 {
-    printf("%-8s %-17s %s\n", GRADE_NAMES[check->grade], check->name, check->detail);
+    printf("%-8s %-17s %s\n", SEVERITY_NAMES[check->severity], check->name, check->detail);
     if (check->remedy[0])
         printf("%-26s %s\n", "", check->remedy);
     fflush(stdout);
@@ -28,9 +28,10 @@ static json_t *json_of(const CheckList *check_list, int failures)
 {
     json_t *checks = json_array();
     array_for_each (check, &check_list->checks)
-        json_array_append_new(checks, json_pack("{ss ss ss ss?}", "name", check->name, "result",
-                                                GRADE_NAMES[check->grade], "detail", check->detail,
-                                                "remedy", check->remedy[0] ? check->remedy : NULL));
+        json_array_append_new(checks,
+                              json_pack("{ss ss ss ss?}", "name", check->name, "result",
+                                        SEVERITY_NAMES[check->severity], "detail", check->detail,
+                                        "remedy", check->remedy[0] ? check->remedy : NULL));
     return json_pack("{sb so}", "ok", failures == 0, "checks", checks);
 }
 
@@ -45,7 +46,7 @@ bool cli_doctor(Command *call, Error *error)
         doctor_check_store(&check_list, call->arguments.items[0]);
     int failures = 0;
     array_for_each (check, &check_list.checks)
-        failures += check->grade == GRADE_FAILED;
+        failures += check->severity == CHECK_FAILED;
     bool is_finished = interrupt_check(error);
     if (is_finished)
         command_print_json(call, json_of(&check_list, failures));

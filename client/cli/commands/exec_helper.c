@@ -6,7 +6,7 @@
 #include "client/cli/commands/commands.h"
 #include "common/base/files.h"
 
-static bool hand_over(Command *call, const char *name, const char *advice, Error *error)
+static bool exec_helper(Command *call, const char *name, const char *advice, Error *error)
 {
     Path program = path_of_sibling_program(name);
     char **arguments = memory_new((size_t)call->argc + 2, sizeof *arguments);
@@ -21,14 +21,14 @@ static bool hand_over(Command *call, const char *name, const char *advice, Error
 
 bool cli_exec_player(Command *call, Error *error)
 {
-    return hand_over(call, "simtrace-play",
-                     "comes with the package simtrace-play, or from make where SDL2 is installed",
-                     error);
+    return exec_helper(call, "simtrace-play",
+                       "comes with the package simtrace-play, or from make where SDL2 is installed",
+                       error);
 }
 
 bool cli_exec_gateway(Command *call, Error *error)
 {
-    return hand_over(
+    return exec_helper(
         call, "simtrace-web",
         "comes with the package simtrace-web, or from make where libwebsockets is installed",
         error);
@@ -36,5 +36,5 @@ bool cli_exec_gateway(Command *call, Error *error)
 
 bool cli_exec_fetcher(Command *call, Error *error)
 {
-    return hand_over(call, "simtrace-fetch", "make builds it", error);
+    return exec_helper(call, "simtrace-fetch", "make builds it", error);
 }

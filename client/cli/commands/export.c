@@ -21,7 +21,7 @@
 // What the commands that export for training share: their options, their steps and their summary.
 
 typedef struct TrainingFlags {
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     TrainingOptions options;
     int rule;
     Option table[10];
@@ -31,7 +31,7 @@ typedef struct TrainingExport {
     const char *command; // "export transitions"
     const void *format;  // for `write`; may be NULL
 
-    // Fills the roster and the output's draft. Returns dataset.json, or NULL if it fails.
+    // Fills the plan and the output's draft. Returns dataset.json, or NULL if it fails.
     json_t *(*write)(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                      const void *format, const Output *output, Error *error);
     // Prints the lines that come before those of the splits.
@@ -72,7 +72,7 @@ static const Option *training_table(TrainingFlags *flags)
                  .flag = &options->filter.include_uncounted},
                 {"--include-script-errors", NULL, "use episodes in which a script failed",
                  .flag = &options->filter.include_script_errors},
-                WHERE_OPTION(flags->choice),
+                WHERE_OPTION(flags->filter),
                 {"--skip-invalid", NULL, "leave invalid episodes out, and do not fail",
                  .flag = &options->skip_invalid},
             },
@@ -146,7 +146,7 @@ static bool training_run(Command *call, const TrainingFlags *flags, const Traini
     TrainingOptions options = flags->options;
     options.rule = (SplitRule)flags->rule;
     Source source;
-    bool ok = source_open(&source, call->arguments.items[0], flags->choice, error) &&
+    bool ok = source_open(&source, call->arguments.items[0], flags->filter, error) &&
               export_source(call, export, &source, &options, error);
     source_close(&source);
     return ok;
@@ -311,11 +311,11 @@ static void print_bundle_result(Command *call, const BundleResult *result)
                result->images_lost, text_plural(result->images_lost));
 }
 
-static bool write_bundle(Command *call, EpisodeFilter choice, BundleOptions options, Error *error)
+static bool write_bundle(Command *call, EpisodeFilter filter, BundleOptions options, Error *error)
 {
     Source source;
     BundleResult result = {0};
-    bool ok = source_open(&source, call->arguments.items[0], choice, error) &&
+    bool ok = source_open(&source, call->arguments.items[0], filter, error) &&
               bundler_run(&source, call->arguments.items[1], options, &result, error);
     if (ok)
         print_bundle_result(call, &result);
@@ -334,11 +334,11 @@ static bool run_export_bundle(Command *call, Error *error)
         {0},
     };
     Selection selection;
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     bool ok = command_parse(call, &BUNDLE_USAGE, OPTION_TABLES(selection_table(&selection), own),
                             error) &&
-              selection_filter(&selection, call, 2, &choice, error) &&
-              write_bundle(call, choice, options, error);
+              selection_filter(&selection, call, 2, &filter, error) &&
+              write_bundle(call, filter, options, error);
     selection_free(&selection);
     return ok;
 }
@@ -384,10 +384,10 @@ static bool write_evidence(Command *call, const Source *source, const EvidenceOp
 
 static bool run_export_evidence(Command *call, Error *error)
 {
-    EpisodeFilter choice = {0};
+    EpisodeFilter filter = {0};
     EvidenceOptions options = {0};
     const Option own[] = {
-        WHERE_OPTION(choice),
+        WHERE_OPTION(filter),
         {"--episode", "ID", "the sample, or last (default: a short one that reached the goal)",
          .text = &options.episode},
         {"--no-video", NULL, "leave out the video, which needs ffmpeg", .flag = &options.no_video},
@@ -395,9 +395,9 @@ static bool run_export_evidence(Command *call, Error *error)
     };
     if (!command_parse(call, &EVIDENCE_USAGE, OPTION_TABLES(own), error))
         return false;
-    options.where = choice.where;
+    options.where = filter.where;
     Source source;
-    bool ok = source_open_store(&source, call->arguments.items[0], choice, error) &&
+    bool ok = source_open_store(&source, call->arguments.items[0], filter, error) &&
               write_evidence(call, &source, &options, error);
     source_close(&source);
     return ok;

@@ -157,7 +157,7 @@ static bool export_chosen(Command *call, Export *export, Error *error)
     interrupt_catch();
     export->progress = progress_start((int64_t)count, "episodes");
     export->failures = json_array();
-    // A Desk begins with its Reading.
+    // The worker begins with its LoadedEpisode.
     bool ok = parallel_run(&(Parallel){count, export, sizeof(ExportWorker), work, take,
                                        loaded_episode_cleanup, &export->progress},
                            error) &&
@@ -183,12 +183,12 @@ bool cli_export_episodes(Command *call, Error *error)
         {0},
     };
     Selection selection;
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     if (!command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) ||
-        !selection_filter(&selection, call, 2, &choice, error))
+        !selection_filter(&selection, call, 2, &filter, error))
         return false;
-    Export export = {.out = call->arguments.items[1], (FolderImages)images, choice.name_count > 0};
-    bool ok = source_open(&export.source, call->arguments.items[0], choice, error) &&
+    Export export = {.out = call->arguments.items[1], (FolderImages)images, filter.name_count > 0};
+    bool ok = source_open(&export.source, call->arguments.items[0], filter, error) &&
               export_chosen(call, &export, error);
     source_close(&export.source);
     return ok;

@@ -8,7 +8,7 @@
 json_t *invite_ask(const char *store, json_t *request, bool may_warn, Error *error);
 
 // The store's invites, as the `invites` command of a daemon lists them. It starts no daemon on a
-// sound store, which may be a backup. The caller frees the list.
+// valid store, which may be a backup. The caller frees the list.
 json_t *invite_list(const char *store, bool may_warn, Error *error);
 
 // Warns if the running daemon lets people in without one.

@@ -27,7 +27,7 @@
 
 static const Color SKY = {70, 84, 104};
 
-static const Actor *stage(Scene *scene, const Mesh *mesh, double yaw_deg)
+static const Actor *preview_scene(Scene *scene, const Mesh *mesh, double yaw_deg)
 {
     Bounds bounds = mesh->nodes[0].bounds;
     double scale = RADIUS_CM / greater(vec3_length(bounds_half_size(bounds)), 1e-9);
@@ -77,7 +77,7 @@ static Image draw(const Scene *scene, Camera camera)
 static bool mesh_preview_write(const Mesh *mesh, double yaw_deg, const char *path, Error *error)
 {
     Scene scene;
-    Camera camera = frame(stage(&scene, mesh, yaw_deg), yaw_deg);
+    Camera camera = frame(preview_scene(&scene, mesh, yaw_deg), yaw_deg);
     Image image = draw(&scene, camera);
     PngEncoder *encoder = png_encoder_create(png_best_path());
     Bytes file = {0};

@@ -42,10 +42,10 @@ static void print_result(const RecaptureResult *result)
                result->foreign, text_plural(result->foreign));
 }
 
-static bool recapture(Command *call, EpisodeFilter choice, RecaptureOptions options, Error *error)
+static bool recapture(Command *call, EpisodeFilter filter, RecaptureOptions options, Error *error)
 {
     RecaptureResult result = {0};
-    bool ok = recapturer_run(call->arguments.items[0], choice, options, &result, error);
+    bool ok = recapturer_run(call->arguments.items[0], filter, options, &result, error);
     int64_t failed = (int64_t)result.failures.count;
     bool has_begun = ok || result.changed + result.unchanged + result.foreign + failed > 0;
     if (has_begun && call->json)
@@ -53,7 +53,7 @@ static bool recapture(Command *call, EpisodeFilter choice, RecaptureOptions opti
     else if (has_begun)
         print_result(&result);
     failures_free(&result.failures);
-    return ok && (failed == 0 || error_failed(error, "%" PRId64 " episode%s could not be mended",
+    return ok && (failed == 0 || error_failed(error, "%" PRId64 " episode%s could not be repaired",
                                               failed, text_plural(failed)));
 }
 
@@ -71,12 +71,12 @@ bool cli_recapture(Command *call, Error *error)
         {0},
     };
     Selection selection;
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     bool ok = command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) &&
-              selection_filter(&selection, call, 1, &choice, error) &&
+              selection_filter(&selection, call, 1, &filter, error) &&
               (!size || capture_size_parse(size, &options.settings, error));
     options.settings.every = (int32_t)every;
-    ok = ok && recapture(call, choice, options, error);
+    ok = ok && recapture(call, filter, options, error);
     selection_free(&selection);
     return ok;
 }

@@ -48,11 +48,11 @@ static bool report_on(Command *call, const Source *source, const ReportOptions *
 
 bool cli_report(Command *call, Error *error)
 {
-    EpisodeFilter choice = {0};
+    EpisodeFilter filter = {0};
     ReportOptions options = {.sample = REPORT_SAMPLE_DEFAULT};
     const char *aggregate_path = NULL;
     const Option own[] = {
-        WHERE_OPTION(choice),
+        WHERE_OPTION(filter),
         {"--sample", "N", "episodes in the viewer (default 6)", .integer = &options.sample,
          .max = REPORT_SAMPLE_MAX},
         {"--telemetry", "FILE", "show a PUBG match's aggregate beside the shots",
@@ -63,9 +63,9 @@ bool cli_report(Command *call, Error *error)
         return false;
     if (aggregate_path && !(options.telemetry = aggregate_file_figures(aggregate_path, error)))
         return false;
-    options.where = choice.where;
+    options.where = filter.where;
     Source source;
-    bool ok = source_open(&source, call->arguments.items[0], choice, error) &&
+    bool ok = source_open(&source, call->arguments.items[0], filter, error) &&
               (source.is_whole || source_check_not_empty(&source, error)) &&
               report_on(call, &source, &options, error);
     source_close(&source);

@@ -14,7 +14,7 @@ static const Usage USAGE = {
     0,
 };
 
-static bool check_wish(const Origin *origin, const char *raw_folder, Error *error)
+static bool check_arguments(const Origin *origin, const char *raw_folder, Error *error)
 {
     if (!origin->match_id == !origin->player_name)
         return error_input(error, "give either --match-id ID or --player-name NAME");
@@ -42,7 +42,7 @@ bool cli_telemetry_fetch(Command *call, Error *error)
     };
     PubgApi pubg;
     if (!command_parse(call, &USAGE, OPTION_TABLES(own), error) ||
-        !pubg_api_choose(&pubg, mock, error) || !check_wish(&origin, raw_folder, error) ||
+        !pubg_api_choose(&pubg, mock, error) || !check_arguments(&origin, raw_folder, error) ||
         !destination_open(&destination, error))
         return false;
     json_t *aggregate = fetch_aggregate(&pubg, origin, raw_folder, error);

@@ -21,7 +21,7 @@ typedef struct Validation {
     Source source;
     Progress progress;
     int64_t valid, frames, images, errors, warnings;
-    int64_t mendable; // episodes with a finding that recapture mends
+    int64_t repairable; // episodes with a finding that recapture repairs
 } Validation;
 
 static void print_json(Command *call, const Finding *finding, const char *episode_id)
@@ -33,7 +33,7 @@ static void print_json(Command *call, const Finding *finding, const char *episod
     json_decref(object);
 }
 
-// Findings in a row that have the same mend name it once, at their end.
+// Findings in a row that have the same repair command name it once, at their end.
 static void print_text(const Finding *finding, const Finding *next)
 {
     char description[PATH_MAX];
@@ -55,17 +55,17 @@ static void report(Validation *validation, const Findings *findings, const char 
         progress_erase(&validation->progress);
     if (count > 0 && !validation->call->json)
         puts(episode_id ? episode_id : validation->source.path);
-    bool is_mendable = false;
+    bool is_repairable = false;
     for (size_t i = 0; i < count; i++) {
         const Finding *finding = &findings->listed.items[i];
-        is_mendable |=
+        is_repairable |=
             finding->fault.repair && strstr(finding->fault.repair, "simtrace recapture ");
         if (validation->call->json)
             print_json(validation->call, finding, episode_id);
         else
             print_text(finding, i + 1 < count ? finding + 1 : NULL);
     }
-    validation->mendable += is_mendable;
+    validation->repairable += is_repairable;
 }
 
 static bool check(void *context, void *loaded, size_t index, Error *error)
@@ -112,9 +112,9 @@ static void print_summary(const Validation *validation)
            text_plural(v->frames), (long long)v->images, text_plural(v->images),
            (long long)v->errors, text_plural(v->errors), (long long)v->warnings,
            text_plural(v->warnings));
-    if (v->mendable > 1)
-        printf("To mend the images of all %lld at once: simtrace recapture %s\n",
-               (long long)v->mendable, v->source.path);
+    if (v->repairable > 1)
+        printf("To repair the images of all %lld at once: simtrace recapture %s\n",
+               (long long)v->repairable, v->source.path);
 }
 
 static bool validate(Validation *validation, Error *error)
@@ -138,12 +138,12 @@ bool cli_validate(Command *call, Error *error)
     bool strict = false;
     const Option own[] = {{"--strict", NULL, "fail on a warning too", .flag = &strict}, {0}};
     Selection selection;
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     if (!command_parse(call, &USAGE, OPTION_TABLES(selection_table(&selection), own), error) ||
-        !selection_filter(&selection, call, 1, &choice, error))
+        !selection_filter(&selection, call, 1, &filter, error))
         return false;
     Validation validation = {call};
-    bool ok = source_open(&validation.source, call->arguments.items[0], choice, error) &&
+    bool ok = source_open(&validation.source, call->arguments.items[0], filter, error) &&
               (validation.source.is_whole || source_check_not_empty(&validation.source, error)) &&
               validate(&validation, error);
     source_close(&validation.source);

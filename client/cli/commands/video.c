@@ -56,7 +56,7 @@ static bool open_output(const Command *call, Output *output, Error *error)
            output_open_file(output, call->arguments.items[2], ffmpeg_made_file, error);
 }
 
-static bool film_episode(Command *call, CaptureSettings size, Error *error)
+static bool write_episode_video(Command *call, CaptureSettings size, Error *error)
 {
     EpisodeArg episode_arg = {0};
     Output output;
@@ -74,7 +74,7 @@ static bool film_episode(Command *call, CaptureSettings size, Error *error)
     return ok;
 }
 
-static bool load_players(MatchVideo *film, const Source *source, Error *error)
+static bool load_players(MatchVideo *video, const Source *source, Error *error)
 {
     LoadedEpisode loaded = {0};
     bool ok = true;
@@ -86,27 +86,27 @@ static bool load_players(MatchVideo *film, const Source *source, Error *error)
              (!episode_is_foreign(row) ||
               error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
         if (ok)
-            match_video_add_player(film, &loaded.episode);
+            match_video_add_player(video, &loaded.episode);
     }
     loaded_episode_free(&loaded);
     return ok;
 }
 
-static bool film_match(Command *call, CaptureSettings size, Error *error)
+static bool write_match_video(Command *call, CaptureSettings size, Error *error)
 {
     const char *const *arguments = call->arguments.items;
     Source source;
-    MatchVideo film = {0};
+    MatchVideo video = {0};
     Output output;
     bool ok = source_open(&source, arguments[0], (EpisodeFilter){arguments + 1, 1}, error) &&
-              load_players(&film, &source, error) && match_video_lay_out(&film, size, error) &&
+              load_players(&video, &source, error) && match_video_lay_out(&video, size, error) &&
               open_output(call, &output, error) &&
-              output_finish(&output, match_video_write(&film, output.draft.text, error), error);
+              output_finish(&output, match_video_write(&video, output.draft.text, error), error);
     if (ok)
-        print_result(call,
-                     (Summary){"match_id", arguments[1], film.frame_count, film.width, film.height},
-                     &output);
-    match_video_free(&film);
+        print_result(
+            call, (Summary){"match_id", arguments[1], video.frame_count, video.width, video.height},
+            &output);
+    match_video_free(&video);
     source_close(&source);
     return ok;
 }
@@ -122,6 +122,6 @@ bool cli_video(Command *call, Error *error)
     CaptureSettings size = {0};
     return command_parse(call, &USAGE, OPTION_TABLES(own), error) &&
            (!size_text || parse_size(size_text, &size, error)) &&
-           (source_is_match_id(call->arguments.items[1]) ? film_match : film_episode)(call, size,
-                                                                                      error);
+           (source_is_match_id(call->arguments.items[1]) ? write_match_video
+                                                         : write_episode_video)(call, size, error);
 }

@@ -23,7 +23,7 @@ typedef struct Watch {
     Command *call;
     ServerOptions server;
     WindowOptions window;
-    EpisodeFilter choice;
+    EpisodeFilter filter;
     int64_t frame;
     double speed;
     bool is_paused, shows_depth;
@@ -37,12 +37,12 @@ static bool open_source(const Watch *watch, Source *source, size_t *index, Error
 {
     const Arguments *arguments = &watch->call->arguments;
     const char *path = arguments->items[0];
-    if (!source_open(source, path, watch->choice, error))
+    if (!source_open(source, path, watch->filter, error))
         return false;
     if (arguments->count == 1)
         return source->names.count > 0 ||
                error_failed(error, "%s has no episode%s", path,
-                            watch->choice.where ? " that meets --where" : " that has ended");
+                            watch->filter.where ? " that meets --where" : " that has ended");
 
     Source named = {0};
     bool ok = source_open(&named, path, (EpisodeFilter){arguments->items + 1, 1}, error);
@@ -51,7 +51,7 @@ static bool open_source(const Watch *watch, Source *source, size_t *index, Error
         ++*index;
     if (ok && *index == source->names.count)
         ok = error_input(error, "%s %s", named.names.items[0],
-                         watch->choice.where
+                         watch->filter.where
                              ? "does not meet --where"
                              : "is still being recorded. Follow it with: simtrace watch --server");
     source_close(&named);
@@ -131,7 +131,7 @@ static bool run_live(Watch *watch, Live *live, Window *window, Error *error)
 static bool watch_live(Watch *watch, Error *error)
 {
     const Arguments *arguments = &watch->call->arguments;
-    if (arguments->count > 1 || watch->choice.where || watch->frame || watch->speed != 1 ||
+    if (arguments->count > 1 || watch->filter.where || watch->frame || watch->speed != 1 ||
         watch->is_paused)
         return error_input(error, "a SOURCE, --where, --frame, --speed and --paused are for stored "
                                   "episodes, and cannot go with --server or --invite");
@@ -158,7 +158,7 @@ bool cli_watch(Command *call, Error *error)
 {
     Watch watch = {call, .speed = 1};
     const Option own[] = {
-        WHERE_OPTION(watch.choice),
+        WHERE_OPTION(watch.filter),
         {"--frame", "N", "start at this frame", .integer = &watch.frame, .max = INT32_MAX},
         {"--paused", NULL, "start paused", .flag = &watch.is_paused},
         {"--speed", "X", "times as fast as it was played (default 1)", .number = &watch.speed,

@@ -20,14 +20,14 @@
 
 // The database
 //
-// A backup's database: the store's, as it was at one moment.
+// A consistent snapshot of the store's database.
 
 #define PAGES_A_STEP 4096
 
 // Outside a transaction, SQLite would start again after each of the daemon's commits.
 static bool copy_pages(sqlite3 *store, sqlite3 *copy, Error *error)
 {
-    if (!sql_run(store, SQL_HOLD_MOMENT, NULL, NULL, error))
+    if (!sql_run(store, SQL_PIN_SNAPSHOT, NULL, NULL, error))
         return false;
     sqlite3_backup *backup = sqlite3_backup_init(copy, "main", store, "main");
     int result = backup ? sqlite3_backup_step(backup, 0) : sqlite3_errcode(copy);
@@ -44,11 +44,11 @@ static bool copy_pages(sqlite3 *store, sqlite3 *copy, Error *error)
            (result != SQLITE_OK && error_failed(error, "%s", sqlite3_errstr(result)));
 }
 
-// So that a damaged store never replaces a sound backup.
-static bool check_sound(sqlite3 *copy, const char *store, Error *error)
+// So that a damaged store never replaces a valid backup.
+static bool check_integrity(sqlite3 *copy, const char *store, Error *error)
 {
-    bool is_sound = store_is_sound(copy, interrupt_is_pending);
-    return is_sound || (interrupt_check(error) &&
+    bool is_valid = store_is_sound(copy, interrupt_is_pending);
+    return is_valid || (interrupt_check(error) &&
                         error_failed(error,
                                      "the database of %s is damaged, so no backup was written or "
                                      "replaced. See: simtrace validate %s",
@@ -74,7 +74,7 @@ static bool check_same_store(sqlite3 *copy, const char *store, const Output *out
     if (access(earlier.text, F_OK) != 0)
         return true;
     count(copy, SQL_ATTACH_EARLIER, earlier.text);
-    int64_t strangers = count(copy, SQL_COUNT_STRANGERS, NULL);
+    int64_t strangers = count(copy, SQL_COUNT_UNKNOWN_EPISODES, NULL);
     return strangers == 0 ||
            error_input(error,
                        "%s has none of the episodes in %s, which may be their last copy, so it is "
@@ -139,7 +139,7 @@ static bool backup_database_copy(sqlite3 *store, const BackupPlan *plan, const O
     if (!ok && interrupt_check(error))
         error_set(error, ERROR_FAILED, "cannot copy the database of %s to %s: %s", plan->store,
                   output->shown, error->message);
-    ok = ok && check_sound(copy, plan->store, error) &&
+    ok = ok && check_integrity(copy, plan->store, error) &&
          sql_run(copy, SQL_LEAVE_WAL, NULL, NULL, error) &&
          recovery_run(copy, output->draft.text, false, &found, error) &&
          check_no_rows_lost(copy, plan->store, output, error) &&

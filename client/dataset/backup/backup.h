@@ -1,4 +1,4 @@
-// Copies a store as it was at one moment, whether or not a daemon is recording into it. It only
+// Copies a consistent snapshot of a store, whether or not a daemon is recording into it. It only
 // reads the store. The copy is a store too, and appears whole or not at all.
 #pragma once
 
@@ -16,7 +16,7 @@ typedef struct BackupPlan {
 typedef struct BackupTotals {
     int64_t episodes, cut_short; // the second were recording, and are `incomplete` in the copy
     int64_t database_bytes;
-    int64_t images[IMAGE_FATES];
+    int64_t images[IMAGE_RESULT_COUNT];
 } BackupTotals;
 
 bool backup_run(const BackupPlan *plan, BackupTotals *totals, Error *error);

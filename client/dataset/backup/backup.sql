@@ -4,8 +4,8 @@ PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA temp_store = MEMORY;
 
--- Reading starts the transaction, which holds the moment that is copied.
--- name: hold_moment
+-- Reading starts the transaction, which pins the snapshot that is copied.
+-- name: pin_snapshot
 BEGIN;
 SELECT count(*) FROM sqlite_schema;
 
@@ -19,6 +19,6 @@ SELECT count(*) FROM episodes;
 -- name: attach_earlier
 ATTACH ?1 AS earlier;
 
--- name: count_strangers
+-- name: count_unknown_episodes
 SELECT count(*) FROM earlier.episodes
 WHERE NOT EXISTS (SELECT 1 FROM main.episodes JOIN earlier.episodes USING (episode_id));

@@ -23,12 +23,12 @@ typedef struct BackupImages {
 typedef struct BackupWorker {
     LoadedEpisode loaded;
     Image image;
-    ScenePlayback *stage;
+    ScenePlayback *playback;
     PngEncoder *encoder;
     bool has_missed;
-    int64_t fates[IMAGE_FATES];
+    int64_t result_counts[IMAGE_RESULT_COUNT];
 
-    // Of the frame at hand.
+    // Of the current frame.
     const CaptureRow *capture;
     Bytes files[STORED_SENSOR_COUNT], drawn[STORED_SENSOR_COUNT];
     struct stat statuses[STORED_SENSOR_COUNT]; // in the store
@@ -47,7 +47,7 @@ static bool look_in_store(const BackupImages *copier, BackupWorker *worker)
     return true;
 }
 
-// Only a sound copy is given its original's time, so an equal time vouches for it.
+// Only a valid copy is given its original's time, so an equal time shows that it is valid.
 static bool is_unchanged(const char *kept, const struct stat *original)
 {
     struct stat status;
@@ -56,7 +56,7 @@ static bool is_unchanged(const char *kept, const struct stat *original)
            status.st_mtim.tv_nsec == original->st_mtim.tv_nsec;
 }
 
-static bool share(const BackupImages *copier, const BackupWorker *worker)
+static bool link_to_earlier(const BackupImages *copier, const BackupWorker *worker)
 {
     const char *draft = copier->output->draft.text;
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
@@ -79,14 +79,14 @@ static bool has_recorded_pixels(const BackupWorker *worker)
 static bool draw(BackupWorker *worker, Bytes *files)
 {
     Error error;
-    if (!worker->stage && worker->loaded.findings.errors == 0 &&
+    if (!worker->playback && worker->loaded.findings.errors == 0 &&
         !episode_is_foreign(&worker->loaded.episode.row) && check_rows(&worker->loaded))
-        worker->stage = scene_playback_create(&worker->loaded.episode, &error);
-    if (!worker->stage)
+        worker->playback = scene_playback_create(&worker->loaded.episode, &error);
+    if (!worker->playback)
         return false;
     if (!worker->encoder)
         worker->encoder = png_encoder_create(png_best_path());
-    scene_playback_draw(worker->stage, worker->capture->sim_frame, &worker->image);
+    scene_playback_draw(worker->playback, worker->capture->sim_frame, &worker->image);
     return has_recorded_pixels(worker) &&
            png_encode_rgb(worker->encoder, &worker->image, &files[SENSOR_RGB], &error) &&
            png_encode_depth(worker->encoder, &worker->image, &files[SENSOR_DEPTH], &error);
@@ -105,7 +105,7 @@ static bool are_as_drawn(BackupWorker *worker)
     return same;
 }
 
-// These two fill the desk's files. The first says whether they are sound.
+// These two fill the worker's files. The first says whether they are valid.
 
 static bool load(const char *store, BackupWorker *worker)
 {
@@ -131,27 +131,27 @@ static void load_what_is_left(const char *store, BackupWorker *worker)
 static ImageCopyResult find_files(const BackupImages *copier, BackupWorker *worker)
 {
     bool is_there = look_in_store(copier, worker);
-    if (is_there && copier->earlier && share(copier, worker))
+    if (is_there && copier->earlier && link_to_earlier(copier, worker))
         return IMAGE_SHARED;
     if (is_there && load(copier->store, worker))
         return IMAGE_COPIED;
     if ((copier->earlier && load(copier->earlier, worker)) ||
         load(copier->output->place.text, worker) || draw(worker, worker->files))
-        return IMAGE_MENDED;
+        return IMAGE_REPAIRED;
     load_what_is_left(copier->store, worker);
-    return IMAGE_UNSOUND;
+    return IMAGE_DAMAGED;
 }
 
 static bool keep_frame(const BackupImages *copier, BackupWorker *worker)
 {
-    ImageCopyResult fate = find_files(copier, worker);
-    worker->fates[fate]++;
-    for (Sensor sensor = 0; fate != IMAGE_SHARED && sensor < STORED_SENSOR_COUNT; sensor++)
+    ImageCopyResult result = find_files(copier, worker);
+    worker->result_counts[result]++;
+    for (Sensor sensor = 0; result != IMAGE_SHARED && sensor < STORED_SENSOR_COUNT; sensor++)
         if (worker->files[sensor].count > 0 &&
             !permissions_write(image_in(copier->output->draft.text, worker, sensor).text,
                                bytes_span(&worker->files[sensor]),
-                               fate == IMAGE_COPIED ? &worker->statuses[sensor]
-                                                    : &copier->file_model))
+                               result == IMAGE_COPIED ? &worker->statuses[sensor]
+                                                      : &copier->file_model))
             return false;
     return true;
 }
@@ -169,12 +169,12 @@ static bool make_folders(const BackupImages *copier, const char *episode_id)
 
 static void clear_worker(BackupWorker *worker)
 {
-    if (worker->stage)
-        scene_playback_destroy(worker->stage);
-    worker->stage = NULL;
+    if (worker->playback)
+        scene_playback_destroy(worker->playback);
+    worker->playback = NULL;
     worker->has_missed = false;
     image_free(&worker->image);
-    memset(worker->fates, 0, sizeof worker->fates);
+    memset(worker->result_counts, 0, sizeof worker->result_counts);
 }
 
 static bool keep_images(const BackupImages *copier, BackupWorker *worker)
@@ -214,11 +214,12 @@ static bool keep_episode(void *context, void *memory, size_t index, Error *error
                error);
 }
 
-static bool count_fates(void *context, void *memory, size_t index, Error *error)
+static bool count_results(void *context, void *memory, size_t index, Error *error)
 {
     (void)index, (void)error;
-    for (ImageCopyResult fate = 0; fate < IMAGE_FATES; fate++)
-        ((BackupImages *)context)->counts[fate] += ((BackupWorker *)memory)->fates[fate];
+    for (ImageCopyResult result = 0; result < IMAGE_RESULT_COUNT; result++)
+        ((BackupImages *)context)->counts[result] +=
+            ((BackupWorker *)memory)->result_counts[result];
     return true;
 }
 
@@ -236,7 +237,7 @@ static void cleanup_worker(void *memory)
 }
 
 bool backup_images_copy(const char *store, const char *earlier, const Output *output,
-                        int64_t counts[IMAGE_FATES], Error *error)
+                        int64_t counts[IMAGE_RESULT_COUNT], Error *error)
 {
     BackupImages copier = {store, earlier, output, .counts = counts};
     const char *draft = output->draft.text;
@@ -249,7 +250,7 @@ bool backup_images_copy(const char *store, const char *earlier, const Output *ou
         &copier.copy, draft, (EpisodeFilter){.where = "capture_frames OR NOT sim_version"}, error);
     Progress progress = progress_start((int64_t)copier.copy.names.count, "episodes");
     ok = ok && parallel_run(&(Parallel){copier.copy.names.count, &copier, sizeof(BackupWorker),
-                                        keep_episode, count_fates, cleanup_worker, &progress},
+                                        keep_episode, count_results, cleanup_worker, &progress},
                             error);
     source_close(&copier.copy);
     return ok;

@@ -1,4 +1,4 @@
-// libsimtrace-data: what the Python package needs of the reader, the projector and the splits. It
+// libsimtrace-data: what the Python package needs of the reader, frame_images.h and the splits. It
 // ships only with that package, whose _data_native.py mirrors these types. Each function that may
 // parse or print a number begins with C_LOCALE_SCOPE.
 #pragma once
@@ -33,8 +33,8 @@ typedef struct BindingSpan {
 
 typedef Array(BindingSpan) BindingSpans;
 
-// Gives each episode's reason for being left out, from VERDICT_NAMES, or NULL if it is used. The
-// spans start zeroed, and must be freed in any case.
+// Gives each episode's reason for being left out, from EXPORT_STATUS_NAMES, or NULL if it is used.
+// The spans start zeroed, and must be freed in any case.
 BINDING_API bool binding_training_spans(const Source *source, const TrainingFilter *filter,
                                         const char *const *episode_ids, size_t count,
                                         const char **reasons, BindingSpans *spans, Error *error);

@@ -34,15 +34,15 @@ size_t binding_episode_row_count(const LoadedEpisode *loaded)
 static BindingFrame start_row(const Episode *episode)
 {
     BindingFrame row = {0};
-    ScenePlayback *stage = scene_playback_create(episode, &(Error){0});
-    if (!stage) {
+    ScenePlayback *playback = scene_playback_create(episode, &(Error){0});
+    if (!playback) {
         for (size_t i = 0; i < STATE_FEATURES; i++)
             row.state[i] = NAN;
         return row;
     }
-    FrameRow start = scene_playback_start_row(stage);
+    FrameRow start = scene_playback_start_row(playback);
     features_of_state(&start, row.state);
-    scene_playback_destroy(stage);
+    scene_playback_destroy(playback);
     return row;
 }
 
@@ -107,7 +107,7 @@ bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *
         if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
             return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
     BindingImages next = *images;
-    ImageRequest projection = {
+    ImageRequest request = {
         .loaded = loaded,
         .settings = *settings,
         .sensors = images->segments ? SENSOR_BIT(SENSOR_SEGMENTATION) : 0,
@@ -117,5 +117,5 @@ bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *
         .context = &next,
         .take = put_picture,
     };
-    return frame_images_run_serially(&projection, error);
+    return frame_images_run_serially(&request, error);
 }

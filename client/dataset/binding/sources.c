@@ -4,11 +4,11 @@
 Source *binding_source_open(const char *path, Error *error)
 {
     C_LOCALE_SCOPE;
-    EpisodeFilter choice = {0};
+    EpisodeFilter filter = {0};
     if (source_kind_at(path) == SOURCE_STORE)
-        choice.where = "0";
+        filter.where = "0";
     Source *source = memory_new(1, sizeof *source);
-    if (source_open(source, path, choice, error))
+    if (source_open(source, path, filter, error))
         return source;
     binding_source_close(source);
     return NULL;

@@ -33,15 +33,16 @@ static bool read_row(Selector *selector, const char *episode_id, Error *error)
     return found || read_whole(selector, episode_id, error); // which says what is wrong
 }
 
-static bool judge(Selector *selector, const char *episode_id, ExportStatus *verdict, Error *error)
+static bool classify_episode(Selector *selector, const char *episode_id, ExportStatus *status,
+                             Error *error)
 {
     LoadedEpisode *loaded = &selector->loaded;
     selector->spans.count = 0;
     if (!read_row(selector, episode_id, error))
         return false;
     const EpisodeRow *row = &loaded->episode.row;
-    *verdict = training_filter_episode(selector->filter, selector->source, row, &selector->spans);
-    if (*verdict != VERDICT_USED ||
+    *status = training_filter_episode(selector->filter, selector->source, row, &selector->spans);
+    if (*status != EXPORT_USED ||
         !(loaded->was_read || training_filter_needs_frames(selector->filter, row)))
         return true;
     if (!loaded->was_read && !read_whole(selector, episode_id, error))
@@ -50,7 +51,7 @@ static bool judge(Selector *selector, const char *episode_id, ExportStatus *verd
         return loaded_episode_is_valid(loaded, ERROR_FAILED, error);
     training_filter_frames(selector->filter, &loaded->episode, &selector->spans);
     if (selector->spans.count == 0)
-        *verdict = VERDICT_FILLED;
+        *status = EXPORT_FILLED;
     return true;
 }
 
@@ -66,9 +67,9 @@ bool binding_training_spans(const Source *source, const TrainingFilter *filter,
                statement_prepare(&selector.select_row, database, SQL_SELECT_EPISODE, EPISODE_FIELDS,
                                  error));
     for (size_t i = 0; ok && i < count; i++) {
-        ExportStatus verdict = VERDICT_INVALID;
-        ok = judge(&selector, episode_ids[i], &verdict, error);
-        reasons[i] = verdict == VERDICT_USED ? NULL : VERDICT_NAMES[verdict];
+        ExportStatus status = EXPORT_INVALID;
+        ok = classify_episode(&selector, episode_ids[i], &status, error);
+        reasons[i] = status == EXPORT_USED ? NULL : EXPORT_STATUS_NAMES[status];
         array_for_each (span, &selector.spans)
             array_push(spans, (BindingSpan){(int32_t)i, *span});
     }

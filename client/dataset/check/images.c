@@ -20,7 +20,7 @@ typedef struct ImageCheck {
 typedef struct ImageCheckWorker {
     Image image;
     Bytes file;
-    ScenePlayback *stage;
+    ScenePlayback *playback;
 
     Error faults[STORED_SENSOR_COUNT];
     uint64_t files_hash, drawn_hash;
@@ -31,8 +31,8 @@ static void cleanup_worker(void *memory)
     ImageCheckWorker *worker = memory;
     image_free(&worker->image);
     array_free(&worker->file);
-    if (worker->stage)
-        scene_playback_destroy(worker->stage);
+    if (worker->playback)
+        scene_playback_destroy(worker->playback);
 }
 
 static void decode(const LoadedEpisode *loaded, ImageCheckWorker *worker, Sensor sensor,
@@ -47,7 +47,7 @@ static void decode(const LoadedEpisode *loaded, ImageCheckWorker *worker, Sensor
         fault->kind = ERROR_NONE;
 }
 
-static bool inspect(void *context, void *memory, size_t index, Error *error)
+static bool decode_capture(void *context, void *memory, size_t index, Error *error)
 {
     const ImageCheck *check = context;
     const Episode *episode = &check->loaded->episode;
@@ -66,34 +66,34 @@ static bool inspect(void *context, void *memory, size_t index, Error *error)
     }
     if (!check->can_draw)
         return true;
-    if (!worker->stage && !(worker->stage = scene_playback_create(episode, error)))
+    if (!worker->playback && !(worker->playback = scene_playback_create(episode, error)))
         return false;
-    scene_playback_draw(worker->stage, capture->sim_frame, &worker->image);
+    scene_playback_draw(worker->playback, capture->sim_frame, &worker->image);
     worker->drawn_hash = image_pixel_hash(&worker->image);
     return true;
 }
 
-static Fault image_fault(FindingLocation *place, const LoadedEpisode *loaded, const char *rule,
+static Fault image_fault(FindingLocation *location, const LoadedEpisode *loaded, const char *rule,
                          Sensor sensor, int32_t sim_frame)
 {
     Fault fault =
-        finding_location_of_file(place, loaded, rule, layout_image_name(sensor, sim_frame).text);
+        finding_location_of_file(location, loaded, rule, layout_image_name(sensor, sim_frame).text);
     fault.frame = sim_frame;
     if (!episode_is_foreign(&loaded->episode.row))
-        finding_location_store_fix(place, loaded, "recapture", &fault);
+        finding_location_store_fix(location, loaded, "recapture", &fault);
     return fault;
 }
 
 static void judge_pixels(LoadedEpisode *loaded, const ImageCheckWorker *worker,
                          const CaptureRow *capture)
 {
-    FindingLocation place;
+    FindingLocation location;
     if (worker->drawn_hash != capture->pixel_hash) {
         FAULT_IN_FRAME(loaded, "pose", (size_t)capture->sim_frame,
                        "the stored state does not give the image that was recorded, so the row or "
                        "its pixel hash has been changed");
     } else if (worker->files_hash != capture->pixel_hash) {
-        Fault fault = image_fault(&place, loaded, "pixel_hash", SENSOR_RGB, capture->sim_frame);
+        Fault fault = image_fault(&location, loaded, "pixel_hash", SENSOR_RGB, capture->sim_frame);
         // The folder's format has no hashes. Ours come from the replay archive.
         if (loaded->source->kind == SOURCE_FOLDERS)
             fault.severity = SEVERITY_WARNING;
@@ -104,18 +104,18 @@ static void judge_pixels(LoadedEpisode *loaded, const ImageCheckWorker *worker,
     }
 }
 
-static bool judge(void *context, void *memory, size_t index, Error *error)
+static bool report_capture(void *context, void *memory, size_t index, Error *error)
 {
     (void)error;
     const ImageCheck *check = context;
     LoadedEpisode *loaded = check->loaded;
     const ImageCheckWorker *worker = memory;
     const CaptureRow *capture = &loaded->episode.rows.captures.items[index];
-    FindingLocation place;
+    FindingLocation location;
     if (capture->dropped && !check->reads_files)
         return true;
     if (capture->dropped) {
-        Fault fault = image_fault(&place, loaded, "dropped", SENSOR_RGB, capture->sim_frame);
+        Fault fault = image_fault(&location, loaded, "dropped", SENSOR_RGB, capture->sim_frame);
         // Whatever cut the episode short took these with it.
         if (loaded->episode.row.status == STATUS_INCOMPLETE)
             fault.severity = SEVERITY_WARNING;
@@ -128,7 +128,7 @@ static bool judge(void *context, void *memory, size_t index, Error *error)
             continue;
         decoded = false;
         findings_add(&loaded->findings,
-                     image_fault(&place, loaded, "image", sensor, capture->sim_frame),
+                     image_fault(&location, loaded, "image", sensor, capture->sim_frame),
                      "the image %s", worker->faults[sensor].message);
     }
     if (decoded && !episode_is_foreign(&loaded->episode.row))
@@ -150,7 +150,8 @@ static bool check_each_capture(LoadedEpisode *loaded, bool reads_files)
         row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
     if (has_size && (reads_files || check.can_draw) &&
         !parallel_run(&(Parallel){loaded->episode.rows.captures.count, &check,
-                                  sizeof(ImageCheckWorker), inspect, judge, cleanup_worker},
+                                  sizeof(ImageCheckWorker), decode_capture, report_capture,
+                                  cleanup_worker},
                       &error))
         FAULT_IN_ROW(loaded, "image", "its images could not be checked: %s", error.message);
     if (reads_files)

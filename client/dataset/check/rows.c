@@ -28,14 +28,14 @@ static const char *unusable_field(const Field *fields, const void *row)
 static void check_status(LoadedEpisode *loaded)
 {
     const EpisodeRow *row = &loaded->episode.row;
-    FindingLocation place;
-    Fault fault = finding_location_of_row(&place, loaded, "unfinished");
+    FindingLocation location;
+    Fault fault = finding_location_of_row(&location, loaded, "unfinished");
     if (row->status == STATUS_RECORDING) {
         findings_add(&loaded->findings, fault,
                      "it is still recording, or its daemon has crashed and none has started since");
     } else if (row->status == STATUS_INCOMPLETE) {
         fault.severity = SEVERITY_WARNING;
-        finding_location_store_fix(&place, loaded, "delete", &fault);
+        finding_location_store_fix(&location, loaded, "delete", &fault);
         findings_add(&loaded->findings, fault,
                      "it is incomplete: it was cut short after %d frames, and exports leave it out",
                      row->frame_count);
@@ -78,8 +78,8 @@ static bool check_numbering(LoadedEpisode *loaded)
     for (size_t i = 0; i < frames->count; i++) {
         int32_t found = frames->items[i].sim_frame;
         if (found != expected) {
-            FindingLocation place;
-            Fault fault = finding_location_of_frame(&place, loaded, "frames", i);
+            FindingLocation location;
+            Fault fault = finding_location_of_frame(&location, loaded, "frames", i);
             fault.frame = (int32_t)MIN(found, expected);
             findings_add(&loaded->findings, fault, "it is %s: sim_frame is %d where %lld belongs",
                          found > expected ? "missing" : "repeated or out of order", found,

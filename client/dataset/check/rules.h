@@ -1,4 +1,4 @@
-// The parts of check_rows and check_images. Each adds to the reading's findings.
+// The parts of check_rows and check_images. Each adds to the loaded episode's findings.
 #pragma once
 
 #include "client/dataset/read/finding_location.h"
@@ -12,7 +12,7 @@
                  finding_location_of_frame(&(FindingLocation){0}, loaded, rule, index), \
                  __VA_ARGS__)
 
-// Reports a total of the episode's row that its rows do not bear out.
+// Reports a total of the episode's row that differs from the count of its rows.
 void check_total(LoadedEpisode *loaded, const char *name, int64_t listed, int64_t counted);
 
 // These three need frame i at index i.

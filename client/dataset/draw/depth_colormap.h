@@ -1,22 +1,22 @@
-// Colours for looking at depth. From near to far they only get darker, so that they also read
+// Colour map for depth images. From near to far they only get darker, so that they also read
 // without colour.
 #pragma once
 
 #include "common/scene/scene.h"
 
-#define DEPTH_SHADE_COUNT 1024
+#define DEPTH_COLOR_COUNT 1024
 
 typedef struct DepthColormap {
-    Color colors[DEPTH_SHADE_COUNT]; // nearest first
+    Color colors[DEPTH_COLOR_COUNT]; // nearest first
 } DepthColormap;
 
-void depth_colormap_init(DepthColormap *shades);
+void depth_colormap_init(DepthColormap *colormap);
 
 // Writes one pixel, which is black where there is no surface.
-static inline void depth_colormap_put(const DepthColormap *shades, uint16_t depth, uint8_t *rgb)
+static inline void depth_colormap_put(const DepthColormap *colormap, uint16_t depth, uint8_t *rgb)
 {
     Color shade =
-        depth == 0 ? (Color){0} : shades->colors[depth * DEPTH_SHADE_COUNT / (UINT16_MAX + 1)];
+        depth == 0 ? (Color){0} : colormap->colors[depth * DEPTH_COLOR_COUNT / (UINT16_MAX + 1)];
     rgb[0] = shade.r;
     rgb[1] = shade.g;
     rgb[2] = shade.b;

@@ -15,7 +15,7 @@
 #include "common/scene/snapshot.h"
 
 #define SIGNATURE "Made by SimTrace"
-#define COMPLAINT_MAX_BYTES 256
+#define STDERR_MAX_BYTES 256
 #define TAGS_MAX_BYTES 512
 
 static bool find_program(Path *program, Error *error)
@@ -64,8 +64,8 @@ static int spawn(Ffmpeg *ffmpeg, const char *program, int width, int height, int
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, ffmpeg->complaints, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, ffmpeg->complaints, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, ffmpeg->stderr_file, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, ffmpeg->stderr_file, STDERR_FILENO);
     int cause = posix_spawn(&ffmpeg->pid, program, &files, NULL, (char **)arguments, environ);
     posix_spawn_file_actions_destroy(&files);
     return cause;
@@ -77,9 +77,9 @@ bool ffmpeg_start(Ffmpeg *ffmpeg, int width, int height, const char *path, Error
     if (!find_program(&program, error))
         return false;
     interrupt_catch();
-    *ffmpeg = (Ffmpeg){path, .complaints = memfd_create("ffmpeg", MFD_CLOEXEC)};
+    *ffmpeg = (Ffmpeg){path, .stderr_file = memfd_create("ffmpeg", MFD_CLOEXEC)};
     int ends[2] = {-1, -1};
-    int cause = ffmpeg->complaints >= 0 && pipe2(ends, O_CLOEXEC) == 0
+    int cause = ffmpeg->stderr_file >= 0 && pipe2(ends, O_CLOEXEC) == 0
                     ? spawn(ffmpeg, program.text, width, height, ends[0])
                     : errno;
     close(ends[0]);
@@ -87,7 +87,7 @@ bool ffmpeg_start(Ffmpeg *ffmpeg, int width, int height, const char *path, Error
     if (cause == 0)
         return true;
     close(ffmpeg->frames);
-    close(ffmpeg->complaints);
+    close(ffmpeg->stderr_file);
     return error_failed(error, "cannot start %s: %s", program.text, strerror(cause));
 }
 
@@ -100,17 +100,17 @@ bool ffmpeg_write(Ffmpeg *ffmpeg, Span frame, Error *error)
 // Its first line names the cause, and the rest are consequences.
 static bool explain_failure(const Ffmpeg *ffmpeg, int status, Error *error)
 {
-    char complaint[COMPLAINT_MAX_BYTES] = "";
-    if (pread(ffmpeg->complaints, complaint, sizeof complaint - 1, 0) > 0)
-        complaint[strcspn(complaint, "\r\n")] = '\0';
-    text_make_printable(complaint);
+    char stderr_text[STDERR_MAX_BYTES] = "";
+    if (pread(ffmpeg->stderr_file, stderr_text, sizeof stderr_text - 1, 0) > 0)
+        stderr_text[strcspn(stderr_text, "\r\n")] = '\0';
+    text_make_printable(stderr_text);
     if (WIFSIGNALED(status))
         return error_failed(error, "ffmpeg was ended by a signal: %s", strsignal(WTERMSIG(status)));
-    if (strstr(complaint, "libx264'") || strstr(complaint, "'preset'"))
+    if (strstr(stderr_text, "libx264'") || strstr(stderr_text, "'preset'"))
         return error_failed(error, "this ffmpeg was built without libx264, the H.264 encoder. Put "
                                    "one that has it, such as Debian's, first on the PATH");
-    if (complaint[0])
-        return error_failed(error, "ffmpeg failed: %s", complaint);
+    if (stderr_text[0])
+        return error_failed(error, "ffmpeg failed: %s", stderr_text);
     return error_failed(error, "ffmpeg ended with status %d, and without finishing the video",
                         WEXITSTATUS(status));
 }
@@ -128,7 +128,7 @@ bool ffmpeg_finish(Ffmpeg *ffmpeg, bool ok, Error *error)
     ok = !is_abandoned && interrupt_check(error) &&
          ((ok && status == 0 && ffmpeg_made_file(ffmpeg->path)) ||
           explain_failure(ffmpeg, status, error));
-    close(ffmpeg->complaints);
+    close(ffmpeg->stderr_file);
     return ok;
 }
 

@@ -9,8 +9,8 @@
 typedef struct Ffmpeg {
     const char *path;
     pid_t pid;
-    int frames;     // the pipe to it
-    int complaints; // a file in memory, with what it has printed
+    int frames;      // the pipe to it
+    int stderr_file; // a file in memory, with what it has printed
     bool has_hung_up;
 } Ffmpeg;
 

@@ -13,7 +13,7 @@
 // One thread's tools. Each is made when it is first needed, because most runs need only some.
 typedef struct ImageWorker {
     FrameImage picture;
-    ScenePlayback *stage;
+    ScenePlayback *playback;
     PngEncoder *encoder;
 } ImageWorker;
 
@@ -43,62 +43,61 @@ size_t frame_images_count(const Episode *episode, int32_t every)
     return (episode->rows.frames.count + (size_t)every - 1) / (size_t)every;
 }
 
-static bool wants(const ImageRequest *projection, Sensor sensor)
+static bool wants(const ImageRequest *request, Sensor sensor)
 {
-    return projection->sensors & SENSOR_BIT(sensor);
+    return request->sensors & SENSOR_BIT(sensor);
 }
 
-static bool wants_png(const ImageRequest *projection, Sensor sensor)
+static bool wants_png(const ImageRequest *request, Sensor sensor)
 {
-    return wants(projection, sensor) && !projection->omit_pngs;
+    return wants(request, sensor) && !request->omit_pngs;
 }
 
 // No segmentation is stored, and it must show the same surfaces as the RGB that comes with it.
-static bool must_draw(const ImageRequest *projection)
+static bool must_draw(const ImageRequest *request)
 {
-    return projection->always_draw || wants(projection, SENSOR_SEGMENTATION);
+    return request->always_draw || wants(request, SENSOR_SEGMENTATION);
 }
 
-static bool has_recorded_size(const ImageRequest *projection)
+static bool has_recorded_size(const ImageRequest *request)
 {
-    CaptureSettings recorded = projection->loaded->episode.row.setup.capture;
-    return recorded.width == projection->settings.width &&
-           recorded.height == projection->settings.height;
+    CaptureSettings recorded = request->loaded->episode.row.setup.capture;
+    return recorded.width == request->settings.width && recorded.height == request->settings.height;
 }
 
-bool frame_images_can_run(const ImageRequest *projection, Error *error)
+bool frame_images_can_run(const ImageRequest *request, Error *error)
 {
-    const EpisodeRow *row = &projection->loaded->episode.row;
+    const EpisodeRow *row = &request->loaded->episode.row;
     CaptureSettings recorded = row->setup.capture;
     if (!episode_is_foreign(row))
         return true;
-    if (recorded.every == 0 || !projection->loaded->folder.text[0])
+    if (recorded.every == 0 || !request->loaded->folder.text[0])
         return error_input(error,
                            "%s has no images here, and none can be drawn, because another engine "
                            "recorded it",
                            row->episode_id);
-    if (must_draw(projection) || !has_recorded_size(projection) ||
-        projection->settings.every % recorded.every != 0)
+    if (must_draw(request) || !has_recorded_size(request) ||
+        request->settings.every % recorded.every != 0)
         return error_input(error,
                            "%s cannot be drawn anew, because another engine recorded it. It has "
                            "only its own RGB and depth, at %dx%d every %d frame%s",
                            row->episode_id, recorded.width, recorded.height, recorded.every,
                            text_plural(recorded.every));
-    for (size_t i = 0; i < projection->frame_count; i++)
-        if (projection->frames[i] < 0 || projection->frames[i] % recorded.every != 0)
+    for (size_t i = 0; i < request->frame_count; i++)
+        if (request->frames[i] < 0 || request->frames[i] % recorded.every != 0)
             return error_input(
                 error,
                 "%s has no image of frame %d, and none can be drawn, because another "
                 "engine recorded it",
-                row->episode_id, projection->frames[i]);
+                row->episode_id, request->frames[i]);
     return true;
 }
 
 // Returns NULL unless an image of the wanted size was made at the frame.
-static const CaptureRow *find_recorded(const ImageRequest *projection, int32_t sim_frame)
+static const CaptureRow *find_recorded(const ImageRequest *request, int32_t sim_frame)
 {
-    const CaptureRow *capture = episode_find_capture(&projection->loaded->episode, sim_frame);
-    return capture && !capture->dropped && has_recorded_size(projection) ? capture : NULL;
+    const CaptureRow *capture = episode_find_capture(&request->loaded->episode, sim_frame);
+    return capture && !capture->dropped && has_recorded_size(request) ? capture : NULL;
 }
 
 static bool encode(ImageWorker *worker, Sensor sensor, Error *error)
@@ -116,27 +115,27 @@ static bool encode(ImageWorker *worker, Sensor sensor, Error *error)
 
 // From the stored files
 
-static bool load_sensor(const ImageRequest *projection, ImageWorker *worker, Sensor sensor,
+static bool load_sensor(const ImageRequest *request, ImageWorker *worker, Sensor sensor,
                         Error *error)
 {
     Image *image = &worker->picture.image;
     Bytes *file = &worker->picture.pngs[sensor];
     ImageName name = layout_image_name(sensor, worker->picture.sim_frame);
-    if (!loaded_episode_load_file(projection->loaded, name.text,
+    if (!loaded_episode_load_file(request->loaded, name.text,
                                   png_file_max_bytes(image->width, image->height), file, error))
         return false;
     if (!(sensor == SENSOR_RGB ? png_decode_rgb : png_decode_depth)(bytes_span(file), image, error))
-        return error_failed(error, "%s/%s %s", projection->loaded->folder.text, name.text,
+        return error_failed(error, "%s/%s %s", request->loaded->folder.text, name.text,
                             error->message);
-    if (!wants_png(projection, sensor))
+    if (!wants_png(request, sensor))
         file->count = 0;
     return !png_has_alpha(bytes_span(file)) || encode(worker, sensor, error);
 }
 
-static bool load(const ImageRequest *projection, ImageWorker *worker, Error *error)
+static bool load(const ImageRequest *request, ImageWorker *worker, Error *error)
 {
-    if (!load_sensor(projection, worker, SENSOR_RGB, error) ||
-        !load_sensor(projection, worker, SENSOR_DEPTH, error))
+    if (!load_sensor(request, worker, SENSOR_RGB, error) ||
+        !load_sensor(request, worker, SENSOR_DEPTH, error))
         return false;
     worker->picture.pixel_hash = image_pixel_hash(&worker->picture.image);
     worker->picture.was_drawn = false;
@@ -145,16 +144,16 @@ static bool load(const ImageRequest *projection, ImageWorker *worker, Error *err
 
 // From the stored states
 
-static bool draw(const ImageRequest *projection, ImageWorker *worker, const CaptureRow *recorded,
+static bool draw(const ImageRequest *request, ImageWorker *worker, const CaptureRow *recorded,
                  Error *error)
 {
-    const Episode *episode = &projection->loaded->episode;
+    const Episode *episode = &request->loaded->episode;
     FrameImage *picture = &worker->picture;
-    if (!worker->stage)
-        worker->stage = scene_playback_create(episode, error);
-    if (!worker->stage)
+    if (!worker->playback)
+        worker->playback = scene_playback_create(episode, error);
+    if (!worker->playback)
         return false;
-    scene_playback_draw(worker->stage, picture->sim_frame, &picture->image);
+    scene_playback_draw(worker->playback, picture->sim_frame, &picture->image);
     picture->pixel_hash = image_pixel_hash(&picture->image);
     picture->was_drawn = true;
     if (recorded && render_version_is_known(episode->row.render_version) &&
@@ -165,52 +164,52 @@ static bool draw(const ImageRequest *projection, ImageWorker *worker, const Capt
                             "the episode from a copy, or delete it",
                             episode->row.episode_id, picture->sim_frame);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (wants_png(projection, sensor) && !encode(worker, sensor, error))
+        if (wants_png(request, sensor) && !encode(worker, sensor, error))
             return false;
     return true;
 }
 
 // The run
 
-static bool make_picture_at(const ImageRequest *projection, ImageWorker *worker, int32_t sim_frame,
+static bool make_picture_at(const ImageRequest *request, ImageWorker *worker, int32_t sim_frame,
                             Error *error)
 {
-    const EpisodeRow *row = &projection->loaded->episode.row;
+    const EpisodeRow *row = &request->loaded->episode.row;
     FrameImage *picture = &worker->picture;
     if (!picture->image.rgb) {
-        picture->image = image_create(projection->settings.width, projection->settings.height);
-        if (wants(projection, SENSOR_SEGMENTATION))
+        picture->image = image_create(request->settings.width, request->settings.height);
+        if (wants(request, SENSOR_SEGMENTATION))
             image_add_segments(&picture->image);
     }
     picture->sim_frame = sim_frame;
-    const CaptureRow *recorded = find_recorded(projection, picture->sim_frame);
+    const CaptureRow *recorded = find_recorded(request, picture->sim_frame);
     if (episode_is_foreign(row))
-        return recorded ? load(projection, worker, error)
+        return recorded ? load(request, worker, error)
                         : error_failed(error,
                                        "%s: frame %d: the image was dropped, and cannot be drawn, "
                                        "because another engine recorded the episode",
                                        row->episode_id, picture->sim_frame);
     Error unsound = {0}; // no failure, because the picture can be drawn instead
-    if (recorded && !must_draw(projection) && load(projection, worker, &unsound) &&
+    if (recorded && !must_draw(request) && load(request, worker, &unsound) &&
         picture->pixel_hash == recorded->pixel_hash)
         return true;
-    return draw(projection, worker, recorded, error);
+    return draw(request, worker, recorded, error);
 }
 
 static bool make_picture(void *context, void *worker, size_t index, Error *error)
 {
-    const ImageRequest *projection = context;
-    int32_t frame = projection->frames ? projection->frames[index]
-                                       : (int32_t)index * projection->settings.every;
-    return make_picture_at(projection, worker, frame, error);
+    const ImageRequest *request = context;
+    int32_t frame =
+        request->frames ? request->frames[index] : (int32_t)index * request->settings.every;
+    return make_picture_at(request, worker, frame, error);
 }
 
-static bool hand_over(void *context, void *memory, size_t index, Error *error)
+static bool deliver_image(void *context, void *memory, size_t index, Error *error)
 {
     (void)index;
-    const ImageRequest *projection = context;
+    const ImageRequest *request = context;
     const ImageWorker *worker = memory;
-    return projection->take(projection->context, &worker->picture, error);
+    return request->take(request->context, &worker->picture, error);
 }
 
 static void cleanup(void *memory)
@@ -219,34 +218,34 @@ static void cleanup(void *memory)
     image_free(&worker->picture.image);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         array_free(&worker->picture.pngs[sensor]);
-    scene_playback_destroy(worker->stage);
+    scene_playback_destroy(worker->playback);
     png_encoder_destroy(worker->encoder);
 }
 
-bool frame_images_run(const ImageRequest *projection, Error *error)
+bool frame_images_run(const ImageRequest *request, Error *error)
 {
-    ImageRequest context = *projection;
+    ImageRequest context = *request;
     Parallel job = {
-        .count = projection->frames
-                     ? projection->frame_count
-                     : frame_images_count(&projection->loaded->episode, projection->settings.every),
+        .count = request->frames
+                     ? request->frame_count
+                     : frame_images_count(&request->loaded->episode, request->settings.every),
         .context = &context,
         .worker_size = sizeof(ImageWorker),
         .work = make_picture,
-        .take = hand_over,
+        .take = deliver_image,
         .cleanup = cleanup,
-        .progress = projection->progress,
+        .progress = request->progress,
     };
-    return frame_images_can_run(projection, error) && parallel_run(&job, error);
+    return frame_images_can_run(request, error) && parallel_run(&job, error);
 }
 
-bool frame_images_run_serially(const ImageRequest *projection, Error *error)
+bool frame_images_run_serially(const ImageRequest *request, Error *error)
 {
     ImageWorker worker = {0};
-    bool ok = frame_images_can_run(projection, error);
-    for (size_t i = 0; ok && i < projection->frame_count; i++)
-        ok = make_picture_at(projection, &worker, projection->frames[i], error) &&
-             projection->take(projection->context, &worker.picture, error);
+    bool ok = frame_images_can_run(request, error);
+    for (size_t i = 0; ok && i < request->frame_count; i++)
+        ok = make_picture_at(request, &worker, request->frames[i], error) &&
+             request->take(request->context, &worker.picture, error);
     cleanup(&worker);
     return ok;
 }

@@ -1,5 +1,5 @@
 // An episode's pictures, at any size and stride. Each comes from its stored files where they fit
-// and are sound, and is otherwise drawn from the stored states.
+// and are valid, and is otherwise drawn from the stored states.
 #pragma once
 
 #include "client/dataset/read/source.h"
@@ -44,14 +44,14 @@ typedef struct ImageRequest {
 size_t frame_images_count(const Episode *episode, int32_t every);
 
 // False, saying why, for a foreign episode whose own images do not give what is asked for.
-bool frame_images_can_run(const ImageRequest *projection, Error *error);
+bool frame_images_can_run(const ImageRequest *request, Error *error);
 
 // Works on the idle cores. It also fails if a picture that it draws is not the one that was
 // recorded there, at the same size and render_version: then the rows or the hash have been changed.
-bool frame_images_run(const ImageRequest *projection, Error *error);
+bool frame_images_run(const ImageRequest *request, Error *error);
 
 // The same for its `frames`, on the calling thread.
-bool frame_images_run_serially(const ImageRequest *projection, Error *error);
+bool frame_images_run_serially(const ImageRequest *request, Error *error);
 
 // The table for a segmentation image: an object from each value, as text, to its actor's name.
 // The episode is not foreign.

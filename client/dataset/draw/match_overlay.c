@@ -5,16 +5,16 @@
 #define LINE_HEIGHT (FONT_GLYPH_HEIGHT + 2)
 #define KILLS_X 400
 #define KILL_LINES 4
-// A shot or a wound lasts one frame, which is too short to see.
-#define AFTERGLOW_FRAMES 4
+// A shot or damage lasts one frame, which is too short to see.
+#define HIGHLIGHT_FRAMES 4
 
 static const Rgba8 DIM = {146, 155, 170, 255}, ALARM = {255, 72, 56, 255};
 
-static Rgba8 ink_of_team(int32_t team)
+static Rgba8 team_color(int32_t team)
 {
-    static const Rgba8 INKS[] = {
+    static const Rgba8 COLORS[] = {
         {255, 128, 112, 255}, {112, 176, 255, 255}, {104, 220, 140, 255}, {255, 208, 80, 255}};
-    return team > 0 ? INKS[(size_t)(team - 1) % COUNT_OF(INKS)] : PANEL_TEXT;
+    return team > 0 ? COLORS[(size_t)(team - 1) % COUNT_OF(COLORS)] : PANEL_TEXT;
 }
 
 static int compare_kills(const void *first, const void *second)
@@ -51,11 +51,11 @@ PlayerLabel player_label(const Episode *player, int32_t sim_frame)
     return label;
 }
 
-// The crosshair lights up with a shot, and the edge with a wound.
+// The crosshair lights up with a shot, and the edge with damage.
 static void draw_action(const Overlay *overlay, Rect view, const FrameRow *now)
 {
     bool has_fired = false, is_hurt = false;
-    for (int age = 0; age < AFTERGLOW_FRAMES && age < now->sim_frame; age++) {
+    for (int age = 0; age < HIGHLIGHT_FRAMES && age < now->sim_frame; age++) {
         has_fired |= now[-age].action.fire;
         is_hurt |= now[-age].health < now[-age - 1].health;
     }
@@ -81,7 +81,7 @@ void match_overlay_draw_view(const Overlay *overlay, Rect view, const Episode *p
     overlay_outline(overlay, view, PANEL_BACKGROUND);
     overlay_fill(overlay, (Rect){0, 0, overlay_text_width(label.text) + 8, LINE_HEIGHT + 3},
                  ink_with_alpha(PANEL_BACKGROUND, 220));
-    overlay_text(overlay, 4, 3, label.text, ink_of_team(player->row.team));
+    overlay_text(overlay, 4, 3, label.text, team_color(player->row.team));
 }
 
 void match_overlay_draw_strip(const Overlay *overlay, const char *match_id, const Kills *kills,
@@ -100,6 +100,6 @@ void match_overlay_draw_strip(const Overlay *overlay, const char *match_id, cons
         const Kill *kill = &kills->items[count - shown + line];
         TEXT_FORMAT(text, "%6.2f s  pawn %d killed pawn %d",
                     (double)kill->world_frame / FRAMES_PER_SECOND, kill->killer, kill->victim);
-        overlay_text(overlay, KILLS_X, 4 + (int)line * LINE_HEIGHT, text, ink_of_team(kill->team));
+        overlay_text(overlay, KILLS_X, 4 + (int)line * LINE_HEIGHT, text, team_color(kill->team));
     }
 }

@@ -1,4 +1,4 @@
-// The lettering of a match's video: over each view, and in the strip below them.
+// The text overlay of a match's video: over each view, and in the strip below them.
 #pragma once
 
 #include "client/dataset/draw/panel.h"

@@ -18,116 +18,117 @@ static int32_t end_of(const Episode *episode)
     return episode->row.first_world_frame + episode->row.frame_count;
 }
 
-void match_video_add_player(MatchVideo *film, Episode *episode)
+void match_video_add_player(MatchVideo *video, Episode *episode)
 {
-    size_t shorter = film->players.count;
-    if (shorter == 0 || episode->row.first_world_frame < film->first_world_frame)
-        film->first_world_frame = episode->row.first_world_frame;
-    array_push(&film->players, *episode);
+    size_t shorter = video->players.count;
+    if (shorter == 0 || episode->row.first_world_frame < video->first_world_frame)
+        video->first_world_frame = episode->row.first_world_frame;
+    array_push(&video->players, *episode);
     *episode = (Episode){0};
     if (shorter == 0)
         return;
-    Episode *players = film->players.items;
-    if (end_of(&players[shorter]) > end_of(&players[film->longest])) {
-        shorter = film->longest;
-        film->longest = film->players.count - 1;
+    Episode *players = video->players.items;
+    if (end_of(&players[shorter]) > end_of(&players[video->longest])) {
+        shorter = video->longest;
+        video->longest = video->players.count - 1;
     }
     array_free(&players[shorter].rows.actors);
     array_free(&players[shorter].rows.actions);
 }
 
-bool match_video_lay_out(MatchVideo *film, CaptureSettings size, Error *error)
+bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error)
 {
-    film->frame_count = end_of(&film->players.items[film->longest]) - film->first_world_frame;
-    int count = (int)film->players.count, columns = (int)ceil(sqrt(count));
+    video->frame_count = end_of(&video->players.items[video->longest]) - video->first_world_frame;
+    int count = (int)video->players.count, columns = (int)ceil(sqrt(count));
     int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
     size = capture_settings_or(size, (CaptureSettings){default_width, default_width * 9 / 16});
-    film->columns = columns;
-    film->view_width = size.width;
-    film->view_height = size.height;
-    film->width = MAX(columns * size.width, MATCH_STRIP_WIDTH);
-    film->scale = film->width / MATCH_STRIP_WIDTH;
-    film->height = howmany(count, columns) * size.height + MATCH_STRIP_HEIGHT * film->scale;
+    video->columns = columns;
+    video->view_width = size.width;
+    video->view_height = size.height;
+    video->width = MAX(columns * size.width, MATCH_STRIP_WIDTH);
+    video->scale = video->width / MATCH_STRIP_WIDTH;
+    video->height = howmany(count, columns) * size.height + MATCH_STRIP_HEIGHT * video->scale;
     // H.264 keeps one colour for each 2 by 2 pixels.
-    film->width += film->width % 2;
-    film->height += film->height % 2;
-    return MAX(film->width, film->height) <= SIDE_MAX ||
+    video->width += video->width % 2;
+    video->height += video->height % 2;
+    return MAX(video->width, video->height) <= SIDE_MAX ||
            error_input(error,
                        "%d views of %dx%d make a video of %dx%d, and the most is %d a side. Give a "
                        "smaller --size",
-                       count, size.width, size.height, film->width, film->height, SIDE_MAX);
+                       count, size.width, size.height, video->width, video->height, SIDE_MAX);
 }
 
-void match_video_free(MatchVideo *film)
+void match_video_free(MatchVideo *video)
 {
-    array_for_each (player, &film->players)
+    array_for_each (player, &video->players)
         episode_free(player);
-    array_free(&film->players);
+    array_free(&video->players);
 }
 
 // Drawing
 
 typedef struct MatchVideoJob {
-    const MatchVideo *film;
+    const MatchVideo *video;
     Kills kills;
     Ffmpeg ffmpeg;
 } MatchVideoJob;
 
 typedef struct MatchVideoWorker {
-    ScenePlayback *stage;
+    ScenePlayback *playback;
     Renderer *renderer;
     Image view;
     Bytes frame;
 } MatchVideoWorker;
 
-static Rect place_of_view(const MatchVideo *film, int index)
+static Rect place_of_view(const MatchVideo *video, int index)
 {
-    int margin = (film->width - film->columns * film->view_width) / 2;
-    return (Rect){margin + index % film->columns * film->view_width,
-                  index / film->columns * film->view_height, film->view_width, film->view_height};
+    int margin = (video->width - video->columns * video->view_width) / 2;
+    return (Rect){margin + index % video->columns * video->view_width,
+                  index / video->columns * video->view_height, video->view_width,
+                  video->view_height};
 }
 
-static void paste_view(const MatchVideo *film, MatchVideoWorker *worker, Rect place)
+static void paste_view(const MatchVideo *video, MatchVideoWorker *worker, Rect place)
 {
     size_t row_bytes = 3 * (size_t)place.width;
     for (int y = 0; y < place.height; y++)
         memcpy(worker->frame.items +
-                   3 * ((size_t)(place.y + y) * (size_t)film->width + (size_t)place.x),
+                   3 * ((size_t)(place.y + y) * (size_t)video->width + (size_t)place.x),
                worker->view.rgb + (size_t)y * row_bytes, row_bytes);
 }
 
-static bool furnish(const MatchVideo *film, MatchVideoWorker *worker, Error *error)
+static bool create_renderer(const MatchVideo *video, MatchVideoWorker *worker, Error *error)
 {
     worker->renderer = renderer_create(render_best_path());
-    worker->view = image_create(film->view_width, film->view_height);
-    worker->frame.count = 3 * (size_t)film->width * (size_t)film->height;
+    worker->view = image_create(video->view_width, video->view_height);
+    worker->frame.count = 3 * (size_t)video->width * (size_t)video->height;
     worker->frame.items = memory_new(worker->frame.count, 1);
-    worker->stage = scene_playback_create(&film->players.items[film->longest], error);
-    return worker->stage != NULL;
+    worker->playback = scene_playback_create(&video->players.items[video->longest], error);
+    return worker->playback != NULL;
 }
 
 static bool draw_frame(void *context, void *own, size_t index, Error *error)
 {
     const MatchVideoJob *shoot = context;
-    const MatchVideo *film = shoot->film;
+    const MatchVideo *video = shoot->video;
     MatchVideoWorker *worker = own;
-    if (!worker->renderer && !furnish(film, worker, error))
+    if (!worker->renderer && !create_renderer(video, worker, error))
         return false;
-    int32_t world_frame = film->first_world_frame + (int32_t)index;
-    const EpisodeRow *longest = &film->players.items[film->longest].row;
+    int32_t world_frame = video->first_world_frame + (int32_t)index;
+    const EpisodeRow *longest = &video->players.items[video->longest].row;
     const Scene *scene =
-        scene_playback_seek(worker->stage, world_frame - longest->first_world_frame);
-    Overlay pixels = overlay_on(worker->frame.items, film->width, film->height, 1);
-    overlay_fill(&pixels, (Rect){0, 0, film->width, film->height}, PANEL_BACKGROUND);
+        scene_playback_seek(worker->playback, world_frame - longest->first_world_frame);
+    Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);
+    overlay_fill(&pixels, (Rect){0, 0, video->width, video->height}, PANEL_BACKGROUND);
 
-    array_for_each (player, &film->players) {
-        Rect place = place_of_view(film, (int)(player - film->players.items));
+    array_for_each (player, &video->players) {
+        Rect place = place_of_view(video, (int)(player - video->players.items));
         int32_t frame = world_frame - player->row.first_world_frame;
         if (frame >= 0 && frame < player->row.frame_count) {
             Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
             renderer_set_version(worker->renderer, player->row.render_version);
             renderer_draw(worker->renderer, scene, eye, &worker->view);
-            paste_view(film, worker, place);
+            paste_view(video, worker, place);
         }
         Overlay view = overlay_within(&pixels, place);
         view.scale = MAX(place.width / 320, 1);
@@ -135,10 +136,10 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
                                 (Rect){0, 0, place.width / view.scale, place.height / view.scale},
                                 player, frame);
     }
-    int strip_height = MATCH_STRIP_HEIGHT * film->scale;
-    Overlay strip =
-        overlay_within(&pixels, (Rect){0, film->height - strip_height, film->width, strip_height});
-    strip.scale = film->scale;
+    int strip_height = MATCH_STRIP_HEIGHT * video->scale;
+    Overlay strip = overlay_within(
+        &pixels, (Rect){0, video->height - strip_height, video->width, strip_height});
+    strip.scale = video->scale;
     match_overlay_draw_strip(&strip, longest->match_id, &shoot->kills, world_frame);
     return true;
 }
@@ -153,20 +154,20 @@ static bool send_frame(void *context, void *worker, size_t index, Error *error)
 static void cleanup(void *own)
 {
     MatchVideoWorker *worker = own;
-    scene_playback_destroy(worker->stage);
+    scene_playback_destroy(worker->playback);
     renderer_destroy(worker->renderer);
     image_free(&worker->view);
     array_free(&worker->frame);
 }
 
-bool match_video_write(const MatchVideo *film, const char *path, Error *error)
+bool match_video_write(const MatchVideo *video, const char *path, Error *error)
 {
-    MatchVideoJob shoot = {film};
-    if (!ffmpeg_start(&shoot.ffmpeg, film->width, film->height, path, error))
+    MatchVideoJob shoot = {video};
+    if (!ffmpeg_start(&shoot.ffmpeg, video->width, video->height, path, error))
         return false;
-    shoot.kills = kills_of(film->players.items, film->players.count);
-    Progress progress = progress_start(film->frame_count, "frames");
-    bool ok = parallel_run(&(Parallel){(size_t)film->frame_count, &shoot, sizeof(MatchVideoWorker),
+    shoot.kills = kills_of(video->players.items, video->players.count);
+    Progress progress = progress_start(video->frame_count, "frames");
+    bool ok = parallel_run(&(Parallel){(size_t)video->frame_count, &shoot, sizeof(MatchVideoWorker),
                                        draw_frame, send_frame, cleanup, &progress},
                            error);
     array_free(&shoot.kills);

@@ -9,43 +9,43 @@
 #define BODY_Y 19
 #define BODY_HEIGHT 53
 #define LOOK_X 144
-#define LAMPS_X 282
-#define LAMP_WIDTH 61
-#define LAMP_HEIGHT 11
-#define LAMP_STEP 14
+#define INDICATORS_X 282
+#define INDICATOR_WIDTH 61
+#define INDICATOR_HEIGHT 11
+#define INDICATOR_STEP 14
 #define EVENTS_X 352
 #define EVENT_LINES 5
 #define TIMELINE_Y 76
 #define TIMELINE_LANE_HEIGHT 2
 
 // A press lasts one frame, which is too short to see.
-#define AFTERGLOW_FRAMES 10
+#define HIGHLIGHT_FRAMES 10
 
 static const Rgba8 WELL = {36, 41, 51, 255}, RULE = {68, 76, 91, 255}, DIM = {146, 155, 170, 255},
                    ACCENT = {96, 190, 255, 255};
 
 typedef enum Indicator {
-    LAMP_JUMP,
-    LAMP_FIRE,
-    LAMP_FILLED,
-    LAMP_COLLISION,
-    LAMP_COUNT
+    INDICATOR_JUMP,
+    INDICATOR_FIRE,
+    INDICATOR_FILLED,
+    INDICATOR_COLLISION,
+    INDICATOR_COUNT
 } Indicator;
 
 static const struct {
     const char *name;
-    Rgba8 ink;
-} LAMPS[LAMP_COUNT] = {
-    [LAMP_JUMP] = {"jump", {104, 220, 140, 255}},
-    [LAMP_FIRE] = {"fire", {255, 112, 92, 255}},
-    [LAMP_FILLED] = {"filled", {255, 208, 80, 255}},
-    [LAMP_COLLISION] = {"collision", {186, 156, 255, 255}},
+    Rgba8 color;
+} INDICATORS[INDICATOR_COUNT] = {
+    [INDICATOR_JUMP] = {"jump", {104, 220, 140, 255}},
+    [INDICATOR_FIRE] = {"fire", {255, 112, 92, 255}},
+    [INDICATOR_FILLED] = {"filled", {255, 208, 80, 255}},
+    [INDICATOR_COLLISION] = {"collision", {186, 156, 255, 255}},
 };
 
-static unsigned lamps_lit(const FrameRow *frame)
+static unsigned indicators_lit(const FrameRow *frame)
 {
-    return frame->action.jump << LAMP_JUMP | frame->action.fire << LAMP_FIRE |
-           frame->filled << LAMP_FILLED | frame->collision << LAMP_COLLISION;
+    return frame->action.jump << INDICATOR_JUMP | frame->action.fire << INDICATOR_FIRE |
+           frame->filled << INDICATOR_FILLED | frame->collision << INDICATOR_COLLISION;
 }
 
 // Where the frame's stretch of the timeline begins.
@@ -62,7 +62,7 @@ Panel panel_create(const Episode *episode)
         panel.look_range = MAX(panel.look_range, look);
         int column = timeline_column(episode, frame->sim_frame);
         do
-            panel.lamps[column] |= lamps_lit(frame);
+            panel.indicators[column] |= indicators_lit(frame);
         while (++column < timeline_column(episode, frame->sim_frame + 1));
     }
     return panel;
@@ -110,23 +110,25 @@ static void draw_pad(const Overlay *overlay, int left, const char *name, Axis ac
         double size = fabs(axes[i].value);
         TEXT_FORMAT(line, "%-*s %+.*f", name_columns, axes[i].name, size < 9.995 ? 2 : 1,
                     axes[i].value);
-        overlay_text(overlay, text_x, BODY_Y + 2 + (i + 1) * LAMP_STEP, line, DIM);
+        overlay_text(overlay, text_x, BODY_Y + 2 + (i + 1) * INDICATOR_STEP, line, DIM);
     }
 }
 
-static void draw_lamp(const Overlay *overlay, const FrameRow *frame, Indicator lamp)
+static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indicator indicator)
 {
-    int age = 0, oldest = MIN(AFTERGLOW_FRAMES - 1, frame->sim_frame);
-    while (age <= oldest && !(lamps_lit(frame - age) & 1U << lamp))
+    int age = 0, oldest = MIN(HIGHLIGHT_FRAMES - 1, frame->sim_frame);
+    while (age <= oldest && !(indicators_lit(frame - age) & 1U << indicator))
         age++;
-    Rgba8 ink = LAMPS[lamp].ink;
-    Rect box = {LAMPS_X, BODY_Y + (int)lamp * LAMP_STEP, LAMP_WIDTH, LAMP_HEIGHT};
-    overlay_fill(overlay, box, age == 0 ? ink : WELL);
+    Rgba8 color = INDICATORS[indicator].color;
+    Rect box = {INDICATORS_X, BODY_Y + (int)indicator * INDICATOR_STEP, INDICATOR_WIDTH,
+                INDICATOR_HEIGHT};
+    overlay_fill(overlay, box, age == 0 ? color : WELL);
     if (age <= oldest)
         overlay_outline(overlay, box,
-                        ink_with_alpha(ink, (uint8_t)(255 - 255 * age / AFTERGLOW_FRAMES)));
-    overlay_text(overlay, box.x + (box.width - overlay_text_width(LAMPS[lamp].name)) / 2, box.y + 2,
-                 LAMPS[lamp].name, age == 0 ? PANEL_BACKGROUND : ink_with_alpha(ink, 170));
+                        ink_with_alpha(color, (uint8_t)(255 - 255 * age / HIGHLIGHT_FRAMES)));
+    overlay_text(overlay, box.x + (box.width - overlay_text_width(INDICATORS[indicator].name)) / 2,
+                 box.y + 2, INDICATORS[indicator].name,
+                 age == 0 ? PANEL_BACKGROUND : ink_with_alpha(color, 170));
 }
 
 static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)
@@ -137,8 +139,8 @@ static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameR
     // A positive look_pitch looks down.
     draw_pad(overlay, LOOK_X, "look", (Axis){"yaw", action->look_yaw, panel->look_range},
              (Axis){"pitch", action->look_pitch, panel->look_range});
-    for (Indicator lamp = 0; lamp < LAMP_COUNT; lamp++)
-        draw_lamp(overlay, frame, lamp);
+    for (Indicator indicator = 0; indicator < INDICATOR_COUNT; indicator++)
+        draw_indicator(overlay, frame, indicator);
 }
 
 // Events
@@ -158,19 +160,19 @@ static size_t count_events_through(const RowBatch *rows, int32_t sim_frame)
 
 static void draw_event(const Overlay *list, int line, const EventRow *event, int32_t sim_frame)
 {
-    char text[160], news[128], distance[32] = "";
+    char text[160], description[128], distance[32] = "";
     json_t *data = event->target_id[0] ? json_loads(event->data, 0, NULL) : NULL;
     const json_t *distance_cm = json_object_get(data, "distance_cm");
     if (json_is_number(distance_cm))
         TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
     json_decref(data);
-    if (event->data && note_describe(event->event, event->data, news, sizeof news))
-        TEXT_FORMAT(text, "%6d  %s", event->sim_frame, news);
+    if (event->data && note_describe(event->event, event->data, description, sizeof description))
+        TEXT_FORMAT(text, "%6d  %s", event->sim_frame, description);
     else
         TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id,
                     distance);
     overlay_text(list, 0, 2 + line * (FONT_GLYPH_HEIGHT + 1), text,
-                 sim_frame - event->sim_frame < AFTERGLOW_FRAMES ? PANEL_TEXT : DIM);
+                 sim_frame - event->sim_frame < HIGHLIGHT_FRAMES ? PANEL_TEXT : DIM);
 }
 
 static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
@@ -195,20 +197,21 @@ static void draw_events(const Overlay *overlay, const Episode *episode, int32_t 
     }
 }
 
-// A lane for each lamp, in its colour.
+// A lane for each indicator, in its colour.
 static void draw_timeline(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
 {
-    Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH, LAMP_COUNT * TIMELINE_LANE_HEIGHT};
+    Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH,
+                INDICATOR_COUNT * TIMELINE_LANE_HEIGHT};
     int now = timeline_column(panel->episode, sim_frame);
     overlay_fill(overlay, box, WELL);
     overlay_fill(overlay, (Rect){box.x, box.y, now, box.height}, RULE);
     for (int column = 0; column < box.width; column++)
-        for (int lamp = 0; lamp < LAMP_COUNT; lamp++)
-            if (panel->lamps[column] & 1U << lamp)
+        for (int indicator = 0; indicator < INDICATOR_COUNT; indicator++)
+            if (panel->indicators[column] & 1U << indicator)
                 overlay_fill(overlay,
-                             (Rect){box.x + column, box.y + lamp * TIMELINE_LANE_HEIGHT, 1,
+                             (Rect){box.x + column, box.y + indicator * TIMELINE_LANE_HEIGHT, 1,
                                     TIMELINE_LANE_HEIGHT},
-                             LAMPS[lamp].ink);
+                             INDICATORS[indicator].color);
     overlay_fill(overlay, (Rect){box.x + now, box.y - 1, 1, box.height + 2}, PANEL_TEXT);
 }
 

@@ -15,8 +15,9 @@
 
 typedef struct Panel {
     const Episode *episode;
-    double look_range;                   // the look input that reaches the edge of its pad
-    uint8_t lamps[PANEL_TIMELINE_WIDTH]; // a bit for each that is lit within that column's frames
+    double look_range; // the look input that reaches the edge of its pad
+    uint8_t
+        indicators[PANEL_TIMELINE_WIDTH]; // a bit for each that is lit within that column's frames
 } Panel;
 
 // Borrows the episode, which has passed check_rows.

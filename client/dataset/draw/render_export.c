@@ -11,7 +11,7 @@
 #define INDEX_SCHEMA_VERSION 1
 
 typedef struct RenderExport {
-    ImageRequest projection;
+    ImageRequest request;
     Output output;
     RenderExportTotals totals;
     // Written as the images come, because an episode may have hundreds of thousands.
@@ -21,7 +21,7 @@ typedef struct RenderExport {
 
 static bool wants(const RenderExport *rendering, Sensor sensor)
 {
-    return rendering->projection.sensors & SENSOR_BIT(sensor);
+    return rendering->request.sensors & SENSOR_BIT(sensor);
 }
 
 static bool flush_text(RenderExport *rendering, Error *error)
@@ -35,8 +35,8 @@ static bool flush_text(RenderExport *rendering, Error *error)
 // Everything up to the first entry of "images".
 static void put_opening(RenderExport *rendering)
 {
-    const Episode *episode = &rendering->projection.loaded->episode;
-    CaptureSettings settings = rendering->projection.settings;
+    const Episode *episode = &rendering->request.loaded->episode;
+    CaptureSettings settings = rendering->request.settings;
     json_t *sensors = json_array();
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         if (wants(rendering, sensor))
@@ -74,7 +74,7 @@ static void put_camera(Bytes *out, Camera camera)
 static bool add_picture(void *context, const FrameImage *picture, Error *error)
 {
     RenderExport *rendering = context;
-    const FrameRows *frames = &rendering->projection.loaded->episode.rows.frames;
+    const FrameRows *frames = &rendering->request.loaded->episode.rows.frames;
     Bytes *text = &rendering->text;
     bytes_format(text, "%s\n    {\"sim_frame\":%d", rendering->totals.images++ > 0 ? "," : "",
                  picture->sim_frame);
@@ -99,7 +99,7 @@ static bool write_draft(RenderExport *rendering, Error *error)
     if (!rendering->index)
         return output_failed(&rendering->output, error);
     put_opening(rendering);
-    bool ok = frame_images_run(&rendering->projection, error);
+    bool ok = frame_images_run(&rendering->request, error);
     bytes_append_text(&rendering->text, "\n  ]\n}\n");
     ok = ok && flush_text(rendering, error);
     array_free(&rendering->text);
@@ -114,7 +114,7 @@ bool render_export_write(const LoadedEpisode *loaded, CaptureSettings settings, 
         progress_start((int64_t)frame_images_count(&loaded->episode, settings.every), "images");
     RenderExport rendering = {{loaded, settings, sensors, .always_draw = true,
                                .progress = &progress, .context = &rendering, .take = add_picture}};
-    bool ok = frame_images_can_run(&rendering.projection, error) &&
+    bool ok = frame_images_can_run(&rendering.request, error) &&
               output_open_folder(&rendering.output, folder, "render", error) &&
               output_finish(&rendering.output, write_draft(&rendering, error), error);
     *totals = rendering.totals;

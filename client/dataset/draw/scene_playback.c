@@ -23,62 +23,63 @@ ScenePlayback *scene_playback_create(const Episode *episode, Error *error)
     Scene scene;
     if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, error))
         return NULL;
-    ScenePlayback *stage = memory_new(1, sizeof *stage);
-    stage->episode = episode;
-    stage->scene = scene;
-    scene_rewind(&stage->built, &scene);
-    return stage;
+    ScenePlayback *playback = memory_new(1, sizeof *playback);
+    playback->episode = episode;
+    playback->scene = scene;
+    scene_rewind(&playback->built, &scene);
+    return playback;
 }
 
-void scene_playback_destroy(ScenePlayback *stage)
+void scene_playback_destroy(ScenePlayback *playback)
 {
-    if (!stage)
+    if (!playback)
         return;
-    scene_free(&stage->scene);
-    scene_free(&stage->built);
-    renderer_destroy(stage->renderer);
-    free(stage);
+    scene_free(&playback->scene);
+    scene_free(&playback->built);
+    renderer_destroy(playback->renderer);
+    free(playback);
 }
 
-static void undo_all_moves(ScenePlayback *stage)
+static void undo_all_moves(ScenePlayback *playback)
 {
-    scene_rewind(&stage->scene, &stage->built);
-    stage->moves_made = 0;
+    scene_rewind(&playback->scene, &playback->built);
+    playback->moves_made = 0;
 }
 
-const Scene *scene_playback_seek(ScenePlayback *stage, int32_t sim_frame)
+const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame)
 {
-    const RowBatch *rows = &stage->episode->rows;
-    int64_t world_frame = (int64_t)stage->episode->row.first_world_frame + sim_frame;
-    if (stage->moves_made > 0 &&
-        rows->actors.items[stage->moves_made - 1].world_frame > world_frame)
-        undo_all_moves(stage);
-    for (; stage->moves_made < rows->actors.count; stage->moves_made++) {
-        const ActorRow *move = &rows->actors.items[stage->moves_made];
+    const RowBatch *rows = &playback->episode->rows;
+    int64_t world_frame = (int64_t)playback->episode->row.first_world_frame + sim_frame;
+    if (playback->moves_made > 0 &&
+        rows->actors.items[playback->moves_made - 1].world_frame > world_frame)
+        undo_all_moves(playback);
+    for (; playback->moves_made < rows->actors.count; playback->moves_made++) {
+        const ActorRow *move = &rows->actors.items[playback->moves_made];
         if (move->world_frame > world_frame)
             break;
-        scene_apply(&stage->scene, &move->change,
-                    &stage->episode->assets); // check_rows has seen it
+        scene_apply(&playback->scene, &move->change,
+                    &playback->episode->assets); // check_rows has seen it
     }
-    return &stage->scene;
+    return &playback->scene;
 }
 
-FrameRow scene_playback_start_row(ScenePlayback *stage)
+FrameRow scene_playback_start_row(ScenePlayback *playback)
 {
-    FrameRow start = {.sim_frame = SCENE_PLAYBACK_START, .state = stage->episode->row.start};
+    FrameRow start = {.sim_frame = SCENE_PLAYBACK_START, .state = playback->episode->row.start};
     start.goal_relative_cm =
-        pawn_goal_relative_cm(&start.state, scene_playback_seek(stage, SCENE_PLAYBACK_START));
+        pawn_goal_relative_cm(&start.state, scene_playback_seek(playback, SCENE_PLAYBACK_START));
     return start;
 }
 
-void scene_playback_draw(ScenePlayback *stage, int32_t sim_frame, Image *image)
+void scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *image)
 {
-    const FrameRows *frames = &stage->episode->rows.frames;
+    const FrameRows *frames = &playback->episode->rows.frames;
     assert(sim_frame == SCENE_PLAYBACK_START || (size_t)sim_frame < frames->count);
-    const PawnState *pawn = sim_frame == SCENE_PLAYBACK_START ? &stage->episode->row.start
+    const PawnState *pawn = sim_frame == SCENE_PLAYBACK_START ? &playback->episode->row.start
                                                               : &frames->items[sim_frame].state;
-    if (!stage->renderer)
-        stage->renderer = renderer_create(render_best_path());
-    renderer_set_version(stage->renderer, stage->episode->row.render_version);
-    renderer_draw(stage->renderer, scene_playback_seek(stage, sim_frame), pawn_camera(pawn), image);
+    if (!playback->renderer)
+        playback->renderer = renderer_create(render_best_path());
+    renderer_set_version(playback->renderer, playback->episode->row.render_version);
+    renderer_draw(playback->renderer, scene_playback_seek(playback, sim_frame), pawn_camera(pawn),
+                  image);
 }

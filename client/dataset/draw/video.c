@@ -17,7 +17,7 @@ typedef struct VideoJob {
     VideoLayout layout;
     int32_t every; // frames that show the same picture
     Panel panel;
-    DepthColormap shades;
+    DepthColormap colormap;
     Bytes frame;
     Ffmpeg ffmpeg;
 } VideoJob;
@@ -37,19 +37,19 @@ bool video_check_ffmpeg(Error *error)
 }
 
 // Another engine's images have a size of their own. They are scaled to fit, in their own shape.
-static void draw_pictures(VideoJob *film, const Image *image)
+static void draw_pictures(VideoJob *video, const Image *image)
 {
-    VideoLayout layout = film->layout;
+    VideoLayout layout = video->layout;
     int width = MIN(layout.picture_width, layout.picture_height * image->width / image->height);
     int height = MIN(layout.picture_height, layout.picture_width * image->height / image->width);
     for (int y = 0; y < height; y++) {
         size_t row = (size_t)(y * image->height / height) * (size_t)image->width;
         size_t middle = (size_t)y * (size_t)layout.width + (size_t)layout.width / 2;
-        uint8_t *right = film->frame.items + 3 * middle, *left = right - 3 * (size_t)width;
+        uint8_t *right = video->frame.items + 3 * middle, *left = right - 3 * (size_t)width;
         for (int x = 0; x < width; x++, left += 3, right += 3) {
             size_t pixel = row + (size_t)(x * image->width / width);
             memcpy(left, image->rgb + 3 * pixel, 3);
-            depth_colormap_put(&film->shades, image->depth[pixel], right);
+            depth_colormap_put(&video->colormap, image->depth[pixel], right);
         }
     }
 }
@@ -65,19 +65,19 @@ static Rect draw_label(const Overlay *overlay, int left, const char *text)
     return inside;
 }
 
-static void draw_labels(const VideoJob *film, const Overlay *overlay, int32_t picture_frame)
+static void draw_labels(const VideoJob *video, const Overlay *overlay, int32_t picture_frame)
 {
     static const char BEFORE_LEGEND[] = "depth  0 ";
     char rgb[32] = "RGB", depth[48];
-    if (film->every > 1)
+    if (video->every > 1)
         TEXT_FORMAT(rgb, "RGB of frame %d", picture_frame);
     TEXT_FORMAT(depth, "%s%*s %.0f m", BEFORE_LEGEND, LEGEND_WIDTH / FONT_ADVANCE, "",
                 DEPTH_RANGE_CM / 100);
     draw_label(overlay, 0, rgb);
-    Rect legend = draw_label(overlay, film->layout.width / 2 / film->layout.scale, depth);
+    Rect legend = draw_label(overlay, video->layout.width / 2 / video->layout.scale, depth);
     legend.x += overlay_text_width(BEFORE_LEGEND);
     for (int x = 0; x < LEGEND_WIDTH; x++) {
-        Color shade = film->shades.colors[x * DEPTH_SHADE_COUNT / LEGEND_WIDTH];
+        Color shade = video->colormap.colors[x * DEPTH_COLOR_COUNT / LEGEND_WIDTH];
         overlay_fill(overlay, (Rect){legend.x + x, legend.y, 1, FONT_GLYPH_HEIGHT - 2},
                      (Rgba8){shade.r, shade.g, shade.b, 255});
     }
@@ -85,9 +85,9 @@ static void draw_labels(const VideoJob *film, const Overlay *overlay, int32_t pi
 
 static bool add_picture(void *context, const FrameImage *picture, Error *error)
 {
-    VideoJob *film = context;
-    VideoLayout layout = film->layout;
-    Overlay pixels = overlay_on(film->frame.items, layout.width, layout.height, 1);
+    VideoJob *video = context;
+    VideoLayout layout = video->layout;
+    Overlay pixels = overlay_on(video->frame.items, layout.width, layout.height, 1);
     Overlay above = overlay_on(pixels.rgb, layout.width, layout.picture_height, layout.scale);
     Overlay below =
         overlay_within(&pixels, (Rect){(layout.width - PANEL_WIDTH * layout.scale) / 2,
@@ -95,12 +95,12 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
     below.scale = layout.scale;
 
     overlay_fill(&pixels, (Rect){0, 0, layout.width, layout.height}, PANEL_BACKGROUND);
-    draw_pictures(film, &picture->image);
-    draw_labels(film, &above, picture->sim_frame);
-    int32_t end = MIN(picture->sim_frame + film->every, film->episode->row.frame_count);
+    draw_pictures(video, &picture->image);
+    draw_labels(video, &above, picture->sim_frame);
+    int32_t end = MIN(picture->sim_frame + video->every, video->episode->row.frame_count);
     for (int32_t sim_frame = picture->sim_frame; sim_frame < end; sim_frame++) {
-        panel_draw(&film->panel, &below, sim_frame);
-        if (!ffmpeg_write(&film->ffmpeg, bytes_span(&film->frame), error))
+        panel_draw(&video->panel, &below, sim_frame);
+        if (!ffmpeg_write(&video->ffmpeg, bytes_span(&video->frame), error))
             return false;
     }
     return true;
@@ -114,19 +114,19 @@ bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *
     CaptureSettings settings =
         is_ours ? (CaptureSettings){layout.picture_width, layout.picture_height, 1}
                 : episode->row.setup.capture;
-    VideoJob film = {episode, layout, settings.every, panel_create(episode)};
-    ImageRequest projection = {loaded, settings, .always_draw = is_ours, .context = &film,
-                               .take = add_picture};
-    if (!frame_images_can_run(&projection, error) ||
-        !ffmpeg_start(&film.ffmpeg, layout.width, layout.height, path, error))
+    VideoJob video = {episode, layout, settings.every, panel_create(episode)};
+    ImageRequest request = {loaded, settings, .always_draw = is_ours, .context = &video,
+                            .take = add_picture};
+    if (!frame_images_can_run(&request, error) ||
+        !ffmpeg_start(&video.ffmpeg, layout.width, layout.height, path, error))
         return false;
 
-    Progress progress = progress_start((int64_t)frame_images_count(episode, film.every), "images");
-    projection.progress = &progress;
-    depth_colormap_init(&film.shades);
-    film.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
-    film.frame.items = memory_new(film.frame.count, 1);
-    bool ok = frame_images_run(&projection, error);
-    array_free(&film.frame);
-    return ffmpeg_finish(&film.ffmpeg, ok, error);
+    Progress progress = progress_start((int64_t)frame_images_count(episode, video.every), "images");
+    request.progress = &progress;
+    depth_colormap_init(&video.colormap);
+    video.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
+    video.frame.items = memory_new(video.frame.count, 1);
+    bool ok = frame_images_run(&request, error);
+    array_free(&video.frame);
+    return ffmpeg_finish(&video.ffmpeg, ok, error);
 }

@@ -10,7 +10,7 @@
 typedef struct VideoLayout {
     int width, height;
     int picture_width, picture_height;
-    int scale; // of the lettering
+    int scale; // of the text
 } VideoLayout;
 
 // `size` is that of each picture, and zero means the default.

@@ -26,10 +26,10 @@
 // Keeps the folder small.
 #define SHORT_FRAMES_MAX (20 * FRAMES_PER_SECOND)
 
-#define MERIT_BEST 8
+#define SCORE_BEST 8
 
 // 0 if it cannot be the sample.
-static int merit_of(const EpisodeRow *row)
+static int score_of(const EpisodeRow *row)
 {
     if (episode_is_foreign(row) || row->status != STATUS_COMPLETE)
         return 0;
@@ -41,16 +41,16 @@ static int merit_of(const EpisodeRow *row)
 static const char *find_best(const Source *source, LoadedEpisode *scratch, Error *error)
 {
     const char *best = NULL;
-    int best_merit = 0;
+    int best_score = 0;
     Progress progress = progress_start((int64_t)source->names.count, "episodes searched");
-    for (size_t i = 0; i < source->names.count && best_merit < MERIT_BEST; i++) {
+    for (size_t i = 0; i < source->names.count && best_score < SCORE_BEST; i++) {
         if (!interrupt_check(error))
             return NULL;
         const char *name = source->names.items[i];
-        int merit = source_read(source, name, scratch) ? merit_of(&scratch->episode.row) : 0;
-        if (merit > best_merit) {
+        int score = source_read(source, name, scratch) ? score_of(&scratch->episode.row) : 0;
+        if (score > best_score) {
             best = name;
-            best_merit = merit;
+            best_score = score;
         }
         progress_update(&progress, (int64_t)i + 1, 0);
     }
@@ -285,7 +285,7 @@ static bool write_report(Evidence *evidence, Error *error)
            (report->errors == 0 ||
             error_failed(error,
                          "evidence must be true, and `simtrace validate` finds %" PRId64
-                         " error%s. Mend the episodes, or leave them out with --where. The first "
+                         " error%s. Repair the episodes, or leave them out with --where. The first "
                          "is %s",
                          report->errors, text_plural(report->errors), report->first_error));
 }

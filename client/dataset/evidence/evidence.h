@@ -1,5 +1,6 @@
-// A small folder that is fit to publish: the report, one episode, its video, the dataset's summary
-// and their hashes, with no local path, player's name, tag or settings (docs/report.md).
+// The evidence export, a small folder that is fit to publish: the report, one episode, its video,
+// the dataset's summary and their hashes, with no local path, player's name, tag or settings
+// (docs/report.md).
 #pragma once
 
 #include "client/dataset/read/source.h"

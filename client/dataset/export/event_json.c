@@ -33,7 +33,7 @@ void event_json_combat_list(Bytes *out, const Episode *episode, int32_t sim_fram
     array_push(out, ']');
 }
 
-// By bisection, because to walk there for each sample would take quadratic time.
+// Binary search, because to walk there for each sample would take quadratic time.
 size_t event_json_first_index(const Episode *episode, int32_t sim_frame)
 {
     size_t low = 0, high = episode->rows.events.count;

@@ -38,23 +38,24 @@ int64_t plan_entry_transition_count(const PlanEntry *entry)
 }
 
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
-static ExportStatus judge(const ExportScan *survey, LoadedEpisode *loaded, PlanEntry *entry)
+static ExportStatus classify_episode(const ExportScan *scan, LoadedEpisode *loaded,
+                                     PlanEntry *entry)
 {
-    const TrainingFilter *filter = &survey->plan->options.filter;
+    const TrainingFilter *filter = &scan->plan->options.filter;
     if (!loaded->was_read)
-        return VERDICT_INVALID;
-    ExportStatus verdict =
+        return EXPORT_INVALID;
+    ExportStatus status =
         training_filter_episode(filter, loaded->source, &loaded->episode.row, &entry->spans);
     // A row with no frames of its own may be damaged.
-    if (verdict != VERDICT_USED && verdict != VERDICT_ONE_FRAME)
-        return verdict;
-    if (!(survey->image_check == CHECK_ALL_IMAGES ? check_rows(loaded) && check_images(loaded)
-                                                  : check_before_drawing(loaded)))
-        return VERDICT_INVALID;
+    if (status != EXPORT_USED && status != EXPORT_ONE_FRAME)
+        return status;
+    if (!(scan->image_check == CHECK_ALL_IMAGES ? check_rows(loaded) && check_images(loaded)
+                                                : check_before_drawing(loaded)))
+        return EXPORT_INVALID;
     if (plan_entry_transition_count(entry) == 0)
-        return VERDICT_ONE_FRAME;
+        return EXPORT_ONE_FRAME;
     entry->filled_left_out = training_filter_frames(filter, &loaded->episode, &entry->spans);
-    return plan_entry_transition_count(entry) == 0 ? VERDICT_FILLED : VERDICT_USED;
+    return plan_entry_transition_count(entry) == 0 ? EXPORT_FILLED : EXPORT_USED;
 }
 
 static char *describe_script_error(const char *name)
@@ -66,11 +67,11 @@ static char *describe_script_error(const char *name)
     return text_duplicate(detail);
 }
 
-static bool examine(void *context, void *own, size_t index, Error *error)
+static bool scan_episode(void *context, void *own, size_t index, Error *error)
 {
-    const ExportScan *survey = context;
-    const Source *source = survey->plan->source;
-    PlanEntry *entry = &survey->plan->entries.items[index];
+    const ExportScan *scan = context;
+    const Source *source = scan->plan->source;
+    PlanEntry *entry = &scan->plan->entries.items[index];
     PlanWorker *worker = own;
     LoadedEpisode *loaded = &worker->loaded;
 
@@ -84,32 +85,32 @@ static bool examine(void *context, void *own, size_t index, Error *error)
     entry->capture = row->setup.capture;
     entry->render_version = render_version_to_draw(row->render_version);
     entry->is_foreign = episode_is_foreign(row);
-    entry->verdict = judge(survey, loaded, entry);
+    entry->status = classify_episode(scan, loaded, entry);
     // A check that was cut short says nothing about the episode.
     if (!interrupt_check(error))
         return false;
 
     Error fault;
-    if (entry->verdict == VERDICT_INVALID && !loaded_episode_is_valid(loaded, ERROR_FAILED, &fault))
+    if (entry->status == EXPORT_INVALID && !loaded_episode_is_valid(loaded, ERROR_FAILED, &fault))
         entry->detail = text_duplicate(fault.message);
-    if (entry->verdict == VERDICT_SCRIPT_ERROR)
+    if (entry->status == EXPORT_SCRIPT_ERROR)
         entry->detail = describe_script_error(entry->name);
     return true;
 }
 
-static bool enrol(void *context, void *own, size_t index, Error *error)
+static bool add_entry(void *context, void *own, size_t index, Error *error)
 {
     (void)error;
-    ExportScan *survey = context;
-    ExportPlan *plan = survey->plan;
+    ExportScan *scan = context;
+    ExportPlan *plan = scan->plan;
     const PlanEntry *entry = &plan->entries.items[index];
     const PlanWorker *worker = own;
-    plan->counts[entry->verdict]++;
+    plan->counts[entry->status]++;
 
     // These bytes are the ones that Unreal SimTrace's checker hashes.
     Bytes line = {0};
     bytes_format(&line, "%s%c%s\n", entry->name, '\0', worker->identity.text);
-    sha256_add(&survey->source_hash, bytes_span(&line));
+    sha256_add(&scan->source_hash, bytes_span(&line));
     array_free(&line);
 
     if (worker->loaded.was_read) {
@@ -142,12 +143,12 @@ bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOpti
         return false;
     qsort(plan->entries.items, count, sizeof(PlanEntry), compare_names);
 
-    ExportScan survey = {plan, image_check, sha256_start()};
+    ExportScan scan = {plan, image_check, sha256_start()};
     Progress progress = progress_start((int64_t)count, "episodes checked");
-    bool ok = parallel_run(
-        &(Parallel){count, &survey, sizeof(PlanWorker), examine, enrol, clear_worker, &progress},
-        error);
-    plan->source_sha256 = sha256_finish(&survey.source_hash);
+    bool ok = parallel_run(&(Parallel){count, &scan, sizeof(PlanWorker), scan_episode, add_entry,
+                                       clear_worker, &progress},
+                           error);
+    plan->source_sha256 = sha256_finish(&scan.source_hash);
     return ok;
 }
 
@@ -163,23 +164,23 @@ void export_plan_free(ExportPlan *plan)
     json_decref(plan->git_revisions);
 }
 
-void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus verdict,
+void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus status,
                            const char *detail)
 {
-    plan->counts[entry->verdict]--;
-    plan->counts[verdict]++;
-    entry->verdict = verdict;
+    plan->counts[entry->status]--;
+    plan->counts[status]++;
+    entry->status = status;
     entry->detail = detail ? text_duplicate(detail) : NULL;
 }
 
-static bool refuse(const ExportPlan *plan, ExportStatus verdict, const char *fault,
+static bool refuse(const ExportPlan *plan, ExportStatus status, const char *fault,
                    const char *way_out, Error *error)
 {
-    int64_t count = plan->counts[verdict];
+    int64_t count = plan->counts[status];
     if (count == 0)
         return true;
     const PlanEntry *first = plan->entries.items;
-    while (first->verdict != verdict)
+    while (first->status != status)
         first++;
     error_set(error, ERROR_FAILED,
               "nothing was written, because %" PRId64 " %s %s%s %s. %s, or add --skip-invalid",
@@ -193,13 +194,13 @@ static bool place_in_splits(ExportPlan *plan, Error *error)
 {
     Array(const char *) names = {0};
     array_for_each (entry, &plan->entries)
-        if (entry->verdict == VERDICT_USED)
+        if (entry->status == EXPORT_USED)
             array_push(&names, entry->name);
     Placement *placements = memory_new(names.count + 1, sizeof *placements), *next = placements;
     bool ok = episode_splits_find(plan->source, plan->options.rule, plan->options.split_seed,
                                   names.items, names.count, placements, error);
     array_for_each (entry, &plan->entries)
-        if (entry->verdict == VERDICT_USED)
+        if (entry->status == EXPORT_USED)
             entry->placement = *next++;
     free(placements);
     array_free(&names);
@@ -215,20 +216,20 @@ static void leave_out_shared_course(ExportPlan *plan, PlanEntry *entry)
                 " has the same course in %s",
                 entry->name, own->seed, SPLIT_NAMES[own->split], own->layout_seed,
                 SPLIT_NAMES[own->layout_split]);
-    export_plan_leave_out(plan, entry, VERDICT_SHARED_COURSE, detail);
+    export_plan_leave_out(plan, entry, EXPORT_SHARED_COURSE, detail);
 }
 
 bool export_plan_finish(ExportPlan *plan, Error *error)
 {
     if (!plan->options.skip_invalid &&
-        !(refuse(plan, VERDICT_INVALID, "invalid", "See what `simtrace validate` finds", error) &&
-          refuse(plan, VERDICT_CANNOT_BE_DRAWN, "without such images",
+        !(refuse(plan, EXPORT_INVALID, "invalid", "See what `simtrace validate` finds", error) &&
+          refuse(plan, EXPORT_CANNOT_BE_DRAWN, "without such images",
                  "Ask for the images as recorded", error)))
         return false;
     if (!place_in_splits(plan, error))
         return false;
     array_for_each (entry, &plan->entries) {
-        if (entry->verdict != VERDICT_USED)
+        if (entry->status != EXPORT_USED)
             continue;
         if (split_would_leak(&entry->placement)) {
             leave_out_shared_course(plan, entry);
@@ -244,14 +245,14 @@ bool export_plan_finish(ExportPlan *plan, Error *error)
 
 ExportCounts export_plan_count(const ExportPlan *plan)
 {
-    ExportCounts tally = {0};
-    for (ExportStatus verdict = VERDICT_USED + 1; verdict < VERDICT_COUNT; verdict++) {
-        size_t length = strlen(tally.text);
-        if (plan->counts[verdict] > 0)
-            text_format(tally.text + length, sizeof tally.text - length, "%s%" PRId64 " %s",
-                        length ? ", " : "", plan->counts[verdict], VERDICT_NAMES[verdict]);
+    ExportCounts counts = {0};
+    for (ExportStatus status = EXPORT_USED + 1; status < EXPORT_STATUS_COUNT; status++) {
+        size_t length = strlen(counts.text);
+        if (plan->counts[status] > 0)
+            text_format(counts.text + length, sizeof counts.text - length, "%s%" PRId64 " %s",
+                        length ? ", " : "", plan->counts[status], EXPORT_STATUS_NAMES[status]);
     }
-    return tally;
+    return counts;
 }
 
 bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
@@ -273,12 +274,12 @@ static const char *const ALGORITHMS[] = {
     [SPLIT_RULE_RANK] = "rank: seeds in order of SHA-256(split_seed:seed), cut 80/10/10",
 };
 
-static const char *const EXPLANATIONS[VERDICT_COUNT] = {
-    [VERDICT_INPUT_REPLAY] = "it repeats its parent's actions",
-    [VERDICT_INCOMPLETE] = "it was cut short, and has no end",
-    [VERDICT_UNCOUNTED] = "it is a study's attempt that did not count, or repeats one",
-    [VERDICT_FILLED] = "each of its samples has an action that the server filled in",
-    [VERDICT_ONE_FRAME] = "no action of its own follows any of its frames",
+static const char *const EXPLANATIONS[EXPORT_STATUS_COUNT] = {
+    [EXPORT_INPUT_REPLAY] = "it repeats its parent's actions",
+    [EXPORT_INCOMPLETE] = "it was cut short, and has no end",
+    [EXPORT_UNCOUNTED] = "it is a study's attempt that did not count, or repeats one",
+    [EXPORT_FILLED] = "each of its samples has an action that the server filled in",
+    [EXPORT_ONE_FRAME] = "no action of its own follows any of its frames",
 };
 
 json_t *plan_json_split_counts(const int64_t counts[SPLIT_COUNT])
@@ -356,8 +357,9 @@ void plan_json_add_source(const ExportPlan *plan, json_t *dataset)
 json_t *plan_json_left_out_counts(const ExportPlan *plan)
 {
     json_t *counts = json_object();
-    for (ExportStatus verdict = VERDICT_USED + 1; verdict < VERDICT_COUNT; verdict++)
-        json_object_set_new(counts, VERDICT_NAMES[verdict], json_integer(plan->counts[verdict]));
+    for (ExportStatus status = EXPORT_USED + 1; status < EXPORT_STATUS_COUNT; status++)
+        json_object_set_new(counts, EXPORT_STATUS_NAMES[status],
+                            json_integer(plan->counts[status]));
     return counts;
 }
 
@@ -367,8 +369,8 @@ static json_t *left_out_line(const PlanEntry *entry)
     char name[NAME_MAX + 1];
     TEXT_COPY(name, entry->name);
     text_make_printable(name);
-    return json_pack("{ss ss ss}", "episode_id", name, "reason", VERDICT_NAMES[entry->verdict],
-                     "detail", entry->detail ? entry->detail : EXPLANATIONS[entry->verdict]);
+    return json_pack("{ss ss ss}", "episode_id", name, "reason", EXPORT_STATUS_NAMES[entry->status],
+                     "detail", entry->detail ? entry->detail : EXPLANATIONS[entry->status]);
 }
 
 static bool write_left_out(const ExportPlan *plan, const Output *output, Error *error)
@@ -377,7 +379,7 @@ static bool write_left_out(const ExportPlan *plan, const Output *output, Error *
     Bytes line = {0};
     hashed_file_open(&file, output, LEFT_OUT_FILE);
     array_for_each (entry, &plan->entries) {
-        if (entry->verdict == VERDICT_USED)
+        if (entry->status == EXPORT_USED)
             continue;
         json_t *object = left_out_line(entry);
         line.count = 0;

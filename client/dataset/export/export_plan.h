@@ -19,7 +19,7 @@ typedef struct TrainingOptions {
 
 typedef struct PlanEntry {
     const char *name;
-    ExportStatus verdict;
+    ExportStatus status;
     char *detail; // of a fault that the user should hear of
 
     Placement placement;
@@ -42,7 +42,7 @@ typedef struct ExportPlan {
     TrainingOptions options;
     Array(PlanEntry) entries; // in order of name, whatever the source's order
     Array(PlanEntry *) used;  // the same order; filled by export_plan_finish
-    int64_t counts[VERDICT_COUNT];
+    int64_t counts[EXPORT_STATUS_COUNT];
     int64_t split_counts[SPLIT_COUNT]; // of the used ones
 
     // Of every chosen episode, used or not. The two sets are the keys of objects.
@@ -50,14 +50,14 @@ typedef struct ExportPlan {
     json_t *engine_versions, *git_revisions;
 } ExportPlan;
 
-// Reads and checks each chosen episode, on every core. The roster starts zeroed, borrows the
-// source, and must be freed in any case.
+// Reads and checks each chosen episode, on every core. The plan starts zeroed, borrows the source,
+// and must be freed in any case.
 bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                       ImageCheck image_check, Error *error);
 void export_plan_free(ExportPlan *plan);
 
 // Leaves out an episode that was to be used. The detail may be NULL.
-void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus verdict,
+void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus status,
                            const char *detail);
 
 // Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
@@ -74,7 +74,7 @@ typedef struct ExportCounts {
 
 ExportCounts export_plan_count(const ExportPlan *plan);
 
-// Fails if the episode is no longer what the survey checked. Any thread may call it.
+// Fails if the episode is no longer what the scan checked. Any thread may call it.
 bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
                             Error *error);
 
@@ -83,7 +83,7 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
 #define DATASET_FILE "dataset.json"
 #define LEFT_OUT_FILE "left_out.jsonl"
 
-// Each takes a roster that is settled.
+// Each takes a plan that has been through export_plan_finish.
 
 // The rule, each used seed's split, and the number of episodes in each split.
 json_t *plan_json_split(const ExportPlan *plan);

@@ -6,7 +6,7 @@
 // Only edited rows can form a cycle, and this ends it.
 #define ANCESTORS_MAX 1000
 
-const char *const VERDICT_NAMES[] = {
+const char *const EXPORT_STATUS_NAMES[] = {
     "used",   "input_replay", "incomplete",      "uncounted",     "script_error", "one_frame",
     "filled", "invalid",      "cannot_be_drawn", "shared_course", NULL,
 };
@@ -85,13 +85,13 @@ ExportStatus training_filter_episode(const TrainingFilter *filter, const Source 
                                      const EpisodeRow *row, ActionSpans *spans)
 {
     if (row->setup.mode == MODE_INPUT_REPLAY && !filter->include_input_replay)
-        return VERDICT_INPUT_REPLAY;
+        return EXPORT_INPUT_REPLAY;
     if (row->status != STATUS_COMPLETE)
-        return VERDICT_INCOMPLETE;
+        return EXPORT_INCOMPLETE;
     if (!filter->include_script_errors && has_failed_script(source, row))
-        return VERDICT_SCRIPT_ERROR;
+        return EXPORT_SCRIPT_ERROR;
     bool has_uncounted = find_spans(filter, source, row, spans);
-    return spans->count > 0 ? VERDICT_USED : has_uncounted ? VERDICT_UNCOUNTED : VERDICT_ONE_FRAME;
+    return spans->count > 0 ? EXPORT_USED : has_uncounted ? EXPORT_UNCOUNTED : EXPORT_ONE_FRAME;
 }
 
 bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow *row)

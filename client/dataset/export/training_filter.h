@@ -14,20 +14,20 @@ typedef struct TrainingFilter {
 } TrainingFilter;
 
 typedef enum ExportStatus {
-    VERDICT_USED,
-    VERDICT_INPUT_REPLAY,
-    VERDICT_INCOMPLETE,
-    VERDICT_UNCOUNTED,
-    VERDICT_SCRIPT_ERROR,
-    VERDICT_ONE_FRAME,
-    VERDICT_FILLED,
-    VERDICT_INVALID,
-    VERDICT_CANNOT_BE_DRAWN,
-    VERDICT_SHARED_COURSE,
-    VERDICT_COUNT,
+    EXPORT_USED,
+    EXPORT_INPUT_REPLAY,
+    EXPORT_INCOMPLETE,
+    EXPORT_UNCOUNTED,
+    EXPORT_SCRIPT_ERROR,
+    EXPORT_ONE_FRAME,
+    EXPORT_FILLED,
+    EXPORT_INVALID,
+    EXPORT_CANNOT_BE_DRAWN,
+    EXPORT_SHARED_COURSE,
+    EXPORT_STATUS_COUNT,
 } ExportStatus;
 
-extern const char *const VERDICT_NAMES[];
+extern const char *const EXPORT_STATUS_NAMES[];
 
 // Consecutive frames whose actions are all wanted. Their player saw frames `origin`,
 // `origin + frame_skip` and so on, and chose an action after each.

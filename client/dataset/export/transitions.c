@@ -168,7 +168,7 @@ typedef struct Writer {
     Progress progress;
 } Writer;
 
-// What the cores share out: either short episodes, one each, or the pieces of one long episode.
+// One parallel batch: either short episodes, one each, or the pieces of one long episode.
 typedef struct WorkBatch {
     Writer *writer;
     PlanEntry *const *entries;
@@ -183,10 +183,10 @@ typedef struct IndexWorker {
 
 static bool format_short_episode(void *context, void *own, size_t index, Error *error)
 {
-    const WorkBatch *stretch = context;
-    const PlanEntry *entry = stretch->entries[index];
+    const WorkBatch *batch = context;
+    const PlanEntry *entry = batch->entries[index];
     IndexWorker *worker = own;
-    if (!export_plan_read_again(stretch->writer->plan, entry, &worker->loaded, error))
+    if (!export_plan_read_again(batch->writer->plan, entry, &worker->loaded, error))
         return false;
     worker->split = entry->placement.split;
     transition_lines_format(&worker->lines, &worker->loaded.episode, entry, 0);
@@ -196,10 +196,10 @@ static bool format_short_episode(void *context, void *own, size_t index, Error *
 static bool format_piece(void *context, void *own, size_t piece, Error *error)
 {
     (void)error;
-    const WorkBatch *stretch = context;
+    const WorkBatch *batch = context;
     IndexWorker *worker = own;
-    worker->split = stretch->entries[0]->placement.split;
-    transition_lines_format(&worker->lines, stretch->long_episode, stretch->entries[0], piece);
+    worker->split = batch->entries[0]->placement.split;
+    transition_lines_format(&worker->lines, batch->long_episode, batch->entries[0], piece);
     return true;
 }
 
@@ -226,19 +226,18 @@ static void clear_worker(void *own)
     transition_lines_free(&worker->lines);
 }
 
-static bool share_out(WorkBatch stretch, size_t count, ParallelStep *format, Error *error)
+static bool format_in_parallel(WorkBatch batch, size_t count, ParallelStep *format, Error *error)
 {
     return parallel_run(
-        &(Parallel){count, &stretch, sizeof(IndexWorker), format, write_lines, clear_worker},
-        error);
+        &(Parallel){count, &batch, sizeof(IndexWorker), format, write_lines, clear_worker}, error);
 }
 
 static bool write_long_episode(Writer *writer, PlanEntry *const *entry, Error *error)
 {
     LoadedEpisode loaded = {0};
     bool ok = export_plan_read_again(writer->plan, *entry, &loaded, error) &&
-              share_out((WorkBatch){writer, entry, &loaded.episode},
-                        transition_lines_piece_count(*entry), format_piece, error);
+              format_in_parallel((WorkBatch){writer, entry, &loaded.episode},
+                                 transition_lines_piece_count(*entry), format_piece, error);
     loaded_episode_free(&loaded);
     return ok;
 }
@@ -251,15 +250,15 @@ static bool write_episodes(Writer *writer, Error *error)
         PlanEntry *const *first = next;
         while (next < end && transition_lines_piece_count(*next) == 1)
             next++;
-        if (!share_out((WorkBatch){writer, first}, (size_t)(next - first), format_short_episode,
-                       error) ||
+        if (!format_in_parallel((WorkBatch){writer, first}, (size_t)(next - first),
+                                format_short_episode, error) ||
             (next < end && !write_long_episode(writer, next++, error)))
             return false;
     }
     return true;
 }
 
-// The roster is settled. With no output it only takes the totals, which start zeroed.
+// The plan is finished. With no output it only takes the totals, which start zeroed.
 static bool index_write(const ExportPlan *plan, const Output *output,
                         IndexTotals totals[INDEX_FILE_COUNT], Error *error)
 {

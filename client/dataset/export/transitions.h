@@ -9,8 +9,8 @@
 json_t *transitions_export(const Source *source, const TrainingOptions *options,
                            const Output *output, Error *error);
 
-// The same, for a caller that wants to know what was left out. The roster starts zeroed, and must
-// be freed in any case.
+// The same, for a caller that wants to know what was left out. The plan starts zeroed, and must be
+// freed in any case.
 json_t *transitions_export_with_plan(ExportPlan *plan, const Source *source,
                                      const TrainingOptions *options, const Output *output,
                                      Error *error);

@@ -438,16 +438,16 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
 static bool write_images(Writer *writer, Error *error)
 {
     Episode *episode = &writer->loaded->episode;
-    ImageRequest projection = {writer->loaded, FOLDER_IMAGES, SENSORS_STORED, .context = writer,
-                               .take = add_picture};
-    if (!frame_images_run(&projection, error))
+    ImageRequest request = {writer->loaded, FOLDER_IMAGES, SENSORS_STORED, .context = writer,
+                            .take = add_picture};
+    if (!frame_images_run(&request, error))
         return false;
     // One folder never mixes the looks of two renderers.
     if (writer->totals.images_drawn > 0 && !render_version_is_known(episode->row.render_version)) {
         writer->totals = (FolderTotals){0};
         writer->pictures.captures.count = 0;
-        projection.always_draw = true;
-        if (!frame_images_run(&projection, error))
+        request.always_draw = true;
+        if (!frame_images_run(&request, error))
             return false;
         episode->row.render_version = RENDER_VERSION;
     }
@@ -489,7 +489,7 @@ static bool write_archive(Writer *writer, Error *error)
     return add_file(writer, name, bytes_span(&writer->buffer), error);
 }
 
-// The manifest counts its own bytes, so it is written again until its size holds still.
+// The manifest counts its own bytes, so it is written again until its size stops changing.
 static Span manifest_text(Writer *writer, bool complete)
 {
     json_t *manifest = unreal_json_manifest(&writer->loaded->episode);

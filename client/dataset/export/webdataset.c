@@ -169,9 +169,9 @@ static void put_lists(SampleText *samples, const FrameRow *first, const FrameRow
 // The episode's rows have been checked, so its scene decodes.
 static FrameRow start_row(const Episode *episode)
 {
-    ScenePlayback *stage = scene_playback_create(episode, &(Error){0});
-    FrameRow start = scene_playback_start_row(stage);
-    scene_playback_destroy(stage);
+    ScenePlayback *playback = scene_playback_create(episode, &(Error){0});
+    FrameRow start = scene_playback_start_row(playback);
+    scene_playback_destroy(playback);
     return start;
 }
 
@@ -248,7 +248,7 @@ static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat
     }
 }
 
-// The roster is settled, and each episode that it uses gives a sample. The shards come in order of
+// The plan is finished, and each episode that it uses gives a sample. The shards come in order of
 // split, and then of number.
 static Shards shards_plan(const ExportPlan *plan, const ShardFormat *format)
 {
@@ -321,7 +321,7 @@ static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
         return false;
     const Episode *episode = &packer->loaded.episode;
     SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
-    ImageRequest projection = {
+    ImageRequest request = {
         &packer->loaded,
         format->images,
         format->sensors,
@@ -335,7 +335,7 @@ static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
     packer->samples = sample_text_start(episode, packer->shard->split,
                                         format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
     packer->next_outcome = steps.outcomes.items;
-    bool ok = frame_images_run(&projection, error);
+    bool ok = frame_images_run(&request, error);
     sample_steps_free(&steps);
     sample_text_free(&packer->samples);
     return ok;
@@ -385,7 +385,7 @@ static CaptureSettings recorded_settings(const ExportPlan *plan)
     CaptureSettings first = {0}, shared = {0};
     array_for_each (entry, &plan->entries) {
         CaptureSettings own = entry->capture;
-        if (entry->verdict != VERDICT_USED || own.every == 0)
+        if (entry->status != EXPORT_USED || own.every == 0)
             continue;
         if (first.every == 0)
             first = shared = own;
@@ -404,7 +404,7 @@ static bool follow_frame_skip(const ExportPlan *plan, int32_t *every, Error *err
         return true;
     const PlanEntry *first = NULL;
     array_for_each (entry, &plan->entries) {
-        if (entry->verdict != VERDICT_USED)
+        if (entry->status != EXPORT_USED)
             continue;
         first = first ? first : entry;
         int32_t skip = first->spans.items[0].frame_skip;
@@ -426,10 +426,10 @@ static bool has_images(const ExportPlan *plan, const PlanEntry *entry, const Sha
                        const FrameNumbers *frames, Error *reason)
 {
     LoadedEpisode loaded = {0};
-    ImageRequest projection = {&loaded, format->images, format->sensors, .frames = frames->items,
-                               .frame_count = frames->count};
+    ImageRequest request = {&loaded, format->images, format->sensors, .frames = frames->items,
+                            .frame_count = frames->count};
     bool has = !entry->is_foreign || !source_read(plan->source, entry->name, &loaded) ||
-               frame_images_can_run(&projection, reason);
+               frame_images_can_run(&request, reason);
     loaded_episode_free(&loaded);
     return has;
 }
@@ -437,14 +437,14 @@ static bool has_images(const ExportPlan *plan, const PlanEntry *entry, const Sha
 static void leave_out_unfit(ExportPlan *plan, const ShardFormat *format)
 {
     array_for_each (entry, &plan->entries) {
-        if (entry->verdict != VERDICT_USED)
+        if (entry->status != EXPORT_USED)
             continue;
         SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
         Error reason;
         if (steps.observed.count == 0)
-            export_plan_leave_out(plan, entry, VERDICT_FILLED, NULL);
+            export_plan_leave_out(plan, entry, EXPORT_FILLED, NULL);
         else if (!has_images(plan, entry, format, &steps.observed, &reason))
-            export_plan_leave_out(plan, entry, VERDICT_CANNOT_BE_DRAWN, reason.message);
+            export_plan_leave_out(plan, entry, EXPORT_CANNOT_BE_DRAWN, reason.message);
         sample_steps_free(&steps);
     }
 }

@@ -14,6 +14,6 @@ typedef struct ShardFormat {
 
 // Writes the shards into the output's draft, and returns what it wrote as dataset.json. A size or
 // stride of zero means the recorded one, or the usual one if the episodes differ or have no images.
-// The roster starts zeroed, and must be freed in any case.
+// The plan starts zeroed, and must be freed in any case.
 json_t *webdataset_export(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                           ShardFormat format, const Output *output, Error *error);

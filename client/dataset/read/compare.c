@@ -14,11 +14,11 @@ static void differ(Comparison *comparison, int32_t frame, const char *column)
 
 static bool is_compared(const Field *field, bool both_are_ours)
 {
-    static const char *const CIRCUMSTANCES[] = {"frame_time_ms", "filled", "seen_world_frame",
-                                                NULL};
+    static const char *const UNCOMPARED_COLUMNS[] = {"frame_time_ms", "filled", "seen_world_frame",
+                                                     NULL};
     static const char *const OURS_ALONE[] = {"state_hash", "reward",        "grounded",
                                              "health",     "rewind_frames", NULL};
-    return text_index(CIRCUMSTANCES, field->name) < 0 &&
+    return text_index(UNCOMPARED_COLUMNS, field->name) < 0 &&
            (both_are_ours || text_index(OURS_ALONE, field->name) < 0);
 }
 

@@ -1,4 +1,4 @@
-// Narrows a source down to the episodes that a Choice asks for.
+// Narrows a source down to the episodes that an EpisodeFilter asks for.
 #pragma once
 
 #include "client/dataset/read/source.h"

@@ -5,30 +5,30 @@
 #include "common/store/layout.h"
 
 // Adds a word to the command, quoted if a shell would need that.
-static void add_word(FindingLocation *place, const char *word)
+static void add_word(FindingLocation *location, const char *word)
 {
     static const char PLAIN[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@";
     bool quoted = word[strspn(word, PLAIN)] != '\0';
     Bytes text = {0};
-    bytes_format(&text, "%s %s", place->repair, quoted ? "'" : "");
+    bytes_format(&text, "%s %s", location->repair, quoted ? "'" : "");
     for (; *word; word++)
         bytes_format(&text, *word == '\'' ? "'\\'%c" : "%c", *word);
     bytes_append(&text, quoted ? "'" : "", quoted + 1U);
-    TEXT_COPY(place->repair, (const char *)text.items);
+    TEXT_COPY(location->repair, (const char *)text.items);
     array_free(&text);
 }
 
-static Fault place_at(FindingLocation *place, const LoadedEpisode *loaded, const char *rule,
+static Fault place_at(FindingLocation *location, const LoadedEpisode *loaded, const char *rule,
                       Path file)
 {
-    place->file = file;
-    Fault fault = {rule, place->file.text, .frame = NO_FRAME};
+    location->file = file;
+    Fault fault = {rule, location->file.text, .frame = NO_FRAME};
     if (loaded->is_our_export) {
-        TEXT_COPY(place->repair, "simtrace export episodes STORE");
-        add_word(place, loaded->source->root.text);
-        add_word(place, loaded->name);
-        fault.repair = place->repair;
+        TEXT_COPY(location->repair, "simtrace export episodes STORE");
+        add_word(location, loaded->source->root.text);
+        add_word(location, loaded->name);
+        fault.repair = location->repair;
     }
     return fault;
 }
@@ -46,34 +46,35 @@ static Path rows_file(const LoadedEpisode *loaded, const char *name)
     return bundle;
 }
 
-Fault finding_location_of_row(FindingLocation *place, const LoadedEpisode *loaded, const char *rule)
+Fault finding_location_of_row(FindingLocation *location, const LoadedEpisode *loaded,
+                              const char *rule)
 {
-    return place_at(place, loaded, rule, rows_file(loaded, FOLDER_MANIFEST));
+    return place_at(location, loaded, rule, rows_file(loaded, FOLDER_MANIFEST));
 }
 
-Fault finding_location_of_frame(FindingLocation *place, const LoadedEpisode *loaded,
+Fault finding_location_of_frame(FindingLocation *location, const LoadedEpisode *loaded,
                                 const char *rule, size_t index)
 {
     const FrameRows *frames = &loaded->episode.rows.frames;
-    Fault fault = place_at(place, loaded, rule, rows_file(loaded, FOLDER_TRAJECTORY));
+    Fault fault = place_at(location, loaded, rule, rows_file(loaded, FOLDER_TRAJECTORY));
     fault.frame = index < frames->count ? frames->items[index].sim_frame : (int32_t)index;
     fault.line = index < loaded->lines.count ? loaded->lines.items[index] : 0;
     return fault;
 }
 
-Fault finding_location_of_file(FindingLocation *place, const LoadedEpisode *loaded,
+Fault finding_location_of_file(FindingLocation *location, const LoadedEpisode *loaded,
                                const char *rule, const char *name)
 {
-    return place_at(place, loaded, rule, path_join(loaded->folder.text, name));
+    return place_at(location, loaded, rule, path_join(loaded->folder.text, name));
 }
 
-void finding_location_store_fix(FindingLocation *place, const LoadedEpisode *loaded,
+void finding_location_store_fix(FindingLocation *location, const LoadedEpisode *loaded,
                                 const char *command, Fault *fault)
 {
     if (loaded->source->kind != SOURCE_STORE)
         return;
-    TEXT_FORMAT(place->repair, "simtrace %s", command);
-    add_word(place, loaded->source->path);
-    add_word(place, loaded->name);
-    fault->repair = place->repair;
+    TEXT_FORMAT(location->repair, "simtrace %s", command);
+    add_word(location, loaded->source->path);
+    add_word(location, loaded->name);
+    fault->repair = location->repair;
 }

@@ -1,4 +1,4 @@
-// Where in an episode a fault is, whatever the episode was read from, and the command that mends
+// Where in an episode a fault is, whatever the episode was read from, and the command that repairs
 // it.
 #pragma once
 
@@ -10,18 +10,19 @@ typedef struct FindingLocation {
     char repair[PATH_MAX];
 } FindingLocation;
 
-// Each gives an error. A fault in one of our folders is mended by exporting it again.
+// Each gives an error. A fault in one of our folders is repaired by exporting it again.
 
 // The episode's own row: in a folder, its manifest.
-Fault finding_location_of_row(FindingLocation *place, const LoadedEpisode *loaded,
+Fault finding_location_of_row(FindingLocation *location, const LoadedEpisode *loaded,
                               const char *rule);
 // The frame row at that index.
-Fault finding_location_of_frame(FindingLocation *place, const LoadedEpisode *loaded,
+Fault finding_location_of_frame(FindingLocation *location, const LoadedEpisode *loaded,
                                 const char *rule, size_t index);
 // A file in the episode's folder.
-Fault finding_location_of_file(FindingLocation *place, const LoadedEpisode *loaded,
+Fault finding_location_of_file(FindingLocation *location, const LoadedEpisode *loaded,
                                const char *rule, const char *name);
 
-// Sets the fault's mend to `simtrace COMMAND STORE EPISODE`, if the episode is in a store.
-void finding_location_store_fix(FindingLocation *place, const LoadedEpisode *loaded,
+// Sets the fault's repair command to `simtrace COMMAND STORE EPISODE`, if the episode is in a
+// store.
+void finding_location_store_fix(FindingLocation *location, const LoadedEpisode *loaded,
                                 const char *command, Fault *fault);

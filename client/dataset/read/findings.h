@@ -1,4 +1,4 @@
-// What is wrong with an episode or a store.
+// Validation findings: the errors and warnings about an episode or a store.
 #pragma once
 
 #include <jansson.h>
@@ -26,7 +26,7 @@ typedef struct Fault {
 } Fault;
 
 typedef struct Finding {
-    Fault fault; // owns `file` and `mend`
+    Fault fault; // owns `file` and `repair`
     char *message;
     int64_t more; // faults of the same rule that follow this one, and are not listed
 } Finding;

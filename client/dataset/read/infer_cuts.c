@@ -27,7 +27,8 @@ static PawnState predict(PawnState pawn, const FrameRow *frame)
     return pawn;
 }
 
-static bool disobeyed(const PawnState *before, const PawnState *predicted, const FrameRow *frame)
+static bool departs_from_prediction(const PawnState *before, const PawnState *predicted,
+                                    const FrameRow *frame)
 {
     const PawnState *after = &frame->state;
     if (after->yaw_deg != predicted->yaw_deg || after->pitch_deg != predicted->pitch_deg)
@@ -57,7 +58,7 @@ void infer_cuts(Episode *episode)
             continue;
         if (can_steer) {
             PawnState predicted = predict(*before, frame);
-            frame->steered = disobeyed(before, &predicted, frame);
+            frame->steered = departs_from_prediction(before, &predicted, frame);
             if (frame->steered)
                 frame->applied = movement_estimate_action(before, &frame->state);
         } else {

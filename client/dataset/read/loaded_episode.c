@@ -23,7 +23,7 @@ bool loaded_episode_is_valid(const LoadedEpisode *loaded, ErrorKind kind, Error 
     const char *repair = first->fault.repair;
     bool is_named = strstr(description, loaded->name);
     error_set(error, kind, "%s%s%s%s%s", is_named ? "" : loaded->name, is_named ? "" : ": ",
-              description, repair ? ". Mend it with: " : "", repair ? repair : "");
+              description, repair ? ". Repair it with: " : "", repair ? repair : "");
     text_make_printable(error->message);
     return false;
 }

@@ -9,7 +9,7 @@
 
 #define MANIFEST_MAX_BYTES (1024 * 1024)
 
-#define KEYS_TEXT(keys, key, array) json_fields_text(keys, key, array, sizeof(array))
+#define KEYS_TEXT(fields, key, array) json_fields_text(fields, key, array, sizeof(array))
 
 // As UTF-8, with each line at its own number.
 static bool load_text(LoadedEpisode *loaded, Bytes *text, int32_t *line_number, Error *error)
@@ -55,116 +55,117 @@ static json_t *parse(LoadedEpisode *loaded, Bytes *text, Fault at)
     return NULL;
 }
 
-static void require_text(JsonFields *keys, const char *key, char *buffer, size_t size)
+static void require_text(JsonFields *fields, const char *key, char *buffer, size_t size)
 {
-    json_fields_text(keys, key, buffer, size);
-    const json_t *value = json_object_get(keys->object, key);
+    json_fields_text(fields, key, buffer, size);
+    const json_t *value = json_object_get(fields->object, key);
     if (json_is_string(value) && json_string_length(value) == 0)
-        json_fields_refuse(keys, key, "some text");
+        json_fields_refuse(fields, key, "some text");
 }
 
-static void read_identity(JsonFields *keys, const char *folder_name, EpisodeRow *row)
+static void read_identity(JsonFields *fields, const char *folder_name, EpisodeRow *row)
 {
     char unused[NAME_MAX];
-    KEYS_TEXT(keys, "episode_id", row->episode_id);
-    if (json_fields_has(keys, "episode_id") && !text_equal(row->episode_id, folder_name))
-        findings_add(keys->findings, json_fields_fault(keys, "episode_id", "episode_id"),
+    KEYS_TEXT(fields, "episode_id", row->episode_id);
+    if (json_fields_has(fields, "episode_id") && !text_equal(row->episode_id, folder_name))
+        findings_add(fields->findings, json_fields_fault(fields, "episode_id", "episode_id"),
                      "\"episode_id\" is \"%s\", but the folder is named %s", row->episode_id,
                      folder_name);
-    row->setup.mode = (Mode)json_fields_choice(keys, "mode", MODE_NAMES);
-    row->setup.seed = json_fields_whole(keys, "seed", INT64_MIN, INT64_MAX);
-    KEYS_TEXT(keys, "parent_episode_id", row->parent_episode_id);
-    require_text(keys, "course_hash", row->course_hash, sizeof row->course_hash);
-    require_text(keys, "git_revision", row->git_revision, sizeof row->git_revision);
-    KEYS_TEXT(keys, "engine_version", row->engine_version);
-    KEYS_TEXT(keys, "started_utc", row->started_utc);
-    KEYS_TEXT(keys, "replay_name", unused);
+    row->setup.mode = (Mode)json_fields_choice(fields, "mode", MODE_NAMES);
+    row->setup.seed = json_fields_whole(fields, "seed", INT64_MIN, INT64_MAX);
+    KEYS_TEXT(fields, "parent_episode_id", row->parent_episode_id);
+    require_text(fields, "course_hash", row->course_hash, sizeof row->course_hash);
+    require_text(fields, "git_revision", row->git_revision, sizeof row->git_revision);
+    KEYS_TEXT(fields, "engine_version", row->engine_version);
+    KEYS_TEXT(fields, "started_utc", row->started_utc);
+    KEYS_TEXT(fields, "replay_name", unused);
 }
 
-static void read_course(JsonFields *keys, EpisodeRow *row)
+static void read_course(JsonFields *fields, EpisodeRow *row)
 {
-    row->start.position_cm = json_fields_vec3(keys, "start_position_cm");
-    Vec3 rotation_deg = json_fields_vec3(keys, "start_rotation_deg");
+    row->start.position_cm = json_fields_vec3(fields, "start_position_cm");
+    Vec3 rotation_deg = json_fields_vec3(fields, "start_rotation_deg");
     row->start.pitch_deg = rotation_deg.x;
     row->start.yaw_deg = rotation_deg.y;
-    json_fields_vec3(keys, "goal_position_cm");
+    json_fields_vec3(fields, "goal_position_cm");
 }
 
-static void read_image_settings(JsonFields *keys, EpisodeRow *row)
+static void read_image_settings(JsonFields *fields, EpisodeRow *row)
 {
     for (size_t i = 0; i < COUNT_OF(FOLDER_CONSTANTS); i++) {
         const char *key = FOLDER_CONSTANTS[i].key, *text = FOLDER_CONSTANTS[i].text;
         if (text)
-            json_fields_expect_text(keys, key, text, "constant");
+            json_fields_expect_text(fields, key, text, "constant");
         else
-            json_fields_expect_number(keys, key, FOLDER_CONSTANTS[i].number, 0, "constant");
+            json_fields_expect_number(fields, key, FOLDER_CONSTANTS[i].number, 0, "constant");
     }
-    double capture_hz = json_fields_number(keys, "capture_hz");
+    double capture_hz = json_fields_number(fields, "capture_hz");
     if (capture_hz == 0)
         return;
-    json_fields_expect_number(keys, "capture_hz", FOLDER_CAPTURE_HZ, 0, "constant");
+    json_fields_expect_number(fields, "capture_hz", FOLDER_CAPTURE_HZ, 0, "constant");
     row->setup.capture = FOLDER_IMAGES;
     row->intrinsics = image_intrinsics(FOLDER_IMAGES.width, FOLDER_IMAGES.height);
 }
 
-static int32_t read_count(JsonFields *keys, const char *key)
+static int32_t read_count(JsonFields *fields, const char *key)
 {
-    return (int32_t)json_fields_whole(keys, key, 0, INT32_MAX);
+    return (int32_t)json_fields_whole(fields, key, 0, INT32_MAX);
 }
 
-static void read_totals(JsonFields *keys, LoadedEpisode *loaded)
+static void read_totals(JsonFields *fields, LoadedEpisode *loaded)
 {
     EpisodeRow *row = &loaded->episode.row;
-    row->frame_count = read_count(keys, "trajectory_frames");
-    row->capture_frames = read_count(keys, "capture_frames");
-    row->capture_dropped = read_count(keys, "capture_dropped");
-    json_fields_expect_number(keys, "duration_s", (double)row->frame_count / FRAMES_PER_SECOND,
+    row->frame_count = read_count(fields, "trajectory_frames");
+    row->capture_frames = read_count(fields, "capture_frames");
+    row->capture_dropped = read_count(fields, "capture_dropped");
+    json_fields_expect_number(fields, "duration_s", (double)row->frame_count / FRAMES_PER_SECOND,
                               1e-5, "totals");
-    loaded->sizes.files = read_count(keys, "file_count");
-    loaded->sizes.bytes = json_fields_whole(keys, "total_bytes", 0, INT64_MAX);
+    loaded->sizes.files = read_count(fields, "file_count");
+    loaded->sizes.bytes = json_fields_whole(fields, "total_bytes", 0, INT64_MAX);
 
-    row->end_reason = (EndReason)(json_fields_choice(keys, "end_reason", END_REASON_NAMES + 1) + 1);
+    row->end_reason =
+        (EndReason)(json_fields_choice(fields, "end_reason", END_REASON_NAMES + 1) + 1);
     row->status = STATUS_COMPLETE;
-    if (!json_fields_flag(keys, "complete") &&
-        json_is_false(json_object_get(keys->object, "complete")))
-        findings_add(keys->findings, json_fields_fault(keys, "complete", "unfinished"),
+    if (!json_fields_flag(fields, "complete") &&
+        json_is_false(json_object_get(fields->object, "complete")))
+        findings_add(fields->findings, json_fields_fault(fields, "complete", "unfinished"),
                      "\"complete\" is false");
 }
 
-static void read_shots(JsonFields *keys, EpisodeRow *row)
+static void read_shots(JsonFields *fields, EpisodeRow *row)
 {
     char target[NAME_MAX];
-    require_text(keys, "primary_target_id", target, sizeof target);
-    json_fields_vec3(keys, "target_position_cm");
-    json_fields_expect_text(keys, "combat_contract", FOLDER_COMBAT_CONTRACT, "constant");
-    row->shots_fired = read_count(keys, "shots_fired");
-    row->shots_hit = read_count(keys, "shots_hit");
+    require_text(fields, "primary_target_id", target, sizeof target);
+    json_fields_vec3(fields, "target_position_cm");
+    json_fields_expect_text(fields, "combat_contract", FOLDER_COMBAT_CONTRACT, "constant");
+    row->shots_fired = read_count(fields, "shots_fired");
+    row->shots_hit = read_count(fields, "shots_hit");
     double rate = row->shots_fired ? (double)row->shots_hit / row->shots_fired : 0;
-    json_fields_expect_number(keys, "shot_hit_rate", rate, 1e-9, "totals");
+    json_fields_expect_number(fields, "shot_hit_rate", rate, 1e-9, "totals");
 }
 
-static void read_match(JsonFields *keys, EpisodeRow *row, Manifest *manifest)
+static void read_match(JsonFields *fields, EpisodeRow *row, Manifest *manifest)
 {
-    if (!json_fields_has(keys, "match_id"))
+    if (!json_fields_has(fields, "match_id"))
         return;
-    KEYS_TEXT(keys, "match_id", row->match_id);
-    row->pawn = read_count(keys, "pawn");
-    row->team = read_count(keys, "team");
-    row->first_world_frame = read_count(keys, "first_world_frame");
-    row->branch_frame = read_count(keys, "branch_frame");
+    KEYS_TEXT(fields, "match_id", row->match_id);
+    row->pawn = read_count(fields, "pawn");
+    row->team = read_count(fields, "team");
+    row->first_world_frame = read_count(fields, "first_world_frame");
+    row->branch_frame = read_count(fields, "branch_frame");
     if (row->parent_episode_id[0] || row->setup.mode == MODE_INPUT_REPLAY)
         return;
-    KEYS_TEXT(keys, "branch_parent_episode_id", row->parent_episode_id);
+    KEYS_TEXT(fields, "branch_parent_episode_id", row->parent_episode_id);
     manifest->is_branch = true;
 }
 
-static void read_study(JsonFields *keys, StudyRound *round)
+static void read_study(JsonFields *fields, StudyRound *round)
 {
-    KEYS_TEXT(keys, "study", round->study);
-    round->number = read_count(keys, "study_round");
-    round->practice = json_fields_flag(keys, "practice");
-    round->attempt = read_count(keys, "attempt");
-    round->counted = json_fields_flag(keys, "counted");
+    KEYS_TEXT(fields, "study", round->study);
+    round->number = read_count(fields, "study_round");
+    round->practice = json_fields_flag(fields, "practice");
+    round->attempt = read_count(fields, "attempt");
+    round->counted = json_fields_flag(fields, "counted");
 }
 
 // Leaves the text as it is unless the key has an object that fits.
@@ -181,24 +182,24 @@ static void read_object(const json_t *object, const char *key, char buffer[SETTI
 static void read_additions(const json_t *object, EpisodeRow *row, Manifest *manifest)
 {
     Findings ignored = {0};
-    JsonFields keys = {object, &ignored, {.rule = ""}};
+    JsonFields fields = {object, &ignored, {.rule = ""}};
     row->setup.pace = PACE_REALTIME;
     TEXT_COPY(row->setup.scenario, "unreal");
     TEXT_COPY(row->setup.settings, "{}");
     TEXT_COPY(row->setup.params, "{}");
     TEXT_COPY(row->match_id, row->episode_id);
-    if (json_fields_has(&keys, "sim_version")) {
-        row->sim_version = read_count(&keys, "sim_version");
-        row->render_version = read_count(&keys, "render_version");
-        row->filled_frames = read_count(&keys, "filled_frames");
-        row->script_errors = read_count(&keys, "script_errors");
-        row->total_reward = json_fields_number(&keys, "total_reward");
-        row->setup.pace = (Pace)json_fields_choice(&keys, "pace", PACE_NAMES);
-        KEYS_TEXT(&keys, "scenario", row->setup.scenario);
-        KEYS_TEXT(&keys, "client_name", row->client_name);
-        KEYS_TEXT(&keys, "tag", row->setup.tag);
-        read_match(&keys, row, manifest);
-        read_study(&keys, &row->round);
+    if (json_fields_has(&fields, "sim_version")) {
+        row->sim_version = read_count(&fields, "sim_version");
+        row->render_version = read_count(&fields, "render_version");
+        row->filled_frames = read_count(&fields, "filled_frames");
+        row->script_errors = read_count(&fields, "script_errors");
+        row->total_reward = json_fields_number(&fields, "total_reward");
+        row->setup.pace = (Pace)json_fields_choice(&fields, "pace", PACE_NAMES);
+        KEYS_TEXT(&fields, "scenario", row->setup.scenario);
+        KEYS_TEXT(&fields, "client_name", row->client_name);
+        KEYS_TEXT(&fields, "tag", row->setup.tag);
+        read_match(&fields, row, manifest);
+        read_study(&fields, &row->round);
         read_object(object, "settings", row->setup.settings);
         read_object(object, "params", row->setup.params);
     }
@@ -212,46 +213,46 @@ static bool stays_inside(const char *path)
     return path[0] != '\0' && path[0] != '/' && path[1] != ':' && !strstr(padded, "/../");
 }
 
-static void read_archive_path(JsonFields *keys, Manifest *manifest)
+static void read_archive_path(JsonFields *fields, Manifest *manifest)
 {
-    keys->failed = false;
-    json_fields_path(keys, "replay_archive_path", manifest->archive, sizeof manifest->archive);
-    if (keys->failed || stays_inside(manifest->archive))
+    fields->failed = false;
+    json_fields_path(fields, "replay_archive_path", manifest->archive, sizeof manifest->archive);
+    if (fields->failed || stays_inside(manifest->archive))
         return;
-    json_fields_refuse(keys, "replay_archive_path", "a path inside the episode's folder");
+    json_fields_refuse(fields, "replay_archive_path", "a path inside the episode's folder");
     manifest->archive[0] = '\0';
 }
 
-static bool read_keys(JsonFields *keys, LoadedEpisode *loaded, Manifest *manifest)
+static bool read_keys(JsonFields *fields, LoadedEpisode *loaded, Manifest *manifest)
 {
     EpisodeRow *row = &loaded->episode.row;
     manifest->schema_version =
-        (int)json_fields_whole(keys, "schema_version", 1, FOLDER_SCHEMA_VERSION);
-    if (keys->failed)
+        (int)json_fields_whole(fields, "schema_version", 1, FOLDER_SCHEMA_VERSION);
+    if (fields->failed)
         return false;
-    read_identity(keys, loaded->name, row);
-    read_course(keys, row);
-    read_image_settings(keys, row);
-    read_totals(keys, loaded);
+    read_identity(fields, loaded->name, row);
+    read_course(fields, row);
+    read_image_settings(fields, row);
+    read_totals(fields, loaded);
     if (manifest->schema_version >= 2)
-        read_shots(keys, row);
-    read_additions(keys->object, row, manifest);
-    read_archive_path(keys, manifest);
+        read_shots(fields, row);
+    read_additions(fields->object, row, manifest);
+    read_archive_path(fields, manifest);
     return true;
 }
 
 bool manifest_read(LoadedEpisode *loaded, Manifest *manifest)
 {
     *manifest = (Manifest){0};
-    FindingLocation place;
+    FindingLocation location;
     if (access(path_join(loaded->folder.text, FOLDER_PARTIAL_MANIFEST).text, F_OK) == 0) {
         Fault partial =
-            finding_location_of_file(&place, loaded, "unfinished", FOLDER_PARTIAL_MANIFEST);
+            finding_location_of_file(&location, loaded, "unfinished", FOLDER_PARTIAL_MANIFEST);
         findings_add(&loaded->findings, partial,
                      "is still there, so whatever wrote this folder has not finished");
     }
     Bytes text = {0};
-    Fault at = finding_location_of_file(&place, loaded, "manifest", FOLDER_MANIFEST);
+    Fault at = finding_location_of_file(&location, loaded, "manifest", FOLDER_MANIFEST);
     json_t *object = parse(loaded, &text, at);
     bool ok = object && read_keys(&(JsonFields){object, &loaded->findings, at, bytes_span(&text)},
                                   loaded, manifest);

@@ -10,6 +10,6 @@ typedef struct Manifest {
     bool is_branch;         // the row's parent is from our own key
 } Manifest;
 
-// Fills in the episode's row and the reading's facts about the folder, and adds a finding for each
-// rule that the manifest breaks by itself. Returns false if there is none to go by.
+// Fills in the episode's row and the loaded episode's facts about the folder, and adds a finding
+// for each rule that the manifest breaks by itself. Returns false if there is none to go by.
 bool manifest_read(LoadedEpisode *loaded, Manifest *manifest);

@@ -59,7 +59,7 @@ typedef struct LoadedEpisode {
     bool is_our_export;
 } LoadedEpisode;
 
-// Whether a name in a Choice stands for all the episodes of a match, in order of pawn.
+// Whether a name in an EpisodeFilter stands for all the episodes of a match, in order of pawn.
 static inline bool source_is_match_id(const char *name)
 {
     return strncmp(name, "match_", strlen("match_")) == 0;
@@ -68,7 +68,7 @@ static inline bool source_is_match_id(const char *name)
 // What the path would be opened as.
 SourceKind source_kind_at(const char *path);
 
-// Borrows `path`. Fails with ERROR_INPUT if it is no source or the choice is wrong. To choose no
+// Borrows `path`. Fails with ERROR_INPUT if it is no source or the filter is wrong. To choose no
 // episode is no failure. Close the source even if this fails, and do not move it.
 bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *error);
 void source_close(Source *source);
@@ -85,7 +85,7 @@ bool source_check_not_empty(const Source *source, Error *error);
 // Whether the source has the episode, chosen or not. Any thread may call this and source_read.
 bool source_has(const Source *source, const char *name);
 
-// Replaces `reading`, which starts zeroed, with any episode of the source. Returns `was_read`.
+// Replaces `loaded`, which starts zeroed, with any episode of the source. Returns `was_read`.
 bool source_read(const Source *source, const char *name, LoadedEpisode *loaded);
 // The same, but of a folder it reads only the manifest, which gives most of the episode's row.
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded);
@@ -96,14 +96,14 @@ bool source_has_earlier_script_error(const Source *source, const EpisodeRow *row
 
 void loaded_episode_free(LoadedEpisode *loaded);
 
-// loaded_episode_free, for a Parallel whose desk is a Reading.
+// loaded_episode_free, for a Parallel whose worker is a LoadedEpisode.
 static inline void loaded_episode_cleanup(void *worker)
 {
     loaded_episode_free(worker);
 }
 
 // Whether there is no error so far. If there is, reports the first, with its place and the command
-// that mends it, as an error of that kind.
+// that repairs it, as an error of that kind.
 bool loaded_episode_is_valid(const LoadedEpisode *loaded, ErrorKind kind, Error *error);
 
 // Open or read a file of the episode's folder. They refuse one that a link puts outside that

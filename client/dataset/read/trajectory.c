@@ -30,25 +30,25 @@ static json_t *next_row(LineReader *file, Error *error)
     return NULL;
 }
 
-static RecordedAction read_action(JsonFields *keys, bool has_shots)
+static RecordedAction read_action(JsonFields *fields, bool has_shots)
 {
     double move[2], look[2];
-    json_fields_numbers(keys, "move_input", move, 2);
-    json_fields_numbers(keys, "look_input", look, 2);
-    bool jump = json_fields_flag(keys, "jump_pressed");
-    bool fire = has_shots && json_fields_flag(keys, "fire_pressed");
+    json_fields_numbers(fields, "move_input", move, 2);
+    json_fields_numbers(fields, "look_input", look, 2);
+    bool jump = json_fields_flag(fields, "jump_pressed");
+    bool fire = has_shots && json_fields_flag(fields, "fire_pressed");
     return (RecordedAction){move[0], move[1], look[0], look[1], jump, fire};
 }
 
 // Inputs alone
 
-static uint64_t read_state_hash(JsonFields *keys)
+static uint64_t read_state_hash(JsonFields *fields)
 {
-    const json_t *value = json_object_get(keys->object, "state_hash");
+    const json_t *value = json_object_get(fields->object, "state_hash");
     if (json_string_length(value) == 16 && strspn(json_string_value(value), HEX_DIGITS) == 16)
         return strtoull(json_string_value(value), NULL, 16);
     if (value && !json_is_null(value))
-        json_fields_refuse(keys, "state_hash", "16 hexadecimal digits");
+        json_fields_refuse(fields, "state_hash", "16 hexadecimal digits");
     return 0;
 }
 
@@ -57,16 +57,17 @@ static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
     if (frames->count == TRAJECTORY_INPUTS_MAX)
         return error_input(error, "there are more than %d frames", TRAJECTORY_INPUTS_MAX);
     Findings findings = {0};
-    JsonFields keys = {row, &findings, {.rule = "row"}};
-    double sim_frame = json_fields_number(&keys, "sim_frame");
-    if (!keys.failed && sim_frame != (double)frames->count)
-        findings_add(&findings, keys.at,
+    JsonFields fields = {row, &findings, {.rule = "row"}};
+    double sim_frame = json_fields_number(&fields, "sim_frame");
+    if (!fields.failed && sim_frame != (double)frames->count)
+        findings_add(&findings, fields.at,
                      "\"sim_frame\" is %.15g where %zu belongs. Frames count from 0 with no gap",
                      sim_frame, frames->count);
     bool has_shots = json_number_value(json_object_get(row, "schema_version")) != 1 ||
-                     json_fields_has(&keys, "fire_pressed");
-    FrameRow frame = {.sim_frame = (int32_t)frames->count, .action = read_action(&keys, has_shots)};
-    frame.state_hash = read_state_hash(&keys);
+                     json_fields_has(&fields, "fire_pressed");
+    FrameRow frame = {.sim_frame = (int32_t)frames->count,
+                      .action = read_action(&fields, has_shots)};
+    frame.state_hash = read_state_hash(&fields);
     array_push(frames, frame);
 
     const Finding *first = findings_first_error(&findings);
@@ -95,87 +96,88 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
 typedef struct RowReader {
     LoadedEpisode *loaded;
     int schema_version;
-    JsonFields keys; // of the latest row
+    JsonFields fields; // of the latest row
     bool done;
     EndReason end_reason;
 } RowReader;
 
 static void report(const RowReader *reader, const char *rule, const char *message)
 {
-    findings_add(reader->keys.findings, json_fields_fault(&reader->keys, "", rule), "%s", message);
+    findings_add(reader->fields.findings, json_fields_fault(&reader->fields, "", rule), "%s",
+                 message);
 }
 
-static void read_state(JsonFields *keys, FrameRow *frame)
+static void read_state(JsonFields *fields, FrameRow *frame)
 {
     static const char *const INPUT_SOURCES[] = {"client", "filled", NULL};
-    frame->state.position_cm = json_fields_vec3(keys, "position_cm");
-    Vec3 rotation_deg = json_fields_vec3(keys, "rotation_deg");
+    frame->state.position_cm = json_fields_vec3(fields, "position_cm");
+    Vec3 rotation_deg = json_fields_vec3(fields, "rotation_deg");
     frame->state.pitch_deg = rotation_deg.x;
     frame->state.yaw_deg = rotation_deg.y;
     frame->roll_deg = rotation_deg.z;
-    frame->state.velocity_cm_s = json_fields_vec3(keys, "velocity_cm_s");
-    frame->goal_relative_cm = json_fields_vec3(keys, "goal_relative_cm");
-    frame->collision = json_fields_flag(keys, "collision");
-    frame->frame_time_ms = json_fields_number(keys, "frame_time_ms");
-    frame->filled = json_fields_has(keys, "input_source") &&
-                    json_fields_choice(keys, "input_source", INPUT_SOURCES) == 1;
+    frame->state.velocity_cm_s = json_fields_vec3(fields, "velocity_cm_s");
+    frame->goal_relative_cm = json_fields_vec3(fields, "goal_relative_cm");
+    frame->collision = json_fields_flag(fields, "collision");
+    frame->frame_time_ms = json_fields_number(fields, "frame_time_ms");
+    frame->filled = json_fields_has(fields, "input_source") &&
+                    json_fields_choice(fields, "input_source", INPUT_SOURCES) == 1;
 }
 
-static void check_image_path(JsonFields *keys, const char *key, const char *expected)
+static void check_image_path(JsonFields *fields, const char *key, const char *expected)
 {
     char path[NAME_MAX];
-    json_fields_path(keys, key, path, sizeof path);
-    bool is_null = json_is_null(json_object_get(keys->object, key));
-    Fault fault = json_fields_fault(keys, key, "image_path");
-    if (expected && json_fields_has(keys, key) && !text_equal(path, expected))
-        findings_add(keys->findings, fault, "\"%s\" must be %s, not %s", key, expected,
+    json_fields_path(fields, key, path, sizeof path);
+    bool is_null = json_is_null(json_object_get(fields->object, key));
+    Fault fault = json_fields_fault(fields, key, "image_path");
+    if (expected && json_fields_has(fields, key) && !text_equal(path, expected))
+        findings_add(fields->findings, fault, "\"%s\" must be %s, not %s", key, expected,
                      is_null ? "null" : path);
-    else if (!expected && json_fields_has(keys, key) && !is_null)
-        findings_add(keys->findings, fault, "\"%s\" must be null, as \"captured\" is false", key);
+    else if (!expected && json_fields_has(fields, key) && !is_null)
+        findings_add(fields->findings, fault, "\"%s\" must be null, as \"captured\" is false", key);
 }
 
 static void read_capture(RowReader *reader, int32_t sim_frame)
 {
-    JsonFields *keys = &reader->keys;
-    bool captured = json_fields_flag(keys, "captured"),
-         dropped = json_fields_flag(keys, "capture_dropped");
+    JsonFields *fields = &reader->fields;
+    bool captured = json_fields_flag(fields, "captured"),
+         dropped = json_fields_flag(fields, "capture_dropped");
     if (captured && dropped)
         report(reader, "captures", "it is both \"captured\" and \"capture_dropped\"");
     if (captured || dropped)
         array_push(&reader->loaded->episode.rows.captures, (CaptureRow){sim_frame, !captured});
     ImageName rgb = layout_image_name(SENSOR_RGB, sim_frame);
     ImageName depth = layout_image_name(SENSOR_DEPTH, sim_frame);
-    check_image_path(keys, "rgb_path", captured ? rgb.text : NULL);
-    check_image_path(keys, "depth_path", captured ? depth.text : NULL);
+    check_image_path(fields, "rgb_path", captured ? rgb.text : NULL);
+    check_image_path(fields, "depth_path", captured ? depth.text : NULL);
 }
 
 // What is left of the object, once its columns are taken out, is the event's data.
 static void read_event(RowReader *reader, json_t *object, int32_t sim_frame)
 {
     static const char *const COLUMNS[] = {"sequence", "event", "shot_id", "target_id"};
-    JsonFields keys = reader->keys;
-    keys.object = object;
+    JsonFields fields = reader->fields;
+    fields.object = object;
     EventRow event = {.sim_frame = sim_frame};
-    event.sequence = (int32_t)json_fields_whole(&keys, "sequence", 0, INT32_MAX);
-    event.shot_id = (int32_t)json_fields_whole(&keys, "shot_id", 0, INT32_MAX);
+    event.sequence = (int32_t)json_fields_whole(&fields, "sequence", 0, INT32_MAX);
+    event.shot_id = (int32_t)json_fields_whole(&fields, "shot_id", 0, INT32_MAX);
     TEXT_COPY(event.event,
-              COMBAT_EVENT_NAMES[json_fields_choice(&keys, "event", COMBAT_EVENT_NAMES)]);
+              COMBAT_EVENT_NAMES[json_fields_choice(&fields, "event", COMBAT_EVENT_NAMES)]);
     const json_t *target = json_object_get(object, "target_id");
     if (json_is_string(target) && json_string_length(target) == 0)
-        json_fields_refuse(&keys, "target_id", "a name or null");
+        json_fields_refuse(&fields, "target_id", "a name or null");
     else if (target && !json_is_null(target))
-        json_fields_text(&keys, "target_id", event.target_id, sizeof event.target_id);
+        json_fields_text(&fields, "target_id", event.target_id, sizeof event.target_id);
 
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
         json_object_del(object, COLUMNS[i]);
     event.data = json_dumps(object, JSON_COMPACT);
     array_push(&reader->loaded->episode.rows.events, event);
-    reader->keys.failed = keys.failed;
+    reader->fields.failed = fields.failed;
 }
 
 static void read_events(RowReader *reader, int32_t sim_frame)
 {
-    const json_t *events = json_object_get(reader->keys.object, "combat_events");
+    const json_t *events = json_object_get(reader->fields.object, "combat_events");
     bool ok = json_is_array(events);
     for (size_t i = 0; ok && i < json_array_size(events); i++) {
         ok = json_is_object(json_array_get(events, i));
@@ -183,32 +185,33 @@ static void read_events(RowReader *reader, int32_t sim_frame)
             read_event(reader, json_array_get(events, i), sim_frame);
     }
     if (!ok)
-        json_fields_refuse(&reader->keys, "combat_events", "a list of objects");
+        json_fields_refuse(&reader->fields, "combat_events", "a list of objects");
 }
 
 static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
 {
     LoadedEpisode *loaded = reader->loaded;
-    JsonFields *keys = &reader->keys;
+    JsonFields *fields = &reader->fields;
     if (reader->done || reader->end_reason != END_NONE)
         report(reader, "end", "only the last row may have \"done\" true or an \"end_reason\"");
-    keys->object = row;
-    keys->at.line = line_number;
-    keys->at.frame = (int32_t)loaded->lines.count;
-    FrameRow frame = {.sim_frame = (int32_t)json_fields_whole(keys, "sim_frame", 0, INT32_MAX)};
-    keys->at.frame = keys->failed ? keys->at.frame : frame.sim_frame;
+    fields->object = row;
+    fields->at.line = line_number;
+    fields->at.frame = (int32_t)loaded->lines.count;
+    FrameRow frame = {.sim_frame = (int32_t)json_fields_whole(fields, "sim_frame", 0, INT32_MAX)};
+    fields->at.frame = fields->failed ? fields->at.frame : frame.sim_frame;
 
-    json_fields_expect_number(keys, "schema_version", reader->schema_version, 0, "schema_version");
-    json_fields_expect_number(keys, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
+    json_fields_expect_number(fields, "schema_version", reader->schema_version, 0,
+                              "schema_version");
+    json_fields_expect_number(fields, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
                               TIME_TOLERANCE_S, "time");
-    json_fields_expect_number(keys, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
-    frame.action = read_action(keys, reader->schema_version >= 2);
-    read_state(keys, &frame);
+    json_fields_expect_number(fields, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
+    frame.action = read_action(fields, reader->schema_version >= 2);
+    read_state(fields, &frame);
     read_capture(reader, frame.sim_frame);
     if (reader->schema_version >= 2)
         read_events(reader, frame.sim_frame);
-    reader->done = json_fields_flag(keys, "done");
-    reader->end_reason = (EndReason)json_fields_choice(keys, "end_reason", END_REASON_NAMES);
+    reader->done = json_fields_flag(fields, "done");
+    reader->end_reason = (EndReason)json_fields_choice(fields, "end_reason", END_REASON_NAMES);
     array_push(&loaded->episode.rows.frames, frame);
     array_push(&loaded->lines, line_number);
 }
@@ -219,7 +222,7 @@ static void check_last_row(const RowReader *reader)
     if (!reader->done)
         report(reader, "end", "the last row must have \"done\" true. Is the file cut short?");
     else if (reader->end_reason != expected)
-        findings_add(reader->keys.findings, json_fields_fault(&reader->keys, "", "end"),
+        findings_add(reader->fields.findings, json_fields_fault(&reader->fields, "", "end"),
                      "\"end_reason\" is \"%s\", but the manifest says \"%s\"",
                      END_REASON_NAMES[reader->end_reason], END_REASON_NAMES[expected]);
 }
@@ -238,8 +241,8 @@ static bool read_rows(RowReader *reader, LineReader *file, Error *error)
 
 bool trajectory_read(LoadedEpisode *loaded, int schema_version)
 {
-    FindingLocation place;
-    Fault at = finding_location_of_file(&place, loaded, "row", FOLDER_TRAJECTORY);
+    FindingLocation location;
+    Fault at = finding_location_of_file(&location, loaded, "row", FOLDER_TRAJECTORY);
     Error error;
     int descriptor = loaded_episode_open_file(loaded, FOLDER_TRAJECTORY, &(size_t){0}, &error);
     if (descriptor < 0) {
@@ -253,10 +256,10 @@ bool trajectory_read(LoadedEpisode *loaded, int schema_version)
     at.frame = (int32_t)loaded->lines.count;
     if (!ok)
         findings_add(&loaded->findings, at, "%s", error.message);
-    else if (loaded->lines.count > 0 && !reader.keys.failed)
+    else if (loaded->lines.count > 0 && !reader.fields.failed)
         check_last_row(&reader);
     loaded->trajectory_sha256 = sha256_finish(&file.digest);
     loaded->sizes.trajectory = file.plain;
     line_reader_close(&file);
-    return ok && !reader.keys.failed;
+    return ok && !reader.fields.failed;
 }

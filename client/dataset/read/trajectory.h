@@ -5,8 +5,8 @@
 
 #define TRAJECTORY_INPUTS_MAX 108000 // an hour
 
-// Reads an episode folder's, into the reading's frames, events and captures, after its manifest.
-// Adds a finding for each rule that a line breaks by itself. Returns false if a value is
+// Reads an episode folder's, into the loaded episode's frames, events and captures, after its
+// manifest. Adds a finding for each rule that a line breaks by itself. Returns false if a value is
 // unreadable.
 bool trajectory_read(LoadedEpisode *loaded, int schema_version);
 

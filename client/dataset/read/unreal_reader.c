@@ -118,8 +118,8 @@ static bool load_archive(const char *path, Episode *archived, Error *error)
 
 static void read_archive(LoadedEpisode *loaded, const char *name)
 {
-    FindingLocation place;
-    Fault at = finding_location_of_file(&place, loaded, "replay_archive", name);
+    FindingLocation location;
+    Fault at = finding_location_of_file(&location, loaded, "replay_archive", name);
     Error error;
     size_t size = 0;
     int descriptor = loaded_episode_open_file(loaded, name, &size, &error);
@@ -143,7 +143,7 @@ static void read_archive(LoadedEpisode *loaded, const char *name)
 }
 
 // Without its match's rows, an episode is a match of its own.
-static void stand_alone(EpisodeRow *row, const Manifest *manifest)
+static void set_foreign_defaults(EpisodeRow *row, const Manifest *manifest)
 {
     TEXT_COPY(row->match_id, row->episode_id);
     row->pawn = row->first_world_frame = row->branch_frame = 0;
@@ -182,7 +182,7 @@ bool folder_read(LoadedEpisode *loaded)
     if (manifest.archive[0])
         read_archive(loaded, manifest.archive);
     if (episode_is_foreign(row)) {
-        stand_alone(row, &manifest);
+        set_foreign_defaults(row, &manifest);
         finish_foreign(loaded);
     }
     return true;

@@ -6,7 +6,7 @@
 // Whether `export episodes` wrote the folder, or began to, however damaged it is now.
 bool folder_is_our_export(const char *path, const char *episode_id);
 
-// The reading has its name and folder. Both return whether they could be read.
+// `loaded` has its name and folder. Both return whether they could be read.
 bool folder_read_row(LoadedEpisode *loaded);
 // The manifest and the trajectory say what the episode is. If the replay archive is ours and agrees
 // with them, it adds the scene, the hashes and the rewards. Otherwise the episode is foreign.

@@ -110,7 +110,7 @@ typedef struct Pass {
 typedef struct ReportWorker {
     LoadedEpisode loaded, parent;
     bool has_valid_rows;
-    SectionContext subject;
+    SectionContext input;
     HashLine hash_line;
 } ReportWorker;
 
@@ -127,7 +127,7 @@ static SectionContext compare_with_parent(const Source *source, const Episode *e
     return (SectionContext){episode, PARENT_COMPARED, compare_episodes(&parent->episode, episode)};
 }
 
-static bool study_episode(void *context, void *own_worker, size_t index, Error *error)
+static bool check_and_hash_episode(void *context, void *own_worker, size_t index, Error *error)
 {
     (void)error;
     const Pass *pass = context;
@@ -138,7 +138,7 @@ static bool study_episode(void *context, void *own_worker, size_t index, Error *
         source_read(pass->source, pass->source->names.items[index], loaded) && check_rows(loaded);
     if (worker->has_valid_rows) {
         check_images(loaded);
-        worker->subject = compare_with_parent(pass->source, &loaded->episode, &worker->parent);
+        worker->input = compare_with_parent(pass->source, &loaded->episode, &worker->parent);
     }
     // Before hashing, or a guess at a name could be tested against the hash.
     if (pass->anonymous)
@@ -155,9 +155,9 @@ static bool add_episode(void *context, void *own_worker, size_t index, Error *er
     validity_add_episode(&totals->validity, &worker->loaded, !worker->has_valid_rows);
     if (worker->has_valid_rows) {
         for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
-            SECTIONS[i]->add(pass->states[i], &worker->subject);
-        trajectories_add(&totals->paths, worker->subject.episode);
-        sampler_offer(&totals->sampler, pass->source->names.items[index], worker->subject.episode);
+            SECTIONS[i]->add(pass->states[i], &worker->input);
+        trajectories_add(&totals->paths, worker->input.episode);
+        sampler_offer(&totals->sampler, pass->source->names.items[index], worker->input.episode);
     }
     return hash_list_add(&pass->hashes, &worker->hash_line, error);
 }
@@ -175,7 +175,7 @@ static bool total_episodes(Pass *pass, Error *error)
         pass->states[i] = memory_new(1, SECTIONS[i]->state_size);
     size_t count = pass->source->names.count;
     Progress progress = progress_start((int64_t)count, "episodes");
-    bool ok = parallel_run(&(Parallel){count, pass, sizeof(ReportWorker), study_episode,
+    bool ok = parallel_run(&(Parallel){count, pass, sizeof(ReportWorker), check_and_hash_episode,
                                        add_episode, cleanup_worker, &progress},
                            error);
     for (size_t i = 0; i < COUNT_OF(SECTIONS); i++) {

@@ -24,7 +24,7 @@ typedef struct ReportTotals {
     Sha256Text combined_hash;
 } ReportTotals;
 
-// Writes the list of hashes as it goes. Invalid data is a result, not a failure. Free the survey in
+// Writes the list of hashes as it goes. Invalid data is a result, not a failure. Free the totals in
 // any case.
 bool report_totals_run(ReportTotals *totals, const Source *source, const ReportOptions *options,
                        const Output *output, Error *error);

@@ -1,4 +1,4 @@
-// Takes out of an episode what says who played it, or where.
+// Anonymises an episode: removes what says who played it, or where.
 #pragma once
 
 #include "client/dataset/report/capture_pairs.h"

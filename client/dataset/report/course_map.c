@@ -84,8 +84,8 @@ json_t *course_map_changes_json(const Episode *episode, int32_t frame_count)
 {
     json_t *changes = json_array();
     size_t row_count = episode->rows.actors.count;
-    ScenePlayback *stage = row_count > 0 ? scene_playback_create(episode, &(Error){0}) : NULL;
-    if (!stage)
+    ScenePlayback *playback = row_count > 0 ? scene_playback_create(episode, &(Error){0}) : NULL;
+    if (!playback)
         return changes;
     const ActorRow *rows = episode->rows.actors.items;
     int32_t first_frame = episode->row.first_world_frame;
@@ -97,9 +97,9 @@ json_t *course_map_changes_json(const Episode *episode, int32_t frame_count)
         size_t first = end;
         while (end < row_count && rows[end].world_frame - first_frame <= frame)
             end++;
-        add_changes(changes, scene_playback_seek(stage, frame), frame, rows + first, rows + end);
+        add_changes(changes, scene_playback_seek(playback, frame), frame, rows + first, rows + end);
     }
-    scene_playback_destroy(stage);
+    scene_playback_destroy(playback);
     return changes;
 }
 

@@ -1,4 +1,4 @@
-// A course seen from above.
+// The report's top-down maps: a course's actors, and the paths through it.
 #pragma once
 
 #include <jansson.h>

@@ -59,16 +59,16 @@ static Bytes policy_hash_of(const Bytes *content)
     return hash;
 }
 
-// `exhibits` is what only the page has: the `maps` and the viewer's `clips`.
-static void page_put(Bytes *out, const json_t *summary, const json_t *exhibits)
+// `page_data` is what only the page has: the `maps` and the viewer's `clips`.
+static void page_put(Bytes *out, const json_t *summary, const json_t *page_data)
 {
-    Bytes style = {0}, script = {0}, summary_text = {0}, exhibits_text = {0};
+    Bytes style = {0}, script = {0}, summary_text = {0}, page_data_text = {0};
     bytes_append_text(&style, EMBEDDED_REPORT_CSS);
     for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++)
         bytes_append_text(&script, SCRIPTS[i]);
     Bytes style_hash = policy_hash_of(&style), script_hash = policy_hash_of(&script);
     json_dump_callback(summary, append_escaped, &summary_text, JSON_COMPACT);
-    json_dump_callback(exhibits, append_escaped, &exhibits_text,
+    json_dump_callback(page_data, append_escaped, &page_data_text,
                        JSON_COMPACT | JSON_REAL_PRECISION(7));
 
     const Slot slots[] = {
@@ -77,7 +77,7 @@ static void page_put(Bytes *out, const json_t *summary, const json_t *exhibits)
         {"script", &script},
         {"script_hash", &script_hash},
         {"summary", &summary_text},
-        {"exhibits", &exhibits_text},
+        {"exhibits", &page_data_text},
         {0},
     };
     template_fill(out, EMBEDDED_REPORT_HTML, slots);
@@ -100,7 +100,7 @@ typedef struct Clipping {
     json_t *clips;
 } Clipping;
 
-// The desk holds the clip. An episode that was deleted since the survey has none.
+// The worker holds the clip. An episode that was deleted since the first pass has none.
 static bool make_clip(void *context, void *worker, size_t index, Error *error)
 {
     const Clipping *clipping = context;
@@ -138,8 +138,8 @@ static bool write_page(const Source *source, const ReportOptions *options,
                        Error *error)
 {
     Clipping clipping = {source, &totals->sampler, options->anonymous, json_array()};
-    json_t *exhibits = json_pack("{sO sO so}", "maps", totals->paths.maps, "match_maps",
-                                 totals->paths.match_maps, "clips", clipping.clips);
+    json_t *page_data = json_pack("{sO sO so}", "maps", totals->paths.maps, "match_maps",
+                                  totals->paths.match_maps, "clips", clipping.clips);
     size_t count = totals->sampler.candidates.count;
     Progress progress = progress_start((int64_t)count, "episodes for the viewer");
     bool ok = parallel_run(
@@ -148,10 +148,10 @@ static bool write_page(const Source *source, const ReportOptions *options,
 
     Bytes page = {0};
     if (ok)
-        page_put(&page, summary, exhibits);
+        page_put(&page, summary, page_data);
     ok = ok && output_write(output, REPORT_PAGE, bytes_span(&page), error);
     array_free(&page);
-    json_decref(exhibits);
+    json_decref(page_data);
     return ok;
 }
 

@@ -1,4 +1,5 @@
-// Chooses episodes for the viewer that differ from each other as much as the source allows.
+// Stratified sample for the viewer: episodes that differ from each other as much as the source
+// allows.
 #pragma once
 
 #include "client/dataset/report/sections.h"

@@ -10,10 +10,10 @@ typedef struct Outcomes {
     int64_t episodes[MODE_COUNT][END_REASON_COUNT];
 } Outcomes;
 
-static void add_outcome(void *state, const SectionContext *subject)
+static void add_outcome(void *state, const SectionContext *input)
 {
     Outcomes *outcomes = state;
-    const EpisodeRow *row = &subject->episode->row;
+    const EpisodeRow *row = &input->episode->row;
     outcomes->episodes[row->setup.mode][row->end_reason]++;
 }
 
@@ -50,10 +50,10 @@ typedef struct Sizes {
     Distribution image_bytes; // of the episodes that have images
 } Sizes;
 
-static void add_size(void *state, const SectionContext *subject)
+static void add_size(void *state, const SectionContext *input)
 {
     Sizes *sizes = state;
-    const EpisodeRow *row = &subject->episode->row;
+    const EpisodeRow *row = &input->episode->row;
     distribution_add(&sizes->frames, row->frame_count);
     if (row->capture_frames > 0)
         distribution_add(&sizes->image_bytes, (double)row->image_bytes);
@@ -75,10 +75,10 @@ typedef struct Labels {
     Breakdown scenarios, clients, tags;
 } Labels;
 
-static void add_labels(void *state, const SectionContext *subject)
+static void add_labels(void *state, const SectionContext *input)
 {
     Labels *labels = state;
-    const EpisodeRow *row = &subject->episode->row;
+    const EpisodeRow *row = &input->episode->row;
     breakdown_add(&labels->scenarios, row->setup.scenario, row->frame_count);
     breakdown_add(&labels->clients, row->client_name, row->frame_count);
     breakdown_add(&labels->tags, row->setup.tag, row->frame_count);
@@ -130,10 +130,10 @@ static bool is_idle(const RecordedAction *action)
            action->look_pitch == 0 && !action->jump && !action->fire;
 }
 
-static void add_actions(void *state, const SectionContext *subject)
+static void add_actions(void *state, const SectionContext *input)
 {
-    ModeActions *mode = (ModeActions *)state + subject->episode->row.setup.mode;
-    array_for_each (frame, &subject->episode->rows.frames) {
+    ModeActions *mode = (ModeActions *)state + input->episode->row.setup.mode;
+    array_for_each (frame, &input->episode->rows.frames) {
         const RecordedAction *action = &frame->action;
         mode->frames++;
         mode->jumps += action->jump;
@@ -221,14 +221,14 @@ static int32_t longest_run_frames(const Episode *episode)
     return longest;
 }
 
-static void add_filling(void *state, const SectionContext *subject)
+static void add_filling(void *state, const SectionContext *input)
 {
-    const EpisodeRow *row = &subject->episode->row;
+    const EpisodeRow *row = &input->episode->row;
     ModeFilling *mode = (ModeFilling *)state + row->setup.mode;
     mode->frames += row->frame_count;
     mode->filled_frames += row->filled_frames;
     mode->episodes_with_any += row->filled_frames > 0;
-    int32_t run_frames = longest_run_frames(subject->episode);
+    int32_t run_frames = longest_run_frames(input->episode);
     if (run_frames > mode->longest_run_frames) {
         mode->longest_run_frames = run_frames;
         TEXT_COPY(mode->longest_run_episode_id, row->episode_id);
@@ -285,10 +285,10 @@ static void add_hit(ShotStats *ledger, const EventRow *hit)
     breakdown_add(&ledger->hit_distance_cm_by_target, hit->target_id, distance_cm);
 }
 
-static void add_shots(void *state, const SectionContext *subject)
+static void add_shots(void *state, const SectionContext *input)
 {
     ShotStats *ledger = state;
-    const Episode *episode = subject->episode;
+    const Episode *episode = input->episode;
     count_shots(&ledger->all, &episode->row);
     count_shots(&ledger->by_mode[episode->row.setup.mode], &episode->row);
     array_for_each (event, &episode->rows.events)
@@ -303,7 +303,7 @@ static json_t *counts_json(ShotCounts counts)
                      "hit_rate", value_share(counts.hit, counts.fired));
 }
 
-static json_t *ledger_json(const void *state)
+static json_t *shots_json(const void *state)
 {
     const ShotStats *ledger = state;
     json_t *object = counts_json(ledger->all), *by_mode = json_object();
@@ -317,7 +317,7 @@ static json_t *ledger_json(const void *state)
     return object;
 }
 
-static const Section SECTION_SHOTS = {"shots", sizeof(ShotStats), add_shots, ledger_json};
+static const Section SECTION_SHOTS = {"shots", sizeof(ShotStats), add_shots, shots_json};
 
 // Matches
 
@@ -370,11 +370,11 @@ static void add_combat(Combat *combat, const EventRow *event)
     json_decref(data);
 }
 
-static void add_player(void *state, const SectionContext *subject)
+static void add_player(void *state, const SectionContext *input)
 {
     Matches *matches = state;
-    const EpisodeRow *row = &subject->episode->row;
-    if (!episode_is_player(subject->episode))
+    const EpisodeRow *row = &input->episode->row;
+    if (!episode_is_player(input->episode))
         return;
     Listing *listing = listing_for(matches, row);
     matches->episodes++;
@@ -384,7 +384,7 @@ static void add_player(void *state, const SectionContext *subject)
     player->team = row->team;
     player->first_world_frame = row->first_world_frame;
     player->frames = row->frame_count;
-    array_for_each (event, &subject->episode->rows.events) {
+    array_for_each (event, &input->episode->rows.events) {
         add_combat(&matches->all, event);
         add_combat(&player->dealt, event);
         if (listing && event->victim)
@@ -429,10 +429,10 @@ typedef struct Branches {
     json_int_t episodes, copied_frames, own_frames;
 } Branches;
 
-static void add_branch(void *state, const SectionContext *subject)
+static void add_branch(void *state, const SectionContext *input)
 {
     Branches *branches = state;
-    const EpisodeRow *row = &subject->episode->row;
+    const EpisodeRow *row = &input->episode->row;
     if (!episode_is_branch(row))
         return;
     int32_t copied = MIN(row->branch_frame, row->frame_count);
@@ -472,29 +472,29 @@ static bool is_worse(const Comparison *a, const Comparison *b)
     return a->within_target != b->within_target ? b->within_target : a->max_cm > b->max_cm;
 }
 
-static void rank_stray(Replays *replays, const SectionContext *subject)
+static void rank_diverged(Replays *replays, const SectionContext *input)
 {
     size_t place = replays->worst_count;
-    for (; place > 0 && is_worse(&subject->comparison, &replays->worst[place - 1].comparison);
+    for (; place > 0 && is_worse(&input->comparison, &replays->worst[place - 1].comparison);
          place--)
         replays->worst[place] = replays->worst[place - 1];
-    DivergedReplay *stray = &replays->worst[place];
-    stray->comparison = subject->comparison;
-    TEXT_COPY(stray->episode_id, subject->episode->row.episode_id);
-    TEXT_COPY(stray->parent_episode_id, subject->episode->row.parent_episode_id);
+    DivergedReplay *diverged = &replays->worst[place];
+    diverged->comparison = input->comparison;
+    TEXT_COPY(diverged->episode_id, input->episode->row.episode_id);
+    TEXT_COPY(diverged->parent_episode_id, input->episode->row.parent_episode_id);
     replays->worst_count = MIN(replays->worst_count + 1, WORST_MAX);
 }
 
-static void add_replay(void *state, const SectionContext *subject)
+static void add_replay(void *state, const SectionContext *input)
 {
     Replays *replays = state;
-    replays->count += subject->parentage != PARENT_NOT_NEEDED;
-    replays->without_parent += subject->parentage == PARENT_ABSENT;
-    replays->invalid_parent += subject->parentage == PARENT_INVALID;
-    if (subject->parentage != PARENT_COMPARED)
+    replays->count += input->parent_status != PARENT_NOT_NEEDED;
+    replays->without_parent += input->parent_status == PARENT_ABSENT;
+    replays->invalid_parent += input->parent_status == PARENT_INVALID;
+    if (input->parent_status != PARENT_COMPARED)
         return;
 
-    const Comparison *comparison = &subject->comparison;
+    const Comparison *comparison = &input->comparison;
     replays->compared++;
     replays->exact += comparison->exact;
     replays->within_target += comparison->within_target;
@@ -504,22 +504,23 @@ static void add_replay(void *state, const SectionContext *subject)
     moments_add(&replays->final_cm, comparison->final_cm);
     moments_add(&replays->max_cm, comparison->max_cm);
     if (!comparison->exact)
-        rank_stray(replays, subject);
+        rank_diverged(replays, input);
 }
 
-static json_t *stray_json(const DivergedReplay *stray)
+static json_t *diverged_json(const DivergedReplay *diverged)
 {
-    const Comparison *comparison = &stray->comparison;
+    const Comparison *comparison = &diverged->comparison;
     int32_t frame = comparison->first_differing_frame;
-    return json_pack(
-        "{so so sb s{sb sb sb sb} so so so so so so}", "episode_id", value_text(stray->episode_id),
-        "parent_episode_id", value_text(stray->parent_episode_id), "within_target",
-        comparison->within_target, "same", "seed", comparison->same_seed, "course",
-        comparison->same_course, "frames", comparison->same_frames, "shots", comparison->same_shots,
-        "start_cm", value_number(comparison->start_cm), "mean_cm",
-        value_number(comparison->mean_cm), "p95_cm", value_number(comparison->p95_cm), "final_cm",
-        value_number(comparison->final_cm), "max_cm", value_number(comparison->max_cm),
-        "first_differing_frame", frame < 0 ? json_null() : json_integer(frame));
+    return json_pack("{so so sb s{sb sb sb sb} so so so so so so}", "episode_id",
+                     value_text(diverged->episode_id), "parent_episode_id",
+                     value_text(diverged->parent_episode_id), "within_target",
+                     comparison->within_target, "same", "seed", comparison->same_seed, "course",
+                     comparison->same_course, "frames", comparison->same_frames, "shots",
+                     comparison->same_shots, "start_cm", value_number(comparison->start_cm),
+                     "mean_cm", value_number(comparison->mean_cm), "p95_cm",
+                     value_number(comparison->p95_cm), "final_cm",
+                     value_number(comparison->final_cm), "max_cm", value_number(comparison->max_cm),
+                     "first_differing_frame", frame < 0 ? json_null() : json_integer(frame));
 }
 
 static json_t *errors_json(const Replays *replays)
@@ -535,7 +536,7 @@ static json_t *replays_json(const void *state)
     const Replays *replays = state;
     json_t *worst = json_array();
     for (size_t i = 0; i < replays->worst_count; i++)
-        json_array_append_new(worst, stray_json(&replays->worst[i]));
+        json_array_append_new(worst, diverged_json(&replays->worst[i]));
     json_t *target = json_pack("{sf sf sf sf}", "start", TARGET_START_CM, "mean", TARGET_MEAN_CM,
                                "p95", TARGET_P95_CM, "final", TARGET_FINAL_CM);
     return json_pack("{sI sI sI sI sI sI so so so}", "episodes", (json_int_t)replays->count,
@@ -570,10 +571,10 @@ static Distribution *frame_times_for(EngineCost *cost, const Episode *episode, i
                                                     : &cost->between_images_ms;
 }
 
-static void add_cost(void *state, const SectionContext *subject)
+static void add_cost(void *state, const SectionContext *input)
 {
     Cost *costs = state;
-    const Episode *episode = subject->episode;
+    const Episode *episode = input->episode;
     EngineCost *cost = episode_is_foreign(&episode->row) ? &costs->foreign : &costs->own;
     capture_pairs_add(&costs->pairs, episode);
     cost->episodes++;

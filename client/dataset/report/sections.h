@@ -17,7 +17,7 @@ typedef enum ParentStatus {
 // An episode whose rows are valid, and how it compares with its parent.
 typedef struct SectionContext {
     const Episode *episode;
-    ParentStatus parentage;
+    ParentStatus parent_status;
     Comparison comparison;
 } SectionContext;
 
@@ -31,7 +31,7 @@ static inline bool episode_is_player(const Episode *episode)
 typedef struct Section {
     const char *key;
     size_t state_size;
-    void (*add)(void *state, const SectionContext *subject);
+    void (*add)(void *state, const SectionContext *input);
     json_t *(*json)(const void *state);
 } Section;
 

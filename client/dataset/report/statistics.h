@@ -1,4 +1,5 @@
-// Accumulators of a fixed size, however many values they are given. A zeroed one is empty.
+// Streaming statistics (moments, percentiles, histograms) in fixed memory, however many values they
+// are given. A zeroed one is empty.
 #pragma once
 
 #include <jansson.h>

@@ -20,7 +20,7 @@ static void describe_first_error(Validity *validity, const Finding *finding)
     char description[ERROR_MESSAGE_MAX];
     finding_describe(finding, description, sizeof description);
     const char *repair = finding->fault.repair;
-    TEXT_FORMAT(validity->first_error, "%s%s%s", description, repair ? ". Mend it with: " : "",
+    TEXT_FORMAT(validity->first_error, "%s%s%s", description, repair ? ". Repair it with: " : "",
                 repair ? repair : "");
 }
 

@@ -15,7 +15,7 @@ typedef struct Validity {
     int64_t errors, warnings;
     Array(RuleCount) rules;
     Array(json_t *) first_errors, first_warnings;
-    char first_error[ERROR_MESSAGE_MAX]; // with its place and the command that mends it
+    char first_error[ERROR_MESSAGE_MAX]; // with its place and the command that repairs it
 } Validity;
 
 void validity_add_source(Validity *validity, const Findings *findings);

@@ -113,10 +113,10 @@ static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_cou
     // libpng is the slower path, but its files are the smaller.
     ViewerImages strip = {json_array(), frame_count, settings.every, max_bytes,
                           .encoder = png_encoder_create(PNG_PATH_LIBPNG)};
-    ImageRequest projection = {loaded, settings, .context = &strip, .take = take_picture};
+    ImageRequest request = {loaded, settings, .context = &strip, .take = take_picture};
     Error failure = {0};
-    bool ok = frame_images_can_run(&projection, &failure) &&
-              (frame_images_run(&projection, &failure) || strip.is_finished);
+    bool ok = frame_images_can_run(&request, &failure) &&
+              (frame_images_run(&request, &failure) || strip.is_finished);
     png_encoder_destroy(strip.encoder);
     array_free(&strip.png);
     if (ok)

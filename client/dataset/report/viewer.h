@@ -1,4 +1,5 @@
-// All that the viewer shows of one episode: its inputs, states, events, course and pictures.
+// All that the report's viewer shows of one episode: its inputs, states, events, course and
+// pictures.
 #pragma once
 
 #include "client/dataset/read/source.h"

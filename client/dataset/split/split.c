@@ -15,21 +15,21 @@ typedef struct SplitKey {
     Split *split;
 } SplitKey;
 
-static SplitKey draw_lot(int64_t split_seed, int64_t seed)
+static SplitKey split_key_of(int64_t split_seed, int64_t seed)
 {
     char text[48];
     TEXT_FORMAT(text, "%" PRId64 ":%" PRId64, split_seed, seed);
-    SplitKey lot = {0};
-    crypto_hash_sha256(lot.digest, (const uint8_t *)text, strlen(text));
-    return lot;
+    SplitKey key = {0};
+    crypto_hash_sha256(key.digest, (const uint8_t *)text, strlen(text));
+    return key;
 }
 
 Split split_of_seed(int64_t split_seed, int64_t seed)
 {
-    SplitKey lot = draw_lot(split_seed, seed);
+    SplitKey key = split_key_of(split_seed, seed);
     uint64_t number = 0;
     for (size_t i = 0; i < sizeof number; i++)
-        number = number << 8 | lot.digest[i];
+        number = number << 8 | key.digest[i];
     return number % 10 == 8 ? SPLIT_VALIDATION : number % 10 == 9 ? SPLIT_TEST : SPLIT_TRAIN;
 }
 
@@ -49,30 +49,30 @@ static Split split_of_rank(size_t rank, size_t seed_count)
     return from_end > held_out ? SPLIT_VALIDATION : SPLIT_TEST;
 }
 
-static int compare_lots(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
     return memcmp(((const SplitKey *)a)->digest, ((const SplitKey *)b)->digest,
                   crypto_hash_sha256_BYTES);
 }
 
-typedef Array(SplitKey) Lots;
+typedef Array(SplitKey) SplitKeys;
 
-static void add_lot(Lots *lots, int64_t split_seed, int64_t seed, Split *split)
+static void add_key(SplitKeys *keys, int64_t split_seed, int64_t seed, Split *split)
 {
-    SplitKey lot = draw_lot(split_seed, seed);
-    lot.split = split;
-    array_push(lots, lot);
+    SplitKey key = split_key_of(split_seed, seed);
+    key.split = split;
+    array_push(keys, key);
 }
 
-static void divide_by_rank(SplitKey *lots, size_t count)
+static void divide_by_rank(SplitKey *keys, size_t count)
 {
-    qsort(lots, count, sizeof *lots, compare_lots);
+    qsort(keys, count, sizeof *keys, compare_keys);
     size_t seed_count = 1;
     for (size_t i = 1; i < count; i++)
-        seed_count += compare_lots(&lots[i - 1], &lots[i]) != 0;
+        seed_count += compare_keys(&keys[i - 1], &keys[i]) != 0;
     for (size_t i = 0, rank = 0; i < count; i++) {
-        rank += i > 0 && compare_lots(&lots[i - 1], &lots[i]) != 0;
-        *lots[i].split = split_of_rank(rank, seed_count);
+        rank += i > 0 && compare_keys(&keys[i - 1], &keys[i]) != 0;
+        *keys[i].split = split_of_rank(rank, seed_count);
     }
 }
 
@@ -81,17 +81,17 @@ static void place_by_rank(int64_t split_seed, Placement **placements, size_t cou
     bool has_shared_layouts = false;
     for (size_t i = 0; i < count; i++)
         has_shared_layouts |= placements[i]->layout_seed != placements[i]->seed;
-    Lots lots = {0};
+    SplitKeys keys = {0};
     for (size_t i = 0; i < count; i++) {
         Placement *placement = placements[i];
         if (placement->is_used || has_shared_layouts) {
-            add_lot(&lots, split_seed, placement->seed, &placement->split);
-            add_lot(&lots, split_seed, placement->layout_seed, &placement->layout_split);
+            add_key(&keys, split_seed, placement->seed, &placement->split);
+            add_key(&keys, split_seed, placement->layout_seed, &placement->layout_split);
         }
     }
-    if (lots.count > 0)
-        divide_by_rank(lots.items, lots.count);
-    array_free(&lots);
+    if (keys.count > 0)
+        divide_by_rank(keys.items, keys.count);
+    array_free(&keys);
 }
 
 static void place_stably(int64_t split_seed, Placement *placement)

@@ -11,14 +11,14 @@
 
 // A batch is sent when it reaches any of these. The rows bound how long the daemon's writer is kept
 // from the episodes that it is recording.
-#define BATCH_PARCELS 512
+#define BATCH_EPISODES 512
 #define BATCH_ROWS 65536
 #define BATCH_IMAGES 2048
 
-bool import_client_open(ImportClient *import_client, const char *store, ImportReceipt *receipt,
+bool import_client_open(ImportClient *import_client, const char *store, ImportCallback *on_done,
                         void *context, Error *error)
 {
-    *import_client = (ImportClient){.receipt = receipt, .context = context};
+    *import_client = (ImportClient){.on_done = on_done, .context = context};
     if (!daemon_link_open(&import_client->daemon, store, error))
         return false;
     staging_sweep(store);
@@ -42,12 +42,12 @@ void import_client_close(ImportClient *import_client)
 
 StagedEpisode import_client_begin(ImportClient *import_client, StagedKind kind)
 {
-    return (StagedEpisode){.number = import_client->parcels_begun++, .kind = kind};
+    return (StagedEpisode){.number = import_client->staged_count++, .kind = kind};
 }
 
 static bool cannot_write(const ImportClient *import_client, Error *error)
 {
-    return error_failed(error, "cannot write to %s: %s. Run the command again once that is mended",
+    return error_failed(error, "cannot write to %s: %s. Run the command again once that is fixed",
                         import_client->staging_dir.store, strerror(errno));
 }
 
@@ -139,7 +139,7 @@ static void take_reply(void *context, size_t index, json_t *reply)
     const ImportClient *import_client = context;
     const StagedEpisode *staged = &import_client->batch.items[index];
     Error failure;
-    import_client->receipt(import_client->context, staged,
+    import_client->on_done(import_client->context, staged,
                            json_is_true(json_object_get(reply, "stored")),
                            daemon_reply_is_ok(reply, &failure) ? NULL : &failure);
     import_client_discard(import_client, staged);
@@ -170,7 +170,7 @@ bool import_client_send(ImportClient *import_client, const StagedEpisode *staged
     array_push(&import_client->batch, *staged);
     import_client->batch_rows += staged->rows;
     import_client->batch_images += (size_t)staged->images;
-    bool is_full = import_client->batch.count >= BATCH_PARCELS ||
+    bool is_full = import_client->batch.count >= BATCH_EPISODES ||
                    import_client->batch_rows >= BATCH_ROWS ||
                    import_client->batch_images >= BATCH_IMAGES;
     return !is_full || import_client_flush(import_client, error);

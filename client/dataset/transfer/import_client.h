@@ -1,7 +1,6 @@
-// Hands episodes and images to a store's daemon, which alone writes there. Each episode is laid out
-// as a parcel on the store's own disk (common/store/staging.h), so that the daemon only has to
-// move its files. Parcels go in batches, which bounds the room that they take and what a killed
-// command loses.
+// Sends episodes and images to a store's daemon, its only writer. Each episode is staged on the
+// store's own disk (common/store/staging.h), so that the daemon only has to move its files. They go
+// in batches, which bounds the disk space that they take and what a killed command loses.
 #pragma once
 
 #include <stdatomic.h>
@@ -29,29 +28,29 @@ typedef struct StagedEpisode {
     bool is_foreign;
 } StagedEpisode;
 
-// `failure` is NULL unless the daemon refused the parcel or could not store it. Without one,
-// `stored` is false if the episode was already there.
-typedef void ImportReceipt(void *context, const StagedEpisode *staged, bool stored,
-                           const Error *failure);
+// `failure` is NULL unless the daemon refused the staged episode or could not store it. Without
+// one, `stored` is false if the episode was already there.
+typedef void ImportCallback(void *context, const StagedEpisode *staged, bool stored,
+                            const Error *failure);
 
 typedef struct ImportClient {
     DaemonLink daemon;
     StagingDir staging_dir;
-    ImportReceipt *receipt;
+    ImportCallback *on_done;
     void *context;
-    atomic_int_fast64_t parcels_begun;
+    atomic_int_fast64_t staged_count;
     Array(StagedEpisode) batch;
     size_t batch_rows, batch_images;
 } ImportClient;
 
 // Starts a private daemon if none is running, which creates the store if need be, and calls
-// interrupt_catch. Borrows `store`. Close the courier only if this succeeds.
-bool import_client_open(ImportClient *import_client, const char *store, ImportReceipt *receipt,
+// interrupt_catch. Borrows `store`. Close the client only if this succeeds.
+bool import_client_open(ImportClient *import_client, const char *store, ImportCallback *on_done,
                         void *context, Error *error);
-// Drops the parcels that have not been flushed.
+// Drops the staged episodes that have not been flushed.
 void import_client_close(ImportClient *import_client);
 
-// Packing. Threads may pack parcels side by side.
+// Packing. Threads may stage episodes concurrently.
 
 StagedEpisode import_client_begin(ImportClient *import_client, StagedKind kind);
 // `name` is the file's path within the episode's folder.
@@ -67,12 +66,12 @@ bool import_client_seal(const ImportClient *import_client, StagedEpisode *staged
                         const Episode *episode, Error *error);
 void import_client_discard(const ImportClient *import_client, const StagedEpisode *staged);
 
-// Sending, by one thread at a time. Each parcel gets a receipt, unless these fail: then the daemon
-// or the disk is lost.
+// Sending, by one thread at a time. The callback runs once for each, unless these fail: then the
+// daemon or the disk is lost.
 
-// Adds a sealed parcel to the batch, and flushes the batch if it is full.
+// Adds a sealed staged episode to the batch, and flushes the batch if it is full.
 bool import_client_send(ImportClient *import_client, const StagedEpisode *staged, Error *error);
 bool import_client_flush(ImportClient *import_client, Error *error);
 
-// Whether the batch has a parcel for the episode.
+// Whether the batch has that episode.
 bool import_client_has_pending(const ImportClient *import_client, const char *episode_id);

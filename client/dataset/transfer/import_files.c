@@ -25,10 +25,10 @@ typedef struct CopyJob {
 typedef struct ImageCopyWorker {
     Bytes pngs[STORED_SENSOR_COUNT];
     Image image;
-    bool is_sound;
+    bool is_valid;
 } ImageCopyWorker;
 
-static bool load_if_sound(const LoadedEpisode *loaded, const CaptureRow *capture,
+static bool load_if_valid(const LoadedEpisode *loaded, const CaptureRow *capture,
                           ImageCopyWorker *worker)
 {
     CaptureSettings size = loaded->episode.row.setup.capture;
@@ -51,7 +51,7 @@ static bool inspect_image(void *context, void *own_worker, size_t index, Error *
     const LoadedEpisode *loaded = ((CopyJob *)context)->loaded;
     const CaptureRow *capture = &loaded->episode.rows.captures.items[index];
     ImageCopyWorker *worker = own_worker;
-    worker->is_sound = !capture->dropped && load_if_sound(loaded, capture, worker);
+    worker->is_valid = !capture->dropped && load_if_valid(loaded, capture, worker);
     return true;
 }
 
@@ -60,7 +60,7 @@ static bool pack_image(void *context, void *own_worker, size_t index, Error *err
     const CopyJob *packing = context;
     const ImageCopyWorker *worker = own_worker;
     CaptureRow *capture = &packing->loaded->episode.rows.captures.items[index];
-    return !worker->is_sound || import_client_put_images(packing->import_client, packing->staged,
+    return !worker->is_valid || import_client_put_images(packing->import_client, packing->staged,
                                                          capture, worker->pngs, error);
 }
 
@@ -72,7 +72,7 @@ static void cleanup_image_worker(void *own_worker)
     image_free(&worker->image);
 }
 
-static bool pack_sound_images(CopyJob *packing)
+static bool pack_valid_images(CopyJob *packing)
 {
     Episode *episode = &packing->loaded->episode;
     if (!packing->loaded->folder.text[0] || episode->rows.captures.count == 0)
@@ -151,10 +151,11 @@ bool import_files_check_foreign_images(LoadedEpisode *loaded, Error *error)
             continue;
         char description[ERROR_MESSAGE_MAX];
         finding_describe(finding, description, sizeof description);
-        return error_failed(error,
-                            "%s. Another engine recorded the episode, so only a sound copy of its "
-                            "folder can mend it",
-                            description);
+        return error_failed(
+            error,
+            "%s. Another engine recorded the episode, so only an intact copy of its "
+            "folder can repair it",
+            description);
     }
     return true;
 }
@@ -164,7 +165,7 @@ bool import_files_pack(const ImportClient *import_client, StagedEpisode *staged,
 {
     CopyJob packing = {import_client, staged, loaded, error};
     return episode_is_foreign(&loaded->episode.row) ? pack_foreign(&packing)
-                                                    : pack_sound_images(&packing);
+                                                    : pack_valid_images(&packing);
 }
 
 static bool has_manifest(const char *folder)

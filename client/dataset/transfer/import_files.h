@@ -7,11 +7,11 @@
 // Whether the source has files of the episode that the store lacks for its own copy, `stored`.
 bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, const Episode *stored);
 
-// Puts them in the parcel. The episode has passed check_rows. Of our own episode it takes the
-// images that are sound, and passes over the others, which can be drawn again. Of a foreign one it
-// takes the whole folder, and fails if an image is missing or damaged.
+// Puts them in the staged episode. The episode has passed check_rows. Of our own episode it takes
+// the images that are valid, and passes over the others, which can be drawn again. Of a foreign one
+// it takes the whole folder, and fails if an image is missing or damaged.
 bool import_files_pack(const ImportClient *import_client, StagedEpisode *staged,
                        LoadedEpisode *loaded, Error *error);
 
-// As check_images, but a dropped image is no failure: nothing could mend it.
+// As check_images, but a dropped image is no failure: nothing could repair it.
 bool import_files_check_foreign_images(LoadedEpisode *loaded, Error *error);

@@ -27,26 +27,26 @@ typedef struct Importer {
 } Importer;
 
 typedef enum ImportStatus {
-    VERDICT_FAILED,
-    VERDICT_ALREADY_THERE,
-    VERDICT_PACKED,
+    IMPORT_FAILED,
+    IMPORT_ALREADY_THERE,
+    IMPORT_STAGED,
 } ImportStatus;
 
 typedef struct ImportWorker {
     sqlite3 *database; // of the store
     LoadedEpisode loaded;
-    ImportStatus verdict;
-    bool is_barred;          // it holds a withdrawn participant's actions
+    ImportStatus status;
+    bool is_withdrawn;       // it holds a withdrawn participant's actions
     bool has_parent_at_hand; // in its source or in the store
     Error failure;
     int32_t images_missing; // from the store's copy
     StagedEpisode staged;
 } ImportWorker;
 
-// Side by side: reading, checking and packing
+// In parallel: reading, checking and packing
 
-// Leaves `stored` zeroed if the store lacks the episode. The daemon has the last word, and asking
-// here first only saves packing what it would not take.
+// Leaves `stored` zeroed if the store lacks the episode. The daemon decides, and asking here first
+// only saves packing what it would not take.
 static bool read_stored(const Importer *importer, ImportWorker *worker, Episode *stored)
 {
     Error *error = &worker->failure;
@@ -63,8 +63,8 @@ static bool read_stored(const Importer *importer, ImportWorker *worker, Episode 
     worker->has_parent_at_hand =
         parent[0] && (source_has(importer->source, parent) ||
                       reader_episode(worker->database, parent, &(EpisodeRow){0}, &(Error){0}));
-    worker->is_barred = ok && (withdrawn == WITHDRAWN_YES ||
-                               (withdrawn != WITHDRAWN_NO && !worker->has_parent_at_hand));
+    worker->is_withdrawn = ok && (withdrawn == WITHDRAWN_YES ||
+                                  (withdrawn != WITHDRAWN_NO && !worker->has_parent_at_hand));
     sqlite3_exec(worker->database, "ROLLBACK", NULL, NULL, NULL);
     return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
                               error->message);
@@ -77,9 +77,9 @@ static ImportStatus pack_episode(Importer *importer, ImportWorker *worker)
     if (import_files_pack(import_client, &worker->staged, &worker->loaded, &worker->failure) &&
         import_client_seal(import_client, &worker->staged, &worker->loaded.episode,
                            &worker->failure))
-        return VERDICT_PACKED;
+        return IMPORT_STAGED;
     import_client_discard(import_client, &worker->staged);
-    return VERDICT_FAILED;
+    return IMPORT_FAILED;
 }
 
 static ImportStatus pack_images(Importer *importer, ImportWorker *worker, const Episode *stored)
@@ -89,27 +89,28 @@ static ImportStatus pack_images(Importer *importer, ImportWorker *worker, const 
     *staged = import_client_begin(import_client, STAGED_IMAGES);
     staged->replaces = episode_images_hash(stored);
     bool ok = import_files_pack(import_client, staged, &worker->loaded, &worker->failure);
-    // Only now is it known how many of the source's images are sound.
+    // Only now is it known how many of the source's images are valid.
     bool is_gain = episode_is_foreign(&stored->row) ||
                    staged->images > (int32_t)stored->rows.captures.count - worker->images_missing;
     if (ok && is_gain &&
         import_client_seal(import_client, staged, &worker->loaded.episode, &worker->failure))
-        return VERDICT_PACKED;
+        return IMPORT_STAGED;
     import_client_discard(import_client, staged);
-    return ok && !is_gain ? VERDICT_ALREADY_THERE : VERDICT_FAILED;
+    return ok && !is_gain ? IMPORT_ALREADY_THERE : IMPORT_FAILED;
 }
 
-static ImportStatus meet_stored(Importer *importer, ImportWorker *worker, const Episode *stored)
+static ImportStatus compare_with_stored(Importer *importer, ImportWorker *worker,
+                                        const Episode *stored)
 {
     if (!episode_is_same(stored, &worker->loaded.episode)) {
         import_check_is_ok(IMPORT_CHECK_OTHER_EPISODE, importer->store, stored->row.episode_id,
                            &worker->failure);
-        return VERDICT_FAILED;
+        return IMPORT_FAILED;
     }
     worker->images_missing = episode_files_count_missing(importer->store, stored);
     return import_files_is_wanted(&worker->loaded, importer->store, stored)
                ? pack_images(importer, worker, stored)
-               : VERDICT_ALREADY_THERE;
+               : IMPORT_ALREADY_THERE;
 }
 
 static bool prepare(void *context, void *own_worker, size_t index, Error *error)
@@ -119,17 +120,17 @@ static bool prepare(void *context, void *own_worker, size_t index, Error *error)
     if (source_read(importer->source, importer->source->names.items[index], &worker->loaded))
         check_rows(&worker->loaded);
     Episode stored = {0};
-    worker->is_barred = false;
+    worker->is_withdrawn = false;
     if (!loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure) ||
-        !read_stored(importer, worker, &stored) || worker->is_barred)
-        worker->verdict = VERDICT_FAILED;
+        !read_stored(importer, worker, &stored) || worker->is_withdrawn)
+        worker->status = IMPORT_FAILED;
     else if (stored.row.episode_key)
-        worker->verdict = meet_stored(importer, worker, &stored);
+        worker->status = compare_with_stored(importer, worker, &stored);
     else
-        worker->verdict = pack_episode(importer, worker);
+        worker->status = pack_episode(importer, worker);
     episode_free(&stored);
     // An interruption is not the episode's failure.
-    return worker->verdict != VERDICT_FAILED || interrupt_check(error);
+    return worker->status != IMPORT_FAILED || interrupt_check(error);
 }
 
 static void cleanup(void *own_worker)
@@ -210,10 +211,10 @@ static bool descends_from_left_out(const Importer *importer, const ImportWorker 
 static bool leave_out_if_withdrawn(Importer *importer, const ImportWorker *worker)
 {
     const Episode *episode = &worker->loaded.episode;
-    if (!worker->is_barred &&
-        (worker->verdict != VERDICT_PACKED || !descends_from_left_out(importer, worker)))
+    if (!worker->is_withdrawn &&
+        (worker->status != IMPORT_STAGED || !descends_from_left_out(importer, worker)))
         return false;
-    if (worker->verdict == VERDICT_PACKED)
+    if (worker->status == IMPORT_STAGED)
         import_client_discard(&importer->import_client, &worker->staged);
     map_put(&importer->left_out, key_of(episode->row.episode_id), importer);
     if (episode->rows.frames.count > 0 && episode->row.branch_frame == 0 &&
@@ -229,10 +230,10 @@ static bool dispatch(void *context, void *own_worker, size_t index, Error *error
     ImportResult *result = importer->result;
     if (leave_out_if_withdrawn(importer, worker)) {
         result->withdrawn++;
-    } else if (worker->verdict == VERDICT_FAILED) {
+    } else if (worker->status == IMPORT_FAILED) {
         failures_add(&result->failures, &importer->progress, importer->source->names.items[index],
                      worker->failure.message);
-    } else if (worker->verdict == VERDICT_ALREADY_THERE) {
+    } else if (worker->status == IMPORT_ALREADY_THERE) {
         result->already_there++;
         count_lacks(importer, worker->loaded.episode.row.episode_id,
                     episode_is_foreign(&worker->loaded.episode.row), worker->images_missing);
@@ -245,7 +246,7 @@ static bool dispatch(void *context, void *own_worker, size_t index, Error *error
     return true;
 }
 
-// An episode is weighed against the store, so a copy from an earlier source must be there by then.
+// An episode is compared with the store, so a copy from an earlier source must be there by then.
 static bool flush_if_repeated(Importer *importer, const Source *source, Error *error)
 {
     array_for_each (name, &source->names)

@@ -18,22 +18,22 @@ typedef struct Recapturer {
 } Recapturer;
 
 typedef enum RecaptureStatus {
-    VERDICT_FAILED,
-    VERDICT_FOREIGN,
-    VERDICT_UNCHANGED,
-    VERDICT_PACKED,
+    RECAPTURE_FAILED,
+    RECAPTURE_FOREIGN,
+    RECAPTURE_UNCHANGED,
+    RECAPTURE_STAGED,
 } RecaptureStatus;
 
 typedef struct RecaptureWorker {
     Recapturer *recapturer;
     LoadedEpisode loaded;
-    Episode mended; // owns its capture rows, and borrows the rest from the reading
+    Episode repaired; // owns its capture rows, and borrows the rest from the loaded episode
     StagedEpisode staged;
-    RecaptureStatus verdict;
+    RecaptureStatus status;
     Error failure;
 } RecaptureWorker;
 
-// Side by side: checking and drawing
+// In parallel: checking and drawing
 
 static CaptureSettings settings_for(const EpisodeRow *episode, CaptureSettings asked)
 {
@@ -62,19 +62,19 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
         .image_bytes =
             (int64_t)(picture->pngs[SENSOR_RGB].count + picture->pngs[SENSOR_DEPTH].count),
     };
-    array_push(&worker->mended.rows.captures, capture);
+    array_push(&worker->repaired.rows.captures, capture);
     if (!picture->was_drawn)
         return true;
     const EpisodeRow *row = &worker->loaded.episode.row;
     if (row->setup.capture.every > 0 && !render_version_is_known(row->render_version) &&
         !worker->recapturer->options.redraw)
         return refuse_to_mix(worker, error);
-    worker->mended.row.render_version = render_version_to_draw(row->render_version);
+    worker->repaired.row.render_version = render_version_to_draw(row->render_version);
     return import_client_put_images(&worker->recapturer->import_client, &worker->staged, &capture,
                                     picture->pngs, error);
 }
 
-static bool project(RecaptureWorker *worker)
+static bool draw_images(RecaptureWorker *worker)
 {
     Recapturer *recapturer = worker->recapturer;
     Episode *episode = &worker->loaded.episode;
@@ -82,7 +82,7 @@ static bool project(RecaptureWorker *worker)
     // As an unknown version, it is drawn by the newest and not held to its stored hashes.
     if (redraws)
         episode->row.render_version = 0;
-    ImageRequest projection = {
+    ImageRequest request = {
         .loaded = &worker->loaded,
         .settings = settings_for(&episode->row, recapturer->options.settings),
         .sensors = SENSORS_STORED,
@@ -90,15 +90,15 @@ static bool project(RecaptureWorker *worker)
         .context = worker,
         .take = take_picture,
     };
-    if (projection.settings.every == 0)
+    if (request.settings.every == 0)
         return true;
     // For one episode, the bar counts its images.
     Progress progress =
-        progress_start((int64_t)frame_images_count(episode, projection.settings.every), "images");
+        progress_start((int64_t)frame_images_count(episode, request.settings.every), "images");
     if (recapturer->source.names.count == 1)
-        projection.progress = &progress;
-    bool ok = frame_images_run(&projection, &worker->failure);
-    episode_set_images(&worker->mended, projection.settings);
+        request.progress = &progress;
+    bool ok = frame_images_run(&request, &worker->failure);
+    episode_set_images(&worker->repaired, request.settings);
     return ok;
 }
 
@@ -106,8 +106,8 @@ static bool needs_write(const RecaptureWorker *worker)
 {
     const Episode *stored = &worker->loaded.episode;
     return worker->staged.images > 0 ||
-           worker->staged.replaces != episode_images_hash(&worker->mended) ||
-           stored->row.image_bytes != worker->mended.row.image_bytes ||
+           worker->staged.replaces != episode_images_hash(&worker->repaired) ||
+           stored->row.image_bytes != worker->repaired.row.image_bytes ||
            episode_files_count_strays(worker->recapturer->source.path, stored) > 0;
 }
 
@@ -116,42 +116,42 @@ static RecaptureStatus repair(RecaptureWorker *worker)
     ImportClient *import_client = &worker->recapturer->import_client;
     worker->staged = import_client_begin(import_client, STAGED_IMAGES);
     worker->staged.replaces = episode_images_hash(&worker->loaded.episode);
-    worker->mended = worker->loaded.episode;
-    memset(&worker->mended.rows.captures, 0, sizeof worker->mended.rows.captures);
+    worker->repaired = worker->loaded.episode;
+    memset(&worker->repaired.rows.captures, 0, sizeof worker->repaired.rows.captures);
 
-    RecaptureStatus verdict = VERDICT_FAILED;
-    if (project(worker)) {
+    RecaptureStatus status = RECAPTURE_FAILED;
+    if (draw_images(worker)) {
         if (!needs_write(worker))
-            verdict = VERDICT_UNCHANGED;
-        else if (import_client_seal(import_client, &worker->staged, &worker->mended,
+            status = RECAPTURE_UNCHANGED;
+        else if (import_client_seal(import_client, &worker->staged, &worker->repaired,
                                     &worker->failure))
-            verdict = VERDICT_PACKED;
+            status = RECAPTURE_STAGED;
     }
-    if (verdict == VERDICT_FAILED)
+    if (status == RECAPTURE_FAILED)
         import_client_discard(import_client, &worker->staged);
-    array_free(&worker->mended.rows.captures);
-    return verdict;
+    array_free(&worker->repaired.rows.captures);
+    return status;
 }
 
-static RecaptureStatus examine(RecaptureWorker *worker, const char *episode_id)
+static RecaptureStatus recapture_episode(RecaptureWorker *worker, const char *episode_id)
 {
     if (source_read(&worker->recapturer->source, episode_id, &worker->loaded))
         check_rows(&worker->loaded);
     if (!loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure))
-        return VERDICT_FAILED;
+        return RECAPTURE_FAILED;
     if (!episode_is_foreign(&worker->loaded.episode.row))
         return repair(worker);
-    return import_files_check_foreign_images(&worker->loaded, &worker->failure) ? VERDICT_FOREIGN
-                                                                                : VERDICT_FAILED;
+    return import_files_check_foreign_images(&worker->loaded, &worker->failure) ? RECAPTURE_FOREIGN
+                                                                                : RECAPTURE_FAILED;
 }
 
 static bool prepare(void *context, void *own_worker, size_t index, Error *error)
 {
     RecaptureWorker *worker = own_worker;
     worker->recapturer = context;
-    worker->verdict = examine(worker, worker->recapturer->source.names.items[index]);
+    worker->status = recapture_episode(worker, worker->recapturer->source.names.items[index]);
     // An interruption is not the episode's failure.
-    return worker->verdict != VERDICT_FAILED || interrupt_check(error);
+    return worker->status != RECAPTURE_FAILED || interrupt_check(error);
 }
 
 static void cleanup(void *worker)
@@ -180,13 +180,13 @@ static bool dispatch(void *context, void *own_worker, size_t index, Error *error
     Recapturer *recapturer = context;
     const RecaptureWorker *worker = own_worker;
     RecaptureResult *result = recapturer->result;
-    if (worker->verdict == VERDICT_PACKED)
+    if (worker->status == RECAPTURE_STAGED)
         return import_client_send(&recapturer->import_client, &worker->staged, error);
-    if (worker->verdict == VERDICT_FAILED)
+    if (worker->status == RECAPTURE_FAILED)
         failures_add(&result->failures, &recapturer->progress,
                      recapturer->source.names.items[index], worker->failure.message);
     else
-        ++*(worker->verdict == VERDICT_FOREIGN ? &result->foreign : &result->unchanged);
+        ++*(worker->status == RECAPTURE_FOREIGN ? &result->foreign : &result->unchanged);
     return true;
 }
 
@@ -201,18 +201,18 @@ static bool recapture_chosen(Recapturer *recapturer, Error *error)
     return import_client_flush(&recapturer->import_client, error) && ok;
 }
 
-bool recapturer_run(const char *store, EpisodeFilter choice, RecaptureOptions options,
+bool recapturer_run(const char *store, EpisodeFilter filter, RecaptureOptions options,
                     RecaptureResult *result, Error *error)
 {
     // Opened first so that a wrong path or choice creates no store, and again once the daemon has
     // closed the episodes that a crash left recording.
     Recapturer recapturer = {.options = options, .result = result};
-    bool ok = source_open_store(&recapturer.source, store, choice, error);
+    bool ok = source_open_store(&recapturer.source, store, filter, error);
     source_close(&recapturer.source);
     if (!ok ||
         !import_client_open(&recapturer.import_client, store, on_import_done, &recapturer, error))
         return false;
-    ok = source_open_store(&recapturer.source, store, choice, error) &&
+    ok = source_open_store(&recapturer.source, store, filter, error) &&
          recapture_chosen(&recapturer, error);
     source_close(&recapturer.source);
     import_client_close(&recapturer.import_client);

@@ -17,5 +17,5 @@ typedef struct RecaptureResult {
 
 // Fails only if it cannot start or go on: an episode that it cannot do is among the failures.
 // `result` starts zeroed, and says in any case what was done.
-bool recapturer_run(const char *store, EpisodeFilter choice, RecaptureOptions options,
+bool recapturer_run(const char *store, EpisodeFilter filter, RecaptureOptions options,
                     RecaptureResult *result, Error *error);

@@ -188,7 +188,7 @@ static bool follow_redirect(Transfer *transfer, int redirects, Error *error)
     return aim(transfer, target, error);
 }
 
-static bool persist(Transfer *transfer, long *status, Error *error)
+static bool get_with_retries(Transfer *transfer, long *status, Error *error)
 {
     int waits = 0, redirects = 0;
     bool ok = aim(transfer, transfer->request->url, error);
@@ -210,7 +210,7 @@ bool https_get(const Request *request, long *status, Error *error)
     bool ok = (transfer.curl && transfer.url) || error_failed(error, "cannot start libcurl");
     if (ok)
         configure(&transfer);
-    ok = ok && persist(&transfer, status, error);
+    ok = ok && get_with_retries(&transfer, status, error);
     curl_easy_cleanup(transfer.curl);
     curl_url_cleanup(transfer.url);
     curl_slist_free_all(transfer.headers);

@@ -5,7 +5,7 @@
 // At full noise.
 #define PAUSE_CHANCE 0.02
 #define WANDER_STEP_DEG 22.0
-#define WANDER_MEMORY 0.93
+#define WANDER_DECAY 0.93
 #define AIM_ERROR_CM 110.0
 
 ActionNoise action_noise_create(int64_t seed, int32_t pawn, double noise)
@@ -18,10 +18,10 @@ static double noise_up_to(ActionNoise *action_noise, double size)
     return action_noise->noise * random_between(&action_noise->random, -size, size);
 }
 
-void action_noise_drift(ActionNoise *action_noise)
+void action_noise_update(ActionNoise *action_noise)
 {
     action_noise->wander_deg =
-        action_noise->wander_deg * WANDER_MEMORY + noise_up_to(action_noise, WANDER_STEP_DEG);
+        action_noise->wander_deg * WANDER_DECAY + noise_up_to(action_noise, WANDER_STEP_DEG);
     if (action_noise->pause_frames > 0) {
         action_noise->pause_frames--;
     } else if (random_chance(&action_noise->random, action_noise->noise * PAUSE_CHANCE)) {

@@ -1,4 +1,4 @@
-// A bot's seeded faults: pauses, a wandering heading and bad aim.
+// Seeded action noise for a bot: pauses, heading drift and aim error.
 #pragma once
 
 #include "common/base/maths.h"
@@ -12,11 +12,11 @@ typedef struct ActionNoise {
     double glance_deg; // where it looks during a pause
 } ActionNoise;
 
-// Each pawn of a world has faults of its own.
+// Each pawn of a world gets its own random stream.
 ActionNoise action_noise_create(int64_t seed, int32_t pawn, double noise);
 
 // Call once a frame.
-void action_noise_drift(ActionNoise *action_noise);
+void action_noise_update(ActionNoise *action_noise);
 
-// How far beside its mark one shot is aimed: sideways in Y, and up in Z.
+// The aim error of one shot: sideways in Y, and up in Z.
 Vec3 action_noise_aim_error_cm(ActionNoise *action_noise);

@@ -4,12 +4,12 @@
 
 #define SIGHT_COSINE 0.7   // of half the field of view
 #define CHEST_CM 45.0      // above the centre
-#define RECHARGE_FRAMES 10 // as in `arena`
-#define TRIGGER_CM 25.0    // from its mark, that is near enough
-#define TREMOR_MEMORY 0.9
+#define COOLDOWN_FRAMES 10 // as in `arena`
+#define TRIGGER_CM 25.0    // from the aim point: near enough to fire
+#define JITTER_DECAY 0.9
 
-// With no skill, and with all.
-static const double REACTION_FRAMES[] = {24, 5}, TREMOR_STEP_DEG[] = {3, 0.4};
+// At skill 0 and at skill 1.
+static const double REACTION_FRAMES[] = {24, 5}, JITTER_STEP_DEG[] = {3, 0.4};
 
 static double by_skill(const AimPawns *aim, const double range[2])
 {
@@ -18,19 +18,19 @@ static double by_skill(const AimPawns *aim, const double range[2])
 
 static Vec3 chest_of(const SimtracePawn *pawn)
 {
-    return raised(own_vec3(pawn->position_cm), CHEST_CM);
+    return raised(vec3_from_public(pawn->position_cm), CHEST_CM);
 }
 
 static bool can_see(const SimtraceSeat *seat, const SimtraceState *state, const SimtracePawn *pawn)
 {
-    Vec3 way = vec3_unit(vec3_sub(chest_of(pawn), own_vec3(state->eye_cm)));
-    return vec3_dot(way, basis_from_view(state->pitch_deg, state->yaw_deg).forward) >
+    Vec3 direction = vec3_unit(vec3_sub(chest_of(pawn), vec3_from_public(state->eye_cm)));
+    return vec3_dot(direction, basis_from_view(state->pitch_deg, state->yaw_deg).forward) >
                SIGHT_COSINE &&
-           simtrace_raycast(seat, SIMTRACE_RAY_SHOT, state->eye_cm, public_vec3(chest_of(pawn)),
+           simtrace_raycast(seat, SIMTRACE_RAY_SHOT, state->eye_cm, vec3_to_public(chest_of(pawn)),
                             NULL) < 0;
 }
 
-// The one that it has been watching, or else the nearest. Without teams, everybody is an enemy.
+// The current enemy if still visible, or else the nearest. Without teams, every pawn is an enemy.
 static bool find_enemy(const AimPawns *aim, const SimtraceSeat *seat, const SimtraceState *state,
                        SimtracePawn *enemy)
 {
@@ -42,7 +42,7 @@ static bool find_enemy(const AimPawns *aim, const SimtraceSeat *seat, const Simt
             continue;
         bool is_watched = aim->sees_enemy && pawn.id == aim->enemy.id;
         double distance_cm =
-            is_watched ? 0 : vec3_distance(chest_of(&pawn), own_vec3(state->eye_cm));
+            is_watched ? 0 : vec3_distance(chest_of(&pawn), vec3_from_public(state->eye_cm));
         if (distance_cm < nearest_cm && can_see(seat, state, &pawn)) {
             nearest_cm = distance_cm;
             *enemy = pawn;
@@ -51,8 +51,8 @@ static bool find_enemy(const AimPawns *aim, const SimtraceSeat *seat, const Simt
     return nearest_cm < INFINITY;
 }
 
-static void watch(AimPawns *aim, const SimtraceSeat *seat, const SimtraceState *state,
-                  Random *random)
+static void update_enemy(AimPawns *aim, const SimtraceSeat *seat, const SimtraceState *state,
+                         Random *random)
 {
     SimtracePawn enemy = aim->enemy;
     bool sees_enemy = find_enemy(aim, seat, state, &enemy);
@@ -66,37 +66,40 @@ static void watch(AimPawns *aim, const SimtraceSeat *seat, const SimtraceState *
     aim->enemy = enemy;
 }
 
-static double tremble(const AimPawns *aim, double angle_deg, ActionNoise *action_noise)
+static double next_jitter_deg(const AimPawns *aim, double angle_deg, ActionNoise *action_noise)
 {
-    double step_deg = by_skill(aim, TREMOR_STEP_DEG) + action_noise->noise;
-    return angle_deg * TREMOR_MEMORY + random_between(&action_noise->random, -step_deg, step_deg);
+    double step_deg = by_skill(aim, JITTER_STEP_DEG) + action_noise->noise;
+    return angle_deg * JITTER_DECAY + random_between(&action_noise->random, -step_deg, step_deg);
 }
 
-// The server judges a shot by what its shooter saw, so the enemy needs no lead at any delay.
+// The server has lag compensation, so a shot needs no lead at any latency.
 static bool track(const AimPawns *aim, const SimtraceState *state, SimtraceAction *action)
 {
-    Vec3 line_cm = vec3_sub(chest_of(&aim->enemy), own_vec3(state->eye_cm));
-    Vec3 drift_cm_s = vec3_sub(own_vec3(aim->enemy.velocity_cm_s), own_vec3(state->velocity_cm_s));
+    Vec3 line_cm = vec3_sub(chest_of(&aim->enemy), vec3_from_public(state->eye_cm));
+    Vec3 relative_velocity_cm_s = vec3_sub(vec3_from_public(aim->enemy.velocity_cm_s),
+                                           vec3_from_public(state->velocity_cm_s));
     Facing now = facing_along(line_cm);
-    Facing next = facing_along(vec3_along(line_cm, drift_cm_s, 1.0 / SIMTRACE_FRAMES_PER_SECOND));
-    Facing mark = {now.pitch_deg + aim->tremor.pitch_deg / 2, now.yaw_deg + aim->tremor.yaw_deg};
-    double off_deg = pawn_control_look(state, mark, action);
-    pawn_control_follow(now, next, action);
-    // It cannot tell its tremor from a miss, and fires through both.
-    return off_deg < atan2_deg(TRIGGER_CM, vec3_length(line_cm)) + by_skill(aim, TREMOR_STEP_DEG);
+    Facing next =
+        facing_along(vec3_along(line_cm, relative_velocity_cm_s, 1.0 / SIMTRACE_FRAMES_PER_SECOND));
+    Facing aim_point = {now.pitch_deg + aim->jitter.pitch_deg / 2,
+                        now.yaw_deg + aim->jitter.yaw_deg};
+    double off_deg = pawn_control_look(state, aim_point, action);
+    pawn_control_track(now, next, action);
+    // The firing tolerance includes the jitter, so an unskilled bot misses.
+    return off_deg < atan2_deg(TRIGGER_CM, vec3_length(line_cm)) + by_skill(aim, JITTER_STEP_DEG);
 }
 
 bool aim_at_pawns(AimPawns *aim, const SimtraceSeat *seat, const SimtraceState *state,
                   ActionNoise *action_noise, SimtraceAction *action)
 {
-    watch(aim, seat, state, &action_noise->random);
-    aim->tremor.pitch_deg = tremble(aim, aim->tremor.pitch_deg, action_noise);
-    aim->tremor.yaw_deg = tremble(aim, aim->tremor.yaw_deg, action_noise);
-    aim->recharge_frames -= aim->recharge_frames > 0;
+    update_enemy(aim, seat, state, &action_noise->random);
+    aim->jitter.pitch_deg = next_jitter_deg(aim, aim->jitter.pitch_deg, action_noise);
+    aim->jitter.yaw_deg = next_jitter_deg(aim, aim->jitter.yaw_deg, action_noise);
+    aim->cooldown_frames -= aim->cooldown_frames > 0;
     if (!aim->sees_enemy || aim->sighted_frames <= aim->reaction_frames)
         return false;
-    action->fire = track(aim, state, action) && aim->recharge_frames == 0;
+    action->fire = track(aim, state, action) && aim->cooldown_frames == 0;
     if (action->fire)
-        aim->recharge_frames = RECHARGE_FRAMES;
+        aim->cooldown_frames = COOLDOWN_FRAMES;
     return true;
 }

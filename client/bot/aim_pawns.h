@@ -1,4 +1,4 @@
-// Notices enemy pawns, and shoots at them as well as its skill allows.
+// Finds visible enemy pawns and aims at them. Skill sets the reaction time and the aim jitter.
 #pragma once
 
 #include "client/bot/action_noise.h"
@@ -12,8 +12,8 @@ typedef struct AimPawns {
     SimtracePawn enemy; // as it was last seen
     int sighted_frames; // in a row
     int reaction_frames;
-    Facing tremor;
-    int recharge_frames; // left
+    Facing jitter;
+    int cooldown_frames; // left
 } AimPawns;
 
 // Call once a frame. Returns whether it has an enemy in view and has had time to react, and has

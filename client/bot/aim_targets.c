@@ -1,31 +1,31 @@
 #include "client/bot/aim_targets.h"
 
 #define TRIES 3
-#define GLANCE_FRAMES 5 // between two looks for a target
+#define SCAN_INTERVAL_FRAMES 5 // between two searches for a target
 #define SIGHT_CM 1500.0
 #define SIGHT_COSINE 0.7 // of half the field of view
 #define AIM_FRAMES_MAX 60
-#define AIM_SHARE 0.4 // of the way from a target's middle to its edge, that is near enough
+#define AIM_TOLERANCE_FRACTION 0.4 // of the target's radius
 #define DEG_PER_RADIAN 57.29577951308232
 
 void aim_targets_free(AimTargets *aim)
 {
-    array_free(&aim->quarries);
+    array_free(&aim->targets);
 }
 
 static void list_new_targets(AimTargets *aim, const SimtraceSeat *seat)
 {
     for (SimtraceActor actor; simtrace_actor(seat, aim->actors_known, &actor); aim->actors_known++)
         if (actor.is_target)
-            array_push(&aim->quarries, (Target){aim->actors_known, TRIES});
+            array_push(&aim->targets, (Target){aim->actors_known, TRIES});
 }
 
-static bool is_in_line(const SimtraceSeat *seat, const SimtraceState *state, int32_t index,
-                       const SimtraceActor *actor)
+static bool has_line_of_sight(const SimtraceSeat *seat, const SimtraceState *state, int32_t index,
+                              const SimtraceActor *actor)
 {
     Vec3 middle_cm = bounds_centre(actor_bounds(actor));
     return actor->is_target && simtrace_raycast(seat, SIMTRACE_RAY_SHOT, state->eye_cm,
-                                                public_vec3(middle_cm), NULL) == index;
+                                                vec3_to_public(middle_cm), NULL) == index;
 }
 
 static void choose_target(AimTargets *aim, const SimtraceSeat *seat, const SimtraceState *state,
@@ -33,16 +33,17 @@ static void choose_target(AimTargets *aim, const SimtraceSeat *seat, const Simtr
 {
     Vec3 forward = basis_from_view(state->pitch_deg, state->yaw_deg).forward;
     double nearest_cm = SIGHT_CM;
-    array_for_each (target, &aim->quarries) {
+    array_for_each (target, &aim->targets) {
         SimtraceActor actor;
         if (target->tries_left == 0 || !simtrace_actor(seat, target->actor, &actor))
             continue;
-        Vec3 offset_cm = vec3_sub(bounds_centre(actor_bounds(&actor)), own_vec3(state->eye_cm));
+        Vec3 offset_cm =
+            vec3_sub(bounds_centre(actor_bounds(&actor)), vec3_from_public(state->eye_cm));
         double distance_cm = vec3_length(offset_cm);
         if (distance_cm < nearest_cm && vec3_dot(offset_cm, forward) > SIGHT_COSINE * distance_cm &&
-            is_in_line(seat, state, target->actor, &actor)) {
+            has_line_of_sight(seat, state, target->actor, &actor)) {
             nearest_cm = distance_cm;
-            aim->target = (size_t)(target - aim->quarries.items);
+            aim->target = (size_t)(target - aim->targets.items);
             aim->is_aiming = true;
         }
     }
@@ -52,22 +53,23 @@ static void choose_target(AimTargets *aim, const SimtraceSeat *seat, const Simtr
     }
 }
 
-// From the eye to the mark, for a shot that is fired `delay` frames after the next.
+// From the eye to the aim point, for a shot that is fired `delay` frames after the next.
 static Vec3 line_of_fire(const AimTargets *aim, const SimtraceSeat *seat,
                          const SimtraceState *state, const SimtraceActor *actor, int delay)
 {
     const double frame_s = 1.0 / SIMTRACE_FRAMES_PER_SECOND;
     // Scripts move the target before a frame's shot, and the pawn moves after it.
     int32_t lead_frames = state->frame - simtrace_seat_state(seat)->frame + 1 + delay;
-    Vec3 mark_cm = vec3_along(bounds_centre(actor_bounds(actor)), own_vec3(actor->velocity_cm_s),
-                              lead_frames * frame_s);
-    Vec3 eye_cm =
-        vec3_along(own_vec3(state->eye_cm), own_vec3(state->velocity_cm_s), delay * frame_s);
-    Vec3 line_cm = vec3_sub(mark_cm, eye_cm), way = vec3_unit(vec3_flat(line_cm));
-    return raised(vec3_along(line_cm, (Vec3){-way.y, way.x, 0}, aim->error_cm.y), aim->error_cm.z);
+    Vec3 aim_point_cm = vec3_along(bounds_centre(actor_bounds(actor)),
+                                   vec3_from_public(actor->velocity_cm_s), lead_frames * frame_s);
+    Vec3 eye_cm = vec3_along(vec3_from_public(state->eye_cm),
+                             vec3_from_public(state->velocity_cm_s), delay * frame_s);
+    Vec3 line_cm = vec3_sub(aim_point_cm, eye_cm), direction = vec3_unit(vec3_flat(line_cm));
+    return raised(vec3_along(line_cm, (Vec3){-direction.y, direction.x, 0}, aim->error_cm.y),
+                  aim->error_cm.z);
 }
 
-// Returns whether the view is on the mark now.
+// Returns whether the view is on the aim point now.
 static bool track(const AimTargets *aim, const SimtraceSeat *seat, const SimtraceState *state,
                   const SimtraceActor *actor, SimtraceAction *action)
 {
@@ -75,12 +77,12 @@ static bool track(const AimTargets *aim, const SimtraceSeat *seat, const Simtrac
     Facing now = facing_along(line_cm),
            next = facing_along(line_of_fire(aim, seat, state, actor, 1));
     double off_deg = pawn_control_look(state, now, action);
-    pawn_control_follow(now, next, action);
+    pawn_control_track(now, next, action);
 
     Vec3 half_cm = bounds_half_size(actor_bounds(actor)),
-         way = vec3_abs(vec3_unit(vec3_flat(line_cm)));
-    double radius_cm = lesser(half_cm.z, half_cm.x * way.y + half_cm.y * way.x);
-    return off_deg * vec3_length(line_cm) < AIM_SHARE * radius_cm * DEG_PER_RADIAN;
+         direction = vec3_abs(vec3_unit(vec3_flat(line_cm)));
+    double radius_cm = lesser(half_cm.z, half_cm.x * direction.y + half_cm.y * direction.x);
+    return off_deg * vec3_length(line_cm) < AIM_TOLERANCE_FRACTION * radius_cm * DEG_PER_RADIAN;
 }
 
 bool aim_at_targets(AimTargets *aim, const SimtraceSeat *seat, const SimtraceState *state,
@@ -88,22 +90,22 @@ bool aim_at_targets(AimTargets *aim, const SimtraceSeat *seat, const SimtraceSta
 {
     const SimtraceState *newest = simtrace_seat_state(seat);
     if (aim->awaits_result && newest->frame >= aim->shot_frame) {
-        Target *target = &aim->quarries.items[aim->target];
+        Target *target = &aim->targets.items[aim->target];
         if (newest->last_shot_actor == target->actor)
             target->tries_left = 0;
         aim->awaits_result = false;
     }
-    if (!aim->is_aiming && !aim->awaits_result && state->frame % GLANCE_FRAMES == 0) {
+    if (!aim->is_aiming && !aim->awaits_result && state->frame % SCAN_INTERVAL_FRAMES == 0) {
         list_new_targets(aim, seat);
         choose_target(aim, seat, state, action_noise);
     }
     if (!aim->is_aiming)
         return false;
 
-    Target *target = &aim->quarries.items[aim->target];
+    Target *target = &aim->targets.items[aim->target];
     SimtraceActor actor;
     aim->is_aiming = simtrace_actor(seat, target->actor, &actor) &&
-                     is_in_line(seat, state, target->actor, &actor);
+                     has_line_of_sight(seat, state, target->actor, &actor);
     if (!aim->is_aiming)
         return false;
     action->fire = aim->awaits_result = track(aim, seat, state, &actor, action);

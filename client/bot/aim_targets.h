@@ -12,7 +12,7 @@ typedef struct Target {
 
 // A zeroed one is ready.
 typedef struct AimTargets {
-    Array(Target) quarries;
+    Array(Target) targets;
     int32_t actors_known;
 
     bool is_aiming;

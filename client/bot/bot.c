@@ -50,7 +50,7 @@ void bot_destroy(Bot *bot)
 
 SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
-    action_noise_drift(&bot->action_noise);
+    action_noise_update(&bot->action_noise);
     if (bot->fighter)
         return fighter_decide(bot->fighter, seat, state, &bot->action_noise);
     return bot->explorer ? explorer_decide(bot->explorer, seat, state, &bot->action_noise)

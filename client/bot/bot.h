@@ -1,4 +1,4 @@
-// The shipped players. Each sees only what libsimtrace shows any client, and its actions depend on
+// The built-in bots. Each sees only what libsimtrace shows any client, and its actions depend on
 // nothing but its seed, its noise and what it has seen.
 #pragma once
 
@@ -17,7 +17,7 @@ typedef enum BotKind {
 // By BotKind, and NULL-terminated.
 extern const char *const BOT_NAMES[];
 
-// Settles what BOT_AUTO means.
+// Resolves BOT_AUTO to the scenario's bot.
 BotKind bot_kind_for(BotKind kind, const char *scenario);
 
 typedef struct Bot Bot;

@@ -3,23 +3,23 @@
 #include "client/bot/aim_targets.h"
 #include "client/bot/navigator.h"
 
-#define SEEKING_PLACES_MAX 40000
-#define WANDERING_PLACES_MAX 500
+#define SEEKING_NODES_MAX 40000
+#define WANDERING_NODES_MAX 500
 
-// Visits are counted by district. Two that share a counter only make each other less inviting.
-#define DISTRICT_CM 250.0
-#define DISTRICT_COUNTERS 2048
+// Visits are counted by region, in a hash table. A collision only lowers both regions' scores.
+#define REGION_CM 250.0
+#define REGION_COUNTERS 2048
 #define VISIT_COST_CM 2000.0
-#define FANCY_CM 1500.0
-#define DETOUR_SHARE 0.3
+#define RANDOM_BONUS_CM 1500.0
+#define PATH_COST_WEIGHT 0.3
 
-#define LINGER_FRAMES 20   // where no route goes on: a door may open
-#define PATIENCE_FRAMES 15 // of waiting, before it looks around
-#define AIM_PACE 0.3
-#define AIM_STOP_CM 300.0 // this near the goal, it stands still until it has fired
-#define TURNING_PACE 0.25 // with its back to the way
-#define GAZE_MIN_CM 60.0
-#define GAZE_PITCH_MAX_DEG 20.0
+#define DEAD_END_WAIT_FRAMES 20     // where no route goes on: a door may open
+#define LOOK_AROUND_DELAY_FRAMES 15 // of waiting, before it looks around
+#define AIM_THROTTLE 0.3
+#define AIM_STOP_CM 300.0     // this near the goal, it stands still until it has fired
+#define TURNING_THROTTLE 0.25 // while it faces away from the route
+#define LOOK_AHEAD_MIN_CM 60.0
+#define LOOK_PITCH_MAX_DEG 20.0
 
 struct Explorer {
     Navigator navigator;
@@ -28,10 +28,10 @@ struct Explorer {
     bool has_goal, seeks_goal;
     bool is_wandering; // on the present route
 
-    uint8_t visits[DISTRICT_COUNTERS];
-    size_t district;
-    uint64_t fancy; // picks the districts that are inviting this time
-    double pace;
+    uint8_t visits[REGION_COUNTERS];
+    size_t region;
+    uint64_t bonus_seed; // of the regions' random bonuses in this plan
+    double throttle;
     int rest_frames; // left, at the end of the route
 
     double heading_deg;
@@ -42,8 +42,9 @@ struct Explorer {
 Explorer *explorer_create(const SimtraceSeat *seat, bool seeks_goal)
 {
     Explorer *explorer = memory_new(1, sizeof *explorer);
-    Vec3 size_cm = own_vec3(simtrace_goal_size_cm(seat));
-    explorer->goal = bounds_around(own_vec3(simtrace_goal_cm(seat)), vec3_scale(size_cm, 0.5));
+    Vec3 size_cm = vec3_from_public(simtrace_goal_size_cm(seat));
+    explorer->goal =
+        bounds_around(vec3_from_public(simtrace_goal_cm(seat)), vec3_scale(size_cm, 0.5));
     explorer->has_goal = vec3_length(size_cm) > 0;
     explorer->seeks_goal = seeks_goal && explorer->has_goal;
     explorer->heading_deg = simtrace_seat_state(seat)->yaw_deg;
@@ -57,63 +58,62 @@ void explorer_destroy(Explorer *explorer)
     free(explorer);
 }
 
-static size_t district_of(Vec3 place_cm)
+static size_t region_of(Vec3 position_cm)
 {
     uint64_t bits = 0;
     for (int axis = 0; axis < 3; axis++)
-        bits = bits * 1000003 + (uint64_t)(int64_t)floor(vec3_axis(place_cm, axis) / DISTRICT_CM);
-    return random_mix(bits) % DISTRICT_COUNTERS;
+        bits = bits * 1000003 + (uint64_t)(int64_t)floor(vec3_axis(position_cm, axis) / REGION_CM);
+    return random_mix(bits) % REGION_COUNTERS;
 }
 
-static void count_visit(Explorer *explorer, Vec3 place_cm)
+static void count_visit(Explorer *explorer, Vec3 position_cm)
 {
-    explorer->district = district_of(place_cm);
-    explorer->visits[explorer->district] += explorer->visits[explorer->district] < UINT8_MAX;
+    explorer->region = region_of(position_cm);
+    explorer->visits[explorer->region] += explorer->visits[explorer->region] < UINT8_MAX;
 }
 
-// With no way to the goal, it tries each district in turn, from the nearest to the goal.
-static double rate_for_seeking(const void *object, Vec3 place_cm, double cost_cm)
-{
-    const Explorer *explorer = object;
-    return -distance_to(explorer->goal, place_cm) - DETOUR_SHARE * cost_cm -
-           VISIT_COST_CM * explorer->visits[district_of(place_cm)];
-}
-
-static double rate_for_wandering(const void *object, Vec3 place_cm, double cost_cm)
+// With no route to the goal, it tries each region in turn, from the nearest to the goal.
+static double score_for_seeking(const void *object, Vec3 position_cm, double cost_cm)
 {
     const Explorer *explorer = object;
-    size_t district = district_of(place_cm);
-    Random fancy = random_seeded(explorer->fancy, district);
-    return random_between(&fancy, 0, FANCY_CM) + DETOUR_SHARE * cost_cm -
-           VISIT_COST_CM * explorer->visits[district];
+    return -distance_to(explorer->goal, position_cm) - PATH_COST_WEIGHT * cost_cm -
+           VISIT_COST_CM * explorer->visits[region_of(position_cm)];
+}
+
+static double score_for_wandering(const void *object, Vec3 position_cm, double cost_cm)
+{
+    const Explorer *explorer = object;
+    size_t region = region_of(position_cm);
+    Random bonus_seed = random_seeded(explorer->bonus_seed, region);
+    return random_between(&bonus_seed, 0, RANDOM_BONUS_CM) + PATH_COST_WEIGHT * cost_cm -
+           VISIT_COST_CM * explorer->visits[region];
 }
 
 static void plan(Explorer *explorer, const SimtraceSeat *seat, const SimtraceState *state,
                  Random *random)
 {
-    PathQuery query = {&explorer->goal, NULL, SEEKING_PLACES_MAX, rate_for_seeking, explorer};
-    explorer->pace = 1;
-    explorer->rest_frames = LINGER_FRAMES;
+    PathQuery query = {&explorer->goal, NULL, SEEKING_NODES_MAX, score_for_seeking, explorer};
+    explorer->throttle = 1;
+    explorer->rest_frames = DEAD_END_WAIT_FRAMES;
     if (explorer->is_wandering) {
-        // Touching the goal would end the footage.
-        const Bounds *shunned =
-            explorer->has_goal && !explorer->seeks_goal ? &explorer->goal : NULL;
-        query = (PathQuery){NULL, shunned, WANDERING_PLACES_MAX, rate_for_wandering, explorer};
-        explorer->fancy = random_next(random);
-        explorer->pace = random_between(random, 0.45, 1);
+        // Touching the goal would end the episode.
+        const Bounds *avoid = explorer->has_goal && !explorer->seeks_goal ? &explorer->goal : NULL;
+        query = (PathQuery){NULL, avoid, WANDERING_NODES_MAX, score_for_wandering, explorer};
+        explorer->bonus_seed = random_next(random);
+        explorer->throttle = random_between(random, 0.45, 1);
         explorer->rest_frames = (int)greater(random_between(random, -30, 60), 1);
     }
     navigator_plan(&explorer->navigator, seat, state, &query);
 }
 
-static void choose_way(Explorer *explorer, const SimtraceSeat *seat, const SimtraceState *state,
-                       Random *random)
+static void update_route(Explorer *explorer, const SimtraceSeat *seat, const SimtraceState *state,
+                         Random *random)
 {
     Navigator *navigator = &explorer->navigator;
-    Vec3 position_cm = own_vec3(state->position_cm);
-    navigator_watch(navigator, seat);
+    Vec3 position_cm = vec3_from_public(state->position_cm);
+    navigator_update(navigator, seat);
     explorer->is_wandering |= !explorer->seeks_goal;
-    if (explorer->is_wandering && district_of(position_cm) != explorer->district)
+    if (explorer->is_wandering && region_of(position_cm) != explorer->region)
         count_visit(explorer, position_cm);
 
     if (navigator_has_arrived(navigator) && --explorer->rest_frames <= 0 && state->grounded) {
@@ -131,7 +131,7 @@ static void look_around(Explorer *explorer, Random *random)
     bool is_waiting = navigator_is_waiting(&explorer->navigator);
     if (!explorer->is_wandering && !is_waiting) {
         explorer->glance = (Facing){0};
-        explorer->glance_frames = PATIENCE_FRAMES;
+        explorer->glance_frames = LOOK_AROUND_DELAY_FRAMES;
     }
     if (--explorer->glance_frames > 0)
         return;
@@ -141,13 +141,13 @@ static void look_around(Explorer *explorer, Random *random)
     explorer->glance_frames = (int)random_between(random, 15, 45);
 }
 
-static Facing gaze(Explorer *explorer, Vec3 ahead_cm, const ActionNoise *action_noise)
+static Facing choose_facing(Explorer *explorer, Vec3 ahead_cm, const ActionNoise *action_noise)
 {
     Facing facing = {0, explorer->heading_deg};
-    if (vec3_length(vec3_flat(ahead_cm)) > GAZE_MIN_CM)
+    if (vec3_length(vec3_flat(ahead_cm)) > LOOK_AHEAD_MIN_CM)
         facing = facing_along(ahead_cm);
     explorer->heading_deg = facing.yaw_deg;
-    facing.pitch_deg = clamp(facing.pitch_deg / 2, -GAZE_PITCH_MAX_DEG, GAZE_PITCH_MAX_DEG);
+    facing.pitch_deg = clamp(facing.pitch_deg / 2, -LOOK_PITCH_MAX_DEG, LOOK_PITCH_MAX_DEG);
     facing.pitch_deg += action_noise->wander_deg / 10;
     facing.yaw_deg +=
         action_noise->wander_deg + (action_noise->pause_frames > 0 ? action_noise->glance_deg : 0);
@@ -155,39 +155,40 @@ static Facing gaze(Explorer *explorer, Vec3 ahead_cm, const ActionNoise *action_
                     facing.yaw_deg + explorer->glance.yaw_deg};
 }
 
-static double choose_pace(const Explorer *explorer, const SimtraceState *state,
-                          const ActionNoise *action_noise, bool is_aiming)
+static double choose_throttle(const Explorer *explorer, const SimtraceState *state,
+                              const ActionNoise *action_noise, bool is_aiming)
 {
     if (action_noise->pause_frames > 0)
         return 0;
     if (is_aiming)
-        return distance_to(explorer->goal, own_vec3(state->position_cm)) < AIM_STOP_CM ? 0
-                                                                                       : AIM_PACE;
+        return distance_to(explorer->goal, vec3_from_public(state->position_cm)) < AIM_STOP_CM
+                   ? 0
+                   : AIM_THROTTLE;
     double off_deg = fabs(wrap_180_deg(explorer->heading_deg - state->yaw_deg));
-    return explorer->pace * clamp(1.5 - off_deg / 90, TURNING_PACE, 1);
+    return explorer->throttle * clamp(1.5 - off_deg / 90, TURNING_THROTTLE, 1);
 }
 
 SimtraceAction explorer_decide(Explorer *explorer, const SimtraceSeat *seat,
                                const SimtraceState *state, ActionNoise *action_noise)
 {
     Navigator *navigator = &explorer->navigator;
-    choose_way(explorer, seat, state, &action_noise->random);
+    update_route(explorer, seat, state, &action_noise->random);
     look_around(explorer, &action_noise->random);
 
     SimtraceAction action = {0};
     bool is_aiming = aim_at_targets(&explorer->aim, seat, state, action_noise, &action);
     Steering steering = navigator_steer(navigator, seat, state,
-                                        choose_pace(explorer, state, action_noise, is_aiming));
-    if (!steering.is_delicate) {
-        Basis astray = basis_from_view(0, action_noise->wander_deg);
-        steering.move = basis_to_world(&astray, steering.move);
+                                        choose_throttle(explorer, state, action_noise, is_aiming));
+    if (!steering.is_precise) {
+        Basis heading_error = basis_from_view(0, action_noise->wander_deg);
+        steering.move = basis_to_world(&heading_error, steering.move);
     }
     pawn_control_move(state, steering.move, &action);
     // The goal may be overhead.
     action.jump = steering.jump || (navigator->reaches_goal && navigator_has_arrived(navigator) &&
-                                    explorer->rest_frames == LINGER_FRAMES - 1);
-    Facing facing =
-        gaze(explorer, vec3_sub(steering.ahead_cm, own_vec3(state->position_cm)), action_noise);
+                                    explorer->rest_frames == DEAD_END_WAIT_FRAMES - 1);
+    Facing facing = choose_facing(
+        explorer, vec3_sub(steering.ahead_cm, vec3_from_public(state->position_cm)), action_noise);
     if (!is_aiming)
         pawn_control_look(state, facing, &action);
     return action;

@@ -1,4 +1,4 @@
-// A bot for any world. It makes for the goal or wanders, and shoots the targets that it sees.
+// A bot for any world. It navigates to the goal or wanders, and shoots the targets that it sees.
 #pragma once
 
 #include "client/bot/action_noise.h"

@@ -1,4 +1,4 @@
-// A bot for shared worlds. It hunts the other teams' pawns, and goes only by those that it can see.
+// A deathmatch bot. It searches for the other teams' pawns, and uses only those that it can see.
 #pragma once
 
 #include "client/bot/action_noise.h"

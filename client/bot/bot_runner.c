@@ -15,8 +15,8 @@
 // A realtime bot acts when a state comes, while its seat is in the cache. Each round finds those
 // that have gone without one for a while.
 #define ROUND_MS 16
-#define QUIET_MS 40
-// A fifth of a second, which rides out the pauses of a busy machine.
+#define IDLE_MS 40
+// A fifth of a second, which absorbs the scheduling delays of a busy machine.
 #define REALTIME_LEAD 6
 // Episodes that start together end together, and building thousands of worlds at once makes ticks
 // late. So realtime bots beyond the first arrive over a few seconds.
@@ -44,9 +44,9 @@ struct BotRunner {
     List playing, saving;
     int64_t ended_episodes, ended_frames;
     int64_t now_ns, next_round_ns, bots_yet_to_arrive;
-    bool winding_down;
+    bool is_stopping;
     Error error;
-    SwarmScriptError *script_error; // if that is the error
+    BotScriptError *script_error; // if that is the error
 };
 
 // Adds a member to a JSON object that has some.
@@ -70,7 +70,7 @@ void bot_runner_settings(const BotPlan *plan, const char *scenario,
         add_setting(settings, "match_size", plan->join.match_size);
 }
 
-static bool take_error(const SimtraceError *from, Error *error)
+static bool copy_error(const SimtraceError *from, Error *error)
 {
     error_set(error, from->wrong_call ? ERROR_INPUT : ERROR_FAILED, "%s", from->message);
     return false;
@@ -80,8 +80,8 @@ static bool take_error(const SimtraceError *from, Error *error)
 static void fail(BotRunner *runner, const SimtraceError *cause)
 {
     if (runner->error.kind == ERROR_NONE)
-        take_error(cause, &runner->error);
-    runner->winding_down = true;
+        copy_error(cause, &runner->error);
+    runner->is_stopping = true;
 }
 
 static void fail_if_script_has(BotRunner *runner, const SimtraceSeat *seat)
@@ -90,8 +90,8 @@ static void fail_if_script_has(BotRunner *runner, const SimtraceSeat *seat)
     if (runner->plan.ignores_script_errors || runner->error.kind != ERROR_NONE ||
         !simtrace_seat_script_error(seat, &cause))
         return;
-    SwarmScriptError *kept = runner->script_error = memory_new(1, sizeof *kept);
-    *kept = (SwarmScriptError){.line = cause.line, cause.frame, cause.seed};
+    BotScriptError *kept = runner->script_error = memory_new(1, sizeof *kept);
+    *kept = (BotScriptError){.line = cause.line, cause.frame, cause.seed};
     TEXT_COPY(kept->file, cause.file);
     TEXT_COPY(kept->message, cause.message);
     char line[16] = "";
@@ -109,7 +109,7 @@ static bool needs_another_seed(const BotRunner *runner)
 {
     if (runner->plan.episodes)
         return runner->seeds_used < runner->plan.episodes;
-    // How long a match lasts is anyone's guess, and one too many is costly.
+    // A match's length is unknown until one has ended, and one too many is costly.
     if (runner->match_size > 1 && !runner->ended_episodes && runner->playing.count > 0)
         return false;
     int64_t guess =
@@ -153,7 +153,7 @@ static int64_t next_seed(const BotRunner *runner)
 // The server groups seats in the order in which they come.
 static void join_together(BotRunner *runner, int64_t count)
 {
-    for (; count > 0 && seeds_left(runner) > 0 && !runner->winding_down; count--) {
+    for (; count > 0 && seeds_left(runner) > 0 && !runner->is_stopping; count--) {
         join(runner, next_seed(runner));
         runner->seeds_used++;
     }
@@ -174,7 +174,7 @@ static bool has_room_for_group(const BotRunner *runner)
 
 static void start_episodes(BotRunner *runner)
 {
-    while (!runner->winding_down && has_room_for_group(runner) && needs_another_seed(runner)) {
+    while (!runner->is_stopping && has_room_for_group(runner) && needs_another_seed(runner)) {
         const Map *done_seeds = runner->plan.done_seeds;
         const DoneSeed *done = done_seeds ? map_get(done_seeds, (uint64_t)next_seed(runner)) : NULL;
         if (done) {
@@ -188,7 +188,7 @@ static void start_episodes(BotRunner *runner)
     }
 }
 
-// The first seat has gone ahead alone. The rest of its match joins before it acts.
+// The first seat joined alone, to learn the match size. The rest of its match joins before it acts.
 static void learn_match_size(BotRunner *runner, const SimtraceSeat *first)
 {
     runner->match_size = simtrace_seat_match_size(first);
@@ -231,10 +231,10 @@ static void take_turn(BotRunner *runner, Player *player)
     }
 }
 
-static Player *quietest(const BotRunner *runner, int64_t now_ns)
+static Player *longest_idle(const BotRunner *runner, int64_t now_ns)
 {
     Player *player = LIST_ITEM(runner->playing.first, Player, link);
-    return player && now_ns - player->turn_ns >= QUIET_MS * NS_PER_MS ? player : NULL;
+    return player && now_ns - player->turn_ns >= IDLE_MS * NS_PER_MS ? player : NULL;
 }
 
 // Returns how many milliseconds may pass before the next call.
@@ -244,7 +244,7 @@ static int act_by_the_clock(BotRunner *runner)
     if (now_ns >= runner->next_round_ns) {
         runner->next_round_ns = now_ns + ROUND_MS * NS_PER_MS;
         runner->bots_yet_to_arrive = MAX(runner->bots_yet_to_arrive - REALTIME_BOTS_PER_ROUND, 0);
-        for (Player *player; (player = quietest(runner, now_ns));)
+        for (Player *player; (player = longest_idle(runner, now_ns));)
             take_turn(runner, player);
         simtrace_flush(runner->client);
     }
@@ -258,7 +258,7 @@ static void on_ended(BotRunner *runner, Player *player, const SimtraceEvent *eve
     runner->ended_episodes++;
     runner->ended_frames += event->state.frame + 1 - runner->plan.join.from_frame;
     // Whatever cut this one short would do the same to the next.
-    runner->winding_down |= !event->state.last;
+    runner->is_stopping |= !event->state.last;
 }
 
 static void report_loss(BotRunner *runner, const Player *player, const SimtraceOutcome *outcome)
@@ -289,7 +289,7 @@ static void count_match(BotRunner *runner, const SimtraceSeat *seat)
     }
 }
 
-// Others hold some of a named match's seats. This bot can have that of a fellow who got in.
+// Other clients hold some of a named match's seats. This bot can retry when one of ours leaves.
 static bool may_wait_for_seat(const BotRunner *runner, const SimtraceOutcome *outcome)
 {
     return runner->plan.join.match && text_equal(outcome->code, "full") &&
@@ -361,7 +361,7 @@ BotRunner *bot_runner_connect(const BotPlan *plan, Error *error)
     SimtraceError problem;
     SimtraceClient *client = simtrace_connect(&plan->connect, &problem);
     if (!client) {
-        take_error(&problem, error);
+        copy_error(&problem, error);
         return NULL;
     }
     int max_seats = simtrace_server_max_seats(client);
@@ -394,7 +394,7 @@ void bot_runner_destroy(BotRunner *runner)
     free(runner);
 }
 
-void bot_runner_wind_down(BotRunner *runner, bool abort_running)
+void bot_runner_stop(BotRunner *runner, bool abort_running)
 {
     if (abort_running || needs_another_seed(runner))
         fail(runner, &(SimtraceError){.message = "interrupted"});
@@ -408,7 +408,7 @@ const BotTotals *bot_runner_totals(const BotRunner *runner)
     return &runner->totals;
 }
 
-const SwarmScriptError *swarm_script_error(const BotRunner *runner)
+const BotScriptError *bot_runner_script_error(const BotRunner *runner)
 {
     return runner->script_error;
 }

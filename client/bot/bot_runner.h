@@ -16,7 +16,7 @@ typedef struct DoneSeed {
 typedef struct BotPlan {
     SimtraceConnectOptions connect;
     SimtraceJoinOptions
-        join; // `seed` is the first; the swarm sets `lead`, `settings` and `user_data`
+        join; // `seed` is the first; the runner sets `lead`, `settings` and `user_data`
     BotKind bot;
     double noise, skill;
     int64_t bots;
@@ -30,7 +30,7 @@ typedef struct BotPlan {
 
 typedef struct BotTotals {
     int64_t episodes,
-        frames;      // that were saved, having run their course; less a branch's copied frames
+        frames;      // that ended normally and were saved; less a branch's copied frames
     int64_t matches; // shared worlds that those were in
     int64_t goals, filled_frames, images, images_dropped;
     int64_t script_failures; // episodes
@@ -38,11 +38,11 @@ typedef struct BotTotals {
     int64_t skipped_episodes, skipped_frames;
 } BotTotals;
 
-typedef struct SwarmScriptError {
+typedef struct BotScriptError {
     char file[256], message[ERROR_MESSAGE_MAX];
     int32_t line, frame;
     int64_t seed;
-} SwarmScriptError;
+} BotScriptError;
 
 typedef struct BotRunner BotRunner;
 
@@ -60,12 +60,12 @@ void bot_runner_destroy(BotRunner *runner);
 bool bot_runner_play(BotRunner *runner);
 
 // Starts no more episodes, and with `abort_running` ends the others early.
-void bot_runner_wind_down(BotRunner *runner, bool abort_running);
+void bot_runner_stop(BotRunner *runner, bool abort_running);
 
 const BotTotals *bot_runner_totals(const BotRunner *runner);
 
 // NULL unless a failed script is what stopped the run.
-const SwarmScriptError *swarm_script_error(const BotRunner *runner);
+const BotScriptError *bot_runner_script_error(const BotRunner *runner);
 
 // Whether the whole plan was carried out. Otherwise the error has the first thing that went wrong.
 bool bot_runner_succeeded(const BotRunner *runner, Error *error);

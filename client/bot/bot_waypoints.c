@@ -11,7 +11,7 @@
 #define CHEST_CM 20.0
 
 #define AIM_TOLERANCE_DEG 0.5
-#define AIM_PACE 0.3      // of its top speed
+#define AIM_THROTTLE 0.3  // of its top speed
 #define AIM_STOP_CM 250.0 // this near the target, it stands still until it has fired
 
 static bool find_bounds(const SimtraceSeat *seat, const char *name, Bounds *bounds)
@@ -74,27 +74,29 @@ static double heading_deg(const WaypointBot *bot, Vec3 position_cm)
     return atan2_deg(offset.y, offset.x);
 }
 
-static bool is_blocked(const SimtraceSeat *seat, SimtraceVec3 from_cm, double height_cm, SinCos way)
+static bool is_blocked(const SimtraceSeat *seat, SimtraceVec3 from_cm, double height_cm,
+                       SinCos direction)
 {
     from_cm.z += height_cm;
-    SimtraceVec3 to_cm = {from_cm.x + way.cos * JUMP_LOOKAHEAD_CM,
-                          from_cm.y + way.sin * JUMP_LOOKAHEAD_CM, from_cm.z};
+    SimtraceVec3 to_cm = {from_cm.x + direction.cos * JUMP_LOOKAHEAD_CM,
+                          from_cm.y + direction.sin * JUMP_LOOKAHEAD_CM, from_cm.z};
     return simtrace_raycast(seat, SIMTRACE_RAY_BODY, from_cm, to_cm, NULL) >= 0;
 }
 
-static void walk(const SimtraceSeat *seat, const SimtraceState *state, double way_deg, double pace,
-                 SimtraceAction *action)
+static void walk(const SimtraceSeat *seat, const SimtraceState *state, double direction_deg,
+                 double throttle, SimtraceAction *action)
 {
-    SinCos relative = sin_cos_deg(way_deg - state->yaw_deg), way = sin_cos_deg(way_deg);
-    action->move_forward = (float)(relative.cos * pace);
-    action->move_right = (float)(relative.sin * pace);
-    action->jump = state->grounded && is_blocked(seat, state->position_cm, KNEE_CM, way) &&
-                   !is_blocked(seat, state->position_cm, CHEST_CM, way);
+    SinCos relative = sin_cos_deg(direction_deg - state->yaw_deg),
+           direction = sin_cos_deg(direction_deg);
+    action->move_forward = (float)(relative.cos * throttle);
+    action->move_right = (float)(relative.sin * throttle);
+    action->jump = state->grounded && is_blocked(seat, state->position_cm, KNEE_CM, direction) &&
+                   !is_blocked(seat, state->position_cm, CHEST_CM, direction);
 }
 
 static void aim_and_fire(WaypointBot *bot, const SimtraceState *state, SimtraceAction *action)
 {
-    Vec3 offset = vec3_sub(bot->aim_cm, own_vec3(state->eye_cm));
+    Vec3 offset = vec3_sub(bot->aim_cm, vec3_from_public(state->eye_cm));
     double off_deg = pawn_control_look(state, facing_along(offset), action);
     action->fire = bot->has_fired = off_deg < AIM_TOLERANCE_DEG;
 }
@@ -102,20 +104,20 @@ static void aim_and_fire(WaypointBot *bot, const SimtraceState *state, SimtraceA
 SimtraceAction waypoint_bot_decide(WaypointBot *bot, const SimtraceSeat *seat,
                                    const SimtraceState *state, const ActionNoise *action_noise)
 {
-    Vec3 position_cm = own_vec3(state->position_cm);
-    double way_deg = heading_deg(bot, position_cm) + action_noise->wander_deg;
+    Vec3 position_cm = vec3_from_public(state->position_cm);
+    double direction_deg = heading_deg(bot, position_cm) + action_noise->wander_deg;
     bool aiming = !bot->has_fired && position_cm.x > bot->aim_from_x_cm;
     bool pausing = action_noise->pause_frames > 0;
 
     SimtraceAction action = {0};
     if (!pausing && !(aiming && position_cm.x > bot->aim_cm.x - AIM_STOP_CM))
-        walk(seat, state, way_deg, aiming ? AIM_PACE : 1, &action);
+        walk(seat, state, direction_deg, aiming ? AIM_THROTTLE : 1, &action);
     if (aiming)
         aim_and_fire(bot, state, &action);
     else
         pawn_control_look(state,
                           (Facing){action_noise->wander_deg / 10,
-                                   way_deg + (pausing ? action_noise->glance_deg : 0)},
+                                   direction_deg + (pausing ? action_noise->glance_deg : 0)},
                           &action);
     return action;
 }

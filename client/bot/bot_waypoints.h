@@ -1,4 +1,4 @@
-// The player of `range`, which knows that course's actors by name.
+// The bot for `range`, which knows that course's actors by name.
 #pragma once
 
 #include "client/bot/action_noise.h"

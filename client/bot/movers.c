@@ -2,10 +2,10 @@
 
 #define TRAVEL_CM 5.0
 #define SAME_STOP_CM 30.0
-#define CREEP_CM 0.01 // a frame; anything slower rests
-#define SETTING_OFF_CM 1.0
+#define REST_SPEED_MAX_CM 0.01 // a frame; anything slower rests
+#define MOVING_SPEED_MIN_CM 1.0
 #define PARKED_FRAMES 240
-#define DECK_HALF_WIDTH_MIN_CM 40.0
+#define PLATFORM_HALF_WIDTH_MIN_CM 40.0
 #define RIDING_TOLERANCE_CM 15.0
 #define BOARDING_FRAMES 12
 
@@ -14,56 +14,56 @@ static Stop *stop_at(Movers *movers, Mover *mover, Vec3 centre_cm)
     for (Stop *stop = mover->stops; stop < mover->stops + mover->stop_count; stop++) {
         double off_cm = vec3_distance(stop->centre_cm, centre_cm);
         if (off_cm < SAME_STOP_CM) {
-            movers->news += mover_is_platform(mover) && off_cm > SAME_STOP_CM / 2;
+            movers->change_count += mover_is_platform(mover) && off_cm > SAME_STOP_CM / 2;
             stop->centre_cm = centre_cm;
             return stop;
         }
     }
     if (mover->stop_count == MOVER_STOPS_MAX)
         return NULL;
-    movers->news += mover_is_platform(mover);
+    movers->change_count += mover_is_platform(mover);
     mover->stops[mover->stop_count] = (Stop){centre_cm};
     return &mover->stops[mover->stop_count++];
 }
 
 static Vec3 step_of(const SimtraceActor *actor)
 {
-    return vec3_scale(own_vec3(actor->velocity_cm_s), 1.0 / SIMTRACE_FRAMES_PER_SECOND);
+    return vec3_scale(vec3_from_public(actor->velocity_cm_s), 1.0 / SIMTRACE_FRAMES_PER_SECOND);
 }
 
-static void meet(Movers *movers, int32_t index, const SimtraceActor *actor)
+static void add_mover(Movers *movers, int32_t index, const SimtraceActor *actor)
 {
     Vec3 earlier_cm = vec3_sub(bounds_centre(actor_bounds(actor)), step_of(actor));
     Mover mover = {index, .centre_cm = earlier_cm, .first_cm = earlier_cm,
                    .moved_frame = movers->frame};
-    // One that is under way from the first frame may be anywhere on its path.
-    if (movers->frame > 1 || vec3_length(step_of(actor)) < SETTING_OFF_CM)
+    // One that moves from the first frame may be anywhere on its path.
+    if (movers->frame > 1 || vec3_length(step_of(actor)) < MOVING_SPEED_MIN_CM)
         stop_at(movers, &mover, earlier_cm);
     // It may have been a wall until now.
-    movers->news += !actor->blocks_pawns && !actor->is_target;
+    movers->change_count += !actor->blocks_pawns && !actor->is_target;
     array_push(&movers->list, mover);
 }
 
 static void learn_stops(Movers *movers, Mover *mover, Vec3 earlier_cm)
 {
-    if (vec3_length(mover->step_cm) < CREEP_CM) {
+    if (vec3_length(mover->step_cm) < REST_SPEED_MAX_CM) {
         stop_at(movers, mover, mover->centre_cm);
         mover->heading = (Vec3){0, 0, 0};
         return;
     }
-    bool sets_off = vec3_length(mover->heading) == 0;
+    bool starts_moving = vec3_length(mover->heading) == 0;
     bool turns_back = vec3_dot(mover->step_cm, mover->heading) < 0;
-    if (turns_back || (sets_off && mover->has_travelled)) {
+    if (turns_back || (starts_moving && mover->has_travelled)) {
         Stop *stop = stop_at(movers, mover, earlier_cm);
         if (stop)
             stop->stay_frames = MAX(stop->stay_frames, movers->frame - mover->moved_frame);
     }
-    if (turns_back || sets_off)
+    if (turns_back || starts_moving)
         mover->heading = mover->step_cm;
     mover->moved_frame = movers->frame;
 }
 
-static void follow(Movers *movers, Mover *mover, const SimtraceActor *actor)
+static void update_mover(Movers *movers, Mover *mover, const SimtraceActor *actor)
 {
     Vec3 earlier_cm = mover->centre_cm;
     mover->centre_cm = bounds_centre(actor_bounds(actor));
@@ -73,17 +73,17 @@ static void follow(Movers *movers, Mover *mover, const SimtraceActor *actor)
         learn_stops(movers, mover, earlier_cm);
     mover->has_travelled |= vec3_distance(mover->centre_cm, mover->first_cm) > TRAVEL_CM;
 
-    int32_t patience_frames = PARKED_FRAMES;
+    int32_t idle_limit_frames = PARKED_FRAMES;
     for (int i = 0; i < mover->stop_count; i++)
-        patience_frames = MAX(patience_frames, 2 * mover->stops[i].stay_frames);
+        idle_limit_frames = MAX(idle_limit_frames, 2 * mover->stops[i].stay_frames);
     bool is_active = actor->blocks_pawns && mover->has_travelled &&
-                     movers->frame - mover->moved_frame < patience_frames;
-    movers->news += is_active != mover->is_active || actor->blocks_pawns != mover->is_solid;
+                     movers->frame - mover->moved_frame < idle_limit_frames;
+    movers->change_count += is_active != mover->is_active || actor->blocks_pawns != mover->is_solid;
     mover->is_active = is_active;
     mover->is_solid = actor->blocks_pawns;
 }
 
-void movers_watch(Movers *movers, const SimtraceSeat *seat)
+void movers_update(Movers *movers, const SimtraceSeat *seat)
 {
     int32_t frame = simtrace_seat_state(seat)->frame;
     // A script's first Tick may put an actor anywhere on its path, which says nothing of its speed.
@@ -94,50 +94,50 @@ void movers_watch(Movers *movers, const SimtraceSeat *seat)
     for (int32_t n = 0, index;
          simtrace_actor(seat, index = simtrace_changed_actor(seat, n), &actor); n++) {
         if ((size_t)n == movers->list.count)
-            meet(movers, index, &actor);
-        follow(movers, &movers->list.items[n], &actor);
+            add_mover(movers, index, &actor);
+        update_mover(movers, &movers->list.items[n], &actor);
     }
 }
 
 bool mover_is_platform(const Mover *mover)
 {
     return mover->is_active &&
-           lesser(mover->half_size_cm.x, mover->half_size_cm.y) >= DECK_HALF_WIDTH_MIN_CM;
+           lesser(mover->half_size_cm.x, mover->half_size_cm.y) >= PLATFORM_HALF_WIDTH_MIN_CM;
 }
 
-Bounds mover_deck(const Mover *mover, Vec3 centre_cm)
+Bounds mover_top(const Mover *mover, Vec3 centre_cm)
 {
-    return bounds_around(raised(centre_cm, mover->half_size_cm.z + PAWN_CONTROL_SOLE_CM),
+    return bounds_around(raised(centre_cm, mover->half_size_cm.z + PAWN_CONTROL_CENTRE_HEIGHT_CM),
                          vec3_flat(mover->half_size_cm));
 }
 
-Bounds mover_deck_at(const Movers *movers, const Mover *mover, const SimtraceState *state)
+Bounds mover_top_at(const Movers *movers, const Mover *mover, const SimtraceState *state)
 {
-    return mover_deck(mover,
-                      vec3_along(mover->centre_cm, mover->step_cm, state->frame - movers->frame));
+    return mover_top(mover,
+                     vec3_along(mover->centre_cm, mover->step_cm, state->frame - movers->frame));
 }
 
 int movers_find_ridden(const Movers *movers, const SimtraceState *state)
 {
-    Vec3 position_cm = own_vec3(state->position_cm);
+    Vec3 position_cm = vec3_from_public(state->position_cm);
     array_for_each (mover, &movers->list) {
         if (!state->grounded || !mover_is_platform(mover))
             continue;
-        Vec3 nearest_cm = nearest_in(mover_deck_at(movers, mover, state), position_cm);
+        Vec3 nearest_cm = nearest_in(mover_top_at(movers, mover, state), position_cm);
         if (vec3_distance(nearest_cm, position_cm) < RIDING_TOLERANCE_CM)
             return (int)(mover - movers->list.items);
     }
     return -1;
 }
 
-Vec3 movers_chase(const Movers *movers, const SimtraceState *state, Vec3 landing_cm)
+Vec3 movers_predict_landing(const Movers *movers, const SimtraceState *state, Vec3 landing_cm)
 {
     array_for_each (mover, &movers->list) {
         for (int stop = 0; mover_is_platform(mover) && stop < mover->stop_count; stop++) {
             Vec3 nearest_cm =
-                nearest_in(mover_deck(mover, mover->stops[stop].centre_cm), landing_cm);
+                nearest_in(mover_top(mover, mover->stops[stop].centre_cm), landing_cm);
             if (vec3_distance(nearest_cm, landing_cm) < RIDING_TOLERANCE_CM)
-                return vec3_along(bounds_centre(mover_deck_at(movers, mover, state)),
+                return vec3_along(bounds_centre(mover_top_at(movers, mover, state)),
                                   vec3_flat(mover->step_cm), BOARDING_FRAMES);
         }
     }

@@ -1,16 +1,36 @@
-// The ways from one place to the next that are more than a walk.
+// Off-mesh links: the moves between two positions that are not plain walks. These are drops, jumps
+// and steps onto and off platforms. The planner tests a jump with the steering that will fly it.
 #pragma once
 
-#include "client/bot/route.h"
+#include "client/bot/pawn_control.h"
 
-// Where a pawn that is let go there comes to stand, within `depth_cm`.
+typedef enum MoveType {
+    MOVE_TYPE_WALK,
+    MOVE_TYPE_DROP, // off a ledge
+    MOVE_TYPE_JUMP,
+    MOVE_TYPE_RIDE, // from one of a platform's stops to another
+} MoveType;
+
+typedef struct Waypoint {
+    Vec3 position_cm;
+    MoveType move_type; // from the one before
+    int mover, stop;    // of the platform that it is on, or -1
+} Waypoint;
+
+// Where a pawn that falls from there lands, within `depth_cm`.
 bool nav_link_fall(SimtraceTerrain *terrain, Vec3 from_cm, double depth_cm, Vec3 *landing_cm);
 
 // The nearest firm ground in that direction, beyond what stopped a walk. Try it with jump_lands.
-bool nav_link_beyond(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 way, Vec3 *landing_cm);
+bool nav_link_jump(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 direction, Vec3 *landing_cm);
 
-// Whether a pawn can wait there clear of a platform, and cross between there and its deck.
-bool nav_link_dock(SimtraceTerrain *terrain, Vec3 shore_cm, Bounds deck, MoveType *move_type);
+// Whether a pawn can wait there clear of a platform, and cross between there and its top.
+bool nav_link_board(SimtraceTerrain *terrain, Vec3 ground_cm, Bounds top, MoveType *move_type);
 
-// Finds ground on that side of a deck, which nav_link_dock accepts.
-bool nav_link_ashore(SimtraceTerrain *terrain, Bounds deck, Vec3 way, Waypoint *shore);
+// Finds ground on that side of a platform, which nav_link_board accepts.
+bool nav_link_dismount(SimtraceTerrain *terrain, Bounds top, Vec3 direction, Waypoint *landing);
+
+// The move that brings a pawn that is in the air, or about to jump, down with its centre there.
+Vec3 jump_steer(const SimtraceState *state, Vec3 landing_cm);
+
+// Whether a jump from this state ends there.
+bool jump_lands(SimtraceTerrain *terrain, SimtraceState state, Vec3 landing_cm);

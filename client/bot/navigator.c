@@ -1,34 +1,21 @@
 #include "client/bot/navigator.h"
 
-#include "client/bot/path_segment.h"
-
 #define SPACING_CM 75.0
 #define FINE_SPACING_EVERY 4 // failed plans, in case the way is narrow
-#define REPLAN_FRAMES 15     // at least, for news
+#define REPLAN_FRAMES 15     // at least, when a mover has changed
 #define LOOK_AHEAD_CM 300.0
 
-void navigator_free(Navigator *navigator)
-{
-    simtrace_terrain_destroy(navigator->survey.terrain);
-    array_free(&navigator->survey.troubles_cm);
-    array_free(&navigator->movers.list);
-    array_free(&navigator->route);
-}
+// From a waypoint, which then counts as reached.
+#define REACH_CM 50.0
+#define CLOSE_REACH_CM 15.0
 
-void navigator_watch(Navigator *navigator, const SimtraceSeat *seat)
-{
-    movers_watch(&navigator->movers, seat);
-}
+typedef struct PathSegment {
+    const SimtraceState *state;
+    Vec3 position_cm;
+    const Waypoint *from, *to;
+} PathSegment;
 
-bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state)
-{
-    bool has_news = navigator->movers.news != navigator->planned_news &&
-                    state->frame - navigator->planned_frame >= REPLAN_FRAMES;
-    bool could_do_better = navigator->failed_plans > 0 || navigator_is_waiting(navigator);
-    return state->grounded && (!navigator->has_route || (has_news && could_do_better));
-}
-
-void navigator_head_for(Navigator *navigator, size_t next)
+static void set_next_waypoint(Navigator *navigator, size_t next)
 {
     navigator->next = next;
     navigator->nearest_cm = INFINITY;
@@ -36,71 +23,381 @@ void navigator_head_for(Navigator *navigator, size_t next)
     navigator->has_jumped = false;
 }
 
-static void survey_anew(Navigator *navigator, const SimtraceSeat *seat)
+// Steering along one segment of the route
+
+#define BRAKING_CM 70.0
+#define SKID_CORRECTION 0.7
+#define JUMP_SIDE_SPEED_MAX_CM_S 40.0
+
+#define PROGRESS_MIN_CM 8.0
+#define STALL_FRAMES 25
+#define WAIT_FRAMES 900
+#define STUCK_POSITIONS_MAX 16
+#define STUCK_AHEAD_CM 120.0
+
+// Marks the position just ahead as stuck, so that the next plan prefers to avoid it.
+static void abandon_route(Navigator *navigator, const PathSegment *segment)
 {
-    SearchContext *survey = &navigator->survey;
+    SearchContext *context = &navigator->context;
+    if (context->stuck_positions_cm.count == STUCK_POSITIONS_MAX)
+        context->stuck_positions_cm.count = 0;
+    Vec3 ahead_cm =
+        vec3_limit(vec3_sub(segment->to->position_cm, segment->position_cm), STUCK_AHEAD_CM);
+    array_push(&context->stuck_positions_cm, vec3_add(segment->position_cm, ahead_cm));
+    navigator->has_route = false;
+}
+
+// Call this or count_waiting_frame on each frame. Each abandons the route after a time limit.
+static void check_progress(Navigator *navigator, const PathSegment *segment, Vec3 target_cm)
+{
+    double distance_cm = vec3_distance(segment->position_cm, target_cm);
+    navigator->waited_frames = 0;
+    if (distance_cm < navigator->nearest_cm - PROGRESS_MIN_CM) {
+        navigator->nearest_cm = distance_cm;
+        navigator->stalled_frames = 0;
+    } else if (++navigator->stalled_frames > STALL_FRAMES) {
+        abandon_route(navigator, segment);
+    }
+}
+
+static void count_waiting_frame(Navigator *navigator, const PathSegment *segment)
+{
+    navigator->nearest_cm = INFINITY;
+    if (++navigator->waited_frames > WAIT_FRAMES)
+        abandon_route(navigator, segment);
+}
+
+// Cancels the pawn's sideways velocity, so that it does not swing wide.
+static Vec3 move_toward(const PathSegment *segment, Vec3 target_cm, double throttle)
+{
+    Vec3 direction = vec3_unit(vec3_flat(vec3_sub(target_cm, segment->position_cm)));
+    Vec3 speed = vec3_scale(vec3_flat(vec3_from_public(segment->state->velocity_cm_s)),
+                            1 / PAWN_CONTROL_SPEED_CM_S);
+    Vec3 skid = vec3_along(speed, direction, -vec3_dot(speed, direction));
+    return vec3_scale(vec3_unit(vec3_along(direction, skid, -SKID_CORRECTION)), throttle);
+}
+
+static Vec3 move_and_stop_at(const PathSegment *segment, Vec3 target_cm, double throttle)
+{
+    double distance_cm = horizontal_distance(segment->position_cm, target_cm);
+    return move_toward(
+        segment, target_cm,
+        distance_cm < CLOSE_REACH_CM / 2 ? 0 : lesser(throttle, distance_cm / BRAKING_CM));
+}
+
+// Jumps are planned from a standstill, and speed in any other direction would spoil them.
+static bool is_ready_to_jump(const PathSegment *segment)
+{
+    Vec3 speed_cm_s = vec3_flat(vec3_from_public(segment->state->velocity_cm_s));
+    Vec3 direction = vec3_unit(vec3_flat(vec3_sub(segment->to->position_cm, segment->position_cm)));
+    return vec3_length(speed_cm_s) - vec3_dot(speed_cm_s, direction) < JUMP_SIDE_SPEED_MAX_CM_S;
+}
+
+static Steering steer_in_air(const Navigator *navigator, const PathSegment *segment)
+{
+    Vec3 landing_cm =
+        movers_predict_landing(&navigator->movers, segment->state, segment->to->position_cm);
+    return (Steering){jump_steer(segment->state, landing_cm), .is_precise = true};
+}
+
+// Walks, drops and jumps. Each steer_ function advances to the next waypoint at its segment's end.
+
+#define RUN_UP_CM 120.0
+#define DROP_THROTTLE 0.5
+#define DOOR_DISTANCE_CM 110.0
+
+static Steering steer_jump(Navigator *navigator, const PathSegment *segment)
+{
+    Steering steering = steer_in_air(navigator, segment);
+    steering.jump = !navigator->has_jumped;
+    if (navigator->has_jumped && segment->state->grounded) {
+        steering.move = move_toward(segment, segment->to->position_cm, 0);
+        if (vec3_distance(segment->position_cm, segment->to->position_cm) < REACH_CM)
+            set_next_waypoint(navigator, navigator->next + 1);
+        else
+            abandon_route(navigator, segment);
+    } else {
+        navigator->has_jumped |= segment->state->grounded;
+    }
+    return steering;
+}
+
+static int32_t obstacle_along(const SimtraceSeat *seat, const PathSegment *segment, Vec3 offset_cm)
+{
+    Vec3 from_cm = raised(segment->position_cm, PAWN_CONTROL_STEP_CM / 2);
+    return simtrace_sweep(seat, vec3_to_public(from_cm),
+                          vec3_to_public(vec3_add(from_cm, offset_cm)), NULL);
+}
+
+static bool is_blocked_by_mover(const Navigator *navigator, const SimtraceSeat *seat,
+                                const PathSegment *segment)
+{
+    Vec3 offset_cm =
+        vec3_limit(vec3_sub(segment->to->position_cm, segment->position_cm), DOOR_DISTANCE_CM);
+    array_for_each (mover, &navigator->movers.list) {
+        Bounds bounds = bounds_around(mover->centre_cm, mover->half_size_cm);
+        if (mover->is_active &&
+            distance_to(bounds, segment->position_cm) <
+                DOOR_DISTANCE_CM + PAWN_CONTROL_CENTRE_HEIGHT_CM &&
+            obstacle_along(seat, segment, offset_cm) == mover->actor)
+            return true;
+    }
+    return false;
+}
+
+// A door may never open quite as wide as its doorway.
+static Steering pass_or_wait(Navigator *navigator, const SimtraceSeat *seat,
+                             const PathSegment *segment, double throttle)
+{
+    static const double TURNS_DEG[] = {15, -15, 35, -35};
+    count_waiting_frame(navigator, segment);
+    double direction_deg =
+        facing_along(vec3_sub(segment->to->position_cm, segment->position_cm)).yaw_deg;
+    for (size_t i = 0; i < COUNT_OF(TURNS_DEG); i++) {
+        Vec3 offset_cm = vec3_scale(basis_from_view(0, direction_deg + TURNS_DEG[i]).forward,
+                                    1.5 * DOOR_DISTANCE_CM);
+        Vec3 past_cm = vec3_add(segment->position_cm, offset_cm);
+        if (obstacle_along(seat, segment, offset_cm) < 0 &&
+            simtrace_terrain_walk(navigator->context.terrain, segment->state->position_cm,
+                                  vec3_to_public(past_cm))
+                .grounded)
+            return (Steering){move_toward(segment, past_cm, throttle)};
+    }
+    return (Steering){0};
+}
+
+static Steering steer_walk(Navigator *navigator, const SimtraceSeat *seat,
+                           const PathSegment *segment, double throttle)
+{
+    const Waypoint *after = navigator->next + 1 < navigator->route.count ? segment->to + 1 : NULL;
+    Vec3 target_cm = segment->to->position_cm;
+    double distance_cm = horizontal_distance(segment->position_cm, target_cm);
+    bool is_level = fabs(segment->position_cm.z - target_cm.z) < PAWN_CONTROL_STEP_CM + distance_cm;
+    bool is_exact = !after || after->move_type == MOVE_TYPE_JUMP || after->mover >= 0;
+    if (!segment->state->grounded)
+        return steer_in_air(navigator, segment);
+
+    if (after && after->move_type == MOVE_TYPE_JUMP && after->mover < 0 &&
+        distance_cm < RUN_UP_CM && throttle > 0 &&
+        jump_lands(navigator->context.terrain, *segment->state, after->position_cm)) {
+        set_next_waypoint(navigator, navigator->next + 1);
+        return steer_jump(navigator,
+                          &(PathSegment){segment->state, segment->position_cm, segment->to, after});
+    }
+    if (distance_cm < (is_exact ? CLOSE_REACH_CM : REACH_CM) && is_level) {
+        set_next_waypoint(navigator, navigator->next + 1);
+    } else if (is_blocked_by_mover(navigator, seat, segment)) {
+        return pass_or_wait(navigator, seat, segment, throttle);
+    } else if (throttle > 0) {
+        check_progress(navigator, segment, target_cm);
+    }
+    if (segment->to->move_type == MOVE_TYPE_DROP) {
+        // The landing may be right under the ledge, so it keeps on until it falls.
+        Vec3 direction = vec3_unit(vec3_flat(vec3_sub(target_cm, segment->from->position_cm)));
+        if (!is_level)
+            target_cm = vec3_along(target_cm, direction, PAWN_CONTROL_RADIUS_CM);
+        throttle = lesser(throttle, DROP_THROTTLE);
+    }
+    return (Steering){is_exact && segment->to->move_type == MOVE_TYPE_WALK
+                          ? move_and_stop_at(segment, target_cm, throttle)
+                          : move_toward(segment, target_cm, throttle)};
+}
+
+// Moving platforms
+
+#define STOP_TOLERANCE_CM 20.0
+
+static const Mover *mover_of(const Navigator *navigator, const Waypoint *at)
+{
+    return &navigator->movers.list.items[at->mover];
+}
+
+static Bounds current_top(const Navigator *navigator, const PathSegment *segment,
+                          const Waypoint *at)
+{
+    return mover_top_at(&navigator->movers, mover_of(navigator, at), segment->state);
+}
+
+// Whether the platform is about as near the ground position as it is at its stop.
+static bool is_at_stop(const Navigator *navigator, const PathSegment *segment, const Waypoint *at,
+                       Vec3 ground_cm)
+{
+    const Mover *mover = mover_of(navigator, at);
+    Vec3 now_cm = nearest_in(current_top(navigator, segment, at), ground_cm);
+    Vec3 at_stop_cm = nearest_in(mover_top(mover, mover->stops[at->stop].centre_cm), ground_cm);
+    return fabs(now_cm.z - at_stop_cm.z) < STOP_TOLERANCE_CM &&
+           now_cm.z - ground_cm.z < greater(at_stop_cm.z - ground_cm.z + 1, PAWN_CONTROL_STEP_CM) &&
+           horizontal_distance(now_cm, ground_cm) <
+               horizontal_distance(at_stop_cm, ground_cm) + STOP_TOLERANCE_CM;
+}
+
+static bool is_on_platform(const Navigator *navigator, const PathSegment *segment,
+                           const Waypoint *at)
+{
+    return movers_find_ridden(&navigator->movers, segment->state) == at->mover;
+}
+
+static Steering steer_board(Navigator *navigator, const PathSegment *segment)
+{
+    Vec3 middle_cm = bounds_centre(current_top(navigator, segment, segment->to));
+    bool is_here = is_at_stop(navigator, segment, segment->to, segment->from->position_cm);
+    bool has_started = horizontal_distance(segment->position_cm, segment->from->position_cm) >
+                       PAWN_CONTROL_RADIUS_CM;
+    if (is_on_platform(navigator, segment, segment->to)) {
+        set_next_waypoint(navigator, navigator->next + 1);
+    } else if (!segment->state->grounded) {
+        return steer_in_air(navigator, segment);
+    } else if (fabs(segment->position_cm.z - segment->from->position_cm.z) > PAWN_CONTROL_STEP_CM) {
+        navigator->has_route = false;
+    } else if (!is_here ||
+               (!has_started &&
+                mover_is_about_to_leave(&navigator->movers, mover_of(navigator, segment->to),
+                                        segment->to->stop, segment->state))) {
+        count_waiting_frame(navigator, segment);
+        return (Steering){move_and_stop_at(segment, segment->from->position_cm, 1),
+                          .is_precise = true};
+    } else {
+        check_progress(navigator, segment, middle_cm);
+    }
+    bool jumps = segment->to->move_type == MOVE_TYPE_JUMP &&
+                 !is_on_platform(navigator, segment, segment->to);
+    if (jumps && !is_ready_to_jump(segment))
+        return (Steering){.is_precise = true};
+    return (Steering){move_toward(segment, middle_cm, 1), jumps, .is_precise = true};
+}
+
+static Steering stay_on_platform(Navigator *navigator, const PathSegment *segment,
+                                 const Waypoint *at)
+{
+    count_waiting_frame(navigator, segment);
+    Bounds top = current_top(navigator, segment, at);
+    // A prediction can be out by a few frames of the platform's travel.
+    double slack_cm = PAWN_CONTROL_STEP_CM + vec3_length(mover_of(navigator, at)->step_cm) *
+                                                 (segment->state->frame - navigator->movers.frame);
+    if (distance_to(top, segment->position_cm) > slack_cm)
+        navigator->has_route = false;
+    return (Steering){move_and_stop_at(segment, bounds_centre(top), 1), .is_precise = true};
+}
+
+static Steering steer_ride(Navigator *navigator, const PathSegment *segment)
+{
+    Steering steering = stay_on_platform(navigator, segment, segment->to);
+    bool is_last = navigator->next + 1 == navigator->route.count;
+    if (!is_last || is_at_stop(navigator, segment, segment->to, segment->to->position_cm))
+        set_next_waypoint(navigator, navigator->next + 1);
+    return steering;
+}
+
+static Steering steer_dismount(Navigator *navigator, const PathSegment *segment)
+{
+    Vec3 ground_cm = segment->to->position_cm;
+    if (!segment->state->grounded)
+        return steer_in_air(navigator, segment);
+    bool is_on = is_on_platform(navigator, segment, segment->from);
+    bool is_level = fabs(segment->position_cm.z - ground_cm.z) < PAWN_CONTROL_STEP_CM;
+    if (!is_at_stop(navigator, segment, segment->from, ground_cm) && (is_on || !is_level))
+        return stay_on_platform(navigator, segment, segment->from);
+
+    Vec3 edge_cm = nearest_in(current_top(navigator, segment, segment->from), ground_cm);
+    bool jumps = segment->to->move_type == MOVE_TYPE_JUMP && is_on &&
+                 horizontal_distance(segment->position_cm, ground_cm) <
+                     horizontal_distance(edge_cm, ground_cm) + REACH_CM;
+    if (!is_on && horizontal_distance(segment->position_cm, ground_cm) < REACH_CM)
+        set_next_waypoint(navigator, navigator->next + 1);
+    else
+        check_progress(navigator, segment, ground_cm);
+    return (Steering){move_toward(segment, ground_cm, 1), jumps, .is_precise = true};
+}
+
+// Planning
+
+void navigator_free(Navigator *navigator)
+{
+    simtrace_terrain_destroy(navigator->context.terrain);
+    array_free(&navigator->context.stuck_positions_cm);
+    array_free(&navigator->movers.list);
+    array_free(&navigator->route);
+}
+
+void navigator_update(Navigator *navigator, const SimtraceSeat *seat)
+{
+    movers_update(&navigator->movers, seat);
+}
+
+bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state)
+{
+    bool has_changes = navigator->movers.change_count != navigator->planned_change_count &&
+                       state->frame - navigator->planned_frame >= REPLAN_FRAMES;
+    bool could_do_better = navigator->failed_plans > 0 || navigator_is_waiting(navigator);
+    return state->grounded && (!navigator->has_route || (has_changes && could_do_better));
+}
+
+static void rebuild_context(Navigator *navigator, const SimtraceSeat *seat)
+{
+    SearchContext *context = &navigator->context;
     Array(int32_t) active = {0};
     array_for_each (mover, &navigator->movers.list)
         if (mover->is_active)
             array_push(&active, mover->actor);
-    simtrace_terrain_destroy(survey->terrain);
-    survey->terrain = simtrace_terrain_create(seat, active.items, (int32_t)active.count);
+    simtrace_terrain_destroy(context->terrain);
+    context->terrain = simtrace_terrain_create(seat, active.items, (int32_t)active.count);
     array_free(&active);
-    survey->movers = &navigator->movers;
+    context->movers = &navigator->movers;
     bool is_fine = (navigator->failed_plans + 1) % FINE_SPACING_EVERY == 0 &&
-                   navigator->movers.news == navigator->planned_news;
-    survey->spacing_cm = is_fine ? SPACING_CM / 2 : SPACING_CM;
+                   navigator->movers.change_count == navigator->planned_change_count;
+    context->spacing_cm = is_fine ? SPACING_CM / 2 : SPACING_CM;
 }
 
 void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
                     const PathQuery *query)
 {
-    survey_anew(navigator, seat);
-    Waypoint start = {own_vec3(state->position_cm), MOVE_TYPE_WALK,
+    rebuild_context(navigator, seat);
+    Waypoint start = {vec3_from_public(state->position_cm), MOVE_TYPE_WALK,
                       movers_find_ridden(&navigator->movers, state), -1};
-    navigator->reaches_goal = route_search(&navigator->route, &navigator->survey, start, query);
-    route_smooth(&navigator->route, &navigator->survey, query);
+    navigator->reaches_goal = route_search(&navigator->route, &navigator->context, start, query);
+    route_smooth(&navigator->route, &navigator->context, query);
     navigator->has_route = true;
     navigator->failed_plans =
         query->goal && !navigator->reaches_goal ? navigator->failed_plans + 1 : 0;
     navigator->planned_frame = state->frame;
-    navigator->planned_news = navigator->movers.news;
-    navigator_head_for(navigator, 1);
+    navigator->planned_change_count = navigator->movers.change_count;
+    set_next_waypoint(navigator, 1);
 }
 
-static Vec3 place_ahead(const Navigator *navigator, Vec3 place_cm)
+static Vec3 look_ahead_point(const Navigator *navigator, Vec3 position_cm)
 {
     double left_cm = LOOK_AHEAD_CM;
     for (size_t i = navigator->next; i < navigator->route.count && left_cm > 0; i++) {
-        Vec3 stretch_cm = vec3_sub(navigator->route.items[i].place_cm, place_cm);
-        double length_cm = vec3_length(vec3_flat(stretch_cm));
-        place_cm = vec3_along(place_cm, stretch_cm, length_cm > left_cm ? left_cm / length_cm : 1);
+        Vec3 segment_cm = vec3_sub(navigator->route.items[i].position_cm, position_cm);
+        double length_cm = vec3_length(vec3_flat(segment_cm));
+        position_cm =
+            vec3_along(position_cm, segment_cm, length_cm > left_cm ? left_cm / length_cm : 1);
         left_cm -= length_cm;
     }
-    return place_cm;
+    return position_cm;
 }
 
 Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                         double pace)
+                         double throttle)
 {
-    Vec3 position_cm = own_vec3(state->position_cm);
+    Vec3 position_cm = vec3_from_public(state->position_cm);
     if (!navigator->has_route || navigator_has_arrived(navigator))
         return (Steering){.ahead_cm = position_cm};
     const Waypoint *to = &navigator->route.items[navigator->next];
     const PathSegment segment = {state, position_cm, to - 1, to};
     Steering steering;
     if (to->move_type == MOVE_TYPE_RIDE)
-        steering = path_segment_ride(navigator, &segment);
+        steering = steer_ride(navigator, &segment);
     else if (to->mover >= 0)
-        steering = path_segment_board(navigator, &segment);
+        steering = steer_board(navigator, &segment);
     else if (segment.from->mover >= 0)
-        steering = path_segment_alight(navigator, &segment);
+        steering = steer_dismount(navigator, &segment);
     else if (to->move_type == MOVE_TYPE_JUMP)
-        steering = navigator->has_jumped || path_segment_is_poised(&segment)
-                       ? path_segment_jump(navigator, &segment)
+        steering = navigator->has_jumped || is_ready_to_jump(&segment)
+                       ? steer_jump(navigator, &segment)
                        : (Steering){0};
     else
-        steering = path_segment_walk(navigator, seat, &segment, pace);
-    steering.ahead_cm = place_ahead(navigator, position_cm);
+        steering = steer_walk(navigator, seat, &segment, throttle);
+    steering.ahead_cm = look_ahead_point(navigator, position_cm);
     return steering;
 }

@@ -1,10 +1,10 @@
-// Takes a pawn where its bot wants to go: plans a route, follows it, waits for doors and lifts, and
+// Path planning and following for one pawn: it plans a route, follows it, waits for movers, and
 // notices when it is stuck. Where to look is left to the bot. Each frame:
 //
-//     navigator_watch(navigator, seat);
-//     if (navigator_needs_route(navigator, state) || the bot has a new quest)
-//         navigator_plan(navigator, seat, state, &quest);
-//     Steering steering = navigator_steer(navigator, seat, state, pace);
+//     navigator_update(navigator, seat);
+//     if (navigator_needs_route(navigator, state) || the bot has a new query)
+//         navigator_plan(navigator, seat, state, &query);
+//     Steering steering = navigator_steer(navigator, seat, state, throttle);
 #pragma once
 
 #include "client/bot/route.h"
@@ -12,12 +12,12 @@
 // A zeroed one is ready.
 typedef struct Navigator {
     Movers movers;
-    SearchContext survey;
+    SearchContext context;
     Route route;
     size_t next; // the waypoint that it is heading for
     bool has_route, reaches_goal;
 
-    int32_t planned_frame, planned_news;
+    int32_t planned_frame, planned_change_count;
     int failed_plans;  // in a row
     double nearest_cm; // that it has come to the next waypoint
     int stalled_frames, waited_frames;
@@ -27,13 +27,13 @@ typedef struct Navigator {
 typedef struct Steering {
     Vec3 move; // for pawn_control_move
     bool jump;
-    bool is_delicate; // any change to the move could make the pawn fall
-    Vec3 ahead_cm;    // a place a little further on, to look toward
+    bool is_precise; // any change to the move could make the pawn fall
+    Vec3 ahead_cm;   // a place a little further on, to look toward
 } Steering;
 
 void navigator_free(Navigator *navigator);
 
-void navigator_watch(Navigator *navigator, const SimtraceSeat *seat);
+void navigator_update(Navigator *navigator, const SimtraceSeat *seat);
 
 // Whether it has none, is stuck, or has seen something move that may give a better one. It is false
 // while the pawn is in the air.
@@ -53,6 +53,6 @@ static inline bool navigator_is_waiting(const Navigator *navigator)
     return navigator->waited_frames > 0;
 }
 
-// `pace` is the share of top speed to walk at. What is delicate ignores it.
+// `throttle` is the fraction of top speed to walk at. Precise moves ignore it.
 Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                         double pace);
+                         double throttle);

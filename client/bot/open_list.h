@@ -1,17 +1,17 @@
-// The moves that a search has yet to try, with the most promising first.
+// The A* open list: a priority queue of untried moves, with the lowest estimate first.
 #pragma once
 
 #include "common/base/array.h"
 
 typedef struct OpenNode {
-    float estimate_cm; // of the whole way
-    int32_t place;
-    uint8_t kind, way;
+    float estimate_cm; // of the whole route
+    int32_t index;     // of the search node
+    uint8_t kind, direction;
 } OpenNode;
 
 // A binary heap.
 typedef Array(OpenNode) OpenList;
 
-void open_list_push(OpenList *open_list, OpenNode lead);
+void open_list_push(OpenList *open_list, OpenNode node);
 // There must be one.
 OpenNode open_list_pop(OpenList *open_list);

@@ -1,6 +1,6 @@
 #include "client/bot/pawn_control.h"
 
-#define TURN_SHARE 0.3 // of what is left to turn, each frame
+#define TURN_FRACTION 0.3 // of what is left to turn, each frame
 #define TURN_MAX_DEG 6.0
 
 Facing facing_along(Vec3 offset)
@@ -18,7 +18,7 @@ void pawn_control_move(const SimtraceState *state, Vec3 move, SimtraceAction *ac
 
 static float look_units(double remaining_deg)
 {
-    return (float)(clamp(remaining_deg * TURN_SHARE, -TURN_MAX_DEG, TURN_MAX_DEG) /
+    return (float)(clamp(remaining_deg * TURN_FRACTION, -TURN_MAX_DEG, TURN_MAX_DEG) /
                    PAWN_CONTROL_LOOK_DEG_PER_UNIT);
 }
 
@@ -31,7 +31,7 @@ double pawn_control_look(const SimtraceState *state, Facing facing, SimtraceActi
     return greater(fabs(up_deg), fabs(right_deg));
 }
 
-void pawn_control_follow(Facing now, Facing next, SimtraceAction *action)
+void pawn_control_track(Facing now, Facing next, SimtraceAction *action)
 {
     action->look_yaw +=
         (float)(wrap_180_deg(next.yaw_deg - now.yaw_deg) / PAWN_CONTROL_LOOK_DEG_PER_UNIT);

@@ -106,7 +106,7 @@ static void play(BotRunner *runner, const BotPlan *plan, Progress *progress)
             progress_erase(progress);
             if (++handled == 1)
                 log_line("finishing the running episodes. Interrupt again to abort them");
-            bot_runner_wind_down(runner, handled > 1);
+            bot_runner_stop(runner, handled > 1);
         }
         int64_t skipped = plan->episodes ? totals->skipped_episodes : totals->skipped_frames;
         progress_update(progress, skipped + (plan->episodes ? totals->episodes : totals->frames),
@@ -128,7 +128,7 @@ static json_t *summary_json(const BotRunner *runner, double elapsed_s, const Err
     if (totals->matches)
         json_object_set_new(summary, "matches", json_integer(totals->matches));
     json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
-    const SwarmScriptError *script = swarm_script_error(runner);
+    const BotScriptError *script = bot_runner_script_error(runner);
     if (script)
         json_object_set_new(summary, "script_error",
                             json_pack("{ss si ss sI si}", "file", script->file, "line",
@@ -183,7 +183,7 @@ bool bot_run_play(BotRun *run, Command *call, Error *error)
     if (!command_print_json(call, summary_json(runner, elapsed_s, error)) &&
         (ok || totals->episodes || totals->aborted))
         print_summary(totals, elapsed_s);
-    run->was_stopped_by_script = swarm_script_error(runner) != NULL;
+    run->was_stopped_by_script = bot_runner_script_error(runner) != NULL;
     bot_runner_destroy(runner);
     return ok;
 }

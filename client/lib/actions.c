@@ -1,4 +1,5 @@
-// How a seat's actions reach the server.
+// Sends a seat's actions, pauses and aborts. Realtime actions are sent redundantly until
+// acknowledged.
 #include "client/lib/client.h"
 
 // A realtime action travels in every packet until the server has it. This many fit a datagram, and
@@ -22,7 +23,7 @@ static int32_t frame_of_next_action(const SimtraceSeat *seat)
 
 static bool can_send(const SimtraceSeat *seat)
 {
-    return seat->in_step && seat->client->link.state == SERVER_CONNECTION_UP;
+    return seat->is_synced && seat->client->link.state == SERVER_CONNECTION_UP;
 }
 
 // Sends the unplayed actions from `first_frame` on.
@@ -49,13 +50,13 @@ static void send_missing_actions(SimtraceSeat *seat)
                  CHANNEL_UNRELIABLE);
 }
 
-void client_seat_hear_report(SimtraceSeat *seat, const Step *step)
+void client_seat_on_timing_report(SimtraceSeat *seat, const Step *step)
 {
     if (!is_realtime(seat))
         return;
-    pacer_note_report(&seat->pacer, step->sim_frame,
-                      MIN(step->sim_frame + step->early_frames, seat->next_action_frame - 1),
-                      client_now_ns(seat->client));
+    pacer_on_report(&seat->pacer, step->sim_frame,
+                    MIN(step->sim_frame + step->early_frames, seat->next_action_frame - 1),
+                    client_now_ns(seat->client));
     if (!seat->has_sent)
         send_missing_actions(seat);
     seat->has_sent = false;
@@ -102,9 +103,9 @@ void simtrace_unpause(SimtraceSeat *seat)
     seat->is_paused = false;
 }
 
-void client_seat_catch_up(SimtraceSeat *seat)
+void client_seat_resend(SimtraceSeat *seat)
 {
-    seat->in_step = true;
+    seat->is_synced = true;
     send_actions(seat, 0, CHANNEL_RELIABLE);
     send_pause(seat);
     send_abort(seat);
@@ -136,7 +137,7 @@ bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t se
     if (!is_realtime(seat) || frame <= seat->pacer.first_frame + seat->pacer.margin_frames)
         send_actions(seat, frame, CHANNEL_RELIABLE);
     if (is_realtime(seat)) {
-        pacer_note_given(&seat->pacer, frame, client_now_ns(seat->client));
+        pacer_on_action(&seat->pacer, frame, client_now_ns(seat->client));
         send_missing_actions(seat);
         seat->has_sent = true;
     }
@@ -147,7 +148,7 @@ bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action, SimtraceErro
 {
     Error problem;
     return client_seat_act(seat, action, seat->seen_world_frame, &problem) ||
-           client_report(&problem, error);
+           client_error_to_public(&problem, error);
 }
 
 void simtrace_abort(SimtraceSeat *seat)

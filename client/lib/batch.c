@@ -32,24 +32,24 @@ struct SimtraceBatch {
 SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
                                    const SimtraceBatchOptions *options, SimtraceError *error)
 {
-    SimtraceBatchOptions settled = *options;
-    settled.slots = options->slots ? options->slots : 1;
-    settled.frame_skip = options->frame_skip ? options->frame_skip : 1;
-    settled.look_limit = options->look_limit > 0 ? options->look_limit : ACTION_LOOK_MAX;
-    if (settled.slots < 1 || settled.slots > SEATS_MAX || settled.frame_skip < 1 ||
-        settled.frame_skip > ACTION_WINDOW) {
+    SimtraceBatchOptions resolved = *options;
+    resolved.slots = options->slots ? options->slots : 1;
+    resolved.frame_skip = options->frame_skip ? options->frame_skip : 1;
+    resolved.look_limit = options->look_limit > 0 ? options->look_limit : ACTION_LOOK_MAX;
+    if (resolved.slots < 1 || resolved.slots > SEATS_MAX || resolved.frame_skip < 1 ||
+        resolved.frame_skip > ACTION_WINDOW) {
         Error problem;
         error_set(&problem, ERROR_INPUT, "a batch has 1 to %d seats, and a frame_skip of 1 to %d",
                   SEATS_MAX, ACTION_WINDOW);
-        client_report(&problem, error);
+        client_error_to_public(&problem, error);
         return NULL;
     }
     SimtraceClient *client = simtrace_connect(server, error);
     if (!client)
         return NULL;
-    SimtraceBatch batch = {client, simtrace_painter_create(settled.threads), settled,
-                           memory_new((size_t)settled.slots, sizeof(Slot)),
-                           memory_new((size_t)settled.slots, sizeof(SimtraceSeat *))};
+    SimtraceBatch batch = {client, simtrace_painter_create(resolved.threads), resolved,
+                           memory_new((size_t)resolved.slots, sizeof(Slot)),
+                           memory_new((size_t)resolved.slots, sizeof(SimtraceSeat *))};
     return memory_copy(&batch, sizeof batch);
 }
 
@@ -65,7 +65,7 @@ void simtrace_batch_close(SimtraceBatch *batch)
     free(batch);
 }
 
-static void vacate(SimtraceBatch *batch, int slot)
+static void clear_slot(SimtraceBatch *batch, int slot)
 {
     SimtraceSeat *seat = batch->seats[slot];
     if (batch->slots[slot].is_closed) {
@@ -82,8 +82,8 @@ bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptio
                          SimtraceError *error)
 {
     if (slot < 0 || slot >= batch->options.slots)
-        return client_report(&(Error){ERROR_INPUT, "the batch has no such slot"}, error);
-    vacate(batch, slot);
+        return client_error_to_public(&(Error){ERROR_INPUT, "the batch has no such slot"}, error);
+    clear_slot(batch, slot);
     SimtraceJoinOptions own = options ? *options : (SimtraceJoinOptions){0};
     own.pace = SIMTRACE_PACE_LOCKSTEP;
     own.user_data = &batch->slots[slot];
@@ -93,7 +93,7 @@ bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptio
 
 // Waiting
 
-static bool explain_loss(const SimtraceSeat *seat, SimtraceError *error)
+static bool report_lost_episode(const SimtraceSeat *seat, SimtraceError *error)
 {
     const Closed *closed = &seat->closed;
     Error problem;
@@ -106,7 +106,7 @@ static bool explain_loss(const SimtraceSeat *seat, SimtraceError *error)
                   text_equal(closed->end_reason, "manual_abort") ? "the server was stopped"
                   : closed->message[0]                           ? closed->message
                                                                  : closed->end_reason);
-    return client_report(&problem, error);
+    return client_error_to_public(&problem, error);
 }
 
 static void add_reward(Slot *slot, const SimtraceState *state)
@@ -120,7 +120,7 @@ static void add_reward(Slot *slot, const SimtraceState *state)
     slot->total_reward = state->total_reward;
 }
 
-static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
+static bool handle_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
 {
     Slot *slot = event->seat->user_data;
     if (slot && event->type == SIMTRACE_EVENT_STATE)
@@ -138,7 +138,7 @@ static bool take_event(SimtraceBatch *batch, const SimtraceEvent *event, Simtrac
     // A match that ran to its end while the program paused has lost nothing that was played.
     bool ran_out = event->state.last && !text_equal(event->outcome.end_reason, "io_error");
     return !text_equal(event->outcome.code, "incomplete") || ran_out ||
-           explain_loss(event->seat, error);
+           report_lost_episode(event->seat, error);
 }
 
 static bool has_answered(const SimtraceBatch *batch, int slot)
@@ -181,7 +181,7 @@ static SimtraceProgress wait_until(SimtraceBatch *batch, bool (*is_done)(const S
             return SIMTRACE_FAILED;
         if (event.type == SIMTRACE_EVENT_NONE)
             return SIMTRACE_WAITING;
-        if (!take_event(batch, &event, error))
+        if (!handle_event(batch, &event, error))
             return SIMTRACE_FAILED;
     }
 }
@@ -197,7 +197,7 @@ int simtrace_batch_script_error(const SimtraceBatch *batch, SimtraceScriptError 
 SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error)
 {
     for (int slot = 0; slot < batch->options.slots; slot++)
-        vacate(batch, slot);
+        clear_slot(batch, slot);
     return wait_until(batch, are_all_saved, error);
 }
 
@@ -218,7 +218,7 @@ static bool check_step(const SimtraceBatch *batch, const double *actions, Error 
     return true;
 }
 
-static float within(double value, double limit)
+static float clamp_axis(double value, double limit)
 {
     return (float)MAX(MIN(value, limit), -limit);
 }
@@ -226,9 +226,9 @@ static float within(double value, double limit)
 static bool act(const SimtraceBatch *batch, int slot, const double *numbers, SimtraceError *error)
 {
     double limit = MIN(batch->options.look_limit, ACTION_LOOK_MAX);
-    SimtraceAction action = {within(numbers[0], 1),     within(numbers[1], 1),
-                             within(numbers[2], limit), within(numbers[3], limit),
-                             numbers[4] > 0.5,          numbers[5] > 0.5};
+    SimtraceAction action = {
+        clamp_axis(numbers[0], 1),     clamp_axis(numbers[1], 1), clamp_axis(numbers[2], limit),
+        clamp_axis(numbers[3], limit), numbers[4] > 0.5,          numbers[5] > 0.5};
     for (int i = 0; batch->slots[slot].was_shown && i < batch->options.frame_skip; i++) {
         if (!simtrace_act(batch->seats[slot], &action, error))
             return false;
@@ -237,7 +237,7 @@ static bool act(const SimtraceBatch *batch, int slot, const double *numbers, Sim
     return true;
 }
 
-static void give_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *result)
+static void fill_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *result)
 {
     const SimtraceState *state = &seat->state;
     SimtraceVec3 position = state->position_cm, velocity = state->velocity_cm_s;
@@ -265,7 +265,7 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
     int count = batch->options.slots;
     Error problem;
     if (!check_step(batch, actions, &problem)) {
-        client_report(&problem, error);
+        client_error_to_public(&problem, error);
         return SIMTRACE_FAILED;
     }
     for (int slot = 0; actions && slot < count; slot++)
@@ -278,10 +278,10 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
     for (int slot = 0; slot < count; slot++) {
         const SimtraceSeat *seat = batch->seats[slot];
         if (seat->ended && !seat->state.last) {
-            explain_loss(seat, error);
+            report_lost_episode(seat, error);
             return SIMTRACE_FAILED;
         }
-        give_result(seat, &batch->slots[slot], &results[slot]);
+        fill_result(seat, &batch->slots[slot], &results[slot]);
     }
     bool ok = !images || simtrace_draw(batch->painter, batch->seats, count, images, error);
     return ok ? SIMTRACE_DONE : SIMTRACE_FAILED;
@@ -317,7 +317,7 @@ SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
         *layout = (SimtraceLayout){answer->layout_seed, answer->layouts_repeat};
         return SIMTRACE_DONE;
     }
-    client_report(&problem, error);
+    client_error_to_public(&problem, error);
     return SIMTRACE_FAILED;
 }
 

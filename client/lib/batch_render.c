@@ -16,7 +16,7 @@ typedef struct RenderJob {
     atomic_size_t next;
 } RenderJob;
 
-// One thread's share of a painter.
+// One thread's renderer and scratch memory.
 typedef struct RenderThread {
     Renderer *renderer;
     Image spare; // takes the colour or depth that the caller does not want
@@ -58,7 +58,7 @@ static void prepare(RenderThread *render_thread, const SimtraceImages *images)
     }
 }
 
-static void *paint(void *object)
+static void *render_views(void *object)
 {
     RenderThread *render_thread = object;
     RenderJob *job = render_thread->job;
@@ -96,7 +96,7 @@ bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int cou
     RenderJob job = {seats, (size_t)MAX(count, 0), images};
     Error problem;
     if (!check(&job, &problem))
-        return client_report(&problem, error);
+        return client_error_to_public(&problem, error);
     if (!images->rgb && !images->depth && !images->segmentation)
         return true;
 
@@ -108,10 +108,10 @@ bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int cou
         render_threads[i].job = &job;
     // If a thread cannot start, the others do its share.
     size_t busy = 1;
-    while (busy < wanted &&
-           pthread_create(&render_threads[busy].thread, NULL, paint, &render_threads[busy]) == 0)
+    while (busy < wanted && pthread_create(&render_threads[busy].thread, NULL, render_views,
+                                           &render_threads[busy]) == 0)
         busy++;
-    paint(&render_threads[0]);
+    render_views(&render_threads[0]);
     while (--busy > 0)
         pthread_join(render_threads[busy].thread, NULL);
     return true;

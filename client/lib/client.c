@@ -11,15 +11,6 @@ const char *simtrace_version(void)
     return BUILD_VERSION;
 }
 
-bool client_report(const Error *error, SimtraceError *out)
-{
-    if (out) {
-        out->wrong_call = error->kind == ERROR_INPUT;
-        TEXT_COPY(out->message, error->message);
-    }
-    return false;
-}
-
 SimtraceClient *client_create(void)
 {
     SimtraceClient *client = memory_new(1, sizeof *client);
@@ -67,11 +58,11 @@ static SimtraceOutcome outcome_of(const Closed *closed)
     };
 }
 
-static void give_event(SimtraceClient *client, SimtraceEvent *event)
+static void pop_event(SimtraceClient *client, SimtraceEvent *event)
 {
     static const Closed STILL_OPEN;
     client_prefetch_events(client);
-    const PendingEvent *next = &client->events.items[client->events_given++];
+    const PendingEvent *next = &client->events.items[client->events_delivered++];
     const Closed *closed = next->type == SIMTRACE_EVENT_STATE ? &STILL_OPEN : &next->seat->closed;
     *event = (SimtraceEvent){next->type, next->seat, next->state, outcome_of(closed)};
     if (next->note)
@@ -79,8 +70,8 @@ static void give_event(SimtraceClient *client, SimtraceEvent *event)
     client->note_to_free = next->note;
     if (next->type == SIMTRACE_EVENT_CLOSED)
         client->seat_to_free = next->seat;
-    if (client->events_given == client->events.count)
-        client->events_given = client->events.count = 0;
+    if (client->events_delivered == client->events.count)
+        client->events_delivered = client->events.count = 0;
 }
 
 static void wait_for_events(SimtraceClient *client, int timeout_ms)
@@ -103,12 +94,12 @@ bool simtrace_poll(SimtraceClient *client, int timeout_ms, SimtraceEvent *event,
     if (client->events.count == 0)
         wait_for_events(client, timeout_ms);
     if (client->events.count > 0) {
-        give_event(client, event);
+        pop_event(client, event);
         return true;
     }
     *event = (SimtraceEvent){.type = SIMTRACE_EVENT_NONE};
     return client->link.state != SERVER_CONNECTION_FAILED ||
-           client_report(&client->link.error, error);
+           client_error_to_public(&client->link.error, error);
 }
 
 void simtrace_close(SimtraceClient *client)
@@ -126,7 +117,7 @@ void simtrace_close(SimtraceClient *client)
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         client_seat_destroy(seat);
     map_free(&client->open_seats);
-    for (size_t i = client->events_given; i < client->events.count; i++)
+    for (size_t i = client->events_delivered; i < client->events.count; i++)
         free(client->events.items[i].note);
     free(client->note_to_free);
     array_free(&client->events);

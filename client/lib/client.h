@@ -1,4 +1,4 @@
-// What lies behind the public header's two handles.
+// The structs behind SimtraceClient and SimtraceSeat, and the library's internal functions.
 #pragma once
 
 #include "client/lib/download.h"
@@ -10,6 +10,7 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/map.h"
+#include "common/base/text.h"
 
 typedef struct Prediction {
     PawnState pawn;
@@ -22,20 +23,20 @@ struct SimtraceSeat {
     void *user_data;
     bool is_follower; // then `join` has only the seat's number
     bool has_joined, has_state, aborted, ended;
-    bool in_step; // the present connection has brought it up to date
+    bool is_synced; // with the server, on the current connection
 
     ScriptFailure *script_failure; // NULL unless the server has reported one
     SimtraceState state;
     PawnState pawn; // the same, as movement takes it
     int32_t seen_world_frame;
-    Snapshot company; // the newest state's pawns and scores, without its actors
+    Snapshot latest_snapshot; // the newest state's pawns and scores, without its actors
     int32_t next_action_frame;
 
     int32_t predicted_frame;
     Array(PawnState) others; // the other pawns, as they are expected to be at `predicted_frame`
     int64_t corrections;     // states that were not as predicted
     Scene scene;
-    Drifts drifts;
+    Extrapolator extrapolator;
 
     // Of a realtime seat.
     bool is_paused;
@@ -51,11 +52,11 @@ struct SimtraceSeat {
     Join join;
     Follow follow;
     Joined joined;     // its scene is not kept
-    Scene shown_scene; // scratch, for a pilot
+    Scene shown_scene; // scratch, for local_player_scene
     Closed closed;
 };
 
-// What is kept of an event until it is given.
+// A queued event.
 typedef struct PendingEvent {
     SimtraceEventType type;
     SimtraceSeat *seat;
@@ -74,7 +75,7 @@ struct SimtraceClient {
     StudyState study_state;
 
     Array(PendingEvent) events;
-    size_t events_given;
+    size_t events_delivered;
 
     Snapshot snapshot; // scratch
     Bytes entry;       // scratch
@@ -85,18 +86,18 @@ static inline int64_t client_now_ns(const SimtraceClient *client)
     return server_connection_now_ns(&client->link);
 }
 
-// Its link is yet to be opened.
+// The caller opens its connection.
 SimtraceClient *client_create(void);
 
-// A listener for Uplink.on_message: updates the seats and queues their events.
+// The handler of ServerConnection.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 
 // Sends a join with `find_layout`. The seat's `closed` will hold the answer.
 SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
                                  SimtraceError *error);
 
-// Asks the server for the seat, or to have it back.
-void client_seat_announce(SimtraceSeat *seat);
+// Sends the seat's join or follow message, or its resume after a reconnect.
+void client_seat_send_join(SimtraceSeat *seat);
 
 // simtrace_act, for a player who was shown the other pawns as they were at an earlier frame.
 bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
@@ -105,14 +106,14 @@ bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t se
 // Replaces the `settings` of a running episode. It does nothing while the link is down.
 void client_seat_set_settings(SimtraceSeat *seat, const char *settings);
 
-// Sends what the seat was given while it could not, or what a lost connection may have swallowed.
-void client_seat_catch_up(SimtraceSeat *seat);
+// Resends the actions, pause and abort that were given while disconnected, or may have been lost.
+void client_seat_resend(SimtraceSeat *seat);
 
 // Adjusts a realtime seat's clock, and repeats the actions that the server still lacks.
-void client_seat_hear_report(SimtraceSeat *seat, const Step *step);
+void client_seat_on_timing_report(SimtraceSeat *seat, const Step *step);
 
 // Call the first when a new state arrives, and the second once the seat has it.
-void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot);
+void client_seat_extrapolate(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot);
 void client_seat_reconcile(SimtraceSeat *seat);
 // The result of the latest action given, or the newest state if that is later.
 const Prediction *client_seat_predict(SimtraceSeat *seat);
@@ -129,15 +130,22 @@ static inline size_t prediction_index(int32_t frame)
 
 void client_seat_destroy(SimtraceSeat *seat);
 
-// Copies the error for the caller, and is false.
-bool client_report(const Error *error, SimtraceError *out);
+// Copies the error to `out`, which may be NULL. Returns false.
+static inline bool client_error_to_public(const Error *error, SimtraceError *out)
+{
+    if (out) {
+        out->wrong_call = error->kind == ERROR_INPUT;
+        TEXT_COPY(out->message, error->message);
+    }
+    return false;
+}
 
-// The reverse, for the library's own users. It is false too.
-static inline bool client_error(const SimtraceError *error, Error *out)
+// The reverse conversion. Returns false.
+static inline bool client_error_from_public(const SimtraceError *error, Error *out)
 {
     error_set(out, error->wrong_call ? ERROR_INPUT : ERROR_FAILED, "%s", error->message);
     return false;
 }
 
 // Sets the members of `state` that follow from the pawn.
-void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);
+void client_state_from_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);

@@ -16,7 +16,7 @@
 
 struct ClientCrypto {
     Key server, secret;
-    bool is_up, was_put_off;
+    bool is_up, was_rate_limited;
     Handshake handshake;
     Cipher cipher;
     Bytes sealed, opened;
@@ -36,7 +36,7 @@ ClientCrypto *client_crypto_create(const Invite *invite, Error *error)
     ClientCrypto *crypto = memory_new(1, sizeof *crypto);
     crypto->server = invite->server;
     crypto->secret = invite->secret;
-    // Whether a knock can be made depends only on the server's key.
+    // Whether a handshake can begin depends only on the server's key.
     if (begin_handshake(crypto, &(HandshakeInit){0}))
         return crypto;
     client_crypto_destroy(crypto);
@@ -65,7 +65,7 @@ Span client_crypto_write_init(ClientCrypto *crypto)
     return bytes_span(&crypto->sealed);
 }
 
-static const char *take_message(ClientCrypto *crypto, const Message *message)
+static const char *handle_response(ClientCrypto *crypto, const Message *message)
 {
     Error error;
     HandshakeMessage answer = {0};
@@ -79,10 +79,10 @@ static const char *take_message(ClientCrypto *crypto, const Message *message)
         return NULL;
     if (text_equal(goodbye.code, "version"))
         return OTHER_VERSION;
-    crypto->was_put_off = text_equal(goodbye.code, "too_fast");
-    if (crypto->was_put_off)
+    crypto->was_rate_limited = text_equal(goodbye.code, "too_fast");
+    if (crypto->was_rate_limited)
         return TOO_FAST;
-    // To such a server a knock is a message of an unknown type.
+    // A server without invites sees the handshake as a message of an unknown type.
     return text_equal(goodbye.code, "bad_message") ? NO_INVITES : WRONG_SERVER;
 }
 
@@ -92,24 +92,24 @@ const char *client_crypto_read_response(ClientCrypto *crypto, Span packet)
     Message message;
     if (packet.size > BATCH_MAX_BYTES || !message_parse(&message, packet, &error))
         return WRONG_SERVER;
-    const char *problem = take_message(crypto, &message);
+    const char *problem = handle_response(crypto, &message);
     message_free(&message);
     return problem;
 }
 
-bool client_crypto_was_put_off(const ClientCrypto *crypto)
+bool client_crypto_was_rate_limited(const ClientCrypto *crypto)
 {
-    return crypto->was_put_off;
+    return crypto->was_rate_limited;
 }
 
-bool client_crypto_is_up(const ClientCrypto *crypto)
+bool client_crypto_is_established(const ClientCrypto *crypto)
 {
     return crypto->is_up;
 }
 
 void client_crypto_reset(ClientCrypto *crypto)
 {
-    crypto->is_up = crypto->was_put_off = false;
+    crypto->is_up = crypto->was_rate_limited = false;
     sodium_memzero(&crypto->handshake, sizeof crypto->handshake);
     sodium_memzero(&crypto->cipher, sizeof crypto->cipher);
 }
@@ -124,7 +124,7 @@ bool client_crypto_seal(ClientCrypto *crypto, const Packet *packet, Packet *seal
 DecryptResult client_crypto_open(ClientCrypto *crypto, Span packet, Span *message)
 {
     assert(crypto->is_up);
-    DecryptResult opening = cipher_open(&crypto->cipher, packet, &crypto->opened);
+    DecryptResult result = cipher_open(&crypto->cipher, packet, &crypto->opened);
     *message = bytes_span(&crypto->opened);
-    return opening;
+    return result;
 }

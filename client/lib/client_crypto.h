@@ -10,23 +10,23 @@ typedef struct ClientCrypto ClientCrypto;
 ClientCrypto *client_crypto_create(const Invite *invite, Error *error);
 void client_crypto_destroy(ClientCrypto *crypto);
 
-// Begins a handshake, and gives its first message. That lasts until the shield is next used.
+// Begins a handshake, and returns its first message, which is valid until the next call.
 Span client_crypto_write_init(ClientCrypto *crypto);
 
-// Raises the shield and returns NULL, or returns what is wrong, worded to follow "the server at
-// HOST:PORT". The words are never the server's, because it has not proved who it is.
+// Completes the handshake and returns NULL, or returns the problem, worded to follow "the server at
+// HOST:PORT". The text is never the server's, because it is not authenticated.
 const char *client_crypto_read_response(ClientCrypto *crypto, Span packet);
 
-// Whether the latest answer only asked for patience.
-bool client_crypto_was_put_off(const ClientCrypto *crypto);
+// Whether the latest response was a rate limit.
+bool client_crypto_was_rate_limited(const ClientCrypto *crypto);
 
-bool client_crypto_is_up(const ClientCrypto *crypto);
+bool client_crypto_is_established(const ClientCrypto *crypto);
 
 // Forgets the connection's keys.
 void client_crypto_reset(ClientCrypto *crypto);
 
-// Fails while the shield is down. The result lasts until the next seal.
+// Encrypts. Fails before the handshake is complete. The result is valid until the next call.
 bool client_crypto_seal(ClientCrypto *crypto, const Packet *packet, Packet *sealed);
 
-// Only while it is up. The message lasts until the next opening.
+// Decrypts, once the handshake is complete. The message is valid until the next call.
 DecryptResult client_crypto_open(ClientCrypto *crypto, Span packet, Span *message);

@@ -1,5 +1,5 @@
-// Trial moves over a copy of a seat's solids. A planner makes thousands, so each is shown only the
-// actors that are near it.
+// Collision queries for path planners, over a copy of a seat's solids. A planner makes thousands,
+// so a broad phase of tiles gives each only the actors near it.
 #include "client/lib/client.h"
 #include "common/scene/raycast.h"
 #include "common/sim/ground.h"
@@ -10,11 +10,11 @@
 #define TILE_MOVE_MAX_CM 110.0 // from inside a tile
 #define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + CAPSULE_RADIUS_CM + 1)
 
-#define STRETCH_CM 110.0 // of clear and level ground, between two looks at it
-#define PACE_CM 20.0     // one frame's walk
-#define HEADWAY_SHARE 0.2
+#define SWEEP_MAX_CM 110.0 // between two ground checks
+#define FRAME_STEP_CM 20.0 // one frame's walk
+#define PROGRESS_MIN_FRACTION 0.2
 #define ARRIVAL_CM 0.5
-#define SOLE_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
+#define CENTRE_HEIGHT_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
 
 struct SimtraceTerrain {
     Scene whole;
@@ -48,7 +48,7 @@ void simtrace_terrain_destroy(SimtraceTerrain *terrain)
     free(terrain);
 }
 
-static const Scene *surroundings(SimtraceTerrain *terrain, Vec3 centre_cm, double reach_cm)
+static const Scene *nearby_scene(SimtraceTerrain *terrain, Vec3 centre_cm, double reach_cm)
 {
     if (!(reach_cm <= TILE_MOVE_MAX_CM) || !lengths_are_sound(centre_cm))
         return &terrain->whole;
@@ -72,19 +72,20 @@ static const Scene *surroundings(SimtraceTerrain *terrain, Vec3 centre_cm, doubl
 bool simtrace_terrain_sweep(SimtraceTerrain *terrain, SimtraceVec3 from_cm, SimtraceVec3 to_cm,
                             SimtraceVec3 *end_cm)
 {
-    Vec3 start_cm = own_vec3(from_cm), move_cm = vec3_sub(own_vec3(to_cm), start_cm);
-    const Scene *scene = surroundings(terrain, start_cm, vec3_length(vec3_flat(move_cm)));
+    Vec3 start_cm = vec3_from_public(from_cm),
+         move_cm = vec3_sub(vec3_from_public(to_cm), start_cm);
+    const Scene *scene = nearby_scene(terrain, start_cm, vec3_length(vec3_flat(move_cm)));
     SweepHit hit = sweep_capsule(scene, start_cm, move_cm);
     if (end_cm)
-        *end_cm = public_vec3(hit.centre_cm);
+        *end_cm = vec3_to_public(hit.centre_cm);
     return hit.actor == ACTOR_NONE;
 }
 
 static bool hangs_on_edge(const Scene *scene, Footing footing)
 {
-    if (footing.height_cm - (footing.centre_cm.z - SOLE_CM) < 0.01)
+    if (footing.height_cm - (footing.centre_cm.z - CENTRE_HEIGHT_CM) < 0.01)
         return false;
-    Ray down = {footing.centre_cm, {0, 0, -1}, SOLE_CM + STEP_HEIGHT_CM};
+    Ray down = {footing.centre_cm, {0, 0, -1}, CENTRE_HEIGHT_CM + STEP_HEIGHT_CM};
     return scene_raycast(scene, down, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE;
 }
 
@@ -94,11 +95,11 @@ static bool is_wall(const SweepHit *hit)
            hit->contact.point_cm.z >= hit->centre_cm.z;
 }
 
-// Goes as far at once as the way is plain or along a wall, and else by one frame of the real
-// movement. Sets `blocked` or leaves it.
+// Moves by one long sweep where the path is clear or along a wall, and otherwise by one frame of
+// the real movement. Sets `blocked` or leaves it.
 static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool *blocked)
 {
-    Vec3 move_cm = vec3_limit(remaining_cm, STRETCH_CM);
+    Vec3 move_cm = vec3_limit(remaining_cm, SWEEP_MAX_CM);
     SweepHit hit = sweep_capsule(scene, from_cm, move_cm);
     bool has_met_wall = is_wall(&hit);
     if (has_met_wall) {
@@ -109,13 +110,13 @@ static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool
             hit = sweep_capsule(scene, hit.centre_cm, move_cm);
     }
     if (hit.actor == ACTOR_NONE || (has_met_wall && is_wall(&hit)) ||
-        vec3_distance(from_cm, hit.centre_cm) > PACE_CM) {
+        vec3_distance(from_cm, hit.centre_cm) > FRAME_STEP_CM) {
         Footing footing = ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM);
         if (footing.found)
             return footing;
     }
     PawnState pawn = {from_cm, .grounded = true};
-    *blocked |= slide_on_ground(scene, &pawn, vec3_limit(remaining_cm, PACE_CM));
+    *blocked |= slide_on_ground(scene, &pawn, vec3_limit(remaining_cm, FRAME_STEP_CM));
     return ground_find(scene, pawn.position_cm, 0);
 }
 
@@ -123,19 +124,20 @@ SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, SimtraceVec3 from_c
                                    SimtraceVec3 to_cm)
 {
     SimtraceWalk walk = {from_cm};
-    Footing footing = {.centre_cm = own_vec3(from_cm)};
-    if (!lengths_are_sound(footing.centre_cm) || !lengths_are_sound(own_vec3(to_cm)))
+    Footing footing = {.centre_cm = vec3_from_public(from_cm)};
+    if (!lengths_are_sound(footing.centre_cm) || !lengths_are_sound(vec3_from_public(to_cm)))
         return walk;
     const Scene *scene;
     for (bool goes_on = true; goes_on;) {
-        Vec3 remaining_cm = vec3_flat(vec3_sub(own_vec3(to_cm), footing.centre_cm));
-        scene = surroundings(terrain, footing.centre_cm, STRETCH_CM);
+        Vec3 remaining_cm = vec3_flat(vec3_sub(vec3_from_public(to_cm), footing.centre_cm));
+        scene = nearby_scene(terrain, footing.centre_cm, SWEEP_MAX_CM);
         footing = advance(scene, footing.centre_cm, remaining_cm, &walk.blocked);
-        double left_cm = vec3_length(vec3_flat(vec3_sub(own_vec3(to_cm), footing.centre_cm)));
+        double left_cm =
+            vec3_length(vec3_flat(vec3_sub(vec3_from_public(to_cm), footing.centre_cm)));
         goes_on = footing.found && left_cm > ARRIVAL_CM &&
-                  vec3_length(remaining_cm) - left_cm > HEADWAY_SHARE * PACE_CM;
+                  vec3_length(remaining_cm) - left_cm > PROGRESS_MIN_FRACTION * FRAME_STEP_CM;
     }
-    walk.end_cm = public_vec3(footing.centre_cm);
+    walk.end_cm = vec3_to_public(footing.centre_cm);
     walk.grounded = footing.found;
     walk.on_edge = footing.found && hangs_on_edge(scene, footing);
     return walk;
@@ -144,16 +146,17 @@ SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, SimtraceVec3 from_c
 void simtrace_terrain_step(SimtraceTerrain *terrain, SimtraceState *state,
                            const SimtraceAction *action)
 {
-    PawnState pawn = {own_vec3(state->position_cm), own_vec3(state->velocity_cm_s),
+    PawnState pawn = {vec3_from_public(state->position_cm), vec3_from_public(state->velocity_cm_s),
                       state->pitch_deg, state->yaw_deg, state->grounded};
     const double axes[] = {action->move_right, action->move_forward, action->look_yaw,
                            action->look_pitch};
     Action applied;
     if (!action_from_numbers(axes, action->jump, action->fire, &applied))
         return;
-    double reach_cm = vec3_length(vec3_flat(pawn.velocity_cm_s)) / FRAMES_PER_SECOND + PACE_CM;
+    double reach_cm =
+        vec3_length(vec3_flat(pawn.velocity_cm_s)) / FRAMES_PER_SECOND + FRAME_STEP_CM;
     state->collision =
-        movement_step(surroundings(terrain, pawn.position_cm, reach_cm), &pawn, &applied);
+        movement_step(nearby_scene(terrain, pawn.position_cm, reach_cm), &pawn, &applied);
     state->frame++;
-    client_describe_pawn(&pawn, &terrain->whole, state);
+    client_state_from_pawn(&pawn, &terrain->whole, state);
 }

@@ -5,8 +5,8 @@
 
 #define TIMEOUT_DEFAULT_S 600
 
-static bool dial(ServerConnection *link, const SimtraceConnectOptions *options,
-                 const Invite *invite)
+static bool start_connect(ServerConnection *link, const SimtraceConnectOptions *options,
+                          const Invite *invite)
 {
     Hello hello = {PROTOCOL_VERSION,
                    .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
@@ -20,7 +20,7 @@ static bool dial(ServerConnection *link, const SimtraceConnectOptions *options,
     if (address.port == 0)
         return error_input(&link->error,
                            "no server has port 0. Use the one that simtraced printed");
-    Transport *transport = enet_carrier_create(address, invite, &link->error);
+    Transport *transport = transport_enet_create(address, invite, &link->error);
     if (!transport)
         return false;
     server_connection_open(link, transport, &hello);
@@ -37,7 +37,7 @@ static bool connect_link(ServerConnection *link, const SimtraceConnectOptions *o
 {
     const char *text = options->invite, *file = options->invite_file;
     if (!text && !file)
-        return dial(link, options, NULL);
+        return start_connect(link, options, NULL);
     if (text && file)
         return error_input(&link->error, "give either invite or invite_file, not both");
     if (sodium_init() < 0)
@@ -46,7 +46,7 @@ static bool connect_link(ServerConnection *link, const SimtraceConnectOptions *o
     bool ok = file ? invite_read_file(file, &invite, &link->error)
                    : invite_parse((Span){(const uint8_t *)text, strlen(text)}, "the text given",
                                   &invite, &link->error);
-    ok = ok && dial(link, options, &invite);
+    ok = ok && start_connect(link, options, &invite);
     sodium_memzero(&invite, sizeof invite);
     return ok;
 }
@@ -56,7 +56,7 @@ SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options, Simtrace
     SimtraceClient *client = client_create();
     if (connect_link(&client->link, options ? options : &(SimtraceConnectOptions){0}))
         return client;
-    client_report(&client->link.error, error);
+    client_error_to_public(&client->link.error, error);
     simtrace_close(client);
     return NULL;
 }

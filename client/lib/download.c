@@ -8,19 +8,19 @@
 // About what it takes to keep a message, however small.
 #define MESSAGE_OVERHEAD_BYTES 128
 
-static void ask_for_more(Download *download, SendBuffer *send_buffer)
+static void request_chunks(Download *download, SendBuffer *send_buffer)
 {
     int64_t until = (int64_t)download->received.count + (int64_t)CHUNKS_AHEAD * ASSET_CHUNK_BYTES;
     AssetChunk request = {0};
     TEXT_COPY(request.asset_id, download->wanted.asset_id);
-    for (; download->asked_bytes < MIN(until, download->wanted.size);
-         download->asked_bytes += ASSET_CHUNK_BYTES) {
-        request.offset = download->asked_bytes;
+    for (; download->requested_bytes < MIN(until, download->wanted.size);
+         download->requested_bytes += ASSET_CHUNK_BYTES) {
+        request.offset = download->requested_bytes;
         send_buffer_send(send_buffer, &MESSAGE_FETCH, &request);
     }
 }
 
-// Takes over the caller's hold.
+// Takes over the caller's reference.
 static void keep(Download *download, Asset *asset)
 {
     asset_set_add(&download->assets, asset);
@@ -47,8 +47,8 @@ bool download_on_offer(Download *download, const Message *message, SendBuffer *s
         return true;
     }
     download->wanted = offer;
-    download->asked_bytes = 0;
-    ask_for_more(download, send_buffer);
+    download->requested_bytes = 0;
+    request_chunks(download, send_buffer);
     return true;
 }
 
@@ -75,11 +75,11 @@ bool download_on_chunk(Download *download, const Message *message, SendBuffer *s
     bytes_append(&download->received, chunk.data.data, chunk.data.size);
     if ((int64_t)download->received.count >= download->wanted.size)
         return finish(download, error);
-    ask_for_more(download, send_buffer);
+    request_chunks(download, send_buffer);
     return true;
 }
 
-bool download_hold_back(Download *download, const Message *message, Error *error)
+bool download_defer_message(Download *download, const Message *message, Error *error)
 {
     download->waiting_bytes += message->bytes.size + MESSAGE_OVERHEAD_BYTES;
     if (download->waiting_bytes > HELD_BACK_MAX_BYTES)

@@ -11,7 +11,7 @@ typedef struct Download {
 
     AssetOffer wanted; // its id is empty while there is nothing to fetch
     Bytes received;
-    int64_t asked_bytes;
+    int64_t requested_bytes;
     Array(Bytes) waiting; // messages
     size_t waiting_bytes;
 } Download;
@@ -26,8 +26,8 @@ bool download_on_offer(Download *download, const Message *message, SendBuffer *s
 bool download_on_chunk(Download *download, const Message *message, SendBuffer *send_buffer,
                        Error *error);
 
-bool download_hold_back(Download *download, const Message *message, Error *error);
+bool download_defer_message(Download *download, const Message *message, Error *error);
 
-// Forgets what a lost connection left half done. The server says it all again.
+// Drops the partial download after a lost connection. The server sends its offers again.
 void download_reset(Download *download);
 void download_free(Download *download);

@@ -10,31 +10,33 @@ static Quat quat_product(Quat a, Quat b)
     return (Quat){axis.x, axis.y, axis.z, a.w * b.w - vec3_dot(u, v)};
 }
 
-void drifts_free(Drifts *drifts)
+void extrapolator_free(Extrapolator *extrapolator)
 {
-    array_free(&drifts->list);
-    array_free(&drifts->places);
-    array_free(&drifts->motions);
+    array_free(&extrapolator->list);
+    array_free(&extrapolator->index_by_actor);
+    array_free(&extrapolator->motions);
 }
 
-const Extrapolation *drifts_find(const Drifts *drifts, ActorId id)
+const Extrapolation *extrapolator_find(const Extrapolator *extrapolator, ActorId id)
 {
-    int32_t place = (size_t)id < drifts->places.count ? drifts->places.items[id] : 0;
-    return place ? &drifts->list.items[place - 1] : NULL;
+    int32_t index = (size_t)id < extrapolator->index_by_actor.count
+                        ? extrapolator->index_by_actor.items[id]
+                        : 0;
+    return index ? &extrapolator->list.items[index - 1] : NULL;
 }
 
-static Extrapolation *find_or_add(Drifts *drifts, ActorId id, Pose pose)
+static Extrapolation *find_or_add(Extrapolator *extrapolator, ActorId id, Pose pose)
 {
-    while (drifts->places.count <= (size_t)id)
-        array_push(&drifts->places, 0);
-    if (!drifts->places.items[id]) {
-        array_push(&drifts->list, (Extrapolation){id, pose, .error_cm = pose.location_cm});
-        drifts->places.items[id] = (int32_t)drifts->list.count;
+    while (extrapolator->index_by_actor.count <= (size_t)id)
+        array_push(&extrapolator->index_by_actor, 0);
+    if (!extrapolator->index_by_actor.items[id]) {
+        array_push(&extrapolator->list, (Extrapolation){id, pose, .error_cm = pose.location_cm});
+        extrapolator->index_by_actor.items[id] = (int32_t)extrapolator->list.count;
     }
-    return &drifts->list.items[drifts->places.items[id] - 1];
+    return &extrapolator->list.items[extrapolator->index_by_actor.items[id] - 1];
 }
 
-static void measure(Extrapolation *extrapolation, Pose pose, int32_t frames)
+static void estimate_velocity(Extrapolation *extrapolation, Pose pose, int32_t frames)
 {
     Pose earlier = extrapolation->pose;
     extrapolation->pose = pose;
@@ -47,18 +49,18 @@ static void measure(Extrapolation *extrapolation, Pose pose, int32_t frames)
         return;
     extrapolation->step_cm = step_cm;
     extrapolation->spin = vec3_scale((Vec3){turn.x, turn.y, turn.z}, 2 / (turn.w * frames));
-    extrapolation->growth = vec3_scale(vec3_sub(pose.scale, earlier.scale), 1.0 / frames);
+    extrapolation->scale_step = vec3_scale(vec3_sub(pose.scale, earlier.scale), 1.0 / frames);
     extrapolation->is_moving = vec3_length(step_cm) + vec3_length(extrapolation->spin) +
-                                   vec3_length(extrapolation->growth) >
+                                   vec3_length(extrapolation->scale_step) >
                                0;
 }
 
-void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, int32_t frames,
-                  int32_t ahead)
+void extrapolator_update(Extrapolator *extrapolator, const Scene *scene, const Snapshot *snapshot,
+                         int32_t frames, int32_t ahead)
 {
     // Until the end, `error_cm` holds the place where the actor was being drawn.
-    for (size_t i = 0; i < drifts->list.count; i++) {
-        Extrapolation *extrapolation = &drifts->list.items[i];
+    for (size_t i = 0; i < extrapolator->list.count; i++) {
+        Extrapolation *extrapolation = &extrapolator->list.items[i];
         Vec3 expected_cm =
             vec3_along(extrapolation->pose.location_cm, extrapolation->step_cm, frames + ahead);
         *extrapolation =
@@ -70,27 +72,28 @@ void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, 
             continue;
         bool was_shown = frames > 0 && (size_t)change->id < scene->actors.count;
         Pose shown = was_shown ? scene->actors.items[change->id].pose : change->pose;
-        measure(find_or_add(drifts, change->id, shown), change->pose, frames);
+        estimate_velocity(find_or_add(extrapolator, change->id, shown), change->pose, frames);
     }
-    drifts->any_is_moving = false;
-    array_for_each (extrapolation, &drifts->list) {
+    extrapolator->any_is_moving = false;
+    array_for_each (extrapolation, &extrapolator->list) {
         Vec3 expected_cm =
             vec3_along(extrapolation->pose.location_cm, extrapolation->step_cm, ahead);
         extrapolation->error_cm = vec3_sub(extrapolation->error_cm, expected_cm);
-        drifts->any_is_moving |= extrapolation->is_moving;
+        extrapolator->any_is_moving |= extrapolation->is_moving;
     }
 }
 
-void drifts_forget_absent(Drifts *drifts, const Scene *scene)
+void extrapolator_remove_absent(Extrapolator *extrapolator, const Scene *scene)
 {
     size_t kept = 0;
-    array_for_each (extrapolation, &drifts->list) {
+    array_for_each (extrapolation, &extrapolator->list) {
         bool is_present = (size_t)extrapolation->actor < scene->actors.count;
-        drifts->places.items[extrapolation->actor] = is_present ? (int32_t)kept + 1 : 0;
+        extrapolator->index_by_actor.items[extrapolation->actor] =
+            is_present ? (int32_t)kept + 1 : 0;
         if (is_present)
-            drifts->list.items[kept++] = *extrapolation;
+            extrapolator->list.items[kept++] = *extrapolation;
     }
-    drifts->list.count = kept;
+    extrapolator->list.count = kept;
 }
 
 Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead)
@@ -99,7 +102,7 @@ Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead)
     if (!extrapolation->is_moving || frames_ahead == 0)
         return pose;
     pose.location_cm = vec3_along(pose.location_cm, extrapolation->step_cm, frames_ahead);
-    pose.scale = vec3_along(pose.scale, extrapolation->growth, frames_ahead);
+    pose.scale = vec3_along(pose.scale, extrapolation->scale_step, frames_ahead);
     double half_deg = atan2_deg(vec3_length(extrapolation->spin), 2) * frames_ahead;
     SinCos half = sin_cos_deg(half_deg);
     Vec3 axis = vec3_scale(vec3_unit(extrapolation->spin), half.sin);
@@ -107,18 +110,18 @@ Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead)
     return pose;
 }
 
-const Motions *drifts_advance(Drifts *drifts, Scene *scene, int32_t frames_ahead)
+const Motions *extrapolator_advance(Extrapolator *extrapolator, Scene *scene, int32_t frames_ahead)
 {
-    drifts->motions.count = 0;
-    array_for_each (extrapolation, &drifts->list) {
+    extrapolator->motions.count = 0;
+    array_for_each (extrapolation, &extrapolator->list) {
         if (!extrapolation->is_moving || (size_t)extrapolation->actor >= scene->actors.count)
             continue;
         scene_move(scene, extrapolation->actor, extrapolation_pose(extrapolation, frames_ahead));
         if (frames_ahead > 0 &&
             (scene->actors.items[extrapolation->actor].flags & ACTOR_BLOCKS_PAWNS))
-            array_push(&drifts->motions,
+            array_push(&extrapolator->motions,
                        (Motion){extrapolation->actor,
                                 extrapolation_pose(extrapolation, frames_ahead - 1)});
     }
-    return &drifts->motions;
+    return &extrapolator->motions;
 }

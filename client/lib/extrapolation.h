@@ -1,4 +1,4 @@
-// Where a seat's moving actors will be, if each goes on as it was last seen to.
+// Extrapolation (dead reckoning) of a seat's moving actors, at their last seen velocity.
 #pragma once
 
 #include "common/sim/moving_platforms.h"
@@ -8,34 +8,34 @@ typedef struct Extrapolation {
     ActorId actor;
     Pose pose; // in the newest snapshot
     bool is_moving;
-    Vec3 step_cm;  // in one frame
-    Vec3 spin;     // likewise: its axis, times twice the tangent of half its angle
-    Vec3 growth;   // likewise, of the scale
-    Vec3 error_cm; // by how much news has moved the place to draw it. Whoever draws fades this.
+    Vec3 step_cm;    // in one frame
+    Vec3 spin;       // likewise: its axis, times twice the tangent of half its angle
+    Vec3 scale_step; // likewise, of the scale
+    Vec3 error_cm;   // left by corrections; whoever draws adds it and decays it
 } Extrapolation;
 
-typedef struct Drifts {
-    Array(Extrapolation) list; // in the order in which they first changed
-    Array(int32_t) places;     // by ActorId: its index in `list` plus 1, or 0
-    Motions motions;           // scratch
+typedef struct Extrapolator {
+    Array(Extrapolation) list;     // in the order in which they first changed
+    Array(int32_t) index_by_actor; // by ActorId: its index in `list` plus 1, or 0
+    Motions motions;               // scratch
     bool any_is_moving;
-} Drifts;
+} Extrapolator;
 
-void drifts_free(Drifts *drifts);
+void extrapolator_free(Extrapolator *extrapolator);
 
 // Returns NULL if the actor is as it was built.
-const Extrapolation *drifts_find(const Drifts *drifts, ActorId id);
+const Extrapolation *extrapolator_find(const Extrapolator *extrapolator, ActorId id);
 
 // Call before the snapshot is applied. It comes `frames` after the last, or 0 if it is the first.
 // The seat's newest action is `ahead` frames after it.
-void drifts_learn(Drifts *drifts, const Scene *scene, const Snapshot *snapshot, int32_t frames,
-                  int32_t ahead);
+void extrapolator_update(Extrapolator *extrapolator, const Scene *scene, const Snapshot *snapshot,
+                         int32_t frames, int32_t ahead);
 
 // Call if the snapshot then could not be applied. It forgets the actors that were to be new.
-void drifts_forget_absent(Drifts *drifts, const Scene *scene);
+void extrapolator_remove_absent(Extrapolator *extrapolator, const Scene *scene);
 
 Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead);
 
 // Poses the moving actors as they will be, and returns how the solid ones move in the frame that
 // leads there. 0 puts them back.
-const Motions *drifts_advance(Drifts *drifts, Scene *scene, int32_t frames_ahead);
+const Motions *extrapolator_advance(Extrapolator *extrapolator, Scene *scene, int32_t frames_ahead);

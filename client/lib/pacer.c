@@ -6,7 +6,7 @@
 #include "common/scene/snapshot.h"
 
 // A slow packet moves the deadline at once, and is forgotten over about this many frames.
-#define MEMORY_FRAMES 64
+#define SMOOTHING_FRAMES 64
 // The clock runs at most this much fast or slow in each frame, which a player does not notice.
 #define SLEW_MAX_NS (NS_PER_S / FRAMES_PER_SECOND / 20)
 // Further ahead than this, as after the server has stood still, slewing would take most of a
@@ -32,7 +32,7 @@ static void set_deadline(Pacer *pacer, int32_t frame, int64_t now_ns)
     pacer->due_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames);
 }
 
-void pacer_note_given(Pacer *pacer, int32_t frame, int64_t now_ns)
+void pacer_on_action(Pacer *pacer, int32_t frame, int64_t now_ns)
 {
     if (!pacer->has_started)
         set_deadline(pacer, frame, now_ns);
@@ -51,7 +51,7 @@ void pacer_restart(Pacer *pacer, int32_t frame, int64_t now_ns)
 
 // What was given at that time was there for that frame. Unlike a bare count of frames, this stays
 // true however the clock has been adjusted since, so the link's delay cannot make it swing.
-void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns)
+void pacer_on_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame, int64_t now_ns)
 {
     // The clock has lost time, as it does while the computer sleeps. No action would fall due
     // again, and so none would arrive to put it right.
@@ -66,7 +66,7 @@ void pacer_note_report(Pacer *pacer, int32_t played_frame, int32_t arrived_frame
         return;
     int64_t in_time_ns = pacer->given_ns[arrived_frame % ACTION_WINDOW] - frames_ns(played_frame);
     int64_t gain_ns = in_time_ns - pacer->deadline_ns;
-    pacer->deadline_ns += gain_ns < 0 ? gain_ns : gain_ns / MEMORY_FRAMES;
+    pacer->deadline_ns += gain_ns < 0 ? gain_ns : gain_ns / SMOOTHING_FRAMES;
 
     int64_t error_ns = pacer->deadline_ns - frames_ns(pacer->margin_frames) - pacer->due_ns;
     pacer->due_ns += MAX(MIN(error_ns, MAX(SLEW_MAX_NS, error_ns - EXCESS_MAX_NS)), -SLEW_MAX_NS);

@@ -1,6 +1,6 @@
-// Where a seat's unplayed actions will lead, by the server's own movement code. Each is worked out
-// once, and again only if the server disagrees or the scene has changed. Moving actors and other
-// pawns are taken to go on as they are.
+// Client-side prediction and reconciliation, with the server's own movement code. Each frame is
+// predicted once, and again only if the server disagrees or the scene has changed. Moving actors
+// and other pawns are extrapolated.
 #include "client/lib/client.h"
 #include "common/sim/pawn_collision.h"
 
@@ -16,42 +16,42 @@ static Prediction *prediction_of(SimtraceSeat *seat, int32_t frame)
     return &seat->predictions[prediction_index(frame)];
 }
 
-void client_seat_foresee(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot)
+void client_seat_extrapolate(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot)
 {
-    if (snapshot->actors.count > 0 || seat->drifts.any_is_moving) {
-        drifts_learn(&seat->drifts, &seat->scene, snapshot,
-                     seat->has_state ? frame - seat->state.frame : 0,
-                     MAX(seat->next_action_frame - 1 - frame, 0));
+    if (snapshot->actors.count > 0 || seat->extrapolator.any_is_moving) {
+        extrapolator_update(&seat->extrapolator, &seat->scene, snapshot,
+                            seat->has_state ? frame - seat->state.frame : 0,
+                            MAX(seat->next_action_frame - 1 - frame, 0));
         seat->predicted_frame = MIN(seat->predicted_frame, frame);
     }
 }
 
-static void place_others(SimtraceSeat *seat)
+static void reset_others(SimtraceSeat *seat)
 {
     seat->others.count = 0;
-    array_for_each (pawn, &seat->company.pawns)
+    array_for_each (pawn, &seat->latest_snapshot.pawns)
         if (pawn->id != seat->joined.pawn && seat->others.count + 1 < WORLD_PAWNS_MAX)
             array_push(&seat->others, pawn->state);
 }
 
 // Moves the others on by a frame, and returns whether they were in the way of the seat's own move.
-static bool meet_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
+static bool collide_with_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm)
 {
-    PawnMove walkers[WORLD_PAWNS_MAX];
+    PawnMove moves[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (other, &seat->others) {
-        walkers[count++] = (PawnMove){other, other->position_cm};
+        moves[count++] = (PawnMove){other, other->position_cm};
         other->position_cm = vec3_along(other->position_cm, vec3_flat(other->velocity_cm_s),
                                         1.0 / FRAMES_PER_SECOND);
     }
-    // In the server's order, which settles ties.
+    // In the server's order, which breaks ties.
     size_t place = 0;
-    array_for_each (pawn, &seat->company.pawns)
+    array_for_each (pawn, &seat->latest_snapshot.pawns)
         place += pawn->id < seat->joined.pawn && place < count;
-    memmove(&walkers[place + 1], &walkers[place], (count - place) * sizeof *walkers);
-    walkers[place] = (PawnMove){own, from_cm};
-    pawn_collision_separate(&seat->scene, walkers, count + 1, seat->joined.sim_version);
-    return walkers[place].was_blocked;
+    memmove(&moves[place + 1], &moves[place], (count - place) * sizeof *moves);
+    moves[place] = (PawnMove){own, from_cm};
+    pawn_collision_separate(&seat->scene, moves, count + 1, seat->joined.sim_version);
+    return moves[place].was_blocked;
 }
 
 void client_seat_reconcile(SimtraceSeat *seat)
@@ -62,7 +62,7 @@ void client_seat_reconcile(SimtraceSeat *seat)
     seat->corrections += was_predicted && !was_right;
     *prediction = (Prediction){seat->pawn, seat->state.collision};
     bool had_others = seat->others.count > 0;
-    place_others(seat);
+    reset_others(seat);
     if (!was_right || had_others || seat->others.count > 0)
         seat->predicted_frame = seat->state.frame;
 }
@@ -72,18 +72,18 @@ const Prediction *client_seat_predict(SimtraceSeat *seat)
     int32_t known_frame = seat->predicted_frame;
     while (seat->predicted_frame + 1 < seat->next_action_frame) {
         Prediction next = *prediction_of(seat, seat->predicted_frame++);
-        const Motions *motions =
-            drifts_advance(&seat->drifts, &seat->scene, seat->predicted_frame - seat->state.frame);
+        const Motions *motions = extrapolator_advance(&seat->extrapolator, &seat->scene,
+                                                      seat->predicted_frame - seat->state.frame);
         Vec3 from_cm = next.pawn.position_cm;
         next.collision =
             platforms_step(&seat->scene, motions, &next.pawn,
                            &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
         if (seat->others.count > 0)
-            next.collision |= meet_others(seat, &next.pawn, from_cm);
+            next.collision |= collide_with_others(seat, &next.pawn, from_cm);
         *prediction_of(seat, seat->predicted_frame) = next;
     }
     if (seat->predicted_frame > known_frame)
-        drifts_advance(&seat->drifts, &seat->scene, 0);
+        extrapolator_advance(&seat->extrapolator, &seat->scene, 0);
     return prediction_of(seat, seat->predicted_frame);
 }
 
@@ -94,7 +94,7 @@ SimtraceState simtrace_seat_predict(SimtraceSeat *seat)
     if (seat->predicted_frame > state.frame) {
         state.frame = seat->predicted_frame;
         state.collision = prediction->collision;
-        client_describe_pawn(&prediction->pawn, &seat->scene, &state);
+        client_state_from_pawn(&prediction->pawn, &seat->scene, &state);
     }
     return state;
 }

@@ -1,4 +1,4 @@
-// Asks for a seat's memory before it is needed, and has no other effect.
+// Cache prefetching of seats. It changes no result.
 #include "client/lib/client.h"
 
 #define CACHED_SEATS_MAX 256 // so few stay in the cache
@@ -32,7 +32,7 @@ void client_prefetch_steps(const SimtraceClient *client, const msgpack_object *e
     }
     for (size_t i = 0; i < count; i++) {
         const SimtraceSeat *seat = seats[i];
-        __builtin_prefetch(seat->company.pawns.items);
+        __builtin_prefetch(seat->latest_snapshot.pawns.items);
         __builtin_prefetch(&seat->pacer.given_ns[seat->next_action_frame % ACTION_WINDOW]);
         prefetch_prediction(seat, seat->state.frame + 1);
     }
@@ -41,9 +41,10 @@ void client_prefetch_steps(const SimtraceClient *client, const msgpack_object *e
 // The caller is likely to predict and act.
 void client_prefetch_events(const SimtraceClient *client)
 {
-    if (client->seats.count <= CACHED_SEATS_MAX || client->events_given + 2 >= client->events.count)
+    if (client->seats.count <= CACHED_SEATS_MAX ||
+        client->events_delivered + 2 >= client->events.count)
         return;
-    const PendingEvent *event = &client->events.items[client->events_given];
+    const PendingEvent *event = &client->events.items[client->events_delivered];
     prefetch_seat(event[2].seat);
     const SimtraceSeat *seat = event[1].seat;
     __builtin_prefetch(seat->user_data);

@@ -1,5 +1,5 @@
-// What the server says about seats. A reconnect may repeat news, which is then dropped, and a
-// message may be about a seat that has since closed.
+// Handles the server's messages. Duplicates after a reconnect are dropped, and so are messages
+// about a seat that has closed.
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
@@ -20,7 +20,7 @@ static void on_welcome(SimtraceClient *client)
     client->study_state.is_known = false;
     list_for_each (seat, &client->seats, SimtraceSeat, link)
         if (find_seat(client, seat->join.seat))
-            client_seat_announce(seat);
+            client_seat_send_join(seat);
 }
 
 static bool on_joined(SimtraceClient *client, const Message *message, Error *error)
@@ -58,13 +58,13 @@ static void describe_step(const Step *step, SimtraceState *state)
     state->total_reward = step->total_reward;
 }
 
-static void keep_company(Snapshot *company, const Snapshot *snapshot)
+static void keep_snapshot(Snapshot *latest_snapshot, const Snapshot *snapshot)
 {
-    company->world_frame = snapshot->world_frame;
-    company->pawns.count = 0;
+    latest_snapshot->world_frame = snapshot->world_frame;
+    latest_snapshot->pawns.count = 0;
     array_for_each (pawn, &snapshot->pawns)
-        array_push(&company->pawns, *pawn);
-    memcpy(company->scores, snapshot->scores, sizeof company->scores);
+        array_push(&latest_snapshot->pawns, *pawn);
+    memcpy(latest_snapshot->scores, snapshot->scores, sizeof latest_snapshot->scores);
 }
 
 static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapshot, Error *error)
@@ -73,25 +73,25 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         const PawnState *pawn = snapshot_find_pawn(snapshot, seat->joined.pawn);
         if (!pawn)
             return error_input(error, "a snapshot lacks its own pawn");
-        client_seat_foresee(seat, step->sim_frame, snapshot);
+        client_seat_extrapolate(seat, step->sim_frame, snapshot);
         // A realtime step may overtake the offer of an asset that it names. It then counts as lost.
         if (!snapshot_apply(snapshot, &seat->scene, &seat->client->download.assets)) {
-            drifts_forget_absent(&seat->drifts, &seat->scene);
+            extrapolator_remove_absent(&seat->extrapolator, &seat->scene);
             if (!step->last)
                 return true;
         }
         seat->has_state = true;
         seat->pawn = *pawn;
-        keep_company(&seat->company, snapshot);
+        keep_snapshot(&seat->latest_snapshot, snapshot);
         describe_step(step, &seat->state);
-        client_describe_pawn(pawn, &seat->scene, &seat->state);
+        client_state_from_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
         client_seat_reconcile(seat);
-        client_seat_hear_report(seat, step);
+        client_seat_on_timing_report(seat, step);
         queue_event(seat, SIMTRACE_EVENT_STATE);
     }
-    if (!seat->in_step)
-        client_seat_catch_up(seat);
+    if (!seat->is_synced)
+        client_seat_resend(seat);
     return true;
 }
 
@@ -168,7 +168,7 @@ static bool on_closed(SimtraceClient *client, const Message *message, Error *err
     return true;
 }
 
-// One of the messages that were held back may start the next download, and the rest wait again.
+// One of the deferred messages may start the next download, which defers the rest again.
 static bool on_chunk(SimtraceClient *client, const Message *message, Error *error)
 {
     Download *download = &client->download;
@@ -201,7 +201,7 @@ void client_on_message(void *object, const Message *message)
     else if (message_is(message, &MESSAGE_CHUNK))
         ok = on_chunk(client, message, &error);
     else if (download_is_busy(&client->download))
-        ok = download_hold_back(&client->download, message, &error);
+        ok = download_defer_message(&client->download, message, &error);
     else if (message_is(message, &MESSAGE_STEPS))
         ok = on_steps(client, message, &error);
     else if (message_is(message, &MESSAGE_JOINED))

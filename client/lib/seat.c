@@ -1,13 +1,13 @@
-// How a seat is asked for.
+// A seat's lifetime: joining, following, resuming and freeing.
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
 #include "proto/messages/recording_options.h"
 
-void client_seat_announce(SimtraceSeat *seat)
+void client_seat_send_join(SimtraceSeat *seat)
 {
     SendBuffer *send_buffer = &seat->client->link.send_buffer;
-    seat->in_step = false;
+    seat->is_synced = false;
     if (seat->is_follower) {
         if (seat->has_joined) {
             TEXT_COPY(seat->follow.episode_id, seat->joined.episode_id);
@@ -28,7 +28,7 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
                               SimtraceError *error)
 {
     if (client->link.state == SERVER_CONNECTION_FAILED) {
-        client_report(&client->link.error, error);
+        client_error_to_public(&client->link.error, error);
         return NULL;
     }
     SimtraceSeat *seat = memory_new(1, sizeof *seat);
@@ -43,7 +43,7 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
     list_append(&client->seats, &seat->link);
     map_put(&client->open_seats, (uint64_t)seat->join.seat, seat);
     if (client->link.state == SERVER_CONNECTION_UP)
-        client_seat_announce(seat);
+        client_seat_send_join(seat);
     return seat;
 }
 
@@ -92,7 +92,7 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
     Join join;
     Error problem;
     if (!make_join(options, &join, &problem) || !check_can_predict(client, &join, &problem)) {
-        client_report(&problem, error);
+        client_error_to_public(&problem, error);
         return NULL;
     }
     SimtraceSeat *seat = add_seat(client, &join, NULL, error);
@@ -108,7 +108,7 @@ SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptio
     Join join;
     Error problem;
     if (!make_join(&course, &join, &problem)) {
-        client_report(&problem, error);
+        client_error_to_public(&problem, error);
         return NULL;
     }
     join.find_layout = true;
@@ -122,7 +122,7 @@ SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, in
     Error problem;
     if (user_text_copy(follow.episode_id, ID_SIZE, episode_id, "the episode's id", &problem))
         return add_seat(client, &(Join){0}, &follow, error);
-    client_report(&problem, error);
+    client_error_to_public(&problem, error);
     return NULL;
 }
 
@@ -162,10 +162,10 @@ void client_seat_destroy(SimtraceSeat *seat)
 {
     list_unlink(&seat->link);
     scene_free(&seat->scene);
-    snapshot_free(&seat->company);
+    snapshot_free(&seat->latest_snapshot);
     scene_free(&seat->shown_scene);
     array_free(&seat->others);
-    drifts_free(&seat->drifts);
+    extrapolator_free(&seat->extrapolator);
     free(seat->script_failure);
     free(seat);
 }

@@ -40,7 +40,7 @@ static bool handle_message(ServerConnection *link, const Message *message, Error
             return false;
         // The place may be taken by this very client's broken connection.
         if (link->was_up && text_equal(goodbye.code, "full")) {
-            link->rebuff = " is full. Try again later";
+            link->rejection = " is full. Try again later";
             link->is_broken = true;
             return true;
         }
@@ -55,7 +55,7 @@ static bool handle_message(ServerConnection *link, const Message *message, Error
         link->state = SERVER_CONNECTION_UP;
         link->was_up = true;
         link->refusals = 0;
-        link->rebuff = NULL;
+        link->rejection = NULL;
     }
     if (link->state == SERVER_CONNECTION_UP)
         message_delegate_execute(&link->on_message, message);
@@ -75,40 +75,40 @@ static void receive_message(ServerConnection *link, Span bytes)
         server_connection_fail(link, &error);
 }
 
-// Anyone could have sent a rebuff, so one never ends a session that has begun.
-static void take_rebuff(ServerConnection *link, const char *rebuff)
+// A rejection is not authenticated, so it never ends a session that has begun.
+static void on_rejected(ServerConnection *link, const char *rejection)
 {
-    link->rebuff = rebuff;
+    link->rejection = rejection;
     if (link->was_up)
         link->is_broken = true;
     else
-        fail_with(link, "the server at", rebuff);
+        fail_with(link, "the server at", rejection);
 }
 
-static void on_news(void *object, const TransportEvent *news)
+static void on_event(void *object, const TransportEvent *event)
 {
     ServerConnection *link = object;
-    link->refusals += news->kind == TRANSPORT_REFUSED;
+    link->refusals += event->kind == TRANSPORT_REFUSED;
     if (link->state == SERVER_CONNECTION_FAILED || link->is_broken)
         return;
-    switch (news->kind) {
+    switch (event->kind) {
     case TRANSPORT_HANDSHAKING:
-        link->redial_ns = server_connection_now_ns(link) + HANDSHAKE_TIMEOUT_S * NS_PER_S;
+        link->reconnect_ns = server_connection_now_ns(link) + HANDSHAKE_TIMEOUT_S * NS_PER_S;
         link->is_handshaking = true;
         break;
     case TRANSPORT_OPENED:
         // After a handshake the welcome is due within the same time.
         if (link->is_handshaking)
-            link->rebuff = NULL;
+            link->rejection = NULL;
         else
-            link->redial_ns = link->give_up_ns;
+            link->reconnect_ns = link->give_up_ns;
         send_buffer_send(&link->send_buffer, &MESSAGE_HELLO, &link->hello);
         break;
     case TRANSPORT_MESSAGE:
-        receive_message(link, news->message);
+        receive_message(link, event->message);
         break;
-    case TRANSPORT_REBUFFED:
-        take_rebuff(link, news->rebuff);
+    case TRANSPORT_REJECTED:
+        on_rejected(link, event->rejection);
         break;
     case TRANSPORT_REFUSED:
     case TRANSPORT_BROKEN:
@@ -117,10 +117,10 @@ static void on_news(void *object, const TransportEvent *news)
     }
 }
 
-static void hang_up(ServerConnection *link)
+static void disconnect(ServerConnection *link)
 {
     if (link->transport)
-        link->transport->methods->hang_up(link->transport);
+        link->transport->methods->disconnect(link->transport);
     link->is_broken = link->is_handshaking = false;
     send_buffer_free(&link->send_buffer);
 }
@@ -129,25 +129,25 @@ void server_connection_give_up(ServerConnection *link)
 {
     if (!link->transport)
         link->state = SERVER_CONNECTION_FAILED;
-    else if (link->rebuff)
-        fail_with(link, "lost the server. The one that last answered at", link->rebuff);
+    else if (link->rejection)
+        fail_with(link, "lost the server. The one that last answered at", link->rejection);
     else if (link->was_up)
         fail_with(link, "lost the server at", link->transport->lost_advice);
     else
         fail_with(link, "no SimTrace server answers at", link->transport->absent_advice);
 }
 
-static void dial_if_due(ServerConnection *link, int64_t now_ns)
+static void connect_if_due(ServerConnection *link, int64_t now_ns)
 {
     Transport *transport = link->transport;
     bool is_closed = link->was_up ? link->refusals >= REFUSALS_MAX && transport->can_trust_refusals
                                   : link->refusals > 0;
     if (is_closed || now_ns >= link->give_up_ns) {
         server_connection_give_up(link);
-    } else if (now_ns >= link->redial_ns) {
-        hang_up(link);
-        link->redial_ns = now_ns + transport->attempt_s * NS_PER_S;
-        if (!transport->methods->dial(transport, &link->error) && !link->was_up)
+    } else if (now_ns >= link->reconnect_ns) {
+        disconnect(link);
+        link->reconnect_ns = now_ns + transport->attempt_s * NS_PER_S;
+        if (!transport->methods->start_connect(transport, &link->error) && !link->was_up)
             link->state = SERVER_CONNECTION_FAILED;
     }
 }
@@ -155,8 +155,8 @@ static void dial_if_due(ServerConnection *link, int64_t now_ns)
 static void recover(ServerConnection *link)
 {
     int64_t now_ns = server_connection_now_ns(link);
-    hang_up(link);
-    link->redial_ns = now_ns + RETRY_DELAY_NS;
+    disconnect(link);
+    link->reconnect_ns = now_ns + RETRY_DELAY_NS;
     if (link->state == SERVER_CONNECTION_UP) {
         link->state = SERVER_CONNECTION_CONNECTING;
         link->give_up_ns =
@@ -167,7 +167,7 @@ static void recover(ServerConnection *link)
 void server_connection_service(ServerConnection *link)
 {
     if (link->state == SERVER_CONNECTION_CONNECTING)
-        dial_if_due(link, server_connection_now_ns(link));
+        connect_if_due(link, server_connection_now_ns(link));
     if (!link->transport || link->state == SERVER_CONNECTION_FAILED)
         return;
     send_buffer_flush(&link->send_buffer);
@@ -196,7 +196,7 @@ void server_connection_open(ServerConnection *link, Transport *transport, const 
     link->give_up_ns = server_connection_now_ns(link) + transport->first_answer_s * NS_PER_S;
     link->send_buffer.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&link->send_buffer.send, send_packet, transport);
-    transport_delegate_bind(&transport->on_news, on_news, link);
+    transport_delegate_bind(&transport->on_event, on_event, link);
 }
 
 bool server_connection_wait_for_welcome(ServerConnection *link)
@@ -209,7 +209,7 @@ bool server_connection_wait_for_welcome(ServerConnection *link)
 
 void server_connection_close(ServerConnection *link)
 {
-    hang_up(link);
+    disconnect(link);
     if (link->transport)
         link->transport->methods->destroy(link->transport);
 }

@@ -1,4 +1,4 @@
-// A client's connection to its server: dialling, the greeting, and dialling again when it breaks.
+// A client's connection to its server: connecting, the hello and welcome, and reconnecting.
 #pragma once
 
 #include "client/lib/transport.h"
@@ -24,20 +24,20 @@ typedef struct ServerConnection {
     const int64_t *fake_clock_ns; // for tests; otherwise NULL
     Hello hello;
     bool was_up, is_handshaking, is_broken;
-    int64_t redial_ns, give_up_ns;
-    const char *rebuff; // why the latest attempt was turned away, if it was
-    int refusals;       // in a row
+    int64_t reconnect_ns, give_up_ns;
+    const char *rejection; // why the latest attempt was rejected, if it was
+    int refusals;          // in a row
 } ServerConnection;
 
 int64_t server_connection_now_ns(const ServerConnection *link);
 
-// Takes over the carrier. The first service dials. The link must not move in memory.
+// Takes ownership of the transport. The first service connects. `link` must not move in memory.
 void server_connection_open(ServerConnection *link, Transport *transport, const Hello *hello);
 // Returns whether the link came up.
 bool server_connection_wait_for_welcome(ServerConnection *link);
 void server_connection_close(ServerConnection *link);
 
-// Sends what is in the outbox, and handles what has arrived.
+// Flushes the send buffer, and handles what has arrived.
 void server_connection_service(ServerConnection *link);
 
 // Waits until servicing may be worthwhile, and no later than the deadline. Returns false if a
@@ -47,8 +47,8 @@ bool server_connection_wait(ServerConnection *link, int64_t deadline_ns);
 // -1 unless the link is up and the server has been heard lately.
 int server_connection_ping_ms(const ServerConnection *link);
 
-// Stops dialling, so that nothing waits for the server any more.
+// Stops reconnecting, so that nothing waits for the server any more.
 void server_connection_give_up(ServerConnection *link);
 
-// Gives up on a server that has sent nonsense.
+// Fails the connection after a malformed message.
 void server_connection_fail(ServerConnection *link, const Error *cause);

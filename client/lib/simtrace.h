@@ -75,7 +75,7 @@ SIMTRACE_API int simtrace_server_max_seats(const SimtraceClient *client);
 // The scenario of a seat that names none. It lasts as long as the client.
 SIMTRACE_API const char *simtrace_server_scenario(const SimtraceClient *client);
 
-// As of the latest poll or flush. False while the server is silent or is being dialled again.
+// As of the latest poll or flush. False while the server is silent, and during a reconnect.
 SIMTRACE_API bool simtrace_is_connected(const SimtraceClient *client);
 // The smoothed time of a round trip to the server, or -1 while it is not connected.
 SIMTRACE_API int simtrace_ping_ms(const SimtraceClient *client);

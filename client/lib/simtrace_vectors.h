@@ -1,15 +1,15 @@
-// Between the public header's vectors and the project's own.
+// Conversions between SimtraceVec3 and Vec3.
 #pragma once
 
 #include "client/lib/simtrace.h"
 #include "common/base/maths.h"
 
-static inline Vec3 own_vec3(SimtraceVec3 v)
+static inline Vec3 vec3_from_public(SimtraceVec3 v)
 {
     return (Vec3){v.x, v.y, v.z};
 }
 
-static inline SimtraceVec3 public_vec3(Vec3 v)
+static inline SimtraceVec3 vec3_to_public(Vec3 v)
 {
     return (SimtraceVec3){v.x, v.y, v.z};
 }

@@ -1,10 +1,10 @@
-// What a client has heard of the study that its invite is for, and the answers to its probes.
+// The client's copy of its study's state, and the counts of its probes.
 #pragma once
 
 #include "proto/messages/study_messages.h"
 
 typedef struct StudyState {
-    bool is_known;    // the present connection has told its place
+    bool is_known;    // `place` has arrived on the current connection
     StudyBrief brief; // without its texts
     char *consent, *instructions;
     StudyPlace place;

@@ -1,5 +1,6 @@
-// A way of getting messages to the server and back, on one connection after another. The uplink
-// decides when to dial and when to give up. An implementation has this as its first member.
+// The transport interface: carries messages to the server and back, on one connection after
+// another. ServerConnection decides when to connect and when to give up. An implementation has this
+// as its first member.
 #pragma once
 
 #include "proto/wire/send_buffer.h"
@@ -14,7 +15,7 @@ typedef enum TransportEventKind {
     TRANSPORT_OPENED,      // messages may be sent
     TRANSPORT_MESSAGE,
     // These end the connection.
-    TRANSPORT_REBUFFED, // the handshake failed
+    TRANSPORT_REJECTED, // the handshake failed
     TRANSPORT_REFUSED,  // nothing listens at the address
     TRANSPORT_BROKEN,
 } TransportEventKind;
@@ -22,7 +23,7 @@ typedef enum TransportEventKind {
 typedef struct TransportEvent {
     TransportEventKind kind;
     Span message;
-    const char *rebuff; // worded to follow "the server at ADDRESS"
+    const char *rejection; // worded to follow "the server at ADDRESS"
 } TransportEvent;
 
 DECLARE_DELEGATE(TransportDelegate, transport_delegate, const TransportEvent)
@@ -31,9 +32,9 @@ typedef struct Transport Transport;
 
 typedef struct TransportMethods {
     // Starts a connection without waiting for it. There must be none.
-    bool (*dial)(Transport *transport, Error *error);
+    bool (*start_connect)(Transport *transport, Error *error);
     // Ends the connection, if there is one.
-    void (*hang_up)(Transport *transport);
+    void (*disconnect)(Transport *transport);
     // Drops the packet unless the connection is open.
     void (*send)(Transport *transport, const Packet *packet);
     // Sends what is queued, and reports what has happened since the last call.
@@ -42,22 +43,22 @@ typedef struct TransportMethods {
     bool (*wait)(Transport *transport, int timeout_ms);
     // -1 unless the server has been heard lately.
     int (*ping_ms)(const Transport *transport);
-    // After hanging up.
+    // After `disconnect`.
     void (*destroy)(Transport *transport);
 } TransportMethods;
 
 struct Transport {
     const TransportMethods *methods;
-    TransportDelegate on_news; // only called during `service`
-    int attempt_s;             // how long a connection may take to be answered
-    int first_answer_s;        // how long to keep trying for a server that has never answered
-    bool can_trust_refusals;   // they cannot be forged, so several mean that the server has gone
-    const char *absent_advice; // sentences for errors, each starting with ". "
+    TransportDelegate on_event; // only called during `service`
+    int attempt_s;              // how long a connection may take to be answered
+    int first_answer_s;         // how long to keep trying for a server that has never answered
+    bool can_trust_refusals;    // they cannot be forged, so several mean that the server has gone
+    const char *absent_advice;  // sentences for errors, each starting with ". "
     const char *lost_advice;
     char address[TRANSPORT_ADDRESS_SIZE];
 };
 
-static inline void transport_report(Transport *transport, TransportEvent news)
+static inline void transport_report(Transport *transport, TransportEvent event)
 {
-    transport_delegate_execute(&transport->on_news, &news);
+    transport_delegate_execute(&transport->on_event, &event);
 }

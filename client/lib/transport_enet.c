@@ -6,8 +6,8 @@
 #include "common/base/clock.h"
 
 #define FIRST_ANSWER_S 3
-// With an invite the way is longer, and there are more packets to lose on it.
-#define FIRST_SEALED_ANSWER_S 10
+// With an invite the server is usually remote, and the handshake adds packets that can be lost.
+#define FIRST_ENCRYPTED_ANSWER_S 10
 // A new socket for each attempt also gets past a router that has forgotten the old one.
 #define ATTEMPT_S 2
 // ENet resends lost packets only when it is serviced.
@@ -18,12 +18,12 @@ typedef struct EnetTransport {
     ENetAddress address;
     ClientCrypto *crypto; // NULL without an invite
     ENetHost *host;       // NULL between attempts
-    bool is_greeting, has_ended;
-    int64_t heard_ns; // when a datagram last arrived
+    bool needs_flush, has_ended;
+    int64_t received_ns; // when a datagram last arrived
     bool is_silent;
 } EnetTransport;
 
-static bool dial(Transport *transport, Error *error)
+static bool start_connect(Transport *transport, Error *error)
 {
     EnetTransport *self = (EnetTransport *)transport;
     // Behind a loopback address with an invite there may be a tunnel.
@@ -32,7 +32,7 @@ static bool dial(Transport *transport, Error *error)
     return self->host != NULL;
 }
 
-static void hang_up(Transport *transport)
+static void disconnect(Transport *transport)
 {
     EnetTransport *self = (EnetTransport *)transport;
     if (self->host) {
@@ -48,45 +48,45 @@ static void hang_up(Transport *transport)
 static void send_packet(Transport *transport, const Packet *packet)
 {
     const EnetTransport *self = (EnetTransport *)transport;
-    Packet leaving = *packet;
-    if (self->host && (!self->crypto || client_crypto_seal(self->crypto, packet, &leaving)))
-        enet_transport_send(self->host->peers, &leaving, NULL);
+    Packet outgoing = *packet;
+    if (self->host && (!self->crypto || client_crypto_seal(self->crypto, packet, &outgoing)))
+        enet_transport_send(self->host->peers, &outgoing, NULL);
 }
 
-static void report_end(EnetTransport *self, TransportEvent news)
+static void report_end(EnetTransport *self, TransportEvent event)
 {
     self->has_ended = true;
-    transport_report(&self->transport, news);
+    transport_report(&self->transport, event);
 }
 
-static void receive_answer(EnetTransport *self, Span packet)
+static void receive_handshake_response(EnetTransport *self, Span packet)
 {
-    const char *rebuff = client_crypto_read_response(self->crypto, packet);
-    self->is_greeting = true;
-    if (rebuff)
-        report_end(self, (TransportEvent){TRANSPORT_REBUFFED, .rebuff = rebuff});
+    const char *rejection = client_crypto_read_response(self->crypto, packet);
+    self->needs_flush = true;
+    if (rejection)
+        report_end(self, (TransportEvent){TRANSPORT_REJECTED, .rejection = rejection});
     else
         transport_report(&self->transport, (TransportEvent){TRANSPORT_OPENED});
 }
 
 static void receive_packet(EnetTransport *self, Span packet)
 {
-    if (self->crypto && !client_crypto_is_up(self->crypto)) {
-        receive_answer(self, packet);
+    if (self->crypto && !client_crypto_is_established(self->crypto)) {
+        receive_handshake_response(self, packet);
         return;
     }
-    DecryptResult opening =
+    DecryptResult result =
         self->crypto ? client_crypto_open(self->crypto, packet, &packet) : OPENING_FRESH;
-    if (opening == OPENING_FRESH)
+    if (result == OPENING_FRESH)
         transport_report(&self->transport, (TransportEvent){TRANSPORT_MESSAGE, packet});
-    else if (opening == OPENING_BROKEN)
+    else if (result == OPENING_BROKEN)
         report_end(self, (TransportEvent){TRANSPORT_BROKEN});
 }
 
-static void greet(EnetTransport *self, ENetPeer *peer)
+static void on_connected(EnetTransport *self, ENetPeer *peer)
 {
     enet_transport_configure_peer(peer, TRANSPORT_SILENCE_S);
-    self->is_greeting = true;
+    self->needs_flush = true;
     if (self->crypto)
         enet_transport_send(
             peer, &(Packet){CHANNEL_RELIABLE, client_crypto_write_init(self->crypto)}, NULL);
@@ -98,7 +98,7 @@ static void on_event(void *context, const ENetEvent *event)
 {
     EnetTransport *self = context;
     if (event->type == ENET_EVENT_TYPE_CONNECT)
-        greet(self, event->peer);
+        on_connected(self, event->peer);
     else if (event->type == ENET_EVENT_TYPE_DISCONNECT)
         report_end(self, (TransportEvent){TRANSPORT_BROKEN});
     else if (!self->has_ended)
@@ -112,14 +112,14 @@ static void service(Transport *transport)
         return;
     int64_t now_ns = clock_now_ns();
     uint32_t received_before = self->host->totalReceivedPackets;
-    self->is_greeting = false;
+    self->needs_flush = false;
     if (!enet_transport_service(self->host, on_event, self))
         report_end(self, (TransportEvent){TRANSPORT_REFUSED});
-    else if (self->is_greeting)
+    else if (self->needs_flush)
         enet_host_flush(self->host);
     if (self->host->totalReceivedPackets != received_before)
-        self->heard_ns = now_ns;
-    self->is_silent = now_ns - self->heard_ns > TRANSPORT_NOTICED_SILENCE_MS * NS_PER_MS;
+        self->received_ns = now_ns;
+    self->is_silent = now_ns - self->received_ns > TRANSPORT_NOTICED_SILENCE_MS * NS_PER_MS;
 }
 
 static bool wait_for_datagram(Transport *transport, int timeout_ms)
@@ -143,8 +143,8 @@ static void destroy(Transport *transport)
     free(self);
 }
 
-static const TransportMethods METHODS = {dial,    hang_up, send_packet, service, wait_for_datagram,
-                                         ping_ms, destroy};
+static const TransportMethods METHODS = {start_connect,     disconnect, send_packet, service,
+                                         wait_for_datagram, ping_ms,    destroy};
 
 static const Transport PLAIN = {
     &METHODS,
@@ -155,23 +155,23 @@ static const Transport PLAIN = {
     .lost_advice = ". Episodes that were not reported as saved are incomplete",
 };
 
-static const Transport SEALED = {
+static const Transport ENCRYPTED = {
     &METHODS,
     .attempt_s = ATTEMPT_S,
-    .first_answer_s = FIRST_SEALED_ANSWER_S,
+    .first_answer_s = FIRST_ENCRYPTED_ANSWER_S,
     .absent_advice = ". Check the address, and ask the server's owner whether it is running and "
                      "its firewall lets that UDP port through",
     .lost_advice = ". Episodes that were not reported as saved are incomplete. Check your "
                    "network, or ask the server's owner, and connect again",
 };
 
-Transport *enet_carrier_create(ENetAddress address, const Invite *invite, Error *error)
+Transport *transport_enet_create(ENetAddress address, const Invite *invite, Error *error)
 {
     ClientCrypto *crypto = invite ? client_crypto_create(invite, error) : NULL;
     if (invite && !crypto)
         return NULL;
     EnetTransport *self = memory_new(1, sizeof *self);
-    *self = (EnetTransport){invite ? SEALED : PLAIN, address, crypto};
+    *self = (EnetTransport){invite ? ENCRYPTED : PLAIN, address, crypto};
     address_format(address, self->transport.address);
     return &self->transport;
 }

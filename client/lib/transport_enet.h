@@ -1,4 +1,4 @@
-// The carrier of native clients: ENet over UDP, sealed if there is an invite.
+// The transport of native clients: ENet over UDP, encrypted if there is an invite.
 #pragma once
 
 #include "client/lib/transport.h"
@@ -6,4 +6,4 @@
 #include "proto/wire/enet_host.h"
 
 // `invite` may be NULL. Its keys are copied.
-Transport *enet_carrier_create(ENetAddress address, const Invite *invite, Error *error);
+Transport *transport_enet_create(ENetAddress address, const Invite *invite, Error *error);

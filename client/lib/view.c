@@ -1,15 +1,15 @@
-// What a seat can see of its world.
+// Queries on a seat's world: its state, actors, pawns, raycasts and sweeps.
 #include "client/lib/client.h"
 #include "common/scene/raycast.h"
 #include "common/sim/sweep.h"
 
-void client_describe_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state)
+void client_state_from_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state)
 {
     state->grounded = pawn->grounded;
-    state->position_cm = public_vec3(pawn->position_cm);
-    state->eye_cm = public_vec3(pawn_camera(pawn).position_cm);
-    state->velocity_cm_s = public_vec3(pawn->velocity_cm_s);
-    state->goal_relative_cm = public_vec3(pawn_goal_relative_cm(pawn, scene));
+    state->position_cm = vec3_to_public(pawn->position_cm);
+    state->eye_cm = vec3_to_public(pawn_camera(pawn).position_cm);
+    state->velocity_cm_s = vec3_to_public(pawn->velocity_cm_s);
+    state->goal_relative_cm = vec3_to_public(pawn_goal_relative_cm(pawn, scene));
     state->pitch_deg = pawn->pitch_deg;
     state->yaw_deg = pawn->yaw_deg;
 }
@@ -36,15 +36,16 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *acto
     const Actor *found = &seat->scene.actors.items[index];
     *actor = (SimtraceActor){
         .name = found->name,
-        .min_cm = public_vec3(found->bounds.min),
-        .max_cm = public_vec3(found->bounds.max),
+        .min_cm = vec3_to_public(found->bounds.min),
+        .max_cm = vec3_to_public(found->bounds.max),
         .blocks_pawns = found->flags & ACTOR_BLOCKS_PAWNS,
         .blocks_shots = found->flags & ACTOR_BLOCKS_SHOTS,
         .is_target = found->flags & ACTOR_TARGET,
     };
-    const Extrapolation *extrapolation = drifts_find(&seat->drifts, index);
+    const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, index);
     if (extrapolation)
-        actor->velocity_cm_s = public_vec3(vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND));
+        actor->velocity_cm_s =
+            vec3_to_public(vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND));
     return true;
 }
 
@@ -55,32 +56,33 @@ int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name)
 
 int32_t simtrace_changed_actor(const SimtraceSeat *seat, int32_t n)
 {
-    return (size_t)n < seat->drifts.list.count ? seat->drifts.list.items[n].actor : ACTOR_NONE;
+    return (size_t)n < seat->extrapolator.list.count ? seat->extrapolator.list.items[n].actor
+                                                     : ACTOR_NONE;
 }
 
 SimtraceVec3 simtrace_goal_size_cm(const SimtraceSeat *seat)
 {
-    return public_vec3(seat->scene.goal_size_cm);
+    return vec3_to_public(seat->scene.goal_size_cm);
 }
 
 SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat)
 {
-    return public_vec3(seat->scene.goal_cm);
+    return vec3_to_public(seat->scene.goal_cm);
 }
 
 bool simtrace_pawn(const SimtraceSeat *seat, int32_t n, SimtracePawn *pawn)
 {
-    if ((size_t)n >= seat->company.pawns.count)
+    if ((size_t)n >= seat->latest_snapshot.pawns.count)
         return false;
-    const PawnSnapshot *found = &seat->company.pawns.items[n];
+    const PawnSnapshot *found = &seat->latest_snapshot.pawns.items[n];
     *pawn = (SimtracePawn){
         .id = found->id,
         .team = found->team,
         .health = found->health,
         .body_actor = found->body,
         .is_own = found->id == seat->joined.pawn,
-        .position_cm = public_vec3(found->state.position_cm),
-        .velocity_cm_s = public_vec3(found->state.velocity_cm_s),
+        .position_cm = vec3_to_public(found->state.position_cm),
+        .velocity_cm_s = vec3_to_public(found->state.velocity_cm_s),
         .pitch_deg = found->state.pitch_deg,
         .yaw_deg = found->state.yaw_deg,
     };
@@ -98,14 +100,14 @@ bool simtrace_own_pawn(const SimtraceSeat *seat, SimtracePawn *pawn)
 int32_t simtrace_team_score(const SimtraceSeat *seat, int32_t team)
 {
     _Static_assert(SIMTRACE_TEAMS_MAX == TEAMS_MAX, "the public header repeats it");
-    return team >= 1 && team <= TEAMS_MAX ? seat->company.scores[team - 1] : 0;
+    return team >= 1 && team <= TEAMS_MAX ? seat->latest_snapshot.scores[team - 1] : 0;
 }
 
 int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind, SimtraceVec3 from_cm,
                          SimtraceVec3 to_cm, double *distance_cm)
 {
-    Vec3 origin = own_vec3(from_cm);
-    Vec3 offset = vec3_sub(own_vec3(to_cm), origin);
+    Vec3 origin = vec3_from_public(from_cm);
+    Vec3 offset = vec3_sub(vec3_from_public(to_cm), origin);
     RayHit hit = scene_raycast(&seat->scene, (Ray){origin, vec3_unit(offset), vec3_length(offset)},
                                kind == SIMTRACE_RAY_BODY ? ACTOR_BLOCKS_PAWNS : ACTOR_BLOCKS_SHOTS);
     if (distance_cm)
@@ -116,8 +118,8 @@ int32_t simtrace_raycast(const SimtraceSeat *seat, SimtraceRayKind kind, Simtrac
 int32_t simtrace_sweep(const SimtraceSeat *seat, SimtraceVec3 from_cm, SimtraceVec3 to_cm,
                        double *distance_cm)
 {
-    Vec3 move_cm = vec3_sub(own_vec3(to_cm), own_vec3(from_cm));
-    SweepHit hit = sweep_capsule(&seat->scene, own_vec3(from_cm), move_cm);
+    Vec3 move_cm = vec3_sub(vec3_from_public(to_cm), vec3_from_public(from_cm));
+    SweepHit hit = sweep_capsule(&seat->scene, vec3_from_public(from_cm), move_cm);
     if (distance_cm)
         *distance_cm = hit.fraction * vec3_length(move_cm);
     return hit.actor;

@@ -45,7 +45,7 @@ void controls_release(Controls *controls)
     controls_set_stick(controls, 0, 0);
 }
 
-void controls_forget(Controls *controls)
+void controls_clear_pending(Controls *controls)
 {
     memset(controls->tapped, 0, sizeof controls->tapped);
     controls->jumps = controls->clicks = 0;
@@ -92,7 +92,7 @@ static float take_look(double *angle_deg)
     return look;
 }
 
-SimtraceAction controls_take(Controls *controls)
+SimtraceAction controls_next_action(Controls *controls)
 {
     bool keys[DIRECTION_COUNT];
     for (int i = 0; i < DIRECTION_COUNT; i++) {
@@ -120,7 +120,7 @@ LookDelta controls_pending_turn(const Controls *controls)
     return sum;
 }
 
-bool controls_are_spent(const Controls *controls)
+bool controls_are_drained(const Controls *controls)
 {
     for (int i = 0; i < DIRECTION_COUNT; i++)
         if (controls->tapped[i])

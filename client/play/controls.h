@@ -1,10 +1,10 @@
-// Gathers what a person does between two frames, and deals it out as actions. Nothing is lost or
-// doubled, however short a tap or however fast the mouse.
+// Accumulates input between two frames, and turns it into actions. Nothing is lost or doubled,
+// however short a tap or however fast the mouse.
 #pragma once
 
 #include "client/lib/simtrace.h"
 
-// Clicks, or jumps, that wait for a frame of their own. No hand is that fast.
+// Queued clicks, or jumps. Each takes a frame of its own, and no player presses this fast.
 #define CONTROLS_PRESSES_MAX 16
 
 typedef enum Direction {
@@ -38,15 +38,15 @@ void controls_turn(Controls *controls, double right_deg, double down_deg);
 void controls_jump(Controls *controls);
 void controls_fire(Controls *controls);
 
-// Lets go of the keys and the stick, as when the window loses the focus.
+// Releases the keys and the stick, as when the window loses the focus.
 void controls_release(Controls *controls);
 
 // Drops the taps, clicks and turns that are in no action yet. What is held stays held.
-void controls_forget(Controls *controls);
+void controls_clear_pending(Controls *controls);
 
 // The next frame's action. A shot leaves along the facing from before its frame's look, so a click
 // waits one frame if the view turned before it. It then goes where the crosshair was.
-SimtraceAction controls_take(Controls *controls);
+SimtraceAction controls_next_action(Controls *controls);
 
 // Only the movement that is held now, which uses nothing up.
 SimtraceAction controls_held(const Controls *controls);
@@ -55,4 +55,4 @@ SimtraceAction controls_held(const Controls *controls);
 LookDelta controls_pending_turn(const Controls *controls);
 
 // Whether every tap, click and turn is in an action.
-bool controls_are_spent(const Controls *controls);
+bool controls_are_drained(const Controls *controls);

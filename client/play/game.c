@@ -39,7 +39,7 @@ static void join(Game *game)
         fail(game, error.wrong_call ? ERROR_INPUT : ERROR_FAILED, error.message);
 }
 
-static void go_on(Game *game)
+static void next_episode(Game *game)
 {
     game->played += game->local_player.is_playing;
     if (!game->plan.join.from_episode_id &&
@@ -159,7 +159,7 @@ void game_pause(Game *game)
     game->look_stick = (Tilt){0};
     game->has_mouse = game->wants_start = false;
     if (game->has_begun) {
-        controls_forget(&game->local_player.controls);
+        controls_clear_pending(&game->local_player.controls);
         simtrace_pause(game->seat);
         simtrace_flush(game->client);
     }
@@ -170,7 +170,7 @@ bool game_is_paused(const Game *game)
     return game->phase == GAME_PLAYING && game->seat->is_paused;
 }
 
-void game_take(Game *game, const InputEvent *input_event)
+void game_handle_input(Game *game, const InputEvent *input_event)
 {
     bool is_walk = input_settings_walk(&game->local_player.controls, input_event);
     switch (input_event->kind) {
@@ -199,7 +199,7 @@ void game_take(Game *game, const InputEvent *input_event)
 
 // The server
 
-static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOutcome *outcome)
+static void on_closed(Game *game, const SimtraceSeat *seat, const SimtraceOutcome *outcome)
 {
     game->open_seats--;
     if (outcome->saved) {
@@ -214,23 +214,23 @@ static void note_outcome(Game *game, const SimtraceSeat *seat, const SimtraceOut
         game->saved_ns = game->updated_ns;
     }
     // Nobody should play on while their episodes are being lost.
-    bool is_sound = outcome->saved ? !*outcome->message : text_equal(outcome->code, "empty");
-    if (!is_sound) {
+    bool is_ok = outcome->saved ? !*outcome->message : text_equal(outcome->code, "empty");
+    if (!is_ok) {
         fail(game, text_equal(outcome->code, "invalid") ? ERROR_INPUT : ERROR_FAILED,
              *outcome->message ? outcome->message : outcome->code);
         leave(game);
     }
 }
 
-static void hear_note(Game *game, SimtraceNote note)
+static void on_script_event(Game *game, SimtraceNote note)
 {
-    ScriptMessage *news = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
-    if (note_describe(note.name, note.data, news->text, sizeof news->text))
-        news->heard_ns = game->updated_ns;
+    ScriptMessage *message = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
+    if (note_describe(note.name, note.data, message->text, sizeof message->text))
+        message->received_ns = game->updated_ns;
 }
 
-// A pawn that dies may be back at full health within the frame, so only its note tells.
-static void hear_of_fight(Game *game, const SimtraceEvent *event)
+// A pawn that dies may respawn within the frame, so only the script event shows the death.
+static void update_combat_state(Game *game, const SimtraceEvent *event)
 {
     SimtracePawn own;
     if (event->type == SIMTRACE_EVENT_NOTE && text_equal(event->note.name, "death")) {
@@ -244,17 +244,17 @@ static void hear_of_fight(Game *game, const SimtraceEvent *event)
     }
 }
 
-static void hear(Game *game, const SimtraceEvent *event)
+static void handle_event(Game *game, const SimtraceEvent *event)
 {
     if (event->type == SIMTRACE_EVENT_CLOSED)
-        note_outcome(game, event->seat, &event->outcome);
+        on_closed(game, event->seat, &event->outcome);
     if (event->seat != game->seat)
         return;
-    hear_of_fight(game, event);
+    update_combat_state(game, event);
     if (event->type == SIMTRACE_EVENT_NOTE) {
-        hear_note(game, event->note);
+        on_script_event(game, event->note);
     } else if (event->type != SIMTRACE_EVENT_STATE) {
-        go_on(game);
+        next_episode(game);
     } else if (!game->local_player.seat) {
         local_player_start(&game->local_player, game->seat);
         if (game->phase == GAME_JOINING)
@@ -262,7 +262,7 @@ static void hear(Game *game, const SimtraceEvent *event)
     }
 }
 
-static void hear_all(Game *game)
+static void poll_events(Game *game)
 {
     SimtraceEvent event;
     SimtraceError error;
@@ -273,13 +273,13 @@ static void hear_all(Game *game)
         }
         if (event.type == SIMTRACE_EVENT_NONE)
             return;
-        hear(game, &event);
+        handle_event(game, &event);
     }
     game->phase = GAME_OVER;
 }
 
 // An episode's settings have the view's size, so a world that has not started is asked for again.
-static void follow_view(Game *game, const Image *view)
+static void track_view_size(Game *game, const Image *view)
 {
     if (view->width != game->view_width || view->height != game->view_height) {
         game->view_width = view->width;
@@ -296,16 +296,17 @@ static void follow_view(Game *game, const Image *view)
 static void finish_leaving(Game *game)
 {
     if (game->has_begun && !game->seat->is_paused && simtrace_is_connected(game->client) &&
-        !controls_are_spent(&game->local_player.controls))
+        !controls_are_drained(&game->local_player.controls))
         local_player_update(&game->local_player);
     else
         simtrace_abort(game->seat);
 }
 
-static void measure(Game *game, const Image *view)
+static void update_stats(Game *game, const Image *view)
 {
-    if (!play_stats_add_picture(&game->stats, game->phase == GAME_PLAYING && !game_is_paused(game),
-                                game->updated_ns, simtrace_ping_ms(game->client)))
+    if (!play_stats_add_display_frame(&game->stats,
+                                      game->phase == GAME_PLAYING && !game_is_paused(game),
+                                      game->updated_ns, simtrace_ping_ms(game->client)))
         return;
     char settings[SETTINGS_SIZE];
     play_stats_describe(&game->stats, &game->plan.input_settings, view, settings);
@@ -319,10 +320,10 @@ bool game_update(Game *game, const Screen *screen)
     game->updated_ns = now_ns;
     turn(game, input_settings_stick_turn(&game->plan.input_settings, game->look_stick, elapsed_s));
     if (game->phase != GAME_OVER)
-        hear_all(game);
+        poll_events(game);
     start_if_wanted(game);
-    follow_view(game, &screen->image);
-    measure(game, &screen->image);
+    track_view_size(game, &screen->image);
+    update_stats(game, &screen->image);
     if (game->phase == GAME_PLAYING)
         local_player_update(&game->local_player);
     else if (game->phase == GAME_LEAVING)

@@ -1,5 +1,5 @@
-// A person's run of episodes, one for each seed. It never waits, and does no I/O but through
-// libsimtrace. For each picture, give it the new gestures, update it and draw it.
+// The game: a person's run of episodes, one for each seed. It never blocks, and does no I/O but
+// through libsimtrace. For each display frame, give it the new input events, update it and draw it.
 #pragma once
 
 #include "client/play/input_settings.h"
@@ -36,7 +36,7 @@ typedef struct SavedEpisode {
 // The latest thing that a script printed, or its failure or reload.
 typedef struct ScriptMessage {
     char text[ERROR_MESSAGE_MAX];
-    int64_t heard_ns;
+    int64_t received_ns;
 } ScriptMessage;
 
 typedef struct Game {
@@ -68,15 +68,15 @@ typedef struct Game {
 void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const Screen *screen);
 void game_free(Game *game);
 
-void game_take(Game *game, const InputEvent *input_event);
+void game_handle_input(Game *game, const InputEvent *input_event);
 
-// Call when the person can no longer play: the view is hidden, or has lost the mouse. It lets go of
+// Call when the person can no longer play: the view is hidden, or has lost the mouse. It releases
 // every control, and stops a solo world. It sends at once, and needs no update to follow.
 // INPUT_EVENT_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
 void game_pause(Game *game);
 bool game_is_paused(const Game *game);
 
-// Hears the server and sends the actions that are due. Returns false once the game is over.
+// Polls the server and sends the actions that are due. Returns false once the game is over.
 bool game_update(Game *game, const Screen *screen);
 
 void game_draw(const Game *game, Screen *screen);

@@ -1,4 +1,4 @@
-// What the player sees of a game.
+// Draws a game: the world and the HUD.
 #include <inttypes.h>
 
 #include "client/lib/client.h"
@@ -43,7 +43,7 @@ static void describe_episode(const Game *game, Hud *hud)
     if (seat->join.from_episode_id[0])
         hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
     hud_add_shots(hud, &seat->state, &seat->scene);
-    hud_add_link(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
+    hud_add_connection(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
     if (game->plan.episodes > 0 && !game->plan.round_title)
         hud_add(&hud->right, HUD_DIM, "episode %" PRId64 " of %" PRId64, game->played + 1,
                 game->plan.episodes);
@@ -53,7 +53,7 @@ static void describe_episode(const Game *game, Hud *hud)
 static void describe_fight(const Game *game, Hud *hud)
 {
     int64_t now_ns = game->updated_ns;
-    hud_add_standing(hud, &game->seat->company, game->seat->joined.pawn, &game->seat->scene);
+    hud_add_scores(hud, &game->seat->latest_snapshot, game->seat->joined.pawn, &game->seat->scene);
     if (game->hurt_ns)
         hud->hurt = greater(1 - (double)(now_ns - game->hurt_ns) / HURT_NS, 0);
     if (game->died_ns && now_ns - game->died_ns < KILL_NOTICE_NS)
@@ -72,10 +72,11 @@ static void describe_latest_save(const Game *game, Hud *hud)
             saved->end_reason, (double)saved->frame_count / FRAMES_PER_SECOND);
 }
 
-static void describe_news(const Game *game, const ScriptMessage *news, Rgba8 ink, Hud *hud)
+static void describe_script_message(const Game *game, const ScriptMessage *message,
+                                    Rgba8 text_color, Hud *hud)
 {
-    if (news->text[0] && game->updated_ns - news->heard_ns < 2 * NOTICE_NS)
-        hud_add(&hud->left, ink, "%s", news->text);
+    if (message->text[0] && game->updated_ns - message->received_ns < 2 * NOTICE_NS)
+        hud_add(&hud->left, text_color, "%s", message->text);
 }
 
 static const KeyHelp *keys_of(const Game *game)
@@ -131,9 +132,9 @@ void game_draw(const Game *game, Screen *screen)
                           local_player_camera(&game->local_player), height, game->updated_ns);
         describe_episode(game, &hud);
         describe_fight(game, &hud);
-        describe_news(game, &game->printed, HUD_DIM, &hud);
-        describe_news(game, &game->reloaded, HUD_WARNING, &hud);
-    } else if (!screen_draw_nothing(screen, game->updated_ns)) {
+        describe_script_message(game, &game->printed, HUD_DIM, &hud);
+        describe_script_message(game, &game->reloaded, HUD_WARNING, &hud);
+    } else if (!screen_clear(screen, game->updated_ns)) {
         return;
     }
     describe_latest_save(game, &hud);

@@ -15,14 +15,14 @@
 #define DETAIL_COLUMNS 72
 #define LABEL_COLUMNS 13
 #define HURT_WIDTH 28
-#define HURT_INK ((Rgba8){230, 30, 20, 255})
+#define HURT_COLOR ((Rgba8){230, 30, 20, 255})
 
 typedef struct Layout {
     Overlay overlay;
     int width, height;
 } Layout;
 
-void hud_add(HudLines *lines, Rgba8 ink, const char *format, ...)
+void hud_add(HudLines *lines, Rgba8 text_color, const char *format, ...)
 {
     if (lines->count == HUD_LINES_MAX)
         return;
@@ -30,7 +30,7 @@ void hud_add(HudLines *lines, Rgba8 ink, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(lines->items[lines->count].text, HUD_LINE_SIZE, format, arguments);
     va_end(arguments);
-    lines->items[lines->count++].ink = ink;
+    lines->items[lines->count++].text_color = text_color;
 }
 
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
@@ -46,7 +46,7 @@ void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
 }
 
 // The colour of its pawns' bodies, made light enough to read.
-static Rgba8 team_ink(const Snapshot *snapshot, int32_t team, const Scene *scene)
+static Rgba8 team_color(const Snapshot *snapshot, int32_t team, const Scene *scene)
 {
     array_for_each (pawn, &snapshot->pawns) {
         if (pawn->team != team || (size_t)pawn->body >= scene->actors.count)
@@ -58,24 +58,24 @@ static Rgba8 team_ink(const Snapshot *snapshot, int32_t team, const Scene *scene
     return HUD_TEXT;
 }
 
-void hud_add_standing(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene)
+void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene)
 {
     int32_t teams = 0;
     array_for_each (each, &snapshot->pawns) {
         teams = MAX(teams, each->team);
         if (each->id == pawn && each->team > 0)
-            hud_add(&hud->bottom_left, team_ink(snapshot, each->team, scene), "team %d",
+            hud_add(&hud->bottom_left, team_color(snapshot, each->team, scene), "team %d",
                     each->team);
         if (each->id == pawn && (each->health > 0 || each->team > 0))
             hud_add(&hud->bottom_left, HUD_TEXT, "health %d", each->health);
     }
     for (int32_t team = 1; team <= TEAMS_MAX; team++)
         if (team <= teams || snapshot->scores[team - 1] != 0)
-            hud_add(&hud->scores, team_ink(snapshot, team, scene), "%d",
+            hud_add(&hud->scores, team_color(snapshot, team, scene), "%d",
                     snapshot->scores[team - 1]);
 }
 
-void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames)
+void hud_add_connection(Hud *hud, int ping_ms, int32_t filled_frames)
 {
     if (ping_ms < 0)
         hud_add(&hud->right, HUD_WARNING, "no connection");
@@ -100,7 +100,7 @@ static void draw_corner(const Layout *layout, const HudLines *lines, bool is_rig
     overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 170));
     for (int i = 0; i < lines->count; i++)
         overlay_text(&layout->overlay, box.x + PADDING, box.y + PADDING + i * FONT_LINE_HEIGHT,
-                     lines->items[i].text, lines->items[i].ink);
+                     lines->items[i].text, lines->items[i].text_color);
 }
 
 static void draw_scores(const Layout *layout, const HudLines *scores)
@@ -114,7 +114,7 @@ static void draw_scores(const Layout *layout, const HudLines *scores)
         overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 200));
         const char *text = scores->items[i].text;
         overlay_text(&layout->overlay, box.x + (cell - overlay_text_width(text)) / 2, box.y + 3,
-                     text, scores->items[i].ink);
+                     text, scores->items[i].text_color);
     }
 }
 
@@ -123,7 +123,7 @@ static void draw_hurt(const Layout *layout, double hurt)
     for (int i = 0; hurt > 0 && i < HURT_WIDTH; i++)
         overlay_outline(
             &layout->overlay, (Rect){i, i, layout->width - 2 * i, layout->height - 2 * i},
-            ink_with_alpha(HURT_INK, (uint8_t)(220 * hurt * (HURT_WIDTH - i) / HURT_WIDTH)));
+            ink_with_alpha(HURT_COLOR, (uint8_t)(220 * hurt * (HURT_WIDTH - i) / HURT_WIDTH)));
 }
 
 // In pixels, to be centred exactly. The dark edge keeps it visible against the sky.

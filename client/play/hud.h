@@ -1,4 +1,4 @@
-// The lettering over a view of the world. It is never in a recorded image.
+// The head-up display: text and a crosshair over the view. It is never in a recorded image.
 #pragma once
 
 #include "client/lib/simtrace.h"
@@ -15,7 +15,7 @@
 typedef struct HudLines {
     struct {
         char text[HUD_LINE_SIZE];
-        Rgba8 ink;
+        Rgba8 text_color;
     } items[HUD_LINES_MAX];
     int count;
 } HudLines;
@@ -40,15 +40,15 @@ typedef struct Hud {
 } Hud;
 
 // A line too many is left out.
-__attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Rgba8 ink, const char *format,
-                                                   ...);
+__attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Rgba8 text_color,
+                                                   const char *format, ...);
 
 // Adds the shots, the hits and the last shot's result. `scene` is the state's.
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene);
 // Adds the pawn's health and team and the teams' scores, as far as the scenario has any.
-void hud_add_standing(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene);
+void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene);
 // `ping_ms` is -1 if there is no connection.
-void hud_add_link(Hud *hud, int ping_ms, int32_t filled_frames);
+void hud_add_connection(Hud *hud, int ping_ms, int32_t filled_frames);
 
 // Draws over the top `height` rows of the screen.
 void hud_draw(const Hud *hud, const Screen *screen, int height);

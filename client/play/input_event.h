@@ -1,4 +1,4 @@
-// What a person does, as any window system can report it.
+// Input events, independent of the window system.
 #pragma once
 
 #include <stdbool.h>

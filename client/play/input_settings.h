@@ -1,4 +1,4 @@
-// How a person likes the mouse and the sticks to respond.
+// Sensitivity, dead zone and inversion of the mouse and the sticks.
 #pragma once
 
 #include "client/play/controls.h"
@@ -10,7 +10,7 @@
 typedef struct InputSettings {
     double sensitivity;       // 1 turns 0.1 degrees for each count of the mouse
     double stick_sensitivity; // 1 turns 180 degrees a second at full tilt
-    double dead_zone;         // the share of a stick's travel that counts as rest; below 1
+    double dead_zone;         // the fraction of a stick's travel that counts as rest; below 1
     bool invert;              // up and down
 } InputSettings;
 
@@ -25,5 +25,5 @@ LookDelta input_settings_mouse_turn(const InputSettings *input_settings, const I
 LookDelta input_settings_stick_turn(const InputSettings *input_settings, Tilt tilt,
                                     double duration_s);
 
-// Gives W, A, S or D to the controls. Returns whether the gesture was a press or release of one.
+// Gives W, A, S or D to the controls. Returns whether the event was a press or release of one.
 bool input_settings_walk(Controls *controls, const InputEvent *input_event);

@@ -21,5 +21,5 @@ typedef struct LinkCheck {
 
 LinkCheck link_check_start(SimtraceClient *client);
 
-// Call it for each picture, after polling. Returns false once the check is over.
+// Call it for each display frame, after polling. Returns false once the check is over.
 bool link_check_update(LinkCheck *check, SimtraceClient *client);

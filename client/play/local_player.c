@@ -6,8 +6,8 @@
 
 // A correction has all but faded after three times this.
 #define FADE_NS (80 * NS_PER_MS)
-// Gliding further than this would pass through walls.
-#define GLIDE_MAX_CM 300.0
+// Smoothing a larger correction would pass through walls.
+#define SMOOTHING_MAX_CM 300.0
 #define STALE_NS (250 * NS_PER_MS)
 
 // Returns ACTOR_NONE unless the world is shared.
@@ -17,7 +17,7 @@ static ActorId own_body(const SimtraceSeat *seat)
     return simtrace_own_pawn(seat, &own) ? own.body_actor : ACTOR_NONE;
 }
 
-static void follow_others(LocalPlayer *local_player, int64_t elapsed_ns)
+static void interpolate_others(LocalPlayer *local_player, int64_t elapsed_ns)
 {
     const SimtraceSeat *seat = local_player->seat;
     SnapshotBuffer *snapshots = &local_player->snapshots;
@@ -27,16 +27,16 @@ static void follow_others(LocalPlayer *local_player, int64_t elapsed_ns)
     snapshot_buffer_add(snapshots, seat->seen_world_frame, (Camera){0}, &seat->scene);
     local_player->past = snapshot_buffer_advance(snapshots, (double)elapsed_ns / NS_PER_S).scene;
     local_player->controls.shown_frame =
-        MAX((int32_t)floor(snapshots->shown_frame + 0.5), snapshots->points[0].frame);
+        MAX((int32_t)floor(snapshots->shown_frame + 0.5), snapshots->entries[0].frame);
 }
 
 void local_player_start(LocalPlayer *local_player, SimtraceSeat *seat)
 {
-    controls_forget(&local_player->controls);
+    controls_clear_pending(&local_player->controls);
     local_player_free(local_player);
     *local_player =
         (LocalPlayer){seat, local_player->controls, .previous = seat->pawn, .latest = seat->pawn};
-    follow_others(local_player, 0);
+    interpolate_others(local_player, 0);
 }
 
 void local_player_free(LocalPlayer *local_player)
@@ -50,14 +50,14 @@ static void fade_error(LocalPlayer *local_player, int64_t now_ns)
     Camera *error = &local_player->error;
     *error = (Camera){vec3_scale(error->position_cm, kept), error->pitch_deg * kept,
                       error->yaw_deg * kept};
-    array_for_each (extrapolation, &local_player->seat->drifts.list)
-        extrapolation->error_cm = vec3_length(extrapolation->error_cm) > GLIDE_MAX_CM
+    array_for_each (extrapolation, &local_player->seat->extrapolator.list)
+        extrapolation->error_cm = vec3_length(extrapolation->error_cm) > SMOOTHING_MAX_CM
                                       ? (Vec3){0, 0, 0}
                                       : vec3_scale(extrapolation->error_cm, kept);
     local_player->updated_ns = now_ns;
 }
 
-// If the server has changed where the actions so far lead, the eye stays put and glides there.
+// After a server correction, the camera keeps its position and the error decays.
 static void reconcile(LocalPlayer *local_player)
 {
     PawnState now = client_seat_predict(local_player->seat)->pawn;
@@ -66,7 +66,7 @@ static void reconcile(LocalPlayer *local_player)
     error->position_cm = vec3_sub(error->position_cm, shift_cm);
     error->pitch_deg -= wrap_180_deg(now.pitch_deg - local_player->latest.pitch_deg);
     error->yaw_deg -= wrap_180_deg(now.yaw_deg - local_player->latest.yaw_deg);
-    if (vec3_length(error->position_cm) > GLIDE_MAX_CM)
+    if (vec3_length(error->position_cm) > SMOOTHING_MAX_CM)
         *error = (Camera){0};
     local_player->previous.position_cm = vec3_add(local_player->previous.position_cm, shift_cm);
     local_player->latest = now;
@@ -74,26 +74,27 @@ static void reconcile(LocalPlayer *local_player)
 
 // In a long outage the seat runs out of room for actions. What the person does from then on would
 // be played all at once when the link is back, and recorded as if they had done it then.
-static void forget_if_cut_off(LocalPlayer *local_player)
+static void drop_stale_input(LocalPlayer *local_player)
 {
     const SimtraceSeat *seat = local_player->seat;
     if (seat->next_action_frame > seat->state.frame + ACTION_WINDOW &&
         local_player->updated_ns - local_player->acted_ns > STALE_NS)
-        controls_forget(&local_player->controls);
+        controls_clear_pending(&local_player->controls);
 }
 
 void local_player_update(LocalPlayer *local_player)
 {
     int64_t now_ns = client_now_ns(local_player->seat->client);
-    follow_others(local_player, local_player->is_playing ? now_ns - local_player->updated_ns : 0);
+    interpolate_others(local_player,
+                       local_player->is_playing ? now_ns - local_player->updated_ns : 0);
     fade_error(local_player, now_ns);
     reconcile(local_player);
-    forget_if_cut_off(local_player);
+    drop_stale_input(local_player);
     for (int due = simtrace_seat_actions_due(local_player->seat); due > 0; due--) {
         int32_t click_frame = local_player->controls.click_frames[0];
         // After a stall several are due, and only the last is sure to arrive in time.
         SimtraceAction action = due > 1 ? controls_held(&local_player->controls)
-                                        : controls_take(&local_player->controls);
+                                        : controls_next_action(&local_player->controls);
         client_seat_act(local_player->seat, &action,
                         action.fire && local_player->past ? click_frame
                                                           : local_player->controls.shown_frame,
@@ -138,15 +139,15 @@ static void show_bodies(const LocalPlayer *local_player, Scene *shown)
 const Scene *local_player_scene(const LocalPlayer *local_player)
 {
     SimtraceSeat *seat = local_player->seat;
-    if (seat->drifts.list.count == 0 && !local_player->past)
+    if (seat->extrapolator.list.count == 0 && !local_player->past)
         return &seat->scene;
     Scene *shown = &seat->shown_scene;
-    scene_copy_look(shown, &seat->scene);
+    scene_copy_for_drawing(shown, &seat->scene);
 
     int32_t latest_frame = seat->next_action_frame - 1;
     double phase = pacer_phase(&seat->pacer, latest_frame, local_player->updated_ns);
     double frames_ahead = greater(latest_frame - seat->state.frame - 1 + phase, 0);
-    array_for_each (extrapolation, &seat->drifts.list) {
+    array_for_each (extrapolation, &seat->extrapolator.list) {
         if ((size_t)extrapolation->actor >= shown->actors.count)
             continue;
         Pose pose = extrapolation_pose(extrapolation, frames_ahead);

@@ -1,9 +1,9 @@
-// Flies a realtime seat for a person: sends their controls on time, and says where their eye is at
-// any moment between frames. It knows nothing of windows.
+// Drives a realtime seat for a person: sends their input on time, and gives the predicted, smoothed
+// camera at any moment between frames. It is independent of the window system.
 #pragma once
 
 #include "client/play/controls.h"
-#include "client/play/snapshot_buffer.h"
+#include "client/play/interpolation.h"
 
 // The `lead` to join with. An action then has four chances to arrive. Prediction hides the delay.
 #define LOCAL_PLAYER_LEAD 4
@@ -19,14 +19,14 @@ typedef struct LocalPlayer {
 
     // In a shared world, the other pawns are drawn from a little in the past.
     SnapshotBuffer snapshots;
-    const Scene *past; // the moment of it that is shown
+    const Scene *past; // the interpolated scene
 } LocalPlayer;
 
 // Call once the seat has its first state. Keys that were held stay held.
 void local_player_start(LocalPlayer *local_player, SimtraceSeat *seat);
 void local_player_free(LocalPlayer *local_player);
 
-// Call before each picture, after simtrace_poll has given all its events, and follow it with
+// Call before each display frame, after simtrace_poll has given all its events, and follow it with
 // simtrace_flush. It sends the actions that are due. The world stands still until the first call.
 void local_player_update(LocalPlayer *local_player);
 

@@ -6,14 +6,14 @@
 #define REPORT_EVERY_NS (500 * NS_PER_MS)
 
 // Reports come closer together at first, so that a short episode has its figures too.
-bool play_stats_add_picture(PlayStats *stats, bool is_playing, int64_t now_ns, int ping_ms)
+bool play_stats_add_display_frame(PlayStats *stats, bool is_playing, int64_t now_ns, int ping_ms)
 {
-    int64_t previous_ns = stats->picture_ns;
-    stats->picture_ns = is_playing ? now_ns : 0;
+    int64_t previous_ns = stats->display_frame_ns;
+    stats->display_frame_ns = is_playing ? now_ns : 0;
     if (!is_playing || !previous_ns)
         return false;
     stats->played_ns += now_ns - previous_ns;
-    stats->pictures++;
+    stats->display_frames++;
     stats->pings += ping_ms >= 0;
     stats->ping_sum_ms += MAX(ping_ms, 0);
     if (stats->played_ns <= stats->reported_ns + MIN(stats->reported_ns, REPORT_EVERY_NS))
@@ -28,7 +28,7 @@ void play_stats_describe(const PlayStats *stats, const InputSettings *input_sett
     char rate[48] = "", ping[48] = "";
     if (stats->played_ns > 0)
         TEXT_FORMAT(rate, ",\"frame_rate\":%.1f",
-                    (double)stats->pictures * NS_PER_S / (double)stats->played_ns);
+                    (double)stats->display_frames * NS_PER_S / (double)stats->played_ns);
     if (stats->pings > 0)
         TEXT_FORMAT(ping, ",\"ping_ms\":%.1f", (double)stats->ping_sum_ms / (double)stats->pings);
     text_format(settings, SETTINGS_SIZE,

@@ -8,14 +8,15 @@
 
 // Zero it for each episode.
 typedef struct PlayStats {
-    int64_t picture_ns; // of the latest picture, or 0 if the person was not playing then
+    int64_t
+        display_frame_ns; // of the latest display frame, or 0 if the person was not playing then
     int64_t played_ns, reported_ns;
-    int64_t pictures;
+    int64_t display_frames;
     int64_t pings, ping_sum_ms;
 } PlayStats;
 
-// Call it for each picture. Returns whether the server should be told again.
-bool play_stats_add_picture(PlayStats *stats, bool is_playing, int64_t now_ns, int ping_ms);
+// Call it for each display frame. Returns whether the server should be told again.
+bool play_stats_add_display_frame(PlayStats *stats, bool is_playing, int64_t now_ns, int ping_ms);
 
 // Leaves out what has not been measured yet.
 void play_stats_describe(const PlayStats *stats, const InputSettings *input_settings,

@@ -57,7 +57,7 @@ Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, int h
     return top;
 }
 
-bool screen_draw_nothing(Screen *screen, int64_t now_ns)
+bool screen_clear(Screen *screen, int64_t now_ns)
 {
     if (now_ns < screen->keep_until_ns)
         return false;

@@ -32,7 +32,7 @@ Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, int h
 
 // For when there is no world. It clears the image, unless a world was drawn a moment ago: then it
 // returns false, and the old picture should stay. So nothing flashes between two episodes.
-bool screen_draw_nothing(Screen *screen, int64_t now_ns);
+bool screen_clear(Screen *screen, int64_t now_ns);
 
 // Copies the image as 32-bit pixels of 0xXXRRGGBB, which is what displays take.
 void screen_copy_xrgb(const Screen *screen, void *pixels, size_t row_bytes);

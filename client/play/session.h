@@ -1,9 +1,10 @@
-// A person's time with a server, from connecting to leaving. In a study that is consent,
+// A person's session with a server, from connecting to leaving. In a study that is consent,
 // instructions, a check of the connection, the rounds and the completion code. Otherwise it is one
 // Game. Like a Game it never waits, and does no I/O but through libsimtrace.
 //
-// For each picture, give it the new gestures and update it. Then draw it; or, where there is a
-// better way to show text, show `page` in every phase but SESSION_PLAYING and pass on the answers.
+// For each display frame, give it the new input events and update it. Then draw it; or, where there
+// is a better way to show text, show `page` in every phase but SESSION_PLAYING and pass on the
+// answers.
 #pragma once
 
 #include "client/play/game.h"
@@ -31,7 +32,7 @@ typedef enum SessionPhase {
 // Such as "consent" and "second_tab".
 extern const char *const SESSION_PHASE_NAMES[];
 
-// Plain UTF-8, never markup. No member is NULL, and each lasts until the next call to the visit.
+// Plain UTF-8, never markup. No member is NULL, and each lasts until the next call to the session.
 typedef struct SessionPage {
     const char *title;
     const char *text;     // with '\n' between its lines
@@ -60,15 +61,17 @@ typedef struct Session {
 } Session;
 
 // Borrows the client, which need not be connected yet and must have no seats. In a study only the
-// plan's hands are used. The visit must not move in memory.
+// plan's input settings are used. The session must not move in memory.
 void session_start(Session *session, SimtraceClient *client, const GamePlan *plan);
 void session_free(Session *session);
 
 // Goes to the game while there is one. Otherwise keys and clicks answer the page that session_draw
 // has drawn on `screen`.
-void session_take(Session *session, const InputEvent *input_event, const Screen *screen);
+void session_handle_input(Session *session, const InputEvent *input_event, const Screen *screen);
 // Does nothing unless the page offers that answer.
 void session_answer(Session *session, bool is_yes);
+// Ends the session. A running game must also be given the event that quits it.
+void session_quit(Session *session);
 
 // Returns false once there is nothing more to show: the person has quit, or a game outside a study
 // is over. `page` then still says what happened.

@@ -1,6 +1,7 @@
-// A visit's page on a screen: a title, a text that scrolls, and a button for each answer.
+// A session's input and drawing. A page has a title, a text that scrolls, and a button for each
+// answer.
 #include "client/play/hud.h"
-#include "client/play/session_text.h"
+#include "client/play/session.h"
 #include "common/base/text.h"
 
 // In dots. The screen has at least this many, unless it has fewer pixels.
@@ -10,7 +11,7 @@
 #define COLUMNS_MAX 80
 #define TEXT_TOP (MARGIN + 3 * FONT_LINE_HEIGHT)
 #define BUTTON_HEIGHT (FONT_LINE_HEIGHT + 8)
-#define BUTTON_INK ((Rgba8){52, 62, 82, 255})
+#define BUTTON_COLOR ((Rgba8){52, 62, 82, 255})
 
 typedef struct Row {
     char text[COLUMNS_MAX + 1];
@@ -48,10 +49,10 @@ static Bytes in_ascii(const char *text)
     return plain;
 }
 
-static void wrap(PageLayout *sheet, const char *whole)
+static void wrap(PageLayout *layout, const char *whole)
 {
     Bytes plain = in_ascii(whole);
-    size_t columns = (size_t)sheet->columns;
+    size_t columns = (size_t)layout->columns;
     for (const char *text = (const char *)plain.items; *text;) {
         size_t length = strcspn(text, "\n");
         if (length > columns) {
@@ -60,7 +61,7 @@ static void wrap(PageLayout *sheet, const char *whole)
         }
         Row row;
         TEXT_FORMAT(row.text, "%.*s", (int)length, text);
-        array_push(&sheet->rows, row);
+        array_push(&layout->rows, row);
         text += length + (text[length] == ' ' || text[length] == '\n');
     }
     array_free(&plain);
@@ -76,29 +77,29 @@ static Button key_of(const Session *session, bool is_yes)
 static PageLayout lay_out(const Session *session, const Screen *screen)
 {
     const Image *image = &screen->image;
-    PageLayout sheet = {
+    PageLayout layout = {
         .scale = MAX(MIN(image->width / LAYOUT_WIDTH, image->height / LAYOUT_HEIGHT), 1)};
-    int width = image->width / sheet.scale, height = image->height / sheet.scale;
-    sheet.columns = MAX(MIN((width - 2 * MARGIN) / FONT_ADVANCE, COLUMNS_MAX), 1);
-    sheet.left = (width - sheet.columns * FONT_ADVANCE) / 2;
-    wrap(&sheet, session->page.text);
+    int width = image->width / layout.scale, height = image->height / layout.scale;
+    layout.columns = MAX(MIN((width - 2 * MARGIN) / FONT_ADVANCE, COLUMNS_MAX), 1);
+    layout.left = (width - layout.columns * FONT_ADVANCE) / 2;
+    wrap(&layout, session->page.text);
     int room = (height - TEXT_TOP - BUTTON_HEIGHT - MARGIN) / FONT_LINE_HEIGHT - 2;
-    sheet.shown_rows = MIN(MAX(room, 1), (int)sheet.rows.count);
-    sheet.first_row = MAX(MIN(session->first_row, (int)sheet.rows.count - sheet.shown_rows), 0);
+    layout.shown_rows = MIN(MAX(room, 1), (int)layout.rows.count);
+    layout.first_row = MAX(MIN(session->first_row, (int)layout.rows.count - layout.shown_rows), 0);
 
-    Rect button = {sheet.left, TEXT_TOP + (sheet.shown_rows + 2) * FONT_LINE_HEIGHT, 0,
+    Rect button = {layout.left, TEXT_TOP + (layout.shown_rows + 2) * FONT_LINE_HEIGHT, 0,
                    BUTTON_HEIGHT};
     for (int is_yes = 1; is_yes >= 0; is_yes--) {
         const char *label = is_yes ? session->page.yes : session->page.no;
         if (!*label)
             continue;
-        TEXT_FORMAT(sheet.labels[is_yes], "%s (%s)", label,
+        TEXT_FORMAT(layout.labels[is_yes], "%s (%s)", label,
                     screen->key_labels[key_of(session, is_yes)]);
-        button.width = overlay_text_width(sheet.labels[is_yes]) + MARGIN;
-        sheet.buttons[is_yes] = button;
+        button.width = overlay_text_width(layout.labels[is_yes]) + MARGIN;
+        layout.buttons[is_yes] = button;
         button.x += button.width + MARGIN;
     }
-    return sheet;
+    return layout;
 }
 
 static bool is_inside(Rect rect, int x, int y)
@@ -106,41 +107,54 @@ static bool is_inside(Rect rect, int x, int y)
     return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
 }
 
-void session_view_take(Session *session, const InputEvent *input_event, const Screen *screen)
+// Scrolls or answers the page.
+static void handle_page_input(Session *session, const InputEvent *input_event, const Screen *screen)
 {
     if (input_event->kind != INPUT_EVENT_PRESS && input_event->kind != INPUT_EVENT_REPEAT)
         return;
-    PageLayout sheet = lay_out(session, screen);
+    PageLayout layout = lay_out(session, screen);
     Button button = input_event->button;
-    session->first_row = sheet.first_row + (button == BUTTON_DOWN) - (button == BUTTON_UP);
+    session->first_row = layout.first_row + (button == BUTTON_DOWN) - (button == BUTTON_UP);
     for (int is_yes = 0; is_yes < 2 && input_event->kind == INPUT_EVENT_PRESS; is_yes++)
         if (button == key_of(session, is_yes) ||
             (button == BUTTON_MOUSE &&
-             is_inside(sheet.buttons[is_yes], input_event->x / sheet.scale,
-                       input_event->y / sheet.scale)))
+             is_inside(layout.buttons[is_yes], input_event->x / layout.scale,
+                       input_event->y / layout.scale)))
             session_answer(session, is_yes);
-    array_free(&sheet.rows);
+    array_free(&layout.rows);
 }
 
-static void draw_sheet(const PageLayout *sheet, const SessionPage *page, const Image *image)
+void session_handle_input(Session *session, const InputEvent *input_event, const Screen *screen)
 {
-    Overlay small = overlay_on(image->rgb, image->width, image->height, sheet->scale),
+    bool quits = input_event->kind == INPUT_EVENT_CLOSE ||
+                 (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_ESCAPE);
+    if (session->phase == SESSION_PLAYING)
+        game_handle_input(&session->game, input_event);
+    else if (!quits)
+        handle_page_input(session, input_event, screen);
+    if (quits)
+        session_quit(session);
+}
+
+static void draw_page(const PageLayout *layout, const SessionPage *page, const Image *image)
+{
+    Overlay small = overlay_on(image->rgb, image->width, image->height, layout->scale),
             large = small;
     large.scale *= 2;
     overlay_fill(&small, (Rect){0, 0, image->width, image->height}, SCREEN_BACKGROUND);
-    overlay_text(&large, sheet->left / 2, MARGIN / 2, page->title, HUD_TEXT);
+    overlay_text(&large, layout->left / 2, MARGIN / 2, page->title, HUD_TEXT);
     int y = TEXT_TOP;
-    for (int i = 0; i < sheet->shown_rows; i++, y += FONT_LINE_HEIGHT)
-        overlay_text(&small, sheet->left, y, sheet->rows.items[sheet->first_row + i].text,
+    for (int i = 0; i < layout->shown_rows; i++, y += FONT_LINE_HEIGHT)
+        overlay_text(&small, layout->left, y, layout->rows.items[layout->first_row + i].text,
                      HUD_TEXT);
-    if (sheet->first_row + sheet->shown_rows < (int)sheet->rows.count)
-        overlay_text(&small, sheet->left, y + FONT_LINE_HEIGHT / 2,
+    if (layout->first_row + layout->shown_rows < (int)layout->rows.count)
+        overlay_text(&small, layout->left, y + FONT_LINE_HEIGHT / 2,
                      "There is more. The Up and Down keys scroll.", HUD_WARNING);
-    overlay_text(&large, sheet->left / 2, (y + FONT_LINE_HEIGHT) / 2, page->code, HUD_GOOD);
+    overlay_text(&large, layout->left / 2, (y + FONT_LINE_HEIGHT) / 2, page->code, HUD_GOOD);
     for (int i = 0; i < 2; i++) {
-        Rect button = sheet->buttons[i];
-        overlay_fill(&small, button, BUTTON_INK);
-        overlay_text(&small, button.x + MARGIN / 2, button.y + 6, sheet->labels[i], HUD_TEXT);
+        Rect button = layout->buttons[i];
+        overlay_fill(&small, button, BUTTON_COLOR);
+        overlay_text(&small, button.x + MARGIN / 2, button.y + 6, layout->labels[i], HUD_TEXT);
     }
 }
 
@@ -152,7 +166,7 @@ void session_draw(const Session *session, Screen *screen)
     }
     TEXT_FORMAT(screen->title, "SimTrace: %s", session->page.title);
     screen->holds_mouse = false;
-    PageLayout sheet = lay_out(session, screen);
-    draw_sheet(&sheet, &session->page, &screen->image);
-    array_free(&sheet.rows);
+    PageLayout layout = lay_out(session, screen);
+    draw_page(&layout, &session->page, &screen->image);
+    array_free(&layout.rows);
 }

@@ -157,7 +157,7 @@ static void report_play(const Scene *scene, int width, int height)
         Hud hud = {.has_crosshair = true};
         hud_add(&hud.left, HUD_TEXT, "human  seed 1  frame %d", picture);
         hud_add_shots(&hud, &(SimtraceState){.shots_fired = 3, .shots_hit = 2}, scene);
-        hud_add_link(&hud, 150, 2);
+        hud_add_connection(&hud, 150, 2);
         hud_draw(&hud, &screen, height);
         hud_us[round] += lap_us(&clock_us);
         screen_copy_xrgb(&screen, display, (size_t)width * sizeof *display);

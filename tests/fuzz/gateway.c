@@ -32,7 +32,7 @@ static void to_daemon(void *object, const Packet *packet)
 {
     Session *session = object;
     fuzz_require(packet->channel == CHANNEL_RELIABLE || packet->bytes.size <= BATCH_MAX_BYTES);
-    if (session->bridge.stage == BRIDGE_KNOCKING)
+    if (session->bridge.stage == BRIDGE_HANDSHAKING)
         answer_handshake_init(session, packet->bytes);
     else if (session->bridge.crypto)
         fuzz_require(cipher_open(&session->cipher, packet->bytes, &session->scratch) ==
@@ -43,18 +43,18 @@ static void from_daemon(Session *session, Packet packet)
 {
     Bridge *bridge = &session->bridge;
     bridge_connect(bridge);
-    if (bridge->stage == BRIDGE_KNOCKING)
-        bridge_hear_daemon(bridge, &(Packet){CHANNEL_RELIABLE, bytes_span(&session->answer)});
+    if (bridge->stage == BRIDGE_HANDSHAKING)
+        bridge_on_daemon_packet(bridge, &(Packet){CHANNEL_RELIABLE, bytes_span(&session->answer)});
     if (bridge->crypto)
         packet = cipher_seal(&session->cipher, &packet, &session->scratch);
-    bridge_hear_daemon(bridge, &packet);
+    bridge_on_daemon_packet(bridge, &packet);
 }
 
 static void give_invite(Session *session, Span part)
 {
     InviteText invite = invite_format(&(Invite){session->server.public, {{3, 3}}});
     Bytes text = fuzz_replace(part, "$invite", fuzz_span(invite.text));
-    bridge_hear_page(&session->bridge, bytes_span(&text), true, true);
+    bridge_on_page_data(&session->bridge, bytes_span(&text), true, true);
     array_free(&text);
 }
 
@@ -62,16 +62,16 @@ static void give_invite(Session *session, Span part)
 static void check_headers(Span part)
 {
     WebUrl url;
-    RequestHeaders knocker = {.wants_socket = true};
-    TEXT_FORMAT(knocker.host, "%.*s", (int)part.size, (const char *)part.data);
-    char *space = strchr(knocker.host, ' ');
+    RequestHeaders headers = {.wants_socket = true};
+    TEXT_FORMAT(headers.host, "%.*s", (int)part.size, (const char *)part.data);
+    char *space = strchr(headers.host, ' ');
     if (space) {
         *space = '\0';
-        TEXT_COPY(knocker.origin, space + 1);
+        TEXT_COPY(headers.origin, space + 1);
     }
     fuzz_require(web_url_parse("https://lab.test/play", &url, &(Error){0}));
-    fuzz_require(origin_check(&url, &knocker) ||
-                 strcasecmp(knocker.origin, "https://lab.test") == 0);
+    fuzz_require(origin_check(&url, &headers) ||
+                 strcasecmp(headers.origin, "https://lab.test") == 0);
 }
 
 static void give(Session *session, uint8_t kind, Span part)
@@ -85,8 +85,8 @@ static void give(Session *session, uint8_t kind, Span part)
     } else {
         // Any other kind is the channel, and 'p' is a piece of a longer message.
         if (kind != 'p')
-            bridge_hear_page(&session->bridge, (Span){&kind, 1}, false, false);
-        bridge_hear_page(&session->bridge, part, false, kind != 'p');
+            bridge_on_page_data(&session->bridge, (Span){&kind, 1}, false, false);
+        bridge_on_page_data(&session->bridge, part, false, kind != 'p');
     }
 }
 
@@ -105,7 +105,7 @@ bool fuzz_one(Span input)
             kind = part.data[0];
         else
             give(&session, kind, part);
-        fuzz_require(bridge->arriving.count <= PAGE_MESSAGE_MAX_BYTES);
+        fuzz_require(bridge->partial_message.count <= PAGE_MESSAGE_MAX_BYTES);
         while (queue_pop(&bridge->to_page, &message))
             fuzz_require(message.size > 0 && message.data[0] < CHANNEL_COUNT);
     }

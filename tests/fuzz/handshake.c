@@ -40,7 +40,7 @@ static void give_as_first_packet(Span packet)
     peer_auth_receive(network.auth, network.listener.host->peers, packet);
     fuzz_require(!network.listener.host->peers->data);
     enet_peer_reset(network.listener.host->peers);
-    fuzz_require(client_crypto_read_response(crypto, packet) && !client_crypto_is_up(crypto));
+    fuzz_require(client_crypto_read_response(crypto, packet) && !client_crypto_is_established(crypto));
 }
 
 static bool shake_hands(Span *input, Cipher *client, Cipher *server, Bytes *passed)

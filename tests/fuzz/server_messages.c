@@ -58,7 +58,7 @@ static void crowd_out_idle_assets(void)
 
 // A carrier that hears only what the input says.
 
-static bool dial(Transport *transport, Error *error)
+static bool start_connect(Transport *transport, Error *error)
 {
     (void)transport, (void)error;
     return true;
@@ -87,7 +87,7 @@ static int ping_ms(const Transport *transport)
     return 1;
 }
 
-static const TransportMethods METHODS = {dial,           do_nothing, send_nowhere, do_nothing,
+static const TransportMethods METHODS = {start_connect,  do_nothing, send_nowhere, do_nothing,
                                          cut_wait_short, ping_ms,    do_nothing};
 
 bool fuzz_one(Span input)

@@ -23,7 +23,7 @@ def make(**settings):
 
 
 def pids_of(env):
-    status = env._batch._held.daemon.status
+    status = env._batch._resources.daemon.status
     return [status["pid"], *status["capture"]["worker_pids"]]
 
 
@@ -231,7 +231,7 @@ import os, sys, simtrace
 env = simtrace.SimTraceEnv(store=sys.argv[1] or None)
 env.reset(seed=1)
 env.step([0] * 6)
-status = env._batch._held.daemon.status
+status = env._batch._resources.daemon.status
 if os.fork():
     print(status["pid"], *status["capture"]["worker_pids"], flush=True)
 sys.stdin.read()

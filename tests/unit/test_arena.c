@@ -190,9 +190,9 @@ TEST(no_rate_of_fire_kills_sooner_than_three_shots_a_second)
 static void show(SimtraceSeat *seat)
 {
     const Pawn *own = pawn(seat->joined.pawn);
-    world_snapshot_for(world, own->id, INT32_MAX, &seat->company);
+    world_snapshot_for(world, own->id, INT32_MAX, &seat->latest_snapshot);
     seat->state.frame = own->frame;
-    client_describe_pawn(&own->state, &seat->scene, &seat->state);
+    client_state_from_pawn(&own->state, &seat->scene, &seat->state);
 }
 
 // Two against two, for 20 seconds.
@@ -221,7 +221,7 @@ static void fight(int64_t seed, const double skills[2])
     for (int i = 0; i < 4; i++) {
         bot_destroy(bots[i]);
         scene_free(&seats[i].scene);
-        snapshot_free(&seats[i].company);
+        snapshot_free(&seats[i].latest_snapshot);
     }
     free(seats);
 }

@@ -23,13 +23,13 @@ TEST(a_slow_page_loses_stale_steps_and_then_its_connection)
     static const uint8_t BYTES[ASSET_CHUNK_BYTES];
     Bridge bridge = {&(JoinPolicy){0}, .stage = BRIDGE_OPEN};
     for (int i = 0; i < 1000; i++)
-        bridge_hear_daemon(&bridge, &(Packet){CHANNEL_UNRELIABLE, {BYTES, 1000}});
+        bridge_on_daemon_packet(&bridge, &(Packet){CHANNEL_UNRELIABLE, {BYTES, 1000}});
     assert_in_range(queue_size_bytes(&bridge.to_page), QUEUE_STALE_BYTES, QUEUE_STALE_BYTES + 1024);
 
     size_t taken_bytes = 0;
     for (; bridge.stage == BRIDGE_OPEN; taken_bytes += sizeof BYTES) {
         assert_true(taken_bytes <= QUEUE_MAX_BYTES);
-        bridge_hear_daemon(&bridge, &(Packet){CHANNEL_RELIABLE, {BYTES, sizeof BYTES}});
+        bridge_on_daemon_packet(&bridge, &(Packet){CHANNEL_RELIABLE, {BYTES, sizeof BYTES}});
     }
     assert_true(taken_bytes > (size_t)SERVER_MESSAGE_MAX_BYTES);
     assert_int_equal(queue_size_bytes(&bridge.to_page), 0);
@@ -74,14 +74,16 @@ TEST(a_public_bridge_sends_nothing_but_a_handshake_init_until_the_handshake_is_d
         for (int i = 0; i < 8; i++) {
             size_t length = random_chance(&random, 0.5) ? strlen(invite.text) : 0;
             if (random_chance(&random, i == 0 ? 0.9 : 0.05))
-                bridge_hear_page(&bridge, (Span){(uint8_t *)invite.text, length}, true, true);
+                bridge_on_page_data(&bridge, (Span){(uint8_t *)invite.text, length}, true, true);
             else if (random_chance(&random, 0.5))
-                bridge_hear_page(&bridge, bytes_span(&hello), false, random_chance(&random, 0.8));
+                bridge_on_page_data(&bridge, bytes_span(&hello), false,
+                                    random_chance(&random, 0.8));
             else if (random_chance(&random, 0.5))
                 bridge_connect(&bridge);
             else
-                bridge_hear_daemon(&bridge, &(Packet){0, {welcome.items + 1, welcome.count - 1}});
-            assert_true(bridge.stage != BRIDGE_GREETING && bridge.stage != BRIDGE_OPEN);
+                bridge_on_daemon_packet(&bridge,
+                                        &(Packet){0, {welcome.items + 1, welcome.count - 1}});
+            assert_true(bridge.stage != BRIDGE_AWAITING_WELCOME && bridge.stage != BRIDGE_OPEN);
         }
         for (Span message; queue_pop(&sent, &message); knocks++)
             assert_non_null(memmem(message.data, message.size, "knock", 5));

@@ -8,8 +8,8 @@ TEST(a_tap_shorter_than_a_frame_moves_for_exactly_one)
     Controls controls = {0};
     controls_set_key(&controls, DIRECTION_LEFT, true);
     controls_set_key(&controls, DIRECTION_LEFT, false);
-    assert_near(controls_take(&controls).move_right, -1, 0);
-    assert_near(controls_take(&controls).move_right, 0, 0);
+    assert_near(controls_next_action(&controls).move_right, -1, 0);
+    assert_near(controls_next_action(&controls).move_right, 0, 0);
 }
 
 TEST(a_held_key_moves_until_it_is_let_go_and_no_longer)
@@ -18,20 +18,20 @@ TEST(a_held_key_moves_until_it_is_let_go_and_no_longer)
     controls_set_key(&controls, DIRECTION_FORWARD, true);
     controls_set_stick(&controls, 0.25, 0.5);
     for (int i = 0; i < 3; i++) {
-        SimtraceAction action = controls_take(&controls);
+        SimtraceAction action = controls_next_action(&controls);
         assert_true(action.move_forward == 1 && action.move_right == 0.25);
         controls_set_key(&controls, DIRECTION_FORWARD, true); // the keyboard repeats
     }
     controls_release(&controls);
-    assert_near(controls_take(&controls).move_forward, 0, 0);
+    assert_near(controls_next_action(&controls).move_forward, 0, 0);
 }
 
 TEST(a_click_with_a_still_view_fires_at_once)
 {
     Controls controls = {0};
     controls_fire(&controls);
-    assert_true(controls_take(&controls).fire);
-    assert_false(controls_take(&controls).fire);
+    assert_true(controls_next_action(&controls).fire);
+    assert_false(controls_next_action(&controls).fire);
 }
 
 TEST(no_press_or_turn_is_lost_and_each_shot_goes_where_the_crosshair_was)
@@ -55,7 +55,7 @@ TEST(no_press_or_turn_is_lost_and_each_shot_goes_where_the_crosshair_was)
                 presses++;
             }
         }
-        SimtraceAction action = controls_take(&controls);
+        SimtraceAction action = controls_next_action(&controls);
         require(shots + action.fire <= clicks, "a click was doubled");
         if (action.fire)
             assert_near(applied_deg, clicked_at_deg[shots], 0.01);

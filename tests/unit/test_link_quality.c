@@ -47,10 +47,10 @@ TEST(an_episodes_figures_leave_out_the_time_that_it_was_not_played)
     for (int i = 0; i < 300; i++) {
         bool is_paused = i >= 100 && i < 200;
         now_ns += is_paused ? NS_PER_S : 20 * NS_PER_MS;
-        reports += play_stats_add_picture(&stats, !is_paused, now_ns,
-                                          is_paused ? 900
-                                          : i < 100 ? 30
-                                                    : 50);
+        reports += play_stats_add_display_frame(&stats, !is_paused, now_ns,
+                                                is_paused ? 900
+                                                : i < 100 ? 30
+                                                          : 50);
     }
     play_stats_describe(&stats, &input_settings, &(Image){0}, settings);
     assert_contains(settings, "\"frame_rate\":50.0,\"ping_ms\":40.0}");

@@ -84,11 +84,11 @@ static void show(const World *world, SimtraceSeat *seat, Snapshot *snapshot)
 {
     const Pawn *pawn = &world->pawns.items[0];
     world_snapshot(world, seat->state.frame, snapshot);
-    client_seat_foresee(seat, pawn->frame, snapshot);
+    client_seat_extrapolate(seat, pawn->frame, snapshot);
     assert_true(snapshot_apply(snapshot, &seat->scene, NULL));
     seat->has_state = true;
     seat->state = (SimtraceState){pawn->frame, .last_shot_actor = pawn->last_shot_actor};
-    client_describe_pawn(&pawn->state, &seat->scene, &seat->state);
+    client_state_from_pawn(&pawn->state, &seat->scene, &seat->state);
     seat->pawn = pawn->state;
     client_seat_reconcile(seat);
 }
@@ -138,7 +138,7 @@ static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double nois
     bot_destroy(bot);
     snapshot_free(&snapshot);
     scene_free(&seat.scene);
-    drifts_free(&seat.drifts);
+    extrapolator_free(&seat.extrapolator);
     array_free(&shuttles);
     world_destroy(world);
     return outcome;
@@ -220,8 +220,8 @@ static void build_door(void)
 static void open_when_near(World *world)
 {
     const Actor *door = &world->scene.actors.items[3];
-    Vec3 place_cm = door->pose.location_cm;
-    if (vec3_distance(world->pawns.items[0].state.position_cm, place_cm) < 250)
+    Vec3 position_cm = door->pose.location_cm;
+    if (vec3_distance(world->pawns.items[0].state.position_cm, position_cm) < 250)
         world_restyle_actor(world, 3, door->material, ACTOR_DESTROYED);
 }
 

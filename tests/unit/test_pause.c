@@ -38,7 +38,7 @@ static void play_ms(Table *table, int duration_ms)
 
 static void press(Table *table, Button button)
 {
-    game_take(&table->game, &(InputEvent){INPUT_EVENT_PRESS, .button = button});
+    game_handle_input(&table->game, &(InputEvent){INPUT_EVENT_PRESS, .button = button});
 }
 
 // The player is walking when it returns.

@@ -1,7 +1,7 @@
 // The parts of the player's and the viewer's picture that need no window.
 #include "client/play/hud.h"
 #include "client/play/input_settings.h"
-#include "client/play/snapshot_buffer.h"
+#include "client/play/interpolation.h"
 #include "client/play/watch/episode_cursor.h"
 #include "common/base/random.h"
 #include "common/codec/scene_codec.h"
@@ -32,7 +32,7 @@ TEST(the_hud_and_the_copy_keep_within_a_screen_of_any_size)
     for (int round = 0; round < 100; round++) {
         int width = (int)random_between(&random, 1, 200), height = 1 + round;
         Screen screen = screen_create(width, height);
-        screen_draw_nothing(&screen, 0);
+        screen_clear(&screen, 0);
         Hud hud = {.has_crosshair = true};
         if (round % 2)
             hud = (Hud){.headline = "Lost", .detail = " a very_long_word, and more", .keys = KEYS};
@@ -107,9 +107,9 @@ TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
     for (int32_t i = 0; i < 3; i++)
         array_push(&episode->rows.actors,
                    (ActorRow){.world_frame = i + 1, .change.pose = poses[i]});
-    cursor.stage = scene_playback_create(episode, &cursor.fault);
+    cursor.scene_playback = scene_playback_create(episode, &cursor.fault);
     cursor.next_scene_playback = scene_playback_create(episode, &cursor.fault);
-    require(cursor.stage, "%s", cursor.fault.message);
+    require(cursor.scene_playback, "%s", cursor.fault.message);
 
     static const double MOMENTS[][2] = {{0.25, 5}, {1, 20}, {2.5, 40}, {3, 1000}, {1.5, 30}};
     for (size_t i = 0; i < COUNT_OF(MOMENTS); i++)

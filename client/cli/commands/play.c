@@ -107,7 +107,7 @@ static bool run(Session *session, Window *window)
     uint32_t page_number = 0;
     for (bool is_shown = false;;) {
         for (InputEvent input_event; window_next_input_event(window, &input_event);)
-            session_take(session, &input_event, screen);
+            session_handle_input(session, &input_event, screen);
         if (!session_update(session, screen))
             return is_shown;
         echo_page(session, &page_number);
@@ -118,7 +118,7 @@ static bool run(Session *session, Window *window)
             window_show(window, session->phase == SESSION_PLAYING ? &game->error : &session->error))
             continue;
         if (is_shown && !session->is_closed)
-            session_take(session, &(InputEvent){INPUT_EVENT_CLOSE}, screen);
+            session_handle_input(session, &(InputEvent){INPUT_EVENT_CLOSE}, screen);
         clock_sleep_ms(2);
     }
 }
@@ -128,7 +128,7 @@ static bool play_on_server(Play *play, Error *error)
     SimtraceError problem;
     SimtraceClient *client = simtrace_connect(&play->connect, &problem);
     if (!client)
-        return client_error(&problem, error);
+        return client_error_from_public(&problem, error);
     Session session;
     session_start(&session, client, &play->plan);
     if (run(&session, play->window) && session.error.kind != ERROR_NONE && !play->match.from &&

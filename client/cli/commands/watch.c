@@ -78,7 +78,7 @@ static bool run_playback(Watch *watch, Playback *playback, Error *error)
     bool ok = window != NULL;
     while (ok && !watch->viewer.is_quitting) {
         for (InputEvent input_event; window_next_input_event(window, &input_event);)
-            playback_take(playback, &input_event);
+            playback_handle_input(playback, &input_event);
         playback_draw(playback, window_screen(window), clock_now_ns());
         ok = window_show(window, error);
     }
@@ -113,7 +113,7 @@ static bool run_live(Watch *watch, Live *live, Window *window, Error *error)
 {
     while (!watch->viewer.is_quitting) {
         for (InputEvent input_event; window_next_input_event(window, &input_event);)
-            live_take(live, &input_event);
+            live_handle_input(live, &input_event);
         if (!live_update(live, clock_now_ns(), error))
             return false;
         live_draw(live, window_screen(window), clock_now_ns());
@@ -145,7 +145,7 @@ static bool watch_live(Watch *watch, Error *error)
     SimtraceClient *client = simtrace_connect(&connect, &problem);
     Live live = {0};
     bool ok =
-        (client || client_error(&problem, error)) &&
+        (client || client_error_from_public(&problem, error)) &&
         live_start(&live, client, &watch->viewer, is_newest ? NULL : arguments->items[0], error) &&
         run_live(watch, &live, window, error);
     window_close(window);

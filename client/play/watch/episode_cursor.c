@@ -21,15 +21,15 @@ bool episode_cursor_load(EpisodeCursor *cursor, const Source *source, const char
     cursor->image_frame = -1;
     if (episode_is_foreign(&episode->row))
         return true;
-    cursor->stage = scene_playback_create(episode, &cursor->fault);
+    cursor->scene_playback = scene_playback_create(episode, &cursor->fault);
     cursor->next_scene_playback =
-        cursor->stage ? scene_playback_create(episode, &cursor->fault) : NULL;
+        cursor->scene_playback ? scene_playback_create(episode, &cursor->fault) : NULL;
     return cursor->next_scene_playback != NULL;
 }
 
 void episode_cursor_free(EpisodeCursor *cursor)
 {
-    scene_playback_destroy(cursor->stage);
+    scene_playback_destroy(cursor->scene_playback);
     scene_playback_destroy(cursor->next_scene_playback);
     scene_free(&cursor->scratch);
     loaded_episode_free(&cursor->loaded);
@@ -42,17 +42,17 @@ Camera episode_cursor_camera(const EpisodeCursor *cursor, double frame)
 {
     const FrameRows *frames = &cursor->loaded.episode.rows.frames;
     size_t before = (size_t)frame, after = MIN(before + 1, frames->count - 1);
-    return camera_between(pawn_camera(&frames->items[before].state),
-                          pawn_camera(&frames->items[after].state), frame - (double)before);
+    return camera_interpolate(pawn_camera(&frames->items[before].state),
+                              pawn_camera(&frames->items[after].state), frame - (double)before);
 }
 
 const Scene *episode_cursor_scene(EpisodeCursor *cursor, double frame)
 {
     int32_t before = (int32_t)frame,
             after = MIN(before + 1, cursor->loaded.episode.row.frame_count - 1);
-    return scene_between(scene_playback_seek(cursor->stage, before),
-                         scene_playback_seek(cursor->next_scene_playback, after), frame - before,
-                         &cursor->scratch);
+    return scene_interpolate(scene_playback_seek(cursor->scene_playback, before),
+                             scene_playback_seek(cursor->next_scene_playback, after),
+                             frame - before, &cursor->scratch);
 }
 
 static bool load_sensor(EpisodeCursor *cursor, Sensor sensor)

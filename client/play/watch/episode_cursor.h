@@ -10,7 +10,7 @@ typedef struct EpisodeCursor {
     LoadedEpisode loaded;
     Error fault; // unless its kind is ERROR_NONE, there is nothing to show
     Panel panel;
-    ScenePlayback *stage;               // NULL for a foreign episode, which has only its own images
+    ScenePlayback *scene_playback;      // NULL for a foreign episode, which has only its own images
     ScenePlayback *next_scene_playback; // a frame ahead, so that neither has to go back
     Scene scratch;
 
@@ -20,14 +20,14 @@ typedef struct EpisodeCursor {
     Bytes file;
 } EpisodeCursor;
 
-// Replaces what the reel held. Returns false if it has a fault.
+// Replaces the cursor's episode. Returns false, and sets `fault`, if it cannot be shown.
 bool episode_cursor_load(EpisodeCursor *cursor, const Source *source, const char *name);
 void episode_cursor_free(EpisodeCursor *cursor);
 
 // The pawn's eye at a frame, or part of the way to the next.
 Camera episode_cursor_camera(const EpisodeCursor *cursor, double frame);
 
-// Likewise the world, which lasts until the next call. The reel has a stage.
+// Likewise the scene, which is valid until the next call. `scene_playback` must not be NULL.
 const Scene *episode_cursor_scene(EpisodeCursor *cursor, double frame);
 
 // The latest stored image at or before the frame. Returns NULL, and sets `image_fault`, if there is

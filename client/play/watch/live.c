@@ -35,9 +35,9 @@ static void follow(Live *live, const char *episode_id, int offset)
     live->snapshots.count = 0;
 }
 
-void live_take(Live *live, const InputEvent *input_event)
+void live_handle_input(Live *live, const InputEvent *input_event)
 {
-    viewer_take(live->viewer, input_event);
+    viewer_handle_input(live->viewer, input_event);
     if (input_event->kind == INPUT_EVENT_PRESS &&
         (input_event->button == BUTTON_N || input_event->button == BUTTON_P) &&
         live->snapshots.count > 0)
@@ -45,7 +45,7 @@ void live_take(Live *live, const InputEvent *input_event)
 }
 
 // The seat has only its newest scene, so of several states that came at once the last is kept.
-static void hear_state(Live *live)
+static void on_state(Live *live)
 {
     const char *episode_id = simtrace_seat_episode_id(live->seat);
     live->episodes += !text_equal(live->shown, episode_id);
@@ -54,7 +54,7 @@ static void hear_state(Live *live)
                         &live->seat->scene);
 }
 
-static bool hear_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
+static bool on_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
 {
     live->seat = NULL;
     live->snapshots.count = 0;
@@ -80,8 +80,8 @@ bool live_update(Live *live, int64_t now_ns, Error *error)
         if (event.seat != live->seat)
             continue;
         if (event.type == SIMTRACE_EVENT_STATE)
-            hear_state(live);
-        if (event.type == SIMTRACE_EVENT_CLOSED && !hear_closed(live, &event.outcome, error))
+            on_state(live);
+        if (event.type == SIMTRACE_EVENT_CLOSED && !on_closed(live, &event.outcome, error))
             return false;
         live->has_answer = true;
         live->wanted = NULL;
@@ -96,8 +96,8 @@ static void describe_episode(const Live *live, Hud *hud)
     hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", MODE_NAMES[seat->joined.mode],
             seat->joined.seed, MAX(seat->state.frame, 0));
     hud_add_shots(hud, &seat->state, &seat->scene);
-    hud_add_standing(hud, &seat->company, seat->joined.pawn, &seat->scene);
-    hud_add_link(hud, simtrace_ping_ms(live->client), seat->state.filled_frames);
+    hud_add_scores(hud, &seat->latest_snapshot, seat->joined.pawn, &seat->scene);
+    hud_add_connection(hud, simtrace_ping_ms(live->client), seat->state.filled_frames);
     if (seat->state.frame < 0)
         hud_add(&hud->left, HUD_DIM, "not started yet");
     hud->has_crosshair = true;
@@ -113,10 +113,10 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
     Hud hud = {0};
     int height = screen->image.height;
     if (has_world) {
-        InterpolatedView sight = snapshot_buffer_advance(&live->snapshots, elapsed_s);
-        viewer_draw_world(live->viewer, screen, sight.scene, sight.camera, height, now_ns);
+        InterpolatedView view = snapshot_buffer_advance(&live->snapshots, elapsed_s);
+        viewer_draw_world(live->viewer, screen, view.scene, view.camera, height, now_ns);
         describe_episode(live, &hud);
-    } else if (screen_draw_nothing(screen, now_ns)) {
+    } else if (screen_clear(screen, now_ns)) {
         hud.headline = "Waiting for an episode";
     } else {
         return;

@@ -1,7 +1,7 @@
 // Follows the running episodes of a server, one after another.
 #pragma once
 
-#include "client/play/snapshot_buffer.h"
+#include "client/play/interpolation.h"
 #include "client/play/watch/viewer.h"
 #include "common/base/error.h"
 #include "common/model/rows.h"
@@ -23,9 +23,9 @@ bool live_start(Live *live, SimtraceClient *client, Viewer *viewer, const char *
                 Error *error);
 void live_free(Live *live);
 
-void live_take(Live *live, const InputEvent *input_event);
+void live_handle_input(Live *live, const InputEvent *input_event);
 
-// Hears the server without waiting. Fails if it refuses, or is lost for good.
+// Polls the server without blocking. Fails if it refuses, or is lost for good.
 bool live_update(Live *live, int64_t now_ns, Error *error);
 
 void live_draw(Live *live, Screen *screen, int64_t now_ns);

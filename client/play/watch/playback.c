@@ -12,7 +12,7 @@
 // Loading an episode, or a stall, should skip nothing.
 #define ELAPSED_MAX_S 0.25
 // The panel's dots are as large as the width allows, while it takes at most this share of the rows.
-#define PANEL_SHARE_DIVISOR 4
+#define PANEL_HEIGHT_DIVISOR 4
 
 static const KeyHelp KEYS[] = {
     {"pause or play", {BUTTON_SPACE}},
@@ -69,8 +69,8 @@ static void change_episode(Playback *playback, bool is_forward)
     playback_load(playback, (playback->index + (is_forward ? 1 : count - 1)) % count);
 }
 
-// It says so itself if its turn comes.
-static void pass_over(void *context, const LoadedEpisode *loaded)
+// An unreadable episode is reported when it is loaded.
+static void ignore_unreadable(void *context, const LoadedEpisode *loaded)
 {
     (void)context, (void)loaded;
 }
@@ -85,7 +85,7 @@ static void change_player(Playback *playback, bool is_forward)
     Error error;
     if (!playback->catalog)
         playback->catalog =
-            catalog_open(source, (CatalogRequest){.on_unreadable = pass_over}, &error);
+            catalog_open(source, (CatalogRequest){.on_unreadable = ignore_unreadable}, &error);
     if (!playback->catalog ||
         !episode_filter_of_players(playback->catalog, row, (int32_t)world_frame, &players, &error))
         log_line("%s", error.message);
@@ -133,9 +133,9 @@ static void drag(Playback *playback, const InputEvent *input_event)
              (last_frame(playback) + 1.0) * (input_event->x - timeline.x) / timeline.width);
 }
 
-void playback_take(Playback *playback, const InputEvent *input_event)
+void playback_handle_input(Playback *playback, const InputEvent *input_event)
 {
-    viewer_take(playback->viewer, input_event);
+    viewer_handle_input(playback->viewer, input_event);
     drag(playback, input_event);
     if (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_SPACE)
         toggle_pause(playback);
@@ -156,8 +156,8 @@ static void advance(Playback *playback, int64_t now_ns)
 static int draw_panel(Playback *playback, const Image *image)
 {
     int scale = MIN(MAX(image->width / PANEL_WIDTH, 1),
-                    image->height / (PANEL_HEIGHT * PANEL_SHARE_DIVISOR));
-    if (playback->viewer->is_bare || scale == 0)
+                    image->height / (PANEL_HEIGHT * PANEL_HEIGHT_DIVISOR));
+    if (playback->viewer->hides_hud || scale == 0)
         return image->height;
     Rect place = {(image->width - PANEL_WIDTH * scale) / 2, image->height - PANEL_HEIGHT * scale,
                   image->width, PANEL_HEIGHT * scale};
@@ -210,7 +210,7 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
     hud->has_crosshair = true;
 
     int height = draw_panel(playback, &screen->image);
-    if (cursor->stage)
+    if (cursor->scene_playback)
         viewer_draw_world(playback->viewer, screen, episode_cursor_scene(cursor, playback->frame),
                           episode_cursor_camera(cursor, playback->frame), height, now_ns);
     else
@@ -224,9 +224,9 @@ void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
     const StringList *names = &playback->source->names;
     advance(playback, now_ns);
     playback->timeline = (Rect){0};
-    if (!cursor->stage) {
+    if (!cursor->scene_playback) {
         playback->viewer->is_free = false;
-        screen_draw_nothing(screen, INT64_MAX);
+        screen_clear(screen, INT64_MAX);
     }
 
     Hud hud = {0};

@@ -24,11 +24,11 @@ typedef struct Playback {
 } Playback;
 
 // Set the first four members, and zero the rest. Returns false if the episode cannot be shown;
-// `reel.fault` then says why, and so does the screen.
+// `cursor.fault` then says why, and so does the screen.
 bool playback_load(Playback *playback, size_t index);
 void playback_free(Playback *playback);
 
-void playback_take(Playback *playback, const InputEvent *input_event);
+void playback_handle_input(Playback *playback, const InputEvent *input_event);
 
 // Lets time pass, and draws. It stops at an episode's last frame.
 void playback_draw(Playback *playback, Screen *screen, int64_t now_ns);

@@ -15,7 +15,7 @@
 #define MARK_DEPTH_CM 30.0
 #define MARK_HEIGHT_CM 160.0
 #define MARK_NEAR_CM 10.0
-#define MARK_INK ((Rgba8){0, 255, 255, 255})
+#define MARKER_COLOR ((Rgba8){0, 255, 255, 255})
 
 static const KeyHelp OWN_KEYS[] = {
     {"depth or colour", {BUTTON_V}},
@@ -23,7 +23,7 @@ static const KeyHelp OWN_KEYS[] = {
     {"fly", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
     {"sink, rise", {BUTTON_Q, BUTTON_E}},
     {"fly faster", {BUTTON_SHIFT}},
-    {"hide or show the lettering", {BUTTON_I}},
+    {"hide or show the HUD", {BUTTON_I}},
     {"full screen", {BUTTON_F11}},
     {"close this help", {BUTTON_H}},
     {"quit", {BUTTON_ESCAPE}},
@@ -33,7 +33,7 @@ static const KeyHelp OWN_KEYS[] = {
 void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth)
 {
     *viewer = (Viewer){input_settings, shows_depth};
-    depth_colormap_init(&viewer->shades);
+    depth_colormap_init(&viewer->colormap);
 }
 
 static void set_camera_free(Viewer *viewer)
@@ -49,13 +49,13 @@ static void press(Viewer *viewer, Button button)
     viewer->is_quitting |= button == BUTTON_ESCAPE;
     viewer->shows_depth ^= button == BUTTON_V;
     viewer->shows_help ^= button == BUTTON_H;
-    viewer->is_bare ^= button == BUTTON_I;
+    viewer->hides_hud ^= button == BUTTON_I;
     viewer->is_free ^= button == BUTTON_F;
     if (button == BUTTON_F)
         set_camera_free(viewer);
 }
 
-void viewer_take(Viewer *viewer, const InputEvent *input_event)
+void viewer_handle_input(Viewer *viewer, const InputEvent *input_event)
 {
     Camera *camera = &viewer->free_camera;
     if (input_event->kind == INPUT_EVENT_PRESS || input_event->kind == INPUT_EVENT_RELEASE)
@@ -97,7 +97,7 @@ static void draw_line_in_world(const Image *image, Camera camera, const Vec3 end
         y[i] = (int)clamp(lens.cy - lens.fy * seen.z / seen.x, -1e6, 1e6) / scale;
     }
     Overlay overlay = overlay_on(image->rgb, image->width, image->height, scale);
-    overlay_line(&overlay, x[0], y[0], x[1], y[1], MARK_INK);
+    overlay_line(&overlay, x[0], y[0], x[1], y[1], MARKER_COLOR);
 }
 
 // The pawn's field of view, on a pole. It shows through walls, so that the pawn is easy to find.
@@ -119,7 +119,7 @@ static void mark_pawn(const Image *image, Camera camera, Camera eye)
 static void put_pixel(const Viewer *viewer, const Image *from, size_t pixel, uint8_t *rgb)
 {
     if (viewer->shows_depth)
-        depth_colormap_put(&viewer->shades, from->depth[pixel], rgb);
+        depth_colormap_put(&viewer->colormap, from->depth[pixel], rgb);
     else
         memcpy(rgb, from->rgb + 3 * pixel, 3);
 }
@@ -135,7 +135,7 @@ void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camer
     if (viewer->shows_depth)
         for (size_t pixel = 0; pixel < (size_t)image.width * (size_t)height; pixel++)
             put_pixel(viewer, &image, pixel, image.rgb + 3 * pixel);
-    if (viewer->is_free && !viewer->is_bare)
+    if (viewer->is_free && !viewer->hides_hud)
         mark_pawn(&image, camera, eye);
 }
 
@@ -164,7 +164,7 @@ void viewer_draw_hud(const Viewer *viewer, Screen *screen, Hud *hud, const KeyHe
     if (viewer->shows_depth)
         hud_add(&hud->right, HUD_WARNING, "depth, to %.0f m", DEPTH_RANGE_CM / 100);
     hud_add(&hud->right, HUD_DIM, "%s: help", screen->key_labels[BUTTON_H]);
-    if (viewer->is_bare)
+    if (viewer->hides_hud)
         *hud = (Hud){.headline = hud->headline, .detail = hud->detail};
     Array(KeyHelp) help = {0};
     if (viewer->shows_help) {

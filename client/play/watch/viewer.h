@@ -1,5 +1,4 @@
-// How someone looks at an episode that they are not playing: through the pawn's eye or a free
-// camera, in colour or in depth.
+// The spectator's camera and display modes: the pawn's eye or a free camera, in colour or in depth.
 #pragma once
 
 #include "client/dataset/draw/depth_colormap.h"
@@ -8,16 +7,16 @@
 
 typedef struct Viewer {
     InputSettings input_settings;
-    bool shows_depth, shows_help, is_bare;
+    bool shows_depth, shows_help, hides_hud;
     bool is_free, is_quitting;
     bool held[BUTTON_COUNT];
     Camera eye, free_camera;
     int64_t drawn_ns;
-    DepthColormap shades;
+    DepthColormap colormap;
 } Viewer;
 
 void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth);
-void viewer_take(Viewer *viewer, const InputEvent *input_event);
+void viewer_handle_input(Viewer *viewer, const InputEvent *input_event);
 
 // Each fills the top `height` rows of the screen. The first marks the pawn if the camera is free.
 // The second scales a stored image to fit.

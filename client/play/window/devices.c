@@ -1,6 +1,6 @@
 #include "client/play/window/devices.h"
 
-// Apart, so that a trigger that trembles fires once.
+// Hysteresis, so that a noisy trigger fires once.
 #define TRIGGER_PRESS 0.5
 #define TRIGGER_RELEASE 0.3
 

@@ -1,4 +1,4 @@
-// Turns SDL's events from the keyboard, the mouse and gamepads into gestures.
+// Turns SDL's events from the keyboard, the mouse and gamepads into input events.
 #pragma once
 
 #include <SDL.h>
@@ -12,7 +12,7 @@ typedef struct Devices {
     char letters[BUTTON_COUNT][2];
 } Devices;
 
-// Returns false if the event is no gesture. It opens each gamepad that is plugged in. The pointer's
+// Returns false if the event is not input. It opens each gamepad that is plugged in. The pointer's
 // place is left in the window's units.
 bool devices_translate(Devices *devices, const SDL_Event *event, InputEvent *input_event);
 

@@ -5,7 +5,7 @@
 #if defined(SDL_VIDEO_DRIVER_X11) && __has_include(<X11/extensions/XInput2.h>)
 #include <X11/extensions/XInput2.h>
 
-static void hear_report(FastMouse *mouse, const XIRawEvent *raw)
+static void on_raw_motion(FastMouse *mouse, const XIRawEvent *raw)
 {
     double report[2] = {0};
     const double *value = raw->raw_values;
@@ -35,11 +35,11 @@ static int filter_event(void *object, SDL_Event *event)
         return true;
     const XGenericEventCookie *cookie = &event->syswm.msg->msg.x11.event.xcookie;
     if (cookie->type == GenericEvent && cookie->evtype == XI_RawMotion && cookie->data)
-        hear_report(mouse, cookie->data);
+        on_raw_motion(mouse, cookie->data);
     return false;
 }
 
-void fast_mouse_attend(FastMouse *mouse)
+void fast_mouse_install(FastMouse *mouse)
 {
     if (SDL_strcmp(SDL_GetCurrentVideoDriver(), "x11") != 0)
         return;
@@ -47,7 +47,7 @@ void fast_mouse_attend(FastMouse *mouse)
     SDL_EventState(SDL_SYSWMEVENT, SDL_ENABLE);
 }
 #else
-void fast_mouse_attend(FastMouse *mouse)
+void fast_mouse_install(FastMouse *mouse)
 {
     (void)mouse;
 }

@@ -18,4 +18,4 @@ typedef struct FastMouse {
 } FastMouse;
 
 // Call once the video has been started. `mouse` starts zeroed, and must last until SDL_Quit.
-void fast_mouse_attend(FastMouse *mouse);
+void fast_mouse_install(FastMouse *mouse);

@@ -10,7 +10,7 @@
 
 struct Window {
     SDL_Window *frame;
-    SDL_Renderer *presenter; // only puts our pixels on the display
+    SDL_Renderer *renderer; // only puts our pixels on the display
     SDL_Texture *texture;
     Screen screen;
     Devices devices;
@@ -44,7 +44,7 @@ static bool find_display(Error *error)
 static void fit_screen(Window *window)
 {
     int width, height;
-    if (SDL_GetRendererOutputSize(window->presenter, &width, &height) == 0)
+    if (SDL_GetRendererOutputSize(window->renderer, &width, &height) == 0)
         screen_fit(&window->screen, width, height);
 }
 
@@ -55,8 +55,8 @@ static bool create_frame(Window *window, int width, int height, bool fullscreen,
     window->frame = SDL_CreateWindow("SimTrace", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
                                      width, height, flags);
     if (window->frame)
-        window->presenter = SDL_CreateRenderer(window->frame, -1, SDL_RENDERER_PRESENTVSYNC);
-    return window->presenter || error_failed(error, "cannot open a window: %s", SDL_GetError());
+        window->renderer = SDL_CreateRenderer(window->frame, -1, SDL_RENDERER_PRESENTVSYNC);
+    return window->renderer || error_failed(error, "cannot open a window: %s", SDL_GetError());
 }
 
 Window *window_open(int width, int height, bool fullscreen, Error *error)
@@ -77,7 +77,7 @@ Window *window_open(int width, int height, bool fullscreen, Error *error)
     SDL_InitSubSystem(SDL_INIT_GAMECONTROLLER);
     // Or else an input method would offer accents for a key that is held.
     SDL_StopTextInput();
-    fast_mouse_attend(&window->fast_mouse);
+    fast_mouse_install(&window->fast_mouse);
     devices_label_keys(&window->devices, &window->screen);
     fit_screen(window);
     return window;
@@ -87,8 +87,8 @@ void window_close(Window *window)
 {
     if (!window)
         return;
-    if (window->presenter)
-        SDL_DestroyRenderer(window->presenter);
+    if (window->renderer)
+        SDL_DestroyRenderer(window->renderer);
     if (window->frame)
         SDL_DestroyWindow(window->frame);
     SDL_Quit();
@@ -151,7 +151,7 @@ static bool fit_texture(Window *window)
         return true;
     if (window->texture)
         SDL_DestroyTexture(window->texture);
-    window->texture = SDL_CreateTexture(window->presenter, SDL_PIXELFORMAT_XRGB8888,
+    window->texture = SDL_CreateTexture(window->renderer, SDL_PIXELFORMAT_XRGB8888,
                                         SDL_TEXTUREACCESS_STREAMING, image->width, image->height);
     return window->texture != NULL;
 }
@@ -164,9 +164,9 @@ static bool present(Window *window)
         return false;
     screen_copy_xrgb(&window->screen, pixels, (size_t)row_bytes);
     SDL_UnlockTexture(window->texture);
-    if (SDL_RenderCopy(window->presenter, window->texture, NULL, NULL) != 0)
+    if (SDL_RenderCopy(window->renderer, window->texture, NULL, NULL) != 0)
         return false;
-    SDL_RenderPresent(window->presenter);
+    SDL_RenderPresent(window->renderer);
     return true;
 }
 

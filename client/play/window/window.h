@@ -9,7 +9,7 @@ typedef struct Window Window;
 
 // The size is in the desktop's units, which on a dense display are more than a pixel. The window
 // appears with its first picture. Fails, saying what to do, if there is no display. It calls
-// interrupt_catch, and such a signal is then a INPUT_EVENT_CLOSE.
+// interrupt_catch, and such a signal is then an INPUT_EVENT_CLOSE.
 Window *window_open(int width, int height, bool fullscreen, Error *error);
 void window_close(Window *window);
 

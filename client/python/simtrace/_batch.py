@@ -66,8 +66,8 @@ def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
     return opened.result()
 
 
-class _Holdings:
-    """What must be given back on close, on collection, or when Python exits."""
+class _Resources:
+    """What must be released on close, on collection, or when Python exits."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -87,12 +87,12 @@ class _Holdings:
         if os.getpid() != self.pid:
             return
         with self.lock:
-            is_patient = True
+            waits_for_daemon = True
             try:
                 if self.handle:
                     self.leave()
             except KeyboardInterrupt:
-                is_patient = False
+                waits_for_daemon = False
                 raise
             except SimTraceError:
                 # The program has been told once already.
@@ -101,10 +101,10 @@ class _Holdings:
             finally:
                 handle, self.handle = self.handle, None
                 _abi.functions().close(handle)
-                if self.daemon and is_patient:
+                if self.daemon and waits_for_daemon:
                     self.daemon.close()
                 elif self.daemon:
-                    self.daemon.let_go()
+                    self.daemon.detach()
 
 
 class Batch:
@@ -127,8 +127,8 @@ class Batch:
         # A strong reference would be a cycle, which delays closing a dropped environment.
         this = weakref.proxy(self)
         self.courses = Courses(settings, lambda seed: this.find_layout(seed))
-        self._held = _Holdings()
-        self.close = weakref.finalize(self, self._held.release)
+        self._resources = _Resources()
+        self.close = weakref.finalize(self, self._resources.release)
         try:
             self._open(count)
         except BaseException:
@@ -156,14 +156,14 @@ class Batch:
             self._use_local_daemon(server)
         threads = settings.threads or len(os.sched_getaffinity(0))
         options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
-        self._held.handle = _connect(server, options)
+        self._resources.handle = _connect(server, options)
 
     def _use_local_daemon(self, server: _abi.ConnectOptions) -> None:
         settings = self._settings
         store = None if settings.store is None else Path(settings.store).absolute()
-        daemon = self._held.daemon = Daemon(store)
-        way_in = daemon.ask("local_invite") if daemon.status["requires_invites"] else daemon.status
-        server.address, server.invite = _encode(way_in["address"]), _encode(way_in.get("invite"))
+        daemon = self._resources.daemon = Daemon(store)
+        access = daemon.ask("local_invite") if daemon.status["requires_invites"] else daemon.status
+        server.address, server.invite = _encode(access["address"]), _encode(access.get("invite"))
         if settings.capture and daemon.status["capture"]["worker_pids"]:
             self._join.width, self._join.height = settings.capture_size or settings.size
 
@@ -179,21 +179,21 @@ class Batch:
         self._join.scenario, self._join.params = map(_encode, (offer["scenario"], offer["params"]))
 
     def _handle(self) -> int:
-        if self._held.handle is None:
+        if self._resources.handle is None:
             raise SimTraceError("the environment is closed")
-        if os.getpid() != self._held.pid:
+        if os.getpid() != self._resources.pid:
             raise SimTraceError("an environment cannot cross a fork. Make it in the new process")
-        return self._held.handle
+        return self._resources.handle
 
     def _failure(self) -> Exception:
-        self._held.has_failed |= not self._error.wrong_call
+        self._resources.has_failed |= not self._error.wrong_call
         return as_build_error(self._error.exception())
 
     def _raise_if_script_failed(self) -> None:
         if self._settings.on_script_error == "continue":
             return
         cause = self._script_failure
-        with self._held.lock:
+        with self._resources.lock:
             self._has_script_failed = self._library.script_error(self._handle(), cause) >= 0
             if self._has_script_failed:
                 file, message = cause.file.decode(), cause.message.decode()
@@ -202,7 +202,7 @@ class Batch:
     def find_layout(self, seed: int) -> tuple[int, bool]:
         """The lowest seed that builds the same layout, and whether any layouts repeat."""
         find, layout = self._library.find_layout, _abi.Layout()
-        with self._held.lock:
+        with self._resources.lock:
             self._join.seed = seed
             progress = find(self._handle(), self._join, layout, self._error)
             while progress == _abi.WAITING:
@@ -212,9 +212,9 @@ class Batch:
         return layout.lowest_seed, layout.layouts_repeat
 
     def _leave(self) -> None:
-        with self._held.lock:
+        with self._resources.lock:
             self._handle()
-            self._held.leave()
+            self._resources.leave()
 
     def start(
         self,
@@ -247,7 +247,7 @@ class Batch:
             if parent or match:
                 what = "branch from that episode" if parent else f"join the match {match!r}"
                 raise ValueError(f"cannot {what}: {objection}")
-            # The server grouped it with strangers. A name of its own keeps them apart.
+            # The server grouped it with other clients. A name of its own keeps them apart.
             return self.start(seeds, None, uuid.uuid4().hex, match_size)
         self._raise_if_script_failed()
         self.has_started = True
@@ -257,7 +257,7 @@ class Batch:
         """The next step ignores the slot's action, and gives its new episode's start."""
         options = self._join
         options.seed, options.from_episode_id, options.from_frame = seed, parent, frame
-        with self._held.lock:
+        with self._resources.lock:
             if not self._library.join(self._handle(), slot, options, self._error):
                 raise self._failure()
 
@@ -283,7 +283,7 @@ class Batch:
             dtype, pixel = SENSORS[name]
             array = observation[name] = np.empty((*self._axes, height, width, *pixel), dtype)
             setattr(images, name, addressof(c_char.from_buffer(array.data)))
-        with self._held.lock:
+        with self._resources.lock:
             if self._was_interrupted:
                 self._run_step(None, None, None)
             self._was_interrupted = True

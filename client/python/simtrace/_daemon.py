@@ -66,7 +66,7 @@ class Daemon:
         try:
             self.status = self._open_store(store) if store else self._open_without_store()
         except BaseException:
-            self.let_go()
+            self.detach()
             raise
 
     def _adopt(self, control: socket.socket) -> None:
@@ -117,11 +117,11 @@ class Daemon:
         raise problem
 
     def ask(
-        self, command: str, patience_s: float | None = _ANSWER_S, **body: Any
+        self, command: str, timeout_s: float | None = _ANSWER_S, **body: Any
     ) -> dict[str, Any]:
         line = b""
         try:
-            self._control.settimeout(patience_s)
+            self._control.settimeout(timeout_s)
             self._control.sendall(json.dumps({"command": command, **body}).encode() + b"\n")
             while not line.endswith(b"\n") and (more := self._control.recv(65536)):
                 line += more
@@ -134,13 +134,13 @@ class Daemon:
         try:
             with suppress(SimTraceError):
                 # Stopping takes as long as it takes, so make sure first that it is not frozen.
-                self.ask("status", patience_s=10)
-                if self.ask("release", patience_s=None)["stopped"] and self._child:
+                self.ask("status", timeout_s=10)
+                if self.ask("release", timeout_s=None)["stopped"] and self._child:
                     self._child.wait()
         finally:
-            self.let_go()
+            self.detach()
 
-    def let_go(self) -> None:
+    def detach(self) -> None:
         """Waits for nothing. A private daemon then stops as if Python had been killed."""
         self._control.close()
         self._reap()

@@ -25,7 +25,7 @@ def program(name: str) -> Path:
     return built_file(f"bin/{name}")
 
 
-def _become(name: str) -> NoReturn:
+def _exec(name: str) -> NoReturn:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
@@ -33,8 +33,8 @@ def _become(name: str) -> NoReturn:
 
 
 def run_simtrace() -> NoReturn:
-    _become("simtrace")
+    _exec("simtrace")
 
 
 def run_simtraced() -> NoReturn:
-    _become("simtraced")
+    _exec("simtraced")

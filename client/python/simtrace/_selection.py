@@ -58,10 +58,10 @@ class Selection:
         if split is not None:
             self._keep_split(_index_of("split", split, SPLITS), rule, split_seed)
         if len(self.episodes["seed"]) == 0:
-            tally = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
+            counts = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
             raise ValueError(
                 f"{path} has no complete episode that is fit for training with where={where!r} and "
-                f"split={split!r}{f' (left out: {tally})' if tally else ''}. "
+                f"split={split!r}{f' (left out: {counts})' if counts else ''}. "
                 f"See: simtrace list {path}"
             )
         self._warn_of_left_out()
@@ -86,14 +86,14 @@ class Selection:
         """What is None becomes what the recordings agree on, or else the usual."""
         names = ("image_width", "image_height", "capture_every")
         recorded = np.stack([self.episodes[name] for name in names], axis=1)
-        pictured = recorded[recorded[:, 2] > 0]
-        agreed = (pictured == pictured[:1]).all(axis=0) & (len(pictured) > 0)
+        with_images = recorded[recorded[:, 2] > 0]
+        agreed = (with_images == with_images[:1]).all(axis=0) & (len(with_images) > 0)
         if size is None:
-            size = tuple(pictured[0, :2]) if agreed[:2].all() else _DEFAULT_SIZE
+            size = tuple(with_images[0, :2]) if agreed[:2].all() else _DEFAULT_SIZE
         if every is None and (skip := self.frame_skip()) > 1:
             every = skip
         if every is None:
-            every = pictured[0, 2] if agreed[2] else _DEFAULT_EVERY
+            every = with_images[0, 2] if agreed[2] else _DEFAULT_EVERY
         checked = Settings(sensors=sensors, size=size)
         view = View(tuple(checked.sensors), *checked.size, whole_number("every", every, 1, 1800))
 
@@ -106,8 +106,8 @@ class Selection:
     def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
         ids = self.episodes["episode_id"]
         splits = np.empty((len(ids), 2), np.int8)
-        places = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
-        call("split", self.source.handle, rule, operator.index(split_seed), *places)
+        arguments = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
+        call("split", self.source.handle, rule, operator.index(split_seed), *arguments)
         by_seed, by_layout = (splits == split).T
         self.left_out |= dict.fromkeys(ids[by_seed != by_layout], "shared_course")
         self._keep(by_seed & by_layout)
@@ -117,8 +117,8 @@ class Selection:
         texts = ctypes.c_char_p * len(ids)
         reasons, spans = texts(), Array()
         try:
-            places = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
-            call("training_spans", self.source.handle, training_filter, *places)
+            arguments = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
+            call("training_spans", self.source.handle, training_filter, *arguments)
             self.spans = np.frombuffer(spans.borrow(SPAN.itemsize), SPAN).copy()
         finally:
             call("spans_free", spans)

@@ -67,9 +67,9 @@ class Episode:
         }
         if images:
             settings = CaptureSettings(view.width, view.height, view.every)
-            places = Images(**{name: image.ctypes.data for name, image in images.items()})
+            pointers = Images(**{name: image.ctypes.data for name, image in images.items()})
             call(
-                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, places
+                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, pointers
             )
         return {"state": self.rows["state"][numbers + 1].astype(np.float32), **images}
 

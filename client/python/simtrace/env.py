@@ -39,7 +39,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         if match_size is not None:
             self._match_size = whole_number("match_size", match_size, 1, 16)
         else:
-            # 0 leaves it to the scenario. On a local daemon there are no strangers to wait for.
+            # 0 leaves it to the scenario. On a local daemon there are no other clients to wait for.
             self._match_size = 0 if match or self.settings.is_remote else 1
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)

@@ -67,8 +67,8 @@ def _run_tasks(job: Job, tasks: list[list[int]], retries: int) -> Generator[Task
     waiting, running = tasks[::-1], list[Any]()
     try:
         while waiting or running:
-            room = _TASKS_PER_CPU * max(ray.cluster_resources().get("CPU", 0), 1)
-            while waiting and len(running) < room:
+            capacity = _TASKS_PER_CPU * max(ray.cluster_resources().get("CPU", 0), 1)
+            while waiting and len(running) < capacity:
                 running.append(remote.remote(shared_job, waiting.pop()))
             (done,), running = ray.wait(running)
             if isinstance(result := ray.get(done), ScriptError):
@@ -95,12 +95,12 @@ def _describe_changes(files: Iterable[UsedFile]) -> str:
     return "; ".join(dict.fromkeys(f"{file.path} has changed" for file in files))
 
 
-def _done_seeds(store: Path, job: Job, trial: TaskResult, scenario: ScenarioFiles) -> set[int]:
+def _done_seeds(store: Path, job: Job, reference: TaskResult, scenario: ScenarioFiles) -> set[int]:
     """Raises if episodes with the same settings are of another version of the world."""
     stored = stored_episodes(store, job.settings)
-    alike = [each for each in stored if is_of_recipe(each, trial.recipe, job.settings)]
-    if older := [episode for episode in alike if episode.versions != trial.versions]:
-        example, change = older[0].episode_id, f"it has {older[0].versions}, not {trial.versions}"
+    alike = [each for each in stored if is_of_recipe(each, reference.recipe, job.settings)]
+    if older := [episode for episode in alike if episode.versions != reference.versions]:
+        example, change = older[0].episode_id, f"it has {older[0].versions}, not {reference.versions}"
     elif changed := scenario.changed(used_files(store, alike)):
         example, change = changed[0].episode_id, _describe_changes(changed)
     else:
@@ -112,11 +112,11 @@ def _done_seeds(store: Path, job: Job, trial: TaskResult, scenario: ScenarioFile
     )
 
 
-def _check_same_world(task_result: TaskResult, trial: TaskResult, scenario: ScenarioFiles) -> None:
-    if (task_result.recipe, task_result.versions) != (trial.recipe, trial.versions):
+def _check_same_world(task_result: TaskResult, reference: TaskResult, scenario: ScenarioFiles) -> None:
+    if (task_result.recipe, task_result.versions) != (reference.recipe, reference.versions):
         difference = (
             f"{task_result.recipe} with {task_result.versions}, but this machine records "
-            f"{trial.recipe} with {trial.versions}"
+            f"{reference.recipe} with {reference.versions}"
         )
     elif changed := scenario.changed(task_result.files):
         difference = f"other files than this machine began with: {_describe_changes(changed)}"
@@ -157,7 +157,7 @@ def collect(
     wanted = sorted(set(map(checked_seed, seeds)))
     if not wanted:
         raise ValueError("there are no seeds to play")
-    share = whole_number("seeds_per_task", seeds_per_task, 1, 100_000)
+    task_size = whole_number("seeds_per_task", seeds_per_task, 1, 100_000)
     retries = whole_number("retries", retries, 0, 1000)
     if not ray.is_initialized():
         raise SimTraceError("Ray is not running. Call ray.init first")
@@ -168,17 +168,17 @@ def collect(
 
     # One episode here finds wrong settings at once, and shows how the store will spell them.
     job = Job(policy, settings)
-    trial = job.record(wanted[:1])
+    reference = job.record(wanted[:1])
 
     with closing(Daemon(folder)), _only_collector(folder) as lock, closing(Daemon(None)) as reader:
         scenario = ScenarioFiles(reader, settings)
         # Later tasks are compared with the files that this reads, whatever is edited meanwhile.
-        _check_same_world(trial, trial, scenario)
-        stored = _done_seeds(folder, job, trial, scenario)
+        _check_same_world(reference, reference, scenario)
+        stored = _done_seeds(folder, job, reference, scenario)
         missing = [seed for seed in wanted if seed not in stored]
-        tasks = [missing[start : start + share] for start in range(0, len(missing), share)]
-        with closing(_run_tasks(job, tasks, retries)) as parcels:
-            for task_result in parcels:
-                _check_same_world(task_result, trial, scenario)
+        tasks = [missing[start : start + task_size] for start in range(0, len(missing), task_size)]
+        with closing(_run_tasks(job, tasks, retries)) as task_results:
+            for task_result in task_results:
+                _check_same_world(task_result, reference, scenario)
                 _merge(task_result, folder, lock)
     return Collected(len(missing), len(wanted) - len(missing), settings.get("tag"))

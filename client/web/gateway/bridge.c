@@ -10,24 +10,24 @@
     "for one (simtrace invite STORE NAME --link)"
 #define WRONG_SERVER "this link was not made by this server. Ask for a new one"
 
-static void forget_arriving(Bridge *bridge)
+static void wipe_partial_message(Bridge *bridge)
 {
-    if (bridge->arriving.items)
-        sodium_memzero(bridge->arriving.items, bridge->arriving.capacity);
-    array_free(&bridge->arriving);
+    if (bridge->partial_message.items)
+        sodium_memzero(bridge->partial_message.items, bridge->partial_message.capacity);
+    array_free(&bridge->partial_message);
 }
 
 void bridge_free(Bridge *bridge)
 {
     if (bridge->crypto)
         client_crypto_destroy(bridge->crypto);
-    forget_arriving(bridge);
+    wipe_partial_message(bridge);
     queue_free(&bridge->to_page);
     queue_free(&bridge->early);
     array_free(&bridge->amended);
 }
 
-void bridge_break(Bridge *bridge)
+void bridge_disconnect(Bridge *bridge)
 {
     bridge->stage = BRIDGE_CLOSED;
 }
@@ -48,8 +48,8 @@ void bridge_refuse(Bridge *bridge, const char *code, const char *why)
 
 // From the page
 
-// The invite's address is never used: a stranger could name any host in it.
-static void take_invite(Bridge *bridge, Span text)
+// The invite's address is never used: an untrusted page could name any host in it.
+static void on_invite(Bridge *bridge, Span text)
 {
     Error error;
     Invite invite;
@@ -80,16 +80,16 @@ static void pass_to_daemon(Bridge *bridge, Span message)
         packet.bytes = bytes_span(&bridge->amended);
     if (packet.bytes.size > BATCH_MAX_BYTES - SEAL_BYTES)
         packet.channel = CHANNEL_RELIABLE;
-    Packet leaving = packet;
-    if (!bridge->crypto || client_crypto_seal(bridge->crypto, &packet, &leaving))
-        packet_delegate_execute(&bridge->to_daemon, &leaving);
+    Packet outgoing = packet;
+    if (!bridge->crypto || client_crypto_seal(bridge->crypto, &packet, &outgoing))
+        packet_delegate_execute(&bridge->to_daemon, &outgoing);
 }
 
-static void take_message(Bridge *bridge, Span message)
+static void on_page_message(Bridge *bridge, Span message)
 {
     if (message.size < 2 || message.data[0] >= CHANNEL_COUNT) {
         bridge_refuse(bridge, "bad_message", "a message must follow a channel of 0 or 1");
-    } else if (bridge->stage >= BRIDGE_GREETING) {
+    } else if (bridge->stage >= BRIDGE_AWAITING_WELCOME) {
         pass_to_daemon(bridge, message);
     } else if (queue_size_bytes(&bridge->early) + message.size > (size_t)EARLY_MAX_BYTES) {
         bridge_refuse(bridge, "too_large", "too much was sent before the welcome");
@@ -100,30 +100,30 @@ static void take_message(Bridge *bridge, Span message)
     }
 }
 
-void bridge_hear_page(Bridge *bridge, Span piece, bool is_text, bool is_last)
+void bridge_on_page_data(Bridge *bridge, Span piece, bool is_text, bool is_last)
 {
     size_t max_bytes = is_text ? INVITE_MESSAGE_MAX_BYTES : PAGE_MESSAGE_MAX_BYTES;
     if (is_text != (bridge->stage == BRIDGE_AWAITING_INVITE))
         bridge_refuse(bridge, "out_of_order", "the first message, and no other, must be text");
-    else if (bridge->arriving.count + piece.size > max_bytes)
+    else if (bridge->partial_message.count + piece.size > max_bytes)
         bridge_refuse(bridge, "too_large", "a message is larger than the gateway takes");
     if (bridge->stage == BRIDGE_CLOSED)
         return;
-    bytes_append(&bridge->arriving, piece.data, piece.size);
+    bytes_append(&bridge->partial_message, piece.data, piece.size);
     if (is_last && is_text) {
-        take_invite(bridge, bytes_span(&bridge->arriving));
-        forget_arriving(bridge);
+        on_invite(bridge, bytes_span(&bridge->partial_message));
+        wipe_partial_message(bridge);
     } else if (is_last) {
-        take_message(bridge, bytes_span(&bridge->arriving));
-        bridge->arriving.count = 0;
+        on_page_message(bridge, bytes_span(&bridge->partial_message));
+        bridge->partial_message.count = 0;
     }
 }
 
 // From the daemon
 
-static void greet(Bridge *bridge)
+static void send_early_messages(Bridge *bridge)
 {
-    bridge->stage = BRIDGE_GREETING;
+    bridge->stage = BRIDGE_AWAITING_WELCOME;
     for (Span message; queue_pop(&bridge->early, &message);)
         pass_to_daemon(bridge, message);
     queue_free(&bridge->early);
@@ -140,13 +140,13 @@ void bridge_connect(Bridge *bridge)
 {
     if (bridge->stage != BRIDGE_READY)
         return;
-    bridge->stage = BRIDGE_KNOCKING;
+    bridge->stage = BRIDGE_HANDSHAKING;
     if (bridge->crypto)
         packet_delegate_execute(
             &bridge->to_daemon,
             &(Packet){CHANNEL_RELIABLE, client_crypto_write_init(bridge->crypto)});
     else
-        greet(bridge);
+        send_early_messages(bridge);
 }
 
 static void pass_to_page(Bridge *bridge, Packet packet)
@@ -154,14 +154,14 @@ static void pass_to_page(Bridge *bridge, Packet packet)
     size_t waiting_bytes = queue_size_bytes(&bridge->to_page);
     if (waiting_bytes + packet.bytes.size > QUEUE_MAX_BYTES) {
         queue_free(&bridge->to_page);
-        bridge_break(bridge);
+        bridge_disconnect(bridge);
     } else if (packet.channel == CHANNEL_RELIABLE || waiting_bytes < (size_t)QUEUE_STALE_BYTES) {
         queue_push(&bridge->to_page, &packet);
     }
 }
 
 // Anything but a welcome is the daemon's goodbye.
-static void take_first_reply(Bridge *bridge, Packet packet)
+static void on_first_reply(Bridge *bridge, Packet packet)
 {
     Error error;
     Message message;
@@ -182,28 +182,28 @@ static void take_first_reply(Bridge *bridge, Packet packet)
     pass_to_page(bridge, packet);
 }
 
-static void take_packet(Bridge *bridge, Packet packet)
+static void on_packet(Bridge *bridge, Packet packet)
 {
-    DecryptResult opening = bridge->crypto
-                                ? client_crypto_open(bridge->crypto, packet.bytes, &packet.bytes)
-                                : OPENING_FRESH;
-    if (opening == OPENING_BROKEN)
-        bridge_break(bridge);
-    else if (opening == OPENING_FRESH && bridge->stage == BRIDGE_GREETING)
-        take_first_reply(bridge, packet);
-    else if (opening == OPENING_FRESH)
+    DecryptResult result = bridge->crypto
+                               ? client_crypto_open(bridge->crypto, packet.bytes, &packet.bytes)
+                               : OPENING_FRESH;
+    if (result == OPENING_BROKEN)
+        bridge_disconnect(bridge);
+    else if (result == OPENING_FRESH && bridge->stage == BRIDGE_AWAITING_WELCOME)
+        on_first_reply(bridge, packet);
+    else if (result == OPENING_FRESH)
         pass_to_page(bridge, packet);
 }
 
-void bridge_hear_daemon(Bridge *bridge, const Packet *packet)
+void bridge_on_daemon_packet(Bridge *bridge, const Packet *packet)
 {
-    if (bridge->stage == BRIDGE_GREETING || bridge->stage == BRIDGE_OPEN)
-        take_packet(bridge, *packet);
-    else if (bridge->stage == BRIDGE_KNOCKING &&
+    if (bridge->stage == BRIDGE_AWAITING_WELCOME || bridge->stage == BRIDGE_OPEN)
+        on_packet(bridge, *packet);
+    else if (bridge->stage == BRIDGE_HANDSHAKING &&
              !client_crypto_read_response(bridge->crypto, packet->bytes))
-        greet(bridge);
-    else if (bridge->stage == BRIDGE_KNOCKING && client_crypto_was_put_off(bridge->crypto))
-        bridge_break(bridge);
-    else if (bridge->stage == BRIDGE_KNOCKING)
+        send_early_messages(bridge);
+    else if (bridge->stage == BRIDGE_HANDSHAKING && client_crypto_was_rate_limited(bridge->crypto))
+        bridge_disconnect(bridge);
+    else if (bridge->stage == BRIDGE_HANDSHAKING)
         bridge_refuse(bridge, "wrong_server", WRONG_SERVER);
 }

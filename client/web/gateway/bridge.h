@@ -1,5 +1,6 @@
-// One player's messages, between their page and the daemon: the invite, the handshake, and then
-// each message sealed or opened. It does no I/O. docs/protocol.md has what the page sends.
+// Relays one player's messages between their page and the daemon: the invite, the handshake, and
+// then each message, encrypted or decrypted. It does no I/O. docs/protocol.md has what the page
+// sends.
 #pragma once
 
 #include "client/lib/client_crypto.h"
@@ -9,15 +10,15 @@
 
 typedef enum BridgeStage {
     BRIDGE_AWAITING_INVITE,
-    BRIDGE_AWAITING_HELLO, // so that no idle stranger takes up a place at the daemon
-    BRIDGE_READY,          // to dial
-    BRIDGE_KNOCKING,
-    BRIDGE_GREETING, // the daemon has yet to answer the page
+    BRIDGE_AWAITING_HELLO, // so that an idle page holds no connection to the daemon
+    BRIDGE_READY,          // to connect
+    BRIDGE_HANDSHAKING,
+    BRIDGE_AWAITING_WELCOME, // the daemon has yet to answer the page
     BRIDGE_OPEN,
-    BRIDGE_CLOSED, // what `to_page` holds is the last word
+    BRIDGE_CLOSED, // only what `to_page` holds is still sent
 } BridgeStage;
 
-// Set `terms` and `local_verdict`, and bind `to_daemon`, in a zeroed one.
+// Set `policy` and `local_verdict`, and bind `to_daemon`, in a zeroed one.
 typedef struct Bridge {
     const JoinPolicy *policy;
     PacketDelegate to_daemon;
@@ -25,26 +26,26 @@ typedef struct Bridge {
     BridgeStage stage;
     LocalVerdict local_verdict; // on the browser's user, for a page that has no invite
 
-    ClientCrypto *crypto; // NULL without an invite
-    Key server;           // the invite's
-    Bytes arriving;       // the pieces of the page's next message
-    Queue early;          // from the page, before the daemon can be sent it
+    ClientCrypto *crypto;  // NULL without an invite
+    Key server;            // the invite's
+    Bytes partial_message; // the fragments of the page's next message
+    Queue early;           // from the page, before the daemon can be sent it
     Bytes amended;
 } Bridge;
 
 void bridge_free(Bridge *bridge);
 
-// Takes a piece of a WebSocket message.
-void bridge_hear_page(Bridge *bridge, Span piece, bool is_text, bool is_last);
+// Takes a fragment of a WebSocket message.
+void bridge_on_page_data(Bridge *bridge, Span piece, bool is_text, bool is_last);
 
 // Refuses it, and is false, if its invite is for a daemon with another public key.
 bool bridge_check_server(Bridge *bridge, const Key *server);
 
-// Call when a connection to the daemon, dialled at BRIDGE_READY, has been made.
+// Call when a connection to the daemon, started at BRIDGE_READY, has been made.
 void bridge_connect(Bridge *bridge);
-void bridge_hear_daemon(Bridge *bridge, const Packet *packet);
+void bridge_on_daemon_packet(Bridge *bridge, const Packet *packet);
 
 // Closes it with a `goodbye`, after which a page does not come back.
 void bridge_refuse(Bridge *bridge, const char *code, const char *why);
 // Closes it as a broken link would, so that the page connects again and resumes.
-void bridge_break(Bridge *bridge);
+void bridge_disconnect(Bridge *bridge);

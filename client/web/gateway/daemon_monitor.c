@@ -13,7 +13,7 @@
 
 #define RETRY_NS (250 * NS_PER_MS)
 
-static bool learn_daemon(DaemonMonitor *monitor, Error *error)
+static bool read_status(DaemonMonitor *monitor, Error *error)
 {
     const json_t *status = monitor->link.status;
     const char *address = json_string_value(json_object_get(status, "address"));
@@ -31,14 +31,14 @@ static bool learn_daemon(DaemonMonitor *monitor, Error *error)
            daemon_link_offer(&monitor->link, monitor->scenario, setup, error);
 }
 
-static bool take_hold(DaemonMonitor *monitor, bool may_start, Error *error)
+static bool attach(DaemonMonitor *monitor, bool may_start, Error *error)
 {
     if (!(may_start ? daemon_link_open : daemon_link_attach)(&monitor->link, monitor->store, error))
         return false;
-    monitor->is_held = learn_daemon(monitor, error);
-    if (!monitor->is_held)
+    monitor->is_attached = read_status(monitor, error);
+    if (!monitor->is_attached)
         daemon_link_close(&monitor->link);
-    return monitor->is_held;
+    return monitor->is_attached;
 }
 
 bool daemon_monitor_open(DaemonMonitor *monitor, Error *error)
@@ -47,20 +47,20 @@ bool daemon_monitor_open(DaemonMonitor *monitor, Error *error)
         return error_failed(error, "there is no store at %s. Start its daemon first: simtraced %s",
                             monitor->store, monitor->store);
     return (monitor->only_attach && !store_is_locked(monitor->store)) ||
-           take_hold(monitor, !monitor->only_attach, error);
+           attach(monitor, !monitor->only_attach, error);
 }
 
 void daemon_monitor_close(DaemonMonitor *monitor, void (*service)(void *context), void *context)
 {
-    if (monitor->is_held)
+    if (monitor->is_attached)
         daemon_link_close_servicing(&monitor->link, service, context);
-    monitor->is_held = monitor->knows_key = false;
+    monitor->is_attached = monitor->knows_key = false;
 }
 
 // The daemon says nothing unasked, so a readable socket is a closed one.
 void daemon_monitor_check(DaemonMonitor *monitor)
 {
-    if (!monitor->is_held) {
+    if (!monitor->is_attached) {
         waitpid(-1, NULL, WNOHANG);
     } else if (poll(&(struct pollfd){monitor->link.socket, POLLIN}, 1, 0) > 0) {
         daemon_monitor_close(monitor, NULL, NULL);
@@ -70,25 +70,25 @@ void daemon_monitor_check(DaemonMonitor *monitor)
     }
 }
 
-void daemon_monitor_read_key(DaemonMonitor *monitor, Key key)
+void daemon_monitor_set_key(DaemonMonitor *monitor, Key key)
 {
-    monitor->knows_key = monitor->is_held;
+    monitor->knows_key = monitor->is_attached;
     monitor->key = key;
 }
 
 bool daemon_monitor_connect(DaemonMonitor *monitor)
 {
     daemon_monitor_check(monitor);
-    if (monitor->is_held || clock_now_ns() < monitor->retry_ns)
-        return monitor->is_held;
+    if (monitor->is_attached || clock_now_ns() < monitor->retry_ns)
+        return monitor->is_attached;
     Error error = {0};
-    if (take_hold(monitor, !monitor->only_attach && !store_is_locked(monitor->store), &error)) {
+    if (attach(monitor, !monitor->only_attach && !store_is_locked(monitor->store), &error)) {
         log_line("found a daemon on %s", monitor->store);
-        monitor->complaint = (Error){0};
-    } else if (!text_equal(error.message, monitor->complaint.message)) {
+        monitor->last_error = (Error){0};
+    } else if (!text_equal(error.message, monitor->last_error.message)) {
         log_error("%s", error.message);
-        monitor->complaint = error;
+        monitor->last_error = error;
     }
     monitor->retry_ns = clock_now_ns() + RETRY_NS;
-    return monitor->is_held;
+    return monitor->is_attached;
 }

@@ -1,4 +1,4 @@
-// The gateway's hold on the store's daemon, across that daemon's restarts.
+// Keeps the gateway's control connection to the store's daemon, across that daemon's restarts.
 #pragma once
 
 #include "client/control/daemon_link.h"
@@ -13,13 +13,13 @@ typedef struct DaemonMonitor {
     JoinPolicy *policy; // gets the scenario's name and parameters, as the daemon offers it
     bool only_attach;   // it starts no private daemon
 
-    bool is_held;
+    bool is_attached;
     DaemonLink link;
     ENetAddress address;
     bool knows_key; // of this daemon
     Key key;
     int64_t retry_ns;
-    Error complaint; // the latest that was logged
+    Error last_error; // the latest that was logged
 } DaemonMonitor;
 
 // With `only_attach`, it is no failure that no daemon runs yet.
@@ -31,7 +31,7 @@ void daemon_monitor_close(DaemonMonitor *monitor, void (*service)(void *context)
 void daemon_monitor_check(DaemonMonitor *monitor);
 
 // Call when a handshake with the daemon has shown its public key.
-void daemon_monitor_read_key(DaemonMonitor *monitor, Key key);
+void daemon_monitor_set_key(DaemonMonitor *monitor, Key key);
 
 // Whether there is a daemon at `address`. If it had gone, this finds or starts the next.
 bool daemon_monitor_connect(DaemonMonitor *monitor);

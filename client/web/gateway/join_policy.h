@@ -9,6 +9,6 @@ typedef struct JoinPolicy {
     EpisodeSetup setup; // its scenario, parameters, tag and images, where a join gives none
 } JoinPolicy;
 
-// If the message is a `join` or a `welcome` that the terms bear on, replaces `amended` with it as
-// they make it. Whatever it cannot read, it leaves for the receiver to judge.
+// If the message is a `join` or a `welcome` that the policy applies to, replaces `amended` with it
+// as the policy makes it. Whatever it cannot read, it leaves for the receiver to judge.
 bool join_policy_amend(const JoinPolicy *policy, Span message, Bytes *amended);

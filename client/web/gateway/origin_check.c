@@ -13,21 +13,21 @@ static bool knows_host(const WebUrl *url, const char *host_and_port)
     return web_host_is_loopback(host) || strcasecmp(host, url->host) == 0;
 }
 
-static bool is_own_page(const WebUrl *url, const RequestHeaders *knocker)
+static bool is_own_page(const WebUrl *url, const RequestHeaders *headers)
 {
     char local[WEB_URL_SIZE + sizeof "http://"];
-    TEXT_FORMAT(local, "http://%s", knocker->host);
-    return strcasecmp(knocker->origin, url->is_secure ? url->origin : local) == 0;
+    TEXT_FORMAT(local, "http://%s", headers->host);
+    return strcasecmp(headers->origin, url->is_secure ? url->origin : local) == 0;
 }
 
-const char *origin_check(const WebUrl *url, const RequestHeaders *knocker)
+const char *origin_check(const WebUrl *url, const RequestHeaders *headers)
 {
-    if (knocker->is_forwarded && !url->is_secure)
+    if (headers->is_forwarded && !url->is_secure)
         return "This gateway serves only its own machine. Behind a proxy, start it with --url.";
-    if (!knows_host(url, knocker->host))
+    if (!knows_host(url, headers->host))
         return "This gateway does not go by that name. Use the address that it printed, or start "
                "it with --url.";
-    if (knocker->wants_socket && !is_own_page(url, knocker))
+    if (headers->wants_socket && !is_own_page(url, headers))
         return "Only this gateway's own page may connect.";
     return NULL;
 }

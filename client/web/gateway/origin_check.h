@@ -1,4 +1,4 @@
-// Which requests the gateway answers, going by their headers. It does no I/O.
+// Host and Origin checks, against DNS rebinding and cross-site WebSockets. It does no I/O.
 #pragma once
 
 #include "proto/crypto/player_url.h"
@@ -12,4 +12,4 @@ typedef struct RequestHeaders {
 } RequestHeaders;
 
 // Returns NULL, or why the gateway at that URL refuses the request.
-const char *origin_check(const WebUrl *url, const RequestHeaders *knocker);
+const char *origin_check(const WebUrl *url, const RequestHeaders *headers);

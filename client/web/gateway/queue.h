@@ -1,4 +1,4 @@
-// Messages that wait in line, as the WebSocket carries them: a byte of channel, and then the rest.
+// A FIFO of messages, framed as on the WebSocket: a byte of channel, and then the message.
 #pragma once
 
 #include "proto/wire/send_buffer.h"

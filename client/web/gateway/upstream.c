@@ -16,7 +16,7 @@ void upstream_connect(Upstream *upstream, Bridge *bridge, ENetAddress address)
     *upstream = (Upstream){enet_transport_connect(address, true, &(Error){0}), bridge};
     packet_delegate_bind(&bridge->to_daemon, send_packet, upstream);
     if (!upstream->host)
-        bridge_break(bridge);
+        bridge_disconnect(bridge);
 }
 
 static void on_event(void *context, const ENetEvent *event)
@@ -26,7 +26,7 @@ static void on_event(void *context, const ENetEvent *event)
         enet_transport_configure_peer(event->peer, DAEMON_SILENCE_S);
         bridge_connect(upstream->bridge);
     } else if (event->type == ENET_EVENT_TYPE_RECEIVE) {
-        bridge_hear_daemon(
+        bridge_on_daemon_packet(
             upstream->bridge,
             &(Packet){(Channel)event->channelID, {event->packet->data, event->packet->dataLength}});
     } else {
@@ -39,8 +39,8 @@ void upstream_service(Upstream *upstream)
     if (!upstream->host)
         return;
     // ENet discards what arrives together with a disconnect, such as a closing tab's pause.
-    if (upstream->bridge->stage == BRIDGE_CLOSED && !upstream->is_parting) {
-        upstream->is_parting = true;
+    if (upstream->bridge->stage == BRIDGE_CLOSED && !upstream->is_closing) {
+        upstream->is_closing = true;
         enet_peer_disconnect_later(upstream->host->peers, 0);
     }
     if (!enet_transport_service(upstream->host, on_event, upstream) || upstream->is_lost ||
@@ -57,5 +57,5 @@ void upstream_disconnect(Upstream *upstream)
     enet_peer_disconnect_now(upstream->host->peers, 0);
     enet_host_destroy(upstream->host);
     upstream->host = NULL;
-    bridge_break(upstream->bridge);
+    bridge_disconnect(upstream->bridge);
 }

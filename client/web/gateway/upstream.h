@@ -4,18 +4,19 @@
 #include "client/web/gateway/bridge.h"
 #include "proto/wire/enet_host.h"
 
-// A zeroed one has not been dialled. It must not move in memory.
+// A zeroed one is not connected. It must not move in memory.
 typedef struct Upstream {
     ENetHost *host; // NULL unless it is in use
     Bridge *bridge;
     size_t backlog_datagrams;
-    bool is_parting, is_lost;
+    bool is_closing, is_lost;
 } Upstream;
 
-// Becomes the bridge's way to the daemon. If it cannot, or the line is lost, the bridge breaks.
+// Connects the bridge to the daemon. If that fails, or the connection is lost, the bridge
+// disconnects.
 void upstream_connect(Upstream *upstream, Bridge *bridge, ENetAddress address);
 
-// Sends, receives and resends. Once the bridge has closed, it delivers the rest and hangs up.
+// Sends, receives and resends. Once the bridge has closed, it delivers the rest and disconnects.
 void upstream_service(Upstream *upstream);
 
 void upstream_disconnect(Upstream *upstream);

@@ -1,5 +1,5 @@
 // The keyboard, the mouse and gamepads. They reach the game only while it has the person's
-// attention: the pointer is locked, or a gamepad has been taken up.
+// attention: the pointer is locked, or a gamepad is in use.
 
 const PAD_SOUTH = 0, PAD_NORTH = 3, PAD_TRIGGER = 7;
 
@@ -12,11 +12,11 @@ export class Input {
     this.canvas = canvas;
     this.onLockRefused = onLockRefused;
 
-    document.addEventListener("pointerlockchange", () => (this.hasLock() ? this.takeUp() : this.letGo()));
+    document.addEventListener("pointerlockchange", () => (this.hasLock() ? this.engage() : this.disengage()));
     document.addEventListener("pointerlockerror", onLockRefused);
-    document.addEventListener("visibilitychange", () => document.hidden && this.letGo());
-    addEventListener("blur", () => this.letGo());
-    addEventListener("pagehide", () => this.letGo());
+    document.addEventListener("visibilitychange", () => document.hidden && this.disengage());
+    addEventListener("blur", () => this.disengage());
+    addEventListener("pagehide", () => this.disengage());
 
     addEventListener("keydown", (event) => this.onKey(event, true));
     addEventListener("keyup", (event) => this.onKey(event, false));
@@ -26,7 +26,7 @@ export class Input {
       if (this.hasLock()) player.player_move_mouse(event.movementX, event.movementY);
     });
     addEventListener("contextmenu", (event) => this.hasLock() && event.preventDefault());
-    canvas.addEventListener("click", () => this.hasLock() || this.takeMouse());
+    canvas.addEventListener("click", () => this.hasLock() || this.lockPointer());
   }
 
   hasLock() {
@@ -34,7 +34,7 @@ export class Input {
   }
 
   // Only a click or a key may call this. Raw movement has no acceleration, as in the native player.
-  async takeMouse() {
+  async lockPointer() {
     try {
       await this.canvas.requestPointerLock({ unadjustedMovement: true });
     } catch {
@@ -42,12 +42,12 @@ export class Input {
     }
   }
 
-  takeUp() {
+  engage() {
     this.isEngaged = true;
     this.player.player_carry_on();
   }
 
-  letGo() {
+  disengage() {
     if (this.hasLock()) document.exitPointerLock();
     this.isEngaged = false;
     this.player.player_pause();
@@ -56,7 +56,7 @@ export class Input {
   onKey(event, isDown) {
     if (!this.isEngaged) return;
     // macOS reports no release of a key while Command is down, so the key would stay held.
-    if (event.key === "Escape" || event.key === "Meta") return this.letGo();
+    if (event.key === "Escape" || event.key === "Meta") return this.disengage();
     if (isDown && (event.ctrlKey || event.altKey || event.metaKey)) return;
     this.keyCode = event.code;
     if (event.repeat || this.player.player_key(isDown)) event.preventDefault();
@@ -66,7 +66,7 @@ export class Input {
     if (this.hasLock() && event.button === 0) this.player.player_click(isDown);
   }
 
-  // A gamepad sends no events, so call this for each picture.
+  // A gamepad sends no events, so call this for each display frame.
   pollPad() {
     const pads = document.hasFocus() ? [...(navigator.getGamepads?.() ?? [])] : [];
     const [pad] = pads.filter((one) => one?.mapping === "standard").sort((a, b) => b.timestamp - a.timestamp);

@@ -1,4 +1,4 @@
-// Joins the player, which is client/web/player compiled to WebAssembly, to the browser.
+// Connects the player, which is client/web/player compiled to WebAssembly, to the browser.
 
 import { HAS_WORLD, canvas, element, showMenu, showNotice, showPicture } from "./display.js";
 import { Input } from "./input.js";
@@ -8,32 +8,32 @@ import { Settings } from "./settings.js";
 import { socketImports } from "./socket.js";
 import { Program } from "./wasm.js";
 
-// A hidden page gets no pictures, and must still answer the server and dial again.
+// A hidden page gets no animation frames, and must still answer the server and reconnect.
 const HIDDEN_UPDATE_MS = 250;
 // The short wait between two rounds should not flash a notice, or take the mouse from the game.
-const WAITING_UNSAID_MS = 1000;
+const WAITING_NOTICE_DELAY_MS = 1000;
 
 const link = readLink();
 const program = new Program();
 const player = {};
 let input, settings;
 let hasCrashed = false;
-let picturedMs = -Infinity, noticeTimer;
+let lastFrameMs = -Infinity, noticeTimer;
 let drawnHeight = 0; // of the latest picture, if it was of a world
 
-const socket = socketImports(program, link.invite, updateIfUnseen);
+const socket = socketImports(program, link.invite, updateIfHidden);
 const text = (address) => program.readText(address);
 
 // client/web/player/page.h describes these.
 const imports = {
   ...socket,
-  page_link_option: (name, ...room) => program.writeText(link.take(text(name)), ...room),
-  page_unread_link_key: (...room) => program.writeText(link.unreadKey(), ...room),
-  page_key_code: (...room) => program.writeText(input.keyCode, ...room),
-  page_host: (...room) => program.writeText(location.host, ...room),
-  page_json_member(json, key, ...room) {
+  page_link_option: (name, ...buffer) => program.writeText(link.take(text(name)), ...buffer),
+  page_unread_link_key: (...buffer) => program.writeText(link.unreadKey(), ...buffer),
+  page_key_code: (...buffer) => program.writeText(input.keyCode, ...buffer),
+  page_host: (...buffer) => program.writeText(location.host, ...buffer),
+  page_json_member(json, key, ...buffer) {
     try {
-      return program.writeText(JSON.parse(text(json))[text(key)]?.toString(), ...room);
+      return program.writeText(JSON.parse(text(json))[text(key)]?.toString(), ...buffer);
     } catch {
       return -1;
     }
@@ -45,7 +45,7 @@ const imports = {
       showNotice(...words);
     };
     clearTimeout(noticeTimer);
-    if (words[0] === "waiting") noticeTimer = setTimeout(show, WAITING_UNSAID_MS);
+    if (words[0] === "waiting") noticeTimer = setTimeout(show, WAITING_NOTICE_DELAY_MS);
     else show();
   },
   page_show_game(title, heading, flags, pixels, width, height) {
@@ -72,14 +72,14 @@ function guarded(call) {
   };
 }
 
-// Otherwise there is one update a picture, which is how an episode's frame rate is counted.
-function updateIfUnseen() {
-  if (document.hidden || performance.now() - picturedMs > HIDDEN_UPDATE_MS) player.player_update();
+// Otherwise there is one update an animation frame, which is how an episode's frame rate is counted.
+function updateIfHidden() {
+  if (document.hidden || performance.now() - lastFrameMs > HIDDEN_UPDATE_MS) player.player_update();
 }
 
-function onPicture() {
-  requestAnimationFrame(onPicture);
-  picturedMs = performance.now();
+function onAnimationFrame() {
+  requestAnimationFrame(onAnimationFrame);
+  lastFrameMs = performance.now();
   input.pollPad();
   player.player_set_view(...settings.viewSize());
   player.player_update();
@@ -99,14 +99,14 @@ function start() {
 
   element("yes").onclick = (event) => event.detail > 1 || player.player_answer(true);
   element("no").onclick = (event) => event.detail > 1 || player.player_answer(false);
-  element("play").onclick = () => input.takeMouse();
+  element("play").onclick = () => input.lockPointer();
   element("quit").onclick = () => player.player_quit();
   // A page that the browser keeps for its Back button must not hold the person's place.
   addEventListener("pagehide", socket.page_socket_close);
   addEventListener("pageshow", (event) => event.persisted && location.reload());
-  setInterval(updateIfUnseen, HIDDEN_UPDATE_MS);
+  setInterval(updateIfHidden, HIDDEN_UPDATE_MS);
   player.player_update();
-  requestAnimationFrame(onPicture);
+  requestAnimationFrame(onAnimationFrame);
 }
 
 Promise.all([program.load("player.wasm", imports, console.error), checkLink(link)]).then(([, mayPlay]) => mayPlay && start(), (error) => {

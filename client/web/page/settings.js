@@ -4,15 +4,15 @@ const STORAGE_KEY = "simtrace-settings";
 // Everyone sees the same shape, whatever their window, and so the same part of the world.
 const HEIGHTS = [360, 540, 720, 1080];
 const AUTOMATIC_HEIGHT = 720;
-// An automatic picture shrinks if most of a trial's pictures take longer than this to draw.
+// An automatic picture shrinks if most of the sampled frames take longer than this to draw.
 const SLOW_MS = 10;
-const TRIAL_PICTURES = 21;
+const SAMPLE_FRAMES = 21;
 
 const widthOf = (height) => (height * 16) / 9;
 const [sensitivity, invert, picture] = ["sensitivity", "invert", "picture"].map((id) => document.getElementById(id));
 
 // Storage may be turned off, and the defaults then do.
-function recall() {
+function load() {
   try {
     const kept = JSON.parse(localStorage.getItem(STORAGE_KEY)) ?? {};
     sensitivity.value = kept.sensitivity ?? 0;
@@ -21,7 +21,7 @@ function recall() {
   } catch {}
 }
 
-function remember() {
+function save() {
   try {
     const kept = { sensitivity: sensitivity.value, invert: invert.checked, picture: picture.value };
     localStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
@@ -30,14 +30,14 @@ function remember() {
 
 export class Settings {
   automaticHeight = AUTOMATIC_HEIGHT;
-  trialMs = [];
+  samplesMs = [];
 
   constructor(player) {
     this.player = player;
     for (const height of HEIGHTS) picture.add(new Option(`${widthOf(height)} × ${height}`, height));
-    recall();
+    load();
     document.getElementById("settings").addEventListener("input", () => {
-      remember();
+      save();
       this.applyInputSettings();
     });
   }
@@ -55,9 +55,9 @@ export class Settings {
   }
 
   noteDrawing(height, tookMs) {
-    if (height !== this.automaticHeight || this.trialMs.push(tookMs) < TRIAL_PICTURES) return;
-    if (this.trialMs.filter((ms) => ms > SLOW_MS).length > TRIAL_PICTURES / 2)
+    if (height !== this.automaticHeight || this.samplesMs.push(tookMs) < SAMPLE_FRAMES) return;
+    if (this.samplesMs.filter((ms) => ms > SLOW_MS).length > SAMPLE_FRAMES / 2)
       this.automaticHeight = HEIGHTS[Math.max(HEIGHTS.indexOf(height) - 1, 0)];
-    this.trialMs = [];
+    this.samplesMs = [];
   }
 }

@@ -1,8 +1,8 @@
-// The WebSocket to the gateway, as the player's imports. The player decides when to dial again.
+// The WebSocket to the gateway, as the player's imports. The player decides when to reconnect.
 
 const CONNECTING = 0, OPEN = 1, CLOSED = 2;
 
-export function socketImports(program, invite, onNews) {
+export function socketImports(program, invite, onEvent) {
   let socket = null;
   let state = CLOSED;
   let arrivals = [];
@@ -26,15 +26,15 @@ export function socketImports(program, invite, onNews) {
     socket.onopen = () => {
       socket.send(invite);
       state = OPEN;
-      onNews();
+      onEvent();
     };
     socket.onmessage = ({ data }) => {
       if (data.byteLength > 1) arrivals.push({ message: new Uint8Array(data, 1), atMs: performance.now() });
-      onNews();
+      onEvent();
     };
     socket.onclose = () => {
       state = CLOSED;
-      onNews();
+      onEvent();
     };
   }
 

@@ -6,7 +6,7 @@
   var SIMD_SAMPLE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11];
   var UP_TO_DATE = "Open your link in a recent Chrome, Edge, Firefox or Safari.";
 
-  function findLack() {
+  function findMissingFeature() {
     if (typeof WebAssembly !== "object")
       return "It has no WebAssembly, or a security setting has turned that off. " + UP_TO_DATE;
     if (!WebAssembly.validate(new Uint8Array(SIMD_SAMPLE)))
@@ -25,9 +25,9 @@
     document.getElementById("text").textContent = text;
   }
 
-  var lack = findLack();
-  if (lack) {
-    explain("unsupported", "This browser cannot run the game", lack + "\n\nNothing has been recorded, and your link still works.");
+  var missing = findMissingFeature();
+  if (missing) {
+    explain("unsupported", "This browser cannot run the game", missing + "\n\nNothing has been recorded, and your link still works.");
     return;
   }
   var script = document.createElement("script");

@@ -19,8 +19,8 @@ export class Program {
   writeText(text, address, size) {
     if (text === null || text === undefined) return -1;
     if (size > 0) {
-      const room = this.bytes(address, size);
-      room[encoder.encodeInto(text, room.subarray(0, size - 1)).written] = 0;
+      const buffer = this.bytes(address, size);
+      buffer[encoder.encodeInto(text, buffer.subarray(0, size - 1)).written] = 0;
     }
     return encoder.encode(text).length;
   }

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 
-// Apart, so that a trigger that trembles fires once.
+// Hysteresis, so that a noisy trigger fires once.
 #define TRIGGER_PRESS 0.5
 #define TRIGGER_RELEASE 0.3
 
@@ -24,9 +24,9 @@ static InputEvent change_of(Button button, bool is_down)
     return (InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button};
 }
 
-int pad_follow(Pad *pad, Pad now, InputEvent gestures[PAD_GESTURES_MAX])
+int pad_update(Pad *pad, Pad now, InputEvent events[PAD_EVENTS_MAX])
 {
-    InputEvent *next = gestures;
+    InputEvent *next = events;
     now.is_trigger_down = now.trigger > (pad->is_trigger_down ? TRIGGER_RELEASE : TRIGGER_PRESS);
     if (now.move_right != pad->move_right || now.move_down != pad->move_down)
         *next++ = (InputEvent){INPUT_EVENT_MOVE_STICK, .right = now.move_right, now.move_down};
@@ -39,5 +39,5 @@ int pad_follow(Pad *pad, Pad now, InputEvent gestures[PAD_GESTURES_MAX])
     if (now.north != pad->north)
         *next++ = change_of(BUTTON_PAD_NORTH, now.north);
     *pad = now;
-    return (int)(next - gestures);
+    return (int)(next - events);
 }

@@ -1,21 +1,21 @@
-// Turns the browser's keys and gamepads into gestures.
+// Turns the browser's keys and gamepads into input events.
 #pragma once
 
 #include "client/play/input_event.h"
 
-#define PAD_GESTURES_MAX 5
+#define PAD_EVENTS_MAX 5
 
 // A gamepad in the browser's standard layout. A zeroed one is at rest.
 typedef struct Pad {
     double move_right, move_down, look_right, look_down;
     double trigger;
     bool south, north;
-    bool is_trigger_down; // kept by pad_follow
+    bool is_trigger_down; // kept by pad_update
 } Pad;
 
 // Takes a KeyboardEvent's `code`, which names a key's place whatever the layout. It gives
 // BUTTON_NONE for a key that is left to the browser.
 Button button_of_key(const char *code);
 
-// The browser tells only how a pad stands. This gives the changes, and returns how many there are.
-int pad_follow(Pad *pad, Pad now, InputEvent gestures[PAD_GESTURES_MAX]);
+// The browser reports only a pad's state. This gives the changes, and returns how many there are.
+int pad_update(Pad *pad, Pad now, InputEvent events[PAD_EVENTS_MAX]);

@@ -19,7 +19,7 @@ void FOR_PAGE(player_set_input_settings)(double sensitivity, bool invert);
 bool FOR_PAGE(player_key)(bool is_down);
 void FOR_PAGE(player_click)(bool is_down);
 void FOR_PAGE(player_move_mouse)(double right, double down);
-// Returns whether the person has just taken the pad up: pressed a button or tilted a stick.
+// Returns whether the person has just used the pad: pressed a button or tilted a stick.
 bool FOR_PAGE(player_pad)(double move_right, double move_down, double look_right, double look_down,
                           double trigger, bool south, bool north);
 void FOR_PAGE(player_pause)(void);
@@ -28,7 +28,7 @@ void FOR_PAGE(player_carry_on)(void);
 void FOR_PAGE(player_quit)(void);
 void FOR_PAGE(player_answer)(bool is_yes);
 
-// Call the first before each picture, and now and then while there are none.
+// Call the first before each display frame, and now and then while there are none.
 void FOR_PAGE(player_update)(void);
 void FOR_PAGE(player_draw)(void);
 
@@ -52,7 +52,7 @@ bool player_start(int width, int height)
     player.screen = screen_create(width, height);
     player.screen.lists_keys_elsewhere = true;
     SimtraceClient *client = client_create();
-    server_connection_open(&client->link, socket_transport_create(), &player.options.hello);
+    server_connection_open(&client->link, transport_websocket_create(), &player.options.hello);
     session_start(&player.session, client, &player.options.plan);
     return true;
 }
@@ -84,10 +84,10 @@ void player_set_input_settings(double sensitivity, bool invert)
 }
 
 // The page has buttons of its own for the answers.
-static void take(InputEvent input_event)
+static void handle_input(InputEvent input_event)
 {
     if (is_playing())
-        session_take(&player.session, &input_event, &player.screen);
+        session_handle_input(&player.session, &input_event, &player.screen);
 }
 
 bool player_key(bool is_down)
@@ -96,18 +96,18 @@ bool player_key(bool is_down)
     page_key_code(code, sizeof code);
     Button button = button_of_key(code);
     if (button != BUTTON_NONE)
-        take((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button});
+        handle_input((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button});
     return button != BUTTON_NONE;
 }
 
 void player_click(bool is_down)
 {
-    take((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, BUTTON_MOUSE});
+    handle_input((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, BUTTON_MOUSE});
 }
 
 void player_move_mouse(double right, double down)
 {
-    take((InputEvent){INPUT_EVENT_MOTION, .right = right, down});
+    handle_input((InputEvent){INPUT_EVENT_MOTION, .right = right, down});
 }
 
 static bool is_deliberate(const InputEvent *input_event)
@@ -119,20 +119,20 @@ static bool is_deliberate(const InputEvent *input_event)
 bool player_pad(double move_right, double move_down, double look_right, double look_down,
                 double trigger, bool south, bool north)
 {
-    InputEvent gestures[PAD_GESTURES_MAX];
+    InputEvent events[PAD_EVENTS_MAX];
     Pad now = {move_right, move_down, look_right, look_down, trigger, south, north};
-    int count = pad_follow(&player.pad, now, gestures);
+    int count = pad_update(&player.pad, now, events);
     bool is_in_use = false;
     for (int i = 0; i < count; i++) {
-        take(gestures[i]);
-        is_in_use |= is_deliberate(&gestures[i]);
+        handle_input(events[i]);
+        is_in_use |= is_deliberate(&events[i]);
     }
     return is_in_use && is_playing();
 }
 
 void player_pause(void)
 {
-    take((InputEvent){INPUT_EVENT_FOCUS_LOST});
+    handle_input((InputEvent){INPUT_EVENT_FOCUS_LOST});
 }
 
 void player_carry_on(void)
@@ -143,7 +143,7 @@ void player_carry_on(void)
 
 void player_quit(void)
 {
-    take((InputEvent){INPUT_EVENT_CLOSE});
+    handle_input((InputEvent){INPUT_EVENT_CLOSE});
 }
 
 void player_answer(bool is_yes)
@@ -156,7 +156,8 @@ void player_update(void)
     Session *session = &player.session;
     if (player.is_over)
         return;
-    // A last page hangs up. A tab left open after declining would otherwise go on holding the link.
+    // A final page disconnects. A tab left open after declining would otherwise go on holding the
+    // link.
     player.is_over = !session_update(session, &player.screen) || session->phase >= SESSION_FINISHED;
     if (player.is_over)
         page_socket_close();

@@ -12,39 +12,39 @@
 #define PROBE_NUMBER (-1) // the game's own are positive
 #define PING_SMOOTHING 8
 
-typedef struct SocketTransport {
+typedef struct WebSocketTransport {
     Transport transport;
     Bytes probe; // which the server sends back as it is
     Bytes message;
 
     struct Connection {
-        bool is_dialled, is_open, is_welcomed, is_probing, has_ping;
-        int64_t probed_ns, heard_ns;
+        bool is_started, is_open, is_welcomed, is_probing, has_ping;
+        int64_t probed_ns, received_ns;
         double ping_ms;
     } now;
-} SocketTransport;
+} WebSocketTransport;
 
-static bool dial(Transport *transport, Error *error)
+static bool start_connect(Transport *transport, Error *error)
 {
     (void)error;
-    ((SocketTransport *)transport)->now.is_dialled = true;
+    ((WebSocketTransport *)transport)->now.is_started = true;
     page_socket_open();
     return true;
 }
 
-static void hang_up(Transport *transport)
+static void disconnect(Transport *transport)
 {
-    ((SocketTransport *)transport)->now = (struct Connection){0};
+    ((WebSocketTransport *)transport)->now = (struct Connection){0};
     page_socket_close();
 }
 
 static void send_packet(Transport *transport, const Packet *packet)
 {
-    if (((SocketTransport *)transport)->now.is_open)
+    if (((WebSocketTransport *)transport)->now.is_open)
         page_socket_send((int)packet->channel, packet->bytes.data, packet->bytes.size);
 }
 
-static bool is_probe(const SocketTransport *self)
+static bool is_probe(const WebSocketTransport *self)
 {
     return self->message.count == self->probe.count &&
            memcmp(self->message.items, self->probe.items, self->probe.count) == 0;
@@ -52,20 +52,20 @@ static bool is_probe(const SocketTransport *self)
 
 static void time_probe(struct Connection *now)
 {
-    double trip_ms = greater((double)(now->heard_ns - now->probed_ns) / NS_PER_MS, 0);
+    double trip_ms = greater((double)(now->received_ns - now->probed_ns) / NS_PER_MS, 0);
     now->ping_ms += (trip_ms - now->ping_ms) / (now->has_ping ? PING_SMOOTHING : 1);
     now->has_ping = true;
     now->is_probing = false;
 }
 
-static void receive_all(SocketTransport *self)
+static void receive_all(WebSocketTransport *self)
 {
     for (int size; (size = page_socket_next_size()) >= 0;) {
         self->message.count = 0;
         array_reserve(&self->message, (size_t)size);
         self->message.count = (size_t)size;
         double age_ms = page_socket_take(self->message.items);
-        self->now.heard_ns = clock_now_ns() - (int64_t)(age_ms * NS_PER_MS);
+        self->now.received_ns = clock_now_ns() - (int64_t)(age_ms * NS_PER_MS);
         self->now.is_welcomed = true;
         if (is_probe(self))
             time_probe(&self->now);
@@ -78,10 +78,10 @@ static void receive_all(SocketTransport *self)
 // Counted from a probe, because a hidden page may go a minute without sending one.
 static int64_t silence_ns(const struct Connection *now)
 {
-    return now->is_probing ? clock_now_ns() - MAX(now->probed_ns, now->heard_ns) : 0;
+    return now->is_probing ? clock_now_ns() - MAX(now->probed_ns, now->received_ns) : 0;
 }
 
-static void probe_if_due(SocketTransport *self)
+static void probe_if_due(WebSocketTransport *self)
 {
     struct Connection *now = &self->now;
     if (!now->is_welcomed || now->is_probing || clock_now_ns() - now->probed_ns < PROBE_INTERVAL_NS)
@@ -93,8 +93,8 @@ static void probe_if_due(SocketTransport *self)
 
 static void service(Transport *transport)
 {
-    SocketTransport *self = (SocketTransport *)transport;
-    if (!self->now.is_dialled)
+    WebSocketTransport *self = (WebSocketTransport *)transport;
+    if (!self->now.is_started)
         return;
     PageSocketState state = page_socket_state();
     if (state == PAGE_SOCKET_OPEN && !self->now.is_open) {
@@ -118,25 +118,25 @@ static bool cannot_wait(Transport *transport, int timeout_ms)
 
 static int ping_ms(const Transport *transport)
 {
-    const struct Connection *now = &((const SocketTransport *)transport)->now;
+    const struct Connection *now = &((const WebSocketTransport *)transport)->now;
     bool is_silent = silence_ns(now) > TRANSPORT_NOTICED_SILENCE_MS * NS_PER_MS;
     return now->is_welcomed && !is_silent ? (int)(now->ping_ms + 0.5) : -1;
 }
 
 static void destroy(Transport *transport)
 {
-    SocketTransport *self = (SocketTransport *)transport;
+    WebSocketTransport *self = (WebSocketTransport *)transport;
     array_free(&self->probe);
     array_free(&self->message);
     free(self);
 }
 
-static const TransportMethods METHODS = {dial,        hang_up, send_packet, service,
-                                         cannot_wait, ping_ms, destroy};
+static const TransportMethods METHODS = {start_connect, disconnect, send_packet, service,
+                                         cannot_wait,   ping_ms,    destroy};
 
-Transport *socket_transport_create(void)
+Transport *transport_websocket_create(void)
 {
-    SocketTransport *self = memory_new(1, sizeof *self);
+    WebSocketTransport *self = memory_new(1, sizeof *self);
     self->transport = (Transport){
         &METHODS,
         .attempt_s = ATTEMPT_S,

@@ -1,6 +1,6 @@
-// The browser's carrier: a WebSocket to the gateway, which does the handshake with the server.
+// The browser's transport: a WebSocket to the gateway, which does the handshake with the server.
 #pragma once
 
 #include "client/lib/transport.h"
 
-Transport *socket_transport_create(void);
+Transport *transport_websocket_create(void);

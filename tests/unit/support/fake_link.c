@@ -59,7 +59,7 @@ static int ping_ms(const Transport *transport)
 }
 
 static const TransportMethods METHODS = {
-    .hang_up = do_nothing, .service = do_nothing, .ping_ms = ping_ms, .destroy = do_nothing};
+    .disconnect = do_nothing, .service = do_nothing, .ping_ms = ping_ms, .destroy = do_nothing};
 
 FakeLink *fake_link_create(ServerFixture *fixture, Weather weather, uint64_t seed)
 {

@@ -130,7 +130,7 @@ static bool dial(Transport *base, Error *error)
     return true;
 }
 
-static void hang_up(Transport *base)
+static void disconnect(Transport *base)
 {
     FakeTransport *transport = (FakeTransport *)base;
     fake_transport_cut(transport);
@@ -191,8 +191,8 @@ SimtraceClient *fake_transport_connect(ServerFixture *fixture, uint64_t seed,
                                        FakeTransport **transport)
 {
     static const TransportMethods METHODS = {
-        .dial = dial,
-        .hang_up = hang_up,
+        .start_connect = dial,
+        .disconnect = disconnect,
         .send = send_up,
         .service = service,
         .wait = never_wait,

@@ -79,7 +79,7 @@ static void set_timeout(void *fixture, void *peer, int timeout_s)
     (void)fixture, (void)peer, (void)timeout_s;
 }
 
-static void hang_up(void *fixture, void *peer)
+static void disconnect(void *fixture, void *peer)
 {
     (void)fixture;
     ((FixtureClient *)peer)->connection = NULL;
@@ -159,7 +159,7 @@ ServerFixture *fixture_create(const char *script)
     ServerIo io = {fixture,      now_ns,
                    utc_ms,       random_bytes,
                    hear,         set_timeout,
-                   silence_ns,   hang_up,
+                   silence_ns,   disconnect,
                    store,        capture,
                    close_stream, find_scenario,
                    load_record,  .find_layout_seed = find_layout_seed,

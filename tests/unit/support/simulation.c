@@ -111,10 +111,10 @@ static Observations *join(Simulation *simulation, Visitor *visitor)
     options->pace = below(simulation, 2) ? SIMTRACE_PACE_REALTIME : SIMTRACE_PACE_LOCKSTEP;
     options->lead = 1 + below(simulation, 8);
     options->no_capture = below(simulation, 2);
-    int company = below(simulation, 4);
-    if (company == 0)
+    int latest_snapshot = below(simulation, 4);
+    if (latest_snapshot == 0)
         options->match = options->pace == SIMTRACE_PACE_REALTIME ? "realtime" : "lockstep";
-    else if (company == 1)
+    else if (latest_snapshot == 1)
         options->match_size = 3;
     observations->seat = simtrace_join(visitor->client, options, NULL);
     assert_non_null(observations->seat);

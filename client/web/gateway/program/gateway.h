@@ -1,10 +1,11 @@
 // The gateway's loop. libwebsockets waits on the browsers' sockets, and on one epoll descriptor
-// that stands for the listening socket and every line to the daemon.
+// that stands for the listening socket and every upstream connection.
 #pragma once
 
 #include <libwebsockets.h>
 
 #include "client/web/gateway/daemon_monitor.h"
+#include "client/web/gateway/program/static_files.h"
 #include "common/base/list.h"
 #include "common/base/systemd_notify.h"
 #include "common/store/local_access.h"
@@ -21,14 +22,14 @@ typedef struct Gateway {
     int listener, epoll;
     struct lws_context *context;
     struct lws_vhost *vhost;
-    lws_sorted_usec_list_t alarm;
+    lws_sorted_usec_list_t timer;
     SystemdNotifier service;
-    List visitors, players; // of Callers, oldest first
-    size_t dialling;
+    List pending, players; // of WebConnections, oldest first
+    size_t connecting_count;
     uint64_t address_salt;
-    bool is_deaf;            // it could not accept, and waits for the alarm to try again
-    bool has_unmarked_links; // as link_store_has_unmarked last said
-    Bytes frame;             // scratch
+    bool is_accept_paused; // it could not accept, and waits for the timer to try again
+    UnmarkedLinks unmarked_links;
+    Bytes frame; // scratch
 } Gateway;
 
 // `certificate` and `key` are PEM files, or both NULL. Close the gateway even if this fails.

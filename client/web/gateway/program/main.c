@@ -107,7 +107,7 @@ static bool parse(Command *call, WebOptions *options, Gateway *gateway, Error *e
            scenario_options_apply(&options->scenario, &policy->setup, error);
 }
 
-static bool settle_url(const WebOptions *options, Gateway *gateway, Error *error)
+static bool publish_url(const WebOptions *options, Gateway *gateway, Error *error)
 {
     char address[ADDRESS_TEXT_SIZE], text[WEB_URL_SIZE];
     address_format(gateway->address, address);
@@ -124,9 +124,10 @@ static void announce(Command *call, const Gateway *gateway)
     const DaemonMonitor *monitor = &gateway->monitor;
     char address[ADDRESS_TEXT_SIZE];
     address_format(gateway->address, address);
-    bool requires_invites = gateway->policy.requires_invites ||
-                            (monitor->is_held && json_is_true(json_object_get(monitor->link.status,
-                                                                              "requires_invites")));
+    bool requires_invites =
+        gateway->policy.requires_invites ||
+        (monitor->is_attached &&
+         json_is_true(json_object_get(monitor->link.status, "requires_invites")));
     if (!command_print_json(call, json_pack("{ss ss sb}", "url", gateway->url.text, "listening",
                                             address, "requires_invites", requires_invites)))
         printf("Play at %s\n", gateway->url.text);
@@ -153,10 +154,12 @@ static bool run(Command *call, Error *error)
     interrupt_catch();
     // The socket comes first, so that no store is made where nobody could play.
     bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
-              daemon_monitor_open(&gateway.monitor, error) && settle_url(&options, &gateway, error);
+              daemon_monitor_open(&gateway.monitor, error) &&
+              publish_url(&options, &gateway, error);
     if (ok) {
-        gateway.has_unmarked_links =
-            !gateway.policy.requires_invites && link_store_has_unmarked(gateway.monitor.store);
+        gateway.unmarked_links = (UnmarkedLinks){
+            gateway.monitor.store,
+            !gateway.policy.requires_invites && link_store_has_unmarked(gateway.monitor.store)};
         announce(call, &gateway);
         log_never_wait(true);
         gateway_run(&gateway);

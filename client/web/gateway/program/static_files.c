@@ -55,17 +55,17 @@ static bool has_header(struct lws *socket, const char *name)
 
 const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants_socket)
 {
-    RequestHeaders knocker = {
+    RequestHeaders headers = {
         .wants_socket = wants_socket,
         .is_forwarded = lws_hdr_total_length(socket, WSI_TOKEN_X_FORWARDED_FOR) > 0 ||
                         lws_hdr_total_length(socket, WSI_TOKEN_HTTP_X_REAL_IP) > 0 ||
                         has_header(socket, "forwarded:"),
     };
-    if (lws_hdr_copy(socket, knocker.host, sizeof knocker.host, WSI_TOKEN_HOST) < 0)
-        knocker.host[0] = 0;
-    if (lws_hdr_copy(socket, knocker.origin, sizeof knocker.origin, WSI_TOKEN_ORIGIN) < 0)
-        knocker.origin[0] = 0;
-    return origin_check(url, &knocker);
+    if (lws_hdr_copy(socket, headers.host, sizeof headers.host, WSI_TOKEN_HOST) < 0)
+        headers.host[0] = 0;
+    if (lws_hdr_copy(socket, headers.origin, sizeof headers.origin, WSI_TOKEN_ORIGIN) < 0)
+        headers.origin[0] = 0;
+    return origin_check(url, &headers);
 }
 
 // Written out here, because libwebsockets would answer a refused upgrade as HTTP/1.0.
@@ -112,29 +112,28 @@ bool static_files_refuse(struct lws *socket, const WebUrl *url, unsigned status,
     return false;
 }
 
-static const StaticFile *find_answer(Gateway *gateway, const char *path)
+static const StaticFile *find_answer(UnmarkedLinks *links, const char *path)
 {
     static const StaticFile UNMARKED_LINKS[] = {
         {"unmarked-links.json", "false", sizeof "false" - 1},
         {"unmarked-links.json", "true", sizeof "true" - 1}};
     if (text_equal(path, UNMARKED_LINKS->path)) {
         // They can be revoked, but no more are made.
-        gateway->has_unmarked_links =
-            gateway->has_unmarked_links && link_store_has_unmarked(gateway->monitor.store);
-        return &UNMARKED_LINKS[gateway->has_unmarked_links];
+        links->exist = links->exist && link_store_has_unmarked(links->store);
+        return &UNMARKED_LINKS[links->exist];
     }
     // A link whose # was escaped has its fragment in the path. The page explains that.
     bool is_escaped_link = (path[0] == '#' || path[0] == '%') && !strchr(path, '/');
     return find_file(path[0] && !is_escaped_link ? path : "index.html");
 }
 
-bool static_files_answer(struct lws *socket, Gateway *gateway, const char *path, Span *body)
+bool static_files_answer(struct lws *socket, const WebUrl *url, UnmarkedLinks *links,
+                         const char *path, Span *body)
 {
-    const WebUrl *url = &gateway->url;
     bool is_get = lws_hdr_total_length(socket, WSI_TOKEN_GET_URI) > 0;
     const char *problem = static_files_check(socket, url, false);
     path += path[0] == '/';
-    const StaticFile *file = find_answer(gateway, path);
+    const StaticFile *file = find_answer(links, path);
     if (problem)
         return static_files_refuse(socket, url, HTTP_STATUS_FORBIDDEN, problem);
     if (!is_get && lws_hdr_total_length(socket, WSI_TOKEN_HEAD_URI) == 0)

@@ -3,7 +3,14 @@
 
 #include <libwebsockets.h>
 
-#include "client/web/gateway/program/gateway.h"
+#include "common/base/array.h"
+#include "proto/crypto/player_url.h"
+
+// The store's invite links that lack the ?study mark. The page asks whether there are any.
+typedef struct UnmarkedLinks {
+    const char *store;
+    bool exist; // as link_store_has_unmarked last said
+} UnmarkedLinks;
 
 // Whether the build had the tools to make the WebAssembly player.
 bool static_files_has_player(void);
@@ -13,7 +20,8 @@ const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants
 
 // Sends the headers, and sets the body that is to follow. These three return false if the
 // connection must be closed.
-bool static_files_answer(struct lws *socket, Gateway *gateway, const char *path, Span *body);
+bool static_files_answer(struct lws *socket, const WebUrl *url, UnmarkedLinks *links,
+                         const char *path, Span *body);
 // Sends some of the body, and leaves the rest.
 bool static_files_send(struct lws *socket, Span *body);
 // Sends a whole answer in plain text.

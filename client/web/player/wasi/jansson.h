@@ -1,5 +1,5 @@
 // Stands in for Jansson, which Debian does not build for WebAssembly. The player only reads the
-// members of a script's notes, and the browser parses those.
+// members of a script's events, and the browser parses those.
 #pragma once
 
 #include <stdbool.h>

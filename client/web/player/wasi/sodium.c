@@ -19,33 +19,37 @@ static const uint32_t ROUND_WORDS[ROUNDS] = {
     0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2};
 
-static uint32_t turn(uint32_t word, unsigned bits)
+static uint32_t rotate_right(uint32_t word, unsigned bits)
 {
     return word >> bits | word << (32 - bits);
 }
 
-static void spread_block(const uint8_t *block, uint32_t schedule[ROUNDS])
+static void expand_schedule(const uint8_t *block, uint32_t schedule[ROUNDS])
 {
     for (int i = 0; i < 16; i++, block += 4)
         schedule[i] = (uint32_t)block[0] << 24 | block[1] << 16 | block[2] << 8 | block[3];
     for (int i = 16; i < ROUNDS; i++) {
         uint32_t far = schedule[i - 15], near = schedule[i - 2];
-        schedule[i] = schedule[i - 16] + (turn(far, 7) ^ turn(far, 18) ^ far >> 3) +
-                      schedule[i - 7] + (turn(near, 17) ^ turn(near, 19) ^ near >> 10);
+        schedule[i] = schedule[i - 16] + (rotate_right(far, 7) ^ rotate_right(far, 18) ^ far >> 3) +
+                      schedule[i - 7] +
+                      (rotate_right(near, 17) ^ rotate_right(near, 19) ^ near >> 10);
     }
 }
 
-static void absorb_block(crypto_hash_sha256_state *state)
+static void compress_block(crypto_hash_sha256_state *state)
 {
     uint32_t schedule[ROUNDS], w[8];
-    spread_block(state->block, schedule);
+    expand_schedule(state->block, schedule);
     memcpy(w, state->words, sizeof w);
     for (int i = 0; i < ROUNDS; i++) {
         uint32_t choice = (w[4] & w[5]) ^ (~w[4] & w[6]);
         uint32_t majority = (w[0] & w[1]) ^ (w[0] & w[2]) ^ (w[1] & w[2]);
-        uint32_t sum = w[7] + (turn(w[4], 6) ^ turn(w[4], 11) ^ turn(w[4], 25)) + choice +
-                       ROUND_WORDS[i] + schedule[i];
-        uint32_t first = sum + (turn(w[0], 2) ^ turn(w[0], 13) ^ turn(w[0], 22)) + majority;
+        uint32_t sum = w[7] +
+                       (rotate_right(w[4], 6) ^ rotate_right(w[4], 11) ^ rotate_right(w[4], 25)) +
+                       choice + ROUND_WORDS[i] + schedule[i];
+        uint32_t first = sum +
+                         (rotate_right(w[0], 2) ^ rotate_right(w[0], 13) ^ rotate_right(w[0], 22)) +
+                         majority;
         uint32_t next[8] = {first, w[0], w[1], w[2], w[3] + sum, w[4], w[5], w[6]};
         memcpy(w, next, sizeof w);
     }
@@ -64,7 +68,7 @@ void crypto_hash_sha256_update(crypto_hash_sha256_state *state, const uint8_t *b
     for (size_t i = 0; i < size; i++) {
         state->block[state->size++ % BLOCK_BYTES] = bytes[i];
         if (state->size % BLOCK_BYTES == 0)
-            absorb_block(state);
+            compress_block(state);
     }
 }
 

@@ -39,7 +39,7 @@ bool origin_is_identifier(const char *text)
     return redactor_is_word(text) && text[0] != '-';
 }
 
-bool origin_check(const Origin *origin, Error *error)
+bool telemetry_origin_check(const Origin *origin, Error *error)
 {
     if (!origin_is_identifier(origin->platform))
         return error_input(error, "--platform takes a name such as steam, kakao, psn or xbox");

@@ -21,7 +21,7 @@ typedef struct Origin {
 bool origin_is_identifier(const char *text);
 
 // Checks the platform, and the match id if there is one.
-bool origin_check(const Origin *origin, Error *error);
+bool telemetry_origin_check(const Origin *origin, Error *error);
 
 // Reads plain or gzipped telemetry. Errors call the file `shown`. The caller releases the result.
 json_t *aggregate_of_file(const char *path, const char *shown, const Origin *origin, Error *error);

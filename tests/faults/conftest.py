@@ -1,8 +1,8 @@
 from collections import Counter
 
 import pytest
-from fault_harness import IS_LONG, WORLD, Audit, preloading
 
+from fault_harness import IS_LONG, WORLD, Audit, preloading
 from harness import BUILD
 
 

@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
-from fault_harness import LoggingClient, collecting, finish_job, seeds
 
+from fault_harness import LoggingClient, collecting, finish_job, seeds
 from harness import PATIENCE_S, SIMTRACE, scalar, simtrace, simtrace_json, wait_for
 
 REFUSAL = "the server's disk has under 20 MB free, so it takes no new episodes"

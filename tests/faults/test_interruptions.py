@@ -10,8 +10,8 @@ import time
 from contextlib import closing
 
 import pytest
-from fault_harness import IS_LONG, collecting, seeds
 
+from fault_harness import IS_LONG, collecting, seeds
 from harness import PATIENCE_S, SIMTRACE, query, run, simtrace, wait_for
 
 EPISODES = 200 if IS_LONG else 12

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 import pytest
+
 from fault_harness import (
     IS_LONG,
     WORLD,
@@ -17,7 +18,6 @@ from fault_harness import (
     seeds,
     wait_until_idle,
 )
-
 from harness import (
     PATIENCE_S,
     SIMTRACE,

@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 from fault_harness import IS_LONG, YARD, LoggingClient, finish_job, preloading
-
 from harness import query, scalar, simtrace, wait_for
 
 HOLD_S = 180 if IS_LONG else 0

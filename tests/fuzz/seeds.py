@@ -166,7 +166,7 @@ def control_socket(_: Workshop) -> Seeds:
     yield requests(
         {"command": "study_new", "file": "a"}, {"command": "study_enrol", "study": "a", "count": 2}
     )
-    yield requests({"command": "offer", "file": "a", "params": '{"a":1}', "create_scripts": True})
+    yield requests({"command": "offer", "file": "a", "params": "{}", "create_scripts": True})
 
 
 def gateway(_: Workshop) -> Seeds:

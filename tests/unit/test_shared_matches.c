@@ -308,6 +308,7 @@ TEST(sixteen_pawns_with_late_joins_a_disconnect_and_a_far_player_replay_exactly)
 {
     ServerFixture *fixture = fixture_create(YARD);
     play_crowd(fixture);
+    fixture_advance(fixture, END_ANSWER_MAX_S * NS_PER_S);
     assert_int_equal(
         fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'complete'"), 15);
     // The one whose connection was lost.

@@ -20,7 +20,7 @@ static bool check_arguments(const Origin *origin, const char *raw_folder, Error 
         return error_input(error, "give either --match-id ID or --player-name NAME");
     if (!raw_folder[0])
         return error_input(error, "--raw-dir needs a folder's name");
-    return origin_check(origin, error) &&
+    return telemetry_origin_check(origin, error) &&
            (origin->match_id || pubg_api_check_player_search(origin->player_name, error));
 }
 

@@ -26,7 +26,7 @@ bool cli_telemetry_summarize(Command *call, Error *error)
         return false;
     if (!origin.match_id)
         return error_input(error, "say which match this is with --match-id ID");
-    if (!origin_check(&origin, error) || !destination_open(&destination, error))
+    if (!telemetry_origin_check(&origin, error) || !destination_open(&destination, error))
         return false;
     const char *path = call->arguments.items[0];
     return destination_finish(&destination, call, aggregate_of_file(path, path, &origin, error),

@@ -10,7 +10,7 @@ typedef struct Admission {
     const Error *shortage; // if set, and of any kind but ERROR_NONE, why the disk takes no more
 } Admission;
 
-// Why an episode was not started.
+// Why a request was refused. `code` goes to the client.
 typedef struct Refusal {
     const char *code;
     Error error;

@@ -10,8 +10,7 @@ typedef struct Seat Seat;
 
 // A realtime seat whose player has stopped playing for a while. A solo world stands still once it
 // has played the actions that were sent, and starts again as it first did, when `lead` more have
-// come. A shared world goes on, and fills the seat's frames.
-// A zeroed one is no pause.
+// come. A shared world goes on, and fills the seat's frames. A zeroed one is no pause.
 typedef struct Pause {
     bool is_asked, has_begun;
     int32_t frame; // the first that the player gave no action for
@@ -21,7 +20,7 @@ typedef struct Pause {
 } Pause;
 
 typedef enum SeatEventKind {
-    SEAT_NOTED,   // `note` is for it, in the step that is about to be announced
+    SEAT_NOTED,   // `note` is for it, in the step that is about to be reported
     SEAT_STEPPED, // `frame` is new
     SEAT_PAUSED,  // its pause has begun, after `frame`
     SEAT_LEAVING, // it is about to leave its match; a listener may change `ending.status`

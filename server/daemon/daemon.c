@@ -69,9 +69,9 @@ static int64_t io_silence_ns(void *context, void *peer)
     return (int64_t)(uint32_t)(enet_time_get() - enet_peer->lastReceiveTime) * NS_PER_MS;
 }
 
-static void io_hang_up(void *daemon, void *peer)
+static void io_disconnect(void *daemon, void *peer)
 {
-    udp_listener_hang_up(&((Daemon *)daemon)->network.listener, peer);
+    udp_listener_disconnect(&((Daemon *)daemon)->network.listener, peer);
 }
 
 static void io_store(void *daemon, StoreJob *job)
@@ -492,7 +492,7 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
         return false;
 
     ServerIo io = {daemon,         io_now_ns,      io_utc_ms,           io_random_bytes,
-                   io_send,        io_set_timeout, io_silence_ns,       io_hang_up,
+                   io_send,        io_set_timeout, io_silence_ns,       io_disconnect,
                    io_store,       io_capture,     io_close_stream,     io_find_scenario,
                    io_load_record, io_test_build,  io_find_layout_seed, io_find_repeats};
     daemon->layouts.registry = &daemon->registry;

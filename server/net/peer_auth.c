@@ -124,7 +124,7 @@ bool peer_auth_take_over(PeerAuth *auth, ENetPeer *peer, Span packet)
         server_disconnect(connection);
         peer->data = NULL;
         begin_state(auth, peer, AUTH_AWAITING_INIT);
-        auth_peer_of(auth, peer)->needs_invite = "the knock is malformed";
+        auth_peer_of(auth, peer)->needs_invite = "the handshake is malformed";
     }
     return is_handshake_init;
 }
@@ -159,7 +159,7 @@ static void refuse(PeerAuth *auth, ENetPeer *peer, const char *code, const char 
     TEXT_COPY(goodbye.code, code);
     TEXT_COPY(goodbye.message, why);
     send_message(auth, peer, &MESSAGE_GOODBYE, &goodbye);
-    udp_listener_hang_up(auth->listener, peer);
+    udp_listener_disconnect(auth->listener, peer);
     auth_peer_of(auth, peer)->state = AUTH_REFUSED;
 }
 

@@ -52,7 +52,7 @@ void udp_listener_send(UdpListener *listener, ENetPeer *peer, const Packet *pack
     listener->has_unsent = true;
 }
 
-void udp_listener_hang_up(UdpListener *listener, ENetPeer *peer)
+void udp_listener_disconnect(UdpListener *listener, ENetPeer *peer)
 {
     peer->data = NULL;
     enet_transport_configure_peer(peer, HELLO_TIMEOUT_S);

@@ -38,4 +38,4 @@ void udp_listener_drop(ENetPeer *peer);
 
 // Sends the packet as it is. peer_auth_send encrypts first.
 void udp_listener_send(UdpListener *listener, ENetPeer *peer, const Packet *packet);
-void udp_listener_hang_up(UdpListener *listener, ENetPeer *peer);
+void udp_listener_disconnect(UdpListener *listener, ENetPeer *peer);

@@ -54,7 +54,7 @@ void server_kick(Connection *connection, const char *code, const char *message)
 {
     list_for_each (session, &connection->sessions, SeatSession, link)
         seat_session_abandon(session);
-    log_debug("dismissed the client '%s': %s", connection->client_name, message);
+    log_debug("kicked the client '%s': %s", connection->client_name, message);
     Goodbye goodbye;
     TEXT_COPY(goodbye.code, code);
     TEXT_COPY(goodbye.message, message);

@@ -26,7 +26,7 @@ static bool alter(Bytes *bytes, Span genuine, Span mask)
 
 static void give_as_first_packet(Span packet)
 {
-    // Its peer is connected to nothing, so what the gate says is dropped.
+    // Its peer is connected to nothing, so what peer_auth sends is dropped.
     static Network network;
     static ClientCrypto *crypto;
     if (!crypto) {

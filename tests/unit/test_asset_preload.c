@@ -1,4 +1,4 @@
-// A trial reads the files that scripts name, before any world asks for them.
+// A scenario check reads the files that scripts name, before any world asks for them.
 #include "common/base/text.h"
 #include "server/scenario/scenario_check.h"
 #include "tests/unit/support/check.h"

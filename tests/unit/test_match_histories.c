@@ -108,7 +108,7 @@ static void reload(History *history)
     asset_release(source);
 }
 
-static void let_something_happen(History *history)
+static void random_event(History *history)
 {
     ServerFixture *fixture = history->fixture;
     FixtureClient **player = &history->players[below(history, PLAYERS)];
@@ -136,7 +136,7 @@ static void let_something_happen(History *history)
         fixture_advance(fixture, NS_PER_S / 30);
 }
 
-static void send_everyone_home(ServerFixture *fixture)
+static void kick_all_clients(ServerFixture *fixture)
 {
     list_for_each (connection, &fixture->server->connections.all, Connection, link)
         server_kick(connection, "stopping", "");
@@ -177,8 +177,8 @@ TEST(every_stored_episode_of_a_random_history_replays_and_so_does_its_replay)
                            seed % 2 ? PACE_REALTIME : PACE_LOCKSTEP};
         ServerFixture *fixture = history.fixture;
         for (int i = 0; i < HAPPENINGS; i++)
-            let_something_happen(&history);
-        send_everyone_home(fixture);
+            random_event(&history);
+        kick_all_clients(fixture);
         branches += fixture_query(fixture, "SELECT count(*) FROM episodes WHERE branch_frame > 0");
         latecomers +=
             fixture_query(fixture, "SELECT count(*) FROM episodes WHERE first_world_frame > 0");
@@ -226,8 +226,8 @@ TEST(a_replay_or_a_branch_of_an_edited_record_comes_to_an_end)
     History history = {fixture_create(SCRIPTS[0]), random_seeded(0, 1), PACE_LOCKSTEP};
     ServerFixture *fixture = history.fixture;
     for (int i = 0; i < HAPPENINGS / 3; i++)
-        let_something_happen(&history);
-    send_everyone_home(fixture);
+        random_event(&history);
+    kick_all_clients(fixture);
     const char *const of_first_match = "match_id = (SELECT min(match_id) FROM episodes)";
     size_t whole = fixture_replay(fixture, of_first_match), noticed = 0;
     for (int i = 0; i < EDITED_RECORDS; i++) {
@@ -244,7 +244,7 @@ TEST(a_replay_or_a_branch_of_an_edited_record_comes_to_an_end)
         fixture_settle(fixture);
         assert_true(client->steps > 0 || client->closed.code[0]);
         sqlite3_exec(fixture->runner.database, "ROLLBACK", NULL, NULL, NULL);
-        send_everyone_home(fixture);
+        kick_all_clients(fixture);
     }
     assert_true(noticed > 0);
     fixture_destroy(fixture);

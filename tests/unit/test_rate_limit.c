@@ -17,7 +17,7 @@ static void send_unknown_token(FixtureClient *client)
     fixture_send(client, &MESSAGE_RESUME, &(Resume){1, "0"});
 }
 
-// How many it took before the one that had it sent away.
+// How many it took before the one that had it kicked.
 static int count_until_kicked(FixtureClient *client, void (*send)(FixtureClient *))
 {
     int count = -1;
@@ -64,22 +64,22 @@ TEST(a_client_that_plays_never_runs_out_although_no_time_passes)
     fixture_destroy(fixture);
 }
 
-// As if the joins so far had taken long, which the rig's clock never shows.
-static void join_in_a_crowd(ServerFixture *fixture, FixtureClient *client, SeatNumber seat)
+// As if the joins so far had taken long, which the fixture's clock never shows.
+static void join_in_a_burst(ServerFixture *fixture, FixtureClient *client, SeatNumber seat)
 {
     fixture->server->join_queue.joining_ns = NS_PER_S;
     fixture_send(client, &MESSAGE_JOIN, &(Join){seat});
 }
 
-TEST(a_crowd_of_joins_waits_only_if_there_is_another_client)
+TEST(a_burst_of_joins_waits_only_if_there_is_another_client)
 {
     ServerFixture *fixture = fixture_create(YARD);
     FixtureClient *client = fixture_connect(fixture);
-    join_in_a_crowd(fixture, client, 1);
+    join_in_a_burst(fixture, client, 1);
     assert_int_equal(client->joined.seat, 1);
     fixture_connect(fixture);
-    join_in_a_crowd(fixture, client, 2);
-    join_in_a_crowd(fixture, client, 3);
+    join_in_a_burst(fixture, client, 2);
+    join_in_a_burst(fixture, client, 3);
     assert_true(client->joined.seat == 1 && join_queue_has(client->connection, 3));
     fixture_settle(fixture);
     assert_true(client->joined.seat == 3 && fixture->server->join_queue.count == 0);
@@ -94,7 +94,7 @@ TEST(acting_before_joined_cannot_keep_a_realtime_world_waiting)
     fixture_act(fixture, player, 1, 0, (Action){0});
     SeatNumber seat = 0;
     while (pusher->connection && seat < SEATS_DEFAULT) {
-        join_in_a_crowd(fixture, pusher, ++seat);
+        join_in_a_burst(fixture, pusher, ++seat);
         fixture_send_actions(pusher, &(ActionRun){seat, -1, 0, 1});
     }
     assert_int_equal(seat, HURRIES_BURST + 1);
@@ -109,7 +109,7 @@ int main(void)
         cmocka_unit_test(a_burst_is_allowed_to_its_last_message_and_no_further),
         cmocka_unit_test(a_rate_limit_comes_back_at_its_rate),
         cmocka_unit_test(a_client_that_plays_never_runs_out_although_no_time_passes),
-        cmocka_unit_test(a_crowd_of_joins_waits_only_if_there_is_another_client),
+        cmocka_unit_test(a_burst_of_joins_waits_only_if_there_is_another_client),
         cmocka_unit_test(acting_before_joined_cannot_keep_a_realtime_world_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

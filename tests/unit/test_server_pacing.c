@@ -46,7 +46,7 @@ TEST(a_short_stall_is_made_up_for_without_a_burst)
     fixture_destroy(fixture);
 }
 
-TEST(a_long_stall_is_written_off_and_counted)
+TEST(a_long_stall_is_skipped_and_counted)
 {
     ServerFixture *fixture = fixture_create(NULL);
     FixtureClient *client = start_realtime(fixture);
@@ -209,7 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz),
         cmocka_unit_test(a_short_stall_is_made_up_for_without_a_burst),
-        cmocka_unit_test(a_long_stall_is_written_off_and_counted),
+        cmocka_unit_test(a_long_stall_is_skipped_and_counted),
         cmocka_unit_test(sending_more_actions_does_not_make_a_realtime_world_faster),
         cmocka_unit_test(a_lockstep_world_waits_as_long_as_its_client_lives),
         cmocka_unit_test(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay),

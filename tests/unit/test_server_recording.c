@@ -143,7 +143,7 @@ TEST(a_stalled_disk_bounds_the_episodes_that_wait_to_be_saved)
     fixture_settle(fixture);
     assert_int_equal(
         fixture_query(fixture, "SELECT count(*) FROM episodes WHERE status = 'complete'"), seat);
-    // The rig's wall clock stands still, and the ids are unique all the same.
+    // The fixture's wall clock stands still, and the ids are unique all the same.
     assert_int_equal(fixture_query(fixture,
                                    "SELECT count(*) FROM episodes WHERE episode_id GLOB "
                                    "'episode_20260731T130243[0-9][0-9][0-9]Z_bot_s0_[0-9][0-9]'"),

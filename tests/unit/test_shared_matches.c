@@ -181,7 +181,7 @@ TEST(a_match_refuses_a_seat_too_many_and_another_pace)
     fixture_destroy(fixture);
 }
 
-TEST(strangers_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment)
+TEST(unnamed_joins_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment)
 {
     ServerFixture *fixture = fixture_create(YARD);
     FixtureClient *clients[5];
@@ -258,7 +258,7 @@ typedef struct Player {
     SimtraceSeat *seat;
 } Player;
 
-static SimtraceAction whim(Random *random)
+static SimtraceAction random_action(Random *random)
 {
     return (SimtraceAction){
         (float)random_between(random, -1, 1), (float)random_between(random, -0.5, 1),
@@ -284,7 +284,7 @@ static void play_crowd(ServerFixture *fixture)
                     NULL);
             for (int due = player->seat ? simtrace_seat_actions_due(player->seat) : 0; due > 0;
                  due--) {
-                SimtraceAction action = whim(&random);
+                SimtraceAction action = random_action(&random);
                 simtrace_act(player->seat, &action, NULL);
             }
             if (i == 2 && tick == 200)
@@ -511,7 +511,8 @@ int main(void)
         cmocka_unit_test(a_realtime_match_stands_still_while_nobody_is_in_it_or_ready_to_enter),
         cmocka_unit_test(a_match_that_is_not_recorded_gathers_no_rows),
         cmocka_unit_test(a_match_refuses_a_seat_too_many_and_another_pace),
-        cmocka_unit_test(strangers_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment),
+        cmocka_unit_test(
+            unnamed_joins_are_grouped_and_a_group_that_is_not_full_starts_after_a_moment),
         cmocka_unit_test(
             sixteen_pawns_with_late_joins_a_disconnect_and_a_far_player_replay_exactly),
         cmocka_unit_test(an_episode_that_is_saved_replays_even_if_its_fellows_never_are),

@@ -11,7 +11,7 @@
 #define HANG_S 120
 
 // In a process of its own, so that the seed is named even after a crash or a hang.
-static bool passes_apart(uint64_t seed, SimulationTotals *totals, bool is_quiet)
+static bool passes_in_child_process(uint64_t seed, SimulationTotals *totals, bool is_quiet)
 {
     fflush(NULL);
     pid_t child = fork();
@@ -32,9 +32,9 @@ static int count_failures(uint64_t first, uint64_t last, SimulationTotals *total
 {
     int failures = 0;
     for (uint64_t seed = first; seed <= last; seed++) {
-        if (passes_apart(seed, totals, true))
+        if (passes_in_child_process(seed, totals, true))
             continue;
-        passes_apart(seed, totals, false);
+        passes_in_child_process(seed, totals, false);
         printf("\nSeed %" PRIu64 " failed. Repeat it with: SIMTRACE_SEEDS=%" PRIu64 " %s\n", seed,
                seed, program_invocation_name);
         failures++;
@@ -42,7 +42,7 @@ static int count_failures(uint64_t first, uint64_t last, SimulationTotals *total
     return failures;
 }
 
-TEST(no_trouble_breaks_a_promise_to_a_client)
+TEST(no_injected_fault_breaks_a_guarantee_to_a_client)
 {
     const char *seeds = getenv("SIMTRACE_SEEDS");
     char *rest;
@@ -83,7 +83,7 @@ TEST(a_seed_gives_the_same_history_again)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_trouble_breaks_a_promise_to_a_client),
+        cmocka_unit_test(no_injected_fault_breaks_a_guarantee_to_a_client),
         cmocka_unit_test(rows_that_waited_for_the_disk_do_not_wait_for_images_too),
         cmocka_unit_test(a_seed_gives_the_same_history_again),
     };

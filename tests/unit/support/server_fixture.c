@@ -29,7 +29,7 @@ static void random_bytes(void *fixture, uint8_t *bytes, size_t size)
         bytes[i] = (uint8_t)random_mix(++((ServerFixture *)fixture)->random_counter);
 }
 
-static void hear_steps(FixtureClient *client, const Message *message)
+static void read_steps(FixtureClient *client, const Message *message)
 {
     bool failed = false;
     Error error;
@@ -38,7 +38,7 @@ static void hear_steps(FixtureClient *client, const Message *message)
         require(step_read(&entries, &client->step, &client->snapshot, &error), "%s", error.message);
 }
 
-static void hear(void *fixture, void *peer, const Packet *packet)
+static void send_packet(void *fixture, void *peer, const Packet *packet)
 {
     (void)fixture;
     FixtureClient *client = peer;
@@ -60,7 +60,7 @@ static void hear(void *fixture, void *peer, const Packet *packet)
     Message message;
     require(message_parse(&message, packet->bytes, &error), "%s", error.message);
     if (message_is(&message, &MESSAGE_STEPS))
-        hear_steps(client, &message);
+        read_steps(client, &message);
     for (size_t i = 0; i < COUNT_OF(slots); i++)
         if (message_is(&message, slots[i].type))
             require(message_read(&message, slots[i].type, slots[i].body, &error), "%s",
@@ -113,7 +113,7 @@ static const Scenario *find_scenario(void *fixture, const char *name, Error *err
     return scenario_shipped(name);
 }
 
-// The rig builds no other seeds, so each is the lowest that it knows for its layout.
+// The fixture builds no other seeds, so each is the lowest that it knows for its layout.
 static bool find_layout_seed(void *fixture, const BuiltLayout *layout, int64_t *layout_seed)
 {
     (void)fixture;
@@ -139,7 +139,7 @@ static Asset *supply_script(void *script, const AssetRequest *request, Error *er
 ServerFixture *fixture_create(const char *script)
 {
     ServerFixture *fixture = memory_new(1, sizeof *fixture);
-    TEXT_COPY(fixture->store, "/tmp/simtrace-rig-XXXXXX");
+    TEXT_COPY(fixture->store, "/tmp/simtrace-fixture-XXXXXX");
     assert_non_null(mkdtemp(fixture->store));
     Error error;
     sqlite3 *database = store_open_for_writing(fixture->store, &error);
@@ -158,7 +158,7 @@ ServerFixture *fixture_create(const char *script)
                            STALL_TIMEOUT_DEFAULT_S};
     ServerIo io = {fixture,      now_ns,
                    utc_ms,       random_bytes,
-                   hear,         set_timeout,
+                   send_packet,  set_timeout,
                    silence_ns,   disconnect,
                    store,        capture,
                    close_stream, find_scenario,

@@ -49,7 +49,7 @@ void fixture_settle(ServerFixture *fixture);
 // Lets time pass, waking the server exactly when it asked to be woken.
 void fixture_advance(ServerFixture *fixture, int64_t duration_ns);
 
-// Connects without saying anything. The rig owns the client.
+// Connects without saying anything. The fixture owns the client.
 FixtureClient *fixture_dial(ServerFixture *fixture);
 // Connects and says hello.
 FixtureClient *fixture_connect(ServerFixture *fixture);

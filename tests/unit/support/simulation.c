@@ -22,13 +22,13 @@ static const char SCRIPT[] =
     "end\n"
     "function Tick() World.Data.Mover:AddWorldLocation(FVector.new(0, -2, 0)) end";
 
-typedef struct Visitor {
+typedef struct SimulatedClient {
     SimtraceClient *client;
     FakeTransport *transport;
     Observations *playing[SEATS_PER_CLIENT];
     int64_t asleep_until_ns;
     bool has_given_up;
-} Visitor;
+} SimulatedClient;
 
 typedef struct Simulation {
     ServerFixture *fixture;
@@ -36,7 +36,7 @@ typedef struct Simulation {
     bool is_harsh; // it has faults that are allowed to cost episodes
     bool is_calm;  // the trouble is over, and nobody joins any more
     int64_t disk_stalled_until_ns, disk_full_until_ns, workers_stalled_until_ns;
-    Visitor visitors[CLIENTS];
+    SimulatedClient players[CLIENTS];
     Array(Observations *) all_observations;
 } Simulation;
 
@@ -55,9 +55,9 @@ static int64_t within_s(Simulation *simulation, int most_s)
     return simulation->fixture->now_ns + below(simulation, most_s * 1000) * NS_PER_MS;
 }
 
-// Trouble
+// Fault injection
 
-static void change_weather(Simulation *simulation, FakeTransport *transport)
+static void change_link_quality(Simulation *simulation, FakeTransport *transport)
 {
     transport->weather.round_trip_ms = 1 + below(simulation, below(simulation, 2) ? 20 : 250);
     transport->weather.jitter_ms = below(simulation, 2) ? 0 : below(simulation, 80);
@@ -65,19 +65,19 @@ static void change_weather(Simulation *simulation, FakeTransport *transport)
     transport->doubling = below(simulation, 3) * 0.15;
 }
 
-static void trouble_visitor(Simulation *simulation, Visitor *visitor)
+static void inject_client_fault(Simulation *simulation, SimulatedClient *player)
 {
-    FakeTransport *transport = visitor->transport;
+    FakeTransport *transport = player->transport;
     if (happens_every(simulation, 10))
-        change_weather(simulation, transport);
+        change_link_quality(simulation, transport);
     // Mild trouble waits for the last to pass, so that it cannot add up to a grace period.
-    if (!simulation->is_harsh && (visitor->client->link.state != SERVER_CONNECTION_UP ||
-                                  simulation->fixture->now_ns < visitor->asleep_until_ns))
+    if (!simulation->is_harsh && (player->client->link.state != SERVER_CONNECTION_UP ||
+                                  simulation->fixture->now_ns < player->asleep_until_ns))
         return;
     if (happens_every(simulation, 15))
         transport->paused_until_ns = within_s(simulation, 3);
     if (happens_every(simulation, 30))
-        visitor->asleep_until_ns = within_s(simulation, 7);
+        player->asleep_until_ns = within_s(simulation, 7);
     if (happens_every(simulation, 10))
         fake_transport_cut(transport);
     if (simulation->is_harsh && happens_every(simulation, 60)) {
@@ -86,7 +86,7 @@ static void trouble_visitor(Simulation *simulation, Visitor *visitor)
     }
 }
 
-static void trouble_server(Simulation *simulation)
+static void inject_server_fault(Simulation *simulation)
 {
     if (happens_every(simulation, 12))
         simulation->disk_stalled_until_ns = within_s(simulation, 4);
@@ -101,7 +101,7 @@ static void trouble_server(Simulation *simulation)
 
 // Playing
 
-static Observations *join(Simulation *simulation, Visitor *visitor)
+static Observations *join(Simulation *simulation, SimulatedClient *player)
 {
     Observations *observations = memory_new(1, sizeof *observations);
     array_push(&simulation->all_observations, observations);
@@ -116,7 +116,7 @@ static Observations *join(Simulation *simulation, Visitor *visitor)
         options->match = options->pace == SIMTRACE_PACE_REALTIME ? "realtime" : "lockstep";
     else if (latest_snapshot == 1)
         options->match_size = 3;
-    observations->seat = simtrace_join(visitor->client, options, NULL);
+    observations->seat = simtrace_join(player->client, options, NULL);
     assert_non_null(observations->seat);
     return observations;
 }
@@ -150,7 +150,7 @@ static void act(Simulation *simulation, Observations *observations)
         simtrace_abort(seat);
 }
 
-static void hear_state(Observations *observations, const SimtraceEvent *event)
+static void on_state(Observations *observations, const SimtraceEvent *event)
 {
     int32_t frame = event->state.frame;
     require(!observations->has_ended &&
@@ -164,13 +164,13 @@ static void hear_state(Observations *observations, const SimtraceEvent *event)
     }
 }
 
-static void hear(const Simulation *simulation, const SimtraceEvent *event)
+static void on_event(const Simulation *simulation, const SimtraceEvent *event)
 {
     Observations *observations = simtrace_seat_user_data(event->seat);
     require(observations->seat, "%s has an event after its last", observations->episode_id);
     TEXT_COPY(observations->episode_id, simtrace_seat_episode_id(event->seat));
     if (event->type == SIMTRACE_EVENT_STATE) {
-        hear_state(observations, event);
+        on_state(observations, event);
         return;
     }
     observations->has_ended = true;
@@ -183,28 +183,28 @@ static void hear(const Simulation *simulation, const SimtraceEvent *event)
             "%s was lost to mild trouble: %s", observations->episode_id, event->outcome.message);
 }
 
-static void play(Simulation *simulation, Visitor *visitor)
+static void play(Simulation *simulation, SimulatedClient *player)
 {
-    if (visitor->has_given_up || simulation->fixture->now_ns < visitor->asleep_until_ns)
+    if (player->has_given_up || simulation->fixture->now_ns < player->asleep_until_ns)
         return;
     SimtraceEvent event;
     SimtraceError error;
-    while (!(visitor->has_given_up = !simtrace_poll(visitor->client, 0, &event, &error)) &&
+    while (!(player->has_given_up = !simtrace_poll(player->client, 0, &event, &error)) &&
            event.type != SIMTRACE_EVENT_NONE)
-        hear(simulation, &event);
-    if (visitor->has_given_up) {
+        on_event(simulation, &event);
+    if (player->has_given_up) {
         require(simulation->is_harsh && strstr(error.message, "lost the server"), "%s",
                 error.message);
         return;
     }
-    bool may_join = !simulation->is_calm && visitor->client->link.state == SERVER_CONNECTION_UP;
+    bool may_join = !simulation->is_calm && player->client->link.state == SERVER_CONNECTION_UP;
     for (int i = 0; i < SEATS_PER_CLIENT; i++) {
-        if (visitor->playing[i] && !visitor->playing[i]->has_ended)
-            act(simulation, visitor->playing[i]);
+        if (player->playing[i] && !player->playing[i]->has_ended)
+            act(simulation, player->playing[i]);
         else if (may_join && happens_every(simulation, 0.3))
-            visitor->playing[i] = join(simulation, visitor);
+            player->playing[i] = join(simulation, player);
     }
-    simtrace_flush(visitor->client);
+    simtrace_flush(player->client);
 }
 
 // Checking
@@ -228,7 +228,8 @@ static void check_frames_at_risk(const Simulation *simulation)
 static bool is_over(const Simulation *simulation)
 {
     const Server *server = simulation->fixture->server;
-    for (const Visitor *each = simulation->visitors; each < simulation->visitors + CLIENTS; each++)
+    for (const SimulatedClient *each = simulation->players; each < simulation->players + CLIENTS;
+         each++)
         if (!each->has_given_up && each->client->seats.count > 0)
             return false;
     return server->matches.seats.count + server->matches.all.count +
@@ -264,13 +265,14 @@ static void step(Simulation *simulation)
     ServerFixture *fixture = simulation->fixture;
     simulation->is_calm = fixture->now_ns > TROUBLE_NS;
     if (!simulation->is_calm)
-        trouble_server(simulation);
+        inject_server_fault(simulation);
     fixture->disk_stalled = fixture->now_ns < simulation->disk_stalled_until_ns;
     fixture->disk_full = fixture->now_ns < simulation->disk_full_until_ns;
     fixture->workers_stalled = fixture->now_ns < simulation->workers_stalled_until_ns;
-    for (Visitor *each = simulation->visitors; each < simulation->visitors + CLIENTS; each++) {
+    for (SimulatedClient *each = simulation->players; each < simulation->players + CLIENTS;
+         each++) {
         if (!simulation->is_calm)
-            trouble_visitor(simulation, each);
+            inject_client_fault(simulation, each);
         play(simulation, each);
         fake_transport_deliver(each->transport);
     }
@@ -283,10 +285,10 @@ void simulation_run(uint64_t seed, SimulationTotals *totals)
 {
     Simulation simulation = {fixture_create(SCRIPT), random_seeded(seed, 1), .is_harsh = seed % 2};
     ServerFixture *fixture = simulation.fixture;
-    for (Visitor *each = simulation.visitors; each < simulation.visitors + CLIENTS; each++) {
+    for (SimulatedClient *each = simulation.players; each < simulation.players + CLIENTS; each++) {
         each->client =
             fake_transport_connect(fixture, random_next(&simulation.random), &each->transport);
-        change_weather(&simulation, each->transport);
+        change_link_quality(&simulation, each->transport);
     }
     while (!simulation.is_calm || !is_over(&simulation)) {
         require(fixture->now_ns < TROUBLE_NS + CALM_MAX_NS, "some seats are never closed");
@@ -299,7 +301,7 @@ void simulation_run(uint64_t seed, SimulationTotals *totals)
     }
 
     fixture_destroy(fixture);
-    for (Visitor *each = simulation.visitors; each < simulation.visitors + CLIENTS; each++) {
+    for (SimulatedClient *each = simulation.players; each < simulation.players + CLIENTS; each++) {
         totals->connections += (int64_t)each->transport->lines.count;
         fake_transport_close(each->client);
     }

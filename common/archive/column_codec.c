@@ -13,22 +13,28 @@ static void *row_at(RowSpan rows, size_t index)
 
 static bool is_text(const Field *field)
 {
-    return field->type == FIELD_TEXT || field->type == FIELD_STRING || field->type == FIELD_ENUM;
+    return field->type == FIELD_TEXT || field->type == FIELD_STRING || field->type == FIELD_ENUM ||
+           field->type == FIELD_CODEC;
 }
 
-const char *column_text(const void *row, const Field *field)
+static const char *text_of(const void *row, const Field *field, FieldText *buffer)
 {
+    if (field->type == FIELD_CODEC) {
+        *buffer = field->codec->format(&FIELD_VALUE(char, row, field));
+        return buffer->text;
+    }
     if (field->type == FIELD_ENUM)
         return field->names[FIELD_VALUE(unsigned, row, field)];
     if (field->type == FIELD_STRING)
         return FIELD_VALUE(const char *, row, field);
-    return field->type == FIELD_TEXT ? &FIELD_VALUE(char, row, field) : NULL;
+    return &FIELD_VALUE(char, row, field);
 }
 
 static void put_texts(Bytes *out, RowSpan rows, const Field *field)
 {
     for (size_t i = 0; i < rows.count; i++) {
-        const char *text = column_text(row_at(rows, i), field);
+        FieldText buffer;
+        const char *text = text_of(row_at(rows, i), field, &buffer);
         bytes_append(out, text, strlen(text) + 1);
     }
 }
@@ -93,8 +99,14 @@ static bool is_utf8(const char *text)
     return string != NULL;
 }
 
-bool column_accepts_text(const Field *field, const char *text)
+static bool accepts_text(const Field *field, const char *text)
 {
+    if (field->type == FIELD_CODEC) {
+        void *value = memory_new(1, field->size);
+        bool parsed = field->codec->parse(text, value);
+        free(value);
+        return parsed;
+    }
     if (field->type == FIELD_ENUM)
         return text_index(field->names, text) >= 0;
     // Strings hold JSON, which may be laid out over several lines.
@@ -103,10 +115,21 @@ bool column_accepts_text(const Field *field, const char *text)
     return strlen(text) < field->size && text_is_printable(text, strlen(text));
 }
 
+bool column_is_readable(RowSpan rows, const Field *field)
+{
+    FieldText buffer;
+    for (size_t i = 0; is_text(field) && i < rows.count; i++)
+        if (!accepts_text(field, text_of(row_at(rows, i), field, &buffer)))
+            return false;
+    return true;
+}
+
 static void set_text(void *row, const Field *field, const char *text)
 {
     if (field->type == FIELD_ENUM)
         FIELD_VALUE(unsigned, row, field) = (unsigned)text_index(field->names, text);
+    else if (field->type == FIELD_CODEC)
+        field->codec->parse(text, &FIELD_VALUE(char, row, field));
     else if (field->type == FIELD_STRING)
         FIELD_VALUE(const char *, row, field) = text_duplicate(text);
     else
@@ -118,7 +141,7 @@ static bool read_texts(Span column, RowSpan rows, const Field *field)
     size_t at = 0;
     for (size_t i = 0; i < rows.count; i++) {
         const char *text = (const char *)column.data + at;
-        if (!memchr(text, '\0', column.size - at) || !column_accepts_text(field, text))
+        if (!memchr(text, '\0', column.size - at) || !accepts_text(field, text))
             return false;
         set_text(row_at(rows, i), field, text);
         at += strlen(text) + 1;

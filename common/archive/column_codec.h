@@ -19,8 +19,5 @@ void column_put(Bytes *out, RowSpan rows, const Field *field);
 // rows own their strings, also if it fails.
 bool column_read(Span column, RowSpan rows, const Field *field);
 
-// Whether column_read accepts this text for a field of text.
-bool column_accepts_text(const Field *field, const char *text);
-
-// The text of a field in one row, or NULL if the field is a number.
-const char *column_text(const void *row, const Field *field);
+// Whether column_read would accept what column_put writes.
+bool column_is_readable(RowSpan rows, const Field *field);

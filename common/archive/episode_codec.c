@@ -56,18 +56,6 @@ static bool admit_rows(TableId table, size_t count, size_t *bytes, Error *error)
            error_input(error, "its rows take more than %zu MiB", EPISODE_MAX_BYTES >> 20);
 }
 
-static bool check_texts(RowSpan rows, const Field *field, Error *error)
-{
-    for (size_t i = 0; i < rows.count; i++) {
-        const char *text = column_text((const char *)rows.items + i * rows.row_size, field);
-        if (!text)
-            break;
-        if (!column_accepts_text(field, text))
-            return error_input(error, "its %s is not printable UTF-8", field->name);
-    }
-    return true;
-}
-
 bool episode_can_encode(const Episode *episode, Error *error)
 {
     // No column is larger than its part of the rows, so this also bounds the encoded size.
@@ -80,8 +68,9 @@ bool episode_can_encode(const Episode *episode, Error *error)
         if (!admit_rows(table, rows.count, &bytes, error))
             return false;
         for (const Field *field = TABLES[table].fields; field->name; field++)
-            if (!check_texts(rows, field, error))
-                return false;
+            if (!column_is_readable(rows, field))
+                return error_input(error, "its %s is not %s", field->name,
+                                   field->codec ? "valid" : "printable UTF-8");
     }
     return true;
 }
@@ -237,7 +226,8 @@ static bool read_contents(Decoder *decoder, const msgpack_object *index, Error *
 
 bool episode_decode(Span bytes, Episode *episode, Error *error)
 {
-    *episode = (Episode){0};
+    // Bundles of version 1 have no spec.
+    *episode = (Episode){.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
     Decoder decoder = {.episode = episode, .rest = bytes};
     uint32_t index_size = UINT32_MAX;
     if (bytes.size >= sizeof index_size)

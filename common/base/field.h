@@ -19,7 +19,20 @@ typedef enum FieldType {
     FIELD_STRING, // a const char *, borrowed
     FIELD_SPAN,   // borrowed bytes
     FIELD_ENUM,   // written as its name
+    FIELD_CODEC,  // a struct, written as the text that its codec gives
 } FieldType;
+
+#define FIELD_CODEC_TEXT_SIZE 1200
+
+typedef struct FieldText {
+    char text[FIELD_CODEC_TEXT_SIZE];
+} FieldText;
+
+typedef struct FieldCodec {
+    FieldText (*format)(const void *value);
+    bool (*parse)(const char *text, void *value); // the text may come from anyone
+    const char *default_text;                     // of a row from before the field was added
+} FieldCodec;
 
 // A table ends with a zeroed entry.
 typedef struct Field {
@@ -27,8 +40,9 @@ typedef struct Field {
     FieldType type;
     size_t offset, size;
     const char *const *names; // of an enum's values, NULL-terminated
-    bool required;            // in a message
-    bool nullable;            // in SQL, where NULL then reads as zero
+    const FieldCodec *codec;
+    bool required; // in a message
+    bool nullable; // in SQL, where NULL then reads as zero
 } Field;
 
 // The type comes from the member, so the two cannot disagree.
@@ -48,6 +62,12 @@ typedef struct Field {
         .offset = offsetof(Type, member), .size = sizeof(((Type *)0)->member), __VA_ARGS__ \
     }
 
+#define FIELD_WITH_CODEC(Type, member, field_codec)                             \
+    {                                                                           \
+        .name = #member, .type = FIELD_CODEC, .offset = offsetof(Type, member), \
+        .size = sizeof(((Type *)0)->member), .codec = (field_codec)             \
+    }
+
 // The member that the field describes, as an lvalue of the given type.
 #define FIELD_VALUE(Type, object, field) (*(Type *)(void *)((char *)(object) + (field)->offset))
 
@@ -64,6 +84,8 @@ static inline const Field *field_find(const Field *fields, const char *name, siz
 static inline bool field_is_equal(const Field *field, const void *a, const void *b)
 {
     const char *left = &FIELD_VALUE(char, a, field), *right = &FIELD_VALUE(char, b, field);
+    if (field->type == FIELD_CODEC)
+        return strcmp(field->codec->format(left).text, field->codec->format(right).text) == 0;
     if (field->type == FIELD_STRING)
         return strcmp(FIELD_VALUE(const char *, a, field), FIELD_VALUE(const char *, b, field)) ==
                0;

@@ -27,13 +27,6 @@ void image_free(Image *image)
     *image = (Image){0};
 }
 
-Intrinsics image_intrinsics(int width, int height)
-{
-    // Square pixels, and 45 degrees from the centre to either side.
-    return (Intrinsics){
-        .fx = width / 2.0, .fy = width / 2.0, .cx = width / 2.0, .cy = height / 2.0};
-}
-
 uint64_t image_pixel_hash(const Image *image)
 {
     size_t pixel_count = (size_t)image->width * (size_t)image->height;

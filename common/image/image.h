@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#define IMAGE_SIDE_MAX 4096
-#define DEPTH_RANGE_CM 2000.0
+#include "common/model/camera.h"
+
 #define SEGMENT_SKY 0
 
 typedef struct Image {
@@ -16,12 +16,6 @@ typedef struct Image {
     uint16_t *segments; // which actor each pixel shows; NULL unless it was asked for
 } Image;
 
-// The pinhole, in pixels. The centre of the top left pixel is at (0.5, 0.5), so pixel (x, y) looks
-// along forward + right * (x + 0.5 - cx) / fx - up * (y + 0.5 - cy) / fy.
-typedef struct Intrinsics {
-    double fx, fy, cx, cy;
-} Intrinsics;
-
 Image image_create(int width, int height);
 void image_add_segments(Image *image);
 void image_free(Image *image);
@@ -31,8 +25,6 @@ static inline uint16_t image_segment_of(int32_t actor)
 {
     return (uint16_t)(actor + 1);
 }
-
-Intrinsics image_intrinsics(int width, int height);
 
 // XXH3-64 of the little-endian depth samples, seeded with the XXH3-64 of the RGB bytes.
 uint64_t image_pixel_hash(const Image *image);

@@ -1,5 +1,6 @@
 #include "common/model/rows.h"
 
+const char *const ASSET_KIND_NAMES[] = {"script", "mesh", "texture", NULL};
 const char *const MODE_NAMES[] = {"bot", "human", "input-replay", NULL};
 const char *const PACE_NAMES[] = {"lockstep", "realtime", NULL};
 const char *const STATUS_NAMES[] = {"recording", "complete", "incomplete", NULL};
@@ -43,8 +44,9 @@ const Field EPISODE_FIELDS[] = {
     FIELD_AS("match_name", EpisodeRow, setup.match_name),
     FIELD(EpisodeRow, started_utc),
     FIELD(EpisodeRow, engine_version),
-    FIELD(EpisodeRow, sim_version),
-    FIELD(EpisodeRow, render_version),
+    FIELD_AS("sim_version", EpisodeRow, spec.sim_version),
+    FIELD_AS("render_version", EpisodeRow, spec.render_version),
+    FIELD_WITH_CODEC(EpisodeRow, spec, &EPISODE_SPEC_CODEC),
     FIELD(EpisodeRow, git_revision),
     FIELD_AS("fx", EpisodeRow, intrinsics.fx),
     FIELD_AS("fy", EpisodeRow, intrinsics.fy),

@@ -2,12 +2,12 @@
 // what the columns mean.
 #pragma once
 
-#include "common/asset/request.h"
 #include "common/base/field.h"
-#include "common/image/image.h"
 #include "common/model/action.h"
+#include "common/model/actor.h"
 #include "common/model/end_reason.h"
-#include "common/scene/snapshot.h"
+#include "common/model/episode_spec.h"
+#include "common/model/pawn.h"
 
 // Buffer sizes, with the terminator.
 #define ID_SIZE 72
@@ -87,7 +87,7 @@ typedef struct EpisodeRow {
     int32_t branch_frame; // the frames before it are copies of a parent's
     char started_utc[32];
     char engine_version[TAG_SIZE];
-    int32_t sim_version, render_version; // both 0 in a foreign episode
+    EpisodeSpec spec;
     char git_revision[NAME_SIZE];
     char lua_version[16]; // empty if it was not recorded
     Intrinsics intrinsics;
@@ -109,7 +109,7 @@ typedef struct EpisodeRow {
 // reward, so it can be queried and trained on, but neither replayed exactly nor drawn.
 static inline bool episode_is_foreign(const EpisodeRow *episode)
 {
-    return episode->sim_version == 0;
+    return episode->spec.sim_version == 0;
 }
 
 static inline bool episode_is_branch(const EpisodeRow *episode)

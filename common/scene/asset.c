@@ -2,8 +2,6 @@
 
 #include "common/base/text.h"
 
-const char *const ASSET_KIND_NAMES[] = {"script", "mesh", "texture", NULL};
-
 Asset *asset_set_find(const AssetSet *assets, const char *id)
 {
     for (size_t i = 0; assets && i < assets->count; i++)

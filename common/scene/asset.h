@@ -5,20 +5,12 @@
 #include <stdatomic.h>
 
 #include "common/base/array.h"
+#include "common/model/asset_request.h"
 #include "common/scene/mesh.h"
 #include "common/scene/texture.h"
 
-#define ASSET_ID_SIZE 65
 #define ASSET_MAX_BYTES ((size_t)64 * 1024 * 1024)
 #define WORLD_ASSETS_MAX_BYTES (1024LL * 1024 * 1024)
-
-typedef enum AssetKind {
-    ASSET_SCRIPT,
-    ASSET_MESH,
-    ASSET_TEXTURE,
-} AssetKind;
-
-extern const char *const ASSET_KIND_NAMES[];
 
 typedef struct Asset {
     char id[ASSET_ID_SIZE]; // the SHA-256 of `bytes`, and the name of its mesh or texture

@@ -4,30 +4,13 @@
 
 #include "common/base/array.h"
 #include "common/base/hash.h"
+#include "common/model/actor.h"
 #include "common/scene/asset.h"
 #include "common/scene/broad_phase.h"
 
-#define ACTOR_NAME_MAX 48
 #define SCENE_ACTORS_MAX 16384 // those that have been destroyed included
 // No world is this large. Within it, geometry can multiply lengths without overflow.
 #define SCENE_LENGTH_MAX_CM 1e7
-
-// An actor's index in its scene, which is also its order of creation.
-typedef int32_t ActorId;
-#define ACTOR_NONE (-1)
-
-typedef enum ActorFlag {
-    ACTOR_BLOCKS_PAWNS = 1 << 0,
-    ACTOR_BLOCKS_SHOTS = 1 << 1,
-    ACTOR_VISIBLE = 1 << 2,
-    ACTOR_CASTS_SHADOW = 1 << 3,
-    ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
-    ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
-    ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
-    ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
-} ActorFlag;
-
-#define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
 
 typedef struct Material {
     Color color;
@@ -35,12 +18,6 @@ typedef struct Material {
     const Texture *texture; // borrowed, or NULL. The colour tints it.
     double texture_cm;      // the width of one copy of it; 0 fits one copy to each face
 } Material;
-
-typedef struct Pose {
-    Vec3 location_cm;
-    Quat rotation; // of unit length
-    Vec3 scale;
-} Pose;
 
 typedef struct Actor {
     char name[ACTOR_NAME_MAX];
@@ -55,15 +32,6 @@ typedef struct Actor {
     Vec3 stretch; // size_cm times scale
     Bounds bounds;
 } Actor;
-
-// All of an actor but its pose, as it is sent and stored: with names in place of pointers.
-typedef struct ActorBody {
-    char name[ACTOR_NAME_MAX];
-    char mesh[ASSET_ID_SIZE], texture[ASSET_ID_SIZE];
-    Vec3 size_cm;
-    int32_t flags, rgb;
-    double checker_cm, texture_cm;
-} ActorBody;
 
 typedef struct Sky {
     Color zenith, horizon, ground; // ground is what lies below the horizon

@@ -2,23 +2,9 @@
 // takes to see a world.
 #pragma once
 
+#include "common/model/camera.h"
+#include "common/model/pawn.h"
 #include "common/scene/scene.h"
-
-#define FRAMES_PER_SECOND 30
-#define WORLD_PAWNS_MAX 64 // those that have left included
-#define TEAMS_MAX 8
-#define EYE_HEIGHT_CM 64.0 // above the pawn's centre
-
-// A pawn's index in its world.
-typedef int32_t PawnId;
-
-// Everything that movement carries from one frame to the next.
-typedef struct PawnState {
-    Vec3 position_cm; // of the capsule's centre
-    Vec3 velocity_cm_s;
-    double pitch_deg, yaw_deg; // both in 0..360, as recorded
-    bool grounded;
-} PawnState;
 
 typedef struct PawnSnapshot {
     PawnId id;
@@ -27,25 +13,12 @@ typedef struct PawnSnapshot {
     int32_t team, health; // as its scenario has set them, or 0
 } PawnSnapshot;
 
-typedef struct ActorSnapshot {
-    ActorId id;
-    Pose pose;
-    ActorBody
-        body; // its mesh is empty unless the actor is new, or has changed in more than its pose
-} ActorSnapshot;
-
 typedef struct Snapshot {
     int32_t world_frame; // -1 before the first step
     Array(PawnSnapshot) pawns;
     Array(ActorSnapshot) actors;
     int32_t scores[TEAMS_MAX]; // of teams 1 and up
 } Snapshot;
-
-// A pinhole with a horizontal field of view of 90 degrees.
-typedef struct Camera {
-    Vec3 position_cm;
-    double pitch_deg, yaw_deg;
-} Camera;
 
 void snapshot_free(Snapshot *snapshot);
 

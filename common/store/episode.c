@@ -45,7 +45,8 @@ void episode_set_images(Episode *episode, CaptureSettings settings)
     }
 }
 
-// A field that is zero or empty is passed over, so that a column added later changes no digest.
+// A field that is zero, empty or its default is skipped, so that a column added later changes no
+// digest.
 static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const void *row)
 {
     static const uint64_t ZERO = 0;
@@ -54,7 +55,13 @@ static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const v
         const char *value = &FIELD_VALUE(char, row, field);
         if (field->type == FIELD_STRING)
             value = FIELD_VALUE(const char *, row, field);
-        bool is_text = field->type == FIELD_TEXT || field->type == FIELD_STRING;
+        FieldText formatted;
+        if (field->type == FIELD_CODEC) {
+            formatted = field->codec->format(value);
+            value = strcmp(formatted.text, field->codec->default_text) == 0 ? "" : formatted.text;
+        }
+        bool is_text =
+            field->type == FIELD_TEXT || field->type == FIELD_STRING || field->type == FIELD_CODEC;
         if (is_text ? value[0] == '\0' : memcmp(value, &ZERO, field->size) == 0)
             continue;
         // SQLite reads -0.0 back as 0.0.
@@ -71,7 +78,7 @@ Sha256Text episode_digest(const Episode *episode)
 {
     Episode played = {.row = episode->row};
     episode_forget_images(&played);
-    played.row.episode_key = played.row.render_version = 0;
+    played.row.episode_key = played.row.spec.render_version = 0;
     // These are derived, and a copy in format 1 lacks them.
     played.row.layout_hash[0] = '\0';
     played.row.layout_seed = 0;
@@ -108,7 +115,7 @@ uint64_t episode_images_hash(const Episode *episode)
 {
     CaptureSettings settings = episode->row.setup.capture;
     const int32_t numbers[] = {settings.width, settings.height, settings.every,
-                               episode->row.render_version};
+                               episode->row.spec.render_version};
     Hasher hasher = {.seed = hash_bytes(numbers, sizeof numbers, 0)};
     array_for_each (capture, &episode->rows.captures)
         hasher_add(&hasher, capture->dropped ? 0 : capture->pixel_hash);

@@ -3,6 +3,7 @@
 
 #include "common/base/sha256.h"
 #include "common/model/rows.h"
+#include "common/scene/asset.h"
 
 // What one episode may hold when it comes from outside. The frames are four hours.
 #define EPISODE_FRAMES_MAX 432000

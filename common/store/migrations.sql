@@ -190,6 +190,8 @@ FROM episodes JOIN capture_rows USING (episode_key);
 -- name: format_2
 ALTER TABLE episodes ADD cuts_recorded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD lua_version TEXT;
+-- JSON. Format 1 had no buttons, and all its intrinsics are those of 90 degrees.
+ALTER TABLE episodes ADD spec TEXT NOT NULL DEFAULT '{"buttons":[],"fov_deg":90.0}';
 -- The daemon fills these in from the scenes: see layout_upgrade.h.
 ALTER TABLE episodes ADD layout_hash TEXT NOT NULL DEFAULT '';
 ALTER TABLE episodes ADD layout_seed INTEGER NOT NULL DEFAULT 0;
@@ -258,7 +260,8 @@ DROP VIEW frames;
 -- with the added columns.
 -- name: read_format_1
 CREATE TEMP VIEW episodes AS
-SELECT *, 0 AS cuts_recorded, NULL AS lua_version, '' AS layout_hash, seed AS layout_seed
+SELECT *, 0 AS cuts_recorded, NULL AS lua_version, '{"buttons":[],"fov_deg":90.0}' AS spec,
+       '' AS layout_hash, seed AS layout_seed
 FROM main.episodes;
 
 CREATE TEMP VIEW frame_rows AS

@@ -16,11 +16,11 @@ bool replay_read_episode(sqlite3 *database, Episode *episode, Error *error)
                             "exactly. To play its inputs here, give its trajectory.jsonl to "
                             "`simtrace replay --inputs`",
                             row->engine_version);
-    if (!sim_version_is_known(row->sim_version))
+    if (!sim_version_is_known(row->spec.sim_version))
         return error_failed(error,
                             "it was recorded with sim_version %d and this server knows 1 to %d. "
                             "Replay it with revision %s",
-                            row->sim_version, SIM_VERSION, row->git_revision);
+                            row->spec.sim_version, SIM_VERSION, row->git_revision);
     return reader_rows(database, row, &episode->rows, error) &&
            (episode->rows.frames.count > 0 || error_failed(error, "it has no frames"));
 }

@@ -87,6 +87,10 @@ static int bind_field(sqlite3_stmt *handle, int index, const Field *field, const
     case FIELD_ENUM:
         return sqlite3_bind_text(handle, index, field->names[FIELD_VALUE(unsigned, row, field)], -1,
                                  SQLITE_STATIC);
+    case FIELD_CODEC:
+        return sqlite3_bind_text(handle, index,
+                                 field->codec->format(&FIELD_VALUE(char, row, field)).text, -1,
+                                 SQLITE_TRANSIENT);
     case FIELD_SPAN:
         break;
     }
@@ -116,6 +120,10 @@ static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void
         FIELD_VALUE(unsigned, row, field) = (unsigned)MAX(value, 0);
         return value >= 0;
     }
+    if (field->type == FIELD_CODEC)
+        return type == SQLITE_TEXT &&
+               field->codec->parse((const char *)sqlite3_column_text(handle, index),
+                                   &FIELD_VALUE(char, row, field));
     if (field->type == FIELD_STRING) {
         FIELD_VALUE(const char *, row, field) = (const char *)sqlite3_column_text(handle, index);
         return type == SQLITE_TEXT;

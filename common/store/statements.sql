@@ -31,7 +31,7 @@ INSERT INTO episodes (
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
-    study, study_round, practice, attempt, cuts_recorded, lua_version
+    study, study_round, practice, attempt, cuts_recorded, lua_version, spec
 ) VALUES (
     1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
             ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
@@ -46,7 +46,7 @@ INSERT INTO episodes (
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
     nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded,
-    nullif(:lua_version, '')
+    nullif(:lua_version, ''), :spec
 );
 
 -- name: update_episode

@@ -4,7 +4,9 @@
 
 #include <sqlite3.h>
 
+#include "common/base/error.h"
 #include "common/model/rows.h"
+#include "common/scene/asset.h"
 
 typedef Array(int64_t) Seeds;
 

@@ -1,7 +1,10 @@
 // What clients and the server say to each other. docs/protocol.md is the reference.
 #pragma once
 
+#include "common/asset/request.h"
+#include "common/image/image.h"
 #include "common/model/rows.h"
+#include "common/scene/snapshot.h"
 #include "proto/wire/envelope.h"
 #include "proto/wire/limits.h"
 

@@ -35,6 +35,9 @@ static void put_field(Bytes *out, const Field *field, const void *body)
     case FIELD_ENUM:
         wire_put_text(out, field->names[FIELD_VALUE(unsigned, body, field)]);
         break;
+    case FIELD_CODEC:
+        wire_put_text(out, field->codec->format(&FIELD_VALUE(char, body, field)).text);
+        break;
     }
 }
 
@@ -121,6 +124,7 @@ static void read_field(Cursor *value, const Field *field, void *body)
         break;
     case FIELD_FLOAT:
     case FIELD_STRING:
+    case FIELD_CODEC:
         *value->failed = true; // no message has these
         break;
     }

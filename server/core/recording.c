@@ -195,7 +195,7 @@ static void init_capture_stream(Recording *recording)
                       .width = settings.width,
                       .height = settings.height,
                       .scene = bytes_span(&recording->scene),
-                      .render_version = episode->render_version};
+                      .render_version = episode->spec.render_version};
     TEXT_COPY(recording->capture_stream.open.episode_id, episode->episode_id);
     for (int i = 0; i < CAPTURE_QUEUE_MAX; i++) {
         recording->captures[i].capture_stream = &recording->capture_stream;
@@ -244,8 +244,8 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     TEXT_COPY(row->engine_version, "SimTrace " BUILD_VERSION);
     TEXT_COPY(row->git_revision, BUILD_REVISION);
     TEXT_COPY(row->lua_version, script_lua_version());
-    row->sim_version = world->sim_version;
-    row->render_version = render_version_to_draw(episode->render_version);
+    row->spec.sim_version = world->sim_version;
+    row->spec.render_version = render_version_to_draw(episode->spec.render_version);
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)
         init_capture_stream(recording);

@@ -60,7 +60,7 @@ static void take_seat(ReplayPart *part, PawnId pawn)
                            parent->episode_id,
                            .branch_frame = parent->branch_frame,
                            .unrecorded = part->replay->unrecorded,
-                           .render_version = parent->render_version};
+                           .render_version = parent->spec.render_version};
     Seat *seat = seat_create(part->replay->match, pawn, &request);
     part->replay->open_seats++;
     replay_verifier_start(&part->verifier, seat);
@@ -113,8 +113,9 @@ static ReplayPart *admit_parts(const Admission *admission, Replay *replay)
 static Match *build_match(const Admission *admission, Replay *replay, ReplayPart *first,
                           Error *error)
 {
-    WorldDef world_def = {
-        .seed = first->setup.seed, first->setup.params, first->verifier.record.row.sim_version};
+    WorldDef world_def = {.seed = first->setup.seed,
+                          first->setup.params,
+                          first->verifier.record.row.spec.sim_version};
     if (first->verifier.record.row.episode_id[0])
         world_def.record = &replay->match_record;
     else if (!(world_def.scenario = admission_resolve_scenario(admission, &first->setup, error)))

@@ -49,12 +49,13 @@ static void on_recording_progress(void *object, Recording *recording)
 static void begin_recording(Seat *seat, const SeatRequest *request)
 {
     Match *match = seat->match;
-    EpisodeRow episode = {.setup = request->setup,
-                          .layout_seed = match->layout_seed,
-                          .pawn = seat->pawn,
-                          .branch_frame = request->branch_frame,
-                          .render_version = request->render_version,
-                          .cuts_recorded = true};
+    EpisodeRow episode = {
+        .setup = request->setup,
+        .layout_seed = match->layout_seed,
+        .pawn = seat->pawn,
+        .branch_frame = request->branch_frame,
+        .spec = {.render_version = request->render_version, .camera = {CAMERA_FOV_DEFAULT_DEG}},
+        .cuts_recorded = true};
     TEXT_COPY(episode.client_name, request->client_name);
     TEXT_COPY(episode.parent_episode_id,
               request->parent_episode_id ? request->parent_episode_id : "");

@@ -96,7 +96,7 @@ static void take_seat(Branch *branch, PawnId pawn)
     const Join *join = &branch->join;
     SeatRequest request = {join->setup, branch->connection ? branch->connection->client_name : "",
                            join->from_episode_id, .branch_frame = join->from_frame,
-                           .render_version = branch->verifier.record.row.render_version};
+                           .render_version = branch->verifier.record.row.spec.render_version};
     Seat *seat = seat_create(branch->match, pawn, &request);
     replay_verifier_start(&branch->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, branch);
@@ -155,7 +155,7 @@ static bool build_match(Branch *branch, Refusal *refusal)
     TEXT_COPY(setup->params, parents->params);
     setup->seed = parents->seed;
     WorldDef world_def = {NULL, &branch->load.match_record, setup->seed, setup->params,
-                          branch->verifier.record.row.sim_version};
+                          branch->verifier.record.row.spec.sim_version};
     branch->match =
         match_create(branch->queue->admission->matches, &world_def, PACE_LOCKSTEP, &refusal->error);
     return branch->match != NULL;

@@ -58,7 +58,7 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
 void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)
 {
     const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed},
-                                   .render_version = RENDER_VERSION};
+                                   .spec.render_version = RENDER_VERSION};
     const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
     Joined joined = {.seat = subscriber->number,
                      .pawn = seat->pawn,
@@ -67,7 +67,7 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
                      .seed = episode->setup.seed,
                      .match_size = MAX(seat->match->size, 1),
                      .sim_version = seat->match->world->sim_version,
-                     .render_version = episode->render_version};
+                     .render_version = episode->spec.render_version};
     joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;
     TEXT_COPY(joined.scenario, episode->setup.scenario);
     TEXT_COPY(joined.match_id, episode->match_id);

@@ -20,6 +20,11 @@ static void scramble(Random *random, const Field *fields, void *row)
             text_format(&FIELD_VALUE(char, row, field), field->size, "é%u", (unsigned)bits);
         else if (field->type == FIELD_STRING)
             FIELD_VALUE(const char *, row, field) = text_duplicate("{\n\"name\": \"☃\"}");
+        else if (field->type == FIELD_CODEC)
+            assert_true(
+                field->codec->parse(bits & 1 ? field->codec->default_text
+                                             : "{\"buttons\":[\"use\",\"drop\"],\"fov_deg\":72.3}",
+                                    &FIELD_VALUE(char, row, field)));
         else if (field->type == FIELD_BOOL)
             FIELD_VALUE(bool, row, field) = bits & 1;
         else if (field->type == FIELD_ENUM)

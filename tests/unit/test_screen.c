@@ -100,7 +100,7 @@ static Pose cart_pose(double x_cm, double yaw_deg)
 TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
 {
     Scene scene = scene_with_cart();
-    EpisodeCursor cursor = {.loaded.episode.row = {.frame_count = 4, .sim_version = 1}};
+    EpisodeCursor cursor = {.loaded.episode.row = {.frame_count = 4, .spec.sim_version = 1}};
     Episode *episode = &cursor.loaded.episode;
     scene_put(&episode->scene, &scene);
     const Pose poses[] = {cart_pose(20, 350), cart_pose(40, 10), cart_pose(1000, 10)};

@@ -8,7 +8,9 @@ static StoreJob episode_job(const char *episode_id, FrameRow *frame)
 {
     static const uint8_t SCENE[] = {0x80};
     StoreJob job = {.scene = {SCENE, sizeof SCENE}, .rows.frames = {frame, 1}};
-    job.episode = (EpisodeRow){.sim_version = 1, .status = STATUS_COMPLETE, .frame_count = 1};
+    job.episode = (EpisodeRow){.spec = {.sim_version = 1, .camera = {CAMERA_FOV_DEFAULT_DEG}},
+                               .status = STATUS_COMPLETE,
+                               .frame_count = 1};
     TEXT_COPY(job.episode.episode_id, episode_id);
     return job;
 }

@@ -145,7 +145,7 @@ static bool check_each_capture(LoadedEpisode *loaded, bool reads_files)
         return loaded->findings.errors == 0;
     ImageCheck check = {loaded, reads_files,
                         .can_draw = loaded->findings.errors == 0 && !episode_is_foreign(row) &&
-                                    render_version_is_known(row->render_version)};
+                                    render_version_is_known(row->spec.render_version)};
     bool has_size =
         row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
     if (has_size && (reads_files || check.can_draw) &&

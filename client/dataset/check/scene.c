@@ -54,7 +54,7 @@ static void check_poses(LoadedEpisode *loaded, const Scene *scene)
             continue;
         }
         Vec3 goal_cm = pawn_goal_relative_cm(&frame->state, scene);
-        if (sim_version_is_known(episode->row.sim_version) &&
+        if (sim_version_is_known(episode->row.spec.sim_version) &&
             vec3_length(vec3_sub(goal_cm, frame->goal_relative_cm)) != 0)
             FAULT_IN_FRAME(loaded, "scene", i,
                            "the goal's offset does not follow from the position and the yaw");
@@ -102,7 +102,7 @@ void check_scene(LoadedEpisode *loaded)
     }
     char course_hash[NAME_SIZE];
     TEXT_FORMAT(course_hash, "%016" PRIx64, scene_course_hash(&scene));
-    if (sim_version_is_known(row->sim_version) && !text_equal(course_hash, row->course_hash))
+    if (sim_version_is_known(row->spec.sim_version) && !text_equal(course_hash, row->course_hash))
         FAULT_IN_ROW(loaded, "scene", "course_hash is %s, but its scene gives %s", row->course_hash,
                      course_hash);
     check_layout(loaded, &scene);

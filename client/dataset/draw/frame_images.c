@@ -156,7 +156,7 @@ static bool draw(const ImageRequest *request, ImageWorker *worker, const Capture
     scene_playback_draw(worker->playback, picture->sim_frame, &picture->image);
     picture->pixel_hash = image_pixel_hash(&picture->image);
     picture->was_drawn = true;
-    if (recorded && render_version_is_known(episode->row.render_version) &&
+    if (recorded && render_version_is_known(episode->row.spec.render_version) &&
         recorded->pixel_hash != picture->pixel_hash)
         return error_failed(error,
                             "%s: frame %d: the stored state does not give the image that was "

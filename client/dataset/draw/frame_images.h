@@ -4,6 +4,7 @@
 
 #include "client/dataset/read/source.h"
 #include "client/util/progress.h"
+#include "common/image/image.h"
 #include "common/store/layout.h"
 
 // A bit for each Sensor.

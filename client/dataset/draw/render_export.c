@@ -44,10 +44,10 @@ static void put_opening(RenderExport *rendering)
     json_t *opening = json_pack(
         "{si ss si si so so sf so s[]}", "schema_version", INDEX_SCHEMA_VERSION, "episode_id",
         episode->row.episode_id, "render_version",
-        render_version_to_draw(episode->row.render_version), "every", settings.every, "sensors",
-        sensors, "camera_intrinsics", frame_images_intrinsics_json(settings.width, settings.height),
-        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names", frame_images_segment_names(episode),
-        "images");
+        render_version_to_draw(episode->row.spec.render_version), "every", settings.every,
+        "sensors", sensors, "camera_intrinsics",
+        frame_images_intrinsics_json(settings.width, settings.height), "depth_max_cm",
+        DEPTH_RANGE_CM, "segmentation_names", frame_images_segment_names(episode), "images");
     json_text_document(&rendering->text, opening);
     rendering->text.count -= strlen("]\n}\n");
     json_decref(opening);

@@ -79,7 +79,7 @@ void scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *imag
                                                               : &frames->items[sim_frame].state;
     if (!playback->renderer)
         playback->renderer = renderer_create(render_best_path());
-    renderer_set_version(playback->renderer, playback->episode->row.render_version);
+    renderer_set_version(playback->renderer, playback->episode->row.spec.render_version);
     renderer_draw(playback->renderer, scene_playback_seek(playback, sim_frame), pawn_camera(pawn),
                   image);
 }

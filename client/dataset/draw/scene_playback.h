@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "common/image/image.h"
+#include "common/scene/snapshot.h"
 #include "common/store/episode.h"
 
 // In place of a frame: the state before frame 0.

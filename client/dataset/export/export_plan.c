@@ -83,7 +83,7 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     entry->fingerprint = fingerprint(&loaded->episode, &digest);
     entry->frame_count = row->frame_count;
     entry->capture = row->setup.capture;
-    entry->render_version = render_version_to_draw(row->render_version);
+    entry->render_version = render_version_to_draw(row->spec.render_version);
     entry->is_foreign = episode_is_foreign(row);
     entry->status = classify_episode(scan, loaded, entry);
     // A check that was cut short says nothing about the episode.

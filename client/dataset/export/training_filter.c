@@ -25,7 +25,7 @@ static bool read_parent(const Source *source, EpisodeRow *row)
 
 static bool has_failed_script(const Source *source, const EpisodeRow *row)
 {
-    if (row->script_errors > 0 || rule_late_pawns_get_script_error(row->sim_version))
+    if (row->script_errors > 0 || rule_late_pawns_get_script_error(row->spec.sim_version))
         return row->script_errors > 0;
     // A branch or a replay begins in its parent's world.
     EpisodeRow played = *row;

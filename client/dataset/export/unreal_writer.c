@@ -92,9 +92,9 @@ static json_t *outcome_keys(const EpisodeRow *row)
 
 static json_t *our_keys(const EpisodeRow *row)
 {
-    return json_pack("{si si ss ss ss ss so? so? si si sf}", "sim_version", row->sim_version,
-                     "render_version", row->render_version, "scenario", row->setup.scenario, "pace",
-                     PACE_NAMES[row->setup.pace], "client_name", row->client_name, "tag",
+    return json_pack("{si si ss ss ss ss so? so? si si sf}", "sim_version", row->spec.sim_version,
+                     "render_version", row->spec.render_version, "scenario", row->setup.scenario,
+                     "pace", PACE_NAMES[row->setup.pace], "client_name", row->client_name, "tag",
                      row->setup.tag, "settings", json_loads(row->setup.settings, 0, NULL), "params",
                      json_loads(row->setup.params, 0, NULL), "script_errors", row->script_errors,
                      "filled_frames", row->filled_frames, "total_reward", row->total_reward);
@@ -443,13 +443,14 @@ static bool write_images(Writer *writer, Error *error)
     if (!frame_images_run(&request, error))
         return false;
     // One folder never mixes the looks of two renderers.
-    if (writer->totals.images_drawn > 0 && !render_version_is_known(episode->row.render_version)) {
+    if (writer->totals.images_drawn > 0 &&
+        !render_version_is_known(episode->row.spec.render_version)) {
         writer->totals = (FolderTotals){0};
         writer->pictures.captures.count = 0;
         request.always_draw = true;
         if (!frame_images_run(&request, error))
             return false;
-        episode->row.render_version = RENDER_VERSION;
+        episode->row.spec.render_version = RENDER_VERSION;
     }
     episode->rows.captures.count = 0;
     array_for_each (capture, &writer->pictures.captures)

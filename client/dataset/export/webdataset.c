@@ -326,7 +326,8 @@ static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
         format->images,
         format->sensors,
         // One episode never mixes an unknown renderer's images with ours.
-        .always_draw = !entry->is_foreign && !render_version_is_known(episode->row.render_version),
+        .always_draw =
+            !entry->is_foreign && !render_version_is_known(episode->row.spec.render_version),
         .frames = steps.observed.items,
         .frame_count = steps.observed.count,
         .context = packer,

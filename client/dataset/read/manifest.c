@@ -184,13 +184,14 @@ static void read_additions(const json_t *object, EpisodeRow *row, Manifest *mani
     Findings ignored = {0};
     JsonFields fields = {object, &ignored, {.rule = ""}};
     row->setup.pace = PACE_REALTIME;
+    row->spec.camera.fov_deg = CAMERA_FOV_DEFAULT_DEG;
     TEXT_COPY(row->setup.scenario, "unreal");
     TEXT_COPY(row->setup.settings, "{}");
     TEXT_COPY(row->setup.params, "{}");
     TEXT_COPY(row->match_id, row->episode_id);
     if (json_fields_has(&fields, "sim_version")) {
-        row->sim_version = read_count(&fields, "sim_version");
-        row->render_version = read_count(&fields, "render_version");
+        row->spec.sim_version = read_count(&fields, "sim_version");
+        row->spec.render_version = read_count(&fields, "render_version");
         row->filled_frames = read_count(&fields, "filled_frames");
         row->script_errors = read_count(&fields, "script_errors");
         row->total_reward = json_fields_number(&fields, "total_reward");

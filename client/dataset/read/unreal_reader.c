@@ -177,7 +177,7 @@ bool folder_read(LoadedEpisode *loaded)
         return false;
     // Foreign, until an archive shows otherwise.
     EpisodeRow *row = &loaded->episode.row;
-    row->sim_version = row->render_version = 0;
+    row->spec.sim_version = row->spec.render_version = 0;
     row->total_reward = 0;
     if (manifest.archive[0])
         read_archive(loaded, manifest.archive);

@@ -185,7 +185,7 @@ bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, cons
         return offered->capture_frames > 0;
     // Images that the store has are never given up for others.
     bool are_alike =
-        offered->render_version == held->render_version &&
+        offered->spec.render_version == held->spec.render_version &&
         memcmp(&offered->setup.capture, &held->setup.capture, sizeof(CaptureSettings)) == 0;
     int32_t missing = episode_files_count_missing(store, stored);
     return are_alike && missing > offered->capture_dropped;

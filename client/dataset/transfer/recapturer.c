@@ -49,8 +49,8 @@ static bool refuse_to_mix(const RecaptureWorker *worker, Error *error)
         error,
         "its images have render_version %d, and this program knows 1 to %d. To draw "
         "them all anew, run: simtrace recapture %s %s --redraw",
-        worker->loaded.episode.row.render_version, RENDER_VERSION, worker->recapturer->source.path,
-        worker->loaded.name);
+        worker->loaded.episode.row.spec.render_version, RENDER_VERSION,
+        worker->recapturer->source.path, worker->loaded.name);
 }
 
 static bool take_picture(void *context, const FrameImage *picture, Error *error)
@@ -66,10 +66,10 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
     if (!picture->was_drawn)
         return true;
     const EpisodeRow *row = &worker->loaded.episode.row;
-    if (row->setup.capture.every > 0 && !render_version_is_known(row->render_version) &&
+    if (row->setup.capture.every > 0 && !render_version_is_known(row->spec.render_version) &&
         !worker->recapturer->options.redraw)
         return refuse_to_mix(worker, error);
-    worker->repaired.row.render_version = render_version_to_draw(row->render_version);
+    worker->repaired.row.spec.render_version = render_version_to_draw(row->spec.render_version);
     return import_client_put_images(&worker->recapturer->import_client, &worker->staged, &capture,
                                     picture->pngs, error);
 }
@@ -78,10 +78,10 @@ static bool draw_images(RecaptureWorker *worker)
 {
     Recapturer *recapturer = worker->recapturer;
     Episode *episode = &worker->loaded.episode;
-    bool redraws = recapturer->options.redraw && episode->row.render_version != RENDER_VERSION;
+    bool redraws = recapturer->options.redraw && episode->row.spec.render_version != RENDER_VERSION;
     // As an unknown version, it is drawn by the newest and not held to its stored hashes.
     if (redraws)
-        episode->row.render_version = 0;
+        episode->row.spec.render_version = 0;
     ImageRequest request = {
         .loaded = &worker->loaded,
         .settings = settings_for(&episode->row, recapturer->options.settings),

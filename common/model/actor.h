@@ -1,0 +1,46 @@
+// An actor as it is sent and stored. common/scene has the form that is simulated and drawn.
+#pragma once
+
+#include "common/base/maths.h"
+#include "common/model/asset_request.h"
+
+#define ACTOR_NAME_MAX 48
+
+// An actor's index in its scene, which is also its order of creation.
+typedef int32_t ActorId;
+#define ACTOR_NONE (-1)
+
+typedef enum ActorFlag {
+    ACTOR_BLOCKS_PAWNS = 1 << 0,
+    ACTOR_BLOCKS_SHOTS = 1 << 1,
+    ACTOR_VISIBLE = 1 << 2,
+    ACTOR_CASTS_SHADOW = 1 << 3,
+    ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
+    ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
+    ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
+    ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
+} ActorFlag;
+
+#define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
+
+typedef struct Pose {
+    Vec3 location_cm;
+    Quat rotation; // of unit length
+    Vec3 scale;
+} Pose;
+
+// All of an actor but its pose, as it is sent and stored: with names in place of pointers.
+typedef struct ActorBody {
+    char name[ACTOR_NAME_MAX];
+    char mesh[ASSET_ID_SIZE], texture[ASSET_ID_SIZE];
+    Vec3 size_cm;
+    int32_t flags, rgb;
+    double checker_cm, texture_cm;
+} ActorBody;
+
+typedef struct ActorSnapshot {
+    ActorId id;
+    Pose pose;
+    // Its mesh is empty unless the actor is new, or has changed in more than its pose.
+    ActorBody body;
+} ActorSnapshot;

@@ -34,16 +34,16 @@ typedef struct AggregateCounts {
     json_t *map_name, *team_size;
 } AggregateCounts;
 
-bool origin_is_identifier(const char *text)
+bool match_origin_is_identifier(const char *text)
 {
     return redactor_is_word(text) && text[0] != '-';
 }
 
-bool telemetry_origin_check(const Origin *origin, Error *error)
+bool telemetry_origin_check(const MatchOrigin *origin, Error *error)
 {
-    if (!origin_is_identifier(origin->platform))
+    if (!match_origin_is_identifier(origin->platform))
         return error_input(error, "--platform takes a name such as steam, kakao, psn or xbox");
-    return !origin->match_id || origin_is_identifier(origin->match_id) ||
+    return !origin->match_id || match_origin_is_identifier(origin->match_id) ||
            error_input(error,
                        "--match-id takes up to %d letters, digits and hyphens. In the telemetry, "
                        "it is what follows the last dot of MatchId",
@@ -127,7 +127,7 @@ static json_t *hash_json(const char *text)
                 : json_null();
 }
 
-static json_t *match_json(const AggregateCounts *counts, const Origin *origin)
+static json_t *match_json(const AggregateCounts *counts, const MatchOrigin *origin)
 {
     const char *map = counts->map_name ? json_string_value(counts->map_name) : "";
     return json_pack("{ss so ss sO? sI so so}", "platform", origin->platform, "match_id_sha256",
@@ -138,7 +138,7 @@ static json_t *match_json(const AggregateCounts *counts, const Origin *origin)
                      moment_json(counts->times.last));
 }
 
-static json_t *provenance_json(const AggregateCounts *counts, const Origin *origin,
+static json_t *provenance_json(const AggregateCounts *counts, const MatchOrigin *origin,
                                time_t retrieved)
 {
     return json_pack("{ss so so so sI sb sb}", "raw_sha256",
@@ -149,8 +149,8 @@ static json_t *provenance_json(const AggregateCounts *counts, const Origin *orig
                      "raw_data_publishable", false, "contains_player_identifiers", false);
 }
 
-static json_t *document_json(const AggregateCounts *counts, const Origin *origin, time_t retrieved,
-                             Error *error)
+static json_t *document_json(const AggregateCounts *counts, const MatchOrigin *origin,
+                             time_t retrieved, Error *error)
 {
     json_t *combat = combat_json(&counts->combat, error);
     if (!combat)
@@ -164,7 +164,7 @@ static json_t *document_json(const AggregateCounts *counts, const Origin *origin
         "provenance", provenance_json(counts, origin, retrieved));
 }
 
-static json_t *aggregate_of(int descriptor, const struct stat *status, const Origin *origin,
+static json_t *aggregate_of(int descriptor, const struct stat *status, const MatchOrigin *origin,
                             Error *error)
 {
     AggregateCounts counts = {gzip_reader_new(descriptor),
@@ -187,7 +187,8 @@ static json_t *aggregate_of(int descriptor, const struct stat *status, const Ori
     return aggregate;
 }
 
-json_t *aggregate_of_file(const char *path, const char *shown, const Origin *origin, Error *error)
+json_t *aggregate_of_file(const char *path, const char *shown, const MatchOrigin *origin,
+                          Error *error)
 {
     json_t *aggregate = NULL;
     struct stat status;

@@ -11,17 +11,18 @@
 #define PLATFORM_DEFAULT "steam"
 
 // Where telemetry came from. Only the platform appears in the aggregate as it is.
-typedef struct Origin {
+typedef struct MatchOrigin {
     const char *platform, *match_id;
     const char *player_name, *url; // or NULL
-} Origin;
+} MatchOrigin;
 
 // Whether the text can be a platform or a match id. Such text is safe in a URL and as a file's
 // name.
-bool origin_is_identifier(const char *text);
+bool match_origin_is_identifier(const char *text);
 
 // Checks the platform, and the match id if there is one.
-bool telemetry_origin_check(const Origin *origin, Error *error);
+bool telemetry_origin_check(const MatchOrigin *origin, Error *error);
 
 // Reads plain or gzipped telemetry. Errors call the file `shown`. The caller releases the result.
-json_t *aggregate_of_file(const char *path, const char *shown, const Origin *origin, Error *error);
+json_t *aggregate_of_file(const char *path, const char *shown, const MatchOrigin *origin,
+                          Error *error);

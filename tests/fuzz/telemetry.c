@@ -19,7 +19,7 @@ static bool read_aggregate(void)
 static bool read_telemetry(void)
 {
     Error error = {0};
-    json_t *aggregate = aggregate_of_file("a.json", "it", &(Origin){"steam", "match"}, &error);
+    json_t *aggregate = aggregate_of_file("a.json", "it", &(MatchOrigin){"steam", "match"}, &error);
     if (aggregate)
         fuzz_require(json_dump_file(aggregate, "a.json", 0) == 0 && read_aggregate());
     json_decref(aggregate);

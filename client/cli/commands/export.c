@@ -2,7 +2,6 @@
 // export_episodes.c.
 #include <inttypes.h>
 
-#include "client/cli/command.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/dataset/evidence/evidence.h"
@@ -114,7 +113,7 @@ static void print_splits(const ExportPlan *plan, const json_t *counts, const cha
 static void print_summary(Command *call, const TrainingExport *export, const ExportPlan *plan,
                           json_t *dataset)
 {
-    json_object_set_new(dataset, "left_out", plan_json_left_out_counts(plan));
+    json_object_set_new(dataset, "left_out", export_plan_left_out_json(plan));
     if (command_print_json(call, json_incref(dataset)))
         return;
     export->print_totals(dataset, call->arguments.items[1]);

@@ -60,7 +60,7 @@ static bool write_one(const Export *export, ExportWorker *worker, Error *error)
         return error_failed(error,
                             "%s is incomplete, and a folder needs an end. A bundle can hold it",
                             loaded->name);
-    return folder_write_episode(loaded, export->out, export->images, &worker->totals, error) ||
+    return unreal_write_episode(loaded, export->out, export->images, &worker->totals, error) ||
            error_failed(error, "%s: %s", loaded->name, error->message);
 }
 

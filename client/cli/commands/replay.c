@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "client/cli/command.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/control/daemon_link.h"

@@ -14,7 +14,7 @@ static const Usage USAGE = {
     0,
 };
 
-static bool check_arguments(const Origin *origin, const char *raw_folder, Error *error)
+static bool check_arguments(const MatchOrigin *origin, const char *raw_folder, Error *error)
 {
     if (!origin->match_id == !origin->player_name)
         return error_input(error, "give either --match-id ID or --player-name NAME");
@@ -26,7 +26,7 @@ static bool check_arguments(const Origin *origin, const char *raw_folder, Error 
 
 bool cli_telemetry_fetch(Command *call, Error *error)
 {
-    Origin origin = {.platform = PLATFORM_DEFAULT};
+    MatchOrigin origin = {.platform = PLATFORM_DEFAULT};
     Destination destination = {0};
     const char *raw_folder = FETCH_RAW_FOLDER_DEFAULT, *mock = NULL;
     const Option own[] = {

@@ -14,7 +14,7 @@ static const Usage USAGE = {
 
 bool cli_telemetry_summarize(Command *call, Error *error)
 {
-    Origin origin = {.platform = PLATFORM_DEFAULT};
+    MatchOrigin origin = {.platform = PLATFORM_DEFAULT};
     Destination destination = {0};
     const Option own[] = {
         {"--match-id", "ID", "the match, which appears only as a hash", .text = &origin.match_id},

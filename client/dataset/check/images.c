@@ -170,3 +170,10 @@ bool check_before_drawing(LoadedEpisode *loaded)
            (episode_is_foreign(&loaded->episode.row) ? check_images(loaded)
                                                      : check_each_capture(loaded, false));
 }
+
+bool check_episode(const Source *source, const char *name, LoadedEpisode *loaded)
+{
+    source_read(source, name, loaded);
+    check_rows(loaded);
+    return check_images(loaded);
+}

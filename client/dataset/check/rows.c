@@ -5,13 +5,6 @@
 #include "common/store/layout.h"
 #include "proto/messages/recording_options.h"
 
-void check_total(LoadedEpisode *loaded, const char *name, int64_t listed, int64_t counted)
-{
-    if (listed != counted)
-        FAULT_IN_ROW(loaded, "totals", "%s is %lld, but the rows give %lld", name,
-                     (long long)listed, (long long)counted);
-}
-
 // Returns the name of a number that is not finite or a text that is not printable, or NULL.
 static const char *unusable_field(const Field *fields, const void *row)
 {
@@ -182,11 +175,4 @@ bool check_rows(LoadedEpisode *loaded)
     check_match(loaded);
     check_captures(loaded);
     return loaded->findings.errors == 0;
-}
-
-bool check_episode(const Source *source, const char *name, LoadedEpisode *loaded)
-{
-    source_read(source, name, loaded);
-    check_rows(loaded);
-    return check_images(loaded);
 }

@@ -13,7 +13,13 @@
                  __VA_ARGS__)
 
 // Reports a total of the episode's row that differs from the count of its rows.
-void check_total(LoadedEpisode *loaded, const char *name, int64_t listed, int64_t counted);
+static inline void check_total(LoadedEpisode *loaded, const char *name, int64_t listed,
+                               int64_t counted)
+{
+    if (listed != counted)
+        FAULT_IN_ROW(loaded, "totals", "%s is %lld, but the rows give %lld", name,
+                     (long long)listed, (long long)counted);
+}
 
 // These three need frame i at index i.
 void check_ledger(LoadedEpisode *loaded);

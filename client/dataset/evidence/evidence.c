@@ -321,7 +321,7 @@ static bool write_sample(Evidence *evidence, Error *error)
     if (!folder_create(parent.text))
         return output_failed(evidence->output, error);
     FolderTotals totals = {0};
-    return folder_write_episode(&evidence->sample, parent.text, FOLDER_IMAGES_ALWAYS, &totals,
+    return unreal_write_episode(&evidence->sample, parent.text, FOLDER_IMAGES_ALWAYS, &totals,
                                 error);
 }
 

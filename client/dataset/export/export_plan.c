@@ -282,7 +282,7 @@ static const char *const EXPLANATIONS[EXPORT_STATUS_COUNT] = {
     [EXPORT_ONE_FRAME] = "no action of its own follows any of its frames",
 };
 
-json_t *plan_json_split_counts(const int64_t counts[SPLIT_COUNT])
+json_t *export_plan_split_counts_json(const int64_t counts[SPLIT_COUNT])
 {
     json_t *object = json_object();
     for (Split split = 0; split < SPLIT_COUNT; split++)
@@ -316,12 +316,13 @@ static json_t *seed_assignments(const ExportPlan *plan)
     return assignments;
 }
 
-json_t *plan_json_split(const ExportPlan *plan)
+json_t *export_plan_split_json(const ExportPlan *plan)
 {
-    return json_pack(
-        "{ss ss sI so so}", "unit", "seed", "algorithm", ALGORITHMS[plan->options.rule],
-        "split_seed", (json_int_t)plan->options.split_seed, "seed_assignments",
-        seed_assignments(plan), "episode_counts", plan_json_split_counts(plan->split_counts));
+    return json_pack("{ss ss sI so so}", "unit", "seed", "algorithm",
+                     ALGORITHMS[plan->options.rule], "split_seed",
+                     (json_int_t)plan->options.split_seed, "seed_assignments",
+                     seed_assignments(plan), "episode_counts",
+                     export_plan_split_counts_json(plan->split_counts));
 }
 
 static json_t *sorted_keys(json_t *object)
@@ -338,7 +339,7 @@ static json_t *sorted_keys(json_t *object)
     return list;
 }
 
-void plan_json_add_source(const ExportPlan *plan, json_t *dataset)
+void export_plan_add_source_json(const ExportPlan *plan, json_t *dataset)
 {
     json_int_t all = (json_int_t)plan->entries.count, used = (json_int_t)plan->used.count;
     json_t *modes =
@@ -354,7 +355,7 @@ void plan_json_add_source(const ExportPlan *plan, json_t *dataset)
     json_object_set_new(dataset, "excluded_episode_count", json_integer(all - used));
 }
 
-json_t *plan_json_left_out_counts(const ExportPlan *plan)
+json_t *export_plan_left_out_json(const ExportPlan *plan)
 {
     json_t *counts = json_object();
     for (ExportStatus status = EXPORT_USED + 1; status < EXPORT_STATUS_COUNT; status++)
@@ -393,8 +394,8 @@ static bool write_left_out(const ExportPlan *plan, const Output *output, Error *
     return hashed_file_check(&file, error);
 }
 
-bool plan_json_write(const ExportPlan *plan, const json_t *dataset, const Output *output,
-                     Error *error)
+bool export_plan_write_json(const ExportPlan *plan, const json_t *dataset, const Output *output,
+                            Error *error)
 {
     Bytes text = {0};
     json_text_document(&text, dataset);

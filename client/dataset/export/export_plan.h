@@ -8,7 +8,6 @@
 #include "client/util/atomic_output.h"
 
 // What every training export is told: which episodes count, and how they are split.
-
 typedef struct TrainingOptions {
     SplitRule rule;
     int64_t split_seed;
@@ -86,17 +85,17 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
 // Each takes a plan that has been through export_plan_finish.
 
 // The rule, each used seed's split, and the number of episodes in each split.
-json_t *plan_json_split(const ExportPlan *plan);
+json_t *export_plan_split_json(const ExportPlan *plan);
 
 // An object from split to count. Like Unreal SimTrace's, it has no entry for an empty split.
-json_t *plan_json_split_counts(const int64_t counts[SPLIT_COUNT]);
+json_t *export_plan_split_counts_json(const int64_t counts[SPLIT_COUNT]);
 
 // Adds the keys that describe the source, and which of its episodes were used.
-void plan_json_add_source(const ExportPlan *plan, json_t *dataset);
+void export_plan_add_source_json(const ExportPlan *plan, json_t *dataset);
 
 // Writes dataset.json, and left_out.jsonl with a line for each episode that is not used.
-bool plan_json_write(const ExportPlan *plan, const json_t *dataset, const Output *output,
-                     Error *error);
+bool export_plan_write_json(const ExportPlan *plan, const json_t *dataset, const Output *output,
+                            Error *error);
 
 // An object from each reason for leaving out to its count.
-json_t *plan_json_left_out_counts(const ExportPlan *plan);
+json_t *export_plan_left_out_json(const ExportPlan *plan);

@@ -358,10 +358,11 @@ static json_t *alignment_json(void)
 static void add_counts(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
     const IndexTotals *all = &totals[INDEX_TRANSITIONS], *seen = &totals[INDEX_SENSOR_POLICY];
-    json_t *split = plan_json_split(plan);
-    json_object_set_new(split, "transition_counts", plan_json_split_counts(all->lines_by_split));
+    json_t *split = export_plan_split_json(plan);
+    json_object_set_new(split, "transition_counts",
+                        export_plan_split_counts_json(all->lines_by_split));
     json_object_set_new(split, "sensor_policy_sample_counts",
-                        plan_json_split_counts(seen->lines_by_split));
+                        export_plan_split_counts_json(seen->lines_by_split));
     json_object_set_new(dataset, "transition_count", json_integer(all->lines));
     json_object_set_new(dataset, "sensor_policy_sample_count", json_integer(seen->lines));
     json_object_set_new(dataset, "split", split);
@@ -397,7 +398,7 @@ static json_t *generation_hash(const json_t *dataset, const ExportPlan *plan)
 
 static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
-    plan_json_add_source(plan, dataset);
+    export_plan_add_source_json(plan, dataset);
     features_add_names(dataset);
     json_object_set_new(dataset, "causal_alignment", alignment_json());
     json_object_set_new(dataset, "sensor", sensor_json(plan));
@@ -427,7 +428,7 @@ json_t *transitions_export_with_plan(ExportPlan *plan, const Source *source,
         export_plan_scan(plan, source, options, CHECK_ALL_IMAGES, error) &&
         export_plan_finish(plan, error) && index_write(plan, output, totals, error)) {
         describe(dataset, plan, totals);
-        if (!output || plan_json_write(plan, dataset, output, error))
+        if (!output || export_plan_write_json(plan, dataset, output, error))
             return dataset;
     }
     json_decref(dataset);

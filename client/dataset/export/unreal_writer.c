@@ -324,7 +324,7 @@ static bool is_earlier_export(const Writer *writer)
     if (episode_is_foreign(row))
         return has_same_manifest(writer, FOLDER_MANIFEST) ||
                has_same_manifest(writer, FOLDER_PARTIAL_MANIFEST);
-    return folder_is_our_export(writer->folder.text, row->episode_id);
+    return unreal_is_our_export(writer->folder.text, row->episode_id);
 }
 
 typedef struct FolderContext {
@@ -521,7 +521,7 @@ static bool write_ours(Writer *writer, FolderImages images, Error *error)
            write_archive(writer, error) && finish(writer, manifest_text(writer, true), error);
 }
 
-bool folder_write_episode(LoadedEpisode *loaded, const char *parent, FolderImages images,
+bool unreal_write_episode(LoadedEpisode *loaded, const char *parent, FolderImages images,
                           FolderTotals *totals, Error *error)
 {
     const EpisodeRow *row = &loaded->episode.row;

@@ -16,5 +16,5 @@ typedef struct FolderTotals {
 
 // Writes `parent`/<episode_id>, or writes it anew if it holds nothing but such an export. The
 // episode has passed check_rows, and is complete. It is left with the folder's image settings.
-bool folder_write_episode(LoadedEpisode *loaded, const char *parent, FolderImages images,
+bool unreal_write_episode(LoadedEpisode *loaded, const char *parent, FolderImages images,
                           FolderTotals *totals, Error *error);

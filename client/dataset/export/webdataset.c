@@ -494,12 +494,12 @@ static json_t *describe(const ExportPlan *plan, const ShardFormat *format, const
         drawn += shard->samples_drawn;
         by_split[shard->split] += shard->samples;
     }
-    json_t *split = plan_json_split(plan);
-    json_object_set_new(split, "sample_counts", plan_json_split_counts(by_split));
+    json_t *split = export_plan_split_json(plan);
+    json_object_set_new(split, "sample_counts", export_plan_split_counts_json(by_split));
 
     json_t *dataset = json_pack("{si ss}", "schema_version", SAMPLE_SCHEMA_VERSION, "dataset_type",
                                 "simtrace_webdataset");
-    plan_json_add_source(plan, dataset);
+    export_plan_add_source_json(plan, dataset);
     features_add_names(dataset);
     json_object_update_new(
         dataset, json_pack("{so sI sI so so}", "images", images_json(plan, format), "sample_count",
@@ -525,7 +525,7 @@ json_t *webdataset_export(ExportPlan *plan, const Source *source, const Training
                           ? describe(plan, &format, &shards)
                           : NULL;
     shards_free(&shards);
-    if (dataset && plan_json_write(plan, dataset, output, error))
+    if (dataset && export_plan_write_json(plan, dataset, output, error))
         return dataset;
     json_decref(dataset);
     return NULL;

@@ -2,7 +2,7 @@
 // it.
 #pragma once
 
-#include "client/dataset/read/source.h"
+#include "client/dataset/read/loaded_episode.h"
 
 // Holds the texts that a Fault points to.
 typedef struct FindingLocation {

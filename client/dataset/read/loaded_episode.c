@@ -1,8 +1,8 @@
-// What can be done with an episode that has been read. It is declared in source.h.
+#include "client/dataset/read/loaded_episode.h"
+
 #include <errno.h>
 #include <unistd.h>
 
-#include "client/dataset/read/source.h"
 #include "common/base/text.h"
 
 void loaded_episode_free(LoadedEpisode *loaded)

@@ -1,7 +1,7 @@
 // Reads an episode folder's manifest.json.
 #pragma once
 
-#include "client/dataset/read/source.h"
+#include "client/dataset/read/loaded_episode.h"
 
 // What the rest of the folder is read by.
 typedef struct Manifest {

@@ -209,7 +209,7 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
 
 bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
 {
-    if (!read_with(source, name, folder_read, loaded))
+    if (!read_with(source, name, unreal_read, loaded))
         return false;
     infer_cuts(&loaded->episode);
     episode_fill_layout(&loaded->episode);
@@ -218,7 +218,7 @@ bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
 
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded)
 {
-    return read_with(source, name, folder_read_row, loaded);
+    return read_with(source, name, unreal_read_row, loaded);
 }
 
 // In a source of its own, because the episode that saw a failure need not be among those chosen.

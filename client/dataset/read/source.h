@@ -4,18 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "client/dataset/read/findings.h"
-#include "common/base/error.h"
-#include "common/base/files.h"
-#include "common/base/line_reader.h"
-#include "common/base/string_list.h"
-#include "common/store/episode.h"
-
-typedef enum SourceKind {
-    SOURCE_STORE,
-    SOURCE_FOLDERS,
-    SOURCE_BUNDLE,
-} SourceKind;
+#include "client/dataset/read/loaded_episode.h"
 
 // Which episodes. A zeroed one means all that have ended.
 typedef struct EpisodeFilter {
@@ -23,41 +12,6 @@ typedef struct EpisodeFilter {
     size_t name_count;
     const char *where; // a SQL condition on episodes
 } EpisodeFilter;
-
-typedef struct Source {
-    const char *path;
-    SourceKind kind;
-    Path root;        // holds a folder for each episode; empty for a bundle
-    StringList names; // of the chosen episodes: as they were given, or else sorted, so oldest first
-    bool is_whole;    // no ids and no condition were given
-    struct SourceAccess *access;
-} Source;
-
-// What a manifest says of its folder's files, and what its two text files would take as we write
-// them.
-typedef struct FolderSizes {
-    int64_t files, bytes;
-    PlainSize manifest, trajectory;
-} FolderSizes;
-
-// One episode as it was read.
-typedef struct LoadedEpisode {
-    const Source *source;
-    char name[NAME_MAX + 1]; // its id, or its folder's name
-    Path folder;             // holds rgb/ and depth/; empty in a bundle
-
-    // If false, a finding says why, and the episode holds nothing that can be used. If true it may
-    // still be invalid, with gaps in its frames for instance: see check.h.
-    bool was_read;
-    Episode episode;
-    Findings findings;
-
-    // Of a folder only.
-    Array(int32_t) lines; // of each frame in trajectory.jsonl
-    Sha256Text manifest_sha256, trajectory_sha256;
-    FolderSizes sizes;
-    bool is_our_export;
-} LoadedEpisode;
 
 // Whether a name in an EpisodeFilter stands for all the episodes of a match, in order of pawn.
 static inline bool source_is_match_id(const char *name)
@@ -93,23 +47,3 @@ bool source_read_row(const Source *source, const char *name, LoadedEpisode *load
 // Whether another episode of the source shows that a script of the match had failed before this one
 // began. Any thread may call it.
 bool source_has_earlier_script_error(const Source *source, const EpisodeRow *row);
-
-void loaded_episode_free(LoadedEpisode *loaded);
-
-// loaded_episode_free, for a Parallel whose worker is a LoadedEpisode.
-static inline void loaded_episode_cleanup(void *worker)
-{
-    loaded_episode_free(worker);
-}
-
-// Whether there is no error so far. If there is, reports the first, with its place and the command
-// that repairs it, as an error of that kind.
-bool loaded_episode_is_valid(const LoadedEpisode *loaded, ErrorKind kind, Error *error);
-
-// Open or read a file of the episode's folder. They refuse one that a link puts outside that
-// folder. The message reads on from the file's name: "is missing". The first returns -1 if it
-// fails.
-int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size_t *size,
-                             Error *error);
-bool loaded_episode_load_file(const LoadedEpisode *loaded, const char *name, size_t max_bytes,
-                              Bytes *bytes, Error *error);

@@ -1,7 +1,7 @@
 // Reads a trajectory.jsonl: one JSON object a line, one line a frame.
 #pragma once
 
-#include "client/dataset/read/source.h"
+#include "client/dataset/read/loaded_episode.h"
 
 #define TRAJECTORY_INPUTS_MAX 108000 // an hour
 

@@ -23,13 +23,13 @@ static bool is_our_manifest(const char *folder, const char *name)
     return is_ours;
 }
 
-bool folder_is_our_export(const char *path, const char *episode_id)
+bool unreal_is_our_export(const char *path, const char *episode_id)
 {
     return bundle_is_at(path_format(path, FOLDER_ARCHIVE_FORMAT, episode_id).text) ||
            is_our_manifest(path, FOLDER_MANIFEST) || is_our_manifest(path, FOLDER_PARTIAL_MANIFEST);
 }
 
-bool folder_read_row(LoadedEpisode *loaded)
+bool unreal_read_row(LoadedEpisode *loaded)
 {
     return manifest_read(loaded, &(Manifest){0});
 }
@@ -169,9 +169,9 @@ static void finish_foreign(LoadedEpisode *loaded)
     }
 }
 
-bool folder_read(LoadedEpisode *loaded)
+bool unreal_read(LoadedEpisode *loaded)
 {
-    loaded->is_our_export = folder_is_our_export(loaded->folder.text, loaded->name);
+    loaded->is_our_export = unreal_is_our_export(loaded->folder.text, loaded->name);
     Manifest manifest;
     if (!manifest_read(loaded, &manifest) || !trajectory_read(loaded, manifest.schema_version))
         return false;

@@ -19,7 +19,6 @@ json_t *course_map_point_json(Vec3 position_cm);
 
 // A bounded sample of the episodes' paths, with a map for each scenario, and every path of the
 // first few matches.
-
 typedef struct Trajectories {
     json_t *maps, *match_maps; // a list, and an object by match id
     size_t stride, episodes;

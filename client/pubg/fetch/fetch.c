@@ -32,7 +32,8 @@ static bool is_earlier_download(const char *path)
     return true;
 }
 
-static bool download(const PubgApi *pubg, const Origin *origin, const Output *raw, Error *error)
+static bool download(const PubgApi *pubg, const MatchOrigin *origin, const Output *raw,
+                     Error *error)
 {
     int file = open(raw->draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
@@ -42,8 +43,8 @@ static bool download(const PubgApi *pubg, const Origin *origin, const Output *ra
     return ok && (closed || output_failed(raw, error));
 }
 
-static json_t *download_and_read(const PubgApi *pubg, const Origin *origin, const char *raw_folder,
-                                 Error *error)
+static json_t *download_and_read(const PubgApi *pubg, const MatchOrigin *origin,
+                                 const char *raw_folder, Error *error)
 {
     Path path = path_format(raw_folder, "%s" FETCH_RAW_EXTENSION, origin->match_id);
     Output raw;
@@ -58,7 +59,8 @@ static json_t *download_and_read(const PubgApi *pubg, const Origin *origin, cons
     return NULL;
 }
 
-json_t *fetch_aggregate(const PubgApi *pubg, Origin origin, const char *raw_folder, Error *error)
+json_t *fetch_aggregate(const PubgApi *pubg, MatchOrigin origin, const char *raw_folder,
+                        Error *error)
 {
     if (!prepare_raw_folder(raw_folder, error))
         return NULL;

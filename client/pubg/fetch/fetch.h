@@ -8,4 +8,5 @@
 
 // The origin has a match id or a player's name. The raw file appears, as RAW_FOLDER/<match
 // id>.telemetry, only if it is whole and valid. The caller releases the result.
-json_t *fetch_aggregate(const PubgApi *pubg, Origin origin, const char *raw_folder, Error *error);
+json_t *fetch_aggregate(const PubgApi *pubg, MatchOrigin origin, const char *raw_folder,
+                        Error *error);

@@ -64,8 +64,8 @@ static bool refuse_status(const Site *site, long status, Error *error)
 }
 
 // `if_absent` is what a 404 means.
-static json_t *ask(const PubgApi *pubg, const Origin *origin, const char *path, const char *key,
-                   const char *if_absent, Error *error)
+static json_t *ask(const PubgApi *pubg, const MatchOrigin *origin, const char *path,
+                   const char *key, const char *if_absent, Error *error)
 {
     const Site *api = &pubg->api;
     char url[512];
@@ -88,7 +88,7 @@ static json_t *ask(const PubgApi *pubg, const Origin *origin, const char *path, 
     return answer;
 }
 
-char *pubg_api_latest_match_id(const PubgApi *pubg, const Origin *origin, Error *error)
+char *pubg_api_latest_match_id(const PubgApi *pubg, const MatchOrigin *origin, Error *error)
 {
     static const char NO_PLAYER[] = "there is no such player (404). Check the name, with its "
                                     "capitals, and --platform";
@@ -102,7 +102,7 @@ char *pubg_api_latest_match_id(const PubgApi *pubg, const Origin *origin, Error 
     json_t *matches = NULL;
     json_unpack(answer, "{s[{s{s{so}}}]}", "data", "relationships", "matches", "data", &matches);
     const char *id = json_string_value(json_object_get(json_array_get(matches, 0), "id"));
-    char *copy = id && origin_is_identifier(id) ? text_duplicate(id) : NULL;
+    char *copy = id && match_origin_is_identifier(id) ? text_duplicate(id) : NULL;
     if (!copy && json_is_array(matches) && json_array_size(matches) == 0)
         error_set(error, ERROR_FAILED, "that player has no recent match. " KEPT_FOR);
     else if (!copy)
@@ -111,7 +111,7 @@ char *pubg_api_latest_match_id(const PubgApi *pubg, const Origin *origin, Error 
     return copy;
 }
 
-char *pubg_api_telemetry_url(const PubgApi *pubg, const Origin *origin, Error *error)
+char *pubg_api_telemetry_url(const PubgApi *pubg, const MatchOrigin *origin, Error *error)
 {
     // The API answers alike for a match that has expired and one that never was.
     const char *if_absent =
@@ -139,7 +139,7 @@ char *pubg_api_telemetry_url(const PubgApi *pubg, const Origin *origin, Error *e
     return copy;
 }
 
-bool pubg_api_download(const PubgApi *pubg, const Origin *origin, int file, Error *error)
+bool pubg_api_download(const PubgApi *pubg, const MatchOrigin *origin, int file, Error *error)
 {
     Request request = {&pubg->telemetry, origin->url, .max_bytes = TELEMETRY_MAX_BYTES,
                        .file = file};

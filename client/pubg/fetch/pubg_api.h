@@ -15,11 +15,11 @@ typedef struct PubgApi {
 bool pubg_api_choose(PubgApi *pubg, const char *mock, Error *error);
 
 // The caller frees what these two return. The first alone reads the key, and sends it.
-char *pubg_api_latest_match_id(const PubgApi *pubg, const Origin *origin, Error *error);
-char *pubg_api_telemetry_url(const PubgApi *pubg, const Origin *origin, Error *error);
+char *pubg_api_latest_match_id(const PubgApi *pubg, const MatchOrigin *origin, Error *error);
+char *pubg_api_telemetry_url(const PubgApi *pubg, const MatchOrigin *origin, Error *error);
 
 // Writes what is at the origin's URL to the file, as it is sent.
-bool pubg_api_download(const PubgApi *pubg, const Origin *origin, int file, Error *error);
+bool pubg_api_download(const PubgApi *pubg, const MatchOrigin *origin, int file, Error *error);
 
 // Checks what pubg_api_latest_match_id needs, without connecting.
 bool pubg_api_check_player_search(const char *player_name, Error *error);

@@ -70,7 +70,7 @@ bool nav_link_dismount(SimtraceTerrain *terrain, Bounds top, Vec3 direction, Way
     *landing = (Waypoint){.mover = -1, .stop = -1};
     for (int probes = 1; probes * PROBE_CM + EDGE_SUPPORT_CM <= GAP_JUMP_MAX_CM; probes++) {
         Vec3 over_cm = vec3_along(edge_cm, direction, probes * PROBE_CM + EDGE_SUPPORT_CM);
-        // From just above the deck first, in case of a low roof.
+        // From just above the platform first, in case of a low roof.
         for (int rises = 0; rises < 2; rises++) {
             double rise_cm = rises ? GAP_JUMP_HEIGHT_CM : PAWN_CONTROL_STEP_CM / 2;
             if (nav_link_fall(terrain, raised(over_cm, rise_cm), rise_cm + GAP_JUMP_HEIGHT_CM,

@@ -15,7 +15,7 @@
 #define COST_PLATFORM_PATH 200.0
 #define COST_STUCK 1000.0
 
-// Whether a platform comes to that very place.
+// Whether a platform stops at that position.
 static bool is_in_platform_path(const Movers *movers, Vec3 position_cm)
 {
     array_for_each (mover, &movers->list) {
@@ -47,7 +47,7 @@ static double route_risk_cm(const SearchContext *context, const PathQuery *query
 // A* search
 
 #define DIRECTION_COUNT 8
-#define CELL_HEIGHT_CM 50.0  // the height of a cell
+#define CELL_HEIGHT_CM 50.0
 #define HEURISTIC_WEIGHT 1.3 // weighted A*: a quicker search, for a longer route
 #define FALL_MAX_CM 600.0
 #define CLIMB_MAX_CM 130.0

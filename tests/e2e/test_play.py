@@ -212,11 +212,11 @@ def test_a_second_escape_leaves_a_server_that_is_out_of_reach(desktop, store, st
         window = start_walking(desktop, store, "--server", relay.address)
         relay.outage = True
         window.wait_for_title("connection lost")
-        callers = len(relay.clients)
+        connections = len(relay.clients)
         desktop.xdotool("key Escape key Escape")
         assert "out of reach" in window.result(status=1)["error"]
     # Waiting for the server would have meant a new socket every two seconds.
-    assert len(relay.clients) <= callers + 1
+    assert len(relay.clients) <= connections + 1
 
 
 @pytest.mark.parametrize(("how", "saved", "words"), [("stop", 1, "stop"), ("kill", 0, "lost")])

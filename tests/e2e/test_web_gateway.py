@@ -179,7 +179,7 @@ def test_tls_of_its_own_in_front_of_a_daemon_that_requires_invites(web, gated, s
         gateway.request()
 
 
-def test_more_may_come_at_once_than_the_daemon_lets_one_address_knock(web, gated, store):
+def test_more_may_come_at_once_than_the_daemon_lets_one_address_handshake(web, gated, store):
     gateway = web()
     invites = [invite_in(link(store, f"player{i}")) for i in range(2)]
     with ExitStack() as stack:
@@ -197,14 +197,14 @@ def test_more_may_come_at_once_than_the_daemon_lets_one_address_knock(web, gated
 def test_a_crowd_of_idle_connections_pushes_out_only_its_own(web):
     gateway = web("--no-capture")
     with ExitStack() as stack:
-        slow = stack.enter_context(gateway.dial())
-        idle = [stack.enter_context(gateway.dial("127.0.0.2")) for _ in range(300)]
+        slow = stack.enter_context(gateway.open_socket())
+        idle = [stack.enter_context(gateway.open_socket("127.0.0.2")) for _ in range(300)]
         assert idle[0].recv(1) == b""
         slow.sendall(b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert slow.recv(12) == b"HTTP/1.1 200"
 
 
-def test_made_up_links_use_none_of_the_knocks_that_all_players_share(web, start_daemon, store):
+def test_made_up_links_use_none_of_the_handshakes_that_all_players_share(web, start_daemon, store):
     daemon = start_daemon("--no-capture")
     gateway = web("--url", PUBLIC)
     with WebClient(gateway, invite_in(link(store, "player1"))) as client:
@@ -262,7 +262,7 @@ def test_a_page_that_breaks_the_rules_or_the_limits_harms_only_itself(web):
         player = stack.enter_context(WebClient(gateway, hello=False))
         player.send_frame(hello[:1], hello[1:5], hello[5:])
         player.wait(lambda: player.welcome)
-        idle = [stack.enter_context(gateway.dial()) for _ in range(257)]
+        idle = [stack.enter_context(gateway.open_socket()) for _ in range(257)]
         assert idle[0].recv(1) == b""
 
         silent = stack.enter_context(WebClient(gateway, hello=False))

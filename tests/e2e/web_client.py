@@ -31,7 +31,7 @@ class Gateway:
         self.port = int(self.address.split(":")[1])
         self.tls = tls
 
-    def dial(self, source="127.0.0.1"):
+    def open_socket(self, source="127.0.0.1"):
         plain = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S, (source, 0))
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return self.tls.wrap_socket(plain, server_hostname="localhost") if self.tls else plain
@@ -39,7 +39,7 @@ class Gateway:
     def request(self, path="/", method="GET", **headers):
         """Returns the response, with its `body`."""
         connection = http.client.HTTPConnection(self.address)
-        with self.dial() as connection.sock:
+        with self.open_socket() as connection.sock:
             connection.request(method, path, headers=headers)
             response = connection.getresponse()
             response.body = response.read()
@@ -62,7 +62,7 @@ class WebClient(Client):
         self.channels = set()  # on which anything has come
         self._numbers = itertools.count()
         self._ended = False
-        self._socket = gateway.dial()
+        self._socket = gateway.open_socket()
         uri = parse_uri(f"ws://{gateway.address}/{path}")
         self._link = ClientConnection(uri, subprotocols=[protocol], max_size=None)
         request = self._link.connect()

@@ -56,7 +56,7 @@ static void crowd_out_idle_assets(void)
             asset_create((Span){(uint8_t[]){'a' + i / 10, 'a' + i % 10}, 2}, &(Error){0}));
 }
 
-// A carrier that hears only what the input says.
+// A transport that receives only the fuzz input.
 
 static bool start_connect(Transport *transport, Error *error)
 {

@@ -1,4 +1,4 @@
-// A scripted player, with the window's own pilot, against the server's core on a bad link.
+// A scripted player, with the game's LocalPlayer, against the server's core on a bad link.
 #include "client/play/local_player.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/fake_link.h"
@@ -38,7 +38,7 @@ static Game *start(Weather weather, uint64_t seed)
 }
 
 // Wanders near the start, so that the episode runs to its time limit.
-static void move_hands(Game *game)
+static void feed_input(Game *game)
 {
     Controls *controls = &game->local_player.controls;
     const PawnState *pawn = &game->local_player.latest;
@@ -74,7 +74,7 @@ static void play(Game *game, int duration_ms)
 {
     for (int ms = 0; ms < duration_ms && !game->seat->ended; ms++) {
         if (ms % PICTURE_MS == 0) {
-            move_hands(game);
+            feed_input(game);
             draw_picture(game);
         }
         fake_link_tick(game->link);

@@ -66,7 +66,7 @@ TEST(a_public_bridge_sends_nothing_but_a_handshake_init_until_the_handshake_is_d
     Bytes hello = page_message(&MESSAGE_HELLO, &(Hello){PROTOCOL_VERSION});
     Bytes welcome = page_message(&MESSAGE_WELCOME, &(Welcome){PROTOCOL_VERSION});
     Random random = random_seeded(1, 0);
-    int knocks = 0;
+    int handshakes = 0;
     for (int run = 0; run < 2000; run++) {
         Queue sent = {0};
         Bridge bridge = {&(JoinPolicy){.requires_invites = true}};
@@ -85,12 +85,12 @@ TEST(a_public_bridge_sends_nothing_but_a_handshake_init_until_the_handshake_is_d
                                         &(Packet){0, {welcome.items + 1, welcome.count - 1}});
             assert_true(bridge.stage != BRIDGE_AWAITING_WELCOME && bridge.stage != BRIDGE_OPEN);
         }
-        for (Span message; queue_pop(&sent, &message); knocks++)
+        for (Span message; queue_pop(&sent, &message); handshakes++)
             assert_non_null(memmem(message.data, message.size, "knock", 5));
         queue_free(&sent);
         bridge_free(&bridge);
     }
-    assert_true(knocks > 100);
+    assert_true(handshakes > 100);
     array_free(&hello);
     array_free(&welcome);
 }

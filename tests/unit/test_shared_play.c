@@ -1,4 +1,4 @@
-// A scripted player, with the window's own pilot, among other pawns and 150 ms from the server.
+// A scripted player, with the game's LocalPlayer, among other pawns and 150 ms from the server.
 #include "client/play/local_player.h"
 #include "common/sim/capsule.h"
 #include "common/sim/movement.h"

@@ -6,7 +6,7 @@
 #define PICTURE_MS 7
 #define EPISODE_MS 60000
 
-static const Weather FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20, .loss = 0.05};
+static const LinkConditions FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20, .loss = 0.05};
 
 typedef struct Game {
     ServerFixture *fixture;
@@ -21,11 +21,11 @@ typedef struct Game {
     double largest_move_cm; // of the eye, between two pictures
 } Game;
 
-static Game *start(Weather weather, uint64_t seed)
+static Game *start(LinkConditions conditions, uint64_t seed)
 {
     Game *game = memory_new(1, sizeof *game);
     game->fixture = fixture_create(NULL);
-    game->link = fake_link_create(game->fixture, weather, seed);
+    game->link = fake_link_create(game->fixture, conditions, seed);
     game->hand = random_seeded(seed, 1);
     SimtraceJoinOptions options = {
         .pace = SIMTRACE_PACE_REALTIME, LOCAL_PLAYER_LEAD, .no_capture = true};
@@ -58,7 +58,7 @@ static void feed_input(Game *game)
     }
 }
 
-static void draw_picture(Game *game)
+static void draw_display_frame(Game *game)
 {
     int32_t first = game->seat->next_action_frame;
     local_player_update(&game->local_player);
@@ -75,7 +75,7 @@ static void play(Game *game, int duration_ms)
     for (int ms = 0; ms < duration_ms && !game->seat->ended; ms++) {
         if (ms % PICTURE_MS == 0) {
             feed_input(game);
-            draw_picture(game);
+            draw_display_frame(game);
         }
         fake_link_tick(game->link);
     }
@@ -150,7 +150,7 @@ TEST(an_abort_keeps_the_actions_that_were_on_their_way)
 TEST(a_clock_that_runs_fast_or_slow_is_held_to_the_servers)
 {
     for (int sign = -1; sign <= 1; sign += 2) {
-        Game *game = start((Weather){.round_trip_ms = 80}, 2);
+        Game *game = start((LinkConditions){.round_trip_ms = 80}, 2);
         game->link->clock_error = sign * 0.005;
         play(game, 40000);
         assert_int_equal(game->seat->state.filled_frames, 0);
@@ -162,16 +162,16 @@ TEST(a_clock_that_runs_fast_or_slow_is_held_to_the_servers)
 
 TEST(the_client_follows_a_delay_that_rises_and_falls)
 {
-    Game *game = start((Weather){.round_trip_ms = 20}, 3);
+    Game *game = start((LinkConditions){.round_trip_ms = 20}, 3);
     play(game, 3000);
-    game->link->weather.round_trip_ms = 500;
+    game->link->conditions.round_trip_ms = 500;
     play(game, 2000);
     int32_t filled = game->seat->state.filled_frames;
     assert_in_range(filled, 1, 30);
     play(game, 10000);
     assert_in_range(game->seat->state.early_frames, LOCAL_PLAYER_LEAD - 1, LOCAL_PLAYER_LEAD);
 
-    game->link->weather.round_trip_ms = 20;
+    game->link->conditions.round_trip_ms = 20;
     play(game, 25000);
     assert_in_range(game->seat->state.early_frames, LOCAL_PLAYER_LEAD - 1, LOCAL_PLAYER_LEAD);
     assert_int_equal(game->seat->state.filled_frames, filled);
@@ -183,9 +183,9 @@ TEST(an_outage_is_filled_and_marked_and_then_play_goes_on)
     for (int outage_ms = 500; outage_ms <= 4000; outage_ms *= 2) {
         Game *game = start(FAR_AWAY, 4);
         play(game, 2000);
-        game->link->weather.loss = 1;
+        game->link->conditions.loss = 1;
         play(game, outage_ms);
-        game->link->weather = FAR_AWAY;
+        game->link->conditions = FAR_AWAY;
         play(game, 1000);
         int32_t filled = game->seat->state.filled_frames;
         int64_t corrections = game->seat->corrections;
@@ -207,7 +207,7 @@ TEST(what_is_done_late_in_a_long_outage_is_not_played_after_it)
     Game *game = start(FAR_AWAY, 8);
     game->only_walks = true;
     play(game, 1000);
-    game->link->weather.loss = 1;
+    game->link->conditions.loss = 1;
     play(game, 3000);
     for (int i = 0; i < 5; i++) {
         controls_turn(&game->local_player.controls, 20, 0);
@@ -216,7 +216,7 @@ TEST(what_is_done_late_in_a_long_outage_is_not_played_after_it)
         play(game, 200);
     }
     play(game, 1000);
-    game->link->weather = FAR_AWAY;
+    game->link->conditions = FAR_AWAY;
     play(game, 2000);
     controls_fire(&game->local_player.controls);
     play(game, 2000);
@@ -233,11 +233,11 @@ TEST(a_client_that_has_slept_plays_again)
 {
     Game *game = start(FAR_AWAY, 9);
     play(game, 1000);
-    game->link->weather.loss = 1;
+    game->link->conditions.loss = 1;
     game->link->clock_error = -1;
     play(game, 8000);
     // As after a reconnect, it hears of the present before any new action has left.
-    game->link->weather = FAR_AWAY;
+    game->link->conditions = FAR_AWAY;
     play(game, 500);
     game->link->clock_error = 0;
     play(game, 2000);
@@ -254,7 +254,7 @@ TEST(a_client_soon_falls_back_in_step_with_a_server_that_has_stood_still)
     play(game, 1000);
     for (int ms = 0; ms < 8000; ms += PICTURE_MS) {
         game->link->client_now_ns += PICTURE_MS * NS_PER_MS;
-        draw_picture(game);
+        draw_display_frame(game);
     }
     play(game, 28000);
     assert_false(game->seat->ended);
@@ -265,7 +265,7 @@ TEST(a_client_soon_falls_back_in_step_with_a_server_that_has_stood_still)
 
 TEST(a_realtime_seat_is_refused_if_the_server_moves_pawns_by_other_rules)
 {
-    Game *game = start((Weather){0}, 11);
+    Game *game = start((LinkConditions){0}, 11);
     SimtraceClient *client = game->link->client;
     SimtraceError error;
     client->link.welcome.sim_version++;
@@ -288,10 +288,10 @@ TEST(the_eye_glides_between_frames_and_through_a_correction)
     require(game->largest_move_cm < picture_cm * 1.5, "it moved %g cm", game->largest_move_cm);
 
     Controls *controls = &game->local_player.controls;
-    game->link->weather.loss = 1;
+    game->link->conditions.loss = 1;
     controls_set_stick(controls, game->local_player.latest.position_cm.y > 0 ? -1 : 1, 0);
     play(game, 600);
-    game->link->weather.loss = 0;
+    game->link->conditions.loss = 0;
     double largest_error_cm = 0;
     for (int picture = 0; picture < 200; picture++) {
         play(game, PICTURE_MS);
@@ -306,7 +306,7 @@ TEST(the_eye_glides_between_frames_and_through_a_correction)
 
 TEST(sending_more_actions_does_not_move_a_pawn_faster)
 {
-    Game *game = start((Weather){0}, 6);
+    Game *game = start((LinkConditions){0}, 6);
     for (int ms = 0; ms < 1000; ms++) {
         simtrace_act(game->seat, &(SimtraceAction){.move_forward = 100}, NULL);
         fake_link_tick(game->link);
@@ -316,9 +316,9 @@ TEST(sending_more_actions_does_not_move_a_pawn_faster)
     finish(game);
 }
 
-TEST(an_onlooker_sees_the_same_states_and_cannot_act_or_end_the_episode)
+TEST(a_spectator_sees_the_same_states_and_cannot_act_or_end_the_episode)
 {
-    Game *game = start((Weather){0}, 7);
+    Game *game = start((LinkConditions){0}, 7);
     play(game, 500);
     SimtraceClient *client = game->link->client;
     SimtraceSeat *first = simtrace_follow(client, NULL, 0, NULL);
@@ -361,7 +361,7 @@ int main(void)
         cmocka_unit_test(a_realtime_seat_is_refused_if_the_server_moves_pawns_by_other_rules),
         cmocka_unit_test(the_eye_glides_between_frames_and_through_a_correction),
         cmocka_unit_test(sending_more_actions_does_not_move_a_pawn_faster),
-        cmocka_unit_test(an_onlooker_sees_the_same_states_and_cannot_act_or_end_the_episode),
+        cmocka_unit_test(a_spectator_sees_the_same_states_and_cannot_act_or_end_the_episode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

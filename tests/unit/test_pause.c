@@ -7,96 +7,95 @@
 #define PAUSES "SELECT COUNT(*) FROM events WHERE event = 'pause'"
 #define FILLED "SELECT COUNT(*) FROM frames WHERE input_source = 'filled'"
 
-static const Weather FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20};
+static const LinkConditions FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20};
 
-typedef struct Table {
+typedef struct PauseTest {
     ServerFixture *fixture;
     FakeLink *link;
     Screen screen;
     Game game;
     double largest_move_cm; // of the eye, between two pictures
-} Table;
+} PauseTest;
 
 // As in a hidden tab, the game is not updated.
-static void wait_ms(Table *table, int duration_ms)
+static void wait_ms(PauseTest *test, int duration_ms)
 {
     for (int ms = 0; ms < duration_ms; ms++)
-        fake_link_tick(table->link);
+        fake_link_tick(test->link);
 }
 
-static void play_ms(Table *table, int duration_ms)
+static void play_ms(PauseTest *test, int duration_ms)
 {
     for (int ms = 0; ms < duration_ms; ms += PICTURE_MS) {
-        Vec3 before_cm = local_player_camera(&table->game.local_player).position_cm;
-        game_update(&table->game, &table->screen);
-        Vec3 after_cm = local_player_camera(&table->game.local_player).position_cm;
-        table->largest_move_cm =
-            greater(table->largest_move_cm, vec3_distance(before_cm, after_cm));
-        wait_ms(table, PICTURE_MS);
+        Vec3 before_cm = local_player_camera(&test->game.local_player).position_cm;
+        game_update(&test->game, &test->screen);
+        Vec3 after_cm = local_player_camera(&test->game.local_player).position_cm;
+        test->largest_move_cm = greater(test->largest_move_cm, vec3_distance(before_cm, after_cm));
+        wait_ms(test, PICTURE_MS);
     }
 }
 
-static void press(Table *table, Button button)
+static void press(PauseTest *test, Button button)
 {
-    game_handle_input(&table->game, &(InputEvent){INPUT_EVENT_PRESS, .button = button});
+    game_handle_input(&test->game, &(InputEvent){INPUT_EVENT_PRESS, .button = button});
 }
 
 // The player is walking when it returns.
-static Table *start(Weather weather, uint64_t seed, const char *match)
+static PauseTest *start(LinkConditions conditions, uint64_t seed, const char *match)
 {
-    Table *table = memory_new(1, sizeof *table);
-    table->fixture = fixture_create(NULL);
-    table->link = fake_link_create(table->fixture, weather, seed);
-    table->link->keeps_events = true;
-    game_start(&table->game, table->link->client,
-               &(GamePlan){{.no_capture = true, .match = match}, .episodes = 1}, &table->screen);
-    while (table->game.phase != GAME_READY) {
-        wait_ms(table, 1);
-        game_update(&table->game, &table->screen);
+    PauseTest *test = memory_new(1, sizeof *test);
+    test->fixture = fixture_create(NULL);
+    test->link = fake_link_create(test->fixture, conditions, seed);
+    test->link->keeps_events = true;
+    game_start(&test->game, test->link->client,
+               &(GamePlan){{.no_capture = true, .match = match}, .episodes = 1}, &test->screen);
+    while (test->game.phase != GAME_READY) {
+        wait_ms(test, 1);
+        game_update(&test->game, &test->screen);
     }
-    press(table, BUTTON_W);
-    play_ms(table, 500);
-    return table;
+    press(test, BUTTON_W);
+    play_ms(test, 500);
+    return test;
 }
 
-static void save(Table *table)
+static void save(PauseTest *test)
 {
-    press(table, BUTTON_ESCAPE);
-    while (game_update(&table->game, &table->screen))
-        wait_ms(table, 1);
-    assert_int_equal(table->game.saved.count, 1);
+    press(test, BUTTON_ESCAPE);
+    while (game_update(&test->game, &test->screen))
+        wait_ms(test, 1);
+    assert_int_equal(test->game.saved.count, 1);
 }
 
-static void finish(Table *table)
+static void finish(PauseTest *test)
 {
-    game_free(&table->game);
-    fixture_destroy(table->fixture);
-    fake_link_destroy(table->link);
-    free(table);
+    game_free(&test->game);
+    fixture_destroy(test->fixture);
+    fake_link_destroy(test->link);
+    free(test);
 }
 
 TEST(a_solo_world_stands_after_the_last_action_and_goes_on_without_the_keys)
 {
-    Table *table = start(FAR_AWAY, 1, NULL);
-    const SimtraceSeat *seat = table->game.seat;
-    game_pause(&table->game);
+    PauseTest *test = start(FAR_AWAY, 1, NULL);
+    const SimtraceSeat *seat = test->game.seat;
+    game_pause(&test->game);
     int32_t frame = seat->next_action_frame;
-    wait_ms(table, 5000);
-    play_ms(table, 1000);
-    assert_true(game_is_paused(&table->game));
+    wait_ms(test, 5000);
+    play_ms(test, 1000);
+    assert_true(game_is_paused(&test->game));
     assert_int_equal(seat->state.frame, frame - 1);
     assert_int_equal(seat->next_action_frame, frame);
 
-    table->largest_move_cm = 0;
-    press(table, BUTTON_MOUSE);
-    play_ms(table, 2000);
+    test->largest_move_cm = 0;
+    press(test, BUTTON_MOUSE);
+    play_ms(test, 2000);
     assert_in_range(seat->next_action_frame - frame, 58, 63);
     assert_int_equal(seat->corrections, 0);
     // The pawn slows from 600 cm/s, which is 4.2 cm a picture.
-    assert_true(table->largest_move_cm > 0 && table->largest_move_cm < 5);
-    save(table);
+    assert_true(test->largest_move_cm > 0 && test->largest_move_cm < 5);
+    save(test);
 
-    ServerFixture *fixture = table->fixture;
+    ServerFixture *fixture = test->fixture;
     assert_int_equal(fixture_query(fixture, FILLED), 0);
     assert_int_equal(
         fixture_query(fixture, "SELECT SUM(move_forward) + SUM(fire_pressed) FROM frames"), frame);
@@ -106,47 +105,47 @@ TEST(a_solo_world_stands_after_the_last_action_and_goes_on_without_the_keys)
     fixture->records_replays = true;
     assert_int_equal(fixture_replay(fixture, "1"), 1);
     assert_int_equal(fixture_query(fixture, PAUSES), 2);
-    finish(table);
+    finish(test);
 }
 
 TEST(pauses_of_any_length_and_spacing_fill_no_frame_and_replay_exactly)
 {
     for (uint64_t seed = 0; seed < 6; seed++) {
-        Table *table = start(seed % 2 ? FAR_AWAY : (Weather){0}, seed, NULL);
+        PauseTest *test = start(seed % 2 ? FAR_AWAY : (LinkConditions){0}, seed, NULL);
         Random random = random_seeded(seed, 1);
         for (int i = 0; i < 60; i++) {
-            game_pause(&table->game);
-            wait_ms(table, (int)random_between(&random, 0, i % 2 ? 60 : 600));
-            press(table, table->game.local_player.latest.position_cm.x < 400 ? BUTTON_W : BUTTON_S);
-            play_ms(table, (int)random_between(&random, -20, i % 3 ? 100 : 400));
+            game_pause(&test->game);
+            wait_ms(test, (int)random_between(&random, 0, i % 2 ? 60 : 600));
+            press(test, test->game.local_player.latest.position_cm.x < 400 ? BUTTON_W : BUTTON_S);
+            play_ms(test, (int)random_between(&random, -20, i % 3 ? 100 : 400));
             if (i % 5 == 0)
-                press(table, BUTTON_MOUSE);
+                press(test, BUTTON_MOUSE);
         }
-        game_pause(&table->game);
-        int32_t given = table->game.seat->next_action_frame;
-        save(table);
-        assert_int_equal(fixture_query(table->fixture, "SELECT frame_count FROM episodes"), given);
-        assert_int_equal(fixture_query(table->fixture, FILLED), 0);
-        assert_in_range(fixture_query(table->fixture, PAUSES), 20, 60);
-        assert_int_equal(fixture_replay(table->fixture, "1"), 1);
-        finish(table);
+        game_pause(&test->game);
+        int32_t given = test->game.seat->next_action_frame;
+        save(test);
+        assert_int_equal(fixture_query(test->fixture, "SELECT frame_count FROM episodes"), given);
+        assert_int_equal(fixture_query(test->fixture, FILLED), 0);
+        assert_in_range(fixture_query(test->fixture, PAUSES), 20, 60);
+        assert_int_equal(fixture_replay(test->fixture, "1"), 1);
+        finish(test);
     }
 }
 
 TEST(a_pause_that_comes_late_stops_the_filling_and_loses_no_later_action)
 {
-    Table *table = start(FAR_AWAY, 2, NULL);
-    wait_ms(table, 1000);
-    game_pause(&table->game);
-    wait_ms(table, 3000);
-    int32_t filled = table->game.seat->state.filled_frames;
+    PauseTest *test = start(FAR_AWAY, 2, NULL);
+    wait_ms(test, 1000);
+    game_pause(&test->game);
+    wait_ms(test, 3000);
+    int32_t filled = test->game.seat->state.filled_frames;
     assert_in_range(filled, 20, 31);
-    press(table, BUTTON_SPACE);
-    play_ms(table, 2000);
-    save(table);
-    assert_int_equal(fixture_query(table->fixture, FILLED), filled);
-    assert_int_equal(fixture_query(table->fixture, "SELECT SUM(jump_pressed) FROM frames"), 1);
-    finish(table);
+    press(test, BUTTON_SPACE);
+    play_ms(test, 2000);
+    save(test);
+    assert_int_equal(fixture_query(test->fixture, FILLED), filled);
+    assert_int_equal(fixture_query(test->fixture, "SELECT SUM(jump_pressed) FROM frames"), 1);
+    finish(test);
 }
 
 TEST(a_pause_outlasts_a_new_connection_but_not_its_limit)
@@ -189,21 +188,21 @@ TEST(whoever_watches_a_player_sits_out_their_pause)
 
 TEST(a_shared_world_goes_on_and_fills_the_frames_without_movement)
 {
-    Table *table = start(FAR_AWAY, 3, "together");
-    game_pause(&table->game);
-    int32_t frame = table->game.seat->next_action_frame;
-    play_ms(table, 3000);
-    press(table, BUTTON_MOUSE);
-    play_ms(table, 2000);
-    save(table);
+    PauseTest *test = start(FAR_AWAY, 3, "together");
+    game_pause(&test->game);
+    int32_t frame = test->game.seat->next_action_frame;
+    play_ms(test, 3000);
+    press(test, BUTTON_MOUSE);
+    play_ms(test, 2000);
+    save(test);
 
-    ServerFixture *fixture = table->fixture;
+    ServerFixture *fixture = test->fixture;
     assert_in_range(fixture_query(fixture, FILLED), 80, 92);
     assert_int_equal(fixture_query(fixture, "SELECT SUM(move_forward) FROM frames"), frame);
     assert_int_equal(fixture_query(fixture, "SELECT sim_frame FROM events WHERE event = 'pause'"),
                      frame + fixture_query(fixture, FILLED));
     assert_int_equal(fixture_replay(fixture, "1"), 1);
-    finish(table);
+    finish(test);
 }
 
 int main(void)

@@ -26,15 +26,15 @@ static void move_platform(void *unused, World *world)
 }
 
 // The largest of each, over some pictures.
-typedef struct Flaws {
+typedef struct PredictionErrors {
     double correction_cm;
     double slip_cm; // of the eye, over the platform as it is drawn
     double jerk_cm; // of the platform, from one picture to the next
-} Flaws;
+} PredictionErrors;
 
-static Flaws watch_until(FakeLink *link, LocalPlayer *local_player, int32_t frame)
+static PredictionErrors watch_until(FakeLink *link, LocalPlayer *local_player, int32_t frame)
 {
-    Flaws flaws = {0};
+    PredictionErrors errors = {0};
     Vec3 drawn_cm = local_player_scene(local_player)->actors.items[0].pose.location_cm;
     while (local_player->seat->state.frame < frame) {
         for (int ms = 0; ms < PICTURE_MS; ms++)
@@ -44,19 +44,21 @@ static Flaws watch_until(FakeLink *link, LocalPlayer *local_player, int32_t fram
         Vec3 eye_cm =
             vec3_sub(local_player_camera(local_player).position_cm, platform->pose.location_cm);
         eye_cm = basis_to_local(&platform->axes, eye_cm);
-        flaws.correction_cm =
-            greater(flaws.correction_cm, vec3_length(local_player->error.position_cm));
-        flaws.slip_cm = greater(flaws.slip_cm, vec3_distance(eye_cm, (Vec3){100, 0, 172.15}));
-        flaws.jerk_cm = greater(flaws.jerk_cm, vec3_distance(drawn_cm, platform->pose.location_cm));
+        errors.correction_cm =
+            greater(errors.correction_cm, vec3_length(local_player->error.position_cm));
+        errors.slip_cm = greater(errors.slip_cm, vec3_distance(eye_cm, (Vec3){100, 0, 172.15}));
+        errors.jerk_cm =
+            greater(errors.jerk_cm, vec3_distance(drawn_cm, platform->pose.location_cm));
         drawn_cm = platform->pose.location_cm;
     }
-    return flaws;
+    return errors;
 }
 
 static FakeLink *board(LocalPlayer *local_player)
 {
     ServerFixture *fixture = fixture_create(PLATFORM);
-    FakeLink *link = fake_link_create(fixture, (Weather){150, .jitter_ms = 20, .loss = 0.05}, 1);
+    FakeLink *link =
+        fake_link_create(fixture, (LinkConditions){150, .jitter_ms = 20, .loss = 0.05}, 1);
     SimtraceJoinOptions options = {
         .pace = SIMTRACE_PACE_REALTIME, LOCAL_PLAYER_LEAD, .no_capture = true};
     SimtraceSeat *seat = simtrace_join(link->client, &options, NULL);
@@ -70,7 +72,7 @@ static FakeLink *board(LocalPlayer *local_player)
 }
 
 // Gives the flaws while it moves steadily, and then around its sudden stop.
-static void ride(Flaws *steady, Flaws *stopping)
+static void ride(PredictionErrors *steady, PredictionErrors *stopping)
 {
     LocalPlayer local_player = {0};
     FakeLink *link = board(&local_player);
@@ -84,7 +86,7 @@ TEST(a_steady_lift_needs_no_correction_and_a_sudden_stop_is_glided_over)
 {
     step_cm = (Vec3){2, 0, 5};
     turn_deg = 0;
-    Flaws steady, stopping;
+    PredictionErrors steady, stopping;
     ride(&steady, &stopping);
     assert_near(steady.correction_cm, 0, 0.001);
     assert_near(steady.slip_cm, 0, 0.001);
@@ -98,7 +100,7 @@ TEST(a_steady_turntable_needs_only_tiny_corrections)
 {
     step_cm = (Vec3){0};
     turn_deg = 2;
-    Flaws steady, stopping;
+    PredictionErrors steady, stopping;
     ride(&steady, &stopping);
     assert_near(steady.correction_cm, 0, 0.1);
     assert_near(steady.slip_cm, 0, 0.1);

@@ -88,7 +88,7 @@ TEST(a_seat_sees_every_pawns_team_and_health_and_the_scores)
         " World:AddStart(FVector.new(0,0,96)) World:AddStart(FVector.new(400,0,96), 180) end "
         "function Tick() GameMode:SetScore(8, -3) for i, p in ipairs(World:GetPawns()) do"
         " p:SetTeam(i) p:SetHealth(10 * i) end end");
-    FakeLink *link = fake_link_create(fixture, (Weather){0}, 0);
+    FakeLink *link = fake_link_create(fixture, (LinkConditions){0}, 0);
     SimtraceSeat *seats[2];
     SimtracePawn own, other;
     for (int i = 0; i < 2; i++)

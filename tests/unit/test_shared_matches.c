@@ -276,7 +276,8 @@ static void play_crowd(ServerFixture *fixture)
             Player *player = &players[i];
             if (!player->link)
                 player->link = fake_link_create(
-                    fixture, i == 1 ? (Weather){150, 20, 0.05} : (Weather){0}, (uint64_t)i);
+                    fixture, i == 1 ? (LinkConditions){150, 20, 0.05} : (LinkConditions){0},
+                    (uint64_t)i);
             if (tick == MAX(i - 9, 0) * 31)
                 player->seat = simtrace_join(
                     player->link->client,

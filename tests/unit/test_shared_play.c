@@ -8,7 +8,7 @@
 #define PICTURE_MS 7
 #define WALK_CM_S 600.0
 
-static const Weather FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20, .loss = 0.05};
+static const LinkConditions FAR_AWAY = {.round_trip_ms = 150, .jitter_ms = 20, .loss = 0.05};
 
 // The player is pawn 1, and faces pawn 0 from 10 m away.
 static const char YARD[] =
@@ -58,7 +58,7 @@ static void move_rival(Duel *duel)
     }
 }
 
-static void draw_picture(Duel *duel)
+static void draw_display_frame(Duel *duel)
 {
     for (int ms = 0; ms < PICTURE_MS; ms++) {
         move_rival(duel);
@@ -85,7 +85,7 @@ static Duel *start_in(const char *scenario, uint64_t seed, bool rival_strafes)
         fake_link_tick(duel->link);
     local_player_start(&duel->local_player, duel->seat);
     while (duel->seat->state.frame < 30)
-        draw_picture(duel);
+        draw_display_frame(duel);
     return duel;
 }
 
@@ -116,7 +116,7 @@ static int32_t track_and_fire(uint64_t seed, bool says_what_it_saw)
             controls->shown_frame = duel->seat->seen_world_frame + 100;
         if (picture % 71 == 0)
             controls_fire(controls);
-        draw_picture(duel);
+        draw_display_frame(duel);
     }
     int32_t hits = duel->seat->state.shots_hit;
     finish(duel);
@@ -143,7 +143,7 @@ TEST(another_pawn_moves_smoothly_however_its_states_arrive)
     double largest_cm = 0;
     for (int picture = 0; picture < 2000; picture++) {
         Vec3 before_cm = duel->rival_cm;
-        draw_picture(duel);
+        draw_display_frame(duel);
         double moved_cm = vec3_distance(before_cm, duel->rival_cm);
         largest_cm = greater(largest_cm, moved_cm);
         still_pictures += moved_cm == 0;
@@ -160,7 +160,7 @@ TEST(one_who_walks_into_another_stops_there_and_is_not_pulled_back)
     controls_set_key(&duel->local_player.controls, DIRECTION_FORWARD, true);
     double furthest_cm = 0;
     for (int picture = 0; picture < 500; picture++) {
-        draw_picture(duel);
+        draw_display_frame(duel);
         furthest_cm = greater(furthest_cm, duel->camera.position_cm.x);
     }
     assert_near(duel->seat->state.position_cm.x, 1000 - 2 * CAPSULE_RADIUS_CM, 1e-6);
@@ -176,7 +176,7 @@ static int64_t count_corrections_in_a_wedge(int32_t predicted_version)
     int64_t before = duel->seat->corrections;
     controls_set_key(&duel->local_player.controls, DIRECTION_FORWARD, true);
     for (int picture = 0; picture < 500; picture++)
-        draw_picture(duel);
+        draw_display_frame(duel);
     assert_true(duel->seat->state.collision);
     int64_t corrections = duel->seat->corrections - before;
     finish(duel);

@@ -6,21 +6,21 @@
 #include "common/base/random.h"
 #include "tests/unit/support/server_fixture.h"
 
-typedef struct Weather {
+typedef struct LinkConditions {
     double round_trip_ms;
     double jitter_ms; // each packet's delay is off by up to this much, either way
     double loss;      // of the packets in each direction
-} Weather;
+} LinkConditions;
 
-typedef struct Flight {
+typedef struct DelayedPacket {
     int64_t arrives_ns;
     bool to_server;
     Bytes bytes;
-} Flight;
+} DelayedPacket;
 
 typedef struct FakeLink {
     // These may be changed at any time.
-    Weather weather;
+    LinkConditions conditions;
     double clock_error; // 0.01 makes the client's clock run 1% fast
     bool keeps_events;  // for simtrace_poll
 
@@ -30,12 +30,12 @@ typedef struct FakeLink {
     FixtureClient *peer;
     int64_t client_now_ns;
     Random random;
-    Array(Flight) flights;
+    Array(DelayedPacket) in_flight;
     int64_t reliable_until_ns[2]; // by `to_server`
 } FakeLink;
 
 // Returns once the client has been welcomed.
-FakeLink *fake_link_create(ServerFixture *fixture, Weather weather, uint64_t seed);
+FakeLink *fake_link_create(ServerFixture *fixture, LinkConditions conditions, uint64_t seed);
 // After fixture_destroy.
 void fake_link_destroy(FakeLink *link);
 

@@ -6,7 +6,7 @@
 
 // One direction of a connection.
 typedef struct Lane {
-    Array(Flight) flights; // in the order of their arrival
+    Array(DelayedPacket) in_flight; // in the order of their arrival
     int64_t reliable_until_ns;
     int64_t cut_noticed_ns; // by its receiver
 } Lane;
@@ -24,34 +24,34 @@ static int64_t within_ns(FakeTransport *transport, double low_ms, double high_ms
            (int64_t)(random_between(&transport->random, low_ms, high_ms) * NS_PER_MS);
 }
 
-static void add_flight(Lane *lane, int64_t arrives_ns, Span bytes)
+static void add_delayed(Lane *lane, int64_t arrives_ns, Span bytes)
 {
-    Flight flight = {arrives_ns};
-    bytes_append(&flight.bytes, bytes.data, bytes.size);
-    array_push(&lane->flights, flight);
-    Flight *place = &lane->flights.items[lane->flights.count - 1];
-    for (; place > lane->flights.items && place[-1].arrives_ns > arrives_ns; place--)
+    DelayedPacket delayed = {arrives_ns};
+    bytes_append(&delayed.bytes, bytes.data, bytes.size);
+    array_push(&lane->in_flight, delayed);
+    DelayedPacket *place = &lane->in_flight.items[lane->in_flight.count - 1];
+    for (; place > lane->in_flight.items && place[-1].arrives_ns > arrives_ns; place--)
         *place = place[-1];
-    *place = flight;
+    *place = delayed;
 }
 
 static void launch(Line *line, Lane *lane, const Packet *packet)
 {
     FakeTransport *transport = line->transport;
-    Weather weather = transport->weather;
-    double least_ms = weather.round_trip_ms / 2, most_ms = least_ms + weather.jitter_ms;
+    LinkConditions conditions = transport->conditions;
+    double least_ms = conditions.round_trip_ms / 2, most_ms = least_ms + conditions.jitter_ms;
     if (line->is_cut)
         return;
     if (packet->channel == CHANNEL_RELIABLE) {
         int64_t arrives_ns = within_ns(transport, least_ms, most_ms);
-        while (random_chance(&transport->random, weather.loss))
+        while (random_chance(&transport->random, conditions.loss))
             arrives_ns += (int64_t)(2 * most_ms * NS_PER_MS);
         lane->reliable_until_ns = MAX(lane->reliable_until_ns, arrives_ns);
-        add_flight(lane, lane->reliable_until_ns, packet->bytes);
-    } else if (!random_chance(&transport->random, weather.loss)) {
-        add_flight(lane, within_ns(transport, least_ms, most_ms), packet->bytes);
+        add_delayed(lane, lane->reliable_until_ns, packet->bytes);
+    } else if (!random_chance(&transport->random, conditions.loss)) {
+        add_delayed(lane, within_ns(transport, least_ms, most_ms), packet->bytes);
         if (random_chance(&transport->random, transport->doubling))
-            add_flight(lane, within_ns(transport, least_ms, 10 * most_ms), packet->bytes);
+            add_delayed(lane, within_ns(transport, least_ms, 10 * most_ms), packet->bytes);
     }
 }
 
@@ -59,11 +59,12 @@ static void launch(Line *line, Lane *lane, const Packet *packet)
 static bool land(const Line *line, Lane *lane, Bytes *bytes)
 {
     int64_t now_ns = line->transport->fixture->now_ns;
-    if (line->is_cut || lane->flights.count == 0 || lane->flights.items[0].arrives_ns > now_ns ||
-        now_ns < line->transport->paused_until_ns)
+    if (line->is_cut || lane->in_flight.count == 0 ||
+        lane->in_flight.items[0].arrives_ns > now_ns || now_ns < line->transport->paused_until_ns)
         return false;
-    *bytes = lane->flights.items[0].bytes;
-    memmove(lane->flights.items, lane->flights.items + 1, --lane->flights.count * sizeof(Flight));
+    *bytes = lane->in_flight.items[0].bytes;
+    memmove(lane->in_flight.items, lane->in_flight.items + 1,
+            --lane->in_flight.count * sizeof(DelayedPacket));
     return true;
 }
 
@@ -165,14 +166,14 @@ static bool never_wait(Transport *base, int timeout_ms)
 
 static int ping_ms(const Transport *base)
 {
-    return (int)((const FakeTransport *)base)->weather.round_trip_ms;
+    return (int)((const FakeTransport *)base)->conditions.round_trip_ms;
 }
 
 static void free_lane(Lane *lane)
 {
-    array_for_each (flight, &lane->flights)
-        array_free(&flight->bytes);
-    array_free(&lane->flights);
+    array_for_each (delayed, &lane->in_flight)
+        array_free(&delayed->bytes);
+    array_free(&lane->in_flight);
 }
 
 static void destroy(Transport *base)

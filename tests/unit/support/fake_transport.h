@@ -12,7 +12,7 @@ typedef struct FakeTransport {
     Transport transport;
 
     // These may be changed at any time.
-    Weather weather;
+    LinkConditions conditions;
     double doubling;         // the share of unreliable packets that arrive twice
     int64_t paused_until_ns; // nothing arrives before then
     int64_t down_until_ns;   // no dialling is answered before then

@@ -59,9 +59,9 @@ static int64_t within_s(Simulation *simulation, int most_s)
 
 static void change_link_quality(Simulation *simulation, FakeTransport *transport)
 {
-    transport->weather.round_trip_ms = 1 + below(simulation, below(simulation, 2) ? 20 : 250);
-    transport->weather.jitter_ms = below(simulation, 2) ? 0 : below(simulation, 80);
-    transport->weather.loss = below(simulation, 3) * 0.1;
+    transport->conditions.round_trip_ms = 1 + below(simulation, below(simulation, 2) ? 20 : 250);
+    transport->conditions.jitter_ms = below(simulation, 2) ? 0 : below(simulation, 80);
+    transport->conditions.loss = below(simulation, 3) * 0.1;
     transport->doubling = below(simulation, 3) * 0.15;
 }
 

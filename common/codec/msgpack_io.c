@@ -2,69 +2,29 @@
 
 #include "common/base/text.h"
 
-void wire_put_long_header(Bytes *out, unsigned lead_16, size_t length)
-{
-    if (length <= UINT16_MAX)
-        wire_put_lead(out, lead_16, length, 2);
-    else
-        wire_put_lead(out, lead_16 + 1, length, 4);
-}
+#define ZONE_CHUNK_BYTES 8192
 
 void wire_put_map(Bytes *out, size_t count)
 {
-    if (count < 16)
-        wire_put_lead(out, 0x80 | count, 0, 0);
-    else
-        wire_put_long_header(out, 0xde, count);
-}
-
-void wire_put_long_int(Bytes *out, int64_t value)
-{
-    if (value > 0)
-        wire_put_hash(out, (uint64_t)value);
-    else if (value >= INT8_MIN)
-        wire_put_lead(out, 0xd0, (uint64_t)value, 1);
-    else if (value >= INT16_MIN)
-        wire_put_lead(out, 0xd1, (uint64_t)value, 2);
-    else if (value >= INT32_MIN)
-        wire_put_lead(out, 0xd2, (uint64_t)value, 4);
-    else
-        wire_put_lead(out, 0xd3, (uint64_t)value, 8);
+    msgpack_pack_map(WIRE_PACKER(out), count);
 }
 
 void wire_put_hash(Bytes *out, uint64_t value)
 {
-    if (value <= INT8_MAX)
-        wire_put_lead(out, (unsigned)value, 0, 0);
-    else if (value <= UINT8_MAX)
-        wire_put_lead(out, 0xcc, value, 1);
-    else if (value <= UINT16_MAX)
-        wire_put_lead(out, 0xcd, value, 2);
-    else if (value <= UINT32_MAX)
-        wire_put_lead(out, 0xce, value, 4);
-    else
-        wire_put_lead(out, 0xcf, value, 8);
+    msgpack_pack_uint64(WIRE_PACKER(out), value);
 }
 
 void wire_put_text(Bytes *out, const char *text)
 {
     size_t length = strlen(text);
-    if (length < 32)
-        wire_put_lead(out, 0xa0 | length, 0, 0);
-    else if (length <= UINT8_MAX)
-        wire_put_lead(out, 0xd9, length, 1);
-    else
-        wire_put_long_header(out, 0xda, length);
-    bytes_append(out, text, length);
+    msgpack_pack_str(WIRE_PACKER(out), length);
+    msgpack_pack_str_body(WIRE_PACKER(out), text, length);
 }
 
 void wire_put_binary(Bytes *out, Span bytes)
 {
-    if (bytes.size <= UINT8_MAX)
-        wire_put_lead(out, 0xc4, bytes.size, 1);
-    else
-        wire_put_long_header(out, 0xc5, bytes.size);
-    bytes_append(out, bytes.data, bytes.size);
+    msgpack_pack_bin(WIRE_PACKER(out), bytes.size);
+    msgpack_pack_bin_body(WIRE_PACKER(out), bytes.data, bytes.size);
 }
 
 void wire_put_vec3(Bytes *out, Vec3 value)
@@ -72,6 +32,67 @@ void wire_put_vec3(Bytes *out, Vec3 value)
     wire_put_double(out, value.x);
     wire_put_double(out, value.y);
     wire_put_double(out, value.z);
+}
+
+// What follows each lead byte from 0xc0 to 0xdf.
+static const struct Format {
+    uint8_t fixed_bytes, length_bytes;
+    uint8_t values_per_length; // 0 if the length counts bytes
+} FORMATS[32] = {
+    // clang-format off
+    [0x04] = {0, 1}, {0, 2}, {0, 4},            // bin
+    {1, 1}, {1, 2}, {1, 4},                     // ext
+    {4}, {8},                                   // float
+    {1}, {2}, {4}, {8}, {1}, {2}, {4}, {8},     // uint, int
+    {2}, {3}, {5}, {9}, {17},                   // fixext
+    {0, 1}, {0, 2}, {0, 4},                     // str
+    {0, 2, 1}, {0, 4, 1}, {0, 2, 2}, {0, 4, 2}, // array, map
+    // clang-format on
+};
+
+// Whether the declared lengths add up to exactly the bytes present. msgpack-c allocates whatever a
+// header declares, so without this five bytes could ask for 128 GiB.
+static bool lengths_match(Span bytes)
+{
+    uint64_t at = 0, values_due = 1;
+    for (; values_due > 0 && at + values_due <= bytes.size; values_due--) {
+        unsigned lead = bytes.data[at++];
+        if (lead == 0xcb) { // a double, the commonest value
+            at += sizeof(double);
+        } else if (lead >= 0xc0 && lead < 0xe0) {
+            struct Format format = FORMATS[lead - 0xc0];
+            uint64_t length = 0;
+            if (at + format.length_bytes > bytes.size)
+                return false;
+            for (int i = 0; i < format.length_bytes; i++)
+                length = length << 8 | bytes.data[at++];
+            values_due += length * format.values_per_length;
+            at += format.fixed_bytes + (format.values_per_length ? 0 : length);
+        } else if (lead >= 0xa0 && lead < 0xc0) { // fixstr
+            at += lead & 0x1f;
+        } else if (lead >= 0x80 && lead < 0xa0) { // fixmap, fixarray
+            values_due += (uint64_t)(lead & 0x0f) * (lead < 0x90 ? 2 : 1);
+        }
+    }
+    return values_due == 0 && at == bytes.size;
+}
+
+bool document_parse(Document *document, Span bytes, Error *error)
+{
+    if (lengths_match(bytes)) {
+        if (!msgpack_zone_init(&document->zone, ZONE_CHUNK_BYTES))
+            abort();
+        if (msgpack_unpack((const char *)bytes.data, bytes.size, NULL, &document->zone,
+                           &document->data) == MSGPACK_UNPACK_SUCCESS)
+            return true;
+        document_free(document);
+    }
+    return error_input(error, "the bytes are not one whole MessagePack value");
+}
+
+void document_free(Document *document)
+{
+    msgpack_zone_destroy(&document->zone);
 }
 
 Cursor cursor_at_key(const msgpack_object *map, const char *key, bool *failed)

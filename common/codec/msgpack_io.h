@@ -1,64 +1,50 @@
-// MessagePack as SimTrace uses it. A message is the array [type, body]. What every frame uses
-// is inline.
+// MessagePack through msgpack-c: writing into Bytes, unpacking untrusted input, and typed reads of
+// the result. What every frame uses is inline.
 #pragma once
 
-#include <endian.h>
+#include <msgpack.h>
 
+#include "common/base/array.h"
+#include "common/base/error.h"
 #include "common/base/field.h"
 #include "common/base/maths.h"
-#include "common/codec/msgpack_parse.h"
 
-// Writing. Each appends one value.
+// Writing. Each appends one value. Scenes are hashed as packed, so test_wire.c pins the formats.
 
-// A lead byte, and then the low `size` bytes of `bits`, highest first.
-static inline void wire_put_lead(Bytes *out, unsigned lead, uint64_t bits, size_t size)
+static inline int wire_append(void *out, const char *data, size_t size)
 {
-    array_reserve(out, 1 + sizeof bits);
-    uint8_t *end = out->items + out->count;
-    out->count += 1 + size;
-    uint64_t big_endian = size ? htobe64(bits << (64 - 8 * size)) : 0;
-    end[0] = (uint8_t)lead;
-    memcpy(end + 1, &big_endian, sizeof big_endian);
+    bytes_append(out, data, size);
+    return 0;
 }
 
-// The format with a length of 32 bits follows the one with 16.
-void wire_put_long_header(Bytes *out, unsigned lead_16, size_t length);
-// One that does not fit in a lead byte.
-void wire_put_long_int(Bytes *out, int64_t value);
+#define WIRE_PACKER(out) (&(msgpack_packer){out, wire_append})
 
 static inline void wire_put_array(Bytes *out, size_t count)
 {
-    if (count < 16)
-        wire_put_lead(out, 0x90 | count, 0, 0);
-    else
-        wire_put_long_header(out, 0xdc, count);
+    msgpack_pack_array(WIRE_PACKER(out), count);
 }
 
 static inline void wire_put_int(Bytes *out, int64_t value)
 {
-    if (value >= -32 && value <= INT8_MAX)
-        wire_put_lead(out, (uint8_t)value, 0, 0);
-    else
-        wire_put_long_int(out, value);
+    msgpack_pack_int64(WIRE_PACKER(out), value);
 }
 
 static inline void wire_put_bool(Bytes *out, bool value)
 {
-    wire_put_lead(out, 0xc2 + value, 0, 0);
+    if (value)
+        msgpack_pack_true(WIRE_PACKER(out));
+    else
+        msgpack_pack_false(WIRE_PACKER(out));
 }
 
 static inline void wire_put_float(Bytes *out, float value)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    wire_put_lead(out, 0xca, bits, sizeof bits);
+    msgpack_pack_float(WIRE_PACKER(out), value);
 }
 
 static inline void wire_put_double(Bytes *out, double value)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    wire_put_lead(out, 0xcb, bits, sizeof bits);
+    msgpack_pack_double(WIRE_PACKER(out), value);
 }
 
 void wire_put_map(Bytes *out, size_t count);
@@ -68,7 +54,17 @@ void wire_put_binary(Bytes *out, Span bytes);
 // Three values.
 void wire_put_vec3(Bytes *out, Vec3 value);
 
-// Reading. The bytes come from anyone.
+// Reading. The bytes are untrusted.
+
+// One unpacked value. It points into the bytes that it was unpacked from.
+typedef struct Document {
+    msgpack_object data;
+    msgpack_zone zone; // holds the items of its arrays and maps
+} Document;
+
+// The bytes must be exactly one value. Free the document only if this succeeds.
+bool document_parse(Document *document, Span bytes, Error *error);
+void document_free(Document *document);
 
 // Reads the items of an array in turn. An item that is missing or of the wrong type reads as zero
 // and sets *failed, so that one check at the end covers them all. Surplus items are ignored, which

@@ -262,6 +262,6 @@ bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
     step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, SCENE_ACTORS_MAX);
     step->early_frames = (int32_t)cursor_int(&entry, -FRAME_MAX, ACTION_WINDOW);
     step->filled_frames = (int32_t)cursor_int(&entry, 0, INT32_MAX);
-    step->total_reward = entry.remaining > 0 ? cursor_finite(&entry) : 0; // not from older servers
+    step->total_reward = cursor_finite(&entry);
     return !*entries->failed || error_input(error, "an entry of steps is malformed");
 }

@@ -75,74 +75,65 @@ TEST(every_messagepack_format_parses_whole_and_never_cut_or_padded)
                     "value %zu, %zu bytes", i, size);
 }
 
-static bool parses_as_msgpack_c_does(Span bytes)
+static bool msgpack_c_takes_whole(Span bytes)
 {
-    Error error;
-    Document ours;
-    if (!document_parse(&ours, bytes, &error))
-        return false;
-    msgpack_unpacked theirs;
-    msgpack_unpacked_init(&theirs);
+    msgpack_unpacked value;
+    msgpack_unpacked_init(&value);
     size_t used = 0;
-    assert_int_equal(msgpack_unpack_next(&theirs, (const char *)bytes.data, bytes.size, &used),
-                     MSGPACK_UNPACK_SUCCESS);
-    assert_int_equal(used, bytes.size);
-    // Compared as they are packed again, since a NaN equals nothing.
-    msgpack_sbuffer packed[2] = {0};
-    msgpack_pack_object(&(msgpack_packer){&packed[0], msgpack_sbuffer_write}, ours.data);
-    msgpack_pack_object(&(msgpack_packer){&packed[1], msgpack_sbuffer_write}, theirs.data);
-    assert_int_equal(packed[0].size, packed[1].size);
-    assert_memory_equal(packed[0].data, packed[1].data, packed[0].size);
-    msgpack_sbuffer_destroy(&packed[0]);
-    msgpack_sbuffer_destroy(&packed[1]);
-    msgpack_unpacked_destroy(&theirs);
-    document_free(&ours);
-    return true;
+    int status = msgpack_unpack_next(&value, (const char *)bytes.data, bytes.size, &used);
+    msgpack_unpacked_destroy(&value);
+    return status == MSGPACK_UNPACK_SUCCESS && used == bytes.size;
 }
 
-TEST(runs_of_numbers_parse_to_what_msgpack_c_gives_and_never_when_cut)
-{
-    Random random = {2};
-    Bytes bytes = {0};
-    for (size_t trial = 0; trial < 300; trial++) {
-        bytes.count = 0;
-        wire_put_array(&bytes, trial % 30);
-        for (size_t i = 0; i < trial % 30; i++) {
-            uint64_t kind = random_next(&random) % 4;
-            double number = random_between(&random, -100, 200);
-            if (kind == 0)
-                wire_put_double(&bytes, number);
-            else if (kind == 1)
-                wire_put_float(&bytes, (float)number);
-            else if (kind == 2)
-                wire_put_int(&bytes, (int64_t)number);
-            else
-                wire_put_bool(&bytes, number > 50);
-        }
-        for (size_t size = 1; size <= bytes.count; size++)
-            assert_int_equal(parses_as_msgpack_c_does((Span){bytes.items, size}),
-                             size == bytes.count);
-    }
-    array_free(&bytes);
-}
-
-TEST(every_lead_byte_parses_to_what_msgpack_c_gives)
+TEST(the_length_scan_refuses_nothing_that_msgpack_c_takes_whole)
 {
     Random random = {1};
     for (unsigned lead = 0; lead < 256; lead++) {
         int parsed = 0;
         for (int trial = 0; trial < 400; trial++) {
-            // Mostly small bytes, so that lengths often fit.
+            // Zeros and ones, so that lengths often fit. The unguarded library is never given a
+            // count above 65535.
             uint8_t bytes[40] = {(uint8_t)lead};
-            for (size_t i = 1; i < sizeof bytes; i++) {
-                uint64_t bits = random_next(&random);
-                bytes[i] = (uint8_t)(bits % 3 ? (bits >> 8) % 2 : bits >> 8);
+            for (size_t i = lead == 0xdd || lead == 0xdf ? 3 : 1; i < sizeof bytes; i++)
+                bytes[i] = random_next(&random) % 2;
+            for (size_t size = 1; size <= sizeof bytes; size++) {
+                bool is_whole = msgpack_c_takes_whole((Span){bytes, size});
+                require(parses((Span){bytes, size}) == is_whole, "%#x, %zu bytes", lead, size);
+                parsed += is_whole;
             }
-            for (size_t size = 1; size <= sizeof bytes; size++)
-                parsed += parses_as_msgpack_c_does((Span){bytes, size});
         }
         require((parsed > 0) == (lead != 0xc1), "lead byte %#x, %d parsed", lead, parsed);
     }
+}
+
+TEST(values_are_packed_in_the_formats_that_stored_hashes_depend_on)
+{
+    static const char EXPECTED[] = "\x9f\xdc\0\x10\x8f\xde\0\x10\xc3\xc2"
+                                   "\x7f\xcc\x80\xcd\x01\0\xce\0\x01\0\0\xe0\xd0\xdf\xd1\xff\x7f"
+                                   "\xcf\xff\xff\xff\xff\xff\xff\xff\xff\x01"
+                                   "\xca\x3f\x80\0\0\xcb\x3f\xf0\0\0\0\0\0\0\xcb\x80\0\0\0\0\0\0\0"
+                                   "\xc4\0\xa0\xd9\x20ghijklmnopqrstuvghijklmnopqrstuv";
+    static const int64_t INTEGERS[] = {127, 128, 256, 65536, -32, -33, -129};
+    Bytes bytes = {0};
+    wire_put_array(&bytes, 15);
+    wire_put_array(&bytes, 16);
+    wire_put_map(&bytes, 15);
+    wire_put_map(&bytes, 16);
+    wire_put_bool(&bytes, true);
+    wire_put_bool(&bytes, false);
+    for (size_t i = 0; i < COUNT_OF(INTEGERS); i++)
+        wire_put_int(&bytes, INTEGERS[i]);
+    wire_put_hash(&bytes, UINT64_MAX);
+    wire_put_hash(&bytes, 1);
+    wire_put_float(&bytes, 1);
+    wire_put_double(&bytes, 1);
+    wire_put_double(&bytes, -0.0);
+    wire_put_binary(&bytes, (Span){0});
+    wire_put_text(&bytes, "");
+    wire_put_text(&bytes, "ghijklmnopqrstuvghijklmnopqrstuv");
+    assert_int_equal(bytes.count, sizeof EXPECTED - 1);
+    assert_memory_equal(bytes.items, EXPECTED, bytes.count);
+    array_free(&bytes);
 }
 
 TEST(headers_cannot_ask_for_more_items_or_depth_than_is_allowed)

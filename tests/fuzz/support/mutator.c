@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "common/base/random.h"
-#include "common/codec/msgpack_parse.h"
 #include "tests/fuzz/support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,11 +1,10 @@
-// Reads text a line at a time, however it was saved: UTF-8 or UTF-16, with or without a byte-order
-// mark, and with LF, CRLF or CR.
+// Reads a text file a line at a time, in any encoding that text_decode takes, and with LF, CRLF or
+// CR.
 #pragma once
-
-#include <iconv.h>
 
 #include "common/base/error.h"
 #include "common/base/sha256.h"
+#include "common/base/text_encoding.h"
 
 #define TEXT_LINE_MAX_BYTES (1024 * 1024)
 
@@ -20,8 +19,8 @@ typedef struct LineReader {
     PlainSize plain;
 
     int descriptor;
-    bool has_begun, has_ended, is_utf16;
-    iconv_t converter;
+    bool has_ended;
+    TextEncoding encoding;
     Bytes raw, text;
     size_t taken; // of `text`
 } LineReader;

@@ -1,13 +1,12 @@
 #include "common/config/config_parser.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/base/text_encoding.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BLOCK_QUOTES "\"\"\""
 
@@ -35,29 +34,6 @@ static char *trim(char *text)
 
 // Lines
 
-// Appends the text as UTF-8, with a terminator.
-static bool decode(Span text, Bytes *out)
-{
-    bool is_utf16 = text.size >= 2 && (memcmp(text.data, "\xff\xfe", 2) == 0 ||
-                                       memcmp(text.data, "\xfe\xff", 2) == 0);
-    bool ok = true;
-    if (is_utf16) {
-        size_t room = 2 * text.size;
-        array_reserve(out, room);
-        char *from = (char *)text.data, *to = (char *)out->items;
-        iconv_t converter = iconv_open("UTF-8", "UTF-16");
-        ok = (intptr_t)converter != -1 &&
-             iconv(converter, &from, &text.size, &to, &room) != (size_t)-1;
-        if ((intptr_t)converter != -1)
-            iconv_close(converter);
-        out->count = (size_t)((uint8_t *)to - out->items);
-    } else {
-        bytes_append(out, text.data, text.size);
-    }
-    array_push(out, '\0');
-    return ok;
-}
-
 // Terminates the next line in place, with a plain space for each tab and no-break space.
 static bool next_line(Lines *lines, char **line, Error *error)
 {
@@ -65,8 +41,8 @@ static bool next_line(Lines *lines, char **line, Error *error)
     *line = from;
     lines->number++;
     while (from < lines->end && *from != '\n' && *from != '\r') {
-        if (starts_with(from, BYTE_ORDER_MARK)) {
-            from += strlen(BYTE_ORDER_MARK);
+        if (starts_with(from, UTF8_BYTE_ORDER_MARK)) {
+            from += strlen(UTF8_BYTE_ORDER_MARK);
         } else if (*from == '\t' || starts_with(from, NO_BREAK_SPACE)) {
             from += *from == '\t' ? 1 : strlen(NO_BREAK_SPACE);
             *to++ = ' ';
@@ -210,8 +186,10 @@ bool config_parser_parse(ConfigParser *file, const char *name, Span text, const 
                            "%s is too large for a file of settings, which has at most %d KiB", name,
                            CONFIG_PARSER_MAX_BYTES / 1024);
     Bytes decoded = {0};
-    bool ok = decode(text, &decoded) ||
-              error_input(error, "%s begins as UTF-16, but is not. Save it as UTF-8", name);
+    Error cause;
+    bool ok = text_decode(&(TextEncoding){ENCODING_UNKNOWN}, &text, true, &decoded, &cause) ||
+              error_input(error, "%s: %s", name, cause.message);
+    array_push(&decoded, '\0');
     Lines lines = {(char *)decoded.items, (char *)decoded.items + decoded.count - 1};
     while (ok && lines.next < lines.end)
         ok = read_entry(file, &lines, rules, error) ||

@@ -47,6 +47,12 @@ static inline bool rule_compiler_bugs_are_patched(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// Version 1 also reads a script as UTF-16 if one of its first two bytes is zero.
+static inline bool rule_utf16_needs_byte_order_mark(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // In version 1 a scenario's global `Params` is a table like any other, and gives no defaults or
 // types.
 static inline bool rule_params_are_declared(int32_t sim_version)

@@ -1,6 +1,7 @@
 #include "common/script/token_list.h"
 
 #include "common/base/text.h"
+#include "common/script/sandbox/source.h"
 
 static Span without_quotes(Span string)
 {
@@ -20,7 +21,11 @@ static bool starts_comparison(const Lexeme *lexeme, Span rest)
 TokenList token_list_read(Span source)
 {
     TokenList tokens = {0};
-    Lexer lexer = {source, 1};
+    Bytes decoded = {0};
+    // Loading the script reports an encoding error.
+    if (!source_decode(source, SIM_VERSION, &decoded, &(Error){0}))
+        decoded.count = 0;
+    Lexer lexer = {bytes_span(&decoded), 1};
     for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
         if (starts_comparison(&lexeme, lexer.rest)) {
             lexeme.kind = LEXEME_OTHER;
@@ -31,6 +36,7 @@ TokenList token_list_read(Span source)
         memcpy(token.text, text.data, text.size);
         array_push(&tokens, token);
     }
+    array_free(&decoded);
     return tokens;
 }
 

@@ -2,6 +2,8 @@
 
 old_rules/version1.bundle has the scenarios beside it, as revision cd9a786 recorded them on Lua
 5.4.4 with `collect --size 32x18 --capture-every 1 --noise 0.3`. It cannot be made again.
+old_rules/unmarked_utf16.bundle is from the same revision. Its scenario is in UTF-16LE and its
+module in UTF-16BE, neither with a byte-order mark.
 """
 
 import json
@@ -116,6 +118,28 @@ def test_the_same_scenarios_get_the_new_rules_when_recorded_anew(imported, store
     assert least_distance_cm(store) > 67.999
     messages = "SELECT DISTINCT data ->> 'message' FROM events WHERE event = 'script_error'"
     assert "ran longest" in str(query(imported, messages))
+
+
+def test_a_script_in_unmarked_utf16_replays_and_branches(store):
+    simtrace("import", store, OLD_RULES / "unmarked_utf16.bundle")
+    parent = scalar(store, "SELECT episode_id FROM episodes")
+    assert simtrace_json("replay", store, "--all", "--no-capture")["exact"] == 1
+    simtrace("collect", store, "--episodes", 1, "--from", f"{parent}@5", "--no-capture")
+    lines = query(store, "SELECT data ->> 'text' AS text FROM events WHERE event = 'log'")
+    assert [line["text"] for line in lines] == ["간판"] * 3
+
+
+def test_a_new_script_in_utf16_needs_a_byte_order_mark(store, tmp_path):
+    text = """function Build(World, seed, params)
+      World:SetTimeLimit(params.duration)
+      World:AddStart(FVector.new(0, 0, 98.15), 0)
+    end"""
+    path = tmp_path / "wide.lua"
+    collect = ["collect", store, "--scenario", path, "--episodes", 1, "--set", "duration=0.2"]
+    path.write_bytes(text.encode("utf-16-le"))
+    assert "Save it as UTF-8" in simtrace(*collect, "--no-capture", status=2).stderr
+    path.write_bytes(text.encode("utf-16"))
+    simtrace(*collect, "--no-capture")
 
 
 def test_old_and_new_episodes_replay_exactly_on_another_lua(old, second_lua):

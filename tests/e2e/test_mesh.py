@@ -145,7 +145,7 @@ def test_a_size_in_metres_gets_a_hint(write):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: f"# 간판\n{text}".encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: f"\ufeff{text}".encode("utf-16-be"),
         lambda text: text.replace("\n", " # 한글 주석\n").encode(),
         lambda text: f"# 똠방각하 C:\\작업\\\n{text}".encode("cp949"),
         lambda text: text.replace(" ", " \\\r\n").encode(),
@@ -158,6 +158,11 @@ def test_the_way_of_saving_changes_nothing(sign, write, save):
     expected = mesh(sign)
     write("sign.mtl", save(SIGN_MTL))
     assert mesh(write("sign.obj", save(SIGN))) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_byte_order_mark_is_refused(write, encoding):
+    assert "Save it as UTF-8" in refusal(write("sign.obj", SIGN.encode(encoding)))
 
 
 @pytest.mark.parametrize(

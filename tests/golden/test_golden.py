@@ -37,6 +37,7 @@ WORLD = [
 ]
 RENDERER = [*ROOT.glob("common/render/*.c"), ROOT / "common/image/image.c"]
 SCRIPTS = [source for source in ROOT.glob("common/script/**/*.c") if source.stem != "template"]
+SCRIPTS.append(ROOT / "common/base/text_encoding.c")
 
 COMPILERS = {
     ("gcc", NATIVE): ["gcc"],

@@ -71,7 +71,6 @@ TEST(a_file_loads_however_it_was_saved)
         {(const uint8_t *)UTF8, sizeof UTF8 - 1},
         {(const uint8_t *)UTF16, sizeof UTF16 - 2},
         {(const uint8_t *)swapped, sizeof UTF16 - 2},
-        {(const uint8_t *)(UTF16 + 1), sizeof UTF16 - 4},
         {(const uint8_t *)CP949, sizeof CP949 - 1},
         {(const uint8_t *)SHEBANG, sizeof SHEBANG - 1},
     };
@@ -81,6 +80,8 @@ TEST(a_file_loads_however_it_was_saved)
     assert_string_equal(run_file(sandbox, "empty.lua", (Span){0}).text, "");
     Outcome cut = run_file(sandbox, "cut.lua", (Span){(const uint8_t *)UTF16, 5});
     assert_contains(cut.text, "Save it as UTF-8");
+    Span unmarked = {(const uint8_t *)(UTF16 + 1), sizeof UTF16 - 4};
+    assert_contains(run_file(sandbox, "a.lua", unmarked).text, "byte-order mark. Save it as UTF-8");
     sandbox_destroy(sandbox);
 }
 

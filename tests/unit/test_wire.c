@@ -235,8 +235,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_messagepack_format_parses_whole_and_never_cut_or_padded),
-        cmocka_unit_test(runs_of_numbers_parse_to_what_msgpack_c_gives_and_never_when_cut),
-        cmocka_unit_test(every_lead_byte_parses_to_what_msgpack_c_gives),
+        cmocka_unit_test(values_are_packed_in_the_formats_that_stored_hashes_depend_on),
+        cmocka_unit_test(the_length_scan_refuses_nothing_that_msgpack_c_takes_whole),
         cmocka_unit_test(headers_cannot_ask_for_more_items_or_depth_than_is_allowed),
         cmocka_unit_test(values_are_written_as_msgpack_c_writes_them),
         cmocka_unit_test(a_scene_decodes_to_the_same_course),

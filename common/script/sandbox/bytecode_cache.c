@@ -51,10 +51,10 @@ static bool compile(const char *path, Span file, Chunk *chunk, Error *error)
         return error_input(error, "%s: a script may be at most %zu MiB. Split it", path,
                            SANDBOX_SOURCE_MAX_BYTES >> 20);
     Bytes text = {0};
-    bool has_compiled =
-        source_decode(file, &text)
-            ? compile_text(path, bytes_span(&text), chunk, error)
-            : error_input(error, "%s: this is neither UTF-8 nor UTF-16. Save it as UTF-8", path);
+    Error cause;
+    bool has_compiled = source_decode(file, chunk->sim_version, &text, &cause)
+                            ? compile_text(path, bytes_span(&text), chunk, error)
+                            : error_input(error, "%s: %s", path, cause.message);
     array_free(&text);
     return has_compiled;
 }

@@ -1,8 +1,7 @@
 #include "common/script/sandbox/source.h"
 
-#include <iconv.h>
-
 #include "common/base/text.h"
+#include "common/base/text_encoding.h"
 #include "common/script/sandbox/bytecode.h"
 #include "common/script/sandbox/lexer.h"
 
@@ -24,39 +23,15 @@ static size_t line_length(Span text)
     return length;
 }
 
-// Lua begins with an ASCII character, so without a mark the zero beside it gives UTF-16 away.
-static const char *utf16_order_of(Span file)
+bool source_decode(Span file, int32_t sim_version, Bytes *text, Error *error)
 {
-    if (file.size < 2)
-        return NULL;
-    if (starts_with(file, "\xff\xfe") || file.data[1] == 0)
-        return "UTF-16LE";
-    return starts_with(file, "\xfe\xff") || file.data[0] == 0 ? "UTF-16BE" : NULL;
-}
-
-static bool convert(const char *encoding, Span file, Bytes *text)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
+    TextEncoding encoding = ENCODING_UNKNOWN;
+    if (!rule_utf16_needs_byte_order_mark(sim_version) && file.size >= 2 && memchr(file.data, 0, 2))
+        encoding = file.data[1] == 0 ? ENCODING_UTF16LE : ENCODING_UTF16BE;
+    if (!text_decode(&encoding, &file, true, text, error))
         return false;
-    size_t room = 2 * file.size;
-    array_reserve(text, room);
-    char *from = (char *)file.data, *to = (char *)text->items;
-    bool has_converted = iconv(converter, &from, &file.size, &to, &room) != (size_t)-1;
-    text->count = (size_t)(to - (char *)text->items);
-    iconv_close(converter);
-    return has_converted;
-}
-
-bool source_decode(Span file, Bytes *text)
-{
-    const char *encoding = utf16_order_of(file);
-    if (!encoding)
-        bytes_append(text, file.data, file.size);
-    else if (!convert(encoding, file, text))
-        return false;
-    if (starts_with(bytes_span(text), "\xef\xbb\xbf"))
-        bytes_consume(text, 3);
+    if (starts_with(bytes_span(text), UTF8_BYTE_ORDER_MARK))
+        bytes_consume(text, strlen(UTF8_BYTE_ORDER_MARK));
     if (starts_with(bytes_span(text), "#!"))
         bytes_consume(text, line_length(bytes_span(text)));
     return true;

@@ -19,5 +19,5 @@ void source_dump(lua_State *lua, Span text, int32_t sim_version, Bytes *code);
 // Replaces the error's message by the one that Lua 5.4.4 gives.
 void source_normalize_error(lua_State *lua, Span text, const char *chunk_name);
 
-// Appends a file's text as UTF-8, with the same lines. Fails if it is broken UTF-16.
-bool source_decode(Span file, Bytes *text);
+// Gives a file's text as UTF-8, with the same lines. The error does not name the file.
+bool source_decode(Span file, int32_t sim_version, Bytes *text, Error *error);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/base/random.h"
+#include "common/codec/msgpack_io.h"
 #include "tests/fuzz/support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

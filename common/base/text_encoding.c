@@ -1,0 +1,41 @@
+#include "common/base/text_encoding.h"
+
+#include <errno.h>
+#include <iconv.h>
+
+static bool convert(const char *encoding, Span *bytes, bool is_last, Bytes *text)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return false;
+    size_t room = 2 * bytes->size + 1;
+    array_reserve(text, room);
+    char *from = (char *)bytes->data, *to = (char *)text->items + text->count;
+    bool ok = iconv(converter, &from, &bytes->size, &to, &room) != (size_t)-1 ||
+              (errno == EINVAL && !is_last);
+    iconv_close(converter);
+    bytes->data = (const uint8_t *)from;
+    text->count = (size_t)((uint8_t *)to - text->items);
+    return ok;
+}
+
+bool text_decode(TextEncoding *encoding, Span *bytes, bool is_last, Bytes *text, Error *error)
+{
+    if (*encoding == ENCODING_UNKNOWN && bytes->size >= 2) {
+        if (memchr(bytes->data, 0, 2))
+            return error_input(error, "the file is not UTF-8, and has no byte-order mark. Save it "
+                                      "as UTF-8");
+        *encoding = memcmp(bytes->data, "\xff\xfe", 2) == 0   ? ENCODING_UTF16LE
+                    : memcmp(bytes->data, "\xfe\xff", 2) == 0 ? ENCODING_UTF16BE
+                                                              : ENCODING_UTF8;
+    }
+    if (*encoding == ENCODING_UTF16LE || *encoding == ENCODING_UTF16BE)
+        return convert(*encoding == ENCODING_UTF16LE ? "UTF-16LE" : "UTF-16BE", bytes, is_last,
+                       text) ||
+               error_input(error, "the file begins as UTF-16, but is not. Save it as UTF-8");
+    if (*encoding == ENCODING_UTF8 || is_last) {
+        bytes_append(text, bytes->data, bytes->size);
+        *bytes = (Span){0};
+    }
+    return true;
+}

@@ -68,10 +68,8 @@ TEST(a_file_loads_however_it_was_saved)
     for (size_t i = 0; i < COUNT_OF(UTF16); i++)
         swapped[i] = __builtin_bswap16(UTF16[i]);
     const Span files[] = {
-        {(const uint8_t *)UTF8, sizeof UTF8 - 1},
-        {(const uint8_t *)UTF16, sizeof UTF16 - 2},
-        {(const uint8_t *)swapped, sizeof UTF16 - 2},
-        {(const uint8_t *)CP949, sizeof CP949 - 1},
+        {(const uint8_t *)UTF8, sizeof UTF8 - 1},       {(const uint8_t *)UTF16, sizeof UTF16 - 2},
+        {(const uint8_t *)swapped, sizeof UTF16 - 2},   {(const uint8_t *)CP949, sizeof CP949 - 1},
         {(const uint8_t *)SHEBANG, sizeof SHEBANG - 1},
     };
     Sandbox *sandbox = sandbox_create(0);

@@ -143,7 +143,7 @@ TEST(headers_cannot_ask_for_more_items_or_depth_than_is_allowed)
     for (size_t depth = 32; depth <= 33; depth++) {
         uint8_t nested[34] = {0};
         memset(nested, 0x91, depth);
-        assert_int_equal(parses_as_msgpack_c_does((Span){nested, depth + 1}), depth == 32);
+        assert_int_equal(parses((Span){nested, depth + 1}), depth == 32);
     }
 }
 

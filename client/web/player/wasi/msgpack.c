@@ -44,21 +44,21 @@ static msgpack_object on_root(Zone *zone)
 
 // Defines a callback that sets *out. `parameters` is in parentheses.
 #define UNWRAP(...) __VA_ARGS__
-#define CALLBACK(name, parameters, ...)                           \
+#define CALLBACK(name, parameters, ...)                          \
     static int on_##name(UNWRAP parameters, msgpack_object *out) \
-    {                                                             \
-        (void)zone;                                               \
-        *out = (msgpack_object){__VA_ARGS__};                     \
-        return 0;                                                 \
+    {                                                            \
+        (void)zone;                                              \
+        *out = (msgpack_object){__VA_ARGS__};                    \
+        return 0;                                                \
     }
-#define INTEGER_CALLBACKS(bits)                                                            \
-    CALLBACK(uint##bits, (Zone *zone, uint##bits##_t value), MSGPACK_OBJECT_POSITIVE_INTEGER, \
-             {.u64 = value})                                                               \
-    CALLBACK(int##bits, (Zone *zone, int##bits##_t value),                                 \
-             value < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER, \
+#define INTEGER_CALLBACKS(bits)                                                                \
+    CALLBACK(uint##bits, (Zone * zone, uint##bits##_t value), MSGPACK_OBJECT_POSITIVE_INTEGER, \
+             {.u64 = value})                                                                   \
+    CALLBACK(int##bits, (Zone * zone, int##bits##_t value),                                    \
+             value < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER,    \
              {.i64 = value})
 #define BYTES_PARAMETERS \
-    (Zone *zone, __attribute__((unused)) const char *base, const char *data, unsigned size)
+    (Zone * zone, __attribute__((unused)) const char *base, const char *data, unsigned size)
 
 // clang-format off
 INTEGER_CALLBACKS(8)

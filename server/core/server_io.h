@@ -80,7 +80,7 @@ typedef struct ServerIo {
     // Since the peer last acknowledged a packet. An idle one is pinged twice a second.
     int64_t (*silence_ns)(void *context, void *peer);
     // Delivers what was sent, then disconnects. The peer's Connection is gone.
-    void (*hang_up)(void *context, void *peer);
+    void (*disconnect)(void *context, void *peer);
 
     // Each job must come back once, through its `on_done`.
     void (*store)(void *context, StoreJob *job);

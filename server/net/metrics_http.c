@@ -41,7 +41,7 @@ static void on_closed(uv_handle_t *socket)
     free(scraper);
 }
 
-static void hang_up(Scraper *scraper)
+static void close_scraper(Scraper *scraper)
 {
     if (!scraper->link.list)
         return;
@@ -52,7 +52,7 @@ static void hang_up(Scraper *scraper)
 static void on_written(uv_write_t *write, int status)
 {
     (void)status;
-    hang_up(CONTAINER_OF(write, Scraper, write));
+    close_scraper(CONTAINER_OF(write, Scraper, write));
 }
 
 // Adds the body, and returns the status.
@@ -88,7 +88,7 @@ static void reply(Scraper *scraper)
     uv_buf_t buffer = uv_buf_init((char *)scraper->reply.items, (unsigned)scraper->reply.count);
     uv_read_stop(stream);
     if (uv_write(&scraper->write, stream, &buffer, 1, on_written) != 0)
-        hang_up(scraper);
+        close_scraper(scraper);
 }
 
 // Once the buffer is full it offers none, and libuv reports that as a failed read.
@@ -106,7 +106,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
     Scraper *scraper = CONTAINER_OF(socket, Scraper, socket);
     scraper->request_size += (size_t)MAX(size, 0);
     if (size < 0)
-        hang_up(scraper);
+        close_scraper(scraper);
     else if (strstr(scraper->request, "\r\n\r\n") || strstr(scraper->request, "\n\n"))
         reply(scraper);
 }
@@ -121,7 +121,7 @@ static void accept_pending(MetricsHttp *http)
     http->accepts_left--;
     // The oldest makes room, so that idle connections cannot keep Prometheus out.
     if (http->scrapers.count == SCRAPERS_MAX)
-        hang_up(LIST_ITEM(http->scrapers.first, Scraper, link));
+        close_scraper(LIST_ITEM(http->scrapers.first, Scraper, link));
 
     Scraper *scraper = memory_new(1, sizeof *scraper);
     scraper->http = http;
@@ -131,7 +131,7 @@ static void accept_pending(MetricsHttp *http)
     uv_stream_t *stream = (uv_stream_t *)&scraper->socket;
     if (uv_accept((uv_stream_t *)&http->listener, stream) != 0 ||
         uv_read_start(stream, offer_buffer, on_read) != 0)
-        hang_up(scraper);
+        close_scraper(scraper);
 }
 
 static void on_connection(uv_stream_t *listener, int status)
@@ -146,7 +146,7 @@ static void on_timer(uv_timer_t *timer)
     MetricsHttp *http = CONTAINER_OF(timer, MetricsHttp, timer);
     list_for_each (scraper, &http->scrapers, Scraper, link)
         if (uv_now(timer->loop) >= scraper->deadline_ms)
-            hang_up(scraper);
+            close_scraper(scraper);
     http->accepts_left = ACCEPTS_PER_INTERVAL;
     accept_pending(http);
 }
@@ -175,7 +175,7 @@ void metrics_http_close(MetricsHttp *http)
     if (!http->listener.loop)
         return;
     list_for_each (scraper, &http->scrapers, Scraper, link)
-        hang_up(scraper);
+        close_scraper(scraper);
     uv_close((uv_handle_t *)&http->listener, NULL);
     uv_close((uv_handle_t *)&http->timer, NULL);
 }

@@ -22,7 +22,7 @@ void network_start(Network *network, uv_loop_t *loop, Server *server);
 void network_service(Network *network);
 void network_flush(Network *network);
 
-// Whether any peer is connected, or has yet to acknowledge being hung up on.
+// Whether any peer is connected, or has yet to acknowledge its disconnection.
 bool network_has_peers(const Network *network);
 
 // Once the loop has closed its handles.

@@ -60,7 +60,7 @@ void server_kick(Connection *connection, const char *code, const char *message)
     TEXT_COPY(goodbye.message, message);
     send_buffer_send(&connection->send_buffer, &MESSAGE_GOODBYE, &goodbye);
     const ServerIo *io = &connection->server->io;
-    io->hang_up(io->context, connection->peer);
+    io->disconnect(io->context, connection->peer);
     server_disconnect(connection);
 }
 

@@ -50,13 +50,13 @@ void server_stop(Server *server, Status status);
 // Whether every recording is finished and every client has been told.
 bool server_has_stopped(const Server *server);
 
-// Returns NULL, having hung up, if there is no room or the server has stopped.
+// Returns NULL, having disconnected, if there is no room or the server has stopped.
 Connection *server_connect(Server *server, void *peer);
 
 // The peer is gone. Frees the connection, whose seats wait for their client to come back.
 void server_disconnect(Connection *connection);
 
-// Says why and hangs up. Frees the connection, and ends its episodes as `incomplete`.
+// Says why and disconnects. Frees the connection, and ends its episodes as `incomplete`.
 void server_kick(Connection *connection, const char *code, const char *message);
 
 // Saves the user's running episodes as `manual_abort`, and kicks each of their connections.

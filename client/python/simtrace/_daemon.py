@@ -116,9 +116,7 @@ class Daemon:
             time.sleep(0.02)
         raise problem
 
-    def ask(
-        self, command: str, timeout_s: float | None = _ANSWER_S, **body: Any
-    ) -> dict[str, Any]:
+    def ask(self, command: str, timeout_s: float | None = _ANSWER_S, **body: Any) -> dict[str, Any]:
         line = b""
         try:
             self._control.settimeout(timeout_s)

@@ -106,8 +106,8 @@ class Selection:
     def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
         ids = self.episodes["episode_id"]
         splits = np.empty((len(ids), 2), np.int8)
-        arguments = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
-        call("split", self.source.handle, rule, operator.index(split_seed), *arguments)
+        args = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
+        call("split", self.source.handle, rule, operator.index(split_seed), *args)
         by_seed, by_layout = (splits == split).T
         self.left_out |= dict.fromkeys(ids[by_seed != by_layout], "shared_course")
         self._keep(by_seed & by_layout)
@@ -117,8 +117,8 @@ class Selection:
         texts = ctypes.c_char_p * len(ids)
         reasons, spans = texts(), Array()
         try:
-            arguments = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
-            call("training_spans", self.source.handle, training_filter, *arguments)
+            args = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
+            call("training_spans", self.source.handle, training_filter, *args)
             self.spans = np.frombuffer(spans.borrow(SPAN.itemsize), SPAN).copy()
         finally:
             call("spans_free", spans)

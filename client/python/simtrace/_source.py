@@ -67,9 +67,9 @@ class Episode:
         }
         if images:
             settings = CaptureSettings(view.width, view.height, view.every)
-            pointers = Images(**{name: image.ctypes.data for name, image in images.items()})
+            buffers = Images(**{name: image.ctypes.data for name, image in images.items()})
             call(
-                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, pointers
+                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, buffers
             )
         return {"state": self.rows["state"][numbers + 1].astype(np.float32), **images}
 

@@ -57,7 +57,7 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         # A name of its own keeps a server's other clients out of the match.
         stacked = self._batch.start([course] * count, None, uuid.uuid4().hex, count)
         self.agents = self.possible_agents.copy()
-        observations, _, infos = self._split_by_agent(stacked)
+        observations, _, infos = self._by_agent(stacked)
         return observations, infos
 
     def step(
@@ -70,14 +70,14 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         rows: list[Any] = [
             actions[each] if each in self.agents else [0] * 6 for each in self.possible_agents
         ]
-        observations, rewards, infos = self._split_by_agent(self._batch.step(self._batch.pack(rows)))
+        observations, rewards, infos = self._by_agent(self._batch.step(self._batch.pack(rows)))
         terminated, truncated = {}, {}
         for agent, info in infos.items():
             terminated[agent], truncated[agent] = ending_of(info["end_reason"])
         self.agents = [agent for agent, info in infos.items() if info["end_reason"] is None]
         return observations, rewards, terminated, truncated, infos
 
-    def _split_by_agent(
+    def _by_agent(
         self, stacked: Observation
     ) -> tuple[dict[str, Observation], dict[str, float], Infos]:
         observations, rewards, infos = {}, {}, {}

@@ -95,12 +95,12 @@ def _describe_changes(files: Iterable[UsedFile]) -> str:
     return "; ".join(dict.fromkeys(f"{file.path} has changed" for file in files))
 
 
-def _done_seeds(store: Path, job: Job, reference: TaskResult, scenario: ScenarioFiles) -> set[int]:
+def _done_seeds(store: Path, job: Job, sample: TaskResult, scenario: ScenarioFiles) -> set[int]:
     """Raises if episodes with the same settings are of another version of the world."""
     stored = stored_episodes(store, job.settings)
-    alike = [each for each in stored if is_of_recipe(each, reference.recipe, job.settings)]
-    if older := [episode for episode in alike if episode.versions != reference.versions]:
-        example, change = older[0].episode_id, f"it has {older[0].versions}, not {reference.versions}"
+    alike = [each for each in stored if is_of_recipe(each, sample.recipe, job.settings)]
+    if older := [episode for episode in alike if episode.versions != sample.versions]:
+        example, change = older[0].episode_id, f"it has {older[0].versions}, not {sample.versions}"
     elif changed := scenario.changed(used_files(store, alike)):
         example, change = changed[0].episode_id, _describe_changes(changed)
     else:
@@ -112,11 +112,11 @@ def _done_seeds(store: Path, job: Job, reference: TaskResult, scenario: Scenario
     )
 
 
-def _check_same_world(task_result: TaskResult, reference: TaskResult, scenario: ScenarioFiles) -> None:
-    if (task_result.recipe, task_result.versions) != (reference.recipe, reference.versions):
+def _check_same_world(task_result: TaskResult, sample: TaskResult, scenario: ScenarioFiles) -> None:
+    if (task_result.recipe, task_result.versions) != (sample.recipe, sample.versions):
         difference = (
             f"{task_result.recipe} with {task_result.versions}, but this machine records "
-            f"{reference.recipe} with {reference.versions}"
+            f"{sample.recipe} with {sample.versions}"
         )
     elif changed := scenario.changed(task_result.files):
         difference = f"other files than this machine began with: {_describe_changes(changed)}"
@@ -168,17 +168,17 @@ def collect(
 
     # One episode here finds wrong settings at once, and shows how the store will spell them.
     job = Job(policy, settings)
-    reference = job.record(wanted[:1])
+    sample = job.record(wanted[:1])
 
     with closing(Daemon(folder)), _only_collector(folder) as lock, closing(Daemon(None)) as reader:
         scenario = ScenarioFiles(reader, settings)
         # Later tasks are compared with the files that this reads, whatever is edited meanwhile.
-        _check_same_world(reference, reference, scenario)
-        stored = _done_seeds(folder, job, reference, scenario)
+        _check_same_world(sample, sample, scenario)
+        stored = _done_seeds(folder, job, sample, scenario)
         missing = [seed for seed in wanted if seed not in stored]
         tasks = [missing[start : start + task_size] for start in range(0, len(missing), task_size)]
         with closing(_run_tasks(job, tasks, retries)) as task_results:
             for task_result in task_results:
-                _check_same_world(task_result, reference, scenario)
+                _check_same_world(task_result, sample, scenario)
                 _merge(task_result, folder, lock)
     return Collected(len(missing), len(wanted) - len(missing), settings.get("tag"))

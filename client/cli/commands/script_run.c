@@ -8,7 +8,7 @@
 #include "common/script/host.h"
 
 // No script can ask for a path that starts with "/".
-#define STAGE_PATH "/script run"
+#define HOST_SCRIPT_PATH "/script run"
 #define FRAMES_MAX 1000000
 
 static const Usage USAGE = {
@@ -48,9 +48,9 @@ static Asset *import_and_warn(const ScriptRun *script_run, const AssetRequest *r
 static Asset *open_asset(void *context, const AssetRequest *request, Error *error)
 {
     ScriptRun *script_run = context;
-    Span stage = {(const uint8_t *)EMBEDDED_SCRIPT_RUN_LUA, strlen(EMBEDDED_SCRIPT_RUN_LUA)};
-    Asset *asset = text_equal(request->path, STAGE_PATH)
-                       ? asset_create(stage, error)
+    Span host_script = {(const uint8_t *)EMBEDDED_SCRIPT_RUN_LUA, strlen(EMBEDDED_SCRIPT_RUN_LUA)};
+    Asset *asset = text_equal(request->path, HOST_SCRIPT_PATH)
+                       ? asset_create(host_script, error)
                        : import_and_warn(script_run, request, error);
     if (asset)
         asset_set_add(&script_run->assets, asset);
@@ -73,7 +73,7 @@ static void take_failure(ScriptRun *script_run, const json_t *data)
     if (line > 0)
         TEXT_FORMAT(place, "%s:%d", file, (int)line);
     else
-        TEXT_COPY(place, text_equal(file, STAGE_PATH) ? script_run->path : file);
+        TEXT_COPY(place, text_equal(file, HOST_SCRIPT_PATH) ? script_run->path : file);
     if (!script_run->failure.kind)
         error_set(&script_run->failure, ERROR_FAILED, "%s: %s", place, text_at(data, "message"));
 }
@@ -133,7 +133,7 @@ static bool run_script(ScriptRun *script_run, Error *error)
     const ScriptParam params[] = {{"script", script},
                                   {"pawn", script_run->on_pawn ? "true" : "false"}};
     ScenarioCall call = {
-        {script_run, open_asset}, STAGE_PATH, script_run->seed, params, COUNT_OF(params)};
+        {script_run, open_asset}, HOST_SCRIPT_PATH, script_run->seed, params, COUNT_OF(params)};
     Scene scene;
     scene_init(&scene);
     World *world = world_create(&scene);

@@ -74,8 +74,8 @@ static bool check_same_store(sqlite3 *copy, const char *store, const Output *out
     if (access(earlier.text, F_OK) != 0)
         return true;
     count(copy, SQL_ATTACH_EARLIER, earlier.text);
-    int64_t strangers = count(copy, SQL_COUNT_UNKNOWN_EPISODES, NULL);
-    return strangers == 0 ||
+    int64_t unknown_episodes = count(copy, SQL_COUNT_UNKNOWN_EPISODES, NULL);
+    return unknown_episodes == 0 ||
            error_input(error,
                        "%s has none of the episodes in %s, which may be their last copy, so it is "
                        "left as it is. Choose another folder, or remove that one",

@@ -38,7 +38,7 @@ void import_client_close(ImportClient *import_client)
     array_free(&import_client->batch);
 }
 
-// Packing
+// Staging
 
 StagedEpisode import_client_begin(ImportClient *import_client, StagedKind kind)
 {

@@ -50,7 +50,7 @@ bool import_client_open(ImportClient *import_client, const char *store, ImportCa
 // Drops the staged episodes that have not been flushed.
 void import_client_close(ImportClient *import_client);
 
-// Packing. Threads may stage episodes concurrently.
+// Staging. Threads may stage episodes concurrently.
 
 StagedEpisode import_client_begin(ImportClient *import_client, StagedKind kind);
 // `name` is the file's path within the episode's folder.

@@ -156,7 +156,7 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     player.open(person["link"])
     player.wait_for_phase("consent")
     player.screenshot("consent")
-    assert session.current_url == gateway.url
+    assert session.current_url == f"{gateway.url}?study"
     assert player.text("text").strip() == f"We record how you move.\n\n{MARKUP}"
     assert player.run("return document.getElementById('text').children.length") == 0
     assert scalar(store, "SELECT count(consent) FROM participants") == 0

@@ -319,7 +319,7 @@ bool daemon_link_offer(DaemonLink *link, const ScenarioOptions *options, Episode
 {
     Path file;
     if (!scenario_is_path(options->scenario))
-        scenario_find_namesake(options->scenario, &file);
+        scenario_find_folder_by_name(options->scenario, &file);
     else if (!scenario_find_file(options->scenario, &file, error))
         return false;
     json_t *request = json_pack("{ss ss ss ss sb}", "command", "offer", "file", file.text,

@@ -70,8 +70,8 @@ static const char *handle_response(ClientCrypto *crypto, const Message *message)
     Error error;
     HandshakeMessage answer = {0};
     Goodbye goodbye = {0};
-    if (message_is(message, &MESSAGE_ANSWER) &&
-        message_read(message, &MESSAGE_ANSWER, &answer, &error))
+    if (message_is(message, &MESSAGE_HANDSHAKE_RESPONSE) &&
+        message_read(message, &MESSAGE_HANDSHAKE_RESPONSE, &answer, &error))
         crypto->is_up = handshake_finish(&crypto->handshake, answer.noise, &crypto->cipher);
     else if (message_is(message, &MESSAGE_GOODBYE))
         message_read(message, &MESSAGE_GOODBYE, &goodbye, &error);

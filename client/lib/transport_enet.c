@@ -76,10 +76,10 @@ static void receive_packet(EnetTransport *self, Span packet)
         return;
     }
     DecryptResult result =
-        self->crypto ? client_crypto_open(self->crypto, packet, &packet) : OPENING_FRESH;
-    if (result == OPENING_FRESH)
+        self->crypto ? client_crypto_open(self->crypto, packet, &packet) : DECRYPT_OK;
+    if (result == DECRYPT_OK)
         transport_report(&self->transport, (TransportEvent){TRANSPORT_MESSAGE, packet});
-    else if (result == OPENING_BROKEN)
+    else if (result == DECRYPT_FAILED)
         report_end(self, (TransportEvent){TRANSPORT_BROKEN});
 }
 

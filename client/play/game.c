@@ -225,7 +225,7 @@ static void on_closed(Game *game, const SimtraceSeat *seat, const SimtraceOutcom
 static void on_script_event(Game *game, SimtraceNote note)
 {
     ScriptMessage *message = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
-    if (note_describe(note.name, note.data, message->text, sizeof message->text))
+    if (script_event_describe(note.name, note.data, message->text, sizeof message->text))
         message->received_ns = game->updated_ns;
 }
 

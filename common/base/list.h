@@ -1,4 +1,4 @@
-// An intrusive doubly linked list, for things that wait in line. A zeroed List is empty and a
+// An intrusive doubly linked list, for queues. A zeroed List is empty and a
 // zeroed Link is in no list.
 #pragma once
 

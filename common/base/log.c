@@ -115,7 +115,7 @@ static void put_line(Bytes *line, Level level, const char *message)
         bytes_format(line, "%s: %s\n", program_invocation_short_name, message);
 }
 
-// Each level has its own allowance, so that a flood of trivia hides no error.
+// Each level has its own rate limit, so that a flood of minor lines hides no error.
 static bool has_room(Level level)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

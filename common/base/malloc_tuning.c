@@ -34,7 +34,7 @@ size_t malloc_used_bytes(void)
     return heap.uordblks + heap.hblkhd;
 }
 
-void malloc_return_spare(size_t resident_bytes)
+void malloc_release_unused(size_t resident_bytes)
 {
     size_t used = malloc_used_bytes();
     if (resident_bytes > used + MAX(used / 2, SPARE_MIN_BYTES))

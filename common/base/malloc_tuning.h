@@ -1,4 +1,4 @@
-// How a long-running program gets memory from the system, and gives it back.
+// malloc tuning for long-running programs: huge pages, and returning unused memory to the system.
 #pragma once
 
 #include <stddef.h>
@@ -14,4 +14,4 @@ size_t malloc_used_bytes(void);
 
 // malloc keeps what a crowd or a slow disk once needed, if anything lives beyond it. This gives the
 // free pages back, but only when there are many, since it takes a while and breaks up huge pages.
-void malloc_return_spare(size_t resident_bytes);
+void malloc_release_unused(size_t resident_bytes);

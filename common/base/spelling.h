@@ -1,4 +1,4 @@
-// For suggesting the name that a misspelt one stands for.
+// Edit distance, for "did you mean" suggestions.
 #pragma once
 
 // The edit distance: insertions, deletions, replacements and swaps of two neighbours. Case is

@@ -1,5 +1,5 @@
 // Tells systemd that a service is ready, still alive, or stopping. Nothing here can fail, and a
-// Service that is all zeros, or that systemd did not start, does nothing.
+// SystemdNotifier that is all zeros, or that systemd did not start, does nothing.
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-// A token bucket: how often something may be done.
+// A token bucket, for rate limiting.
 #pragma once
 
 #include <stdbool.h>

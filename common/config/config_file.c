@@ -26,7 +26,7 @@ bool config_file_sets(const ConfigFile *config, const char *option)
     return find_line(config, option) != NULL;
 }
 
-bool config_file_blame(const ConfigFile *config, const char *option, Error *error)
+bool config_file_add_location(const ConfigFile *config, const char *option, Error *error)
 {
     const ConfigEntry *line = find_line(config, option);
     return line && config_parser_add_location(&config->lines, line, error);
@@ -71,9 +71,9 @@ static bool anchor_path(const ConfigFile *config, ConfigEntry *line, Error *erro
 static bool apply(const ConfigFile *config, const Option *option, ConfigEntry *line, Error *error)
 {
     if (option->flag)
-        return key_entry_flag(line, option->flag, error);
+        return config_entry_flag(line, option->flag, error);
     if (option->choice)
-        return key_entry_choice(line, option->choices, option->choice, error);
+        return config_entry_choice(line, option->choices, option->choice, error);
     if (option->is_path && option->is_path(line->value) && !anchor_path(config, line, error))
         return false;
     Option as_key = *option;

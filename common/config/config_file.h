@@ -22,4 +22,4 @@ void config_file_free(ConfigFile *config);
 bool config_file_sets(const ConfigFile *config, const char *option);
 
 // If it has, puts the file and the line before the error's message. It is false.
-bool config_file_blame(const ConfigFile *config, const char *option, Error *error);
+bool config_file_add_location(const ConfigFile *config, const char *option, Error *error);

@@ -218,16 +218,16 @@ bool config_parser_add_location(const ConfigParser *file, const ConfigEntry *ent
     return error_input(error, "%s:%d: %s", file->name, entry->line, error->message);
 }
 
-bool key_entry_integer(const ConfigEntry *entry, int64_t min, int64_t max, int64_t *value,
-                       Error *error)
+bool config_entry_integer(const ConfigEntry *entry, int64_t min, int64_t max, int64_t *value,
+                          Error *error)
 {
     return (text_to_int(entry->value, value) && *value >= min && *value <= max) ||
            error_input(error, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                        entry->key, min, max, entry->value);
 }
 
-bool key_entry_choice(const ConfigEntry *entry, const char *const *choices, int *value,
-                      Error *error)
+bool config_entry_choice(const ConfigEntry *entry, const char *const *choices, int *value,
+                         Error *error)
 {
     for (int i = 0; choices[i]; i++) {
         if (strcasecmp(choices[i], entry->value) == 0) {
@@ -240,11 +240,11 @@ bool key_entry_choice(const ConfigEntry *entry, const char *const *choices, int 
     return error_input(error, "%s takes %s, not '%s'", entry->key, names, entry->value);
 }
 
-bool key_entry_flag(const ConfigEntry *entry, bool *value, Error *error)
+bool config_entry_flag(const ConfigEntry *entry, bool *value, Error *error)
 {
     static const char *const NAMES[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
     int index = 0;
-    if (!key_entry_choice(entry, NAMES, &index, error))
+    if (!config_entry_choice(entry, NAMES, &index, error))
         return error_input(error, "%s takes yes or no, not '%s'", entry->key, entry->value);
     *value = index % 2;
     return true;

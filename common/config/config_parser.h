@@ -47,10 +47,10 @@ const ConfigEntry *config_parser_find(const ConfigParser *file, const char *key)
 bool config_parser_add_location(const ConfigParser *file, const ConfigEntry *entry, Error *error);
 
 // Each reads an entry's value, or fails with a message for config_parser_add_location.
-bool key_entry_integer(const ConfigEntry *entry, int64_t min, int64_t max, int64_t *value,
-                       Error *error);
+bool config_entry_integer(const ConfigEntry *entry, int64_t min, int64_t max, int64_t *value,
+                          Error *error);
 // yes, true, on or 1; no, false, off or 0.
-bool key_entry_flag(const ConfigEntry *entry, bool *value, Error *error);
+bool config_entry_flag(const ConfigEntry *entry, bool *value, Error *error);
 // An index into `choices`, which is NULL-terminated. Case does not matter.
-bool key_entry_choice(const ConfigEntry *entry, const char *const *choices, int *value,
-                      Error *error);
+bool config_entry_choice(const ConfigEntry *entry, const char *const *choices, int *value,
+                         Error *error);

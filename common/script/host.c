@@ -1,68 +1,15 @@
+#include "common/script/host.h"
+
 #include "common/base/text.h"
+#include "common/script/api/actor.h"
 #include "common/script/api/globals.h"
 #include "common/script/api/world.h"
-#include "common/script/budget.h"
-#include "common/script/files.h"
-#include "common/script/params.h"
-#include "common/script/script_events.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/params.h"
+#include "common/script/runtime/script_events.h"
+#include "common/script/runtime/script_files.h"
+#include "common/script/runtime/scripts.h"
 #include "common/script/step.h"
-
-lua_State *host_open(ScriptHost *host)
-{
-    if (!host->sandbox) {
-        host->sandbox = sandbox_create(host->seed);
-        host->lua = sandbox_state(host->sandbox);
-        sandbox_set_sim_version(host->sandbox, host->world->sim_version);
-        sandbox_set_owner(host->sandbox, host);
-        sandbox_set_globals(host->sandbox, SCRIPT_GLOBALS);
-    }
-    return host->lua;
-}
-
-// The scripts are remembered, because a reload may give them something to do.
-static void host_close(ScriptHost *host)
-{
-    if (host->sandbox)
-        sandbox_destroy(host->sandbox);
-    host->sandbox = NULL;
-    host->lua = NULL;
-    host->coroutines.count = host->moved.count = 0;
-    array_for_each (place, &host->scripts) {
-        Script *script = *place;
-        script->globals = script->module_value = LUA_NOREF;
-        if (script->is_module || host->is_over)
-            script->state = SCRIPT_ENDED;
-    }
-}
-
-// One that has stopped counts, because it should revive among the modules that it knew.
-static bool may_run_again(ScriptHost *host, const Script *script)
-{
-    static const char *const CALLBACKS[] = {"Tick", "OnOverlap", "OnHit", "EndPlay", "CheckEnd"};
-    if (script->state == SCRIPT_ENDED)
-        return false;
-    if (script->has_listeners || script->state == SCRIPT_STOPPED)
-        return true;
-    for (size_t i = 0; i < COUNT_OF(CALLBACKS); i++) {
-        if (script_push_callback(host, script, CALLBACKS[i])) {
-            lua_pop(host->lua, 1);
-            return true;
-        }
-    }
-    return false;
-}
-
-void host_close_if_idle(ScriptHost *host)
-{
-    if (!host->lua || host->is_unsettled || host->has_data || host->coroutines.count > 0 ||
-        host->pawn_scripts.count > 0)
-        return;
-    array_for_each (script, &host->scripts)
-        if (may_run_again(host, *script))
-            return;
-    host_close(host);
-}
 
 static bool call_build(ScriptHost *host, Script *scenario, Error *error)
 {
@@ -103,7 +50,8 @@ static bool build(ScriptHost *host, const char *path, Error *error)
 static ScriptHost *host_create(World *world, const ScenarioCall *call)
 {
     ScriptHost *host = memory_new(1, sizeof *host);
-    *host = (ScriptHost){world, call->supply, call->seed};
+    *host = (ScriptHost){world, call->supply, call->seed, .globals = SCRIPT_GLOBALS,
+                         .push_entity = entity_push};
     for (size_t i = 0; i < call->param_count; i++) {
         array_push(&host->params, text_duplicate(call->params[i].key));
         array_push(&host->params, text_duplicate(call->params[i].value));
@@ -174,11 +122,7 @@ int64_t script_host_build_instructions(const ScriptHost *host)
 
 void script_host_end(ScriptHost *host)
 {
-    // Backward, so that the scenario has the last word.
-    for (size_t i = host->scripts.count; i-- > 0;)
-        script_end(host, host->scripts.items[i]);
-    host->is_over = true;
-    host_close(host);
+    scripts_end_all(host);
 }
 
 bool script_host_is_over_memory(ScriptHost *host)

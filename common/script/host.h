@@ -1,15 +1,12 @@
 // Runs a scenario's Lua scripts in one world, through that world's delegates. Like the world it is
 // pure: the same files, seed, parameters, actions and reloads give the same bits on every machine.
-// What scripts print or record, and each failure and reload, is a note in the world.
+// What scripts print or record, and each failure and reload, is an event in the world.
 #pragma once
 
 #include "common/asset/request.h"
-#include "common/script/declarations.h"
+#include "common/script/runtime/declarations.h"
+#include "common/script/runtime/event_names.h"
 #include "common/sim/world.h"
-
-// Besides NOTE_SCRIPT_ERROR, which has {"file", "line", "message"}:
-#define NOTE_LOG "log"       // {"text"}
-#define NOTE_RELOAD "reload" // {"file", "source", "ok"}, with "line" and "message" if it is not
 
 typedef struct ScriptHost ScriptHost;
 
@@ -27,8 +24,8 @@ typedef struct ScenarioCall {
 } ScenarioCall;
 
 // Runs Build, and then each BeginPlay, in an empty world, and seals it. It fails, naming the file
-// and line, if the scenario cannot be loaded or built. An actor's script that fails is only a note.
-// Destroy the host before the world, and the world also if this fails.
+// and line, if the scenario cannot be loaded or built. An actor's script that fails is only an
+// event. Destroy the host before the world, and the world also if this fails.
 ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *error);
 void script_host_destroy(ScriptHost *host);
 
@@ -54,7 +51,7 @@ void script_host_end(ScriptHost *host);
 // Whether the scripts keep more memory than they may. The exact amount can differ from process to
 // process, so whoever halts them for it records that, and a replay does not ask.
 bool script_host_is_over_memory(ScriptHost *host);
-// Stops every script for good, with a note.
+// Stops every script for good, with an event.
 void script_host_halt_for_memory(ScriptHost *host);
 
 // Of the Lua library that is loaded, such as "5.4.4".

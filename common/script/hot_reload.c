@@ -1,12 +1,13 @@
-// Replaces a file wherever it runs, or nowhere. A module takes with it every script that has
-// required it, since those hold its old value. Declared in host.h.
+// Hot reload: replaces a file wherever it runs, or nowhere. Reloading a module also reloads every
+// script that has required it, since those hold its old value. Declared in host.h.
 #include "common/base/text.h"
-#include "common/script/budget.h"
-#include "common/script/files.h"
-#include "common/script/modules.h"
-#include "common/script/params.h"
-#include "common/script/script_events.h"
-#include "common/script/scripts.h"
+#include "common/script/api/modules.h"
+#include "common/script/host.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/params.h"
+#include "common/script/runtime/script_events.h"
+#include "common/script/runtime/script_files.h"
+#include "common/script/runtime/scripts.h"
 
 static void mark_outdated(ScriptHost *host, const File *file)
 {

@@ -2,8 +2,8 @@
 
 #include "common/script/api/actor.h"
 #include "common/script/api/geometry.h"
-#include "common/script/budget.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/scripts.h"
 #include "common/sim/overlap.h"
 
 // For each pair whose bounds overlap.

@@ -1,7 +1,7 @@
 // OnOverlap. Only scripts that define it cost anything.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 // Once a frame, after the pawns have moved. Reports each overlap that has just begun.
 void overlaps_report(ScriptHost *host);

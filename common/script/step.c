@@ -1,16 +1,16 @@
 #include "common/script/step.h"
 
 #include "common/script/api/actor.h"
+#include "common/script/api/coroutines.h"
 #include "common/script/api/game_mode.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/shot.h"
 #include "common/script/api/world.h"
-#include "common/script/budget.h"
-#include "common/script/coroutines.h"
 #include "common/script/overlaps.h"
-#include "common/script/script_events.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/script_events.h"
+#include "common/script/runtime/scripts.h"
 
 static void tick_scripts(ScriptHost *host)
 {
@@ -27,7 +27,7 @@ static void tick_scripts(ScriptHost *host)
 static void begin_frame(void *object, World *world)
 {
     ScriptHost *host = object;
-    notes_repeat_failure(host);
+    script_events_repeat_failure(host);
     if (host->lua) {
         budget_renew(host, SANDBOX_FRAME_BUDGET);
         entities_announce_moves(host->lua);
@@ -116,7 +116,7 @@ static void judge_pawn(void *object, EndQuery *verdict)
         world_standard_end_rule(NULL, verdict);
 }
 
-static void welcome_pawn(void *object, const Pawn *pawn)
+static void on_pawn_spawned(void *object, const Pawn *pawn)
 {
     ScriptHost *host = object;
     EntityId entity = entity_of_pawn(pawn->id);
@@ -131,7 +131,7 @@ static void welcome_pawn(void *object, const Pawn *pawn)
     scripts_settle(host);
 }
 
-static void see_pawn_off(void *object, const Pawn *ended)
+static void on_pawn_ended(void *object, const Pawn *ended)
 {
     ScriptHost *host = object;
     if (host->lua) {
@@ -144,7 +144,7 @@ static void see_pawn_off(void *object, const Pawn *ended)
     array_for_each (pawn, &host->world->pawns)
         if (pawn->end_reason == END_NONE)
             return;
-    script_host_end(host);
+    scripts_end_all(host);
 }
 
 // A script that moves an actor announces it at once. This cannot, as it does not know which
@@ -169,8 +169,8 @@ void step_listen(ScriptHost *host)
     tick_delegate_add(&world->on_tick, begin_frame, host);
     shot_delegate_add(&world->on_shot, report_shot, host);
     tick_delegate_add(&world->on_pawns_moved, finish_frame, host);
-    pawn_delegate_add(&world->on_pawn_spawned, welcome_pawn, host);
-    pawn_delegate_add(&world->on_pawn_ended, see_pawn_off, host);
+    pawn_delegate_add(&world->on_pawn_spawned, on_pawn_spawned, host);
+    pawn_delegate_add(&world->on_pawn_ended, on_pawn_ended, host);
     actor_move_delegate_add(&world->on_actor_moved, notice_move, host);
     actor_move_delegate_add(&world->on_actor_changed, notice_change, host);
     end_rule_delegate_bind(&world->end_rule, judge_pawn, host);

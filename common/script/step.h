@@ -1,7 +1,7 @@
-// The host's listeners on its world: what scripts hear, and when in a step they hear it.
+// The host's listeners on its world: which script callbacks run in each phase of a step.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 void step_listen(ScriptHost *host);
 void step_stop_listening(ScriptHost *host);

@@ -76,7 +76,7 @@ bool scenario_find_file(const char *scenario, Path *file, Error *error)
                        given.text, strerror(errno));
 }
 
-bool scenario_find_namesake(const char *name, Path *file)
+bool scenario_find_folder_by_name(const char *name, Path *file)
 {
     if (name && name[0] && realpath(path_join(name, FOLDER_MAIN).text, file->text))
         return true;

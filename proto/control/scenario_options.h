@@ -28,7 +28,7 @@ bool scenario_find_file(const char *scenario, Path *file, Error *error);
 
 // The same for a name, which stands for a folder here if no scenario on offer has it. Returns false
 // if there is no such folder.
-bool scenario_find_namesake(const char *name, Path *file);
+bool scenario_find_folder_by_name(const char *name, Path *file);
 
 // Sets the parameters, and the scenario if it is given by name.
 bool scenario_options_apply(const ScenarioOptions *options, EpisodeSetup *setup, Error *error);

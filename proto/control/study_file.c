@@ -92,7 +92,7 @@ static bool settle_practice(const ConfigParser *file, Study *study, Error *error
     const ConfigEntry *rounds = config_parser_find(file, "practice_rounds"),
                       *seeds = config_parser_find(file, "practice_seeds");
     int64_t count = (int64_t)study->practice_seeds.count, next = 0;
-    if (rounds && !key_entry_integer(rounds, 0, STUDY_SEEDS_MAX, &count, error))
+    if (rounds && !config_entry_integer(rounds, 0, STUDY_SEEDS_MAX, &count, error))
         return config_parser_add_location(file, rounds, error);
     if (seeds && count != (int64_t)study->practice_seeds.count) {
         error_set(error, ERROR_INPUT, "practice_seeds has %zu, but practice_rounds is %" PRId64,
@@ -149,7 +149,7 @@ static bool read_parameter(const ConfigEntry *entry, StudyDraft *draft, Error *e
 static bool read_count(const ConfigEntry *entry, int min, int max, int32_t *count, Error *error)
 {
     int64_t value = 0;
-    bool ok = key_entry_integer(entry, min, max, &value, error);
+    bool ok = config_entry_integer(entry, min, max, &value, error);
     *count = (int32_t)value;
     return ok;
 }
@@ -177,8 +177,8 @@ static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error
         return read_seeds(entry, &study->practice_seeds, error);
     if (text_equal(key, "order")) {
         int order = 0;
-        bool ok = key_entry_choice(entry, (const char *const[]){"fixed", "shuffled", NULL}, &order,
-                                   error);
+        bool ok = config_entry_choice(entry, (const char *const[]){"fixed", "shuffled", NULL},
+                                      &order, error);
         study->shuffled = order == 1;
         return ok;
     }
@@ -201,7 +201,7 @@ static bool settle_capture(const ConfigParser *file, CaptureSettings *capture, E
 {
     const ConfigEntry *entry = config_parser_find(file, "capture");
     bool has_images = true;
-    if (entry && !key_entry_flag(entry, &has_images, error))
+    if (entry && !config_entry_flag(entry, &has_images, error))
         return config_parser_add_location(file, entry, error);
     if (has_images) {
         *capture = capture_settings_or(*capture, CAPTURE_DEFAULTS);
@@ -239,7 +239,7 @@ bool study_file_parse(const char *path, Span text, StudyDraft *draft, Error *err
                       path)) &&
          settle_practice(&file, study, error) &&
          settle_capture(&file, &study->setup.capture, error) && settle_name(path, study, error) &&
-         params_settle(study->setup.params, "", error);
+         params_normalize(study->setup.params, "", error);
     config_parser_free(&file);
     if (!study->instructions)
         study->instructions = text_duplicate("");

@@ -29,9 +29,9 @@ Packet cipher_seal(Cipher *cipher, const Packet *packet, Bytes *buffer)
 static DecryptResult accept_reliable(Cipher *cipher, uint64_t count)
 {
     if (count != cipher->awaited[CHANNEL_RELIABLE])
-        return OPENING_BROKEN;
+        return DECRYPT_FAILED;
     cipher->awaited[CHANNEL_RELIABLE]++;
-    return OPENING_FRESH;
+    return DECRYPT_OK;
 }
 
 static DecryptResult accept_unreliable(Cipher *cipher, uint64_t count)
@@ -42,24 +42,24 @@ static DecryptResult accept_unreliable(Cipher *cipher, uint64_t count)
             cipher->seen[(*awaited + i) % REPLAY_WINDOW] = false;
         *awaited = count + 1;
     } else if (*awaited - count > REPLAY_WINDOW || cipher->seen[count % REPLAY_WINDOW]) {
-        return OPENING_STALE;
+        return DECRYPT_STALE;
     }
     cipher->seen[count % REPLAY_WINDOW] = true;
-    return OPENING_FRESH;
+    return DECRYPT_OK;
 }
 
 DecryptResult cipher_open(Cipher *cipher, Span sealed, Bytes *message)
 {
     message->count = 0;
     if (sealed.size < SEAL_BYTES)
-        return OPENING_BROKEN;
+        return DECRYPT_FAILED;
     Nonce nonce = {0};
     memcpy(nonce.number, sealed.data, NUMBER_BYTES);
     array_reserve(message, sealed.size);
     if (crypto_aead_chacha20poly1305_ietf_decrypt(
             message->items, NULL, NULL, sealed.data + NUMBER_BYTES, sealed.size - NUMBER_BYTES,
             NULL, 0, (const uint8_t *)&nonce, cipher->receive_key.bytes) != 0)
-        return OPENING_BROKEN;
+        return DECRYPT_FAILED;
 
     uint64_t number = 0;
     for (int i = 0; i < NUMBER_BYTES; i++)
@@ -67,7 +67,7 @@ DecryptResult cipher_open(Cipher *cipher, Span sealed, Bytes *message)
     DecryptResult opening = number % CHANNEL_COUNT == CHANNEL_RELIABLE
                                 ? accept_reliable(cipher, number / CHANNEL_COUNT)
                                 : accept_unreliable(cipher, number / CHANNEL_COUNT);
-    if (opening == OPENING_FRESH)
+    if (opening == DECRYPT_OK)
         message->count = sealed.size - SEAL_BYTES;
     return opening;
 }

@@ -1,4 +1,4 @@
-// Seals and opens the packets of one connection, after its handshake. It does no I/O.
+// Authenticated encryption of one connection, with a replay window. It does no I/O.
 //
 // A sealed packet is its number, the ciphertext, and a tag. The number is the nonce, and tells the
 // channel, so none of that depends on ENet's own header, which anyone can forge.
@@ -19,10 +19,10 @@ typedef struct Cipher {
 Packet cipher_seal(Cipher *cipher, const Packet *packet, Bytes *buffer);
 
 typedef enum DecryptResult {
-    OPENING_FRESH,  // `message` holds it
-    OPENING_STALE,  // genuine and unreliable, but repeated or very late: ignore it
-    OPENING_BROKEN, // forged, altered, or reliable and out of turn: drop the connection
+    DECRYPT_OK,     // `message` holds it
+    DECRYPT_STALE,  // genuine and unreliable, but repeated or very late: ignore it
+    DECRYPT_FAILED, // forged, altered, or reliable and out of order: drop the connection
 } DecryptResult;
 
-// Only a fresh packet changes the cipher.
+// Only DECRYPT_OK changes the cipher.
 DecryptResult cipher_open(Cipher *cipher, Span sealed, Bytes *message);

@@ -12,13 +12,13 @@
 #define PROLOGUE "SimTrace 1"
 #define TAG_BYTES crypto_aead_chacha20poly1305_ietf_ABYTES
 
-// Where a knock's parts begin.
+// Offsets within the init message.
 #define HANDSHAKE_INIT_PEER KEY_BYTES
 #define HANDSHAKE_INIT_TAG (HANDSHAKE_INIT_PEER + KEY_BYTES + TAG_BYTES)
 
 _Static_assert(sizeof NOISE_NAME - 1 == KEY_BYTES, "the name serves as the first hash");
 _Static_assert(sizeof(HandshakeInit) == HANDSHAKE_INIT_TAG + TAG_BYTES,
-               "a knock ends with its tag");
+               "an init message ends with its tag");
 _Static_assert(sizeof(HandshakeResponse) == KEY_BYTES + TAG_BYTES, "an answer ends with its tag");
 
 // In this pattern no key of the handshake encrypts twice.
@@ -32,7 +32,7 @@ static const Field GREETING_FIELDS[] = {
 };
 
 const MessageType MESSAGE_HANDSHAKE_INIT = {"knock", GREETING_FIELDS};
-const MessageType MESSAGE_ANSWER = {"answer", GREETING_FIELDS};
+const MessageType MESSAGE_HANDSHAKE_RESPONSE = {"answer", GREETING_FIELDS};
 
 static void mix_hash(Handshake *state, const uint8_t *data, size_t size)
 {
@@ -141,8 +141,8 @@ static bool write_answer(Handshake *state, const Key *fresh, const uint8_t *hand
     return true;
 }
 
-bool handshake_answer(const KeyPair *server, const Key *fresh, Span handshake_init,
-                      HandshakeResponse *answer, Key *caller, Cipher *cipher)
+bool handshake_respond(const KeyPair *server, const Key *fresh, Span handshake_init,
+                       HandshakeResponse *answer, Key *caller, Cipher *cipher)
 {
     Handshake state = {0};
     bool ok = handshake_init.size == sizeof(HandshakeInit) &&

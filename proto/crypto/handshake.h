@@ -1,8 +1,9 @@
 // Noise_IK_25519_ChaChaPoly_SHA256 with empty payloads, made of libsodium's primitives. The client
-// knocks and the server answers, after which each has a Cipher. It does no I/O and draws no random
-// numbers: each side passes in a secret `fresh` key, which it must never use again.
+// sends the init message (`knock` on the wire) and the server the response (`answer`), after which
+// each has a Cipher. It does no I/O and draws no random numbers: each side passes in a secret
+// `ephemeral` key, which it must never use again.
 //
-// A knock can be recorded and sent again, so it proves nothing. The server knows who is there only
+// An init message can be replayed, so it proves nothing. The server knows who is there only
 // once a sealed packet has opened.
 #pragma once
 
@@ -16,7 +17,7 @@ typedef struct HandshakeMessage {
     Span noise;
 } HandshakeMessage;
 
-extern const MessageType MESSAGE_HANDSHAKE_INIT, MESSAGE_ANSWER;
+extern const MessageType MESSAGE_HANDSHAKE_INIT, MESSAGE_HANDSHAKE_RESPONSE;
 
 // An ephemeral key; the client's own, encrypted; and a tag.
 typedef struct HandshakeInit {
@@ -38,11 +39,11 @@ typedef struct Handshake {
 bool handshake_write_init(Handshake *handshake, const Key *own_secret, const Key *server,
                           const Key *fresh, HandshakeInit *handshake_init);
 
-// Gives the public key that the caller claims. Fails if the knock was altered, or was meant for
-// another server.
-bool handshake_answer(const KeyPair *server, const Key *fresh, Span handshake_init,
-                      HandshakeResponse *answer, Key *caller, Cipher *cipher);
+// Gives the public key that the client claims. Fails if the init message was altered, or was meant
+// for another server.
+bool handshake_respond(const KeyPair *server, const Key *fresh, Span handshake_init,
+                       HandshakeResponse *answer, Key *caller, Cipher *cipher);
 
-// Fails unless this very knock was answered by the server that it was meant for. Wipes the
-// handshake either way.
+// Fails unless the response is to this init message, and from the server that it was meant for.
+// Wipes the handshake either way.
 bool handshake_finish(Handshake *handshake, Span answer, Cipher *cipher);

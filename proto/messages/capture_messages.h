@@ -1,4 +1,4 @@
-// What the daemon and a capture worker say to each other, over the worker's standard input and
+// Messages between the daemon and a capture worker, over the worker's standard input and
 // output. Each message is led by its size, as 4 little-endian bytes.
 #pragma once
 
@@ -8,7 +8,7 @@
 // The daemon's number for an episode whose images are being drawn.
 typedef int64_t CaptureStreamId;
 
-// To the worker: draws for this film may follow.
+// To the worker: draws for this stream may follow.
 typedef struct CaptureOpen {
     CaptureStreamId capture_stream;
     char episode_id[ID_SIZE];
@@ -18,7 +18,7 @@ typedef struct CaptureOpen {
     int32_t render_version;
 } CaptureOpen;
 
-// To the worker: films may use this from now on, until it is told to forget its assets.
+// To the worker: streams may use this from now on, until it is told to forget its assets.
 typedef struct CaptureAsset {
     Span bytes;
 } CaptureAsset;

@@ -1,4 +1,4 @@
-// What clients and the server say to each other. docs/protocol.md is the reference.
+// Messages between clients and the server. docs/protocol.md is the reference.
 #pragma once
 
 #include "common/asset/request.h"
@@ -142,7 +142,7 @@ typedef struct Ended {
     char end_reason[NAME_SIZE];
 } Ended;
 
-// The last word on a seat, also on one that was refused.
+// The last message for a seat, also for one that was refused.
 typedef struct Closed {
     SeatNumber seat;
     char code[32]; // "saved", or why not
@@ -156,7 +156,7 @@ typedef struct Closed {
     bool layouts_repeat;
 } Closed;
 
-// The last word on a connection.
+// The last message of a connection.
 typedef struct Goodbye {
     char code[32];
     char message[ERROR_MESSAGE_MAX];

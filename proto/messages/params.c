@@ -79,7 +79,7 @@ bool params_error_is_about(const Error *error, const char *assignment)
            strncmp(rest, " must ", strlen(" must ")) == 0;
 }
 
-bool params_settle(char params[SETTINGS_SIZE], const char *defaults, Error *error)
+bool params_normalize(char params[SETTINGS_SIZE], const char *defaults, Error *error)
 {
     json_t *object = parse(params), *value;
     const char *key;

@@ -14,7 +14,7 @@ bool params_set(char params[SETTINGS_SIZE], const char *assignment, Error *error
 
 // Checks `params`, adds the defaults that it lacks, and writes it in the one way that compares
 // equal.
-bool params_settle(char params[SETTINGS_SIZE], const char *defaults, Error *error);
+bool params_normalize(char params[SETTINGS_SIZE], const char *defaults, Error *error);
 
 // Writes an object of such values in that way.
 bool params_write(const json_t *object, char params[SETTINGS_SIZE], Error *error);
@@ -28,6 +28,6 @@ typedef struct Params {
     char *keys[PARAMS_MAX], *values[PARAMS_MAX]; // each as --set would give it
 } Params;
 
-// Passes over what params_settle would refuse.
+// Passes over what params_normalize would refuse.
 Params params_read(const char *params);
 void params_free(Params *params);

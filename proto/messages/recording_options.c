@@ -51,7 +51,7 @@ bool capture_size_parse(const char *text, CaptureSettings *settings, Error *erro
     return true;
 }
 
-void recording_options_let_flags_win(RecordingOptions *options, const ConfigFile *file)
+void recording_options_prefer_flags(RecordingOptions *options, const ConfigFile *file)
 {
     bool file_has_size = config_file_sets(file, "--size");
     bool file_has_every = config_file_sets(file, "--capture-every");

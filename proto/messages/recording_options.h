@@ -18,7 +18,7 @@ const Option *recording_options_table(RecordingOptions *options);
 
 // --no-capture excludes the image options. Where one side of that is a flag and the other is from
 // the file, this drops the file's.
-void recording_options_let_flags_win(RecordingOptions *options, const ConfigFile *file);
+void recording_options_prefer_flags(RecordingOptions *options, const ConfigFile *file);
 
 // Sets the tag and the capture settings. What was not given stays empty or zero.
 bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);

@@ -22,7 +22,7 @@ static void describe_fault(const json_t *fault, const char *after, char *text, s
                 text_at(fault, "message"), after);
 }
 
-bool note_describe(const char *name, const char *data, char *text, size_t size)
+bool script_event_describe(const char *name, const char *data, char *text, size_t size)
 {
     bool is_log = text_equal(name, "log"), is_reload = text_equal(name, "reload");
     if (!is_log && !is_reload && !text_equal(name, NOTE_SCRIPT_ERROR))
@@ -39,7 +39,7 @@ bool note_describe(const char *name, const char *data, char *text, size_t size)
     return true;
 }
 
-void note_read_script_failure(const char *data, ScriptFailure *failure)
+void script_event_read_failure(const char *data, ScriptFailure *failure)
 {
     json_t *object = json_loads(data, 0, NULL);
     TEXT_COPY(failure->file, text_at(object, "file"));
@@ -50,7 +50,7 @@ void note_read_script_failure(const char *data, ScriptFailure *failure)
     text_make_printable(failure->message);
 }
 
-bool note_is_successful_reload(const char *name, const char *data)
+bool script_event_is_successful_reload(const char *name, const char *data)
 {
     json_t *object = text_equal(name, "reload") ? json_loads(data, 0, NULL) : NULL;
     bool is_ok = json_is_true(json_object_get(object, "ok"));

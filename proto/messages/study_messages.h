@@ -1,4 +1,4 @@
-// What a study's participant and the server say to each other, and the probes that time a link.
+// Messages between a study's participant and the server, and the probes that measure round trips.
 #pragma once
 
 #include "proto/messages/messages.h"

@@ -43,7 +43,7 @@
 // How many frames beyond its next one a seat's actions may be for.
 #define ACTION_WINDOW 64
 
-// On a server that requires invites. A stranger has yet to prove that it holds one.
+// On a server that requires invites. A pending peer has yet to prove that it holds one.
 #define SEAL_BYTES 24      // what encryption adds to a packet
 #define REPLAY_WINDOW 1024 // how many packets may overtake an unreliable one
 #define HANDSHAKE_INIT_MAX_BYTES 256

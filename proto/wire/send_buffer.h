@@ -1,4 +1,4 @@
-// What one side of a connection is about to send. The entries of many seats are gathered into
+// Batches outgoing messages. The entries of many seats are gathered into
 // shared packets, because a packet costs far more than an entry.
 #pragma once
 
@@ -37,5 +37,5 @@ void send_buffer_send(SendBuffer *send_buffer, const MessageType *type, const vo
 
 void send_buffer_flush(SendBuffer *send_buffer);
 
-// Discards what is unsent. The outbox can be used again.
+// Discards what is unsent. The buffer can be used again.
 void send_buffer_free(SendBuffer *send_buffer);

@@ -79,7 +79,7 @@ const Scenario *admission_find_scenario(const Admission *admission, EpisodeSetup
     if (!setup->scenario[0])
         TEXT_COPY(setup->scenario, scenario->name);
     bool is_default = text_equal(setup->scenario, scenario->name);
-    if (!params_settle(setup->params, is_default ? admission->config->params : "", error))
+    if (!params_normalize(setup->params, is_default ? admission->config->params : "", error))
         return NULL;
     return is_default
                ? scenario

@@ -9,7 +9,7 @@ static void track_script_failure(Match *match, const ScriptEvent *note)
 {
     if (!match->script_failure && text_equal(note->name, NOTE_SCRIPT_ERROR)) {
         match->script_failure = memory_new(1, sizeof *match->script_failure);
-        note_read_script_failure(note->data, match->script_failure);
+        script_event_read_failure(note->data, match->script_failure);
         match->script_failure_frame = match->world->frame;
     }
 }
@@ -23,7 +23,7 @@ void match_find_early_script_failure(Match *match)
 static void on_note(void *object, const ScriptEvent *note)
 {
     Match *match = object;
-    if (match->script_failure && note_is_successful_reload(note->name, note->data)) {
+    if (match->script_failure && script_event_is_successful_reload(note->name, note->data)) {
         free(match->script_failure);
         match->script_failure = NULL;
     }

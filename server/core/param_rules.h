@@ -2,7 +2,7 @@
 // else against what its scripts use. A stored episode's or study's are never checked again.
 #pragma once
 
-#include "common/script/declarations.h"
+#include "common/script/runtime/declarations.h"
 #include "server/core/param_uses.h"
 #include "server/core/scenario.h"
 

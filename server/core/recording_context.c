@@ -105,7 +105,7 @@ void recording_context_log_note(RecordingContext *recording_context, const char 
     }
     char text[ERROR_MESSAGE_MAX];
     if (recording_context->notes_logged == NOTES_LOGGED_PER_S ||
-        !note_describe(note->name, note->data, text, sizeof text))
+        !script_event_describe(note->name, note->data, text, sizeof text))
         return;
     bool is_last = ++recording_context->notes_logged == NOTES_LOGGED_PER_S;
     (text_equal(note->name, NOTE_SCRIPT_ERROR) ? log_warning : log_line)(

@@ -173,7 +173,7 @@ static void trim_heap(Daemon *daemon, int64_t now_ns)
     daemon->heap_check_ns = now_ns + HEAP_CHECK_NS;
     size_t resident_bytes = 0;
     uv_resident_set_memory(&resident_bytes);
-    malloc_return_spare(resident_bytes);
+    malloc_release_unused(resident_bytes);
 }
 
 static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
@@ -398,7 +398,7 @@ static bool blame_scenario_setting(const ConfigFile *file, Error *error)
         if (text_equal(line->key, "set") && params_error_is_about(error, line->value))
             last = line;
     return last ? config_parser_add_location(&file->lines, last, error)
-                : config_file_blame(file, "--scenario", error);
+                : config_file_add_location(file, "--scenario", error);
 }
 
 static bool open_registry(Daemon *daemon, Error *error)
@@ -418,7 +418,7 @@ static bool open_registry(Daemon *daemon, Error *error)
             : scenario_registry_find(&daemon->registry, setup.scenario, error);
     Path file;
     if (!config->server.scenario && !scenario_is_path(config->scenario.scenario) &&
-        scenario_find_namesake(setup.scenario, &file))
+        scenario_find_folder_by_name(setup.scenario, &file))
         config->server.scenario = offer_file(daemon, file.text, setup.params, error);
     const Scenario *scenario = config->server.scenario;
     return (scenario &&
@@ -515,7 +515,7 @@ static bool check_store(const DaemonConfig *config, Error *error)
         log_warning("there is no store at %s yet, so the daemon will try to create it",
                     config->store);
     else if (!store_check_folder(config->store, error))
-        return config_file_blame(config->file, "store", error);
+        return config_file_add_location(config->file, "store", error);
     return true;
 }
 

@@ -30,14 +30,14 @@ static const Usage USAGE = {
 static bool resolve_access(DaemonConfig *config, const char *listen, Error *error)
 {
     if (!address_parse(listen, &config->address, error))
-        return config_file_blame(config->file, "--listen", error);
+        return config_file_add_location(config->file, "--listen", error);
     bool is_loopback = address_is_loopback(config->address);
     config->requires_invites |= !is_loopback;
     if (config->requires_invites && config->allows_local_users) {
         error_set(error, ERROR_INPUT,
                   "--allow-local-users cannot go with --require-invites or an address beyond "
                   "loopback, with which everyone needs an invite");
-        return config_file_blame(config->file, "--allow-local-users", error);
+        return config_file_add_location(config->file, "--allow-local-users", error);
     }
     if (!config->store)
         return !config->requires_invites ||
@@ -50,7 +50,8 @@ static bool resolve_access(DaemonConfig *config, const char *listen, Error *erro
               "first with: simtrace invite %s NAME",
               is_loopback ? "--require-invites is given" : listen,
               is_loopback ? "" : " is not a loopback address", config->store, config->store);
-    return config_file_blame(config->file, is_loopback ? "--require-invites" : "--listen", error);
+    return config_file_add_location(config->file, is_loopback ? "--require-invites" : "--listen",
+                                    error);
 }
 
 static bool check_offer(const char *scenario, Error *error)
@@ -130,14 +131,14 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
         return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
     config->is_private |= config->server.unrecorded;
     recording.no_capture |= config->server.unrecorded;
-    recording_options_let_flags_win(&recording, config->file);
+    recording_options_prefer_flags(&recording, config->file);
     if (!resolve_access(config, listen, error))
         return false;
     if (!apply_recording_options(&recording, &config->server, error))
-        return config_file_blame(config->file, "--no-capture", error);
+        return config_file_add_location(config->file, "--no-capture", error);
     config->serves_metrics = metrics != NULL;
     if (metrics && !metrics_address_parse(metrics, &config->metrics_address, error))
-        return config_file_blame(config->file, "--metrics", error);
+        return config_file_add_location(config->file, "--metrics", error);
     config->capture_workers = recording.no_capture ? 0 : (int)workers;
     config->server.max_seats = (int)max_seats;
     config->server.stall_timeout_s = (int)stall_s;

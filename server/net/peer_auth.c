@@ -172,9 +172,9 @@ static void answer(PeerAuth *auth, ENetPeer *peer, Span handshake_init)
     AuthPeer *auth_peer = auth_peer_of(auth, peer);
     Key ephemeral = key_random();
     HandshakeResponse reply;
-    if (handshake_answer(&auth->invites->server, &ephemeral, handshake_init, &reply,
-                         &auth_peer->key, &auth_peer->cipher)) {
-        send_message(auth, peer, &MESSAGE_ANSWER,
+    if (handshake_respond(&auth->invites->server, &ephemeral, handshake_init, &reply,
+                          &auth_peer->key, &auth_peer->cipher)) {
+        send_message(auth, peer, &MESSAGE_HANDSHAKE_RESPONSE,
                      &(HandshakeMessage){HANDSHAKE_VERSION, {reply.bytes, sizeof reply}});
         auth_peer->state = AUTH_AWAITING_PROOF;
     } else {
@@ -258,9 +258,9 @@ static void on_encrypted_packet(PeerAuth *auth, ENetPeer *peer, Span packet)
 {
     AuthPeer *auth_peer = auth_peer_of(auth, peer);
     DecryptResult result = cipher_open(&auth_peer->cipher, packet, &auth->plaintext);
-    if (result == OPENING_BROKEN) {
+    if (result == DECRYPT_FAILED) {
         udp_listener_drop(peer);
-    } else if (result == OPENING_FRESH) {
+    } else if (result == DECRYPT_OK) {
         if (auth_peer->state == AUTH_AWAITING_PROOF)
             admit(auth, peer);
         if (peer->data)

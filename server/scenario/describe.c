@@ -79,7 +79,7 @@ json_t *describe_scenario(const char *scenario, Error *error)
     const Scenario *shipped = scenario_registry_find(&(ScenarioRegistry){0}, scenario, error);
     if (shipped)
         return describe(shipped->name, shipped->param_rules);
-    return scenario_find_namesake(scenario, &file) ? describe_file(file.text, error) : NULL;
+    return scenario_find_folder_by_name(scenario, &file) ? describe_file(file.text, error) : NULL;
 }
 
 void describe_complete(int count, char *const *words)

@@ -3,7 +3,7 @@
 #include <dirent.h>
 
 #include "common/base/text.h"
-#include "common/script/modules.h"
+#include "common/script/api/modules.h"
 #include "proto/messages/params.h"
 
 #define SCRIPTS_MAX 1024

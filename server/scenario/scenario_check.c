@@ -26,7 +26,7 @@ static void find_faults(ScenarioCheck *check, const WorldRunner *world_runner)
     char text[ERROR_MESSAGE_MAX];
     array_for_each (note, &world_runner->world->notes)
         if (text_equal(note->name, NOTE_SCRIPT_ERROR) &&
-            note_describe(note->name, note->data, text, sizeof text))
+            script_event_describe(note->name, note->data, text, sizeof text))
             add_fault(check, text);
     array_for_each (file, &check->cache.files) {
         if (file->is_preloaded)

@@ -19,7 +19,7 @@ static bool build_world(const Scenario *scenario, const char *params, int64_t se
     for (size_t i = 0; ok && i < world_runner.world->notes.count; i++) {
         const ScriptEvent *note = &world_runner.world->notes.items[i];
         ok = !text_equal(note->name, NOTE_SCRIPT_ERROR) ||
-             !note_describe(note->name, note->data, error->message, sizeof error->message);
+             !script_event_describe(note->name, note->data, error->message, sizeof error->message);
     }
     world_runner_free(&world_runner);
     return ok || error_input(error, "seed %" PRId64 " cannot be played: %s", seed, error->message);

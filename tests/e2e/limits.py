@@ -18,7 +18,7 @@ def definitions():
 
 
 def constant(name):
-    """Where several files define the name, it comes after one's: `json.c:DEPTH_MAX`."""
+    """Where several files define the name, it comes after one's: `json_object.c:DEPTH_MAX`."""
     file, _, name = name.rpartition(":")
     (text,) = [text for path, text in definitions()[name].items() if file in ("", path.name)]
     text = re.sub(r"\((size_t|int64_t)\)|INT64_C|(?<=\d)L+\b", "", text)

@@ -21,9 +21,9 @@ static void answer_handshake_init(Session *session, Span packet)
     HandshakeResponse answer;
     fuzz_require(message_parse(&message, packet, &error) &&
                  message_read(&message, &MESSAGE_HANDSHAKE_INIT, &handshake_init, &error));
-    if (handshake_answer(&session->server, &(Key){{2, 2}}, handshake_init.noise, &answer, &(Key){0},
-                         &session->cipher))
-        message_put(&session->answer, &MESSAGE_ANSWER,
+    if (handshake_respond(&session->server, &(Key){{2, 2}}, handshake_init.noise, &answer,
+                          &(Key){0}, &session->cipher))
+        message_put(&session->answer, &MESSAGE_HANDSHAKE_RESPONSE,
                     &(HandshakeMessage){HANDSHAKE_VERSION, {answer.bytes, sizeof answer}});
     message_free(&message);
 }
@@ -35,8 +35,7 @@ static void to_daemon(void *object, const Packet *packet)
     if (session->bridge.stage == BRIDGE_HANDSHAKING)
         answer_handshake_init(session, packet->bytes);
     else if (session->bridge.crypto)
-        fuzz_require(cipher_open(&session->cipher, packet->bytes, &session->scratch) ==
-                     OPENING_FRESH);
+        fuzz_require(cipher_open(&session->cipher, packet->bytes, &session->scratch) == DECRYPT_OK);
 }
 
 static void from_daemon(Session *session, Packet packet)

@@ -40,7 +40,8 @@ static void give_as_first_packet(Span packet)
     peer_auth_receive(network.auth, network.listener.host->peers, packet);
     fuzz_require(!network.listener.host->peers->data);
     enet_peer_reset(network.listener.host->peers);
-    fuzz_require(client_crypto_read_response(crypto, packet) && !client_crypto_is_established(crypto));
+    fuzz_require(client_crypto_read_response(crypto, packet) &&
+                 !client_crypto_is_established(crypto));
 }
 
 static bool shake_hands(Span *input, Cipher *client, Cipher *server, Bytes *passed)
@@ -54,8 +55,8 @@ static bool shake_hands(Span *input, Cipher *client, Cipher *server, Bytes *pass
                                       &handshake_init));
     fuzz_next_part(input, &mask);
     bool altered = alter(passed, (Span){handshake_init.bytes, sizeof handshake_init}, mask);
-    fuzz_require(handshake_answer(&users.server, &FRESH[1], bytes_span(passed), &answer, &caller,
-                                  server) != altered);
+    fuzz_require(handshake_respond(&users.server, &FRESH[1], bytes_span(passed), &answer, &caller,
+                                   server) != altered);
     if (altered)
         return false;
     fuzz_next_part(input, &mask);
@@ -75,7 +76,7 @@ static bool pass_packets(Span input, Cipher *client, Cipher *server, Bytes *pass
         int i = part.data[0] % PACKETS;
         bool altered = alter(passed, bytes_span(&sealed[i]), (Span){part.data + 1, part.size - 1});
         bool in_turn = i % CHANNEL_COUNT || i == 0 || was_opened[i - CHANNEL_COUNT];
-        bool opens = cipher_open(server, bytes_span(passed), &opened) == OPENING_FRESH;
+        bool opens = cipher_open(server, bytes_span(passed), &opened) == DECRYPT_OK;
         fuzz_require(opens == (!altered && !was_opened[i] && in_turn));
         fuzz_require(!opens || (opened.count == 1 && opened.items[0] == i));
         was_opened[i] |= opens;

@@ -2,7 +2,7 @@
 // invites.json.
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 #include "proto/wire/enet_host.h"
 #include "server/net/invite_store.h"
 #include "tests/fuzz/support/fuzz.h"

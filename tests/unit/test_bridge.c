@@ -2,7 +2,7 @@
 #include "client/web/gateway/bridge.h"
 #include "client/web/gateway/limits.h"
 #include "common/base/random.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 #include "tests/unit/support/check.h"
 
 static void keep_packet(void *queue, const Packet *packet)

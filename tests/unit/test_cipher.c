@@ -37,7 +37,7 @@ static void handshake_init(Pair *pair)
 static bool answer(Pair *pair, const KeyPair *server, Span bytes)
 {
     Key fresh = next_key(pair), caller;
-    if (!handshake_answer(server, &fresh, bytes, &pair->answer, &caller, &pair->at_server))
+    if (!handshake_respond(server, &fresh, bytes, &pair->answer, &caller, &pair->at_server))
         return false;
     assert_true(key_equal(&caller, &pair->person.public));
     return true;
@@ -75,8 +75,8 @@ static DecryptResult unseal(Cipher *cipher, Span sealed, uint64_t value)
 {
     Bytes message = {0};
     DecryptResult opening = cipher_open(cipher, sealed, &message);
-    assert_int_equal(message.count, opening == OPENING_FRESH ? sizeof value : 0);
-    if (opening == OPENING_FRESH)
+    assert_int_equal(message.count, opening == DECRYPT_OK ? sizeof value : 0);
+    if (opening == DECRYPT_OK)
         assert_memory_equal(message.items, &value, sizeof value);
     array_free(&message);
     return opening;
@@ -134,10 +134,10 @@ TEST(a_recorded_connection_cannot_be_played_to_either_side)
     Pair pair = connected(5);
     HandshakeResponse old_answer = pair.answer;
     Sealed first = seal(&pair.at_client, CHANNEL_RELIABLE, 7);
-    assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), OPENING_FRESH);
+    assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), DECRYPT_OK);
 
     assert_true(answer(&pair, &pair.server, SPAN_OF(pair.handshake_init)));
-    assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), OPENING_BROKEN);
+    assert_int_equal(unseal(&pair.at_server, SPAN_OF(first), 7), DECRYPT_FAILED);
     handshake_init(&pair);
     assert_false(handshake_finish(&pair.handshake, SPAN_OF(old_answer), &pair.at_client));
 }
@@ -150,12 +150,12 @@ TEST(a_packet_that_is_altered_cut_or_sent_back_is_broken_and_changes_nothing)
         for (size_t bit = 0; bit < 8 * sizeof sealed; bit++) {
             Sealed altered = sealed;
             flip(altered.bytes, bit);
-            assert_int_equal(unseal(&pair.at_server, SPAN_OF(altered), 7), OPENING_BROKEN);
+            assert_int_equal(unseal(&pair.at_server, SPAN_OF(altered), 7), DECRYPT_FAILED);
             assert_int_equal(unseal(&pair.at_server, (Span){sealed.bytes, bit / 8}, 7),
-                             OPENING_BROKEN);
+                             DECRYPT_FAILED);
         }
-        assert_int_equal(unseal(&pair.at_client, SPAN_OF(sealed), 7), OPENING_BROKEN);
-        assert_int_equal(unseal(&pair.at_server, SPAN_OF(sealed), 7), OPENING_FRESH);
+        assert_int_equal(unseal(&pair.at_client, SPAN_OF(sealed), 7), DECRYPT_FAILED);
+        assert_int_equal(unseal(&pair.at_server, SPAN_OF(sealed), 7), DECRYPT_OK);
     }
 }
 
@@ -179,10 +179,10 @@ TEST(reliable_packets_open_only_in_turn)
     Pair pair = connected(8);
     Sealed first = seal(&pair.at_server, CHANNEL_RELIABLE, 0);
     Sealed second = seal(&pair.at_server, CHANNEL_RELIABLE, 1);
-    assert_int_equal(unseal(&pair.at_client, SPAN_OF(second), 1), OPENING_BROKEN);
-    assert_int_equal(unseal(&pair.at_client, SPAN_OF(first), 0), OPENING_FRESH);
-    assert_int_equal(unseal(&pair.at_client, SPAN_OF(first), 0), OPENING_BROKEN);
-    assert_int_equal(unseal(&pair.at_client, SPAN_OF(second), 1), OPENING_FRESH);
+    assert_int_equal(unseal(&pair.at_client, SPAN_OF(second), 1), DECRYPT_FAILED);
+    assert_int_equal(unseal(&pair.at_client, SPAN_OF(first), 0), DECRYPT_OK);
+    assert_int_equal(unseal(&pair.at_client, SPAN_OF(first), 0), DECRYPT_FAILED);
+    assert_int_equal(unseal(&pair.at_client, SPAN_OF(second), 1), DECRYPT_OK);
 }
 
 TEST(an_unreliable_packet_opens_once_in_any_order_within_the_window)
@@ -207,7 +207,7 @@ TEST(an_unreliable_packet_opens_once_in_any_order_within_the_window)
             continue;
         bool is_fresh = !opened[i] && newest - i < REPLAY_WINDOW;
         assert_int_equal(unseal(&pair.at_server, SPAN_OF(sealed[i]), (uint64_t)i),
-                         is_fresh ? OPENING_FRESH : OPENING_STALE);
+                         is_fresh ? DECRYPT_OK : DECRYPT_STALE);
         late += is_fresh && i < newest;
         repeated += opened[i];
         too_late += !is_fresh && !opened[i];

@@ -1,5 +1,5 @@
 // The engine's work for a script counts against its budget, and the message names that work.
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 #include "server/golden/test_scenes.h"
 #include "tests/unit/support/script_checks.h"
 

@@ -1,5 +1,5 @@
 // What Build can make, and the shipped files that use it.
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 #include "common/script/template.h"
 #include "server/scenarios/lib/vary.lua.h"
 #include "server/scenarios/range.lua.h"

@@ -1,5 +1,5 @@
 #include "common/base/text.h"
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 #include "tests/unit/support/script_checks.h"
 
 #define ONE_ACTOR SCENARIO("World:SpawnTrigger{ Location = V(0,0,96), Script = 'a.lua' }", "")

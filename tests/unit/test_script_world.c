@@ -1,5 +1,5 @@
 // Scripts in a running world: what they hear, what they can change, and how they fail.
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 #include "tests/unit/support/script_checks.h"
 
 static const char GREETER[] = "function BeginPlay() print('begin ' .. MyActor:GetName()) end "

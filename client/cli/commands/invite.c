@@ -11,7 +11,7 @@
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/store.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 #include "proto/messages/recording_options.h"
 #include "proto/wire/enet_host.h"
 
@@ -130,8 +130,8 @@ bool cli_invite(Command *call, Error *error)
     if (is_new)
         log_line("created the store %s", store);
     if (wants_link) {
-        LinkText link = link_format(&url, text_at(reply, "invite"),
-                                    json_is_true(json_object_get(reply, "participant")));
+        LinkText link = web_url_format_link(&url, text_at(reply, "invite"),
+                                            json_is_true(json_object_get(reply, "participant")));
         json_object_set_new(reply, "link", json_string(link.text));
     } else if (!text_at(reply, "address"))
         log_line("the invite has no address, so %s must also give --server HOST:PORT. To include "

@@ -9,7 +9,7 @@
 #include "client/play/session.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 #include "proto/messages/recording_options.h"
 
 // A window never stops polling, so the server need not wait long for one that has gone.

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 #include "proto/wire/enet_host.h"
 #include "proto/wire/limits.h"
 
@@ -79,7 +79,7 @@ static bool invite(Invitation *invitation, const char *name, Error *error)
     if (!reply)
         return false;
     const char *text = json_string_value(json_object_get(reply, "invite"));
-    LinkText link = link_format(&invitation->url, text, true);
+    LinkText link = web_url_format_link(&invitation->url, text, true);
     json_array_append_new(invitation->made,
                           json_pack("{ss ss ss? ss sO}", "participant", name, "study",
                                     invitation->study, "link",

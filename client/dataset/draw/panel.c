@@ -166,7 +166,8 @@ static void draw_event(const Overlay *list, int line, const EventRow *event, int
     if (json_is_number(distance_cm))
         TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
     json_decref(data);
-    if (event->data && note_describe(event->event, event->data, description, sizeof description))
+    if (event->data &&
+        script_event_describe(event->event, event->data, description, sizeof description))
         TEXT_FORMAT(text, "%6d  %s", event->sim_frame, description);
     else
         TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id,

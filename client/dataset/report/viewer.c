@@ -166,7 +166,7 @@ static json_t *event_json(const EventRow *event, bool with_text)
     json_t *object = json_pack("{si so so}", "frame", event->sim_frame, "event",
                                value_text(event->event), "target_id", value_text(event->target_id));
     char text[EVENT_TEXT_SIZE];
-    if (with_text && note_describe(event->event, event->data, text, sizeof text))
+    if (with_text && script_event_describe(event->event, event->data, text, sizeof text))
         json_object_set_new(object, "text", value_text(text));
     json_t *data = json_loads(event->data, 0, NULL);
     Vec3 impact_cm;

@@ -186,12 +186,12 @@ static void on_packet(Bridge *bridge, Packet packet)
 {
     DecryptResult result = bridge->crypto
                                ? client_crypto_open(bridge->crypto, packet.bytes, &packet.bytes)
-                               : OPENING_FRESH;
-    if (result == OPENING_BROKEN)
+                               : DECRYPT_OK;
+    if (result == DECRYPT_FAILED)
         bridge_disconnect(bridge);
-    else if (result == OPENING_FRESH && bridge->stage == BRIDGE_AWAITING_WELCOME)
+    else if (result == DECRYPT_OK && bridge->stage == BRIDGE_AWAITING_WELCOME)
         on_first_reply(bridge, packet);
-    else if (result == OPENING_FRESH)
+    else if (result == DECRYPT_OK)
         pass_to_page(bridge, packet);
 }
 

@@ -13,7 +13,7 @@ static void fill_in(const JoinPolicy *policy, Join *join)
         // What does not parse is left as it is, for the daemon to refuse.
         char params[SETTINGS_SIZE];
         TEXT_COPY(params, setup->params);
-        if (policy->setup.params[0] && params_settle(params, policy->setup.params, &(Error){0}))
+        if (policy->setup.params[0] && params_normalize(params, policy->setup.params, &(Error){0}))
             TEXT_COPY(setup->params, params);
     }
     if (!setup->tag[0])

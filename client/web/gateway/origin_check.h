@@ -1,7 +1,7 @@
 // Host and Origin checks, against DNS rebinding and cross-site WebSockets. It does no I/O.
 #pragma once
 
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 
 // Each is empty if its header is absent.
 typedef struct RequestHeaders {

@@ -15,7 +15,7 @@ export function readLink() {
   // Some mail programs escape the "=".
   const options = new URLSearchParams(location.hash.slice(1).replace(/^invite%3D/i, "invite="));
   const invite = options.get("invite") ?? history.state?.invite ?? "";
-  // proto/crypto/player_url.h describes the mark.
+  // proto/control/player_url.h describes the mark.
   const isMarked = location.search !== "" && "?study".startsWith(location.search.slice(0, "?study".length));
   const hasLostInvite = !invite && (isMarked || options.has("invite") || history.state?.invite === "");
   if (options.has("invite")) {

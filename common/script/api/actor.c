@@ -5,9 +5,9 @@
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/style.h"
-#include "common/script/budget.h"
-#include "common/script/files.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/script_files.h"
+#include "common/script/runtime/scripts.h"
 
 #define MOVE_COST 20
 // Loading a script makes a table of globals and a function for each of its own.

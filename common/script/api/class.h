@@ -2,7 +2,7 @@
 // its members are looked up in these tables, so scripts cannot change them for one another.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 // Each list ends with a NULL name, and may be NULL.
 typedef struct ScriptClass {

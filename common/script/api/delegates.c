@@ -1,7 +1,7 @@
 #include "common/script/api/delegates.h"
 
 #include "common/script/api/arg_check.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/scripts.h"
 
 #define LISTENER_COST 10
 // A delegate holds its list of bindings there, and a binding its function.

@@ -2,10 +2,10 @@
 
 #include "common/base/text.h"
 #include "common/script/api/arg_check.h"
+#include "common/script/api/json_object.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/shot.h"
-#include "common/script/json.h"
-#include "common/script/script_events.h"
+#include "common/script/runtime/script_events.h"
 
 #define REWARD_MAX 1e6
 #define SCORE_MAX 1000000000

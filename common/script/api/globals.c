@@ -1,12 +1,12 @@
 #include "common/script/api/globals.h"
 
+#include "common/script/api/coroutines.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/game_mode.h"
 #include "common/script/api/geometry.h"
+#include "common/script/api/modules.h"
 #include "common/script/api/world.h"
-#include "common/script/coroutines.h"
-#include "common/script/modules.h"
-#include "common/script/script_events.h"
+#include "common/script/runtime/script_events.h"
 
 #define PRINT_COST 100
 #define PRINTED_VALUE_COST 10

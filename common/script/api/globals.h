@@ -1,6 +1,6 @@
 // The globals that a host adds to the sandbox's. Each function makes the value of its name.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 extern const luaL_Reg SCRIPT_GLOBALS[];

@@ -1,7 +1,7 @@
 // A shot as scripts see it: a plain table.
 #pragma once
 
-#include "common/script/script_events.h"
+#include "common/script/runtime/script_events.h"
 
 // The pawn or the actor that it hit, or ENTITY_NONE.
 EntityId shot_struck(const Shot *shot);

@@ -1,11 +1,11 @@
-// World:SpawnBox and its kin. Declared in world.h.
+// World:SpawnBox and the other spawn functions. Declared in world.h.
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
 #include "common/script/api/style.h"
 #include "common/script/api/world.h"
-#include "common/script/budget.h"
-#include "common/script/files.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/script_files.h"
+#include "common/script/runtime/scripts.h"
 
 #define SPAWN_COST 200
 #define ACTOR_SCRIPTS_MAX 16

@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
-#include "common/script/budget.h"
-#include "common/script/files.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/script_files.h"
 
 #define RESTYLE_COST 100
 #define TEXTURE_DEFAULT_CM 200.0

@@ -5,8 +5,8 @@
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
-#include "common/script/budget.h"
-#include "common/script/params.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/params.h"
 
 #define RAY_COST 100
 // For the meshes that a ray enters, beyond the few that RAY_COST covers.

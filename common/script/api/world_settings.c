@@ -2,7 +2,7 @@
 #include "common/script/api/actor.h"
 #include "common/script/api/arg_check.h"
 #include "common/script/api/world.h"
-#include "common/script/files.h"
+#include "common/script/runtime/script_files.h"
 
 #define TIME_LIMIT_MAX_S 86400.0
 #define YAW_MAX_DEG 1e6

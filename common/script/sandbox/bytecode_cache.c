@@ -1,5 +1,5 @@
 // Every episode loads the same few scripts, so the process keeps them compiled. A sandbox is given
-// the compiled form whether or not it was at hand, and so cannot tell.
+// the compiled form whether or not it was cached, and so cannot tell.
 #include <pthread.h>
 
 #include "common/base/text.h"

@@ -1,5 +1,6 @@
-// Numbers of about 106 bits, each the sum of two doubles, by the methods of Knuth and Dekker. They
-// use no fused multiply-add, and need operands far from overflow and underflow.
+// Double-double arithmetic: numbers of about 106 bits, each the sum of two doubles, by the methods
+// of Knuth and Dekker. They use no fused multiply-add, and need operands far from overflow and
+// underflow.
 #pragma once
 
 #include <stddef.h>

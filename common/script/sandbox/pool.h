@@ -1,5 +1,5 @@
-// Memory for one Lua state. Most live only while a world is built, and spend much of that time
-// allocating. So their first small blocks come from one region, and only the rest from malloc.
+// A pool allocator for one Lua state. Most live only while a world is built, and spend much of that
+// time allocating. So their first small blocks come from one region, and only the rest from malloc.
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,6 @@
-// A table's length and the order of its keys, from its contents alone. Lua's own depend on hashes
-// and addresses, so even what is charged here must not depend on the order that lua_next gives.
+// Deterministic table length and iteration order, from the contents alone. Lua's own depend on
+// hashes and addresses, so even what is charged here must not depend on the order that lua_next
+// gives.
 #include "common/base/memory.h"
 #include "common/script/sandbox/library.h"
 #include "common/script/sandbox/limits.h"

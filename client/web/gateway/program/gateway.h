@@ -9,7 +9,7 @@
 #include "common/base/list.h"
 #include "common/base/systemd_notify.h"
 #include "common/store/local_access.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 
 // Set the first four members of a zeroed one. It must not move in memory.
 typedef struct Gateway {

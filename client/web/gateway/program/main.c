@@ -91,7 +91,7 @@ static bool parse(Command *call, WebOptions *options, Gateway *gateway, Error *e
                                      recording_options_table(&recording), LOG_OPTIONS),
                        error))
         return false;
-    recording_options_let_flags_win(&recording, &call->config);
+    recording_options_prefer_flags(&recording, &call->config);
     JoinPolicy *policy = &gateway->policy;
     policy->requires_invites = options->url || options->certificate;
     if (policy->requires_invites && gateway->local_access.allows_all_users)
@@ -158,8 +158,8 @@ static bool run(Command *call, Error *error)
               publish_url(&options, &gateway, error);
     if (ok) {
         gateway.unmarked_links = (UnmarkedLinks){
-            gateway.monitor.store,
-            !gateway.policy.requires_invites && link_store_has_unmarked(gateway.monitor.store)};
+            gateway.monitor.store, !gateway.policy.requires_invites &&
+                                       web_url_has_unmarked_invites(gateway.monitor.store)};
         announce(call, &gateway);
         log_never_wait(true);
         gateway_run(&gateway);

@@ -119,7 +119,7 @@ static const StaticFile *find_answer(UnmarkedLinks *links, const char *path)
         {"unmarked-links.json", "true", sizeof "true" - 1}};
     if (text_equal(path, UNMARKED_LINKS->path)) {
         // They can be revoked, but no more are made.
-        links->exist = links->exist && link_store_has_unmarked(links->store);
+        links->exist = links->exist && web_url_has_unmarked_invites(links->store);
         return &UNMARKED_LINKS[links->exist];
     }
     // A link whose # was escaped has its fragment in the path. The page explains that.

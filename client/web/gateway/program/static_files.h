@@ -4,12 +4,12 @@
 #include <libwebsockets.h>
 
 #include "common/base/array.h"
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 
 // The store's invite links that lack the ?study mark. The page asks whether there are any.
 typedef struct UnmarkedLinks {
     const char *store;
-    bool exist; // as link_store_has_unmarked last said
+    bool exist; // as web_url_has_unmarked_invites last said
 } UnmarkedLinks;
 
 // Whether the build had the tools to make the WebAssembly player.

@@ -1,8 +1,8 @@
-#include "common/script/coroutines.h"
+#include "common/script/api/coroutines.h"
 
 #include "common/script/api/arg_check.h"
-#include "common/script/budget.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/scripts.h"
 
 #define START_COST 100
 #define WAIT_MAX_S 1e9
@@ -132,7 +132,7 @@ static void wake(ScriptHost *host, size_t place)
     luaL_unref(host->lua, LUA_REGISTRYINDEX, coroutine->condition);
     coroutine->condition = LUA_NOREF;
 
-    // Whoever is to blame, a script cannot go on with one of its coroutines cut short.
+    // Whichever script caused it, a script cannot go on with one of its coroutines cut short.
     Error error;
     ScriptSlice turn = turn_begin(host, script);
     if (!resume(host->lua, place, 0, &error)) {

@@ -2,7 +2,7 @@
 // that its scenario declares. Whoever asks for a new world has checked the given ones.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 // Reads the script's global `Params`. If that has a fault, it declares nothing.
 ParamDeclarations params_read_declarations(lua_State *lua, const Script *scenario,

@@ -1,9 +1,9 @@
-#include "common/script/modules.h"
+#include "common/script/api/modules.h"
 
 #include "common/base/text.h"
 #include "common/script/api/arg_check.h"
-#include "common/script/files.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/script_files.h"
+#include "common/script/runtime/scripts.h"
 
 static Script *find_module(const ScriptHost *host, const File *file)
 {

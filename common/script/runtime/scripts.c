@@ -1,11 +1,66 @@
-#include "common/script/scripts.h"
+#include "common/script/runtime/scripts.h"
 
-#include "common/script/api/actor.h"
-#include "common/script/budget.h"
-#include "common/script/script_events.h"
+#include "common/script/runtime/budget.h"
+#include "common/script/runtime/script_events.h"
 
 // A BeginPlay may attach a script, whose BeginPlay attaches another. The rest wait their turn.
 #define GENERATIONS_MAX 8
+
+lua_State *host_open(ScriptHost *host)
+{
+    if (!host->sandbox) {
+        host->sandbox = sandbox_create(host->seed);
+        host->lua = sandbox_state(host->sandbox);
+        sandbox_set_sim_version(host->sandbox, host->world->sim_version);
+        sandbox_set_owner(host->sandbox, host);
+        sandbox_set_globals(host->sandbox, host->globals);
+    }
+    return host->lua;
+}
+
+// The scripts are remembered, because a reload may give them something to do.
+void host_close(ScriptHost *host)
+{
+    if (host->sandbox)
+        sandbox_destroy(host->sandbox);
+    host->sandbox = NULL;
+    host->lua = NULL;
+    host->coroutines.count = host->moved.count = 0;
+    array_for_each (place, &host->scripts) {
+        Script *script = *place;
+        script->globals = script->module_value = LUA_NOREF;
+        if (script->is_module || host->is_over)
+            script->state = SCRIPT_ENDED;
+    }
+}
+
+// One that has stopped counts, because it should revive among the modules that it knew.
+static bool may_run_again(ScriptHost *host, const Script *script)
+{
+    static const char *const CALLBACKS[] = {"Tick", "OnOverlap", "OnHit", "EndPlay", "CheckEnd"};
+    if (script->state == SCRIPT_ENDED)
+        return false;
+    if (script->has_listeners || script->state == SCRIPT_STOPPED)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(CALLBACKS); i++) {
+        if (script_push_callback(host, script, CALLBACKS[i])) {
+            lua_pop(host->lua, 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+void host_close_if_idle(ScriptHost *host)
+{
+    if (!host->lua || host->is_unsettled || host->has_data || host->coroutines.count > 0 ||
+        host->pawn_scripts.count > 0)
+        return;
+    array_for_each (script, &host->scripts)
+        if (may_run_again(host, *script))
+            return;
+    host_close(host);
+}
 
 Script *script_create(ScriptHost *host, File *file, EntityId owner)
 {
@@ -29,7 +84,7 @@ static void push_new_globals(lua_State *lua, Script *script)
     sandbox_push_environment(lua);
     if (script->owner != ENTITY_NONE) {
         lua_pushliteral(lua, "MyActor");
-        entity_push(lua, script->owner);
+        host_of(lua)->push_entity(lua, script->owner);
         lua_rawset(lua, -3);
     }
     lua_pushvalue(lua, -1);
@@ -189,4 +244,13 @@ bool script_call(lua_State *lua, Script *script, int argument_count, int result_
         script_stop(host, script, error.message);
     budget_spend(host, script, turn_end(host, &turn));
     return ok;
+}
+
+void scripts_end_all(ScriptHost *host)
+{
+    // In reverse, so that the scenario's EndPlay runs last.
+    for (size_t i = host->scripts.count; i-- > 0;)
+        script_end(host, host->scripts.items[i]);
+    host->is_over = true;
+    host_close(host);
 }

@@ -1,9 +1,15 @@
-// The life of a script: attached, loaded, playing, and then stopped or ended.
+// The lifecycle of a script: attached, loaded, playing, and then stopped or ended.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 #define HOST_SCRIPTS_MAX 4096
+
+// Makes the Lua state if there is none.
+lua_State *host_open(ScriptHost *host);
+// Frees it, always or only if no script has anything left to run.
+void host_close(ScriptHost *host);
+void host_close_if_idle(ScriptHost *host);
 
 Script *script_create(ScriptHost *host, File *file, EntityId owner);
 // Does nothing if the owner has that script. It loads at the next scripts_settle.
@@ -11,10 +17,12 @@ void script_attach(ScriptHost *host, File *file, EntityId owner);
 // Runs its file in new globals. A failure is left to the caller.
 bool script_load(lua_State *lua, Script *script, Error *error);
 
-// Stops it with a note. The message starts with "file:line: " if those are known.
+// Stops it with an event. The message starts with "file:line: " if those are known.
 void script_stop(ScriptHost *host, Script *script, const char *message);
 // Ends it for good, after its EndPlay if it is playing.
 void script_end(ScriptHost *host, Script *script);
+// Ends every script, and frees the Lua state.
+void scripts_end_all(ScriptHost *host);
 
 // Ends the scripts whose owners are gone, and loads and begins new ones. This waits until no script
 // is running, so that none can take another down with it.

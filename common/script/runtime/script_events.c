@@ -1,8 +1,8 @@
-#include "common/script/script_events.h"
+#include "common/script/runtime/script_events.h"
 
 #include "common/base/text.h"
 #include "common/model/versions.h"
-#include "common/script/json.h"
+#include "common/script/runtime/json_text.h"
 
 typedef struct Failure {
     char file[ASSET_PATH_SIZE];
@@ -55,7 +55,7 @@ void script_events_add_failure(ScriptHost *host, const char *path, const char *m
     }
 }
 
-void notes_repeat_failure(ScriptHost *host)
+void script_events_repeat_failure(ScriptHost *host)
 {
     World *world = host->world;
     if (!host->failure || host->failure_frame == world->frame ||

@@ -1,9 +1,12 @@
-// What the files of a script host share. Nothing outside common/script and its tests includes it.
+// The state of a script host. Nothing outside common/script and its tests includes it.
 #pragma once
 
+#include "common/asset/request.h"
 #include "common/scene/actor_tree.h"
-#include "common/script/host.h"
+#include "common/script/runtime/declarations.h"
+#include "common/script/runtime/event_names.h"
 #include "common/script/sandbox/sandbox.h"
+#include "common/sim/world.h"
 
 // What a script calls an actor: an ActorId, or a pawn, whose numbers come after those.
 typedef int32_t EntityId;
@@ -77,16 +80,16 @@ typedef struct Budget {
     int64_t for_each_call;
     int overruns;
     bool is_blamed;                     // a script has been stopped for the present call's overrun
-    char caller_place[ASSET_PATH_SIZE]; // "file:line: " that called the turn which overran
+    char caller_place[ASSET_PATH_SIZE]; // "file:line: " that called the slice which overran
 } Budget;
 
-// How many more notes of one kind may be made. It refills with the frames.
+// How many more events of one kind may be made. It refills with the frames.
 typedef struct EventLimit {
     int64_t used;
     int32_t frame;
 } EventLimit;
 
-struct ScriptHost {
+typedef struct ScriptHost {
     World *world;
     AssetSupply supply;
     int64_t seed;
@@ -106,8 +109,8 @@ struct ScriptHost {
     Entities moved;           // and not yet announced to scripts
     ActorTree actor_tree;     // empty except while many scripts are told of their overlaps
     EventLimit lines, events;
-    char *failure;         // the data of the first failure's note since a reload, or NULL
-    int32_t failure_frame; // in which that note is delivered
+    char *failure;         // the data of the first failure's event since a reload, or NULL
+    int32_t failure_frame; // in which that event is delivered
 
     bool is_building;
     bool is_unsettled; // a script may be due to load, begin or end
@@ -115,17 +118,16 @@ struct ScriptHost {
     bool has_data; // scripts have used a Data table, which a reloaded script must find again
     bool is_over;
     int64_t build_instructions;
-};
+
+    // The parts of the Lua API that the runtime uses. That folder is the layer above.
+    const luaL_Reg *globals;
+    int (*push_entity)(lua_State *lua, EntityId entity);
+} ScriptHost;
 
 static inline ScriptHost *host_of(lua_State *lua)
 {
     return sandbox_owner(lua);
 }
-
-// Makes the Lua state if there is none.
-lua_State *host_open(ScriptHost *host);
-// Frees it if no script has anything left to run.
-void host_close_if_idle(ScriptHost *host);
 
 static inline EntityId entity_of_pawn(PawnId pawn)
 {

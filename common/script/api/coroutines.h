@@ -1,7 +1,7 @@
 // Coroutines that wait for frames, simulated time or a condition. They wake in the order started.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 #define HOST_COROUTINES_MAX 4096
 

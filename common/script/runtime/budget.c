@@ -1,7 +1,7 @@
-#include "common/script/budget.h"
+#include "common/script/runtime/budget.h"
 
 #include "common/base/text.h"
-#include "common/script/scripts.h"
+#include "common/script/runtime/scripts.h"
 #include "common/sim/overlap.h"
 
 // The sandbox counts in steps of about 100, so by its count a short call is free.
@@ -155,7 +155,7 @@ ScriptSlice turn_begin(ScriptHost *host, Script *script)
     return (ScriptSlice){script, outer, sandbox_budget_left(host->sandbox)};
 }
 
-// An overrun fails every turn that is under way, and the sandbox gives each the innermost's place.
+// An overrun fails every slice that is under way, and the sandbox gives each the innermost's place.
 static void place_overrun(lua_State *lua, Budget *budget, Error *error)
 {
     const char *cause = strstr(error->message, ": ");
@@ -166,7 +166,7 @@ static void place_overrun(lua_State *lua, Budget *budget, Error *error)
         TEXT_FORMAT(budget->caller_place, "%s:%d: ", caller.source + 1, caller.currentline);
 }
 
-// The sandbox can only blame a loop.
+// The sandbox can only name a loop as the cause.
 static void name_cause(const ScriptHost *host, const ScriptSlice *turn, Error *error)
 {
     const char *advice = strstr(error->message, SANDBOX_BUDGET_ADVICE);

@@ -30,7 +30,7 @@ bool web_url_find(const char *store, const char *given, WebUrl *url, Error *erro
 
 // A loopback gateway lets the store's writers play without an invite. So a participant's link to
 // one is marked with ?study, by which the page knows a link that has lost its fragment.
-LinkText link_format(const WebUrl *url, const char *invite, bool is_participant);
+LinkText web_url_format_link(const WebUrl *url, const char *invite, bool is_participant);
 
 // Whether any participant's invite was issued without that mark.
-bool link_store_has_unmarked(const char *store);
+bool web_url_has_unmarked_invites(const char *store);

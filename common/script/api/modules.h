@@ -2,7 +2,7 @@
 // value.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 // Loads the module unless it is loaded and up to date. Returns NULL if that fails. Either way the
 // `user`, which may be NULL, now depends on it and on all that it requires.

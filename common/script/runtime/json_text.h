@@ -1,7 +1,7 @@
 // JSON in a fixed buffer, which a Lua error can abandon without a leak.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 #define JSON_MAX_BYTES 4096
 
@@ -16,5 +16,3 @@ void json_text_add(JsonText *json, const char *raw);
 void json_text_add_integer(JsonText *json, int64_t value);
 // Whatever is not printable UTF-8, a tab or a line end becomes "?", so the text at most doubles.
 void json_text_add_string(JsonText *json, const char *text, size_t length);
-// The table at `index` as an object. Raises a Lua error if JSON cannot hold it.
-void json_text_add_object(JsonText *json, lua_State *lua, int index);

@@ -1,4 +1,4 @@
-#include "common/script/params.h"
+#include "common/script/runtime/params.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
-// The files that a host has asked for. It asks for each once, and remembers a refusal too.
+// A host's file cache. Each file is requested once, and a failure is cached too.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
 #define HOST_FILES_MAX 1024
 

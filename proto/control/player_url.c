@@ -1,4 +1,4 @@
-#include "proto/crypto/player_url.h"
+#include "proto/control/player_url.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -97,7 +97,7 @@ bool web_url_find(const char *store, const char *given, WebUrl *url, Error *erro
                              path.text);
 }
 
-LinkText link_format(const WebUrl *url, const char *invite, bool is_participant)
+LinkText web_url_format_link(const WebUrl *url, const char *invite, bool is_participant)
 {
     LinkText link;
     TEXT_FORMAT(link.text, "%s%s#invite=%s", url->text,
@@ -105,7 +105,7 @@ LinkText link_format(const WebUrl *url, const char *invite, bool is_participant)
     return link;
 }
 
-bool link_store_has_unmarked(const char *store)
+bool web_url_has_unmarked_invites(const char *store)
 {
     json_t *document = json_load_file(path_join(store, STORE_INVITES).text, 0, NULL);
     const json_t *invites = json_object_get(document, "invites");

@@ -1,11 +1,11 @@
-// Shares a world's instructions among its scripts, so that the one that stops is the one at fault.
+// The instruction budget of a world's scripts. An overrun stops the script that caused it.
 // No single call may spend more than a frame's budget, and when all of them together have, the
 // script that has spent most is stopped.
 #pragma once
 
-#include "common/script/runtime.h"
+#include "common/script/runtime/runtime.h"
 
-// Lua code running on behalf of one script. Turns nest when one script calls another's listener.
+// Lua code running on behalf of one script. Slices nest when one script calls another's listener.
 typedef struct ScriptSlice {
     Script *script, *outer;
     int64_t left_at_start;
@@ -13,12 +13,12 @@ typedef struct ScriptSlice {
 
 // Starts a frame, or something between frames, that may spend `total` instructions.
 void budget_renew(ScriptHost *host, int64_t total);
-// For work done outside any turn.
+// For work done outside any slice.
 void budget_spend(ScriptHost *host, Script *script, int64_t instructions);
 
 // The engine's work for a script.
 
-// Within a turn, before the work is done. It raises a Lua error if the budget does not cover it.
+// Within a slice, before the work is done. It raises a Lua error if the budget does not cover it.
 void budget_charge(lua_State *lua, Work work, int64_t instructions);
 // For a solid actor that is about to appear or move, and to pass through those bounds.
 void budget_charge_for_pushes(lua_State *lua, Bounds swept);
@@ -26,12 +26,12 @@ void budget_charge_for_pushes(lua_State *lua, Bounds swept);
 int64_t budget_for_search(const ScriptHost *host);
 // Stops the script if that is more.
 void budget_spend_on_search(ScriptHost *host, Script *script, int64_t instructions);
-// Says that the next turn's fixed cost is for that work.
+// Says that the next slice's fixed cost is for that work.
 void budget_note_call(Script *script, Work work);
 
 ScriptSlice turn_begin(ScriptHost *host, Script *script);
-// Whether a failure in this turn is its script's fault, and not an overrun by one that it called
-// or that called it. It makes the error name a line of that script's. Ask before the turn ends.
+// Whether a failure in this slice is its script's fault, and not an overrun by one that it called
+// or that called it. It makes the error name a line of that script's. Ask before the slice ends.
 bool turn_takes_blame(lua_State *lua, const ScriptSlice *turn, Error *error);
-// Returns what an outermost turn has cost, for budget_spend, and 0 for a nested one.
+// Returns what an outermost slice has cost, for budget_spend, and 0 for a nested one.
 int64_t turn_end(ScriptHost *host, const ScriptSlice *turn);

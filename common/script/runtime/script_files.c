@@ -1,4 +1,4 @@
-#include "common/script/files.h"
+#include "common/script/runtime/script_files.h"
 
 #include "common/base/text.h"
 

@@ -119,10 +119,10 @@ static void put_line(Bytes *line, Level level, const char *message)
 static bool has_room(Level level)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static TokenBucket allowances[LEVEL_DEBUG + 1];
+    static TokenBucket buckets[LEVEL_DEBUG + 1];
     pthread_mutex_lock(&lock);
-    bool is_allowed = token_bucket_take(
-        &allowances[level], (Rate){LOG_LINES_BURST, LOG_LINES_PER_S}, 1, clock_now_ns());
+    bool is_allowed = token_bucket_take(&buckets[level], (Rate){LOG_LINES_BURST, LOG_LINES_PER_S},
+                                        1, clock_now_ns());
     pthread_mutex_unlock(&lock);
     return is_allowed && poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) != 0;
 }

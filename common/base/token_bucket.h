@@ -16,9 +16,9 @@ typedef struct TokenBucket {
 } TokenBucket;
 
 // Takes nothing, and is false, if too little is left.
-bool token_bucket_take(TokenBucket *allowance, Rate rate, double amount, int64_t now_ns);
+bool token_bucket_take(TokenBucket *bucket, Rate rate, double amount, int64_t now_ns);
 
-static inline void token_bucket_give_back(TokenBucket *allowance, double amount)
+static inline void token_bucket_give_back(TokenBucket *bucket, double amount)
 {
-    allowance->used = allowance->used > amount ? allowance->used - amount : 0;
+    bucket->used = bucket->used > amount ? bucket->used - amount : 0;
 }

@@ -87,7 +87,7 @@ ScriptHost *script_host_create(World *world, const ScenarioCall *call, Error *er
         world->goal_ends = world->rewards_progress = false;
     host->build_instructions = host->budget.spent;
     budget_renew(host, SANDBOX_BUILD_BUDGET);
-    scripts_settle(host);
+    scripts_apply_pending(host);
     host->build_instructions += host->budget.spent;
     host_close_if_idle(host);
     world_seal(world);

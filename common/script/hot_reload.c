@@ -105,7 +105,7 @@ bool script_host_reload(ScriptHost *host, const char *path, const Asset *source,
                                   replace(host, file, source, error);
     if (!ok)
         script_events_add_reload(host, path, source, error->message);
-    scripts_settle(host);
+    scripts_apply_pending(host);
     host_close_if_idle(host);
     return ok;
 }

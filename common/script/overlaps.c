@@ -119,7 +119,7 @@ static void find_pawns(Search *search)
     }
 }
 
-static int compare_meetings(const void *a, const void *b)
+static int compare_pairs(const void *a, const void *b)
 {
     return ((const OverlapPair *)a)->order - ((const OverlapPair *)b)->order;
 }
@@ -138,7 +138,7 @@ static void keep_overlapping(Search *search)
             search->meetings.items[kept++] = *meeting;
     search->meetings.count = kept;
     if (kept > 1)
-        qsort(search->meetings.items, kept, sizeof(OverlapPair), compare_meetings);
+        qsort(search->meetings.items, kept, sizeof(OverlapPair), compare_pairs);
 }
 
 static int64_t cost_in_version_1(const Search *search, const Script *script)
@@ -175,7 +175,7 @@ static void announce(ScriptHost *host, Script *script, const OverlapPair *meetin
     entity_push_component(host->lua, meeting->other);
     vector_push(host->lua, meeting->overlap.point_cm);
     lua_pushnumber(host->lua, meeting->overlap.depth_cm);
-    budget_note_call(script, WORK_OVERLAPS);
+    budget_attribute_call(script, WORK_OVERLAPS);
     script_call(host->lua, script, 5, 0);
 }
 

@@ -33,10 +33,10 @@ static void begin_frame(void *object, World *world)
         entities_announce_moves(host->lua);
         tick_scripts(host);
         coroutines_wake(host);
-        scripts_settle(host);
+        scripts_apply_pending(host);
     }
     array_for_each (pawn, &world->pawns)
-        pawn_grant_orders(host, pawn);
+        pawn_apply_requests(host, pawn);
 }
 
 static void report_shot(void *object, const Shot *shot)
@@ -66,7 +66,7 @@ static void finish_frame(void *object, World *world)
         pawn_notice_move(host, pawn);
     entities_announce_moves(host->lua);
     overlaps_report(host);
-    scripts_settle(host);
+    scripts_apply_pending(host);
     host_close_if_idle(host);
 }
 
@@ -90,7 +90,7 @@ static int run_check_end(lua_State *lua)
     return 1;
 }
 
-static EndReason ask_scenario(ScriptHost *host, const Pawn *pawn)
+static EndReason call_scenario_check_end(ScriptHost *host, const Pawn *pawn)
 {
     // The scenario's script is the first, until it ends.
     Script *scenario = host->scripts.count ? host->scripts.items[0] : NULL;
@@ -106,10 +106,10 @@ static EndReason ask_scenario(ScriptHost *host, const Pawn *pawn)
     return reason;
 }
 
-static void judge_pawn(void *object, EndQuery *verdict)
+static void check_pawn_end(void *object, EndQuery *verdict)
 {
     ScriptHost *host = object;
-    EndReason answer = host->lua ? ask_scenario(host, verdict->pawn) : END_NONE;
+    EndReason answer = host->lua ? call_scenario_check_end(host, verdict->pawn) : END_NONE;
     EndReason ordered = host->orders.items[verdict->pawn->id].end_reason;
     verdict->reason = ordered != END_NONE ? ordered : answer;
     if (verdict->reason == END_NONE)
@@ -120,7 +120,7 @@ static void on_pawn_spawned(void *object, const Pawn *pawn)
 {
     ScriptHost *host = object;
     EntityId entity = entity_of_pawn(pawn->id);
-    array_push(&host->orders, (PawnOrders){.announced_pose = entity_pose(host->world, entity)});
+    array_push(&host->orders, (PawnRequests){.announced_pose = entity_pose(host->world, entity)});
     if (!host->lua)
         return;
     budget_renew(host, SANDBOX_FRAME_BUDGET);
@@ -128,7 +128,7 @@ static void on_pawn_spawned(void *object, const Pawn *pawn)
         script_attach(host, *file, entity);
     entity_push(host->lua, entity);
     world_object_broadcast(host->lua, WORLD_ON_PAWN_SPAWNED, 1);
-    scripts_settle(host);
+    scripts_apply_pending(host);
 }
 
 static void on_pawn_ended(void *object, const Pawn *ended)
@@ -138,8 +138,8 @@ static void on_pawn_ended(void *object, const Pawn *ended)
         entity_push(host->lua, entity_of_pawn(ended->id));
         lua_pushstring(host->lua, END_REASON_NAMES[ended->end_reason]);
         world_object_broadcast(host->lua, WORLD_ON_PAWN_ENDED, 2);
-        host->is_unsettled = true;
-        scripts_settle(host);
+        host->has_pending_scripts = true;
+        scripts_apply_pending(host);
     }
     array_for_each (pawn, &host->world->pawns)
         if (pawn->end_reason == END_NONE)
@@ -160,7 +160,7 @@ static void notice_move(void *object, const ActorMove *move)
 static void notice_change(void *object, const ActorMove *change)
 {
     ScriptHost *host = object;
-    host->is_unsettled |= entity_is_gone(change->world, change->actor);
+    host->has_pending_scripts |= entity_is_gone(change->world, change->actor);
 }
 
 void step_listen(ScriptHost *host)
@@ -173,7 +173,7 @@ void step_listen(ScriptHost *host)
     pawn_delegate_add(&world->on_pawn_ended, on_pawn_ended, host);
     actor_move_delegate_add(&world->on_actor_moved, notice_move, host);
     actor_move_delegate_add(&world->on_actor_changed, notice_change, host);
-    end_rule_delegate_bind(&world->end_rule, judge_pawn, host);
+    end_rule_delegate_bind(&world->end_rule, check_pawn_end, host);
 }
 
 void step_stop_listening(ScriptHost *host)

@@ -87,7 +87,7 @@ static bool read_seeds(const ConfigEntry *entry, Seeds *seeds, Error *error)
     return true;
 }
 
-static bool settle_practice(const ConfigParser *file, Study *study, Error *error)
+static bool resolve_practice(const ConfigParser *file, Study *study, Error *error)
 {
     const ConfigEntry *rounds = config_parser_find(file, "practice_rounds"),
                       *seeds = config_parser_find(file, "practice_seeds");
@@ -122,7 +122,7 @@ static bool is_study_name(const char *name)
            name[0] != '-';
 }
 
-static bool read_prose(const ConfigEntry *entry, char **text, Error *error)
+static bool read_long_text(const ConfigEntry *entry, char **text, Error *error)
 {
     if (entry->was_cut)
         return error_input(error, "a # would cut this text short. Put the text in quotes");
@@ -185,9 +185,9 @@ static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error
     if (text_equal(key, "retries"))
         return read_count(entry, 0, RETRIES_MAX, &study->retries, error);
     if (text_equal(key, "instructions"))
-        return read_prose(entry, &study->instructions, error);
+        return read_long_text(entry, &study->instructions, error);
     if (text_equal(key, "consent"))
-        return read_prose(entry, &study->consent, error);
+        return read_long_text(entry, &study->consent, error);
     if (text_equal(key, "tag"))
         return user_text_copy(setup->tag, TAG_SIZE, value, key, error);
     if (text_equal(key, "capture_every"))
@@ -197,7 +197,7 @@ static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error
     return true;
 }
 
-static bool settle_capture(const ConfigParser *file, CaptureSettings *capture, Error *error)
+static bool resolve_capture(const ConfigParser *file, CaptureSettings *capture, Error *error)
 {
     const ConfigEntry *entry = config_parser_find(file, "capture");
     bool has_images = true;
@@ -212,7 +212,7 @@ static bool settle_capture(const ConfigParser *file, CaptureSettings *capture, E
     return true;
 }
 
-static bool settle_name(const char *path, Study *study, Error *error)
+static bool resolve_name(const char *path, Study *study, Error *error)
 {
     const char *slash = strrchr(path, '/'), *file_name = slash ? slash + 1 : path;
     if (!study->name[0])
@@ -237,8 +237,8 @@ bool study_file_parse(const char *path, Span text, StudyDraft *draft, Error *err
          (study->consent ||
           error_input(error, "%s has no consent text. Add it as: consent = \"\"\" ... \"\"\"",
                       path)) &&
-         settle_practice(&file, study, error) &&
-         settle_capture(&file, &study->setup.capture, error) && settle_name(path, study, error) &&
+         resolve_practice(&file, study, error) &&
+         resolve_capture(&file, &study->setup.capture, error) && resolve_name(path, study, error) &&
          params_normalize(study->setup.params, "", error);
     config_parser_free(&file);
     if (!study->instructions)

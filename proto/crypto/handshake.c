@@ -25,14 +25,14 @@ _Static_assert(sizeof(HandshakeResponse) == KEY_BYTES + TAG_BYTES, "an answer en
 static const uint8_t FIRST_NONCE[crypto_aead_chacha20poly1305_ietf_NPUBBYTES];
 static const uint8_t NOTHING[1];
 
-static const Field GREETING_FIELDS[] = {
+static const Field HANDSHAKE_FIELDS[] = {
     FIELD(HandshakeMessage, version, .required = true),
     FIELD(HandshakeMessage, noise),
     {0},
 };
 
-const MessageType MESSAGE_HANDSHAKE_INIT = {"knock", GREETING_FIELDS};
-const MessageType MESSAGE_HANDSHAKE_RESPONSE = {"answer", GREETING_FIELDS};
+const MessageType MESSAGE_HANDSHAKE_INIT = {"knock", HANDSHAKE_FIELDS};
+const MessageType MESSAGE_HANDSHAKE_RESPONSE = {"answer", HANDSHAKE_FIELDS};
 
 static void mix_hash(Handshake *state, const uint8_t *data, size_t size)
 {
@@ -97,19 +97,19 @@ static void initialize(Handshake *state, const Key *server)
     mix_hash(state, server->bytes, KEY_BYTES);
 }
 
-static void write_ephemeral(Handshake *state, const Key *fresh, uint8_t *out)
+static void write_ephemeral(Handshake *state, const Key *ephemeral, uint8_t *out)
 {
-    crypto_scalarmult_base(out, fresh->bytes);
+    crypto_scalarmult_base(out, ephemeral->bytes);
     mix_hash(state, out, KEY_BYTES);
 }
 
 bool handshake_write_init(Handshake *handshake, const Key *own_secret, const Key *server,
-                          const Key *fresh, HandshakeInit *handshake_init)
+                          const Key *ephemeral, HandshakeInit *handshake_init)
 {
-    *handshake = (Handshake){.own_secret = *own_secret, .fresh_secret = *fresh};
+    *handshake = (Handshake){.own_secret = *own_secret, .ephemeral_secret = *ephemeral};
     initialize(handshake, server);
-    write_ephemeral(handshake, fresh, handshake_init->bytes);
-    if (!mix_key(handshake, fresh, server->bytes))
+    write_ephemeral(handshake, ephemeral, handshake_init->bytes);
+    if (!mix_key(handshake, ephemeral, server->bytes))
         return false;
     Key own = key_pair_of(*own_secret).public;
     encrypt_and_hash(handshake, own.bytes, KEY_BYTES, handshake_init->bytes + HANDSHAKE_INIT_PEER);
@@ -120,34 +120,34 @@ bool handshake_write_init(Handshake *handshake, const Key *own_secret, const Key
 }
 
 static bool read_handshake_init(Handshake *state, const KeyPair *server,
-                                const uint8_t *handshake_init, Key *caller)
+                                const uint8_t *handshake_init, Key *client)
 {
     initialize(state, &server->public);
     mix_hash(state, handshake_init, KEY_BYTES);
     return mix_key(state, &server->secret, handshake_init) &&
            decrypt_and_hash(state, handshake_init + HANDSHAKE_INIT_PEER, KEY_BYTES,
-                            caller->bytes) &&
-           mix_key(state, &server->secret, caller->bytes) &&
+                            client->bytes) &&
+           mix_key(state, &server->secret, client->bytes) &&
            check_tag(state, handshake_init + HANDSHAKE_INIT_TAG);
 }
 
-static bool write_answer(Handshake *state, const Key *fresh, const uint8_t *handshake_init,
-                         const Key *caller, HandshakeResponse *answer)
+static bool write_response(Handshake *state, const Key *ephemeral, const uint8_t *handshake_init,
+                           const Key *client, HandshakeResponse *response)
 {
-    write_ephemeral(state, fresh, answer->bytes);
-    if (!mix_key(state, fresh, handshake_init) || !mix_key(state, fresh, caller->bytes))
+    write_ephemeral(state, ephemeral, response->bytes);
+    if (!mix_key(state, ephemeral, handshake_init) || !mix_key(state, ephemeral, client->bytes))
         return false;
-    encrypt_and_hash(state, NOTHING, 0, answer->bytes + KEY_BYTES);
+    encrypt_and_hash(state, NOTHING, 0, response->bytes + KEY_BYTES);
     return true;
 }
 
-bool handshake_respond(const KeyPair *server, const Key *fresh, Span handshake_init,
-                       HandshakeResponse *answer, Key *caller, Cipher *cipher)
+bool handshake_respond(const KeyPair *server, const Key *ephemeral, Span handshake_init,
+                       HandshakeResponse *response, Key *client, Cipher *cipher)
 {
     Handshake state = {0};
     bool ok = handshake_init.size == sizeof(HandshakeInit) &&
-              read_handshake_init(&state, server, handshake_init.data, caller) &&
-              write_answer(&state, fresh, handshake_init.data, caller, answer);
+              read_handshake_init(&state, server, handshake_init.data, client) &&
+              write_response(&state, ephemeral, handshake_init.data, client, response);
     if (ok) {
         *cipher = (Cipher){0};
         hkdf(&state.chain, (Span){NOTHING, 0}, &cipher->receive_key, &cipher->send_key);
@@ -156,19 +156,19 @@ bool handshake_respond(const KeyPair *server, const Key *fresh, Span handshake_i
     return ok;
 }
 
-static bool read_answer(Handshake *state, const uint8_t *answer)
+static bool read_response(Handshake *state, const uint8_t *response)
 {
-    mix_hash(state, answer, KEY_BYTES);
-    return mix_key(state, &state->fresh_secret, answer) &&
-           mix_key(state, &state->own_secret, answer) && check_tag(state, answer + KEY_BYTES);
+    mix_hash(state, response, KEY_BYTES);
+    return mix_key(state, &state->ephemeral_secret, response) &&
+           mix_key(state, &state->own_secret, response) && check_tag(state, response + KEY_BYTES);
 }
 
-bool handshake_finish(Handshake *handshake, Span answer, Cipher *cipher)
+bool handshake_finish(Handshake *handshake, Span response, Cipher *cipher)
 {
     // A wiped handshake has keys that everyone knows.
-    bool ok = answer.size == sizeof(HandshakeResponse) &&
+    bool ok = response.size == sizeof(HandshakeResponse) &&
               !sodium_is_zero(handshake->chain.bytes, KEY_BYTES) &&
-              read_answer(handshake, answer.data);
+              read_response(handshake, response.data);
     if (ok) {
         *cipher = (Cipher){0};
         hkdf(&handshake->chain, (Span){NOTHING, 0}, &cipher->send_key, &cipher->receive_key);

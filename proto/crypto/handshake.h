@@ -32,18 +32,18 @@ typedef struct HandshakeResponse {
 // What the client keeps between the two.
 typedef struct Handshake {
     Key chain, hash, key;
-    Key own_secret, fresh_secret;
+    Key own_secret, ephemeral_secret;
 } Handshake;
 
 // Fails if `server` is not a usable public key.
 bool handshake_write_init(Handshake *handshake, const Key *own_secret, const Key *server,
-                          const Key *fresh, HandshakeInit *handshake_init);
+                          const Key *ephemeral, HandshakeInit *handshake_init);
 
 // Gives the public key that the client claims. Fails if the init message was altered, or was meant
 // for another server.
-bool handshake_respond(const KeyPair *server, const Key *fresh, Span handshake_init,
-                       HandshakeResponse *answer, Key *caller, Cipher *cipher);
+bool handshake_respond(const KeyPair *server, const Key *ephemeral, Span handshake_init,
+                       HandshakeResponse *response, Key *client, Cipher *cipher);
 
 // Fails unless the response is to this init message, and from the server that it was meant for.
 // Wipes the handshake either way.
-bool handshake_finish(Handshake *handshake, Span answer, Cipher *cipher);
+bool handshake_finish(Handshake *handshake, Span response, Cipher *cipher);

@@ -89,7 +89,7 @@ static bool decode(const char *letters, Invite *invite)
 
 // Keeps only the ASCII letters, in lower case, and digits. That is also all that it takes to read
 // UTF-16, byte-order marks and wrapped lines. The caller frees the result.
-static char *squeeze(Span text)
+static char *keep_alphanumerics(Span text)
 {
     char *letters = memory_new(text.size + 1, 1), *end = letters;
     for (size_t i = 0; i < text.size; i++) {
@@ -131,7 +131,7 @@ static bool find_invite(const char *letters, const char *where, Invite *invite, 
 
 bool invite_parse(Span text, const char *where, Invite *invite, Error *error)
 {
-    char *letters = squeeze(text);
+    char *letters = keep_alphanumerics(text);
     bool ok = find_invite(letters, where, invite, error);
     sodium_memzero(letters, text.size);
     free(letters);

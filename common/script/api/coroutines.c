@@ -134,12 +134,12 @@ static void wake(ScriptHost *host, size_t place)
 
     // Whichever script caused it, a script cannot go on with one of its coroutines cut short.
     Error error;
-    ScriptSlice turn = turn_begin(host, script);
+    ScriptSlice slice = slice_begin(host, script);
     if (!resume(host->lua, place, 0, &error)) {
-        turn_takes_blame(host->lua, &turn, &error);
+        slice_is_at_fault(host->lua, &slice, &error);
         script_stop(host, script, error.message);
     }
-    budget_spend(host, script, turn_end(host, &turn));
+    budget_spend(host, script, slice_end(host, &slice));
 }
 
 static void sweep(ScriptHost *host)

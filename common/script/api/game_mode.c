@@ -36,7 +36,7 @@ EndReason end_reason_read(lua_State *lua, int index, const char *what)
 static int end_episode(lua_State *lua)
 {
     ScriptHost *host = host_of_self(lua);
-    PawnOrders *orders = &host->orders.items[pawn_read(lua, 2, "whose episode ends")->id];
+    PawnRequests *orders = &host->orders.items[pawn_read(lua, 2, "whose episode ends")->id];
     lua_settop(lua, 3);
     EndReason reason = end_reason_read(lua, 3, "the reason");
     if (orders->end_reason == END_NONE)

@@ -54,9 +54,9 @@ void pawn_teleport(ScriptHost *host, const Pawn *pawn, Pose pose)
     pawn_notice_move(host, pawn);
 }
 
-void pawn_grant_orders(ScriptHost *host, const Pawn *pawn)
+void pawn_apply_requests(ScriptHost *host, const Pawn *pawn)
 {
-    PawnOrders *orders = &host->orders.items[pawn->id];
+    PawnRequests *orders = &host->orders.items[pawn->id];
     const double *axes = orders->axes;
     if (!pawn->present ||
         !(axes[0] || axes[1] || axes[2] || axes[3] || orders->jump || orders->reward))
@@ -65,12 +65,12 @@ void pawn_grant_orders(ScriptHost *host, const Pawn *pawn)
     Action extra = {(float)axes[0], (float)axes[1], (float)axes[2], (float)axes[3], orders->jump};
     world_steer_pawn(host->world, pawn->id, &extra);
     world_reward_pawn(host->world, pawn->id, orders->reward);
-    *orders = (PawnOrders){.end_reason = orders->end_reason, orders->announced_pose};
+    *orders = (PawnRequests){.end_reason = orders->end_reason, orders->announced_pose};
 }
 
 static int add_input(lua_State *lua, int axis)
 {
-    PawnOrders *orders = &host_of(lua)->orders.items[pawn_self(lua)->id];
+    PawnRequests *orders = &host_of(lua)->orders.items[pawn_self(lua)->id];
     orders->axes[axis] += value_number(lua, 2, "the amount", -INPUT_MAX, INPUT_MAX);
     return 0;
 }

@@ -13,4 +13,4 @@ void pawn_teleport(ScriptHost *host, const Pawn *pawn, Pose pose);
 // Queues the pawn for OnTransformChanged if it has moved or turned since the last time.
 void pawn_notice_move(ScriptHost *host, const Pawn *pawn);
 // Adds to this frame what scripts have asked for since the last one's Ticks.
-void pawn_grant_orders(ScriptHost *host, const Pawn *pawn);
+void pawn_apply_requests(ScriptHost *host, const Pawn *pawn);

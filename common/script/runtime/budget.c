@@ -138,64 +138,66 @@ void budget_spend_on_search(ScriptHost *host, Script *script, int64_t instructio
     budget_spend(host, script, instructions);
 }
 
-void budget_note_call(Script *script, Work work)
+void budget_attribute_call(Script *script, Work work)
 {
     script->spent_on[work] += CALL_COST;
 }
 
-ScriptSlice turn_begin(ScriptHost *host, Script *script)
+ScriptSlice slice_begin(ScriptHost *host, Script *script)
 {
     Script *outer = host->current;
     if (!outer) {
         sandbox_set_budget(host->sandbox, host->budget.for_each_call);
-        host->budget.is_blamed = false;
-        host->budget.caller_place[0] = '\0';
+        host->budget.is_overrun_attributed = false;
+        host->budget.caller_location[0] = '\0';
     }
     host->current = script;
     return (ScriptSlice){script, outer, sandbox_budget_left(host->sandbox)};
 }
 
 // An overrun fails every slice that is under way, and the sandbox gives each the innermost's place.
-static void place_overrun(lua_State *lua, Budget *budget, Error *error)
+static void locate_overrun(lua_State *lua, Budget *budget, Error *error)
 {
     const char *cause = strstr(error->message, ": ");
-    if (budget->caller_place[0] && cause)
-        error_set(error, error->kind, "%s%s", budget->caller_place, cause + 2);
+    if (budget->caller_location[0] && cause)
+        error_set(error, error->kind, "%s%s", budget->caller_location, cause + 2);
     lua_Debug caller;
     if (lua_getstack(lua, 1, &caller) && lua_getinfo(lua, "Sl", &caller) && caller.currentline > 0)
-        TEXT_FORMAT(budget->caller_place, "%s:%d: ", caller.source + 1, caller.currentline);
+        TEXT_FORMAT(budget->caller_location, "%s:%d: ", caller.source + 1, caller.currentline);
 }
 
 // The sandbox can only name a loop as the cause.
-static void name_cause(const ScriptHost *host, const ScriptSlice *turn, Error *error)
+static void name_cause(const ScriptHost *host, const ScriptSlice *slice, Error *error)
 {
     const char *advice = strstr(error->message, SANDBOX_BUDGET_ADVICE);
-    const char *cause = find_cause(host, turn->script, turn->script->spent + turn->left_at_start);
+    const char *cause =
+        find_cause(host, slice->script, slice->script->spent + slice->left_at_start);
     if (advice && cause)
         error_set(error, error->kind, "%.*s, mostly on %s", (int)(advice - error->message),
                   error->message, cause);
 }
 
-bool turn_takes_blame(lua_State *lua, const ScriptSlice *turn, Error *error)
+bool slice_is_at_fault(lua_State *lua, const ScriptSlice *slice, Error *error)
 {
     Budget *budget = &host_of(lua)->budget;
     if (!sandbox_is_exhausted(host_of(lua)->sandbox))
         return true;
-    place_overrun(lua, budget, error);
-    name_cause(host_of(lua), turn, error);
-    if (budget->is_blamed || (turn->outer && turn->left_at_start < budget->for_each_call / 2))
+    locate_overrun(lua, budget, error);
+    name_cause(host_of(lua), slice, error);
+    if (budget->is_overrun_attributed ||
+        (slice->outer && slice->left_at_start < budget->for_each_call / 2))
         return false;
-    budget->is_blamed = true;
+    budget->is_overrun_attributed = true;
     return true;
 }
 
-int64_t turn_end(ScriptHost *host, const ScriptSlice *turn)
+int64_t slice_end(ScriptHost *host, const ScriptSlice *slice)
 {
-    host->current = turn->outer;
-    if (turn->outer)
+    host->current = slice->outer;
+    if (slice->outer)
         return 0;
     if (!sandbox_is_exhausted(host->sandbox))
-        return CALL_COST + turn->left_at_start - sandbox_budget_left(host->sandbox);
+        return CALL_COST + slice->left_at_start - sandbox_budget_left(host->sandbox);
     // The overrun has been paid for with a script, and the others keep their share.
     tighten(&host->budget);
     return 0;

@@ -27,11 +27,11 @@ int64_t budget_for_search(const ScriptHost *host);
 // Stops the script if that is more.
 void budget_spend_on_search(ScriptHost *host, Script *script, int64_t instructions);
 // Says that the next slice's fixed cost is for that work.
-void budget_note_call(Script *script, Work work);
+void budget_attribute_call(Script *script, Work work);
 
-ScriptSlice turn_begin(ScriptHost *host, Script *script);
+ScriptSlice slice_begin(ScriptHost *host, Script *script);
 // Whether a failure in this slice is its script's fault, and not an overrun by one that it called
 // or that called it. It makes the error name a line of that script's. Ask before the slice ends.
-bool turn_takes_blame(lua_State *lua, const ScriptSlice *turn, Error *error);
+bool slice_is_at_fault(lua_State *lua, const ScriptSlice *slice, Error *error);
 // Returns what an outermost slice has cost, for budget_spend, and 0 for a nested one.
-int64_t turn_end(ScriptHost *host, const ScriptSlice *turn);
+int64_t slice_end(ScriptHost *host, const ScriptSlice *slice);

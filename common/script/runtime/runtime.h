@@ -67,20 +67,20 @@ typedef struct Coroutine {
 } Coroutine;
 
 // What scripts have asked of a pawn, kept until the step reaches the phase that can grant it.
-typedef struct PawnOrders {
+typedef struct PawnRequests {
     double axes[4]; // in the order of an Action's
     bool jump;
     double reward;
     EndReason end_reason;
     Pose announced_pose; // to OnTransformChanged
-} PawnOrders;
+} PawnRequests;
 
 typedef struct Budget {
     int64_t total, spent; // by all the scripts together
     int64_t for_each_call;
     int overruns;
-    bool is_blamed;                     // a script has been stopped for the present call's overrun
-    char caller_place[ASSET_PATH_SIZE]; // "file:line: " that called the slice which overran
+    bool is_overrun_attributed; // a script has been stopped for the present call's overrun
+    char caller_location[ASSET_PATH_SIZE]; // "file:line: " that called the slice which overran
 } Budget;
 
 // How many more events of one kind may be made. It refills with the frames.
@@ -105,15 +105,15 @@ typedef struct ScriptHost {
     Budget budget;
     Array(Coroutine) coroutines;
     int64_t coroutines_started;
-    Array(PawnOrders) orders; // by PawnId
-    Entities moved;           // and not yet announced to scripts
-    ActorTree actor_tree;     // empty except while many scripts are told of their overlaps
+    Array(PawnRequests) orders; // by PawnId
+    Entities moved;             // and not yet announced to scripts
+    ActorTree actor_tree;       // empty except while many scripts are told of their overlaps
     EventLimit lines, events;
     char *failure;         // the data of the first failure's event since a reload, or NULL
     int32_t failure_frame; // in which that event is delivered
 
     bool is_building;
-    bool is_unsettled; // a script may be due to load, begin or end
+    bool has_pending_scripts; // a script may be due to load, begin or end
     bool is_dropping_lines;
     bool has_data; // scripts have used a Data table, which a reloaded script must find again
     bool is_over;

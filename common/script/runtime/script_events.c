@@ -85,15 +85,14 @@ void script_events_add_reload(ScriptHost *host, const char *path, const Asset *s
     world_note(host->world, PAWN_ALL, NOTE_RELOAD, json.text);
 }
 
-static bool take_ration(EventLimit *ration, const World *world)
+static bool event_limit_take(EventLimit *limit, const World *world)
 {
     int32_t frame = world_frame_of_change(world);
-    ration->used =
-        MAX(ration->used - (int64_t)(frame - ration->frame) * SCRIPT_EVENTS_PER_FRAME, 0);
-    ration->frame = frame;
-    if (ration->used == SCRIPT_EVENTS_BURST)
+    limit->used = MAX(limit->used - (int64_t)(frame - limit->frame) * SCRIPT_EVENTS_PER_FRAME, 0);
+    limit->frame = frame;
+    if (limit->used == SCRIPT_EVENTS_BURST)
         return false;
-    ration->used++;
+    limit->used++;
     return true;
 }
 
@@ -112,7 +111,7 @@ static void add_line(ScriptHost *host, const char *text, size_t length)
 void script_events_add_line(ScriptHost *host, const char *text, size_t length)
 {
     static const char GAP[] = "(too many lines: some are left out)";
-    bool is_allowed = take_ration(&host->lines, host->world);
+    bool is_allowed = event_limit_take(&host->lines, host->world);
     if (is_allowed)
         add_line(host, text, length);
     else if (!host->is_dropping_lines)
@@ -122,7 +121,7 @@ void script_events_add_line(ScriptHost *host, const char *text, size_t length)
 
 bool script_events_add_event(ScriptHost *host, EventOwner owner, const char *name, const char *data)
 {
-    if (!take_ration(&host->events, host->world))
+    if (!event_limit_take(&host->events, host->world))
         return false;
     world_note_shot(host->world, owner.pawn, owner.shot_id, owner.victim, name, data);
     return true;

@@ -53,7 +53,7 @@ static bool may_run_again(ScriptHost *host, const Script *script)
 
 void host_close_if_idle(ScriptHost *host)
 {
-    if (!host->lua || host->is_unsettled || host->has_data || host->coroutines.count > 0 ||
+    if (!host->lua || host->has_pending_scripts || host->has_data || host->coroutines.count > 0 ||
         host->pawn_scripts.count > 0)
         return;
     array_for_each (script, &host->scripts)
@@ -67,7 +67,7 @@ Script *script_create(ScriptHost *host, File *file, EntityId owner)
     Script *script = memory_new(1, sizeof *script);
     *script = (Script){file, owner, .globals = LUA_NOREF, .module_value = LUA_NOREF};
     array_push(&host->scripts, script);
-    host->is_unsettled = true;
+    host->has_pending_scripts = true;
     return script;
 }
 
@@ -126,7 +126,7 @@ void script_stop(ScriptHost *host, Script *script, const char *message)
     if (script->state == SCRIPT_STOPPED || script->state == SCRIPT_ENDED)
         return;
     script->state = SCRIPT_STOPPED;
-    host->is_unsettled = true;
+    host->has_pending_scripts = true;
     script_events_add_failure(host, script->file->request.path, message);
 }
 
@@ -135,10 +135,10 @@ void script_end(ScriptHost *host, Script *script)
     if (script->state == SCRIPT_PLAYING && script_push_global(host, script, "EndPlay"))
         script_call(host->lua, script, 0, 0);
     script->state = SCRIPT_ENDED;
-    host->is_unsettled = true;
+    host->has_pending_scripts = true;
 }
 
-static void settle_generation(ScriptHost *host)
+static void apply_generation(ScriptHost *host)
 {
     size_t count = host->scripts.count;
     for (size_t i = 0; i < count; i++) {
@@ -179,11 +179,11 @@ static void sweep(ScriptHost *host)
     host->scripts.count = kept;
 }
 
-void scripts_settle(ScriptHost *host)
+void scripts_apply_pending(ScriptHost *host)
 {
-    for (int i = 0; i < GENERATIONS_MAX && host->is_unsettled; i++) {
-        host->is_unsettled = false;
-        settle_generation(host);
+    for (int i = 0; i < GENERATIONS_MAX && host->has_pending_scripts; i++) {
+        host->has_pending_scripts = false;
+        apply_generation(host);
         sweep(host);
     }
 }
@@ -226,11 +226,11 @@ bool script_push_callback(ScriptHost *host, const Script *script, const char *na
 bool script_try(lua_State *lua, Script *script, int argument_count, int result_count, Error *error)
 {
     ScriptHost *host = host_of(lua);
-    ScriptSlice turn = turn_begin(host, script);
+    ScriptSlice slice = slice_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, error);
-    if (!ok && !turn.outer)
-        turn_takes_blame(lua, &turn, error);
-    budget_spend(host, script, turn_end(host, &turn));
+    if (!ok && !slice.outer)
+        slice_is_at_fault(lua, &slice, error);
+    budget_spend(host, script, slice_end(host, &slice));
     return ok;
 }
 
@@ -238,11 +238,11 @@ bool script_call(lua_State *lua, Script *script, int argument_count, int result_
 {
     ScriptHost *host = host_of(lua);
     Error error;
-    ScriptSlice turn = turn_begin(host, script);
+    ScriptSlice slice = slice_begin(host, script);
     bool ok = sandbox_call(lua, argument_count, result_count, &error);
-    if (!ok && turn_takes_blame(lua, &turn, &error))
+    if (!ok && slice_is_at_fault(lua, &slice, &error))
         script_stop(host, script, error.message);
-    budget_spend(host, script, turn_end(host, &turn));
+    budget_spend(host, script, slice_end(host, &slice));
     return ok;
 }
 

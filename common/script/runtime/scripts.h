@@ -12,7 +12,7 @@ void host_close(ScriptHost *host);
 void host_close_if_idle(ScriptHost *host);
 
 Script *script_create(ScriptHost *host, File *file, EntityId owner);
-// Does nothing if the owner has that script. It loads at the next scripts_settle.
+// Does nothing if the owner has that script. It loads at the next scripts_apply_pending.
 void script_attach(ScriptHost *host, File *file, EntityId owner);
 // Runs its file in new globals. A failure is left to the caller.
 bool script_load(lua_State *lua, Script *script, Error *error);
@@ -26,7 +26,7 @@ void scripts_end_all(ScriptHost *host);
 
 // Ends the scripts whose owners are gone, and loads and begins new ones. This waits until no script
 // is running, so that none can take another down with it.
-void scripts_settle(ScriptHost *host);
+void scripts_apply_pending(ScriptHost *host);
 void scripts_free(ScriptHost *host);
 
 static inline bool script_is_live(const Script *script)

@@ -99,7 +99,7 @@ typedef struct TableShape {
     bool is_sequence;
 } TableShape;
 
-static TableShape take_census(lua_State *lua, int table)
+static TableShape measure_table(lua_State *lua, int table)
 {
     lua_Integer count = 0, highest = 0, address_count = 0;
     library_complete_environment(lua, table);
@@ -142,7 +142,7 @@ lua_Integer sandbox_push_keys(lua_State *lua, int index)
     int table = lua_absindex(lua, index);
     luaL_checkstack(lua, 8, NULL);
     sandbox_charge(lua, LIST_COST);
-    TableShape census = take_census(lua, table);
+    TableShape census = measure_table(lua, table);
     lua_createtable(lua, (int)census.count, 0);
     if (!census.is_sequence)
         fill_with_sorted_keys(lua, table, census.count);
@@ -238,7 +238,7 @@ int library_pairs(lua_State *lua)
 // `next(t)` mostly asks whether a table is empty, which needs no sorting.
 static int push_first_entry(lua_State *lua)
 {
-    sandbox_charge(lua, 4 * take_census(lua, TABLE).count);
+    sandbox_charge(lua, 4 * measure_table(lua, TABLE).count);
     Key least = {0};
     for (lua_pushnil(lua); lua_next(lua, TABLE);) {
         lua_pop(lua, 1);

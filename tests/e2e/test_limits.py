@@ -38,7 +38,7 @@ def test_each_constant_in_a_header_of_limits_is_in_the_table():
     listed = set(re.findall(NAME, " ".join(row[3] for row in ROWS)))
     headers = {n for n, files in definitions().items() if any(f.name == "limits.h" for f in files)}
     no_limits = {"PROTOCOL_VERSION", "DEFAULT_ADDRESS", "SEAL_BYTES", "TOKEN_SIZE", "PING_AFTER_S"}
-    no_limits |= {"ASSET_CHUNK_BYTES", "MESSAGE_UNIT_BYTES", "PARTING_TIMEOUT_S"}
+    no_limits |= {"ASSET_CHUNK_BYTES", "MESSAGE_UNIT_BYTES", "CLOSE_TIMEOUT_S"}
     assert headers - listed == no_limits
 
 

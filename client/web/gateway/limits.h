@@ -13,7 +13,7 @@
 #define REQUEST_HEADERS_MAX_BYTES 16384 // other programs on the same host may have set cookies
 #define REQUEST_TIMEOUT_S 10
 #define DOWNLOAD_TIMEOUT_S 120
-#define HELLO_TIMEOUT_S 5 // for the invite and the first message together
+#define WEB_HELLO_TIMEOUT_S 5 // for the invite and the first message together
 #define CLOSE_TIMEOUT_S 2
 #define PING_AFTER_S 5
 #define PAGE_SILENCE_S 30

@@ -303,7 +303,7 @@ static int handle(WebConnection *connection, enum lws_callback_reasons reason, v
         connection->is_websocket = true;
         if (!connection->gateway->policy.requires_invites)
             connection->bridge.local_verdict = check_local_user(connection);
-        set_timeout_s(connection, HELLO_TIMEOUT_S);
+        set_timeout_s(connection, WEB_HELLO_TIMEOUT_S);
         return 0;
     case LWS_CALLBACK_RECEIVE:
         bridge_on_page_data(&connection->bridge, (Span){data, size}, !lws_frame_is_binary(socket),

@@ -1,5 +1,6 @@
 # make            builds the programs and the library into build/
 # make demo       records bots with images, replays them exactly, runs a query and writes a report
+# make check      runs the quickest tests, for after each edit
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make faults     runs the fault suite and the simulation of the server at length
@@ -34,7 +35,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo test test-data fixtures faults lint format bench clean FORCE
+.PHONY: all demo check test test-data fixtures faults lint format bench clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -71,8 +72,11 @@ EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server cl
 EMBEDDED_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(EMBEDDED_FILES))
 GENERATED := $(SQL_HEADERS) $(EMBEDDED_HEADERS) $(BUILD)/generated/build_info.h \
              $(BUILD)/generated/server/scenarios/files.inc
-ARCHIVE := $(BUILD)/objects/everything.a
-PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVE)
+FOLDERS := $(shell grep '^[a-z]' deploy/libraries.txt | tac)
+sources_in = $(filter $(wildcard $(1)/*.c),$(SOURCES))
+# Highest first, so that the linker cannot resolve a call from a lower folder to a higher one.
+ARCHIVES := $(foreach folder,$(FOLDERS),$(if $(call sources_in,$(folder)),$(BUILD)/objects/$(folder).a))
+PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVES)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
                                       $(if $(WINDOW_LIBS),simtrace-play) $(if $(GATEWAY_LIBS),simtrace-web))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
@@ -126,10 +130,13 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 # A damaged JPEG overflows stb_image's sums, and should give the same pixels everywhere even so.
 $(BUILD)/objects/common/asset/jpeg.o: private COMPILE += -fwrapv
 
-# Each program takes from this archive only what it uses.
-$(ARCHIVE): $(call objects,$(SOURCES))
+# One static library for each folder. It depends on the folder too, so that it loses a deleted file.
+$(foreach folder,$(FOLDERS),$(eval \
+    $(BUILD)/objects/$(folder).a: $(folder) $(call objects,$(call sources_in,$(folder)))))
+
+$(ARCHIVES):
 	@rm -f $@
-	@$(AR) qcs $@ $^
+	@$(AR) qcs $@ $(filter %.o,$^)
 
 define link
 	@echo "  LINK  $@"
@@ -143,23 +150,23 @@ $(BUILD)/bin/simtrace: $(call objects,client/programs/simtrace.c) $(PROGRAM_PART
 $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 	$(call link)
 
-$(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVE)
+$(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVES)
 	$(call link)
 
-$(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(ARCHIVE)
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(ARCHIVES)
 	$(call link,$(FETCH_LIBS))
 
-$(BUILD)/bin/simtrace-play: $(call objects,client/programs/simtrace_play.c $(WINDOW_SOURCES)) $(ARCHIVE)
+$(BUILD)/bin/simtrace-play: $(call objects,client/programs/simtrace_play.c $(WINDOW_SOURCES)) $(ARCHIVES)
 	$(call link,$(WINDOW_LIBS))
 
-$(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVE)
+$(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVES)
 	$(call link,-shared -Xlinker -soname=$(@F))
 
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
 # How the Python package reads recordings.
-$(DATA_LIBRARY): $(call objects,$(wildcard client/dataset/binding/*.c)) $(ARCHIVE)
+$(DATA_LIBRARY): $(call objects,$(wildcard client/dataset/binding/*.c)) $(ARCHIVES)
 	$(call link,-shared)
 
 $(BUILD)/include/simtrace.h: client/lib/simtrace.h
@@ -190,7 +197,7 @@ $(BUILD)/tests/second-lua/test_%: $(BUILD)/objects/tests/unit/test_%.o $(TEST_SU
 $(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(PROGRAM_PARTS)
 	$(call link)
 
-$(BUILD)/tests/faults/logging_client: $(BUILD)/objects/tests/faults/logging_client.o $(ARCHIVE)
+$(BUILD)/tests/faults/logging_client: $(BUILD)/objects/tests/faults/logging_client.o $(ARCHIVES)
 	$(call link)
 
 $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
@@ -213,6 +220,18 @@ clean:
 demo: all
 	@rm -rf $(BUILD)/demo $(BUILD)/demo-report
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
+
+# The unit tests, the layers, the pinned hashes, old recordings, and one pass through each main job.
+QUICK_TESTS := tests/unit tests/compatibility \
+    $(patsubst %,tests/e2e/test_%.py,docs limits tutorial protocol replay training validate) \
+    tests/python/test_environments.py
+
+check: all $(UNIT_TESTS) build/venv-test/ready
+	@deploy/install-deps.sh test
+	$(PYTHON) .ci/check_layers.py $(BUILD)/objects
+	$(BUILD)/bin/simtraced --self-test
+	SIMTRACE_BUILD=$(BUILD) build/venv-test/bin/python -m pytest --numprocesses=$(TEST_JOBS) \
+	    $(QUICK_TESTS) $(PYTEST_FLAGS)
 
 test: all build/venv-test/ready build/foreign-lua/ready build/second-lua/ready
 	@deploy/install-deps.sh web test
@@ -274,10 +293,11 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(SQL_HEADERS) | $(
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 	@touch $@
 
-lint: build/venv-lint/ready
+lint: all build/venv-lint/ready
 	@deploy/install-deps.sh lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/check-includes
+	$(PYTHON) .ci/check_layers.py $(BUILD)/objects
 	shellcheck .ci/run .ci/check-includes deploy/*.sh deploy/*/*.sh deploy/completion/*.bash
 	build/venv-lint/bin/ruff format --check
 	build/venv-lint/bin/ruff check

@@ -6,10 +6,13 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/base/token_bucket.h"
@@ -25,38 +28,21 @@ typedef enum Level {
     LEVEL_INFO,
     LEVEL_DEBUG
 } Level;
-static const char *const LEVEL_NAMES[] = {"error", "warning", "info", "debug", NULL};
+const char *const LOG_LEVEL_NAMES[] = {"error", "warning", "info", "debug", NULL};
 static const char *const JOURNAL_PRIORITIES[] = {"<3>", "<4>", "<6>", "<7>"};
 
 enum {
     FORMAT_TEXT,
     FORMAT_JSON
 };
-static const char *const FORMAT_NAMES[] = {"text", "json", NULL};
+const char *const LOG_FORMAT_NAMES[] = {"text", "json", NULL};
+
+LogSettings log_settings = {FORMAT_TEXT, LEVEL_INFO};
 
 static struct {
-    int format, level;
     bool never_waits;
     _Atomic int64_t dropped, dropped_unreported;
-} logger = {FORMAT_TEXT, LEVEL_INFO};
-
-const Option LOG_OPTIONS[] = {
-    {"--log-format", "FORMAT", "text (default), or json: one object a line",
-     .choice = &logger.format, .choices = FORMAT_NAMES},
-    {"--log-level", "LEVEL", "error, warning, info (default) or debug", .choice = &logger.level,
-     .choices = LEVEL_NAMES},
-    {0},
-};
-
-const char *log_format_name(void)
-{
-    return FORMAT_NAMES[logger.format];
-}
-
-const char *log_level_name(void)
-{
-    return LEVEL_NAMES[logger.level];
-}
+} logger;
 
 void log_never_wait(bool on)
 {
@@ -98,7 +84,7 @@ static void put_json(Bytes *line, Level level, const char *message)
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S",
              gmtime_r(&(time_t){now_ms / 1000}, &(struct tm){0}));
     bytes_format(line, "{\"time\":\"%s.%03dZ\"", date, (int)(now_ms % 1000));
-    put_json_member(line, "level", LEVEL_NAMES[level]);
+    put_json_member(line, "level", LOG_LEVEL_NAMES[level]);
     put_json_member(line, "program", program_invocation_short_name);
     bytes_format(line, ",\"pid\":%d", (int)getpid());
     put_json_member(line, "message", message);
@@ -109,7 +95,7 @@ static void put_line(Bytes *line, Level level, const char *message)
 {
     if (goes_to_journal())
         bytes_append_text(line, JOURNAL_PRIORITIES[level]);
-    if (logger.format == FORMAT_JSON)
+    if (log_settings.format == FORMAT_JSON)
         put_json(line, level, message);
     else
         bytes_format(line, "%s: %s\n", program_invocation_short_name, message);
@@ -151,7 +137,7 @@ static void log_at(Level level, char *message)
 #define DEFINE_LOGGER(name, LEVEL)                             \
     void name(const char *format, ...)                         \
     {                                                          \
-        if (logger.level < (LEVEL))                            \
+        if (log_settings.level < (LEVEL))                      \
             return;                                            \
         char message[MESSAGE_SIZE];                            \
         va_list arguments;                                     \

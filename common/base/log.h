@@ -1,7 +1,8 @@
 // The one logger: a line on standard error, as text or as JSON. Libraries never log.
 #pragma once
 
-#include "common/config/options.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 // From the most important to the least. log_line is the level `info`.
 __attribute__((format(printf, 1, 2))) void log_error(const char *format, ...);
@@ -9,12 +10,13 @@ __attribute__((format(printf, 1, 2))) void log_warning(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_debug(const char *format, ...);
 
-// --log-format and --log-level, which take effect as they are parsed.
-extern const Option LOG_OPTIONS[];
+typedef struct LogSettings {
+    int format, level; // indices of the names below
+} LogSettings;
 
-// Their values, to pass on to a child.
-const char *log_format_name(void);
-const char *log_level_name(void);
+// Change them only while no other thread logs.
+extern LogSettings log_settings;
+extern const char *const LOG_FORMAT_NAMES[], *const LOG_LEVEL_NAMES[];
 
 // While this is on, a line that would have to wait for the log's reader is dropped, and so is one
 // beyond the log's rate. The next line says how many were. Set it while no other thread logs.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "build_info.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/config/completion.h"
 
@@ -139,3 +140,11 @@ bool options_parse(const Usage *usage, const Option *const *tables, int argc, ch
     }
     return options_check_count(usage, arguments, error);
 }
+
+const Option LOG_OPTIONS[] = {
+    {"--log-format", "FORMAT", "text (default), or json: one object a line",
+     .choice = &log_settings.format, .choices = LOG_FORMAT_NAMES},
+    {"--log-level", "LEVEL", "error, warning, info (default) or debug",
+     .choice = &log_settings.level, .choices = LOG_LEVEL_NAMES},
+    {0},
+};

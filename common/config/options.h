@@ -58,3 +58,6 @@ bool options_parse(const Usage *usage, const Option *const *tables, int argc, ch
 // Two of its steps. The first borrows the value, and is not for a flag.
 bool option_set(const Option *option, const char *value, Error *error);
 bool options_check_count(const Usage *usage, const Arguments *arguments, Error *error);
+
+// --log-format and --log-level, which take effect as they are parsed.
+extern const Option LOG_OPTIONS[];

@@ -122,9 +122,14 @@ static bool start_worker(CapturePool *pool, int slot, Error *error)
         {UV_IGNORE},
         {UV_INHERIT_FD, {.fd = STDERR_FILENO}},
     };
-    char *arguments[] = {
-        pool->program.text,       "--log-format", (char *)log_format_name(), "--log-level",
-        (char *)log_level_name(), "--",           (char *)pool->store,       NULL};
+    char *arguments[] = {pool->program.text,
+                         "--log-format",
+                         (char *)LOG_FORMAT_NAMES[log_settings.format],
+                         "--log-level",
+                         (char *)LOG_LEVEL_NAMES[log_settings.level],
+                         "--",
+                         (char *)pool->store,
+                         NULL};
     uv_process_options_t options = {.exit_cb = on_worker_exit,
                                     .file = arguments[0],
                                     .args = arguments,

@@ -14,5 +14,5 @@ $(SITE): $(SITE_FILES) $(SITE_PLAYER) $(SITE).list deploy/embed-folder.sh
 
 $(BUILD)/objects/client/web/gateway/program/static_files.o $(BUILD)/tidy/client/web/gateway/program/static_files.ok: $(SITE)
 
-$(BUILD)/bin/simtrace-web: $(call objects,$(GATEWAY_SOURCES)) $(ARCHIVE)
+$(BUILD)/bin/simtrace-web: $(call objects,$(GATEWAY_SOURCES)) $(ARCHIVES)
 	$(call link,$(GATEWAY_LIBS))

@@ -14,7 +14,6 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/store/host.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/store.h"

@@ -5,7 +5,6 @@
 #include "common/base/text.h"
 #include "common/store/layout.h"
 #include "common/store/leftovers.h"
-#include "common/store/missing_rows.h"
 
 // A running episode has a folder before it has a row, but not for this long.
 #define FOLDER_WITHOUT_ROW_MAX_S 60

@@ -41,7 +41,7 @@ bool download_on_offer(Download *download, const Message *message, SendBuffer *s
          asset_set_bytes(assets) + offer.size > CLIENT_ASSETS_MAX_BYTES))
         return error_input(error, "it offers more than %d assets, or %lld MiB, on one connection",
                            CLIENT_ASSETS_MAX, CLIENT_ASSETS_MAX_BYTES >> 20);
-    Asset *known = asset_recall(offer.asset_id);
+    Asset *known = asset_cache_find(offer.asset_id);
     if (known) {
         keep(download, known);
         return true;

@@ -45,7 +45,7 @@ static void estimate_velocity(Extrapolation *extrapolation, Pose pose, int32_t f
     Vec3 step_cm = vec3_scale(vec3_sub(pose.location_cm, earlier.location_cm), 1.0 / frames);
     earlier.rotation.w = -earlier.rotation.w;
     Quat turn = quat_product(pose.rotation, earlier.rotation);
-    if (vec3_length(step_cm) > PLATFORMS_MAX_CM || fabs(turn.w) < STEADY_TURN_W)
+    if (vec3_length(step_cm) > PLATFORM_STEP_MAX_CM || fabs(turn.w) < STEADY_TURN_W)
         return;
     extrapolation->step_cm = step_cm;
     extrapolation->spin = vec3_scale((Vec3){turn.x, turn.y, turn.z}, 2 / (turn.w * frames));

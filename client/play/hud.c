@@ -97,7 +97,7 @@ static void draw_corner(const Layout *layout, const HudLines *lines, bool is_rig
                 lines->count * FONT_LINE_HEIGHT + PADDING};
     if (is_bottom)
         box.y = layout->height - MARGIN - box.height;
-    overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 170));
+    overlay_fill(&layout->overlay, box, rgba8_with_alpha(SCREEN_BACKGROUND, 170));
     for (int i = 0; i < lines->count; i++)
         overlay_text(&layout->overlay, box.x + PADDING, box.y + PADDING + i * FONT_LINE_HEIGHT,
                      lines->items[i].text, lines->items[i].text_color);
@@ -111,7 +111,7 @@ static void draw_scores(const Layout *layout, const HudLines *scores)
     for (int i = 0; i < scores->count; i++) {
         Rect box = {(layout->width - scores->count * cell) / 2 + i * cell, MARGIN / 2, cell,
                     FONT_LINE_HEIGHT + 2};
-        overlay_fill(&layout->overlay, box, ink_with_alpha(SCREEN_BACKGROUND, 200));
+        overlay_fill(&layout->overlay, box, rgba8_with_alpha(SCREEN_BACKGROUND, 200));
         const char *text = scores->items[i].text;
         overlay_text(&layout->overlay, box.x + (cell - overlay_text_width(text)) / 2, box.y + 3,
                      text, scores->items[i].text_color);
@@ -123,7 +123,7 @@ static void draw_hurt(const Layout *layout, double hurt)
     for (int i = 0; hurt > 0 && i < HURT_WIDTH; i++)
         overlay_outline(
             &layout->overlay, (Rect){i, i, layout->width - 2 * i, layout->height - 2 * i},
-            ink_with_alpha(HURT_COLOR, (uint8_t)(220 * hurt * (HURT_WIDTH - i) / HURT_WIDTH)));
+            rgba8_with_alpha(HURT_COLOR, (uint8_t)(220 * hurt * (HURT_WIDTH - i) / HURT_WIDTH)));
 }
 
 // In pixels, to be centred exactly. The dark edge keeps it visible against the sky.
@@ -141,7 +141,7 @@ static void draw_crosshair(const Image *image, int height, int scale)
     for (const Rect *rect = arms; rect < arms + COUNT_OF(arms); rect++) {
         overlay_outline(&pixels,
                         (Rect){rect->x - 1, rect->y - 1, rect->width + 2, rect->height + 2},
-                        ink_with_alpha(SCREEN_BACKGROUND, 170));
+                        rgba8_with_alpha(SCREEN_BACKGROUND, 170));
         overlay_fill(&pixels, *rect, HUD_TEXT);
     }
 }
@@ -186,7 +186,7 @@ static void draw_box(const Layout *layout, const Hud *hud, const Screen *screen)
                   .height = y + rows * FONT_LINE_HEIGHT + BOX_PADDING - 4};
     place.x = (layout->width - place.width) / 2;
     place.y = (layout->height - place.height) / 2;
-    overlay_fill(&layout->overlay, place, ink_with_alpha(SCREEN_BACKGROUND, 215));
+    overlay_fill(&layout->overlay, place, rgba8_with_alpha(SCREEN_BACKGROUND, 215));
 
     Overlay box = overlay_within(&layout->overlay, place), large = box;
     large.scale *= 2;

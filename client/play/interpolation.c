@@ -35,7 +35,7 @@ static bool should_interpolate(const Pose *from, const Pose *to)
     double distance_cm = vec3_distance(from->location_cm, to->location_cm);
     bool is_still = distance_cm == 0 && vec3_distance(from->scale, to->scale) == 0 && a.x == b.x &&
                     a.y == b.y && a.z == b.z && a.w == b.w;
-    return !is_still && distance_cm <= PLATFORMS_MAX_CM;
+    return !is_still && distance_cm <= PLATFORM_STEP_MAX_CM;
 }
 
 void scene_copy_for_drawing(Scene *copy, const Scene *scene)
@@ -115,7 +115,7 @@ InterpolatedView snapshot_buffer_advance(SnapshotBuffer *snapshots, double durat
     double fraction = (shown - from->frame) / (to->frame - from->frame);
     // The camera of a teleported pawn jumps with its body.
     bool jumps = vec3_distance(from->camera.position_cm, to->camera.position_cm) >
-                 PLATFORMS_MAX_CM * (to->frame - from->frame);
+                 PLATFORM_STEP_MAX_CM * (to->frame - from->frame);
     return (InterpolatedView){
         scene_interpolate(&from->scene, &to->scene, fraction, &snapshots->scratch),
         camera_interpolate(from->camera, to->camera, jumps ? 0 : fraction)};

@@ -19,15 +19,15 @@
 #define COMPRESSION_LEVEL 3
 
 #define ASSET_PREFIX "asset_"
-#define PIECE_PREFIX "piece_"
+#define CHUNK_PREFIX "piece_" // as released bundles have it
 #define HASH_LENGTH 64
-// Where an episode's record starts with the size of its index, this stands for a list of pieces.
-#define PIECES_MARK UINT32_MAX
+// Where an episode's record starts with the size of its index, this stands for a list of chunks.
+#define CHUNKS_MARK UINT32_MAX
 
 // A few bytes can unpack to many, so what one episode names is bounded as a whole. These leave room
 // for all that a world may use, with its reloads.
-#define PIECES_MAX_BYTES (2 * EPISODE_MAX_BYTES)
-#define EPISODE_PIECES_MAX 32768
+#define CHUNKS_MAX_BYTES (2 * EPISODE_MAX_BYTES)
+#define EPISODE_CHUNKS_MAX 32768
 #define EPISODE_ASSETS_MAX 2048
 #define EPISODE_ASSETS_MAX_BYTES (2 * WORLD_ASSETS_MAX_BYTES)
 
@@ -45,7 +45,7 @@ struct Bundle {
     int descriptor;
     size_t file_size;
     Records records;
-    Records assets, pieces; // in order of id
+    Records assets, chunks; // in order of id
     const Record **by_id;
 };
 
@@ -96,32 +96,32 @@ static void put_record(Bytes *out, const char *id, Span plain)
 
 void bundle_put_episode(Bytes *out, const Episode *episode)
 {
-    bundle_put_episode_in_pieces(out, episode, &(BundleChunks){0});
+    bundle_put_chunked_episode(out, episode, &(BundleChunks){0});
 }
 
-void bundle_put_episode_in_pieces(Bytes *out, const Episode *episode, const BundleChunks *pieces)
+void bundle_put_chunked_episode(Bytes *out, const Episode *episode, const BundleChunks *chunks)
 {
     Episode own = *episode;
     Bytes plain = {0};
-    if (pieces->count > 0) {
+    if (chunks->count > 0) {
         own.rows.actors.count = own.rows.actions.count = 0;
-        put_number(&plain, PIECES_MARK);
-        put_number(&plain, pieces->count);
-        array_for_each (piece, pieces)
-            bytes_append(&plain, piece->hash.text, HASH_LENGTH);
+        put_number(&plain, CHUNKS_MARK);
+        put_number(&plain, chunks->count);
+        array_for_each (chunk, chunks)
+            bytes_append(&plain, chunk->hash.text, HASH_LENGTH);
     }
     episode_encode(&plain, &own);
     put_record(out, episode->row.episode_id, bytes_span(&plain));
     array_free(&plain);
 }
 
-void bundle_put_pieces(Bytes *out, const BundleChunks *pieces, json_t *written)
+void bundle_put_chunks(Bytes *out, const BundleChunks *chunks, json_t *written)
 {
-    array_for_each (piece, pieces) {
+    array_for_each (chunk, chunks) {
         char id[ID_SIZE];
-        TEXT_FORMAT(id, PIECE_PREFIX "%s", piece->hash.text);
+        TEXT_FORMAT(id, CHUNK_PREFIX "%s", chunk->hash.text);
         if (!json_object_get(written, id))
-            put_record(out, id, bytes_span(&piece->bytes));
+            put_record(out, id, bytes_span(&chunk->bytes));
         json_object_set_new(written, id, json_null());
     }
 }
@@ -219,9 +219,9 @@ static bool is_asset(const Record *record)
     return strncmp(record->id, ASSET_PREFIX, strlen(ASSET_PREFIX)) == 0;
 }
 
-static bool is_piece(const Record *record)
+static bool is_chunk(const Record *record)
 {
-    return strncmp(record->id, PIECE_PREFIX, strlen(PIECE_PREFIX)) == 0;
+    return strncmp(record->id, CHUNK_PREFIX, strlen(CHUNK_PREFIX)) == 0;
 }
 
 // Reads what put_head wrote. The number becomes the record's size.
@@ -240,7 +240,7 @@ static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error
     memcpy(record->id, rest, id_length);
     return id_length == 0 ||
            (strlen(record->id) == id_length &&
-            (layout_is_episode_id(record->id) || is_asset(record) || is_piece(record))) ||
+            (layout_is_episode_id(record->id) || is_asset(record) || is_chunk(record))) ||
            damaged_at(bundle, offset, "that is no episode's id", error);
 }
 
@@ -256,7 +256,7 @@ static bool read_records(Bundle *bundle, Error *error)
         if (record.size > ZSTD_compressBound(EPISODE_MAX_BYTES))
             return damaged_at(bundle, offset, "an episode is larger than any can be", error);
         array_push(is_asset(&record)   ? &bundle->assets
-                   : is_piece(&record) ? &bundle->pieces
+                   : is_chunk(&record) ? &bundle->chunks
                                        : &bundle->records,
                    record);
     }
@@ -294,7 +294,7 @@ static const Record *find_record(const Records *records, const char *prefix, con
 static bool sort_by_id(Bundle *bundle, Error *error)
 {
     sort_records(&bundle->assets);
-    sort_records(&bundle->pieces);
+    sort_records(&bundle->chunks);
     size_t count = bundle->records.count;
     const Record **by_id = bundle->by_id = memory_new(count + 1, sizeof(const Record *));
     for (size_t i = 0; i < count; i++)
@@ -328,7 +328,7 @@ void bundle_close(Bundle *bundle)
         close(bundle->descriptor);
     array_free(&bundle->records);
     array_free(&bundle->assets);
-    array_free(&bundle->pieces);
+    array_free(&bundle->chunks);
     free(bundle->by_id);
     free(bundle->path);
     free(bundle);
@@ -390,7 +390,7 @@ static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *ass
 {
     const char *id = record->id + strlen(ASSET_PREFIX);
     Bytes plain = {0};
-    Asset *asset = asset_recall(id);
+    Asset *asset = asset_cache_find(id);
     if (!asset && read_record(bundle, record, &plain, error))
         asset = asset_create(bytes_span(&plain), error);
     array_free(&plain);
@@ -419,45 +419,45 @@ static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
     return true;
 }
 
-// Takes the list of pieces, if there is one, off the front of an episode's bytes.
-static Span take_piece_hashes(Span *bytes)
+// Takes the list of chunks, if there is one, off the front of an episode's bytes.
+static Span take_chunk_hashes(Span *bytes)
 {
     uint32_t head[2] = {0}; // the mark and the count
     if (bytes->size >= sizeof head)
         memcpy(head, bytes->data, sizeof head);
     size_t size = sizeof head + (size_t)head[1] * HASH_LENGTH;
-    if (head[0] != PIECES_MARK || size > bytes->size)
+    if (head[0] != CHUNKS_MARK || size > bytes->size)
         return (Span){0};
     Span hashes = {bytes->data + sizeof head, size - sizeof head};
     *bytes = (Span){bytes->data + size, bytes->size - size};
     return hashes;
 }
 
-static bool read_piece(const Bundle *bundle, const uint8_t *hash, Episode *episode,
+static bool read_chunk(const Bundle *bundle, const uint8_t *hash, Episode *episode,
                        size_t *unpacked_bytes, Error *error)
 {
-    const Record *record = find_record(&bundle->pieces, PIECE_PREFIX, (const char *)hash);
+    const Record *record = find_record(&bundle->chunks, CHUNK_PREFIX, (const char *)hash);
     if (!record)
-        return error_input(error, "a piece of its match is missing");
+        return error_input(error, "a chunk of its match is missing");
     Bytes plain = {0};
     bool ok = read_record(bundle, record, &plain, error) &&
-              pieces_join(episode, bytes_span(&plain), error);
+              bundle_chunk_append_rows(episode, bytes_span(&plain), error);
     *unpacked_bytes += MAX(plain.count, record->size);
     array_free(&plain);
-    return ok || error_input(error, "in the piece of its match at byte %zu, %s", record->offset,
+    return ok || error_input(error, "in the chunk of its match at byte %zu, %s", record->offset,
                              error->message);
 }
 
-static bool decode_with_pieces(const Bundle *bundle, Span bytes, Episode *episode, Error *error)
+static bool decode_with_chunks(const Bundle *bundle, Span bytes, Episode *episode, Error *error)
 {
-    Span hashes = take_piece_hashes(&bytes);
+    Span hashes = take_chunk_hashes(&bytes);
     bool ok = episode_decode(bytes, episode, error);
     size_t unpacked_bytes = 0;
     for (size_t i = 0; ok && i < hashes.size / HASH_LENGTH; i++) {
-        ok = read_piece(bundle, hashes.data + i * HASH_LENGTH, episode, &unpacked_bytes, error);
-        if (i == EPISODE_PIECES_MAX || unpacked_bytes > PIECES_MAX_BYTES)
-            return error_input(error, "it names more than %d pieces, or %zu MiB of them",
-                               EPISODE_PIECES_MAX, PIECES_MAX_BYTES >> 20);
+        ok = read_chunk(bundle, hashes.data + i * HASH_LENGTH, episode, &unpacked_bytes, error);
+        if (i == EPISODE_CHUNKS_MAX || unpacked_bytes > CHUNKS_MAX_BYTES)
+            return error_input(error, "it names more than %d chunks, or %zu MiB of them",
+                               EPISODE_CHUNKS_MAX, CHUNKS_MAX_BYTES >> 20);
     }
     return ok;
 }
@@ -468,7 +468,7 @@ bool bundle_read(const Bundle *bundle, size_t index, Episode *episode, Error *er
     const Record *record = &bundle->records.items[index];
     Bytes plain = {0};
     bool ok = read_record(bundle, record, &plain, error) &&
-              decode_with_pieces(bundle, bytes_span(&plain), episode, error) &&
+              decode_with_chunks(bundle, bytes_span(&plain), episode, error) &&
               (text_equal(episode->row.episode_id, record->id) ||
                error_input(error, "it holds the episode '%s'", episode->row.episode_id));
     array_free(&plain);

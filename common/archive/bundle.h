@@ -13,10 +13,10 @@ void bundle_put_start(Bytes *out);
 void bundle_put_episode(Bytes *out, const Episode *episode);
 // Puts those of the episode's assets that are not in `written` yet, and adds them to it.
 void bundle_put_assets(Bytes *out, const Episode *episode, AssetSet *written);
-// For an episode whose match has others in the bundle: it names its pieces in place of their rows.
+// For an episode whose match has others in the bundle: it names its chunks in place of their rows.
 // The second puts those that are not keys of the object `written` yet, and adds them to it.
-void bundle_put_episode_in_pieces(Bytes *out, const Episode *episode, const BundleChunks *pieces);
-void bundle_put_pieces(Bytes *out, const BundleChunks *pieces, json_t *written);
+void bundle_put_chunked_episode(Bytes *out, const Episode *episode, const BundleChunks *chunks);
+void bundle_put_chunks(Bytes *out, const BundleChunks *chunks, json_t *written);
 void bundle_put_end(Bytes *out, size_t episode_count);
 
 // All of that, for one episode.

@@ -2,8 +2,8 @@
 
 #include "common/archive/episode_codec.h"
 
-// An episode that ends within a piece has a shorter one of its own, so longer pieces repeat more.
-#define PIECE_FRAMES 128
+// An episode that ends within a chunk has a shorter one of its own, so longer chunks repeat more.
+#define CHUNK_FRAMES 128
 
 static int order(int32_t a, int32_t b, int32_t then_a, int32_t then_b)
 {
@@ -11,7 +11,7 @@ static int order(int32_t a, int32_t b, int32_t then_a, int32_t then_b)
 }
 
 // A column holds changes from the row before, which are small only within one actor or pawn. So a
-// piece is in order of owner, and an episode in order of frame.
+// chunk is in order of owner, and an episode in order of frame.
 #define DEFINE_ORDER(name, Row, first, second)                  \
     static int name(const void *left, const void *right)        \
     {                                                           \
@@ -32,39 +32,39 @@ DEFINE_ORDER(actions_by_frame, ActionRow, world_frame, pawn)
     while ((next) < (from).count && (from).items[next].world_frame < (frame)) \
     array_push(&(to), (from).items[(next)++])
 
-BundleChunks pieces_cut(const Episode *episode)
+BundleChunks bundle_chunks_split(const Episode *episode)
 {
     const RowBatch *rows = &episode->rows;
-    BundleChunks pieces = {0};
+    BundleChunks chunks = {0};
     size_t actor = 0, action = 0;
     while (rows->actions.count > 0 &&
            (actor < rows->actors.count || action < rows->actions.count)) {
         int64_t start =
             MIN(actor < rows->actors.count ? rows->actors.items[actor].world_frame : INT32_MAX,
                 action < rows->actions.count ? rows->actions.items[action].world_frame : INT32_MAX);
-        int64_t end = (start / PIECE_FRAMES + 1) * PIECE_FRAMES;
+        int64_t end = (start / CHUNK_FRAMES + 1) * CHUNK_FRAMES;
         Episode part = {0};
         TAKE_UNTIL(part.rows.actors, rows->actors, actor, end);
         TAKE_UNTIL(part.rows.actions, rows->actions, action, end);
         SORT(part.rows.actors, actors_by_owner);
         SORT(part.rows.actions, actions_by_owner);
-        BundleChunk piece = {0};
-        episode_encode(&piece.bytes, &part);
-        piece.hash = sha256_of(bytes_span(&piece.bytes));
-        array_push(&pieces, piece);
+        BundleChunk chunk = {0};
+        episode_encode(&chunk.bytes, &part);
+        chunk.hash = sha256_of(bytes_span(&chunk.bytes));
+        array_push(&chunks, chunk);
         episode_free(&part);
     }
-    return pieces;
+    return chunks;
 }
 
-void pieces_free(BundleChunks *pieces)
+void bundle_chunks_free(BundleChunks *chunks)
 {
-    array_for_each (piece, pieces)
-        array_free(&piece->bytes);
-    array_free(pieces);
+    array_for_each (chunk, chunks)
+        array_free(&chunk->bytes);
+    array_free(chunks);
 }
 
-bool pieces_join(Episode *episode, Span bytes, Error *error)
+bool bundle_chunk_append_rows(Episode *episode, Span bytes, Error *error)
 {
     RowBatch *rows = &episode->rows;
     Episode part;

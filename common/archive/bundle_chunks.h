@@ -1,5 +1,5 @@
-// The actors' changes and the actions of a shared match, cut at fixed world frames. Its episodes
-// then give the same pieces, which a bundle keeps once, under their hashes.
+// The actors' changes and the actions of a shared match, split into chunks at fixed world frames.
+// Its episodes then give the same chunks, which a bundle keeps once, under their hashes.
 #pragma once
 
 #include "common/base/error.h"
@@ -13,8 +13,8 @@ typedef struct BundleChunk {
 typedef Array(BundleChunk) BundleChunks;
 
 // In order of frame. There are none unless the episode is of a shared match.
-BundleChunks pieces_cut(const Episode *episode);
-void pieces_free(BundleChunks *pieces);
+BundleChunks bundle_chunks_split(const Episode *episode);
+void bundle_chunks_free(BundleChunks *chunks);
 
-// Appends a piece's rows to the episode's. The bytes may come from anyone.
-bool pieces_join(Episode *episode, Span bytes, Error *error);
+// Appends a chunk's rows to the episode's. The bytes may come from anyone.
+bool bundle_chunk_append_rows(Episode *episode, Span bytes, Error *error);

@@ -1,5 +1,5 @@
-// One field of many rows as one run of bytes, laid out so that it compresses well. Every bit
-// survives. docs/bundles.md has the layout.
+// Columnar encoding: one field of many rows, delta-coded and split into byte planes so that it
+// compresses well. It is lossless. docs/bundles.md has the layout.
 #pragma once
 
 #include "common/base/field.h"

@@ -6,8 +6,8 @@
 #include "common/base/sha256.h"
 #include "common/base/text.h"
 
-// Assets that nobody holds are kept up to this size, because a tool that reads one episode after
-// another lets go of each before it needs the same assets again.
+// Assets with a reference count of 0 stay in an LRU list up to this size, because a tool that reads
+// one episode after another releases each before it needs the same assets again.
 #define IDLE_MAX_BYTES ((size_t)32 * 1024 * 1024)
 #define IDLE_MAX 64
 
@@ -36,7 +36,7 @@ static void trim_idle(void)
 {
     size_t count = 0, bytes = 0;
     for (size_t i = cache.assets.count; i-- > 0;) {
-        if (cache.assets.items[i]->holders > 0)
+        if (cache.assets.items[i]->reference_count > 0)
             continue;
         bytes += cache.assets.items[i]->bytes.count;
         if (++count > IDLE_MAX || (count > 1 && bytes > IDLE_MAX_BYTES))
@@ -59,7 +59,7 @@ static Asset *hold_known(const char *id, Asset *newcomer)
     return asset;
 }
 
-Asset *asset_recall(const char *id)
+Asset *asset_cache_find(const char *id)
 {
     return hold_known(id, NULL);
 }
@@ -71,7 +71,7 @@ Asset *asset_create(Span bytes, Error *error)
         return NULL;
     }
     Sha256Text id = sha256_of(bytes);
-    Asset *known = asset_recall(id.text);
+    Asset *known = asset_cache_find(id.text);
     if (known)
         return known;
     Asset *asset = memory_new(1, sizeof *asset);
@@ -86,7 +86,7 @@ Asset *asset_create(Span bytes, Error *error)
 
 Asset *asset_hold(Asset *asset)
 {
-    asset->holders++;
+    asset->reference_count++;
     return asset;
 }
 
@@ -95,7 +95,7 @@ void asset_release(Asset *asset)
     if (!asset)
         return;
     pthread_mutex_lock(&cache.lock);
-    if (--asset->holders == 0) {
+    if (--asset->reference_count == 0) {
         size_t index = 0;
         while (cache.assets.items[index] != asset)
             index++;

@@ -1,7 +1,8 @@
 // Opens files in a user's folder, and nowhere else: no path or symbolic link leads out of it.
 #pragma once
 
-#include "common/asset/import.h"
+#include "common/asset/import_notes.h"
+#include "common/asset/request.h"
 #include "common/base/files.h"
 
 typedef struct ConfinedDir {

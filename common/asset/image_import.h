@@ -19,9 +19,9 @@ typedef enum ImageImportResult {
 
 // The file's content tells its format, and its name does not. A message begins with the path.
 ImageImportResult image_import_read(ConfinedDir *folder, const char *path, size_t room_bytes,
-                                    ImportedImage *picture, Error *error);
+                                    ImportedImage *image, Error *error);
 
-static inline size_t image_import_bytes(const ImportedImage *picture)
+static inline size_t image_import_bytes(const ImportedImage *image)
 {
-    return 3 * (size_t)picture->width * (size_t)picture->height;
+    return 3 * (size_t)image->width * (size_t)image->height;
 }

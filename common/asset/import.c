@@ -1,14 +1,11 @@
 #include "common/asset/import.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "common/asset/asset_cache.h"
 #include "common/asset/mtl.h"
 #include "common/asset/obj.h"
 #include "common/base/text.h"
-
-#define WARNINGS_MAX 32
 
 static bool cook_mesh(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
@@ -29,11 +26,11 @@ static bool cook_mesh(ConfinedDir *folder, const AssetRequest *request, Bytes *c
 
 static bool cook_texture(ConfinedDir *folder, const char *path, Bytes *cooked, Error *error)
 {
-    ImportedImage picture;
-    if (image_import_read(folder, path, ASSET_MAX_BYTES, &picture, error) != IMAGE_IMPORT_READ)
+    ImportedImage image;
+    if (image_import_read(folder, path, ASSET_MAX_BYTES, &image, error) != IMAGE_IMPORT_READ)
         return false;
-    picture_cook(&picture, cooked);
-    free(picture.rgb);
+    image_cook(&image, cooked);
+    free(image.rgb);
     return true;
 }
 
@@ -79,30 +76,4 @@ Asset *import_asset(const char *folder_path, const AssetRequest *request, Import
     }
     array_free(&cooked);
     return asset;
-}
-
-void import_warn(ImportNotes *notes, const char *format, ...)
-{
-    char text[ERROR_MESSAGE_MAX] = "there are more warnings than these";
-    if (notes->warnings.count > WARNINGS_MAX)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    if (notes->warnings.count < WARNINGS_MAX)
-        vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    text_make_printable(text);
-    array_push(&notes->warnings, text_duplicate(text));
-}
-
-void import_notes_free(ImportNotes *notes)
-{
-    array_for_each (warning, &notes->warnings)
-        free(*warning);
-    array_for_each (path, &notes->paths)
-        free(*path);
-    array_free(&notes->warnings);
-    array_free(&notes->paths);
-    array_free(&notes->materials);
-    *notes = (ImportNotes){0};
 }

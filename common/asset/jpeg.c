@@ -57,11 +57,10 @@ static bool huffman_tables_are_sound(Span file)
     return true;
 }
 
-bool jpeg_measure(Span file, ImportedImage *picture)
+bool jpeg_measure(Span file, ImportedImage *image)
 {
     return huffman_tables_are_sound(file) &&
-           stbi_info_from_memory(file.data, (int)file.size, &picture->width, &picture->height,
-                                 NULL);
+           stbi_info_from_memory(file.data, (int)file.size, &image->width, &image->height, NULL);
 }
 
 uint8_t *jpeg_decode(Span file)

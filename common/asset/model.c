@@ -43,7 +43,7 @@ static void pool_write_and_free(Pool *pool, Bytes *cooked)
     map_free(&pool->by_hash);
 }
 
-static Uv place_on_picture(Uv uv, const ModelMaterial *material)
+static Uv transform_uv(Uv uv, const ModelMaterial *material)
 {
     double u = uv.u, v = uv.v;
     if (material) {
@@ -65,7 +65,7 @@ static CookedTriangle cook_triangle(const Model *model, size_t index, Pools *poo
         uint32_t vertex = model->triangles.items[index].corners[i];
         cooked.vertices[i] = pool_add(&pools->vertices, &model->vertices.items[vertex]);
         if (surface->has_uvs) {
-            Uv uv = place_on_picture(surface->uvs[i], material);
+            Uv uv = transform_uv(surface->uvs[i], material);
             cooked.uvs[i] = 1 + pool_add(&pools->uvs, &uv);
         }
         if (first.x != 0 || first.y != 0 || first.z != 0)
@@ -80,21 +80,21 @@ static void write_magic(const char *magic, Bytes *cooked)
     array_push(cooked, COOKED_VERSION);
 }
 
-static void write_picture(const ImportedImage *picture, Bytes *cooked)
+static void write_image(const ImportedImage *image, Bytes *cooked)
 {
-    const int32_t sides[] = {picture->width, picture->height};
+    const int32_t sides[] = {image->width, image->height};
     bytes_append(cooked, sides, sizeof sides);
-    bytes_append(cooked, picture->rgb, image_import_bytes(picture));
+    bytes_append(cooked, image->rgb, image_import_bytes(image));
 }
 
 static void write_materials(const Model *model, Bytes *cooked)
 {
     uint32_t pictures_written = 0;
     array_for_each (material, &model->materials) {
-        const uint32_t fields[] = {color_pack(material->color), material->picture};
+        const uint32_t fields[] = {color_pack(material->color), material->image};
         bytes_append(cooked, fields, sizeof fields);
-        if (material->picture > pictures_written)
-            write_picture(&model->pictures.items[pictures_written++], cooked);
+        if (material->image > pictures_written)
+            write_image(&model->images.items[pictures_written++], cooked);
     }
 }
 
@@ -119,16 +119,16 @@ void model_cook(const Model *model, Bytes *cooked)
     free(triangles);
 }
 
-void picture_cook(const ImportedImage *picture, Bytes *cooked)
+void image_cook(const ImportedImage *image, Bytes *cooked)
 {
     write_magic(COOKED_TEXTURE_MAGIC, cooked);
-    write_picture(picture, cooked);
+    write_image(image, cooked);
 }
 
-static void free_mentions(NameRefs *mentions)
+static void free_name_refs(NameRefs *mentions)
 {
-    array_for_each (mention, mentions)
-        free(mention->name);
+    array_for_each (add_name_ref, mentions)
+        free(add_name_ref->name);
     array_free(mentions);
 }
 
@@ -137,10 +137,10 @@ void model_free(Model *model)
     array_free(&model->vertices);
     array_free(&model->triangles);
     array_free(&model->surfaces);
-    free_mentions(&model->libraries);
-    free_mentions(&model->material_names);
+    free_name_refs(&model->libraries);
+    free_name_refs(&model->material_names);
     array_free(&model->materials);
-    array_for_each (picture, &model->pictures)
-        free(picture->rgb);
-    array_free(&model->pictures);
+    array_for_each (image, &model->images)
+        free(image->rgb);
+    array_free(&model->images);
 }

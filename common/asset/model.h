@@ -1,5 +1,5 @@
-// A mesh on its way from a user's files to its cooked form. obj.h reads its shape, and mtl.h its
-// materials.
+// The intermediate form of an imported mesh, between the parsers and cooked.h. obj.h reads its
+// shape, and mtl.h its materials.
 #pragma once
 
 #include "common/asset/image_import.h"
@@ -14,11 +14,11 @@ typedef Array(NameRef) NameRefs;
 
 typedef struct ModelMaterial {
     Color color;
-    uint32_t picture; // from 1, in order of first use; or COOKED_NONE
+    uint32_t image; // from 1, in order of first use; or COOKED_NONE
     double uv_scale[2], uv_offset[2];
 } ModelMaterial;
 
-// In the world's axes, but with V still rising from the picture's bottom. A zeroed one is empty.
+// In the world's axes, but with V still rising from the image's bottom. A zeroed one is empty.
 typedef struct Model {
     Array(Vec3) vertices;
     Array(Triangle) triangles;
@@ -27,11 +27,11 @@ typedef struct Model {
     NameRefs libraries;
     NameRefs material_names;        // "" for faces that name none
     Array(ModelMaterial) materials; // one for each name, or none at all
-    Array(ImportedImage) pictures;
+    Array(ImportedImage) images;
 } Model;
 
 void model_free(Model *model);
 
 // These write the forms of cooked.h. Equal vertices, UVs and normals are stored once.
 void model_cook(const Model *model, Bytes *cooked);
-void picture_cook(const ImportedImage *picture, Bytes *cooked);
+void image_cook(const ImportedImage *image, Bytes *cooked);

@@ -110,7 +110,7 @@ static int32_t begin_definition(MtlParser *reading)
     return -1;
 }
 
-static bool read_library(MtlParser *reading, const char *name, Error *error)
+static bool read_mtl_file(MtlParser *reading, const char *name, Error *error)
 {
     Path path;
     ObjLexer *reader = &reading->reader;
@@ -139,7 +139,7 @@ static void read_libraries(MtlParser *reading)
     bool has_all = true;
     array_for_each (library, &model->libraries) {
         Error cause;
-        if (!read_library(reading, library->name, &cause)) {
+        if (!read_mtl_file(reading, library->name, &cause)) {
             import_warn(notes, "%s:%d: %s. A plain material is used", reading->obj_path,
                         library->line, cause.message);
             has_all = false;
@@ -153,26 +153,25 @@ static void read_libraries(MtlParser *reading)
     }
 }
 
-static bool load_picture(MtlParser *reading, size_t index, size_t *room_bytes, Error *error)
+static bool load_image(MtlParser *reading, size_t index, size_t *room_bytes, Error *error)
 {
     Model *model = reading->model;
     const char *path = reading->definitions[index].picture_path;
     for (size_t i = 0; i < index; i++) {
         const char *earlier = reading->definitions[i].picture_path;
         if (earlier && text_equal(earlier, path)) {
-            model->materials.items[index].picture = model->materials.items[i].picture;
+            model->materials.items[index].image = model->materials.items[i].image;
             return true;
         }
     }
-    ImportedImage picture;
-    ImageImportResult result =
-        image_import_read(reading->folder, path, *room_bytes, &picture, error);
+    ImportedImage image;
+    ImageImportResult result = image_import_read(reading->folder, path, *room_bytes, &image, error);
     if (result == IMAGE_IMPORT_UNREADABLE)
         import_warn(reading->folder->notes, "%s. A plain material is used", error->message);
     if (result == IMAGE_IMPORT_READ) {
-        *room_bytes -= image_import_bytes(&picture);
-        array_push(&model->pictures, picture);
-        model->materials.items[index].picture = (uint32_t)model->pictures.count;
+        *room_bytes -= image_import_bytes(&image);
+        array_push(&model->images, image);
+        model->materials.items[index].image = (uint32_t)model->images.count;
     }
     return result != IMAGE_IMPORT_TOO_LARGE;
 }
@@ -181,7 +180,7 @@ static bool load_picture(MtlParser *reading, size_t index, size_t *room_bytes, E
 static void drop_default_tint(ModelMaterial *material)
 {
     Color color = material->color;
-    if (color.r == color.g && color.g == color.b && (material->picture || color.r == 0))
+    if (color.r == color.g && color.g == color.b && (material->image || color.r == 0))
         material->color = PLAIN.color;
 }
 
@@ -189,7 +188,7 @@ static void note_material(const MtlParser *reading, size_t index)
 {
     ImportedMaterial note = {0};
     TEXT_COPY(note.name, reading->model->material_names.items[index].name);
-    if (reading->model->materials.items[index].picture)
+    if (reading->model->materials.items[index].image)
         TEXT_COPY(note.texture, reading->definitions[index].picture_path);
     text_make_printable(note.name);
     text_make_printable(note.texture);
@@ -207,7 +206,7 @@ bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *er
     read_libraries(&reading);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = !reading.definitions[i].picture_path || load_picture(&reading, i, &room_bytes, error);
+        ok = !reading.definitions[i].picture_path || load_image(&reading, i, &room_bytes, error);
         if (reading.definitions[i].has_map)
             drop_default_tint(&model->materials.items[i]);
         note_material(&reading, i);

@@ -1,8 +1,8 @@
-// Gives a model its materials and their pictures, from the MTL files that it names.
+// Gives a model its materials and their images, from the MTL files that it names.
 #pragma once
 
 #include "common/asset/model.h"
 
-// What is missing or unreadable is a warning, and leaves a plain material. Only a picture that
+// What is missing or unreadable is a warning, and leaves a plain material. Only an image that
 // exceeds a limit is a failure.
 bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *error);

@@ -3,10 +3,147 @@
 #include <strings.h>
 
 #include "common/asset/cooked.h"
-#include "common/asset/obj_faces.h"
+#include "common/asset/model.h"
 #include "common/asset/obj_lexer.h"
 #include "common/asset/triangulate.h"
 #include "common/base/text.h"
+
+// The geometry of an OBJ file as it is written, and how that becomes triangles in the world's axes.
+
+// In the order in which a face gives them.
+typedef enum Attribute {
+    ATTRIBUTE_VERTEX,
+    ATTRIBUTE_UV,
+    ATTRIBUTE_NORMAL,
+    ATTRIBUTE_COUNT,
+} Attribute;
+
+// Indices count from 1, and 0 is for one that is left out. They may lie beyond their tables.
+typedef struct FaceCorner {
+    uint32_t indices[ATTRIBUTE_COUNT];
+} FaceCorner;
+
+typedef struct Face {
+    int32_t line;
+    uint16_t corner_count, material;
+} Face;
+
+typedef struct ObjFaces {
+    Array(Vec3) tables[ATTRIBUTE_COUNT];
+    Array(FaceCorner) corners; // of one face after another
+    Array(Face) faces;
+} ObjFaces;
+
+static const char *const ATTRIBUTE_NAMES[] = {"vertex", "UV", "normal"};
+
+typedef struct Scratch {
+    Vec3 points[POLYGON_CORNERS_MAX];
+    Triangle triangles[POLYGON_CORNERS_MAX];
+} Scratch;
+
+static Vec3 to_world_axes(Vec3 v, int32_t options)
+{
+    if (options & MESH_Y_UP)
+        v = (Vec3){v.x, -v.z, v.y};
+    if (!(options & MESH_LEFT_HANDED))
+        v.y = -v.y;
+    return vec3_without_negative_zero(v);
+}
+
+static bool check_indices(const ObjFaces *obj, const char *path, Error *error)
+{
+    const FaceCorner *corner = obj->corners.items;
+    array_for_each (face, &obj->faces)
+        for (const FaceCorner *end = corner + face->corner_count; corner < end; corner++)
+            for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
+                if (corner->indices[kind] > obj->tables[kind].count)
+                    return error_input(error, "%s:%d: face uses %s %u, but the file has only %zu",
+                                       path, face->line, ATTRIBUTE_NAMES[kind],
+                                       corner->indices[kind], obj->tables[kind].count);
+    return true;
+}
+
+// Returns NULL if the corner has none.
+static const Vec3 *look_up(const ObjFaces *obj, const FaceCorner *corner, Attribute kind)
+{
+    return corner->indices[kind] ? &obj->tables[kind].items[corner->indices[kind] - 1] : NULL;
+}
+
+// A triangle has UVs, or normals, only if all its corners do.
+static void add_triangle(const ObjFaces *obj, const FaceCorner *corners, Triangle which,
+                         uint16_t material, Model *model)
+{
+    Triangle triangle;
+    Surface surface = {.material = material, .has_uvs = true};
+    bool has_normals = true;
+    for (int i = 0; i < 3; i++) {
+        const FaceCorner *corner = &corners[which.corners[i]];
+        const Vec3 *uv = look_up(obj, corner, ATTRIBUTE_UV);
+        const Vec3 *normal = look_up(obj, corner, ATTRIBUTE_NORMAL);
+        triangle.corners[i] = corner->indices[ATTRIBUTE_VERTEX] - 1;
+        surface.has_uvs &= uv != NULL;
+        has_normals &= normal && vec3_dot(*normal, *normal) > 0;
+        if (surface.has_uvs)
+            surface.uvs[i] = (Uv){(float)uv->x, (float)uv->y};
+        if (has_normals)
+            surface.normals[i] = (Normal){(float)normal->x, (float)normal->y, (float)normal->z};
+    }
+    if (!has_normals)
+        memset(surface.normals, 0, sizeof surface.normals);
+    array_push(&model->triangles, triangle);
+    array_push(&model->surfaces, surface);
+}
+
+static void add_face(const ObjFaces *obj, const Face *face, const FaceCorner *corners,
+                     bool is_mirrored, Scratch *scratch, Model *model)
+{
+    for (uint32_t i = 0; i < face->corner_count; i++)
+        scratch->points[i] = model->vertices.items[corners[i].indices[ATTRIBUTE_VERTEX] - 1];
+    polygon_triangulate(scratch->points, face->corner_count, scratch->triangles);
+    for (uint32_t i = 0; i + 2 < face->corner_count; i++) {
+        const uint32_t *of = scratch->triangles[i].corners;
+        Triangle which = is_mirrored ? (Triangle){{of[0], of[2], of[1]}} : scratch->triangles[i];
+        add_triangle(obj, corners, which, face->material, model);
+    }
+}
+
+// By way of its largest part, because the square of a tiny length loses its digits.
+static Vec3 to_unit_length(Vec3 v)
+{
+    double largest = greater(fabs(v.x), greater(fabs(v.y), fabs(v.z)));
+    return largest > 0 ? vec3_unit(vec3_div(v, (Vec3){largest, largest, largest})) : v;
+}
+
+// Gives the model its vertices, triangles and surfaces, and leaves the tables converted. Fails if
+// an index is out of range.
+static bool obj_faces_convert(ObjFaces *obj, const AssetRequest *request, Model *model,
+                              Error *error)
+{
+    if (!check_indices(obj, request->path, error))
+        return false;
+    int32_t options = request->mesh_options;
+    array_for_each (vertex, &obj->tables[ATTRIBUTE_VERTEX])
+        array_push(&model->vertices, to_world_axes(*vertex, options));
+    array_for_each (normal, &obj->tables[ATTRIBUTE_NORMAL])
+        *normal = to_unit_length(to_world_axes(*normal, options));
+
+    Scratch *scratch = memory_new(1, sizeof *scratch);
+    const FaceCorner *corners = obj->corners.items;
+    array_for_each (face, &obj->faces) {
+        add_face(obj, face, corners, !(options & MESH_LEFT_HANDED), scratch, model);
+        corners += face->corner_count;
+    }
+    free(scratch);
+    return true;
+}
+
+static void obj_faces_free(ObjFaces *obj)
+{
+    for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
+        array_free(&obj->tables[kind]);
+    array_free(&obj->corners);
+    array_free(&obj->faces);
+}
 
 #define TABLE_MAX (3 * COOKED_TRIANGLES_MAX)
 #define LIBRARIES_MAX 64
@@ -35,8 +172,8 @@ typedef struct ObjParser {
     Error oddities[ODDITY_COUNT];
 } ObjParser;
 
-static void note_oddity(ObjParser *reading, ObjWarning oddity, const char *subject,
-                        const char *text)
+static void warn_unsupported(ObjParser *reading, ObjWarning oddity, const char *subject,
+                             const char *text)
 {
     if (reading->oddities[oddity].kind == ERROR_NONE)
         obj_lexer_error(&reading->reader, &reading->oddities[oddity], "%.40s %s", subject, text);
@@ -75,14 +212,14 @@ static bool read_attribute(ObjParser *reading, Attribute kind, Error *error)
         ok = read_coordinate(reader, kind, &numbers[i], error);
     // Exporters write NaN for the normal of a face that has no area.
     if (!ok && kind == ATTRIBUTE_NORMAL) {
-        note_oddity(reading, ODDITY_NORMAL, "normal",
-                    "is not three finite numbers, so its faces are shaded flat");
+        warn_unsupported(reading, ODDITY_NORMAL, "normal",
+                         "is not three finite numbers, so its faces are shaded flat");
         memset(numbers, 0, sizeof numbers);
     } else if (!ok) {
         return false;
     }
     if (kind == ATTRIBUTE_VERTEX && obj_lexer_number(reader, &extra) && has_more(reader))
-        note_oddity(reading, ODDITY_COLOR, "vertex colours", "are ignored");
+        warn_unsupported(reading, ODDITY_COLOR, "vertex colours", "are ignored");
     array_push(&reading->obj.tables[kind], (Vec3){numbers[0], numbers[1], numbers[2]});
     return true;
 }
@@ -114,7 +251,7 @@ static bool read_corner(ObjParser *reading, const char *word, Error *error)
 }
 
 // Returns its index, or -1 if there is no room for it.
-static int32_t mention(NameRefs *mentions, const char *name, int32_t line, size_t max)
+static int32_t add_name_ref(NameRefs *mentions, const char *name, int32_t line, size_t max)
 {
     for (size_t i = 0; i < mentions->count; i++)
         if (text_equal(mentions->items[i].name, name))
@@ -145,8 +282,8 @@ static bool read_face(ObjParser *reading, Error *error)
         return obj_lexer_error(reader, error, "more than %d triangles. Decimate the mesh",
                                COOKED_TRIANGLES_MAX);
     if (reading->material == MATERIAL_UNKNOWN)
-        reading->material = mention(&reading->model->material_names, reading->material_name,
-                                    reading->material_line, COOKED_MATERIALS_MAX);
+        reading->material = add_name_ref(&reading->model->material_names, reading->material_name,
+                                         reading->material_line, COOKED_MATERIALS_MAX);
     if (reading->material < 0)
         return obj_lexer_error(reader, error, "more than %d materials. Merge some",
                                COOKED_MATERIALS_MAX);
@@ -174,7 +311,7 @@ static bool read_libraries(ObjParser *reading, Error *error)
         next = next ? next + strlen(".mtl") : strchr(name, '\0');
         if (*next)
             *next++ = '\0';
-        if (mention(&reading->model->libraries, name, reader->line, LIBRARIES_MAX) < 0)
+        if (add_name_ref(&reading->model->libraries, name, reader->line, LIBRARIES_MAX) < 0)
             return obj_lexer_error(reader, error, "more than %d MTL files. Merge some",
                                    LIBRARIES_MAX);
     }
@@ -195,8 +332,8 @@ static bool read_statement(ObjParser *reading, Error *error)
     if (obj_lexer_is(reader, "mtllib"))
         return read_libraries(reading, error);
     if (text_index(HARMLESS, reader->keyword) < 0)
-        note_oddity(reading, ODDITY_STATEMENT, reader->keyword,
-                    "is not known. Such statements are ignored");
+        warn_unsupported(reading, ODDITY_STATEMENT, reader->keyword,
+                         "is not known. Such statements are ignored");
     return true;
 }
 

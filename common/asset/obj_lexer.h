@@ -1,4 +1,4 @@
-// The syntax that OBJ and MTL files share: statements, each a keyword and some words, with comments
+// The tokenizer for OBJ and MTL files: statements, each a keyword and some words, with comments
 // and continued lines between them.
 #pragma once
 

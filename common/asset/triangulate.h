@@ -1,4 +1,4 @@
-// Cuts polygons into triangles, by clipping ears.
+// Polygon triangulation by ear clipping.
 #pragma once
 
 #include "common/scene/mesh.h"

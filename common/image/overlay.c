@@ -44,70 +44,70 @@ static uint8_t blend(uint8_t beneath, uint8_t above, uint8_t alpha)
     return (uint8_t)((beneath * (255 - alpha) + above * alpha + 127) / 255);
 }
 
-static void fill(const Overlay *overlay, Area area, Rgba8 ink)
+static void fill(const Overlay *overlay, Area area, Rgba8 color)
 {
     Overlay part = cut(overlay, area);
     size_t row_size = 3 * (size_t)part.row_pixels;
     for (int y = part.top; y < part.bottom; y++) {
         uint8_t *pixel = part.rgb + (size_t)y * row_size + 3 * (size_t)part.left;
-        if (ink.alpha == 255 && y > part.top) {
+        if (color.alpha == 255 && y > part.top) {
             memcpy(pixel, pixel - row_size, 3 * (size_t)(part.right - part.left));
             continue;
         }
         for (int x = part.left; x < part.right; x++, pixel += 3) {
-            pixel[0] = blend(pixel[0], ink.r, ink.alpha);
-            pixel[1] = blend(pixel[1], ink.g, ink.alpha);
-            pixel[2] = blend(pixel[2], ink.b, ink.alpha);
+            pixel[0] = blend(pixel[0], color.r, color.alpha);
+            pixel[1] = blend(pixel[1], color.g, color.alpha);
+            pixel[2] = blend(pixel[2], color.b, color.alpha);
         }
     }
 }
 
-void overlay_fill(const Overlay *overlay, Rect rect, Rgba8 ink)
+void overlay_fill(const Overlay *overlay, Rect rect, Rgba8 color)
 {
-    fill(overlay, (Area){rect.x, rect.y, rect.width, rect.height}, ink);
+    fill(overlay, (Area){rect.x, rect.y, rect.width, rect.height}, color);
 }
 
 // No dot is drawn twice, which would show in translucent ink.
-void overlay_outline(const Overlay *overlay, Rect rect, Rgba8 ink)
+void overlay_outline(const Overlay *overlay, Rect rect, Rgba8 color)
 {
     if (rect.width <= 2 || rect.height <= 2) {
-        overlay_fill(overlay, rect, ink);
+        overlay_fill(overlay, rect, color);
         return;
     }
     Overlay box = overlay_within(overlay, rect);
-    fill(&box, (Area){0, 0, rect.width, 1}, ink);
-    fill(&box, (Area){0, rect.height - 1, rect.width, 1}, ink);
-    fill(&box, (Area){0, 1, 1, rect.height - 2}, ink);
-    fill(&box, (Area){rect.width - 1, 1, 1, rect.height - 2}, ink);
+    fill(&box, (Area){0, 0, rect.width, 1}, color);
+    fill(&box, (Area){0, rect.height - 1, rect.width, 1}, color);
+    fill(&box, (Area){0, 1, 1, rect.height - 2}, color);
+    fill(&box, (Area){rect.width - 1, 1, 1, rect.height - 2}, color);
 }
 
 // A line's course along one axis, in dots, and the part of that axis that may be seen.
-typedef struct Course {
+typedef struct LineAxis {
     int64_t from, to;
     int64_t first_seen, last_seen;
-} Course;
+} LineAxis;
 
-static Course course_of(int from, int to, int64_t low_pixel, int64_t high_pixel, int scale)
+static LineAxis line_axis(int from, int to, int64_t low_pixel, int64_t high_pixel, int scale)
 {
-    return (Course){from, to, low_pixel / scale - 1, high_pixel / scale};
+    return (LineAxis){from, to, low_pixel / scale - 1, high_pixel / scale};
 }
 
 // One dot for each step along the longer axis. Only steps in view are taken, however long it is.
-void overlay_line(const Overlay *overlay, int from_x, int from_y, int to_x, int to_y, Rgba8 ink)
+void overlay_line(const Overlay *overlay, int from_x, int from_y, int to_x, int to_y, Rgba8 color)
 {
-    Course x = course_of(from_x, to_x, overlay->left - overlay->origin_x,
-                         overlay->right - overlay->origin_x, overlay->scale);
-    Course y = course_of(from_y, to_y, overlay->top - overlay->origin_y,
-                         overlay->bottom - overlay->origin_y, overlay->scale);
+    LineAxis x = line_axis(from_x, to_x, overlay->left - overlay->origin_x,
+                           overlay->right - overlay->origin_x, overlay->scale);
+    LineAxis y = line_axis(from_y, to_y, overlay->top - overlay->origin_y,
+                           overlay->bottom - overlay->origin_y, overlay->scale);
     bool is_steep = llabs(y.to - y.from) > llabs(x.to - x.from);
-    Course along = is_steep ? y : x, across = is_steep ? x : y;
+    LineAxis along = is_steep ? y : x, across = is_steep ? x : y;
     double run = along.to == along.from ? 1 : (double)(along.to - along.from);
     double rise = (double)(across.to - across.from);
     int64_t first = MAX(MIN(along.from, along.to), along.first_seen);
     int64_t last = MIN(MAX(along.from, along.to), along.last_seen);
     for (int64_t step = first; step <= last; step++) {
         int64_t side = across.from + (int64_t)floor((double)(step - along.from) * rise / run + 0.5);
-        fill(overlay, is_steep ? (Area){side, step, 1, 1} : (Area){step, side, 1, 1}, ink);
+        fill(overlay, is_steep ? (Area){side, step, 1, 1} : (Area){step, side, 1, 1}, color);
     }
 }
 
@@ -116,21 +116,21 @@ static bool continues_character(char byte)
     return ((uint8_t)byte & 0xc0) == 0x80;
 }
 
-static void draw_glyph(const Overlay *cell, char character, Rgba8 ink)
+static void draw_glyph(const Overlay *cell, char character, Rgba8 color)
 {
     for (int y = 0; y < FONT_GLYPH_HEIGHT; y++)
         for (int x = 0; x < FONT_GLYPH_WIDTH; x++)
             if (font_has_dot(character, x, y))
-                fill(cell, (Area){x, y, 1, 1}, ink);
+                fill(cell, (Area){x, y, 1, 1}, color);
 }
 
-void overlay_text(const Overlay *overlay, int x, int y, const char *text, Rgba8 ink)
+void overlay_text(const Overlay *overlay, int x, int y, const char *text, Rgba8 color)
 {
     for (Area place = {x, y, FONT_GLYPH_WIDTH, FONT_GLYPH_HEIGHT}; *text; text++) {
         if (continues_character(*text))
             continue;
         Overlay cell = cut(overlay, place);
-        draw_glyph(&cell, *text, ink);
+        draw_glyph(&cell, *text, color);
         place.x += FONT_ADVANCE;
     }
 }

@@ -31,19 +31,19 @@ Overlay overlay_on(uint8_t *rgb, int width, int height, int scale);
 // A part of the overlay, with its own top left as the origin.
 Overlay overlay_within(const Overlay *overlay, Rect part);
 
-void overlay_fill(const Overlay *overlay, Rect rect, Rgba8 ink);
+void overlay_fill(const Overlay *overlay, Rect rect, Rgba8 color);
 
 // The outermost dots of the rectangle.
-void overlay_outline(const Overlay *overlay, Rect rect, Rgba8 ink);
+void overlay_outline(const Overlay *overlay, Rect rect, Rgba8 color);
 
 // One dot wide, with both ends.
-void overlay_line(const Overlay *overlay, int from_x, int from_y, int to_x, int to_y, Rgba8 ink);
+void overlay_line(const Overlay *overlay, int from_x, int from_y, int to_x, int to_y, Rgba8 color);
 
 // One line of UTF-8, whose top left is at (x, y). A character that the font lacks is a box.
-void overlay_text(const Overlay *overlay, int x, int y, const char *text, Rgba8 ink);
+void overlay_text(const Overlay *overlay, int x, int y, const char *text, Rgba8 color);
 int overlay_text_width(const char *text);
 
-static inline Rgba8 ink_with_alpha(Rgba8 ink, uint8_t alpha)
+static inline Rgba8 rgba8_with_alpha(Rgba8 color, uint8_t alpha)
 {
-    return (Rgba8){ink.r, ink.g, ink.b, alpha};
+    return (Rgba8){color.r, color.g, color.b, alpha};
 }

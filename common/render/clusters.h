@@ -1,7 +1,7 @@
 // The kernels for the clusters of a mesh. As in kernels.h, every version gives the same bits.
 //
-// A speck is a triangle of a few pixels. Most of a dense mesh is specks, and testing each of their
-// pixels is far quicker than tracing their edges.
+// A micro-triangle covers only a few pixels. Most of a dense mesh is micro-triangles, and testing
+// each of their pixels is far quicker than tracing their edges.
 #pragma once
 
 #include "common/render/coverage.h"
@@ -9,8 +9,8 @@
 #include "common/scene/mesh.h"
 
 #define MICRO_TRIANGLE_SIDE_MAX 8
-// A speck reaches a little past its edges, by more than a float's rounding, so that no pixel slips
-// between it and a neighbour. This is an area, for each pixel of the patch around it.
+// A micro-triangle reaches a little past its edges, by more than a float's rounding, so that no
+// pixel slips between it and a neighbour. This is an area, for each pixel of the patch around it.
 #define MICRO_TRIANGLE_SLACK 0x1p-20f
 
 // One bit for each triangle of a cluster.
@@ -40,11 +40,11 @@ typedef struct MicroTriangle {
     float slack;
 } MicroTriangle;
 
-// Those that take a set of triangles deal with its specks, and return the rest.
+// Those that take a set of triangles deal with its micro-triangles, and return the rest.
 typedef struct ClusterKernels {
     void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
                     ScreenPoint *points);
-    // Adds a face for each speck that wins a pixel.
+    // Adds a face for each micro-triangle that wins a pixel.
     TriangleSet (*draw_micro_triangles)(const Visibility *buffer, const Cluster *cluster,
                                         TriangleSet set, FaceList *list);
     // Marks the pixels whose tags lie from `first` up to `end`.
@@ -59,7 +59,7 @@ static inline const ScreenPoint *cluster_corner(const Cluster *cluster, int tria
     return &cluster->points[cluster->triangles[triangle].corners[corner] - cluster->first_vertex];
 }
 
-// One at the edge of the image may reach far beyond it, and so is no speck.
+// One at the edge of the image may reach far beyond it, and so is no micro-triangle.
 static inline bool patch_suits_micro_triangle(const Visibility *buffer, Patch patch)
 {
     return patch.columns.right - patch.columns.left <= MICRO_TRIANGLE_SIDE_MAX &&
@@ -92,23 +92,22 @@ __attribute__((always_inline)) static inline bool micro_triangle_of(const Visibi
     return patch_suits_micro_triangle(buffer, patch);
 }
 
-// Parts the specks in a set from the other triangles.
+// Separates the micro-triangles in a set from the other triangles.
 typedef struct TriangleFilter {
     TriangleSet waiting, rest;
 } TriangleFilter;
 
-// Returns false when no speck is left.
-__attribute__((always_inline)) static inline bool sieve_next(TriangleFilter *sieve,
-                                                             const Visibility *buffer,
-                                                             const Cluster *cluster,
-                                                             MicroTriangle *micro_triangle)
+// Returns false when no micro-triangle is left.
+__attribute__((always_inline)) static inline bool
+triangle_filter_next(TriangleFilter *filter, const Visibility *buffer, const Cluster *cluster,
+                     MicroTriangle *micro_triangle)
 {
-    while (sieve->waiting) {
-        int triangle = __builtin_ctzll(sieve->waiting);
-        sieve->waiting &= sieve->waiting - 1;
+    while (filter->waiting) {
+        int triangle = __builtin_ctzll(filter->waiting);
+        filter->waiting &= filter->waiting - 1;
         if (micro_triangle_of(buffer, cluster, triangle, micro_triangle))
             return true;
-        sieve->rest |= (TriangleSet)1 << triangle;
+        filter->rest |= (TriangleSet)1 << triangle;
     }
     return false;
 }

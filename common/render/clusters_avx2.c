@@ -7,13 +7,14 @@
 
 typedef __m256d Doubles;
 
-WIDE static inline __m128i first_centres_past(Doubles position, int side)
+SIMD_TARGET static inline __m128i first_centres_past(Doubles position, int side)
 {
     Doubles held = _mm256_max_pd(position + 0.5, _mm256_setzero_pd());
     return _mm256_cvttpd_epi32(_mm256_min_pd(held, _mm256_set1_pd(side + 0.5)));
 }
 
-WIDE static inline void project_four(const Projection *to, const Vec3 *from, ScreenPoint *points)
+SIMD_TARGET static inline void project_four(const Projection *to, const Vec3 *from,
+                                            ScreenPoint *points)
 {
     Doubles a = {from[0].x, from[1].x, from[2].x, from[3].x};
     Doubles b = {from[0].y, from[1].y, from[2].y, from[3].y};
@@ -40,8 +41,8 @@ WIDE static inline void project_four(const Projection *to, const Vec3 *from, Scr
 }
 
 // The last four may overlap those before.
-WIDE static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
-                         ScreenPoint *points)
+SIMD_TARGET static void project(const Projection *projection, const Vec3 *vertices, uint32_t count,
+                                ScreenPoint *points)
 {
     if (count < 4) {
         CLUSTER_KERNELS_PORTABLE.project(projection, vertices, count, points);
@@ -52,7 +53,7 @@ WIDE static void project(const Projection *projection, const Vec3 *vertices, uin
         project_four(&copy, vertices + MIN(i, count - 4), points + MIN(i, count - 4));
 }
 
-// A speck is drawn in blocks of four columns and two rows.
+// A micro-triangle is drawn in blocks of four columns and two rows.
 #define BLOCK_WIDTH 4
 #define BLOCK_HEIGHT 2
 
@@ -61,7 +62,7 @@ typedef struct Block {
     Mask is_inside;
 } Block;
 
-WIDE static inline Block block_at(const MicroTriangle *micro_triangle, int x, int y)
+SIMD_TARGET static inline Block block_at(const MicroTriangle *micro_triangle, int x, int y)
 {
     Patch patch = micro_triangle->patch;
     Floats column = (float)(x - patch.columns.left) + (Floats){0, 1, 2, 3, 0, 1, 2, 3};
@@ -79,17 +80,18 @@ WIDE static inline Block block_at(const MicroTriangle *micro_triangle, int x, in
     return (Block){second, third, is_inside};
 }
 
-WIDE static inline Floats load_block(const Visibility *buffer, const void *first)
+SIMD_TARGET static inline Floats load_block(const Visibility *buffer, const void *first)
 {
     return _mm256_loadu2_m128((const float *)first + buffer->row_stride, first);
 }
 
-WIDE static inline void store_block(const Visibility *buffer, void *first, Floats values)
+SIMD_TARGET static inline void store_block(const Visibility *buffer, void *first, Floats values)
 {
     _mm256_storeu2_m128((float *)first + buffer->row_stride, first, values);
 }
 
-WIDE static inline Floats inverse_depths_in(const MicroTriangle *micro_triangle, const Block *block)
+SIMD_TARGET static inline Floats inverse_depths_in(const MicroTriangle *micro_triangle,
+                                                   const Block *block)
 {
     Floats a = all(micro_triangle->inverse_depths[0]), b = all(micro_triangle->inverse_depths[1]),
            c = all(micro_triangle->inverse_depths[2]);
@@ -99,9 +101,9 @@ WIDE static inline Floats inverse_depths_in(const MicroTriangle *micro_triangle,
     return _mm256_min_ps(inverse_depth, _mm256_max_ps(_mm256_max_ps(a, b), c));
 }
 
-WIDE static inline bool draw_micro_triangle(const Visibility *buffer,
-                                            const MicroTriangle *micro_triangle, Tag tag,
-                                            const Face *faces)
+SIMD_TARGET static inline bool draw_micro_triangle(const Visibility *buffer,
+                                                   const MicroTriangle *micro_triangle, Tag tag,
+                                                   const Face *faces)
 {
     uint32_t wins = 0;
     for (int y = micro_triangle->patch.top; y < micro_triangle->patch.bottom; y += BLOCK_HEIGHT) {
@@ -111,7 +113,7 @@ WIDE static inline bool draw_micro_triangle(const Visibility *buffer,
             Block block = block_at(micro_triangle, x, y);
             Floats inverse_depth = inverse_depths_in(micro_triangle, &block),
                    old = load_block(buffer, row.inverse_depths + x);
-            DepthTest contest = contest_depths(inverse_depth, old, block.is_inside);
+            DepthTest contest = depth_test(inverse_depth, old, block.is_inside);
             if (contest.has_tie) { // rare, and what is drawn already comes out the same again
                 MicroTriangle copy = *micro_triangle;
                 return micro_triangle_draw(buffer, &copy, tag, faces);
@@ -127,23 +129,26 @@ WIDE static inline bool draw_micro_triangle(const Visibility *buffer,
     return wins != 0;
 }
 
-WIDE static TriangleSet draw_micro_triangles(const Visibility *buffer, const Cluster *cluster,
-                                             TriangleSet set, FaceList *list)
+SIMD_TARGET static TriangleSet draw_micro_triangles(const Visibility *buffer,
+                                                    const Cluster *cluster, TriangleSet set,
+                                                    FaceList *list)
 {
-    TriangleFilter sieve = {set};
-    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+    TriangleFilter filter = {set};
+    for (MicroTriangle micro_triangle;
+         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
         Tag tag = micro_triangle_offer_face(&micro_triangle, list);
         list->count += draw_micro_triangle(buffer, &micro_triangle, tag, list->faces);
     }
-    return sieve.rest;
+    return filter.rest;
 }
 
-WIDE static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer,
-                                                    const Cluster *cluster, TriangleSet set,
-                                                    Tag first, Tag end)
+SIMD_TARGET static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer,
+                                                           const Cluster *cluster, TriangleSet set,
+                                                           Tag first, Tag end)
 {
-    TriangleFilter sieve = {set};
-    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+    TriangleFilter filter = {set};
+    for (MicroTriangle micro_triangle;
+         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
         for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y += BLOCK_HEIGHT) {
             Tag *tags = visibility_row(buffer, y).tags;
             for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
@@ -155,7 +160,7 @@ WIDE static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer,
             }
         }
     }
-    return sieve.rest;
+    return filter.rest;
 }
 
 const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_micro_triangles,

@@ -29,7 +29,7 @@ static inline bool is_inside(const MicroTriangle *micro_triangle, Weights weight
            MAX(MAX(weights.first, weights.second), weights.third) <= micro_triangle->slack;
 }
 
-// The corners bound it, since a speck with no area gives any number.
+// The corners bound it, since a micro-triangle with no area gives any number.
 static inline float inverse_depth_at(const MicroTriangle *micro_triangle, Weights weights)
 {
     const float *corners = micro_triangle->inverse_depths;
@@ -60,19 +60,21 @@ bool micro_triangle_draw(const Visibility *buffer, const MicroTriangle *micro_tr
 static TriangleSet draw_micro_triangles(const Visibility *buffer, const Cluster *cluster,
                                         TriangleSet set, FaceList *list)
 {
-    TriangleFilter sieve = {set};
-    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+    TriangleFilter filter = {set};
+    for (MicroTriangle micro_triangle;
+         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
         Tag tag = micro_triangle_offer_face(&micro_triangle, list);
         list->count += micro_triangle_draw(buffer, &micro_triangle, tag, list->faces);
     }
-    return sieve.rest;
+    return filter.rest;
 }
 
 static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer, const Cluster *cluster,
                                                TriangleSet set, Tag first, Tag end)
 {
-    TriangleFilter sieve = {set};
-    for (MicroTriangle micro_triangle; sieve_next(&sieve, buffer, cluster, &micro_triangle);) {
+    TriangleFilter filter = {set};
+    for (MicroTriangle micro_triangle;
+         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
         for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y++) {
             Tag *tags = visibility_row(buffer, y).tags;
             for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
@@ -82,7 +84,7 @@ static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer, const C
                     tags[x] |= TAG_SHADOWED;
         }
     }
-    return sieve.rest;
+    return filter.rest;
 }
 
 const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_micro_triangles,

@@ -1,4 +1,4 @@
-// Which pixels lie inside a convex outline on the screen.
+// Projection and scan conversion: which pixels lie inside a convex outline on the screen.
 #pragma once
 
 #include "common/base/maths.h"

@@ -1,4 +1,4 @@
-// The loops over pixels. With those of clusters.h and texturing.h, they are all that differs
+// The loops over pixels. With those of clusters.h, they are all that differs
 // between the paths. Every version does the same IEEE 754 operations in the same order, and so
 // gives the same bits.
 #pragma once
@@ -174,7 +174,43 @@ static inline void draw_pixel(Row row, int x, float inverse_depth, Tag tag, cons
     }
 }
 
-// The wide kernels leave ties to this.
+// The SIMD kernels leave ties to this.
 void draw_run_portably(Row row, Run run, DepthRamp ramp, Tag tag, const Face *faces);
 
 extern const Kernels KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512, KERNELS_WASM128;
+
+// Texturing and smooth shading. Textures are mipmapped, with bilinear filtering.
+
+// A place in a texture is measured in this many steps to a texel.
+#define TEXEL_STEP_BITS 8
+#define TEXEL_STEPS (1 << TEXEL_STEP_BITS)
+// A footprint of 2^(n - 1/2) to 2^(n + 1/2) texels reads level n. Adding this to the bits of its
+// square leaves n in the highest byte.
+#define MIP_LEVEL_BIAS (-(126 << 23))
+
+// What paint_material needs to know of each pixel in a row.
+typedef struct Samples {
+    float u[IMAGE_SIDE_MAX + ROW_PADDING], v[IMAGE_SIDE_MAX + ROW_PADDING];
+    float footprints_squared[IMAGE_SIDE_MAX + ROW_PADDING]; // the pixel's longer side, in texels
+    float facings[IMAGE_SIDE_MAX + ROW_PADDING];            // the cosine of the angle to the sun
+} Samples;
+
+// One material of one actor, under the scene's light.
+typedef struct ShadedMaterial {
+    const Texture *texture; // or NULL
+    Color color;
+    PackedColor sunlit, shaded, far_side; // the colour when its facing is 1, 0 and -1
+} ShadedMaterial;
+
+// The first step is for a run of one face. The second is for a run of one material, which is long
+// even where each face is a pixel. Both may spill over the end of the run.
+typedef struct TexturingKernels {
+    void (*sample_face)(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
+                        const float *inverse_depths, int y);
+    // Unless the texture repeats, its edges carry on outward.
+    void (*paint_material)(PackedColor *colors, Run run, const ShadedMaterial *material,
+                           bool repeats, const Samples *samples);
+} TexturingKernels;
+
+extern const TexturingKernels TEXTURING_KERNELS_PORTABLE, TEXTURING_KERNELS_AVX2,
+    TEXTURING_KERNELS_AVX512, TEXTURING_KERNELS_WASM128;

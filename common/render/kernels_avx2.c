@@ -1,13 +1,12 @@
-#include "common/render/texturing.h"
+#include "common/render/kernels.h"
 
 #ifdef __x86_64__
 
 #include "common/render/simd_avx2.h"
 
 #include "common/render/kernels_simd.h"
-#include "common/render/texturing_simd.h"
 
-const Kernels KERNELS_AVX2 = WIDE_KERNELS;
-const TexturingKernels TEXTURING_KERNELS_AVX2 = WIDE_TEXTURING_KERNELS;
+const Kernels KERNELS_AVX2 = SIMD_KERNELS;
+const TexturingKernels TEXTURING_KERNELS_AVX2 = SIMD_TEXTURING_KERNELS;
 
 #endif

@@ -2,20 +2,23 @@
 // its twin in kernels_portable.c, which says what it computes.
 #pragma once
 
+#include "common/render/kernels.h"
+
 // A vector that straddles two cache lines costs twice as much, so the loops that write the
 // visibility buffer start on a boundary.
-WIDE static inline int first_column(Run run)
+SIMD_TARGET static inline int first_column(Run run)
 {
     return run.left & -LANES;
 }
 
-WIDE static inline void draw_run(Row row, Run run, DepthRamp ramp, Tag tag, const Face *faces)
+SIMD_TARGET static inline void draw_run(Row row, Run run, DepthRamp ramp, Tag tag,
+                                        const Face *faces)
 {
     Floats from_start = columns_from(first_column(run)) - ramp.start_x;
     for (int x = first_column(run); x < run.right; x += LANES, from_start += LANES) {
         Floats inverse_depth = least(ramp.start + ramp.per_x * from_start, all(ramp.limit));
         DepthTest contest =
-            contest_depths(inverse_depth, load_floats(row.inverse_depths + x), is_in_run(x, run));
+            depth_test(inverse_depth, load_floats(row.inverse_depths + x), is_in_run(x, run));
         if (__builtin_expect(contest.has_tie, false)) {
             draw_run_portably(row, (Run){MAX(x, run.left), run.right}, ramp, tag, faces);
             return;
@@ -25,8 +28,8 @@ WIDE static inline void draw_run(Row row, Run run, DepthRamp ramp, Tag tag, cons
     }
 }
 
-WIDE static void draw_face(Visibility buffer, const Coverage *coverage, DepthPlane depth, Tag tag,
-                           const Face *faces)
+SIMD_TARGET static void draw_face(Visibility buffer, const Coverage *coverage, DepthPlane depth,
+                                  Tag tag, const Face *faces)
 {
     DepthSlope slope = depth_slope(coverage, depth);
     for (int y = coverage->top, bottom = coverage->bottom; y < bottom; y++) {
@@ -36,8 +39,8 @@ WIDE static void draw_face(Visibility buffer, const Coverage *coverage, DepthPla
     }
 }
 
-WIDE static bool has_farther(const float *inverse_depths, size_t row_stride, Patch patch,
-                             float inverse_depth)
+SIMD_TARGET static bool has_farther(const float *inverse_depths, size_t row_stride, Patch patch,
+                                    float inverse_depth)
 {
     for (int x = first_column(patch.columns); x < patch.columns.right; x += LANES) {
         Floats farthest = all(inverse_depth);
@@ -49,7 +52,8 @@ WIDE static bool has_farther(const float *inverse_depths, size_t row_stride, Pat
     return false;
 }
 
-WIDE static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag first, Tag end)
+SIMD_TARGET static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag first,
+                                   Tag end)
 {
     Run run = patch.columns;
     for (int y = patch.bottom - 1; y >= patch.top; y--) {
@@ -63,7 +67,7 @@ WIDE static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag
     return false;
 }
 
-WIDE static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag first, Tag end)
+SIMD_TARGET static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag first, Tag end)
 {
     for (int y = coverage->top, bottom = coverage->bottom; y < bottom; y++) {
         Run run = {coverage->left[y], MAX(coverage->left[y], coverage->right[y])};
@@ -77,7 +81,7 @@ WIDE static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag fi
 }
 
 // A bit for each of 64 pixels whose right-hand neighbour has another tag.
-WIDE static inline uint64_t find_changes(const Tag *tags)
+SIMD_TARGET static inline uint64_t find_changes(const Tag *tags)
 {
     uint64_t same = 0;
 #pragma GCC unroll 8
@@ -87,7 +91,7 @@ WIDE static inline uint64_t find_changes(const Tag *tags)
 }
 
 // Takes many pixels at a time, because the end of each inner loop is mispredicted.
-WIDE static int find_runs(const Tag *tags, int width, int *ends)
+SIMD_TARGET static int find_runs(const Tag *tags, int width, int *ends)
 {
     int count = 0;
     for (int x = 0; x < width; x += 64) {
@@ -100,7 +104,7 @@ WIDE static int find_runs(const Tag *tags, int width, int *ends)
     return count + 1;
 }
 
-WIDE static void paint_plain(PackedColor *colors, Run run, PackedColor color)
+SIMD_TARGET static void paint_plain(PackedColor *colors, Run run, PackedColor color)
 {
     for (int x = run.left; x < run.right; x += LANES)
         store(colors + x, all_words(color));
@@ -108,7 +112,7 @@ WIDE static void paint_plain(PackedColor *colors, Run run, PackedColor color)
 
 // Each channel is worked on in 16 bits, where from * 256 + (to - from) * weight wraps to the right
 // answer.
-WIDE static inline Words mix(PackedColor from, PackedColor to, Floats weight)
+SIMD_TARGET static inline Words mix(PackedColor from, PackedColor to, Floats weight)
 {
     Words whole = truncated(weight);
     Halves weights = (Halves)(whole | whole << 16);
@@ -122,8 +126,8 @@ typedef struct Stripes {
     Floats footprint, sum;
 } Stripes;
 
-WIDE static inline Stripes sample_stripes(const Mapping *checker, const Gradient *axis, Floats x,
-                                          float y, Floats depth_cm)
+SIMD_TARGET static inline Stripes sample_stripes(const Mapping *checker, const Gradient *axis,
+                                                 Floats x, float y, Floats depth_cm)
 {
     Floats from_eye = (axis->first + axis->per_y * y + axis->per_x * x) * depth_cm;
     Floats across = magnitude(axis->per_x - from_eye * checker->inverse_depth_per_x);
@@ -136,8 +140,8 @@ WIDE static inline Stripes sample_stripes(const Mapping *checker, const Gradient
 }
 
 // A pixel is a long chain with a division at each end. Cut in three, more of its rounds overlap.
-WIDE static void paint_checker(PackedColor *colors, Run run, PackedColor color,
-                               const Mapping *checker, const float *inverse_depths, int y)
+SIMD_TARGET static void paint_checker(PackedColor *colors, Run run, PackedColor color,
+                                      const Mapping *checker, const float *inverse_depths, int y)
 {
     // A copy cannot be changed by the stores, so it is read once and not in every round.
     Mapping pattern = *checker;
@@ -160,7 +164,7 @@ WIDE static void paint_checker(PackedColor *colors, Run run, PackedColor color,
     }
 }
 
-WIDE static void paint_sky(PackedColor *colors, Run run, const SkyRow *row)
+SIMD_TARGET static void paint_sky(PackedColor *colors, Run run, const SkyRow *row)
 {
     SkyRow sky = *row;
     for (int x = run.left; x < run.right; x += LANES) {
@@ -170,14 +174,14 @@ WIDE static void paint_sky(PackedColor *colors, Run run, const SkyRow *row)
     }
 }
 
-WIDE static inline Words encode_depths(Floats inverse_depth)
+SIMD_TARGET static inline Words encode_depths(Floats inverse_depth)
 {
     Floats units = least(DEPTH_UNITS_PER_CM / inverse_depth + 0.5f, all(DEPTH_UNITS_MAX));
     return choose(is_less(all(0), inverse_depth), truncated(units), all_words(0));
 }
 
-WIDE static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *rgb,
-                            uint16_t *depth)
+SIMD_TARGET static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *rgb,
+                                   uint16_t *depth)
 {
     int x = 0;
     for (; x + LANES <= width; x += LANES, rgb += 3 * LANES) {
@@ -191,8 +195,162 @@ WIDE static void finish_row(const PackedColor *colors, Row row, int width, uint8
                                     width - x, rgb, depth + x);
 }
 
-#define WIDE_KERNELS                                                                            \
+#define SIMD_KERNELS                                                                            \
     {                                                                                           \
         draw_face, has_farther, has_sunlit, draw_shadow, find_runs, paint_plain, paint_checker, \
             paint_sky, finish_row                                                               \
+    }
+
+// Texturing
+
+typedef struct Coordinates {
+    Floats value, across, down;
+} Coordinates;
+
+SIMD_TARGET static inline Coordinates coordinates_at(const Mapping *mapping, const Gradient *axis,
+                                                     float side, Floats x, float y, Floats depth_cm)
+{
+    Floats from_eye = (axis->first + axis->per_y * y + axis->per_x * x) * depth_cm;
+    Floats scale = side * depth_cm;
+    return (Coordinates){axis->at_eye + from_eye,
+                         (axis->per_x - from_eye * mapping->inverse_depth_per_x) * scale,
+                         (axis->per_y - from_eye * mapping->inverse_depth_per_y) * scale};
+}
+
+SIMD_TARGET static void sample_face(Samples *restrict samples, Run run,
+                                    const Mapping *shared_mapping, const Gradient *shared_facing,
+                                    const float *inverse_depths, int y)
+{
+    Mapping mapping = *shared_mapping;
+    Gradient facing = *shared_facing;
+    Floats columns = columns_from(run.left);
+    float row = (float)y;
+    for (int x = run.left; x < run.right; x += LANES, columns += LANES) {
+        Floats depth_cm = 1 / load_floats(inverse_depths + x);
+        Coordinates u = coordinates_at(&mapping, &mapping.u, mapping.width, columns, row, depth_cm);
+        Coordinates v =
+            coordinates_at(&mapping, &mapping.v, mapping.height, columns, row, depth_cm);
+        store(samples->u + x, (Words)u.value);
+        store(samples->v + x, (Words)v.value);
+        store(samples->footprints_squared + x,
+              (Words)most(u.across * u.across + v.across * v.across,
+                          u.down * u.down + v.down * v.down));
+        store(samples->facings + x,
+              (Words)(facing.at_eye +
+                      (facing.first + facing.per_y * row + facing.per_x * columns) * depth_cm));
+    }
+}
+
+// Colours, with 16 bits for each channel.
+typedef struct Channels {
+    Halves red_and_blue, green;
+} Channels;
+
+SIMD_TARGET static inline Channels split(Words colors)
+{
+    return (Channels){(Halves)colors & 0xff, (Halves)colors >> 8};
+}
+
+// Only the lowest byte of each weight counts.
+SIMD_TARGET static inline Channels blend(Channels from, Channels to, Words weights)
+{
+    Halves shares = low_byte_twice(weights) << 7;
+    return (Channels){from.red_and_blue + share_of(to.red_and_blue - from.red_and_blue, shares),
+                      from.green + share_of(to.green - from.green, shares)};
+}
+
+SIMD_TARGET static inline Words mip_levels_for(const Texture *texture, Floats footprint_squared)
+{
+    Words levels = ((Words)most(footprint_squared, all(1)) + MIP_LEVEL_BIAS) >> 24;
+    return least_word(levels, all_words((uint32_t)texture->level_count - 1));
+}
+
+SIMD_TARGET static inline Words sides_at(int32_t side, Words levels)
+{
+    return most_word(side >> levels, all_words(1));
+}
+
+SIMD_TARGET static inline Words places_along(Floats coordinate, Words side, bool repeats)
+{
+    Floats share = coordinate;
+    if (repeats)
+        share -= floor_of(coordinate);
+    share = least(most(share, all(0)), all(1));
+    Words length = side * TEXEL_STEPS;
+    Words place = truncated(share * floats_of(length)) - TEXEL_STEPS / 2;
+    if (repeats)
+        return place + (length & place >> 31);
+    return least_word(most_word(place, all_words(0)), length - TEXEL_STEPS);
+}
+
+SIMD_TARGET static inline Channels blend_across(const PackedColor *texels, const uint32_t *indices,
+                                                Words across)
+{
+    Pairs pairs = load_pairs(texels, indices);
+    return blend(split(pairs.first), split(pairs.second), across);
+}
+
+// Where the pixels of one vector read a texture.
+typedef struct TexelFetch {
+    Words across, down;
+    uint32_t upper[LANES], lower[LANES];
+} TexelFetch;
+
+SIMD_TARGET static inline void plan_texel_fetch(TexelFetch *reading, const Texture *texture,
+                                                bool repeats, const Samples *samples, int x)
+{
+    Words levels = mip_levels_for(texture, load_floats(samples->footprints_squared + x));
+    Words width = sides_at(texture->width, levels), height = sides_at(texture->height, levels);
+    Words across = places_along(load_floats(samples->u + x), width, repeats);
+    Words down = places_along(load_floats(samples->v + x), height, repeats);
+    Words upper = look_up(texture->level_starts, levels) +
+                  short_product(down >> TEXEL_STEP_BITS, width + 1) + (across >> TEXEL_STEP_BITS);
+    reading->across = across;
+    reading->down = down;
+    store(reading->upper, upper);
+    store(reading->lower, upper + width + 1);
+}
+
+SIMD_TARGET static inline Channels light_material(const ShadedMaterial *material, Floats facing)
+{
+    Words extreme =
+        choose(is_less(all(0), facing), all_words(material->sunlit), all_words(material->far_side));
+    return blend(split(all_words(material->shaded)), split(extreme),
+                 truncated(least(magnitude(facing) * 256, all(255))));
+}
+
+// Two short loops overlap their rounds better than one long one.
+SIMD_TARGET static void paint_material(PackedColor *restrict colors, Run run,
+                                       const ShadedMaterial *restrict material, bool repeats,
+                                       const Samples *restrict samples)
+{
+    TexelFetch readings[IMAGE_SIDE_MAX / LANES], *reading = readings;
+    const Texture *texture = material->texture;
+    for (int x = run.left; texture && x < run.right; x += LANES)
+        plan_texel_fetch(reading++, texture, repeats, samples, x);
+    reading = readings;
+    Words lit_facing = (Words)all(samples->facings[run.left]);
+    Channels lit = light_material(material, (Floats)lit_facing);
+    for (int x = run.left; x < run.right; x += LANES, reading++) {
+        // A flat face has the same light all over.
+        Words facing = load(samples->facings + x);
+        if (bits_of(is_same(facing, lit_facing)) != EVERY_LANE) {
+            lit_facing = facing;
+            lit = light_material(material, (Floats)facing);
+        }
+        Channels color = lit;
+        if (texture) {
+            Channels texel = blend(blend_across(texture->texels, reading->upper, reading->across),
+                                   blend_across(texture->texels, reading->lower, reading->across),
+                                   reading->down);
+            color = (Channels){texel.red_and_blue * (lit.red_and_blue + 1) >> 8,
+                               texel.green * (lit.green + 1) >> 8};
+        }
+        store(colors + x, (Words)(color.red_and_blue | color.green << 8));
+    }
+}
+
+#define SIMD_TEXTURING_KERNELS      \
+    {                               \
+        sample_face, paint_material \
     }

@@ -1,5 +1,5 @@
-// Finds the pixels that each triangle of a mesh covers. It serves both the picture and the
-// shadows, and knows of neither.
+// The rasteriser: culls and clips a mesh, and finds the pixels that each triangle covers. It serves
+// both the image and the shadows, and knows of neither.
 #pragma once
 
 #include "common/render/clusters.h"

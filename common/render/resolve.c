@@ -5,50 +5,50 @@
 // Neighbouring runs that are sampled, and wait to be painted together.
 typedef struct PixelSpan {
     Run run;
-    const ShadedMaterial *coat; // NULL if none wait
+    const ShadedMaterial *material; // NULL if none wait
     bool repeats;
 } PixelSpan;
 
-static const FaceShading *find_look(VisibilityBuffer *vis_buffer, uint32_t face_index)
+static const FaceShading *find_shading(VisibilityBuffer *vis_buffer, uint32_t face_index)
 {
-    Painter *painter = &vis_buffer->painter;
-    uint32_t slot = face_index % LOOK_SLOT_COUNT;
-    if (painter->slot_faces[slot] != face_index) {
-        painter->slot_faces[slot] = face_index;
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    uint32_t slot = face_index % SHADING_CACHE_SLOTS;
+    if (scratch->slot_faces[slot] != face_index) {
+        scratch->slot_faces[slot] = face_index;
         const Face *face = &vis_buffer->faces.items[face_index];
         const ActorView *seen = &vis_buffer->actor_views.items[face->segment];
-        shading_face(seen, vis_buffer->coats.items + seen->first_coat, face,
-                     &painter->slot_looks[slot]);
+        shading_face(seen, vis_buffer->materials.items + seen->first_material, face,
+                     &scratch->slot_shadings[slot]);
     }
-    return &painter->slot_looks[slot];
+    return &scratch->slot_shadings[slot];
 }
 
-static void finish_stretch(VisibilityBuffer *vis_buffer, PixelSpan *stretch)
+static void flush_span(VisibilityBuffer *vis_buffer, PixelSpan *span)
 {
-    if (stretch->coat)
-        vis_buffer->texturing->paint_coat(vis_buffer->painter.colors, stretch->run, stretch->coat,
-                                          stretch->repeats, &vis_buffer->painter.samples);
-    stretch->coat = NULL;
+    if (span->material)
+        vis_buffer->texturing->paint_material(vis_buffer->scratch.colors, span->run, span->material,
+                                              span->repeats, &vis_buffer->scratch.samples);
+    span->material = NULL;
 }
 
-static void extend_stretch(VisibilityBuffer *vis_buffer, PixelSpan *stretch, Run run,
-                           const FaceShading *look)
+static void extend_span(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
+                        const FaceShading *shading)
 {
-    if (look->coat != stretch->coat || look->repeats != stretch->repeats) {
-        finish_stretch(vis_buffer, stretch);
-        *stretch = (PixelSpan){run, look->coat, look->repeats};
+    if (shading->material != span->material || shading->repeats != span->repeats) {
+        flush_span(vis_buffer, span);
+        *span = (PixelSpan){run, shading->material, shading->repeats};
     }
-    stretch->run.right = run.right;
+    span->run.right = run.right;
 }
 
-// Returns how many runs there are. On a dense mesh each has a face of its own, and memory would
-// keep every one waiting if it were not asked for in good time.
+// Returns how many runs there are. On a dense mesh each has a face of its own, so its data is
+// prefetched.
 static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
 {
-    Painter *painter = &vis_buffer->painter;
-    int count = vis_buffer->kernels->find_runs(tags, vis_buffer->view.width, painter->run_ends);
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    int count = vis_buffer->kernels->find_runs(tags, vis_buffer->view.width, scratch->run_ends);
     for (int i = 0; i < count; i++) {
-        uint32_t face_index = tags[painter->run_ends[i] - 1] / 2;
+        uint32_t face_index = tags[scratch->run_ends[i] - 1] / 2;
         if (face_index == 0)
             continue;
         const Face *face = &vis_buffer->faces.items[face_index];
@@ -66,46 +66,46 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
 {
     static const Gradient NO_SUN = {0};
     const Kernels *kernels = vis_buffer->kernels;
-    PackedColor *colors = vis_buffer->painter.colors;
+    PackedColor *colors = vis_buffer->scratch.colors;
     Row row = visibility_row(&vis_buffer->buffer, y);
     SkyRow sky_row = shading_sky_row(&vis_buffer->view, &vis_buffer->ray_lengths, sky, y);
-    PixelSpan stretch = {0};
+    PixelSpan span = {0};
     Run run = {0, 0};
     for (int i = 0, count = find_runs(vis_buffer, row.tags); i < count; i++) {
-        run = (Run){run.right, vis_buffer->painter.run_ends[i]};
+        run = (Run){run.right, vis_buffer->scratch.run_ends[i]};
         Tag tag = row.tags[run.left];
         if (tag == TAG_SKY) {
-            finish_stretch(vis_buffer, &stretch);
+            flush_span(vis_buffer, &span);
             kernels->paint_sky(colors, run, &sky_row);
             continue;
         }
-        const FaceShading *look = find_look(vis_buffer, tag / 2);
-        bool is_shadowed = look->receives_shadows && (tag & TAG_SHADOWED);
-        if (look->finish == FINISH_COAT) {
-            extend_stretch(vis_buffer, &stretch, run, look);
-            vis_buffer->texturing->sample_face(&vis_buffer->painter.samples, run, &look->mapping,
-                                               is_shadowed ? &NO_SUN : &look->facing,
+        const FaceShading *shading = find_shading(vis_buffer, tag / 2);
+        bool is_shadowed = shading->receives_shadows && (tag & TAG_SHADOWED);
+        if (shading->kind == MATERIAL_SAMPLED) {
+            extend_span(vis_buffer, &span, run, shading);
+            vis_buffer->texturing->sample_face(&vis_buffer->scratch.samples, run, &shading->mapping,
+                                               is_shadowed ? &NO_SUN : &shading->facing,
                                                row.inverse_depths, y);
             continue;
         }
-        finish_stretch(vis_buffer, &stretch);
-        PackedColor color = is_shadowed ? look->coat->shaded : look->lit_color;
-        if (look->finish == FINISH_CHECKER)
-            kernels->paint_checker(colors, run, color, &look->mapping, row.inverse_depths, y);
+        flush_span(vis_buffer, &span);
+        PackedColor color = is_shadowed ? shading->material->shaded : shading->lit_color;
+        if (shading->kind == MATERIAL_CHECKER)
+            kernels->paint_checker(colors, run, color, &shading->mapping, row.inverse_depths, y);
         else
             kernels->paint_plain(colors, run, color);
     }
-    finish_stretch(vis_buffer, &stretch);
+    flush_span(vis_buffer, &span);
 }
 
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image)
 {
-    Painter *painter = &vis_buffer->painter;
-    memset(painter->slot_faces, TAG_SKY, sizeof painter->slot_faces);
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    memset(scratch->slot_faces, TAG_SKY, sizeof scratch->slot_faces);
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
         paint_row(vis_buffer, sky, y);
-        vis_buffer->kernels->finish_row(painter->colors, visibility_row(&vis_buffer->buffer, y),
+        vis_buffer->kernels->finish_row(scratch->colors, visibility_row(&vis_buffer->buffer, y),
                                         image->width, image->rgb + 3 * start, image->depth + start);
     }
 }

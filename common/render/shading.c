@@ -1,5 +1,105 @@
 #include "common/render/shading.h"
 
+#define CHECKER_MIN_CM 1e-3
+
+// Which ways are right and up to someone who faces a side from outside, by the axis of its normal
+// and then by whether that is positive. The top of a floor's texture lies toward +X.
+static const struct Side {
+    Vec3 right, up;
+} SIDES[3][2] = {
+    {{{0, 1, 0}, {0, 0, 1}}, {{0, -1, 0}, {0, 0, 1}}},
+    {{{-1, 0, 0}, {0, 0, 1}}, {{1, 0, 0}, {0, 0, 1}}},
+    {{{0, 1, 0}, {-1, 0, 0}}, {{0, 1, 0}, {1, 0, 0}}},
+};
+
+// A Gradient, before it is rounded.
+typedef struct ExactGradient {
+    double at_eye, first, per_x, per_y;
+} ExactGradient;
+
+// Of the quantity dot(slope, point - origin).
+static inline ExactGradient gradient_along(const EyeRays *eye_rays, Vec3 origin, Vec3 slope)
+{
+    const PixelRays *rays = &eye_rays->rays;
+    return (ExactGradient){vec3_dot(slope, vec3_sub(eye_rays->eye, origin)),
+                           vec3_dot(slope, rays->first), vec3_dot(slope, rays->per_x),
+                           vec3_dot(slope, rays->per_y)};
+}
+
+static inline Gradient rounded(ExactGradient exact)
+{
+    return (Gradient){(float)exact.at_eye, (float)exact.first, (float)exact.per_x,
+                      (float)exact.per_y};
+}
+
+// Whole periods are dropped while it is a double, so that a vast floor stays sharp.
+static Gradient rounded_periodic(ExactGradient exact, double period)
+{
+    exact.at_eye -= period * floor(exact.at_eye / period);
+    return rounded(exact);
+}
+
+// The axis that a normal, of which this is the magnitude, lies closest to.
+static int main_axis(Vec3 lean)
+{
+    return lean.z >= lean.x && lean.z >= lean.y ? 2 : lean.y >= lean.x ? 1 : 0;
+}
+
+static Vec3 lean_of(const Actor *actor, Vec3 normal)
+{
+    return vec3_abs(vec3_unit(vec3_div(normal, actor->stretch)));
+}
+
+// Copies start at the side's bottom left corner, so that walls on one floor line up.
+void map_by_sides(Mapping *mapping, const EyeRays *in_mesh, const Actor *actor, Vec3 normal,
+                  const Texture *texture)
+{
+    Vec3 lean = lean_of(actor, normal);
+    int axis = main_axis(lean);
+    struct Side side = SIDES[axis][vec3_axis(normal, axis) > 0];
+    Bounds bounds = actor->mesh->nodes[0].bounds;
+    Vec3 half_size = bounds_half_size(bounds);
+    Vec3 corner =
+        vec3_sub(bounds_centre(bounds), vec3_mul(vec3_add(side.right, side.up), half_size));
+
+    double width_cm = actor->material.texture_cm;
+    if (width_cm == 0) {
+        double width = 2 * fabs(vec3_dot(side.right, half_size));
+        double height = 2 * fabs(vec3_dot(side.up, half_size));
+        corner = vec3_along(corner, side.up, height);
+        mapping->u = rounded(gradient_along(in_mesh, corner, vec3_scale(side.right, 1 / width)));
+        mapping->v = rounded(gradient_along(in_mesh, corner, vec3_scale(side.up, -1 / height)));
+        return;
+    }
+    double height_cm = width_cm * texture->height / texture->width;
+    if (actor->mesh == &MESH_RAMP) // measured along its slope
+        height_cm *= vec3_axis(lean, axis);
+    Vec3 stretch = vec3_abs(actor->stretch);
+    Vec3 across = vec3_scale(vec3_mul(side.right, stretch), 1 / width_cm);
+    Vec3 down = vec3_scale(vec3_mul(side.up, stretch), -1 / height_cm);
+    mapping->u = rounded_periodic(gradient_along(in_mesh, corner, across), 1);
+    mapping->v = rounded_periodic(gradient_along(in_mesh, corner, down), 1);
+}
+
+static Gradient checker_gradient(const EyeRays *in_actor, const Actor *actor, int axis)
+{
+    Vec3 along = {axis == 0, axis == 1, axis == 2};
+    double squares_per_cm = 1 / greater(actor->material.checker_cm, CHECKER_MIN_CM);
+    ExactGradient exact =
+        gradient_along(in_actor, (Vec3){0, 0, 0}, vec3_scale(along, squares_per_cm));
+    // The kernels' wave peaks at 0. Half a square puts an edge at the actor's origin.
+    exact.at_eye -= 0.5;
+    return rounded_periodic(exact, 2);
+}
+
+// The pattern is laid along the two axes of the actor that lie closest to the face.
+void map_checker(Mapping *mapping, const EyeRays *in_actor, const Actor *actor, Vec3 normal)
+{
+    int axis = main_axis(lean_of(actor, normal));
+    mapping->u = checker_gradient(in_actor, actor, (axis + 1) % 3);
+    mapping->v = checker_gradient(in_actor, actor, (axis + 2) % 3);
+}
+
 // A face that is turned straight away from the sun loses this share of the ambient light, so that
 // the shaded sides of a shape still differ.
 #define FAR_SIDE_DIMMING 0.2
@@ -17,21 +117,22 @@ ActorView shading_at_actor(const View *view, const Sky *sky, const Actor *actor)
 {
     const Basis *axes = &actor->axes;
     PixelRays rays = view_rays(view);
-    EyeRays sight = {basis_to_local(axes, vec3_sub(view->eye_cm, actor->pose.location_cm)),
-                     {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
-                      basis_to_local(axes, rays.per_y)}};
+    EyeRays eye_rays = {basis_to_local(axes, vec3_sub(view->eye_cm, actor->pose.location_cm)),
+                        {basis_to_local(axes, rays.first), basis_to_local(axes, rays.per_x),
+                         basis_to_local(axes, rays.per_y)}};
     Vec3 stretch = actor->stretch;
-    EyeRays in_mesh = {vec3_div(sight.eye, stretch),
-                       {vec3_div(sight.rays.first, stretch), vec3_div(sight.rays.per_x, stretch),
-                        vec3_div(sight.rays.per_y, stretch)}};
-    Vec3 squeeze = vec3_unit(vec3_div((Vec3){1, 1, 1}, stretch));
+    EyeRays in_mesh = {vec3_div(eye_rays.eye, stretch),
+                       {vec3_div(eye_rays.rays.first, stretch),
+                        vec3_div(eye_rays.rays.per_x, stretch),
+                        vec3_div(eye_rays.rays.per_y, stretch)}};
+    Vec3 normal_scale = vec3_unit(vec3_div((Vec3){1, 1, 1}, stretch));
     Vec3 sun_direction = basis_to_local(axes, sky->sun_direction);
     return (ActorView){
         .actor = actor,
-        .in_actor = sight,
+        .in_actor = eye_rays,
         .in_mesh = in_mesh,
-        .terms = sight_terms(&in_mesh.rays),
-        .squeeze = terms_of(squeeze),
+        .terms = eye_ray_terms(&in_mesh.rays),
+        .normal_scale = terms_of(normal_scale),
         .sun_terms = terms_of(sun_direction),
         .rise_cm = vec3_mul((Vec3){axes->forward.z, axes->right.z, axes->up.z}, stretch),
         .top_cm = actor->bounds.max.z - actor->pose.location_cm.z,
@@ -72,15 +173,15 @@ uint32_t shading_material_count(const Actor *actor)
 ShadedMaterial shading_material(const ActorView *seen, uint32_t index)
 {
     const Actor *actor = seen->actor;
-    ShadedMaterial coat = {actor->material.texture, actor->material.color};
+    ShadedMaterial material = {actor->material.texture, actor->material.color};
     if (uses_mesh_materials(actor)) {
-        const MeshMaterial *material = &actor->mesh->materials[index];
-        coat = (ShadedMaterial){material->texture, color_tint(material->color, coat.color)};
+        const MeshMaterial *own = &actor->mesh->materials[index];
+        material = (ShadedMaterial){own->texture, color_tint(own->color, material.color)};
     }
-    coat.sunlit = light_color(coat.color, seen->ambient, 1);
-    coat.shaded = light_color(coat.color, seen->ambient, 0);
-    coat.far_side = light_color(coat.color, seen->ambient, -1);
-    return coat;
+    material.sunlit = light_color(material.color, seen->ambient, 1);
+    material.shaded = light_color(material.color, seen->ambient, 0);
+    material.far_side = light_color(material.color, seen->ambient, -1);
+    return material;
 }
 
 // Of unit length, and in the actor's axes.
@@ -104,15 +205,15 @@ static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const N
     Terms x = {normals[0].x, normals[1].x, normals[2].x, normals[2].x};
     Terms y = {normals[0].y, normals[1].y, normals[2].y, normals[2].y};
     Terms z = {normals[0].z, normals[1].z, normals[2].z, normals[2].z};
-    x *= seen->squeeze[0];
-    y *= seen->squeeze[1];
-    z *= seen->squeeze[2];
+    x *= seen->normal_scale[0];
+    y *= seen->normal_scale[1];
+    z *= seen->normal_scale[2];
     Terms lengths = x * x + y * y + z * z;
     if (!(lengths[0] > 0 && lengths[1] > 0 && lengths[2] > 0))
         return false;
     for (int i = 0; i < 4; i++)
         lengths[i] = sqrtf(lengths[i]);
-    Terms flat = terms_of(seen_normal) * seen->squeeze;
+    Terms flat = terms_of(seen_normal) * seen->normal_scale;
     Terms agreements = x * flat[0] + y * flat[1] + z * flat[2];
     Terms sun =
         agreements[0] + agreements[1] + agreements[2] >= 0 ? seen->sun_terms : -seen->sun_terms;
@@ -120,49 +221,49 @@ static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const N
     return true;
 }
 
-void shading_face(const ActorView *seen, const ShadedMaterial *coats, const Face *face,
-                  FaceShading *look)
+void shading_face(const ActorView *seen, const ShadedMaterial *materials, const Face *face,
+                  FaceShading *shading)
 {
     static const Surface BARE = {0};
     const Actor *actor = seen->actor;
     const Surface *surface = actor->mesh->surfaces ? &actor->mesh->surfaces[face->triangle] : &BARE;
-    const ShadedMaterial *coat = &coats[uses_mesh_materials(actor) ? surface->material : 0];
-    const Texture *texture = coat->texture;
+    const ShadedMaterial *material = &materials[uses_mesh_materials(actor) ? surface->material : 0];
+    const Texture *texture = material->texture;
     Plane plane = plane_of(actor->mesh, face->triangle);
     Vec3 normal = face->is_back ? vec3_scale(plane.normal, -1) : plane.normal;
-    CornerShares shares = corner_shares(&seen->terms, seen->in_mesh.eye, &plane);
+    Barycentrics shares = barycentrics_of(&seen->terms, seen->in_mesh.eye, &plane);
 
-    look->coat = coat;
-    look->finish = texture                          ? FINISH_COAT
-                   : actor->material.checker_cm > 0 ? FINISH_CHECKER
-                                                    : FINISH_PLAIN;
-    look->repeats = surface->has_uvs || actor->material.texture_cm > 0;
-    look->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
+    shading->material = material;
+    shading->kind = texture                          ? MATERIAL_SAMPLED
+                    : actor->material.checker_cm > 0 ? MATERIAL_CHECKER
+                                                     : MATERIAL_PLAIN;
+    shading->repeats = surface->has_uvs || actor->material.texture_cm > 0;
+    shading->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
 
     Terms facings;
-    if (look->finish != FINISH_CHECKER &&
+    if (shading->kind != MATERIAL_CHECKER &&
         find_corner_facings(seen, normal, surface->normals, &facings)) {
-        look->finish = FINISH_COAT;
-        look->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
+        shading->kind = MATERIAL_SAMPLED;
+        shading->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
     } else {
         double facing = vec3_dot(flat_normal(actor, normal), seen->sun_direction);
-        look->facing = (Gradient){(float)facing};
-        look->lit_color = texture ? 0 : light_color(coat->color, seen->ambient, facing);
+        shading->facing = (Gradient){(float)facing};
+        shading->lit_color = texture ? 0 : light_color(material->color, seen->ambient, facing);
     }
 
-    look->mapping.width = texture ? (float)texture->width : 0;
-    look->mapping.height = texture ? (float)texture->height : 0;
-    if (look->finish != FINISH_CHECKER && (!texture || surface->has_uvs)) {
-        map_by_uvs(&look->mapping, &shares, surface->uvs);
+    shading->mapping.width = texture ? (float)texture->width : 0;
+    shading->mapping.height = texture ? (float)texture->height : 0;
+    if (shading->kind != MATERIAL_CHECKER && (!texture || surface->has_uvs)) {
+        map_by_uvs(&shading->mapping, &shares, surface->uvs);
         return;
     }
     DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
-    look->mapping.inverse_depth_per_x = (float)depth.per_x;
-    look->mapping.inverse_depth_per_y = (float)depth.per_y;
+    shading->mapping.inverse_depth_per_x = (float)depth.per_x;
+    shading->mapping.inverse_depth_per_y = (float)depth.per_y;
     if (texture)
-        map_by_sides(&look->mapping, &seen->in_mesh, actor, normal, texture);
+        map_by_sides(&shading->mapping, &seen->in_mesh, actor, normal, texture);
     else
-        map_checker(&look->mapping, &seen->in_actor, actor, normal);
+        map_checker(&shading->mapping, &seen->in_actor, actor, normal);
 }
 
 // The camera never rolls, so all the rays of a row rise by the same amount.

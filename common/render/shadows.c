@@ -1,5 +1,5 @@
-// A shadow on a level floor is its caster, squashed flat along the sunlight. So it is drawn like
-// any other mesh, and is as sharp as one, with no shadow map.
+// Planar projected shadows: a shadow on a level floor is its caster, projected along the sunlight.
+// So it is drawn like any other mesh, and is as sharp as one, with no shadow map.
 #include "common/render/visibility_buffer.h"
 
 // A lower sun would stretch shadows without bound, and hardly lights a floor.
@@ -7,7 +7,7 @@
 
 typedef struct ShadowPass {
     VisibilityBuffer *vis_buffer;
-    const Level *level;
+    const FloorLevel *level;
     Vec3 slant; // the way to the sun, for each centimetre of height
 } ShadowPass;
 
@@ -46,7 +46,7 @@ static bool may_shade_level(const ShadowPass *pass, const Bounds *caster)
     return height_cm > LEVEL_TOLERANCE_CM && bounds_overlap(&toward_sun, caster);
 }
 
-static Vec3 squash(const ShadowPass *pass, Vec3 vector)
+static Vec3 project_on_floor(const ShadowPass *pass, Vec3 vector)
 {
     return vec3_along(vector, pass->slant, -vector.z);
 }
@@ -58,7 +58,8 @@ static Placement place_shadow(const ShadowPass *pass, const Actor *caster)
     Basis axes = solid.axes;
     double height_cm = solid.origin_cm.z - pass->level->bounds.max.z;
     return (Placement){
-        .axes = {squash(pass, axes.forward), squash(pass, axes.right), squash(pass, axes.up)},
+        .axes = {project_on_floor(pass, axes.forward), project_on_floor(pass, axes.right),
+                 project_on_floor(pass, axes.up)},
         .origin_cm = vec3_along(solid.origin_cm, pass->slant, -height_cm),
         .mirrored = solid.mirrored,
         .two_sided = solid.two_sided,
@@ -75,7 +76,8 @@ void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *s
         ShadowPass pass = {vis_buffer, level, {sun.x / sun.z, sun.y / sun.z, 1}};
         array_for_each (actor, &scene->actors) {
             if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
-                canvas_is_own_body(vis_buffer, actor) || !may_shade_level(&pass, &actor->bounds))
+                visibility_buffer_is_own_body(vis_buffer, actor) ||
+                !may_shade_level(&pass, &actor->bounds))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
             raster_mesh(

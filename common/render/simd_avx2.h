@@ -5,7 +5,7 @@
 
 #include "common/render/kernels.h"
 
-#define WIDE __attribute__((target("avx2")))
+#define SIMD_TARGET __attribute__((target("avx2")))
 #define LANES 8
 
 typedef __m256 Floats;
@@ -15,100 +15,100 @@ typedef Words Mask; // all ones in each lane that is chosen
 
 #include "common/render/simd.h"
 
-WIDE static inline Floats all(float value)
+SIMD_TARGET static inline Floats all(float value)
 {
     return _mm256_set1_ps(value);
 }
 
-WIDE static inline Words lane_numbers(void)
+SIMD_TARGET static inline Words lane_numbers(void)
 {
     return (Words){0, 1, 2, 3, 4, 5, 6, 7};
 }
 
-WIDE static inline Floats least(Floats a, Floats b)
+SIMD_TARGET static inline Floats least(Floats a, Floats b)
 {
     return _mm256_min_ps(a, b);
 }
 
-WIDE static inline Floats most(Floats a, Floats b)
+SIMD_TARGET static inline Floats most(Floats a, Floats b)
 {
     return _mm256_max_ps(a, b);
 }
 
-WIDE static inline Words least_word(Words a, Words b)
+SIMD_TARGET static inline Words least_word(Words a, Words b)
 {
     return (Words)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }
 
-WIDE static inline Words most_word(Words a, Words b)
+SIMD_TARGET static inline Words most_word(Words a, Words b)
 {
     return (Words)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
-WIDE static inline Floats floor_of(Floats values)
+SIMD_TARGET static inline Floats floor_of(Floats values)
 {
     return _mm256_floor_ps(values);
 }
 
-WIDE static inline Words truncated(Floats values)
+SIMD_TARGET static inline Words truncated(Floats values)
 {
     return (Words)_mm256_cvttps_epi32(values);
 }
 
-WIDE static inline Halves share_of(Halves values, Halves shares)
+SIMD_TARGET static inline Halves share_of(Halves values, Halves shares)
 {
     return (Halves)_mm256_mulhrs_epi16((__m256i)values, (__m256i)shares);
 }
 
-WIDE static inline Words short_product(Words a, Words b)
+SIMD_TARGET static inline Words short_product(Words a, Words b)
 {
     return (Words)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
-WIDE static inline Halves low_byte_twice(Words words)
+SIMD_TARGET static inline Halves low_byte_twice(Words words)
 {
     __m128i order = _mm_setr_epi8(0, -1, 0, -1, 4, -1, 4, -1, 8, -1, 8, -1, 12, -1, 12, -1);
     return (Halves)_mm256_shuffle_epi8((__m256i)words, _mm256_broadcastsi128_si256(order));
 }
 
-WIDE static inline Mask is_less(Floats a, Floats b)
+SIMD_TARGET static inline Mask is_less(Floats a, Floats b)
 {
     return a < b;
 }
 
-WIDE static inline Mask is_at_least(Floats a, Floats b)
+SIMD_TARGET static inline Mask is_at_least(Floats a, Floats b)
 {
     return a >= b;
 }
 
-WIDE static inline Mask is_same(Words a, Words b)
+SIMD_TARGET static inline Mask is_same(Words a, Words b)
 {
     return a == b;
 }
 
 // Moving the range to the lowest numbers leaves one comparison.
-WIDE static inline Mask is_within(Words values, int32_t first, int32_t end)
+SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t end)
 {
     __m256i moved = _mm256_sub_epi32((__m256i)values, _mm256_set1_epi32(first ^ INT32_MIN));
     return (Words)moved < ((end - first) ^ INT32_MIN);
 }
 
-WIDE static inline uint32_t bits_of(Mask mask)
+SIMD_TARGET static inline uint32_t bits_of(Mask mask)
 {
     return (uint32_t)_mm256_movemask_ps((Floats)mask);
 }
 
-WIDE static inline Words choose(Mask mask, Words chosen, Words otherwise)
+SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 {
     return (Words)_mm256_blendv_ps((Floats)otherwise, (Floats)chosen, (Floats)mask);
 }
 
-WIDE static inline void store_where(Mask mask, void *memory, Words values)
+SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values)
 {
     store(memory, choose(mask, values, load(memory)));
 }
 
-WIDE static inline Words look_up(const int32_t table[16], Words indices)
+SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices)
 {
     return choose(
         indices < LANES, (Words)_mm256_permutevar8x32_epi32((__m256i)load(table), (__m256i)indices),
@@ -116,7 +116,7 @@ WIDE static inline Words look_up(const int32_t table[16], Words indices)
 }
 
 // Plain loads beat the gather instruction on many processors.
-WIDE static inline Floats load_four_pairs(const uint32_t *words, const uint32_t *indices)
+SIMD_TARGET static inline Floats load_four_pairs(const uint32_t *words, const uint32_t *indices)
 {
     __m128 low = _mm_loadh_pi((__m128)_mm_loadu_si64(words + indices[0]),
                               (const __m64 *)(words + indices[1]));
@@ -125,21 +125,21 @@ WIDE static inline Floats load_four_pairs(const uint32_t *words, const uint32_t 
     return _mm256_set_m128(high, low);
 }
 
-WIDE static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
+SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
 {
     Floats some = load_four_pairs(words, indices), others = load_four_pairs(words, indices + 2);
     return (Pairs){(Words)_mm256_shuffle_ps(some, others, _MM_SHUFFLE(2, 0, 2, 0)),
                    (Words)_mm256_shuffle_ps(some, others, _MM_SHUFFLE(3, 1, 3, 1))};
 }
 
-WIDE static inline void store_two_bytes(uint16_t *memory, Words words)
+SIMD_TARGET static inline void store_two_bytes(uint16_t *memory, Words words)
 {
     _mm_storeu_si128((__m128i *)memory,
                      _mm_packus_epi32(_mm256_castsi256_si128((__m256i)words),
                                       _mm256_extracti128_si256((__m256i)words, 1)));
 }
 
-WIDE static inline void store_three_bytes(uint8_t *memory, Words words)
+SIMD_TARGET static inline void store_three_bytes(uint8_t *memory, Words words)
 {
     __m128i order = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1);
     __m256i halves = _mm256_shuffle_epi8((__m256i)words, _mm256_broadcastsi128_si256(order));

@@ -6,7 +6,7 @@
 #include "common/base/cpu_features.h"
 #include "common/render/kernels.h"
 
-#define WIDE __attribute__((target(CPU_AVX512)))
+#define SIMD_TARGET __attribute__((target(CPU_AVX512)))
 #define LANES 16
 
 typedef __m512 Floats;
@@ -16,104 +16,104 @@ typedef __mmask16 Mask;
 
 #include "common/render/simd.h"
 
-WIDE static inline Floats all(float value)
+SIMD_TARGET static inline Floats all(float value)
 {
     return _mm512_set1_ps(value);
 }
 
-WIDE static inline Words lane_numbers(void)
+SIMD_TARGET static inline Words lane_numbers(void)
 {
     return (Words){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 }
 
-WIDE static inline Floats least(Floats a, Floats b)
+SIMD_TARGET static inline Floats least(Floats a, Floats b)
 {
     return _mm512_min_ps(a, b);
 }
 
-WIDE static inline Floats most(Floats a, Floats b)
+SIMD_TARGET static inline Floats most(Floats a, Floats b)
 {
     return _mm512_max_ps(a, b);
 }
 
-WIDE static inline Words least_word(Words a, Words b)
+SIMD_TARGET static inline Words least_word(Words a, Words b)
 {
     return (Words)_mm512_min_epi32((__m512i)a, (__m512i)b);
 }
 
-WIDE static inline Words most_word(Words a, Words b)
+SIMD_TARGET static inline Words most_word(Words a, Words b)
 {
     return (Words)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
 
-WIDE static inline Floats floor_of(Floats values)
+SIMD_TARGET static inline Floats floor_of(Floats values)
 {
     return _mm512_floor_ps(values);
 }
 
-WIDE static inline Words truncated(Floats values)
+SIMD_TARGET static inline Words truncated(Floats values)
 {
     return (Words)_mm512_cvttps_epi32(values);
 }
 
-WIDE static inline Halves share_of(Halves values, Halves shares)
+SIMD_TARGET static inline Halves share_of(Halves values, Halves shares)
 {
     return (Halves)_mm512_mulhrs_epi16((__m512i)values, (__m512i)shares);
 }
 
-WIDE static inline Words short_product(Words a, Words b)
+SIMD_TARGET static inline Words short_product(Words a, Words b)
 {
     return (Words)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
 
-WIDE static inline Halves low_byte_twice(Words words)
+SIMD_TARGET static inline Halves low_byte_twice(Words words)
 {
     __m128i order = _mm_setr_epi8(0, -1, 0, -1, 4, -1, 4, -1, 8, -1, 8, -1, 12, -1, 12, -1);
     return (Halves)_mm512_shuffle_epi8((__m512i)words, _mm512_broadcast_i32x4(order));
 }
 
-WIDE static inline Mask is_less(Floats a, Floats b)
+SIMD_TARGET static inline Mask is_less(Floats a, Floats b)
 {
     return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
 }
 
-WIDE static inline Mask is_at_least(Floats a, Floats b)
+SIMD_TARGET static inline Mask is_at_least(Floats a, Floats b)
 {
     return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
 }
 
-WIDE static inline Mask is_same(Words a, Words b)
+SIMD_TARGET static inline Mask is_same(Words a, Words b)
 {
     return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b);
 }
 
-WIDE static inline Mask is_within(Words values, int32_t first, int32_t end)
+SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t end)
 {
     return _mm512_cmplt_epu32_mask((__m512i)(values - first), _mm512_set1_epi32(end - first));
 }
 
-WIDE static inline uint32_t bits_of(Mask mask)
+SIMD_TARGET static inline uint32_t bits_of(Mask mask)
 {
     return mask;
 }
 
-WIDE static inline Words choose(Mask mask, Words chosen, Words otherwise)
+SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 {
     return (Words)_mm512_mask_mov_epi32((__m512i)otherwise, mask, (__m512i)chosen);
 }
 
-WIDE static inline void store_where(Mask mask, void *memory, Words values)
+SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values)
 {
     _mm512_mask_storeu_epi32(memory, mask, (__m512i)values);
 }
 
-WIDE static inline Words look_up(const int32_t table[16], Words indices)
+SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices)
 {
     return (Words)_mm512_permutexvar_epi32((__m512i)indices, (__m512i)load(table));
 }
 
 // Plain loads beat the gather instruction on many processors.
-WIDE static inline __m256i load_four_pairs(const uint32_t *words, const uint32_t *indices)
+SIMD_TARGET static inline __m256i load_four_pairs(const uint32_t *words, const uint32_t *indices)
 {
     __m256i pairs[4];
 #pragma GCC unroll 4
@@ -123,25 +123,25 @@ WIDE static inline __m256i load_four_pairs(const uint32_t *words, const uint32_t
                               _mm256_blend_epi32(pairs[2], pairs[3], 0xc0), 0xf0);
 }
 
-WIDE static inline __m512i load_eight_pairs(const uint32_t *words, const uint32_t *indices)
+SIMD_TARGET static inline __m512i load_eight_pairs(const uint32_t *words, const uint32_t *indices)
 {
     return _mm512_inserti64x4(_mm512_castsi256_si512(load_four_pairs(words, indices)),
                               load_four_pairs(words, indices + 4), 1);
 }
 
-WIDE static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
+SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
 {
     __m512i low = load_eight_pairs(words, indices), high = load_eight_pairs(words, indices + 8);
     return (Pairs){(Words)_mm512_permutex2var_epi32(low, (__m512i)(lane_numbers() * 2), high),
                    (Words)_mm512_permutex2var_epi32(low, (__m512i)(lane_numbers() * 2 + 1), high)};
 }
 
-WIDE static inline void store_two_bytes(uint16_t *memory, Words words)
+SIMD_TARGET static inline void store_two_bytes(uint16_t *memory, Words words)
 {
     _mm256_storeu_si256((__m256i *)memory, _mm512_cvtepi32_epi16((__m512i)words));
 }
 
-WIDE static inline void store_three_bytes(uint8_t *memory, Words words)
+SIMD_TARGET static inline void store_three_bytes(uint8_t *memory, Words words)
 {
     static const uint8_t ORDER[64] = {0,  1,  2,  4,  5,  6,  8,  9,  10, 12, 13, 14,
                                       16, 17, 18, 20, 21, 22, 24, 25, 26, 28, 29, 30,

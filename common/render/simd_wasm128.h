@@ -5,7 +5,7 @@
 
 #include "common/render/kernels.h"
 
-#define WIDE
+#define SIMD_TARGET
 #define LANES 4
 
 typedef float Floats __attribute__((vector_size(16)));

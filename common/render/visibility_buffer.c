@@ -1,5 +1,7 @@
 #include "common/render/visibility_buffer.h"
 
+#include "common/model/versions.h"
+
 _Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
 
 typedef struct ActorPass {
@@ -9,7 +11,7 @@ typedef struct ActorPass {
     uint16_t segment;
     Placement placement;
     bool has_started;
-    // Of the latest face that was not a speck.
+    // Of the latest face that was not a micro-triangle.
     Tag tag;
     DepthPlane depth;
 } ActorPass;
@@ -43,7 +45,7 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
     vis_buffer->view = view;
     if (vis_buffer->buffer.width != view.width || vis_buffer->buffer.height != view.height)
         make_buffer(vis_buffer, view);
-    vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->coats.count = 0;
+    vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->materials.count = 0;
     array_push(&vis_buffer->faces, (Face){.segment = SEGMENT_SKY});
 }
 
@@ -54,9 +56,9 @@ void visibility_buffer_free(VisibilityBuffer *vis_buffer)
     array_free(&vis_buffer->ray_lengths);
     array_free(&vis_buffer->faces);
     array_free(&vis_buffer->levels);
-    array_free(&vis_buffer->turns);
+    array_free(&vis_buffer->draw_order);
     array_free(&vis_buffer->actor_views);
-    array_free(&vis_buffer->coats);
+    array_free(&vis_buffer->materials);
 }
 
 static Tag next_tag(const VisibilityBuffer *vis_buffer)
@@ -83,9 +85,9 @@ static const ActorView *start_actor(ActorPass *pass)
         return seen;
     pass->has_started = true;
     *seen = shading_at_actor(&vis_buffer->view, pass->sky, pass->actor);
-    seen->first_coat = vis_buffer->coats.count;
+    seen->first_material = vis_buffer->materials.count;
     for (uint32_t i = 0; i < shading_material_count(pass->actor); i++)
-        array_push(&vis_buffer->coats, shading_material(seen, i));
+        array_push(&vis_buffer->materials, shading_material(seen, i));
     return seen;
 }
 
@@ -134,8 +136,8 @@ static void add_to_levels(VisibilityBuffer *vis_buffer, Bounds bounds, Tag first
     size_t count = vis_buffer->levels.count;
     if (count == 0 ||
         vis_buffer->levels.items[count - 1].bounds.max.z > bounds.max.z + LEVEL_TOLERANCE_CM)
-        array_push(&vis_buffer->levels, (Level){bounds, first_tag});
-    Level *level = &vis_buffer->levels.items[vis_buffer->levels.count - 1];
+        array_push(&vis_buffer->levels, (FloorLevel){bounds, first_tag});
+    FloorLevel *level = &vis_buffer->levels.items[vis_buffer->levels.count - 1];
     level->bounds = bounds_include(bounds_include(level->bounds, bounds.min), bounds.max);
     level->end_tag = next_tag(vis_buffer);
 }
@@ -143,14 +145,73 @@ static void add_to_levels(VisibilityBuffer *vis_buffer, Bounds bounds, Tag first
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     array_reserve(&vis_buffer->actor_views, scene->actors.count + 1);
-    array_for_each (turn, &vis_buffer->turns) {
-        const Actor *actor = &scene->actors.items[turn->actor];
+    array_for_each (item, &vis_buffer->draw_order) {
+        const Actor *actor = &scene->actors.items[item->actor];
         Tag first_tag = next_tag(vis_buffer);
-        ActorPass pass = {vis_buffer, &scene->sky, actor, image_segment_of(turn->actor),
+        ActorPass pass = {vis_buffer, &scene->sky, actor, image_segment_of(item->actor),
                           placement_of_actor(actor)};
         raster_mesh(&vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &pass.placement,
                     (RasterVisitor){may_show, draw_micro_triangles, draw_triangle, &pass});
-        if (isfinite(turn->floor_cm) && next_tag(vis_buffer) > first_tag)
+        if (isfinite(item->floor_cm) && next_tag(vis_buffer) > first_tag)
             add_to_levels(vis_buffer, actor->bounds, first_tag);
     }
+}
+
+// The order in which actors are drawn. Near ones go first, so that those behind them can be
+// skipped. Floors go last, from the highest down, so that the faces of each level have neighbouring
+// tags.
+
+static bool may_be_in_view(const Vec3 sides[VIEW_SIDE_COUNT], Vec3 centre_cm, Vec3 half_size_cm)
+{
+    for (int i = 0; i < VIEW_SIDE_COUNT; i++)
+        if (vec3_dot(sides[i], centre_cm) < -vec3_dot(vec3_abs(sides[i]), half_size_cm))
+            return false;
+    return true;
+}
+
+// A total order, so that the result does not depend on how qsort treats ties.
+static int compare_draw_items(const void *left, const void *right)
+{
+    const DrawItem *a = left, *b = right;
+    if (a->floor_cm != b->floor_cm)
+        return a->floor_cm > b->floor_cm ? -1 : 1;
+    if (a->distance_squared != b->distance_squared)
+        return a->distance_squared < b->distance_squared ? -1 : 1;
+    return a->actor - b->actor;
+}
+
+bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor)
+{
+    Vec3 eye_cm = vis_buffer->view.eye_cm;
+    if (!(actor->flags & ACTOR_PAWN) || !bounds_overlap(&actor->bounds, &(Bounds){eye_cm, eye_cm}))
+        return false;
+    // The eye of a pawn that touches this one is a whole diameter from its axis.
+    double from_axis_cm = vec3_length(vec3_flat(vec3_sub(eye_cm, actor->pose.location_cm)));
+    return !rule_only_own_body_is_hidden(vis_buffer->render_version) ||
+           from_axis_cm < actor->size_cm.x / 2;
+}
+
+void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene)
+{
+    const View *view = &vis_buffer->view;
+    Vec3 sides[VIEW_SIDE_COUNT];
+    for (int i = 0; i < VIEW_SIDE_COUNT; i++)
+        sides[i] = basis_to_world(&view->axes, view_side(view, i));
+
+    vis_buffer->draw_order.count = 0;
+    array_for_each (actor, &scene->actors) {
+        Vec3 centre_cm = vec3_sub(bounds_centre(actor->bounds), view->eye_cm);
+        Vec3 half_size_cm = bounds_half_size(actor->bounds);
+        if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
+            visibility_buffer_is_own_body(vis_buffer, actor) ||
+            !may_be_in_view(sides, centre_cm, half_size_cm))
+            continue;
+        double floor_cm = shading_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
+        Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});
+        array_push(&vis_buffer->draw_order, (DrawItem){(ActorId)(actor - scene->actors.items),
+                                                       floor_cm, vec3_dot(gap_cm, gap_cm)});
+    }
+    if (vis_buffer->draw_order.count > 1)
+        qsort(vis_buffer->draw_order.items, vis_buffer->draw_order.count, sizeof(DrawItem),
+              compare_draw_items);
 }

@@ -7,10 +7,10 @@
 
 // Floors of one height. Their faces have tags from `first_tag` up to `end_tag`; any other face in
 // that range looks the same in shadow.
-typedef struct Level {
+typedef struct FloorLevel {
     Bounds bounds; // shadows fall on its top
     Tag first_tag, end_tag;
-} Level;
+} FloorLevel;
 
 // An actor that may be in view, and when it is drawn.
 typedef struct DrawItem {
@@ -19,17 +19,17 @@ typedef struct DrawItem {
     double distance_squared;
 } DrawItem;
 
-// Only the faces that end up in the picture are given a look. A dense mesh has too many to keep, so
-// each shares a slot with others, and its look is worked out again if it was displaced.
-#define LOOK_SLOT_COUNT 1024
+// Only the faces that end up in the image are shaded. A dense mesh has too many to keep, so their
+// shading is in a direct-mapped cache.
+#define SHADING_CACHE_SLOTS 1024
 
-typedef struct Painter {
-    uint32_t slot_faces[LOOK_SLOT_COUNT];
-    FaceShading slot_looks[LOOK_SLOT_COUNT];
+typedef struct ResolveScratch {
+    uint32_t slot_faces[SHADING_CACHE_SLOTS];
+    FaceShading slot_shadings[SHADING_CACHE_SLOTS];
     int run_ends[IMAGE_SIDE_MAX + ROW_PADDING];
     Samples samples;
     PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
-} Painter;
+} ResolveScratch;
 
 typedef struct VisibilityBuffer {
     const Kernels *kernels;
@@ -41,18 +41,18 @@ typedef struct VisibilityBuffer {
     Array(Tag) tags;
     RayLengths ray_lengths;
     Array(Face) faces; // the first stands for the sky
-    Array(Level) levels;
-    Array(DrawItem) turns;
+    Array(FloorLevel) levels;
+    Array(DrawItem) draw_order;
     Array(ActorView) actor_views; // by segment; only those of actors with a face are set
-    Array(ShadedMaterial) coats;
+    Array(ShadedMaterial) materials;
     Rasteriser rasteriser;
-    Painter painter;
+    ResolveScratch scratch;
 } VisibilityBuffer;
 
 // The buffer holds nothing but sky: it is new, or visibility_buffer_resolve has left it so.
 void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view);
 // Whether the actor is the body of the pawn that is looking, which is not drawn.
-bool canvas_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor);
+bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor);
 void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);

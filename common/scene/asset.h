@@ -1,4 +1,4 @@
-// Scripts, meshes and textures from outside the program, each named by its content. An asset never
+// Scripts, meshes and textures from files, content-addressed and reference-counted. An asset never
 // changes. common/asset makes and frees them, and scenes only borrow.
 #pragma once
 
@@ -18,7 +18,7 @@ typedef struct Asset {
     Bytes bytes;      // as it is stored and sent; a script's are its file's
     Mesh *mesh;       // only of a mesh
     Texture *texture; // only of a texture
-    atomic_int holders;
+    atomic_int reference_count;
 } Asset;
 
 // Holds each of its assets once. A zeroed one is empty.

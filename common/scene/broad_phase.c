@@ -31,12 +31,12 @@ static void mark_span(StripAxis *axis, double low_cm, double high_cm, int group)
         axis->groups[i] |= UINT64_C(1) << group;
 }
 
-void broad_phase_mark(BroadPhase *strips, int32_t actor, const Bounds *bounds)
+void broad_phase_mark(BroadPhase *broad_phase, int32_t actor, const Bounds *bounds)
 {
-    if (actor >= strips->covered)
+    if (actor >= broad_phase->covered)
         return;
-    mark_span(&strips->x, bounds->min.x, bounds->max.x, actor >> strips->group_shift);
-    mark_span(&strips->y, bounds->min.y, bounds->max.y, actor >> strips->group_shift);
+    mark_span(&broad_phase->x, bounds->min.x, bounds->max.x, actor >> broad_phase->group_shift);
+    mark_span(&broad_phase->y, bounds->min.y, bounds->max.y, actor >> broad_phase->group_shift);
 }
 
 static inline uint64_t groups_in_span(const StripAxis *axis, double low_cm, double high_cm)
@@ -47,10 +47,12 @@ static inline uint64_t groups_in_span(const StripAxis *axis, double low_cm, doub
     return groups;
 }
 
-StripWalk broad_phase_walk(const BroadPhase *strips, int32_t actor_count, const Bounds *reach)
+BroadPhaseWalk broad_phase_walk(const BroadPhase *broad_phase, int32_t actor_count,
+                                const Bounds *reach)
 {
-    assert(strips->covered <= actor_count);
-    uint64_t groups = groups_in_span(&strips->x, reach->min.x, reach->max.x) &
-                      groups_in_span(&strips->y, reach->min.y, reach->max.y);
-    return (StripWalk){-1, 0, groups, strips->covered, actor_count, strips->group_shift};
+    assert(broad_phase->covered <= actor_count);
+    uint64_t groups = groups_in_span(&broad_phase->x, reach->min.x, reach->max.x) &
+                      groups_in_span(&broad_phase->y, reach->min.y, reach->max.y);
+    return (BroadPhaseWalk){
+        -1, 0, groups, broad_phase->covered, actor_count, broad_phase->group_shift};
 }

@@ -1,5 +1,6 @@
-// Which of a scene's actors lie in which strips of its ground plan. Sweeps and rays then read only
-// the actors that are near them, which matters most when thousands of worlds share a cache.
+// The broad phase: a grid of strips along X and Y, with a bit mask of the actors in each. Sweeps
+// and rays then read only the actors that are near them, which matters most when thousands of
+// worlds share a cache.
 #pragma once
 
 #include <stdint.h>
@@ -23,20 +24,21 @@ typedef struct BroadPhase {
 // For that many actors, whose centres are within the bounds. Then mark each of them.
 BroadPhase broad_phase_create(Bounds centres, int32_t actor_count);
 // Call it again whenever the actor's bounds change.
-void broad_phase_mark(BroadPhase *strips, int32_t actor, const Bounds *bounds);
+void broad_phase_mark(BroadPhase *broad_phase, int32_t actor, const Bounds *bounds);
 
 // Gives ids in rising order: those of all actors that overlap the reach, and some others.
-typedef struct StripWalk {
+typedef struct BroadPhaseWalk {
     int32_t id, run_end;
     uint64_t groups;
     int32_t covered, actor_count;
     int group_shift;
-} StripWalk;
+} BroadPhaseWalk;
 
-StripWalk broad_phase_walk(const BroadPhase *strips, int32_t actor_count, const Bounds *reach);
+BroadPhaseWalk broad_phase_walk(const BroadPhase *broad_phase, int32_t actor_count,
+                                const Bounds *reach);
 
 // Sets `id`, or returns false at the end.
-static inline bool broad_phase_walk_next(StripWalk *walk)
+static inline bool broad_phase_walk_next(BroadPhaseWalk *walk)
 {
     if (++walk->id < walk->run_end)
         return true;

@@ -122,3 +122,11 @@ static inline bool mesh_walk_enter(MeshWalk *walk, const MeshNode *node)
     walk->stack[walk->depth++] = (uint32_t)(node - walk->nodes) + 1;
     return true;
 }
+
+// The built-in mesh `pawn`: a capsule with a dark visor toward +X.
+
+#define PAWN_MESH_NAME "pawn"
+
+// It fills the cube from -0.5 to 0.5, and its ends are round once it has a pawn's size. It is made
+// on first use, from any thread, and kept for good.
+const Mesh *pawn_mesh(void);

@@ -25,7 +25,8 @@ static bool line_meets_bounds(const Line *line, const Bounds *bounds, double lim
     return true;
 }
 
-// Solves origin + direction * t = a + ab * u + ac * v by Cramer's rule. Negative for a miss.
+// Möller-Trumbore: solves origin + direction * t = a + ab * u + ac * v by Cramer's rule. Negative
+// for a miss.
 static double line_meets_triangle(const Line *line, Vec3 a, Vec3 ab, Vec3 ac)
 {
     Vec3 normal = vec3_cross(ab, ac);
@@ -80,7 +81,7 @@ int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags)
 {
     int64_t levels = 0;
     Bounds reach = ray_bounds(&ray);
-    for (StripWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
+    for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             line_meets_bounds(&(Line){ray.origin_cm, ray.direction}, &actor->bounds, ray.length_cm))
@@ -93,7 +94,7 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
 {
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
     Bounds reach = ray_bounds(&ray);
-    for (StripWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
+    for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))

@@ -4,7 +4,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "common/scene/snapshot.h"
+#include "common/model/pawn.h"
 
 #define PREFETCH_REACH_CM 60
 #define PREFETCH_ACTORS_MAX 4
@@ -25,7 +25,7 @@ void scene_free(Scene *scene)
 {
     array_free(&scene->actors);
     array_free(&scene->starts);
-    scene->strips = (BroadPhase){0};
+    scene->broad_phase = (BroadPhase){0};
 }
 
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
@@ -44,29 +44,29 @@ void scene_index(Scene *scene)
     Bounds centres = BOUNDS_EMPTY;
     array_for_each (actor, &scene->actors)
         centres = bounds_include(centres, bounds_centre(actor->bounds));
-    scene->strips = broad_phase_create(centres, (ActorId)scene->actors.count);
-    for (ActorId id = 0; id < scene->strips.covered; id++)
-        broad_phase_mark(&scene->strips, id, &scene->actors.items[id].bounds);
+    scene->broad_phase = broad_phase_create(centres, (ActorId)scene->actors.count);
+    for (ActorId id = 0; id < scene->broad_phase.covered; id++)
+        broad_phase_mark(&scene->broad_phase, id, &scene->actors.items[id].bounds);
 }
 
 void scene_move(Scene *scene, ActorId id, Pose pose)
 {
     Actor *actor = &scene->actors.items[id];
     actor_set_pose(actor, pose);
-    broad_phase_mark(&scene->strips, id, &actor->bounds);
+    broad_phase_mark(&scene->broad_phase, id, &actor->bounds);
 }
 
 void scene_prefetch_near(const Scene *scene, Vec3 centre_cm)
 {
     Bounds reach = bounds_around(centre_cm, (Vec3){PREFETCH_REACH_CM, PREFETCH_REACH_CM, 0});
-    StripWalk walk = scene_walk(scene, &reach);
+    BroadPhaseWalk walk = scene_walk(scene, &reach);
     for (int i = 0; i < PREFETCH_ACTORS_MAX && broad_phase_walk_next(&walk); i++)
         memory_prefetch(&scene->actors.items[walk.id].mesh, sizeof(Actor) - offsetof(Actor, mesh));
 }
 
 void scene_rewind(Scene *scene, const Scene *built)
 {
-    scene->strips = (BroadPhase){0};
+    scene->broad_phase = (BroadPhase){0};
     scene->actors.count = 0;
     array_for_each (actor, &built->actors)
         array_push(&scene->actors, *actor);

@@ -50,7 +50,7 @@ typedef struct Scene {
     Sky sky;
     Vec3 goal_cm, goal_size_cm;
     int32_t time_limit_frames;
-    BroadPhase strips; // empty until scene_index
+    BroadPhase broad_phase; // empty until scene_index
 } Scene;
 
 // An empty scene under the default sky, with a limit of 60 seconds.
@@ -92,9 +92,9 @@ ActorBody actor_body(const Actor *actor);
 bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor);
 
 // Over the actors that may overlap the reach.
-static inline StripWalk scene_walk(const Scene *scene, const Bounds *reach)
+static inline BroadPhaseWalk scene_walk(const Scene *scene, const Bounds *reach)
 {
-    return broad_phase_walk(&scene->strips, (ActorId)scene->actors.count, reach);
+    return broad_phase_walk(&scene->broad_phase, (ActorId)scene->actors.count, reach);
 }
 
 static inline int32_t color_to_rgb(Color color)

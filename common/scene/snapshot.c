@@ -31,7 +31,7 @@ bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *asse
         array_push(&scene->actors, actor);
     else
         scene->actors.items[id] = actor;
-    broad_phase_mark(&scene->strips, change->id, &actor.bounds);
+    broad_phase_mark(&scene->broad_phase, change->id, &actor.bounds);
     return true;
 }
 

@@ -38,7 +38,7 @@ static int64_t overlap(int32_t fine, int32_t fine_side, int32_t coarse, int32_t 
            MAX(fine * coarse_side, coarse * fine_side);
 }
 
-// Weighs by area, so that halving an odd side neither drops a texel nor shifts the picture.
+// Weighs by area, so that halving an odd side neither drops a texel nor shifts the image.
 static PackedColor average(const TextureLevel *fine, const TextureLevel *coarse, int32_t x,
                            int32_t y)
 {

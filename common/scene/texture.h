@@ -1,4 +1,4 @@
-// Pictures that cover surfaces. A texture never changes, and many actors may share it.
+// Mipmapped textures. A texture never changes, and many actors may share it.
 #pragma once
 
 #include <stdint.h>
@@ -13,8 +13,8 @@ typedef struct Color {
 // Red in the lowest byte, then green and blue.
 typedef uint32_t PackedColor;
 
-// Level 0 is the picture, and each further level has half the sides, down to one texel. Every level
-// has a spare column and a spare row that repeat its first, so a filter need not wrap.
+// Mipmap level 0 is the full image, and each further level has half the sides, down to one texel.
+// Every level has a spare column and a spare row that repeat its first, so a filter need not wrap.
 typedef struct Texture {
     const char *name; // how a scene refers to it
     int32_t width, height;

@@ -1,4 +1,5 @@
-// The distance from a pawn's body, an upright capsule, to one convex piece of the world.
+// The narrow phase: the distance from a pawn's body, an upright capsule, to one convex piece of the
+// world.
 #pragma once
 
 #include "common/base/maths.h"

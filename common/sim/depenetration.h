@@ -1,4 +1,4 @@
-// The way out for a pawn that a solid has crushed, or has appeared around.
+// Depenetration: finds a free position for a pawn that is inside a solid.
 #pragma once
 
 #include "common/scene/scene.h"

@@ -3,21 +3,21 @@
 #include "common/scene/raycast.h"
 
 // The cosine of 45 degrees, a little low so that a slope of exactly 45 passes.
-#define GENTLE_NORMAL_Z 0.7071
+#define WALKABLE_NORMAL_Z 0.7071
 #define EDGE_PROBE_CM 0.01
 #define HOVER_TOLERANCE_CM 1e-3
 
 static const Vec3 DOWN = {0, 0, -1};
 
-bool ground_is_gentle(Vec3 normal)
+bool ground_is_walkable(Vec3 normal)
 {
-    return normal.z >= GENTLE_NORMAL_Z;
+    return normal.z >= WALKABLE_NORMAL_Z;
 }
 
 bool ground_is_under(const Scene *scene, const SweepHit *hit)
 {
     const Contact *contact = &hit->contact;
-    if (ground_is_gentle(contact->normal))
+    if (ground_is_walkable(contact->normal))
         return true;
     if (contact->normal.z <= 0)
         return false;
@@ -26,7 +26,7 @@ bool ground_is_under(const Scene *scene, const SweepHit *hit)
     Vec3 beyond_cm =
         vec3_along(contact->point_cm, vec3_unit(vec3_flat(contact->normal)), -EDGE_PROBE_CM);
     Ray probe = {vec3_along(beyond_cm, DOWN, -2 * EDGE_PROBE_CM), DOWN, 4 * EDGE_PROBE_CM};
-    return ground_is_gentle(scene_raycast(scene, probe, ACTOR_BLOCKS_PAWNS).normal);
+    return ground_is_walkable(scene_raycast(scene, probe, ACTOR_BLOCKS_PAWNS).normal);
 }
 
 static Vec3 lifted(const Scene *scene, Vec3 centre_cm, double rise_cm)
@@ -40,7 +40,7 @@ static Footing footing_beside_steep_face(const Scene *scene, Vec3 centre_cm)
     Ray ray = {vec3_along(centre_cm, DOWN, CAPSULE_HALF_AXIS_CM), DOWN, 2 * CAPSULE_RADIUS_CM};
     RayHit below = scene_raycast(scene, ray, ACTOR_BLOCKS_PAWNS);
     double gap_cm = below.distance_cm * below.normal.z - CAPSULE_RADIUS_CM;
-    bool found = ground_is_gentle(below.normal) && gap_cm <= 2 * GROUND_HOVER_CM;
+    bool found = ground_is_walkable(below.normal) && gap_cm <= 2 * GROUND_HOVER_CM;
     double rise_cm = found ? GROUND_HOVER_CM - gap_cm / below.normal.z : 0;
     if (rise_cm > HOVER_TOLERANCE_CM)
         centre_cm = lifted(scene, centre_cm, rise_cm);

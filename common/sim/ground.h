@@ -1,4 +1,4 @@
-// What a pawn can stand on.
+// Ground detection: what a pawn can stand on.
 #pragma once
 
 #include "common/sim/sweep.h"
@@ -7,9 +7,9 @@
 #define GROUND_HOVER_CM 2.15
 
 // Whether a surface with this normal slopes by 45 degrees at most.
-bool ground_is_gentle(Vec3 normal);
+bool ground_is_walkable(Vec3 normal);
 
-// Whether the capsule could rest on what it hit: a gentle face, or the edge of one.
+// Whether the capsule could rest on what it hit: a walkable face, or the edge of one.
 bool ground_is_under(const Scene *scene, const SweepHit *hit);
 
 typedef struct Footing {

@@ -1,13 +1,13 @@
 #include "common/sim/lag_compensation.h"
 
 #include "common/base/text.h"
-#include "common/scene/pawn_mesh.h"
+#include "common/scene/mesh.h"
 #include "common/sim/capsule.h"
 #include "common/sim/pawn_collision.h"
 
 static const Color BODY_COLOR = {236, 236, 240};
 
-ActorId body_spawn(World *world, const Pawn *pawn)
+ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn)
 {
     Actor body = {
         .mesh = pawn_mesh(),
@@ -26,12 +26,12 @@ static void set_flags(World *world, const Pawn *pawn, uint32_t flags)
                             flags);
 }
 
-void body_show(World *world, const Pawn *pawn)
+void lag_compensation_show_body(World *world, const Pawn *pawn)
 {
     set_flags(world, pawn, ACTOR_PAWN | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW);
 }
 
-void body_remove(World *world, const Pawn *pawn)
+void lag_compensation_remove_body(World *world, const Pawn *pawn)
 {
     set_flags(world, pawn, ACTOR_DESTROYED);
 }
@@ -42,7 +42,7 @@ void lag_compensation_follow_pawns(World *world)
         if (!pawn->present || pawn->body == ACTOR_NONE)
             continue;
         Pose pose = pawn_body_pose(&pawn->state);
-        pawn->trail_cm[pawn->frame % TRAIL_FRAMES] = pose.location_cm;
+        pawn->position_history_cm[pawn->frame % POSITION_HISTORY_FRAMES] = pose.location_cm;
         if (!pose_is_same(&pose, &world->scene.actors.items[pawn->body].pose))
             world_move_actor(world, pawn->body, pose);
     }
@@ -55,8 +55,8 @@ void lag_compensation_stop_shot(const World *world, Shot *shot)
         int32_t seen_frame = pawn->frame - 1 - shot->shooter->rewind_frames;
         if (pawn == shot->shooter || !pawn->present || pawn->body == ACTOR_NONE || seen_frame < 0)
             continue;
-        if (pawn_collision_raycast(pawn->trail_cm[seen_frame % TRAIL_FRAMES], &shot->ray,
-                                   &shot->hit)) {
+        if (pawn_collision_raycast(pawn->position_history_cm[seen_frame % POSITION_HISTORY_FRAMES],
+                                   &shot->ray, &shot->hit)) {
             shot->hit.actor = pawn->body;
             shot->victim = pawn->id;
         }

@@ -1,13 +1,13 @@
-// The actors that stand for the pawns of a shared world, and where they have lately been. For the
-// world's step.
+// Lag compensation: each pawn of a shared world has a body actor and a position history, so that a
+// shot is tested against the others where its shooter saw them. Only world.c calls these.
 #pragma once
 
 #include "common/sim/world.h"
 
 // It stays unseen until its pawn enters.
-ActorId body_spawn(World *world, const Pawn *pawn);
-void body_show(World *world, const Pawn *pawn);
-void body_remove(World *world, const Pawn *pawn);
+ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn);
+void lag_compensation_show_body(World *world, const Pawn *pawn);
+void lag_compensation_remove_body(World *world, const Pawn *pawn);
 
 // Call at the end of each step.
 void lag_compensation_follow_pawns(World *world);

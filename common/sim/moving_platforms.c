@@ -16,7 +16,7 @@ typedef struct Mover {
 static bool find_mover(const Scene *scene, const Motion *motion, Vec3 centre_cm, Mover *mover)
 {
     const Actor *actor = &scene->actors.items[motion->actor];
-    double reach_cm = CAPSULE_HALF_HEIGHT_CM + 2 * PLATFORMS_MAX_CM;
+    double reach_cm = CAPSULE_HALF_HEIGHT_CM + 2 * PLATFORM_STEP_MAX_CM;
     Bounds reach = bounds_around(centre_cm, (Vec3){reach_cm, reach_cm, reach_cm});
     if (!bounds_overlap(&reach, &actor->bounds))
         return false;
@@ -43,7 +43,7 @@ static bool is_still(const void *motions, ActorId id)
     return true;
 }
 
-// Moves the pawn along whatever stands still. What moves has its say later.
+// Moves the pawn along whatever stands still. Moving actors are handled later.
 static void drag(const Scene *scene, const Motions *motions, PawnState *pawn, Vec3 move_cm)
 {
     for (int slides = 0; slides < SLIDES_MAX; slides++) {
@@ -81,7 +81,7 @@ static Vec3 ride(const Scene *scene, const Motions *motions, PawnState *pawn)
         if (!find_mover(scene, motion, from_cm, &mover) || !was_standing_on(&mover, pawn))
             continue;
         Vec3 shift_cm = shift_with(&mover, from_cm);
-        if (vec3_length(shift_cm) > PLATFORMS_MAX_CM ||
+        if (vec3_length(shift_cm) > PLATFORM_STEP_MAX_CM ||
             vec3_length(shift_cm) + fabs(turn_deg(&mover)) == 0)
             continue;
         drag(scene, motions, pawn, shift_cm);
@@ -101,7 +101,7 @@ static bool push(const Scene *scene, const Motions *motions, Vec3 earlier_cm, Pa
         if (!find_mover(scene, motion, earlier_cm, &mover))
             continue;
         Vec3 shift_cm = shift_with(&mover, earlier_cm), from_cm = vec3_add(earlier_cm, shift_cm);
-        if (vec3_length(shift_cm) > PLATFORMS_MAX_CM)
+        if (vec3_length(shift_cm) > PLATFORM_STEP_MAX_CM)
             continue;
         Scene alone = {.actors = {&mover.now, 1}};
         SweepHit hit = sweep_capsule(&alone, from_cm, vec3_sub(pawn->position_cm, from_cm));
@@ -109,7 +109,7 @@ static bool push(const Scene *scene, const Motions *motions, Vec3 earlier_cm, Pa
             continue;
         double depth_cm = vec3_dot(vec3_sub(hit.centre_cm, pawn->position_cm), hit.contact.normal);
         drag(scene, motions, pawn, vec3_scale(hit.contact.normal, depth_cm));
-        pushed |= !ground_is_gentle(hit.contact.normal);
+        pushed |= !ground_is_walkable(hit.contact.normal);
     }
     return pushed;
 }

@@ -1,12 +1,12 @@
-// What moving solids do to a pawn. Like movement.h, this depends on its arguments alone, so that a
-// client can predict with it.
+// Moving platforms: solids that carry and push a pawn. Like movement.h, this depends on its
+// arguments alone, so that a client can predict with it.
 #pragma once
 
 #include "common/model/action.h"
 #include "common/scene/snapshot.h"
 
 // An actor that goes further than this in one frame has been teleported. It takes nobody along.
-#define PLATFORMS_MAX_CM 150.0
+#define PLATFORM_STEP_MAX_CM 150.0
 
 // A solid actor that has changed in this frame. The scene has it as it now is.
 typedef struct Motion {

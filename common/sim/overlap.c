@@ -149,7 +149,8 @@ static double depth_along(const Box *a, const Box *b, Vec3 axis)
     return box_reach_cm(a, axis) + box_reach_cm(b, axis) - apart_cm;
 }
 
-// Two boxes are apart only if they are along a face's normal, or across an edge of each.
+// Separating axis test: two boxes are apart only if they are along a face's normal, or across an
+// edge of each.
 static double boxes_depth_cm(const Box *a, const Box *b)
 {
     const Vec3 of_a[] = {a->axes.forward, a->axes.right, a->axes.up};

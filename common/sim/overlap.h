@@ -1,4 +1,4 @@
-// Whether two bodies share some space. Touching is not enough.
+// Overlap tests between pawns and actors. Touching is not enough.
 #pragma once
 
 #include "common/scene/scene.h"

@@ -6,14 +6,14 @@
 #include "common/sim/slide.h"
 
 #define APART_CM (2 * CAPSULE_RADIUS_CM)
-// Pawns that have been parted exactly may be this much too close by rounding.
+// Pawns that have been separated exactly may be this much too close by rounding.
 #define ROUNDING_CM 1e-6
 
 #define ROOM_DIRECTIONS 16
 #define ROOM_DISTANCE_MAX_CM 4000.0
 #define ROOM_DISTANCE_GROWTH 1.25
 
-// A way of pushing pawns apart, by Jacobi iteration: parting two may press one into a third.
+// A way of pushing pawns apart, by Jacobi iteration: separating two may press one into a third.
 typedef struct Relaxation {
     int passes;
     double margin_cm; // added to each push, so that the passes come to an end
@@ -33,20 +33,20 @@ static double overlap_cm(Vec3 a_cm, Vec3 b_cm)
                                                        : 0;
 }
 
-static bool is_occupied(Vec3 place_cm, const PawnMove *own, const PawnMove *walkers, size_t count)
+static bool is_occupied(Vec3 place_cm, const PawnMove *own, const PawnMove *moves, size_t count)
 {
-    for (const PawnMove *other = walkers; other < walkers + count; other++)
+    for (const PawnMove *other = moves; other < moves + count; other++)
         if (other != own && overlap_cm(place_cm, other->state->position_cm) > ROUNDING_CM)
             return true;
     return false;
 }
 
 // Returns a bit for each that overlaps another.
-static uint64_t find_overlapping(const PawnMove *walkers, size_t count)
+static uint64_t find_overlapping(const PawnMove *moves, size_t count)
 {
     uint64_t found = 0;
     for (size_t i = 0; i < count; i++)
-        if (is_occupied(walkers[i].state->position_cm, &walkers[i], walkers, count))
+        if (is_occupied(moves[i].state->position_cm, &moves[i], moves, count))
             found |= UINT64_C(1) << i;
     return found;
 }
@@ -92,7 +92,7 @@ static void slide_away(const Scene *scene, PawnMove *walker, Vec3 move_cm)
 }
 
 // Returns whether it has found that none overlap.
-static bool relax(const Scene *scene, PawnMove *walkers, size_t count, const Relaxation *how)
+static bool relax(const Scene *scene, PawnMove *moves, size_t count, const Relaxation *how)
 {
     for (int pass = 0; pass < how->passes; pass++) {
         // All moves are worked out before any is made.
@@ -102,35 +102,35 @@ static bool relax(const Scene *scene, PawnMove *walkers, size_t count, const Rel
             moves_cm[i] = (Vec3){0, 0, 0};
             for (size_t j = 0; j < count; j++) {
                 if (j != i)
-                    moves_cm[i] = vec3_add(moves_cm[i], way_out(&walkers[i], &walkers[j], how));
+                    moves_cm[i] = vec3_add(moves_cm[i], way_out(&moves[i], &moves[j], how));
                 touched |= vec3_dot(moves_cm[i], moves_cm[i]) > 0;
             }
         }
         if (!touched)
             return true;
         for (size_t i = 0; i < count; i++) {
-            Vec3 place_cm = walkers[i].state->position_cm, move_cm = moves_cm[i];
+            Vec3 place_cm = moves[i].state->position_cm, move_cm = moves_cm[i];
             if (vec3_length(move_cm) <= 1e-9)
                 continue;
             if (how->slides)
-                slide_away(scene, &walkers[i], move_cm);
+                slide_away(scene, &moves[i], move_cm);
             else
-                give_way(&walkers[i], sweep_capsule(scene, place_cm, move_cm).centre_cm, move_cm);
+                give_way(&moves[i], sweep_capsule(scene, place_cm, move_cm).centre_cm, move_cm);
         }
     }
-    return !find_overlapping(walkers, count);
+    return !find_overlapping(moves, count);
 }
 
 // In a jam, those that overlap go back to where they began the frame, and then so do those that
 // have stepped into their places. Returns whether none overlap.
-static bool take_moves_back(const Scene *scene, PawnMove *walkers, size_t count)
+static bool take_moves_back(const Scene *scene, PawnMove *moves, size_t count)
 {
     uint64_t gone_back = 0, overlapping;
-    while ((overlapping = find_overlapping(walkers, count)) & ~gone_back) {
+    while ((overlapping = find_overlapping(moves, count)) & ~gone_back) {
         for (size_t i = 0; i < count; i++) {
-            Vec3 back_cm = vec3_flat(vec3_sub(walkers[i].from_cm, walkers[i].state->position_cm));
+            Vec3 back_cm = vec3_flat(vec3_sub(moves[i].from_cm, moves[i].state->position_cm));
             if ((overlapping & ~gone_back) >> i & 1 && vec3_length(back_cm) > 0)
-                slide_away(scene, &walkers[i], back_cm);
+                slide_away(scene, &moves[i], back_cm);
         }
         gone_back |= overlapping;
     }
@@ -138,7 +138,7 @@ static bool take_moves_back(const Scene *scene, PawnMove *walkers, size_t count)
 }
 
 // Tries level directions at growing distances, and also upward unless it needs ground.
-static bool find_room(const Scene *scene, PawnMove *own, const PawnMove *walkers, size_t count,
+static bool find_room(const Scene *scene, PawnMove *own, const PawnMove *moves, size_t count,
                       bool needs_ground)
 {
     Vec3 from_cm = own->state->position_cm;
@@ -155,7 +155,7 @@ static bool find_room(const Scene *scene, PawnMove *own, const PawnMove *walkers
             Footing footing = needs_ground ? ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM)
                                            : (Footing){true, hit.centre_cm};
             if (!footing.found || !lengths_are_sound(footing.centre_cm) ||
-                is_occupied(footing.centre_cm, own, walkers, count))
+                is_occupied(footing.centre_cm, own, moves, count))
                 continue;
             own->state->grounded = needs_ground;
             give_way(own, footing.centre_cm, direction);
@@ -166,37 +166,36 @@ static bool find_room(const Scene *scene, PawnMove *own, const PawnMove *walkers
     return false;
 }
 
-void crowd_find_room(const Scene *scene, PawnMove *own, const PawnMove *walkers, size_t count)
+void pawn_collision_find_room(const Scene *scene, PawnMove *own, const PawnMove *moves,
+                              size_t count)
 {
-    if (is_occupied(own->state->position_cm, own, walkers, count) &&
-        !(own->state->grounded && find_room(scene, own, walkers, count, true)))
-        find_room(scene, own, walkers, count, false);
+    if (is_occupied(own->state->position_cm, own, moves, count) &&
+        !(own->state->grounded && find_room(scene, own, moves, count, true)))
+        find_room(scene, own, moves, count, false);
 }
 
 // The highest goes first, as it may have landed on the others. Only their order settles a tie.
-static void move_out_one_by_one(const Scene *scene, PawnMove *walkers, size_t count)
+static void move_out_one_by_one(const Scene *scene, PawnMove *moves, size_t count)
 {
-    for (uint64_t left = find_overlapping(walkers, count); left;) {
+    for (uint64_t left = find_overlapping(moves, count); left;) {
         size_t top = (size_t)__builtin_ctzll(left);
         for (size_t i = top; i < count; i++)
-            if (left >> i & 1 &&
-                walkers[i].state->position_cm.z >= walkers[top].state->position_cm.z)
+            if (left >> i & 1 && moves[i].state->position_cm.z >= moves[top].state->position_cm.z)
                 top = i;
-        crowd_find_room(scene, &walkers[top], walkers, count);
+        pawn_collision_find_room(scene, &moves[top], moves, count);
         left &= ~(UINT64_C(1) << top);
     }
 }
 
-void pawn_collision_separate(const Scene *scene, PawnMove *walkers, size_t count,
-                             int32_t sim_version)
+void pawn_collision_separate(const Scene *scene, PawnMove *moves, size_t count, int32_t sim_version)
 {
-    if (relax(scene, walkers, count, &EXACT) || !rule_pawns_never_overlap(sim_version))
+    if (relax(scene, moves, count, &EXACT) || !rule_pawns_never_overlap(sim_version))
         return;
-    if (relax(scene, walkers, count, &SLIDING) || take_moves_back(scene, walkers, count))
+    if (relax(scene, moves, count, &SLIDING) || take_moves_back(scene, moves, count))
         return;
     // What is left has come of a teleport, a fall or a moving solid.
-    if (!relax(scene, walkers, count, &SHOVING))
-        move_out_one_by_one(scene, walkers, count);
+    if (!relax(scene, moves, count, &SHOVING))
+        move_out_one_by_one(scene, moves, count);
 }
 
 // The distance along a line to where it enters a round thing at the origin, or -1. `direction` need

@@ -4,7 +4,7 @@
 
 #define DEFLECTIONS_MAX 4
 #define PROGRESS_CM 1e-6
-// How far above the capsule's lowest point a gentle surface can touch its round end.
+// How far above the capsule's lowest point a walkable surface can touch its round end.
 #define BEARING_HEIGHT_MAX_CM 10.0
 
 // The surfaces that a move has met.
@@ -96,7 +96,7 @@ static bool advance(const Scene *scene, Slide *slide, Slide *intended, SweepHit 
 static double lift_to_clear_cm(const SweepHit *hit, Vec3 move_cm)
 {
     const Contact *contact = &hit->contact;
-    double lift_cm = ground_is_gentle(contact->normal)
+    double lift_cm = ground_is_walkable(contact->normal)
                          ? -vec3_dot(move_cm, contact->normal) / contact->normal.z
                          : contact->point_cm.z - (hit->centre_cm.z - CAPSULE_HALF_HEIGHT_CM);
     return lift_cm < STEP_HEIGHT_CM ? lift_cm + SWEEP_SKIN_CM : 0;
@@ -123,7 +123,7 @@ static Footing slip_down(const Scene *scene, Slide *slide, Vec3 move_cm, double 
 {
     SweepHit hit = sweep_capsule(scene, slide->position_cm, (Vec3){0, 0, -drop_cm});
     Vec3 normal = hit.contact.normal, outward = vec3_unit(vec3_flat(normal));
-    if (normal.z <= 0 || ground_is_gentle(normal) || vec3_dot(outward, move_cm) >= 0)
+    if (normal.z <= 0 || ground_is_walkable(normal) || vec3_dot(outward, move_cm) >= 0)
         return (Footing){.centre_cm = slide->position_cm};
 
     Vec3 slip_cm = along_plane((Vec3){0, 0, -1}, normal);
@@ -215,7 +215,7 @@ bool slide_in_air(const Scene *scene, PawnState *pawn, Vec3 move_cm)
     while (obstacles.count < DEFLECTIONS_MAX && !landed &&
            advance(scene, &slide, &intended, &hit)) {
         landed =
-            move_cm.z < 0 ? ground_is_under(scene, &hit) : ground_is_gentle(hit.contact.normal);
+            move_cm.z < 0 ? ground_is_under(scene, &hit) : ground_is_walkable(hit.contact.normal);
         if (!landed)
             deflect(&slide, &intended, &obstacles, hit.contact.normal);
     }

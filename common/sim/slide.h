@@ -1,4 +1,4 @@
-// Carries a pawn through one move, along whatever is in its way.
+// Collide and slide: moves a pawn along the surfaces that it hits, and up steps.
 #pragma once
 
 #include "common/scene/snapshot.h"

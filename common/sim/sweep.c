@@ -155,7 +155,7 @@ SweepHit sweep_capsule_among(const Scene *scene, SweepFilter *accepts, const voi
                              Vec3 from_cm, Vec3 move_cm)
 {
     Sweep sweep = sweep_start(from_cm, move_cm);
-    for (StripWalk walk = scene_walk(scene, &sweep.reach); broad_phase_walk_next(&walk);) {
+    for (BroadPhaseWalk walk = scene_walk(scene, &sweep.reach); broad_phase_walk_next(&walk);) {
         sweep.actor = walk.id;
         const Actor *actor = &scene->actors.items[sweep.actor];
         if (may_touch(&sweep, actor) && (!accepts || accepts(object, sweep.actor)))

@@ -1,5 +1,5 @@
-// Moves a pawn's capsule in a straight line until something solid is in the way. Any mesh in any
-// pose blocks, from either side, however long the move.
+// Continuous collision detection: sweeps a pawn's capsule in a straight line until something solid
+// is in the way. Any mesh in any pose blocks, from either side, however long the move.
 #pragma once
 
 #include "common/scene/scene.h"

@@ -45,10 +45,10 @@ void world_destroy(World *world)
     actor_move_delegate_free(&world->on_actor_moved);
     actor_move_delegate_free(&world->on_actor_changed);
     tick_delegate_free(&world->on_pawns_moved);
-    note_delegate_free(&world->on_note);
-    array_for_each (note, &world->notes)
-        free(note->data);
-    array_free(&world->notes);
+    script_event_delegate_free(&world->on_script_event);
+    array_for_each (event, &world->script_events)
+        free(event->data);
+    array_free(&world->script_events);
     array_free(&world->shots);
     array_free(&world->moved_places);
     array_free(&world->motions);
@@ -66,7 +66,7 @@ static void clear_start(World *world, Pawn *newcomer)
     array_for_each (pawn, &world->pawns)
         if (pawn != newcomer && pawn->end_reason == END_NONE)
             others[count++] = (PawnMove){&pawn->state};
-    crowd_find_room(&world->scene, &(PawnMove){&newcomer->state}, others, count);
+    pawn_collision_find_room(&world->scene, &(PawnMove){&newcomer->state}, others, count);
 }
 
 static PawnId add_pawn(World *world, bool is_shared)
@@ -82,7 +82,7 @@ static PawnId add_pawn(World *world, bool is_shared)
         .last_shot_actor = ACTOR_NONE,
     };
     movement_step(&world->scene, &pawn.state, &(Action){0});
-    pawn.body = is_shared ? body_spawn(world, &pawn) : ACTOR_NONE;
+    pawn.body = is_shared ? lag_compensation_spawn_body(world, &pawn) : ACTOR_NONE;
     array_push(&world->pawns, pawn);
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
     if (is_shared && rule_pawns_never_overlap(world->sim_version))
@@ -107,7 +107,7 @@ void world_enter_pawn(World *world, PawnId id)
     if (!pawn->is_waiting || pawn->end_reason != END_NONE)
         return;
     pawn->is_waiting = false;
-    body_show(world, pawn);
+    lag_compensation_show_body(world, pawn);
 }
 
 void world_set_rewind(World *world, PawnId id, int32_t seen_world_frame)
@@ -168,17 +168,17 @@ void world_set_health(World *world, PawnId id, int32_t health)
     world->pawns.items[id].health = health;
 }
 
-void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
-                     const char *data)
+void world_record_shot_event(World *world, PawnId shooter, int32_t shot_id, PawnId victim,
+                             const char *name, const char *data)
 {
-    ScriptEvent note = {shooter, .data = text_duplicate(data), shot_id, victim};
-    TEXT_COPY(note.name, name);
-    array_push(&world->notes, note);
+    ScriptEvent event = {shooter, .data = text_duplicate(data), shot_id, victim};
+    TEXT_COPY(event.name, name);
+    array_push(&world->script_events, event);
 }
 
-void world_note(World *world, PawnId pawn, const char *name, const char *data)
+void world_record_event(World *world, PawnId pawn, const char *name, const char *data)
 {
-    world_note_shot(world, pawn, -1, PAWN_NONE, name, data);
+    world_record_shot_event(world, pawn, -1, PAWN_NONE, name, data);
 }
 
 void world_standard_end_rule(void *unused, EndQuery *verdict)
@@ -201,7 +201,7 @@ static void take_actions(World *world, const Action *actions)
     array_for_each (pawn, &world->pawns) {
         pawn->present = pawn->end_reason == END_NONE && !pawn->is_waiting;
         if (pawn->end_reason != END_NONE) {
-            body_remove(world, pawn);
+            lag_compensation_remove_body(world, pawn);
             pawn->body = ACTOR_NONE;
         }
         if (pawn->present) {
@@ -235,7 +235,7 @@ static Shot fire_shot(World *world, Pawn *pawn)
     return shot;
 }
 
-// Every shot has flown before any has an effect, so no pawn gains from its place in the order.
+// Every shot is traced before any has an effect, so no pawn gains from its place in the order.
 static void fire_shots(World *world)
 {
     world->shots.count = 0;
@@ -258,19 +258,19 @@ static void list_motions(World *world)
 static void move_pawns(World *world)
 {
     list_motions(world);
-    PawnMove walkers[WORLD_PAWNS_MAX];
+    PawnMove moves[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (pawn, &world->pawns) {
         if (!pawn->present)
             continue;
-        PawnMove *walker = &walkers[count++];
+        PawnMove *walker = &moves[count++];
         *walker = (PawnMove){&pawn->state, pawn->state.position_cm};
         walker->was_blocked =
             platforms_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
     }
-    if (count > 1 && CONTAINER_OF(walkers->state, Pawn, state)->body != ACTOR_NONE)
-        pawn_collision_separate(&world->scene, walkers, count, world->sim_version);
-    for (const PawnMove *walker = walkers; walker < walkers + count; walker++) {
+    if (count > 1 && CONTAINER_OF(moves->state, Pawn, state)->body != ACTOR_NONE)
+        pawn_collision_separate(&world->scene, moves, count, world->sim_version);
+    for (const PawnMove *walker = moves; walker < moves + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
         double after_cm = vec3_distance(pawn->state.position_cm, world->scene.goal_cm);
@@ -284,23 +284,23 @@ static void move_pawns(World *world)
 }
 
 // A listener may have put one pawn on another since they moved.
-static void part_teleported_pawns(World *world)
+static void separate_teleported_pawns(World *world)
 {
-    PawnMove walkers[WORLD_PAWNS_MAX];
+    PawnMove moves[WORLD_PAWNS_MAX];
     size_t count = 0;
     bool any_teleported = false;
     array_for_each (pawn, &world->pawns) {
         if (pawn->present && pawn->body != ACTOR_NONE) {
-            walkers[count++] = (PawnMove){&pawn->state, pawn->state.position_cm};
+            moves[count++] = (PawnMove){&pawn->state, pawn->state.position_cm};
             any_teleported |= pawn->cut_frame == world->frame;
         }
     }
     if (!any_teleported || !rule_pawns_never_overlap(world->sim_version))
         return;
-    for (PawnMove *walker = walkers; walker < walkers + count; walker++) {
+    for (PawnMove *walker = moves; walker < moves + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         if (pawn->cut_frame == world->frame)
-            crowd_find_room(&world->scene, walker, walkers, count);
+            pawn_collision_find_room(&world->scene, walker, moves, count);
         pawn->collision |= walker->was_blocked;
     }
 }
@@ -362,19 +362,19 @@ static void hash_changes(World *world)
 }
 
 // Those for a pawn that waits are kept until it has entered.
-static void deliver_notes(World *world)
+static void deliver_script_events(World *world)
 {
     size_t kept = 0;
-    array_for_each (note, &world->notes) {
-        const Pawn *pawn = note->pawn == PAWN_ALL ? NULL : &world->pawns.items[note->pawn];
+    array_for_each (event, &world->script_events) {
+        const Pawn *pawn = event->pawn == PAWN_ALL ? NULL : &world->pawns.items[event->pawn];
         if (pawn && pawn->is_waiting && pawn->end_reason == END_NONE) {
-            world->notes.items[kept++] = *note;
+            world->script_events.items[kept++] = *event;
             continue;
         }
-        note_delegate_broadcast(&world->on_note, note);
-        free(note->data);
+        script_event_delegate_broadcast(&world->on_script_event, event);
+        free(event->data);
     }
-    world->notes.count = kept;
+    world->script_events.count = kept;
 }
 
 static uint64_t hash_state(const World *world)
@@ -404,10 +404,110 @@ void world_step(World *world, const Action *actions)
     move_pawns(world);
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
-    part_teleported_pawns(world);
+    separate_teleported_pawns(world);
     lag_compensation_follow_pawns(world);
     world->is_stepping = false;
     hash_changes(world);
     world->state_hash = hash_state(world);
-    deliver_notes(world);
+    deliver_script_events(world);
+}
+
+// Changes to a world's actors, and the snapshots that follow from them.
+
+const MovedActor *world_find_moved(const World *world, ActorId id)
+{
+    int32_t place = (size_t)id < world->moved_places.count ? world->moved_places.items[id] : 0;
+    return place ? &world->moved_actors.items[place - 1] : NULL;
+}
+
+// Call it before the change.
+static MovedActor *mark_changed(World *world, ActorId id)
+{
+    while (world->moved_places.count <= (size_t)id)
+        array_push(&world->moved_places, 0);
+    int32_t *place = &world->moved_places.items[id];
+    if (!*place) {
+        array_push(&world->moved_actors, (MovedActor){id, .frame = -1, .body_frame = -1});
+        *place = (int32_t)world->moved_actors.count;
+    }
+    MovedActor *moved = &world->moved_actors.items[*place - 1];
+    if (moved->frame != world_frame_of_change(world))
+        moved->earlier_pose = world->scene.actors.items[id].pose;
+    moved->frame = world_frame_of_change(world);
+    return moved;
+}
+
+// SQLite does not keep the sign of a zero, and what is drawn from the store must be the same.
+static Pose without_negative_zeros(Pose pose)
+{
+    Quat turn = pose.rotation;
+    Vec3 axis = vec3_without_negative_zero((Vec3){turn.x, turn.y, turn.z});
+    return (Pose){vec3_without_negative_zero(pose.location_cm),
+                  {axis.x, axis.y, axis.z, without_negative_zero(turn.w)},
+                  vec3_without_negative_zero(pose.scale)};
+}
+
+void world_move_actor(World *world, ActorId id, Pose pose)
+{
+    mark_changed(world, id);
+    scene_move(&world->scene, id, without_negative_zeros(pose));
+    actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
+}
+
+static void announce_body(World *world, ActorId id)
+{
+    mark_changed(world, id)->body_frame = world_frame_of_change(world);
+    actor_move_delegate_broadcast(&world->on_actor_changed, &(ActorMove){world, id});
+}
+
+ActorId world_spawn_actor(World *world, const Actor *actor)
+{
+    ActorId id = (ActorId)world->scene.actors.count;
+    if (id == SCENE_ACTORS_MAX)
+        return ACTOR_NONE;
+    Actor copy = *actor;
+    actor_set_pose(&copy, without_negative_zeros(copy.pose));
+    array_push(&world->scene.actors, copy);
+    announce_body(world, id);
+    return id;
+}
+
+void world_restyle_actor(World *world, ActorId id, Material material, uint32_t flags)
+{
+    world->scene.actors.items[id].material = material;
+    world->scene.actors.items[id].flags = flags;
+    announce_body(world, id);
+}
+
+ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved, int32_t since_frame)
+{
+    const Actor *actor = &world->scene.actors.items[moved->id];
+    return (ActorSnapshot){moved->id, actor->pose,
+                           moved->body_frame > since_frame ? actor_body(actor) : (ActorBody){""}};
+}
+
+void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot)
+{
+    snapshot->world_frame = world->frame;
+    snapshot->pawns.count = 0;
+    snapshot->actors.count = 0;
+    memcpy(snapshot->scores, world->scores, sizeof snapshot->scores);
+    array_for_each (pawn, &world->pawns) {
+        bool is_exact = pawn->id == viewer || viewer == PAWN_ALL;
+        if (pawn->present || pawn->id == viewer)
+            array_push(&snapshot->pawns,
+                       (PawnSnapshot){pawn->id, is_exact ? pawn->state : pawn_as_seen(&pawn->state),
+                                      pawn->body, pawn->team, pawn->health});
+    }
+    array_for_each (moved, &world->moved_actors) {
+        // A body's moves follow from its pawn.
+        bool is_body = world->scene.actors.items[moved->id].flags & ACTOR_PAWN;
+        if ((is_body ? moved->body_frame : moved->frame) > since_frame)
+            array_push(&snapshot->actors, world_actor_snapshot(world, moved, since_frame));
+    }
+}
+
+void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
+{
+    world_snapshot_for(world, PAWN_ALL, since_frame, snapshot);
 }

@@ -17,11 +17,12 @@
 #define MATCH_SEATS_MAX 16
 // How far back a shot may be judged: two thirds of a second.
 #define REWIND_FRAMES_MAX 20
-#define TRAIL_FRAMES (REWIND_FRAMES_MAX + 1)
-#define NOTE_NAME_SIZE 32
-// The note that counts toward an episode's `script_errors`.
-#define NOTE_PAUSE "pause"
-#define NOTE_SCRIPT_ERROR "script_error"
+#define POSITION_HISTORY_FRAMES (REWIND_FRAMES_MAX + 1)
+#define SCRIPT_EVENT_NAME_SIZE 32
+#define SCRIPT_EVENT_PAUSE "pause"
+// The event that counts toward an episode's `script_errors`.
+
+#define SCRIPT_EVENT_ERROR "script_error"
 
 typedef struct World World;
 
@@ -47,8 +48,8 @@ typedef struct Pawn {
     double reward;
 
     // In a shared world.
-    ActorId body;                // otherwise ACTOR_NONE
-    Vec3 trail_cm[TRAIL_FRAMES]; // where its body was, by `frame`
+    ActorId body;                                      // otherwise ACTOR_NONE
+    Vec3 position_history_cm[POSITION_HISTORY_FRAMES]; // where its body was, by `frame`
 } Pawn;
 
 typedef struct Shot {
@@ -67,15 +68,15 @@ typedef struct ActorMove {
 // Something that happened, which is to be recorded as an event.
 typedef struct ScriptEvent {
     PawnId pawn; // whose episode it belongs to, or PAWN_ALL
-    char name[NOTE_NAME_SIZE];
+    char name[SCRIPT_EVENT_NAME_SIZE];
     char *data;      // a JSON object
     int32_t shot_id; // of that pawn's shot which it follows from, or -1
     PawnId victim;   // of that shot, or PAWN_NONE
 } ScriptEvent;
 
-static inline bool note_is_for(const ScriptEvent *note, const Pawn *pawn)
+static inline bool script_event_is_for(const ScriptEvent *event, const Pawn *pawn)
 {
-    return pawn->present && (note->pawn == pawn->id || note->pawn == PAWN_ALL);
+    return pawn->present && (event->pawn == pawn->id || event->pawn == PAWN_ALL);
 }
 
 // The question whether a pawn's episode is over. The listener answers in `reason`.
@@ -89,7 +90,7 @@ DECLARE_MULTICAST_DELEGATE(TickDelegate, tick_delegate, World)
 DECLARE_MULTICAST_DELEGATE(PawnDelegate, pawn_delegate, const Pawn)
 DECLARE_MULTICAST_DELEGATE(ShotDelegate, shot_delegate, const Shot)
 DECLARE_MULTICAST_DELEGATE(ActorMoveDelegate, actor_move_delegate, const ActorMove)
-DECLARE_MULTICAST_DELEGATE(ScriptEventDelegate, note_delegate, const ScriptEvent)
+DECLARE_MULTICAST_DELEGATE(ScriptEventDelegate, script_event_delegate, const ScriptEvent)
 DECLARE_DELEGATE(EndRuleDelegate, end_rule_delegate, EndQuery)
 
 // An actor that differs from the scene as it was built. A change between steps counts as the
@@ -107,14 +108,14 @@ struct World {
     uint64_t course_hash; // of the scene as it was built
     Array(Pawn) pawns;    // by PawnId
     Array(MovedActor) moved_actors;
-    Array(int32_t) moved_places; // by ActorId: its index in `moved_actors` plus 1, or 0
-    uint64_t changes_hash;       // of all that has happened to actors
-    Array(ScriptEvent) notes;    // until the end of the step
-    Motions motions;             // scratch
-    Array(Shot) shots;           // scratch
-    int32_t scores[TEAMS_MAX];   // of teams 1 and up, for the scenario to set
-    int32_t match_size;          // how many pawns the scenario wants grouped; 1 at first
-    int32_t sim_version;         // SIM_VERSION at first. Set an older one before building.
+    Array(int32_t) moved_places;      // by ActorId: its index in `moved_actors` plus 1, or 0
+    uint64_t changes_hash;            // of all that has happened to actors
+    Array(ScriptEvent) script_events; // until the end of the step
+    Motions motions;                  // scratch
+    Array(Shot) shots;                // scratch
+    int32_t scores[TEAMS_MAX];        // of teams 1 and up, for the scenario to set
+    int32_t match_size;               // how many pawns the scenario wants grouped; 1 at first
+    int32_t sim_version;              // SIM_VERSION at first. Set an older one before building.
     bool is_stepping;
     bool goal_ends;        // for the standard end rule; true at first
     double fell_below_cm;  // likewise
@@ -126,10 +127,10 @@ struct World {
     TickDelegate on_pawns_moved; // later in each step, before the end rule
     PawnDelegate on_pawn_spawned, on_pawn_ended;
     ShotDelegate on_shot;
-    ActorMoveDelegate on_actor_moved;   // its pose has been set
-    ActorMoveDelegate on_actor_changed; // it has been spawned, restyled or destroyed
-    ScriptEventDelegate on_note;        // last in each step
-    EndRuleDelegate end_rule;           // world_standard_end_rule unless rebound
+    ActorMoveDelegate on_actor_moved;    // its pose has been set
+    ActorMoveDelegate on_actor_changed;  // it has been spawned, restyled or destroyed
+    ScriptEventDelegate on_script_event; // last in each step
+    EndRuleDelegate end_rule;            // world_standard_end_rule unless rebound
 };
 
 // Takes over the scene, and seals the world.
@@ -171,11 +172,12 @@ void world_reward_pawn(World *world, PawnId id, double reward);
 void world_set_team(World *world, PawnId id, int32_t team);
 void world_set_health(World *world, PawnId id, int32_t health);
 
-// Copies the texts. on_note gets it at the end of this step, or of the next if none is under way.
-void world_note(World *world, PawnId pawn, const char *name, const char *data);
+// Copies the texts. on_script_event gets it at the end of this step, or of the next if none is
+// under way.
+void world_record_event(World *world, PawnId pawn, const char *name, const char *data);
 // The same, in the shooter's episode, linked to the shot and its victim.
-void world_note_shot(World *world, PawnId shooter, int32_t shot_id, PawnId victim, const char *name,
-                     const char *data);
+void world_record_shot_event(World *world, PawnId shooter, int32_t shot_id, PawnId victim,
+                             const char *name, const char *data);
 
 // The frame that a change made now belongs to.
 static inline int32_t world_frame_of_change(const World *world)

@@ -1,7 +1,10 @@
 #include "common/store/episode.h"
 
+#include <jansson.h>
+
 #include "common/asset/asset_cache.h"
 #include "common/base/hash.h"
+#include "common/base/text.h"
 
 void episode_free(Episode *episode)
 {
@@ -120,4 +123,36 @@ uint64_t episode_images_hash(const Episode *episode)
     array_for_each (capture, &episode->rows.captures)
         hasher_add(&hasher, capture->dropped ? 0 : capture->pixel_hash);
     return hasher_finish(&hasher);
+}
+
+// Any client may write settings, so a value that is no possible stride means no skip.
+#define FRAME_SKIP_MAX 1800
+
+int32_t episode_frame_skip(const EpisodeRow *row)
+{
+    json_t *settings = json_loads(row->setup.settings, 0, NULL);
+    double skip = json_number_value(json_object_get(settings, "frame_skip"));
+    json_decref(settings);
+    return skip >= 1 && skip <= FRAME_SKIP_MAX && skip == trunc(skip) ? (int32_t)skip : 1;
+}
+
+bool episode_is_uncounted(const EpisodeRow *row)
+{
+    if (row->round.study[0])
+        return !row->round.counted;
+    json_t *settings = json_loads(row->setup.settings, 0, NULL);
+    bool is_uncounted = json_is_true(json_object_get(settings, "uncounted"));
+    json_decref(settings);
+    return is_uncounted;
+}
+
+void episode_settings_for_copy(const EpisodeRow *original, char settings[SETTINGS_SIZE])
+{
+    int32_t skip = episode_frame_skip(original);
+    json_t *object = json_pack("{so* so*}", "frame_skip", skip > 1 ? json_integer(skip) : NULL,
+                               "uncounted", episode_is_uncounted(original) ? json_true() : NULL);
+    char *text = json_dumps(object, JSON_COMPACT);
+    text_copy(settings, SETTINGS_SIZE, text);
+    free(text);
+    json_decref(object);
 }

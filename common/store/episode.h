@@ -39,3 +39,15 @@ bool episode_is_same(const Episode *a, const Episode *b);
 
 // Covers what the digest leaves out: the images' settings, version and rows.
 uint64_t episode_images_hash(const Episode *episode);
+
+// What an episode's row, and above all its `settings`, says about how its actions were chosen.
+
+// For how many frames its player repeated each action: 1 unless the settings have a `frame_skip`.
+int32_t episode_frame_skip(const EpisodeRow *row);
+
+// Whether it is a study's attempt that closed no real round, or a copy that says it is of one.
+bool episode_is_uncounted(const EpisodeRow *row);
+
+// Writes settings that hold only those two facts, for a replay or an anonymous copy, which may
+// travel without the original. They may be the original's own.
+void episode_settings_for_copy(const EpisodeRow *original, char settings[SETTINGS_SIZE]);

@@ -30,10 +30,10 @@ static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_fr
     return episode_digest(&moves);
 }
 
-// The episodes of a match share its rows in actor_frames and influences, so a newcomer that
+// The episodes of a match share its rows in actor_frames and influences, so an imported one that
 // disagreed with them would change episodes that are already stored.
-static bool admission_to_match(sqlite3 *database, const Episode *episode, ImportCheck *admission,
-                               Error *error)
+static bool check_against_match(sqlite3 *database, const Episode *episode, ImportCheck *check,
+                                Error *error)
 {
     EpisodeRow longest;
     if (!reader_last_of_match(database, episode->row.match_id, &longest, error) ||
@@ -44,12 +44,12 @@ static bool admission_to_match(sqlite3 *database, const Episode *episode, Import
     bool ok = reader_whole_episode(database, longest.episode_id, &sibling, error);
     int64_t until = MIN(end_world_frame(&sibling.row), end_world_frame(&episode->row));
     if (!text_equal(digest_of_moves(&sibling, until).text, digest_of_moves(episode, until).text))
-        *admission = IMPORT_CHECK_OTHER_MATCH;
+        *check = IMPORT_CHECK_OTHER_MATCH;
     episode_free(&sibling);
     return ok;
 }
 
-bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *admission,
+bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *check,
                              Error *error)
 {
     Withdrawn withdrawn;
@@ -57,38 +57,37 @@ bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCh
         return false;
     Episode stored;
     bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
-    *admission = withdrawn != WITHDRAWN_NO           ? IMPORT_CHECK_WITHDRAWN
-                 : !stored.row.episode_key           ? IMPORT_CHECK_GRANTED
-                 : episode_is_same(&stored, episode) ? IMPORT_CHECK_ALREADY_THERE
-                                                     : IMPORT_CHECK_OTHER_EPISODE;
+    *check = withdrawn != WITHDRAWN_NO           ? IMPORT_CHECK_WITHDRAWN
+             : !stored.row.episode_key           ? IMPORT_CHECK_GRANTED
+             : episode_is_same(&stored, episode) ? IMPORT_CHECK_ALREADY_THERE
+                                                 : IMPORT_CHECK_OTHER_EPISODE;
     episode_free(&stored);
-    if (!ok || *admission != IMPORT_CHECK_GRANTED || !episode->row.match_id[0])
+    if (!ok || *check != IMPORT_CHECK_GRANTED || !episode->row.match_id[0])
         return ok;
-    return admission_to_match(database, episode, admission, error);
+    return check_against_match(database, episode, check, error);
 }
 
 bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
-                            ImportCheck *admission, Error *error)
+                            ImportCheck *check, Error *error)
 {
     Episode stored;
     bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
     uint64_t images = episode_images_hash(&stored);
     if (!stored.row.episode_key)
-        *admission = IMPORT_CHECK_DELETED;
+        *check = IMPORT_CHECK_DELETED;
     else if (!episode_is_same(&stored, episode))
-        *admission = IMPORT_CHECK_OTHER_EPISODE;
+        *check = IMPORT_CHECK_OTHER_EPISODE;
     else if (images != replaces && images != episode_images_hash(episode))
-        *admission = IMPORT_CHECK_OTHER_IMAGES;
+        *check = IMPORT_CHECK_OTHER_IMAGES;
     else
-        *admission = IMPORT_CHECK_GRANTED;
+        *check = IMPORT_CHECK_GRANTED;
     episode_free(&stored);
     return ok;
 }
 
-bool import_check_is_ok(ImportCheck admission, const char *store, const char *episode_id,
-                        Error *error)
+bool import_check_is_ok(ImportCheck check, const char *store, const char *episode_id, Error *error)
 {
-    switch (admission) {
+    switch (check) {
     case IMPORT_CHECK_GRANTED:
     case IMPORT_CHECK_ALREADY_THERE:
         break;

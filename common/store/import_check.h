@@ -18,13 +18,12 @@ typedef enum ImportCheck {
 
 // Call both inside a transaction. They fail only if the store cannot be read.
 
-bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *admission,
+bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *check,
                              Error *error);
 
 // Of new images for a stored episode, whose episode_images_hash the sender found to be `replaces`.
 bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
-                            ImportCheck *admission, Error *error);
+                            ImportCheck *check, Error *error);
 
 // False for a refusal, with its cause and the way out.
-bool import_check_is_ok(ImportCheck admission, const char *store, const char *episode_id,
-                        Error *error);
+bool import_check_is_ok(ImportCheck check, const char *store, const char *episode_id, Error *error);

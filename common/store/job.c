@@ -9,9 +9,9 @@
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
+#include "common/store/staging.h"
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
-#include "common/store/trash.h"
 
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {

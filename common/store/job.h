@@ -3,8 +3,8 @@
 
 #include "common/base/delegate.h"
 #include "common/base/list.h"
-#include "common/store/array_vtab.h"
 #include "common/store/import_check.h"
+#include "common/store/statement.h"
 
 typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s

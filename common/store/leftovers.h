@@ -1,5 +1,5 @@
-// What is left in a store when another program deletes rows of `episodes`: rows of other tables,
-// and image folders.
+// Consistency checks for a store in which another program has deleted rows: orphaned rows and image
+// folders, and episodes with missing rows.
 #pragma once
 
 #include <sqlite3.h>
@@ -29,3 +29,9 @@ bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode,
 // Adds the names in STORE/episodes that have no row. While a daemon runs, these include episodes
 // whose first rows are still to be written.
 bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error);
+
+// Finds episodes that have lost frames, events, captures, their scene, influences or an asset,
+// because another program deleted them. It only counts rows, so it is far quicker than validation.
+
+// Adds their ids to `ids`, in order.
+bool missing_rows_find(sqlite3 *database, EpisodeIds *ids, Error *error);

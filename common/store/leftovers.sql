@@ -8,3 +8,19 @@ WITH RECURSIVE seen (value) AS (
 )
 SELECT value FROM seen
 WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM main.%3$s WHERE %2$s = value)
+
+-- Foreign episodes, whose sim_version is 0, have no scene and no influences.
+-- name: select_episodes_missing_rows
+SELECT episode_id FROM episodes
+WHERE frame_count > (SELECT count(*) FROM frame_rows WHERE episode_key = episodes.episode_key)
+   OR status = 'complete' AND capture_frames + capture_dropped >
+      (SELECT count(*) FROM capture_rows WHERE episode_key = episodes.episode_key)
+   OR shots_fired > (SELECT count(*) FROM event_rows WHERE episode_key = episodes.episode_key)
+   OR sim_version AND (
+      scene_hash NOT IN (SELECT scene_hash FROM scenes)
+      OR NOT EXISTS (SELECT 1 FROM influences WHERE match_id = episodes.match_id)
+      OR EXISTS (SELECT 1 FROM influences
+                 WHERE match_id = episodes.match_id AND asset_id NOT NULL
+                   AND world_frame < first_world_frame + frame_count
+                   AND asset_id NOT IN (SELECT asset_id FROM assets)))
+ORDER BY episode_id;

@@ -2,12 +2,14 @@
 // a replay or a branch that descends from theirs. docs/studies.md says what a store keeps for this.
 //
 // An episode's parent decides wherever the store knows that parent, stored or deleted. Only without
-// one do the actions decide, by their fingerprint (fingerprint.h).
+// one do the actions decide, by their fingerprint .
 #pragma once
 
 #include <sqlite3.h>
 
+#include "common/base/error.h"
 #include "common/base/sha256.h"
+#include "common/model/rows.h"
 #include "common/store/episode.h"
 #include "common/store/statement.h"
 
@@ -54,3 +56,18 @@ bool lineage_forget(sqlite3 *database, const LineageRow *row, Error *error);
 
 // Call it after deleting rows of `episodes`, and before deleting their frames.
 bool lineage_fingerprint_deleted(sqlite3 *database, Error *error);
+
+// A digest of an episode's first actions, by which a replay or a branch of it is recognised when
+// nothing names it as the parent. It covers little, because actions can be guessed from a digest.
+//
+// It covers the frames up to the action's FINGERPRINT_CHANGES-th change. An episode with fewer
+// changes could begin like anyone's, so its fingerprint covers its seed and all of its frames.
+
+// Stores keep fingerprints, so neither this nor the digest's layout may change.
+#define FINGERPRINT_CHANGES 16
+
+// Empty if there are no frames.
+Sha256Text fingerprint_of_frames(int64_t seed, const FrameRows *frames);
+
+bool fingerprint_of_stored(sqlite3 *database, int64_t episode_key, int64_t seed, Sha256Text *result,
+                           Error *error);

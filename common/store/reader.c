@@ -2,6 +2,7 @@
 
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
+#include "common/model/versions.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
@@ -64,7 +65,7 @@ static bool read_views(sqlite3 *database, const EpisodeRow *episode, RowBatch *r
 // Leaves out an asset that is missing or damaged, for whoever needs it to notice.
 static void read_asset(Statement *query, const InfluenceRow *row, AssetSet *assets, Error *error)
 {
-    Asset *asset = asset_recall(row->asset_id);
+    Asset *asset = asset_cache_find(row->asset_id);
     statement_bind(query, row);
     if (!asset && statement_next(query, &(InfluenceRow){0}, error)) {
         const uint8_t *data = sqlite3_column_blob(query->handle, 0);
@@ -145,4 +146,32 @@ bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, E
     if (count < episode->frame_count)
         return error_failed(error, "frame %d is missing from the store", count);
     return read_events(database, episode, rows, error);
+}
+
+bool replay_read_episode(sqlite3 *database, Episode *episode, Error *error)
+{
+    EpisodeRow *row = &episode->row;
+    if (!reader_episode(database, row->episode_id, row, error))
+        return false;
+    if (row->status == STATUS_RECORDING)
+        return error_failed(error, "it is still recording");
+    if (episode_is_foreign(row))
+        return error_failed(error,
+                            "it was imported from another engine (%s), and cannot be replayed "
+                            "exactly. To play its inputs here, give its trajectory.jsonl to "
+                            "`simtrace replay --inputs`",
+                            row->engine_version);
+    if (!sim_version_is_known(row->spec.sim_version))
+        return error_failed(error,
+                            "it was recorded with sim_version %d and this server knows 1 to %d. "
+                            "Replay it with revision %s",
+                            row->spec.sim_version, SIM_VERSION, row->git_revision);
+    return reader_rows(database, row, &episode->rows, error) &&
+           (episode->rows.frames.count > 0 || error_failed(error, "it has no frames"));
+}
+
+bool replay_read_match(sqlite3 *database, const EpisodeRow *episode, Episode *match, Error *error)
+{
+    return reader_last_of_match(database, episode->match_id, &match->row, error) &&
+           reader_match_inputs(database, match, error);
 }

@@ -28,3 +28,13 @@ bool reader_scene(sqlite3 *database, Episode *episode, Error *error);
 // The episode that ends last. Leaves the row zeroed if the store has no such match.
 bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *episode,
                           Error *error);
+
+// Reads what it takes to play an episode again. Call both in one transaction.
+
+// Fills in the row, the frames and the events of the episode whose id its row has. Fails if this
+// program cannot replay it.
+bool replay_read_episode(sqlite3 *database, Episode *episode, Error *error);
+
+// Fills in the influences, assets and actions of that episode's match, as far as any of its
+// episodes goes.
+bool replay_read_match(sqlite3 *database, const EpisodeRow *episode, Episode *match, Error *error);

@@ -1,4 +1,4 @@
-// Puts right what an interrupted recording leaves behind. Only for the holder of the store's lock.
+// Crash recovery: cleans up after interrupted recordings. Only for the holder of the store's lock.
 #pragma once
 
 #include <sqlite3.h>

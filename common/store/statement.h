@@ -39,3 +39,17 @@ bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void
 
 // Reports the connection's latest failure, and is false.
 bool sql_failed(sqlite3 *database, Error *error);
+
+// A virtual table over an array of structs, with a column for each field. Inserting from it
+// takes one statement for the whole array, and a third less time than one for each row.
+
+// Its fields are all numbers. The caller sets the rows before each statement that reads them.
+typedef struct ArrayVtab {
+    const Field *fields;
+    size_t row_size;
+    const void *rows;
+    size_t count;
+} ArrayVtab;
+
+// Only this connection sees the table, and `vtab` must outlive its statements.
+bool array_vtab_attach(ArrayVtab *vtab, sqlite3 *database, const char *table_name, Error *error);

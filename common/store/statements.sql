@@ -59,7 +59,7 @@ SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
--- new_frames is a feed (array_vtab.h). With FAIL, SQLite keeps no journal for undoing this statement alone.
+-- new_frames is an ArrayVtab. With FAIL, SQLite keeps no journal for undoing this statement alone.
 -- name: insert_frames
 INSERT OR FAIL INTO frame_rows
 SELECT $episode, sim_frame,

@@ -1,23 +1,115 @@
 #include "common/store/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <pwd.h>
+#include <sqlite3.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/store/host.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/schema.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 #include "common/store/vfs.h"
-#include "common/store/wal_files.h"
 
-#define STEPS_BETWEEN_GLANCES 100000
+// Recovers from -wal and -shm files that another user's SQLite has left beside a store's database.
+
+#define RETRY_MS 20
+
+static bool is_writable(const Path *path)
+{
+    return faccessat(AT_FDCWD, path->text, R_OK | W_OK, AT_EACCESS) == 0 || errno != EACCES;
+}
+
+// Whether each of the two is absent, or this user may write it.
+static bool wal_files_are_writable(const char *store)
+{
+    Path wal = path_join(store, STORE_WAL), shm = path_join(store, STORE_SHM);
+    return is_writable(&wal) && is_writable(&shm);
+}
+
+// Every connection to a WAL database holds a shared lock on it until it closes. The lock is taken
+// through SQLite, which knows of this process's other connections, and goes with `database`.
+static bool lock_exclusively(sqlite3 *database, int wait_ms)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
+        if (file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
+            file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE) == SQLITE_OK)
+            return true;
+        file->pMethods->xUnlock(file, SQLITE_LOCK_NONE);
+        if (waited_ms >= wait_ms)
+            return false;
+        clock_sleep_ms(RETRY_MS);
+    }
+}
+
+static bool sync_path(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool synced = fsync(descriptor) == 0;
+    return close(descriptor) == 0 && synced;
+}
+
+// One that is not empty may hold commits, so a copy takes its place.
+static bool replace_wal(const char *store, const Path *wal)
+{
+    struct stat status;
+    if (stat(wal->text, &status) != 0)
+        return false;
+    if (status.st_size == 0)
+        return unlink(wal->text) == 0;
+    Path copy = path_join(store, STORE_WAL "-copy");
+    if (file_write(copy.text, (Span){0}) && chmod(copy.text, (status.st_mode & 0666) | 0600) == 0 &&
+        file_copy(wal->text, copy.text) && sync_path(copy.text) &&
+        rename(copy.text, wal->text) == 0)
+        return sync_path(store);
+    int cause = errno;
+    unlink(copy.text);
+    errno = cause;
+    return false;
+}
+
+// Replaces those that this user may not write, and keeps every commit. That is safe only while no
+// connection has the database open, for which it waits up to `wait_ms`.
+static bool wal_files_reclaim(const char *store, int wait_ms, Error *error)
+{
+    if (wal_files_are_writable(store))
+        return true;
+    Path wal = path_join(store, STORE_WAL), shm = path_join(store, STORE_SHM), path;
+    sqlite3 *database = NULL;
+    // An absolute path is never taken for a URI.
+    bool is_locked =
+        realpath(path_join(store, STORE_DATABASE).text, path.text) &&
+        sqlite3_open_v2(path.text, &database, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+        lock_exclusively(database, wait_ms);
+    bool ok = is_locked && (is_writable(&shm) || unlink(shm.text) == 0) &&
+              (is_writable(&wal) || replace_wal(store, &wal));
+    int cause = errno;
+    sqlite3_close(database);
+    if (!is_locked)
+        return error_failed(error,
+                            "another user's " STORE_WAL " or " STORE_SHM " is in %s, and a program "
+                            "still has the database open. Close that program, and try again",
+                            store);
+    return ok || error_failed(error,
+                              "cannot replace another user's " STORE_WAL " or " STORE_SHM " in %s: "
+                              "%s. Give them to the user who records, with chown",
+                              store, strerror(cause));
+}
+
+#define PROGRESS_INTERVAL_STEPS 100000
 #define RECLAIM_WAIT_MS 2000
 
 // A URI for any path, so that none is mistaken for one. Free it with sqlite3_free.
@@ -150,7 +242,7 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
 bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused))
 {
     sqlite3_stmt *query = NULL;
-    sqlite3_progress_handler(database, STEPS_BETWEEN_GLANCES, should_stop, NULL);
+    sqlite3_progress_handler(database, PROGRESS_INTERVAL_STEPS, should_stop, NULL);
     sqlite3_prepare_v2(database, SQL_FIND_DAMAGE, -1, &query, NULL);
     bool is_sound = sqlite3_step(query) == SQLITE_DONE;
     sqlite3_finalize(query);

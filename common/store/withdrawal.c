@@ -7,10 +7,10 @@
 #include "common/store/layout.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"
+#include "common/store/staging.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
 #include "common/store/study.sql.h"
-#include "common/store/trash.h"
 
 // Nothing else is written meanwhile.
 #define READERS_WAIT_MS 3000

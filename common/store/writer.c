@@ -7,8 +7,8 @@
 // Commits are at least this far apart, so that a busy store syncs seldom and a quiet one at once.
 // Each rewrites the last page of every table and index, so many episodes at a time wait longer.
 #define COMMIT_SPACING_MS 20
-#define CROWDED_COMMIT_SPACING_MS 60
-#define CROWDED_JOBS 16
+#define BUSY_COMMIT_SPACING_MS 60
+#define BUSY_JOB_COUNT 16
 #define CHECKPOINT_WAIT_MS 1000
 
 struct StoreWriter {
@@ -34,7 +34,7 @@ static bool take_jobs(StoreWriter *writer, List *jobs)
     return jobs->count > 0;
 }
 
-static void rest_until(StoreWriter *writer, int64_t until_ns)
+static void sleep_until(StoreWriter *writer, int64_t until_ns)
 {
     const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
     pthread_mutex_lock(&writer->mutex);
@@ -49,7 +49,7 @@ static void *write_jobs(void *argument)
     pthread_setname_np(pthread_self(), "store-writer");
     for (List jobs = {0}; take_jobs(writer, &jobs);) {
         int64_t started_ns = clock_now_ns();
-        int spacing_ms = jobs.count < CROWDED_JOBS ? COMMIT_SPACING_MS : CROWDED_COMMIT_SPACING_MS;
+        int spacing_ms = jobs.count < BUSY_JOB_COUNT ? COMMIT_SPACING_MS : BUSY_COMMIT_SPACING_MS;
         job_runner_run(&writer->runner, &jobs);
 
         pthread_mutex_lock(&writer->mutex);
@@ -57,7 +57,7 @@ static void *write_jobs(void *argument)
         pthread_mutex_unlock(&writer->mutex);
         writer->wake(writer->context);
 
-        rest_until(writer, started_ns + spacing_ms * NS_PER_MS);
+        sleep_until(writer, started_ns + spacing_ms * NS_PER_MS);
     }
     return NULL;
 }

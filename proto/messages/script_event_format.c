@@ -25,7 +25,7 @@ static void describe_fault(const json_t *fault, const char *after, char *text, s
 bool script_event_describe(const char *name, const char *data, char *text, size_t size)
 {
     bool is_log = text_equal(name, "log"), is_reload = text_equal(name, "reload");
-    if (!is_log && !is_reload && !text_equal(name, NOTE_SCRIPT_ERROR))
+    if (!is_log && !is_reload && !text_equal(name, SCRIPT_EVENT_ERROR))
         return false;
     json_t *object = json_loads(data, 0, NULL);
     if (is_log)

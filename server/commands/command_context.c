@@ -1,6 +1,6 @@
 #include "server/commands/command_context.h"
 
-#include "common/store/replay_load.h"
+#include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
 

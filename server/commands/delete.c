@@ -5,7 +5,7 @@
 #include "common/store/layout.h"
 #include "common/store/leftovers.h"
 #include "common/store/reader.h"
-#include "common/store/trash.h"
+#include "common/store/staging.h"
 #include "server/commands/handlers.h"
 
 typedef struct Deletion {

@@ -2,9 +2,9 @@
 // replayed.
 #include "server/core/replay.h"
 #include "common/base/text.h"
-#include "common/store/episode_settings.h"
+#include "common/store/episode.h"
 #include "common/store/lineage.h"
-#include "common/store/replay_load.h"
+#include "common/store/reader.h"
 #include "proto/messages/recording_options.h"
 #include "server/commands/handlers.h"
 

@@ -2,7 +2,7 @@
 // until neither is left. A replay or a branch that starts meanwhile is found by the next pass.
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "common/store/trash.h"
+#include "common/store/staging.h"
 #include "common/store/withdrawal.h"
 #include "server/commands/handlers.h"
 

@@ -7,7 +7,7 @@
 
 static void track_script_failure(Match *match, const ScriptEvent *note)
 {
-    if (!match->script_failure && text_equal(note->name, NOTE_SCRIPT_ERROR)) {
+    if (!match->script_failure && text_equal(note->name, SCRIPT_EVENT_ERROR)) {
         match->script_failure = memory_new(1, sizeof *match->script_failure);
         script_event_read_failure(note->data, match->script_failure);
         match->script_failure_frame = match->world->frame;
@@ -16,7 +16,7 @@ static void track_script_failure(Match *match, const ScriptEvent *note)
 
 void match_find_early_script_failure(Match *match)
 {
-    array_for_each (note, &match->world->notes)
+    array_for_each (note, &match->world->script_events)
         track_script_failure(match, note);
 }
 
@@ -28,7 +28,7 @@ static void on_note(void *object, const ScriptEvent *note)
         match->script_failure = NULL;
     }
     track_script_failure(match, note);
-    note_delegate_broadcast(&match->on_note, note);
+    script_event_delegate_broadcast(&match->on_note, note);
     if (match->world_runner.scenario)
         recording_context_log_note(match->set->recording_context,
                                    match->world_runner.scenario->name, note);
@@ -55,7 +55,7 @@ Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *
     recording_context_make_id(set->recording_context, "match", NULL, world_def->seed,
                               match->match_id);
     scene_put(&match->scene, &match->world->scene);
-    note_delegate_add(&match->world->on_note, on_note, match);
+    script_event_delegate_add(&match->world->on_script_event, on_note, match);
     match_log_open(&match->match_log, &match->world_runner);
     list_append(&set->all, &match->set_link);
     return match;
@@ -70,7 +70,7 @@ void match_destroy(Match *match)
     world_runner_free(&match->world_runner);
     match_log_free(&match->match_log);
     array_free(&match->scene);
-    note_delegate_free(&match->on_note);
+    script_event_delegate_free(&match->on_note);
     free(match->script_failure);
     array_for_each (id, &match->departed)
         free(*id);

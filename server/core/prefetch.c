@@ -26,7 +26,7 @@ static void prefetch_their_parts(const Match *match)
     const Seat *seat = first_seat(match);
     if (!seat)
         return;
-    PREFETCH_UP_TO(&world->pawns.items[seat->pawn], trail_cm);
+    PREFETCH_UP_TO(&world->pawns.items[seat->pawn], position_history_cm);
     script_host_prefetch_orders(match->world_runner.host);
     __builtin_prefetch(world->on_tick.listeners.entries.items);
     __builtin_prefetch(world->on_pawns_moved.listeners.entries.items);

@@ -216,10 +216,10 @@ static void on_note(void *object, const ScriptEvent *note)
 {
     Recording *recording = object;
     PawnId pawn = recording->episode.pawn;
-    if (!note_is_for(note, &recording->world->pawns.items[pawn]))
+    if (!script_event_is_for(note, &recording->world->pawns.items[pawn]))
         return;
     event_rows_add_script_event(&recording->pending, recording->world, pawn, note);
-    recording->episode.script_errors += text_equal(note->name, NOTE_SCRIPT_ERROR);
+    recording->episode.script_errors += text_equal(note->name, SCRIPT_EVENT_ERROR);
 }
 
 Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow *episode,
@@ -251,7 +251,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
         init_capture_stream(recording);
 
     shot_delegate_add(&world->on_shot, on_shot, recording);
-    note_delegate_add(&world->on_note, on_note, recording);
+    script_event_delegate_add(&world->on_script_event, on_note, recording);
     return recording;
 }
 
@@ -300,7 +300,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
 void recording_end(Recording *recording, EndReason reason, Status status)
 {
     shot_delegate_remove_all(&recording->world->on_shot, recording);
-    note_delegate_remove_all(&recording->world->on_note, recording);
+    script_event_delegate_remove_all(&recording->world->on_script_event, recording);
     recording->world = NULL;
     hold_assets(recording);
     match_log_copy(recording->match_log, &recording->pending);

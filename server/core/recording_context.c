@@ -108,7 +108,7 @@ void recording_context_log_note(RecordingContext *recording_context, const char 
         !script_event_describe(note->name, note->data, text, sizeof text))
         return;
     bool is_last = ++recording_context->notes_logged == NOTES_LOGGED_PER_S;
-    (text_equal(note->name, NOTE_SCRIPT_ERROR) ? log_warning : log_line)(
+    (text_equal(note->name, SCRIPT_EVENT_ERROR) ? log_warning : log_line)(
         "%s: %s%s", scenario, text,
         is_last ? " (the rest of this second is only in `events`)" : "");
 }

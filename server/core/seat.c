@@ -70,7 +70,7 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
 static void on_note(void *object, const ScriptEvent *note)
 {
     Seat *seat = object;
-    if (note_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
+    if (script_event_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
         seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
 }
 
@@ -84,7 +84,7 @@ Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
     seat->frame.sim_frame = -1;
     list_append(&seat->set->seats, &seat->set_link);
     list_append(&match->seats, &seat->match_link);
-    note_delegate_add(&match->on_note, on_note, seat);
+    script_event_delegate_add(&match->on_note, on_note, seat);
     seat->set->seats_playing++;
     if (!request->unrecorded && !seat->set->config->unrecorded)
         begin_recording(seat, request);
@@ -192,13 +192,14 @@ static void record_pause_event(Seat *seat)
     seat->pause.is_unnoted = false;
     char data[64];
     TEXT_FORMAT(data, "{\"duration_ms\":%" PRId64 "}", seat->pause.duration_ms);
-    note_delegate_broadcast(&seat->match->world->on_note,
-                            &(ScriptEvent){seat->pawn, NOTE_PAUSE, data, -1, PAWN_NONE});
+    script_event_delegate_broadcast(
+        &seat->match->world->on_script_event,
+        &(ScriptEvent){seat->pawn, SCRIPT_EVENT_PAUSE, data, -1, PAWN_NONE});
 }
 
 void seat_replay_pause(Seat *seat, const EventRow *event)
 {
-    if (!text_equal(event->event, NOTE_PAUSE))
+    if (!text_equal(event->event, SCRIPT_EVENT_PAUSE))
         return;
     json_t *data = json_loads(event->data, 0, NULL);
     seat->pause.is_unnoted = true;
@@ -276,7 +277,7 @@ void seat_leave_if_ended(Seat *seat)
     if (seat->recording && seat->match->world_runner.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);
-    note_delegate_remove_all(&seat->match->on_note, seat);
+    script_event_delegate_remove_all(&seat->match->on_note, seat);
     seat->match = NULL;
     seat->set->seats_playing--;
     if (seat->recording)

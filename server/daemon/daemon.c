@@ -14,7 +14,6 @@
 #include "common/store/recovery.h"
 #include "common/store/staging.h"
 #include "common/store/store.h"
-#include "common/store/trash.h"
 #include "server/commands/commands.h"
 #include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "common/scene/pawn_mesh.h"
+#include "common/scene/mesh.h"
 #include "common/script/host.h"
 #include "server/golden/golden.h"
 #include "server/golden/restless.lua.h"
@@ -46,7 +46,7 @@ static void play_alone(Bytes *text, World *world, int64_t seed)
     bytes_format(text, "\nscenario.lua %" PRId64 " course %016" PRIx64 "\n", seed,
                  world->course_hash);
     Player player = {random_seeded((uint64_t)seed, 10), {.move_forward = 1}};
-    note_delegate_add(&world->on_note, put_note, text);
+    script_event_delegate_add(&world->on_script_event, put_note, text);
     world_spawn_pawn(world);
     Hasher states = {0};
     for (int frame = 1; frame <= FRAME_COUNT; frame++) {

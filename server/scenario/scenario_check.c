@@ -24,8 +24,8 @@ static void add_fault(ScenarioCheck *check, const char *text)
 static void find_faults(ScenarioCheck *check, const WorldRunner *world_runner)
 {
     char text[ERROR_MESSAGE_MAX];
-    array_for_each (note, &world_runner->world->notes)
-        if (text_equal(note->name, NOTE_SCRIPT_ERROR) &&
+    array_for_each (note, &world_runner->world->script_events)
+        if (text_equal(note->name, SCRIPT_EVENT_ERROR) &&
             script_event_describe(note->name, note->data, text, sizeof text))
             add_fault(check, text);
     array_for_each (file, &check->cache.files) {

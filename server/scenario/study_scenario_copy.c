@@ -16,9 +16,9 @@ static bool build_world(const Scenario *scenario, const char *params, int64_t se
 {
     WorldRunner world_runner;
     bool ok = world_runner_build(&world_runner, &(WorldDef){scenario, NULL, seed, params}, error);
-    for (size_t i = 0; ok && i < world_runner.world->notes.count; i++) {
-        const ScriptEvent *note = &world_runner.world->notes.items[i];
-        ok = !text_equal(note->name, NOTE_SCRIPT_ERROR) ||
+    for (size_t i = 0; ok && i < world_runner.world->script_events.count; i++) {
+        const ScriptEvent *note = &world_runner.world->script_events.items[i];
+        ok = !text_equal(note->name, SCRIPT_EVENT_ERROR) ||
              !script_event_describe(note->name, note->data, error->message, sizeof error->message);
     }
     world_runner_free(&world_runner);

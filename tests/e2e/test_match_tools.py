@@ -149,7 +149,7 @@ def test_a_damaged_piece_of_a_match_costs_only_that_match(original, tmp_path):
     bundle = tmp_path / "all.bundle"
     simtrace("export", "bundle", original.store, bundle)
     whole = bundle.read_bytes()
-    for place, cause in [(10, "is missing"), (200, "in the piece of its match")]:
+    for place, cause in [(10, "is missing"), (200, "in the chunk of its match")]:
         data = bytearray(whole)
         data[whole.rindex(b"piece_") + place] ^= 64
         bundle.write_bytes(data)

@@ -17,7 +17,7 @@ static const Pawn *pawn(PawnId id)
 static void refuse_script_errors(void *unused, const ScriptEvent *note)
 {
     (void)unused;
-    require(!text_equal(note->name, NOTE_SCRIPT_ERROR), "%s", note->data);
+    require(!text_equal(note->name, SCRIPT_EVENT_ERROR), "%s", note->data);
 }
 
 // Even pawns are on team 1, and odd ones on team 2.
@@ -30,7 +30,7 @@ static void open_arena(int64_t seed, int pawns)
                                &(WorldDef){scenario_shipped("arena"), NULL, seed, ""}, &error),
             "%s", error.message);
     world = world_runner.world;
-    note_delegate_add(&world->on_note, refuse_script_errors, NULL);
+    script_event_delegate_add(&world->on_script_event, refuse_script_errors, NULL);
     for (int i = 0; i < pawns; i++)
         world_runner_enter(&world_runner, world_runner_join(&world_runner));
 }

@@ -33,7 +33,7 @@ TEST(ink_mixes_with_what_is_beneath_by_its_alpha)
     Sheet sheet;
     Overlay overlay = blank(&sheet, 1);
     overlay_fill(&overlay, (Rect){1, 2, 3, 4}, WHITE);
-    overlay_fill(&overlay, (Rect){0, 0, SIDE, SIDE}, ink_with_alpha(WHITE, 0));
+    overlay_fill(&overlay, (Rect){0, 0, SIDE, SIDE}, rgba8_with_alpha(WHITE, 0));
     assert_int_equal(count_red(&sheet, 255), 12);
     overlay_fill(&overlay, (Rect){3, 4, 2, 2}, HALF);
     assert_memory_equal(sheet.pixels[5][3], ((uint8_t[]){227, 177, 127}), 3);

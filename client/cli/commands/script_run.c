@@ -82,7 +82,7 @@ static void on_script_event(void *object, const ScriptEvent *note)
 {
     ScriptRun *script_run = object;
     json_t *data = json_loads(note->data, 0, NULL);
-    if (text_equal(note->name, NOTE_SCRIPT_ERROR)) {
+    if (text_equal(note->name, SCRIPT_EVENT_ERROR)) {
         take_failure(script_run, data);
     } else if (text_equal(note->name, NOTE_LOG)) {
         json_array_append(script_run->lines, json_object_get(data, "text"));
@@ -109,7 +109,7 @@ static Pose pose_of_subject(const ScriptRun *script_run, const World *world)
 
 static void play(ScriptRun *script_run, World *world, ScriptHost *host)
 {
-    note_delegate_add(&world->on_note, on_script_event, script_run);
+    script_event_delegate_add(&world->on_script_event, on_script_event, script_run);
     if (script_run->on_pawn)
         world_spawn_pawn(world);
     while (world->frame + 1 < script_run->frames && !script_run->failure.kind &&
@@ -122,7 +122,7 @@ static void play(ScriptRun *script_run, World *world, ScriptHost *host)
     script_run->pose = pose_of_subject(script_run, world);
     script_host_end(host);
     // No further step will deliver these.
-    array_for_each (note, &world->notes)
+    array_for_each (note, &world->script_events)
         on_script_event(script_run, note);
 }
 

@@ -12,7 +12,7 @@
 #include "client/util/progress.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
-#include "common/store/missing_rows.h"
+#include "common/store/leftovers.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/statement.h"

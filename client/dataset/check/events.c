@@ -64,7 +64,7 @@ static void check_frame(EventCheck *check, size_t frame, const EventRow *events,
             FAULT_IN_FRAME(loaded, "ledger", frame, "an event's sequence is %d where %zu belongs",
                            events[i].sequence, i);
         check_data(loaded, &events[i]);
-        check->script_errors += text_equal(events[i].event, NOTE_SCRIPT_ERROR);
+        check->script_errors += text_equal(events[i].event, SCRIPT_EVENT_ERROR);
         if (text_index(COMBAT_EVENT_NAMES, events[i].event) >= 0 && combat_count++ < 3)
             shot[combat_count - 1] = &events[i];
     }

@@ -80,7 +80,7 @@ void match_overlay_draw_view(const Overlay *overlay, Rect view, const Episode *p
     PlayerLabel label = player_label(player, sim_frame);
     overlay_outline(overlay, view, PANEL_BACKGROUND);
     overlay_fill(overlay, (Rect){0, 0, overlay_text_width(label.text) + 8, LINE_HEIGHT + 3},
-                 ink_with_alpha(PANEL_BACKGROUND, 220));
+                 rgba8_with_alpha(PANEL_BACKGROUND, 220));
     overlay_text(overlay, 4, 3, label.text, team_color(player->row.team));
 }
 

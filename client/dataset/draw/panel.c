@@ -125,10 +125,10 @@ static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indica
     overlay_fill(overlay, box, age == 0 ? color : WELL);
     if (age <= oldest)
         overlay_outline(overlay, box,
-                        ink_with_alpha(color, (uint8_t)(255 - 255 * age / HIGHLIGHT_FRAMES)));
+                        rgba8_with_alpha(color, (uint8_t)(255 - 255 * age / HIGHLIGHT_FRAMES)));
     overlay_text(overlay, box.x + (box.width - overlay_text_width(INDICATORS[indicator].name)) / 2,
                  box.y + 2, INDICATORS[indicator].name,
-                 age == 0 ? PANEL_BACKGROUND : ink_with_alpha(color, 170));
+                 age == 0 ? PANEL_BACKGROUND : rgba8_with_alpha(color, 170));
 }
 
 static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)

@@ -60,7 +60,7 @@ static Rect draw_label(const Overlay *overlay, int left, const char *text)
     Rect box = {left + LABEL_INSET, LABEL_INSET, overlay_text_width(text) + 2 * LABEL_PADDING,
                 FONT_GLYPH_HEIGHT + LABEL_PADDING + 1};
     Rect inside = {box.x + LABEL_PADDING, box.y + LABEL_PADDING};
-    overlay_fill(overlay, box, ink_with_alpha(PANEL_BACKGROUND, 190));
+    overlay_fill(overlay, box, rgba8_with_alpha(PANEL_BACKGROUND, 190));
     overlay_text(overlay, inside.x, inside.y, text, PANEL_TEXT);
     return inside;
 }

@@ -1,7 +1,7 @@
 #include "client/dataset/export/training_filter.h"
 
 #include "common/model/versions.h"
-#include "common/store/episode_settings.h"
+#include "common/store/episode.h"
 
 // Only edited rows can form a cycle, and this ends it.
 #define ANCESTORS_MAX 1000

@@ -13,8 +13,8 @@
 #include "common/archive/episode_layout.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
-#include "common/store/host.h"
 #include "common/store/layout.h"
+#include "common/store/lock.h"
 #include "common/store/reader.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
@@ -233,7 +233,7 @@ static void find_failed_matches(const Source *source)
                 continue;
             const EpisodeRow *row = &loaded.episode.row;
             array_for_each (event, &loaded.episode.rows.events) {
-                if (!text_equal(event->event, NOTE_SCRIPT_ERROR))
+                if (!text_equal(event->event, SCRIPT_EVENT_ERROR))
                     continue;
                 FailedMatch match = {.world_frame = row->first_world_frame + event->sim_frame};
                 TEXT_COPY(match.match_id, row->match_id);

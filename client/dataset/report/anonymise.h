@@ -3,7 +3,7 @@
 
 #include "client/dataset/report/capture_pairs.h"
 #include "common/base/text.h"
-#include "common/store/episode_settings.h"
+#include "common/store/episode.h"
 
 // The id, the course and every frame stay as they are, so the episode still replays.
 static inline void anonymise_episode(EpisodeRow *row)

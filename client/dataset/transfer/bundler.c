@@ -45,9 +45,9 @@ static bool encode(void *context, void *own_worker, size_t index, Error *error)
     if (episode_is_foreign(&episode->row))
         episode_forget_images(episode);
     worker->record.count = 0;
-    pieces_free(&worker->pieces);
-    worker->pieces = pieces_cut(episode);
-    bundle_put_episode_in_pieces(&worker->record, episode, &worker->pieces);
+    bundle_chunks_free(&worker->pieces);
+    worker->pieces = bundle_chunks_split(episode);
+    bundle_put_chunked_episode(&worker->record, episode, &worker->pieces);
     return true;
 }
 
@@ -79,7 +79,7 @@ static bool write_record(void *context, void *own_worker, size_t index, Error *e
     result->frames += worker->loaded.episode.row.frame_count;
     result->images_lost += worker->loses_images;
     bundle_put_assets(&worker->record, &worker->loaded.episode, &bundler->assets_written);
-    bundle_put_pieces(&worker->record, &worker->pieces, bundler->pieces_written);
+    bundle_put_chunks(&worker->record, &worker->pieces, bundler->pieces_written);
     return write_bytes(bundler, &worker->record, error);
 }
 
@@ -88,7 +88,7 @@ static void cleanup(void *own_worker)
     BundleWorker *worker = own_worker;
     loaded_episode_free(&worker->loaded);
     array_free(&worker->record);
-    pieces_free(&worker->pieces);
+    bundle_chunks_free(&worker->pieces);
 }
 
 static bool check_none_refused(const Bundler *bundler, Error *error)

@@ -8,7 +8,6 @@
 #include "common/base/log.h"
 #include "common/base/map.h"
 #include "common/store/episode_files.h"
-#include "common/store/fingerprint.h"
 #include "common/store/import_check.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"

@@ -58,13 +58,20 @@ static int add_reward(lua_State *lua)
 
 static const char *read_event_name(lua_State *lua, int index)
 {
-    static const char *const RESERVED[] = {
-        "fire", "shot", "hit", "miss", NOTE_LOG, NOTE_RELOAD, NOTE_SCRIPT_ERROR, NOTE_PAUSE, NULL};
+    static const char *const RESERVED[] = {"fire",
+                                           "shot",
+                                           "hit",
+                                           "miss",
+                                           NOTE_LOG,
+                                           NOTE_RELOAD,
+                                           SCRIPT_EVENT_ERROR,
+                                           SCRIPT_EVENT_PAUSE,
+                                           NULL};
     const char *name = value_text(lua, index, "the event's name");
     size_t length = strlen(name);
-    if (length == 0 || length >= NOTE_NAME_SIZE || !text_is_printable(name, length))
+    if (length == 0 || length >= SCRIPT_EVENT_NAME_SIZE || !text_is_printable(name, length))
         script_raise(lua, "the event's name must be 1 to %d bytes of printable UTF-8",
-                     NOTE_NAME_SIZE - 1);
+                     SCRIPT_EVENT_NAME_SIZE - 1);
     if (text_index(RESERVED, name) >= 0)
         script_raise(lua, "the event name \"%s\" is SimTrace's own. Choose another", name);
     return name;

@@ -101,7 +101,7 @@ void budget_charge(lua_State *lua, Work work, int64_t instructions)
 static int64_t count_solids(const Scene *scene, const Bounds *reach)
 {
     int64_t count = 0;
-    for (StripWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
+    for (BroadPhaseWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.id];
         count += bounds_overlap(reach, &actor->bounds) && (actor->flags & ACTOR_BLOCKS_PAWNS);
     }

@@ -1,6 +1,6 @@
 // The names of the events that a script host emits.
 #pragma once
 
-// Besides NOTE_SCRIPT_ERROR, which has {"file", "line", "message"}:
+// Besides SCRIPT_EVENT_ERROR, which has {"file", "line", "message"}:
 #define NOTE_LOG "log"       // {"text"}
 #define NOTE_RELOAD "reload" // {"file", "source", "ok"}, with "line" and "message" if it is not

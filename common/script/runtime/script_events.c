@@ -48,7 +48,7 @@ void script_events_add_failure(ScriptHost *host, const char *path, const char *m
     add_text(&json, "{\"file\":", failure.file);
     add_cause(&json, &failure);
     json_text_add(&json, "}");
-    world_note(host->world, PAWN_ALL, NOTE_SCRIPT_ERROR, json.text);
+    world_record_event(host->world, PAWN_ALL, SCRIPT_EVENT_ERROR, json.text);
     if (!host->failure) {
         host->failure = text_duplicate(json.text);
         host->failure_frame = world_frame_of_change(host->world);
@@ -63,7 +63,7 @@ void script_events_repeat_failure(ScriptHost *host)
         return;
     array_for_each (pawn, &world->pawns)
         if (pawn->present && pawn->frame == 0)
-            world_note(world, pawn->id, NOTE_SCRIPT_ERROR, host->failure);
+            world_record_event(world, pawn->id, SCRIPT_EVENT_ERROR, host->failure);
 }
 
 void script_events_add_reload(ScriptHost *host, const char *path, const Asset *source,
@@ -82,7 +82,7 @@ void script_events_add_reload(ScriptHost *host, const char *path, const Asset *s
         host->failure = NULL;
     }
     json_text_add(&json, "}");
-    world_note(host->world, PAWN_ALL, NOTE_RELOAD, json.text);
+    world_record_event(host->world, PAWN_ALL, NOTE_RELOAD, json.text);
 }
 
 static bool event_limit_take(EventLimit *limit, const World *world)
@@ -105,7 +105,7 @@ static void add_line(ScriptHost *host, const char *text, size_t length)
     json_text_add(&json, "{\"text\":");
     json_text_add_string(&json, text, kept);
     json_text_add(&json, "}");
-    world_note(host->world, PAWN_ALL, NOTE_LOG, json.text);
+    world_record_event(host->world, PAWN_ALL, NOTE_LOG, json.text);
 }
 
 void script_events_add_line(ScriptHost *host, const char *text, size_t length)
@@ -123,6 +123,6 @@ bool script_events_add_event(ScriptHost *host, EventOwner owner, const char *nam
 {
     if (!event_limit_take(&host->events, host->world))
         return false;
-    world_note_shot(host->world, owner.pawn, owner.shot_id, owner.victim, name, data);
+    world_record_shot_event(host->world, owner.pawn, owner.shot_id, owner.victim, name, data);
     return true;
 }

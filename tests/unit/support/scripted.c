@@ -40,7 +40,7 @@ void scripted_open(Scripted *scripted, const ScriptFile *files, int64_t seed,
     Scene scene;
     scene_init(&scene);
     *scripted = (Scripted){world_create(&scene), .files = files};
-    note_delegate_add(&scripted->world->on_note, write_note, scripted);
+    script_event_delegate_add(&scripted->world->on_script_event, write_note, scripted);
     ScenarioCall call = {{scripted, open_file}, files[0].path, seed, params, param_count};
     scripted->host = script_host_create(scripted->world, &call, &scripted->error);
 }

@@ -4,7 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "common/store/replay_load.h"
+#include "common/store/reader.h"
 #include "common/store/store.h"
 #include "proto/messages/recording_options.h"
 #include "server/core/replay.h"

@@ -55,6 +55,46 @@ TEST(a_frame_reads_back_bit_for_bit)
     fixture_destroy(fixture);
 }
 
+TEST(a_spec_reads_back_and_an_impossible_one_is_refused)
+{
+    ServerFixture *fixture = fixture_create(NULL);
+    StoreJob job = episode_job("episode_a", &(FrameRow){0});
+    job.episode.spec.buttons = (ButtonSet){2, {{"use", "E", "open"}, {"drop"}}};
+    job.episode.spec.camera.fov_deg = 72.3;
+    run_jobs(fixture, &job, 1);
+    assert_int_equal(
+        fixture_query(fixture, "SELECT json_extract(spec, '$.buttons[1]') = 'drop' FROM episodes"),
+        1);
+
+    Error error;
+    Episode stored = {0}, without_buttons;
+    require(reader_episode(fixture->runner.database, "episode_a", &stored.row, &error), "%s",
+            error.message);
+    const EpisodeSpec *spec = &stored.row.spec;
+    assert_true(spec->sim_version == 1 && spec->camera.fov_deg == 72.3 && spec->buttons.count == 2);
+    assert_int_equal(button_set_find(&spec->buttons, "drop"), 1);
+    without_buttons = stored;
+    without_buttons.row.spec.buttons.count = 0;
+    assert_false(episode_is_same(&stored, &without_buttons));
+
+    static const char *const IMPOSSIBLE[] = {
+        "",
+        "{\"buttons\":[]}",
+        "{\"buttons\":[],\"fov_deg\":180}",
+        "{\"buttons\":[1],\"fov_deg\":90}",
+        "{\"buttons\":[\"use\",\"use\"],\"fov_deg\":90}",
+        "{\"buttons\":[],\"fov_deg\":90,\"lens\":1}",
+    };
+    for (size_t i = 0; i < COUNT_OF(IMPOSSIBLE); i++) {
+        char sql[128];
+        TEXT_FORMAT(sql, "UPDATE episodes SET spec = '%s' RETURNING 1", IMPOSSIBLE[i]);
+        fixture_query(fixture, sql);
+        assert_false(reader_episode(fixture->runner.database, "episode_a", &stored.row, &error));
+        assert_contains(error.message, "spec");
+    }
+    fixture_destroy(fixture);
+}
+
 TEST(one_failing_job_does_not_fail_those_in_its_transaction)
 {
     ServerFixture *fixture = fixture_create(NULL);
@@ -118,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_frame_reads_back_bit_for_bit),
+        cmocka_unit_test(a_spec_reads_back_and_an_impossible_one_is_refused),
         cmocka_unit_test(one_failing_job_does_not_fail_those_in_its_transaction),
         cmocka_unit_test(a_migration_runs_the_missing_steps_and_keeps_the_rows),
         cmocka_unit_test(a_migration_that_fails_changes_nothing),

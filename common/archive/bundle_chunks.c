@@ -43,7 +43,7 @@ BundleChunks bundle_chunks_split(const Episode *episode)
             MIN(actor < rows->actors.count ? rows->actors.items[actor].world_frame : INT32_MAX,
                 action < rows->actions.count ? rows->actions.items[action].world_frame : INT32_MAX);
         int64_t end = (start / CHUNK_FRAMES + 1) * CHUNK_FRAMES;
-        Episode part = {0};
+        Episode part = {.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
         TAKE_UNTIL(part.rows.actors, rows->actors, actor, end);
         TAKE_UNTIL(part.rows.actions, rows->actions, action, end);
         SORT(part.rows.actors, actors_by_owner);

@@ -145,7 +145,7 @@ def test_parts_of_a_match_merge_in_any_order(original, tmp_path):
     assert simtrace_json("validate", bundle, match)["valid"] == 4
 
 
-def test_a_damaged_piece_of_a_match_costs_only_that_match(original, tmp_path):
+def test_a_damaged_chunk_of_a_match_costs_only_that_match(original, tmp_path):
     bundle = tmp_path / "all.bundle"
     simtrace("export", "bundle", original.store, bundle)
     whole = bundle.read_bytes()

@@ -43,6 +43,9 @@ typedef struct Field {
     const FieldCodec *codec;
     bool required; // in a message
     bool nullable; // in SQL, where NULL then reads as zero
+    // Marks a plain column of `frames`: a number that SQL, episode folders and Python give under
+    // its own name, with no code for it. In an episode of a lower sim_version it reads as zero.
+    int32_t since_sim_version;
 } Field;
 
 // The type comes from the member, so the two cannot disagree.

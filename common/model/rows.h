@@ -112,6 +112,12 @@ static inline bool episode_is_foreign(const EpisodeRow *episode)
     return episode->spec.sim_version == 0;
 }
 
+// False for a column that is newer than the episode, which must not be compared with a replay's.
+static inline bool episode_has_column(const EpisodeRow *episode, const Field *field)
+{
+    return episode->spec.sim_version >= field->since_sim_version;
+}
+
 static inline bool episode_is_branch(const EpisodeRow *episode)
 {
     return episode->parent_episode_id[0] && episode->setup.mode != MODE_INPUT_REPLAY;
@@ -206,6 +212,11 @@ typedef struct ActionRow {
 
 extern const Field ACTION_FIELDS[], EPISODE_FIELDS[], FRAME_FIELDS[], EVENT_FIELDS[],
     CAPTURE_FIELDS[], ACTOR_FIELDS[], INFLUENCE_FIELDS[];
+
+// Visits the plain columns of `frames`: see Field.since_sim_version.
+#define for_each_plain_column(field)                              \
+    for (const Field *field = FRAME_FIELDS; field->name; field++) \
+        if (field->since_sim_version > 0)
 
 typedef Array(FrameRow) FrameRows;
 

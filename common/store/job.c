@@ -13,6 +13,18 @@
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
 
+static bool prepare_insert_frames(JobRunner *runner, Error *error)
+{
+    Statement compose;
+    bool ok =
+        statement_prepare(&compose, runner->database, SQL_COMPOSE_INSERT_FRAMES, NULL, error) &&
+        statement_next(&compose, NULL, error) &&
+        statement_prepare(&runner->insert_frames, runner->database,
+                          (const char *)sqlite3_column_text(compose.handle, 0), NULL, error);
+    statement_finalize(&compose);
+    return ok;
+}
+
 bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Error *error)
 {
     *runner = (JobRunner){.database = database, .store = store};
@@ -28,19 +40,18 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
         {&runner->insert_episode, SQL_INSERT_EPISODE, EPISODE_FIELDS},
         {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
-        {&runner->insert_frames, SQL_INSERT_FRAMES},
         {&runner->insert_event, SQL_INSERT_EVENT, EVENT_FIELDS},
         {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
         {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
         {&runner->insert_influence, SQL_INSERT_INFLUENCE, INFLUENCE_FIELDS},
         {&runner->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
-    for (size_t i = 0; i < COUNT_OF(statements); i++)
-        if (!statement_prepare(statements[i].statement, database, statements[i].sql,
-                               statements[i].fields, error))
-            return error_input(error, "the tables of %s have been altered: %s", store,
-                               error->message);
-    return true;
+    bool ok = prepare_insert_frames(runner, error);
+    for (size_t i = 0; ok && i < COUNT_OF(statements); i++)
+        ok = statement_prepare(statements[i].statement, database, statements[i].sql,
+                               statements[i].fields, error);
+    return ok ||
+           error_input(error, "the tables of %s have been altered: %s", store, error->message);
 }
 
 void job_runner_close(JobRunner *runner)

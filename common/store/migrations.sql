@@ -269,9 +269,9 @@ SELECT *, 0 AS cut, 0 AS steered, 0.0 AS applied_move_right, 0.0 AS applied_move
        0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump
 FROM main.frame_rows;
 
--- This ends both of the above, after CREATE or CREATE TEMP.
--- name: frames_view_2
-VIEW frames AS
+-- The view `frames`, for both of the above. schema.c puts the plain columns of FRAME_FIELDS that
+-- are not listed here between its two parts.
+-- name: frames_view_columns
 SELECT episode_id, sim_frame,
        move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed,
        CASE WHEN filled THEN 'filled' ELSE 'client' END AS input_source,
@@ -294,4 +294,6 @@ SELECT episode_id, sim_frame,
        CASE WHEN cuts_recorded THEN iif(steered, applied_look_pitch, look_pitch) END
            AS applied_look_pitch,
        CASE WHEN cuts_recorded THEN iif(steered, applied_jump, jump_pressed) END AS applied_jump
-FROM episodes JOIN frame_rows USING (episode_key);
+
+-- name: frames_view_tables
+FROM episodes JOIN frame_rows USING (episode_key)

@@ -1,11 +1,12 @@
 #include "common/store/schema.h"
 
 #include "common/base/text.h"
+#include "common/model/rows.h"
 #include "common/store/migrations.sql.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
-static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2 "CREATE " SQL_FRAMES_VIEW_2};
+static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2};
 
 const Schema STORE_SCHEMA = {MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
@@ -44,9 +45,66 @@ bool schema_read_version(const Schema *schema, sqlite3 *database, const char *na
     return true;
 }
 
+// `source` is a table, a view, or a query in parentheses.
+static bool has_column(sqlite3 *database, const char *source, const Field *field)
+{
+    char *sql = sqlite3_mprintf("SELECT %s FROM %s", field->name, source);
+    sqlite3_stmt *query = NULL;
+    bool found = sqlite3_prepare_v2(database, sql, -1, &query, NULL) == SQLITE_OK;
+    sqlite3_finalize(query);
+    sqlite3_free(sql);
+    return found;
+}
+
+static bool view_has_plain_columns(sqlite3 *database)
+{
+    for_each_plain_column (field)
+        if (!has_column(database, "frames", field))
+            return false;
+    return true;
+}
+
+static bool is_real(const Field *field)
+{
+    return field->type == FIELD_FLOAT || field->type == FIELD_DOUBLE;
+}
+
+static bool add_plain_columns(sqlite3 *database, Error *error)
+{
+    for_each_plain_column (field) {
+        char sql[160];
+        TEXT_FORMAT(sql, "ALTER TABLE frame_rows ADD %s %s", field->name,
+                    is_real(field) ? "REAL DEFAULT 0.0" : "INTEGER DEFAULT 0");
+        if (!has_column(database, "frame_rows", field) &&
+            !sql_run(database, sql, NULL, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+// `schema_name` is "main" or "temp". A plain column that the table lacks is zero.
+static bool create_frames_view(sqlite3 *database, const char *schema_name, Error *error)
+{
+    Bytes sql = {0};
+    bytes_format(&sql, "CREATE VIEW %s.frames AS ", schema_name);
+    bytes_append_text(&sql, SQL_FRAMES_VIEW_COLUMNS);
+    for_each_plain_column (field) {
+        if (has_column(database, "(" SQL_FRAMES_VIEW_COLUMNS " " SQL_FRAMES_VIEW_TABLES ")", field))
+            continue;
+        if (has_column(database, "frame_rows", field))
+            bytes_format(&sql, ", frame_rows.%s", field->name);
+        else
+            bytes_format(&sql, ", %s AS %s", is_real(field) ? "0.0" : "0", field->name);
+    }
+    bytes_append(&sql, " " SQL_FRAMES_VIEW_TABLES, sizeof " " SQL_FRAMES_VIEW_TABLES);
+    bool ok = sql_run(database, (const char *)sql.items, NULL, NULL, error);
+    array_free(&sql);
+    return ok;
+}
+
 bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error *error)
 {
-    if (version == schema->version)
+    if (version == schema->version && view_has_plain_columns(database))
         return true;
     char stamp[128];
     TEXT_FORMAT(stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
@@ -54,7 +112,9 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     bool ok = sql_run(database, "BEGIN IMMEDIATE", NULL, NULL, error);
     for (; ok && version < schema->version; version++)
         ok = sql_run(database, schema->migrations[version], NULL, NULL, error);
-    if (ok && sql_run(database, stamp, NULL, NULL, error))
+    if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
+        add_plain_columns(database, error) && create_frames_view(database, "main", error) &&
+        sql_run(database, stamp, NULL, NULL, error))
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return false;
@@ -62,6 +122,8 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
 
 bool schema_read_as_current(sqlite3 *database, int version, Error *error)
 {
-    return version == STORE_SCHEMA.version ||
-           sql_run(database, SQL_READ_FORMAT_1 "CREATE TEMP " SQL_FRAMES_VIEW_2, NULL, NULL, error);
+    if (version == STORE_SCHEMA.version && view_has_plain_columns(database))
+        return true;
+    return (version > 1 || sql_run(database, SQL_READ_FORMAT_1, NULL, NULL, error)) &&
+           create_frames_view(database, "temp", error);
 }

@@ -20,7 +20,8 @@ extern const Schema STORE_SCHEMA;
 bool schema_read_version(const Schema *schema, sqlite3 *database, const char *name, int *version,
                          Error *error);
 
-// Takes the database from `version` to the schema's own in one transaction.
+// Takes the database from `version` to the schema's own in one transaction. It also adds the
+// plain columns of FRAME_FIELDS that the store lacks.
 bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error *error);
 
 // Makes a store of an older `version` look like a current one to this connection, without changing

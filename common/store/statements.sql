@@ -59,17 +59,13 @@ SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
--- new_frames is an ArrayVtab. With FAIL, SQLite keeps no journal for undoing this statement alone.
--- name: insert_frames
-INSERT OR FAIL INTO frame_rows
-SELECT $episode, sim_frame,
-       move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed, filled,
-       x_cm, y_cm, z_cm, pitch_deg, yaw_deg, vx_cm_s, vy_cm_s, vz_cm_s,
-       goal_forward_cm, goal_right_cm, goal_up_cm,
-       collision, reward, frame_time_ms, state_hash, grounded, roll_deg, seen_world_frame,
-       rewind_frames, health, cut, steered,
-       applied_move_right, applied_move_forward, applied_look_yaw, applied_look_pitch, applied_jump
-FROM new_frames;
+-- Gives the statement that inserts frames. new_frames is an ArrayVtab, with the same names for its
+-- columns. With FAIL, SQLite keeps no journal for undoing that statement alone.
+-- name: compose_insert_frames
+SELECT printf('INSERT OR FAIL INTO frame_rows (episode_key, %s) SELECT $episode, %s FROM new_frames',
+              columns, columns)
+FROM (SELECT group_concat(name) AS columns FROM pragma_table_info('frame_rows')
+      WHERE name != 'episode_key');
 
 -- name: insert_event
 INSERT INTO event_rows VALUES (

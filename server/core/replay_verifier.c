@@ -22,7 +22,8 @@ static void compare_rows(ReplayVerifier *verifier, int32_t frame, const Field *f
                          const void *recorded, const void *played)
 {
     for (const Field *field = fields; field->name; field++)
-        if (!field_is_equal(field, recorded, played))
+        if (!field_is_equal(field, recorded, played) &&
+            episode_has_column(&verifier->record.row, field))
             diverge(verifier, frame, field->name);
 }
 

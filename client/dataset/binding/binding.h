@@ -10,6 +10,16 @@
 
 #define BINDING_API __attribute__((visibility("default")))
 
+// Array types
+//
+// Each is JSON text that NumPy takes as a dtype: {"names", "formats", "offsets", "itemsize"}. The
+// text starts zeroed, and must be freed with binding_bytes_free.
+
+BINDING_API void binding_span_type(Bytes *text);
+BINDING_API void binding_cell_type(Bytes *text);
+// Of the rows of binding_episode_rows. The plain columns of `frames` are nested under "columns".
+BINDING_API void binding_row_type(const LoadedEpisode *loaded, Bytes *text);
+
 // Sources
 
 // Borrows `path`. It does not take the time to list a store's episodes.
@@ -42,14 +52,6 @@ BINDING_API void binding_spans_free(BindingSpans *spans);
 
 // Episodes
 
-typedef struct BindingFrame {
-    double state[STATE_FEATURES];
-    double action[ACTION_FEATURES];
-    double applied_action[ACTION_FEATURES];
-    double reward; // NaN if the episode is foreign
-    bool filled, collision, cut, steered;
-} BindingFrame;
-
 // Reads an episode and checks its rows. It borrows the source. Any thread may use it.
 BINDING_API LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
                                                 Error *error);
@@ -58,7 +60,7 @@ BINDING_API void binding_episode_free(LoadedEpisode *loaded);
 // One more than its frames, because the first row is the start, which has only a state. That is
 // NaN if the episode is foreign.
 BINDING_API size_t binding_episode_row_count(const LoadedEpisode *loaded);
-BINDING_API void binding_episode_rows(const LoadedEpisode *loaded, BindingFrame *rows);
+BINDING_API void binding_episode_rows(const LoadedEpisode *loaded, void *rows);
 
 // Appends the events of those frames as JSON text. The text starts zeroed, and must be freed.
 BINDING_API void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame,

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/check/check.h"
 #include "client/dataset/draw/frame_images.h"
@@ -22,47 +20,6 @@ void binding_episode_free(LoadedEpisode *loaded)
 {
     loaded_episode_free(loaded);
     free(loaded);
-}
-
-// Rows
-
-size_t binding_episode_row_count(const LoadedEpisode *loaded)
-{
-    return loaded->episode.rows.frames.count + 1;
-}
-
-static BindingFrame start_row(const Episode *episode)
-{
-    BindingFrame row = {0};
-    ScenePlayback *playback = scene_playback_create(episode, &(Error){0});
-    if (!playback) {
-        for (size_t i = 0; i < STATE_FEATURES; i++)
-            row.state[i] = NAN;
-        return row;
-    }
-    FrameRow start = scene_playback_start_row(playback);
-    features_of_state(&start, row.state);
-    scene_playback_destroy(playback);
-    return row;
-}
-
-void binding_episode_rows(const LoadedEpisode *loaded, BindingFrame *rows)
-{
-    const Episode *episode = &loaded->episode;
-    *rows++ = start_row(episode);
-    array_for_each (frame, &episode->rows.frames) {
-        BindingFrame *row = rows++;
-        *row = (BindingFrame){
-            .reward = episode_is_foreign(&episode->row) ? NAN : frame->reward,
-            .filled = frame->filled,
-            .collision = frame->collision,
-            .cut = frame->cut,
-            .steered = frame->steered,
-        };
-        features_of_state(frame, row->state);
-        features_of_action(frame->action, row->action);
-        features_of_action(frame_applied_action(frame), row->applied_action);
-    }
 }
 
 void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame, int32_t last_frame,

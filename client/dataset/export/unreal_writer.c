@@ -207,6 +207,22 @@ static void put_other_events(Bytes *out, const RowBatch *rows, size_t first, siz
     json_decref(list);
 }
 
+static void put_column(Bytes *out, const Field *field, const FrameRow *frame)
+{
+    if (field->type == FIELD_BOOL) {
+        put_flag(out, field->name, FIELD_VALUE(bool, frame, field));
+    } else if (field->type == FIELD_FLOAT) {
+        put_number(out, field->name, FIELD_VALUE(float, frame, field));
+    } else if (field->type == FIELD_DOUBLE) {
+        put_number(out, field->name, FIELD_VALUE(double, frame, field));
+    } else {
+        put_key(out, field->name);
+        bytes_format(out, "%" PRId64,
+                     field->type == FIELD_INT32 ? FIELD_VALUE(int32_t, frame, field)
+                                                : FIELD_VALUE(int64_t, frame, field));
+    }
+}
+
 // Appends one line. Frames come in order, and *next_event starts at 0.
 static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_frame,
                             size_t *next_event)
@@ -243,8 +259,9 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
     put_flag(out, "done", done);
     put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
     put_number(out, "reward", frame->reward);
-    bytes_format(out, ",\"health\":%d,\"seen_world_frame\":%d,\"rewind_frames\":%d", frame->health,
-                 frame->seen_world_frame, frame->rewind_frames);
+    bytes_format(out, ",\"seen_world_frame\":%d", frame->seen_world_frame);
+    for_each_plain_column (field)
+        put_column(out, field, frame);
     bytes_format(out, ",\"state_hash\":\"%016" PRIx64 "\"}\n", frame->state_hash);
 }
 

@@ -12,24 +12,23 @@ static void differ(Comparison *comparison, int32_t frame, const char *column)
     }
 }
 
-static bool is_compared(const Field *field, bool both_are_ours)
+static bool is_compared(const Field *field, const EpisodeRow *older)
 {
     static const char *const UNCOMPARED_COLUMNS[] = {"frame_time_ms", "filled", "seen_world_frame",
                                                      NULL};
-    static const char *const OURS_ALONE[] = {"state_hash", "reward",        "grounded",
-                                             "health",     "rewind_frames", NULL};
-    return text_index(UNCOMPARED_COLUMNS, field->name) < 0 &&
-           (both_are_ours || text_index(OURS_ALONE, field->name) < 0);
+    static const char *const OURS_ALONE[] = {"state_hash", "reward", "grounded", NULL};
+    return text_index(UNCOMPARED_COLUMNS, field->name) < 0 && episode_has_column(older, field) &&
+           (!episode_is_foreign(older) || text_index(OURS_ALONE, field->name) < 0);
 }
 
 // Numbers are compared by value, because JSON tools do not keep the sign of a zero.
-static const char *differing_column(const FrameRow *a, const FrameRow *b, bool both_are_ours)
+static const char *differing_column(const FrameRow *a, const FrameRow *b, const EpisodeRow *older)
 {
     for (const Field *field = FRAME_FIELDS; field->name; field++) {
         bool is_equal = field->type == FIELD_DOUBLE
                             ? FIELD_VALUE(double, a, field) == FIELD_VALUE(double, b, field)
                             : field_is_equal(field, a, b);
-        if (!is_equal && is_compared(field, both_are_ours))
+        if (!is_equal && is_compared(field, older))
             return field->name;
     }
     return NULL;
@@ -39,7 +38,9 @@ static const char *differing_column(const FrameRow *a, const FrameRow *b, bool b
 static void compare_frames(const Episode *original, const Episode *replay, Comparison *comparison,
                            Distances *distances)
 {
-    bool both_are_ours = !episode_is_foreign(&original->row) && !episode_is_foreign(&replay->row);
+    const EpisodeRow *older = original->row.spec.sim_version < replay->row.spec.sim_version
+                                  ? &original->row
+                                  : &replay->row;
     const FrameRows *as = &original->rows.frames, *bs = &replay->rows.frames;
     for (size_t i = 0, j = 0; i < as->count || j < bs->count;) {
         int64_t in_a = i < as->count ? as->items[i].sim_frame : INT64_MAX;
@@ -54,7 +55,7 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
                 frame_clear_cut_and_steering(&a);
                 frame_clear_cut_and_steering(&b);
             }
-            const char *column = differing_column(&a, &b, both_are_ours);
+            const char *column = differing_column(&a, &b, older);
             if (column)
                 differ(comparison, a.sim_frame, column);
             comparison->same_shots &= a.action.fire == b.action.fire;

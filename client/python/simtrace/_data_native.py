@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import json
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any
 
@@ -11,22 +12,6 @@ from simtrace._native import SimTraceError
 from simtrace._programs import built_file
 
 _ERROR_INPUT = 2
-
-FRAME = np.dtype(
-    [
-        ("state", np.float64, 12),
-        ("action", np.float64, 6),
-        ("applied_action", np.float64, 6),
-        ("reward", np.float64),
-        ("filled", np.bool_),
-        ("collision", np.bool_),
-        ("cut", np.bool_),
-        ("steered", np.bool_),
-    ],
-    align=True,
-)
-SPAN = np.dtype([(name, np.int32) for name in ("episode", "first", "last", "origin", "frame_skip")])
-CELL = np.dtype([("type", np.int32), ("size", np.int32), ("value", np.int64)])
 
 
 class Error(ctypes.Structure):
@@ -69,6 +54,9 @@ class Table(ctypes.Structure):
 
 _ERROR, _TABLE, _ARRAY = POINTER(Error), POINTER(Table), POINTER(Array)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "span_type": (None, _ARRAY),
+    "cell_type": (None, _ARRAY),
+    "row_type": (None, c_void_p, _ARRAY),
     "source_open": (c_void_p, c_char_p, _ERROR),
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
@@ -109,3 +97,24 @@ def call(name: str, *arguments: Any) -> Any:
         return result
     kind = ValueError if error.kind == _ERROR_INPUT else SimTraceError
     raise kind(error.message.decode(errors="replace"))
+
+
+def call_for_text(name: str, *arguments: Any) -> str:
+    """For a function whose last argument receives text."""
+    text = Array()
+    try:
+        call(name, *arguments, text)
+        return bytes(text.borrow(1)).decode()
+    finally:
+        call("bytes_free", text)
+
+
+@functools.cache
+def _parse_type(text: str) -> np.dtype[np.void]:
+    parsed: np.dtype[np.void] = np.dtype(json.loads(text))
+    return parsed
+
+
+def array_type(name: str, *arguments: Any) -> np.dtype[np.void]:
+    """Asks the library for the type of a "span", a "cell" or an episode's "row"."""
+    return _parse_type(call_for_text(f"{name}_type", *arguments))

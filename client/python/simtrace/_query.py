@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtrace._data_native import CELL, Table, call
+from simtrace._data_native import Table, array_type, call
 from simtrace._source import Source, StrPath
 
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def select(source: Source, sql: str, parameters: Sequence[Any] = ()) -> dict[str
             finally:
                 table.is_cancelled = True
         heap = bytes(table.heap.borrow(1))
-        cells = np.frombuffer(table.cells.borrow(CELL.itemsize), CELL)
+        cell = array_type("cell")
+        cells = np.frombuffer(table.cells.borrow(cell.itemsize), cell)
         columns: dict[str, NDArray[Any]] = {}
         for index, name in enumerate(_values(cells[: table.column_count], heap)):
             unique, copy = name, 0

@@ -10,7 +10,7 @@ from importlib import resources
 import numpy as np
 from numpy.typing import NDArray
 
-from simtrace._data_native import SPAN, Array, TrainingFilter, call
+from simtrace._data_native import Array, TrainingFilter, array_type, call
 from simtrace._query import select
 from simtrace._source import Episode, Source, StrPath, View
 from simtrace.settings import SPLITS, Settings, whole_number
@@ -119,7 +119,8 @@ class Selection:
         try:
             args = (texts(*map(str.encode, ids)), len(ids), reasons, spans)
             call("training_spans", self.source.handle, training_filter, *args)
-            self.spans = np.frombuffer(spans.borrow(SPAN.itemsize), SPAN).copy()
+            span = array_type("span")
+            self.spans = np.frombuffer(spans.borrow(span.itemsize), span).copy()
         finally:
             call("spans_free", spans)
         self.left_out |= {id: why.decode() for id, why in zip(ids, reasons, strict=True) if why}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simtrace._data_native import FRAME, Array, CaptureSettings, Images, call
+from simtrace._data_native import array_type, call_for_text, CaptureSettings, Images, call
 from simtrace.settings import SENSORS
 
 StrPath = str | os.PathLike[str]
@@ -46,17 +46,14 @@ class Episode:
         self._borrowed_source = source
         self._handle = call("episode_read", source.handle, episode_id.encode())
         weakref.finalize(self, call, "episode_free", self._handle).atexit = False
-        self.rows = np.empty(call("episode_row_count", self._handle), FRAME)
+        self.rows = np.empty(
+            call("episode_row_count", self._handle), array_type("row", self._handle)
+        )
         call("episode_rows", self._handle, self.rows.ctypes.data)
 
     def events(self, first_frame: int, last_frame: int) -> str:
         """The events of those frames, as a JSON list."""
-        text = Array()
-        try:
-            call("episode_events", self._handle, first_frame, last_frame, text)
-            return bytes(text.borrow(1)).decode()
-        finally:
-            call("bytes_free", text)
+        return call_for_text("episode_events", self._handle, first_frame, last_frame)
 
     def observe(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
         """The state and the images at each frame, with the axes of `frames` first."""

@@ -51,7 +51,10 @@ def outcomes(
     rows = recorded[np.minimum(following, last)]
     actions = np.where(mask[..., None], rows["action"], 0).astype(np.float32)
     done = following[:, -1] >= last
+    columns = rows["columns"]
+    columns[~mask] = 0
     return {
+        **{name: columns[name].copy() for name in columns.dtype.names},
         "sim_frame": frames,
         "action": merge_actions(actions, mask),
         "actions": actions,

@@ -276,3 +276,22 @@ def test_ctrl_c_ends_an_endless_query(recorded):
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         simtrace.query(recorded, sql)
+
+
+@pytest.mark.parametrize("kind", ["store", "bundle", "folders"])
+def test_plain_columns_reach_a_sample_from_every_kind_of_source(store, tmp_path, kind):
+    command("collect", store, "--scenario", "arena", "--episodes", 1, "--param", "seconds=2")
+    source = {"store": store, "bundle": tmp_path / "a.bundle", "folders": tmp_path / "out"}[kind]
+    if kind != "store":
+        command("export", {"bundle": "bundle", "folders": "unreal"}[kind], store, source)
+    data = simtrace.Dataset(source, sensors=(), every=7)
+    first = data.episode_ids[0]
+    samples = [sample for sample in data if sample["episode_id"] == first]
+    stored = table(store, first, ["health", "rewind_frames"])
+    assert stored[:, 0].any() and not samples[-1]["mask"].all()
+    for name, values in zip(["health", "rewind_frames"], stored.T, strict=True):
+        given = np.concatenate([sample[name] for sample in samples])
+        assert given.dtype == np.int32
+        assert given.tolist() == [*values[1:], *[0] * (len(given) - len(values) + 1)]
+        if kind == "folders":
+            assert [row[name] for row in read_rows(source / first)] == values.tolist()

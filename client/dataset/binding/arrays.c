@@ -1,0 +1,160 @@
+// The arrays that Python reads with NumPy, and their types.
+#include <math.h>
+
+#include "client/dataset/binding/binding.h"
+#include "client/dataset/draw/scene_playback.h"
+#include "client/util/json_text.h"
+
+static const char *const NUMPY_FORMATS[] = {
+    [FIELD_BOOL] = "?",  [FIELD_INT32] = "i4", [FIELD_INT64] = "i8",
+    [FIELD_HASH] = "u8", [FIELD_FLOAT] = "f4", [FIELD_DOUBLE] = "f8",
+};
+
+static json_t *type_create(size_t item_size)
+{
+    return json_pack("{s[] s[] s[] sI}", "names", "formats", "offsets", "itemsize",
+                     (json_int_t)item_size);
+}
+
+// Takes `format`.
+static void type_add(json_t *type, const char *name, json_t *format, size_t offset)
+{
+    json_array_append_new(json_object_get(type, "names"), json_string(name));
+    json_array_append_new(json_object_get(type, "formats"), format);
+    json_array_append_new(json_object_get(type, "offsets"), json_integer((json_int_t)offset));
+}
+
+static json_t *type_of_fields(const Field *fields, size_t item_size)
+{
+    json_t *type = type_create(item_size);
+    for (const Field *field = fields; field->name; field++)
+        type_add(type, field->name, json_string(NUMPY_FORMATS[field->type]), field->offset);
+    return type;
+}
+
+// Takes `type`.
+static void type_write(json_t *type, Bytes *text)
+{
+    json_text_value(text, type);
+    json_decref(type);
+}
+
+void binding_span_type(Bytes *text)
+{
+    static const Field FIELDS[] = {
+        FIELD(BindingSpan, episode),
+        FIELD_AS("first", BindingSpan, span.first),
+        FIELD_AS("last", BindingSpan, span.last),
+        FIELD_AS("origin", BindingSpan, span.origin),
+        FIELD_AS("frame_skip", BindingSpan, span.frame_skip),
+        {0},
+    };
+    type_write(type_of_fields(FIELDS, sizeof(BindingSpan)), text);
+}
+
+void binding_cell_type(Bytes *text)
+{
+    static const Field FIELDS[] = {
+        FIELD(BindingCell, type),
+        FIELD(BindingCell, size),
+        FIELD_AS("value", BindingCell, integer),
+        {0},
+    };
+    type_write(type_of_fields(FIELDS, sizeof(BindingCell)), text);
+}
+
+// A row is this, then the action and the applied action, and then the plain columns with no gaps.
+typedef struct RowHead {
+    double state[STATE_FEATURES];
+    double reward; // NaN if the episode is foreign
+    bool filled, collision, cut, steered;
+} RowHead;
+
+static const Field ROW_HEAD_FIELDS[] = {
+    FIELD(RowHead, reward), FIELD(RowHead, filled),  FIELD(RowHead, collision),
+    FIELD(RowHead, cut),    FIELD(RowHead, steered), {0},
+};
+
+// Offsets and sizes in bytes.
+typedef struct RowLayout {
+    size_t action_count;
+    size_t action, applied_action, columns;
+    size_t size;
+} RowLayout;
+
+static RowLayout row_layout(const EpisodeRow *episode)
+{
+    (void)episode;
+    RowLayout layout = {ACTION_FEATURES, .action = sizeof(RowHead)};
+    layout.applied_action = layout.action + layout.action_count * sizeof(double);
+    layout.size = layout.columns = layout.applied_action + layout.action_count * sizeof(double);
+    for_each_plain_column (field)
+        layout.size += field->size;
+    layout.size += -layout.size % sizeof(double);
+    return layout;
+}
+
+void binding_row_type(const LoadedEpisode *loaded, Bytes *text)
+{
+    RowLayout layout = row_layout(&loaded->episode.row);
+    json_t *columns = type_create(layout.size - layout.columns);
+    size_t offset = 0;
+    for_each_plain_column (field) {
+        type_add(columns, field->name, json_string(NUMPY_FORMATS[field->type]), offset);
+        offset += field->size;
+    }
+    json_t *type = type_of_fields(ROW_HEAD_FIELDS, layout.size);
+    type_add(type, "state", json_sprintf("(%d,)f8", STATE_FEATURES), offsetof(RowHead, state));
+    type_add(type, "action", json_sprintf("(%zu,)f8", layout.action_count), layout.action);
+    type_add(type, "applied_action", json_sprintf("(%zu,)f8", layout.action_count),
+             layout.applied_action);
+    type_add(type, "columns", columns, layout.columns);
+    type_write(type, text);
+}
+
+size_t binding_episode_row_count(const LoadedEpisode *loaded)
+{
+    return loaded->episode.rows.frames.count + 1;
+}
+
+static void write_start_state(const Episode *episode, RowHead *row)
+{
+    ScenePlayback *playback = scene_playback_create(episode, &(Error){0});
+    if (!playback) {
+        for (size_t i = 0; i < STATE_FEATURES; i++)
+            row->state[i] = NAN;
+        return;
+    }
+    FrameRow start = scene_playback_start_row(playback);
+    features_of_state(&start, row->state);
+    scene_playback_destroy(playback);
+}
+
+static void write_row(const EpisodeRow *episode, const FrameRow *frame, const RowLayout *layout,
+                      char *row)
+{
+    RowHead *head = (void *)row;
+    *head = (RowHead){
+        .reward = episode_is_foreign(episode) ? NAN : frame->reward,
+        .filled = frame->filled,
+        .collision = frame->collision,
+        .cut = frame->cut,
+        .steered = frame->steered,
+    };
+    features_of_state(frame, head->state);
+    features_of_action(frame->action, (void *)(row + layout->action));
+    features_of_action(frame_applied_action(frame), (void *)(row + layout->applied_action));
+    char *column = row + layout->columns;
+    for_each_plain_column (field)
+        column = mempcpy(column, &FIELD_VALUE(char, frame, field), field->size);
+}
+
+void binding_episode_rows(const LoadedEpisode *loaded, void *rows)
+{
+    const Episode *episode = &loaded->episode;
+    RowLayout layout = row_layout(&episode->row);
+    char *row = memset(rows, 0, layout.size);
+    write_start_state(episode, rows);
+    array_for_each (frame, &episode->rows.frames)
+        write_row(&episode->row, frame, &layout, row += layout.size);
+}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simtrace._data_native import array_type, call_for_text, CaptureSettings, Images, call
+from simtrace._data_native import CaptureSettings, Images, array_type, call, call_for_text
 from simtrace.settings import SENSORS
 
 StrPath = str | os.PathLike[str]

@@ -280,10 +280,10 @@ def test_ctrl_c_ends_an_endless_query(recorded):
 
 @pytest.mark.parametrize("kind", ["store", "bundle", "folders"])
 def test_plain_columns_reach_a_sample_from_every_kind_of_source(store, tmp_path, kind):
-    command("collect", store, "--scenario", "arena", "--episodes", 1, "--param", "seconds=2")
+    command("collect", store, "--scenario", "arena", "--episodes", 1, "--set", "seconds=2")
     source = {"store": store, "bundle": tmp_path / "a.bundle", "folders": tmp_path / "out"}[kind]
     if kind != "store":
-        command("export", {"bundle": "bundle", "folders": "unreal"}[kind], store, source)
+        command("export", {"bundle": "bundle", "folders": "episodes"}[kind], store, source)
     data = simtrace.Dataset(source, sensors=(), every=7)
     first = data.episode_ids[0]
     samples = [sample for sample in data if sample["episode_id"] == first]

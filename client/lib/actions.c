@@ -111,21 +111,24 @@ void client_seat_resend(SimtraceSeat *seat)
     send_abort(seat);
 }
 
-bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
-                     Error *error)
+bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, uint32_t buttons,
+                     int32_t seen_world_frame, Error *error)
 {
-    Action action;
-    const double axes[] = {given->move_right, given->move_forward, given->look_yaw,
-                           given->look_pitch};
+    Action action = action_from_public(given);
+    action.declared = (uint16_t)buttons;
     int32_t frame = frame_of_next_action(seat);
     if (seat->is_follower)
         return error_input(error, "the seat only follows an episode, and cannot act");
-    if (!action_from_numbers(axes, given->jump, given->fire, &action))
+    if (!action_clamp(&action))
         return error_input(error, "the action has a NaN or an infinity");
     if (is_over(seat))
         return true;
     if (!seat->has_state)
         return error_input(error, "the seat has no state yet. Wait for its first event");
+    if (buttons && buttons >> simtrace_seat_button_count(seat))
+        return error_input(
+            error, "the action presses button %d, counting from 0, but the world declares %d",
+            31 - __builtin_clz(buttons), simtrace_seat_button_count(seat));
     if (frame > seat->state.frame + ACTION_WINDOW)
         return error_input(error, "%d actions are waiting already. Call simtrace_poll",
                            ACTION_WINDOW);
@@ -146,9 +149,34 @@ bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t se
 
 bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action, SimtraceError *error)
 {
+    return simtrace_act_with_buttons(seat, action, 0, error);
+}
+
+bool simtrace_act_with_buttons(SimtraceSeat *seat, const SimtraceAction *action, uint32_t buttons,
+                               SimtraceError *error)
+{
     Error problem;
-    return client_seat_act(seat, action, seat->seen_world_frame, &problem) ||
+    return client_seat_act(seat, action, buttons, seat->seen_world_frame, &problem) ||
            client_error_to_public(&problem, error);
+}
+
+int simtrace_seat_button_count(const SimtraceSeat *seat)
+{
+    return seat->buttons ? seat->buttons->count : 0;
+}
+
+bool simtrace_seat_button(const SimtraceSeat *seat, int index, SimtraceButton *button)
+{
+    if (index < 0 || index >= simtrace_seat_button_count(seat))
+        return false;
+    const ButtonDef *own = &seat->buttons->items[index];
+    *button = (SimtraceButton){own->name, own->key, own->help};
+    return true;
+}
+
+int simtrace_find_button(const SimtraceSeat *seat, const char *name)
+{
+    return seat->buttons ? button_set_find(seat->buttons, name) : -1;
 }
 
 void simtrace_abort(SimtraceSeat *seat)

@@ -6,8 +6,8 @@
 #include "common/base/text.h"
 
 #define WAIT_MS 100
-#define ACTION_NUMBERS 6
 
+static_assert(BUTTONS_MAX == SIMTRACE_BUTTONS_MAX, "the header has the model's limit");
 static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id must fit");
 
 // A seat's user data, until it leaves the slot.
@@ -203,18 +203,33 @@ SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error
 
 // Stepping
 
-static bool check_step(const SimtraceBatch *batch, const double *actions, Error *error)
+static bool check_step(const SimtraceBatch *batch, const double *actions, int button_count,
+                       Error *error)
 {
+    if (button_count < 0 || button_count > BUTTONS_MAX)
+        return error_input(error, "button_count must be from 0 to %d", BUTTONS_MAX);
     for (int slot = 0; slot < batch->options.slots; slot++) {
         if (!batch->seats[slot])
             return error_input(error, "no episode is running. Start one first");
         if (actions && batch->slots[slot].was_shown && !has_answered(batch, slot))
             return error_input(error, "the previous step is unfinished. Wait for it first");
     }
-    for (int i = 0; actions && i < batch->options.slots * ACTION_NUMBERS; i++)
-        if (!isfinite(actions[i]))
-            return error_input(error, "number %d of action %d is a NaN or an infinity",
-                               i % ACTION_NUMBERS, i / ACTION_NUMBERS);
+    int width = ACTION_STANDARD_NUMBERS + button_count;
+    for (int slot = 0; actions && slot < batch->options.slots; slot++) {
+        for (int i = 0; i < width; i++) {
+            double number = *actions++;
+            if (!isfinite(number))
+                return error_input(error, "number %d of action %d is a NaN or an infinity", i,
+                                   slot);
+            int button = i - ACTION_STANDARD_NUMBERS;
+            if (button >= 0 && number > 0.5 && batch->slots[slot].was_shown &&
+                button >= simtrace_seat_button_count(batch->seats[slot]))
+                return error_input(
+                    error,
+                    "number %d of action %d presses a button that its world does not declare", i,
+                    slot);
+        }
+    }
     return true;
 }
 
@@ -223,14 +238,18 @@ static float clamp_axis(double value, double limit)
     return (float)MAX(MIN(value, limit), -limit);
 }
 
-static bool act(const SimtraceBatch *batch, int slot, const double *numbers, SimtraceError *error)
+static bool act(const SimtraceBatch *batch, int slot, const double *numbers, int button_count,
+                SimtraceError *error)
 {
     double limit = MIN(batch->options.look_limit, ACTION_LOOK_MAX);
     SimtraceAction action = {
         clamp_axis(numbers[0], 1),     clamp_axis(numbers[1], 1), clamp_axis(numbers[2], limit),
         clamp_axis(numbers[3], limit), numbers[4] > 0.5,          numbers[5] > 0.5};
+    uint32_t buttons = 0;
+    for (int i = 0; i < button_count; i++)
+        buttons |= (uint32_t)(numbers[ACTION_STANDARD_NUMBERS + i] > 0.5) << i;
     for (int i = 0; batch->slots[slot].was_shown && i < batch->options.frame_skip; i++) {
-        if (!simtrace_act(batch->seats[slot], &action, error))
+        if (!simtrace_act_with_buttons(batch->seats[slot], &action, buttons, error))
             return false;
         action.jump = action.fire = false;
     }
@@ -262,14 +281,24 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
                                      SimtraceSlot *results, const SimtraceImages *images,
                                      SimtraceError *error)
 {
+    return simtrace_batch_step_with_buttons(batch, actions, 0, results, images, error);
+}
+
+SimtraceProgress simtrace_batch_step_with_buttons(SimtraceBatch *batch, const double *actions,
+                                                  int button_count, SimtraceSlot *results,
+                                                  const SimtraceImages *images,
+                                                  SimtraceError *error)
+{
     int count = batch->options.slots;
     Error problem;
-    if (!check_step(batch, actions, &problem)) {
+    if (!check_step(batch, actions, button_count, &problem)) {
         client_error_to_public(&problem, error);
         return SIMTRACE_FAILED;
     }
     for (int slot = 0; actions && slot < count; slot++)
-        if (!act(batch, slot, actions + (size_t)slot * ACTION_NUMBERS, error))
+        if (!act(batch, slot,
+                 actions + (size_t)slot * (size_t)(ACTION_STANDARD_NUMBERS + button_count),
+                 button_count, error))
             return SIMTRACE_FAILED;
 
     SimtraceProgress progress = wait_until(batch, have_all_answered, error);
@@ -285,6 +314,12 @@ SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const double *actions
     }
     bool ok = !images || simtrace_draw(batch->painter, batch->seats, count, images, error);
     return ok ? SIMTRACE_DONE : SIMTRACE_FAILED;
+}
+
+bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index, SimtraceButton *button)
+{
+    return slot >= 0 && slot < batch->options.slots && batch->seats[slot] &&
+           simtrace_seat_button(batch->seats[slot], index, button);
 }
 
 // Layouts

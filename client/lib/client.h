@@ -51,8 +51,9 @@ struct SimtraceSeat {
     Link link;
     Join join;
     Follow follow;
-    Joined joined;     // its scene is not kept
-    Scene shown_scene; // scratch, for local_player_scene
+    Joined joined;      // its scene and buttons are not kept
+    ButtonSet *buttons; // NULL unless its world declares some
+    Scene shown_scene;  // scratch, for local_player_scene
     Closed closed;
 };
 
@@ -99,9 +100,10 @@ SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptio
 // Sends the seat's join or follow message, or its resume after a reconnect.
 void client_seat_send_join(SimtraceSeat *seat);
 
-// simtrace_act, for a player who was shown the other pawns as they were at an earlier frame.
-bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, int32_t seen_world_frame,
-                     Error *error);
+// simtrace_act_with_buttons, for a player who was shown the other pawns as they were at an earlier
+// frame.
+bool client_seat_act(SimtraceSeat *seat, const SimtraceAction *given, uint32_t buttons,
+                     int32_t seen_world_frame, Error *error);
 
 // Replaces the `settings` of a running episode. It does nothing while the link is down.
 void client_seat_set_settings(SimtraceSeat *seat, const char *settings);
@@ -126,6 +128,15 @@ void client_prefetch_events(const SimtraceClient *client);
 static inline size_t prediction_index(int32_t frame)
 {
     return (size_t)(frame + 1) % (ACTION_WINDOW + 1);
+}
+
+// It is not clamped yet.
+static inline Action action_from_public(const SimtraceAction *given)
+{
+    return (Action){
+        .axes = {given->move_right, given->move_forward, given->look_yaw, given->look_pitch},
+        .jump = given->jump,
+        .fire = given->fire};
 }
 
 void client_seat_destroy(SimtraceSeat *seat);

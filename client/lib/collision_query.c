@@ -148,10 +148,8 @@ void simtrace_terrain_step(SimtraceTerrain *terrain, SimtraceState *state,
 {
     PawnState pawn = {vec3_from_public(state->position_cm), vec3_from_public(state->velocity_cm_s),
                       state->pitch_deg, state->yaw_deg, state->grounded};
-    const double axes[] = {action->move_right, action->move_forward, action->look_yaw,
-                           action->look_pitch};
-    Action applied;
-    if (!action_from_numbers(axes, action->jump, action->fire, &applied))
+    Action applied = action_from_public(action);
+    if (!action_clamp(&applied))
         return;
     double reach_cm =
         vec3_length(vec3_flat(pawn.velocity_cm_s)) / FRAMES_PER_SECOND + FRAME_STEP_CM;

@@ -34,7 +34,12 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
         return true;
     seat->has_joined = true;
     seat->joined = joined;
-    seat->joined.scene = (Span){0};
+    seat->joined.scene = seat->joined.buttons = (Span){0};
+    if (joined.buttons.size > 0) {
+        seat->buttons = memory_new(1, sizeof *seat->buttons);
+        if (!button_set_read(joined.buttons, seat->buttons, error))
+            return false;
+    }
     if (!scene_decode(joined.scene, &client->download.assets, &seat->scene, error))
         return false;
     scene_index(&seat->scene);

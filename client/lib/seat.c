@@ -167,5 +167,6 @@ void client_seat_destroy(SimtraceSeat *seat)
     array_free(&seat->others);
     extrapolator_free(&seat->extrapolator);
     free(seat->script_failure);
+    free(seat->buttons);
     free(seat);
 }

@@ -145,6 +145,27 @@ typedef struct SimtraceAction {
 SIMTRACE_API bool simtrace_act(SimtraceSeat *seat, const SimtraceAction *action,
                                SimtraceError *error);
 
+// A button that the scenario declares with World:AddButton. The strings last as long as the seat.
+typedef struct SimtraceButton {
+    const char *name;
+    const char *key;  // for a person: a capital letter, a digit, "Shift" or "MouseRight"
+    const char *help; // may be empty
+} SimtraceButton;
+
+#define SIMTRACE_BUTTONS_MAX 16
+
+// A seat knows its buttons from its first state on. They count from 0, in the order declared.
+SIMTRACE_API int simtrace_seat_button_count(const SimtraceSeat *seat);
+// Returns false past the last.
+SIMTRACE_API bool simtrace_seat_button(const SimtraceSeat *seat, int index, SimtraceButton *button);
+// Returns -1 if no button has the name.
+SIMTRACE_API int simtrace_find_button(const SimtraceSeat *seat, const char *name);
+
+// simtrace_act, with button i down if bit i of `buttons` is set. It also fails for a bit that is no
+// button of the seat's world.
+SIMTRACE_API bool simtrace_act_with_buttons(SimtraceSeat *seat, const SimtraceAction *action,
+                                            uint32_t buttons, SimtraceError *error);
+
 // How many actions the seat should be given now. In realtime this is a clock of 30 Hz, which starts
 // with the first action and is adjusted by how early the server says that actions arrive. Ask it
 // at least once a frame, whether or not a state has come.
@@ -410,6 +431,17 @@ SIMTRACE_API SimtraceProgress simtrace_batch_step(SimtraceBatch *batch, const do
                                                   SimtraceSlot *results,
                                                   const SimtraceImages *images,
                                                   SimtraceError *error);
+
+// The same, with 6 + `button_count` numbers a slot. Declared button i is down, for all the step's
+// frames, if number 6 + i is above 0.5. If one is down that its world lacks, no action is played.
+SIMTRACE_API SimtraceProgress simtrace_batch_step_with_buttons(
+    SimtraceBatch *batch, const double *actions, int button_count, SimtraceSlot *results,
+    const SimtraceImages *images, SimtraceError *error);
+
+// As simtrace_seat_button, once a step has given the slot's starting state. The strings last until
+// the slot joins again or leaves.
+SIMTRACE_API bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index,
+                                        SimtraceButton *button);
 
 // Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
 // -1.

@@ -58,8 +58,7 @@ static void put_numbers(Bytes *out, RowSpan rows, const Field *field)
     array_reserve(out, rows.count * field->size);
     uint64_t previous = 0, any_bits = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        uint64_t value = 0;
-        memcpy(&value, &FIELD_VALUE(char, row_at(rows, i), field), field->size);
+        uint64_t value = field_get(field, row_at(rows, i)).bits;
         uint64_t change = change_between(field, previous, value);
         for (size_t plane = 0; plane < field->size; plane++)
             out->items[out->count + plane * rows.count + i] = (uint8_t)(change >> 8 * plane);
@@ -85,9 +84,9 @@ static bool read_numbers(Span column, RowSpan rows, const Field *field)
         for (size_t plane = 0; plane < field->size; plane++)
             change |= (uint64_t)column.data[plane * rows.count + i] << 8 * plane;
         value = apply_change(field, value, change);
-        if (field->type == FIELD_BOOL && value > 1)
+        if ((field->type == FIELD_BOOL && value > 1) ||
+            !field_set(field, row_at(rows, i), (FieldNumber){value}))
             return false;
-        memcpy(&FIELD_VALUE(char, row_at(rows, i), field), &value, field->size);
     }
     return true;
 }

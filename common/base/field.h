@@ -34,6 +34,22 @@ typedef struct FieldCodec {
     const char *default_text;                     // of a row from before the field was added
 } FieldCodec;
 
+// The value of a field that is a number or a flag. The bytes past the field's size are zero.
+typedef union FieldNumber {
+    uint64_t bits;
+    bool as_bool;
+    int32_t as_int32;
+    int64_t as_int64;
+    float as_float;
+    double as_double;
+} FieldNumber;
+
+// For a column that is a part of a member, such as one bit of a mask.
+typedef struct FieldAccessor {
+    FieldNumber (*get)(const void *member, int part);
+    bool (*set)(void *member, int part, FieldNumber value); // false if the member cannot hold it
+} FieldAccessor;
+
 // A table ends with a zeroed entry.
 typedef struct Field {
     const char *name;
@@ -41,6 +57,8 @@ typedef struct Field {
     size_t offset, size;
     const char *const *names; // of an enum's values, NULL-terminated
     const FieldCodec *codec;
+    const FieldAccessor *accessor; // then `type` and `size` are those of the part
+    int part;
     bool required; // in a message
     bool nullable; // in SQL, where NULL then reads as zero
     // Marks a plain column of `frames`: a number that SQL, episode folders and Python give under
@@ -71,8 +89,41 @@ typedef struct Field {
         .size = sizeof(((Type *)0)->member), .codec = (field_codec)             \
     }
 
-// The member that the field describes, as an lvalue of the given type.
+#define FIELD_PART(label, PartType, Type, member, field_accessor, field_part)                \
+    {                                                                                        \
+        .name = label, .type = FIELD_TYPE_OF((PartType)0), .offset = offsetof(Type, member), \
+        .size = sizeof(PartType), .accessor = (field_accessor), .part = (field_part)         \
+    }
+
+// The member that the field describes, as an lvalue of the given type. A row's numbers may be
+// parts, so they go through field_get and field_set.
 #define FIELD_VALUE(Type, object, field) (*(Type *)(void *)((char *)(object) + (field)->offset))
+
+static inline FieldNumber field_get(const Field *field, const void *row)
+{
+    const char *member = &FIELD_VALUE(char, row, field);
+    if (field->accessor)
+        return field->accessor->get(member, field->part);
+    FieldNumber value = {0};
+    // Constant sizes, so that no call is made.
+    if (field->size == 8)
+        memcpy(&value, member, 8);
+    else if (field->size == 4)
+        memcpy(&value, member, 4);
+    else
+        memcpy(&value, member, 1);
+    return value;
+}
+
+// Returns false if the row cannot hold the value.
+static inline bool field_set(const Field *field, void *row, FieldNumber value)
+{
+    char *member = &FIELD_VALUE(char, row, field);
+    if (field->accessor)
+        return field->accessor->set(member, field->part, value);
+    memcpy(member, &value, field->size);
+    return true;
+}
 
 // Returns NULL if no field has the name, which need not be terminated.
 static inline const Field *field_find(const Field *fields, const char *name, size_t length)
@@ -87,6 +138,8 @@ static inline const Field *field_find(const Field *fields, const char *name, siz
 static inline bool field_is_equal(const Field *field, const void *a, const void *b)
 {
     const char *left = &FIELD_VALUE(char, a, field), *right = &FIELD_VALUE(char, b, field);
+    if (field->accessor)
+        return field_get(field, a).bits == field_get(field, b).bits;
     if (field->type == FIELD_CODEC)
         return strcmp(field->codec->format(left).text, field->codec->format(right).text) == 0;
     if (field->type == FIELD_STRING)

@@ -6,8 +6,7 @@
 
 #define DEFAULT_JSON "{\"buttons\":[],\"fov_deg\":90.0}"
 
-// Escaping at most doubles a printable name.
-_Static_assert((2 * BUTTON_NAME_SIZE + 3) * BUTTONS_MAX + 64 <= FIELD_CODEC_TEXT_SIZE,
+_Static_assert((BUTTON_NAME_SIZE + 3) * BUTTONS_MAX + 64 <= FIELD_CODEC_TEXT_SIZE,
                "every spec fits");
 
 static FieldText format_spec(const void *value)
@@ -32,8 +31,8 @@ static bool parse_buttons(const json_t *names, ButtonSet *buttons)
         return false;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (!name || !name[0] || !text_is_printable(name, strlen(name)) ||
-            button_set_find(buttons, name) >= 0 || !TEXT_COPY(buttons->items[i].name, name))
+        if (!name || !button_name_is_valid(name) || button_set_find(buttons, name) >= 0 ||
+            !TEXT_COPY(buttons->items[i].name, name))
             return false;
         buttons->count++;
     }

@@ -1,5 +1,7 @@
 #include "common/model/rows.h"
 
+#include "common/base/memory.h"
+
 const char *const ASSET_KIND_NAMES[] = {"script", "mesh", "texture", NULL};
 const char *const MODE_NAMES[] = {"bot", "human", "input-replay", NULL};
 const char *const PACE_NAMES[] = {"lockstep", "realtime", NULL};
@@ -74,14 +76,23 @@ const Field EPISODE_FIELDS[] = {
     {0},
 };
 
+static FieldNumber get_frame_axis(const void *action, int axis)
+{
+    return (FieldNumber){.as_double =
+                             frame_action_number(CONTAINER_OF(action, FrameRow, action), axis)};
+}
+
+static bool set_frame_axis(void *action, int axis, FieldNumber value)
+{
+    frame_set_axis(CONTAINER_OF(action, FrameRow, action), axis, value.as_double);
+    return true;
+}
+
+static const FieldAccessor FRAME_AXIS_ACCESSOR = {get_frame_axis, set_frame_axis};
+
 const Field FRAME_FIELDS[] = {
     FIELD(FrameRow, sim_frame),
-    FIELD_AS("move_right", FrameRow, action.move_right),
-    FIELD_AS("move_forward", FrameRow, action.move_forward),
-    FIELD_AS("look_yaw", FrameRow, action.look_yaw),
-    FIELD_AS("look_pitch", FrameRow, action.look_pitch),
-    FIELD_AS("jump_pressed", FrameRow, action.jump),
-    FIELD_AS("fire_pressed", FrameRow, action.fire),
+    ACTION_COLUMNS(FrameRow, action, &FRAME_AXIS_ACCESSOR),
     FIELD(FrameRow, filled),
     FIELD(FrameRow, state_hash),
     STATE_FIELDS("", FrameRow, state),
@@ -101,7 +112,7 @@ const Field FRAME_FIELDS[] = {
     FIELD_AS("applied_move_forward", FrameRow, applied.move_forward),
     FIELD_AS("applied_look_yaw", FrameRow, applied.look_yaw),
     FIELD_AS("applied_look_pitch", FrameRow, applied.look_pitch),
-    FIELD_AS("applied_jump", FrameRow, applied.jump),
+    FIELD_PART("applied_jump", bool, FrameRow, applied, &ACTION_BIT_ACCESSOR, 0),
     {0},
 };
 
@@ -165,36 +176,39 @@ const Field INFLUENCE_FIELDS[] = {
 const Field ACTION_FIELDS[] = {
     FIELD(ActionRow, world_frame),
     FIELD(ActionRow, pawn),
-    FIELD_AS("move_right", ActionRow, action.move_right),
-    FIELD_AS("move_forward", ActionRow, action.move_forward),
-    FIELD_AS("look_yaw", ActionRow, action.look_yaw),
-    FIELD_AS("look_pitch", ActionRow, action.look_pitch),
-    FIELD_AS("jump_pressed", ActionRow, action.jump),
-    FIELD_AS("fire_pressed", ActionRow, action.fire),
+    ACTION_COLUMNS(ActionRow, action, &ACTION_AXIS_ACCESSOR),
     FIELD(ActionRow, seen_world_frame),
     {0},
 };
 
-RecordedAction recorded_action_from(Action action)
+double frame_action_number(const FrameRow *frame, int index)
 {
-    return (RecordedAction){action.move_right, action.move_forward, action.look_yaw,
-                            action.look_pitch, action.jump,         action.fire};
+    return index < ACTION_AXES && frame->unrounded_axes[index] != 0
+               ? frame->unrounded_axes[index]
+               : action_number(&frame->action, index);
 }
 
-bool recorded_action_to(const RecordedAction *recorded, Action *action)
+void frame_set_axis(FrameRow *frame, int axis, double value)
 {
-    const double axes[] = {recorded->move_right, recorded->move_forward, recorded->look_yaw,
-                           recorded->look_pitch};
-    return action_from_numbers(axes, recorded->jump, recorded->fire, action);
+    frame->action.axes[axis] = (float)value;
+    frame->unrounded_axes[axis] = frame->action.axes[axis] == value ? 0 : value;
 }
 
-RecordedAction frame_applied_action(const FrameRow *frame)
+bool frame_clamp_action(FrameRow *frame)
 {
-    if (!frame->steered)
-        return frame->action;
-    RecordedAction applied = recorded_action_from(frame->applied);
-    applied.fire = frame->action.fire;
-    return applied;
+    double axes[ACTION_AXES];
+    for (int i = 0; i < ACTION_AXES; i++) {
+        axes[i] = frame_action_number(frame, i);
+        frame->unrounded_axes[i] = 0;
+    }
+    return action_set_axes(&frame->action, axes);
+}
+
+double frame_applied_number(const FrameRow *frame, int index)
+{
+    // A script adds to the axes and to jump, which follows them.
+    return frame->steered && index <= ACTION_AXES ? action_number(&frame->applied, index)
+                                                  : frame_action_number(frame, index);
 }
 
 void frame_clear_cut_and_steering(FrameRow *frame)

@@ -123,36 +123,33 @@ static inline bool episode_is_branch(const EpisodeRow *episode)
     return episode->parent_episode_id[0] && episode->setup.mode != MODE_INPUT_REPLAY;
 }
 
-// An Action, with room for the doubles that Unreal records.
-typedef struct RecordedAction {
-    double move_right, move_forward;
-    double look_yaw, look_pitch;
-    bool jump, fire;
-} RecordedAction;
-
-RecordedAction recorded_action_from(Action action);
-// As action_from_numbers.
-bool recorded_action_to(const RecordedAction *recorded, Action *action);
-
 typedef struct FrameRow {
     int32_t sim_frame;
-    RecordedAction action;
+    Action action;
     int32_t seen_world_frame, rewind_frames;
     int32_t health;
     bool filled, collision;
     bool cut;       // the pawn was teleported
     bool steered;   // a script added to `action`
-    Action applied; // zero unless steered: see frame_applied_action
+    Action applied; // zero unless steered: see frame_applied_number
     PawnState state;
     double roll_deg; // our pawns never roll
     Vec3 goal_relative_cm;
     double reward;
     double frame_time_ms;
     uint64_t state_hash;
+    // Unreal records doubles. Where `action` has had to round one, this is it. Otherwise it is 0.
+    double unrounded_axes[ACTION_AXES];
 } FrameRow;
 
+// One number of the frame's action, exactly as it was recorded. See action_number.
+double frame_action_number(const FrameRow *frame, int index);
+void frame_set_axis(FrameRow *frame, int axis, double value);
+// Makes the action one that a world can apply. Returns false if an axis is NaN or infinite.
+bool frame_clamp_action(FrameRow *frame);
+
 // What the pawn obeyed: the seat's action, plus any steering.
-RecordedAction frame_applied_action(const FrameRow *frame);
+double frame_applied_number(const FrameRow *frame, int index);
 // For comparing a frame with one of an episode without `cuts_recorded`.
 void frame_clear_cut_and_steering(FrameRow *frame);
 
@@ -206,7 +203,7 @@ typedef Array(InfluenceRow) InfluenceRows;
 typedef struct ActionRow {
     int32_t world_frame;
     PawnId pawn;
-    RecordedAction action;
+    Action action;
     int32_t seen_world_frame;
 } ActionRow;
 

@@ -110,6 +110,7 @@ Action movement_estimate_action(const PawnState *before, const PawnState *after)
                            wrap_180_deg(before->pitch_deg - after->pitch_deg) / LOOK_DEG_PER_UNIT};
     bool jumped = before->grounded && after->velocity_cm_s.z > JUMP_SPEED_CM_S / 2;
     Action action = {0};
-    action_from_numbers(axes, jumped, false, &action);
+    action_set_axes(&action, axes);
+    action.jump = jumped;
     return action;
 }

@@ -133,11 +133,11 @@ void world_steer_pawn(World *world, PawnId id, const Action *extra)
     pawn->is_steered |= extra->move_right != 0 || extra->move_forward != 0 ||
                         extra->look_yaw != 0 || extra->look_pitch != 0 || extra->jump;
     Action *action = &pawn->action;
-    const double axes[] = {(double)action->move_right + extra->move_right,
-                           (double)action->move_forward + extra->move_forward,
-                           (double)action->look_yaw + extra->look_yaw,
-                           (double)action->look_pitch + extra->look_pitch};
-    action_from_numbers(axes, action->jump || extra->jump, action->fire, action);
+    double axes[ACTION_AXES];
+    for (int i = 0; i < ACTION_AXES; i++)
+        axes[i] = (double)action->axes[i] + extra->axes[i];
+    action_set_axes(action, axes);
+    action->jump |= extra->jump;
 }
 
 void world_place_pawn(World *world, PawnId id, const PawnState *state)
@@ -208,6 +208,7 @@ static void take_actions(World *world, const Action *actions)
             pawn->frame++;
             if (pawn->frame == 0 && pawn->cut_frame >= 0) // moved while it waited
                 pawn->cut_frame = world->frame;
+            pawn->buttons_before = pawn->action.declared;
             pawn->action = actions[pawn->id];
             pawn->is_steered = false;
             pawn->reward = 0;
@@ -342,6 +343,8 @@ static void hash_pawn(const Pawn *pawn, Hasher *hasher)
     hasher_add_vec3(hasher, pawn->state.velocity_cm_s);
     if (pawn->team || pawn->health || pawn->rewind_frames)
         hasher_add_vec3(hasher, (Vec3){pawn->team, pawn->health, pawn->rewind_frames});
+    if (action->declared)
+        hasher_add(hasher, action->declared);
 }
 
 // Each frame's hash builds on the last, so an actor costs nothing while it is left alone.

@@ -40,6 +40,7 @@ typedef struct Pawn {
 
     // Of the latest step.
     Action action;
+    uint32_t buttons_before; // `action.declared` of the step before
     int32_t
         rewind_frames; // its shot meets the others as they were this long before the previous frame
     bool collision;
@@ -131,12 +132,14 @@ struct World {
     ActorMoveDelegate on_actor_changed;  // it has been spawned, restyled or destroyed
     ScriptEventDelegate on_script_event; // last in each step
     EndRuleDelegate end_rule;            // world_standard_end_rule unless rebound
+
+    ButtonSet buttons; // for the scenario to declare
 };
 
 // Takes over the scene, and seals the world.
 World *world_create(Scene *scene);
 // Makes the scene as it now is the scene as it was built. Until the first pawn comes, a builder may
-// change `scene` and the end rule's settings at will, and then seal the world again.
+// change `scene`, `buttons` and the end rule's settings at will, and then seal the world again.
 void world_seal(World *world);
 void world_destroy(World *world);
 

@@ -58,6 +58,11 @@ static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const v
         const char *value = &FIELD_VALUE(char, row, field);
         if (field->type == FIELD_STRING)
             value = FIELD_VALUE(const char *, row, field);
+        FieldNumber part;
+        if (field->accessor) {
+            part = field_get(field, row);
+            value = (const char *)&part;
+        }
         FieldText formatted;
         if (field->type == FIELD_CODEC) {
             formatted = field->codec->format(value);
@@ -68,7 +73,7 @@ static void add_row(Sha256 *digest, Bytes *scratch, const Field *fields, const v
         if (is_text ? value[0] == '\0' : memcmp(value, &ZERO, field->size) == 0)
             continue;
         // SQLite reads -0.0 back as 0.0.
-        if (field->type == FIELD_DOUBLE && FIELD_VALUE(double, row, field) == 0)
+        if (field->type == FIELD_DOUBLE && field_get(field, row).as_double == 0)
             continue;
         bytes_append(scratch, field->name, strlen(field->name) + 1);
         bytes_append(scratch, value, is_text ? strlen(value) + 1 : field->size);

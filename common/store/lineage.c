@@ -262,29 +262,24 @@ bool lineage_fingerprint_deleted(sqlite3 *database, Error *error)
     return close_queries(&queries);
 }
 
-#define ACTION_NUMBERS 6
-
 typedef struct Fingerprint {
     Sha256 digest;
-    double previous[ACTION_NUMBERS];
+    Action previous;
     int frames, changes;
 } Fingerprint;
 
 // Returns whether it needs more frames.
-static bool add_action(Fingerprint *fingerprint, const RecordedAction *action)
+static bool add_action(Fingerprint *fingerprint, const Action *action)
 {
-    const double numbers[ACTION_NUMBERS] = {action->move_right, action->move_forward,
-                                            action->look_yaw,   action->look_pitch,
-                                            action->jump,       action->fire};
-    bool has_changed = false;
-    for (int i = 0; i < ACTION_NUMBERS; i++) {
-        // As the simulation takes it. Adding 0 turns -0.0 into 0.0, as SQLite does.
-        double number = (float)numbers[i] + 0.0;
-        has_changed |= number != fingerprint->previous[i];
-        fingerprint->previous[i] = number;
-    }
-    sha256_add(&fingerprint->digest,
-               (Span){(const uint8_t *)fingerprint->previous, sizeof fingerprint->previous});
+    double numbers[ACTION_STANDARD_NUMBERS + 1] = {[ACTION_STANDARD_NUMBERS] = action->declared};
+    // Adding 0 turns -0.0 into 0.0, as SQLite does.
+    for (int i = 0; i < ACTION_STANDARD_NUMBERS; i++)
+        numbers[i] = action_number(action, i) + 0.0;
+    // Stores keep fingerprints, so a frame with no declared button down adds only its six numbers.
+    size_t count = ACTION_STANDARD_NUMBERS + (action->declared != 0);
+    sha256_add(&fingerprint->digest, (Span){(const uint8_t *)numbers, count * sizeof *numbers});
+    bool has_changed = !action_is_equal(action, &fingerprint->previous);
+    fingerprint->previous = *action;
     fingerprint->frames++;
     fingerprint->changes += has_changed;
     return fingerprint->changes < FINGERPRINT_CHANGES;

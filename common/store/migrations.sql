@@ -205,6 +205,9 @@ ALTER TABLE frame_rows ADD applied_move_forward REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_look_yaw REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_look_pitch REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_jump INTEGER DEFAULT 0;
+-- Bit i is button i of the episode's spec.
+ALTER TABLE frame_rows ADD buttons INTEGER DEFAULT 0;
+ALTER TABLE match_actions ADD buttons INTEGER DEFAULT 0;
 
 -- What ties replays and branches to a participant, once episodes between them have been deleted.
 CREATE TABLE deleted_episodes (
@@ -266,8 +269,10 @@ FROM main.episodes;
 
 CREATE TEMP VIEW frame_rows AS
 SELECT *, 0 AS cut, 0 AS steered, 0.0 AS applied_move_right, 0.0 AS applied_move_forward,
-       0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump
+       0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump, 0 AS buttons
 FROM main.frame_rows;
+
+CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 
 -- The view `frames`, for both of the above. schema.c puts the plain columns of FRAME_FIELDS that
 -- are not listed here between its two parts.
@@ -293,7 +298,8 @@ SELECT episode_id, sim_frame,
            AS applied_look_yaw,
        CASE WHEN cuts_recorded THEN iif(steered, applied_look_pitch, look_pitch) END
            AS applied_look_pitch,
-       CASE WHEN cuts_recorded THEN iif(steered, applied_jump, jump_pressed) END AS applied_jump
+       CASE WHEN cuts_recorded THEN iif(steered, applied_jump, jump_pressed) END AS applied_jump,
+       buttons
 
 -- name: frames_view_tables
 FROM episodes JOIN frame_rows USING (episode_key)

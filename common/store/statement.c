@@ -69,16 +69,16 @@ static int bind_field(sqlite3_stmt *handle, int index, const Field *field, const
 {
     switch (field->type) {
     case FIELD_BOOL:
-        return sqlite3_bind_int(handle, index, FIELD_VALUE(bool, row, field));
+        return sqlite3_bind_int(handle, index, field_get(field, row).as_bool);
     case FIELD_INT32:
-        return sqlite3_bind_int(handle, index, FIELD_VALUE(int32_t, row, field));
+        return sqlite3_bind_int(handle, index, field_get(field, row).as_int32);
     case FIELD_INT64:
     case FIELD_HASH:
-        return sqlite3_bind_int64(handle, index, FIELD_VALUE(int64_t, row, field));
+        return sqlite3_bind_int64(handle, index, field_get(field, row).as_int64);
     case FIELD_FLOAT:
-        return sqlite3_bind_double(handle, index, FIELD_VALUE(float, row, field));
+        return sqlite3_bind_double(handle, index, field_get(field, row).as_float);
     case FIELD_DOUBLE:
-        return sqlite3_bind_double(handle, index, FIELD_VALUE(double, row, field));
+        return sqlite3_bind_double(handle, index, field_get(field, row).as_double);
     case FIELD_TEXT:
         return sqlite3_bind_text(handle, index, &FIELD_VALUE(char, row, field), -1, SQLITE_STATIC);
     case FIELD_STRING:
@@ -128,31 +128,20 @@ static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void
         FIELD_VALUE(const char *, row, field) = (const char *)sqlite3_column_text(handle, index);
         return type == SQLITE_TEXT;
     }
-    if (type == SQLITE_NULL && field->nullable) {
-        memset(&FIELD_VALUE(char, row, field), 0, field->size);
-        return true;
+    if (type == SQLITE_NULL && field->nullable)
+        return field_set(field, row, (FieldNumber){0});
+    if (field->type == FIELD_FLOAT || field->type == FIELD_DOUBLE) {
+        FieldNumber value = {.as_double = sqlite3_column_double(handle, index)};
+        if (field->type == FIELD_FLOAT)
+            value.as_float = (float)value.as_double;
+        return type == SQLITE_FLOAT && field_set(field, row, value);
     }
     int64_t integer = sqlite3_column_int64(handle, index);
-    switch (field->type) {
-    case FIELD_BOOL:
-        FIELD_VALUE(bool, row, field) = integer != 0;
-        return type == SQLITE_INTEGER;
-    case FIELD_INT32:
-        FIELD_VALUE(int32_t, row, field) = (int32_t)integer;
-        return type == SQLITE_INTEGER && integer == (int32_t)integer;
-    case FIELD_INT64:
-    case FIELD_HASH:
-        FIELD_VALUE(int64_t, row, field) = integer;
-        return type == SQLITE_INTEGER;
-    case FIELD_FLOAT:
-        FIELD_VALUE(float, row, field) = (float)sqlite3_column_double(handle, index);
-        return type == SQLITE_FLOAT;
-    case FIELD_DOUBLE:
-        FIELD_VALUE(double, row, field) = sqlite3_column_double(handle, index);
-        return type == SQLITE_FLOAT;
-    default:
-        return false;
-    }
+    if (field->type == FIELD_BOOL)
+        integer = integer != 0;
+    return type == SQLITE_INTEGER && field->type != FIELD_SPAN &&
+           (field->type != FIELD_INT32 || integer == (int32_t)integer) &&
+           field_set(field, row, (FieldNumber){.as_int64 = integer});
 }
 
 // Ends the run, so that the statement holds no lock. Returns whether it had succeeded.
@@ -283,15 +272,15 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int i
     const VtabCursor *cursor = (VtabCursor *)base;
     const Field *field = &cursor->fields[index];
     if (field->type == FIELD_DOUBLE)
-        sqlite3_result_double(result, FIELD_VALUE(double, cursor->row, field));
+        sqlite3_result_double(result, field_get(field, cursor->row).as_double);
     else if (field->type == FIELD_FLOAT)
-        sqlite3_result_double(result, FIELD_VALUE(float, cursor->row, field));
+        sqlite3_result_double(result, field_get(field, cursor->row).as_float);
     else if (field->type == FIELD_BOOL)
-        sqlite3_result_int(result, FIELD_VALUE(bool, cursor->row, field));
+        sqlite3_result_int(result, field_get(field, cursor->row).as_bool);
     else if (field->type == FIELD_INT32)
-        sqlite3_result_int(result, FIELD_VALUE(int32_t, cursor->row, field));
+        sqlite3_result_int(result, field_get(field, cursor->row).as_int32);
     else if (field->type == FIELD_INT64 || field->type == FIELD_HASH)
-        sqlite3_result_int64(result, FIELD_VALUE(int64_t, cursor->row, field));
+        sqlite3_result_int64(result, field_get(field, cursor->row).as_int64);
     else
         return SQLITE_MISMATCH;
     return SQLITE_OK;

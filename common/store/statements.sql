@@ -93,7 +93,7 @@ FROM episodes WHERE episode_key = $episode;
 -- name: insert_action
 INSERT OR IGNORE INTO match_actions
 SELECT match_id, :world_frame, :pawn, :move_right, :move_forward, :look_yaw, :look_pitch,
-       :jump_pressed, :fire_pressed, :seen_world_frame
+       :jump_pressed, :fire_pressed, :seen_world_frame, :buttons
 FROM episodes WHERE episode_key = $episode;
 
 -- Makes way for the episode's new capture rows.
@@ -169,7 +169,7 @@ ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 
 -- name: select_own_actions
-SELECT move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed
+SELECT move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed, buttons
 FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
 
 -- name: select_events

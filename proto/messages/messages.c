@@ -92,6 +92,7 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, layout_seed),
     FIELD(Joined, sim_version),
     FIELD(Joined, render_version),
+    FIELD(Joined, buttons),
     {0},
 };
 
@@ -182,30 +183,33 @@ void action_run_put(Bytes *out, const ActionRun *run)
     wire_put_array(out, (size_t)run->count);
     for (const Input *input = run->inputs; input < run->inputs + run->count; input++) {
         const Action *action = &input->action;
-        bool is_older = input->seen_world_frame != run->seen_world_frame;
-        wire_put_array(out, 6 + is_older);
-        wire_put_float(out, action->move_right);
-        wire_put_float(out, action->move_forward);
-        wire_put_float(out, action->look_yaw);
-        wire_put_float(out, action->look_pitch);
+        bool has_buttons = action->declared != 0;
+        bool has_seen = has_buttons || input->seen_world_frame != run->seen_world_frame;
+        wire_put_array(out, ACTION_STANDARD_NUMBERS + has_seen + has_buttons);
+        for (int i = 0; i < ACTION_AXES; i++)
+            wire_put_float(out, action->axes[i]);
         wire_put_bool(out, action->jump);
         wire_put_bool(out, action->fire);
-        if (is_older)
+        if (has_seen)
             wire_put_int(out, input->seen_world_frame);
+        if (has_buttons)
+            wire_put_int(out, action->declared);
     }
 }
 
 static bool read_input(Cursor *actions, int32_t seen_world_frame, Input *input)
 {
     Cursor items = cursor_array(actions);
-    double axes[4];
-    for (int i = 0; i < 4; i++)
+    double axes[ACTION_AXES];
+    for (int i = 0; i < ACTION_AXES; i++)
         axes[i] = cursor_number(&items);
     bool jump = cursor_bool(&items);
     bool fire = cursor_bool(&items);
     input->seen_world_frame =
         items.remaining > 0 ? (int32_t)cursor_int(&items, -1, FRAME_MAX) : seen_world_frame;
-    return action_from_numbers(axes, jump, fire, &input->action);
+    uint16_t declared = items.remaining > 0 ? (uint16_t)cursor_int(&items, 0, UINT16_MAX) : 0;
+    input->action = (Action){.jump = jump, .fire = fire, .declared = declared};
+    return action_set_axes(&input->action, axes);
 }
 
 bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
@@ -225,6 +229,38 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
     return !*entries->failed ||
            error_input(error, "an entry of actions must be [seat, seen_world_frame, first_frame, "
                               "[[right, forward, yaw, pitch, jump, fire], ...]]");
+}
+
+void button_set_put(Bytes *out, const ButtonSet *buttons)
+{
+    if (buttons->count > 0)
+        wire_put_array(out, (size_t)buttons->count);
+    for (const ButtonDef *button = buttons->items; button < buttons->items + buttons->count;
+         button++) {
+        wire_put_array(out, 3);
+        wire_put_text(out, button->name);
+        wire_put_text(out, button->key);
+        wire_put_text(out, button->help);
+    }
+}
+
+bool button_set_read(Span bytes, ButtonSet *buttons, Error *error)
+{
+    Document document;
+    if (!document_parse(&document, bytes, error))
+        return false;
+    bool failed = false;
+    Cursor entries = cursor_over(&document.data, &failed);
+    failed |= entries.remaining > BUTTONS_MAX;
+    for (buttons->count = 0; !failed && entries.remaining > 0; buttons->count++) {
+        ButtonDef *button = &buttons->items[buttons->count];
+        Cursor entry = cursor_array(&entries);
+        cursor_text(&entry, button->name, sizeof button->name);
+        cursor_text(&entry, button->key, sizeof button->key);
+        cursor_text(&entry, button->help, sizeof button->help);
+    }
+    document_free(&document);
+    return !failed || error_input(error, "the list of buttons is malformed");
 }
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)

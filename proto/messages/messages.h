@@ -91,7 +91,12 @@ typedef struct Joined {
     int32_t match_size;                  // the seats that its match has room for
     int64_t layout_seed;                 // of a branch: its parent's
     int32_t sim_version, render_version; // older than the server's if it goes on from a recording
+    Span buttons;                        // empty if its world declares none
 } Joined;
+
+// The bytes of Joined.buttons.
+void button_set_put(Bytes *out, const ButtonSet *buttons);
+bool button_set_read(Span bytes, ButtonSet *buttons, Error *error);
 
 // One entry of a `steps` message. A snapshot travels with it.
 typedef struct Step {

@@ -109,16 +109,15 @@ static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         FrameRow frame = {.sim_frame = (int32_t)i};
-        RecordedAction *action = &frame.action;
+        double axes[ACTION_AXES];
         int jump, fire;
         const char *hash;
-        if (json_unpack(json_array_get(inputs, i), "[FFFFbbs]", &action->move_right,
-                        &action->move_forward, &action->look_yaw, &action->look_pitch, &jump, &fire,
-                        &hash) != 0)
+        if (json_unpack(json_array_get(inputs, i), "[FFFFbbs]", &axes[0], &axes[1], &axes[2],
+                        &axes[3], &jump, &fire, &hash) != 0)
             return error_input(
                 error, "input %zu must be [right, forward, yaw, pitch, jump, fire, hash]", i);
-        action->jump = jump;
-        action->fire = fire;
+        frame.action = (Action){.jump = jump, .fire = fire};
+        action_set_axes(&frame.action, axes); // JSON's numbers are finite
         frame.state_hash = strtoull(hash, NULL, 16);
         array_push(frames, frame);
     }

@@ -34,8 +34,11 @@ bool input_queue_take(InputQueue *queue, Input *input)
     } else {
         const Action *last = &queue->last.action;
         *input = (Input){.seen_world_frame = queue->last.seen_world_frame};
+        // Buttons stay down, or a lost packet would turn one long press into two.
         if (++queue->missed <= REPEAT_FRAMES_MAX)
-            input->action = (Action){last->move_right, last->move_forward};
+            input->action = (Action){.move_right = last->move_right,
+                                     .move_forward = last->move_forward,
+                                     .declared = last->declared};
     }
     queue->present >>= 1;
     queue->next_frame++;

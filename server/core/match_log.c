@@ -45,8 +45,7 @@ void match_log_add_step(MatchLog *match_log, const Input *inputs)
     match_log->actors_have_changed = false;
     array_for_each (pawn, &world->pawns)
         if (world_runner->is_shared && pawn->present)
-            array_push(&rows->actions, (ActionRow){world->frame, pawn->id,
-                                                   recorded_action_from(inputs[pawn->id].action),
+            array_push(&rows->actions, (ActionRow){world->frame, pawn->id, inputs[pawn->id].action,
                                                    inputs[pawn->id].seen_world_frame});
 }
 

@@ -245,6 +245,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     TEXT_COPY(row->git_revision, BUILD_REVISION);
     TEXT_COPY(row->lua_version, script_lua_version());
     row->spec.sim_version = world->sim_version;
+    row->spec.buttons = world->buttons;
     row->spec.render_version = render_version_to_draw(episode->spec.render_version);
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)

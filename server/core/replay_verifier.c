@@ -32,6 +32,7 @@ static void compare_start(ReplayVerifier *verifier, const Seat *seat)
     verifier->played = verifier->record.row;
     verifier->played.start = verifier->world->pawns.items[seat->pawn].state;
     TEXT_FORMAT(verifier->played.course_hash, "%016" PRIx64, verifier->world->course_hash);
+    verifier->played.spec.buttons = verifier->world->buttons;
     compare_rows(verifier, 0, EPISODE_FIELDS, &verifier->record.row, &verifier->played);
     verifier->played.total_reward = 0;
 }
@@ -142,9 +143,8 @@ bool replay_verifier_feed(ReplayVerifier *verifier)
     if ((size_t)verifier->frames_played == verifier->record.rows.frames.count)
         return false;
     const FrameRow *frame = &verifier->record.rows.frames.items[verifier->frames_played];
-    Input input = {.seen_world_frame =
-                       has_parent(verifier) ? frame->seen_world_frame : verifier->world->frame};
-    recorded_action_to(&frame->action, &input.action); // replay_verifier_prepare has seen it
+    Input input = {frame->action,
+                   has_parent(verifier) ? frame->seen_world_frame : verifier->world->frame};
     seat_queue_recorded(verifier->seat, &input, frame->filled);
     // A pause came from outside the world, as the actions did.
     const RowBatch *rows = &verifier->record.rows;
@@ -158,10 +158,8 @@ bool replay_verifier_prepare(ReplayVerifier *verifier, Error *error)
 {
     verifier->first_divergent_frame = -1;
     array_for_each (frame, &verifier->record.rows.frames) {
-        Action action;
-        if (!recorded_action_to(&frame->action, &action))
+        if (!frame_clamp_action(frame))
             return error_input(error, "frame %d has an input that is not finite", frame->sim_frame);
-        frame->action = recorded_action_from(action);
         if (!verifier->record.row.cuts_recorded)
             frame_clear_cut_and_steering(frame);
     }

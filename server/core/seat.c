@@ -214,7 +214,7 @@ Input seat_take_input(Seat *seat)
     Input input;
     seat->frame.filled = !input_queue_take(&seat->inputs, &input) || seat->repeats_filled_frame;
     seat->filled_frames += seat->frame.filled;
-    seat->frame.action = recorded_action_from(input.action);
+    seat->frame.action = input.action;
     seat->frame.seen_world_frame = input.seen_world_frame;
     return input;
 }

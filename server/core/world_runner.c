@@ -243,9 +243,8 @@ static uint64_t next_recorded_inputs(WorldRunner *world_runner, Input *inputs)
     for (size_t i = world_runner->actions_taken;
          i < rows->actions.count && rows->actions.items[i].world_frame == frame; i++) {
         const ActionRow *row = &rows->actions.items[i];
-        Input input = {.seen_world_frame = row->seen_world_frame};
-        if (!is_running(world_runner->world, row->pawn) ||
-            !recorded_action_to(&row->action, &input.action))
+        Input input = {row->action, row->seen_world_frame};
+        if (!is_running(world_runner->world, row->pawn) || !action_clamp(&input.action))
             continue;
         found |= UINT64_C(1) << row->pawn;
         if (inputs)

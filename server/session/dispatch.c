@@ -189,8 +189,16 @@ static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
                            " awaits frame %d, and at most %d ahead, but got frames %d to %d",
                            run->seat, awaited, ACTION_WINDOW, run->first_frame, last);
     }
-    for (int32_t i = 0; i < run->count; i++)
+    for (int32_t i = 0; i < run->count; i++) {
+        uint32_t declared = run->inputs[i].action.declared;
+        const ButtonSet *buttons = &seat->match->world->buttons;
+        if (declared && declared >> buttons->count)
+            return error_input(
+                &fault->error,
+                "the action for frame %d has the buttons %u, but its world declares %d",
+                run->first_frame + i, declared, buttons->count);
         seat_queue_action(seat, run->first_frame + i, &run->inputs[i]);
+    }
     return true;
 }
 

@@ -75,6 +75,10 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
     TEXT_COPY(joined.episode_id, episode->episode_id);
     TEXT_COPY(joined.client_name, episode->client_name);
     seat_updates_assets(subscriber, seat);
+    Bytes buttons = {0};
+    button_set_put(&buttons, &seat->match->world->buttons);
+    joined.buttons = bytes_span(&buttons);
     send_buffer_send(&subscriber->connection->send_buffer, &MESSAGE_JOINED, &joined);
+    array_free(&buttons);
     seat_updates_latest_step(subscriber, seat, CHANNEL_RELIABLE);
 }

@@ -212,9 +212,8 @@ static void fight(int64_t seed, const double skills[2])
         for (int i = 0; i < 4; i++) {
             show(&seats[i]);
             SimtraceAction wish = bot_decide(bots[i], &seats[i], &seats[i].state);
-            const double axes[] = {wish.move_right, wish.move_forward, wish.look_yaw,
-                                   wish.look_pitch};
-            assert_true(action_from_numbers(axes, wish.jump, wish.fire, &actions[i]));
+            actions[i] = action_from_public(&wish);
+            assert_true(action_clamp(&actions[i]));
         }
         world_step(world, actions);
     }

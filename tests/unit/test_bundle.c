@@ -26,7 +26,9 @@ static void scramble(Random *random, const Field *fields, void *row)
                                              : "{\"buttons\":[\"use\",\"drop\"],\"fov_deg\":72.3}",
                                     &FIELD_VALUE(char, row, field)));
         else if (field->type == FIELD_BOOL)
-            FIELD_VALUE(bool, row, field) = bits & 1;
+            field_set(field, row, (FieldNumber){bits & 1});
+        else if (field->accessor)
+            field_set(field, row, (FieldNumber){bits});
         else if (field->type == FIELD_ENUM)
             FIELD_VALUE(unsigned, row, field) = bits & 1;
         else

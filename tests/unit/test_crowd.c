@@ -58,8 +58,10 @@ static double press_toward(World *world, Vec3 place_cm, uint64_t seed, int frame
             Vec3 way = vec3_unit(vec3_flat(vec3_sub(place_cm, pawn->state.position_cm)));
             Basis facing = basis_from_view(0, pawn->state.yaw_deg);
             way = basis_to_local(&facing, way);
-            actions[pawn->id] = (Action){(float)(way.y + random_between(&random, -0.5, 0.5)) / 1.5F,
-                                         (float)way.x, .jump = random_chance(&random, 0.02)};
+            actions[pawn->id] =
+                (Action){.move_right = (float)(way.y + random_between(&random, -0.5, 0.5)) / 1.5F,
+                         .move_forward = (float)way.x,
+                         .jump = random_chance(&random, 0.02)};
         }
         world_step(world, actions);
         least_cm = lesser(least_cm, least_distance_cm(world));

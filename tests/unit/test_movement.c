@@ -141,15 +141,15 @@ TEST(a_move_uses_the_facing_from_before_the_look)
 
 TEST(numbers_from_outside_are_clamped_and_rounded)
 {
-    Action action;
-    assert_true(action_from_numbers((double[]){-1e300, 0.1, 73, -1e-300}, true, false, &action));
+    Action action = {.jump = true};
+    assert_true(action_set_axes(&action, (double[]){-1e300, 0.1, 73, -1e-300}));
     assert_true(action.move_right == -1 && action.move_forward == 0.1F && action.look_yaw == 72);
     assert_true(action.look_pitch == 0 && !signbit(action.look_pitch));
     assert_true(action.jump && !action.fire);
     for (int i = 0; i < 8; i++) {
         double axes[4] = {0};
         axes[i % 4] = i < 4 ? NAN : -INFINITY;
-        assert_false(action_from_numbers(axes, false, false, &action));
+        assert_false(action_set_axes(&action, axes));
     }
 }
 

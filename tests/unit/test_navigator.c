@@ -97,9 +97,9 @@ static void give_action(Bot *bot, SimtraceSeat *seat)
 {
     SimtraceState expected = simtrace_seat_predict(seat);
     SimtraceAction wish = bot_decide(bot, seat, &expected);
-    const double axes[] = {wish.move_right, wish.move_forward, wish.look_yaw, wish.look_pitch};
     Input *input = &seat->inputs[seat->next_action_frame++ % ACTION_WINDOW];
-    assert_true(action_from_numbers(axes, wish.jump, wish.fire, &input->action));
+    input->action = action_from_public(&wish);
+    assert_true(action_clamp(&input->action));
 }
 
 static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double noise)

@@ -28,7 +28,7 @@ TEST(a_frame_recorded_in_unreal_is_matched)
     assert_vec3_near(pawn->velocity_cm_s, 0, 0, 0, 0);
     assert_true(pawn->grounded);
 
-    world_step(world, &(Action){-0.34665014F, 0.93799450F, -1.62260473F, 0});
+    world_step(world, &(Action){.axes = {-0.34665014F, 0.93799450F, -1.62260473F}});
     assert_vec3_near(pawn->position_cm, 102.13446, -0.78882, 98.15, 0.01);
     assert_vec3_near(pawn->velocity_cm_s, 64.03376, -23.66465, 0, 0.01);
     assert_near(pawn->yaw_deg, 355.94349, 0.01);

@@ -93,7 +93,8 @@ TEST(over_a_lossy_network_exactly_the_lost_frames_are_filled_and_they_replay)
     int lost = 0;
     for (int frame = 1; frame < FRAMES; frame++) {
         fixture_advance(fixture, FRAME_NS);
-        Action action = {(float)random_between(&network, -1, 1), .look_yaw = 1, .fire = true};
+        Action action = {
+            .move_right = (float)random_between(&network, -1, 1), .look_yaw = 1, .fire = true};
         bool arrives = random_chance(&network, 0.8);
         lost += !arrives;
         if (arrives)

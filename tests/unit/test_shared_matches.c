@@ -68,7 +68,7 @@ TEST(two_who_run_at_each_other_are_stopped_alike)
 {
     FixtureClient *clients[2];
     ServerFixture *fixture = duel(clients);
-    play_both(fixture, clients, (Action){0, 1}, (Action){0, 1}, 40);
+    play_both(fixture, clients, (Action){.move_forward = 1}, (Action){.move_forward = 1}, 40);
     assert_near(own_state(clients[0])->position_cm.x, -34, 1e-9);
     assert_near(own_state(clients[1])->position_cm.x, -own_state(clients[0])->position_cm.x, 0);
     assert_true(clients[0]->step.collision && clients[1]->step.collision);
@@ -80,8 +80,8 @@ TEST(one_who_stands_still_blocks_and_is_not_shoved)
     for (int runner = 0; runner < 2; runner++) {
         FixtureClient *clients[2];
         ServerFixture *fixture = duel(clients);
-        play_both(fixture, clients, (Action){0, (float)(1 - runner)}, (Action){0, (float)runner},
-                  60);
+        play_both(fixture, clients, (Action){.move_forward = (float)(1 - runner)},
+                  (Action){.move_forward = (float)runner}, 60);
         assert_near(fabs(own_state(clients[1 - runner])->position_cm.x), 300, 0);
         assert_near(fabs(own_state(clients[runner])->position_cm.x), 300 - 68, 1e-9);
         fixture_destroy(fixture);
@@ -112,10 +112,10 @@ static bool hits_having_seen(int32_t seen_world_frame, int32_t *rewind_frames)
     FixtureClient *clients[2];
     ServerFixture *fixture = duel(clients);
     play_both(fixture, clients, (Action){0}, (Action){0}, 15);
-    play_both(fixture, clients, (Action){0}, (Action){1}, 15);
+    play_both(fixture, clients, (Action){0}, (Action){.move_right = 1}, 15);
     fixture_send_actions(clients[0],
                          &(ActionRun){1, 29, 30, 1, {{{.fire = true}, seen_world_frame}}});
-    give(clients[1], (Action){1});
+    give(clients[1], (Action){.move_right = 1});
     fixture_settle(fixture);
     bool hit = clients[0]->step.shots_hit == 1;
     leave(fixture, clients[0]);
@@ -245,7 +245,7 @@ TEST(a_match_that_is_not_recorded_gathers_no_rows)
     FixtureClient *clients[2];
     for (int i = 0; i < 2; i++)
         clients[i] = seat_with(fixture, in_match(PACE_LOCKSTEP, 2));
-    play_both(fixture, clients, (Action){1}, (Action){1}, 5);
+    play_both(fixture, clients, (Action){.move_right = 1}, (Action){.move_right = 1}, 5);
     assert_int_equal(only_match(fixture)->world->frame, 4);
     assert_int_equal(row_batch_count(&only_match(fixture)->match_log.unconfirmed), 0);
     fixture_destroy(fixture);
@@ -343,7 +343,8 @@ TEST(an_episode_that_is_saved_replays_even_if_its_fellows_never_are)
 {
     FixtureClient *clients[2];
     ServerFixture *fixture = duel(clients);
-    play_both(fixture, clients, (Action){0, 1, .fire = true}, (Action){0.1F, 1}, 40);
+    play_both(fixture, clients, (Action){.move_forward = 1, .fire = true},
+              (Action){.axes = {0.1F, 1}}, 40);
     leave(fixture, clients[0]);
     assert_string_equal(clients[0]->closed.code, "saved");
     assert_true(match_set_still_needs(&fixture->server->matches, clients[0]->closed.episode_id));
@@ -383,8 +384,8 @@ static ServerFixture *record_late_walker(void)
         fixture_settle(fixture);
     }
     clients[1] = seat_with(fixture, in_match(PACE_LOCKSTEP, 2));
-    give(clients[1], (Action){0, 1});
-    play_both(fixture, clients, (Action){0}, (Action){0, 1}, 50);
+    give(clients[1], (Action){.move_forward = 1});
+    play_both(fixture, clients, (Action){0}, (Action){.move_forward = 1}, 50);
     leave(fixture, clients[0]);
     leave(fixture, clients[1]);
     assert_int_equal(
@@ -412,7 +413,7 @@ TEST(a_branch_equals_its_parent_on_the_same_inputs_and_differs_from_its_frame_on
             FixtureClient *client = branch_from(fixture, 1, from, PACE_LOCKSTEP);
             assert_int_equal(client->step.sim_frame, from - 1);
             while (client->step.sim_frame < 49) {
-                give(client, (Action){same ? 0 : 0.5F, 1});
+                give(client, (Action){.axes = {same ? 0 : 0.5F, 1}});
                 fixture_settle(fixture);
             }
             leave(fixture, client);
@@ -432,7 +433,7 @@ TEST(a_branch_outlives_the_pawns_whose_record_ends_and_may_run_in_realtime)
     FixtureClient *client = branch_from(fixture, 0, 56, PACE_REALTIME);
     fixture_advance(fixture, NS_PER_S);
     assert_int_equal(client->step.sim_frame, 55);
-    give(client, (Action){0, 1});
+    give(client, (Action){.move_forward = 1});
     fixture_advance(fixture, 20 * NS_PER_S);
     assert_string_equal(client->closed.end_reason, "timeout");
     assert_int_equal(client->snapshot.pawns.count, 1);

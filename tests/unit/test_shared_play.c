@@ -52,7 +52,8 @@ static void move_rival(Duel *duel)
     int32_t seen = duel->rival->snapshot.world_frame;
     for (; duel->rival_frames < duel->rival->step.sim_frame + 3; duel->rival_frames++) {
         Action action = {
-            (float)(duel->rival_strafes ? 1 - 2 * ((duel->rival_frames + 75) / 150 % 2) : 0)};
+            .move_right =
+                (float)(duel->rival_strafes ? 1 - 2 * ((duel->rival_frames + 75) / 150 % 2) : 0)};
         fixture_send_actions(duel->rival,
                              &(ActionRun){1, seen, duel->rival_frames, 1, {{action, seen}}});
     }

@@ -47,8 +47,7 @@ TEST(a_frame_reads_back_bit_for_bit)
                 rows.frames.count == 1,
             "%s", error.message);
     for (const Field *field = FRAME_FIELDS; field->name; field++)
-        assert_memory_equal(&FIELD_VALUE(char, rows.frames.items, field),
-                            &FIELD_VALUE(char, &frame, field), field->size);
+        assert_true(field_is_equal(field, rows.frames.items, &frame));
     assert_int_equal(fixture_query(fixture, "SELECT state_hash = 'fedcba9876543210' FROM frames"),
                      1);
     row_batch_free(&rows);

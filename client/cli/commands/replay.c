@@ -234,11 +234,12 @@ static bool replay_episodes(Command *call, Replays *replays, Error *error)
 
 // A file
 
-static json_t *inputs_request(const Replays *replays, const FrameRows *frames)
+static json_t *inputs_request(const Replays *replays, FrameRows *frames)
 {
     json_t *inputs = json_array();
     array_for_each (frame, frames) {
-        const RecordedAction *action = &frame->action;
+        frame_clamp_action(frame);
+        const Action *action = &frame->action;
         char hash[17];
         TEXT_FORMAT(hash, "%" PRIx64, frame->state_hash);
         json_array_append_new(inputs,

@@ -85,7 +85,7 @@ typedef struct RowLayout {
 static RowLayout row_layout(const EpisodeRow *episode)
 {
     (void)episode;
-    RowLayout layout = {ACTION_FEATURES, .action = sizeof(RowHead)};
+    RowLayout layout = {ACTION_STANDARD_NUMBERS, .action = sizeof(RowHead)};
     layout.applied_action = layout.action + layout.action_count * sizeof(double);
     layout.size = layout.columns = layout.applied_action + layout.action_count * sizeof(double);
     for_each_plain_column (field)
@@ -142,8 +142,12 @@ static void write_row(const EpisodeRow *episode, const FrameRow *frame, const Ro
         .steered = frame->steered,
     };
     features_of_state(frame, head->state);
-    features_of_action(frame->action, (void *)(row + layout->action));
-    features_of_action(frame_applied_action(frame), (void *)(row + layout->applied_action));
+    double *action = (void *)(row + layout->action);
+    double *applied = (void *)(row + layout->applied_action);
+    for (int i = 0; i < (int)layout->action_count; i++) {
+        action[i] = frame_action_number(frame, i);
+        applied[i] = frame_applied_number(frame, i);
+    }
     char *column = row + layout->columns;
     for_each_plain_column (field)
         column = mempcpy(column, &FIELD_VALUE(char, frame, field), field->size);

@@ -17,10 +17,8 @@ static void check_branch(LoadedEpisode *loaded)
 
 static bool is_same_input(const ActionRow *row, const FrameRow *frame)
 {
-    const RecordedAction *a = &row->action, *b = &frame->action;
-    return a->move_right == b->move_right && a->move_forward == b->move_forward &&
-           a->look_yaw == b->look_yaw && a->look_pitch == b->look_pitch && a->jump == b->jump &&
-           a->fire == b->fire && row->seen_world_frame == frame->seen_world_frame;
+    return action_is_equal(&row->action, &frame->action) &&
+           row->seen_world_frame == frame->seen_world_frame;
 }
 
 static bool follows(const ActionRow *row, const ActionRow *previous)

@@ -10,8 +10,8 @@ static const char *unusable_field(const Field *fields, const void *row)
 {
     for (const Field *field = fields; field->name; field++) {
         const char *text = &FIELD_VALUE(char, row, field);
-        if ((field->type == FIELD_DOUBLE && !isfinite(FIELD_VALUE(double, row, field))) ||
-            (field->type == FIELD_FLOAT && !isfinite(FIELD_VALUE(float, row, field))) ||
+        if ((field->type == FIELD_DOUBLE && !isfinite(field_get(field, row).as_double)) ||
+            (field->type == FIELD_FLOAT && !isfinite(field_get(field, row).as_float)) ||
             (field->type == FIELD_TEXT && !text_is_printable(text, strlen(text))))
             return field->name;
     }
@@ -83,12 +83,13 @@ static bool check_numbering(LoadedEpisode *loaded)
     return loaded->findings.errors == before;
 }
 
-static bool is_as_applied(const RecordedAction *recorded)
+static bool is_as_applied(const FrameRow *frame)
 {
-    Action applied;
-    return recorded_action_to(recorded, &applied) && applied.move_right == recorded->move_right &&
-           applied.move_forward == recorded->move_forward &&
-           applied.look_yaw == recorded->look_yaw && applied.look_pitch == recorded->look_pitch;
+    FrameRow applied = *frame;
+    bool is_same = frame_clamp_action(&applied);
+    for (int i = 0; i < ACTION_AXES; i++)
+        is_same &= applied.action.axes[i] == frame_action_number(frame, i);
+    return is_same;
 }
 
 static void check_frames(LoadedEpisode *loaded)
@@ -104,8 +105,11 @@ static void check_frames(LoadedEpisode *loaded)
             FAULT_IN_FRAME(loaded, "value", i, "%s is not finite", unusable);
         else if (frame->frame_time_ms < 0)
             FAULT_IN_FRAME(loaded, "value", i, "frame_time_ms is negative");
-        else if (is_ours && !is_as_applied(&frame->action))
+        else if (is_ours && !is_as_applied(frame))
             FAULT_IN_FRAME(loaded, "value", i, "its action is not one that the server applies");
+        else if (frame->action.declared >> episode->row.spec.buttons.count)
+            FAULT_IN_FRAME(loaded, "value", i, "buttons is %u, but its spec has %d",
+                           (unsigned)frame->action.declared, episode->row.spec.buttons.count);
         filled += frame->filled;
         reward += frame->reward;
     }

@@ -133,7 +133,7 @@ static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indica
 
 static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)
 {
-    const RecordedAction *action = &frame->action;
+    const Action *action = &frame->action;
     draw_pad(overlay, PANEL_MARGIN, "move", (Axis){"right", action->move_right, ACTION_MOVE_MAX},
              (Axis){"ahead", action->move_forward, -ACTION_MOVE_MAX});
     // A positive look_pitch looks down.

@@ -98,13 +98,25 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     return true;
 }
 
+static size_t intern_buttons(ExportPlan *plan, const ButtonSet *buttons)
+{
+    size_t index = 0;
+    while (index < plan->button_sets.count &&
+           !button_set_is_equal(&plan->button_sets.items[index], buttons))
+        index++;
+    if (index == plan->button_sets.count)
+        array_push(&plan->button_sets, *buttons);
+    return index;
+}
+
 static bool add_entry(void *context, void *own, size_t index, Error *error)
 {
     (void)error;
     ExportScan *scan = context;
     ExportPlan *plan = scan->plan;
-    const PlanEntry *entry = &plan->entries.items[index];
+    PlanEntry *entry = &plan->entries.items[index];
     const PlanWorker *worker = own;
+    entry->button_set = intern_buttons(plan, &worker->loaded.episode.row.spec.buttons);
     plan->counts[entry->status]++;
 
     // These bytes are the ones that Unreal SimTrace's checker hashes.
@@ -160,6 +172,7 @@ void export_plan_free(ExportPlan *plan)
     }
     array_free(&plan->entries);
     array_free(&plan->used);
+    array_free(&plan->button_sets);
     json_decref(plan->engine_versions);
     json_decref(plan->git_revisions);
 }
@@ -219,6 +232,29 @@ static void leave_out_shared_course(ExportPlan *plan, PlanEntry *entry)
     export_plan_leave_out(plan, entry, EXPORT_SHARED_COURSE, detail);
 }
 
+const ButtonSet *export_plan_buttons(const ExportPlan *plan)
+{
+    static const ButtonSet NONE = {0};
+    return plan->used.count ? &plan->button_sets.items[plan->used.items[0]->button_set] : &NONE;
+}
+
+// Otherwise the same number of an action would mean different things.
+static bool check_same_buttons(const ExportPlan *plan, Error *error)
+{
+    array_for_each (entry, &plan->used) {
+        const PlanEntry *first = plan->used.items[0];
+        if ((*entry)->button_set != first->button_set)
+            return error_input(
+                error,
+                "nothing was written, because the episodes differ in their buttons. Choose one "
+                "kind, as with --where \"json_array_length(spec, '$.buttons') = N\" or by "
+                "scenario: %s has %s, and %s has %s",
+                first->name, button_set_names(export_plan_buttons(plan)).text, (*entry)->name,
+                button_set_names(&plan->button_sets.items[(*entry)->button_set]).text);
+    }
+    return true;
+}
+
 bool export_plan_finish(ExportPlan *plan, Error *error)
 {
     if (!plan->options.skip_invalid &&
@@ -238,6 +274,8 @@ bool export_plan_finish(ExportPlan *plan, Error *error)
             plan->split_counts[entry->placement.split]++;
         }
     }
+    if (!check_same_buttons(plan, error))
+        return false;
     return plan->used.count > 0 || plan->options.allow_empty ||
            error_failed(error, "no episode of %s can be used for training (%s)", plan->source->path,
                         export_plan_count(plan).text);

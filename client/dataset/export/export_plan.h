@@ -27,6 +27,7 @@ typedef struct PlanEntry {
     int32_t filled_left_out; // frames
     CaptureSettings capture;
     int32_t render_version; // that draws it
+    size_t button_set;      // its index in the plan's
     bool is_foreign;
     uint64_t fingerprint;
 } PlanEntry;
@@ -39,8 +40,9 @@ typedef enum ImageCheck {
 typedef struct ExportPlan {
     const Source *source;
     TrainingOptions options;
-    Array(PlanEntry) entries; // in order of name, whatever the source's order
-    Array(PlanEntry *) used;  // the same order; filled by export_plan_finish
+    Array(PlanEntry) entries;     // in order of name, whatever the source's order
+    Array(PlanEntry *) used;      // the same order; filled by export_plan_finish
+    Array(ButtonSet) button_sets; // each that an episode has, once
     int64_t counts[EXPORT_STATUS_COUNT];
     int64_t split_counts[SPLIT_COUNT]; // of the used ones
 
@@ -60,8 +62,10 @@ void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus stat
                            const char *detail);
 
 // Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
-// drawn and the options do not skip those.
+// drawn and the options do not skip those, or if the usable ones differ in their buttons.
 bool export_plan_finish(ExportPlan *plan, Error *error);
+// Those of every episode that a finished plan uses.
+const ButtonSet *export_plan_buttons(const ExportPlan *plan);
 
 // How many of its wanted actions follow a frame, which frame 0's does not.
 int64_t plan_entry_transition_count(const PlanEntry *entry);

@@ -10,10 +10,6 @@ static const char *const STATE_NAMES[STATE_FEATURES] = {
     "velocity_z_cm_s",  "goal_relative_x_cm", "goal_relative_y_cm", "goal_relative_z_cm",
 };
 
-static const char *const ACTION_NAMES[ACTION_FEATURES] = {
-    "move_right", "move_forward", "look_yaw", "look_pitch", "jump_pressed", "fire_pressed",
-};
-
 static void put_list(Bytes *out, const double *values, size_t count)
 {
     array_push(out, '[');
@@ -33,15 +29,6 @@ void features_of_state(const FrameRow *frame, double values[STATE_FEATURES])
     memcpy(values, state_values, sizeof state_values);
 }
 
-void features_of_action(RecordedAction action, double values[ACTION_FEATURES])
-{
-    double action_values[ACTION_FEATURES] = {
-        action.move_right, action.move_forward, action.look_yaw,
-        action.look_pitch, action.jump,         action.fire,
-    };
-    memcpy(values, action_values, sizeof action_values);
-}
-
 void features_put_state(Bytes *out, const FrameRow *frame)
 {
     double values[STATE_FEATURES];
@@ -49,11 +36,13 @@ void features_put_state(Bytes *out, const FrameRow *frame)
     put_list(out, values, COUNT_OF(values));
 }
 
-void features_put_action(Bytes *out, RecordedAction action)
+void features_put_action(Bytes *out, const ButtonSet *buttons, const FrameRow *frame,
+                         double (*number_of)(const FrameRow *, int))
 {
-    double values[ACTION_FEATURES];
-    features_of_action(action, values);
-    put_list(out, values, COUNT_OF(values));
+    double values[ACTION_NUMBERS_MAX];
+    for (int i = 0; i < action_number_count(buttons); i++)
+        values[i] = number_of(frame, i);
+    put_list(out, values, (size_t)action_number_count(buttons));
 }
 
 void features_put_identity(Bytes *out, const EpisodeRow *row, Split split)
@@ -79,9 +68,12 @@ static json_t *names_json(const char *const *names, size_t count)
     return list;
 }
 
-void features_add_names(json_t *dataset)
+void features_add_names(json_t *dataset, const ButtonSet *buttons)
 {
+    const char *action_names[ACTION_NUMBERS_MAX];
+    for (int i = 0; i < action_number_count(buttons); i++)
+        action_names[i] = action_number_name(buttons, i);
     json_object_set_new(dataset, "state_features", names_json(STATE_NAMES, COUNT_OF(STATE_NAMES)));
     json_object_set_new(dataset, "action_features",
-                        names_json(ACTION_NAMES, COUNT_OF(ACTION_NAMES)));
+                        names_json(action_names, (size_t)action_number_count(buttons)));
 }

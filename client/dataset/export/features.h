@@ -8,14 +8,14 @@
 #include "common/model/rows.h"
 
 #define STATE_FEATURES 12
-#define ACTION_FEATURES 6
 
 void features_of_state(const FrameRow *frame, double values[STATE_FEATURES]);
-void features_of_action(RecordedAction action, double values[ACTION_FEATURES]);
 
 // Each appends those as a JSON list.
 void features_put_state(Bytes *out, const FrameRow *frame);
-void features_put_action(Bytes *out, RecordedAction action);
+// `number_of` is frame_action_number or frame_applied_number.
+void features_put_action(Bytes *out, const ButtonSet *buttons, const FrameRow *frame,
+                         double (*number_of)(const FrameRow *, int));
 
 // Each appends keys of an object, with no comma before or after: those that name the episode, and
 // `done` with `end_reason`.
@@ -23,4 +23,4 @@ void features_put_identity(Bytes *out, const EpisodeRow *row, Split split);
 void features_put_ending(Bytes *out, const EpisodeRow *row, const FrameRow *outcome);
 
 // Adds `state_features` and `action_features`, which name those floats.
-void features_add_names(json_t *dataset);
+void features_add_names(json_t *dataset, const ButtonSet *buttons);

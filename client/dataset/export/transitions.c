@@ -59,7 +59,7 @@ static void put_step(Bytes *out, LineCache *cache, const FrameRow *outcome)
                  outcome->sim_frame - 1, outcome->sim_frame, outcome->sim_frame);
     bytes_append(out, cache->state.items, cache->state.count);
     bytes_append_text(out, ",\"action\":");
-    features_put_action(out, outcome->action);
+    features_put_action(out, &cache->episode->row.spec.buttons, outcome, frame_action_number);
     cache->state.count = 0;
     features_put_state(&cache->state, outcome);
     bytes_append_text(out, ",\"outcome_state\":");
@@ -88,7 +88,7 @@ static void put_result(Bytes *out, LineCache *cache, const FrameRow *outcome)
     bytes_format(out,
                  ",\"cut\":%s,\"steered\":%s,\"applied_action\":", json_text_flag(outcome->cut),
                  json_text_flag(outcome->steered));
-    features_put_action(out, frame_applied_action(outcome));
+    features_put_action(out, &cache->episode->row.spec.buttons, outcome, frame_applied_number);
     bytes_append_text(out, ",\"events\":");
     event_json_list_as_string(out, cache->episode, outcome->sim_frame, outcome->sim_frame);
 }
@@ -399,7 +399,7 @@ static json_t *generation_hash(const json_t *dataset, const ExportPlan *plan)
 static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
     export_plan_add_source_json(plan, dataset);
-    features_add_names(dataset);
+    features_add_names(dataset, export_plan_buttons(plan));
     json_object_set_new(dataset, "causal_alignment", alignment_json());
     json_object_set_new(dataset, "sensor", sensor_json(plan));
     add_counts(dataset, plan, totals);

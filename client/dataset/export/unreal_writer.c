@@ -229,7 +229,7 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
 {
     const FrameRow *frame = &episode->rows.frames.items[sim_frame];
     const PawnState *state = &frame->state;
-    const RecordedAction *action = &frame->action;
+    const Action *action = &frame->action;
     bool done = sim_frame + 1 == episode->row.frame_count;
 
     bytes_format(out, "{\"schema_version\":%d,\"sim_frame\":%d", FOLDER_SCHEMA_VERSION, sim_frame);
@@ -255,7 +255,7 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
     put_flag(out, "cut", frame->cut);
     put_flag(out, "steered", frame->steered);
     put_key(out, "applied_action");
-    features_put_action(out, frame_applied_action(frame));
+    features_put_action(out, &episode->row.spec.buttons, frame, frame_applied_number);
     put_flag(out, "done", done);
     put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
     put_number(out, "reward", frame->reward);

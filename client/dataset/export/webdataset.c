@@ -102,12 +102,14 @@ static SampleText sample_text_start(const Episode *episode, Split split, bool ha
 
 static void put_action(SampleText *samples, const FrameRow *frame)
 {
-    features_put_action(&samples->text, frame->action);
+    features_put_action(&samples->text, &samples->episode->row.spec.buttons, frame,
+                        frame_action_number);
 }
 
 static void put_applied_action(SampleText *samples, const FrameRow *frame)
 {
-    features_put_action(&samples->text, frame_applied_action(frame));
+    features_put_action(&samples->text, &samples->episode->row.spec.buttons, frame,
+                        frame_applied_number);
 }
 
 static void put_steered(SampleText *samples, const FrameRow *frame)
@@ -191,7 +193,7 @@ static Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t 
     // Frame 0's action comes before any image, and would otherwise be in no sample.
     bytes_format(
         out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
-    features_put_action(out, observation.action);
+    features_put_action(out, &episode->row.spec.buttons, &observation, frame_action_number);
     put_lists(samples, &frames[observed_frame + 1], outcome);
     bytes_append_text(out, ",\"events\":");
     event_json_list_as_string(out, episode, observed_frame + 1, outcome_frame);
@@ -500,7 +502,7 @@ static json_t *describe(const ExportPlan *plan, const ShardFormat *format, const
     json_t *dataset = json_pack("{si ss}", "schema_version", SAMPLE_SCHEMA_VERSION, "dataset_type",
                                 "simtrace_webdataset");
     export_plan_add_source_json(plan, dataset);
-    features_add_names(dataset);
+    features_add_names(dataset, export_plan_buttons(plan));
     json_object_update_new(
         dataset, json_pack("{so sI sI so so}", "images", images_json(plan, format), "sample_count",
                            (json_int_t)samples, "drawn_sample_count", (json_int_t)drawn, "split",

@@ -26,7 +26,7 @@ static const char *differing_column(const FrameRow *a, const FrameRow *b, const 
 {
     for (const Field *field = FRAME_FIELDS; field->name; field++) {
         bool is_equal = field->type == FIELD_DOUBLE
-                            ? FIELD_VALUE(double, a, field) == FIELD_VALUE(double, b, field)
+                            ? field_get(field, a).as_double == field_get(field, b).as_double
                             : field_is_equal(field, a, b);
         if (!is_equal && is_compared(field, older))
             return field->name;

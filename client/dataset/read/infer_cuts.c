@@ -21,8 +21,9 @@ static bool scripts_can_steer(const Episode *episode)
 // Where the recorded action would take the pawn with nothing in its way.
 static PawnState predict(PawnState pawn, const FrameRow *frame)
 {
-    Action action = {0};
-    recorded_action_to(&frame->action, &action);
+    Action action = frame->action;
+    if (!action_clamp(&action))
+        action = (Action){0};
     movement_step(&(Scene){0}, &pawn, &action);
     return pawn;
 }

@@ -30,14 +30,15 @@ static json_t *next_row(LineReader *file, Error *error)
     return NULL;
 }
 
-static RecordedAction read_action(JsonFields *fields, bool has_shots)
+static void read_action(JsonFields *fields, bool has_shots, FrameRow *frame)
 {
-    double move[2], look[2];
-    json_fields_numbers(fields, "move_input", move, 2);
-    json_fields_numbers(fields, "look_input", look, 2);
-    bool jump = json_fields_flag(fields, "jump_pressed");
-    bool fire = has_shots && json_fields_flag(fields, "fire_pressed");
-    return (RecordedAction){move[0], move[1], look[0], look[1], jump, fire};
+    double axes[ACTION_AXES];
+    json_fields_numbers(fields, "move_input", &axes[AXIS_MOVE_RIGHT], 2);
+    json_fields_numbers(fields, "look_input", &axes[AXIS_LOOK_YAW], 2);
+    for (int i = 0; i < ACTION_AXES; i++)
+        frame_set_axis(frame, i, axes[i]);
+    frame->action.jump = json_fields_flag(fields, "jump_pressed");
+    frame->action.fire = has_shots && json_fields_flag(fields, "fire_pressed");
 }
 
 // Inputs alone
@@ -65,8 +66,8 @@ static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
                      sim_frame, frames->count);
     bool has_shots = json_number_value(json_object_get(row, "schema_version")) != 1 ||
                      json_fields_has(&fields, "fire_pressed");
-    FrameRow frame = {.sim_frame = (int32_t)frames->count,
-                      .action = read_action(&fields, has_shots)};
+    FrameRow frame = {.sim_frame = (int32_t)frames->count};
+    read_action(&fields, has_shots, &frame);
     frame.state_hash = read_state_hash(&fields);
     array_push(frames, frame);
 
@@ -205,7 +206,7 @@ static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
     json_fields_expect_number(fields, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
                               TIME_TOLERANCE_S, "time");
     json_fields_expect_number(fields, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
-    frame.action = read_action(fields, reader->schema_version >= 2);
+    read_action(fields, reader->schema_version >= 2, &frame);
     read_state(fields, &frame);
     read_capture(reader, frame.sim_frame);
     if (reader->schema_version >= 2)

@@ -124,7 +124,7 @@ static void axis_add(Axis *axis, double value)
     moments_add(&axis->moments, value);
 }
 
-static bool is_idle(const RecordedAction *action)
+static bool is_idle(const Action *action)
 {
     return action->move_right == 0 && action->move_forward == 0 && action->look_yaw == 0 &&
            action->look_pitch == 0 && !action->jump && !action->fire;
@@ -134,7 +134,7 @@ static void add_actions(void *state, const SectionContext *input)
 {
     ModeActions *mode = (ModeActions *)state + input->episode->row.setup.mode;
     array_for_each (frame, &input->episode->rows.frames) {
-        const RecordedAction *action = &frame->action;
+        const Action *action = &frame->action;
         mode->frames++;
         mode->jumps += action->jump;
         mode->fires += action->fire;

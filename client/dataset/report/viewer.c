@@ -144,8 +144,8 @@ static json_t *column_json(const FrameRow *frames, int32_t count, const Field *f
     json_t *values = json_array();
     for (const FrameRow *frame = frames; frame < frames + count; frame++)
         json_array_append_new(values, field->type == FIELD_BOOL
-                                          ? json_integer(FIELD_VALUE(bool, frame, field))
-                                          : value_number(FIELD_VALUE(double, frame, field)));
+                                          ? json_integer(field_get(field, frame).as_bool)
+                                          : value_number(field_get(field, frame).as_double));
     return values;
 }
 

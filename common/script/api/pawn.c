@@ -8,13 +8,6 @@
 #define SPEED_MAX_CM_S 1e5
 #define HEALTH_MAX 1000000
 
-enum {
-    AXIS_RIGHT,
-    AXIS_FORWARD,
-    AXIS_YAW,
-    AXIS_PITCH
-};
-
 const Pawn *pawn_read(lua_State *lua, int index, const char *what)
 {
     return entity_pawn(host_of(lua)->world,
@@ -62,7 +55,8 @@ void pawn_apply_requests(ScriptHost *host, const Pawn *pawn)
         !(axes[0] || axes[1] || axes[2] || axes[3] || orders->jump || orders->reward))
         return;
     // Not clamped yet: the limits are for the sum with the seat's action.
-    Action extra = {(float)axes[0], (float)axes[1], (float)axes[2], (float)axes[3], orders->jump};
+    Action extra = {.axes = {(float)axes[0], (float)axes[1], (float)axes[2], (float)axes[3]},
+                    .jump = orders->jump};
     world_steer_pawn(host->world, pawn->id, &extra);
     world_reward_pawn(host->world, pawn->id, orders->reward);
     *orders = (PawnRequests){.end_reason = orders->end_reason, orders->announced_pose};
@@ -77,22 +71,22 @@ static int add_input(lua_State *lua, int axis)
 
 static int move_forward(lua_State *lua)
 {
-    return add_input(lua, AXIS_FORWARD);
+    return add_input(lua, AXIS_MOVE_FORWARD);
 }
 
 static int move_right(lua_State *lua)
 {
-    return add_input(lua, AXIS_RIGHT);
+    return add_input(lua, AXIS_MOVE_RIGHT);
 }
 
 static int turn(lua_State *lua)
 {
-    return add_input(lua, AXIS_YAW);
+    return add_input(lua, AXIS_LOOK_YAW);
 }
 
 static int look_up(lua_State *lua)
 {
-    return add_input(lua, AXIS_PITCH);
+    return add_input(lua, AXIS_LOOK_PITCH);
 }
 
 static int jump(lua_State *lua)
@@ -105,6 +99,34 @@ static int stop_jumping(lua_State *lua)
 {
     host_of(lua)->orders.items[pawn_self(lua)->id].jump = false;
     return 0;
+}
+
+// Returns the bit of the button that argument 2 names, in Action.declared.
+static uint32_t read_button(lua_State *lua)
+{
+    const ButtonSet *buttons = &host_of(lua)->world->buttons;
+    const char *name = value_text(lua, 2, "the button's name");
+    int index = button_set_find(buttons, name);
+    if (index < 0)
+        script_raise(
+            lua, "there is no button named '%s'. Build has added these with World:AddButton: %s",
+            name, button_set_names(buttons).text);
+    return 1U << index;
+}
+
+static int is_down(lua_State *lua)
+{
+    const Pawn *pawn = pawn_self(lua);
+    lua_pushboolean(lua, (pawn->action.declared & read_button(lua)) && pawn->present);
+    return 1;
+}
+
+static int was_pressed(lua_State *lua)
+{
+    const Pawn *pawn = pawn_self(lua);
+    uint32_t pressed = pawn->action.declared & ~pawn->buttons_before;
+    lua_pushboolean(lua, (pressed & read_button(lua)) && pawn->present);
+    return 1;
 }
 
 static int get_velocity(lua_State *lua)
@@ -185,6 +207,8 @@ static const luaL_Reg METHODS[] = {
     {"LookUp", look_up},
     {"Jump", jump},
     {"StopJumping", stop_jumping},
+    {"IsDown", is_down},
+    {"WasPressed", was_pressed},
     {"GetVelocity", get_velocity},
     {"SetVelocity", set_velocity},
     {"IsGrounded", is_grounded},

@@ -176,6 +176,7 @@ static const luaL_Reg METHODS[] = {
     {"SetTimeLimit", setting_set_time_limit},
     {"SetMatchSize", setting_set_match_size},
     {"SetEndRules", setting_set_end_rules},
+    {"AddButton", setting_add_button},
     {"AddPawnScript", setting_add_pawn_script},
     {"FindActor", find_actor},
     {"GetActors", get_actors},

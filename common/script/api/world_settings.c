@@ -102,6 +102,28 @@ int setting_set_end_rules(lua_State *lua)
     return 0;
 }
 
+int setting_add_button(lua_State *lua)
+{
+    enum {
+        KEY_KEY,
+        KEY_HELP
+    };
+    static const char *const NAMES[] = {"Key", "Help", NULL};
+    World *world = world_being_built(lua, "AddButton");
+    const char *name = value_text(lua, 2, "the button's name"), *key = NULL, *help = "";
+    if (!lua_isnoneornil(lua, 3)) {
+        Keys keys = keys_read(lua, 3, "AddButton", NAMES);
+        if (keys_have(&keys, KEY_KEY))
+            key = value_text(KEY(&keys, KEY_KEY));
+        if (keys_have(&keys, KEY_HELP))
+            help = value_text(KEY(&keys, KEY_HELP));
+    }
+    Error error;
+    if (!button_set_add(&world->buttons, name, key, help, &error))
+        return luaL_error(lua, "%s", error.message);
+    return 0;
+}
+
 int setting_add_pawn_script(lua_State *lua)
 {
     world_being_built(lua, "AddPawnScript");

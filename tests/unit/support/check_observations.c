@@ -10,7 +10,7 @@ int64_t observations_stored_frames(const Observations *observations, const Serve
     return row.frame_count;
 }
 
-static bool is_same_action(const RecordedAction *stored, const SimtraceAction *given)
+static bool is_same_action(const Action *stored, const SimtraceAction *given)
 {
     return stored->move_right == given->move_right && stored->move_forward == given->move_forward &&
            stored->look_yaw == given->look_yaw && stored->look_pitch == given->look_pitch &&

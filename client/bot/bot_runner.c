@@ -131,7 +131,8 @@ static void join(BotRunner *runner, int64_t seed)
     options.settings = settings;
     options.user_data = player;
     SimtraceError error;
-    player->seat = simtrace_join(runner->client, &options, &error);
+    if (simtrace_set_fov(runner->client, runner->plan.camera.fov_deg, &error))
+        player->seat = simtrace_join(runner->client, &options, &error);
     if (player->seat) {
         list_append(&runner->playing, &player->link);
     } else {

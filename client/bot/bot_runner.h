@@ -5,6 +5,7 @@
 #include "client/bot/bot.h"
 #include "common/base/error.h"
 #include "common/base/map.h"
+#include "common/model/camera.h"
 
 #define BOT_SETTINGS_SIZE 128
 
@@ -26,6 +27,7 @@ typedef struct BotPlan {
     const Map *done_seeds;
     // Otherwise a failed script fails the run, which then only finishes its running episodes.
     bool ignores_script_errors;
+    CameraDef camera; // zero for the default
 } BotPlan;
 
 typedef struct BotTotals {

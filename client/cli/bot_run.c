@@ -63,7 +63,7 @@ bool bot_run_check(BotRun *run, const char *store, Error *error)
     if (plan->join.seed > INT64_MAX - (plan->episodes + plan->frames - 1))
         return error_input(error, "the seeds would pass %" PRId64 ". Use a lower --seed",
                            INT64_MAX);
-    if (!recording_options_apply(&run->recording, &run->setup, error) ||
+    if (!recording_options_apply(&run->recording, &run->setup, &plan->camera, error) ||
         !scenario_options_apply(&run->scenario, &run->setup, error) ||
         !match_options_apply(&run->match, &run->scenario, store, &plan->join, error))
         return false;

@@ -78,6 +78,11 @@ static void clear_slot(SimtraceBatch *batch, int slot)
     batch->seats[slot] = NULL;
 }
 
+bool simtrace_batch_set_fov(SimtraceBatch *batch, double fov_deg, SimtraceError *error)
+{
+    return simtrace_set_fov(batch->client, fov_deg, error);
+}
+
 bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options,
                          SimtraceError *error)
 {
@@ -320,6 +325,15 @@ bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index, Simt
 {
     return slot >= 0 && slot < batch->options.slots && batch->seats[slot] &&
            simtrace_seat_button(batch->seats[slot], index, button);
+}
+
+bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *images,
+                         SimtraceError *error)
+{
+    Error problem;
+    if (!check_step(batch, NULL, 0, &problem))
+        return client_error_to_public(&problem, error);
+    return simtrace_draw_sensors(batch->painter, batch->seats, batch->options.slots, images, error);
 }
 
 // Layouts

@@ -12,7 +12,7 @@
 typedef struct RenderJob {
     SimtraceSeat *const *seats;
     size_t count;
-    const SimtraceImages *images;
+    Image images; // the first seat's, which the others' follow in memory
     atomic_size_t next;
 } RenderJob;
 
@@ -46,7 +46,7 @@ void simtrace_painter_destroy(SimtracePainter *painter)
     free(painter);
 }
 
-static void prepare(RenderThread *render_thread, const SimtraceImages *images)
+static void prepare(RenderThread *render_thread, const Image *images)
 {
     if (!render_thread->renderer)
         render_thread->renderer = renderer_create(render_best_path());
@@ -62,16 +62,19 @@ static void *render_views(void *object)
 {
     RenderThread *render_thread = object;
     RenderJob *job = render_thread->job;
-    const SimtraceImages *images = job->images;
+    const Image *images = &job->images;
     prepare(render_thread, images);
     for (size_t i; (i = atomic_fetch_add(&job->next, 1)) < job->count;) {
-        size_t pixel = i * (size_t)images->width * (size_t)images->height;
-        Image image = {images->width, images->height,
-                       images->rgb ? images->rgb + 3 * pixel : render_thread->spare.rgb,
-                       images->depth ? images->depth + pixel : render_thread->spare.depth,
-                       images->segmentation ? images->segmentation + pixel : NULL};
+        Image image = render_thread->spare;
+        image.width = images->width;
+        image.height = images->height;
+        for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+            if (images->pixels[sensor])
+                image.pixels[sensor] =
+                    (uint8_t *)images->pixels[sensor] + i * image_sensor_bytes(images, sensor);
         const SimtraceSeat *seat = job->seats[i];
         renderer_set_version(render_thread->renderer, seat->joined.render_version);
+        renderer_set_lens(render_thread->renderer, seat->joined.camera);
         renderer_draw(render_thread->renderer, &seat->scene, pawn_camera(&seat->pawn), &image);
     }
     return NULL;
@@ -79,7 +82,7 @@ static void *render_views(void *object)
 
 static bool check(const RenderJob *job, Error *error)
 {
-    const SimtraceImages *images = job->images;
+    const Image *images = &job->images;
     if (MIN(images->width, images->height) < IMAGE_SIDE_MIN ||
         MAX(images->width, images->height) > IMAGE_SIDE_MAX)
         return error_input(error, "an image's sides must be from %d to %d", IMAGE_SIDE_MIN,
@@ -90,14 +93,46 @@ static bool check(const RenderJob *job, Error *error)
     return true;
 }
 
+bool simtrace_sensor(int index, SimtraceSensor *sensor)
+{
+    if (index < 0 || index >= SENSOR_COUNT)
+        return false;
+    PixelFormat format = SENSORS[index].format;
+    *sensor = (SimtraceSensor){SENSORS[index].name, SAMPLE_TYPES[format.type].name, format.channels,
+                               (int)pixel_format_size(format)};
+    return true;
+}
+
 bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int count,
                    const SimtraceImages *images, SimtraceError *error)
 {
-    RenderJob job = {seats, (size_t)MAX(count, 0), images};
+    void *buffers[] = {[SENSOR_RGB] = images->rgb,
+                       [SENSOR_DEPTH] = images->depth,
+                       [SENSOR_SEGMENTATION] = images->segmentation};
+    SimtraceSensorImages by_number = {images->width, images->height, COUNT_OF(buffers), buffers};
+    return simtrace_draw_sensors(painter, seats, count, &by_number, error);
+}
+
+bool simtrace_draw_sensors(SimtracePainter *painter, SimtraceSeat *const *seats, int count,
+                           const SimtraceSensorImages *images, SimtraceError *error)
+{
+    RenderJob job = {seats, (size_t)MAX(count, 0), {images->width, images->height}};
     Error problem;
     if (!check(&job, &problem))
         return client_error_to_public(&problem, error);
-    if (!images->rgb && !images->depth && !images->segmentation)
+    bool wants_any = false;
+    for (int sensor = 0; sensor < images->buffer_count; sensor++) {
+        if (!images->buffers[sensor])
+            continue;
+        if (sensor >= SENSOR_COUNT) {
+            error_set(&problem, ERROR_INPUT, "this version of the library has no sensor %d",
+                      sensor);
+            return client_error_to_public(&problem, error);
+        }
+        job.images.pixels[sensor] = images->buffers[sensor];
+        wants_any = true;
+    }
+    if (!wants_any)
         return true;
 
     size_t pixels = job.count * (size_t)images->width * (size_t)images->height;

@@ -25,13 +25,16 @@ static void on_welcome(SimtraceClient *client)
 
 static bool on_joined(SimtraceClient *client, const Message *message, Error *error)
 {
-    // A server that does not say has only the first versions.
-    Joined joined = {.sim_version = 1, .render_version = 1};
+    // A server that does not say has only the first versions, and one lens.
+    Joined joined = {.sim_version = 1, .render_version = 1, .camera = CAMERA_DEFAULT};
     if (!message_read(message, &MESSAGE_JOINED, &joined, error))
         return false;
     SimtraceSeat *seat = find_seat(client, joined.seat);
     if (!seat || seat->has_joined)
         return true;
+    if (!camera_is_possible(joined.camera))
+        return error_failed(error, "the server gave an impossible fov_deg, %g",
+                            joined.camera.fov_deg);
     seat->has_joined = true;
     seat->joined = joined;
     seat->joined.scene = seat->joined.buttons = (Span){0};

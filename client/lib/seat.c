@@ -84,6 +84,15 @@ static bool check_can_predict(const SimtraceClient *client, const Join *join, Er
                         SIM_VERSION, version);
 }
 
+bool simtrace_set_fov(SimtraceClient *client, double fov_deg, SimtraceError *error)
+{
+    Error problem;
+    if (!camera_check((CameraDef){fov_deg}, &problem))
+        return client_error_to_public(&problem, error);
+    client->camera.fov_deg = fov_deg;
+    return true;
+}
+
 SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                             SimtraceError *error)
 {
@@ -95,6 +104,7 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
         client_error_to_public(&problem, error);
         return NULL;
     }
+    join.camera = client->camera;
     SimtraceSeat *seat = add_seat(client, &join, NULL, error);
     if (seat)
         seat->user_data = options->user_data;

@@ -122,6 +122,10 @@ typedef struct SimtraceJoinOptions {
 SIMTRACE_API SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                                          SimtraceError *error);
 
+// Sets the horizontal field of view of the seats that this client joins from now on: 1 to 170
+// degrees. It starts as 0, which asks for the server's, or in a branch for the parent's.
+SIMTRACE_API bool simtrace_set_fov(SimtraceClient *client, double fov_deg, SimtraceError *error);
+
 // Follows a running episode, which need not be this client's. The seat gets states, perhaps not
 // every one, and cannot act. Its last event is SIMTRACE_EVENT_CLOSED, with the code "watched", or
 // "not_running" or "forbidden" if the server refuses. simtrace_abort only stops following.
@@ -252,6 +256,8 @@ SIMTRACE_API const char *simtrace_seat_scenario(const SimtraceSeat *seat);
 SIMTRACE_API const char *simtrace_seat_match_id(const SimtraceSeat *seat);
 // How many seats its match has room for. It is 1 in a world of its own, and in a branch.
 SIMTRACE_API int simtrace_seat_match_size(const SimtraceSeat *seat);
+// The horizontal field of view with which it is recorded and drawn. 0 before its first state.
+SIMTRACE_API double simtrace_seat_fov_deg(const SimtraceSeat *seat);
 
 // The strings last as long as the seat.
 typedef struct SimtraceScriptError {
@@ -379,6 +385,30 @@ SIMTRACE_API void simtrace_painter_destroy(SimtracePainter *painter);
 SIMTRACE_API bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *seats, int count,
                                 const SimtraceImages *images, SimtraceError *error);
 
+// Every sensor, by number. The first three are those of SimtraceImages, and later versions add
+// more.
+typedef struct SimtraceSensor {
+    const char *name;
+    const char *sample_type; // "uint8", "uint16", "float32" or "bool"
+    int channels;            // 0 for one sample a pixel, in an array with no axis for channels
+    int pixel_bytes;
+} SimtraceSensor;
+
+// Sensors count from 0. Returns false past the last. The strings last for good.
+SIMTRACE_API bool simtrace_sensor(int index, SimtraceSensor *sensor);
+
+// As SimtraceImages, for any sensors.
+typedef struct SimtraceSensorImages {
+    int width, height;
+    int buffer_count;     // the sensors from this number on are not wanted
+    void *const *buffers; // by the sensor's number
+} SimtraceSensorImages;
+
+// As simtrace_draw.
+SIMTRACE_API bool simtrace_draw_sensors(SimtracePainter *painter, SimtraceSeat *const *seats,
+                                        int count, const SimtraceSensorImages *images,
+                                        SimtraceError *error);
+
 // Batches: a connection whose lockstep seats act, wait and are drawn together, in one call a step.
 // Each of its numbered slots holds one episode after another.
 
@@ -414,6 +444,10 @@ SIMTRACE_API SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *se
 // Waits for nothing, so call simtrace_batch_leave first. NULL is allowed.
 SIMTRACE_API void simtrace_batch_close(SimtraceBatch *batch);
 
+// As simtrace_set_fov.
+SIMTRACE_API bool simtrace_batch_set_fov(SimtraceBatch *batch, double fov_deg,
+                                         SimtraceError *error);
+
 // Aborts the slot's episode if it still runs, and asks for another. The next step gives its
 // starting state, and ignores its action.
 SIMTRACE_API bool simtrace_batch_join(SimtraceBatch *batch, int slot,
@@ -442,6 +476,10 @@ SIMTRACE_API SimtraceProgress simtrace_batch_step_with_buttons(
 // the slot joins again or leaves.
 SIMTRACE_API bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index,
                                         SimtraceButton *button);
+
+// Draws any sensors for every slot, as the latest step left it.
+SIMTRACE_API bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *images,
+                                      SimtraceError *error);
 
 // Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
 // -1.

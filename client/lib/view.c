@@ -24,6 +24,11 @@ const char *simtrace_seat_episode_id(const SimtraceSeat *seat)
     return seat->joined.episode_id;
 }
 
+double simtrace_seat_fov_deg(const SimtraceSeat *seat)
+{
+    return seat->joined.camera.fov_deg;
+}
+
 const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat)
 {
     return &seat->state;

@@ -31,7 +31,9 @@ static void join(Game *game)
     options.settings = settings;
 
     SimtraceError error;
-    game->seat = simtrace_join(game->client, &options, &error);
+    game->seat = simtrace_set_fov(game->client, game->plan.camera.fov_deg, &error)
+                     ? simtrace_join(game->client, &options, &error)
+                     : NULL;
     game->open_seats += game->seat != NULL;
     game->seat_has_old_view = false;
     game->phase = game->seat ? GAME_JOINING : GAME_SAVING;

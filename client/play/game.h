@@ -15,6 +15,7 @@ typedef struct GamePlan {
     InputSettings input_settings;
     // Of a study's round, whose seed the server chooses; otherwise NULL. They are borrowed.
     const char *round_title, *round_note;
+    CameraDef camera; // zero for the default
 } GamePlan;
 
 typedef enum GamePhase {

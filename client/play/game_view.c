@@ -129,7 +129,9 @@ void game_draw(const Game *game, Screen *screen)
     int height = screen->image.height;
     if (game->local_player.seat) {
         screen_draw_world(screen, local_player_scene(&game->local_player),
-                          local_player_camera(&game->local_player), height, game->updated_ns);
+                          local_player_camera(&game->local_player),
+                          (CameraDef){simtrace_seat_fov_deg(game->local_player.seat)}, height,
+                          game->updated_ns);
         describe_episode(game, &hud);
         describe_fight(game, &hud);
         describe_script_message(game, &game->printed, HUD_DIM, &hud);

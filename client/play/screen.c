@@ -47,11 +47,12 @@ void screen_fit(Screen *screen, int width, int height)
     screen->keep_until_ns = 0;
 }
 
-Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, int height,
-                        int64_t now_ns)
+Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, CameraDef lens,
+                        int height, int64_t now_ns)
 {
     Image top = screen->image;
     top.height = height;
+    renderer_set_lens(screen->renderer, lens);
     renderer_draw(screen->renderer, scene, camera, &top);
     screen->keep_until_ns = now_ns + KEEP_NS;
     return top;

@@ -27,8 +27,8 @@ void screen_free(Screen *screen);
 void screen_fit(Screen *screen, int width, int height);
 
 // Fills the top `height` rows of the image, and returns those.
-Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, int height,
-                        int64_t now_ns);
+Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, CameraDef lens,
+                        int height, int64_t now_ns);
 
 // For when there is no world. It clears the image, unless a world was drawn a moment ago: then it
 // returns false, and the old picture should stay. So nothing flashes between two episodes.

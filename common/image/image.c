@@ -8,22 +8,22 @@
 Image image_create(int width, int height)
 {
     assert(width >= 1 && width <= IMAGE_SIDE_MAX && height >= 1 && height <= IMAGE_SIDE_MAX);
-    size_t pixel_count = (size_t)width * (size_t)height;
-    return (Image){width, height, memory_new(pixel_count, 3),
-                   memory_new(pixel_count, sizeof(uint16_t))};
+    Image image = {width, height};
+    image_add_sensors(&image, SENSORS_STORED);
+    return image;
 }
 
-void image_add_segments(Image *image)
+void image_add_sensors(Image *image, SensorSet sensors)
 {
-    assert(!image->segments);
-    image->segments = memory_new((size_t)image->width * (size_t)image->height, sizeof(uint16_t));
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (sensors & SENSOR_BIT(sensor) && !image->pixels[sensor])
+            image->pixels[sensor] = memory_new(image_sensor_bytes(image, sensor), 1);
 }
 
 void image_free(Image *image)
 {
-    free(image->rgb);
-    free(image->depth);
-    free(image->segments);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        free(image->pixels[sensor]);
     *image = (Image){0};
 }
 

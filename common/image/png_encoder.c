@@ -216,9 +216,30 @@ bool png_encode_depth(PngEncoder *encoder, const Image *image, Bytes *file, Erro
     return encode(encoder, pixels, MAX(GREY_SHARE_MAX, detail_of(image) / 2), file, error);
 }
 
-bool png_encode_segments(PngEncoder *encoder, const Image *image, Bytes *file, Error *error)
+// The fast paths know only the two stored formats.
+static bool encode_grey_8(int width, int height, const void *pixels, Bytes *file, Error *error)
 {
-    assert(image->segments);
-    PngPixels pixels = {image->width, image->height, true, (const uint8_t *)image->segments};
-    return encode(encoder, pixels, GREY_SHARE_MAX, file, error);
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (png_uint_32)width,
+                     .height = (png_uint_32)height,
+                     .format = PNG_FORMAT_GRAY,
+                     .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    file->count = 0;
+    array_reserve(file, size);
+    if (!png_image_write_to_memory(&png, file->items, &size, 0, pixels, 0, NULL))
+        return error_failed(error, "cannot encode a PNG: %s", png.message);
+    file->count = size;
+    return true;
+}
+
+bool png_encode_pixels(PngEncoder *encoder, int width, int height, PixelFormat format,
+                       const void *pixels, Bytes *file, Error *error)
+{
+    assert(pixel_format_fits_png(format));
+    if (pixel_format_size(format) == 1)
+        return encode_grey_8(width, height, pixels, file, error);
+    bool is_grey = format.type == SAMPLE_UINT16;
+    return encode(encoder, (PngPixels){width, height, is_grey, pixels},
+                  is_grey ? GREY_SHARE_MAX : 1, file, error);
 }

@@ -26,4 +26,7 @@ void png_encoder_destroy(PngEncoder *encoder);
 // Replace the contents of `file` with an 8-bit RGB PNG, or with a 16-bit grey one.
 bool png_encode_rgb(PngEncoder *encoder, const Image *image, Bytes *file, Error *error);
 bool png_encode_depth(PngEncoder *encoder, const Image *image, Bytes *file, Error *error);
-bool png_encode_segments(PngEncoder *encoder, const Image *image, Bytes *file, Error *error);
+
+// The same for any pixels whose format passes pixel_format_fits_png.
+bool png_encode_pixels(PngEncoder *encoder, int width, int height, PixelFormat format,
+                       const void *pixels, Bytes *file, Error *error);

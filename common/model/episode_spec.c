@@ -50,7 +50,7 @@ static bool parse_spec(const char *text, void *value)
     json_t *object = json_loads(text, JSON_REJECT_DUPLICATES, NULL), *names;
     double *fov_deg = &spec->camera.fov_deg;
     bool ok = json_unpack(object, "{so sF !}", "buttons", &names, "fov_deg", fov_deg) == 0 &&
-              *fov_deg > 0 && *fov_deg < 180 && parse_buttons(names, &spec->buttons);
+              camera_is_possible(spec->camera) && parse_buttons(names, &spec->buttons);
     json_decref(object);
     return ok;
 }

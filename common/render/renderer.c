@@ -7,6 +7,7 @@
 
 struct Renderer {
     VisibilityBuffer vis_buffer;
+    CameraDef lens;
 };
 
 static const struct {
@@ -48,6 +49,7 @@ Renderer *renderer_create(RenderPath path)
     vis_buffer->kernels = PATHS[path].kernels;
     vis_buffer->texturing = PATHS[path].texturing;
     vis_buffer->rasteriser.kernels = PATHS[path].clusters;
+    renderer->lens = CAMERA_DEFAULT;
     return renderer;
 }
 
@@ -63,12 +65,19 @@ void renderer_set_version(Renderer *renderer, int32_t render_version)
     renderer->vis_buffer.render_version = render_version_to_draw(render_version);
 }
 
+void renderer_set_lens(Renderer *renderer, CameraDef lens)
+{
+    assert(camera_is_possible(lens));
+    renderer->lens = lens;
+}
+
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)
 {
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
     VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
-    visibility_buffer_start(vis_buffer, view_from_camera(camera, image->width, image->height));
+    visibility_buffer_start(vis_buffer,
+                            view_from_camera(camera, renderer->lens, image->width, image->height));
     visibility_buffer_sort_actors(vis_buffer, scene);
     visibility_buffer_draw_actors(vis_buffer, scene);
     visibility_buffer_draw_shadows(vis_buffer, scene);

@@ -22,6 +22,8 @@ Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
 // Draws as an episode with that stored render_version was drawn. It starts with RENDER_VERSION.
 void renderer_set_version(Renderer *renderer, int32_t render_version);
+// Draws through that lens. It starts with CAMERA_DEFAULT.
+void renderer_set_lens(Renderer *renderer, CameraDef lens);
 
-// Fills every pixel of the image, which may have any size, and its segments if it has them.
+// Fills every pixel of the image, which may have any size, for each sensor that it has.
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image);

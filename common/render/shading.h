@@ -173,7 +173,7 @@ static inline bool shading_is_floor(const View *view, const Actor *actor)
     return (actor->flags & ACTOR_RECEIVES_SHADOW) && actor->bounds.max.z < view->eye_cm.z;
 }
 
-// They depend only on the view's size.
+// They depend only on the view's size and focal length.
 typedef Array(float) RayLengths;
 
 void shading_ray_lengths(const View *view, RayLengths *lengths);

@@ -20,9 +20,9 @@ typedef struct PixelRays {
     Vec3 first, per_x, per_y;
 } PixelRays;
 
-static inline View view_from_camera(Camera camera, int width, int height)
+static inline View view_from_camera(Camera camera, CameraDef lens, int width, int height)
 {
-    return (View){width, height, image_intrinsics(width, height), camera.position_cm,
+    return (View){width, height, camera_intrinsics(lens, width, height), camera.position_cm,
                   basis_from_view(camera.pitch_deg, camera.yaw_deg)};
 }
 

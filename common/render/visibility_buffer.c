@@ -37,14 +37,17 @@ static void make_buffer(VisibilityBuffer *vis_buffer, View view)
     memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
     memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
     vis_buffer->buffer = (Visibility){first_row, row_stride, view.width, view.height};
-    shading_ray_lengths(&view, &vis_buffer->ray_lengths);
 }
 
 void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
 {
-    vis_buffer->view = view;
-    if (vis_buffer->buffer.width != view.width || vis_buffer->buffer.height != view.height)
+    bool is_resized =
+        vis_buffer->buffer.width != view.width || vis_buffer->buffer.height != view.height;
+    if (is_resized)
         make_buffer(vis_buffer, view);
+    if (is_resized || vis_buffer->view.pinhole.fx != view.pinhole.fx)
+        shading_ray_lengths(&view, &vis_buffer->ray_lengths);
+    vis_buffer->view = view;
     vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->materials.count = 0;
     array_push(&vis_buffer->faces, (Face){.segment = SEGMENT_SKY});
 }

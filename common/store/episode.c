@@ -39,7 +39,7 @@ void episode_set_images(Episode *episode, CaptureSettings settings)
 {
     EpisodeRow *row = &episode->row;
     row->setup.capture = settings;
-    row->intrinsics = image_intrinsics(settings.width, settings.height);
+    row->intrinsics = camera_intrinsics(row->spec.camera, settings.width, settings.height);
     row->capture_frames = row->capture_dropped = 0;
     row->image_bytes = 0;
     array_for_each (capture, &episode->rows.captures) {

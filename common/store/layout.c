@@ -2,8 +2,6 @@
 
 #include "common/base/text.h"
 
-const char *const SENSOR_NAMES[] = {"rgb", "depth", "segmentation", NULL};
-
 bool layout_is_episode_id(const char *text)
 {
     static const char ALLOWED[] =
@@ -14,7 +12,7 @@ bool layout_is_episode_id(const char *text)
 ImageName layout_image_name(Sensor sensor, int32_t sim_frame)
 {
     ImageName name;
-    TEXT_FORMAT(name.text, "%s/%06d.png", SENSOR_NAMES[sensor], sim_frame);
+    TEXT_FORMAT(name.text, "%s/%06d.%s", SENSORS[sensor].name, sim_frame, sensor_extension(sensor));
     return name;
 }
 
@@ -28,7 +26,7 @@ Path layout_episode_folder(const char *store, const char *episode_id)
 Path layout_sensor_folder(const char *store, const char *episode_id, Sensor sensor)
 {
     char name[NAME_MAX];
-    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s", episode_id, SENSOR_NAMES[sensor]);
+    TEXT_FORMAT(name, STORE_EPISODES "/%s/%s", episode_id, SENSORS[sensor].name);
     return path_join(store, name);
 }
 

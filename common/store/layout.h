@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/files.h"
+#include "common/model/sensor.h"
 
 #define STORE_DATABASE "simtrace.db"
 #define STORE_WAL STORE_DATABASE "-wal"
@@ -16,25 +17,12 @@
 #define STORE_ORPHANS "orphaned"
 #define STORE_INCOMING "incoming"
 
-typedef enum Sensor {
-    SENSOR_RGB,
-    SENSOR_DEPTH,
-    SENSOR_SEGMENTATION,
-    SENSOR_COUNT,
-} Sensor;
-
-// A store and an episode folder hold the first two.
-#define STORED_SENSOR_COUNT 2
-
-// Also the names of their folders. NULL-terminated.
-extern const char *const SENSOR_NAMES[];
-
 // Whether the text could be an episode's id, and so is safe as a folder's name.
 bool layout_is_episode_id(const char *text);
 
 // An image's path within its episode's folder: rgb/000042.png.
 typedef struct ImageName {
-    char text[32];
+    char text[48];
 } ImageName;
 
 ImageName layout_image_name(Sensor sensor, int32_t sim_frame);

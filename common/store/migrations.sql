@@ -197,6 +197,8 @@ ALTER TABLE episodes ADD layout_hash TEXT NOT NULL DEFAULT '';
 ALTER TABLE episodes ADD layout_seed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX episodes_without_layout ON episodes (layout_hash) WHERE layout_hash = '';
 
+ALTER TABLE studies ADD fov_deg REAL NOT NULL DEFAULT 90.0;
+
 ALTER TABLE frame_rows ADD cut INTEGER DEFAULT 0;
 ALTER TABLE frame_rows ADD steered INTEGER DEFAULT 0;
 -- All 0 unless the frame is steered.

@@ -42,6 +42,7 @@ static const Field STUDY_FIELDS[] = {
     FIELD_AS("image_width", StoredStudy, study.setup.capture.width),
     FIELD_AS("image_height", StoredStudy, study.setup.capture.height),
     FIELD_AS("capture_every", StoredStudy, study.setup.capture.every),
+    FIELD_AS("fov_deg", StoredStudy, study.camera.fov_deg),
     FIELD_AS("sim_version", StoredStudy, study.sim_version),
     {0},
 };

@@ -18,6 +18,7 @@ typedef struct StudyFile {
 typedef struct Study {
     char name[NAME_SIZE];
     EpisodeSetup setup; // its scenario, parameters, tag and images
+    CameraDef camera;   // zero if it was read from a store of format 1
     char scenario_path[ASSET_PATH_SIZE];
     Array(StudyFile) files;
     Seeds practice_seeds, seeds;

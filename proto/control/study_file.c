@@ -17,7 +17,8 @@ static const ConfigRule RULES[] = {
     {"seeds"},   {"practice_rounds"}, {"practice_seeds"},
     {"order"},   {"retries"},         {"instructions"},
     {"consent"}, {"capture"},         {"size"},
-    {"tag"},     {"capture_every"},   {0},
+    {"tag"},     {"capture_every"},   {"fov"},
+    {0},
 };
 
 // Seeds
@@ -190,6 +191,8 @@ static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error
         return read_long_text(entry, &study->consent, error);
     if (text_equal(key, "tag"))
         return user_text_copy(setup->tag, TAG_SIZE, value, key, error);
+    if (text_equal(key, "fov"))
+        return camera_parse_fov(value, key, &study->camera, error);
     if (text_equal(key, "capture_every"))
         return read_count(entry, 1, CAPTURE_EVERY_MAX, &setup->capture.every, error);
     if (text_equal(key, "size") && !capture_size_parse(value, &setup->capture, error))
@@ -224,7 +227,7 @@ static bool resolve_name(const char *path, Study *study, Error *error)
 
 bool study_file_parse(const char *path, Span text, StudyDraft *draft, Error *error)
 {
-    *draft = (StudyDraft){0};
+    *draft = (StudyDraft){.study.camera = CAMERA_DEFAULT};
     Study *study = &draft->study;
     ConfigParser file;
     bool ok = config_parser_parse(&file, path, text, RULES, error);

@@ -1,10 +1,15 @@
 #include "proto/messages/capture_messages.h"
 
 static const Field OPEN_FIELDS[] = {
-    FIELD(CaptureOpen, capture_stream), FIELD(CaptureOpen, episode_id),
-    FIELD(CaptureOpen, pawn),           FIELD(CaptureOpen, width),
-    FIELD(CaptureOpen, height),         FIELD(CaptureOpen, scene),
-    FIELD(CaptureOpen, render_version), {0},
+    FIELD(CaptureOpen, capture_stream),
+    FIELD(CaptureOpen, episode_id),
+    FIELD(CaptureOpen, pawn),
+    FIELD(CaptureOpen, width),
+    FIELD(CaptureOpen, height),
+    FIELD(CaptureOpen, scene),
+    FIELD(CaptureOpen, render_version),
+    FIELD_AS("fov_deg", CaptureOpen, camera.fov_deg),
+    {0},
 };
 
 static const Field ASSET_FIELDS[] = {

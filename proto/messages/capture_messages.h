@@ -16,6 +16,7 @@ typedef struct CaptureOpen {
     int32_t width, height;
     Span scene;
     int32_t render_version;
+    CameraDef camera;
 } CaptureOpen;
 
 // To the worker: streams may use this from now on, until it is told to forget its assets.

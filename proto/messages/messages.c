@@ -27,6 +27,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD_AS("width", Join, setup.capture.width),
     FIELD_AS("height", Join, setup.capture.height),
     FIELD_AS("capture_every", Join, setup.capture.every),
+    FIELD_AS("fov_deg", Join, camera.fov_deg),
     FIELD(Join, lead),
     FIELD(Join, notes),
     FIELD_AS("match", Join, setup.match_name),
@@ -93,6 +94,7 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, sim_version),
     FIELD(Joined, render_version),
     FIELD(Joined, buttons),
+    FIELD_AS("fov_deg", Joined, camera.fov_deg),
     {0},
 };
 

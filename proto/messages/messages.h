@@ -22,6 +22,7 @@ typedef struct Hello {
 typedef struct Join {
     SeatNumber seat;
     EpisodeSetup setup; // what is empty or zero is the server's choice
+    CameraDef camera;   // zero for the server's, or for a branch's parent's
     bool capture;
     int32_t lead; // actions that a realtime world waits for before it starts
     bool notes;   // it wants `note` messages
@@ -92,6 +93,7 @@ typedef struct Joined {
     int64_t layout_seed;                 // of a branch: its parent's
     int32_t sim_version, render_version; // older than the server's if it goes on from a recording
     Span buttons;                        // empty if its world declares none
+    CameraDef camera;
 } Joined;
 
 // The bytes of Joined.buttons.

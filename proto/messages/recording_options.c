@@ -8,6 +8,11 @@ static bool check_size(const char *size, Error *error)
     return capture_size_parse(size, &(CaptureSettings){0}, error);
 }
 
+static bool check_fov(const char *fov, Error *error)
+{
+    return camera_parse_fov(fov, "--fov", &(CameraDef){0}, error);
+}
+
 static bool check_tag(const char *tag, Error *error)
 {
     return user_text_copy((char[TAG_SIZE]){0}, TAG_SIZE, tag, "a tag", error);
@@ -23,6 +28,8 @@ const Option *recording_options_table(RecordingOptions *options)
                  .check = check_size},
                 {"--capture-every", "N", "frames from one image to the next (default 3)",
                  .integer = &options->capture_every, .min = 1, .max = CAPTURE_EVERY_MAX},
+                {"--fov", "DEGREES", "horizontal field of view (default 90)", .text = &options->fov,
+                 .check = check_fov},
                 {"--tag", "TEXT", "a label for the episodes", .text = &options->tag,
                  .check = check_tag},
             },
@@ -64,12 +71,14 @@ void recording_options_prefer_flags(RecordingOptions *options, const ConfigFile 
     }
 }
 
-bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error)
+bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup,
+                             CameraDef *camera, Error *error)
 {
     if (options->no_capture && (options->size || options->capture_every))
         return error_input(error, "--no-capture cannot go with --size or --capture-every");
     setup->capture.every = (int32_t)options->capture_every;
     return (!options->size || capture_size_parse(options->size, &setup->capture, error)) &&
+           (!options->fov || camera_parse_fov(options->fov, "--fov", camera, error)) &&
            user_text_copy(setup->tag, sizeof setup->tag, options->tag, "--tag", error);
 }
 

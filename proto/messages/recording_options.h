@@ -8,9 +8,9 @@
 
 typedef struct RecordingOptions {
     bool no_capture;
-    const char *size, *tag;
+    const char *size, *tag, *fov;
     int64_t capture_every;
-    Option table[5];
+    Option table[6];
 } RecordingOptions;
 
 // Clears the options, and returns the table that fills them.
@@ -20,8 +20,9 @@ const Option *recording_options_table(RecordingOptions *options);
 // the file, this drops the file's.
 void recording_options_prefer_flags(RecordingOptions *options, const ConfigFile *file);
 
-// Sets the tag and the capture settings. What was not given stays empty or zero.
-bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup, Error *error);
+// Sets the tag, the capture settings and the camera. What was not given stays empty or zero.
+bool recording_options_apply(const RecordingOptions *options, EpisodeSetup *setup,
+                             CameraDef *camera, Error *error);
 
 // Reads the WxH of --size.
 bool capture_size_parse(const char *text, CaptureSettings *settings, Error *error);

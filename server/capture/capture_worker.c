@@ -16,6 +16,7 @@ typedef struct OpenStream {
     char episode_id[ID_SIZE];
     PawnId pawn;
     int32_t width, height, render_version;
+    CameraDef camera;
     Scene built;
 } OpenStream;
 
@@ -85,9 +86,11 @@ bool capture_worker_open_stream(CaptureWorker *worker, const CaptureOpen *open, 
     OpenStream capture_stream = {.pawn = open->pawn,
                                  .width = open->width,
                                  .height = open->height,
-                                 .render_version = open->render_version};
+                                 .render_version = open->render_version,
+                                 .camera = camera_or(open->camera, CAMERA_DEFAULT)};
     TEXT_COPY(capture_stream.episode_id, open->episode_id);
     if (!capture_settings_check((CaptureSettings){open->width, open->height}, error) ||
+        !camera_check(open->camera, error) ||
         !scene_decode(open->scene, &worker->assets, &capture_stream.built, error))
         return false;
     capture_worker_close_stream(worker, open->capture_stream);
@@ -136,6 +139,7 @@ static bool draw_view(CaptureWorker *worker, OpenStream *capture_stream, Error *
         worker->image = image_create(capture_stream->width, capture_stream->height);
     }
     renderer_set_version(worker->renderer, capture_stream->render_version);
+    renderer_set_lens(worker->renderer, capture_stream->camera);
     renderer_draw(worker->renderer, scene, pawn_camera(pawn), &worker->image);
     return true;
 }

@@ -166,18 +166,20 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
     json_int_t seed = 0;
     int check = false, capture = true;
     json_error_t problem;
-    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i}",
+    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i s?F}",
                        "episode_id", &one, "episode_ids", &many, "inputs", &inputs, "scenario",
                        &scenario, "params", &params, "seed", &seed, "check", &check, "tag", &tag,
                        "capture", &capture, "width", &setup->capture.width, "height",
-                       &setup->capture.height, "capture_every", &setup->capture.every) != 0)
+                       &setup->capture.height, "capture_every", &setup->capture.every, "fov_deg",
+                       &part.camera.fov_deg) != 0)
         return error_input(error, "the replay request is malformed: %s", problem.text);
     setup->seed = seed;
     replay->unrecorded = check;
     part.wants_images = capture && !check;
     if (!user_text_copy(setup->scenario, NAME_SIZE, scenario, "scenario", error) ||
         !user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error) ||
-        !user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error))
+        !user_text_copy(setup->tag, TAG_SIZE, tag, "tag", error) ||
+        !camera_check(part.camera, error))
         return false;
     if (!one && !many) {
         array_push(&replay->parts, part);

@@ -186,7 +186,7 @@ static void init_capture_stream(Recording *recording)
 {
     EpisodeRow *episode = &recording->episode;
     CaptureSettings settings = episode->setup.capture;
-    episode->intrinsics = image_intrinsics(settings.width, settings.height);
+    episode->intrinsics = camera_intrinsics(episode->spec.camera, settings.width, settings.height);
     recording->capture_stream.assets = &recording->assets;
     recording->capture_stream.realtime = episode->setup.pace == PACE_REALTIME;
     recording->capture_stream.open =
@@ -195,7 +195,8 @@ static void init_capture_stream(Recording *recording)
                       .width = settings.width,
                       .height = settings.height,
                       .scene = bytes_span(&recording->scene),
-                      .render_version = episode->spec.render_version};
+                      .render_version = episode->spec.render_version,
+                      .camera = episode->spec.camera};
     TEXT_COPY(recording->capture_stream.open.episode_id, episode->episode_id);
     for (int i = 0; i < CAPTURE_QUEUE_MAX; i++) {
         recording->captures[i].capture_stream = &recording->capture_stream;

@@ -60,7 +60,9 @@ static void take_seat(ReplayPart *part, PawnId pawn)
                            parent->episode_id,
                            .branch_frame = parent->branch_frame,
                            .unrecorded = part->replay->unrecorded,
-                           .render_version = parent->spec.render_version};
+                           .render_version = parent->spec.render_version,
+                           .camera =
+                               camera_or(part->camera, part->verifier.record.row.spec.camera)};
     Seat *seat = seat_create(part->replay->match, pawn, &request);
     part->replay->open_seats++;
     replay_verifier_start(&part->verifier, seat);

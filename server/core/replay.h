@@ -11,6 +11,7 @@ DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
 typedef struct ReplayPart {
     ReplayVerifier verifier; // whose record has at least one frame
     EpisodeSetup setup;
+    CameraDef camera; // zero for its parent's, or else the server's
     bool wants_images;
 
     Error error; // if it could not be played to its end, or saved; one that starts so is left out

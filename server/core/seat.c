@@ -54,7 +54,7 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
         .layout_seed = match->layout_seed,
         .pawn = seat->pawn,
         .branch_frame = request->branch_frame,
-        .spec = {.render_version = request->render_version, .camera = {CAMERA_FOV_DEFAULT_DEG}},
+        .spec = {.render_version = request->render_version, .camera = seat->camera},
         .cuts_recorded = true};
     TEXT_COPY(episode.client_name, request->client_name);
     TEXT_COPY(episode.parent_episode_id,
@@ -80,6 +80,7 @@ Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
     seat->set = match->set;
     seat->match = match;
     seat->pawn = pawn;
+    seat->camera = camera_or(request->camera, camera_or(seat->set->config->camera, CAMERA_DEFAULT));
     seat_hand_over(seat, request->lead);
     seat->frame.sim_frame = -1;
     list_append(&seat->set->seats, &seat->set_link);

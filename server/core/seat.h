@@ -44,6 +44,7 @@ typedef struct SeatRequest {
     int32_t branch_frame;
     bool unrecorded;
     int32_t render_version; // its parent's, or 0 for the newest
+    CameraDef camera;       // zero for the server's
 } SeatRequest;
 
 // How a seat is to end, short of its world ending it.
@@ -66,6 +67,7 @@ struct Seat {
     double total_reward;
     FrameRow *stored_row; // during a step
     Recording *recording; // NULL if it is not recorded
+    CameraDef camera;     // its client draws with this, also if it is not recorded
     bool is_stalled;      // its lockstep match no longer waits for it, and it is sent no steps
     bool is_ending;
     SeatEnding ending;

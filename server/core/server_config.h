@@ -8,6 +8,7 @@ typedef struct ServerConfig {
     const Scenario *scenario;
     char params[SETTINGS_SIZE]; // for that scenario alone
     CaptureSettings capture;    // all zero if this server draws no images
+    CameraDef camera;           // zero for CAMERA_DEFAULT
     char tag[TAG_SIZE];
 
     bool unrecorded; // there is no store

@@ -63,7 +63,7 @@ static bool apply_recording_options(const RecordingOptions *options, ServerConfi
                                     Error *error)
 {
     EpisodeSetup setup = {0};
-    if (!recording_options_apply(options, &setup, error))
+    if (!recording_options_apply(options, &setup, &config->camera, error))
         return false;
     TEXT_COPY(config->tag, setup.tag);
     if (!options->no_capture)

@@ -8,9 +8,10 @@
 
 static json_t *defaults_of(const ServerConfig *config)
 {
-    return json_pack("{ss ss si si si}", "scenario", config->scenario->name, "tag", config->tag,
+    return json_pack("{ss ss si si si sf}", "scenario", config->scenario->name, "tag", config->tag,
                      "width", config->capture.width, "height", config->capture.height,
-                     "capture_every", config->capture.every);
+                     "capture_every", config->capture.every, "fov_deg",
+                     camera_or(config->camera, CAMERA_DEFAULT).fov_deg);
 }
 
 static json_t *seats_of(const Server *server)

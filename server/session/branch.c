@@ -94,9 +94,13 @@ static void on_seat_event(void *branch, const SeatEvent *event)
 static void take_seat(Branch *branch, PawnId pawn)
 {
     const Join *join = &branch->join;
-    SeatRequest request = {join->setup, branch->connection ? branch->connection->client_name : "",
-                           join->from_episode_id, .branch_frame = join->from_frame,
-                           .render_version = branch->verifier.record.row.spec.render_version};
+    SeatRequest request = {join->setup,
+                           branch->connection ? branch->connection->client_name : "",
+                           join->from_episode_id,
+                           .branch_frame = join->from_frame,
+                           .render_version = branch->verifier.record.row.spec.render_version,
+                           .camera =
+                               camera_or(join->camera, branch->verifier.record.row.spec.camera)};
     Seat *seat = seat_create(branch->match, pawn, &request);
     replay_verifier_start(&branch->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, branch);

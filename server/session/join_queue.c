@@ -26,6 +26,8 @@ static bool admit(JoinQueue *queue, Connection *connection, Join *join, Refusal 
 {
     if (join->lead < 0 || join->lead > ACTION_WINDOW)
         return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
+    if (!camera_check(join->camera, &refusal->error))
+        return false;
     if (join->from_episode_id[0] && queue->admission->config->unrecorded)
         return error_input(&refusal->error, "a branch starts from a stored episode, so it needs a "
                                             "store or a server that records");

@@ -110,7 +110,7 @@ Seat *matchmaking_seat(const Admission *admission, Join *join, const char *clien
     Match *match = find_match(admission, join, refusal);
     if (!match)
         return NULL;
-    SeatRequest request = {join->setup, client_name, .lead = join->lead};
+    SeatRequest request = {join->setup, client_name, .lead = join->lead, .camera = join->camera};
     if (!match->shared_link.list)
         return seat_create(match, world_spawn_pawn(match->world), &request);
     TEXT_COPY(request.setup.scenario, match->setup.scenario);

@@ -62,6 +62,7 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
     const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
     Joined joined = {.seat = subscriber->number,
                      .pawn = seat->pawn,
+                     .camera = seat->camera,
                      .scene = bytes_span(&seat->match->scene),
                      .mode = episode->setup.mode,
                      .seed = episode->setup.seed,

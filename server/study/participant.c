@@ -314,6 +314,7 @@ static bool resolve_round(const Connection *connection, const StudyPlace *place,
     setup.pace = PACE_REALTIME;
     TEXT_COPY(setup.settings, join->setup.settings);
     join->setup = setup;
+    join->camera = camera_or(study->camera, CAMERA_DEFAULT);
     join->lead = MAX(MIN(join->lead, ACTION_WINDOW), 1);
     const Admission *admission = participant->registry->admission;
     bool has_images = setup.capture.every > 0 && admission->config->capture.every > 0;
@@ -342,8 +343,9 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     if (!match)
         return false;
     match->size = 1;
-    Seat *seat = seat_create(match, world_spawn_pawn(match->world),
-                             &(SeatRequest){*setup, participant->row.name, .lead = join->lead});
+    Seat *seat = seat_create(
+        match, world_spawn_pawn(match->world),
+        &(SeatRequest){*setup, participant->row.name, .lead = join->lead, .camera = join->camera});
     StudyRound *round = &seat->recording->episode.round;
     *round = (StudyRound){.number = place->round,
                           place->practice,

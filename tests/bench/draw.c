@@ -152,7 +152,7 @@ static void report_play(const Scene *scene, int width, int height)
     lap_us(&clock_us);
     for (int picture = 0; picture < ROUND_COUNT * POSE_COUNT; picture++) {
         int round = picture / POSE_COUNT, pose = picture % POSE_COUNT;
-        screen_draw_world(&screen, scene, along_the_course(pose), height, 0);
+        screen_draw_world(&screen, scene, along_the_course(pose), CAMERA_DEFAULT, height, 0);
         world_us[round] += lap_us(&clock_us);
         Hud hud = {.has_crosshair = true};
         hud_add(&hud.left, HUD_TEXT, "human  seed 1  frame %d", picture);

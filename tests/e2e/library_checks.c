@@ -30,6 +30,8 @@ static void wrong_calls_are_refused_and_cost_nothing(SimtraceClient *client)
 {
     CHECK(!simtrace_join(client, &(SimtraceJoinOptions){.width = 1, .height = 1}, &error) &&
           error.wrong_call);
+    CHECK(!simtrace_set_fov(client, 180, &error) && error.wrong_call);
+    CHECK(!simtrace_set_fov(client, NAN, NULL));
     CHECK(!simtrace_join(client, &(SimtraceJoinOptions){.tag = "two\nlines"}, NULL));
 
     simtrace_join(client, &(SimtraceJoinOptions){.scenario = "moon"}, &error);
@@ -91,13 +93,34 @@ static void moves_can_be_tried_out(const SimtraceSeat *seat)
     simtrace_terrain_destroy(terrain);
 }
 
+static void sensors_are_drawn_by_name_and_by_number(SimtraceSeat *seat)
+{
+    SimtraceSensor sensor;
+    CHECK(simtrace_sensor(1, &sensor) && strcmp(sensor.name, "depth") == 0 &&
+          sensor.pixel_bytes == 2);
+    CHECK(!simtrace_sensor(-1, &sensor) && !simtrace_sensor(63, &sensor));
+    uint16_t named[64] = {0}, numbered[64] = {0};
+    void *buffers[64] = {NULL, numbered};
+    SimtraceSensorImages images = {8, 8, 64, buffers};
+    SimtracePainter *painter = simtrace_painter_create(1);
+    CHECK(simtrace_draw(painter, &seat, 1, &(SimtraceImages){8, 8, NULL, named, NULL}, &error));
+    CHECK(simtrace_draw_sensors(painter, &seat, 1, &images, &error));
+    CHECK(named[63] > 0 && memcmp(named, numbered, sizeof named) == 0);
+    buffers[63] = named;
+    CHECK(!simtrace_draw_sensors(painter, &seat, 1, &images, &error) && error.wrong_call);
+    simtrace_painter_destroy(painter);
+}
+
 // Leaves the episode running, for simtrace_close to save.
 static void actions_may_be_given_ahead(SimtraceClient *client)
 {
     SimtraceJoinOptions options = {
         .human = true, .settings = "{\"sensitivity\":2}", .user_data = &error};
+    CHECK(simtrace_set_fov(client, 72.5, &error));
     SimtraceSeat *seat = simtrace_join(client, &options, &error);
     SimtraceEvent start = next_event(client, SIMTRACE_EVENT_STATE);
+    CHECK(simtrace_seat_fov_deg(seat) == 72.5);
+    sensors_are_drawn_by_name_and_by_number(seat);
     CHECK(start.seat == seat && simtrace_seat_user_data(seat) == &error);
     CHECK(start.state.frame == -1 && start.state.grounded &&
           start.state.goal_relative_cm.x == 3000);

@@ -40,7 +40,7 @@ bool fuzz_one(Span input)
     fuzz_require(!offers[2]);
     fuzz_require(!ok || (seats >= 1 && seats <= 100 && share >= 0 && share <= 1));
     fuzz_require(!ok || (listen && strcmp(listen, "here") == 0));
-    ok = ok && recording_options_apply(&recording, &setup, &error) &&
+    ok = ok && recording_options_apply(&recording, &setup, &(CameraDef){0}, &error) &&
          scenario_options_apply(&scenario, &setup, &error);
     array_free(&arguments);
     config_file_free(&file);

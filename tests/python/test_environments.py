@@ -67,7 +67,8 @@ def test_the_structs_match_the_header(tmp_path):
     for struct in (
         _abi.ConnectOptions,
         _abi.JoinOptions,
-        _abi.Images,
+        _abi.Sensor,
+        _abi.SensorImages,
         _abi.BatchOptions,
         _abi.Slot,
     ):

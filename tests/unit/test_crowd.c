@@ -179,7 +179,7 @@ static void look(const World *world, int32_t render_version, int pixels[2])
 {
     Renderer *renderer = renderer_create(render_best_path());
     Image image = image_create(32, 18);
-    image_add_segments(&image);
+    image_add_sensors(&image, SENSOR_BIT(SENSOR_SEGMENTATION));
     renderer_set_version(renderer, render_version);
     renderer_draw(renderer, &world->scene, pawn_camera(&world->pawns.items[0].state), &image);
     for (int id = 0; id < 2; id++) {

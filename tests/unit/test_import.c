@@ -52,7 +52,8 @@ static int set_up(void **state)
     write_text("flag.mtl", FLAG_MTL, "");
     Bytes png = {0};
     PngEncoder *encoder = png_encoder_create(PNG_PATH_LIBPNG);
-    assert_true(png_encode_rgb(encoder, &(Image){2, 2, (uint8_t *)PIXELS}, &png, &error));
+    assert_true(
+        png_encode_rgb(encoder, &(Image){2, 2, .pixels = {(uint8_t *)PIXELS}}, &png, &error));
     write_bytes("flag.png", bytes_span(&png));
     png_encoder_destroy(encoder);
     array_free(&png);

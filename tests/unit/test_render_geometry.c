@@ -11,9 +11,12 @@
 
 #define FAR_CM 1e9
 
+static const double FOVS_DEG[] = {CAMERA_FOV_MIN_DEG, 12.5, 60, 120, CAMERA_FOV_MAX_DEG};
+
 static const Material GREY = {{200, 200, 200}, 0};
 
 static Renderer *renderer;
+static CameraDef lens = {CAMERA_FOV_DEFAULT_DEG}; // of `renderer`
 static Mesh *torus, *dressed, *unruly;
 static Texture *noises[3];
 
@@ -22,6 +25,12 @@ static Vec3 random_vec3(Random *random, double low, double high)
     double x = random_between(random, low, high);
     double y = random_between(random, low, high);
     return (Vec3){x, y, random_between(random, low, high)};
+}
+
+static void use_lens(double fov_deg)
+{
+    lens.fov_deg = fov_deg;
+    renderer_set_lens(renderer, lens);
 }
 
 static Camera random_camera(Random *random, Vec3 position_cm, double pitch_min_deg,
@@ -50,7 +59,7 @@ static Actor *add_random_actor(Scene *scene, Random *random, Vec3 around_cm, dou
 static RayHit cast_through(const Scene *scene, Camera camera, const Image *image, double x,
                            double y)
 {
-    Intrinsics pinhole = image_intrinsics(image->width, image->height);
+    Intrinsics pinhole = camera_intrinsics(lens, image->width, image->height);
     Basis axes = basis_from_view(camera.pitch_deg, camera.yaw_deg);
     Vec3 direction = vec3_unit(basis_to_world(&axes, (Vec3){1, (x + 0.5 - pinhole.cx) / pinhole.fx,
                                                             (pinhole.cy - y - 0.5) / pinhole.fy}));
@@ -124,7 +133,7 @@ TEST(segmentation_names_the_actor_that_each_ray_meets)
 {
     Random random = random_seeded(20, 0);
     Image image = image_create(61, 40);
-    image_add_segments(&image);
+    image_add_sensors(&image, SENSOR_BIT(SENSOR_SEGMENTATION));
     int sky_count = 0, beyond_a_byte_count = 0;
     for (int i = 0; i < 6; i++) {
         Scene scene;
@@ -272,7 +281,7 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
         Camera aligned = {{0, 0, 0}, 45.0 * (i % 5 - 2), 45.0 * (i % 8)};
         Camera anywhere = random_camera(&random, random_vec3(&random, -12, 12), -89.9, 89.9);
         int side = 1 + (int)(random_next(&random) % 64);
-        View view = view_from_camera(i < 300 ? aligned : anywhere, side, side);
+        View view = view_from_camera(i < 300 ? aligned : anywhere, CAMERA_DEFAULT, side, side);
         inside_out.two_sided = i % 7 < 3;
         Tally tally = {.width = side};
         raster_mesh(rasteriser, &view, meshes[i % 3], &inside_out,
@@ -357,6 +366,7 @@ static void check_same_pixels(Renderer *other, uint64_t seed)
         Scene scene;
         build_wild_scene(&scene, &random, around_cm);
         Camera camera = random_camera(&random, around_cm, -89.9, 89.9);
+        use_lens(i % 4 < 2 ? CAMERA_FOV_DEFAULT_DEG : FOVS_DEG[i / 4 % COUNT_OF(FOVS_DEG)]);
         bool extreme = i < COUNT_OF(EXTREME_SIZES);
         int width = extreme ? EXTREME_SIZES[i][0] : 1 + (int)(random_next(&random) % 130);
         int height = extreme ? EXTREME_SIZES[i][1] : 1 + (int)(random_next(&random) % 80);
@@ -366,6 +376,7 @@ static void check_same_pixels(Renderer *other, uint64_t seed)
         memset(actual.rgb, 0x5a, pixel_count * 3);
         memset(actual.depth, 0x5a, pixel_count * 2);
         Renderer *reference = other ? other : renderer_create(render_best_path());
+        renderer_set_lens(reference, lens);
         renderer_draw(reference, &scene, camera, &expected);
         renderer_draw(renderer, &scene, camera, &actual);
         assert_memory_equal(actual.rgb, expected.rgb, pixel_count * 3);
@@ -376,6 +387,64 @@ static void check_same_pixels(Renderer *other, uint64_t seed)
         image_free(&actual);
         scene_free(&scene);
     }
+    use_lens(CAMERA_FOV_DEFAULT_DEG);
+}
+
+TEST(the_focal_length_spans_the_field_of_view)
+{
+    assert_true(camera_intrinsics(CAMERA_DEFAULT, 321, 180).fx == 160.5);
+    for (size_t i = 0; i < COUNT_OF(FOVS_DEG); i++) {
+        Intrinsics pinhole = camera_intrinsics((CameraDef){FOVS_DEG[i]}, 320, 180);
+        assert_true(fabs(2 * atan2_deg(160, pinhole.fx) - FOVS_DEG[i]) < 1e-9);
+        assert_true(pinhole.fy == pinhole.fx && pinhole.cx == 160 && pinhole.cy == 90);
+    }
+}
+
+// The floor and the walls pass behind the eye, so the near plane and each side of the view cut
+// them.
+TEST(depth_agrees_with_rays_at_every_field_of_view)
+{
+    Random random = random_seeded(9, 0);
+    Image image = image_create(61, 40);
+    for (size_t i = 0; i < COUNT_OF(FOVS_DEG); i++) {
+        use_lens(FOVS_DEG[i]);
+        Scene scene;
+        scene_init(&scene);
+        build_shipped("range", &scene, 7);
+        int surface_count = 0;
+        for (int j = 0; j < 10; j++) {
+            Vec3 position_cm = {300.0 * j, j % 2 ? 370 : -100, 240};
+            surface_count +=
+                check_depth(&scene, random_camera(&random, position_cm, -89.9, 0), &image);
+        }
+        assert_true(surface_count > 8000);
+        scene_free(&scene);
+    }
+    use_lens(CAMERA_FOV_DEFAULT_DEG);
+    image_free(&image);
+}
+
+// The sky's tables are kept from one image to the next.
+TEST(a_change_of_lens_at_the_same_size_leaves_no_trace)
+{
+    Scene scene;
+    scene_init(&scene);
+    build_shipped("range", &scene, 7);
+    Camera camera = {{0, 0, 160}, 30, 0};
+    Image expected = image_create(64, 36), actual = image_create(64, 36);
+    Renderer *fresh = renderer_create(render_best_path());
+    renderer_set_lens(fresh, (CameraDef){40});
+    renderer_draw(fresh, &scene, camera, &expected);
+    renderer_draw(renderer, &scene, camera, &actual);
+    assert_int_not_equal(image_pixel_hash(&actual), image_pixel_hash(&expected));
+    use_lens(40);
+    renderer_draw(renderer, &scene, camera, &actual);
+    use_lens(CAMERA_FOV_DEFAULT_DEG);
+    assert_int_equal(image_pixel_hash(&actual), image_pixel_hash(&expected));
+    renderer_destroy(fresh);
+    image_free(&expected);
+    image_free(&actual);
+    scene_free(&scene);
 }
 
 TEST(every_path_gives_the_same_pixels)
@@ -403,6 +472,9 @@ int main(void)
         cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
         cmocka_unit_test(shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
+        cmocka_unit_test(the_focal_length_spans_the_field_of_view),
+        cmocka_unit_test(depth_agrees_with_rays_at_every_field_of_view),
+        cmocka_unit_test(a_change_of_lens_at_the_same_size_leaves_no_trace),
         cmocka_unit_test(every_path_gives_the_same_pixels),
         cmocka_unit_test(an_image_does_not_depend_on_what_was_drawn_before),
     };

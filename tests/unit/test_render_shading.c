@@ -222,7 +222,7 @@ TEST(the_pixel_hash_is_the_documented_one)
     uint8_t rgb[] = {1, 2, 3, 4, 5, 6};
     uint16_t depth[] = {0x1234, 0xffff};
     // From Python's xxhash, by the recipe in docs/images.md.
-    assert_int_equal(image_pixel_hash(&(Image){2, 1, rgb, depth}), 0xbc45fe4d603c9214);
+    assert_int_equal(image_pixel_hash(&(Image){2, 1, .pixels = {rgb, depth}}), 0xbc45fe4d603c9214);
 }
 
 #define SCENE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

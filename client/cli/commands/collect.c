@@ -25,10 +25,14 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
     EpisodeSetup *setup = &run->setup;
     const char *tag;
     CaptureSettings capture;
-    if (json_unpack(status, "{s{ss si si si}}", "defaults", "tag", &tag, "width", &capture.width,
-                    "height", &capture.height, "capture_every", &capture.every) != 0)
+    CameraDef camera = CAMERA_DEFAULT;
+    if (json_unpack(status, "{s{ss si si si s?F}}", "defaults", "tag", &tag, "width",
+                    &capture.width, "height", &capture.height, "capture_every", &capture.every,
+                    "fov_deg", &camera.fov_deg) != 0)
         return error_failed(error, "cannot understand the daemon's status. Is it another version?");
     bot_runner_settings(&run->plan, setup->scenario, setup->settings);
+    if (!run->match.from)
+        run->plan.camera = camera_or(run->plan.camera, camera);
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, tag);
     if (!run->recording.no_capture && capture.every == 0 && !setup->capture.width &&

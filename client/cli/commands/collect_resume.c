@@ -108,7 +108,9 @@ bool earlier_episodes_find(EarlierEpisodes *earlier, DaemonLink *daemon, const B
                      {.setup = run->setup,
                       .branch_frame = run->plan.join.from_frame,
                       .script_errors = run->plan.ignores_script_errors ? INT32_MAX : 0,
-                      .spec = {.sim_version = SIM_VERSION, .render_version = RENDER_VERSION}},
+                      .spec = {.sim_version = SIM_VERSION,
+                               .render_version = RENDER_VERSION,
+                               .camera = run->plan.camera}},
                      run->setup.params};
     if (!search.database)
         return false;

@@ -16,6 +16,10 @@ WITH alike AS (
                                             EXCEPT SELECT key FROM json_each(params)))
                ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
           END
+      -- A branch that asks for no field of view has its parent's.
+      AND spec ->> 'fov_deg' = coalesce(nullif(:spec ->> 'fov_deg', 0),
+                                        (SELECT parent.spec ->> 'fov_deg' FROM episodes AS parent
+                                         WHERE parent.episode_id = :parent_episode_id))
       AND image_width = :image_width AND image_height = :image_height
       AND capture_every = :capture_every)
 

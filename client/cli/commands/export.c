@@ -249,13 +249,13 @@ static bool run_export_webdataset(Command *call, Error *error)
 {
     ShardFormat format = {.sensors = SENSORS_STORED, .shard_samples = SHARD_SAMPLES_DEFAULT};
     const char *size = NULL, *sensors = NULL;
+    SensorText sensor_help = sensors_help("rgb,depth");
     int64_t every = 0;
     const Option own[] = {
         {"--size", "WxH", "image size (default: as recorded, or 320x180)", .text = &size},
         {"--every", "N", "frames from image to image (default: the frame_skip, as recorded, or 3)",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
-        {"--sensors", "LIST", "any of rgb,depth,segmentation (default rgb,depth)",
-         .text = &sensors},
+        {"--sensors", "LIST", sensor_help.text, .text = &sensors},
         {"--shard-samples", "N", "a shard takes episodes until it has this many (default 2000)",
          .integer = &format.shard_samples, .min = 1, .max = INT32_MAX},
         {0},

@@ -166,7 +166,7 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
     EpisodeSetup *setup = &play->setup;
     SimtraceJoinOptions *join = &play->plan.join;
     if (!window_options_check(&play->window_options, error) ||
-        !recording_options_apply(recording, setup, error) ||
+        !recording_options_apply(recording, setup, &play->plan.camera, error) ||
         !(play->call->arguments.count == 1 ||
           scenario_options_check_remote(&play->scenario, error)) ||
         !scenario_options_apply(&play->scenario, setup, error))

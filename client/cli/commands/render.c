@@ -41,12 +41,13 @@ static bool render(Command *call, const LoadedEpisode *loaded, CaptureSettings w
 bool cli_render(Command *call, Error *error)
 {
     const char *size = NULL, *sensor_list = "rgb,depth,segmentation";
+    SensorText sensor_help = sensors_help(sensor_list);
     int64_t every = 0;
     const Option own[] = {
         {"--size", "WxH", "image size (default: as recorded, or 320x180)", .text = &size},
         {"--every", "N", "frames from one image to the next (default: as recorded, or 3)",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
-        {"--sensors", "LIST", "any of rgb,depth,segmentation (default: all)", .text = &sensor_list},
+        {"--sensors", "LIST", sensor_help.text, .text = &sensor_list},
         {0},
     };
     CaptureSettings wanted = {0};

@@ -117,6 +117,7 @@ typedef struct Replays {
     int64_t seed;
     RecordingOptions recording;
     EpisodeSetup setup;
+    CameraDef camera;
     Selection selection;
 
     json_t *matches; // for each request, the indices of its episodes in the selection
@@ -128,10 +129,10 @@ typedef struct Replays {
 static json_t *base_request(const Replays *replays)
 {
     const EpisodeSetup *setup = &replays->setup;
-    return json_pack("{ss sb ss sb si si si}", "command", "replay", "check", replays->check, "tag",
-                     setup->tag, "capture", !replays->recording.no_capture, "width",
+    return json_pack("{ss sb ss sb si si si sf}", "command", "replay", "check", replays->check,
+                     "tag", setup->tag, "capture", !replays->recording.no_capture, "width",
                      setup->capture.width, "height", setup->capture.height, "capture_every",
-                     setup->capture.every);
+                     setup->capture.every, "fov_deg", replays->camera.fov_deg);
 }
 
 // Stored episodes
@@ -291,6 +292,6 @@ bool cli_replay(Command *call, Error *error)
                                        scenario_options_table(&replays.scenario),
                                        recording_options_table(&replays.recording)),
                          error) &&
-           recording_options_apply(&replays.recording, &replays.setup, error) &&
+           recording_options_apply(&replays.recording, &replays.setup, &replays.camera, error) &&
            (replays.inputs_path ? replay_file : replay_episodes)(call, &replays, error);
 }

@@ -23,7 +23,7 @@ static const Usage NEW_USAGE = {
     "\"\"\".\n"
     "It needs seeds and consent, and may have name, scenario, set, practice_rounds, "
     "practice_seeds,\n"
-    "order (fixed or shuffled), retries, instructions, capture, size, capture_every and tag.",
+    "order (fixed or shuffled), retries, instructions, capture, size, capture_every, fov and tag.",
     "simtrace study new runs pilot.study",
     2,
     2,

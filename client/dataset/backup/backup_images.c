@@ -210,7 +210,7 @@ static bool keep_episode(void *context, void *memory, size_t index, Error *error
            permissions_copy_folder(
                layout_episode_folder(copier->store, id).text,
                layout_episode_folder(copier->output->draft.text, id).text,
-               (const char *const[]){SENSOR_NAMES[SENSOR_RGB], SENSOR_NAMES[SENSOR_DEPTH], NULL},
+               (const char *const[]){SENSORS[SENSOR_RGB].name, SENSORS[SENSOR_DEPTH].name, NULL},
                error);
 }
 

@@ -67,16 +67,11 @@ BINDING_API void binding_episode_events(const LoadedEpisode *loaded, int32_t fir
                                         int32_t last_frame, Bytes *text);
 BINDING_API void binding_bytes_free(Bytes *bytes);
 
-// Each holds an image for each frame, or is NULL if that sensor is not wanted.
-typedef struct BindingImages {
-    uint8_t *rgb;
-    uint16_t *depth, *segments;
-} BindingImages;
-
-// Frame -1 is the start. The stride is only checked against a foreign episode's own.
+// Frame -1 is the start. The stride is only checked against a foreign episode's own. There is a
+// buffer for each Sensor, with room for an image of each frame, or NULL if it is not wanted.
 BINDING_API bool binding_episode_images(const LoadedEpisode *loaded,
                                         const CaptureSettings *settings, const int32_t *sim_frames,
-                                        size_t count, const BindingImages *images, Error *error);
+                                        size_t count, void *const *buffers, Error *error);
 
 // Queries
 

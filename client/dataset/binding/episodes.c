@@ -36,26 +36,22 @@ void binding_bytes_free(Bytes *bytes)
 
 // Images
 
-// Returns where the next image goes.
-static void *put_pixels(void *to, const void *pixels, size_t size)
-{
-    return to ? (uint8_t *)memcpy(to, pixels, size) + size : NULL;
-}
-
 static bool put_picture(void *context, const FrameImage *picture, Error *error)
 {
     (void)error;
-    BindingImages *next = context;
-    const Image *image = &picture->image;
-    size_t pixels = (size_t)image->width * (size_t)image->height;
-    next->rgb = put_pixels(next->rgb, image->rgb, 3 * pixels);
-    next->depth = put_pixels(next->depth, image->depth, pixels * sizeof *image->depth);
-    next->segments = put_pixels(next->segments, image->segments, pixels * sizeof *image->segments);
+    uint8_t **next = context;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        if (!next[sensor])
+            continue;
+        size_t size = image_sensor_bytes(&picture->image, sensor);
+        memcpy(next[sensor], picture->image.pixels[sensor], size);
+        next[sensor] += size;
+    }
     return true;
 }
 
 bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *settings,
-                            const int32_t *sim_frames, size_t count, const BindingImages *images,
+                            const int32_t *sim_frames, size_t count, void *const *buffers,
                             Error *error)
 {
     C_LOCALE_SCOPE;
@@ -63,15 +59,20 @@ bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *
     for (size_t i = 0; i < count; i++)
         if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
             return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
-    BindingImages next = *images;
+    uint8_t *next[SENSOR_COUNT];
+    SensorSet sensors = 0;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        next[sensor] = buffers[sensor];
+        sensors |= buffers[sensor] ? SENSOR_BIT(sensor) : 0;
+    }
     ImageRequest request = {
         .loaded = loaded,
         .settings = *settings,
-        .sensors = images->segments ? SENSOR_BIT(SENSOR_SEGMENTATION) : 0,
-        .omit_pngs = true,
+        .sensors = sensors,
+        .omit_files = true,
         .frames = sim_frames,
         .frame_count = count,
-        .context = &next,
+        .context = next,
         .take = put_picture,
     };
     return frame_images_run_serially(&request, error);

@@ -131,6 +131,20 @@ static bool check_image_settings(LoadedEpisode *loaded)
     return ok;
 }
 
+static void check_intrinsics(LoadedEpisode *loaded)
+{
+    const EpisodeRow *row = &loaded->episode.row;
+    Intrinsics stored = row->intrinsics;
+    Intrinsics due =
+        camera_intrinsics(row->spec.camera, row->setup.capture.width, row->setup.capture.height);
+    if (stored.fx != due.fx || stored.fy != due.fy || stored.cx != due.cx || stored.cy != due.cy)
+        FAULT_IN_ROW(loaded, "value",
+                     "fx, fy, cx and cy are %.17g, %.17g, %g and %g, but the image size and "
+                     "fov_deg %.15g give %.17g, %.17g, %g and %g",
+                     stored.fx, stored.fy, stored.cx, stored.cy, row->spec.camera.fov_deg, due.fx,
+                     due.fy, due.cx, due.cy);
+}
+
 static void check_captures(LoadedEpisode *loaded)
 {
     const Episode *episode = &loaded->episode;
@@ -173,6 +187,7 @@ bool check_rows(LoadedEpisode *loaded)
                 loaded->episode.row.frame_count, (int64_t)loaded->episode.rows.frames.count);
     if (!is_numbered || !check_image_settings(loaded))
         return false;
+    check_intrinsics(loaded);
     check_frames(loaded);
     check_ledger(loaded);
     check_scene(loaded);

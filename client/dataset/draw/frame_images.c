@@ -1,14 +1,12 @@
 #include "client/dataset/draw/frame_images.h"
 
 #include "client/dataset/draw/scene_playback.h"
+#include "client/dataset/draw/sensor_file.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
 #include "common/image/png_decoder.h"
-#include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
-
-#define HORIZONTAL_FOV_DEG 90.0
 
 // One thread's tools. Each is made when it is first needed, because most runs need only some.
 typedef struct ImageWorker {
@@ -16,27 +14,6 @@ typedef struct ImageWorker {
     ScenePlayback *playback;
     PngEncoder *encoder;
 } ImageWorker;
-
-bool sensors_parse(const char *list, SensorSet *sensors, Error *error)
-{
-    *sensors = 0;
-    for (const char *rest = list;; rest++) {
-        char name[NAME_SIZE];
-        size_t length = strcspn(rest, ",");
-        TEXT_FORMAT(name, "%.*s", (int)length, rest);
-        int sensor = text_index(SENSOR_NAMES, name);
-        if (sensor < 0) {
-            char choices[NAME_SIZE];
-            text_alternatives(choices, sizeof choices, SENSOR_NAMES);
-            return error_input(error, "--sensors takes %s, with commas between, not '%s'", choices,
-                               name);
-        }
-        *sensors |= SENSOR_BIT(sensor);
-        rest += length;
-        if (!*rest)
-            return true;
-    }
-}
 
 size_t frame_images_count(const Episode *episode, int32_t every)
 {
@@ -48,15 +25,15 @@ static bool wants(const ImageRequest *request, Sensor sensor)
     return request->sensors & SENSOR_BIT(sensor);
 }
 
-static bool wants_png(const ImageRequest *request, Sensor sensor)
+static bool wants_file(const ImageRequest *request, Sensor sensor)
 {
-    return wants(request, sensor) && !request->omit_pngs;
+    return wants(request, sensor) && !request->omit_files;
 }
 
-// No segmentation is stored, and it must show the same surfaces as the RGB that comes with it.
+// A sensor that is not stored must show the same surfaces as the RGB that comes with it.
 static bool must_draw(const ImageRequest *request)
 {
-    return request->always_draw || wants(request, SENSOR_SEGMENTATION);
+    return request->always_draw || request->sensors & ~SENSORS_STORED;
 }
 
 static bool has_recorded_size(const ImageRequest *request)
@@ -102,15 +79,10 @@ static const CaptureRow *find_recorded(const ImageRequest *request, int32_t sim_
 
 static bool encode(ImageWorker *worker, Sensor sensor, Error *error)
 {
-    static bool (*const ENCODERS[SENSOR_COUNT])(PngEncoder *, const Image *, Bytes *, Error *) = {
-        [SENSOR_RGB] = png_encode_rgb,
-        [SENSOR_DEPTH] = png_encode_depth,
-        [SENSOR_SEGMENTATION] = png_encode_segments,
-    };
     if (!worker->encoder)
         worker->encoder = png_encoder_create(png_best_path());
-    return ENCODERS[sensor](worker->encoder, &worker->picture.image, &worker->picture.pngs[sensor],
-                            error);
+    return sensor_file_encode(worker->encoder, &worker->picture.image, sensor,
+                              &worker->picture.files[sensor], error);
 }
 
 // From the stored files
@@ -119,7 +91,7 @@ static bool load_sensor(const ImageRequest *request, ImageWorker *worker, Sensor
                         Error *error)
 {
     Image *image = &worker->picture.image;
-    Bytes *file = &worker->picture.pngs[sensor];
+    Bytes *file = &worker->picture.files[sensor];
     ImageName name = layout_image_name(sensor, worker->picture.sim_frame);
     if (!loaded_episode_load_file(request->loaded, name.text,
                                   png_file_max_bytes(image->width, image->height), file, error))
@@ -127,7 +99,7 @@ static bool load_sensor(const ImageRequest *request, ImageWorker *worker, Sensor
     if (!(sensor == SENSOR_RGB ? png_decode_rgb : png_decode_depth)(bytes_span(file), image, error))
         return error_failed(error, "%s/%s %s", request->loaded->folder.text, name.text,
                             error->message);
-    if (!wants_png(request, sensor))
+    if (!wants_file(request, sensor))
         file->count = 0;
     return !png_has_alpha(bytes_span(file)) || encode(worker, sensor, error);
 }
@@ -164,7 +136,7 @@ static bool draw(const ImageRequest *request, ImageWorker *worker, const Capture
                             "the episode from a copy, or delete it",
                             episode->row.episode_id, picture->sim_frame);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (wants_png(request, sensor) && !encode(worker, sensor, error))
+        if (wants_file(request, sensor) && !encode(worker, sensor, error))
             return false;
     return true;
 }
@@ -178,8 +150,7 @@ static bool make_picture_at(const ImageRequest *request, ImageWorker *worker, in
     FrameImage *picture = &worker->picture;
     if (!picture->image.rgb) {
         picture->image = image_create(request->settings.width, request->settings.height);
-        if (wants(request, SENSOR_SEGMENTATION))
-            image_add_segments(&picture->image);
+        image_add_sensors(&picture->image, request->sensors);
     }
     picture->sim_frame = sim_frame;
     const CaptureRow *recorded = find_recorded(request, picture->sim_frame);
@@ -217,7 +188,7 @@ static void cleanup(void *memory)
     ImageWorker *worker = memory;
     image_free(&worker->picture.image);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        array_free(&worker->picture.pngs[sensor]);
+        array_free(&worker->picture.files[sensor]);
     scene_playback_destroy(worker->playback);
     png_encoder_destroy(worker->encoder);
 }
@@ -270,10 +241,10 @@ json_t *frame_images_segment_names(const Episode *episode)
     return names;
 }
 
-json_t *frame_images_intrinsics_json(int width, int height)
+json_t *frame_images_intrinsics_json(CameraDef camera, int width, int height)
 {
-    Intrinsics pinhole = image_intrinsics(width, height);
+    Intrinsics pinhole = camera_intrinsics(camera, width, height);
     return json_pack("{si si sf sf sf sf sf}", "width", width, "height", height, "fx", pinhole.fx,
                      "fy", pinhole.fy, "cx", pinhole.cx, "cy", pinhole.cy, "horizontal_fov_deg",
-                     HORIZONTAL_FOV_DEG);
+                     camera.fov_deg);
 }

@@ -7,28 +7,20 @@
 #include "common/image/image.h"
 #include "common/store/layout.h"
 
-// A bit for each Sensor.
-typedef unsigned SensorSet;
-#define SENSOR_BIT(sensor) (1U << (sensor))
-#define SENSORS_STORED (SENSOR_BIT(SENSOR_RGB) | SENSOR_BIT(SENSOR_DEPTH))
-
-// Reads the LIST of --sensors, such as "rgb,depth".
-bool sensors_parse(const char *list, SensorSet *sensors, Error *error);
-
 typedef struct FrameImage {
     int32_t sim_frame;
-    Image image;              // always has RGB and depth
-    uint64_t pixel_hash;      // of those two
-    Bytes pngs[SENSOR_COUNT]; // of the sensors that were asked for
+    Image image;               // always has RGB and depth
+    uint64_t pixel_hash;       // of those two
+    Bytes files[SENSOR_COUNT]; // of the sensors that were asked for
     bool was_drawn;
 } FrameImage;
 
 typedef struct ImageRequest {
     const LoadedEpisode *loaded; // has passed check_rows
     CaptureSettings settings;    // frames 0, every, 2 * every and so on, at this size
-    SensorSet sensors;           // to give as PNG files; may be none
+    SensorSet sensors;           // to give as pixels and as files; may be none
     bool always_draw;
-    bool omit_pngs;     // give those sensors only as pixels
+    bool omit_files;    // give those sensors only as pixels
     Progress *progress; // of the pictures; may be NULL
 
     // If not NULL, just these frames have pictures, whatever the stride. Unless the episode is
@@ -59,4 +51,4 @@ bool frame_images_run_serially(const ImageRequest *request, Error *error);
 json_t *frame_images_segment_names(const Episode *episode);
 
 // The size, fx, fy, cx, cy and field of view.
-json_t *frame_images_intrinsics_json(int width, int height);
+json_t *frame_images_intrinsics_json(CameraDef camera, int width, int height);

@@ -127,6 +127,7 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
         if (frame >= 0 && frame < player->row.frame_count) {
             Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
             renderer_set_version(worker->renderer, player->row.spec.render_version);
+            renderer_set_lens(worker->renderer, player->row.spec.camera);
             renderer_draw(worker->renderer, scene, eye, &worker->view);
             paste_view(video, worker, place);
         }

@@ -40,14 +40,15 @@ static void put_opening(RenderExport *rendering)
     json_t *sensors = json_array();
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         if (wants(rendering, sensor))
-            json_array_append_new(sensors, json_string(SENSOR_NAMES[sensor]));
+            json_array_append_new(sensors, json_string(SENSORS[sensor].name));
     json_t *opening = json_pack(
         "{si ss si si so so sf so s[]}", "schema_version", INDEX_SCHEMA_VERSION, "episode_id",
         episode->row.episode_id, "render_version",
         render_version_to_draw(episode->row.spec.render_version), "every", settings.every,
         "sensors", sensors, "camera_intrinsics",
-        frame_images_intrinsics_json(settings.width, settings.height), "depth_max_cm",
-        DEPTH_RANGE_CM, "segmentation_names", frame_images_segment_names(episode), "images");
+        frame_images_intrinsics_json(episode->row.spec.camera, settings.width, settings.height),
+        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names", frame_images_segment_names(episode),
+        "images");
     json_text_document(&rendering->text, opening);
     rendering->text.count -= strlen("]\n}\n");
     json_decref(opening);
@@ -82,10 +83,11 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
         if (!wants(rendering, sensor))
             continue;
         ImageName name = layout_image_name(sensor, picture->sim_frame);
-        if (!output_write(&rendering->output, name.text, bytes_span(&picture->pngs[sensor]), error))
+        if (!output_write(&rendering->output, name.text, bytes_span(&picture->files[sensor]),
+                          error))
             return false;
-        rendering->totals.bytes += (int64_t)picture->pngs[sensor].count;
-        bytes_format(text, ",\"%s_path\":\"%s\"", SENSOR_NAMES[sensor], name.text);
+        rendering->totals.bytes += (int64_t)picture->files[sensor].count;
+        bytes_format(text, ",\"%s_path\":\"%s\"", SENSORS[sensor].name, name.text);
     }
     bytes_format(text, ",\"pixel_hash\":\"%016" PRIx64 "\"", picture->pixel_hash);
     put_camera(text, pawn_camera(&frames->items[picture->sim_frame].state));

@@ -80,6 +80,7 @@ void scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *imag
     if (!playback->renderer)
         playback->renderer = renderer_create(render_best_path());
     renderer_set_version(playback->renderer, playback->episode->row.spec.render_version);
+    renderer_set_lens(playback->renderer, playback->episode->row.spec.camera);
     renderer_draw(playback->renderer, scene_playback_seek(playback, sim_frame), pawn_camera(pawn),
                   image);
 }

@@ -83,6 +83,7 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     entry->fingerprint = fingerprint(&loaded->episode, &digest);
     entry->frame_count = row->frame_count;
     entry->capture = row->setup.capture;
+    entry->camera = row->spec.camera;
     entry->render_version = render_version_to_draw(row->spec.render_version);
     entry->is_foreign = episode_is_foreign(row);
     entry->status = classify_episode(scan, loaded, entry);
@@ -175,6 +176,26 @@ void export_plan_free(ExportPlan *plan)
     array_free(&plan->button_sets);
     json_decref(plan->engine_versions);
     json_decref(plan->git_revisions);
+}
+
+bool export_plan_find_camera(const ExportPlan *plan, bool stored_images_only, CameraDef *camera,
+                             Error *error)
+{
+    const PlanEntry *first = NULL;
+    array_for_each (entry, &plan->entries) {
+        if (entry->status != EXPORT_USED || (stored_images_only && entry->capture.every == 0))
+            continue;
+        first = first ? first : entry;
+        if (entry->camera.fov_deg != first->camera.fov_deg)
+            return error_input(error,
+                               "%s has a field of view of %.15g degrees and %s of %.15g, so their "
+                               "images cannot be mixed. Choose episodes with --where \"spec ->> "
+                               "'fov_deg' = %.15g\"",
+                               first->name, first->camera.fov_deg, entry->name,
+                               entry->camera.fov_deg, first->camera.fov_deg);
+    }
+    *camera = first ? first->camera : (CameraDef){0};
+    return true;
 }
 
 void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus status,

@@ -26,6 +26,7 @@ typedef struct PlanEntry {
     ActionSpans spans;       // the actions to export
     int32_t filled_left_out; // frames
     CaptureSettings capture;
+    CameraDef camera;
     int32_t render_version; // that draws it
     size_t button_set;      // its index in the plan's
     bool is_foreign;
@@ -56,6 +57,11 @@ typedef struct ExportPlan {
 bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                       ImageCheck image_check, Error *error);
 void export_plan_free(ExportPlan *plan);
+
+// Finds the camera of the used episodes, or of those that have stored images. Fails if they differ.
+// It is zero if there are none.
+bool export_plan_find_camera(const ExportPlan *plan, bool stored_images_only, CameraDef *camera,
+                             Error *error);
 
 // Leaves out an episode that was to be used. The detail may be NULL.
 void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus status,

@@ -69,7 +69,7 @@ static void put_step(Bytes *out, LineCache *cache, const FrameRow *outcome)
 static void put_paths(Bytes *out, const EpisodeRow *row, const CaptureRow *capture)
 {
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
-        bytes_format(out, ",\"%s_path\":", SENSOR_NAMES[sensor]);
+        bytes_format(out, ",\"%s_path\":", SENSORS[sensor].name);
         if (capture)
             bytes_format(out, "\"%s/%s\"", row->episode_id,
                          layout_image_name(sensor, capture->sim_frame).text);
@@ -345,6 +345,9 @@ static json_t *sensor_json(const ExportPlan *plan)
                                "depth", describe_sensor(&sizes, "uint16 linear centimeters"),
                                "depth_max_cm", (int)DEPTH_RANGE_CM, "invalid_depth_value", 0);
     array_free(&sizes);
+    CameraDef camera;
+    if (export_plan_find_camera(plan, true, &camera, &(Error){0}) && camera.fov_deg != 0)
+        json_object_set_new(sensor, "horizontal_fov_deg", json_real(camera.fov_deg));
     return sensor;
 }
 
@@ -426,7 +429,9 @@ json_t *transitions_export_with_plan(ExportPlan *plan, const Source *source,
     IndexTotals totals[INDEX_FILE_COUNT] = {0};
     if (check_has_files(source, error) && (!output || add_root(dataset, source, output, error)) &&
         export_plan_scan(plan, source, options, CHECK_ALL_IMAGES, error) &&
-        export_plan_finish(plan, error) && index_write(plan, output, totals, error)) {
+        export_plan_finish(plan, error) &&
+        (!output || export_plan_find_camera(plan, true, &(CameraDef){0}, error)) &&
+        index_write(plan, output, totals, error)) {
         describe(dataset, plan, totals);
         if (!output || export_plan_write_json(plan, dataset, output, error))
             return dataset;

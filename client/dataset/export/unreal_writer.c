@@ -74,8 +74,9 @@ static json_t *image_keys(const EpisodeRow *row)
         json_object_set_new(keys, FOLDER_CONSTANTS[i].key,
                             text ? json_string(text) : json_integer(FOLDER_CONSTANTS[i].number));
     }
-    json_object_set_new(keys, "camera_intrinsics",
-                        frame_images_intrinsics_json(FOLDER_IMAGES.width, FOLDER_IMAGES.height));
+    json_object_set_new(
+        keys, "camera_intrinsics",
+        frame_images_intrinsics_json(row->spec.camera, FOLDER_IMAGES.width, FOLDER_IMAGES.height));
     return keys;
 }
 
@@ -442,7 +443,7 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
     Writer *writer = context;
     CaptureRow capture = {picture->sim_frame, .pixel_hash = picture->pixel_hash};
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
-        Span file = bytes_span(&picture->pngs[sensor]);
+        Span file = bytes_span(&picture->files[sensor]);
         if (!add_file(writer, layout_image_name(sensor, picture->sim_frame).text, file, error))
             return false;
         capture.image_bytes += (int64_t)file.size;

@@ -304,9 +304,10 @@ static bool add_sample(void *context, const FrameImage *picture, Error *error)
     int32_t frame = picture->sim_frame;
     char name[ID_SIZE + 32];
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
-        TEXT_FORMAT(name, "%s/%06d.%s.png", row->episode_id, frame, SENSOR_NAMES[sensor]);
+        TEXT_FORMAT(name, "%s/%06d.%s.%s", row->episode_id, frame, SENSORS[sensor].name,
+                    sensor_extension(sensor));
         if (packer->job->format->sensors & SENSOR_BIT(sensor) &&
-            !tar_file_add(&packer->tar, name, bytes_span(&picture->pngs[sensor]), error))
+            !tar_file_add(&packer->tar, name, bytes_span(&picture->files[sensor]), error))
             return false;
     }
     packer->shard->samples_drawn += picture->was_drawn;
@@ -468,11 +469,11 @@ static json_t *images_json(const ExportPlan *plan, const ShardFormat *format)
     json_t *sensors = json_array();
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         if (format->sensors & SENSOR_BIT(sensor))
-            json_array_append_new(sensors, json_string(SENSOR_NAMES[sensor]));
+            json_array_append_new(sensors, json_string(SENSORS[sensor].name));
     return json_pack("{so si so si si si}", "sensors", sensors, "every", images.every, "intrinsics",
-                     frame_images_intrinsics_json(images.width, images.height), "depth_max_cm",
-                     (int)DEPTH_RANGE_CM, "invalid_depth_value", 0, "render_version",
-                     newest_render_version(plan));
+                     frame_images_intrinsics_json(format->camera, images.width, images.height),
+                     "depth_max_cm", (int)DEPTH_RANGE_CM, "invalid_depth_value", 0,
+                     "render_version", newest_render_version(plan));
 }
 
 static json_t *shards_json(const Shards *shards)
@@ -519,7 +520,8 @@ json_t *webdataset_export(ExportPlan *plan, const Source *source, const Training
     format.images = capture_settings_or(
         format.images, capture_settings_or(recorded_settings(plan), CAPTURE_DEFAULTS));
     leave_out_unfit(plan, &format);
-    if (!export_plan_finish(plan, error))
+    if (!export_plan_finish(plan, error) ||
+        !export_plan_find_camera(plan, false, &format.camera, error))
         return NULL;
 
     Shards shards = shards_plan(plan, &format);

@@ -9,6 +9,7 @@
 typedef struct ShardFormat {
     CaptureSettings images;
     SensorSet sensors;
+    CameraDef camera;      // the export finds it
     int64_t shard_samples; // a shard ends with the episode that brings it to this many
 } ShardFormat;
 

@@ -104,7 +104,6 @@ static void read_image_settings(JsonFields *fields, EpisodeRow *row)
         return;
     json_fields_expect_number(fields, "capture_hz", FOLDER_CAPTURE_HZ, 0, "constant");
     row->setup.capture = FOLDER_IMAGES;
-    row->intrinsics = image_intrinsics(FOLDER_IMAGES.width, FOLDER_IMAGES.height);
 }
 
 static int32_t read_count(JsonFields *fields, const char *key)
@@ -178,13 +177,20 @@ static void read_object(const json_t *object, const char *key, char buffer[SETTI
     free(text);
 }
 
+static void read_camera(const json_t *object, CameraDef *camera)
+{
+    const json_t *intrinsics = json_object_get(object, "camera_intrinsics");
+    CameraDef listed = {json_number_value(json_object_get(intrinsics, "horizontal_fov_deg"))};
+    *camera = camera_is_possible(listed) ? listed : CAMERA_DEFAULT;
+}
+
 // Our own additions. To other writers they are unknown keys, so a strange value is passed over.
 static void read_additions(const json_t *object, EpisodeRow *row, Manifest *manifest)
 {
     Findings ignored = {0};
     JsonFields fields = {object, &ignored, {.rule = ""}};
     row->setup.pace = PACE_REALTIME;
-    row->spec.camera.fov_deg = CAMERA_FOV_DEFAULT_DEG;
+    read_camera(object, &row->spec.camera);
     TEXT_COPY(row->setup.scenario, "unreal");
     TEXT_COPY(row->setup.settings, "{}");
     TEXT_COPY(row->setup.params, "{}");
@@ -238,6 +244,8 @@ static bool read_keys(JsonFields *fields, LoadedEpisode *loaded, Manifest *manif
     if (manifest->schema_version >= 2)
         read_shots(fields, row);
     read_additions(fields->object, row, manifest);
+    row->intrinsics =
+        camera_intrinsics(row->spec.camera, row->setup.capture.width, row->setup.capture.height);
     read_archive_path(fields, manifest);
     return true;
 }

@@ -47,7 +47,8 @@ static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeR
         if (!field_is_equal(field_find(EPISODE_FIELDS, SHARED[i], strlen(SHARED[i])), archived,
                             listed))
             return SHARED[i];
-    return NULL;
+    return archived->spec.camera.fov_deg == listed->spec.camera.fov_deg ? NULL
+                                                                        : "horizontal_fov_deg";
 }
 
 static const char *difference_in_frames(const Episode *archived, const Episode *listed,

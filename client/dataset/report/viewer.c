@@ -237,6 +237,7 @@ json_t *viewer_data_json(const LoadedEpisode *loaded, size_t picture_bytes_max, 
     json_object_set_new(clip, "outline", course_map_json(episode));
     json_object_set_new(clip, "actor_changes", course_map_changes_json(episode, frame_count));
     json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
+    json_object_set_new(clip, "fov_deg", json_real(episode->row.spec.camera.fov_deg));
     put_pictures(clip, loaded, frame_count, picture_bytes_max, anonymous);
     return clip;
 }

@@ -60,7 +60,7 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
         .sim_frame = picture->sim_frame,
         .pixel_hash = picture->pixel_hash,
         .image_bytes =
-            (int64_t)(picture->pngs[SENSOR_RGB].count + picture->pngs[SENSOR_DEPTH].count),
+            (int64_t)(picture->files[SENSOR_RGB].count + picture->files[SENSOR_DEPTH].count),
     };
     array_push(&worker->repaired.rows.captures, capture);
     if (!picture->was_drawn)
@@ -71,7 +71,7 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
         return refuse_to_mix(worker, error);
     worker->repaired.row.spec.render_version = render_version_to_draw(row->spec.render_version);
     return import_client_put_images(&worker->recapturer->import_client, &worker->staged, &capture,
-                                    picture->pngs, error);
+                                    picture->files, error);
 }
 
 static bool draw_images(RecaptureWorker *worker)

@@ -50,6 +50,7 @@ static void on_state(Live *live)
     const char *episode_id = simtrace_seat_episode_id(live->seat);
     live->episodes += !text_equal(live->shown, episode_id);
     TEXT_COPY(live->shown, episode_id);
+    live->lens = (CameraDef){simtrace_seat_fov_deg(live->seat)};
     snapshot_buffer_add(&live->snapshots, live->seat->state.frame, pawn_camera(&live->seat->pawn),
                         &live->seat->scene);
 }
@@ -114,7 +115,8 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
     int height = screen->image.height;
     if (has_world) {
         InterpolatedView view = snapshot_buffer_advance(&live->snapshots, elapsed_s);
-        viewer_draw_world(live->viewer, screen, view.scene, view.camera, height, now_ns);
+        viewer_draw_world(live->viewer, screen, view.scene, view.camera, live->lens, height,
+                          now_ns);
         describe_episode(live, &hud);
     } else if (screen_clear(screen, now_ns)) {
         hud.headline = "Waiting for an episode";

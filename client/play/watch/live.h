@@ -15,6 +15,7 @@ typedef struct Live {
     int64_t episodes;    // how many have been shown
     char shown[ID_SIZE]; // the latest of those
     SnapshotBuffer snapshots;
+    CameraDef lens; // of the episode that is shown
     int64_t asked_ns, drawn_ns;
 } Live;
 

@@ -212,7 +212,8 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
     int height = draw_panel(playback, &screen->image);
     if (cursor->scene_playback)
         viewer_draw_world(playback->viewer, screen, episode_cursor_scene(cursor, playback->frame),
-                          episode_cursor_camera(cursor, playback->frame), height, now_ns);
+                          episode_cursor_camera(cursor, playback->frame), row->spec.camera, height,
+                          now_ns);
     else
         draw_stored_image(playback, screen, hud, height);
     return height;

@@ -87,7 +87,7 @@ static void fly(Viewer *viewer, double duration_s)
 static void draw_line_in_world(const Image *image, Camera camera, const Vec3 ends_cm[2])
 {
     Basis facing = basis_from_view(camera.pitch_deg, camera.yaw_deg);
-    Intrinsics lens = image_intrinsics(image->width, image->height);
+    Intrinsics lens = camera_intrinsics(CAMERA_DEFAULT, image->width, image->height);
     int scale = MAX(image->width / 640, 1), x[2], y[2];
     for (int i = 0; i < 2; i++) {
         Vec3 seen = basis_to_local(&facing, vec3_sub(ends_cm[i], camera.position_cm));
@@ -101,13 +101,17 @@ static void draw_line_in_world(const Image *image, Camera camera, const Vec3 end
 }
 
 // The pawn's field of view, on a pole. It shows through walls, so that the pawn is easy to find.
-static void mark_pawn(const Image *image, Camera camera, Camera eye)
+static void mark_pawn(const Image *image, Camera camera, Camera eye, CameraDef lens)
 {
     static const Vec3 CORNERS[] = {{1, -1, 0.56}, {1, 1, 0.56}, {1, 1, -0.56}, {1, -1, -0.56}};
     Basis facing = basis_from_view(eye.pitch_deg, eye.yaw_deg);
     Vec3 at_cm = eye.position_cm, corners_cm[4];
-    for (int i = 0; i < 4; i++)
-        corners_cm[i] = vec3_along(at_cm, basis_to_world(&facing, CORNERS[i]), MARK_DEPTH_CM);
+    // The edges keep their length at any angle.
+    SinCos half = sin_cos_deg(lens.fov_deg / 2);
+    for (int i = 0; i < 4; i++) {
+        Vec3 edge = {half.cos, half.sin * CORNERS[i].y, half.sin * CORNERS[i].z};
+        corners_cm[i] = vec3_along(at_cm, basis_to_world(&facing, edge), sqrt(2) * MARK_DEPTH_CM);
+    }
     for (int i = 0; i < 4; i++) {
         draw_line_in_world(image, camera, (Vec3[]){at_cm, corners_cm[i]});
         draw_line_in_world(image, camera, (Vec3[]){corners_cm[i], corners_cm[(i + 1) % 4]});
@@ -124,19 +128,20 @@ static void put_pixel(const Viewer *viewer, const Image *from, size_t pixel, uin
         memcpy(rgb, from->rgb + 3 * pixel, 3);
 }
 
-void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye, int height,
-                       int64_t now_ns)
+void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye,
+                       CameraDef lens, int height, int64_t now_ns)
 {
     fly(viewer, lesser((double)(now_ns - viewer->drawn_ns) / NS_PER_S, FLY_TIME_MAX_S));
     viewer->drawn_ns = now_ns;
     viewer->eye = eye;
     Camera camera = viewer->is_free ? viewer->free_camera : eye;
-    Image image = screen_draw_world(screen, scene, camera, height, now_ns);
+    Image image = screen_draw_world(screen, scene, camera, viewer->is_free ? CAMERA_DEFAULT : lens,
+                                    height, now_ns);
     if (viewer->shows_depth)
         for (size_t pixel = 0; pixel < (size_t)image.width * (size_t)height; pixel++)
             put_pixel(viewer, &image, pixel, image.rgb + 3 * pixel);
     if (viewer->is_free && !viewer->hides_hud)
-        mark_pawn(&image, camera, eye);
+        mark_pawn(&image, camera, eye, lens);
 }
 
 void viewer_draw_image(const Viewer *viewer, Screen *screen, const Image *image, int height)

@@ -20,8 +20,8 @@ void viewer_handle_input(Viewer *viewer, const InputEvent *input_event);
 
 // Each fills the top `height` rows of the screen. The first marks the pawn if the camera is free.
 // The second scales a stored image to fit.
-void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye, int height,
-                       int64_t now_ns);
+void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye,
+                       CameraDef lens, int height, int64_t now_ns);
 void viewer_draw_image(const Viewer *viewer, Screen *screen, const Image *image, int height);
 
 // Adds the viewer's own lines to the HUD, and draws it. The help lists `keys` before its own.

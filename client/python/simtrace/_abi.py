@@ -53,13 +53,21 @@ class JoinOptions(Structure):
     )
 
 
-class Images(Structure):
+class Sensor(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("sample_type", c_char_p),
+        ("channels", c_int),
+        ("pixel_bytes", c_int),
+    )
+
+
+class SensorImages(Structure):
     _fields_ = (
         ("width", c_int),
         ("height", c_int),
-        ("rgb", c_void_p),
-        ("depth", c_void_p),
-        ("segmentation", c_void_p),
+        ("buffer_count", c_int),
+        ("buffers", POINTER(c_void_p)),
     )
 
 
@@ -106,12 +114,15 @@ class Functions:
             "simtrace_batch_open", batch, POINTER(ConnectOptions), POINTER(BatchOptions), error
         )
         self.close = function("simtrace_batch_close", None, batch)
+        self.set_fov = function("simtrace_batch_set_fov", c_bool, batch, c_double, error)
         self.join = function(
             "simtrace_batch_join", c_bool, batch, c_int, POINTER(JoinOptions), error
         )
         self.step = function(
-            "simtrace_batch_step", c_int, batch, c_char_p, POINTER(Slot), POINTER(Images), error
+            "simtrace_batch_step", c_int, batch, c_char_p, POINTER(Slot), c_void_p, error
         )
+        self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
+        self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))
         self.script_error = function(
             "simtrace_batch_script_error", c_int, batch, POINTER(ScriptFailure)
         )

@@ -7,7 +7,6 @@ import warnings
 import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from ctypes import addressof, c_char
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,8 @@ from simtrace._courses import Courses
 from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._script_error import as_build_error, script_error
-from simtrace.settings import SENSORS, Settings, whole_number
+from simtrace._sensors import empty_images
+from simtrace.settings import Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
 
@@ -157,6 +157,8 @@ class Batch:
         threads = settings.threads or len(os.sched_getaffinity(0))
         options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
         self._resources.handle = _connect(server, options)
+        if not self._library.set_fov(self._resources.handle, settings.fov_deg, self._error):
+            raise self._failure()
 
     def _use_local_daemon(self, server: _abi.ConnectOptions) -> None:
         settings = self._settings
@@ -277,27 +279,31 @@ class Batch:
         """Plays packed actions, or with None only looks. The arrays are new."""
         if self._has_script_failed and actions is not None:
             self._raise_if_script_failed()
-        width, height = self._settings.size
-        images, observation = _abi.Images(width, height), {}
-        for name in self._settings.sensors if sensors is None else sensors:
-            dtype, pixel = SENSORS[name]
-            array = observation[name] = np.empty((*self._axes, height, width, *pixel), dtype)
-            setattr(images, name, addressof(c_char.from_buffer(array.data)))
         with self._resources.lock:
             if self._was_interrupted:
-                self._run_step(None, None, None)
+                self._run_step(None, None)
             self._was_interrupted = True
-            self._run_step(actions, self.slots, images)
+            self._run_step(actions, self.slots)
+            names = self._settings.sensors if sensors is None else sensors
+            observation = self._draw(names) if names else {}
             self._was_interrupted = False
         if actions is not None:
             self._raise_if_script_failed()
         observation["state"] = self._states.copy()
         return observation
 
-    def _run_step(self, actions: bytes | None, results: Any, images: _abi.Images | None) -> None:
+    def _draw(self, sensors: Sequence[str]) -> Observation:
+        width, height = self._settings.size
+        images, buffers = empty_images(sensors, (*self._axes, height, width))
+        wanted = _abi.SensorImages(width, height, len(buffers), buffers)
+        if not self._library.draw(self._handle(), wanted, self._error):
+            raise self._failure()
+        return images
+
+    def _run_step(self, actions: bytes | None, results: Any) -> None:
         step, handle = self._library.step, self._handle()
         # Python handles Ctrl-C between the calls.
-        while (progress := step(handle, actions, results, images, self._error)) != _abi.DONE:
+        while (progress := step(handle, actions, results, None, self._error)) != _abi.DONE:
             if progress == _abi.FAILED:
                 raise self._failure()
             actions = None

@@ -57,7 +57,14 @@ def scratch_folder() -> Iterator[Path]:
 
 def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
-        if name not in (*_BOT_SETTINGS, "params", "capture", "capture_size", "on_script_error"):
+        if name not in (
+            *_BOT_SETTINGS,
+            "params",
+            "capture",
+            "capture_size",
+            "camera",
+            "on_script_error",
+        ):
             raise ValueError(f"bots have no setting {name!r}. See docs/python-data.md")
         if value is None:
             continue
@@ -65,6 +72,9 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"--{name.replace('_', '-')}", str(value))
         elif name == "capture_size":
             yield from ("--size", "x".join(map(str, value)))
+        elif name == "camera":
+            if fov_deg := Settings(camera=value).fov_deg:
+                yield from ("--fov", repr(fov_deg))
         elif name == "on_script_error":
             check_on_script_error(value)
             yield from ("--on-script-error", "fail" if value == "raise" else value)

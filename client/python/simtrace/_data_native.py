@@ -32,10 +32,6 @@ class TrainingFilter(ctypes.Structure):
     )
 
 
-class Images(ctypes.Structure):
-    _fields_ = (("rgb", c_void_p), ("depth", c_void_p), ("segmentation", c_void_p))
-
-
 class Array(ctypes.Structure):
     _fields_ = (("items", c_void_p), ("count", c_size_t), ("capacity", c_size_t))
 
@@ -75,7 +71,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "bytes_free": (None, _ARRAY),
     "episode_images": (
         *(c_bool, c_void_p, POINTER(CaptureSettings)),
-        *(c_void_p, c_size_t, POINTER(Images), _ERROR),
+        *(c_void_p, c_size_t, POINTER(c_void_p), _ERROR),
     ),
     "query": (c_bool, c_void_p, c_char_p, c_char_p, _TABLE, _ERROR),
     "table_free": (None, _TABLE),

@@ -26,7 +26,7 @@ class Dataset:
         source: A store, a bundle, an episode folder or a folder of those.
         where: A SQL condition on episodes.
         split: "train", "validation" or "test"; None is all three.
-        sensors: Any of "rgb", "depth" and "segmentation".
+        sensors: Any of those that an environment has, such as "rgb" and "depth".
         size: The images' (width, height); as recorded by default.
         every: Frames from one image to the next; by default the recorded frame_skip, or else
             that of the recorded images.
@@ -83,6 +83,11 @@ class Dataset:
     def episode_ids(self) -> list[str]:
         """The chosen episodes, in the order of their samples."""
         return list(self._selection.episodes["episode_id"])
+
+    @property
+    def fov_deg(self) -> float:
+        """The horizontal field of view of the images."""
+        return self._selection.fov_deg()
 
     @property
     def left_out(self) -> dict[str, str]:

@@ -80,6 +80,16 @@ class Selection:
             )
         return int(skips[0])
 
+    def fov_deg(self) -> float:
+        """The one with which all the episodes were recorded."""
+        angles = np.unique(self.episodes["fov_deg"]).tolist()
+        if len(angles) > 1:
+            raise ValueError(
+                f"the episodes have different fields of view, {angles} degrees, so their images "
+                f"cannot be mixed. Choose some with where=\"spec ->> 'fov_deg' = {angles[0]}\""
+            )
+        return float(angles[0])
+
     def view(
         self, sensors: str | Sequence[str], size: tuple[int, int] | None, every: int | None
     ) -> View:
@@ -95,6 +105,8 @@ class Selection:
         if every is None:
             every = with_images[0, 2] if agreed[2] else _DEFAULT_EVERY
         checked = Settings(sensors=sensors, size=size)
+        if checked.sensors:
+            self.fov_deg()
         view = View(tuple(checked.sensors), *checked.size, whole_number("every", every, 1, 1800))
 
         # Another engine's episodes have only the images that they came with. Say so now.

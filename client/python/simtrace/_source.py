@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simtrace._data_native import CaptureSettings, Images, array_type, call, call_for_text
-from simtrace.settings import SENSORS
+from simtrace._data_native import CaptureSettings, array_type, call, call_for_text
+from simtrace._sensors import empty_images
 
 StrPath = str | os.PathLike[str]
 
@@ -59,12 +59,9 @@ class Episode:
         """The state and the images at each frame, with the axes of `frames` first."""
         numbers = np.array(frames, np.int32, order="C")
         shape = (*numbers.shape, view.height, view.width)
-        images = {
-            name: np.empty(shape + SENSORS[name][1], SENSORS[name][0]) for name in view.sensors
-        }
+        images, buffers = empty_images(view.sensors, shape)
         if images:
             settings = CaptureSettings(view.width, view.height, view.every)
-            buffers = Images(**{name: image.ctypes.data for name, image in images.items()})
             call(
                 "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, buffers
             )

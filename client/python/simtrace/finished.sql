@@ -4,7 +4,7 @@ SELECT seed, episode_id,
        end_reason NOT IN ('manual_abort', 'capture_error') AND capture_dropped = 0 AS is_whole,
        json_object('mode', mode, 'client_name', client_name, 'scenario', scenario,
                    'params', json(params), 'settings', json(settings), 'match_name', match_name,
-                   'pace', pace, 'tag', tag,
+                   'pace', pace, 'tag', tag, 'fov_deg', spec ->> 'fov_deg',
                    'images', json_array(image_width, image_height, capture_every)) AS recipe,
        'sim_version ' || sim_version
            || iif(capture_every, ' and render_version ' || render_version, '') AS versions

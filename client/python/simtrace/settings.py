@@ -12,15 +12,10 @@ import numpy as np
 from gymnasium import spaces
 
 from simtrace._abi import functions
+from simtrace._sensors import sensor_table
 
 SEED_MAX = 2**63 - 1
 SPLITS = ("train", "validation", "test")
-# The type of each sensor's samples, and the shape of one pixel.
-SENSORS: dict[str, tuple[type[np.uint8 | np.uint16], tuple[int, ...]]] = {
-    "rgb": (np.uint8, (3,)),
-    "depth": (np.uint16, ()),
-    "segmentation": (np.uint16, ()),
-}
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
@@ -53,6 +48,23 @@ def _checked_size(name: str, size: Any) -> tuple[int, int]:
     return width, height
 
 
+def _checked_fov_deg(camera: Any) -> float:
+    """0 asks for the default."""
+    if camera is None:
+        return 0.0
+    if not isinstance(camera, Mapping):
+        raise ValueError(f'camera must be a dict such as {{"fov_deg": 60}}, not {camera!r}')
+    for key in camera:
+        if key != "fov_deg":
+            raise ValueError(f"camera has no key {key!r}. It takes fov_deg")
+    if not camera:
+        return 0.0
+    fov_deg = camera["fov_deg"]
+    if isinstance(fov_deg, bool) or not isinstance(fov_deg, Real) or not 1 <= float(fov_deg) <= 170:
+        raise ValueError(f"fov_deg must be from 1 to 170 degrees, not {fov_deg!r}")
+    return float(_plain_param(fov_deg) if isinstance(fov_deg, np.floating) else fov_deg)
+
+
 def _plain_param(value: object) -> str | float:
     if isinstance(value, np.floating):
         return float(str(value))  # a float32's 0.1 is 0.1, and not 0.10000000149
@@ -73,6 +85,7 @@ class Settings:
 
     sensors: Sequence[str] = ("rgb",)
     size: tuple[int, int] = (320, 180)
+    camera: Mapping[str, float] | None = None
     frame_skip: int = 1
     look_limit: float = 4
     threads: int | None = None
@@ -95,9 +108,11 @@ class Settings:
         asked = [self.sensors] if isinstance(self.sensors, str) else self.sensors
         self.sensors = tuple(dict.fromkeys(name for name in asked if name != "state"))
         for name in self.sensors:
-            if name not in SENSORS:
-                raise ValueError(f"there is no sensor {name!r}. Choose from: {', '.join(SENSORS)}")
+            if name not in sensor_table():
+                choices = ", ".join(sensor_table())
+                raise ValueError(f"there is no sensor {name!r}. Choose from: {choices}")
         self.size = _checked_size("size", self.size)
+        self.fov_deg = _checked_fov_deg(self.camera)
         if self.capture_size is not None:
             self.capture_size = _checked_size("capture_size", self.capture_size)
         limits = {"frame_skip": 64, "threads": 64, "timeout_s": 3600, "capture_every": 1800}
@@ -181,8 +196,5 @@ class Settings:
         largest = float(np.finfo(np.float32).max)
         parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (*axes, 12))}
         for name in self.sensors:
-            dtype, pixel = SENSORS[name]
-            parts[name] = spaces.Box(
-                0, np.iinfo(dtype).max, (*axes, *self.size[::-1], *pixel), dtype
-            )
+            parts[name] = sensor_table()[name].space((*axes, *self.size[::-1]))
         return spaces.Dict(parts)

@@ -19,6 +19,8 @@ static void fill_in(const JoinPolicy *policy, Join *join)
     if (!setup->tag[0])
         TEXT_COPY(setup->tag, policy->setup.tag);
     setup->capture = capture_settings_or(setup->capture, policy->setup.capture);
+    if (!join->from_episode_id[0])
+        join->camera = camera_or(join->camera, policy->camera);
     join->capture &= !policy->no_capture;
 }
 

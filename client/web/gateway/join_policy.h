@@ -7,6 +7,7 @@ typedef struct JoinPolicy {
     bool requires_invites;
     bool no_capture;
     EpisodeSetup setup; // its scenario, parameters, tag and images, where a join gives none
+    CameraDef camera;   // the same, except for a branch, which has its parent's
 } JoinPolicy;
 
 // If the message is a `join` or a `welcome` that the policy applies to, replaces `amended` with it

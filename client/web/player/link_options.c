@@ -30,13 +30,23 @@ static bool read_number(const char *key, int64_t min, int64_t max, int64_t *numb
                        min, max);
 }
 
+static bool read_fov(CameraDef *camera, Error *error)
+{
+    char text[32];
+    int length = page_link_option("fov", text, sizeof text);
+    return length < 0 ||
+           (length < (int)sizeof text && camera_parse_fov(text, "fov", camera, error)) ||
+           error_input(error, "Its fov must be a number of degrees from %d to %d.",
+                       CAMERA_FOV_MIN_DEG, CAMERA_FOV_MAX_DEG);
+}
+
 static bool check_all_read(Error *error)
 {
     char key[24];
     return page_unread_link_key(key, sizeof key) < 0 ||
            error_input(error,
                        "It has the key \"%s\". The keys are invite, scenario, params, seed, "
-                       "episodes, match, match_size and name.",
+                       "episodes, match, match_size, fov and name.",
                        key);
 }
 
@@ -59,7 +69,7 @@ bool link_options_read(LinkOptions *options, Error *error)
               read_number("seed", 0, INT64_MAX, &plan->join.seed, error) &&
               read_number("episodes", 1, INT32_MAX, &plan->episodes, error) &&
               read_number("match_size", 1, MATCH_SEATS_MAX, &match_size, error) &&
-              check_all_read(error);
+              read_fov(&plan->camera, error) && check_all_read(error);
     plan->join.match_size = (int)match_size;
     return ok;
 }

@@ -276,7 +276,7 @@ void fixture_send(FixtureClient *client, const MessageType *type, const void *bo
 void fixture_join(ServerFixture *fixture, FixtureClient *client, SeatNumber seat, Pace pace,
                   bool capture)
 {
-    fixture_send(client, &MESSAGE_JOIN, &(Join){seat, {.pace = pace}, capture});
+    fixture_send(client, &MESSAGE_JOIN, &(Join){seat, {.pace = pace}, .capture = capture});
     fixture_settle(fixture);
 }
 

@@ -77,7 +77,10 @@ function drawPaths(width, { outline, paths }, tone = toneOf) {
 
 // The viewer's map: one path, the actors as they move, the pawn with its field of view, and the latest shot.
 function pawnMap(clip) {
-  const SHOT_SHOWN_FRAMES = 10;
+  const SHOT_SHOWN_FRAMES = 10, SIGHT_PX = 28;
+  const halfFov = clip.fov_deg / 2 * Math.PI / 180;
+  const ahead = SIGHT_PX * Math.cos(halfFov), aside = SIGHT_PX * Math.sin(halfFov);
+  const sight = `M0 0L${ahead} ${-aside}A${SIGHT_PX} ${SIGHT_PX} 0 0 1 ${ahead} ${aside}Z`;
   const { x_cm, y_cm, yaw_deg } = clip.columns;
   const points = x_cm.map((xCm, frame) => [xCm, y_cm[frame]]);
   const moving = svg("g");
@@ -96,7 +99,7 @@ function pawnMap(clip) {
     replaceContent(moving,
       shot !== undefined && frame - shot.frame < SHOT_SHOWN_FRAMES && drawShot(shot),
       svg("g", { id: "pawn", transform },
-        svg("path", { class: "sight", d: "M0 0L20 -20A28.3 28.3 0 0 1 20 20Z" }),
+        svg("path", { class: "sight", d: sight }),
         svg("circle", { class: "dot", r: 5 })));
   };
   const element = responsive((width) => {

@@ -103,7 +103,7 @@ static bool parse(Command *call, WebOptions *options, Gateway *gateway, Error *e
     gateway->monitor.scenario = &options->scenario;
     gateway->monitor.policy = policy;
     return check_access(options, &gateway->url, error) &&
-           recording_options_apply(&recording, &policy->setup, error) &&
+           recording_options_apply(&recording, &policy->setup, &policy->camera, error) &&
            scenario_options_apply(&options->scenario, &policy->setup, error);
 }
 

@@ -25,13 +25,20 @@ static void on_welcome(SimtraceClient *client)
 
 static bool on_joined(SimtraceClient *client, const Message *message, Error *error)
 {
-    // A server that does not say has only the first versions, and one lens.
-    Joined joined = {.sim_version = 1, .render_version = 1, .camera = CAMERA_DEFAULT};
+    // A server that does not say has only the first versions.
+    Joined joined = {.sim_version = 1, .render_version = 1};
     if (!message_read(message, &MESSAGE_JOINED, &joined, error))
         return false;
     SimtraceSeat *seat = find_seat(client, joined.seat);
     if (!seat || seat->has_joined)
         return true;
+    // One that gives no field of view has ignored the one that was asked for.
+    if (joined.camera.fov_deg == 0 &&
+        camera_or(seat->join.camera, CAMERA_DEFAULT).fov_deg != CAMERA_FOV_DEFAULT_DEG)
+        return error_failed(error,
+                            "the server records only at a field of view of %g degrees. Upgrade it",
+                            CAMERA_FOV_DEFAULT_DEG);
+    joined.camera = camera_or(joined.camera, CAMERA_DEFAULT);
     if (!camera_is_possible(joined.camera))
         return error_failed(error, "the server gave an impossible fov_deg, %g",
                             joined.camera.fov_deg);

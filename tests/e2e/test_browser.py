@@ -350,7 +350,7 @@ def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, st
     noise.save(tmp_path / "noise.png")
     (tmp_path / "sail.obj").write_text("v 3 -1 -1\nv 3 -3 -1\nv 3 -2 1\nf 1 2 3\nf 3 2 1\n")
     (tmp_path / "gallery.lua").write_text(GALLERY)
-    player.open(web("--scenario", tmp_path / "gallery.lua", "--size", "640x360").url)
+    player.open(web("--scenario", tmp_path / "gallery.lua", "--size", "640x360").url + "#fov=97.5")
     get_ready(player)
     wait_for(lambda: player.click() or frames(store))
     player.wait_for_title("playing")
@@ -358,6 +358,7 @@ def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, st
     player.screenshot("gallery")
     quit_from_menu(player)
 
+    assert scalar(store, "SELECT spec ->> 'fov_deg' FROM episodes") == 97.5
     with Image.open(next(store.glob("episodes/*/rgb/*.png"))) as recorded:
         # Each side of the crosshair, between the HUD's corners.
         for box in ((0, 100, 300, 300), (340, 100, 640, 300)):
@@ -399,6 +400,7 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
 
     for fragment, phase, words in [
         ("seed=-1", "bad_link", "seed must be a whole number from 0"),
+        ("fov=180", "bad_link", "fov must be a number of degrees from 1 to 170"),
         ("match=" + "m" * 65, "bad_link", "match is longer than 64 bytes"),
         ("seed=1&scenaro=maze", "bad_link", 'the key "scenaro"'),
         ("invite%3Dsimtrace1abc", "lost", "cut short"),

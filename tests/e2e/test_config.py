@@ -36,7 +36,8 @@ def test_the_file_names_the_store_and_its_paths_start_from_its_folder(conf, spaw
     status = daemon.status()
     assert status["seats"]["max"] == 7 and not status["requires_invites"]
     assert status["defaults"] == {
-        "scenario": "yard", "tag": "lab #2", "width": 64, "height": 36, "capture_every": 3
+        "scenario": "yard", "tag": "lab #2", "width": 64, "height": 36, "capture_every": 3,
+        "fov_deg": 90,
     }  # fmt: skip
     with Client(daemon.address) as client:
         assert client.join(scenario="cave").joined

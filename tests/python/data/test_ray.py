@@ -82,6 +82,8 @@ def test_a_second_call_records_only_what_is_missing(cluster, store):
     assert simtrace.ray.collect(store, range(5), **settings).recorded == 0
     assert seeds_of(store) == list(range(5))
     assert simtrace.ray.collect(store, [0], tag="other", **settings).recorded == 1
+    assert simtrace.ray.collect(store, [0], camera={"fov_deg": 60}, **settings).recorded == 1
+    assert scalar(store, "SELECT count(*) FROM episodes WHERE spec ->> 'fov_deg' = 60") == 1
 
 
 def test_episodes_from_before_a_parameter_was_declared_stop_a_second_call(cluster, store, tmp_path):

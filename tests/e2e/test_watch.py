@@ -13,7 +13,7 @@ from unreal_folder import make_unreal_folder
 
 @pytest.fixture
 def episodes(store):
-    simtrace("collect", store, "--episodes", 4, "--noise", 0.5, "--no-capture")
+    simtrace("collect", store, "--episodes", 4, "--noise", 0.5, "--no-capture", "--fov", 70)
     return query(store, "SELECT episode_id, seed, frame_count FROM episodes ORDER BY episode_id")
 
 

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 
 #define BUTTONS_MAX 16
+#define BUTTONS_ALL UINT32_MAX // as a mask
 // Buffer sizes, with the terminator.
 #define BUTTON_NAME_SIZE 32
 #define BUTTON_KEY_SIZE 16

@@ -16,3 +16,8 @@ typedef struct EpisodeSpec {
 // versions have columns of their own, so parsing leaves them as they are. It refuses unknown keys,
 // which it could not keep.
 extern const FieldCodec EPISODE_SPEC_CODEC;
+
+// A list of the names of those buttons whose bits are in the mask.
+struct json_t *button_set_to_json(const ButtonSet *buttons, uint32_t mask);
+// Fails unless it is a list of at most BUTTONS_MAX different, valid names.
+bool button_set_from_json(const struct json_t *names, ButtonSet *buttons);

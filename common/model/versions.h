@@ -66,6 +66,12 @@ static inline bool rule_late_pawns_get_script_error(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// A script can ask whether a method exists. In version 1 those that were added later are nil.
+static inline bool rule_added_methods_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
 static inline bool rule_only_own_body_is_hidden(int32_t render_version)
 {

@@ -229,8 +229,11 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error)
             return error_input(error, "the action for frame %d has a NaN or an infinity",
                                run->first_frame + run->count);
     return !*entries->failed ||
-           error_input(error, "an entry of actions must be [seat, seen_world_frame, first_frame, "
-                              "[[right, forward, yaw, pitch, jump, fire], ...]]");
+           error_input(
+               error,
+               "an entry of actions must be [seat, seen_world_frame, first_frame, "
+               "[[right, forward, yaw, pitch, jump, fire], ...]], and an action may go on with "
+               "seen_world_frame and a mask of 16 buttons");
 }
 
 void button_set_put(Bytes *out, const ButtonSet *buttons)

@@ -105,8 +105,15 @@ static void on_read(void *object)
 
 // From the request
 
-static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
+static bool read_inputs(const json_t *body, Episode *record, Error *error)
 {
+    const json_t *inputs = json_object_get(body, "inputs"),
+                 *names = json_object_get(body, "buttons");
+    FrameRows *frames = &record->rows.frames;
+    ButtonSet *buttons = &record->row.spec.buttons;
+    if (names && !button_set_from_json(names, buttons))
+        return error_input(error, "buttons must be a list of at most %d different names",
+                           BUTTONS_MAX);
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         FrameRow frame = {.sim_frame = (int32_t)i};
         double axes[ACTION_AXES];
@@ -116,7 +123,13 @@ static bool read_inputs(json_t *inputs, FrameRows *frames, Error *error)
                         &axes[3], &jump, &fire, &hash) != 0)
             return error_input(
                 error, "input %zu must be [right, forward, yaw, pitch, jump, fire, hash]", i);
-        frame.action = (Action){.jump = jump, .fire = fire};
+        const json_t *mask = json_array_get(json_array_get(inputs, i), 7);
+        uint64_t declared = names ? (uint64_t)json_integer_value(mask) : 0;
+        if (names && mask && (!json_is_integer(mask) || declared >> buttons->count))
+            return error_input(
+                error, "the last item of input %zu must have a bit for each of the %d buttons", i,
+                buttons->count);
+        frame.action = (Action){.jump = jump, .fire = fire, .declared = (uint16_t)declared};
         action_set_axes(&frame.action, axes); // JSON's numbers are finite
         frame.state_hash = strtoull(hash, NULL, 16);
         array_push(frames, frame);
@@ -162,15 +175,15 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
     ReplayPart part = {0};
     EpisodeSetup *setup = &part.setup;
     const char *scenario = NULL, *params = NULL, *tag = NULL;
-    json_t *one = NULL, *many = NULL, *inputs = NULL;
+    json_t *one = NULL, *many = NULL;
     json_int_t seed = 0;
     int check = false, capture = true;
     json_error_t problem;
-    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i s?F}",
-                       "episode_id", &one, "episode_ids", &many, "inputs", &inputs, "scenario",
-                       &scenario, "params", &params, "seed", &seed, "check", &check, "tag", &tag,
-                       "capture", &capture, "width", &setup->capture.width, "height",
-                       &setup->capture.height, "capture_every", &setup->capture.every, "fov_deg",
+    if (json_unpack_ex(body, &problem, 0, "{s?o s?o s?s s?s s?I s?b s?s s?b s?i s?i s?i s?F}",
+                       "episode_id", &one, "episode_ids", &many, "scenario", &scenario, "params",
+                       &params, "seed", &seed, "check", &check, "tag", &tag, "capture", &capture,
+                       "width", &setup->capture.width, "height", &setup->capture.height,
+                       "capture_every", &setup->capture.every, "fov_deg",
                        &part.camera.fov_deg) != 0)
         return error_input(error, "the replay request is malformed: %s", problem.text);
     setup->seed = seed;
@@ -183,7 +196,7 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
         return false;
     if (!one && !many) {
         array_push(&replay->parts, part);
-        return read_inputs(inputs, &replay->parts.items[0].verifier.record.rows.frames, error);
+        return read_inputs(body, &replay->parts.items[0].verifier.record, error);
     }
     bool ok = add_part(replay, part, many ? json_array_get(many, 0) : one, error);
     for (size_t i = 1; ok && i < json_array_size(many); i++)

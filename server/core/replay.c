@@ -144,7 +144,8 @@ void replay_start(const Admission *admission, Replay *replay)
         match->first_seat_frame =
             MAX(match->first_seat_frame,
                 world_runner_entry_frame(&match->world_runner, part->verifier.record.row.pawn));
-    if (!match->world_runner.is_shared)
+    if (!match->world_runner.is_shared &&
+        replay_verifier_map_buttons(&first->verifier, &match->world->buttons, &first->error))
         take_seat(first, world_spawn_pawn(match->world));
     match_wake(match);
 }

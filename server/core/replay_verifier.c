@@ -166,6 +166,27 @@ bool replay_verifier_prepare(ReplayVerifier *verifier, Error *error)
     return true;
 }
 
+bool replay_verifier_map_buttons(ReplayVerifier *verifier, const ButtonSet *declared, Error *error)
+{
+    if (has_parent(verifier))
+        return true;
+    const ButtonSet *named = &verifier->record.row.spec.buttons;
+    int indices[BUTTONS_MAX];
+    for (int i = 0; i < named->count; i++)
+        if ((indices[i] = button_set_find(declared, named->items[i].name)) < 0)
+            return error_input(
+                error,
+                "the inputs have the button '%s', which the scenario does not declare. It has %s",
+                named->items[i].name, button_set_names(declared).text);
+    array_for_each (frame, &verifier->record.rows.frames) {
+        uint32_t mask = 0;
+        for (int i = 0; i < named->count; i++)
+            mask |= (frame->action.declared >> i & 1U) << indices[i];
+        frame->action.declared = mask;
+    }
+    return true;
+}
+
 void replay_verifier_free(ReplayVerifier *verifier)
 {
     episode_free(&verifier->record);

@@ -25,6 +25,8 @@ typedef struct ReplayVerifier {
 
 // A store can be edited, so its inputs get the same checks as a client's. Call this first.
 bool replay_verifier_prepare(ReplayVerifier *verifier, Error *error);
+// Inputs without a parent name their buttons. This gives those the bits that the world declares.
+bool replay_verifier_map_buttons(ReplayVerifier *verifier, const ButtonSet *declared, Error *error);
 void replay_verifier_free(ReplayVerifier *verifier);
 
 // Listens to the seat, and compares each frame from now on.

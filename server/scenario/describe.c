@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/config/completion.h"
 #include "proto/control/scenario_options.h"
+#include "server/core/world_runner.h"
 #include "server/scenario/folder_params.h"
 #include "server/scenario/scenario_registry.h"
 #include "server/scenario/shipped_scenarios.h"
@@ -22,8 +23,34 @@ static json_t *bound_json(double bound)
                                                          : json_real(bound);
 }
 
-static json_t *describe(const char *scenario_name, const ParamRules *rules)
+static json_t *buttons_json(const ButtonSet *buttons)
 {
+    json_t *list = json_array();
+    for (const ButtonDef *each = buttons->items; each < buttons->items + buttons->count; each++)
+        json_array_append_new(list, json_pack("{ss ss ss}", "name", each->name, "key", each->key,
+                                              "help", each->help));
+    return list;
+}
+
+// Adds what Build declares with the default parameters and seed 0.
+static void describe_world(const Scenario *scenario, json_t *description)
+{
+    char params[SETTINGS_SIZE] = "{}";
+    WorldRunner world_runner = {0};
+    Error error;
+    bool was_built =
+        param_rules_apply(scenario->param_rules, scenario->name, params, &error) &&
+        world_runner_build(&world_runner, &(WorldDef){scenario, .params = params}, &error);
+    json_object_set_new(description, "buttons",
+                        was_built ? buttons_json(&world_runner.world->buttons) : json_null());
+    json_object_set_new(description, "build_error",
+                        was_built ? json_null() : json_string(error.message));
+    world_runner_free(&world_runner);
+}
+
+static json_t *describe(const Scenario *scenario, bool builds)
+{
+    const ParamRules *rules = scenario->param_rules;
     json_t *parameters = json_object(), *use;
     array_for_each (each, &rules->declared)
         json_object_set_new(parameters, each->name,
@@ -42,8 +69,11 @@ static json_t *describe(const char *scenario_name, const ParamRules *rules)
                           param_uses_is_switch(&rules->uses, name) ? "switch" : NULL, "default",
                           "min", "max", "help", ""));
     }
-    return json_pack("{ss sb so}", "name", scenario_name, "declares_parameters",
-                     rules->declared.count > 0, "parameters", parameters);
+    json_t *description = json_pack("{ss sb so}", "name", scenario->name, "declares_parameters",
+                                    rules->declared.count > 0, "parameters", parameters);
+    if (builds)
+        describe_world(scenario, description);
+    return description;
 }
 
 json_t *describe_shipped_scenarios(void)
@@ -51,35 +81,43 @@ json_t *describe_shipped_scenarios(void)
     json_t *list = json_array();
     const Scenario *scenario;
     for (size_t i = 0; (scenario = scenario_shipped_at(i)); i++)
-        json_array_append_new(list, describe(scenario->name, scenario->param_rules));
+        json_array_append_new(list, describe(scenario, true));
     return list;
 }
 
-static json_t *describe_file(const char *file, Error *error)
+static json_t *describe_file(const char *file, bool builds, Error *error)
 {
     const char *slash = strrchr(file, '/');
     FileCache cache = {0};
     TEXT_FORMAT(cache.folder.text, "%.*s", (int)MAX(slash - file, 1), file);
-    Scenario scenario = {0};
+    Scenario scenario = {.supply = {&cache, file_cache_open_newest}};
     TEXT_COPY(scenario.path, slash + 1);
     scenario_registry_name_after_file(&scenario, cache.folder.text);
     ParamRules rules = folder_params_read(&cache, scenario.path, "");
+    scenario.param_rules = &rules;
     *error = rules.failure;
-    json_t *description = error->kind == ERROR_NONE ? describe(scenario.name, &rules) : NULL;
+    json_t *description = error->kind == ERROR_NONE ? describe(&scenario, builds) : NULL;
     param_rules_free(&rules);
     file_cache_free(&cache);
     return description;
 }
 
-json_t *describe_scenario(const char *scenario, Error *error)
+static json_t *find_and_describe(const char *scenario, bool builds, Error *error)
 {
     Path file;
     if (scenario_is_path(scenario))
-        return scenario_find_file(scenario, &file, error) ? describe_file(file.text, error) : NULL;
+        return scenario_find_file(scenario, &file, error) ? describe_file(file.text, builds, error)
+                                                          : NULL;
     const Scenario *shipped = scenario_registry_find(&(ScenarioRegistry){0}, scenario, error);
     if (shipped)
-        return describe(shipped->name, shipped->param_rules);
-    return scenario_find_folder_by_name(scenario, &file) ? describe_file(file.text, error) : NULL;
+        return describe(shipped, builds);
+    return scenario_find_folder_by_name(scenario, &file) ? describe_file(file.text, builds, error)
+                                                         : NULL;
+}
+
+json_t *describe_scenario(const char *scenario, Error *error)
+{
+    return find_and_describe(scenario, true, error);
 }
 
 void describe_complete(int count, char *const *words)
@@ -97,7 +135,7 @@ void describe_complete(int count, char *const *words)
         else if (strncmp(words[i], "--scenario=", strlen("--scenario=")) == 0)
             scenario = strchr(words[i], '=') + 1;
     }
-    json_t *description = describe_scenario(scenario, &(Error){0}), *parameter;
+    json_t *description = find_and_describe(scenario, false, &(Error){0}), *parameter;
     json_object_foreach(json_object_get(description, "parameters"), name, parameter)
     {
         char assignment[PARAM_NAME_SIZE + 1];

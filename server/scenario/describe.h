@@ -9,7 +9,8 @@
 // An array of them, as below.
 json_t *describe_shipped_scenarios(void);
 
-// {"name", "declares_parameters", "parameters": {NAME: {"type", "default", "min", "max", "help"}}}.
+// {"name", "declares_parameters", "parameters": {NAME: {"type", "default", "min", "max", "help"}},
+// "buttons": [{"name", "key", "help"}], "build_error"}. One of the last two is null.
 // `scenario` is as --scenario takes it. One that declares none lists those that its scripts read.
 json_t *describe_scenario(const char *scenario, Error *error);
 

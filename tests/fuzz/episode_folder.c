@@ -38,7 +38,7 @@ bool fuzz_one(Span input)
 
     Error error = {0};
     FrameRows inputs = {0};
-    fuzz_verdict(trajectory_read_inputs(trajectory.text, &inputs, &error), &error);
+    fuzz_verdict(trajectory_read_inputs(trajectory.text, &inputs, &(ButtonSet){0}, &error), &error);
     array_free(&inputs);
     bool ok = fuzz_read_source(name);
     fuzz_require(folder_remove(name));

@@ -89,7 +89,7 @@ class Workshop:
         with Listener(address) as client:
             seats = [client.join(**join) for join in joins]
             client.wait(lambda: client._chunks)
-            client.send("actions", [seat.entry(*[SHOT] * 6) for seat in seats])
+            client.send("actions", [seat.entry(*[SHOT, [*SHOT, -1, 2]] * 3) for seat in seats])
             return [seat.wait_closed()["episode_id"] for seat in seats], client.packets
 
 
@@ -245,9 +245,13 @@ def near_misses(target: str) -> Seeds:
         for kind, size in (("knock", 96), ("answer", 48)):
             yield parts([kind, {"version": 1, "noise": bytes(range(size))}])
         yield parts(["goodbye", {"code": "version", "message": ""}])
+    if target == "client_messages":
+        press = ["actions", [[1, -1, 0, [[*SHOT, -1, 1]]]]]
+        yield parts(["hello", {"protocol": 1}], ["join", {"seat": 1}], press)
     if target == "server_messages":
         yield parts(["welcome", {"protocol": 1}], ["goodbye", {"code": "full", "message": "a"}])
     if target == "control_socket":
+        yield b'{"command": "replay", "buttons": ["use"], "inputs": [[0,1,0,0,true,true,"0",1]]}\n'
         yield b'{"command": "study_withdraw", "participant": "a"}\n'
         yield b'{"command": "import", "dock": "a", "parcel": 1}\n{"command": "local_invite"}\n'
         yield b'{"command": "set_images", "dock": "a", "parcel": 1, "replaces": "ff"}\n'

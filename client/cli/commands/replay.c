@@ -235,7 +235,7 @@ static bool replay_episodes(Command *call, Replays *replays, Error *error)
 
 // A file
 
-static json_t *inputs_request(const Replays *replays, FrameRows *frames)
+static json_t *inputs_request(const Replays *replays, FrameRows *frames, const ButtonSet *buttons)
 {
     json_t *inputs = json_array();
     array_for_each (frame, frames) {
@@ -244,11 +244,12 @@ static json_t *inputs_request(const Replays *replays, FrameRows *frames)
         char hash[17];
         TEXT_FORMAT(hash, "%" PRIx64, frame->state_hash);
         json_array_append_new(inputs,
-                              json_pack("[ffffbbs]", action->move_right, action->move_forward,
+                              json_pack("[ffffbbsi]", action->move_right, action->move_forward,
                                         action->look_yaw, action->look_pitch, action->jump,
-                                        action->fire, hash));
+                                        action->fire, hash, (int)action->declared));
     }
     json_t *request = base_request(replays);
+    json_object_set_new(request, "buttons", button_set_to_json(buttons, BUTTONS_ALL));
     json_object_update_new(
         request, json_pack("{so sI ss ss}", "inputs", inputs, "seed", (json_int_t)replays->seed,
                            "scenario", replays->setup.scenario, "params", replays->setup.params));
@@ -262,14 +263,16 @@ static bool replay_file(Command *call, Replays *replays, Error *error)
     if (replays->seed < 0)
         return error_input(error, "--inputs needs --seed S, which builds the course");
     FrameRows frames = {0};
+    ButtonSet buttons = {0};
     DaemonLink daemon;
     bool ok = scenario_options_apply(&replays->scenario, &replays->setup, error) &&
-              trajectory_read_inputs(replays->inputs_path, &frames, error) &&
+              trajectory_read_inputs(replays->inputs_path, &frames, &buttons, error) &&
               daemon_link_open(&daemon, call->arguments.items[0], error);
     if (ok) {
-        json_t *reply = daemon_link_offer(&daemon, &replays->scenario, &replays->setup, error)
-                            ? daemon_link_ask(&daemon, inputs_request(replays, &frames), error)
-                            : NULL;
+        json_t *reply =
+            daemon_link_offer(&daemon, &replays->scenario, &replays->setup, error)
+                ? daemon_link_ask(&daemon, inputs_request(replays, &frames, &buttons), error)
+                : NULL;
         ok = reply && replay_report(call, json_pack("[o]", replay_result(NULL, reply)), error);
         json_decref(reply);
         daemon_link_close(&daemon);

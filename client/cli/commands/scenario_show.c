@@ -17,7 +17,7 @@ static const Usage SHOW_USAGE = {
     "simtrace scenario show",
     "SCENARIO",
     "Shows what --set takes for a shipped scenario, a Lua file or its folder: each parameter's\n"
-    "type, default, range and meaning.",
+    "type, default, range and meaning. Then the buttons that it declares with those defaults.",
     "simtrace scenario show maze",
     1,
     1,
@@ -72,6 +72,9 @@ bool cli_scenario_list(Command *call, Error *error)
         printf("%-9s", text_of(scenario, "name"));
         json_object_foreach(json_object_get(scenario, "parameters"), name, parameter)
             printf(" %s=%s", name, cell_of(parameter, "default").text);
+        const json_t *buttons = json_object_get(scenario, "buttons");
+        for (size_t j = 0; j < json_array_size(buttons); j++)
+            printf("%s%s", j ? ", " : "; buttons: ", text_of(json_array_get(buttons, j), "name"));
         putchar('\n');
     }
     json_decref(list);
@@ -96,6 +99,24 @@ static void print_parameters(json_t *parameters)
                cell_of(parameter, "max").text, text_of(parameter, "help"));
 }
 
+static void print_buttons(const json_t *scenario)
+{
+    const json_t *buttons = json_object_get(scenario, "buttons");
+    if (json_is_null(buttons))
+        printf("\nIts buttons are unknown, as it does not build with its defaults: %s\n",
+               text_of(scenario, "build_error"));
+    int width = (int)strlen("button");
+    for (size_t i = 0; i < json_array_size(buttons); i++)
+        width = MAX(width, (int)strlen(text_of(json_array_get(buttons, i), "name")));
+    if (json_array_size(buttons) > 0)
+        printf("\n%-*s  %-10s  %s\n", width, "button", "key", "help");
+    for (size_t i = 0; i < json_array_size(buttons); i++) {
+        const json_t *button = json_array_get(buttons, i);
+        printf("%-*s  %-10s  %s\n", width, text_of(button, "name"), text_of(button, "key"),
+               text_of(button, "help"));
+    }
+}
+
 bool cli_scenario_show(Command *call, Error *error)
 {
     if (!command_parse(call, &SHOW_USAGE, NO_OPTIONS, error))
@@ -118,6 +139,7 @@ bool cli_scenario_show(Command *call, Error *error)
                : "");
     if (has_any)
         print_parameters(parameters);
+    print_buttons(scenario);
     json_decref(scenario);
     return true;
 }

@@ -29,6 +29,8 @@ typedef enum Indicator {
     INDICATOR_FIRE,
     INDICATOR_FILLED,
     INDICATOR_COLLISION,
+    INDICATOR_BUTTON, // any that the scenario declares. It has a lane, and its names take the
+                      // lamp's place.
     INDICATOR_COUNT
 } Indicator;
 
@@ -40,12 +42,14 @@ static const struct {
     [INDICATOR_FIRE] = {"fire", {255, 112, 92, 255}},
     [INDICATOR_FILLED] = {"filled", {255, 208, 80, 255}},
     [INDICATOR_COLLISION] = {"collision", {186, 156, 255, 255}},
+    [INDICATOR_BUTTON] = {"buttons", {96, 190, 255, 255}},
 };
 
 static unsigned indicators_lit(const FrameRow *frame)
 {
     return frame->action.jump << INDICATOR_JUMP | frame->action.fire << INDICATOR_FIRE |
-           frame->filled << INDICATOR_FILLED | frame->collision << INDICATOR_COLLISION;
+           frame->filled << INDICATOR_FILLED | frame->collision << INDICATOR_COLLISION |
+           (frame->action.declared != 0) << INDICATOR_BUTTON;
 }
 
 // Where the frame's stretch of the timeline begins.
@@ -139,7 +143,7 @@ static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameR
     // A positive look_pitch looks down.
     draw_pad(overlay, LOOK_X, "look", (Axis){"yaw", action->look_yaw, panel->look_range},
              (Axis){"pitch", action->look_pitch, panel->look_range});
-    for (Indicator indicator = 0; indicator < INDICATOR_COUNT; indicator++)
+    for (Indicator indicator = 0; indicator < INDICATOR_BUTTON; indicator++)
         draw_indicator(overlay, frame, indicator);
 }
 
@@ -176,15 +180,39 @@ static void draw_event(const Overlay *list, int line, const EventRow *event, int
                  sim_frame - event->sim_frame < HIGHLIGHT_FRAMES ? PANEL_TEXT : DIM);
 }
 
+// Names the declared buttons that are down, and more faintly those that just were.
+static void draw_buttons(const Overlay *line, const ButtonSet *buttons, const FrameRow *frame)
+{
+    uint32_t recent = 0;
+    for (int age = 0; age < HIGHLIGHT_FRAMES && age <= frame->sim_frame; age++)
+        recent |= frame[-age].action.declared;
+    overlay_text(line, FONT_ADVANCE, 2, INDICATORS[INDICATOR_BUTTON].name, RULE);
+    int x = overlay_text_width(INDICATORS[INDICATOR_BUTTON].name) + 2 * FONT_ADVANCE;
+    for (int i = 0; i < buttons->count; i++) {
+        if (!(recent >> i & 1))
+            continue;
+        overlay_text(line, x, 2, buttons->items[i].name,
+                     frame->action.declared >> i & 1 ? INDICATORS[INDICATOR_BUTTON].color : DIM);
+        x += overlay_text_width(buttons->items[i].name) + FONT_ADVANCE;
+    }
+}
+
 static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
 {
     Rect box = {EVENTS_X, BODY_Y, PANEL_WIDTH - PANEL_MARGIN - EVENTS_X, BODY_HEIGHT};
     overlay_fill(overlay, box, WELL);
     Overlay list = overlay_within(overlay, box);
     const EpisodeRow *row = &episode->row;
+    bool has_buttons = row->spec.buttons.count > 0;
+    if (has_buttons) {
+        draw_buttons(&list, &row->spec.buttons, &episode->rows.frames.items[sim_frame]);
+        box.y += FONT_GLYPH_HEIGHT + 1;
+        box.height -= FONT_GLYPH_HEIGHT + 1;
+        list = overlay_within(overlay, box);
+    }
     bool is_last = sim_frame + 1 == row->frame_count;
     size_t count = count_events_through(&episode->rows, sim_frame);
-    int shown = (int)MIN(count, (size_t)(EVENT_LINES - is_last));
+    int shown = (int)MIN(count, (size_t)(EVENT_LINES - is_last - has_buttons));
     for (int line = 0; line < shown; line++)
         draw_event(&list, line, &episode->rows.events.items[count - (size_t)(shown - line)],
                    sim_frame);
@@ -201,13 +229,13 @@ static void draw_events(const Overlay *overlay, const Episode *episode, int32_t 
 // A lane for each indicator, in its colour.
 static void draw_timeline(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
 {
-    Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH,
-                INDICATOR_COUNT * TIMELINE_LANE_HEIGHT};
+    int lanes = panel->episode->row.spec.buttons.count > 0 ? INDICATOR_COUNT : INDICATOR_BUTTON;
+    Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH, lanes * TIMELINE_LANE_HEIGHT};
     int now = timeline_column(panel->episode, sim_frame);
     overlay_fill(overlay, box, WELL);
     overlay_fill(overlay, (Rect){box.x, box.y, now, box.height}, RULE);
     for (int column = 0; column < box.width; column++)
-        for (int indicator = 0; indicator < INDICATOR_COUNT; indicator++)
+        for (int indicator = 0; indicator < lanes; indicator++)
             if (panel->indicators[column] & 1U << indicator)
                 overlay_fill(overlay,
                              (Rect){box.x + column, box.y + indicator * TIMELINE_LANE_HEIGHT, 1,

@@ -133,6 +133,9 @@ static json_t *unreal_json_manifest(const Episode *episode)
     json_object_update_new(manifest, image_keys(row));
     json_object_update_new(manifest, outcome_keys(row));
     json_object_update_new(manifest, our_keys(row));
+    if (row->spec.buttons.count > 0)
+        json_object_set_new(manifest, "buttons",
+                            button_set_to_json(&row->spec.buttons, BUTTONS_ALL));
     json_object_update_new(manifest, match_keys(row));
     json_object_update_new(manifest, study_keys(&row->round));
     json_object_update_new(manifest, file_keys(row));
@@ -181,6 +184,16 @@ static void put_text(Bytes *out, const char *key, const char *text)
         json_text_string(out, text);
     else
         bytes_append_text(out, "null");
+}
+
+static void put_buttons(Bytes *out, const ButtonSet *buttons, const Action *action)
+{
+    if (buttons->count == 0)
+        return;
+    json_t *names = button_set_to_json(buttons, action->declared);
+    put_key(out, "buttons_down");
+    json_text_value(out, names);
+    json_decref(names);
 }
 
 static void put_capture(Bytes *out, const CaptureRow *capture)
@@ -244,6 +257,7 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
     put_list(out, "look_input", (const double[]){action->look_yaw, action->look_pitch}, 2);
     put_flag(out, "jump_pressed", action->jump);
     put_flag(out, "fire_pressed", action->fire);
+    put_buttons(out, &episode->row.spec.buttons, action);
     put_text(out, "input_source", frame->filled ? "filled" : "client");
     put_flag(out, "collision", frame->collision);
     put_capture(out, episode_find_capture(episode, sim_frame));

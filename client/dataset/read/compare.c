@@ -41,6 +41,8 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
     const EpisodeRow *older = original->row.spec.sim_version < replay->row.spec.sim_version
                                   ? &original->row
                                   : &replay->row;
+    bool has_same_buttons =
+        button_set_is_equal(&original->row.spec.buttons, &replay->row.spec.buttons);
     const FrameRows *as = &original->rows.frames, *bs = &replay->rows.frames;
     for (size_t i = 0, j = 0; i < as->count || j < bs->count;) {
         int64_t in_a = i < as->count ? as->items[i].sim_frame : INT64_MAX;
@@ -58,6 +60,8 @@ static void compare_frames(const Episode *original, const Episode *replay, Compa
             const char *column = differing_column(&a, &b, older);
             if (column)
                 differ(comparison, a.sim_frame, column);
+            if (a.action.declared && !has_same_buttons)
+                differ(comparison, a.sim_frame, "buttons");
             comparison->same_shots &= a.action.fire == b.action.fire;
             array_push(distances, vec3_distance(a.state.position_cm, b.state.position_cm));
         }

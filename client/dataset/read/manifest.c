@@ -209,6 +209,8 @@ static void read_additions(const json_t *object, EpisodeRow *row, Manifest *mani
         read_study(&fields, &row->round);
         read_object(object, "settings", row->setup.settings);
         read_object(object, "params", row->setup.params);
+        if (!button_set_from_json(json_object_get(object, "buttons"), &row->spec.buttons))
+            row->spec.buttons = (ButtonSet){0};
     }
     findings_free(&ignored);
 }

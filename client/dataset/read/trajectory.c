@@ -41,6 +41,27 @@ static void read_action(JsonFields *fields, bool has_shots, FrameRow *frame)
     frame->action.fire = has_shots && json_fields_flag(fields, "fire_pressed");
 }
 
+// With `may_add`, a new name joins `buttons`. Otherwise it is refused.
+static void read_buttons_down(JsonFields *fields, ButtonSet *buttons, bool may_add, Action *action)
+{
+    const json_t *names = json_object_get(fields->object, "buttons_down");
+    if (!names)
+        return;
+    ButtonSet down;
+    bool ok = button_set_from_json(names, &down);
+    for (int i = 0; ok && i < down.count; i++) {
+        int index = button_set_find(buttons, down.items[i].name);
+        if (index < 0 && may_add && buttons->count < BUTTONS_MAX)
+            buttons->items[index = buttons->count++] = down.items[i];
+        ok = index >= 0;
+        action->declared |= ok ? 1U << index : 0;
+    }
+    if (!ok)
+        json_fields_refuse(fields, "buttons_down",
+                           may_add ? "a list of different names of the scenario's buttons"
+                                   : "a list of different names from the manifest's \"buttons\"");
+}
+
 // Inputs alone
 
 static uint64_t read_state_hash(JsonFields *fields)
@@ -53,7 +74,7 @@ static uint64_t read_state_hash(JsonFields *fields)
     return 0;
 }
 
-static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
+static bool add_inputs(const json_t *row, FrameRows *frames, ButtonSet *buttons, Error *error)
 {
     if (frames->count == TRAJECTORY_INPUTS_MAX)
         return error_input(error, "there are more than %d frames", TRAJECTORY_INPUTS_MAX);
@@ -68,6 +89,7 @@ static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
                      json_fields_has(&fields, "fire_pressed");
     FrameRow frame = {.sim_frame = (int32_t)frames->count};
     read_action(&fields, has_shots, &frame);
+    read_buttons_down(&fields, buttons, true, &frame.action);
     frame.state_hash = read_state_hash(&fields);
     array_push(frames, frame);
 
@@ -77,7 +99,7 @@ static bool add_inputs(const json_t *row, FrameRows *frames, Error *error)
     return ok;
 }
 
-bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
+bool trajectory_read_inputs(const char *path, FrameRows *frames, ButtonSet *buttons, Error *error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -85,7 +107,7 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error)
     LineReader file = line_reader_from(descriptor);
     bool ok = true;
     for (json_t *row; ok && (row = next_row(&file, error)); json_decref(row))
-        ok = add_inputs(row, frames, error);
+        ok = add_inputs(row, frames, buttons, error);
     line_reader_close(&file);
     if (error->kind != ERROR_NONE)
         return error_input(error, "%s:%d: %s", path, file.line_number, error->message);
@@ -207,6 +229,9 @@ static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
                               TIME_TOLERANCE_S, "time");
     json_fields_expect_number(fields, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
     read_action(fields, reader->schema_version >= 2, &frame);
+    // To another writer it is an unknown key.
+    if (!episode_is_foreign(&loaded->episode.row))
+        read_buttons_down(fields, &loaded->episode.row.spec.buttons, false, &frame.action);
     read_state(fields, &frame);
     read_capture(reader, frame.sim_frame);
     if (reader->schema_version >= 2)

@@ -10,6 +10,7 @@
 // unreadable.
 bool trajectory_read(LoadedEpisode *loaded, int schema_version);
 
-// Appends only each row's sim_frame and action, and its state_hash if it has one. The caller frees
-// `frames` in any case. An error names the file and the line.
-bool trajectory_read_inputs(const char *path, FrameRows *frames, Error *error);
+// Appends only each row's sim_frame and action, and its state_hash if it has one. `buttons` starts
+// empty, and gains the names in the order that they come. The caller frees `frames` in any case. An
+// error names the file and the line.
+bool trajectory_read_inputs(const char *path, FrameRows *frames, ButtonSet *buttons, Error *error);

@@ -112,9 +112,19 @@ typedef struct Axis {
     int64_t positive[GRAIN_COUNT], negative[GRAIN_COUNT];
 } Axis;
 
+// Different scenarios may declare different buttons. Those beyond this many names are not counted.
+#define REPORT_BUTTONS_MAX 256
+
+typedef struct ButtonUse {
+    char name[BUTTON_NAME_SIZE];
+    int64_t frames, down_frames; // of the episodes that have it
+} ButtonUse;
+
 typedef struct ModeActions {
     int64_t frames, jumps, fires, idle;
     Axis move_right, move_forward, look_yaw, look_pitch;
+    ButtonUse buttons[REPORT_BUTTONS_MAX];
+    size_t button_count;
 } ModeActions;
 
 static void axis_add(Axis *axis, double value)
@@ -124,10 +134,20 @@ static void axis_add(Axis *axis, double value)
     moments_add(&axis->moments, value);
 }
 
-static bool is_idle(const Action *action)
+static void add_button(ModeActions *mode, const Episode *episode, int index)
 {
-    return action->move_right == 0 && action->move_forward == 0 && action->look_yaw == 0 &&
-           action->look_pitch == 0 && !action->jump && !action->fire;
+    const char *name = episode->row.spec.buttons.items[index].name;
+    size_t place = 0;
+    while (place < mode->button_count && !text_equal(mode->buttons[place].name, name))
+        place++;
+    if (place == REPORT_BUTTONS_MAX)
+        return;
+    ButtonUse *use = &mode->buttons[place];
+    mode->button_count = MAX(mode->button_count, place + 1);
+    TEXT_COPY(use->name, name);
+    use->frames += (int64_t)episode->rows.frames.count;
+    array_for_each (frame, &episode->rows.frames)
+        use->down_frames += frame->action.declared >> index & 1;
 }
 
 static void add_actions(void *state, const SectionContext *input)
@@ -138,12 +158,14 @@ static void add_actions(void *state, const SectionContext *input)
         mode->frames++;
         mode->jumps += action->jump;
         mode->fires += action->fire;
-        mode->idle += is_idle(action);
-        axis_add(&mode->move_right, action->move_right);
-        axis_add(&mode->move_forward, action->move_forward);
-        axis_add(&mode->look_yaw, action->look_yaw);
-        axis_add(&mode->look_pitch, action->look_pitch);
+        mode->idle += action_is_equal(action, &(Action){0});
+        axis_add(&mode->move_right, frame_action_number(frame, AXIS_MOVE_RIGHT));
+        axis_add(&mode->move_forward, frame_action_number(frame, AXIS_MOVE_FORWARD));
+        axis_add(&mode->look_yaw, frame_action_number(frame, AXIS_LOOK_YAW));
+        axis_add(&mode->look_pitch, frame_action_number(frame, AXIS_LOOK_PITCH));
     }
+    for (int i = 0; i < input->episode->row.spec.buttons.count; i++)
+        add_button(mode, input->episode, i);
 }
 
 // The narrowest that leaves at most 1% beyond the bins. A few flicks would otherwise squeeze all
@@ -187,6 +209,12 @@ static json_t *mode_actions_json(const ModeActions *mode)
     json_object_set_new(object, "move_forward", axis_json(&mode->move_forward, MOVE_BIN_GRAINS));
     json_object_set_new(object, "look_yaw", axis_json(yaw, choose_look_bin_grains(yaw)));
     json_object_set_new(object, "look_pitch", axis_json(pitch, choose_look_bin_grains(pitch)));
+    json_t *buttons = json_object();
+    for (const ButtonUse *use = mode->buttons; use < mode->buttons + mode->button_count; use++)
+        json_object_set_new(buttons, use->name,
+                            json_pack("{sI sI}", "frames", (json_int_t)use->frames, "down_frames",
+                                      (json_int_t)use->down_frames));
+    json_object_set_new(object, "buttons", buttons);
     return object;
 }
 

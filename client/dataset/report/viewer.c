@@ -136,16 +136,17 @@ static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_cou
 static const char *const COLUMNS[] = {
     "move_right",   "move_forward", "look_yaw",  "look_pitch", "jump_pressed",
     "fire_pressed", "filled",       "collision", "x_cm",       "y_cm",
-    "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",
+    "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",    "buttons",
 };
 
 static json_t *column_json(const FrameRow *frames, int32_t count, const Field *field)
 {
     json_t *values = json_array();
-    for (const FrameRow *frame = frames; frame < frames + count; frame++)
-        json_array_append_new(values, field->type == FIELD_BOOL
-                                          ? json_integer(field_get(field, frame).as_bool)
-                                          : value_number(field_get(field, frame).as_double));
+    for (const FrameRow *frame = frames; frame < frames + count; frame++) {
+        FieldNumber value = field_get(field, frame);
+        json_array_append_new(values, field->type == FIELD_DOUBLE ? value_number(value.as_double)
+                                                                  : json_integer(value.as_int32));
+    }
     return values;
 }
 
@@ -233,6 +234,8 @@ json_t *viewer_data_json(const LoadedEpisode *loaded, size_t picture_bytes_max, 
         return NULL;
     json_t *clip = about_json(&episode->row);
     json_object_set_new(clip, "columns", columns_json(episode, frame_count));
+    json_object_set_new(clip, "buttons",
+                        button_set_to_json(&episode->row.spec.buttons, BUTTONS_ALL));
     json_object_set_new(clip, "events", events_json(episode, frame_count, anonymous));
     json_object_set_new(clip, "outline", course_map_json(episode));
     json_object_set_new(clip, "actor_changes", course_map_changes_json(episode, frame_count));

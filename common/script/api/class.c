@@ -32,6 +32,9 @@ static int read_member(lua_State *lua)
         if (field)
             return field(lua);
         lua_CFunction method = find_member(class->methods, name);
+        if (!method && class->added_methods &&
+            rule_added_methods_exist(host_of(lua)->world->sim_version))
+            method = find_member(class->added_methods, name);
         if (method) {
             lua_pushcfunction(lua, method);
             return 1;

@@ -11,7 +11,8 @@ typedef struct ScriptClass {
     const luaL_Reg *methods;
     const luaL_Reg *fields; // each is called with the object and the key
     const luaL_Reg *metamethods;
-    int slot_count; // of Lua values that an object holds
+    int slot_count;                // of Lua values that an object holds
+    const luaL_Reg *added_methods; // since sim_version 1, whose scripts do not see them
 } ScriptClass;
 
 // Pushes a new object, and returns its bytes for the caller to fill.

@@ -207,8 +207,6 @@ static const luaL_Reg METHODS[] = {
     {"LookUp", look_up},
     {"Jump", jump},
     {"StopJumping", stop_jumping},
-    {"IsDown", is_down},
-    {"WasPressed", was_pressed},
     {"GetVelocity", get_velocity},
     {"SetVelocity", set_velocity},
     {"IsGrounded", is_grounded},
@@ -222,4 +220,11 @@ static const luaL_Reg METHODS[] = {
     {NULL},
 };
 
-const ScriptClass PAWN_CLASS = {"Pawn", &ACTOR_CLASS, METHODS, .slot_count = ENTITY_SLOT_COUNT};
+static const luaL_Reg ADDED_METHODS[] = {
+    {"IsDown", is_down},
+    {"WasPressed", was_pressed},
+    {NULL},
+};
+
+const ScriptClass PAWN_CLASS = {"Pawn", &ACTOR_CLASS, METHODS, .slot_count = ENTITY_SLOT_COUNT,
+                                .added_methods = ADDED_METHODS};

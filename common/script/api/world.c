@@ -176,7 +176,6 @@ static const luaL_Reg METHODS[] = {
     {"SetTimeLimit", setting_set_time_limit},
     {"SetMatchSize", setting_set_match_size},
     {"SetEndRules", setting_set_end_rules},
-    {"AddButton", setting_add_button},
     {"AddPawnScript", setting_add_pawn_script},
     {"FindActor", find_actor},
     {"GetActors", get_actors},
@@ -189,6 +188,11 @@ static const luaL_Reg METHODS[] = {
     {NULL},
 };
 
+static const luaL_Reg ADDED_METHODS[] = {
+    {"AddButton", setting_add_button},
+    {NULL},
+};
+
 static const luaL_Reg FIELDS[] = {
     {"Data", data_get},
     {"OnPawnSpawned", get_on_pawn_spawned},
@@ -197,4 +201,5 @@ static const luaL_Reg FIELDS[] = {
     {NULL},
 };
 
-const ScriptClass WORLD_CLASS = {"World", NULL, METHODS, FIELDS, .slot_count = WORLD_SLOT_COUNT};
+const ScriptClass WORLD_CLASS = {
+    "World", NULL, METHODS, FIELDS, .slot_count = WORLD_SLOT_COUNT, .added_methods = ADDED_METHODS};

@@ -130,6 +130,8 @@ MulticastDelegate = {}
 ---@field LookUp fun(self: Pawn, amount: number) # As in Unreal, a positive amount lowers the view.
 ---@field Jump fun(self: Pawn)
 ---@field StopJumping fun(self: Pawn)
+---@field IsDown fun(self: Pawn, button: string): boolean # In this frame.
+---@field WasPressed fun(self: Pawn, button: string): boolean # Down in this frame, and not in the one before.
 ---@field GetVelocity fun(self: Pawn): FVector
 ---@field SetVelocity fun(self: Pawn, velocity: FVector)
 ---@field IsGrounded fun(self: Pawn): boolean
@@ -167,6 +169,7 @@ MulticastDelegate = {}
 ---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
 ---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.
+---@field AddButton fun(self: World, name: string, options?: { Key?: string, Help?: string }) # Only in Build. Up to 16.
 ---@field AddPawnScript fun(self: World, path: string) # Only in Build.
 ---@field FindActor fun(self: World, name: string): Actor?
 ---@field GetActors fun(self: World): Actor[]

@@ -71,6 +71,8 @@ function actionsSection({ actions }) {
       [mode, number(frames), share(jump_frames, frames), share(fire_frames, frames), share(idle_frames, frames)])),
     modes.map(([mode, axes]) => [
       html("h3", {}, mode),
+      Object.keys(axes.buttons).length === 0 ? [] : table(["Button", "Frames that have it", "Down"],
+        Object.entries(axes.buttons).map(([name, { frames, down_frames }]) => [name, number(frames), share(down_frames, frames)])),
       grid(actionHistogram("Move forward", axes.move_forward, "move input"),
         actionHistogram("Move right", axes.move_right, "move input"),
         actionHistogram("Look yaw", axes.look_yaw, "look input"),

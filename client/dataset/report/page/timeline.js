@@ -26,14 +26,16 @@ function drawTrace(values, x, top, bottom, isMove) {
 }
 
 function drawMarks(clip, x, y) {
-  const drawRun = (name, row) => ([first, last]) => svg("rect",
-    { class: `mark ${name}`, x: x(first) - 1.5, y: y - 9 + 6 * row, width: x(last) - x(first) + 3, height: 6 },
+  const drawRun = (name, row, tone = name) => ([first, last]) => svg("rect",
+    { class: `mark ${tone}`, x: x(first) - 1.5, y: y - 9 + 6 * row, width: x(last) - x(first) + 3, height: 6 },
     tooltip(`${name}, from frame ${first} to ${last}`));
   // A shot's three events share a frame, and its outcome stands for them.
   const events = clip.events.filter(({ event }) => event !== "fire" && event !== "shot");
   return [
     ["jump_pressed", "collision", "filled"].map((column, row) =>
       runsOf(clip.columns[column]).map(drawRun(FLAGS[column], row))),
+    clip.buttons.map((name, bit) =>
+      runsOf(clip.columns.buttons.map((mask) => mask >> bit & 1)).map(drawRun(name, -1, "pressed"))),
     events.map((event) => svg("circle",
       { class: `dot event ${["hit", "miss"].includes(event.event) ? event.event : ""}`, cx: x(event.frame), cy: y, r: 5.5 },
       tooltip(`frame ${event.frame}: ${describeEvent(event)}`))),
@@ -72,7 +74,7 @@ function timeline(clip, lastFrame, seek) {
     };
     return drawing;
   });
-  const legend = html("div", { class: "legend" }, ["jump", "hit", "miss", "collision", "filled"].map((tone) => swatch(tone)));
+  const legend = html("div", { class: "legend" }, ["jump", "hit", "miss", "collision", "filled", ...clip.buttons.length ? ["pressed"] : []].map((tone) => swatch(tone)));
   return { element: html("figure", {}, element, legend), show };
 }
 
@@ -85,6 +87,8 @@ function readout(clip) {
       Object.entries(AXES).map(([column, name]) => spread(name, fixed(at(column), 3))),
       html("div", { class: "lamps" }, Object.entries(FLAGS).map(([column, name]) =>
         html("span", { class: at(column) ? `on ${name}` : "" }, name))),
+      clip.buttons.length === 0 ? [] : html("div", { class: "lamps" }, clip.buttons.map((name, bit) =>
+        html("span", { class: at("buttons") >> bit & 1 ? "on pressed" : "" }, name))),
       spread("X, Y, Z (cm)", ["x_cm", "y_cm", "z_cm"].map((column) => fixed(at(column), 0)).join(", ")),
       spread("Speed (cm/s)", fixed(Math.hypot(at("vx_cm_s"), at("vy_cm_s")), 0)),
       html("p", { id: "events" }, events.map(describeEvent).join(", ") || "No event on this frame"));

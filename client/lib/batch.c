@@ -27,6 +27,8 @@ struct SimtraceBatch {
     SimtraceSeat **seats;       // by slot; NULL while it is empty
     SimtraceSeat *layout_query; // until it is answered
     Closed layout_answer;
+    SimtraceSeat *button_query; // until its world is known
+    ButtonSet found_buttons;
 };
 
 SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
@@ -83,6 +85,13 @@ bool simtrace_batch_set_fov(SimtraceBatch *batch, double fov_deg, SimtraceError 
     return simtrace_set_fov(batch->client, fov_deg, error);
 }
 
+static void end_button_query(SimtraceBatch *batch)
+{
+    if (batch->button_query)
+        simtrace_abort(batch->button_query);
+    batch->button_query = NULL;
+}
+
 bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options,
                          SimtraceError *error)
 {
@@ -135,6 +144,10 @@ static bool handle_event(SimtraceBatch *batch, const SimtraceEvent *event, Simtr
     if (event->seat == batch->layout_query) {
         batch->layout_answer = event->seat->closed;
         batch->layout_query = NULL;
+    }
+    if (event->seat == batch->button_query) {
+        batch->button_query = NULL;
+        return report_lost_episode(event->seat, error);
     }
     if (slot) {
         slot->is_closed = true;
@@ -201,6 +214,7 @@ int simtrace_batch_script_error(const SimtraceBatch *batch, SimtraceScriptError 
 
 SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error)
 {
+    end_button_query(batch);
     for (int slot = 0; slot < batch->options.slots; slot++)
         clear_slot(batch, slot);
     return wait_until(batch, are_all_saved, error);
@@ -334,6 +348,43 @@ bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *image
     if (!check_step(batch, NULL, 0, &problem))
         return client_error_to_public(&problem, error);
     return simtrace_draw_sensors(batch->painter, batch->seats, batch->options.slots, images, error);
+}
+
+static bool has_button_answer(const SimtraceBatch *batch)
+{
+    return !batch->button_query || batch->button_query->has_state;
+}
+
+SimtraceProgress simtrace_batch_find_buttons(SimtraceBatch *batch,
+                                             const SimtraceJoinOptions *options,
+                                             SimtraceButton buttons[SIMTRACE_BUTTONS_MAX],
+                                             int *count, SimtraceError *error)
+{
+    if (options) {
+        end_button_query(batch);
+        SimtraceJoinOptions own = {.scenario = options->scenario,
+                                   .params = options->params,
+                                   .seed = options->seed,
+                                   .pace = SIMTRACE_PACE_LOCKSTEP,
+                                   .no_capture = true,
+                                   .match_size = 1};
+        if (!(batch->button_query = simtrace_join(batch->client, &own, error)))
+            return SIMTRACE_FAILED;
+    }
+    SimtraceProgress progress = wait_until(batch, has_button_answer, error);
+    if (progress != SIMTRACE_DONE)
+        return progress;
+    if (batch->button_query) {
+        const ButtonSet *declared = batch->button_query->buttons;
+        batch->found_buttons = declared ? *declared : (ButtonSet){0};
+        end_button_query(batch);
+    }
+    *count = batch->found_buttons.count;
+    for (int i = 0; i < *count; i++) {
+        const ButtonDef *found = &batch->found_buttons.items[i];
+        buttons[i] = (SimtraceButton){found->name, found->key, found->help};
+    }
+    return SIMTRACE_DONE;
 }
 
 // Layouts

@@ -481,6 +481,13 @@ SIMTRACE_API bool simtrace_batch_button(const SimtraceBatch *batch, int slot, in
 SIMTRACE_API bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *images,
                                       SimtraceError *error);
 
+// Gives the buttons of the options' scenario, params and seed, before any slot has joined. That
+// world is built but not played, so nothing is recorded. After SIMTRACE_WAITING, call again with
+// NULL `options`. The strings last until the next call, or until the batch is closed.
+SIMTRACE_API SimtraceProgress simtrace_batch_find_buttons(
+    SimtraceBatch *batch, const SimtraceJoinOptions *options,
+    SimtraceButton buttons[SIMTRACE_BUTTONS_MAX], int *count, SimtraceError *error);
+
 // Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
 // -1.
 SIMTRACE_API int simtrace_batch_script_error(const SimtraceBatch *batch,

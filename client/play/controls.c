@@ -39,8 +39,17 @@ void controls_fire(Controls *controls)
     controls->turns[++controls->clicks] = (LookDelta){0};
 }
 
+void controls_set_buttons(Controls *controls, uint32_t held)
+{
+    for (int i = 0; i < BUTTONS_MAX; i++)
+        if ((held & ~controls->buttons_held) >> i & 1)
+            controls->button_presses[i] += controls->button_presses[i] < CONTROLS_PRESSES_MAX;
+    controls->buttons_held = held;
+}
+
 void controls_release(Controls *controls)
 {
+    controls->buttons_held = 0;
     memset(controls->held, 0, sizeof controls->held);
     controls_set_stick(controls, 0, 0);
 }
@@ -48,6 +57,7 @@ void controls_release(Controls *controls)
 void controls_clear_pending(Controls *controls)
 {
     memset(controls->tapped, 0, sizeof controls->tapped);
+    memset(controls->button_presses, 0, sizeof controls->button_presses);
     controls->jumps = controls->clicks = 0;
     controls->turns[0] = (LookDelta){0};
 }
@@ -62,6 +72,11 @@ static SimtraceAction move_of(const Controls *controls, const bool keys[DIRECTIO
 SimtraceAction controls_held(const Controls *controls)
 {
     return move_of(controls, controls->held);
+}
+
+uint32_t controls_held_buttons(const Controls *controls)
+{
+    return controls->buttons_held & controls->buttons_sent;
 }
 
 static bool is_negligible(double angle_deg)
@@ -90,6 +105,21 @@ static float take_look(double *angle_deg)
     float look = (float)clamp(*angle_deg / LOOK_DEG_PER_UNIT, -ACTION_LOOK_MAX, ACTION_LOOK_MAX);
     *angle_deg -= look * LOOK_DEG_PER_UNIT;
     return look;
+}
+
+uint32_t controls_next_buttons(Controls *controls)
+{
+    uint32_t down = 0;
+    for (int i = 0; i < BUTTONS_MAX; i++) {
+        uint32_t bit = UINT32_C(1) << i;
+        if (controls->button_presses[i] == 0) {
+            down |= controls->buttons_held & bit;
+        } else if (!(controls->buttons_sent & bit)) {
+            down |= bit;
+            controls->button_presses[i]--;
+        }
+    }
+    return controls->buttons_sent = down;
 }
 
 SimtraceAction controls_next_action(Controls *controls)
@@ -124,6 +154,9 @@ bool controls_are_drained(const Controls *controls)
 {
     for (int i = 0; i < DIRECTION_COUNT; i++)
         if (controls->tapped[i])
+            return false;
+    for (int i = 0; i < BUTTONS_MAX; i++)
+        if (controls->button_presses[i] > 0)
             return false;
     return controls->jumps == 0 && controls->clicks == 0 &&
            is_negligible(controls->turns[0].right_deg) &&

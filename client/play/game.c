@@ -133,6 +133,24 @@ static void press(Game *game, Button button)
     }
 }
 
+const ButtonSet *game_buttons(const Game *game)
+{
+    static const ButtonSet NONE;
+    const SimtraceSeat *seat = game->local_player.seat;
+    return seat && seat->buttons ? seat->buttons : &NONE;
+}
+
+// Like a step, one of the scenario's buttons starts the world, and counts.
+static void track_buttons(Game *game, const InputEvent *input_event)
+{
+    Controls *controls = &game->local_player.controls;
+    game->is_down[input_event->button] = input_event->kind == INPUT_EVENT_PRESS;
+    uint32_t held = input_settings_buttons(game_buttons(game), game->is_down);
+    if (held & ~controls->buttons_held)
+        ask_to_start(game);
+    controls_set_buttons(controls, held);
+}
+
 // A stick that is still held from the last episode starts nothing, just as a held key does not.
 static void tilt(Game *game, const InputEvent *input_event)
 {
@@ -158,6 +176,7 @@ static void turn(Game *game, LookDelta by)
 void game_pause(Game *game)
 {
     controls_release(&game->local_player.controls);
+    memset(game->is_down, 0, sizeof game->is_down);
     game->look_stick = (Tilt){0};
     game->has_mouse = game->wants_start = false;
     if (game->has_begun) {
@@ -178,6 +197,10 @@ void game_handle_input(Game *game, const InputEvent *input_event)
     switch (input_event->kind) {
     case INPUT_EVENT_PRESS:
         is_walk ? ask_to_start(game) : press(game, input_event->button);
+        track_buttons(game, input_event);
+        break;
+    case INPUT_EVENT_RELEASE:
+        track_buttons(game, input_event);
         break;
     case INPUT_EVENT_MOTION:
         if (game->has_mouse)
@@ -194,7 +217,6 @@ void game_handle_input(Game *game, const InputEvent *input_event)
         quit(game);
         break;
     case INPUT_EVENT_REPEAT:
-    case INPUT_EVENT_RELEASE:
         break;
     }
 }
@@ -259,6 +281,9 @@ static void handle_event(Game *game, const SimtraceEvent *event)
         next_episode(game);
     } else if (!game->local_player.seat) {
         local_player_start(&game->local_player, game->seat);
+        game->local_player.controls.buttons_sent = 0;
+        game->local_player.controls.buttons_held =
+            input_settings_buttons(game_buttons(game), game->is_down);
         if (game->phase == GAME_JOINING)
             game->phase = GAME_READY;
     }

@@ -55,6 +55,7 @@ typedef struct Game {
     bool has_begun;           // the player has started this episode
     bool wants_start, wants_next_seed, is_quitting;
     bool has_mouse;
+    bool is_down[BUTTON_COUNT];
     Tilt look_stick;
     ScriptMessage printed, reloaded; // `reloaded` also has failures
     int32_t health;                  // in the latest state
@@ -68,6 +69,9 @@ typedef struct Game {
 // Borrows the client, which must have no other seats. The game must not move in memory.
 void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const Screen *screen);
 void game_free(Game *game);
+
+// Those that the scenario declares. There are none while there is no world to show.
+const ButtonSet *game_buttons(const Game *game);
 
 void game_handle_input(Game *game, const InputEvent *input_event);
 

@@ -10,22 +10,8 @@
 #define HURT_NS (500 * NS_PER_MS)
 #define KILL_NOTICE_NS (1500 * NS_PER_MS)
 
-#define KEYS_WITH(r_does)                                                             \
-    {                                                                                 \
-        {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},          \
-            {"fire", {BUTTON_MOUSE}}, {"jump", {BUTTON_SPACE}}, {r_does, {BUTTON_R}}, \
-            {"full screen", {BUTTON_F11}}, {"save and quit", {BUTTON_ESCAPE}}, {0},   \
-    }
-
-static const KeyHelp SOLO_KEYS[] = KEYS_WITH("end the episode, and go to the next seed");
-static const KeyHelp MATCH_KEYS[] = KEYS_WITH("end the episode, and join again");
-static const KeyHelp BRANCH_KEYS[] = KEYS_WITH("end the episode, and branch again");
-static const KeyHelp ROUND_KEYS[] = {
-    {"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
-    {"fire", {BUTTON_MOUSE}},
-    {"jump", {BUTTON_SPACE}},
-    {0},
-};
+// The standard keys, the scenario's, and the end of the list.
+#define KEY_HELP_MAX (6 + BUTTONS_MAX + 1)
 
 static const char *const PHASE_NAMES[] = {
     [GAME_JOINING] = "joining", [GAME_READY] = "ready",   [GAME_PLAYING] = "playing",
@@ -79,14 +65,36 @@ static void describe_script_message(const Game *game, const ScriptMessage *messa
         hud_add(&hud->left, text_color, "%s", message->text);
 }
 
-static const KeyHelp *keys_of(const Game *game)
+static const char *describe_restart(const Game *game)
 {
     if (game->plan.join.from_episode_id)
-        return BRANCH_KEYS;
-    return simtrace_seat_match_size(game->seat) > 1 ? MATCH_KEYS : SOLO_KEYS;
+        return "end the episode, and branch again";
+    return simtrace_seat_match_size(game->seat) > 1 ? "end the episode, and join again"
+                                                    : "end the episode, and go to the next seed";
 }
 
-static void choose_message(const Game *game, Hud *hud)
+static const KeyHelp *list_keys(const Game *game, KeyHelp keys[KEY_HELP_MAX])
+{
+    KeyHelp *next = keys;
+    *next++ = (KeyHelp){"move; the mouse looks", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}};
+    *next++ = (KeyHelp){"fire", {BUTTON_MOUSE}};
+    *next++ = (KeyHelp){"jump", {BUTTON_SPACE}};
+    const ButtonSet *declared = game_buttons(game);
+    for (int i = 0; i < declared->count; i++) {
+        const ButtonDef *button = &declared->items[i];
+        *next++ = (KeyHelp){button->help[0] ? button->help : button->name,
+                            {input_settings_key_of(button)}};
+    }
+    if (!game->plan.round_title) {
+        *next++ = (KeyHelp){describe_restart(game), {BUTTON_R}};
+        *next++ = (KeyHelp){"full screen", {BUTTON_F11}};
+        *next++ = (KeyHelp){"save and quit", {BUTTON_ESCAPE}};
+    }
+    *next = (KeyHelp){0};
+    return keys;
+}
+
+static void choose_message(const Game *game, Hud *hud, KeyHelp keys[KEY_HELP_MAX])
 {
     if (!simtrace_is_connected(game->client)) {
         hud->headline = "Connection lost";
@@ -98,10 +106,11 @@ static void choose_message(const Game *game, Hud *hud)
     } else if (game->phase == GAME_READY && game->plan.round_title) {
         hud->headline = game->plan.round_title;
         hud->detail = game->plan.round_note;
-        hud->keys = ROUND_KEYS;
+        hud->keys = list_keys(game, keys);
     } else if (game->phase == GAME_READY) {
         hud->headline = "Click or move to start";
-        hud->keys = game->played == 0 ? keys_of(game) : NULL;
+        hud->keys =
+            game->played == 0 || game_buttons(game)->count > 0 ? list_keys(game, keys) : NULL;
     } else if (game_is_paused(game)) {
         bool is_solo = simtrace_seat_match_size(game->seat) == 1;
         hud->headline = is_solo ? "Paused. Click to carry on" : "Click to carry on";
@@ -140,7 +149,8 @@ void game_draw(const Game *game, Screen *screen)
         return;
     }
     describe_latest_save(game, &hud);
-    choose_message(game, &hud);
+    KeyHelp keys[KEY_HELP_MAX];
+    choose_message(game, &hud, keys);
     if (screen->lists_keys_elsewhere)
         hud.keys = NULL;
     hud_draw(&hud, screen, height);

@@ -146,6 +146,29 @@ static void draw_crosshair(const Image *image, int height, int scale)
     }
 }
 
+Bytes hud_to_ascii(const char *text)
+{
+    static const char LATIN[] = "AAAAAAECEEEEIIIIDNOOOOOxOUUUUYTsaaaaaaeceeeeiiiidnooooo/ouuuuyty";
+    static const char *const MARKS[][2] = {
+        {"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""},  {"„", "\""},  {"«", "\""},  {"»", "\""},
+        {"–", "-"}, {"—", "-"}, {"•", "*"},  {"…", "..."}, {"€", "EUR"}, {"£", "GBP"}, {"ß", "ss"},
+    };
+    Bytes plain = {0};
+    while (*text) {
+        uint8_t first = (uint8_t)text[0];
+        char letter[2] = {(char)(first < 0x80 ? first : first == 0xc3 ? LATIN[text[1] & 63] : '?')};
+        const char *stand_in = letter;
+        for (size_t i = 0; first >= 0x80 && i < COUNT_OF(MARKS); i++)
+            if (strncmp(text, MARKS[i][0], strlen(MARKS[i][0])) == 0)
+                stand_in = MARKS[i][1];
+        bytes_append_text(&plain, stand_in);
+        for (text++; (*text & 0xc0) == 0x80;)
+            text++;
+    }
+    array_push(&plain, '\0');
+    return plain;
+}
+
 static HudLines wrap(const char *text, size_t columns)
 {
     HudLines lines = {0};
@@ -169,7 +192,9 @@ static void draw_key_help(const Overlay *box, const Screen *screen, const KeyHel
         overlay_text(box, x, y, label, HUD_WARNING);
         x += overlay_text_width(label) + FONT_ADVANCE + 1;
     }
-    overlay_text(box, BOX_PADDING + LABEL_COLUMNS * FONT_ADVANCE, y, help->does, HUD_TEXT);
+    Bytes does = hud_to_ascii(help->does);
+    overlay_text(box, BOX_PADDING + LABEL_COLUMNS * FONT_ADVANCE, y, (char *)does.items, HUD_TEXT);
+    array_free(&does);
 }
 
 static void draw_box(const Layout *layout, const Hud *hud, const Screen *screen)

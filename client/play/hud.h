@@ -50,5 +50,9 @@ void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene
 // `ping_ms` is -1 if there is no connection.
 void hud_add_connection(Hud *hud, int ping_ms, int32_t filled_frames);
 
+// The font has only ASCII. This substitutes for the letters and marks of Western European text.
+// Takes valid UTF-8. Free the result, which is terminated.
+Bytes hud_to_ascii(const char *text);
+
 // Draws over the top `height` rows of the screen.
 void hud_draw(const Hud *hud, const Screen *screen, int height);

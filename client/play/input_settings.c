@@ -1,6 +1,7 @@
 #include "client/play/input_settings.h"
 
 #include "common/base/maths.h"
+#include "common/base/text.h"
 
 #define MOUSE_DEG_PER_COUNT 0.1
 #define STICK_DEG_PER_S 180.0
@@ -56,4 +57,26 @@ bool input_settings_walk(Controls *controls, const InputEvent *input_event)
             return true;
         }
     return false;
+}
+
+Button input_settings_key_of(const ButtonDef *declared)
+{
+    for (Button button = BUTTON_A; button <= BUTTON_9; button++)
+        if (text_equal(declared->key, (char[]){button_character(button), '\0'}))
+            return button;
+    if (text_equal(declared->key, "Shift"))
+        return BUTTON_SHIFT;
+    return text_equal(declared->key, "MouseRight") ? BUTTON_MOUSE_RIGHT : BUTTON_NONE;
+}
+
+uint32_t input_settings_buttons(const ButtonSet *declared, const bool is_down[BUTTON_COUNT])
+{
+    uint32_t mask = 0;
+    for (int i = 0; i < declared->count; i++) {
+        int on_pad = BUTTON_PAD_WEST + i;
+        if (is_down[input_settings_key_of(&declared->items[i])] ||
+            (on_pad < BUTTON_COUNT && is_down[on_pad]))
+            mask |= UINT32_C(1) << i;
+    }
+    return mask;
 }

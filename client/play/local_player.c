@@ -95,7 +95,9 @@ void local_player_update(LocalPlayer *local_player)
         // After a stall several are due, and only the last is sure to arrive in time.
         SimtraceAction action = due > 1 ? controls_held(&local_player->controls)
                                         : controls_next_action(&local_player->controls);
-        client_seat_act(local_player->seat, &action, 0,
+        uint32_t buttons = due > 1 ? controls_held_buttons(&local_player->controls)
+                                   : controls_next_buttons(&local_player->controls);
+        client_seat_act(local_player->seat, &action, buttons,
                         action.fire && local_player->past ? click_frame
                                                           : local_player->controls.shown_frame,
                         &(Error){0});

@@ -25,33 +25,9 @@ typedef struct PageLayout {
     char labels[2][64];
 } PageLayout;
 
-// The font has only ASCII. This stands in for the letters and marks of Western European text.
-static Bytes in_ascii(const char *text)
-{
-    static const char LATIN[] = "AAAAAAECEEEEIIIIDNOOOOOxOUUUUYTsaaaaaaeceeeeiiiidnooooo/ouuuuyty";
-    static const char *const MARKS[][2] = {
-        {"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""},  {"„", "\""},  {"«", "\""},  {"»", "\""},
-        {"–", "-"}, {"—", "-"}, {"•", "*"},  {"…", "..."}, {"€", "EUR"}, {"£", "GBP"}, {"ß", "ss"},
-    };
-    Bytes plain = {0};
-    while (*text) {
-        uint8_t first = (uint8_t)text[0];
-        char letter[2] = {(char)(first < 0x80 ? first : first == 0xc3 ? LATIN[text[1] & 63] : '?')};
-        const char *stand_in = letter;
-        for (size_t i = 0; first >= 0x80 && i < COUNT_OF(MARKS); i++)
-            if (strncmp(text, MARKS[i][0], strlen(MARKS[i][0])) == 0)
-                stand_in = MARKS[i][1];
-        bytes_append_text(&plain, stand_in);
-        for (text++; (*text & 0xc0) == 0x80;)
-            text++;
-    }
-    array_push(&plain, '\0');
-    return plain;
-}
-
 static void wrap(PageLayout *layout, const char *whole)
 {
-    Bytes plain = in_ascii(whole);
+    Bytes plain = hud_to_ascii(whole);
     size_t columns = (size_t)layout->columns;
     for (const char *text = (const char *)plain.items; *text;) {
         size_t length = strcspn(text, "\n");

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from browser import chromium, requested_urls
+from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
 from tcp_relay import TcpRelay
 from web_client import Gateway
@@ -380,6 +381,33 @@ def test_a_gamepad_plays_without_the_mouse(player, web, store):
     player.run("navigator.getGamepads = () => []")
     quit_from_menu(player)
     assert frames(store, "fire_pressed") == 1
+
+
+def test_a_scenarios_buttons_are_listed_and_pressed(player, web, store, tmp_path):
+    player.open(web("--no-capture", "--scenario", write_button_world(tmp_path)).url)
+    player.wait_for_title("ready")
+    listed = "return [...document.querySelectorAll('.declared')].map((part) => part.textContent)"
+    assert player.run(listed) == [
+        *("open the café's <b>door</b>", "E", "look down the sights", "Right click"),
+        *("sprint", "Shift", "wave", "1"),
+    ]
+    player.screenshot("buttons")
+    player.take_mouse()
+    player.key("ShiftRight", True, "Shift")
+    wait_for(lambda: frames(store, f"buttons = {SPRINT}"))
+    for code in ("KeyE", "KeyE", "Digit1"):
+        player.tap(code)
+    player.click("right")
+    wait_for(lambda: [count_presses(store, bit) for bit in (USE, AIM, WAVE)] == [2, 1, 1])
+    player.run(
+        "window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons: []};"
+        "navigator.getGamepads = () => [pad]; pad.buttons[1] = pad.buttons[5] = {value: 1}"
+    )
+    wait_for(lambda: frames(store, f"buttons = {SPRINT | AIM | WAVE}"))
+    quit_from_menu(player)
+    assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [2, 2, 1, 2]
+    assert frames(store, "fire_pressed") == 0
+    assert_replays_exactly(store)
 
 
 def test_what_a_browser_or_a_link_lacks_is_explained(player, web):

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from desktop import HEIGHT, WIDTH, without_display
 from harness import BUILD, ROOT, SIMTRACE, query, run, scalar, simtrace, simtrace_json, wait_for
 from relay import Relay
@@ -151,21 +152,45 @@ def test_a_signal_saves_the_episode(desktop, store, signal_number):
     ]
 
 
-def test_a_gamepad_plugged_in_later_plays(desktop, store, tmp_path):
+def open_with_pad(desktop, tmp_path, *arguments):
+    """Returns the window, and a function that sends lines to virtual_pad.c."""
     flags = run("pkg-config", "--cflags", "--libs", "sdl2").stdout.split()
     shim, pipe = tmp_path / "pad.so", tmp_path / "pad"
     run("cc", "-shared", "-fPIC", ROOT / "tests/e2e/virtual_pad.c", "-o", shim, *flags)
     os.mkfifo(pipe)
     window = desktop.open(
-        *("play", store, "--no-capture", "--dead-zone", 0.2, "--episodes", 1),
+        *("play", *arguments, "--no-capture"),
         LD_PRELOAD=str(shim),
         VIRTUAL_PAD=str(pipe),
         ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
     )
+    return window, lambda *lines: pipe.write_text("".join(f"{line}\n" for line in lines))
 
-    def work(*lines):
-        pipe.write_text("".join(f"{line}\n" for line in lines))
 
+def test_a_scenarios_buttons_are_pressed_by_key_mouse_and_gamepad(desktop, store, tmp_path):
+    window, work = open_with_pad(
+        desktop, tmp_path, store, "--scenario", write_button_world(tmp_path)
+    )
+    window.wait_for_title("ready")
+    desktop.xdotool("keydown shift")
+    wait_for(lambda: count_frames(store, f"buttons = {SPRINT}") > 3)
+    work("plug", "button 2 1")  # the left face button
+    wait_for_frame(store, f"buttons = {SPRINT | USE}")
+    work("button 2 0", "button 10 1")  # the right shoulder
+    wait_for_frame(store, f"buttons = {SPRINT | WAVE}")
+    work("unplug")
+    desktop.xdotool("keyup shift")
+    wait_for_frame(store, "buttons = 0")
+    # Each tap is far shorter than a frame. `wave` has no Key, and so has the first that is free.
+    desktop.xdotool("key --delay 10 e e e 1 q click 3")
+    window.quit()
+    assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [4, 1, 1, 2]
+    assert count_frames(store, "fire_pressed") == 0
+    assert simtrace_json("replay", store, "last", "--check")["exact"] == 1
+
+
+def test_a_gamepad_plugged_in_later_plays(desktop, store, tmp_path):
+    window, work = open_with_pad(desktop, tmp_path, store, "--dead-zone", 0.2, "--episodes", 1)
     # A drifting stick neither starts the world nor keeps Y from skipping its seed.
     work("plug", "axis 5 -32768", "axis 2 5000", "axis 3 -3000", "button 3 1", "button 3 0")
     window.wait_for_title("seed 1, ready")

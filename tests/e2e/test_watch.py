@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from button_world import write_button_world
 from desktop import HEIGHT, WIDTH, without_display
 from harness import PATIENCE_S, SIMTRACE, query, scalar, simtrace, tamper, wait_for
 from unreal_folder import make_unreal_folder
@@ -56,6 +57,27 @@ def test_the_depth_view_the_free_camera_and_the_help(desktop, store, episodes, t
     desktop.xdotool("keyup e keyup shift key v key f")
     wait_until_shown(desktop, rgb)
     assert window.quit()["frame"] == 60
+
+
+def test_the_panel_lights_a_scenarios_button_while_it_is_down(desktop, store, tmp_path):
+    game = desktop.open("play", store, "--no-capture", "--scenario", write_button_world(tmp_path))
+    game.wait_for_title("ready")
+    desktop.xdotool("key e")
+    released = "SELECT 1 FROM frames a JOIN frames b WHERE a.buttons AND b.sim_frame > a.sim_frame"
+    wait_for(lambda: query(store, released))
+    game.quit()
+    ((frame,),) = (
+        row.values() for row in query(store, "SELECT sim_frame FROM frames WHERE buttons")
+    )
+    window = desktop.open("watch", store, "--paused", "--frame", frame)
+
+    def is_lit():
+        return (desktop.screenshot()[HEIGHT - 26, 353] == (96, 190, 255)).all()
+
+    wait_for(is_lit)
+    desktop.xdotool("key period")
+    wait_for(lambda: not is_lit())
+    window.quit()
 
 
 def test_step_seek_speed_and_pause(desktop, store, episodes):

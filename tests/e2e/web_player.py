@@ -67,9 +67,9 @@ class Player:
         self._pointer = (self._pointer[0] + right, self._pointer[1] + down)
         self._mouse("mouseMoved")
 
-    def click(self):
+    def click(self, button="left"):
         for kind in ("mousePressed", "mouseReleased"):
-            self._mouse(kind, button="left", clickCount=1)
+            self._mouse(kind, button=button, clickCount=1)
 
     def press(self, name):
         """Clicks the element with that id, once it can be seen."""
@@ -83,7 +83,11 @@ class Player:
         self.wait("document.pointerLockElement && $('menu').hidden")
 
     def key(self, code, is_down, key=None):
-        event = {"type": "keyDown" if is_down else "keyUp", "code": code, "key": key or KEYS[code]}
+        event = {
+            "type": "keyDown" if is_down else "keyUp",
+            "code": code,
+            "key": key or KEYS.get(code, code[-1].lower()),
+        }
         self.session.execute_cdp_cmd("Input.dispatchKeyEvent", event)
 
     def tap(self, code):

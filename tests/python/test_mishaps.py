@@ -66,9 +66,8 @@ def test_evaluate_refuses_a_count_and_a_seed_of_another_split():
 
 
 def test_a_server_explains_an_unknown_scenario(start_daemon):
-    env = make(server=start_daemon("--no-capture").address, scenario="moon")
-    with env, pytest.raises(ValueError, match=r"moon.*range"):
-        env.reset()
+    with pytest.raises(ValueError, match=r"moon.*range"):
+        make(server=start_daemon("--no-capture").address, scenario="moon")
 
 
 def test_a_wrong_action_plays_nothing_for_any_seat_and_keeps_the_episodes(store):

@@ -31,10 +31,9 @@ def test_a_wrong_parameter_is_a_value_error(params, message):
         Job(None, {"scenario": "maze", "params": params, "capture": False}).record([0])
 
 
-def test_a_server_refuses_a_misspelt_key_at_the_reset(start_daemon):
-    env = simtrace.SimTraceEnv(server=start_daemon("--no-capture").address, params={"vray": 1})
-    with env, pytest.raises(ValueError, match="The nearest name is vary"):
-        env.reset()
+def test_a_server_refuses_a_misspelt_key_when_the_environment_is_made(start_daemon):
+    with pytest.raises(ValueError, match="The nearest name is vary"):
+        simtrace.SimTraceEnv(server=start_daemon("--no-capture").address, params={"vray": 1})
 
 
 def test_equal_values_are_stored_alike(store):

@@ -1,4 +1,5 @@
 #include "client/play/controls.h"
+#include "client/play/input_settings.h"
 #include "common/base/random.h"
 #include "common/model/action.h"
 #include "tests/unit/support/check.h"
@@ -24,6 +25,34 @@ TEST(a_held_key_moves_until_it_is_let_go_and_no_longer)
     }
     controls_release(&controls);
     assert_near(controls_next_action(&controls).move_forward, 0, 0);
+}
+
+TEST(each_press_of_a_declared_button_follows_a_frame_without_it)
+{
+    Controls controls = {0};
+    // Two taps of button 15 and then a hold, all between two frames, while button 0 is held.
+    for (int i = 0; i < 5; i++)
+        controls_set_buttons(&controls, i % 2 ? 1 : 0x8001);
+    assert_int_equal(controls_held_buttons(&controls), 0);
+    for (int frame = 0; frame < 7; frame++) {
+        assert_int_equal(controls_are_drained(&controls), frame > 4);
+        assert_int_equal(controls_next_buttons(&controls), frame == 1 || frame == 3 ? 1 : 0x8001);
+    }
+    assert_int_equal(controls_held_buttons(&controls), 0x8001);
+    controls_release(&controls);
+    assert_int_equal(controls_next_buttons(&controls), 0);
+}
+
+TEST(every_key_that_a_scenario_may_choose_can_be_pressed)
+{
+    bool is_taken[BUTTON_COUNT] = {[BUTTON_NONE] = true};
+    for (const char *const *key = BUTTON_KEYS; *key; key++) {
+        ButtonSet declared = {0};
+        assert_true(button_set_add(&declared, "use", *key, "", &(Error){0}));
+        Button button = input_settings_key_of(&declared.items[0]);
+        assert_false(is_taken[button]);
+        is_taken[button] = true;
+    }
 }
 
 TEST(a_click_with_a_still_view_fires_at_once)
@@ -74,6 +103,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tap_shorter_than_a_frame_moves_for_exactly_one),
         cmocka_unit_test(a_held_key_moves_until_it_is_let_go_and_no_longer),
+        cmocka_unit_test(each_press_of_a_declared_button_follows_a_frame_without_it),
+        cmocka_unit_test(every_key_that_a_scenario_may_choose_can_be_pressed),
         cmocka_unit_test(a_click_with_a_still_view_fires_at_once),
         cmocka_unit_test(no_press_or_turn_is_lost_and_each_shot_goes_where_the_crosshair_was),
     };

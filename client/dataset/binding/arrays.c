@@ -84,8 +84,8 @@ typedef struct RowLayout {
 
 static RowLayout row_layout(const EpisodeRow *episode)
 {
-    (void)episode;
-    RowLayout layout = {ACTION_STANDARD_NUMBERS, .action = sizeof(RowHead)};
+    RowLayout layout = {(size_t)action_number_count(&episode->spec.buttons),
+                        .action = sizeof(RowHead)};
     layout.applied_action = layout.action + layout.action_count * sizeof(double);
     layout.size = layout.columns = layout.applied_action + layout.action_count * sizeof(double);
     for_each_plain_column (field)

@@ -14,7 +14,9 @@
 #define INDICATOR_HEIGHT 11
 #define INDICATOR_STEP 14
 #define EVENTS_X 352
+#define EVENTS_WIDTH (PANEL_WIDTH - PANEL_MARGIN - EVENTS_X)
 #define EVENT_LINES 5
+#define BUTTON_GAP 3
 #define TIMELINE_Y 76
 #define TIMELINE_LANE_HEIGHT 2
 
@@ -62,7 +64,7 @@ Panel panel_create(const Episode *episode)
 {
     Panel panel = {episode, .look_range = 1};
     array_for_each (frame, &episode->rows.frames) {
-        double look = MAX(fabs(frame->action.look_yaw), fabs(frame->action.look_pitch));
+        double look = MAX(fabsf(frame->action.look_yaw), fabsf(frame->action.look_pitch));
         panel.look_range = MAX(panel.look_range, look);
         int column = timeline_column(episode, frame->sim_frame);
         do
@@ -118,21 +120,60 @@ static void draw_pad(const Overlay *overlay, int left, const char *name, Axis ac
     }
 }
 
-static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indicator indicator)
+// `age` is the number of frames since it was lit.
+static void draw_lamp(const Overlay *overlay, Rect box, const char *name, Rgba8 color, int age)
 {
-    int age = 0, oldest = MIN(HIGHLIGHT_FRAMES - 1, frame->sim_frame);
-    while (age <= oldest && !(indicators_lit(frame - age) & 1U << indicator))
-        age++;
-    Rgba8 color = INDICATORS[indicator].color;
-    Rect box = {INDICATORS_X, BODY_Y + (int)indicator * INDICATOR_STEP, INDICATOR_WIDTH,
-                INDICATOR_HEIGHT};
     overlay_fill(overlay, box, age == 0 ? color : WELL);
-    if (age <= oldest)
+    if (age < HIGHLIGHT_FRAMES)
         overlay_outline(overlay, box,
                         rgba8_with_alpha(color, (uint8_t)(255 - 255 * age / HIGHLIGHT_FRAMES)));
-    overlay_text(overlay, box.x + (box.width - overlay_text_width(INDICATORS[indicator].name)) / 2,
-                 box.y + 2, INDICATORS[indicator].name,
+    overlay_text(overlay, box.x + (box.width - overlay_text_width(name)) / 2, box.y + 2, name,
                  age == 0 ? PANEL_BACKGROUND : rgba8_with_alpha(color, 170));
+}
+
+// Frames since the bit was set, or HIGHLIGHT_FRAMES if that is longer ago.
+static int age_of(const FrameRow *frame, unsigned (*bits_of)(const FrameRow *), int bit)
+{
+    for (int age = 0; age < HIGHLIGHT_FRAMES && age <= frame->sim_frame; age++)
+        if (bits_of(frame - age) >> bit & 1)
+            return age;
+    return HIGHLIGHT_FRAMES;
+}
+
+static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indicator indicator)
+{
+    Rect box = {INDICATORS_X, BODY_Y + (int)indicator * INDICATOR_STEP, INDICATOR_WIDTH,
+                INDICATOR_HEIGHT};
+    draw_lamp(overlay, box, INDICATORS[indicator].name, INDICATORS[indicator].color,
+              age_of(frame, indicators_lit, (int)indicator));
+}
+
+static unsigned buttons_down(const FrameRow *frame)
+{
+    return frame->action.declared;
+}
+
+static int button_width(const ButtonDef *button)
+{
+    return overlay_text_width(button->name) + FONT_ADVANCE;
+}
+
+// The scenario's buttons, in a row under the events. If they do not all fit, it has only those that
+// were down lately.
+static void draw_buttons(const Overlay *overlay, const ButtonSet *buttons, const FrameRow *frame)
+{
+    Overlay row = overlay_within(overlay, (Rect){EVENTS_X, BODY_Y + BODY_HEIGHT - INDICATOR_HEIGHT,
+                                                 EVENTS_WIDTH, INDICATOR_HEIGHT});
+    int total_width = -BUTTON_GAP, x = 0;
+    for (int i = 0; i < buttons->count; i++)
+        total_width += button_width(&buttons->items[i]) + BUTTON_GAP;
+    for (int i = 0; i < buttons->count; i++) {
+        int age = age_of(frame, buttons_down, i), width = button_width(&buttons->items[i]);
+        if (total_width > EVENTS_WIDTH && age == HIGHLIGHT_FRAMES)
+            continue;
+        draw_lamp(&row, (Rect){x, 0, width, INDICATOR_HEIGHT}, buttons->items[i].name, ACCENT, age);
+        x += width + BUTTON_GAP;
+    }
 }
 
 static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)
@@ -145,6 +186,7 @@ static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameR
              (Axis){"pitch", action->look_pitch, panel->look_range});
     for (Indicator indicator = 0; indicator < INDICATOR_BUTTON; indicator++)
         draw_indicator(overlay, frame, indicator);
+    draw_buttons(overlay, &panel->episode->row.spec.buttons, frame);
 }
 
 // Events
@@ -199,7 +241,9 @@ static void draw_buttons(const Overlay *line, const ButtonSet *buttons, const Fr
 
 static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
 {
-    Rect box = {EVENTS_X, BODY_Y, PANEL_WIDTH - PANEL_MARGIN - EVENTS_X, BODY_HEIGHT};
+    bool has_buttons = episode->row.spec.buttons.count > 0;
+    Rect box = {EVENTS_X, BODY_Y, EVENTS_WIDTH,
+                BODY_HEIGHT - (has_buttons ? INDICATOR_HEIGHT + 1 : 0)};
     overlay_fill(overlay, box, WELL);
     Overlay list = overlay_within(overlay, box);
     const EpisodeRow *row = &episode->row;

@@ -5,25 +5,40 @@
 #define TRIGGER_RELEASE 0.3
 
 static const SDL_Scancode SCANCODES[BUTTON_COUNT] = {
-    [BUTTON_W] = SDL_SCANCODE_W,           [BUTTON_A] = SDL_SCANCODE_A,
-    [BUTTON_S] = SDL_SCANCODE_S,           [BUTTON_D] = SDL_SCANCODE_D,
-    [BUTTON_Q] = SDL_SCANCODE_Q,           [BUTTON_E] = SDL_SCANCODE_E,
-    [BUTTON_R] = SDL_SCANCODE_R,           [BUTTON_F] = SDL_SCANCODE_F,
-    [BUTTON_H] = SDL_SCANCODE_H,           [BUTTON_I] = SDL_SCANCODE_I,
-    [BUTTON_N] = SDL_SCANCODE_N,           [BUTTON_P] = SDL_SCANCODE_P,
-    [BUTTON_V] = SDL_SCANCODE_V,           [BUTTON_COMMA] = SDL_SCANCODE_COMMA,
-    [BUTTON_PERIOD] = SDL_SCANCODE_PERIOD, [BUTTON_SPACE] = SDL_SCANCODE_SPACE,
-    [BUTTON_SHIFT] = SDL_SCANCODE_LSHIFT,  [BUTTON_ESCAPE] = SDL_SCANCODE_ESCAPE,
-    [BUTTON_LEFT] = SDL_SCANCODE_LEFT,     [BUTTON_RIGHT] = SDL_SCANCODE_RIGHT,
-    [BUTTON_UP] = SDL_SCANCODE_UP,         [BUTTON_DOWN] = SDL_SCANCODE_DOWN,
-    [BUTTON_HOME] = SDL_SCANCODE_HOME,     [BUTTON_END] = SDL_SCANCODE_END,
-    [BUTTON_F11] = SDL_SCANCODE_F11,       [BUTTON_TAB] = SDL_SCANCODE_TAB,
+    [BUTTON_COMMA] = SDL_SCANCODE_COMMA,   [BUTTON_PERIOD] = SDL_SCANCODE_PERIOD,
+    [BUTTON_SPACE] = SDL_SCANCODE_SPACE,   [BUTTON_SHIFT] = SDL_SCANCODE_LSHIFT,
+    [BUTTON_ESCAPE] = SDL_SCANCODE_ESCAPE, [BUTTON_LEFT] = SDL_SCANCODE_LEFT,
+    [BUTTON_RIGHT] = SDL_SCANCODE_RIGHT,   [BUTTON_UP] = SDL_SCANCODE_UP,
+    [BUTTON_DOWN] = SDL_SCANCODE_DOWN,     [BUTTON_HOME] = SDL_SCANCODE_HOME,
+    [BUTTON_END] = SDL_SCANCODE_END,       [BUTTON_F11] = SDL_SCANCODE_F11,
+    [BUTTON_TAB] = SDL_SCANCODE_TAB,
 };
+
+static const Button PAD_BUTTONS[SDL_CONTROLLER_BUTTON_MAX] = {
+    [SDL_CONTROLLER_BUTTON_A] = BUTTON_PAD_SOUTH,
+    [SDL_CONTROLLER_BUTTON_Y] = BUTTON_PAD_NORTH,
+    [SDL_CONTROLLER_BUTTON_X] = BUTTON_PAD_WEST,
+    [SDL_CONTROLLER_BUTTON_B] = BUTTON_PAD_EAST,
+    [SDL_CONTROLLER_BUTTON_LEFTSHOULDER] = BUTTON_PAD_LEFT_SHOULDER,
+    [SDL_CONTROLLER_BUTTON_RIGHTSHOULDER] = BUTTON_PAD_RIGHT_SHOULDER,
+    [SDL_CONTROLLER_BUTTON_DPAD_UP] = BUTTON_PAD_UP,
+    [SDL_CONTROLLER_BUTTON_DPAD_DOWN] = BUTTON_PAD_DOWN,
+    [SDL_CONTROLLER_BUTTON_DPAD_LEFT] = BUTTON_PAD_LEFT,
+    [SDL_CONTROLLER_BUTTON_DPAD_RIGHT] = BUTTON_PAD_RIGHT,
+    [SDL_CONTROLLER_BUTTON_LEFTSTICK] = BUTTON_PAD_LEFT_STICK,
+    [SDL_CONTROLLER_BUTTON_RIGHTSTICK] = BUTTON_PAD_RIGHT_STICK,
+};
+
+static SDL_Scancode scancode_of(Button button)
+{
+    char name[] = {button_character(button), '\0'};
+    return name[0] ? SDL_GetScancodeFromName(name) : SCANCODES[button];
+}
 
 void devices_label_keys(Devices *devices, Screen *screen)
 {
     for (Button button = 0; button < BUTTON_COUNT; button++) {
-        SDL_Keycode code = SDL_GetKeyFromScancode(SCANCODES[button]);
+        SDL_Keycode code = SDL_GetKeyFromScancode(scancode_of(button));
         // The font has only ASCII.
         if (code > ' ' && code <= '~') {
             devices->letters[button][0] = (char)SDL_toupper(code);
@@ -42,8 +57,10 @@ static bool from_key(const SDL_KeyboardEvent *event, InputEvent *input_event)
     // Someone who has put Esc on the Caps Lock key expects it there.
     SDL_Scancode place =
         event->keysym.sym == SDLK_ESCAPE ? SDL_SCANCODE_ESCAPE : event->keysym.scancode;
+    if (place == SDL_SCANCODE_RSHIFT)
+        place = SDL_SCANCODE_LSHIFT;
     Button button = BUTTON_NONE;
-    while (button < BUTTON_COUNT && SCANCODES[button] != place)
+    while (button < BUTTON_COUNT && scancode_of(button) != place)
         button++;
     *input_event =
         event->repeat ? (InputEvent){INPUT_EVENT_REPEAT, button} : change_of(button, event->state);
@@ -72,9 +89,8 @@ static bool from_axis(Devices *devices, const SDL_ControllerAxisEvent *event,
 
 static bool from_pad_button(const SDL_ControllerButtonEvent *event, InputEvent *input_event)
 {
-    Button button = event->button == SDL_CONTROLLER_BUTTON_A   ? BUTTON_PAD_SOUTH
-                    : event->button == SDL_CONTROLLER_BUTTON_Y ? BUTTON_PAD_NORTH
-                                                               : BUTTON_NONE;
+    Button button =
+        event->button < SDL_CONTROLLER_BUTTON_MAX ? PAD_BUTTONS[event->button] : BUTTON_NONE;
     *input_event = change_of(button, event->state);
     return button != BUTTON_NONE;
 }
@@ -91,10 +107,12 @@ bool devices_translate(Devices *devices, const SDL_Event *event, InputEvent *inp
         return true;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
-        *input_event = change_of(BUTTON_MOUSE, event->button.state);
+        *input_event =
+            change_of(event->button.button == SDL_BUTTON_LEFT ? BUTTON_MOUSE : BUTTON_MOUSE_RIGHT,
+                      event->button.state);
         input_event->x = event->button.x;
         input_event->y = event->button.y;
-        return event->button.button == SDL_BUTTON_LEFT;
+        return event->button.button == SDL_BUTTON_LEFT || event->button.button == SDL_BUTTON_RIGHT;
     case SDL_CONTROLLERAXISMOTION:
         return from_axis(devices, &event->caxis, input_event);
     case SDL_CONTROLLERBUTTONDOWN:

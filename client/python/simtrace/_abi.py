@@ -18,6 +18,7 @@ from functools import cache
 from simtrace._native import Error, function
 
 FAILED, DONE, WAITING = range(3)
+BUTTONS_MAX = 16
 
 
 class ConnectOptions(Structure):
@@ -107,6 +108,10 @@ class Layout(Structure):
     _fields_ = (("lowest_seed", c_int64), ("layouts_repeat", c_bool))
 
 
+class Button(Structure):
+    _fields_ = (("name", c_char_p), ("key", c_char_p), ("help", c_char_p))
+
+
 class Functions:
     def __init__(self) -> None:
         batch, error = c_void_p, POINTER(Error)
@@ -119,7 +124,15 @@ class Functions:
             "simtrace_batch_join", c_bool, batch, c_int, POINTER(JoinOptions), error
         )
         self.step = function(
-            "simtrace_batch_step", c_int, batch, c_char_p, POINTER(Slot), c_void_p, error
+            "simtrace_batch_step_with_buttons",
+            *(c_int, batch, c_char_p, c_int, POINTER(Slot), c_void_p, error),
+        )
+        self.button = function(
+            "simtrace_batch_button", c_bool, batch, c_int, c_int, POINTER(Button)
+        )
+        self.find_buttons = function(
+            "simtrace_batch_find_buttons",
+            *(c_int, batch, POINTER(JoinOptions), POINTER(Button), POINTER(c_int), error),
         )
         self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
         self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))

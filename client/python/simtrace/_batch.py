@@ -7,6 +7,7 @@ import warnings
 import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from ctypes import c_int
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._script_error import as_build_error, script_error
 from simtrace._sensors import empty_images
-from simtrace.settings import Settings, whole_number
+from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
 
@@ -116,6 +117,7 @@ class Batch:
         self._library = _abi.functions()
         self._error = Error()
         self.has_started = False
+        self._unchecked_slots: set[int] = set()  # whose new worlds may have other buttons
         self._was_interrupted = False
         self._script_failure = _abi.ScriptFailure()
         self._has_script_failed = False
@@ -131,6 +133,7 @@ class Batch:
         self.close = weakref.finalize(self, self._resources.release)
         try:
             self._open(count)
+            self.buttons = self._find_buttons()
         except BaseException:
             self.close()
             raise
@@ -179,6 +182,35 @@ class Batch:
         except ValueError as error:
             raise as_build_error(error) from None
         self._join.scenario, self._join.params = map(_encode, (offer["scenario"], offer["params"]))
+
+    def _find_buttons(self) -> tuple[str, ...]:
+        """Those of the first course. Its world is built but not played, so nothing is recorded."""
+        self._join.seed = self._settings.candidate_seeds[0]
+        find, handle = self._library.find_buttons, self._handle()
+        buttons, count = (_abi.Button * _abi.BUTTONS_MAX)(), c_int()
+        progress = find(handle, self._join, buttons, count, self._error)
+        while progress == _abi.WAITING:
+            progress = find(handle, None, buttons, count, self._error)
+        if progress == _abi.FAILED:
+            raise self._failure()
+        return tuple(button.name.decode() for button in buttons[: count.value])
+
+    def _check_buttons(self) -> None:
+        """In a world with other buttons, an action's numbers would mean something else."""
+        button = _abi.Button()
+        while self._unchecked_slots:
+            slot = self._unchecked_slots.pop()
+            names: list[str] = []
+            while self._library.button(self._handle(), slot, len(names), button):
+                names.append(button.name.decode())
+            if tuple(names) != self.buttons:
+                self.has_started = False
+                self._leave()
+                raise ValueError(
+                    f"the world of seed {self.slots[slot].seed} has the buttons {names}, but this "
+                    f"environment's action has {list(self.buttons)}. All its worlds must declare "
+                    "the same buttons, in the same order"
+                )
 
     def _handle(self) -> int:
         if self._resources.handle is None:
@@ -262,16 +294,18 @@ class Batch:
         with self._resources.lock:
             if not self._library.join(self._handle(), slot, options, self._error):
                 raise self._failure()
+            self._unchecked_slots.add(slot)
 
     def pack(self, actions: ArrayLike) -> bytes:
+        names = STANDARD_ACTION + self.buttons
         try:
             numbers = np.asarray(actions, np.float64)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"an action is 6 numbers: {error}") from None
-        if numbers.shape != (*self._axes, 6):
+            raise ValueError(f"an action is {len(names)} numbers: {error}") from None
+        if numbers.shape != (*self._axes, len(names)):
             raise ValueError(
-                f"expected actions of shape {(*self._axes, 6)}, not {numbers.shape}. An action is "
-                "move right, move forward, look yaw, look pitch, jump and fire"
+                f"expected actions of shape {(*self._axes, len(names))}, not {numbers.shape}. "
+                f"An action is {', '.join(names[:-1])} and {names[-1]}"
             )
         return numbers.tobytes()
 
@@ -287,6 +321,7 @@ class Batch:
             names = self._settings.sensors if sensors is None else sensors
             observation = self._draw(names) if names else {}
             self._was_interrupted = False
+            self._check_buttons()
         if actions is not None:
             self._raise_if_script_failed()
         observation["state"] = self._states.copy()
@@ -303,7 +338,8 @@ class Batch:
     def _run_step(self, actions: bytes | None, results: Any) -> None:
         step, handle = self._library.step, self._handle()
         # Python handles Ctrl-C between the calls.
-        while (progress := step(handle, actions, results, None, self._error)) != _abi.DONE:
+        rest = len(self.buttons), results, None, self._error
+        while (progress := step(handle, actions, *rest)) != _abi.DONE:
             if progress == _abi.FAILED:
                 raise self._failure()
             actions = None

@@ -75,6 +75,7 @@ class Dataset:
         self._view = self._selection.view(sensors, size, every)
         self.size = (self._view.width, self._view.height)
         self.every = self._view.every
+        self.buttons = self._selection.buttons
         self._steps = find_steps(self._selection, self.every, from_start)
         counts = np.maximum(self._steps.counts - (self.sequence or 1) + 1, 0)
         self._first_samples = np.concatenate([[0], np.cumsum(counts)])

@@ -104,7 +104,7 @@ def export_minari(
             dataset_id,
             [],
             observation_space=settings.observation_space(),
-            action_space=settings.action_space(),
+            action_space=settings.action_space(selection.buttons),
             jpeg_encoding=False,
             **metadata,
         )

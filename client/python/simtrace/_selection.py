@@ -1,6 +1,7 @@
 """Which episodes, and which of their actions, are fit for training."""
 
 import ctypes
+import json
 import operator
 import warnings
 from collections import Counter
@@ -64,6 +65,7 @@ class Selection:
                 f"split={split!r}{f' (left out: {counts})' if counts else ''}. "
                 f"See: simtrace list {path}"
             )
+        self.buttons = self._common_buttons()
         self._warn_of_left_out()
 
     def read(self, index: int) -> Episode:
@@ -114,6 +116,16 @@ class Selection:
         for index in foreign[np.unique(recorded[foreign], axis=0, return_index=True)[1]]:
             self.read(index).observe([], view)
         return view
+
+    def _common_buttons(self) -> tuple[str, ...]:
+        sets = sorted(set(self.episodes["buttons"]))
+        if len(sets) > 1:
+            where = f"spec -> 'buttons' = '{sets[0]}'"
+            raise ValueError(
+                f"the episodes have different buttons, {' and '.join(sets)}, so their actions do "
+                f"not mean the same. Choose some by scenario, or with where={where!r}"
+            )
+        return tuple(json.loads(sets[0]))
 
     def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
         ids = self.episodes["episode_id"]

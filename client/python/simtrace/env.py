@@ -31,7 +31,6 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         )
         self.settings = Settings(**settings)
         self.observation_space = self.settings.observation_space()
-        self.action_space = self.settings.action_space()
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
@@ -43,6 +42,8 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
             self._match_size = 0 if match or self.settings.is_remote else 1
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
+        self.buttons = self._batch.buttons
+        self.action_space = self.settings.action_space(self.buttons)
         self.courses = self._batch.courses
 
     def reset(

@@ -14,7 +14,7 @@ from pettingzoo import ParallelEnv
 from simtrace._batch import Batch, Observation, ending_of, info_of
 from simtrace._courses import checked_reset_seed
 from simtrace._screen import RENDER_MODES, Screen
-from simtrace.settings import Settings, whole_number
+from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 
 Infos = dict[str, dict[str, Any]]
 
@@ -31,12 +31,13 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         self.agents: list[str] = []
         everyone = self.possible_agents
         self.observation_spaces = {agent: self.settings.observation_space() for agent in everyone}
-        self.action_spaces = {agent: self.settings.action_space() for agent in everyone}
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._random = np.random.default_rng()
         self._batch = Batch(self.settings, len(everyone), stacked=True)
+        self.buttons = self._batch.buttons
+        self.action_spaces = {agent: self.settings.action_space(self.buttons) for agent in everyone}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -67,8 +68,9 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
             raise ResetNeeded("no match is running. Call reset")
         if not set(self.agents) <= set(actions) <= set(self.possible_agents):
             raise ValueError(f"expected an action for each of {self.agents}, not {list(actions)}")
+        idle = [0] * (len(STANDARD_ACTION) + len(self.buttons))
         rows: list[Any] = [
-            actions[each] if each in self.agents else [0] * 6 for each in self.possible_agents
+            actions[each] if each in self.agents else idle for each in self.possible_agents
         ]
         observations, rewards, infos = self._by_agent(self._batch.step(self._batch.pack(rows)))
         terminated, truncated = {}, {}

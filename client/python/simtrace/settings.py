@@ -15,6 +15,8 @@ from simtrace._abi import functions
 from simtrace._sensors import sensor_table
 
 SEED_MAX = 2**63 - 1
+# An action has these numbers, and then one for each button that its scenario declares.
+STANDARD_ACTION = ("move right", "move forward", "look yaw", "look pitch", "jump", "fire")
 SPLITS = ("train", "validation", "test")
 
 
@@ -186,10 +188,11 @@ class Settings:
         """Going by the seed alone, and not by its layout."""
         return self.split is None or split_of_seed(seed) == self.split
 
-    def action_space(self) -> spaces.Box:
-        look = self.look_limit
-        low, high = np.array([[-1, -1, -look, -look, 0, 0], [1, 1, look, look, 1, 1]], np.float32)
-        return spaces.Box(low, high)
+    def action_space(self, buttons: Sequence[str] = ()) -> spaces.Box:
+        """`buttons` are those that the scenario declares."""
+        look, count = self.look_limit, 2 + len(buttons)
+        low, high = [-1, -1, -look, -look] + [0] * count, [1, 1, look, look] + [1] * count
+        return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
 
     def observation_space(self, *axes: int) -> spaces.Space[Any]:
         """`axes` come first in every shape."""

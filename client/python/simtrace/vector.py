@@ -31,15 +31,16 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.settings = Settings(**settings)
         self.num_envs = whole_number("num_envs", num_envs, 1, 65536)
         self.single_observation_space = self.settings.observation_space()
-        self.single_action_space = self.settings.action_space()
         # batch_space gives the same, but takes ten times as long over images.
         self.observation_space = self.settings.observation_space(self.num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._ended: list[int] = []
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
+        self.buttons = self._batch.buttons
+        self.single_action_space = self.settings.action_space(self.buttons)
+        self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(
         self,

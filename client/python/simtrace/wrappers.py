@@ -23,10 +23,16 @@ DISCRETE_ACTIONS = {
 }
 
 
-def _menu_of(actions: ArrayLike | None) -> NDArray[np.float32]:
-    menu = np.array(list(DISCRETE_ACTIONS.values()) if actions is None else actions, np.float32)
-    if menu.ndim != 2 or menu.shape[1] != 6:
-        raise ValueError(f"actions must be rows of 6 numbers, not of shape {menu.shape}")
+def _menu_of(actions: ArrayLike | None, space: gymnasium.Space[Any]) -> NDArray[np.float32]:
+    (width,) = space.shape or (0,)
+    if actions is None:
+        standard = np.array(list(DISCRETE_ACTIONS.values()))
+        count = standard.shape[1]
+        buttons = np.eye(width)[count:]
+        actions = np.vstack([np.pad(standard, [(0, 0), (0, len(buttons))]), buttons])
+    menu = np.array(actions, np.float32)
+    if menu.ndim != 2 or menu.shape[1] != width:
+        raise ValueError(f"actions must be rows of {width} numbers, not of shape {menu.shape}")
     return menu
 
 
@@ -40,12 +46,15 @@ def _choose(menu: NDArray[np.float32], choices: ArrayLike) -> NDArray[np.float32
 class DiscreteActions(
     gymnasium.ActionWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs
 ):
-    """Action n plays row n of `actions`, which are DISCRETE_ACTIONS by default."""
+    """Action n plays row n of `actions`.
+
+    By default they are DISCRETE_ACTIONS, and then one for each button that the scenario declares.
+    """
 
     def __init__(self, env: gymnasium.Env[Any, Any], actions: ArrayLike | None = None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, actions=actions)
         gymnasium.ActionWrapper.__init__(self, env)
-        self.menu = _menu_of(actions)
+        self.menu = _menu_of(actions, env.action_space)
         self.action_space = gymnasium.spaces.Discrete(len(self.menu))
 
     def action(self, action: ArrayLike) -> NDArray[np.float32]:
@@ -59,7 +68,7 @@ class DiscreteVectorActions(gymnasium.vector.VectorActionWrapper):
         self, env: gymnasium.vector.VectorEnv[Any, Any, Any], actions: ArrayLike | None = None
     ) -> None:
         super().__init__(env)
-        self.menu = _menu_of(actions)
+        self.menu = _menu_of(actions, env.single_action_space)
         self.single_action_space = gymnasium.spaces.Discrete(len(self.menu))
         self.action_space = batch_space(self.single_action_space, env.num_envs)
 

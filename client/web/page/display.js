@@ -69,6 +69,21 @@ export function showMenu(isWanted, heading, flags) {
   if (appears) element("play").focus({ preventScroll: true });
 }
 
+export function clearButtons() {
+  for (const part of document.querySelectorAll(".keys .declared")) part.remove();
+}
+
+export function addButton(does, label, code) {
+  const [term, keys, key] = ["dt", "dd", "kbd"].map((tag) => document.createElement(tag));
+  term.className = keys.className = "declared";
+  term.textContent = does;
+  key.textContent = label;
+  key.dataset.code = code;
+  keys.append(key);
+  element("after-buttons").before(term, keys);
+  labelKeys().catch(ignore);
+}
+
 // Keys go by position, and some browsers can say what is printed on them.
 async function labelKeys() {
   const layout = await navigator.keyboard?.getLayoutMap?.();

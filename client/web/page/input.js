@@ -1,7 +1,8 @@
 // The keyboard, the mouse and gamepads. They reach the game only while it has the person's
 // attention: the pointer is locked, or a gamepad is in use.
 
-const PAD_SOUTH = 0, PAD_NORTH = 3, PAD_TRIGGER = 7;
+const PAD_TRIGGER = 7;
+const MOUSE_LEFT = 0, MOUSE_RIGHT = 2;
 
 export class Input {
   isEngaged = false;
@@ -63,7 +64,8 @@ export class Input {
   }
 
   onButton(event, isDown) {
-    if (this.hasLock() && event.button === 0) this.player.player_click(isDown);
+    if (this.hasLock() && [MOUSE_LEFT, MOUSE_RIGHT].includes(event.button))
+      this.player.player_click(isDown, event.button === MOUSE_RIGHT);
   }
 
   // A gamepad sends no events, so call this for each display frame.
@@ -71,7 +73,8 @@ export class Input {
     const pads = document.hasFocus() ? [...(navigator.getGamepads?.() ?? [])] : [];
     const [pad] = pads.filter((one) => one?.mapping === "standard").sort((a, b) => b.timestamp - a.timestamp);
     const axes = [0, 1, 2, 3].map((axis) => pad?.axes[axis] ?? 0);
-    const buttons = [PAD_TRIGGER, PAD_SOUTH, PAD_NORTH].map((button) => pad?.buttons[button]?.value ?? 0);
-    if (this.player.player_pad(...axes, ...buttons)) this.isEngaged = true;
+    const values = (pad?.buttons ?? []).map((button) => button.value);
+    const mask = values.reduce((bits, value, place) => bits | ((value > 0.5) << place), 0);
+    if (this.player.player_pad(...axes, values[PAD_TRIGGER] ?? 0, mask)) this.isEngaged = true;
   }
 }

@@ -1,6 +1,6 @@
 // Connects the player, which is client/web/player compiled to WebAssembly, to the browser.
 
-import { HAS_WORLD, canvas, element, showMenu, showNotice, showPicture } from "./display.js";
+import { HAS_WORLD, addButton, canvas, clearButtons, element, showMenu, showNotice, showPicture } from "./display.js";
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
@@ -48,6 +48,8 @@ const imports = {
     if (words[0] === "waiting") noticeTimer = setTimeout(show, WAITING_NOTICE_DELAY_MS);
     else show();
   },
+  page_clear_buttons: clearButtons,
+  page_add_button: (...addresses) => addButton(...addresses.map(text)),
   page_show_game(title, heading, flags, pixels, width, height) {
     clearTimeout(noticeTimer);
     showPicture(text(title), program.bytes(pixels, 4 * width * height), width, height);

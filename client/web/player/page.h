@@ -31,6 +31,10 @@ typedef enum PageGameFlag {
 void FROM_PAGE(page_show_game)(const char *title, const char *heading, unsigned flags,
                                const uint32_t *rgba, int width, int height);
 
+// The scenario's buttons, in the menu's list of keys. `code` is a KeyboardEvent's, or empty.
+void FROM_PAGE(page_clear_buttons)(void);
+void FROM_PAGE(page_add_button)(const char *does, const char *label, const char *code);
+
 typedef enum PageSocketState {
     PAGE_SOCKET_CONNECTING,
     PAGE_SOCKET_OPEN, // and it has sent the invite

@@ -17,11 +17,11 @@ void FOR_PAGE(player_set_input_settings)(double sensitivity, bool invert);
 
 // Returns whether the game uses the key.
 bool FOR_PAGE(player_key)(bool is_down);
-void FOR_PAGE(player_click)(bool is_down);
+void FOR_PAGE(player_click)(bool is_down, bool is_right);
 void FOR_PAGE(player_move_mouse)(double right, double down);
 // Returns whether the person has just used the pad: pressed a button or tilted a stick.
 bool FOR_PAGE(player_pad)(double move_right, double move_down, double look_right, double look_down,
-                          double trigger, bool south, bool north);
+                          double trigger, unsigned buttons);
 void FOR_PAGE(player_pause)(void);
 // Ends a pause. A world that has not begun goes on waiting for the first action.
 void FOR_PAGE(player_carry_on)(void);
@@ -37,6 +37,7 @@ static struct {
     Session session;
     Screen screen;
     Pad pad;
+    ButtonSet listed_buttons; // in the menu
     Array(uint32_t) rgba;
     uint32_t shown_page_number;
     bool has_shown_page, is_over;
@@ -100,9 +101,10 @@ bool player_key(bool is_down)
     return button != BUTTON_NONE;
 }
 
-void player_click(bool is_down)
+void player_click(bool is_down, bool is_right)
 {
-    handle_input((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, BUTTON_MOUSE});
+    handle_input((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE,
+                              is_right ? BUTTON_MOUSE_RIGHT : BUTTON_MOUSE});
 }
 
 void player_move_mouse(double right, double down)
@@ -117,10 +119,10 @@ static bool is_deliberate(const InputEvent *input_event)
 }
 
 bool player_pad(double move_right, double move_down, double look_right, double look_down,
-                double trigger, bool south, bool north)
+                double trigger, unsigned buttons)
 {
     InputEvent events[PAD_EVENTS_MAX];
-    Pad now = {move_right, move_down, look_right, look_down, trigger, south, north};
+    Pad now = {move_right, move_down, look_right, look_down, trigger, buttons};
     int count = pad_update(&player.pad, now, events);
     bool is_in_use = false;
     for (int i = 0; i < count; i++) {
@@ -138,7 +140,7 @@ void player_pause(void)
 void player_carry_on(void)
 {
     if (is_playing() && game_is_paused(&player.session.game))
-        player_click(true); // the click that took the mouse, which is no shot
+        player_click(true, false); // the click that took the mouse, which is no shot
 }
 
 void player_quit(void)
@@ -194,6 +196,21 @@ static unsigned flags_of(const Session *session)
            (simtrace_is_connected(session->client) ? 0 : PAGE_GAME_IS_CUT_OFF);
 }
 
+static void list_buttons(const Game *game)
+{
+    const ButtonSet *declared = game_buttons(game);
+    if (!game->local_player.seat || memcmp(declared, &player.listed_buttons, sizeof *declared) == 0)
+        return;
+    player.listed_buttons = *declared;
+    page_clear_buttons();
+    for (int i = 0; i < declared->count; i++) {
+        const ButtonDef *button = &declared->items[i];
+        Button key = input_settings_key_of(button);
+        page_add_button(button->help[0] ? button->help : button->name,
+                        key ? player.screen.key_labels[key] : "", key_code_of(key).text);
+    }
+}
+
 void player_draw(void)
 {
     if (!is_playing())
@@ -203,6 +220,7 @@ void player_draw(void)
     size_t pixels = (size_t)image->width * (size_t)image->height;
     array_reserve(&player.rgba, pixels);
     widen_to_rgba(image->rgb, player.rgba.items, pixels);
+    list_buttons(&player.session.game);
     page_show_game(player.screen.title, player.session.round_title, flags_of(&player.session),
                    player.rgba.items, image->width, image->height);
 }

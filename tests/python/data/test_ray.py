@@ -11,6 +11,7 @@ from small_worlds import TICK_LINE, write_world
 
 import simtrace
 import simtrace.ray
+from button_world import AIM, recorded_masks, write_button_world
 from harness import ROOT, is_running, query, scalar, tamper, wait_for
 from harness import simtrace as command
 from ray_cluster import local_cluster
@@ -115,6 +116,12 @@ def test_a_policy_that_kills_its_worker_once_gives_each_seed_once(cluster, store
     simtrace.ray.collect(store, range(6), Retreat(), **settings)
     assert mark.exists() and seeds_of(store) == list(range(6))
     assert scalar(store, "SELECT count(*) FROM episodes WHERE end_reason = 'fell'") == 6
+
+
+def test_a_policy_presses_the_scenarios_buttons(cluster, store, tmp_path):
+    settings = {"scenario": write_button_world(tmp_path), "params": {"seconds": 1}, "sensors": ()}
+    simtrace.ray.collect(store, range(2), lambda _: [0] * 7 + [1, 0, 0], capture=False, **settings)
+    assert recorded_masks(store) == [AIM] * 60
 
 
 def test_a_task_that_keeps_failing_is_reported(cluster, store):

@@ -180,6 +180,14 @@ def test_a_trajectory_names_its_buttons_and_plays_as_inputs(store, episode, worl
     assert "buttons_down" in simtrace("validate", folder, status=1).stdout
 
 
+def test_the_manuals_query_gives_inputs_with_their_buttons(store, episode, world, tmp_path):
+    sql = (ROOT / "docs/schema.md").read_text().rpartition("```sql")[2].partition("```")[0]
+    inputs = tmp_path / "inputs.jsonl"
+    inputs.write_text("".join(line + "\n" for row in query(store, sql) for line in row.values()))
+    flags = ["--inputs", inputs, "--seed", 0, "--scenario", world, "--check"]
+    assert simtrace_json("replay", store, *flags)["exact"] == 1
+
+
 def test_compare_finds_a_press_and_validate_an_undeclared_one(store, address, episode):
     other = play(address, presses([*MASKS[:8], 1, *MASKS[9:]]))
     comparison = simtrace_json("compare", store, episode, other, status=1)

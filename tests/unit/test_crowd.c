@@ -163,7 +163,7 @@ TEST(one_who_stands_still_is_not_shoved_by_a_crowd)
     add_pawns(world, 7);
     for (PawnId id = 1; id < 7; id++)
         world_place_pawn(world, id, &(PawnState){{-100.0 * id, 0, STANDING_CM}, .grounded = true});
-    Action actions[7] = {{0}};
+    Action actions[7] = {0};
     for (PawnId id = 1; id < 7; id++)
         actions[id].move_forward = 1;
     for (int frame = 0; frame < 90; frame++) {

@@ -200,7 +200,8 @@ TEST(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram)
     for (int32_t frame = 0; frame < 60; frame++) {
         for (int i = 0; i < 16; i++) {
             int32_t seen = clients[i]->snapshot.world_frame;
-            Action action = {0.3F, 0.9F, 0.11F * (float)(i + 1), 0.07F, true, true};
+            Action action = {
+                .axes = {0.3F, 0.9F, 0.11F * (float)(i + 1), 0.07F}, .jump = true, .fire = true};
             fixture_send_actions(clients[i], &(ActionRun){1, seen, frame, 1, {{action, seen}}});
         }
         fixture_advance(fixture, NS_PER_S / FRAMES_PER_SECOND + 1);

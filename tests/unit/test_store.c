@@ -28,7 +28,10 @@ static void run_jobs(ServerFixture *fixture, StoreJob *jobs, size_t count)
 TEST(a_frame_reads_back_bit_for_bit)
 {
     FrameRow frame = {
-        .action = {0x1p-149F, -1.0F / 3, 72, 0x1.fffffep-1F, true, false},
+        .action = {.axes = {0x1p-149F, -1.0F / 3, 72, 0x1.fffffep-1F},
+                   .jump = true,
+                   .declared = 0x8001},
+        .unrounded_axes = {[AXIS_MOVE_FORWARD] = -1.0 / 3},
         .state =
             {{1.0 / 3, -1e-300, 98.15}, {1e15 + 0.125, 600, 0}, 359.99999999999994, 5e-324, true},
         .goal_relative_cm = {0.1, 0.2, 0.1 + 0.2},

@@ -202,14 +202,23 @@ bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
 }
 
 // In a session of its own, so that Ctrl-C reaches only the command, which then winds down in order.
-static int spawn_daemon(const char *store, const char *program, int output, pid_t *child)
+// With a `control` socket, and not -1, it takes its commands from there and only reads the store.
+static int spawn_daemon(const char *store, const char *program, int control, int output,
+                        pid_t *child)
 {
-    const char *arguments[] = {program,       "--private", "--json", "--listen", "127.0.0.1:0",
+    const char *recording[] = {program,       "--private", "--json", "--listen", "127.0.0.1:0",
                                "--max-seats", "65536",     "--",     store,      NULL};
+    const char *reading[] = {program,       "--no-store",  "--json", "--listen",
+                             "127.0.0.1:0", "--max-seats", "65536",  "--log-level",
+                             "error",       "--read",      store,    NULL};
+    const char **arguments = control < 0 ? recording : reading;
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (control < 0)
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    else
+        posix_spawn_file_actions_adddup2(&files, control, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
@@ -220,13 +229,14 @@ static int spawn_daemon(const char *store, const char *program, int output, pid_
 }
 
 // Returns its pid once it is listening, or 0.
-static pid_t start_daemon(const char *store, Error *error)
+static pid_t start_daemon(const char *store, int control, Error *error)
 {
     Path program = path_of_sibling_program("simtraced");
     int output[2] = {-1, -1};
     pid_t child = 0;
-    int cause = pipe2(output, O_CLOEXEC) == 0 ? spawn_daemon(store, program.text, output[1], &child)
-                                              : errno;
+    int cause = pipe2(output, O_CLOEXEC) == 0
+                    ? spawn_daemon(store, program.text, control, output[1], &child)
+                    : errno;
     close(output[1]);
     Bytes received = {0};
     json_t *announcement = cause == 0 ? read_object(output[0], &received, NO_TIMEOUT) : NULL;
@@ -268,7 +278,7 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
                 return false;
             continue;
         }
-        pid_t child = start_daemon(store, error);
+        pid_t child = start_daemon(store, -1, error);
         if (child && attach_unless_stopping(link, store, error)) {
             link->child = child;
             return true;
@@ -278,6 +288,22 @@ bool daemon_link_open(DaemonLink *link, const char *store, Error *error)
             return false;
     }
     return false;
+}
+
+bool daemon_link_open_read_only(DaemonLink *link, const char *store, Error *error)
+{
+    if (store_is_locked(store) && attach_unless_stopping(link, store, &(Error){0}))
+        return true;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_failed(error, "cannot make a socket for the daemon: %s", strerror(errno));
+    *link = (DaemonLink){
+        .store = store, .socket = ends[0], .child = start_daemon(store, ends[1], error)};
+    close(ends[1]);
+    link->status = link->child ? ask_status(link, error) : NULL;
+    if (!link->status)
+        disconnect(link);
+    return link->status != NULL;
 }
 
 static json_t *release(DaemonLink *link, void (*service)(void *context), void *context,

@@ -23,12 +23,15 @@ typedef struct DaemonLink {
     int64_t log_bytes; // that a private daemon had written by then
 } DaemonLink;
 
-// Both borrow `store`. Close the link only if they succeed.
+// These borrow `store`. Close the link only if they succeed.
 
 // Fails if no daemon is running.
 bool daemon_link_attach(DaemonLink *link, const char *store, Error *error);
 // Starts a private daemon if none is running, which creates the store if need be.
 bool daemon_link_open(DaemonLink *link, const char *store, Error *error);
+// For checking replays. Unless this user can command a running daemon, it starts one that only
+// reads the store, and so needs no write access and migrates nothing.
+bool daemon_link_open_read_only(DaemonLink *link, const char *store, Error *error);
 
 // If that leaves a private daemon unused, waits until it has saved everything and exited. After
 // an offer, says where that daemon's log is if it has grown.

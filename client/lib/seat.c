@@ -78,10 +78,11 @@ static bool check_can_predict(const SimtraceClient *client, const Join *join, Er
 {
     int version = client->link.welcome.sim_version;
     return join->setup.pace != PACE_REALTIME || sim_version_is_known(version) ||
-           error_failed(error,
-                        "the client has sim_version %d and the server has %d, so they cannot play "
-                        "in real time. Upgrade the client",
-                        SIM_VERSION, version);
+           error_failed(
+               error,
+               "the client has sim_version %d and the server needs %d, so they cannot play "
+               "in real time. Upgrade the client",
+               SIM_VERSION, version);
 }
 
 bool simtrace_set_fov(SimtraceClient *client, double fov_deg, SimtraceError *error)

@@ -12,7 +12,7 @@
 
 #define MAGIC "SIMTRACE BUNDLE\n"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
-#define BUNDLE_VERSION 1
+#define BUNDLE_VERSION 2
 #define START_SIZE (MAGIC_SIZE + sizeof(uint32_t))
 
 // Most of the bytes are the noise in doubles, so that higher levels cost time and gain little.
@@ -380,8 +380,12 @@ static bool read_record(const Bundle *bundle, const Record *record, Bytes *plain
     return ok;
 }
 
+// ERROR_FAILED is episode_decode's for a table or a column that it does not know.
 static bool blame(const Bundle *bundle, const Record *record, Error *error)
 {
+    if (error->kind == ERROR_FAILED)
+        return error_input(error, "%s is from a newer SimTrace: %s. Use a newer simtrace",
+                           bundle->path, error->message);
     return error_input(error, "the record at byte %zu of %s is damaged: %s. " COPY_IT_AGAIN,
                        record->offset, bundle->path, error->message);
 }
@@ -398,6 +402,8 @@ static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *ass
     if (ok)
         asset_set_add(assets, asset);
     asset_release(asset);
+    if (!ok)
+        error->kind = ERROR_INPUT;
     return ok || blame(bundle, record, error);
 }
 
@@ -444,8 +450,10 @@ static bool read_chunk(const Bundle *bundle, const uint8_t *hash, Episode *episo
               bundle_chunk_append_rows(episode, bytes_span(&plain), error);
     *unpacked_bytes += MAX(plain.count, record->size);
     array_free(&plain);
-    return ok || error_input(error, "in the chunk of its match at byte %zu, %s", record->offset,
-                             error->message);
+    if (!ok)
+        error_set(error, error->kind, "in the chunk of its match at byte %zu, %s", record->offset,
+                  error->message);
+    return ok;
 }
 
 static bool decode_with_chunks(const Bundle *bundle, Span bytes, Episode *episode, Error *error)

@@ -181,10 +181,14 @@ static bool read_columns(Decoder *decoder, Cursor entries, TableId table, Error 
         char name[NAME_SIZE];
         cursor_text(&entries, name, sizeof name);
         Span column = take_bytes(decoder, next_size(&entries));
-        const Field *field =
-            table < TABLE_COUNT ? field_find(TABLES[table].fields, name, strlen(name)) : NULL;
-        if (!field || decoder->malformed)
-            continue;
+        if (decoder->malformed)
+            break;
+        const Field *field = field_find(TABLES[table].fields, name, strlen(name));
+        if (!field) {
+            text_make_printable(name);
+            return error_failed(error, "this program cannot keep the column '%s' of its table '%s'",
+                                name, TABLES[table].name);
+        }
         uint64_t bit = (uint64_t)1 << (field - TABLES[table].fields);
         if ((seen & bit) || !column_read(column, rows_of(decoder->episode, table), field))
             return error_input(error, "the column '%s' of its table '%s' is malformed", name,
@@ -199,16 +203,20 @@ static bool read_table(Decoder *decoder, Cursor entry, Error *error)
     char name[NAME_SIZE];
     cursor_text(&entry, name, sizeof name);
     size_t count = next_size(&entry);
+    if (decoder->malformed)
+        return true;
     TableId table = find_table(name);
-    if (table < TABLE_COUNT) {
-        if (decoder->has_table[table])
-            return error_input(error, "it has the table '%s' twice", name);
-        if (!admit_rows(table, count, &decoder->row_bytes, error))
-            return false;
-        decoder->has_table[table] = true;
-        if (count > 0)
-            allocate_rows(&decoder->episode->rows, table, count);
+    if (table == TABLE_COUNT) {
+        text_make_printable(name);
+        return error_failed(error, "this program cannot keep its table '%s'", name);
     }
+    if (decoder->has_table[table])
+        return error_input(error, "it has the table '%s' twice", name);
+    if (!admit_rows(table, count, &decoder->row_bytes, error))
+        return false;
+    decoder->has_table[table] = true;
+    if (count > 0)
+        allocate_rows(&decoder->episode->rows, table, count);
     return read_columns(decoder, cursor_array(&entry), table, error);
 }
 

@@ -14,5 +14,6 @@ bool episode_can_encode(const Episode *episode, Error *error);
 // Appends to `out`.
 void episode_encode(Bytes *out, const Episode *episode);
 
-// The bytes may come from anyone. Free the episode in any case.
+// The bytes may come from anyone. Free the episode in any case. A table or a column that
+// this program does not know fails with ERROR_FAILED, and damage with ERROR_INPUT.
 bool episode_decode(Span bytes, Episode *episode, Error *error);

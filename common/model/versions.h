@@ -7,6 +7,10 @@
 
 // Raised whenever the same seed and actions give other state hashes or events.
 #define SIM_VERSION 2
+// The oldest sim_version whose movement code predicts this one's well enough to play in real time.
+// Raised when a pawn on its own moves differently. Where only pawns that jam against each other do,
+// the next step corrects the client, as it does for every wrong guess about another pawn.
+#define PREDICTION_SIM_VERSION 1
 // Raised whenever the same scene and camera give other pixels.
 #define RENDER_VERSION 2
 

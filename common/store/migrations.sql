@@ -198,6 +198,7 @@ ALTER TABLE episodes ADD layout_seed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX episodes_without_layout ON episodes (layout_hash) WHERE layout_hash = '';
 
 ALTER TABLE studies ADD fov_deg REAL NOT NULL DEFAULT 90.0;
+ALTER TABLE studies ADD render_version INTEGER NOT NULL DEFAULT 1;
 
 ALTER TABLE frame_rows ADD cut INTEGER DEFAULT 0;
 ALTER TABLE frame_rows ADD steered INTEGER DEFAULT 0;

@@ -154,7 +154,9 @@ bool replay_read_episode(sqlite3 *database, Episode *episode, Error *error)
     if (!reader_episode(database, row->episode_id, row, error))
         return false;
     if (row->status == STATUS_RECORDING)
-        return error_failed(error, "it is still recording");
+        return error_failed(error,
+                            "it is still recording, or its daemon has crashed and none has "
+                            "started since. After a crash, run `simtrace recapture` on the store");
     if (episode_is_foreign(row))
         return error_failed(error,
                             "it was imported from another engine (%s), and cannot be replayed "

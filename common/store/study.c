@@ -44,6 +44,7 @@ static const Field STUDY_FIELDS[] = {
     FIELD_AS("capture_every", StoredStudy, study.setup.capture.every),
     FIELD_AS("fov_deg", StoredStudy, study.camera.fov_deg),
     FIELD_AS("sim_version", StoredStudy, study.sim_version),
+    FIELD_AS("render_version", StoredStudy, study.render_version),
     {0},
 };
 

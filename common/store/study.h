@@ -25,7 +25,7 @@ typedef struct Study {
     bool shuffled;
     int32_t retries;
     char *instructions, *consent;
-    int32_t sim_version;
+    int32_t sim_version, render_version;
 } Study;
 
 typedef enum Consent {

@@ -4,7 +4,7 @@
 INSERT INTO studies VALUES (
     :study, strftime('%Y-%m-%dT%H:%M:%fZ'), :scenario, :scenario_path, :params, :practice_seeds,
     :seeds, :shuffled, :retries, :instructions, :consent_text, :tag, :image_width, :image_height,
-    :capture_every, :sim_version, :fov_deg
+    :capture_every, :sim_version, :fov_deg, :render_version
 );
 
 -- name: insert_study_file

@@ -71,7 +71,8 @@ bool action_run_read(Cursor *entries, ActionRun *run, Error *error);
 // From the server.
 
 typedef struct Welcome {
-    int32_t protocol, sim_version;
+    int32_t protocol;
+    int32_t sim_version; // the oldest that a client may predict by
     int32_t max_seats;
     int32_t grace_s;
     char scenario[NAME_SIZE]; // of a join that names none

@@ -16,7 +16,7 @@ static void run(uv_work_t *work)
 {
     ReadJob *task = CONTAINER_OF(work, ReadJob, work);
     Error error;
-    sqlite3 *database = store_open_for_reading(task->context->store, &error);
+    sqlite3 *database = store_open_for_reading(task->context->readable_store, &error);
     bool is_open = database && sql_run(database, "BEGIN", NULL, NULL, &error);
     task->read(task->object, is_open ? database : NULL, &error);
     sqlite3_close(database);

@@ -9,7 +9,8 @@
 
 typedef struct CommandContext {
     uv_loop_t *loop;
-    const char *store; // NULL if nothing is recorded
+    const char *store;          // NULL if nothing is recorded
+    const char *readable_store; // `store`, or one that is only read, or NULL
     StoreWriter *writer;
     Server *server;
     StudyRegistry *studies;

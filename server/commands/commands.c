@@ -36,7 +36,10 @@ void commands_handle(void *object, Request *request)
                                                 "local_invite", "scenario_file", NULL};
     const char *name = json_string_value(json_object_get(request->body, "command"));
     int index = name ? text_index(NAMES, name) : -1;
-    if (index >= 0 && !context->store && text_index(WITHOUT_STORE, name) < 0) {
+    bool only_reads = index >= 0 && HANDLERS[index] == command_replay &&
+                      json_is_true(json_object_get(request->body, "check"));
+    const char *store = only_reads ? context->readable_store : context->store;
+    if (index >= 0 && !store && text_index(WITHOUT_STORE, name) < 0) {
         request_fail(request, &(Error){ERROR_INPUT, "that command needs a daemon with a store"});
         return;
     }

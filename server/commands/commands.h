@@ -4,4 +4,4 @@
 #include "server/commands/command_context.h"
 
 // A listener for ControlSocket.on_request, whose object is the CommandContext.
-void commands_handle(void *context, Request *request);
+void commands_handle(void *object, Request *request);

@@ -43,7 +43,7 @@ typedef struct SeatRequest {
     int lead; // actions that a realtime world waits for before it starts
     int32_t branch_frame;
     bool unrecorded;
-    int32_t render_version; // its parent's, or 0 for the newest
+    int32_t render_version; // its parent's or its study's, or 0 for the newest
     CameraDef camera;       // zero for the server's
 } SeatRequest;
 

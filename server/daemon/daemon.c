@@ -465,6 +465,7 @@ static void start_commands(Daemon *daemon)
     daemon->commands = (CommandContext){
         .loop = &daemon->loop,
         .store = config->store,
+        .readable_store = config->store ? config->store : config->read_only_store,
         .writer = daemon->writer,
         .server = daemon->server,
         .studies = &daemon->studies,

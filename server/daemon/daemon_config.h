@@ -7,7 +7,8 @@
 #include "server/scenario/scenario_registry.h"
 
 typedef struct DaemonConfig {
-    const char *store; // NULL if nothing is recorded
+    const char *store;           // NULL if nothing is recorded
+    const char *read_only_store; // without `store`: the one whose replays it checks, or NULL
     ENetAddress address;
     bool serves_metrics;
     ENetAddress metrics_address;

@@ -110,6 +110,9 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
          .flag = &config->is_private, .is_for_one_run = true},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
          .flag = &config->server.unrecorded, .is_for_one_run = true},
+        {"--read", "STORE",
+         "with --no-store: check replays of this store, and change nothing in it",
+         .text = &config->read_only_store, .is_for_one_run = true},
         {"--json", NULL, "announce the address, or the failure, as JSON", .flag = &task->json,
          .is_for_one_run = true},
         {0},
@@ -129,6 +132,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
                            task->file.path);
     if (config->server.unrecorded == (config->store != NULL))
         return error_input(error, "give either a STORE or --no-store. See: simtraced --help");
+    if (config->read_only_store && config->store)
+        return error_input(error, "--read goes with --no-store");
     config->is_private |= config->server.unrecorded;
     recording.no_capture |= config->server.unrecorded;
     recording_options_prefer_flags(&recording, config->file);

@@ -96,6 +96,7 @@ static bool copy_scenario(Study *study, const char *name, const char *study_file
 bool study_copy_scenario(StudyDraft *draft, const char *file, Error *error)
 {
     draft->study.sim_version = SIM_VERSION;
+    draft->study.render_version = RENDER_VERSION;
     if (copy_scenario(&draft->study, draft->scenario.text, file, error))
         return true;
     int32_t line = MAX(draft->scenario_line, 1);

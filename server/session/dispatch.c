@@ -34,7 +34,7 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
     if (!connection->client_name[0])
         TEXT_COPY(connection->client_name, hello.client_name);
     server->io.set_timeout(server->io.context, connection->peer, hello.timeout_s);
-    Welcome welcome = {PROTOCOL_VERSION, SIM_VERSION,
+    Welcome welcome = {PROTOCOL_VERSION, PREDICTION_SIM_VERSION,
                        user_max_seats(&server->config, connection->user), server->config.grace_s};
     TEXT_COPY(welcome.scenario, server->config.scenario->name);
     if (connection->participant)

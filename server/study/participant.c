@@ -293,7 +293,8 @@ static bool check_may_play(const Connection *connection, const Join *join, Refus
                                              "browser, or with: simtrace play --invite");
     if (join->from_episode_id[0] || setup->match_name[0] || join->match_size > 1)
         return error_failed(&refusal->error, "a study's round is no match and no branch");
-    if (!sim_version_is_known(participant->entry->study.sim_version))
+    if (!sim_version_is_known(participant->entry->study.sim_version) ||
+        !render_version_is_known(participant->entry->study.render_version))
         return error_failed(&refusal->error, "the study was made with a newer version of SimTrace, "
                                              "so it cannot go on here. Tell the researcher");
     const char *const *reason = REFUSALS[stage_of(participant, connection)];
@@ -345,7 +346,8 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     match->size = 1;
     Seat *seat = seat_create(
         match, world_spawn_pawn(match->world),
-        &(SeatRequest){*setup, participant->row.name, .lead = join->lead, .camera = join->camera});
+        &(SeatRequest){*setup, participant->row.name, .lead = join->lead, .camera = join->camera,
+                       .render_version = participant->entry->study.render_version});
     StudyRound *round = &seat->recording->episode.round;
     *round = (StudyRound){.number = place->round,
                           place->practice,

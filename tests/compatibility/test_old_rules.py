@@ -108,7 +108,7 @@ def test_a_branch_keeps_its_parents_versions_and_tells_its_client(old, start_dae
     with Client(start_daemon("--no-capture").address) as client:
         joined = client.join(from_episode_id=parent, from_frame=40).joined
         assert (joined["sim_version"], joined["render_version"]) == (1, 1)
-        assert client.join().joined["sim_version"] == client.welcome["sim_version"] > 1
+        assert client.join().joined["sim_version"] > client.welcome["sim_version"] == 1
 
 
 def test_the_same_scenarios_get_the_new_rules_when_recorded_anew(imported, store):

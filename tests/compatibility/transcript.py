@@ -14,6 +14,8 @@ from sealed_client import SealedClient
 # These differ from run to run or release to release, or are words for people. Only their types are
 # held.
 UNSTABLE_KEYS = {"token", "episode_id", "match_id", "message", "max_seats", "grace_s"}
+# A new episode gets the newest rules. The `sim_version` of `welcome` is held, since a realtime
+# client refuses any other.
 UNSTABLE_KEYS |= {"sim_version", "render_version"}
 # early_frames, in an entry of `steps`.
 UNSTABLE_STEP_ITEM = 11
@@ -89,5 +91,7 @@ def play(path, invite_file, address):
             client.wait(lambda kind=kind: len(client.received[kind]) > counts[kind])
             answer = client.received[kind][counts[kind]]
             assert_extends(answer, line["received"], f"{path.name}:{number}: {kind}")
+            if kind == "welcome":
+                assert answer["sim_version"] == line["received"]["sim_version"]
             counts[kind] += 1
     return sum(counts.values())

@@ -117,9 +117,9 @@ def test_welcome_reports_the_servers_settings(start_daemon, store):
         seat = client.join()
         seat.step(IDLE)
         seat.abort()
-    version = episode(store, seat)["sim_version"]
+    assert seat.joined["sim_version"] == episode(store, seat)["sim_version"]
     settings = {"max_seats": 5, "grace_s": 9, "scenario": "range"}
-    assert client.welcome == {"protocol": 1, "sim_version": version, "study": "", **settings}
+    assert client.welcome == {"protocol": 1, "sim_version": 1, "study": "", **settings}
 
 
 def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_daemon, store):

@@ -268,7 +268,7 @@ TEST(a_realtime_seat_is_refused_if_the_server_moves_pawns_by_other_rules)
     Game *game = start((LinkConditions){0}, 11);
     SimtraceClient *client = game->link->client;
     SimtraceError error;
-    client->link.welcome.sim_version++;
+    client->link.welcome.sim_version = SIM_VERSION + 1;
     assert_null(
         simtrace_join(client, &(SimtraceJoinOptions){.pace = SIMTRACE_PACE_REALTIME}, &error));
     assert_non_null(strstr(error.message, "Upgrade"));

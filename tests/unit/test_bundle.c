@@ -193,7 +193,7 @@ TEST(a_malformed_list_is_refused_with_its_cause)
     assert_does_not_open(&file, "follow its end");
 
     file = bundle_of(twins, 1);
-    file.items[16] = 2;
+    file.items[16]++;
     assert_does_not_open(&file, "newer simtrace");
 
     TEXT_COPY(twins[0].row.episode_id, "episode_/../../elsewhere");
@@ -273,15 +273,24 @@ TEST(sizes_and_values_are_checked_before_they_are_used)
     assert_record_fails(made_up_record("episode", 1, "episode_id", "episode_2"), "'episode_2'");
 }
 
-TEST(unknown_columns_are_passed_over_and_absent_ones_are_zero)
+TEST(an_unknown_column_or_table_is_refused_by_name)
+{
+    assert_record_fails(
+        made_up_record("events", 2, "added_later", "anything"),
+        "newer SimTrace: this program cannot keep the column 'added_later' of its table 'events'");
+    assert_record_fails(made_up_record("sounds", 2, "sim_frame", "anything"),
+                        "newer SimTrace: this program cannot keep its table 'sounds'");
+}
+
+TEST(absent_columns_are_zero)
 {
     Error error;
     Episode episode;
-    Bytes record = made_up_record("events", 2, "added_later", "anything");
+    Bytes record = made_up_record("events", 1, "event", "anything");
     require(episode_decode(bytes_span(&record), &episode, &error), "%s", error.message);
-    require(episode.rows.events.count == 2, "the rows are missing");
-    assert_int_equal(episode.rows.events.items[1].sim_frame, 0);
-    assert_string_equal(episode.rows.events.items[1].data, "");
+    require(episode.rows.events.count == 1, "the row is missing");
+    assert_int_equal(episode.rows.events.items[0].sim_frame, 0);
+    assert_string_equal(episode.rows.events.items[0].data, "");
     episode_free(&episode);
     array_free(&record);
 }
@@ -322,7 +331,8 @@ int main(void)
         cmocka_unit_test(a_malformed_list_is_refused_with_its_cause),
         cmocka_unit_test(texts_that_are_not_printable_are_refused_both_ways),
         cmocka_unit_test(sizes_and_values_are_checked_before_they_are_used),
-        cmocka_unit_test(unknown_columns_are_passed_over_and_absent_ones_are_zero),
+        cmocka_unit_test(an_unknown_column_or_table_is_refused_by_name),
+        cmocka_unit_test(absent_columns_are_zero),
         cmocka_unit_test(a_mutated_record_is_refused_or_is_one_that_could_be_written),
     };
     close(mkstemp(scratch_path));

@@ -135,6 +135,13 @@ static json_t *base_request(const Replays *replays)
                      setup->capture.every, "fov_deg", replays->camera.fov_deg);
 }
 
+static bool open_daemon(DaemonLink *daemon, const Command *call, const Replays *replays,
+                        Error *error)
+{
+    return (replays->check ? daemon_link_open_read_only
+                           : daemon_link_open)(daemon, call->arguments.items[0], error);
+}
+
 // Stored episodes
 
 // An episode that cannot be read goes alone, and the server says what is wrong with it.
@@ -225,7 +232,7 @@ static bool replay_episodes(Command *call, Replays *replays, Error *error)
             error, "--seed, --scenario and --set go with --inputs. A stored episode has its own");
     DaemonLink daemon;
     if (!selection_check(&replays->selection, call, error) ||
-        !daemon_link_open(&daemon, call->arguments.items[0], error))
+        !open_daemon(&daemon, call, replays, error))
         return false;
     bool ok = replay_selected(call, &daemon, replays, error);
     selection_free(&replays->selection);
@@ -267,7 +274,7 @@ static bool replay_file(Command *call, Replays *replays, Error *error)
     DaemonLink daemon;
     bool ok = scenario_options_apply(&replays->scenario, &replays->setup, error) &&
               trajectory_read_inputs(replays->inputs_path, &frames, &buttons, error) &&
-              daemon_link_open(&daemon, call->arguments.items[0], error);
+              open_daemon(&daemon, call, replays, error);
     if (ok) {
         json_t *reply =
             daemon_link_offer(&daemon, &replays->scenario, &replays->setup, error)
@@ -285,7 +292,7 @@ bool cli_replay(Command *call, Error *error)
 {
     Replays replays = {.seed = -1};
     const Option own[] = {
-        {"--check", NULL, "only compare; record nothing", .flag = &replays.check},
+        {"--check", NULL, "only compare; change nothing in the store", .flag = &replays.check},
         {"--inputs", "FILE", "a trajectory.jsonl to play", .text = &replays.inputs_path},
         {"--seed", "S", "the course for --inputs", .integer = &replays.seed, .max = INT64_MAX},
         {0},

@@ -2,13 +2,16 @@
 #include "client/cli/commands/study.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/invite.h"
 #include "client/cli/commands/study.sql.h"
 #include "client/cli/table.h"
 #include "client/control/daemon_link.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
 #include "proto/control/study_file.h"
@@ -122,13 +125,23 @@ static bool print_status(Command *call, sqlite3 *database, const char *study, co
     if (ok) {
         sqlite3_stmt *handle = query.handle;
         sqlite3_bind_text(handle, sqlite3_bind_parameter_index(handle, "$invites"),
-                          json_dumps(invites, JSON_COMPACT), -1, free);
+                          json_dumps(invites, JSON_COMPACT | JSON_ENCODE_ANY), -1, free);
         sqlite3_bind_text(handle, sqlite3_bind_parameter_index(handle, "$study"),
                           *study ? study : NULL, -1, SQLITE_STATIC);
         ok = call->json ? table_print_json(call, handle, error) : table_print(handle, error);
     }
     statement_finalize(&query);
     return ok;
+}
+
+// Only the store's owner may read them. For anyone else they are null.
+static json_t *invites_if_readable(const char *store, Error *error)
+{
+    if (access(path_join(store, STORE_INVITES).text, R_OK) == 0 || errno != EACCES)
+        return invite_list(store, false, error);
+    log_warning("only the store's owner may read its invites, so no one is shown as revoked or "
+                "connected");
+    return json_null();
 }
 
 bool cli_study_status(Command *call, Error *error)
@@ -140,7 +153,7 @@ bool cli_study_status(Command *call, Error *error)
     char study[NAME_SIZE];
     sqlite3 *database = store_open_for_reading(store, error);
     json_t *invites = database && study_choose(database, name, true, study, error)
-                          ? invite_list(store, false, error)
+                          ? invites_if_readable(store, error)
                           : NULL;
     bool ok = invites && print_status(call, database, study, invites, error);
     json_decref(invites);

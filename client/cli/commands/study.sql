@@ -6,7 +6,7 @@ SELECT study FROM studies ORDER BY rowid;
 -- name: select_standing_participant
 SELECT study FROM participants WHERE participant = $participant AND withdrawn_utc IS NULL;
 
--- $invites is the daemon's list of them, as JSON.
+-- $invites is the daemon's list of them, as JSON, or null if they are unknown.
 -- name: select_study_status
 WITH invites AS MATERIALIZED (
     SELECT value ->> 'name' AS participant, value ->> 'connections' AS connections
@@ -25,7 +25,7 @@ WITH invites AS MATERIALIZED (
 SELECT participant, study,
        CASE WHEN withdrawn_utc NOT NULL THEN 'withdrawn'
             WHEN rounds_done >= practice_rounds + rounds THEN 'finished'
-            WHEN connections IS NULL THEN 'revoked'
+            WHEN connections IS NULL AND $invites != 'null' THEN 'revoked'
             WHEN connections > 0 THEN 'connected'
             WHEN consent = 'given' THEN 'started'
             WHEN consent = 'declined' THEN 'declined'

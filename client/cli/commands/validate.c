@@ -1,6 +1,8 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/selection.h"
 #include "client/dataset/check/check.h"
+#include "client/dataset/check/unverified.h"
+#include "client/dataset/read/finding_location.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 
@@ -21,7 +23,8 @@ typedef struct Validation {
     Source source;
     Progress progress;
     int64_t valid, frames, images, errors, warnings;
-    int64_t repairable; // episodes with a finding that recapture repairs
+    int64_t repairable;                          // episodes with a finding that recapture repairs
+    int64_t unverified[UNVERIFIED_REASON_COUNT]; // episodes
 } Validation;
 
 static void print_json(Command *call, const Finding *finding, const char *episode_id)
@@ -76,12 +79,30 @@ static bool check(void *context, void *loaded, size_t index, Error *error)
     return true;
 }
 
+static void count_unverified(Validation *validation, LoadedEpisode *loaded)
+{
+    for (size_t i = 0; loaded->was_read && i < UNVERIFIED_REASON_COUNT; i++) {
+        const UnverifiedReason *reason = &UNVERIFIED_REASONS[i];
+        if (!reason->applies(loaded))
+            continue;
+        validation->unverified[i]++;
+        if (!reason->is_warning)
+            continue;
+        FindingLocation location;
+        Fault fault = finding_location_of_row(&location, loaded, reason->name);
+        fault.severity = SEVERITY_WARNING;
+        fault.repair = NULL;
+        findings_add(&loaded->findings, fault, "not verified: %s", reason->message);
+    }
+}
+
 static bool take(void *context, void *worker, size_t index, Error *error)
 {
     (void)index, (void)error;
     Validation *validation = context;
     LoadedEpisode *loaded = worker;
     text_make_printable(loaded->name);
+    count_unverified(validation, loaded);
     report(validation, &loaded->findings, loaded->name);
     validation->valid += loaded->findings.errors == 0;
     if (!loaded->was_read)
@@ -92,6 +113,28 @@ static bool take(void *context, void *worker, size_t index, Error *error)
     return true;
 }
 
+static void print_unverified_json(const Validation *validation)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++)
+        if (validation->unverified[i] > 0)
+            json_array_append_new(list,
+                                  json_pack("{ss sI ss}", "reason", UNVERIFIED_REASONS[i].name,
+                                            "episodes", (json_int_t)validation->unverified[i],
+                                            "message", UNVERIFIED_REASONS[i].message));
+    json_dumpf(list, stdout, 0);
+    json_decref(list);
+}
+
+static void print_unverified_text(const Validation *validation)
+{
+    for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++)
+        if (validation->unverified[i] > 0)
+            printf("Not verified in %lld episode%s: %s [%s]\n",
+                   (long long)validation->unverified[i], text_plural(validation->unverified[i]),
+                   UNVERIFIED_REASONS[i].message, UNVERIFIED_REASONS[i].name);
+}
+
 static void print_summary(const Validation *validation)
 {
     const Validation *v = validation;
@@ -99,10 +142,12 @@ static void print_summary(const Validation *validation)
     if (v->call->json) {
         printf("%s,\n  \"episodes\": %lld,\n  \"valid\": %lld,\n  \"invalid\": %lld,\n"
                "  \"frames\": %lld,\n  \"images\": %lld,\n  \"errors\": %lld,\n  \"warnings\": "
-               "%lld\n}\n",
+               "%lld,\n  \"unverified\": ",
                v->call->has_printed ? "\n  ]" : "{\n  \"findings\": []", count, (long long)v->valid,
                count - v->valid, (long long)v->frames, (long long)v->images, (long long)v->errors,
                (long long)v->warnings);
+        print_unverified_json(v);
+        puts("\n}");
         v->call->has_printed = true;
         return;
     }
@@ -112,6 +157,7 @@ static void print_summary(const Validation *validation)
            text_plural(v->frames), (long long)v->images, text_plural(v->images),
            (long long)v->errors, text_plural(v->errors), (long long)v->warnings,
            text_plural(v->warnings));
+    print_unverified_text(v);
     if (v->repairable > 1)
         printf("To repair the images of all %lld at once: simtrace recapture %s\n",
                (long long)v->repairable, v->source.path);

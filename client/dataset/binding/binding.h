@@ -53,8 +53,10 @@ BINDING_API void binding_spans_free(BindingSpans *spans);
 // Episodes
 
 // Reads an episode and checks its rows. It borrows the source. Any thread may use it.
+// It keeps the look of `render_version`, which it had when it was chosen, even if it has been
+// redrawn since.
 BINDING_API LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
-                                                Error *error);
+                                                int32_t render_version, Error *error);
 BINDING_API void binding_episode_free(LoadedEpisode *loaded);
 
 // One more than its frames, because the first row is the start, which has only a state. That is

@@ -4,14 +4,26 @@
 #include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/export/event_json.h"
 
-LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id, Error *error)
+// The stored images and their hashes are then of another look, so every picture is drawn.
+static void keep_look(Episode *episode, int32_t render_version)
+{
+    if (episode->row.spec.render_version == render_version)
+        return;
+    episode->row.spec.render_version = render_version;
+    episode->rows.captures.count = 0;
+}
+
+LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
+                                    int32_t render_version, Error *error)
 {
     C_LOCALE_SCOPE;
     LoadedEpisode *loaded = memory_new(1, sizeof *loaded);
     if (source_read(source, episode_id, loaded))
         check_rows(loaded);
-    if (loaded_episode_is_valid(loaded, ERROR_FAILED, error))
+    if (loaded_episode_is_valid(loaded, ERROR_FAILED, error)) {
+        keep_look(&loaded->episode, render_version);
         return loaded;
+    }
     binding_episode_free(loaded);
     return NULL;
 }

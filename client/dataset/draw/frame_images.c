@@ -31,9 +31,14 @@ static bool wants_file(const ImageRequest *request, Sensor sensor)
 }
 
 // A sensor that is not stored must show the same surfaces as the RGB that comes with it.
+// An unknown renderer's images would look different from any picture that is drawn beside them.
 static bool must_draw(const ImageRequest *request)
 {
-    return request->always_draw || request->sensors & ~SENSORS_STORED;
+    const EpisodeRow *row = &request->loaded->episode.row;
+    bool has_unknown_look =
+        !episode_is_foreign(row) && !render_version_is_known(row->spec.render_version);
+    return request->always_draw || request->sensors & ~SENSORS_STORED ||
+           (has_unknown_look && !request->loads_unknown_version);
 }
 
 static bool has_recorded_size(const ImageRequest *request)

@@ -20,6 +20,9 @@ typedef struct ImageRequest {
     CaptureSettings settings;    // frames 0, every, 2 * every and so on, at this size
     SensorSet sensors;           // to give as pixels and as files; may be none
     bool always_draw;
+    // Gives the stored images of an unknown render_version, which are otherwise all drawn anew.
+    // The caller must not keep them together with a picture that `was_drawn`.
+    bool loads_unknown_version;
     bool omit_files;    // give those sensors only as pixels
     Progress *progress; // of the pictures; may be NULL
 

@@ -470,8 +470,9 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
 static bool write_images(Writer *writer, Error *error)
 {
     Episode *episode = &writer->loaded->episode;
-    ImageRequest request = {writer->loaded, FOLDER_IMAGES, SENSORS_STORED, .context = writer,
-                            .take = add_picture};
+    ImageRequest request = {writer->loaded,    FOLDER_IMAGES,
+                            SENSORS_STORED,    .loads_unknown_version = true,
+                            .context = writer, .take = add_picture};
     if (!frame_images_run(&request, error))
         return false;
     // One folder never mixes the looks of two renderers.

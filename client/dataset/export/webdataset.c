@@ -328,9 +328,6 @@ static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
         &packer->loaded,
         format->images,
         format->sensors,
-        // One episode never mixes an unknown renderer's images with ours.
-        .always_draw =
-            !entry->is_foreign && !render_version_is_known(episode->row.spec.render_version),
         .frames = steps.observed.items,
         .frame_count = steps.observed.count,
         .context = packer,

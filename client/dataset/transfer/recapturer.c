@@ -87,6 +87,7 @@ static bool draw_images(RecaptureWorker *worker)
         .settings = settings_for(&episode->row, recapturer->options.settings),
         .sensors = SENSORS_STORED,
         .always_draw = redraws,
+        .loads_unknown_version = true,
         .context = worker,
         .take = take_picture,
     };

@@ -63,7 +63,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
         *(c_size_t, POINTER(c_char_p), _ARRAY, _ERROR),
     ),
     "spans_free": (None, _ARRAY),
-    "episode_read": (c_void_p, c_void_p, c_char_p, _ERROR),
+    "episode_read": (c_void_p, c_void_p, c_char_p, c_int32, _ERROR),
     "episode_free": (None, c_void_p),
     "episode_row_count": (c_size_t, c_void_p),
     "episode_rows": (None, c_void_p, c_void_p),

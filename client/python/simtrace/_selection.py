@@ -69,7 +69,8 @@ class Selection:
         self._warn_of_left_out()
 
     def read(self, index: int) -> Episode:
-        return Episode(self.source, self.episodes["episode_id"][index])
+        version = int(self.episodes["render_version"][index])
+        return Episode(self.source, self.episodes["episode_id"][index], version)
 
     def frame_skip(self) -> int:
         """The one with which all the actions were played."""

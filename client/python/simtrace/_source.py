@@ -42,9 +42,9 @@ class Source:
 class Episode:
     """Row n + 1 of `rows` is frame n, because row 0 is the start."""
 
-    def __init__(self, source: Source, episode_id: str) -> None:
+    def __init__(self, source: Source, episode_id: str, render_version: int) -> None:
         self._borrowed_source = source
-        self._handle = call("episode_read", source.handle, episode_id.encode())
+        self._handle = call("episode_read", source.handle, episode_id.encode(), render_version)
         weakref.finalize(self, call, "episode_free", self._handle).atexit = False
         self.rows = np.empty(
             call("episode_row_count", self._handle), array_type("row", self._handle)

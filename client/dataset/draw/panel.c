@@ -222,23 +222,6 @@ static void draw_event(const Overlay *list, int line, const EventRow *event, int
                  sim_frame - event->sim_frame < HIGHLIGHT_FRAMES ? PANEL_TEXT : DIM);
 }
 
-// Names the declared buttons that are down, and more faintly those that just were.
-static void draw_buttons(const Overlay *line, const ButtonSet *buttons, const FrameRow *frame)
-{
-    uint32_t recent = 0;
-    for (int age = 0; age < HIGHLIGHT_FRAMES && age <= frame->sim_frame; age++)
-        recent |= frame[-age].action.declared;
-    overlay_text(line, FONT_ADVANCE, 2, INDICATORS[INDICATOR_BUTTON].name, RULE);
-    int x = overlay_text_width(INDICATORS[INDICATOR_BUTTON].name) + 2 * FONT_ADVANCE;
-    for (int i = 0; i < buttons->count; i++) {
-        if (!(recent >> i & 1))
-            continue;
-        overlay_text(line, x, 2, buttons->items[i].name,
-                     frame->action.declared >> i & 1 ? INDICATORS[INDICATOR_BUTTON].color : DIM);
-        x += overlay_text_width(buttons->items[i].name) + FONT_ADVANCE;
-    }
-}
-
 static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
 {
     bool has_buttons = episode->row.spec.buttons.count > 0;
@@ -247,13 +230,6 @@ static void draw_events(const Overlay *overlay, const Episode *episode, int32_t 
     overlay_fill(overlay, box, WELL);
     Overlay list = overlay_within(overlay, box);
     const EpisodeRow *row = &episode->row;
-    bool has_buttons = row->spec.buttons.count > 0;
-    if (has_buttons) {
-        draw_buttons(&list, &row->spec.buttons, &episode->rows.frames.items[sim_frame]);
-        box.y += FONT_GLYPH_HEIGHT + 1;
-        box.height -= FONT_GLYPH_HEIGHT + 1;
-        list = overlay_within(overlay, box);
-    }
     bool is_last = sim_frame + 1 == row->frame_count;
     size_t count = count_events_through(&episode->rows, sim_frame);
     int shown = (int)MIN(count, (size_t)(EVENT_LINES - is_last - has_buttons));

@@ -231,7 +231,7 @@ def test_finite_actions_out_of_range_are_applied_and_stored_as_clamped(daemon, c
 def test_what_a_later_version_may_add_is_ignored(daemon, store):
     with Client(daemon.address, client_name=None, future={"a": [1]}) as client:
         seat = client.join(seed=3.0, tag=None, capture=0, future=b"\xff")
-        action = [*Action(forward=1, jump=1, fire=0), -1, "more"]
+        action = [*Action(forward=1, jump=1, fire=0), -1, 0, "more"]
         client.send_bytes(msgpack.packb(["actions", [[*seat.entry(action), "more"]], "more"]))
         seat.abort()
     assert episode(store, seat)["seed"] == 3

@@ -68,6 +68,7 @@ TEST(each_class_has_the_members_that_are_defined)
         StringList defined = {0}, real = {0};
         add_defined_fields(&defined, classes[i]->name);
         add_members(&real, classes[i]->methods);
+        add_members(&real, classes[i]->added_methods);
         add_members(&real, classes[i]->fields);
         assert_same_names(&defined, &real);
     }

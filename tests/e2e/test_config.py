@@ -10,7 +10,8 @@ from harness import ROOT, SIMTRACE, SIMTRACED, Daemon, run, simtrace
 from protocol_client import Client
 
 EXAMPLE = ROOT / "deploy/simtraced.conf"
-FOR_ONE_RUN = {"config", "check", "self-test", "describe", "private", "no-store", "json", "help"}
+FOR_ONE_RUN = {"config", "check", "self-test", "describe", "private", "json", "help"}
+FOR_ONE_RUN |= {"no-store", "read"}
 
 
 @pytest.fixture

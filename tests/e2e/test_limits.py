@@ -116,7 +116,7 @@ def test_a_bundle_cannot_unpack_to_more_than_the_limits(tmp_path):
     for size, count in ((16 * MIB, 30_000), (0, 100_000)):
         episode = struct.pack("<II", 2**32 - 1, count) + b"0" * 64 * count + encoded(0)
         bundle_of(path, (b"episode_1", episode), (b"piece_" + b"0" * 64, encoded(size)))
-        assert "more than 32768 pieces, or 256 MiB" in refusal("validate", path, status=1)
+        assert "more than 32768 chunks, or 256 MiB" in refusal("validate", path, status=1)
 
 
 def test_a_daemon_under_a_cap_outlives_what_would_fill_it(start_daemon, store, monkeypatch):

@@ -51,6 +51,27 @@ def make(*arguments, status=0):
     return run("make", "-C", ROOT, "--old-file=all", f"BUILD={BUILD}", *arguments, status=status)
 
 
+def build_c_program(source, prefix):
+    """Compiles it against the library that is installed there."""
+    program = prefix / source.stem
+    package = run("pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/simtrace.pc").stdout
+    run(
+        "cc",
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Werror",
+        *SANITIZE_FLAGS,
+        source,
+        *package.split(),
+        f"-Wl,-rpath,{prefix}/lib",
+        "-lm",
+        "-o",
+        program,
+    )
+    return program
+
+
 def wait_for(condition):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE_S

@@ -6,9 +6,9 @@ import tarfile
 import msgpack
 import pytest
 
-from harness import ROOT, query, run, scalar, simtrace, simtrace_json, tamper
+from harness import ROOT, build_c_program, query, run, scalar, simtrace, simtrace_json, tamper
 from protocol_client import Action, Client
-from test_library import build
+from unreal_folder import make_unreal_folder
 
 BUTTONS = 'World:AddButton("use", { Key = "e", Help = "open, pick up" }) World:AddButton("drop")'
 WORLD = """
@@ -141,7 +141,9 @@ def test_a_branch_copies_the_presses_and_knows_what_was_down(store, address, epi
 def test_one_episode_of_a_match_replays_with_the_other_pawns_presses(store, address, tmp_path):
     with Client(address) as client:
         seats = [client.join(match="m", match_size=2) for _ in range(2)]
-        client.send("actions", [seats[0].entry(*presses([0] * 12)), seats[1].entry(*presses(MASKS))])
+        client.send(
+            "actions", [seats[0].entry(*presses([0] * 12)), seats[1].entry(*presses(MASKS))]
+        )
         watcher, presser = (seat.wait_closed()["episode_id"] for seat in seats)
     rows = query(store, "SELECT buttons FROM match_actions WHERE pawn = 1 ORDER BY world_frame")
     assert [row["buttons"] for row in rows] == MASKS
@@ -160,6 +162,18 @@ def test_an_export_imports_whole(store, episode, tmp_path, kind):
     simtrace("import", tmp_path / "copy", tmp_path / "out")
     assert column(tmp_path / "copy", "buttons", episode) == MASKS
     assert simtrace_json("replay", tmp_path / "copy", "--all", "--check")["exact"] == 1
+
+
+def test_unreals_doubles_survive_the_store_and_a_bundle(store, tmp_path):
+    folder = make_unreal_folder(tmp_path / "unreal", frames=5)
+    rows = [json.loads(line) for line in (folder / "trajectory.jsonl").read_text().splitlines()]
+    simtrace("import", store, folder)
+    simtrace("export", "bundle", store, tmp_path / "a.bundle", "--drop-foreign-images")
+    simtrace("import", tmp_path / "copy", tmp_path / "a.bundle")
+    sql = "SELECT move_right, move_forward, look_yaw, look_pitch, buttons FROM frames"
+    assert [list(row.values()) for row in query(tmp_path / "copy", sql)] == [
+        [*row["move_input"], *row["look_input"], 0] for row in rows
+    ]
 
 
 def test_a_trajectory_names_its_buttons_and_plays_as_inputs(store, episode, world, tmp_path):
@@ -288,7 +302,7 @@ def test_a_script_of_sim_version_1_finds_no_method_for_buttons(store, tmp_path):
 
 
 def test_a_c_program_presses_buttons_alone_and_in_a_batch(prefix, store, address):
-    output = run(build(ROOT / "tests/e2e/buttons_client.c", prefix), address).stdout
+    output = run(build_c_program(ROOT / "tests/e2e/buttons_client.c", prefix), address).stdout
     assert output == "use/E/open, pick up\n"
     ids = {row["tag"]: row["episode_id"] for row in query(store, "SELECT * FROM episodes")}
     assert column(store, "buttons", ids["seat"]) == [2, 0]

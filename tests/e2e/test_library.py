@@ -2,27 +2,7 @@
 
 import re
 
-from harness import ROOT, SANITIZE_FLAGS, query, run
-
-
-def build(source, prefix):
-    program = prefix / source.stem
-    package = run("pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/simtrace.pc").stdout
-    run(
-        "cc",
-        "-std=c99",
-        "-pedantic",
-        "-Wall",
-        "-Werror",
-        *SANITIZE_FLAGS,
-        source,
-        *package.split(),
-        f"-Wl,-rpath,{prefix}/lib",
-        "-lm",
-        "-o",
-        program,
-    )
-    return program
+from harness import ROOT, build_c_program, query, run
 
 
 def test_the_library_exports_its_header_and_nothing_else(prefix):
@@ -36,7 +16,7 @@ def test_the_library_exports_its_header_and_nothing_else(prefix):
 
 def test_the_example_plays_an_episode(prefix, store, start_daemon):
     output = run(
-        build(ROOT / "docs/examples/walk.c", prefix), start_daemon("--no-capture").address
+        build_c_program(ROOT / "docs/examples/walk.c", prefix), start_daemon("--no-capture").address
     ).stdout
     (episode,) = query(
         store, "SELECT * FROM episodes WHERE client_name = 'walker' AND shots_fired = 1"
@@ -45,7 +25,10 @@ def test_the_example_plays_an_episode(prefix, store, start_daemon):
 
 
 def test_the_library_keeps_its_promises(prefix, store, start_daemon):
-    run(build(ROOT / "tests/e2e/library_checks.c", prefix), start_daemon("--no-capture").address)
+    run(
+        build_c_program(ROOT / "tests/e2e/library_checks.c", prefix),
+        start_daemon("--no-capture").address,
+    )
     (episode,) = query(
         store, "SELECT mode, settings, status, end_reason, frame_count FROM episodes"
     )

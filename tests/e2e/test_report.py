@@ -278,6 +278,21 @@ def assert_shows_depth(shown, file):
     assert np.all(np.diff(brightness) <= 1) and brightness[0] > brightness[-1]
 
 
+def test_the_viewer_and_the_table_show_a_scenarios_buttons(store, out, page):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    tamper(
+        store, "UPDATE episodes SET spec = json_set(spec, '$.buttons', json_array('use', 'drop'))"
+    )
+    tamper(store, "UPDATE frame_rows SET buttons = 2 WHERE sim_frame IN (3, 4)")
+    report(store, out)
+    page.open(out)
+    assert "Frames that have it" in page.text("main")
+    assert page.text(".mark.pressed") == "drop, from frame 3 to 4"
+    for frame, lit in ((4, ["drop"]), (5, [])):
+        page.scrub_to(frame)
+        assert [lamp.text for lamp in page.all(".lamps .pressed")] == lit
+
+
 def test_scrubbing_moves_rgb_depth_inputs_and_events_together(recorded, out, page):
     episode = bot_id(recorded, 1)
     report(recorded, out, "--where", f"episode_id = '{episode}'")

@@ -25,6 +25,7 @@ TEST(several_threads_draw_what_one_does)
         seats[i]->pawn =
             (PawnState){seats[i]->scene.starts.items[0].position_cm, .yaw_deg = 40 * i};
         seats[i]->has_state = true;
+        seats[i]->joined.camera.fov_deg = CAMERA_FOV_DEFAULT_DEG;
     }
     // The threads go first, so that they also share whatever is prepared on first use.
     uint8_t *together = draw(seats, 4), *alone = draw(seats, 1);

@@ -108,9 +108,9 @@ def test_a_bundle_cannot_unpack_to_more_than_the_limits(tmp_path):
     bomb = bundle_of(path, (b"episode_1", bytes(constant("EPISODE_MAX_BYTES") + 1)))
     assert "at most 128 MiB" in refusal("validate", bomb, status=1)
 
-    # One piece, which is named again and again. A reader passes over its unknown table.
+    # One chunk, which is named again and again. Its bytes are a scene, which adds no rows.
     def encoded(size):
-        index = packb([0, [["episode", 1, []], ["unknown", 1, ["column", size]]]])
+        index = packb([size, [["episode", 1, []]]])
         return struct.pack("<I", len(index)) + index + bytes(size)
 
     for size, count in ((16 * MIB, 30_000), (0, 100_000)):

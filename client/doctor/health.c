@@ -41,7 +41,7 @@ typedef struct StoreCheck {
 
 static bool check_database(const StoreCheck *store_check)
 {
-    bool is_valid = store_is_sound(store_check->database, interrupt_is_pending);
+    bool is_valid = store_is_intact(store_check->database, interrupt_is_pending);
     struct stat log = {0};
     stat(path_join(store_check->store, STORE_DATABASE "-wal").text, &log);
     if (!is_valid)

@@ -50,7 +50,7 @@ void simtrace_terrain_destroy(SimtraceTerrain *terrain)
 
 static const Scene *nearby_scene(SimtraceTerrain *terrain, Vec3 centre_cm, double reach_cm)
 {
-    if (!(reach_cm <= TILE_MOVE_MAX_CM) || !lengths_are_sound(centre_cm))
+    if (!(reach_cm <= TILE_MOVE_MAX_CM) || !lengths_are_valid(centre_cm))
         return &terrain->whole;
     double x = floor(centre_cm.x / TILE_CM), y = floor(centre_cm.y / TILE_CM);
     uint64_t key = (uint64_t)(int64_t)x << 32 | (uint32_t)(int32_t)y;
@@ -125,7 +125,7 @@ SimtraceWalk simtrace_terrain_walk(SimtraceTerrain *terrain, SimtraceVec3 from_c
 {
     SimtraceWalk walk = {from_cm};
     Footing footing = {.centre_cm = vec3_from_public(from_cm)};
-    if (!lengths_are_sound(footing.centre_cm) || !lengths_are_sound(vec3_from_public(to_cm)))
+    if (!lengths_are_valid(footing.centre_cm) || !lengths_are_valid(vec3_from_public(to_cm)))
         return walk;
     const Scene *scene;
     for (bool goes_on = true; goes_on;) {

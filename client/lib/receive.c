@@ -126,7 +126,7 @@ static bool on_steps(SimtraceClient *client, const Message *message, Error *erro
     return !failed || error_input(error, "the body of a steps message must be an array");
 }
 
-static bool on_note(SimtraceClient *client, const Message *message, Error *error)
+static bool on_script_event(SimtraceClient *client, const Message *message, Error *error)
 {
     SeatScriptEvent note = {0};
     if (!message_read(message, &MESSAGE_NOTE, &note, error))
@@ -226,7 +226,7 @@ void client_on_message(void *object, const Message *message)
     else if (message_is(message, &MESSAGE_CLOSED))
         ok = on_closed(client, message, &error);
     else if (message_is(message, &MESSAGE_NOTE))
-        ok = on_note(client, message, &error);
+        ok = on_script_event(client, message, &error);
     else if (message_is(message, &MESSAGE_SCRIPT_ERROR))
         ok = on_script_error(client, message, &error);
     else if (message_is(message, &MESSAGE_ASSET))

@@ -381,7 +381,7 @@ static bool read_record(const Bundle *bundle, const Record *record, Bytes *plain
 }
 
 // ERROR_FAILED is episode_decode's for a table or a column that it does not know.
-static bool blame(const Bundle *bundle, const Record *record, Error *error)
+static bool add_record_location(const Bundle *bundle, const Record *record, Error *error)
 {
     if (error->kind == ERROR_FAILED)
         return error_input(error, "%s is from a newer SimTrace: %s. Use a newer simtrace",
@@ -404,7 +404,7 @@ static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *ass
     asset_release(asset);
     if (!ok)
         error->kind = ERROR_INPUT;
-    return ok || blame(bundle, record, error);
+    return ok || add_record_location(bundle, record, error);
 }
 
 // One that is absent is left for whoever needs it to notice.
@@ -480,5 +480,5 @@ bool bundle_read(const Bundle *bundle, size_t index, Episode *episode, Error *er
               (text_equal(episode->row.episode_id, record->id) ||
                error_input(error, "it holds the episode '%s'", episode->row.episode_id));
     array_free(&plain);
-    return ok ? read_assets(bundle, episode, error) : blame(bundle, record, error);
+    return ok ? read_assets(bundle, episode, error) : add_record_location(bundle, record, error);
 }

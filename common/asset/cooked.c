@@ -102,7 +102,7 @@ static bool take_tables(Span *unread, Tables *tables, Error *error)
             damaged(error, "a UV or a normal is out of range"));
 }
 
-static bool vertices_are_sound(const Vec3 *vertices, uint32_t count)
+static bool vertices_are_valid(const Vec3 *vertices, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         for (int axis = 0; axis < 3; axis++)
@@ -149,7 +149,7 @@ static Mesh *build_mesh(const char *name, const Tables *tables, const Palette *p
     Vec3 *vertices = memory_copy(tables->vertices, counts->vertices * sizeof *vertices);
     Triangle *triangles = memory_new(counts->triangles, sizeof *triangles);
     Surface *surfaces = memory_new(counts->triangles, sizeof *surfaces);
-    bool ok = vertices_are_sound(vertices, counts->vertices) ||
+    bool ok = vertices_are_valid(vertices, counts->vertices) ||
               damaged(error, "a vertex is out of range");
     for (uint32_t i = 0; ok && i < counts->triangles; i++)
         ok = unpack_triangle(tables, i, &triangles[i], &surfaces[i]) ||

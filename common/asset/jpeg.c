@@ -22,7 +22,7 @@
 #define HUFFMAN_CODES_MAX 256
 
 // `end` is where the segment says that it ends.
-static bool tables_are_sound(Span file, size_t at, size_t end)
+static bool tables_are_valid(Span file, size_t at, size_t end)
 {
     while (at < end) {
         size_t codes = 0;
@@ -42,7 +42,7 @@ static bool begins_segment(const uint8_t *marker)
 }
 
 // stb_image 2.27 believes a Huffman table's counts, and writes past its arrays if they are damaged.
-static bool huffman_tables_are_sound(Span file)
+static bool huffman_tables_are_valid(Span file)
 {
     for (size_t at = 0, step; at + 4 <= file.size; at += step) {
         const uint8_t *marker = file.data + at;
@@ -51,7 +51,7 @@ static bool huffman_tables_are_sound(Span file)
         bool is_segment = begins_segment(marker);
         step = is_segment ? 2 + (size_t)(marker[2] << 8 | marker[3]) : 1;
         if (is_segment && marker[1] == MARKER_HUFFMAN_TABLES &&
-            !tables_are_sound(file, at + 4, at + step))
+            !tables_are_valid(file, at + 4, at + step))
             return false;
     }
     return true;
@@ -59,7 +59,7 @@ static bool huffman_tables_are_sound(Span file)
 
 bool jpeg_measure(Span file, ImportedImage *image)
 {
-    return huffman_tables_are_sound(file) &&
+    return huffman_tables_are_valid(file) &&
            stbi_info_from_memory(file.data, (int)file.size, &image->width, &image->height, NULL);
 }
 

@@ -19,7 +19,7 @@ static void put_point(Bytes *out, Vec3 point)
 static inline Vec3 read_lengths(Cursor *items)
 {
     Vec3 lengths = cursor_vec3(items);
-    if (!lengths_are_sound(lengths))
+    if (!lengths_are_valid(lengths))
         *items->failed = true;
     return lengths;
 }
@@ -56,7 +56,7 @@ static Pose read_pose(Cursor *cursor)
     Vec3 axis = cursor_vec3(&items);
     pose.rotation = (Quat){axis.x, axis.y, axis.z, cursor_finite(&items)};
     pose.scale = read_lengths(&items);
-    if (!pose_is_sound(&pose))
+    if (!pose_is_valid(&pose))
         *cursor->failed = true;
     return pose;
 }

@@ -100,18 +100,18 @@ void actor_set_pose(Actor *actor, Pose pose)
                                   basis_to_world(&reach, half_size));
 }
 
-bool lengths_are_sound(Vec3 lengths)
+bool lengths_are_valid(Vec3 lengths)
 {
     Vec3 size = vec3_abs(lengths);
     return size.x <= SCENE_LENGTH_MAX_CM && size.y <= SCENE_LENGTH_MAX_CM &&
            size.z <= SCENE_LENGTH_MAX_CM;
 }
 
-bool pose_is_sound(const Pose *pose)
+bool pose_is_valid(const Pose *pose)
 {
     Quat turn = pose->rotation;
     double length = turn.x * turn.x + turn.y * turn.y + turn.z * turn.z + turn.w * turn.w;
-    return lengths_are_sound(pose->location_cm) && lengths_are_sound(pose->scale) &&
+    return lengths_are_valid(pose->location_cm) && lengths_are_valid(pose->scale) &&
            fabs(length - 1) < 1e-6;
 }
 
@@ -134,9 +134,9 @@ bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, A
     const Mesh *mesh = asset_set_find_mesh(assets, body->mesh);
     const Texture *texture =
         body->texture[0] ? asset_set_find_texture(assets, body->texture) : NULL;
-    if (!mesh || (body->texture[0] && !texture) || !lengths_are_sound(body->size_cm) ||
-        !lengths_are_sound((Vec3){body->checker_cm, body->texture_cm}) || body->checker_cm < 0 ||
-        body->texture_cm < 0 || !pose_is_sound(&pose))
+    if (!mesh || (body->texture[0] && !texture) || !lengths_are_valid(body->size_cm) ||
+        !lengths_are_valid((Vec3){body->checker_cm, body->texture_cm}) || body->checker_cm < 0 ||
+        body->texture_cm < 0 || !pose_is_valid(&pose))
         return false;
     Material material = {color_from_rgb(body->rgb), body->checker_cm, texture, body->texture_cm};
     *actor = (Actor){.mesh = mesh, body->size_cm, material, (uint32_t)body->flags};

@@ -82,9 +82,9 @@ void actor_set_pose(Actor *actor, Pose pose);
 void actor_hash(const Actor *actor, Hasher *hasher);
 
 // Whether every length is within SCENE_LENGTH_MAX_CM, and so is not NaN.
-bool lengths_are_sound(Vec3 lengths);
+bool lengths_are_valid(Vec3 lengths);
 // Whether its lengths are, and its rotation has unit length.
-bool pose_is_sound(const Pose *pose);
+bool pose_is_valid(const Pose *pose);
 
 ActorBody actor_body(const Actor *actor);
 // The body may come from anyone. Returns false if it is unsound, or names an asset that the set

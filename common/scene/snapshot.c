@@ -18,7 +18,7 @@ bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *asse
 {
     size_t id = (size_t)change->id, count = scene->actors.count;
     if (!change->body.mesh[0]) {
-        bool fits = id < count && pose_is_sound(&change->pose);
+        bool fits = id < count && pose_is_valid(&change->pose);
         if (fits)
             scene_move(scene, change->id, change->pose);
         return fits;

@@ -70,9 +70,9 @@ void movement_turn(PawnState *pawn, double right_deg, double down_deg)
     pawn->yaw_deg = wrap_360_deg(pawn->yaw_deg + right_deg);
 }
 
-bool movement_undo_if_unsound(PawnState *pawn, const PawnState *before)
+bool movement_undo_if_invalid(PawnState *pawn, const PawnState *before)
 {
-    if (lengths_are_sound(pawn->position_cm) && lengths_are_sound(pawn->velocity_cm_s))
+    if (lengths_are_valid(pawn->position_cm) && lengths_are_valid(pawn->velocity_cm_s))
         return false;
     *pawn = *before;
     pawn->velocity_cm_s = (Vec3){0, 0, 0};
@@ -92,7 +92,7 @@ bool movement_step(const Scene *scene, PawnState *pawn, const Action *action)
                   LOOK_DEG_PER_UNIT * action->look_pitch);
     pawn->position_cm = vec3_without_negative_zero(pawn->position_cm);
     pawn->velocity_cm_s = vec3_without_negative_zero(pawn->velocity_cm_s);
-    return movement_undo_if_unsound(pawn, &before) || blocked;
+    return movement_undo_if_invalid(pawn, &before) || blocked;
 }
 
 bool movement_exceeds_speed(Vec3 from_cm, const PawnState *pawn)

@@ -10,7 +10,7 @@ bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);
 
 // A move can end beyond SCENE_LENGTH_MAX_CM, or in NaN against an actor of absurd size, and neither
 // can be sent or stored. Such a move is undone and the pawn stopped. Returns whether it was.
-bool movement_undo_if_unsound(PawnState *pawn, const PawnState *before);
+bool movement_undo_if_invalid(PawnState *pawn, const PawnState *before);
 
 // The part of a step that turns the view. The pitch stops just short of straight up and down.
 void movement_turn(PawnState *pawn, double right_deg, double down_deg);

@@ -139,5 +139,5 @@ bool platforms_step(const Scene *scene, const Motions *motions, PawnState *pawn,
     // A pawn that leaves a platform keeps its speed, so a jump lands where it began.
     if (!pawn->grounded)
         pawn->velocity_cm_s = vec3_along(pawn->velocity_cm_s, ridden_cm, FRAMES_PER_SECOND);
-    return movement_undo_if_unsound(pawn, &before) || blocked;
+    return movement_undo_if_invalid(pawn, &before) || blocked;
 }

@@ -86,7 +86,7 @@ static void slide_away(const Scene *scene, PawnMove *walker, Vec3 move_cm)
 {
     PawnState slid = *walker->state;
     (slid.grounded ? slide_on_ground : slide_in_air)(scene, &slid, move_cm);
-    movement_undo_if_unsound(&slid, walker->state);
+    movement_undo_if_invalid(&slid, walker->state);
     walker->state->grounded &= slid.grounded;
     give_way(walker, slid.position_cm, move_cm);
 }
@@ -154,7 +154,7 @@ static bool find_room(const Scene *scene, PawnMove *own, const PawnMove *moves, 
             is_closed[i] = hit.actor != ACTOR_NONE;
             Footing footing = needs_ground ? ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM)
                                            : (Footing){true, hit.centre_cm};
-            if (!footing.found || !lengths_are_sound(footing.centre_cm) ||
+            if (!footing.found || !lengths_are_valid(footing.centre_cm) ||
                 is_occupied(footing.centre_cm, own, moves, count))
                 continue;
             own->state->grounded = needs_ground;

@@ -20,10 +20,10 @@ typedef struct Sweep {
 } Sweep;
 
 // A convex part of an actor: the box if there is one, else the triangle.
-typedef struct Piece {
+typedef struct ConvexPart {
     const UprightBox *box;
     Vec3 corners_cm[3];
-} Piece;
+} ConvexPart;
 
 // The capsule part of the way along its move, as one piece sees it.
 typedef struct Approach {
@@ -33,7 +33,7 @@ typedef struct Approach {
     bool passes;
 } Approach;
 
-static inline Approach approach_piece(const Sweep *sweep, const Piece *piece, double fraction)
+static inline Approach approach_piece(const Sweep *sweep, const ConvexPart *piece, double fraction)
 {
     Vec3 centre_cm = vec3_along(sweep->from_cm, sweep->move_cm, fraction);
     Contact contact = piece->box ? capsule_to_box(centre_cm, piece->box)
@@ -46,7 +46,8 @@ static inline Approach approach_piece(const Sweep *sweep, const Piece *piece, do
 
 // Looks ahead from a shallow touch. The edge of a wall's next piece seems to be in the way until
 // the capsule is level with it.
-static bool only_grazes(const Sweep *sweep, const Piece *piece, double fraction, Approach approach)
+static bool only_grazes(const Sweep *sweep, const ConvexPart *piece, double fraction,
+                        Approach approach)
 {
     double shallow_squared = GRAZE_SINE * GRAZE_SINE * vec3_dot(sweep->move_cm, sweep->move_cm);
     if (approach.closing_cm * approach.closing_cm > shallow_squared)
@@ -62,7 +63,7 @@ static bool only_grazes(const Sweep *sweep, const Piece *piece, double fraction,
 
 // Conservative advancement. The whole piece lies behind the plane through its nearest point, so
 // the capsule can safely travel up to that plane and look again. A flat face takes one advance.
-static void sweep_piece(Sweep *sweep, const Piece *piece)
+static void sweep_piece(Sweep *sweep, const ConvexPart *piece)
 {
     if (sweep->seeks_overlap) {
         if (approach_piece(sweep, piece, 0).contact.gap_cm < 0)
@@ -97,7 +98,7 @@ static Bounds bounds_in_mesh_space(const Actor *actor, Bounds world)
 
 static void sweep_triangle(Sweep *sweep, const Actor *actor, const Triangle *triangle)
 {
-    Piece piece = {0};
+    ConvexPart piece = {0};
     Bounds bounds = BOUNDS_EMPTY;
     for (int i = 0; i < 3; i++) {
         Vec3 vertex = actor->mesh->vertices[triangle->corners[i]];
@@ -124,7 +125,7 @@ static void sweep_actor(Sweep *sweep, const Actor *actor)
     if (actor->mesh == &MESH_BOX && actor->pose.rotation.x == 0 && actor->pose.rotation.y == 0) {
         UprightBox box = {actor->pose.location_cm, vec3_scale(vec3_abs(actor->stretch), 0.5),
                           actor->axes};
-        sweep_piece(sweep, &(Piece){.box = &box});
+        sweep_piece(sweep, &(ConvexPart){.box = &box});
     } else {
         sweep_mesh(sweep, actor);
     }

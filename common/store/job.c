@@ -218,7 +218,7 @@ static bool apply(JobRunner *runner, StoreJob *job, Error *error)
     case STORE_JOB_APPEND:
         return append(runner, job, error) &&
                (!job->episode.round.study[0] ||
-                participant_note_attempt(runner->database, &job->episode, error));
+                participant_count_attempt(runner->database, &job->episode, error));
     case STORE_JOB_CHANGE:
         return job->change(runner->database, job, error);
     case STORE_JOB_ABANDON:

@@ -16,7 +16,7 @@ static bool may_write_store(LocalAccess *access, uid_t user)
                              folder.st_mode & S_ISVTX ? R_OK | W_OK : R_OK);
 }
 
-LocalVerdict local_access_judge(LocalAccess *access, const uid_t *user)
+LocalAccessResult local_access_check(LocalAccess *access, const uid_t *user)
 {
     if (access->allows_all_users)
         return LOCAL_ADMITTED;

@@ -4,11 +4,11 @@
 
 #include "common/base/user_groups.h"
 
-typedef enum LocalVerdict {
+typedef enum LocalAccessResult {
     LOCAL_UNKNOWN_USER, // socket_owner.h could not tell
     LOCAL_REFUSED,
     LOCAL_ADMITTED,
-} LocalVerdict;
+} LocalAccessResult;
 
 // Set the first two members of a zeroed one.
 typedef struct LocalAccess {
@@ -18,6 +18,6 @@ typedef struct LocalAccess {
 } LocalAccess;
 
 // `user` is NULL if the peer's user is unknown.
-LocalVerdict local_access_judge(LocalAccess *access, const uid_t *user);
+LocalAccessResult local_access_check(LocalAccess *access, const uid_t *user);
 
 void local_access_free(LocalAccess *access);

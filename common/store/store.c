@@ -239,15 +239,15 @@ sqlite3 *store_open_for_reading(const char *store, Error *error)
     return NULL;
 }
 
-bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused))
+bool store_is_intact(sqlite3 *database, int (*should_stop)(void *unused))
 {
     sqlite3_stmt *query = NULL;
     sqlite3_progress_handler(database, PROGRESS_INTERVAL_STEPS, should_stop, NULL);
     sqlite3_prepare_v2(database, SQL_FIND_DAMAGE, -1, &query, NULL);
-    bool is_sound = sqlite3_step(query) == SQLITE_DONE;
+    bool is_valid = sqlite3_step(query) == SQLITE_DONE;
     sqlite3_finalize(query);
     sqlite3_progress_handler(database, 0, NULL, NULL);
-    return is_sound;
+    return is_valid;
 }
 
 bool store_check_writer(const char *store, Error *error)

@@ -14,7 +14,7 @@ sqlite3 *store_open_for_reading(const char *store, Error *error);
 
 // Whether SQLite finds every page in order, which reads them all. It gives up, and is false, once
 // `should_stop` returns other than 0.
-bool store_is_sound(sqlite3 *database, int (*should_stop)(void *unused));
+bool store_is_intact(sqlite3 *database, int (*should_stop)(void *unused));
 
 // Says why nothing at `path` could be reached, from errno, and is false. `sought` is like "store".
 bool store_is_out_of_reach(const char *path, const char *sought, Error *error);

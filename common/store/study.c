@@ -143,7 +143,7 @@ bool participant_set_consent(sqlite3 *database, const ParticipantRow *participan
                    &(StoredParticipant){*participant}, error);
 }
 
-bool participant_note_attempt(sqlite3 *database, const EpisodeRow *episode, Error *error)
+bool participant_count_attempt(sqlite3 *database, const EpisodeRow *episode, Error *error)
 {
     bool is_saved = episode->status == STATUS_COMPLETE;
     StoredParticipant stored = {.row.progress = episode->round.progress_once_saved};

@@ -65,4 +65,4 @@ bool study_insert(sqlite3 *database, const Study *study, Error *error);
 bool participant_insert(sqlite3 *database, const ParticipantRow *participant, Error *error);
 bool participant_set_consent(sqlite3 *database, const ParticipantRow *participant, Error *error);
 // With each batch of one of their episodes.
-bool participant_note_attempt(sqlite3 *database, const EpisodeRow *episode, Error *error);
+bool participant_count_attempt(sqlite3 *database, const EpisodeRow *episode, Error *error);

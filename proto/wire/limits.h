@@ -35,8 +35,8 @@
 #define FOLLOWS_PER_S 50
 #define FETCHES_PER_CHUNK 2
 #define FETCHES_PER_S 16
-#define HURRIES_BURST 64
-#define HURRIES_PER_S 20
+#define EXPEDITES_BURST 64
+#define EXPEDITES_PER_S 20
 #define ROUNDS_BURST 32 // of a participant, whichever their connection
 #define ROUNDS_PER_S 2
 

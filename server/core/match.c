@@ -20,7 +20,7 @@ void match_find_early_script_failure(Match *match)
         track_script_failure(match, note);
 }
 
-static void on_note(void *object, const ScriptEvent *note)
+static void on_script_event(void *object, const ScriptEvent *note)
 {
     Match *match = object;
     if (match->script_failure && script_event_is_successful_reload(note->name, note->data)) {
@@ -28,10 +28,10 @@ static void on_note(void *object, const ScriptEvent *note)
         match->script_failure = NULL;
     }
     track_script_failure(match, note);
-    script_event_delegate_broadcast(&match->on_note, note);
+    script_event_delegate_broadcast(&match->on_script_event, note);
     if (match->world_runner.scenario)
-        recording_context_log_note(match->set->recording_context,
-                                   match->world_runner.scenario->name, note);
+        recording_context_log_script_event(match->set->recording_context,
+                                           match->world_runner.scenario->name, note);
 }
 
 Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *error)
@@ -55,7 +55,7 @@ Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *
     recording_context_make_id(set->recording_context, "match", NULL, world_def->seed,
                               match->match_id);
     scene_put(&match->scene, &match->world->scene);
-    script_event_delegate_add(&match->world->on_script_event, on_note, match);
+    script_event_delegate_add(&match->world->on_script_event, on_script_event, match);
     match_log_open(&match->match_log, &match->world_runner);
     list_append(&set->all, &match->set_link);
     return match;
@@ -70,7 +70,7 @@ void match_destroy(Match *match)
     world_runner_free(&match->world_runner);
     match_log_free(&match->match_log);
     array_free(&match->scene);
-    script_event_delegate_free(&match->on_note);
+    script_event_delegate_free(&match->on_script_event);
     free(match->script_failure);
     array_for_each (id, &match->departed)
         free(*id);

@@ -50,8 +50,9 @@ struct Match {
     MatchDelegate on_closing;
 
     // No ordinary step reads what follows.
-    ScriptEventDelegate on_note; // the world's script events, once `script_failure` reflects them
-    EpisodeSetup setup;          // of a shared match's first seat, which has its name
+    ScriptEventDelegate
+        on_script_event; // the world's script events, once `script_failure` reflects them
+    EpisodeSetup setup;  // of a shared match's first seat, which has its name
     char match_id[ID_SIZE];
     int64_t seed;
     char params[SETTINGS_SIZE];

@@ -213,7 +213,7 @@ static void on_shot(void *object, const Shot *shot)
         event_rows_add_shot(&recording->pending, &recording->world->scene, shot);
 }
 
-static void on_note(void *object, const ScriptEvent *note)
+static void on_script_event(void *object, const ScriptEvent *note)
 {
     Recording *recording = object;
     PawnId pawn = recording->episode.pawn;
@@ -253,7 +253,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
         init_capture_stream(recording);
 
     shot_delegate_add(&world->on_shot, on_shot, recording);
-    script_event_delegate_add(&world->on_script_event, on_note, recording);
+    script_event_delegate_add(&world->on_script_event, on_script_event, recording);
     return recording;
 }
 

@@ -95,8 +95,8 @@ void recording_context_report(RecordingContext *recording_context, const char *e
     log_error("%s: %s", episode_id, message);
 }
 
-void recording_context_log_note(RecordingContext *recording_context, const char *scenario,
-                                const ScriptEvent *note)
+void recording_context_log_script_event(RecordingContext *recording_context, const char *scenario,
+                                        const ScriptEvent *note)
 {
     int64_t now_ns = server_io_now_ns(recording_context->io);
     if (now_ns >= recording_context->notes_until_ns) {

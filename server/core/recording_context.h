@@ -54,5 +54,5 @@ void recording_context_report(RecordingContext *recording_context, const char *e
                               const char *message);
 
 // Logs what a script prints, or its failure or reload, within a rate for all worlds together.
-void recording_context_log_note(RecordingContext *recording_context, const char *scenario,
-                                const ScriptEvent *note);
+void recording_context_log_script_event(RecordingContext *recording_context, const char *scenario,
+                                        const ScriptEvent *note);

@@ -114,7 +114,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
     if (event->kind == SEAT_STEPPED) {
         compare_frame(verifier, event->seat);
         verifier->frames_played++;
-    } else if (event->kind == SEAT_NOTED) {
+    } else if (event->kind == SEAT_SCRIPT_EVENT) {
         event_rows_add_script_event(&verifier->played_rows, verifier->world, event->seat->pawn,
                                     event->note);
     } else if (event->kind == SEAT_ENDED) {

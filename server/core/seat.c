@@ -67,11 +67,11 @@ static void begin_recording(Seat *seat, const SeatRequest *request)
     recording_delegate_bind(&seat->recording->on_progress, on_recording_progress, seat);
 }
 
-static void on_note(void *object, const ScriptEvent *note)
+static void on_script_event(void *object, const ScriptEvent *note)
 {
     Seat *seat = object;
     if (script_event_is_for(note, &seat->match->world->pawns.items[seat->pawn]))
-        seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_NOTED, seat, note});
+        seat_delegate_broadcast(&seat->on_event, &(SeatEvent){SEAT_SCRIPT_EVENT, seat, note});
 }
 
 Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
@@ -85,7 +85,7 @@ Seat *seat_create(Match *match, PawnId pawn, const SeatRequest *request)
     seat->frame.sim_frame = -1;
     list_append(&seat->set->seats, &seat->set_link);
     list_append(&match->seats, &seat->match_link);
-    script_event_delegate_add(&match->on_note, on_note, seat);
+    script_event_delegate_add(&match->on_script_event, on_script_event, seat);
     seat->set->seats_playing++;
     if (!request->unrecorded && !seat->set->config->unrecorded)
         begin_recording(seat, request);
@@ -159,7 +159,7 @@ static void begin_pause(Seat *seat, int64_t now_ns)
 static void end_pause(Pause *pause, int64_t now_ns)
 {
     if (pause->has_begun) {
-        pause->is_unnoted = true;
+        pause->has_pending_event = true;
         pause->duration_ms = (now_ns - pause->begun_ns) / NS_PER_MS;
     }
     pause->has_begun = false;
@@ -188,9 +188,9 @@ bool seat_update_pause(Seat *seat)
 // Emits the `pause` event of the first frame after one.
 static void record_pause_event(Seat *seat)
 {
-    if (!seat->pause.is_unnoted)
+    if (!seat->pause.has_pending_event)
         return;
-    seat->pause.is_unnoted = false;
+    seat->pause.has_pending_event = false;
     char data[64];
     TEXT_FORMAT(data, "{\"duration_ms\":%" PRId64 "}", seat->pause.duration_ms);
     script_event_delegate_broadcast(
@@ -203,7 +203,7 @@ void seat_replay_pause(Seat *seat, const EventRow *event)
     if (!text_equal(event->event, SCRIPT_EVENT_PAUSE))
         return;
     json_t *data = json_loads(event->data, 0, NULL);
-    seat->pause.is_unnoted = true;
+    seat->pause.has_pending_event = true;
     seat->pause.duration_ms = json_integer_value(json_object_get(data, "duration_ms"));
     json_decref(data);
 }
@@ -278,7 +278,7 @@ void seat_leave_if_ended(Seat *seat)
     if (seat->recording && seat->match->world_runner.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
     list_unlink(&seat->match_link);
-    script_event_delegate_remove_all(&seat->match->on_note, seat);
+    script_event_delegate_remove_all(&seat->match->on_script_event, seat);
     seat->match = NULL;
     seat->set->seats_playing--;
     if (seat->recording)

@@ -15,17 +15,17 @@ typedef struct Pause {
     bool is_asked, has_begun;
     int32_t frame; // the first that the player gave no action for
     int64_t begun_ns;
-    bool is_unnoted; // one has ended, and the next frame is to say so
+    bool has_pending_event; // one has ended, and the next frame is to say so
     int64_t duration_ms;
 } Pause;
 
 typedef enum SeatEventKind {
-    SEAT_NOTED,   // `note` is for it, in the step that is about to be reported
-    SEAT_STEPPED, // `frame` is new
-    SEAT_PAUSED,  // its pause has begun, after `frame`
-    SEAT_LEAVING, // it is about to leave its match; a listener may change `ending.status`
-    SEAT_ENDED,   // it has left its match
-    SEAT_CLOSED,  // its recording is finished; the seat is freed when the listeners return
+    SEAT_SCRIPT_EVENT, // `note` is for it, in the step that is about to be reported
+    SEAT_STEPPED,      // `frame` is new
+    SEAT_PAUSED,       // its pause has begun, after `frame`
+    SEAT_LEAVING,      // it is about to leave its match; a listener may change `ending.status`
+    SEAT_ENDED,        // it has left its match
+    SEAT_CLOSED,       // its recording is finished; the seat is freed when the listeners return
 } SeatEventKind;
 
 typedef struct SeatEvent {

@@ -390,7 +390,7 @@ static const Scenario *offer_file(Daemon *daemon, const char *path, const char *
 }
 
 // Names the line of the settings file that the error is about, if there is one. It is false.
-static bool blame_scenario_setting(const ConfigFile *file, Error *error)
+static bool add_scenario_setting_location(const ConfigFile *file, Error *error)
 {
     const ConfigEntry *last = NULL;
     array_for_each (line, &file->lines.entries)
@@ -406,7 +406,7 @@ static bool open_registry(Daemon *daemon, Error *error)
     daemon->registry.loop = &daemon->loop;
     EpisodeSetup setup = {SCENARIO_DEFAULT};
     if (!scenario_options_apply(&config->scenario, &setup, error))
-        return blame_scenario_setting(config->file, error);
+        return add_scenario_setting_location(config->file, error);
     TEXT_COPY(config->server.params, setup.params);
     for (const char *const *path = config->also_offered; *path; path++)
         if (!offer_file(daemon, *path, "", error))
@@ -422,7 +422,7 @@ static bool open_registry(Daemon *daemon, Error *error)
     const Scenario *scenario = config->server.scenario;
     return (scenario &&
             param_rules_apply(scenario->param_rules, scenario->name, setup.params, error)) ||
-           blame_scenario_setting(config->file, error);
+           add_scenario_setting_location(config->file, error);
 }
 
 static bool open_with_store(Daemon *daemon, Error *error)

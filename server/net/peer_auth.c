@@ -79,7 +79,7 @@ static const char *why_invite_is_needed(UdpListener *listener, const ENetPeer *p
     if (listener->requires_invites)
         return "this server admits only people with an invite. Ask its owner for one, and give it "
                "with --invite FILE";
-    LocalVerdict verdict = udp_listener_judge_peer(listener, peer);
+    LocalAccessResult verdict = udp_listener_check_peer(listener, peer);
     if (verdict == LOCAL_ADMITTED)
         return NULL;
     if (!listener->local_access.store)

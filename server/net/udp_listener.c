@@ -18,10 +18,10 @@ bool udp_listener_can_identify_users(const UdpListener *listener)
     return find_user(listener, listener->host->address, &user) && user == geteuid();
 }
 
-LocalVerdict udp_listener_judge_peer(UdpListener *listener, const ENetPeer *peer)
+LocalAccessResult udp_listener_check_peer(UdpListener *listener, const ENetPeer *peer)
 {
     uid_t user;
-    return local_access_judge(&listener->local_access,
+    return local_access_check(&listener->local_access,
                               find_user(listener, peer->address, &user) ? &user : NULL);
 }
 

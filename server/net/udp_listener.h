@@ -27,7 +27,7 @@ typedef struct UdpListener {
 // Whether this system tells which user a loopback peer is.
 bool udp_listener_can_identify_users(const UdpListener *listener);
 // For a peer of a daemon that does not require invites of everyone.
-LocalVerdict udp_listener_judge_peer(UdpListener *listener, const ENetPeer *peer);
+LocalAccessResult udp_listener_check_peer(UdpListener *listener, const ENetPeer *peer);
 
 // Backpressure: a client that keeps asking and never reads the answers would fill the daemon's
 // memory. The peer must have a Connection.

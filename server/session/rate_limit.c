@@ -22,7 +22,7 @@ static Rate rate_of(const RateLimits *rate_limits, RequestKind request_kind, dou
         return (Rate){FETCHES_PER_S + FETCHES_PER_CHUNK * (double)rate_limits->chunks_offered,
                       FETCHES_PER_S};
     case REQUEST_KIND_EXPEDITE:
-        return (Rate){HURRIES_BURST, HURRIES_PER_S};
+        return (Rate){EXPEDITES_BURST, EXPEDITES_PER_S};
     default:
         return (Rate){MESSAGES_BURST + MESSAGES_EARNED * seats_allowed + for_seats,
                       MESSAGES_PER_S + for_seats};

@@ -238,7 +238,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         if (session->subscriber.connection)
             seat_updates_latest_step(&session->subscriber, session->seat, CHANNEL_RELIABLE);
         break;
-    case SEAT_NOTED:
+    case SEAT_SCRIPT_EVENT:
         if (session->wants_notes && session->subscriber.connection && !event->seat->is_stalled)
             send_note(session, event->note);
         break;

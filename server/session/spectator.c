@@ -37,7 +37,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
 {
     Spectator *spectator = object;
     int64_t now_ns = server_io_now_ns(event->seat->set->io);
-    if (event->kind == SEAT_NOTED || event->kind == SEAT_PAUSED || event->kind == SEAT_LEAVING)
+    if (event->kind == SEAT_SCRIPT_EVENT || event->kind == SEAT_PAUSED ||
+        event->kind == SEAT_LEAVING)
         return;
     if (event->kind != SEAT_STEPPED) {
         spectator_close(spectator);

@@ -1,6 +1,6 @@
 // Plays episodes of every kind, and prints what the server tells it about them, so that a test can
 // hold the store to that. After SIGTERM it lets the running episodes finish.
-// Usage: witness ADDRESS SEED TIMEOUT_S
+// Usage: logging_client ADDRESS SEED TIMEOUT_S
 //
 //     state   EPISODE PACE FRAME HASH
 //     closed  EPISODE CODE END_REASON FRAMES IMAGES DROPPED MESSAGE
@@ -40,13 +40,13 @@ typedef struct Player {
     int64_t join_after_ns;
 } Player;
 
-typedef struct Witness {
+typedef struct LoggingClient {
     SimtraceClient *client;
     Random random;
     Player players[COUNT_OF(KINDS)];
     int open_seats;
     SimtraceError error;
-} Witness;
+} LoggingClient;
 
 static volatile sig_atomic_t is_leaving;
 
@@ -67,20 +67,20 @@ static SimtraceAction any_action(Random *random)
     return action;
 }
 
-static void play(Witness *witness, Player *player)
+static void play(LoggingClient *logger, Player *player)
 {
     if (!player->seat && !is_leaving && clock_now_ns() >= player->join_after_ns) {
-        player->kind.seed = (int64_t)(random_next(&witness->random) >> 40);
-        player->seat = simtrace_join(witness->client, &player->kind, NULL);
-        witness->open_seats += player->seat != NULL;
+        player->kind.seed = (int64_t)(random_next(&logger->random) >> 40);
+        player->seat = simtrace_join(logger->client, &player->kind, NULL);
+        logger->open_seats += player->seat != NULL;
     }
     for (int due = player->seat ? simtrace_seat_actions_due(player->seat) : 0; due > 0; due--) {
-        SimtraceAction action = any_action(&witness->random);
+        SimtraceAction action = any_action(&logger->random);
         simtrace_act(player->seat, &action, NULL);
     }
 }
 
-static void hear(Witness *witness, const SimtraceEvent *event)
+static void hear(LoggingClient *logger, const SimtraceEvent *event)
 {
     Player *player = simtrace_seat_user_data(event->seat);
     const char *id = simtrace_seat_episode_id(event->seat);
@@ -96,7 +96,7 @@ static void hear(Witness *witness, const SimtraceEvent *event)
                outcome->frame_count, outcome->capture_frames, outcome->capture_dropped,
                outcome->message);
         fflush(stdout);
-        witness->open_seats--;
+        logger->open_seats--;
         if (!outcome->saved)
             player->join_after_ns = clock_now_ns() + REFUSAL_PAUSE_NS;
     }
@@ -104,15 +104,15 @@ static void hear(Witness *witness, const SimtraceEvent *event)
         player->seat = NULL;
 }
 
-static bool play_until_done(Witness *witness)
+static bool play_until_done(LoggingClient *logger)
 {
-    while (!is_leaving || witness->open_seats > 0) {
+    while (!is_leaving || logger->open_seats > 0) {
         for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-            play(witness, &witness->players[i]);
-        simtrace_flush(witness->client);
+            play(logger, &logger->players[i]);
+        simtrace_flush(logger->client);
         clock_sleep_ms(ROUND_MS);
-        for (SimtraceEvent event;; hear(witness, &event)) {
-            if (!simtrace_poll(witness->client, 0, &event, &witness->error))
+        for (SimtraceEvent event;; hear(logger, &event)) {
+            if (!simtrace_poll(logger->client, 0, &event, &logger->error))
                 return false;
             if (event.type == SIMTRACE_EVENT_NONE)
                 break;
@@ -126,20 +126,20 @@ int main(int argc, char **argv)
 {
     int64_t seed, timeout_s;
     if (argc != 4 || !text_to_int(argv[2], &seed) || !text_to_int(argv[3], &timeout_s)) {
-        fputs("Usage: witness ADDRESS SEED TIMEOUT_S\n", stderr);
+        fputs("Usage: logging_client ADDRESS SEED TIMEOUT_S\n", stderr);
         return 2;
     }
     signal(SIGTERM, on_signal);
-    Witness witness = {.random = random_seeded((uint64_t)seed, 0)};
+    LoggingClient logger = {.random = random_seeded((uint64_t)seed, 0)};
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        witness.players[i].kind = KINDS[i];
-        witness.players[i].kind.user_data = &witness.players[i];
+        logger.players[i].kind = KINDS[i];
+        logger.players[i].kind.user_data = &logger.players[i];
     }
-    witness.client = simtrace_connect(&(SimtraceConnectOptions){argv[1], "witness", (int)timeout_s},
-                                      &witness.error);
-    bool ok = witness.client && play_until_done(&witness);
+    logger.client = simtrace_connect(
+        &(SimtraceConnectOptions){argv[1], "logging_client", (int)timeout_s}, &logger.error);
+    bool ok = logger.client && play_until_done(&logger);
     if (!ok)
-        fprintf(stderr, "witness: %s\n", witness.error.message);
-    simtrace_close(witness.client);
+        fprintf(stderr, "logging_client: %s\n", logger.error.message);
+    simtrace_close(logger.client);
     return !ok;
 }

@@ -94,7 +94,7 @@ bool fuzz_one(Span input)
     static const JoinPolicy POLICY[] = {{.setup = {"arena", .tag = "t", .capture = {64, 48, 2}}},
                                         {.no_capture = true, .setup.params = "{\"a\":1}"}};
     fuzz_require(sodium_init() >= 0);
-    Session session = {{&POLICY[input.size % 2], .local_verdict = LOCAL_ADMITTED},
+    Session session = {{&POLICY[input.size % 2], .local_access_result = LOCAL_ADMITTED},
                        key_pair_of((Key){{1, 1}})};
     Bridge *bridge = &session.bridge;
     packet_delegate_bind(&bridge->to_daemon, to_daemon, &session);

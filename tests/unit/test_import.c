@@ -243,7 +243,7 @@ TEST(an_imported_wall_stops_pawns_and_shots_but_its_doorway_does_not)
     asset_release(gate);
 }
 
-static void check_sound(const Mesh *mesh)
+static void check_valid(const Mesh *mesh)
 {
     for (uint32_t i = 0; i < mesh->triangle_count; i++) {
         const Surface *surface = mesh->surfaces ? &mesh->surfaces[i] : &(Surface){0};
@@ -251,7 +251,7 @@ static void check_sound(const Mesh *mesh)
         for (int corner = 0; corner < 3; corner++) {
             Normal normal = surface->normals[corner];
             assert_true(mesh->triangles[i].corners[corner] < mesh->vertex_count);
-            assert_true(lengths_are_sound(mesh->vertices[mesh->triangles[i].corners[corner]]));
+            assert_true(lengths_are_valid(mesh->vertices[mesh->triangles[i].corners[corner]]));
             assert_true(isfinite(surface->uvs[corner].u + surface->uvs[corner].v));
             assert_true(isfinite(normal.x + normal.y + normal.z));
         }
@@ -262,7 +262,7 @@ static void check_sound(const Mesh *mesh)
 static bool judge(Asset *asset)
 {
     if (asset && asset->mesh)
-        check_sound(asset->mesh);
+        check_valid(asset->mesh);
     require(asset || error.kind == ERROR_INPUT, "%s", error.message);
     asset_release(asset);
     return asset != NULL;
@@ -292,7 +292,7 @@ static Bytes mutate(Span original, Random *random)
     return bytes;
 }
 
-TEST(mutated_files_are_refused_or_give_a_sound_mesh)
+TEST(mutated_files_are_refused_or_give_a_valid_mesh)
 {
     static const char *const NAMES[] = {"more.obj", "flag.mtl", "flag.png"};
     Random random = random_seeded(1, 0);
@@ -312,7 +312,7 @@ TEST(mutated_files_are_refused_or_give_a_sound_mesh)
     assert_in_range(accepted, 2100, 2900);
 }
 
-TEST(mutated_cooked_bytes_are_refused_or_give_a_sound_asset)
+TEST(mutated_cooked_bytes_are_refused_or_give_a_valid_asset)
 {
     Asset *assets[] = {import(ASSET_MESH, "more.obj", 0), import(ASSET_TEXTURE, "flag.png", 0)};
     Random random = random_seeded(2, 0);
@@ -344,8 +344,8 @@ int main(void)
         IMPORT_TEST(the_cooked_forms_are_pinned),
         IMPORT_TEST(only_an_absent_file_inside_the_folder_is_missing),
         IMPORT_TEST(an_imported_wall_stops_pawns_and_shots_but_its_doorway_does_not),
-        IMPORT_TEST(mutated_files_are_refused_or_give_a_sound_mesh),
-        IMPORT_TEST(mutated_cooked_bytes_are_refused_or_give_a_sound_asset),
+        IMPORT_TEST(mutated_files_are_refused_or_give_a_valid_mesh),
+        IMPORT_TEST(mutated_cooked_bytes_are_refused_or_give_a_valid_asset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,7 +97,7 @@ TEST(acting_before_joined_cannot_keep_a_realtime_world_waiting)
         join_in_a_burst(fixture, pusher, ++seat);
         fixture_send_actions(pusher, &(ActionRun){seat, -1, 0, 1});
     }
-    assert_int_equal(seat, HURRIES_BURST + 1);
+    assert_int_equal(seat, EXPEDITES_BURST + 1);
     assert_contains(pusher->goodbye.message, "Wait for `joined`");
     assert_true(player->connection && fixture->server->join_queue.count == 0);
     fixture_destroy(fixture);

@@ -27,7 +27,7 @@ TEST(a_pile_is_stopped_after_little_work_and_a_bystander_goes_on)
         ACTOR_FILE("a.lua", MOVER "function OnOverlap() end"),
         {"b.lua", "function OnOverlap() print('met') end"});
     step(1, IDLE);
-    const char *notes = scripted_take_notes(&scripted);
+    const char *notes = scripted_take_events(&scripted);
     assert_contains(notes, "met\n");
     assert_true(count_of(notes, "script_error") > 990);
     assert_int_equal(count_of(notes, "script_error"), count_of(notes, "which actors overlap"));
@@ -46,7 +46,7 @@ TEST(many_movers_that_are_spread_out_all_go_on_and_meet_their_neighbours)
                   "function Tick() print(World.Data.Met) end"),
          ACTOR_FILE("a.lua", MOVER "function OnOverlap() World.Data.Met = World.Data.Met + 1 end"));
     step(3, IDLE);
-    assert_notes("0\n1500\n1500\n");
+    assert_events("0\n1500\n1500\n");
 }
 
 TEST(an_actor_that_a_callback_moves_or_spawns_is_met_in_that_frame)
@@ -61,7 +61,7 @@ TEST(an_actor_that_a_callback_moves_or_spawns_is_met_in_that_frame)
                           " World:SpawnTrigger{ Name = 'new', Location = V(57000,0,500) }"
                           " else print(MyActor:GetName() .. ' ' .. other:GetName()) end end"));
     step(1, IDLE);
-    assert_notes("t180 t1\nt190 new\n");
+    assert_events("t180 t1\nt190 new\n");
 }
 
 #define BOXES(place) "for i = 1, 500 do World:SpawnBox{ Location = " place " } end "
@@ -89,7 +89,7 @@ TEST(an_overrun_names_the_work_that_caused_it)
         const ScriptFile files[] = {CASES[i].scenario, {NULL}};
         script_open(files);
         step(1, IDLE);
-        const char *notes = scripted_take_notes(&scripted);
+        const char *notes = scripted_take_events(&scripted);
         assert_contains(notes, CASES[i].cause);
     }
 }

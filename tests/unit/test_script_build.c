@@ -71,7 +71,7 @@ TEST(the_template_builds_and_its_target_answers_a_shot)
     Vec3 before_cm = {900, scripted_actor(&scripted, "target")->pose.location_cm.y, 98.15};
     world_place_pawn(scripted.world, 0, &(PawnState){before_cm, .grounded = true});
     step(1, (Action){.fire = true});
-    assert_contains(scripted_take_notes(&scripted), "spinner_hit {\"point\":[11");
+    assert_contains(scripted_take_events(&scripted), "spinner_hit {\"point\":[11");
     step(60, FORWARD);
     assert_int_equal(pawn(0)->end_reason, END_GOAL);
 }
@@ -119,7 +119,7 @@ TEST(parameters_arrive_as_numbers_booleans_and_strings)
     const ScriptParam params[] = {{"a", "7"}, {"b", "0.25"}, {"c", "false"}, {"d", "7 up"}};
     scripted_open(&scripted, files, 42, params, COUNT_OF(params));
     step(1, IDLE);
-    assert_notes("42\\t8\\t0.5\\ttrue\\t7 up\n");
+    assert_events("42\\t8\\t0.5\\ttrue\\t7 up\n");
 }
 
 TEST(a_scenario_that_cannot_be_built_says_where)

@@ -12,13 +12,13 @@ static void assert_reload_then(const char *path, const char *outcome, const char
     char expected[1024];
     TEXT_FORMAT(expected, "reload {\"file\":\"%s\",\"source\":\"%s\",\"ok\":%s}\n%s", path,
                 scripted.assets.items[scripted.assets.count - 1]->id, outcome, rest);
-    assert_notes(expected);
+    assert_events(expected);
 }
 
 static void step_and_forget(void)
 {
     step(1, IDLE);
-    scripted_take_notes(&scripted);
+    scripted_take_events(&scripted);
 }
 
 TEST(the_new_version_loads_first_and_the_old_loses_everything)
@@ -56,7 +56,7 @@ TEST(a_version_that_does_not_load_leaves_the_old_one_with_its_state)
 
     assert_false(scripted_reload(&scripted, "a.lua", "while true do end"));
     step(1, IDLE);
-    assert_contains(scripted_take_notes(&scripted), "\"}\nold 4\n");
+    assert_contains(scripted_take_events(&scripted), "\"}\nold 4\n");
 }
 
 TEST(a_version_that_fails_on_one_actor_replaces_none_and_is_not_used_later)
@@ -69,7 +69,7 @@ TEST(a_version_that_fails_on_one_actor_replaces_none_and_is_not_used_later)
     step_and_forget();
     step_and_forget();
     step(1, IDLE);
-    assert_notes("old 3\nold 3\nold 1\n");
+    assert_events("old 3\nold 3\nold 1\n");
 }
 
 TEST(a_stopped_or_missing_script_revives)
@@ -120,7 +120,7 @@ TEST(a_module_takes_with_it_all_that_required_it_or_nothing)
                        "a 2\nb 5\nold 3\n");
     assert_true(scripted_reload(&scripted, "a.lua", "print(require('inner'))"));
     step(1, IDLE);
-    assert_contains(scripted_take_notes(&scripted), "2\nreload");
+    assert_contains(scripted_take_events(&scripted), "2\nreload");
 }
 
 TEST(mending_a_module_revives_the_scripts_that_it_stopped)

@@ -26,10 +26,10 @@ TEST(a_pawn_that_waits_has_begun_and_does_nothing_more_until_it_enters)
                  " StartCoroutine(function() coroutine.yield() print('wake ' .. me) end) end "
                  "function Tick() print(me .. ' of ' .. #World:GetPawns()) end"});
     step(1, IDLE);
-    assert_notes("begin pawn_0\nbegin pawn_1\npawn_0 of 1\nwake pawn_0\n");
+    assert_events("begin pawn_0\nbegin pawn_1\npawn_0 of 1\nwake pawn_0\n");
     world_enter_pawn(scripted.world, 1);
     step(1, IDLE);
-    assert_notes("pawn_0 of 2\npawn_1 of 2\nwake pawn_1\n");
+    assert_events("pawn_0 of 2\npawn_1 of 2\nwake pawn_1\n");
 }
 
 TEST(scripts_meet_each_pawn_once_and_never_its_body)
@@ -41,10 +41,10 @@ TEST(scripts_meet_each_pawn_once_and_never_its_body)
                           " assert(#World:GetActors() == 2 and not World:FindActor('pawn_0'))"
                           " print(other) end"});
     step(3, FORWARD);
-    assert_notes("pawn_0\n");
+    assert_events("pawn_0\n");
     world_enter_pawn(scripted.world, 1);
     step(3, FORWARD);
-    assert_notes("pawn_1\n");
+    assert_events("pawn_1\n");
 }
 
 TEST(a_pawn_hears_of_its_hit_and_the_world_of_all_the_frames_shots_at_once)
@@ -56,11 +56,11 @@ TEST(a_pawn_hears_of_its_hit_and_the_world_of_all_the_frames_shots_at_once)
                  "function OnHit(Shooter, Point, Shot) assert(Shot.Victim == MyActor)"
                  " GameMode:RecordEvent('ouch', { by = Shooter, id = Shot.Id }, Shot) end"});
     step(1, (Action){.fire = true});
-    assert_notes("1 nil\n");
+    assert_events("1 nil\n");
     world_enter_pawn(scripted.world, 1);
     step(1, IDLE);
     step(1, (Action){.fire = true});
-    assert_notes(
+    assert_events(
         "ouch {\"by\":\"pawn_0\",\"id\":1}\nouch {\"by\":\"pawn_1\",\"id\":0}\n2 pawn_1\n");
 }
 
@@ -73,7 +73,7 @@ TEST(values_that_make_no_sense_are_refused_in_words)
                          " print(select(2, pcall(GameMode.SetScore, GameMode, 0, 1)))"
                          " GameMode:RecordEvent('x', {}, { Shooter = p, Id = 0 }) end"));
     step(1, IDLE);
-    const char *notes = scripted_take_notes(&scripted);
+    const char *notes = scripted_take_events(&scripted);
     assert_contains(notes, "the match size must be a whole number from 1 to 16, not 17");
     assert_contains(notes, "the team must be a whole number from 0 to 8, not 9");
     assert_contains(notes, "the health must be a whole number from 0 to 1000000, not 0.5");

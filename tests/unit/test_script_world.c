@@ -33,12 +33,12 @@ TEST(scripts_begin_and_end_with_their_owners_and_the_scenario_goes_first_and_las
                   "  GameMode:EndEpisode(World:GetPawns()[1], 'fell') end end"),
          {"greet.lua", GREETER});
     step(1, IDLE);
-    assert_notes("begin\nbegin old\nspawned\\tpawn_0\nbegin pawn_0\n");
+    assert_events("begin\nbegin old\nspawned\\tpawn_0\nbegin pawn_0\n");
     step(1, IDLE);
-    assert_notes("end old\nbegin new\n");
+    assert_events("end old\nbegin new\n");
     assert_null(scripted_actor(&scripted, "old"));
     step(1, IDLE);
-    assert_notes("pawn_0\\tfell\nend pawn_0\nend new\nend\n");
+    assert_events("pawn_0\\tfell\nend pawn_0\nend new\nend\n");
     assert_null(scripted.host->sandbox);
 }
 
@@ -49,14 +49,14 @@ TEST(an_overlap_is_reported_once_each_time_that_it_begins)
                   ""),
          {"watch.lua", WATCHER});
     while (pawn(0)->state.position_cm.x <= 200 - 34) {
-        assert_notes("");
+        assert_events("");
         step(1, FORWARD);
     }
-    assert_notes("zone met pawn_0\npawn_0 met zone\n");
+    assert_events("zone met pawn_0\npawn_0 met zone\n");
     step(30, FORWARD);
-    assert_notes("");
+    assert_events("");
     step(60, (Action){.move_forward = -1});
-    assert_notes("zone met pawn_0\npawn_0 met zone\n");
+    assert_events("zone met pawn_0\npawn_0 met zone\n");
 }
 
 TEST(a_moving_actor_overlaps_a_still_one_but_not_the_floor_that_it_slides_on)
@@ -67,9 +67,9 @@ TEST(a_moving_actor_overlaps_a_still_one_but_not_the_floor_that_it_slides_on)
                   ""),
          {"watch.lua", WATCHER}, {"walk.lua", WALKER});
     step(10, IDLE);
-    assert_notes("");
+    assert_events("");
     step(5, IDLE);
-    assert_notes("cart met post\npost met cart\n");
+    assert_events("cart met post\npost met cart\n");
 }
 
 TEST(a_shot_reaches_the_actor_that_it_hits_which_may_reward_and_vanish)
@@ -80,10 +80,10 @@ TEST(a_shot_reaches_the_actor_that_it_hits_which_may_reward_and_vanish)
          {"hit.lua", "function OnHit(Shooter, Point) print(MyActor, Shooter, Point.X)"
                      "  GameMode:AddReward(Shooter, 5) MyActor:Destroy() MyActor:SetScale(2) end"});
     step(1, (Action){.fire = true});
-    assert_notes("target_1\\tpawn_0\\t450.0\n");
+    assert_events("target_1\\tpawn_0\\t450.0\n");
     assert_near(pawn(0)->reward, 6, 0);
     step(2, (Action){.fire = true});
-    assert_notes("target_2\\tpawn_0\\t850.0\n");
+    assert_events("target_2\\tpawn_0\\t850.0\n");
     assert_near(scripted.world->scene.actors.items[1].pose.scale.x, 1, 0);
     assert_null(scripted.host->sandbox);
 }
@@ -107,7 +107,7 @@ TEST(a_script_can_launch_a_pawn_and_hears_it_move)
                    "function Tick() if World:GetFrame() == 3 then"
                    "  MyActor:SetVelocity(FVector(0, 0, 900)) end end"});
     step(4, IDLE);
-    assert_notes("false\n");
+    assert_events("false\n");
     assert_true(pawn(0)->state.position_cm.z > 125);
 }
 
@@ -131,7 +131,7 @@ TEST(a_reason_that_recordings_cannot_hold_is_an_error)
     OPEN(SCENARIO("", "function CheckEnd() return 'manual_abort' end"));
     step(2, IDLE);
     assert_int_equal(pawn(0)->end_reason, END_NONE);
-    assert_notes(
+    assert_events(
         "script_error {\"file\":\"main.lua\",\"line\":1,\"message\":\"CheckEnd's result must "
         "be \\\"goal\\\", \\\"fell\\\" or \\\"timeout\\\", not manual_abort\"}\n");
 }
@@ -149,7 +149,7 @@ TEST(an_events_json_has_its_keys_in_order_and_its_numbers_exact)
     OPEN(SCENARIO("GameMode:RecordEvent('e', { z = 0.1, b = { 1, 2.0 }, a = 1 / 3, m = -0.0 })",
                   ""));
     step(1, IDLE);
-    assert_notes("e {\"a\":0.33333333333333331,\"b\":[1,2],\"m\":0,\"z\":0.1}\n");
+    assert_events("e {\"a\":0.33333333333333331,\"b\":[1,2],\"m\":0,\"z\":0.1}\n");
 }
 
 TEST(a_failing_script_stops_alone_with_its_listeners_and_coroutines)
@@ -161,8 +161,8 @@ TEST(a_failing_script_stops_alone_with_its_listeners_and_coroutines)
                      "StartCoroutine(function() coroutine.yield() print('woke') end)\n"
                      "function Tick() error('oops') end"});
     step(5, IDLE);
-    assert_notes("script_error {\"file\":\"no.lua\",\"line\":0,\"message\":\"no such file\"}\n"
-                 "script_error {\"file\":\"bad.lua\",\"line\":3,\"message\":\"oops\"}\n");
+    assert_events("script_error {\"file\":\"no.lua\",\"line\":0,\"message\":\"no such file\"}\n"
+                  "script_error {\"file\":\"bad.lua\",\"line\":3,\"message\":\"oops\"}\n");
     assert_near(scripted_actor(&scripted, "a")->pose.location_cm.x, 5, 0);
     assert_int_equal(pawn(0)->end_reason, END_NONE);
 }
@@ -188,7 +188,7 @@ TEST(an_endless_loop_stops_the_script_that_has_it_wherever_it_is)
             {NULL}};
         script_open(files);
         step(5, IDLE);
-        const char *notes = scripted_take_notes(&scripted);
+        const char *notes = scripted_take_events(&scripted);
         assert_contains(notes, "{\"file\":\"loop.lua\",\"line\":1,");
         assert_int_equal(count_in(notes, "script_error"), 1);
         assert_near(scripted_actor(&scripted, "a")->pose.location_cm.x, 5, 0);
@@ -201,7 +201,7 @@ TEST(when_scripts_overspend_together_the_heaviest_stops_and_not_the_last)
          {"heavy.lua", "function Tick() for _ = 1, 250000 do end end"},
          {"light.lua", "function Tick() for _ = 1, 100000 do end end"});
     step(3, IDLE);
-    const char *notes = scripted_take_notes(&scripted);
+    const char *notes = scripted_take_events(&scripted);
     assert_contains(notes, "heavy.lua");
     assert_int_equal(count_in(notes, "script_error"), 1);
 }
@@ -213,9 +213,9 @@ TEST(many_endless_loops_cost_little_more_than_one)
                  "function Tick() if World:GetFrame() == 1 then print(World.Data.n) end end"),
         {"loop.lua", "function Tick() local d = World.Data while true do d.n = d.n + 1 end end"});
     step(1, IDLE);
-    assert_int_equal(count_in(scripted_take_notes(&scripted), "script_error"), 100);
+    assert_int_equal(count_in(scripted_take_events(&scripted), "script_error"), 100);
     step(1, IDLE);
-    long turns = strtol(scripted_take_notes(&scripted), NULL, 10);
+    long turns = strtol(scripted_take_events(&scripted), NULL, 10);
     assert_in_range(turns, 1, SANDBOX_FRAME_BUDGET);
 }
 
@@ -224,7 +224,7 @@ TEST(a_script_that_attaches_itself_without_end_meets_a_limit)
     OPEN(SCENARIO("World:SpawnTrigger{ Script = 'split.lua' }", ""),
          {"split.lua", "for _ = 1, 2 do World:SpawnTrigger{ Script = 'split.lua' } end"});
     step(30, IDLE);
-    assert_contains(scripted_take_notes(&scripted), "script_error");
+    assert_contains(scripted_take_events(&scripted), "script_error");
     assert_in_range(scripted.world->scene.actors.count, 256, 4097);
 }
 
@@ -238,7 +238,7 @@ TEST(a_halt_for_memory_stops_everything_for_good)
     assert_false(scripted_reload(&scripted, "walk.lua", WALKER));
     world_spawn_pawn(scripted.world);
     step(2, IDLE);
-    assert_contains(scripted_take_notes(&scripted), "script_error {\"file\":\"main.lua\"");
+    assert_contains(scripted_take_events(&scripted), "script_error {\"file\":\"main.lua\"");
     assert_near(scripted_actor(&scripted, "a")->pose.location_cm.x, 2, 0);
 }
 

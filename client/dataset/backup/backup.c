@@ -47,7 +47,7 @@ static bool copy_pages(sqlite3 *store, sqlite3 *copy, Error *error)
 // So that a damaged store never replaces a valid backup.
 static bool check_integrity(sqlite3 *copy, const char *store, Error *error)
 {
-    bool is_valid = store_is_sound(copy, interrupt_is_pending);
+    bool is_valid = store_is_intact(copy, interrupt_is_pending);
     return is_valid || (interrupt_check(error) &&
                         error_failed(error,
                                      "the database of %s is damaged, so no backup was written or "

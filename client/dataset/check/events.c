@@ -78,7 +78,7 @@ static void check_frame(EventCheck *check, size_t frame, const EventRow *events,
     check->shots_fired += fired;
 }
 
-void check_ledger(LoadedEpisode *loaded)
+void check_shot_events(LoadedEpisode *loaded)
 {
     const RowBatch *rows = &loaded->episode.rows;
     EventCheck check = {loaded};

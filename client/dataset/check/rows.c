@@ -189,7 +189,7 @@ bool check_rows(LoadedEpisode *loaded)
         return false;
     check_intrinsics(loaded);
     check_frames(loaded);
-    check_ledger(loaded);
+    check_shot_events(loaded);
     check_scene(loaded);
     check_match(loaded);
     check_captures(loaded);

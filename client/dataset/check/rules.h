@@ -22,7 +22,7 @@ static inline void check_total(LoadedEpisode *loaded, const char *name, int64_t 
 }
 
 // These three need frame i at index i.
-void check_ledger(LoadedEpisode *loaded);
+void check_shot_events(LoadedEpisode *loaded);
 void check_scene(LoadedEpisode *loaded);
 void check_match(LoadedEpisode *loaded);
 

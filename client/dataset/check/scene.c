@@ -47,7 +47,7 @@ static void check_poses(LoadedEpisode *loaded, const Scene *scene)
     const Episode *episode = &loaded->episode;
     for (size_t i = 0; i < episode->rows.frames.count; i++) {
         const FrameRow *frame = &episode->rows.frames.items[i];
-        if (!lengths_are_sound(frame->state.position_cm) ||
+        if (!lengths_are_valid(frame->state.position_cm) ||
             !is_recorded_angle(frame->state.pitch_deg) ||
             !is_recorded_angle(frame->state.yaw_deg)) {
             FAULT_IN_FRAME(loaded, "scene", i, "the pawn's pose is out of range");

@@ -304,24 +304,24 @@ static void count_shots(ShotCounts *counts, const EpisodeRow *row)
     counts->hit += row->shots_hit;
 }
 
-static void add_hit(ShotStats *ledger, const EventRow *hit)
+static void add_hit(ShotStats *stats, const EventRow *hit)
 {
     json_t *data = json_loads(hit->data, 0, NULL);
     double distance_cm = json_number_value(json_object_get(data, "distance_cm"));
     json_decref(data);
-    distribution_add(&ledger->hit_distance_cm, distance_cm);
-    breakdown_add(&ledger->hit_distance_cm_by_target, hit->target_id, distance_cm);
+    distribution_add(&stats->hit_distance_cm, distance_cm);
+    breakdown_add(&stats->hit_distance_cm_by_target, hit->target_id, distance_cm);
 }
 
 static void add_shots(void *state, const SectionContext *input)
 {
-    ShotStats *ledger = state;
+    ShotStats *stats = state;
     const Episode *episode = input->episode;
-    count_shots(&ledger->all, &episode->row);
-    count_shots(&ledger->by_mode[episode->row.setup.mode], &episode->row);
+    count_shots(&stats->all, &episode->row);
+    count_shots(&stats->by_mode[episode->row.setup.mode], &episode->row);
     array_for_each (event, &episode->rows.events)
         if (text_equal(event->event, "hit"))
-            add_hit(ledger, event);
+            add_hit(stats, event);
 }
 
 static json_t *counts_json(ShotCounts counts)
@@ -333,15 +333,15 @@ static json_t *counts_json(ShotCounts counts)
 
 static json_t *shots_json(const void *state)
 {
-    const ShotStats *ledger = state;
-    json_t *object = counts_json(ledger->all), *by_mode = json_object();
+    const ShotStats *stats = state;
+    json_t *object = counts_json(stats->all), *by_mode = json_object();
     for (int mode = 0; mode < MODE_COUNT; mode++)
-        if (ledger->by_mode[mode].fired > 0)
-            json_object_set_new(by_mode, MODE_NAMES[mode], counts_json(ledger->by_mode[mode]));
+        if (stats->by_mode[mode].fired > 0)
+            json_object_set_new(by_mode, MODE_NAMES[mode], counts_json(stats->by_mode[mode]));
     json_object_set_new(object, "by_mode", by_mode);
-    json_object_set_new(object, "hit_distance_cm", distribution_json(&ledger->hit_distance_cm));
+    json_object_set_new(object, "hit_distance_cm", distribution_json(&stats->hit_distance_cm));
     json_object_set_new(object, "hit_distance_cm_by_target",
-                        breakdown_json(&ledger->hit_distance_cm_by_target));
+                        breakdown_json(&stats->hit_distance_cm_by_target));
     return object;
 }
 

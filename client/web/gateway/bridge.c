@@ -63,10 +63,10 @@ static void on_invite(Bridge *bridge, Span text)
                       "this link is cut short or mistyped. Copy all of it into the address bar");
     else if (!bridge->crypto && bridge->policy->requires_invites)
         bridge_refuse(bridge, "invite_required", NEEDS_INVITE);
-    else if (!bridge->crypto && bridge->local_verdict != LOCAL_ADMITTED)
+    else if (!bridge->crypto && bridge->local_access_result != LOCAL_ADMITTED)
         bridge_refuse(
             bridge, "invite_required",
-            bridge->local_verdict == LOCAL_REFUSED
+            bridge->local_access_result == LOCAL_REFUSED
                 ? "your account may not write this server's store" ASK_FOR_LINK
                 : "this server cannot tell that your account may write its store" ASK_FOR_LINK);
     else

@@ -18,13 +18,13 @@ typedef enum BridgeStage {
     BRIDGE_CLOSED, // only what `to_page` holds is still sent
 } BridgeStage;
 
-// Set `policy` and `local_verdict`, and bind `to_daemon`, in a zeroed one.
+// Set `policy` and `local_access_result`, and bind `to_daemon`, in a zeroed one.
 typedef struct Bridge {
     const JoinPolicy *policy;
     PacketDelegate to_daemon;
     Queue to_page; // for the owner to empty
     BridgeStage stage;
-    LocalVerdict local_verdict; // on the browser's user, for a page that has no invite
+    LocalAccessResult local_access_result; // on the browser's user, for a page that has no invite
 
     ClientCrypto *crypto;  // NULL without an invite
     Key server;            // the invite's

@@ -37,7 +37,7 @@ static int move_self(lua_State *lua, Pose pose)
     ScriptHost *host = host_of(lua);
     EntityId entity = entity_self(lua);
     sandbox_charge(lua, MOVE_COST);
-    if (!lengths_are_sound(pose.location_cm))
+    if (!lengths_are_valid(pose.location_cm))
         return luaL_error(lua, "the actor would be more than %d from the origin",
                           (int)SCENE_LENGTH_MAX_CM);
     if (entity_is_gone(host->world, entity))

@@ -71,7 +71,7 @@ Vec3 value_lengths(lua_State *lua, int index, const char *what)
     Vec3 lengths = *(Vec3 *)class_check(lua, index, &VECTOR_CLASS, what);
     if (isnan(lengths.x) || isnan(lengths.y) || isnan(lengths.z))
         script_raise(lua, "%s has a NaN", what);
-    if (!lengths_are_sound(lengths))
+    if (!lengths_are_valid(lengths))
         script_raise(lua, "%s must be within %d of zero along each axis", what,
                      (int)SCENE_LENGTH_MAX_CM);
     return vec3_without_negative_zero(lengths);

@@ -142,15 +142,15 @@ lua_Integer sandbox_push_keys(lua_State *lua, int index)
     int table = lua_absindex(lua, index);
     luaL_checkstack(lua, 8, NULL);
     sandbox_charge(lua, LIST_COST);
-    TableShape census = measure_table(lua, table);
-    lua_createtable(lua, (int)census.count, 0);
-    if (!census.is_sequence)
-        fill_with_sorted_keys(lua, table, census.count);
-    for (lua_Integer i = 1; census.is_sequence && i <= census.count; i++) {
+    TableShape shape = measure_table(lua, table);
+    lua_createtable(lua, (int)shape.count, 0);
+    if (!shape.is_sequence)
+        fill_with_sorted_keys(lua, table, shape.count);
+    for (lua_Integer i = 1; shape.is_sequence && i <= shape.count; i++) {
         lua_pushinteger(lua, i);
         lua_rawseti(lua, -2, i);
     }
-    return census.count;
+    return shape.count;
 }
 
 // A traversal has the table and the last key as arguments, and then its cursor: the list of keys,

@@ -20,7 +20,7 @@
     static const ScriptFile files[] = {__VA_ARGS__, {NULL}}; \
     script_open(files)
 
-#define assert_notes(expected) assert_string_equal(scripted_take_notes(&scripted), expected)
+#define assert_events(expected) assert_string_equal(scripted_take_events(&scripted), expected)
 
 static const Action IDLE = {0}, FORWARD = {.move_forward = 1};
 

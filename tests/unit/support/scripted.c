@@ -68,7 +68,7 @@ bool scripted_reload(Scripted *scripted, const char *path, const char *text)
     return script_host_reload(scripted->host, path, keep(scripted, text), &scripted->error);
 }
 
-const char *scripted_take_notes(Scripted *scripted)
+const char *scripted_take_events(Scripted *scripted)
 {
     array_push(&scripted->notes, '\0');
     scripted->notes.count = 0;

@@ -27,5 +27,5 @@ void scripted_step(Scripted *scripted, int frames, Action action);
 bool scripted_reload(Scripted *scripted, const char *path, const char *text);
 
 // The notes since the last call. The text lasts until the next step.
-const char *scripted_take_notes(Scripted *scripted);
+const char *scripted_take_events(Scripted *scripted);
 const Actor *scripted_actor(const Scripted *scripted, const char *name);

@@ -281,11 +281,11 @@ static int check_upgrade(struct lws *socket, const WebUrl *url, const char *upgr
 }
 
 // The daemon sees only the gateway's user, and would admit anyone as that.
-static LocalVerdict check_local_user(const WebConnection *connection)
+static LocalAccessResult check_local_user(const WebConnection *connection)
 {
     uid_t user;
     bool is_known = socket_owner_find_tcp_peer(lws_get_socket_fd(connection->socket), &user);
-    return local_access_judge(&connection->gateway->local_access, is_known ? &user : NULL);
+    return local_access_check(&connection->gateway->local_access, is_known ? &user : NULL);
 }
 
 static int handle(WebConnection *connection, enum lws_callback_reasons reason, void *data,
@@ -302,7 +302,7 @@ static int handle(WebConnection *connection, enum lws_callback_reasons reason, v
     case LWS_CALLBACK_ESTABLISHED:
         connection->is_websocket = true;
         if (!connection->gateway->policy.requires_invites)
-            connection->bridge.local_verdict = check_local_user(connection);
+            connection->bridge.local_access_result = check_local_user(connection);
         set_timeout_s(connection, WEB_HELLO_TIMEOUT_S);
         return 0;
     case LWS_CALLBACK_RECEIVE:

@@ -22,9 +22,11 @@ static bool convert(const char *encoding, Span *bytes, bool is_last, Bytes *text
 bool text_decode(TextEncoding *encoding, Span *bytes, bool is_last, Bytes *text, Error *error)
 {
     if (*encoding == ENCODING_UNKNOWN && bytes->size >= 2) {
-        if (memchr(bytes->data, 0, 2))
-            return error_input(error, "the file is not UTF-8, and has no byte-order mark. Save it "
-                                      "as UTF-8");
+        // The byte-order mark of UTF-32LE begins with that of UTF-16LE.
+        bool is_utf32 = bytes->size >= 4 && memcmp(bytes->data, "\xff\xfe\0\0", 4) == 0;
+        if (is_utf32 || memchr(bytes->data, 0, 2))
+            return error_input(error, "the file is neither UTF-8 nor UTF-16 with a byte-order "
+                                      "mark. Save it as UTF-8");
         *encoding = memcmp(bytes->data, "\xff\xfe", 2) == 0   ? ENCODING_UTF16LE
                     : memcmp(bytes->data, "\xfe\xff", 2) == 0 ? ENCODING_UTF16BE
                                                               : ENCODING_UTF8;

@@ -136,8 +136,9 @@ def test_a_new_script_in_utf16_needs_a_byte_order_mark(store, tmp_path):
     end"""
     path = tmp_path / "wide.lua"
     collect = ["collect", store, "--scenario", path, "--episodes", 1, "--set", "duration=0.2"]
-    path.write_bytes(text.encode("utf-16-le"))
-    assert "Save it as UTF-8" in simtrace(*collect, "--no-capture", status=2).stderr
+    for encoding in ("utf-16-le", "utf-32"):
+        path.write_bytes(text.encode(encoding))
+        assert "Save it as UTF-8" in simtrace(*collect, "--no-capture", status=2).stderr
     path.write_bytes(text.encode("utf-16"))
     simtrace(*collect, "--no-capture")
 

@@ -160,8 +160,8 @@ def test_the_way_of_saving_changes_nothing(sign, write, save):
     assert mesh(write("sign.obj", save(SIGN))) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_without_a_byte_order_mark_is_refused(write, encoding):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_utf32_and_utf16_without_a_byte_order_mark_are_refused(write, encoding):
     assert "Save it as UTF-8" in refusal(write("sign.obj", SIGN.encode(encoding)))
 
 

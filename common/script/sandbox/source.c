@@ -26,8 +26,12 @@ static size_t line_length(Span text)
 bool source_decode(Span file, int32_t sim_version, Bytes *text, Error *error)
 {
     TextEncoding encoding = ENCODING_UNKNOWN;
-    if (!rule_utf16_needs_byte_order_mark(sim_version) && file.size >= 2 && memchr(file.data, 0, 2))
-        encoding = file.data[1] == 0 ? ENCODING_UTF16LE : ENCODING_UTF16BE;
+    if (!rule_utf16_needs_byte_order_mark(sim_version) && file.size >= 2) {
+        if (file.data[1] == 0 || starts_with(file, "\xff\xfe"))
+            encoding = ENCODING_UTF16LE;
+        else if (file.data[0] == 0)
+            encoding = ENCODING_UTF16BE;
+    }
     if (!text_decode(&encoding, &file, true, text, error))
         return false;
     if (starts_with(bytes_span(text), UTF8_BYTE_ORDER_MARK))

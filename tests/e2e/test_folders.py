@@ -138,6 +138,15 @@ def test_an_edited_folder_is_told_from_its_replay_archive(folder):
     assert "move_right" in finding["message"]
 
 
+def test_a_newer_replay_archive_is_not_called_damaged(folder):
+    archive = folder / read_manifest(folder)["replay_archive_path"]
+    data = bytearray(archive.read_bytes())
+    data[len("SIMTRACE BUNDLE\n")] = 99
+    archive.write_bytes(data)
+    (finding,) = simtrace_json("validate", folder, status=1)["findings"]
+    assert "Use a newer simtrace" in finding["message"] and "damaged" not in finding["message"]
+
+
 def test_list_and_show_read_folders_as_they_read_a_store(original, folder):
     for source in (folder, folder.parent):
         assert simtrace("list", source).stdout == simtrace("list", original).stdout

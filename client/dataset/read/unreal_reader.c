@@ -138,7 +138,7 @@ static void read_archive(LoadedEpisode *loaded, const char *name)
     } else if (load_archive(at.file, &archived, &error)) {
         adopt_if_it_agrees(loaded, &archived, at);
     } else {
-        findings_add(&loaded->findings, at, "is damaged: %s", error.message);
+        findings_add(&loaded->findings, at, "cannot be read: %s", error.message);
     }
     episode_free(&archived);
 }

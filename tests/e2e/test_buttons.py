@@ -267,6 +267,7 @@ def test_scenario_show_lists_the_buttons(world):
         ('World:AddButton("a", { Key = "F5" })', "not 'F5'"),
         ('World:AddButton("a") World:AddButton("b", { Key = "1" })', "belongs to the button 'a'"),
         ('World:AddButton("a", { key = "E" })', "Key"),
+        ('World:AddButton("a", "E")', "takes a name and a table"),
         ('World:AddButton("a", { Help = ("a"):rep(64) })', "at most 63 bytes"),
         ('for i = 1, 17 do World:AddButton("b" .. i) end', "at most 16 buttons"),
     ],

@@ -77,6 +77,19 @@ def test_the_discrete_menu_gains_an_action_for_each_button(world, store):
         np.testing.assert_array_equal(envs.actions([11, 12]), [pressing("use"), pressing("aim")])
 
 
+def test_a_branch_from_another_scenario_says_what_to_give(world, store):
+    with simtrace.SimTraceEnv(store=store, **world) as env:
+        _, info = env.reset(seed=0)
+        env.step(pressing("use"))
+        env.step(pressing("use"))
+    options = {"from_episode_id": info["episode_id"], "from_frame": 1}
+    with (
+        simtrace.SimTraceEnv(store=store) as env,
+        pytest.raises(ValueError, match="the scenario and params of its parent"),
+    ):
+        env.reset(options=options)
+
+
 def test_a_seed_with_other_buttons_is_refused(world):
     with simtrace.SimTraceEnv(**world) as env:
         with pytest.raises(ValueError, match=r"seed 99 has the buttons .*'bow'"):

@@ -209,7 +209,8 @@ class Batch:
                 raise ValueError(
                     f"the world of seed {self.slots[slot].seed} has the buttons {names}, but this "
                     f"environment's action has {list(self.buttons)}. All its worlds must declare "
-                    "the same buttons, in the same order"
+                    "the same buttons, in the same order. For a branch, make the environment with "
+                    "the scenario and params of its parent"
                 )
 
     def _handle(self) -> int:

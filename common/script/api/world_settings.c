@@ -112,6 +112,9 @@ int setting_add_button(lua_State *lua)
     World *world = world_being_built(lua, "AddButton");
     const char *name = value_text(lua, 2, "the button's name"), *key = NULL, *help = "";
     if (!lua_isnoneornil(lua, 3)) {
+        if (!lua_istable(lua, 3))
+            script_raise(lua, "AddButton takes a name and a table, as in "
+                              "AddButton(\"use\", { Key = \"E\" })");
         Keys keys = keys_read(lua, 3, "AddButton", NAMES);
         if (keys_have(&keys, KEY_KEY))
             key = value_text(KEY(&keys, KEY_KEY));

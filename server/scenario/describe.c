@@ -87,12 +87,8 @@ json_t *describe_shipped_scenarios(void)
 
 static json_t *describe_file(const char *file, bool builds, Error *error)
 {
-    const char *slash = strrchr(file, '/');
     FileCache cache = {0};
-    TEXT_FORMAT(cache.folder.text, "%.*s", (int)MAX(slash - file, 1), file);
-    Scenario scenario = {.supply = {&cache, file_cache_open_newest}};
-    TEXT_COPY(scenario.path, slash + 1);
-    scenario_registry_name_after_file(&scenario, cache.folder.text);
+    Scenario scenario = scenario_from_file(file, &cache);
     ParamRules rules = folder_params_read(&cache, scenario.path, "");
     scenario.param_rules = &rules;
     *error = rules.failure;

@@ -66,7 +66,8 @@ static Asset *open_verified(void *cache, const AssetRequest *request, Error *err
     return asset_for_new_worlds(file);
 }
 
-void scenario_registry_name_after_file(Scenario *scenario, const char *folder_path)
+// After its `path`, or after its folder if that says more.
+static void name_after_file(Scenario *scenario, const char *folder_path)
 {
     bool is_generic =
         text_equal(scenario->path, "scenario.lua") || text_equal(scenario->path, "main.lua");
@@ -78,10 +79,20 @@ void scenario_registry_name_after_file(Scenario *scenario, const char *folder_pa
     TEXT_COPY(scenario->name, stem);
 }
 
+Scenario scenario_from_file(const char *file, FileCache *cache)
+{
+    const char *slash = strrchr(file, '/');
+    TEXT_FORMAT(cache->folder.text, "%.*s", (int)MAX(slash - file, 1), file);
+    Scenario scenario = {.supply = {cache, file_cache_open_newest}};
+    TEXT_COPY(scenario.path, slash + 1);
+    name_after_file(&scenario, cache->folder.text);
+    return scenario;
+}
+
 static void choose_name(const ScenarioRegistry *registry, ScenarioEntry *entry)
 {
     Scenario *scenario = &entry->scenario;
-    scenario_registry_name_after_file(scenario, entry->cache.folder.text);
+    name_after_file(scenario, entry->cache.folder.text);
     char stem[NAME_SIZE];
     TEXT_COPY(stem, scenario->name);
     for (int number = 2; find_named(registry, scenario->name); number++)

@@ -44,8 +44,9 @@ void scenario_registry_free(ScenarioRegistry *registry);
 const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const char *name,
                                        Error *error);
 
-// Names it after its `path`, or after its folder if that says more.
-void scenario_registry_name_after_file(Scenario *scenario, const char *folder_path);
+// A scenario outside any registry, from a Lua file's absolute path. It reads its files through the
+// cache, which must be zeroed and outlive it.
+Scenario scenario_from_file(const char *file, FileCache *cache);
 
 // Offers a Lua file, given by its absolute path, and waits for its check. For before the loop runs.
 const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char *file,

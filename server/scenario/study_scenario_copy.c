@@ -51,12 +51,8 @@ static bool copy_shipped(Study *study, const Scenario *scenario, Error *error)
 // Besides the files that the worlds were built from, it takes those that their scripts name.
 static bool copy_folder(Study *study, const char *file, Error *error)
 {
-    const char *slash = strrchr(file, '/');
     FileCache cache = {0};
-    TEXT_FORMAT(cache.folder.text, "%.*s", (int)MAX(slash - file, 1), file);
-    Scenario scenario = {.supply = {&cache, file_cache_open_newest}};
-    TEXT_COPY(scenario.path, slash + 1);
-    scenario_registry_name_after_file(&scenario, cache.folder.text);
+    Scenario scenario = scenario_from_file(file, &cache);
     // With a file cache of its own, so that the study keeps no file that was only searched.
     FileCache searched = {cache.folder};
     ParamRules rules = folder_params_read(&searched, scenario.path, study->setup.params);

@@ -87,7 +87,8 @@ static void enrol(Session *session)
                    .retries = 1,
                    .instructions = text_duplicate("Play."),
                    .consent = text_duplicate("May we?"),
-                   .sim_version = SIM_VERSION};
+                   .sim_version = SIM_VERSION,
+                   .render_version = RENDER_VERSION};
     TEXT_FORMAT(study.name, "study-%d",
                 (int)fixture_query(fixture, "SELECT count(*) FROM studies"));
     array_push(&study.files,

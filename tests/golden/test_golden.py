@@ -31,7 +31,7 @@ BASE_MODULES = [
 ]
 WORLD = [
     *(ROOT / f"common/base/{name}.c" for name in BASE_MODULES),
-    *(ROOT / f"common/model/{name}.c" for name in ("action", "end_reason")),
+    *(source for source in ROOT.glob("common/model/*.c") if source.stem != "episode_spec"),
     *ROOT.glob("common/scene/*.c"),
     *ROOT.glob("common/sim/*.c"),
 ]

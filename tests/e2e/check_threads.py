@@ -24,18 +24,20 @@ def test_unit(program):
     run(BUILD / "tests/unit" / program)
 
 
-def test_the_daemon_writes_tries_rehearses_and_loads_at_once(
+def test_the_daemon_writes_checks_builds_and_loads_at_once(
     start_daemon, spawn, store, world, tmp_path
 ):
     simtrace("collect", tmp_path / "other", "--scenario", world, "--episodes", 6, *SMALL)
     daemon = start_daemon("--scenario", world, *SMALL)
     with Client(daemon.address, timeout_s=3600) as client:
-        client.join(scenario="range", pace="realtime").act(Action())  # so that joins are rehearsed
+        client.join(scenario="range", pace="realtime").act(Action())  # so that joins are test-built
         parent = client.join()
         parent.step(*[Action(forward=1)] * 6)
         parent_id = parent.wait_closed()["episode_id"]
+        # A hot reload leaves a running world without the globals that its Build set.
+        bots = ["--server", daemon.address, "--episodes", 40, "--on-script-error", "continue"]
         commands = [
-            spawn(SIMTRACE, "bots", "--server", daemon.address, "--episodes", 40),
+            spawn(SIMTRACE, "bots", *bots),
             spawn(SIMTRACE, "import", store, tmp_path / "other"),
             spawn(SIMTRACE, "replay", store, parent_id),
             spawn(SIMTRACE, "invite", store, "someone"),

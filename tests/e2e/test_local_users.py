@@ -215,7 +215,6 @@ def test_users_whom_a_namespace_does_not_map_are_not_taken_for_each_other(spawn,
     assert is_admitted(0, address)
 
 
-@pytest.mark.skipif(bool(SANITIZE_FLAGS), reason="the sanitizers cannot run under a tracer")
 def test_where_the_kernel_does_not_answer_only_commands_and_invites_get_in(spawn, store):
     # Only the question to the kernel goes through sendto.
     failing = "strace", "--daemonize", "--output=/dev/null", "--inject=sendto:error=EPERM"
@@ -235,6 +234,10 @@ def test_where_the_kernel_does_not_answer_only_commands_and_invites_get_in(spawn
         with SealedClient(file) as client:
             assert client.welcome
         assert not is_admitted(STRANGER, daemon.address)
+
+
+# The sanitizers cannot run under a tracer.
+test_where_the_kernel_does_not_answer_only_commands_and_invites_get_in.__test__ = not SANITIZE_FLAGS
 
 
 def test_one_flag_admits_every_local_user(start_daemon, spawn, store):

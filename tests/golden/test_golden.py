@@ -31,7 +31,11 @@ BASE_MODULES = [
 ]
 WORLD = [
     *(ROOT / f"common/base/{name}.c" for name in BASE_MODULES),
-    *(source for source in ROOT.glob("common/model/*.c") if source.stem != "episode_spec"),
+    *(
+        source
+        for source in ROOT.glob("common/model/*.c")
+        if source.stem not in ("episode_spec", "rows")
+    ),
     *ROOT.glob("common/scene/*.c"),
     *ROOT.glob("common/sim/*.c"),
 ]

@@ -23,7 +23,7 @@ static bool has_mesh(const ScenarioCheck *check, const char *path, int32_t optio
 
 TEST(meshes_that_are_spawned_later_are_read_ahead_in_silence)
 {
-    char folder[] = "/tmp/simtrace-foresight-XXXXXX";
+    char folder[] = "/tmp/simtrace-preload-XXXXXX";
     assert_non_null(mkdtemp(folder));
     write_text(folder, "yard.lua",
                "function Build(World) World:AddStart(FVector()) end -- it's \"absent.lua\"\n"
@@ -40,6 +40,7 @@ TEST(meshes_that_are_spawned_later_are_read_ahead_in_silence)
     TEXT_COPY(check.cache.folder.text, folder);
     for (int run = 0; run < 2; run++) {
         json_decref(check.warnings);
+        param_rules_free(&check.param_rules);
         scenario_check_run(&check);
         assert_true(check.was_built);
         assert_int_equal(json_array_size(check.warnings), 0);

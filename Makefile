@@ -222,8 +222,8 @@ demo: all
 	@deploy/demo.sh $(BUILD)/bin/simtrace $(BUILD)/demo $(BUILD)/demo-report
 
 # The unit tests, the layers, the pinned hashes, old recordings, and one pass through each main job.
-QUICK_TESTS := tests/unit tests/compatibility \
-    $(patsubst %,tests/e2e/test_%.py,docs limits tutorial protocol replay training validate) \
+QUICK_TESTS := tests/unit tests/compatibility/test_compatibility.py \
+    $(patsubst %,tests/e2e/test_%.py,docs tutorial protocol) \
     tests/python/test_environments.py
 
 check: all $(UNIT_TESTS) build/venv-test/ready

@@ -13,13 +13,15 @@
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
 
-static bool prepare_insert_frames(JobRunner *runner, Error *error)
+static bool prepare_insert_frames(JobRunner *runner, Statement *insert, bool has_rare_columns,
+                                  Error *error)
 {
     Statement compose;
     bool ok =
         statement_prepare(&compose, runner->database, SQL_COMPOSE_INSERT_FRAMES, NULL, error) &&
+        sqlite3_bind_int(compose.handle, 1, has_rare_columns) == SQLITE_OK &&
         statement_next(&compose, NULL, error) &&
-        statement_prepare(&runner->insert_frames, runner->database,
+        statement_prepare(insert, runner->database,
                           (const char *)sqlite3_column_text(compose.handle, 0), NULL, error);
     statement_finalize(&compose);
     return ok;
@@ -46,7 +48,8 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->insert_influence, SQL_INSERT_INFLUENCE, INFLUENCE_FIELDS},
         {&runner->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
-    bool ok = prepare_insert_frames(runner, error);
+    bool ok = prepare_insert_frames(runner, &runner->insert_frames, true, error) &&
+              prepare_insert_frames(runner, &runner->insert_plain_frames, false, error);
     for (size_t i = 0; ok && i < COUNT_OF(statements); i++)
         ok = statement_prepare(statements[i].statement, database, statements[i].sql,
                                statements[i].fields, error);
@@ -101,13 +104,24 @@ static bool insert_rows(Statement *insert, int64_t episode_key, const void *rows
 #define INSERT_ROWS(insert, key, rows, error) \
     insert_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
 
+// `applied` is zero unless the frame is steered.
+static bool uses_rare_columns(const FrameRows *frames)
+{
+    array_for_each (frame, frames)
+        if (frame->cut || frame->steered || frame->action.declared)
+            return true;
+    return false;
+}
+
 static bool insert_frames(JobRunner *runner, int64_t episode_key, const RowBatch *rows,
                           Error *error)
 {
     runner->new_frames.rows = rows->frames.items;
     runner->new_frames.count = rows->frames.count;
-    statement_set_episode(&runner->insert_frames, episode_key);
-    return statement_run(&runner->insert_frames, NULL, error);
+    Statement *insert =
+        uses_rare_columns(&rows->frames) ? &runner->insert_frames : &runner->insert_plain_frames;
+    statement_set_episode(insert, episode_key);
+    return statement_run(insert, NULL, error);
 }
 
 // For rows that begin with their world frame. Another episode of the match may have stored a

@@ -54,6 +54,7 @@ typedef struct JobRunner {
     Statement insert_scene, insert_asset, insert_episode, update_episode;
     Statement insert_frames, insert_event, insert_capture, insert_actor, insert_influence,
         insert_action;
+    Statement insert_plain_frames; // faster, for frames that use none of the rare columns
     ArrayVtab new_frames;
 } JobRunner;
 

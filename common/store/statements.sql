@@ -61,11 +61,13 @@ WHERE episode_key = $episode AND episode_id = :episode_id;
 
 -- Gives the statement that inserts frames. new_frames is an ArrayVtab, with the same names for its
 -- columns. With FAIL, SQLite keeps no journal for undoing that statement alone.
+-- Unless ?1 is true, it leaves out the columns that uses_rare_columns in job.c looks at.
 -- name: compose_insert_frames
 SELECT printf('INSERT OR FAIL INTO frame_rows (episode_key, %s) SELECT $episode, %s FROM new_frames',
               columns, columns)
 FROM (SELECT group_concat(name) AS columns FROM pragma_table_info('frame_rows')
-      WHERE name != 'episode_key');
+      WHERE name != 'episode_key'
+        AND (?1 OR NOT (name IN ('cut', 'steered', 'buttons') OR name GLOB 'applied_*')));
 
 -- name: insert_event
 INSERT INTO event_rows VALUES (

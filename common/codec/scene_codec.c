@@ -181,6 +181,17 @@ bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error
     return error_input(error, "the scene is malformed, or one of its assets is missing");
 }
 
+int32_t scene_count_actors(Span bytes)
+{
+    Document document;
+    if (!document_parse(&document, bytes, &(Error){0}))
+        return 0;
+    Cursor actors = cursor_at_key(&document.data, "actors", &(bool){false});
+    uint32_t count = cursor_array(&actors).remaining;
+    document_free(&document);
+    return (int32_t)count;
+}
+
 void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
 {
     unsigned char digest[crypto_hash_sha256_BYTES];

@@ -11,6 +11,9 @@ void scene_put(Bytes *out, const Scene *scene);
 // Fills `scene`, which the caller frees if this succeeds. It borrows from `assets`.
 bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error);
 
+// How many actors an encoded scene has, or 0 if it is malformed.
+int32_t scene_count_actors(Span bytes);
+
 // The SHA-256 of an encoded scene, in hexadecimal.
 void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE]);
 

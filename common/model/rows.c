@@ -223,10 +223,30 @@ size_t row_batch_count(const RowBatch *batch)
            batch->influences.count + batch->actions.count;
 }
 
-void row_batch_free(RowBatch *batch)
+size_t rows_lower_bound(const void *rows, size_t count, size_t row_size, int32_t frame)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (*(const int32_t *)(const void *)((const char *)rows + middle * row_size) < frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void row_batch_clear(RowBatch *batch)
 {
     array_for_each (event, &batch->events)
         free((void *)event->data);
+    batch->frames.count = batch->events.count = batch->captures.count = 0;
+    batch->actors.count = batch->influences.count = batch->actions.count = 0;
+}
+
+void row_batch_free(RowBatch *batch)
+{
+    row_batch_clear(batch);
     array_free(&batch->frames);
     array_free(&batch->events);
     array_free(&batch->captures);

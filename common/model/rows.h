@@ -177,6 +177,8 @@ typedef struct ActorRow {
     ActorSnapshot change; // always with the actor's name
 } ActorRow;
 
+typedef Array(ActorRow) ActorRows;
+
 typedef enum InfluenceKind {
     INFLUENCE_FILE,   // the world asked for a file. A match's first is its scenario.
     INFLUENCE_RELOAD, // a script was saved
@@ -222,10 +224,18 @@ typedef struct RowBatch {
     FrameRows frames;
     Array(EventRow) events;
     Array(CaptureRow) captures;
-    Array(ActorRow) actors;
+    ActorRows actors;
     InfluenceRows influences;
     Array(ActionRow) actions;
 } RowBatch;
 
 size_t row_batch_count(const RowBatch *batch);
+// Empties it, and keeps its memory for the next rows.
+void row_batch_clear(RowBatch *batch);
 void row_batch_free(RowBatch *batch);
+
+// For an Array of rows that begin with their frame, and are in that order: the index of the first
+// whose frame is not below `frame`.
+#define ROWS_LOWER_BOUND(rows, frame) \
+    rows_lower_bound((rows)->items, (rows)->count, sizeof *(rows)->items, frame)
+size_t rows_lower_bound(const void *rows, size_t count, size_t row_size, int32_t frame);

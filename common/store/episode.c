@@ -8,6 +8,8 @@
 
 void episode_free(Episode *episode)
 {
+    if (episode->source)
+        episode->source->ops->close(episode->source);
     row_batch_free(&episode->rows);
     array_free(&episode->scene);
     asset_set_free(&episode->assets);

@@ -4,14 +4,15 @@
 #include "common/base/sha256.h"
 #include "common/model/rows.h"
 #include "common/scene/asset.h"
+#include "common/store/row_source.h"
 
 // What one episode may hold when it comes from outside. The frames are four hours.
 #define EPISODE_FRAMES_MAX 432000
 
 typedef struct Episode {
     EpisodeRow row;
-    // Each array is in order of frame. `actors` and `influences` cover the match up to the
-    // episode's end.
+    RowSource *source; // owned. Read its rows with episode_rows.h.
+    // TRANSITION: only `rows.influences`, which cover the match up to the episode's end, will stay.
     RowBatch rows;
     Bytes scene;     // encoded; empty if the episode is foreign
     AssetSet assets; // that its world asked for

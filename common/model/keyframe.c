@@ -1,0 +1,48 @@
+#include "common/model/keyframe.h"
+
+// The index of the first actor whose id is not below `id`.
+static size_t lower_bound(const ActorRows *actors, ActorId id)
+{
+    size_t low = 0, high = actors->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (actors->items[middle].change.id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void keyframe_add(Keyframe *keyframe, const ActorRow *row, int32_t built_actors)
+{
+    ActorRows *actors = &keyframe->actors;
+    const ActorSnapshot *change = &row->change;
+    size_t at = lower_bound(actors, change->id), after = actors->count - at;
+    bool is_known = after > 0 && actors->items[at].change.id == change->id;
+    bool has_body = change->body.mesh[0];
+    keyframe->world_frame = row->world_frame;
+
+    if (has_body && change->body.flags & ACTOR_DESTROYED && change->id >= built_actors) {
+        if (is_known) {
+            memmove(&actors->items[at], &actors->items[at + 1], (after - 1) * sizeof *row);
+            actors->count--;
+        }
+    } else if (!is_known) {
+        array_reserve(actors, 1);
+        memmove(&actors->items[at + 1], &actors->items[at], after * sizeof *row);
+        actors->items[at] = *row;
+        actors->count++;
+    } else if (has_body) {
+        actors->items[at] = *row;
+    } else {
+        actors->items[at].world_frame = row->world_frame;
+        actors->items[at].change.pose = change->pose;
+    }
+}
+
+void keyframe_free(Keyframe *keyframe)
+{
+    array_free(&keyframe->actors);
+    *keyframe = KEYFRAME_AS_BUILT;
+}

@@ -1,0 +1,131 @@
+#include "common/store/episode_rows.h"
+
+// TRANSITION: an episode without a source is read from `episode->rows`.
+typedef struct Borrowed {
+    RowSource source;
+    RowBatch rows;
+} Borrowed;
+
+static RowSource *source_of(const Episode *episode, Borrowed *borrowed)
+{
+    if (episode->source)
+        return episode->source;
+    RowSource *empty = row_source_in_memory(&(RowBatch){0});
+    *borrowed = (Borrowed){*empty, episode->rows};
+    empty->ops->close(empty);
+    return &borrowed->source;
+}
+
+int32_t episode_chunk_count(const Episode *episode)
+{
+    return (MAX(episode->row.frame_count, 1) - 1) / EPISODE_CHUNK_FRAMES + 1;
+}
+
+FrameRange episode_chunk_range(const Episode *episode, int32_t index)
+{
+    bool is_last = index == episode_chunk_count(episode) - 1;
+    return (FrameRange){index == 0 ? INT32_MIN : index * EPISODE_CHUNK_FRAMES,
+                        is_last ? INT32_MAX : (index + 1) * EPISODE_CHUNK_FRAMES};
+}
+
+bool episode_read_chunk(const Episode *episode, int32_t index, RowBatch *rows, Error *error)
+{
+    RowSource *source = source_of(episode, &(Borrowed){0});
+    row_batch_clear(rows);
+    return source->ops->read_chunk(source, index, episode_chunk_range(episode, index), rows, error);
+}
+
+FrameRange episode_match_range(const Episode *episode)
+{
+    int64_t end = (int64_t)episode->row.first_world_frame + episode->row.frame_count;
+    return (FrameRange){INT32_MIN, (int32_t)MAX(MIN(end, INT32_MAX), 0)};
+}
+
+bool episode_read_match(const Episode *episode, MatchTables tables, FrameRange *remaining,
+                        RowBatch *rows, Error *error)
+{
+    RowSource *source = source_of(episode, &(Borrowed){0});
+    FrameRange range = *remaining;
+    row_batch_clear(rows);
+    if (!source->ops->read_match(source, tables, &range, rows, error))
+        return false;
+    remaining->first = range.end;
+    return true;
+}
+
+bool episode_read_keyframe(const Episode *episode, int32_t world_frame, Keyframe *keyframe,
+                           Error *error)
+{
+    RowSource *source = source_of(episode, &(Borrowed){0});
+    keyframe->world_frame = -1;
+    keyframe->actors.count = 0;
+    return !source->ops->read_keyframe ||
+           source->ops->read_keyframe(source, world_frame, keyframe, error);
+}
+
+static bool load_chunk_of(FrameCursor *cursor, int32_t sim_frame, Error *error)
+{
+    if (sim_frame >= cursor->range.first && sim_frame < cursor->range.end)
+        return true;
+    int32_t index =
+        MIN(MAX(sim_frame, 0) / EPISODE_CHUNK_FRAMES, episode_chunk_count(cursor->episode) - 1);
+    cursor->range = (FrameRange){0};
+    if (!episode_read_chunk(cursor->episode, index, &cursor->rows, error))
+        return false;
+    cursor->range = episode_chunk_range(cursor->episode, index);
+    return true;
+}
+
+bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, Error *error)
+{
+    if (!load_chunk_of(cursor, sim_frame, error))
+        return false;
+    const RowBatch *rows = &cursor->rows;
+    size_t frame = ROWS_LOWER_BOUND(&rows->frames, sim_frame);
+    if (frame == rows->frames.count || rows->frames.items[frame].sim_frame != sim_frame)
+        return error_failed(error, "frame %d of %s is missing", sim_frame,
+                            cursor->episode->row.episode_id);
+    *view = (FrameView){&rows->frames.items[frame]};
+
+    size_t first = ROWS_LOWER_BOUND(&rows->events, sim_frame), end = first;
+    while (end < rows->events.count && rows->events.items[end].sim_frame == sim_frame)
+        end++;
+    view->events = end > first ? &rows->events.items[first] : NULL;
+    view->event_count = end - first;
+
+    size_t capture = ROWS_LOWER_BOUND(&rows->captures, sim_frame);
+    if (capture < rows->captures.count && rows->captures.items[capture].sim_frame == sim_frame)
+        view->capture = &rows->captures.items[capture];
+    return true;
+}
+
+void frame_cursor_free(FrameCursor *cursor)
+{
+    row_batch_free(&cursor->rows);
+    cursor->range = (FrameRange){0};
+}
+
+bool episode_load_all(Episode *episode, Error *error)
+{
+    RowBatch chunk = {0}, *all = &episode->rows;
+    bool ok = true;
+    for (int32_t i = 0; ok && i < episode_chunk_count(episode); i++) {
+        ok = episode_read_chunk(episode, i, &chunk, error);
+        array_for_each (row, &chunk.frames)
+            array_push(&all->frames, *row);
+        array_for_each (row, &chunk.events)
+            array_push(&all->events, *row);
+        chunk.events.count = 0;
+        array_for_each (row, &chunk.captures)
+            array_push(&all->captures, *row);
+    }
+    for (FrameRange left = episode_match_range(episode); ok && left.first < left.end;) {
+        ok = episode_read_match(episode, MATCH_ACTORS | MATCH_ACTIONS, &left, &chunk, error);
+        array_for_each (row, &chunk.actors)
+            array_push(&all->actors, *row);
+        array_for_each (row, &chunk.actions)
+            array_push(&all->actions, *row);
+    }
+    row_batch_free(&chunk);
+    return ok;
+}

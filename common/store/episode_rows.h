@@ -1,0 +1,54 @@
+// Reads an episode's rows a chunk at a time, so that memory does not depend on its length. Any
+// thread may read the same episode, each with its own batch or cursor. Any read can fail, since
+// the rows are still in their file.
+#pragma once
+
+#include "common/store/episode.h"
+
+// Chunks
+
+// At least 1.
+int32_t episode_chunk_count(const Episode *episode);
+
+// The first chunk also covers all frames below 0, and the last all beyond `frame_count`. So a pass
+// over every chunk meets each row of a damaged episode.
+FrameRange episode_chunk_range(const Episode *episode, int32_t index);
+
+// Replaces the batch's rows with the frames, events and captures of that chunk.
+bool episode_read_chunk(const Episode *episode, int32_t index, RowBatch *rows, Error *error);
+
+// The world frames of the match's rows that belong to the episode: all up to its end.
+FrameRange episode_match_range(const Episode *episode);
+
+// Replaces the batch's rows with the first chunk of the match's rows in `remaining`, and takes its
+// frames off that range. Call it while `remaining->first < remaining->end`.
+bool episode_read_match(const Episode *episode, MatchTables tables, FrameRange *remaining,
+                        RowBatch *rows, Error *error);
+
+// Replaces the keyframe with the latest at or before that frame, or with KEYFRAME_AS_BUILT.
+bool episode_read_keyframe(const Episode *episode, int32_t world_frame, Keyframe *keyframe,
+                           Error *error);
+
+// Single frames
+
+// Holds the chunk of the frame that was last asked for. Start it as `{episode}`.
+typedef struct FrameCursor {
+    const Episode *episode;
+    FrameRange range; // of `rows`
+    RowBatch rows;
+} FrameCursor;
+
+// One frame's rows. They last until the cursor moves to another chunk.
+typedef struct FrameView {
+    const FrameRow *frame;
+    const EventRow *events;
+    size_t event_count;
+    const CaptureRow *capture; // NULL if no image was due
+} FrameView;
+
+// Frames may come in any order. Fails if the frame is missing.
+bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, Error *error);
+void frame_cursor_free(FrameCursor *cursor);
+
+// TRANSITION: fills `episode->rows` from its source, for the code that still reads those arrays.
+bool episode_load_all(Episode *episode, Error *error);

@@ -72,6 +72,11 @@ void scene_rewind(Scene *scene, const Scene *built)
         array_push(&scene->actors, *actor);
 }
 
+const Actor *scene_actor(const Scene *scene, ActorId id)
+{
+    return (size_t)id < scene->actors.count ? &scene->actors.items[id] : NULL;
+}
+
 ActorId scene_find(const Scene *scene, const char *name)
 {
     for (size_t i = 0; i < scene->actors.count; i++)

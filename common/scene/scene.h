@@ -68,6 +68,8 @@ void scene_move(Scene *scene, ActorId id, Pose pose);
 void scene_prefetch_near(const Scene *scene, Vec3 centre_cm);
 // Puts the actors back as they are in `built`, and drops the index.
 void scene_rewind(Scene *scene, const Scene *built);
+// NULL if the scene has no such actor. One that has been destroyed may be there, or not.
+const Actor *scene_actor(const Scene *scene, ActorId id);
 // Passes over actors that have been destroyed.
 ActorId scene_find(const Scene *scene, const char *name);
 

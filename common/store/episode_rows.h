@@ -49,6 +49,8 @@ typedef struct FrameView {
 // Frames may come in any order. Fails if the frame is missing.
 bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, Error *error);
 void frame_cursor_free(FrameCursor *cursor);
+// The memory that it holds.
+size_t frame_cursor_bytes(const FrameCursor *cursor);
 
 // TRANSITION: fills `episode->rows` from its source, for the code that still reads those arrays.
 bool episode_load_all(Episode *episode, Error *error);

@@ -86,8 +86,9 @@ static bool draw(BackupWorker *worker, Bytes *files)
         return false;
     if (!worker->encoder)
         worker->encoder = png_encoder_create(png_best_path());
-    scene_playback_draw(worker->playback, worker->capture->sim_frame, &worker->image);
-    return has_recorded_pixels(worker) &&
+    return scene_playback_draw(worker->playback, worker->capture->sim_frame, &worker->image,
+                               &error) &&
+           has_recorded_pixels(worker) &&
            png_encode_rgb(worker->encoder, &worker->image, &files[SENSOR_RGB], &error) &&
            png_encode_depth(worker->encoder, &worker->image, &files[SENSOR_DEPTH], &error);
 }

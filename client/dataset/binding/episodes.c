@@ -87,5 +87,5 @@ bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *
         .context = next,
         .take = put_picture,
     };
-    return frame_images_run_serially(&request, error);
+    return frame_images_run_serially(&request, NULL, NULL, error);
 }

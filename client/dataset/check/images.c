@@ -68,7 +68,8 @@ static bool decode_capture(void *context, void *memory, size_t index, Error *err
         return true;
     if (!worker->playback && !(worker->playback = scene_playback_create(episode, error)))
         return false;
-    scene_playback_draw(worker->playback, capture->sim_frame, &worker->image);
+    if (!scene_playback_draw(worker->playback, capture->sim_frame, &worker->image, error))
+        return false;
     worker->drawn_hash = image_pixel_hash(&worker->image);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "client/dataset/draw/frame_images.h"
 
-#include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/draw/sensor_file.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
@@ -11,13 +10,43 @@
 // One thread's tools. Each is made when it is first needed, because most runs need only some.
 typedef struct ImageWorker {
     FrameImage picture;
-    ScenePlayback *playback;
+    ImageCursor cursor;
+    Renderer *renderer; // borrowed, or NULL
     PngEncoder *encoder;
 } ImageWorker;
 
 size_t frame_images_count(const Episode *episode, int32_t every)
 {
-    return (episode->rows.frames.count + (size_t)every - 1) / (size_t)every;
+    return howmany((size_t)episode->row.frame_count, (size_t)every);
+}
+
+// How many pictures of the stride come before the range.
+static size_t pictures_skipped(const ImageRequest *request)
+{
+    return howmany((size_t)request->range.first, (size_t)request->settings.every);
+}
+
+size_t frame_images_request_count(const ImageRequest *request)
+{
+    if (request->frames)
+        return request->frame_count;
+    if (request->range.end == 0)
+        return frame_images_count(&request->loaded->episode, request->settings.every);
+    return howmany((size_t)request->range.end, (size_t)request->settings.every) -
+           pictures_skipped(request);
+}
+
+size_t image_cursor_bytes(const ImageCursor *cursor)
+{
+    return frame_cursor_bytes(&cursor->frames) +
+           (cursor->playback ? scene_playback_bytes(cursor->playback) : 0);
+}
+
+void image_cursor_free(ImageCursor *cursor)
+{
+    frame_cursor_free(&cursor->frames);
+    scene_playback_destroy(cursor->playback);
+    *cursor = (ImageCursor){0};
 }
 
 static bool wants(const ImageRequest *request, Sensor sensor)
@@ -76,9 +105,8 @@ bool frame_images_can_run(const ImageRequest *request, Error *error)
 }
 
 // Returns NULL unless an image of the wanted size was made at the frame.
-static const CaptureRow *find_recorded(const ImageRequest *request, int32_t sim_frame)
+static const CaptureRow *find_recorded(const ImageRequest *request, const CaptureRow *capture)
 {
-    const CaptureRow *capture = episode_find_capture(&request->loaded->episode, sim_frame);
     return capture && !capture->dropped && has_recorded_size(request) ? capture : NULL;
 }
 
@@ -126,11 +154,14 @@ static bool draw(const ImageRequest *request, ImageWorker *worker, const Capture
 {
     const Episode *episode = &request->loaded->episode;
     FrameImage *picture = &worker->picture;
-    if (!worker->playback)
-        worker->playback = scene_playback_create(episode, error);
-    if (!worker->playback)
+    ImageCursor *cursor = &worker->cursor;
+    if (!cursor->playback)
+        cursor->playback = scene_playback_create(episode, error);
+    const PawnState *pawn = picture->rows.frame ? &picture->rows.frame->state : &episode->row.start;
+    if (!cursor->playback ||
+        !scene_playback_draw_pawn(cursor->playback, worker->renderer, picture->sim_frame, pawn,
+                                  &picture->image, error))
         return false;
-    scene_playback_draw(worker->playback, picture->sim_frame, &picture->image);
     picture->pixel_hash = image_pixel_hash(&picture->image);
     picture->was_drawn = true;
     if (recorded && render_version_is_known(episode->row.spec.render_version) &&
@@ -158,7 +189,12 @@ static bool make_picture_at(const ImageRequest *request, ImageWorker *worker, in
         image_add_sensors(&picture->image, request->sensors);
     }
     picture->sim_frame = sim_frame;
-    const CaptureRow *recorded = find_recorded(request, picture->sim_frame);
+    picture->rows = (FrameView){0};
+    worker->cursor.frames.episode = &request->loaded->episode;
+    if (sim_frame != SCENE_PLAYBACK_START &&
+        !frame_cursor_seek(&worker->cursor.frames, sim_frame, &picture->rows, error))
+        return false;
+    const CaptureRow *recorded = find_recorded(request, picture->rows.capture);
     if (episode_is_foreign(row))
         return recorded ? load(request, worker, error)
                         : error_failed(error,
@@ -175,8 +211,9 @@ static bool make_picture_at(const ImageRequest *request, ImageWorker *worker, in
 static bool make_picture(void *context, void *worker, size_t index, Error *error)
 {
     const ImageRequest *request = context;
-    int32_t frame =
-        request->frames ? request->frames[index] : (int32_t)index * request->settings.every;
+    int32_t frame = request->frames
+                        ? request->frames[index]
+                        : (int32_t)(pictures_skipped(request) + index) * request->settings.every;
     return make_picture_at(request, worker, frame, error);
 }
 
@@ -194,7 +231,7 @@ static void cleanup(void *memory)
     image_free(&worker->picture.image);
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         array_free(&worker->picture.files[sensor]);
-    scene_playback_destroy(worker->playback);
+    image_cursor_free(&worker->cursor);
     png_encoder_destroy(worker->encoder);
 }
 
@@ -202,9 +239,7 @@ bool frame_images_run(const ImageRequest *request, Error *error)
 {
     ImageRequest context = *request;
     Parallel job = {
-        .count = request->frames
-                     ? request->frame_count
-                     : frame_images_count(&request->loaded->episode, request->settings.every),
+        .count = frame_images_request_count(request),
         .context = &context,
         .worker_size = sizeof(ImageWorker),
         .work = make_picture,
@@ -215,35 +250,85 @@ bool frame_images_run(const ImageRequest *request, Error *error)
     return frame_images_can_run(request, error) && parallel_run(&job, error);
 }
 
-bool frame_images_run_serially(const ImageRequest *request, Error *error)
+bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor, Renderer *renderer,
+                               Error *error)
 {
-    ImageWorker worker = {0};
+    ImageRequest context = *request;
+    ImageWorker worker = {.renderer = renderer};
+    if (cursor)
+        worker.cursor = *cursor;
     bool ok = frame_images_can_run(request, error);
-    for (size_t i = 0; ok && i < request->frame_count; i++)
-        ok = make_picture_at(request, &worker, request->frames[i], error) &&
+    for (size_t i = 0; ok && i < frame_images_request_count(request); i++)
+        ok = make_picture(&context, &worker, i, error) &&
              request->take(request->context, &worker.picture, error);
+    if (cursor) {
+        *cursor = worker.cursor;
+        worker.cursor = (ImageCursor){0};
+    }
     cleanup(&worker);
     return ok;
 }
 
 // What the pixels mean
 
-json_t *frame_images_segment_names(const Episode *episode)
+static void name_segment(json_t *names, ActorId actor, const char *name)
 {
-    json_t *names = json_pack("{ss}", "0", "sky");
-    Scene scene;
-    Error checked_already;
-    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &checked_already))
-        return names;
-    array_for_each (row, &episode->rows.actors)
-        scene_apply(&scene, &row->change, &episode->assets);
-    for (ActorId actor = 0; actor < (ActorId)scene.actors.count; actor++) {
-        char value[12];
-        TEXT_FORMAT(value, "%d", image_segment_of(actor));
-        json_object_set_new(names, value, json_string(scene.actors.items[actor].name));
+    char value[12];
+    TEXT_FORMAT(value, "%d", image_segment_of(actor));
+    json_object_set_new(names, value, json_string(name));
+}
+
+static void name_segments(json_t *names, const ActorRows *rows)
+{
+    array_for_each (row, rows)
+        if (row->change.body.mesh[0])
+            name_segment(names, row->change.id, row->change.body.name);
+}
+
+// Of the actors that were spawned before the frame and are still there.
+static bool name_earlier_segments(json_t *names, const Episode *episode, int32_t built_actors,
+                                  int32_t world_frame, Error *error)
+{
+    Keyframe keyframe = KEYFRAME_AS_BUILT;
+    RowBatch rows = {0};
+    bool ok = episode_read_keyframe(episode, world_frame - 1, &keyframe, error);
+    FrameRange left = {keyframe.world_frame < 0 ? INT32_MIN : keyframe.world_frame + 1,
+                       world_frame};
+    while (ok && left.first < left.end) {
+        ok = episode_read_match(episode, MATCH_ACTORS, &left, &rows, error);
+        array_for_each (row, &rows.actors)
+            keyframe_add(&keyframe, row, built_actors);
     }
-    scene_free(&scene);
-    return names;
+    name_segments(names, &keyframe.actors);
+    row_batch_free(&rows);
+    keyframe_free(&keyframe);
+    return ok;
+}
+
+json_t *frame_images_segment_names(const Episode *episode, FrameRange range, Error *error)
+{
+    Scene built;
+    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &built, error))
+        return NULL;
+    json_t *names = json_pack("{ss}", "0", "sky");
+    int32_t built_actors = (int32_t)built.actors.count;
+    for (ActorId actor = 0; actor < built_actors; actor++)
+        name_segment(names, actor, built.actors.items[actor].name);
+    scene_free(&built);
+
+    int32_t first = episode->row.first_world_frame + range.first;
+    FrameRange left = {first, range.end > 0 ? episode->row.first_world_frame + range.end
+                                            : episode_match_range(episode).end};
+    RowBatch rows = {0};
+    bool ok = name_earlier_segments(names, episode, built_actors, first, error);
+    while (ok && left.first < left.end) {
+        ok = episode_read_match(episode, MATCH_ACTORS, &left, &rows, error);
+        name_segments(names, &rows.actors);
+    }
+    row_batch_free(&rows);
+    if (!ok)
+        json_decref(names);
+    return ok ? names : NULL;
 }
 
 json_t *frame_images_intrinsics_json(CameraDef camera, int width, int height)

@@ -117,7 +117,9 @@ static bool draw_frame(void *context, void *own, size_t index, Error *error)
     int32_t world_frame = video->first_world_frame + (int32_t)index;
     const EpisodeRow *longest = &video->players.items[video->longest].row;
     const Scene *scene =
-        scene_playback_seek(worker->playback, world_frame - longest->first_world_frame);
+        scene_playback_seek(worker->playback, world_frame - longest->first_world_frame, error);
+    if (!scene)
+        return false;
     Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);
     overlay_fill(&pixels, (Rect){0, 0, video->width, video->height}, PANEL_BACKGROUND);
 

@@ -47,8 +47,8 @@ static void put_opening(RenderExport *rendering)
         render_version_to_draw(episode->row.spec.render_version), "every", settings.every,
         "sensors", sensors, "camera_intrinsics",
         frame_images_intrinsics_json(episode->row.spec.camera, settings.width, settings.height),
-        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names", frame_images_segment_names(episode),
-        "images");
+        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names",
+        frame_images_segment_names(episode, (FrameRange){0}, &(Error){0}), "images");
     json_text_document(&rendering->text, opening);
     rendering->text.count -= strlen("]\n}\n");
     json_decref(opening);

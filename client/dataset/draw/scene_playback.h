@@ -1,26 +1,34 @@
 // Rebuilds an episode's scene at any frame from the stored states, without simulating.
 #pragma once
 
-#include "common/base/error.h"
-#include "common/image/image.h"
-#include "common/scene/snapshot.h"
-#include "common/store/episode.h"
+#include "common/render/renderer.h"
+#include "common/store/episode_rows.h"
 
 // In place of a frame: the state before frame 0.
 #define SCENE_PLAYBACK_START (-1)
 
-// One thread may use it at a time.
+// One thread may use it at a time. A call fails if rows cannot be read, or if an actor's row does
+// not fit the scene. The playback can still be used afterwards.
 typedef struct ScenePlayback ScenePlayback;
 
-// Borrows the episode, which has passed check_rows. Fails, saying why, if it is foreign.
+// Borrows the episode. Fails, saying why, if it is foreign.
 ScenePlayback *scene_playback_create(const Episode *episode, Error *error);
 void scene_playback_destroy(ScenePlayback *playback);
 
-// Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
-const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame);
+// The memory that it holds now, apart from its own renderer's.
+size_t scene_playback_bytes(const ScenePlayback *playback);
 
-// The state before frame 0 as a row, whose action is zero.
-FrameRow scene_playback_start_row(ScenePlayback *playback);
+// Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
+// Returns NULL on failure.
+const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Error *error);
+
+// The state before frame 0 as a row, whose action is zero. It reads no rows.
+FrameRow scene_playback_start_row(const ScenePlayback *playback);
 
 // Draws the pawn's view at the image's size.
-void scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *image);
+bool scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *image, Error *error);
+
+// The same, for a caller that has read the pawn's state at that frame. One renderer may serve many
+// episodes. If it is NULL, the playback uses its own.
+bool scene_playback_draw_pawn(ScenePlayback *playback, Renderer *renderer, int32_t sim_frame,
+                              const PawnState *pawn, Image *image, Error *error);

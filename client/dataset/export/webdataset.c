@@ -92,7 +92,7 @@ static SampleText sample_text_start(const Episode *episode, Split split, bool ha
     bytes_format(&text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
     features_put_identity(&text, &episode->row, split);
     if (has_segmentation) {
-        json_t *names = frame_images_segment_names(episode);
+        json_t *names = frame_images_segment_names(episode, (FrameRange){0}, &(Error){0});
         bytes_append_text(&text, ",\"segment_names\":");
         json_text_value(&text, names);
         json_decref(names);

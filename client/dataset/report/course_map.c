@@ -97,7 +97,9 @@ json_t *course_map_changes_json(const Episode *episode, int32_t frame_count)
         size_t first = end;
         while (end < row_count && rows[end].world_frame - first_frame <= frame)
             end++;
-        add_changes(changes, scene_playback_seek(playback, frame), frame, rows + first, rows + end);
+        const Scene *scene = scene_playback_seek(playback, frame, &(Error){0});
+        if (scene)
+            add_changes(changes, scene, frame, rows + first, rows + end);
     }
     scene_playback_destroy(playback);
     return changes;

@@ -50,9 +50,10 @@ const Scene *episode_cursor_scene(EpisodeCursor *cursor, double frame)
 {
     int32_t before = (int32_t)frame,
             after = MIN(before + 1, cursor->loaded.episode.row.frame_count - 1);
-    return scene_interpolate(scene_playback_seek(cursor->scene_playback, before),
-                             scene_playback_seek(cursor->next_scene_playback, after),
-                             frame - before, &cursor->scratch);
+    return scene_interpolate(
+        scene_playback_seek(cursor->scene_playback, before, &cursor->fault),
+        scene_playback_seek(cursor->next_scene_playback, after, &cursor->fault), frame - before,
+        &cursor->scratch);
 }
 
 static bool load_sensor(EpisodeCursor *cursor, Sensor sensor)

@@ -42,7 +42,7 @@ bool episode_fill_stored_layout(sqlite3 *database, EpisodeRow *row, Episode *cac
     // It uses other assets than the last one did.
     Episode with_assets = {.row = *row};
     bool ok = reader_scene(database, &with_assets, error) &&
-              reader_match_inputs(database, &with_assets, error);
+              reader_influences(database, &with_assets, error);
     episode_free(cache);
     *cache = with_assets;
     set_layout(row, cache);

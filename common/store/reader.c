@@ -5,6 +5,7 @@
 #include "common/model/versions.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
+#include "common/store/stored_rows.h"
 
 bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episode, Error *error)
 {
@@ -93,13 +94,11 @@ bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *e
     return error->kind == ERROR_NONE;
 }
 
-bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
+bool reader_influences(sqlite3 *database, Episode *whole, Error *error)
 {
     const EpisodeRow *episode = &whole->row;
     RowBatch *rows = &whole->rows;
-    READ_ROWS(&rows->actions, SQL_SELECT_ACTIONS, ACTION_FIELDS, row);
-    if (error->kind == ERROR_NONE)
-        READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
+    READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
     if (error->kind != ERROR_NONE)
         return false;
     Statement lookup;
@@ -109,6 +108,13 @@ bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
             read_asset(&lookup, row, &whole->assets, error);
     statement_finalize(&lookup);
     return error->kind == ERROR_NONE;
+}
+
+bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
+{
+    const EpisodeRow *episode = &whole->row;
+    READ_ROWS(&whole->rows.actions, SQL_SELECT_ACTIONS, ACTION_FIELDS, row);
+    return error->kind == ERROR_NONE && reader_influences(database, whole, error);
 }
 
 bool reader_scene(sqlite3 *database, Episode *episode, Error *error)
@@ -123,6 +129,31 @@ bool reader_scene(sqlite3 *database, Episode *episode, Error *error)
     }
     statement_finalize(&query);
     return error->kind == ERROR_NONE;
+}
+
+bool reader_open_episode(ConnectionPool *pool, const char *episode_id, Episode *episode,
+                         Error *error)
+{
+    *episode = (Episode){0};
+    Connection *connection = connection_borrow(pool, error);
+    if (!connection)
+        return false;
+    sqlite3 *database = connection_database(connection);
+    bool ok = reader_episode(database, episode_id, &episode->row, error) &&
+              reader_influences(database, episode, error) && reader_scene(database, episode, error);
+    connection_return(connection);
+    if (ok)
+        episode->source = stored_rows_open(pool, &episode->row);
+    return ok;
+}
+
+bool reader_open_episode_on(sqlite3 *database, const char *episode_id, Episode *episode,
+                            Error *error)
+{
+    ConnectionPool *pool = connection_pool_wrap(database);
+    bool ok = reader_open_episode(pool, episode_id, episode, error);
+    connection_pool_release(pool);
+    return ok;
 }
 
 bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode, Error *error)

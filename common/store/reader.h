@@ -4,11 +4,27 @@
 #include <sqlite3.h>
 
 #include "common/base/error.h"
+#include "common/store/connection_pool.h"
 #include "common/store/episode.h"
 
 // An unknown id fails with ERROR_INPUT, and any other failure with ERROR_FAILED.
 bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episode, Error *error);
 
+// Reads an episode's row, influences, assets and scene, and gives it a source that reads its other
+// rows from the pool: see stored_rows.h. Fails as reader_episode does. Free the episode in any
+// case.
+bool reader_open_episode(ConnectionPool *pool, const char *episode_id, Episode *episode,
+                         Error *error);
+
+// The same, but its rows are read on this connection, and so only by the connection's thread. It
+// may be inside a transaction.
+bool reader_open_episode_on(sqlite3 *database, const char *episode_id, Episode *episode,
+                            Error *error);
+
+// Adds its match's influences up to its end, and their assets.
+bool reader_influences(sqlite3 *database, Episode *whole, Error *error);
+
+// TRANSITION: this, reader_rows, reader_match_inputs and replay_read_* will go.
 // Reads all that is stored of an episode, as it is: gaps and all. Call it inside a transaction,
 // and free the episode in any case. Fails as reader_episode does.
 bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode,

@@ -13,10 +13,9 @@
 #include "common/archive/episode_layout.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
+#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
-#include "common/store/lock.h"
 #include "common/store/reader.h"
-#include "common/store/statement.h"
 #include "common/store/store.h"
 
 typedef struct FailedMatch {
@@ -26,8 +25,8 @@ typedef struct FailedMatch {
 
 typedef struct SourceAccess {
     Bundle *bundle;
+    ConnectionPool *pool; // of a store
     pthread_mutex_t mutex;
-    Array(sqlite3 *) idle_connections; // to a store: each thread borrows one for an episode
     Array(FailedMatch) failed_matches;
     bool has_found_failed_matches;
 } SourceAccess;
@@ -50,10 +49,8 @@ static bool open_bundle(Source *source, Error *error)
 static bool open_store(Source *source, Error *error)
 {
     source->root = path_join(source->path, STORE_EPISODES);
-    sqlite3 *database = store_open_for_reading(source->path, error);
-    if (database)
-        array_push(&source->access->idle_connections, database);
-    return database != NULL;
+    source->access->pool = connection_pool_open(source->path, error);
+    return source->access->pool != NULL;
 }
 
 static bool open_as(Source *source, const char *path, SourceKind kind, EpisodeFilter filter,
@@ -99,12 +96,8 @@ bool source_check_not_empty(const Source *source, Error *error)
 
 void source_close_idle_connections(const Source *source)
 {
-    SourceAccess *access = source->access;
-    pthread_mutex_lock(&access->mutex);
-    array_for_each (database, &access->idle_connections)
-        sqlite3_close(*database);
-    access->idle_connections.count = 0;
-    pthread_mutex_unlock(&access->mutex);
+    if (source->access->pool)
+        connection_pool_close_idle(source->access->pool);
 }
 
 void source_close(Source *source)
@@ -113,8 +106,7 @@ void source_close(Source *source)
     if (access) {
         if (access->bundle)
             bundle_close(access->bundle);
-        source_close_idle_connections(source);
-        array_free(&access->idle_connections);
+        connection_pool_release(access->pool);
         array_free(&access->failed_matches);
         pthread_mutex_destroy(&access->mutex);
         free(access);
@@ -125,38 +117,10 @@ void source_close(Source *source)
 
 // Reading
 
-static sqlite3 *borrow_connection(const Source *source, Error *error)
-{
-    // A daemon may have started since the connection was opened.
-    if (!host_check(source->path, error))
-        return NULL;
-    SourceAccess *access = source->access;
-    pthread_mutex_lock(&access->mutex);
-    sqlite3 *database = access->idle_connections.count > 0
-                            ? access->idle_connections.items[--access->idle_connections.count]
-                            : NULL;
-    pthread_mutex_unlock(&access->mutex);
-    return database ? database : store_open_for_reading(source->path, error);
-}
-
-static void return_connection(const Source *source, sqlite3 *database)
-{
-    pthread_mutex_lock(&source->access->mutex);
-    array_push(&source->access->idle_connections, database);
-    pthread_mutex_unlock(&source->access->mutex);
-}
-
-// One short transaction, so that the rows belong together and a daemon's log does not grow.
 static bool read_stored(const Source *source, const char *name, Episode *episode, Error *error)
 {
-    sqlite3 *database = borrow_connection(source, error);
-    if (!database)
-        return false;
-    bool ok = sql_run(database, "BEGIN", NULL, NULL, error) &&
-              reader_whole_episode(database, name, episode, error);
-    sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
-    return_connection(source, database);
-    return ok;
+    return reader_open_episode(source->access->pool, name, episode, error) &&
+           episode_load_all(episode, error);
 }
 
 static bool read_bundled(const Source *source, const char *name, Episode *episode, Error *error)
@@ -176,12 +140,12 @@ bool source_has(const Source *source, const char *name)
         return name[0] && recording_path_has_episode(source->root.text, name);
     // A row that is there but damaged counts, so that reading it gives the reason.
     Error error;
-    sqlite3 *database = borrow_connection(source, &error);
-    bool has =
-        database && strlen(name) < ID_SIZE &&
-        (reader_episode(database, name, &(EpisodeRow){0}, &error) || error.kind != ERROR_INPUT);
-    if (database)
-        return_connection(source, database);
+    Connection *connection = connection_borrow(source->access->pool, &error);
+    bool has = connection && strlen(name) < ID_SIZE &&
+               (reader_episode(connection_database(connection), name, &(EpisodeRow){0}, &error) ||
+                error.kind != ERROR_INPUT);
+    if (connection)
+        connection_return(connection);
     return has;
 }
 

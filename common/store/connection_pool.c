@@ -1,0 +1,170 @@
+#include "common/store/connection_pool.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "common/base/text.h"
+#include "common/store/lock.h"
+#include "common/store/store.h"
+
+typedef struct CachedStatement {
+    const char *sql;
+    Statement *statement;
+} CachedStatement;
+
+struct Connection {
+    ConnectionPool *pool;
+    sqlite3 *database;
+    Array(CachedStatement) statements;
+    bool owns_transaction;
+};
+
+struct ConnectionPool {
+    atomic_int references;
+    char *store;      // NULL if it wraps a connection
+    sqlite3 *wrapped; // NULL if it opens its own
+    pthread_mutex_t mutex;
+    Array(Connection *) idle;
+};
+
+static ConnectionPool *pool_new(void)
+{
+    ConnectionPool *pool = memory_new(1, sizeof *pool);
+    atomic_init(&pool->references, 1);
+    pthread_mutex_init(&pool->mutex, NULL);
+    return pool;
+}
+
+static Connection *connection_open(ConnectionPool *pool, Error *error)
+{
+    sqlite3 *database = pool->wrapped ? pool->wrapped : store_open_for_reading(pool->store, error);
+    if (!database)
+        return NULL;
+    // In KiB. Rows are mostly read once, and the kernel caches the file too.
+    if (!pool->wrapped)
+        sqlite3_exec(database, "PRAGMA cache_size = -2048", NULL, NULL, NULL);
+    Connection *connection = memory_new(1, sizeof *connection);
+    *connection = (Connection){pool, database};
+    return connection;
+}
+
+static void connection_close(Connection *connection)
+{
+    array_for_each (cached, &connection->statements) {
+        statement_finalize(cached->statement);
+        free(cached->statement);
+    }
+    array_free(&connection->statements);
+    if (!connection->pool->wrapped)
+        sqlite3_close(connection->database);
+    free(connection);
+}
+
+ConnectionPool *connection_pool_open(const char *store, Error *error)
+{
+    ConnectionPool *pool = pool_new();
+    pool->store = text_duplicate(store);
+    Connection *first = connection_open(pool, error);
+    if (!first) {
+        connection_pool_release(pool);
+        return NULL;
+    }
+    array_push(&pool->idle, first);
+    return pool;
+}
+
+ConnectionPool *connection_pool_wrap(sqlite3 *database)
+{
+    ConnectionPool *pool = pool_new();
+    pool->wrapped = database;
+    return pool;
+}
+
+ConnectionPool *connection_pool_retain(ConnectionPool *pool)
+{
+    atomic_fetch_add(&pool->references, 1);
+    return pool;
+}
+
+void connection_pool_release(ConnectionPool *pool)
+{
+    if (!pool || atomic_fetch_sub(&pool->references, 1) > 1)
+        return;
+    connection_pool_close_idle(pool);
+    array_free(&pool->idle);
+    pthread_mutex_destroy(&pool->mutex);
+    free(pool->store);
+    free(pool);
+}
+
+void connection_pool_close_idle(ConnectionPool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    array_for_each (connection, &pool->idle)
+        connection_close(*connection);
+    pool->idle.count = 0;
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+static bool run(Connection *connection, const char *sql, Error *error)
+{
+    Statement *statement = connection_statement(connection, sql, NULL, error);
+    return statement && statement_run(statement, NULL, error);
+}
+
+Connection *connection_borrow(ConnectionPool *pool, Error *error)
+{
+    // A daemon may have started since the connection was opened.
+    if (pool->store && !host_check(pool->store, error))
+        return NULL;
+    pthread_mutex_lock(&pool->mutex);
+    Connection *connection = pool->idle.count > 0 ? pool->idle.items[--pool->idle.count] : NULL;
+    pthread_mutex_unlock(&pool->mutex);
+    if (!connection && !(connection = connection_open(pool, error)))
+        return NULL;
+    connection->owns_transaction = sqlite3_get_autocommit(connection->database);
+    if (!connection->owns_transaction || run(connection, "BEGIN", error))
+        return connection;
+    connection_close(connection);
+    return NULL;
+}
+
+void connection_return(Connection *connection)
+{
+    array_for_each (cached, &connection->statements)
+        sqlite3_reset(cached->statement->handle);
+    bool has_ended = connection->owns_transaction && run(connection, "ROLLBACK", &(Error){0});
+    ConnectionPool *pool = connection->pool;
+    if (pool->wrapped || !has_ended) {
+        connection_close(connection);
+        return;
+    }
+    pthread_mutex_lock(&pool->mutex);
+    array_push(&pool->idle, connection);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+sqlite3 *connection_database(const Connection *connection)
+{
+    return connection->database;
+}
+
+Statement *connection_statement(Connection *connection, const char *sql, const Field *fields,
+                                Error *error)
+{
+    array_for_each (cached, &connection->statements) {
+        if (cached->sql == sql) {
+            sqlite3_reset(cached->statement->handle);
+            return cached->statement;
+        }
+    }
+    Statement statement;
+    if (!statement_prepare(&statement, connection->database, sql, fields, error)) {
+        statement_finalize(&statement);
+        return NULL;
+    }
+    CachedStatement cached = {sql, memory_new(1, sizeof statement)};
+    *cached.statement = statement;
+    array_push(&connection->statements, cached);
+    return cached.statement;
+}

@@ -1,0 +1,201 @@
+#include "common/store/stored_rows.h"
+
+#include "common/base/text.h"
+#include "common/store/stored_rows.sql.h"
+
+// Far more than can be recorded. They bound the memory that an edited store can take.
+#define CHUNK_ROWS_MAX 65536
+#define CHUNK_EVENT_BYTES_MAX ((size_t)32 * 1024 * 1024)
+
+typedef struct StoredRows {
+    RowSource source;
+    ConnectionPool *pool;
+    EpisodeRow row;
+} StoredRows;
+
+static bool has_same_images(const EpisodeRow *a, const EpisodeRow *b)
+{
+    return memcmp(&a->setup.capture, &b->setup.capture, sizeof a->setup.capture) == 0 &&
+           a->spec.render_version == b->spec.render_version &&
+           a->capture_frames == b->capture_frames && a->capture_dropped == b->capture_dropped &&
+           a->image_bytes == b->image_bytes;
+}
+
+static bool check_unchanged(Connection *connection, const EpisodeRow *row, bool with_images,
+                            Error *error)
+{
+    Statement *query =
+        connection_statement(connection, SQL_SELECT_EPISODE_STATE, EPISODE_FIELDS, error);
+    if (!query)
+        return false;
+    EpisodeRow now = {0};
+    statement_bind(query, row);
+    bool found = statement_next(query, &now, error);
+    if (error->kind != ERROR_NONE)
+        return false;
+    if (!found || now.frame_count < row->frame_count)
+        return error_failed(error, "%s was deleted while it was being read", row->episode_id);
+    return !with_images || row->status == STATUS_RECORDING || has_same_images(&now, row) ||
+           error_failed(error, "the images of %s were replaced while it was being read. Try again",
+                        row->episode_id);
+}
+
+// An open end also takes in what is no 32-bit integer, so that reading it reports the damage.
+static Statement *start_query(Connection *connection, const char *sql, const Field *fields,
+                              const EpisodeRow *row, FrameRange range, Error *error)
+{
+    Statement *query = connection_statement(connection, sql, fields, error);
+    if (!query)
+        return NULL;
+    statement_set_episode(query, row->episode_key);
+    int first = sqlite3_bind_parameter_index(query->handle, "$first");
+    int end = sqlite3_bind_parameter_index(query->handle, "$end");
+    if (range.first == INT32_MIN)
+        sqlite3_bind_double(query->handle, first, -INFINITY);
+    else
+        sqlite3_bind_int(query->handle, first, range.first);
+    if (range.end == INT32_MAX)
+        sqlite3_bind_blob(query->handle, end, "\xff", 1, SQLITE_STATIC);
+    else
+        sqlite3_bind_int(query->handle, end, range.end);
+    return query;
+}
+
+static bool check_count(size_t count, const char *table, Error *error)
+{
+    return count < CHUNK_ROWS_MAX ||
+           error_failed(error, "%s has more rows in one place than can have been recorded", table);
+}
+
+// Frames, events and captures
+
+static bool read_frames(Connection *connection, const EpisodeRow *episode, FrameRange range,
+                        FrameRows *frames, Error *error)
+{
+    Statement *query =
+        start_query(connection, SQL_SELECT_FRAME_RANGE, FRAME_FIELDS, episode, range, error);
+    for (FrameRow row = {0}; query && statement_next(query, &row, error) &&
+                             check_count(frames->count, "frames", error);)
+        array_push(frames, row);
+    return error->kind == ERROR_NONE ||
+           error_failed(error, "frame %zu cannot be read: %s",
+                        (size_t)MAX(range.first, 0) + frames->count, error->message);
+}
+
+static bool read_events(Connection *connection, const EpisodeRow *episode, FrameRange range,
+                        RowBatch *rows, Error *error)
+{
+    Statement *query =
+        start_query(connection, SQL_SELECT_EVENT_RANGE, EVENT_FIELDS, episode, range, error);
+    size_t bytes = 0;
+    for (EventRow row = {0}; query && statement_next(query, &row, error) &&
+                             check_count(rows->events.count, "events", error);) {
+        bytes += strlen(row.data);
+        if (bytes > CHUNK_EVENT_BYTES_MAX)
+            return error_failed(error,
+                                "the events up to frame %d hold more data than can have "
+                                "been recorded",
+                                row.sim_frame);
+        row.data = text_duplicate(row.data);
+        array_push(&rows->events, row);
+    }
+    return error->kind == ERROR_NONE ||
+           error_failed(error, "an event cannot be read: %s", error->message);
+}
+
+static bool read_captures(Connection *connection, const EpisodeRow *episode, FrameRange range,
+                          RowBatch *rows, Error *error)
+{
+    Statement *query =
+        start_query(connection, SQL_SELECT_CAPTURE_RANGE, CAPTURE_FIELDS, episode, range, error);
+    for (CaptureRow row = {0}; query && statement_next(query, &row, error) &&
+                               check_count(rows->captures.count, "captures", error);)
+        array_push(&rows->captures, row);
+    return error->kind == ERROR_NONE;
+}
+
+static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBatch *rows,
+                       Error *error)
+{
+    (void)index;
+    const StoredRows *stored = (StoredRows *)source;
+    const EpisodeRow *episode = &stored->row;
+    if (episode->status == STATUS_RECORDING)
+        range.end = MIN(range.end, episode->frame_count);
+    Connection *connection = connection_borrow(stored->pool, error);
+    if (!connection)
+        return false;
+    bool ok = check_unchanged(connection, episode, true, error) &&
+              read_frames(connection, episode, range, &rows->frames, error) &&
+              read_events(connection, episode, range, rows, error) &&
+              read_captures(connection, episode, range, rows, error);
+    connection_return(connection);
+    return ok;
+}
+
+// The match's rows
+
+// Merges the two tables by frame, so that neither is read beyond the chunk's end.
+static bool read_match_rows(Connection *connection, const EpisodeRow *episode, MatchTables tables,
+                            FrameRange *range, RowBatch *rows, Error *error)
+{
+    Statement *actors = NULL, *actions = NULL;
+    if (tables & MATCH_ACTORS && !(actors = start_query(connection, SQL_SELECT_ACTOR_RANGE,
+                                                        ACTOR_FIELDS, episode, *range, error)))
+        return false;
+    if (tables & MATCH_ACTIONS && !(actions = start_query(connection, SQL_SELECT_ACTION_RANGE,
+                                                          ACTION_FIELDS, episode, *range, error)))
+        return false;
+    ActorRow actor = {0};
+    ActionRow action = {0};
+    bool has_actor = actors && statement_next(actors, &actor, error);
+    bool has_action =
+        actions && error->kind == ERROR_NONE && statement_next(actions, &action, error);
+    for (int32_t last = INT32_MIN; (has_actor || has_action) && error->kind == ERROR_NONE;) {
+        bool is_actor = has_actor && (!has_action || actor.world_frame <= action.world_frame);
+        int32_t frame = is_actor ? actor.world_frame : action.world_frame;
+        size_t count = MAX(rows->actors.count, rows->actions.count);
+        if (frame > last && count >= MATCH_CHUNK_ROWS) {
+            range->end = last + 1;
+            break;
+        }
+        if (!check_count(count, is_actor ? "actor_frames" : "match_actions", error))
+            return false;
+        last = frame;
+        if (is_actor) {
+            array_push(&rows->actors, actor);
+            has_actor = statement_next(actors, &actor, error);
+        } else {
+            array_push(&rows->actions, action);
+            has_action = statement_next(actions, &action, error);
+        }
+    }
+    return error->kind == ERROR_NONE;
+}
+
+static bool read_match(RowSource *source, MatchTables tables, FrameRange *range, RowBatch *rows,
+                       Error *error)
+{
+    const StoredRows *stored = (StoredRows *)source;
+    Connection *connection = connection_borrow(stored->pool, error);
+    if (!connection)
+        return false;
+    bool ok = check_unchanged(connection, &stored->row, false, error) &&
+              read_match_rows(connection, &stored->row, tables, range, rows, error);
+    connection_return(connection);
+    return ok;
+}
+
+static void close_source(RowSource *source)
+{
+    connection_pool_release(((StoredRows *)source)->pool);
+    free(source);
+}
+
+RowSource *stored_rows_open(ConnectionPool *pool, const EpisodeRow *row)
+{
+    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source};
+    StoredRows *stored = memory_new(1, sizeof *stored);
+    *stored = (StoredRows){{&OPS}, connection_pool_retain(pool), *row};
+    return &stored->source;
+}

@@ -107,9 +107,8 @@ static bool take(void *context, void *worker, size_t index, Error *error)
     validation->valid += loaded->findings.errors == 0;
     if (!loaded->was_read)
         return true;
-    validation->frames += (int64_t)loaded->episode.rows.frames.count;
-    array_for_each (capture, &loaded->episode.rows.captures)
-        validation->images += !capture->dropped && loaded->folder.text[0];
+    validation->frames += loaded->counts.frames;
+    validation->images += loaded->folder.text[0] ? loaded->counts.images : 0;
     return true;
 }
 

@@ -13,10 +13,9 @@ typedef struct FileCounts {
     char unknown_file[NAME_MAX]; // a file that the format does not have
 } FileCounts;
 
-static bool is_named_by_a_row(const Episode *episode, const char *name, int32_t sim_frame)
+static bool is_named_by_a_row(const LoadedEpisode *loaded, const char *name, int32_t sim_frame)
 {
-    const CaptureRow *capture = episode_find_capture(episode, sim_frame);
-    return capture && !capture->dropped &&
+    return frame_set_has(&loaded->counts.image_frames, sim_frame) &&
            (text_equal(name, layout_image_name(SENSOR_RGB, sim_frame).text) ||
             text_equal(name, layout_image_name(SENSOR_DEPTH, sim_frame).text));
 }
@@ -28,7 +27,7 @@ static void check_image_name(LoadedEpisode *loaded, const char *name)
     long number = strtol(digits, &suffix, 10);
     bool is_numbered =
         suffix > digits && number >= 0 && number <= INT32_MAX && text_equal(suffix, ".png");
-    if (is_numbered && is_named_by_a_row(&loaded->episode, name, (int32_t)number))
+    if (is_numbered && is_named_by_a_row(loaded, name, (int32_t)number))
         return;
     FindingLocation location;
     Fault fault = finding_location_of_file(&location, loaded, "stray_image", name);

@@ -4,6 +4,7 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/check/rules.h"
 #include "client/dataset/draw/scene_playback.h"
+#include "client/dataset/read/chunk_pass.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/image/png_decoder.h"
@@ -21,7 +22,10 @@ typedef struct ImageCheckWorker {
     Image image;
     Bytes file;
     ScenePlayback *playback;
+    ChunkPass pass;
+    size_t earlier_captures; // in the chunks before the one that it holds
 
+    CaptureRow capture;
     Error faults[STORED_SENSOR_COUNT];
     uint64_t files_hash, drawn_hash;
 } ImageCheckWorker;
@@ -31,6 +35,7 @@ static void cleanup_worker(void *memory)
     ImageCheckWorker *worker = memory;
     image_free(&worker->image);
     array_free(&worker->file);
+    chunk_pass_finish(&worker->pass);
     if (worker->playback)
         scene_playback_destroy(worker->playback);
 }
@@ -47,12 +52,29 @@ static void decode(const LoadedEpisode *loaded, ImageCheckWorker *worker, Sensor
         fault->kind = ERROR_NONE;
 }
 
+// A worker's indexes only rise.
+static bool find_capture(ImageCheckWorker *worker, const Episode *episode, size_t index,
+                         Error *error)
+{
+    ChunkPass *pass = &worker->pass;
+    pass->episode = episode;
+    while (index - worker->earlier_captures >= pass->rows.captures.count) {
+        worker->earlier_captures += pass->rows.captures.count;
+        if (!chunk_pass_next(pass, error))
+            return !pass->failed && error_failed(error, "its rows changed while they were read");
+    }
+    worker->capture = pass->rows.captures.items[index - worker->earlier_captures];
+    return true;
+}
+
 static bool decode_capture(void *context, void *memory, size_t index, Error *error)
 {
     const ImageCheck *check = context;
     const Episode *episode = &check->loaded->episode;
-    const CaptureRow *capture = &episode->rows.captures.items[index];
     ImageCheckWorker *worker = memory;
+    if (!find_capture(worker, episode, index, error))
+        return false;
+    const CaptureRow *capture = &worker->capture;
     if (capture->dropped)
         return true;
     if (!worker->image.rgb)
@@ -90,9 +112,10 @@ static void judge_pixels(LoadedEpisode *loaded, const ImageCheckWorker *worker,
 {
     FindingLocation location;
     if (worker->drawn_hash != capture->pixel_hash) {
-        FAULT_IN_FRAME(loaded, "pose", (size_t)capture->sim_frame,
-                       "the stored state does not give the image that was recorded, so the row or "
-                       "its pixel hash has been changed");
+        findings_add(&loaded->findings,
+                     finding_location_of_frame(&location, loaded, "pose", capture->sim_frame),
+                     "the stored state does not give the image that was recorded, so the row or "
+                     "its pixel hash has been changed");
     } else if (worker->files_hash != capture->pixel_hash) {
         Fault fault = image_fault(&location, loaded, "pixel_hash", SENSOR_RGB, capture->sim_frame);
         // The folder's format has no hashes. Ours come from the replay archive.
@@ -107,11 +130,11 @@ static void judge_pixels(LoadedEpisode *loaded, const ImageCheckWorker *worker,
 
 static bool report_capture(void *context, void *memory, size_t index, Error *error)
 {
-    (void)error;
+    (void)index, (void)error;
     const ImageCheck *check = context;
     LoadedEpisode *loaded = check->loaded;
     const ImageCheckWorker *worker = memory;
-    const CaptureRow *capture = &loaded->episode.rows.captures.items[index];
+    const CaptureRow *capture = &worker->capture;
     FindingLocation location;
     if (capture->dropped && !check->reads_files)
         return true;
@@ -150,11 +173,12 @@ static bool check_each_capture(LoadedEpisode *loaded, bool reads_files)
     bool has_size =
         row->setup.capture.width > 0 && capture_settings_check(row->setup.capture, &error);
     if (has_size && (reads_files || check.can_draw) &&
-        !parallel_run(&(Parallel){loaded->episode.rows.captures.count, &check,
-                                  sizeof(ImageCheckWorker), decode_capture, report_capture,
-                                  cleanup_worker},
+        !parallel_run(&(Parallel){(size_t)loaded->counts.captures, &check, sizeof(ImageCheckWorker),
+                                  decode_capture, report_capture, cleanup_worker},
                       &error))
-        FAULT_IN_ROW(loaded, "image", "its images could not be checked: %s", error.message);
+        findings_add(&loaded->findings,
+                     finding_location_of_row(&(FindingLocation){0}, loaded, "image"),
+                     "its images could not be checked: %s", error.message);
     if (reads_files)
         check_files(loaded);
     return loaded->findings.errors == 0;

@@ -1,197 +1,170 @@
-// The rules for an episode's own row, its frames, and which images were due.
+// Takes an episode's chunks through the rules: all of them in one pass, or those of a range.
 #include "client/dataset/check/check.h"
 #include "client/dataset/check/rules.h"
-#include "common/base/text.h"
-#include "common/store/layout.h"
-#include "proto/messages/recording_options.h"
+#include "client/dataset/read/chunk_pass.h"
 
-// Returns the name of a number that is not finite or a text that is not printable, or NULL.
-static const char *unusable_field(const Field *fields, const void *row)
+static void report_misnumbered(RowCheck *check, int64_t index, int32_t found, int64_t expected)
 {
-    for (const Field *field = fields; field->name; field++) {
-        const char *text = &FIELD_VALUE(char, row, field);
-        if ((field->type == FIELD_DOUBLE && !isfinite(field_get(field, row).as_double)) ||
-            (field->type == FIELD_FLOAT && !isfinite(field_get(field, row).as_float)) ||
-            (field->type == FIELD_TEXT && !text_is_printable(text, strlen(text))))
-            return field->name;
-    }
-    return NULL;
-}
-
-static void check_status(LoadedEpisode *loaded)
-{
-    const EpisodeRow *row = &loaded->episode.row;
     FindingLocation location;
-    Fault fault = finding_location_of_row(&location, loaded, "unfinished");
-    if (row->status == STATUS_RECORDING) {
-        findings_add(&loaded->findings, fault,
-                     "it is still recording, or its daemon has crashed and none has started since");
-    } else if (row->status == STATUS_INCOMPLETE) {
-        fault.severity = SEVERITY_WARNING;
-        finding_location_store_fix(&location, loaded, "delete", &fault);
-        findings_add(&loaded->findings, fault,
-                     "it is incomplete: it was cut short after %d frames, and exports leave it out",
-                     row->frame_count);
-    } else if (row->end_reason == END_NONE) {
-        FAULT_IN_ROW(loaded, "end", "it is complete, but has no end_reason");
+    Fault fault = finding_location_of_frame(&location, check->loaded, "frames",
+                                            (int32_t)MIN(index, INT32_MAX));
+    fault.frame = (int32_t)MIN(found, expected);
+    findings_add(
+        &check->findings[RULES_NUMBERING], fault, "it is %s: sim_frame is %d where %lld belongs",
+        found > expected ? "missing" : "repeated or out of order", found, (long long)expected);
+}
+
+// `index` is that of the first among the episode's frames. Returns the number that is due next.
+static int64_t check_numbering(RowCheck *check, const FrameRows *frames, int64_t index,
+                               int64_t expected)
+{
+    array_for_each (frame, frames) {
+        if (frame->sim_frame != expected)
+            report_misnumbered(check, index, frame->sim_frame, expected);
+        expected = frame->sim_frame + INT64_C(1);
+        index++;
+    }
+    return expected;
+}
+
+static bool is_numbered(const RowCheck *check)
+{
+    return check->findings[RULES_NUMBERING].errors == 0;
+}
+
+static void check_chunk(RowCheck *check, const RowBatch *rows)
+{
+    check_frame_values(check, rows);
+    check_events(check, rows);
+    check_poses(check, rows);
+    check_captures(check, rows);
+}
+
+// Gives the episode the findings of the groups before `end`, and frees the rest.
+static bool finish(RowCheck *check, RuleGroup end)
+{
+    for (RuleGroup group = 0; group < RULE_GROUP_COUNT; group++) {
+        if (group < end)
+            findings_append(&check->loaded->findings, &check->findings[group]);
+        findings_free(&check->findings[group]);
+    }
+    return check->loaded->findings.errors == 0;
+}
+
+static bool finish_unreadable(RowCheck *check, const Error *error)
+{
+    LoadedEpisode *loaded = check->loaded;
+    loaded->was_read = false;
+    findings_add(&loaded->findings,
+                 finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
+                 error->message);
+    return finish(check, 0);
+}
+
+// All chunks
+
+static void count_rows(RowCounts *counts, const RowBatch *rows)
+{
+    counts->frames += (int64_t)rows->frames.count;
+    counts->captures += (int64_t)rows->captures.count;
+    array_for_each (capture, &rows->captures) {
+        if (capture->dropped)
+            continue;
+        counts->images++;
+        frame_set_add(&counts->image_frames, capture->sim_frame);
     }
 }
 
-static void check_identity(LoadedEpisode *loaded)
+static bool check_all_chunks(RowCheck *check, bool has_usable_row, Error *error)
 {
-    const EpisodeRow *row = &loaded->episode.row;
-    const char *unusable = unusable_field(EPISODE_FIELDS, row);
-    if (unusable)
-        FAULT_IN_ROW(loaded, "value", "%s is not a finite number or printable text", unusable);
-    if (loaded->source->kind != SOURCE_FOLDERS && !layout_is_episode_id(row->episode_id))
-        FAULT_IN_ROW(loaded, "episode_id", "its id is not one that a store gives");
-    if (loaded->source->kind != SOURCE_FOLDERS && !(row->course_hash[0] && row->git_revision[0]))
-        FAULT_IN_ROW(loaded, "value", "course_hash and git_revision must not be empty");
-    if (text_equal(row->git_revision, "unavailable"))
-        FAULT_IN_ROW(loaded, "value", "git_revision is \"unavailable\"");
-
-    // Our own replay of a file of inputs has no parent.
-    bool is_replay = row->setup.mode == MODE_INPUT_REPLAY, has_parent = row->parent_episode_id[0];
-    if (has_parent && !is_replay && episode_is_foreign(row))
-        FAULT_IN_ROW(loaded, "parent", "it has a parent_episode_id, but its mode is %s",
-                     MODE_NAMES[row->setup.mode]);
-    if (is_replay && !has_parent && episode_is_foreign(row))
-        FAULT_IN_ROW(loaded, "parent", "it is an input-replay, but has no parent_episode_id");
-}
-
-// Returns whether frame i is at index i.
-static bool check_numbering(LoadedEpisode *loaded)
-{
-    const FrameRows *frames = &loaded->episode.rows.frames;
-    int64_t before = loaded->findings.errors, expected = 0;
-    if (frames->count == 0)
-        findings_add(&loaded->findings,
-                     finding_location_of_frame(&(FindingLocation){0}, loaded, "frames", 0),
-                     "there are no frames");
-    for (size_t i = 0; i < frames->count; i++) {
-        int32_t found = frames->items[i].sim_frame;
-        if (found != expected) {
-            FindingLocation location;
-            Fault fault = finding_location_of_frame(&location, loaded, "frames", i);
-            fault.frame = (int32_t)MIN(found, expected);
-            findings_add(&loaded->findings, fault, "it is %s: sim_frame is %d where %lld belongs",
-                         found > expected ? "missing" : "repeated or out of order", found,
-                         (long long)expected);
+    RowCounts *counts = &check->loaded->counts;
+    frame_set_free(&counts->image_frames);
+    *counts = (RowCounts){0};
+    ChunkPass pass = {&check->loaded->episode};
+    for (int64_t expected = 0; chunk_pass_next(&pass, error); count_rows(counts, &pass.rows)) {
+        expected = check_numbering(check, &pass.rows.frames, counts->frames, expected);
+        if (has_usable_row && is_numbered(check)) {
+            check_chunk(check, &pass.rows);
+            note_inputs_and_victims(check, &pass.rows);
         }
-        expected = found + INT64_C(1);
     }
-    return loaded->findings.errors == before;
-}
-
-static bool is_as_applied(const FrameRow *frame)
-{
-    FrameRow applied = *frame;
-    bool is_same = frame_clamp_action(&applied);
-    for (int i = 0; i < ACTION_AXES; i++)
-        is_same &= applied.action.axes[i] == frame_action_number(frame, i);
-    return is_same;
-}
-
-static void check_frames(LoadedEpisode *loaded)
-{
-    const Episode *episode = &loaded->episode;
-    bool is_ours = !episode_is_foreign(&episode->row);
-    int64_t filled = 0;
-    double reward = 0;
-    for (size_t i = 0; i < episode->rows.frames.count; i++) {
-        const FrameRow *frame = &episode->rows.frames.items[i];
-        const char *unusable = unusable_field(FRAME_FIELDS, frame);
-        if (unusable)
-            FAULT_IN_FRAME(loaded, "value", i, "%s is not finite", unusable);
-        else if (frame->frame_time_ms < 0)
-            FAULT_IN_FRAME(loaded, "value", i, "frame_time_ms is negative");
-        else if (is_ours && !is_as_applied(frame))
-            FAULT_IN_FRAME(loaded, "value", i, "its action is not one that the server applies");
-        else if (frame->action.declared >> episode->row.spec.buttons.count)
-            FAULT_IN_FRAME(loaded, "value", i, "buttons is %u, but its spec has %d",
-                           (unsigned)frame->action.declared, episode->row.spec.buttons.count);
-        filled += frame->filled;
-        reward += frame->reward;
-    }
-    check_total(loaded, "filled_frames", episode->row.filled_frames, filled);
-    if (is_ours && reward != episode->row.total_reward)
-        FAULT_IN_ROW(loaded, "totals", "total_reward is %.17g, but the rows give %.17g",
-                     episode->row.total_reward, reward);
-}
-
-static bool check_image_settings(LoadedEpisode *loaded)
-{
-    CaptureSettings settings = loaded->episode.row.setup.capture;
-    Error error;
-    bool ok = capture_settings_check(settings, &error) &&
-              ((settings.every > 0) == (settings.width > 0) ||
-               error_input(&error, "images need both a size and an interval"));
-    if (!ok)
-        FAULT_IN_ROW(loaded, "value", "%s", error.message);
-    return ok;
-}
-
-static void check_intrinsics(LoadedEpisode *loaded)
-{
-    const EpisodeRow *row = &loaded->episode.row;
-    Intrinsics stored = row->intrinsics;
-    Intrinsics due =
-        camera_intrinsics(row->spec.camera, row->setup.capture.width, row->setup.capture.height);
-    if (stored.fx != due.fx || stored.fy != due.fy || stored.cx != due.cx || stored.cy != due.cy)
-        FAULT_IN_ROW(loaded, "value",
-                     "fx, fy, cx and cy are %.17g, %.17g, %g and %g, but the image size and "
-                     "fov_deg %.15g give %.17g, %.17g, %g and %g",
-                     stored.fx, stored.fy, stored.cx, stored.cy, row->spec.camera.fov_deg, due.fx,
-                     due.fy, due.cx, due.cy);
-}
-
-static void check_captures(LoadedEpisode *loaded)
-{
-    const Episode *episode = &loaded->episode;
-    const RowBatch *rows = &episode->rows;
-    int32_t every = episode->row.setup.capture.every;
-    int64_t dropped = 0, bytes = 0;
-    size_t next = 0;
-    for (size_t frame = 0; frame < rows->frames.count; frame++) {
-        bool is_due = every > 0 && frame % (size_t)every == 0;
-        bool is_there =
-            next < rows->captures.count && rows->captures.items[next].sim_frame == (int32_t)frame;
-        if (is_there) {
-            const CaptureRow *capture = &rows->captures.items[next];
-            dropped += capture->dropped;
-            bytes += MIN(MAX(capture->image_bytes, 0), INT32_MAX);
-            next++;
-        }
-        if (is_due != is_there)
-            FAULT_IN_FRAME(loaded, "captures", frame,
-                           is_due ? "an image was due, but it is neither captured nor dropped"
-                                  : "it is captured or dropped, but no image was due");
-    }
-    if (next < rows->captures.count)
-        FAULT_IN_ROW(loaded, "captures", "there is a capture for frame %d, which has no row",
-                     rows->captures.items[next].sim_frame);
-    check_total(loaded, "capture_frames", episode->row.capture_frames, (int64_t)next - dropped);
-    check_total(loaded, "capture_dropped", episode->row.capture_dropped, dropped);
-    check_total(loaded, "image_bytes", episode->row.image_bytes, bytes);
+    if (counts->frames == 0)
+        FAULT_IN_FRAME(check, RULES_NUMBERING, "frames", 0, "there are no frames");
+    return chunk_pass_finish(&pass);
 }
 
 bool check_rows(LoadedEpisode *loaded)
 {
     if (!loaded->was_read)
         return false;
-    check_status(loaded);
-    check_identity(loaded);
-    bool is_numbered = check_numbering(loaded);
-    check_total(loaded,
+    RowCheck check = {loaded};
+    Scene scene;
+    Error error;
+    bool has_usable_row = check_episode_row(&check);
+    bool has_scene = has_usable_row && check_scene(&check, &scene);
+    bool was_read = check_all_chunks(&check, has_usable_row, &error);
+    RuleGroup end = is_numbered(&check) ? RULE_GROUP_COUNT : RULES_VALUES;
+    if (was_read && has_usable_row && is_numbered(&check)) {
+        check_frame_totals(&check);
+        check_event_totals(&check);
+        check_capture_totals(&check);
+        check_branch(&check);
+        was_read = check_match(&check, has_scene ? &scene : NULL, &error);
+    }
+    check_total(&check, RULES_NUMBERING,
                 loaded->source->kind == SOURCE_FOLDERS ? "trajectory_frames" : "frame_count",
-                loaded->episode.row.frame_count, (int64_t)loaded->episode.rows.frames.count);
-    if (!is_numbered || !check_image_settings(loaded))
+                loaded->episode.row.frame_count, loaded->counts.frames);
+    if (has_scene)
+        scene_free(&scene);
+    loaded->checked.row = loaded->checked.all_chunks = true;
+    return was_read ? finish(&check, end) : finish_unreadable(&check, &error);
+}
+
+// A range
+
+static bool check_row_and_scene(LoadedEpisode *loaded)
+{
+    RowCheck check = {loaded};
+    Scene scene;
+    if (check_episode_row(&check) && check_scene(&check, &scene))
+        scene_free(&scene);
+    check_branch(&check);
+    if (loaded->episode.row.frame_count <= 0)
+        FAULT_IN_FRAME(&check, RULES_NUMBERING, "frames", 0, "there are no frames");
+    loaded->checked.row = true;
+    return finish(&check, RULE_GROUP_COUNT);
+}
+
+static bool check_one_chunk(LoadedEpisode *loaded, int32_t index, RowBatch *rows)
+{
+    RowCheck check = {loaded, .next_shot_id = index == 0 ? 0 : SHOT_ID_UNKNOWN};
+    Error error;
+    if (!episode_read_chunk(&loaded->episode, index, rows, &error))
+        return finish_unreadable(&check, &error);
+    int32_t first = index * EPISODE_CHUNK_FRAMES, frame_count = loaded->episode.row.frame_count;
+    int64_t end = first + MIN(EPISODE_CHUNK_FRAMES, frame_count - first);
+    int64_t next = check_numbering(&check, &rows->frames, first, first);
+    if (is_numbered(&check) && next != end)
+        FAULT_IN_FRAME(&check, RULES_NUMBERING, "frames", (int32_t)MIN(next, end),
+                       "it is %s: the episode should have %d frames",
+                       next < end ? "missing" : "one too many", frame_count);
+    if (is_numbered(&check))
+        check_chunk(&check, rows);
+    frame_set_add(&loaded->checked.chunks, index);
+    return finish(&check, RULE_GROUP_COUNT);
+}
+
+bool check_frames(LoadedEpisode *loaded, FrameRange range)
+{
+    if (!loaded->was_read)
         return false;
-    check_intrinsics(loaded);
-    check_frames(loaded);
-    check_shot_events(loaded);
-    check_scene(loaded);
-    check_match(loaded);
-    check_captures(loaded);
-    return loaded->findings.errors == 0;
+    bool ok = loaded->checked.row ? loaded->findings.errors == 0 : check_row_and_scene(loaded);
+    int32_t first = MAX(range.first, 0), end = MIN(range.end, loaded->episode.row.frame_count);
+    if (loaded->checked.all_chunks || first >= end)
+        return ok;
+    RowBatch rows = {0};
+    for (int32_t i = first / EPISODE_CHUNK_FRAMES; ok && i <= (end - 1) / EPISODE_CHUNK_FRAMES; i++)
+        ok = frame_set_has(&loaded->checked.chunks, i) || check_one_chunk(loaded, i, &rows);
+    row_batch_free(&rows);
+    return ok;
 }

@@ -7,73 +7,35 @@
 #include "common/scene/layout_hash.h"
 #include "common/sim/world.h"
 
-static bool is_recorded_angle(double angle_deg)
+static void check_influences(RowCheck *check)
 {
-    return angle_deg >= 0 && angle_deg <= 360;
-}
-
-// Leaves the scene as it is at the end.
-static void check_actors(LoadedEpisode *loaded, Scene *scene)
-{
-    int32_t previous_frame = INT32_MIN;
-    array_for_each (actor, &loaded->episode.rows.actors) {
-        if (!scene_apply(scene, &actor->change, &loaded->episode.assets) ||
-            actor->world_frame < previous_frame)
-            FAULT_IN_ROW(loaded, "scene", "the change of actor %d at world frame %d is impossible",
-                         actor->change.id, actor->world_frame);
-        previous_frame = actor->world_frame;
-    }
-}
-
-static void check_influences(LoadedEpisode *loaded)
-{
-    const Episode *episode = &loaded->episode;
+    const Episode *episode = &check->loaded->episode;
     if (episode->rows.influences.count == 0)
-        FAULT_IN_ROW(loaded, "asset", "nothing says which script built its world");
+        FAULT_IN_ROW(check, RULES_SCENE, "asset", "nothing says which script built its world");
     array_for_each (row, &episode->rows.influences) {
         const Asset *asset = asset_set_find(&episode->assets, row->asset_id);
         if (row->sequence != row - episode->rows.influences.items)
-            FAULT_IN_ROW(loaded, "asset", "an influence before number %d is missing",
+            FAULT_IN_ROW(check, RULES_SCENE, "asset", "an influence before number %d is missing",
                          row->sequence);
         else if (row->asset_id[0] && !(asset && asset->kind == row->request.kind))
-            FAULT_IN_ROW(loaded, "asset", "the stored copy of %s (%s) is missing or damaged",
-                         row->request.path, row->asset_id);
+            FAULT_IN_ROW(check, RULES_SCENE, "asset",
+                         "the stored copy of %s (%s) is missing or damaged", row->request.path,
+                         row->asset_id);
     }
 }
 
-// The goal's offset follows from the pose, so this finds a change to either, even without images.
-static void check_poses(LoadedEpisode *loaded, const Scene *scene)
+static void check_layout(RowCheck *check, const Scene *scene)
 {
-    const Episode *episode = &loaded->episode;
-    for (size_t i = 0; i < episode->rows.frames.count; i++) {
-        const FrameRow *frame = &episode->rows.frames.items[i];
-        if (!lengths_are_valid(frame->state.position_cm) ||
-            !is_recorded_angle(frame->state.pitch_deg) ||
-            !is_recorded_angle(frame->state.yaw_deg)) {
-            FAULT_IN_FRAME(loaded, "scene", i, "the pawn's pose is out of range");
-            continue;
-        }
-        Vec3 goal_cm = pawn_goal_relative_cm(&frame->state, scene);
-        if (sim_version_is_known(episode->row.spec.sim_version) &&
-            vec3_length(vec3_sub(goal_cm, frame->goal_relative_cm)) != 0)
-            FAULT_IN_FRAME(loaded, "scene", i,
-                           "the goal's offset does not follow from the position and the yaw");
-    }
-}
-
-static void check_layout(LoadedEpisode *loaded, const Scene *scene)
-{
-    const EpisodeRow *row = &loaded->episode.row;
+    const EpisodeRow *row = &check->loaded->episode.row;
     char layout_hash[NAME_SIZE];
     TEXT_FORMAT(layout_hash, "%016" PRIx64, scene_layout_hash(scene));
     if (!text_equal(layout_hash, row->layout_hash))
-        FAULT_IN_ROW(loaded, "scene", "layout_hash is %s, but its scene gives %s", row->layout_hash,
-                     layout_hash);
+        FAULT_IN_ROW(check, RULES_SCENE, "scene", "layout_hash is %s, but its scene gives %s",
+                     row->layout_hash, layout_hash);
 }
 
-static bool load_scene(LoadedEpisode *loaded, Scene *scene, Error *error)
+static bool load_scene(const Episode *episode, Scene *scene, Error *error)
 {
-    const Episode *episode = &loaded->episode;
     if (episode->scene.count == 0)
         return error_input(error, "its scene is missing");
     if (!text_equal(sha256_of(bytes_span(&episode->scene)).text, episode->row.scene_hash))
@@ -81,32 +43,59 @@ static bool load_scene(LoadedEpisode *loaded, Scene *scene, Error *error)
     return scene_decode(bytes_span(&episode->scene), &episode->assets, scene, error);
 }
 
-void check_scene(LoadedEpisode *loaded)
+bool check_scene(RowCheck *check, Scene *scene)
 {
-    const Episode *episode = &loaded->episode;
+    const Episode *episode = &check->loaded->episode;
     const EpisodeRow *row = &episode->row;
     if (row->first_world_frame < 0 || row->first_world_frame > INT32_MAX / 2 || row->pawn < 0 ||
         row->pawn >= WORLD_PAWNS_MAX)
-        FAULT_IN_ROW(loaded, "value", "pawn or first_world_frame is out of range");
+        FAULT_IN_ROW(check, RULES_SCENE, "value", "pawn or first_world_frame is out of range");
     if (episode_is_foreign(row)) {
-        if (row->scene_hash[0] || episode->scene.count || episode->rows.actors.count)
-            FAULT_IN_ROW(loaded, "scene", "it has a scene, but no sim_version");
-        return;
+        if (row->scene_hash[0] || episode->scene.count)
+            FAULT_IN_ROW(check, RULES_SCENE, "scene", "it has a scene, but no sim_version");
+        return false;
     }
-    check_influences(loaded);
-    Scene scene;
+    check_influences(check);
     Error error;
-    if (!load_scene(loaded, &scene, &error)) {
-        FAULT_IN_ROW(loaded, "scene", "%s", error.message);
-        return;
+    if (!load_scene(episode, scene, &error)) {
+        FAULT_IN_ROW(check, RULES_SCENE, "scene", "%s", error.message);
+        return false;
     }
     char course_hash[NAME_SIZE];
-    TEXT_FORMAT(course_hash, "%016" PRIx64, scene_course_hash(&scene));
+    TEXT_FORMAT(course_hash, "%016" PRIx64, scene_course_hash(scene));
     if (sim_version_is_known(row->spec.sim_version) && !text_equal(course_hash, row->course_hash))
-        FAULT_IN_ROW(loaded, "scene", "course_hash is %s, but its scene gives %s", row->course_hash,
-                     course_hash);
-    check_layout(loaded, &scene);
-    check_actors(loaded, &scene);
-    check_poses(loaded, &scene);
-    scene_free(&scene);
+        FAULT_IN_ROW(check, RULES_SCENE, "scene", "course_hash is %s, but its scene gives %s",
+                     row->course_hash, course_hash);
+    check_layout(check, scene);
+    check->loaded->checked.has_goal = true;
+    check->loaded->checked.goal_cm = scene->goal_cm;
+    return true;
+}
+
+static bool is_recorded_angle(double angle_deg)
+{
+    return angle_deg >= 0 && angle_deg <= 360;
+}
+
+// The goal's offset follows from the pose, so this finds a change to either, even without images.
+void check_poses(RowCheck *check, const RowBatch *rows)
+{
+    const LoadedEpisode *loaded = check->loaded;
+    if (!loaded->checked.has_goal)
+        return;
+    const Scene scene = {.goal_cm = loaded->checked.goal_cm};
+    array_for_each (frame, &rows->frames) {
+        if (!lengths_are_valid(frame->state.position_cm) ||
+            !is_recorded_angle(frame->state.pitch_deg) ||
+            !is_recorded_angle(frame->state.yaw_deg)) {
+            FAULT_IN_FRAME(check, RULES_POSES, "scene", frame->sim_frame,
+                           "the pawn's pose is out of range");
+            continue;
+        }
+        Vec3 goal_cm = pawn_goal_relative_cm(&frame->state, &scene);
+        if (sim_version_is_known(loaded->episode.row.spec.sim_version) &&
+            vec3_length(vec3_sub(goal_cm, frame->goal_relative_cm)) != 0)
+            FAULT_IN_FRAME(check, RULES_POSES, "scene", frame->sim_frame,
+                           "the goal's offset does not follow from the position and the yaw");
+    }
 }

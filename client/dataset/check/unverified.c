@@ -4,10 +4,7 @@
 
 static bool has_captures(const LoadedEpisode *loaded)
 {
-    array_for_each (capture, &loaded->episode.rows.captures)
-        if (!capture->dropped)
-            return true;
-    return false;
+    return loaded->counts.images > 0;
 }
 
 static bool is_foreign(const LoadedEpisode *loaded)

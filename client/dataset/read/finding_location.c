@@ -53,12 +53,11 @@ Fault finding_location_of_row(FindingLocation *location, const LoadedEpisode *lo
 }
 
 Fault finding_location_of_frame(FindingLocation *location, const LoadedEpisode *loaded,
-                                const char *rule, size_t index)
+                                const char *rule, int32_t index)
 {
-    const FrameRows *frames = &loaded->episode.rows.frames;
     Fault fault = place_at(location, loaded, rule, rows_file(loaded, FOLDER_TRAJECTORY));
-    fault.frame = index < frames->count ? frames->items[index].sim_frame : (int32_t)index;
-    fault.line = index < loaded->lines.count ? loaded->lines.items[index] : 0;
+    fault.frame = index;
+    fault.line = (size_t)index < loaded->lines.count ? loaded->lines.items[index] : 0;
     return fault;
 }
 

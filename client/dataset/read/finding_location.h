@@ -15,9 +15,9 @@ typedef struct FindingLocation {
 // The episode's own row: in a folder, its manifest.
 Fault finding_location_of_row(FindingLocation *location, const LoadedEpisode *loaded,
                               const char *rule);
-// The frame row at that index.
+// The frame row at that index, which is also the frame's number unless there is a gap.
 Fault finding_location_of_frame(FindingLocation *location, const LoadedEpisode *loaded,
-                                const char *rule, size_t index);
+                                const char *rule, int32_t index);
 // A file in the episode's folder.
 Fault finding_location_of_file(FindingLocation *location, const LoadedEpisode *loaded,
                                const char *rule, const char *name);

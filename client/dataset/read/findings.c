@@ -14,18 +14,26 @@ static char *printable_copy(const char *text)
     return copy;
 }
 
-void findings_add(Findings *findings, Fault fault, const char *format, ...)
+// Counts faults. Returns false if their rule already has as many listed as it may.
+static bool count_faults(Findings *findings, Fault fault, int64_t count)
 {
-    ++*(fault.severity == SEVERITY_ERROR ? &findings->errors : &findings->warnings);
+    *(fault.severity == SEVERITY_ERROR ? &findings->errors : &findings->warnings) += count;
     int alike = 0;
     array_for_each (finding, &findings->listed) {
         alike += finding->fault.severity == fault.severity &&
                  text_equal(finding->fault.rule, fault.rule);
         if (alike == FINDINGS_PER_RULE) {
-            finding->more++;
-            return;
+            finding->more += count;
+            return false;
         }
     }
+    return true;
+}
+
+void findings_add(Findings *findings, Fault fault, const char *format, ...)
+{
+    if (!count_faults(findings, fault, 1))
+        return;
     char message[ERROR_MESSAGE_MAX];
     va_list arguments;
     va_start(arguments, format);
@@ -34,6 +42,14 @@ void findings_add(Findings *findings, Fault fault, const char *format, ...)
     fault.file = printable_copy(fault.file);
     fault.repair = printable_copy(fault.repair);
     array_push(&findings->listed, (Finding){fault, printable_copy(message)});
+}
+
+void findings_append(Findings *findings, const Findings *later)
+{
+    array_for_each (finding, &later->listed) {
+        findings_add(findings, finding->fault, "%s", finding->message);
+        count_faults(findings, finding->fault, finding->more);
+    }
 }
 
 void findings_free(Findings *findings)

@@ -39,6 +39,8 @@ typedef struct Findings {
 
 __attribute__((format(printf, 3, 4))) void findings_add(Findings *findings, Fault fault,
                                                         const char *format, ...);
+// As if each had been added in turn.
+void findings_append(Findings *findings, const Findings *later);
 void findings_free(Findings *findings);
 
 // Returns NULL if there is no error.

@@ -9,6 +9,8 @@ void loaded_episode_free(LoadedEpisode *loaded)
 {
     episode_free(&loaded->episode);
     findings_free(&loaded->findings);
+    frame_set_free(&loaded->counts.image_frames);
+    frame_set_free(&loaded->checked.chunks);
     array_free(&loaded->lines);
     memset(loaded, 0, sizeof *loaded);
 }

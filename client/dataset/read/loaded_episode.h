@@ -1,7 +1,8 @@
-// An episode in memory, with its findings and the source that it came from. source.h loads it.
+// An open episode, with its findings and the source that it came from. source.h loads it.
 #pragma once
 
 #include "client/dataset/read/findings.h"
+#include "client/dataset/read/frame_set.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/line_reader.h"
@@ -21,6 +22,8 @@ typedef struct Source {
     StringList names; // of the chosen episodes: as they were given, or else sorted, so oldest first
     bool is_whole;    // no ids and no condition were given
     struct SourceAccess *access;
+    // NULL unless it is a store. Elsewhere each episode can bring its own rows of a match.
+    struct MatchCache *checked_matches;
 } Source;
 
 // What a manifest says of its folder's files, and what its two text files would take as we write
@@ -29,6 +32,21 @@ typedef struct FolderSizes {
     int64_t files, bytes;
     PlainSize manifest, trajectory;
 } FolderSizes;
+
+// The rows that check_rows has found, whatever the episode's own row says.
+typedef struct RowCounts {
+    int64_t frames, captures;
+    int64_t images; // the captures that were not dropped
+    FrameSet image_frames;
+} RowCounts;
+
+// What check_frames need not do again.
+typedef struct CheckedParts {
+    bool row, all_chunks;
+    FrameSet chunks; // by index
+    bool has_goal;   // the scene could be decoded
+    Vec3 goal_cm;
+} CheckedParts;
 
 // One episode as it was read.
 typedef struct LoadedEpisode {
@@ -41,6 +59,8 @@ typedef struct LoadedEpisode {
     bool was_read;
     Episode episode;
     Findings findings;
+    RowCounts counts;
+    CheckedParts checked;
 
     // Of a folder only.
     Array(int32_t) lines; // of each frame in trajectory.jsonl

@@ -7,6 +7,7 @@
 #include "client/dataset/read/episode_filter.h"
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/infer_cuts.h"
+#include "client/dataset/read/match_cache.h"
 #include "client/dataset/read/unreal_reader.h"
 #include "client/util/recording_path.h"
 #include "common/archive/bundle.h"
@@ -49,6 +50,7 @@ static bool open_bundle(Source *source, Error *error)
 static bool open_store(Source *source, Error *error)
 {
     source->root = path_join(source->path, STORE_EPISODES);
+    source->checked_matches = match_cache_create();
     source->access->pool = connection_pool_open(source->path, error);
     return source->access->pool != NULL;
 }
@@ -111,7 +113,9 @@ void source_close(Source *source)
         pthread_mutex_destroy(&access->mutex);
         free(access);
     }
+    match_cache_destroy(source->checked_matches);
     string_list_free(&source->names);
+    source->checked_matches = NULL;
     source->access = NULL;
 }
 

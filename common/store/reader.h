@@ -24,7 +24,7 @@ bool reader_open_episode_on(sqlite3 *database, const char *episode_id, Episode *
 // Adds its match's influences up to its end, and their assets.
 bool reader_influences(sqlite3 *database, Episode *whole, Error *error);
 
-// TRANSITION: this, reader_rows, reader_match_inputs and replay_read_* will go.
+// TRANSITION: this, reader_rows and reader_match_inputs will go.
 // Reads all that is stored of an episode, as it is: gaps and all. Call it inside a transaction,
 // and free the episode in any case. Fails as reader_episode does.
 bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode,
@@ -44,13 +44,3 @@ bool reader_scene(sqlite3 *database, Episode *episode, Error *error);
 // The episode that ends last. Leaves the row zeroed if the store has no such match.
 bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *episode,
                           Error *error);
-
-// Reads what it takes to play an episode again. Call both in one transaction.
-
-// Fills in the row, the frames and the events of the episode whose id its row has. Fails if this
-// program cannot replay it.
-bool replay_read_episode(sqlite3 *database, Episode *episode, Error *error);
-
-// Fills in the influences, assets and actions of that episode's match, as far as any of its
-// episodes goes.
-bool replay_read_match(sqlite3 *database, const EpisodeRow *episode, Episode *match, Error *error);

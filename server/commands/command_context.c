@@ -1,9 +1,5 @@
 #include "server/commands/command_context.h"
 
-#include "common/store/reader.h"
-#include "common/store/statement.h"
-#include "common/store/store.h"
-
 typedef struct ReadJob {
     uv_work_t work;
     CommandContext *context;
@@ -16,10 +12,11 @@ static void run(uv_work_t *work)
 {
     ReadJob *task = CONTAINER_OF(work, ReadJob, work);
     Error error;
-    sqlite3 *database = store_open_for_reading(task->context->readable_store, &error);
-    bool is_open = database && sql_run(database, "BEGIN", NULL, NULL, &error);
-    task->read(task->object, is_open ? database : NULL, &error);
-    sqlite3_close(database);
+    ConnectionPool *pool = connection_pool_open(task->context->readable_store, &error);
+    task->read(task->object, pool, &error);
+    if (pool)
+        connection_pool_close_idle(pool);
+    connection_pool_release(pool);
 }
 
 static void finish(uv_work_t *work, int status)
@@ -31,22 +28,26 @@ static void finish(uv_work_t *work, int status)
     free(task);
 }
 
+static void start(ReadJob job, uv_work_cb work)
+{
+    ReadJob *task = memory_copy(&job, sizeof job);
+    job.context->jobs_running++;
+    uv_queue_work(job.context->loop, &task->work, work, finish);
+}
+
 void command_read_store(CommandContext *context, RecordsRead *read, void (*done)(void *object),
                         void *object)
 {
-    ReadJob *task = memory_new(1, sizeof *task);
-    *task = (ReadJob){.context = context, read, done, object};
-    context->jobs_running++;
-    uv_queue_work(context->loop, &task->work, run, finish);
+    start((ReadJob){.context = context, read, done, object}, run);
 }
 
-static void read_record(void *object, sqlite3 *database, const Error *error)
+static void read_record(void *object, ConnectionPool *pool, const Error *error)
 {
     RecordJob *job = object;
-    if (!database)
+    if (pool)
+        record_job_run(job, pool);
+    else
         job->error = *error;
-    else if (replay_read_episode(database, job->episode, &job->error))
-        replay_read_match(database, &job->episode->row, &job->match_record, &job->error);
 }
 
 static void give_record(void *object)
@@ -58,6 +59,21 @@ static void give_record(void *object)
 void command_load_record(CommandContext *context, RecordJob *job)
 {
     command_read_store(context, read_record, give_record, job);
+}
+
+static void read_next_window(uv_work_t *work)
+{
+    record_read_next(CONTAINER_OF(work, ReadJob, work)->object);
+}
+
+static void give_window(void *record)
+{
+    record_finish_read(record);
+}
+
+void command_read_ahead(CommandContext *context, Record *record)
+{
+    start((ReadJob){.context = context, .done = give_window, record}, read_next_window);
 }
 
 bool command_refuse_if_stopping(const CommandContext *context, Request *request)

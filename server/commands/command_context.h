@@ -30,11 +30,11 @@ typedef struct CommandContext {
 bool command_refuse_if_stopping(const CommandContext *context, Request *request);
 
 // Reads the store on a thread of libuv's pool, so that no tick waits for the disk.
-// `read` runs in one transaction, so that a delete cannot come between an episode and its rows. It
-// gets no database, but the error, if the store cannot be opened. `done` then runs on the loop.
-typedef void RecordsRead(void *object, sqlite3 *database, const Error *error);
+// `read` gets no pool, but the error, if the store cannot be opened. `done` then runs on the loop.
+typedef void RecordsRead(void *object, ConnectionPool *pool, const Error *error);
 void command_read_store(CommandContext *context, RecordsRead *read, void (*done)(void *object),
                         void *object);
 
-// ServerIo's `load_record`.
+// ServerIo's `load_record` and `read_ahead`.
 void command_load_record(CommandContext *context, RecordJob *job);
+void command_read_ahead(CommandContext *context, Record *record);

@@ -189,7 +189,9 @@ void command_delete(CommandContext *context, Request *request)
         return;
     if (match_set_still_needs(&context->server->matches, episode_id)) {
         error_set(&job.error, ERROR_FAILED,
-                  "the match of %s is still running. Delete it once that has ended", episode_id);
+                  "the match of %s is still running, or a replay or branch of it is. Delete it "
+                  "once that has ended",
+                  episode_id);
         request_fail(request, &job.error);
         return;
     }

@@ -2,9 +2,8 @@
 // replayed.
 #include "server/core/replay.h"
 #include "common/base/text.h"
-#include "common/store/episode.h"
+#include "common/store/episode_rows.h"
 #include "common/store/lineage.h"
-#include "common/store/reader.h"
 #include "proto/messages/recording_options.h"
 #include "server/commands/handlers.h"
 
@@ -33,7 +32,7 @@ static json_t *result_of(const ReplayPart *part)
                      diverged ? json_integer(verifier->first_divergent_frame) : json_null(),
                      "divergent_column", text_or_null(verifier->divergent_column), "hint",
                      diverged ? text_or_null(replay_verifier_hint(verifier).text) : json_null(),
-                     "inputs", (int)verifier->record.rows.frames.count, "frames",
+                     "inputs", replay_verifier_parent(verifier)->frame_count, "frames",
                      verifier->frames_played, "frames_compared", verifier->frames_compared,
                      "end_reason", text_or_null(END_REASON_NAMES[part->end_reason]));
 }
@@ -59,27 +58,28 @@ static void on_done(void *object, Replay *replay)
 // From the store
 
 // The first part that can be read decides the match.
-static void read_part(sqlite3 *database, ReplayPart *part, Episode *match)
+static void read_part(ConnectionPool *pool, ReplayPart *part, Record **match)
 {
-    const EpisodeRow *parent = &part->verifier.record.row;
-    if (!replay_read_episode(database, &part->verifier.record, &part->error))
+    part->verifier.record = record_load_episode(pool, part->parent_id, &part->error);
+    if (!part->verifier.record)
         return;
+    const EpisodeRow *parent = replay_verifier_parent(&part->verifier);
     TEXT_COPY(part->setup.scenario, parent->setup.scenario);
     TEXT_COPY(part->setup.params, parent->setup.params);
     part->setup.seed = parent->setup.seed;
     episode_settings_for_copy(parent, part->setup.settings);
-    if (match->row.match_id[0] && !text_equal(match->row.match_id, parent->match_id))
+    if (!*match)
+        *match = record_load_match(pool, parent, &part->error);
+    else if (!text_equal((*match)->episode.row.match_id, parent->match_id))
         error_set(&part->error, ERROR_INPUT, "episode_ids must all be of one match");
-    else if (!match->row.match_id[0] && !replay_read_match(database, parent, match, &part->error))
-        episode_free(match);
 }
 
-static void read_parts(void *object, sqlite3 *database, const Error *error)
+static void read_parts(void *object, ConnectionPool *pool, const Error *error)
 {
     Replay *replay = &((ReplayTask *)object)->replay;
     array_for_each (part, &replay->parts) {
-        if (database)
-            read_part(database, part, &replay->match_record);
+        if (pool)
+            read_part(pool, part, &replay->match_record);
         else
             part->error = *error;
     }
@@ -88,7 +88,8 @@ static void read_parts(void *object, sqlite3 *database, const Error *error)
 // Unless asked otherwise, a replay has the images that its parent had.
 static void follow_parents_images(ReplayPart *part)
 {
-    CaptureSettings *asked = &part->setup.capture, had = part->verifier.record.row.setup.capture;
+    CaptureSettings *asked = &part->setup.capture,
+                    had = replay_verifier_parent(&part->verifier)->setup.capture;
     if (had.every == 0 && !asked->width && !asked->every)
         part->wants_images = false;
     *asked = capture_settings_or(*asked, had);
@@ -99,18 +100,17 @@ static void on_read(void *object)
     ReplayTask *task = object;
     if (task->context->server->config.capture.every > 0)
         array_for_each (part, &task->replay.parts)
-            follow_parents_images(part);
+            if (part->verifier.record)
+                follow_parents_images(part);
     replay_start(&task->context->server->admission, &task->replay);
 }
 
 // From the request
 
-static bool read_inputs(const json_t *body, Episode *record, Error *error)
+static bool read_inputs(const json_t *body, FrameRows *frames, ButtonSet *buttons, Error *error)
 {
     const json_t *inputs = json_object_get(body, "inputs"),
                  *names = json_object_get(body, "buttons");
-    FrameRows *frames = &record->rows.frames;
-    ButtonSet *buttons = &record->row.spec.buttons;
     if (names && !button_set_from_json(names, buttons))
         return error_input(error, "buttons must be a list of at most %d different names",
                            BUTTONS_MAX);
@@ -137,19 +137,34 @@ static bool read_inputs(const json_t *body, Episode *record, Error *error)
     return frames->count > 0 || error_input(error, "replay needs an episode_id or inputs");
 }
 
+static bool read_input_record(const json_t *body, ReplayPart *part, Error *error)
+{
+    Episode episode = {.row.setup = {.seed = part->setup.seed, .mode = MODE_INPUT_REPLAY}};
+    RowBatch rows = {0};
+    bool ok = read_inputs(body, &rows.frames, &episode.row.spec.buttons, error);
+    episode.row.frame_count = (int32_t)rows.frames.count;
+    episode.source = row_source_in_memory(&rows);
+    episode_load_all(&episode, error); // TRANSITION: for lineage_check_episode
+    part->verifier.record = record_create(&episode, RECORD_EPISODE);
+    return ok;
+}
+
 // A file of inputs can be an export from before a withdrawal.
-static void check_inputs(void *object, sqlite3 *database, const Error *error)
+static void check_inputs(void *object, ConnectionPool *pool, const Error *error)
 {
     ReplayPart *part = ((ReplayTask *)object)->replay.parts.items;
-    Episode episode = {.row.setup = {.seed = part->setup.seed, .mode = MODE_INPUT_REPLAY},
-                       .rows.frames = part->verifier.record.rows.frames};
-    Withdrawn withdrawn;
-    if (!database)
+    if (!pool)
         part->error = *error;
-    else if (lineage_check_episode(database, &episode, &withdrawn, &part->error) &&
-             withdrawn != WITHDRAWN_NO)
+    Connection *connection = pool ? connection_borrow(pool, &part->error) : NULL;
+    if (!connection)
+        return;
+    Withdrawn withdrawn;
+    if (lineage_check_episode(connection_database(connection), &part->verifier.record->episode,
+                              &withdrawn, &part->error) &&
+        withdrawn != WITHDRAWN_NO)
         error_set(&part->error, ERROR_INPUT,
                   "these are the actions of someone who has withdrawn from a study of this store");
+    connection_return(connection);
 }
 
 static void on_inputs_checked(void *object)
@@ -164,7 +179,7 @@ static bool add_part(Replay *replay, ReplayPart part, const json_t *episode_id, 
     if (!id || !id[0] || replay->parts.count == WORLD_PAWNS_MAX)
         return error_input(error, "replay takes from 1 to %d episode ids, as text",
                            WORLD_PAWNS_MAX);
-    if (!user_text_copy(part.verifier.record.row.episode_id, ID_SIZE, id, "episode_id", error))
+    if (!user_text_copy(part.parent_id, ID_SIZE, id, "episode_id", error))
         return false;
     array_push(&replay->parts, part);
     return true;
@@ -196,7 +211,7 @@ static bool read_request(json_t *body, Replay *replay, Error *error)
         return false;
     if (!one && !many) {
         array_push(&replay->parts, part);
-        return read_inputs(body, &replay->parts.items[0].verifier.record, error);
+        return read_input_record(body, replay->parts.items, error);
     }
     bool ok = add_part(replay, part, many ? json_array_get(many, 0) : one, error);
     for (size_t i = 1; ok && i < json_array_size(many); i++)
@@ -215,7 +230,7 @@ void command_replay(CommandContext *context, Request *request)
         request_fail(request, &error);
         replay_free(replay);
         free(task);
-    } else if (replay->parts.items[0].verifier.record.row.episode_id[0]) {
+    } else if (replay->parts.items[0].parent_id[0]) {
         command_read_store(context, read_parts, on_read, task);
     } else if (!replay->unrecorded) {
         command_read_store(context, check_inputs, on_inputs_checked, task);

@@ -34,6 +34,12 @@ static void on_script_event(void *object, const ScriptEvent *note)
                                            match->world_runner.scenario->name, note);
 }
 
+static void on_record_ready(void *match, Record *record)
+{
+    (void)record;
+    match_wake(match);
+}
+
 Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *error)
 {
     Match *match = memory_new(1, sizeof *match);
@@ -50,13 +56,16 @@ Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *
     match->seed = world_def->seed;
     TEXT_COPY(match->params, world_def->params);
     match->layout_hash = scene_layout_hash(&match->world->scene);
-    match->layout_seed = world_def->record ? world_def->record->row.layout_seed : world_def->seed;
+    match->layout_seed =
+        world_def->record ? world_def->record->episode.row.layout_seed : world_def->seed;
     match->has_layout_seed = world_def->record || match->is_unrecorded;
     recording_context_make_id(set->recording_context, "match", NULL, world_def->seed,
                               match->match_id);
     scene_put(&match->scene, &match->world->scene);
     script_event_delegate_add(&match->world->on_script_event, on_script_event, match);
     match_log_open(&match->match_log, &match->world_runner);
+    if (world_def->record)
+        record_delegate_bind(&world_def->record->on_ready, on_record_ready, match);
     list_append(&set->all, &match->set_link);
     return match;
 }
@@ -67,6 +76,8 @@ void match_destroy(Match *match)
     list_unlink(&match->realtime_link);
     list_unlink(&match->set_link);
     list_unlink(&match->shared_link);
+    if (match->world_runner.record)
+        record_delegate_unbind(&match->world_runner.record->on_ready);
     world_runner_free(&match->world_runner);
     match_log_free(&match->match_log);
     array_free(&match->scene);
@@ -104,9 +115,14 @@ void match_set_reload_script(MatchSet *set, const Scenario *scenario, const char
 
 bool match_set_still_needs(const MatchSet *set, const char *episode_id)
 {
-    list_for_each (match, &set->all, Match, set_link)
+    list_for_each (match, &set->all, Match, set_link) {
+        const Record *record = match->world_runner.record;
+        if (record && !record_is_all_read(record) &&
+            text_equal(record->episode.row.episode_id, episode_id))
+            return true;
         array_for_each (id, &match->departed)
             if (text_equal(*id, episode_id))
                 return true;
+    }
     return false;
 }

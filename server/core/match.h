@@ -75,7 +75,8 @@ void match_find_early_script_failure(Match *match);
 void match_wake(Match *match);
 
 // Whether the episode has left a match that is still running. Deleting it might then take the
-// match's rows from under a pawn that has stored none of its own yet.
+// match's rows from under a pawn that has stored none of its own yet. The same holds while a
+// replay or a branch has more of the match's actions to read through that episode.
 bool match_set_still_needs(const MatchSet *set, const char *episode_id);
 
 // A layout scan has gone further, so the worlds that wait for one ask again.

@@ -26,7 +26,14 @@ static void finish_part(ReplayPart *part, const Seat *seat)
     if (recording && recording->episode.frame_count > 0)
         TEXT_COPY(part->episode_id, recording->episode.episode_id);
 
-    if (recording && recording->failure != END_NONE)
+    const Record *match_record = part->replay->match_record;
+    const Error *unread = &part->verifier.record->window.error;
+    if (match_record && unread->kind == ERROR_NONE)
+        unread = &match_record->window.error;
+
+    if (unread->kind != ERROR_NONE)
+        part->error = *unread;
+    else if (recording && recording->failure != END_NONE)
         error_set(&part->error, ERROR_FAILED, "%s", recording->failure_message);
     else if (part->end_reason == END_MANUAL_ABORT && seat->set->stopping)
         error_set(&part->error, ERROR_FAILED, "the server was stopped");
@@ -36,8 +43,18 @@ static void finish_part(ReplayPart *part, const Seat *seat)
 
 static void feed_next_input(ReplayPart *part)
 {
-    if (!replay_verifier_feed(&part->verifier))
-        seat_request_end(part->verifier.seat, (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE});
+    if (replay_verifier_feed(&part->verifier) != FEED_ENDED)
+        return;
+    bool is_whole = part->verifier.record->window.error.kind == ERROR_NONE;
+    seat_request_end(part->verifier.seat, is_whole
+                                              ? (SeatEnding){END_REPLAY_SOURCE_END, STATUS_COMPLETE}
+                                              : (SeatEnding){END_NONE, STATUS_INCOMPLETE});
+}
+
+static void on_record_ready(void *part, Record *record)
+{
+    (void)record;
+    feed_next_input(part);
 }
 
 static void on_seat_event(void *object, const SeatEvent *event)
@@ -54,19 +71,19 @@ static void on_seat_event(void *object, const SeatEvent *event)
 
 static void take_seat(ReplayPart *part, PawnId pawn)
 {
-    const EpisodeRow *parent = &part->verifier.record.row;
+    const EpisodeRow *parent = replay_verifier_parent(&part->verifier);
     SeatRequest request = {part->setup,
                            "replay",
                            parent->episode_id,
                            .branch_frame = parent->branch_frame,
                            .unrecorded = part->replay->unrecorded,
                            .render_version = parent->spec.render_version,
-                           .camera =
-                               camera_or(part->camera, part->verifier.record.row.spec.camera)};
+                           .camera = camera_or(part->camera, parent->spec.camera)};
     Seat *seat = seat_create(part->replay->match, pawn, &request);
     part->replay->open_seats++;
     replay_verifier_start(&part->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, part);
+    record_delegate_bind(&part->verifier.record->on_ready, on_record_ready, part);
     feed_next_input(part);
 }
 
@@ -74,7 +91,7 @@ static void on_recorded_pawn(void *object, const Pawn *pawn)
 {
     array_for_each (part, &((Replay *)object)->parts) {
         if (is_playable(part) && !part->verifier.world &&
-            part->verifier.record.row.pawn == pawn->id) {
+            replay_verifier_parent(&part->verifier)->pawn == pawn->id) {
             take_seat(part, pawn->id);
             return;
         }
@@ -117,9 +134,9 @@ static Match *build_match(const Admission *admission, Replay *replay, ReplayPart
 {
     WorldDef world_def = {.seed = first->setup.seed,
                           first->setup.params,
-                          first->verifier.record.row.spec.sim_version};
-    if (first->verifier.record.row.episode_id[0])
-        world_def.record = &replay->match_record;
+                          replay_verifier_parent(&first->verifier)->spec.sim_version};
+    if (replay->match_record)
+        world_def.record = replay->match_record;
     else if (!(world_def.scenario = admission_resolve_scenario(admission, &first->setup, error)))
         return NULL;
     return match_create(admission->matches, &world_def, PACE_LOCKSTEP, error);
@@ -141,9 +158,11 @@ void replay_start(const Admission *admission, Replay *replay)
     match_delegate_bind(&match->on_closing, on_match_closing, replay);
     recorded_pawn_delegate_bind(&match->world_runner.on_recorded_pawn, on_recorded_pawn, replay);
     array_for_each (part, &replay->parts)
-        match->first_seat_frame =
-            MAX(match->first_seat_frame,
-                world_runner_entry_frame(&match->world_runner, part->verifier.record.row.pawn));
+        if (is_playable(part))
+            match->first_seat_frame =
+                MAX(match->first_seat_frame,
+                    world_runner_entry_frame(&match->world_runner,
+                                             replay_verifier_parent(&part->verifier)->pawn));
     if (!match->world_runner.is_shared &&
         replay_verifier_map_buttons(&first->verifier, &match->world->buttons, &first->error))
         take_seat(first, world_spawn_pawn(match->world));
@@ -155,5 +174,5 @@ void replay_free(Replay *replay)
     array_for_each (part, &replay->parts)
         replay_verifier_free(&part->verifier);
     array_free(&replay->parts);
-    episode_free(&replay->match_record);
+    record_release(replay->match_record);
 }

@@ -9,6 +9,7 @@ typedef struct Replay Replay;
 DECLARE_DELEGATE(ReplayDelegate, replay_delegate, Replay)
 
 typedef struct ReplayPart {
+    char parent_id[ID_SIZE]; // for whoever loads the record
     ReplayVerifier verifier; // whose record has at least one frame
     EpisodeSetup setup;
     CameraDef camera; // zero for its parent's, or else the server's
@@ -23,7 +24,7 @@ typedef struct ReplayPart {
 // The caller owns it, fills in the first part, and leaves it alone until `on_done`.
 struct Replay {
     Array(ReplayPart) parts;
-    Episode match_record; // its influences and actions; empty for inputs with no parent
+    Record *match_record; // owned; NULL for inputs with no parent
     bool unrecorded;
     ReplayDelegate on_done; // which may be executed before replay_start returns
 

@@ -4,12 +4,12 @@
 
 #include "server/core/seat.h"
 
-// The owner fills in `record` of a zeroed one, and must not move it once it has started.
+// The owner sets `record` of a zeroed one, and must not move it once it has started.
 typedef struct ReplayVerifier {
     // Its row is the parent, or has an empty id. With a parent, everything that the simulation
     // decides is compared: each frame's columns, the events, the start and the totals. Without, it
     // is the state hash of each frame that has one.
-    Episode record;
+    Record *record; // owned
 
     int32_t frames_played, frames_compared;
     int32_t first_divergent_frame; // -1 if there is none
@@ -18,12 +18,14 @@ typedef struct ReplayVerifier {
     Seat *seat;
     DelegateHandle listening;
     World *world;
-    EpisodeRow played; // the parent, with what this run has found in place of what it says
-    size_t events_fed;
-    RowBatch played_rows;
+    EpisodeRow played;    // the parent, with what this run has found in place of what it says
+    RowBatch played_rows; // the events of the frame under way
+    size_t next_event;    // in the record's window
+    int button_bits[BUTTONS_MAX]; // without a parent: the world's bit for each of the inputs'
+                                  // buttons
 } ReplayVerifier;
 
-// A store can be edited, so its inputs get the same checks as a client's. Call this first.
+// Call this first. Fails if the start of the record is damaged.
 bool replay_verifier_prepare(ReplayVerifier *verifier, Error *error);
 // Inputs without a parent name their buttons. This gives those the bits that the world declares.
 bool replay_verifier_map_buttons(ReplayVerifier *verifier, const ButtonSet *declared, Error *error);
@@ -33,8 +35,19 @@ void replay_verifier_free(ReplayVerifier *verifier);
 void replay_verifier_start(ReplayVerifier *verifier, Seat *seat);
 void replay_verifier_stop(ReplayVerifier *verifier);
 
-// Gives the seat its next recorded input. Returns false if there is none.
-bool replay_verifier_feed(ReplayVerifier *verifier);
+typedef enum FeedResult {
+    FEED_QUEUED,
+    FEED_WAITING, // call again on the record's `on_ready`
+    FEED_ENDED,   // there is no other input, or the error of the record's window says why not
+} FeedResult;
+
+// Gives the seat its next recorded input.
+FeedResult replay_verifier_feed(ReplayVerifier *verifier);
+
+static inline const EpisodeRow *replay_verifier_parent(const ReplayVerifier *verifier)
+{
+    return &verifier->record->episode.row;
+}
 
 // A possible cause of a divergence. It is empty unless the parent was recorded with another Lua.
 typedef struct DivergenceHint {

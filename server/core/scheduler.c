@@ -56,7 +56,16 @@ static void step(Match *match)
 
 static bool awaits_first_seat(const Match *match)
 {
-    return match->world->frame + 1 < match->first_seat_frame && !match->set->stopping;
+    return match->world->frame + 1 < match->first_seat_frame && !match->set->stopping &&
+           !world_runner_is_past_record(&match->world_runner);
+}
+
+// Whether the other pawns' next actions have yet to be read from the store.
+static bool awaits_record(const Match *match)
+{
+    const WorldRunner *world_runner = &match->world_runner;
+    return world_runner->record && world_runner->is_shared &&
+           !record_reach(world_runner->record, match->set->io, match->world->frame + 1);
 }
 
 static bool is_gathering(const Match *match)
@@ -86,6 +95,8 @@ static bool time_out_stalled_seats(Match *match, int64_t now_ns)
 // While no seat has acted, nobody is kept waiting, and so there is no limit.
 static bool may_step(Match *match)
 {
+    if (awaits_record(match))
+        return false;
     bool is_wanted = awaits_first_seat(match), is_held = false;
     list_for_each (seat, &match->seats, Seat, match_link) {
         if (seat->recording && !recording_has_room(seat->recording))
@@ -124,6 +135,8 @@ static bool update_seats(Match *match)
 {
     release_ended_seats(match);
     if (match->world_runner.record && !match->set->stopping) {
+        if (awaits_record(match))
+            return true;
         world_runner_follow_record(&match->world_runner);
         end_overdue_seats(match);
         release_ended_seats(match);
@@ -191,7 +204,7 @@ static bool is_paused(const Match *match)
 // and while its only seat is paused.
 static void tick_match(Match *match)
 {
-    if (!update_seats(match) || is_paused(match) || !has_players(match))
+    if (!update_seats(match) || is_paused(match) || !has_players(match) || awaits_record(match))
         return;
     step(match);
     update_seats(match);

@@ -5,6 +5,7 @@
 #include "common/store/job.h"
 #include "proto/messages/capture_messages.h"
 #include "proto/wire/send_buffer.h"
+#include "server/core/record.h"
 #include "server/core/scenario.h"
 
 #define CAPTURE_WORKERS_MAX 16
@@ -37,13 +38,20 @@ struct CaptureJob {
 typedef struct RecordJob RecordJob;
 DECLARE_DELEGATE(RecordJobDelegate, record_job_delegate, RecordJob)
 
-// Reads an episode and its match from the store, as replay_load.h does.
+// Opens an episode and its match from the store, as record.h does.
 struct RecordJob {
-    Episode *episode; // its row has the id
-    Episode match_record;
+    const char *episode_id;
+    Record *episode, *match; // for the submitter to release, also after an error
     Error error;
     RecordJobDelegate on_done;
 };
+
+static inline void record_job_run(RecordJob *job, ConnectionPool *pool)
+{
+    job->episode = record_load_episode(pool, job->episode_id, &job->error);
+    if (job->episode)
+        job->match = record_load_match(pool, &job->episode->episode.row, &job->error);
+}
 
 // A world that is built on another thread and thrown away, to learn whether it can be.
 typedef struct TestBuild TestBuild;
@@ -98,6 +106,9 @@ typedef struct ServerIo {
     bool (*find_layout_seed)(void *context, const BuiltLayout *layout, int64_t *layout_seed);
     bool (*find_repeats)(void *context, const Scenario *scenario, const char *params,
                          bool *has_repeats);
+
+    // Calls record_read_next on another thread, and then record_finish_read.
+    void (*read_ahead)(void *context, Record *record);
 } ServerIo;
 
 static inline int64_t server_io_now_ns(const ServerIo *io)

@@ -50,7 +50,7 @@ static Asset *open_file(void *context, const AssetRequest *request, Error *error
     }
     const Scenario *scenario = world_runner->scenario;
     Asset *asset = scenario ? scenario->supply.open(scenario->supply.context, request, error)
-                            : open_recorded(world_runner->record, request, error);
+                            : open_recorded(&world_runner->record->episode, request, error);
     if (asset && !asset_set_find(&world_runner->assets, asset->id) &&
         asset_set_bytes(&world_runner->assets) + (int64_t)asset->bytes.count >
             WORLD_ASSETS_MAX_BYTES) {
@@ -77,7 +77,8 @@ bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Er
     world_runner->taken_pawn = PAWN_NONE;
     if (world_def->sim_version)
         world_runner->world->sim_version = world_def->sim_version;
-    const InfluenceRows *recorded = world_def->record ? &world_def->record->rows.influences : NULL;
+    const InfluenceRows *recorded =
+        world_def->record ? &world_def->record->episode.rows.influences : NULL;
     if (recorded && recorded->count == 0)
         return error_input(error, "nothing in the store says which script built its world");
 
@@ -212,7 +213,7 @@ static void replay_influence(WorldRunner *world_runner, const InfluenceRow *row)
 {
     const World *world = world_runner->world;
     Asset *source =
-        row->kind == INFLUENCE_RELOAD ? recorded_asset(world_runner->record, row) : NULL;
+        row->kind == INFLUENCE_RELOAD ? recorded_asset(&world_runner->record->episode, row) : NULL;
     if (source && source->kind == ASSET_SCRIPT && uses_script(world_runner, row->request.path)) {
         reload(world_runner, row->request.path, source);
     } else if (row->kind == INFLUENCE_HALT && !world_runner->is_halted) {
@@ -234,13 +235,10 @@ static void replay_influence(WorldRunner *world_runner, const InfluenceRow *row)
 // Returns a bit for each pawn that has one. `inputs` may be NULL.
 static uint64_t next_recorded_inputs(WorldRunner *world_runner, Input *inputs)
 {
-    const RowBatch *rows = &world_runner->record->rows;
+    const RowBatch *rows = &world_runner->record->window.rows;
     int32_t frame = world_runner->world->frame + 1;
-    while (world_runner->actions_taken < rows->actions.count &&
-           rows->actions.items[world_runner->actions_taken].world_frame < frame)
-        world_runner->actions_taken++;
     uint64_t found = 0;
-    for (size_t i = world_runner->actions_taken;
+    for (size_t i = ROWS_LOWER_BOUND(&rows->actions, frame);
          i < rows->actions.count && rows->actions.items[i].world_frame == frame; i++) {
         const ActionRow *row = &rows->actions.items[i];
         Input input = {row->action, row->seen_world_frame};
@@ -255,7 +253,7 @@ static uint64_t next_recorded_inputs(WorldRunner *world_runner, Input *inputs)
 
 void world_runner_follow_record(WorldRunner *world_runner)
 {
-    const InfluenceRows *rows = &world_runner->record->rows.influences;
+    const InfluenceRows *rows = &world_runner->record->episode.rows.influences;
     while (world_runner->record_taken < rows->count &&
            rows->items[world_runner->record_taken].world_frame <=
                world_frame_of_change(world_runner->world))
@@ -263,6 +261,8 @@ void world_runner_follow_record(WorldRunner *world_runner)
     if (!world_runner->is_shared)
         return;
     uint64_t acting = next_recorded_inputs(world_runner, NULL);
+    if (acting)
+        world_runner->acted_frame = world_runner->world->frame + 1;
     for (PawnId id = 0; (size_t)id < world_runner->world->pawns.count; id++)
         if (is_running(world_runner->world, id) &&
             !world_runner->world->pawns.items[id].is_waiting && !(acting >> id & 1) &&
@@ -280,11 +280,15 @@ int32_t world_runner_entry_frame(const WorldRunner *world_runner, PawnId pawn)
 {
     if (!world_runner->record)
         return 0;
-    // A frame has an action, unless it only led up to the capture frame on which a pawn entered.
-    const RowBatch *rows = &world_runner->record->rows;
-    int64_t latest = (int64_t)rows->actions.count + (int64_t)WORLD_PAWNS_MAX * CAPTURE_EVERY_MAX;
-    array_for_each (row, &rows->influences)
+    array_for_each (row, &world_runner->record->episode.rows.influences)
         if (row->kind == INFLUENCE_ENTER && row->pawn == pawn)
-            return (int32_t)MIN(row->world_frame, latest);
+            return row->world_frame;
     return 0;
+}
+
+// A frame has an action, unless it only led up to the capture frame on which a pawn entered.
+bool world_runner_is_past_record(const WorldRunner *world_runner)
+{
+    return world_runner->world->frame - world_runner->acted_frame >
+           WORLD_PAWNS_MAX * CAPTURE_EVERY_MAX;
 }

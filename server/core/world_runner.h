@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/script/host.h"
-#include "common/store/episode.h"
+#include "server/core/record.h"
 #include "server/core/scenario.h"
 
 #define WORLD_FILES_MAX 1024
@@ -13,7 +13,7 @@
 // What a world is built from: a scenario, or else the record of an earlier match. It borrows both.
 typedef struct WorldDef {
     const Scenario *scenario;
-    const Episode *record;
+    Record *record;
     int64_t seed;
     const char *params;  // a JSON object that params_check accepts
     int32_t sim_version; // of the episode or study that it goes on from, or 0 for the newest
@@ -38,8 +38,9 @@ typedef struct WorldRunner {
     PawnId taken_pawn;                     // a branch's, which the record cannot end; or PAWN_NONE
 
     const Scenario *scenario;
-    const Episode *record;
-    size_t record_taken, actions_taken; // of its influences, and its actions
+    Record *record;
+    size_t record_taken; // of its influences
+    int32_t acted_frame; // the latest in which it had an action
     ScriptHost *host;
     Array(Reload) reloads; // for the next step
     bool is_halted;
@@ -62,7 +63,8 @@ void world_runner_leave(WorldRunner *world_runner, PawnId pawn);
 // `inputs` is by PawnId.
 void world_runner_step(WorldRunner *world_runner, const Input *inputs);
 
-// For one that follows a record.
+// For one that follows a record. In a shared world the first two need record_reach to have reached
+// the next frame.
 
 // Does what came before the next step. A pawn whose recorded actions have run out leaves.
 void world_runner_follow_record(WorldRunner *world_runner);
@@ -70,3 +72,5 @@ void world_runner_follow_record(WorldRunner *world_runner);
 void world_runner_take_recorded_inputs(WorldRunner *world_runner, Input *inputs);
 // The world frame at which the pawn enters, or 0.
 int32_t world_runner_entry_frame(const WorldRunner *world_runner, PawnId pawn);
+// Whether it has gone so long without an action that no pawn can still enter.
+bool world_runner_is_past_record(const WorldRunner *world_runner);

@@ -98,6 +98,11 @@ static void io_load_record(void *daemon, RecordJob *job)
     command_load_record(&((Daemon *)daemon)->commands, job);
 }
 
+static void io_read_ahead(void *daemon, Record *record)
+{
+    command_read_ahead(&((Daemon *)daemon)->commands, record);
+}
+
 static void io_test_build(void *daemon, TestBuild *test_build)
 {
     scenario_registry_test_build(&((Daemon *)daemon)->registry, test_build);
@@ -494,7 +499,8 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     ServerIo io = {daemon,         io_now_ns,      io_utc_ms,           io_random_bytes,
                    io_send,        io_set_timeout, io_silence_ns,       io_disconnect,
                    io_store,       io_capture,     io_close_stream,     io_find_scenario,
-                   io_load_record, io_test_build,  io_find_layout_seed, io_find_repeats};
+                   io_load_record, io_test_build,  io_find_layout_seed, io_find_repeats,
+                   io_read_ahead};
     daemon->layouts.registry = &daemon->registry;
     daemon->server = server_create(&daemon->config.server, &io);
     daemon->registry.admission = &daemon->server->admission;

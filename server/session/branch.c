@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "server/core/replay_verifier.h"
 
-// Each has a whole record in memory, and keeps the loop busy, until it is handed over.
+// Each holds windows of its record, and keeps the loop busy, until it is handed over.
 #define CATCHING_UP_MAX 16
 
 typedef struct Branch {
@@ -41,8 +41,14 @@ static void destroy(Branch *branch)
                                           "server may be stopping, or unable to store it"}});
     list_unlink(&branch->queue_link);
     replay_verifier_free(&branch->verifier);
-    episode_free(&branch->load.match_record);
+    record_release(branch->load.match);
     free(branch);
+}
+
+static bool explain_unread(const Branch *branch, const Error *cause, Refusal *refusal)
+{
+    return error_input(&refusal->error, "cannot branch from %s: %s", branch->join.from_episode_id,
+                       cause->message);
 }
 
 // Catching up
@@ -53,7 +59,14 @@ static void hand_over(Branch *branch)
     Seat *seat = verifier->seat;
     replay_verifier_stop(verifier);
     seat_delegate_remove_all(&seat->on_event, branch);
-    if (verifier->first_divergent_frame >= 0) {
+    const Error *unread = &branch->load.match->window.error;
+    if (verifier->frames_played < branch->join.from_frame && unread->kind == ERROR_NONE)
+        unread = &verifier->record->window.error;
+    if (unread->kind != ERROR_NONE) {
+        Refusal refusal = {"invalid"};
+        explain_unread(branch, unread, &refusal);
+        refuse(branch, &refusal);
+    } else if (verifier->first_divergent_frame >= 0) {
         Refusal refusal = {"invalid"};
         DivergenceHint hint = replay_verifier_hint(verifier);
         error_set(&refusal.error, ERROR_INPUT,
@@ -70,17 +83,22 @@ static void hand_over(Branch *branch)
     seat_hand_over(seat, branch->join.lead);
     seat_session_create(branch->queue->sessions, seat, branch->connection, &branch->join);
     detach_connection(branch);
-    episode_free(&verifier->record);
+    replay_verifier_free(verifier);
 }
 
 static void advance(Branch *branch)
 {
     const ReplayVerifier *verifier = &branch->verifier;
     if (verifier->frames_played == branch->join.from_frame ||
-        verifier->first_divergent_frame >= 0 || !branch->connection)
+        verifier->first_divergent_frame >= 0 || !branch->connection ||
+        replay_verifier_feed(&branch->verifier) == FEED_ENDED)
         hand_over(branch);
-    else
-        replay_verifier_feed(&branch->verifier);
+}
+
+static void on_record_ready(void *branch, Record *record)
+{
+    (void)record;
+    advance(branch);
 }
 
 static void on_seat_event(void *branch, const SeatEvent *event)
@@ -94,16 +112,17 @@ static void on_seat_event(void *branch, const SeatEvent *event)
 static void take_seat(Branch *branch, PawnId pawn)
 {
     const Join *join = &branch->join;
-    SeatRequest request = {join->setup,
-                           branch->connection ? branch->connection->client_name : "",
-                           join->from_episode_id,
-                           .branch_frame = join->from_frame,
-                           .render_version = branch->verifier.record.row.spec.render_version,
-                           .camera =
-                               camera_or(join->camera, branch->verifier.record.row.spec.camera)};
+    SeatRequest request = {
+        join->setup,
+        branch->connection ? branch->connection->client_name : "",
+        join->from_episode_id,
+        .branch_frame = join->from_frame,
+        .render_version = replay_verifier_parent(&branch->verifier)->spec.render_version,
+        .camera = camera_or(join->camera, replay_verifier_parent(&branch->verifier)->spec.camera)};
     Seat *seat = seat_create(branch->match, pawn, &request);
     replay_verifier_start(&branch->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, branch);
+    record_delegate_bind(&branch->verifier.record->on_ready, on_record_ready, branch);
 }
 
 static void on_recorded_pawn(void *object, const Pawn *pawn)
@@ -127,7 +146,7 @@ static void on_match_closing(void *branch, Match *match)
 
 static bool check_parent(const Branch *branch, Refusal *refusal)
 {
-    const EpisodeRow *parent = &branch->verifier.record.row;
+    const EpisodeRow *parent = replay_verifier_parent(&branch->verifier);
     const Connection *connection = branch->connection;
     if (!connection->may_watch && !text_equal(parent->client_name, connection->client_name)) {
         refusal->code = "forbidden";
@@ -145,21 +164,20 @@ static bool check_parent(const Branch *branch, Refusal *refusal)
 static bool build_match(Branch *branch, Refusal *refusal)
 {
     EpisodeSetup *setup = &branch->join.setup;
-    const EpisodeSetup *parents = &branch->verifier.record.row.setup;
     if (!user_has_room(branch->connection->user, refusal) ||
         !admission_check(branch->queue->admission, setup, branch->join.capture, refusal))
         return false;
     if (branch->load.error.kind != ERROR_NONE)
-        return error_input(&refusal->error, "cannot branch from %s: %s",
-                           branch->join.from_episode_id, branch->load.error.message);
+        return explain_unread(branch, &branch->load.error, refusal);
     if (!check_parent(branch, refusal) ||
         !replay_verifier_prepare(&branch->verifier, &refusal->error))
         return false;
+    const EpisodeSetup *parents = &replay_verifier_parent(&branch->verifier)->setup;
     TEXT_COPY(setup->scenario, parents->scenario);
     TEXT_COPY(setup->params, parents->params);
     setup->seed = parents->seed;
-    WorldDef world_def = {NULL, &branch->load.match_record, setup->seed, setup->params,
-                          branch->verifier.record.row.spec.sim_version};
+    WorldDef world_def = {NULL, branch->load.match, setup->seed, setup->params,
+                          replay_verifier_parent(&branch->verifier)->spec.sim_version};
     branch->match =
         match_create(branch->queue->admission->matches, &world_def, PACE_LOCKSTEP, &refusal->error);
     return branch->match != NULL;
@@ -167,8 +185,8 @@ static bool build_match(Branch *branch, Refusal *refusal)
 
 static void on_loaded(void *object, RecordJob *job)
 {
-    (void)job;
     Branch *branch = object;
+    branch->verifier.record = job->episode;
     Refusal refusal = {"invalid"};
     if (!branch->connection || !build_match(branch, &refusal)) {
         refuse(branch, &refusal);
@@ -177,7 +195,7 @@ static void on_loaded(void *object, RecordJob *job)
     }
     Match *match = branch->match;
     WorldRunner *world_runner = &match->world_runner;
-    world_runner->taken_pawn = branch->verifier.record.row.pawn;
+    world_runner->taken_pawn = replay_verifier_parent(&branch->verifier)->pawn;
     match->first_seat_frame = world_runner_entry_frame(world_runner, world_runner->taken_pawn);
     match_delegate_bind(&match->on_closing, on_match_closing, branch);
     recorded_pawn_delegate_bind(&world_runner->on_recorded_pawn, on_recorded_pawn, branch);
@@ -204,8 +222,7 @@ void branch_queue_update(BranchQueue *queue)
         Branch *branch = LIST_ITEM(list_pop(&queue->waiting), Branch, queue_link);
         branch->is_catching_up = true;
         queue->catching_up++;
-        branch->load.episode = &branch->verifier.record;
-        TEXT_COPY(branch->verifier.record.row.episode_id, branch->join.from_episode_id);
+        branch->load.episode_id = branch->join.from_episode_id;
         record_job_delegate_bind(&branch->load.on_done, on_loaded, branch);
         queue->admission->io->load_record(queue->admission->io->context, &branch->load);
     }

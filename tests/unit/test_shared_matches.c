@@ -466,16 +466,6 @@ TEST(a_record_in_which_a_pawn_never_enters_fails_its_replay_and_its_branch)
     fixture_destroy(fixture);
 }
 
-TEST(a_pawn_may_enter_as_late_as_the_recorded_actions_go)
-{
-    InfluenceRow entry = {.world_frame = 3 * EPISODE_FRAMES_MAX, .kind = INFLUENCE_ENTER};
-    Episode record = {.rows.influences = {.items = &entry, .count = 1}};
-    const WorldRunner world_runner = {.record = &record};
-    assert_true(world_runner_entry_frame(&world_runner, 0) < EPISODE_FRAMES_MAX);
-    record.rows.actions.count = (size_t)entry.world_frame;
-    assert_int_equal(world_runner_entry_frame(&world_runner, 0), entry.world_frame);
-}
-
 TEST(a_branch_whose_client_goes_or_whose_server_stops_leaves_nothing_running)
 {
     for (int stops = 0; stops < 2; stops++) {
@@ -523,7 +513,6 @@ int main(void)
         cmocka_unit_test(a_branch_outlives_the_pawns_whose_record_ends_and_may_run_in_realtime),
         cmocka_unit_test(a_branch_that_cannot_be_made_is_refused_in_words),
         cmocka_unit_test(a_record_in_which_a_pawn_never_enters_fails_its_replay_and_its_branch),
-        cmocka_unit_test(a_pawn_may_enter_as_late_as_the_recorded_actions_go),
         cmocka_unit_test(a_branch_whose_client_goes_or_whose_server_stops_leaves_nothing_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

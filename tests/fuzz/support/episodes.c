@@ -59,22 +59,22 @@ static void require_same_after_encoding(const Episode *episode)
     array_free(&bytes);
 }
 
-static Episode read_again(const LoadedEpisode *loaded)
+static Record *read_again(const LoadedEpisode *loaded, RecordKind kind)
 {
     LoadedEpisode again = {0};
     fuzz_require(source_read(loaded->source, loaded->name, &again));
-    Episode episode = again.episode;
-    again.episode = (Episode){0};
+    Record *record = record_create(&again.episode, kind);
     loaded_episode_free(&again);
-    return episode;
+    return record;
 }
 
 static void replay(const LoadedEpisode *loaded)
 {
     static ServerFixture *fixture;
     fixture = fixture ? fixture : fixture_create(NULL);
-    Replay replay = {.match_record = read_again(loaded), .unrecorded = true};
-    ReplayPart part = {.verifier.record = read_again(loaded), .setup = loaded->episode.row.setup};
+    Replay replay = {.match_record = read_again(loaded, RECORD_MATCH), .unrecorded = true};
+    ReplayPart part = {.verifier.record = read_again(loaded, RECORD_EPISODE),
+                       .setup = loaded->episode.row.setup};
     array_push(&replay.parts, part);
     replay_start(&fixture->server->admission, &replay);
     fixture_settle(fixture);

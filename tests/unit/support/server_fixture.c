@@ -100,6 +100,11 @@ static void load_record(void *fixture, RecordJob *job)
     array_push(&((ServerFixture *)fixture)->record_jobs, job);
 }
 
+static void read_ahead(void *fixture, Record *record)
+{
+    array_push(&((ServerFixture *)fixture)->records_reading, record);
+}
+
 static void close_stream(void *fixture, CaptureStream *capture_stream)
 {
     list_for_each (job, &((ServerFixture *)fixture)->capture_jobs, CaptureJob, link)
@@ -163,7 +168,7 @@ ServerFixture *fixture_create(const char *script)
                    store,        capture,
                    close_stream, find_scenario,
                    load_record,  .find_layout_seed = find_layout_seed,
-                   find_repeats};
+                   find_repeats, read_ahead};
     fixture->server = server_create(&config, &io);
     study_registry_init(&fixture->studies, fixture->server);
     return fixture;
@@ -187,6 +192,7 @@ void fixture_destroy(ServerFixture *fixture)
     }
     array_free(&fixture->clients);
     array_free(&fixture->record_jobs);
+    array_free(&fixture->records_reading);
     free(fixture);
 }
 
@@ -208,12 +214,20 @@ static bool run_disk(ServerFixture *fixture)
 
 static bool run_reads(ServerFixture *fixture)
 {
-    if (fixture->disk_stalled || fixture->record_jobs.count == 0)
+    if (fixture->disk_stalled)
+        return false;
+    if (fixture->records_reading.count > 0) {
+        Record *record = fixture->records_reading.items[--fixture->records_reading.count];
+        record_read_next(record);
+        record_finish_read(record);
+        return true;
+    }
+    if (fixture->record_jobs.count == 0)
         return false;
     RecordJob *job = fixture->record_jobs.items[--fixture->record_jobs.count];
-    if (replay_read_episode(fixture->runner.database, job->episode, &job->error))
-        replay_read_match(fixture->runner.database, &job->episode->row, &job->match_record,
-                          &job->error);
+    ConnectionPool *pool = connection_pool_wrap(fixture->runner.database);
+    record_job_run(job, pool);
+    connection_pool_release(pool);
     record_job_delegate_execute(&job->on_done, job);
     return true;
 }
@@ -314,26 +328,30 @@ size_t fixture_replay(ServerFixture *fixture, const char *condition)
     TEXT_FORMAT(sql, "SELECT episode_id FROM episodes WHERE %s", condition);
     sqlite3_stmt *ids;
     assert_int_equal(sqlite3_prepare_v2(database, sql, -1, &ids, NULL), SQLITE_OK);
+    ConnectionPool *pool = connection_pool_wrap(database);
     Replay replay = {.unrecorded = !fixture->records_replays};
     while (sqlite3_step(ids) == SQLITE_ROW) {
         ReplayPart part = {0};
-        Episode *record = &part.verifier.record;
-        TEXT_COPY(record->row.episode_id, (const char *)sqlite3_column_text(ids, 0));
-        require(replay_read_episode(database, record, &part.error) &&
-                    (replay.parts.count > 0 ||
-                     replay_read_match(database, &record->row, &replay.match_record, &part.error)),
-                "%s", part.error.message);
-        part.setup = record->row.setup;
+        part.verifier.record =
+            record_load_episode(pool, (const char *)sqlite3_column_text(ids, 0), &part.error);
+        require(part.verifier.record, "%s", part.error.message);
+        const EpisodeRow *parent = replay_verifier_parent(&part.verifier);
+        if (!replay.match_record)
+            replay.match_record = record_load_match(pool, parent, &part.error);
+        require(replay.match_record, "%s", part.error.message);
+        part.setup = parent->setup;
         array_push(&replay.parts, part);
     }
     sqlite3_finalize(ids);
+    connection_pool_release(pool);
     replay_start(&fixture->server->admission, &replay);
     fixture_settle(fixture);
     require(!replay.match && replay.open_seats == 0, "the replay does not finish");
     size_t exact = 0;
     array_for_each (part, &replay.parts)
-        exact += part->error.kind == ERROR_NONE && part->verifier.first_divergent_frame < 0 &&
-                 part->verifier.frames_compared == part->verifier.record.row.frame_count;
+        exact +=
+            part->error.kind == ERROR_NONE && part->verifier.first_divergent_frame < 0 &&
+            part->verifier.frames_compared == replay_verifier_parent(&part->verifier)->frame_count;
     replay_free(&replay);
     return exact;
 }

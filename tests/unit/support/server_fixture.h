@@ -35,6 +35,7 @@ typedef struct ServerFixture {
     bool records_replays;
     List store_jobs, capture_jobs;
     Array(RecordJob *) record_jobs;
+    Array(Record *) records_reading;
     uint64_t random_counter;
     Array(FixtureClient *) clients;
 } ServerFixture;

@@ -49,7 +49,8 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
     bool ok = prepare_insert_frames(runner, &runner->insert_frames, true, error) &&
-              prepare_insert_frames(runner, &runner->insert_plain_frames, false, error);
+              prepare_insert_frames(runner, &runner->insert_plain_frames, false, error) &&
+              span_writer_prepare(&runner->spans, database, error);
     for (size_t i = 0; ok && i < COUNT_OF(statements); i++)
         ok = statement_prepare(statements[i].statement, database, statements[i].sql,
                                statements[i].fields, error);
@@ -113,15 +114,41 @@ static bool uses_rare_columns(const FrameRows *frames)
     return false;
 }
 
-static bool insert_frames(JobRunner *runner, int64_t episode_key, const RowBatch *rows,
+// One statement for each run of frames with the same key.
+static bool insert_frames(JobRunner *runner, const RowSpan *span, const FrameRows *frames,
                           Error *error)
 {
-    runner->new_frames.rows = rows->frames.items;
-    runner->new_frames.count = rows->frames.count;
     Statement *insert =
-        uses_rare_columns(&rows->frames) ? &runner->insert_frames : &runner->insert_plain_frames;
-    statement_set_episode(insert, episode_key);
-    return statement_run(insert, NULL, error);
+        uses_rare_columns(frames) ? &runner->insert_frames : &runner->insert_plain_frames;
+    for (size_t first = 0, end = 0; first < frames->count; first = end) {
+        int64_t key = row_span_key(span, frames->items[first].sim_frame);
+        while (end < frames->count && row_span_key(span, frames->items[end].sim_frame) == key)
+            end++;
+        runner->new_frames.rows = &frames->items[first];
+        runner->new_frames.count = end - first;
+        statement_set_episode(insert, key);
+        if (!statement_run(insert, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool insert_frames_and_events(JobRunner *runner, const StoreJob *job, Error *error)
+{
+    int32_t last_frame = 0;
+    array_for_each (frame, &job->rows.frames)
+        last_frame = MAX(last_frame, frame->sim_frame);
+    array_for_each (event, &job->rows.events)
+        last_frame = MAX(last_frame, event->sim_frame);
+    last_frame = MIN(last_frame, job->episode.frame_count);
+    RowSpan span;
+    bool ok = span_writer_extend(&runner->spans, job->episode_key, last_frame + 1,
+                                 job->interleaving, &span, error) &&
+              insert_frames(runner, &span, &job->rows.frames, error);
+    array_for_each (event, &job->rows.events)
+        ok = ok && insert_rows(&runner->insert_event, row_span_key(&span, event->sim_frame), event,
+                               1, 0, error);
+    return ok;
 }
 
 // For rows that begin with their world frame. Another episode of the match may have stored a
@@ -156,8 +183,7 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
         return false;
     if (sqlite3_changes(runner->database) != 1)
         return error_failed(error, "another program removed the episode's row");
-    return insert_frames(runner, key, &job->rows, error) &&
-           INSERT_ROWS(&runner->insert_event, key, job->rows.events, error) &&
+    return insert_frames_and_events(runner, job, error) &&
            INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
            INSERT_MATCH_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&
            INSERT_MATCH_ROWS(&runner->insert_action, key, job->rows.actions, error) &&

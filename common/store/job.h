@@ -4,7 +4,7 @@
 #include "common/base/delegate.h"
 #include "common/base/list.h"
 #include "common/store/import_check.h"
-#include "common/store/statement.h"
+#include "common/store/interleave.h"
 
 typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
@@ -25,6 +25,7 @@ struct StoreJob {
     EpisodeRow episode;
     Span scene; // with the episode's first rows
     RowBatch rows;
+    Interleaving interleaving;
     AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
 
@@ -56,6 +57,7 @@ typedef struct JobRunner {
         insert_action;
     Statement insert_plain_frames; // faster, for frames that use none of the rare columns
     ArrayVtab new_frames;
+    SpanWriter spans;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

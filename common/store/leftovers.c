@@ -10,15 +10,22 @@
 #include "common/store/statements.sql.h"
 
 typedef struct OwnedTable {
-    const char *name, *column, *owner;
+    const char *name, *column, *owner, *owner_condition;
 } OwnedTable;
+
+#define BY_ROW_KEY "row_key", "episodes", "episode_key = value & 0xffffffff"
+#define BY_COLUMN(column, owner) column, owner, column " = value"
 
 // Each comes after its owner.
 static const OwnedTable TABLES[] = {
-    {"frame_rows", "episode_key", "episodes"},   {"event_rows", "episode_key", "episodes"},
-    {"capture_rows", "episode_key", "episodes"}, {"actor_frames", "match_id", "episodes"},
-    {"influences", "match_id", "episodes"},      {"match_actions", "match_id", "episodes"},
-    {"scenes", "scene_hash", "episodes"},        {"assets", "asset_id", "influences"},
+    {"frame_data", BY_ROW_KEY},
+    {"event_data", BY_ROW_KEY},
+    {"capture_rows", BY_COLUMN("episode_key", "episodes")},
+    {"actor_frames", BY_COLUMN("match_id", "episodes")},
+    {"influences", BY_COLUMN("match_id", "episodes")},
+    {"match_actions", BY_COLUMN("match_id", "episodes")},
+    {"scenes", BY_COLUMN("scene_hash", "episodes")},
+    {"assets", BY_COLUMN("asset_id", "influences")},
 };
 
 typedef struct Sql {
@@ -28,8 +35,8 @@ typedef struct Sql {
 static Sql over_leftovers(const char *verb, const OwnedTable *table)
 {
     Sql sql;
-    TEXT_FORMAT(sql.text, "%4$s FROM main.%1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",
-                table->name, table->column, table->owner, verb);
+    TEXT_FORMAT(sql.text, "%5$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")", table->name,
+                table->column, table->owner, table->owner_condition, verb);
     return sql;
 }
 
@@ -62,7 +69,7 @@ bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error)
         ok = sql_run(database, over_leftovers("DELETE", &TABLES[i]).text, NULL, NULL, error);
         *count += sqlite3_changes(database);
     }
-    return ok;
+    return ok && sql_run(database, SQL_DELETE_OWNERLESS_SPANS, NULL, NULL, error);
 }
 
 bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode, Error *error)

@@ -15,7 +15,7 @@ typedef Array(EpisodeId) EpisodeIds;
 
 typedef struct LeftoverRows {
     int64_t count;
-    char tables[128]; // that have any, as "frame_rows, scenes"
+    char tables[128]; // that have any, as "frame_data, scenes"
 } LeftoverRows;
 
 bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error);

@@ -1,13 +1,16 @@
--- The arguments are a table, its first key column, and the table whose rows own its rows by that
--- column. It seeks from one value to the next, and so reads few pages.
+-- The arguments are a table, its first key column, the table whose rows own its rows, and how a
+-- value finds its owner there. It seeks from one value to the next, and so reads few pages.
 -- name: ownerless_values
 WITH RECURSIVE seen (value) AS (
-    SELECT min(%2$s) FROM main.%1$s
+    SELECT min(%2$s) FROM %1$s
     UNION ALL
-    SELECT (SELECT min(%2$s) FROM main.%1$s WHERE %2$s > value) FROM seen WHERE value NOT NULL
+    SELECT (SELECT min(%2$s) FROM %1$s WHERE %2$s > value) FROM seen WHERE value NOT NULL
 )
 SELECT value FROM seen
-WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM main.%3$s WHERE %2$s = value)
+WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM %3$s WHERE %4$s)
+
+-- name: delete_ownerless_spans
+DELETE FROM episode_spans WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
 
 -- Foreign episodes, whose sim_version is 0, have no scene and no influences.
 -- name: select_episodes_missing_rows

@@ -260,7 +260,46 @@ WHERE CASE WHEN position < rounds_done
            THEN kept IS NULL OR kept < last_attempt OR NOT (is_practice OR has_counted)
            ELSE position = rounds_done AND ifnull(kept, 0) < attempts END;
 
+-- `frame_rows` and `event_rows` become views: see interleave.h.
 DROP VIEW frames;
+DROP VIEW events;
+ALTER TABLE frame_rows RENAME TO frame_data;
+ALTER TABLE frame_data RENAME episode_key TO row_key;
+ALTER TABLE event_rows RENAME TO event_data;
+ALTER TABLE event_data RENAME episode_key TO row_key;
+
+CREATE TABLE episode_spans (
+    episode_key      INTEGER PRIMARY KEY, -- the low 32 bits of its rows' row_key
+    end_frame        INTEGER NOT NULL,    -- beyond its last row
+    interleaved_from INTEGER NOT NULL DEFAULT 2147483647, -- the high bits are 0 before this frame
+    tick_offset      INTEGER NOT NULL DEFAULT 0           -- and then (frame + tick_offset) / 15
+);
+-- 0, 1, 2 and so on, as far as any span reaches. Empty until some rows are interleaved.
+CREATE TABLE frame_numbers (frame INTEGER PRIMARY KEY);
+
+-- Also for the rows whose episode another program has deleted.
+WITH RECURSIVE with_frames (key) AS (
+    SELECT min(row_key) FROM frame_data
+    UNION ALL
+    SELECT (SELECT min(row_key) FROM frame_data WHERE row_key > key) FROM with_frames
+    WHERE key NOT NULL
+), keys AS (
+    SELECT key FROM with_frames WHERE key NOT NULL
+    UNION SELECT row_key FROM event_data
+    UNION SELECT episode_key FROM episodes
+)
+INSERT INTO episode_spans (episode_key, end_frame)
+SELECT key, 1 + min(432000, -- the longest episode of format 1
+                    max(ifnull((SELECT max(sim_frame) FROM frame_data WHERE row_key = key), 0),
+                        ifnull((SELECT max(sim_frame) FROM event_data WHERE row_key = key), 0)))
+FROM keys;
+
+CREATE VIEW events AS
+SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data,
+       CASE WHEN victim THEN (SELECT other.episode_id FROM episodes AS other
+                              WHERE other.match_id = episodes.match_id AND other.pawn = victim - 1) END
+           AS victim_episode_id
+FROM episodes JOIN event_rows USING (episode_key);
 
 -- A reader changes no store. It hides each table that format 2 alters behind a temporary view
 -- with the added columns.
@@ -274,6 +313,9 @@ CREATE TEMP VIEW frame_rows AS
 SELECT *, 0 AS cut, 0 AS steered, 0.0 AS applied_move_right, 0.0 AS applied_move_forward,
        0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump, 0 AS buttons
 FROM main.frame_rows;
+
+CREATE TEMP VIEW frame_data AS SELECT episode_key AS row_key FROM main.frame_rows;
+CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key FROM main.event_rows;
 
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/model/rows.h"
+#include "common/store/interleave.h"
 #include "common/store/migrations.sql.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
@@ -73,9 +74,9 @@ static bool add_plain_columns(sqlite3 *database, Error *error)
 {
     for_each_plain_column (field) {
         char sql[160];
-        TEXT_FORMAT(sql, "ALTER TABLE frame_rows ADD %s %s", field->name,
+        TEXT_FORMAT(sql, "ALTER TABLE frame_data ADD %s %s", field->name,
                     is_real(field) ? "REAL DEFAULT 0.0" : "INTEGER DEFAULT 0");
-        if (!has_column(database, "frame_rows", field) &&
+        if (!has_column(database, "frame_data", field) &&
             !sql_run(database, sql, NULL, NULL, error))
             return false;
     }
@@ -113,8 +114,8 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     for (; ok && version < schema->version; version++)
         ok = sql_run(database, schema->migrations[version], NULL, NULL, error);
     if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
-        add_plain_columns(database, error) && create_frames_view(database, "main", error) &&
-        sql_run(database, stamp, NULL, NULL, error))
+        add_plain_columns(database, error) && interleave_create_views(database, error) &&
+        create_frames_view(database, "main", error) && sql_run(database, stamp, NULL, NULL, error))
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return false;

@@ -35,8 +35,7 @@ INSERT INTO episodes (
 ) VALUES (
     1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
             ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
-            ifnull((SELECT max(episode_key) FROM frame_rows), 0),
-            ifnull((SELECT max(episode_key) FROM event_rows), 0),
+            ifnull((SELECT max(episode_key) FROM episode_spans), 0),
             ifnull((SELECT max(episode_key) FROM capture_rows), 0)),
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
@@ -63,14 +62,14 @@ WHERE episode_key = $episode AND episode_id = :episode_id;
 -- columns. With FAIL, SQLite keeps no journal for undoing that statement alone.
 -- Unless ?1 is true, it leaves out the columns that uses_rare_columns in job.c looks at.
 -- name: compose_insert_frames
-SELECT printf('INSERT OR FAIL INTO frame_rows (episode_key, %s) SELECT $episode, %s FROM new_frames',
+SELECT printf('INSERT OR FAIL INTO frame_data (row_key, %s) SELECT $episode, %s FROM new_frames',
               columns, columns)
-FROM (SELECT group_concat(name) AS columns FROM pragma_table_info('frame_rows')
-      WHERE name != 'episode_key'
+FROM (SELECT group_concat(name) AS columns FROM pragma_table_info('frame_data')
+      WHERE name != 'row_key'
         AND (?1 OR NOT (name IN ('cut', 'steered', 'buttons') OR name GLOB 'applied_*')));
 
 -- name: insert_event
-INSERT INTO event_rows VALUES (
+INSERT INTO event_data VALUES (
     $episode, :sim_frame, :sequence, :event, nullif(:shot_id, -1), nullif(:target_id, ''), :data,
     :victim
 );
@@ -127,8 +126,9 @@ WHERE episode_key = :episode_key;
 DELETE FROM episodes WHERE episode_key = :episode_key;
 
 -- name: delete_rest_of_episode
-DELETE FROM frame_rows WHERE episode_key = :episode_key;
-DELETE FROM event_rows WHERE episode_key = :episode_key;
+DELETE FROM frame_data WHERE row_key IN (SELECT :episode_key UNION SELECT ((frame + tick_offset) / 15 << 32) + episode_key FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame WHERE episode_key = :episode_key);
+DELETE FROM event_data WHERE row_key IN (SELECT :episode_key UNION SELECT ((frame + tick_offset) / 15 << 32) + episode_key FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame WHERE episode_key = :episode_key);
+DELETE FROM episode_spans WHERE episode_key = :episode_key;
 DELETE FROM capture_rows WHERE episode_key = :episode_key;
 DELETE FROM assets
 WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)

@@ -328,7 +328,9 @@ sqlite3 *store_open_for_writing(const char *store, Error *error)
         open_database(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "", &version, error);
     if (!database)
         return NULL;
-    if (switch_to_wal(database, error) &&
+    // So that `delete` can shrink the file. It can be set only before the first page is written.
+    if ((version > 0 || sql_run(database, "PRAGMA auto_vacuum = INCREMENTAL", NULL, NULL, error)) &&
+        switch_to_wal(database, error) &&
         sql_run(database, SQL_CONFIGURE_WRITER, NULL, NULL, error) &&
         schema_migrate(&STORE_SCHEMA, database, version, error))
         return database;

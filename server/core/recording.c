@@ -13,6 +13,10 @@
 // bounds what a crash can lose.
 #define BATCH_FRAMES 512
 #define BATCH_AGE_NS (500 * NS_PER_MS)
+// With more realtime seats than this, their rows are interleaved (interleave.h), and all batches go
+// at the last tick of each period. The age then only stands in for a tick that does not come.
+#define CLUSTERED_SEATS_MAX 16
+#define INTERLEAVED_BATCH_AGE_NS (550 * NS_PER_MS)
 // A batch starts with room for this many, so that it is seldom copied as it grows.
 #define USUAL_REALTIME_FRAMES 17
 #define USUAL_LOCKSTEP_FRAMES 192
@@ -46,6 +50,7 @@ static void submit(Recording *recording, Status status)
     if (recording->match_log)
         recording->job_world_frame = match_log_copy(recording->match_log, &recording->pending);
     job->rows = recording->pending;
+    job->interleaving = recording->interleaving;
     recording->pending = (RowBatch){0};
     array_for_each (influence, &job->rows.influences)
         if (influence->asset_id[0])
@@ -123,12 +128,20 @@ static void on_batch_stored(void *object, StoreJob *job)
     recording_delegate_execute(&recording->on_progress, recording);
 }
 
+static bool is_batch_due(const Recording *recording, int64_t now_ns)
+{
+    size_t frames = recording->pending.frames.count;
+    int64_t age_ns = now_ns - recording->submitted_ns;
+    if (!recording->interleaving.is_wanted)
+        return frames >= BATCH_FRAMES || age_ns >= BATCH_AGE_NS;
+    bool period_ends = (recording->recording_context->tick + 1) % INTERLEAVE_TICKS == 0;
+    return frames >= BATCH_FRAMES || age_ns >= INTERLEAVED_BATCH_AGE_NS || (period_ends && frames);
+}
+
 void recording_flush_if_due(Recording *recording, int64_t now_ns)
 {
-    bool due = recording->pending.frames.count >= BATCH_FRAMES ||
-               now_ns - recording->submitted_ns >= BATCH_AGE_NS;
-    if (due && row_batch_count(&recording->pending) > 0 && !recording->job_out &&
-        !recording->store_failed)
+    if (is_batch_due(recording, now_ns) && row_batch_count(&recording->pending) > 0 &&
+        !recording->job_out && !recording->store_failed)
         submit(recording, STATUS_RECORDING);
 }
 
@@ -284,6 +297,11 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     episode->shots_hit = pawn->shots_hit;
     recording->recording_context->totals.frames++;
     recording->recording_context->totals.filled_frames += frame->filled;
+
+    const RecordingContext *context = recording->recording_context;
+    if (episode->setup.pace == PACE_REALTIME && frame->sim_frame >= episode->branch_frame)
+        recording->interleaving = (Interleaving){context->realtime_seats > CLUSTERED_SEATS_MAX,
+                                                 context->tick - frame->sim_frame};
 
     if (recording->pending.frames.count == 0)
         array_reserve(&recording->pending.frames, episode->setup.pace == PACE_REALTIME

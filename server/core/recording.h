@@ -21,6 +21,7 @@ struct Recording {
     AssetSet assets;     // of its world
     RowBatch pending;
     int64_t submitted_ns;
+    Interleaving interleaving; // as of the latest frame
     bool job_out, store_failed;
     unsigned captures_out; // a bit for each
 

@@ -18,6 +18,8 @@ typedef struct RecordingContext {
     RecordingContextTotals totals;
     size_t rows_queued; // with the writer
     size_t captures_queued;
+    int64_t tick;          // the number of the running or latest realtime tick
+    size_t realtime_seats; // in the latest whole tick
     CaptureStreamId streams;
     Snapshot snapshot; // scratch
 

@@ -213,10 +213,14 @@ static void tick_match(Match *match)
 void scheduler_tick(Scheduler *scheduler, int64_t now_ns)
 {
     MatchSet *set = scheduler->matches;
+    size_t seats = 0;
+    set->recording_context->tick = scheduler->tick_clock.ticks;
     list_for_each (match, &set->realtime, Match, realtime_link) {
         prefetch_next_ticks(match, scheduler->listener_prefetch_bytes);
+        seats += match->seats.count;
         tick_match(match);
     }
+    set->recording_context->realtime_seats = seats;
     tick_clock_record_tick(&scheduler->tick_clock, now_ns, server_io_now_ns(set->io));
 }
 

@@ -94,8 +94,26 @@ def scalar(store, sql, *parameters):
     return value
 
 
+def make_row_views_writable(database):
+    """For this connection, and for rows that are not interleaved."""
+    tables = {"frame_rows": "frame_data", "event_rows": "event_data"}
+    for view, table in tables.items():
+        info = database.execute("SELECT name, pk FROM pragma_table_info(?)", [table]).fetchall()
+        if not info:
+            continue
+        names = [name for name, _ in database.execute(f"SELECT name, pk FROM pragma_table_info('{view}')")]
+        keys = [(column, name) for (column, key), name in zip(info, names, strict=True) if key]
+        same = " AND ".join(f"{column} = old.{name}" for column, name in keys)
+        delete = f"DELETE FROM {table} WHERE {same};"
+        insert = f"INSERT INTO {table} VALUES ({', '.join(f'new.{name}' for name in names)});"
+        for verb, body in {"DELETE": delete, "INSERT": insert, "UPDATE": delete + insert}.items():
+            trigger = f"TEMP TRIGGER {verb}_{view} INSTEAD OF {verb} ON {view}"
+            database.execute(f"CREATE {trigger} BEGIN {body} END")
+
+
 def tamper(store, sql, *parameters):
     with closing(sqlite3.connect(f"{store}/simtrace.db")) as database, database:
+        make_row_views_writable(database)
         database.execute(sql, parameters)
 
 

@@ -166,7 +166,7 @@ def test_a_failure_leaves_the_earlier_backup(store, out, spawn):
     assert "cannot copy" in simtrace("backup", store, out, status=1, preexec_fn=fill_disk).stderr
     assert files(out) == before and os.listdir(out.parent) == ["runs"]
 
-    page = scalar(store, "SELECT rootpage FROM sqlite_schema WHERE name = 'frame_rows'")
+    page = scalar(store, "SELECT rootpage FROM sqlite_schema WHERE name = 'frame_data'")
     with open(store / "simtrace.db", "r+b") as database:
         database.seek((page - 1) * scalar(store, "PRAGMA page_size"))
         database.write(b"\xff" * 64)

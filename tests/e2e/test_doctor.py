@@ -100,7 +100,7 @@ def test_it_finds_what_ails_a_store(installed, store, invite, start_daemon):
     assert found["latest episodes"].startswith("failed") and "missing" in found["latest episodes"]
     assert found["crash"].startswith("warning") and "recapture" in found["dropped images"]
 
-    page = scalar(store, "SELECT rootpage FROM sqlite_schema WHERE name = 'frame_rows'")
+    page = scalar(store, "SELECT rootpage FROM sqlite_schema WHERE name = 'frame_data'")
     with open(store / "simtrace.db", "r+b") as database:
         database.seek((page - 1) * scalar(store, "PRAGMA page_size"))
         database.write(b"\xff" * 64)

@@ -35,7 +35,7 @@ def test_recording_goes_on_after_the_newest_episode_was_deleted(store, start_dae
     assert check_of("leftovers", store)["result"] == "ok"
     tamper(store, DELETE_NEWEST)
     check = check_of("leftovers", store)
-    assert check["result"] == "warning" and "frame_rows" in check["detail"]
+    assert check["result"] == "warning" and "frame_data" in check["detail"]
     assert f"simtrace delete {store} --leftovers" in check["remedy"]
 
     record(store, 2)

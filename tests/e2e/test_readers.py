@@ -122,7 +122,7 @@ def test_a_query_fails_if_another_program_rewrites_the_database_under_it(store, 
     remove_wal_files(store)
     reader = start_slow_query(spawn, store)
     with closing(sqlite3.connect(store / "simtrace.db")) as database:
-        database.executescript("UPDATE frame_rows SET reward = 7; PRAGMA wal_checkpoint")
+        database.executescript("UPDATE frame_data SET reward = 7; PRAGMA wal_checkpoint")
     assert "changed the database" in reader.communicate()[1] and reader.returncode != 0
 
 

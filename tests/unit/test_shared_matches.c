@@ -449,7 +449,7 @@ TEST(a_branch_that_cannot_be_made_is_refused_in_words)
     assert_contains(branch_from(fixture, 1, 51, PACE_LOCKSTEP)->closed.message,
                     "from 0 to 50, and not at 51");
     assert_contains(branch_from(fixture, 1, -1, PACE_LOCKSTEP)->closed.message, "not at -1");
-    fixture_query(fixture, "UPDATE frame_rows SET x_cm = 0 WHERE sim_frame = 5 RETURNING 1");
+    fixture_query(fixture, "UPDATE frame_data SET x_cm = 0 WHERE sim_frame = 5 RETURNING 1");
     assert_contains(branch_from(fixture, 1, 9, PACE_LOCKSTEP)->closed.message,
                     "diverges at frame 5, in x_cm");
     fixture_query(fixture, "UPDATE episodes SET sim_version = 99 RETURNING 1");

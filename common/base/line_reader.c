@@ -7,7 +7,7 @@
 
 LineReader line_reader_from(int descriptor)
 {
-    return (LineReader){.digest = sha256_start(), .descriptor = descriptor};
+    return (LineReader){TEXT_LINE_MAX_BYTES, .digest = sha256_start(), .descriptor = descriptor};
 }
 
 void line_reader_close(LineReader *file)
@@ -15,6 +15,24 @@ void line_reader_close(LineReader *file)
     close(file->descriptor);
     array_free(&file->raw);
     array_free(&file->text);
+}
+
+LinePosition line_reader_tell(const LineReader *file)
+{
+    size_t unread = file->raw.count;
+    if (file->taken < file->text.count)
+        unread += text_encoded_size(
+            file->encoding, (Span){file->text.items + file->taken, file->text.count - file->taken});
+    return (LinePosition){file->offset - (int64_t)unread, file->line_number, file->encoding};
+}
+
+bool line_reader_seek(LineReader *file, LinePosition position, Error *error)
+{
+    file->offset = position.offset;
+    file->line_number = position.lines_before;
+    file->encoding = position.encoding;
+    return lseek(file->descriptor, position.offset, SEEK_SET) >= 0 ||
+           error_input(error, "cannot be read: %s", strerror(errno));
 }
 
 static bool read_more(LineReader *file, Error *error)
@@ -28,6 +46,7 @@ static bool read_more(LineReader *file, Error *error)
         return errno == EINTR || error_input(error, "cannot be read: %s", strerror(errno));
     sha256_add(&file->digest, (Span){end, (size_t)size});
     file->raw.count += (size_t)size;
+    file->offset += size;
     file->has_ended = size == 0;
     Span rest = bytes_span(&file->raw);
     bool ok = text_decode(&file->encoding, &rest, file->has_ended, &file->text, error);
@@ -64,13 +83,13 @@ static bool next_raw_line(LineReader *file, Span *line, Error *error)
     file->line_number++;
     while (!take_line(file, line)) {
         *line = (Span){NULL, file->text.count - file->taken};
-        if (line->size > TEXT_LINE_MAX_BYTES)
+        if (line->size > file->line_max_bytes)
             break;
         if (file->has_ended || !read_more(file, error))
             return false;
     }
-    return line->size <= TEXT_LINE_MAX_BYTES ||
-           error_input(error, "the line is longer than %d bytes", TEXT_LINE_MAX_BYTES);
+    return line->size <= file->line_max_bytes ||
+           error_input(error, "the line is longer than %zu bytes", file->line_max_bytes);
 }
 
 bool line_reader_next_line(LineReader *file, Span *line, Error *error)

@@ -13,12 +13,21 @@ typedef struct PlainSize {
     int64_t bytes, lines; // a last line with no ending is not counted
 } PlainSize;
 
+// Where a line starts.
+typedef struct LinePosition {
+    int64_t offset; // in the file
+    int32_t lines_before;
+    TextEncoding encoding;
+} LinePosition;
+
 typedef struct LineReader {
-    int32_t line_number; // of the latest line, from 1
-    Sha256 digest;       // of the bytes so far, as they are on disk
+    size_t line_max_bytes; // TEXT_LINE_MAX_BYTES, unless the caller changes it
+    int32_t line_number;   // of the latest line, from 1
+    Sha256 digest;         // of the bytes so far, as they are on disk
     PlainSize plain;
 
     int descriptor;
+    int64_t offset; // of the next byte to read
     bool has_ended;
     TextEncoding encoding;
     Bytes raw, text;
@@ -28,6 +37,11 @@ typedef struct LineReader {
 // Takes over the descriptor.
 LineReader line_reader_from(int descriptor);
 void line_reader_close(LineReader *file);
+
+// Where the next line starts.
+LinePosition line_reader_tell(const LineReader *file);
+// Moves a reader that has read nothing yet. Its digest and plain size are then of no use.
+bool line_reader_seek(LineReader *file, LinePosition position, Error *error);
 
 // Gives the next line that is not blank, in UTF-8 and without its ending, until the next call.
 // Returns false at the end, with `error->kind` at ERROR_NONE unless that line could not be read.

@@ -41,3 +41,14 @@ bool text_decode(TextEncoding *encoding, Span *bytes, bool is_last, Bytes *text,
     }
     return true;
 }
+
+size_t text_encoded_size(TextEncoding encoding, Span text)
+{
+    if (encoding != ENCODING_UTF16LE && encoding != ENCODING_UTF16BE)
+        return text.size;
+    // A code unit for each character's first byte, and a surrogate pair if it has four bytes.
+    size_t units = 0;
+    for (size_t i = 0; i < text.size; i++)
+        units += (size_t)((text.data[i] & 0xc0) != 0x80) + (text.data[i] >= 0xf0);
+    return 2 * units;
+}

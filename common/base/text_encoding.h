@@ -18,3 +18,6 @@ typedef enum TextEncoding {
 // with the same `encoding`: half a character is then left in `bytes`, for the next call. The error
 // does not name the file.
 bool text_decode(TextEncoding *encoding, Span *bytes, bool is_last, Bytes *text, Error *error);
+
+// How many of the file's bytes gave that text.
+size_t text_encoded_size(TextEncoding encoding, Span text);

@@ -32,7 +32,7 @@ static bool read_side(Side *side, const char *path, const char *name, Error *err
     LoadedEpisode *loaded = &side->loaded;
     source_read(&side->source, side->source.names.items[0], loaded);
     check_rows(loaded);
-    if (!loaded->was_read || loaded->episode.rows.frames.count == 0)
+    if (!loaded->was_read || loaded->counts.frames == 0)
         return loaded_episode_is_valid(loaded, ERROR_INPUT, error);
     // Comparing is one way to find out what is wrong with it.
     Error fault;
@@ -41,17 +41,17 @@ static bool read_side(Side *side, const char *path, const char *name, Error *err
     return true;
 }
 
-static void print_side(const char *label, const Episode *episode)
+static void print_side(const char *label, const Episode *episode, int64_t frames)
 {
     const EpisodeRow *row = &episode->row;
-    printf("%-18s%s: %zu frames, %d of %d shots hit\n", label, row->episode_id,
-           episode->rows.frames.count, row->shots_hit, row->shots_fired);
+    printf("%-18s%s: %lld frames, %d of %d shots hit\n", label, row->episode_id, (long long)frames,
+           row->shots_hit, row->shots_fired);
 }
 
 static void print_comparison(const Comparison *c, const Episode *original, const Episode *replay)
 {
-    print_side("original", original);
-    print_side("replay", replay);
+    print_side("original", original, c->original_frames);
+    print_side("replay", replay, c->replay_frames);
     const struct {
         const char *label;
         bool agrees;
@@ -76,7 +76,9 @@ static void print_comparison(const Comparison *c, const Episode *original, const
 static bool report_comparison(Command *call, const Episode *original, const Episode *replay,
                               Error *error)
 {
-    Comparison comparison = compare_episodes(original, replay);
+    Comparison comparison;
+    if (!compare_episodes(original, replay, &comparison, error))
+        return false;
     if (!command_print_json(call, comparison_json(&comparison, original, replay)))
         print_comparison(&comparison, original, replay);
     if (!comparison.is_child)

@@ -53,12 +53,8 @@ static bool finish(RowCheck *check, RuleGroup end)
 
 static bool finish_unreadable(RowCheck *check, const Error *error)
 {
-    LoadedEpisode *loaded = check->loaded;
-    loaded->was_read = false;
-    findings_add(&loaded->findings,
-                 finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
-                 error->message);
-    return finish(check, 0);
+    finish(check, RULES_IDENTITY);
+    return finding_add_unreadable(check->loaded, error);
 }
 
 // All chunks

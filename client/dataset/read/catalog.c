@@ -1,5 +1,7 @@
 #include "client/dataset/read/catalog.h"
 
+#include "client/dataset/read/chunk_pass.h"
+#include "client/dataset/read/finding_location.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/store/schema.h"
@@ -23,27 +25,54 @@ static bool read_entry(void *context, void *loaded, size_t index, Error *error)
     return true;
 }
 
+static bool add_events(Catalog *catalog, LoadedEpisode *loaded, Error *error)
+{
+    ChunkPass pass = {&loaded->episode};
+    Error cause;
+    bool ok = true;
+    while (ok && chunk_pass_next(&pass, &cause))
+        array_for_each (event, &pass.rows.events)
+            ok = ok && statement_run(&catalog->insert_event, event, error);
+    if (!chunk_pass_finish(&pass))
+        finding_add_unreadable(loaded, &cause);
+    return ok;
+}
+
+static bool add_rows(Catalog *catalog, LoadedEpisode *loaded, Error *error)
+{
+    sqlite3 *database = catalog->database;
+    EpisodeRow *row = &loaded->episode.row;
+    if (!statement_run(&catalog->insert_episode, row, error))
+        return false;
+    int64_t key = sqlite3_last_insert_rowid(database);
+    statement_set_episode(&catalog->update_episode, key);
+    statement_set_episode(&catalog->insert_event, key);
+    return statement_run(&catalog->update_episode, row, error) &&
+           (!catalog->request.with_events || add_events(catalog, loaded, error));
+}
+
+// An episode may prove unreadable after some of its events have been added.
+static bool add_rows_or_none(Catalog *catalog, LoadedEpisode *loaded, Error *error)
+{
+    sqlite3 *database = catalog->database;
+    return sql_run(database, "SAVEPOINT episode", NULL, NULL, error) &&
+           add_rows(catalog, loaded, error) &&
+           (loaded->was_read || sql_run(database, "ROLLBACK TO episode", NULL, NULL, error)) &&
+           sql_run(database, "RELEASE episode", NULL, NULL, error);
+}
+
 static bool add_entry(void *context, void *worker, size_t index, Error *error)
 {
     (void)index;
     Catalog *catalog = context;
     LoadedEpisode *loaded = worker;
-    EpisodeRow *row = &loaded->episode.row;
     // A manifest with a faulty key would be listed with a made-up value.
-    if (!loaded->was_read || loaded->findings.errors > 0) {
-        catalog->request.on_unreadable(catalog->request.context, loaded);
-        return true;
-    }
-    if (!statement_run(&catalog->insert_episode, row, error))
+    if (loaded->was_read && loaded->findings.errors == 0 &&
+        !(catalog->request.with_events ? add_rows_or_none : add_rows)(catalog, loaded, error))
         return false;
-    int64_t key = sqlite3_last_insert_rowid(catalog->database);
-    statement_set_episode(&catalog->update_episode, key);
-    statement_set_episode(&catalog->insert_event, key);
-    bool ok = statement_run(&catalog->update_episode, row, error);
-    array_for_each (event, &loaded->episode.rows.events)
-        ok = ok &&
-             (!catalog->request.with_events || statement_run(&catalog->insert_event, event, error));
-    return ok;
+    if (!loaded->was_read || loaded->findings.errors > 0)
+        catalog->request.on_unreadable(catalog->request.context, loaded);
+    return true;
 }
 
 static bool fill(Catalog *catalog, Error *error)

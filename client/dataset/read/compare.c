@@ -1,8 +1,79 @@
 #include "client/dataset/read/compare.h"
 
+#include "client/dataset/read/chunk_pass.h"
 #include "common/base/text.h"
 
-typedef Array(double) Distances;
+// Pairs of frames
+
+// One episode's frames, in the order that they are stored.
+typedef struct Side {
+    ChunkPass pass;
+    size_t next_frame, next_event, next_capture; // in the chunk
+    FrameView view;                              // its frame is NULL at the end
+    int64_t frames_passed;
+} Side;
+
+static void side_advance(Side *side, Error *error)
+{
+    const RowBatch *rows = &side->pass.rows;
+    side->frames_passed += side->view.frame != NULL;
+    side->view = (FrameView){0};
+    while (side->next_frame == rows->frames.count) {
+        if (!chunk_pass_next(&side->pass, error))
+            return;
+        side->next_frame = side->next_event = side->next_capture = 0;
+    }
+    FrameView *view = &side->view;
+    view->frame = &rows->frames.items[side->next_frame++];
+    int32_t sim_frame = view->frame->sim_frame;
+    for (; side->next_event < rows->events.count &&
+           rows->events.items[side->next_event].sim_frame <= sim_frame;
+         side->next_event++)
+        if (view->event_count++ == 0)
+            view->events = &rows->events.items[side->next_event];
+    while (side->next_capture < rows->captures.count &&
+           rows->captures.items[side->next_capture].sim_frame <= sim_frame)
+        view->capture = &rows->captures.items[side->next_capture++];
+}
+
+// A view has no frame if only the other episode has that one.
+typedef struct Pair {
+    const Episode *original, *replay;
+    FrameView a, b;
+    int64_t sim_frame, index; // the second among the original's frames
+} Pair;
+
+typedef void PairVisitor(void *context, const Pair *pair);
+
+// Pairs the frames by their numbers, so that a gap does not shift the rest.
+static bool visit_pairs(const Episode *original, const Episode *replay, PairVisitor *visit,
+                        void *context, Error *error)
+{
+    Side a = {{original}}, b = {{replay}};
+    side_advance(&a, error);
+    side_advance(&b, error);
+    while ((a.view.frame || b.view.frame) && !a.pass.failed && !b.pass.failed) {
+        int64_t in_a = a.view.frame ? a.view.frame->sim_frame : INT64_MAX;
+        int64_t in_b = b.view.frame ? b.view.frame->sim_frame : INT64_MAX;
+        visit(context,
+              &(Pair){original, replay, in_a <= in_b ? a.view : (FrameView){0},
+                      in_b <= in_a ? b.view : (FrameView){0}, MIN(in_a, in_b), a.frames_passed});
+        if (in_a <= in_b)
+            side_advance(&a, error);
+        if (in_b <= in_a)
+            side_advance(&b, error);
+    }
+    bool has_read_original = chunk_pass_finish(&a.pass);
+    return chunk_pass_finish(&b.pass) && has_read_original;
+}
+
+static double distance_cm(const Pair *pair)
+{
+    double cm = vec3_distance(pair->a.frame->state.position_cm, pair->b.frame->state.position_cm);
+    return cm <= 1e300 ? cm : 1e300; // JSON has no infinity
+}
+
+// Differences
 
 static void differ(Comparison *comparison, int32_t frame, const char *column)
 {
@@ -34,40 +105,31 @@ static const char *differing_column(const FrameRow *a, const FrameRow *b, const 
     return NULL;
 }
 
-// Pairs the frames by their numbers, so that a gap does not shift the rest.
-static void compare_frames(const Episode *original, const Episode *replay, Comparison *comparison,
-                           Distances *distances)
+static void compare_columns(const Pair *pair, Comparison *comparison)
 {
-    const EpisodeRow *older = original->row.spec.sim_version < replay->row.spec.sim_version
-                                  ? &original->row
-                                  : &replay->row;
-    bool has_same_buttons =
-        button_set_is_equal(&original->row.spec.buttons, &replay->row.spec.buttons);
-    const FrameRows *as = &original->rows.frames, *bs = &replay->rows.frames;
-    for (size_t i = 0, j = 0; i < as->count || j < bs->count;) {
-        int64_t in_a = i < as->count ? as->items[i].sim_frame : INT64_MAX;
-        int64_t in_b = j < bs->count ? bs->items[j].sim_frame : INT64_MAX;
-        if (in_a != in_b || in_a != (int64_t)i) {
-            comparison->same_frames = false;
-            differ(comparison, (int32_t)MIN(MIN(in_a, in_b), (int64_t)i), "sim_frame");
-        }
-        if (in_a == in_b) {
-            FrameRow a = as->items[i], b = bs->items[j];
-            if (!original->row.cuts_recorded || !replay->row.cuts_recorded) {
-                frame_clear_cut_and_steering(&a);
-                frame_clear_cut_and_steering(&b);
-            }
-            const char *column = differing_column(&a, &b, older);
-            if (column)
-                differ(comparison, a.sim_frame, column);
-            if (a.action.declared && !has_same_buttons)
-                differ(comparison, a.sim_frame, "buttons");
-            comparison->same_shots &= a.action.fire == b.action.fire;
-            array_push(distances, vec3_distance(a.state.position_cm, b.state.position_cm));
-        }
-        i += in_a <= in_b;
-        j += in_b <= in_a;
+    const EpisodeRow *original = &pair->original->row, *replay = &pair->replay->row;
+    FrameRow a = *pair->a.frame, b = *pair->b.frame;
+    if (!original->cuts_recorded || !replay->cuts_recorded) {
+        frame_clear_cut_and_steering(&a);
+        frame_clear_cut_and_steering(&b);
     }
+    const char *column = differing_column(
+        &a, &b, original->spec.sim_version < replay->spec.sim_version ? original : replay);
+    if (column)
+        differ(comparison, a.sim_frame, column);
+    if (a.action.declared && !button_set_is_equal(&original->spec.buttons, &replay->spec.buttons))
+        differ(comparison, a.sim_frame, "buttons");
+    comparison->same_shots &= a.action.fire == b.action.fire;
+}
+
+static const char *differing_detail(const FrameView *a, const FrameView *b)
+{
+    if (a->frame->filled != b->frame->filled)
+        return "input_source";
+    if (a->frame->frame_time_ms != b->frame->frame_time_ms)
+        return "frame_time_ms";
+    const CaptureRow *had = a->capture, *has = b->capture;
+    return (had && has ? had->dropped != has->dropped : had != has) ? "captured" : NULL;
 }
 
 // Keys that another tool has added do not count.
@@ -91,10 +153,10 @@ static bool data_is_equal(const char *a, const char *b)
 }
 
 // Returns NULL after the last.
-static const EventRow *next_combat_event(const Episode *episode, size_t *index)
+static const EventRow *next_combat_event(const FrameView *view, size_t *index)
 {
-    while (*index < episode->rows.events.count) {
-        const EventRow *event = &episode->rows.events.items[(*index)++];
+    while (*index < view->event_count) {
+        const EventRow *event = &view->events[(*index)++];
         if (text_index(COMBAT_EVENT_NAMES, event->event) >= 0)
             return event;
     }
@@ -108,16 +170,16 @@ static int32_t place_in_shot(const Episode *episode, const EventRow *event)
                                              : MIN(text_index(COMBAT_EVENT_NAMES, event->event), 2);
 }
 
-static void compare_shots(const Episode *original, const Episode *replay, Comparison *comparison)
+static void compare_shots(const Pair *pair, Comparison *comparison)
 {
     for (size_t i = 0, j = 0;;) {
-        const EventRow *a = next_combat_event(original, &i), *b = next_combat_event(replay, &j);
+        const EventRow *a = next_combat_event(&pair->a, &i), *b = next_combat_event(&pair->b, &j);
         if (!a && !b)
             return;
         if (!a || !b || a->sim_frame != b->sim_frame ||
-            place_in_shot(original, a) != place_in_shot(replay, b) || a->shot_id != b->shot_id ||
-            !text_equal(a->event, b->event) || !text_equal(a->target_id, b->target_id) ||
-            !data_is_equal(a->data, b->data)) {
+            place_in_shot(pair->original, a) != place_in_shot(pair->replay, b) ||
+            a->shot_id != b->shot_id || !text_equal(a->event, b->event) ||
+            !text_equal(a->target_id, b->target_id) || !data_is_equal(a->data, b->data)) {
             comparison->same_shots = false;
             differ(comparison, MIN(a ? a->sim_frame : INT32_MAX, b ? b->sim_frame : INT32_MAX),
                    "combat_events");
@@ -126,35 +188,77 @@ static void compare_shots(const Episode *original, const Episode *replay, Compar
     }
 }
 
-static int compare_distances(const void *left, const void *right)
+// It leaves the sum of the distances in `mean_cm`.
+static void compare_pair(void *context, const Pair *pair)
+{
+    Comparison *c = context;
+    bool is_shared = pair->a.frame && pair->b.frame;
+    c->original_frames += pair->a.frame != NULL;
+    c->replay_frames += pair->b.frame != NULL;
+    if (!is_shared || pair->sim_frame != pair->index) {
+        c->same_frames = false;
+        differ(c, (int32_t)MIN(pair->sim_frame, pair->index), "sim_frame");
+    }
+    if (is_shared) {
+        compare_columns(pair, c);
+        if (!c->differing_detail && (c->differing_detail = differing_detail(&pair->a, &pair->b)))
+            c->differing_detail_frame = (int32_t)pair->sim_frame;
+        c->final_cm = distance_cm(pair);
+        c->start_cm = c->shared_frames++ == 0 ? c->final_cm : c->start_cm;
+        c->max_cm = MAX(c->max_cm, c->final_cm);
+        c->mean_cm += c->final_cm;
+    }
+    compare_shots(pair, c);
+}
+
+// The 95th percentile
+
+// Keeps the `wanted` greatest distances, in at most twice their room.
+typedef struct Greatest {
+    size_t wanted;
+    Array(double) cm;
+} Greatest;
+
+static int compare_descending(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return (a < b) - (a > b);
 }
 
-static void summarise(Distances *distances, Comparison *comparison)
+static void keep_greatest(Greatest *greatest)
 {
-    size_t count = distances->count;
-    if (count == 0)
-        return;
-    double *cm = distances->items, sum_cm = 0;
-    for (size_t i = 0; i < count; i++) {
-        cm[i] = cm[i] <= 1e300 ? cm[i] : 1e300; // JSON has no infinity
-        sum_cm += cm[i];
-    }
-    comparison->shared_frames = (int32_t)count;
-    comparison->start_cm = cm[0];
-    comparison->final_cm = cm[count - 1];
-    comparison->mean_cm = sum_cm / (double)count;
-
-    qsort(cm, count, sizeof *cm, compare_distances);
-    double rank = 0.95 * (double)(count - 1);
-    size_t below = (size_t)rank, above = MIN(below + 1, count - 1);
-    comparison->p95_cm = cm[below] + (cm[above] - cm[below]) * (rank - (double)below);
-    comparison->max_cm = cm[count - 1];
+    qsort(greatest->cm.items, greatest->cm.count, sizeof(double), compare_descending);
+    greatest->cm.count = MIN(greatest->cm.count, greatest->wanted);
 }
 
-Comparison compare_episodes(const Episode *original, const Episode *replay)
+static void add_distance(void *context, const Pair *pair)
+{
+    Greatest *greatest = context;
+    if (pair->a.frame && pair->b.frame)
+        array_push(&greatest->cm, distance_cm(pair));
+    if (greatest->cm.count == 2 * greatest->wanted)
+        keep_greatest(greatest);
+}
+
+// A second pass, which knows the rank and so keeps only the distances above it.
+static bool find_p95(const Episode *original, const Episode *replay, Comparison *comparison,
+                     Error *error)
+{
+    double rank = 0.95 * (comparison->shared_frames - 1);
+    Greatest greatest = {(size_t)comparison->shared_frames - (size_t)rank};
+    bool ok = visit_pairs(original, replay, add_distance, &greatest, error);
+    if (ok && greatest.cm.count > 0) {
+        keep_greatest(&greatest);
+        size_t last = greatest.cm.count - 1;
+        double below = greatest.cm.items[last], above = greatest.cm.items[last - (last > 0)];
+        comparison->p95_cm = below + (above - below) * (rank - floor(rank));
+    }
+    array_free(&greatest.cm);
+    return ok;
+}
+
+bool compare_episodes(const Episode *original, const Episode *replay, Comparison *comparison,
+                      Error *error)
 {
     const EpisodeRow *a = &original->row, *b = &replay->row;
     Comparison result = {
@@ -167,26 +271,25 @@ Comparison compare_episodes(const Episode *original, const Episode *replay)
                     text_equal(a->episode_id, b->episode_id),
         .first_differing_frame = -1,
     };
-    Distances distances = {0};
-    compare_frames(original, replay, &result, &distances);
-    compare_shots(original, replay, &result);
-    summarise(&distances, &result);
-    array_free(&distances);
+    if (!visit_pairs(original, replay, compare_pair, &result, error) ||
+        (result.max_cm > 0 && !find_p95(original, replay, &result, error)))
+        return false;
+    result.mean_cm /= MAX(result.shared_frames, 1);
 
     bool alike = result.same_seed && result.same_course && result.same_frames && result.same_shots;
     result.exact = alike && result.max_cm == 0;
     result.within_target = alike && result.is_child && result.start_cm <= TARGET_START_CM &&
                            result.mean_cm <= TARGET_MEAN_CM && result.p95_cm <= TARGET_P95_CM &&
                            result.final_cm <= TARGET_FINAL_CM;
-    return result;
+    *comparison = result;
+    return true;
 }
 
-static json_t *side_json(const Episode *episode)
+static json_t *side_json(const Episode *episode, int64_t frames)
 {
     const EpisodeRow *row = &episode->row;
-    return json_pack("{ss sI si si}", "episode_id", row->episode_id, "frames",
-                     (json_int_t)episode->rows.frames.count, "shots_fired", row->shots_fired,
-                     "shots_hit", row->shots_hit);
+    return json_pack("{ss sI si si}", "episode_id", row->episode_id, "frames", (json_int_t)frames,
+                     "shots_fired", row->shots_fired, "shots_hit", row->shots_hit);
 }
 
 json_t *comparison_json(const Comparison *comparison, const Episode *original,
@@ -194,8 +297,9 @@ json_t *comparison_json(const Comparison *comparison, const Episode *original,
 {
     const Comparison *c = comparison;
     return json_pack("{so so sb sb so ss? si sf sf sf sf sf sb sb sb sb sb}", "original",
-                     side_json(original), "replay", side_json(replay), "exact", c->exact,
-                     "within_target", c->within_target, "first_differing_frame",
+                     side_json(original, c->original_frames), "replay",
+                     side_json(replay, c->replay_frames), "exact", c->exact, "within_target",
+                     c->within_target, "first_differing_frame",
                      c->differing_column ? json_integer(c->first_differing_frame) : json_null(),
                      "differing_column", c->differing_column, "shared_frames", c->shared_frames,
                      "start_position_error_cm", c->start_cm, "mean_position_error_cm", c->mean_cm,

@@ -57,7 +57,7 @@ Fault finding_location_of_frame(FindingLocation *location, const LoadedEpisode *
 {
     Fault fault = place_at(location, loaded, rule, rows_file(loaded, FOLDER_TRAJECTORY));
     fault.frame = index;
-    fault.line = (size_t)index < loaded->lines.count ? loaded->lines.items[index] : 0;
+    fault.line = line_numbers_find(&loaded->lines, index);
     return fault;
 }
 
@@ -76,4 +76,12 @@ void finding_location_store_fix(FindingLocation *location, const LoadedEpisode *
     add_word(location, loaded->source->path);
     add_word(location, loaded->name);
     fault->repair = location->repair;
+}
+
+bool finding_add_unreadable(LoadedEpisode *loaded, const Error *cause)
+{
+    findings_add(&loaded->findings,
+                 finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
+                 cause->message);
+    return loaded->was_read = false;
 }

@@ -26,3 +26,6 @@ Fault finding_location_of_file(FindingLocation *location, const LoadedEpisode *l
 // store.
 void finding_location_store_fix(FindingLocation *location, const LoadedEpisode *loaded,
                                 const char *command, Fault *fault);
+
+// Adds the finding that the episode's rows cannot be read, and clears `was_read`. Returns false.
+bool finding_add_unreadable(LoadedEpisode *loaded, const Error *cause);

@@ -1,10 +1,29 @@
 #include "client/dataset/read/infer_cuts.h"
 
+#include <pthread.h>
+
 #include "common/sim/movement.h"
+#include "common/store/episode_rows.h"
 
 // More than a turning platform gives in a frame.
 #define UNEXPLAINED_TURN_MAX_DEG 30.0
 #define SPEED_TOLERANCE_CM_S 0.01
+#define CHUNK_ENDS_KEPT 16
+
+// The pawn's state in the last frame of the chunk before `next_index`.
+typedef struct ChunkEnd {
+    int32_t next_index; // 0 if this entry is unused
+    PawnState state;
+} ChunkEnd;
+
+typedef struct InferringSource {
+    RowSource source;
+    RowSource *inner;
+    bool is_foreign, can_steer;
+    PawnState start;
+    pthread_mutex_t mutex;
+    ChunkEnd ends[CHUNK_ENDS_KEPT]; // a cache, so that a pass in order reads each chunk once
+} InferringSource;
 
 static bool scripts_can_steer(const Episode *episode)
 {
@@ -40,32 +59,109 @@ static bool departs_from_prediction(const PawnState *before, const PawnState *pr
     return !frame->collision && vec3_length(miss_cm_s) > SPEED_TOLERANCE_CM_S;
 }
 
+// `before` is NULL if the earlier state is not known.
+static void infer_frame(const InferringSource *source, const PawnState *before, FrameRow *frame)
+{
+    frame_clear_cut_and_steering(frame);
+    if (!before)
+        return;
+    // A pawn that has just been stopped came at its earlier speed.
+    frame->cut = movement_exceeds_speed(before->position_cm, &frame->state) &&
+                 movement_exceeds_speed(frame->state.position_cm, before);
+    if (frame->cut || source->is_foreign)
+        return;
+    if (source->can_steer) {
+        PawnState predicted = predict(*before, frame);
+        frame->steered = departs_from_prediction(before, &predicted, frame);
+        if (frame->steered)
+            frame->applied = movement_estimate_action(before, &frame->state);
+    } else {
+        double turn_deg = frame->state.yaw_deg - before->yaw_deg;
+        frame->cut = fabs(wrap_180_deg(turn_deg - LOOK_DEG_PER_UNIT * frame->action.look_yaw)) >
+                     UNEXPLAINED_TURN_MAX_DEG;
+    }
+}
+
+static ChunkEnd end_of(const FrameRows *frames, int32_t index)
+{
+    return frames->count > 0 ? (ChunkEnd){index + 1, frames->items[frames->count - 1].state}
+                             : (ChunkEnd){0};
+}
+
+// Leaves `end` unused if the chunk before has no frames.
+static bool find_end_before(InferringSource *source, int32_t index, ChunkEnd *end, Error *error)
+{
+    pthread_mutex_lock(&source->mutex);
+    *end = source->ends[index % CHUNK_ENDS_KEPT];
+    pthread_mutex_unlock(&source->mutex);
+    if (end->next_index == index)
+        return true;
+    RowBatch rows = {0};
+    FrameRange range = {index == 1 ? INT32_MIN : (index - 1) * EPISODE_CHUNK_FRAMES,
+                        index * EPISODE_CHUNK_FRAMES};
+    bool ok = source->inner->ops->read_chunk(source->inner, index - 1, range, &rows, error);
+    *end = end_of(&rows.frames, index - 1);
+    row_batch_free(&rows);
+    return ok;
+}
+
+static bool read_chunk(RowSource *base, int32_t index, FrameRange range, RowBatch *rows,
+                       Error *error)
+{
+    InferringSource *source = (InferringSource *)base;
+    if (!source->inner->ops->read_chunk(source->inner, index, range, rows, error))
+        return false;
+    if (rows->frames.count == 0)
+        return true;
+    ChunkEnd end = {0};
+    if (index > 0 && !find_end_before(source, index, &end, error))
+        return false;
+    const PawnState *before = end.next_index ? &end.state : NULL;
+    if (index == 0 && !source->is_foreign)
+        before = &source->start;
+    array_for_each (frame, &rows->frames) {
+        infer_frame(source, before, frame);
+        before = &frame->state;
+    }
+    pthread_mutex_lock(&source->mutex);
+    source->ends[(index + 1) % CHUNK_ENDS_KEPT] = end_of(&rows->frames, index);
+    pthread_mutex_unlock(&source->mutex);
+    return true;
+}
+
+static bool read_match(RowSource *base, MatchTables tables, FrameRange *range, RowBatch *rows,
+                       Error *error)
+{
+    RowSource *inner = ((InferringSource *)base)->inner;
+    return inner->ops->read_match(inner, tables, range, rows, error);
+}
+
+static bool read_keyframe(RowSource *base, int32_t world_frame, Keyframe *keyframe, Error *error)
+{
+    RowSource *inner = ((InferringSource *)base)->inner;
+    return !inner->ops->read_keyframe ||
+           inner->ops->read_keyframe(inner, world_frame, keyframe, error);
+}
+
+static void close_source(RowSource *base)
+{
+    InferringSource *source = (InferringSource *)base;
+    source->inner->ops->close(source->inner);
+    pthread_mutex_destroy(&source->mutex);
+    free(source);
+}
+
 void infer_cuts(Episode *episode)
 {
-    FrameRows *frames = &episode->rows.frames;
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
     if (episode->row.cuts_recorded)
         return;
-    bool is_foreign = episode_is_foreign(&episode->row), can_steer = scripts_can_steer(episode);
-    for (size_t i = 0; i < frames->count; i++) {
-        FrameRow *frame = &frames->items[i];
-        frame_clear_cut_and_steering(frame);
-        if (i == 0 && is_foreign)
-            continue;
-        const PawnState *before = i > 0 ? &frame[-1].state : &episode->row.start;
-        // A pawn that has just been stopped came at its earlier speed.
-        frame->cut = movement_exceeds_speed(before->position_cm, &frame->state) &&
-                     movement_exceeds_speed(frame->state.position_cm, before);
-        if (frame->cut || is_foreign)
-            continue;
-        if (can_steer) {
-            PawnState predicted = predict(*before, frame);
-            frame->steered = departs_from_prediction(before, &predicted, frame);
-            if (frame->steered)
-                frame->applied = movement_estimate_action(before, &frame->state);
-        } else {
-            double turn_deg = frame->state.yaw_deg - before->yaw_deg;
-            frame->cut = fabs(wrap_180_deg(turn_deg - LOOK_DEG_PER_UNIT * frame->action.look_yaw)) >
-                         UNEXPLAINED_TURN_MAX_DEG;
-        }
-    }
+    InferringSource *source = memory_new(1, sizeof *source);
+    *source = (InferringSource){{&OPS},
+                                episode->source,
+                                episode_is_foreign(&episode->row),
+                                scripts_can_steer(episode),
+                                episode->row.start};
+    pthread_mutex_init(&source->mutex, NULL);
+    episode->source = &source->source;
 }

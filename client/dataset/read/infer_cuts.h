@@ -4,6 +4,6 @@
 
 #include "common/store/episode.h"
 
-// Sets each frame's `cut`, `steered` and `applied` from the pawn's states, unless the episode has
-// `cuts_recorded`. docs/training.md gives the rules.
+// Wraps the episode's source in one that sets each frame's `cut`, `steered` and `applied` from the
+// pawn's states, unless the episode has `cuts_recorded`. docs/training.md gives the rules.
 void infer_cuts(Episode *episode);

@@ -11,7 +11,7 @@ void loaded_episode_free(LoadedEpisode *loaded)
     findings_free(&loaded->findings);
     frame_set_free(&loaded->counts.image_frames);
     frame_set_free(&loaded->checked.chunks);
-    array_free(&loaded->lines);
+    array_free(&loaded->lines.runs);
     memset(loaded, 0, sizeof *loaded);
 }
 
@@ -41,22 +41,20 @@ static bool explain_errno(Error *error)
     return error_input(error, "cannot be read: %s", strerror(errno));
 }
 
-static bool resolve(const LoadedEpisode *loaded, const char *name, Path *file, Error *error)
+static bool resolve(const char *path, const char *name, Path *file, Error *error)
 {
     Path folder;
-    if (!realpath(loaded->folder.text, folder.text) ||
-        !realpath(path_join(loaded->folder.text, name).text, file->text))
+    if (!realpath(path, folder.text) || !realpath(path_join(path, name).text, file->text))
         return explain_errno(error);
     size_t length = strlen(folder.text);
     return (strncmp(file->text, folder.text, length) == 0 && file->text[length] == '/') ||
            error_input(error, "leads outside the episode's folder, so it is not read");
 }
 
-int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size_t *size,
-                             Error *error)
+int episode_folder_open_file(const char *folder, const char *name, size_t *size, Error *error)
 {
     Path file;
-    if (!resolve(loaded, name, &file, error))
+    if (!resolve(folder, name, &file, error))
         return -1;
     int descriptor = file_open_regular(file.text, size);
     if (descriptor < 0)
@@ -64,10 +62,16 @@ int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size
     return descriptor;
 }
 
+int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size_t *size,
+                             Error *error)
+{
+    return episode_folder_open_file(loaded->folder.text, name, size, error);
+}
+
 bool loaded_episode_load_file(const LoadedEpisode *loaded, const char *name, size_t max_bytes,
                               Bytes *bytes, Error *error)
 {
     Path file;
-    return resolve(loaded, name, &file, error) &&
+    return resolve(loaded->folder.text, name, &file, error) &&
            (file_read(file.text, max_bytes, bytes) || explain_errno(error));
 }

@@ -3,6 +3,7 @@
 
 #include "client/dataset/read/findings.h"
 #include "client/dataset/read/frame_set.h"
+#include "client/dataset/read/line_numbers.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/line_reader.h"
@@ -63,7 +64,7 @@ typedef struct LoadedEpisode {
     CheckedParts checked;
 
     // Of a folder only.
-    Array(int32_t) lines; // of each frame in trajectory.jsonl
+    LineNumbers lines; // of each frame in trajectory.jsonl
     Sha256Text manifest_sha256, trajectory_sha256;
     FolderSizes sizes;
     bool is_our_export;
@@ -82,8 +83,9 @@ static inline void loaded_episode_cleanup(void *worker)
 bool loaded_episode_is_valid(const LoadedEpisode *loaded, ErrorKind kind, Error *error);
 
 // Open or read a file of the episode's folder. They refuse one that a link puts outside that
-// folder. The message reads on from the file's name: "is missing". The first returns -1 if it
-// fails.
+// folder. The message reads on from the file's name: "is missing". The first two return -1 if they
+// fail.
+int episode_folder_open_file(const char *folder, const char *name, size_t *size, Error *error);
 int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size_t *size,
                              Error *error);
 bool loaded_episode_load_file(const LoadedEpisode *loaded, const char *name, size_t max_bytes,

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "client/dataset/read/chunk_pass.h"
 #include "client/dataset/read/episode_filter.h"
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/infer_cuts.h"
@@ -123,8 +124,7 @@ void source_close(Source *source)
 
 static bool read_stored(const Source *source, const char *name, Episode *episode, Error *error)
 {
-    return reader_open_episode(source->access->pool, name, episode, error) &&
-           episode_load_all(episode, error);
+    return reader_open_episode(source->access->pool, name, episode, error);
 }
 
 static bool read_bundled(const Source *source, const char *name, Episode *episode, Error *error)
@@ -168,25 +168,41 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
     Error error;
     loaded->was_read = (source->kind == SOURCE_STORE ? read_stored : read_bundled)(
         source, name, &loaded->episode, &error);
-    if (!loaded->was_read)
-        findings_add(&loaded->findings,
-                     finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
-                     error.message);
-    return loaded->was_read;
+    return loaded->was_read || finding_add_unreadable(loaded, &error);
 }
 
 bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
 {
     if (!read_with(source, name, unreal_read, loaded))
         return false;
+    // TRANSITION
+    if (!loaded->episode.source)
+        loaded->episode.source = row_source_in_memory(&loaded->episode.rows);
     infer_cuts(&loaded->episode);
     episode_fill_layout(&loaded->episode);
-    return true;
+    Error error;
+    return episode_load_all(&loaded->episode, &error) || finding_add_unreadable(loaded, &error);
 }
 
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded)
 {
     return read_with(source, name, unreal_read_row, loaded);
+}
+
+static void note_script_error(const Source *source, const Episode *episode)
+{
+    ChunkPass pass = {episode};
+    const EventRow *first = NULL;
+    while (!first && chunk_pass_next(&pass, &(Error){0}))
+        array_for_each (event, &pass.rows.events)
+            if (!first && text_equal(event->event, SCRIPT_EVENT_ERROR))
+                first = event;
+    if (first) {
+        FailedMatch match = {.world_frame = episode->row.first_world_frame + first->sim_frame};
+        TEXT_COPY(match.match_id, episode->row.match_id);
+        array_push(&source->access->failed_matches, match);
+    }
+    chunk_pass_finish(&pass);
 }
 
 // In a source of its own, because the episode that saw a failure need not be among those chosen.
@@ -196,19 +212,9 @@ static void find_failed_matches(const Source *source)
     LoadedEpisode loaded = {0};
     if (source_open(&failed, source->path, (EpisodeFilter){.where = "script_errors > 0"},
                     &(Error){0})) {
-        array_for_each (name, &failed.names) {
-            if (!source_read(&failed, *name, &loaded))
-                continue;
-            const EpisodeRow *row = &loaded.episode.row;
-            array_for_each (event, &loaded.episode.rows.events) {
-                if (!text_equal(event->event, SCRIPT_EVENT_ERROR))
-                    continue;
-                FailedMatch match = {.world_frame = row->first_world_frame + event->sim_frame};
-                TEXT_COPY(match.match_id, row->match_id);
-                array_push(&source->access->failed_matches, match);
-                break;
-            }
-        }
+        array_for_each (name, &failed.names)
+            if (source_read(&failed, *name, &loaded))
+                note_script_error(source, &loaded.episode);
     }
     loaded_episode_free(&loaded);
     source_close(&failed);

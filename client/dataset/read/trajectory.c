@@ -3,21 +3,27 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "client/dataset/read/finding_location.h"
-#include "client/dataset/read/json_fields.h"
-#include "client/dataset/read/unreal_format.h"
+#include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
 
 #define TIME_TOLERANCE_S 1e-5
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
+LineReader trajectory_lines_from(int descriptor)
+{
+    LineReader file = line_reader_from(descriptor);
+    file.line_max_bytes = TRAJECTORY_LINE_MAX_BYTES;
+    return file;
+}
+
 // Returns NULL at the end, with `error->kind` at ERROR_NONE unless the line is not an object.
-static json_t *next_row(LineReader *file, Error *error)
+static json_t *next_row(LineReader *file, uint64_t *hash, Error *error)
 {
     Span line;
     if (!line_reader_next_line(file, &line, error))
         return NULL;
+    *hash = hash_bytes(line.data, line.size, *hash);
     json_error_t problem;
     json_t *row =
         json_loadb((const char *)line.data, line.size,
@@ -104,9 +110,9 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, ButtonSet *butt
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_input(error, "cannot read %s: %s", path, strerror(errno));
-    LineReader file = line_reader_from(descriptor);
+    LineReader file = trajectory_lines_from(descriptor);
     bool ok = true;
-    for (json_t *row; ok && (row = next_row(&file, error)); json_decref(row))
+    for (json_t *row; ok && (row = next_row(&file, &(uint64_t){0}, error)); json_decref(row))
         ok = add_inputs(row, frames, buttons, error);
     line_reader_close(&file);
     if (error->kind != ERROR_NONE)
@@ -116,15 +122,7 @@ bool trajectory_read_inputs(const char *path, FrameRows *frames, ButtonSet *butt
 
 // Whole rows
 
-typedef struct RowReader {
-    LoadedEpisode *loaded;
-    int schema_version;
-    JsonFields fields; // of the latest row
-    bool done;
-    EndReason end_reason;
-} RowReader;
-
-static void report(const RowReader *reader, const char *rule, const char *message)
+static void report(const TrajectoryReader *reader, const char *rule, const char *message)
 {
     findings_add(reader->fields.findings, json_fields_fault(&reader->fields, "", rule), "%s",
                  message);
@@ -159,7 +157,7 @@ static void check_image_path(JsonFields *fields, const char *key, const char *ex
         findings_add(fields->findings, fault, "\"%s\" must be null, as \"captured\" is false", key);
 }
 
-static void read_capture(RowReader *reader, int32_t sim_frame)
+static void read_capture(TrajectoryReader *reader, int32_t sim_frame)
 {
     JsonFields *fields = &reader->fields;
     bool captured = json_fields_flag(fields, "captured"),
@@ -167,7 +165,7 @@ static void read_capture(RowReader *reader, int32_t sim_frame)
     if (captured && dropped)
         report(reader, "captures", "it is both \"captured\" and \"capture_dropped\"");
     if (captured || dropped)
-        array_push(&reader->loaded->episode.rows.captures, (CaptureRow){sim_frame, !captured});
+        array_push(&reader->rows->captures, (CaptureRow){sim_frame, !captured});
     ImageName rgb = layout_image_name(SENSOR_RGB, sim_frame);
     ImageName depth = layout_image_name(SENSOR_DEPTH, sim_frame);
     check_image_path(fields, "rgb_path", captured ? rgb.text : NULL);
@@ -175,7 +173,7 @@ static void read_capture(RowReader *reader, int32_t sim_frame)
 }
 
 // What is left of the object, once its columns are taken out, is the event's data.
-static void read_event(RowReader *reader, json_t *object, int32_t sim_frame)
+static void read_event(TrajectoryReader *reader, json_t *object, int32_t sim_frame)
 {
     static const char *const COLUMNS[] = {"sequence", "event", "shot_id", "target_id"};
     JsonFields fields = reader->fields;
@@ -194,11 +192,11 @@ static void read_event(RowReader *reader, json_t *object, int32_t sim_frame)
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
         json_object_del(object, COLUMNS[i]);
     event.data = json_dumps(object, JSON_COMPACT);
-    array_push(&reader->loaded->episode.rows.events, event);
+    array_push(&reader->rows->events, event);
     reader->fields.failed = fields.failed;
 }
 
-static void read_events(RowReader *reader, int32_t sim_frame)
+static void read_events(TrajectoryReader *reader, int32_t sim_frame)
 {
     const json_t *events = json_object_get(reader->fields.object, "combat_events");
     bool ok = json_is_array(events);
@@ -211,81 +209,52 @@ static void read_events(RowReader *reader, int32_t sim_frame)
         json_fields_refuse(&reader->fields, "combat_events", "a list of objects");
 }
 
-static void add_row(RowReader *reader, const json_t *row, int32_t line_number)
+static void add_row(TrajectoryReader *reader, const json_t *row)
 {
-    LoadedEpisode *loaded = reader->loaded;
     JsonFields *fields = &reader->fields;
     if (reader->done || reader->end_reason != END_NONE)
         report(reader, "end", "only the last row may have \"done\" true or an \"end_reason\"");
     fields->object = row;
-    fields->at.line = line_number;
-    fields->at.frame = (int32_t)loaded->lines.count;
+    fields->at.line = reader->file.line_number;
+    fields->at.frame = reader->row_index;
     FrameRow frame = {.sim_frame = (int32_t)json_fields_whole(fields, "sim_frame", 0, INT32_MAX)};
     fields->at.frame = fields->failed ? fields->at.frame : frame.sim_frame;
 
-    json_fields_expect_number(fields, "schema_version", reader->schema_version, 0,
+    json_fields_expect_number(fields, "schema_version", reader->format.schema_version, 0,
                               "schema_version");
     json_fields_expect_number(fields, "timestamp_s", (double)frame.sim_frame / FRAMES_PER_SECOND,
                               TIME_TOLERANCE_S, "time");
     json_fields_expect_number(fields, "delta_s", 1.0 / FRAMES_PER_SECOND, TIME_TOLERANCE_S, "time");
-    read_action(fields, reader->schema_version >= 2, &frame);
-    // To another writer it is an unknown key.
-    if (!episode_is_foreign(&loaded->episode.row))
-        read_buttons_down(fields, &loaded->episode.row.spec.buttons, false, &frame.action);
+    read_action(fields, reader->format.schema_version >= 2, &frame);
+    if (reader->format.is_ours)
+        read_buttons_down(fields, &reader->format.buttons, false, &frame.action);
     read_state(fields, &frame);
     read_capture(reader, frame.sim_frame);
-    if (reader->schema_version >= 2)
+    if (reader->format.schema_version >= 2)
         read_events(reader, frame.sim_frame);
     reader->done = json_fields_flag(fields, "done");
     reader->end_reason = (EndReason)json_fields_choice(fields, "end_reason", END_REASON_NAMES);
-    array_push(&loaded->episode.rows.frames, frame);
-    array_push(&loaded->lines, line_number);
+    array_push(&reader->rows->frames, frame);
 }
 
-static void check_last_row(const RowReader *reader)
+bool trajectory_read_row(TrajectoryReader *reader, RowBatch *rows, Error *error)
 {
-    EndReason expected = reader->loaded->episode.row.end_reason;
+    json_t *row = next_row(&reader->file, &reader->lines_hash, error);
+    if (!row)
+        return false;
+    reader->rows = rows;
+    add_row(reader, row);
+    reader->row_index++;
+    json_decref(row);
+    return true;
+}
+
+void trajectory_check_end(const TrajectoryReader *reader, EndReason expected)
+{
     if (!reader->done)
         report(reader, "end", "the last row must have \"done\" true. Is the file cut short?");
     else if (reader->end_reason != expected)
         findings_add(reader->fields.findings, json_fields_fault(&reader->fields, "", "end"),
                      "\"end_reason\" is \"%s\", but the manifest says \"%s\"",
                      END_REASON_NAMES[reader->end_reason], END_REASON_NAMES[expected]);
-}
-
-static bool read_rows(RowReader *reader, LineReader *file, Error *error)
-{
-    const Episode *episode = &reader->loaded->episode;
-    for (json_t *row; (row = next_row(file, error));) {
-        add_row(reader, row, file->line_number);
-        json_decref(row);
-        if (MAX(episode->rows.frames.count, episode->rows.events.count / 3) > EPISODE_FRAMES_MAX)
-            return error_input(error, "there are more than %d frames or shots", EPISODE_FRAMES_MAX);
-    }
-    return error->kind == ERROR_NONE;
-}
-
-bool trajectory_read(LoadedEpisode *loaded, int schema_version)
-{
-    FindingLocation location;
-    Fault at = finding_location_of_file(&location, loaded, "row", FOLDER_TRAJECTORY);
-    Error error;
-    int descriptor = loaded_episode_open_file(loaded, FOLDER_TRAJECTORY, &(size_t){0}, &error);
-    if (descriptor < 0) {
-        findings_add(&loaded->findings, at, "%s", error.message);
-        return false;
-    }
-    LineReader file = line_reader_from(descriptor);
-    RowReader reader = {loaded, schema_version, {.findings = &loaded->findings, .at = at}};
-    bool ok = read_rows(&reader, &file, &error);
-    at.line = file.line_number;
-    at.frame = (int32_t)loaded->lines.count;
-    if (!ok)
-        findings_add(&loaded->findings, at, "%s", error.message);
-    else if (loaded->lines.count > 0 && !reader.fields.failed)
-        check_last_row(&reader);
-    loaded->trajectory_sha256 = sha256_finish(&file.digest);
-    loaded->sizes.trajectory = file.plain;
-    line_reader_close(&file);
-    return ok && !reader.fields.failed;
 }

@@ -5,7 +5,7 @@
 #include "client/dataset/read/compare.h"
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/manifest.h"
-#include "client/dataset/read/trajectory.h"
+#include "client/dataset/read/trajectory_source.h"
 #include "client/dataset/read/unreal_format.h"
 #include "common/archive/bundle.h"
 #include "common/base/text.h"
@@ -36,8 +36,7 @@ bool unreal_read_row(LoadedEpisode *loaded)
 
 // The replay archive
 
-// Each returns NULL if the two agree, or else what differs.
-
+// Returns NULL if the two agree, or else what differs.
 static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeRow *listed)
 {
     static const char *const SHARED[] = {"episode_id",  "mode",         "seed",
@@ -49,28 +48,6 @@ static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeR
             return SHARED[i];
     return archived->spec.camera.fov_deg == listed->spec.camera.fov_deg ? NULL
                                                                         : "horizontal_fov_deg";
-}
-
-static const char *difference_in_frames(const Episode *archived, const Episode *listed,
-                                        int32_t *frame)
-{
-    Comparison comparison = compare_episodes(archived, listed);
-    *frame = comparison.first_differing_frame;
-    if (comparison.differing_column)
-        return comparison.differing_column;
-    for (size_t i = 0; i < listed->rows.frames.count; i++) {
-        const FrameRow *a = &archived->rows.frames.items[i], *b = &listed->rows.frames.items[i];
-        const CaptureRow *had = episode_find_capture(archived, a->sim_frame);
-        const CaptureRow *has = episode_find_capture(listed, a->sim_frame);
-        *frame = a->sim_frame;
-        if (a->filled != b->filled)
-            return "input_source";
-        if (a->frame_time_ms != b->frame_time_ms)
-            return "frame_time_ms";
-        if (had && has ? had->dropped != has->dropped : had != has)
-            return "captured";
-    }
-    return NULL;
 }
 
 // The manifest's totals stay, so that it is they which are checked against the rows.
@@ -88,14 +65,20 @@ static void adopt(Episode *archived, Episode *listed)
     *archived = (Episode){0};
 }
 
-static void adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault at)
+// Fails if rows cannot be read.
+static bool adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault at, Error *error)
 {
     Episode *listed = &loaded->episode;
-    if (archived->rows.frames.count == 0 || listed->rows.frames.count == 0)
-        return;
+    if (archived->row.frame_count <= 0 || loaded->lines.row_count == 0)
+        return true;
     const char *difference = difference_in_rows(&archived->row, &listed->row);
-    if (!difference)
-        difference = difference_in_frames(archived, listed, &at.frame);
+    if (!difference) {
+        Comparison c;
+        if (!compare_episodes(archived, listed, &c, error))
+            return false;
+        difference = c.differing_column ? c.differing_column : c.differing_detail;
+        at.frame = c.differing_column ? c.first_differing_frame : c.differing_detail_frame;
+    }
     at.severity = SEVERITY_WARNING;
     if (difference)
         findings_add(&loaded->findings, at,
@@ -104,6 +87,7 @@ static void adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault a
                      difference);
     else
         adopt(archived, listed);
+    return true;
 }
 
 static bool load_archive(const char *path, Episode *archived, Error *error)
@@ -135,9 +119,8 @@ static void read_archive(LoadedEpisode *loaded, const char *name)
             findings_add(&loaded->findings, at,
                          "is not the archive that was exported, so the episode cannot be replayed "
                          "exactly or drawn again");
-    } else if (load_archive(at.file, &archived, &error)) {
-        adopt_if_it_agrees(loaded, &archived, at);
-    } else {
+    } else if (!load_archive(at.file, &archived, &error) ||
+               !adopt_if_it_agrees(loaded, &archived, at, &error)) {
         findings_add(&loaded->findings, at, "cannot be read: %s", error.message);
     }
     episode_free(&archived);
@@ -152,29 +135,12 @@ static void set_foreign_defaults(EpisodeRow *row, const Manifest *manifest)
         row->parent_episode_id[0] = '\0';
 }
 
-// What the manifest of a foreign episode does not give.
-static void finish_foreign(LoadedEpisode *loaded)
-{
-    Episode *episode = &loaded->episode;
-    episode->row.filled_frames = 0;
-    array_for_each (frame, &episode->rows.frames)
-        episode->row.filled_frames += frame->filled;
-    array_for_each (capture, &episode->rows.captures) {
-        struct stat status;
-        for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT && !capture->dropped; sensor++) {
-            ImageName name = layout_image_name(sensor, capture->sim_frame);
-            if (stat(path_join(loaded->folder.text, name.text).text, &status) == 0)
-                capture->image_bytes += status.st_size;
-        }
-        episode->row.image_bytes += capture->image_bytes;
-    }
-}
-
 bool unreal_read(LoadedEpisode *loaded)
 {
     loaded->is_our_export = unreal_is_our_export(loaded->folder.text, loaded->name);
     Manifest manifest;
-    if (!manifest_read(loaded, &manifest) || !trajectory_read(loaded, manifest.schema_version))
+    if (!manifest_read(loaded, &manifest) ||
+        !trajectory_source_open(loaded, manifest.schema_version))
         return false;
     // Foreign, until an archive shows otherwise.
     EpisodeRow *row = &loaded->episode.row;
@@ -182,9 +148,7 @@ bool unreal_read(LoadedEpisode *loaded)
     row->total_reward = 0;
     if (manifest.archive[0])
         read_archive(loaded, manifest.archive);
-    if (episode_is_foreign(row)) {
+    if (episode_is_foreign(row))
         set_foreign_defaults(row, &manifest);
-        finish_foreign(loaded);
-    }
     return true;
 }

@@ -122,9 +122,11 @@ static SectionContext compare_with_parent(const Source *source, const Episode *e
         return (SectionContext){episode, PARENT_NOT_NEEDED};
     if (!parent_id[0] || !source_has(source, parent_id))
         return (SectionContext){episode, PARENT_ABSENT};
-    if (!source_read(source, parent_id, parent) || !check_rows(parent))
+    Comparison comparison;
+    if (!source_read(source, parent_id, parent) || !check_rows(parent) ||
+        !compare_episodes(&parent->episode, episode, &comparison, &(Error){0}))
         return (SectionContext){episode, PARENT_INVALID};
-    return (SectionContext){episode, PARENT_COMPARED, compare_episodes(&parent->episode, episode)};
+    return (SectionContext){episode, PARENT_COMPARED, comparison};
 }
 
 static bool check_and_hash_episode(void *context, void *own_worker, size_t index, Error *error)

@@ -13,11 +13,20 @@ void aim_targets_free(AimTargets *aim)
     array_free(&aim->targets);
 }
 
-static void list_new_targets(AimTargets *aim, const SimtraceSeat *seat)
+static void update_targets(AimTargets *aim, const SimtraceSeat *seat)
 {
-    for (SimtraceActor actor; simtrace_actor(seat, aim->actors_known, &actor); aim->actors_known++)
+    size_t kept = 0;
+    array_for_each (target, &aim->targets)
+        if (simtrace_next_actor(seat, target->actor - 1) == target->actor)
+            aim->targets.items[kept++] = *target;
+    aim->targets.count = kept;
+
+    SimtraceActor actor;
+    for (int32_t id;
+         simtrace_actor(seat, id = simtrace_next_actor(seat, aim->first_unseen_actor - 1), &actor);
+         aim->first_unseen_actor = id + 1)
         if (actor.is_target)
-            array_push(&aim->targets, (Target){aim->actors_known, TRIES});
+            array_push(&aim->targets, (Target){id, TRIES});
 }
 
 static bool has_line_of_sight(const SimtraceSeat *seat, const SimtraceState *state, int32_t index,
@@ -96,7 +105,7 @@ bool aim_at_targets(AimTargets *aim, const SimtraceSeat *seat, const SimtraceSta
         aim->awaits_result = false;
     }
     if (!aim->is_aiming && !aim->awaits_result && state->frame % SCAN_INTERVAL_FRAMES == 0) {
-        list_new_targets(aim, seat);
+        update_targets(aim, seat);
         choose_target(aim, seat, state, action_noise);
     }
     if (!aim->is_aiming)

@@ -13,7 +13,7 @@ typedef struct Target {
 // A zeroed one is ready.
 typedef struct AimTargets {
     Array(Target) targets;
-    int32_t actors_known;
+    int32_t first_unseen_actor;
 
     bool is_aiming;
     size_t target; // the one that it aims at, or last fired at

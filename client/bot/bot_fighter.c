@@ -39,7 +39,7 @@ Fighter *fighter_create(const SimtraceSeat *seat, double skill)
                          .heading_deg = state->yaw_deg,
                          .position_cm = start_cm};
     SimtraceActor actor;
-    for (int32_t i = 0; simtrace_actor(seat, i, &actor); i++)
+    for (int32_t id = -1; simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
         if (actor.blocks_pawns)
             fighter->ground =
                 bounds_include(bounds_include(fighter->ground, vec3_from_public(actor.min_cm)),

@@ -31,17 +31,39 @@ static Vec3 step_of(const SimtraceActor *actor)
     return vec3_scale(vec3_from_public(actor->velocity_cm_s), 1.0 / SIMTRACE_FRAMES_PER_SECOND);
 }
 
-static void add_mover(Movers *movers, int32_t index, const SimtraceActor *actor)
+// Returns its index.
+static int32_t add_mover(Movers *movers, int32_t id, const SimtraceActor *actor)
 {
     Vec3 earlier_cm = vec3_sub(bounds_centre(actor_bounds(actor)), step_of(actor));
-    Mover mover = {index, .centre_cm = earlier_cm, .first_cm = earlier_cm,
+    Mover mover = {id, .centre_cm = earlier_cm, .first_cm = earlier_cm,
                    .moved_frame = movers->frame};
     // One that moves from the first frame may be anywhere on its path.
     if (movers->frame > 1 || vec3_length(step_of(actor)) < MOVING_SPEED_MIN_CM)
         stop_at(movers, &mover, earlier_cm);
     // It may have been a wall until now.
     movers->change_count += !actor->blocks_pawns && !actor->is_target;
-    array_push(&movers->list, mover);
+    if (movers->unused.count == 0) {
+        array_push(&movers->list, mover);
+        return (int32_t)movers->list.count - 1;
+    }
+    int32_t index = movers->unused.items[--movers->unused.count];
+    movers->list.items[index] = mover;
+    return index;
+}
+
+static void remove_mover(Movers *movers, int32_t index)
+{
+    Mover *mover = &movers->list.items[index];
+    movers->change_count += mover->is_solid;
+    mover->is_solid = mover->is_active = false;
+    array_push(&movers->unused, index);
+}
+
+void movers_free(Movers *movers)
+{
+    array_free(&movers->list);
+    array_free(&movers->order);
+    array_free(&movers->unused);
 }
 
 static void learn_stops(Movers *movers, Mover *mover, Vec3 earlier_cm)
@@ -91,12 +113,19 @@ void movers_update(Movers *movers, const SimtraceSeat *seat)
         return;
     movers->frame = frame;
     SimtraceActor actor;
-    for (int32_t n = 0, index;
-         simtrace_actor(seat, index = simtrace_changed_actor(seat, n), &actor); n++) {
-        if ((size_t)n == movers->list.count)
-            add_mover(movers, index, &actor);
-        update_mover(movers, &movers->list.items[n], &actor);
+    size_t old_count = movers->order.count, old = 0;
+    movers->order.count = 0;
+    for (int32_t n = 0, id; simtrace_actor(seat, id = simtrace_changed_actor(seat, n), &actor);
+         n++) {
+        while (old < old_count && movers->list.items[movers->order.items[old]].actor != id)
+            remove_mover(movers, movers->order.items[old++]);
+        int32_t index =
+            old < old_count ? movers->order.items[old++] : add_mover(movers, id, &actor);
+        array_push(&movers->order, index);
+        update_mover(movers, &movers->list.items[index], &actor);
     }
+    while (old < old_count)
+        remove_mover(movers, movers->order.items[old++]);
 }
 
 bool mover_is_platform(const Mover *mover)

@@ -28,10 +28,14 @@ typedef struct Mover {
 } Mover;
 
 typedef struct Movers {
-    Array(Mover) list;    // only ever grows
-    int32_t frame;        // of the newest state
-    int32_t change_count; // counts the changes that could open or close a route
+    // A mover keeps its index. Once its actor has left the seat's scene, the entry is reused.
+    Array(Mover) list;
+    Array(int32_t) order, unused; // indices; the first in the order of simtrace_changed_actor
+    int32_t frame;                // of the newest state
+    int32_t change_count;         // counts the changes that could open or close a route
 } Movers;
+
+void movers_free(Movers *movers);
 
 // Call at least once for each new state.
 void movers_update(Movers *movers, const SimtraceSeat *seat);

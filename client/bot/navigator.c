@@ -315,7 +315,7 @@ void navigator_free(Navigator *navigator)
 {
     simtrace_terrain_destroy(navigator->context.terrain);
     array_free(&navigator->context.stuck_positions_cm);
-    array_free(&navigator->movers.list);
+    movers_free(&navigator->movers);
     array_free(&navigator->route);
 }
 

@@ -27,9 +27,11 @@ SimtraceTerrain *simtrace_terrain_create(const SimtraceSeat *seat, const int32_t
     SimtraceTerrain *terrain = memory_new(1, sizeof *terrain);
     scene_rewind(&terrain->whole, &seat->scene);
     terrain->whole.goal_cm = seat->scene.goal_cm;
-    for (int32_t i = 0; i < left_out_count; i++)
-        if ((size_t)left_out[i] < terrain->whole.actors.count)
-            terrain->whole.actors.items[left_out[i]].flags = 0;
+    for (int32_t i = 0; i < left_out_count; i++) {
+        Actor *actor = scene_actor(&terrain->whole, left_out[i]);
+        if (actor)
+            actor->flags = 0;
+    }
     return terrain;
 }
 

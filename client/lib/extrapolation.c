@@ -13,27 +13,33 @@ static Quat quat_product(Quat a, Quat b)
 void extrapolator_free(Extrapolator *extrapolator)
 {
     array_free(&extrapolator->list);
-    array_free(&extrapolator->index_by_actor);
+    map_free(&extrapolator->by_actor);
     array_free(&extrapolator->motions);
 }
 
 const Extrapolation *extrapolator_find(const Extrapolator *extrapolator, ActorId id)
 {
-    int32_t index = (size_t)id < extrapolator->index_by_actor.count
-                        ? extrapolator->index_by_actor.items[id]
-                        : 0;
-    return index ? &extrapolator->list.items[index - 1] : NULL;
+    return map_get(&extrapolator->by_actor, (uint64_t)id);
+}
+
+static void index_from(Extrapolator *extrapolator, size_t first)
+{
+    for (size_t i = first; i < extrapolator->list.count; i++) {
+        Extrapolation *extrapolation = &extrapolator->list.items[i];
+        map_put(&extrapolator->by_actor, (uint64_t)extrapolation->actor, extrapolation);
+    }
 }
 
 static Extrapolation *find_or_add(Extrapolator *extrapolator, ActorId id, Pose pose)
 {
-    while (extrapolator->index_by_actor.count <= (size_t)id)
-        array_push(&extrapolator->index_by_actor, 0);
-    if (!extrapolator->index_by_actor.items[id]) {
-        array_push(&extrapolator->list, (Extrapolation){id, pose, .error_cm = pose.location_cm});
-        extrapolator->index_by_actor.items[id] = (int32_t)extrapolator->list.count;
-    }
-    return &extrapolator->list.items[extrapolator->index_by_actor.items[id] - 1];
+    Extrapolation *known = map_get(&extrapolator->by_actor, (uint64_t)id);
+    if (known)
+        return known;
+    size_t index = extrapolator->list.count;
+    bool moves_all = index == extrapolator->list.capacity;
+    array_push(&extrapolator->list, (Extrapolation){id, pose, .error_cm = pose.location_cm});
+    index_from(extrapolator, moves_all ? 0 : index);
+    return &extrapolator->list.items[index];
 }
 
 static void estimate_velocity(Extrapolation *extrapolation, Pose pose, int32_t frames)
@@ -68,10 +74,10 @@ void extrapolator_update(Extrapolator *extrapolator, const Scene *scene, const S
                             .error_cm = vec3_add(expected_cm, extrapolation->error_cm)};
     }
     array_for_each (change, &snapshot->actors) {
-        if ((size_t)change->id >= SCENE_ACTORS_MAX)
+        const Actor *actor = scene_actor(scene, change->id);
+        if (!actor && change->id < scene->next_id)
             continue;
-        bool was_shown = frames > 0 && (size_t)change->id < scene->actors.count;
-        Pose shown = was_shown ? scene->actors.items[change->id].pose : change->pose;
+        Pose shown = actor && frames > 0 ? actor->pose : change->pose;
         estimate_velocity(find_or_add(extrapolator, change->id, shown), change->pose, frames);
     }
     extrapolator->any_is_moving = false;
@@ -87,13 +93,13 @@ void extrapolator_remove_absent(Extrapolator *extrapolator, const Scene *scene)
 {
     size_t kept = 0;
     array_for_each (extrapolation, &extrapolator->list) {
-        bool is_present = (size_t)extrapolation->actor < scene->actors.count;
-        extrapolator->index_by_actor.items[extrapolation->actor] =
-            is_present ? (int32_t)kept + 1 : 0;
-        if (is_present)
+        if (scene_actor(scene, extrapolation->actor))
             extrapolator->list.items[kept++] = *extrapolation;
+        else
+            map_remove(&extrapolator->by_actor, (uint64_t)extrapolation->actor);
     }
     extrapolator->list.count = kept;
+    index_from(extrapolator, 0);
 }
 
 Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead)
@@ -114,11 +120,12 @@ const Motions *extrapolator_advance(Extrapolator *extrapolator, Scene *scene, in
 {
     extrapolator->motions.count = 0;
     array_for_each (extrapolation, &extrapolator->list) {
-        if (!extrapolation->is_moving || (size_t)extrapolation->actor >= scene->actors.count)
+        const Actor *actor =
+            extrapolation->is_moving ? scene_actor(scene, extrapolation->actor) : NULL;
+        if (!actor)
             continue;
         scene_move(scene, extrapolation->actor, extrapolation_pose(extrapolation, frames_ahead));
-        if (frames_ahead > 0 &&
-            (scene->actors.items[extrapolation->actor].flags & ACTOR_BLOCKS_PAWNS))
+        if (frames_ahead > 0 && (actor->flags & ACTOR_BLOCKS_PAWNS))
             array_push(&extrapolator->motions,
                        (Motion){extrapolation->actor,
                                 extrapolation_pose(extrapolation, frames_ahead - 1)});

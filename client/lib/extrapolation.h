@@ -1,6 +1,8 @@
 // Extrapolation (dead reckoning) of a seat's moving actors, at their last seen velocity.
 #pragma once
 
+#include "common/base/map.h"
+#include "common/scene/snapshot.h"
 #include "common/sim/moving_platforms.h"
 
 // An actor that differs from the scene as it was built.
@@ -15,9 +17,9 @@ typedef struct Extrapolation {
 } Extrapolation;
 
 typedef struct Extrapolator {
-    Array(Extrapolation) list;     // in the order in which they first changed
-    Array(int32_t) index_by_actor; // by ActorId: its index in `list` plus 1, or 0
-    Motions motions;               // scratch
+    Array(Extrapolation) list; // in the order in which they first changed
+    Map by_actor;              // from an ActorId into `list`
+    Motions motions;           // scratch
     bool any_is_moving;
 } Extrapolator;
 
@@ -31,7 +33,8 @@ const Extrapolation *extrapolator_find(const Extrapolator *extrapolator, ActorId
 void extrapolator_update(Extrapolator *extrapolator, const Scene *scene, const Snapshot *snapshot,
                          int32_t frames, int32_t ahead);
 
-// Call if the snapshot then could not be applied. It forgets the actors that were to be new.
+// Forgets the actors that the scene lacks. Call it when some have been removed, or if the snapshot
+// could not be applied.
 void extrapolator_remove_absent(Extrapolator *extrapolator, const Scene *scene);
 
 Pose extrapolation_pose(const Extrapolation *extrapolation, double frames_ahead);

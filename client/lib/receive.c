@@ -88,6 +88,8 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         const PawnState *pawn = snapshot_find_pawn(snapshot, seat->joined.pawn);
         if (!pawn)
             return error_input(error, "a snapshot lacks its own pawn");
+        if (scene_compact(&seat->scene))
+            extrapolator_remove_absent(&seat->extrapolator, &seat->scene);
         client_seat_extrapolate(seat, step->sim_frame, snapshot);
         // A realtime step may overtake the offer of an asset that it names. It then counts as lost.
         if (!snapshot_apply(snapshot, &seat->scene, &seat->client->download.assets)) {

@@ -193,6 +193,7 @@ void server_connection_open(ServerConnection *link, Transport *transport, const 
 {
     link->transport = transport;
     link->hello = *hello;
+    link->hello.sparse_actors = true;
     link->give_up_ns = server_connection_now_ns(link) + transport->first_answer_s * NS_PER_S;
     link->send_buffer.batch_type = &MESSAGE_ACTIONS;
     packet_delegate_bind(&link->send_buffer.send, send_packet, transport);

@@ -281,18 +281,21 @@ SIMTRACE_API const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat);
 SIMTRACE_API SimtraceState simtrace_seat_predict(SimtraceSeat *seat);
 
 typedef struct SimtraceActor {
-    const char *name;            // lasts as long as the seat
+    const char *name;            // lasts until the seat's next state arrives
     SimtraceVec3 min_cm, max_cm; // the box around it, along the world's axes
     bool blocks_pawns, blocks_shots, is_target;
     SimtraceVec3 velocity_cm_s; // between the two newest states
 } SimtraceActor;
 
-// Actors count from 0. Returns false past the last.
-SIMTRACE_API bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor);
+// Ids count from 0 in the order of creation. Returns false past the last. A destroyed actor blocks
+// nothing, and may lose its name and its box once 256 have been destroyed.
+SIMTRACE_API bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor);
+// The lowest id of a live actor above `after`, or -1. Start with -1.
+SIMTRACE_API int32_t simtrace_next_actor(const SimtraceSeat *seat, int32_t after);
 // Returns -1 if no actor has the name.
 SIMTRACE_API int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name);
 // The nth actor, from 0, that has been moved, spawned or changed. Returns -1 past the last. The
-// list only grows.
+// list keeps its order, but destroyed actors may leave it once there are 256 of them.
 SIMTRACE_API int32_t simtrace_changed_actor(const SimtraceSeat *seat, int32_t n);
 // The goal is a box. Its size is zero if the world has none.
 SIMTRACE_API SimtraceVec3 simtrace_goal_cm(const SimtraceSeat *seat);
@@ -370,7 +373,7 @@ typedef struct SimtraceImages {
     int width, height;      // 8 to 4096
     uint8_t *rgb;           // 3 bytes a pixel
     uint16_t *depth;        // along the view axis; 65535 is 20 m or more, and 0 is no surface
-    uint16_t *segmentation; // the actor's index plus 1, or 0 for the sky
+    uint16_t *segmentation; // the actor's id modulo 65535, plus 1; or 0 for the sky
 } SimtraceImages;
 
 // Scratch memory for drawing. One thread may use it at a time.

@@ -34,11 +34,15 @@ const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat)
     return &seat->state;
 }
 
-bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *actor)
+bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor)
 {
-    if (index < 0 || (size_t)index >= seat->scene.actors.count)
+    if (id < 0 || id >= seat->scene.next_id)
         return false;
-    const Actor *found = &seat->scene.actors.items[index];
+    const Actor *found = scene_actor(&seat->scene, id);
+    if (!found) {
+        *actor = (SimtraceActor){.name = ""};
+        return true;
+    }
     *actor = (SimtraceActor){
         .name = found->name,
         .min_cm = vec3_to_public(found->bounds.min),
@@ -47,11 +51,21 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t index, SimtraceActor *acto
         .blocks_shots = found->flags & ACTOR_BLOCKS_SHOTS,
         .is_target = found->flags & ACTOR_TARGET,
     };
-    const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, index);
+    const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, id);
     if (extrapolation)
         actor->velocity_cm_s =
             vec3_to_public(vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND));
     return true;
+}
+
+int32_t simtrace_next_actor(const SimtraceSeat *seat, int32_t after)
+{
+    const Scene *scene = &seat->scene;
+    for (size_t slot = scene_lower_bound(scene, MIN(after, ACTOR_ID_MAX) + 1);
+         slot < scene->actors.count; slot++)
+        if (!(scene->actors.items[slot].flags & ACTOR_DESTROYED))
+            return scene->actors.items[slot].id;
+    return ACTOR_NONE;
 }
 
 int32_t simtrace_find_actor(const SimtraceSeat *seat, const char *name)

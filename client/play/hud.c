@@ -36,10 +36,12 @@ void hud_add(HudLines *lines, Rgba8 text_color, const char *format, ...)
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
 {
     hud_add(&hud->left, HUD_TEXT, "shots %d  hits %d", state->shots_fired, state->shots_hit);
-    if ((size_t)state->last_shot_actor < scene->actors.count) {
-        const Actor *actor = &scene->actors.items[state->last_shot_actor];
+    const Actor *actor = scene_actor(scene, state->last_shot_actor);
+    if (actor) {
         hud_add(&hud->left, actor->flags & ACTOR_TARGET ? HUD_GOOD : HUD_TEXT, "last shot: hit %s",
                 actor->name);
+    } else if (state->last_shot_actor != ACTOR_NONE) {
+        hud_add(&hud->left, HUD_TEXT, "last shot: hit");
     } else if (state->shots_fired > 0) {
         hud_add(&hud->left, HUD_DIM, "last shot: miss");
     }
@@ -49,9 +51,10 @@ void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
 static Rgba8 team_color(const Snapshot *snapshot, int32_t team, const Scene *scene)
 {
     array_for_each (pawn, &snapshot->pawns) {
-        if (pawn->team != team || (size_t)pawn->body >= scene->actors.count)
+        const Actor *body = scene_actor(scene, pawn->body);
+        if (pawn->team != team || !body)
             continue;
-        Color color = scene->actors.items[pawn->body].material.color;
+        Color color = body->material.color;
         return (Rgba8){(uint8_t)(85 + color.r * 2 / 3), (uint8_t)(85 + color.g * 2 / 3),
                        (uint8_t)(85 + color.b * 2 / 3), 255};
     }

@@ -50,8 +50,11 @@ void scene_copy_for_drawing(Scene *copy, const Scene *scene)
 const Scene *scene_interpolate(const Scene *from, const Scene *to, double fraction, Scene *scratch)
 {
     const Scene *shown = from;
-    for (size_t i = 0; fraction > 0 && i < MIN(from->actors.count, to->actors.count); i++) {
-        const Pose *start = &from->actors.items[i].pose, *end = &to->actors.items[i].pose;
+    for (size_t i = 0; fraction > 0 && i < from->actors.count; i++) {
+        const Actor *later = scene_actor(to, from->actors.items[i].id);
+        if (!later)
+            continue;
+        const Pose *start = &from->actors.items[i].pose, *end = &later->pose;
         if (!should_interpolate(start, end))
             continue;
         if (shown == from)

@@ -126,12 +126,10 @@ Camera local_player_camera(const LocalPlayer *local_player)
 static void show_bodies(const LocalPlayer *local_player, Scene *shown)
 {
     ActorId own = own_body(local_player->seat);
-    for (size_t i = 0; i < shown->actors.count; i++) {
-        Actor *actor = &shown->actors.items[i];
-        const Actor *earlier =
-            i < local_player->past->actors.count ? &local_player->past->actors.items[i] : NULL;
+    array_for_each (actor, &shown->actors) {
+        const Actor *earlier = scene_actor(local_player->past, actor->id);
         bool was_body = earlier && (earlier->flags & ACTOR_PAWN);
-        if (was_body && (ActorId)i != own)
+        if (was_body && actor->id != own)
             *actor = *earlier;
         else if (was_body || (actor->flags & ACTOR_PAWN))
             actor->flags &= ~(uint32_t)(ACTOR_VISIBLE | ACTOR_CASTS_SHADOW);
@@ -150,11 +148,12 @@ const Scene *local_player_scene(const LocalPlayer *local_player)
     double phase = pacer_phase(&seat->pacer, latest_frame, local_player->updated_ns);
     double frames_ahead = greater(latest_frame - seat->state.frame - 1 + phase, 0);
     array_for_each (extrapolation, &seat->extrapolator.list) {
-        if ((size_t)extrapolation->actor >= shown->actors.count)
+        Actor *actor = scene_actor(shown, extrapolation->actor);
+        if (!actor)
             continue;
         Pose pose = extrapolation_pose(extrapolation, frames_ahead);
         pose.location_cm = vec3_add(pose.location_cm, extrapolation->error_cm);
-        actor_set_pose(&shown->actors.items[extrapolation->actor], pose);
+        actor_set_pose(actor, pose);
     }
     if (local_player->past)
         show_bodies(local_player, shown);

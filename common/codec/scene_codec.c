@@ -143,12 +143,13 @@ static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene 
 {
     bool failed = false;
     Cursor value = cursor_at_key(map, "actors", &failed);
-    Cursor actors = cursor_array(&value);
+    Cursor actors = array_of_at_most(&value, SCENE_ACTORS_MAX);
     array_reserve(&scene->actors, MIN(actors.remaining, SCENE_ACTORS_MAX));
     while (actors.remaining > 0 && !failed) {
         ActorSnapshot actor = {(ActorId)scene->actors.count};
         read_actor(&actors, &actor);
         failed = failed || !scene_apply(scene, &actor, assets);
+        scene_seal(scene);
     }
     value = cursor_at_key(map, "starts", &failed);
     for (Cursor starts = array_of_at_most(&value, WORLD_PAWNS_MAX);
@@ -232,7 +233,8 @@ static void put_scores(Bytes *out, const int32_t scores[TEAMS_MAX])
 
 void snapshot_put(Bytes *out, const Snapshot *snapshot)
 {
-    wire_put_array(out, 4);
+    bool is_complete = snapshot->complete_end > 0;
+    wire_put_array(out, is_complete ? 6 : 4);
     wire_put_int(out, snapshot->world_frame);
     wire_put_array(out, snapshot->pawns.count);
     array_for_each (pawn, &snapshot->pawns)
@@ -247,6 +249,10 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
             put_actor(out, &actor->body, &actor->pose);
     }
     put_scores(out, snapshot->scores);
+    if (is_complete) {
+        wire_put_int(out, snapshot->complete_from);
+        wire_put_int(out, snapshot->complete_end);
+    }
 }
 
 static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
@@ -258,7 +264,7 @@ static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
     pawn->state.yaw_deg = cursor_finite(&items);
     pawn->state.velocity_cm_s = cursor_vec3(&items);
     pawn->state.grounded = cursor_bool(&items);
-    pawn->body = (ActorId)cursor_int(&items, ACTOR_NONE, SCENE_ACTORS_MAX - 1);
+    pawn->body = (ActorId)cursor_int(&items, ACTOR_NONE, ACTOR_ID_MAX);
     pawn->team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
     pawn->health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
 }
@@ -274,10 +280,10 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
         read_pawn(&pawns, &snapshot->pawns.items[snapshot->pawns.count++]);
     }
     snapshot->actors.count = 0;
-    for (Cursor actors = array_of_at_most(&items, SCENE_ACTORS_MAX);
+    for (Cursor actors = array_of_at_most(&items, SCENE_SLOTS_MAX);
          actors.remaining > 0 && !*cursor->failed;) {
         Cursor actor = cursor_array(&actors);
-        ActorId id = (ActorId)cursor_int(&actor, 0, SCENE_ACTORS_MAX - 1);
+        ActorId id = (ActorId)cursor_int(&actor, 0, ACTOR_ID_MAX);
         ActorSnapshot change = {id, read_pose(&actor)};
         if (actor.remaining > 0)
             read_actor(&actor, &change);
@@ -287,4 +293,7 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
     for (size_t i = 0; i < TEAMS_MAX; i++)
         snapshot->scores[i] =
             scores.remaining > 0 ? (int32_t)cursor_int(&scores, INT32_MIN, INT32_MAX) : 0;
+    bool is_complete = items.remaining >= 2;
+    snapshot->complete_from = is_complete ? (ActorId)cursor_int(&items, 0, ACTOR_ID_MAX) : 0;
+    snapshot->complete_end = is_complete ? (ActorId)cursor_int(&items, 0, ACTOR_ID_MAX + 1) : 0;
 }

@@ -35,11 +35,5 @@ static inline size_t image_sensor_bytes(const Image *image, Sensor sensor)
     return (size_t)image->width * (size_t)image->height * pixel_format_size(SENSORS[sensor].format);
 }
 
-// The value in `segments` of the actor with that index in its scene.
-static inline uint16_t image_segment_of(int32_t actor)
-{
-    return (uint16_t)(actor + 1);
-}
-
 // XXH3-64 of the little-endian depth samples, seeded with the XXH3-64 of the RGB bytes.
 uint64_t image_pixel_hash(const Image *image);

@@ -6,9 +6,18 @@
 
 #define ACTOR_NAME_MAX 48
 
-// An actor's index in its scene, which is also its order of creation.
+// Ids rise in the order of creation, and are never reused. Those of a scene as it was built count
+// from 0. Later ones may have gaps.
 typedef int32_t ActorId;
 #define ACTOR_NONE (-1)
+#define ACTOR_ID_MAX 2000000000
+
+// An actor's value in a segmentation image, where 0 is the sky. A world skips each id whose value a
+// live actor has.
+static inline uint16_t actor_segment(ActorId id)
+{
+    return (uint16_t)(id % UINT16_MAX + 1);
+}
 
 typedef enum ActorFlag {
     ACTOR_BLOCKS_PAWNS = 1 << 0,

@@ -76,6 +76,13 @@ static inline bool rule_added_methods_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// Version 1 never removes a destroyed actor. It counts toward the limit on actors, and toward what
+// a script is charged for searching the scene.
+static inline bool rule_destroyed_actors_are_removed(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
 static inline bool rule_only_own_body_is_hidden(int32_t render_version)
 {

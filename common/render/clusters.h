@@ -28,7 +28,7 @@ typedef struct Cluster {
 typedef struct FaceList {
     Face *faces;
     size_t count;
-    uint16_t segment; // of those that are added
+    uint16_t owner; // of those that are added
     bool mirrored;
 } FaceList;
 
@@ -123,7 +123,7 @@ static inline float micro_triangle_area(const MicroTriangle *micro_triangle)
 static inline Tag micro_triangle_offer_face(const MicroTriangle *micro_triangle,
                                             const FaceList *list)
 {
-    list->faces[list->count] = (Face){micro_triangle->triangle, list->segment,
+    list->faces[list->count] = (Face){micro_triangle->triangle, list->owner,
                                       (micro_triangle_area(micro_triangle) < 0) != list->mirrored};
     return (Tag)list->count * 2;
 }

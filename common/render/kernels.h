@@ -44,8 +44,8 @@ typedef uint32_t Tag;
 // A flat piece of an actor: a triangle, and any that follow it in the same plane and look the same.
 typedef struct Face {
     uint32_t triangle;
-    uint16_t segment;
-    bool is_back; // seen from behind
+    uint16_t owner; // its actor's slot plus 1, or 0 for the sky
+    bool is_back;   // seen from behind
 } Face;
 
 // The columns from `left` up to `right`, at least one.
@@ -159,7 +159,7 @@ static inline DepthRamp depth_ramp(const DepthSlope *slope, Run run, int y)
 // Of two flush faces, the older actor's is seen, and then the one that is seen from the front.
 static inline bool face_wins_tie(const Face *face, const Face *other)
 {
-    return 2 * face->segment + face->is_back < 2 * other->segment + other->is_back;
+    return 2 * face->owner + face->is_back < 2 * other->owner + other->is_back;
 }
 
 // Writes the tag and the depth, unless what is there hides them.

@@ -16,7 +16,7 @@ static const FaceShading *find_shading(VisibilityBuffer *vis_buffer, uint32_t fa
     if (scratch->slot_faces[slot] != face_index) {
         scratch->slot_faces[slot] = face_index;
         const Face *face = &vis_buffer->faces.items[face_index];
-        const ActorView *seen = &vis_buffer->actor_views.items[face->segment];
+        const ActorView *seen = &vis_buffer->actor_views.items[face->owner];
         shading_face(seen, vis_buffer->materials.items + seen->first_material, face,
                      &scratch->slot_shadings[slot]);
     }
@@ -52,7 +52,7 @@ static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
         if (face_index == 0)
             continue;
         const Face *face = &vis_buffer->faces.items[face_index];
-        const Mesh *mesh = vis_buffer->actor_views.items[face->segment].actor->mesh;
+        const Mesh *mesh = vis_buffer->actor_views.items[face->owner].actor->mesh;
         __builtin_prefetch(&mesh->clusters.triangles[face->triangle]);
         if (mesh->surfaces) {
             __builtin_prefetch(&mesh->surfaces[face->triangle]);
@@ -145,7 +145,10 @@ void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint
 {
     for (int y = 0; y < vis_buffer->view.height; y++) {
         const Tag *tags = visibility_row(&vis_buffer->buffer, y).tags;
-        for (int x = 0; x < vis_buffer->view.width; x++)
-            *segments++ = vis_buffer->faces.items[tags[x] / 2].segment;
+        for (int x = 0; x < vis_buffer->view.width; x++) {
+            uint16_t owner = vis_buffer->faces.items[tags[x] / 2].owner;
+            *segments++ =
+                owner ? actor_segment(vis_buffer->actor_views.items[owner].actor->id) : SEGMENT_SKY;
+        }
     }
 }

@@ -2,13 +2,13 @@
 
 #include "common/model/versions.h"
 
-_Static_assert(SCENE_ACTORS_MAX <= UINT16_MAX, "each actor needs a segment of its own");
+_Static_assert(SCENE_SLOTS_MAX <= UINT16_MAX, "a face names its actor in 16 bits");
 
 typedef struct ActorPass {
     VisibilityBuffer *vis_buffer;
     const Sky *sky;
     const Actor *actor;
-    uint16_t segment;
+    uint16_t owner;
     Placement placement;
     bool has_started;
     // Of the latest face that was not a micro-triangle.
@@ -49,7 +49,7 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
         shading_ray_lengths(&view, &vis_buffer->ray_lengths);
     vis_buffer->view = view;
     vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->materials.count = 0;
-    array_push(&vis_buffer->faces, (Face){.segment = SEGMENT_SKY});
+    array_push(&vis_buffer->faces, (Face){.owner = 0});
 }
 
 void visibility_buffer_free(VisibilityBuffer *vis_buffer)
@@ -83,7 +83,7 @@ static bool may_show(void *context, Patch patch, double nearest_cm)
 static const ActorView *start_actor(ActorPass *pass)
 {
     VisibilityBuffer *vis_buffer = pass->vis_buffer;
-    ActorView *seen = &vis_buffer->actor_views.items[pass->segment];
+    ActorView *seen = &vis_buffer->actor_views.items[pass->owner];
     if (pass->has_started)
         return seen;
     pass->has_started = true;
@@ -100,7 +100,7 @@ static TriangleSet draw_micro_triangles(void *context, const Cluster *cluster, T
     VisibilityBuffer *vis_buffer = pass->vis_buffer;
     start_actor(pass);
     array_reserve(&vis_buffer->faces, CLUSTER_TRIANGLES_MAX);
-    FaceList list = {vis_buffer->faces.items, vis_buffer->faces.count, pass->segment,
+    FaceList list = {vis_buffer->faces.items, vis_buffer->faces.count, pass->owner,
                      pass->placement.mirrored};
     set = vis_buffer->rasteriser.kernels->draw_micro_triangles(&vis_buffer->buffer, cluster, set,
                                                                &list);
@@ -121,7 +121,7 @@ static void choose_face(ActorPass *pass, uint32_t triangle)
     pass->tag = next_tag(pass->vis_buffer);
     pass->depth = depth;
     bool is_back = pass->placement.two_sided && plane_height(&plane, seen->in_mesh.eye) < 0;
-    array_push(&pass->vis_buffer->faces, (Face){triangle, pass->segment, is_back});
+    array_push(&pass->vis_buffer->faces, (Face){triangle, pass->owner, is_back});
 }
 
 static void draw_triangle(void *context, uint32_t triangle, const Coverage *coverage)
@@ -149,9 +149,9 @@ void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *sc
 {
     array_reserve(&vis_buffer->actor_views, scene->actors.count + 1);
     array_for_each (item, &vis_buffer->draw_order) {
-        const Actor *actor = &scene->actors.items[item->actor];
+        const Actor *actor = &scene->actors.items[item->slot];
         Tag first_tag = next_tag(vis_buffer);
-        ActorPass pass = {vis_buffer, &scene->sky, actor, image_segment_of(item->actor),
+        ActorPass pass = {vis_buffer, &scene->sky, actor, (uint16_t)(item->slot + 1),
                           placement_of_actor(actor)};
         raster_mesh(&vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &pass.placement,
                     (RasterVisitor){may_show, draw_micro_triangles, draw_triangle, &pass});
@@ -180,7 +180,7 @@ static int compare_draw_items(const void *left, const void *right)
         return a->floor_cm > b->floor_cm ? -1 : 1;
     if (a->distance_squared != b->distance_squared)
         return a->distance_squared < b->distance_squared ? -1 : 1;
-    return a->actor - b->actor;
+    return a->slot - b->slot;
 }
 
 bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor)
@@ -211,8 +211,8 @@ void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *sc
             continue;
         double floor_cm = shading_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
         Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});
-        array_push(&vis_buffer->draw_order, (DrawItem){(ActorId)(actor - scene->actors.items),
-                                                       floor_cm, vec3_dot(gap_cm, gap_cm)});
+        array_push(&vis_buffer->draw_order,
+                   (DrawItem){scene_slot(scene, actor), floor_cm, vec3_dot(gap_cm, gap_cm)});
     }
     if (vis_buffer->draw_order.count > 1)
         qsort(vis_buffer->draw_order.items, vis_buffer->draw_order.count, sizeof(DrawItem),

@@ -14,7 +14,7 @@ typedef struct FloorLevel {
 
 // An actor that may be in view, and when it is drawn.
 typedef struct DrawItem {
-    ActorId actor;
+    int32_t slot;
     double floor_cm; // the height of its top if it is a floor below the eye, or else infinity
     double distance_squared;
 } DrawItem;
@@ -43,7 +43,7 @@ typedef struct VisibilityBuffer {
     Array(Face) faces; // the first stands for the sky
     Array(FloorLevel) levels;
     Array(DrawItem) draw_order;
-    Array(ActorView) actor_views; // by segment; only those of actors with a face are set
+    Array(ActorView) actor_views; // by owner; only those of actors with a face are set
     Array(ShadedMaterial) materials;
     Rasteriser rasteriser;
     ResolveScratch scratch;

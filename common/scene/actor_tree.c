@@ -6,7 +6,7 @@ static const Bounds NOWHERE = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFI
 
 typedef struct Leaf {
     uint64_t morton_code;
-    ActorId actor;
+    size_t slot;
 } Leaf;
 
 // Points that are near each other mostly have codes that are.
@@ -43,18 +43,18 @@ void actor_tree_build(ActorTree *tree, const Scene *scene)
         first_leaf *= 2;
     Leaf *sorted = memory_new(first_leaf, sizeof *sorted);
     actor_tree_clear(tree);
-    for (size_t id = 0; id < count; id++) {
-        sorted[id] = (Leaf){morton_code(scene->actors.items[id].pose.location_cm), (ActorId)id};
+    for (size_t slot = 0; slot < count; slot++) {
+        sorted[slot] = (Leaf){morton_code(scene->actors.items[slot].pose.location_cm), slot};
         array_push(&tree->leaves, 0);
     }
     qsort(sorted, count, sizeof *sorted, compare_leaves);
     while (tree->nodes.count < 2 * first_leaf)
         array_push(&tree->nodes, NOWHERE);
     for (size_t leaf = 0; leaf < count; leaf++) {
-        ActorId id = sorted[leaf].actor;
-        array_push(&tree->actors, id);
-        tree->leaves.items[id] = (int32_t)leaf;
-        tree->nodes.items[first_leaf + leaf] = scene->actors.items[id].bounds;
+        const Actor *actor = &scene->actors.items[sorted[leaf].slot];
+        array_push(&tree->actors, actor->id);
+        tree->leaves.items[sorted[leaf].slot] = (int32_t)leaf;
+        tree->nodes.items[first_leaf + leaf] = actor->bounds;
     }
     for (size_t node = first_leaf - 1; node > 0; node--)
         fit_node(tree, node);
@@ -75,10 +75,11 @@ void actor_tree_free(ActorTree *tree)
 
 void actor_tree_refit(ActorTree *tree, const Scene *scene, ActorId id)
 {
-    if ((size_t)id >= tree->leaves.count)
+    size_t slot = tree->leaves.count > 0 ? scene_lower_bound(scene, id) : 0;
+    if (slot >= tree->leaves.count)
         return;
-    size_t node = tree->nodes.count / 2 + (size_t)tree->leaves.items[id];
-    tree->nodes.items[node] = scene->actors.items[id].bounds;
+    size_t node = tree->nodes.count / 2 + (size_t)tree->leaves.items[slot];
+    tree->nodes.items[node] = scene->actors.items[slot].bounds;
     while ((node /= 2) > 0)
         fit_node(tree, node);
 }

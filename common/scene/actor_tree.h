@@ -7,10 +7,10 @@
 typedef struct ActorTree {
     Array(Bounds) nodes;   // a binary heap from index 1, whose second half is the leaves
     Array(ActorId) actors; // by leaf
-    Array(int32_t) leaves; // by ActorId
+    Array(int32_t) leaves; // by slot
 } ActorTree;
 
-// Replaces its contents with the actors that the scene now has.
+// Replaces its contents with the actors that the scene now has. Clear it before any is removed.
 void actor_tree_build(ActorTree *tree, const Scene *scene);
 void actor_tree_clear(ActorTree *tree);
 void actor_tree_free(ActorTree *tree);

@@ -31,12 +31,12 @@ static void mark_span(StripAxis *axis, double low_cm, double high_cm, int group)
         axis->groups[i] |= UINT64_C(1) << group;
 }
 
-void broad_phase_mark(BroadPhase *broad_phase, int32_t actor, const Bounds *bounds)
+void broad_phase_mark(BroadPhase *broad_phase, int32_t slot, const Bounds *bounds)
 {
-    if (actor >= broad_phase->covered)
+    if (slot >= broad_phase->covered)
         return;
-    mark_span(&broad_phase->x, bounds->min.x, bounds->max.x, actor >> broad_phase->group_shift);
-    mark_span(&broad_phase->y, bounds->min.y, bounds->max.y, actor >> broad_phase->group_shift);
+    mark_span(&broad_phase->x, bounds->min.x, bounds->max.x, slot >> broad_phase->group_shift);
+    mark_span(&broad_phase->y, bounds->min.y, bounds->max.y, slot >> broad_phase->group_shift);
 }
 
 static inline uint64_t groups_in_span(const StripAxis *axis, double low_cm, double high_cm)

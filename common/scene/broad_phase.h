@@ -16,19 +16,19 @@ typedef struct StripAxis {
 
 // A zeroed one covers no actor.
 typedef struct BroadPhase {
-    int32_t covered; // actors from this id on may be anywhere
-    int group_shift; // an actor's group is its id, shifted down by this
+    int32_t covered; // actors from this slot on may be anywhere
+    int group_shift; // an actor's group is its slot, shifted down by this
     StripAxis x, y;
 } BroadPhase;
 
 // For that many actors, whose centres are within the bounds. Then mark each of them.
 BroadPhase broad_phase_create(Bounds centres, int32_t actor_count);
 // Call it again whenever the actor's bounds change.
-void broad_phase_mark(BroadPhase *broad_phase, int32_t actor, const Bounds *bounds);
+void broad_phase_mark(BroadPhase *broad_phase, int32_t slot, const Bounds *bounds);
 
-// Gives ids in rising order: those of all actors that overlap the reach, and some others.
+// Gives slots in rising order: those of all actors that overlap the reach, and some others.
 typedef struct BroadPhaseWalk {
-    int32_t id, run_end;
+    int32_t slot, run_end;
     uint64_t groups;
     int32_t covered, actor_count;
     int group_shift;
@@ -37,21 +37,21 @@ typedef struct BroadPhaseWalk {
 BroadPhaseWalk broad_phase_walk(const BroadPhase *broad_phase, int32_t actor_count,
                                 const Bounds *reach);
 
-// Sets `id`, or returns false at the end.
+// Sets `slot`, or returns false at the end.
 static inline bool broad_phase_walk_next(BroadPhaseWalk *walk)
 {
-    if (++walk->id < walk->run_end)
+    if (++walk->slot < walk->run_end)
         return true;
     if (walk->groups) {
-        walk->id = __builtin_ctzll(walk->groups) << walk->group_shift;
-        walk->run_end = walk->id + (1 << walk->group_shift);
+        walk->slot = __builtin_ctzll(walk->groups) << walk->group_shift;
+        walk->run_end = walk->slot + (1 << walk->group_shift);
         if (walk->run_end > walk->covered)
             walk->run_end = walk->covered;
         walk->groups &= walk->groups - 1;
         return true;
     }
-    if (walk->id < walk->covered)
-        walk->id = walk->covered;
+    if (walk->slot < walk->covered)
+        walk->slot = walk->covered;
     walk->run_end = walk->actor_count;
-    return walk->id < walk->run_end;
+    return walk->slot < walk->run_end;
 }

@@ -82,7 +82,7 @@ int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags)
     int64_t levels = 0;
     Bounds reach = ray_bounds(&ray);
     for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
-        const Actor *actor = &scene->actors.items[walk.id];
+        const Actor *actor = &scene->actors.items[walk.slot];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             line_meets_bounds(&(Line){ray.origin_cm, ray.direction}, &actor->bounds, ray.length_cm))
             levels += 32 - __builtin_clz(actor->mesh->triangle_count | 1);
@@ -95,10 +95,10 @@ RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
     Bounds reach = ray_bounds(&ray);
     for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
-        const Actor *actor = &scene->actors.items[walk.id];
+        const Actor *actor = &scene->actors.items[walk.slot];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
             actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))
-            hit.actor = walk.id;
+            hit.actor = actor->id;
     }
     hit.point_cm = vec3_along(ray.origin_cm, ray.direction, hit.distance_cm);
     hit.from_behind = vec3_dot(hit.normal, ray.direction) > 0;

@@ -26,6 +26,7 @@ void scene_free(Scene *scene)
     array_free(&scene->actors);
     array_free(&scene->starts);
     scene->broad_phase = (BroadPhase){0};
+    scene_seal(scene);
 }
 
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
@@ -33,10 +34,18 @@ Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_c
 {
     assert(scene->actors.count < SCENE_ACTORS_MAX && strlen(name) < ACTOR_NAME_MAX);
     Actor actor = {.mesh = mesh, .size_cm = size_cm, .material = material, .flags = flags};
+    actor.id = (ActorId)scene->actors.count;
     TEXT_COPY(actor.name, name);
     actor_set_pose(&actor, pose_at(centre_cm));
     array_push(&scene->actors, actor);
+    scene_seal(scene);
     return &scene->actors.items[scene->actors.count - 1];
+}
+
+void scene_seal(Scene *scene)
+{
+    scene->built_count = scene->next_id = (int32_t)scene->actors.count;
+    scene->destroyed_count = 0;
 }
 
 void scene_index(Scene *scene)
@@ -44,16 +53,58 @@ void scene_index(Scene *scene)
     Bounds centres = BOUNDS_EMPTY;
     array_for_each (actor, &scene->actors)
         centres = bounds_include(centres, bounds_centre(actor->bounds));
-    scene->broad_phase = broad_phase_create(centres, (ActorId)scene->actors.count);
-    for (ActorId id = 0; id < scene->broad_phase.covered; id++)
-        broad_phase_mark(&scene->broad_phase, id, &scene->actors.items[id].bounds);
+    scene->broad_phase = broad_phase_create(centres, (int32_t)scene->actors.count);
+    array_for_each (actor, &scene->actors)
+        broad_phase_mark(&scene->broad_phase, scene_slot(scene, actor), &actor->bounds);
+}
+
+void scene_spawn(Scene *scene, const Actor *actor)
+{
+    assert(actor->id >= scene->next_id && scene->actors.count < SCENE_SLOTS_MAX);
+    array_push(&scene->actors, *actor);
+    scene->next_id = actor->id + 1;
+    scene->destroyed_count += (actor->flags & ACTOR_DESTROYED) != 0;
+}
+
+void scene_set_flags(Scene *scene, ActorId id, uint32_t flags)
+{
+    Actor *actor = scene_actor(scene, id);
+    scene->destroyed_count += id >= scene->built_count && (flags & ~actor->flags & ACTOR_DESTROYED);
+    actor->flags = flags;
+}
+
+void scene_remove_destroyed(Scene *scene, ActorFilter *accepts, void *object)
+{
+    Actor *actors = scene->actors.items;
+    size_t count = scene->actors.count, first = (size_t)scene->built_count, kept = first;
+    bool *is_removed = memory_new(count + 1, sizeof *is_removed);
+    for (size_t slot = first; slot < count; slot++)
+        is_removed[slot] = (actors[slot].flags & ACTOR_DESTROYED) &&
+                           (!accepts || accepts(object, actors[slot].id));
+    for (size_t slot = first; slot < count; slot++)
+        if (!is_removed[slot])
+            actors[kept++] = actors[slot];
+    free(is_removed);
+    scene->actors.count = kept;
+    scene->destroyed_count -= (int32_t)(count - kept);
+    if (scene->broad_phase.covered > scene->built_count)
+        scene_index(scene);
+}
+
+bool scene_compact(Scene *scene)
+{
+    int32_t spawned = (int32_t)scene->actors.count - scene->built_count;
+    bool is_due = scene->destroyed_count >= MAX(SCENE_REMOVAL_BATCH, spawned / 4);
+    if (is_due)
+        scene_remove_destroyed(scene, NULL, NULL);
+    return is_due;
 }
 
 void scene_move(Scene *scene, ActorId id, Pose pose)
 {
-    Actor *actor = &scene->actors.items[id];
+    Actor *actor = scene_actor(scene, id);
     actor_set_pose(actor, pose);
-    broad_phase_mark(&scene->broad_phase, id, &actor->bounds);
+    broad_phase_mark(&scene->broad_phase, scene_slot(scene, actor), &actor->bounds);
 }
 
 void scene_prefetch_near(const Scene *scene, Vec3 centre_cm)
@@ -61,7 +112,8 @@ void scene_prefetch_near(const Scene *scene, Vec3 centre_cm)
     Bounds reach = bounds_around(centre_cm, (Vec3){PREFETCH_REACH_CM, PREFETCH_REACH_CM, 0});
     BroadPhaseWalk walk = scene_walk(scene, &reach);
     for (int i = 0; i < PREFETCH_ACTORS_MAX && broad_phase_walk_next(&walk); i++)
-        memory_prefetch(&scene->actors.items[walk.id].mesh, sizeof(Actor) - offsetof(Actor, mesh));
+        memory_prefetch(&scene->actors.items[walk.slot].mesh,
+                        sizeof(Actor) - offsetof(Actor, mesh));
 }
 
 void scene_rewind(Scene *scene, const Scene *built)
@@ -70,19 +122,29 @@ void scene_rewind(Scene *scene, const Scene *built)
     scene->actors.count = 0;
     array_for_each (actor, &built->actors)
         array_push(&scene->actors, *actor);
+    scene->built_count = built->built_count;
+    scene->destroyed_count = built->destroyed_count;
+    scene->next_id = built->next_id;
 }
 
-const Actor *scene_actor(const Scene *scene, ActorId id)
+size_t scene_lower_bound(const Scene *scene, ActorId id)
 {
-    return (size_t)id < scene->actors.count ? &scene->actors.items[id] : NULL;
+    size_t low = 0, high = scene->actors.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (scene->actors.items[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 ActorId scene_find(const Scene *scene, const char *name)
 {
-    for (size_t i = 0; i < scene->actors.count; i++)
-        if (text_equal(scene->actors.items[i].name, name) &&
-            !(scene->actors.items[i].flags & ACTOR_DESTROYED))
-            return (ActorId)i;
+    array_for_each (actor, &scene->actors)
+        if (text_equal(actor->name, name) && !(actor->flags & ACTOR_DESTROYED))
+            return actor->id;
     return ACTOR_NONE;
 }
 

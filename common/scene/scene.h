@@ -8,7 +8,12 @@
 #include "common/scene/asset.h"
 #include "common/scene/broad_phase.h"
 
-#define SCENE_ACTORS_MAX 16384 // those that have been destroyed included
+// Of live actors, and of all the actors of a scene as it was built.
+#define SCENE_ACTORS_MAX 16384
+// With the destroyed ones that have yet to be removed.
+#define SCENE_SLOTS_MAX 65535
+// Fewer destroyed actors than this are not worth removing.
+#define SCENE_REMOVAL_BATCH 256
 // No world is this large. Within it, geometry can multiply lengths without overflow.
 #define SCENE_LENGTH_MAX_CM 1e7
 
@@ -25,6 +30,7 @@ typedef struct Actor {
     Vec3 size_cm;     // of one unit of the mesh, at scale 1
     Material material;
     uint32_t flags;
+    ActorId id;
 
     // Set by actor_set_pose.
     Pose pose;
@@ -45,31 +51,48 @@ typedef struct Start {
 } Start;
 
 typedef struct Scene {
+    // By rising id. An actor's slot is its index here, and falls when earlier ones are removed.
+    // Those that the scene was built with are never removed, so their slots are their ids.
     Array(Actor) actors;
     Array(Start) starts;
     Sky sky;
     Vec3 goal_cm, goal_size_cm;
     int32_t time_limit_frames;
     BroadPhase broad_phase; // empty until scene_index
+    int32_t built_count;
+    int32_t destroyed_count; // of those that were spawned later, and have yet to be removed
+    ActorId next_id;         // above every id that it has had
 } Scene;
 
 // An empty scene under the default sky, with a limit of 60 seconds.
 void scene_init(Scene *scene);
 void scene_free(Scene *scene);
 
-// Adds an unrotated, unscaled actor. The pointer lasts until the next one is added.
+// Builds in an unrotated, unscaled actor. The pointer lasts until the next one is added.
 Actor *scene_add(Scene *scene, const char *name, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
                  Material material, uint32_t flags);
+// Makes the scene as it now is the scene as it was built. No actor may have been removed.
+void scene_seal(Scene *scene);
 // Speeds up sweeps and rays, and changes none of their results. From then on, move actors only with
 // scene_move.
 void scene_index(Scene *scene);
+// Copies the actor. Its id is at least `next_id`, and there is a slot for it.
+void scene_spawn(Scene *scene, const Actor *actor);
+// With ACTOR_DESTROYED, this destroys it.
+void scene_set_flags(Scene *scene, ActorId id, uint32_t flags);
+// Removes the spawned actors that are destroyed, and that the filter accepts if there is one. The
+// filter sees the scene as it was before.
+typedef bool ActorFilter(void *object, ActorId id);
+void scene_remove_destroyed(Scene *scene, ActorFilter *accepts, void *object);
+// Removes them all if there are enough to be worth it, and returns whether it did.
+bool scene_compact(Scene *scene);
 void scene_move(Scene *scene, ActorId id, Pose pose);
 // Prefetches what a pawn's move from there is likely to read.
 void scene_prefetch_near(const Scene *scene, Vec3 centre_cm);
 // Puts the actors back as they are in `built`, and drops the index.
 void scene_rewind(Scene *scene, const Scene *built);
-// NULL if the scene has no such actor. One that has been destroyed may be there, or not.
-const Actor *scene_actor(const Scene *scene, ActorId id);
+// The slot of the first actor whose id is not below `id`, or the number of actors.
+size_t scene_lower_bound(const Scene *scene, ActorId id);
 // Passes over actors that have been destroyed.
 ActorId scene_find(const Scene *scene, const char *name);
 
@@ -93,10 +116,26 @@ ActorBody actor_body(const Actor *actor);
 // lacks.
 bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor);
 
-// Over the actors that may overlap the reach.
+// NULL if the scene has no such actor. One that has been destroyed may be there, or not. The
+// pointer lasts until an actor is added or removed.
+static inline Actor *scene_actor(const Scene *scene, ActorId id)
+{
+    Actor *actors = scene->actors.items;
+    if ((size_t)id < scene->actors.count && actors[id].id == id)
+        return &actors[id];
+    size_t slot = scene_lower_bound(scene, id);
+    return slot < scene->actors.count && actors[slot].id == id ? &actors[slot] : NULL;
+}
+
+static inline int32_t scene_slot(const Scene *scene, const Actor *actor)
+{
+    return (int32_t)(actor - scene->actors.items);
+}
+
+// Over the slots of the actors that may overlap the reach.
 static inline BroadPhaseWalk scene_walk(const Scene *scene, const Bounds *reach)
 {
-    return broad_phase_walk(&scene->broad_phase, (ActorId)scene->actors.count, reach);
+    return broad_phase_walk(&scene->broad_phase, (int32_t)scene->actors.count, reach);
 }
 
 static inline int32_t color_to_rgb(Color color)

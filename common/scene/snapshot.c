@@ -14,31 +14,74 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id)
     return NULL;
 }
 
-bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets)
+static bool has_room(const Scene *scene)
 {
-    size_t id = (size_t)change->id, count = scene->actors.count;
+    size_t count = scene->actors.count;
+    return count < SCENE_SLOTS_MAX &&
+           (int32_t)count - scene->built_count - scene->destroyed_count < SCENE_ACTORS_MAX;
+}
+
+// The result does not depend on whether a destroyed actor has been removed yet.
+static bool apply_change(Scene *scene, const ActorSnapshot *change, const AssetSet *assets)
+{
+    ActorId id = change->id;
+    Actor *known = scene_actor(scene, id);
+    bool is_gone = !known || (id >= scene->built_count && (known->flags & ACTOR_DESTROYED));
     if (!change->body.mesh[0]) {
-        bool fits = id < count && pose_is_valid(&change->pose);
+        bool fits = !is_gone && pose_is_valid(&change->pose);
         if (fits)
-            scene_move(scene, change->id, change->pose);
+            scene_move(scene, id, change->pose);
         return fits;
     }
     Actor actor;
-    if (id > count || id >= SCENE_ACTORS_MAX ||
+    if (id < 0 || id > ACTOR_ID_MAX ||
         !actor_from_body(&change->body, change->pose, assets, &actor))
         return false;
-    if (id == count)
-        array_push(&scene->actors, actor);
-    else
-        scene->actors.items[id] = actor;
-    broad_phase_mark(&scene->broad_phase, change->id, &actor.bounds);
+    actor.id = id;
+    bool destroys = actor.flags & ACTOR_DESTROYED;
+    if (!known && id >= scene->next_id) {
+        bool fits = destroys ? scene->actors.count < SCENE_SLOTS_MAX : has_room(scene);
+        if (fits)
+            scene_spawn(scene, &actor);
+        return fits;
+    }
+    // A snapshot repeats a destruction until it has been acknowledged.
+    if (is_gone)
+        return destroys;
+    scene_set_flags(scene, id, actor.flags);
+    *known = actor;
+    broad_phase_mark(&scene->broad_phase, scene_slot(scene, known), &actor.bounds);
     return true;
+}
+
+bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets)
+{
+    if (change->id >= scene->next_id)
+        scene_compact(scene);
+    return apply_change(scene, change, assets);
+}
+
+// A snapshot lists spawned actors by rising id.
+static void destroy_unlisted(const Snapshot *snapshot, Scene *scene)
+{
+    size_t listed = 0;
+    for (size_t slot = scene_lower_bound(scene, snapshot->complete_from);
+         slot < scene->actors.count && scene->actors.items[slot].id < snapshot->complete_end;
+         slot++) {
+        ActorId id = scene->actors.items[slot].id;
+        while (listed < snapshot->actors.count && snapshot->actors.items[listed].id < id)
+            listed++;
+        if (listed == snapshot->actors.count || snapshot->actors.items[listed].id != id)
+            scene_set_flags(scene, id, ACTOR_DESTROYED);
+    }
 }
 
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets)
 {
+    if (snapshot->complete_end > 0)
+        destroy_unlisted(snapshot, scene);
     array_for_each (change, &snapshot->actors)
-        if (!scene_apply(scene, change, assets))
+        if (!apply_change(scene, change, assets))
             return false;
     array_for_each (pawn, &snapshot->pawns)
         if (pawn->body != ACTOR_NONE &&

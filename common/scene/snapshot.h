@@ -18,6 +18,8 @@ typedef struct Snapshot {
     Array(PawnSnapshot) pawns;
     Array(ActorSnapshot) actors;
     int32_t scores[TEAMS_MAX]; // of teams 1 and up
+    // Every actor with an id in this range has been destroyed, unless `actors` lists it.
+    ActorId complete_from, complete_end;
 } Snapshot;
 
 void snapshot_free(Snapshot *snapshot);
@@ -26,10 +28,11 @@ void snapshot_free(Snapshot *snapshot);
 const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 
 // Moves, changes or adds an actor. The change may come from anyone. Returns false, changing
-// nothing, if it does not fit the scene or names an asset that the set lacks.
+// nothing, if it does not fit the scene or names an asset that the set lacks. A new actor's id is
+// above all earlier ones. Before one is added, destroyed ones may be removed.
 bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets);
 // The same for each of the snapshot's actors, up to the first that fails, and for its pawns'
-// bodies.
+// bodies. It removes no actor: call scene_compact between snapshots.
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets);
 
 // How others see a pawn: rounded to float32, so that a full match fits one datagram.

@@ -34,19 +34,19 @@ static bool entities_overlap(const World *world, EntityId a, EntityId b, Overlap
     // Pawns have the higher numbers.
     EntityId first = MIN(a, b), second = MAX(a, b);
     const Pawn *pawn = entity_pawn(world, second), *other_pawn = entity_pawn(world, first);
-    const Actor *actors = world->scene.actors.items;
+    const Scene *scene = &world->scene;
     if (other_pawn)
         return overlap_pawns(other_pawn->state.position_cm, pawn->state.position_cm, overlap);
     if (pawn)
-        return overlap_pawn_and_actor(pawn->state.position_cm, &actors[first], overlap);
-    return overlap_actors(&actors[first], &actors[second], overlap);
+        return overlap_pawn_and_actor(pawn->state.position_cm, scene_actor(scene, first), overlap);
+    return overlap_actors(scene_actor(scene, first), scene_actor(scene, second), overlap);
 }
 
 static Bounds entity_bounds(const World *world, EntityId entity)
 {
     const Pawn *pawn = entity_pawn(world, entity);
     return pawn ? overlap_pawn_bounds(pawn->state.position_cm)
-                : world->scene.actors.items[entity].bounds;
+                : scene_actor(&world->scene, entity)->bounds;
 }
 
 // Returns false once the search has cost too much.
@@ -61,7 +61,7 @@ static bool add_candidate(Search *search, EntityId other, int32_t order)
     const Pawn *pawn = entity_pawn(world, MAX(other, search->self));
     if (pawn && !entity_pawn(world, first))
         search->cost +=
-            overlap_count_triangles(pawn->state.position_cm, &world->scene.actors.items[first]);
+            overlap_count_triangles(pawn->state.position_cm, scene_actor(&world->scene, first));
     return search->cost <= search->cost_max;
 }
 
@@ -75,10 +75,9 @@ static bool add_actor(void *object, ActorId id)
            add_candidate(search, id, (int32_t)(moved - search->world->moved_actors.items));
 }
 
-static bool add_actor_if_near(Search *search, ActorId id)
+static bool add_actor_if_near(Search *search, const Actor *actor)
 {
-    return !bounds_overlap(&search->reach, &search->world->scene.actors.items[id].bounds) ||
-           add_actor(search, id);
+    return !bounds_overlap(&search->reach, &actor->bounds) || add_actor(search, actor->id);
 }
 
 static size_t count_to_scan(const Search *search)
@@ -100,14 +99,14 @@ static void find_actors(Search *search, ActorTree *tree, size_t *scanned)
     if (first == 0 && search->meets_only_moved) {
         *scanned += world->moved_actors.count;
         array_for_each (moved, &world->moved_actors)
-            if (!add_actor_if_near(search, moved->id))
+            if (!add_actor_if_near(search, scene_actor(&world->scene, moved->id)))
                 return;
         return;
     }
     actor_tree_query(tree, &search->reach, add_actor, search);
     *scanned += actor_count - first;
-    for (size_t id = first; id < actor_count && search->cost <= search->cost_max; id++)
-        add_actor_if_near(search, (ActorId)id);
+    for (size_t slot = first; slot < actor_count && search->cost <= search->cost_max; slot++)
+        add_actor_if_near(search, &world->scene.actors.items[slot]);
 }
 
 static void find_pawns(Search *search)

@@ -163,6 +163,13 @@ static void notice_change(void *object, const ActorMove *change)
     host->has_pending_scripts |= entity_is_gone(change->world, change->actor);
 }
 
+static void release_actor(void *object, const ActorMove *removal)
+{
+    ScriptHost *host = object;
+    if (host->lua)
+        entity_release(host->lua, scene_actor(&removal->world->scene, removal->actor));
+}
+
 void step_listen(ScriptHost *host)
 {
     World *world = host->world;
@@ -173,6 +180,7 @@ void step_listen(ScriptHost *host)
     pawn_delegate_add(&world->on_pawn_ended, on_pawn_ended, host);
     actor_move_delegate_add(&world->on_actor_moved, notice_move, host);
     actor_move_delegate_add(&world->on_actor_changed, notice_change, host);
+    actor_move_delegate_add(&world->on_actor_removed, release_actor, host);
     end_rule_delegate_bind(&world->end_rule, check_pawn_end, host);
 }
 
@@ -186,5 +194,6 @@ void step_stop_listening(ScriptHost *host)
     pawn_delegate_remove_all(&world->on_pawn_ended, host);
     actor_move_delegate_remove_all(&world->on_actor_moved, host);
     actor_move_delegate_remove_all(&world->on_actor_changed, host);
+    actor_move_delegate_remove_all(&world->on_actor_removed, host);
     end_rule_delegate_bind(&world->end_rule, world_standard_end_rule, NULL);
 }

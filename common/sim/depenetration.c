@@ -15,7 +15,7 @@ typedef struct PenetrationQuery {
 static bool is_outside(const void *object, ActorId id)
 {
     const PenetrationQuery *trap = object;
-    return !sweep_overlaps(&trap->scene->actors.items[id], trap->centre_cm);
+    return !sweep_overlaps(scene_actor(trap->scene, id), trap->centre_cm);
 }
 
 static bool is_free(const Scene *scene, Vec3 centre_cm)

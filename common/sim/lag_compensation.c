@@ -22,7 +22,7 @@ ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn)
 static void set_flags(World *world, const Pawn *pawn, uint32_t flags)
 {
     if (pawn->body != ACTOR_NONE)
-        world_restyle_actor(world, pawn->body, world->scene.actors.items[pawn->body].material,
+        world_restyle_actor(world, pawn->body, scene_actor(&world->scene, pawn->body)->material,
                             flags);
 }
 
@@ -43,7 +43,7 @@ void lag_compensation_follow_pawns(World *world)
             continue;
         Pose pose = pawn_body_pose(&pawn->state);
         pawn->position_history_cm[pawn->frame % POSITION_HISTORY_FRAMES] = pose.location_cm;
-        if (!pose_is_same(&pose, &world->scene.actors.items[pawn->body].pose))
+        if (!pose_is_same(&pose, &scene_actor(&world->scene, pawn->body)->pose))
             world_move_actor(world, pawn->body, pose);
     }
 }

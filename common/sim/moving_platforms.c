@@ -15,7 +15,7 @@ typedef struct Mover {
 // Returns false if the actor was too far from the pawn to matter, or was not there at all.
 static bool find_mover(const Scene *scene, const Motion *motion, Vec3 centre_cm, Mover *mover)
 {
-    const Actor *actor = &scene->actors.items[motion->actor];
+    const Actor *actor = scene_actor(scene, motion->actor);
     double reach_cm = CAPSULE_HALF_HEIGHT_CM + 2 * PLATFORM_STEP_MAX_CM;
     Bounds reach = bounds_around(centre_cm, (Vec3){reach_cm, reach_cm, reach_cm});
     if (!bounds_overlap(&reach, &actor->bounds))
@@ -117,7 +117,7 @@ static bool push(const Scene *scene, const Motions *motions, Vec3 earlier_cm, Pa
 static bool is_caught(const Scene *scene, const Motions *motions, Vec3 centre_cm)
 {
     array_for_each (motion, motions)
-        if (sweep_overlaps(&scene->actors.items[motion->actor], centre_cm))
+        if (sweep_overlaps(scene_actor(scene, motion->actor), centre_cm))
             return true;
     return false;
 }

@@ -157,10 +157,11 @@ SweepHit sweep_capsule_among(const Scene *scene, SweepFilter *accepts, const voi
 {
     Sweep sweep = sweep_start(from_cm, move_cm);
     for (BroadPhaseWalk walk = scene_walk(scene, &sweep.reach); broad_phase_walk_next(&walk);) {
-        sweep.actor = walk.id;
-        const Actor *actor = &scene->actors.items[sweep.actor];
-        if (may_touch(&sweep, actor) && (!accepts || accepts(object, sweep.actor)))
+        const Actor *actor = &scene->actors.items[walk.slot];
+        if (may_touch(&sweep, actor) && (!accepts || accepts(object, actor->id))) {
+            sweep.actor = actor->id;
             sweep_actor(&sweep, actor);
+        }
     }
     return sweep.hit;
 }

@@ -7,6 +7,7 @@
 #include "common/sim/lag_compensation.h"
 #include "common/sim/movement.h"
 #include "common/sim/pawn_collision.h"
+#include "common/sim/world_actors.h"
 
 #define FELL_BELOW_CM (-300.0)
 #define REWARD_PER_CM 0.01
@@ -18,7 +19,7 @@ World *world_create(Scene *scene)
     World *world = memory_new(1, sizeof *world);
     world->scene = *scene;
     *scene = (Scene){0};
-    world->frame = -1;
+    world->frame = world->removed_frame = -1;
     world->goal_ends = world->rewards_progress = true;
     world->match_size = 1;
     world->sim_version = SIM_VERSION;
@@ -31,9 +32,13 @@ World *world_create(Scene *scene)
 void world_seal(World *world)
 {
     assert(world->pawns.count == 0);
+    scene_seal(&world->scene);
     scene_index(&world->scene);
     world->course_hash = scene_course_hash(&world->scene);
     world->moved_actors.count = world->moved_places.count = 0;
+    world->live_actors = 0;
+    array_for_each (actor, &world->scene.actors)
+        world->live_actors += !(actor->flags & ACTOR_DESTROYED);
 }
 
 void world_destroy(World *world)
@@ -44,6 +49,7 @@ void world_destroy(World *world)
     shot_delegate_free(&world->on_shot);
     actor_move_delegate_free(&world->on_actor_moved);
     actor_move_delegate_free(&world->on_actor_changed);
+    actor_move_delegate_free(&world->on_actor_removed);
     tick_delegate_free(&world->on_pawns_moved);
     script_event_delegate_free(&world->on_script_event);
     array_for_each (event, &world->script_events)
@@ -51,6 +57,7 @@ void world_destroy(World *world)
     array_free(&world->script_events);
     array_free(&world->shots);
     array_free(&world->moved_places);
+    free(world->segments_taken);
     array_free(&world->motions);
     array_free(&world->pawns);
     array_free(&world->moved_actors);
@@ -228,7 +235,8 @@ static Shot fire_shot(World *world, Pawn *pawn)
     pawn->last_shot_actor = shot.hit.actor;
     if (shot.hit.actor != ACTOR_NONE) {
         pawn->shots_hit++;
-        if ((world->scene.actors.items[shot.hit.actor].flags & ACTOR_TARGET) && !pawn->target_hit) {
+        if ((scene_actor(&world->scene, shot.hit.actor)->flags & ACTOR_TARGET) &&
+            !pawn->target_hit) {
             pawn->target_hit = true;
             pawn->reward += REWARD_FIRST_HIT;
         }
@@ -252,7 +260,7 @@ static void list_motions(World *world)
     world->motions.count = 0;
     array_for_each (moved, &world->moved_actors)
         if (moved->frame == world->frame &&
-            (world->scene.actors.items[moved->id].flags & ACTOR_BLOCKS_PAWNS))
+            (scene_actor(&world->scene, moved->id)->flags & ACTOR_BLOCKS_PAWNS))
             array_push(&world->motions, (Motion){moved->id, moved->earlier_pose});
 }
 
@@ -353,7 +361,7 @@ static void hash_changes(World *world)
     array_for_each (moved, &world->moved_actors) {
         if (moved->frame != world->frame)
             continue;
-        const Actor *actor = &world->scene.actors.items[moved->id];
+        const Actor *actor = scene_actor(&world->scene, moved->id);
         Hasher hasher = {.seed = world->changes_hash};
         hasher_add(&hasher, (uint64_t)moved->id);
         if (moved->body_frame == world->frame)
@@ -391,7 +399,7 @@ static uint64_t hash_state(const World *world)
     for (int team = 0; team < TEAMS_MAX; team++)
         if (world->scores[team])
             hasher_add(&hasher, (uint64_t)team << 32 | (uint32_t)world->scores[team]);
-    if (world->moved_actors.count > 0)
+    if (world->moved_actors.count > 0 || world->removed_frame >= 0)
         hasher_add(&hasher, world->changes_hash);
     return hasher_finish(&hasher);
 }
@@ -400,6 +408,8 @@ void world_step(World *world, const Action *actions)
 {
     world->frame++;
     world->is_stepping = true;
+    if (world->scene.destroyed_count >= SCENE_REMOVAL_BATCH)
+        world_remove_destroyed(world);
     take_actions(world, actions);
     tick_delegate_broadcast(&world->on_tick, world);
     // Shots go before moves: a player aims with what the previous frame showed.
@@ -413,104 +423,4 @@ void world_step(World *world, const Action *actions)
     hash_changes(world);
     world->state_hash = hash_state(world);
     deliver_script_events(world);
-}
-
-// Changes to a world's actors, and the snapshots that follow from them.
-
-const MovedActor *world_find_moved(const World *world, ActorId id)
-{
-    int32_t place = (size_t)id < world->moved_places.count ? world->moved_places.items[id] : 0;
-    return place ? &world->moved_actors.items[place - 1] : NULL;
-}
-
-// Call it before the change.
-static MovedActor *mark_changed(World *world, ActorId id)
-{
-    while (world->moved_places.count <= (size_t)id)
-        array_push(&world->moved_places, 0);
-    int32_t *place = &world->moved_places.items[id];
-    if (!*place) {
-        array_push(&world->moved_actors, (MovedActor){id, .frame = -1, .body_frame = -1});
-        *place = (int32_t)world->moved_actors.count;
-    }
-    MovedActor *moved = &world->moved_actors.items[*place - 1];
-    if (moved->frame != world_frame_of_change(world))
-        moved->earlier_pose = world->scene.actors.items[id].pose;
-    moved->frame = world_frame_of_change(world);
-    return moved;
-}
-
-// SQLite does not keep the sign of a zero, and what is drawn from the store must be the same.
-static Pose without_negative_zeros(Pose pose)
-{
-    Quat turn = pose.rotation;
-    Vec3 axis = vec3_without_negative_zero((Vec3){turn.x, turn.y, turn.z});
-    return (Pose){vec3_without_negative_zero(pose.location_cm),
-                  {axis.x, axis.y, axis.z, without_negative_zero(turn.w)},
-                  vec3_without_negative_zero(pose.scale)};
-}
-
-void world_move_actor(World *world, ActorId id, Pose pose)
-{
-    mark_changed(world, id);
-    scene_move(&world->scene, id, without_negative_zeros(pose));
-    actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
-}
-
-static void announce_body(World *world, ActorId id)
-{
-    mark_changed(world, id)->body_frame = world_frame_of_change(world);
-    actor_move_delegate_broadcast(&world->on_actor_changed, &(ActorMove){world, id});
-}
-
-ActorId world_spawn_actor(World *world, const Actor *actor)
-{
-    ActorId id = (ActorId)world->scene.actors.count;
-    if (id == SCENE_ACTORS_MAX)
-        return ACTOR_NONE;
-    Actor copy = *actor;
-    actor_set_pose(&copy, without_negative_zeros(copy.pose));
-    array_push(&world->scene.actors, copy);
-    announce_body(world, id);
-    return id;
-}
-
-void world_restyle_actor(World *world, ActorId id, Material material, uint32_t flags)
-{
-    world->scene.actors.items[id].material = material;
-    world->scene.actors.items[id].flags = flags;
-    announce_body(world, id);
-}
-
-ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved, int32_t since_frame)
-{
-    const Actor *actor = &world->scene.actors.items[moved->id];
-    return (ActorSnapshot){moved->id, actor->pose,
-                           moved->body_frame > since_frame ? actor_body(actor) : (ActorBody){""}};
-}
-
-void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot)
-{
-    snapshot->world_frame = world->frame;
-    snapshot->pawns.count = 0;
-    snapshot->actors.count = 0;
-    memcpy(snapshot->scores, world->scores, sizeof snapshot->scores);
-    array_for_each (pawn, &world->pawns) {
-        bool is_exact = pawn->id == viewer || viewer == PAWN_ALL;
-        if (pawn->present || pawn->id == viewer)
-            array_push(&snapshot->pawns,
-                       (PawnSnapshot){pawn->id, is_exact ? pawn->state : pawn_as_seen(&pawn->state),
-                                      pawn->body, pawn->team, pawn->health});
-    }
-    array_for_each (moved, &world->moved_actors) {
-        // A body's moves follow from its pawn.
-        bool is_body = world->scene.actors.items[moved->id].flags & ACTOR_PAWN;
-        if ((is_body ? moved->body_frame : moved->frame) > since_frame)
-            array_push(&snapshot->actors, world_actor_snapshot(world, moved, since_frame));
-    }
-}
-
-void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot)
-{
-    world_snapshot_for(world, PAWN_ALL, since_frame, snapshot);
 }

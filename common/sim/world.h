@@ -109,7 +109,7 @@ struct World {
     uint64_t course_hash; // of the scene as it was built
     Array(Pawn) pawns;    // by PawnId
     Array(MovedActor) moved_actors;
-    Array(int32_t) moved_places;      // by ActorId: its index in `moved_actors` plus 1, or 0
+    Array(int32_t) moved_places;      // by slot: its index in `moved_actors` plus 1, or 0
     uint64_t changes_hash;            // of all that has happened to actors
     Array(ScriptEvent) script_events; // until the end of the step
     Motions motions;                  // scratch
@@ -134,6 +134,12 @@ struct World {
     EndRuleDelegate end_rule;            // world_standard_end_rule unless rebound
 
     ButtonSet buttons; // for the scenario to declare
+
+    // A destroyed actor stays for a second or two, so that listeners and snapshots can tell of it.
+    ActorMoveDelegate on_actor_removed; // it is about to leave the scene, before a step's on_tick
+    int32_t removed_frame;              // the latest in which a removed actor was destroyed, or -1
+    int32_t live_actors;
+    uint64_t *segments_taken; // a bit for each value of actor_segment; NULL until they wrap around
 };
 
 // Takes over the scene, and seals the world.
@@ -163,7 +169,9 @@ void world_end_pawn(World *world, PawnId id, EndReason reason);
 // For listeners. Lengths and poses must be sound (scene.h). Spawning moves the actors in memory.
 
 void world_move_actor(World *world, ActorId id, Pose pose);
-// Copies the actor, which has its pose set. Returns ACTOR_NONE if the scene is full.
+// The id that the next actor will get, or ACTOR_NONE if the world is full.
+ActorId world_next_actor_id(World *world);
+// Copies the actor, which has its pose set. Returns ACTOR_NONE if the world is full.
 ActorId world_spawn_actor(World *world, const Actor *actor);
 // With ACTOR_DESTROYED alone as its flags, this destroys it.
 void world_restyle_actor(World *world, ActorId id, Material material, uint32_t flags);
@@ -195,7 +203,8 @@ ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved,
                                    int32_t since_frame);
 
 // Replaces the snapshot's contents with every present pawn, and the actors that have changed after
-// `since_frame`. With -1 that is all that differs from the scene as it was built.
+// `since_frame`. With -1 that is all that differs from the scene as it was built. If
+// actors that were destroyed after it have been removed, the snapshot is a complete one instead.
 void world_snapshot(const World *world, int32_t since_frame, Snapshot *snapshot);
 // The same, with the viewer in it even if it waits, and the other pawns as they are seen.
 void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot);

@@ -11,6 +11,7 @@ static const Field HELLO_FIELDS[] = {
     FIELD(Hello, protocol, .required = true),
     FIELD(Hello, client_name),
     FIELD(Hello, timeout_s),
+    FIELD(Hello, sparse_actors),
     {0},
 };
 
@@ -300,7 +301,7 @@ bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
     step->state_hash = cursor_hash(&entry);
     step->shots_fired = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     step->shots_hit = (int32_t)cursor_int(&entry, 0, INT32_MAX);
-    step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, SCENE_ACTORS_MAX);
+    step->last_shot_actor = (ActorId)cursor_int(&entry, ACTOR_NONE, ACTOR_ID_MAX);
     step->early_frames = (int32_t)cursor_int(&entry, -FRAME_MAX, ACTION_WINDOW);
     step->filled_frames = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     step->total_reward = cursor_finite(&entry);

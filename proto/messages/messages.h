@@ -17,6 +17,7 @@ typedef struct Hello {
     int32_t protocol;
     char client_name[NAME_SIZE];
     int32_t timeout_s;
+    bool sparse_actors; // it can follow actor ids that have gaps and pass SCENE_ACTORS_MAX
 } Hello;
 
 typedef struct Join {

@@ -54,7 +54,7 @@ void event_rows_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
               json_pack("{so so}", "origin_cm", json_vec3(shot->ray.origin_cm), "direction",
                         json_vec3(shot->ray.direction)));
     add_event(rows, shot, hit ? "hit" : "miss",
-              hit ? scene->actors.items[shot->hit.actor].name : "",
+              hit ? scene_actor(scene, shot->hit.actor)->name : "",
               json_pack("{so sf}", "impact_position_cm", json_vec3(shot->hit.point_cm),
                         "distance_cm", shot->hit.distance_cm));
 }

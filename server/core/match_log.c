@@ -27,7 +27,7 @@ static void add_actors(RowBatch *rows, const World *world)
         if (moved->frame != world->frame)
             continue;
         ActorRow row = {world->frame, world_actor_snapshot(world, moved, world->frame - 1)};
-        TEXT_COPY(row.change.body.name, world->scene.actors.items[moved->id].name);
+        TEXT_COPY(row.change.body.name, scene_actor(&world->scene, moved->id)->name);
         array_push(&rows->actors, row);
     }
 }

@@ -16,6 +16,7 @@ typedef struct ConnectionSet {
     const ServerIo *io;
     List all;
     Snapshot snapshot; // scratch
+    Snapshot dense;    // scratch
     Bytes entry;       // scratch
 } ConnectionSet;
 
@@ -28,7 +29,9 @@ typedef struct Connection {
     Participant *participant; // NULL unless its invite is for a study
     int64_t opened_ns;
     bool greeted;
-    bool may_watch; // other people's live episodes
+    bool may_watch;     // other people's live episodes
+    bool sparse_actors; // as in its hello
+    bool is_outdated;   // it cannot follow one of its worlds, and is to be kicked
     char client_name[NAME_SIZE];
     SendBuffer send_buffer;
     List sessions, spectators, branches;

@@ -31,6 +31,7 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
         return false;
 
     connection->greeted = true;
+    connection->sparse_actors = hello.sparse_actors;
     if (!connection->client_name[0])
         TEXT_COPY(connection->client_name, hello.client_name);
     server->io.set_timeout(server->io.context, connection->peer, hello.timeout_s);

@@ -22,14 +22,57 @@ Step seat_updates_make_step(const Seat *seat)
     };
 }
 
+// For a client without `sparse_actors`, which keeps its actors in an array by id.
+
+static bool has_large_ids(const Snapshot *snapshot)
+{
+    array_for_each (actor, &snapshot->actors)
+        if (actor->id >= SCENE_ACTORS_MAX)
+            return true;
+    return snapshot->complete_end > SCENE_ACTORS_MAX;
+}
+
+// Copies a complete snapshot, and lists each actor that it leaves out as a destroyed box.
+static const Snapshot *fill_gaps(const Snapshot *snapshot, Snapshot *dense)
+{
+    Snapshot own = *dense;
+    *dense = *snapshot;
+    dense->pawns = own.pawns;
+    dense->actors = own.actors;
+    dense->pawns.count = dense->actors.count = 0;
+    dense->complete_from = dense->complete_end = 0;
+    array_for_each (pawn, &snapshot->pawns)
+        array_push(&dense->pawns, *pawn);
+    ActorSnapshot gone = {snapshot->complete_from,
+                          pose_at((Vec3){0, 0, 0}),
+                          {.mesh = "box", .size_cm = {1, 1, 1}, .flags = ACTOR_DESTROYED}};
+    array_for_each (actor, &snapshot->actors) {
+        for (; gone.id < actor->id; gone.id++)
+            array_push(&dense->actors, gone);
+        array_push(&dense->actors, *actor);
+        gone.id = MAX(gone.id, actor->id + 1);
+    }
+    for (; gone.id < snapshot->complete_end; gone.id++)
+        array_push(&dense->actors, gone);
+    return dense;
+}
+
 void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
                        Channel channel)
 {
-    Bytes *entry = &subscriber->connection->set->entry;
+    Connection *connection = subscriber->connection;
+    if (!connection->sparse_actors) {
+        connection->is_outdated |= has_large_ids(snapshot);
+        if (connection->is_outdated)
+            return;
+        if (snapshot->complete_end > 0)
+            snapshot = fill_gaps(snapshot, &connection->set->dense);
+    }
+    Bytes *entry = &connection->set->entry;
     step.seat = subscriber->number;
     entry->count = 0;
     step_put(entry, &step, snapshot);
-    send_buffer_add_entry(&subscriber->connection->send_buffer, channel, bytes_span(entry));
+    send_buffer_add_entry(&connection->send_buffer, channel, bytes_span(entry));
 }
 
 void seat_updates_assets(Subscriber *subscriber, const Seat *seat)

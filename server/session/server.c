@@ -32,6 +32,7 @@ void server_destroy(Server *server)
     map_free(&server->sessions.by_token);
     recording_context_free(&server->recording_context);
     snapshot_free(&server->connections.snapshot);
+    snapshot_free(&server->connections.dense);
     array_free(&server->connections.entry);
     free(server);
 }
@@ -72,6 +73,17 @@ static bool kick_if_stopped(Connection *connection)
     if (stopped)
         server_kick(connection, "stopping", "the server was stopped");
     return stopped;
+}
+
+// Returns whether it did.
+static bool kick_if_outdated(Connection *connection)
+{
+    if (!connection->is_outdated)
+        return false;
+    server_kick(connection, "version",
+                "this world has spawned more than 16384 actors, which this client cannot follow. "
+                "Upgrade it, or have it send sparse_actors in its hello");
+    return true;
 }
 
 static void kick_if_hello_is_late(Connection *connection, int64_t now_ns)
@@ -152,7 +164,7 @@ int64_t server_update(Server *server)
                            now_ns);
 
     list_for_each (connection, &server->connections.all, Connection, link)
-        if (!kick_if_stopped(connection))
+        if (!kick_if_outdated(connection) && !kick_if_stopped(connection))
             send_buffer_flush(&connection->send_buffer);
     if (server->matches.awake.count > 0)
         return now_ns;

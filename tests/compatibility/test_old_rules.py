@@ -3,7 +3,7 @@
 old_rules/version1.bundle has the scenarios beside it, as revision cd9a786 recorded them on Lua
 5.4.4 with `collect --size 32x18 --capture-every 1 --noise 0.3`. It cannot be made again.
 old_rules/unmarked_utf16.bundle is from the same revision. Its scenario is in UTF-16LE and its
-module in UTF-16BE, neither with a byte-order mark.
+module in UTF-16BE, neither with a byte-order mark. So is old_rules/actor_limit.bundle.
 """
 
 import json
@@ -127,6 +127,16 @@ def test_a_script_in_unmarked_utf16_replays_and_branches(store):
     simtrace("collect", store, "--episodes", 1, "--from", f"{parent}@5", "--no-capture")
     lines = query(store, "SELECT data ->> 'text' AS text FROM events WHERE event = 'log'")
     assert [line["text"] for line in lines] == ["간판"] * 3
+
+
+def test_destroyed_actors_count_toward_the_limit_only_in_old_episodes(store):
+    simtrace("import", store, OLD_RULES / "actor_limit.bundle")
+    assert simtrace_json("replay", store, "--all", "--no-capture")["exact"] == 1
+    scenario = OLD_RULES / "actor_limit.lua"
+    simtrace("collect", store, "--scenario", scenario, "--episodes", 1, "--no-capture")
+    errors = "SELECT sim_frame, data ->> 'message' FROM events WHERE event = 'script_error'"
+    message = "a world may spawn at most 16384 actors, destroyed ones included"
+    assert [tuple(row.values()) for row in query(store, errors)] == [(9, message)] * 2
 
 
 def test_a_new_script_in_utf16_needs_a_byte_order_mark(store, tmp_path):

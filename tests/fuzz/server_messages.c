@@ -11,7 +11,7 @@ static void look_around(SimtraceSeat *seat, const SimtraceState *state)
 {
     SimtraceActor actor;
     SimtracePawn pawn;
-    for (int32_t i = 0; simtrace_actor(seat, i, &actor); i++)
+    for (int32_t id = -1; simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
         fuzz_require(strlen(actor.name) < ACTOR_NAME_MAX);
     for (int32_t i = 0; simtrace_changed_actor(seat, i) >= 0; i++)
         fuzz_require(simtrace_actor(seat, simtrace_changed_actor(seat, i), &actor));

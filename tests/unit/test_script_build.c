@@ -133,7 +133,7 @@ TEST(a_scenario_that_cannot_be_built_says_where)
          "main.lua:2: Ambient must be from 0 to 1"},
         {"function Build(W)\nW:SpawnMesh{ Mesh = 'a.obj' } end",
          "main.lua:2: Mesh: a.obj: no such"},
-        {"function Build(W)\nwhile true do W:SpawnBox{} end end", "main.lua:2: a world may spawn"},
+        {"function Build(W)\nwhile true do W:SpawnBox{} end end", "main.lua:2: a world may have"},
         {"function Build(W)\nwhile true do end end", "main.lua:2: ran past"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

@@ -271,11 +271,16 @@ bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor,
 
 // What the pixels mean
 
+// A value that actors of different names have had in turn gets null.
 static void name_segment(json_t *names, ActorId actor, const char *name)
 {
     char value[12];
-    TEXT_FORMAT(value, "%d", image_segment_of(actor));
-    json_object_set_new(names, value, json_string(name));
+    TEXT_FORMAT(value, "%d", actor_segment(actor));
+    const json_t *known = json_object_get(names, value);
+    if (!known)
+        json_object_set_new(names, value, json_string(name));
+    else if (json_is_string(known) && !text_equal(json_string_value(known), name))
+        json_object_set_new(names, value, json_null());
 }
 
 static void name_segments(json_t *names, const ActorRows *rows)

@@ -15,13 +15,15 @@
 
 static Pose pose_of_self(lua_State *lua)
 {
-    return entity_pose(host_of(lua)->world, entity_self(lua));
+    const World *world = host_of(lua)->world;
+    EntityId entity = entity_self(lua);
+    return entity_pawn(world, entity) ? entity_pose(world, entity) : entity_actor(lua, 1)->pose;
 }
 
 static void move_actor(lua_State *lua, ActorId id, Pose pose)
 {
     World *world = host_of(lua)->world;
-    const Actor *actor = &world->scene.actors.items[id];
+    const Actor *actor = scene_actor(&world->scene, id);
     if (actor->flags & ACTOR_BLOCKS_PAWNS) {
         Actor moved = *actor;
         actor_set_pose(&moved, pose);
@@ -113,20 +115,15 @@ static int add_world_rotation(lua_State *lua)
 
 static int get_name(lua_State *lua)
 {
-    EntityId entity = entity_self(lua);
-    *(EntityId *)class_push_new(lua, &NAME_CLASS, sizeof entity) = entity;
-    return 1;
+    entity_self(lua);
+    return entity_push_name_object(lua, 1);
 }
 
 static int to_string(lua_State *lua)
 {
-    entity_push_name(lua, entity_self(lua));
+    entity_self(lua);
+    entity_push_name(lua, 1);
     return 1;
-}
-
-static int get_root_component(lua_State *lua)
-{
-    return entity_push_component(lua, entity_self(lua));
 }
 
 static int is_pawn(lua_State *lua)
@@ -164,8 +161,7 @@ static int destroy(lua_State *lua)
     if (entity_pawn(world, entity))
         return luaL_error(lua, "a pawn cannot be destroyed. Use GameMode:EndEpisode");
     if (!entity_is_gone(world, entity))
-        world_restyle_actor(world, entity, world->scene.actors.items[entity].material,
-                            ACTOR_DESTROYED);
+        world_restyle_actor(world, entity, entity_actor(lua, 1)->material, ACTOR_DESTROYED);
     return 0;
 }
 
@@ -200,7 +196,7 @@ static const luaL_Reg METHODS[] = {
     {"GetForwardDirection", get_forward},
     {"GetRightDirection", get_right},
     {"GetName", get_name},
-    {"GetRootComponent", get_root_component},
+    {"GetRootComponent", entity_get_component},
     {"IsPawn", is_pawn},
     {"IsValid", is_valid},
     {"GetStyle", style_get},

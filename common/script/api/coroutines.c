@@ -58,7 +58,7 @@ static bool resume(lua_State *lua, size_t place, int argument_count, Error *erro
         ok = start_waiting(lua, place, thread, error);
     }
     if (!ok || resumed == SANDBOX_RETURNED)
-        coroutine_at(lua, place)->script = NULL;
+        coroutine_at(lua, place)->owner.script = NULL;
     return ok;
 }
 
@@ -76,7 +76,7 @@ int coroutine_start(lua_State *lua)
     int reference = luaL_ref(lua, LUA_REGISTRYINDEX);
     lua_xmove(lua, thread, count);
     int64_t id = ++host->coroutines_started;
-    array_push(&host->coroutines, (Coroutine){host->current, id, reference, LUA_NOREF});
+    array_push(&host->coroutines, (Coroutine){script_ref(host->current), id, reference, LUA_NOREF});
 
     Error error = {0};
     if (!resume(lua, host->coroutines.count - 1, count - 1, &error)) {
@@ -94,8 +94,8 @@ int coroutine_stop(lua_State *lua)
     sandbox_charge(lua, (int64_t)host->coroutines.count / 4);
     bool was_running = false;
     array_for_each (coroutine, &host->coroutines) {
-        if (coroutine->id == id && coroutine->script) {
-            coroutine->script = NULL;
+        if (coroutine->id == id && coroutine->owner.script) {
+            coroutine->owner.script = NULL;
             was_running = true;
         }
     }
@@ -105,7 +105,7 @@ int coroutine_stop(lua_State *lua)
 
 static bool is_alive(const ScriptHost *host, const Coroutine *coroutine)
 {
-    return coroutine->script && script_is_active(host, coroutine->script);
+    return script_ref_is_active(host, coroutine->owner);
 }
 
 static bool is_due(ScriptHost *host, size_t place)
@@ -113,12 +113,12 @@ static bool is_due(ScriptHost *host, size_t place)
     lua_State *lua = host->lua;
     Coroutine *coroutine = coroutine_at(lua, place);
     if (!is_alive(host, coroutine) || coroutine->wake_frame > host->world->frame ||
-        entity_is_waiting(host->world, coroutine->script->owner))
+        entity_is_waiting(host->world, coroutine->owner.script->owner))
         return false;
     if (coroutine->condition == LUA_NOREF)
         return true;
     lua_rawgeti(lua, LUA_REGISTRYINDEX, coroutine->condition);
-    if (!script_call(lua, coroutine->script, 0, 1))
+    if (!script_call(lua, coroutine->owner.script, 0, 1))
         return false;
     bool is_met = lua_toboolean(lua, -1);
     lua_pop(lua, 1);
@@ -128,7 +128,7 @@ static bool is_due(ScriptHost *host, size_t place)
 static void wake(ScriptHost *host, size_t place)
 {
     Coroutine *coroutine = coroutine_at(host->lua, place);
-    Script *script = coroutine->script;
+    Script *script = coroutine->owner.script;
     luaL_unref(host->lua, LUA_REGISTRYINDEX, coroutine->condition);
     coroutine->condition = LUA_NOREF;
 

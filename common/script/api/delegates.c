@@ -13,7 +13,7 @@ typedef struct Delegate {
 } Delegate;
 
 typedef struct Binding {
-    Script *script; // NULL once it is removed
+    ScriptRef owner; // its script is NULL once it is removed
     lua_Integer handle;
 } Binding;
 
@@ -35,7 +35,7 @@ static Binding *push_binding(lua_State *lua, int list, lua_Integer place)
 
 static bool is_in_force(lua_State *lua, const Binding *binding)
 {
-    return binding->script && script_is_active(host_of(lua), binding->script);
+    return script_ref_is_active(host_of(lua), binding->owner);
 }
 
 // For the delegate at index 1. Drops the bindings whose handles are from `first` to `last`, and
@@ -51,7 +51,7 @@ static bool drop(lua_State *lua, Delegate *delegate, lua_Integer first, lua_Inte
     for (lua_Integer place = 1; place <= delegate->count; place++) {
         Binding *binding = push_binding(lua, old, place);
         if (is_in_force(lua, binding) && binding->handle >= first && binding->handle <= last) {
-            binding->script = NULL;
+            binding->owner.script = NULL;
             has_dropped = true;
         }
         if (is_in_force(lua, binding))
@@ -72,7 +72,7 @@ static lua_Integer append(lua_State *lua, Delegate *delegate)
     script->has_listeners = true;
     lua_getiuservalue(lua, 1, SLOT);
     Binding *binding = class_push_new(lua, &BINDING_CLASS, sizeof *binding);
-    *binding = (Binding){script, ++delegate->newest_handle};
+    *binding = (Binding){script_ref(script), ++delegate->newest_handle};
     lua_pushvalue(lua, 2);
     lua_setiuservalue(lua, -2, SLOT);
     lua_rawseti(lua, -2, delegate->count + 1);
@@ -89,10 +89,10 @@ static void call_binding(lua_State *lua, const Binding *binding, int first_argum
     for (int i = 0; i < argument_count; i++)
         lua_pushvalue(lua, first_argument + i);
     // A script's own listener is a call like any other, whose error it may catch.
-    if (binding->script == host_of(lua)->current)
+    if (binding->owner.script == host_of(lua)->current)
         lua_call(lua, argument_count, result_count);
     else
-        script_call(lua, binding->script, argument_count, result_count);
+        script_call(lua, binding->owner.script, argument_count, result_count);
 }
 
 void multicast_broadcast(lua_State *lua, int argument_count)

@@ -33,14 +33,12 @@ static void add_userdata(JsonText *json, lua_State *lua, const char *key)
 {
     const Vec3 *vector = class_test(lua, -1, &VECTOR_CLASS);
     const Quat *quat = class_test(lua, -1, &QUAT_CLASS);
-    const EntityId *entity = class_test(lua, -1, &ACTOR_CLASS);
-    const EntityId *named = entity ? entity : class_test(lua, -1, &NAME_CLASS);
     if (vector) {
         add_doubles(json, lua, (double[]){vector->x, vector->y, vector->z}, 3, key);
     } else if (quat) {
         add_doubles(json, lua, (double[]){quat->x, quat->y, quat->z, quat->w}, 4, key);
-    } else if (named) {
-        const char *name = entity_push_name(lua, *named);
+    } else if (class_test(lua, -1, &ACTOR_CLASS) || class_test(lua, -1, &NAME_CLASS)) {
+        const char *name = entity_push_name(lua, -1);
         json_text_add_string(json, name, strlen(name));
         lua_pop(lua, 1);
     } else {

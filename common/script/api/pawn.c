@@ -196,7 +196,7 @@ static int set_color(lua_State *lua)
     ActorId body = pawn_self(lua)->body;
     Material material = {value_color(lua, 2, "the colour")};
     if (body != ACTOR_NONE)
-        world_restyle_actor(world, body, material, world->scene.actors.items[body].flags);
+        world_restyle_actor(world, body, material, scene_actor(&world->scene, body)->flags);
     return 0;
 }
 

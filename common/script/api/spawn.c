@@ -42,8 +42,8 @@ typedef struct Kind {
 static void read_name(const Keys *keys, const Kind *kind, Actor *actor)
 {
     if (!keys_have(keys, KEY_NAME)) {
-        TEXT_FORMAT(actor->name, "%s_%zu", kind->name,
-                    host_of(keys->lua)->world->scene.actors.count);
+        TEXT_FORMAT(actor->name, "%s_%d", kind->name,
+                    world_next_actor_id(host_of(keys->lua)->world));
         return;
     }
     const char *name = value_text(KEY(keys, KEY_NAME));
@@ -132,6 +132,24 @@ static size_t read_scripts(const Keys *keys, File *files[ACTOR_SCRIPTS_MAX])
     return (size_t)count;
 }
 
+static int refuse_spawn(lua_State *lua)
+{
+    const World *world = host_of(lua)->world;
+    if (!rule_destroyed_actors_are_removed(world->sim_version))
+        return luaL_error(lua, "a world may spawn at most %d actors, destroyed ones included",
+                          SCENE_ACTORS_MAX);
+    if (world->live_actors >= SCENE_ACTORS_MAX)
+        return luaL_error(lua, "a world may have at most %d actors at once. Destroy some",
+                          SCENE_ACTORS_MAX);
+    if (world->pawns.count == 0)
+        return luaL_error(lua,
+                          "a world may be built with at most %d actors, destroyed ones included",
+                          SCENE_ACTORS_MAX);
+    if (world->scene.actors.count >= SCENE_SLOTS_MAX)
+        return luaL_error(lua, "too many actors were spawned and destroyed within one frame");
+    return luaL_error(lua, "a world may spawn at most %d actors in all", ACTOR_ID_MAX);
+}
+
 // Every key is read before anything changes, so a refused spawn leaves nothing behind.
 static int spawn(lua_State *lua, const Kind *kind)
 {
@@ -154,8 +172,7 @@ static int spawn(lua_State *lua, const Kind *kind)
 
     ActorId id = world_spawn_actor(host->world, &actor);
     if (id == ACTOR_NONE)
-        return luaL_error(lua, "a world may spawn at most %d actors, destroyed ones included",
-                          SCENE_ACTORS_MAX);
+        return refuse_spawn(lua);
     for (size_t i = 0; i < script_count; i++)
         script_attach(host, scripts[i], id);
     entity_push(lua, id);

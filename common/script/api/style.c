@@ -80,7 +80,7 @@ int style_set(lua_State *lua)
     World *world = host_of(lua)->world;
     ActorId id = actor_self(lua);
     Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
-    Actor actor = world->scene.actors.items[id];
+    Actor actor = *entity_actor(lua, 1);
     style_apply(&keys, &actor);
     if (actor.flags & ACTOR_BLOCKS_PAWNS)
         budget_charge_for_pushes(lua, actor.bounds);
@@ -105,7 +105,8 @@ static void push_texture(lua_State *lua, const Texture *texture)
 
 int style_get(lua_State *lua)
 {
-    const Actor *actor = &host_of(lua)->world->scene.actors.items[actor_self(lua)];
+    actor_self(lua);
+    const Actor *actor = entity_actor(lua, 1);
     Color color = actor->material.color;
     const uint8_t channels[] = {color.r, color.g, color.b};
     lua_createtable(lua, 0, STYLE_KEY_COUNT);

@@ -54,29 +54,35 @@ static int find_actor(lua_State *lua)
     return 1;
 }
 
-// Pushes a list of those that are in play.
-static int list_entities(lua_State *lua, EntityId first, size_t count)
+// For the list on top of the stack.
+static void list_if_in_play(lua_State *lua, EntityId entity, lua_Integer *listed)
 {
-    budget_charge(lua, WORK_LOOKUPS, (int64_t)count * LISTED_ACTOR_COST);
-    lua_newtable(lua);
-    lua_Integer listed = 0;
-    for (EntityId entity = first; entity < first + (EntityId)count; entity++) {
-        if (entity_is_in_play(host_of(lua)->world, entity)) {
-            entity_push(lua, entity);
-            lua_rawseti(lua, -2, ++listed);
-        }
+    if (entity_is_in_play(host_of(lua)->world, entity)) {
+        entity_push(lua, entity);
+        lua_rawseti(lua, -2, ++*listed);
     }
-    return 1;
 }
 
 static int get_actors(lua_State *lua)
 {
-    return list_entities(lua, 0, world_self(lua)->scene.actors.count);
+    const Scene *scene = &world_self(lua)->scene;
+    budget_charge(lua, WORK_LOOKUPS, (int64_t)scene->actors.count * LISTED_ACTOR_COST);
+    lua_newtable(lua);
+    lua_Integer listed = 0;
+    array_for_each (actor, &scene->actors)
+        list_if_in_play(lua, actor->id, &listed);
+    return 1;
 }
 
 static int get_pawns(lua_State *lua)
 {
-    return list_entities(lua, entity_of_pawn(0), world_self(lua)->pawns.count);
+    const World *world = world_self(lua);
+    budget_charge(lua, WORK_LOOKUPS, (int64_t)world->pawns.count * LISTED_ACTOR_COST);
+    lua_newtable(lua);
+    lua_Integer listed = 0;
+    array_for_each (pawn, &world->pawns)
+        list_if_in_play(lua, entity_of_pawn(pawn->id), &listed);
+    return 1;
 }
 
 static int push_hit(lua_State *lua, const RayHit *hit)

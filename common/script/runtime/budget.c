@@ -102,7 +102,7 @@ static int64_t count_solids(const Scene *scene, const Bounds *reach)
 {
     int64_t count = 0;
     for (BroadPhaseWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
-        const Actor *actor = &scene->actors.items[walk.id];
+        const Actor *actor = &scene->actors.items[walk.slot];
         count += bounds_overlap(reach, &actor->bounds) && (actor->flags & ACTOR_BLOCKS_PAWNS);
     }
     return count;

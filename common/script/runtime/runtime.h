@@ -11,6 +11,7 @@
 // What a script calls an actor: an ActorId, or a pawn, whose numbers come after those.
 typedef int32_t EntityId;
 #define ENTITY_NONE (-1)
+#define ENTITY_FIRST_PAWN (ACTOR_ID_MAX + 1)
 typedef Array(EntityId) Entities;
 
 // One request to the supply, and its answer.
@@ -39,8 +40,8 @@ typedef enum Work {
     WORK_KINDS,
 } Work;
 
-// One run of one version of a file, with globals of its own. It lasts as long as the host, so
-// listeners and coroutines can point at it, and they lapse when it stops or ends.
+// One run of one version of a file, with globals of its own. Once it has ended, its memory is
+// reused for another.
 typedef struct Script {
     File *file;
     EntityId owner; // ENTITY_NONE for the scenario and for modules
@@ -56,11 +57,19 @@ typedef struct Script {
     // During a reload.
     bool is_outdated;
     struct Script *successor;
+
+    int64_t generation; // how often its memory has been reused
 } Script;
 typedef Array(Script *) Scripts;
 
+// What listeners and coroutines hold, since they may outlast their script.
+typedef struct ScriptRef {
+    Script *script;
+    int64_t generation;
+} ScriptRef;
+
 typedef struct Coroutine {
-    Script *script; // NULL once it is over
+    ScriptRef owner; // its script is NULL once it is over
     int64_t id;
     int thread, condition; // in the Lua registry; the condition may be LUA_NOREF
     int64_t wake_frame;
@@ -131,35 +140,39 @@ static inline ScriptHost *host_of(lua_State *lua)
 
 static inline EntityId entity_of_pawn(PawnId pawn)
 {
-    return SCENE_ACTORS_MAX + pawn;
+    return ENTITY_FIRST_PAWN + pawn;
 }
 
 // Returns NULL if the entity is an actor.
 static inline const Pawn *entity_pawn(const World *world, EntityId entity)
 {
-    return entity >= SCENE_ACTORS_MAX ? &world->pawns.items[entity - SCENE_ACTORS_MAX] : NULL;
+    return entity >= ENTITY_FIRST_PAWN ? &world->pawns.items[entity - ENTITY_FIRST_PAWN] : NULL;
 }
 
 // Whether it has been destroyed, or its episode has ended.
 static inline bool entity_is_gone(const World *world, EntityId entity)
 {
-    if (entity >= SCENE_ACTORS_MAX)
+    if (entity >= ENTITY_FIRST_PAWN)
         return entity_pawn(world, entity)->end_reason != END_NONE;
-    return entity != ENTITY_NONE && (world->scene.actors.items[entity].flags & ACTOR_DESTROYED);
+    if (entity == ENTITY_NONE)
+        return false;
+    const Actor *actor = scene_actor(&world->scene, entity);
+    return !actor || (actor->flags & ACTOR_DESTROYED);
 }
 
 // A pawn that has yet to enter its shared world. Its scripts have begun, and then stand still.
 static inline bool entity_is_waiting(const World *world, EntityId entity)
 {
-    return entity >= SCENE_ACTORS_MAX && entity_pawn(world, entity)->is_waiting;
+    return entity >= ENTITY_FIRST_PAWN && entity_pawn(world, entity)->is_waiting;
 }
 
 // Whether scripts can come across it. They know a pawn, but never the actor that is its body.
 static inline bool entity_is_in_play(const World *world, EntityId entity)
 {
-    bool is_body =
-        entity < SCENE_ACTORS_MAX && (world->scene.actors.items[entity].flags & ACTOR_PAWN);
-    return !is_body && !entity_is_waiting(world, entity) && !entity_is_gone(world, entity);
+    if (entity >= ENTITY_FIRST_PAWN)
+        return !entity_is_waiting(world, entity) && !entity_is_gone(world, entity);
+    const Actor *actor = scene_actor(&world->scene, entity);
+    return actor && !(actor->flags & (ACTOR_PAWN | ACTOR_DESTROYED));
 }
 
 // Like luaL_error, for the compiler's benefit known not to return.

@@ -64,8 +64,13 @@ void host_close_if_idle(ScriptHost *host)
 
 Script *script_create(ScriptHost *host, File *file, EntityId owner)
 {
-    Script *script = memory_new(1, sizeof *script);
-    *script = (Script){file, owner, .globals = LUA_NOREF, .module_value = LUA_NOREF};
+    Scripts *ended = &host->ended_scripts;
+    Script *script =
+        ended->count > 0 ? ended->items[--ended->count] : memory_new(1, sizeof *script);
+    array_free(&script->required);
+    array_free(&script->overlaps);
+    *script = (Script){file, owner, .globals = LUA_NOREF, .module_value = LUA_NOREF,
+                       .generation = script->generation + 1};
     array_push(&host->scripts, script);
     host->has_pending_scripts = true;
     return script;

@@ -40,6 +40,17 @@ static inline bool script_is_active(const ScriptHost *host, const Script *script
     return script_is_live(script) && !entity_is_gone(host->world, script->owner);
 }
 
+static inline ScriptRef script_ref(Script *script)
+{
+    return (ScriptRef){script, script->generation};
+}
+
+static inline bool script_ref_is_active(const ScriptHost *host, ScriptRef ref)
+{
+    return ref.script && ref.script->generation == ref.generation &&
+           script_is_active(host, ref.script);
+}
+
 // Pushes its global of that name onto the host's own stack, unless that is nil.
 bool script_push_global(ScriptHost *host, const Script *script, const char *name);
 // The same, but only if the script is playing and active.

@@ -78,5 +78,5 @@ const char *scripted_take_events(Scripted *scripted)
 const Actor *scripted_actor(const Scripted *scripted, const char *name)
 {
     ActorId id = scene_find(&scripted->world->scene, name);
-    return id == ACTOR_NONE ? NULL : &scripted->world->scene.actors.items[id];
+    return scene_actor(&scripted->world->scene, id);
 }

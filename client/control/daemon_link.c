@@ -332,7 +332,7 @@ void daemon_link_close_servicing(DaemonLink *link, void (*service)(void *context
     json_decref(status);
     json_decref(reply);
     disconnect(link);
-    if (link->has_offered && size_of_log(link->store) > link->log_bytes)
+    if (link->has_offered && size_of_log(link->store) != link->log_bytes)
         log_line("what scripts printed, reloads and other events are at the end of %s",
                  path_join(link->store, STORE_LOG).text);
     if (link->child)

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/store/deletion.h"
 #include "common/store/episode_files.h"
 #include "common/store/layout.h"
-#include "common/store/leftovers.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
@@ -214,7 +214,8 @@ static bool erase(JobRunner *runner, const StoreJob *job, Error *error)
     if (stored.status == STATUS_RECORDING)
         return error_failed(error, "%s is still recording. Delete it once it has ended",
                             stored.episode_id);
-    return leftovers_delete_with_episode(runner->database, &stored, error);
+    return (job->defers_removal ? deletion_begin : deletion_run_whole)(runner->database, &stored,
+                                                                       error);
 }
 
 // Before the commit, so that no reader finds the rows without the files. Only once, although a job
@@ -286,7 +287,7 @@ static void remove_images(const JobRunner *runner, StoreJob *job)
     Path folder = layout_episode_folder(runner->store, job->episode.episode_id);
     // An import in the same transaction may have stored it again.
     Error absence;
-    if (job->uses_trash &&
+    if (job->defers_removal &&
         !reader_episode(runner->database, job->episode.episode_id, &(EpisodeRow){0}, &absence) &&
         absence.kind == ERROR_INPUT)
         trash_take(runner->store, job->episode.episode_id);

@@ -29,7 +29,8 @@ struct StoreJob {
     AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
 
-    bool uses_trash; // for STORE_JOB_DELETE, if the submitter will empty it
+    // For STORE_JOB_DELETE, if the submitter will take the deletion's steps and empty the trash.
+    bool defers_removal;
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
     const Episode *whole; // what `episode`, `scene` and `rows` come from

@@ -10,22 +10,15 @@
 #include "common/store/statements.sql.h"
 
 typedef struct OwnedTable {
-    const char *name, *column, *owner, *owner_condition;
+    const char *name, *column, *owner;
 } OwnedTable;
-
-#define BY_ROW_KEY "row_key", "episodes", "episode_key = value & 0xffffffff"
-#define BY_COLUMN(column, owner) column, owner, column " = value"
 
 // Each comes after its owner.
 static const OwnedTable TABLES[] = {
-    {"frame_data", BY_ROW_KEY},
-    {"event_data", BY_ROW_KEY},
-    {"capture_rows", BY_COLUMN("episode_key", "episodes")},
-    {"actor_frames", BY_COLUMN("match_id", "episodes")},
-    {"influences", BY_COLUMN("match_id", "episodes")},
-    {"match_actions", BY_COLUMN("match_id", "episodes")},
-    {"scenes", BY_COLUMN("scene_hash", "episodes")},
-    {"assets", BY_COLUMN("asset_id", "influences")},
+    {"frame_data", "row_key", "episodes"},       {"event_data", "row_key", "episodes"},
+    {"capture_rows", "episode_key", "episodes"}, {"actor_frames", "match_id", "episodes"},
+    {"influences", "match_id", "episodes"},      {"match_actions", "match_id", "episodes"},
+    {"scenes", "scene_hash", "episodes"},        {"assets", "asset_id", "influences"},
 };
 
 typedef struct Sql {
@@ -35,8 +28,12 @@ typedef struct Sql {
 static Sql over_leftovers(const char *verb, const OwnedTable *table)
 {
     Sql sql;
-    TEXT_FORMAT(sql.text, "%5$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")", table->name,
-                table->column, table->owner, table->owner_condition, verb);
+    if (text_equal(table->column, "row_key"))
+        TEXT_FORMAT(sql.text, "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_ROW_KEYS ")",
+                    table->name, table->column, table->owner, verb);
+    else
+        TEXT_FORMAT(sql.text, "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",
+                    table->name, table->column, table->owner, verb);
     return sql;
 }
 
@@ -70,14 +67,6 @@ bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error)
         *count += sqlite3_changes(database);
     }
     return ok && sql_run(database, SQL_DELETE_OWNERLESS_SPANS, NULL, NULL, error);
-}
-
-bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode, Error *error)
-{
-    return sql_run(database, SQL_DELETE_EPISODE_ROW, EPISODE_FIELDS, episode, error) &&
-           lineage_fingerprint_deleted(database, error) &&
-           sql_run(database, SQL_DELETE_REST_OF_EPISODE SQL_DELETE_MATCH_WITHOUT_EPISODES,
-                   EPISODE_FIELDS, episode, error);
 }
 
 bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error)

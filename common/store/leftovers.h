@@ -23,9 +23,6 @@ bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error);
 // For the store's writer, inside a transaction.
 bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error);
 
-// Deletes a stored episode's rows, and what no other episode shares, so that it leaves none.
-bool leftovers_delete_with_episode(sqlite3 *database, const EpisodeRow *episode, Error *error);
-
 // Adds the names in STORE/episodes that have no row. While a daemon runs, these include episodes
 // whose first rows are still to be written.
 bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error);

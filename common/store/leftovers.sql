@@ -1,5 +1,5 @@
--- The arguments are a table, its first key column, the table whose rows own its rows, and how a
--- value finds its owner there. It seeks from one value to the next, and so reads few pages.
+-- The arguments are a table, its first key column, and the table whose rows own its rows by that
+-- column. It seeks from one value to the next, and so reads few pages.
 -- name: ownerless_values
 WITH RECURSIVE seen (value) AS (
     SELECT min(%2$s) FROM %1$s
@@ -7,10 +7,22 @@ WITH RECURSIVE seen (value) AS (
     SELECT (SELECT min(%2$s) FROM %1$s WHERE %2$s > value) FROM seen WHERE value NOT NULL
 )
 SELECT value FROM seen
-WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM %3$s WHERE %4$s)
+WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM %3$s WHERE %2$s = value)
+
+-- The same for a `row_key`. Interleaved keys are too many to visit, so they come from the spans.
+-- name: ownerless_row_keys
+WITH RECURSIVE seen (value) AS (
+    SELECT min(%2$s) FROM %1$s WHERE %2$s >= 0
+    UNION ALL
+    SELECT (SELECT min(%2$s) FROM %1$s WHERE %2$s > value) FROM seen WHERE value < 1 << 32
+)
+SELECT value FROM seen WHERE value < 1 << 32 AND value NOT IN (SELECT episode_key FROM %3$s)
+UNION ALL
+SELECT row_key FROM interleaved_keys WHERE episode_key NOT IN (SELECT episode_key FROM %3$s)
 
 -- name: delete_ownerless_spans
 DELETE FROM episode_spans WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
+DELETE FROM pending_deletions;
 
 -- Foreign episodes, whose sim_version is 0, have no scene and no influences.
 -- name: select_episodes_missing_rows

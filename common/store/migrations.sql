@@ -277,6 +277,13 @@ CREATE TABLE episode_spans (
 -- 0, 1, 2 and so on, as far as any span reaches. Empty until some rows are interleaved.
 CREATE TABLE frame_numbers (frame INTEGER PRIMARY KEY);
 
+CREATE VIEW interleaved_keys AS
+SELECT episode_key, frame, end_frame, ((frame + tick_offset) / 15 << 32) + episode_key AS row_key
+FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame;
+
+-- Episodes whose own row is gone, while the rest is being deleted: see deletion.h.
+CREATE TABLE pending_deletions (episode_key INTEGER PRIMARY KEY, match_id TEXT NOT NULL);
+
 -- Also for the rows whose episode another program has deleted.
 WITH RECURSIVE with_frames (key) AS (
     SELECT min(row_key) FROM frame_data
@@ -316,6 +323,7 @@ FROM main.frame_rows;
 
 CREATE TEMP VIEW frame_data AS SELECT episode_key AS row_key FROM main.frame_rows;
 CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key FROM main.event_rows;
+CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
 
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 

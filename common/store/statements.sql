@@ -14,6 +14,11 @@ PRAGMA wal_autocheckpoint = 4000;
 PRAGMA journal_size_limit = 33554432;  -- shrink the log again after a long reader let it grow
 PRAGMA cache_size = -16384;
 
+-- name: select_unshrinkable_bytes
+SELECT (page_count - freelist_count) * page_size
+FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum
+WHERE auto_vacuum = 0;
+
 -- name: insert_scene
 INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data WHERE :scene_hash != '';
 
@@ -35,6 +40,7 @@ INSERT INTO episodes (
 ) VALUES (
     1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
             ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
+            ifnull((SELECT max(episode_key) FROM pending_deletions), 0),
             ifnull((SELECT max(episode_key) FROM episode_spans), 0),
             ifnull((SELECT max(episode_key) FROM capture_rows), 0)),
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
@@ -121,23 +127,6 @@ SET status = 'incomplete', end_reason = nullif(:end_reason, ''),
     capture_dropped = (SELECT count(*) FROM capture_rows
                        WHERE episode_key = :episode_key AND dropped)
 WHERE episode_key = :episode_key;
-
--- name: delete_episode_row
-DELETE FROM episodes WHERE episode_key = :episode_key;
-
--- name: delete_rest_of_episode
-DELETE FROM frame_data WHERE row_key IN (SELECT :episode_key UNION SELECT ((frame + tick_offset) / 15 << 32) + episode_key FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame WHERE episode_key = :episode_key);
-DELETE FROM event_data WHERE row_key IN (SELECT :episode_key UNION SELECT ((frame + tick_offset) / 15 << 32) + episode_key FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame WHERE episode_key = :episode_key);
-DELETE FROM episode_spans WHERE episode_key = :episode_key;
-DELETE FROM capture_rows WHERE episode_key = :episode_key;
-DELETE FROM assets
-WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id)
-  AND NOT EXISTS (SELECT 1 FROM influences
-                  WHERE asset_id = assets.asset_id AND match_id != :match_id);
-DELETE FROM scenes
-WHERE scene_hash = :scene_hash
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
 
 -- name: delete_match_without_episodes
 DELETE FROM actor_frames

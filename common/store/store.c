@@ -13,6 +13,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/store/deletion.h"
 #include "common/store/layout.h"
 #include "common/store/lock.h"
 #include "common/store/schema.h"
@@ -321,6 +322,25 @@ static bool switch_to_wal(sqlite3 *database, Error *error)
     return ok;
 }
 
+// It takes effect before a database's first page is written, or with a VACUUM.
+#define ENABLE_SHRINKING "PRAGMA auto_vacuum = INCREMENTAL;"
+
+// `delete` cannot shrink the file that format 1 made. It is rewritten while nothing records yet,
+// which takes room for a copy and for the WAL. Until that succeeds, new rows reuse the space.
+static void rewrite_if_unshrinkable(sqlite3 *database, const char *store)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database, SQL_SELECT_UNSHRINKABLE_BYTES, -1, &query, NULL);
+    int64_t used_bytes = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    struct statfs disk;
+    if (used_bytes == 0 || statfs(store, &disk) != 0 ||
+        (int64_t)disk.f_bavail * disk.f_bsize < used_bytes * 5 / 2)
+        return;
+    sqlite3_exec(database, ENABLE_SHRINKING "VACUUM", NULL, NULL, NULL);
+    deletion_truncate_files(database);
+}
+
 sqlite3 *store_open_for_writing(const char *store, Error *error)
 {
     int version;
@@ -328,12 +348,13 @@ sqlite3 *store_open_for_writing(const char *store, Error *error)
         open_database(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "", &version, error);
     if (!database)
         return NULL;
-    // So that `delete` can shrink the file. It can be set only before the first page is written.
-    if ((version > 0 || sql_run(database, "PRAGMA auto_vacuum = INCREMENTAL", NULL, NULL, error)) &&
+    if ((version > 0 || sql_run(database, ENABLE_SHRINKING, NULL, NULL, error)) &&
         switch_to_wal(database, error) &&
         sql_run(database, SQL_CONFIGURE_WRITER, NULL, NULL, error) &&
-        schema_migrate(&STORE_SCHEMA, database, version, error))
+        schema_migrate(&STORE_SCHEMA, database, version, error)) {
+        rewrite_if_unshrinkable(database, store);
         return database;
+    }
     error_set(error, ERROR_FAILED, "cannot set up the store %s: %s", store, error->message);
     sqlite3_close(database);
     return NULL;

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "common/base/text.h"
+#include "common/store/deletion.h"
 #include "common/store/layout.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"
@@ -41,7 +42,7 @@ static bool erase(sqlite3 *database, const char *store, const LineageRow *row, E
     EpisodeRow episode;
     if (!row->is_deleted && !(reader_episode(database, row->episode_id, &episode, error) &&
                               remove_images(store, row->episode_id, error) &&
-                              leftovers_delete_with_episode(database, &episode, error)))
+                              deletion_run_whole(database, &episode, error)))
         return false;
     return lineage_forget(database, row, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/store/writer.h"
+#include "server/commands/purge.h"
 #include "server/net/invite_store.h"
 #include "server/net/udp_listener.h"
 #include "server/scenario/scenario_registry.h"
@@ -24,6 +25,7 @@ typedef struct CommandContext {
     List imports;        // that have not gone to the writer yet
     List removals;       // of deleted episodes' images; the first is running
     List invite_changes; // requests; the first is being saved
+    Purge purge;
 } CommandContext;
 
 // For work that a stop would have to wait for. Returns whether it has failed the request.

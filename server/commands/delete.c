@@ -1,4 +1,5 @@
-// `delete`: the writer removes an episode's rows, and then a thread of libuv's pool its images.
+// `delete`: the writer removes an episode's rows, in steps, and then a thread of libuv's pool its
+// images.
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -11,6 +12,8 @@
 typedef struct Deletion {
     Link link; // in the context's `removals`
     StoreJob job;
+    PurgeWaiter purge_waiter;
+    Error purge_error;
     uv_work_t removal;
     CommandContext *context;
     Request *request;
@@ -33,7 +36,12 @@ static void reply(uv_work_t *removal, int status)
 {
     (void)status;
     Deletion *deletion = CONTAINER_OF(removal, Deletion, removal);
-    const StoreJob *job = &deletion->job;
+    StoreJob *job = &deletion->job;
+    if (job->error.kind == ERROR_NONE && deletion->purge_error.kind != ERROR_NONE)
+        error_set(&job->error, ERROR_FAILED,
+                  "the episode is gone, but its rows still take space: %s. The next `delete` or "
+                  "daemon removes them",
+                  deletion->purge_error.message);
     if (job->error.kind == ERROR_NONE)
         request_reply(deletion->request, json_pack("{ss}", "deleted", job->episode.episode_id));
     else
@@ -52,13 +60,21 @@ static void start_removal(CommandContext *context)
         uv_queue_work(context->loop, &first->removal, remove_images, reply);
 }
 
-static void on_rows_deleted(void *object, StoreJob *job)
+static void on_rows_purged(PurgeWaiter *waiter, const Error *error)
 {
-    (void)job;
-    Deletion *deletion = object;
+    Deletion *deletion = CONTAINER_OF(waiter, Deletion, purge_waiter);
+    deletion->purge_error = *error;
     list_append(&deletion->context->removals, &deletion->link);
     if (deletion->context->removals.count == 1)
         start_removal(deletion->context);
+}
+
+static void on_episode_deleted(void *object, StoreJob *job)
+{
+    (void)job;
+    Deletion *deletion = object;
+    deletion->purge_waiter.done = on_rows_purged;
+    purge_request(&deletion->context->purge, deletion->context->writer, &deletion->purge_waiter);
 }
 
 // With `leftovers`, it removes the rows and image folders that belong to no episode. The writer
@@ -67,6 +83,7 @@ static void on_rows_deleted(void *object, StoreJob *job)
 
 typedef struct LeftoverDeletion {
     StoreJob rows_job, folders_job;
+    PurgeWaiter purge_waiter;
     uv_work_t removal;
     Error error;
     CommandContext *context;
@@ -75,10 +92,8 @@ typedef struct LeftoverDeletion {
     EpisodeIds ids;
 } LeftoverDeletion;
 
-static void reply_for_leftovers(uv_work_t *removal, int status)
+static void reply_for_leftovers(LeftoverDeletion *deletion)
 {
-    (void)status;
-    LeftoverDeletion *deletion = CONTAINER_OF(removal, LeftoverDeletion, removal);
     if (deletion->error.kind == ERROR_NONE)
         request_reply(deletion->request, json_pack("{sI sI}", "rows", (json_int_t)deletion->rows,
                                                    "folders", (json_int_t)deletion->folders));
@@ -87,6 +102,22 @@ static void reply_for_leftovers(uv_work_t *removal, int status)
     deletion->context->jobs_running--;
     array_free(&deletion->ids);
     free(deletion);
+}
+
+static void on_leftovers_purged(PurgeWaiter *waiter, const Error *error)
+{
+    LeftoverDeletion *deletion = CONTAINER_OF(waiter, LeftoverDeletion, purge_waiter);
+    if (deletion->error.kind == ERROR_NONE)
+        deletion->error = *error;
+    reply_for_leftovers(deletion);
+}
+
+static void purge_leftovers(uv_work_t *removal, int status)
+{
+    (void)status;
+    LeftoverDeletion *deletion = CONTAINER_OF(removal, LeftoverDeletion, removal);
+    deletion->purge_waiter.done = on_leftovers_purged;
+    purge_request(&deletion->context->purge, deletion->context->writer, &deletion->purge_waiter);
 }
 
 static void remove_leftover_images(uv_work_t *removal)
@@ -102,7 +133,7 @@ static void start_leftover_removal(void *object, StoreJob *job)
     LeftoverDeletion *deletion = object;
     deletion->error = job->error;
     uv_queue_work(deletion->context->loop, &deletion->removal, remove_leftover_images,
-                  reply_for_leftovers);
+                  purge_leftovers);
 }
 
 // An episode may have been saved since its folder was listed.
@@ -180,7 +211,7 @@ void command_delete(CommandContext *context, Request *request)
         return;
     }
     const char *episode_id = json_string_value(json_object_get(request->body, "episode_id"));
-    StoreJob job = {.kind = STORE_JOB_DELETE, .uses_trash = true};
+    StoreJob job = {.kind = STORE_JOB_DELETE, .defers_removal = true};
     if (!episode_id || !TEXT_COPY(job.episode.episode_id, episode_id)) {
         request_fail(request, &(Error){ERROR_INPUT, "delete needs an episode_id"});
         return;
@@ -197,7 +228,7 @@ void command_delete(CommandContext *context, Request *request)
     }
     Deletion *deletion = memory_new(1, sizeof *deletion);
     *deletion = (Deletion){.job = job, .context = context, .request = request};
-    store_job_delegate_bind(&deletion->job.on_done, on_rows_deleted, deletion);
+    store_job_delegate_bind(&deletion->job.on_done, on_episode_deleted, deletion);
     context->jobs_running++;
     store_writer_submit(context->writer, &deletion->job);
 }

@@ -1,15 +1,14 @@
 #include "server/daemon/daemon.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sodium.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/malloc_tuning.h"
 #include "common/base/text.h"
+#include "common/store/deletion.h"
 #include "common/store/layout.h"
 #include "common/store/recovery.h"
 #include "common/store/staging.h"
@@ -17,6 +16,7 @@
 #include "server/commands/commands.h"
 #include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"
+#include "server/daemon/private_log.h"
 #include "server/scenario/shipped_scenarios.h"
 
 // ENet resends lost packets only when it is serviced.
@@ -127,6 +127,7 @@ void daemon_stop(Daemon *daemon, Status status)
         daemon->stop_asked_ns = clock_now_ns();
         systemd_notify_stopping(&daemon->service);
     }
+    daemon->commands.purge.is_stopping = true;
     server_stop(daemon->server, status);
 }
 
@@ -159,7 +160,7 @@ static void stop_if_orphaned(Daemon *daemon, int64_t now_ns)
         daemon_stop(daemon, STATUS_INCOMPLETE);
 }
 
-static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
+static void check_store_files(Daemon *daemon, int64_t now_ns)
 {
     if (!daemon->locked || now_ns < daemon->store_check_ns || daemon->lost_store)
         return;
@@ -167,6 +168,8 @@ static void stop_if_store_has_gone(Daemon *daemon, int64_t now_ns)
     daemon->lost_store = !store_lock_is_in_place(&daemon->lock, daemon->config.store);
     if (daemon->lost_store)
         daemon_stop(daemon, STATUS_INCOMPLETE);
+    else if (daemon->config.is_private)
+        private_log_trim(daemon->config.store);
 }
 
 static void trim_heap(Daemon *daemon, int64_t now_ns)
@@ -196,7 +199,8 @@ static void explain_slow_stop(Daemon *daemon, int64_t now_ns)
 static bool is_done(Daemon *daemon, int64_t now_ns)
 {
     if (!server_has_stopped(daemon->server) || daemon->commands.jobs_running > 0 ||
-        daemon->registry.builds_running > 0 || daemon->layouts.running)
+        daemon->commands.purge.is_running || daemon->registry.builds_running > 0 ||
+        daemon->layouts.running)
         return false;
     if (daemon->linger_until_ns == 0)
         daemon->linger_until_ns = now_ns + LINGER_NS;
@@ -215,7 +219,7 @@ static void before_waiting(uv_prepare_t *prepare)
     int64_t now_ns = clock_now_ns();
     if (daemon->config.is_private)
         stop_if_orphaned(daemon, now_ns);
-    stop_if_store_has_gone(daemon, now_ns);
+    check_store_files(daemon, now_ns);
     disk_watch_update(&daemon->disk, now_ns);
     explain_slow_stop(daemon, now_ns);
     scenario_registry_update(&daemon->registry, now_ns);
@@ -294,26 +298,6 @@ static void open_loop(Daemon *daemon)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-// A private daemon may outlive the command that started it, and must not hold that command's
-// standard error open.
-static void log_into_store(const char *store)
-{
-    Path path = path_join(store, STORE_LOG);
-    int file = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (file >= 0) {
-        dup2(file, STDERR_FILENO);
-        close(file);
-    }
-}
-
-static void remove_log_if_empty(const char *store)
-{
-    Path path = path_join(store, STORE_LOG);
-    struct stat status;
-    if (stat(path.text, &status) == 0 && status.st_size == 0)
-        unlink(path.text);
-}
-
 static bool open_store(Daemon *daemon, Error *error)
 {
     const char *store = daemon->config.store;
@@ -338,7 +322,8 @@ static bool open_store(Daemon *daemon, Error *error)
         log_warning("%s", leftover.message);
     staging_sweep(store);
     if (daemon->config.is_private)
-        log_into_store(store);
+        private_log_open(store);
+    daemon->has_pending_deletion = deletion_is_pending(database);
     daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
     return daemon->writer != NULL;
 }
@@ -484,6 +469,8 @@ static void start_commands(Daemon *daemon)
         .on_release = {on_release, daemon},
     };
     request_delegate_bind(&daemon->control.on_request, commands_handle, &daemon->commands);
+    if (daemon->has_pending_deletion)
+        purge_request(&daemon->commands.purge, daemon->writer, NULL);
 }
 
 bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
@@ -549,7 +536,7 @@ void daemon_close(Daemon *daemon)
     bool owns_store = daemon->locked && store_lock_is_in_place(&daemon->lock, daemon->config.store);
     control_socket_stop_listening(&daemon->control, owns_store);
     if (owns_store && daemon->config.is_private)
-        remove_log_if_empty(daemon->config.store);
+        private_log_close(daemon->config.store);
     if (daemon->writer)
         store_writer_stop(daemon->writer);
     daemon->writer = NULL;

@@ -36,6 +36,7 @@ typedef struct Daemon {
     CommandContext commands;
     DaemonView view;
 
+    bool has_pending_deletion; // that an earlier daemon left
     bool had_control_client;
     int64_t store_check_ns, heap_check_ns;
     bool lost_store;

@@ -20,6 +20,7 @@ import soak
 import stepping
 import throughput
 import tools
+import writes
 from part import Bench, Table, output_of
 
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
@@ -35,6 +36,7 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "capture": realtime.capture_cost,
     "breakdown": breakdown.frame,
     "growth": growth.store_size,
+    "writes": writes.amplification,
     "soak": soak.daemon_age,
     "image": drawing.image,
     "window": drawing.window,

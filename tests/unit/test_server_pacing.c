@@ -33,6 +33,32 @@ TEST(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz)
     fixture_destroy(fixture);
 }
 
+// A checkpoint writes each new page once more, so this is one less than the benchmark's ratio.
+TEST(a_crowd_writes_each_page_to_the_wal_less_than_twice_and_flushes_twice_a_second)
+{
+    ServerFixture *fixture = fixture_create(NULL);
+    for (int i = 0; i < 100; i++) {
+        start_realtime(fixture);
+        fixture_advance(fixture, FRAME_NS / 5);
+    }
+    fixture_advance(fixture, NS_PER_S);
+    int written, unused;
+    sqlite3_db_status(fixture->runner.database, SQLITE_DBSTATUS_CACHE_WRITE, &written, &unused,
+                      true);
+    int64_t pages = fixture_query(fixture, "PRAGMA page_count");
+    for (int i = 0; i < 4 * FRAMES_PER_SECOND; i++) {
+        fixture_advance(fixture, FRAME_NS);
+        int64_t unstored = fixture->server->recording_context.totals.frames -
+                           fixture_query(fixture, "SELECT sum(frame_count) FROM episodes");
+        assert_in_range(unstored, 0, 100 * FRAMES_PER_SECOND / 2);
+    }
+    sqlite3_db_status(fixture->runner.database, SQLITE_DBSTATUS_CACHE_WRITE, &written, &unused,
+                      true);
+    pages = fixture_query(fixture, "PRAGMA page_count") - pages;
+    assert_in_range(written, pages, 2 * pages);
+    fixture_destroy(fixture);
+}
+
 TEST(a_short_stall_is_made_up_for_without_a_burst)
 {
     ServerFixture *fixture = fixture_create(NULL);
@@ -209,6 +235,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_realtime_world_waits_for_its_first_action_and_then_keeps_30_hz),
+        cmocka_unit_test(
+            a_crowd_writes_each_page_to_the_wal_less_than_twice_and_flushes_twice_a_second),
         cmocka_unit_test(a_short_stall_is_made_up_for_without_a_burst),
         cmocka_unit_test(a_long_stall_is_skipped_and_counted),
         cmocka_unit_test(sending_more_actions_does_not_make_a_realtime_world_faster),

@@ -1,0 +1,58 @@
+-- A :parameter and a result column are the field of that name in EpisodeRow or PendingDeletion.
+
+-- name: begin_deletion
+DELETE FROM episodes WHERE episode_key = :episode_key;
+DELETE FROM scenes
+WHERE scene_hash = :scene_hash
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
+INSERT INTO pending_deletions VALUES (:episode_key, :match_id);
+
+-- A WHERE clause may follow it.
+-- name: select_pending_deletion
+SELECT episode_key, match_id, ifnull(max(end_frame - interleaved_from, 0), 0) AS interleaved_frames
+FROM pending_deletions LEFT JOIN episode_spans USING (episode_key)
+
+-- From the end, so that the span shows how far it has got.
+-- name: delete_some_interleaved_rows
+DELETE FROM frame_data WHERE row_key IN (
+    SELECT row_key FROM interleaved_keys
+    WHERE episode_key = :episode_key AND frame >= end_frame - :interleaved_frames);
+DELETE FROM event_data WHERE row_key IN (
+    SELECT row_key FROM interleaved_keys
+    WHERE episode_key = :episode_key AND frame >= end_frame - :interleaved_frames);
+UPDATE episode_spans SET end_frame = end_frame - :interleaved_frames
+WHERE episode_key = :episode_key;
+
+-- Each statement deletes more than :row_limit rows, up to the end of a frame, or all that are left.
+-- name: delete_some_clustered_rows
+DELETE FROM frame_data WHERE row_key = :episode_key AND sim_frame <= ifnull((
+    SELECT sim_frame FROM frame_data WHERE row_key = :episode_key
+    ORDER BY sim_frame LIMIT 1 OFFSET :row_limit), x'ff');
+DELETE FROM event_data WHERE row_key = :episode_key AND sim_frame <= ifnull((
+    SELECT sim_frame FROM event_data WHERE row_key = :episode_key
+    ORDER BY sim_frame LIMIT 1 OFFSET :row_limit), x'ff');
+DELETE FROM capture_rows WHERE episode_key = :episode_key AND sim_frame <= ifnull((
+    SELECT sim_frame FROM capture_rows WHERE episode_key = :episode_key
+    ORDER BY sim_frame LIMIT 1 OFFSET :row_limit), x'ff');
+DELETE FROM actor_frames WHERE match_id = :match_id AND world_frame <= ifnull((
+    SELECT world_frame FROM actor_frames WHERE match_id = :match_id
+    ORDER BY world_frame LIMIT 1 OFFSET :row_limit), x'ff')
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+DELETE FROM match_actions WHERE match_id = :match_id AND world_frame <= ifnull((
+    SELECT world_frame FROM match_actions WHERE match_id = :match_id
+    ORDER BY world_frame LIMIT 1 OFFSET :row_limit), x'ff')
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+
+-- name: finish_deletion
+DELETE FROM assets
+WHERE asset_id IN (SELECT asset_id FROM influences WHERE match_id = :match_id)
+  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id)
+  AND NOT EXISTS (SELECT 1 FROM influences
+                  WHERE asset_id = assets.asset_id AND match_id != :match_id);
+DELETE FROM influences
+WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
+DELETE FROM episode_spans WHERE episode_key = :episode_key;
+DELETE FROM pending_deletions WHERE episode_key = :episode_key;
+
+-- name: select_free_pages
+SELECT iif(auto_vacuum, freelist_count, 0) AS count FROM pragma_auto_vacuum, pragma_freelist_count;

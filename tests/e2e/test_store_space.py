@@ -1,0 +1,99 @@
+"""Interleaved rows, the space that `delete` gives back, and the size of a private daemon's log."""
+
+import shutil
+
+import pytest
+
+from format_1 import rewrite_as_format_1
+from harness import SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
+
+CROWD = 24
+EMPTY_STORE_BYTES = 300_000
+
+
+def database_bytes(store):
+    return sum((store / name).stat().st_size for name in ("simtrace.db", "simtrace.db-wal"))
+
+
+def assert_whole(store, episodes):
+    assert simtrace_json("validate", store)["episodes"] == episodes
+    assert simtrace_json("replay", store, "--all", "--check")["exact"] == episodes
+    for view, table in (("frames", "frame_data"), ("events", "event_data")):
+        count = scalar(store, f"SELECT count(*) FROM {table}")
+        assert scalar(store, f"SELECT count(*) FROM {view}") == count > 0
+
+
+def test_a_crowds_interleaved_rows_read_and_delete_like_any(store, start_daemon, spawn):
+    daemon = start_daemon("--no-capture")
+    bots = ("bots", "--server", daemon.address, "--scenario", "arena", "--set", "pawns=2")
+    simtrace(*bots, "--episodes", 2, "--set", "seconds=4")
+    realtime = (*bots, "--pace", "realtime", "--set", "seconds=3")
+    early = spawn(SIMTRACE, *realtime, "--episodes", 2, "--seed", 10)
+    wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes") == 4)
+    simtrace(*realtime, "--episodes", CROWD, "--seed", 20)
+    assert early.wait() == 0
+    assert scalar(store, "SELECT count(*) FROM frame_data WHERE row_key >> 32") > CROWD * 30
+    assert_whole(store, CROWD + 4)
+
+    some = "SELECT sim_frame FROM frames WHERE episode_id = ? AND sim_frame BETWEEN 10 AND 39"
+    last = scalar(store, "SELECT max(episode_id) FROM episodes")
+    assert [row["sim_frame"] for row in query(store, some, last)] == list(range(10, 40))
+    for sql in (some, some.replace("FROM frames", "FROM events")):
+        plan = "\n".join(row["detail"] for row in query(store, f"EXPLAIN QUERY PLAN {sql}", last))
+        assert "(row_key=? AND sim_frame=?)" in plan and "SCAN" not in plan
+
+    simtrace("delete", store, "--where", "episode_key % 3 = 0")
+    tamper(store, "DELETE FROM episodes WHERE episode_id = ?", last)
+    assert "--leftovers" in simtrace("validate", store, status=1).stdout
+    assert simtrace_json("delete", store, "--leftovers")["rows"] >= 90
+    assert_whole(store, scalar(store, "SELECT count(*) FROM episodes"))
+    simtrace("delete", store, "--all")
+    assert not query(store, "SELECT 1 FROM frame_data UNION SELECT 1 FROM episode_spans")
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """One episode that takes several steps to delete, and then a short one."""
+    store = tmp_path_factory.mktemp("space") / "runs"
+    flags = ("--episodes", 1, "--no-capture", "--bot", "explore", "--scenario", "arena")
+    simtrace("collect", store, *flags, "--match-size", 1, "--set", "seconds=700")
+    simtrace("collect", store, *flags, "--match-size", 1, "--set", "seconds=1", "--seed", 1)
+    assert scalar(store, "SELECT max(frame_count) FROM episodes") > 20_000
+    return store
+
+
+@pytest.mark.parametrize("situation", ["idle", "daemon", "format 1", "deleted with SQL"])
+def test_delete_shrinks_the_files(recorded, store, start_daemon, situation):
+    shutil.copytree(recorded, store)
+    if situation == "format 1":
+        rewrite_as_format_1(store)
+    assert (store / "simtrace.db").stat().st_size > 5 * EMPTY_STORE_BYTES
+    if situation == "daemon":
+        start_daemon()
+    if situation == "deleted with SQL":
+        tamper(store, "DELETE FROM episodes WHERE seed = 0")
+        simtrace("delete", store, "--leftovers")
+    else:
+        simtrace("delete", store, "--where", "seed = 0")
+    assert database_bytes(store) < EMPTY_STORE_BYTES
+    assert simtrace_json("validate", store)["episodes"] == 1
+
+
+def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(recorded, store, start_daemon):
+    shutil.copytree(recorded, store)
+    pending = "INSERT INTO pending_deletions SELECT episode_key, match_id FROM episodes"
+    tamper(store, f"{pending} WHERE seed = 0")
+    tamper(store, "DELETE FROM episodes WHERE seed = 0")
+    start_daemon()
+    wait_for(lambda: (store / "simtrace.db").stat().st_size < EMPTY_STORE_BYTES)
+    assert scalar(store, "SELECT count(*) FROM frame_data") == 30
+
+
+def test_a_private_daemons_log_keeps_its_newest_lines(store):
+    store.mkdir()
+    log = store / "simtraced.log"
+    log.write_text("".join(f"line {number}\n" for number in range(200_000)))
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    lines = log.read_text().splitlines()
+    assert 400_000 < log.stat().st_size <= 1 << 19
+    assert lines == [f"line {number}" for number in range(200_000 - len(lines), 200_000)]

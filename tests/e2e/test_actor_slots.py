@@ -23,7 +23,7 @@ function Build(World, seed, params)
 end
 function Tick()
   for _, dart in ipairs(darts) do dart:Destroy() end
-  if World:GetFrame() == 1 then World:SpawnBox{ Name = "post", Location = FVector(400, 200, 150) } end
+  if World:GetFrame() == 1 then World:SpawnBox{ Name = "post", Location = FVector(400, 0, 99) } end
   for i = 1, rate do
     darts[i] = World:SpawnBox{ Location = above, Size = size, Solid = false, Visible = i == 1 }
   end

@@ -2,7 +2,8 @@
 
 #include "client/dataset/check/check.h"
 
-bool episode_arg_open(EpisodeArg *episode_arg, const Command *call, Error *error)
+bool episode_arg_open(EpisodeArg *episode_arg, const Command *call, const FrameChoice *frames,
+                      Error *error)
 {
     const char *const *arguments = call->arguments.items;
     LoadedEpisode *loaded = &episode_arg->loaded;
@@ -12,8 +13,15 @@ bool episode_arg_open(EpisodeArg *episode_arg, const Command *call, Error *error
         return error_input(error, "%s has %zu episodes. Give one of them: simtrace show %s %s",
                            arguments[1], episode_arg->source.names.count, arguments[0],
                            arguments[1]);
-    source_read(&episode_arg->source, episode_arg->source.names.items[0], loaded);
-    check_rows(loaded);
+    if (!source_read(&episode_arg->source, episode_arg->source.names.items[0], loaded))
+        return loaded_episode_is_valid(loaded, ERROR_INPUT, error);
+    if (!frame_choice_resolve(frames, (FrameRange){0, loaded->episode.row.frame_count},
+                              loaded->episode.row.episode_id, &episode_arg->range, error))
+        return false;
+    if (frames->text)
+        check_frames(loaded, episode_arg->range);
+    else
+        check_rows(loaded);
     return loaded_episode_is_valid(loaded, loaded->was_read ? ERROR_FAILED : ERROR_INPUT, error);
 }
 

@@ -6,6 +6,14 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
+bool episode_is_shared(const Episode *episode)
+{
+    array_for_each (influence, &episode->rows.influences)
+        if (influence->kind == INFLUENCE_JOIN)
+            return true;
+    return false;
+}
+
 void episode_free(Episode *episode)
 {
     if (episode->source)

@@ -41,6 +41,9 @@ bool episode_is_same(const Episode *a, const Episode *b);
 // Covers what the digest leaves out: the images' settings, version and rows.
 uint64_t episode_images_hash(const Episode *episode);
 
+// Whether pawns joined its world, as they do in a match.
+bool episode_is_shared(const Episode *episode);
+
 // What an episode's row, and above all its `settings`, says about how its actions were chosen.
 
 // For how many frames its player repeated each action: 1 unless the settings have a `frame_skip`.

@@ -104,19 +104,21 @@ TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
     Episode *episode = &cursor.loaded.episode;
     scene_put(&episode->scene, &scene);
     const Pose poses[] = {cart_pose(20, 350), cart_pose(40, 10), cart_pose(1000, 10)};
+    RowBatch rows = {0};
     for (int32_t i = 0; i < 3; i++)
-        array_push(&episode->rows.actors,
-                   (ActorRow){.world_frame = i + 1, .change.pose = poses[i]});
-    cursor.scene_playback = scene_playback_create(episode, &cursor.fault);
-    cursor.next_scene_playback = scene_playback_create(episode, &cursor.fault);
-    require(cursor.scene_playback, "%s", cursor.fault.message);
+        array_push(&rows.actors, (ActorRow){.world_frame = i + 1, .change.pose = poses[i]});
+    for (int32_t i = 0; i < 4; i++)
+        array_push(&rows.frames, (FrameRow){i});
+    episode->source = row_source_in_memory(&rows);
+    require(episode_cursor_prepare(&cursor), "%s", cursor.fault.message);
 
     static const double MOMENTS[][2] = {{0.25, 5}, {1, 20}, {2.5, 40}, {3, 1000}, {1.5, 30}};
-    for (size_t i = 0; i < COUNT_OF(MOMENTS); i++)
-        assert_near(
-            episode_cursor_scene(&cursor, MOMENTS[i][0])->actors.items[0].pose.location_cm.x,
-            MOMENTS[i][1], 1e-9);
-    assert_near(episode_cursor_scene(&cursor, 1.5)->actors.items[0].axes.forward.x, 1, 1e-9);
+    InterpolatedView view;
+    for (size_t i = 0; i < COUNT_OF(MOMENTS); i++) {
+        require(episode_cursor_seek(&cursor, MOMENTS[i][0], &view), "%s", cursor.fault.message);
+        assert_near(view.scene->actors.items[0].pose.location_cm.x, MOMENTS[i][1], 1e-9);
+    }
+    assert_near(view.scene->actors.items[0].axes.forward.x, 1, 1e-9);
     episode_cursor_free(&cursor);
     scene_free(&scene);
 }

@@ -7,6 +7,7 @@
 #include "client/dataset/report/capture_pairs.h"
 #include "client/util/progress.h"
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 
 #define SCENARIO "range"
 
@@ -76,6 +77,19 @@ static bool play_pairs(CaptureBench *bench, const char *store, Error *error)
     return ok;
 }
 
+static bool add_episode(CapturePairs *pairs, const Episode *episode, Error *error)
+{
+    RowBatch chunk = {0};
+    bool ok = true;
+    for (int32_t i = 0; ok && i < episode_chunk_count(episode); i++) {
+        ok = episode_read_chunk(episode, i, &chunk, error);
+        capture_pairs_add_frames(pairs, &episode->row, &chunk.frames);
+    }
+    capture_pairs_add(pairs, &episode->row);
+    row_batch_free(&chunk);
+    return ok;
+}
+
 // From the store, as the report does it.
 static json_t *read_result(const CaptureBench *bench, const char *store, Error *error)
 {
@@ -84,14 +98,15 @@ static json_t *read_result(const CaptureBench *bench, const char *store, Error *
                 bench->first_seed, bench->first_seed + (bench->pairs - 1));
     Source source;
     LoadedEpisode loaded = {0};
-    CapturePairs pairs = {0};
+    CapturePairs *pairs = memory_new(1, sizeof *pairs);
     bool ok = source_open_store(&source, store, (EpisodeFilter){.where = where}, error);
     for (size_t i = 0; ok && i < source.names.count; i++)
         if (source_read(&source, source.names.items[i], &loaded))
-            capture_pairs_add(&pairs, &loaded.episode);
+            ok = add_episode(pairs, &loaded.episode, error);
     loaded_episode_free(&loaded);
     source_close(&source);
-    json_t *result = ok ? capture_pairs_json(&pairs) : NULL;
+    json_t *result = ok ? capture_pairs_json(pairs) : NULL;
+    free(pairs);
     if (json_is_null(result))
         error_set(error, ERROR_FAILED, "every pair lost images. Try again on a quieter machine");
     return json_is_object(result) ? result : NULL;

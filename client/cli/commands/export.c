@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/episode_arg.h"
 #include "client/cli/selection.h"
 #include "client/dataset/evidence/evidence.h"
 #include "client/dataset/export/export_plan.h"
@@ -389,10 +390,12 @@ static bool run_export_evidence(Command *call, Error *error)
         WHERE_OPTION(filter),
         {"--episode", "ID", "the sample, or last (default: a short one that reached the goal)",
          .text = &options.episode},
+        FRAMES_OPTION(options.frames, "limit the sample's video and images to these frames"),
         {"--no-video", NULL, "leave out the video, which needs ffmpeg", .flag = &options.no_video},
         {0},
     };
-    if (!command_parse(call, &EVIDENCE_USAGE, OPTION_TABLES(own), error))
+    if (!command_parse(call, &EVIDENCE_USAGE, OPTION_TABLES(own), error) ||
+        !frame_choice_parse(&options.frames, error))
         return false;
     options.where = filter.where;
     Source source;

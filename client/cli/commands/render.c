@@ -18,15 +18,16 @@ static const Usage USAGE = {
     3,
 };
 
-static bool render(Command *call, const LoadedEpisode *loaded, CaptureSettings wanted,
+static bool render(Command *call, const EpisodeArg *episode_arg, CaptureSettings wanted,
                    SensorSet sensors, Error *error)
 {
+    const LoadedEpisode *loaded = &episode_arg->loaded;
     const EpisodeRow *row = &loaded->episode.row;
     const char *out = call->arguments.items[2];
     CaptureSettings settings =
         capture_settings_or(wanted, capture_settings_or(row->setup.capture, CAPTURE_DEFAULTS));
     RenderExportTotals totals;
-    if (!render_export_write(loaded, settings, sensors, out, &totals, error))
+    if (!render_export_write(loaded, episode_arg->range, settings, sensors, out, &totals, error))
         return false;
     if (!command_print_json(call, json_pack("{ss sI si si si sI}", "episode_id", row->episode_id,
                                             "images", (json_int_t)totals.images, "width",
@@ -43,10 +44,12 @@ bool cli_render(Command *call, Error *error)
     const char *size = NULL, *sensor_list = "rgb,depth,segmentation";
     SensorText sensor_help = sensors_help(sensor_list);
     int64_t every = 0;
+    FrameChoice frames = {0};
     const Option own[] = {
         {"--size", "WxH", "image size (default: as recorded, or 320x180)", .text = &size},
         {"--every", "N", "frames from one image to the next (default: as recorded, or 3)",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
+        FRAMES_OPTION(frames, FRAMES_HELP),
         {"--sensors", "LIST", sensor_help.text, .text = &sensor_list},
         {0},
     };
@@ -54,12 +57,12 @@ bool cli_render(Command *call, Error *error)
     SensorSet sensors;
     if (!command_parse(call, &USAGE, OPTION_TABLES(own), error) ||
         (size && !capture_size_parse(size, &wanted, error)) ||
-        !sensors_parse(sensor_list, &sensors, error))
+        !frame_choice_parse(&frames, error) || !sensors_parse(sensor_list, &sensors, error))
         return false;
     wanted.every = (int32_t)every;
     EpisodeArg episode_arg = {0};
-    bool ok = episode_arg_open(&episode_arg, call, error) &&
-              render(call, &episode_arg.loaded, wanted, sensors, error);
+    bool ok = episode_arg_open(&episode_arg, call, &frames, error) &&
+              render(call, &episode_arg, wanted, sensors, error);
     episode_arg_close(&episode_arg);
     return ok;
 }

@@ -2,7 +2,6 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/episode_arg.h"
-#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_video.h"
 #include "client/util/atomic_output.h"
@@ -15,7 +14,8 @@ static const Usage USAGE = {
     "SOURCE EPISODE FILE",
     "Makes an MP4 of an episode's RGB, depth, inputs and events, with the ffmpeg program. Every\n"
     "frame is drawn from the stored states. An episode from another engine shows its own images.\n"
-    "EPISODE is an id, or last. A match's id gives every player's view in a grid, with the kills.",
+    "EPISODE is an id, or last. A match's id gives every player's view in a grid, with the kills,\n"
+    "and its --frames are the world's.",
     "simtrace video runs last last.mp4",
     3,
     3,
@@ -32,7 +32,7 @@ static bool parse_size(const char *text, CaptureSettings *size, Error *error)
 
 typedef struct Summary {
     const char *id_key, *id;
-    int32_t frames;
+    FrameRange range;
     int width, height;
 } Summary;
 
@@ -40,14 +40,14 @@ static void print_result(Command *call, Summary video, const Output *output)
 {
     struct stat status;
     int64_t bytes = stat(output->place.text, &status) == 0 ? status.st_size : 0;
-    double duration_s = (double)video.frames / FRAMES_PER_SECOND;
-    if (!command_print_json(call,
-                            json_pack("{ss si sf si si sI}", video.id_key, video.id, "frames",
-                                      video.frames, "duration_s", duration_s, "width", video.width,
-                                      "height", video.height, "bytes", (json_int_t)bytes)))
-        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", video.frames,
-               text_plural(video.frames), call->arguments.items[2], duration_s, video.width,
-               video.height, (double)bytes / 1e6);
+    int32_t frames = video.range.end - video.range.first;
+    double duration_s = (double)frames / FRAMES_PER_SECOND;
+    if (!command_print_json(call, json_pack("{ss si sf si si sI}", video.id_key, video.id, "frames",
+                                            frames, "duration_s", duration_s, "width", video.width,
+                                            "height", video.height, "bytes", (json_int_t)bytes)))
+        printf("Wrote %d frame%s to %s (%.1f s, %dx%d, %.2f MB)\n", frames, text_plural(frames),
+               call->arguments.items[2], duration_s, video.width, video.height,
+               (double)bytes / 1e6);
 }
 
 static bool open_output(const Command *call, Output *output, Error *error)
@@ -56,56 +56,43 @@ static bool open_output(const Command *call, Output *output, Error *error)
            output_open_file(output, call->arguments.items[2], ffmpeg_made_file, error);
 }
 
-static bool write_episode_video(Command *call, CaptureSettings size, Error *error)
+static bool write_episode_video(Command *call, const FrameChoice *frames, CaptureSettings size,
+                                Error *error)
 {
     EpisodeArg episode_arg = {0};
     Output output;
-    bool ok = episode_arg_open(&episode_arg, call, error) && open_output(call, &output, error) &&
-              output_finish(
-                  &output, video_write(&episode_arg.loaded, size, output.draft.text, error), error);
+    bool ok = episode_arg_open(&episode_arg, call, frames, error) &&
+              open_output(call, &output, error) &&
+              output_finish(&output,
+                            video_write(&episode_arg.loaded, episode_arg.range, size,
+                                        output.draft.text, error),
+                            error);
     const EpisodeRow *row = &episode_arg.loaded.episode.row;
     VideoLayout layout = video_layout(size);
     if (ok)
-        print_result(
-            call,
-            (Summary){"episode_id", row->episode_id, row->frame_count, layout.width, layout.height},
-            &output);
+        print_result(call,
+                     (Summary){"episode_id", row->episode_id, episode_arg.range, layout.width,
+                               layout.height},
+                     &output);
     episode_arg_close(&episode_arg);
     return ok;
 }
 
-static bool load_players(MatchVideo *video, const Source *source, Error *error)
-{
-    LoadedEpisode loaded = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < source->names.count; i++) {
-        source_read(source, source->names.items[i], &loaded);
-        check_rows(&loaded);
-        const EpisodeRow *row = &loaded.episode.row;
-        ok = loaded_episode_is_valid(&loaded, ERROR_FAILED, error) &&
-             (!episode_is_foreign(row) ||
-              error_input(error, "%s has been edited, and has no scene to draw", row->episode_id));
-        if (ok)
-            match_video_add_player(video, &loaded.episode);
-    }
-    loaded_episode_free(&loaded);
-    return ok;
-}
-
-static bool write_match_video(Command *call, CaptureSettings size, Error *error)
+static bool write_match_video(Command *call, const FrameChoice *frames, CaptureSettings size,
+                              Error *error)
 {
     const char *const *arguments = call->arguments.items;
     Source source;
     MatchVideo video = {0};
     Output output;
     bool ok = source_open(&source, arguments[0], (EpisodeFilter){arguments + 1, 1}, error) &&
-              load_players(&video, &source, error) && match_video_lay_out(&video, size, error) &&
-              open_output(call, &output, error) &&
+              match_video_load(&video, &source, frames, error) &&
+              match_video_lay_out(&video, size, error) && open_output(call, &output, error) &&
               output_finish(&output, match_video_write(&video, output.draft.text, error), error);
     if (ok)
-        print_result(
-            call, (Summary){"match_id", arguments[1], video.frame_count, video.width, video.height},
-            &output);
+        print_result(call,
+                     (Summary){"match_id", arguments[1], video.range, video.width, video.height},
+                     &output);
     match_video_free(&video);
     source_close(&source);
     return ok;
@@ -114,14 +101,17 @@ static bool write_match_video(Command *call, CaptureSettings size, Error *error)
 bool cli_video(Command *call, Error *error)
 {
     const char *size_text = NULL;
+    FrameChoice frames = {0};
     const Option own[] = {
         {"--size", "WxH", "of each picture (default 640x360, or less in a large match)",
          .text = &size_text},
+        FRAMES_OPTION(frames, FRAMES_HELP),
         {0},
     };
     CaptureSettings size = {0};
     return command_parse(call, &USAGE, OPTION_TABLES(own), error) &&
            (!size_text || parse_size(size_text, &size, error)) &&
-           (source_is_match_id(call->arguments.items[1]) ? write_match_video
-                                                         : write_episode_video)(call, size, error);
+           frame_choice_parse(&frames, error) &&
+           (source_is_match_id(call->arguments.items[1]) ? write_match_video : write_episode_video)(
+               call, &frames, size, error);
 }

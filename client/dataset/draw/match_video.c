@@ -1,5 +1,6 @@
 #include "client/dataset/draw/match_video.h"
 
+#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_overlay.h"
 #include "client/dataset/draw/scene_playback.h"
@@ -13,32 +14,62 @@
 
 // Loading
 
-static int32_t end_of(const Episode *episode)
+static bool read_player(MatchVideo *video, const Source *source, const char *name,
+                        LoadedEpisode *loaded, Error *error)
 {
-    return episode->row.first_world_frame + episode->row.frame_count;
+    const Episode *episode = &loaded->episode;
+    source_read(source, name, loaded);
+    if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error))
+        return false;
+    if (episode_is_foreign(&episode->row))
+        return error_input(error, "%s has been edited, and has no scene to draw",
+                           episode->row.episode_id);
+    int32_t first = episode->row.first_world_frame, end = episode_match_range(episode).end;
+    video->all.first = video->longest ? MIN(video->all.first, first) : first;
+    if (!video->longest || end > video->all.end) {
+        video->longest = episode;
+        video->all.end = end;
+    }
+    return true;
 }
 
-void match_video_add_player(MatchVideo *video, Episode *episode)
+// The part of the video's range in which the player is there, as frames of its episode.
+static FrameRange frames_shown(const MatchVideo *video, const EpisodeRow *row)
 {
-    size_t shorter = video->players.count;
-    if (shorter == 0 || episode->row.first_world_frame < video->first_world_frame)
-        video->first_world_frame = episode->row.first_world_frame;
-    array_push(&video->players, *episode);
-    *episode = (Episode){0};
-    if (shorter == 0)
-        return;
-    Episode *players = video->players.items;
-    if (end_of(&players[shorter]) > end_of(&players[video->longest])) {
-        shorter = video->longest;
-        video->longest = video->players.count - 1;
+    int64_t first = (int64_t)video->range.first - row->first_world_frame,
+            end = (int64_t)video->range.end - row->first_world_frame;
+    return (FrameRange){(int32_t)MIN(MAX(first, 0), row->frame_count),
+                        (int32_t)MIN(MAX(end, 0), row->frame_count)};
+}
+
+bool match_video_load(MatchVideo *video, const Source *source, const FrameChoice *frames,
+                      Error *error)
+{
+    size_t count = source->names.count;
+    video->players.items = memory_new(count, sizeof(MatchPlayer));
+    video->players.count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!read_player(video, source, source->names.items[i], &video->players.items[i].loaded,
+                         error))
+            return false;
+    if (!frame_choice_resolve(frames, video->all, video->longest->row.match_id, &video->range,
+                              error))
+        return false;
+    array_for_each (player, &video->players) {
+        LoadedEpisode *loaded = &player->loaded;
+        if (frames->text)
+            check_frames(loaded, frames_shown(video, &loaded->episode.row));
+        else
+            check_rows(loaded);
+        if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error) ||
+            !player_starts_with_health(&loaded->episode, &player->starts_with_health, error))
+            return false;
     }
-    array_free(&players[shorter].rows.actors);
-    array_free(&players[shorter].rows.actions);
+    return true;
 }
 
 bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error)
 {
-    video->frame_count = end_of(&video->players.items[video->longest]) - video->first_world_frame;
     int count = (int)video->players.count, columns = (int)ceil(sqrt(count));
     int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
     size = capture_settings_or(size, (CaptureSettings){default_width, default_width * 9 / 16});
@@ -61,7 +92,7 @@ bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error)
 void match_video_free(MatchVideo *video)
 {
     array_for_each (player, &video->players)
-        episode_free(player);
+        loaded_episode_free(&player->loaded);
     array_free(&video->players);
 }
 
@@ -69,13 +100,15 @@ void match_video_free(MatchVideo *video)
 
 typedef struct MatchVideoJob {
     const MatchVideo *video;
-    Kills kills;
+    KillFeed kills;
     Ffmpeg ffmpeg;
 } MatchVideoJob;
 
 typedef struct MatchVideoWorker {
     ScenePlayback *playback;
     Renderer *renderer;
+    Array(FrameHistory) histories; // one for each player
+    KillFeed kills;                // of its frame
     Image view;
     Bytes frame;
 } MatchVideoWorker;
@@ -103,55 +136,75 @@ static bool create_renderer(const MatchVideo *video, MatchVideoWorker *worker, E
     worker->view = image_create(video->view_width, video->view_height);
     worker->frame.count = 3 * (size_t)video->width * (size_t)video->height;
     worker->frame.items = memory_new(worker->frame.count, 1);
-    worker->playback = scene_playback_create(&video->players.items[video->longest], error);
+    worker->histories.count = video->players.count;
+    worker->histories.items = memory_new(video->players.count, sizeof(FrameHistory));
+    worker->playback = scene_playback_create(video->longest, error);
     return worker->playback != NULL;
 }
 
-static bool draw_frame(void *context, void *own, size_t index, Error *error)
+static bool draw_view(const MatchVideo *video, MatchVideoWorker *worker, const Scene *scene,
+                      size_t index, int32_t world_frame, Error *error)
 {
-    const MatchVideoJob *shoot = context;
-    const MatchVideo *video = shoot->video;
+    const MatchPlayer *player = &video->players.items[index];
+    const EpisodeRow *row = &player->loaded.episode.row;
+    Rect place = place_of_view(video, (int)index);
+    int32_t frame = world_frame - row->first_world_frame;
+    FrameHistory *history =
+        frame >= 0 && frame < row->frame_count ? &worker->histories.items[index] : NULL;
+    if (history) {
+        if (!frame_history_seek(history, &player->loaded.episode, 0, frame, error))
+            return false;
+        kill_feed_add_frame(&worker->kills, row, &history->now);
+        renderer_set_version(worker->renderer, row->spec.render_version);
+        renderer_set_lens(worker->renderer, row->spec.camera);
+        renderer_draw(worker->renderer, scene, pawn_camera(&history->rows[0].state), &worker->view);
+        paste_view(video, worker, place);
+    }
+    Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);
+    Overlay view = overlay_within(&pixels, place);
+    view.scale = MAX(place.width / 320, 1);
+    match_overlay_draw_view(&view,
+                            (Rect){0, 0, place.width / view.scale, place.height / view.scale}, row,
+                            player->starts_with_health, frame, history);
+    return true;
+}
+
+static bool draw_views(void *context, void *own, size_t index, Error *error)
+{
+    const MatchVideo *video = ((const MatchVideoJob *)context)->video;
     MatchVideoWorker *worker = own;
     if (!worker->renderer && !create_renderer(video, worker, error))
         return false;
-    int32_t world_frame = video->first_world_frame + (int32_t)index;
-    const EpisodeRow *longest = &video->players.items[video->longest].row;
-    const Scene *scene =
-        scene_playback_seek(worker->playback, world_frame - longest->first_world_frame, error);
+    int32_t world_frame = video->range.first + (int32_t)index;
+    const Scene *scene = scene_playback_seek(
+        worker->playback, world_frame - video->longest->row.first_world_frame, error);
     if (!scene)
         return false;
     Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);
     overlay_fill(&pixels, (Rect){0, 0, video->width, video->height}, PANEL_BACKGROUND);
-
-    array_for_each (player, &video->players) {
-        Rect place = place_of_view(video, (int)(player - video->players.items));
-        int32_t frame = world_frame - player->row.first_world_frame;
-        if (frame >= 0 && frame < player->row.frame_count) {
-            Camera eye = pawn_camera(&player->rows.frames.items[frame].state);
-            renderer_set_version(worker->renderer, player->row.spec.render_version);
-            renderer_set_lens(worker->renderer, player->row.spec.camera);
-            renderer_draw(worker->renderer, scene, eye, &worker->view);
-            paste_view(video, worker, place);
-        }
-        Overlay view = overlay_within(&pixels, place);
-        view.scale = MAX(place.width / 320, 1);
-        match_overlay_draw_view(&view,
-                                (Rect){0, 0, place.width / view.scale, place.height / view.scale},
-                                player, frame);
-    }
-    int strip_height = MATCH_STRIP_HEIGHT * video->scale;
-    Overlay strip = overlay_within(
-        &pixels, (Rect){0, video->height - strip_height, video->width, strip_height});
-    strip.scale = video->scale;
-    match_overlay_draw_strip(&strip, longest->match_id, &shoot->kills, world_frame);
+    worker->kills = (KillFeed){0};
+    for (size_t i = 0; i < video->players.count; i++)
+        if (!draw_view(video, worker, scene, i, world_frame, error))
+            return false;
     return true;
 }
 
-static bool send_frame(void *context, void *worker, size_t index, Error *error)
+// The strip is drawn here, in order of frame, because it counts the kills so far.
+static bool send_frame(void *context, void *own, size_t index, Error *error)
 {
-    (void)index;
-    return ffmpeg_write(&((MatchVideoJob *)context)->ffmpeg,
-                        bytes_span(&((MatchVideoWorker *)worker)->frame), error);
+    MatchVideoJob *job = context;
+    const MatchVideo *video = job->video;
+    MatchVideoWorker *worker = own;
+    kill_feed_append(&job->kills, &worker->kills);
+    int strip_height = MATCH_STRIP_HEIGHT * video->scale;
+    Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);
+    Overlay strip = overlay_within(
+        &pixels, (Rect){0, video->height - strip_height, video->width, strip_height});
+    strip.scale = video->scale;
+    match_overlay_draw_strip(&strip, video->longest->row.match_id, &job->kills,
+                             video->range.first > video->all.first ? video->range.first : 0,
+                             video->range.first + (int32_t)index);
+    return ffmpeg_write(&job->ffmpeg, bytes_span(&worker->frame), error);
 }
 
 static void cleanup(void *own)
@@ -159,20 +212,22 @@ static void cleanup(void *own)
     MatchVideoWorker *worker = own;
     scene_playback_destroy(worker->playback);
     renderer_destroy(worker->renderer);
+    array_for_each (history, &worker->histories)
+        frame_history_free(history);
+    array_free(&worker->histories);
     image_free(&worker->view);
     array_free(&worker->frame);
 }
 
 bool match_video_write(const MatchVideo *video, const char *path, Error *error)
 {
-    MatchVideoJob shoot = {video};
-    if (!ffmpeg_start(&shoot.ffmpeg, video->width, video->height, path, error))
+    MatchVideoJob job = {video};
+    if (!ffmpeg_start(&job.ffmpeg, video->width, video->height, path, error))
         return false;
-    shoot.kills = kills_of(video->players.items, video->players.count);
-    Progress progress = progress_start(video->frame_count, "frames");
-    bool ok = parallel_run(&(Parallel){(size_t)video->frame_count, &shoot, sizeof(MatchVideoWorker),
-                                       draw_frame, send_frame, cleanup, &progress},
+    int32_t frame_count = video->range.end - video->range.first;
+    Progress progress = progress_start(frame_count, "frames");
+    bool ok = parallel_run(&(Parallel){(size_t)frame_count, &job, sizeof(MatchVideoWorker),
+                                       draw_views, send_frame, cleanup, &progress},
                            error);
-    array_free(&shoot.kills);
-    return ffmpeg_finish(&shoot.ffmpeg, ok, error);
+    return ffmpeg_finish(&job.ffmpeg, ok, error);
 }

@@ -1,21 +1,28 @@
 // A match as an MP4: every player's view in a grid, on one clock, above the latest kills.
 #pragma once
 
+#include "client/dataset/draw/frame_choice.h"
 #include "client/dataset/read/source.h"
 
+typedef struct MatchPlayer {
+    LoadedEpisode loaded;
+    bool starts_with_health;
+} MatchPlayer;
+
 typedef struct MatchVideo {
-    Array(Episode) players;
-    size_t longest; // the one that ends last, which alone keeps the match's rows
-    int32_t first_world_frame, frame_count;
+    Array(MatchPlayer) players;
+    const Episode *longest; // the one that ends last, and so has all of the match's rows
+    FrameRange all, range;  // world frames: of the players together, and of the video
     int columns, view_width, view_height;
     int width, height, scale; // of the video in pixels, and of its text
 } MatchVideo;
 
-// The video starts zeroed, and must be freed in any case. It takes over each episode of one match,
-// which has passed check_rows and is not foreign.
-void match_video_add_player(MatchVideo *video, Episode *episode);
+// Reads the source's episodes, which are one match's, and checks their rows in the chosen world
+// frames. The video starts zeroed, and must be freed in any case, before the source is closed.
+bool match_video_load(MatchVideo *video, const Source *source, const FrameChoice *frames,
+                      Error *error);
 
-// Call it after the last player. `size` is that of each view, and zero means the default.
+// `size` is that of each view, and zero means the default.
 bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error);
 void match_video_free(MatchVideo *video);
 

@@ -15,13 +15,12 @@
 #define INDICATOR_STEP 14
 #define EVENTS_X 352
 #define EVENTS_WIDTH (PANEL_WIDTH - PANEL_MARGIN - EVENTS_X)
-#define EVENT_LINES 5
 #define BUTTON_GAP 3
 #define TIMELINE_Y 76
 #define TIMELINE_LANE_HEIGHT 2
 
 // A press lasts one frame, which is too short to see.
-#define HIGHLIGHT_FRAMES 10
+#define HIGHLIGHT_FRAMES FRAME_HISTORY_MAX
 
 static const Rgba8 WELL = {36, 41, 51, 255}, RULE = {68, 76, 91, 255}, DIM = {146, 155, 170, 255},
                    ACCENT = {96, 190, 255, 255};
@@ -55,24 +54,111 @@ static unsigned indicators_lit(const FrameRow *frame)
 }
 
 // Where the frame's stretch of the timeline begins.
-static int timeline_column(const Episode *episode, int32_t sim_frame)
+static int timeline_column(const Panel *panel, int32_t sim_frame)
 {
-    return (int)((int64_t)sim_frame * PANEL_TIMELINE_WIDTH / episode->row.frame_count);
+    FrameRange range = panel->range;
+    return (int)((int64_t)(sim_frame - range.first) * PANEL_TIMELINE_WIDTH /
+                 (range.end - range.first));
 }
 
-Panel panel_create(const Episode *episode)
+bool panel_init(Panel *panel, const Episode *episode, FrameRange range, Error *error)
 {
-    Panel panel = {episode, .look_range = 1};
-    array_for_each (frame, &episode->rows.frames) {
-        double look = MAX(fabsf(frame->action.look_yaw), fabsf(frame->action.look_pitch));
-        panel.look_range = MAX(panel.look_range, look);
-        int column = timeline_column(episode, frame->sim_frame);
+    *panel =
+        (Panel){episode, range, .look_range = 1, .events_frame = -1, .event_cursor = {episode}};
+    for (int32_t sim_frame = range.first, listed_chunk = -1; sim_frame < range.end; sim_frame++) {
+        FrameView view;
+        if (!frame_cursor_seek(&panel->event_cursor, sim_frame, &view, error))
+            return false;
+        const Action *action = &view.frame->action;
+        double look = MAX(fabsf(action->look_yaw), fabsf(action->look_pitch));
+        panel->look_range = MAX(panel->look_range, look);
+        int column = timeline_column(panel, sim_frame);
         do
-            panel.indicators[column] |= indicators_lit(frame);
-        while (++column < timeline_column(episode, frame->sim_frame + 1));
+            panel->indicators[column] |= indicators_lit(view.frame);
+        while (++column < timeline_column(panel, sim_frame + 1));
+        if (view.event_count > 0 && sim_frame / EPISODE_CHUNK_FRAMES > listed_chunk) {
+            listed_chunk = sim_frame / EPISODE_CHUNK_FRAMES;
+            array_push(&panel->event_chunks, listed_chunk);
+        }
     }
-    return panel;
+    return true;
 }
+
+void panel_free(Panel *panel)
+{
+    array_free(&panel->event_chunks);
+    frame_history_free(&panel->history);
+    frame_cursor_free(&panel->event_cursor);
+}
+
+// Seeking
+
+static PanelEvent describe_event(const EventRow *event)
+{
+    PanelEvent line = {event->sim_frame};
+    char description[128], distance[32] = "";
+    json_t *data = event->target_id[0] ? json_loads(event->data, 0, NULL) : NULL;
+    const json_t *distance_cm = json_object_get(data, "distance_cm");
+    if (json_is_number(distance_cm))
+        TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
+    json_decref(data);
+    if (event->data &&
+        script_event_describe(event->event, event->data, description, sizeof description))
+        TEXT_FORMAT(line.text, "%6d  %s", event->sim_frame, description);
+    else
+        TEXT_FORMAT(line.text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id,
+                    distance);
+    return line;
+}
+
+// Goes back through the frames of `span`, and adds to `events` until they are full.
+static bool find_latest_events(Panel *panel, FrameRange span, Error *error)
+{
+    for (size_t i = panel->event_chunks.count; i-- > 0;) {
+        int32_t start = panel->event_chunks.items[i] * EPISODE_CHUNK_FRAMES;
+        for (int32_t frame = MIN(span.end, start + EPISODE_CHUNK_FRAMES) - 1;
+             frame >= MAX(span.first, start); frame--) {
+            FrameView view;
+            if (!frame_cursor_seek(&panel->event_cursor, frame, &view, error))
+                return false;
+            for (size_t left = view.event_count; left-- > 0;) {
+                panel->events[panel->event_count++] = describe_event(&view.events[left]);
+                if (panel->event_count == PANEL_EVENT_LINES)
+                    return true;
+            }
+        }
+        if (start <= span.first)
+            break;
+    }
+    return true;
+}
+
+// Going forward, it searches only the frames that it passes.
+static bool seek_events(Panel *panel, int32_t sim_frame, Error *error)
+{
+    bool is_forward = panel->events_frame >= 0 && panel->events_frame <= sim_frame;
+    PanelEvent earlier[PANEL_EVENT_LINES];
+    memcpy(earlier, panel->events, sizeof earlier);
+    int earlier_count = is_forward ? panel->event_count : 0;
+    FrameRange span = {is_forward ? panel->events_frame + 1 : panel->range.first, sim_frame + 1};
+    panel->event_count = 0;
+    panel->events_frame = -1;
+    if (!find_latest_events(panel, span, error))
+        return false;
+    for (int i = 0; i < earlier_count && panel->event_count < PANEL_EVENT_LINES; i++)
+        panel->events[panel->event_count++] = earlier[i];
+    panel->events_frame = sim_frame;
+    return true;
+}
+
+bool panel_seek(Panel *panel, int32_t sim_frame, Error *error)
+{
+    return frame_history_seek(&panel->history, panel->episode, panel->range.first, sim_frame,
+                              error) &&
+           seek_events(panel, sim_frame, error);
+}
+
+// Heading
 
 static void draw_heading(const Overlay *overlay, const EpisodeRow *row, int32_t sim_frame)
 {
@@ -132,20 +218,20 @@ static void draw_lamp(const Overlay *overlay, Rect box, const char *name, Rgba8 
 }
 
 // Frames since the bit was set, or HIGHLIGHT_FRAMES if that is longer ago.
-static int age_of(const FrameRow *frame, unsigned (*bits_of)(const FrameRow *), int bit)
+static int age_of(const FrameHistory *history, unsigned (*bits_of)(const FrameRow *), int bit)
 {
-    for (int age = 0; age < HIGHLIGHT_FRAMES && age <= frame->sim_frame; age++)
-        if (bits_of(frame - age) >> bit & 1)
+    for (int age = 0; age < history->count; age++)
+        if (bits_of(&history->rows[age]) >> bit & 1)
             return age;
     return HIGHLIGHT_FRAMES;
 }
 
-static void draw_indicator(const Overlay *overlay, const FrameRow *frame, Indicator indicator)
+static void draw_indicator(const Overlay *overlay, const FrameHistory *history, Indicator indicator)
 {
     Rect box = {INDICATORS_X, BODY_Y + (int)indicator * INDICATOR_STEP, INDICATOR_WIDTH,
                 INDICATOR_HEIGHT};
     draw_lamp(overlay, box, INDICATORS[indicator].name, INDICATORS[indicator].color,
-              age_of(frame, indicators_lit, (int)indicator));
+              age_of(history, indicators_lit, (int)indicator));
 }
 
 static unsigned buttons_down(const FrameRow *frame)
@@ -160,7 +246,8 @@ static int button_width(const ButtonDef *button)
 
 // The scenario's buttons, in a row under the events. If they do not all fit, it has only those that
 // were down lately.
-static void draw_buttons(const Overlay *overlay, const ButtonSet *buttons, const FrameRow *frame)
+static void draw_buttons(const Overlay *overlay, const ButtonSet *buttons,
+                         const FrameHistory *history)
 {
     Overlay row = overlay_within(overlay, (Rect){EVENTS_X, BODY_Y + BODY_HEIGHT - INDICATOR_HEIGHT,
                                                  EVENTS_WIDTH, INDICATOR_HEIGHT});
@@ -168,7 +255,7 @@ static void draw_buttons(const Overlay *overlay, const ButtonSet *buttons, const
     for (int i = 0; i < buttons->count; i++)
         total_width += button_width(&buttons->items[i]) + BUTTON_GAP;
     for (int i = 0; i < buttons->count; i++) {
-        int age = age_of(frame, buttons_down, i), width = button_width(&buttons->items[i]);
+        int age = age_of(history, buttons_down, i), width = button_width(&buttons->items[i]);
         if (total_width > EVENTS_WIDTH && age == HIGHLIGHT_FRAMES)
             continue;
         draw_lamp(&row, (Rect){x, 0, width, INDICATOR_HEIGHT}, buttons->items[i].name, ACCENT, age);
@@ -176,73 +263,50 @@ static void draw_buttons(const Overlay *overlay, const ButtonSet *buttons, const
     }
 }
 
-static void draw_inputs(const Panel *panel, const Overlay *overlay, const FrameRow *frame)
+static void draw_inputs(const Panel *panel, const Overlay *overlay)
 {
-    const Action *action = &frame->action;
+    const Action *action = &panel->history.rows[0].action;
     draw_pad(overlay, PANEL_MARGIN, "move", (Axis){"right", action->move_right, ACTION_MOVE_MAX},
              (Axis){"ahead", action->move_forward, -ACTION_MOVE_MAX});
     // A positive look_pitch looks down.
     draw_pad(overlay, LOOK_X, "look", (Axis){"yaw", action->look_yaw, panel->look_range},
              (Axis){"pitch", action->look_pitch, panel->look_range});
     for (Indicator indicator = 0; indicator < INDICATOR_BUTTON; indicator++)
-        draw_indicator(overlay, frame, indicator);
-    draw_buttons(overlay, &panel->episode->row.spec.buttons, frame);
+        draw_indicator(overlay, &panel->history, indicator);
+    draw_buttons(overlay, &panel->episode->row.spec.buttons, &panel->history);
 }
 
 // Events
 
-static size_t count_events_through(const RowBatch *rows, int32_t sim_frame)
+static void draw_event(const Overlay *list, int line, const PanelEvent *event, int32_t sim_frame)
 {
-    size_t low = 0, high = rows->events.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (rows->events.items[middle].sim_frame <= sim_frame)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void draw_event(const Overlay *list, int line, const EventRow *event, int32_t sim_frame)
-{
-    char text[160], description[128], distance[32] = "";
-    json_t *data = event->target_id[0] ? json_loads(event->data, 0, NULL) : NULL;
-    const json_t *distance_cm = json_object_get(data, "distance_cm");
-    if (json_is_number(distance_cm))
-        TEXT_FORMAT(distance, " at %.0f cm", json_number_value(distance_cm));
-    json_decref(data);
-    if (event->data &&
-        script_event_describe(event->event, event->data, description, sizeof description))
-        TEXT_FORMAT(text, "%6d  %s", event->sim_frame, description);
-    else
-        TEXT_FORMAT(text, "%6d  %s %s%s", event->sim_frame, event->event, event->target_id,
-                    distance);
-    overlay_text(list, 0, 2 + line * (FONT_GLYPH_HEIGHT + 1), text,
+    overlay_text(list, 0, 2 + line * (FONT_GLYPH_HEIGHT + 1), event->text,
                  sim_frame - event->sim_frame < HIGHLIGHT_FRAMES ? PANEL_TEXT : DIM);
 }
 
-static void draw_events(const Overlay *overlay, const Episode *episode, int32_t sim_frame)
+static void draw_events(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
 {
-    bool has_buttons = episode->row.spec.buttons.count > 0;
+    const EpisodeRow *row = &panel->episode->row;
+    bool has_buttons = row->spec.buttons.count > 0;
     Rect box = {EVENTS_X, BODY_Y, EVENTS_WIDTH,
                 BODY_HEIGHT - (has_buttons ? INDICATOR_HEIGHT + 1 : 0)};
     overlay_fill(overlay, box, WELL);
     Overlay list = overlay_within(overlay, box);
-    const EpisodeRow *row = &episode->row;
     bool is_last = sim_frame + 1 == row->frame_count;
-    size_t count = count_events_through(&episode->rows, sim_frame);
-    int shown = (int)MIN(count, (size_t)(EVENT_LINES - is_last - has_buttons));
+    int shown = MIN(panel->event_count, PANEL_EVENT_LINES - is_last - has_buttons);
     for (int line = 0; line < shown; line++)
-        draw_event(&list, line, &episode->rows.events.items[count - (size_t)(shown - line)],
-                   sim_frame);
+        draw_event(&list, line, &panel->events[shown - 1 - line], sim_frame);
     if (is_last) {
         EventRow end = {sim_frame};
         TEXT_FORMAT(end.event, "end: %s",
                     row->end_reason ? END_REASON_NAMES[row->end_reason] : "cut short");
-        draw_event(&list, shown, &end, sim_frame);
+        PanelEvent line = describe_event(&end);
+        draw_event(&list, shown, &line, sim_frame);
     } else if (shown == 0) {
-        overlay_text(&list, FONT_ADVANCE, 2, "no events yet", RULE);
+        char text[48] = "no events yet";
+        if (panel->range.first > 0)
+            TEXT_FORMAT(text, "no events since frame %d", panel->range.first);
+        overlay_text(&list, FONT_ADVANCE, 2, text, RULE);
     }
 }
 
@@ -251,7 +315,7 @@ static void draw_timeline(const Panel *panel, const Overlay *overlay, int32_t si
 {
     int lanes = panel->episode->row.spec.buttons.count > 0 ? INDICATOR_COUNT : INDICATOR_BUTTON;
     Rect box = {PANEL_MARGIN, TIMELINE_Y, PANEL_TIMELINE_WIDTH, lanes * TIMELINE_LANE_HEIGHT};
-    int now = timeline_column(panel->episode, sim_frame);
+    int now = timeline_column(panel, sim_frame);
     overlay_fill(overlay, box, WELL);
     overlay_fill(overlay, (Rect){box.x, box.y, now, box.height}, RULE);
     for (int column = 0; column < box.width; column++)
@@ -264,12 +328,12 @@ static void draw_timeline(const Panel *panel, const Overlay *overlay, int32_t si
     overlay_fill(overlay, (Rect){box.x + now, box.y - 1, 1, box.height + 2}, PANEL_TEXT);
 }
 
-void panel_draw(const Panel *panel, const Overlay *overlay, int32_t sim_frame)
+void panel_draw(const Panel *panel, const Overlay *overlay)
 {
-    const Episode *episode = panel->episode;
+    int32_t sim_frame = panel->history.rows[0].sim_frame;
     overlay_fill(overlay, (Rect){0, 0, PANEL_WIDTH, PANEL_HEIGHT}, PANEL_BACKGROUND);
-    draw_heading(overlay, &episode->row, sim_frame);
-    draw_inputs(panel, overlay, &episode->rows.frames.items[sim_frame]);
-    draw_events(overlay, episode, sim_frame);
+    draw_heading(overlay, &panel->episode->row, sim_frame);
+    draw_inputs(panel, overlay);
+    draw_events(panel, overlay, sim_frame);
     draw_timeline(panel, overlay, sim_frame);
 }

@@ -33,10 +33,13 @@ static bool flush_text(RenderExport *rendering, Error *error)
 }
 
 // Everything up to the first entry of "images".
-static void put_opening(RenderExport *rendering)
+static bool put_opening(RenderExport *rendering, Error *error)
 {
     const Episode *episode = &rendering->request.loaded->episode;
     CaptureSettings settings = rendering->request.settings;
+    json_t *names = frame_images_segment_names(episode, rendering->request.range, error);
+    if (!names)
+        return false;
     json_t *sensors = json_array();
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         if (wants(rendering, sensor))
@@ -47,11 +50,11 @@ static void put_opening(RenderExport *rendering)
         render_version_to_draw(episode->row.spec.render_version), "every", settings.every,
         "sensors", sensors, "camera_intrinsics",
         frame_images_intrinsics_json(episode->row.spec.camera, settings.width, settings.height),
-        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names",
-        frame_images_segment_names(episode, (FrameRange){0}, &(Error){0}), "images");
+        "depth_max_cm", DEPTH_RANGE_CM, "segmentation_names", names, "images");
     json_text_document(&rendering->text, opening);
     rendering->text.count -= strlen("]\n}\n");
     json_decref(opening);
+    return true;
 }
 
 static void put_vec3(Bytes *out, const char *key, Vec3 value)
@@ -75,7 +78,6 @@ static void put_camera(Bytes *out, Camera camera)
 static bool add_picture(void *context, const FrameImage *picture, Error *error)
 {
     RenderExport *rendering = context;
-    const FrameRows *frames = &rendering->request.loaded->episode.rows.frames;
     Bytes *text = &rendering->text;
     bytes_format(text, "%s\n    {\"sim_frame\":%d", rendering->totals.images++ > 0 ? "," : "",
                  picture->sim_frame);
@@ -90,7 +92,7 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
         bytes_format(text, ",\"%s_path\":\"%s\"", SENSORS[sensor].name, name.text);
     }
     bytes_format(text, ",\"pixel_hash\":\"%016" PRIx64 "\"", picture->pixel_hash);
-    put_camera(text, pawn_camera(&frames->items[picture->sim_frame].state));
+    put_camera(text, pawn_camera(&picture->rows.frame->state));
     array_push(text, '}');
     return flush_text(rendering, error);
 }
@@ -100,8 +102,7 @@ static bool write_draft(RenderExport *rendering, Error *error)
     rendering->index = fopen(path_join(rendering->output.draft.text, INDEX_NAME).text, "we");
     if (!rendering->index)
         return output_failed(&rendering->output, error);
-    put_opening(rendering);
-    bool ok = frame_images_run(&rendering->request, error);
+    bool ok = put_opening(rendering, error) && frame_images_run(&rendering->request, error);
     bytes_append_text(&rendering->text, "\n  ]\n}\n");
     ok = ok && flush_text(rendering, error);
     array_free(&rendering->text);
@@ -109,13 +110,20 @@ static bool write_draft(RenderExport *rendering, Error *error)
     return ok && (is_closed || output_failed(&rendering->output, error));
 }
 
-bool render_export_write(const LoadedEpisode *loaded, CaptureSettings settings, SensorSet sensors,
-                         const char *folder, RenderExportTotals *totals, Error *error)
+bool render_export_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings settings,
+                         SensorSet sensors, const char *folder, RenderExportTotals *totals,
+                         Error *error)
 {
-    Progress progress =
-        progress_start((int64_t)frame_images_count(&loaded->episode, settings.every), "images");
-    RenderExport rendering = {{loaded, settings, sensors, .always_draw = true,
-                               .progress = &progress, .context = &rendering, .take = add_picture}};
+    RenderExport rendering = {{loaded, settings, sensors, .always_draw = true, .range = range,
+                               .context = &rendering, .take = add_picture}};
+    size_t count = frame_images_request_count(&rendering.request);
+    if (count == 0 && range.first < range.end)
+        return error_input(error,
+                           "--frames %d:%d has no image, because there is one at every multiple of "
+                           "%d. Give a wider range, or --every 1",
+                           range.first, range.end, settings.every);
+    Progress progress = progress_start((int64_t)count, "images");
+    rendering.request.progress = &progress;
     bool ok = frame_images_can_run(&rendering.request, error) &&
               output_open_folder(&rendering.output, folder, "render", error) &&
               output_finish(&rendering.output, write_draft(&rendering, error), error);

@@ -9,6 +9,8 @@ typedef struct RenderExportTotals {
     int64_t bytes;  // of all PNG files
 } RenderExportTotals;
 
-// The episode has passed check_rows. The folder appears whole or not at all.
-bool render_export_write(const LoadedEpisode *loaded, CaptureSettings settings, SensorSet sensors,
-                         const char *folder, RenderExportTotals *totals, Error *error);
+// Draws the frames of the range that are multiples of `every`, and fails if there are none. Their
+// rows have been checked. The folder appears whole or not at all.
+bool render_export_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings settings,
+                         SensorSet sensors, const char *folder, RenderExportTotals *totals,
+                         Error *error);

@@ -90,6 +90,11 @@ void scene_playback_destroy(ScenePlayback *playback)
     free(playback);
 }
 
+const Scene *scene_playback_built(const ScenePlayback *playback)
+{
+    return &playback->built;
+}
+
 #define ARRAY_BYTES(array) ((array)->capacity * sizeof *(array)->items)
 
 static size_t checkpoint_bytes(const ScenePlayback *playback)

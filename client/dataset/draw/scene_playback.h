@@ -18,6 +18,9 @@ void scene_playback_destroy(ScenePlayback *playback);
 // The memory that it holds now, apart from its own renderer's.
 size_t scene_playback_bytes(const ScenePlayback *playback);
 
+// The scene before any row.
+const Scene *scene_playback_built(const ScenePlayback *playback);
+
 // Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
 // Returns NULL on failure.
 const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Error *error);

@@ -13,7 +13,6 @@
 #define LEGEND_WIDTH 48
 
 typedef struct VideoJob {
-    const Episode *episode;
     VideoLayout layout;
     int32_t every; // frames that show the same picture
     Panel panel;
@@ -97,16 +96,20 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
     overlay_fill(&pixels, (Rect){0, 0, layout.width, layout.height}, PANEL_BACKGROUND);
     draw_pictures(video, &picture->image);
     draw_labels(video, &above, picture->sim_frame);
-    int32_t end = MIN(picture->sim_frame + video->every, video->episode->row.frame_count);
-    for (int32_t sim_frame = picture->sim_frame; sim_frame < end; sim_frame++) {
-        panel_draw(&video->panel, &below, sim_frame);
+    FrameRange range = video->panel.range;
+    int32_t end = MIN(picture->sim_frame + video->every, range.end);
+    for (int32_t sim_frame = MAX(picture->sim_frame, range.first); sim_frame < end; sim_frame++) {
+        if (!panel_seek(&video->panel, sim_frame, error))
+            return false;
+        panel_draw(&video->panel, &below);
         if (!ffmpeg_write(&video->ffmpeg, bytes_span(&video->frame), error))
             return false;
     }
     return true;
 }
 
-bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *path, Error *error)
+bool video_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings size,
+                 const char *path, Error *error)
 {
     const Episode *episode = &loaded->episode;
     VideoLayout layout = video_layout(size);
@@ -114,19 +117,22 @@ bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *
     CaptureSettings settings =
         is_ours ? (CaptureSettings){layout.picture_width, layout.picture_height, 1}
                 : episode->row.setup.capture;
-    VideoJob video = {episode, layout, settings.every, panel_create(episode)};
+    VideoJob video = {layout, settings.every};
     ImageRequest request = {loaded, settings, .always_draw = is_ours, .context = &video,
                             .take = add_picture};
     if (!frame_images_can_run(&request, error) ||
         !ffmpeg_start(&video.ffmpeg, layout.width, layout.height, path, error))
         return false;
 
-    Progress progress = progress_start((int64_t)frame_images_count(episode, video.every), "images");
+    // Another engine's picture may be from before the range.
+    request.range = (FrameRange){range.first - range.first % settings.every, range.end};
+    Progress progress = progress_start((int64_t)frame_images_request_count(&request), "images");
     request.progress = &progress;
     depth_colormap_init(&video.colormap);
     video.frame.count = 3 * (size_t)layout.width * (size_t)layout.height;
     video.frame.items = memory_new(video.frame.count, 1);
-    bool ok = frame_images_run(&request, error);
+    bool ok = panel_init(&video.panel, episode, range, error) && frame_images_run(&request, error);
+    panel_free(&video.panel);
     array_free(&video.frame);
     return ffmpeg_finish(&video.ffmpeg, ok, error);
 }

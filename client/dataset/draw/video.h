@@ -19,6 +19,7 @@ VideoLayout video_layout(CaptureSettings size);
 // Fails, saying how to install it, if ffmpeg is not on the PATH.
 bool video_check_ffmpeg(Error *error);
 
-// The episode has passed check_rows. A size of zero means the default. The video holds no path, tag
-// or player's name. Creates or replaces the file, so give it an Output's draft.
-bool video_write(const LoadedEpisode *loaded, CaptureSettings size, const char *path, Error *error);
+// The rows of the range have been checked. A size of zero means the default. The video holds no
+// path, tag or player's name. Creates or replaces the file, so give it an Output's draft.
+bool video_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings size,
+                 const char *path, Error *error);

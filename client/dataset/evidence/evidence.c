@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/draw/render_export.h"
 #include "client/dataset/draw/video.h"
 #include "client/dataset/evidence/evidence_readme.md.h"
 #include "client/dataset/export/transitions.h"
@@ -18,6 +19,11 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/scene/snapshot.h"
+#include "proto/messages/recording_options.h"
+
+#define SAMPLE_FOLDER "sample"
+#define SAMPLE_IMAGES "sample_images"
+#define SAMPLE_VIDEO "sample.mp4"
 
 // The sample
 //
@@ -28,17 +34,26 @@
 
 #define SCORE_BEST 8
 
-// 0 if it cannot be the sample.
-static int score_of(const EpisodeRow *row)
+static bool choose_frames(const FrameChoice *frames, const EpisodeRow *row, FrameRange *range,
+                          Error *error)
 {
-    if (episode_is_foreign(row) || row->status != STATUS_COMPLETE)
+    return frame_choice_resolve(frames, (FrameRange){0, row->frame_count}, row->episode_id, range,
+                                error);
+}
+
+// 0 if it cannot be the sample.
+static int score_of(const EpisodeRow *row, const FrameChoice *frames)
+{
+    if (episode_is_foreign(row) || row->status != STATUS_COMPLETE ||
+        !choose_frames(frames, row, &(FrameRange){0}, &(Error){0}))
         return 0;
     return 1 + 4 * (row->setup.mode != MODE_INPUT_REPLAY) +
            2 * (row->frame_count <= SHORT_FRAMES_MAX) + (row->end_reason == END_GOAL);
 }
 
 // The first of the best.
-static const char *find_best(const Source *source, LoadedEpisode *scratch, Error *error)
+static const char *find_best(const Source *source, const FrameChoice *frames,
+                             LoadedEpisode *scratch, Error *error)
 {
     const char *best = NULL;
     int best_score = 0;
@@ -47,7 +62,8 @@ static const char *find_best(const Source *source, LoadedEpisode *scratch, Error
         if (!interrupt_check(error))
             return NULL;
         const char *name = source->names.items[i];
-        int score = source_read(source, name, scratch) ? score_of(&scratch->episode.row) : 0;
+        int score =
+            source_read(source, name, scratch) ? score_of(&scratch->episode.row, frames) : 0;
         if (score > best_score) {
             best = name;
             best_score = score;
@@ -57,9 +73,10 @@ static const char *find_best(const Source *source, LoadedEpisode *scratch, Error
     progress_erase(&progress);
     if (!best)
         error_set(error, ERROR_INPUT,
-                  "the sample must be a complete episode that SimTrace recorded, and none of the "
+                  "the sample must be a complete episode that SimTrace recorded%s, and none of the "
                   "%zu chosen from %s is. Record one with `simtrace collect`, or change --where",
-                  source->names.count, source->path);
+                  frames->text ? " and that has those --frames" : "", source->names.count,
+                  source->path);
     return best;
 }
 
@@ -102,16 +119,17 @@ static bool check_can_be_sample(const EpisodeRow *row, Error *error)
 // one of the chosen episodes, is complete and has passed check_rows. It is never foreign: such a
 // folder is published as it is, and nothing here can tell what its files give away.
 static bool evidence_sample_read(const Source *source, const EvidenceOptions *options,
-                                 LoadedEpisode *sample, Error *error)
+                                 LoadedEpisode *sample, FrameRange *range, Error *error)
 {
     const char *name = options->episode ? find_named(source, options->episode, error)
-                                        : find_best(source, sample, error);
+                                        : find_best(source, &options->frames, sample, error);
     if (!name)
         return false;
     if (source_read(source, name, sample))
         check_rows(sample);
     if (!loaded_episode_is_valid(sample, ERROR_FAILED, error) ||
-        !check_can_be_sample(&sample->episode.row, error))
+        !check_can_be_sample(&sample->episode.row, error) ||
+        !choose_frames(&options->frames, &sample->episode.row, range, error))
         return false;
     anonymise_episode(&sample->episode.row);
     return true;
@@ -174,18 +192,32 @@ static void put_figures(Bytes *out, json_t *summary)
                      FIGURE(replays, "within_target"), FIGURE(replays, "exact"));
 }
 
-// `video` is the name of the video's file, or NULL.
+static void put_sample_files(Bytes *out, const char *sample_id, const FrameRange *range,
+                             const char *video)
+{
+    char frames[64] = "";
+    if (range)
+        TEXT_FORMAT(frames, " in frames %d to %d", range->first, range->end - 1);
+    bytes_format(out,
+                 "| [sample](sample/%s) | One whole episode, `%s`, as an episode folder.%s |\n",
+                 sample_id, sample_id,
+                 range ? " It has every frame's row, so that it replays, but no images." : "");
+    if (range)
+        bytes_format(
+            out, "| [%s](%s) | Its RGB and depth images%s, as `simtrace render` draws them. |\n",
+            SAMPLE_IMAGES, SAMPLE_IMAGES, frames);
+    if (video)
+        bytes_format(out, "| [%s](%s) | Its RGB, depth, inputs and events%s. |\n", video, video,
+                     frames);
+}
+
+// `range` is NULL unless frames were chosen. `video` is the name of the video's file, or NULL.
 static void evidence_readme_put(Bytes *out, json_t *summary, const char *sample_id,
-                                const char *video)
+                                const FrameRange *range, const char *video)
 {
     Bytes figures = {0}, sample_files = {0}, hash = {0}, made_by = {0};
     put_figures(&figures, summary);
-    bytes_format(&sample_files,
-                 "| [sample](sample/%s) | One whole episode, `%s`, as an episode folder. |\n",
-                 sample_id, sample_id);
-    if (video)
-        bytes_format(&sample_files, "| [%s](%s) | Its RGB, depth, inputs and events. |\n", video,
-                     video);
+    put_sample_files(&sample_files, sample_id, range, video);
     bytes_append_text(&hash, json_string_value(AT(summary, "hashes", "sha256")));
     bytes_append_text(&made_by, json_string_value(AT(summary, "made_by")));
 
@@ -257,15 +289,13 @@ static bool evidence_sums_write(const Output *output, FolderTotals *totals, Erro
 
 // The folder
 
-#define SAMPLE_FOLDER "sample"
-#define SAMPLE_VIDEO "sample.mp4"
-
 typedef struct Evidence {
     const Source *source;
     const EvidenceOptions *options;
     const Output *output;
     const char *video; // the file's name, or NULL
     LoadedEpisode sample;
+    FrameRange range; // of the sample
     Report report;
 } Evidence;
 
@@ -312,7 +342,21 @@ static bool write_video(const Evidence *evidence, Error *error)
     if (!evidence->video)
         return true;
     Path path = path_join(evidence->output->draft.text, evidence->video);
-    return video_write(&evidence->sample, (CaptureSettings){0}, path.text, error);
+    return video_write(&evidence->sample, evidence->range, (CaptureSettings){0}, path.text, error);
+}
+
+// An episode folder has the images of all its frames or of none, so a range's are beside it.
+static bool write_range_images(const Evidence *evidence, Error *error)
+{
+    if (!evidence->options->frames.text)
+        return true;
+    FrameRange range = evidence->range;
+    CaptureSettings settings = CAPTURE_DEFAULTS;
+    if (range.end - range.first < settings.every)
+        settings.every = 1;
+    Path path = path_join(evidence->output->draft.text, SAMPLE_IMAGES);
+    return render_export_write(&evidence->sample, range, settings, SENSORS_STORED, path.text,
+                               &(RenderExportTotals){0}, error);
 }
 
 static bool write_sample(Evidence *evidence, Error *error)
@@ -321,14 +365,16 @@ static bool write_sample(Evidence *evidence, Error *error)
     if (!folder_create(parent.text))
         return output_failed(evidence->output, error);
     FolderTotals totals = {0};
-    return unreal_write_episode(&evidence->sample, parent.text, FOLDER_IMAGES_ALWAYS, &totals,
-                                error);
+    FolderImages images =
+        evidence->options->frames.text ? FOLDER_IMAGES_NEVER : FOLDER_IMAGES_ALWAYS;
+    return unreal_write_episode(&evidence->sample, parent.text, images, &totals, error);
 }
 
 static bool write_readme(const Evidence *evidence, Error *error)
 {
     Bytes text = {0};
-    evidence_readme_put(&text, evidence->report.summary, evidence->sample.name, evidence->video);
+    evidence_readme_put(&text, evidence->report.summary, evidence->sample.name,
+                        evidence->options->frames.text ? &evidence->range : NULL, evidence->video);
     bool ok = output_write(evidence->output, "README.md", bytes_span(&text), error);
     array_free(&text);
     return ok;
@@ -351,10 +397,11 @@ json_t *evidence_export(const Source *source, const EvidenceOptions *options, co
     // What can be refused at once comes before the long passes. The video comes before the folder,
     // which leaves the sample with other image settings than its stored files have.
     bool ok = check_video_can_be_made(&evidence, error) &&
-              evidence_sample_read(source, options, &evidence.sample, error) &&
+              evidence_sample_read(source, options, &evidence.sample, &evidence.range, error) &&
               write_report(&evidence, error) && write_dataset_summary(&evidence, error) &&
-              write_video(&evidence, error) && write_sample(&evidence, error) &&
-              write_readme(&evidence, error) && evidence_sums_write(output, &totals, error);
+              write_video(&evidence, error) && write_range_images(&evidence, error) &&
+              write_sample(&evidence, error) && write_readme(&evidence, error) &&
+              evidence_sums_write(output, &totals, error);
     json_t *result = ok ? result_json(&evidence, totals) : NULL;
     loaded_episode_free(&evidence.sample);
     json_decref(evidence.report.summary);

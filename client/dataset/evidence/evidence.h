@@ -3,12 +3,14 @@
 // (docs/report.md).
 #pragma once
 
+#include "client/dataset/draw/frame_choice.h"
 #include "client/dataset/read/source.h"
 #include "client/util/atomic_output.h"
 
 typedef struct EvidenceOptions {
     const char *where;   // that chose the source's episodes, or NULL
     const char *episode; // the sample's id or "last"; NULL to have one chosen
+    FrameChoice frames;  // of the sample, for its video and images
     bool no_video;
 } EvidenceOptions;
 

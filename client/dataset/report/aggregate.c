@@ -8,6 +8,7 @@
 #include "client/dataset/report/anonymise.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 
 // hashes.tsv
 //
@@ -31,20 +32,25 @@ static Span span_of(const char *text)
     return (Span){(const uint8_t *)text, strlen(text)};
 }
 
-// Empty if the episode has no pixel hash.
+// Empty if the episode has no pixel hash, or cannot be read.
 static Sha256Text pixel_digest(const Episode *episode)
 {
     Sha256 digest = sha256_start();
-    bool any = false;
-    array_for_each (capture, &episode->rows.captures) {
-        if (capture->dropped || capture->pixel_hash == 0)
-            continue;
-        char line[32];
-        TEXT_FORMAT(line, "%d %016" PRIx64 "\n", capture->sim_frame, capture->pixel_hash);
-        sha256_add(&digest, span_of(line));
-        any = true;
+    RowBatch chunk = {0};
+    bool ok = true, any = false;
+    for (int32_t i = 0; ok && i < episode_chunk_count(episode); i++) {
+        ok = episode_read_chunk(episode, i, &chunk, &(Error){0});
+        array_for_each (capture, &chunk.captures) {
+            if (capture->dropped || capture->pixel_hash == 0)
+                continue;
+            char line[32];
+            TEXT_FORMAT(line, "%d %016" PRIx64 "\n", capture->sim_frame, capture->pixel_hash);
+            sha256_add(&digest, span_of(line));
+            any = true;
+        }
     }
-    return any ? sha256_finish(&digest) : (Sha256Text){0};
+    row_batch_free(&chunk);
+    return ok && any ? sha256_finish(&digest) : (Sha256Text){0};
 }
 
 static const char *or_dash(const Sha256Text *hash)
@@ -58,7 +64,8 @@ static HashLine hash_line_of(const LoadedEpisode *loaded)
     Sha256Text rows = {0}, pixels = {0};
     if (loaded->was_read) {
         rows = episode_digest(&loaded->episode);
-        pixels = pixel_digest(&loaded->episode);
+        if (loaded->episode.row.capture_frames > 0 || loaded->findings.errors > 0)
+            pixels = pixel_digest(&loaded->episode);
     }
     // A folder's name may hold a tab or a line break.
     char name[sizeof loaded->name];
@@ -107,11 +114,15 @@ typedef struct Pass {
     void *states[COUNT_OF(SECTIONS)];
 } Pass;
 
+// Episodes are added up one at a time, so this many chunks of each are read ahead in parallel.
+#define PREFETCHED_CHUNKS 8
+
 typedef struct ReportWorker {
     LoadedEpisode loaded, parent;
     bool has_valid_rows;
     SectionContext input;
     HashLine hash_line;
+    RowBatch chunks[PREFETCHED_CHUNKS];
 } ReportWorker;
 
 static SectionContext compare_with_parent(const Source *source, const Episode *episode,
@@ -131,7 +142,6 @@ static SectionContext compare_with_parent(const Source *source, const Episode *e
 
 static bool check_and_hash_episode(void *context, void *own_worker, size_t index, Error *error)
 {
-    (void)error;
     const Pass *pass = context;
     ReportWorker *worker = own_worker;
     LoadedEpisode *loaded = &worker->loaded;
@@ -146,21 +156,43 @@ static bool check_and_hash_episode(void *context, void *own_worker, size_t index
     if (pass->anonymous)
         anonymise_episode(&loaded->episode.row);
     worker->hash_line = hash_line_of(loaded);
+    int32_t chunk_count = worker->has_valid_rows ? episode_chunk_count(&loaded->episode) : 0;
+    for (int32_t i = 0; i < MIN(chunk_count, PREFETCHED_CHUNKS); i++)
+        if (!episode_read_chunk(&loaded->episode, i, &worker->chunks[i], error))
+            return false;
     return true;
+}
+
+static bool add_figures(Pass *pass, ReportWorker *worker, const char *name, Error *error)
+{
+    const Episode *episode = worker->input.episode;
+    bool has_collided = false;
+    for (int32_t index = 0; index < episode_chunk_count(episode); index++) {
+        RowBatch *chunk = &worker->chunks[index < PREFETCHED_CHUNKS ? index : 0];
+        if (index >= PREFETCHED_CHUNKS && !episode_read_chunk(episode, index, chunk, error))
+            return false;
+        for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+            if (SECTIONS[i]->add_chunk)
+                SECTIONS[i]->add_chunk(pass->states[i], episode, chunk);
+        array_for_each (frame, &chunk->frames)
+            has_collided |= frame->collision;
+    }
+    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+        if (SECTIONS[i]->add)
+            SECTIONS[i]->add(pass->states[i], &worker->input);
+    sampler_offer(&pass->totals->sampler, name, &episode->row, has_collided);
+    return trajectories_add(&pass->totals->paths, episode, error);
 }
 
 static bool add_episode(void *context, void *own_worker, size_t index, Error *error)
 {
     Pass *pass = context;
     ReportTotals *totals = pass->totals;
-    const ReportWorker *worker = own_worker;
+    ReportWorker *worker = own_worker;
     validity_add_episode(&totals->validity, &worker->loaded, !worker->has_valid_rows);
-    if (worker->has_valid_rows) {
-        for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
-            SECTIONS[i]->add(pass->states[i], &worker->input);
-        trajectories_add(&totals->paths, worker->input.episode);
-        sampler_offer(&totals->sampler, pass->source->names.items[index], worker->input.episode);
-    }
+    if (worker->has_valid_rows &&
+        !add_figures(pass, worker, pass->source->names.items[index], error))
+        return false;
     return hash_list_add(&pass->hashes, &worker->hash_line, error);
 }
 
@@ -169,6 +201,8 @@ static void cleanup_worker(void *own_worker)
     ReportWorker *worker = own_worker;
     loaded_episode_free(&worker->loaded);
     loaded_episode_free(&worker->parent);
+    for (size_t i = 0; i < PREFETCHED_CHUNKS; i++)
+        row_batch_free(&worker->chunks[i]);
 }
 
 static bool total_episodes(Pass *pass, Error *error)

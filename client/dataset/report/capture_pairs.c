@@ -26,26 +26,24 @@ static double nearest_rank(Numbers *numbers, size_t per_mille)
     return numbers->items[(numbers->count * per_mille + 999) / 1000 - 1];
 }
 
-static double p95_frame_time_ms(const Episode *episode)
-{
-    Numbers times_ms = {0};
-    array_for_each (frame, &episode->rows.frames)
-        array_push(&times_ms, frame->frame_time_ms);
-    double p95_ms = times_ms.count > 0 ? nearest_rank(&times_ms, 950) : 0;
-    array_free(&times_ms);
-    return p95_ms;
-}
-
 static bool is_measurement(const EpisodeRow *row)
 {
     return text_equal(row->setup.tag, CAPTURE_PAIR_TAG) && row->setup.mode == MODE_BOT &&
            row->status == STATUS_COMPLETE && row->end_reason != END_MANUAL_ABORT &&
-           row->capture_dropped == 0;
+           row->capture_dropped == 0 && row->frame_count <= CAPTURE_PAIR_FRAMES_MAX;
 }
 
-void capture_pairs_add(CapturePairs *pairs, const Episode *episode)
+void capture_pairs_add_frames(CapturePairs *pairs, const EpisodeRow *row, const FrameRows *frames)
 {
-    const EpisodeRow *row = &episode->row;
+    if (!is_measurement(row))
+        return;
+    array_for_each (frame, frames)
+        if ((uint32_t)frame->sim_frame < CAPTURE_PAIR_FRAMES_MAX)
+            pairs->times_ms[frame->sim_frame] = frame->frame_time_ms;
+}
+
+void capture_pairs_add(CapturePairs *pairs, const EpisodeRow *row)
+{
     if (!is_measurement(row))
         return;
     size_t at = 0;
@@ -59,7 +57,8 @@ void capture_pairs_add(CapturePairs *pairs, const Episode *episode)
         *pair = (CapturePair){row->setup.seed};
     pairs->count = MAX(pairs->count, at + 1);
     pair->sides[has_images].frame_count = row->frame_count;
-    pair->sides[has_images].p95_ms = p95_frame_time_ms(episode);
+    Numbers times_ms = {pairs->times_ms, (size_t)row->frame_count};
+    pair->sides[has_images].p95_ms = times_ms.count > 0 ? nearest_rank(&times_ms, 950) : 0;
 }
 
 // Seeded, so that the same episodes always give the same interval.

@@ -8,6 +8,8 @@
 
 #define CAPTURE_PAIR_TAG "bench-capture"
 #define CAPTURE_PAIRS_MAX 1000
+// Far more than the benchmark plays. An exact percentile needs every frame's time in memory.
+#define CAPTURE_PAIR_FRAMES_MAX (3600 * FRAMES_PER_SECOND)
 
 typedef struct CapturePair {
     int64_t seed;
@@ -21,11 +23,13 @@ typedef struct CapturePair {
 typedef struct CapturePairs {
     CapturePair items[CAPTURE_PAIRS_MAX];
     size_t count;
+    double times_ms[CAPTURE_PAIR_FRAMES_MAX]; // of the episode that is being read, by frame
 } CapturePairs;
 
-// Give it episodes oldest first, and it keeps each seed's newest pair. It passes over any that lack
-// the tag, were cut short or lost an image.
-void capture_pairs_add(CapturePairs *pairs, const Episode *episode);
+// Give it episodes oldest first, each after all of its frames, and it keeps each seed's newest
+// pair. It passes over any that lack the tag, were cut short, are too long or lost an image.
+void capture_pairs_add_frames(CapturePairs *pairs, const EpisodeRow *row, const FrameRows *frames);
+void capture_pairs_add(CapturePairs *pairs, const EpisodeRow *row);
 
 // The number of `pairs`, the medians of their p95s as `off_ms` and `on_ms`, the median difference
 // as `rise_ms`, and its bootstrap 95% interval from `low_ms` to `high_ms`. Null if there is no

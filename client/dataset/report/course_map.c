@@ -28,17 +28,17 @@ static json_t *corners_json(Bounds box, const Actor *actor)
     return list;
 }
 
-static json_t *actor_json(const Scene *scene, const Actor *actor)
+static json_t *actor_json(ActorId id, const Actor *actor)
 {
     // A tilted box has no four corners from above, so the box around it stands in.
     bool is_upright = fabs(actor->axes.up.z) > 0.999;
     json_t *corners = is_upright ? corners_json(actor->mesh->nodes[0].bounds, actor)
                                  : corners_json(actor->bounds, NULL);
     Color color = actor->material.color;
-    return json_pack("{si so so so s[iii] sb}", "id", (int)(actor - scene->actors.items), "name",
-                     value_text(actor->name), "corners", corners, "top_cm",
-                     value_number(actor->bounds.max.z), "color", color.r, color.g, color.b,
-                     "is_floor", (actor->flags & ACTOR_RECEIVES_SHADOW) != 0);
+    return json_pack("{si so so so s[iii] sb}", "id", id, "name", value_text(actor->name),
+                     "corners", corners, "top_cm", value_number(actor->bounds.max.z), "color",
+                     color.r, color.g, color.b, "is_floor",
+                     (actor->flags & ACTOR_RECEIVES_SHADOW) != 0);
 }
 
 json_t *course_map_json(const Episode *episode)
@@ -52,7 +52,7 @@ json_t *course_map_json(const Episode *episode)
     json_t *actors = json_array();
     array_for_each (actor, &scene.actors)
         if (actor->flags & ACTOR_VISIBLE && json_array_size(actors) < ACTORS_MAX)
-            json_array_append_new(actors, actor_json(&scene, actor));
+            json_array_append_new(actors, actor_json((ActorId)(actor - scene.actors.items), actor));
     Bounds goal = bounds_around(scene.goal_cm, vec3_scale(scene.goal_size_cm, 0.5));
     bool has_goal = scene.goal_size_cm.x > 0;
     scene_free(&scene);
@@ -62,47 +62,89 @@ json_t *course_map_json(const Episode *episode)
                      has_goal ? corners_json(goal, NULL) : json_null(), "actors", actors);
 }
 
-// Of each actor that the rows from `first` up to `end` change.
-static void add_changes(json_t *changes, const Scene *scene, int32_t frame, const ActorRow *first,
-                        const ActorRow *end)
+// Changes
+
+typedef struct ChangeLog {
+    const Episode *episode;
+    ScenePlayback *playback;
+    json_t *changes;
+    RowBatch rows;
+    Keyframe changed; // the actors that have changed since the last frame that was logged
+    // The map may show those with lower ids, so it must learn that they are destroyed.
+    ActorId shown_end;
+} ChangeLog;
+
+static bool count_actor_rows(ChangeLog *log, FrameRange range, int64_t *count, Error *error)
 {
-    bool *is_added = memory_new(scene->actors.count + 1, sizeof *is_added);
-    for (const ActorRow *row = first;
-         row < end && json_array_size(changes) < 2 * (size_t)CHANGES_MAX; row++) {
-        size_t id = (size_t)row->change.id;
-        if (id >= scene->actors.count || is_added[id])
-            continue;
-        is_added[id] = true;
-        const Actor *actor = &scene->actors.items[id];
-        json_t *seen = actor->flags & ACTOR_VISIBLE ? actor_json(scene, actor) : json_null();
-        json_array_append_new(changes, json_pack("[iio]", frame, (int)id, seen));
+    while (range.first < range.end) {
+        if (!episode_read_match(log->episode, MATCH_ACTORS, &range, &log->rows, error))
+            return false;
+        *count += (int64_t)log->rows.actors.count;
     }
-    free(is_added);
+    return true;
 }
 
-json_t *course_map_changes_json(const Episode *episode, int32_t frame_count)
+static bool log_frame(ChangeLog *log, int32_t frame, Error *error)
 {
-    json_t *changes = json_array();
-    size_t row_count = episode->rows.actors.count;
-    ScenePlayback *playback = row_count > 0 ? scene_playback_create(episode, &(Error){0}) : NULL;
-    if (!playback)
-        return changes;
-    const ActorRow *rows = episode->rows.actors.items;
-    int32_t first_frame = episode->row.first_world_frame;
-    while (row_count > 0 && rows[row_count - 1].world_frame - first_frame >= frame_count)
-        row_count--;
-    int32_t stride = (int32_t)(row_count / CHANGES_MAX) + 1;
-    size_t end = 0;
-    for (int32_t frame = 0; frame < frame_count; frame += stride) {
-        size_t first = end;
-        while (end < row_count && rows[end].world_frame - first_frame <= frame)
-            end++;
-        const Scene *scene = scene_playback_seek(playback, frame, &(Error){0});
-        if (scene)
-            add_changes(changes, scene, frame, rows + first, rows + end);
+    if (log->changed.actors.count == 0)
+        return true;
+    const Scene *scene = scene_playback_seek(log->playback, frame, error);
+    if (!scene)
+        return false;
+    array_for_each (row, &log->changed.actors) {
+        if (json_array_size(log->changes) == 2 * (size_t)CHANGES_MAX)
+            break;
+        ActorId id = row->change.id;
+        const Actor *actor = scene_actor(scene, id);
+        json_t *seen = actor && actor->flags & ACTOR_VISIBLE ? actor_json(id, actor) : json_null();
+        json_array_append_new(log->changes, json_pack("[iio]", frame, id, seen));
+        log->shown_end = MAX(log->shown_end, id + 1);
     }
+    log->changed.actors.count = 0;
+    return true;
+}
+
+// Frame 0 also has all that changed before the episode began.
+static bool log_changes(ChangeLog *log, int32_t frame_count, Error *error)
+{
+    int32_t first = log->episode->row.first_world_frame;
+    int64_t row_count = 0;
+    if (!count_actor_rows(log, (FrameRange){first, first + frame_count}, &row_count, error) ||
+        !episode_read_keyframe(log->episode, first, &log->changed, error))
+        return false;
+    int32_t stride = (int32_t)(row_count / CHANGES_MAX) + 1, frame = 0;
+    int32_t last_frame = (frame_count - 1) / stride * stride;
+    FrameRange left = {log->changed.world_frame < 0 ? INT32_MIN : log->changed.world_frame + 1,
+                       first + last_frame + 1};
+    while (left.first < left.end) {
+        if (!episode_read_match(log->episode, MATCH_ACTORS, &left, &log->rows, error))
+            return false;
+        array_for_each (row, &log->rows.actors) {
+            for (; row->world_frame > first + frame; frame += stride)
+                if (!log_frame(log, frame, error))
+                    return false;
+            keyframe_add(&log->changed, row, log->shown_end);
+        }
+    }
+    return log_frame(log, frame, error);
+}
+
+json_t *course_map_changes_json(const Episode *episode, int32_t frame_count, Error *error)
+{
+    if (episode_is_foreign(&episode->row))
+        return json_array();
+    ScenePlayback *playback = scene_playback_create(episode, error);
+    if (!playback)
+        return NULL;
+    ChangeLog log = {episode, playback, json_array(), .changed = KEYFRAME_AS_BUILT,
+                     .shown_end = (ActorId)scene_playback_built(playback)->actors.count};
+    bool ok = log_changes(&log, frame_count, error);
     scene_playback_destroy(playback);
-    return changes;
+    row_batch_free(&log.rows);
+    keyframe_free(&log.changed);
+    if (!ok)
+        json_decref(log.changes);
+    return ok ? log.changes : NULL;
 }
 
 // Trajectories
@@ -148,53 +190,69 @@ static void mark_differences(json_t *outline, const Episode *episode)
     json_decref(own);
 }
 
-static bool has_jump(const FrameRows *frames, size_t first, size_t end)
+// Returns NULL on failure.
+static json_t *path_json(const Episode *episode, Error *error)
 {
-    for (size_t i = MAX(first, 1); i < end; i++)
-        if (vec3_length(vec3_sub(frames->items[i].state.position_cm,
-                                 frames->items[i - 1].state.position_cm)) > JUMP_CM)
-            return true;
-    return false;
-}
-
-static json_t *path_json(const Episode *episode)
-{
-    const FrameRows *frames = &episode->rows.frames;
-    size_t count = MIN(frames->count, POINTS_MAX);
-    json_t *points = json_pack("[o]", course_map_point_json(episode->row.start.position_cm));
+    const EpisodeRow *row = &episode->row;
+    int64_t count = MIN(row->frame_count, POINTS_MAX);
+    json_t *points = json_pack("[o]", course_map_point_json(row->start.position_cm));
     json_t *jumps = json_array(); // the points that the pawn was put at, and did not walk to
-    for (size_t i = 1; i <= count; i++) {
-        const FrameRow *frame = &frames->items[i * frames->count / count - 1];
-        if (has_jump(frames, (i - 1) * frames->count / count, i * frames->count / count))
-            json_array_append_new(jumps, json_integer((json_int_t)i));
-        json_array_append_new(points, course_map_point_json(frame->state.position_cm));
+    json_t *path = json_pack("{si so so so so}", "team", row->team, "jumps", jumps, "episode_id",
+                             value_text(row->episode_id), "end_reason",
+                             value_text(END_REASON_NAMES[row->end_reason]), "points", points);
+    FrameCursor cursor = {episode};
+    FrameView view;
+    Vec3 position_cm = {0};
+    int32_t frame = 0;
+    for (int64_t point = 1; point <= count; point++) {
+        bool has_jumped = false;
+        for (; frame < point * row->frame_count / count; frame++) {
+            if (!frame_cursor_seek(&cursor, frame, &view, error)) {
+                frame_cursor_free(&cursor);
+                json_decref(path);
+                return NULL;
+            }
+            Vec3 next_cm = view.frame->state.position_cm;
+            has_jumped |= frame > 0 && vec3_distance(next_cm, position_cm) > JUMP_CM;
+            position_cm = next_cm;
+        }
+        if (has_jumped)
+            json_array_append_new(jumps, json_integer(point));
+        json_array_append_new(points, course_map_point_json(position_cm));
     }
-    return json_pack("{si so so so so}", "team", episode->row.team, "jumps", jumps, "episode_id",
-                     value_text(episode->row.episode_id), "end_reason",
-                     value_text(END_REASON_NAMES[episode->row.end_reason]), "points", points);
+    frame_cursor_free(&cursor);
+    return path;
 }
 
-static void add_to_match(json_t *maps, const Episode *episode)
+// Returns NULL if there is no room for another map.
+static json_t *match_map_for(json_t *maps, const Episode *episode)
 {
     const char *match_id = episode->row.match_id;
     if (!json_object_get(maps, match_id) && json_object_size(maps) < MAPS_MAX)
         json_object_set_new(maps, match_id,
                             json_pack("{so s[]}", "outline", course_map_json(episode), "paths"));
-    json_t *paths = json_object_get(json_object_get(maps, match_id), "paths");
-    if (paths)
-        json_array_append_new(paths, path_json(episode));
+    return json_object_get(maps, match_id);
 }
 
-void trajectories_add(Trajectories *paths, const Episode *episode)
+bool trajectories_add(Trajectories *paths, const Episode *episode, Error *error)
 {
-    if (episode_is_player(episode))
-        add_to_match(paths->match_maps, episode);
+    json_t *match_map =
+        episode_is_player(episode) ? match_map_for(paths->match_maps, episode) : NULL;
     bool is_due = paths->episodes++ % paths->stride == 0;
     bool is_rare =
         paths->seen[episode->row.setup.mode][episode->row.end_reason]++ < PATHS_PER_OUTCOME;
     json_t *map = is_due || is_rare ? map_for(paths, episode) : NULL;
-    if (!map)
-        return;
-    mark_differences(json_object_get(map, "outline"), episode);
-    json_array_append_new(json_object_get(map, "paths"), path_json(episode));
+    if (!map && !match_map)
+        return true;
+    json_t *path = path_json(episode, error);
+    if (!path)
+        return false;
+    if (match_map)
+        json_array_append(json_object_get(match_map, "paths"), path);
+    if (map) {
+        mark_differences(json_object_get(map, "outline"), episode);
+        json_array_append(json_object_get(map, "paths"), path);
+    }
+    json_decref(path);
+    return true;
 }

@@ -11,8 +11,9 @@
 json_t *course_map_json(const Episode *episode);
 
 // How its actors change over the episode's first frames, as [frame, id, actor], where the actor is
-// null once it cannot be seen. Frames are skipped evenly if there would be too many.
-json_t *course_map_changes_json(const Episode *episode, int32_t frame_count);
+// null once it cannot be seen. Frames are skipped evenly if there would be too many. NULL on
+// failure.
+json_t *course_map_changes_json(const Episode *episode, int32_t frame_count, Error *error);
 
 // As [x, y], to a millimetre.
 json_t *course_map_point_json(Vec3 position_cm);
@@ -27,4 +28,4 @@ typedef struct Trajectories {
 
 // The count spreads the sample over the whole source. The caller releases the maps.
 Trajectories trajectories_start(size_t episode_count);
-void trajectories_add(Trajectories *paths, const Episode *episode);
+bool trajectories_add(Trajectories *paths, const Episode *episode, Error *error);

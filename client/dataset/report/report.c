@@ -4,7 +4,6 @@
 #include <sodium.h>
 
 #include "build_info.h"
-#include "client/dataset/check/check.h"
 #include "client/dataset/report/anonymise.h"
 #include "client/dataset/report/page/charts.js.h"
 #include "client/dataset/report/page/elements.js.h"
@@ -108,7 +107,7 @@ static bool make_clip(void *context, void *worker, size_t index, Error *error)
     size_t max_bytes =
         MIN(CLIP_BYTES_MAX, ALL_CLIPS_BYTES_MAX / clipping->sampler->candidates.count);
     LoadedEpisode loaded = {0};
-    if (source_read(clipping->source, name, &loaded) && check_rows(&loaded)) {
+    if (source_read(clipping->source, name, &loaded)) {
         if (clipping->anonymous)
             anonymise_episode(&loaded.episode.row);
         *(json_t **)worker = viewer_data_json(&loaded, max_bytes, clipping->anonymous);

@@ -1,16 +1,7 @@
 #include "client/dataset/report/sampler.h"
 
-static bool has_collided(const Episode *episode)
+static Candidate candidate_of(const char *name, const EpisodeRow *row, bool has_collided)
 {
-    array_for_each (frame, &episode->rows.frames)
-        if (frame->collision)
-            return true;
-    return false;
-}
-
-static Candidate candidate_of(const char *name, const Episode *episode)
-{
-    const EpisodeRow *row = &episode->row;
     return (Candidate){
         name,
         row->setup.seed,
@@ -20,14 +11,14 @@ static Candidate candidate_of(const char *name, const Episode *episode)
             [TRAIT_END_REASON] = (int)row->end_reason,
             [TRAIT_SHOOTING] = (row->shots_fired > 0) + (row->shots_hit < row->shots_fired),
             [TRAIT_FILLED] = row->filled_frames > 0,
-            [TRAIT_COLLIDED] = has_collided(episode),
+            [TRAIT_COLLIDED] = has_collided,
         },
     };
 }
 
-void sampler_offer(Sampler *sampler, const char *name, const Episode *episode)
+void sampler_offer(Sampler *sampler, const char *name, const EpisodeRow *row, bool has_collided)
 {
-    Candidate offered = candidate_of(name, episode);
+    Candidate offered = candidate_of(name, row, has_collided);
     size_t alike = 0;
     array_for_each (candidate, &sampler->candidates)
         alike += memcmp(candidate->traits, offered.traits, sizeof offered.traits) == 0;

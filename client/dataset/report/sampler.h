@@ -28,7 +28,7 @@ typedef struct Sampler {
 } Sampler;
 
 // Borrows the name.
-void sampler_offer(Sampler *sampler, const char *name, const Episode *episode);
+void sampler_offer(Sampler *sampler, const char *name, const EpisodeRow *row, bool has_collided);
 
 // Leaves only the chosen in `candidates`, which the caller frees.
 void sampler_choose(Sampler *sampler);

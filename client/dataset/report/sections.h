@@ -24,16 +24,23 @@ typedef struct SectionContext {
 // A replay or a branch of a match repeats play that is counted already.
 static inline bool episode_is_player(const Episode *episode)
 {
-    return episode->rows.actions.count > 0 && !episode->row.parent_episode_id[0];
+    return episode_is_shared(episode) && episode->row.frame_count > 0 &&
+           !episode->row.parent_episode_id[0];
 }
 
 // The state starts zeroed and owns no other memory, so it cannot grow with the source.
 typedef struct Section {
     const char *key;
     size_t state_size;
-    void (*add)(void *state, const SectionContext *input);
+    void (*add)(void *state, const SectionContext *input); // may be NULL
     json_t *(*json)(const void *state);
+    // Gets each of an episode's chunks in order, before `add` gets the episode. May be NULL.
+    void (*add_chunk)(void *state, const Episode *episode, const RowBatch *chunk);
 } Section;
+
+// Those that have files of their own.
+extern const Section SECTION_ACTIONS, SECTION_SHOTS, SECTION_MATCHES, SECTION_REPLAYS,
+    SECTION_CAPTURE;
 
 #define SECTION_COUNT 10
 extern const Section *const SECTIONS[SECTION_COUNT];

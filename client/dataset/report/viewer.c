@@ -1,5 +1,6 @@
 #include "client/dataset/report/viewer.h"
 
+#include "client/dataset/check/check.h"
 #include "client/dataset/draw/frame_images.h"
 #include "client/dataset/report/course_map.h"
 #include "client/util/json_safe.h"
@@ -17,9 +18,8 @@ static const CaptureSettings DEFAULT_SETTINGS = {320, 180, 3};
 
 typedef struct ViewerImages {
     json_t *pictures;
-    int32_t frame_count, every;
+    int32_t every;
     size_t max_bytes;
-    bool is_finished;
 
     PngEncoder *encoder;
     Bytes png;
@@ -85,9 +85,6 @@ static void thin_to_fit(ViewerImages *strip)
 static bool take_picture(void *context, const FrameImage *picture, Error *error)
 {
     ViewerImages *strip = context;
-    strip->is_finished = picture->sim_frame >= strip->frame_count;
-    if (strip->is_finished)
-        return error_failed(error, "no more pictures are wanted");
     if (picture->sim_frame % strip->every != 0)
         return true;
 
@@ -105,23 +102,21 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
 // A list of `frame`, `drawn`, `rgb` and `depth` that covers the first `frame_count` frames evenly,
 // with as many pictures as fit in `max_bytes`. A depth picture is 8-bit, because a canvas has no
 // more: 0 is no surface, and 1 to 255 span the range of depth.
-// The episode has passed check_rows. Fails as frame_images_run does.
+// Fails as frame_images_run does.
 static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_count,
                                   size_t max_bytes, Error *error)
 {
     CaptureSettings settings = choose_settings(&loaded->episode.row, frame_count);
     // libpng is the slower path, but its files are the smaller.
-    ViewerImages strip = {json_array(), frame_count, settings.every, max_bytes,
+    ViewerImages strip = {json_array(), settings.every, max_bytes,
                           .encoder = png_encoder_create(PNG_PATH_LIBPNG)};
-    ImageRequest request = {loaded, settings, .context = &strip, .take = take_picture};
-    Error failure = {0};
-    bool ok = frame_images_can_run(&request, &failure) &&
-              (frame_images_run(&request, &failure) || strip.is_finished);
+    ImageRequest request = {loaded, settings, .range = {0, frame_count}, .context = &strip,
+                            .take = take_picture};
+    bool ok = frame_images_run(&request, error);
     png_encoder_destroy(strip.encoder);
     array_free(&strip.png);
     if (ok)
         return strip.pictures;
-    *error = failure;
     json_decref(strip.pictures);
     return NULL;
 }
@@ -139,24 +134,19 @@ static const char *const COLUMNS[] = {
     "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",    "buttons",
 };
 
-static json_t *column_json(const FrameRow *frames, int32_t count, const Field *field)
-{
-    json_t *values = json_array();
-    for (const FrameRow *frame = frames; frame < frames + count; frame++) {
-        FieldNumber value = field_get(field, frame);
-        json_array_append_new(values, field->type == FIELD_DOUBLE ? value_number(value.as_double)
-                                                                  : json_integer(value.as_int32));
-    }
-    return values;
-}
-
-static json_t *columns_json(const Episode *episode, int32_t frame_count)
+static json_t *columns_json(const FrameRows *frames)
 {
     json_t *columns = json_object();
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++) {
         const Field *field = field_find(FRAME_FIELDS, COLUMNS[i], strlen(COLUMNS[i]));
-        json_object_set_new(columns, COLUMNS[i],
-                            column_json(episode->rows.frames.items, frame_count, field));
+        json_t *values = json_array();
+        array_for_each (frame, frames) {
+            FieldNumber value = field_get(field, frame);
+            json_array_append_new(values, field->type == FIELD_DOUBLE
+                                              ? value_number(value.as_double)
+                                              : json_integer(value.as_int32));
+        }
+        json_object_set_new(columns, COLUMNS[i], values);
     }
     return columns;
 }
@@ -181,22 +171,23 @@ static json_t *event_json(const EventRow *event, bool with_text)
     return object;
 }
 
-static json_t *events_json(const Episode *episode, int32_t frame_count, bool anonymous)
-{
-    json_t *events = json_array();
-    array_for_each (event, &episode->rows.events)
-        if (event->sim_frame < frame_count)
-            json_array_append_new(events, event_json(event, !anonymous));
-    return events;
-}
-
 // It ends before the first frame whose events would not all fit, so that what it shows is whole.
-static int32_t choose_frame_count(const Episode *episode)
+static bool read_clip(const Episode *episode, bool anonymous, FrameRows *frames, json_t *events,
+                      Error *error)
 {
-    int32_t count = MIN(episode->row.frame_count, FRAMES_MAX);
-    if (episode->rows.events.count > EVENTS_MAX)
-        count = MIN(count, episode->rows.events.items[EVENTS_MAX].sim_frame);
-    return count;
+    FrameCursor cursor = {episode};
+    bool ok = true;
+    for (int32_t frame = 0; frame < MIN(episode->row.frame_count, FRAMES_MAX); frame++) {
+        FrameView view;
+        ok = frame_cursor_seek(&cursor, frame, &view, error);
+        if (!ok || json_array_size(events) + view.event_count > EVENTS_MAX)
+            break;
+        array_push(frames, *view.frame);
+        for (size_t i = 0; i < view.event_count; i++)
+            json_array_append_new(events, event_json(&view.events[i], !anonymous));
+    }
+    frame_cursor_free(&cursor);
+    return ok;
 }
 
 static void put_pictures(json_t *clip, const LoadedEpisode *loaded, int32_t frame_count,
@@ -226,21 +217,28 @@ static json_t *about_json(const EpisodeRow *row)
                      row->frame_count, "foreign", episode_is_foreign(row));
 }
 
-json_t *viewer_data_json(const LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous)
+json_t *viewer_data_json(LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous)
 {
     const Episode *episode = &loaded->episode;
-    int32_t frame_count = choose_frame_count(episode);
-    if (frame_count == 0)
-        return NULL;
-    json_t *clip = about_json(&episode->row);
-    json_object_set_new(clip, "columns", columns_json(episode, frame_count));
-    json_object_set_new(clip, "buttons",
-                        button_set_to_json(&episode->row.spec.buttons, BUTTONS_ALL));
-    json_object_set_new(clip, "events", events_json(episode, frame_count, anonymous));
-    json_object_set_new(clip, "outline", course_map_json(episode));
-    json_object_set_new(clip, "actor_changes", course_map_changes_json(episode, frame_count));
-    json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
-    json_object_set_new(clip, "fov_deg", json_real(episode->row.spec.camera.fov_deg));
-    put_pictures(clip, loaded, frame_count, picture_bytes_max, anonymous);
+    Error ignored;
+    FrameRows frames = {0};
+    json_t *events = json_array(), *changes = NULL, *clip = NULL;
+    if (check_frames(loaded, (FrameRange){0, FRAMES_MAX}) &&
+        read_clip(episode, anonymous, &frames, events, &ignored) && frames.count > 0)
+        changes = course_map_changes_json(episode, (int32_t)frames.count, &ignored);
+    if (changes) {
+        clip = about_json(&episode->row);
+        json_object_set_new(clip, "columns", columns_json(&frames));
+        json_object_set_new(clip, "buttons",
+                            button_set_to_json(&episode->row.spec.buttons, BUTTONS_ALL));
+        json_object_set(clip, "events", events);
+        json_object_set_new(clip, "outline", course_map_json(episode));
+        json_object_set_new(clip, "actor_changes", changes);
+        json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
+        json_object_set_new(clip, "fov_deg", json_real(episode->row.spec.camera.fov_deg));
+        put_pictures(clip, loaded, (int32_t)frames.count, picture_bytes_max, anonymous);
+    }
+    json_decref(events);
+    array_free(&frames);
     return clip;
 }

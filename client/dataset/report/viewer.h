@@ -4,7 +4,7 @@
 
 #include "client/dataset/read/source.h"
 
-// The episode has passed check_rows. Of a long one, the clip is the start. If there can be no
-// pictures, `no_pictures` says why. An anonymous clip has no text that could name a file.
-// Returns NULL if not even one frame fits.
-json_t *viewer_data_json(const LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous);
+// Of a long episode, the clip is the start, and only that part's rows are read and checked. If
+// there can be no pictures, `no_pictures` says why. An anonymous clip has no text that could name a
+// file. Returns NULL if not even one frame fits, or if the rows are invalid or cannot be read.
+json_t *viewer_data_json(LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous);

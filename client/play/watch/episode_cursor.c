@@ -1,7 +1,7 @@
 #include "client/play/watch/episode_cursor.h"
 
 #include "client/dataset/check/check.h"
-#include "client/play/interpolation.h"
+#include "client/dataset/draw/match_overlay.h"
 #include "common/image/png_decoder.h"
 #include "common/store/layout.h"
 
@@ -17,7 +17,17 @@ bool episode_cursor_load(EpisodeCursor *cursor, const Source *source, const char
         return false;
     if (episode->row.frame_count == 0)
         return error_failed(&cursor->fault, "%s has no frames to show", name);
-    cursor->panel = panel_create(episode);
+    return episode_cursor_prepare(cursor);
+}
+
+bool episode_cursor_prepare(EpisodeCursor *cursor)
+{
+    const Episode *episode = &cursor->loaded.episode;
+    if (!panel_init(&cursor->panel, episode, (FrameRange){0, episode->row.frame_count},
+                    &cursor->fault) ||
+        !player_starts_with_health(episode, &cursor->starts_with_health, &cursor->fault))
+        return false;
+    cursor->next_frame.episode = episode;
     cursor->image_frame = -1;
     if (episode_is_foreign(&episode->row))
         return true;
@@ -32,28 +42,36 @@ void episode_cursor_free(EpisodeCursor *cursor)
     scene_playback_destroy(cursor->scene_playback);
     scene_playback_destroy(cursor->next_scene_playback);
     scene_free(&cursor->scratch);
+    panel_free(&cursor->panel);
+    frame_cursor_free(&cursor->next_frame);
     loaded_episode_free(&cursor->loaded);
     image_free(&cursor->image);
     array_free(&cursor->file);
     *cursor = (EpisodeCursor){0};
 }
 
-Camera episode_cursor_camera(const EpisodeCursor *cursor, double frame)
+bool episode_cursor_seek(EpisodeCursor *cursor, double frame, InterpolatedView *view)
 {
-    const FrameRows *frames = &cursor->loaded.episode.rows.frames;
-    size_t before = (size_t)frame, after = MIN(before + 1, frames->count - 1);
-    return camera_interpolate(pawn_camera(&frames->items[before].state),
-                              pawn_camera(&frames->items[after].state), frame - (double)before);
-}
-
-const Scene *episode_cursor_scene(EpisodeCursor *cursor, double frame)
-{
+    Error *fault = &cursor->fault;
     int32_t before = (int32_t)frame,
             after = MIN(before + 1, cursor->loaded.episode.row.frame_count - 1);
-    return scene_interpolate(
-        scene_playback_seek(cursor->scene_playback, before, &cursor->fault),
-        scene_playback_seek(cursor->next_scene_playback, after, &cursor->fault), frame - before,
-        &cursor->scratch);
+    FrameView next;
+    if (!panel_seek(&cursor->panel, before, fault) ||
+        !frame_cursor_seek(&cursor->next_frame, after, &next, fault))
+        return false;
+    *view = (InterpolatedView){
+        .camera = camera_interpolate(pawn_camera(&cursor->panel.history.rows[0].state),
+                                     pawn_camera(&next.frame->state), frame - before)};
+    if (!cursor->scene_playback)
+        return true;
+    const Scene *from = scene_playback_seek(cursor->scene_playback, before, fault);
+    // Scrubbing and stepping stop on whole frames, which need only one seek.
+    const Scene *to = from && frame > before
+                          ? scene_playback_seek(cursor->next_scene_playback, after, fault)
+                          : from;
+    if (to)
+        view->scene = scene_interpolate(from, to, frame - before, &cursor->scratch);
+    return to != NULL;
 }
 
 static bool load_sensor(EpisodeCursor *cursor, Sensor sensor)

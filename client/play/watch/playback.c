@@ -166,7 +166,7 @@ static int draw_panel(Playback *playback, const Image *image)
     overlay_fill(&all, (Rect){0, place.y, image->width, place.height}, PANEL_BACKGROUND);
     Overlay panel = overlay_within(&all, place);
     panel.scale = scale;
-    panel_draw(&playback->cursor.panel, &panel, (int32_t)playback->frame);
+    panel_draw(&playback->cursor.panel, &panel);
     playback->timeline =
         (Rect){place.x + PANEL_MARGIN * scale, place.y, PANEL_TIMELINE_WIDTH * scale, place.height};
     return place.y;
@@ -186,7 +186,8 @@ static void draw_stored_image(Playback *playback, Screen *screen, Hud *hud, int 
 }
 
 // Returns how many rows the view has.
-static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t now_ns)
+static int draw_episode(Playback *playback, Screen *screen, Hud *hud, InterpolatedView view,
+                        int64_t now_ns)
 {
     EpisodeCursor *cursor = &playback->cursor;
     const EpisodeRow *row = &cursor->loaded.episode.row;
@@ -198,22 +199,22 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
             : playback->is_paused ? "paused"
                                   : "playing",
             playback->speed);
-    const Episode *episode = &cursor->loaded.episode;
-    if (episode->rows.actions.count > 0)
-        hud_add(&hud->left, HUD_TEXT, "%s  world frame %d", player_label(episode, frame).text,
+    const FrameRow *now = &cursor->panel.history.rows[0];
+    if (episode_is_shared(&cursor->loaded.episode))
+        hud_add(&hud->left, HUD_TEXT, "%s  world frame %d",
+                player_label(row, now, cursor->starts_with_health).text,
                 row->first_world_frame + frame);
-    else if (episode->rows.frames.items[frame].health)
-        hud_add(&hud->left, HUD_TEXT, "health %d", episode->rows.frames.items[frame].health);
+    else if (now->health)
+        hud_add(&hud->left, HUD_TEXT, "health %d", now->health);
     if (frame < row->branch_frame)
         hud_add(&hud->left, HUD_WARNING, "copied from its parent, until frame %d",
                 row->branch_frame);
     hud->has_crosshair = true;
 
     int height = draw_panel(playback, &screen->image);
-    if (cursor->scene_playback)
-        viewer_draw_world(playback->viewer, screen, episode_cursor_scene(cursor, playback->frame),
-                          episode_cursor_camera(cursor, playback->frame), row->spec.camera, height,
-                          now_ns);
+    if (view.scene)
+        viewer_draw_world(playback->viewer, screen, view.scene, view.camera, row->spec.camera,
+                          height, now_ns);
     else
         draw_stored_image(playback, screen, hud, height);
     return height;
@@ -221,11 +222,14 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, int64_t no
 
 void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
 {
-    const EpisodeCursor *cursor = &playback->cursor;
+    EpisodeCursor *cursor = &playback->cursor;
     const StringList *names = &playback->source->names;
     advance(playback, now_ns);
     playback->timeline = (Rect){0};
-    if (!cursor->scene_playback) {
+    InterpolatedView view = {0};
+    bool can_show =
+        cursor->fault.kind == ERROR_NONE && episode_cursor_seek(cursor, playback->frame, &view);
+    if (!view.scene) {
         playback->viewer->is_free = false;
         screen_clear(screen, INT64_MAX);
     }
@@ -234,8 +238,8 @@ void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
     char state[48] = "cannot be shown";
     int height = screen->image.height;
     hud_add(&hud.right, HUD_TEXT, "episode %zu of %zu", playback->index + 1, names->count);
-    if (cursor->fault.kind == ERROR_NONE) {
-        height = draw_episode(playback, screen, &hud, now_ns);
+    if (can_show) {
+        height = draw_episode(playback, screen, &hud, view, now_ns);
         if (playback->is_paused || is_at_end(playback))
             TEXT_FORMAT(state, "frame %d", (int)playback->frame);
         else

@@ -24,23 +24,6 @@ void episode_free(Episode *episode);
 // Returns NULL if no image was due at the frame.
 const CaptureRow *episode_find_capture(const Episode *episode, int32_t sim_frame);
 
-// Makes it an episode without images.
-void episode_forget_images(Episode *episode);
-
-// Takes its capture rows as they now are, at these settings, and sets the totals to match.
-void episode_set_images(Episode *episode, CaptureSettings settings);
-
-// Covers what was played: the row, frames, events, actors, influences and scene. It leaves out the
-// images, which are derived and can be drawn anew, and the store's key. So it is the same wherever
-// the episode has been copied to.
-Sha256Text episode_digest(const Episode *episode);
-
-// Whether the two have the same digest.
-bool episode_is_same(const Episode *a, const Episode *b);
-
-// Covers what the digest leaves out: the images' settings, version and rows.
-uint64_t episode_images_hash(const Episode *episode);
-
 // Whether pawns joined its world, as they do in a match.
 bool episode_is_shared(const Episode *episode);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 
 static bool has_files(const char *store, const char *episode_id, const CaptureRow *capture)
@@ -18,38 +19,70 @@ static bool has_files(const char *store, const char *episode_id, const CaptureRo
     return true;
 }
 
-int32_t episode_files_count_missing(const char *store, const Episode *episode)
+static int32_t count_chunks_with_captures(const Episode *episode)
 {
-    int32_t missing = 0;
-    array_for_each (capture, &episode->rows.captures)
-        missing += capture->dropped || !has_files(store, episode->row.episode_id, capture);
-    return missing;
+    return episode->row.setup.capture.every > 0 ? episode_chunk_count(episode) : 0;
+}
+
+bool episode_files_count_missing(const char *store, const Episode *episode, int32_t *missing,
+                                 Error *error)
+{
+    RowBatch rows = {0};
+    bool ok = true;
+    *missing = 0;
+    for (int32_t i = 0; ok && i < count_chunks_with_captures(episode); i++) {
+        ok = episode_read_chunk(episode, i, &rows, error);
+        array_for_each (capture, &rows.captures)
+            *missing += capture->dropped || !has_files(store, episode->row.episode_id, capture);
+    }
+    row_batch_free(&rows);
+    return ok;
 }
 
 // Strays
 
-static bool is_stray(const Episode *episode, Sensor sensor, const char *name)
+bool image_set_read(ImageSet *written, const Episode *episode, Error *error)
+{
+    RowBatch rows = {0};
+    bool ok = true;
+    for (int32_t i = 0; ok && i < count_chunks_with_captures(episode); i++) {
+        ok = episode_read_chunk(episode, i, &rows, error);
+        array_for_each (capture, &rows.captures) {
+            int32_t frame = capture->sim_frame;
+            if (capture->dropped || frame < 0 || frame >= episode->row.frame_count)
+                continue;
+            while (written->count <= (size_t)frame / 64)
+                array_push(written, 0);
+            written->items[frame / 64] |= (uint64_t)1 << frame % 64;
+        }
+    }
+    row_batch_free(&rows);
+    return ok;
+}
+
+static bool is_stray(const ImageSet *written, Sensor sensor, const char *name)
 {
     const char *suffix = strrchr(name, '.');
     if (!suffix || !text_equal(suffix, ".png"))
         return false;
-    const CaptureRow *capture = episode_find_capture(episode, (int32_t)strtol(name, NULL, 10));
-    if (!capture || capture->dropped)
+    size_t frame = strtoul(name, NULL, 10);
+    if (frame / 64 >= written->count || !(written->items[frame / 64] >> frame % 64 & 1))
         return true;
-    ImageName named = layout_image_name(sensor, capture->sim_frame);
+    ImageName named = layout_image_name(sensor, (int32_t)frame);
     return !text_equal(name, basename(named.text));
 }
 
-static int32_t visit_strays(const char *store, const Episode *episode, bool removes)
+static int32_t visit_strays(const char *store, const char *episode_id, const ImageSet *written,
+                            bool removes)
 {
     int32_t count = 0;
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
         // What lies behind a link is not the store's to remove.
-        Path path = layout_sensor_folder(store, episode->row.episode_id, sensor);
+        Path path = layout_sensor_folder(store, episode_id, sensor);
         int descriptor = open(path.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         DIR *folder = descriptor >= 0 ? fdopendir(descriptor) : NULL;
         for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-            if (entry->d_type == DT_DIR || !is_stray(episode, sensor, entry->d_name))
+            if (entry->d_type == DT_DIR || !is_stray(written, sensor, entry->d_name))
                 continue;
             count++;
             if (removes)
@@ -61,14 +94,15 @@ static int32_t visit_strays(const char *store, const Episode *episode, bool remo
     return count;
 }
 
-int32_t episode_files_count_strays(const char *store, const Episode *episode)
+int32_t episode_files_count_strays(const char *store, const char *episode_id,
+                                   const ImageSet *written)
 {
-    return visit_strays(store, episode, false);
+    return visit_strays(store, episode_id, written, false);
 }
 
-void episode_files_remove_strays(const char *store, const Episode *episode)
+void episode_files_remove_strays(const char *store, const char *episode_id, const ImageSet *written)
 {
-    visit_strays(store, episode, true);
+    visit_strays(store, episode_id, written, true);
 }
 
 // Moving

@@ -5,11 +5,20 @@
 #include "common/store/episode.h"
 
 // The captures that were dropped, or lack a file. It opens none, so damaged ones are not counted.
-int32_t episode_files_count_missing(const char *store, const Episode *episode);
+bool episode_files_count_missing(const char *store, const Episode *episode, int32_t *missing,
+                                 Error *error);
 
-// The PNG files in rgb/ and depth/ that no row names.
-int32_t episode_files_count_strays(const char *store, const Episode *episode);
-void episode_files_remove_strays(const char *store, const Episode *episode);
+// A bit for each frame, set where the episode's rows say that an image was written.
+typedef Array(uint64_t) ImageSet;
+
+// Fills an empty set. Free it in any case.
+bool image_set_read(ImageSet *written, const Episode *episode, Error *error);
+
+// The PNG files in rgb/ and depth/ that are not of the set.
+int32_t episode_files_count_strays(const char *store, const char *episode_id,
+                                   const ImageSet *written);
+void episode_files_remove_strays(const char *store, const char *episode_id,
+                                 const ImageSet *written);
 
 // Makes `staged`, if it exists, the episode's folder. What was there goes to STORE/orphaned. For a
 // foreign episode, whose files nothing can make again, the move is synced.

@@ -1,33 +1,16 @@
 #include "common/store/import_check.h"
 
 #include "common/base/text.h"
+#include "common/store/episode_digest.h"
+#include "common/store/episode_rows.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"
 
 // Leaves `stored` zeroed if there is no such episode.
 static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
 {
-    return reader_whole_episode(database, episode_id, stored, error) || error->kind == ERROR_INPUT;
-}
-
-static int64_t end_world_frame(const EpisodeRow *episode)
-{
-    return (int64_t)episode->first_world_frame + episode->frame_count;
-}
-
-#define CUT_AT(rows, frame)                                                           \
-    while ((rows).count > 0 && (rows).items[(rows).count - 1].world_frame >= (frame)) \
-    (rows).count--
-
-// The digest of the match's own rows before a frame, and of nothing else.
-static Sha256Text digest_of_moves(const Episode *episode, int64_t until_world_frame)
-{
-    Episode moves = {
-        .rows = {.actors = episode->rows.actors, episode->rows.influences, episode->rows.actions}};
-    CUT_AT(moves.rows.actors, until_world_frame);
-    CUT_AT(moves.rows.influences, until_world_frame);
-    CUT_AT(moves.rows.actions, until_world_frame);
-    return episode_digest(&moves);
+    return reader_open_episode_on(database, episode_id, stored, error) ||
+           error->kind == ERROR_INPUT;
 }
 
 // The episodes of a match share its rows in actor_frames and influences, so an imported one that
@@ -41,9 +24,13 @@ static bool check_against_match(sqlite3 *database, const Episode *episode, Impor
         return error->kind == ERROR_NONE;
 
     Episode sibling;
-    bool ok = reader_whole_episode(database, longest.episode_id, &sibling, error);
-    int64_t until = MIN(end_world_frame(&sibling.row), end_world_frame(&episode->row));
-    if (!text_equal(digest_of_moves(&sibling, until).text, digest_of_moves(episode, until).text))
+    bool is_same = true;
+    bool ok = reader_open_episode_on(database, longest.episode_id, &sibling, error) &&
+              episode_match_is_same(
+                  episode, &sibling,
+                  MIN(episode_match_range(episode).end, episode_match_range(&sibling).end),
+                  &is_same, error);
+    if (!is_same)
         *check = IMPORT_CHECK_OTHER_MATCH;
     episode_free(&sibling);
     return ok;
@@ -56,11 +43,13 @@ bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCh
     if (!lineage_check_episode(database, episode, &withdrawn, error))
         return false;
     Episode stored;
-    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
-    *check = withdrawn != WITHDRAWN_NO           ? IMPORT_CHECK_WITHDRAWN
-             : !stored.row.episode_key           ? IMPORT_CHECK_GRANTED
-             : episode_is_same(&stored, episode) ? IMPORT_CHECK_ALREADY_THERE
-                                                 : IMPORT_CHECK_OTHER_EPISODE;
+    bool is_same = false;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error) &&
+              (!stored.row.episode_key || episode_is_same(episode, &stored, &is_same, error));
+    *check = withdrawn != WITHDRAWN_NO ? IMPORT_CHECK_WITHDRAWN
+             : !stored.row.episode_key ? IMPORT_CHECK_GRANTED
+             : is_same                 ? IMPORT_CHECK_ALREADY_THERE
+                                       : IMPORT_CHECK_OTHER_EPISODE;
     episode_free(&stored);
     if (!ok || *check != IMPORT_CHECK_GRANTED || !episode->row.match_id[0])
         return ok;
@@ -71,13 +60,18 @@ bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t 
                             ImportCheck *check, Error *error)
 {
     Episode stored;
-    bool ok = read_if_there(database, episode->row.episode_id, &stored, error);
-    uint64_t images = episode_images_hash(&stored);
+    bool is_same = false;
+    bool ok = read_if_there(database, episode->row.episode_id, &stored, error) &&
+              (!stored.row.episode_key || episode_is_same(episode, &stored, &is_same, error));
+    uint64_t images = 0, offered = 0;
+    ok =
+        ok && (!is_same || (episode_images_hash(&stored, &images, error) &&
+                            (images == replaces || episode_images_hash(episode, &offered, error))));
     if (!stored.row.episode_key)
         *check = IMPORT_CHECK_DELETED;
-    else if (!episode_is_same(&stored, episode))
+    else if (!is_same)
         *check = IMPORT_CHECK_OTHER_EPISODE;
-    else if (images != replaces && images != episode_images_hash(episode))
+    else if (images != replaces && images != offered)
         *check = IMPORT_CHECK_OTHER_IMAGES;
     else
         *check = IMPORT_CHECK_GRANTED;

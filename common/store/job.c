@@ -279,7 +279,7 @@ static bool apply(JobRunner *runner, StoreJob *job, Error *error)
 static void replace_images(const JobRunner *runner, StoreJob *job)
 {
     if (episode_files_merge_folder(runner->store, &job->episode, job->files, &job->error))
-        episode_files_remove_strays(runner->store, job->whole);
+        episode_files_remove_strays(runner->store, job->episode.episode_id, &job->written_images);
 }
 
 static void remove_images(const JobRunner *runner, StoreJob *job)

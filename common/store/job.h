@@ -3,6 +3,7 @@
 
 #include "common/base/delegate.h"
 #include "common/base/list.h"
+#include "common/store/episode_files.h"
 #include "common/store/import_check.h"
 #include "common/store/interleave.h"
 
@@ -33,9 +34,10 @@ struct StoreJob {
     bool defers_removal;
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
-    const Episode *whole; // what `episode`, `scene` and `rows` come from
-    const char *files;    // a folder on the store's disk, which need not exist
-    uint64_t replaces;    // see import_check_of_images
+    const Episode *whole;    // what `episode`, `scene` and `rows` come from
+    const char *files;       // a folder on the store's disk, which need not exist
+    uint64_t replaces;       // see import_check_of_images
+    ImageSet written_images; // of `whole`, for STORE_JOB_SET_IMAGES
     bool files_are_placed;
 
     // Only for STORE_JOB_CHANGE. Both run on the writer's thread, and the second may be NULL. The

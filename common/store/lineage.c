@@ -1,6 +1,7 @@
 #include "common/store/lineage.h"
 
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 #include "common/store/lineage.sql.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
@@ -184,8 +185,8 @@ bool lineage_check_episode(sqlite3 *database, const Episode *episode, Withdrawn 
         TEXT_COPY(row.parent_episode_id, own->parent_episode_id);
         TEXT_COPY(row.client_name, own->client_name);
         TEXT_COPY(row.scenario, own->setup.scenario);
-        row.fingerprint = fingerprint_of_frames(row.seed, &episode->rows.frames);
-        *verdict = check_row(&queries, &row, &parent);
+        if (fingerprint_of_episode(episode, &row.fingerprint, error))
+            *verdict = check_row(&queries, &row, &parent);
     }
     for (int depth = 0; parent.episode_id[0] && depth < ANCESTORS_MAX; depth++) {
         row = parent;
@@ -292,13 +293,19 @@ static Sha256Text finish(Fingerprint *fingerprint, int64_t seed)
     return fingerprint->frames > 0 ? sha256_finish(&fingerprint->digest) : (Sha256Text){0};
 }
 
-Sha256Text fingerprint_of_frames(int64_t seed, const FrameRows *frames)
+bool fingerprint_of_episode(const Episode *episode, Sha256Text *result, Error *error)
 {
     Fingerprint fingerprint = {sha256_start()};
-    array_for_each (frame, frames)
-        if (!add_action(&fingerprint, &frame->action))
-            break;
-    return finish(&fingerprint, seed);
+    RowBatch rows = {0};
+    bool ok = true, needs_more = true;
+    for (int32_t i = 0; ok && needs_more && i < episode_chunk_count(episode); i++) {
+        ok = episode_read_chunk(episode, i, &rows, error);
+        array_for_each (frame, &rows.frames)
+            needs_more = needs_more && add_action(&fingerprint, &frame->action);
+    }
+    row_batch_free(&rows);
+    *result = finish(&fingerprint, episode->row.setup.seed);
+    return ok;
 }
 
 bool fingerprint_of_stored(sqlite3 *database, int64_t episode_key, int64_t seed, Sha256Text *result,

@@ -67,7 +67,7 @@ bool lineage_fingerprint_deleted(sqlite3 *database, Error *error);
 #define FINGERPRINT_CHANGES 16
 
 // Empty if there are no frames.
-Sha256Text fingerprint_of_frames(int64_t seed, const FrameRows *frames);
+bool fingerprint_of_episode(const Episode *episode, Sha256Text *result, Error *error);
 
 bool fingerprint_of_stored(sqlite3 *database, int64_t episode_key, int64_t seed, Sha256Text *result,
                            Error *error);

@@ -1,6 +1,7 @@
 // `import` and `set_images`: each stores one episode from a command's staging directory
 // (common/store/staging.h).
 #include "common/archive/bundle.h"
+#include "common/store/episode_rows.h"
 #include "common/store/staging.h"
 #include "server/commands/handlers.h"
 
@@ -34,19 +35,15 @@ static void finish(void *object, StoreJob *job)
     else
         request_fail(import->request, &job->error);
     episode_free(&import->episode);
+    array_free(&job->written_images);
     free(import);
 }
 
 static bool read_staged(const char *path, Episode *episode, Error *error)
 {
-    Bundle *bundle = bundle_open(path, error);
-    if (!bundle)
-        return false;
-    bool ok = bundle_count(bundle) == 1 ? bundle_read(bundle, 0, episode, error)
-                                        : error_input(error, "%s must hold one episode", path);
-    bundle_close(bundle);
-    return ok && (episode->row.status != STATUS_RECORDING ||
-                  error_input(error, "%s is still recording", episode->row.episode_id));
+    return bundle_read_alone(path, episode, error) && episode_load_all(episode, error) &&
+           (episode->row.status != STATUS_RECORDING ||
+            error_input(error, "%s is still recording", episode->row.episode_id));
 }
 
 // On a thread of libuv's pool, so that no tick waits for the disk.
@@ -59,7 +56,8 @@ static void load(uv_work_t *work)
     if (!import->holds_staging_dir)
         return;
     Path bundle = staged_bundle_path(&import->staging_dir, import->staged);
-    if (!read_staged(bundle.text, &import->episode, &job->error))
+    if (!read_staged(bundle.text, &import->episode, &job->error) ||
+        !image_set_read(&job->written_images, &import->episode, &job->error))
         return;
     import->files = staged_folder_path(&import->staging_dir, import->staged);
     job->files = import->files.text;

@@ -21,7 +21,7 @@ def defined(path, name):
 def current_versions():
     return {
         "store": (ROOT / "common/store/migrations.sql").read_text().count("-- name: format_"),
-        "bundle": defined("common/archive/bundle.c", "BUNDLE_VERSION"),
+        "bundle": defined("common/archive/bundle_file.h", "BUNDLE_VERSION"),
         "protocol": defined("proto/wire/limits.h", "PROTOCOL_VERSION"),
         "sim": defined("common/model/versions.h", "SIM_VERSION"),
     }

@@ -105,7 +105,7 @@ def bundle_of(path, *records):
 
 def test_a_bundle_cannot_unpack_to_more_than_the_limits(tmp_path):
     path = tmp_path / "a.bundle"
-    bomb = bundle_of(path, (b"episode_1", bytes(constant("EPISODE_MAX_BYTES") + 1)))
+    bomb = bundle_of(path, (b"episode_1", bytes(constant("RECORD_MAX_BYTES") + 1)))
     assert "at most 128 MiB" in refusal("validate", bomb, status=1)
 
     # One chunk, which is named again and again. Its bytes are a scene, which adds no rows.

@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "common/store/episode_digest.h"
 #include "common/store/reader.h"
 #include "common/store/schema.h"
 #include "tests/unit/support/check.h"
@@ -77,7 +78,9 @@ TEST(a_spec_reads_back_and_an_impossible_one_is_refused)
     assert_int_equal(button_set_find(&spec->buttons, "drop"), 1);
     without_buttons = stored;
     without_buttons.row.spec.buttons.count = 0;
-    assert_false(episode_is_same(&stored, &without_buttons));
+    bool is_same;
+    assert_true(episode_is_same(&stored, &without_buttons, &is_same, &error));
+    assert_false(is_same);
 
     static const char *const IMPOSSIBLE[] = {
         "",

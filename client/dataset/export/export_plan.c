@@ -11,6 +11,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/model/versions.h"
+#include "common/store/episode_digest.h"
 
 typedef struct ExportScan {
     ExportPlan *plan;
@@ -24,9 +25,15 @@ typedef struct PlanWorker {
 } PlanWorker;
 
 // The digest leaves out the images, which an export depends on too.
-static uint64_t fingerprint(const Episode *episode, const Sha256Text *digest)
+// It is 0 for an episode that cannot be read, which its check then finds.
+static uint64_t fingerprint(const Episode *episode, Sha256Text *digest)
 {
-    return hash_bytes(digest, sizeof *digest, episode_images_hash(episode));
+    uint64_t images;
+    Error ignored;
+    return episode_digest(episode, digest, &ignored) &&
+                   episode_images_hash(episode, &images, &ignored)
+               ? hash_bytes(digest, sizeof *digest, images)
+               : 0;
 }
 
 int64_t plan_entry_transition_count(const PlanEntry *entry)
@@ -76,11 +83,11 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     LoadedEpisode *loaded = &worker->loaded;
 
     source_read(source, entry->name, loaded);
-    Sha256Text digest = episode_digest(&loaded->episode);
+    Sha256Text digest = {0};
+    entry->fingerprint = loaded->was_read ? fingerprint(&loaded->episode, &digest) : 0;
     worker->identity = source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
 
     const EpisodeRow *row = &loaded->episode.row;
-    entry->fingerprint = fingerprint(&loaded->episode, &digest);
     entry->frame_count = row->frame_count;
     entry->capture = row->setup.capture;
     entry->camera = row->spec.camera;
@@ -318,7 +325,7 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
                             Error *error)
 {
     if (source_read(plan->source, entry->name, loaded) && loaded->findings.errors == 0) {
-        Sha256Text digest = episode_digest(&loaded->episode);
+        Sha256Text digest;
         if (fingerprint(&loaded->episode, &digest) == entry->fingerprint)
             return true;
     }

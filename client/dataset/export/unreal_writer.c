@@ -14,10 +14,12 @@
 #include "client/dataset/read/unreal_reader.h"
 #include "client/util/json_text.h"
 #include "common/archive/bundle.h"
+#include "common/archive/bundle_writer.h"
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
 #include "common/render/renderer.h"
 #include "common/store/episode.h"
+#include "common/store/episode_images.h"
 
 // Text
 //
@@ -485,11 +487,12 @@ static bool write_images(Writer *writer, Error *error)
             return false;
         episode->row.spec.render_version = RENDER_VERSION;
     }
-    episode->rows.captures.count = 0;
+    CaptureLog log = {0};
+    bool ok = true;
     array_for_each (capture, &writer->pictures.captures)
-        array_push(&episode->rows.captures, *capture);
-    episode_set_images(episode, FOLDER_IMAGES);
-    return true;
+        ok = ok && capture_log_add(&log, capture, error);
+    episode_replace_images(episode, &log, FOLDER_IMAGES);
+    return ok;
 }
 
 static bool write_trajectory(Writer *writer, Error *error)
@@ -518,9 +521,14 @@ static bool write_archive(Writer *writer, Error *error)
     const Episode *episode = &writer->loaded->episode;
     char name[NAME_MAX];
     TEXT_FORMAT(name, FOLDER_ARCHIVE_FORMAT, episode->row.episode_id);
-    writer->buffer.count = 0;
-    bundle_put_alone(&writer->buffer, episode);
-    return add_file(writer, name, bytes_span(&writer->buffer), error);
+    int64_t bytes = 0;
+    Path path = path_join(writer->folder.text, name), parent = path;
+    *strrchr(parent.text, '/') = '\0';
+    bool ok = (folder_create(parent.text) || cannot_write(writer, name, error)) &&
+              bundle_write_alone(path.text, episode, &bytes, error);
+    writer->totals.files++;
+    writer->totals.bytes += bytes;
+    return ok;
 }
 
 // The manifest counts its own bytes, so it is written again until its size stops changing.

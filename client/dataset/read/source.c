@@ -129,10 +129,11 @@ static bool read_stored(const Source *source, const char *name, Episode *episode
 
 static bool read_bundled(const Source *source, const char *name, Episode *episode, Error *error)
 {
-    const Bundle *bundle = source->access->bundle;
+    Bundle *bundle = source->access->bundle;
     size_t index = bundle_find(bundle, name);
-    return index < bundle_count(bundle) ? bundle_read(bundle, index, episode, error)
-                                        : error_input(error, "there is no episode %s", name);
+    return index < bundle_count(bundle)
+               ? bundle_read(bundle, index, episode, error) && episode_load_all(episode, error)
+               : error_input(error, "there is no episode %s", name);
 }
 
 bool source_has(const Source *source, const char *name)

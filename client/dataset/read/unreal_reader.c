@@ -9,6 +9,7 @@
 #include "client/dataset/read/unreal_format.h"
 #include "common/archive/bundle.h"
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 
 #define OUR_MANIFEST_MAX_BYTES 65536
@@ -92,13 +93,7 @@ static bool adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault a
 
 static bool load_archive(const char *path, Episode *archived, Error *error)
 {
-    Bundle *bundle = bundle_open(path, error);
-    bool ok = bundle &&
-              (bundle_count(bundle) == 1 || error_input(error, "it does not hold one episode")) &&
-              bundle_read(bundle, 0, archived, error);
-    if (bundle)
-        bundle_close(bundle);
-    return ok;
+    return bundle_read_alone(path, archived, error) && episode_load_all(archived, error);
 }
 
 static void read_archive(LoadedEpisode *loaded, const char *name)

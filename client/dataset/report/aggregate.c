@@ -8,6 +8,7 @@
 #include "client/dataset/report/anonymise.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
+#include "common/store/episode_digest.h"
 #include "common/store/episode_rows.h"
 
 // hashes.tsv
@@ -63,7 +64,7 @@ static HashLine hash_line_of(const LoadedEpisode *loaded)
 {
     Sha256Text rows = {0}, pixels = {0};
     if (loaded->was_read) {
-        rows = episode_digest(&loaded->episode);
+        episode_digest(&loaded->episode, &rows, &(Error){0});
         if (loaded->episode.row.capture_frames > 0 || loaded->findings.errors > 0)
             pixels = pixel_digest(&loaded->episode);
     }

@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include "client/util/interrupt.h"
-#include "common/archive/bundle.h"
+#include "common/archive/bundle_writer.h"
 #include "common/base/text.h"
 
-// A batch is sent when it reaches any of these. The rows bound how long the daemon's writer is kept
-// from the episodes that it is recording.
+// A batch is sent when it reaches any of these.
 #define BATCH_EPISODES 512
-#define BATCH_ROWS 65536
+#define BATCH_BUNDLE_BYTES (8 * 1024 * 1024)
 #define BATCH_IMAGES 2048
 
 bool import_client_open(ImportClient *import_client, const char *store, ImportCallback *on_done,
@@ -99,19 +98,11 @@ bool import_client_put_images(const ImportClient *import_client, StagedEpisode *
 bool import_client_seal(const ImportClient *import_client, StagedEpisode *staged,
                         const Episode *episode, Error *error)
 {
-    if (!bundle_can_hold(episode, error))
-        return false;
     TEXT_COPY(staged->episode_id, episode->row.episode_id);
-    staged->rows = row_batch_count(&episode->rows);
-    staged->images_due = (int32_t)episode->rows.captures.count;
+    staged->images_due = episode->row.capture_frames + episode->row.capture_dropped;
     staged->is_foreign = episode_is_foreign(&episode->row);
-
-    Bytes bundle = {0};
-    bundle_put_alone(&bundle, episode);
     Path path = staged_bundle_path(&import_client->staging_dir, staged->number);
-    bool ok = file_write(path.text, bytes_span(&bundle)) || cannot_write(import_client, error);
-    array_free(&bundle);
-    return ok;
+    return bundle_write_alone(path.text, episode, &staged->bundle_bytes, error);
 }
 
 void import_client_discard(const ImportClient *import_client, const StagedEpisode *staged)
@@ -161,17 +152,18 @@ bool import_client_flush(ImportClient *import_client, Error *error)
     bool ok = sync_foreign_files(import_client, error) &&
               (daemon_link_ask_all(&import_client->daemon, &requests, error) ||
                error_failed(error, "%s. Run the command again to finish", error->message));
-    import_client->batch.count = import_client->batch_rows = import_client->batch_images = 0;
+    import_client->batch.count = import_client->batch_images = 0;
+    import_client->batch_bundle_bytes = 0;
     return ok;
 }
 
 bool import_client_send(ImportClient *import_client, const StagedEpisode *staged, Error *error)
 {
     array_push(&import_client->batch, *staged);
-    import_client->batch_rows += staged->rows;
+    import_client->batch_bundle_bytes += staged->bundle_bytes;
     import_client->batch_images += (size_t)staged->images;
     bool is_full = import_client->batch.count >= BATCH_EPISODES ||
-                   import_client->batch_rows >= BATCH_ROWS ||
+                   import_client->batch_bundle_bytes >= BATCH_BUNDLE_BYTES ||
                    import_client->batch_images >= BATCH_IMAGES;
     return !is_full || import_client_flush(import_client, error);
 }

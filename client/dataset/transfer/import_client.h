@@ -23,7 +23,7 @@ typedef struct StagedEpisode {
 
     // Set by import_client_seal.
     char episode_id[ID_SIZE];
-    size_t rows;
+    int64_t bundle_bytes;
     int32_t images_due;
     bool is_foreign;
 } StagedEpisode;
@@ -40,7 +40,8 @@ typedef struct ImportClient {
     void *context;
     atomic_int_fast64_t staged_count;
     Array(StagedEpisode) batch;
-    size_t batch_rows, batch_images;
+    int64_t batch_bundle_bytes;
+    size_t batch_images;
 } ImportClient;
 
 // Starts a private daemon if none is running, which creates the store if need be, and calls

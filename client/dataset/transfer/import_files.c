@@ -8,7 +8,8 @@
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/image/png_decoder.h"
-#include "common/store/episode_files.h"
+#include "common/store/episode_images.h"
+#include "common/store/episode_rows.h"
 
 // A file behind a link passes through memory.
 #define LINKED_FILE_MAX_BYTES ((size_t)64 * 1024 * 1024)
@@ -18,6 +19,8 @@ typedef struct CopyJob {
     StagedEpisode *staged;
     LoadedEpisode *loaded;
     Error *error;
+    RowBatch chunk; // whose images are being copied
+    CaptureLog copied;
 } CopyJob;
 
 // Our own episodes
@@ -48,20 +51,21 @@ static bool load_if_valid(const LoadedEpisode *loaded, const CaptureRow *capture
 static bool inspect_image(void *context, void *own_worker, size_t index, Error *error)
 {
     (void)error;
-    const LoadedEpisode *loaded = ((CopyJob *)context)->loaded;
-    const CaptureRow *capture = &loaded->episode.rows.captures.items[index];
+    const CopyJob *packing = context;
+    const CaptureRow *capture = &packing->chunk.captures.items[index];
     ImageCopyWorker *worker = own_worker;
-    worker->is_valid = !capture->dropped && load_if_valid(loaded, capture, worker);
+    worker->is_valid = !capture->dropped && load_if_valid(packing->loaded, capture, worker);
     return true;
 }
 
 static bool pack_image(void *context, void *own_worker, size_t index, Error *error)
 {
-    const CopyJob *packing = context;
+    CopyJob *packing = context;
     const ImageCopyWorker *worker = own_worker;
-    CaptureRow *capture = &packing->loaded->episode.rows.captures.items[index];
-    return !worker->is_valid || import_client_put_images(packing->import_client, packing->staged,
-                                                         capture, worker->pngs, error);
+    CaptureRow *capture = &packing->chunk.captures.items[index];
+    return (!worker->is_valid || import_client_put_images(packing->import_client, packing->staged,
+                                                          capture, worker->pngs, error)) &&
+           capture_log_add(&packing->copied, capture, error);
 }
 
 static void cleanup_image_worker(void *own_worker)
@@ -75,13 +79,18 @@ static void cleanup_image_worker(void *own_worker)
 static bool pack_valid_images(CopyJob *packing)
 {
     Episode *episode = &packing->loaded->episode;
-    if (!packing->loaded->folder.text[0] || episode->rows.captures.count == 0)
+    if (!packing->loaded->folder.text[0] || episode->row.setup.capture.every == 0)
         return true;
     Parallel job = {
-        episode->rows.captures.count, packing, sizeof(ImageCopyWorker), inspect_image, pack_image,
-        cleanup_image_worker};
-    bool ok = parallel_run(&job, packing->error);
-    episode_set_images(episode, episode->row.setup.capture);
+        0, packing, sizeof(ImageCopyWorker), inspect_image, pack_image, cleanup_image_worker};
+    bool ok = true;
+    for (int32_t i = 0; ok && i < episode_chunk_count(episode); i++) {
+        ok = episode_read_chunk(episode, i, &packing->chunk, packing->error);
+        job.count = packing->chunk.captures.count;
+        ok = ok && (job.count == 0 || parallel_run(&job, packing->error));
+    }
+    row_batch_free(&packing->chunk);
+    episode_replace_images(episode, &packing->copied, episode->row.setup.capture);
     return ok;
 }
 
@@ -173,7 +182,8 @@ static bool has_manifest(const char *folder)
     return access(path_join(folder, FOLDER_MANIFEST).text, F_OK) == 0;
 }
 
-bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, const Episode *stored)
+bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, const Episode *stored,
+                            int32_t missing)
 {
     const EpisodeRow *offered = &loaded->episode.row, *held = &stored->row;
     if (!loaded->folder.text[0])
@@ -187,6 +197,5 @@ bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, cons
     bool are_alike =
         offered->spec.render_version == held->spec.render_version &&
         memcmp(&offered->setup.capture, &held->setup.capture, sizeof(CaptureSettings)) == 0;
-    int32_t missing = episode_files_count_missing(store, stored);
     return are_alike && missing > offered->capture_dropped;
 }

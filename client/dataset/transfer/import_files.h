@@ -4,8 +4,10 @@
 #include "client/dataset/read/source.h"
 #include "client/dataset/transfer/import_client.h"
 
-// Whether the source has files of the episode that the store lacks for its own copy, `stored`.
-bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, const Episode *stored);
+// Whether the source has files of the episode that the store lacks for its own copy, `stored`,
+// which is without `missing` of its images.
+bool import_files_is_wanted(const LoadedEpisode *loaded, const char *store, const Episode *stored,
+                            int32_t missing);
 
 // Puts them in the staged episode. The episode has passed check_rows. Of our own episode it takes
 // the images that are valid, and passes over the others, which can be drawn again. Of a foreign one

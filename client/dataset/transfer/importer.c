@@ -7,16 +7,16 @@
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/map.h"
+#include "common/store/episode_digest.h"
 #include "common/store/episode_files.h"
 #include "common/store/import_check.h"
 #include "common/store/lineage.h"
 #include "common/store/reader.h"
-#include "common/store/statement.h"
-#include "common/store/store.h"
 
 typedef struct Importer {
     const char *store;
     ImportClient import_client;
+    ConnectionPool *pool; // of the store
     const Source *source; // the one that is being read
     Progress progress;
     int64_t episodes_read;
@@ -32,7 +32,6 @@ typedef enum ImportStatus {
 } ImportStatus;
 
 typedef struct ImportWorker {
-    sqlite3 *database; // of the store
     LoadedEpisode loaded;
     ImportStatus status;
     bool is_withdrawn;       // it holds a withdrawn participant's actions
@@ -50,21 +49,21 @@ static bool read_stored(const Importer *importer, ImportWorker *worker, Episode 
 {
     Error *error = &worker->failure;
     const EpisodeRow *row = &worker->loaded.episode.row;
-    if (!worker->database)
-        worker->database = store_open_for_reading(importer->store, error);
-    if (!worker->database || !sql_run(worker->database, "BEGIN", NULL, NULL, error))
+    Connection *connection = connection_borrow(importer->pool, error);
+    if (!connection)
         return false;
+    sqlite3 *database = connection_database(connection);
     Withdrawn withdrawn;
-    bool ok = lineage_check_episode(worker->database, &worker->loaded.episode, &withdrawn, error) &&
-              (reader_whole_episode(worker->database, row->episode_id, stored, error) ||
-               error->kind == ERROR_INPUT);
+    bool ok = lineage_check_episode(database, &worker->loaded.episode, &withdrawn, error);
     const char *parent = row->parent_episode_id;
     worker->has_parent_at_hand =
         parent[0] && (source_has(importer->source, parent) ||
-                      reader_episode(worker->database, parent, &(EpisodeRow){0}, &(Error){0}));
+                      reader_episode(database, parent, &(EpisodeRow){0}, &(Error){0}));
     worker->is_withdrawn = ok && (withdrawn == WITHDRAWN_YES ||
                                   (withdrawn != WITHDRAWN_NO && !worker->has_parent_at_hand));
-    sqlite3_exec(worker->database, "ROLLBACK", NULL, NULL, NULL);
+    connection_return(connection);
+    ok = ok && (reader_open_episode(importer->pool, row->episode_id, stored, error) ||
+                error->kind == ERROR_INPUT);
     return ok || error_failed(error, "the copy in %s cannot be read: %s", importer->store,
                               error->message);
 }
@@ -86,11 +85,12 @@ static ImportStatus pack_images(Importer *importer, ImportWorker *worker, const 
     ImportClient *import_client = &importer->import_client;
     StagedEpisode *staged = &worker->staged;
     *staged = import_client_begin(import_client, STAGED_IMAGES);
-    staged->replaces = episode_images_hash(stored);
-    bool ok = import_files_pack(import_client, staged, &worker->loaded, &worker->failure);
+    bool ok = episode_images_hash(stored, &staged->replaces, &worker->failure) &&
+              import_files_pack(import_client, staged, &worker->loaded, &worker->failure);
     // Only now is it known how many of the source's images are valid.
     bool is_gain = episode_is_foreign(&stored->row) ||
-                   staged->images > (int32_t)stored->rows.captures.count - worker->images_missing;
+                   staged->images > stored->row.capture_frames + stored->row.capture_dropped -
+                                        worker->images_missing;
     if (ok && is_gain &&
         import_client_seal(import_client, staged, &worker->loaded.episode, &worker->failure))
         return IMPORT_STAGED;
@@ -101,13 +101,18 @@ static ImportStatus pack_images(Importer *importer, ImportWorker *worker, const 
 static ImportStatus compare_with_stored(Importer *importer, ImportWorker *worker,
                                         const Episode *stored)
 {
-    if (!episode_is_same(stored, &worker->loaded.episode)) {
+    bool is_same;
+    if (!episode_is_same(stored, &worker->loaded.episode, &is_same, &worker->failure))
+        return IMPORT_FAILED;
+    if (!is_same) {
         import_check_is_ok(IMPORT_CHECK_OTHER_EPISODE, importer->store, stored->row.episode_id,
                            &worker->failure);
         return IMPORT_FAILED;
     }
-    worker->images_missing = episode_files_count_missing(importer->store, stored);
-    return import_files_is_wanted(&worker->loaded, importer->store, stored)
+    if (!episode_files_count_missing(importer->store, stored, &worker->images_missing,
+                                     &worker->failure))
+        return IMPORT_FAILED;
+    return import_files_is_wanted(&worker->loaded, importer->store, stored, worker->images_missing)
                ? pack_images(importer, worker, stored)
                : IMPORT_ALREADY_THERE;
 }
@@ -135,7 +140,6 @@ static bool prepare(void *context, void *own_worker, size_t index, Error *error)
 static void cleanup(void *own_worker)
 {
     ImportWorker *worker = own_worker;
-    sqlite3_close(worker->database);
     loaded_episode_free(&worker->loaded);
 }
 
@@ -191,7 +195,10 @@ static uint64_t key_of(const char *text)
 
 static uint64_t fingerprint_key(const Episode *episode)
 {
-    return key_of(fingerprint_of_frames(episode->row.setup.seed, &episode->rows.frames).text);
+    // Its frames have just been read. If that now fails, the daemon still makes its own check.
+    Sha256Text fingerprint;
+    fingerprint_of_episode(episode, &fingerprint, &(Error){0});
+    return key_of(fingerprint.text);
 }
 
 // The store may not know an episode that this import has left out. A source has each episode after
@@ -216,7 +223,7 @@ static bool leave_out_if_withdrawn(Importer *importer, const ImportWorker *worke
     if (worker->status == IMPORT_STAGED)
         import_client_discard(&importer->import_client, &worker->staged);
     map_put(&importer->left_out, key_of(episode->row.episode_id), importer);
-    if (episode->rows.frames.count > 0 && episode->row.branch_frame == 0 &&
+    if (episode->row.frame_count > 0 && episode->row.branch_frame == 0 &&
         !episode_is_branch(&episode->row))
         map_put(&importer->left_out, fingerprint_key(episode), importer);
     return true;
@@ -291,12 +298,14 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
         !import_client_open(&importer.import_client, store, on_import_done, &importer, error))
         return false;
     importer.progress = progress_start(total, "episodes");
-    bool ok = true;
+    importer.pool = connection_pool_open(store, error);
+    bool ok = importer.pool != NULL;
     for (size_t i = 0; ok && i < path_count; i++)
         ok = import_source(&importer, paths[i], error);
     // Also after an interruption, so that what is packed need not be packed again.
     ok = import_client_flush(&importer.import_client, error) && ok;
     progress_erase(&importer.progress);
+    connection_pool_release(importer.pool);
     import_client_close(&importer.import_client);
     for (size_t i = 0; i < importer.images_missing.capacity; i++)
         free(importer.images_missing.slots[i].value);

@@ -6,7 +6,9 @@
 #include "client/util/interrupt.h"
 #include "client/util/parallel.h"
 #include "common/render/renderer.h"
+#include "common/store/episode_digest.h"
 #include "common/store/episode_files.h"
+#include "common/store/episode_images.h"
 #include "proto/messages/recording_options.h"
 
 typedef struct Recapturer {
@@ -27,7 +29,8 @@ typedef enum RecaptureStatus {
 typedef struct RecaptureWorker {
     Recapturer *recapturer;
     LoadedEpisode loaded;
-    Episode repaired; // owns its capture rows, and borrows the rest from the loaded episode
+    CaptureLog captures;    // that it will have
+    int32_t render_version; // the same
     StagedEpisode staged;
     RecaptureStatus status;
     Error failure;
@@ -62,14 +65,15 @@ static bool take_picture(void *context, const FrameImage *picture, Error *error)
         .image_bytes =
             (int64_t)(picture->files[SENSOR_RGB].count + picture->files[SENSOR_DEPTH].count),
     };
-    array_push(&worker->repaired.rows.captures, capture);
+    if (!capture_log_add(&worker->captures, &capture, error))
+        return false;
     if (!picture->was_drawn)
         return true;
     const EpisodeRow *row = &worker->loaded.episode.row;
     if (row->setup.capture.every > 0 && !render_version_is_known(row->spec.render_version) &&
         !worker->recapturer->options.redraw)
         return refuse_to_mix(worker, error);
-    worker->repaired.row.spec.render_version = render_version_to_draw(row->spec.render_version);
+    worker->render_version = render_version_to_draw(row->spec.render_version);
     return import_client_put_images(&worker->recapturer->import_client, &worker->staged, &capture,
                                     picture->files, error);
 }
@@ -78,60 +82,65 @@ static bool draw_images(RecaptureWorker *worker)
 {
     Recapturer *recapturer = worker->recapturer;
     Episode *episode = &worker->loaded.episode;
+    CaptureSettings settings = settings_for(&episode->row, recapturer->options.settings);
+    if (settings.every == 0)
+        return true;
     bool redraws = recapturer->options.redraw && episode->row.spec.render_version != RENDER_VERSION;
+    worker->render_version = episode->row.spec.render_version;
     // As an unknown version, it is drawn by the newest and not held to its stored hashes.
     if (redraws)
         episode->row.spec.render_version = 0;
     ImageRequest request = {
         .loaded = &worker->loaded,
-        .settings = settings_for(&episode->row, recapturer->options.settings),
+        .settings = settings,
         .sensors = SENSORS_STORED,
         .always_draw = redraws,
         .loads_unknown_version = true,
         .context = worker,
         .take = take_picture,
     };
-    if (request.settings.every == 0)
-        return true;
     // For one episode, the bar counts its images.
     Progress progress =
         progress_start((int64_t)frame_images_count(episode, request.settings.every), "images");
     if (recapturer->source.names.count == 1)
         request.progress = &progress;
     bool ok = frame_images_run(&request, &worker->failure);
-    episode_set_images(&worker->repaired, request.settings);
+    episode->row.spec.render_version = worker->render_version;
+    episode_replace_images(episode, &worker->captures, request.settings);
     return ok;
 }
 
-static bool needs_write(const RecaptureWorker *worker)
+static bool needs_write(RecaptureWorker *worker, int64_t stored_bytes, bool *is_needed)
 {
-    const Episode *stored = &worker->loaded.episode;
-    return worker->staged.images > 0 ||
-           worker->staged.replaces != episode_images_hash(&worker->repaired) ||
-           stored->row.image_bytes != worker->repaired.row.image_bytes ||
-           episode_files_count_strays(worker->recapturer->source.path, stored) > 0;
+    const Episode *repaired = &worker->loaded.episode;
+    *is_needed = worker->staged.images > 0 || repaired->row.image_bytes != stored_bytes;
+    if (*is_needed)
+        return true;
+    uint64_t images;
+    ImageSet written = {0};
+    bool ok = episode_images_hash(repaired, &images, &worker->failure) &&
+              image_set_read(&written, repaired, &worker->failure);
+    *is_needed = ok && (images != worker->staged.replaces ||
+                        episode_files_count_strays(worker->recapturer->source.path,
+                                                   repaired->row.episode_id, &written) > 0);
+    array_free(&written);
+    return ok;
 }
 
 static RecaptureStatus repair(RecaptureWorker *worker)
 {
     ImportClient *import_client = &worker->recapturer->import_client;
+    const Episode *episode = &worker->loaded.episode;
+    int64_t stored_bytes = episode->row.image_bytes;
     worker->staged = import_client_begin(import_client, STAGED_IMAGES);
-    worker->staged.replaces = episode_images_hash(&worker->loaded.episode);
-    worker->repaired = worker->loaded.episode;
-    memset(&worker->repaired.rows.captures, 0, sizeof worker->repaired.rows.captures);
-
-    RecaptureStatus status = RECAPTURE_FAILED;
-    if (draw_images(worker)) {
-        if (!needs_write(worker))
-            status = RECAPTURE_UNCHANGED;
-        else if (import_client_seal(import_client, &worker->staged, &worker->repaired,
-                                    &worker->failure))
-            status = RECAPTURE_STAGED;
-    }
-    if (status == RECAPTURE_FAILED)
-        import_client_discard(import_client, &worker->staged);
-    array_free(&worker->repaired.rows.captures);
-    return status;
+    bool is_needed;
+    if (episode_images_hash(episode, &worker->staged.replaces, &worker->failure) &&
+        draw_images(worker) && needs_write(worker, stored_bytes, &is_needed) &&
+        (!is_needed ||
+         import_client_seal(import_client, &worker->staged, episode, &worker->failure)))
+        return is_needed ? RECAPTURE_STAGED : RECAPTURE_UNCHANGED;
+    import_client_discard(import_client, &worker->staged);
+    return RECAPTURE_FAILED;
 }
 
 static RecaptureStatus recapture_episode(RecaptureWorker *worker, const char *episode_id)

@@ -1,11 +1,13 @@
 #include "tests/fuzz/support/episodes.h"
 
+#include <unistd.h>
 #include <zstd.h>
 
 #include "client/dataset/check/check.h"
-#include "common/archive/bundle.h"
-#include "common/archive/episode_codec.h"
+#include "common/archive/bundle_file.h"
+#include "common/archive/bundle_writer.h"
 #include "common/base/text.h"
+#include "common/store/episode_digest.h"
 #include "server/core/replay.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/server_fixture.h"
@@ -17,8 +19,9 @@
 void fuzz_write_bundle(const char *path, Span records)
 {
     Bytes file = {0};
-    size_t episodes = 0;
-    bundle_put_start(&file);
+    uint32_t episodes = 0;
+    bytes_append_text(&file, BUNDLE_MAGIC);
+    bytes_append(&file, &(uint32_t){BUNDLE_VERSION}, sizeof(uint32_t));
     for (Span part; fuzz_next_part(&records, &part);) {
         const uint8_t *space = memchr(part.data, ' ', MIN(part.size, UINT8_MAX));
         if (!space)
@@ -33,7 +36,8 @@ void fuzz_write_bundle(const char *path, Span records)
         bytes_append(&file, &size, sizeof size);
         file.count += size;
     }
-    bundle_put_end(&file, episodes);
+    array_push(&file, 0);
+    bytes_append(&file, &episodes, sizeof episodes);
     fuzz_write(path, bytes_span(&file));
     array_free(&file);
 }
@@ -48,15 +52,14 @@ static void repair_scene_hash(Episode *episode)
 static void require_same_after_encoding(const Episode *episode)
 {
     Error error;
-    Bytes bytes = {0};
     Episode copy;
-    if (!episode_can_encode(episode, &error))
+    bool is_same;
+    if (!bundle_write_alone("copy.bundle", episode, NULL, &error))
         return;
-    episode_encode(&bytes, episode);
-    fuzz_require(episode_decode(bytes_span(&bytes), &copy, &error));
-    fuzz_require(episode_is_same(episode, &copy));
+    fuzz_require(bundle_read_alone("copy.bundle", &copy, &error));
+    fuzz_require(episode_is_same(episode, &copy, &is_same, &error) && is_same);
     episode_free(&copy);
-    array_free(&bytes);
+    unlink("copy.bundle");
 }
 
 static Record *read_again(const LoadedEpisode *loaded, RecordKind kind)

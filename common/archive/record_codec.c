@@ -1,4 +1,4 @@
-#include "common/archive/episode_codec.h"
+#include "common/archive/record_codec.h"
 
 #include "common/archive/column_codec.h"
 #include "common/base/text.h"
@@ -17,54 +17,80 @@ typedef enum TableId {
     TABLE_ACTORS,
     TABLE_INFLUENCES,
     TABLE_ACTIONS,
+    TABLE_FRAME_CHUNKS,
+    TABLE_MATCH_CHUNKS,
+    TABLE_KEYFRAMES,
     TABLE_COUNT,
 } TableId;
+
+static const Field CHUNK_FIELDS[] = {FIELD(ChunkRow, first_frame), FIELD(ChunkRow, chunk), {0}};
 
 static const struct {
     const char *name;
     const Field *fields;
-    size_t row_bytes, rows_max;
+    size_t row_bytes;
 } TABLES[TABLE_COUNT] = {
-    {"episode", EPISODE_FIELDS, sizeof(EpisodeRow), 1},
-    {"frames", FRAME_FIELDS, sizeof(FrameRow), EPISODE_FRAMES_MAX},
-    {"events", EVENT_FIELDS, sizeof(EventRow) + STRING_OVERHEAD_BYTES, INT32_MAX},
-    {"captures", CAPTURE_FIELDS, sizeof(CaptureRow), EPISODE_FRAMES_MAX},
-    {"actors", ACTOR_FIELDS, sizeof(ActorRow), INT32_MAX},
-    {"influences", INFLUENCE_FIELDS, sizeof(InfluenceRow), INT32_MAX},
-    {"actions", ACTION_FIELDS, sizeof(ActionRow), INT32_MAX},
+    {"episode", EPISODE_FIELDS, sizeof(EpisodeRow)},
+    {"frames", FRAME_FIELDS, sizeof(FrameRow)},
+    {"events", EVENT_FIELDS, sizeof(EventRow) + STRING_OVERHEAD_BYTES},
+    {"captures", CAPTURE_FIELDS, sizeof(CaptureRow)},
+    {"actors", ACTOR_FIELDS, sizeof(ActorRow)},
+    {"influences", INFLUENCE_FIELDS, sizeof(InfluenceRow)},
+    {"actions", ACTION_FIELDS, sizeof(ActionRow)},
+    {"frame_chunks", CHUNK_FIELDS, sizeof(ChunkRow)},
+    {"match_chunks", CHUNK_FIELDS, sizeof(ChunkRow)},
+    {"keyframes", CHUNK_FIELDS, sizeof(ChunkRow)},
 };
 
-static RowSpan rows_of(Episode *episode, TableId table)
+static RowSpan rows_of(const RecordTables *tables, TableId table)
 {
     const RowSpan spans[TABLE_COUNT] = {
-        {&episode->row, 1, sizeof episode->row}, ROW_SPAN(episode->rows.frames),
-        ROW_SPAN(episode->rows.events),          ROW_SPAN(episode->rows.captures),
-        ROW_SPAN(episode->rows.actors),          ROW_SPAN(episode->rows.influences),
-        ROW_SPAN(episode->rows.actions),
+        {tables->episode, tables->episode != NULL, sizeof(EpisodeRow)},
+        ROW_SPAN(tables->rows.frames),
+        ROW_SPAN(tables->rows.events),
+        ROW_SPAN(tables->rows.captures),
+        ROW_SPAN(tables->rows.actors),
+        ROW_SPAN(tables->rows.influences),
+        ROW_SPAN(tables->rows.actions),
+        ROW_SPAN(tables->index.frames),
+        ROW_SPAN(tables->index.match),
+        ROW_SPAN(tables->index.keyframes),
     };
     return spans[table];
 }
 
-// Counts a table's rows toward the episode's `bytes`, and fails if either is then over its limit.
-static bool admit_rows(TableId table, size_t count, size_t *bytes, Error *error)
+void chunk_index_free(ChunkIndex *index)
 {
-    if (count > TABLES[table].rows_max)
-        return error_input(error, "it has %zu rows in its table '%s', and the most is %zu", count,
-                           TABLES[table].name, TABLES[table].rows_max);
-    *bytes += count * TABLES[table].row_bytes;
-    return *bytes <= EPISODE_MAX_BYTES ||
-           error_input(error, "its rows take more than %zu MiB", EPISODE_MAX_BYTES >> 20);
+    array_free(&index->frames);
+    array_free(&index->match);
+    array_free(&index->keyframes);
 }
 
-bool episode_can_encode(const Episode *episode, Error *error)
+void record_tables_free(RecordTables *tables)
+{
+    array_free(&tables->scene);
+    row_batch_free(&tables->rows);
+    chunk_index_free(&tables->index);
+}
+
+// Counts a table's rows toward the record's `bytes`, and fails if that is then over the limit.
+static bool admit_rows(TableId table, size_t count, size_t *bytes, Error *error)
+{
+    *bytes += count * TABLES[table].row_bytes;
+    return *bytes <= RECORD_MAX_BYTES ||
+           error_input(error, "its rows take more than %zu MiB", RECORD_MAX_BYTES >> 20);
+}
+
+// Encoding
+
+static bool can_encode(const RecordTables *tables, Error *error)
 {
     // No column is larger than its part of the rows, so this also bounds the encoded size.
-    size_t bytes = INDEX_MAX_BYTES + episode->scene.count;
-    array_for_each (event, &episode->rows.events)
+    size_t bytes = INDEX_MAX_BYTES + tables->scene.count;
+    array_for_each (event, &tables->rows.events)
         bytes += strlen(event->data);
-    Episode view = *episode;
     for (TableId table = 0; table < TABLE_COUNT; table++) {
-        RowSpan rows = rows_of(&view, table);
+        RowSpan rows = rows_of(tables, table);
         if (!admit_rows(table, rows.count, &bytes, error))
             return false;
         for (const Field *field = TABLES[table].fields; field->name; field++)
@@ -74,8 +100,6 @@ bool episode_can_encode(const Episode *episode, Error *error)
     }
     return true;
 }
-
-// Encoding
 
 static void put_table(Bytes *index, Bytes *columns, TableId table, RowSpan rows)
 {
@@ -98,31 +122,37 @@ static void put_table(Bytes *index, Bytes *columns, TableId table, RowSpan rows)
     array_free(&entries);
 }
 
-void episode_encode(Bytes *out, const Episode *episode)
+bool record_encode(Bytes *out, const RecordTables *tables, Error *error)
 {
-    Episode view = *episode;
-    view.row.episode_key = 0;
+    if (!can_encode(tables, error))
+        return false;
+    size_t used = 0;
+    for (TableId table = 0; table < TABLE_COUNT; table++)
+        used += rows_of(tables, table).count > 0;
 
     Bytes index = {0}, columns = {0};
     wire_put_array(&index, 2);
-    wire_put_int(&index, (int64_t)episode->scene.count);
-    wire_put_array(&index, TABLE_COUNT);
+    wire_put_int(&index, (int64_t)tables->scene.count);
+    wire_put_array(&index, used);
     for (TableId table = 0; table < TABLE_COUNT; table++)
-        put_table(&index, &columns, table, rows_of(&view, table));
+        if (rows_of(tables, table).count > 0)
+            put_table(&index, &columns, table, rows_of(tables, table));
 
     uint32_t index_size = (uint32_t)index.count;
     bytes_append(out, &index_size, sizeof index_size);
     bytes_append(out, index.items, index.count);
-    bytes_append(out, episode->scene.items, episode->scene.count);
+    bytes_append(out, tables->scene.items, tables->scene.count);
     bytes_append(out, columns.items, columns.count);
     array_free(&index);
     array_free(&columns);
+    return true;
 }
 
 // Decoding
 
 typedef struct Decoder {
-    Episode *episode;
+    RecordTables *tables;
+    MatchTables skipped;
     Span rest;      // the bytes that nothing has claimed yet
     bool malformed; // the index is, or disagrees with the bytes
     size_t row_bytes;
@@ -145,12 +175,13 @@ static size_t next_size(Cursor *cursor)
     return (size_t)cursor_int(cursor, 0, INT32_MAX);
 }
 
-#define ALLOCATE_ROWS(rows, number)                           \
-    ((rows).items = memory_new(number, sizeof *(rows).items), \
-     (rows).count = (rows).capacity = (number))
+#define ALLOCATE_ROWS(rows, number)                                                            \
+    (array_reserve(&(rows), number), memset((rows).items, 0, (number) * sizeof *(rows).items), \
+     (rows).count = (number))
 
-static void allocate_rows(RowBatch *rows, TableId table, size_t count)
+static void allocate_rows(RecordTables *tables, TableId table, size_t count)
 {
+    RowBatch *rows = &tables->rows;
     if (table == TABLE_FRAMES)
         ALLOCATE_ROWS(rows->frames, count);
     else if (table == TABLE_EVENTS)
@@ -163,6 +194,19 @@ static void allocate_rows(RowBatch *rows, TableId table, size_t count)
         ALLOCATE_ROWS(rows->influences, count);
     else if (table == TABLE_ACTIONS)
         ALLOCATE_ROWS(rows->actions, count);
+    else if (table == TABLE_FRAME_CHUNKS)
+        ALLOCATE_ROWS(tables->index.frames, count);
+    else if (table == TABLE_MATCH_CHUNKS)
+        ALLOCATE_ROWS(tables->index.match, count);
+    else if (table == TABLE_KEYFRAMES)
+        ALLOCATE_ROWS(tables->index.keyframes, count);
+}
+
+static bool is_skipped(const Decoder *decoder, TableId table)
+{
+    return (table == TABLE_ACTORS && decoder->skipped & MATCH_ACTORS) ||
+           (table == TABLE_ACTIONS && decoder->skipped & MATCH_ACTIONS) ||
+           (table == TABLE_EPISODE && !decoder->tables->episode);
 }
 
 // Returns TABLE_COUNT for a table that a later version added.
@@ -190,7 +234,8 @@ static bool read_columns(Decoder *decoder, Cursor entries, TableId table, Error 
                                 name, TABLES[table].name);
         }
         uint64_t bit = (uint64_t)1 << (field - TABLES[table].fields);
-        if ((seen & bit) || !column_read(column, rows_of(decoder->episode, table), field))
+        if ((seen & bit) || (!is_skipped(decoder, table) &&
+                             !column_read(column, rows_of(decoder->tables, table), field)))
             return error_input(error, "the column '%s' of its table '%s' is malformed", name,
                                TABLES[table].name);
         seen |= bit;
@@ -215,8 +260,8 @@ static bool read_table(Decoder *decoder, Cursor entry, Error *error)
     if (!admit_rows(table, count, &decoder->row_bytes, error))
         return false;
     decoder->has_table[table] = true;
-    if (count > 0)
-        allocate_rows(&decoder->episode->rows, table, count);
+    if (count > 0 && !is_skipped(decoder, table))
+        allocate_rows(decoder->tables, table, count);
     return read_columns(decoder, cursor_array(&entry), table, error);
 }
 
@@ -224,7 +269,7 @@ static bool read_contents(Decoder *decoder, const msgpack_object *index, Error *
 {
     Cursor parts = cursor_over(index, &decoder->malformed);
     Span scene = take_bytes(decoder, next_size(&parts));
-    bytes_append(&decoder->episode->scene, scene.data, scene.size);
+    bytes_append(&decoder->tables->scene, scene.data, scene.size);
     for (Cursor tables = cursor_array(&parts); tables.remaining > 0 && !decoder->malformed;)
         if (!read_table(decoder, cursor_array(&tables), error))
             return false;
@@ -232,11 +277,9 @@ static bool read_contents(Decoder *decoder, const msgpack_object *index, Error *
            error_input(error, "its index does not describe its bytes");
 }
 
-bool episode_decode(Span bytes, Episode *episode, Error *error)
+bool record_decode(Span bytes, MatchTables skipped, RecordTables *tables, Error *error)
 {
-    // Bundles of version 1 have no spec.
-    *episode = (Episode){.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
-    Decoder decoder = {.episode = episode, .rest = bytes};
+    Decoder decoder = {.tables = tables, .skipped = skipped, .rest = bytes};
     uint32_t index_size = UINT32_MAX;
     if (bytes.size >= sizeof index_size)
         memcpy(&index_size, take_bytes(&decoder, sizeof index_size).data, sizeof index_size);
@@ -247,9 +290,42 @@ bool episode_decode(Span bytes, Episode *episode, Error *error)
     bool ok = read_contents(&decoder, &index.data, error);
     document_free(&index);
 
-    episode->row.episode_key = 0;
-    array_for_each (event, &episode->rows.events)
+    array_for_each (event, &tables->rows.events)
         if (!event->data)
             event->data = text_duplicate("");
     return ok;
+}
+
+// The order of a match's rows
+
+static int order(int32_t a, int32_t b, int32_t then_a, int32_t then_b)
+{
+    return a != b ? (a > b) - (a < b) : (then_a > then_b) - (then_a < then_b);
+}
+
+#define DEFINE_ORDER(name, Row, first, second)                  \
+    static int name(const void *left, const void *right)        \
+    {                                                           \
+        const Row *a = left, *b = right;                        \
+        return order(a->first, b->first, a->second, b->second); \
+    }
+
+DEFINE_ORDER(actors_by_owner, ActorRow, change.id, world_frame)
+DEFINE_ORDER(actors_by_frame, ActorRow, world_frame, change.id)
+DEFINE_ORDER(actions_by_owner, ActionRow, pawn, world_frame)
+DEFINE_ORDER(actions_by_frame, ActionRow, world_frame, pawn)
+
+#define SORT(rows, compare) \
+    ((rows).count ? qsort((rows).items, (rows).count, sizeof *(rows).items, compare) : (void)0)
+
+void match_rows_sort_by_owner(RowBatch *rows)
+{
+    SORT(rows->actors, actors_by_owner);
+    SORT(rows->actions, actions_by_owner);
+}
+
+void match_rows_sort_by_frame(RowBatch *rows)
+{
+    SORT(rows->actors, actors_by_frame);
+    SORT(rows->actions, actions_by_frame);
 }

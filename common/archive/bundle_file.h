@@ -1,0 +1,46 @@
+// A bundle as a list of compressed records. Only common/archive uses this.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/archive/bundle.h"
+#include "common/archive/record_codec.h"
+
+#define BUNDLE_MAGIC "SIMTRACE BUNDLE\n"
+#define BUNDLE_VERSION 2
+
+#define BUNDLE_CHUNK_ID "chunk"
+#define BUNDLE_ASSET_PREFIX "asset_"
+#define BUNDLE_PIECE_PREFIX "piece_" // version 1's chunks of a match
+
+// Of a record's zstd frame.
+typedef struct RecordPlace {
+    size_t offset, size;
+} RecordPlace;
+
+typedef struct Record {
+    char id[ID_SIZE];
+    RecordPlace place;
+} Record;
+
+typedef Array(Record) Records;
+
+struct Bundle {
+    atomic_int references; // bundle_close drops one
+    char *path;
+    int descriptor;
+    size_t file_size;
+    Records records; // of the episodes
+    const Record **by_id;
+    Records assets, pieces; // in order of id
+    Array(RecordPlace) chunks;
+};
+
+// Finds an asset or a piece. `hash` need not be terminated.
+const Record *bundle_find_record(const Records *records, const char *prefix, const char *hash);
+
+// Reads and decompresses a record into `plain`, which starts zeroed. Free it in any case.
+bool bundle_unpack(const Bundle *bundle, RecordPlace place, Bytes *plain, Error *error);
+
+// Adds the place to an error of bundle_unpack or record_decode, and is false.
+bool bundle_record_failed(const Bundle *bundle, RecordPlace place, Error *error);

@@ -2,9 +2,13 @@
 
 -- name: begin_deletion
 DELETE FROM episodes WHERE episode_key = :episode_key;
+DELETE FROM scene_reuses WHERE scene_hash = :scene_hash AND episode_key = :episode_key;
 DELETE FROM scenes
 WHERE scene_hash = :scene_hash
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE scene_hash = :scene_hash);
+  AND NOT EXISTS (SELECT 1 FROM scene_reuses JOIN episodes USING (episode_key, scene_hash)
+                  WHERE scene_hash = :scene_hash)
+  AND NOT EXISTS (SELECT 1 FROM episodes
+                  WHERE episode_key = first_episode_key AND scene_hash = :scene_hash);
 INSERT INTO pending_deletions VALUES (:episode_key, :match_id);
 
 -- A WHERE clause may follow it.

@@ -39,6 +39,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         const Field *fields;
     } statements[] = {
         {&runner->insert_scene, SQL_INSERT_SCENE, EPISODE_FIELDS},
+        {&runner->insert_scene_reuse, SQL_INSERT_SCENE_REUSE, EPISODE_FIELDS},
         {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
         {&runner->insert_episode, SQL_INSERT_EPISODE, EPISODE_FIELDS},
         {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
@@ -69,11 +70,14 @@ static bool insert_episode(JobRunner *runner, StoreJob *job, Error *error)
     sqlite3_stmt *scene = runner->insert_scene.handle;
     sqlite3_bind_blob64(scene, sqlite3_bind_parameter_index(scene, "$data"), job->scene.data,
                         job->scene.size, SQLITE_STATIC);
-    if (!statement_run(&runner->insert_scene, &job->episode, error) ||
-        !statement_run(&runner->insert_episode, &job->episode, error))
+    if (!statement_run(&runner->insert_episode, &job->episode, error))
         return false;
     job->episode_key = sqlite3_last_insert_rowid(runner->database);
-    return true;
+    statement_set_episode(&runner->insert_scene, job->episode_key);
+    statement_set_episode(&runner->insert_scene_reuse, job->episode_key);
+    return statement_run(&runner->insert_scene, &job->episode, error) &&
+           (sqlite3_changes(runner->database) == 1 ||
+            statement_run(&runner->insert_scene_reuse, &job->episode, error));
 }
 
 static bool insert_assets(JobRunner *runner, const AssetSet *assets, Error *error)

@@ -55,7 +55,7 @@ struct StoreJob {
 typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
-    Statement insert_scene, insert_asset, insert_episode, update_episode;
+    Statement insert_scene, insert_scene_reuse, insert_asset, insert_episode, update_episode;
     Statement insert_frames, insert_event, insert_capture, insert_actor, insert_influence,
         insert_action;
     Statement insert_plain_frames; // faster, for frames that use none of the rare columns

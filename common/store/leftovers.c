@@ -66,7 +66,7 @@ bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error)
         ok = sql_run(database, over_leftovers("DELETE", &TABLES[i]).text, NULL, NULL, error);
         *count += sqlite3_changes(database);
     }
-    return ok && sql_run(database, SQL_DELETE_OWNERLESS_SPANS, NULL, NULL, error);
+    return ok && sql_run(database, SQL_DELETE_OWNERLESS_BOOKKEEPING, NULL, NULL, error);
 }
 
 bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error)

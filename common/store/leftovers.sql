@@ -7,7 +7,7 @@ WITH RECURSIVE seen (value) AS (
     SELECT (SELECT min(%2$s) FROM %1$s WHERE %2$s > value) FROM seen WHERE value NOT NULL
 )
 SELECT value FROM seen
-WHERE value NOT NULL AND NOT EXISTS (SELECT 1 FROM %3$s WHERE %2$s = value)
+WHERE value NOT NULL AND (value IN (SELECT %2$s FROM %3$s)) IS NOT TRUE
 
 -- The same for a `row_key`. Interleaved keys are too many to visit, so they come from the spans.
 -- name: ownerless_row_keys
@@ -20,8 +20,9 @@ SELECT value FROM seen WHERE value < 1 << 32 AND value NOT IN (SELECT episode_ke
 UNION ALL
 SELECT row_key FROM interleaved_keys WHERE episode_key NOT IN (SELECT episode_key FROM %3$s)
 
--- name: delete_ownerless_spans
+-- name: delete_ownerless_bookkeeping
 DELETE FROM episode_spans WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
+DELETE FROM scene_reuses WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
 DELETE FROM pending_deletions;
 
 -- Foreign episodes, whose sim_version is 0, have no scene and no influences.

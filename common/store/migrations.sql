@@ -281,6 +281,15 @@ CREATE VIEW interleaved_keys AS
 SELECT episode_key, frame, end_frame, ((frame + tick_offset) / 15 << 32) + episode_key AS row_key
 FROM episode_spans JOIN frame_numbers ON frame >= interleaved_from AND frame < end_frame;
 
+-- Which episodes use a scene: the one that brought it, and those that came later. An index of all
+-- episodes by the hash would have a page rewritten for each.
+DROP INDEX episodes_by_scene;
+ALTER TABLE scenes ADD first_episode_key INTEGER;
+CREATE TABLE scene_reuses (
+    scene_hash TEXT, episode_key INTEGER, PRIMARY KEY (scene_hash, episode_key)
+) WITHOUT ROWID;
+INSERT INTO scene_reuses SELECT scene_hash, episode_key FROM episodes WHERE scene_hash != '';
+
 -- Episodes whose own row is gone, while the rest is being deleted: see deletion.h.
 CREATE TABLE pending_deletions (episode_key INTEGER PRIMARY KEY, match_id TEXT NOT NULL);
 

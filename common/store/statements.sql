@@ -20,7 +20,10 @@ FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vac
 WHERE auto_vacuum = 0;
 
 -- name: insert_scene
-INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data WHERE :scene_hash != '';
+INSERT OR IGNORE INTO scenes SELECT :scene_hash, $data, $episode WHERE :scene_hash != '';
+
+-- name: insert_scene_reuse
+INSERT OR IGNORE INTO scene_reuses SELECT :scene_hash, $episode WHERE :scene_hash != '';
 
 -- name: insert_asset
 INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM assets WHERE asset_id = $id);

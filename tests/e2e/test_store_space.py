@@ -89,6 +89,18 @@ def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(recorded, 
     assert scalar(store, "SELECT count(*) FROM frame_data") == 30
 
 
+@pytest.mark.parametrize("order", [(1, 2, 3), (3, 2, 1), (2, 1, 3)])
+def test_a_scene_stays_until_its_last_episode_goes(store, order):
+    for _ in order:
+        simtrace("collect", store, "--episodes", 1, "--no-capture", "--set", "seconds=0.2")
+        if order[0] == 2 and scalar(store, "SELECT count(*) FROM episodes") == 2:
+            rewrite_as_format_1(store)
+    for key in order:
+        assert scalar(store, "SELECT count(*) FROM scenes") == 1
+        simtrace("delete", store, "--where", f"episode_key = {key}")
+    assert not query(store, "SELECT 1 FROM scenes UNION SELECT 1 FROM scene_reuses")
+
+
 def test_a_private_daemons_log_keeps_its_newest_lines(store):
     store.mkdir()
     log = store / "simtraced.log"

@@ -412,7 +412,7 @@ def test_a_changed_row_of_a_store_is_caught(copy, damage, rule, frame):
 
 
 def test_a_damaged_page_of_the_database_is_caught(copy):
-    page = scalar(copy, "SELECT rootpage FROM sqlite_schema WHERE name = 'episodes_by_scene'")
+    page = scalar(copy, "SELECT rootpage FROM sqlite_schema WHERE name = 'episodes_by_seed'")
     with open(copy / "simtrace.db", "r+b") as database:
         database.seek(page * scalar(copy, "PRAGMA page_size") - 30)
         database.write(b"z" * 10)

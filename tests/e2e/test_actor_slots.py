@@ -1,12 +1,13 @@
 """A world that spawns more actors in its life than it may have at once."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from harness import query, scalar, simtrace, simtrace_json
+from harness import ROOT, query, scalar, simtrace, simtrace_json
 from protocol_client import Client, Disconnected
 
 ACTORS_MAX = 16384
@@ -96,3 +97,13 @@ def test_a_client_that_needs_every_id_is_refused_when_they_pass_its_limit(start_
                 follow(flags, seat.step(IDLE))
         assert ACTORS_MAX - 500 < len(flags) <= ACTORS_MAX
         assert old.goodbye["code"] == "version" and "sparse_actors" in old.goodbye["message"]
+
+
+def test_the_bot_rides_lifts_and_hits_targets_among_actors_that_come_and_go(store, tmp_path):
+    folder = shutil.copytree(ROOT / "server/scenarios", tmp_path / "world")
+    with open(folder / "movers.lua", "a") as scenario:
+        scenario.write("function Tick() for _ = 1, 3 do World:SpawnTarget{}:Destroy() end end")
+    world = ["--scenario", folder / "movers.lua"]
+    assert simtrace_json("collect", store, *world, "--episodes", 3, "--no-capture")["goals"] == 3
+    assert scalar(store, "SELECT min(frame_count) FROM episodes") > 200
+    assert scalar(store, "SELECT count(*) FROM events WHERE target_id LIKE 'target%'") > 0

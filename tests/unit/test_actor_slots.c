@@ -89,6 +89,7 @@ TEST(the_limit_counts_live_actors)
 // A world without scripts, in which boxes come and go on a few places, so that rays and pixels tie.
 
 #define PLACES 5
+#define LIVE_BOXES 24
 
 static World *open_yard(Scene *built)
 {
@@ -184,7 +185,7 @@ TEST(rows_keyframes_and_snapshots_of_any_age_give_the_worlds_scene)
     Random random = random_seeded(1, 0);
     Keyframe keyframe = KEYFRAME_AS_BUILT;
     Snapshot snapshot = {0};
-    ActorId live[24], lasting = spawn(world, &random);
+    ActorId live[LIVE_BOXES], lasting = spawn(world, &random);
     for (size_t i = 0; i < COUNT_OF(live); i++)
         live[i] = spawn(world, &random);
     destroy(world, 1);
@@ -192,7 +193,7 @@ TEST(rows_keyframes_and_snapshots_of_any_age_give_the_worlds_scene)
     for (int32_t frame = 0; frame < 900; frame++) {
         // Slowly at first, and then faster than destroyed actors are kept.
         for (int n = frame < 600 ? 5 : 230; n > 0; n--) {
-            ActorId *id = &live[(size_t)random_between(&random, 0, COUNT_OF(live))];
+            ActorId *id = &live[(size_t)random_between(&random, 0, LIVE_BOXES)];
             if (n == 1) {
                 world_move_actor(world, *id, random_place(&random));
                 continue;

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "common/base/library_memory.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
@@ -37,6 +38,7 @@ bool command_print_json(Command *call, json_t *document)
 
 int command_main(int argc, char **argv, bool (*run)(Command *call, Error *error))
 {
+    library_memory_hook_all();
     Command call = {.argc = argc, .argv = argv};
     // Known before parsing, so that a wrong call is reported as JSON too.
     for (int i = 0; i < argc && !text_equal(argv[i], "--"); i++)

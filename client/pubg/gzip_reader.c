@@ -16,7 +16,7 @@ GzipReader *gzip_reader_new(int descriptor)
     gzip->descriptor = descriptor;
     // It fails only for want of memory.
     if (inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) != Z_OK)
-        abort();
+        memory_exhausted();
     return gzip;
 }
 
@@ -62,6 +62,8 @@ static bool inflate_some(GzipReader *gzip, Bytes *text, size_t room, Error *erro
     gzip->is_inside_member = status != Z_STREAM_END;
     if (status == Z_STREAM_END)
         status = inflateReset(stream);
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
     // It had room, so what it lacked was input.
     if (status == Z_BUF_ERROR)
         return refuse_gzip(gzip, "it is cut short", error);

@@ -3,6 +3,7 @@
 #include <png.h>
 
 #include "common/asset/jpeg.h"
+#include "common/image/png_memory.h"
 
 #define PNG_SIGNATURE_BYTES 8
 
@@ -83,8 +84,8 @@ static bool read_png(png_structp png, png_infop info, Decoding *decoding)
 
 static bool decode_png(Decoding *decoding)
 {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoding->error, on_png_error,
-                                             on_png_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, decoding->error, on_png_error,
+                                               on_png_warning, PNG_MEMORY_FUNCTIONS);
     png_infop info = png_create_info_struct(png);
     bool ok = info ? read_png(png, info, decoding)
                    : error_failed(decoding->error, "cannot be read: libpng did not start");

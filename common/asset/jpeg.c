@@ -11,8 +11,8 @@
 #define STBI_NO_LINEAR
 #define STBI_NO_FAILURE_STRINGS
 // The blocks that a damaged file leaves out would otherwise show whatever was in memory.
-#define STBI_MALLOC(size) calloc(1, size)
-#define STBI_REALLOC realloc
+#define STBI_MALLOC(size) memory_new(1, size)
+#define STBI_REALLOC(memory, size) memory_resize(memory, size, 1)
 #define STBI_FREE free
 #include <stb/stb_image.h>
 

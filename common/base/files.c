@@ -160,6 +160,8 @@ static bool walk(const char *root, const char *below, FileVisitor *visit, void *
 {
     Path path = path_join(root, below);
     DIR *folder = opendir(path.text);
+    if (!folder && errno == ENOMEM)
+        memory_note_shortage();
     bool ok = folder != NULL;
     for (const struct dirent *entry; ok && (entry = readdir(folder));) {
         if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))

@@ -1,5 +1,5 @@
 // Allocation. Every size is bounded where it enters the program, so running out of memory is
-// treated as a crash: these functions abort and never return NULL. Release with free().
+// fatal: these functions never return NULL, but say so and exit. Release with free().
 #pragma once
 
 #include <stdbool.h>
@@ -34,3 +34,15 @@ static inline void memory_prefetch(const void *start, size_t size)
 __attribute__((returns_nonnull)) void *memory_new(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *memory_copy(const void *source, size_t size);
+
+// Says that memory has run out, and exits with status 1.
+_Noreturn void memory_exhausted(void);
+
+// For an allocation that failed inside another library, so that it is not taken for damaged input.
+// It returns only if there has been a reserve.
+void memory_note_shortage(void);
+
+// For a library whose host can raise an exception. From the first call on, it keeps a reserve of
+// address space. A failed allocation is tried again with that, so that the work in hand can end.
+// Returns whether one has failed since the last call.
+bool memory_renew_reserve(void);

@@ -6,8 +6,11 @@
 static bool convert(const char *encoding, Span *bytes, bool is_last, Bytes *text)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
+    if ((intptr_t)converter == -1) {
+        if (errno == ENOMEM)
+            memory_note_shortage();
         return false;
+    }
     size_t room = 2 * bytes->size + 1;
     array_reserve(text, room);
     char *from = (char *)bytes->data, *to = (char *)text->items + text->count;

@@ -1,5 +1,7 @@
 #include "common/codec/msgpack_io.h"
 
+#include <errno.h>
+
 #include <msgpack/unpack_define.h>
 
 #include "common/base/text.h"
@@ -85,10 +87,14 @@ bool document_parse(Document *document, Span bytes, Error *error)
 {
     if (lengths_match(bytes)) {
         if (!msgpack_zone_init(&document->zone, ZONE_CHUNK_BYTES))
-            abort();
+            memory_exhausted();
+        errno = 0;
         if (msgpack_unpack((const char *)bytes.data, bytes.size, NULL, &document->zone,
                            &document->data) == MSGPACK_UNPACK_SUCCESS)
             return true;
+        // Its own status for that also stands for nesting that is too deep.
+        if (errno == ENOMEM)
+            memory_note_shortage();
         document_free(document);
     }
     return error_input(error, "the bytes are not one whole MessagePack value");

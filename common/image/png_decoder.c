@@ -2,6 +2,8 @@
 
 #include <png.h>
 
+#include "common/image/png_memory.h"
+
 #define SIGNATURE_BYTES 8
 #define COLOR_TYPE_OFFSET 25 // in the header chunk, which always comes first
 
@@ -128,7 +130,8 @@ static bool decode(Decoding decoding)
         return error_failed(error, "is empty");
     if (png_sig_cmp(file.data, 0, MIN(file.size, SIGNATURE_BYTES)) != 0)
         return error_failed(error, "is not a PNG file");
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                               PNG_MEMORY_FUNCTIONS);
     png_infop info = png_create_info_struct(png);
     bool ok = info ? read_file(png, info, &decoding)
                    : error_failed(error, "cannot be read: libpng did not start");

@@ -6,6 +6,7 @@
 
 #include "common/base/cpu_features.h"
 #include "common/image/png_isal.h"
+#include "common/image/png_memory.h"
 #include "common/image/png_rows.h"
 
 #define GREY_SHARE_MAX (1.0 / 16)
@@ -119,7 +120,8 @@ static bool write_file(png_structp png, png_infop info, const PngPixels *pixels)
 
 static bool encode_with_libpng(const PngPixels *pixels, Bytes *file, Error *error)
 {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png = png_create_write_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                                PNG_MEMORY_FUNCTIONS);
     png_infop info = png_create_info_struct(png);
     file->count = 0;
     png_set_write_fn(png, file, on_write, on_flush);

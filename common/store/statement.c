@@ -1,5 +1,7 @@
 #include "common/store/statement.h"
 
+#include <errno.h>
+
 #include <assert.h>
 
 #include "common/base/text.h"
@@ -7,6 +9,8 @@
 bool sql_failed(sqlite3 *database, Error *error)
 {
     int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
+    if (code == SQLITE_NOMEM || (code == SQLITE_IOERR && cause == ENOMEM))
+        memory_note_shortage();
     // From vfs.c.
     if (sqlite3_extended_errcode(database) == SQLITE_IOERR_DATA)
         return error_failed(error, "another program changed the database while it was being read. "

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/base/library_memory.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
@@ -218,6 +219,7 @@ int main(int argc, char **argv)
 {
     // SQLite otherwise takes a global lock for each allocation, to keep statistics.
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    library_memory_hook_all();
 
     MainOptions task = {0};
     DaemonConfig config = {.file = &task.file};

@@ -10,6 +10,9 @@
 
 #define BINDING_API __attribute__((visibility("default")))
 
+// Ask after each call. If it has, the call's result and error mean nothing.
+BINDING_API bool binding_has_run_out_of_memory(void);
+
 // Array types
 //
 // Each is JSON text that NumPy takes as a dtype: {"names", "formats", "offsets", "itemsize"}. The

@@ -50,6 +50,7 @@ class Table(ctypes.Structure):
 
 _ERROR, _TABLE, _ARRAY = POINTER(Error), POINTER(Table), POINTER(Array)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "has_run_out_of_memory": (c_bool,),
     "span_type": (None, _ARRAY),
     "cell_type": (None, _ARRAY),
     "row_type": (None, c_void_p, _ARRAY),
@@ -84,12 +85,19 @@ def _function(name: str) -> Any:
     return ctypes.CFUNCTYPE(*_SIGNATURES[name])((f"binding_{name}", library))
 
 
+def _call_checking_memory(name: str, *arguments: Any) -> Any:
+    result = _function(name)(*arguments)
+    if _function("has_run_out_of_memory")():
+        raise MemoryError("out of memory while reading a recording")
+    return result
+
+
 def call(name: str, *arguments: Any) -> Any:
     """Supplies the Error of a function that takes one, and raises if that function fails."""
     if _SIGNATURES[name][-1] is not _ERROR:
-        return _function(name)(*arguments)
+        return _call_checking_memory(name, *arguments)
     error = Error()
-    if result := _function(name)(*arguments, error):
+    if result := _call_checking_memory(name, *arguments, error):
         return result
     kind = ValueError if error.kind == _ERROR_INPUT else SimTraceError
     raise kind(error.message.decode(errors="replace"))

@@ -33,8 +33,11 @@ static bool compile_text(const char *path, Span text, Chunk *chunk, Error *error
     bytes_format(&chunk->name, "@%s%c", path, 0);
     lua_State *lua = luaL_newstate();
     if (!lua)
-        abort();
-    bool has_compiled = source_compile(lua, text, (const char *)chunk->name.items) == LUA_OK;
+        memory_exhausted();
+    int status = source_compile(lua, text, (const char *)chunk->name.items);
+    if (status == LUA_ERRMEM)
+        memory_exhausted();
+    bool has_compiled = status == LUA_OK;
     if (has_compiled) {
         source_dump(lua, text, chunk->sim_version, &chunk->code);
     } else {

@@ -25,7 +25,7 @@ static void find_stock_functions(void)
 {
     lua_State *lua = luaL_newstate();
     if (!lua)
-        abort();
+        memory_exhausted();
     find_stock_functions_of(lua, &LIBRARY_BASE);
     find_stock_functions_of(lua, &LIBRARY_STRING_METATABLE);
     for (size_t i = 0; i < COUNT_OF(NAMED_LIBRARIES); i++)

@@ -285,7 +285,6 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
 // Files
 
 #define FLUSH_BYTES (1024 * 1024)
-#define FOREIGN_FILE_MAX_BYTES (1024 * 1024 * 1024)
 
 typedef struct Writer {
     LoadedEpisode *loaded;
@@ -424,15 +423,23 @@ static bool finish(Writer *writer, Span manifest, Error *error)
 
 static bool copy_file(void *context, const char *name, const struct stat *status)
 {
-    (void)status;
     Writer *writer = context;
     if (text_equal(name, FOLDER_MANIFEST))
         return true;
-    if (!loaded_episode_load_file(writer->loaded, name, FOREIGN_FILE_MAX_BYTES, &writer->buffer,
-                                  writer->error))
+    Path from, to = path_join(writer->folder.text, name), parent = to;
+    *strrchr(parent.text, '/') = '\0';
+    struct stat copied;
+    (void)status; // of a link, if it is one
+    if (!loaded_episode_find_file(writer->loaded, name, &from, writer->error))
         return error_failed(writer->error, "%s/%s %s", writer->loaded->folder.text, name,
                             writer->error->message);
-    return add_file(writer, name, bytes_span(&writer->buffer), writer->error);
+    if (!folder_create(parent.text) || !file_copy(from.text, to.text) ||
+        stat(to.text, &copied) != 0)
+        return error_failed(writer->error, "cannot copy %s to %s: %s", from.text, to.text,
+                            strerror(errno));
+    writer->totals.files++;
+    writer->totals.bytes += copied.st_size;
+    return true;
 }
 
 static bool copy_foreign(Writer *writer, Error *error)

@@ -68,6 +68,12 @@ int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size
     return episode_folder_open_file(loaded->folder.text, name, size, error);
 }
 
+bool loaded_episode_find_file(const LoadedEpisode *loaded, const char *name, Path *file,
+                              Error *error)
+{
+    return resolve(loaded->folder.text, name, file, error);
+}
+
 bool loaded_episode_load_file(const LoadedEpisode *loaded, const char *name, size_t max_bytes,
                               Bytes *bytes, Error *error)
 {

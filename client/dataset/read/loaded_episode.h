@@ -82,11 +82,13 @@ static inline void loaded_episode_cleanup(void *worker)
 // that repairs it, as an error of that kind.
 bool loaded_episode_is_valid(const LoadedEpisode *loaded, ErrorKind kind, Error *error);
 
-// Open or read a file of the episode's folder. They refuse one that a link puts outside that
+// Open, find or read a file of the episode's folder. They refuse one that a link puts outside that
 // folder. The message reads on from the file's name: "is missing". The first two return -1 if they
 // fail.
 int episode_folder_open_file(const char *folder, const char *name, size_t *size, Error *error);
 int loaded_episode_open_file(const LoadedEpisode *loaded, const char *name, size_t *size,
                              Error *error);
+bool loaded_episode_find_file(const LoadedEpisode *loaded, const char *name, Path *file,
+                              Error *error);
 bool loaded_episode_load_file(const LoadedEpisode *loaded, const char *name, size_t max_bytes,
                               Bytes *bytes, Error *error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "common/base/text.h"
 #include "common/store/layout.h"
@@ -230,6 +231,8 @@ static bool decompress_record(Span packed, Bytes *plain, Error *error)
                            RECORD_MAX_BYTES >> 20);
     plain->items = memory_resize(NULL, size + 1, 1);
     size_t result = ZSTD_decompress(plain->items, size, packed.data, packed.size);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        memory_note_shortage();
     if (ZSTD_isError(result))
         return error_input(error, "it does not decompress (%s)", ZSTD_getErrorName(result));
     plain->count = result;

@@ -1,6 +1,5 @@
 #include "common/archive/bundle_writer.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -40,11 +39,13 @@ static void put_record(Bytes *out, const char *id, Span plain)
     void *packed = memory_resize(NULL, room, 1);
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
-        abort(); // out of memory, as in memory.h
+        memory_exhausted();
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     size_t size = ZSTD_compress2(context, packed, room, plain.data, plain.size);
-    assert(!ZSTD_isError(size));
+    // It has enough room, so nothing else can fail.
+    if (ZSTD_isError(size))
+        memory_exhausted();
     ZSTD_freeCCtx(context);
     put_head(out, id, size);
     bytes_append(out, packed, size);
@@ -284,7 +285,7 @@ static bool put_rows(BundleWriter *writer, const Episode *episode, const BundleD
     return put_frames(&sink, episode, &index->frames, error) &&
            (draft->has_match ||
             (episode_is_shared(episode) ? put_shared_match(sink, episode, index, error)
-                                         : put_whole_match(&sink, episode, index, error)));
+                                        : put_whole_match(&sink, episode, index, error)));
 }
 
 static bool put_assets(BundleWriter *writer, const AssetSet *assets, Error *error)

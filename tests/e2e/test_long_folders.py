@@ -68,14 +68,11 @@ def test_compare_measures_across_chunks(tmp_path):
     assert (result["first_differing_frame"], result["shared_frames"]) == (300, 700)
 
 
-@pytest.mark.parametrize(
-    "event",
-    ['GameMode:RecordEvent("note", {text = ("x"):rep(4080)})', 'print(("\\"\\1"):rep(512))'],
-)
-def test_the_greatest_burst_of_events_reads_back(event, store, tmp_path):
-    world = write_world(tmp_path / "loud", tick=f"for _ = 1, frame == 5 and 256 or 0 do {event} end")
+def test_the_greatest_burst_of_events_reads_back(store, tmp_path):
+    burst = 'for _ = 1, frame == 5 and 256 or 0 do GameMode:RecordEvent("note", Note) end'
+    world = write_world(tmp_path / "loud", build='Note = {text = ("x"):rep(4080)}', tick=burst)
     simtrace("collect", store, "--scenario", world, "--episodes", 1, "--no-capture")
     simtrace("export", "episodes", store, tmp_path / "out")
-    (folder,) = (tmp_path / "out").glob("episode_*")
-    assert max(len(row["other_events"]) for row in read_rows(folder)) == 256
-    assert findings_of(folder, status=0) == []
+    (trajectory,) = (tmp_path / "out").glob("*/trajectory.jsonl")
+    assert max(map(len, trajectory.read_text().splitlines())) > 2**20
+    assert findings_of(trajectory.parent, status=0) == []

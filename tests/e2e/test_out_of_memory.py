@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACE, simtrace
+from small_worlds import write_world
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE_FLAGS), reason="sanitizers reserve terabytes")
 
@@ -25,7 +26,7 @@ def run_within(limit_bytes, *arguments):
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sources")
-    flags = ["--scenario", "arena", "--set", "seconds=1", "--episodes", 1]
+    flags = ["--scenario", write_world(folder / "world"), "--episodes", 1]
     simtrace("collect", folder / "store", *flags)
     simtrace("export", "bundle", folder / "store", folder / "bundle")
     simtrace("export", "episodes", folder / "store", folder / "folders")

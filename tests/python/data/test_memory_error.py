@@ -1,8 +1,9 @@
 """Running out of memory in the reader raises MemoryError, and Python carries on."""
 
+import os
 import sys
 
-from harness import run
+from harness import ROOT, run
 from harness import simtrace as command
 
 # The picture that the library draws into is larger than the room that is left.
@@ -27,6 +28,7 @@ for room_mib in range(0, 200, 4):
 
 def test_a_failed_allocation_is_an_exception(store):
     command("collect", store, "--episodes", 1, "--no-capture")
-    lines = run(sys.executable, "-c", PROGRAM, store).stdout.splitlines()
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "client/python")}
+    lines = run(sys.executable, "-c", PROGRAM, store, env=environment).stdout.splitlines()
     assert "out of memory while reading a recording" in lines
     assert lines[-1] == "read"

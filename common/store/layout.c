@@ -16,6 +16,16 @@ ImageName layout_image_name(Sensor sensor, int32_t sim_frame)
     return name;
 }
 
+bool layout_is_image_name(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    long frame = slash ? strtol(slash + 1, NULL, 10) : -1;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT && frame >= 0 && frame <= INT32_MAX; sensor++)
+        if (text_equal(name, layout_image_name(sensor, (int32_t)frame).text))
+            return true;
+    return false;
+}
+
 Path layout_episode_folder(const char *store, const char *episode_id)
 {
     char name[NAME_MAX];

@@ -26,6 +26,8 @@ typedef struct ImageName {
 } ImageName;
 
 ImageName layout_image_name(Sensor sensor, int32_t sim_frame);
+// Whether that gives the name, for some sensor and frame.
+bool layout_is_image_name(const char *name);
 
 Path layout_episode_folder(const char *store, const char *episode_id);
 Path layout_sensor_folder(const char *store, const char *episode_id, Sensor sensor);

@@ -145,7 +145,8 @@ def test_a_match_video_shows_those_world_frames_and_counts_kills_from_there(stor
 def test_evidence_has_a_whole_sample_and_only_the_images_of_the_range(runs, tmp_path):
     out = tmp_path / "evidence"
     simtrace("export", "evidence", runs, out, "--frames", "300:307", "--no-video")
-    run("sha256sum", "-c", "SHA256SUMS", cwd=out)
+    checked = run("sha256sum", "-c", "SHA256SUMS", cwd=out).stdout
+    assert checked.count(": OK") == len(contents(out)) - 2
     simtrace("validate", out / "sample")
     (trajectory,) = out.glob("sample/*/trajectory.jsonl")
     assert len(trajectory.read_text().splitlines()) == FRAMES

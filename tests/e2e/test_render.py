@@ -138,6 +138,8 @@ def test_it_never_replaces_what_it_did_not_write(runs, out):
     for target in (out, out / "notes.txt", out / "rgb", runs):
         simtrace("render", runs, "last", target, status=2)
     assert contents(out) == before
+    (out / "notes.txt").rename(out / "rgb/000050 copy.png")
+    simtrace("render", runs, "last", out, status=2)
 
 
 def test_a_failure_keeps_the_earlier_output(runs, store, out):

@@ -1,5 +1,6 @@
 #include "client/dataset/evidence/evidence.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -237,19 +238,25 @@ static void evidence_readme_put(Bytes *out, json_t *summary, const char *sample_
 //
 // The SHA256SUMS of a folder, as `sha256sum -c` reads it.
 
+bool evidence_is_image(const char *name)
+{
+    if (strncmp(name, SAMPLE_IMAGES "/", strlen(SAMPLE_IMAGES "/")) == 0)
+        return layout_is_image_name(name + strlen(SAMPLE_IMAGES "/"));
+    if (strncmp(name, SAMPLE_FOLDER "/", strlen(SAMPLE_FOLDER "/")) != 0)
+        return false;
+    const char *after_id = strchr(name + strlen(SAMPLE_FOLDER "/"), '/');
+    return after_id && layout_is_image_name(after_id + 1);
+}
+
 static bool add_name(void *names, const char *name, const struct stat *status)
 {
     (void)status;
-    array_push((StringList *)names, text_duplicate(name));
+    if (!evidence_is_image(name))
+        array_push((StringList *)names, text_duplicate(name));
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static bool add_sum(Bytes *sums, const Output *output, const char *name, FolderTotals *totals)
+static bool add_sum(FILE *sums, const Output *output, const char *name, FolderTotals *totals)
 {
     FILE *file = fopen(path_join(output->draft.text, name).text, "re");
     if (!file)
@@ -263,27 +270,33 @@ static bool add_sum(Bytes *sums, const Output *output, const char *name, FolderT
     bool ok = !ferror(file);
     fclose(file);
     totals->files++;
-    bytes_format(sums, "%s  %s\n", sha256_finish(&digest).text, name);
-    return ok;
+    return ok && fprintf(sums, "%s  %s\n", sha256_finish(&digest).text, name) > 0;
 }
 
-// Covers every file in the draft, in order of name, and gives their count and size.
-static bool evidence_sums_write(const Output *output, FolderTotals *totals, Error *error)
+// Covers every file in the draft, and gives their count and size. The images, which are of `frames`
+// and in `image_folder`, may be too many to sort by name. They come last, by frame.
+static bool evidence_sums_write(const Output *output, const char *image_folder, FrameRange frames,
+                                FolderTotals *totals, Error *error)
 {
     StringList names = {0};
-    Bytes sums = {0};
     *totals = (FolderTotals){0};
-    bool ok = folder_walk(output->draft.text, add_name, &names);
-    if (names.count > 0)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
-    array_for_each (name, &names) {
-        ok = ok && add_sum(&sums, output, *name, totals);
-        free(*name);
+    FILE *sums = folder_walk(output->draft.text, add_name, &names)
+                     ? fopen(path_join(output->draft.text, "SHA256SUMS").text, "we")
+                     : NULL;
+    bool ok = sums != NULL;
+    string_list_sort(&names);
+    array_for_each (name, &names)
+        ok = ok && add_sum(sums, output, *name, totals);
+    for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
+        for (int32_t frame = frames.first; ok && frame < frames.end; frame++) {
+            Path name = path_join(image_folder, layout_image_name(sensor, frame).text);
+            ok = add_sum(sums, output, name.text, totals) || errno == ENOENT;
+        }
     }
-    ok = ok ? output_write(output, "SHA256SUMS", bytes_span(&sums), error)
-            : output_failed(output, error);
-    array_free(&names);
-    array_free(&sums);
+    if (sums && fclose(sums) != 0)
+        ok = false;
+    ok = ok || output_failed(output, error);
+    string_list_free(&names);
     return ok;
 }
 
@@ -380,6 +393,14 @@ static bool write_readme(const Evidence *evidence, Error *error)
     return ok;
 }
 
+static bool write_sums(const Evidence *evidence, FolderTotals *totals, Error *error)
+{
+    Path sample = path_join(SAMPLE_FOLDER, evidence->sample.episode.row.episode_id);
+    return evidence_sums_write(evidence->output,
+                               evidence->options->frames.text ? SAMPLE_IMAGES : sample.text,
+                               evidence->range, totals, error);
+}
+
 static json_t *result_json(const Evidence *evidence, FolderTotals totals)
 {
     json_t *hashes = json_object_get(evidence->report.summary, "hashes");
@@ -401,7 +422,7 @@ json_t *evidence_export(const Source *source, const EvidenceOptions *options, co
               write_report(&evidence, error) && write_dataset_summary(&evidence, error) &&
               write_video(&evidence, error) && write_range_images(&evidence, error) &&
               write_sample(&evidence, error) && write_readme(&evidence, error) &&
-              evidence_sums_write(output, &totals, error);
+              write_sums(&evidence, &totals, error);
     json_t *result = ok ? result_json(&evidence, totals) : NULL;
     loaded_episode_free(&evidence.sample);
     json_decref(evidence.report.summary);

@@ -38,7 +38,15 @@ void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame, in
                             Bytes *text)
 {
     C_LOCALE_SCOPE;
-    event_json_list(text, &loaded->episode, first_frame, last_frame);
+    const RowBatch *rows = &loaded->episode.rows;
+    size_t first = ROWS_LOWER_BOUND(&rows->events, first_frame);
+    Bytes items = {0};
+    event_json_add_items(&items, rows->events.items + first,
+                         ROWS_LOWER_BOUND(&rows->events, last_frame + 1) - first);
+    array_push(text, '[');
+    bytes_append(text, items.items, items.count);
+    array_push(text, ']');
+    array_free(&items);
 }
 
 void binding_bytes_free(Bytes *bytes)

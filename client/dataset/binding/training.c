@@ -49,7 +49,9 @@ static bool classify_episode(Selector *selector, const char *episode_id, ExportS
         return false;
     if (!check_rows(loaded))
         return loaded_episode_is_valid(loaded, ERROR_FAILED, error);
-    training_filter_frames(selector->filter, &loaded->episode, &selector->spans);
+    if (!training_filter_frames(selector->filter, &loaded->episode, &selector->spans, &(int32_t){0},
+                                error))
+        return false;
     if (selector->spans.count == 0)
         *status = EXPORT_FILLED;
     return true;

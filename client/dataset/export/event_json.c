@@ -15,36 +15,18 @@ static void put_combat_event(Bytes *out, const EventRow *event, int sequence)
     json_decref(object);
 }
 
-void event_json_combat_list(Bytes *out, const Episode *episode, int32_t sim_frame,
-                            size_t *next_event)
+void event_json_combat_list(Bytes *out, const EventRow *events, size_t count)
 {
-    const RowBatch *rows = &episode->rows;
     array_push(out, '[');
-    for (int sequence = 0; *next_event < rows->events.count; ++*next_event) {
-        const EventRow *event = &rows->events.items[*next_event];
-        if (event->sim_frame > sim_frame)
-            break;
-        if (event->sim_frame < sim_frame || text_index(COMBAT_EVENT_NAMES, event->event) < 0)
+    int sequence = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (text_index(COMBAT_EVENT_NAMES, events[i].event) < 0)
             continue;
         if (sequence > 0)
             array_push(out, ',');
-        put_combat_event(out, event, sequence++);
+        put_combat_event(out, &events[i], sequence++);
     }
     array_push(out, ']');
-}
-
-// Binary search, because to walk there for each sample would take quadratic time.
-size_t event_json_first_index(const Episode *episode, int32_t sim_frame)
-{
-    size_t low = 0, high = episode->rows.events.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (episode->rows.events.items[middle].sim_frame < sim_frame)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 json_t *event_json_object(const EventRow *event)
@@ -56,31 +38,24 @@ json_t *event_json_object(const EventRow *event)
                      json_loads(event->data, 0, NULL));
 }
 
-void event_json_list(Bytes *out, const Episode *episode, int32_t first_frame, int32_t last_frame)
+void event_json_add_items(Bytes *items, const EventRow *events, size_t count)
 {
-    const RowBatch *rows = &episode->rows;
-    size_t first = event_json_first_index(episode, first_frame);
-    array_push(out, '[');
-    for (size_t i = first; i < rows->events.count; i++) {
-        const EventRow *event = &rows->events.items[i];
-        if (event->sim_frame > last_frame)
-            break;
-        if (i > first)
-            array_push(out, ',');
-        json_t *object = json_pack("{si}", "sim_frame", event->sim_frame);
-        json_object_update_new(object, event_json_object(event));
-        json_text_value(out, object);
+    for (size_t i = 0; i < count; i++) {
+        if (items->count > 0)
+            array_push(items, ',');
+        json_t *object = json_pack("{si}", "sim_frame", events[i].sim_frame);
+        json_object_update_new(object, event_json_object(&events[i]));
+        json_text_value(items, object);
         json_decref(object);
     }
-    array_push(out, ']');
 }
 
-void event_json_list_as_string(Bytes *out, const Episode *episode, int32_t first_frame,
-                               int32_t last_frame)
+void event_json_list_as_string(Bytes *out, const Bytes *items)
 {
     Bytes list = {0};
-    event_json_list(&list, episode, first_frame, last_frame);
-    array_push(&list, '\0');
+    array_push(&list, '[');
+    bytes_append(&list, items->items, items->count);
+    bytes_append(&list, "]", sizeof "]");
     json_text_string(out, (const char *)list.items);
     array_free(&list);
 }

@@ -5,6 +5,7 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/export/episode_splits.h"
 #include "client/dataset/export/hashed_file.h"
+#include "client/dataset/read/finding_location.h"
 #include "client/util/interrupt.h"
 #include "client/util/json_text.h"
 #include "client/util/parallel.h"
@@ -61,7 +62,14 @@ static ExportStatus classify_episode(const ExportScan *scan, LoadedEpisode *load
         return EXPORT_INVALID;
     if (plan_entry_transition_count(entry) == 0)
         return EXPORT_ONE_FRAME;
-    entry->filled_left_out = training_filter_frames(filter, &loaded->episode, &entry->spans);
+    Error error = {0};
+    if (!training_filter_frames(filter, &loaded->episode, &entry->spans, &entry->filled_left_out,
+                                &error)) {
+        findings_add(&loaded->findings,
+                     finding_location_of_row(&(FindingLocation){0}, loaded, "unreadable"), "%s",
+                     error.message);
+        return EXPORT_INVALID;
+    }
     return plan_entry_transition_count(entry) == 0 ? EXPORT_FILLED : EXPORT_USED;
 }
 

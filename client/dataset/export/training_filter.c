@@ -1,7 +1,7 @@
 #include "client/dataset/export/training_filter.h"
 
 #include "common/model/versions.h"
-#include "common/store/episode.h"
+#include "common/store/episode_rows.h"
 
 // Only edited rows can form a cycle, and this ends it.
 #define ANCESTORS_MAX 1000
@@ -99,26 +99,37 @@ bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow
     return row->filled_frames > 0 && !filter->include_filled;
 }
 
-int32_t training_filter_frames(const TrainingFilter *filter, const Episode *episode,
-                               ActionSpans *spans)
+static bool add_unfilled_spans(FrameCursor *cursor, ActionSpan span, ActionSpans *kept,
+                               int32_t *cut, Error *error)
+{
+    for (int32_t frame = span.first; frame <= span.last; frame++) {
+        FrameView view;
+        if (!frame_cursor_seek(cursor, frame, &view, error))
+            return false;
+        if (!view.frame->filled)
+            continue;
+        if (span.first < frame)
+            array_push(kept, (ActionSpan){span.first, frame - 1, span.origin, span.frame_skip});
+        span.first = frame + 1;
+        ++*cut;
+    }
+    if (span.first <= span.last)
+        array_push(kept, span);
+    return true;
+}
+
+bool training_filter_frames(const TrainingFilter *filter, const Episode *episode,
+                            ActionSpans *spans, int32_t *cut, Error *error)
 {
     if (!training_filter_needs_frames(filter, &episode->row))
-        return 0;
-    const FrameRow *frames = episode->rows.frames.items;
+        return true;
+    FrameCursor cursor = {episode};
     ActionSpans kept = {0};
-    int32_t cut = 0;
-    array_for_each (span, spans) {
-        int32_t first = span->first;
-        for (int32_t frame = first; frame <= span->last + 1; frame++) {
-            if (frame <= span->last && !frames[frame].filled)
-                continue;
-            if (first < frame)
-                array_push(&kept, (ActionSpan){first, frame - 1, span->origin, span->frame_skip});
-            cut += frame <= span->last;
-            first = frame + 1;
-        }
-    }
+    bool ok = true;
+    array_for_each (span, spans)
+        ok = ok && add_unfilled_spans(&cursor, *span, &kept, cut, error);
+    frame_cursor_free(&cursor);
     array_free(spans);
     *spans = kept;
-    return cut;
+    return ok;
 }

@@ -53,7 +53,6 @@ ExportStatus training_filter_episode(const TrainingFilter *filter, const Source 
 // Whether those spans are final only after training_filter_frames.
 bool training_filter_needs_frames(const TrainingFilter *filter, const EpisodeRow *row);
 
-// Cuts the filled frames out of the spans, unless they are wanted, and returns how many it cut. The
-// episode has passed check_rows.
-int32_t training_filter_frames(const TrainingFilter *filter, const Episode *episode,
-                               ActionSpans *spans);
+// Cuts the filled frames out of the spans, unless they are wanted, and adds their number to `cut`.
+bool training_filter_frames(const TrainingFilter *filter, const Episode *episode,
+                            ActionSpans *spans, int32_t *cut, Error *error);

@@ -8,6 +8,7 @@
 #include "client/util/json_text.h"
 #include "client/util/parallel.h"
 #include "common/base/map.h"
+#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 
 // Lines
@@ -36,7 +37,7 @@ typedef struct LineCache {
     const Episode *episode;
     Bytes identity; // the keys that every line of the episode shares
     Bytes state;    // one line's outcome is the next one's observation
-    size_t next_event;
+    Bytes events;   // scratch
 } LineCache;
 
 // The frame that the first exported action follows.
@@ -66,22 +67,23 @@ static void put_step(Bytes *out, LineCache *cache, const FrameRow *outcome)
     bytes_append(out, cache->state.items, cache->state.count);
 }
 
-static void put_paths(Bytes *out, const EpisodeRow *row, const CaptureRow *capture)
+static void put_paths(Bytes *out, const EpisodeRow *row, int32_t sim_frame, bool has_images)
 {
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
         bytes_format(out, ",\"%s_path\":", SENSORS[sensor].name);
-        if (capture)
+        if (has_images)
             bytes_format(out, "\"%s/%s\"", row->episode_id,
-                         layout_image_name(sensor, capture->sim_frame).text);
+                         layout_image_name(sensor, sim_frame).text);
         else
             bytes_append_text(out, "null");
     }
 }
 
-static void put_result(Bytes *out, LineCache *cache, const FrameRow *outcome)
+static void put_result(Bytes *out, LineCache *cache, const FrameView *view)
 {
+    const FrameRow *outcome = view->frame;
     bytes_format(out, ",\"collision\":%s,\"combat_events\":", json_text_flag(outcome->collision));
-    event_json_combat_list(out, cache->episode, outcome->sim_frame, &cache->next_event);
+    event_json_combat_list(out, view->events, view->event_count);
     array_push(out, ',');
     features_put_ending(out, &cache->episode->row, outcome);
     bytes_format(out, ",\"input_source\":\"%s\"", outcome->filled ? "filled" : "client");
@@ -90,14 +92,17 @@ static void put_result(Bytes *out, LineCache *cache, const FrameRow *outcome)
                  json_text_flag(outcome->steered));
     features_put_action(out, &cache->episode->row.spec.buttons, outcome, frame_applied_number);
     bytes_append_text(out, ",\"events\":");
-    event_json_list_as_string(out, cache->episode, outcome->sim_frame, outcome->sim_frame);
+    cache->events.count = 0;
+    event_json_add_items(&cache->events, view->events, view->event_count);
+    event_json_list_as_string(out, &cache->events);
 }
 
-static void add_line(TransitionLines *lines, LineCache *cache, const FrameRow *outcome,
-                     bool is_decision)
+// `has_images` and `is_decision` are of the frame before the outcome.
+static void add_line(TransitionLines *lines, LineCache *cache, const FrameView *view,
+                     bool has_images, bool is_decision)
 {
     const EpisodeRow *row = &cache->episode->row;
-    const CaptureRow *capture = episode_find_capture(cache->episode, outcome->sim_frame - 1);
+    const FrameRow *outcome = view->frame;
     Bytes *out = &lines->text[INDEX_TRANSITIONS];
     size_t start = out->count;
 
@@ -105,42 +110,62 @@ static void add_line(TransitionLines *lines, LineCache *cache, const FrameRow *o
                  TRANSITIONS_SCHEMA_VERSION, row->episode_id, outcome->sim_frame);
     bytes_append(out, cache->identity.items, cache->identity.count);
     put_step(out, cache, outcome);
-    put_paths(out, row, capture);
-    put_result(out, cache, outcome);
+    put_paths(out, row, outcome->sim_frame - 1, has_images);
+    put_result(out, cache, view);
     bytes_format(out, ",\"decision\":%s}\n", json_text_flag(is_decision));
 
     lines->counts[INDEX_TRANSITIONS]++;
-    if (capture && is_decision) {
+    if (has_images && is_decision) {
         bytes_append(&lines->text[INDEX_SENSOR_POLICY], out->items + start, out->count - start);
         lines->counts[INDEX_SENSOR_POLICY]++;
     }
 }
 
+static bool add_span(TransitionLines *lines, LineCache *cache, FrameCursor *cursor, ActionSpan span,
+                     Error *error)
+{
+    FrameView view;
+    if (!frame_cursor_seek(cursor, span.first - 1, &view, error))
+        return false;
+    cache->state.count = 0;
+    features_put_state(&cache->state, view.frame);
+    for (int32_t frame = span.first; frame <= span.last; frame++) {
+        bool has_images = view.capture != NULL;
+        if (!frame_cursor_seek(cursor, frame, &view, error))
+            return false;
+        add_line(lines, cache, &view, has_images, action_span_is_decision(&span, frame - 1));
+    }
+    return true;
+}
+
 // Replaces the lines with that piece of an episode, which is valid and complete.
-static void transition_lines_format(TransitionLines *lines, const Episode *episode,
-                                    const PlanEntry *entry, size_t piece)
+static bool transition_lines_format(TransitionLines *lines, const Episode *episode,
+                                    const PlanEntry *entry, size_t piece, Error *error)
 {
     for (IndexFile file = 0; file < INDEX_FILE_COUNT; file++) {
         lines->text[file].count = 0;
         lines->counts[file] = 0;
     }
-    const FrameRow *frames = episode->rows.frames.items;
     int32_t first = first_observation(entry) + (int32_t)piece * PIECE_LINES;
     int32_t last = MIN(first + PIECE_LINES, episode->row.frame_count - 1);
 
-    LineCache cache = {episode, .next_event = event_json_first_index(episode, first + 1)};
+    LineCache cache = {episode};
+    FrameCursor cursor = {episode};
     features_put_identity(&cache.identity, &episode->row, entry->placement.split);
-    array_for_each (span, &entry->spans) {
-        int32_t from = MAX(span->first, first + 1), to = MIN(span->last, last);
-        if (from > to)
-            continue;
-        cache.state.count = 0;
-        features_put_state(&cache.state, &frames[from - 1]);
-        for (int32_t frame = from; frame <= to; frame++)
-            add_line(lines, &cache, &frames[frame], action_span_is_decision(span, frame - 1));
+    bool ok = true;
+    // The last span that begins before the piece may reach into it.
+    size_t index = MAX(ROWS_LOWER_BOUND(&entry->spans, first + 1), (size_t)1) - 1;
+    for (; ok && index < entry->spans.count && entry->spans.items[index].first <= last; index++) {
+        ActionSpan span = entry->spans.items[index];
+        span.first = MAX(span.first, first + 1);
+        span.last = MIN(span.last, last);
+        ok = span.first > span.last || add_span(lines, &cache, &cursor, span, error);
     }
+    frame_cursor_free(&cursor);
     array_free(&cache.identity);
     array_free(&cache.state);
+    array_free(&cache.events);
+    return ok;
 }
 
 static void transition_lines_free(TransitionLines *lines)
@@ -189,18 +214,16 @@ static bool format_short_episode(void *context, void *own, size_t index, Error *
     if (!export_plan_read_again(batch->writer->plan, entry, &worker->loaded, error))
         return false;
     worker->split = entry->placement.split;
-    transition_lines_format(&worker->lines, &worker->loaded.episode, entry, 0);
-    return true;
+    return transition_lines_format(&worker->lines, &worker->loaded.episode, entry, 0, error);
 }
 
 static bool format_piece(void *context, void *own, size_t piece, Error *error)
 {
-    (void)error;
     const WorkBatch *batch = context;
     IndexWorker *worker = own;
     worker->split = batch->entries[0]->placement.split;
-    transition_lines_format(&worker->lines, batch->long_episode, batch->entries[0], piece);
-    return true;
+    return transition_lines_format(&worker->lines, batch->long_episode, batch->entries[0], piece,
+                                   error);
 }
 
 static bool write_lines(void *context, void *own, size_t index, Error *error)

@@ -266,7 +266,9 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
     put_number(out, "frame_time_ms", frame->frame_time_ms);
     put_key(out, "combat_events");
     size_t first_event = *next_event;
-    event_json_combat_list(out, episode, sim_frame, next_event);
+    *next_event = ROWS_LOWER_BOUND(&episode->rows.events, sim_frame + 1);
+    event_json_combat_list(out, episode->rows.events.items + first_event,
+                           *next_event - first_event);
     put_other_events(out, &episode->rows, first_event, *next_event);
     put_flag(out, "copied", sim_frame < episode->row.branch_frame);
     put_flag(out, "cut", frame->cut);

@@ -13,46 +13,77 @@
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 #include "common/render/renderer.h"
-#include "common/store/episode.h"
+#include "common/store/episode_rows.h"
 #include "proto/messages/recording_options.h"
 
 // Steps
 //
 // Divides an episode's wanted actions among the samples of a shard.
 
+// The most steps that are listed at once.
+#define BATCH_STEPS 65536
+
 typedef Array(int32_t) FrameNumbers;
 
-// A sample has the image of `observed[i]`, and the actions from the next frame up to `outcomes[i]`.
+// Gives an episode's steps a batch at a time. With a frame skip, steps count from the first frame
+// that the player saw. Otherwise they count from frame 0, as recorded images do. A step is short
+// only at the episode's end, or where a branch takes over between two images.
 typedef struct SampleSteps {
+    const PlanEntry *entry;
+    int32_t every;
+    size_t span; // the one that the next step is in
+    int32_t next_observed;
+
+    // A sample has the image of `observed[i]`, and the actions from the next frame up to
+    // `outcomes[i]`.
     FrameNumbers observed, outcomes;
 } SampleSteps;
 
-static void add_span(SampleSteps *steps, const ActionSpan *span, int32_t frame_count, int32_t every)
+static int32_t span_zero(const ActionSpan *span)
 {
-    int32_t zero = span->frame_skip > 1 ? span->origin : 0;
+    return span->frame_skip > 1 ? span->origin : 0;
+}
+
+static void enter_span(SampleSteps *steps, size_t index)
+{
+    steps->span = index;
+    if (index == steps->entry->spans.count)
+        return;
+    const ActionSpan *span = &steps->entry->spans.items[index];
+    int32_t zero = span_zero(span), every = steps->every;
     int32_t observed = MAX(span->first - 1, zero);
     // After a filled frame, the next whole step.
     if (span->first - 1 > span->origin)
         observed = zero + (observed - zero + every - 1) / every * every;
-    while (observed < span->last) {
-        int32_t outcome = MIN(zero + ((observed - zero) / every + 1) * every, frame_count - 1);
-        if (outcome > span->last)
-            break;
-        array_push(&steps->observed, observed);
-        array_push(&steps->outcomes, outcome);
-        observed = outcome;
-    }
+    steps->next_observed = observed;
 }
 
-// With a frame skip, steps count from the first frame that the player saw. Otherwise they count
-// from frame 0, as recorded images do. A step is short only at the episode's end, or where a branch
-// takes over between two images.
-static SampleSteps sample_steps(const ActionSpans *spans, int32_t frame_count, int32_t every)
+static SampleSteps sample_steps_start(const PlanEntry *entry, int32_t every)
 {
-    SampleSteps steps = {0};
-    array_for_each (span, spans)
-        add_span(&steps, span, frame_count, every);
+    SampleSteps steps = {entry, every};
+    enter_span(&steps, 0);
     return steps;
+}
+
+// Returns false if there are no more.
+static bool sample_steps_next_batch(SampleSteps *steps)
+{
+    const PlanEntry *entry = steps->entry;
+    steps->observed.count = steps->outcomes.count = 0;
+    while (steps->span < entry->spans.count && steps->observed.count < BATCH_STEPS) {
+        const ActionSpan *span = &entry->spans.items[steps->span];
+        int32_t zero = span_zero(span), every = steps->every, observed = steps->next_observed;
+        int32_t outcome =
+            MIN(zero + ((observed - zero) / every + 1) * every, entry->frame_count - 1);
+        if (observed >= span->last || outcome > span->last) {
+            enter_span(steps, steps->span + 1);
+            continue;
+        }
+        array_push(&steps->observed, observed);
+        array_push(&steps->outcomes, outcome);
+        steps->next_observed = outcome;
+    }
+    return steps->observed.count > 0;
 }
 
 static void sample_steps_free(SampleSteps *steps)
@@ -61,10 +92,12 @@ static void sample_steps_free(SampleSteps *steps)
     array_free(&steps->outcomes);
 }
 
-static size_t sample_steps_count(const ActionSpans *spans, int32_t frame_count, int32_t every)
+static size_t sample_steps_count(const PlanEntry *entry, int32_t every)
 {
-    SampleSteps steps = sample_steps(spans, frame_count, every);
-    size_t count = steps.observed.count;
+    SampleSteps steps = sample_steps_start(entry, every);
+    size_t count = 0;
+    while (sample_steps_next_batch(&steps))
+        count += steps.observed.count;
     sample_steps_free(&steps);
     return count;
 }
@@ -76,96 +109,119 @@ static size_t sample_steps_count(const ActionSpans *spans, int32_t frame_count, 
 
 #define SAMPLE_SCHEMA_VERSION 1
 
-typedef struct SampleText {
-    const Episode *episode;
-    Bytes text;
-    size_t shared_size; // the text begins with the keys that all samples of the episode share
-    size_t next_event;
-} SampleText;
+// Above this many, a sample names only the actors of the frames near it. Otherwise the size of the
+// shards would grow with the square of the episode's length.
+#define EPISODE_SEGMENT_NAMES_MAX 1024
 
-typedef void PutItem(SampleText *samples, const FrameRow *frame);
+typedef void PutItem(Bytes *out, const EpisodeRow *row, const FrameView *view);
 
-// Borrows the episode, which is valid and complete.
-static SampleText sample_text_start(const Episode *episode, Split split, bool has_segmentation)
+static void put_action(Bytes *out, const EpisodeRow *row, const FrameView *view)
 {
-    Bytes text = {0};
-    bytes_format(&text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
-    features_put_identity(&text, &episode->row, split);
-    if (has_segmentation) {
-        json_t *names = frame_images_segment_names(episode, (FrameRange){0}, &(Error){0});
-        bytes_append_text(&text, ",\"segment_names\":");
-        json_text_value(&text, names);
-        json_decref(names);
-    }
-    return (SampleText){episode, text, text.count};
+    features_put_action(out, &row->spec.buttons, view->frame, frame_action_number);
 }
 
-static void put_action(SampleText *samples, const FrameRow *frame)
+static void put_applied_action(Bytes *out, const EpisodeRow *row, const FrameView *view)
 {
-    features_put_action(&samples->text, &samples->episode->row.spec.buttons, frame,
-                        frame_action_number);
+    features_put_action(out, &row->spec.buttons, view->frame, frame_applied_number);
 }
 
-static void put_applied_action(SampleText *samples, const FrameRow *frame)
+static void put_reward(Bytes *out, const EpisodeRow *row, const FrameView *view)
 {
-    features_put_action(&samples->text, &samples->episode->row.spec.buttons, frame,
-                        frame_applied_number);
-}
-
-static void put_steered(SampleText *samples, const FrameRow *frame)
-{
-    bytes_append_text(&samples->text, json_text_flag(frame->steered));
-}
-
-static void put_cut(SampleText *samples, const FrameRow *frame)
-{
-    bytes_append_text(&samples->text, json_text_flag(frame->cut));
-}
-
-static void put_filled(SampleText *samples, const FrameRow *frame)
-{
-    bytes_append_text(&samples->text, json_text_flag(frame->filled));
-}
-
-static void put_reward(SampleText *samples, const FrameRow *frame)
-{
-    if (episode_is_foreign(&samples->episode->row))
-        bytes_append_text(&samples->text, "null");
+    if (episode_is_foreign(row))
+        bytes_append_text(out, "null");
     else
-        json_text_number(&samples->text, frame->reward);
+        json_text_number(out, view->frame->reward);
 }
 
-static void put_collision(SampleText *samples, const FrameRow *frame)
+static void put_combat_events(Bytes *out, const EpisodeRow *row, const FrameView *view)
 {
-    bytes_append_text(&samples->text, json_text_flag(frame->collision));
-}
-
-static void put_combat_events(SampleText *samples, const FrameRow *frame)
-{
-    event_json_combat_list(&samples->text, samples->episode, frame->sim_frame,
-                           &samples->next_event);
+    (void)row;
+    event_json_combat_list(out, view->events, view->event_count);
 }
 
 // Each is a list with an item for every frame after the observation, up to the outcome.
 static const struct {
     const char *key;
-    PutItem *put;
+    PutItem *put; // NULL for a flag
+    size_t flag_offset;
 } LISTS[] = {
-    {"actions", put_action},       {"applied_actions", put_applied_action},
-    {"steered", put_steered},      {"cuts", put_cut},
-    {"filled", put_filled},        {"rewards", put_reward},
-    {"collisions", put_collision}, {"combat_events", put_combat_events},
+    {"actions", put_action},
+    {"applied_actions", put_applied_action},
+    {"steered", .flag_offset = offsetof(FrameRow, steered)},
+    {"cuts", .flag_offset = offsetof(FrameRow, cut)},
+    {"filled", .flag_offset = offsetof(FrameRow, filled)},
+    {"rewards", put_reward},
+    {"collisions", .flag_offset = offsetof(FrameRow, collision)},
+    {"combat_events", put_combat_events},
 };
 
-static void put_lists(SampleText *samples, const FrameRow *first, const FrameRow *outcome)
+typedef struct SampleText {
+    FrameCursor frames;
+    Bytes text;
+    // The text begins with the episode's identity, and then with the segments' names. All samples
+    // before the frame `names_end` share both.
+    size_t identity_size, shared_size;
+    int32_t names_end;
+    Bytes lists[COUNT_OF(LISTS)], events; // the items of one sample
+} SampleText;
+
+// A zero range is the whole episode.
+static bool set_segment_names(SampleText *samples, FrameRange range, Error *error)
+{
+    json_t *names = frame_images_segment_names(samples->frames.episode, range, error);
+    if (!names)
+        return false;
+    samples->text.count = samples->identity_size;
+    bytes_append_text(&samples->text, ",\"segment_names\":");
+    json_text_value(&samples->text, names);
+    samples->shared_size = samples->text.count;
+    if (range.end > 0)
+        samples->names_end = range.end;
+    else if (json_object_size(names) > EPISODE_SEGMENT_NAMES_MAX)
+        samples->names_end = SCENE_PLAYBACK_START;
+    json_decref(names);
+    return true;
+}
+
+// Borrows the episode, which is valid and complete. Free the text in any case.
+static bool sample_text_start(SampleText *samples, const Episode *episode, Split split,
+                              bool has_segmentation, Error *error)
+{
+    *samples = (SampleText){.frames = {episode}, .names_end = INT32_MAX};
+    bytes_format(&samples->text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
+    features_put_identity(&samples->text, &episode->row, split);
+    samples->identity_size = samples->shared_size = samples->text.count;
+    return !has_segmentation || set_segment_names(samples, (FrameRange){0}, error);
+}
+
+static void add_items(SampleText *samples, const FrameView *view)
 {
     for (size_t list = 0; list < COUNT_OF(LISTS); list++) {
-        bytes_format(&samples->text, ",\"%s\":[", LISTS[list].key);
-        for (const FrameRow *frame = first; frame <= outcome; frame++) {
-            LISTS[list].put(samples, frame);
-            array_push(&samples->text, frame < outcome ? ',' : ']');
-        }
+        Bytes *items = &samples->lists[list];
+        if (items->count > 0)
+            array_push(items, ',');
+        const bool *flag = (const void *)((const char *)view->frame + LISTS[list].flag_offset);
+        if (LISTS[list].put)
+            LISTS[list].put(items, &samples->frames.episode->row, view);
+        else
+            bytes_append_text(items, json_text_flag(*flag));
     }
+    event_json_add_items(&samples->events, view->events, view->event_count);
+}
+
+// Writes the items, and empties them for the next sample.
+static void put_lists(SampleText *samples)
+{
+    Bytes *out = &samples->text;
+    for (size_t list = 0; list < COUNT_OF(LISTS); list++) {
+        bytes_format(out, ",\"%s\":[", LISTS[list].key);
+        bytes_append(out, samples->lists[list].items, samples->lists[list].count);
+        array_push(out, ']');
+        samples->lists[list].count = 0;
+    }
+    bytes_append_text(out, ",\"events\":");
+    event_json_list_as_string(out, &samples->events);
+    samples->events.count = 0;
 }
 
 // The episode's rows have been checked, so its scene decodes.
@@ -177,14 +233,18 @@ static FrameRow start_row(const Episode *episode)
     return start;
 }
 
-// Samples must come in order. The first frame may be SCENE_PLAYBACK_START. The result lasts until
-// the next call.
-static Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t outcome_frame)
+// Replaces the text with that of the sample from the picture to the outcome.
+static bool sample_text_format(SampleText *samples, const FrameImage *picture,
+                               int32_t outcome_frame, Error *error)
 {
-    const Episode *episode = samples->episode;
-    const FrameRow *frames = episode->rows.frames.items, *outcome = &frames[outcome_frame];
+    const Episode *episode = samples->frames.episode;
+    int32_t observed_frame = picture->sim_frame;
+    FrameRange near = {observed_frame,
+                       MIN(observed_frame + EPISODE_CHUNK_FRAMES, episode->row.frame_count)};
+    if (observed_frame >= samples->names_end && !set_segment_names(samples, near, error))
+        return false;
     FrameRow observation =
-        observed_frame == SCENE_PLAYBACK_START ? start_row(episode) : frames[observed_frame];
+        observed_frame == SCENE_PLAYBACK_START ? start_row(episode) : *picture->rows.frame;
     Bytes *out = &samples->text;
 
     out->count = samples->shared_size;
@@ -194,20 +254,28 @@ static Span sample_text_at(SampleText *samples, int32_t observed_frame, int32_t 
     bytes_format(
         out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
     features_put_action(out, &episode->row.spec.buttons, &observation, frame_action_number);
-    put_lists(samples, &frames[observed_frame + 1], outcome);
-    bytes_append_text(out, ",\"events\":");
-    event_json_list_as_string(out, episode, observed_frame + 1, outcome_frame);
-    bytes_format(out, ",\"outcome_sim_frame\":%d,\"outcome_state\":", outcome->sim_frame);
-    features_put_state(out, outcome);
+    FrameView view = {&observation};
+    for (int32_t frame = observed_frame + 1; frame <= outcome_frame; frame++) {
+        if (!frame_cursor_seek(&samples->frames, frame, &view, error))
+            return false;
+        add_items(samples, &view);
+    }
+    put_lists(samples);
+    bytes_format(out, ",\"outcome_sim_frame\":%d,\"outcome_state\":", outcome_frame);
+    features_put_state(out, view.frame);
     array_push(out, ',');
-    features_put_ending(out, &episode->row, outcome);
+    features_put_ending(out, &episode->row, view.frame);
     bytes_append_text(out, "}\n");
-    return bytes_span(out);
+    return true;
 }
 
 static void sample_text_free(SampleText *samples)
 {
+    frame_cursor_free(&samples->frames);
     array_free(&samples->text);
+    for (size_t list = 0; list < COUNT_OF(LISTS); list++)
+        array_free(&samples->lists[list]);
+    array_free(&samples->events);
 }
 
 // Shards
@@ -245,8 +313,7 @@ static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat
             shard = &shards->items[shards->count - 1];
         }
         array_push(&shard->entries, *entry);
-        shard->samples += (int64_t)sample_steps_count(&(*entry)->spans, (*entry)->frame_count,
-                                                      format->images.every);
+        shard->samples += (int64_t)sample_steps_count(*entry, format->images.every);
     }
 }
 
@@ -313,8 +380,8 @@ static bool add_sample(void *context, const FrameImage *picture, Error *error)
     packer->shard->samples_drawn += picture->was_drawn;
     count_sample(packer->job);
     TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
-    return tar_file_add(&packer->tar, name,
-                        sample_text_at(&packer->samples, frame, *packer->next_outcome++), error);
+    return sample_text_format(&packer->samples, picture, *packer->next_outcome++, error) &&
+           tar_file_add(&packer->tar, name, bytes_span(&packer->samples.text), error);
 }
 
 static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
@@ -322,21 +389,17 @@ static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
     const ShardFormat *format = packer->job->format;
     if (!export_plan_read_again(packer->job->plan, entry, &packer->loaded, error))
         return false;
-    const Episode *episode = &packer->loaded.episode;
-    SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
-    ImageRequest request = {
-        &packer->loaded,
-        format->images,
-        format->sensors,
-        .frames = steps.observed.items,
-        .frame_count = steps.observed.count,
-        .context = packer,
-        .take = add_sample,
-    };
-    packer->samples = sample_text_start(episode, packer->shard->split,
-                                        format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION));
-    packer->next_outcome = steps.outcomes.items;
-    bool ok = frame_images_run(&request, error);
+    ImageRequest request = {&packer->loaded, format->images, format->sensors, .context = packer,
+                            .take = add_sample};
+    SampleSteps steps = sample_steps_start(entry, format->images.every);
+    bool ok = sample_text_start(&packer->samples, &packer->loaded.episode, packer->shard->split,
+                                format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION), error);
+    while (ok && sample_steps_next_batch(&steps)) {
+        request.frames = steps.observed.items;
+        request.frame_count = steps.observed.count;
+        packer->next_outcome = steps.outcomes.items;
+        ok = frame_images_run(&request, error);
+    }
     sample_steps_free(&steps);
     sample_text_free(&packer->samples);
     return ok;
@@ -424,13 +487,20 @@ static bool follow_frame_skip(const ExportPlan *plan, int32_t *every, Error *err
 
 // Another engine's episode has only the images that it came with.
 static bool has_images(const ExportPlan *plan, const PlanEntry *entry, const ShardFormat *format,
-                       const FrameNumbers *frames, Error *reason)
+                       Error *reason)
 {
     LoadedEpisode loaded = {0};
-    ImageRequest request = {&loaded, format->images, format->sensors, .frames = frames->items,
-                            .frame_count = frames->count};
-    bool has = !entry->is_foreign || !source_read(plan->source, entry->name, &loaded) ||
-               frame_images_can_run(&request, reason);
+    bool has = true;
+    if (entry->is_foreign && source_read(plan->source, entry->name, &loaded)) {
+        ImageRequest request = {&loaded, format->images, format->sensors};
+        SampleSteps steps = sample_steps_start(entry, format->images.every);
+        while (has && sample_steps_next_batch(&steps)) {
+            request.frames = steps.observed.items;
+            request.frame_count = steps.observed.count;
+            has = frame_images_can_run(&request, reason);
+        }
+        sample_steps_free(&steps);
+    }
     loaded_episode_free(&loaded);
     return has;
 }
@@ -440,13 +510,11 @@ static void leave_out_unfit(ExportPlan *plan, const ShardFormat *format)
     array_for_each (entry, &plan->entries) {
         if (entry->status != EXPORT_USED)
             continue;
-        SampleSteps steps = sample_steps(&entry->spans, entry->frame_count, format->images.every);
         Error reason;
-        if (steps.observed.count == 0)
+        if (sample_steps_count(entry, format->images.every) == 0)
             export_plan_leave_out(plan, entry, EXPORT_FILLED, NULL);
-        else if (!has_images(plan, entry, format, &steps.observed, &reason))
+        else if (!has_images(plan, entry, format, &reason))
             export_plan_leave_out(plan, entry, EXPORT_CANNOT_BE_DRAWN, reason.message);
-        sample_steps_free(&steps);
     }
 }
 

@@ -29,6 +29,8 @@
                                      *item##_end = item ? item + (array)->count : item; \
          item != item##_end; item++)
 
+#define ARRAY_BYTES(array) ((array)->capacity * sizeof *(array)->items)
+
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
 
 __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity, size_t needed,

@@ -236,6 +236,16 @@ size_t rows_lower_bound(const void *rows, size_t count, size_t row_size, int32_t
     return low;
 }
 
+size_t row_batch_bytes(const RowBatch *batch)
+{
+    size_t bytes = ARRAY_BYTES(&batch->frames) + ARRAY_BYTES(&batch->events) +
+                   ARRAY_BYTES(&batch->captures) + ARRAY_BYTES(&batch->actors) +
+                   ARRAY_BYTES(&batch->influences) + ARRAY_BYTES(&batch->actions);
+    array_for_each (event, &batch->events)
+        bytes += event->data ? strlen(event->data) + 1 : 0;
+    return bytes;
+}
+
 void row_batch_clear(RowBatch *batch)
 {
     array_for_each (event, &batch->events)

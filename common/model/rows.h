@@ -230,6 +230,8 @@ typedef struct RowBatch {
 } RowBatch;
 
 size_t row_batch_count(const RowBatch *batch);
+// The memory that it holds.
+size_t row_batch_bytes(const RowBatch *batch);
 // Empties it, and keeps its memory for the next rows.
 void row_batch_clear(RowBatch *batch);
 void row_batch_free(RowBatch *batch);

@@ -60,6 +60,11 @@ void renderer_destroy(Renderer *renderer)
     free(renderer);
 }
 
+size_t renderer_bytes(const Renderer *renderer)
+{
+    return sizeof *renderer + visibility_buffer_bytes(&renderer->vis_buffer);
+}
+
 void renderer_set_version(Renderer *renderer, int32_t render_version)
 {
     renderer->vis_buffer.render_version = render_version_to_draw(render_version);

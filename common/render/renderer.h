@@ -20,6 +20,8 @@ const char *render_path_name(RenderPath path);
 // The path is render_best_path(), or any before it.
 Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
+// The memory that it holds now.
+size_t renderer_bytes(const Renderer *renderer);
 // Draws as an episode with that stored render_version was drawn. It starts with RENDER_VERSION.
 void renderer_set_version(Renderer *renderer, int32_t render_version);
 // Draws through that lens. It starts with CAMERA_DEFAULT.

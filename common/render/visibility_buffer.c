@@ -52,6 +52,14 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
     array_push(&vis_buffer->faces, (Face){.owner = 0});
 }
 
+size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer)
+{
+    return ARRAY_BYTES(&vis_buffer->inverse_depths) + ARRAY_BYTES(&vis_buffer->tags) +
+           ARRAY_BYTES(&vis_buffer->ray_lengths) + ARRAY_BYTES(&vis_buffer->faces) +
+           ARRAY_BYTES(&vis_buffer->levels) + ARRAY_BYTES(&vis_buffer->draw_order) +
+           ARRAY_BYTES(&vis_buffer->actor_views) + ARRAY_BYTES(&vis_buffer->materials);
+}
+
 void visibility_buffer_free(VisibilityBuffer *vis_buffer)
 {
     array_free(&vis_buffer->inverse_depths);

@@ -59,4 +59,6 @@ void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *s
 void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint16_t *segments);
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image);
 
+// What its arrays take.
+size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer);
 void visibility_buffer_free(VisibilityBuffer *vis_buffer);

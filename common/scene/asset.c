@@ -22,6 +22,18 @@ const Texture *asset_set_find_texture(const AssetSet *assets, const char *name)
     return asset ? asset->texture : texture_built_in(name);
 }
 
+size_t asset_memory_bytes(const Asset *asset)
+{
+    // A stored texel has 3 bytes. Decoded it has 4, and its mipmaps add a third.
+    size_t bytes = sizeof *asset + asset->bytes.capacity +
+                   (asset->mesh || asset->texture ? 2 * asset->bytes.count : 0);
+    const Mesh *mesh = asset->mesh;
+    if (!mesh)
+        return bytes;
+    size_t triangle_bytes = 2 * sizeof(Triangle) + (mesh->surfaces ? sizeof(Surface) : 0);
+    return bytes + mesh->triangle_count * triangle_bytes + mesh->node_count * sizeof(MeshNode);
+}
+
 int64_t asset_set_bytes(const AssetSet *assets)
 {
     int64_t bytes = 0;

@@ -24,6 +24,9 @@ typedef struct Asset {
 // Holds each of its assets once. A zeroed one is empty.
 typedef Array(Asset *) AssetSet;
 
+// About what it takes in memory, with its decoded mesh and textures.
+size_t asset_memory_bytes(const Asset *asset);
+
 int64_t asset_set_bytes(const AssetSet *assets);
 
 // Each returns NULL if there is none, and takes NULL for an empty set. Meshes and textures may also

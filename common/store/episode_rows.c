@@ -101,13 +101,7 @@ bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, 
 
 size_t frame_cursor_bytes(const FrameCursor *cursor)
 {
-    const RowBatch *rows = &cursor->rows;
-    size_t bytes = rows->frames.capacity * sizeof(FrameRow) +
-                   rows->events.capacity * sizeof(EventRow) +
-                   rows->captures.capacity * sizeof(CaptureRow);
-    array_for_each (event, &rows->events)
-        bytes += event->data ? strlen(event->data) + 1 : 0;
-    return bytes;
+    return row_batch_bytes(&cursor->rows);
 }
 
 void frame_cursor_free(FrameCursor *cursor)

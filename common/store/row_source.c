@@ -56,9 +56,19 @@ static void close_source(RowSource *source)
     free(source);
 }
 
+static size_t held_bytes(RowSource *source)
+{
+    return row_batch_bytes(&((MemorySource *)source)->rows);
+}
+
+size_t row_source_bytes(RowSource *source)
+{
+    return sizeof(EpisodeRow) + (source->ops->held_bytes ? source->ops->held_bytes(source) : 0);
+}
+
 RowSource *row_source_in_memory(RowBatch *rows)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source};
+    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source, held_bytes};
     MemorySource *memory = memory_new(1, sizeof *memory);
     *memory = (MemorySource){{&OPS}, *rows};
     *rows = (RowBatch){.influences = rows->influences};

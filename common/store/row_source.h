@@ -37,12 +37,16 @@ typedef struct RowSourceOps {
     // NULL if the source has none.
     bool (*read_keyframe)(RowSource *source, int32_t world_frame, Keyframe *keyframe, Error *error);
     void (*close)(RowSource *source);
+    // The memory that it keeps between reads. NULL if that is no more than an EpisodeRow.
+    size_t (*held_bytes)(RowSource *source);
 } RowSourceOps;
 
 // The first member of each implementation's struct.
 struct RowSource {
     const RowSourceOps *ops;
 };
+
+size_t row_source_bytes(RowSource *source);
 
 // Takes over the batch's arrays, all but its influences. Each is in order of frame.
 RowSource *row_source_in_memory(RowBatch *rows);

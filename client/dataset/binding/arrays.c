@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "client/dataset/binding/binding.h"
-#include "client/dataset/draw/scene_playback.h"
+#include "client/dataset/binding/row_layout.h"
 #include "client/util/json_text.h"
 
 static const char *const NUMPY_FORMATS[] = {
@@ -52,6 +52,19 @@ void binding_span_type(Bytes *text)
     type_write(type_of_fields(FIELDS, sizeof(BindingSpan)), text);
 }
 
+void binding_episode_type(Bytes *text)
+{
+    static const Field FIELDS[] = {
+        FIELD(BindingEpisode, render_version),
+        FIELD(BindingEpisode, match),
+        {0},
+    };
+    json_t *type = type_of_fields(FIELDS, sizeof(BindingEpisode));
+    type_add(type, "episode_id", json_sprintf("u%zu", sizeof(char *)),
+             offsetof(BindingEpisode, episode_id));
+    type_write(type, text);
+}
+
 void binding_cell_type(Bytes *text)
 {
     static const Field FIELDS[] = {
@@ -75,16 +88,9 @@ static const Field ROW_HEAD_FIELDS[] = {
     FIELD(RowHead, cut),    FIELD(RowHead, steered), {0},
 };
 
-// Offsets and sizes in bytes.
-typedef struct RowLayout {
-    size_t action_count;
-    size_t action, applied_action, columns;
-    size_t size;
-} RowLayout;
-
-static RowLayout row_layout(const EpisodeRow *episode)
+RowLayout row_layout(int32_t button_count)
 {
-    RowLayout layout = {(size_t)action_number_count(&episode->spec.buttons),
+    RowLayout layout = {(size_t)action_number_count(&(ButtonSet){.count = button_count}),
                         .action = sizeof(RowHead)};
     layout.applied_action = layout.action + layout.action_count * sizeof(double);
     layout.size = layout.columns = layout.applied_action + layout.action_count * sizeof(double);
@@ -94,9 +100,9 @@ static RowLayout row_layout(const EpisodeRow *episode)
     return layout;
 }
 
-void binding_row_type(const LoadedEpisode *loaded, Bytes *text)
+void binding_row_type(int32_t button_count, Bytes *text)
 {
-    RowLayout layout = row_layout(&loaded->episode.row);
+    RowLayout layout = row_layout(button_count);
     json_t *columns = type_create(layout.size - layout.columns);
     size_t offset = 0;
     for_each_plain_column (field) {
@@ -112,25 +118,7 @@ void binding_row_type(const LoadedEpisode *loaded, Bytes *text)
     type_write(type, text);
 }
 
-size_t binding_episode_row_count(const LoadedEpisode *loaded)
-{
-    return loaded->episode.rows.frames.count + 1;
-}
-
-static void write_start_state(const Episode *episode, RowHead *row)
-{
-    ScenePlayback *playback = scene_playback_create(episode, &(Error){0});
-    if (!playback) {
-        for (size_t i = 0; i < STATE_FEATURES; i++)
-            row->state[i] = NAN;
-        return;
-    }
-    FrameRow start = scene_playback_start_row(playback);
-    features_of_state(&start, row->state);
-    scene_playback_destroy(playback);
-}
-
-static void write_row(const EpisodeRow *episode, const FrameRow *frame, const RowLayout *layout,
+void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameRow *frame,
                       char *row)
 {
     RowHead *head = (void *)row;
@@ -151,14 +139,4 @@ static void write_row(const EpisodeRow *episode, const FrameRow *frame, const Ro
     char *column = row + layout->columns;
     for_each_plain_column (field)
         column = mempcpy(column, &FIELD_VALUE(char, frame, field), field->size);
-}
-
-void binding_episode_rows(const LoadedEpisode *loaded, void *rows)
-{
-    const Episode *episode = &loaded->episode;
-    RowLayout layout = row_layout(&episode->row);
-    char *row = memset(rows, 0, layout.size);
-    write_start_state(episode, rows);
-    array_for_each (frame, &episode->rows.frames)
-        write_row(&episode->row, frame, &layout, row += layout.size);
 }

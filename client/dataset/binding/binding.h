@@ -19,9 +19,10 @@ BINDING_API bool binding_has_run_out_of_memory(void);
 // text starts zeroed, and must be freed with binding_bytes_free.
 
 BINDING_API void binding_span_type(Bytes *text);
+BINDING_API void binding_episode_type(Bytes *text);
 BINDING_API void binding_cell_type(Bytes *text);
 // Of the rows of binding_episode_rows. The plain columns of `frames` are nested under "columns".
-BINDING_API void binding_row_type(const LoadedEpisode *loaded, Bytes *text);
+BINDING_API void binding_row_type(int32_t button_count, Bytes *text);
 
 // Sources
 
@@ -55,28 +56,37 @@ BINDING_API void binding_spans_free(BindingSpans *spans);
 
 // Episodes
 
-// Reads an episode and checks its rows. It borrows the source. Any thread may use it.
-// It keeps the look of `render_version`, which it had when it was chosen, even if it has been
-// redrawn since.
-BINDING_API LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
-                                                int32_t render_version, Error *error);
-BINDING_API void binding_episode_free(LoadedEpisode *loaded);
+typedef struct BindingEpisode {
+    const char *episode_id;
+    // It keeps this look, which it had when it was chosen, even if it has been redrawn since.
+    int32_t render_version;
+    int32_t match; // a number that only the episodes of one match share
+} BindingEpisode;
 
-// One more than its frames, because the first row is the start, which has only a state. That is
-// NaN if the episode is foreign.
-BINDING_API size_t binding_episode_row_count(const LoadedEpisode *loaded);
-BINDING_API void binding_episode_rows(const LoadedEpisode *loaded, void *rows);
+typedef struct EpisodeCache EpisodeCache;
 
-// Appends the events of those frames as JSON text. The text starts zeroed, and must be freed.
-BINDING_API void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame,
-                                        int32_t last_frame, Bytes *text);
+// Borrows the source and the episodes, which the calls below name by index. Any thread may use it.
+// It holds `max_bytes` at most, or what each thread's latest read needed if that is more.
+BINDING_API EpisodeCache *binding_cache_create(const Source *source, const BindingEpisode *episodes,
+                                               size_t count, size_t max_bytes);
+BINDING_API void binding_cache_destroy(EpisodeCache *cache);
+
+// Writes a row for each frame. Frame -1 is the start, of which only the state means anything.
+BINDING_API bool binding_episode_rows(EpisodeCache *cache, int32_t episode, int32_t button_count,
+                                      const int32_t *sim_frames, size_t count, void *rows,
+                                      Error *error);
+
+// Gives the events of those frames as the inside of a JSON list. The text starts zeroed, and must
+// be freed in any case.
+BINDING_API bool binding_episode_events(EpisodeCache *cache, int32_t episode, int32_t first_frame,
+                                        int32_t last_frame, Bytes *items, Error *error);
 BINDING_API void binding_bytes_free(Bytes *bytes);
 
 // Frame -1 is the start. The stride is only checked against a foreign episode's own. There is a
 // buffer for each Sensor, with room for an image of each frame, or NULL if it is not wanted.
-BINDING_API bool binding_episode_images(const LoadedEpisode *loaded,
+BINDING_API bool binding_episode_images(EpisodeCache *cache, int32_t episode,
                                         const CaptureSettings *settings, const int32_t *sim_frames,
-                                        size_t count, void *const *buffers, Error *error);
+                                        size_t count, void **buffers, Error *error);
 
 // Queries
 

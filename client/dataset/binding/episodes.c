@@ -1,52 +1,94 @@
-#include "client/dataset/binding/binding.h"
-#include "client/dataset/check/check.h"
-#include "client/dataset/draw/frame_images.h"
-#include "client/dataset/draw/scene_playback.h"
+// Reads the rows, events and images of some frames of an episode.
+#include "client/dataset/binding/episode_cache.h"
+#include "client/dataset/binding/row_layout.h"
 #include "client/dataset/export/event_json.h"
 
-// The stored images and their hashes are then of another look, so every picture is drawn.
-static void keep_look(Episode *episode, int32_t render_version)
+static bool check_has_frames(const EpisodeRow *row, const int32_t *sim_frames, size_t count,
+                             Error *error)
 {
-    if (episode->row.spec.render_version == render_version)
-        return;
-    episode->row.spec.render_version = render_version;
-    episode->rows.captures.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
+            return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
+    return true;
 }
 
-LoadedEpisode *binding_episode_read(const Source *source, const char *episode_id,
-                                    int32_t render_version, Error *error)
+// Rows
+
+typedef struct RowsRequest {
+    const int32_t *sim_frames;
+    size_t count;
+    RowLayout layout;
+    char *rows;
+} RowsRequest;
+
+static bool write_start(EpisodeReader *reader, const RowLayout *layout, char *row, Error *error)
 {
-    C_LOCALE_SCOPE;
-    LoadedEpisode *loaded = memory_new(1, sizeof *loaded);
-    if (source_read(source, episode_id, loaded))
-        check_rows(loaded);
-    if (loaded_episode_is_valid(loaded, ERROR_FAILED, error)) {
-        keep_look(&loaded->episode, render_version);
-        return loaded;
+    const Episode *episode = &reader->loaded->episode;
+    ScenePlayback **playback = &reader->cursor.playback;
+    if (!*playback && !(*playback = scene_playback_create(episode, error)))
+        return false;
+    FrameRow start = scene_playback_start_row(*playback);
+    row_layout_write(layout, &episode->row, &start, row);
+    return true;
+}
+
+static bool read_rows(EpisodeReader *reader, void *context, Error *error)
+{
+    const RowsRequest *request = context;
+    const EpisodeRow *episode = &reader->loaded->episode.row;
+    if (!check_has_frames(episode, request->sim_frames, request->count, error))
+        return false;
+    for (size_t i = 0; i < request->count; i++) {
+        char *row = request->rows + i * request->layout.size;
+        FrameView view;
+        if (request->sim_frames[i] == SCENE_PLAYBACK_START) {
+            if (!write_start(reader, &request->layout, row, error))
+                return false;
+        } else if (frame_cursor_seek(&reader->cursor.frames, request->sim_frames[i], &view,
+                                     error)) {
+            row_layout_write(&request->layout, episode, view.frame, row);
+        } else {
+            return false;
+        }
     }
-    binding_episode_free(loaded);
-    return NULL;
+    return true;
 }
 
-void binding_episode_free(LoadedEpisode *loaded)
-{
-    loaded_episode_free(loaded);
-    free(loaded);
-}
-
-void binding_episode_events(const LoadedEpisode *loaded, int32_t first_frame, int32_t last_frame,
-                            Bytes *text)
+bool binding_episode_rows(EpisodeCache *cache, int32_t episode, int32_t button_count,
+                          const int32_t *sim_frames, size_t count, void *rows, Error *error)
 {
     C_LOCALE_SCOPE;
-    const RowBatch *rows = &loaded->episode.rows;
-    size_t first = ROWS_LOWER_BOUND(&rows->events, first_frame);
-    Bytes items = {0};
-    event_json_add_items(&items, rows->events.items + first,
-                         ROWS_LOWER_BOUND(&rows->events, last_frame + 1) - first);
-    array_push(text, '[');
-    bytes_append(text, items.items, items.count);
-    array_push(text, ']');
-    array_free(&items);
+    RowsRequest request = {sim_frames, count, row_layout(button_count), rows};
+    return episode_cache_read(cache, episode, read_rows, &request, error);
+}
+
+// Events
+
+typedef struct EventsRequest {
+    int32_t first_frame, last_frame;
+    Bytes *items;
+} EventsRequest;
+
+static bool read_events(EpisodeReader *reader, void *context, Error *error)
+{
+    const EventsRequest *request = context;
+    int32_t last = MIN(request->last_frame, reader->loaded->episode.row.frame_count - 1);
+    request->items->count = 0;
+    for (int32_t frame = request->first_frame; frame <= last; frame++) {
+        FrameView view;
+        if (!frame_cursor_seek(&reader->cursor.frames, frame, &view, error))
+            return false;
+        event_json_add_items(request->items, view.events, view.event_count);
+    }
+    return true;
+}
+
+bool binding_episode_events(EpisodeCache *cache, int32_t episode, int32_t first_frame,
+                            int32_t last_frame, Bytes *items, Error *error)
+{
+    C_LOCALE_SCOPE;
+    EventsRequest request = {first_frame, last_frame, items};
+    return episode_cache_read(cache, episode, read_events, &request, error);
 }
 
 void binding_bytes_free(Bytes *bytes)
@@ -70,30 +112,33 @@ static bool put_picture(void *context, const FrameImage *picture, Error *error)
     return true;
 }
 
-bool binding_episode_images(const LoadedEpisode *loaded, const CaptureSettings *settings,
-                            const int32_t *sim_frames, size_t count, void *const *buffers,
-                            Error *error)
+// The request's context is the buffers.
+static bool read_images(EpisodeReader *reader, void *context, Error *error)
+{
+    ImageRequest request = *(const ImageRequest *)context;
+    uint8_t *next[SENSOR_COUNT];
+    request.loaded = reader->loaded;
+    request.context = memcpy(next, request.context, sizeof next);
+    if (!reader->renderer)
+        reader->renderer = renderer_create(render_best_path());
+    return check_has_frames(&reader->loaded->episode.row, request.frames, request.frame_count,
+                            error) &&
+           frame_images_run_serially(&request, &reader->cursor, reader->renderer, error);
+}
+
+bool binding_episode_images(EpisodeCache *cache, int32_t episode, const CaptureSettings *settings,
+                            const int32_t *sim_frames, size_t count, void **buffers, Error *error)
 {
     C_LOCALE_SCOPE;
-    const EpisodeRow *row = &loaded->episode.row;
-    for (size_t i = 0; i < count; i++)
-        if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
-            return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
-    uint8_t *next[SENSOR_COUNT];
-    SensorSet sensors = 0;
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
-        next[sensor] = buffers[sensor];
-        sensors |= buffers[sensor] ? SENSOR_BIT(sensor) : 0;
-    }
     ImageRequest request = {
-        .loaded = loaded,
         .settings = *settings,
-        .sensors = sensors,
         .omit_files = true,
         .frames = sim_frames,
         .frame_count = count,
-        .context = next,
+        .context = buffers,
         .take = put_picture,
     };
-    return frame_images_run_serially(&request, NULL, NULL, error);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        request.sensors |= buffers[sensor] ? SENSOR_BIT(sensor) : 0;
+    return episode_cache_read(cache, episode, read_images, &request, error);
 }

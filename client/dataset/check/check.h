@@ -15,6 +15,8 @@ bool check_rows(LoadedEpisode *loaded);
 // does not depend on the episode's length. It leaves out the totals and the match's rows. Frames
 // outside the episode are ignored, and what has been checked is not checked again.
 bool check_frames(LoadedEpisode *loaded, FrameRange range);
+// The same for the rows of one chunk, which the caller has read. Call check_frames first.
+bool check_chunk_rows(LoadedEpisode *loaded, int32_t index, const RowBatch *rows);
 
 // Decodes every image, on the idle cores, and finds those that are missing, dropped, damaged or
 // named by no row. It also draws each state again, to see that it gives the recorded pixels, which

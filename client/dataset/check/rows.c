@@ -131,12 +131,9 @@ static bool check_row_and_scene(LoadedEpisode *loaded)
     return finish(&check, RULE_GROUP_COUNT);
 }
 
-static bool check_one_chunk(LoadedEpisode *loaded, int32_t index, RowBatch *rows)
+bool check_chunk_rows(LoadedEpisode *loaded, int32_t index, const RowBatch *rows)
 {
     RowCheck check = {loaded, .next_shot_id = index == 0 ? 0 : SHOT_ID_UNKNOWN};
-    Error error;
-    if (!episode_read_chunk(&loaded->episode, index, rows, &error))
-        return finish_unreadable(&check, &error);
     int32_t first = index * EPISODE_CHUNK_FRAMES, frame_count = loaded->episode.row.frame_count;
     int64_t end = first + MIN(EPISODE_CHUNK_FRAMES, frame_count - first);
     int64_t next = check_numbering(&check, &rows->frames, first, first);
@@ -146,8 +143,16 @@ static bool check_one_chunk(LoadedEpisode *loaded, int32_t index, RowBatch *rows
                        next < end ? "missing" : "one too many", frame_count);
     if (is_numbered(&check))
         check_chunk(&check, rows);
-    frame_set_add(&loaded->checked.chunks, index);
     return finish(&check, RULE_GROUP_COUNT);
+}
+
+static bool check_one_chunk(LoadedEpisode *loaded, int32_t index, RowBatch *rows)
+{
+    Error error;
+    if (!episode_read_chunk(&loaded->episode, index, rows, &error))
+        return finish_unreadable(&(RowCheck){loaded}, &error);
+    frame_set_add(&loaded->checked.chunks, index);
+    return check_chunk_rows(loaded, index, rows);
 }
 
 bool check_frames(LoadedEpisode *loaded, FrameRange range)

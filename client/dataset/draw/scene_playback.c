@@ -95,8 +95,6 @@ const Scene *scene_playback_built(const ScenePlayback *playback)
     return &playback->built;
 }
 
-#define ARRAY_BYTES(array) ((array)->capacity * sizeof *(array)->items)
-
 static size_t checkpoint_bytes(const ScenePlayback *playback)
 {
     size_t bytes = ARRAY_BYTES(&playback->checkpoints);

@@ -53,7 +53,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "has_run_out_of_memory": (c_bool,),
     "span_type": (None, _ARRAY),
     "cell_type": (None, _ARRAY),
-    "row_type": (None, c_void_p, _ARRAY),
+    "episode_type": (None, _ARRAY),
+    "row_type": (None, c_int32, _ARRAY),
     "source_open": (c_void_p, c_char_p, _ERROR),
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
@@ -64,14 +65,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
         *(c_size_t, POINTER(c_char_p), _ARRAY, _ERROR),
     ),
     "spans_free": (None, _ARRAY),
-    "episode_read": (c_void_p, c_void_p, c_char_p, c_int32, _ERROR),
-    "episode_free": (None, c_void_p),
-    "episode_row_count": (c_size_t, c_void_p),
-    "episode_rows": (None, c_void_p, c_void_p),
-    "episode_events": (None, c_void_p, c_int32, c_int32, _ARRAY),
+    "cache_create": (c_void_p, c_void_p, c_void_p, c_size_t, c_size_t),
+    "cache_destroy": (None, c_void_p),
+    "episode_rows": (c_bool, c_void_p, c_int32, c_int32, c_void_p, c_size_t, c_void_p, _ERROR),
+    "episode_events": (c_bool, c_void_p, c_int32, c_int32, c_int32, _ARRAY, _ERROR),
     "bytes_free": (None, _ARRAY),
     "episode_images": (
-        *(c_bool, c_void_p, POINTER(CaptureSettings)),
+        *(c_bool, c_void_p, c_int32, POINTER(CaptureSettings)),
         *(c_void_p, c_size_t, POINTER(c_void_p), _ERROR),
     ),
     "query": (c_bool, c_void_p, c_char_p, c_char_p, _TABLE, _ERROR),
@@ -120,5 +120,5 @@ def _parse_type(text: str) -> np.dtype[np.void]:
 
 
 def array_type(name: str, *arguments: Any) -> np.dtype[np.void]:
-    """Asks the library for the type of a "span", a "cell" or an episode's "row"."""
+    """Asks the library for the type of a "span", a "cell", an "episode" or a frame's "row"."""
     return _parse_type(call_for_text(f"{name}_type", *arguments))

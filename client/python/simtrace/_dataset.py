@@ -2,19 +2,19 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._data_native import TrainingFilter
+from simtrace._episode_cache import CACHE_BYTES, Episode, EpisodeCache
 from simtrace._selection import SPLIT_SEED, Selection
-from simtrace._source import Episode, StrPath
+from simtrace._source import StrPath
 from simtrace._steps import find_steps, outcomes
 from simtrace.settings import whole_number
-
-_EPISODES_KEPT = 128  # in memory, in each process
 
 
 class Dataset:
@@ -40,6 +40,7 @@ class Dataset:
         include_input_replay: Keeps replays, which repeat their parents' actions.
         include_uncounted: Keeps a study's practice, interrupted and retried attempts.
         include_script_errors: Keeps episodes in which a script failed.
+        cache_bytes: The most that each process keeps in memory of what it has read.
     """
 
     def __init__(
@@ -61,9 +62,11 @@ class Dataset:
         include_input_replay: bool = False,
         include_uncounted: bool = False,
         include_script_errors: bool = False,
+        cache_bytes: int = CACHE_BYTES,
     ) -> None:
         self.stack = None if stack is None else whole_number("stack", stack, 1, 1024)
         self.sequence = None if sequence is None else whole_number("sequence", sequence, 1, 2**20)
+        self._cache_bytes = whole_number("cache_bytes", cache_bytes, 0, sys.maxsize)
         wanted = TrainingFilter(
             include_filled,
             include_copied,
@@ -108,7 +111,7 @@ class Dataset:
         span = np.searchsorted(self._first_samples, index, side="right") - 1
         step = index - self._first_samples[span]
         number = int(self._selection.spans["episode"][span])
-        episodes, episode = self._selection.episodes, self._read(number)
+        episodes, episode = self._selection.episodes, self._cache.episode(number)
 
         frames = (
             self._steps.first_frames[span] + (step + np.arange(self.sequence or 1)) * self.every
@@ -136,8 +139,8 @@ class Dataset:
         return {key: value[places.reshape(stacks.shape)] for key, value in seen.items()}
 
     @functools.cached_property
-    def _read(self) -> Callable[[int], Episode]:
-        return functools.lru_cache(_EPISODES_KEPT)(self._selection.read)
+    def _cache(self) -> EpisodeCache:
+        return self._selection.open(self._cache_bytes)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_read"}
+        return {name: value for name, value in vars(self).items() if name != "_cache"}

@@ -1,7 +1,7 @@
 """Recordings as a Minari dataset, with the spaces of SimTrace-v0."""
 
-import functools
 import itertools
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,52 +10,76 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._data_native import TrainingFilter
+from simtrace._episode_cache import Episode, View
 from simtrace._selection import SPLIT_SEED, Selection
-from simtrace._source import Episode, StrPath, View
+from simtrace._source import StrPath
 from simtrace._steps import find_steps, merge_actions, outcomes
 from simtrace.settings import Settings
 
 _LOOK_MAX = 72
+# An episode is written in parts of about this size.
+_PART_BYTES = 16 * 2**20
+_FRAME_BYTES = 1024  # of a frame's rows, with the arrays that are made of them
+_CACHE_BYTES = 32 * 2**20  # enough for a match's players to share its rows
 
 
 def _infos(
-    episode: Episode, frames: NDArray[Any], steps: dict[str, NDArray[Any]]
+    episode: Episode, frames: NDArray[Any], steps: dict[str, NDArray[Any]], is_first: bool
 ) -> dict[str, Any]:
     """An item for each observation, about the step that led to it. The first has had none."""
-    of_steps = {
+    infos = {
         "cut": steps["cuts"].any(axis=1),
         "steered": steps["steered"].any(axis=1),
         "applied_action": merge_actions(steps["applied_actions"], steps["mask"]),
     }
     events = [episode.events(seen + 1, reached) for seen, reached in itertools.pairwise(frames)]
-    infos = {key: np.insert(values, 0, 0, axis=0) for key, values in of_steps.items()}
+    if not is_first:
+        return {"frame": frames[1:], "events": events, **infos}
+    infos = {key: np.insert(values, 0, 0, axis=0) for key, values in infos.items()}
     return {"frame": frames, "events": ["[]", *events], **infos}
 
 
-def _episodes(selection: Selection, view: View) -> Iterator[dict[str, Any]]:
-    """One for each span of actions, with the observation before each step and after the last."""
-    columns = selection.episodes
-    read = functools.lru_cache(1)(selection.read)
-    _, first_frames, counts = find_steps(selection, view.every, from_start=True)
-    for index, first, count in zip(selection.spans["episode"], first_frames, counts, strict=True):
-        if count == 0:
-            continue
-        episode = read(index)
-        frames = np.minimum(
-            first + np.arange(count + 1) * view.every, columns["frame_count"][index] - 1
-        )
-        steps = outcomes(episode, frames[:-1], view.every, columns["end_reason"][index])
+def _parts(
+    episode: Episode, view: View, end_reason: str, first_frame: int, count: int, part_steps: int
+) -> Iterator[dict[str, Any]]:
+    """Those steps, with the observation after each, and before the first of all."""
+    for start in range(0, count, part_steps):
+        numbers = np.arange(start, min(start + part_steps, count) + 1)
+        frames = np.minimum(first_frame + numbers * view.every, episode.frame_count - 1)
+        steps = outcomes(episode, frames[:-1], view.every, end_reason)
         yield {
-            "seed": int(columns["seed"][index]),
-            "observations": episode.observe(frames, view),
+            "observations": episode.observe(frames if start == 0 else frames[1:], view),
             "actions": steps["action"],
             # In order, as an environment adds them up.
             "rewards": steps["rewards"].cumsum(axis=1)[:, -1],
             "terminations": steps["terminated"],
-            "truncations": (frames[1:] == frames[-1]) & ~steps["terminated"],
-            "infos": _infos(episode, frames, steps),
-            "episode_id": columns["episode_id"][index],
+            "truncations": (numbers[1:] == count) & ~steps["terminated"],
+            "infos": _infos(episode, frames, steps, start == 0),
         }
+
+
+def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
+    """One for each span of actions."""
+    from minari.data_collector import EpisodeBuffer
+
+    spaces = storage.observation_space.values()
+    step_bytes = view.every * _FRAME_BYTES + sum(
+        math.prod(space.shape) * space.dtype.itemsize for space in spaces
+    )
+    # Minari's other formats cannot add to an episode.
+    can_append = storage.metadata["data_format"] == "hdf5"
+    columns, cache = selection.episodes, selection.open(_CACHE_BYTES)
+    _, first_frames, counts = find_steps(selection, view.every, from_start=True)
+    for number, span in enumerate(np.flatnonzero(counts).tolist()):
+        index, count = selection.spans["episode"][span], int(counts[span])
+        part_steps = max(_PART_BYTES // step_bytes, 1) if can_append else count
+        episode, end_reason = cache.episode(index), columns["end_reason"][index]
+        seed: int | None = int(columns["seed"][index])
+        for part in _parts(episode, view, end_reason, first_frames[span], count, part_steps):
+            storage.update_episodes([EpisodeBuffer(id=number, seed=seed, **part)])
+            seed = None
+        metadata = {"episode_id": columns["episode_id"][index], "total_steps": count}
+        storage.update_episode_metadata([metadata], [number])
 
 
 def export_minari(
@@ -83,7 +107,6 @@ def export_minari(
     """
     try:
         import minari
-        from minari.data_collector import EpisodeBuffer
     except ImportError as error:
         raise ImportError("export_minari needs Minari: pip install 'minari[hdf5]'") from error
 
@@ -109,10 +132,7 @@ def export_minari(
             **metadata,
         )
     try:
-        for number, episode in enumerate(_episodes(selection, view)):
-            origin = {"episode_id": episode.pop("episode_id")}
-            dataset.storage.update_episodes([EpisodeBuffer(**episode)])
-            dataset.storage.update_episode_metadata([origin], [number])
+        _write_episodes(dataset.storage, selection, view)
     except BaseException:
         minari.delete_dataset(dataset_id)
         raise

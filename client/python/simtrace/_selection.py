@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._data_native import Array, TrainingFilter, array_type, call
+from simtrace._episode_cache import EpisodeCache, View
 from simtrace._query import select
-from simtrace._source import Episode, Source, StrPath, View
+from simtrace._source import Source, StrPath
 from simtrace.settings import SPLITS, Settings, whole_number
 
 SPLIT_SEED = 20260731
@@ -53,6 +54,7 @@ class Selection:
         self.source = Source(path)
         sql = resources.files("simtrace").joinpath("episodes.sql").read_text()
         self.episodes = select(self.source, sql.format(where=where or "1"))
+        self.episodes["match"] = np.unique(self.episodes.pop("match_id"), return_inverse=True)[1]
         self.left_out: dict[str, str] = {}
         self._filter(training_filter)
         rule = _index_of("split_rule", split_rule, _SPLIT_RULES)
@@ -68,9 +70,9 @@ class Selection:
         self.buttons = self._common_buttons()
         self._warn_of_left_out()
 
-    def read(self, index: int) -> Episode:
-        version = int(self.episodes["render_version"][index])
-        return Episode(self.source, self.episodes["episode_id"][index], version)
+    def open(self, cache_bytes: int) -> EpisodeCache:
+        """It names each episode by its index in `episodes`."""
+        return EpisodeCache(self.source, self.episodes, len(self.buttons), cache_bytes)
 
     def frame_skip(self) -> int:
         """The one with which all the actions were played."""
@@ -115,7 +117,7 @@ class Selection:
         # Another engine's episodes have only the images that they came with. Say so now.
         (foreign,) = np.nonzero(self.episodes["sim_version"] == 0)
         for index in foreign[np.unique(recorded[foreign], axis=0, return_index=True)[1]]:
-            self.read(index).observe([], view)
+            self.open(0).episode(index).images([], view)
         return view
 
     def _common_buttons(self) -> tuple[str, ...]:

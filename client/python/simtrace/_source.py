@@ -1,27 +1,11 @@
-"""A store, a bundle or episode folders, and the episodes in it."""
+"""A store, a bundle or episode folders."""
 
 import os
 import weakref
-from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from simtrace._data_native import CaptureSettings, array_type, call, call_for_text
-from simtrace._sensors import empty_images
+from simtrace._data_native import call
 
 StrPath = str | os.PathLike[str]
-
-START = -1  # in place of a frame: the state before frame 0
-
-
-class View(NamedTuple):
-    """Which images are wanted."""
-
-    sensors: tuple[str, ...]
-    width: int
-    height: int
-    every: int
 
 
 class Source:
@@ -37,35 +21,6 @@ class Source:
 
     def __reduce__(self) -> tuple[type["Source"], tuple[str]]:
         return Source, (self.path,)
-
-
-class Episode:
-    """Row n + 1 of `rows` is frame n, because row 0 is the start."""
-
-    def __init__(self, source: Source, episode_id: str, render_version: int) -> None:
-        self._borrowed_source = source
-        self._handle = call("episode_read", source.handle, episode_id.encode(), render_version)
-        weakref.finalize(self, call, "episode_free", self._handle).atexit = False
-        self.rows = np.empty(
-            call("episode_row_count", self._handle), array_type("row", self._handle)
-        )
-        call("episode_rows", self._handle, self.rows.ctypes.data)
-
-    def events(self, first_frame: int, last_frame: int) -> str:
-        """The events of those frames, as a JSON list."""
-        return call_for_text("episode_events", self._handle, first_frame, last_frame)
-
-    def observe(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
-        """The state and the images at each frame, with the axes of `frames` first."""
-        numbers = np.array(frames, np.int32, order="C")
-        shape = (*numbers.shape, view.height, view.width)
-        images, buffers = empty_images(view.sensors, shape)
-        if images:
-            settings = CaptureSettings(view.width, view.height, view.every)
-            call(
-                "episode_images", self._handle, settings, numbers.ctypes.data, numbers.size, buffers
-            )
-        return {"state": self.rows["state"][numbers + 1].astype(np.float32), **images}
 
 
 _open_sources: weakref.WeakSet[Source] = weakref.WeakSet()

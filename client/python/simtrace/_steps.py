@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simtrace._episode_cache import START, Episode
 from simtrace._selection import TERMINAL_ENDS, Selection
-from simtrace._source import START, Episode
 
 
 class Steps(NamedTuple):
@@ -20,7 +20,9 @@ class Steps(NamedTuple):
 def find_steps(selection: Selection, every: int, from_start: bool) -> Steps:
     """Steps count from the first frame that their player saw. Only an episode's last is short."""
     spans = selection.spans
-    episodes = {name: column[spans["episode"]] for name, column in selection.episodes.items()}
+    episodes = {
+        name: selection.episodes[name][spans["episode"]] for name in ("sim_version", "frame_count")
+    }
     skips = spans["frame_skip"] > 1
     # Another engine's episode has no starting state.
     earliest = np.where((episodes["sim_version"] != 0) & (skips | from_start), START, 0)
@@ -44,11 +46,10 @@ def outcomes(
     episode: Episode, frames: NDArray[Any], every: int, end_reason: str
 ) -> dict[str, NDArray[Any]]:
     """What was done and what came of it, in the step that follows each of the frames."""
-    recorded = episode.rows[1:]
-    last = len(recorded) - 1
+    last = episode.frame_count - 1
     following = frames[:, None] + np.arange(1, every + 1)
     mask = following <= last
-    rows = recorded[np.minimum(following, last)]
+    rows = episode.rows(np.minimum(following, last))
     actions = np.where(mask[..., None], rows["action"], 0).astype(np.float32)
     done = following[:, -1] >= last
     columns = rows["columns"]

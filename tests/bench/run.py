@@ -15,6 +15,7 @@ import breakdown
 import browsing
 import drawing
 import growth
+import reading
 import realtime
 import soak
 import stepping
@@ -43,8 +44,9 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "browser": browsing.frame_rate,
     "browser_link": browsing.far_link,
     "tools": tools.growth,
+    "reading": reading.dataset_reads,
 }
-ONLY_WHEN_NAMED: list[str] = ["soak", "tools"]
+ONLY_WHEN_NAMED: list[str] = ["reading", "soak", "tools"]
 
 
 def machine(bench: Bench) -> str:

@@ -226,6 +226,7 @@ def test_it_imports_no_optional_package(recorded):
         ({"size": (0, 64)}, "size"),
         ({"every": 0}, "every"),
         ({"stack": 1.5}, "stack"),
+        ({"cache_bytes": -1}, "cache_bytes"),
     ],
 )
 def test_wrong_arguments_are_explained(recorded, options, message):

@@ -249,7 +249,6 @@ void cached_rows_attach(CachedRows *rows)
     static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
     Episode *episode = &rows->loaded->episode;
     rows->source.ops = &OPS;
-    // TRANSITION: every episode will have a source.
-    rows->inner = episode->source ? episode->source : row_source_in_memory(&episode->rows);
+    rows->inner = episode->source;
     episode->source = &rows->source;
 }

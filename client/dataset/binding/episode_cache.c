@@ -49,13 +49,13 @@ static void count_assets(EpisodeCache *cache, const AssetSet *assets, int change
         int *users = map_get(&cache->asset_users, key);
         if (!users) {
             map_put(&cache->asset_users, key, users = memory_new(1, sizeof *users));
-            cache->cache.bytes += asset_memory_bytes(*asset);
+            cache->cache.episodes.bytes += asset_memory_bytes(*asset);
         }
         if ((*users += change) > 0)
             continue;
         map_remove(&cache->asset_users, key);
         free(users);
-        cache->cache.bytes -= asset_memory_bytes(*asset);
+        cache->cache.episodes.bytes -= asset_memory_bytes(*asset);
     }
 }
 
@@ -80,7 +80,7 @@ static OpenEpisode *open_episode(EpisodeCache *cache, int32_t index, Error *erro
     const BindingEpisode *wanted = &cache->episodes[index];
     OpenEpisode *open = memory_new(1, sizeof *open);
     LoadedEpisode *loaded = &open->loaded;
-    if (source_read(cache->source, wanted->episode_id, loaded))
+    if (source_read_lazily(cache->source, wanted->episode_id, loaded))
         check_frames(loaded, (FrameRange){0});
     if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error)) {
         loaded_episode_free(loaded);
@@ -115,12 +115,12 @@ static OpenEpisode *open_episode(EpisodeCache *cache, int32_t index, Error *erro
 static void recount_worker(EpisodeCache *cache, Worker *worker)
 {
     const EpisodeReader *reader = &worker->reader;
-    cache->cache.bytes -= worker->bytes;
+    cache->cache.episodes.bytes -= worker->bytes;
     worker->bytes = sizeof *worker + (cache->source->kind == SOURCE_STORE ? CONNECTION_BYTES : 0) +
                     image_cursor_bytes(&reader->cursor) +
                     (reader->renderer ? renderer_bytes(reader->renderer) : 0) +
                     (worker->episode ? open_episode_bytes(worker->episode) : 0);
-    cache->cache.bytes += worker->bytes;
+    cache->cache.episodes.bytes += worker->bytes;
 }
 
 // The lock is held. Returns the episode that the worker had, or NULL.

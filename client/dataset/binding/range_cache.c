@@ -37,12 +37,21 @@ static int compare_keys(const void *first, const void *second)
 void range_cache_init(RangeCache *cache, size_t max_bytes)
 {
     *cache = (RangeCache){max_bytes};
-    TAILQ_INIT(&cache->entries);
+    TAILQ_INIT(&cache->episodes.entries);
+    TAILQ_INIT(&cache->rows.entries);
+}
+
+static CacheShare *share_of(RangeCache *cache, const CacheEntry *entry)
+{
+    return entry->key.kind == CACHE_EPISODE ? &cache->episodes : &cache->rows;
 }
 
 static void evict_oldest(RangeCache *cache)
 {
-    CacheEntry *oldest = TAILQ_FIRST(&cache->entries);
+    CacheEntry *episode = TAILQ_FIRST(&cache->episodes.entries);
+    CacheEntry *rows = TAILQ_FIRST(&cache->rows.entries);
+    CacheEntry *oldest =
+        !rows || (episode && cache->episodes.bytes > cache->rows.bytes) ? episode : rows;
     range_cache_remove(cache, oldest);
     oldest->destroy(oldest);
 }
@@ -58,8 +67,9 @@ CacheEntry *range_cache_find(RangeCache *cache, CacheKey key)
     CacheEntry **node = tfind(&key, &cache->tree, compare_keys);
     if (!node)
         return NULL;
-    TAILQ_REMOVE(&cache->entries, *node, link);
-    TAILQ_INSERT_TAIL(&cache->entries, *node, link);
+    CacheShare *share = share_of(cache, *node);
+    TAILQ_REMOVE(&share->entries, *node, link);
+    TAILQ_INSERT_TAIL(&share->entries, *node, link);
     return *node;
 }
 
@@ -71,20 +81,22 @@ void range_cache_add(RangeCache *cache, CacheEntry *entry)
         entry->destroy(entry);
         return;
     }
-    TAILQ_INSERT_TAIL(&cache->entries, entry, link);
-    cache->bytes += entry->bytes + ENTRY_OVERHEAD_BYTES;
+    CacheShare *share = share_of(cache, entry);
+    TAILQ_INSERT_TAIL(&share->entries, entry, link);
+    share->bytes += entry->bytes + ENTRY_OVERHEAD_BYTES;
     range_cache_trim(cache);
 }
 
 void range_cache_remove(RangeCache *cache, CacheEntry *entry)
 {
     tdelete(entry, &cache->tree, compare_keys);
-    TAILQ_REMOVE(&cache->entries, entry, link);
-    cache->bytes -= entry->bytes + ENTRY_OVERHEAD_BYTES;
+    CacheShare *share = share_of(cache, entry);
+    TAILQ_REMOVE(&share->entries, entry, link);
+    share->bytes -= entry->bytes + ENTRY_OVERHEAD_BYTES;
 }
 
 void range_cache_trim(RangeCache *cache)
 {
-    while (cache->bytes > cache->max_bytes && cache->tree)
+    while (cache->episodes.bytes + cache->rows.bytes > cache->max_bytes && cache->tree)
         evict_oldest(cache);
 }

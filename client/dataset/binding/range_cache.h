@@ -28,11 +28,17 @@ typedef struct CacheEntry {
     TAILQ_ENTRY(CacheEntry) link;
 } CacheEntry;
 
+typedef struct CacheShare {
+    size_t bytes; // of its entries, and of whatever else the cache's owner adds
+    TAILQ_HEAD(, CacheEntry) entries; // least recently used first
+} CacheShare;
+
+// Each eviction is from the larger share. An open episode is small and slow to replace, and under
+// shuffled reads a single list would lose it to the stream of rows.
 typedef struct RangeCache {
     size_t max_bytes;
-    size_t bytes; // of the entries, and of whatever else the owner adds to it
+    CacheShare episodes, rows;
     void *tree;
-    TAILQ_HEAD(, CacheEntry) entries; // least recently used first
 } RangeCache;
 
 // One lock serves all caches, so that a fork can wait for it.
@@ -52,5 +58,5 @@ void range_cache_add(RangeCache *cache, CacheEntry *entry);
 // Hands the entry back to the caller.
 void range_cache_remove(RangeCache *cache, CacheEntry *entry);
 
-// Evicts entries until `bytes` is within the bound, or none is left.
+// Evicts entries until the shares are within the bound, or none is left.
 void range_cache_trim(RangeCache *cache);

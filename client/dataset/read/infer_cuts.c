@@ -151,9 +151,14 @@ static void close_source(RowSource *base)
     free(source);
 }
 
+static size_t held_bytes(RowSource *base)
+{
+    return sizeof(InferringSource) + row_source_bytes(((InferringSource *)base)->inner);
+}
+
 void infer_cuts(Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source, held_bytes};
     if (episode->row.cuts_recorded)
         return;
     InferringSource *source = memory_new(1, sizeof *source);

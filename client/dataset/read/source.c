@@ -172,7 +172,7 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
     return loaded->was_read || finding_add_unreadable(loaded, &error);
 }
 
-bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
+bool source_read_lazily(const Source *source, const char *name, LoadedEpisode *loaded)
 {
     if (!read_with(source, name, unreal_read, loaded))
         return false;
@@ -181,8 +181,14 @@ bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
         loaded->episode.source = row_source_in_memory(&loaded->episode.rows);
     infer_cuts(&loaded->episode);
     episode_fill_layout(&loaded->episode);
+    return true;
+}
+
+bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
+{
     Error error;
-    return episode_load_all(&loaded->episode, &error) || finding_add_unreadable(loaded, &error);
+    return source_read_lazily(source, name, loaded) &&
+           (episode_load_all(&loaded->episode, &error) || finding_add_unreadable(loaded, &error));
 }
 
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded)

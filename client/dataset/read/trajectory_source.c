@@ -139,6 +139,15 @@ static void close_source(RowSource *base)
     free(source);
 }
 
+static size_t held_bytes(RowSource *base)
+{
+    const TrajectorySource *source = (TrajectorySource *)base;
+    size_t bytes = ARRAY_BYTES(&source->chunks) + ARRAY_BYTES(&source->kept);
+    array_for_each (rows, &source->kept)
+        bytes += row_batch_bytes(rows);
+    return bytes;
+}
+
 // The first pass
 
 typedef struct FirstPass {
@@ -188,7 +197,7 @@ static bool read_all_chunks(FirstPass *pass, Error *error)
 
 bool trajectory_source_open(LoadedEpisode *loaded, int schema_version)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source};
+    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source, held_bytes};
     FindingLocation location;
     Fault at = finding_location_of_file(&location, loaded, "row", FOLDER_TRAJECTORY);
     Error error;

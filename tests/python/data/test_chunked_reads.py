@@ -131,5 +131,5 @@ def test_an_open_dataset_reads_on_after_its_episode_is_redrawn(copy):
     expected = list(simtrace.Dataset(copy, **options))
     data = simtrace.Dataset(copy, **options)
     data[0]
-    command("recapture", copy, row["episode_id"], "--size", "32x18", "--every", 100)
+    command("recapture", copy, row["episode_id"], "--size", "32x18", "--capture-every", 100)
     np.testing.assert_equal(list(data), expected)

@@ -163,6 +163,13 @@ static void close_source(RowSource *source)
     free(own);
 }
 
+static size_t held_bytes(RowSource *source)
+{
+    const ChunkIndex *index = &((BundleRows *)source)->index;
+    return ARRAY_BYTES(&index->frames) + ARRAY_BYTES(&index->match) +
+           ARRAY_BYTES(&index->keyframes);
+}
+
 // No chunk may come twice, so the work of reading an episode is bounded by the file's size.
 static bool names_chunks_once(const Bundle *bundle, const ChunkRows *chunks, Map *named)
 {
@@ -199,7 +206,7 @@ static bool check_header(const Bundle *bundle, const RecordTables *header, Error
 
 RowSource *bundle_rows_open(Bundle *bundle, RecordTables *header, Error *error)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source, held_bytes};
     if (!check_header(bundle, header, error))
         return NULL;
     BundleRows *own = memory_new(1, sizeof *own);

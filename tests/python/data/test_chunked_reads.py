@@ -54,10 +54,12 @@ def copy(match, store):
 
 def test_shuffled_reads_stay_within_the_cache(match):
     def growth(cache_bytes):
-        data = simtrace.Dataset(match, size=(32, 18), every=100, cache_bytes=cache_bytes)
+        data = simtrace.Dataset(match, size=(32, 18), every=240, cache_bytes=cache_bytes)
         return heap_growth(data, np.random.default_rng(0).permutation(len(data)))
 
-    assert growth(4 * MB) < 4 * MB < growth(100 * MB)
+    growth(0)  # for what a process sets up only once
+    limit = growth(0) + MB  # above what one sample needs
+    assert growth(limit) < limit < growth(100 * MB)
 
 
 def test_the_players_of_a_match_share_its_rows(match):

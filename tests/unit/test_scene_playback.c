@@ -255,7 +255,8 @@ TEST(a_row_that_does_not_fit_fails_the_seek_and_spares_earlier_frames)
         assert_null(scene_playback_seek(playback, 6, &error));
         assert_contains(error.message, "actor 3 at world frame 5");
     }
-    assert_near(scene_actor(scene_playback_seek(playback, 4, &error), 0)->pose.location_cm.x, 20, 0);
+    assert_near(scene_actor(scene_playback_seek(playback, 4, &error), 0)->pose.location_cm.x, 20,
+                0);
     scene_playback_destroy(playback);
     episode_free(&episode);
     scene_free(&scene);

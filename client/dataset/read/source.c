@@ -131,9 +131,8 @@ static bool read_bundled(const Source *source, const char *name, Episode *episod
 {
     Bundle *bundle = source->access->bundle;
     size_t index = bundle_find(bundle, name);
-    return index < bundle_count(bundle)
-               ? bundle_read(bundle, index, episode, error) && episode_load_all(episode, error)
-               : error_input(error, "there is no episode %s", name);
+    return index < bundle_count(bundle) ? bundle_read(bundle, index, episode, error)
+                                        : error_input(error, "there is no episode %s", name);
 }
 
 bool source_has(const Source *source, const char *name)
@@ -176,9 +175,6 @@ bool source_read_lazily(const Source *source, const char *name, LoadedEpisode *l
 {
     if (!read_with(source, name, unreal_read, loaded))
         return false;
-    // TRANSITION
-    if (!loaded->episode.source)
-        loaded->episode.source = row_source_in_memory(&loaded->episode.rows);
     infer_cuts(&loaded->episode);
     episode_fill_layout(&loaded->episode);
     return true;

@@ -9,7 +9,6 @@
 #include "client/dataset/read/unreal_format.h"
 #include "common/archive/bundle.h"
 #include "common/base/text.h"
-#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 
 #define OUR_MANIFEST_MAX_BYTES 65536
@@ -91,11 +90,6 @@ static bool adopt_if_it_agrees(LoadedEpisode *loaded, Episode *archived, Fault a
     return true;
 }
 
-static bool load_archive(const char *path, Episode *archived, Error *error)
-{
-    return bundle_read_alone(path, archived, error) && episode_load_all(archived, error);
-}
-
 static void read_archive(LoadedEpisode *loaded, const char *name)
 {
     FindingLocation location;
@@ -114,7 +108,7 @@ static void read_archive(LoadedEpisode *loaded, const char *name)
             findings_add(&loaded->findings, at,
                          "is not the archive that was exported, so the episode cannot be replayed "
                          "exactly or drawn again");
-    } else if (!load_archive(at.file, &archived, &error) ||
+    } else if (!bundle_read_alone(at.file, &archived, &error) ||
                !adopt_if_it_agrees(loaded, &archived, at, &error)) {
         findings_add(&loaded->findings, at, "cannot be read: %s", error.message);
     }

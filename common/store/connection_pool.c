@@ -16,7 +16,8 @@ struct Connection {
     ConnectionPool *pool;
     sqlite3 *database;
     Array(CachedStatement) statements;
-    bool owns_transaction;
+    bool has_format_1_views, owns_transaction;
+    int format;
 };
 
 struct ConnectionPool {
@@ -45,6 +46,10 @@ static Connection *connection_open(ConnectionPool *pool, Error *error)
         sqlite3_exec(database, "PRAGMA cache_size = -2048", NULL, NULL, NULL);
     Connection *connection = memory_new(1, sizeof *connection);
     *connection = (Connection){pool, database};
+    sqlite3_stmt *probe = NULL;
+    connection->has_format_1_views =
+        sqlite3_prepare_v2(database, "SELECT 1 FROM temp.episodes", -1, &probe, NULL) == SQLITE_OK;
+    sqlite3_finalize(probe);
     return connection;
 }
 
@@ -55,6 +60,8 @@ static void connection_close(Connection *connection)
         free(cached->statement);
     }
     array_free(&connection->statements);
+    if (connection->owns_transaction && !sqlite3_get_autocommit(connection->database))
+        sqlite3_exec(connection->database, "ROLLBACK", NULL, NULL, NULL);
     if (!connection->pool->wrapped)
         sqlite3_close(connection->database);
     free(connection);
@@ -112,6 +119,20 @@ static bool run(Connection *connection, const char *sql, Error *error)
     return statement && statement_run(statement, NULL, error);
 }
 
+// A connection sees an older format through views of its own, so it is of no use after a migration.
+static bool begin(Connection *connection, Error *error)
+{
+    connection->owns_transaction = sqlite3_get_autocommit(connection->database);
+    if (connection->owns_transaction && !run(connection, "BEGIN", error))
+        return false;
+    Statement *query = connection_statement(connection, "PRAGMA user_version", NULL, error);
+    if (!query || !statement_next(query, NULL, error))
+        return false;
+    connection->format = sqlite3_column_int(query->handle, 0);
+    return (connection->format == 1) == connection->has_format_1_views ||
+           error_failed(error, "the store was upgraded while it was being opened. Try again");
+}
+
 Connection *connection_borrow(ConnectionPool *pool, Error *error)
 {
     // A daemon may have started since the connection was opened.
@@ -120,13 +141,16 @@ Connection *connection_borrow(ConnectionPool *pool, Error *error)
     pthread_mutex_lock(&pool->mutex);
     Connection *connection = pool->idle.count > 0 ? pool->idle.items[--pool->idle.count] : NULL;
     pthread_mutex_unlock(&pool->mutex);
-    if (!connection && !(connection = connection_open(pool, error)))
-        return NULL;
-    connection->owns_transaction = sqlite3_get_autocommit(connection->database);
-    if (!connection->owns_transaction || run(connection, "BEGIN", error))
+    if (connection && begin(connection, error))
         return connection;
-    connection_close(connection);
-    return NULL;
+    if (connection)
+        connection_close(connection);
+    connection = connection_open(pool, error);
+    if (connection && !begin(connection, error)) {
+        connection_close(connection);
+        return NULL;
+    }
+    return connection;
 }
 
 void connection_return(Connection *connection)
@@ -147,6 +171,11 @@ void connection_return(Connection *connection)
 sqlite3 *connection_database(const Connection *connection)
 {
     return connection->database;
+}
+
+int connection_format(const Connection *connection)
+{
+    return connection->format;
 }
 
 Statement *connection_statement(Connection *connection, const char *sql, const Field *fields,

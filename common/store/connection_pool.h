@@ -28,6 +28,9 @@ void connection_return(Connection *connection);
 
 sqlite3 *connection_database(const Connection *connection);
 
+// The store's format, as of this transaction.
+int connection_format(const Connection *connection);
+
 // The connection owns the statement, and keeps it prepared for the next borrower. `sql` must be a
 // string literal. Returns NULL if it fails.
 Statement *connection_statement(Connection *connection, const char *sql, const Field *fields,

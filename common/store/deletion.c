@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/store/deletion.sql.h"
 #include "common/store/lineage.h"
+#include "common/store/match_deletion.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
 
@@ -65,6 +66,8 @@ static bool delete_some(sqlite3 *database, PendingDeletion pending, int64_t *bud
     if (!sql_run(database, SQL_DELETE_SOME_CLUSTERED_ROWS, PENDING_FIELDS, &pending, error))
         return false;
     *budget -= sqlite3_total_changes64(database) - changes_before;
+    if (*budget >= 0 && !match_delete_some(database, pending.match_id, budget, error))
+        return false;
     return (*budget)-- < 0 ||
            sql_run(database, SQL_FINISH_DELETION, PENDING_FIELDS, &pending, error);
 }

@@ -38,14 +38,6 @@ DELETE FROM event_data WHERE row_key = :episode_key AND sim_frame <= ifnull((
 DELETE FROM capture_rows WHERE episode_key = :episode_key AND sim_frame <= ifnull((
     SELECT sim_frame FROM capture_rows WHERE episode_key = :episode_key
     ORDER BY sim_frame LIMIT 1 OFFSET :row_limit), x'ff');
-DELETE FROM actor_frames WHERE match_id = :match_id AND world_frame <= ifnull((
-    SELECT world_frame FROM actor_frames WHERE match_id = :match_id
-    ORDER BY world_frame LIMIT 1 OFFSET :row_limit), x'ff')
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
-DELETE FROM match_actions WHERE match_id = :match_id AND world_frame <= ifnull((
-    SELECT world_frame FROM match_actions WHERE match_id = :match_id
-    ORDER BY world_frame LIMIT 1 OFFSET :row_limit), x'ff')
-  AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 
 -- name: finish_deletion
 DELETE FROM assets

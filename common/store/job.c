@@ -6,6 +6,7 @@
 #include "common/store/deletion.h"
 #include "common/store/episode_files.h"
 #include "common/store/layout.h"
+#include "common/store/match_deletion.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
@@ -33,11 +34,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
     runner->new_frames = (ArrayVtab){FRAME_FIELDS, sizeof(FrameRow)};
     if (!array_vtab_attach(&runner->new_frames, database, "new_frames", error))
         return false;
-    const struct {
-        Statement *statement;
-        const char *sql;
-        const Field *fields;
-    } statements[] = {
+    const StatementSpec statements[] = {
         {&runner->insert_scene, SQL_INSERT_SCENE, EPISODE_FIELDS},
         {&runner->insert_scene_reuse, SQL_INSERT_SCENE_REUSE, EPISODE_FIELDS},
         {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
@@ -45,16 +42,13 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
         {&runner->update_episode, SQL_UPDATE_EPISODE, EPISODE_FIELDS},
         {&runner->insert_event, SQL_INSERT_EVENT, EVENT_FIELDS},
         {&runner->insert_capture, SQL_INSERT_CAPTURE, CAPTURE_FIELDS},
-        {&runner->insert_actor, SQL_INSERT_ACTOR, ACTOR_FIELDS},
         {&runner->insert_influence, SQL_INSERT_INFLUENCE, INFLUENCE_FIELDS},
-        {&runner->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
     bool ok = prepare_insert_frames(runner, &runner->insert_frames, true, error) &&
               prepare_insert_frames(runner, &runner->insert_plain_frames, false, error) &&
-              span_writer_prepare(&runner->spans, database, error);
-    for (size_t i = 0; ok && i < COUNT_OF(statements); i++)
-        ok = statement_prepare(statements[i].statement, database, statements[i].sql,
-                               statements[i].fields, error);
+              span_writer_prepare(&runner->spans, database, error) &&
+              match_writer_prepare(&runner->match, database, error) &&
+              statements_prepare(statements, COUNT_OF(statements), database, error);
     return ok ||
            error_input(error, "the tables of %s have been altered: %s", store, error->message);
 }
@@ -155,27 +149,14 @@ static bool insert_frames_and_events(JobRunner *runner, const StoreJob *job, Err
     return ok;
 }
 
-// For rows that begin with their world frame. Another episode of the match may have stored a
-// frame's rows already, and then it has stored them all.
-static bool insert_match_rows(Statement *insert, int64_t episode_key, const void *rows,
-                              size_t count, size_t row_size, Error *error)
+static bool insert_match_rows(JobRunner *runner, const StoreJob *job, Error *error)
 {
-    statement_set_episode(insert, episode_key);
-    const int32_t *stored_frame = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t *frame = (const void *)((const char *)rows + i * row_size);
-        if (stored_frame && *frame == *stored_frame)
-            continue;
-        if (!statement_run(insert, frame, error))
-            return false;
-        if (sqlite3_changes(sqlite3_db_handle(insert->handle)) == 0)
-            stored_frame = frame;
-    }
-    return true;
+    bool ok = job->inherited_frames == 0 ||
+              match_writer_inherit(&runner->match, &job->episode, job->inherited_frames, error);
+    array_for_each (rows, &job->match_rows)
+        ok = ok && match_writer_append(&runner->match, &job->episode, *rows, error);
+    return ok && match_writer_append(&runner->match, &job->episode, &job->rows, error);
 }
-
-#define INSERT_MATCH_ROWS(insert, key, rows, error) \
-    insert_match_rows(insert, key, (rows).items, (rows).count, sizeof *(rows).items, error)
 
 static bool append(JobRunner *runner, StoreJob *job, Error *error)
 {
@@ -189,8 +170,7 @@ static bool append(JobRunner *runner, StoreJob *job, Error *error)
         return error_failed(error, "another program removed the episode's row");
     return insert_frames_and_events(runner, job, error) &&
            INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
-           INSERT_MATCH_ROWS(&runner->insert_actor, key, job->rows.actors, error) &&
-           INSERT_MATCH_ROWS(&runner->insert_action, key, job->rows.actions, error) &&
+           insert_match_rows(runner, job, error) &&
            INSERT_ROWS(&runner->insert_influence, key, job->rows.influences, error) &&
            insert_assets(runner, &job->assets, error);
 }
@@ -238,8 +218,7 @@ static bool import(JobRunner *runner, StoreJob *job, Error *error)
         return false;
     // Rows of its match may be left over, and need not agree with its own.
     return job->admission != IMPORT_CHECK_GRANTED ||
-           (sql_run(runner->database, SQL_DELETE_MATCH_WITHOUT_EPISODES, EPISODE_FIELDS,
-                    &job->episode, error) &&
+           (match_delete_if_unused(runner->database, job->episode.match_id, error) &&
             append(runner, job, error) && place_files(runner, job, error));
 }
 

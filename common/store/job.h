@@ -6,6 +6,7 @@
 #include "common/store/episode_files.h"
 #include "common/store/import_check.h"
 #include "common/store/interleave.h"
+#include "common/store/match_writer.h"
 
 typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
@@ -26,6 +27,9 @@ struct StoreJob {
     EpisodeRow episode;
     Span scene; // with the episode's first rows
     RowBatch rows;
+    // More of its match's actor rows and actions, in order, which other jobs may hold too.
+    Array(const RowBatch *) match_rows;
+    int32_t inherited_frames; // if above 0, see match_writer_inherit
     Interleaving interleaving;
     AssetSet assets;          // that its influences name
     StoreJobDelegate on_done; // for whoever collects finished jobs to execute
@@ -56,11 +60,11 @@ typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
     Statement insert_scene, insert_scene_reuse, insert_asset, insert_episode, update_episode;
-    Statement insert_frames, insert_event, insert_capture, insert_actor, insert_influence,
-        insert_action;
+    Statement insert_frames, insert_event, insert_capture, insert_influence;
     Statement insert_plain_frames; // faster, for frames that use none of the rare columns
     ArrayVtab new_frames;
     SpanWriter spans;
+    MatchWriter match;
 } JobRunner;
 
 // Borrows both arguments. Close the runner even if this fails.

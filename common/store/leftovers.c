@@ -6,19 +6,25 @@
 #include "common/store/layout.h"
 #include "common/store/leftovers.sql.h"
 #include "common/store/lineage.h"
+#include "common/store/match_deletion.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
 typedef struct OwnedTable {
     const char *name, *column, *owner;
+    const char *keys; // for a view, the table that has the values of its column
 } OwnedTable;
 
 // Each comes after its owner.
 static const OwnedTable TABLES[] = {
-    {"frame_data", "row_key", "episodes"},       {"event_data", "row_key", "episodes"},
-    {"capture_rows", "episode_key", "episodes"}, {"actor_frames", "match_id", "episodes"},
-    {"influences", "match_id", "episodes"},      {"match_actions", "match_id", "episodes"},
-    {"scenes", "scene_hash", "episodes"},        {"assets", "asset_id", "influences"},
+    {"frame_data", "row_key", "episodes"},
+    {"event_data", "row_key", "episodes"},
+    {"capture_rows", "episode_key", "episodes"},
+    {"actor_frames", "match_id", "episodes", "match_segments"},
+    {"influences", "match_id", "episodes"},
+    {"match_actions", "match_id", "episodes", "match_segments"},
+    {"scenes", "scene_hash", "episodes"},
+    {"assets", "asset_id", "influences"},
 };
 
 typedef struct Sql {
@@ -32,23 +38,31 @@ static Sql over_leftovers(const char *verb, const OwnedTable *table)
         TEXT_FORMAT(sql.text, "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_ROW_KEYS ")",
                     table->name, table->column, table->owner, verb);
     else
-        TEXT_FORMAT(sql.text, "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",
-                    table->name, table->column, table->owner, verb);
+        TEXT_FORMAT(sql.text, "%4$s FROM %5$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",
+                    table->keys ? table->keys : table->name, table->column, table->owner, verb,
+                    table->name);
     return sql;
+}
+
+static bool count_leftovers(sqlite3 *database, const OwnedTable *table, LeftoverRows *rows,
+                            Error *error)
+{
+    static const Field FIELDS[] = {FIELD(LeftoverRows, count), {0}};
+    Sql sql = over_leftovers("SELECT count(*) AS count", table);
+    Statement query;
+    bool ok = statement_prepare(&query, database, sql.text, FIELDS, error) &&
+              statement_next(&query, rows, error);
+    statement_finalize(&query);
+    return ok;
 }
 
 bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error)
 {
-    static const Field FIELDS[] = {FIELD(LeftoverRows, count), {0}};
     *rows = (LeftoverRows){0};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(TABLES); i++) {
-        Sql sql = over_leftovers("SELECT count(*) AS count", &TABLES[i]);
         LeftoverRows own = {0};
-        Statement query;
-        ok = statement_prepare(&query, database, sql.text, FIELDS, error) &&
-             statement_next(&query, &own, error);
-        statement_finalize(&query);
+        ok = count_leftovers(database, &TABLES[i], &own, error);
         size_t length = strlen(rows->tables);
         if (own.count > 0)
             text_format(rows->tables + length, sizeof rows->tables - length, "%s%s",
@@ -63,10 +77,15 @@ bool leftovers_delete_rows(sqlite3 *database, int64_t *count, Error *error)
     *count = 0;
     bool ok = lineage_fingerprint_deleted(database, error);
     for (size_t i = 0; ok && i < COUNT_OF(TABLES); i++) {
-        ok = sql_run(database, over_leftovers("DELETE", &TABLES[i]).text, NULL, NULL, error);
-        *count += sqlite3_changes(database);
+        const OwnedTable *table = &TABLES[i];
+        LeftoverRows viewed = {0};
+        ok = table->keys
+                 ? count_leftovers(database, table, &viewed, error)
+                 : sql_run(database, over_leftovers("DELETE", table).text, NULL, NULL, error);
+        *count += table->keys ? viewed.count : sqlite3_changes(database);
     }
-    return ok && sql_run(database, SQL_DELETE_OWNERLESS_BOOKKEEPING, NULL, NULL, error);
+    return ok && match_delete_all_unused(database, error) &&
+           sql_run(database, SQL_DELETE_OWNERLESS_BOOKKEEPING, NULL, NULL, error);
 }
 
 bool leftovers_find_folders(sqlite3 *database, const char *store, EpisodeIds *ids, Error *error)

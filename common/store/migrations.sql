@@ -187,6 +187,7 @@ SELECT episode_id, sim_frame, dropped,
        CASE WHEN sim_version AND NOT dropped THEN printf('%016x', pixel_hash) END AS pixel_hash
 FROM episodes JOIN capture_rows USING (episode_key);
 
+-- It goes on in match_tables.sql.
 -- name: format_2
 ALTER TABLE episodes ADD cuts_recorded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD lua_version TEXT;
@@ -210,7 +211,6 @@ ALTER TABLE frame_rows ADD applied_look_pitch REAL DEFAULT 0.0;
 ALTER TABLE frame_rows ADD applied_jump INTEGER DEFAULT 0;
 -- Bit i is button i of the episode's spec.
 ALTER TABLE frame_rows ADD buttons INTEGER DEFAULT 0;
-ALTER TABLE match_actions ADD buttons INTEGER DEFAULT 0;
 
 -- What ties replays and branches to a participant, once episodes between them have been deleted.
 CREATE TABLE deleted_episodes (
@@ -335,6 +335,7 @@ CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key FROM main.event_row
 CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
 
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
+CREATE TEMP VIEW match_segments AS SELECT match_id FROM main.actor_frames;
 
 -- The view `frames`, for both of the above. schema.c puts the plain columns of FRAME_FIELDS that
 -- are not listed here between its two parts.

@@ -3,11 +3,13 @@
 #include "common/base/text.h"
 #include "common/model/rows.h"
 #include "common/store/interleave.h"
+#include "common/store/keyframe_writer.h"
+#include "common/store/match_tables.sql.h"
 #include "common/store/migrations.sql.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
 
-static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2};
+static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2 SQL_FORMAT_2_MATCH_TABLES};
 
 const Schema STORE_SCHEMA = {MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
@@ -111,8 +113,10 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     TEXT_FORMAT(stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                 STORE_APPLICATION_ID, schema->version);
     bool ok = sql_run(database, "BEGIN IMMEDIATE", NULL, NULL, error);
+    bool lacks_keyframes = version == 1;
     for (; ok && version < schema->version; version++)
         ok = sql_run(database, schema->migrations[version], NULL, NULL, error);
+    ok = ok && (!lacks_keyframes || keyframes_update_all(database, error));
     if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
         add_plain_columns(database, error) && interleave_create_views(database, error) &&
         create_frames_view(database, "main", error) && sql_run(database, stamp, NULL, NULL, error))

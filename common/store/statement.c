@@ -62,11 +62,37 @@ void statement_finalize(Statement *statement)
     statement->handle = NULL;
 }
 
-void statement_set_episode(Statement *statement, int64_t episode_key)
+bool statements_prepare(const StatementSpec *specs, size_t count, sqlite3 *database, Error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!statement_prepare(specs[i].statement, database, specs[i].sql, specs[i].fields, error))
+            return false;
+    return true;
+}
+
+void statement_set(Statement *statement, const char *name, int64_t value)
 {
     sqlite3_reset(statement->handle);
-    sqlite3_bind_int64(statement->handle,
-                       sqlite3_bind_parameter_index(statement->handle, "$episode"), episode_key);
+    sqlite3_bind_int64(statement->handle, sqlite3_bind_parameter_index(statement->handle, name),
+                       value);
+}
+
+void statement_set_episode(Statement *statement, int64_t episode_key)
+{
+    statement_set(statement, "$episode", episode_key);
+}
+
+bool fields_are_equal(const Field *fields, const void *a, const void *b)
+{
+    for (const Field *field = fields; field->name; field++) {
+        if (field->type == FIELD_DOUBLE
+                ? field_get(field, a).as_double != field_get(field, b).as_double
+            : field->type == FIELD_FLOAT
+                ? field_get(field, a).as_float != field_get(field, b).as_float
+                : !field_is_equal(field, a, b))
+            return false;
+    }
+    return true;
 }
 
 static int bind_field(sqlite3_stmt *handle, int index, const Field *field, const void *row)

@@ -20,6 +20,18 @@ bool statement_prepare(Statement *statement, sqlite3 *database, const char *sql,
                        const Field *fields, Error *error);
 void statement_finalize(Statement *statement);
 
+typedef struct StatementSpec {
+    Statement *statement;
+    const char *sql;
+    const Field *fields;
+} StatementSpec;
+
+// Stops at the first that fails.
+bool statements_prepare(const StatementSpec *specs, size_t count, sqlite3 *database, Error *error);
+
+// Sets a $parameter, which keeps its value from run to run.
+void statement_set(Statement *statement, const char *name, int64_t value);
+
 // Sets $episode, which keeps its value from run to run.
 void statement_set_episode(Statement *statement, int64_t episode_key);
 
@@ -36,6 +48,9 @@ bool statement_next(Statement *statement, void *row, Error *error);
 // Runs one or more statements once. `fields` and `row` may be NULL if there are no parameters.
 bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void *row,
              Error *error);
+
+// Whether a table would hold the same for both. SQLite reads -0.0 back as 0.0.
+bool fields_are_equal(const Field *fields, const void *a, const void *b);
 
 // Reports the connection's latest failure, and is false.
 bool sql_failed(sqlite3 *database, Error *error);

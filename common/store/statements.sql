@@ -86,24 +86,11 @@ INSERT INTO event_data VALUES (
 -- name: insert_capture
 INSERT INTO capture_rows VALUES ($episode, :sim_frame, :dropped, :pixel_hash, :image_bytes);
 
--- Every episode of a match reports the same moves, influences and actions.
--- name: insert_actor
-INSERT OR IGNORE INTO actor_frames
-SELECT match_id, :world_frame, :actor, :x_cm, :y_cm, :z_cm,
-       :rotation_x, :rotation_y, :rotation_z, :rotation_w, :scale_x, :scale_y, :scale_z, :actor_id,
-       :mesh, :size_x_cm, :size_y_cm, :size_z_cm, :flags, :color, :checker_cm, :texture, :texture_cm
-FROM episodes WHERE episode_key = $episode;
-
+-- Every episode of a match reports the same influences.
 -- name: insert_influence
 INSERT OR IGNORE INTO influences
 SELECT match_id, :sequence, :world_frame, :kind, :path, :asset_kind, :mesh_options,
        nullif(:asset_id, ''), nullif(:error, ''), :pawn
-FROM episodes WHERE episode_key = $episode;
-
--- name: insert_action
-INSERT OR IGNORE INTO match_actions
-SELECT match_id, :world_frame, :pawn, :move_right, :move_forward, :look_yaw, :look_pitch,
-       :jump_pressed, :fire_pressed, :seen_world_frame, :buttons
 FROM episodes WHERE episode_key = $episode;
 
 -- Makes way for the episode's new capture rows.
@@ -130,14 +117,6 @@ SET status = 'incomplete', end_reason = nullif(:end_reason, ''),
     capture_dropped = (SELECT count(*) FROM capture_rows
                        WHERE episode_key = :episode_key AND dropped)
 WHERE episode_key = :episode_key;
-
--- name: delete_match_without_episodes
-DELETE FROM actor_frames
-WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
-DELETE FROM influences
-WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
-DELETE FROM match_actions
-WHERE match_id = :match_id AND NOT EXISTS (SELECT 1 FROM episodes WHERE match_id = :match_id);
 
 -- name: select_episode_exists
 SELECT 1 FROM episodes WHERE episode_id = :episode_id;

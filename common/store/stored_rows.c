@@ -4,7 +4,7 @@
 #include "common/store/stored_rows.sql.h"
 
 // Far more than can be recorded. They bound the memory that an edited store can take.
-#define CHUNK_ROWS_MAX 65536
+#define CHUNK_ROWS_MAX 131072
 #define CHUNK_EVENT_BYTES_MAX ((size_t)32 * 1024 * 1024)
 
 typedef struct StoredRows {
@@ -139,12 +139,16 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
 static bool read_match_rows(Connection *connection, const EpisodeRow *episode, MatchTables tables,
                             FrameRange *range, RowBatch *rows, Error *error)
 {
+    bool is_old = connection_format(connection) == 1;
+    const char *actors_sql =
+        is_old ? SQL_SELECT_ACTOR_RANGE_FORMAT_1 : SQL_SELECT_ACTOR_COLUMNS SQL_OF_ACTOR_RANGE;
+    const char *actions_sql = is_old ? SQL_SELECT_ACTION_RANGE_FORMAT_1 : SQL_SELECT_ACTION_RANGE;
     Statement *actors = NULL, *actions = NULL;
-    if (tables & MATCH_ACTORS && !(actors = start_query(connection, SQL_SELECT_ACTOR_RANGE,
-                                                        ACTOR_FIELDS, episode, *range, error)))
+    if (tables & MATCH_ACTORS &&
+        !(actors = start_query(connection, actors_sql, ACTOR_FIELDS, episode, *range, error)))
         return false;
-    if (tables & MATCH_ACTIONS && !(actions = start_query(connection, SQL_SELECT_ACTION_RANGE,
-                                                          ACTION_FIELDS, episode, *range, error)))
+    if (tables & MATCH_ACTIONS &&
+        !(actions = start_query(connection, actions_sql, ACTION_FIELDS, episode, *range, error)))
         return false;
     ActorRow actor = {0};
     ActionRow action = {0};
@@ -186,6 +190,74 @@ static bool read_match(RowSource *source, MatchTables tables, FrameRange *range,
     return ok;
 }
 
+// Keyframes
+
+static int compare_actor_rows(const void *first, const void *second)
+{
+    const ActorRow *a = first, *b = second;
+    if (a->change.id != b->change.id)
+        return a->change.id < b->change.id ? -1 : 1;
+    return (a->world_frame > b->world_frame) - (a->world_frame < b->world_frame);
+}
+
+// The store gives up to two rows for an actor: that of its latest body, and its latest.
+static void merge_actor_rows(ActorRows *rows)
+{
+    if (rows->count == 0)
+        return;
+    qsort(rows->items, rows->count, sizeof *rows->items, compare_actor_rows);
+    ActorRow *last = rows->items;
+    for (const ActorRow *row = last + 1; row < rows->items + rows->count; row++) {
+        if (row->change.id != last->change.id) {
+            *++last = *row;
+        } else {
+            last->world_frame = row->world_frame;
+            last->change.pose = row->change.pose;
+        }
+    }
+    rows->count = (size_t)(last - rows->items) + 1;
+}
+
+static bool read_latest_keyframe(Connection *connection, const EpisodeRow *episode,
+                                 int32_t world_frame, Keyframe *keyframe, Error *error)
+{
+    Statement *latest = connection_statement(connection, SQL_SELECT_LATEST_KEYFRAME, NULL, error);
+    if (!latest)
+        return false;
+    statement_set_episode(latest, episode->episode_key);
+    statement_set(latest, "$end", (int64_t)world_frame + 1);
+    if (!statement_next(latest, NULL, error))
+        return false;
+    if (sqlite3_column_type(latest->handle, 1) == SQLITE_NULL)
+        return true;
+    keyframe->world_frame = sqlite3_column_int(latest->handle, 1);
+
+    Statement *query = connection_statement(connection, SQL_SELECT_ACTOR_COLUMNS SQL_OF_KEYFRAME,
+                                            ACTOR_FIELDS, error);
+    if (!query)
+        return false;
+    statement_set(query, "$match", sqlite3_column_int64(latest->handle, 0));
+    statement_set(query, "$frame", keyframe->world_frame);
+    for (ActorRow row = {0}; statement_next(query, &row, error) &&
+                             check_count(keyframe->actors.count, "a keyframe", error);)
+        array_push(&keyframe->actors, row);
+    merge_actor_rows(&keyframe->actors);
+    return error->kind == ERROR_NONE;
+}
+
+static bool read_keyframe(RowSource *source, int32_t world_frame, Keyframe *keyframe, Error *error)
+{
+    const StoredRows *stored = (StoredRows *)source;
+    Connection *connection = connection_borrow(stored->pool, error);
+    if (!connection)
+        return false;
+    bool ok = connection_format(connection) == 1 ||
+              (check_unchanged(connection, &stored->row, false, error) &&
+               read_latest_keyframe(connection, &stored->row, world_frame, keyframe, error));
+    connection_return(connection);
+    return ok;
+}
+
 static void close_source(RowSource *source)
 {
     connection_pool_release(((StoredRows *)source)->pool);
@@ -194,7 +266,7 @@ static void close_source(RowSource *source)
 
 RowSource *stored_rows_open(ConnectionPool *pool, const EpisodeRow *row)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, NULL, close_source};
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
     StoredRows *stored = memory_new(1, sizeof *stored);
     *stored = (StoredRows){{&OPS}, connection_pool_retain(pool), *row};
     return &stored->source;

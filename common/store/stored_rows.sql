@@ -20,12 +20,57 @@ ORDER BY sim_frame, sequence;
 SELECT * FROM capture_rows
 WHERE episode_key = $episode AND sim_frame >= $first AND sim_frame < $end ORDER BY sim_frame;
 
--- name: select_actor_range
+-- name: select_actor_range_format_1
 SELECT actor_frames.* FROM episodes JOIN actor_frames USING (match_id)
 WHERE episode_key = $episode AND world_frame >= $first AND world_frame < $end
 ORDER BY world_frame, actor_id;
 
--- name: select_action_range
+-- name: select_action_range_format_1
 SELECT match_actions.* FROM episodes JOIN match_actions USING (match_id)
 WHERE episode_key = $episode AND world_frame >= $first AND world_frame < $end
 ORDER BY world_frame, match_actions.pawn;
+
+-- As the view `actor_frames`, but in order without sorting, and with no row read in vain.
+-- name: select_actor_columns
+SELECT ifnull(other_name, name) AS actor, pose.actor_id,
+       x_cm, y_cm, z_cm, rotation_x, rotation_y, rotation_z, rotation_w,
+       iif(pose.style, scale_x, 1.0) AS scale_x, iif(pose.style, scale_y, 1.0) AS scale_y,
+       iif(pose.style, scale_z, 1.0) AS scale_z, mesh,
+       iif(pose.style, size_x_cm, 0.0) AS size_x_cm, iif(pose.style, size_y_cm, 0.0) AS size_y_cm,
+       iif(pose.style, size_z_cm, 0.0) AS size_z_cm,
+       iif(pose.style, flags, 0) AS flags, iif(pose.style, color, 0) AS color,
+       iif(pose.style, checker_cm, 0.0) AS checker_cm, texture,
+       iif(pose.style, texture_cm, 0.0) AS texture_cm,
+
+-- name: of_actor_range
+       world_frame
+FROM episodes CROSS JOIN match_segments AS segment USING (match_id)
+CROSS JOIN actor_pose_ranges USING (match_key)
+CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
+LEFT JOIN actor_names AS names
+     ON names.match_key = segment.match_key AND names.actor_id = pose.actor_id
+LEFT JOIN actor_styles AS styles
+     ON styles.match_key = segment.match_key AND styles.style = pose.style
+WHERE episode_key = $episode AND world_frame >= $first AND world_frame < min($end, actors_end)
+ORDER BY segment.match_key, world_frame, pose_key;
+
+-- name: of_keyframe
+       pose_frame AS world_frame
+FROM actor_keyframes AS run
+CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
+LEFT JOIN actor_names AS names ON names.match_key = pose_match_key AND names.actor_id = pose.actor_id
+LEFT JOIN actor_styles AS styles ON styles.match_key = pose_match_key AND styles.style = pose.style
+WHERE run.match_key = $match AND run.world_frame = $frame;
+
+-- The frame is NULL if there is none.
+-- name: select_latest_keyframe
+SELECT match_key,
+       max((SELECT max(world_frame) FROM actor_keyframes
+            WHERE match_key = segment.match_key AND world_frame < min($end, actors_end)))
+FROM episodes CROSS JOIN match_segments AS segment USING (match_id) WHERE episode_key = $episode;
+
+-- name: select_action_range
+SELECT action_rows.* FROM episodes CROSS JOIN match_segments AS segment USING (match_id)
+CROSS JOIN action_rows USING (match_key)
+WHERE episode_key = $episode AND world_frame >= $first AND world_frame < min($end, actions_end)
+ORDER BY segment.match_key, world_frame, action_rows.pawn;

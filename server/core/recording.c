@@ -39,6 +39,12 @@ static void fail(Recording *recording, EndReason reason, const char *what, const
 
 // Storing
 
+static size_t rows_of_job(const Recording *recording)
+{
+    return row_batch_count(&recording->job.rows) + recording->job_share.new_rows +
+           BATCH_OVERHEAD_ROWS;
+}
+
 static void submit(Recording *recording, Status status)
 {
     RecordingContext *recording_context = recording->recording_context;
@@ -47,9 +53,12 @@ static void submit(Recording *recording, Status status)
     job->episode.status = status;
     if (status == STATUS_RECORDING)
         job->episode.end_reason = END_NONE;
+    recording->job_share = recording->last_share;
+    recording->last_share = (MatchLogShare){0};
     if (recording->match_log)
-        recording->job_world_frame = match_log_copy(recording->match_log, &recording->pending);
+        match_log_share(recording->match_log, &recording->job_share);
     job->rows = recording->pending;
+    match_log_share_give(&recording->job_share, job);
     job->interleaving = recording->interleaving;
     recording->pending = (RowBatch){0};
     array_for_each (influence, &job->rows.influences)
@@ -57,7 +66,7 @@ static void submit(Recording *recording, Status status)
             asset_set_add(&job->assets, asset_set_find(&recording->assets, influence->asset_id));
     recording->job_out = true;
     recording->submitted_ns = server_io_now_ns(recording_context->io);
-    recording_context->rows_queued += row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
+    recording_context->rows_queued += rows_of_job(recording);
     recording_context->io->store(recording_context->io->context, job);
 }
 
@@ -109,14 +118,17 @@ static void finish_or_discard(Recording *recording, StoreJob *job)
 static void on_batch_stored(void *object, StoreJob *job)
 {
     Recording *recording = object;
-    recording->recording_context->rows_queued -= row_batch_count(&job->rows) + BATCH_OVERHEAD_ROWS;
+    recording->recording_context->rows_queued -= rows_of_job(recording);
+    int32_t world_frame = recording->job_share.world_frame;
+    match_log_share_free(&recording->job_share);
+    array_free(&job->match_rows);
     row_batch_free(&job->rows);
     asset_set_free(&job->assets);
     recording->job_out = false;
     if (job->error.kind == ERROR_NONE) {
         recording->episode.episode_key = job->episode_key;
         if (recording->match_log)
-            match_log_confirm(recording->match_log, recording->job_world_frame);
+            match_log_confirm(recording->match_log, world_frame);
     } else {
         recording->store_failed = true;
         fail(recording, END_IO_ERROR, "cannot store rows", job->error.message);
@@ -132,6 +144,8 @@ static bool is_batch_due(const Recording *recording, int64_t now_ns)
 {
     size_t frames = recording->pending.frames.count;
     int64_t age_ns = now_ns - recording->submitted_ns;
+    if (recording->match_log && recording->match_log->unsent_rows >= MATCH_LOG_BATCH_ROWS)
+        return true;
     if (!recording->interleaving.is_wanted)
         return frames >= BATCH_FRAMES || age_ns >= BATCH_AGE_NS;
     bool period_ends = (recording->recording_context->tick + 1) % INTERLEAVE_TICKS == 0;
@@ -272,7 +286,9 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
 
 bool recording_has_room(const Recording *recording)
 {
-    return recording->pending.frames.count < PENDING_FRAMES_MAX &&
+    bool is_match_behind = recording->job_out && recording->match_log &&
+                           recording->match_log->unconfirmed_rows >= MATCH_LOG_LOCKSTEP_ROWS_MAX;
+    return recording->pending.frames.count < PENDING_FRAMES_MAX && !is_match_behind &&
            (recording->captures_out != ALL_CAPTURES_OUT ||
             !is_capture_frame(recording, recording->episode.frame_count));
 }
@@ -290,6 +306,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     const Pawn *pawn = &recording->world->pawns.items[episode->pawn];
     if (episode->frame_count++ == 0)
         episode->first_world_frame = recording->world->frame;
+    recording->match_log->has_episode = true;
     episode->team = pawn->team;
     episode->filled_frames += frame->filled;
     episode->total_reward += frame->reward;
@@ -312,7 +329,8 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     if (is_capture_frame(recording, frame->sim_frame))
         capture(recording, frame->sim_frame);
     if (episode->setup.pace == PACE_REALTIME &&
-        recording->pending.frames.count > PENDING_FRAMES_MAX)
+        (recording->pending.frames.count > PENDING_FRAMES_MAX ||
+         recording->match_log->unconfirmed_rows > MATCH_LOG_REALTIME_ROWS_MAX))
         fail(recording, END_IO_ERROR, "cannot store rows", "the disk is not keeping up");
     return &recording->pending.frames.items[recording->pending.frames.count - 1];
 }
@@ -323,7 +341,7 @@ void recording_end(Recording *recording, EndReason reason, Status status)
     script_event_delegate_remove_all(&recording->world->on_script_event, recording);
     recording->world = NULL;
     hold_assets(recording);
-    match_log_copy(recording->match_log, &recording->pending);
+    match_log_share(recording->match_log, &recording->last_share);
     recording->match_log = NULL;
     recording->episode.end_reason = reason;
     recording->final_status = status;
@@ -352,6 +370,7 @@ void recording_destroy(Recording *recording)
     for (int i = 0; i < CAPTURE_QUEUE_MAX; i++)
         array_free(&recording->captures[i].snapshot);
     row_batch_free(&recording->pending);
+    match_log_share_free(&recording->last_share);
     array_free(&recording->scene);
     asset_set_free(&recording->assets);
     free(recording);

@@ -38,7 +38,8 @@ struct Recording {
     bool is_status_deferred;
     Bytes scene;
     StoreJob job;
-    int32_t job_world_frame; // up to which the batch that is out has the match's rows
+    MatchLogShare job_share;  // of the batch that is out
+    MatchLogShare last_share; // from the episode's end until its next batch
 
     CaptureStream capture_stream;
     CaptureJob captures[CAPTURE_QUEUE_MAX];

@@ -151,7 +151,7 @@ def test_one_episode_of_a_match_replays_with_the_other_pawns_presses(store, addr
     simtrace("import", tmp_path / "copy", tmp_path / "one.bundle")
     assert simtrace_json("replay", tmp_path / "copy", "--all", "--check")["exact"] == 1
     simtrace("validate", store)
-    tamper(store, "UPDATE match_actions SET buttons = 1 WHERE pawn = 1 AND world_frame = 0")
+    tamper(store, "UPDATE action_rows SET buttons = 1 WHERE pawn = 1 AND world_frame = 0")
     simtrace("validate", store, presser, status=1)
 
 

@@ -161,18 +161,18 @@ def test_a_damaged_chunk_of_a_match_costs_only_that_match(original, tmp_path):
     ("damage", "rule", "episodes"),
     [
         (
-            "UPDATE match_actions SET look_yaw = 0.125 WHERE pawn = 2 AND world_frame = 50",
+            "UPDATE action_rows SET look_yaw = 0.125 WHERE pawn = 2 AND world_frame = 50",
             "match",
             1,
         ),
-        ("DELETE FROM match_actions WHERE pawn = 2 AND world_frame = 50", "match", 1),
-        ("DELETE FROM match_actions", "match", 5),
+        ("DELETE FROM action_rows WHERE pawn = 2 AND world_frame = 50", "match", 1),
+        ("DELETE FROM action_rows", "match", 5),
         ("UPDATE event_rows SET victim = 9 WHERE episode_key = 1", "match", 1),
         ("UPDATE event_rows SET victim = -1 WHERE episode_key = 1", "match", 1),
         (f"UPDATE episodes SET branch_frame = {FRAMES + 1} WHERE branch_frame", "branch", 1),
         ("UPDATE episodes SET branch_frame = 5 WHERE pawn = 0", "branch", 1),
         (
-            "INSERT INTO match_actions (match_id, world_frame, pawn) VALUES ('x', 0, 0)",
+            "INSERT INTO match_segments VALUES ('x', 1, 9, 9)",
             "database",
             0,
         ),

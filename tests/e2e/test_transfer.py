@@ -47,15 +47,13 @@ def copy(original, tmp_path):
 
 
 def contents(store):
-    """Every row of every table and view, with the episode's id in place of the store's own key."""
-    ids = {row["episode_key"]: row["episode_id"] for row in query(store, "SELECT * FROM episodes")}
-    tables = query(store, "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+    """Every row that the manual describes, without the store's own key of its episode."""
+    tables = "episodes frames events captures actor_frames match_actions influences assets"
+    queries = {table: f"SELECT * FROM {table}" for table in tables.split()}
+    queries["scenes"] = "SELECT scene_hash, data FROM scenes"
     return {
-        table["name"]: sorted(
-            repr({**row, "episode_key": ids.get(row.get("episode_key"))})
-            for row in query(store, f"SELECT * FROM {table['name']}")
-        )
-        for table in tables
+        table: sorted(repr({**row, "episode_key": None}) for row in query(store, sql))
+        for table, sql in queries.items()
     }
 
 
@@ -238,17 +236,19 @@ def test_a_different_episode_with_the_same_id_is_named_and_left_alone(original, 
 def test_actors_travel_and_no_newcomer_changes_those_of_a_stored_match(copy, store):
     scene = scalar(copy, "SELECT data FROM scenes JOIN episodes USING (scene_hash) WHERE seed = 0")
     assert b"target_alpha" in scene
-    move = """INSERT INTO actor_frames
-              SELECT match_id, 5, 'floor', 1, 2, 3, 0, 0, 0, 1, 1, 1, 1, 0,
-                     '', 0, 0, 0, 0, 0, 0, '', 0
-              FROM episodes WHERE seed = 0"""
-    tamper(copy, move)
+    for insert in (
+        "match_segments SELECT match_id, 1, 2147483647, 2147483647 FROM episodes WHERE seed = 0",
+        "actor_names VALUES (1, 0, 5, 'floor')",
+        "actor_poses VALUES (1, 0, 0, 1, 2, 3, 0, 0, 0, 1)",
+        "actor_pose_ranges VALUES (1, 5, 1, 1)",
+    ):
+        tamper(copy, f"INSERT INTO {insert}")
     simtrace("import", store, copy)
     before = contents(store)
     assert before == contents(copy) and before["actor_frames"]
 
     tamper(copy, "UPDATE episodes SET episode_id = 'episode_renamed' WHERE seed = 0")
-    tamper(copy, "UPDATE actor_frames SET x_cm = 9")
+    tamper(copy, "UPDATE actor_poses SET x_cm = 9")
     assert "move differently" in simtrace("import", store, copy, status=1).stderr
     assert contents(store) == before
 

@@ -80,11 +80,11 @@ TEST(damage_in_a_later_window_is_found)
     assert_int_equal(branch_at(fixture, 1024, PACE_LOCKSTEP)->step.sim_frame, 1023);
     assert_int_equal(fixture_replay(fixture, "frame_count = 1100"), 1);
 
-    fixture_query(fixture, "DELETE FROM event_rows WHERE sim_frame = 1024 RETURNING 1");
+    fixture_query(fixture, "DELETE FROM event_data WHERE sim_frame = 1024 RETURNING 1");
     assert_contains(branch_at(fixture, 1030, PACE_LOCKSTEP)->closed.message,
                     "diverges at frame 1024, in event");
 
-    fixture_query(fixture, "DELETE FROM frame_rows WHERE sim_frame = 1090 RETURNING 1");
+    fixture_query(fixture, "DELETE FROM frame_data WHERE sim_frame = 1090 RETURNING 1");
     assert_int_equal(fixture_replay(fixture, "frame_count = 1100"), 0);
     assert_contains(branch_at(fixture, 1095, PACE_LOCKSTEP)->closed.message,
                     "frame 1090 is missing");

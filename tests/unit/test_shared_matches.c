@@ -247,7 +247,7 @@ TEST(a_match_that_is_not_recorded_gathers_no_rows)
         clients[i] = seat_with(fixture, in_match(PACE_LOCKSTEP, 2));
     play_both(fixture, clients, (Action){.move_right = 1}, (Action){.move_right = 1}, 5);
     assert_int_equal(only_match(fixture)->world->frame, 4);
-    assert_int_equal(row_batch_count(&only_match(fixture)->match_log.unconfirmed), 0);
+    assert_int_equal(only_match(fixture)->match_log.unconfirmed_rows, 0);
     fixture_destroy(fixture);
 }
 
@@ -332,7 +332,7 @@ TEST(sixteen_pawns_with_late_joins_a_disconnect_and_a_far_player_replay_exactly)
     assert_int_equal(fixture_replay(fixture, "true"), 16);
     assert_int_equal(fixture_replay(fixture, "pawn = 15"), 1);
     assert_int_equal(fixture_query(fixture,
-                                   "UPDATE match_actions SET move_right = 0 WHERE pawn = 0 AND "
+                                   "UPDATE action_rows SET move_right = 0 WHERE pawn = 0 AND "
                                    "world_frame = 20 RETURNING 1"),
                      1);
     assert_int_equal(fixture_replay(fixture, "pawn = 15"), 0);

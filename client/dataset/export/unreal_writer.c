@@ -12,6 +12,7 @@
 #include "client/dataset/export/features.h"
 #include "client/dataset/read/unreal_format.h"
 #include "client/dataset/read/unreal_reader.h"
+#include "client/util/interrupt.h"
 #include "client/util/json_text.h"
 #include "common/archive/bundle.h"
 #include "common/archive/bundle_writer.h"
@@ -209,11 +210,11 @@ static void put_capture(Bytes *out, const CaptureRow *capture)
     put_flag(out, "capture_dropped", capture && capture->dropped);
 }
 
-static void put_other_events(Bytes *out, const RowBatch *rows, size_t first, size_t end)
+static void put_other_events(Bytes *out, const FrameView *view)
 {
     json_t *list = json_array();
-    for (size_t i = first; i < end; i++) {
-        const EventRow *event = &rows->events.items[i];
+    for (size_t i = 0; i < view->event_count; i++) {
+        const EventRow *event = &view->events[i];
         if (text_index(COMBAT_EVENT_NAMES, event->event) >= 0)
             continue;
         json_array_append_new(list, event_json_object(event));
@@ -239,11 +240,11 @@ static void put_column(Bytes *out, const Field *field, const FrameRow *frame)
     }
 }
 
-// Appends one line. Frames come in order, and *next_event starts at 0.
-static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_frame,
-                            size_t *next_event)
+// Appends one line.
+static void unreal_json_row(Bytes *out, const Episode *episode, const FrameView *view)
 {
-    const FrameRow *frame = &episode->rows.frames.items[sim_frame];
+    const FrameRow *frame = view->frame;
+    int32_t sim_frame = frame->sim_frame;
     const PawnState *state = &frame->state;
     const Action *action = &frame->action;
     bool done = sim_frame + 1 == episode->row.frame_count;
@@ -262,14 +263,11 @@ static void unreal_json_row(Bytes *out, const Episode *episode, int32_t sim_fram
     put_buttons(out, &episode->row.spec.buttons, action);
     put_text(out, "input_source", frame->filled ? "filled" : "client");
     put_flag(out, "collision", frame->collision);
-    put_capture(out, episode_find_capture(episode, sim_frame));
+    put_capture(out, view->capture);
     put_number(out, "frame_time_ms", frame->frame_time_ms);
     put_key(out, "combat_events");
-    size_t first_event = *next_event;
-    *next_event = ROWS_LOWER_BOUND(&episode->rows.events, sim_frame + 1);
-    event_json_combat_list(out, episode->rows.events.items + first_event,
-                           *next_event - first_event);
-    put_other_events(out, &episode->rows, first_event, *next_event);
+    event_json_combat_list(out, view->events, view->event_count);
+    put_other_events(out, view);
     put_flag(out, "copied", sim_frame < episode->row.branch_frame);
     put_flag(out, "cut", frame->cut);
     put_flag(out, "steered", frame->steered);
@@ -293,8 +291,8 @@ typedef struct Writer {
     Path folder;
     FolderTotals totals; // of the files other than the manifest
     Bytes buffer;
-    RowBatch pictures; // only its captures
-    Error *error;      // for the visitors of files
+    CaptureLog captures;
+    Error *error; // for the visitors of files
 } Writer;
 
 static bool cannot_write(const Writer *writer, const char *name, Error *error)
@@ -473,9 +471,8 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
             return false;
         capture.image_bytes += (int64_t)file.size;
     }
-    array_push(&writer->pictures.captures, capture);
     writer->totals.images_drawn += picture->was_drawn;
-    return true;
+    return capture_log_add(&writer->captures, &capture, error);
 }
 
 static bool write_images(Writer *writer, Error *error)
@@ -490,39 +487,50 @@ static bool write_images(Writer *writer, Error *error)
     if (writer->totals.images_drawn > 0 &&
         !render_version_is_known(episode->row.spec.render_version)) {
         writer->totals = (FolderTotals){0};
-        writer->pictures.captures.count = 0;
+        capture_log_free(&writer->captures);
         request.always_draw = true;
         if (!frame_images_run(&request, error))
             return false;
         episode->row.spec.render_version = RENDER_VERSION;
     }
-    CaptureLog log = {0};
+    episode_replace_images(episode, &writer->captures, FOLDER_IMAGES);
+    return true;
+}
+
+static bool write_rows(Writer *writer, int file, Error *error)
+{
+    const Episode *episode = &writer->loaded->episode;
+    FrameCursor cursor = {episode};
+    Bytes *text = &writer->buffer;
+    text->count = 0;
     bool ok = true;
-    array_for_each (capture, &writer->pictures.captures)
-        ok = ok && capture_log_add(&log, capture, error);
-    episode_replace_images(episode, &log, FOLDER_IMAGES);
+    for (int32_t frame = 0; ok && frame < episode->row.frame_count; frame++) {
+        FrameView view;
+        if (!(ok = frame_cursor_seek(&cursor, frame, &view, error)))
+            break;
+        unreal_json_row(text, episode, &view);
+        if (text->count >= FLUSH_BYTES || frame + 1 == episode->row.frame_count) {
+            ok = (file_write_all(file, bytes_span(text)) ||
+                  cannot_write(writer, FOLDER_TRAJECTORY, error)) &&
+                 interrupt_check(error);
+            writer->totals.bytes += (int64_t)text->count;
+            text->count = 0;
+        }
+    }
+    frame_cursor_free(&cursor);
     return ok;
 }
 
 static bool write_trajectory(Writer *writer, Error *error)
 {
-    const Episode *episode = &writer->loaded->episode;
     int file = open(path_join(writer->folder.text, FOLDER_TRAJECTORY).text,
                     O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = file >= 0;
-    size_t next_event = 0;
-    Bytes *text = &writer->buffer;
-    text->count = 0;
-    for (int32_t frame = 0; ok && frame < episode->row.frame_count; frame++) {
-        unreal_json_row(text, episode, frame, &next_event);
-        if (text->count >= FLUSH_BYTES || frame + 1 == episode->row.frame_count) {
-            ok = file_write_all(file, bytes_span(text));
-            writer->totals.bytes += (int64_t)text->count;
-            text->count = 0;
-        }
-    }
+    if (file < 0)
+        return cannot_write(writer, FOLDER_TRAJECTORY, error);
     writer->totals.files++;
-    return (file >= 0 && close(file) == 0 && ok) || cannot_write(writer, FOLDER_TRAJECTORY, error);
+    bool ok = write_rows(writer, file, error);
+    bool is_closed = close(file) == 0;
+    return ok && (is_closed || cannot_write(writer, FOLDER_TRAJECTORY, error));
 }
 
 static bool write_archive(Writer *writer, Error *error)
@@ -580,6 +588,6 @@ bool unreal_write_episode(LoadedEpisode *loaded, const char *parent, FolderImage
         episode_is_foreign(row) ? copy_foreign(&writer, error) : write_ours(&writer, images, error);
     *totals = writer.totals;
     array_free(&writer.buffer);
-    row_batch_free(&writer.pictures);
+    capture_log_free(&writer.captures);
     return ok;
 }

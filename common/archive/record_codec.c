@@ -8,6 +8,8 @@
 #define INDEX_MAX_BYTES ((size_t)64 * 1024)
 // What the allocator takes for the shortest of strings.
 #define STRING_OVERHEAD_BYTES 32
+// What version 1 counted for a frame, so that its largest episodes still open.
+#define FRAME_ROW_BYTES 192
 
 typedef enum TableId {
     TABLE_EPISODE,
@@ -31,7 +33,7 @@ static const struct {
     size_t row_bytes;
 } TABLES[TABLE_COUNT] = {
     {"episode", EPISODE_FIELDS, sizeof(EpisodeRow)},
-    {"frames", FRAME_FIELDS, sizeof(FrameRow)},
+    {"frames", FRAME_FIELDS, FRAME_ROW_BYTES},
     {"events", EVENT_FIELDS, sizeof(EventRow) + STRING_OVERHEAD_BYTES},
     {"captures", CAPTURE_FIELDS, sizeof(CaptureRow)},
     {"actors", ACTOR_FIELDS, sizeof(ActorRow)},

@@ -10,6 +10,8 @@ WHERE scene_hash = :scene_hash
   AND NOT EXISTS (SELECT 1 FROM episodes
                   WHERE episode_key = first_episode_key AND scene_hash = :scene_hash);
 INSERT INTO pending_deletions VALUES (:episode_key, :match_id);
+INSERT INTO pending_deletions SELECT * FROM unfinished_imports WHERE match_id = :match_id;
+DELETE FROM unfinished_imports WHERE match_id = :match_id;
 
 -- A WHERE clause may follow it.
 -- name: select_pending_deletion

@@ -191,6 +191,13 @@ static InfluenceRows influences_before(const Episode *episode, int32_t world_fra
     return rows;
 }
 
+bool episode_influences_are_same(const Episode *a, const Episode *b, int32_t end_world_frame)
+{
+    InfluenceRows first = influences_before(a, end_world_frame),
+                  second = influences_before(b, end_world_frame);
+    return ROWS_ARE_SAME(INFLUENCE_FIELDS, first, second);
+}
+
 // Sources end their chunks at different frames, so this reads `b` until it has covered one of `a`.
 static bool compare_match_chunk(const RowBatch *of_a, const Episode *b, FrameRange range,
                                 RowBatch *of_b, bool *is_same, Error *error)
@@ -209,9 +216,7 @@ static bool compare_match_chunk(const RowBatch *of_a, const Episode *b, FrameRan
 bool episode_match_is_same(const Episode *a, const Episode *b, int32_t end_world_frame,
                            bool *is_same, Error *error)
 {
-    InfluenceRows first = influences_before(a, end_world_frame),
-                  second = influences_before(b, end_world_frame);
-    *is_same = ROWS_ARE_SAME(INFLUENCE_FIELDS, first, second);
+    *is_same = true;
     RowBatch of_a = {0}, of_b = {0};
     bool ok = true;
     for (FrameRange left = {INT32_MIN, end_world_frame}; ok && *is_same && left.first < left.end;) {

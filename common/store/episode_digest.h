@@ -15,6 +15,9 @@ bool episode_images_hash(const Episode *episode, uint64_t *hash, Error *error);
 // Whether the two would have the same digest.
 bool episode_is_same(const Episode *a, const Episode *b, bool *is_same, Error *error);
 
-// Whether their matches have the same actors, influences and actions before that frame.
+// Whether their matches have the same influences before that frame.
+bool episode_influences_are_same(const Episode *a, const Episode *b, int32_t end_world_frame);
+
+// The same for their actors and actions.
 bool episode_match_is_same(const Episode *a, const Episode *b, int32_t end_world_frame,
                            bool *is_same, Error *error);

@@ -34,37 +34,46 @@ void capture_log_free(CaptureLog *log)
     *log = (CaptureLog){0};
 }
 
-static bool read_row(const CaptureLog *log, size_t index, CaptureRow *capture, Error *error)
+static bool read_rows(const CaptureLog *log, size_t first, size_t end, CaptureRow *rows,
+                      Error *error)
 {
-    if (index >= log->rows_in_file) {
-        *capture = log->latest.items[index - log->rows_in_file];
+    for (size_t i = MAX(first, log->rows_in_file); i < end; i++)
+        rows[i - first] = log->latest.items[i - log->rows_in_file];
+    if (first >= log->rows_in_file)
         return true;
-    }
-    return pread(fileno(log->file), capture, sizeof *capture, (off_t)(index * sizeof *capture)) ==
-               sizeof *capture ||
+    size_t size = (MIN(end, log->rows_in_file) - first) * sizeof *rows;
+    return pread(fileno(log->file), rows, size, (off_t)(first * sizeof *rows)) == (ssize_t)size ||
            error_failed(error, "cannot read a temporary file: %s", strerror(errno));
 }
 
-static bool read_range(const CaptureLog *log, FrameRange range, RowBatch *rows, Error *error)
+// The index of the first row whose frame is not below `frame`.
+static bool find_frame(const CaptureLog *log, int32_t frame, size_t *index, Error *error)
 {
-    size_t count = log->rows_in_file + log->latest.count, low = 0;
-    CaptureRow capture;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (!read_row(log, middle, &capture, error))
+    *index = 0;
+    for (size_t high = log->rows_in_file + log->latest.count; *index < high;) {
+        size_t middle = (*index + high) / 2;
+        CaptureRow capture = {0};
+        if (!read_rows(log, middle, middle + 1, &capture, error))
             return false;
-        if (capture.sim_frame < range.first)
-            low = middle + 1;
+        if (capture.sim_frame < frame)
+            *index = middle + 1;
         else
             high = middle;
     }
-    for (; low < count; low++) {
-        if (!read_row(log, low, &capture, error))
-            return false;
-        if (capture.sim_frame >= range.end)
-            break;
-        array_push(&rows->captures, capture);
-    }
+    return true;
+}
+
+bool capture_log_read(const CaptureLog *log, FrameRange range, RowBatch *rows, Error *error)
+{
+    size_t first, end;
+    if (!find_frame(log, range.first, &first, error) || !find_frame(log, range.end, &end, error))
+        return false;
+    if (first >= end)
+        return true;
+    array_reserve(&rows->captures, end - first);
+    if (!read_rows(log, first, end, &rows->captures.items[rows->captures.count], error))
+        return false;
+    rows->captures.count += end - first;
     return true;
 }
 
@@ -82,7 +91,7 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
     if (!own->original->ops->read_chunk(own->original, index, range, rows, error))
         return false;
     rows->captures.count = 0;
-    return read_range(&own->log, range, rows, error);
+    return capture_log_read(&own->log, range, rows, error);
 }
 
 static bool read_match(RowSource *source, MatchTables tables, FrameRange *range, RowBatch *rows,
@@ -120,7 +129,7 @@ void episode_replace_images(Episode *episode, CaptureLog *log, CaptureSettings s
     // TRANSITION: for the code that still reads `episode->rows`, up to the next blank line.
     episode->rows.captures.count = 0;
     if (episode->rows.frames.count > 0)
-        read_range(log, (FrameRange){INT32_MIN, INT32_MAX}, &episode->rows, &(Error){0});
+        capture_log_read(log, (FrameRange){INT32_MIN, INT32_MAX}, &episode->rows, &(Error){0});
     if (!episode->source) {
         capture_log_free(log);
         return;

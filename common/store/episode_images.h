@@ -17,6 +17,8 @@ typedef struct CaptureLog {
 
 // In order of frame.
 bool capture_log_add(CaptureLog *log, const CaptureRow *capture, Error *error);
+// Appends those in the range to the batch's captures.
+bool capture_log_read(const CaptureLog *log, FrameRange range, RowBatch *rows, Error *error);
 void capture_log_free(CaptureLog *log);
 
 // Makes the log's rows the episode's captures, at these settings, and sets its totals to match. It

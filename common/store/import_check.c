@@ -7,61 +7,84 @@
 #include "common/store/reader.h"
 
 // Leaves `stored` zeroed if there is no such episode.
-static bool read_if_there(sqlite3 *database, const char *episode_id, Episode *stored, Error *error)
+static bool read_if_there(ConnectionPool *pool, const char *episode_id, Episode *stored,
+                          Error *error)
 {
-    return reader_open_episode_on(database, episode_id, stored, error) ||
-           error->kind == ERROR_INPUT;
+    return reader_open_episode(pool, episode_id, stored, error) || error->kind == ERROR_INPUT;
 }
 
-// The episodes of a match share its rows in actor_frames and influences, so an imported one that
-// disagreed with them would change episodes that are already stored.
-static bool check_against_match(sqlite3 *database, const Episode *episode, ImportCheck *check,
-                                Error *error)
+// A deleted episode, or an import that was cut short, can leave rows beyond those of the match's
+// longest episode. This moves `until` past those before `end`.
+static bool find_later_rows(const Episode *longest, int32_t *until, int32_t end, Error *error)
 {
-    EpisodeRow longest;
-    if (!reader_last_of_match(database, episode->row.match_id, &longest, error) ||
-        !longest.episode_id[0])
-        return error->kind == ERROR_NONE;
-
-    Episode sibling;
-    bool is_same = true;
-    bool ok = reader_open_episode_on(database, longest.episode_id, &sibling, error) &&
-              episode_match_is_same(
-                  episode, &sibling,
-                  MIN(episode_match_range(episode).end, episode_match_range(&sibling).end),
-                  &is_same, error);
-    if (!is_same)
-        *check = IMPORT_CHECK_OTHER_MATCH;
-    episode_free(&sibling);
+    RowBatch rows = {0};
+    bool ok = true;
+    for (FrameRange left = {*until, end}; ok && left.first < left.end;) {
+        ok = episode_read_match(longest, MATCH_ACTORS | MATCH_ACTIONS, &left, &rows, error);
+        if (rows.actors.count > 0)
+            *until = MAX(*until, rows.actors.items[rows.actors.count - 1].world_frame + 1);
+        if (rows.actions.count > 0)
+            *until = MAX(*until, rows.actions.items[rows.actions.count - 1].world_frame + 1);
+    }
+    row_batch_free(&rows);
     return ok;
 }
 
-bool import_check_of_episode(sqlite3 *database, const Episode *episode, ImportCheck *check,
-                             Error *error)
+// The episodes of a match share its rows, so an imported one that disagreed with them would change
+// stored episodes, or be changed itself.
+static bool check_against_match(ConnectionPool *pool, const Episode *episode,
+                                const char *longest_id, ImportCheck *check, int32_t *until,
+                                Error *error)
 {
+    Episode longest;
+    bool ok = reader_open_episode(pool, longest_id, &longest, error);
+    int32_t end = episode_match_range(episode).end;
+    *until = MIN(end, episode_match_range(&longest).end);
+    bool is_same = episode_influences_are_same(episode, &longest, *until);
+    ok = ok && (!is_same || (find_later_rows(&longest, until, end, error) &&
+                             episode_match_is_same(episode, &longest, *until, &is_same, error)));
+    if (!is_same)
+        *check = IMPORT_CHECK_OTHER_MATCH;
+    episode_free(&longest);
+    return ok;
+}
+
+bool import_check_of_episode(ConnectionPool *pool, const Episode *episode, ImportCheck *check,
+                             int32_t *stored_until, Error *error)
+{
+    *stored_until = INT32_MIN;
+    Connection *connection = connection_borrow(pool, error);
+    if (!connection)
+        return false;
+    sqlite3 *database = connection_database(connection);
     Withdrawn withdrawn;
-    if (!lineage_check_episode(database, episode, &withdrawn, error))
+    EpisodeRow longest = {0};
+    bool is_read = lineage_check_episode(database, episode, &withdrawn, error) &&
+                   (!episode->row.match_id[0] ||
+                    reader_last_of_match(database, episode->row.match_id, &longest, error));
+    connection_return(connection);
+    if (!is_read)
         return false;
     Episode stored;
     bool is_same = false;
-    bool ok = read_if_there(database, episode->row.episode_id, &stored, error) &&
+    bool ok = read_if_there(pool, episode->row.episode_id, &stored, error) &&
               (!stored.row.episode_key || episode_is_same(episode, &stored, &is_same, error));
     *check = withdrawn != WITHDRAWN_NO ? IMPORT_CHECK_WITHDRAWN
              : !stored.row.episode_key ? IMPORT_CHECK_GRANTED
              : is_same                 ? IMPORT_CHECK_ALREADY_THERE
                                        : IMPORT_CHECK_OTHER_EPISODE;
     episode_free(&stored);
-    if (!ok || *check != IMPORT_CHECK_GRANTED || !episode->row.match_id[0])
+    if (!ok || *check != IMPORT_CHECK_GRANTED || !longest.episode_id[0])
         return ok;
-    return check_against_match(database, episode, check, error);
+    return check_against_match(pool, episode, longest.episode_id, check, stored_until, error);
 }
 
-bool import_check_of_images(sqlite3 *database, const Episode *episode, uint64_t replaces,
+bool import_check_of_images(ConnectionPool *pool, const Episode *episode, uint64_t replaces,
                             ImportCheck *check, Error *error)
 {
     Episode stored;
     bool is_same = false;
-    bool ok = read_if_there(database, episode->row.episode_id, &stored, error) &&
+    bool ok = read_if_there(pool, episode->row.episode_id, &stored, error) &&
               (!stored.row.episode_key || episode_is_same(episode, &stored, &is_same, error));
     uint64_t images = 0, offered = 0;
     ok =
@@ -100,6 +123,8 @@ bool import_check_is_ok(ImportCheck check, const char *store, const char *episod
             error, "it holds the actions of someone who has withdrawn from a study of %s", store);
     case IMPORT_CHECK_DELETED:
         return error_failed(error, "it has been deleted from %s meanwhile", store);
+    case IMPORT_CHECK_DISTURBED:
+        return error_failed(error, "deletions from %s kept interrupting it. Try again", store);
     case IMPORT_CHECK_OTHER_IMAGES:
         return error_failed(error, "another command has changed its images meanwhile. Try again");
     }

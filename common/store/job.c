@@ -5,7 +5,10 @@
 #include "common/base/text.h"
 #include "common/store/deletion.h"
 #include "common/store/episode_files.h"
+#include "common/store/episode_rows.h"
+#include "common/store/import_parts.h"
 #include "common/store/layout.h"
+#include "common/store/lineage.h"
 #include "common/store/match_deletion.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
@@ -35,6 +38,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
     if (!array_vtab_attach(&runner->new_frames, database, "new_frames", error))
         return false;
     const StatementSpec statements[] = {
+        {&runner->select_next_key, SQL_SELECT_NEXT_EPISODE_KEY, EPISODE_FIELDS},
         {&runner->insert_scene, SQL_INSERT_SCENE, EPISODE_FIELDS},
         {&runner->insert_scene_reuse, SQL_INSERT_SCENE_REUSE, EPISODE_FIELDS},
         {&runner->insert_asset, SQL_INSERT_ASSET, INFLUENCE_FIELDS},
@@ -59,14 +63,23 @@ void job_runner_close(JobRunner *runner)
         sqlite3_finalize(handle);
 }
 
+static bool choose_key(JobRunner *runner, StoreJob *job, Error *error)
+{
+    sqlite3_stmt *query = runner->select_next_key.handle;
+    bool ok = sqlite3_step(query) == SQLITE_ROW || sql_failed(runner->database, error);
+    job->episode_key = sqlite3_column_int64(query, 0);
+    sqlite3_reset(query);
+    return ok;
+}
+
 static bool insert_episode(JobRunner *runner, StoreJob *job, Error *error)
 {
     sqlite3_stmt *scene = runner->insert_scene.handle;
     sqlite3_bind_blob64(scene, sqlite3_bind_parameter_index(scene, "$data"), job->scene.data,
                         job->scene.size, SQLITE_STATIC);
+    statement_set_episode(&runner->insert_episode, job->episode_key);
     if (!statement_run(&runner->insert_episode, &job->episode, error))
         return false;
-    job->episode_key = sqlite3_last_insert_rowid(runner->database);
     statement_set_episode(&runner->insert_scene, job->episode_key);
     statement_set_episode(&runner->insert_scene_reuse, job->episode_key);
     return statement_run(&runner->insert_scene, &job->episode, error) &&
@@ -158,19 +171,27 @@ static bool insert_match_rows(JobRunner *runner, const StoreJob *job, Error *err
     return ok && match_writer_append(&runner->match, &job->episode, &job->rows, error);
 }
 
+// All that needs no row in `episodes`.
+static bool insert_bulk_rows(JobRunner *runner, const StoreJob *job, Error *error)
+{
+    runner->match.keyframes.scene = job->scene;
+    return insert_frames_and_events(runner, job, error) &&
+           INSERT_ROWS(&runner->insert_capture, job->episode_key, job->rows.captures, error) &&
+           insert_match_rows(runner, job, error);
+}
+
 static bool append(JobRunner *runner, StoreJob *job, Error *error)
 {
     job->episode_key = job->episode.episode_key;
-    if (job->episode_key == 0 && !insert_episode(runner, job, error))
+    if (job->episode_key == 0 &&
+        !(choose_key(runner, job, error) && insert_episode(runner, job, error)))
         return false;
     int64_t key = job->episode_key;
     if (!insert_rows(&runner->update_episode, key, &job->episode, 1, 0, error))
         return false;
     if (sqlite3_changes(runner->database) != 1)
         return error_failed(error, "another program removed the episode's row");
-    return insert_frames_and_events(runner, job, error) &&
-           INSERT_ROWS(&runner->insert_capture, key, job->rows.captures, error) &&
-           insert_match_rows(runner, job, error) &&
+    return insert_bulk_rows(runner, job, error) &&
            INSERT_ROWS(&runner->insert_influence, key, job->rows.influences, error) &&
            insert_assets(runner, &job->assets, error);
 }
@@ -212,27 +233,70 @@ static bool place_files(const JobRunner *runner, StoreJob *job, Error *error)
     return job->files_are_placed;
 }
 
+// What the submitter has checked holds for as long as the unfinished import stands.
+static bool admit(JobRunner *runner, StoreJob *job, Error *error)
+{
+    sqlite3 *database = runner->database;
+    if (job->is_checked) {
+        bool stands = false;
+        Withdrawn withdrawn = WITHDRAWN_NO;
+        bool ok = unfinished_import_stands(database, &stands, error) &&
+                  (job->kind != STORE_JOB_IMPORT || !job->is_last_part ||
+                   lineage_check_episode(database, job->whole, &withdrawn, error));
+        job->admission =
+            stands && withdrawn == WITHDRAWN_NO ? IMPORT_CHECK_GRANTED : IMPORT_CHECK_DISTURBED;
+        return ok;
+    }
+    ConnectionPool *pool = connection_pool_wrap(database);
+    bool ok = job->kind == STORE_JOB_IMPORT
+                  ? import_check_of_episode(pool, job->whole, &job->admission, &(int32_t){0}, error)
+                  : import_check_of_images(pool, job->whole, job->replaces, &job->admission, error);
+    connection_pool_release(pool);
+    return ok;
+}
+
 static bool import(JobRunner *runner, StoreJob *job, Error *error)
 {
-    if (!import_check_of_episode(runner->database, job->whole, &job->admission, error))
+    if (!admit(runner, job, error))
         return false;
+    if (job->admission != IMPORT_CHECK_GRANTED)
+        return true;
     // Rows of its match may be left over, and need not agree with its own.
-    return job->admission != IMPORT_CHECK_GRANTED ||
-           (match_delete_if_unused(runner->database, job->episode.match_id, error) &&
-            append(runner, job, error) && place_files(runner, job, error));
+    if (job->is_first_part &&
+        !match_delete_if_unused(runner->database, job->episode.match_id, error))
+        return false;
+    job->episode_key = job->episode.episode_key;
+    if (!job->is_last_part)
+        return insert_bulk_rows(runner, job, error);
+    return (!job->is_checked || (unfinished_import_end(runner->database, error) &&
+                                 insert_episode(runner, job, error))) &&
+           append(runner, job, error) && place_files(runner, job, error);
+}
+
+static bool insert_new_captures(JobRunner *runner, const StoreJob *job, int64_t key, Error *error)
+{
+    RowBatch rows = {0};
+    bool ok = true;
+    for (int32_t i = 0; ok && i < episode_chunk_count(job->whole); i++) {
+        rows.captures.count = 0;
+        ok = capture_log_read(&job->captures, episode_chunk_range(job->whole, i), &rows, error) &&
+             INSERT_ROWS(&runner->insert_capture, key, rows.captures, error);
+    }
+    row_batch_free(&rows);
+    return ok;
 }
 
 static bool set_images(JobRunner *runner, StoreJob *job, Error *error)
 {
-    if (!import_check_of_images(runner->database, job->whole, job->replaces, &job->admission,
-                                error))
+    if (!admit(runner, job, error))
         return false;
     if (job->admission != IMPORT_CHECK_GRANTED)
         return true;
     EpisodeRow stored;
-    return reader_episode(runner->database, job->episode.episode_id, &stored, error) &&
+    return (!job->is_checked || unfinished_import_end(runner->database, error)) &&
+           reader_episode(runner->database, job->episode.episode_id, &stored, error) &&
            sql_run(runner->database, SQL_RESET_IMAGES, EPISODE_FIELDS, &job->episode, error) &&
-           INSERT_ROWS(&runner->insert_capture, stored.episode_key, job->rows.captures, error) &&
+           insert_new_captures(runner, job, stored.episode_key, error) &&
            (!episode_is_foreign(&stored) || place_files(runner, job, error));
 }
 

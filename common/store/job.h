@@ -4,6 +4,7 @@
 #include "common/base/delegate.h"
 #include "common/base/list.h"
 #include "common/store/episode_files.h"
+#include "common/store/episode_images.h"
 #include "common/store/import_check.h"
 #include "common/store/interleave.h"
 #include "common/store/match_writer.h"
@@ -12,7 +13,7 @@ typedef enum StoreJobKind {
     STORE_JOB_APPEND,     // adds `rows`, and sets the episode's status and totals to `episode`'s
     STORE_JOB_ABANDON,    // marks the episode `incomplete` with what is stored of it, if anything
     STORE_JOB_DELETE,     // removes the episode and its images, unless it is recording
-    STORE_JOB_IMPORT,     // adds a whole episode with its files, if it is admitted
+    STORE_JOB_IMPORT,     // adds an episode with its files, or a part of it, if it is admitted
     STORE_JOB_SET_IMAGES, // replaces a stored episode's capture rows, and moves its new files in
     STORE_JOB_CHANGE,     // calls `change`, and then `after_commit`
 } StoreJobKind;
@@ -38,11 +39,16 @@ struct StoreJob {
     bool defers_removal;
 
     // Only for STORE_JOB_IMPORT and STORE_JOB_SET_IMAGES.
-    const Episode *whole;    // what `episode`, `scene` and `rows` come from
-    const char *files;       // a folder on the store's disk, which need not exist
-    uint64_t replaces;       // see import_check_of_images
-    ImageSet written_images; // of `whole`, for STORE_JOB_SET_IMAGES
+    const Episode *whole; // what `episode`, `scene` and `rows` come from
+    const char *files;    // a folder on the store's disk, which need not exist
     bool files_are_placed;
+    bool is_checked; // by the submitter, who has begun an unfinished import: see import_parts.h
+    bool is_first_part, is_last_part;
+
+    // Only for STORE_JOB_SET_IMAGES.
+    uint64_t replaces; // see import_check_of_images
+    CaptureLog captures;
+    ImageSet written_images;
 
     // Only for STORE_JOB_CHANGE. Both run on the writer's thread, and the second may be NULL. The
     // first runs again if another job in its transaction fails.
@@ -59,6 +65,7 @@ struct StoreJob {
 typedef struct JobRunner {
     sqlite3 *database;
     const char *store;
+    Statement select_next_key;
     Statement insert_scene, insert_scene_reuse, insert_asset, insert_episode, update_episode;
     Statement insert_frames, insert_event, insert_capture, insert_influence;
     Statement insert_plain_frames; // faster, for frames that use none of the rare columns

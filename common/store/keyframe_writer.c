@@ -196,12 +196,13 @@ bool keyframe_writer_update(KeyframeWriter *writer, const char *match_id, int64_
     Builder builder = {0};
     sqlite3_stmt *scene = writer->select_scene.handle;
     statement_bind(&writer->select_scene, &backlog);
-    bool has_scene = sqlite3_step(scene) == SQLITE_ROW;
-    if (has_scene) {
-        const uint8_t *data = sqlite3_column_blob(scene, 0);
-        builder.built_actors =
-            scene_count_actors((Span){data, (size_t)sqlite3_column_bytes(scene, 0)});
+    Span bytes = writer->scene;
+    if (bytes.size == 0 && sqlite3_step(scene) == SQLITE_ROW) {
+        bytes.data = sqlite3_column_blob(scene, 0);
+        bytes.size = (size_t)sqlite3_column_bytes(scene, 0);
     }
+    bool has_scene = bytes.size > 0;
+    builder.built_actors = has_scene ? scene_count_actors(bytes) : 0;
     bool ok = has_succeeded(&writer->select_scene, error) &&
               (!has_scene || add_keyframes(writer, &builder, &backlog, error));
     array_free(&builder.actors);

@@ -8,6 +8,7 @@
 
 typedef struct KeyframeWriter {
     Statement select_backlog, select_scene, select_keyframe_poses, select_later_poses, insert_run;
+    Span scene; // the match's, if set. It is needed while the match has no episode.
 } KeyframeWriter;
 
 // The owner of the connection finalizes the statements.

@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "common/base/text.h"
+#include "common/store/import_parts.h"
 #include "common/store/layout.h"
 #include "common/store/leftovers.sql.h"
 #include "common/store/lineage.h"
@@ -59,8 +60,8 @@ static bool count_leftovers(sqlite3 *database, const OwnedTable *table, Leftover
 bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error)
 {
     *rows = (LeftoverRows){0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < COUNT_OF(TABLES); i++) {
+    bool is_importing, ok = unfinished_import_stands(database, &is_importing, error);
+    for (size_t i = 0; ok && !is_importing && i < COUNT_OF(TABLES); i++) {
         LeftoverRows own = {0};
         ok = count_leftovers(database, &TABLES[i], &own, error);
         size_t length = strlen(rows->tables);

@@ -24,6 +24,7 @@ SELECT row_key FROM interleaved_keys WHERE episode_key NOT IN (SELECT episode_ke
 DELETE FROM episode_spans WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
 DELETE FROM scene_reuses WHERE episode_key NOT IN (SELECT episode_key FROM episodes);
 DELETE FROM pending_deletions;
+DELETE FROM unfinished_imports;
 
 -- Foreign episodes, whose sim_version is 0, have no scene and no influences.
 -- name: select_episodes_missing_rows

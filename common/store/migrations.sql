@@ -292,6 +292,8 @@ INSERT INTO scene_reuses SELECT scene_hash, episode_key FROM episodes WHERE scen
 
 -- Episodes whose own row is gone, while the rest is being deleted: see deletion.h.
 CREATE TABLE pending_deletions (episode_key INTEGER PRIMARY KEY, match_id TEXT NOT NULL);
+-- An episode whose own row is still to come: see import_parts.h.
+CREATE TABLE unfinished_imports (episode_key INTEGER PRIMARY KEY, match_id TEXT NOT NULL);
 
 -- Also for the rows whose episode another program has deleted.
 WITH RECURSIVE with_frames (key) AS (
@@ -333,6 +335,7 @@ FROM main.frame_rows;
 CREATE TEMP VIEW frame_data AS SELECT episode_key AS row_key FROM main.frame_rows;
 CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key FROM main.event_rows;
 CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
+CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
 
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 CREATE TEMP VIEW match_segments AS SELECT match_id FROM main.actor_frames;

@@ -30,6 +30,14 @@ INSERT INTO assets SELECT $id, $kind, $data WHERE NOT EXISTS (SELECT 1 FROM asse
 
 -- The key is above any that is in use. SQLite's own choice could be that of a row which another
 -- program has deleted, and whose frames are still there.
+-- name: select_next_episode_key
+SELECT 1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
+               ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
+               ifnull((SELECT max(episode_key) FROM pending_deletions), 0),
+               ifnull((SELECT max(episode_key) FROM unfinished_imports), 0),
+               ifnull((SELECT max(episode_key) FROM episode_spans), 0),
+               ifnull((SELECT max(episode_key) FROM capture_rows), 0)) AS episode_key;
+
 -- name: insert_episode
 INSERT INTO episodes (
     episode_key,
@@ -41,11 +49,7 @@ INSERT INTO episodes (
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
     study, study_round, practice, attempt, cuts_recorded, lua_version, spec
 ) VALUES (
-    1 + max(ifnull((SELECT max(episode_key) FROM episodes), 0),
-            ifnull((SELECT max(episode_key) FROM deleted_episodes), 0),
-            ifnull((SELECT max(episode_key) FROM pending_deletions), 0),
-            ifnull((SELECT max(episode_key) FROM episode_spans), 0),
-            ifnull((SELECT max(episode_key) FROM capture_rows), 0)),
+    $episode,
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
     :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,

@@ -22,7 +22,7 @@ typedef struct CommandContext {
     RequestDelegate on_status, on_stop, on_release; // which are about the daemon itself
 
     size_t jobs_running; // commands that need libuv's threads, which a stop waits for
-    List imports;        // that have not gone to the writer yet
+    List imports;        // in the order of their requests
     List removals;       // of deleted episodes' images; the first is running
     List invite_changes; // requests; the first is being saved
     Purge purge;

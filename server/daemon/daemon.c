@@ -9,6 +9,7 @@
 #include "common/base/malloc_tuning.h"
 #include "common/base/text.h"
 #include "common/store/deletion.h"
+#include "common/store/import_parts.h"
 #include "common/store/layout.h"
 #include "common/store/recovery.h"
 #include "common/store/staging.h"
@@ -323,6 +324,8 @@ static bool open_store(Daemon *daemon, Error *error)
     staging_sweep(store);
     if (daemon->config.is_private)
         private_log_open(store);
+    if (!unfinished_import_discard(database, &leftover))
+        log_warning("cannot remove an unfinished import: %s", leftover.message);
     daemon->has_pending_deletion = deletion_is_pending(database);
     daemon->writer = store_writer_start(database, store, wake_loop, daemon, error);
     return daemon->writer != NULL;

@@ -492,6 +492,8 @@ TEST(sizes_and_values_are_checked_before_they_are_used)
 
     assert_record_fails(made_up_record("episode", 1, "tag", "\033[2J"), "'tag'");
     assert_record_fails(made_up_record("events", 1, "data", "\xff"), "'data'");
+    // As many as version 1 let through are not refused for their number.
+    assert_record_fails(made_up_record("frames", RECORD_MAX_BYTES / 192, "reward", ""), "'reward'");
     assert_record_fails(made_up_record("events", INT32_MAX, "x", ""), "more than 128 MiB");
     assert_record_fails(made_up_record("frames", 2, "filled", "\002"), "'filled'");
     assert_record_fails(made_up_record("frames", 2, "reward", "short"), "'reward'");

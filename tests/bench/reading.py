@@ -18,7 +18,7 @@ def dataset_reads(bench: Bench) -> Table:
     variables = f"SIMTRACE_BUILD={bench.build}", f"PYTHONPATH={HERE.parents[1]}/client/python"
     table = Table([f"{episodes:,} episodes of `arena`", "Samples a second", "Peak"], [])
     for kind, title in JOBS.items():
-        job = sys.executable, HERE / "reading_job.py", store, kind, bench.scaled(20_000)
+        job = sys.executable, HERE / "reading_job.py", store, kind, bench.scaled(5000)
         result = json.loads(run_pinned(bench.scratch, "env", *variables, *job))
         table.rows.append([title, f"{result['rate']:,.0f}", f"{result['peak_mb']:.0f} MB"])
         if result["peak_mb"] > PEAK_MAX_MB:

@@ -80,12 +80,12 @@ void binding_cell_type(Bytes *text)
 typedef struct RowHead {
     double state[STATE_FEATURES];
     double reward; // NaN if the episode is foreign
-    bool filled, collision, cut, steered;
+    bool filled, collision, cut, steered, has_events;
 } RowHead;
 
 static const Field ROW_HEAD_FIELDS[] = {
     FIELD(RowHead, reward), FIELD(RowHead, filled),  FIELD(RowHead, collision),
-    FIELD(RowHead, cut),    FIELD(RowHead, steered), {0},
+    FIELD(RowHead, cut),    FIELD(RowHead, steered), FIELD(RowHead, has_events), {0},
 };
 
 RowLayout row_layout(int32_t button_count)
@@ -118,9 +118,10 @@ void binding_row_type(int32_t button_count, Bytes *text)
     type_write(type, text);
 }
 
-void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameRow *frame,
+void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameView *view,
                       char *row)
 {
+    const FrameRow *frame = view->frame;
     RowHead *head = (void *)row;
     *head = (RowHead){
         .reward = episode_is_foreign(episode) ? NAN : frame->reward,
@@ -128,6 +129,7 @@ void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const 
         .collision = frame->collision,
         .cut = frame->cut,
         .steered = frame->steered,
+        .has_events = view->event_count > 0,
     };
     features_of_state(frame, head->state);
     double *action = (void *)(row + layout->action);

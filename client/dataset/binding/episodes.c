@@ -28,7 +28,7 @@ static bool write_start(EpisodeReader *reader, const RowLayout *layout, char *ro
     if (!*playback && !(*playback = scene_playback_create(episode, error)))
         return false;
     FrameRow start = scene_playback_start_row(*playback);
-    row_layout_write(layout, &episode->row, &start, row);
+    row_layout_write(layout, &episode->row, &(FrameView){&start}, row);
     return true;
 }
 
@@ -46,7 +46,7 @@ static bool read_rows(EpisodeReader *reader, void *context, Error *error)
                 return false;
         } else if (frame_cursor_seek(&reader->cursor.frames, request->sim_frames[i], &view,
                                      error)) {
-            row_layout_write(&request->layout, episode, view.frame, row);
+            row_layout_write(&request->layout, episode, &view, row);
         } else {
             return false;
         }

@@ -1,7 +1,7 @@
 // A frame as the row that Python reads with NumPy. binding_row_type describes it.
 #pragma once
 
-#include "common/model/rows.h"
+#include "common/store/episode_rows.h"
 
 // Offsets and sizes in bytes.
 typedef struct RowLayout {
@@ -11,5 +11,5 @@ typedef struct RowLayout {
 } RowLayout;
 
 RowLayout row_layout(int32_t button_count);
-void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameRow *frame,
+void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameView *view,
                       char *row);

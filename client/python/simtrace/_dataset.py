@@ -13,7 +13,7 @@ from simtrace._data_native import TrainingFilter
 from simtrace._episode_cache import CACHE_BYTES, Episode, EpisodeCache
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._source import StrPath
-from simtrace._steps import find_steps, outcomes
+from simtrace._steps import find_steps, outcomes, read_steps
 from simtrace.settings import whole_number
 
 
@@ -105,35 +105,42 @@ class Dataset:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"there is no sample {index}: the dataset has {len(self)}")
-        index = operator.index(index) % len(self)
-        span = np.searchsorted(self._first_samples, index, side="right") - 1
-        step = index - self._first_samples[span]
+        index, count = operator.index(index), len(self)
+        if not -count <= index < count:
+            raise IndexError(f"there is no sample {index}: the dataset has {count}")
+        index %= count
+        span = self._first_samples.searchsorted(index, side="right") - 1
         number = int(self._selection.spans["episode"][span])
         episodes, episode = self._selection.episodes, self._cache.episode(number)
 
-        frames = (
-            self._steps.first_frames[span] + (step + np.arange(self.sequence or 1)) * self.every
-        )
-        sample = self._observations(episode, frames, self._steps.earliest[span])
-        sample |= outcomes(episode, frames, self.every, episodes["end_reason"][number])
+        step = index - int(self._first_samples[span])
+        first = int(self._steps.first_frames[span]) + step * self.every
+        end = first + (self.sequence or 1) * self.every
+        frames = np.arange(first, end, self.every)
+        rows, mask = read_steps(episode, frames, self.every)
+        if self.stack is None:
+            state = rows["state"][:, 0].astype(np.float32)
+            sample = {"state": state, **episode.images(frames, self._view)}
+        else:
+            sample = self._stacks(episode, frames, self.stack, self._steps.earliest[span])
+        sample["sim_frame"] = frames
+        done = frames >= episode.frame_count - 1 - self.every
+        sample |= outcomes(rows, mask, done, episodes["end_reason"][number])
         sample["rewards"] = sample["rewards"].astype(np.float32)
         if self.sequence is None:
             sample = {key: value[0] for key, value in sample.items()}
+        has_events = np.count_nonzero(rows["has_events"][:, 1:])
         return sample | {
-            "events": episode.events(frames[0] + 1, frames[-1] + self.every),
+            "events": episode.events(first + 1, end) if has_events else "[]",
             "episode_id": episodes["episode_id"][number],
             "seed": episodes["seed"][number],
         }
 
-    def _observations(
-        self, episode: Episode, frames: NDArray[Any], earliest: int
+    def _stacks(
+        self, episode: Episode, frames: NDArray[Any], depth: int, earliest: int
     ) -> dict[str, NDArray[Any]]:
-        if self.stack is None:
-            return episode.observe(frames, self._view)
         # Before an episode's first image, a stack repeats it.
-        stacks = np.maximum(frames[:, None] + np.arange(1 - self.stack, 1) * self.every, earliest)
+        stacks = np.maximum(frames[:, None] + np.arange(1 - depth, 1) * self.every, earliest)
         distinct, places = np.unique(stacks, return_inverse=True)
         seen = episode.observe(distinct, self._view)
         return {key: value[places.reshape(stacks.shape)] for key, value in seen.items()}

@@ -13,7 +13,7 @@ from simtrace._data_native import TrainingFilter
 from simtrace._episode_cache import Episode, View
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._source import StrPath
-from simtrace._steps import find_steps, merge_actions, outcomes
+from simtrace._steps import find_steps, merge_actions, outcomes, read_steps
 from simtrace.settings import Settings
 
 _LOOK_MAX = 72
@@ -46,7 +46,8 @@ def _parts(
     for start in range(0, count, part_steps):
         numbers = np.arange(start, min(start + part_steps, count) + 1)
         frames = np.minimum(first_frame + numbers * view.every, episode.frame_count - 1)
-        steps = outcomes(episode, frames[:-1], view.every, end_reason)
+        done = frames[1:] == episode.frame_count - 1
+        steps = outcomes(*read_steps(episode, frames[:-1], view.every), done, end_reason)
         yield {
             "observations": episode.observe(frames if start == 0 else frames[1:], view),
             "actions": steps["action"],

@@ -42,31 +42,43 @@ def merge_actions(actions: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.
     return np.concatenate([held, actions[..., 4:].max(axis=1)], axis=1, dtype=np.float32)
 
 
-def outcomes(
-    episode: Episode, frames: NDArray[Any], every: int, end_reason: str
-) -> dict[str, NDArray[Any]]:
-    """What was done and what came of it, in the step that follows each of the frames."""
+def read_steps(
+    episode: Episode, frames: NDArray[Any], every: int
+) -> tuple[NDArray[np.void], NDArray[np.bool_]]:
+    """For each of the rising frames, its row and those of the step that follows it.
+
+    The last row repeats past the episode's end, where the mask of the step's frames is false.
+    """
+    numbers = frames[:, None] + np.arange(every + 1)
     last = episode.frame_count - 1
-    following = frames[:, None] + np.arange(1, every + 1)
-    mask = following <= last
-    rows = episode.rows(np.minimum(following, last))
-    actions = np.where(mask[..., None], rows["action"], 0).astype(np.float32)
-    done = following[:, -1] >= last
+    return episode.rows(np.minimum(numbers, last)), numbers[:, 1:] <= last
+
+
+def outcomes(
+    step_rows: NDArray[np.void], mask: NDArray[np.bool_], done: NDArray[np.bool_], end_reason: str
+) -> dict[str, NDArray[Any]]:
+    """What was done and what came of it, from what read_steps gives."""
+    rows = step_rows[:, 1:]
+    next_state = rows["state"][:, -1].astype(np.float32)
+    if not mask[-1, -1]:
+        rows = rows.copy()
+        rows[~mask] = 0
+    actions = rows["action"].astype(np.float32)
     columns = rows["columns"]
-    columns[~mask] = 0
+    never = np.zeros(len(done), bool)
+    is_terminal = end_reason in TERMINAL_ENDS
     return {
         **{name: columns[name].copy() for name in columns.dtype.names},
-        "sim_frame": frames,
         "action": merge_actions(actions, mask),
         "actions": actions,
-        "applied_actions": np.where(mask[..., None], rows["applied_action"], 0).astype(np.float32),
+        "applied_actions": rows["applied_action"].astype(np.float32),
         "mask": mask,
-        "rewards": np.where(mask, rows["reward"], 0),
-        "filled": rows["filled"] & mask,
-        "collisions": rows["collision"] & mask,
-        "cuts": rows["cut"] & mask,
-        "steered": rows["steered"] & mask,
-        "next_state": rows["state"][:, -1].astype(np.float32),
-        "terminated": done & (end_reason in TERMINAL_ENDS),
-        "truncated": done & (end_reason not in TERMINAL_ENDS),
+        "rewards": rows["reward"].copy(),
+        "filled": rows["filled"].copy(),
+        "collisions": rows["collision"].copy(),
+        "cuts": rows["cut"].copy(),
+        "steered": rows["steered"].copy(),
+        "next_state": next_state,
+        "terminated": done if is_terminal else never,
+        "truncated": never if is_terminal else done,
     }

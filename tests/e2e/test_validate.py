@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 from harness import SIMTRACE, scalar, simtrace, simtrace_json, tamper
+from small_worlds import write_world
 from unreal_folder import (
     make_unreal_folder,
     read_manifest,
@@ -471,3 +472,19 @@ def test_an_incomplete_episode_and_a_stray_folder_are_warnings(copy):
     (copy / "episodes" / "episode_20260101T000000000Z_bot_s1_00").mkdir()
     findings = simtrace_json("validate", copy)["findings"]
     assert [finding["rule"] for finding in findings] == ["unfinished", "stray_folder"]
+
+
+def test_a_keyframe_must_agree_with_the_actor_rows(store, tmp_path):
+    build = """World:SetTimeLimit(20); Boxes = {}
+      for i = 1, 40 do
+        Boxes[i] = World:SpawnBox{ Location = FVector(i * 40, 0, 900), Size = FVector(9, 9, 9) }
+      end"""
+    tick = "for _, box in ipairs(Boxes) do box:AddWorldLocation(FVector(0, 0, 1)) end"
+    world = write_world(tmp_path / "rising", build=build, tick=tick)
+    simtrace("collect", store, "--scenario", world, "--episodes", 1, "--no-capture")
+    assert_clean(store)
+    frame = scalar(store, "SELECT min(world_frame) FROM actor_keyframes WHERE pose_count > 1")
+    tamper(store, "UPDATE actor_keyframes SET pose_count = 1 WHERE world_frame = ?", frame)
+    (error,) = errors_of(store)
+    assert error["rule"] == "scene"
+    assert f"the keyframe at world frame {frame} differs" in error["message"]

@@ -33,6 +33,13 @@ static const SimtraceJoinOptions KINDS[] = {
     {REALTIME, .match = "together"},
 };
 
+// With an even seed these play too, so that the store interleaves the realtime episodes' rows.
+#define CROWD_SIZE 16
+static const SimtraceJoinOptions CROWD_KINDS[] = {
+    {REALTIME, .no_capture = true},
+    {REALTIME, .match_size = 2, .no_capture = true},
+};
+
 // Plays one episode of its kind after another.
 typedef struct Player {
     SimtraceJoinOptions kind;
@@ -43,7 +50,8 @@ typedef struct Player {
 typedef struct LoggingClient {
     SimtraceClient *client;
     Random random;
-    Player players[COUNT_OF(KINDS)];
+    Player players[COUNT_OF(KINDS) + CROWD_SIZE];
+    size_t player_count;
     int open_seats;
     SimtraceError error;
 } LoggingClient;
@@ -107,7 +115,7 @@ static void hear(LoggingClient *logger, const SimtraceEvent *event)
 static bool play_until_done(LoggingClient *logger)
 {
     while (!is_leaving || logger->open_seats > 0) {
-        for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        for (size_t i = 0; i < logger->player_count; i++)
             play(logger, &logger->players[i]);
         simtrace_flush(logger->client);
         clock_sleep_ms(ROUND_MS);
@@ -131,8 +139,10 @@ int main(int argc, char **argv)
     }
     signal(SIGTERM, on_signal);
     LoggingClient logger = {.random = random_seeded((uint64_t)seed, 0)};
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        logger.players[i].kind = KINDS[i];
+    logger.player_count = COUNT_OF(KINDS) + (seed % 2 ? 0 : CROWD_SIZE);
+    for (size_t i = 0; i < logger.player_count; i++) {
+        logger.players[i].kind =
+            i < COUNT_OF(KINDS) ? KINDS[i] : CROWD_KINDS[i % COUNT_OF(CROWD_KINDS)];
         logger.players[i].kind.user_data = &logger.players[i];
     }
     logger.client = simtrace_connect(

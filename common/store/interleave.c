@@ -1,6 +1,7 @@
 #include "common/store/interleave.h"
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 #include "common/store/interleave.sql.h"
 
 const Field ROW_SPAN_FIELDS[] = {
@@ -25,11 +26,14 @@ bool interleave_create_views(sqlite3 *database, Error *error)
     return ok;
 }
 
-bool span_writer_prepare(SpanWriter *writer, sqlite3 *database, Error *error)
+bool span_writer_prepare(SpanWriter *writer, sqlite3 *database, const char *table, Error *error)
 {
+    char select[256], replace[256];
+    TEXT_FORMAT(select, SQL_SELECT_SPAN, table);
+    TEXT_FORMAT(replace, SQL_REPLACE_SPAN, table);
     const Field *fields = ROW_SPAN_FIELDS;
-    return statement_prepare(&writer->select, database, SQL_SELECT_EPISODE_SPAN, fields, error) &&
-           statement_prepare(&writer->replace, database, SQL_REPLACE_EPISODE_SPAN, fields, error) &&
+    return statement_prepare(&writer->select, database, select, fields, error) &&
+           statement_prepare(&writer->replace, database, replace, fields, error) &&
            statement_prepare(&writer->select_next_number, database, SQL_SELECT_NEXT_FRAME_NUMBER,
                              fields, error) &&
            statement_prepare(&writer->insert_numbers, database, SQL_INSERT_FRAME_NUMBERS, fields,
@@ -55,6 +59,7 @@ static bool switch_views(SpanWriter *writer, Error *error)
         read_span(&query, &longest, error);
     statement_finalize(&query);
     return ok && statement_run(&writer->insert_numbers, &longest, error) &&
+           sql_run(database, SQL_DESCRIBE_FRAME_NUMBERS, NULL, NULL, error) &&
            interleave_create_views(database, error);
 }
 
@@ -69,10 +74,12 @@ static bool update_frame_numbers(SpanWriter *writer, const RowSpan *span, Error 
            statement_run(&writer->insert_numbers, span, error);
 }
 
-bool span_writer_extend(SpanWriter *writer, int64_t episode_key, int32_t end_frame,
+bool span_writer_extend(SpanWriter *writer, int64_t owner_key, int32_t end_frame,
                         Interleaving interleaving, RowSpan *span, Error *error)
 {
-    *span = (RowSpan){.owner_key = episode_key, .interleaved_from = NEVER_INTERLEAVED};
+    if (end_frame > STORED_MATCH_FRAMES_MAX)
+        return error_failed(error, "its match is longer than %d frames", STORED_MATCH_FRAMES_MAX);
+    *span = (RowSpan){.owner_key = owner_key, .interleaved_from = NEVER_INTERLEAVED};
     if (!read_span(&writer->select, span, error))
         return false;
     if (interleaving.is_wanted && span->interleaved_from == NEVER_INTERLEAVED) {

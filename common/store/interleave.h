@@ -1,12 +1,13 @@
-// Where an episode's frames and events lie in their tables, which are ordered by `row_key`.
+// Where an episode's frames and events, and a match's actions and ranges of poses, lie in their
+// tables, which are ordered by `row_key`.
 //
-// The key is usually the episode's own, so that its rows are clustered. With many realtime episodes
+// The key is usually the owner's own, so that its rows are clustered. With many realtime episodes
 // that would rewrite several pages of each, twice a second. Their rows are interleaved instead: the
 // high half of the key counts periods of INTERLEAVE_TICKS, so a period's rows of all episodes are
 // appended together. The key follows from the frame's number and a RowSpan, so there is no index.
 //
-// The views `frame_rows` and `event_rows` hide this. They are plain aliases of the tables, which
-// is faster, until the store has interleaved rows.
+// The views `frame_rows`, `event_rows`, `action_rows` and `actor_pose_ranges` hide this. They are
+// plain aliases of the tables, which is faster, until the store has interleaved rows.
 #pragma once
 
 #include "common/store/statement.h"
@@ -14,8 +15,10 @@
 // interleave.sql has this number too.
 #define INTERLEAVE_TICKS 15
 #define NEVER_INTERLEAVED INT32_MAX
+// Nearly 13 days. It bounds `frame_numbers`, whatever an imported file claims.
+#define STORED_MATCH_FRAMES_MAX 33554432
 
-// A row of `episode_spans`.
+// A row of `episode_spans`, `action_spans` or `pose_spans`.
 typedef struct RowSpan {
     int64_t owner_key;
     int32_t end_frame;        // no row has this frame or a later one
@@ -42,11 +45,11 @@ typedef struct SpanWriter {
     Statement select, replace, select_next_number, insert_numbers;
 } SpanWriter;
 
-// The connection's owner finalizes the statements.
-bool span_writer_prepare(SpanWriter *writer, sqlite3 *database, Error *error);
+// `table` has the spans. The connection's owner finalizes the statements.
+bool span_writer_prepare(SpanWriter *writer, sqlite3 *database, const char *table, Error *error);
 
-// Makes the episode's span reach `end_frame`, and gives it. Call it before inserting a batch.
-bool span_writer_extend(SpanWriter *writer, int64_t episode_key, int32_t end_frame,
+// Makes the owner's span reach `end_frame`, and gives it. Call it before inserting a batch.
+bool span_writer_extend(SpanWriter *writer, int64_t owner_key, int32_t end_frame,
                         Interleaving interleaving, RowSpan *span, Error *error);
 
 // Creates or replaces the views, with the columns that their tables have now.

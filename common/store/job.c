@@ -50,7 +50,7 @@ bool job_runner_open(JobRunner *runner, sqlite3 *database, const char *store, Er
     };
     bool ok = prepare_insert_frames(runner, &runner->insert_frames, true, error) &&
               prepare_insert_frames(runner, &runner->insert_plain_frames, false, error) &&
-              span_writer_prepare(&runner->spans, database, error) &&
+              span_writer_prepare(&runner->spans, database, "episode_spans", error) &&
               match_writer_prepare(&runner->match, database, error) &&
               statements_prepare(statements, COUNT_OF(statements), database, error);
     return ok ||
@@ -167,8 +167,17 @@ static bool insert_match_rows(JobRunner *runner, const StoreJob *job, Error *err
     bool ok = job->inherited_frames == 0 ||
               match_writer_inherit(&runner->match, &job->episode, job->inherited_frames, error);
     array_for_each (rows, &job->match_rows)
-        ok = ok && match_writer_append(&runner->match, &job->episode, *rows, error);
-    return ok && match_writer_append(&runner->match, &job->episode, &job->rows, error);
+        ok = ok &&
+             match_writer_append(&runner->match, &job->episode, *rows, job->interleaving, error);
+    return ok &&
+           match_writer_append(&runner->match, &job->episode, &job->rows, job->interleaving, error);
+}
+
+static bool update_episode(JobRunner *runner, const StoreJob *job, Error *error)
+{
+    return insert_rows(&runner->update_episode, job->episode_key, &job->episode, 1, 0, error) &&
+           (sqlite3_changes(runner->database) == 1 ||
+            error_failed(error, "another program removed the episode's row"));
 }
 
 // All that needs no row in `episodes`.
@@ -183,15 +192,11 @@ static bool insert_bulk_rows(JobRunner *runner, const StoreJob *job, Error *erro
 static bool append(JobRunner *runner, StoreJob *job, Error *error)
 {
     job->episode_key = job->episode.episode_key;
-    if (job->episode_key == 0 &&
-        !(choose_key(runner, job, error) && insert_episode(runner, job, error)))
-        return false;
+    bool has_row = job->episode_key
+                       ? update_episode(runner, job, error)
+                       : choose_key(runner, job, error) && insert_episode(runner, job, error);
     int64_t key = job->episode_key;
-    if (!insert_rows(&runner->update_episode, key, &job->episode, 1, 0, error))
-        return false;
-    if (sqlite3_changes(runner->database) != 1)
-        return error_failed(error, "another program removed the episode's row");
-    return insert_bulk_rows(runner, job, error) &&
+    return has_row && insert_bulk_rows(runner, job, error) &&
            INSERT_ROWS(&runner->insert_influence, key, job->rows.influences, error) &&
            insert_assets(runner, &job->assets, error);
 }

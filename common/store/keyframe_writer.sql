@@ -10,8 +10,10 @@ WITH latest AS MATERIALIZED (
 SELECT latest.match_key AS keyframe_key, ifnull(frame, -1) AS keyframe,
        ifnull(sum(pose_count), 0) AS poses, count(pose_count) AS runs,
        (SELECT ifnull(sum(pose_count), 0)
-        FROM match_segments CROSS JOIN actor_pose_ranges USING (match_key)
-        WHERE match_id = :match_id AND world_frame > ifnull(frame, -1) AND world_frame < actors_end)
+        FROM match_segments CROSS JOIN pose_spans USING (match_key)
+        CROSS JOIN actor_pose_ranges USING (match_key)
+        WHERE match_id = :match_id AND world_frame > ifnull(frame, -1)
+          AND world_frame < min(actors_end, end_frame))
            AS later_poses
 FROM latest LEFT JOIN actor_keyframes AS run
      ON run.match_key = latest.match_key AND world_frame = frame;
@@ -29,10 +31,11 @@ WHERE run.match_key = :keyframe_key AND world_frame = :keyframe ORDER BY first_p
 
 -- name: select_later_poses
 SELECT segment.match_key, world_frame, pose_key, actor_id, iif(mesh != '', flags, -1)
-FROM match_segments AS segment CROSS JOIN actor_pose_ranges USING (match_key)
+FROM match_segments AS segment CROSS JOIN pose_spans USING (match_key)
+CROSS JOIN actor_pose_ranges USING (match_key)
 CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
 LEFT JOIN actor_styles AS styles ON styles.match_key = segment.match_key AND styles.style = pose.style
-WHERE match_id = :match_id AND world_frame > :keyframe AND world_frame < actors_end
+WHERE match_id = :match_id AND world_frame > :keyframe AND world_frame < min(actors_end, end_frame)
 ORDER BY segment.match_key, world_frame, pose_key;
 
 -- name: insert_keyframe_run

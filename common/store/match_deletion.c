@@ -40,7 +40,6 @@ static bool delete_some_poses(sqlite3 *database, const Segment *segment, int64_t
     bool ok = statement_prepare(&ranges, database, SQL_SELECT_UNSHARED_POSES, FIELDS, error) &&
               statement_prepare(&delete, database, SQL_DELETE_POSES, FIELDS, error);
     Segment range = *segment;
-    range.world_frame = INT64_MIN;
     if (ok)
         statement_bind(&ranges, segment);
     while (ok && *budget >= 0 && statement_next(&ranges, &range, error)) {
@@ -49,6 +48,8 @@ static bool delete_some_poses(sqlite3 *database, const Segment *segment, int64_t
     }
     statement_finalize(&ranges);
     statement_finalize(&delete);
+    if (*budget >= 0)
+        range.world_frame = segment->actors_end;
     return ok && error->kind == ERROR_NONE &&
            sql_run(database, SQL_DELETE_POSE_RANGES, FIELDS, &range, error);
 }
@@ -58,9 +59,16 @@ static bool trim(sqlite3 *database, Segment *segment, int64_t *budget, Error *er
 {
     if (*budget >= 0 && !delete_some_poses(database, segment, budget, error))
         return false;
+    if (*budget < 0)
+        return true;
     int64_t changes_before = sqlite3_total_changes64(database);
     segment->row_limit = *budget;
-    bool ok = *budget < 0 || sql_run(database, SQL_DELETE_SOME_OF_SEGMENT, FIELDS, segment, error);
+    Segments first = {0};
+    bool ok = select_all(database, SQL_SELECT_FIRST_ACTION_TO_DELETE, segment, &first, error);
+    array_for_each (found, &first)
+        segment->world_frame = found->world_frame;
+    array_free(&first);
+    ok = ok && sql_run(database, SQL_DELETE_SOME_OF_SEGMENT, FIELDS, segment, error);
     *budget -= sqlite3_total_changes64(database) - changes_before;
     return ok;
 }

@@ -18,9 +18,10 @@ CREATE TABLE actor_poses (
     rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL
 );
 
-CREATE TABLE actor_pose_ranges (
-    match_key INTEGER, world_frame INTEGER, first_pose INTEGER, pose_count INTEGER,
-    PRIMARY KEY (match_key, world_frame)
+-- The views `actor_pose_ranges` and `action_rows` give each row_key's match_key: see interleave.h.
+CREATE TABLE pose_range_data (
+    row_key INTEGER, world_frame INTEGER, first_pose INTEGER, pose_count INTEGER,
+    PRIMARY KEY (row_key, world_frame)
 ) WITHOUT ROWID;
 
 CREATE TABLE actor_names (
@@ -44,18 +45,29 @@ CREATE TABLE actor_keyframes (
     PRIMARY KEY (match_key, world_frame, first_pose)
 ) WITHOUT ROWID;
 
-CREATE TABLE action_rows (
-    match_key INTEGER, world_frame INTEGER, pawn INTEGER,
+CREATE TABLE action_data (
+    row_key INTEGER, world_frame INTEGER, pawn INTEGER,
     move_right REAL, move_forward REAL, look_yaw REAL, look_pitch REAL,
     jump_pressed INTEGER, fire_pressed INTEGER, seen_world_frame INTEGER, buttons INTEGER,
-    PRIMARY KEY (match_key, world_frame, pawn)
+    PRIMARY KEY (row_key, world_frame, pawn)
 ) WITHOUT ROWID;
+
+CREATE TABLE pose_spans (
+    -- As episode_spans, in world frames.
+    match_key INTEGER PRIMARY KEY, end_frame INTEGER NOT NULL,
+    interleaved_from INTEGER NOT NULL DEFAULT 2147483647, tick_offset INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE action_spans (
+    match_key INTEGER PRIMARY KEY, end_frame INTEGER NOT NULL,
+    interleaved_from INTEGER NOT NULL DEFAULT 2147483647, tick_offset INTEGER NOT NULL DEFAULT 0
+);
 
 INSERT INTO match_segments
 SELECT match_id, row_number() OVER (ORDER BY match_id), 2147483647, 2147483647
 FROM (SELECT DISTINCT match_id FROM actor_frames UNION SELECT DISTINCT match_id FROM match_actions);
 
-INSERT INTO action_rows
+INSERT INTO action_data
 SELECT match_key, world_frame, pawn, move_right, move_forward, look_yaw, look_pitch,
        jump_pressed, fire_pressed, seen_world_frame, 0
 FROM match_actions CROSS JOIN match_segments USING (match_id);
@@ -64,11 +76,16 @@ INSERT OR IGNORE INTO actor_names
 SELECT match_key, actor_id, world_frame, actor
 FROM actor_frames CROSS JOIN match_segments USING (match_id) ORDER BY match_id, world_frame;
 
-INSERT INTO actor_pose_ranges
+INSERT INTO pose_range_data
 SELECT match_key, world_frame,
        1 + sum(poses) OVER (ORDER BY match_id, world_frame ROWS UNBOUNDED PRECEDING) - poses, poses
 FROM (SELECT match_id, world_frame, count(*) AS poses FROM actor_frames GROUP BY 1, 2)
 CROSS JOIN match_segments USING (match_id);
+
+INSERT INTO pose_spans (match_key, end_frame)
+SELECT row_key, min(max(world_frame) + 1, 33554432) FROM pose_range_data GROUP BY row_key;
+INSERT INTO action_spans (match_key, end_frame)
+SELECT row_key, min(max(world_frame) + 1, 33554432) FROM action_data GROUP BY row_key;
 
 CREATE VIEW format_1_actors AS
 SELECT actor_frames.*, match_key, nullif(actor, name) AS other_name,

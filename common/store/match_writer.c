@@ -12,6 +12,7 @@ typedef struct MatchState {
     int64_t match_key;
     int32_t own_actors_end, own_actions_end;
     int32_t actors_end, actions_end; // of what it shares
+    Interleaving interleaving;       // in world frames
 } MatchState;
 
 static const Field STATE_FIELDS[] = {
@@ -41,6 +42,8 @@ bool match_writer_prepare(MatchWriter *writer, sqlite3 *database, Error *error)
         {&writer->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
     return statements_prepare(statements, COUNT_OF(statements), database, error) &&
+           span_writer_prepare(&writer->pose_spans, database, "pose_spans", error) &&
+           span_writer_prepare(&writer->action_spans, database, "action_spans", error) &&
            keyframe_writer_prepare(&writer->keyframes, database, error);
 }
 
@@ -262,11 +265,15 @@ static bool insert_actors(MatchWriter *writer, const EpisodeRow *episode, const 
     size_t first = ROWS_LOWER_BOUND(rows, MAX(match->own_actors_end, match->actors_end));
     if (first == rows->count)
         return true;
-    Statement *const keyed[] = {&writer->select_name,  &writer->insert_name,
-                                &writer->select_style, &writer->select_last_style,
-                                &writer->insert_style, &writer->insert_pose_range};
+    Statement *const keyed[] = {&writer->select_name, &writer->insert_name, &writer->select_style,
+                                &writer->select_last_style, &writer->insert_style};
     for (size_t i = 0; i < COUNT_OF(keyed); i++)
         statement_set(keyed[i], "$match", match->match_key);
+    RowSpan span;
+    if (!span_writer_extend(&writer->pose_spans, match->match_key,
+                            rows->items[rows->count - 1].world_frame + 1, match->interleaving,
+                            &span, error))
+        return false;
     NameCache names = {0};
     for (size_t i = first; i < rows->count; i++) {
         const ActorRow *row = &rows->items[i];
@@ -274,6 +281,8 @@ static bool insert_actors(MatchWriter *writer, const EpisodeRow *episode, const 
             return false;
         if (i + 1 < rows->count && row[1].world_frame == row->world_frame)
             continue;
+        statement_set(&writer->insert_pose_range, "$row_key",
+                      row_span_key(&span, row->world_frame));
         statement_set(&writer->insert_pose_range, "$count", (int64_t)(i + 1 - first));
         if (!statement_run(&writer->insert_pose_range, row, error))
             return false;
@@ -285,24 +294,33 @@ static bool insert_actors(MatchWriter *writer, const EpisodeRow *episode, const 
 static bool insert_actions(MatchWriter *writer, const MatchState *match, const RowBatch *rows,
                            Error *error)
 {
-    statement_set(&writer->insert_action, "$match", match->match_key);
     size_t first =
         ROWS_LOWER_BOUND(&rows->actions, MAX(match->own_actions_end, match->actions_end));
-    for (size_t i = first; i < rows->actions.count; i++)
-        if (!statement_run(&writer->insert_action, &rows->actions.items[i], error))
+    if (first == rows->actions.count)
+        return true;
+    const ActionRow *last = &rows->actions.items[rows->actions.count - 1];
+    RowSpan span;
+    if (!span_writer_extend(&writer->action_spans, match->match_key, last->world_frame + 1,
+                            match->interleaving, &span, error))
+        return false;
+    for (const ActionRow *row = &rows->actions.items[first]; row <= last; row++) {
+        statement_set(&writer->insert_action, "$row_key", row_span_key(&span, row->world_frame));
+        if (!statement_run(&writer->insert_action, row, error))
             return false;
+    }
     return true;
 }
 
 bool match_writer_append(MatchWriter *writer, const EpisodeRow *episode, const RowBatch *rows,
-                         Error *error)
+                         Interleaving interleaving, Error *error)
 {
     if (rows->actors.count == 0 && rows->actions.count == 0)
         return true;
     if ((rows->actors.count > 0 && rows->actors.items[0].world_frame < 0) ||
         (rows->actions.count > 0 && rows->actions.items[0].world_frame < 0))
         return error_failed(error, "its match has rows before frame 0");
-    MatchState match = {0};
+    interleaving.tick_offset -= episode->first_world_frame;
+    MatchState match = {.interleaving = interleaving};
     TEXT_COPY(match.match_id, episode->match_id);
     return read_state(writer, &match, error) &&
            (match.match_key || create_segment(writer, &match, error)) &&

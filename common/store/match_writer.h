@@ -1,6 +1,7 @@
 // Stores a match's actor rows and actions in the tables of match_tables.sql, with their keyframes.
 #pragma once
 
+#include "common/store/interleave.h"
 #include "common/store/keyframe_writer.h"
 
 #define STYLE_CACHE_SIZE 16384
@@ -10,6 +11,7 @@ typedef struct MatchWriter {
     Statement select_segment, insert_segment;
     Statement select_name, insert_name, select_style, select_last_style, insert_style;
     Statement insert_pose, insert_pose_range, insert_action;
+    SpanWriter pose_spans, action_spans;
     KeyframeWriter keyframes;
     // By a hash of the style: a number that it may have. The store is asked whether it does.
     int32_t style_cache[STYLE_CACHE_SIZE];
@@ -22,7 +24,7 @@ bool match_writer_prepare(MatchWriter *writer, sqlite3 *database, Error *error);
 // It skips the frames that the match has already, since each of its episodes reports them. A
 // branch shares its parent's rows for as long as they are the same.
 bool match_writer_append(MatchWriter *writer, const EpisodeRow *episode, const RowBatch *rows,
-                         Error *error);
+                         Interleaving interleaving, Error *error);
 
 // Gives a match that has no rows yet those of the episode's parent before that frame. Fails if the
 // parent has been deleted.

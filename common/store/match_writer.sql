@@ -2,9 +2,9 @@
 
 -- name: select_own_segment
 SELECT match_key,
-       (SELECT max(world_frame) + 1 FROM actor_pose_ranges WHERE match_key = own.match_key)
+       (SELECT end_frame FROM pose_spans WHERE match_key = own.match_key)
            AS own_actors_end,
-       (SELECT max(world_frame) + 1 FROM action_rows WHERE match_key = own.match_key)
+       (SELECT end_frame FROM action_spans WHERE match_key = own.match_key)
            AS own_actions_end,
        (SELECT max(actors_end) FROM match_segments
         WHERE match_id = own.match_id AND match_key < own.match_key) AS shared_actors_end,
@@ -57,11 +57,11 @@ INSERT INTO actor_poses VALUES (
 
 -- Follows the frame's last pose.
 -- name: insert_pose_range
-INSERT INTO actor_pose_ranges
-VALUES ($match, :world_frame, last_insert_rowid() + 1 - $count, $count);
+INSERT INTO pose_range_data
+VALUES ($row_key, :world_frame, last_insert_rowid() + 1 - $count, $count);
 
 -- name: insert_action
-INSERT INTO action_rows VALUES (
-    $match, :world_frame, :pawn, :move_right, :move_forward, :look_yaw, :look_pitch,
+INSERT INTO action_data VALUES (
+    $row_key, :world_frame, :pawn, :move_right, :move_forward, :look_yaw, :look_pitch,
     :jump_pressed, :fire_pressed, :seen_world_frame, :buttons
 );

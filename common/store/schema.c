@@ -116,10 +116,11 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     bool lacks_keyframes = version == 1;
     for (; ok && version < schema->version; version++)
         ok = sql_run(database, schema->migrations[version], NULL, NULL, error);
-    ok = ok && (!lacks_keyframes || keyframes_update_all(database, error));
     if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
         add_plain_columns(database, error) && interleave_create_views(database, error) &&
-        create_frames_view(database, "main", error) && sql_run(database, stamp, NULL, NULL, error))
+        create_frames_view(database, "main", error) &&
+        (!lacks_keyframes || keyframes_update_all(database, error)) &&
+        sql_run(database, stamp, NULL, NULL, error))
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return false;

@@ -12,6 +12,7 @@ SELECT quick_check FROM pragma_quick_check(1) WHERE quick_check != 'ok';
 PRAGMA synchronous = FULL;             -- anything less can lose a commit to a power cut
 PRAGMA wal_autocheckpoint = 4000;
 PRAGMA journal_size_limit = 33554432;  -- shrink the log again after a long reader let it grow
+PRAGMA secure_delete = FAST;           -- free pages are cut off, so clearing them is wasted
 PRAGMA cache_size = -16384;
 
 -- name: select_unshrinkable_bytes
@@ -47,18 +48,23 @@ INSERT INTO episodes (
     scene_hash, pawn, image_width, image_height, capture_every, fx, fy, cx, cy,
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
-    study, study_round, practice, attempt, cuts_recorded, lua_version, spec
+    study, study_round, practice, attempt, cuts_recorded, lua_version, spec,
+    end_reason, frame_count, filled_frames, capture_frames, capture_dropped, shots_fired, shots_hit,
+    script_errors, team, counted, total_reward, image_bytes
 ) VALUES (
     $episode,
     :episode_id, :mode, :client_name, :tag, :settings, :scenario, :params, :seed, :course_hash,
-    :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, 'recording', :started_utc,
+    :match_id, :first_world_frame, nullif(:parent_episode_id, ''), :pace, :status, :started_utc,
     :sim_version, :render_version, :engine_version, :git_revision, :match_name, :branch_frame,
     :layout_hash, :layout_seed,
     :scene_hash, :pawn, :image_width, :image_height, :capture_every, :fx, :fy, :cx, :cy,
     :start_x_cm, :start_y_cm, :start_z_cm, :start_pitch_deg, :start_yaw_deg,
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
     nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded,
-    nullif(:lua_version, ''), :spec
+    nullif(:lua_version, ''), :spec,
+    nullif(:end_reason, ''), :frame_count, :filled_frames, :capture_frames, :capture_dropped,
+    :shots_fired, :shots_hit, :script_errors, :team, :counted AND :status = 'complete',
+    CASE WHEN :sim_version THEN :total_reward END, :image_bytes
 );
 
 -- name: update_episode

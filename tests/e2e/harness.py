@@ -96,7 +96,7 @@ def scalar(store, sql, *parameters):
 
 def make_row_views_writable(database):
     """For this connection, and for rows that are not interleaved."""
-    tables = {"frame_rows": "frame_data", "event_rows": "event_data"}
+    tables = {"frame_rows": "frame_data", "event_rows": "event_data", "action_rows": "action_data", "actor_pose_ranges": "pose_range_data"}
     for view, table in tables.items():
         info = database.execute("SELECT name, pk FROM pragma_table_info(?)", [table]).fetchall()
         if not info:

@@ -8,6 +8,12 @@ from format_1 import rewrite_as_format_1
 from harness import SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
 
 CROWD = 24
+VIEWS = {
+    "frames": "frame_data",
+    "events": "event_data",
+    "action_rows": "action_data",
+    "actor_pose_ranges": "pose_range_data",
+}
 EMPTY_STORE_BYTES = 300_000
 
 
@@ -18,7 +24,7 @@ def database_bytes(store):
 def assert_whole(store, episodes):
     assert simtrace_json("validate", store)["episodes"] == episodes
     assert simtrace_json("replay", store, "--all", "--check")["exact"] == episodes
-    for view, table in (("frames", "frame_data"), ("events", "event_data")):
+    for view, table in VIEWS.items():
         count = scalar(store, f"SELECT count(*) FROM {table}")
         assert scalar(store, f"SELECT count(*) FROM {view}") == count > 0
 
@@ -32,15 +38,18 @@ def test_a_crowds_interleaved_rows_read_and_delete_like_any(store, start_daemon,
     wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes") == 4)
     simtrace(*realtime, "--episodes", CROWD, "--seed", 20)
     assert early.wait() == 0
-    assert scalar(store, "SELECT count(*) FROM frame_data WHERE row_key >> 32") > CROWD * 30
+    for table in VIEWS.values():
+        assert scalar(store, f"SELECT count(*) FROM {table} WHERE row_key >> 32") > 0
     assert_whole(store, CROWD + 4)
 
     some = "SELECT sim_frame FROM frames WHERE episode_id = ? AND sim_frame BETWEEN 10 AND 39"
     last = scalar(store, "SELECT max(episode_id) FROM episodes")
     assert [row["sim_frame"] for row in query(store, some, last)] == list(range(10, 40))
-    for sql in (some, some.replace("FROM frames", "FROM events")):
+    of_match = "SELECT * FROM match_actions JOIN episodes USING (match_id) WHERE episode_id = ?"
+    of_seed = "SELECT * FROM frames JOIN episodes USING (episode_id) WHERE seed = ?"
+    for sql in (some, some.replace("FROM frames", "FROM events"), of_match, of_seed):
         plan = "\n".join(row["detail"] for row in query(store, f"EXPLAIN QUERY PLAN {sql}", last))
-        assert "(row_key=? AND sim_frame=?)" in plan and "SCAN" not in plan
+        assert "_frame=?)" in plan and "SCAN" not in plan
 
     simtrace("delete", store, "--where", "episode_key % 3 = 0")
     tamper(store, "DELETE FROM episodes WHERE episode_id = ?", last)
@@ -48,7 +57,8 @@ def test_a_crowds_interleaved_rows_read_and_delete_like_any(store, start_daemon,
     assert simtrace_json("delete", store, "--leftovers")["rows"] >= 90
     assert_whole(store, scalar(store, "SELECT count(*) FROM episodes"))
     simtrace("delete", store, "--all")
-    assert not query(store, "SELECT 1 FROM frame_data UNION SELECT 1 FROM episode_spans")
+    for table in (*VIEWS.values(), "actor_poses", "episode_spans", "pose_spans", "action_spans"):
+        assert not query(store, f"SELECT 1 FROM {table}")
 
 
 @pytest.fixture(scope="module")

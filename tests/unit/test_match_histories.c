@@ -205,9 +205,9 @@ static void edit_record(History *history)
         "UPDATE OR IGNORE influences SET kind = 'join' WHERE sequence % 7 = ?2",
         "UPDATE OR IGNORE influences SET kind = 'halt' WHERE sequence % 7 = ?2",
         "DELETE FROM influences WHERE sequence % 7 = ?2",
-        "UPDATE OR IGNORE action_rows SET pawn = ?1 WHERE world_frame % 7 = ?2",
-        "UPDATE OR IGNORE action_rows SET seen_world_frame = ?1 WHERE world_frame % 7 = ?2",
-        "DELETE FROM action_rows WHERE pawn = ?2",
+        "UPDATE OR IGNORE action_data SET pawn = ?1 WHERE world_frame % 7 = ?2",
+        "UPDATE OR IGNORE action_data SET seen_world_frame = ?1 WHERE world_frame % 7 = ?2",
+        "DELETE FROM action_data WHERE pawn = ?2",
         "UPDATE OR IGNORE episodes SET pawn = ?1 WHERE episode_key % 7 = ?2",
     };
     static const int VALUES[] = {INT32_MIN, -1, 0, 1, 2, 63, 64, INT32_MAX};

@@ -332,7 +332,7 @@ TEST(sixteen_pawns_with_late_joins_a_disconnect_and_a_far_player_replay_exactly)
     assert_int_equal(fixture_replay(fixture, "true"), 16);
     assert_int_equal(fixture_replay(fixture, "pawn = 15"), 1);
     assert_int_equal(fixture_query(fixture,
-                                   "UPDATE action_rows SET move_right = 0 WHERE pawn = 0 AND "
+                                   "UPDATE action_data SET move_right = 0 WHERE pawn = 0 AND "
                                    "world_frame = 20 RETURNING 1"),
                      1);
     assert_int_equal(fixture_replay(fixture, "pawn = 15"), 0);

@@ -8,6 +8,7 @@
 #include "client/dataset/report/anonymise.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
+#include "common/store/chunk_cache.h"
 #include "common/store/episode_digest.h"
 #include "common/store/episode_rows.h"
 
@@ -115,15 +116,12 @@ typedef struct Pass {
     void *states[COUNT_OF(SECTIONS)];
 } Pass;
 
-// Episodes are added up one at a time, so this many chunks of each are read ahead in parallel.
-#define PREFETCHED_CHUNKS 8
-
 typedef struct ReportWorker {
     LoadedEpisode loaded, parent;
     bool has_valid_rows;
     SectionContext input;
     HashLine hash_line;
-    RowBatch chunks[PREFETCHED_CHUNKS];
+    RowBatch chunk;
 } ReportWorker;
 
 static SectionContext compare_with_parent(const Source *source, const Episode *episode,
@@ -143,12 +141,14 @@ static SectionContext compare_with_parent(const Source *source, const Episode *e
 
 static bool check_and_hash_episode(void *context, void *own_worker, size_t index, Error *error)
 {
+    (void)error;
     const Pass *pass = context;
     ReportWorker *worker = own_worker;
     LoadedEpisode *loaded = &worker->loaded;
+    if (source_read(pass->source, pass->source->names.items[index], loaded))
+        episode_cache_first_chunks(&loaded->episode);
     // The two checks are apart, because a damaged image takes nothing from the truth of the rows.
-    worker->has_valid_rows =
-        source_read(pass->source, pass->source->names.items[index], loaded) && check_rows(loaded);
+    worker->has_valid_rows = loaded->was_read && check_rows(loaded);
     if (worker->has_valid_rows) {
         check_images(loaded);
         worker->input = compare_with_parent(pass->source, &loaded->episode, &worker->parent);
@@ -157,10 +157,6 @@ static bool check_and_hash_episode(void *context, void *own_worker, size_t index
     if (pass->anonymous)
         anonymise_episode(&loaded->episode.row);
     worker->hash_line = hash_line_of(loaded);
-    int32_t chunk_count = worker->has_valid_rows ? episode_chunk_count(&loaded->episode) : 0;
-    for (int32_t i = 0; i < MIN(chunk_count, PREFETCHED_CHUNKS); i++)
-        if (!episode_read_chunk(&loaded->episode, i, &worker->chunks[i], error))
-            return false;
     return true;
 }
 
@@ -169,8 +165,8 @@ static bool add_figures(Pass *pass, ReportWorker *worker, const char *name, Erro
     const Episode *episode = worker->input.episode;
     bool has_collided = false;
     for (int32_t index = 0; index < episode_chunk_count(episode); index++) {
-        RowBatch *chunk = &worker->chunks[index < PREFETCHED_CHUNKS ? index : 0];
-        if (index >= PREFETCHED_CHUNKS && !episode_read_chunk(episode, index, chunk, error))
+        RowBatch *chunk = &worker->chunk;
+        if (!episode_read_chunk(episode, index, chunk, error))
             return false;
         for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
             if (SECTIONS[i]->add_chunk)
@@ -202,8 +198,7 @@ static void cleanup_worker(void *own_worker)
     ReportWorker *worker = own_worker;
     loaded_episode_free(&worker->loaded);
     loaded_episode_free(&worker->parent);
-    for (size_t i = 0; i < PREFETCHED_CHUNKS; i++)
-        row_batch_free(&worker->chunks[i]);
+    row_batch_free(&worker->chunk);
 }
 
 static bool total_episodes(Pass *pass, Error *error)

@@ -1,0 +1,282 @@
+#include "common/physics/contacts.h"
+
+#include "common/physics/island.h"
+#include "common/physics/solid_pieces.h"
+
+// Cosines between normals: of a mesh's pieces that share a manifold, and of one contact as it is
+// found again.
+#define SAME_MANIFOLD 0.9995
+#define SAME_CONTACT 0.95
+// A pawn presses what it stands on down at up to this speed.
+#define PRESS_CM_S 150.0
+// A contact lasts until its shapes are this far apart.
+#define APART_CM 0.5
+
+static Finish mix_finishes(Finish a, Finish b)
+{
+    return (Finish){sqrt(a.friction * b.friction), greater(a.restitution, b.restitution)};
+}
+
+static bool is_push(const Contact *contact)
+{
+    return contact->force_max < INFINITY;
+}
+
+// The cosine between their normals, or -1 if they are between different things.
+static double likeness(const Contact *a, const Contact *b)
+{
+    return a->other == b->other && is_push(a) == is_push(b)
+               ? vec3_dot(a->manifold.normal, b->manifold.normal)
+               : -1;
+}
+
+// In the first round, a mesh's pieces join. Later rounds find the same contacts again, and add only
+// what is new.
+static void add_contact(Physics *physics, Contact *contact)
+{
+    Workspace *workspace = physics->workspace;
+    physics->work += 8;
+    if (contact->manifold.count == 0)
+        return;
+    Path *path = &workspace->paths.items[contact->a];
+    bool again = workspace->round > 1;
+    for (int32_t i = path->first_contact; i != NO_INDEX; i = workspace->contacts.items[i].next) {
+        Contact *known = &workspace->contacts.items[i];
+        physics->work++;
+        if (likeness(known, contact) < (again ? SAME_CONTACT : SAME_MANIFOLD))
+            continue;
+        if (!again) {
+            manifold_merge(&known->manifold, &contact->manifold);
+        } else if (contact->manifold.count > known->manifold.count) {
+            known->manifold = contact->manifold;
+            workspace->contacts_changed = true;
+        }
+        return;
+    }
+    contact->next = path->first_contact;
+    path->first_contact = (int32_t)workspace->contacts.count;
+    array_push(&workspace->contacts, *contact);
+    workspace->contacts_changed = true;
+}
+
+static void collide_bodies(Physics *physics, int32_t a, int32_t b)
+{
+    const Body *first = &physics->bodies.items[a], *second = &physics->bodies.items[b];
+    const Path *paths = physics->workspace->paths.items;
+    Vec3 motion_cm = vec3_sub(paths[a].motion_cm, paths[b].motion_cm);
+    double margin_cm = paths[a].margin_cm + paths[b].margin_cm;
+    Approach approach;
+    if (!shapes_approach(&first->shape, &second->shape, motion_cm, margin_cm, &approach,
+                         &physics->work))
+        return;
+    Contact contact = {a, b, .other = second->id,
+                       .finish = mix_finishes(first->finish, second->finish), .force_max = INFINITY};
+    manifold_build(&contact.manifold, &first->shape, &second->shape, motion_cm, margin_cm, &approach,
+                   false);
+    if (contact.manifold.count == 0)
+        return;
+    contact.manifold.centre_cm =
+        vec3_along(first->shape.centre_cm, paths[a].motion_cm, approach.fraction);
+    add_contact(physics, &contact);
+    island_join_step(physics, a);
+    island_join_step(physics, b);
+}
+
+static void collide_with_solids(Physics *physics, const Scene *scene, int32_t index)
+{
+    const Body *body = &physics->bodies.items[index];
+    solid_pieces_find(physics, scene, index);
+    array_for_each (piece, &physics->workspace->pieces) {
+        if (!step_is_within_limits(physics))
+            return;
+        const Solid *solid = piece->solid;
+        const SolidFinish *set = find_by_id(&physics->finishes, solid->id);
+        Finish finish = set ? set->finish : (Finish){PHYSICS_DEFAULT_FRICTION, 0};
+        Contact contact = {index,
+                           NO_INDEX,
+                           .other = solid->id,
+                           .finish = mix_finishes(body->finish, finish),
+                           .motion_cm = solid->motion_cm,
+                           .turn_rad = solid->turn_rad,
+                           .force_max = INFINITY};
+        Manifold *manifold = &contact.manifold;
+        manifold_build(manifold, &body->shape, &piece->shape, piece->motion_cm, piece->margin_cm,
+                       &piece->approach, piece->is_flush);
+        manifold->centre_cm = vec3_along(manifold->centre_cm, solid->motion_cm, piece->approach.fraction);
+        Vec3 offset_cm = vec3_sub(piece->shape.centre_cm, solid->location_cm);
+        for (int i = 0; i < manifold->count; i++)
+            manifold->points[i].anchor_b_cm = vec3_add(manifold->points[i].anchor_b_cm, offset_cm);
+        add_contact(physics, &contact);
+    }
+}
+
+// A push is a contact with a moving surface, which gives way at its greatest force.
+static void add_push(Physics *physics, Contact contact, Vec3 velocity_cm_s, double force)
+{
+    contact.motion_cm = vec3_scale(velocity_cm_s, STEP_S);
+    contact.force_max = lesser(force, physics->bodies.items[contact.a].mass_kg * DRIVE_MAX_CM_S2);
+    add_contact(physics, &contact);
+}
+
+static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn *pawn)
+{
+    const Body *body = &physics->bodies.items[index];
+    const Path *path = &physics->workspace->paths.items[index];
+    Bounds reach = pawn_reach(pawn);
+    if (!bounds_overlap(&reach, &physics->workspace->reaches.items[index]) ||
+        (body->held && body->hold.holder == pawn->actor))
+        return;
+    Shape capsule =
+        shape_primitive(SHAPE_CAPSULE, pawn->centre_cm, &(Basis){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                        (Vec3){pawn->radius_cm, pawn->radius_cm, pawn->half_height_cm});
+    Contact contact = {index, NO_INDEX, .other = pawn->actor, .force_max = INFINITY};
+    Manifold *manifold = &contact.manifold;
+    if (pawn->standing_on == body->id) {
+        Separation nearest = shapes_separation(&body->shape, &capsule, INFINITY, &physics->work);
+        *manifold = (Manifold){{0, 0, -1}, body->shape.centre_cm, nearest.distance_cm < STANDING_GAP_CM,
+                               {{vec3_sub(nearest.point_cm, body->shape.centre_cm)}}};
+        add_push(physics, contact, (Vec3){0, 0, -PRESS_CM_S}, pawn->mass_kg * PHYSICS_GRAVITY_CM_S2);
+        return;
+    }
+    double margin_cm =
+        path->margin_cm + CONTACT_MARGIN_CM + vec3_length(pawn->push_velocity_cm_s) * STEP_S;
+    Approach approach;
+    if (!shapes_approach(&body->shape, &capsule, path->motion_cm, margin_cm, &approach,
+                         &physics->work))
+        return;
+    manifold_build(manifold, &body->shape, &capsule, path->motion_cm, margin_cm, &approach, false);
+    add_push(physics, contact, pawn->push_velocity_cm_s, pawn->push_force_kg_cm_s2);
+    // With any force, it keeps the body from coming farther in.
+    for (int i = 0; i < manifold->count; i++)
+        manifold->points[i].separation_cm = greater(manifold->points[i].separation_cm, 0);
+    contact.finish.restitution = body->finish.restitution;
+    add_contact(physics, &contact);
+}
+
+void contacts_find(Physics *physics, const Scene *scene, int32_t body)
+{
+    Workspace *workspace = physics->workspace;
+    Path *paths = workspace->paths.items;
+    const Bounds *reaches = workspace->reaches.items, reach = reaches[body];
+    int32_t count = (int32_t)physics->bodies.count;
+    paths[body].searched_round = workspace->round;
+    physics->work += 1 + (count + (int64_t)physics->pawns.count) / 8;
+    for (int32_t other = 0; other < count; other++)
+        if (bounds_overlap(&reach, &reaches[other]) &&
+            paths[other].searched_round != workspace->round && step_is_within_limits(physics))
+            collide_bodies(physics, MIN(body, other), MAX(body, other));
+    array_for_each (pawn, &physics->pawns)
+        collide_with_pawn(physics, body, pawn);
+    collide_with_solids(physics, scene, body);
+}
+
+// Each old point's forces go to the nearest new one, so that their sum survives a change of points.
+static void inherit_forces(Contact *contact, const Contact *old)
+{
+    const Manifold *manifold = &contact->manifold;
+    for (int i = 0; i < old->manifold.count; i++) {
+        if (old->normal_forces[i] == 0)
+            continue;
+        int nearest = NO_INDEX;
+        double least = INFINITY;
+        for (int j = 0; j < manifold->count; j++) {
+            double square = vec3_square(
+                vec3_sub(manifold->points[j].anchor_a_cm, old->manifold.points[i].anchor_a_cm));
+            if (square < least && manifold->points[j].separation_cm < APART_CM) {
+                least = square;
+                nearest = j;
+            }
+        }
+        if (nearest == NO_INDEX)
+            return;
+        contact->normal_forces[nearest] += old->normal_forces[i];
+        contact->friction_forces[nearest] =
+            vec3_add(contact->friction_forces[nearest], old->friction_forces[i]);
+    }
+}
+
+void contacts_warm_start(Physics *physics)
+{
+    array_for_each (contact, &physics->workspace->contacts) {
+        const Contacts *olds = &physics->bodies.items[contact->a].contacts;
+        const Contact *best = NULL;
+        double most = SAME_CONTACT;
+        memset(contact->normal_forces, 0, sizeof contact->normal_forces);
+        memset(contact->friction_forces, 0, sizeof contact->friction_forces);
+        contact->touching = false;
+        physics->work += 2 + (int64_t)olds->count / 4;
+        array_for_each (old, olds) {
+            contact->touching |= old->touching && old->other == contact->other;
+            if (likeness(old, contact) > most) {
+                most = likeness(old, contact);
+                best = old;
+            }
+        }
+        if (best)
+            inherit_forces(contact, best);
+    }
+}
+
+static double total_impulse(const Contact *contact)
+{
+    double total = 0;
+    for (int i = 0; i < contact->manifold.count; i++)
+        total += contact->impulses[i];
+    return total;
+}
+
+// Adds to the pair's event, in which the point and the normal are sums weighted by impulse for now.
+static void add_to_event(Physics *physics, size_t first_event, const Contact *contact)
+{
+    Workspace *workspace = physics->workspace;
+    const Body *body = &physics->bodies.items[contact->a];
+    size_t index = first_event;
+    while (index < workspace->events.count && workspace->events.items[index].other != contact->other)
+        index++;
+    if (index == workspace->events.count)
+        array_push(&workspace->events, (ContactEvent){body->id, contact->other});
+    ContactEvent *event = &workspace->events.items[index];
+    const Manifold *manifold = &contact->manifold;
+    for (int i = 0; i < manifold->count; i++) {
+        Vec3 point_cm = vec3_add(manifold->centre_cm, manifold->points[i].anchor_a_cm);
+        event->point_cm = vec3_along(event->point_cm, point_cm, contact->impulses[i]);
+        event->normal = vec3_along(event->normal, manifold->normal, contact->impulses[i]);
+        event->impulse_kg_cm_s += contact->impulses[i];
+    }
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const ContactEvent *a = left, *b = right;
+    return a->body != b->body ? (a->body > b->body) - (a->body < b->body)
+                              : (a->other > b->other) - (a->other < b->other);
+}
+
+void contacts_finish(Physics *physics)
+{
+    Workspace *workspace = physics->workspace;
+    array_for_each (index, &workspace->awake) {
+        Body *body = &physics->bodies.items[*index];
+        size_t first_event = workspace->events.count;
+        body->contacts.count = 0;
+        for (int32_t i = workspace->paths.items[*index].first_contact; i != NO_INDEX;
+             i = workspace->contacts.items[i].next) {
+            Contact *contact = &workspace->contacts.items[i];
+            bool pressed = total_impulse(contact) > 0;
+            if (pressed && !contact->touching)
+                add_to_event(physics, first_event, contact);
+            contact->touching = pressed || (contact->touching && contact->end_separation_cm < APART_CM);
+            if (contact->touching)
+                array_push(&body->contacts, *contact);
+        }
+    }
+    array_for_each (event, &workspace->events) {
+        Vec3 normal = vec3_unit(event->normal);
+        event->normal = vec3_square(normal) > 0 ? vec3_without_negative_zero(normal) : (Vec3){0, 0, 1};
+        double impulse = event->impulse_kg_cm_s;
+        event->point_cm =
+            vec3_without_negative_zero(vec3_div(event->point_cm, (Vec3){impulse, impulse, impulse}));
+    }
+    if (workspace->events.count > 1)
+        qsort(workspace->events.items, workspace->events.count, sizeof(ContactEvent), compare_events);
+}

@@ -1,0 +1,65 @@
+#include "common/physics/solids.h"
+
+static bool is_solid(const Physics *physics, ActorId id, const Actor *actor)
+{
+    return (actor->flags & (ACTOR_BLOCKS_PAWNS | ACTOR_PAWN)) == ACTOR_BLOCKS_PAWNS &&
+           actor_has_volume(actor) && !physics_has_body(physics, id);
+}
+
+static Solid still_solid(ActorId id, const Actor *actor)
+{
+    return (Solid){id,          actor->mesh, actor->pose.location_cm, actor->stretch,
+                   actor->axes, .bounds = actor->bounds};
+}
+
+// Returns NULL for an actor that is gone.
+static const Actor *find_actor(const Scene *scene, ActorId id)
+{
+    return id >= 0 && (size_t)id < scene->actors.count ? &scene->actors.items[id] : NULL;
+}
+
+void solids_find_moving(Physics *physics, const Scene *scene, Solids *moving)
+{
+    moving->count = 0;
+    array_for_each (move, &physics->moves) {
+        const Actor *actor = find_actor(scene, move->id);
+        if (!actor || pose_is_same(&actor->pose, &move->from))
+            continue;
+        Actor before = *actor;
+        actor_set_pose(&before, move->from);
+        if (!is_solid(physics, move->id, actor) && !is_solid(physics, move->id, &before))
+            continue;
+        Solid solid = still_solid(move->id, &before);
+        solid.motion_cm = vec3_sub(actor->pose.location_cm, move->from.location_cm);
+        if (vec3_length(solid.motion_cm) > PHYSICS_SPEED_MAX_CM_S * STEP_S ||
+            vec3_distance(actor->pose.scale, move->from.scale) > 0) {
+            physics_wake(physics, before.bounds);
+            physics_wake(physics, actor->bounds);
+            continue;
+        }
+        solid.turn_rad = quat_turn_between(move->from.rotation, actor->pose.rotation);
+        solid.bounds =
+            bounds_include(bounds_include(before.bounds, actor->bounds.min), actor->bounds.max);
+        physics_wake(physics, solid.bounds);
+        array_push(moving, solid);
+    }
+    physics->moves.count = 0;
+}
+
+void solids_find_near(Physics *physics, const Scene *scene, const Solids *moving,
+                      const Bounds *reach, Solids *found)
+{
+    size_t tests = moving->count;
+    for (BroadPhaseWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
+        const Actor *actor = &scene->actors.items[walk.id];
+        if (bounds_overlap(reach, &actor->bounds) && is_solid(physics, walk.id, actor) &&
+            !find_by_id(moving, walk.id))
+            array_push(found, still_solid(walk.id, actor));
+    }
+    array_for_each (solid, moving)
+        if (bounds_overlap(reach, &solid->bounds))
+            array_push(found, *solid);
+    // By the actors that there are, since the scene's index must change no result.
+    tests += scene->actors.count;
+    physics->work += 1 + (int64_t)tests / 32;
+}

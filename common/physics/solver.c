@@ -1,0 +1,439 @@
+#include "common/physics/solver.h"
+
+#include "common/physics/solver_body.h"
+
+// More substeps make stiffer contacts, which stacks and unequal masses need.
+#define SUBSTEPS_ALONE 4
+#define SUBSTEPS 8
+#define SUBSTEPS_UNEQUAL 16
+#define UNEQUAL_MASS_RATIO 20
+// A contact's spring has a period of this many substeps.
+#define SPRING_SUBSTEPS 4
+#define DAMPING_RATIO 5
+#define PUSH_OUT_MAX_CM_S 100.0
+// Slower impacts do not bounce.
+#define BOUNCE_MIN_CM_S 50.0
+// A pass is repeated while it changes some speed by more than this, as in a hard impact.
+#define CONVERGED_CM_S 20.0
+#define PASSES_MAX 8
+#define TOUCHING_CM 0.02
+
+// A constraint as a stiff, heavily damped spring.
+typedef struct Softness {
+    double rate;  // the share of an overlap that is put right in a second
+    double scale; // of the impulse that a rigid constraint would have
+} Softness;
+
+typedef struct SolverPoint {
+    double start_separation_cm, separation_cm;
+    double normal_mass, inverse_normal_mass, friction_mass;
+    double total_impulse;
+    double impact_cm_s; // how fast it was closing at the start of the substep
+    bool arriving;      // it was not touching then
+    Row normal, tangents[2];
+} SolverPoint;
+
+typedef struct SolverContact {
+    SolverBody *a, *b; // b may be NULL
+    SolverPoint *points, *end;
+    double friction, restitution, impulse_max;
+    Vec3 tangents[2];
+    Contact *contact;
+} SolverContact;
+
+struct SolverMemory {
+    Array(SolverBody) bodies; // by the index of the body
+    Array(SolverContact) contacts;
+    Array(SolverPoint) points;
+};
+
+typedef struct Solver {
+    Physics *physics;
+    SolverMemory *memory;
+    const int32_t *members;
+    int32_t member_count;
+    int substeps;
+    double substep_s, elapsed_s;
+    Softness softness;
+    bool bouncy, hinged;
+} Solver;
+
+typedef enum Pass {
+    PASS_PUSH,  // soft, and pushes overlapping shapes apart
+    PASS_RELAX, // rigid, and takes away the speed that pushing gave
+} Pass;
+
+#define for_each_point(point, contact) \
+    for (SolverPoint *point = (contact)->points; point < (contact)->end; point++)
+
+static SolverBody *member(const Solver *solver, int32_t i)
+{
+    return &solver->memory->bodies.items[solver->members[i]];
+}
+
+static Spatial *velocity_b(const SolverContact *contact)
+{
+    return contact->b ? &contact->b->velocity : NULL;
+}
+
+static inline void prepare_side(const SolverBody *body, Vec3 anchor_cm, Vec3 direction,
+                                Spatial *jacobian, Spatial *response)
+{
+    Vec3 moment = vec3_cross(vec3_add(anchor_cm, body->arm_cm), direction);
+    *jacobian = spatial(direction, moment);
+    *response = spatial(vec3_scale(direction, body->body->inverse_mass),
+                        tensor_apply(&body->inverse_inertia, moment));
+}
+
+// The change of speed along one row for a unit impulse along another.
+static double coupling(const SolverContact *contact, const Row *row, const Row *other)
+{
+    return row_measure(row, &other->response_a, contact->b ? &other->response_b : NULL);
+}
+
+static void prepare_point(const Solver *solver, const SolverContact *contact, int i)
+{
+    const Contact *source = contact->contact;
+    const ManifoldPoint *at = &source->manifold.points[i];
+    SolverPoint *point = &contact->points[i];
+    // Along the chord of a turning solid's arc, so that what rides on it does not creep outward.
+    Vec3 swing_cm = vec3_cross(source->turn_rad, at->anchor_b_cm);
+    Vec3 surface_cm = vec3_along(vec3_add(source->motion_cm, swing_cm),
+                                 vec3_cross(source->turn_rad, swing_cm), 0.5);
+    for (int j = 0; j < 3; j++) {
+        Row *row = j == 0 ? &point->normal : &point->tangents[j - 1];
+        Vec3 direction = j == 0 ? source->manifold.normal : contact->tangents[j - 1];
+        prepare_side(contact->a, at->anchor_a_cm, direction, &row->jacobian_a, &row->response_a);
+        if (contact->b)
+            prepare_side(contact->b, at->anchor_b_cm, vec3_negate(direction), &row->jacobian_b,
+                         &row->response_b);
+        row->speed = vec3_dot(surface_cm, direction) * FRAMES_PER_SECOND;
+        row->impulse = solver->substep_s * (j == 0 ? source->normal_forces[i]
+                                                   : vec3_dot(source->friction_forces[i], direction));
+    }
+    point->start_separation_cm = point->separation_cm = at->separation_cm;
+    point->total_impulse = 0;
+
+    // A hinged body can hardly move along some normals, and must not be thrown about by trying to.
+    double least = 1e-3 / (contact->a->body->mass_kg + (contact->b ? contact->b->body->mass_kg : 0));
+    point->inverse_normal_mass = coupling(contact, &point->normal, &point->normal);
+    point->normal_mass = point->inverse_normal_mass > least ? 1 / point->inverse_normal_mass : 0;
+    // One mass for both tangents, from the larger eigenvalue, keeps friction opposite to the slip.
+    double u = coupling(contact, &point->tangents[0], &point->tangents[0]);
+    double v = coupling(contact, &point->tangents[1], &point->tangents[1]);
+    double uv = coupling(contact, &point->tangents[0], &point->tangents[1]);
+    double largest = (u + v) / 2 + sqrt((u - v) * (u - v) / 4 + uv * uv);
+    point->friction_mass = largest > least ? 1 / largest : 0;
+}
+
+static int count_substeps(const Solver *solver)
+{
+    double lightest = INFINITY, heaviest = 0;
+    for (int32_t i = 0; i < solver->member_count; i++) {
+        lightest = lesser(lightest, member(solver, i)->body->mass_kg);
+        heaviest = greater(heaviest, member(solver, i)->body->mass_kg);
+    }
+    if (heaviest > lightest * UNEQUAL_MASS_RATIO)
+        return SUBSTEPS_UNEQUAL;
+    return solver->member_count > 1 || solver->bouncy ? SUBSTEPS : SUBSTEPS_ALONE;
+}
+
+static void prepare(Solver *solver, const Island *island)
+{
+    Workspace *workspace = solver->physics->workspace;
+    SolverMemory *memory = solver->memory;
+    const int32_t *indices = workspace->island_contacts.items;
+    array_set_count(&memory->bodies, solver->physics->bodies.count);
+    array_set_count(&memory->contacts, (size_t)island->contact_count);
+    array_set_count(&memory->points, (size_t)island->contact_count * MANIFOLD_POINTS_MAX);
+    for (int32_t i = 0; i < solver->member_count; i++) {
+        solver_body_init(member(solver, i), &solver->physics->bodies.items[solver->members[i]]);
+        solver->hinged |= member(solver, i)->body->hinged;
+    }
+    for (int32_t i = 0; i < island->contact_count; i++) {
+        Contact *source = &workspace->contacts.items[indices[island->first_contact + i]];
+        memory->contacts.items[i].contact = source;
+        solver->bouncy |= source->finish.restitution > 0;
+    }
+    solver->substeps = count_substeps(solver);
+    solver->substep_s = STEP_S / solver->substeps;
+    double phase = 2 * PI / SPRING_SUBSTEPS, damping = 2 * DAMPING_RATIO + phase;
+    double stiffness = phase * damping;
+    solver->softness = (Softness){phase / (damping * solver->substep_s),
+                                  stiffness / (1 + stiffness)};
+
+    memory->points.count = 0;
+    array_for_each (contact, &memory->contacts) {
+        const Contact *source = contact->contact;
+        contact->a = &memory->bodies.items[source->a];
+        contact->b = source->b == NO_INDEX ? NULL : &memory->bodies.items[source->b];
+        contact->points = &memory->points.items[memory->points.count];
+        contact->end = contact->points + source->manifold.count;
+        memory->points.count += (size_t)source->manifold.count;
+        contact->friction = source->finish.friction;
+        contact->restitution = source->finish.restitution;
+        contact->impulse_max = source->force_max * solver->substep_s / source->manifold.count;
+        contact->tangents[0] = vec3_perpendicular(source->manifold.normal);
+        contact->tangents[1] = vec3_cross(source->manifold.normal, contact->tangents[0]);
+        for (int i = 0; i < source->manifold.count; i++)
+            prepare_point(solver, contact, i);
+    }
+    solver->physics->work += 4 * (int64_t)memory->points.count;
+}
+
+static void note_impacts(Solver *solver)
+{
+    array_for_each (contact, &solver->memory->contacts)
+        if (contact->restitution > 0)
+            for_each_point (point, contact)
+                point->impact_cm_s =
+                    -row_speed(&point->normal, &contact->a->velocity, velocity_b(contact));
+}
+
+static void warm_start(Solver *solver)
+{
+    array_for_each (contact, &solver->memory->contacts) {
+        Spatial *a = &contact->a->velocity, *b = velocity_b(contact);
+        for_each_point (point, contact) {
+            point->arriving = point->separation_cm > TOUCHING_CM && point->normal.impulse == 0;
+            if (point->normal.impulse == 0)
+                continue;
+            row_apply(&point->normal, a, b, point->normal.impulse);
+            row_apply(&point->tangents[0], a, b, point->tangents[0].impulse);
+            row_apply(&point->tangents[1], a, b, point->tangents[1].impulse);
+        }
+    }
+}
+
+// Coulomb's law, with a round cone.
+static inline void solve_friction(SolverPoint *point, double friction, Spatial *a, Spatial *b)
+{
+    Row *rows = point->tangents;
+    double limit = friction * point->normal.impulse, u = 0, v = 0;
+    if (limit > 0) {
+        u = rows[0].impulse - point->friction_mass * row_speed(&rows[0], a, b);
+        v = rows[1].impulse - point->friction_mass * row_speed(&rows[1], a, b);
+        double square = u * u + v * v;
+        if (square > limit * limit) {
+            double scale = limit / sqrt(square);
+            u *= scale;
+            v *= scale;
+        }
+    } else if (rows[0].impulse == 0 && rows[1].impulse == 0) {
+        return;
+    }
+    row_apply(&rows[0], a, b, u - rows[0].impulse);
+    row_apply(&rows[1], a, b, v - rows[1].impulse);
+    rows[0].impulse = u;
+    rows[1].impulse = v;
+}
+
+// Returns the greatest change of speed. Inlined so that each case of `b` and `pass` is compiled alone.
+__attribute__((always_inline)) static inline double
+solve_contact(const Solver *solver, const SolverContact *contact, Spatial *a, Spatial *b, Pass pass)
+{
+    const Softness *soft = &solver->softness;
+    double greatest = 0, per_substep = solver->substeps * FRAMES_PER_SECOND;
+    for_each_point (point, contact) {
+        Row *row = &point->normal;
+        double gap_cm = point->separation_cm;
+        // It is slowed in the substep in which it arrives, and no sooner.
+        if (pass == PASS_RELAX && gap_cm > TOUCHING_CM && row->impulse == 0)
+            continue;
+        double speed = row_speed(row, a, b), impulse = row->impulse;
+        if (gap_cm > 0) {
+            impulse -= point->normal_mass * (speed + gap_cm * per_substep);
+        } else if (pass == PASS_PUSH) {
+            double bias = greater(gap_cm * soft->rate, -PUSH_OUT_MAX_CM_S);
+            impulse = soft->scale * (impulse - point->normal_mass * (speed + bias));
+        } else {
+            impulse -= point->normal_mass * speed;
+        }
+        impulse = clamp(impulse, 0, contact->impulse_max);
+        double change = impulse - row->impulse;
+        if (change == 0)
+            continue;
+        row->impulse = impulse;
+        row_apply(row, a, b, change);
+        greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
+    }
+    for_each_point (point, contact)
+        solve_friction(point, contact->friction, a, b);
+    return greatest;
+}
+
+static void limit_hinges(Solver *solver)
+{
+    for (int32_t i = 0; solver->hinged && i < solver->member_count; i++)
+        if (member(solver, i)->body->hinged)
+            solver_body_limit(member(solver, i), solver->substep_s);
+}
+
+// Past the step's limit of work, nothing is repeated.
+static bool is_finished(Solver *solver, int passes, double greatest_cm_s)
+{
+    solver->physics->work += (int64_t)solver->memory->points.count;
+    return greatest_cm_s < CONVERGED_CM_S || passes == PASSES_MAX ||
+           !step_is_within_limits(solver->physics);
+}
+
+__attribute__((always_inline)) static inline void solve(Solver *solver, Pass pass)
+{
+    for (int passes = 1;; passes++) {
+        double greatest = 0;
+        array_for_each (contact, &solver->memory->contacts) {
+            // Copies, which stay in registers.
+            Spatial a = contact->a->velocity;
+            if (contact->b) {
+                Spatial b = contact->b->velocity;
+                greatest = greater(greatest, solve_contact(solver, contact, &a, &b, pass));
+                contact->b->velocity = b;
+            } else {
+                greatest = greater(greatest, solve_contact(solver, contact, &a, NULL, pass));
+            }
+            contact->a->velocity = a;
+        }
+        limit_hinges(solver);
+        if (is_finished(solver, passes, greatest))
+            return;
+    }
+}
+
+static void move(Solver *solver)
+{
+    solver->elapsed_s += solver->substep_s;
+    for (int32_t i = 0; i < solver->member_count; i++)
+        spatial_add(&member(solver, i)->displacement, &member(solver, i)->velocity, solver->substep_s);
+    array_for_each (contact, &solver->memory->contacts) {
+        const Spatial *a = &contact->a->displacement, *b = contact->b ? &contact->b->displacement : NULL;
+        for_each_point (point, contact)
+            point->separation_cm = point->start_separation_cm + row_measure(&point->normal, a, b) -
+                                   point->normal.speed * solver->elapsed_s;
+    }
+}
+
+// Newton's law: a point that has been stopped leaves at that share of the speed of its impact.
+static double bounce_contact(const SolverContact *contact)
+{
+    Spatial *a = &contact->a->velocity, *b = velocity_b(contact);
+    double greatest = 0;
+    for_each_point (point, contact) {
+        Row *row = &point->normal;
+        if (point->impact_cm_s < BOUNCE_MIN_CM_S || (row->impulse == 0 && point->separation_cm > TOUCHING_CM))
+            continue;
+        double shortfall = contact->restitution * point->impact_cm_s - row_speed(row, a, b);
+        double change = greater(point->normal_mass * shortfall, -row->impulse);
+        row->impulse += change;
+        row_apply(row, a, b, change);
+        point->arriving = true;
+        greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
+    }
+    return greatest;
+}
+
+static void bounce(Solver *solver)
+{
+    for (int passes = 1;; passes++) {
+        double greatest = 0;
+        array_for_each (contact, &solver->memory->contacts)
+            if (contact->restitution > 0)
+                greatest = greater(greatest, bounce_contact(contact));
+        // Finer than other passes, since an error here shows as spin in the air.
+        if (is_finished(solver, passes, 10 * greatest))
+            return;
+    }
+}
+
+static void finish_substep(Solver *solver)
+{
+    array_for_each (contact, &solver->memory->contacts) {
+        double pressure = 0;
+        for_each_point (point, contact) {
+            pressure += point->normal.impulse;
+            point->total_impulse += point->normal.impulse;
+            // An impact's impulse is no guess at the next substep's.
+            if (point->arriving || point->normal.impulse == 0)
+                point->normal.impulse = point->tangents[0].impulse = point->tangents[1].impulse = 0;
+        }
+        contact->a->pressure += pressure;
+        if (contact->b)
+            contact->b->pressure += pressure;
+    }
+    for (int32_t i = 0; i < solver->member_count; i++)
+        solver_body_resist_rolling(member(solver, i));
+}
+
+static void store(Solver *solver)
+{
+    array_for_each (contact, &solver->memory->contacts) {
+        Contact *result = contact->contact;
+        double per_second = 1 / solver->substep_s;
+        result->end_separation_cm = INFINITY;
+        for (int i = 0; i < result->manifold.count; i++) {
+            const SolverPoint *point = &contact->points[i];
+            result->normal_forces[i] = point->normal.impulse * per_second;
+            result->friction_forces[i] =
+                vec3_along(vec3_scale(contact->tangents[0], point->tangents[0].impulse * per_second),
+                           contact->tangents[1], point->tangents[1].impulse * per_second);
+            result->impulses[i] = point->total_impulse;
+            result->end_separation_cm = lesser(result->end_separation_cm, point->separation_cm);
+        }
+    }
+    for (int32_t i = 0; i < solver->member_count; i++) {
+        const SolverBody *body = member(solver, i);
+        solver->physics->workspace->outcomes.items[solver->members[i]] = (Outcome){
+            body->body->origin_cm,
+            vec3_limit(spatial_linear(&body->displacement), PHYSICS_SPEED_MAX_CM_S * STEP_S),
+            spatial_angular(&body->displacement), spatial_linear(&body->velocity),
+            spatial_angular(&body->velocity)};
+    }
+}
+
+// A body that touches nothing follows its parabola exactly.
+static Outcome free_flight(const Body *body)
+{
+    Vec3 velocity_cm_s = body->velocity_cm_s;
+    velocity_cm_s.z -= PHYSICS_GRAVITY_CM_S2 * STEP_S;
+    return (Outcome){body->origin_cm,
+                     vec3_scale(vec3_add(body->velocity_cm_s, velocity_cm_s), STEP_S / 2),
+                     vec3_scale(body->spin_rad_s, STEP_S), velocity_cm_s, body->spin_rad_s};
+}
+
+void solver_run(Physics *physics, const Island *island)
+{
+    Workspace *workspace = physics->workspace;
+    const int32_t *members = &workspace->island_bodies.items[island->first_body];
+    const Body *first = &physics->bodies.items[members[0]];
+    if (island->contact_count == 0 && !first->hinged && !first->held) {
+        workspace->outcomes.items[members[0]] = free_flight(first);
+        return;
+    }
+    if (!workspace->solver)
+        workspace->solver = memory_new(1, sizeof *workspace->solver);
+    Solver solver = {physics, workspace->solver, members, island->body_count};
+    prepare(&solver, island);
+    for (int substep = 0; substep < solver.substeps; substep++) {
+        if (solver.bouncy)
+            note_impacts(&solver);
+        for (int32_t i = 0; i < solver.member_count; i++)
+            solver_body_accelerate(member(&solver, i), solver.substep_s);
+        warm_start(&solver);
+        solve(&solver, PASS_PUSH);
+        move(&solver);
+        solve(&solver, PASS_RELAX);
+        if (solver.bouncy)
+            bounce(&solver);
+        finish_substep(&solver);
+    }
+    store(&solver);
+}
+
+void solver_memory_destroy(SolverMemory *memory)
+{
+    if (!memory)
+        return;
+    array_free(&memory->bodies);
+    array_free(&memory->contacts);
+    array_free(&memory->points);
+    free(memory);
+}

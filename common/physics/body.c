@@ -179,6 +179,12 @@ Vec3 body_velocity_at(const Body *body, Vec3 point_cm)
                     vec3_cross(body->spin_rad_s, vec3_sub(point_cm, body->origin_cm)));
 }
 
+double body_turn_reach_cm(const Body *body, Vec3 turn_rad)
+{
+    return lesser(vec3_length(turn_rad) * body->outer_radius_cm,
+                  body->outer_radius_cm - body->inner_radius_cm);
+}
+
 // Twice the energy.
 static double spin_energy(const Body *body, Vec3 spin_rad_s)
 {

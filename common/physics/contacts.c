@@ -11,6 +11,7 @@
 #define PRESS_CM_S 150.0
 // A contact lasts until its shapes are this far apart.
 #define APART_CM 0.5
+#define MANIFOLD_WORK 8
 
 static Finish mix_finishes(Finish a, Finish b)
 {
@@ -25,9 +26,27 @@ static bool is_push(const Contact *contact)
 // The cosine between their normals, or -1 if they are between different things.
 static double likeness(const Contact *a, const Contact *b)
 {
-    return a->other == b->other && is_push(a) == is_push(b)
+    return a->other == b->other && is_push(a) == is_push(b) && !a->is_extra && !b->is_extra
                ? vec3_dot(a->manifold.normal, b->manifold.normal)
                : -1;
+}
+
+static void note_change(Workspace *workspace, const Contact *contact)
+{
+    workspace->paths.items[contact->a].changed_round = workspace->round;
+    workspace->contacts_changed = true;
+}
+
+void contacts_append(Physics *physics, Contact *contact)
+{
+    Workspace *workspace = physics->workspace;
+    if (contact->manifold.count == 0)
+        return;
+    Path *path = &workspace->paths.items[contact->a];
+    contact->next = path->first_contact;
+    path->first_contact = (int32_t)workspace->contacts.count;
+    array_push(&workspace->contacts, *contact);
+    note_change(workspace, contact);
 }
 
 // In the first round, a mesh's pieces join. Later rounds find the same contacts again, and add only
@@ -35,12 +54,10 @@ static double likeness(const Contact *a, const Contact *b)
 static void add_contact(Physics *physics, Contact *contact)
 {
     Workspace *workspace = physics->workspace;
-    physics->work += 8;
-    if (contact->manifold.count == 0)
-        return;
-    Path *path = &workspace->paths.items[contact->a];
     bool again = workspace->round > 1;
-    for (int32_t i = path->first_contact; i != NO_INDEX; i = workspace->contacts.items[i].next) {
+    bool may_be_known = contact->manifold.count > 0 && (again || contact->b == NO_INDEX);
+    for (int32_t i = workspace->paths.items[contact->a].first_contact; may_be_known && i != NO_INDEX;
+         i = workspace->contacts.items[i].next) {
         Contact *known = &workspace->contacts.items[i];
         physics->work++;
         if (likeness(known, contact) < (again ? SAME_CONTACT : SAME_MANIFOLD))
@@ -49,63 +66,78 @@ static void add_contact(Physics *physics, Contact *contact)
             manifold_merge(&known->manifold, &contact->manifold);
         } else if (contact->manifold.count > known->manifold.count) {
             known->manifold = contact->manifold;
-            workspace->contacts_changed = true;
+            note_change(workspace, known);
         }
         return;
     }
-    contact->next = path->first_contact;
-    path->first_contact = (int32_t)workspace->contacts.count;
-    array_push(&workspace->contacts, *contact);
-    workspace->contacts_changed = true;
+    contacts_append(physics, contact);
+}
+
+bool contact_between(Physics *physics, int32_t a, int32_t b, const Shape *shape_a,
+                     const Shape *shape_b, Vec3 motion_cm, double margin_cm, Contact *contact)
+{
+    const Path *paths = physics->workspace->paths.items;
+    Approach approach;
+    if (!shapes_approach(shape_a, shape_b, motion_cm, margin_cm, &approach, &physics->work) ||
+        approach.fraction > lesser(paths[a].blocked, paths[b].blocked))
+        return false;
+    physics->work += MANIFOLD_WORK;
+    const Body *bodies = physics->bodies.items;
+    *contact = (Contact){a, b, .other = bodies[b].id,
+                         .finish = mix_finishes(bodies[a].finish, bodies[b].finish), .force_max = INFINITY};
+    manifold_build(&contact->manifold, shape_a, shape_b, motion_cm, margin_cm, &approach, false);
+    contact->manifold.centre_cm = vec3_along(
+        shape_a->centre_cm, paths[a].motion_cm, approach.fraction);
+    return contact->manifold.count > 0;
+}
+
+Contact contact_with_piece(Physics *physics, int32_t body, const Shape *shape, const Piece *piece)
+{
+    physics->work += MANIFOLD_WORK;
+    const Solid *solid = piece->solid;
+    const SolidFinish *set = find_by_id(&physics->finishes, solid->id);
+    Finish finish = set ? set->finish : (Finish){PHYSICS_DEFAULT_FRICTION, 0};
+    Contact contact = {body,
+                       NO_INDEX,
+                       .other = solid->id,
+                       .finish = mix_finishes(physics->bodies.items[body].finish, finish),
+                       .motion_cm = solid->motion_cm,
+                       .turn_rad = solid->turn_rad,
+                       .force_max = INFINITY};
+    Manifold *manifold = &contact.manifold;
+    manifold_build(manifold, shape, &piece->shape, piece->motion_cm, piece->margin_cm,
+                   &piece->approach, piece->is_flush);
+    manifold->centre_cm = vec3_along(manifold->centre_cm, solid->motion_cm, piece->approach.fraction);
+    Vec3 offset_cm = vec3_sub(piece->shape.centre_cm, solid->location_cm);
+    for (int i = 0; i < manifold->count; i++)
+        manifold->points[i].anchor_b_cm = vec3_add(manifold->points[i].anchor_b_cm, offset_cm);
+    return contact;
 }
 
 static void collide_bodies(Physics *physics, int32_t a, int32_t b)
 {
-    const Body *first = &physics->bodies.items[a], *second = &physics->bodies.items[b];
+    const Body *bodies = physics->bodies.items;
     const Path *paths = physics->workspace->paths.items;
-    Vec3 motion_cm = vec3_sub(paths[a].motion_cm, paths[b].motion_cm);
-    double margin_cm = paths[a].margin_cm + paths[b].margin_cm;
-    Approach approach;
-    if (!shapes_approach(&first->shape, &second->shape, motion_cm, margin_cm, &approach,
-                         &physics->work))
+    Contact contact;
+    if (!contact_between(physics, a, b, &bodies[a].shape, &bodies[b].shape,
+                         vec3_sub(paths[a].motion_cm, paths[b].motion_cm),
+                         paths[a].margin_cm + paths[b].margin_cm, &contact))
         return;
-    Contact contact = {a, b, .other = second->id,
-                       .finish = mix_finishes(first->finish, second->finish), .force_max = INFINITY};
-    manifold_build(&contact.manifold, &first->shape, &second->shape, motion_cm, margin_cm, &approach,
-                   false);
-    if (contact.manifold.count == 0)
-        return;
-    contact.manifold.centre_cm =
-        vec3_along(first->shape.centre_cm, paths[a].motion_cm, approach.fraction);
     add_contact(physics, &contact);
     island_join_step(physics, a);
     island_join_step(physics, b);
 }
 
-static void collide_with_solids(Physics *physics, const Scene *scene, int32_t index)
+void contacts_find_with_solids(Physics *physics, const Scene *scene, int32_t index)
 {
     const Body *body = &physics->bodies.items[index];
-    solid_pieces_find(physics, scene, index);
+    Path *path = &physics->workspace->paths.items[index];
+    path->blocked = solid_pieces_find(physics, scene,
+                      &(Probe){body, &body->shape, body->bounds, path->motion_cm, path->margin_cm});
     array_for_each (piece, &physics->workspace->pieces) {
         if (!step_is_within_limits(physics))
             return;
-        const Solid *solid = piece->solid;
-        const SolidFinish *set = find_by_id(&physics->finishes, solid->id);
-        Finish finish = set ? set->finish : (Finish){PHYSICS_DEFAULT_FRICTION, 0};
-        Contact contact = {index,
-                           NO_INDEX,
-                           .other = solid->id,
-                           .finish = mix_finishes(body->finish, finish),
-                           .motion_cm = solid->motion_cm,
-                           .turn_rad = solid->turn_rad,
-                           .force_max = INFINITY};
-        Manifold *manifold = &contact.manifold;
-        manifold_build(manifold, &body->shape, &piece->shape, piece->motion_cm, piece->margin_cm,
-                       &piece->approach, piece->is_flush);
-        manifold->centre_cm = vec3_along(manifold->centre_cm, solid->motion_cm, piece->approach.fraction);
-        Vec3 offset_cm = vec3_sub(piece->shape.centre_cm, solid->location_cm);
-        for (int i = 0; i < manifold->count; i++)
-            manifold->points[i].anchor_b_cm = vec3_add(manifold->points[i].anchor_b_cm, offset_cm);
+        Contact contact = contact_with_piece(physics, index, &body->shape, piece);
         add_contact(physics, &contact);
     }
 }
@@ -142,7 +174,7 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
         path->margin_cm + CONTACT_MARGIN_CM + vec3_length(pawn->push_velocity_cm_s) * STEP_S;
     Approach approach;
     if (!shapes_approach(&body->shape, &capsule, path->motion_cm, margin_cm, &approach,
-                         &physics->work))
+                         &physics->work) || approach.fraction > path->blocked)
         return;
     manifold_build(manifold, &body->shape, &capsule, path->motion_cm, margin_cm, &approach, false);
     add_push(physics, contact, pawn->push_velocity_cm_s, pawn->push_force_kg_cm_s2);
@@ -153,7 +185,7 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
     add_contact(physics, &contact);
 }
 
-void contacts_find(Physics *physics, const Scene *scene, int32_t body)
+void contacts_find_with_others(Physics *physics, int32_t body)
 {
     Workspace *workspace = physics->workspace;
     Path *paths = workspace->paths.items;
@@ -167,7 +199,6 @@ void contacts_find(Physics *physics, const Scene *scene, int32_t body)
             collide_bodies(physics, MIN(body, other), MAX(body, other));
     array_for_each (pawn, &physics->pawns)
         collide_with_pawn(physics, body, pawn);
-    collide_with_solids(physics, scene, body);
 }
 
 // Each old point's forces go to the nearest new one, so that their sum survives a change of points.
@@ -195,26 +226,24 @@ static void inherit_forces(Contact *contact, const Contact *old)
     }
 }
 
-void contacts_warm_start(Physics *physics)
+void contact_warm_start(Physics *physics, Contact *contact)
 {
-    array_for_each (contact, &physics->workspace->contacts) {
-        const Contacts *olds = &physics->bodies.items[contact->a].contacts;
-        const Contact *best = NULL;
-        double most = SAME_CONTACT;
-        memset(contact->normal_forces, 0, sizeof contact->normal_forces);
-        memset(contact->friction_forces, 0, sizeof contact->friction_forces);
-        contact->touching = false;
-        physics->work += 2 + (int64_t)olds->count / 4;
-        array_for_each (old, olds) {
-            contact->touching |= old->touching && old->other == contact->other;
-            if (likeness(old, contact) > most) {
-                most = likeness(old, contact);
-                best = old;
-            }
+    const Contacts *olds = &physics->bodies.items[contact->a].contacts;
+    const Contact *best = NULL;
+    double most = SAME_CONTACT;
+    memset(contact->normal_forces, 0, sizeof contact->normal_forces);
+    memset(contact->friction_forces, 0, sizeof contact->friction_forces);
+    contact->touching = false;
+    physics->work += 2 + (int64_t)olds->count / 4;
+    array_for_each (old, olds) {
+        contact->touching |= old->other == contact->other;
+        if (likeness(old, contact) > most) {
+            most = likeness(old, contact);
+            best = old;
         }
-        if (best)
-            inherit_forces(contact, best);
     }
+    if (best)
+        inherit_forces(contact, best);
 }
 
 static double total_impulse(const Contact *contact)

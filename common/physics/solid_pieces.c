@@ -9,15 +9,17 @@
 #define SAME_DIRECTION 0.99999
 #define SLOPE_COSINE_MIN 0.2
 #define PLANES_MAX 8
+// A path ends once it is this deep in a solid.
+#define BLOCKED_CM 2.0
 
 typedef struct Plane {
     Vec3 normal;
     double offset_cm;
 } Plane;
 
-static void try_piece(Physics *physics, const Body *body, Piece *piece)
+static void try_piece(Physics *physics, const Probe *probe, Piece *piece)
 {
-    if (!shapes_approach(&body->shape, &piece->shape, piece->motion_cm, piece->margin_cm,
+    if (!shapes_approach(probe->shape, &piece->shape, piece->motion_cm, piece->margin_cm,
                          &piece->approach, &physics->work))
         return;
     Vec3 normal = piece->approach.separation.normal;
@@ -26,10 +28,10 @@ static void try_piece(Physics *physics, const Body *body, Piece *piece)
 }
 
 // Bounds, in the mesh's own units, of all that the body may reach.
-static Bounds reach_in_mesh(const Body *body, const Piece *piece)
+static Bounds reach_in_mesh(const Probe *probe, const Piece *piece)
 {
     const Solid *solid = piece->solid;
-    Bounds reach = bounds_widen(bounds_sweep(body->bounds, piece->motion_cm), piece->margin_cm);
+    Bounds reach = bounds_widen(bounds_sweep(probe->bounds, piece->motion_cm), greater(piece->margin_cm, 0));
     const Basis *axes = &solid->axes;
     Basis spread = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
     Vec3 centre = basis_to_local(axes, vec3_sub(bounds_centre(reach), solid->location_cm));
@@ -38,11 +40,11 @@ static Bounds reach_in_mesh(const Body *body, const Piece *piece)
                          vec3_abs(vec3_div(half_size, solid->stretch)));
 }
 
-static void try_triangles(Physics *physics, const Body *body, Piece *piece)
+static void try_triangles(Physics *physics, const Probe *probe, Piece *piece)
 {
     const Solid *solid = piece->solid;
     const Mesh *mesh = solid->mesh;
-    Bounds reach = reach_in_mesh(body, piece);
+    Bounds reach = reach_in_mesh(probe, piece);
     const MeshNode *node;
     for (MeshWalk walk = mesh_walk(mesh);
          step_is_within_limits(physics) && (node = mesh_walk_next(&walk));) {
@@ -64,27 +66,27 @@ static void try_triangles(Physics *physics, const Body *body, Piece *piece)
                 corners[j] = vec3_add(solid->location_cm,
                                       basis_to_world(&solid->axes, vec3_mul(corners[j], solid->stretch)));
             if (shape_triangle(corners, &piece->shape))
-                try_piece(physics, body, piece);
+                try_piece(physics, probe, piece);
         }
     }
 }
 
-static void try_solid(Physics *physics, const Body *body, const Path *path, const Solid *solid)
+static void try_solid(Physics *physics, const Probe *probe, const Solid *solid)
 {
-    Vec3 swing_cm = vec3_cross(solid->turn_rad, vec3_sub(body->shape.centre_cm, solid->location_cm));
+    Vec3 swing_cm = vec3_cross(solid->turn_rad, vec3_sub(probe->shape->centre_cm, solid->location_cm));
     Piece piece = {
         solid,
-        .motion_cm = vec3_sub(path->motion_cm, vec3_add(solid->motion_cm, swing_cm)),
-        .margin_cm = path->margin_cm + CONTACT_MARGIN_CM +
-                     vec3_length(solid->turn_rad) * body->outer_radius_cm,
+        .motion_cm = vec3_sub(probe->motion_cm, vec3_add(solid->motion_cm, swing_cm)),
+        .margin_cm = probe->margin_cm + CONTACT_MARGIN_CM +
+                     vec3_length(solid->turn_rad) * probe->body->outer_radius_cm,
     };
     if (solid->mesh != &MESH_BOX) {
-        try_triangles(physics, body, &piece);
+        try_triangles(physics, probe, &piece);
         return;
     }
     piece.shape = shape_primitive(SHAPE_BOX, solid->location_cm, &solid->axes,
                                   vec3_scale(vec3_abs(solid->stretch), 0.5));
-    try_piece(physics, body, &piece);
+    try_piece(physics, probe, &piece);
 }
 
 static Plane plane_of(const Shape *shape, Vec3 normal)
@@ -99,7 +101,7 @@ static double height_above(const Shape *shape, Plane plane)
 
 // The body cannot pass the plane of a face that it has a contact with. So it cannot meet, edge on,
 // a piece that lies flush with that plane, or a slope that rises from it.
-static void correct_normal(const Body *body, Plane plane, Piece *piece)
+static void correct_normal(const Probe *probe, Plane plane, Piece *piece)
 {
     Separation *nearest = &piece->approach.separation;
     if (vec3_dot(nearest->normal, plane.normal) > SAME_DIRECTION)
@@ -117,7 +119,7 @@ static void correct_normal(const Body *body, Plane plane, Piece *piece)
         return;
     Vec3 slope = shape_face_normal(&piece->shape, plane.normal);
     if (vec3_dot(slope, plane.normal) > SLOPE_COSINE_MIN &&
-        height_above(&body->shape, plane_of(&piece->shape, slope)) > -ON_SLOPE_CM) {
+        height_above(probe->shape, plane_of(&piece->shape, slope)) > -ON_SLOPE_CM) {
         nearest->normal = slope;
         piece->is_face = true;
     }
@@ -134,15 +136,15 @@ static Piece *next_plane(Workspace *workspace)
     return best;
 }
 
-static void correct_normals(Physics *physics, const Body *body)
+static void correct_normals(Physics *physics, const Probe *probe)
 {
     Workspace *workspace = physics->workspace;
     Piece *face;
-    for (int i = 0; i < PLANES_MAX && (face = next_plane(workspace)); i++) {
+    for (int i = 0; i < PLANES_MAX && step_is_within_limits(physics) && (face = next_plane(workspace)); i++) {
         face->was_plane = true;
         Plane plane =
             plane_of(&face->shape, shape_face_normal(&face->shape, face->approach.separation.normal));
-        if (height_above(&body->shape, plane) < -ON_SURFACE_CM)
+        if (height_above(probe->shape, plane) < -ON_SURFACE_CM)
             continue;
         physics->work += 2 * (int64_t)workspace->pieces.count;
         array_for_each (piece, &workspace->pieces) {
@@ -151,24 +153,48 @@ static void correct_normals(Physics *physics, const Body *body)
                 fabs(plane_of(&piece->shape, plane.normal).offset_cm - plane.offset_cm) <= FLUSH_CM)
                 piece->was_plane = true;
             else
-                correct_normal(body, plane, piece);
+                correct_normal(probe, plane, piece);
         }
     }
 }
 
-void solid_pieces_find(Physics *physics, const Scene *scene, int32_t body)
+static double blocked_fraction(const Workspace *workspace)
+{
+    double first = 1;
+    array_for_each (piece, &workspace->pieces) {
+        const Approach *approach = &piece->approach;
+        double closing_cm = -vec3_dot(approach->separation.normal, piece->motion_cm);
+        double beyond_cm = closing_cm * (1 - approach->fraction) - approach->separation.distance_cm;
+        if (closing_cm > 0 && beyond_cm > BLOCKED_CM && approach->separation.distance_cm > -BLOCKED_CM && !piece->is_flush)
+            first = lesser(first, 1 - (beyond_cm - BLOCKED_CM) / closing_cm);
+    }
+    return first;
+}
+
+double solid_pieces_find(Physics *physics, const Scene *scene, const Probe *probe)
 {
     Workspace *workspace = physics->workspace;
-    const Body *own = &physics->bodies.items[body];
-    Bounds reach = bounds_widen(workspace->reaches.items[body], CONTACT_MARGIN_CM);
+    const Body *own = probe->body;
+    Bounds reach = bounds_widen(bounds_sweep(probe->bounds, probe->motion_cm),
+                                greater(probe->margin_cm + CONTACT_MARGIN_CM, 0));
     workspace->near.count = workspace->pieces.count = 0;
     solids_find_near(physics, scene, &workspace->moving, &reach, &workspace->near);
     array_for_each (solid, &workspace->near) {
         bool is_frame = own->hinged && bounds_overlap(&own->hinge.frame, &solid->bounds) &&
                         !find_by_id(&workspace->moving, solid->id);
         if (!is_frame && step_is_within_limits(physics))
-            try_solid(physics, own, &workspace->paths.items[body], solid);
+            try_solid(physics, probe, solid);
     }
     if (workspace->pieces.count > 1)
-        correct_normals(physics, own);
+        correct_normals(physics, probe);
+
+    double blocked = blocked_fraction(workspace);
+    if (blocked == 1)
+        return 1;
+    Piece *kept = workspace->pieces.items;
+    array_for_each (piece, &workspace->pieces)
+        if (piece->approach.fraction <= blocked)
+            *kept++ = *piece;
+    workspace->pieces.count = (size_t)(kept - workspace->pieces.items);
+    return blocked;
 }

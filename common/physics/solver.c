@@ -5,12 +5,17 @@
 // More substeps make stiffer contacts, which stacks and unequal masses need.
 #define SUBSTEPS_ALONE 4
 #define SUBSTEPS 8
-#define SUBSTEPS_UNEQUAL 16
-#define UNEQUAL_MASS_RATIO 20
-// A contact's spring has a period of this many substeps.
+#define SUBSTEPS_LOADED 16
+#define STACKED_MIN 3
+#define MASS_RATIO 15
+#define STACKED_CM_S 60.0
+// A contact's spring has a period of this many substeps. With 3, stacks shake themselves apart.
 #define SPRING_SUBSTEPS 4
 #define DAMPING_RATIO 5
+// Overlaps are pushed apart at no more than this. Deep ones share it, since their speeds add up.
 #define PUSH_OUT_MAX_CM_S 100.0
+#define PUSH_OUT_MIN_CM_S 10.0
+#define DEEP_CM 1.0
 // Slower impacts do not bounce.
 #define BOUNCE_MIN_CM_S 50.0
 // A pass is repeated while it changes some speed by more than this, as in a hard impact.
@@ -53,7 +58,7 @@ typedef struct Solver {
     const int32_t *members;
     int32_t member_count;
     int substeps;
-    double substep_s, elapsed_s;
+    double substep_s, elapsed_s, push_out_cm_s;
     Softness softness;
     bool bouncy, hinged;
 } Solver;
@@ -126,15 +131,23 @@ static void prepare_point(const Solver *solver, const SolverContact *contact, in
     point->friction_mass = largest > least ? 1 / largest : 0;
 }
 
+// It goes by shapes and not by forces, since a count that flickers shakes a stack.
 static int count_substeps(const Solver *solver)
 {
-    double lightest = INFINITY, heaviest = 0;
-    for (int32_t i = 0; i < solver->member_count; i++) {
-        lightest = lesser(lightest, member(solver, i)->body->mass_kg);
-        heaviest = greater(heaviest, member(solver, i)->body->mass_kg);
+    const Body *bodies = solver->physics->bodies.items;
+    int stacked = 0;
+    array_for_each (item, &solver->memory->contacts) {
+        const Contact *contact = item->contact;
+        if (contact->b == NO_INDEX)
+            continue;
+        const Body *a = &bodies[contact->a], *b = &bodies[contact->b];
+        stacked += contact->manifold.count > 1 && fabs(contact->manifold.normal.z) > 0.95 &&
+                   vec3_square(a->velocity_cm_s) < STACKED_CM_S * STACKED_CM_S;
+        // A lever multiplies the ratio of the masses.
+        if (stacked == STACKED_MIN || a->hinged || b->hinged ||
+            greater(a->mass_kg, b->mass_kg) > MASS_RATIO * lesser(a->mass_kg, b->mass_kg))
+            return SUBSTEPS_LOADED;
     }
-    if (heaviest > lightest * UNEQUAL_MASS_RATIO)
-        return SUBSTEPS_UNEQUAL;
     return solver->member_count > 1 || solver->bouncy ? SUBSTEPS : SUBSTEPS_ALONE;
 }
 
@@ -150,11 +163,14 @@ static void prepare(Solver *solver, const Island *island)
         solver_body_init(member(solver, i), &solver->physics->bodies.items[solver->members[i]]);
         solver->hinged |= member(solver, i)->body->hinged;
     }
+    int32_t deep_count = 0;
     for (int32_t i = 0; i < island->contact_count; i++) {
         Contact *source = &workspace->contacts.items[indices[island->first_contact + i]];
         memory->contacts.items[i].contact = source;
         solver->bouncy |= source->finish.restitution > 0;
+        deep_count += source->manifold.points[0].separation_cm < -DEEP_CM;
     }
+    solver->push_out_cm_s = greater(PUSH_OUT_MAX_CM_S / MAX(MIN(deep_count, solver->member_count), 1), PUSH_OUT_MIN_CM_S);
     solver->substeps = count_substeps(solver);
     solver->substep_s = STEP_S / solver->substeps;
     double phase = 2 * PI / SPRING_SUBSTEPS, damping = 2 * DAMPING_RATIO + phase;
@@ -244,7 +260,7 @@ solve_contact(const Solver *solver, const SolverContact *contact, Spatial *a, Sp
         if (gap_cm > 0) {
             impulse -= point->normal_mass * (speed + gap_cm * per_substep);
         } else if (pass == PASS_PUSH) {
-            double bias = greater(gap_cm * soft->rate, -PUSH_OUT_MAX_CM_S);
+            double bias = greater(gap_cm * soft->rate, -solver->push_out_cm_s);
             impulse = soft->scale * (impulse - point->normal_mass * (speed + bias));
         } else {
             impulse -= point->normal_mass * speed;
@@ -385,7 +401,7 @@ static void store(Solver *solver)
             body->body->origin_cm,
             vec3_limit(spatial_linear(&body->displacement), PHYSICS_SPEED_MAX_CM_S * STEP_S),
             spatial_angular(&body->displacement), spatial_linear(&body->velocity),
-            spatial_angular(&body->velocity)};
+            spatial_angular(&body->velocity), body->limit_rad_s2};
     }
 }
 
@@ -418,6 +434,7 @@ void solver_run(Physics *physics, const Island *island)
         for (int32_t i = 0; i < solver.member_count; i++)
             solver_body_accelerate(member(&solver, i), solver.substep_s);
         warm_start(&solver);
+        limit_hinges(&solver);
         solve(&solver, PASS_PUSH);
         move(&solver);
         solve(&solver, PASS_RELAX);

@@ -2,6 +2,8 @@
 
 // As of a hard ball on a hard floor. Without it, nothing round would ever come to rest.
 #define ROLLING_RESISTANCE 0.005
+// More, for a cylinder that wobbles on its rim, which the lifting of its overlap would keep going.
+#define WOBBLE_RESISTANCE 0.05
 // The share of its speed that a hinge loses in a second.
 #define HINGE_DAMPING 0.5
 // The share of the way to its target that a held body goes in a step.
@@ -42,6 +44,7 @@ void solver_body_init(SolverBody *solver_body, const Body *body)
     solver_body->inverse_inertia = tensor_to_world(&body->inverse_inertia, &body->shape.axes);
     solver_body->arm_cm = vec3_sub(body->shape.centre_cm, body->origin_cm);
     solver_body->pressure = 0;
+    solver_body->limit_rad_s2 = body->hinge.limit_rad_s2;
     if (body->held)
         aim_hold(solver_body);
 }
@@ -68,6 +71,8 @@ static void swing(SolverBody *solver_body, double substep_s)
     Vec3 spin = vec3_scale(spatial_angular(&solver_body->velocity), 1 - HINGE_DAMPING * substep_s);
     spin = vec3_along(spin, tensor_apply(&solver_body->inverse_inertia, vec3_cross(arm_cm, weight)),
                       substep_s);
+    Vec3 axis = basis_to_world(&solver_body->body->shape.axes, solver_body->body->hinge.axis);
+    spin = vec3_along(spin, axis, solver_body->limit_rad_s2 * substep_s);
     solver_body->velocity = spatial((Vec3){0, 0, 0}, spin);
 }
 
@@ -87,8 +92,9 @@ void solver_body_limit(SolverBody *solver_body, double substep_s)
     const Hinge *hinge = &body->hinge;
     Vec3 axis = basis_to_world(&body->shape.axes, hinge->axis);
     double angle = hinge->angle_rad + vec3_dot(spatial_angular(&solver_body->displacement), axis);
-    double speed = clamp(vec3_dot(spatial_angular(&solver_body->velocity), axis),
-                         (hinge->min_rad - angle) / substep_s, (hinge->max_rad - angle) / substep_s);
+    double unlimited = vec3_dot(spatial_angular(&solver_body->velocity), axis) - solver_body->limit_rad_s2 * substep_s;
+    double speed = clamp(unlimited, (hinge->min_rad - angle) / substep_s, (hinge->max_rad - angle) / substep_s);
+    solver_body->limit_rad_s2 = (speed - unlimited) / substep_s;
     solver_body->velocity = spatial((Vec3){0, 0, 0}, vec3_scale(axis, speed));
 }
 
@@ -100,9 +106,12 @@ void solver_body_resist_rolling(SolverBody *solver_body)
     solver_body->pressure = 0;
     if (pressure == 0 || square < 1e-30 || shape->kind == SHAPE_BOX || shape->kind == SHAPE_HULL)
         return;
+    double resistance = ROLLING_RESISTANCE, axial = vec3_dot(spin, shape->axes.up);
+    if (shape->kind == SHAPE_CYLINDER)
+        resistance += WOBBLE_RESISTANCE * (1 - axial * axial / square);
     // An angular impulse against the spin, no greater than the one that would stop it.
     Vec3 response = tensor_apply(&solver_body->inverse_inertia, spin);
-    double factor = lesser(ROLLING_RESISTANCE * shape->half_size_cm.x * pressure / sqrt(square),
+    double factor = lesser(resistance * shape->half_size_cm.x * pressure / sqrt(square),
                            square / vec3_dot(spin, response));
     solver_body->velocity =
         spatial(spatial_linear(&solver_body->velocity), vec3_along(spin, response, -factor));

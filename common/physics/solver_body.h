@@ -11,6 +11,7 @@ typedef struct SolverBody {
     Tensor inverse_inertia; // in world axes, at the start of the step
     Vec3 arm_cm;            // from the origin to the centre of mass
     double pressure;        // the sum of its normal impulses in the substep
+    double limit_rad_s2;    // as in Hinge
     // Of a held body: the velocities that take it to its target.
     Vec3 hold_cm_s, hold_rad_s;
 } SolverBody;

@@ -29,6 +29,7 @@ typedef struct Contact {
     // Of a solid or a pawn: how far it moves and turns in the step. Anchors are from its location.
     Vec3 motion_cm, turn_rad;
     double force_max; // INFINITY, but for a pawn's push
+    bool is_extra;    // added for a body that turns far, beside the pair's own contact
 
     // From the solver. The forces warm start the next step.
     double normal_forces[MANIFOLD_POINTS_MAX];
@@ -45,6 +46,7 @@ typedef Array(Contact) Contacts;
 typedef struct Hinge {
     Vec3 axis; // in the body's axes
     double angle_rad, min_rad, max_rad;
+    double limit_rad_s2; // the acceleration that a limit gave it, which warm starts the next step
     Bounds frame; // it passes through the solids that reach into this
 } Hinge;
 
@@ -73,7 +75,7 @@ typedef struct Body {
     Hinge hinge;
     Hold hold;
     Hull *hull;        // owned, or NULL
-    Contacts contacts; // of its last step, those in which it was `a`
+    Contacts contacts; // of its last step, those in which it was `a` and was touching
 } Body;
 
 typedef struct SolidFinish {

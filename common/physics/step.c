@@ -7,14 +7,17 @@
 #include "common/physics/contacts.h"
 #include "common/physics/island.h"
 #include "common/physics/solver.h"
+#include "common/physics/turning.h"
 
 #define ROUNDS_MAX 8
+// A pawn that rides on a settling body moves a little with it, which must not keep the body awake.
+#define STILL_CM 0.01
 
 static bool pawn_is_same(const PhysicsPawn *a, const PhysicsPawn *b)
 {
     return a->actor == b->actor && a->standing_on == b->standing_on &&
-           vec3_distance(a->centre_cm, b->centre_cm) == 0 &&
-           vec3_distance(a->push_velocity_cm_s, b->push_velocity_cm_s) == 0 &&
+           vec3_distance(a->centre_cm, b->centre_cm) < STILL_CM &&
+           vec3_distance(a->push_velocity_cm_s, b->push_velocity_cm_s) * STEP_S < STILL_CM &&
            a->radius_cm == b->radius_cm && a->half_height_cm == b->half_height_cm &&
            a->push_force_kg_cm_s2 == b->push_force_kg_cm_s2 && a->mass_kg == b->mass_kg;
 }
@@ -36,17 +39,12 @@ static void update_pawns(Physics *physics, const PhysicsPawn *pawns, size_t coun
         array_push(&physics->pawns, pawns[i]);
 }
 
-static double margin_for_turn(const Body *body, Vec3 turn_rad)
-{
-    return CONTACT_MARGIN_CM + lesser(vec3_length(turn_rad) * body->outer_radius_cm,
-                                      body->outer_radius_cm - body->inner_radius_cm);
-}
-
 static void set_path(Physics *physics, int32_t index, Vec3 motion_cm, double margin_cm)
 {
     Workspace *workspace = physics->workspace;
     workspace->paths.items[index].motion_cm = motion_cm;
     workspace->paths.items[index].margin_cm = margin_cm;
+    workspace->paths.items[index].blocked = 1;
     workspace->reaches.items[index] =
         bounds_widen(bounds_sweep(physics->bodies.items[index].bounds, motion_cm), margin_cm);
 }
@@ -62,52 +60,76 @@ static void predict_paths(Physics *physics)
         const Body *body = &physics->bodies.items[i];
         workspace->paths.items[i] = (Path){.first_contact = NO_INDEX};
         set_path(physics, i, vec3_scale(body->velocity_cm_s, STEP_S),
-                 margin_for_turn(body, vec3_scale(body->spin_rad_s, STEP_S)));
+                 CONTACT_MARGIN_CM + body_turn_reach_cm(body, vec3_scale(body->spin_rad_s, STEP_S)));
     }
     physics->work += (int64_t)count + 8 * (int64_t)workspace->awake.count;
 }
 
-// Gives each body that left its path the one that it took. Returns whether any did.
-static bool correct_paths(Physics *physics)
+// Gives each body that left its path the one that it took.
+static void correct_paths(Physics *physics)
 {
     Workspace *workspace = physics->workspace;
-    bool any = false;
     array_for_each (index, &workspace->awake) {
         Path *path = &workspace->paths.items[*index];
         const Outcome *outcome = &workspace->outcomes.items[*index];
         double square = vec3_square(path->motion_cm);
         double along = square > 0 ? clamp(vec3_dot(outcome->motion_cm, path->motion_cm) / square, 0, 1) : 0;
-        double margin_cm = margin_for_turn(&physics->bodies.items[*index], outcome->turn_rad);
+        double margin_cm = CONTACT_MARGIN_CM + body_turn_reach_cm(&physics->bodies.items[*index], outcome->turn_rad);
         double aside_cm = vec3_length(vec3_along(outcome->motion_cm, path->motion_cm, -along));
         // One that stops short is in the way of what follows it.
         double short_cm = (1 - along) * sqrt(square);
-        path->strayed = aside_cm + margin_cm > path->margin_cm + CONTACT_MARGIN_CM ||
+        path->strayed = path->blocked < 1 || aside_cm + margin_cm > path->margin_cm + CONTACT_MARGIN_CM ||
                         short_cm > greater(physics->bodies.items[*index].inner_radius_cm, 4 * CONTACT_MARGIN_CM);
         if (path->strayed)
             set_path(physics, *index, outcome->motion_cm, greater(margin_cm, path->margin_cm));
-        any |= path->strayed;
     }
-    return any;
 }
 
-// Searches for the bodies that are new to the step or have strayed. More may wake on the way.
+static bool needs_searching(const Physics *physics, size_t awake_index)
+{
+    const Workspace *workspace = physics->workspace;
+    const Path *path = &workspace->paths.items[workspace->awake.items[awake_index]];
+    return (path->searched_round == 0 || path->strayed) && step_is_within_limits(physics);
+}
+
+// More bodies may wake on the way, and are searched in their turn.
 static void find_contacts(Physics *physics, const Scene *scene)
 {
-    Workspace *workspace = physics->workspace;
-    workspace->contacts_changed = false;
-    for (size_t i = 0; i < workspace->awake.count && step_is_within_limits(physics); i++) {
-        const Path *path = &workspace->paths.items[workspace->awake.items[i]];
-        if (path->searched_round == 0 || path->strayed)
-            contacts_find(physics, scene, workspace->awake.items[i]);
+    const Indices *awake = &physics->workspace->awake;
+    for (size_t first = 0, end; first < awake->count; first = end) {
+        end = awake->count;
+        for (size_t i = first; i < end; i++)
+            if (needs_searching(physics, i))
+                contacts_find_with_solids(physics, scene, awake->items[i]);
+        for (size_t i = first; i < end; i++)
+            if (needs_searching(physics, i))
+                contacts_find_with_others(physics, awake->items[i]);
     }
+}
+
+static bool needs_solving(const Workspace *workspace, const Island *island)
+{
+    for (int32_t i = 0; i < island->body_count; i++) {
+        const Path *path = &workspace->paths.items[workspace->island_bodies.items[island->first_body + i]];
+        if (path->solved_round == 0 || path->changed_round == workspace->round)
+            return true;
+    }
+    return false;
 }
 
 static void solve(Physics *physics)
 {
-    contacts_warm_start(physics);
+    Workspace *workspace = physics->workspace;
     islands_build(physics);
-    array_for_each (island, &physics->workspace->islands)
+    array_for_each (island, &workspace->islands) {
+        if (!needs_solving(workspace, island))
+            continue;
+        for (int32_t i = 0; i < island->contact_count; i++)
+            contact_warm_start(physics, &workspace->contacts.items[workspace->island_contacts.items[island->first_contact + i]]);
         solver_run(physics, island);
+        for (int32_t i = 0; i < island->body_count; i++)
+            workspace->paths.items[workspace->island_bodies.items[island->first_body + i]].solved_round = workspace->round;
+    }
 }
 
 // When the rounds run out, a body whose path has not been searched waits for the next step.
@@ -124,6 +146,9 @@ static bool find_outcomes(Physics *physics, const Scene *scene, Error *error)
     workspace->contacts.count = 0;
     predict_paths(physics);
     for (workspace->round = 1;; workspace->round++) {
+        workspace->contacts_changed = false;
+        if (workspace->round > 1)
+            turning_find_contacts(physics, scene);
         find_contacts(physics, scene);
         if (workspace->contacts.count > PHYSICS_CONTACTS_MAX)
             return error_failed(error,
@@ -136,8 +161,7 @@ static bool find_outcomes(Physics *physics, const Scene *scene, Error *error)
         if (workspace->round > 1 && !workspace->contacts_changed)
             return true;
         solve(physics);
-        if (!correct_paths(physics))
-            return true;
+        correct_paths(physics);
         if (workspace->round == ROUNDS_MAX || physics->work > workspace->work_limit - PHYSICS_STEP_WORK_MAX / 2) {
             hold_back_strays(workspace);
             return true;
@@ -156,6 +180,7 @@ static void move_bodies(Physics *physics)
         Pose before = body->pose;
         body_advance(body, outcome->motion_cm, outcome->turn_rad, outcome->velocity_cm_s,
                      outcome->spin_rad_s);
+        body->hinge.limit_rad_s2 = outcome->limit_rad_s2;
         if (!pose_is_same(&before, &body->pose))
             array_push(&workspace->moved, body->id);
     }

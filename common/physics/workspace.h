@@ -7,9 +7,11 @@
 typedef struct Path {
     Vec3 motion_cm;
     double margin_cm; // includes how far its turning may bring its surface out
+    double blocked;   // the fraction after which it is inside a solid, or 1
     int32_t first_contact;
-    int32_t searched_round; // the last in which its contacts were looked for, from 1
-    bool strayed;           // the solver took it elsewhere
+    // Rounds count from 1: the last in which its contacts were looked for, changed, and were solved.
+    int32_t searched_round, changed_round, solved_round;
+    bool strayed; // the solver took it elsewhere
 } Path;
 
 // What the solver makes of a body's step.
@@ -17,6 +19,7 @@ typedef struct Outcome {
     Vec3 start_cm; // of its origin
     Vec3 motion_cm, turn_rad;
     Vec3 velocity_cm_s, spin_rad_s;
+    double limit_rad_s2;
 } Outcome;
 
 // Awake bodies that contacts join. Its runs of `island_bodies` and `island_contacts`.

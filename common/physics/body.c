@@ -123,8 +123,8 @@ bool body_add_hinge(Body *body, const HingeDefinition *hinge, Error *error)
     double inertia =
         vec3_dot(axis, tensor_apply(&body->inertia, axis)) + body->mass_kg * vec3_square(arm_cm);
     body->hinged = true;
-    body->hinge = (Hinge){axis, 0, hinge->min_deg / DEGREES_PER_RADIAN,
-                          hinge->max_deg / DEGREES_PER_RADIAN};
+    body->hinge =
+        (Hinge){axis, 0, hinge->min_deg / DEGREES_PER_RADIAN, hinge->max_deg / DEGREES_PER_RADIAN};
     body->inertia = tensor_add_outer((Tensor){0}, axis, inertia);
     body->inverse_inertia = tensor_add_outer((Tensor){0}, axis, 1 / inertia);
     body->inverse_mass = 0;

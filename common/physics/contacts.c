@@ -1,34 +1,18 @@
 #include "common/physics/contacts.h"
 
+#include "common/physics/contact_history.h"
 #include "common/physics/island.h"
 #include "common/physics/solid_pieces.h"
 
-// Cosines between normals: of a mesh's pieces that share a manifold, and of one contact as it is
-// found again.
+// The cosine between the normals of a mesh's pieces that share a manifold.
 #define SAME_MANIFOLD 0.9995
-#define SAME_CONTACT 0.95
 // A pawn presses what it stands on down at up to this speed.
 #define PRESS_CM_S 150.0
-// A contact lasts until its shapes are this far apart.
-#define APART_CM 0.5
 #define MANIFOLD_WORK 8
 
 static Finish mix_finishes(Finish a, Finish b)
 {
     return (Finish){sqrt(a.friction * b.friction), greater(a.restitution, b.restitution)};
-}
-
-static bool is_push(const Contact *contact)
-{
-    return contact->force_max < INFINITY;
-}
-
-// The cosine between their normals, or -1 if they are between different things.
-static double likeness(const Contact *a, const Contact *b)
-{
-    return a->other == b->other && is_push(a) == is_push(b) && !a->is_extra && !b->is_extra
-               ? vec3_dot(a->manifold.normal, b->manifold.normal)
-               : -1;
 }
 
 static void note_change(Workspace *workspace, const Contact *contact)
@@ -56,11 +40,11 @@ static void add_contact(Physics *physics, Contact *contact)
     Workspace *workspace = physics->workspace;
     bool again = workspace->round > 1;
     bool may_be_known = contact->manifold.count > 0 && (again || contact->b == NO_INDEX);
-    for (int32_t i = workspace->paths.items[contact->a].first_contact; may_be_known && i != NO_INDEX;
-         i = workspace->contacts.items[i].next) {
+    for (int32_t i = workspace->paths.items[contact->a].first_contact;
+         may_be_known && i != NO_INDEX; i = workspace->contacts.items[i].next) {
         Contact *known = &workspace->contacts.items[i];
         physics->work++;
-        if (likeness(known, contact) < (again ? SAME_CONTACT : SAME_MANIFOLD))
+        if (contact_likeness(known, contact) < (again ? SAME_CONTACT : SAME_MANIFOLD))
             continue;
         if (!again) {
             manifold_merge(&known->manifold, &contact->manifold);
@@ -84,10 +68,11 @@ bool contact_between(Physics *physics, int32_t a, int32_t b, const Shape *shape_
     physics->work += MANIFOLD_WORK;
     const Body *bodies = physics->bodies.items;
     *contact = (Contact){a, b, .other = bodies[b].id,
-                         .finish = mix_finishes(bodies[a].finish, bodies[b].finish), .force_max = INFINITY};
+                         .finish = mix_finishes(bodies[a].finish, bodies[b].finish),
+                         .force_max = INFINITY};
     manifold_build(&contact->manifold, shape_a, shape_b, motion_cm, margin_cm, &approach, false);
-    contact->manifold.centre_cm = vec3_along(
-        shape_a->centre_cm, paths[a].motion_cm, approach.fraction);
+    contact->manifold.centre_cm =
+        vec3_along(shape_a->centre_cm, paths[a].motion_cm, approach.fraction);
     return contact->manifold.count > 0;
 }
 
@@ -107,11 +92,23 @@ Contact contact_with_piece(Physics *physics, int32_t body, const Shape *shape, c
     Manifold *manifold = &contact.manifold;
     manifold_build(manifold, shape, &piece->shape, piece->motion_cm, piece->margin_cm,
                    &piece->approach, piece->is_flush);
-    manifold->centre_cm = vec3_along(manifold->centre_cm, solid->motion_cm, piece->approach.fraction);
+    manifold->centre_cm =
+        vec3_along(manifold->centre_cm, solid->motion_cm, piece->approach.fraction);
     Vec3 offset_cm = vec3_sub(piece->shape.centre_cm, solid->location_cm);
     for (int i = 0; i < manifold->count; i++)
         manifold->points[i].anchor_b_cm = vec3_add(manifold->points[i].anchor_b_cm, offset_cm);
     return contact;
+}
+
+// Whether the spheres that hold two bodies, however they turn, stay apart all along their motion.
+static bool spheres_miss(const Body *a, const Body *b, Vec3 motion_cm)
+{
+    Vec3 offset_cm = vec3_sub(a->origin_cm, b->origin_cm);
+    double closing = -vec3_dot(offset_cm, motion_cm);
+    if (closing > 0)
+        offset_cm = vec3_along(offset_cm, motion_cm, lesser(closing / vec3_square(motion_cm), 1));
+    double reach_cm = a->outer_radius_cm + b->outer_radius_cm + 2 * CONTACT_MARGIN_CM;
+    return vec3_square(offset_cm) > reach_cm * reach_cm;
 }
 
 static void collide_bodies(Physics *physics, int32_t a, int32_t b)
@@ -119,8 +116,10 @@ static void collide_bodies(Physics *physics, int32_t a, int32_t b)
     const Body *bodies = physics->bodies.items;
     const Path *paths = physics->workspace->paths.items;
     Contact contact;
-    if (!contact_between(physics, a, b, &bodies[a].shape, &bodies[b].shape,
-                         vec3_sub(paths[a].motion_cm, paths[b].motion_cm),
+    Vec3 motion_cm = vec3_sub(paths[a].motion_cm, paths[b].motion_cm);
+    physics->work++;
+    if (spheres_miss(&bodies[a], &bodies[b], motion_cm) ||
+        !contact_between(physics, a, b, &bodies[a].shape, &bodies[b].shape, motion_cm,
                          paths[a].margin_cm + paths[b].margin_cm, &contact))
         return;
     add_contact(physics, &contact);
@@ -132,8 +131,9 @@ void contacts_find_with_solids(Physics *physics, const Scene *scene, int32_t ind
 {
     const Body *body = &physics->bodies.items[index];
     Path *path = &physics->workspace->paths.items[index];
-    path->blocked = solid_pieces_find(physics, scene,
-                      &(Probe){body, &body->shape, body->bounds, path->motion_cm, path->margin_cm});
+    path->blocked = solid_pieces_find(
+        physics, scene,
+        &(Probe){body, &body->shape, body->bounds, path->motion_cm, path->margin_cm});
     array_for_each (piece, &physics->workspace->pieces) {
         if (!step_is_within_limits(physics))
             return;
@@ -165,16 +165,20 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
     Manifold *manifold = &contact.manifold;
     if (pawn->standing_on == body->id) {
         Separation nearest = shapes_separation(&body->shape, &capsule, INFINITY, &physics->work);
-        *manifold = (Manifold){{0, 0, -1}, body->shape.centre_cm, nearest.distance_cm < STANDING_GAP_CM,
+        *manifold = (Manifold){{0, 0, -1},
+                               body->shape.centre_cm,
+                               nearest.distance_cm < STANDING_GAP_CM,
                                {{vec3_sub(nearest.point_cm, body->shape.centre_cm)}}};
-        add_push(physics, contact, (Vec3){0, 0, -PRESS_CM_S}, pawn->mass_kg * PHYSICS_GRAVITY_CM_S2);
+        add_push(physics, contact, (Vec3){0, 0, -PRESS_CM_S},
+                 pawn->mass_kg * PHYSICS_GRAVITY_CM_S2);
         return;
     }
     double margin_cm =
         path->margin_cm + CONTACT_MARGIN_CM + vec3_length(pawn->push_velocity_cm_s) * STEP_S;
     Approach approach;
     if (!shapes_approach(&body->shape, &capsule, path->motion_cm, margin_cm, &approach,
-                         &physics->work) || approach.fraction > path->blocked)
+                         &physics->work) ||
+        approach.fraction > path->blocked)
         return;
     manifold_build(manifold, &body->shape, &capsule, path->motion_cm, margin_cm, &approach, false);
     add_push(physics, contact, pawn->push_velocity_cm_s, pawn->push_force_kg_cm_s2);
@@ -199,113 +203,4 @@ void contacts_find_with_others(Physics *physics, int32_t body)
             collide_bodies(physics, MIN(body, other), MAX(body, other));
     array_for_each (pawn, &physics->pawns)
         collide_with_pawn(physics, body, pawn);
-}
-
-// Each old point's forces go to the nearest new one, so that their sum survives a change of points.
-static void inherit_forces(Contact *contact, const Contact *old)
-{
-    const Manifold *manifold = &contact->manifold;
-    for (int i = 0; i < old->manifold.count; i++) {
-        if (old->normal_forces[i] == 0)
-            continue;
-        int nearest = NO_INDEX;
-        double least = INFINITY;
-        for (int j = 0; j < manifold->count; j++) {
-            double square = vec3_square(
-                vec3_sub(manifold->points[j].anchor_a_cm, old->manifold.points[i].anchor_a_cm));
-            if (square < least && manifold->points[j].separation_cm < APART_CM) {
-                least = square;
-                nearest = j;
-            }
-        }
-        if (nearest == NO_INDEX)
-            return;
-        contact->normal_forces[nearest] += old->normal_forces[i];
-        contact->friction_forces[nearest] =
-            vec3_add(contact->friction_forces[nearest], old->friction_forces[i]);
-    }
-}
-
-void contact_warm_start(Physics *physics, Contact *contact)
-{
-    const Contacts *olds = &physics->bodies.items[contact->a].contacts;
-    const Contact *best = NULL;
-    double most = SAME_CONTACT;
-    memset(contact->normal_forces, 0, sizeof contact->normal_forces);
-    memset(contact->friction_forces, 0, sizeof contact->friction_forces);
-    contact->touching = false;
-    physics->work += 2 + (int64_t)olds->count / 4;
-    array_for_each (old, olds) {
-        contact->touching |= old->other == contact->other;
-        if (likeness(old, contact) > most) {
-            most = likeness(old, contact);
-            best = old;
-        }
-    }
-    if (best)
-        inherit_forces(contact, best);
-}
-
-static double total_impulse(const Contact *contact)
-{
-    double total = 0;
-    for (int i = 0; i < contact->manifold.count; i++)
-        total += contact->impulses[i];
-    return total;
-}
-
-// Adds to the pair's event, in which the point and the normal are sums weighted by impulse for now.
-static void add_to_event(Physics *physics, size_t first_event, const Contact *contact)
-{
-    Workspace *workspace = physics->workspace;
-    const Body *body = &physics->bodies.items[contact->a];
-    size_t index = first_event;
-    while (index < workspace->events.count && workspace->events.items[index].other != contact->other)
-        index++;
-    if (index == workspace->events.count)
-        array_push(&workspace->events, (ContactEvent){body->id, contact->other});
-    ContactEvent *event = &workspace->events.items[index];
-    const Manifold *manifold = &contact->manifold;
-    for (int i = 0; i < manifold->count; i++) {
-        Vec3 point_cm = vec3_add(manifold->centre_cm, manifold->points[i].anchor_a_cm);
-        event->point_cm = vec3_along(event->point_cm, point_cm, contact->impulses[i]);
-        event->normal = vec3_along(event->normal, manifold->normal, contact->impulses[i]);
-        event->impulse_kg_cm_s += contact->impulses[i];
-    }
-}
-
-static int compare_events(const void *left, const void *right)
-{
-    const ContactEvent *a = left, *b = right;
-    return a->body != b->body ? (a->body > b->body) - (a->body < b->body)
-                              : (a->other > b->other) - (a->other < b->other);
-}
-
-void contacts_finish(Physics *physics)
-{
-    Workspace *workspace = physics->workspace;
-    array_for_each (index, &workspace->awake) {
-        Body *body = &physics->bodies.items[*index];
-        size_t first_event = workspace->events.count;
-        body->contacts.count = 0;
-        for (int32_t i = workspace->paths.items[*index].first_contact; i != NO_INDEX;
-             i = workspace->contacts.items[i].next) {
-            Contact *contact = &workspace->contacts.items[i];
-            bool pressed = total_impulse(contact) > 0;
-            if (pressed && !contact->touching)
-                add_to_event(physics, first_event, contact);
-            contact->touching = pressed || (contact->touching && contact->end_separation_cm < APART_CM);
-            if (contact->touching)
-                array_push(&body->contacts, *contact);
-        }
-    }
-    array_for_each (event, &workspace->events) {
-        Vec3 normal = vec3_unit(event->normal);
-        event->normal = vec3_square(normal) > 0 ? vec3_without_negative_zero(normal) : (Vec3){0, 0, 1};
-        double impulse = event->impulse_kg_cm_s;
-        event->point_cm =
-            vec3_without_negative_zero(vec3_div(event->point_cm, (Vec3){impulse, impulse, impulse}));
-    }
-    if (workspace->events.count > 1)
-        qsort(workspace->events.items, workspace->events.count, sizeof(ContactEvent), compare_events);
 }

@@ -1,4 +1,4 @@
-// Finds a step's contacts, and carries their forces and events from one step to the next.
+// Finds a step's contacts.
 #pragma once
 
 #include "common/physics/workspace.h"
@@ -9,15 +9,11 @@ void contacts_find_with_solids(Physics *physics, const Scene *scene, int32_t ind
 // With pawns and with other bodies, which wake.
 void contacts_find_with_others(Physics *physics, int32_t body);
 
-// For shapes that stand for two bodies, a < b, as in shapes_approach. Returns false if there is none.
+// For shapes that stand for two bodies, a < b, as in shapes_approach. Returns false if there is
+// none.
 bool contact_between(Physics *physics, int32_t a, int32_t b, const Shape *shape_a,
                      const Shape *shape_b, Vec3 motion_cm, double margin_cm, Contact *contact);
 // For the shape that found the piece. Its manifold may be empty.
 Contact contact_with_piece(Physics *physics, int32_t body, const Shape *shape, const Piece *piece);
 // Adds the contact to the step, unless its manifold is empty.
 void contacts_append(Physics *physics, Contact *contact);
-
-// Gives it the forces that it had in the last step.
-void contact_warm_start(Physics *physics, Contact *contact);
-// Hands the solved contacts to their bodies, and lists those that began. Call it before bodies move.
-void contacts_finish(Physics *physics);

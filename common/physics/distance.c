@@ -182,7 +182,8 @@ static Separation cores_overlap(Difference *difference)
         if (vec3_dot(face->normal, result.normal) > -0.999)
             continue;
         Simplex simplex;
-        nearest_of_triangle(&polytope.vertices[face->corners[0]], &polytope.vertices[face->corners[1]],
+        nearest_of_triangle(&polytope.vertices[face->corners[0]],
+                            &polytope.vertices[face->corners[1]],
                             &polytope.vertices[face->corners[2]], &simplex);
         if (vec3_square(simplex.nearest) < least) {
             least = vec3_square(simplex.nearest);
@@ -225,22 +226,26 @@ static bool box_face_separation(const Shape *shape, const Shape *box, double lim
            vec3_axis(outside, (best + 2) % 3) < FACE_TOLERANCE_CM;
 }
 
-// The same, from the side of a triangle that the shape's centre is on.
-static bool triangle_face_separation(const Shape *shape, const Shape *triangle, double limit_cm,
-                                     Separation *result)
+static bool is_over_triangle(const Shape *triangle, Vec3 point_cm)
 {
-    result->normal = shape_face_normal(triangle, vec3_sub(shape->centre_cm, triangle->centre_cm));
-    result->point_cm = shape_support(shape, vec3_negate(result->normal));
-    Vec3 point = vec3_sub(result->point_cm, triangle->centre_cm);
-    result->distance_cm = vec3_dot(point, result->normal);
-    if (result->distance_cm > limit_cm)
-        return true;
+    Vec3 point = vec3_sub(point_cm, triangle->centre_cm);
     for (int i = 0; i < 3; i++) {
         Vec3 from = triangle->corners_cm[i], to = triangle->corners_cm[(i + 1) % 3];
         if (vec3_dot(vec3_cross(vec3_sub(to, from), vec3_sub(point, from)), triangle->normal) < 0)
             return false;
     }
-    return result->distance_cm > -SHALLOW_CM;
+    return true;
+}
+
+// The same as for a box, from the side of a triangle that the shape's centre is on.
+static bool triangle_face_separation(const Shape *shape, const Shape *triangle, double limit_cm,
+                                     Separation *result)
+{
+    result->normal = shape_face_normal(triangle, vec3_sub(shape->centre_cm, triangle->centre_cm));
+    result->point_cm = shape_support(shape, vec3_negate(result->normal));
+    result->distance_cm = vec3_dot(vec3_sub(result->point_cm, triangle->centre_cm), result->normal);
+    return result->distance_cm > limit_cm ||
+           (result->distance_cm > -SHALLOW_CM && is_over_triangle(triangle, result->point_cm));
 }
 
 Separation shapes_separation(const Shape *a, const Shape *b, double limit_cm, int64_t *work)
@@ -257,12 +262,18 @@ Separation shapes_separation(const Shape *a, const Shape *b, double limit_cm, in
         return (Separation){reverse.distance_cm, vec3_negate(reverse.normal),
                             vec3_along(reverse.point_cm, reverse.normal, -reverse.distance_cm)};
 
+    Separation from_face = result;
     Difference difference = {a, b, work};
     double radii_cm = a->radius_cm + b->radius_cm;
     if (!cores_distance(&difference, result.normal, limit_cm + radii_cm, &result))
         result = cores_overlap(&difference);
     result.distance_cm -= radii_cm;
     result.point_cm = vec3_along(result.point_cm, result.normal, -a->radius_cm);
+    // A triangle has no inside, so the shortest way out may be through it. The centre's side is
+    // right.
+    if (b->kind == SHAPE_TRIANGLE && result.distance_cm < -SHALLOW_CM &&
+        (vec3_dot(result.normal, from_face.normal) < -0.999 || is_over_triangle(b, a->centre_cm)))
+        return from_face;
     return result;
 }
 

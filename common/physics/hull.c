@@ -55,7 +55,8 @@ static void grow(Polytope *polytope, StretchedMesh *mesh)
         for (int i = 0; i < polytope->face_count; i++) {
             const PolytopeFace *face = &polytope->faces[i];
             size_t k = 0;
-            while (k < known.count && vec3_square(vec3_sub(known.items[k].normal, face->normal)) > 0)
+            while (k < known.count &&
+                   vec3_square(vec3_sub(known.items[k].normal, face->normal)) > 0)
                 k++;
             if (k == known.count)
                 array_push(&known, (Beyond){face->normal, mesh_support(mesh, face->normal)});

@@ -105,7 +105,8 @@ void islands_build(Physics *physics)
             const Contact *contact = &workspace->contacts.items[i];
             Island *island = &islands[island_of[contact->a]];
             if ((contact->b == NO_INDEX) == with_solid)
-                workspace->island_contacts.items[island->first_contact + island->contact_count++] = i;
+                workspace->island_contacts.items[island->first_contact + island->contact_count++] =
+                    i;
         }
 }
 
@@ -114,7 +115,8 @@ static bool is_at_rest(const Body *body, const Outcome *outcome)
 {
     double radius_cm = body->outer_radius_cm;
     Vec3 motion_cm = vec3_sub(body->origin_cm, outcome->start_cm);
-    return vec3_length(body->velocity_cm_s) + vec3_length(body->spin_rad_s) * radius_cm < REST_CM_S &&
+    return vec3_length(body->velocity_cm_s) + vec3_length(body->spin_rad_s) * radius_cm <
+               REST_CM_S &&
            vec3_length(motion_cm) + vec3_length(outcome->turn_rad) * radius_cm < REST_CM_S * STEP_S;
 }
 

@@ -53,7 +53,8 @@ static void clip_to_face(Polygon *polygon, const Feature *face, Vec3 face_normal
                               vec3_sub(corners[2 * face->count / 3], corners[0]));
     Vec3 up = vec3_dot(winding, face_normal) > 0 ? normal : vec3_negate(normal);
     for (int i = 0; i < face->count && polygon->count > 0; i++) {
-        Vec3 outward = vec3_cross(vec3_sub(corners[i + 1 < face->count ? i + 1 : 0], corners[i]), up);
+        Vec3 outward =
+            vec3_cross(vec3_sub(corners[i + 1 < face->count ? i + 1 : 0], corners[i]), up);
         clip(polygon, outward,
              vec3_dot(outward, corners[i]) + CLIP_TOLERANCE_CM * vec3_length(outward));
     }
@@ -145,7 +146,8 @@ void manifold_build(Manifold *manifold, const Shape *a, const Shape *b, Vec3 mot
     if (a->kind == SHAPE_SPHERE) {
         nearest.point_cm = vec3_along(moved.centre_cm, normal, -a->radius_cm);
     } else if (b->kind != SHAPE_SPHERE) {
-        Vec3 face_a = shape_face_normal(a, vec3_negate(normal)), face_b = shape_face_normal(b, normal);
+        Vec3 face_a = shape_face_normal(a, vec3_negate(normal)),
+             face_b = shape_face_normal(b, normal);
         double facing_a = -vec3_dot(face_a, normal), facing_b = vec3_dot(face_b, normal);
         if (facing_b > SAME_DIRECTION || facing_b >= facing_a) {
             normal = facing_b > SAME_DIRECTION ? face_b : normal;

@@ -12,7 +12,7 @@ typedef struct ManifoldPoint {
 } ManifoldPoint;
 
 typedef struct Manifold {
-    Vec3 normal; // from the second shape toward the first
+    Vec3 normal;    // from the second shape toward the first
     Vec3 centre_cm; // of the first shape when they meet
     int count;
     ManifoldPoint points[MANIFOLD_POINTS_MAX];

@@ -8,28 +8,28 @@
 #include "common/physics/solver.h"
 
 // For the arrays that are sorted by id.
-#define insert_by_id(array, item)                                                                  \
-    do {                                                                                           \
-        size_t index = id_lower_bound((array)->items, (array)->count, sizeof(item), (item).id);    \
-        array_reserve(array, 1);                                                                   \
-        memmove((array)->items + index + 1, (array)->items + index,                                \
-                ((array)->count++ - index) * sizeof(item));                                        \
-        (array)->items[index] = (item);                                                            \
+#define insert_by_id(array, item)                                                               \
+    do {                                                                                        \
+        size_t index = id_lower_bound((array)->items, (array)->count, sizeof(item), (item).id); \
+        array_reserve(array, 1);                                                                \
+        memmove((array)->items + index + 1, (array)->items + index,                             \
+                ((array)->count++ - index) * sizeof(item));                                     \
+        (array)->items[index] = (item);                                                         \
     } while (0)
 
-#define remove_by_id(array, id)                                                                    \
-    do {                                                                                           \
-        __typeof__((array)->items) item = find_by_id(array, id);                                   \
-        if (item)                                                                                  \
-            memmove(item, item + 1,                                                                \
-                    (size_t)((array)->items + --(array)->count - item) * sizeof *item);            \
+#define remove_by_id(array, id)                                                         \
+    do {                                                                                \
+        __typeof__((array)->items) item = find_by_id(array, id);                        \
+        if (item)                                                                       \
+            memmove(item, item + 1,                                                     \
+                    (size_t)((array)->items + --(array)->count - item) * sizeof *item); \
     } while (0)
 
 // Gives an array whose struct has been copied its own items.
-#define unshare(array)                                                                             \
-    ((array)->capacity = (array)->count,                                                           \
-     (array)->items = (array)->count                                                               \
-                          ? memory_copy((array)->items, (array)->count * sizeof *(array)->items)   \
+#define unshare(array)                                                                           \
+    ((array)->capacity = (array)->count,                                                         \
+     (array)->items = (array)->count                                                             \
+                          ? memory_copy((array)->items, (array)->count * sizeof *(array)->items) \
                           : NULL)
 
 Physics *physics_create(void)
@@ -58,11 +58,21 @@ Physics *physics_copy(const Physics *physics)
 static void workspace_destroy(Workspace *workspace)
 {
     void *arrays[] = {
-        workspace->paths.items,   workspace->reaches.items,       workspace->outcomes.items,
-        workspace->parents.items, workspace->island_of.items,     workspace->awake.items,
-        workspace->contacts.items, workspace->moving.items,       workspace->near.items,
-        workspace->pieces.items,  workspace->islands.items,       workspace->island_bodies.items,
-        workspace->island_contacts.items, workspace->moved.items, workspace->events.items,
+        workspace->paths.items,
+        workspace->reaches.items,
+        workspace->outcomes.items,
+        workspace->parents.items,
+        workspace->island_of.items,
+        workspace->awake.items,
+        workspace->contacts.items,
+        workspace->moving.items,
+        workspace->near.items,
+        workspace->pieces.items,
+        workspace->islands.items,
+        workspace->island_bodies.items,
+        workspace->island_contacts.items,
+        workspace->moved.items,
+        workspace->events.items,
     };
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
@@ -205,7 +215,8 @@ void physics_hold(Physics *physics, ActorId id, const Hold *hold)
     const Hold *old = &body->hold;
     if (!body->held || old->force_max_kg_cm_s2 != hold->force_max_kg_cm_s2 ||
         old->holder != hold->holder ||
-        !pose_is_same(&(Pose){old->location_cm, old->rotation}, &(Pose){hold->location_cm, hold->rotation}))
+        !pose_is_same(&(Pose){old->location_cm, old->rotation},
+                      &(Pose){hold->location_cm, hold->rotation}))
         island_wake(physics, body);
     body->held = true;
     body->hold = *hold;

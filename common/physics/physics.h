@@ -117,7 +117,8 @@ void physics_release(Physics *physics, ActorId id);
 
 // Solids
 
-// Without this, a solid has the default friction and no restitution. Fails for a value past a limit.
+// Without this, a solid has the default friction and no restitution. Fails for a value past a
+// limit.
 bool physics_set_surface(Physics *physics, ActorId id, double friction, double restitution,
                          Error *error);
 // Says that a script has moved a solid from that pose. In the next step it travels from there to

@@ -8,7 +8,8 @@
 Shape shape_primitive(ShapeKind kind, Vec3 centre_cm, const Basis *axes, Vec3 half_size_cm)
 {
     bool round = kind == SHAPE_SPHERE || kind == SHAPE_CAPSULE;
-    double radius_cm = round ? half_size_cm.x : lesser(CORE_MARGIN_CM, vec3_least(half_size_cm) / 2);
+    double radius_cm =
+        round ? half_size_cm.x : lesser(CORE_MARGIN_CM, vec3_least(half_size_cm) / 2);
     return (Shape){kind, radius_cm, centre_cm, .axes = *axes, .half_size_cm = half_size_cm};
 }
 
@@ -24,7 +25,7 @@ bool shape_triangle(const Vec3 corners_cm[3], Shape *shape)
     return true;
 }
 
-static int farthest_of(const Vec3 *points, int count, Vec3 direction)
+static inline int farthest_of(const Vec3 *points, int count, Vec3 direction)
 {
     int best = 0;
     double farthest = vec3_dot(points[0], direction);
@@ -45,24 +46,26 @@ static double toward(double length, double direction)
 static Vec3 radial(Vec3 direction)
 {
     double length = sqrt(direction.x * direction.x + direction.y * direction.y);
-    return length > 1e-100 ? (Vec3){direction.x / length, direction.y / length, 0} : (Vec3){1, 0, 0};
+    return length > 1e-100 ? (Vec3){direction.x / length, direction.y / length, 0}
+                           : (Vec3){1, 0, 0};
 }
 
-static Vec3 to_world(const Shape *shape, Vec3 local)
+static inline Vec3 to_world(const Shape *shape, Vec3 local)
 {
     return vec3_add(shape->centre_cm, basis_to_world(&shape->axes, local));
 }
 
 // With `inset_cm` taken off a box or a cylinder.
-static inline Vec3 support(const Shape *shape, Vec3 direction, double inset_cm)
+__attribute__((always_inline)) static inline Vec3 support(const Shape *shape, Vec3 direction,
+                                                          double inset_cm)
 {
     switch (shape->kind) {
     case SHAPE_SPHERE:
         return shape->centre_cm;
     case SHAPE_CAPSULE:
-        return vec3_along(shape->centre_cm, shape->axes.up,
-                          toward(shape->half_size_cm.z - shape->radius_cm,
-                                 vec3_dot(direction, shape->axes.up)));
+        return vec3_along(
+            shape->centre_cm, shape->axes.up,
+            toward(shape->half_size_cm.z - shape->radius_cm, vec3_dot(direction, shape->axes.up)));
     case SHAPE_TRIANGLE:
         return vec3_add(shape->centre_cm,
                         shape->corners_cm[farthest_of(shape->corners_cm, 3, direction)]);
@@ -72,7 +75,8 @@ static inline Vec3 support(const Shape *shape, Vec3 direction, double inset_cm)
     Vec3 local = basis_to_local(&shape->axes, direction);
     if (shape->kind == SHAPE_HULL) {
         const Hull *hull = shape->hull;
-        return to_world(shape, hull->vertices[farthest_of(hull->vertices, hull->vertex_count, local)]);
+        return to_world(shape,
+                        hull->vertices[farthest_of(hull->vertices, hull->vertex_count, local)]);
     }
     Vec3 half = vec3_sub(shape->half_size_cm, (Vec3){inset_cm, inset_cm, inset_cm});
     Vec3 point = shape->kind == SHAPE_BOX ? (Vec3){toward(half.x, local.x), toward(half.y, local.y)}
@@ -128,7 +132,8 @@ Tensor shape_inertia_cm2(const Shape *shape)
 
 double shape_inner_radius_cm(const Shape *shape)
 {
-    return shape->kind == SHAPE_HULL ? shape->hull->inner_radius_cm : vec3_least(shape->half_size_cm);
+    return shape->kind == SHAPE_HULL ? shape->hull->inner_radius_cm
+                                     : vec3_least(shape->half_size_cm);
 }
 
 double shape_outer_radius_cm(const Shape *shape)

@@ -14,8 +14,8 @@ typedef enum ShapeKind {
     SHAPE_TRIANGLE, // two-sided
 } ShapeKind;
 
-// Distances are measured between cores: shapes with `radius_cm` taken off all round. A sphere's is a
-// point, and a capsule's a segment. Boxes and cylinders lose a thin layer, so that the cores of
+// Distances are measured between cores: shapes with `radius_cm` taken off all round. A sphere's is
+// a point, and a capsule's a segment. Boxes and cylinders lose a thin layer, so that the cores of
 // resting shapes are apart, which is the quick case.
 typedef struct Shape {
     ShapeKind kind;

@@ -31,7 +31,8 @@ static void try_piece(Physics *physics, const Probe *probe, Piece *piece)
 static Bounds reach_in_mesh(const Probe *probe, const Piece *piece)
 {
     const Solid *solid = piece->solid;
-    Bounds reach = bounds_widen(bounds_sweep(probe->bounds, piece->motion_cm), greater(piece->margin_cm, 0));
+    Bounds reach =
+        bounds_widen(bounds_sweep(probe->bounds, piece->motion_cm), greater(piece->margin_cm, 0));
     const Basis *axes = &solid->axes;
     Basis spread = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
     Vec3 centre = basis_to_local(axes, vec3_sub(bounds_centre(reach), solid->location_cm));
@@ -63,8 +64,9 @@ static void try_triangles(Physics *physics, const Probe *probe, Piece *piece)
             if (!bounds_overlap(&reach, &bounds))
                 continue;
             for (int j = 0; j < 3; j++)
-                corners[j] = vec3_add(solid->location_cm,
-                                      basis_to_world(&solid->axes, vec3_mul(corners[j], solid->stretch)));
+                corners[j] =
+                    vec3_add(solid->location_cm,
+                             basis_to_world(&solid->axes, vec3_mul(corners[j], solid->stretch)));
             if (shape_triangle(corners, &piece->shape))
                 try_piece(physics, probe, piece);
         }
@@ -73,7 +75,8 @@ static void try_triangles(Physics *physics, const Probe *probe, Piece *piece)
 
 static void try_solid(Physics *physics, const Probe *probe, const Solid *solid)
 {
-    Vec3 swing_cm = vec3_cross(solid->turn_rad, vec3_sub(probe->shape->centre_cm, solid->location_cm));
+    Vec3 swing_cm =
+        vec3_cross(solid->turn_rad, vec3_sub(probe->shape->centre_cm, solid->location_cm));
     Piece piece = {
         solid,
         .motion_cm = vec3_sub(probe->motion_cm, vec3_add(solid->motion_cm, swing_cm)),
@@ -96,7 +99,8 @@ static Plane plane_of(const Shape *shape, Vec3 normal)
 
 static double height_above(const Shape *shape, Plane plane)
 {
-    return vec3_dot(shape_support(shape, vec3_negate(plane.normal)), plane.normal) - plane.offset_cm;
+    return vec3_dot(shape_support(shape, vec3_negate(plane.normal)), plane.normal) -
+           plane.offset_cm;
 }
 
 // The body cannot pass the plane of a face that it has a contact with. So it cannot meet, edge on,
@@ -112,9 +116,10 @@ static void correct_normal(const Probe *probe, Plane plane, Piece *piece)
         piece->is_flush = true;
         return;
     }
-    double height_cm = vec3_dot(vec3_along(nearest->point_cm, nearest->normal, -nearest->distance_cm),
-                                plane.normal) -
-                       plane.offset_cm;
+    double height_cm =
+        vec3_dot(vec3_along(nearest->point_cm, nearest->normal, -nearest->distance_cm),
+                 plane.normal) -
+        plane.offset_cm;
     if (piece->is_flush || top_cm < 0 || height_cm > ON_SLOPE_CM)
         return;
     Vec3 slope = shape_face_normal(&piece->shape, plane.normal);
@@ -140,10 +145,11 @@ static void correct_normals(Physics *physics, const Probe *probe)
 {
     Workspace *workspace = physics->workspace;
     Piece *face;
-    for (int i = 0; i < PLANES_MAX && step_is_within_limits(physics) && (face = next_plane(workspace)); i++) {
+    for (int i = 0;
+         i < PLANES_MAX && step_is_within_limits(physics) && (face = next_plane(workspace)); i++) {
         face->was_plane = true;
-        Plane plane =
-            plane_of(&face->shape, shape_face_normal(&face->shape, face->approach.separation.normal));
+        Plane plane = plane_of(&face->shape,
+                               shape_face_normal(&face->shape, face->approach.separation.normal));
         if (height_above(probe->shape, plane) < -ON_SURFACE_CM)
             continue;
         physics->work += 2 * (int64_t)workspace->pieces.count;
@@ -165,7 +171,8 @@ static double blocked_fraction(const Workspace *workspace)
         const Approach *approach = &piece->approach;
         double closing_cm = -vec3_dot(approach->separation.normal, piece->motion_cm);
         double beyond_cm = closing_cm * (1 - approach->fraction) - approach->separation.distance_cm;
-        if (closing_cm > 0 && beyond_cm > BLOCKED_CM && approach->separation.distance_cm > -BLOCKED_CM && !piece->is_flush)
+        if (closing_cm > 0 && beyond_cm > BLOCKED_CM &&
+            approach->separation.distance_cm > -BLOCKED_CM && !piece->is_flush)
             first = lesser(first, 1 - (beyond_cm - BLOCKED_CM) / closing_cm);
     }
     return first;

@@ -1,35 +1,29 @@
 #include "common/physics/solids.h"
 
-static bool is_solid(const Physics *physics, ActorId id, const Actor *actor)
+static bool is_solid(const Physics *physics, const Actor *actor)
 {
     return (actor->flags & (ACTOR_BLOCKS_PAWNS | ACTOR_PAWN)) == ACTOR_BLOCKS_PAWNS &&
-           actor_has_volume(actor) && !physics_has_body(physics, id);
+           actor_has_volume(actor) && !find_by_id(&physics->bodies, actor->id);
 }
 
-static Solid still_solid(ActorId id, const Actor *actor)
+static Solid still_solid(const Actor *actor)
 {
-    return (Solid){id,          actor->mesh, actor->pose.location_cm, actor->stretch,
-                   actor->axes, .bounds = actor->bounds};
-}
-
-// Returns NULL for an actor that is gone.
-static const Actor *find_actor(const Scene *scene, ActorId id)
-{
-    return id >= 0 && (size_t)id < scene->actors.count ? &scene->actors.items[id] : NULL;
+    return (Solid){actor->id,      actor->mesh, actor->pose.location_cm,
+                   actor->stretch, actor->axes, .bounds = actor->bounds};
 }
 
 void solids_find_moving(Physics *physics, const Scene *scene, Solids *moving)
 {
     moving->count = 0;
     array_for_each (move, &physics->moves) {
-        const Actor *actor = find_actor(scene, move->id);
+        const Actor *actor = scene_actor(scene, move->id);
         if (!actor || pose_is_same(&actor->pose, &move->from))
             continue;
         Actor before = *actor;
         actor_set_pose(&before, move->from);
-        if (!is_solid(physics, move->id, actor) && !is_solid(physics, move->id, &before))
+        if (!is_solid(physics, actor) && !is_solid(physics, &before))
             continue;
-        Solid solid = still_solid(move->id, &before);
+        Solid solid = still_solid(&before);
         solid.motion_cm = vec3_sub(actor->pose.location_cm, move->from.location_cm);
         if (vec3_length(solid.motion_cm) > PHYSICS_SPEED_MAX_CM_S * STEP_S ||
             vec3_distance(actor->pose.scale, move->from.scale) > 0) {
@@ -49,17 +43,16 @@ void solids_find_moving(Physics *physics, const Scene *scene, Solids *moving)
 void solids_find_near(Physics *physics, const Scene *scene, const Solids *moving,
                       const Bounds *reach, Solids *found)
 {
-    size_t tests = moving->count;
     for (BroadPhaseWalk walk = scene_walk(scene, reach); broad_phase_walk_next(&walk);) {
-        const Actor *actor = &scene->actors.items[walk.id];
-        if (bounds_overlap(reach, &actor->bounds) && is_solid(physics, walk.id, actor) &&
-            !find_by_id(moving, walk.id))
-            array_push(found, still_solid(walk.id, actor));
+        const Actor *actor = &scene->actors.items[walk.slot];
+        if (bounds_overlap(reach, &actor->bounds) && is_solid(physics, actor) &&
+            !find_by_id(moving, actor->id))
+            array_push(found, still_solid(actor));
     }
     array_for_each (solid, moving)
         if (bounds_overlap(reach, &solid->bounds))
             array_push(found, *solid);
-    // By the actors that there are, since the scene's index must change no result.
-    tests += scene->actors.count;
+    // The count of work can change a result, so it must not depend on the index or on compaction.
+    size_t tests = moving->count + scene->actors.count - (size_t)scene->destroyed_count;
     physics->work += 1 + (int64_t)tests / 32;
 }

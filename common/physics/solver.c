@@ -1,13 +1,15 @@
 #include "common/physics/solver.h"
 
-#include "common/physics/solver_body.h"
+#include "common/physics/solver_contact.h"
 
 // More substeps make stiffer contacts, which stacks and unequal masses need.
 #define SUBSTEPS_ALONE 4
 #define SUBSTEPS 8
 #define SUBSTEPS_LOADED 16
-#define STACKED_MIN 3
 #define MASS_RATIO 15
+// A stack has this many level contacts between slow bodies.
+#define STACKED_MIN 3
+#define STACKED_COSINE 0.95
 #define STACKED_CM_S 60.0
 // A contact's spring has a period of this many substeps. With 3, stacks shake themselves apart.
 #define SPRING_SUBSTEPS 4
@@ -20,6 +22,7 @@
 #define BOUNCE_MIN_CM_S 50.0
 // A pass is repeated while it changes some speed by more than this, as in a hard impact.
 #define CONVERGED_CM_S 20.0
+#define CONVERGED_UNEQUAL_CM_S 0.5
 #define PASSES_MAX 8
 #define TOUCHING_CM 0.02
 
@@ -28,23 +31,6 @@ typedef struct Softness {
     double rate;  // the share of an overlap that is put right in a second
     double scale; // of the impulse that a rigid constraint would have
 } Softness;
-
-typedef struct SolverPoint {
-    double start_separation_cm, separation_cm;
-    double normal_mass, inverse_normal_mass, friction_mass;
-    double total_impulse;
-    double impact_cm_s; // how fast it was closing at the start of the substep
-    bool arriving;      // it was not touching then
-    Row normal, tangents[2];
-} SolverPoint;
-
-typedef struct SolverContact {
-    SolverBody *a, *b; // b may be NULL
-    SolverPoint *points, *end;
-    double friction, restitution, impulse_max;
-    Vec3 tangents[2];
-    Contact *contact;
-} SolverContact;
 
 struct SolverMemory {
     Array(SolverBody) bodies; // by the index of the body
@@ -58,7 +44,7 @@ typedef struct Solver {
     const int32_t *members;
     int32_t member_count;
     int substeps;
-    double substep_s, elapsed_s, push_out_cm_s;
+    double substep_s, elapsed_s, push_out_cm_s, converged_cm_s;
     Softness softness;
     bool bouncy, hinged;
 } Solver;
@@ -67,9 +53,6 @@ typedef enum Pass {
     PASS_PUSH,  // soft, and pushes overlapping shapes apart
     PASS_RELAX, // rigid, and takes away the speed that pushing gave
 } Pass;
-
-#define for_each_point(point, contact) \
-    for (SolverPoint *point = (contact)->points; point < (contact)->end; point++)
 
 static SolverBody *member(const Solver *solver, int32_t i)
 {
@@ -81,74 +64,30 @@ static Spatial *velocity_b(const SolverContact *contact)
     return contact->b ? &contact->b->velocity : NULL;
 }
 
-static inline void prepare_side(const SolverBody *body, Vec3 anchor_cm, Vec3 direction,
-                                Spatial *jacobian, Spatial *response)
-{
-    Vec3 moment = vec3_cross(vec3_add(anchor_cm, body->arm_cm), direction);
-    *jacobian = spatial(direction, moment);
-    *response = spatial(vec3_scale(direction, body->body->inverse_mass),
-                        tensor_apply(&body->inverse_inertia, moment));
-}
-
-// The change of speed along one row for a unit impulse along another.
-static double coupling(const SolverContact *contact, const Row *row, const Row *other)
-{
-    return row_measure(row, &other->response_a, contact->b ? &other->response_b : NULL);
-}
-
-static void prepare_point(const Solver *solver, const SolverContact *contact, int i)
-{
-    const Contact *source = contact->contact;
-    const ManifoldPoint *at = &source->manifold.points[i];
-    SolverPoint *point = &contact->points[i];
-    // Along the chord of a turning solid's arc, so that what rides on it does not creep outward.
-    Vec3 swing_cm = vec3_cross(source->turn_rad, at->anchor_b_cm);
-    Vec3 surface_cm = vec3_along(vec3_add(source->motion_cm, swing_cm),
-                                 vec3_cross(source->turn_rad, swing_cm), 0.5);
-    for (int j = 0; j < 3; j++) {
-        Row *row = j == 0 ? &point->normal : &point->tangents[j - 1];
-        Vec3 direction = j == 0 ? source->manifold.normal : contact->tangents[j - 1];
-        prepare_side(contact->a, at->anchor_a_cm, direction, &row->jacobian_a, &row->response_a);
-        if (contact->b)
-            prepare_side(contact->b, at->anchor_b_cm, vec3_negate(direction), &row->jacobian_b,
-                         &row->response_b);
-        row->speed = vec3_dot(surface_cm, direction) * FRAMES_PER_SECOND;
-        row->impulse = solver->substep_s * (j == 0 ? source->normal_forces[i]
-                                                   : vec3_dot(source->friction_forces[i], direction));
-    }
-    point->start_separation_cm = point->separation_cm = at->separation_cm;
-    point->total_impulse = 0;
-
-    // A hinged body can hardly move along some normals, and must not be thrown about by trying to.
-    double least = 1e-3 / (contact->a->body->mass_kg + (contact->b ? contact->b->body->mass_kg : 0));
-    point->inverse_normal_mass = coupling(contact, &point->normal, &point->normal);
-    point->normal_mass = point->inverse_normal_mass > least ? 1 / point->inverse_normal_mass : 0;
-    // One mass for both tangents, from the larger eigenvalue, keeps friction opposite to the slip.
-    double u = coupling(contact, &point->tangents[0], &point->tangents[0]);
-    double v = coupling(contact, &point->tangents[1], &point->tangents[1]);
-    double uv = coupling(contact, &point->tangents[0], &point->tangents[1]);
-    double largest = (u + v) / 2 + sqrt((u - v) * (u - v) / 4 + uv * uv);
-    point->friction_mass = largest > least ? 1 / largest : 0;
-}
-
-// It goes by shapes and not by forces, since a count that flickers shakes a stack.
-static int count_substeps(const Solver *solver)
+// It goes by shapes and masses and not by forces, since a choice that flickers shakes a stack.
+static void choose_effort(Solver *solver)
 {
     const Body *bodies = solver->physics->bodies.items;
     int stacked = 0;
+    bool unequal = false;
     array_for_each (item, &solver->memory->contacts) {
         const Contact *contact = item->contact;
         if (contact->b == NO_INDEX)
             continue;
         const Body *a = &bodies[contact->a], *b = &bodies[contact->b];
-        stacked += contact->manifold.count > 1 && fabs(contact->manifold.normal.z) > 0.95 &&
-                   vec3_square(a->velocity_cm_s) < STACKED_CM_S * STACKED_CM_S;
+        const Manifold *manifold = &contact->manifold;
+        double square = greater(vec3_square(a->velocity_cm_s), vec3_square(b->velocity_cm_s));
+        stacked += manifold->count > 1 && fabs(manifold->normal.z) > STACKED_COSINE &&
+                   manifold->points[0].separation_cm < CONTACT_MARGIN_CM &&
+                   square < STACKED_CM_S * STACKED_CM_S;
         // A lever multiplies the ratio of the masses.
-        if (stacked == STACKED_MIN || a->hinged || b->hinged ||
-            greater(a->mass_kg, b->mass_kg) > MASS_RATIO * lesser(a->mass_kg, b->mass_kg))
-            return SUBSTEPS_LOADED;
+        unequal |= a->hinged || b->hinged ||
+                   greater(a->mass_kg, b->mass_kg) > MASS_RATIO * lesser(a->mass_kg, b->mass_kg);
     }
-    return solver->member_count > 1 || solver->bouncy ? SUBSTEPS : SUBSTEPS_ALONE;
+    solver->substeps = solver->member_count > 1 || solver->bouncy ? SUBSTEPS : SUBSTEPS_ALONE;
+    if (unequal || stacked >= STACKED_MIN)
+        solver->substeps = SUBSTEPS_LOADED;
+    solver->converged_cm_s = unequal ? CONVERGED_UNEQUAL_CM_S : CONVERGED_CM_S;
 }
 
 static void prepare(Solver *solver, const Island *island)
@@ -170,13 +109,14 @@ static void prepare(Solver *solver, const Island *island)
         solver->bouncy |= source->finish.restitution > 0;
         deep_count += source->manifold.points[0].separation_cm < -DEEP_CM;
     }
-    solver->push_out_cm_s = greater(PUSH_OUT_MAX_CM_S / MAX(MIN(deep_count, solver->member_count), 1), PUSH_OUT_MIN_CM_S);
-    solver->substeps = count_substeps(solver);
+    solver->push_out_cm_s = greater(
+        PUSH_OUT_MAX_CM_S / MAX(MIN(deep_count, solver->member_count), 1), PUSH_OUT_MIN_CM_S);
+    choose_effort(solver);
     solver->substep_s = STEP_S / solver->substeps;
     double phase = 2 * PI / SPRING_SUBSTEPS, damping = 2 * DAMPING_RATIO + phase;
     double stiffness = phase * damping;
-    solver->softness = (Softness){phase / (damping * solver->substep_s),
-                                  stiffness / (1 + stiffness)};
+    solver->softness =
+        (Softness){phase / (damping * solver->substep_s), stiffness / (1 + stiffness)};
 
     memory->points.count = 0;
     array_for_each (contact, &memory->contacts) {
@@ -184,15 +124,8 @@ static void prepare(Solver *solver, const Island *island)
         contact->a = &memory->bodies.items[source->a];
         contact->b = source->b == NO_INDEX ? NULL : &memory->bodies.items[source->b];
         contact->points = &memory->points.items[memory->points.count];
-        contact->end = contact->points + source->manifold.count;
         memory->points.count += (size_t)source->manifold.count;
-        contact->friction = source->finish.friction;
-        contact->restitution = source->finish.restitution;
-        contact->impulse_max = source->force_max * solver->substep_s / source->manifold.count;
-        contact->tangents[0] = vec3_perpendicular(source->manifold.normal);
-        contact->tangents[1] = vec3_cross(source->manifold.normal, contact->tangents[0]);
-        for (int i = 0; i < source->manifold.count; i++)
-            prepare_point(solver, contact, i);
+        solver_contact_prepare(contact, solver->substep_s);
     }
     solver->physics->work += 4 * (int64_t)memory->points.count;
 }
@@ -210,10 +143,12 @@ static void warm_start(Solver *solver)
 {
     array_for_each (contact, &solver->memory->contacts) {
         Spatial *a = &contact->a->velocity, *b = velocity_b(contact);
+        contact->pressed = false;
         for_each_point (point, contact) {
             point->arriving = point->separation_cm > TOUCHING_CM && point->normal.impulse == 0;
             if (point->normal.impulse == 0)
                 continue;
+            contact->pressed = true;
             row_apply(&point->normal, a, b, point->normal.impulse);
             row_apply(&point->tangents[0], a, b, point->tangents[0].impulse);
             row_apply(&point->tangents[1], a, b, point->tangents[1].impulse);
@@ -244,9 +179,10 @@ static inline void solve_friction(SolverPoint *point, double friction, Spatial *
     rows[1].impulse = v;
 }
 
-// Returns the greatest change of speed. Inlined so that each case of `b` and `pass` is compiled alone.
+// Returns the greatest change of speed. Inlined so that each case of `b` and `pass` is compiled
+// alone.
 __attribute__((always_inline)) static inline double
-solve_contact(const Solver *solver, const SolverContact *contact, Spatial *a, Spatial *b, Pass pass)
+solve_contact(const Solver *solver, SolverContact *contact, Spatial *a, Spatial *b, Pass pass)
 {
     const Softness *soft = &solver->softness;
     double greatest = 0, per_substep = solver->substeps * FRAMES_PER_SECOND;
@@ -270,11 +206,13 @@ solve_contact(const Solver *solver, const SolverContact *contact, Spatial *a, Sp
         if (change == 0)
             continue;
         row->impulse = impulse;
+        contact->pressed = true;
         row_apply(row, a, b, change);
         greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
     }
-    for_each_point (point, contact)
-        solve_friction(point, contact->friction, a, b);
+    if (contact->pressed)
+        for_each_point (point, contact)
+            solve_friction(point, contact->friction, a, b);
     return greatest;
 }
 
@@ -289,7 +227,7 @@ static void limit_hinges(Solver *solver)
 static bool is_finished(Solver *solver, int passes, double greatest_cm_s)
 {
     solver->physics->work += (int64_t)solver->memory->points.count;
-    return greatest_cm_s < CONVERGED_CM_S || passes == PASSES_MAX ||
+    return greatest_cm_s < solver->converged_cm_s || passes == PASSES_MAX ||
            !step_is_within_limits(solver->physics);
 }
 
@@ -298,6 +236,8 @@ __attribute__((always_inline)) static inline void solve(Solver *solver, Pass pas
     for (int passes = 1;; passes++) {
         double greatest = 0;
         array_for_each (contact, &solver->memory->contacts) {
+            if (pass == PASS_RELAX && !contact->pressed && !contact->near)
+                continue;
             // Copies, which stay in registers.
             Spatial a = contact->a->velocity;
             if (contact->b) {
@@ -319,29 +259,36 @@ static void move(Solver *solver)
 {
     solver->elapsed_s += solver->substep_s;
     for (int32_t i = 0; i < solver->member_count; i++)
-        spatial_add(&member(solver, i)->displacement, &member(solver, i)->velocity, solver->substep_s);
+        spatial_add(&member(solver, i)->displacement, &member(solver, i)->velocity,
+                    solver->substep_s);
     array_for_each (contact, &solver->memory->contacts) {
-        const Spatial *a = &contact->a->displacement, *b = contact->b ? &contact->b->displacement : NULL;
-        for_each_point (point, contact)
+        const Spatial *a = &contact->a->displacement,
+                      *b = contact->b ? &contact->b->displacement : NULL;
+        double least_cm = INFINITY;
+        for_each_point (point, contact) {
             point->separation_cm = point->start_separation_cm + row_measure(&point->normal, a, b) -
                                    point->normal.speed * solver->elapsed_s;
+            least_cm = lesser(least_cm, point->separation_cm);
+        }
+        contact->near = least_cm <= TOUCHING_CM;
     }
 }
 
 // Newton's law: a point that has been stopped leaves at that share of the speed of its impact.
-static double bounce_contact(const SolverContact *contact)
+static double bounce_contact(SolverContact *contact)
 {
     Spatial *a = &contact->a->velocity, *b = velocity_b(contact);
     double greatest = 0;
     for_each_point (point, contact) {
         Row *row = &point->normal;
-        if (point->impact_cm_s < BOUNCE_MIN_CM_S || (row->impulse == 0 && point->separation_cm > TOUCHING_CM))
+        if (point->impact_cm_s < BOUNCE_MIN_CM_S ||
+            (row->impulse == 0 && point->separation_cm > TOUCHING_CM))
             continue;
         double shortfall = contact->restitution * point->impact_cm_s - row_speed(row, a, b);
         double change = greater(point->normal_mass * shortfall, -row->impulse);
         row->impulse += change;
         row_apply(row, a, b, change);
-        point->arriving = true;
+        point->arriving = contact->pressed = true;
         greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
     }
     return greatest;
@@ -363,6 +310,8 @@ static void bounce(Solver *solver)
 static void finish_substep(Solver *solver)
 {
     array_for_each (contact, &solver->memory->contacts) {
+        if (!contact->pressed)
+            continue;
         double pressure = 0;
         for_each_point (point, contact) {
             pressure += point->normal.impulse;
@@ -381,27 +330,17 @@ static void finish_substep(Solver *solver)
 
 static void store(Solver *solver)
 {
-    array_for_each (contact, &solver->memory->contacts) {
-        Contact *result = contact->contact;
-        double per_second = 1 / solver->substep_s;
-        result->end_separation_cm = INFINITY;
-        for (int i = 0; i < result->manifold.count; i++) {
-            const SolverPoint *point = &contact->points[i];
-            result->normal_forces[i] = point->normal.impulse * per_second;
-            result->friction_forces[i] =
-                vec3_along(vec3_scale(contact->tangents[0], point->tangents[0].impulse * per_second),
-                           contact->tangents[1], point->tangents[1].impulse * per_second);
-            result->impulses[i] = point->total_impulse;
-            result->end_separation_cm = lesser(result->end_separation_cm, point->separation_cm);
-        }
-    }
+    array_for_each (contact, &solver->memory->contacts)
+        solver_contact_store(contact, solver->substep_s);
     for (int32_t i = 0; i < solver->member_count; i++) {
         const SolverBody *body = member(solver, i);
         solver->physics->workspace->outcomes.items[solver->members[i]] = (Outcome){
             body->body->origin_cm,
             vec3_limit(spatial_linear(&body->displacement), PHYSICS_SPEED_MAX_CM_S * STEP_S),
-            spatial_angular(&body->displacement), spatial_linear(&body->velocity),
-            spatial_angular(&body->velocity), body->limit_rad_s2};
+            spatial_angular(&body->displacement),
+            spatial_linear(&body->velocity),
+            spatial_angular(&body->velocity),
+            body->limit_rad_s2};
     }
 }
 

@@ -17,7 +17,8 @@ static double hold_force(const Body *body)
 // Toward the target, and slowly enough to stop there.
 static Vec3 closing_velocity(Vec3 error, double deceleration)
 {
-    return vec3_limit(vec3_scale(error, HOLD_GAIN / STEP_S), sqrt(deceleration * vec3_length(error)));
+    return vec3_limit(vec3_scale(error, HOLD_GAIN / STEP_S),
+                      sqrt(deceleration * vec3_length(error)));
 }
 
 static void aim_hold(SolverBody *solver_body)
@@ -26,14 +27,16 @@ static void aim_hold(SolverBody *solver_body)
     Basis axes = basis_from_quat(body->hold.rotation);
     Vec3 target_cm = vec3_add(body->hold.location_cm, basis_to_world(&axes, body->local_centre_cm));
     double deceleration = hold_force(body) / body->mass_kg;
-    solver_body->hold_cm_s = closing_velocity(vec3_sub(target_cm, body->shape.centre_cm), deceleration);
+    solver_body->hold_cm_s =
+        closing_velocity(vec3_sub(target_cm, body->shape.centre_cm), deceleration);
     solver_body->hold_rad_s =
         closing_velocity(quat_turn_between(body->pose.rotation, body->hold.rotation),
                          deceleration / body->outer_radius_cm);
     // A hinged body swings its centre toward the target, and ignores the target's rotation.
     if (body->hinged)
-        solver_body->hold_rad_s = vec3_scale(vec3_cross(solver_body->arm_cm, solver_body->hold_cm_s),
-                                             1 / greater(vec3_square(solver_body->arm_cm), 1));
+        solver_body->hold_rad_s =
+            vec3_scale(vec3_cross(solver_body->arm_cm, solver_body->hold_cm_s),
+                       1 / greater(vec3_square(solver_body->arm_cm), 1));
 }
 
 void solver_body_init(SolverBody *solver_body, const Body *body)
@@ -56,11 +59,14 @@ static void apply_hold(SolverBody *solver_body, double substep_s)
     Vec3 velocity = spatial_linear(&solver_body->velocity);
     Vec3 spin = spatial_angular(&solver_body->velocity);
     double impulse_max = hold_force(body) * substep_s;
-    Vec3 change = vec3_limit(vec3_sub(solver_body->hold_cm_s, velocity), impulse_max * body->inverse_mass);
-    Vec3 twist = tensor_apply(&body->inertia, basis_to_local(axes, vec3_sub(solver_body->hold_rad_s, spin)));
+    Vec3 change =
+        vec3_limit(vec3_sub(solver_body->hold_cm_s, velocity), impulse_max * body->inverse_mass);
+    Vec3 twist =
+        tensor_apply(&body->inertia, basis_to_local(axes, vec3_sub(solver_body->hold_rad_s, spin)));
     twist = basis_to_world(axes, vec3_limit(twist, impulse_max * body->outer_radius_cm / 2));
-    solver_body->velocity = spatial(vec3_add(velocity, change),
-                                    vec3_add(spin, tensor_apply(&solver_body->inverse_inertia, twist)));
+    solver_body->velocity =
+        spatial(vec3_add(velocity, change),
+                vec3_add(spin, tensor_apply(&solver_body->inverse_inertia, twist)));
 }
 
 static void swing(SolverBody *solver_body, double substep_s)
@@ -92,8 +98,10 @@ void solver_body_limit(SolverBody *solver_body, double substep_s)
     const Hinge *hinge = &body->hinge;
     Vec3 axis = basis_to_world(&body->shape.axes, hinge->axis);
     double angle = hinge->angle_rad + vec3_dot(spatial_angular(&solver_body->displacement), axis);
-    double unlimited = vec3_dot(spatial_angular(&solver_body->velocity), axis) - solver_body->limit_rad_s2 * substep_s;
-    double speed = clamp(unlimited, (hinge->min_rad - angle) / substep_s, (hinge->max_rad - angle) / substep_s);
+    double unlimited = vec3_dot(spatial_angular(&solver_body->velocity), axis) -
+                       solver_body->limit_rad_s2 * substep_s;
+    double speed = clamp(unlimited, (hinge->min_rad - angle) / substep_s,
+                         (hinge->max_rad - angle) / substep_s);
     solver_body->limit_rad_s2 = (speed - unlimited) / substep_s;
     solver_body->velocity = spatial((Vec3){0, 0, 0}, vec3_scale(axis, speed));
 }

@@ -47,7 +47,7 @@ typedef struct Hinge {
     Vec3 axis; // in the body's axes
     double angle_rad, min_rad, max_rad;
     double limit_rad_s2; // the acceleration that a limit gave it, which warm starts the next step
-    Bounds frame; // it passes through the solids that reach into this
+    Bounds frame;        // it passes through the solids that reach into this
 } Hinge;
 
 typedef struct Body {
@@ -125,5 +125,6 @@ static inline void *id_find(void *items, size_t count, size_t item_size, ActorId
     return *item == id ? item : NULL;
 }
 
-#define find_by_id(array, id) \
-    ((__typeof__((array)->items))id_find((array)->items, (array)->count, sizeof *(array)->items, id))
+#define find_by_id(array, id)                                                                    \
+    ((__typeof__((array)->items))id_find((array)->items, (array)->count, sizeof *(array)->items, \
+                                         id))

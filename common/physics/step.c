@@ -4,6 +4,7 @@
 // at the time of impact. A collision may send a body off that path. The step is then searched again
 // along the path that it took, and solved again if that finds more.
 #include "common/physics/body.h"
+#include "common/physics/contact_history.h"
 #include "common/physics/contacts.h"
 #include "common/physics/island.h"
 #include "common/physics/solver.h"
@@ -60,7 +61,8 @@ static void predict_paths(Physics *physics)
         const Body *body = &physics->bodies.items[i];
         workspace->paths.items[i] = (Path){.first_contact = NO_INDEX};
         set_path(physics, i, vec3_scale(body->velocity_cm_s, STEP_S),
-                 CONTACT_MARGIN_CM + body_turn_reach_cm(body, vec3_scale(body->spin_rad_s, STEP_S)));
+                 CONTACT_MARGIN_CM +
+                     body_turn_reach_cm(body, vec3_scale(body->spin_rad_s, STEP_S)));
     }
     physics->work += (int64_t)count + 8 * (int64_t)workspace->awake.count;
 }
@@ -73,13 +75,17 @@ static void correct_paths(Physics *physics)
         Path *path = &workspace->paths.items[*index];
         const Outcome *outcome = &workspace->outcomes.items[*index];
         double square = vec3_square(path->motion_cm);
-        double along = square > 0 ? clamp(vec3_dot(outcome->motion_cm, path->motion_cm) / square, 0, 1) : 0;
-        double margin_cm = CONTACT_MARGIN_CM + body_turn_reach_cm(&physics->bodies.items[*index], outcome->turn_rad);
+        double along =
+            square > 0 ? clamp(vec3_dot(outcome->motion_cm, path->motion_cm) / square, 0, 1) : 0;
+        double margin_cm = CONTACT_MARGIN_CM +
+                           body_turn_reach_cm(&physics->bodies.items[*index], outcome->turn_rad);
         double aside_cm = vec3_length(vec3_along(outcome->motion_cm, path->motion_cm, -along));
         // One that stops short is in the way of what follows it.
         double short_cm = (1 - along) * sqrt(square);
-        path->strayed = path->blocked < 1 || aside_cm + margin_cm > path->margin_cm + CONTACT_MARGIN_CM ||
-                        short_cm > greater(physics->bodies.items[*index].inner_radius_cm, 4 * CONTACT_MARGIN_CM);
+        path->strayed = path->blocked < 1 ||
+                        aside_cm + margin_cm > path->margin_cm + CONTACT_MARGIN_CM ||
+                        short_cm > greater(physics->bodies.items[*index].inner_radius_cm,
+                                           4 * CONTACT_MARGIN_CM);
         if (path->strayed)
             set_path(physics, *index, outcome->motion_cm, greater(margin_cm, path->margin_cm));
     }
@@ -110,7 +116,8 @@ static void find_contacts(Physics *physics, const Scene *scene)
 static bool needs_solving(const Workspace *workspace, const Island *island)
 {
     for (int32_t i = 0; i < island->body_count; i++) {
-        const Path *path = &workspace->paths.items[workspace->island_bodies.items[island->first_body + i]];
+        const Path *path =
+            &workspace->paths.items[workspace->island_bodies.items[island->first_body + i]];
         if (path->solved_round == 0 || path->changed_round == workspace->round)
             return true;
     }
@@ -125,10 +132,13 @@ static void solve(Physics *physics)
         if (!needs_solving(workspace, island))
             continue;
         for (int32_t i = 0; i < island->contact_count; i++)
-            contact_warm_start(physics, &workspace->contacts.items[workspace->island_contacts.items[island->first_contact + i]]);
+            contact_warm_start(
+                physics, &workspace->contacts
+                              .items[workspace->island_contacts.items[island->first_contact + i]]);
         solver_run(physics, island);
         for (int32_t i = 0; i < island->body_count; i++)
-            workspace->paths.items[workspace->island_bodies.items[island->first_body + i]].solved_round = workspace->round;
+            workspace->paths.items[workspace->island_bodies.items[island->first_body + i]]
+                .solved_round = workspace->round;
     }
 }
 
@@ -156,13 +166,15 @@ static bool find_outcomes(Physics *physics, const Scene *scene, Error *error)
                                 "not spawn them inside each other",
                                 PHYSICS_CONTACTS_MAX);
         if (!step_is_within_limits(physics))
-            return error_failed(error, "the bodies' collisions take too long to work out: use fewer "
-                                       "bodies, or solids with fewer triangles");
+            return error_failed(error,
+                                "the bodies' collisions take too long to work out: use fewer "
+                                "bodies, or solids with fewer triangles");
         if (workspace->round > 1 && !workspace->contacts_changed)
             return true;
         solve(physics);
         correct_paths(physics);
-        if (workspace->round == ROUNDS_MAX || physics->work > workspace->work_limit - PHYSICS_STEP_WORK_MAX / 2) {
+        if (workspace->round == ROUNDS_MAX ||
+            physics->work > workspace->work_limit - PHYSICS_STEP_WORK_MAX / 2) {
             hold_back_strays(workspace);
             return true;
         }

@@ -22,7 +22,8 @@ static Shape shape_at_end(const Body *body, const Outcome *outcome)
 {
     Shape shape = body->shape;
     shape.axes = basis_from_quat(quat_turn(body->pose.rotation, outcome->turn_rad));
-    Vec3 arm_cm = basis_to_world(&shape.axes, vec3_sub(body->local_centre_cm, body->local_origin_cm));
+    Vec3 arm_cm =
+        basis_to_world(&shape.axes, vec3_sub(body->local_centre_cm, body->local_origin_cm));
     shape.centre_cm = vec3_add(vec3_add(body->origin_cm, outcome->motion_cm), arm_cm);
     return shape;
 }
@@ -43,11 +44,14 @@ static void add_rewound(Physics *physics, Contact *contact, const Shape *end_a, 
 {
     const Body *bodies = physics->bodies.items;
     Manifold *manifold = &contact->manifold;
-    for (ManifoldPoint *point = manifold->points; point < manifold->points + manifold->count; point++) {
+    for (ManifoldPoint *point = manifold->points; point < manifold->points + manifold->count;
+         point++) {
         Vec3 motion_cm = rewind_anchor(&bodies[contact->a].shape, end_a, &point->anchor_a_cm);
         if (end_b)
-            motion_cm = vec3_sub(motion_cm, rewind_anchor(&bodies[contact->b].shape, end_b, &point->anchor_b_cm));
-        point->separation_cm = greater(point->separation_cm - vec3_dot(motion_cm, manifold->normal), 0);
+            motion_cm = vec3_sub(
+                motion_cm, rewind_anchor(&bodies[contact->b].shape, end_b, &point->anchor_b_cm));
+        point->separation_cm =
+            greater(point->separation_cm - vec3_dot(motion_cm, manifold->normal), 0);
     }
     add_extra(physics, contact);
 }
@@ -71,7 +75,8 @@ static void check_corners_of_pair(Physics *physics, int32_t a, int32_t b)
 {
     const Body *bodies = physics->bodies.items;
     const Outcome *outcomes = physics->workspace->outcomes.items;
-    Shape end_a = shape_at_end(&bodies[a], &outcomes[a]), end_b = shape_at_end(&bodies[b], &outcomes[b]);
+    Shape end_a = shape_at_end(&bodies[a], &outcomes[a]),
+          end_b = shape_at_end(&bodies[b], &outcomes[b]);
     Contact contact;
     physics->work += 4;
     if (contact_between(physics, a, b, &end_a, &end_b, (Vec3){0, 0, 0}, -OVERLAP_CM, &contact))
@@ -132,7 +137,8 @@ static bool turns_far(const Physics *physics, int32_t index)
     const Workspace *workspace = physics->workspace;
     const Body *body = &physics->bodies.items[index];
     Vec3 turn_rad = workspace->outcomes.items[index].turn_rad;
-    if (workspace->paths.items[index].solved_round != workspace->round - 1 || body->shape.kind == SHAPE_SPHERE)
+    if (workspace->paths.items[index].solved_round != workspace->round - 1 ||
+        body->shape.kind == SHAPE_SPHERE)
         return false;
     double far_cm = body->hinged ? FAR_CM : lesser(FAR_CM, body->inner_radius_cm / 2);
     return body_turn_reach_cm(body, turn_rad) > far_cm || vec3_length(turn_rad) > TURN_MAX_RAD;
@@ -149,15 +155,16 @@ void turning_find_contacts(Physics *physics, const Scene *scene)
     Workspace *workspace = physics->workspace;
     array_for_each (index, &workspace->awake) {
         const Body *body = &physics->bodies.items[*index];
-        if (workspace->paths.items[*index].first_contact == NO_INDEX || !turns_far(physics, *index) ||
-            !step_is_within_limits(physics))
+        if (workspace->paths.items[*index].first_contact == NO_INDEX ||
+            !turns_far(physics, *index) || !step_is_within_limits(physics))
             continue;
         if (has_plain_arc(workspace, *index))
             check_corners_with_solids(physics, scene, *index);
         if (vec3_length(workspace->outcomes.items[*index].motion_cm) > body->inner_radius_cm / 4)
             check_centre_with_solids(physics, scene, *index);
     }
-    for (size_t i = 0, count = workspace->contacts.count; i < count && step_is_within_limits(physics); i++) {
+    for (size_t i = 0, count = workspace->contacts.count;
+         i < count && step_is_within_limits(physics); i++) {
         int32_t a = workspace->contacts.items[i].a, b = workspace->contacts.items[i].b;
         if (b == NO_INDEX || workspace->contacts.items[i].is_extra ||
             !(turns_far(physics, a) || turns_far(physics, b)))

@@ -9,7 +9,8 @@ typedef struct Path {
     double margin_cm; // includes how far its turning may bring its surface out
     double blocked;   // the fraction after which it is inside a solid, or 1
     int32_t first_contact;
-    // Rounds count from 1: the last in which its contacts were looked for, changed, and were solved.
+    // Rounds count from 1: the last in which its contacts were looked for, changed, and were
+    // solved.
     int32_t searched_round, changed_round, solved_round;
     bool strayed; // the solver took it elsewhere
 } Path;

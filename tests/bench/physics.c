@@ -66,14 +66,16 @@ static Room build_room(uint64_t seed, bool all_shapes)
         int row = i / 5 % 2, layer = i / 10;
         Vec3 centre_cm = {90 * (i % 5) - 180, 90 * row - 45, 120 + 150 * layer};
         Vec3 angles = random_vector(&random, 0, 360);
-        BodyDefinition body = {all_shapes ? (BodyShape)((i + row) % 5) : BODY_BOX,
-                               &MESH_RAMP,
-                               {40, 40, 40},
-                               {centre_cm, quat_from_euler_deg(angles.x, angles.y, angles.z), {1, 1, 1}},
-                               .mass_kg = 10,
-                               .friction = PHYSICS_DEFAULT_FRICTION};
+        BodyDefinition body = {
+            all_shapes ? (BodyShape)((i + row) % 5) : BODY_BOX,
+            &MESH_RAMP,
+            {40, 40, 40},
+            {centre_cm, quat_from_euler_deg(angles.x, angles.y, angles.z), {1, 1, 1}},
+            .mass_kg = 10,
+            .friction = PHYSICS_DEFAULT_FRICTION};
         body.size_cm.z = body.shape == BODY_CAPSULE ? 70 : 40;
-        body.velocity.linear_cm_s = vec3_sub(random_vector(&random, -100, 100), vec3_flat(centre_cm));
+        body.velocity.linear_cm_s =
+            vec3_sub(random_vector(&random, -100, 100), vec3_flat(centre_cm));
         body.velocity.angular_deg_s = random_vector(&random, -300, 300);
         add_box(&room, centre_cm, body.size_cm);
         Error error;
@@ -93,7 +95,8 @@ static size_t run(Room *room, int steps, Totals *totals)
         Error error;
         check(physics_step(room->physics, &room->scene, NULL, 0, &step, &error), error.message);
         for (size_t j = 0; j < step.moved_count; j++)
-            scene_move(&room->scene, step.moved[j], physics_body_state(room->physics, step.moved[j]).pose);
+            scene_move(&room->scene, step.moved[j],
+                       physics_body_state(room->physics, step.moved[j]).pose);
         totals->moves += (int64_t)step.moved_count;
     }
     totals->time_us += cpu_time_us();
@@ -105,8 +108,8 @@ static size_t run(Room *room, int steps, Totals *totals)
 static void print(const char *name, Totals totals)
 {
     double steps = (double)totals.steps;
-    printf("%-10s %7.2f us, %4.1f bodies moving, %5.0f units of work\n", name, totals.time_us / steps,
-           (double)totals.moves / steps, (double)totals.work / steps);
+    printf("%-10s %7.2f us, %4.1f bodies moving, %5.0f units of work\n", name,
+           totals.time_us / steps, (double)totals.moves / steps, (double)totals.work / steps);
 }
 
 int main(void)

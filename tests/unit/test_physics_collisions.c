@@ -53,7 +53,8 @@ TEST(fast_bodies_do_not_pass_each_other_or_drive_one_through_the_next)
     for (int shape = 0; shape < 5; shape++) {
         PhysicsWorld world = empty_world();
         for (int i = 0; i < 4; i++) {
-            BodyDefinition body = body_at((BodyShape)shape, (Vec3){40 * i, 0, 0}, (Vec3){10, 10, 10});
+            BodyDefinition body =
+                body_at((BodyShape)shape, (Vec3){40 * i, 0, 0}, (Vec3){10, 10, 10});
             body.velocity.linear_cm_s.x = i == 0 ? FAST_CM_S : 0;
             add_body(&world, body);
         }
@@ -70,7 +71,8 @@ TEST(a_near_miss_is_a_miss)
 {
     for (int i = 0; i < 20; i++) {
         PhysicsWorld world = empty_world();
-        add_solid(&world, &MESH_BOX, (Vec3){300 + 17 * i, 61, 0}, (Vec3){100, 100, 1000}, QUAT_IDENTITY);
+        add_solid(&world, &MESH_BOX, (Vec3){300 + 17 * i, 61, 0}, (Vec3){100, 100, 1000},
+                  QUAT_IDENTITY);
         BodyDefinition body = body_at((BodyShape)(i % 5), (Vec3){0, 0, 0}, (Vec3){20, 20, 20});
         body.velocity.linear_cm_s.x = i < 10 ? FAST_CM_S : 1500;
         ActorId id = add_body(&world, body);
@@ -101,7 +103,8 @@ TEST(nothing_snags_on_seams_or_inner_edges)
         PhysicsWorld world = empty_world();
         add_tiled_floor(&world, tiles[i % 3], sheet);
         double speed = i % 2 ? 700 : 150, drop_cm = i >= 60 ? i - 30 : 0;
-        BodyDefinition body = body_at((BodyShape)(i % 5), (Vec3){-30, 3, 20 + drop_cm}, (Vec3){40, 40, 40});
+        BodyDefinition body =
+            body_at((BodyShape)(i % 5), (Vec3){-30, 3, 20 + drop_cm}, (Vec3){40, 40, 40});
         body.pose.rotation = quat_from_euler_deg(0, 0, i < 30 ? 0 : i);
         body.friction = 0;
         body.velocity.linear_cm_s = (Vec3){speed, speed / 8, 0};
@@ -127,7 +130,8 @@ TEST(a_body_slides_from_the_floor_up_a_ramp)
         ActorId id = add_body(&world, body);
         run_steps(&world, 66);
         double rise_cm = location_of(&world, id).z - 20;
-        require(fabs(rise_cm / (400 * 400 / (2 * GRAVITY)) - 0.95) < 0.07, "case %d rose %g cm", i, rise_cm);
+        require(fabs(rise_cm / (400 * 400 / (2 * GRAVITY)) - 0.95) < 0.07, "case %d rose %g cm", i,
+                rise_cm);
         free_world(&world);
     }
 }
@@ -150,8 +154,9 @@ static double total_energy(const Physics *physics)
     double energy = 0;
     array_for_each (body, &physics->bodies) {
         Vec3 spin = basis_to_local(&body->shape.axes, body->spin_rad_s);
-        energy += body->mass_kg * (GRAVITY * body->origin_cm.z + vec3_square(body->velocity_cm_s) / 2) +
-                  vec3_dot(spin, tensor_apply(&body->inertia, spin)) / 2;
+        energy +=
+            body->mass_kg * (GRAVITY * body->origin_cm.z + vec3_square(body->velocity_cm_s) / 2) +
+            vec3_dot(spin, tensor_apply(&body->inertia, spin)) / 2;
     }
     return energy;
 }
@@ -170,7 +175,8 @@ static PhysicsWorld pile(uint64_t seed, const Mesh *sheet)
     }
     for (int i = 0; i < 24; i++) {
         int layer = i / 4;
-        BodyDefinition body = random_body(&random, (Vec3){i & 1 ? 45 : -45, i & 2 ? 45 : -45, 50 + 90 * layer});
+        BodyDefinition body =
+            random_body(&random, (Vec3){i & 1 ? 45 : -45, i & 2 ? 45 : -45, 50 + 90 * layer});
         body.velocity.linear_cm_s = random_vector(&random, -100, 100);
         body.velocity.angular_deg_s = random_vector(&random, -200, 200);
         body.restitution = i % 3 == 0 ? 0.5 : 0;
@@ -195,8 +201,8 @@ TEST(piles_lose_energy_stay_above_the_floor_and_settle)
                     (energy - least) / weight, step);
             least = lesser(least, energy);
             array_for_each (body, &world.physics->bodies)
-                require(body->bounds.min.z > (step < 200 ? -4 : -0.5), "seed %d sank %g cm in step %d",
-                        (int)seed, -body->bounds.min.z, step);
+                require(body->bounds.min.z > (step < 200 ? -4 : -0.5),
+                        "seed %d sank %g cm in step %d", (int)seed, -body->bounds.min.z, step);
         }
         array_for_each (body, &world.physics->bodies)
             assert_near(vec3_length(body->velocity_cm_s), 0, 30);
@@ -211,12 +217,14 @@ TEST(bodies_spawned_inside_each_other_part_gently)
         Random random = random_seeded(seed, 0);
         PhysicsWorld world = world_with_floor();
         for (int i = 0; i < 8; i++)
-            add_body(&world, seed < 5 ? body_at((BodyShape)seed, (Vec3){0, 0, 15}, (Vec3){40, 40, 40})
-                                      : random_body(&random, (Vec3){0, 0, 15}));
+            add_body(&world, seed < 5
+                                 ? body_at((BodyShape)seed, (Vec3){0, 0, 15}, (Vec3){40, 40, 40})
+                                 : random_body(&random, (Vec3){0, 0, 15}));
         for (int step = 0; step < 300; step++) {
             run_steps(&world, 1);
             array_for_each (body, &world.physics->bodies)
-                require(body->velocity_cm_s.z < 200 && vec3_length(vec3_flat(body->velocity_cm_s)) < 400,
+                require(body->velocity_cm_s.z < 200 &&
+                            vec3_length(vec3_flat(body->velocity_cm_s)) < 400,
                         "seed %d exploded in step %d", (int)seed, step);
         }
         int64_t work = 0;
@@ -280,11 +288,13 @@ TEST(the_separation_of_any_two_shapes_is_along_the_best_direction)
         PhysicsWorld world = empty_world();
         for (int j = 0; j < 2; j++)
             add_body(&world, random_body(&random, random_vector(&random, -25, 25)));
-        const Shape *a = &world.physics->bodies.items[0].shape, *b = &world.physics->bodies.items[1].shape;
+        const Shape *a = &world.physics->bodies.items[0].shape,
+                    *b = &world.physics->bodies.items[1].shape;
         int64_t work = 0;
         Separation found = shapes_separation(a, b, INFINITY, &work);
         for (int j = 0; j < 50; j++) {
-            Vec3 direction = vec3_unit(vec3_along(found.normal, random_vector(&random, -1, 1), j / 20.0));
+            Vec3 direction =
+                vec3_unit(vec3_along(found.normal, random_vector(&random, -1, 1), j / 20.0));
             double gap_cm = vec3_dot(direction, vec3_sub(shape_support(a, vec3_negate(direction)),
                                                          shape_support(b, direction)));
             // Cores round off the corners of boxes and cylinders.

@@ -8,8 +8,13 @@ static const Vec3 CRATE = {60, 60, 60};
 
 static PhysicsPawn pawn_at(Vec3 centre_cm)
 {
-    return (PhysicsPawn){PAWN_ID, centre_cm, 34, 96, .push_force_kg_cm_s2 = 50 * GRAVITY,
-                         .standing_on = ACTOR_NONE, .mass_kg = 80};
+    return (PhysicsPawn){PAWN_ID,
+                         centre_cm,
+                         34,
+                         96,
+                         .push_force_kg_cm_s2 = 50 * GRAVITY,
+                         .standing_on = ACTOR_NONE,
+                         .mass_kg = 80};
 }
 
 // The pawn walks at a crate for two seconds, and stops at its side as movement would.
@@ -92,7 +97,8 @@ TEST(a_pawn_opens_a_door_that_fits_its_frame_as_far_as_its_limit)
 {
     PhysicsWorld world = world_with_floor();
     for (int side = -1; side <= 1; side += 2)
-        add_solid(&world, &MESH_BOX, (Vec3){0, 150 * side, 100}, (Vec3){20, 200, 200}, QUAT_IDENTITY);
+        add_solid(&world, &MESH_BOX, (Vec3){0, 150 * side, 100}, (Vec3){20, 200, 200},
+                  QUAT_IDENTITY);
     ActorId door = add_hinged(&world, (Vec3){0, 0, 100}, (Vec3){6, 100, 200},
                               (HingeDefinition){{0, 50, 0}, {0, 0, 5}, 0, 90});
     run_steps(&world, 30);
@@ -142,7 +148,8 @@ TEST(a_held_body_follows_its_target_but_not_through_a_wall_or_if_too_heavy)
 TEST(a_moving_solid_wakes_and_carries_what_is_on_it)
 {
     PhysicsWorld world = empty_world();
-    ActorId lift = add_solid(&world, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){400, 400, 20}, QUAT_IDENTITY);
+    ActorId lift =
+        add_solid(&world, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){400, 400, 20}, QUAT_IDENTITY);
     ActorId id = add_body(&world, body_at(BODY_BOX, (Vec3){100, 0, 30}, CRATE));
     run_steps(&world, 30);
     assert_true(state_of(&world, id).asleep);
@@ -161,7 +168,8 @@ TEST(a_fast_thin_solid_strikes_a_body_and_a_teleported_one_does_not)
 {
     for (int teleports = 0; teleports < 2; teleports++) {
         PhysicsWorld world = world_with_floor();
-        ActorId bat = add_solid(&world, &MESH_BOX, (Vec3){-150, 0, 50}, (Vec3){1, 100, 100}, QUAT_IDENTITY);
+        ActorId bat =
+            add_solid(&world, &MESH_BOX, (Vec3){-150, 0, 50}, (Vec3){1, 100, 100}, QUAT_IDENTITY);
         ActorId id = add_body(&world, body_at(BODY_SPHERE, (Vec3){0, 0, 5}, (Vec3){10, 10, 10}));
         run_steps(&world, 30);
         move_solid(&world, bat, (Vec3){teleports ? 1000 : 150, 0, 50}, QUAT_IDENTITY);
@@ -267,7 +275,8 @@ TEST(a_bad_body_or_hinge_is_refused_with_the_cause)
     assert_false(physics_add_body(world.physics, id, &good, &error));
     assert_false(physics_add_hinge(world.physics, id, &(HingeDefinition){0}, &error));
     assert_contains(error.message, "axis");
-    assert_false(physics_add_hinge(world.physics, id, &(HingeDefinition){{0}, {1}, 10, 20}, &error));
+    assert_false(
+        physics_add_hinge(world.physics, id, &(HingeDefinition){{0}, {1}, 10, 20}, &error));
     assert_contains(error.message, "limits");
     free_world(&world);
 }

@@ -285,8 +285,10 @@ int main(void)
         cmocka_unit_test(a_body_falls_along_its_parabola),
         cmocka_unit_test(a_box_slides_as_far_as_the_mean_friction_says_in_any_direction),
         cmocka_unit_test(a_box_slips_at_the_angle_of_friction),
-        cmocka_unit_test(a_ball_rolls_at_five_sevenths_and_a_cylinder_at_two_thirds_of_the_sliding_rate),
-        cmocka_unit_test(a_sliding_ball_rolls_on_at_five_sevenths_of_its_speed_and_stops_in_the_end),
+        cmocka_unit_test(
+            a_ball_rolls_at_five_sevenths_and_a_cylinder_at_two_thirds_of_the_sliding_rate),
+        cmocka_unit_test(
+            a_sliding_ball_rolls_on_at_five_sevenths_of_its_speed_and_stops_in_the_end),
         cmocka_unit_test(a_collision_keeps_momentum_and_parts_at_the_larger_restitution),
         cmocka_unit_test(a_body_bounces_to_its_height_times_the_square_of_its_restitution),
         cmocka_unit_test(each_shape_has_its_moment_of_inertia),

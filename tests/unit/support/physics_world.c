@@ -21,7 +21,8 @@ void free_world(PhysicsWorld *world)
     array_free(&world->events);
 }
 
-ActorId add_solid(PhysicsWorld *world, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm, Quat rotation)
+ActorId add_solid(PhysicsWorld *world, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
+                  Quat rotation)
 {
     ActorId id = (ActorId)world->scene.actors.count;
     scene_add(&world->scene, "", mesh, centre_cm, size_cm, (Material){0}, ACTOR_SOLID);
@@ -31,8 +32,9 @@ ActorId add_solid(PhysicsWorld *world, const Mesh *mesh, Vec3 centre_cm, Vec3 si
 
 BodyDefinition body_at(BodyShape shape, Vec3 centre_cm, Vec3 size_cm)
 {
-    return (BodyDefinition){shape, &MESH_BOX, size_cm, pose_at(centre_cm), .mass_kg = 10,
-                            .friction = PHYSICS_DEFAULT_FRICTION};
+    return (BodyDefinition){shape,         &MESH_BOX,
+                            size_cm,       pose_at(centre_cm),
+                            .mass_kg = 10, .friction = PHYSICS_DEFAULT_FRICTION};
 }
 
 ActorId add_body(PhysicsWorld *world, BodyDefinition definition)
@@ -72,13 +74,15 @@ void run_steps(PhysicsWorld *world, int count)
             Quat q = body.pose.rotation;
             require(pose_is_valid(&body.pose) && is_plain(body.pose.location_cm) &&
                         is_plain((Vec3){q.x, q.y, q.z}) && is_plain((Vec3){q.w}) &&
-                        is_plain(body.velocity.linear_cm_s) && is_plain(body.velocity.angular_deg_s),
+                        is_plain(body.velocity.linear_cm_s) &&
+                        is_plain(body.velocity.angular_deg_s),
                     "body %d has an invalid state", world->last.moved[j]);
             scene_move(&world->scene, world->last.moved[j], body.pose);
         }
         for (size_t j = 0; j < world->last.event_count; j++) {
             const ContactEvent *event = &world->last.events[j];
-            require(is_plain(event->point_cm) && is_plain(event->normal) && event->impulse_kg_cm_s > 0,
+            require(is_plain(event->point_cm) && is_plain(event->normal) &&
+                        event->impulse_kg_cm_s > 0,
                     "body %d has an invalid event", event->body);
             array_push(&world->events, *event);
         }

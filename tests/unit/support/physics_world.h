@@ -21,7 +21,8 @@ PhysicsWorld empty_world(void);
 PhysicsWorld world_with_floor(void);
 void free_world(PhysicsWorld *world);
 
-ActorId add_solid(PhysicsWorld *world, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm, Quat rotation);
+ActorId add_solid(PhysicsWorld *world, const Mesh *mesh, Vec3 centre_cm, Vec3 size_cm,
+                  Quat rotation);
 // Of 10 kg, with the default friction.
 BodyDefinition body_at(BodyShape shape, Vec3 centre_cm, Vec3 size_cm);
 ActorId add_body(PhysicsWorld *world, BodyDefinition definition);

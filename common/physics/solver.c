@@ -77,9 +77,7 @@ static void choose_effort(Solver *solver)
         const Body *a = &bodies[contact->a], *b = &bodies[contact->b];
         const Manifold *manifold = &contact->manifold;
         double square = greater(vec3_square(a->velocity_cm_s), vec3_square(b->velocity_cm_s));
-        stacked += manifold->count > 1 && fabs(manifold->normal.z) > STACKED_COSINE &&
-                   manifold->points[0].separation_cm < CONTACT_MARGIN_CM &&
-                   square < STACKED_CM_S * STACKED_CM_S;
+        stacked += manifold->count > 1 && fabs(manifold->normal.z) > STACKED_COSINE && manifold->points[0].separation_cm < CONTACT_MARGIN_CM && square < STACKED_CM_S * STACKED_CM_S;
         // A lever multiplies the ratio of the masses.
         unequal |= a->hinged || b->hinged ||
                    greater(a->mass_kg, b->mass_kg) > MASS_RATIO * lesser(a->mass_kg, b->mass_kg);
@@ -207,6 +205,8 @@ solve_contact(const Solver *solver, SolverContact *contact, Spatial *a, Spatial 
             continue;
         row->impulse = impulse;
         contact->pressed = true;
+        if (!point->has_tangents)
+            solver_contact_prepare_friction(contact, point);
         row_apply(row, a, b, change);
         greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
     }
@@ -288,7 +288,7 @@ static double bounce_contact(SolverContact *contact)
         double change = greater(point->normal_mass * shortfall, -row->impulse);
         row->impulse += change;
         row_apply(row, a, b, change);
-        point->arriving = contact->pressed = true;
+        point->arriving = contact->pressed = true; // so this impulse warm starts nothing
         greatest = greater(greatest, fabs(change) * point->inverse_normal_mass);
     }
     return greatest;

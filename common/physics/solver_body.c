@@ -2,7 +2,9 @@
 
 // As of a hard ball on a hard floor. Without it, nothing round would ever come to rest.
 #define ROLLING_RESISTANCE 0.005
-// More, for a cylinder that wobbles on its rim, which the lifting of its overlap would keep going.
+// A body that rocks feels its supports as they were at the start of the step, and that lag would keep
+// it rocking. So corners resist turning a little, and a cylinder's rim more.
+#define ROCKING_RESISTANCE 0.015
 #define WOBBLE_RESISTANCE 0.05
 // The share of its speed that a hinge loses in a second.
 #define HINGE_DAMPING 0.5
@@ -106,20 +108,27 @@ void solver_body_limit(SolverBody *solver_body, double substep_s)
     solver_body->velocity = spatial((Vec3){0, 0, 0}, vec3_scale(axis, speed));
 }
 
+// The lever by which its contacts resist the spin.
+static double resistance_cm(const Body *body, Vec3 spin, double square)
+{
+    const Shape *shape = &body->shape;
+    if (shape->kind == SHAPE_BOX || shape->kind == SHAPE_HULL)
+        return body->hinged ? 0 : ROCKING_RESISTANCE * body->inner_radius_cm;
+    double axial = vec3_dot(spin, shape->axes.up), across = 1 - axial * axial / square;
+    double rocking = shape->kind == SHAPE_CYLINDER ? WOBBLE_RESISTANCE : shape->half_size_cm.z > shape->half_size_cm.x ? ROCKING_RESISTANCE : 0;
+    return (ROLLING_RESISTANCE + rocking * across) * shape->half_size_cm.x;
+}
+
 void solver_body_resist_rolling(SolverBody *solver_body)
 {
-    const Shape *shape = &solver_body->body->shape;
     Vec3 spin = spatial_angular(&solver_body->velocity);
     double square = vec3_square(spin), pressure = solver_body->pressure;
     solver_body->pressure = 0;
-    if (pressure == 0 || square < 1e-30 || shape->kind == SHAPE_BOX || shape->kind == SHAPE_HULL)
+    if (pressure == 0 || square < 1e-30)
         return;
-    double resistance = ROLLING_RESISTANCE, axial = vec3_dot(spin, shape->axes.up);
-    if (shape->kind == SHAPE_CYLINDER)
-        resistance += WOBBLE_RESISTANCE * (1 - axial * axial / square);
     // An angular impulse against the spin, no greater than the one that would stop it.
     Vec3 response = tensor_apply(&solver_body->inverse_inertia, spin);
-    double factor = lesser(resistance * shape->half_size_cm.x * pressure / sqrt(square),
+    double factor = lesser(resistance_cm(solver_body->body, spin, square) * pressure / sqrt(square),
                            square / vec3_dot(spin, response));
     solver_body->velocity =
         spatial(spatial_linear(&solver_body->velocity), vec3_along(spin, response, -factor));

@@ -9,6 +9,7 @@ typedef struct SolverPoint {
     double total_impulse;
     double impact_cm_s; // how fast it was closing at the start of the substep
     bool arriving;      // it was not touching then
+    bool has_tangents;  // their rows are prepared
     Row normal, tangents[2];
 } SolverPoint;
 
@@ -27,5 +28,7 @@ typedef struct SolverContact {
 
 // Sets all else from `a`, `b`, `points` and `contact`.
 void solver_contact_prepare(SolverContact *contact, double substep_s);
+// Most points never touch, so this waits until one has an impulse.
+void solver_contact_prepare_friction(const SolverContact *contact, SolverPoint *point);
 // Puts the forces and impulses back in its Contact.
 void solver_contact_store(const SolverContact *contact, double substep_s);

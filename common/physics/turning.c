@@ -8,7 +8,8 @@
 #define FAR_CM 3.0
 // A shallower overlap is left for the next step to push apart.
 #define OVERLAP_CM 1.0
-// Past this, the chord of a point's arc says too little about its path.
+// Past this, the chord of a point's arc says too little about its path, so corners are followed no
+// farther.
 #define TURN_MAX_RAD 1.5
 #define CORNER_ROUNDS_MAX 3
 
@@ -21,7 +22,7 @@ static void add_extra(Physics *physics, Contact *contact)
 static Shape shape_at_end(const Body *body, const Outcome *outcome)
 {
     Shape shape = body->shape;
-    shape.axes = basis_from_quat(quat_turn(body->pose.rotation, outcome->turn_rad));
+    shape.axes = basis_from_quat(quat_turn(body->pose.rotation, vec3_limit(outcome->turn_rad, TURN_MAX_RAD)));
     Vec3 arm_cm =
         basis_to_world(&shape.axes, vec3_sub(body->local_centre_cm, body->local_origin_cm));
     shape.centre_cm = vec3_add(vec3_add(body->origin_cm, outcome->motion_cm), arm_cm);
@@ -144,12 +145,6 @@ static bool turns_far(const Physics *physics, int32_t index)
     return body_turn_reach_cm(body, turn_rad) > far_cm || vec3_length(turn_rad) > TURN_MAX_RAD;
 }
 
-static bool has_plain_arc(const Workspace *workspace, int32_t index)
-{
-    return workspace->round <= CORNER_ROUNDS_MAX &&
-           vec3_length(workspace->outcomes.items[index].turn_rad) < TURN_MAX_RAD;
-}
-
 void turning_find_contacts(Physics *physics, const Scene *scene)
 {
     Workspace *workspace = physics->workspace;
@@ -158,7 +153,7 @@ void turning_find_contacts(Physics *physics, const Scene *scene)
         if (workspace->paths.items[*index].first_contact == NO_INDEX ||
             !turns_far(physics, *index) || !step_is_within_limits(physics))
             continue;
-        if (has_plain_arc(workspace, *index))
+        if (workspace->round <= CORNER_ROUNDS_MAX)
             check_corners_with_solids(physics, scene, *index);
         if (vec3_length(workspace->outcomes.items[*index].motion_cm) > body->inner_radius_cm / 4)
             check_centre_with_solids(physics, scene, *index);
@@ -169,7 +164,7 @@ void turning_find_contacts(Physics *physics, const Scene *scene)
         if (b == NO_INDEX || workspace->contacts.items[i].is_extra ||
             !(turns_far(physics, a) || turns_far(physics, b)))
             continue;
-        if (has_plain_arc(workspace, a) && has_plain_arc(workspace, b))
+        if (workspace->round <= CORNER_ROUNDS_MAX)
             check_corners_of_pair(physics, a, b);
         check_centre_of_pair(physics, a, b);
     }

@@ -1,5 +1,6 @@
 // Prints the CPU time of a physics step in microseconds, for 20 boxes that tumble among 70 fixed
-// ones, for the same asleep, and for 20 bodies of all shapes. Each time includes moving the actors.
+// ones, for the same asleep, and for 20 bodies of all shapes. Each time includes moving the actors,
+// and each room counts with the quickest of several identical runs.
 #include <stdio.h>
 #include <time.h>
 
@@ -8,7 +9,8 @@
 
 #define SOLID_COUNT 70
 #define BODY_COUNT 20
-#define SEED_COUNT 40
+#define SEED_COUNT 20
+#define REPEATS 7
 // All bodies have landed within the first second, and few have stopped by the end of the second.
 #define TUMBLING_STEPS 60
 #define SETTLING_STEPS_MAX 900
@@ -112,20 +114,39 @@ static void print(const char *name, Totals totals)
            totals.time_us / steps, (double)totals.moves / steps, (double)totals.work / steps);
 }
 
+static void add_quickest(Totals *totals, const Totals runs[REPEATS])
+{
+    totals->steps += runs[0].steps;
+    totals->moves += runs[0].moves;
+    totals->work += runs[0].work;
+    double least_us = INFINITY;
+    for (int i = 0; i < REPEATS; i++)
+        least_us = lesser(least_us, runs[i].time_us);
+    totals->time_us += least_us;
+}
+
+static void measure(uint64_t seed, bool all_shapes, Totals *tumbling, Totals *asleep)
+{
+    Room room = build_room(seed, all_shapes);
+    run(&room, TUMBLING_STEPS, tumbling);
+    if (!all_shapes) {
+        for (int steps = 0; run(&room, 1, &(Totals){0}) > 0; steps++)
+            check(steps < SETTLING_STEPS_MAX, "the boxes did not fall asleep");
+        run(&room, ASLEEP_STEPS, asleep);
+    }
+    physics_destroy(room.physics);
+    scene_free(&room.scene);
+}
+
 int main(void)
 {
-    Totals tumbling[2] = {0}, settling = {0}, asleep = {0};
+    Totals tumbling[2] = {0}, asleep = {0};
     for (int i = 0; i < 2 * SEED_COUNT; i++) {
-        bool all_shapes = i % 2;
-        Room room = build_room((uint64_t)i, all_shapes);
-        run(&room, TUMBLING_STEPS, &tumbling[all_shapes]);
-        if (!all_shapes) {
-            for (int steps = 0; run(&room, 1, &settling) > 0; steps++)
-                check(steps < SETTLING_STEPS_MAX, "the boxes did not fall asleep");
-            run(&room, ASLEEP_STEPS, &asleep);
-        }
-        physics_destroy(room.physics);
-        scene_free(&room.scene);
+        Totals tumbling_runs[REPEATS] = {0}, asleep_runs[REPEATS] = {0};
+        for (int j = 0; j < REPEATS; j++)
+            measure((uint64_t)i, i % 2, &tumbling_runs[j], &asleep_runs[j]);
+        add_quickest(&tumbling[i % 2], tumbling_runs);
+        add_quickest(&asleep, asleep_runs);
     }
     print("tumbling", tumbling[0]);
     print("asleep", asleep);

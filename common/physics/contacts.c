@@ -8,6 +8,9 @@
 #define SAME_MANIFOLD 0.9995
 // A pawn presses what it stands on down at up to this speed.
 #define PRESS_CM_S 150.0
+// A contact is solved if it is expected to come this near, or if the solver brought it this near.
+#define EXPECTED_NEAR_CM 1.0
+#define SOLVED_NEAR_CM 0.0
 #define MANIFOLD_WORK 8
 
 static Finish mix_finishes(Finish a, Finish b)
@@ -15,10 +18,15 @@ static Finish mix_finishes(Finish a, Finish b)
     return (Finish){sqrt(a.friction * b.friction), greater(a.restitution, b.restitution)};
 }
 
-static void note_change(Workspace *workspace, const Contact *contact)
+static void activate(Physics *physics, Contact *contact)
 {
+    Workspace *workspace = physics->workspace;
+    contact->active = true;
     workspace->paths.items[contact->a].changed_round = workspace->round;
     workspace->contacts_changed = true;
+    island_join_step(physics, contact->a);
+    if (contact->b != NO_INDEX)
+        island_join_step(physics, contact->b);
 }
 
 void contacts_append(Physics *physics, Contact *contact)
@@ -26,11 +34,12 @@ void contacts_append(Physics *physics, Contact *contact)
     Workspace *workspace = physics->workspace;
     if (contact->manifold.count == 0)
         return;
+    if (contact->active)
+        activate(physics, contact);
     Path *path = &workspace->paths.items[contact->a];
     contact->next = path->first_contact;
     path->first_contact = (int32_t)workspace->contacts.count;
     array_push(&workspace->contacts, *contact);
-    note_change(workspace, contact);
 }
 
 // In the first round, a mesh's pieces join. Later rounds find the same contacts again, and add only
@@ -50,7 +59,8 @@ static void add_contact(Physics *physics, Contact *contact)
             manifold_merge(&known->manifold, &contact->manifold);
         } else if (contact->manifold.count > known->manifold.count) {
             known->manifold = contact->manifold;
-            note_change(workspace, known);
+            if (known->active)
+                activate(physics, known);
         }
         return;
     }
@@ -123,8 +133,6 @@ static void collide_bodies(Physics *physics, int32_t a, int32_t b)
                          paths[a].margin_cm + paths[b].margin_cm, &contact))
         return;
     add_contact(physics, &contact);
-    island_join_step(physics, a);
-    island_join_step(physics, b);
 }
 
 void contacts_find_with_solids(Physics *physics, const Scene *scene, int32_t index)
@@ -161,7 +169,7 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
     Shape capsule =
         shape_primitive(SHAPE_CAPSULE, pawn->centre_cm, &(Basis){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                         (Vec3){pawn->radius_cm, pawn->radius_cm, pawn->half_height_cm});
-    Contact contact = {index, NO_INDEX, .other = pawn->actor, .force_max = INFINITY};
+    Contact contact = {index, NO_INDEX, .other = pawn->actor, .active = true, .force_max = INFINITY};
     Manifold *manifold = &contact.manifold;
     if (pawn->standing_on == body->id) {
         Separation nearest = shapes_separation(&body->shape, &capsule, INFINITY, &physics->work);
@@ -203,4 +211,45 @@ void contacts_find_with_others(Physics *physics, int32_t body)
             collide_bodies(physics, MIN(body, other), MAX(body, other));
     array_for_each (pawn, &physics->pawns)
         collide_with_pawn(physics, body, pawn);
+}
+
+// How far a point moves along the normal, by the solver's straight lines.
+static double advance_cm(const Outcome *outcome, Vec3 arm_cm, Vec3 normal)
+{
+    return vec3_dot(vec3_add(outcome->motion_cm, vec3_cross(outcome->turn_rad, arm_cm)), normal);
+}
+
+static Vec3 arm_to(const Body *body, Vec3 anchor_cm)
+{
+    return vec3_add(anchor_cm, vec3_sub(body->shape.centre_cm, body->origin_cm));
+}
+
+static bool comes_near(const Physics *physics, const Contact *contact, double near_cm)
+{
+    const Body *bodies = physics->bodies.items;
+    const Outcome *outcomes = physics->workspace->outcomes.items;
+    const Manifold *manifold = &contact->manifold;
+    bool with_body = contact->b != NO_INDEX;
+    Outcome other = with_body ? outcomes[contact->b] : (Outcome){.motion_cm = contact->motion_cm, .turn_rad = contact->turn_rad};
+    for (int i = 0; i < manifold->count; i++) {
+        const ManifoldPoint *point = &manifold->points[i];
+        Vec3 arm_a = arm_to(&bodies[contact->a], point->anchor_a_cm);
+        Vec3 arm_b = with_body ? arm_to(&bodies[contact->b], point->anchor_b_cm) : point->anchor_b_cm;
+        double parting_cm = advance_cm(&outcomes[contact->a], arm_a, manifold->normal) - advance_cm(&other, arm_b, manifold->normal);
+        if (point->separation_cm + lesser(parting_cm, 0) < near_cm)
+            return true;
+    }
+    return false;
+}
+
+void contacts_activate(Physics *physics)
+{
+    Workspace *workspace = physics->workspace;
+    physics->work += (int64_t)workspace->contacts.count;
+    array_for_each (contact, &workspace->contacts) {
+        const Path *paths = workspace->paths.items;
+        bool solved = paths[contact->a].solved_round > 0 && (contact->b == NO_INDEX || paths[contact->b].solved_round > 0);
+        if (!contact->active && comes_near(physics, contact, solved ? SOLVED_NEAR_CM : EXPECTED_NEAR_CM))
+            activate(physics, contact);
+    }
 }

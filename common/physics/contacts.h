@@ -6,8 +6,11 @@
 // These add the contacts along the path of an awake body, and stop early once the step is past its
 // limits. Solids come first, since they may cut paths short.
 void contacts_find_with_solids(Physics *physics, const Scene *scene, int32_t index);
-// With pawns and with other bodies, which wake.
+// With pawns and with other bodies.
 void contacts_find_with_others(Physics *physics, int32_t body);
+// Most contacts never touch. This makes active those that do by the bodies' outcomes so far, and
+// wakes their bodies.
+void contacts_activate(Physics *physics);
 
 // For shapes that stand for two bodies, a < b, as in shapes_approach. Returns false if there is
 // none.

@@ -61,7 +61,7 @@ static void label_bodies(Workspace *workspace, size_t body_count)
     array_for_each (body, &workspace->awake)
         parents[*body] = *body;
     array_for_each (contact, &workspace->contacts)
-        if (contact->b != NO_INDEX) {
+        if (contact->active && contact->b != NO_INDEX) {
             int32_t a = find_root(parents, contact->a), b = find_root(parents, contact->b);
             parents[MAX(a, b)] = MIN(a, b);
         }
@@ -85,7 +85,8 @@ void islands_build(Physics *physics)
     array_for_each (body, &workspace->awake)
         islands[island_of[*body]].body_count++;
     array_for_each (contact, &workspace->contacts)
-        islands[island_of[contact->a]].contact_count++;
+        if (contact->active)
+            islands[island_of[contact->a]].contact_count++;
     int32_t bodies = 0, contacts = 0;
     array_for_each (island, &workspace->islands) {
         Island counted = *island;
@@ -101,10 +102,11 @@ void islands_build(Physics *physics)
         workspace->island_bodies.items[island->first_body + island->body_count++] = *body;
     }
     for (int with_solid = 0; with_solid < 2; with_solid++)
-        for (int32_t i = 0; i < contacts; i++) {
+        for (int32_t i = 0; i < (int32_t)workspace->contacts.count; i++) {
             const Contact *contact = &workspace->contacts.items[i];
+            if (!contact->active || (contact->b == NO_INDEX) != with_solid)
+                continue;
             Island *island = &islands[island_of[contact->a]];
-            if ((contact->b == NO_INDEX) == with_solid)
                 workspace->island_contacts.items[island->first_contact + island->contact_count++] =
                     i;
         }

@@ -29,6 +29,7 @@ typedef struct Contact {
     // Of a solid or a pawn: how far it moves and turns in the step. Anchors are from its location.
     Vec3 motion_cm, turn_rad;
     double force_max; // INFINITY, but for a pawn's push
+    bool active;      // it may touch, so it joins islands and is solved
     bool is_extra;    // added for a body that turns far, beside the pair's own contact
 
     // From the solver. The forces warm start the next step.

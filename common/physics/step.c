@@ -10,7 +10,7 @@
 #include "common/physics/solver.h"
 #include "common/physics/turning.h"
 
-#define ROUNDS_MAX 8
+#define ROUNDS_MAX 12
 // A pawn that rides on a settling body moves a little with it, which must not keep the body awake.
 #define STILL_CM 0.01
 
@@ -60,9 +60,9 @@ static void predict_paths(Physics *physics)
     for (int32_t i = 0; i < (int32_t)count; i++) {
         const Body *body = &physics->bodies.items[i];
         workspace->paths.items[i] = (Path){.first_contact = NO_INDEX};
-        set_path(physics, i, vec3_scale(body->velocity_cm_s, STEP_S),
-                 CONTACT_MARGIN_CM +
-                     body_turn_reach_cm(body, vec3_scale(body->spin_rad_s, STEP_S)));
+        Outcome *expected = &workspace->outcomes.items[i];
+        *expected = (Outcome){.motion_cm = vec3_scale(body->velocity_cm_s, STEP_S), .turn_rad = vec3_scale(body->spin_rad_s, STEP_S)};
+        set_path(physics, i, expected->motion_cm, CONTACT_MARGIN_CM + body_turn_reach_cm(body, expected->turn_rad));
     }
     physics->work += (int64_t)count + 8 * (int64_t)workspace->awake.count;
 }
@@ -110,6 +110,7 @@ static void find_contacts(Physics *physics, const Scene *scene)
         for (size_t i = first; i < end; i++)
             if (needs_searching(physics, i))
                 contacts_find_with_others(physics, awake->items[i]);
+        contacts_activate(physics);
     }
 }
 

@@ -11,11 +11,11 @@
 // Past this, the chord of a point's arc says too little about its path, so corners are followed no
 // farther.
 #define TURN_MAX_RAD 1.5
-#define CORNER_ROUNDS_MAX 3
+#define CORNER_ROUNDS_MAX 4
 
 static void add_extra(Physics *physics, Contact *contact)
 {
-    contact->is_extra = true;
+    contact->is_extra = contact->active = true;
     contacts_append(physics, contact);
 }
 

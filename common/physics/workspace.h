@@ -15,7 +15,7 @@ typedef struct Path {
     bool strayed; // the solver took it elsewhere
 } Path;
 
-// What the solver makes of a body's step.
+// What the solver makes of a body's step, or until then what its velocities would.
 typedef struct Outcome {
     Vec3 start_cm; // of its origin
     Vec3 motion_cm, turn_rad;

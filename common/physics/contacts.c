@@ -169,7 +169,8 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
     Shape capsule =
         shape_primitive(SHAPE_CAPSULE, pawn->centre_cm, &(Basis){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                         (Vec3){pawn->radius_cm, pawn->radius_cm, pawn->half_height_cm});
-    Contact contact = {index, NO_INDEX, .other = pawn->actor, .active = true, .force_max = INFINITY};
+    Contact contact = {index, NO_INDEX, .other = pawn->actor, .active = true,
+                       .force_max = INFINITY};
     Manifold *manifold = &contact.manifold;
     if (pawn->standing_on == body->id) {
         Separation nearest = shapes_separation(&body->shape, &capsule, INFINITY, &physics->work);
@@ -230,12 +231,16 @@ static bool comes_near(const Physics *physics, const Contact *contact, double ne
     const Outcome *outcomes = physics->workspace->outcomes.items;
     const Manifold *manifold = &contact->manifold;
     bool with_body = contact->b != NO_INDEX;
-    Outcome other = with_body ? outcomes[contact->b] : (Outcome){.motion_cm = contact->motion_cm, .turn_rad = contact->turn_rad};
+    Outcome other = with_body
+                        ? outcomes[contact->b]
+                        : (Outcome){.motion_cm = contact->motion_cm, .turn_rad = contact->turn_rad};
     for (int i = 0; i < manifold->count; i++) {
         const ManifoldPoint *point = &manifold->points[i];
         Vec3 arm_a = arm_to(&bodies[contact->a], point->anchor_a_cm);
-        Vec3 arm_b = with_body ? arm_to(&bodies[contact->b], point->anchor_b_cm) : point->anchor_b_cm;
-        double parting_cm = advance_cm(&outcomes[contact->a], arm_a, manifold->normal) - advance_cm(&other, arm_b, manifold->normal);
+        Vec3 arm_b =
+            with_body ? arm_to(&bodies[contact->b], point->anchor_b_cm) : point->anchor_b_cm;
+        double parting_cm = advance_cm(&outcomes[contact->a], arm_a, manifold->normal) -
+                            advance_cm(&other, arm_b, manifold->normal);
         if (point->separation_cm + lesser(parting_cm, 0) < near_cm)
             return true;
     }
@@ -248,8 +253,10 @@ void contacts_activate(Physics *physics)
     physics->work += (int64_t)workspace->contacts.count;
     array_for_each (contact, &workspace->contacts) {
         const Path *paths = workspace->paths.items;
-        bool solved = paths[contact->a].solved_round > 0 && (contact->b == NO_INDEX || paths[contact->b].solved_round > 0);
-        if (!contact->active && comes_near(physics, contact, solved ? SOLVED_NEAR_CM : EXPECTED_NEAR_CM))
+        bool solved = paths[contact->a].solved_round > 0 &&
+                      (contact->b == NO_INDEX || paths[contact->b].solved_round > 0);
+        if (!contact->active &&
+            comes_near(physics, contact, solved ? SOLVED_NEAR_CM : EXPECTED_NEAR_CM))
             activate(physics, contact);
     }
 }

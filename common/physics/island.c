@@ -107,8 +107,7 @@ void islands_build(Physics *physics)
             if (!contact->active || (contact->b == NO_INDEX) != with_solid)
                 continue;
             Island *island = &islands[island_of[contact->a]];
-                workspace->island_contacts.items[island->first_contact + island->contact_count++] =
-                    i;
+            workspace->island_contacts.items[island->first_contact + island->contact_count++] = i;
         }
 }
 

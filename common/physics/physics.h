@@ -5,6 +5,9 @@
 // not a pawn, is a solid, which bodies collide with and cannot move. Physics never changes the
 // scene: after a step, the caller moves the actors of the bodies that moved.
 //
+// A body in flight keeps its angular velocity, with no gyroscopic effect, and there is no air drag.
+// A body bears up to about 300 times its mass, and is squeezed out from under more.
+//
 // Vectors and poses that are passed in must pass lengths_are_valid and pose_is_valid. A function
 // that takes a body's id requires that physics_has_body holds, unless it says otherwise.
 #pragma once
@@ -36,7 +39,7 @@ Physics *physics_copy(const Physics *physics);
 void physics_destroy(Physics *physics); // takes NULL
 // Covers each body's pose, velocities and sleep.
 void physics_hash(const Physics *physics, Hasher *hasher);
-// The work done since creation, the same on every machine. A unit takes roughly 25 ns.
+// The work done since creation, the same on every machine. A unit takes 25 to 100 ns.
 int64_t physics_work(const Physics *physics);
 
 // Bodies

@@ -77,7 +77,9 @@ static void choose_effort(Solver *solver)
         const Body *a = &bodies[contact->a], *b = &bodies[contact->b];
         const Manifold *manifold = &contact->manifold;
         double square = greater(vec3_square(a->velocity_cm_s), vec3_square(b->velocity_cm_s));
-        stacked += manifold->count > 1 && fabs(manifold->normal.z) > STACKED_COSINE && manifold->points[0].separation_cm < CONTACT_MARGIN_CM && square < STACKED_CM_S * STACKED_CM_S;
+        stacked += manifold->count > 1 && fabs(manifold->normal.z) > STACKED_COSINE &&
+                   manifold->points[0].separation_cm < CONTACT_MARGIN_CM &&
+                   square < STACKED_CM_S * STACKED_CM_S;
         // A lever multiplies the ratio of the masses.
         unequal |= a->hinged || b->hinged ||
                    greater(a->mass_kg, b->mass_kg) > MASS_RATIO * lesser(a->mass_kg, b->mass_kg);

@@ -2,8 +2,8 @@
 
 // As of a hard ball on a hard floor. Without it, nothing round would ever come to rest.
 #define ROLLING_RESISTANCE 0.005
-// A body that rocks feels its supports as they were at the start of the step, and that lag would keep
-// it rocking. So corners resist turning a little, and a cylinder's rim more.
+// A body that rocks feels its supports as they were at the start of the step, and that lag would
+// keep it rocking. So corners resist turning a little, and a cylinder's rim more.
 #define ROCKING_RESISTANCE 0.015
 #define WOBBLE_RESISTANCE 0.05
 // The share of its speed that a hinge loses in a second.
@@ -115,7 +115,9 @@ static double resistance_cm(const Body *body, Vec3 spin, double square)
     if (shape->kind == SHAPE_BOX || shape->kind == SHAPE_HULL)
         return body->hinged ? 0 : ROCKING_RESISTANCE * body->inner_radius_cm;
     double axial = vec3_dot(spin, shape->axes.up), across = 1 - axial * axial / square;
-    double rocking = shape->kind == SHAPE_CYLINDER ? WOBBLE_RESISTANCE : shape->half_size_cm.z > shape->half_size_cm.x ? ROCKING_RESISTANCE : 0;
+    double rocking = shape->kind == SHAPE_CYLINDER                   ? WOBBLE_RESISTANCE
+                     : shape->half_size_cm.z > shape->half_size_cm.x ? ROCKING_RESISTANCE
+                                                                     : 0;
     return (ROLLING_RESISTANCE + rocking * across) * shape->half_size_cm.x;
 }
 

@@ -15,18 +15,21 @@ static double coupling(const SolverContact *contact, const Row *row, const Row *
     return row_measure(row, &other->response_a, contact->b ? &other->response_b : NULL);
 }
 
-static inline void prepare_row(const SolverContact *contact, const ManifoldPoint *at, Vec3 direction, Row *row)
+static inline void prepare_row(const SolverContact *contact, const ManifoldPoint *at,
+                               Vec3 direction, Row *row)
 {
     const Contact *source = contact->contact;
     prepare_side(contact->a, at->anchor_a_cm, direction, &row->jacobian_a, &row->response_a);
     row->speed = 0;
     if (contact->b) {
-        prepare_side(contact->b, at->anchor_b_cm, vec3_negate(direction), &row->jacobian_b, &row->response_b);
+        prepare_side(contact->b, at->anchor_b_cm, vec3_negate(direction), &row->jacobian_b,
+                     &row->response_b);
         return;
     }
     // Along the chord of a turning solid's arc, so that what rides on it does not creep outward.
     Vec3 swing_cm = vec3_cross(source->turn_rad, at->anchor_b_cm);
-    Vec3 surface_cm = vec3_along(vec3_add(source->motion_cm, swing_cm), vec3_cross(source->turn_rad, swing_cm), 0.5);
+    Vec3 surface_cm = vec3_along(vec3_add(source->motion_cm, swing_cm),
+                                 vec3_cross(source->turn_rad, swing_cm), 0.5);
     row->speed = vec3_dot(surface_cm, direction) * FRAMES_PER_SECOND;
 }
 
@@ -46,7 +49,8 @@ void solver_contact_prepare_friction(const SolverContact *contact, SolverPoint *
     // One mass for both tangents, from the larger eigenvalue, keeps friction opposite to the slip.
     double u = coupling(contact, &rows[0], &rows[0]), v = coupling(contact, &rows[1], &rows[1]);
     double uv = coupling(contact, &rows[0], &rows[1]);
-    point->friction_mass = effective_mass(contact, (u + v) / 2 + sqrt((u - v) * (u - v) / 4 + uv * uv));
+    point->friction_mass =
+        effective_mass(contact, (u + v) / 2 + sqrt((u - v) * (u - v) / 4 + uv * uv));
     point->has_tangents = true;
 }
 
@@ -62,7 +66,8 @@ static void prepare_point(const SolverContact *contact, int i, double substep_s)
     point->normal_mass = effective_mass(contact, point->inverse_normal_mass);
     point->normal.impulse = substep_s * source->normal_forces[i];
     for (int j = 0; j < 2; j++)
-        point->tangents[j].impulse = substep_s * vec3_dot(source->friction_forces[i], contact->tangents[j]);
+        point->tangents[j].impulse =
+            substep_s * vec3_dot(source->friction_forces[i], contact->tangents[j]);
     point->has_tangents = false;
     if (point->normal.impulse > 0)
         solver_contact_prepare_friction(contact, point);

@@ -2,7 +2,7 @@
 //
 // Nothing tunnels because contacts are speculative: they are found along each body's expected path,
 // at the time of impact. A collision may send a body off that path. The step is then searched again
-// along the path that it took, and solved again if that finds more.
+// along the path that it took, and the islands where that finds more are solved again.
 #include "common/physics/body.h"
 #include "common/physics/contact_history.h"
 #include "common/physics/contacts.h"
@@ -61,8 +61,10 @@ static void predict_paths(Physics *physics)
         const Body *body = &physics->bodies.items[i];
         workspace->paths.items[i] = (Path){.first_contact = NO_INDEX};
         Outcome *expected = &workspace->outcomes.items[i];
-        *expected = (Outcome){.motion_cm = vec3_scale(body->velocity_cm_s, STEP_S), .turn_rad = vec3_scale(body->spin_rad_s, STEP_S)};
-        set_path(physics, i, expected->motion_cm, CONTACT_MARGIN_CM + body_turn_reach_cm(body, expected->turn_rad));
+        *expected = (Outcome){.motion_cm = vec3_scale(body->velocity_cm_s, STEP_S),
+                              .turn_rad = vec3_scale(body->spin_rad_s, STEP_S)};
+        set_path(physics, i, expected->motion_cm,
+                 CONTACT_MARGIN_CM + body_turn_reach_cm(body, expected->turn_rad));
     }
     physics->work += (int64_t)count + 8 * (int64_t)workspace->awake.count;
 }

@@ -22,7 +22,8 @@ static void add_extra(Physics *physics, Contact *contact)
 static Shape shape_at_end(const Body *body, const Outcome *outcome)
 {
     Shape shape = body->shape;
-    shape.axes = basis_from_quat(quat_turn(body->pose.rotation, vec3_limit(outcome->turn_rad, TURN_MAX_RAD)));
+    shape.axes = basis_from_quat(
+        quat_turn(body->pose.rotation, vec3_limit(outcome->turn_rad, TURN_MAX_RAD)));
     Vec3 arm_cm =
         basis_to_world(&shape.axes, vec3_sub(body->local_centre_cm, body->local_origin_cm));
     shape.centre_cm = vec3_add(vec3_add(body->origin_cm, outcome->motion_cm), arm_cm);

@@ -83,6 +83,40 @@ TEST(a_near_miss_is_a_miss)
     }
 }
 
+TEST(what_is_behind_a_wall_neither_feels_a_hit_nor_turns_it)
+{
+    for (int i = 0; i < 20; i++) {
+        PhysicsWorld world = world_with_floor();
+        add_solid(&world, &MESH_BOX, (Vec3){0, 0, 500}, (Vec3){2, 5000, 1000}, QUAT_IDENTITY);
+        BodyDefinition crate = body_at(BODY_BOX, (Vec3){50, 5 * i, 100}, (Vec3){60, 60, 200});
+        crate.pose.rotation = quat_from_euler_deg(0, 0, 10 * i);
+        ActorId hidden = add_body(&world, crate);
+        run_steps(&world, 30);
+        BodyDefinition ball = body_at(BODY_SPHERE, (Vec3){-40, -40, 100}, (Vec3){10, 10, 10});
+        ball.velocity.linear_cm_s = (Vec3){7000, 7000, 0};
+        ball.friction = 0;
+        ActorId id = add_body(&world, ball);
+        run_steps(&world, 1);
+        assert_vec3_near(velocity_of(&world, id), 0, 7000, -GRAVITY / FRAMES_PER_SECOND, 1e-6);
+        assert_true(state_of(&world, hidden).asleep);
+        free_world(&world);
+    }
+}
+
+TEST(a_large_hull_is_reduced_to_its_outermost_vertices)
+{
+    PhysicsWorld world = empty_world();
+    BodyDefinition body = body_at(BODY_HULL, (Vec3){0, 0, 0}, (Vec3){68, 68, 192});
+    body.mesh = pawn_mesh();
+    assert_true(body.mesh->vertex_count > 2 * PHYSICS_HULL_VERTICES_MAX);
+    add_body(&world, body);
+    const Body *made = &world.physics->bodies.items[0];
+    assert_int_equal(made->hull->vertex_count, PHYSICS_HULL_VERTICES_MAX);
+    assert_vec3_near(made->bounds.min, -34, -34, -96, 4);
+    assert_vec3_near(made->bounds.max, 34, 34, 96, 4);
+    free_world(&world);
+}
+
 // Of boxes, of meshes in the shape of boxes, or of one sheet of triangles.
 static void add_tiled_floor(PhysicsWorld *world, const Mesh *tile, const Mesh *sheet)
 {
@@ -275,7 +309,7 @@ TEST(a_pile_ends_in_its_pinned_state)
     Mesh *sheet = grid_mesh(4);
     PhysicsWorld world = pile(2, sheet);
     run_steps(&world, 90);
-    assert_int_equal(state_hash(world.physics), 0x0);
+    assert_int_equal(state_hash(world.physics), 0xd0b8f09f1e7a9cb4);
     free_world(&world);
     mesh_destroy(sheet);
 }
@@ -312,6 +346,8 @@ int main(void)
         cmocka_unit_test(a_fast_ball_stays_in_a_closed_room),
         cmocka_unit_test(fast_bodies_do_not_pass_each_other_or_drive_one_through_the_next),
         cmocka_unit_test(a_near_miss_is_a_miss),
+        cmocka_unit_test(what_is_behind_a_wall_neither_feels_a_hit_nor_turns_it),
+        cmocka_unit_test(a_large_hull_is_reduced_to_its_outermost_vertices),
         cmocka_unit_test(nothing_snags_on_seams_or_inner_edges),
         cmocka_unit_test(a_body_slides_from_the_floor_up_a_ramp),
         cmocka_unit_test(a_body_that_overhangs_by_more_than_half_falls_off),

@@ -6,6 +6,7 @@
 #include "common/base/array.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/scene/round_mesh.h"
 
 #define LEAF_TRIANGLES_MAX 8
 
@@ -52,7 +53,7 @@ const Mesh *mesh_built_in(const char *name)
         return &MESH_BOX;
     if (text_equal(name, PAWN_MESH_NAME))
         return pawn_mesh();
-    return text_equal(name, MESH_RAMP.name) ? &MESH_RAMP : NULL;
+    return text_equal(name, MESH_RAMP.name) ? &MESH_RAMP : round_mesh_find(name);
 }
 
 typedef struct SortedTriangle {

@@ -56,6 +56,14 @@ typedef struct MeshClusters {
     const Triangle *triangles;
 } MeshClusters;
 
+// What a mesh of round_mesh.h approximates.
+typedef enum MeshShape {
+    SHAPE_TRIANGLES, // any other mesh
+    SHAPE_SPHERE,
+    SHAPE_CAPSULE,
+    SHAPE_CYLINDER,
+} MeshShape;
+
 typedef struct Mesh {
     const char *name; // how a scene refers to it
     const Vec3 *vertices;
@@ -67,6 +75,8 @@ typedef struct Mesh {
     const MeshMaterial *materials;
     uint32_t material_count;
     MeshClusters clusters;
+    MeshShape shape;
+    double round_share; // of its height, that a round mesh's two ends take: 1 in a sphere
 } Mesh;
 
 // What a mesh is made from. There is at least one triangle, every index is valid, and every number

@@ -1,5 +1,6 @@
 #include "common/sim/overlap.h"
 
+#include "common/scene/round_mesh.h"
 #include "common/sim/capsule.h"
 
 // Bodies that were placed side by side may be this far into each other by rounding.
@@ -137,6 +138,9 @@ bool overlap_pawn_and_actor(Vec3 pawn_cm, const Actor *actor, Overlap *overlap)
         if (inside_cm >= 0)
             return report((Overlap){pawn_cm, inside_cm + CAPSULE_RADIUS_CM}, overlap);
     }
+    if (actor->mesh->shape != SHAPE_TRIANGLES &&
+        round_mesh_contains(actor->mesh, bounds_centre(pawn_bounds_in_mesh(pawn_cm, actor))))
+        return report((Overlap){pawn_cm, CAPSULE_RADIUS_CM}, overlap);
     return report(pawn_in_mesh(pawn_cm, actor), overlap);
 }
 

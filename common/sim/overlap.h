@@ -13,7 +13,7 @@ Bounds overlap_pawn_bounds(Vec3 pawn_cm);
 // Each fills in the overlap only if there is one. A pawn is given by its centre.
 
 bool overlap_pawns(Vec3 a_cm, Vec3 b_cm, Overlap *overlap);
-// A box counts with its inside, and any other mesh with its triangles.
+// A box or a round mesh counts with its inside, and any other mesh with its triangles.
 bool overlap_pawn_and_actor(Vec3 pawn_cm, const Actor *actor, Overlap *overlap);
 // How many triangles that may test, as a measure of its work. A box counts as none.
 int64_t overlap_count_triangles(Vec3 pawn_cm, const Actor *actor);

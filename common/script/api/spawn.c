@@ -1,5 +1,6 @@
 // World:SpawnBox and the other spawn functions. Declared in world.h.
 #include "common/base/text.h"
+#include "common/scene/round_mesh.h"
 #include "common/script/api/actor.h"
 #include "common/script/api/style.h"
 #include "common/script/api/world.h"
@@ -10,6 +11,7 @@
 #define SPAWN_COST 200
 #define ACTOR_SCRIPTS_MAX 16
 #define DEFAULT_SIZE_CM 100.0
+#define ROUND_SIZE_MIN_CM 0.01
 // A floor is level, at least this wide both ways, and this many times wider than it is thick.
 #define FLOOR_WIDTH_MIN_CM 200.0
 #define FLOOR_FLATNESS_MIN 2.0
@@ -27,16 +29,21 @@ enum {
     KEY_MESH = KEY_SIZE, // in its place
     KEY_Y_UP,
     KEY_LEFT_HANDED,
+    KEY_RADIUS = KEY_SIZE, // of a round shape, in its place
+    KEY_HEIGHT,
 };
 
 static const char *const SHAPE_KEYS[] = {SPAWN_KEY_NAMES, "Size", NULL};
 static const char *const MESH_KEYS[] = {SPAWN_KEY_NAMES, "Mesh", "YUp", "LeftHanded", NULL};
+static const char *const SPHERE_KEYS[] = {SPAWN_KEY_NAMES, "Radius", NULL};
+static const char *const ROUND_KEYS[] = {SPAWN_KEY_NAMES, "Radius", "Height", NULL};
 
 typedef struct Kind {
     const char *function, *name;
-    const Mesh *mesh; // NULL if it comes from a file
+    const Mesh *mesh; // NULL if it comes from a file, or is round
     Color color;
     uint32_t flags;
+    MeshShape shape;
 } Kind;
 
 static void read_name(const Keys *keys, const Kind *kind, Actor *actor)
@@ -78,12 +85,36 @@ static const Mesh *read_mesh(const Keys *keys)
     return file->asset->mesh;
 }
 
+static void read_round_shape(const Keys *keys, MeshShape shape, Actor *actor)
+{
+    double radius_cm = DEFAULT_SIZE_CM / 2;
+    if (keys_have(keys, KEY_RADIUS))
+        radius_cm = value_number(KEY(keys, KEY_RADIUS), ROUND_SIZE_MIN_CM, SCENE_LENGTH_MAX_CM / 4);
+    double height_cm = (shape == SHAPE_CAPSULE ? 4 : 2) * radius_cm;
+    if (shape != SHAPE_SPHERE && keys_have(keys, KEY_HEIGHT))
+        height_cm = value_number(KEY(keys, KEY_HEIGHT), ROUND_SIZE_MIN_CM, SCENE_LENGTH_MAX_CM);
+    if (shape == SHAPE_CAPSULE && height_cm < 2 * radius_cm)
+        script_raise(keys->lua, "a capsule's Height includes its round ends, so it must be at "
+                                "least twice its Radius");
+    actor->size_cm = (Vec3){2 * radius_cm, 2 * radius_cm, height_cm};
+    actor->mesh = shape == SHAPE_SPHERE     ? round_mesh_sphere()
+                  : shape == SHAPE_CYLINDER ? round_mesh_cylinder()
+                                            : round_mesh_capsule(radius_cm, height_cm);
+}
+
 static void read_shape(const Keys *keys, const Kind *kind, Actor *actor)
 {
-    actor->mesh = kind->mesh ? kind->mesh : read_mesh(keys);
-    double side_cm = kind->mesh ? DEFAULT_SIZE_CM : 1;
-    actor->size_cm = kind->mesh && keys_have(keys, KEY_SIZE) ? value_size(KEY(keys, KEY_SIZE))
-                                                             : (Vec3){side_cm, side_cm, side_cm};
+    if (kind->shape != SHAPE_TRIANGLES) {
+        read_round_shape(keys, kind->shape, actor);
+    } else if (kind->mesh) {
+        actor->mesh = kind->mesh;
+        actor->size_cm = keys_have(keys, KEY_SIZE)
+                             ? value_size(KEY(keys, KEY_SIZE))
+                             : (Vec3){DEFAULT_SIZE_CM, DEFAULT_SIZE_CM, DEFAULT_SIZE_CM};
+    } else {
+        actor->mesh = read_mesh(keys);
+        actor->size_cm = (Vec3){1, 1, 1};
+    }
     actor_set_pose(actor, read_pose(keys));
 }
 
@@ -150,13 +181,20 @@ static int refuse_spawn(lua_State *lua)
     return luaL_error(lua, "a world may spawn at most %d actors in all", ACTOR_ID_MAX);
 }
 
+static const char *const *key_names(const Kind *kind)
+{
+    if (kind->shape != SHAPE_TRIANGLES)
+        return kind->shape == SHAPE_SPHERE ? SPHERE_KEYS : ROUND_KEYS;
+    return kind->mesh ? SHAPE_KEYS : MESH_KEYS;
+}
+
 // Every key is read before anything changes, so a refused spawn leaves nothing behind.
 static int spawn(lua_State *lua, const Kind *kind)
 {
     ScriptHost *host = host_of(lua);
     class_self(lua, &WORLD_CLASS);
     budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
-    Keys keys = keys_read(lua, 2, kind->function, kind->mesh ? SHAPE_KEYS : MESH_KEYS);
+    Keys keys = keys_read(lua, 2, kind->function, key_names(kind));
     Actor actor = {0};
     File *scripts[ACTOR_SCRIPTS_MAX] = {0};
     read_name(&keys, kind, &actor);
@@ -192,6 +230,25 @@ int spawn_box(lua_State *lua)
 int spawn_ramp(lua_State *lua)
 {
     return spawn(lua, &(Kind){"SpawnRamp", "ramp", &MESH_RAMP, {170, 180, 200}, ACTOR_SOLID});
+}
+
+int spawn_sphere(lua_State *lua)
+{
+    return spawn(
+        lua, &(Kind){"SpawnSphere", "sphere", NULL, {200, 200, 200}, ACTOR_SOLID, SHAPE_SPHERE});
+}
+
+int spawn_capsule(lua_State *lua)
+{
+    return spawn(
+        lua, &(Kind){"SpawnCapsule", "capsule", NULL, {200, 200, 200}, ACTOR_SOLID, SHAPE_CAPSULE});
+}
+
+int spawn_cylinder(lua_State *lua)
+{
+    return spawn(
+        lua,
+        &(Kind){"SpawnCylinder", "cylinder", NULL, {200, 200, 200}, ACTOR_SOLID, SHAPE_CYLINDER});
 }
 
 int spawn_mesh(lua_State *lua)

@@ -196,6 +196,9 @@ static const luaL_Reg METHODS[] = {
 
 static const luaL_Reg ADDED_METHODS[] = {
     {"AddButton", setting_add_button},
+    {"SpawnSphere", spawn_sphere},
+    {"SpawnCapsule", spawn_capsule},
+    {"SpawnCylinder", spawn_cylinder},
     {NULL},
 };
 

@@ -22,6 +22,9 @@ void world_object_broadcast(lua_State *lua, WorldSlot delegate, int argument_cou
 // Its methods in spawn.c
 int spawn_box(lua_State *lua);
 int spawn_ramp(lua_State *lua);
+int spawn_sphere(lua_State *lua);
+int spawn_capsule(lua_State *lua);
+int spawn_cylinder(lua_State *lua);
 int spawn_mesh(lua_State *lua);
 int spawn_trigger(lua_State *lua);
 int spawn_target(lua_State *lua);

@@ -96,6 +96,12 @@ MulticastDelegate = {}
 ---@class ShapeKeys: SpawnKeys
 ---@field Size? FVector
 
+---@class SphereKeys: SpawnKeys
+---@field Radius? number
+
+---@class RoundKeys: SphereKeys
+---@field Height? number # Along Z. A capsule's includes its ends.
+
 ---@class MeshKeys: SpawnKeys
 ---@field Mesh string # An OBJ file, one unit of which is 1 cm.
 ---@field YUp? boolean
@@ -159,6 +165,9 @@ MulticastDelegate = {}
 ---@field OnShots MulticastDelegate # With (Shot[]): all of a frame's.
 ---@field SpawnBox fun(self: World, keys: ShapeKeys): Actor
 ---@field SpawnRamp fun(self: World, keys: ShapeKeys): Actor # It rises toward +X.
+---@field SpawnSphere fun(self: World, keys: SphereKeys): Actor
+---@field SpawnCapsule fun(self: World, keys: RoundKeys): Actor
+---@field SpawnCylinder fun(self: World, keys: RoundKeys): Actor
 ---@field SpawnMesh fun(self: World, keys: MeshKeys): Actor
 ---@field SpawnTrigger fun(self: World, keys: ShapeKeys): Actor # Invisible, and blocks nothing.
 ---@field SpawnTarget fun(self: World, keys: ShapeKeys): Actor # Stops shots, but not pawns.

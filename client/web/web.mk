@@ -13,7 +13,7 @@ WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
 WASM_WORLD_SOURCES := \
     $(patsubst %,common/base/%.c,array delegate error hash maths memory cpu_features text) \
     $(filter-out common/image/png_% common/model/episode_spec.c,\
-        $(wildcard $(patsubst %,common/%/*.c,model scene sim image render)))
+        $(wildcard $(patsubst %,common/%/*.c,model scene physics sim image render)))
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
     $(patsubst %,common/%.c,base/clock base/map asset/cooked asset/asset_cache) \
     $(wildcard common/codec/*.c) $(patsubst %,proto/wire/%.c,envelope send_buffer) \

@@ -28,7 +28,20 @@ typedef enum ActorFlag {
     ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
     ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
     ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
+    ACTOR_DYNAMIC = 1 << 8,         // a rigid body
+    ACTOR_PASSABLE = 1 << 9,        // in place of ACTOR_BLOCKS_PAWNS, while a body is held
 } ActorFlag;
+
+static inline uint32_t actor_flags_passable(uint32_t flags)
+{
+    return flags & ACTOR_BLOCKS_PAWNS ? flags ^ (ACTOR_BLOCKS_PAWNS | ACTOR_PASSABLE) : flags;
+}
+
+// As a script has set them.
+static inline uint32_t actor_flags_styled(uint32_t flags)
+{
+    return flags & ACTOR_PASSABLE ? (flags ^ ACTOR_PASSABLE) | ACTOR_BLOCKS_PAWNS : flags;
+}
 
 #define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
 

@@ -76,6 +76,13 @@ static inline bool rule_added_methods_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 Mass, Friction, Restitution and Velocity are unknown spawn keys, and a global named
+// OnContact is never called.
+static inline bool rule_bodies_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // Version 1 never removes a destroyed actor. It counts toward the limit on actors, and toward what
 // a script is charged for searching the scene.
 static inline bool rule_destroyed_actors_are_removed(int32_t sim_version)

@@ -106,6 +106,9 @@ typedef struct HingeDefinition {
 // Fails for a zero axis, limits that leave out 0, or a body that has a hinge.
 bool physics_add_hinge(Physics *physics, ActorId id, const HingeDefinition *hinge, Error *error);
 
+// The share of the way to its target that a held body goes in a step.
+#define PHYSICS_HOLD_GAIN 0.6
+
 // Pulls a body toward a pose, while it still collides. A body that weighs more is not lifted.
 typedef struct Hold {
     Vec3 location_cm;

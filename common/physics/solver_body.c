@@ -8,8 +8,6 @@
 #define WOBBLE_RESISTANCE 0.05
 // The share of its speed that a hinge loses in a second.
 #define HINGE_DAMPING 0.5
-// The share of the way to its target that a held body goes in a step.
-#define HOLD_GAIN 0.6
 
 static double hold_force(const Body *body)
 {
@@ -19,7 +17,7 @@ static double hold_force(const Body *body)
 // Toward the target, and slowly enough to stop there.
 static Vec3 closing_velocity(Vec3 error, double deceleration)
 {
-    return vec3_limit(vec3_scale(error, HOLD_GAIN / STEP_S),
+    return vec3_limit(vec3_scale(error, PHYSICS_HOLD_GAIN / STEP_S),
                       sqrt(deceleration * vec3_length(error)));
 }
 

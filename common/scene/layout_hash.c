@@ -1,6 +1,6 @@
 #include "common/scene/layout_hash.h"
 
-#define LAYOUT_FLAGS (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_TARGET)
+#define LAYOUT_FLAGS (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_TARGET | ACTOR_DYNAMIC)
 
 static uint64_t actor_layout_hash(const Actor *actor)
 {

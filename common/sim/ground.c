@@ -29,6 +29,14 @@ bool ground_is_under(const Scene *scene, const SweepHit *hit)
     return ground_is_walkable(scene_raycast(scene, probe, ACTOR_BLOCKS_PAWNS).normal);
 }
 
+ActorId ground_actor(const Scene *scene, const PawnState *pawn)
+{
+    if (!pawn->grounded)
+        return ACTOR_NONE;
+    SweepHit hit = sweep_capsule(scene, pawn->position_cm, vec3_scale(DOWN, 2 * GROUND_HOVER_CM));
+    return hit.actor != ACTOR_NONE && ground_is_under(scene, &hit) ? hit.actor : ACTOR_NONE;
+}
+
 static Vec3 lifted(const Scene *scene, Vec3 centre_cm, double rise_cm)
 {
     return sweep_capsule(scene, centre_cm, (Vec3){0, 0, rise_cm}).centre_cm;

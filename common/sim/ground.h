@@ -1,6 +1,7 @@
 // Ground detection: what a pawn can stand on.
 #pragma once
 
+#include "common/model/pawn.h"
 #include "common/sim/sweep.h"
 
 // A pawn on the ground hovers this far above it, so that a level move does not touch the floor.
@@ -11,6 +12,9 @@ bool ground_is_walkable(Vec3 normal);
 
 // Whether the capsule could rest on what it hit: a walkable face, or the edge of one.
 bool ground_is_under(const Scene *scene, const SweepHit *hit);
+
+// What the pawn stands on, or ACTOR_NONE.
+ActorId ground_actor(const Scene *scene, const PawnState *pawn);
 
 typedef struct Footing {
     bool found;

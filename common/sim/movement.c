@@ -63,6 +63,13 @@ static bool fall(const Scene *scene, PawnState *pawn, Vec3 wish)
                         vec3_scale(vec3_add(before, pawn->velocity_cm_s), FRAME_S / 2));
 }
 
+Vec3 movement_wished_velocity(const PawnState *pawn, const Action *action)
+{
+    Vec3 wish = wished_move(pawn, action), velocity = vec3_flat(pawn->velocity_cm_s);
+    return pawn->grounded && !action->jump ? accelerated(with_friction(velocity, wish), wish, 1)
+                                           : accelerated(velocity, wish, AIR_CONTROL);
+}
+
 void movement_turn(PawnState *pawn, double right_deg, double down_deg)
 {
     double pitch_deg = wrap_180_deg(pawn->pitch_deg) - down_deg;

@@ -8,6 +8,9 @@
 // Advances the pawn by one frame. Returns whether something other than the ground blocked it.
 bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);
 
+// The level velocity that the action would give the pawn in this frame if nothing were in its way.
+Vec3 movement_wished_velocity(const PawnState *pawn, const Action *action);
+
 // A move can end beyond SCENE_LENGTH_MAX_CM, or in NaN against an actor of absurd size, and neither
 // can be sent or stored. Such a move is undone and the pawn stopped. Returns whether it was.
 bool movement_undo_if_invalid(PawnState *pawn, const PawnState *before);

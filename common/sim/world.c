@@ -4,10 +4,12 @@
 
 #include "common/base/text.h"
 #include "common/sim/capsule.h"
+#include "common/sim/grab.h"
 #include "common/sim/lag_compensation.h"
 #include "common/sim/movement.h"
 #include "common/sim/pawn_collision.h"
 #include "common/sim/world_actors.h"
+#include "common/sim/world_physics.h"
 
 #define FELL_BELOW_CM (-300.0)
 #define REWARD_PER_CM 0.01
@@ -61,6 +63,8 @@ void world_destroy(World *world)
     array_free(&world->motions);
     array_free(&world->pawns);
     array_free(&world->moved_actors);
+    physics_destroy(world->physics);
+    array_free(&world->passable_bodies);
     scene_free(&world->scene);
     free(world);
 }
@@ -87,6 +91,7 @@ static PawnId add_pawn(World *world, bool is_shared)
         .is_waiting = is_shared,
         .frame = -1,
         .last_shot_actor = ACTOR_NONE,
+        .grab = {ACTOR_NONE},
     };
     movement_step(&world->scene, &pawn.state, &(Action){0});
     pawn.body = is_shared ? lag_compensation_spawn_body(world, &pawn) : ACTOR_NONE;
@@ -154,6 +159,8 @@ void world_place_pawn(World *world, PawnId id, const PawnState *state)
     if (vec3_distance(placed->position_cm, state->position_cm) > 0 ||
         placed->yaw_deg != state->yaw_deg)
         pawn->cut_frame = world_frame_of_change(world);
+    if (vec3_distance(placed->position_cm, state->position_cm) > PLATFORM_STEP_MAX_CM)
+        grab_drop(world, pawn->grab.body);
     *placed = *state;
     placed->position_cm = vec3_without_negative_zero(state->position_cm);
     placed->velocity_cm_s = vec3_without_negative_zero(state->velocity_cm_s);
@@ -401,6 +408,8 @@ static uint64_t hash_state(const World *world)
             hasher_add(&hasher, (uint64_t)team << 32 | (uint32_t)world->scores[team]);
     if (world->moved_actors.count > 0 || world->removed_frame >= 0)
         hasher_add(&hasher, world->changes_hash);
+    if (world->physics)
+        physics_hash(world->physics, &hasher);
     return hasher_finish(&hasher);
 }
 
@@ -414,6 +423,8 @@ void world_step(World *world, const Action *actions)
     tick_delegate_broadcast(&world->on_tick, world);
     // Shots go before moves: a player aims with what the previous frame showed.
     fire_shots(world);
+    if (world->physics)
+        world_physics_step(world);
     move_pawns(world);
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);

@@ -6,6 +6,7 @@
 #include "common/model/action.h"
 #include "common/model/end_reason.h"
 #include "common/model/versions.h"
+#include "common/physics/physics.h"
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
 #include "common/sim/moving_platforms.h"
@@ -25,6 +26,14 @@
 #define SCRIPT_EVENT_ERROR "script_error"
 
 typedef struct World World;
+
+// How a pawn holds a rigid body.
+typedef struct Grab {
+    ActorId body; // or ACTOR_NONE
+    int32_t far_frames;
+    double distance_cm; // from the eye
+    Quat rotation;      // at a yaw of 0
+} Grab;
 
 typedef struct Pawn {
     PawnId id;
@@ -47,6 +56,8 @@ typedef struct Pawn {
     bool is_steered;   // a listener has added to `action`
     int32_t cut_frame; // the world's frame in which it was last teleported, or -1
     double reward;
+
+    Grab grab;
 
     // In a shared world.
     ActorId body;                                      // otherwise ACTOR_NONE
@@ -140,6 +151,9 @@ struct World {
     int32_t removed_frame;              // the latest in which a removed actor was destroyed, or -1
     int32_t live_actors;
     uint64_t *segments_taken; // a bit for each value of actor_segment; NULL until they wrap around
+
+    Physics *physics; // NULL until an actor needs it; see world_physics.h
+    Array(ActorId) passable_bodies;
 };
 
 // Takes over the scene, and seals the world.

@@ -1,6 +1,8 @@
 // Changes to a world's actors, and the snapshots that follow from them. Declared in world.h.
 #include "common/sim/world_actors.h"
 
+#include "common/sim/world_physics.h"
+
 // A client that is no further behind than this is told of each destruction in a delta.
 #define DESTROYED_KEPT_FRAMES 32
 // Beyond this many, none is kept past its own frame.
@@ -43,11 +45,18 @@ static Pose without_negative_zeros(Pose pose)
                   vec3_without_negative_zero(pose.scale)};
 }
 
-void world_move_actor(World *world, ActorId id, Pose pose)
+void world_set_actor_pose(World *world, ActorId id, Pose pose)
 {
     mark_changed(world, id);
     scene_move(&world->scene, id, without_negative_zeros(pose));
     actor_move_delegate_broadcast(&world->on_actor_moved, &(ActorMove){world, id});
+}
+
+void world_move_actor(World *world, ActorId id, Pose pose)
+{
+    if (world->physics)
+        world_physics_notice_move(world, scene_actor(&world->scene, id), pose);
+    world_set_actor_pose(world, id, pose);
 }
 
 static void announce_body(World *world, ActorId id)
@@ -105,6 +114,8 @@ ActorId world_spawn_actor(World *world, const Actor *actor)
         return ACTOR_NONE;
     actor_set_pose(&copy, without_negative_zeros(copy.pose));
     scene_spawn(&world->scene, &copy);
+    if (world->physics && (copy.flags & ACTOR_BLOCKS_PAWNS))
+        physics_wake(world->physics, copy.bounds);
     world->live_actors++;
     update_segment(world, &copy);
     announce_body(world, copy.id);
@@ -115,6 +126,8 @@ void world_restyle_actor(World *world, ActorId id, Material material, uint32_t f
 {
     Actor *actor = scene_actor(&world->scene, id);
     bool destroys = flags & ~actor->flags & ACTOR_DESTROYED;
+    if (world->physics)
+        world_physics_notice_flags(world, actor, flags);
     actor->material = material;
     scene_set_flags(&world->scene, id, flags);
     if (destroys) {

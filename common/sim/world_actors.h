@@ -1,7 +1,10 @@
-// The part of world_actors.c that only world_step calls.
+// The part of world_actors.c that only this folder calls.
 #pragma once
 
 #include "common/sim/world.h"
+
+// world_move_actor, for a move that physics has made.
+void world_set_actor_pose(World *world, ActorId id, Pose pose);
 
 // Frees the slots of spawned actors that were destroyed long enough ago. Scripts are charged by the
 // number of slots, so when this happens is part of the sim_version.

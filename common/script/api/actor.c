@@ -4,6 +4,7 @@
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/pawn.h"
+#include "common/script/api/rigid_body.h"
 #include "common/script/api/style.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/script_files.h"
@@ -24,7 +25,9 @@ static void move_actor(lua_State *lua, ActorId id, Pose pose)
 {
     World *world = host_of(lua)->world;
     const Actor *actor = scene_actor(&world->scene, id);
-    if (actor->flags & ACTOR_BLOCKS_PAWNS) {
+    if ((actor->flags & ACTOR_DYNAMIC) && vec3_distance(actor->pose.scale, pose.scale) > 0)
+        script_raise(lua, "a body cannot change its scale. Destroy it, and spawn another");
+    if (actor->flags & (ACTOR_BLOCKS_PAWNS | ACTOR_DYNAMIC)) {
         Actor moved = *actor;
         actor_set_pose(&moved, pose);
         budget_charge_for_pushes(lua, (Bounds){vec3_min(actor->bounds.min, moved.bounds.min),
@@ -206,9 +209,20 @@ static const luaL_Reg METHODS[] = {
     {NULL},
 };
 
+static const luaL_Reg ADDED_METHODS[] = {
+    {"GetVelocity", rigid_body_get_velocity},
+    {"SetVelocity", rigid_body_set_velocity},
+    {"GetAngularVelocity", rigid_body_get_angular_velocity},
+    {"SetAngularVelocity", rigid_body_set_angular_velocity},
+    {"AddImpulse", rigid_body_add_impulse},
+    {"GetMass", rigid_body_get_mass},
+    {NULL},
+};
+
 static const luaL_Reg FIELDS[] = {
     {"Data", data_get}, {"OnTransformChanged", get_on_transform_changed}, {NULL}};
 
 static const luaL_Reg METAMETHODS[] = {{"__tostring", to_string}, {NULL}};
 
-const ScriptClass ACTOR_CLASS = {"Actor", NULL, METHODS, FIELDS, METAMETHODS, ENTITY_SLOT_COUNT};
+const ScriptClass ACTOR_CLASS = {"Actor", NULL, METHODS, FIELDS, METAMETHODS, ENTITY_SLOT_COUNT,
+                                 ADDED_METHODS};

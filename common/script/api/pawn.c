@@ -3,6 +3,7 @@
 #include "common/script/api/actor.h"
 #include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
+#include "common/script/api/rigid_body.h"
 
 #define INPUT_MAX 1e9
 #define SPEED_MAX_CM_S 1e5
@@ -223,6 +224,9 @@ static const luaL_Reg METHODS[] = {
 static const luaL_Reg ADDED_METHODS[] = {
     {"IsDown", is_down},
     {"WasPressed", was_pressed},
+    {"Grab", rigid_body_grab},
+    {"Release", rigid_body_release},
+    {"GetHeld", rigid_body_get_held},
     {NULL},
 };
 

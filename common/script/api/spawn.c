@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/rigid_body.h"
 #include "common/script/api/style.h"
 #include "common/script/api/world.h"
 #include "common/script/runtime/budget.h"
@@ -9,6 +10,7 @@
 #include "common/script/runtime/scripts.h"
 
 #define SPAWN_COST 200
+#define SPAWN_KEYS_MAX 40
 #define ACTOR_SCRIPTS_MAX 16
 #define DEFAULT_SIZE_CM 100.0
 #define ROUND_SIZE_MIN_CM 0.01
@@ -188,13 +190,28 @@ static const char *const *key_names(const Kind *kind)
     return kind->mesh ? SHAPE_KEYS : MESH_KEYS;
 }
 
+// Returns the index of the first of MATTER_KEY_NAMES, which follow the kind's own.
+static int list_key_names(const World *world, const char *const *own,
+                          const char *names[SPAWN_KEYS_MAX])
+{
+    static const char *const MATTER_KEYS[] = {MATTER_KEY_NAMES, NULL};
+    int count = 0;
+    while ((names[count] = own[count]))
+        count++;
+    if (rule_bodies_exist(world->sim_version))
+        memcpy(names + count, MATTER_KEYS, sizeof MATTER_KEYS);
+    return count;
+}
+
 // Every key is read before anything changes, so a refused spawn leaves nothing behind.
 static int spawn(lua_State *lua, const Kind *kind)
 {
     ScriptHost *host = host_of(lua);
     class_self(lua, &WORLD_CLASS);
     budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
-    Keys keys = keys_read(lua, 2, kind->function, key_names(kind));
+    const char *names[SPAWN_KEYS_MAX];
+    int first_matter_key = list_key_names(host->world, key_names(kind), names);
+    Keys keys = keys_read(lua, 2, kind->function, names);
     Actor actor = {0};
     File *scripts[ACTOR_SCRIPTS_MAX] = {0};
     read_name(&keys, kind, &actor);
@@ -207,6 +224,8 @@ static int spawn(lua_State *lua, const Kind *kind)
         actor_set_pose(&actor, actor.pose);
         budget_charge_for_pushes(lua, actor.bounds);
     }
+    Keys matter_keys = {lua, names + first_matter_key, keys.first + first_matter_key};
+    int64_t body_cost = matter_keys.names[0] ? rigid_body_prepare_spawn(&matter_keys, &actor) : 0;
 
     ActorId id = world_spawn_actor(host->world, &actor);
     if (id == ACTOR_NONE)
@@ -219,6 +238,8 @@ static int spawn(lua_State *lua, const Kind *kind)
         lua_pushvalue(lua, keys.first + KEY_DATA);
         lua_setiuservalue(lua, -2, ENTITY_DATA);
     }
+    if (body_cost > 0)
+        budget_charge(lua, WORK_SPAWNS, body_cost);
     return 1;
 }
 

@@ -81,7 +81,11 @@ int style_set(lua_State *lua)
     ActorId id = actor_self(lua);
     Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
     Actor actor = *entity_actor(lua, 1);
+    bool was_passable = actor.flags & ACTOR_PASSABLE;
+    actor.flags = actor_flags_styled(actor.flags);
     style_apply(&keys, &actor);
+    if (was_passable)
+        actor.flags = actor_flags_passable(actor.flags);
     if (actor.flags & ACTOR_BLOCKS_PAWNS)
         budget_charge_for_pushes(lua, actor.bounds);
     if (!entity_is_gone(world, id))
@@ -124,7 +128,7 @@ int style_get(lua_State *lua)
     lua_setfield(lua, -2, KEY_NAMES[KEY_CHECKER]);
     for (int key = KEY_BLOCKS_PAWNS; key < STYLE_KEY_COUNT; key++) {
         uint32_t flag = key == KEY_VISIBLE ? ACTOR_VISIBLE : FLAGS_OF_KEY[key];
-        lua_pushboolean(lua, (actor->flags & flag) != 0);
+        lua_pushboolean(lua, (actor_flags_styled(actor->flags) & flag) != 0);
         lua_setfield(lua, -2, KEY_NAMES[key]);
     }
     return 1;

@@ -5,6 +5,7 @@
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
+#include "common/script/api/rigid_body.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/params.h"
 
@@ -195,6 +196,7 @@ static const luaL_Reg METHODS[] = {
 };
 
 static const luaL_Reg ADDED_METHODS[] = {
+    {"AddHinge", rigid_body_add_hinge},
     {"AddButton", setting_add_button},
     {"SpawnSphere", spawn_sphere},
     {"SpawnCapsule", spawn_capsule},

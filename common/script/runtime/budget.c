@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/script/runtime/scripts.h"
 #include "common/sim/overlap.h"
+#include "common/sim/world_physics.h"
 
 // The sandbox counts in steps of about 100, so by its count a short call is free.
 #define CALL_COST 50
@@ -113,6 +114,9 @@ void budget_charge_for_pushes(lua_State *lua, Bounds swept)
     const World *world = host_of(lua)->world;
     if (!rule_engine_work_is_charged(world->sim_version))
         return;
+    if (world->physics) // it wakes the bodies that it touches
+        budget_charge(lua, WORK_PUSHES,
+                      (int64_t)world_body_count(world) / PUSH_ACTORS_PER_INSTRUCTION);
     array_for_each (pawn, &world->pawns) {
         Bounds reach = overlap_pawn_bounds(pawn->state.position_cm);
         if (pawn->end_reason == END_NONE && bounds_overlap(&swept, &reach))

@@ -92,6 +92,10 @@ MulticastDelegate = {}
 ---@field Scale? FVector|number
 ---@field Script? string|string[]
 ---@field Data? table # Scripts read it as MyActor.Data.
+---@field Mass? number # In kg. It makes the actor a rigid body.
+---@field Friction? number # 0.6. A contact uses the geometric mean of the two.
+---@field Restitution? number # From 0, the default, to 1. A contact uses the larger.
+---@field Velocity? FVector # Of a body.
 
 ---@class ShapeKeys: SpawnKeys
 ---@field Size? FVector
@@ -128,6 +132,12 @@ MulticastDelegate = {}
 ---@field SetStyle fun(self: Actor, style: Style) # Keys that are left out stay as they are.
 ---@field AttachScript fun(self: Actor, path: string)
 ---@field Destroy fun(self: Actor)
+---@field GetVelocity fun(self: Actor): FVector # Zero unless it is a body.
+---@field SetVelocity fun(self: Actor, velocity: FVector)
+---@field GetAngularVelocity fun(self: Actor): FVector # Along the axis of rotation, in degrees a second.
+---@field SetAngularVelocity fun(self: Actor, velocity: FVector)
+---@field AddImpulse fun(self: Actor, impulse: FVector, point?: FVector) # In kg·cm/s, at a point of the world or else its centre of mass.
+---@field GetMass fun(self: Actor): number? # Nil unless it is a body.
 
 ---@class Pawn: Actor
 ---@field MoveForward fun(self: Pawn, amount: number) # Adds to this frame's action, as the next four do.
@@ -140,6 +150,9 @@ MulticastDelegate = {}
 ---@field WasPressed fun(self: Pawn, button: string): boolean # Down in this frame, and not in the one before.
 ---@field GetVelocity fun(self: Pawn): FVector
 ---@field SetVelocity fun(self: Pawn, velocity: FVector)
+---@field Grab fun(self: Pawn, body: Actor): boolean # False unless it is a free body of up to 50 kg, within 400 cm.
+---@field Release fun(self: Pawn, speed?: number) # Throws it along the view.
+---@field GetHeld fun(self: Pawn): Actor?
 ---@field IsGrounded fun(self: Pawn): boolean
 ---@field GetEyeLocation fun(self: Pawn): FVector
 ---@field GetViewDirection fun(self: Pawn): FVector
@@ -171,6 +184,7 @@ MulticastDelegate = {}
 ---@field SpawnMesh fun(self: World, keys: MeshKeys): Actor
 ---@field SpawnTrigger fun(self: World, keys: ShapeKeys): Actor # Invisible, and blocks nothing.
 ---@field SpawnTarget fun(self: World, keys: ShapeKeys): Actor # Stops shots, but not pawns.
+---@field AddHinge fun(self: World, hinge: { Actor: Actor, Pivot: FVector, Axis?: FVector, Min?: number, Max?: number }) # Joins a body to the world.
 ---@field AddStart fun(self: World, location: FVector, yaw?: number) # Only in Build. A pawn's centre is 96 above the floor.
 ---@field SetGoal fun(self: World, centre: FVector, size: FVector) # Only in Build.
 ---@field SetSun fun(self: World, sun: { Direction?: FVector, Ambient?: number }) # Only in Build.

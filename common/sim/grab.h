@@ -1,0 +1,24 @@
+// A pawn grabs, carries and throws a body.
+//
+// A held body is ACTOR_PASSABLE, which clients learn like any other flag, so that it blocks neither
+// its holder nor the holder's prediction. It stays so after its release until it is clear of pawns.
+#pragma once
+
+#include "common/sim/world.h"
+
+#define GRAB_MASS_MAX_KG 50.0
+// From the eye to the body's bounding box.
+#define GRAB_REACH_CM 400.0
+
+// Returns false, and changes nothing, if the pawn has ended or stands on the body, or the body is
+// too heavy, out of reach or held by another. Whatever else the pawn held is dropped.
+bool grab_begin(World *world, PawnId id, ActorId body);
+// Throws it along the view, at that speed relative to the pawn. Does nothing without a held body.
+void grab_release(World *world, PawnId id, double speed_cm_s);
+// Whoever holds the body lets go of it. Takes any id.
+void grab_drop(World *world, ActorId body);
+// ACTOR_NONE if it holds nothing.
+ActorId grab_held(const World *world, PawnId id);
+
+// In each step, before physics.
+void grab_update(World *world);

@@ -1,0 +1,132 @@
+#include "common/sim/world_physics.h"
+
+#include "common/sim/grab.h"
+#include "common/sim/ground.h"
+#include "common/sim/movement.h"
+#include "common/sim/world_actors.h"
+
+#define PAWN_MASS_KG 80.0
+// It slides 100 kg at the default friction.
+#define PAWN_PUSH_FORCE_KG_CM_S2 60000.0
+#define SHOT_IMPULSE_KG_CM_S 2000.0
+// A light body gets a smaller impulse.
+#define SHOT_SPEED_MAX_CM_S 800.0
+// A body is destroyed this far below the height at which a pawn has fallen.
+#define LOST_DEPTH_CM 10000.0
+
+static BodyShape shape_of(const Mesh *mesh)
+{
+    static const BodyShape SHAPES[] = {[SHAPE_TRIANGLES] = BODY_HULL,
+                                       [SHAPE_SPHERE] = BODY_SPHERE,
+                                       [SHAPE_CAPSULE] = BODY_CAPSULE,
+                                       [SHAPE_CYLINDER] = BODY_CYLINDER};
+    return mesh == &MESH_BOX ? BODY_BOX : SHAPES[mesh->shape];
+}
+
+static bool add_matter(Physics *physics, ActorId id, const Actor *actor, const Matter *matter,
+                       Error *error)
+{
+    if (matter->mass_kg == 0)
+        return physics_set_surface(physics, id, matter->friction, matter->restitution, error);
+    BodyDefinition body = {.shape = shape_of(actor->mesh),
+                           .mesh = actor->mesh,
+                           .size_cm = actor->stretch,
+                           .pose = actor->pose,
+                           .velocity = {matter->velocity_cm_s},
+                           .mass_kg = matter->mass_kg,
+                           .friction = matter->friction,
+                           .restitution = matter->restitution};
+    return physics_add_body(physics, id, &body, error);
+}
+
+bool world_prepare_matter(World *world, Actor *actor, const Matter *matter, Error *error)
+{
+    if (!world->physics)
+        world->physics = physics_create();
+    if (!add_matter(world->physics, world_next_actor_id(world), actor, matter, error))
+        return false;
+    if (matter->mass_kg != 0)
+        actor->flags |= ACTOR_DYNAMIC;
+    return true;
+}
+
+BodyVelocity world_actor_velocity(const World *world, ActorId id)
+{
+    return world_has_body(world, id) ? physics_body_state(world->physics, id).velocity
+                                     : (BodyVelocity){0};
+}
+
+void world_physics_notice_move(World *world, const Actor *actor, Pose pose)
+{
+    if (actor->flags & ACTOR_DYNAMIC) {
+        if (vec3_distance(actor->pose.location_cm, pose.location_cm) > PLATFORM_STEP_MAX_CM)
+            grab_drop(world, actor->id);
+        physics_set_pose(world->physics, actor->id, pose.location_cm, pose.rotation);
+        return;
+    }
+    // Until the first step no body sleeps, and a solid is being placed rather than moved.
+    if ((actor->flags & ACTOR_BLOCKS_PAWNS) && world->frame >= 0 && world_body_count(world) > 0)
+        physics_move_solid(world->physics, actor->id, actor->pose);
+}
+
+void world_physics_notice_flags(World *world, const Actor *actor, uint32_t flags)
+{
+    if (flags & ACTOR_DESTROYED)
+        physics_remove(world->physics, actor->id);
+    if (!(actor->flags & ACTOR_DYNAMIC) && ((flags ^ actor->flags) & ACTOR_BLOCKS_PAWNS))
+        physics_wake(world->physics, actor->bounds);
+}
+
+static void apply_shots(World *world)
+{
+    array_for_each (shot, &world->shots) {
+        if (!world_has_body(world, shot->hit.actor))
+            continue;
+        double mass_kg = physics_body_state(world->physics, shot->hit.actor).mass_kg;
+        double impulse = lesser(SHOT_IMPULSE_KG_CM_S, mass_kg * SHOT_SPEED_MAX_CM_S);
+        physics_add_impulse(world->physics, shot->hit.actor,
+                            vec3_scale(shot->ray.direction, impulse), shot->hit.point_cm);
+    }
+}
+
+static PhysicsPawn physics_pawn(const World *world, const Pawn *pawn)
+{
+    return (PhysicsPawn){
+        .actor = PAWN_FIRST_CONTACT_ID + pawn->id,
+        .centre_cm = pawn->state.position_cm,
+        .radius_cm = CAPSULE_RADIUS_CM,
+        .half_height_cm = CAPSULE_HALF_HEIGHT_CM,
+        .push_velocity_cm_s = movement_wished_velocity(&pawn->state, &pawn->action),
+        .push_force_kg_cm_s2 = PAWN_PUSH_FORCE_KG_CM_S2,
+        .standing_on = ground_actor(&world->scene, &pawn->state),
+        .mass_kg = PAWN_MASS_KG,
+    };
+}
+
+static void move_actors(World *world, const PhysicsStep *step)
+{
+    for (const ActorId *id = step->moved; id < step->moved + step->moved_count; id++) {
+        Pose pose = physics_body_state(world->physics, *id).pose;
+        world_set_actor_pose(world, *id, pose);
+        if (pose.location_cm.z < world->fell_below_cm - LOST_DEPTH_CM)
+            world_restyle_actor(world, *id, scene_actor(&world->scene, *id)->material,
+                                ACTOR_DESTROYED);
+    }
+}
+
+void world_physics_step(World *world)
+{
+    grab_update(world);
+    if (world_body_count(world) == 0)
+        return;
+    apply_shots(world);
+    PhysicsPawn pawns[WORLD_PAWNS_MAX];
+    size_t count = 0;
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present)
+            pawns[count++] = physics_pawn(world, pawn);
+    PhysicsStep step;
+    Error error;
+    if (physics_step(world->physics, &world->scene, pawns, count, &step, &error))
+        move_actors(world, &step);
+}

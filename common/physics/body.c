@@ -37,27 +37,27 @@ static bool init_hull(Body *body, const BodyDefinition *definition, int64_t *wor
                            "thick, or give it no mass",
                            PHYSICS_SIZE_MIN_CM);
     body->hull = memory_copy(&hull, sizeof hull);
-    body->shape = (Shape){SHAPE_HULL, .hull = body->hull};
+    body->shape = (Shape){CONVEX_HULL, .hull = body->hull};
     body->local_centre_cm = body->local_origin_cm = hull.centre_cm;
     return true;
 }
 
 static bool init_primitive(Body *body, const BodyDefinition *definition, Error *error)
 {
-    static const ShapeKind KINDS[] = {[BODY_BOX] = SHAPE_BOX,
-                                      [BODY_SPHERE] = SHAPE_SPHERE,
-                                      [BODY_CAPSULE] = SHAPE_CAPSULE,
-                                      [BODY_CYLINDER] = SHAPE_CYLINDER};
+    static const ShapeKind KINDS[] = {[BODY_BOX] = CONVEX_BOX,
+                                      [BODY_SPHERE] = CONVEX_SPHERE,
+                                      [BODY_CAPSULE] = CONVEX_CAPSULE,
+                                      [BODY_CYLINDER] = CONVEX_CYLINDER};
     ShapeKind kind = KINDS[definition->shape];
     Vec3 size_cm = vec3_abs(definition->size_cm);
     if (!check_size(size_cm, PHYSICS_SIZE_MIN_CM, error))
         return false;
-    if (kind == SHAPE_SPHERE && (size_cm.x != size_cm.y || size_cm.x != size_cm.z))
+    if (kind == CONVEX_SPHERE && (size_cm.x != size_cm.y || size_cm.x != size_cm.z))
         return error_input(error, "a sphere with mass must have the same scale along each axis");
-    if (kind != SHAPE_BOX && size_cm.x != size_cm.y)
+    if (kind != CONVEX_BOX && size_cm.x != size_cm.y)
         return error_input(
             error, "a capsule or a cylinder with mass must have the same scale along X and Y");
-    if (kind == SHAPE_CAPSULE && size_cm.z < size_cm.x)
+    if (kind == CONVEX_CAPSULE && size_cm.z < size_cm.x)
         return error_input(error, "a capsule must be at least as tall as it is wide");
     body->shape = shape_primitive(kind, (Vec3){0, 0, 0}, &(Basis){0}, vec3_scale(size_cm, 0.5));
     return true;

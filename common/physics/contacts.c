@@ -167,7 +167,7 @@ static void collide_with_pawn(Physics *physics, int32_t index, const PhysicsPawn
         (body->held && body->hold.holder == pawn->actor))
         return;
     Shape capsule =
-        shape_primitive(SHAPE_CAPSULE, pawn->centre_cm, &(Basis){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+        shape_primitive(CONVEX_CAPSULE, pawn->centre_cm, &(Basis){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                         (Vec3){pawn->radius_cm, pawn->radius_cm, pawn->half_height_cm});
     Contact contact = {index, NO_INDEX, .other = pawn->actor, .active = true,
                        .force_max = INFINITY};

@@ -205,7 +205,7 @@ static bool box_face_separation(const Shape *shape, const Shape *box, double lim
         double along = vec3_dot(offset, axes[i]);
         Vec3 normal = along < 0 ? vec3_negate(axes[i]) : axes[i];
         double reach =
-            shape->kind == SHAPE_BOX
+            shape->kind == CONVEX_BOX
                 ? vec3_dot(vec3_abs(basis_to_local(&shape->axes, normal)), shape->half_size_cm)
                 : vec3_dot(vec3_sub(shape->centre_cm, shape_support(shape, vec3_negate(normal))),
                            normal);
@@ -252,12 +252,12 @@ Separation shapes_separation(const Shape *a, const Shape *b, double limit_cm, in
 {
     *work += 3;
     Separation result = {.normal = vec3_sub(a->centre_cm, b->centre_cm)};
-    if (b->kind == SHAPE_BOX && box_face_separation(a, b, limit_cm, &result))
+    if (b->kind == CONVEX_BOX && box_face_separation(a, b, limit_cm, &result))
         return result;
-    if (b->kind == SHAPE_TRIANGLE && triangle_face_separation(a, b, limit_cm, &result))
+    if (b->kind == CONVEX_TRIANGLE && triangle_face_separation(a, b, limit_cm, &result))
         return result;
     Separation reverse;
-    if (a->kind == SHAPE_BOX && b->kind != SHAPE_TRIANGLE &&
+    if (a->kind == CONVEX_BOX && b->kind != CONVEX_TRIANGLE &&
         box_face_separation(b, a, limit_cm, &reverse))
         return (Separation){reverse.distance_cm, vec3_negate(reverse.normal),
                             vec3_along(reverse.point_cm, reverse.normal, -reverse.distance_cm)};
@@ -271,7 +271,7 @@ Separation shapes_separation(const Shape *a, const Shape *b, double limit_cm, in
     result.point_cm = vec3_along(result.point_cm, result.normal, -a->radius_cm);
     // A triangle has no inside, so the shortest way out may be through it. The centre's side is
     // right.
-    if (b->kind == SHAPE_TRIANGLE && result.distance_cm < -SHALLOW_CM &&
+    if (b->kind == CONVEX_TRIANGLE && result.distance_cm < -SHALLOW_CM &&
         (vec3_dot(result.normal, from_face.normal) < -0.999 || is_over_triangle(b, a->centre_cm)))
         return from_face;
     return result;

@@ -143,9 +143,9 @@ void manifold_build(Manifold *manifold, const Shape *a, const Shape *b, Vec3 mot
     Polygon polygon; // on `a`
     double distances_cm[CLIPPED_MAX + 1];
     polygon.count = 0;
-    if (a->kind == SHAPE_SPHERE) {
+    if (a->kind == CONVEX_SPHERE) {
         nearest.point_cm = vec3_along(moved.centre_cm, normal, -a->radius_cm);
-    } else if (b->kind != SHAPE_SPHERE) {
+    } else if (b->kind != CONVEX_SPHERE) {
         Vec3 face_a = shape_face_normal(a, vec3_negate(normal)),
              face_b = shape_face_normal(b, normal);
         double facing_a = -vec3_dot(face_a, normal), facing_b = vec3_dot(face_b, normal);

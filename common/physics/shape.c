@@ -7,7 +7,7 @@
 
 Shape shape_primitive(ShapeKind kind, Vec3 centre_cm, const Basis *axes, Vec3 half_size_cm)
 {
-    bool round = kind == SHAPE_SPHERE || kind == SHAPE_CAPSULE;
+    bool round = kind == CONVEX_SPHERE || kind == CONVEX_CAPSULE;
     double radius_cm =
         round ? half_size_cm.x : lesser(CORE_MARGIN_CM, vec3_least(half_size_cm) / 2);
     return (Shape){kind, radius_cm, centre_cm, .axes = *axes, .half_size_cm = half_size_cm};
@@ -20,7 +20,7 @@ bool shape_triangle(const Vec3 corners_cm[3], Shape *shape)
     double length = vec3_length(normal);
     if (length < 1e-9)
         return false;
-    *shape = (Shape){SHAPE_TRIANGLE, 0, corners_cm[0], .corners_cm = {{0, 0, 0}, b, c},
+    *shape = (Shape){CONVEX_TRIANGLE, 0, corners_cm[0], .corners_cm = {{0, 0, 0}, b, c},
                      .normal = vec3_scale(normal, 1 / length)};
     return true;
 }
@@ -60,27 +60,28 @@ __attribute__((always_inline)) static inline Vec3 support(const Shape *shape, Ve
                                                           double inset_cm)
 {
     switch (shape->kind) {
-    case SHAPE_SPHERE:
+    case CONVEX_SPHERE:
         return shape->centre_cm;
-    case SHAPE_CAPSULE:
+    case CONVEX_CAPSULE:
         return vec3_along(
             shape->centre_cm, shape->axes.up,
             toward(shape->half_size_cm.z - shape->radius_cm, vec3_dot(direction, shape->axes.up)));
-    case SHAPE_TRIANGLE:
+    case CONVEX_TRIANGLE:
         return vec3_add(shape->centre_cm,
                         shape->corners_cm[farthest_of(shape->corners_cm, 3, direction)]);
     default:
         break;
     }
     Vec3 local = basis_to_local(&shape->axes, direction);
-    if (shape->kind == SHAPE_HULL) {
+    if (shape->kind == CONVEX_HULL) {
         const Hull *hull = shape->hull;
         return to_world(shape,
                         hull->vertices[farthest_of(hull->vertices, hull->vertex_count, local)]);
     }
     Vec3 half = vec3_sub(shape->half_size_cm, (Vec3){inset_cm, inset_cm, inset_cm});
-    Vec3 point = shape->kind == SHAPE_BOX ? (Vec3){toward(half.x, local.x), toward(half.y, local.y)}
-                                          : vec3_scale(radial(local), half.x);
+    Vec3 point = shape->kind == CONVEX_BOX
+                     ? (Vec3){toward(half.x, local.x), toward(half.y, local.y)}
+                     : vec3_scale(radial(local), half.x);
     point.z = toward(half.z, local.z);
     return to_world(shape, point);
 }
@@ -93,13 +94,13 @@ Vec3 shape_core_support(const Shape *shape, Vec3 direction)
 Vec3 shape_support(const Shape *shape, Vec3 direction)
 {
     Vec3 point = support(shape, direction, 0);
-    bool round = shape->kind == SHAPE_SPHERE || shape->kind == SHAPE_CAPSULE;
+    bool round = shape->kind == CONVEX_SPHERE || shape->kind == CONVEX_CAPSULE;
     return round ? vec3_along(point, direction, shape->radius_cm) : point;
 }
 
 Bounds shape_bounds(const Shape *shape)
 {
-    if (shape->kind == SHAPE_BOX) {
+    if (shape->kind == CONVEX_BOX) {
         const Basis *axes = &shape->axes;
         Basis reach = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
         return bounds_around(shape->centre_cm, basis_to_world(&reach, shape->half_size_cm));
@@ -114,15 +115,15 @@ Bounds shape_bounds(const Shape *shape)
 
 Tensor shape_inertia_cm2(const Shape *shape)
 {
-    if (shape->kind == SHAPE_HULL)
+    if (shape->kind == CONVEX_HULL)
         return shape->hull->inertia_cm2;
     Vec3 square = vec3_mul(shape->half_size_cm, shape->half_size_cm);
-    if (shape->kind == SHAPE_BOX)
+    if (shape->kind == CONVEX_BOX)
         return tensor_diagonal((Vec3){(square.y + square.z) / 3, (square.x + square.z) / 3,
                                       (square.x + square.y) / 3});
     // A cylinder, and for a sphere or a capsule a hemisphere on each end.
     double radius = shape->half_size_cm.x;
-    double end = shape->kind == SHAPE_CYLINDER ? 0 : radius, half = shape->half_size_cm.z - end;
+    double end = shape->kind == CONVEX_CYLINDER ? 0 : radius, half = shape->half_size_cm.z - end;
     double middle_share = half / (half + end * 2 / 3), ends_share = 1 - middle_share;
     double along = square.x * (middle_share / 2 + ends_share * 0.4);
     double across = middle_share * (square.x / 4 + half * half / 3) +
@@ -132,18 +133,18 @@ Tensor shape_inertia_cm2(const Shape *shape)
 
 double shape_inner_radius_cm(const Shape *shape)
 {
-    return shape->kind == SHAPE_HULL ? shape->hull->inner_radius_cm
-                                     : vec3_least(shape->half_size_cm);
+    return shape->kind == CONVEX_HULL ? shape->hull->inner_radius_cm
+                                      : vec3_least(shape->half_size_cm);
 }
 
 double shape_outer_radius_cm(const Shape *shape)
 {
     Vec3 half = shape->half_size_cm;
-    if (shape->kind == SHAPE_BOX)
+    if (shape->kind == CONVEX_BOX)
         return vec3_length(half);
-    if (shape->kind == SHAPE_CYLINDER)
+    if (shape->kind == CONVEX_CYLINDER)
         return vec3_length((Vec3){half.x, 0, half.z});
-    if (shape->kind != SHAPE_HULL)
+    if (shape->kind != CONVEX_HULL)
         return half.z;
     double square = 0;
     for (int i = 0; i < shape->hull->vertex_count; i++)
@@ -173,15 +174,15 @@ static int largest_axis(Vec3 v)
 
 Vec3 shape_face_normal(const Shape *shape, Vec3 direction)
 {
-    if (shape->kind == SHAPE_SPHERE || shape->kind == SHAPE_CAPSULE)
+    if (shape->kind == CONVEX_SPHERE || shape->kind == CONVEX_CAPSULE)
         return (Vec3){0, 0, 0};
-    if (shape->kind == SHAPE_TRIANGLE)
+    if (shape->kind == CONVEX_TRIANGLE)
         return vec3_scale(shape->normal, toward(1, vec3_dot(shape->normal, direction)));
     const Basis *axes = &shape->axes;
     Vec3 local = basis_to_local(axes, direction);
-    if (shape->kind == SHAPE_HULL)
+    if (shape->kind == CONVEX_HULL)
         return basis_to_world(axes, hull_face(shape->hull, local)->normal);
-    if (shape->kind == SHAPE_CYLINDER)
+    if (shape->kind == CONVEX_CYLINDER)
         return vec3_scale(axes->up, fabs(local.z) > HALF_SQRT_2 ? toward(1, local.z) : 0);
     int axis = largest_axis(local);
     Vec3 normal = axis == 0 ? axes->forward : axis == 1 ? axes->right : axes->up;
@@ -232,28 +233,28 @@ static void cylinder_feature(const Shape *shape, Vec3 local, Feature *feature)
 void shape_feature(const Shape *shape, Vec3 direction, Feature *feature)
 {
     switch (shape->kind) {
-    case SHAPE_BOX:
+    case CONVEX_BOX:
         box_feature(shape, basis_to_local(&shape->axes, direction), feature);
         break;
-    case SHAPE_SPHERE:
+    case CONVEX_SPHERE:
         feature->count = 1;
         feature->points_cm[0] = shape_support(shape, direction);
         break;
-    case SHAPE_CAPSULE:
+    case CONVEX_CAPSULE:
         line_feature(shape, vec3_scale(direction, shape->radius_cm),
                      shape->half_size_cm.z - shape->radius_cm, feature);
         break;
-    case SHAPE_CYLINDER:
+    case CONVEX_CYLINDER:
         cylinder_feature(shape, basis_to_local(&shape->axes, direction), feature);
         break;
-    case SHAPE_HULL: {
+    case CONVEX_HULL: {
         const HullFace *face = hull_face(shape->hull, basis_to_local(&shape->axes, direction));
         feature->count = face->corner_count;
         for (int i = 0; i < feature->count; i++)
             feature->points_cm[i] = to_world(shape, shape->hull->vertices[face->corners[i]]);
         break;
     }
-    case SHAPE_TRIANGLE:
+    case CONVEX_TRIANGLE:
         feature->count = 3;
         for (int i = 0; i < 3; i++)
             feature->points_cm[i] = vec3_add(shape->centre_cm, shape->corners_cm[i]);

@@ -6,12 +6,12 @@
 #define FEATURE_POINTS_MAX PHYSICS_HULL_VERTICES_MAX
 
 typedef enum ShapeKind {
-    SHAPE_BOX,
-    SHAPE_SPHERE,
-    SHAPE_CAPSULE,
-    SHAPE_CYLINDER,
-    SHAPE_HULL,
-    SHAPE_TRIANGLE, // two-sided
+    CONVEX_BOX,
+    CONVEX_SPHERE,
+    CONVEX_CAPSULE,
+    CONVEX_CYLINDER,
+    CONVEX_HULL,
+    CONVEX_TRIANGLE, // two-sided
 } ShapeKind;
 
 // Distances are measured between cores: shapes with `radius_cm` taken off all round. A sphere's is

@@ -87,7 +87,7 @@ static void try_solid(Physics *physics, const Probe *probe, const Solid *solid)
         try_triangles(physics, probe, &piece);
         return;
     }
-    piece.shape = shape_primitive(SHAPE_BOX, solid->location_cm, &solid->axes,
+    piece.shape = shape_primitive(CONVEX_BOX, solid->location_cm, &solid->axes,
                                   vec3_scale(vec3_abs(solid->stretch), 0.5));
     try_piece(physics, probe, &piece);
 }

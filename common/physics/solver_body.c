@@ -110,10 +110,10 @@ void solver_body_limit(SolverBody *solver_body, double substep_s)
 static double resistance_cm(const Body *body, Vec3 spin, double square)
 {
     const Shape *shape = &body->shape;
-    if (shape->kind == SHAPE_BOX || shape->kind == SHAPE_HULL)
+    if (shape->kind == CONVEX_BOX || shape->kind == CONVEX_HULL)
         return body->hinged ? 0 : ROCKING_RESISTANCE * body->inner_radius_cm;
     double axial = vec3_dot(spin, shape->axes.up), across = 1 - axial * axial / square;
-    double rocking = shape->kind == SHAPE_CYLINDER                   ? WOBBLE_RESISTANCE
+    double rocking = shape->kind == CONVEX_CYLINDER                  ? WOBBLE_RESISTANCE
                      : shape->half_size_cm.z > shape->half_size_cm.x ? ROCKING_RESISTANCE
                                                                      : 0;
     return (ROLLING_RESISTANCE + rocking * across) * shape->half_size_cm.x;

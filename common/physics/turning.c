@@ -90,7 +90,7 @@ static void check_corners_of_pair(Physics *physics, int32_t a, int32_t b)
 static Shape inner_sphere(const Body *body)
 {
     double radius_cm = body->inner_radius_cm;
-    return shape_primitive(SHAPE_SPHERE, body->shape.centre_cm, &body->shape.axes,
+    return shape_primitive(CONVEX_SPHERE, body->shape.centre_cm, &body->shape.axes,
                            (Vec3){radius_cm, radius_cm, radius_cm});
 }
 
@@ -140,7 +140,7 @@ static bool turns_far(const Physics *physics, int32_t index)
     const Body *body = &physics->bodies.items[index];
     Vec3 turn_rad = workspace->outcomes.items[index].turn_rad;
     if (workspace->paths.items[index].solved_round != workspace->round - 1 ||
-        body->shape.kind == SHAPE_SPHERE)
+        body->shape.kind == CONVEX_SPHERE)
         return false;
     double far_cm = body->hinged ? FAR_CM : lesser(FAR_CM, body->inner_radius_cm / 2);
     return body_turn_reach_cm(body, turn_rad) > far_cm || vec3_length(turn_rad) > TURN_MAX_RAD;

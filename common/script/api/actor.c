@@ -224,5 +224,5 @@ static const luaL_Reg FIELDS[] = {
 
 static const luaL_Reg METAMETHODS[] = {{"__tostring", to_string}, {NULL}};
 
-const ScriptClass ACTOR_CLASS = {"Actor", NULL, METHODS, FIELDS, METAMETHODS, ENTITY_SLOT_COUNT,
-                                 ADDED_METHODS};
+const ScriptClass ACTOR_CLASS = {"Actor",           NULL,         METHODS, FIELDS, METAMETHODS,
+                                 ENTITY_SLOT_COUNT, ADDED_METHODS};

@@ -15,8 +15,19 @@
 #define INSTRUCTIONS_PER_WORK 2
 #define HINGE_LIMIT_MAX_DEG 36000.0
 
-enum { KEY_MASS, KEY_FRICTION, KEY_RESTITUTION, KEY_VELOCITY };
-enum { KEY_ACTOR, KEY_PIVOT, KEY_AXIS, KEY_MIN, KEY_MAX };
+enum {
+    KEY_MASS,
+    KEY_FRICTION,
+    KEY_RESTITUTION,
+    KEY_VELOCITY
+};
+enum {
+    KEY_ACTOR,
+    KEY_PIVOT,
+    KEY_AXIS,
+    KEY_MIN,
+    KEY_MAX
+};
 
 static const char *const HINGE_KEYS[] = {"Actor", "Pivot", "Axis", "Min", "Max", NULL};
 
@@ -78,7 +89,8 @@ static ActorId body_self(lua_State *lua)
 
 int rigid_body_get_velocity(lua_State *lua)
 {
-    return vector_push(lua, world_actor_velocity(host_of(lua)->world, entity_self(lua)).linear_cm_s);
+    return vector_push(lua,
+                       world_actor_velocity(host_of(lua)->world, entity_self(lua)).linear_cm_s);
 }
 
 int rigid_body_get_angular_velocity(lua_State *lua)
@@ -142,9 +154,11 @@ int rigid_body_add_hinge(lua_State *lua)
     if (keys_have(&keys, KEY_AXIS))
         hinge.axis = value_lengths(KEY(&keys, KEY_AXIS));
     if (keys_have(&keys, KEY_MIN))
-        hinge.min_deg = value_number(KEY(&keys, KEY_MIN), -HINGE_LIMIT_MAX_DEG, HINGE_LIMIT_MAX_DEG);
+        hinge.min_deg =
+            value_number(KEY(&keys, KEY_MIN), -HINGE_LIMIT_MAX_DEG, HINGE_LIMIT_MAX_DEG);
     if (keys_have(&keys, KEY_MAX))
-        hinge.max_deg = value_number(KEY(&keys, KEY_MAX), -HINGE_LIMIT_MAX_DEG, HINGE_LIMIT_MAX_DEG);
+        hinge.max_deg =
+            value_number(KEY(&keys, KEY_MAX), -HINGE_LIMIT_MAX_DEG, HINGE_LIMIT_MAX_DEG);
     Error error;
     if (id != ACTOR_NONE && !physics_add_hinge(host_of(lua)->world->physics, id, &hinge, &error))
         return luaL_error(lua, "%s", error.message);

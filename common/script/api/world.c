@@ -196,12 +196,9 @@ static const luaL_Reg METHODS[] = {
 };
 
 static const luaL_Reg ADDED_METHODS[] = {
-    {"AddHinge", rigid_body_add_hinge},
-    {"AddButton", setting_add_button},
-    {"SpawnSphere", spawn_sphere},
-    {"SpawnCapsule", spawn_capsule},
-    {"SpawnCylinder", spawn_cylinder},
-    {NULL},
+    {"AddHinge", rigid_body_add_hinge}, {"AddButton", setting_add_button},
+    {"SpawnSphere", spawn_sphere},      {"SpawnCapsule", spawn_capsule},
+    {"SpawnCylinder", spawn_cylinder},  {NULL},
 };
 
 static const luaL_Reg FIELDS[] = {

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from small_worlds import write_world
 
 from harness import simtrace, simtrace_json
-from small_worlds import write_world
 from unreal_folder import (
     make_unreal_folder,
     read_manifest,

@@ -4,9 +4,9 @@ import resource
 import subprocess
 
 import pytest
+from small_worlds import write_world
 
 from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACE, simtrace
-from small_worlds import write_world
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE_FLAGS), reason="sanitizers reserve terabytes")
 

@@ -13,9 +13,9 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from PIL import Image
+from small_worlds import write_world
 
 from harness import SIMTRACE, scalar, simtrace, simtrace_json, tamper
-from small_worlds import write_world
 from unreal_folder import (
     make_unreal_folder,
     read_manifest,
@@ -415,7 +415,7 @@ def test_a_changed_row_of_a_store_is_caught(copy, damage, rule, frame):
 def test_a_damaged_page_of_the_database_is_caught(copy):
     page = scalar(copy, "SELECT rootpage FROM sqlite_schema WHERE name = 'episodes_by_seed'")
     with open(copy / "simtrace.db", "r+b") as database:
-        database.seek(page * scalar(copy, "PRAGMA page_size") - 30)
+        database.seek(page * scalar(copy, "PRAGMA page_size") - 10)
         database.write(b"z" * 10)
     assert "database" in [error["rule"] for error in errors_of(copy)]
 

@@ -227,7 +227,8 @@ static int compare_descending(const void *left, const void *right)
 
 static void keep_greatest(Greatest *greatest)
 {
-    qsort(greatest->cm.items, greatest->cm.count, sizeof(double), compare_descending);
+    if (greatest->cm.items)
+        qsort(greatest->cm.items, greatest->cm.count, sizeof(double), compare_descending);
     greatest->cm.count = MIN(greatest->cm.count, greatest->wanted);
 }
 

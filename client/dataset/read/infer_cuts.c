@@ -158,7 +158,8 @@ static size_t held_bytes(RowSource *base)
 
 void infer_cuts(Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source, held_bytes};
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source,
+                                     held_bytes};
     if (episode->row.cuts_recorded)
         return;
     InferringSource *source = memory_new(1, sizeof *source);

@@ -6,9 +6,11 @@
 #include "client/dataset/backup/copy_permissions.h"
 #include "client/dataset/check/check.h"
 #include "client/dataset/draw/scene_playback.h"
+#include "client/util/interrupt.h"
 #include "client/util/parallel.h"
 #include "common/image/png_decoder.h"
 #include "common/image/png_encoder.h"
+#include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 #include "proto/messages/recording_options.h"
 
@@ -22,6 +24,7 @@ typedef struct BackupImages {
 
 typedef struct BackupWorker {
     LoadedEpisode loaded;
+    RowBatch chunk;
     Image image;
     ScenePlayback *playback;
     PngEncoder *encoder;
@@ -29,7 +32,7 @@ typedef struct BackupWorker {
     int64_t result_counts[IMAGE_RESULT_COUNT];
 
     // Of the current frame.
-    const CaptureRow *capture;
+    const CaptureRow *capture; // in `chunk`
     Bytes files[STORED_SENSOR_COUNT], drawn[STORED_SENSOR_COUNT];
     struct stat statuses[STORED_SENSOR_COUNT]; // in the store
 } BackupWorker;
@@ -178,17 +181,33 @@ static void clear_worker(BackupWorker *worker)
     memset(worker->result_counts, 0, sizeof worker->result_counts);
 }
 
-static bool keep_images(const BackupImages *copier, BackupWorker *worker)
+static bool cannot_read(const BackupImages *copier, const char *id, Error *error)
+{
+    return error_failed(error,
+                        "the rows of %s cannot be read, so no backup was written or replaced. "
+                        "See: simtrace validate %s %s",
+                        id, copier->store, id);
+}
+
+static bool keep_images(const BackupImages *copier, BackupWorker *worker, Error *error)
 {
     const Episode *episode = &worker->loaded.episode;
     worker->image =
         image_create(episode->row.setup.capture.width, episode->row.setup.capture.height);
-    bool ok = make_folders(copier, worker->loaded.name);
-    array_for_each (capture, &episode->rows.captures) {
-        worker->capture = capture;
-        ok = ok && (capture->dropped || keep_frame(copier, worker));
+    if (!make_folders(copier, worker->loaded.name))
+        return output_failed(copier->output, error);
+    for (int32_t i = 0; i < episode_chunk_count(episode); i++) {
+        if (!interrupt_check(error))
+            return false;
+        if (!episode_read_chunk(episode, i, &worker->chunk, error))
+            return cannot_read(copier, worker->loaded.name, error);
+        array_for_each (capture, &worker->chunk.captures) {
+            worker->capture = capture;
+            if (!capture->dropped && !keep_frame(copier, worker))
+                return output_failed(copier->output, error);
+        }
     }
-    return ok;
+    return true;
 }
 
 static bool keep_episode(void *context, void *memory, size_t index, Error *error)
@@ -198,14 +217,11 @@ static bool keep_episode(void *context, void *memory, size_t index, Error *error
     clear_worker(worker);
     const EpisodeRow *row = &worker->loaded.episode.row;
     const char *id = copier->copy.names.items[index];
-    if (!source_read(&copier->copy, id, &worker->loaded) ||
+    if (!source_read_lazily(&copier->copy, id, &worker->loaded) ||
         !capture_settings_check(row->setup.capture, error))
-        return error_failed(error,
-                            "the rows of %s cannot be read, so no backup was written or replaced. "
-                            "See: simtrace validate %s %s",
-                            id, copier->store, id);
-    if (row->setup.capture.width > 0 && !keep_images(copier, worker))
-        return output_failed(copier->output, error);
+        return cannot_read(copier, id, error);
+    if (row->setup.capture.width > 0 && !keep_images(copier, worker, error))
+        return false;
     // Another engine's episode is kept with its own files.
     return !episode_is_foreign(row) ||
            permissions_copy_folder(
@@ -229,6 +245,7 @@ static void cleanup_worker(void *memory)
     BackupWorker *worker = memory;
     clear_worker(worker);
     loaded_episode_free(&worker->loaded);
+    row_batch_free(&worker->chunk);
     if (worker->encoder)
         png_encoder_destroy(worker->encoder);
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {

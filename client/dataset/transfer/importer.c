@@ -121,7 +121,7 @@ static bool prepare(void *context, void *own_worker, size_t index, Error *error)
 {
     Importer *importer = context;
     ImportWorker *worker = own_worker;
-    if (source_read(importer->source, importer->source->names.items[index], &worker->loaded))
+    if (source_read_lazily(importer->source, importer->source->names.items[index], &worker->loaded))
         check_rows(&worker->loaded);
     Episode stored = {0};
     worker->is_withdrawn = false;

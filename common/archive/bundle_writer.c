@@ -85,12 +85,16 @@ static bool put_chunk(const ChunkSink *sink, const RowBatch *rows, int32_t first
     Bytes plain = {0};
     if (!record_encode(&plain, &(RecordTables){.rows = *rows}, error))
         return false;
-    Sha256Text hash = sink->shared ? sha256_of(bytes_span(&plain)) : (Sha256Text){0};
+    Bytes *out = sink->records;
+    size_t start = out->count;
+    put_record(out, BUNDLE_CHUNK_ID, bytes_span(&plain));
+    Sha256Text hash =
+        sink->shared ? sha256_of((Span){out->items + start, out->count - start}) : (Sha256Text){0};
     const json_t *known = json_object_get(sink->shared, hash.text);
     ChunkRow row = {first_frame, known ? (int32_t)json_integer_value(known) : (*sink->count)++};
-    if (!known)
-        put_record(sink->records, BUNDLE_CHUNK_ID, bytes_span(&plain));
-    if (!known && sink->shared)
+    if (known)
+        out->count = start;
+    else if (sink->shared)
         json_object_set_new(sink->shared, hash.text, json_integer(row.chunk));
     array_push(index, row);
     array_free(&plain);

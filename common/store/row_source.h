@@ -7,7 +7,8 @@
 
 // An episode's frames, events and captures come in chunks of this many frames.
 #define EPISODE_CHUNK_FRAMES 256
-// A chunk of a match's rows ends with the frame in which it reaches this many, if not before.
+// A chunk of a match's rows ends with the frame in which it reaches this many, if not before. One
+// from a bundle may have four times as many.
 #define MATCH_CHUNK_ROWS 4096
 
 typedef enum MatchTables {

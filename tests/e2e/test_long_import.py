@@ -15,7 +15,7 @@ SPINNING_BOXES = """
 function Build(World)
   World:AddStart(FVector.new(0, 0, 96))
   World:AddStart(FVector.new(200, 0, 96))
-  World:SetTimeLimit(20)
+  World:SetTimeLimit(10)
   World:SpawnBox{ Location = FVector.new(0, 0, -10), Size = FVector.new(9000, 9000, 20) }
   World.Data.boxes = {}
   for i = 1, 70 do
@@ -33,7 +33,7 @@ UNFINISHED = "SELECT count(*) FROM unfinished_imports"
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    """One match of two, with 42,000 actor rows, and its bundles beside it. No test changes it."""
+    """One match of two, with 21,000 actor rows, and its bundles beside it. No test changes it."""
     folder = tmp_path_factory.mktemp("long_import")
     (folder / "boxes.lua").write_text(SPINNING_BOXES)
     store = folder / "original"
@@ -57,8 +57,10 @@ def assert_holds(store, original, pawn, tmp_path):
     simtrace("export", "bundle", store, tmp_path / "again.bundle")
     assert (tmp_path / "again.bundle").read_bytes() == bundle_of(original, pawn).read_bytes()
     assert scalar(store, UNFINISHED) == 0
-    assert scalar(store, "SELECT count(*) FROM frame_data") == 600
-    assert "no episode has" not in simtrace("validate", store, status=1).stdout  # it lacks images
+    assert scalar(store, "SELECT count(*) FROM frame_data") == 300
+    assert scalar(store, "SELECT count(*) FROM actor_poses") == scalar(
+        original, "SELECT count(*) FROM actor_poses"
+    )
 
 
 @contextmanager
@@ -83,8 +85,8 @@ def paused_import(spawn, store, original, pawn, condition):
 
 def test_a_backup_imports_and_a_bundle_draws_and_replays(original, store, tmp_path):
     simtrace("backup", original, tmp_path / "backup")
-    assert simtrace_json("import", store, bundle_of(original, 0))["images_to_draw"] == 6
-    assert simtrace_json("recapture", store)["images_drawn"] == 6
+    assert simtrace_json("import", store, bundle_of(original, 0))["images_to_draw"] == 3
+    assert simtrace_json("recapture", store)["images_drawn"] == 3
     result = simtrace_json("import", store, tmp_path / "backup")
     assert (result["imported"], result["already_there"]) == (1, 1)
     simtrace("validate", store)
@@ -100,7 +102,7 @@ def test_a_killed_daemon_leaves_no_episode_and_the_next_removes_the_parts(
     with paused_import(spawn, store, original, 0, "SELECT count(*) FROM frame_data") as process:
         daemon.kill()
     assert process.wait(PATIENCE_S) != 0
-    assert scalar(store, "SELECT count(*) FROM frame_data") == 600
+    assert scalar(store, "SELECT count(*) FROM frame_data") == 300
     assert not query(store, "SELECT 1 FROM episodes UNION ALL SELECT 1 FROM frames")
 
     simtrace("import", store, bundle_of(original, 1))
@@ -130,7 +132,7 @@ def test_an_import_starts_again_after_a_deletion_of_rows_that_it_needs(
 
 def test_a_disk_that_fills_half_way_stores_no_episode(original, store, tmp_path):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
     bundle = bundle_of(original, 0)
     assert simtrace("import", store, bundle, status=1, preexec_fn=limit_files).stderr

@@ -19,7 +19,8 @@
 
 // Assets
 
-static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *assets, Error *error)
+static bool read_asset(const Bundle *bundle, const BundleRecord *record, AssetSet *assets,
+                       Error *error)
 {
     const char *id = record->id + strlen(BUNDLE_ASSET_PREFIX);
     Bytes plain = {0};
@@ -41,7 +42,7 @@ static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
 {
     AssetSet *assets = &episode->assets;
     array_for_each (influence, &episode->rows.influences) {
-        const Record *record =
+        const BundleRecord *record =
             bundle_find_record(&bundle->assets, BUNDLE_ASSET_PREFIX, influence->asset_id);
         if (!record || asset_set_find(assets, influence->asset_id))
             continue;
@@ -88,7 +89,7 @@ static bool append_piece(RowBatch *rows, RowBatch *piece, Error *error)
 static bool read_piece(const Bundle *bundle, const uint8_t *hash, RowBatch *rows,
                        size_t *unpacked_bytes, Error *error)
 {
-    const Record *record =
+    const BundleRecord *record =
         bundle_find_record(&bundle->pieces, BUNDLE_PIECE_PREFIX, (const char *)hash);
     if (!record)
         return error_input(error, "a chunk of its match is missing");
@@ -132,7 +133,7 @@ static RowSource *read_whole(const Bundle *bundle, Span piece_hashes, RecordTabl
 
 // Either version
 
-static bool decode_episode(Bundle *bundle, const Record *record, Span bytes, Episode *episode,
+static bool decode_episode(Bundle *bundle, const BundleRecord *record, Span bytes, Episode *episode,
                            Error *error)
 {
     RecordTables tables = {&episode->row};
@@ -156,7 +157,7 @@ bool bundle_read(Bundle *bundle, size_t index, Episode *episode, Error *error)
 {
     // Version 1 has no spec.
     *episode = (Episode){.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
-    const Record *record = &bundle->records.items[index];
+    const BundleRecord *record = &bundle->records.items[index];
     Bytes plain = {0};
     bool ok = bundle_unpack(bundle, record->place, &plain, error) &&
               decode_episode(bundle, record, bytes_span(&plain), episode, error);

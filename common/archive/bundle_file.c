@@ -70,13 +70,13 @@ static bool read_start(const Bundle *bundle, Error *error)
     return version > 0 || damaged_at(bundle, MAGIC_SIZE, "there is no version 0", error);
 }
 
-static bool has_prefix(const Record *record, const char *prefix)
+static bool has_prefix(const BundleRecord *record, const char *prefix)
 {
     return strncmp(record->id, prefix, strlen(prefix)) == 0;
 }
 
 // The number in the head becomes the record's size.
-static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error *error)
+static bool read_head(const Bundle *bundle, size_t offset, BundleRecord *record, Error *error)
 {
     uint8_t head[ID_SIZE + sizeof(uint32_t)] = {0};
     size_t size = offset < bundle->file_size ? MIN(sizeof head, bundle->file_size - offset) : 1;
@@ -89,13 +89,13 @@ static bool read_head(const Bundle *bundle, size_t offset, Record *record, Error
     if (1 + id_length + sizeof number > size)
         return cut_short(bundle, error);
     memcpy(&number, head + 1 + id_length, sizeof number);
-    *record = (Record){.place = {offset + 1 + id_length + sizeof number, number}};
+    *record = (BundleRecord){.place = {offset + 1 + id_length + sizeof number, number}};
     memcpy(record->id, head + 1, id_length);
     return strlen(record->id) == id_length ||
            damaged_at(bundle, offset, "that is no episode's id", error);
 }
 
-static bool add_record(Bundle *bundle, const Record *record)
+static bool add_record(Bundle *bundle, const BundleRecord *record)
 {
     if (text_equal(record->id, BUNDLE_CHUNK_ID))
         array_push(&bundle->chunks, record->place);
@@ -112,7 +112,7 @@ static bool add_record(Bundle *bundle, const Record *record)
 
 static bool read_records(Bundle *bundle, Error *error)
 {
-    Record record;
+    BundleRecord record;
     size_t offset = START_SIZE;
     for (;; offset = record.place.offset + record.place.size) {
         if (!read_head(bundle, offset, &record, error))
@@ -132,23 +132,24 @@ static bool read_records(Bundle *bundle, Error *error)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return strcmp((*(const Record *const *)a)->id, (*(const Record *const *)b)->id);
+    return strcmp((*(const BundleRecord *const *)a)->id, (*(const BundleRecord *const *)b)->id);
 }
 
 static int compare_records(const void *a, const void *b)
 {
-    return strcmp(((const Record *)a)->id, ((const Record *)b)->id);
+    return strcmp(((const BundleRecord *)a)->id, ((const BundleRecord *)b)->id);
 }
 
-static void sort_records(Records *records)
+static void sort_records(BundleRecords *records)
 {
     if (records->count > 0)
-        qsort(records->items, records->count, sizeof(Record), compare_records);
+        qsort(records->items, records->count, sizeof(BundleRecord), compare_records);
 }
 
-const Record *bundle_find_record(const Records *records, const char *prefix, const char *hash)
+const BundleRecord *bundle_find_record(const BundleRecords *records, const char *prefix,
+                                       const char *hash)
 {
-    Record wanted;
+    BundleRecord wanted;
     TEXT_FORMAT(wanted.id, "%s%.*s", prefix, HASH_LENGTH, hash);
     return records->count > 0
                ? bsearch(&wanted, records->items, records->count, sizeof wanted, compare_records)
@@ -160,10 +161,11 @@ static bool sort_by_id(Bundle *bundle, Error *error)
     sort_records(&bundle->assets);
     sort_records(&bundle->pieces);
     size_t count = bundle->records.count;
-    const Record **by_id = bundle->by_id = memory_new(count + 1, sizeof(const Record *));
+    const BundleRecord **by_id = bundle->by_id =
+        memory_new(count + 1, sizeof(const BundleRecord *));
     for (size_t i = 0; i < count; i++)
         by_id[i] = &bundle->records.items[i];
-    qsort(by_id, count, sizeof(const Record *), compare_ids);
+    qsort(by_id, count, sizeof(const BundleRecord *), compare_ids);
     for (size_t i = 1; i < count; i++)
         if (compare_ids(&by_id[i - 1], &by_id[i]) == 0)
             return damaged_at(bundle, MAX(by_id[i - 1]->place.offset, by_id[i]->place.offset),
@@ -212,11 +214,11 @@ const char *bundle_episode_id(const Bundle *bundle, size_t index)
 
 size_t bundle_find(const Bundle *bundle, const char *episode_id)
 {
-    Record wanted;
-    const Record *key = &wanted, **found = NULL;
+    BundleRecord wanted;
+    const BundleRecord *key = &wanted, **found = NULL;
     if (TEXT_COPY(wanted.id, episode_id))
-        found =
-            bsearch(&key, bundle->by_id, bundle_count(bundle), sizeof(const Record *), compare_ids);
+        found = bsearch(&key, bundle->by_id, bundle_count(bundle), sizeof(const BundleRecord *),
+                        compare_ids);
     return found ? (size_t)(*found - bundle->records.items) : bundle_count(bundle);
 }
 

@@ -18,26 +18,27 @@ typedef struct RecordPlace {
     size_t offset, size;
 } RecordPlace;
 
-typedef struct Record {
+typedef struct BundleRecord {
     char id[ID_SIZE];
     RecordPlace place;
-} Record;
+} BundleRecord;
 
-typedef Array(Record) Records;
+typedef Array(BundleRecord) BundleRecords;
 
 struct Bundle {
     atomic_int references; // bundle_close drops one
     char *path;
     int descriptor;
     size_t file_size;
-    Records records; // of the episodes
-    const Record **by_id;
-    Records assets, pieces; // in order of id
+    BundleRecords records; // of the episodes
+    const BundleRecord **by_id;
+    BundleRecords assets, pieces; // in order of id
     Array(RecordPlace) chunks;
 };
 
 // Finds an asset or a piece. `hash` need not be terminated.
-const Record *bundle_find_record(const Records *records, const char *prefix, const char *hash);
+const BundleRecord *bundle_find_record(const BundleRecords *records, const char *prefix,
+                                       const char *hash);
 
 // Reads and decompresses a record into `plain`, which starts zeroed. Free it in any case.
 bool bundle_unpack(const Bundle *bundle, RecordPlace place, Bytes *plain, Error *error);

@@ -206,7 +206,8 @@ static bool check_header(const Bundle *bundle, const RecordTables *header, Error
 
 RowSource *bundle_rows_open(Bundle *bundle, RecordTables *header, Error *error)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source, held_bytes};
+    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source,
+                                     held_bytes};
     if (!check_header(bundle, header, error))
         return NULL;
     BundleRows *own = memory_new(1, sizeof *own);

@@ -84,8 +84,13 @@ typedef struct RowHead {
 } RowHead;
 
 static const Field ROW_HEAD_FIELDS[] = {
-    FIELD(RowHead, reward), FIELD(RowHead, filled),  FIELD(RowHead, collision),
-    FIELD(RowHead, cut),    FIELD(RowHead, steered), FIELD(RowHead, has_events), {0},
+    FIELD(RowHead, reward),
+    FIELD(RowHead, filled),
+    FIELD(RowHead, collision),
+    FIELD(RowHead, cut),
+    FIELD(RowHead, steered),
+    FIELD(RowHead, has_events),
+    {0},
 };
 
 RowLayout row_layout(int32_t button_count)

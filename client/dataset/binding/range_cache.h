@@ -29,7 +29,7 @@ typedef struct CacheEntry {
 } CacheEntry;
 
 typedef struct CacheShare {
-    size_t bytes; // of its entries, and of whatever else the cache's owner adds
+    size_t bytes;                     // of its entries, and of whatever else the cache's owner adds
     TAILQ_HEAD(, CacheEntry) entries; // least recently used first
 } CacheShare;
 

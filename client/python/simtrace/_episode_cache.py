@@ -33,7 +33,9 @@ class EpisodeCache:
     ) -> None:
         ids = np.array([name.encode() + b"\0" for name in columns["episode_id"]])
         episodes = np.empty(len(ids), array_type("episode"))
-        episodes["episode_id"] = ids.ctypes.data + np.arange(len(ids), dtype=np.uintp) * ids.itemsize
+        episodes["episode_id"] = (
+            ids.ctypes.data + np.arange(len(ids), dtype=np.uintp) * ids.itemsize
+        )
         episodes["render_version"] = columns["render_version"]
         episodes["match"] = columns["match"]
         self.handle = call("cache_create", source.handle, episodes.ctypes.data, len(ids), max_bytes)

@@ -135,3 +135,33 @@ def test_an_open_dataset_reads_on_after_its_episode_is_redrawn(copy):
     data[0]
     command("recapture", copy, row["episode_id"], "--size", "32x18", "--capture-every", 100)
     np.testing.assert_equal(list(data), expected)
+
+
+SPAWNER = """
+local boxes, spawned = {}, 0
+function Build(World)
+  World:AddStart(FVector.new(0, 0, 96))
+  World:SetTimeLimit(20)
+  World:SpawnBox{ Location = FVector.new(0, 0, -10), Size = FVector.new(30000, 30000, 20) }
+  function Tick()
+    for i = 1, 2 do
+      if boxes[i] then boxes[i]:Destroy() end
+      spawned = spawned + 1
+      boxes[i] = World:SpawnBox{
+        Name = "box_" .. spawned, Location = FVector.new(0, 0, 900), Size = FVector.new(9, 9, 9),
+      }
+    end
+  end
+end
+"""
+
+
+def test_with_many_actors_a_shards_sample_names_only_those_near_it(store, tmp_path):
+    (tmp_path / "spawner.lua").write_text(SPAWNER)
+    flags = ["--scenario", tmp_path / "spawner.lua", "--episodes", 1, "--no-capture"]
+    command("collect", store, *flags)
+    samples = shard_samples(store, every=100, sensors="rgb,segmentation")
+    assert len(samples) == 6
+    for sample in samples:
+        names = sample["segment_names"].values()
+        assert f"box_{2 * sample['observation_sim_frame'] + 2}" in names and len(names) < 600

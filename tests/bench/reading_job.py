@@ -20,7 +20,7 @@ def read(data: simtrace.Dataset, count: int, seed: int | None) -> dict[str, floa
     if seed is not None:
         indexes = np.random.default_rng(seed).integers(len(data), size=count)
     started = time.process_time()
-    for index in indexes:
+    for index in indexes.tolist():
         data[index]
     return {
         "rate": count / (time.process_time() - started),

@@ -27,7 +27,7 @@ def _infos(
     episode: Episode, frames: NDArray[Any], steps: dict[str, NDArray[Any]], is_first: bool
 ) -> dict[str, Any]:
     """An item for each observation, about the step that led to it. The first has had none."""
-    infos = {
+    infos: dict[str, Any] = {
         "cut": steps["cuts"].any(axis=1),
         "steered": steps["steered"].any(axis=1),
         "applied_action": merge_actions(steps["applied_actions"], steps["mask"]),

@@ -68,7 +68,7 @@ def outcomes(
     never = np.zeros(len(done), bool)
     is_terminal = end_reason in TERMINAL_ENDS
     return {
-        **{name: columns[name].copy() for name in columns.dtype.names},
+        **{name: columns[name].copy() for name in columns.dtype.names or ()},
         "action": merge_actions(actions, mask),
         "actions": actions,
         "applied_actions": rows["applied_action"].astype(np.float32),

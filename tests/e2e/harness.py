@@ -96,12 +96,20 @@ def scalar(store, sql, *parameters):
 
 def make_row_views_writable(database):
     """For this connection, and for rows that are not interleaved."""
-    tables = {"frame_rows": "frame_data", "event_rows": "event_data", "action_rows": "action_data", "actor_pose_ranges": "pose_range_data"}
+    tables = {
+        "frame_rows": "frame_data",
+        "event_rows": "event_data",
+        "action_rows": "action_data",
+        "actor_pose_ranges": "pose_range_data",
+    }
     for view, table in tables.items():
         info = database.execute("SELECT name, pk FROM pragma_table_info(?)", [table]).fetchall()
         if not info:
             continue
-        names = [name for name, _ in database.execute(f"SELECT name, pk FROM pragma_table_info('{view}')")]
+        names = [
+            name
+            for name, _ in database.execute(f"SELECT name, pk FROM pragma_table_info('{view}')")
+        ]
         keys = [(column, name) for (column, key), name in zip(info, names, strict=True) if key]
         same = " AND ".join(f"{column} = old.{name}" for column, name in keys)
         delete = f"DELETE FROM {table} WHERE {same};"

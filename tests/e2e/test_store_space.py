@@ -89,7 +89,9 @@ def test_delete_shrinks_the_files(recorded, store, start_daemon, situation):
     assert simtrace_json("validate", store)["episodes"] == 1
 
 
-def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(recorded, store, start_daemon):
+def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(
+    recorded, store, start_daemon
+):
     shutil.copytree(recorded, store)
     pending = "INSERT INTO pending_deletions SELECT episode_key, match_id FROM episodes"
     tamper(store, f"{pending} WHERE seed = 0")

@@ -20,36 +20,21 @@
 typedef struct PendingDeletion {
     int64_t episode_key;
     char match_id[ID_SIZE];
+    int64_t kept_frames; // the first ones, which branches share; far below 0 if there are none
     int32_t interleaved_frames;
     int32_t row_limit;
 } PendingDeletion;
 
 static const Field PENDING_FIELDS[] = {
-    FIELD(PendingDeletion, episode_key),
-    FIELD(PendingDeletion, match_id),
-    FIELD(PendingDeletion, interleaved_frames),
-    FIELD(PendingDeletion, row_limit),
-    {0},
+    FIELD(PendingDeletion, episode_key), FIELD(PendingDeletion, match_id),
+    FIELD(PendingDeletion, kept_frames), FIELD(PendingDeletion, interleaved_frames),
+    FIELD(PendingDeletion, row_limit),   {0},
 };
 
 bool deletion_begin(sqlite3 *database, const EpisodeRow *episode, Error *error)
 {
     return sql_run(database, SQL_BEGIN_DELETION, EPISODE_FIELDS, episode, error) &&
            lineage_fingerprint_deleted(database, error);
-}
-
-// Like statement_next, for a query's first result.
-static bool select_one(sqlite3 *database, const char *sql, const Field *fields, void *row,
-                       Error *error)
-{
-    Statement query;
-    bool found = statement_prepare(&query, database, sql, fields, error);
-    if (found) {
-        statement_bind(&query, row);
-        found = statement_next(&query, row, error);
-    }
-    statement_finalize(&query);
-    return found;
 }
 
 // Takes what it has deleted from `budget`, which is in rows.
@@ -76,9 +61,12 @@ bool deletion_run_whole(sqlite3 *database, const EpisodeRow *episode, Error *err
 {
     if (!deletion_begin(database, episode, error))
         return false;
-    PendingDeletion pending = {episode->episode_key};
-    while (select_one(database, SQL_SELECT_PENDING_DELETION "WHERE episode_key = :episode_key",
-                      PENDING_FIELDS, &pending, error))
+    // Those without a match are the deleted ancestors whose rows it shared.
+    const char *sql =
+        SQL_SELECT_PENDING_DELETION "WHERE episode_key = :episode_key OR match_id = ''";
+    for (PendingDeletion pending = {episode->episode_key};
+         sql_select_one(database, sql, PENDING_FIELDS, &pending, error);
+         pending.episode_key = episode->episode_key)
         if (!delete_some(database, pending, &(int64_t){STEP_ROWS}, error))
             return false;
     return error->kind == ERROR_NONE;
@@ -104,11 +92,12 @@ bool deletion_step(sqlite3 *database, bool *is_finished, Error *error)
     FreePages free_pages;
     PendingDeletion pending = {0};
     for (int64_t budget = STEP_ROWS; budget > 0;) {
-        if (!select_one(database, SQL_SELECT_FREE_PAGES, FIELDS, &free_pages, error))
+        if (!sql_select_one(database, SQL_SELECT_FREE_PAGES, FIELDS, &free_pages, error))
             return false;
         if (free_pages.count > FREE_PAGES_MAX)
             return vacuum_some(database, error);
-        if (!select_one(database, SQL_SELECT_PENDING_DELETION, PENDING_FIELDS, &pending, error)) {
+        if (!sql_select_one(database, SQL_SELECT_PENDING_DELETION, PENDING_FIELDS, &pending,
+                            error)) {
             *is_finished = free_pages.count <= STEP_PAGES;
             return error->kind == ERROR_NONE && vacuum_some(database, error);
         }
@@ -127,6 +116,6 @@ void deletion_truncate_files(sqlite3 *database)
 
 bool deletion_is_pending(sqlite3 *database)
 {
-    return select_one(database, SQL_SELECT_PENDING_DELETION, PENDING_FIELDS, &(PendingDeletion){0},
-                      &(Error){0});
+    return sql_select_one(database, SQL_SELECT_PENDING_DELETION, PENDING_FIELDS,
+                          &(PendingDeletion){0}, &(Error){0});
 }

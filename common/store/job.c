@@ -13,6 +13,7 @@
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
 #include "common/store/schema.h"
+#include "common/store/shared_frames.h"
 #include "common/store/staging.h"
 #include "common/store/statements.sql.h"
 #include "common/store/study.h"
@@ -146,17 +147,21 @@ static bool insert_frames(JobRunner *runner, const RowSpan *span, const FrameRow
 
 static bool insert_frames_and_events(JobRunner *runner, const StoreJob *job, Error *error)
 {
+    RowBatch rows;
+    if (!shared_frames_extend(runner->database, &job->episode, job->episode_key, &job->rows,
+                              job->is_live, &rows, error))
+        return false;
     int32_t last_frame = 0;
-    array_for_each (frame, &job->rows.frames)
+    array_for_each (frame, &rows.frames)
         last_frame = MAX(last_frame, frame->sim_frame);
-    array_for_each (event, &job->rows.events)
+    array_for_each (event, &rows.events)
         last_frame = MAX(last_frame, event->sim_frame);
     last_frame = MIN(last_frame, job->episode.frame_count);
     RowSpan span;
     bool ok = span_writer_extend(&runner->spans, job->episode_key, last_frame + 1,
                                  job->interleaving, &span, error) &&
-              insert_frames(runner, &span, &job->rows.frames, error);
-    array_for_each (event, &job->rows.events)
+              insert_frames(runner, &span, &rows.frames, error);
+    array_for_each (event, &rows.events)
         ok = ok && insert_rows(&runner->insert_event, row_span_key(&span, event->sim_frame), event,
                                1, 0, error);
     return ok;
@@ -184,6 +189,8 @@ static bool update_episode(JobRunner *runner, const StoreJob *job, Error *error)
 static bool insert_bulk_rows(JobRunner *runner, const StoreJob *job, Error *error)
 {
     runner->match.keyframes.scene = job->scene;
+    if (job->is_live)
+        shared_frames_link_images(runner->store, &job->episode, &job->rows);
     return insert_frames_and_events(runner, job, error) &&
            INSERT_ROWS(&runner->insert_capture, job->episode_key, job->rows.captures, error) &&
            insert_match_rows(runner, job, error);

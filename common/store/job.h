@@ -30,6 +30,7 @@ struct StoreJob {
     RowBatch rows;
     // More of its match's actor rows and actions, in order, which other jobs may hold too.
     Array(const RowBatch *) match_rows;
+    bool is_live;             // its frames have just been stepped, and are not imported
     int32_t inherited_frames; // if above 0, see match_writer_inherit
     Interleaving interleaving;
     AssetSet assets;          // that its influences name

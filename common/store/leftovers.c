@@ -36,7 +36,8 @@ static Sql over_leftovers(const char *verb, const OwnedTable *table)
 {
     Sql sql;
     if (text_equal(table->column, "row_key"))
-        TEXT_FORMAT(sql.text, "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_ROW_KEYS ")",
+        TEXT_FORMAT(sql.text,
+                    "%4$s FROM %1$s WHERE %2$s IN (" SQL_OWNERLESS_ROW_KEYS ") " SQL_AND_NOT_SHARED,
                     table->name, table->column, table->owner, verb);
     else
         TEXT_FORMAT(sql.text, "%4$s FROM %5$s WHERE %2$s IN (" SQL_OWNERLESS_VALUES ")",

@@ -1,5 +1,4 @@
--- The part of format 2 that lays out a match's actor rows and actions. docs/architecture.md has an
--- overview.
+-- The part of format 2 that lays out a match's actor rows and actions.
 
 -- name: format_2_match_tables
 CREATE TABLE match_segments (

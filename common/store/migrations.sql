@@ -312,12 +312,23 @@ SELECT key, 1 + min(432000, -- the longest episode of format 1
                         ifnull((SELECT max(sim_frame) FROM event_data WHERE row_key = key), 0)))
 FROM keys;
 
+CREATE TABLE shared_frames (
+    -- A branch has the frames and events of each of these ancestors up to that frame, and its own.
+    episode_key INTEGER, owner_key INTEGER, end_frame INTEGER NOT NULL,
+    PRIMARY KEY (episode_key, owner_key)
+) WITHOUT ROWID;
+CREATE INDEX shared_frames_by_owner ON shared_frames (owner_key);
+
+-- All of an episode's rows, until the store has a branch: see shared_frames.sql.
+CREATE VIEW whole_frames AS SELECT episode_key AS whole_key, * FROM frame_rows;
+CREATE VIEW whole_events AS SELECT episode_key AS whole_key, * FROM event_rows;
+
 CREATE VIEW events AS
 SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data,
        CASE WHEN victim THEN (SELECT other.episode_id FROM episodes AS other
                               WHERE other.match_id = episodes.match_id AND other.pawn = victim - 1) END
            AS victim_episode_id
-FROM episodes JOIN event_rows USING (episode_key);
+FROM episodes JOIN whole_events ON whole_key = episodes.episode_key;
 
 -- A reader changes no store. It hides each table that format 2 alters behind a temporary view
 -- with the added columns.
@@ -332,8 +343,11 @@ SELECT *, 0 AS cut, 0 AS steered, 0.0 AS applied_move_right, 0.0 AS applied_move
        0.0 AS applied_look_yaw, 0.0 AS applied_look_pitch, 0 AS applied_jump, 0 AS buttons
 FROM main.frame_rows;
 
-CREATE TEMP VIEW frame_data AS SELECT episode_key AS row_key FROM main.frame_rows;
-CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key FROM main.event_rows;
+CREATE TEMP VIEW frame_data AS SELECT episode_key AS row_key, sim_frame FROM main.frame_rows;
+CREATE TEMP VIEW event_data AS SELECT episode_key AS row_key, sim_frame FROM main.event_rows;
+CREATE TEMP VIEW whole_frames AS SELECT episode_key AS whole_key, * FROM temp.frame_rows;
+CREATE TEMP VIEW whole_events AS SELECT episode_key AS whole_key, * FROM main.event_rows;
+CREATE TEMP VIEW shared_frames AS SELECT 0 AS episode_key, 0 AS owner_key, 0 AS end_frame WHERE 0;
 CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
 CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
 
@@ -368,4 +382,4 @@ SELECT episode_id, sim_frame,
        buttons
 
 -- name: frames_view_tables
-FROM episodes JOIN frame_rows USING (episode_key)
+FROM episodes JOIN whole_frames AS frame_rows ON whole_key = episodes.episode_key

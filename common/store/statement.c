@@ -218,6 +218,19 @@ bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void
     return ok;
 }
 
+bool sql_select_one(sqlite3 *database, const char *sql, const Field *fields, void *row,
+                    Error *error)
+{
+    Statement query;
+    bool found = statement_prepare(&query, database, sql, fields, error);
+    if (found) {
+        statement_bind(&query, row);
+        found = statement_next(&query, row, error);
+    }
+    statement_finalize(&query);
+    return found;
+}
+
 typedef struct VtabTable {
     sqlite3_vtab base;
     const ArrayVtab *vtab;

@@ -49,6 +49,10 @@ bool statement_next(Statement *statement, void *row, Error *error);
 bool sql_run(sqlite3 *database, const char *sql, const Field *fields, const void *row,
              Error *error);
 
+// Like statement_next, for the first result of a query whose parameters are in `row` too.
+bool sql_select_one(sqlite3 *database, const char *sql, const Field *fields, void *row,
+                    Error *error);
+
 // Whether a table would hold the same for both. SQLite reads -0.0 back as 0.0.
 bool fields_are_equal(const Field *fields, const void *a, const void *b);
 

@@ -149,15 +149,15 @@ SELECT * FROM episodes WHERE match_id = :match_id
 ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 
 -- name: select_frames
-SELECT * FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
+SELECT * FROM whole_frames WHERE whole_key = $episode ORDER BY sim_frame;
 
 -- name: select_own_actions
 SELECT move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed, buttons
-FROM frame_rows WHERE episode_key = $episode ORDER BY sim_frame;
+FROM whole_frames WHERE whole_key = $episode ORDER BY sim_frame;
 
 -- name: select_events
 SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data, victim
-FROM event_rows WHERE episode_key = $episode ORDER BY sim_frame, sequence;
+FROM whole_events WHERE whole_key = $episode ORDER BY sim_frame, sequence;
 
 -- name: select_captures
 SELECT * FROM capture_rows WHERE episode_key = $episode ORDER BY sim_frame;

@@ -42,12 +42,12 @@ static bool check_unchanged(Connection *connection, const EpisodeRow *row, bool 
 
 // An open end also takes in what is no 32-bit integer, so that reading it reports the damage.
 static Statement *start_query(Connection *connection, const char *sql, const Field *fields,
-                              const EpisodeRow *row, FrameRange range, Error *error)
+                              int64_t episode_key, FrameRange range, Error *error)
 {
     Statement *query = connection_statement(connection, sql, fields, error);
     if (!query)
         return NULL;
-    statement_set_episode(query, row->episode_key);
+    statement_set_episode(query, episode_key);
     int first = sqlite3_bind_parameter_index(query->handle, "$first");
     int end = sqlite3_bind_parameter_index(query->handle, "$end");
     if (range.first == INT32_MIN)
@@ -69,11 +69,11 @@ static bool check_count(size_t count, const char *table, Error *error)
 
 // Frames, events and captures
 
-static bool read_frames(Connection *connection, const EpisodeRow *episode, FrameRange range,
+static bool read_frames(Connection *connection, int64_t episode_key, FrameRange range,
                         FrameRows *frames, Error *error)
 {
     Statement *query =
-        start_query(connection, SQL_SELECT_FRAME_RANGE, FRAME_FIELDS, episode, range, error);
+        start_query(connection, SQL_SELECT_FRAME_RANGE, FRAME_FIELDS, episode_key, range, error);
     for (FrameRow row = {0}; query && statement_next(query, &row, error) &&
                              check_count(frames->count, "frames", error);)
         array_push(frames, row);
@@ -82,12 +82,14 @@ static bool read_frames(Connection *connection, const EpisodeRow *episode, Frame
                         (size_t)MAX(range.first, 0) + frames->count, error->message);
 }
 
-static bool read_events(Connection *connection, const EpisodeRow *episode, FrameRange range,
+static bool read_events(Connection *connection, int64_t episode_key, FrameRange range,
                         RowBatch *rows, Error *error)
 {
     Statement *query =
-        start_query(connection, SQL_SELECT_EVENT_RANGE, EVENT_FIELDS, episode, range, error);
+        start_query(connection, SQL_SELECT_EVENT_RANGE, EVENT_FIELDS, episode_key, range, error);
     size_t bytes = 0;
+    array_for_each (event, &rows->events)
+        bytes += strlen(event->data);
     for (EventRow row = {0}; query && statement_next(query, &row, error) &&
                              check_count(rows->events.count, "events", error);) {
         bytes += strlen(row.data);
@@ -103,15 +105,36 @@ static bool read_events(Connection *connection, const EpisodeRow *episode, Frame
            error_failed(error, "an event cannot be read: %s", error->message);
 }
 
-static bool read_captures(Connection *connection, const EpisodeRow *episode, FrameRange range,
+static bool read_captures(Connection *connection, int64_t episode_key, FrameRange range,
                           RowBatch *rows, Error *error)
 {
-    Statement *query =
-        start_query(connection, SQL_SELECT_CAPTURE_RANGE, CAPTURE_FIELDS, episode, range, error);
+    Statement *query = start_query(connection, SQL_SELECT_CAPTURE_RANGE, CAPTURE_FIELDS,
+                                   episode_key, range, error);
     for (CaptureRow row = {0}; query && statement_next(query, &row, error) &&
                                check_count(rows->captures.count, "captures", error);)
         array_push(&rows->captures, row);
     return error->kind == ERROR_NONE;
+}
+
+// Those that a branch shares with its ancestors, and then its own.
+static bool read_frames_and_events(Connection *connection, int64_t episode_key, FrameRange range,
+                                   RowBatch *rows, Error *error)
+{
+    Statement *owners = connection_statement(connection, SQL_SELECT_SHARED_FRAMES, NULL, error);
+    if (!owners)
+        return false;
+    statement_set_episode(owners, episode_key);
+    statement_set(owners, "$first", range.first);
+    while (statement_next(owners, NULL, error)) {
+        int64_t owner_key = sqlite3_column_int64(owners->handle, 0);
+        FrameRange part = {range.first, MIN(range.end, sqlite3_column_int(owners->handle, 1))};
+        if (!read_frames(connection, owner_key, part, &rows->frames, error) ||
+            !read_events(connection, owner_key, part, rows, error))
+            return false;
+    }
+    return error->kind == ERROR_NONE &&
+           read_frames(connection, episode_key, range, &rows->frames, error) &&
+           read_events(connection, episode_key, range, rows, error);
 }
 
 static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBatch *rows,
@@ -126,9 +149,8 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
     if (!connection)
         return false;
     bool ok = check_unchanged(connection, episode, true, error) &&
-              read_frames(connection, episode, range, &rows->frames, error) &&
-              read_events(connection, episode, range, rows, error) &&
-              read_captures(connection, episode, range, rows, error);
+              read_frames_and_events(connection, episode->episode_key, range, rows, error) &&
+              read_captures(connection, episode->episode_key, range, rows, error);
     connection_return(connection);
     return ok;
 }
@@ -144,11 +166,11 @@ static bool read_match_rows(Connection *connection, const EpisodeRow *episode, M
         is_old ? SQL_SELECT_ACTOR_RANGE_FORMAT_1 : SQL_SELECT_ACTOR_COLUMNS SQL_OF_ACTOR_RANGE;
     const char *actions_sql = is_old ? SQL_SELECT_ACTION_RANGE_FORMAT_1 : SQL_SELECT_ACTION_RANGE;
     Statement *actors = NULL, *actions = NULL;
-    if (tables & MATCH_ACTORS &&
-        !(actors = start_query(connection, actors_sql, ACTOR_FIELDS, episode, *range, error)))
+    if (tables & MATCH_ACTORS && !(actors = start_query(connection, actors_sql, ACTOR_FIELDS,
+                                                        episode->episode_key, *range, error)))
         return false;
-    if (tables & MATCH_ACTIONS &&
-        !(actions = start_query(connection, actions_sql, ACTION_FIELDS, episode, *range, error)))
+    if (tables & MATCH_ACTIONS && !(actions = start_query(connection, actions_sql, ACTION_FIELDS,
+                                                          episode->episode_key, *range, error)))
         return false;
     ActorRow actor = {0};
     ActionRow action = {0};

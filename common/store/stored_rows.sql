@@ -6,6 +6,12 @@ SELECT frame_count, image_width, image_height, capture_every, render_version, ca
 FROM episodes
 WHERE episode_key = :episode_key AND episode_id = :episode_id AND match_id = :match_id;
 
+-- In order of frame.
+-- name: select_shared_frames
+SELECT owner_key, end_frame FROM shared_frames
+WHERE episode_key = $episode AND owner_key != episode_key AND end_frame > $first
+ORDER BY owner_key;
+
 -- name: select_frame_range
 SELECT * FROM frame_rows
 WHERE episode_key = $episode AND sim_frame >= $first AND sim_frame < $end ORDER BY sim_frame;

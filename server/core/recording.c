@@ -260,6 +260,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     recording->match_log = match_log;
     recording->submitted_ns = server_io_now_ns(recording_context->io);
     bytes_append(&recording->scene, scene.data, scene.size);
+    recording->job.is_live = true;
     recording->job.scene = bytes_span(&recording->scene);
     store_job_delegate_bind(&recording->job.on_done, on_batch_stored, recording);
 

@@ -5,6 +5,8 @@ from contextlib import closing
 
 from harness import ROOT
 
+WHOLE_ROWS = {"frame_rows": "whole_frames", "event_rows": "whole_events"}
+
 
 def rewrite_as_format_1(store):
     migrations = (ROOT / "common/store/migrations.sql").read_text()
@@ -17,7 +19,10 @@ def rewrite_as_format_1(store):
             columns = ", ".join(
                 row[1] for row in database.execute(f"PRAGMA main.table_info({table})")
             )
-            database.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newer.{table}")
+            source = WHOLE_ROWS.get(table, table)
+            if source != table:
+                columns = columns.replace("episode_key", "whole_key")
+            database.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newer.{source}")
         (application_id,) = database.execute("PRAGMA newer.application_id").fetchone()
         database.executescript(
             f"DETACH newer; PRAGMA application_id = {application_id}; PRAGMA user_version = 1;"

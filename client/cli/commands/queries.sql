@@ -33,7 +33,7 @@ FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
 -- name: show_players
 SELECT pawn, team, episode_id, client_name, first_world_frame, frame_count AS frames, end_reason,
        shots_fired, shots_hit,
-       (SELECT count(*) FROM event_rows WHERE episode_key = player.episode_key AND event = 'kill')
+       (SELECT count(*) FROM whole_events WHERE whole_key = player.episode_key AND event = 'kill')
            AS kills
 FROM episodes AS player
 WHERE match_id = (SELECT match_id FROM episodes WHERE episode_id = %Q AND match_id != '')

@@ -10,7 +10,7 @@
 #define EPISODE_ASSETS_MAX_BYTES (2 * WORLD_ASSETS_MAX_BYTES)
 
 // Version 1 holds an episode in one record, and a shared match in pieces, within these limits.
-#define VERSION_1_FRAMES_MAX 432000
+#define UNCHUNKED_FRAMES_MAX 432000
 #define PIECES_MAX 32768
 #define PIECES_MAX_BYTES (2 * RECORD_MAX_BYTES)
 // Where an episode's record starts with the size of its index, this stands for a list of pieces.
@@ -124,8 +124,8 @@ static RowSource *read_whole(const Bundle *bundle, Span piece_hashes, RecordTabl
                              Error *error)
 {
     bool ok =
-        (tables->episode->frame_count <= VERSION_1_FRAMES_MAX ||
-         error_input(error, "it has more than %d frames, and no chunks", VERSION_1_FRAMES_MAX)) &&
+        (tables->episode->frame_count <= UNCHUNKED_FRAMES_MAX ||
+         error_input(error, "it has more than %d frames, and no chunks", UNCHUNKED_FRAMES_MAX)) &&
         read_pieces(bundle, piece_hashes, &tables->rows, error) &&
         bundle_rows_check_order(&tables->rows, (FrameRange){INT32_MIN, INT32_MAX}, error);
     return ok ? row_source_in_memory(&tables->rows) : NULL;

@@ -173,8 +173,10 @@ static bool put_match(const ChunkSink *sink, const Episode *episode, WrittenMatc
     if (end >= match->chunker.next_frame) {
         ok = extend_match(sink, episode, match, &tail, error);
     } else {
-        size_t whole = ROWS_LOWER_BOUND(&match->ends, end + 1);
-        WrittenMatch rest = {{.next_frame = whole > 0 ? match->ends.items[whole - 1] : INT32_MIN}};
+        WrittenMatch rest = {{.next_frame = INT32_MIN}};
+        array_for_each (chunk_end, &match->ends)
+            if (*chunk_end <= end)
+                rest.chunker.next_frame = *chunk_end;
         ok = extend_match(sink, episode, &rest, &tail, error);
         written_match_free(&rest);
     }

@@ -11,6 +11,10 @@
 // `loaded->counts`. If a chunk cannot be read, it clears `was_read`.
 bool check_rows(LoadedEpisode *loaded);
 
+// The same, for a caller that will read all the rows again: a short episode keeps them in memory.
+// No other thread may be reading it.
+bool check_rows_and_keep(LoadedEpisode *loaded);
+
 // The same for the episode's row, its scene and the chunks that the range touches, at a cost that
 // does not depend on the episode's length. It leaves out the totals and the match's rows. Frames
 // outside the episode are ignored, and what has been checked is not checked again.

@@ -191,7 +191,7 @@ bool check_images(LoadedEpisode *loaded)
 
 bool check_before_drawing(LoadedEpisode *loaded)
 {
-    return check_rows(loaded) &&
+    return check_rows_and_keep(loaded) &&
            (episode_is_foreign(&loaded->episode.row) ? check_images(loaded)
                                                      : check_each_capture(loaded, false));
 }

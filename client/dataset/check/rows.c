@@ -2,6 +2,7 @@
 #include "client/dataset/check/check.h"
 #include "client/dataset/check/rules.h"
 #include "client/dataset/read/chunk_pass.h"
+#include "client/dataset/read/kept_chunks.h"
 
 static void report_misnumbered(RowCheck *check, int64_t index, int32_t found, int64_t expected)
 {
@@ -71,25 +72,30 @@ static void count_rows(RowCounts *counts, const RowBatch *rows)
     }
 }
 
-static bool check_all_chunks(RowCheck *check, bool has_usable_row, Error *error)
+static bool check_all_chunks(RowCheck *check, bool has_usable_row, bool keeps_rows, Error *error)
 {
     RowCounts *counts = &check->loaded->counts;
     frame_set_free(&counts->image_frames);
     *counts = (RowCounts){0};
     ChunkPass pass = {&check->loaded->episode};
-    for (int64_t expected = 0; chunk_pass_next(&pass, error); count_rows(counts, &pass.rows)) {
+    KeptChunks kept = {0};
+    for (int64_t expected = 0; chunk_pass_next(&pass, error);) {
         expected = check_numbering(check, &pass.rows.frames, counts->frames, expected);
         if (has_usable_row && is_numbered(check)) {
             check_chunk(check, &pass.rows);
             note_inputs_and_victims(check, &pass.rows);
         }
+        count_rows(counts, &pass.rows);
+        if (keeps_rows)
+            kept_chunks_offer(&kept, &pass.rows);
     }
+    kept_chunks_attach(&kept, &check->loaded->episode);
     if (counts->frames == 0)
         FAULT_IN_FRAME(check, RULES_NUMBERING, "frames", 0, "there are no frames");
     return chunk_pass_finish(&pass);
 }
 
-bool check_rows(LoadedEpisode *loaded)
+static bool check_all_rows(LoadedEpisode *loaded, bool keeps_rows)
 {
     if (!loaded->was_read)
         return false;
@@ -98,7 +104,7 @@ bool check_rows(LoadedEpisode *loaded)
     Error error;
     bool has_usable_row = check_episode_row(&check);
     bool has_scene = has_usable_row && check_scene(&check, &scene);
-    bool was_read = check_all_chunks(&check, has_usable_row, &error);
+    bool was_read = check_all_chunks(&check, has_usable_row, keeps_rows, &error);
     RuleGroup end = is_numbered(&check) ? RULE_GROUP_COUNT : RULES_VALUES;
     if (was_read && has_usable_row && is_numbered(&check)) {
         check_frame_totals(&check);
@@ -114,6 +120,16 @@ bool check_rows(LoadedEpisode *loaded)
         scene_free(&scene);
     loaded->checked.row = loaded->checked.all_chunks = true;
     return was_read ? finish(&check, end) : finish_unreadable(&check, &error);
+}
+
+bool check_rows(LoadedEpisode *loaded)
+{
+    return check_all_rows(loaded, false);
+}
+
+bool check_rows_and_keep(LoadedEpisode *loaded)
+{
+    return check_all_rows(loaded, true);
 }
 
 // A range

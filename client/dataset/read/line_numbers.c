@@ -2,13 +2,18 @@
 
 #include "common/model/rows.h"
 
+// Returns whether the run can take the row.
+static bool extend(LineRun *run, int32_t row, int32_t line)
+{
+    if (row == run->first_row + 1)
+        run->step = line - run->first_line;
+    return line == run->first_line + (int64_t)(row - run->first_row) * run->step;
+}
+
 void line_numbers_add(LineNumbers *lines, int32_t line)
 {
     int32_t row = lines->row_count++;
-    LineRun *run = row > 0 ? &lines->runs.items[lines->runs.count - 1] : NULL;
-    if (run && row == run->first_row + 1)
-        run->step = line - run->first_line;
-    else if (!run || line != run->first_line + (int64_t)(row - run->first_row) * run->step)
+    if (lines->runs.count == 0 || !extend(&lines->runs.items[lines->runs.count - 1], row, line))
         array_push(&lines->runs, (LineRun){row, line, 1});
 }
 

@@ -1,6 +1,7 @@
 #include "client/dataset/read/trajectory_source.h"
 
 #include "client/dataset/read/finding_location.h"
+#include "client/dataset/read/kept_chunks.h"
 #include "client/dataset/read/trajectory.h"
 #include "client/dataset/read/unreal_format.h"
 #include "common/base/text.h"
@@ -10,8 +11,6 @@
 // The last chunk also takes the rows beyond the manifest's count, up to this many.
 #define SURPLUS_ROWS_MAX 16384
 #define TRAJECTORY_CHUNK_MAX_BYTES (16 * 1024 * 1024) // of its shots' events, in memory
-// Rows are slow to parse, so an episode keeps them if they take no more than this.
-#define KEPT_MAX_BYTES (1024 * 1024)
 
 typedef struct Chunk {
     LinePosition start;
@@ -24,7 +23,6 @@ typedef struct TrajectorySource {
     char *folder;
     TrajectoryFormat format;
     Array(Chunk) chunks;
-    Array(RowBatch) kept; // the rows of every chunk, or of none
 } TrajectorySource;
 
 static void measure_images(const char *folder, RowBatch *rows)
@@ -69,18 +67,6 @@ static bool parse_rows(TrajectoryReader *reader, int32_t count, RowBatch *rows, 
 
 // Reading a chunk
 
-static void copy_rows(const RowBatch *from, RowBatch *to)
-{
-    array_for_each (frame, &from->frames)
-        array_push(&to->frames, *frame);
-    array_for_each (event, &from->events) {
-        array_push(&to->events, *event);
-        to->events.items[to->events.count - 1].data = text_duplicate(event->data);
-    }
-    array_for_each (capture, &from->captures)
-        array_push(&to->captures, *capture);
-}
-
 // It opens the file each time, since a program may have thousands of episodes open.
 static bool parse_again(const TrajectorySource *source, const Chunk *chunk, RowBatch *rows,
                         Error *error)
@@ -107,10 +93,8 @@ static bool read_chunk(RowSource *base, int32_t index, FrameRange range, RowBatc
 {
     (void)range;
     const TrajectorySource *source = (TrajectorySource *)base;
-    if ((size_t)index < source->kept.count)
-        copy_rows(&source->kept.items[index], rows);
-    else if ((size_t)index < source->chunks.count &&
-             !parse_again(source, &source->chunks.items[index], rows, error))
+    if ((size_t)index < source->chunks.count &&
+        !parse_again(source, &source->chunks.items[index], rows, error))
         return error_failed(error, "%s/%s %s", source->folder, FOLDER_TRAJECTORY, error->message);
     return true;
 }
@@ -123,17 +107,9 @@ static bool read_match(RowSource *base, MatchTables tables, FrameRange *range, R
     return true;
 }
 
-static void forget_rows(TrajectorySource *source)
-{
-    array_for_each (rows, &source->kept)
-        row_batch_free(rows);
-    array_free(&source->kept);
-}
-
 static void close_source(RowSource *base)
 {
     TrajectorySource *source = (TrajectorySource *)base;
-    forget_rows(source);
     array_free(&source->chunks);
     free(source->folder);
     free(source);
@@ -141,11 +117,7 @@ static void close_source(RowSource *base)
 
 static size_t held_bytes(RowSource *base)
 {
-    const TrajectorySource *source = (TrajectorySource *)base;
-    size_t bytes = ARRAY_BYTES(&source->chunks) + ARRAY_BYTES(&source->kept);
-    array_for_each (rows, &source->kept)
-        bytes += row_batch_bytes(rows);
-    return bytes;
+    return ARRAY_BYTES(&((TrajectorySource *)base)->chunks);
 }
 
 // The first pass
@@ -154,7 +126,7 @@ typedef struct FirstPass {
     LoadedEpisode *loaded;
     TrajectorySource *source;
     TrajectoryReader reader;
-    size_t parsed_bytes;
+    KeptChunks kept;
 } FirstPass;
 
 // Takes over the rows.
@@ -169,11 +141,8 @@ static void add_chunk(FirstPass *pass, LinePosition start, RowBatch *rows)
         row->filled_frames += frame->filled;
     array_for_each (capture, &rows->captures)
         row->image_bytes += capture->image_bytes;
-
-    array_push(&source->kept, *rows);
-    pass->parsed_bytes += rows->frames.count * sizeof(FrameRow) + event_bytes_from(rows, 0);
-    if (pass->parsed_bytes > KEPT_MAX_BYTES)
-        forget_rows(source);
+    kept_chunks_offer(&pass->kept, rows);
+    row_batch_free(rows);
 }
 
 static bool read_all_chunks(FirstPass *pass, Error *error)
@@ -221,6 +190,7 @@ bool trajectory_source_open(LoadedEpisode *loaded, int schema_version)
                        {.findings = &loaded->findings, .at = at}}};
     TrajectoryReader *reader = &pass.reader;
     bool ok = read_all_chunks(&pass, &error);
+    kept_chunks_attach(&pass.kept, &loaded->episode);
     at.line = reader->file.line_number;
     at.frame = reader->row_index;
     if (!ok)

@@ -15,6 +15,7 @@
 #include "common/store/leftovers.h"
 #include "common/store/reader.h"
 #include "common/store/recovery.h"
+#include "common/store/schema.h"
 #include "common/store/statement.h"
 #include "common/store/store.h"
 
@@ -109,7 +110,9 @@ static const EpisodeId *find_whole_in(const char *backup, const EpisodeIds *ids)
 static bool check_no_rows_lost(sqlite3 *copy, const char *store, const Output *output, Error *error)
 {
     EpisodeIds ids = {0};
-    bool ok = missing_rows_find(copy, &ids, error);
+    int version;
+    bool ok = schema_read_version(&STORE_SCHEMA, copy, store, &version, error) &&
+              schema_read_as_current(copy, version, error) && missing_rows_find(copy, &ids, error);
     const EpisodeId *lost = ok && ids.count > 0 ? find_whole_in(output->place.text, &ids) : NULL;
     if (lost)
         ok = error_failed(error,

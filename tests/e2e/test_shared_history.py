@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
+from small_worlds import write_world
 
 from format_1 import rewrite_as_format_1
 from harness import query, scalar, simtrace, simtrace_json
-from small_worlds import write_world
 
 BUILD = """World:SetTimeLimit(4); Boxes = {}
   for i = 1, 40 do

@@ -15,6 +15,7 @@ import breakdown
 import browsing
 import drawing
 import growth
+import long_episodes
 import reading
 import realtime
 import soak
@@ -45,8 +46,9 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "browser_link": browsing.far_link,
     "tools": tools.growth,
     "reading": reading.dataset_reads,
+    "long": long_episodes.growth,
 }
-ONLY_WHEN_NAMED: list[str] = ["reading", "soak", "tools"]
+ONLY_WHEN_NAMED: list[str] = ["long", "reading", "soak", "tools"]
 
 
 def machine(bench: Bench) -> str:

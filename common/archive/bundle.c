@@ -41,7 +41,7 @@ static bool read_asset(const Bundle *bundle, const BundleRecord *record, AssetSe
 static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
 {
     AssetSet *assets = &episode->assets;
-    array_for_each (influence, &episode->rows.influences) {
+    array_for_each (influence, &episode->influences) {
         const BundleRecord *record =
             bundle_find_record(&bundle->assets, BUNDLE_ASSET_PREFIX, influence->asset_id);
         if (!record || asset_set_find(assets, influence->asset_id))
@@ -144,7 +144,7 @@ static bool decode_episode(Bundle *bundle, const BundleRecord *record, Span byte
                               : read_whole(bundle, piece_hashes, &tables, error);
     episode->row.episode_key = 0;
     episode->scene = tables.scene;
-    episode->rows.influences = tables.rows.influences;
+    episode->influences = tables.rows.influences;
     tables.scene = (Bytes){0};
     tables.rows.influences = (InfluenceRows){0};
     record_tables_free(&tables);

@@ -229,7 +229,7 @@ static bool encode_header(Bytes *plain, const Episode *episode, ChunkIndex index
 {
     EpisodeRow row = episode->row;
     row.episode_key = 0;
-    RecordTables header = {&row, episode->scene, {.influences = episode->rows.influences}, index};
+    RecordTables header = {&row, episode->scene, {.influences = episode->influences}, index};
     return layout_is_episode_id(row.episode_id)
                ? record_encode(plain, &header, error)
                : error_input(error,

@@ -12,7 +12,7 @@ typedef struct CachedStatement {
     Statement *statement;
 } CachedStatement;
 
-struct Connection {
+struct StoreConnection {
     ConnectionPool *pool;
     sqlite3 *database;
     Array(CachedStatement) statements;
@@ -25,7 +25,7 @@ struct ConnectionPool {
     char *store;      // NULL if it wraps a connection
     sqlite3 *wrapped; // NULL if it opens its own
     pthread_mutex_t mutex;
-    Array(Connection *) idle;
+    Array(StoreConnection *) idle;
 };
 
 static ConnectionPool *pool_new(void)
@@ -36,7 +36,7 @@ static ConnectionPool *pool_new(void)
     return pool;
 }
 
-static Connection *connection_open(ConnectionPool *pool, Error *error)
+static StoreConnection *connection_open(ConnectionPool *pool, Error *error)
 {
     sqlite3 *database = pool->wrapped ? pool->wrapped : store_open_for_reading(pool->store, error);
     if (!database)
@@ -44,8 +44,8 @@ static Connection *connection_open(ConnectionPool *pool, Error *error)
     // In KiB. Rows are mostly read once, and the kernel caches the file too.
     if (!pool->wrapped)
         sqlite3_exec(database, "PRAGMA cache_size = -2048", NULL, NULL, NULL);
-    Connection *connection = memory_new(1, sizeof *connection);
-    *connection = (Connection){pool, database};
+    StoreConnection *connection = memory_new(1, sizeof *connection);
+    *connection = (StoreConnection){pool, database};
     sqlite3_stmt *probe = NULL;
     connection->has_format_1_views =
         sqlite3_prepare_v2(database, "SELECT 1 FROM temp.episodes", -1, &probe, NULL) == SQLITE_OK;
@@ -53,7 +53,7 @@ static Connection *connection_open(ConnectionPool *pool, Error *error)
     return connection;
 }
 
-static void connection_close(Connection *connection)
+static void connection_close(StoreConnection *connection)
 {
     array_for_each (cached, &connection->statements) {
         statement_finalize(cached->statement);
@@ -71,7 +71,7 @@ ConnectionPool *connection_pool_open(const char *store, Error *error)
 {
     ConnectionPool *pool = pool_new();
     pool->store = text_duplicate(store);
-    Connection *first = connection_open(pool, error);
+    StoreConnection *first = connection_open(pool, error);
     if (!first) {
         connection_pool_release(pool);
         return NULL;
@@ -113,14 +113,14 @@ void connection_pool_close_idle(ConnectionPool *pool)
     pthread_mutex_unlock(&pool->mutex);
 }
 
-static bool run(Connection *connection, const char *sql, Error *error)
+static bool run(StoreConnection *connection, const char *sql, Error *error)
 {
     Statement *statement = connection_statement(connection, sql, NULL, error);
     return statement && statement_run(statement, NULL, error);
 }
 
 // A connection sees an older format through views of its own, so it is of no use after a migration.
-static bool begin(Connection *connection, Error *error)
+static bool begin(StoreConnection *connection, Error *error)
 {
     connection->owns_transaction = sqlite3_get_autocommit(connection->database);
     if (connection->owns_transaction && !run(connection, "BEGIN", error))
@@ -133,13 +133,14 @@ static bool begin(Connection *connection, Error *error)
            error_failed(error, "the store was upgraded while it was being opened. Try again");
 }
 
-Connection *connection_borrow(ConnectionPool *pool, Error *error)
+StoreConnection *connection_borrow(ConnectionPool *pool, Error *error)
 {
     // A daemon may have started since the connection was opened.
     if (pool->store && !host_check(pool->store, error))
         return NULL;
     pthread_mutex_lock(&pool->mutex);
-    Connection *connection = pool->idle.count > 0 ? pool->idle.items[--pool->idle.count] : NULL;
+    StoreConnection *connection =
+        pool->idle.count > 0 ? pool->idle.items[--pool->idle.count] : NULL;
     pthread_mutex_unlock(&pool->mutex);
     if (connection && begin(connection, error))
         return connection;
@@ -153,7 +154,7 @@ Connection *connection_borrow(ConnectionPool *pool, Error *error)
     return connection;
 }
 
-void connection_return(Connection *connection)
+void connection_return(StoreConnection *connection)
 {
     array_for_each (cached, &connection->statements)
         sqlite3_reset(cached->statement->handle);
@@ -168,17 +169,17 @@ void connection_return(Connection *connection)
     pthread_mutex_unlock(&pool->mutex);
 }
 
-sqlite3 *connection_database(const Connection *connection)
+sqlite3 *connection_database(const StoreConnection *connection)
 {
     return connection->database;
 }
 
-int connection_format(const Connection *connection)
+int connection_format(const StoreConnection *connection)
 {
     return connection->format;
 }
 
-Statement *connection_statement(Connection *connection, const char *sql, const Field *fields,
+Statement *connection_statement(StoreConnection *connection, const char *sql, const Field *fields,
                                 Error *error)
 {
     array_for_each (cached, &connection->statements) {

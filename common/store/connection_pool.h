@@ -5,7 +5,7 @@
 #include "common/store/statement.h"
 
 typedef struct ConnectionPool ConnectionPool;
-typedef struct Connection Connection;
+typedef struct StoreConnection StoreConnection;
 
 // Opens the first connection, and fails as store_open_for_reading does. The caller has one
 // reference.
@@ -23,15 +23,15 @@ void connection_pool_release(ConnectionPool *pool);
 void connection_pool_close_idle(ConnectionPool *pool);
 
 // Begins a transaction, which lasts until the connection is returned.
-Connection *connection_borrow(ConnectionPool *pool, Error *error);
-void connection_return(Connection *connection);
+StoreConnection *connection_borrow(ConnectionPool *pool, Error *error);
+void connection_return(StoreConnection *connection);
 
-sqlite3 *connection_database(const Connection *connection);
+sqlite3 *connection_database(const StoreConnection *connection);
 
 // The store's format, as of this transaction.
-int connection_format(const Connection *connection);
+int connection_format(const StoreConnection *connection);
 
 // The connection owns the statement, and keeps it prepared for the next borrower. `sql` must be a
 // string literal. Returns NULL if it fails.
-Statement *connection_statement(Connection *connection, const char *sql, const Field *fields,
+Statement *connection_statement(StoreConnection *connection, const char *sql, const Field *fields,
                                 Error *error);

@@ -7,7 +7,7 @@
 
 bool episode_is_shared(const Episode *episode)
 {
-    array_for_each (influence, &episode->rows.influences)
+    array_for_each (influence, &episode->influences)
         if (influence->kind == INFLUENCE_JOIN)
             return true;
     return false;
@@ -17,25 +17,10 @@ void episode_free(Episode *episode)
 {
     if (episode->source)
         episode->source->ops->close(episode->source);
-    row_batch_free(&episode->rows);
+    array_free(&episode->influences);
     array_free(&episode->scene);
     asset_set_free(&episode->assets);
     *episode = (Episode){0};
-}
-
-static int compare_capture(const void *sim_frame, const void *capture)
-{
-    int32_t a = *(const int32_t *)sim_frame, b = ((const CaptureRow *)capture)->sim_frame;
-    return (a > b) - (a < b);
-}
-
-const CaptureRow *episode_find_capture(const Episode *episode, int32_t sim_frame)
-{
-    const RowBatch *rows = &episode->rows;
-    if (rows->captures.count == 0)
-        return NULL;
-    return bsearch(&sim_frame, rows->captures.items, rows->captures.count, sizeof(CaptureRow),
-                   compare_capture);
 }
 
 // Any client may write settings, so a value that is no possible stride means no skip.

@@ -1,4 +1,4 @@
-// All that a store holds of one episode, apart from its image files.
+// An open episode: what is small in memory, and a source for the rows that grow with its length.
 #pragma once
 
 #include "common/base/sha256.h"
@@ -6,23 +6,16 @@
 #include "common/scene/asset.h"
 #include "common/store/row_source.h"
 
-// What one episode may hold when it comes from outside. The frames are four hours.
-#define EPISODE_FRAMES_MAX 432000
-
 typedef struct Episode {
     EpisodeRow row;
-    RowSource *source; // owned. Read its rows with episode_rows.h.
-    // TRANSITION: only `rows.influences`, which cover the match up to the episode's end, will stay.
-    RowBatch rows;
-    Bytes scene;     // encoded; empty if the episode is foreign
-    AssetSet assets; // that its world asked for
+    RowSource *source;        // owned. Read its rows with episode_rows.h.
+    InfluenceRows influences; // of its match, up to the episode's end
+    Bytes scene;              // encoded; empty if the episode is foreign
+    AssetSet assets;          // that its world asked for
 } Episode;
 
 // Leaves it zeroed.
 void episode_free(Episode *episode);
-
-// Returns NULL if no image was due at the frame.
-const CaptureRow *episode_find_capture(const Episode *episode, int32_t sim_frame);
 
 // Whether pawns joined its world, as they do in a match.
 bool episode_is_shared(const Episode *episode);

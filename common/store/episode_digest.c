@@ -125,7 +125,7 @@ bool episode_digest(const Episode *episode, Sha256Text *digest, Error *error)
     hash_and_clear(&state, &scratch);
     bool ok = hash_own_rows(&state, episode, error) &&
               hash_match_table(&state, episode, MATCH_ACTORS, error);
-    HASH_ROWS(&state, &scratch, INFLUENCE_FIELDS, &episode->rows.influences);
+    HASH_ROWS(&state, &scratch, INFLUENCE_FIELDS, &episode->influences);
     ok = ok && hash_match_table(&state, episode, MATCH_ACTIONS, error);
     sha256_add(&state, bytes_span(&episode->scene));
     array_free(&scratch);
@@ -185,7 +185,7 @@ static bool rows_continue(const Field *fields, size_t row_size, const void *whol
 
 static InfluenceRows influences_before(const Episode *episode, int32_t world_frame)
 {
-    InfluenceRows rows = episode->rows.influences;
+    InfluenceRows rows = episode->influences;
     while (rows.count > 0 && rows.items[rows.count - 1].world_frame >= world_frame)
         rows.count--;
     return rows;
@@ -235,7 +235,7 @@ bool episode_is_same(const Episode *a, const Episode *b, bool *is_same, Error *e
     *is_same =
         row_is_same(EPISODE_FIELDS, &first, &second) && a->scene.count == b->scene.count &&
         (a->scene.count == 0 || memcmp(a->scene.items, b->scene.items, a->scene.count) == 0) &&
-        ROWS_ARE_SAME(INFLUENCE_FIELDS, a->rows.influences, b->rows.influences);
+        ROWS_ARE_SAME(INFLUENCE_FIELDS, a->influences, b->influences);
     RowBatch of_a = {0}, of_b = {0};
     bool ok = true;
     for (int32_t i = 0; ok && *is_same && i < episode_chunk_count(a); i++) {

@@ -126,15 +126,6 @@ void episode_replace_images(Episode *episode, CaptureLog *log, CaptureSettings s
     row->capture_dropped = log->dropped;
     row->image_bytes = log->image_bytes;
 
-    // TRANSITION: for the code that still reads `episode->rows`, up to the next blank line.
-    episode->rows.captures.count = 0;
-    if (episode->rows.frames.count > 0)
-        capture_log_read(log, (FrameRange){INT32_MIN, INT32_MAX}, &episode->rows, &(Error){0});
-    if (!episode->source) {
-        capture_log_free(log);
-        return;
-    }
-
     ReplacedSource *own = memory_new(1, sizeof *own);
     *own = (ReplacedSource){{&OPS}, episode->source, *log};
     episode->source = &own->source;

@@ -1,21 +1,5 @@
 #include "common/store/episode_rows.h"
 
-// TRANSITION: an episode without a source is read from `episode->rows`.
-typedef struct Borrowed {
-    RowSource source;
-    RowBatch rows;
-} Borrowed;
-
-static RowSource *source_of(const Episode *episode, Borrowed *borrowed)
-{
-    if (episode->source)
-        return episode->source;
-    RowSource *empty = row_source_in_memory(&(RowBatch){0});
-    *borrowed = (Borrowed){*empty, episode->rows};
-    empty->ops->close(empty);
-    return &borrowed->source;
-}
-
 int32_t episode_chunk_count(const Episode *episode)
 {
     return (MAX(episode->row.frame_count, 1) - 1) / EPISODE_CHUNK_FRAMES + 1;
@@ -30,7 +14,7 @@ FrameRange episode_chunk_range(const Episode *episode, int32_t index)
 
 bool episode_read_chunk(const Episode *episode, int32_t index, RowBatch *rows, Error *error)
 {
-    RowSource *source = source_of(episode, &(Borrowed){0});
+    RowSource *source = episode->source;
     row_batch_clear(rows);
     return source->ops->read_chunk(source, index, episode_chunk_range(episode, index), rows, error);
 }
@@ -44,7 +28,7 @@ FrameRange episode_match_range(const Episode *episode)
 bool episode_read_match(const Episode *episode, MatchTables tables, FrameRange *remaining,
                         RowBatch *rows, Error *error)
 {
-    RowSource *source = source_of(episode, &(Borrowed){0});
+    RowSource *source = episode->source;
     FrameRange range = *remaining;
     row_batch_clear(rows);
     if (!source->ops->read_match(source, tables, &range, rows, error))
@@ -56,7 +40,7 @@ bool episode_read_match(const Episode *episode, MatchTables tables, FrameRange *
 bool episode_read_keyframe(const Episode *episode, int32_t world_frame, Keyframe *keyframe,
                            Error *error)
 {
-    RowSource *source = source_of(episode, &(Borrowed){0});
+    RowSource *source = episode->source;
     keyframe->world_frame = -1;
     keyframe->actors.count = 0;
     return !source->ops->read_keyframe ||
@@ -108,29 +92,4 @@ void frame_cursor_free(FrameCursor *cursor)
 {
     row_batch_free(&cursor->rows);
     cursor->range = (FrameRange){0};
-}
-
-bool episode_load_all(Episode *episode, Error *error)
-{
-    RowBatch chunk = {0}, *all = &episode->rows;
-    bool ok = true;
-    for (int32_t i = 0; ok && i < episode_chunk_count(episode); i++) {
-        ok = episode_read_chunk(episode, i, &chunk, error);
-        array_for_each (row, &chunk.frames)
-            array_push(&all->frames, *row);
-        array_for_each (row, &chunk.events)
-            array_push(&all->events, *row);
-        chunk.events.count = 0;
-        array_for_each (row, &chunk.captures)
-            array_push(&all->captures, *row);
-    }
-    for (FrameRange left = episode_match_range(episode); ok && left.first < left.end;) {
-        ok = episode_read_match(episode, MATCH_ACTORS | MATCH_ACTIONS, &left, &chunk, error);
-        array_for_each (row, &chunk.actors)
-            array_push(&all->actors, *row);
-        array_for_each (row, &chunk.actions)
-            array_push(&all->actions, *row);
-    }
-    row_batch_free(&chunk);
-    return ok;
 }

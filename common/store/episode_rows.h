@@ -51,6 +51,3 @@ bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, 
 void frame_cursor_free(FrameCursor *cursor);
 // The memory that it holds.
 size_t frame_cursor_bytes(const FrameCursor *cursor);
-
-// TRANSITION: fills `episode->rows` from its source, for the code that still reads those arrays.
-bool episode_load_all(Episode *episode, Error *error);

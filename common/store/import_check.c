@@ -53,7 +53,7 @@ bool import_check_of_episode(ConnectionPool *pool, const Episode *episode, Impor
                              int32_t *stored_until, Error *error)
 {
     *stored_until = INT32_MIN;
-    Connection *connection = connection_borrow(pool, error);
+    StoreConnection *connection = connection_borrow(pool, error);
     if (!connection)
         return false;
     sqlite3 *database = connection_database(connection);

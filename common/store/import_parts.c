@@ -47,7 +47,7 @@ bool import_part_read(const Episode *episode, PartCursor *cursor, RowBatch *rows
     }
     row_batch_free(&chunk);
     if (ok && *is_last)
-        array_for_each (influence, &episode->rows.influences)
+        array_for_each (influence, &episode->influences)
             array_push(&rows->influences, *influence);
     return ok;
 }

@@ -22,46 +22,6 @@ bool reader_episode(sqlite3 *database, const char *episode_id, EpisodeRow *episo
     return found;
 }
 
-// Appends each result of a query over one episode to `rows`, an Array of the fields' struct.
-#define READ_ROWS(rows, sql, fields, keep)                                                   \
-    do {                                                                                     \
-        Statement query;                                                                     \
-        if (statement_prepare(&query, database, sql, fields, error)) {                       \
-            statement_set_episode(&query, episode->episode_key);                             \
-            for (__typeof__(*(rows)->items) row = {0}; statement_next(&query, &row, error);) \
-                array_push(rows, keep);                                                      \
-        }                                                                                    \
-        statement_finalize(&query);                                                          \
-    } while (0)
-
-static bool read_frames(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
-{
-    READ_ROWS(&rows->frames, SQL_SELECT_FRAMES, FRAME_FIELDS, row);
-    return error->kind == ERROR_NONE ||
-           error_failed(error, "frame %zu cannot be read: %s", rows->frames.count, error->message);
-}
-
-static EventRow with_own_data(EventRow event)
-{
-    event.data = text_duplicate(event.data);
-    return event;
-}
-
-static bool read_events(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
-{
-    READ_ROWS(&rows->events, SQL_SELECT_EVENTS, EVENT_FIELDS, with_own_data(row));
-    return error->kind == ERROR_NONE ||
-           error_failed(error, "an event cannot be read: %s", error->message);
-}
-
-static bool read_views(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
-{
-    READ_ROWS(&rows->captures, SQL_SELECT_CAPTURES, CAPTURE_FIELDS, row);
-    if (error->kind == ERROR_NONE)
-        READ_ROWS(&rows->actors, SQL_SELECT_ACTORS, ACTOR_FIELDS, row);
-    return error->kind == ERROR_NONE;
-}
-
 // Leaves out an asset that is missing or damaged, for whoever needs it to notice.
 static void read_asset(Statement *query, const InfluenceRow *row, AssetSet *assets, Error *error)
 {
@@ -93,27 +53,24 @@ bool reader_last_of_match(sqlite3 *database, const char *match_id, EpisodeRow *e
     return error->kind == ERROR_NONE;
 }
 
-bool reader_influences(sqlite3 *database, Episode *whole, Error *error)
+bool reader_influences(sqlite3 *database, Episode *episode, Error *error)
 {
-    const EpisodeRow *episode = &whole->row;
-    RowBatch *rows = &whole->rows;
-    READ_ROWS(&rows->influences, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, row);
+    Statement query;
+    if (statement_prepare(&query, database, SQL_SELECT_INFLUENCES, INFLUENCE_FIELDS, error)) {
+        statement_set_episode(&query, episode->row.episode_key);
+        for (InfluenceRow row = {0}; statement_next(&query, &row, error);)
+            array_push(&episode->influences, row);
+    }
+    statement_finalize(&query);
     if (error->kind != ERROR_NONE)
         return false;
     Statement lookup;
     statement_prepare(&lookup, database, SQL_SELECT_ASSET, INFLUENCE_FIELDS, error);
-    array_for_each (row, &rows->influences)
+    array_for_each (row, &episode->influences)
         if (row->asset_id[0] && error->kind == ERROR_NONE)
-            read_asset(&lookup, row, &whole->assets, error);
+            read_asset(&lookup, row, &episode->assets, error);
     statement_finalize(&lookup);
     return error->kind == ERROR_NONE;
-}
-
-bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error)
-{
-    const EpisodeRow *episode = &whole->row;
-    READ_ROWS(&whole->rows.actions, SQL_SELECT_ACTIONS, ACTION_FIELDS, row);
-    return error->kind == ERROR_NONE && reader_influences(database, whole, error);
 }
 
 bool reader_scene(sqlite3 *database, Episode *episode, Error *error)
@@ -134,7 +91,7 @@ bool reader_open_episode(ConnectionPool *pool, const char *episode_id, Episode *
                          Error *error)
 {
     *episode = (Episode){0};
-    Connection *connection = connection_borrow(pool, error);
+    StoreConnection *connection = connection_borrow(pool, error);
     if (!connection)
         return false;
     sqlite3 *database = connection_database(connection);
@@ -153,27 +110,4 @@ bool reader_open_episode_on(sqlite3 *database, const char *episode_id, Episode *
     bool ok = reader_open_episode(pool, episode_id, episode, error);
     connection_pool_release(pool);
     return ok;
-}
-
-bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode, Error *error)
-{
-    *episode = (Episode){0};
-    return reader_episode(database, episode_id, &episode->row, error) &&
-           read_frames(database, &episode->row, &episode->rows, error) &&
-           read_events(database, &episode->row, &episode->rows, error) &&
-           read_views(database, &episode->row, &episode->rows, error) &&
-           reader_match_inputs(database, episode, error) && reader_scene(database, episode, error);
-}
-
-bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error)
-{
-    if (!read_frames(database, episode, rows, error))
-        return false;
-    int32_t count = 0;
-    while ((size_t)count < rows->frames.count && rows->frames.items[count].sim_frame == count)
-        count++;
-    rows->frames.count = (size_t)count;
-    if (count < episode->frame_count)
-        return error_failed(error, "frame %d is missing from the store", count);
-    return read_events(database, episode, rows, error);
 }

@@ -22,21 +22,7 @@ bool reader_open_episode_on(sqlite3 *database, const char *episode_id, Episode *
                             Error *error);
 
 // Adds its match's influences up to its end, and their assets.
-bool reader_influences(sqlite3 *database, Episode *whole, Error *error);
-
-// TRANSITION: this, reader_rows and reader_match_inputs will go.
-// Reads all that is stored of an episode, as it is: gaps and all. Call it inside a transaction,
-// and free the episode in any case. Fails as reader_episode does.
-bool reader_whole_episode(sqlite3 *database, const char *episode_id, Episode *episode,
-                          Error *error);
-
-// Fills an empty batch with the episode's frames and events, in order.
-// Fails if a frame is missing.
-bool reader_rows(sqlite3 *database, const EpisodeRow *episode, RowBatch *rows, Error *error);
-
-// Adds what its match took from outside up to its end: the influences, their assets, and the
-// actions.
-bool reader_match_inputs(sqlite3 *database, Episode *whole, Error *error);
+bool reader_influences(sqlite3 *database, Episode *episode, Error *error);
 
 // Appends its encoded scene, if the store has it.
 bool reader_scene(sqlite3 *database, Episode *episode, Error *error);

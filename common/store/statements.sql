@@ -148,34 +148,14 @@ SELECT * FROM episodes WHERE status = 'recording';
 SELECT * FROM episodes WHERE match_id = :match_id
 ORDER BY first_world_frame + frame_count DESC LIMIT 1;
 
--- name: select_frames
-SELECT * FROM whole_frames WHERE whole_key = $episode ORDER BY sim_frame;
-
 -- name: select_own_actions
 SELECT move_right, move_forward, look_yaw, look_pitch, jump_pressed, fire_pressed, buttons
 FROM whole_frames WHERE whole_key = $episode ORDER BY sim_frame;
-
--- name: select_events
-SELECT sim_frame, sequence, event, ifnull(shot_id, -1) AS shot_id, target_id, data, victim
-FROM whole_events WHERE whole_key = $episode ORDER BY sim_frame, sequence;
-
--- name: select_captures
-SELECT * FROM capture_rows WHERE episode_key = $episode ORDER BY sim_frame;
-
--- name: select_actors
-SELECT actor_frames.* FROM episodes JOIN actor_frames USING (match_id)
-WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
-ORDER BY world_frame, actor_id;
 
 -- name: select_influences
 SELECT influences.* FROM episodes JOIN influences USING (match_id)
 WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
 ORDER BY sequence;
-
--- name: select_actions
-SELECT match_actions.* FROM episodes JOIN match_actions USING (match_id)
-WHERE episode_key = $episode AND world_frame < first_world_frame + frame_count
-ORDER BY world_frame, match_actions.pawn;
 
 -- name: select_asset
 SELECT data FROM assets WHERE asset_id = :asset_id;

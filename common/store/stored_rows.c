@@ -21,7 +21,7 @@ static bool has_same_images(const EpisodeRow *a, const EpisodeRow *b)
            a->image_bytes == b->image_bytes;
 }
 
-static bool check_unchanged(Connection *connection, const EpisodeRow *row, bool with_images,
+static bool check_unchanged(StoreConnection *connection, const EpisodeRow *row, bool with_images,
                             Error *error)
 {
     Statement *query =
@@ -41,7 +41,7 @@ static bool check_unchanged(Connection *connection, const EpisodeRow *row, bool 
 }
 
 // An open end also takes in what is no 32-bit integer, so that reading it reports the damage.
-static Statement *start_query(Connection *connection, const char *sql, const Field *fields,
+static Statement *start_query(StoreConnection *connection, const char *sql, const Field *fields,
                               int64_t episode_key, FrameRange range, Error *error)
 {
     Statement *query = connection_statement(connection, sql, fields, error);
@@ -69,7 +69,7 @@ static bool check_count(size_t count, const char *table, Error *error)
 
 // Frames, events and captures
 
-static bool read_frames(Connection *connection, int64_t episode_key, FrameRange range,
+static bool read_frames(StoreConnection *connection, int64_t episode_key, FrameRange range,
                         FrameRows *frames, Error *error)
 {
     Statement *query =
@@ -82,7 +82,7 @@ static bool read_frames(Connection *connection, int64_t episode_key, FrameRange 
                         (size_t)MAX(range.first, 0) + frames->count, error->message);
 }
 
-static bool read_events(Connection *connection, int64_t episode_key, FrameRange range,
+static bool read_events(StoreConnection *connection, int64_t episode_key, FrameRange range,
                         RowBatch *rows, Error *error)
 {
     Statement *query =
@@ -105,7 +105,7 @@ static bool read_events(Connection *connection, int64_t episode_key, FrameRange 
            error_failed(error, "an event cannot be read: %s", error->message);
 }
 
-static bool read_captures(Connection *connection, int64_t episode_key, FrameRange range,
+static bool read_captures(StoreConnection *connection, int64_t episode_key, FrameRange range,
                           RowBatch *rows, Error *error)
 {
     Statement *query = start_query(connection, SQL_SELECT_CAPTURE_RANGE, CAPTURE_FIELDS,
@@ -117,8 +117,8 @@ static bool read_captures(Connection *connection, int64_t episode_key, FrameRang
 }
 
 // Those that a branch shares with its ancestors, and then its own.
-static bool read_frames_and_events(Connection *connection, int64_t episode_key, FrameRange range,
-                                   RowBatch *rows, Error *error)
+static bool read_frames_and_events(StoreConnection *connection, int64_t episode_key,
+                                   FrameRange range, RowBatch *rows, Error *error)
 {
     Statement *owners = connection_statement(connection, SQL_SELECT_SHARED_FRAMES, NULL, error);
     if (!owners)
@@ -145,7 +145,7 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
     const EpisodeRow *episode = &stored->row;
     if (episode->status == STATUS_RECORDING)
         range.end = MIN(range.end, episode->frame_count);
-    Connection *connection = connection_borrow(stored->pool, error);
+    StoreConnection *connection = connection_borrow(stored->pool, error);
     if (!connection)
         return false;
     bool ok = check_unchanged(connection, episode, true, error) &&
@@ -158,8 +158,8 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
 // The match's rows
 
 // Merges the two tables by frame, so that neither is read beyond the chunk's end.
-static bool read_match_rows(Connection *connection, const EpisodeRow *episode, MatchTables tables,
-                            FrameRange *range, RowBatch *rows, Error *error)
+static bool read_match_rows(StoreConnection *connection, const EpisodeRow *episode,
+                            MatchTables tables, FrameRange *range, RowBatch *rows, Error *error)
 {
     bool is_old = connection_format(connection) == 1;
     const char *actors_sql =
@@ -203,7 +203,7 @@ static bool read_match(RowSource *source, MatchTables tables, FrameRange *range,
                        Error *error)
 {
     const StoredRows *stored = (StoredRows *)source;
-    Connection *connection = connection_borrow(stored->pool, error);
+    StoreConnection *connection = connection_borrow(stored->pool, error);
     if (!connection)
         return false;
     bool ok = check_unchanged(connection, &stored->row, false, error) &&
@@ -240,7 +240,7 @@ static void merge_actor_rows(ActorRows *rows)
     rows->count = (size_t)(last - rows->items) + 1;
 }
 
-static bool read_latest_keyframe(Connection *connection, const EpisodeRow *episode,
+static bool read_latest_keyframe(StoreConnection *connection, const EpisodeRow *episode,
                                  int32_t world_frame, Keyframe *keyframe, Error *error)
 {
     Statement *latest = connection_statement(connection, SQL_SELECT_LATEST_KEYFRAME, NULL, error);
@@ -270,7 +270,7 @@ static bool read_latest_keyframe(Connection *connection, const EpisodeRow *episo
 static bool read_keyframe(RowSource *source, int32_t world_frame, Keyframe *keyframe, Error *error)
 {
     const StoredRows *stored = (StoredRows *)source;
-    Connection *connection = connection_borrow(stored->pool, error);
+    StoreConnection *connection = connection_borrow(stored->pool, error);
     if (!connection)
         return false;
     bool ok = connection_format(connection) == 1 ||

@@ -2,7 +2,6 @@
 // replayed.
 #include "server/core/replay.h"
 #include "common/base/text.h"
-#include "common/store/episode_rows.h"
 #include "common/store/lineage.h"
 #include "proto/messages/recording_options.h"
 #include "server/commands/handlers.h"
@@ -144,7 +143,6 @@ static bool read_input_record(const json_t *body, ReplayPart *part, Error *error
     bool ok = read_inputs(body, &rows.frames, &episode.row.spec.buttons, error);
     episode.row.frame_count = (int32_t)rows.frames.count;
     episode.source = row_source_in_memory(&rows);
-    episode_load_all(&episode, error); // TRANSITION: for lineage_check_episode
     part->verifier.record = record_create(&episode, RECORD_EPISODE);
     return ok;
 }
@@ -155,7 +153,7 @@ static void check_inputs(void *object, ConnectionPool *pool, const Error *error)
     ReplayPart *part = ((ReplayTask *)object)->replay.parts.items;
     if (!pool)
         part->error = *error;
-    Connection *connection = pool ? connection_borrow(pool, &part->error) : NULL;
+    StoreConnection *connection = pool ? connection_borrow(pool, &part->error) : NULL;
     if (!connection)
         return;
     Withdrawn withdrawn;

@@ -118,7 +118,7 @@ Record *record_load_episode(ConnectionPool *pool, const char *episode_id, Error 
 Record *record_load_match(ConnectionPool *pool, const EpisodeRow *episode, Error *error)
 {
     EpisodeRow last;
-    Connection *connection = connection_borrow(pool, error);
+    StoreConnection *connection = connection_borrow(pool, error);
     if (!connection)
         return NULL;
     bool found =

@@ -28,7 +28,7 @@ static Asset *recorded_asset(const Episode *record, const InfluenceRow *row)
 
 static Asset *open_recorded(const Episode *record, const AssetRequest *request, Error *error)
 {
-    array_for_each (row, &record->rows.influences) {
+    array_for_each (row, &record->influences) {
         if (row->kind != INFLUENCE_FILE || !asset_request_is_same(&row->request, request))
             continue;
         error_set(error, ERROR_INPUT, "%s", row->error);
@@ -78,7 +78,7 @@ bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Er
     if (world_def->sim_version)
         world_runner->world->sim_version = world_def->sim_version;
     const InfluenceRows *recorded =
-        world_def->record ? &world_def->record->episode.rows.influences : NULL;
+        world_def->record ? &world_def->record->episode.influences : NULL;
     if (recorded && recorded->count == 0)
         return error_input(error, "nothing in the store says which script built its world");
 
@@ -253,7 +253,7 @@ static uint64_t next_recorded_inputs(WorldRunner *world_runner, Input *inputs)
 
 void world_runner_follow_record(WorldRunner *world_runner)
 {
-    const InfluenceRows *rows = &world_runner->record->episode.rows.influences;
+    const InfluenceRows *rows = &world_runner->record->episode.influences;
     while (world_runner->record_taken < rows->count &&
            rows->items[world_runner->record_taken].world_frame <=
                world_frame_of_change(world_runner->world))
@@ -280,7 +280,7 @@ int32_t world_runner_entry_frame(const WorldRunner *world_runner, PawnId pawn)
 {
     if (!world_runner->record)
         return 0;
-    array_for_each (row, &world_runner->record->episode.rows.influences)
+    array_for_each (row, &world_runner->record->episode.influences)
         if (row->kind == INFLUENCE_ENTER && row->pawn == pawn)
             return row->world_frame;
     return 0;

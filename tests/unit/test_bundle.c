@@ -62,7 +62,7 @@ static RowBatch scrambled_rows(Random *random, int frame_count)
 
 static Episode episode_with(uint64_t seed, RowBatch rows)
 {
-    Episode episode = {.rows.influences = rows.influences};
+    Episode episode = {.influences = rows.influences};
     scramble(&(Random){seed}, EPISODE_FIELDS, &episode.row);
     episode.row.episode_key = episode.row.first_world_frame = 0;
     episode.row.frame_count = (int32_t)rows.frames.count;

@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 #include "common/store/episode_digest.h"
+#include "common/store/episode_rows.h"
 #include "common/store/reader.h"
 #include "common/store/schema.h"
 #include "tests/unit/support/check.h"
@@ -44,17 +45,17 @@ TEST(a_frame_reads_back_bit_for_bit)
     run_jobs(fixture, &job, 1);
 
     Error error;
-    EpisodeRow episode;
+    Episode episode;
     RowBatch rows = {0};
-    require(reader_episode(fixture->runner.database, "episode_a", &episode, &error) &&
-                reader_rows(fixture->runner.database, &episode, &rows, &error) &&
-                rows.frames.count == 1,
+    require(reader_open_episode_on(fixture->runner.database, "episode_a", &episode, &error) &&
+                episode_read_chunk(&episode, 0, &rows, &error) && rows.frames.count == 1,
             "%s", error.message);
     for (const Field *field = FRAME_FIELDS; field->name; field++)
         assert_true(field_is_equal(field, rows.frames.items, &frame));
     assert_int_equal(fixture_query(fixture, "SELECT state_hash = 'fedcba9876543210' FROM frames"),
                      1);
     row_batch_free(&rows);
+    episode_free(&episode);
     fixture_destroy(fixture);
 }
 

@@ -217,7 +217,7 @@ static bool keep_episode(void *context, void *memory, size_t index, Error *error
     clear_worker(worker);
     const EpisodeRow *row = &worker->loaded.episode.row;
     const char *id = copier->copy.names.items[index];
-    if (!source_read_lazily(&copier->copy, id, &worker->loaded) ||
+    if (!source_read(&copier->copy, id, &worker->loaded) ||
         !capture_settings_check(row->setup.capture, error))
         return cannot_read(copier, id, error);
     if (row->setup.capture.width > 0 && !keep_images(copier, worker, error))

@@ -71,8 +71,8 @@ static void close_episode(CacheEntry *entry)
 static size_t open_episode_bytes(const OpenEpisode *open)
 {
     const Episode *episode = &open->loaded.episode;
-    return sizeof *open + episode->scene.capacity + row_batch_bytes(&episode->rows) +
-           row_source_bytes(open->rows.inner);
+    return sizeof *open + episode->scene.capacity +
+           episode->influences.capacity * sizeof(InfluenceRow) + row_source_bytes(open->rows.inner);
 }
 
 static OpenEpisode *open_episode(EpisodeCache *cache, int32_t index, Error *error)
@@ -80,7 +80,7 @@ static OpenEpisode *open_episode(EpisodeCache *cache, int32_t index, Error *erro
     const BindingEpisode *wanted = &cache->episodes[index];
     OpenEpisode *open = memory_new(1, sizeof *open);
     LoadedEpisode *loaded = &open->loaded;
-    if (source_read_lazily(cache->source, wanted->episode_id, loaded))
+    if (source_read(cache->source, wanted->episode_id, loaded))
         check_frames(loaded, (FrameRange){0});
     if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error)) {
         loaded_episode_free(loaded);

@@ -15,7 +15,7 @@ typedef struct Selector {
 
 static bool read_whole(Selector *selector, const char *episode_id, Error *error)
 {
-    return source_read_lazily(selector->source, episode_id, &selector->loaded) ||
+    return source_read(selector->source, episode_id, &selector->loaded) ||
            loaded_episode_is_valid(&selector->loaded, ERROR_FAILED, error);
 }
 

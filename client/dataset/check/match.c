@@ -101,7 +101,7 @@ static bool is_shared(const Episode *episode, const MatchSummary *summary)
     bool has_sign = summary->has_impossible_action;
     for (PawnId pawn = 0; pawn < WORLD_PAWNS_MAX; pawn++)
         has_sign |= has_acted(episode, summary, pawn);
-    array_for_each (influence, &episode->rows.influences)
+    array_for_each (influence, &episode->influences)
         has_sign |= influence->kind == INFLUENCE_JOIN;
     return has_sign;
 }

@@ -10,11 +10,11 @@
 static void check_influences(RowCheck *check)
 {
     const Episode *episode = &check->loaded->episode;
-    if (episode->rows.influences.count == 0)
+    if (episode->influences.count == 0)
         FAULT_IN_ROW(check, RULES_SCENE, "asset", "nothing says which script built its world");
-    array_for_each (row, &episode->rows.influences) {
+    array_for_each (row, &episode->influences) {
         const Asset *asset = asset_set_find(&episode->assets, row->asset_id);
-        if (row->sequence != row - episode->rows.influences.items)
+        if (row->sequence != row - episode->influences.items)
             FAULT_IN_ROW(check, RULES_SCENE, "asset", "an influence before number %d is missing",
                          row->sequence);
         else if (row->asset_id[0] && !(asset && asset->kind == row->request.kind))

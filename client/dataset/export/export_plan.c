@@ -90,7 +90,7 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     PlanWorker *worker = own;
     LoadedEpisode *loaded = &worker->loaded;
 
-    source_read_lazily(source, entry->name, loaded);
+    source_read(source, entry->name, loaded);
     Sha256Text digest = {0};
     entry->fingerprint = loaded->was_read ? fingerprint(&loaded->episode, &digest) : 0;
     worker->identity = source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
@@ -332,7 +332,7 @@ ExportCounts export_plan_count(const ExportPlan *plan)
 bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, LoadedEpisode *loaded,
                             Error *error)
 {
-    if (source_read_lazily(plan->source, entry->name, loaded) && loaded->findings.errors == 0) {
+    if (source_read(plan->source, entry->name, loaded) && loaded->findings.errors == 0) {
         Sha256Text digest;
         if (fingerprint(&loaded->episode, &digest) == entry->fingerprint)
             return true;

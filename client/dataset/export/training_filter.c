@@ -16,7 +16,7 @@ static bool read_parent(const Source *source, EpisodeRow *row)
 {
     LoadedEpisode parent = {0};
     bool found = row->parent_episode_id[0] && source_has(source, row->parent_episode_id) &&
-                 source_read_lazily(source, row->parent_episode_id, &parent);
+                 source_read(source, row->parent_episode_id, &parent);
     if (found)
         *row = parent.episode.row;
     loaded_episode_free(&parent);

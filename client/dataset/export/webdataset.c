@@ -491,7 +491,7 @@ static bool has_images(const ExportPlan *plan, const PlanEntry *entry, const Sha
 {
     LoadedEpisode loaded = {0};
     bool has = true;
-    if (entry->is_foreign && source_read_lazily(plan->source, entry->name, &loaded)) {
+    if (entry->is_foreign && source_read(plan->source, entry->name, &loaded)) {
         ImageRequest request = {&loaded, format->images, format->sensors};
         SampleSteps steps = sample_steps_start(entry, format->images.every);
         while (has && sample_steps_next_batch(&steps)) {

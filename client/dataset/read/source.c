@@ -144,7 +144,7 @@ bool source_has(const Source *source, const char *name)
         return name[0] && recording_path_has_episode(source->root.text, name);
     // A row that is there but damaged counts, so that reading it gives the reason.
     Error error;
-    Connection *connection = connection_borrow(source->access->pool, &error);
+    StoreConnection *connection = connection_borrow(source->access->pool, &error);
     bool has = connection && strlen(name) < ID_SIZE &&
                (reader_episode(connection_database(connection), name, &(EpisodeRow){0}, &error) ||
                 error.kind != ERROR_INPUT);
@@ -171,20 +171,13 @@ static bool read_with(const Source *source, const char *name, bool (*read_folder
     return loaded->was_read || finding_add_unreadable(loaded, &error);
 }
 
-bool source_read_lazily(const Source *source, const char *name, LoadedEpisode *loaded)
+bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
 {
     if (!read_with(source, name, unreal_read, loaded))
         return false;
     infer_cuts(&loaded->episode);
     episode_fill_layout(&loaded->episode);
     return true;
-}
-
-bool source_read(const Source *source, const char *name, LoadedEpisode *loaded)
-{
-    Error error;
-    return source_read_lazily(source, name, loaded) &&
-           (episode_load_all(&loaded->episode, &error) || finding_add_unreadable(loaded, &error));
 }
 
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded)

@@ -41,8 +41,6 @@ bool source_has(const Source *source, const char *name);
 
 // Replaces `loaded`, which starts zeroed, with any episode of the source. Returns `was_read`.
 bool source_read(const Source *source, const char *name, LoadedEpisode *loaded);
-// TRANSITION: what source_read will be. It does not call episode_load_all.
-bool source_read_lazily(const Source *source, const char *name, LoadedEpisode *loaded);
 // The same, but of a folder it reads only the manifest, which gives most of the episode's row.
 bool source_read_row(const Source *source, const char *name, LoadedEpisode *loaded);
 

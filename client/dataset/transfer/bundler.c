@@ -35,7 +35,7 @@ static bool encode(void *context, void *own_worker, size_t index, Error *error)
     const Source *source = ((Bundler *)context)->source;
     BundleWorker *worker = own_worker;
     Episode *episode = &worker->loaded.episode;
-    if (source_read_lazily(source, source->names.items[index], &worker->loaded))
+    if (source_read(source, source->names.items[index], &worker->loaded))
         check_rows(&worker->loaded);
     worker->is_valid = loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure);
     if (!worker->is_valid)

@@ -49,7 +49,7 @@ static bool read_stored(const Importer *importer, ImportWorker *worker, Episode 
 {
     Error *error = &worker->failure;
     const EpisodeRow *row = &worker->loaded.episode.row;
-    Connection *connection = connection_borrow(importer->pool, error);
+    StoreConnection *connection = connection_borrow(importer->pool, error);
     if (!connection)
         return false;
     sqlite3 *database = connection_database(connection);
@@ -121,7 +121,7 @@ static bool prepare(void *context, void *own_worker, size_t index, Error *error)
 {
     Importer *importer = context;
     ImportWorker *worker = own_worker;
-    if (source_read_lazily(importer->source, importer->source->names.items[index], &worker->loaded))
+    if (source_read(importer->source, importer->source->names.items[index], &worker->loaded))
         check_rows(&worker->loaded);
     Episode stored = {0};
     worker->is_withdrawn = false;

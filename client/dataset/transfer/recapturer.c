@@ -145,7 +145,7 @@ static RecaptureStatus repair(RecaptureWorker *worker)
 
 static RecaptureStatus recapture_episode(RecaptureWorker *worker, const char *episode_id)
 {
-    if (source_read_lazily(&worker->recapturer->source, episode_id, &worker->loaded))
+    if (source_read(&worker->recapturer->source, episode_id, &worker->loaded))
         check_rows(&worker->loaded);
     if (!loaded_episode_is_valid(&worker->loaded, ERROR_FAILED, &worker->failure))
         return RECAPTURE_FAILED;

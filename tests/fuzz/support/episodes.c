@@ -65,7 +65,7 @@ static void require_same_after_encoding(const Episode *episode)
 static Record *read_again(const LoadedEpisode *loaded, RecordKind kind)
 {
     LoadedEpisode again = {0};
-    fuzz_require(source_read_lazily(loaded->source, loaded->name, &again));
+    fuzz_require(source_read(loaded->source, loaded->name, &again));
     Record *record = record_create(&again.episode, kind);
     loaded_episode_free(&again);
     return record;
@@ -109,8 +109,7 @@ bool fuzz_read_source(const char *path)
     bool opened = fuzz_verdict(source_open(&source, path, (EpisodeFilter){0}, &error), &error);
     bool valid = opened && source.names.count > 0;
     for (size_t i = 0; opened && i < source.names.count; i++) {
-        bool is_valid =
-            source_read_lazily(&source, source.names.items[i], &loaded) && examine(&loaded);
+        bool is_valid = source_read(&source, source.names.items[i], &loaded) && examine(&loaded);
         fuzz_require(is_valid || loaded.findings.errors > 0);
         valid &= is_valid;
     }

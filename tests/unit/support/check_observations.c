@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 #include "common/store/reader.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/simulation.h"
@@ -60,14 +61,33 @@ static void check_saved(const Observations *observations, const EpisodeRow *row,
     }
 }
 
+static void read_frames_and_events(const Episode *episode, RowBatch *rows)
+{
+    RowBatch chunk = {0};
+    for (int32_t i = 0; i < episode_chunk_count(episode); i++) {
+        Error error;
+        require(episode_read_chunk(episode, i, &chunk, &error), "%s", error.message);
+        array_for_each (frame, &chunk.frames) {
+            assert_int_equal(frame->sim_frame, rows->frames.count);
+            array_push(&rows->frames, *frame);
+        }
+        array_for_each (event, &chunk.events)
+            array_push(&rows->events, *event);
+        chunk.events.count = 0; // their data has moved
+    }
+    row_batch_free(&chunk);
+}
+
 void observations_check(const Observations *observations, const ServerFixture *fixture)
 {
     const char *code = observations->closed.code;
-    EpisodeRow row = {0};
+    Episode episode;
     RowBatch rows = {0};
-    Error error;
-    if (reader_episode(fixture->runner.database, observations->episode_id, &row, &error))
-        require(reader_rows(fixture->runner.database, &row, &rows, &error), "%s", error.message);
+    if (reader_open_episode_on(fixture->runner.database, observations->episode_id, &episode,
+                               &(Error){0}))
+        read_frames_and_events(&episode, &rows);
+    EpisodeRow row = episode.row;
+    episode_free(&episode);
     assert_int_equal(rows.frames.count, row.frame_count);
     array_for_each (frame, &rows.frames)
         check_frame(observations, frame);

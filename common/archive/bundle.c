@@ -10,7 +10,7 @@
 #define EPISODE_ASSETS_MAX_BYTES (2 * WORLD_ASSETS_MAX_BYTES)
 
 // Version 1 holds an episode in one record, and a shared match in pieces, within these limits.
-#define VERSION_1_FRAMES_MAX 432000
+#define UNCHUNKED_FRAMES_MAX 432000
 #define PIECES_MAX 32768
 #define PIECES_MAX_BYTES (2 * RECORD_MAX_BYTES)
 // Where an episode's record starts with the size of its index, this stands for a list of pieces.
@@ -19,7 +19,8 @@
 
 // Assets
 
-static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *assets, Error *error)
+static bool read_asset(const Bundle *bundle, const BundleRecord *record, AssetSet *assets,
+                       Error *error)
 {
     const char *id = record->id + strlen(BUNDLE_ASSET_PREFIX);
     Bytes plain = {0};
@@ -40,8 +41,8 @@ static bool read_asset(const Bundle *bundle, const Record *record, AssetSet *ass
 static bool read_assets(const Bundle *bundle, Episode *episode, Error *error)
 {
     AssetSet *assets = &episode->assets;
-    array_for_each (influence, &episode->rows.influences) {
-        const Record *record =
+    array_for_each (influence, &episode->influences) {
+        const BundleRecord *record =
             bundle_find_record(&bundle->assets, BUNDLE_ASSET_PREFIX, influence->asset_id);
         if (!record || asset_set_find(assets, influence->asset_id))
             continue;
@@ -88,7 +89,7 @@ static bool append_piece(RowBatch *rows, RowBatch *piece, Error *error)
 static bool read_piece(const Bundle *bundle, const uint8_t *hash, RowBatch *rows,
                        size_t *unpacked_bytes, Error *error)
 {
-    const Record *record =
+    const BundleRecord *record =
         bundle_find_record(&bundle->pieces, BUNDLE_PIECE_PREFIX, (const char *)hash);
     if (!record)
         return error_input(error, "a chunk of its match is missing");
@@ -123,8 +124,8 @@ static RowSource *read_whole(const Bundle *bundle, Span piece_hashes, RecordTabl
                              Error *error)
 {
     bool ok =
-        (tables->episode->frame_count <= VERSION_1_FRAMES_MAX ||
-         error_input(error, "it has more than %d frames, and no chunks", VERSION_1_FRAMES_MAX)) &&
+        (tables->episode->frame_count <= UNCHUNKED_FRAMES_MAX ||
+         error_input(error, "it has more than %d frames, and no chunks", UNCHUNKED_FRAMES_MAX)) &&
         read_pieces(bundle, piece_hashes, &tables->rows, error) &&
         bundle_rows_check_order(&tables->rows, (FrameRange){INT32_MIN, INT32_MAX}, error);
     return ok ? row_source_in_memory(&tables->rows) : NULL;
@@ -132,7 +133,7 @@ static RowSource *read_whole(const Bundle *bundle, Span piece_hashes, RecordTabl
 
 // Either version
 
-static bool decode_episode(Bundle *bundle, const Record *record, Span bytes, Episode *episode,
+static bool decode_episode(Bundle *bundle, const BundleRecord *record, Span bytes, Episode *episode,
                            Error *error)
 {
     RecordTables tables = {&episode->row};
@@ -143,7 +144,7 @@ static bool decode_episode(Bundle *bundle, const Record *record, Span bytes, Epi
                               : read_whole(bundle, piece_hashes, &tables, error);
     episode->row.episode_key = 0;
     episode->scene = tables.scene;
-    episode->rows.influences = tables.rows.influences;
+    episode->influences = tables.rows.influences;
     tables.scene = (Bytes){0};
     tables.rows.influences = (InfluenceRows){0};
     record_tables_free(&tables);
@@ -156,7 +157,7 @@ bool bundle_read(Bundle *bundle, size_t index, Episode *episode, Error *error)
 {
     // Version 1 has no spec.
     *episode = (Episode){.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
-    const Record *record = &bundle->records.items[index];
+    const BundleRecord *record = &bundle->records.items[index];
     Bytes plain = {0};
     bool ok = bundle_unpack(bundle, record->place, &plain, error) &&
               decode_episode(bundle, record, bytes_span(&plain), episode, error);

@@ -85,12 +85,16 @@ static bool put_chunk(const ChunkSink *sink, const RowBatch *rows, int32_t first
     Bytes plain = {0};
     if (!record_encode(&plain, &(RecordTables){.rows = *rows}, error))
         return false;
-    Sha256Text hash = sink->shared ? sha256_of(bytes_span(&plain)) : (Sha256Text){0};
+    Bytes *out = sink->records;
+    size_t start = out->count;
+    put_record(out, BUNDLE_CHUNK_ID, bytes_span(&plain));
+    Sha256Text hash =
+        sink->shared ? sha256_of((Span){out->items + start, out->count - start}) : (Sha256Text){0};
     const json_t *known = json_object_get(sink->shared, hash.text);
     ChunkRow row = {first_frame, known ? (int32_t)json_integer_value(known) : (*sink->count)++};
-    if (!known)
-        put_record(sink->records, BUNDLE_CHUNK_ID, bytes_span(&plain));
-    if (!known && sink->shared)
+    if (known)
+        out->count = start;
+    else if (sink->shared)
         json_object_set_new(sink->shared, hash.text, json_integer(row.chunk));
     array_push(index, row);
     array_free(&plain);
@@ -169,8 +173,10 @@ static bool put_match(const ChunkSink *sink, const Episode *episode, WrittenMatc
     if (end >= match->chunker.next_frame) {
         ok = extend_match(sink, episode, match, &tail, error);
     } else {
-        size_t whole = ROWS_LOWER_BOUND(&match->ends, end + 1);
-        WrittenMatch rest = {{.next_frame = whole > 0 ? match->ends.items[whole - 1] : INT32_MIN}};
+        WrittenMatch rest = {{.next_frame = INT32_MIN}};
+        array_for_each (chunk_end, &match->ends)
+            if (*chunk_end <= end)
+                rest.chunker.next_frame = *chunk_end;
         ok = extend_match(sink, episode, &rest, &tail, error);
         written_match_free(&rest);
     }
@@ -223,7 +229,7 @@ static bool encode_header(Bytes *plain, const Episode *episode, ChunkIndex index
 {
     EpisodeRow row = episode->row;
     row.episode_key = 0;
-    RecordTables header = {&row, episode->scene, {.influences = episode->rows.influences}, index};
+    RecordTables header = {&row, episode->scene, {.influences = episode->influences}, index};
     return layout_is_episode_id(row.episode_id)
                ? record_encode(plain, &header, error)
                : error_input(error,

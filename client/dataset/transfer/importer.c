@@ -49,7 +49,7 @@ static bool read_stored(const Importer *importer, ImportWorker *worker, Episode 
 {
     Error *error = &worker->failure;
     const EpisodeRow *row = &worker->loaded.episode.row;
-    Connection *connection = connection_borrow(importer->pool, error);
+    StoreConnection *connection = connection_borrow(importer->pool, error);
     if (!connection)
         return false;
     sqlite3 *database = connection_database(connection);

@@ -102,3 +102,18 @@ Basis basis_from_view(double pitch_deg, double yaw_deg)
         .up = {-pitch.sin * yaw.cos, -pitch.sin * yaw.sin, pitch.cos},
     };
 }
+
+Quat quat_unit(Quat quat)
+{
+    double length = sqrt(quat.x * quat.x + quat.y * quat.y + quat.z * quat.z + quat.w * quat.w);
+    return (Quat){quat.x / length, quat.y / length, quat.z / length, quat.w / length};
+}
+
+Quat quat_compose(Quat second, Quat first)
+{
+    Quat a = second, b = first;
+    return quat_unit((Quat){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+                            a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
+                            a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
+                            a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z});
+}

@@ -43,6 +43,9 @@ double wrap_180_deg(double angle_deg);
 
 // Roll about X, pitch about Y, then yaw about Z.
 Quat quat_from_euler_deg(double x_deg, double y_deg, double z_deg);
+Quat quat_unit(Quat quat);
+// The rotation `second` after `first`.
+Quat quat_compose(Quat second, Quat first);
 Basis basis_from_quat(Quat rotation);
 // The axes of someone who looks that way.
 Basis basis_from_view(double pitch_deg, double yaw_deg);

@@ -76,9 +76,21 @@ static inline bool rule_added_methods_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
-// In version 1 Mass, Friction, Restitution and Velocity are unknown spawn keys, and a global named
-// OnContact is never called.
+// In version 1 Parent, Mass, Friction, Restitution and Velocity are unknown spawn keys, and a
+// global named OnContact is never called.
 static inline bool rule_bodies_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// In version 1 Raycast ignores a fifth argument.
+static inline bool rule_added_options_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// Version 1 looks for overlaps only where things are at the end of a frame.
+static inline bool rule_overlaps_are_swept(int32_t sim_version)
 {
     return sim_version >= 2;
 }

@@ -73,13 +73,13 @@ void actor_tree_free(ActorTree *tree)
     array_free(&tree->leaves);
 }
 
-void actor_tree_refit(ActorTree *tree, const Scene *scene, ActorId id)
+void actor_tree_refit(ActorTree *tree, const Scene *scene, ActorId id, Bounds bounds)
 {
     size_t slot = tree->leaves.count > 0 ? scene_lower_bound(scene, id) : 0;
     if (slot >= tree->leaves.count)
         return;
     size_t node = tree->nodes.count / 2 + (size_t)tree->leaves.items[slot];
-    tree->nodes.items[node] = scene->actors.items[slot].bounds;
+    tree->nodes.items[node] = bounds;
     while ((node /= 2) > 0)
         fit_node(tree, node);
 }

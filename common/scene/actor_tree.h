@@ -14,8 +14,8 @@ typedef struct ActorTree {
 void actor_tree_build(ActorTree *tree, const Scene *scene);
 void actor_tree_clear(ActorTree *tree);
 void actor_tree_free(ActorTree *tree);
-// Call it whenever an actor's bounds change.
-void actor_tree_refit(ActorTree *tree, const Scene *scene, ActorId id);
+// Call it whenever an actor's bounds change, with bounds that hold its own.
+void actor_tree_refit(ActorTree *tree, const Scene *scene, ActorId id, Bounds bounds);
 
 // Visits, in no particular order, the actors in the tree whose bounds overlap the reach. It stops
 // when the visitor returns false.

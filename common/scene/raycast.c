@@ -25,6 +25,11 @@ static bool line_meets_bounds(const Line *line, const Bounds *bounds, double lim
     return true;
 }
 
+bool ray_meets_bounds(Vec3 origin, Vec3 direction, const Bounds *bounds, double limit)
+{
+    return line_meets_bounds(&(Line){origin, direction}, bounds, limit);
+}
+
 // Möller-Trumbore: solves origin + direction * t = a + ab * u + ac * v by Cramer's rule. Negative
 // for a miss.
 static double line_meets_triangle(const Line *line, Vec3 a, Vec3 ab, Vec3 ac)
@@ -71,7 +76,7 @@ static bool raycast_actor(const Actor *actor, const Ray *ray, RayHit *hit)
     return nearer;
 }
 
-static Bounds ray_bounds(const Ray *ray)
+Bounds ray_bounds(const Ray *ray)
 {
     Vec3 end_cm = vec3_along(ray->origin_cm, ray->direction, ray->length_cm);
     return (Bounds){vec3_min(ray->origin_cm, end_cm), vec3_max(ray->origin_cm, end_cm)};
@@ -92,12 +97,19 @@ int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags)
 
 RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags)
 {
+    return scene_raycast_among(scene, ray, flags, NULL, NULL);
+}
+
+RayHit scene_raycast_among(const Scene *scene, Ray ray, uint32_t flags, ActorFilter *accepts,
+                           void *object)
+{
     RayHit hit = {.actor = ACTOR_NONE, .distance_cm = ray.length_cm};
     Bounds reach = ray_bounds(&ray);
     for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         const Actor *actor = &scene->actors.items[walk.slot];
         if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & flags) &&
-            actor_has_volume(actor) && raycast_actor(actor, &ray, &hit))
+            actor_has_volume(actor) && (!accepts || accepts(object, actor->id)) &&
+            raycast_actor(actor, &ray, &hit))
             hit.actor = actor->id;
     }
     hit.point_cm = vec3_along(ray.origin_cm, ray.direction, hit.distance_cm);

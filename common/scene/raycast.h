@@ -19,7 +19,14 @@ typedef struct RayHit {
 
 // The nearest hit on an actor that has any of the flags. The older actor wins a tie.
 RayHit scene_raycast(const Scene *scene, Ray ray, uint32_t flags);
+// The same, among those that the filter accepts if there is one.
+RayHit scene_raycast_among(const Scene *scene, Ray ray, uint32_t flags, ActorFilter *accepts,
+                           void *object);
 
 // A measure of that work: over the actors whose bounds the ray enters, the sum of the depths of
 // balanced trees of their triangles. A box has 4.
 int64_t scene_count_ray_levels(const Scene *scene, Ray ray, uint32_t flags);
+
+Bounds ray_bounds(const Ray *ray);
+// Whether origin + direction * t is within the bounds for any t from 0 to the limit.
+bool ray_meets_bounds(Vec3 origin, Vec3 direction, const Bounds *bounds, double limit);

@@ -48,6 +48,16 @@ static void add_triangle(RoundBuilder *builder, Corner a, Corner b, Corner c)
     array_push(&builder->surfaces, surface);
 }
 
+// Splits it along the diagonal that keeps the mesh convex.
+static void add_quad(RoundBuilder *builder, const Corner quad[4])
+{
+    Vec3 a = quad[0].point;
+    Vec3 normal = vec3_cross(vec3_sub(quad[1].point, a), vec3_sub(quad[2].point, a));
+    int first = vec3_dot(normal, a) * vec3_dot(normal, vec3_sub(quad[3].point, a)) > 0;
+    add_triangle(builder, quad[first], quad[first + 1], quad[first + 2]);
+    add_triangle(builder, quad[first], quad[first + 2], quad[(first + 3) % 4]);
+}
+
 static double cube_coordinate(int line)
 {
     SinCos angle = sin_cos_deg(90.0 * line / CELLS - 45);
@@ -74,18 +84,15 @@ static void add_capsule(RoundBuilder *builder, double ends)
         int axis = face / 2, across = (axis + 1) % 3, along = (axis + 2) % 3;
         for (int cell = 0; cell < cells[across] * cells[along]; cell++) {
             int column = cell % cells[across], row = cell / cells[across];
-            // Of the two diagonals, the one that points to the face's centre keeps it convex.
-            int first = (column < CELLS / 2) == (row < CELLS / 2);
             Corner quad[4];
             for (int i = 0; i < 4; i++) {
                 int lines[3];
                 lines[axis] = face % 2 * cells[axis];
                 lines[across] = column + (i == 1 || i == 2);
                 lines[along] = row + (i >= 2);
-                quad[(i + first) % 4] = capsule_corner(lines, ends);
+                quad[i] = capsule_corner(lines, ends);
             }
-            add_triangle(builder, quad[0], quad[1], quad[2]);
-            add_triangle(builder, quad[0], quad[2], quad[3]);
+            add_quad(builder, quad);
         }
     }
 }

@@ -4,10 +4,12 @@
 #include "common/script/api/geometry.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/scripts.h"
+#include "common/sim/capsule.h"
 #include "common/sim/overlap.h"
 
 // For each pair whose bounds overlap.
 #define PAIR_COST 20
+#define SWEPT_PAIR_COST 60
 // Building the tree takes about as long as this many scans of all the actors.
 #define SCANS_PER_TREE 32
 
@@ -15,13 +17,16 @@ typedef struct OverlapPair {
     EntityId other;
     int32_t order; // in which the script hears of it
     Overlap overlap;
+    bool is_swept;   // they are fast enough to have passed through each other
+    double fraction; // of the frame, when they did; 1 if they overlap at its end
 } OverlapPair;
 
 // The broad phase for one script. What it finds and costs is the same with the tree and without.
 typedef struct Search {
     const World *world;
     EntityId self;
-    Bounds reach;
+    Bounds reach;      // of its whole path
+    Bounds scan_reach; // where an actor can be now whose own path meets that
     // Two actors that are both as they were built have not met, though a trigger may stand in a
     // floor.
     bool meets_only_moved;
@@ -49,19 +54,97 @@ static Bounds entity_bounds(const World *world, EntityId entity)
                 : scene_actor(&world->scene, entity)->bounds;
 }
 
+// The straight move that has brought it to where it is in this frame. A teleport is no part of it.
+static Vec3 entity_move(const World *world, EntityId entity)
+{
+    if (!rule_overlaps_are_swept(world->sim_version))
+        return (Vec3){0, 0, 0};
+    const Pawn *pawn = entity_pawn(world, entity);
+    if (pawn && pawn->present && pawn->cut_frame != world->frame)
+        return vec3_sub(pawn->state.position_cm, pawn->move_start_cm);
+    const MovedActor *moved = pawn ? NULL : world_find_moved(world, entity);
+    if (!moved || moved->frame != world->frame)
+        return (Vec3){0, 0, 0};
+    return vec3_sub(scene_actor(&world->scene, entity)->pose.location_cm, moved->path_start_cm);
+}
+
+static Bounds path_bounds(const World *world, EntityId entity)
+{
+    Bounds now = entity_bounds(world, entity);
+    Vec3 move_cm = entity_move(world, entity);
+    return (Bounds){vec3_min(now.min, vec3_sub(now.min, move_cm)),
+                    vec3_max(now.max, vec3_sub(now.max, move_cm))};
+}
+
+static void refit(ActorTree *tree, const World *world, ActorId id)
+{
+    if (tree->leaves.count > 0)
+        actor_tree_refit(tree, &world->scene, id, path_bounds(world, id));
+}
+
+void overlaps_notice_move(ScriptHost *host, ActorId id)
+{
+    const World *world = host->world;
+    refit(&host->actor_tree, world, id);
+    Vec3 move_cm = vec3_sub(scene_actor(&world->scene, id)->pose.location_cm,
+                            world_find_moved(world, id)->path_start_cm);
+    host->longest_move_cm = vec3_max(host->longest_move_cm, vec3_abs(move_cm));
+}
+
+static double half_thickness_cm(const World *world, EntityId entity)
+{
+    if (entity_pawn(world, entity))
+        return CAPSULE_RADIUS_CM;
+    const Actor *actor = scene_actor(&world->scene, entity);
+    Vec3 half = vec3_abs(vec3_mul(bounds_half_size(actor->mesh->nodes[0].bounds), actor->stretch));
+    return lesser(lesser(half.x, half.y), half.z);
+}
+
+// A pawn never passes through another, or through what blocks it, though a straight line from its
+// start may cut a corner.
+static bool needs_sweep(const World *world, EntityId first, EntityId second)
+{
+    if (entity_pawn(world, first) ||
+        (entity_pawn(world, second) &&
+         (scene_actor(&world->scene, first)->flags & ACTOR_BLOCKS_PAWNS)))
+        return false;
+    return vec3_distance(entity_move(world, first), entity_move(world, second)) >
+           half_thickness_cm(world, first) + half_thickness_cm(world, second);
+}
+
+static bool passed_through(const World *world, EntityId self, OverlapPair *pair)
+{
+    EntityId first = MIN(self, pair->other), second = MAX(self, pair->other);
+    const Actor *actor = scene_actor(&world->scene, first);
+    const Pawn *pawn = entity_pawn(world, second);
+    Vec3 first_move_cm = entity_move(world, first), second_move_cm = entity_move(world, second);
+    if (pawn)
+        return overlap_pawn_swept(pawn->state.position_cm, second_move_cm, actor, first_move_cm,
+                                  &pair->overlap, &pair->fraction);
+    return overlap_actors_swept(actor, first_move_cm, scene_actor(&world->scene, second),
+                                second_move_cm, &pair->overlap, &pair->fraction);
+}
+
 // Returns false once the search has cost too much.
 static bool add_candidate(Search *search, EntityId other, int32_t order)
 {
     const World *world = search->world;
     if (other == search->self || !entity_is_in_play(world, other))
         return true;
-    array_push(&search->meetings, (OverlapPair){other, order});
-    search->cost += PAIR_COST;
-    EntityId first = MIN(other, search->self);
-    const Pawn *pawn = entity_pawn(world, MAX(other, search->self));
-    if (pawn && !entity_pawn(world, first))
+    Bounds path = path_bounds(world, other);
+    if (!bounds_overlap(&search->reach, &path))
+        return true;
+    EntityId first = MIN(other, search->self), second = MAX(other, search->self);
+    bool is_swept = needs_sweep(world, first, second);
+    array_push(&search->meetings, (OverlapPair){other, order, .is_swept = is_swept, 1});
+    search->cost += is_swept ? SWEPT_PAIR_COST : PAIR_COST;
+    const Pawn *pawn = entity_pawn(world, second);
+    if (pawn && !entity_pawn(world, first)) {
+        Vec3 move_cm = vec3_sub(entity_move(world, second), entity_move(world, first));
         search->cost +=
-            overlap_count_triangles(pawn->state.position_cm, scene_actor(&world->scene, first));
+            overlap_count_triangles(pawn->state.position_cm, is_swept ? move_cm : (Vec3){0, 0, 0},
+                                    scene_actor(&world->scene, first));
+    }
     return search->cost <= search->cost_max;
 }
 
@@ -77,7 +160,7 @@ static bool add_actor(void *object, ActorId id)
 
 static bool add_actor_if_near(Search *search, const Actor *actor)
 {
-    return !bounds_overlap(&search->reach, &actor->bounds) || add_actor(search, actor->id);
+    return !bounds_overlap(&search->scan_reach, &actor->bounds) || add_actor(search, actor->id);
 }
 
 static size_t count_to_scan(const Search *search)
@@ -93,6 +176,9 @@ static void find_actors(Search *search, ActorTree *tree, size_t *scanned)
     size_t actor_count = world->scene.actors.count;
     if (*scanned > SCANS_PER_TREE * actor_count) {
         actor_tree_build(tree, &world->scene);
+        array_for_each (moved, &world->moved_actors)
+            if (moved->frame == world->frame)
+                refit(tree, world, moved->id);
         *scanned = 0;
     }
     size_t first = tree->actors.count; // the rest have been spawned since it was built
@@ -111,21 +197,16 @@ static void find_actors(Search *search, ActorTree *tree, size_t *scanned)
 
 static void find_pawns(Search *search)
 {
-    array_for_each (pawn, &search->world->pawns) {
-        Bounds bounds = overlap_pawn_bounds(pawn->state.position_cm);
-        if (bounds_overlap(&search->reach, &bounds))
-            add_candidate(search, entity_of_pawn(pawn->id), pawn->id - WORLD_PAWNS_MAX);
-    }
+    array_for_each (pawn, &search->world->pawns)
+        add_candidate(search, entity_of_pawn(pawn->id), pawn->id - WORLD_PAWNS_MAX);
 }
 
 static int compare_pairs(const void *a, const void *b)
 {
-    return ((const OverlapPair *)a)->order - ((const OverlapPair *)b)->order;
-}
-
-static int compare_entities(const void *a, const void *b)
-{
-    return *(const EntityId *)a - *(const EntityId *)b;
+    const OverlapPair *first = a, *second = b;
+    if (first->fraction != second->fraction)
+        return first->fraction < second->fraction ? -1 : 1;
+    return first->order - second->order;
 }
 
 // The narrow phase.
@@ -133,7 +214,8 @@ static void keep_overlapping(Search *search)
 {
     size_t kept = 0;
     array_for_each (meeting, &search->meetings)
-        if (entities_overlap(search->world, search->self, meeting->other, &meeting->overlap))
+        if (entities_overlap(search->world, search->self, meeting->other, &meeting->overlap) ||
+            (meeting->is_swept && passed_through(search->world, search->self, meeting)))
             search->meetings.items[kept++] = *meeting;
     search->meetings.count = kept;
     if (kept > 1)
@@ -152,16 +234,17 @@ static bool was_overlapping(const Script *script, EntityId other)
 {
     return script->overlaps.count > 0 &&
            bsearch(&other, script->overlaps.items, script->overlaps.count, sizeof other,
-                   compare_entities);
+                   entity_compare);
 }
 
 static void remember(Script *script, const Search *search)
 {
     script->overlaps.count = 0;
     array_for_each (meeting, &search->meetings)
-        array_push(&script->overlaps, meeting->other);
+        if (meeting->fraction == 1)
+            array_push(&script->overlaps, meeting->other);
     if (script->overlaps.count > 1)
-        qsort(script->overlaps.items, script->overlaps.count, sizeof(EntityId), compare_entities);
+        qsort(script->overlaps.items, script->overlaps.count, sizeof(EntityId), entity_compare);
 }
 
 static void announce(ScriptHost *host, Script *script, const OverlapPair *meeting)
@@ -183,7 +266,12 @@ static void report_to(ScriptHost *host, Script *script, size_t *scanned)
     const World *world = host->world;
     EntityId self = script->owner;
     bool is_charged_first = rule_engine_work_is_charged(world->sim_version);
-    Search search = {world, self, entity_bounds(world, self),
+    Bounds reach = path_bounds(world, self);
+    Vec3 margin_cm = host->longest_move_cm;
+    Search search = {world,
+                     self,
+                     reach,
+                     {vec3_sub(reach.min, margin_cm), vec3_add(reach.max, margin_cm)},
                      !entity_pawn(world, self) && !world_find_moved(world, self),
                      .cost_max = is_charged_first ? budget_for_search(host) : INT64_MAX};
     find_pawns(&search);
@@ -214,4 +302,5 @@ void overlaps_report(ScriptHost *host)
         }
     }
     actor_tree_clear(&host->actor_tree);
+    host->longest_move_cm = (Vec3){0, 0, 0};
 }

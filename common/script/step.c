@@ -152,7 +152,7 @@ static void on_pawn_ended(void *object, const Pawn *ended)
 static void notice_move(void *object, const ActorMove *move)
 {
     ScriptHost *host = object;
-    actor_tree_refit(&host->actor_tree, &move->world->scene, move->actor);
+    overlaps_notice_move(host, move->actor);
     if (host->lua && entity_is_in_play(move->world, move->actor))
         array_push(&host->moved, move->actor);
 }

@@ -2,6 +2,7 @@
 
 #include "common/scene/round_mesh.h"
 #include "common/sim/capsule.h"
+#include "common/sim/sweep.h"
 
 // Bodies that were placed side by side may be this far into each other by rounding.
 #define DEPTH_MIN_CM 1e-6
@@ -94,11 +95,13 @@ static Bounds pawn_bounds_in_mesh(Vec3 pawn_cm, const Actor *actor)
         vec3_div(basis_to_local(&spread, CAPSULE_HALF_SIZE_CM), vec3_abs(actor->stretch)));
 }
 
-int64_t overlap_count_triangles(Vec3 pawn_cm, const Actor *actor)
+int64_t overlap_count_triangles(Vec3 pawn_cm, Vec3 move_cm, const Actor *actor)
 {
     if (actor->mesh == &MESH_BOX || !actor_has_volume(actor))
         return 0;
     Bounds reach = pawn_bounds_in_mesh(pawn_cm, actor);
+    Bounds before = pawn_bounds_in_mesh(vec3_sub(pawn_cm, move_cm), actor);
+    reach = bounds_include(bounds_include(reach, before.min), before.max);
     int64_t count = 0;
     const MeshNode *node;
     for (MeshWalk walk = mesh_walk(actor->mesh); (node = mesh_walk_next(&walk));)
@@ -180,4 +183,79 @@ bool overlap_actors(const Actor *a, const Actor *b, Overlap *overlap)
     for (int i = 0; i < 4 && found.depth_cm > 0; i++)
         found.point_cm = box_nearest(&box_a, box_nearest(&box_b, found.point_cm));
     return report(found, overlap);
+}
+
+bool overlap_pawn_swept(Vec3 pawn_cm, Vec3 pawn_move_cm, const Actor *actor, Vec3 actor_move_cm,
+                        Overlap *overlap, double *fraction)
+{
+    Vec3 move_cm = vec3_sub(pawn_move_cm, actor_move_cm), from_cm = vec3_sub(pawn_cm, move_cm);
+    Actor solid = *actor;
+    solid.flags = ACTOR_BLOCKS_PAWNS;
+    SweepHit touch = sweep_capsule(&(Scene){.actors = {&solid, 1}}, from_cm, move_cm);
+    Overlap at_start;
+    if (touch.actor == ACTOR_NONE || overlap_pawn_and_actor(from_cm, actor, &at_start))
+        return false;
+    // The sweep stops just short of touching. The shallower the angle, the later the overlap.
+    for (int beyond_cm = 1; beyond_cm <= 64; beyond_cm *= 4) {
+        *fraction = lesser(touch.fraction + beyond_cm / vec3_length(move_cm), 1);
+        if (overlap_pawn_and_actor(vec3_along(from_cm, move_cm, *fraction), actor, overlap)) {
+            overlap->point_cm = vec3_along(overlap->point_cm, actor_move_cm, *fraction - 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Fractions of a move.
+typedef struct Interval {
+    double enter, leave;
+} Interval;
+
+// Narrows it to when the boxes overlap along the axis. `b` has moved by `move_cm` relative to `a`.
+static void narrow_along(const Box *a, const Box *b, Vec3 move_cm, Vec3 axis, Interval *interval)
+{
+    if (vec3_length(axis) < PARALLEL_SINE)
+        return;
+    axis = vec3_unit(axis);
+    double speed_cm = vec3_dot(move_cm, axis);
+    double start_cm = vec3_dot(vec3_sub(b->centre_cm, a->centre_cm), axis) - speed_cm;
+    double reach_cm = box_reach_cm(a, axis) + box_reach_cm(b, axis) - DEPTH_MIN_CM;
+    if (speed_cm != 0) {
+        double low = (-reach_cm - start_cm) / speed_cm, high = (reach_cm - start_cm) / speed_cm;
+        interval->enter = greater(interval->enter, lesser(low, high));
+        interval->leave = lesser(interval->leave, greater(low, high));
+    } else if (fabs(start_cm) >= reach_cm) {
+        interval->leave = 0;
+    }
+}
+
+static Actor actor_earlier(const Actor *actor, Vec3 move_cm, double fraction)
+{
+    Actor earlier = *actor;
+    earlier.pose.location_cm = vec3_along(actor->pose.location_cm, move_cm, fraction - 1);
+    actor_set_pose(&earlier, earlier.pose);
+    return earlier;
+}
+
+bool overlap_actors_swept(const Actor *a, Vec3 a_move_cm, const Actor *b, Vec3 b_move_cm,
+                          Overlap *overlap, double *fraction)
+{
+    Box box_a = box_around(a), box_b = box_around(b);
+    Vec3 move_cm = vec3_sub(b_move_cm, a_move_cm);
+    const Vec3 of_a[] = {a->axes.forward, a->axes.right, a->axes.up};
+    const Vec3 of_b[] = {b->axes.forward, b->axes.right, b->axes.up};
+    Interval shared = {0, 1};
+    for (int i = 0; i < 3 && shared.enter < shared.leave; i++) {
+        narrow_along(&box_a, &box_b, move_cm, of_a[i], &shared);
+        narrow_along(&box_a, &box_b, move_cm, of_b[i], &shared);
+        for (int j = 0; j < 3; j++)
+            narrow_along(&box_a, &box_b, move_cm, vec3_cross(of_a[i], of_b[j]), &shared);
+    }
+    if (shared.enter == 0 || shared.enter >= shared.leave)
+        return false;
+    // 1 cm in, as for a pawn.
+    *fraction = lesser(shared.enter + 1 / vec3_length(move_cm), (shared.enter + shared.leave) / 2);
+    Actor a_then = actor_earlier(a, a_move_cm, *fraction);
+    Actor b_then = actor_earlier(b, b_move_cm, *fraction);
+    return overlap_actors(&a_then, &b_then, overlap);
 }

@@ -15,7 +15,16 @@ Bounds overlap_pawn_bounds(Vec3 pawn_cm);
 bool overlap_pawns(Vec3 a_cm, Vec3 b_cm, Overlap *overlap);
 // A box or a round mesh counts with its inside, and any other mesh with its triangles.
 bool overlap_pawn_and_actor(Vec3 pawn_cm, const Actor *actor, Overlap *overlap);
-// How many triangles that may test, as a measure of its work. A box counts as none.
-int64_t overlap_count_triangles(Vec3 pawn_cm, const Actor *actor);
+// How many triangles that may test, as a measure of its work. A box counts as none. The move is
+// zero, or that of a swept test.
+int64_t overlap_count_triangles(Vec3 pawn_cm, Vec3 move_cm, const Actor *actor);
 // Each counts as the box around its mesh, which turns with it.
 bool overlap_actors(const Actor *a, const Actor *b, Overlap *overlap);
+
+// Swept tests, for two that do not overlap now. Each has just made a straight move to where it is,
+// without turning. They find an overlap that began and ended on the way, and give the fraction of
+// the moves at which it was found.
+bool overlap_pawn_swept(Vec3 pawn_cm, Vec3 pawn_move_cm, const Actor *actor, Vec3 actor_move_cm,
+                        Overlap *overlap, double *fraction);
+bool overlap_actors_swept(const Actor *a, Vec3 a_move_cm, const Actor *b, Vec3 b_move_cm,
+                          Overlap *overlap, double *fraction);

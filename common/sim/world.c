@@ -34,6 +34,7 @@ World *world_create(Scene *scene)
 void world_seal(World *world)
 {
     assert(world->pawns.count == 0);
+    attachments_follow(world);
     scene_seal(&world->scene);
     scene_index(&world->scene);
     world->course_hash = scene_course_hash(&world->scene);
@@ -58,6 +59,7 @@ void world_destroy(World *world)
         free(event->data);
     array_free(&world->script_events);
     array_free(&world->shots);
+    array_free(&world->attachments);
     array_free(&world->moved_places);
     free(world->segments_taken);
     array_free(&world->motions);
@@ -99,6 +101,7 @@ static PawnId add_pawn(World *world, bool is_shared)
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
     if (is_shared && rule_pawns_never_overlap(world->sim_version))
         clear_start(world, &world->pawns.items[pawn.id]);
+    attachments_follow(world);
     world->pawns.items[pawn.id].cut_frame = -1; // wherever it has been put is its start
     return pawn.id;
 }
@@ -279,6 +282,7 @@ static void move_pawns(World *world)
     array_for_each (pawn, &world->pawns) {
         if (!pawn->present)
             continue;
+        pawn->move_start_cm = pawn->state.position_cm;
         PawnMove *walker = &moves[count++];
         *walker = (PawnMove){&pawn->state, pawn->state.position_cm};
         walker->was_blocked =
@@ -421,15 +425,20 @@ void world_step(World *world, const Action *actions)
         world_remove_destroyed(world);
     take_actions(world, actions);
     tick_delegate_broadcast(&world->on_tick, world);
+    attachments_follow(world);
     // Shots go before moves: a player aims with what the previous frame showed.
     fire_shots(world);
-    if (world->physics)
+    if (world->physics) {
         world_physics_step(world);
+        attachments_follow(world);
+    }
     move_pawns(world);
+    attachments_follow(world);
     tick_delegate_broadcast(&world->on_pawns_moved, world);
     end_finished_episodes(world);
     separate_teleported_pawns(world);
     lag_compensation_follow_pawns(world);
+    attachments_follow(world);
     world->is_stepping = false;
     hash_changes(world);
     world->state_hash = hash_state(world);

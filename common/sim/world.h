@@ -9,6 +9,7 @@
 #include "common/physics/physics.h"
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
+#include "common/sim/attachments.h"
 #include "common/sim/moving_platforms.h"
 
 #define SHOT_RANGE_CM 10000.0
@@ -56,6 +57,7 @@ typedef struct Pawn {
     bool is_steered;   // a listener has added to `action`
     int32_t cut_frame; // the world's frame in which it was last teleported, or -1
     double reward;
+    Vec3 move_start_cm; // where its own move began
 
     Grab grab;
 
@@ -109,9 +111,11 @@ DECLARE_DELEGATE(EndRuleDelegate, end_rule_delegate, EndQuery)
 // next's.
 typedef struct MovedActor {
     ActorId id;
-    int32_t frame;      // when it last changed in any way
-    int32_t body_frame; // when it was spawned, or last changed in more than its pose; or -1
-    Pose earlier_pose;  // before `frame`
+    int32_t frame;       // when it last changed in any way
+    int32_t body_frame;  // when it was spawned, or last changed in more than its pose; or -1
+    Pose earlier_pose;   // before `frame`
+    Vec3 path_start_cm;  // where it began that frame, or was last teleported to in it
+    bool was_teleported; // in that frame
 } MovedActor;
 
 // Read any field. Change a world only through the functions below.
@@ -154,6 +158,7 @@ struct World {
 
     Physics *physics; // NULL until an actor needs it; see world_physics.h
     Array(ActorId) passable_bodies;
+    Attachments attachments;
 };
 
 // Takes over the scene, and seals the world.
@@ -183,6 +188,8 @@ void world_end_pawn(World *world, PawnId id, EndReason reason);
 // For listeners. Lengths and poses must be sound (scene.h). Spawning moves the actors in memory.
 
 void world_move_actor(World *world, ActorId id, Pose pose);
+// Says that the move just made was a jump, which meets nothing on its way.
+void world_mark_teleport(World *world, ActorId id);
 // The id that the next actor will get, or ACTOR_NONE if the world is full.
 ActorId world_next_actor_id(World *world);
 // Copies the actor, which has its pose set. Returns ACTOR_NONE if the world is full.

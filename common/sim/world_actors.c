@@ -29,8 +29,11 @@ static MovedActor *mark_changed(World *world, ActorId id)
         *place = (int32_t)world->moved_actors.count;
     }
     MovedActor *moved = &world->moved_actors.items[*place - 1];
-    if (moved->frame != world_frame_of_change(world))
+    if (moved->frame != world_frame_of_change(world)) {
         moved->earlier_pose = actor->pose;
+        moved->path_start_cm = actor->pose.location_cm;
+        moved->was_teleported = false;
+    }
     moved->frame = world_frame_of_change(world);
     return moved;
 }
@@ -57,6 +60,13 @@ void world_move_actor(World *world, ActorId id, Pose pose)
     if (world->physics)
         world_physics_notice_move(world, scene_actor(&world->scene, id), pose);
     world_set_actor_pose(world, id, pose);
+}
+
+void world_mark_teleport(World *world, ActorId id)
+{
+    MovedActor *moved = mark_changed(world, id);
+    moved->path_start_cm = scene_actor(&world->scene, id)->pose.location_cm;
+    moved->was_teleported = true;
 }
 
 static void announce_body(World *world, ActorId id)

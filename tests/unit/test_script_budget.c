@@ -115,7 +115,7 @@ TEST(the_tree_finds_what_a_scan_does)
         actor_tree_build(&tree, &scene);
         ActorId moved = (ActorId)(random_next(&random) % count);
         scene_move(&scene, moved, pose_at(random_vec3(&random, -900, 900)));
-        actor_tree_refit(&tree, &scene, moved);
+        actor_tree_refit(&tree, &scene, moved, scene_actor(&scene, moved)->bounds);
         Found found = {0};
         const Bounds *reach = &scene.actors.items[moved].bounds;
         actor_tree_query(&tree, reach, note_found, &found);

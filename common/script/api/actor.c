@@ -3,6 +3,7 @@
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
+#include "common/script/api/parent.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/rigid_body.h"
 #include "common/script/api/style.h"
@@ -16,12 +17,13 @@
 
 static Pose pose_of_self(lua_State *lua)
 {
-    const World *world = host_of(lua)->world;
+    World *world = host_of(lua)->world;
     EntityId entity = entity_self(lua);
+    attachment_follow(world, entity);
     return entity_pawn(world, entity) ? entity_pose(world, entity) : entity_actor(lua, 1)->pose;
 }
 
-static void move_actor(lua_State *lua, ActorId id, Pose pose)
+static void move_actor(lua_State *lua, ActorId id, Pose pose, bool is_teleport)
 {
     World *world = host_of(lua)->world;
     const Actor *actor = scene_actor(&world->scene, id);
@@ -34,10 +36,13 @@ static void move_actor(lua_State *lua, ActorId id, Pose pose)
                                                vec3_max(actor->bounds.max, moved.bounds.max)});
     }
     world_move_actor(world, id, pose);
+    if (is_teleport)
+        world_mark_teleport(world, id);
+    attachment_keep_pose(world, id);
 }
 
 // What is gone stays where it was, so a script need not check before each move.
-static int move_self(lua_State *lua, Pose pose)
+static int move_self(lua_State *lua, Pose pose, bool is_teleport)
 {
     ScriptHost *host = host_of(lua);
     EntityId entity = entity_self(lua);
@@ -51,7 +56,7 @@ static int move_self(lua_State *lua, Pose pose)
     if (pawn)
         pawn_teleport(host, pawn, pose);
     else
-        move_actor(lua, entity, pose);
+        move_actor(lua, entity, pose, is_teleport);
     entities_announce_moves(lua);
     return 0;
 }
@@ -85,35 +90,35 @@ static int set_location(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.location_cm = value_lengths(lua, 2, "the location");
-    return move_self(lua, pose);
+    return move_self(lua, pose, true);
 }
 
 static int set_rotation(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.rotation = value_rotation(lua, 2, "the rotation");
-    return move_self(lua, pose);
+    return move_self(lua, pose, false);
 }
 
 static int set_scale(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.scale = value_scale(lua, 2, "the scale");
-    return move_self(lua, pose);
+    return move_self(lua, pose, false);
 }
 
 static int add_world_location(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.location_cm = vec3_add(pose.location_cm, value_lengths(lua, 2, "the move"));
-    return move_self(lua, pose);
+    return move_self(lua, pose, false);
 }
 
 static int add_world_rotation(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.rotation = quat_compose(value_rotation(lua, 2, "the rotation"), pose.rotation);
-    return move_self(lua, pose);
+    return move_self(lua, pose, false);
 }
 
 static int get_name(lua_State *lua)
@@ -216,6 +221,8 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"SetAngularVelocity", rigid_body_set_angular_velocity},
     {"AddImpulse", rigid_body_add_impulse},
     {"GetMass", rigid_body_get_mass},
+    {"SetParent", parent_set},
+    {"GetParent", parent_get},
     {NULL},
 };
 

@@ -19,8 +19,34 @@ static ScriptHost *host_of_self(lua_State *lua)
 
 static int is_game_started(lua_State *lua)
 {
-    lua_pushboolean(lua, !host_of_self(lua)->is_building);
+    const ScriptHost *host = host_of_self(lua);
+    lua_pushboolean(lua, !host->is_building && !host->is_paused && !host->is_game_ended);
     return 1;
+}
+
+static int start_game(lua_State *lua)
+{
+    host_of_self(lua)->is_paused = false;
+    return 0;
+}
+
+static int pause_game(lua_State *lua)
+{
+    host_of_self(lua)->is_paused = true;
+    return 0;
+}
+
+static int end_game(lua_State *lua)
+{
+    ScriptHost *host = host_of_self(lua);
+    bool is_victory = !lua_isnoneornil(lua, 2) && value_boolean(lua, 2, "whether it was won");
+    if (host->orders.count == 0)
+        return luaL_error(lua, "a game cannot end before its first pawn has come");
+    host->is_game_ended = true;
+    array_for_each (orders, &host->orders)
+        if (orders->end_reason == END_NONE)
+            orders->end_reason = is_victory ? END_GOAL : END_FELL;
+    return 0;
 }
 
 EndReason end_reason_read(lua_State *lua, int index, const char *what)
@@ -134,4 +160,12 @@ static const luaL_Reg METHODS[] = {
     {NULL},
 };
 
-const ScriptClass GAME_MODE_CLASS = {"GameMode", .methods = METHODS};
+static const luaL_Reg ADDED_METHODS[] = {
+    {"StartGame", start_game},
+    {"PauseGame", pause_game},
+    {"EndGame", end_game},
+    {NULL},
+};
+
+const ScriptClass GAME_MODE_CLASS = {"GameMode", .methods = METHODS,
+                                     .added_methods = ADDED_METHODS};

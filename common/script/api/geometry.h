@@ -11,8 +11,5 @@ int quat_push(lua_State *lua, Quat quat);
 int vector_push_library(lua_State *lua);
 int quat_push_library(lua_State *lua);
 
-// The rotation `second` after `first`.
-Quat quat_compose(Quat second, Quat first);
-
 // Pushes "X=1.000 Y=2.000 Z=3.000", and W too if there are four.
 int components_push_text(lua_State *lua, const double *components, int count);

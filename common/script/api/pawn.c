@@ -51,9 +51,18 @@ void pawn_teleport(ScriptHost *host, const Pawn *pawn, Pose pose)
 void pawn_apply_requests(ScriptHost *host, const Pawn *pawn)
 {
     PawnRequests *orders = &host->orders.items[pawn->id];
-    const double *axes = orders->axes;
-    if (!pawn->present ||
-        !(axes[0] || axes[1] || axes[2] || axes[3] || orders->jump || orders->reward))
+    double *axes = orders->axes;
+    if (!pawn->present)
+        return;
+    if (vec3_length(orders->movement) > 0) {
+        // Limited as a whole, since a limit on each axis would change its direction.
+        Basis facing = basis_from_view(0, pawn->state.yaw_deg);
+        Vec3 move = basis_to_local(&facing, vec3_limit(vec3_flat(orders->movement), 1));
+        axes[AXIS_MOVE_FORWARD] += move.x;
+        axes[AXIS_MOVE_RIGHT] += move.y;
+        orders->movement = (Vec3){0, 0, 0};
+    }
+    if (!(axes[0] || axes[1] || axes[2] || axes[3] || orders->jump || orders->reward))
         return;
     // Not clamped yet: the limits are for the sum with the seat's action.
     Action extra = {.axes = {(float)axes[0], (float)axes[1], (float)axes[2], (float)axes[3]},
@@ -88,6 +97,38 @@ static int turn(lua_State *lua)
 static int look_up(lua_State *lua)
 {
     return add_input(lua, AXIS_LOOK_PITCH);
+}
+
+static int add_movement_input(lua_State *lua)
+{
+    Vec3 *movement = &host_of(lua)->orders.items[pawn_self(lua)->id].movement;
+    Vec3 direction = value_lengths(lua, 2, "the direction");
+    double scale =
+        lua_isnoneornil(lua, 3) ? 1 : value_number(lua, 3, "the scale", -INPUT_MAX, INPUT_MAX);
+    *movement = vec3_along(*movement, direction, scale);
+    return 0;
+}
+
+static int consume_movement_input(lua_State *lua)
+{
+    Vec3 *movement = &host_of(lua)->orders.items[pawn_self(lua)->id].movement;
+    Vec3 pending = *movement;
+    *movement = (Vec3){0, 0, 0};
+    return vector_push(lua, pending);
+}
+
+static int can_jump(lua_State *lua)
+{
+    const Pawn *pawn = pawn_self(lua);
+    lua_pushboolean(lua, pawn->state.grounded &&
+                             entity_is_in_play(host_of(lua)->world, entity_of_pawn(pawn->id)));
+    return 1;
+}
+
+static int is_falling(lua_State *lua)
+{
+    lua_pushboolean(lua, !pawn_self(lua)->state.grounded);
+    return 1;
 }
 
 static int jump(lua_State *lua)
@@ -227,6 +268,10 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"Grab", rigid_body_grab},
     {"Release", rigid_body_release},
     {"GetHeld", rigid_body_get_held},
+    {"AddMovementInput", add_movement_input},
+    {"ConsumeMovementInput", consume_movement_input},
+    {"CanJump", can_jump},
+    {"IsFalling", is_falling},
     {NULL},
 };
 

@@ -23,21 +23,6 @@ static double quat_dot(Quat a, Quat b)
     return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
 }
 
-static Quat quat_unit(Quat quat)
-{
-    double length = sqrt(quat_dot(quat, quat));
-    return (Quat){quat.x / length, quat.y / length, quat.z / length, quat.w / length};
-}
-
-Quat quat_compose(Quat second, Quat first)
-{
-    Quat a = second, b = first;
-    return quat_unit((Quat){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
-                            a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
-                            a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
-                            a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z});
-}
-
 // FQuat(...) and FQuat:new(...) pass the library first.
 static int quat_new(lua_State *lua)
 {

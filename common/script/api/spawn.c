@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/parent.h"
 #include "common/script/api/rigid_body.h"
 #include "common/script/api/style.h"
 #include "common/script/api/world.h"
@@ -190,17 +191,29 @@ static const char *const *key_names(const Kind *kind)
     return kind->mesh ? SHAPE_KEYS : MESH_KEYS;
 }
 
-// Returns the index of the first of MATTER_KEY_NAMES, which follow the kind's own.
+// Returns the index of the first key that version 1 lacks. Those follow the kind's own.
 static int list_key_names(const World *world, const char *const *own,
                           const char *names[SPAWN_KEYS_MAX])
 {
-    static const char *const MATTER_KEYS[] = {MATTER_KEY_NAMES, NULL};
+    static const char *const ADDED_KEYS[] = {"Parent", MATTER_KEY_NAMES, NULL};
     int count = 0;
     while ((names[count] = own[count]))
         count++;
     if (rule_bodies_exist(world->sim_version))
-        memcpy(names + count, MATTER_KEYS, sizeof MATTER_KEYS);
+        memcpy(names + count, ADDED_KEYS, sizeof ADDED_KEYS);
     return count;
+}
+
+// Location and Rotation were given in the parent's axes.
+static Parent read_parent(const Keys *keys, int key, Actor *actor)
+{
+    Parent parent = parent_read(KEY(keys, key), ACTOR_NONE);
+    Pose pose = attachment_place(host_of(keys->lua)->world, parent, actor->pose);
+    if (!pose_is_valid(&pose))
+        script_raise(keys->lua, "the actor would be more than %d from the origin",
+                     (int)SCENE_LENGTH_MAX_CM);
+    actor_set_pose(actor, pose);
+    return parent;
 }
 
 // Every key is read before anything changes, so a refused spawn leaves nothing behind.
@@ -210,12 +223,14 @@ static int spawn(lua_State *lua, const Kind *kind)
     class_self(lua, &WORLD_CLASS);
     budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
     const char *names[SPAWN_KEYS_MAX];
-    int first_matter_key = list_key_names(host->world, key_names(kind), names);
+    int parent_key = list_key_names(host->world, key_names(kind), names);
     Keys keys = keys_read(lua, 2, kind->function, names);
     Actor actor = {0};
     File *scripts[ACTOR_SCRIPTS_MAX] = {0};
     read_name(&keys, kind, &actor);
     read_shape(&keys, kind, &actor);
+    bool has_parent = names[parent_key] && keys_have(&keys, parent_key);
+    Parent parent = has_parent ? read_parent(&keys, parent_key, &actor) : (Parent){0};
     read_style(&keys, kind, &actor);
     size_t script_count = read_scripts(&keys, scripts);
     if (keys_have(&keys, KEY_DATA))
@@ -224,12 +239,16 @@ static int spawn(lua_State *lua, const Kind *kind)
         actor_set_pose(&actor, actor.pose);
         budget_charge_for_pushes(lua, actor.bounds);
     }
-    Keys matter_keys = {lua, names + first_matter_key, keys.first + first_matter_key};
-    int64_t body_cost = matter_keys.names[0] ? rigid_body_prepare_spawn(&matter_keys, &actor) : 0;
+    Keys matter_keys = {lua, names + parent_key + 1, keys.first + parent_key + 1};
+    if (has_parent && keys_have(&matter_keys, 0))
+        return luaL_error(lua, "an actor with a Mass moves by itself, and cannot have a Parent");
+    int64_t body_cost = names[parent_key] ? rigid_body_prepare_spawn(&matter_keys, &actor) : 0;
 
     ActorId id = world_spawn_actor(host->world, &actor);
     if (id == ACTOR_NONE)
         return refuse_spawn(lua);
+    if (has_parent)
+        attachment_add(host->world, id, parent);
     for (size_t i = 0; i < script_count; i++)
         script_attach(host, scripts[i], id);
     entity_push(lua, id);

@@ -4,15 +4,10 @@
 #include "common/script/api/actor.h"
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
-#include "common/script/api/geometry.h"
 #include "common/script/api/rigid_body.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/params.h"
 
-#define RAY_COST 100
-// For the meshes that a ray enters, beyond the few that RAY_COST covers.
-#define RAY_COST_PER_LEVEL 5
-#define RAY_LEVELS_COVERED 32
 #define LISTED_ACTOR_COST 10
 
 static World *world_self(lua_State *lua)
@@ -86,42 +81,6 @@ static int get_pawns(lua_State *lua)
     return 1;
 }
 
-static int push_hit(lua_State *lua, const RayHit *hit)
-{
-    lua_createtable(lua, 0, 4);
-    entity_push(lua, hit->actor);
-    lua_setfield(lua, -2, "Actor");
-    vector_push(lua, hit->point_cm);
-    lua_setfield(lua, -2, "Point");
-    vector_push(lua, vec3_without_negative_zero(hit->normal));
-    lua_setfield(lua, -2, "Normal");
-    lua_pushnumber(lua, hit->distance_cm);
-    lua_setfield(lua, -2, "Distance");
-    return 1;
-}
-
-static int raycast(lua_State *lua)
-{
-    const Scene *scene = &world_self(lua)->scene;
-    Ray ray = {value_lengths(lua, 2, "the origin"), .length_cm = SHOT_RANGE_CM};
-    Vec3 direction = value_lengths(lua, 3, "the direction");
-    if (vec3_length(direction) < 1e-9)
-        return luaL_error(lua, "the direction must not be zero");
-    ray.direction = vec3_unit(direction);
-    if (!lua_isnoneornil(lua, 4))
-        ray.length_cm = value_number(lua, 4, "the length", 0, SCENE_LENGTH_MAX_CM);
-    budget_charge(lua, WORK_RAYS, RAY_COST + (int64_t)scene->actors.count);
-    if (rule_engine_work_is_charged(host_of(lua)->world->sim_version)) {
-        int64_t levels = scene_count_ray_levels(scene, ray, ACTOR_BLOCKS_SHOTS);
-        budget_charge(lua, WORK_RAYS, MAX(levels - RAY_LEVELS_COVERED, 0) * RAY_COST_PER_LEVEL);
-    }
-    RayHit hit = scene_raycast(scene, ray, ACTOR_BLOCKS_SHOTS);
-    if (hit.actor != ACTOR_NONE)
-        return push_hit(lua, &hit);
-    lua_pushnil(lua);
-    return 1;
-}
-
 static int get_time(lua_State *lua)
 {
     lua_pushnumber(lua, (double)(world_self(lua)->frame + 1) / FRAMES_PER_SECOND);
@@ -187,7 +146,7 @@ static const luaL_Reg METHODS[] = {
     {"FindActor", find_actor},
     {"GetActors", get_actors},
     {"GetPawns", get_pawns},
-    {"Raycast", raycast},
+    {"Raycast", query_raycast},
     {"GetTime", get_time},
     {"GetFrame", get_frame},
     {"GetSeed", get_seed},
@@ -196,9 +155,13 @@ static const luaL_Reg METHODS[] = {
 };
 
 static const luaL_Reg ADDED_METHODS[] = {
-    {"AddHinge", rigid_body_add_hinge}, {"AddButton", setting_add_button},
-    {"SpawnSphere", spawn_sphere},      {"SpawnCapsule", spawn_capsule},
-    {"SpawnCylinder", spawn_cylinder},  {NULL},
+    {"AddHinge", rigid_body_add_hinge},
+    {"AddButton", setting_add_button},
+    {"SpawnSphere", spawn_sphere},
+    {"SpawnCapsule", spawn_capsule},
+    {"SpawnCylinder", spawn_cylinder},
+    {"Sweep", query_sweep},
+    {NULL},
 };
 
 static const luaL_Reg FIELDS[] = {

@@ -29,6 +29,10 @@ int spawn_mesh(lua_State *lua);
 int spawn_trigger(lua_State *lua);
 int spawn_target(lua_State *lua);
 
+// Its methods in queries.c
+int query_raycast(lua_State *lua);
+int query_sweep(lua_State *lua);
+
 // Its methods in world_settings.c, which only Build may call
 int setting_add_start(lua_State *lua);
 int setting_set_goal(lua_State *lua);

@@ -82,6 +82,7 @@ typedef struct PawnRequests {
     double reward;
     EndReason end_reason;
     Pose announced_pose; // to OnTransformChanged
+    Vec3 movement;       // from AddMovementInput, in the world's axes
 } PawnRequests;
 
 typedef struct Budget {
@@ -117,6 +118,7 @@ typedef struct ScriptHost {
     Array(PawnRequests) orders; // by PawnId
     Entities moved;             // and not yet announced to scripts
     ActorTree actor_tree;       // empty except while many scripts are told of their overlaps
+    Vec3 longest_move_cm;       // along each axis, of any actor since overlaps were last reported
     EventLimit lines, events;
     char *failure;         // the data of the first failure's event since a reload, or NULL
     int32_t failure_frame; // in which that event is delivered
@@ -126,6 +128,7 @@ typedef struct ScriptHost {
     bool is_dropping_lines;
     bool has_data; // scripts have used a Data table, which a reloaded script must find again
     bool is_over;
+    bool is_paused, is_game_ended; // by GameMode's methods
     int64_t build_instructions;
 
     // The parts of the Lua API that the runtime uses. That folder is the layer above.
@@ -141,6 +144,12 @@ static inline ScriptHost *host_of(lua_State *lua)
 static inline EntityId entity_of_pawn(PawnId pawn)
 {
     return ENTITY_FIRST_PAWN + pawn;
+}
+
+// For qsort and bsearch.
+static inline int entity_compare(const void *a, const void *b)
+{
+    return *(const EntityId *)a - *(const EntityId *)b;
 }
 
 // Returns NULL if the entity is an actor.

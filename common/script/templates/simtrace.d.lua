@@ -91,6 +91,7 @@ MulticastDelegate = {}
 ---@field Rotation? Rotation
 ---@field Scale? FVector|number
 ---@field Script? string|string[]
+---@field Parent? Actor|Pawn # It follows that actor, or that pawn's eye. Location and Rotation are then relative to it.
 ---@field Data? table # Scripts read it as MyActor.Data.
 ---@field Mass? number # In kg. It makes the actor a rigid body.
 ---@field Friction? number # 0.6. A contact uses the geometric mean of the two.
@@ -131,6 +132,8 @@ MulticastDelegate = {}
 ---@field GetStyle fun(self: Actor): Style
 ---@field SetStyle fun(self: Actor, style: Style) # Keys that are left out stay as they are.
 ---@field AttachScript fun(self: Actor, path: string)
+---@field SetParent fun(self: Actor, parent?: Actor|Pawn) # It stays where it is. nil detaches it.
+---@field GetParent fun(self: Actor): Actor|Pawn|nil
 ---@field Destroy fun(self: Actor)
 ---@field GetVelocity fun(self: Actor): FVector # Zero unless it is a body.
 ---@field SetVelocity fun(self: Actor, velocity: FVector)
@@ -146,6 +149,10 @@ MulticastDelegate = {}
 ---@field LookUp fun(self: Pawn, amount: number) # As in Unreal, a positive amount lowers the view.
 ---@field Jump fun(self: Pawn)
 ---@field StopJumping fun(self: Pawn)
+---@field AddMovementInput fun(self: Pawn, direction: FVector, scale?: number) # In the world's axes.
+---@field ConsumeMovementInput fun(self: Pawn): FVector # Returns what AddMovementInput has added, and takes it back.
+---@field CanJump fun(self: Pawn): boolean
+---@field IsFalling fun(self: Pawn): boolean
 ---@field IsDown fun(self: Pawn, button: string): boolean # In this frame.
 ---@field WasPressed fun(self: Pawn, button: string): boolean # Down in this frame, and not in the one before.
 ---@field GetVelocity fun(self: Pawn): FVector
@@ -170,6 +177,16 @@ MulticastDelegate = {}
 ---@field Victim? Pawn # The same, if that is a pawn.
 ---@field Point? FVector
 ---@field Distance? number
+
+---@class QueryOptions
+---@field Pawns? boolean # Whether it can hit pawns, other than one that it starts in.
+---@field Ignore? Actor|Actor[]
+
+---@class Hit
+---@field Actor Actor|Pawn
+---@field Point FVector
+---@field Normal FVector
+---@field Distance number
 
 ---@class World
 ---@field Data table # Shared by all scripts. It outlasts a reload.
@@ -197,7 +214,8 @@ MulticastDelegate = {}
 ---@field FindActor fun(self: World, name: string): Actor?
 ---@field GetActors fun(self: World): Actor[]
 ---@field GetPawns fun(self: World): Pawn[]
----@field Raycast fun(self: World, origin: FVector, direction: FVector, length?: number): { Actor: Actor, Point: FVector, Normal: FVector, Distance: number }?
+---@field Raycast fun(self: World, origin: FVector, direction: FVector, length?: number, options?: QueryOptions): Hit?
+---@field Sweep fun(self: World, radius: number, origin: FVector, direction: FVector, length?: number, options?: QueryOptions): Hit?
 ---@field GetTime fun(self: World): number
 ---@field GetFrame fun(self: World): integer
 ---@field GetSeed fun(self: World): integer
@@ -206,6 +224,9 @@ World = {}
 
 ---@class GameMode
 ---@field IsGameStarted fun(self: GameMode): boolean
+---@field StartGame fun(self: GameMode) # Undoes PauseGame.
+---@field PauseGame fun(self: GameMode) # IsGameStarted is then false. Frames go on.
+---@field EndGame fun(self: GameMode, victory?: boolean) # Ends every pawn's episode.
 ---@field EndEpisode fun(self: GameMode, pawn: Pawn, reason: EndReason)
 ---@field AddReward fun(self: GameMode, pawn: Pawn, reward: number)
 ---@field RecordEvent fun(self: GameMode, name: string, data?: table, whose?: Pawn|Shot)

@@ -1,0 +1,11 @@
+// The spawn key Parent, and an actor's SetParent and GetParent.
+#pragma once
+
+#include "common/script/api/class.h"
+
+// Raises a Lua error unless the value can be the child's parent. The child is ACTOR_NONE if it is
+// yet to be spawned.
+Parent parent_read(lua_State *lua, int index, const char *what, ActorId child);
+
+int parent_set(lua_State *lua);
+int parent_get(lua_State *lua);

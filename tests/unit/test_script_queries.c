@@ -176,6 +176,15 @@ TEST(a_child_follows_a_falling_body_without_lag_and_does_not_push_it)
     assert_events("done\n");
 }
 
+TEST(a_script_pays_for_the_pushes_of_the_children_that_it_moves)
+{
+    OPEN(SCENARIO("A = World:SpawnTrigger{}"
+                  "for i = 1, 1000 do World:SpawnBox{ Parent = A, Location = V(80,80,100) } end",
+                  "function Tick() A:AddWorldLocation(V(0,0,1)) end"));
+    step(1, IDLE);
+    assert_non_null(strstr(scripted_take_events(&scripted), "push"));
+}
+
 TEST(an_actor_at_an_eye_is_there_after_every_step_and_blocks_nothing)
 {
     OPEN(SCENARIO("World.OnPawnSpawned:Add(function(Pawn)"
@@ -247,6 +256,7 @@ int main(void)
         SCRIPT_TEST(many_targets_each_hear_of_a_bolt_that_passed_them_all),
         SCRIPT_TEST(children_follow_their_parents_and_are_destroyed_with_them),
         SCRIPT_TEST(a_child_follows_a_falling_body_without_lag_and_does_not_push_it),
+        SCRIPT_TEST(a_script_pays_for_the_pushes_of_the_children_that_it_moves),
         SCRIPT_TEST(an_actor_at_an_eye_is_there_after_every_step_and_blocks_nothing),
         SCRIPT_TEST(movement_input_is_in_the_worlds_axes_and_marks_the_frame_as_steered),
         SCRIPT_TEST(a_game_can_be_paused_started_and_ended),

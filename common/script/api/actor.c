@@ -35,6 +35,7 @@ static void move_actor(lua_State *lua, ActorId id, Pose pose, bool is_teleport)
         budget_charge_for_pushes(lua, (Bounds){vec3_min(actor->bounds.min, moved.bounds.min),
                                                vec3_max(actor->bounds.max, moved.bounds.max)});
     }
+    parent_charge_for_children(lua, id);
     world_move_actor(world, id, pose);
     if (is_teleport)
         world_mark_teleport(world, id);

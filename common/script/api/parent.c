@@ -3,6 +3,7 @@
 #include "common/script/api/actor.h"
 #include "common/script/runtime/budget.h"
 
+#define ATTACHMENTS_PER_INSTRUCTION 16
 #define SET_PARENT_COST 100
 #define SET_PARENT_COST_PER_ATTACHMENT 4
 
@@ -17,6 +18,23 @@ Parent parent_read(lua_State *lua, int index, const char *what, ActorId child)
     if (refusal)
         script_raise(lua, "%s", refusal);
     return parent;
+}
+
+void parent_charge_for_children(lua_State *lua, ActorId parent)
+{
+    const World *world = host_of(lua)->world;
+    if (world->attachments.count == 0)
+        return;
+    budget_charge(lua, WORK_LOOKUPS,
+                  (int64_t)world->attachments.count / ATTACHMENTS_PER_INSTRUCTION);
+    array_for_each (link, &world->attachments) {
+        if (link->parent.actor != parent || entity_is_gone(world, link->child))
+            continue;
+        const Actor *child = scene_actor(&world->scene, link->child);
+        if (child->flags & ACTOR_BLOCKS_PAWNS)
+            budget_charge_for_pushes(lua, child->bounds);
+        parent_charge_for_children(lua, link->child);
+    }
 }
 
 int parent_set(lua_State *lua)

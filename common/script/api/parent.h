@@ -7,5 +7,8 @@
 // yet to be spawned.
 Parent parent_read(lua_State *lua, int index, const char *what, ActorId child);
 
+// For an actor that is about to move, and to take its descendants along.
+void parent_charge_for_children(lua_State *lua, ActorId parent);
+
 int parent_set(lua_State *lua);
 int parent_get(lua_State *lua);

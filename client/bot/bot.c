@@ -2,17 +2,19 @@
 
 #include "client/bot/bot_explorer.h"
 #include "client/bot/bot_fighter.h"
+#include "client/bot/bot_toppler.h"
 #include "client/bot/bot_waypoints.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 
-const char *const BOT_NAMES[] = {"auto", "waypoints", "navigator", "explore", "fighter", NULL};
+const char *const BOT_NAMES[] = {"auto", "waypoints", "navigator", "explore", "fighter", "toppler", NULL};
 
 struct Bot {
     ActionNoise action_noise;
-    WaypointBot waypoints; // unless it is one of the next two
+    WaypointBot waypoints; // unless it is one of the next three
     Explorer *explorer;
     Fighter *fighter;
+    Toppler *toppler;
 };
 
 BotKind bot_kind_for(BotKind kind, const char *scenario)
@@ -21,6 +23,8 @@ BotKind bot_kind_for(BotKind kind, const char *scenario)
         return kind;
     if (text_equal(scenario, "arena"))
         return BOT_FIGHTER;
+    if (text_equal(scenario, "playroom"))
+        return BOT_TOPPLER;
     return text_equal(scenario, "range") ? BOT_WAYPOINTS : BOT_NAVIGATOR;
 }
 
@@ -34,6 +38,8 @@ Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noi
         waypoint_bot_start(&bot->waypoints, seat, &bot->action_noise);
     else if (kind == BOT_FIGHTER)
         bot->fighter = fighter_create(seat, skill);
+    else if (kind == BOT_TOPPLER)
+        bot->toppler = toppler_create(seat);
     else
         bot->explorer = explorer_create(seat, kind != BOT_EXPLORE);
     return bot;
@@ -45,14 +51,19 @@ void bot_destroy(Bot *bot)
         explorer_destroy(bot->explorer);
     if (bot && bot->fighter)
         fighter_destroy(bot->fighter);
+    if (bot && bot->toppler)
+        toppler_destroy(bot->toppler);
     free(bot);
 }
 
-SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
+BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
     action_noise_update(&bot->action_noise);
+    if (bot->toppler)
+        return toppler_decide(bot->toppler, seat, state, &bot->action_noise);
     if (bot->fighter)
-        return fighter_decide(bot->fighter, seat, state, &bot->action_noise);
-    return bot->explorer ? explorer_decide(bot->explorer, seat, state, &bot->action_noise)
-                         : waypoint_bot_decide(&bot->waypoints, seat, state, &bot->action_noise);
+        return (BotInput){fighter_decide(bot->fighter, seat, state, &bot->action_noise)};
+    if (bot->explorer)
+        return (BotInput){explorer_decide(bot->explorer, seat, state, &bot->action_noise)};
+    return (BotInput){waypoint_bot_decide(&bot->waypoints, seat, state, &bot->action_noise)};
 }

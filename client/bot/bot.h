@@ -10,6 +10,7 @@ typedef enum BotKind {
     BOT_NAVIGATOR, // finds its own way to the goal
     BOT_EXPLORE,   // wanders, and looks around
     BOT_FIGHTER,   // hunts other pawns
+    BOT_TOPPLER,   // knocks rigid bodies over
 } BotKind;
 
 #define BOT_SKILL_DEFAULT 0.5
@@ -22,10 +23,16 @@ BotKind bot_kind_for(BotKind kind, const char *scenario);
 
 typedef struct Bot Bot;
 
+// The arguments of simtrace_act_with_buttons.
+typedef struct BotInput {
+    SimtraceAction action;
+    uint32_t buttons;
+} BotInput;
+
 // Call once the seat has its first state. The noise, and a fighter's skill, are from 0 to 1.
 Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill);
 // NULL is allowed, and the seat may have gone.
 void bot_destroy(Bot *bot);
 
 // `state` is the one that the action will follow, which in realtime is a prediction.
-SimtraceAction bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);
+BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);

@@ -208,9 +208,9 @@ static void act(BotRunner *runner, Player *player)
             player->bot = bot_create(runner->bot, player->seat, player->seed, runner->plan.noise,
                                      runner->plan.skill);
         SimtraceState expected = simtrace_seat_predict(player->seat);
-        SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
+        BotInput input = bot_decide(player->bot, player->seat, &expected);
         SimtraceError error;
-        if (!simtrace_act(player->seat, &action, &error)) {
+        if (!simtrace_act_with_buttons(player->seat, &input.action, input.buttons, &error)) {
             fail(runner, &error);
             simtrace_abort(player->seat);
         }

@@ -117,6 +117,9 @@ void movers_update(Movers *movers, const SimtraceSeat *seat)
     movers->order.count = 0;
     for (int32_t n = 0, id; simtrace_actor(seat, id = simtrace_changed_actor(seat, n), &actor);
          n++) {
+        // A rigid body has no regular motion to wait for or to ride.
+        if (actor.is_body)
+            continue;
         while (old < old_count && movers->list.items[movers->order.items[old]].actor != id)
             remove_mover(movers, movers->order.items[old++]);
         int32_t index =

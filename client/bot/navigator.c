@@ -335,13 +335,17 @@ bool navigator_needs_route(const Navigator *navigator, const SimtraceState *stat
 static void rebuild_context(Navigator *navigator, const SimtraceSeat *seat)
 {
     SearchContext *context = &navigator->context;
-    Array(int32_t) active = {0};
+    Array(int32_t) left_out = {0};
     array_for_each (mover, &navigator->movers.list)
         if (mover->is_active)
-            array_push(&active, mover->actor);
+            array_push(&left_out, mover->actor);
+    SimtraceActor actor;
+    for (int32_t id = -1; navigator->pushes_bodies && simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
+        if (actor.is_body)
+            array_push(&left_out, id);
     simtrace_terrain_destroy(context->terrain);
-    context->terrain = simtrace_terrain_create(seat, active.items, (int32_t)active.count);
-    array_free(&active);
+    context->terrain = simtrace_terrain_create(seat, left_out.items, (int32_t)left_out.count);
+    array_free(&left_out);
     context->movers = &navigator->movers;
     bool is_fine = (navigator->failed_plans + 1) % FINE_SPACING_EVERY == 0 &&
                    navigator->movers.change_count == navigator->planned_change_count;

@@ -11,6 +11,7 @@
 
 // A zeroed one is ready.
 typedef struct Navigator {
+    bool pushes_bodies; // so routes lead through rigid bodies, and not around them
     Movers movers;
     SearchContext context;
     Route route;

@@ -50,6 +50,7 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor)
         .blocks_pawns = found->flags & ACTOR_BLOCKS_PAWNS,
         .blocks_shots = found->flags & ACTOR_BLOCKS_SHOTS,
         .is_target = found->flags & ACTOR_TARGET,
+        .is_body = found->flags & ACTOR_DYNAMIC,
     };
     const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, id);
     if (extrapolation)

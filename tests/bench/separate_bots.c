@@ -44,7 +44,7 @@ static bool play(Player *player, SimtraceError *error)
             player->bot =
                 bot_create(BOT_WAYPOINTS, player->seat, player->seed, 0, BOT_SKILL_DEFAULT);
         SimtraceState expected = simtrace_seat_predict(player->seat);
-        SimtraceAction action = bot_decide(player->bot, player->seat, &expected);
+        SimtraceAction action = bot_decide(player->bot, player->seat, &expected).action;
         if (!simtrace_act(player->seat, &action, error))
             return false;
     }

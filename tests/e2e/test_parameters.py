@@ -9,7 +9,7 @@ from harness import SIMTRACED, query, run, scalar, simtrace, simtrace_json, wait
 from protocol_client import Action, Client
 from web_client import Gateway, WebClient
 
-SHIPPED = ["arena", "maze", "movers", "range"]
+SHIPPED = ["arena", "maze", "movers", "playroom", "range"]
 WORLD = """%s
 function Build(World, seed, params)
   World:AddStart(FVector.new(0, 0, 96))

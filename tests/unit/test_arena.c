@@ -211,7 +211,7 @@ static void fight(int64_t seed, const double skills[2])
         Action actions[4];
         for (int i = 0; i < 4; i++) {
             show(&seats[i]);
-            SimtraceAction wish = bot_decide(bots[i], &seats[i], &seats[i].state);
+            SimtraceAction wish = bot_decide(bots[i], &seats[i], &seats[i].state).action;
             actions[i] = action_from_public(&wish);
             assert_true(action_clamp(&actions[i]));
         }

@@ -96,7 +96,7 @@ static void show(const World *world, SimtraceSeat *seat, Snapshot *snapshot)
 static void give_action(Bot *bot, SimtraceSeat *seat)
 {
     SimtraceState expected = simtrace_seat_predict(seat);
-    SimtraceAction wish = bot_decide(bot, seat, &expected);
+    SimtraceAction wish = bot_decide(bot, seat, &expected).action;
     Input *input = &seat->inputs[seat->next_action_frame++ % ACTION_WINDOW];
     input->action = action_from_public(&wish);
     assert_true(action_clamp(&input->action));

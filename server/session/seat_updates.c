@@ -2,6 +2,7 @@
 
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
+#include "common/scene/round_mesh.h"
 
 Step seat_updates_make_step(const Seat *seat)
 {
@@ -30,6 +31,15 @@ static bool has_large_ids(const Snapshot *snapshot)
         if (actor->id >= SCENE_ACTORS_MAX)
             return true;
     return snapshot->complete_end > SCENE_ACTORS_MAX;
+}
+
+// Such a client predates them too, and would drop every step that names one as lost.
+static bool has_round_meshes(const Snapshot *snapshot)
+{
+    array_for_each (actor, &snapshot->actors)
+        if (actor->body.mesh[0] && round_mesh_find(actor->body.mesh))
+            return true;
+    return false;
 }
 
 // Copies a complete snapshot, and lists each actor that it leaves out as a destroyed box.
@@ -62,7 +72,7 @@ void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *
 {
     Connection *connection = subscriber->connection;
     if (!connection->sparse_actors) {
-        connection->is_outdated |= has_large_ids(snapshot);
+        connection->is_outdated |= has_large_ids(snapshot) || has_round_meshes(snapshot);
         if (connection->is_outdated)
             return;
         if (snapshot->complete_end > 0)

@@ -8,11 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "client/util/file_set.h"
 #include "client/util/interrupt.h"
 #include "client/util/output_path_check.h"
-#include "common/base/hash.h"
-#include "common/base/map.h"
-#include "common/base/string_list.h"
 #include "common/base/text.h"
 
 #define MARKER_MAX_BYTES (64 * 1024 * 1024)
@@ -31,8 +29,8 @@ static bool needs_no_listing(const Output *output, const char *name)
 
 typedef struct Inventory {
     const Output *output;
-    Bytes marker; // the kind, then each file, on a line of its own
-    Map names;    // by their hashes
+    Bytes marker; // the kind on a line of its own, then the text of `names`
+    FileSet names;
     Path unknown_file;
 } Inventory;
 
@@ -45,9 +43,9 @@ static void read_inventory(const Output *output, Inventory *inventory)
     char *rest = (char *)inventory->marker.items;
     if (!text_equal(strsep(&rest, "\n"), output->kind))
         return;
-    map_put(&inventory->names, hash_bytes(OUTPUT_MARKER, strlen(OUTPUT_MARKER), 0), inventory);
-    for (const char *name; (name = strsep(&rest, "\n"));)
-        map_put(&inventory->names, hash_bytes(name, strlen(name), 0), inventory);
+    file_set_add(&inventory->names, OUTPUT_MARKER);
+    for (char *line; (line = strsep(&rest, "\n"));)
+        file_set_add_line(&inventory->names, line);
 }
 
 static bool is_listed(void *context, const char *name, const struct stat *status)
@@ -55,7 +53,7 @@ static bool is_listed(void *context, const char *name, const struct stat *status
     (void)status;
     Inventory *inventory = context;
     if (needs_no_listing(inventory->output, name) ||
-        map_get(&inventory->names, hash_bytes(name, strlen(name), 0)))
+        file_set_has(&inventory->names, name))
         return true;
     TEXT_COPY(inventory->unknown_file.text, name);
     return false;
@@ -80,7 +78,7 @@ static bool check_folder_is_ours(const Output *output, Error *error)
         return true;
     Inventory inventory = {output};
     read_inventory(output, &inventory);
-    bool ok = inventory.names.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
+    bool ok = inventory.names.series.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
                                         : is_empty(output->place.text, &inventory);
     text_make_printable(inventory.unknown_file.text);
     if (!ok && !inventory.unknown_file.text[0])
@@ -92,13 +90,13 @@ static bool check_folder_is_ours(const Output *output, Error *error)
                   "a new or empty folder",
                   output->shown, inventory.unknown_file.text, output->kind);
     array_free(&inventory.marker);
-    map_free(&inventory.names);
+    file_set_free(&inventory.names);
     return ok;
 }
 
 typedef struct Listing {
     const Output *output;
-    StringList *names;
+    FileSet *names;
 } Listing;
 
 static bool add_name(void *context, const char *name, const struct stat *status)
@@ -106,24 +104,21 @@ static bool add_name(void *context, const char *name, const struct stat *status)
     (void)status;
     const Listing *listing = context;
     if (!needs_no_listing(listing->output, name))
-        array_push(listing->names, text_duplicate(name));
+        file_set_add(listing->names, name);
     return true;
 }
 
-// The names are sorted, so that the same files give the same marker on any file system.
 static bool write_marker(const Output *output, Error *error)
 {
-    StringList names = {0};
+    FileSet names = {0};
     Bytes marker = {0};
     bool ok = folder_walk(output->draft.text, add_name, &(Listing){output, &names}) ||
               output_failed(output, error);
-    string_list_sort(&names);
     bytes_format(&marker, "%s\n", output->kind);
-    array_for_each (name, &names)
-        bytes_format(&marker, "%s\n", *name);
+    file_set_put(&names, &marker);
     ok = ok && output_write(output, OUTPUT_MARKER, bytes_span(&marker), error);
     array_free(&marker);
-    string_list_free(&names);
+    file_set_free(&names);
     return ok;
 }
 

@@ -142,6 +142,21 @@ def test_it_never_replaces_what_it_did_not_write(runs, out):
     simtrace("render", runs, "last", out, status=2)
 
 
+def test_a_file_that_is_named_like_an_image_is_still_not_its_own(runs, out):
+    flags = ("--size", "16x9", "--every", 2, "--frames", "2:9", "--sensors", "rgb")
+    simtrace("render", runs, "last", out, *flags)
+    assert (out / ".simtrace-output").read_text() == "render\nrender.json\nrgb/000002.png\t4\t2\n"
+    (out / "depth").mkdir()
+    for name in ("depth/000002", "rgb/000000", "rgb/000003", "rgb/000010", "rgb/0000002"):
+        (mine := out / f"{name}.png").write_text("mine")
+        assert name in simtrace("render", runs, "last", out, *flags, status=2).stderr
+        mine.unlink()
+    simtrace("render", runs, "last", out, *flags)
+    # As 0.1.0 wrote it.
+    (out / ".simtrace-output").write_text("\n".join(["render", *contents(out), ""]))
+    simtrace("render", runs, "last", out, *flags)
+
+
 def test_a_failure_keeps_the_earlier_output(runs, store, out):
     simtrace("render", runs, "last", out, *FEW)
     before = contents(out)

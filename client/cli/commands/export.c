@@ -372,8 +372,7 @@ static bool write_evidence(Command *call, const Source *source, const EvidenceOp
                            Error *error)
 {
     Output output;
-    if (!output_open_large_folder(&output, call->arguments.items[1], "export evidence",
-                                  evidence_is_image, error))
+    if (!output_open_folder(&output, call->arguments.items[1], "export evidence", error))
         return false;
     json_t *result = evidence_export(source, options, &output, error);
     bool ok = output_finish(&output, result != NULL, error);

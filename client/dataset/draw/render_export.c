@@ -125,8 +125,7 @@ bool render_export_write(const LoadedEpisode *loaded, FrameRange range, CaptureS
     Progress progress = progress_start((int64_t)count, "images");
     rendering.request.progress = &progress;
     bool ok = frame_images_can_run(&rendering.request, error) &&
-              output_open_large_folder(&rendering.output, folder, "render", layout_is_image_name,
-                                       error) &&
+              output_open_folder(&rendering.output, folder, "render", error) &&
               output_finish(&rendering.output, write_draft(&rendering, error), error);
     *totals = rendering.totals;
     return ok;

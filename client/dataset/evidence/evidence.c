@@ -238,7 +238,7 @@ static void evidence_readme_put(Bytes *out, json_t *summary, const char *sample_
 //
 // The SHA256SUMS of a folder, as `sha256sum -c` reads it.
 
-bool evidence_is_image(const char *name)
+static bool is_sample_image(const char *name)
 {
     if (strncmp(name, SAMPLE_IMAGES "/", strlen(SAMPLE_IMAGES "/")) == 0)
         return layout_is_image_name(name + strlen(SAMPLE_IMAGES "/"));
@@ -251,7 +251,7 @@ bool evidence_is_image(const char *name)
 static bool add_name(void *names, const char *name, const struct stat *status)
 {
     (void)status;
-    if (!evidence_is_image(name))
+    if (!is_sample_image(name))
         array_push((StringList *)names, text_duplicate(name));
     return true;
 }

@@ -14,9 +14,6 @@ typedef struct EvidenceOptions {
     bool no_video;
 } EvidenceOptions;
 
-// Whether a path within the folder is that of one of the sample's images.
-bool evidence_is_image(const char *name);
-
 // Writes into the output's draft, and returns `episodes`, `sample_episode_id`, `video`, `files`,
 // `bytes` and `source_sha256`. It fails if the source has any error, because evidence must be true.
 json_t *evidence_export(const Source *source, const EvidenceOptions *options, const Output *output,

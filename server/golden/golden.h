@@ -9,5 +9,5 @@
 // States, and pixels on the portable path and the best one: hashes.txt.
 void golden_play_worlds(Bytes *text);
 
-// scenario.lua and a match in `arena`, with what the scripts say: scripted.txt.
+// scenario.lua and matches in `arena` and `playroom`, with what the scripts say: scripted.txt.
 bool golden_play_scripts(Bytes *text, Error *error);

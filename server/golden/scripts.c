@@ -3,12 +3,14 @@
 #include "common/base/text.h"
 #include "common/scene/mesh.h"
 #include "common/script/host.h"
+#include "common/sim/grab.h"
 #include "server/golden/golden.h"
 #include "server/golden/restless.lua.h"
 #include "server/golden/scenario.lua.h"
 #include "server/golden/test_scenes.h"
 
 #define FRAME_COUNT 60
+#define PLAYROOM_PAWNS 4
 
 static const struct {
     const char *path, *text;
@@ -86,6 +88,33 @@ static void play_match(Bytes *text, World *world, int64_t seed)
                  world->scores[0], world->scores[1], hasher_finish(&states), hasher_finish(&shape));
 }
 
+// Four pawns run at the toys, and press `use` and fire.
+static void play_with_toys(Bytes *text, World *world, int64_t seed)
+{
+    Player players[PLAYROOM_PAWNS];
+    for (PawnId id = 0; id < PLAYROOM_PAWNS; id++) {
+        players[id] = (Player){random_seeded((uint64_t)seed, (uint64_t)id), {.move_forward = 1}};
+        world_enter_pawn(world, world_join_pawn(world));
+    }
+    Hasher states = {0};
+    int held_frames = 0;
+    for (int frame = 0; frame < 2 * FRAME_COUNT; frame++) {
+        Action actions[PLAYROOM_PAWNS];
+        for (PawnId id = 0; id < PLAYROOM_PAWNS; id++) {
+            actions[id] = player_act(&players[id]);
+            actions[id].look_yaw /= 16;
+            actions[id].look_pitch = frame == 0 ? 12 : 0;
+            bool holds = grab_held(world, id) != ACTOR_NONE;
+            actions[id].declared = !holds && frame % 2;
+            held_frames += holds;
+        }
+        world_step(world, actions);
+        hasher_add(&states, world->state_hash);
+    }
+    bytes_format(text, "\nplayroom.lua course %016" PRIx64 " held %d states %016" PRIx64 "\n",
+                 world->course_hash, held_frames, hasher_finish(&states));
+}
+
 typedef void Play(Bytes *text, World *world, int64_t seed);
 
 static bool build_and_play(Bytes *text, const char *scenario, int64_t seed, Play *play,
@@ -122,5 +151,5 @@ bool golden_play_scripts(Bytes *text, Error *error)
         if (!build_and_play(text, "arena.lua", 0, play_match, version, error))
             return false;
     }
-    return true;
+    return build_and_play(text, "playroom.lua", 0, play_with_toys, SIM_VERSION, error);
 }

@@ -1,8 +1,10 @@
 #include <inttypes.h>
 
 #include "common/render/renderer.h"
-#include "common/sim/world.h"
+#include "common/scene/round_mesh.h"
+#include "common/sim/grab.h"
 #include "server/golden/golden.h"
+#include "server/golden/test_bodies.h"
 #include "server/golden/test_meshes.h"
 #include "server/golden/test_scenes.h"
 #include "server/golden/textured_test_scenes.h"
@@ -12,6 +14,10 @@
 #define FRAMES_PER_LINE 100
 #define CROWD_SIZE 12
 #define CROWD_FRAMES 60
+#define BODY_COUNT 15
+#define BODY_FRAMES 120
+#define BODY_FRAMES_PER_LINE 40
+#define CARRY_FRAMES 20
 
 // Shows that the hashes cover eventful play.
 typedef struct PlayCounts {
@@ -166,6 +172,70 @@ static void play_crowd(Bytes *text, const Mesh *mesh, int32_t sim_version)
     world_destroy(world);
 }
 
+// A tower of boxes, a door, and a body of each shape that flies at them. Returns the first's id.
+static ActorId add_bodies(World *world)
+{
+    Random random = random_seeded(0, 2);
+    const Mesh *const meshes[] = {&MESH_BOX, round_mesh_sphere(), round_mesh_cylinder(), &MESH_RAMP,
+                                  round_mesh_capsule(25, 80)};
+    ActorId first = world_next_actor_id(world);
+    for (int i = 0; i < 5; i++)
+        spawn_body(world, &MESH_BOX, pose_at((Vec3){0, 0, 25 + 50 * i}), (Vec3){50, 50, 50},
+                   (Matter){5, PHYSICS_DEFAULT_FRICTION});
+    for (int i = 5; i < BODY_COUNT - 1; i++) {
+        Vec3 outward = basis_from_view(0, 40 * i).forward, angles = random_vec3(&random, 0, 360);
+        Pose pose = pose_at(vec3_along((Vec3){0, 0, 20 * i}, outward, 220));
+        pose.rotation = quat_from_euler_deg(angles.x, angles.y, angles.z);
+        Matter matter = {i, 0.1 * (i - 4), 0.25 * (i % 4), vec3_scale(outward, -40 * i)};
+        spawn_body(world, meshes[i % 5], pose, (Vec3){50, 50, i % 5 == 4 ? 80 : 50}, matter);
+    }
+    ActorId door = spawn_body(world, &MESH_BOX, pose_at((Vec3){0, 330, 105}), (Vec3){120, 8, 200},
+                              (Matter){20, PHYSICS_DEFAULT_FRICTION, 0, {0, 150, 0}});
+    physics_add_hinge(world->physics, door, &(HingeDefinition){{60, 330, 0}, {0, 0, 1}, -80, 80},
+                      &(Error){0});
+    return first;
+}
+
+// Pawns walk into the bodies and shoot them, and the first carries and throws one after another.
+static void play_bodies(Bytes *text, const Mesh *mesh)
+{
+    Scene scene;
+    scene_init(&scene);
+    add_solid(&scene, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){4000, 4000, 20});
+    add_solid(&scene, mesh, (Vec3){130, 0, 10}, (Vec3){100, 100, 100});
+    for (int i = 0; i < PAWN_COUNT; i++) {
+        Vec3 forward = basis_from_view(0, 120 * i).forward;
+        array_push(&scene.starts, (Start){vec3_along((Vec3){0, 0, 98.15}, forward, -350), 120 * i});
+    }
+    scene.goal_cm = (Vec3){5000, 0, 0};
+    World *world = world_create(&scene);
+    ActorId first = add_bodies(world);
+    Player players[PAWN_COUNT];
+    for (uint64_t i = 0; i < PAWN_COUNT; i++) {
+        players[i] = (Player){random_seeded(0, 20 + i), {.move_forward = 0.3F}};
+        world_spawn_pawn(world);
+    }
+    bytes_format(text, "\nbodies\n");
+    Hasher states = {0};
+    PlayCounts counts = {0};
+    int grabs = 0;
+    for (int frame = 1; frame <= BODY_FRAMES; frame++) {
+        if (frame % CARRY_FRAMES == 0) {
+            grab_release(world, 0, 500);
+            grabs += grab_begin(world, 0, first + frame / CARRY_FRAMES);
+        }
+        step(world, players, &counts);
+        hasher_add(&states, world->state_hash);
+        if (frame % BODY_FRAMES_PER_LINE != 0)
+            continue;
+        bytes_format(text, "  frames %d states %016" PRIx64, frame, hasher_finish(&states));
+        put_view(text, &world->scene, (Camera){{-450, 0, 350}, -35, 0});
+    }
+    bytes_format(text, "  %d collisions, %d hits, %d grabs, %" PRId64 " units of work\n",
+                 counts.collisions, counts.hits, grabs, physics_work(world->physics));
+    world_destroy(world);
+}
+
 void golden_play_worlds(Bytes *text)
 {
     bytes_format(text, "SIM_VERSION %d\nRENDER_VERSION %d\n", SIM_VERSION, RENDER_VERSION);
@@ -180,6 +250,7 @@ void golden_play_worlds(Bytes *text)
     }
     for (int32_t sim_version = 1; sim_version <= SIM_VERSION; sim_version++)
         play_crowd(text, torus, sim_version);
-    mesh_destroy(torus);
     show_textures(text);
+    play_bodies(text, torus);
+    mesh_destroy(torus);
 }

@@ -16,8 +16,8 @@ local WALL, HEIGHT, DADO_HEIGHT = 20, 460, 110
 local DOOR_WIDTH, DOOR_HEIGHT = 150, 250
 
 local FLOOR = { Texture = "planks", Color = "#ecd2a8", TextureSize = 300 }
-local CEILING = { Color = "#ffffff", Checker = 120, CastsShadow = false }
-local PLASTER = { Texture = "concrete", Color = "#fff8ea", TextureSize = 400, CastsShadow = false }
+local CEILING = { Color = "#fff6e2", Checker = 240, CastsShadow = false }
+local PLASTER = { Texture = "sand", Color = "#fff6e2", TextureSize = 400, CastsShadow = false }
 local DADO_COLORS = { "#8fd0c6", "#9fc0f0", "#f2b8a2", "#b9d98e" }
 
 local function shuffle(list)
@@ -88,7 +88,7 @@ function Build(World, seed, params)
   for _, y in ipairs(shuffle{ -450, -150, 150, 450 }) do
     World:AddStart(V(80, y, 98.15), -y / 20)
   end
-  World:SetSun{ Direction = V(-0.45, between(-0.4, 0.4), 0.8), Ambient = 0.7 }
+  World:SetSun{ Direction = V(-0.45, between(-0.4, 0.4), 0.8), Ambient = 0.78 }
 
   if params.vary then
     require("lib.vary")(World)

@@ -16,6 +16,7 @@ import browsing
 import drawing
 import growth
 import long_episodes
+import physics
 import reading
 import realtime
 import soak
@@ -35,6 +36,7 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "gymnasium": stepping.gymnasium,
     "realtime": realtime.seats,
     "branch": branching.handover,
+    "physics": physics.step,
     "capture": realtime.capture_cost,
     "breakdown": breakdown.frame,
     "growth": growth.store_size,

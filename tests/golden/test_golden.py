@@ -37,6 +37,7 @@ WORLD = [
         if source.stem not in ("episode_spec", "rows")
     ),
     *ROOT.glob("common/scene/*.c"),
+    *ROOT.glob("common/physics/*.c"),
     *ROOT.glob("common/sim/*.c"),
 ]
 RENDERER = [*ROOT.glob("common/render/*.c"), ROOT / "common/image/image.c"]

@@ -24,7 +24,10 @@
 #define USE_RANGE_CM 250.0
 #define CHARGE_RANGE_CM 260.0
 #define CHARGE_FRAMES 22
-#define AIM_TOLERANCE_DEG 2.0
+#define CHARGE_TOLERANCE_DEG 15.0
+#define AIM_TOLERANCE_FRACTION 0.5 // of the target's least half size
+#define AIM_TOLERANCE_MIN_DEG 1.0
+#define PITCH_MIN_DEG (-30.0) // unless it aims, so that it sees more than the floor
 #define THROW_SPEED_CM_S 1150.0 // a guess, for the drop of a throw
 #define GRAVITY_CM_S2 980.0
 #define CARRY_PITCH_DEG (-8.0)
@@ -197,6 +200,13 @@ static double score_by_nearness(const void *target, Vec3 position_cm, double cos
     return -distance_to(*(const Bounds *)target, position_cm);
 }
 
+static Facing facing_target(const Situation *now)
+{
+    Facing facing = facing_along(vec3_sub(bounds_centre(now->target), now->eye_cm));
+    facing.pitch_deg = greater(facing.pitch_deg, PITCH_MIN_DEG);
+    return facing;
+}
+
 static void walk_to_target(Toppler *toppler, const Situation *now, SimtraceAction *action)
 {
     Navigator *navigator = &toppler->navigator;
@@ -214,7 +224,7 @@ static void walk_to_target(Toppler *toppler, const Situation *now, SimtraceActio
     }
     Steering steering = navigator_steer(navigator, now->seat, state, toppler->throttle);
     Vec3 ahead_cm = vec3_sub(steering.ahead_cm, vec3_from_public(state->position_cm));
-    Facing facing = facing_along(vec3_sub(centre_cm, now->eye_cm));
+    Facing facing = facing_target(now);
     if (vec3_length(vec3_flat(ahead_cm)) > LOOK_AHEAD_MIN_CM)
         facing.yaw_deg = facing_along(ahead_cm).yaw_deg + now->action_noise->wander_deg;
     if (toppler->held >= 0)
@@ -252,7 +262,10 @@ static bool aim(const Toppler *toppler, const Situation *now, SimtraceAction *ac
         line_cm = raised(vec3_along(line_cm, (Vec3){-ahead.y, ahead.x, 0}, toppler->aim_error_cm.y),
                          toppler->aim_error_cm.z);
     }
-    return pawn_control_look(now->state, facing_along(line_cm), action) < AIM_TOLERANCE_DEG;
+    Vec3 half_cm = bounds_half_size(now->target);
+    double tolerance_cm = AIM_TOLERANCE_FRACTION * lesser(half_cm.x, lesser(half_cm.y, half_cm.z));
+    return pawn_control_look(now->state, facing_along(line_cm), action) <
+           greater(atan2_deg(tolerance_cm, vec3_length(line_cm)), AIM_TOLERANCE_MIN_DEG);
 }
 
 static void charge(Toppler *toppler, const Situation *now, SimtraceAction *action)
@@ -261,11 +274,9 @@ static void charge(Toppler *toppler, const Situation *now, SimtraceAction *actio
         walk_to_target(toppler, now, action);
     } else if (toppler->is_charging) {
         action->move_forward = 1;
-    } else if (aim(toppler, now, action)) {
+    } else if (pawn_control_look(now->state, facing_target(now), action) < CHARGE_TOLERANCE_DEG) {
         toppler->is_charging = true;
         toppler->end_frame = now->state->frame + CHARGE_FRAMES;
-    } else {
-        action->move_forward = (float)TURNING_THROTTLE;
     }
 }
 
@@ -334,7 +345,7 @@ BotInput toppler_decide(Toppler *toppler, const SimtraceSeat *seat, const Simtra
         return input;
     switch (toppler->task) {
     case TASK_WATCH:
-        pawn_control_look(state, facing_along(vec3_sub(bounds_centre(now.target), now.eye_cm)),
+        pawn_control_look(state, facing_target(&now),
                           &input.action);
         break;
     case TASK_CHARGE:

@@ -16,8 +16,8 @@ local WALL, HEIGHT, DADO_HEIGHT = 20, 460, 110
 local DOOR_WIDTH, DOOR_HEIGHT = 150, 250
 
 local FLOOR = { Texture = "planks", Color = "#ecd2a8", TextureSize = 300 }
-local CEILING = { Color = "#fff6e2", Checker = 240, CastsShadow = false }
-local PLASTER = { Texture = "sand", Color = "#fff6e2", TextureSize = 400, CastsShadow = false }
+local CEILING = { Color = "#fff6e2", Checker = 120, CastsShadow = false }
+local BRICK = { Texture = "bricks", Color = "#fff6e2", TextureSize = 260, CastsShadow = false }
 local DADO_COLORS = { "#8fd0c6", "#9fc0f0", "#f2b8a2", "#b9d98e" }
 
 local function shuffle(list)
@@ -33,7 +33,7 @@ local function walls(door_y)
                  CastsShadow = false }
   local function wall(name, x0, y0, x1, y1)
     block(name .. "_dado", dado, x0, y0, 0, x1, y1, DADO_HEIGHT)
-    block(name, PLASTER, x0, y0, DADO_HEIGHT, x1, y1, HEIGHT)
+    block(name, BRICK, x0, y0, DADO_HEIGHT, x1, y1, HEIGHT)
   end
   local far, outside = LENGTH + WALL + STORE_DEPTH, HALF_WIDTH + WALL
   local left, right = door_y - DOOR_WIDTH / 2, door_y + DOOR_WIDTH / 2
@@ -45,7 +45,7 @@ local function walls(door_y)
   wall("wall_front", far, -outside, far + WALL, outside)
   wall("door_wall_left", LENGTH, -HALF_WIDTH, LENGTH + WALL, left)
   wall("door_wall_right", LENGTH, right, LENGTH + WALL, HALF_WIDTH)
-  block("door_lintel", PLASTER, LENGTH, left, DOOR_HEIGHT, LENGTH + WALL, right, HEIGHT)
+  block("door_lintel", BRICK, LENGTH, left, DOOR_HEIGHT, LENGTH + WALL, right, HEIGHT)
 end
 
 -- It swings both ways.

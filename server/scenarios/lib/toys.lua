@@ -38,7 +38,7 @@ local function box(kind, base, size, tint, rotation)
   return spawn(World.SpawnBox, kind, {
     Location = base + rotation * V(0, 0, size.Z / 2), Rotation = rotation, Size = size,
     Mass = size.X * size.Y * size.Z * KG_PER_CM3, Color = tint, Friction = 0.5,
-    Texture = kind == "block" and "crate" or "sand", TextureSize = kind == "block" and 0 or 120,
+    Texture = kind == "block" and "crate" or "concrete", TextureSize = kind == "block" and 0 or 120,
   })
 end
 

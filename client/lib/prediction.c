@@ -2,7 +2,13 @@
 // predicted once, and again only if the server disagrees or the scene has changed. Moving actors
 // and other pawns are extrapolated.
 #include "client/lib/client.h"
+#include "common/sim/movement.h"
+#include "common/sim/overlap.h"
 #include "common/sim/pawn_collision.h"
+
+#define PUSHED_ASIDE_MAX 32
+// A body that reaches no higher above its soles bears a pawn, and is not in its way.
+#define UNDERFOOT_CM 10.0
 
 static bool is_same_state(const PawnState *a, const PawnState *b)
 {
@@ -54,6 +60,34 @@ static bool collide_with_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm
     return moves[place].was_blocked;
 }
 
+// The server will push light bodies out of a walking pawn's way, unless they are already stopping
+// it. So the prediction passes through those that it touches.
+static bool move_pawn(SimtraceSeat *seat, const Motions *motions, PawnState *pawn,
+                      const Action *action)
+{
+    Scene *scene = &seat->scene;
+    if (!pawn->grounded || seat->state.collision)
+        return platforms_step(scene, motions, pawn, action);
+    double lowest_cm = pawn->position_cm.z - CAPSULE_HALF_HEIGHT_CM + UNDERFOOT_CM;
+    Actor *aside[PUSHED_ASIDE_MAX];
+    size_t count = 0;
+    Vec3 move_cm = vec3_scale(movement_wished_velocity(pawn, action), 1.0 / FRAMES_PER_SECOND);
+    Bounds reach = bounds_sweep(overlap_pawn_bounds(pawn->position_cm), move_cm);
+    for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
+        Actor *actor = &scene->actors.items[walk.slot];
+        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & ACTOR_LIGHTWEIGHT) &&
+            (actor->flags & ACTOR_BLOCKS_PAWNS) && actor->bounds.max.z > lowest_cm &&
+            count < PUSHED_ASIDE_MAX) {
+            actor->flags &= ~(uint32_t)ACTOR_BLOCKS_PAWNS;
+            aside[count++] = actor;
+        }
+    }
+    bool blocked = platforms_step(scene, motions, pawn, action);
+    while (count > 0)
+        aside[--count]->flags |= ACTOR_BLOCKS_PAWNS;
+    return blocked;
+}
+
 void client_seat_reconcile(SimtraceSeat *seat)
 {
     Prediction *prediction = prediction_of(seat, seat->state.frame);
@@ -75,9 +109,8 @@ const Prediction *client_seat_predict(SimtraceSeat *seat)
         const Motions *motions = extrapolator_advance(&seat->extrapolator, &seat->scene,
                                                       seat->predicted_frame - seat->state.frame);
         Vec3 from_cm = next.pawn.position_cm;
-        next.collision =
-            platforms_step(&seat->scene, motions, &next.pawn,
-                           &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
+        next.collision = move_pawn(seat, motions, &next.pawn,
+                                   &seat->inputs[seat->predicted_frame % ACTION_WINDOW].action);
         if (seat->others.count > 0)
             next.collision |= collide_with_others(seat, &next.pawn, from_cm);
         *prediction_of(seat, seat->predicted_frame) = next;

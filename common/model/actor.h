@@ -29,7 +29,8 @@ typedef enum ActorFlag {
     ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
     ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
     ACTOR_DYNAMIC = 1 << 8,         // a rigid body
-    ACTOR_PASSABLE = 1 << 9,        // in place of ACTOR_BLOCKS_PAWNS, while a body is held
+    ACTOR_PASSABLE = 1 << 9, // in place of ACTOR_BLOCKS_PAWNS, while a body is held or in a pawn
+    ACTOR_LIGHTWEIGHT = 1 << 10, // a body that clients expect a pawn to push aside
 } ActorFlag;
 
 static inline uint32_t actor_flags_passable(uint32_t flags)

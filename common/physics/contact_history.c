@@ -1,5 +1,7 @@
 #include "common/physics/contact_history.h"
 
+#include "common/physics/body.h"
+
 // A contact lasts until its shapes are this far apart.
 #define APART_CM 0.5
 
@@ -68,6 +70,16 @@ static double total_impulse(const Contact *contact)
     return total;
 }
 
+// The bodies still have their velocities from before the step.
+static double closing_speed_cm_s(const Physics *physics, const Contact *contact, Vec3 point_cm)
+{
+    const Body *bodies = physics->bodies.items;
+    Vec3 other_cm_s = contact->b == NO_INDEX ? vec3_scale(contact->motion_cm, 1 / STEP_S)
+                                             : body_velocity_at(&bodies[contact->b], point_cm);
+    return vec3_dot(vec3_sub(other_cm_s, body_velocity_at(&bodies[contact->a], point_cm)),
+                    contact->manifold.normal);
+}
+
 // Adds to the pair's event, in which the point and the normal are sums weighted by impulse for now.
 static void add_to_event(Physics *physics, size_t first_event, const Contact *contact)
 {
@@ -86,6 +98,9 @@ static void add_to_event(Physics *physics, size_t first_event, const Contact *co
         event->point_cm = vec3_along(event->point_cm, point_cm, contact->impulses[i]);
         event->normal = vec3_along(event->normal, manifold->normal, contact->impulses[i]);
         event->impulse_kg_cm_s += contact->impulses[i];
+        if (contact->impulses[i] > 0)
+            event->speed_cm_s =
+                greater(closing_speed_cm_s(physics, contact, point_cm), event->speed_cm_s);
     }
 }
 

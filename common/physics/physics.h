@@ -155,6 +155,7 @@ typedef struct ContactEvent {
     Vec3 point_cm;
     Vec3 normal;            // from `other` toward `body`
     double impulse_kg_cm_s; // along the normal, over the step
+    double speed_cm_s;      // at which they were closing, at the fastest point
 } ContactEvent;
 
 // The arrays belong to the Physics, and last until its next step.

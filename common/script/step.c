@@ -7,6 +7,7 @@
 #include "common/script/api/pawn.h"
 #include "common/script/api/shot.h"
 #include "common/script/api/world.h"
+#include "common/script/contacts.h"
 #include "common/script/overlaps.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/script_events.h"
@@ -60,11 +61,14 @@ static void report_shot(void *object, const Shot *shot)
 static void finish_frame(void *object, World *world)
 {
     ScriptHost *host = object;
+    if (world->physics)
+        contacts_record(host);
     if (!host->lua)
         return;
     array_for_each (pawn, &world->pawns)
         pawn_notice_move(host, pawn);
     entities_announce_moves(host->lua);
+    contacts_report(host);
     overlaps_report(host);
     scripts_apply_pending(host);
     host_close_if_idle(host);

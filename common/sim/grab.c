@@ -89,6 +89,15 @@ void grab_release(World *world, PawnId id, double speed_cm_s)
     physics_set_velocity(world->physics, body, (BodyVelocity){velocity_cm_s});
 }
 
+void grab_make_passable(World *world, ActorId body)
+{
+    const Actor *actor = scene_actor(&world->scene, body);
+    if (actor->flags & ACTOR_BLOCKS_PAWNS) {
+        array_push(&world->passable_bodies, body);
+        world_restyle_actor(world, body, actor->material, actor_flags_passable(actor->flags));
+    }
+}
+
 static void carry(World *world, Pawn *pawn)
 {
     Grab *grab = &pawn->grab;
@@ -115,11 +124,7 @@ static void carry(World *world, Pawn *pawn)
         return;
     }
     physics_hold(world->physics, grab->body, &hold);
-    const Actor *actor = scene_actor(&world->scene, grab->body);
-    if (actor->flags & ACTOR_BLOCKS_PAWNS) {
-        array_push(&world->passable_bodies, actor->id);
-        world_restyle_actor(world, actor->id, actor->material, actor_flags_passable(actor->flags));
-    }
+    grab_make_passable(world, grab->body);
 }
 
 static bool is_clear_of_pawns(const World *world, Actor actor)

@@ -20,5 +20,8 @@ void grab_drop(World *world, ActorId body);
 // ACTOR_NONE if it holds nothing.
 ActorId grab_held(const World *world, PawnId id);
 
+// Lets pawns pass through a body until it is neither held nor in one.
+void grab_make_passable(World *world, ActorId body);
+
 // In each step, before physics.
 void grab_update(World *world);

@@ -17,6 +17,7 @@ typedef struct Sweep {
     ActorId actor;
     SweepHit hit;
     bool seeks_overlap; // in place of a move
+    double depth_cm;    // of the overlap that it seeks
 } Sweep;
 
 // A convex part of an actor: the box if there is one, else the triangle.
@@ -66,7 +67,7 @@ static bool only_grazes(const Sweep *sweep, const ConvexPart *piece, double frac
 static void sweep_piece(Sweep *sweep, const ConvexPart *piece)
 {
     if (sweep->seeks_overlap) {
-        if (approach_piece(sweep, piece, 0).contact.gap_cm < 0)
+        if (approach_piece(sweep, piece, 0).contact.gap_cm < -sweep->depth_cm)
             sweep->hit.actor = sweep->actor;
         return;
     }
@@ -183,12 +184,18 @@ static bool holds_axis(Actor actor, Vec3 centre_cm)
            lesser(above.distance_cm, below.distance_cm) < CAPSULE_HALF_AXIS_CM;
 }
 
-bool sweep_overlaps(const Actor *actor, Vec3 centre_cm)
+bool sweep_penetrates(const Actor *actor, Vec3 centre_cm, double depth_cm)
 {
     Sweep sweep = sweep_start(centre_cm, (Vec3){0, 0, 0});
     sweep.seeks_overlap = true;
+    sweep.depth_cm = depth_cm;
     if (!may_touch(&sweep, actor))
         return false;
     sweep_actor(&sweep, actor);
     return sweep.hit.actor != ACTOR_NONE || holds_axis(*actor, centre_cm);
+}
+
+bool sweep_overlaps(const Actor *actor, Vec3 centre_cm)
+{
+    return sweep_penetrates(actor, centre_cm, 0);
 }

@@ -24,3 +24,5 @@ SweepHit sweep_capsule_among(const Scene *scene, SweepFilter *accepts, const voi
 
 // Whether the actor blocks pawns, and a capsule there is partly or wholly inside it.
 bool sweep_overlaps(const Actor *actor, Vec3 centre_cm);
+// The same, but by more than a depth, which is less than the capsule's radius.
+bool sweep_penetrates(const Actor *actor, Vec3 centre_cm, double depth_cm);

@@ -67,6 +67,7 @@ void world_destroy(World *world)
     array_free(&world->moved_actors);
     physics_destroy(world->physics);
     array_free(&world->passable_bodies);
+    free(world->physics_failure);
     scene_free(&world->scene);
     free(world);
 }

@@ -22,6 +22,7 @@
 #define POSITION_HISTORY_FRAMES (REWIND_FRAMES_MAX + 1)
 #define SCRIPT_EVENT_NAME_SIZE 32
 #define SCRIPT_EVENT_PAUSE "pause"
+#define SCRIPT_EVENT_CONTACT "contact"
 // The event that counts toward an episode's `script_errors`.
 
 #define SCRIPT_EVENT_ERROR "script_error"
@@ -159,6 +160,12 @@ struct World {
     Physics *physics; // NULL until an actor needs it; see world_physics.h
     Array(ActorId) passable_bodies;
     Attachments attachments;
+    int64_t physics_debt;   // work that it has done beyond its allowance
+    bool is_physics_behind; // it has passed a limit, and has not been free of debt since
+    // Of the latest step.
+    const ContactEvent *contacts;
+    size_t contact_count;
+    char *physics_failure; // for the user, in the step in which it fell behind; or NULL
 };
 
 // Takes over the scene, and seals the world.

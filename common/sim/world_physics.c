@@ -1,8 +1,10 @@
 #include "common/sim/world_physics.h"
 
+#include "common/base/text.h"
 #include "common/sim/grab.h"
 #include "common/sim/ground.h"
 #include "common/sim/movement.h"
+#include "common/sim/overlap.h"
 #include "common/sim/world_actors.h"
 
 #define PAWN_MASS_KG 80.0
@@ -13,6 +15,9 @@
 #define SHOT_SPEED_MAX_CM_S 800.0
 // A body is destroyed this far below the height at which a pawn has fallen.
 #define LOST_DEPTH_CM 10000.0
+#define TRAPPED_DEPTH_CM 20.0
+// It hardly slows a pawn that runs into it.
+#define LIGHT_MASS_MAX_KG 10.0
 
 static BodyShape shape_of(const Mesh *mesh)
 {
@@ -46,7 +51,8 @@ bool world_prepare_matter(World *world, Actor *actor, const Matter *matter, Erro
     if (!add_matter(world->physics, world_next_actor_id(world), actor, matter, error))
         return false;
     if (matter->mass_kg != 0)
-        actor->flags |= ACTOR_DYNAMIC;
+        actor->flags |=
+            ACTOR_DYNAMIC | (matter->mass_kg <= LIGHT_MASS_MAX_KG ? ACTOR_LIGHTWEIGHT : 0);
     return true;
 }
 
@@ -114,12 +120,27 @@ static void move_actors(World *world, const PhysicsStep *step)
     }
 }
 
-void world_physics_step(World *world)
+// A body that is deep in a pawn, as one that was spawned there is, would otherwise trap it.
+static void free_pawn(World *world, const Pawn *pawn)
 {
-    grab_update(world);
-    if (world_body_count(world) == 0)
-        return;
-    apply_shots(world);
+    Bounds reach = overlap_pawn_bounds(pawn->state.position_cm);
+    for (BroadPhaseWalk walk = scene_walk(&world->scene, &reach); broad_phase_walk_next(&walk);) {
+        const Actor *actor = &world->scene.actors.items[walk.slot];
+        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & ACTOR_DYNAMIC) &&
+            sweep_penetrates(actor, pawn->state.position_cm, TRAPPED_DEPTH_CM))
+            grab_make_passable(world, actor->id);
+    }
+}
+
+static void fall_behind(World *world, const char *cause)
+{
+    if (!world->is_physics_behind)
+        world->physics_failure = text_duplicate(cause);
+    world->is_physics_behind = true;
+}
+
+static void step_bodies(World *world)
+{
     PhysicsPawn pawns[WORLD_PAWNS_MAX];
     size_t count = 0;
     array_for_each (pawn, &world->pawns)
@@ -127,6 +148,36 @@ void world_physics_step(World *world)
             pawns[count++] = physics_pawn(world, pawn);
     PhysicsStep step;
     Error error;
-    if (physics_step(world->physics, &world->scene, pawns, count, &step, &error))
+    int64_t work = physics_work(world->physics);
+    if (physics_step(world->physics, &world->scene, pawns, count, &step, &error)) {
+        world->physics_debt += physics_work(world->physics) - work;
+        world->contacts = step.events;
+        world->contact_count = step.event_count;
         move_actors(world, &step);
+        return;
+    }
+    // The same step would fail again, so it is tried only about once a second.
+    world->physics_debt = PHYSICS_WORK_BURST + FRAMES_PER_SECOND * PHYSICS_WORK_PER_FRAME;
+    fall_behind(world, error.message);
+}
+
+void world_physics_step(World *world)
+{
+    free(world->physics_failure);
+    world->physics_failure = NULL;
+    world->contact_count = 0;
+    world->physics_debt = MAX(world->physics_debt - PHYSICS_WORK_PER_FRAME, 0);
+    world->is_physics_behind &= world->physics_debt > 0;
+    grab_update(world);
+    if (world_body_count(world) == 0)
+        return;
+    apply_shots(world);
+    array_for_each (pawn, &world->pawns)
+        if (pawn->present)
+            free_pawn(world, pawn);
+    if (world->physics_debt <= PHYSICS_WORK_BURST)
+        step_bodies(world);
+    else
+        fall_behind(world, "too many bodies have been colliding for too long, so they now stand "
+                           "still in some frames: use fewer bodies, or let them come to rest");
 }

@@ -7,6 +7,10 @@
 // What physics and contacts call a pawn, with or without an actor as its body.
 #define PAWN_FIRST_CONTACT_ID (ACTOR_ID_MAX + 1)
 
+// In units of physics_work. A world that has used up its burst leaves out steps of its physics.
+#define PHYSICS_WORK_PER_FRAME 60000
+#define PHYSICS_WORK_BURST 3000000
+
 // What a spawned actor is made of. With a mass of 0 it is no body, and only its surface counts.
 typedef struct Matter {
     double mass_kg, friction, restitution;

@@ -8,6 +8,8 @@
 #define SERVER_MESSAGE_MAX_BYTES (8 * 1024 * 1024)
 // One datagram. ENet would silently send a larger unreliable packet reliably.
 #define BATCH_MAX_BYTES 1200
+// Of the larger realtime steps that a player has yet to see. ENet keeps no more in flight.
+#define UNSEEN_STEPS_MAX_BYTES (64 * 1024)
 
 // Datagrams that a client may leave unacknowledged, and more for each seat that it has held at
 // once.

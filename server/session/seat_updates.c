@@ -3,6 +3,7 @@
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
+#include "proto/wire/limits.h"
 
 Step seat_updates_make_step(const Seat *seat)
 {
@@ -67,8 +68,24 @@ static const Snapshot *fill_gaps(const Snapshot *snapshot, Snapshot *dense)
     return dense;
 }
 
-void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
-                       Channel channel)
+// Backpressure. A step of more than a datagram is sent reliably, so on a slow link such steps would
+// queue up without end. One that is left out is like one that is lost: the next covers it.
+static bool admit_large_step(Subscriber *subscriber, int32_t frame, size_t size)
+{
+    int64_t age = (int64_t)frame - subscriber->large_step_frame;
+    int64_t unseen_frames = MAX((int64_t)frame - subscriber->seen_world_frame, 0);
+    uint64_t sent = age >= 0 && age < 64 ? subscriber->large_steps << age : 0;
+    uint64_t unseen = unseen_frames < 64 ? sent & ((UINT64_C(1) << unseen_frames) - 1) : sent;
+    // A spectator never says what it has seen.
+    if (subscriber->seen_world_frame >= 0 &&
+        (size_t)__builtin_popcountll(unseen) * size > UNSEEN_STEPS_MAX_BYTES)
+        return false;
+    subscriber->large_step_frame = frame;
+    subscriber->large_steps = sent | 1;
+    return true;
+}
+
+void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapshot, Channel channel)
 {
     Connection *connection = subscriber->connection;
     if (!connection->sparse_actors) {
@@ -82,6 +99,9 @@ void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *
     step.seat = subscriber->number;
     entry->count = 0;
     step_put(entry, &step, snapshot);
+    if (channel == CHANNEL_UNRELIABLE && entry->count > BATCH_MAX_BYTES && !step.last &&
+        !admit_large_step(subscriber, snapshot->world_frame, entry->count))
+        return;
     send_buffer_add_entry(&connection->send_buffer, channel, bytes_span(entry));
 }
 

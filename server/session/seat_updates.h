@@ -10,12 +10,15 @@ typedef struct Subscriber {
     SeatNumber number;        // the client's own for the seat
     int32_t seen_world_frame; // snapshots leave out what has not changed since
     size_t assets_offered;    // of its match
+    // Realtime steps of more than a datagram: the latest, and a bit for each frame back from it.
+    int32_t large_step_frame;
+    uint64_t large_steps;
 } Subscriber;
 
 // The seat's latest frame.
 Step seat_updates_make_step(const Seat *seat);
 
-void seat_updates_step(const Subscriber *subscriber, Step step, const Snapshot *snapshot,
+void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapshot,
                        Channel channel);
 // Offers the assets that its world has begun to use.
 void seat_updates_assets(Subscriber *subscriber, const Seat *seat);

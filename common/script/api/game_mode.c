@@ -98,7 +98,8 @@ static const char *read_event_name(lua_State *lua, int index)
     if (length == 0 || length >= SCRIPT_EVENT_NAME_SIZE || !text_is_printable(name, length))
         script_raise(lua, "the event's name must be 1 to %d bytes of printable UTF-8",
                      SCRIPT_EVENT_NAME_SIZE - 1);
-    if (text_index(RESERVED, name) >= 0)
+    if (text_index(RESERVED, name) >= 0 ||
+        (host_of(lua)->world->physics && text_equal(name, SCRIPT_EVENT_CONTACT)))
         script_raise(lua, "the event name \"%s\" is SimTrace's own. Choose another", name);
     return name;
 }

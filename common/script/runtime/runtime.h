@@ -37,6 +37,7 @@ typedef enum Work {
     WORK_SPAWNS,
     WORK_LOOKUPS,
     WORK_PUSHES,
+    WORK_CONTACTS,
     WORK_KINDS,
 } Work;
 

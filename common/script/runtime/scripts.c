@@ -48,7 +48,10 @@ static bool may_run_again(ScriptHost *host, const Script *script)
             return true;
         }
     }
-    return false;
+    if (!host->world->physics || !script_push_callback(host, script, "OnContact"))
+        return false;
+    lua_pop(host->lua, 1);
+    return true;
 }
 
 void host_close_if_idle(ScriptHost *host)

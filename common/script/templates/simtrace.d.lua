@@ -283,6 +283,12 @@ function Tick(dt) end
 ---@param PenetrationDepth number
 function OnOverlap(OverlappedComponent, OtherActor, OtherComp, ContactPoint, PenetrationDepth) end
 
+---@param OtherActor Actor|Pawn
+---@param Point FVector
+---@param Normal FVector # From the other toward MyActor.
+---@param Impulse number # In kg·cm/s.
+function OnContact(OtherActor, Point, Normal, Impulse) end
+
 ---@param Shooter Pawn
 ---@param Point FVector
 ---@param Shot Shot

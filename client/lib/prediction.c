@@ -2,8 +2,8 @@
 // predicted once, and again only if the server disagrees or the scene has changed. Moving actors
 // and other pawns are extrapolated.
 #include "client/lib/client.h"
+#include "common/sim/capsule.h"
 #include "common/sim/movement.h"
-#include "common/sim/overlap.h"
 #include "common/sim/pawn_collision.h"
 
 #define PUSHED_ASIDE_MAX 32
@@ -60,24 +60,32 @@ static bool collide_with_others(SimtraceSeat *seat, PawnState *own, Vec3 from_cm
     return moves[place].was_blocked;
 }
 
-// The server will push light bodies out of a walking pawn's way, unless they are already stopping
-// it. So the prediction passes through those that it touches.
+// A light body does, unless it stands still while the server says that the pawn is blocked.
+static bool will_yield(const SimtraceSeat *seat, const Actor *actor)
+{
+    if (!(actor->flags & ACTOR_LIGHTWEIGHT) || !(actor->flags & ACTOR_BLOCKS_PAWNS))
+        return false;
+    const Extrapolation *motion = extrapolator_find(&seat->extrapolator, actor->id);
+    return !seat->state.collision || (motion && vec3_length(motion->step_cm) >= BODY_YIELDING_CM);
+}
+
+// The prediction passes through the bodies that the server will push out of a walking pawn's way.
 static bool move_pawn(SimtraceSeat *seat, const Motions *motions, PawnState *pawn,
                       const Action *action)
 {
     Scene *scene = &seat->scene;
-    if (!pawn->grounded || seat->state.collision)
+    if (!pawn->grounded)
         return platforms_step(scene, motions, pawn, action);
     double lowest_cm = pawn->position_cm.z - CAPSULE_HALF_HEIGHT_CM + UNDERFOOT_CM;
     Actor *aside[PUSHED_ASIDE_MAX];
     size_t count = 0;
     Vec3 move_cm = vec3_scale(movement_wished_velocity(pawn, action), 1.0 / FRAMES_PER_SECOND);
-    Bounds reach = bounds_sweep(overlap_pawn_bounds(pawn->position_cm), move_cm);
+    Vec3 half_size_cm = {CAPSULE_RADIUS_CM, CAPSULE_RADIUS_CM, CAPSULE_HALF_HEIGHT_CM};
+    Bounds reach = bounds_around(pawn->position_cm, vec3_add(half_size_cm, vec3_abs(move_cm)));
     for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         Actor *actor = &scene->actors.items[walk.slot];
-        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & ACTOR_LIGHTWEIGHT) &&
-            (actor->flags & ACTOR_BLOCKS_PAWNS) && actor->bounds.max.z > lowest_cm &&
-            count < PUSHED_ASIDE_MAX) {
+        if (bounds_overlap(&reach, &actor->bounds) && actor->bounds.max.z > lowest_cm &&
+ count < PUSHED_ASIDE_MAX && will_yield(seat, actor)) {
             actor->flags &= ~(uint32_t)ACTOR_BLOCKS_PAWNS;
             aside[count++] = actor;
         }

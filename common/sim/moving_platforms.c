@@ -154,8 +154,8 @@ static bool is_caught(const Scene *scene, const Motions *motions, Vec3 centre_cm
     return false;
 }
 
-// A pawn that has run into a body keeps the body's pace. If it stopped, as it does at a wall, it
-// would push in jerks.
+// A pawn that has run into a body keeps the body's pace, or its own if the body is light and yields.
+// If it stopped, as it does at a wall, it would push in jerks.
 static void follow_body(const Scene *scene, const Motions *motions, Vec3 wished_cm_s,
                         PawnState *pawn)
 {
@@ -168,8 +168,10 @@ static void follow_body(const Scene *scene, const Motions *motions, Vec3 wished_
             continue;
         Vec3 ahead = vec3_unit(vec3_scale(vec3_flat(hit.contact.normal), -1));
         Vec3 point_cm = vec3_add(hit.contact.point_cm, (Vec3){0, 0, CAPSULE_HALF_AXIS_CM});
-        double pace_cm_s = lesser(vec3_dot(shift_with(&mover, point_cm), ahead) * FRAMES_PER_SECOND,
-                                  vec3_dot(wished_cm_s, ahead));
+        double step_cm = vec3_dot(shift_with(&mover, point_cm), ahead);
+        double pace_cm_s = vec3_dot(wished_cm_s, ahead);
+        if (!(mover.now.flags & ACTOR_LIGHTWEIGHT) || step_cm < BODY_YIELDING_CM)
+            pace_cm_s = lesser(step_cm * FRAMES_PER_SECOND, pace_cm_s);
         double gain_cm_s = pace_cm_s - vec3_dot(pawn->velocity_cm_s, ahead);
         if (gain_cm_s > 0)
             pawn->velocity_cm_s =

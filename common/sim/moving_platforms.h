@@ -7,6 +7,8 @@
 
 // An actor that goes further than this in one frame has been teleported. It takes nobody along.
 #define PLATFORM_STEP_MAX_CM 150.0
+// A body that goes this far in one frame is giving way to a push.
+#define BODY_YIELDING_CM 0.5
 
 // A solid actor that has changed in this frame. The scene has it as it now is.
 typedef struct Motion {

@@ -85,7 +85,7 @@ static bool move_pawn(SimtraceSeat *seat, const Motions *motions, PawnState *paw
     for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
         Actor *actor = &scene->actors.items[walk.slot];
         if (bounds_overlap(&reach, &actor->bounds) && actor->bounds.max.z > lowest_cm &&
- count < PUSHED_ASIDE_MAX && will_yield(seat, actor)) {
+            count < PUSHED_ASIDE_MAX && will_yield(seat, actor)) {
             actor->flags &= ~(uint32_t)ACTOR_BLOCKS_PAWNS;
             aside[count++] = actor;
         }

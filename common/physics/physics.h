@@ -20,7 +20,8 @@
 
 #define PHYSICS_BODIES_MAX 1024
 #define PHYSICS_CONTACTS_MAX 8192     // in one step; each has up to four points
-#define PHYSICS_STEP_WORK_MAX 4000000 // see physics_work
+#define PHYSICS_STEP_WORK_MAX 600000  // see physics_work
+#define PHYSICS_STEP_WORK_FULL 300000 // past this, a step solves with fewer iterations
 #define PHYSICS_HULL_VERTICES_MAX 32  // a larger hull is reduced to its outermost vertices
 #define PHYSICS_MASS_MIN_KG 0.001
 #define PHYSICS_MASS_MAX_KG 1e6

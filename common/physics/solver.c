@@ -225,12 +225,11 @@ static void limit_hinges(Solver *solver)
             solver_body_limit(member(solver, i), solver->substep_s);
 }
 
-// Past the step's limit of work, nothing is repeated.
 static bool is_finished(Solver *solver, int passes, double greatest_cm_s)
 {
     solver->physics->work += (int64_t)solver->memory->points.count;
     return greatest_cm_s < solver->converged_cm_s || passes == PASSES_MAX ||
-           !step_is_within_limits(solver->physics);
+           !step_may_iterate(solver->physics);
 }
 
 __attribute__((always_inline)) static inline void solve(Solver *solver, Pass pass)

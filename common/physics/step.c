@@ -176,8 +176,7 @@ static bool find_outcomes(Physics *physics, const Scene *scene, Error *error)
             return true;
         solve(physics);
         correct_paths(physics);
-        if (workspace->round == ROUNDS_MAX ||
-            physics->work > workspace->work_limit - PHYSICS_STEP_WORK_MAX / 2) {
+        if (workspace->round == ROUNDS_MAX || !step_may_iterate(physics)) {
             hold_back_strays(workspace);
             return true;
         }

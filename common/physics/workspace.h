@@ -71,6 +71,12 @@ struct Workspace {
 #define array_set_count(array, new_count) \
     ((array)->count = 0, array_reserve(array, new_count), (void)((array)->count = (new_count)))
 
+static inline bool step_may_iterate(const Physics *physics)
+{
+    int64_t start = physics->workspace->work_limit - PHYSICS_STEP_WORK_MAX;
+    return physics->work - start <= PHYSICS_STEP_WORK_FULL;
+}
+
 static inline bool step_is_within_limits(const Physics *physics)
 {
     const Workspace *workspace = physics->workspace;

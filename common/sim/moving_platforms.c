@@ -154,8 +154,8 @@ static bool is_caught(const Scene *scene, const Motions *motions, Vec3 centre_cm
     return false;
 }
 
-// A pawn that has run into a body keeps the body's pace, or its own if the body is light and yields.
-// If it stopped, as it does at a wall, it would push in jerks.
+// A pawn that has run into a body keeps the body's pace, or its own if the body is light and
+// yields. If it stopped, as it does at a wall, it would push in jerks.
 static void follow_body(const Scene *scene, const Motions *motions, Vec3 wished_cm_s,
                         PawnState *pawn)
 {

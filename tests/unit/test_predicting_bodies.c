@@ -10,6 +10,7 @@
 // The largest error that was being smoothed away, in each of two periods.
 typedef struct Corrections {
     double first_cm, later_cm;
+    double reached_cm; // the pawn's x at the end
 } Corrections;
 
 static size_t most_in_flight_bytes;
@@ -53,8 +54,9 @@ static Corrections play(const char *build, const char *tick, bool walks)
     controls_set_key(&local_player.controls, DIRECTION_FORWARD, walks);
     Corrections corrections = {play_until(link, &local_player, 90)};
     corrections.later_cm = play_until(link, &local_player, 130);
-    print_message("corrections: %.1f cm, then %.1f cm; x %.0f\n", corrections.first_cm,
-                  corrections.later_cm, seat->pawn.position_cm.x);
+    print_message("corrections: %.1f cm, then %.1f cm\n", corrections.first_cm,
+                  corrections.later_cm);
+    corrections.reached_cm = seat->pawn.position_cm.x;
     local_player_free(&local_player);
     fixture_destroy(fixture);
     fake_link_destroy(link);
@@ -64,17 +66,21 @@ static Corrections play(const char *build, const char *tick, bool walks)
 #define CRATE(mass) \
     "Crate = World:SpawnBox{ Location = V(400, 0, 10), Size = V(160, 160, 60), Mass = " #mass " }"
 
-TEST(pushing_needs_one_correction_at_most_and_is_then_steady)
+TEST(pushing_is_corrected_at_the_impact_and_is_then_steady)
 {
     static const struct {
         const char *build;
-        double first_cm;
-    } CASES[] = {
-        {CRATE(2), 500}, {CRATE(10), 500}, {CRATE(20), 500}, {CRATE(60), 500}, {CRATE(500), 500}};
+        Corrections bounds; // the most, the most and the least
+    } CASES[] = {{CRATE(2), {8, 1, 1700}},
+                 {CRATE(10), {25, 1, 1700}},
+                 {CRATE(20), {50, 1, 1600}},
+                 {CRATE(60), {15, 15, 1200}},
+                 {CRATE(500), {1, 0.1, 280}}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Corrections corrections = play(CASES[i].build, "", true);
-        assert_near(corrections.first_cm, 0, CASES[i].first_cm);
-        assert_near(corrections.later_cm, 0, 500);
+        assert_near(corrections.first_cm, 0, CASES[i].bounds.first_cm);
+        assert_near(corrections.later_cm, 0, CASES[i].bounds.later_cm);
+        assert_true(corrections.reached_cm > CASES[i].bounds.reached_cm);
     }
 }
 
@@ -84,8 +90,10 @@ TEST(riding_and_carrying_need_no_correction)
                               "Mass = 200, Friction = 0, Velocity = V(300, 0, 0) }",
                               "", false);
     assert_near(riding.later_cm, 0, 0.1);
+    assert_true(riding.reached_cm > 1200);
     Corrections carrying = play(CRATE(30), "assert(World:GetPawns()[1]:Grab(Crate))", true);
     assert_near(greater(carrying.first_cm, carrying.later_cm), 0, 0.1);
+    assert_true(carrying.reached_cm > 1700);
 }
 
 TEST(snapshots_of_many_datagrams_do_not_pile_up_and_leave_a_walk_as_it_was_predicted)
@@ -101,7 +109,7 @@ TEST(snapshots_of_many_datagrams_do_not_pile_up_and_leave_a_walk_as_it_was_predi
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pushing_needs_one_correction_at_most_and_is_then_steady),
+        cmocka_unit_test(pushing_is_corrected_at_the_impact_and_is_then_steady),
         cmocka_unit_test(riding_and_carrying_need_no_correction),
         cmocka_unit_test(
             snapshots_of_many_datagrams_do_not_pile_up_and_leave_a_walk_as_it_was_predicted),

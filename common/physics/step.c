@@ -171,7 +171,8 @@ static bool find_outcomes(Physics *physics, const Scene *scene, Error *error)
         if (!step_is_within_limits(physics))
             return error_failed(error,
                                 "the bodies' collisions take too long to work out: use fewer "
-                                "bodies, or solids with fewer triangles");
+                                "bodies, do not spawn them inside each other, or use solids with "
+                                "fewer triangles");
         if (workspace->round > 1 && !workspace->contacts_changed)
             return true;
         solve(physics);

@@ -340,6 +340,17 @@ TEST(a_world_in_debt_leaves_out_steps_and_says_so_once)
     assert_int_equal(count_in(scripted_take_events(&scripted), "stand still in some frames"), 1);
 }
 
+TEST(version_1_has_no_bodies)
+{
+    OPEN(SCENARIO(
+        "", AT_FRAME(0, "print(Pawn.Grab, World.AddHinge, World:FindActor('floor').GetVelocity,"
+                        "(pcall(World.SpawnBox, World, { Mass = 1 })))")));
+    scripted.world->sim_version = 1;
+    step(1, IDLE);
+    assert_events("nil\\tnil\\tnil\\tfalse\n");
+    assert_null(scripted.world->physics);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -362,6 +373,7 @@ int main(void)
         SCRIPT_TEST(bad_input_is_refused_with_its_cause_and_leaves_nothing_behind),
         SCRIPT_TEST(bodies_inside_each_other_come_apart_gently_or_stand_still_with_one_error),
         SCRIPT_TEST(a_world_in_debt_leaves_out_steps_and_says_so_once),
+        SCRIPT_TEST(version_1_has_no_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

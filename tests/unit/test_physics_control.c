@@ -284,14 +284,14 @@ TEST(a_bad_body_or_hinge_is_refused_with_the_cause)
 TEST(too_many_bodies_or_contacts_are_refused_within_the_limit_of_work)
 {
     PhysicsWorld world = world_with_floor();
-    BodyDefinition crate = body_at(BODY_BOX, (Vec3){0, 0, 100}, CRATE);
+    BodyDefinition ball = body_at(BODY_SPHERE, (Vec3){0, 0, 100}, CRATE);
     for (int i = 0; i < PHYSICS_BODIES_MAX; i++)
-        add_body(&world, crate);
+        add_body(&world, ball);
     Error error;
-    assert_false(physics_add_body(world.physics, PAWN_ID, &crate, &error));
+    assert_false(physics_add_body(world.physics, PAWN_ID, &ball, &error));
     assert_contains(error.message, "at most 1024 bodies");
     assert_false(physics_step(world.physics, &world.scene, NULL, 0, &world.last, &error));
-    assert_contains(error.message, "inside each other");
+    assert_contains(error.message, "more than 8192 contacts");
     assert_true(physics_work(world.physics) < PHYSICS_STEP_WORK_MAX);
     assert_vec3_near(location_of(&world, 1), 0, 0, 100, 0);
     free_world(&world);

@@ -173,7 +173,7 @@ TEST(a_child_follows_a_falling_body_without_lag_and_does_not_push_it)
         Vec3 child_cm = scripted_actor(&scripted, "child")->pose.location_cm;
         assert_true(vec3_distance(child_cm, expected_cm) < 1e-6);
     }
-    assert_events("done\n");
+    assert_contains(scripted_take_events(&scripted), "}\ndone\n"); // after its contact event
 }
 
 TEST(a_script_pays_for_the_pushes_of_the_children_that_it_moves)

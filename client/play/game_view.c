@@ -9,6 +9,7 @@
 #define NOTICE_NS (5 * NS_PER_S)
 #define HURT_NS (500 * NS_PER_MS)
 #define KILL_NOTICE_NS (1500 * NS_PER_MS)
+#define BUTTON_HINT_FRAMES (20 * FRAMES_PER_SECOND)
 
 // The standard keys, the scenario's, and the end of the list.
 #define KEY_HELP_MAX (6 + BUTTONS_MAX + 1)
@@ -63,6 +64,19 @@ static void describe_script_message(const Game *game, const ScriptMessage *messa
 {
     if (message->text[0] && game->updated_ns - message->received_ns < 2 * NOTICE_NS)
         hud_add(&hud->left, text_color, "%s", message->text);
+}
+
+static void describe_buttons(const Game *game, Hud *hud)
+{
+    const ButtonSet *declared = game_buttons(game);
+    for (int i = 0; i < declared->count && game->seat->state.frame < BUTTON_HINT_FRAMES; i++) {
+        const ButtonDef *button = &declared->items[i];
+        Bytes does = hud_to_ascii(button->help[0] ? button->help : button->name);
+        hud_add(&hud->left, HUD_WARNING, "%s: %s",
+                text_equal(button->key, "MouseRight") ? "Right click" : button->key,
+                (char *)does.items);
+        array_free(&does);
+    }
 }
 
 static const char *describe_restart(const Game *game)
@@ -145,6 +159,7 @@ void game_draw(const Game *game, Screen *screen)
         describe_fight(game, &hud);
         describe_script_message(game, &game->printed, HUD_DIM, &hud);
         describe_script_message(game, &game->reloaded, HUD_WARNING, &hud);
+        describe_buttons(game, &hud);
     } else if (!screen_clear(screen, game->updated_ns)) {
         return;
     }

@@ -24,4 +24,6 @@ def step(bench: Bench) -> Table:
         ]
         for name, title in ROOMS.items()
     ]
-    return Table(["Among 70 fixed boxes", "Awake at the end", "A step", "More than with none"], rows)
+    return Table(
+        ["Among 70 fixed boxes", "Awake at the end", "A step", "More than with none"], rows
+    )

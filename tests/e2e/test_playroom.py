@@ -6,8 +6,8 @@ import pytest
 
 from harness import query, scalar, simtrace_json
 
-# The bodies that are 20 cm or more from where they first were, by the frame at which they got there.
-MOVED = """SELECT match_id, actor, min(world_frame) AS frame
+# The bodies that have been 20 cm or more from where they first were.
+MOVED = """SELECT match_id, actor
            FROM (SELECT match_id, actor, world_frame,
                         abs(x_cm - first_value(x_cm) OVER own)
                             + abs(y_cm - first_value(y_cm) OVER own)

@@ -7,9 +7,6 @@
 #include "common/script/runtime/json_text.h"
 #include "common/script/runtime/script_events.h"
 #include "common/script/runtime/scripts.h"
-#include "common/sim/world_physics.h"
-
-_Static_assert(ENTITY_FIRST_PAWN == PAWN_FIRST_CONTACT_ID, "a contact's ids are entities");
 
 static void add_name(JsonText *json, const char *key, const World *world, EntityId entity)
 {

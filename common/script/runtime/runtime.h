@@ -6,12 +6,12 @@
 #include "common/script/runtime/declarations.h"
 #include "common/script/runtime/event_names.h"
 #include "common/script/sandbox/sandbox.h"
-#include "common/sim/world.h"
+#include "common/sim/world_physics.h"
 
 // What a script calls an actor: an ActorId, or a pawn, whose numbers come after those.
 typedef int32_t EntityId;
 #define ENTITY_NONE (-1)
-#define ENTITY_FIRST_PAWN (ACTOR_ID_MAX + 1)
+#define ENTITY_FIRST_PAWN PAWN_FIRST_CONTACT_ID
 typedef Array(EntityId) Entities;
 
 // One request to the supply, and its answer.

@@ -52,6 +52,29 @@ typedef struct Pose {
     Vec3 scale;
 } Pose;
 
+// Of the centre of mass. The angular velocity is along the axis of rotation, in world axes: +Z
+// raises the yaw.
+typedef struct BodyVelocity {
+    Vec3 linear_cm_s, angular_deg_s;
+} BodyVelocity;
+
+// A rigid body's actor has the solver's pose rounded to a binary grid, and its rows have the
+// velocity likewise, so that they take few bytes to store. A rounded rotation passes pose_is_valid.
+#define BODY_STEPS_PER_CM 0x1p10
+#define BODY_ROTATION_STEPS 0x1p22
+#define BODY_VELOCITY_STEPS 0x1p6 // per cm/s, and per degree/s
+
+// Never gives -0.
+static inline double round_to_grid(double value, double steps)
+{
+    return floor(value * steps + 0.5) / steps;
+}
+
+static inline Vec3 vec3_round_to_grid(Vec3 v, double steps)
+{
+    return (Vec3){round_to_grid(v.x, steps), round_to_grid(v.y, steps), round_to_grid(v.z, steps)};
+}
+
 // All of an actor but its pose, as it is sent and stored: with names in place of pointers.
 typedef struct ActorBody {
     char name[ACTOR_NAME_MAX];

@@ -53,12 +53,6 @@ typedef enum BodyShape {
     BODY_HULL,     // the convex hull of a mesh
 } BodyShape;
 
-// Of the centre of mass. The angular velocity is along the axis of rotation, in world axes: +Z
-// raises the yaw.
-typedef struct BodyVelocity {
-    Vec3 linear_cm_s, angular_deg_s;
-} BodyVelocity;
-
 typedef struct BodyDefinition {
     BodyShape shape;
     const Mesh *mesh; // only of a hull, and not kept
@@ -161,7 +155,7 @@ typedef struct ContactEvent {
 
 // The arrays belong to the Physics, and last until its next step.
 typedef struct PhysicsStep {
-    const ActorId *moved; // the bodies whose poses changed, in rising order
+    const ActorId *moved; // the bodies that were awake in it, in rising order
     size_t moved_count;
     const ContactEvent *events; // in rising order of `body`, then of `other`
     size_t event_count;

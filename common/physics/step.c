@@ -192,12 +192,10 @@ static void move_bodies(Physics *physics)
         if (body->asleep)
             continue;
         const Outcome *outcome = &workspace->outcomes.items[i];
-        Pose before = body->pose;
         body_advance(body, outcome->motion_cm, outcome->turn_rad, outcome->velocity_cm_s,
                      outcome->spin_rad_s);
         body->hinge.limit_rad_s2 = outcome->limit_rad_s2;
-        if (!pose_is_same(&before, &body->pose))
-            array_push(&workspace->moved, body->id);
+        array_push(&workspace->moved, body->id);
     }
 }
 

@@ -86,7 +86,7 @@ void grab_release(World *world, PawnId id, double speed_cm_s)
         return;
     Vec3 forward = basis_from_view(pawn->state.pitch_deg, pawn->state.yaw_deg).forward;
     Vec3 velocity_cm_s = vec3_along(pawn->state.velocity_cm_s, forward, speed_cm_s);
-    physics_set_velocity(world->physics, body, (BodyVelocity){velocity_cm_s});
+    world_set_body_velocity(world, body, (BodyVelocity){velocity_cm_s});
 }
 
 void grab_make_passable(World *world, ActorId body)

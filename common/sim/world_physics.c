@@ -62,6 +62,24 @@ BodyVelocity world_actor_velocity(const World *world, ActorId id)
                                      : (BodyVelocity){0};
 }
 
+// So that the actor has a row in this frame, even if the body has not moved yet.
+static void mark_velocity_changed(World *world, ActorId id)
+{
+    world_set_actor_pose(world, id, scene_actor(&world->scene, id)->pose);
+}
+
+void world_set_body_velocity(World *world, ActorId id, BodyVelocity velocity)
+{
+    physics_set_velocity(world->physics, id, velocity);
+    mark_velocity_changed(world, id);
+}
+
+void world_add_impulse(World *world, ActorId id, Vec3 impulse_kg_cm_s, Vec3 point_cm)
+{
+    physics_add_impulse(world->physics, id, impulse_kg_cm_s, point_cm);
+    mark_velocity_changed(world, id);
+}
+
 void world_physics_notice_move(World *world, const Actor *actor, Pose pose)
 {
     if (actor->flags & ACTOR_DYNAMIC) {
@@ -109,10 +127,19 @@ static PhysicsPawn physics_pawn(const World *world, const Pawn *pawn)
     };
 }
 
+static Pose rounded_pose(Pose pose)
+{
+    Quat turn = pose.rotation;
+    Vec3 axis = vec3_round_to_grid((Vec3){turn.x, turn.y, turn.z}, BODY_ROTATION_STEPS);
+    return (Pose){vec3_round_to_grid(pose.location_cm, BODY_STEPS_PER_CM),
+                  {axis.x, axis.y, axis.z, round_to_grid(turn.w, BODY_ROTATION_STEPS)},
+                  pose.scale};
+}
+
 static void move_actors(World *world, const PhysicsStep *step)
 {
     for (const ActorId *id = step->moved; id < step->moved + step->moved_count; id++) {
-        Pose pose = physics_body_state(world->physics, *id).pose;
+        Pose pose = rounded_pose(physics_body_state(world->physics, *id).pose);
         world_set_actor_pose(world, *id, pose);
         if (pose.location_cm.z < world->fell_below_cm - LOST_DEPTH_CM)
             world_restyle_actor(world, *id, scene_actor(&world->scene, *id)->material,

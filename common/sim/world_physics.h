@@ -22,7 +22,7 @@ typedef struct Matter {
 bool world_prepare_matter(World *world, Actor *actor, const Matter *matter, Error *error);
 
 // Takes any id. The other functions of physics.h may be used on `world->physics` for such an actor,
-// but for those that add, remove, place or hold it.
+// but for those that add, remove, place, push or hold it.
 static inline bool world_has_body(const World *world, ActorId id)
 {
     return world->physics && physics_has_body(world->physics, id);
@@ -35,6 +35,9 @@ static inline size_t world_body_count(const World *world)
 
 // Zero unless the actor is a body.
 BodyVelocity world_actor_velocity(const World *world, ActorId id);
+// These take a body's id.
+void world_set_body_velocity(World *world, ActorId id, BodyVelocity velocity);
+void world_add_impulse(World *world, ActorId id, Vec3 impulse_kg_cm_s, Vec3 point_cm);
 
 // For the other files of this folder, in a world that has a Physics.
 

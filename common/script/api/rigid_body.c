@@ -117,7 +117,7 @@ int rigid_body_set_velocity(lua_State *lua)
     BodyVelocity velocity = world_actor_velocity(world, id);
     velocity.linear_cm_s = value_lengths(lua, 2, "the velocity");
     if (id != ACTOR_NONE)
-        physics_set_velocity(world->physics, id, velocity);
+        world_set_body_velocity(world, id, velocity);
     return 0;
 }
 
@@ -128,7 +128,7 @@ int rigid_body_set_angular_velocity(lua_State *lua)
     BodyVelocity velocity = world_actor_velocity(world, id);
     velocity.angular_deg_s = value_lengths(lua, 2, "the angular velocity");
     if (id != ACTOR_NONE)
-        physics_set_velocity(world->physics, id, velocity);
+        world_set_body_velocity(world, id, velocity);
     return 0;
 }
 
@@ -141,7 +141,7 @@ int rigid_body_add_impulse(lua_State *lua)
         return 0;
     Vec3 point_cm = lua_isnoneornil(lua, 3) ? physics_body_state(physics, id).centre_of_mass_cm
                                             : value_lengths(lua, 3, "the point");
-    physics_add_impulse(physics, id, impulse_kg_cm_s, point_cm);
+    world_add_impulse(host_of(lua)->world, id, impulse_kg_cm_s, point_cm);
     return 0;
 }
 

@@ -8,8 +8,9 @@
 #define INDEX_MAX_BYTES ((size_t)64 * 1024)
 // What the allocator takes for the shortest of strings.
 #define STRING_OVERHEAD_BYTES 32
-// What version 1 counted for a frame, so that its largest episodes still open.
+// What version 1 counted for these rows, so that its largest episodes still open.
 #define FRAME_ROW_BYTES 192
+#define ACTOR_ROW_BYTES offsetof(ActorRow, velocity)
 
 typedef enum TableId {
     TABLE_EPISODE,
@@ -36,7 +37,7 @@ static const struct {
     {"frames", FRAME_FIELDS, FRAME_ROW_BYTES},
     {"events", EVENT_FIELDS, sizeof(EventRow) + STRING_OVERHEAD_BYTES},
     {"captures", CAPTURE_FIELDS, sizeof(CaptureRow)},
-    {"actors", ACTOR_FIELDS, sizeof(ActorRow)},
+    {"actors", ACTOR_FIELDS, ACTOR_ROW_BYTES},
     {"influences", INFLUENCE_FIELDS, sizeof(InfluenceRow)},
     {"actions", ACTION_FIELDS, sizeof(ActionRow)},
     {"frame_chunks", CHUNK_FIELDS, sizeof(ChunkRow)},

@@ -154,6 +154,12 @@ const Field ACTOR_FIELDS[] = {
     FIELD_AS("checker_cm", ActorRow, change.body.checker_cm),
     FIELD_AS("texture", ActorRow, change.body.texture),
     FIELD_AS("texture_cm", ActorRow, change.body.texture_cm),
+    FIELD_AS("vx_cm_s", ActorRow, velocity.linear_cm_s.x),
+    FIELD_AS("vy_cm_s", ActorRow, velocity.linear_cm_s.y),
+    FIELD_AS("vz_cm_s", ActorRow, velocity.linear_cm_s.z),
+    FIELD_AS("angular_x_deg_s", ActorRow, velocity.angular_deg_s.x),
+    FIELD_AS("angular_y_deg_s", ActorRow, velocity.angular_deg_s.y),
+    FIELD_AS("angular_z_deg_s", ActorRow, velocity.angular_deg_s.z),
     {0},
 };
 

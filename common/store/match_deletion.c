@@ -36,18 +36,21 @@ static bool select_all(sqlite3 *database, const char *sql, const Segment *wanted
 static bool delete_some_poses(sqlite3 *database, const Segment *segment, int64_t *budget,
                               Error *error)
 {
-    Statement ranges, delete = {0};
+    Statement ranges, delete = {0}, delete_velocities = {0};
     bool ok = statement_prepare(&ranges, database, SQL_SELECT_UNSHARED_POSES, FIELDS, error) &&
-              statement_prepare(&delete, database, SQL_DELETE_POSES, FIELDS, error);
+              statement_prepare(&delete, database, SQL_DELETE_POSES, FIELDS, error) &&
+              statement_prepare(&delete_velocities, database, SQL_DELETE_VELOCITIES, FIELDS, error);
     Segment range = *segment;
     if (ok)
         statement_bind(&ranges, segment);
     while (ok && *budget >= 0 && statement_next(&ranges, &range, error)) {
-        ok = statement_run(&delete, &range, error);
+        ok = statement_run(&delete_velocities, &range, error) &&
+             statement_run(&delete, &range, error);
         *budget -= sqlite3_changes(database) + 1;
     }
     statement_finalize(&ranges);
     statement_finalize(&delete);
+    statement_finalize(&delete_velocities);
     if (*budget >= 0)
         range.world_frame = segment->actors_end;
     return ok && error->kind == ERROR_NONE &&

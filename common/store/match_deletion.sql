@@ -17,6 +17,10 @@ WHERE match_key = :match_key AND world_frame >= :actors_end ORDER BY world_frame
 -- name: delete_poses
 DELETE FROM actor_poses WHERE pose_key >= :first_pose AND pose_key < :first_pose + :pose_count;
 
+-- name: delete_velocities
+DELETE FROM actor_velocities
+WHERE moving_pose_key >= :first_pose AND moving_pose_key < :first_pose + :pose_count;
+
 -- A later pose may get the same key, so nothing may go on referring to those that are deleted.
 -- name: delete_pose_ranges
 DELETE FROM pose_range_data WHERE world_frame >= :world_frame AND row_key IN (

@@ -17,6 +17,14 @@ CREATE TABLE actor_poses (
     rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL
 );
 
+CREATE TABLE actor_velocities (
+    -- Only of poses whose velocity is not zero. Both rows then count the steps of the grids in
+    -- actor.h: 64 to a unit here, 1024 to a cm and 4194304 to a rotation's 1. SQLite stores a whole
+    -- number in as few bytes as it needs, and any other value stays exact.
+    moving_pose_key INTEGER PRIMARY KEY,
+    vx REAL, vy REAL, vz REAL, angular_x REAL, angular_y REAL, angular_z REAL
+);
+
 -- The views `actor_pose_ranges` and `action_rows` give each row_key's match_key: see interleave.h.
 CREATE TABLE pose_range_data (
     row_key INTEGER, world_frame INTEGER, first_pose INTEGER, pose_count INTEGER,
@@ -127,7 +135,13 @@ DROP TABLE match_actions;
 
 CREATE VIEW actor_frames AS
 SELECT match_id, world_frame, ifnull(other_name, name) AS actor,
-       x_cm, y_cm, z_cm, rotation_x, rotation_y, rotation_z, rotation_w,
+       iif(moving_pose_key, x_cm / 1024, x_cm) AS x_cm,
+       iif(moving_pose_key, y_cm / 1024, y_cm) AS y_cm,
+       iif(moving_pose_key, z_cm / 1024, z_cm) AS z_cm,
+       iif(moving_pose_key, rotation_x / 4194304, rotation_x) AS rotation_x,
+       iif(moving_pose_key, rotation_y / 4194304, rotation_y) AS rotation_y,
+       iif(moving_pose_key, rotation_z / 4194304, rotation_z) AS rotation_z,
+       iif(moving_pose_key, rotation_w / 4194304, rotation_w) AS rotation_w,
        iif(pose.style, scale_x, 1.0) AS scale_x, iif(pose.style, scale_y, 1.0) AS scale_y,
        iif(pose.style, scale_z, 1.0) AS scale_z, pose.actor_id,
        -- Empty or 0 unless the actor is spawned, restyled or destroyed at this frame.
@@ -136,12 +150,19 @@ SELECT match_id, world_frame, ifnull(other_name, name) AS actor,
        iif(pose.style, size_z_cm, 0.0) AS size_z_cm,
        iif(pose.style, flags, 0) AS flags, iif(pose.style, color, 0) AS color,
        iif(pose.style, checker_cm, 0.0) AS checker_cm,
-       iif(pose.style, texture, '') AS texture, iif(pose.style, texture_cm, 0.0) AS texture_cm
+       iif(pose.style, texture, '') AS texture, iif(pose.style, texture_cm, 0.0) AS texture_cm,
+       ifnull(vx / 64, 0.0) AS vx_cm_s,
+       ifnull(vy / 64, 0.0) AS vy_cm_s,
+       ifnull(vz / 64, 0.0) AS vz_cm_s,
+       ifnull(angular_x / 64, 0.0) AS angular_x_deg_s,
+       ifnull(angular_y / 64, 0.0) AS angular_y_deg_s,
+       ifnull(angular_z / 64, 0.0) AS angular_z_deg_s
 FROM match_segments AS segment
 -- The + keeps this bound from taking the place of a query's own in the index.
 CROSS JOIN actor_pose_ranges AS poses
      ON poses.match_key = segment.match_key AND +world_frame < actors_end
 CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
+LEFT JOIN actor_velocities ON moving_pose_key = pose_key
 LEFT JOIN actor_names AS names
      ON names.match_key = segment.match_key AND names.actor_id = pose.actor_id
 LEFT JOIN actor_styles AS styles

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/scene/scene.h"
 #include "common/store/match_writer.sql.h"
 #include "common/store/reader.h"
 #include "common/store/stored_rows.h"
@@ -38,6 +39,7 @@ bool match_writer_prepare(MatchWriter *writer, sqlite3 *database, Error *error)
         {&writer->select_last_style, SQL_SELECT_LAST_STYLE, ACTOR_FIELDS},
         {&writer->insert_style, SQL_INSERT_STYLE, ACTOR_FIELDS},
         {&writer->insert_pose, SQL_INSERT_POSE, ACTOR_FIELDS},
+        {&writer->insert_velocity, SQL_INSERT_VELOCITY, ACTOR_FIELDS},
         {&writer->insert_pose_range, SQL_INSERT_POSE_RANGE, ACTOR_FIELDS},
         {&writer->insert_action, SQL_INSERT_ACTION, ACTION_FIELDS},
     };
@@ -246,6 +248,32 @@ static bool store_style(MatchWriter *writer, int64_t match_key, const ActorRow *
     return found >= 0 || statement_run(&writer->insert_style, row, error);
 }
 
+static bool has_velocity(const ActorRow *row)
+{
+    Vec3 linear = row->velocity.linear_cm_s, angular = row->velocity.angular_deg_s;
+    return linear.x != 0 || linear.y != 0 || linear.z != 0 || angular.x != 0 || angular.y != 0 ||
+           angular.z != 0;
+}
+
+// See the table actor_velocities. The check keeps the products finite, and so exact.
+static bool insert_moving_pose(MatchWriter *writer, ActorRow row, Error *error)
+{
+    Pose *pose = &row.change.pose;
+    BodyVelocity *velocity = &row.velocity;
+    if (!pose_is_valid(pose) || !lengths_are_valid(velocity->linear_cm_s) ||
+        !lengths_are_valid(velocity->angular_deg_s))
+        return error_input(error, "actor %d has an impossible pose or velocity at world frame %d",
+                           row.change.id, row.world_frame);
+    Quat turn = pose->rotation;
+    pose->location_cm = vec3_scale(pose->location_cm, BODY_STEPS_PER_CM);
+    pose->rotation = (Quat){turn.x * BODY_ROTATION_STEPS, turn.y * BODY_ROTATION_STEPS,
+                            turn.z * BODY_ROTATION_STEPS, turn.w * BODY_ROTATION_STEPS};
+    velocity->linear_cm_s = vec3_scale(velocity->linear_cm_s, BODY_VELOCITY_STEPS);
+    velocity->angular_deg_s = vec3_scale(velocity->angular_deg_s, BODY_VELOCITY_STEPS);
+    return statement_run(&writer->insert_pose, &row, error) &&
+           statement_run(&writer->insert_velocity, &row, error);
+}
+
 static bool insert_pose(MatchWriter *writer, NameCache *names, int64_t match_key,
                         const ActorRow *row, Error *error)
 {
@@ -256,7 +284,8 @@ static bool insert_pose(MatchWriter *writer, NameCache *names, int64_t match_key
          !store_style(writer, match_key, row, is_renamed, &style, error)))
         return false;
     statement_set(&writer->insert_pose, "$style", style);
-    return statement_run(&writer->insert_pose, row, error);
+    return has_velocity(row) ? insert_moving_pose(writer, *row, error)
+                             : statement_run(&writer->insert_pose, row, error);
 }
 
 static bool insert_actors(MatchWriter *writer, const EpisodeRow *episode, const MatchState *match,

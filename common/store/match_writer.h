@@ -10,7 +10,7 @@ typedef struct MatchWriter {
     sqlite3 *database;
     Statement select_segment, insert_segment;
     Statement select_name, insert_name, select_style, select_last_style, insert_style;
-    Statement insert_pose, insert_pose_range, insert_action;
+    Statement insert_pose, insert_velocity, insert_pose_range, insert_action;
     SpanWriter pose_spans, action_spans;
     KeyframeWriter keyframes;
     // By a hash of the style: a number that it may have. The store is asked whether it does.

@@ -55,6 +55,13 @@ INSERT INTO actor_poses VALUES (
     NULL, :actor_id, $style, :x_cm, :y_cm, :z_cm, :rotation_x, :rotation_y, :rotation_z, :rotation_w
 );
 
+-- Follows its pose. It leaves last_insert_rowid() as it is.
+-- name: insert_velocity
+INSERT INTO actor_velocities VALUES (
+    last_insert_rowid(), :vx_cm_s, :vy_cm_s, :vz_cm_s,
+    :angular_x_deg_s, :angular_y_deg_s, :angular_z_deg_s
+);
+
 -- Follows the frame's last pose.
 -- name: insert_pose_range
 INSERT INTO pose_range_data

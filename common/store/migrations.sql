@@ -351,6 +351,10 @@ CREATE TEMP VIEW shared_frames AS SELECT 0 AS episode_key, 0 AS owner_key, 0 AS 
 CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
 CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
 
+CREATE TEMP VIEW actor_frames AS
+SELECT *, 0.0 AS vx_cm_s, 0.0 AS vy_cm_s, 0.0 AS vz_cm_s,
+       0.0 AS angular_x_deg_s, 0.0 AS angular_y_deg_s, 0.0 AS angular_z_deg_s
+FROM main.actor_frames;
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 CREATE TEMP VIEW match_segments AS SELECT match_id FROM main.actor_frames;
 

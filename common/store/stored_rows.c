@@ -235,6 +235,7 @@ static void merge_actor_rows(ActorRows *rows)
         } else {
             last->world_frame = row->world_frame;
             last->change.pose = row->change.pose;
+            last->velocity = row->velocity;
         }
     }
     rows->count = (size_t)(last - rows->items) + 1;

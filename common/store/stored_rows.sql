@@ -39,7 +39,19 @@ ORDER BY world_frame, match_actions.pawn;
 -- As the view `actor_frames`, but in order without sorting, and with no row read in vain.
 -- name: select_actor_columns
 SELECT ifnull(other_name, name) AS actor, pose.actor_id,
-       x_cm, y_cm, z_cm, rotation_x, rotation_y, rotation_z, rotation_w,
+       iif(moving_pose_key, x_cm / 1024, x_cm) AS x_cm,
+       iif(moving_pose_key, y_cm / 1024, y_cm) AS y_cm,
+       iif(moving_pose_key, z_cm / 1024, z_cm) AS z_cm,
+       iif(moving_pose_key, rotation_x / 4194304, rotation_x) AS rotation_x,
+       iif(moving_pose_key, rotation_y / 4194304, rotation_y) AS rotation_y,
+       iif(moving_pose_key, rotation_z / 4194304, rotation_z) AS rotation_z,
+       iif(moving_pose_key, rotation_w / 4194304, rotation_w) AS rotation_w,
+       ifnull(vx / 64, 0.0) AS vx_cm_s,
+       ifnull(vy / 64, 0.0) AS vy_cm_s,
+       ifnull(vz / 64, 0.0) AS vz_cm_s,
+       ifnull(angular_x / 64, 0.0) AS angular_x_deg_s,
+       ifnull(angular_y / 64, 0.0) AS angular_y_deg_s,
+       ifnull(angular_z / 64, 0.0) AS angular_z_deg_s,
        iif(pose.style, scale_x, 1.0) AS scale_x, iif(pose.style, scale_y, 1.0) AS scale_y,
        iif(pose.style, scale_z, 1.0) AS scale_z, mesh,
        iif(pose.style, size_x_cm, 0.0) AS size_x_cm, iif(pose.style, size_y_cm, 0.0) AS size_y_cm,
@@ -53,6 +65,7 @@ SELECT ifnull(other_name, name) AS actor, pose.actor_id,
 FROM episodes CROSS JOIN match_segments AS segment USING (match_id)
 CROSS JOIN actor_pose_ranges USING (match_key)
 CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
+LEFT JOIN actor_velocities ON moving_pose_key = pose_key
 LEFT JOIN actor_names AS names
      ON names.match_key = segment.match_key AND names.actor_id = pose.actor_id
 LEFT JOIN actor_styles AS styles
@@ -64,6 +77,7 @@ ORDER BY segment.match_key, world_frame, pose_key;
        pose_frame AS world_frame
 FROM actor_keyframes AS run
 CROSS JOIN actor_poses AS pose ON pose_key >= first_pose AND pose_key < first_pose + pose_count
+LEFT JOIN actor_velocities ON moving_pose_key = pose_key
 LEFT JOIN actor_names AS names ON names.match_key = pose_match_key AND names.actor_id = pose.actor_id
 LEFT JOIN actor_styles AS styles ON styles.match_key = pose_match_key AND styles.style = pose.style
 WHERE run.match_key = $match AND run.world_frame = $frame;

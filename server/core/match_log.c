@@ -1,6 +1,7 @@
 #include "server/core/match_log.h"
 
 #include "common/base/text.h"
+#include "common/sim/world_physics.h"
 
 // The writer's thread only reads the rows, so the count needs no lock.
 struct MatchBlock {
@@ -93,6 +94,12 @@ static void drop_rows_of_record(MatchLog *match_log)
     match_log->unsent_rows = match_log->unconfirmed_rows;
 }
 
+static BodyVelocity rounded_velocity(BodyVelocity velocity)
+{
+    return (BodyVelocity){vec3_round_to_grid(velocity.linear_cm_s, BODY_VELOCITY_STEPS),
+                          vec3_round_to_grid(velocity.angular_deg_s, BODY_VELOCITY_STEPS)};
+}
+
 // One row for each actor, however often it changed within the frame.
 static void add_actors(RowBatch *rows, const World *world)
 {
@@ -101,6 +108,8 @@ static void add_actors(RowBatch *rows, const World *world)
             continue;
         ActorRow row = {world->frame, world_actor_snapshot(world, moved, world->frame - 1)};
         TEXT_COPY(row.change.body.name, scene_actor(&world->scene, moved->id)->name);
+        if (world_has_body(world, moved->id))
+            row.velocity = rounded_velocity(world_actor_velocity(world, moved->id));
         array_push(&rows->actors, row);
     }
 }

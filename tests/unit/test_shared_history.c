@@ -43,6 +43,8 @@ static void add_random_frame(Random *random, RowBatch *rows, int32_t frame)
             body->flags = random_chance(random, 0.4) ? ACTOR_DESTROYED : ACTOR_SOLID;
             body->rgb = pick(random, 3);
         }
+        if (random_chance(random, 0.5))
+            row.velocity = (BodyVelocity){{pick(random, 3) / 64.0}, {.z = random_between(random, -9, 9)}};
         array_push(&rows->actors, row);
     }
 }
@@ -237,6 +239,7 @@ TEST(branches_stay_whole_and_nothing_else_stays_as_episodes_are_deleted)
             fixture_query(
                 fixture,
                 "SELECT count(*) FROM (SELECT 1 FROM match_segments "
+                "UNION SELECT 1 FROM actor_velocities "
                 "UNION SELECT 1 FROM actor_names UNION SELECT 1 FROM actor_styles "
                 "UNION SELECT 1 FROM actor_keyframes UNION SELECT 1 FROM shared_frames "
                 "UNION SELECT 1 FROM actor_pose_ranges UNION SELECT 1 FROM episode_spans)"),

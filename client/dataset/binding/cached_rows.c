@@ -125,6 +125,7 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
 // Actor rows and keyframes
 
 // A row that only moves an actor is kept up to the end of its name, which is a third of its size.
+// That drops its velocity, which is not drawn.
 typedef struct ActorsEntry {
     CacheEntry entry;
     uint8_t data[]; // for each row, its size as a uint16_t, and that many of its bytes

@@ -65,6 +65,8 @@ bool actor_check_add(ActorCheck *actors, const ActorRows *rows, Error *error)
         if (!check_keyframes_before(actors, row->world_frame, error))
             return false;
         if (!scene_apply(actors->scene, &row->change, &actors->check->loaded->episode.assets) ||
+            !lengths_are_valid(row->velocity.linear_cm_s) ||
+            !lengths_are_valid(row->velocity.angular_deg_s) ||
             row->world_frame < actors->previous_frame) {
             FAULT_IN_ROW(actors->check, RULES_SCENE, "scene",
                          "the change of actor %d at world frame %d is impossible", row->change.id,

@@ -174,7 +174,7 @@ typedef struct CaptureRow {
 
 typedef struct ActorRow {
     int32_t world_frame;
-    ActorSnapshot change; // always with the actor's name
+    ActorSnapshot change;  // always with the actor's name
     BodyVelocity velocity; // at the end of the frame; zero unless it is a rigid body
 } ActorRow;
 

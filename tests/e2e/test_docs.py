@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from small_worlds import write_world
+
 from harness import ROOT, query, run, scalar, simtrace, simtrace_json
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,6 +25,8 @@ def commands():
 
 
 def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tmp_path):
+    body = "World:SpawnBox{ Location = FVector(0, 900, 900), Mass = 1 }"
+    simtrace("collect", store, "--episodes", 1, "--scenario", write_world(tmp_path / "w", body))
     match = ["--scenario", "arena", "--set", "pawns=4", "--set", "seconds=6", "--skill", 1]
     simtrace("collect", store, "--episodes", 4, *match)
     simtrace("collect", store, "--episodes", 5, "--noise", 1)

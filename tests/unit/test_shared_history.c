@@ -44,7 +44,8 @@ static void add_random_frame(Random *random, RowBatch *rows, int32_t frame)
             body->rgb = pick(random, 3);
         }
         if (random_chance(random, 0.5))
-            row.velocity = (BodyVelocity){{pick(random, 3) / 64.0}, {.z = random_between(random, -9, 9)}};
+            row.velocity =
+                (BodyVelocity){{pick(random, 3) / 64.0}, {.z = random_between(random, -9, 9)}};
         array_push(&rows->actors, row);
     }
 }
@@ -183,7 +184,9 @@ static void check_nothing_is_left_over(ServerFixture *fixture)
     static const char *const UNSHOWN[] = {
         "SELECT printf('%016x', state_hash) FROM frame_data EXCEPT SELECT state_hash FROM frames",
         "SELECT sim_frame, sequence FROM event_data EXCEPT SELECT sim_frame, sequence FROM events",
-        "SELECT x_cm FROM actor_poses "
+        "SELECT moving_pose_key FROM actor_velocities EXCEPT SELECT pose_key FROM actor_poses",
+        "SELECT iif(moving_pose_key, x_cm / 1024, x_cm) FROM actor_poses "
+        "LEFT JOIN actor_velocities ON moving_pose_key = pose_key "
         "EXCEPT SELECT x_cm FROM actor_frames JOIN episodes USING (match_id)",
         "SELECT world_frame, seen_world_frame FROM action_rows EXCEPT "
         "SELECT world_frame, seen_world_frame FROM match_actions JOIN episodes USING (match_id)",

@@ -30,6 +30,8 @@
 // An interrupted command winds down in order, unless the daemon is held up for this long.
 #define INTERRUPTED_TIMEOUT_MS 2000
 #define POLL_MS 100
+// Well above the size at which the daemon cuts its log.
+#define LOG_READ_MAX_BYTES (16 * 1024 * 1024)
 
 // In short waits, because a signal may go to another thread.
 static bool wait_for_input(int descriptor, int timeout_ms)
@@ -182,9 +184,23 @@ static int64_t size_of_log(const char *store)
     return stat(path_join(store, STORE_LOG).text, &status) == 0 ? status.st_size : 0;
 }
 
+// A private daemon that fails, as when its memory runs out, can say so only in its log.
+static void print_last_log_line(const char *store)
+{
+    Path path = path_join(store, STORE_LOG);
+    Bytes log = {0};
+    if (file_read(path.text, LOG_READ_MAX_BYTES, &log) && log.count > 0) {
+        const uint8_t *end = log.items + log.count - 1;
+        const uint8_t *previous_end = memrchr(log.items, '\n', log.count - 1);
+        const uint8_t *line = previous_end ? previous_end + 1 : log.items;
+        log_line("%s ends with: %.*s", path.text, (int)(end - line), (const char *)line);
+    }
+    array_free(&log);
+}
+
 bool daemon_link_attach(DaemonLink *link, const char *store, Error *error)
 {
-    *link = (DaemonLink){.store = store, .socket = -1};
+    *link = (DaemonLink){.store = store, .socket = -1, .log_bytes = size_of_log(store)};
     if (!host_check(store, error))
         return false;
     link->socket = control_connect(store);
@@ -232,6 +248,7 @@ static int spawn_daemon(const char *store, const char *program, int control, int
 static pid_t start_daemon(const char *store, int control, Error *error)
 {
     Path program = path_of_sibling_program("simtraced");
+    int64_t log_bytes = size_of_log(store);
     int output[2] = {-1, -1};
     pid_t child = 0;
     int cause = pipe2(output, O_CLOEXEC) == 0
@@ -243,6 +260,8 @@ static pid_t start_daemon(const char *store, int control, Error *error)
     close(output[0]);
     array_free(&received);
 
+    if (!announcement && size_of_log(store) != log_bytes)
+        print_last_log_line(store);
     if (cause != 0)
         error_set(error, ERROR_FAILED, "cannot start %s: %s. It belongs beside simtrace",
                   program.text, strerror(cause));
@@ -297,8 +316,10 @@ bool daemon_link_open_read_only(DaemonLink *link, const char *store, Error *erro
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_failed(error, "cannot make a socket for the daemon: %s", strerror(errno));
-    *link = (DaemonLink){
-        .store = store, .socket = ends[0], .child = start_daemon(store, ends[1], error)};
+    *link = (DaemonLink){.store = store,
+                         .socket = ends[0],
+                         .log_bytes = size_of_log(store),
+                         .child = start_daemon(store, ends[1], error)};
     close(ends[1]);
     link->status = link->child ? ask_status(link, error) : NULL;
     if (!link->status)
@@ -332,7 +353,10 @@ void daemon_link_close_servicing(DaemonLink *link, void (*service)(void *context
     json_decref(status);
     json_decref(reply);
     disconnect(link);
-    if (link->has_offered && size_of_log(link->store) != link->log_bytes)
+    bool has_logged = size_of_log(link->store) != link->log_bytes;
+    if (has_logged && link->is_broken)
+        print_last_log_line(link->store);
+    else if (has_logged && link->has_offered)
         log_line("what scripts printed, reloads and other events are at the end of %s",
                  path_join(link->store, STORE_LOG).text);
     if (link->child)

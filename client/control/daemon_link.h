@@ -20,7 +20,7 @@ typedef struct DaemonLink {
     // The offered scenario's parameters as its episodes store them, with the declared defaults.
     char stored_params[SETTINGS_SIZE];
     bool has_offered;  // a scenario
-    int64_t log_bytes; // that a private daemon had written by then
+    int64_t log_bytes; // that a private daemon had written by then, or else on connecting
 } DaemonLink;
 
 // These borrow `store`. Close the link only if they succeed.

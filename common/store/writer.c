@@ -1,5 +1,6 @@
 #include "common/store/writer.h"
 
+#include <errno.h>
 #include <pthread.h>
 
 #include "common/base/clock.h"
@@ -85,7 +86,8 @@ StoreWriter *store_writer_start(sqlite3 *database, const char *store, StoreWrite
         int cause = pthread_create(&writer->thread, NULL, write_jobs, writer);
         if (cause == 0)
             return writer;
-        error_set(error, ERROR_FAILED, "cannot start the writer thread: %s", strerror(cause));
+        error_set(error, ERROR_FAILED, "cannot start the writer thread: %s",
+                  cause == EAGAIN ? "out of memory, or of processes" : strerror(cause));
     }
     destroy(writer);
     return NULL;

@@ -9,6 +9,7 @@
 #include "proto/messages/recording_options.h"
 #include "server/daemon/daemon.h"
 #include "server/daemon/self_test.h"
+#include "server/daemon/thread_pool.h"
 #include "server/scenario/describe.h"
 
 // What is asked of this run.
@@ -161,6 +162,7 @@ static void print_json(json_t *document)
 
 static bool serve(const DaemonConfig *config, bool *json, Error *error)
 {
+    thread_pool_start();
     Daemon *daemon = memory_new(1, sizeof *daemon);
     bool ok = daemon_open(daemon, config, error);
     if (ok) {

@@ -47,6 +47,18 @@ def test_validate_passes_or_says_that_memory_ran_out(sources, name):
     assert limit > least
 
 
+def test_collect_passes_or_says_that_its_daemons_memory_ran_out(tmp_path):
+    for limit_mib in range(8, 200, 4):
+        flags = ["--episodes", "1", "--no-capture"]
+        result = run_within(limit_mib * 2**20, "collect", tmp_path / str(limit_mib), *flags)
+        if result.returncode == 0:
+            break
+        assert result.returncode == 1, limit_mib
+        assert "out of memory" in result.stderr, limit_mib
+    assert result.returncode == 0
+    assert limit_mib > 8
+
+
 def test_sqlite_running_out_is_no_fault_of_the_query(sources):
     result = run_within(64 * 2**20, "sql", sources / "store", "SELECT length(randomblob(5e8))")
     assert result.returncode == 1

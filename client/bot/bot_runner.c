@@ -28,8 +28,10 @@ typedef struct Player {
     Link link; // while it is playing
     SimtraceSeat *seat;
     int64_t seed;
-    Bot *bot;        // once it has acted
-    int64_t turn_ns; // of its latest turn in real time; `playing` is in this order
+    Bot *bot;                     // once it has acted
+    int64_t turn_ns;              // of its latest turn in real time; `playing` is in this order
+    int32_t copied_filled_frames; // of a branch, from its parent
+    bool has_stepped;
 } Player;
 
 struct BotRunner {
@@ -252,6 +254,16 @@ static int act_by_the_clock(BotRunner *runner)
     return (int)((runner->next_round_ns - now_ns) / NS_PER_MS) + 1;
 }
 
+// A branch's count of filled frames starts from that of the frames which it copied.
+static void note_first_step(const BotRunner *runner, Player *player, const SimtraceState *state)
+{
+    int32_t from_frame = runner->plan.join.from_frame;
+    if (player->has_stepped || from_frame == 0 || state->frame < from_frame)
+        return;
+    player->has_stepped = true;
+    player->copied_filled_frames = state->filled_frames - state->filled;
+}
+
 static void on_ended(BotRunner *runner, Player *player, const SimtraceEvent *event)
 {
     list_unlink(&player->link);
@@ -306,7 +318,7 @@ static void on_closed(BotRunner *runner, Player *player, const SimtraceEvent *ev
         totals->frames += outcome->frame_count - runner->plan.join.from_frame;
         count_match(runner, player->seat);
         totals->goals += text_equal(outcome->end_reason, "goal");
-        totals->filled_frames += outcome->filled_frames;
+        totals->filled_frames += outcome->filled_frames - player->copied_filled_frames;
         totals->script_failures += outcome->script_errors > 0;
         totals->images += outcome->capture_frames;
         totals->images_dropped += outcome->capture_dropped;
@@ -345,6 +357,7 @@ bool bot_runner_play(BotRunner *runner)
             break;
         Player *player = simtrace_seat_user_data(event.seat);
         fail_if_script_has(runner, event.seat);
+        note_first_step(runner, player, &event.state);
         if (event.type == SIMTRACE_EVENT_STATE && !runner->match_size)
             learn_match_size(runner, player->seat);
         if (event.type == SIMTRACE_EVENT_STATE)

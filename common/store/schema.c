@@ -1,5 +1,8 @@
 #include "common/store/schema.h"
 
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
 #include "common/base/text.h"
 #include "common/model/rows.h"
 #include "common/store/interleave.h"
@@ -8,6 +11,9 @@
 #include "common/store/migrations.sql.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
+
+// For the pages that the commit itself writes, and the daemon's own files.
+#define MIGRATION_SPARE_BYTES (256 * 1024)
 
 static const char *const MIGRATIONS[] = {SQL_FORMAT_1, SQL_FORMAT_2 SQL_FORMAT_2_MATCH_TABLES};
 
@@ -105,6 +111,30 @@ static bool create_frames_view(sqlite3 *database, const char *schema_name, Error
     return ok;
 }
 
+typedef struct DatabaseSize {
+    int64_t bytes;
+} DatabaseSize;
+
+// A migration that fits into the WAL may not fit into the database as well. Once committed, it
+// would keep the disk full, so that nothing could be recorded or deleted.
+static bool check_room_for_checkpoint(sqlite3 *database, Error *error)
+{
+    static const Field FIELDS[] = {FIELD(DatabaseSize, bytes), {0}};
+    DatabaseSize size = {0};
+    if (!sql_select_one(database, SQL_SELECT_DATABASE_BYTES, FIELDS, &size, error))
+        return false;
+    int flushed = sqlite3_db_cacheflush(database);
+    if (flushed != SQLITE_OK)
+        return error_failed(error, "%s", sqlite3_errstr(flushed));
+    const char *path = sqlite3_db_filename(database, "main");
+    struct stat file;
+    struct statvfs disk;
+    return stat(path, &file) != 0 || statvfs(path, &disk) != 0 ||
+           (int64_t)(disk.f_bavail * disk.f_frsize) >=
+               size.bytes - file.st_size + MIGRATION_SPARE_BYTES ||
+           error_failed(error, "%s", sqlite3_errstr(SQLITE_FULL));
+}
+
 bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error *error)
 {
     if (version == schema->version && view_has_plain_columns(database))
@@ -113,16 +143,21 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     TEXT_FORMAT(stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                 STORE_APPLICATION_ID, schema->version);
     bool ok = sql_run(database, "BEGIN IMMEDIATE", NULL, NULL, error);
-    bool lacks_keyframes = version == 1;
+    bool is_format_1 = version == 1;
     for (; ok && version < schema->version; version++)
         ok = sql_run(database, schema->migrations[version], NULL, NULL, error);
     if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
         add_plain_columns(database, error) && interleave_create_views(database, error) &&
         create_frames_view(database, "main", error) &&
-        (!lacks_keyframes || keyframes_update_all(database, error)) &&
+        (!is_format_1 || (keyframes_update_all(database, error) && check_room_for_checkpoint(database, error))) &&
         sql_run(database, stamp, NULL, NULL, error))
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    if (is_format_1)
+        error_set(error, error->kind,
+                  "%s. It is left in format 1. Upgrading it takes free space of up to 2.5 times its "
+                  "database's size",
+                  error->message);
     return false;
 }
 

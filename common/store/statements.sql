@@ -15,6 +15,9 @@ PRAGMA journal_size_limit = 33554432;  -- shrink the log again after a long read
 PRAGMA secure_delete = FAST;           -- free pages are cut off, so clearing them is wasted
 PRAGMA cache_size = -16384;
 
+-- name: select_database_bytes
+SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size;
+
 -- name: select_unshrinkable_bytes
 SELECT (page_count - freelist_count) * page_size
 FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum

@@ -352,6 +352,8 @@ sqlite3 *store_open_for_writing(const char *store, Error *error)
         switch_to_wal(database, error) &&
         sql_run(database, SQL_CONFIGURE_WRITER, NULL, NULL, error) &&
         schema_migrate(&STORE_SCHEMA, database, version, error)) {
+        if (version == 1)
+            deletion_truncate_files(database);
         rewrite_if_unshrinkable(database, store);
         return database;
     }

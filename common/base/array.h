@@ -2,6 +2,7 @@
 // growing moves the items.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -28,6 +29,27 @@
     for (__typeof__(*(array)->items) *item = (array)->items,                            \
                                      *item##_end = item ? item + (array)->count : item; \
          item != item##_end; item++)
+
+// The index of the first item whose `key`, an int32_t member by which they are sorted, is not below
+// the value.
+#define array_lower_bound(array, key, value)                                 \
+    keys_lower_bound((array)->items, (array)->count, sizeof *(array)->items, \
+                     offsetof(__typeof__(*(array)->items), key), value)
+
+static inline size_t keys_lower_bound(const void *items, size_t count, size_t item_size,
+                                      size_t key_offset, int32_t value)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const void *key = (const char *)items + middle * item_size + key_offset;
+        if (*(const int32_t *)key < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 #define ARRAY_BYTES(array) ((array)->capacity * sizeof *(array)->items)
 

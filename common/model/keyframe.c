@@ -1,24 +1,10 @@
 #include "common/model/keyframe.h"
 
-// The index of the first actor whose id is not below `id`.
-static size_t lower_bound(const ActorRows *actors, ActorId id)
-{
-    size_t low = 0, high = actors->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (actors->items[middle].change.id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void keyframe_add(Keyframe *keyframe, const ActorRow *row, int32_t built_actors)
 {
     ActorRows *actors = &keyframe->actors;
     const ActorSnapshot *change = &row->change;
-    size_t at = lower_bound(actors, change->id), after = actors->count - at;
+    size_t at = array_lower_bound(actors, change.id, change->id), after = actors->count - at;
     bool is_known = after > 0 && actors->items[at].change.id == change->id;
     bool has_body = change->body.mesh[0];
     keyframe->world_frame = row->world_frame;

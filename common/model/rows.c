@@ -225,15 +225,7 @@ size_t row_batch_count(const RowBatch *batch)
 
 size_t rows_lower_bound(const void *rows, size_t count, size_t row_size, int32_t frame)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (*(const int32_t *)(const void *)((const char *)rows + middle * row_size) < frame)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return keys_lower_bound(rows, count, row_size, 0, frame);
 }
 
 size_t row_batch_bytes(const RowBatch *batch)

@@ -129,15 +129,7 @@ void scene_rewind(Scene *scene, const Scene *built)
 
 size_t scene_lower_bound(const Scene *scene, ActorId id)
 {
-    size_t low = 0, high = scene->actors.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (scene->actors.items[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return array_lower_bound(&scene->actors, id, id);
 }
 
 ActorId scene_find(const Scene *scene, const char *name)

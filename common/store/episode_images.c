@@ -79,8 +79,7 @@ bool capture_log_read(const CaptureLog *log, FrameRange range, RowBatch *rows, E
 
 // Another source's rows, with the captures of a log in place of its own.
 typedef struct ReplacedSource {
-    RowSource source;
-    RowSource *original;
+    WrappingSource base;
     CaptureLog log;
 } ReplacedSource;
 
@@ -88,37 +87,23 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
                        Error *error)
 {
     const ReplacedSource *own = (ReplacedSource *)source;
-    if (!own->original->ops->read_chunk(own->original, index, range, rows, error))
+    if (!own->base.inner->ops->read_chunk(own->base.inner, index, range, rows, error))
         return false;
     rows->captures.count = 0;
     return capture_log_read(&own->log, range, rows, error);
 }
 
-static bool read_match(RowSource *source, MatchTables tables, FrameRange *range, RowBatch *rows,
-                       Error *error)
-{
-    RowSource *original = ((ReplacedSource *)source)->original;
-    return original->ops->read_match(original, tables, range, rows, error);
-}
-
-static bool read_keyframe(RowSource *source, int32_t world_frame, Keyframe *keyframe, Error *error)
-{
-    RowSource *original = ((ReplacedSource *)source)->original;
-    return !original->ops->read_keyframe ||
-           original->ops->read_keyframe(original, world_frame, keyframe, error);
-}
-
 static void close_source(RowSource *source)
 {
     ReplacedSource *own = (ReplacedSource *)source;
-    own->original->ops->close(own->original);
+    own->base.inner->ops->close(own->base.inner);
     capture_log_free(&own->log);
     free(own);
 }
 
 void episode_replace_images(Episode *episode, CaptureLog *log, CaptureSettings settings)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source};
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source};
     EpisodeRow *row = &episode->row;
     row->setup.capture = settings;
     row->intrinsics = camera_intrinsics(row->spec.camera, settings.width, settings.height);
@@ -127,8 +112,8 @@ void episode_replace_images(Episode *episode, CaptureLog *log, CaptureSettings s
     row->image_bytes = log->image_bytes;
 
     ReplacedSource *own = memory_new(1, sizeof *own);
-    *own = (ReplacedSource){{&OPS}, episode->source, *log};
-    episode->source = &own->source;
+    *own = (ReplacedSource){{{&OPS}, episode->source}, *log};
+    episode->source = &own->base.source;
     *log = (CaptureLog){0};
 }
 

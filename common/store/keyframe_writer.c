@@ -39,7 +39,7 @@ static const Field RUN_FIELDS[] = {
 
 // Each run has one pose, or none if the actor has had no body.
 typedef struct LiveActor {
-    int64_t id;
+    ActorId id;
     PoseRun latest, body;
 } LiveActor;
 
@@ -67,26 +67,14 @@ static bool is_due(const Backlog *backlog)
            MAX(SPACING_MIN_POSES, backlog->poses + SPACING_POSES_PER_RUN * backlog->runs);
 }
 
-static size_t lower_bound(const Builder *builder, int64_t id)
-{
-    size_t low = 0, high = builder->actors.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (builder->actors.items[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // Takes in the query's current row, by the rule of keyframe_add.
 static void add_pose(Builder *builder, sqlite3_stmt *query)
 {
     PoseRun pose = {sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1),
                     sqlite3_column_int64(query, 2), 1};
-    int64_t id = sqlite3_column_int64(query, 3), flags = sqlite3_column_int64(query, 4);
-    size_t at = lower_bound(builder, id), after = builder->actors.count - at;
+    ActorId id = sqlite3_column_int(query, 3);
+    int64_t flags = sqlite3_column_int64(query, 4);
+    size_t at = array_lower_bound(&builder->actors, id, id), after = builder->actors.count - at;
     if (after == 0 || builder->actors.items[at].id != id) {
         array_reserve(&builder->actors, 1);
         LiveActor *place = &builder->actors.items[at];

@@ -75,3 +75,18 @@ RowSource *row_source_in_memory(RowBatch *rows)
     memory->rows.influences = (InfluenceRows){0};
     return &memory->source;
 }
+
+bool wrapping_source_read_match(RowSource *source, MatchTables tables, FrameRange *range,
+                                RowBatch *rows, Error *error)
+{
+    RowSource *inner = ((WrappingSource *)source)->inner;
+    return inner->ops->read_match(inner, tables, range, rows, error);
+}
+
+bool wrapping_source_read_keyframe(RowSource *source, int32_t world_frame, Keyframe *keyframe,
+                                   Error *error)
+{
+    RowSource *inner = ((WrappingSource *)source)->inner;
+    return !inner->ops->read_keyframe ||
+           inner->ops->read_keyframe(inner, world_frame, keyframe, error);
+}

@@ -49,5 +49,17 @@ struct RowSource {
 
 size_t row_source_bytes(RowSource *source);
 
+// The first member of a source that changes or keeps another's chunks. The two functions are for
+// its RowSourceOps, and give the match's rows as the inner source has them.
+typedef struct WrappingSource {
+    RowSource source;
+    RowSource *inner;
+} WrappingSource;
+
+bool wrapping_source_read_match(RowSource *source, MatchTables tables, FrameRange *range,
+                                RowBatch *rows, Error *error);
+bool wrapping_source_read_keyframe(RowSource *source, int32_t world_frame, Keyframe *keyframe,
+                                   Error *error);
+
 // Takes over the batch's arrays, all but its influences. Each is in order of frame.
 RowSource *row_source_in_memory(RowBatch *rows);

@@ -17,8 +17,7 @@ typedef struct ChunkEnd {
 } ChunkEnd;
 
 typedef struct InferringSource {
-    RowSource source;
-    RowSource *inner;
+    WrappingSource base;
     bool is_foreign, can_steer;
     PawnState start;
     pthread_mutex_t mutex;
@@ -99,7 +98,7 @@ static bool find_end_before(InferringSource *source, int32_t index, ChunkEnd *en
     RowBatch rows = {0};
     FrameRange range = {index == 1 ? INT32_MIN : (index - 1) * EPISODE_CHUNK_FRAMES,
                         index * EPISODE_CHUNK_FRAMES};
-    bool ok = source->inner->ops->read_chunk(source->inner, index - 1, range, &rows, error);
+    bool ok = source->base.inner->ops->read_chunk(source->base.inner, index - 1, range, &rows, error);
     *end = end_of(&rows.frames, index - 1);
     row_batch_free(&rows);
     return ok;
@@ -109,7 +108,7 @@ static bool read_chunk(RowSource *base, int32_t index, FrameRange range, RowBatc
                        Error *error)
 {
     InferringSource *source = (InferringSource *)base;
-    if (!source->inner->ops->read_chunk(source->inner, index, range, rows, error))
+    if (!source->base.inner->ops->read_chunk(source->base.inner, index, range, rows, error))
         return false;
     if (rows->frames.count == 0)
         return true;
@@ -129,45 +128,30 @@ static bool read_chunk(RowSource *base, int32_t index, FrameRange range, RowBatc
     return true;
 }
 
-static bool read_match(RowSource *base, MatchTables tables, FrameRange *range, RowBatch *rows,
-                       Error *error)
-{
-    RowSource *inner = ((InferringSource *)base)->inner;
-    return inner->ops->read_match(inner, tables, range, rows, error);
-}
-
-static bool read_keyframe(RowSource *base, int32_t world_frame, Keyframe *keyframe, Error *error)
-{
-    RowSource *inner = ((InferringSource *)base)->inner;
-    return !inner->ops->read_keyframe ||
-           inner->ops->read_keyframe(inner, world_frame, keyframe, error);
-}
-
 static void close_source(RowSource *base)
 {
     InferringSource *source = (InferringSource *)base;
-    source->inner->ops->close(source->inner);
+    source->base.inner->ops->close(source->base.inner);
     pthread_mutex_destroy(&source->mutex);
     free(source);
 }
 
 static size_t held_bytes(RowSource *base)
 {
-    return sizeof(InferringSource) + row_source_bytes(((InferringSource *)base)->inner);
+    return sizeof(InferringSource) + row_source_bytes(((InferringSource *)base)->base.inner);
 }
 
 void infer_cuts(Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source,
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source,
                                      held_bytes};
     if (episode->row.cuts_recorded)
         return;
     InferringSource *source = memory_new(1, sizeof *source);
-    *source = (InferringSource){{&OPS},
-                                episode->source,
+    *source = (InferringSource){{{&OPS}, episode->source},
                                 episode_is_foreign(&episode->row),
                                 scripts_can_steer(episode),
                                 episode->row.start};
     pthread_mutex_init(&source->mutex, NULL);
-    episode->source = &source->source;
+    episode->source = &source->base.source;
 }

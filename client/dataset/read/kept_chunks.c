@@ -1,12 +1,12 @@
 #include "client/dataset/read/kept_chunks.h"
 
 #include "common/base/text.h"
+#include "common/store/episode_rows.h"
 
 #define KEPT_MAX_BYTES (1024 * 1024)
 
 typedef struct KeptSource {
-    RowSource source;
-    RowSource *inner;
+    WrappingSource base;
     KeptChunks kept;
 } KeptSource;
 
@@ -46,29 +46,15 @@ static bool read_chunk(RowSource *base, int32_t index, FrameRange range, RowBatc
 {
     const KeptSource *source = (KeptSource *)base;
     if ((size_t)index >= source->kept.chunks.count)
-        return source->inner->ops->read_chunk(source->inner, index, range, rows, error);
+        return source->base.inner->ops->read_chunk(source->base.inner, index, range, rows, error);
     copy_rows(&source->kept.chunks.items[index], rows);
     return true;
-}
-
-static bool read_match(RowSource *base, MatchTables tables, FrameRange *range, RowBatch *rows,
-                       Error *error)
-{
-    RowSource *inner = ((KeptSource *)base)->inner;
-    return inner->ops->read_match(inner, tables, range, rows, error);
-}
-
-static bool read_keyframe(RowSource *base, int32_t world_frame, Keyframe *keyframe, Error *error)
-{
-    RowSource *inner = ((KeptSource *)base)->inner;
-    return !inner->ops->read_keyframe ||
-           inner->ops->read_keyframe(inner, world_frame, keyframe, error);
 }
 
 static void close_source(RowSource *base)
 {
     KeptSource *source = (KeptSource *)base;
-    source->inner->ops->close(source->inner);
+    source->base.inner->ops->close(source->base.inner);
     forget_chunks(&source->kept);
     free(source);
 }
@@ -76,17 +62,31 @@ static void close_source(RowSource *base)
 static size_t held_bytes(RowSource *base)
 {
     const KeptSource *source = (KeptSource *)base;
-    return source->kept.bytes + row_source_bytes(source->inner);
+    return source->kept.bytes + row_source_bytes(source->base.inner);
 }
 
 void kept_chunks_attach(KeptChunks *kept, Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, read_match, read_keyframe, close_source,
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source,
                                      held_bytes};
     if (kept->chunks.count == 0)
         return;
     KeptSource *source = memory_new(1, sizeof *source);
-    *source = (KeptSource){{&OPS}, episode->source, *kept};
+    *source = (KeptSource){{{&OPS}, episode->source}, *kept};
     *kept = (KeptChunks){0};
-    episode->source = &source->source;
+    episode->source = &source->base.source;
+}
+
+void kept_chunks_read(Episode *episode)
+{
+    if (!episode->source || (size_t)episode->row.frame_count * sizeof(FrameRow) > KEPT_MAX_BYTES)
+        return;
+    KeptChunks kept = {0};
+    RowBatch rows = {0};
+    for (int32_t i = 0; i < episode_chunk_count(episode) && kept.bytes <= KEPT_MAX_BYTES &&
+                        episode_read_chunk(episode, i, &rows, &(Error){0});
+         i++)
+        kept_chunks_offer(&kept, &rows);
+    row_batch_free(&rows);
+    kept_chunks_attach(&kept, episode);
 }

@@ -16,3 +16,7 @@ void kept_chunks_offer(KeptChunks *kept, RowBatch *rows);
 
 // Wraps the episode's source in one that gives the kept chunks, if there are any, and owns them.
 void kept_chunks_attach(KeptChunks *kept, Episode *episode);
+
+// Does both for a reader that makes several passes, if the episode is short. A chunk that cannot be
+// read is left to fail when it is asked for.
+void kept_chunks_read(Episode *episode);

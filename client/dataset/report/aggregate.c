@@ -8,7 +8,7 @@
 #include "client/dataset/report/anonymise.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
-#include "common/store/chunk_cache.h"
+#include "client/dataset/read/kept_chunks.h"
 #include "common/store/episode_digest.h"
 #include "common/store/episode_rows.h"
 
@@ -146,7 +146,7 @@ static bool check_and_hash_episode(void *context, void *own_worker, size_t index
     ReportWorker *worker = own_worker;
     LoadedEpisode *loaded = &worker->loaded;
     if (source_read(pass->source, pass->source->names.items[index], loaded))
-        episode_cache_first_chunks(&loaded->episode);
+        kept_chunks_read(&loaded->episode);
     // The two checks are apart, because a damaged image takes nothing from the truth of the rows.
     worker->has_valid_rows = loaded->was_read && check_rows(loaded);
     if (worker->has_valid_rows) {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "common/base/text.h"
+#include "common/store/deletion.h"
 #include "common/store/import_parts.h"
 #include "common/store/layout.h"
 #include "common/store/leftovers.sql.h"
@@ -62,7 +63,8 @@ bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error)
 {
     *rows = (LeftoverRows){0};
     bool is_importing, ok = unfinished_import_stands(database, &is_importing, error);
-    for (size_t i = 0; ok && !is_importing && i < COUNT_OF(TABLES); i++) {
+    bool is_changing = is_importing || deletion_is_pending(database);
+    for (size_t i = 0; ok && !is_changing && i < COUNT_OF(TABLES); i++) {
         LeftoverRows own = {0};
         ok = count_leftovers(database, &TABLES[i], &own, error);
         size_t length = strlen(rows->tables);

@@ -18,7 +18,7 @@ typedef struct LeftoverRows {
     char tables[128]; // that have any, as "frame_data, scenes"
 } LeftoverRows;
 
-// Counts none while an import is unfinished, whose parts have no episode yet.
+// Counts none while an import or a deletion is unfinished, since its rows have no episode.
 bool leftovers_count_rows(sqlite3 *database, LeftoverRows *rows, Error *error);
 
 // For the store's writer, inside a transaction.

@@ -1,11 +1,12 @@
 """Interleaved rows, the space that `delete` gives back, and the size of a private daemon's log."""
 
 import shutil
+import subprocess
 
 import pytest
 
 from format_1 import rewrite_as_format_1
-from harness import SIMTRACE, query, scalar, simtrace, simtrace_json, tamper, wait_for
+from harness import SIMTRACE, query, run, scalar, simtrace, simtrace_json, tamper, wait_for
 
 CROWD = 24
 VIEWS = {
@@ -89,6 +90,24 @@ def test_delete_shrinks_the_files(recorded, store, start_daemon, situation):
     assert simtrace_json("validate", store)["episodes"] == 1
 
 
+def test_a_nearly_full_disk_gets_a_whole_upgrade_or_none(store, tmp_path):
+    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode != 0:
+        pytest.skip("mounts are not allowed here")
+    simtrace("collect", store, "--episodes", 8, "--no-capture", "--scenario", "movers")
+    rewrite_as_format_1(store)
+    before = (store / "simtrace.db").read_bytes()
+    (small := tmp_path / "small").mkdir()
+    outcomes = set()
+    for percent in range(120, 260, 15):
+        script = f"""mount -t tmpfs -o size={len(before) * percent // 100} none {small} &&
+            cp -a {store} {small}/runs || exit 9
+            {SIMTRACE} delete {small}/runs last || cmp {store}/simtrace.db {small}/runs/simtrace.db"""
+        complaint = run("unshare", "-Urm", "sh", "-c", script).stderr
+        assert not complaint or "disk is full. It is left in format 1" in complaint
+        outcomes.add(bool(complaint))
+    assert outcomes == {False, True}
+
+
 def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(
     recorded, store, start_daemon
 ):
@@ -96,6 +115,9 @@ def test_the_next_daemon_finishes_a_deletion_that_a_crash_interrupted(
     pending = "INSERT INTO pending_deletions SELECT episode_key, match_id FROM episodes"
     tamper(store, f"{pending} WHERE seed = 0")
     tamper(store, "DELETE FROM episodes WHERE seed = 0")
+    simtrace("backup", store, store.parent / "backup")
+    for each in (store, store.parent / "backup"):
+        assert simtrace_json("validate", each)["episodes"] == 1
     start_daemon()
     wait_for(lambda: (store / "simtrace.db").stat().st_size < EMPTY_STORE_BYTES)
     assert scalar(store, "SELECT count(*) FROM frame_data") == 30

@@ -103,7 +103,8 @@ static void close_source(RowSource *source)
 
 void episode_replace_images(Episode *episode, CaptureLog *log, CaptureSettings settings)
 {
-    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source};
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match,
+                                     wrapping_source_read_keyframe, close_source};
     EpisodeRow *row = &episode->row;
     row->setup.capture = settings;
     row->intrinsics = camera_intrinsics(row->spec.camera, settings.width, settings.height);

@@ -149,15 +149,17 @@ bool schema_migrate(const Schema *schema, sqlite3 *database, int version, Error 
     if (ok && sql_run(database, "DROP VIEW IF EXISTS frames", NULL, NULL, error) &&
         add_plain_columns(database, error) && interleave_create_views(database, error) &&
         create_frames_view(database, "main", error) &&
-        (!is_format_1 || (keyframes_update_all(database, error) && check_room_for_checkpoint(database, error))) &&
+        (!is_format_1 ||
+         (keyframes_update_all(database, error) && check_room_for_checkpoint(database, error))) &&
         sql_run(database, stamp, NULL, NULL, error))
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     if (is_format_1)
-        error_set(error, error->kind,
-                  "%s. It is left in format 1. Upgrading it takes free space of up to 2.5 times its "
-                  "database's size",
-                  error->message);
+        error_set(
+            error, error->kind,
+            "%s. It is left in format 1. Upgrading it takes free space of up to 2.5 times its "
+            "database's size",
+            error->message);
     return false;
 }
 

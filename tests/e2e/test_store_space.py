@@ -101,7 +101,8 @@ def test_a_nearly_full_disk_gets_a_whole_upgrade_or_none(store, tmp_path):
     for percent in range(120, 260, 15):
         script = f"""mount -t tmpfs -o size={len(before) * percent // 100} none {small} &&
             cp -a {store} {small}/runs || exit 9
-            {SIMTRACE} delete {small}/runs last || cmp {store}/simtrace.db {small}/runs/simtrace.db"""
+            {SIMTRACE} delete {small}/runs last ||
+            cmp {store}/simtrace.db {small}/runs/simtrace.db"""
         complaint = run("unshare", "-Urm", "sh", "-c", script).stderr
         assert not complaint or "disk is full. It is left in format 1" in complaint
         outcomes.add(bool(complaint))

@@ -98,7 +98,8 @@ static bool find_end_before(InferringSource *source, int32_t index, ChunkEnd *en
     RowBatch rows = {0};
     FrameRange range = {index == 1 ? INT32_MIN : (index - 1) * EPISODE_CHUNK_FRAMES,
                         index * EPISODE_CHUNK_FRAMES};
-    bool ok = source->base.inner->ops->read_chunk(source->base.inner, index - 1, range, &rows, error);
+    bool ok =
+        source->base.inner->ops->read_chunk(source->base.inner, index - 1, range, &rows, error);
     *end = end_of(&rows.frames, index - 1);
     row_batch_free(&rows);
     return ok;
@@ -143,8 +144,8 @@ static size_t held_bytes(RowSource *base)
 
 void infer_cuts(Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source,
-                                     held_bytes};
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match,
+                                     wrapping_source_read_keyframe, close_source, held_bytes};
     if (episode->row.cuts_recorded)
         return;
     InferringSource *source = memory_new(1, sizeof *source);

@@ -67,8 +67,8 @@ static size_t held_bytes(RowSource *base)
 
 void kept_chunks_attach(KeptChunks *kept, Episode *episode)
 {
-    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match, wrapping_source_read_keyframe, close_source,
-                                     held_bytes};
+    static const RowSourceOps OPS = {read_chunk, wrapping_source_read_match,
+                                     wrapping_source_read_keyframe, close_source, held_bytes};
     if (kept->chunks.count == 0)
         return;
     KeptSource *source = memory_new(1, sizeof *source);

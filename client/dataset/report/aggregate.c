@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/read/kept_chunks.h"
 #include "client/dataset/read/source.h"
 #include "client/dataset/report/anonymise.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
-#include "client/dataset/read/kept_chunks.h"
 #include "common/store/episode_digest.h"
 #include "common/store/episode_rows.h"
 

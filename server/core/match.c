@@ -64,8 +64,10 @@ Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *
     scene_put(&match->scene, &match->world->scene);
     script_event_delegate_add(&match->world->on_script_event, on_script_event, match);
     match_log_open(&match->match_log, &match->world_runner);
-    if (world_def->record)
+    if (world_def->record) {
         record_delegate_bind(&world_def->record->on_ready, on_record_ready, match);
+        list_append(&match->records, &world_def->record->link);
+    }
     list_append(&set->all, &match->set_link);
     return match;
 }
@@ -78,6 +80,8 @@ void match_destroy(Match *match)
     list_unlink(&match->shared_link);
     if (match->world_runner.record)
         record_delegate_unbind(&match->world_runner.record->on_ready);
+    list_for_each (record, &match->records, Record, link)
+        list_unlink(&record->link);
     world_runner_free(&match->world_runner);
     match_log_free(&match->match_log);
     array_free(&match->scene);
@@ -116,10 +120,10 @@ void match_set_reload_script(MatchSet *set, const Scenario *scenario, const char
 bool match_set_still_needs(const MatchSet *set, const char *episode_id)
 {
     list_for_each (match, &set->all, Match, set_link) {
-        const Record *record = match->world_runner.record;
-        if (record && !record_is_all_read(record) &&
-            text_equal(record->episode.row.episode_id, episode_id))
-            return true;
+        list_for_each (record, &match->records, Record, link)
+            if (!record_is_all_read(record) &&
+                text_equal(record->episode.row.episode_id, episode_id))
+                return true;
         array_for_each (id, &match->departed)
             if (text_equal(*id, episode_id))
                 return true;

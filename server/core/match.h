@@ -30,6 +30,7 @@ struct Match {
     WorldRunner world_runner;
     World *world; // the world runner's
     MatchLog match_log;
+    List records; // that a replay or a branch reads, for the world and for its pawns
     ScriptFailure *script_failure; // the first since a script was last reloaded, or NULL
     int32_t script_failure_frame;  // the world's
     bool is_unrecorded;            // and so its match log stays empty
@@ -76,7 +77,7 @@ void match_wake(Match *match);
 
 // Whether the episode has left a match that is still running. Deleting it might then take the
 // match's rows from under a pawn that has stored none of its own yet. The same holds while a
-// replay or a branch has more of the match's actions to read through that episode.
+// replay or a branch has more rows to read from that episode.
 bool match_set_still_needs(const MatchSet *set, const char *episode_id);
 
 // A layout scan has gone further, so the worlds that wait for one ask again.

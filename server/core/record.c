@@ -133,6 +133,7 @@ void record_release(Record *record)
 {
     if (!record)
         return;
+    list_unlink(&record->link);
     record->is_released = true;
     if (record->is_reading)
         return;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/delegate.h"
+#include "common/base/list.h"
 #include "common/store/reader.h"
 
 typedef enum RecordKind {
@@ -23,6 +24,7 @@ struct Record {
     Episode episode;
     RecordWindow window;
     RecordDelegate on_ready; // after record_reach has returned false, once it would not
+    Link link;               // among the records of the match that follows it, if any
 
     RecordKind kind;
     ConnectionPool *pool; // of the episode's source, or NULL

@@ -157,12 +157,15 @@ void replay_start(const Admission *admission, Replay *replay)
     match->is_unrecorded |= replay->unrecorded;
     match_delegate_bind(&match->on_closing, on_match_closing, replay);
     recorded_pawn_delegate_bind(&match->world_runner.on_recorded_pawn, on_recorded_pawn, replay);
-    array_for_each (part, &replay->parts)
-        if (is_playable(part))
-            match->first_seat_frame =
-                MAX(match->first_seat_frame,
-                    world_runner_entry_frame(&match->world_runner,
-                                             replay_verifier_parent(&part->verifier)->pawn));
+    array_for_each (part, &replay->parts) {
+        if (!is_playable(part))
+            continue;
+        list_append(&match->records, &part->verifier.record->link);
+        match->first_seat_frame =
+            MAX(match->first_seat_frame,
+                world_runner_entry_frame(&match->world_runner,
+                                         replay_verifier_parent(&part->verifier)->pawn));
+    }
     if (!match->world_runner.is_shared &&
         replay_verifier_map_buttons(&first->verifier, &match->world->buttons, &first->error))
         take_seat(first, world_spawn_pawn(match->world));

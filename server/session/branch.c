@@ -194,6 +194,7 @@ static void on_loaded(void *object, RecordJob *job)
         return;
     }
     Match *match = branch->match;
+    list_append(&match->records, &branch->verifier.record->link);
     WorldRunner *world_runner = &match->world_runner;
     world_runner->taken_pawn = replay_verifier_parent(&branch->verifier)->pawn;
     match->first_seat_frame = world_runner_entry_frame(world_runner, world_runner->taken_pawn);

@@ -90,6 +90,22 @@ def test_delete_shrinks_the_files(recorded, store, start_daemon, situation):
     assert simtrace_json("validate", store)["episodes"] == 1
 
 
+@pytest.mark.parametrize("reader", ["replay", "branch"])
+def test_an_episode_stays_while_its_rows_are_being_played(
+    recorded, store, start_daemon, spawn, reader
+):
+    shutil.copytree(recorded, store)
+    long = scalar(store, "SELECT episode_id FROM episodes WHERE seed = 0")
+    start_daemon()
+    slowly = ("--size", "640x360", "--capture-every", 1)
+    if reader == "replay":
+        spawn(SIMTRACE, "replay", store, long, *slowly)
+    else:
+        spawn(SIMTRACE, "collect", store, "--from", f"{long}@20000", "--episodes", 1, *slowly)
+    wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes") == 3)
+    assert "a replay or branch of it" in simtrace("delete", store, long, status=1).stderr
+
+
 def test_a_nearly_full_disk_gets_a_whole_upgrade_or_none(store, tmp_path):
     if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode != 0:
         pytest.skip("mounts are not allowed here")

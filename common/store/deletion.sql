@@ -26,15 +26,19 @@ FROM (SELECT *, (SELECT ifnull(max(end_frame), -9223372036854775807)
       FROM pending_deletions)
 LEFT JOIN episode_spans USING (episode_key)
 
--- From the end, so that the span shows how far it has got.
+-- From the end, so that the span shows how far it has got. Only an edited span goes beyond the frame
+-- numbers, and it would take hours to count down.
 -- name: delete_some_interleaved_rows
+UPDATE episode_spans
+SET end_frame = min(end_frame, (SELECT ifnull(max(frame) + 1, 0) FROM frame_numbers))
+WHERE episode_key = :episode_key;
 DELETE FROM frame_data WHERE sim_frame >= :kept_frames AND row_key IN (
     SELECT row_key FROM interleaved_keys
     WHERE episode_key = :episode_key AND frame >= end_frame - :interleaved_frames);
 DELETE FROM event_data WHERE sim_frame >= :kept_frames AND row_key IN (
     SELECT row_key FROM interleaved_keys
     WHERE episode_key = :episode_key AND frame >= end_frame - :interleaved_frames);
-UPDATE episode_spans SET end_frame = end_frame - :interleaved_frames
+UPDATE episode_spans SET end_frame = max(end_frame - :interleaved_frames, min(end_frame, :kept_frames))
 WHERE episode_key = :episode_key;
 
 -- Each statement deletes more than :row_limit rows, up to the end of a frame, or all that are left.

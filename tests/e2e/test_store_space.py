@@ -106,6 +106,13 @@ def test_an_episode_stays_while_its_rows_are_being_played(
     assert "a replay or branch of it" in simtrace("delete", store, long, status=1).stderr
 
 
+def test_an_edited_span_does_not_hold_up_a_deletion(store):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    tamper(store, "UPDATE episode_spans SET end_frame = 2000000000, interleaved_from = 0")
+    simtrace("delete", store, "last")
+    assert not query(store, "SELECT 1 FROM frame_data UNION ALL SELECT 1 FROM episode_spans")
+
+
 def test_a_nearly_full_disk_gets_a_whole_upgrade_or_none(store, tmp_path):
     if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode != 0:
         pytest.skip("mounts are not allowed here")

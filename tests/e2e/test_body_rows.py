@@ -12,6 +12,8 @@ from harness import ROOT, query, scalar, simtrace, simtrace_json
 BUILD = """World:SetTimeLimit(3)
   World:SpawnBox{ Location = FVector(0, 3000, -10), Size = FVector(900, 900, 20) }
   Crate = World:SpawnBox{ Name = "crate", Location = FVector(0, 3000, 150), Mass = 4 }
+  World:SpawnSphere{ Name = "ball", Location = FVector(300, 3000, 150), Mass = 1,
+                     Script = "ball.lua" }
   Lift = World:SpawnBox{ Name = "lift", Location = FVector(0, -3000, 0) }
   for i = 1, 40 do
     local at = FVector(99 * i, 6000, 3000)
@@ -22,6 +24,7 @@ BUILD = """World:SetTimeLimit(3)
 TICK = """Lift:SetLocation(FVector(0, -3000, frame + 1))
   if frame == 70 then Crate:SetVelocity(FVector(30, 0, 500)) end
   if frame == 72 then Crate:SetAngularVelocity(FVector(0, 0, 90)) end"""
+BALL = "function OnContact() MyActor:SetVelocity(FVector(0, 0, 321)) end"
 VELOCITY = "vx_cm_s, vy_cm_s, vz_cm_s, angular_x_deg_s, angular_y_deg_s, angular_z_deg_s"
 GRAVITY_PER_FRAME = 980 / 30
 
@@ -30,6 +33,7 @@ GRAVITY_PER_FRAME = 980 / 30
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bodies")
     world = write_world(folder / "world", build=BUILD, tick=TICK)
+    (world / "ball.lua").write_text(BALL)
     simtrace("collect", folder / "runs", "--scenario", world, "--episodes", 1, "--no-capture")
     return folder / "runs"
 
@@ -53,6 +57,11 @@ def test_rows_follow_a_body_that_falls_sleeps_and_is_thrown(original):
     thrown = [30, 0, 500 - 3 * GRAVITY_PER_FRAME, 0, 0, 90]
     assert crate[72] == pytest.approx(thrown, abs=0.1)
     assert list(velocities(original, "lift").values()) == [[0] * 6] * 90
+
+
+def test_a_velocity_that_is_set_after_the_frames_physics_shows_in_that_frame(original):
+    first = scalar(original, "SELECT min(sim_frame) FROM events WHERE data ->> 'actor' = 'ball'")
+    assert velocities(original, "ball")[first][:3] == [0, 0, 321]
 
 
 def test_the_manuals_query_gives_the_fastest_fall(original):

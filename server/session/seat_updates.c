@@ -43,6 +43,14 @@ static bool has_round_meshes(const Snapshot *snapshot)
     return false;
 }
 
+static bool has_round_solids(const Scene *scene)
+{
+    array_for_each (actor, &scene->actors)
+        if (actor->mesh->shape != SHAPE_TRIANGLES)
+            return true;
+    return false;
+}
+
 // Copies a complete snapshot, and lists each actor that it leaves out as a destroyed box.
 static const Snapshot *fill_gaps(const Snapshot *snapshot, Snapshot *dense)
 {
@@ -130,6 +138,11 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
 
 void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)
 {
+    Connection *connection = subscriber->connection;
+    if (!connection->sparse_actors && has_round_solids(&seat->match->world->scene)) {
+        connection->is_outdated = true;
+        return;
+    }
     const EpisodeRow unrecorded = {.setup = {.mode = MODE_BOT, .seed = seat->match->seed},
                                    .spec.render_version = RENDER_VERSION};
     const EpisodeRow *episode = seat->recording ? &seat->recording->episode : &unrecorded;
@@ -152,7 +165,7 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
     Bytes buttons = {0};
     button_set_put(&buttons, &seat->match->world->buttons);
     joined.buttons = bytes_span(&buttons);
-    send_buffer_send(&subscriber->connection->send_buffer, &MESSAGE_JOINED, &joined);
+    send_buffer_send(&connection->send_buffer, &MESSAGE_JOINED, &joined);
     array_free(&buttons);
     seat_updates_latest_step(subscriber, seat, CHANNEL_RELIABLE);
 }

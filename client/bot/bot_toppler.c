@@ -24,10 +24,13 @@
 #define USE_RANGE_CM 250.0
 #define CHARGE_RANGE_CM 260.0
 #define CHARGE_FRAMES 22
+// A tower takes about this long to fall.
+#define WATCH_FRAMES_MIN 45
+#define WATCH_FRAMES_MAX 70
 #define CHARGE_TOLERANCE_DEG 15.0
 #define AIM_TOLERANCE_FRACTION 0.5 // of the target's least half size
 #define AIM_TOLERANCE_MIN_DEG 1.0
-#define PITCH_MIN_DEG (-30.0) // unless it aims, so that it sees more than the floor
+#define PITCH_MIN_DEG (-30.0)   // unless it aims, so that it sees more than the floor
 #define THROW_SPEED_CM_S 1150.0 // a guess, for the drop of a throw
 #define GRAVITY_CM_S2 980.0
 #define CARRY_PITCH_DEG (-8.0)
@@ -165,8 +168,9 @@ static void start_task(Toppler *toppler, const Situation *now, Task task, int32_
 
 static void watch(Toppler *toppler, const Situation *now)
 {
-    start_task(toppler, now, TASK_WATCH, toppler->target,
-               (int32_t)random_between(&now->action_noise->random, 20, 45));
+    start_task(
+        toppler, now, TASK_WATCH, toppler->target,
+        (int32_t)random_between(&now->action_noise->random, WATCH_FRAMES_MIN, WATCH_FRAMES_MAX));
 }
 
 static void choose_task(Toppler *toppler, const Situation *now)
@@ -233,7 +237,8 @@ static void walk_to_target(Toppler *toppler, const Situation *now, SimtraceActio
     double throttle = steering.is_precise ? 1 : clamp(1.5 - off_deg / 60, TURNING_THROTTLE, 1);
     pawn_control_move(state, vec3_scale(steering.move, throttle), action);
     // Fallen bodies can wedge against each other.
-    action->jump = steering.jump || (state->collision && navigator->stalled_frames > JUMP_STALL_FRAMES);
+    action->jump =
+        steering.jump || (state->collision && navigator->stalled_frames > JUMP_STALL_FRAMES);
 }
 
 // Whether nothing but bodies is between the eye and the target, as far as one ray shows.
@@ -345,8 +350,7 @@ BotInput toppler_decide(Toppler *toppler, const SimtraceSeat *seat, const Simtra
         return input;
     switch (toppler->task) {
     case TASK_WATCH:
-        pawn_control_look(state, facing_target(&now),
-                          &input.action);
+        pawn_control_look(state, facing_target(&now), &input.action);
         break;
     case TASK_CHARGE:
         charge(toppler, &now, &input.action);

@@ -61,7 +61,7 @@ def test_it_finds_other_hashes_another_version_and_a_missing_program(installed):
 
 
 def test_the_self_test_holds_the_pixels_to_the_pinned_file(installed):
-    last = (ROOT / "server/golden/hashes.txt").read_bytes().split()[-1]
+    last = (ROOT / "server/golden/hashes.txt").read_bytes().rpartition(b"61x47")[2].split()[0]
     install(installed, "simtraced", last, b"0" * len(last))
     complaint = run(installed / "simtraced", "--self-test", status=1).stderr
     assert "of hashes.txt" in complaint and last.decode() in complaint

@@ -6,6 +6,7 @@
 #include "common/script/runtime/scripts.h"
 #include "common/sim/capsule.h"
 #include "common/sim/overlap.h"
+#include "common/sim/world_physics.h"
 
 // For each pair whose bounds overlap.
 #define PAIR_COST 20
@@ -100,13 +101,16 @@ static double half_thickness_cm(const World *world, EntityId entity)
     return lesser(lesser(half.x, half.y), half.z);
 }
 
+static bool blocks_pawns(const World *world, ActorId id)
+{
+    return scene_actor(&world->scene, id)->flags & ACTOR_BLOCKS_PAWNS;
+}
+
 // A pawn never passes through another, or through what blocks it, though a straight line from its
 // start may cut a corner.
 static bool needs_sweep(const World *world, EntityId first, EntityId second)
 {
-    if (entity_pawn(world, first) ||
-        (entity_pawn(world, second) &&
-         (scene_actor(&world->scene, first)->flags & ACTOR_BLOCKS_PAWNS)))
+    if (entity_pawn(world, first) || (entity_pawn(world, second) && blocks_pawns(world, first)))
         return false;
     return vec3_distance(entity_move(world, first), entity_move(world, second)) >
            half_thickness_cm(world, first) + half_thickness_cm(world, second);
@@ -125,6 +129,17 @@ static bool passed_through(const World *world, EntityId self, OverlapPair *pair)
                                 second_move_cm, &pair->overlap, &pair->fraction);
 }
 
+// Such a pair only touches, though a soft contact sinks in a little and the box around a round
+// body reaches farther. If one is a pawn, it is `second`.
+static bool physics_keeps_apart(const World *world, EntityId first, EntityId second)
+{
+    if (world_has_body(world, first))
+        return entity_pawn(world, second)
+                   ? blocks_pawns(world, first)
+                   : world_has_body(world, second) || blocks_pawns(world, second);
+    return world_has_body(world, second) && blocks_pawns(world, first);
+}
+
 // Returns false once the search has cost too much.
 static bool add_candidate(Search *search, EntityId other, int32_t order)
 {
@@ -135,6 +150,8 @@ static bool add_candidate(Search *search, EntityId other, int32_t order)
     if (!bounds_overlap(&search->reach, &path))
         return true;
     EntityId first = MIN(other, search->self), second = MAX(other, search->self);
+    if (physics_keeps_apart(world, first, second))
+        return true;
     bool is_swept = needs_sweep(world, first, second);
     array_push(&search->meetings, (OverlapPair){other, order, .is_swept = is_swept, 1});
     search->cost += is_swept ? SWEPT_PAIR_COST : PAIR_COST;

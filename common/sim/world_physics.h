@@ -9,7 +9,7 @@
 
 // In units of physics_work. A world that has used up its burst leaves out steps of its physics.
 #define PHYSICS_WORK_PER_FRAME 60000
-#define PHYSICS_WORK_BURST 4000000
+#define PHYSICS_WORK_BURST 16000000
 
 // What a spawned actor is made of. With a mass of 0 it is no body, and only its surface counts.
 typedef struct Matter {

@@ -100,6 +100,22 @@ TEST(a_pawn_hears_of_a_projectile_that_has_destroyed_itself)
     assert_int_equal(world_body_count(scripted.world), 0);
 }
 
+TEST(a_body_overlaps_a_trigger_but_nothing_that_it_collides_with)
+{
+    OPEN(SCENARIO("World:FindActor('floor'):AttachScript('hear.lua')"
+                  "World:SpawnTrigger{ Name = 'hoop', Location = V(500,0,250) }"
+                  "World:SpawnBox{ Location = V(500,0,50), Mass = 9, Script = 'hear.lua' }"
+                  "World:SpawnBox{ Location = V(0,0,400), Mass = 900, Script = 'hear.lua' }"
+                  "World:SpawnSphere{ Name = 'ball', Location = V(500,0,500), Mass = 2,"
+                  "  Radius = 20, Script = 'hear.lua' }",
+                  ""),
+         {"hear.lua", "function OnOverlap(_, Other) print('overlap', MyActor, Other) end"});
+    step(40, IDLE);
+    const char *events = scripted_take_events(&scripted);
+    assert_has(events, "overlap\\tball\\thoop\n");
+    assert_int_equal(count_in(events, "overlap"), 1);
+}
+
 TEST(a_pawn_pushes_a_light_crate_steadily_and_is_stopped_by_a_heavy_one)
 {
     static const double CASES[][3] = {
@@ -329,6 +345,18 @@ TEST(bodies_inside_each_other_come_apart_gently_or_stand_still_with_one_error)
     assert_true(pawn_cm().x > 600);
 }
 
+TEST(a_tall_heap_of_256_crates_collapses_within_the_limits)
+{
+    OPEN(SCENARIO("for i = 0, 255 do World:SpawnBox{ Size = V(45,45,45), Mass = 5,"
+                  "  Location = V(600 + i % 5 * 75, i // 5 % 5 * 75, 60 + i // 25 * 80),"
+                  "  Rotation = V(math.random(0, 40), math.random(0, 40), 0) } end",
+                  ""));
+    for (int frame = 0; frame < 100; frame++) {
+        step(1, IDLE);
+        assert_null(strstr(scripted_take_events(&scripted), "script_error"));
+    }
+}
+
 TEST(a_world_in_debt_leaves_out_steps_and_says_so_once)
 {
     OPEN(SCENARIO(CRATE("Location = V(500,0,900), Mass = 10"), ""));
@@ -358,6 +386,7 @@ int main(void)
             a_body_waits_for_the_first_frame_then_falls_and_both_actors_hear_of_its_landing),
         SCRIPT_TEST(a_resting_tower_makes_no_events_and_a_downpour_only_a_few_a_frame),
         SCRIPT_TEST(a_pawn_hears_of_a_projectile_that_has_destroyed_itself),
+        SCRIPT_TEST(a_body_overlaps_a_trigger_but_nothing_that_it_collides_with),
         SCRIPT_TEST(a_pawn_pushes_a_light_crate_steadily_and_is_stopped_by_a_heavy_one),
         SCRIPT_TEST(a_pawn_rides_a_sliding_raft_and_tips_a_see_saw),
         SCRIPT_TEST(no_body_launches_a_pawn_or_puts_it_through_a_wall),
@@ -372,6 +401,7 @@ int main(void)
         SCRIPT_TEST(a_body_that_falls_out_of_the_world_is_destroyed),
         SCRIPT_TEST(bad_input_is_refused_with_its_cause_and_leaves_nothing_behind),
         SCRIPT_TEST(bodies_inside_each_other_come_apart_gently_or_stand_still_with_one_error),
+        SCRIPT_TEST(a_tall_heap_of_256_crates_collapses_within_the_limits),
         SCRIPT_TEST(a_world_in_debt_leaves_out_steps_and_says_so_once),
         SCRIPT_TEST(version_1_has_no_bodies),
     };

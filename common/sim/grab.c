@@ -92,10 +92,13 @@ void grab_release(World *world, PawnId id, double speed_cm_s)
 void grab_make_passable(World *world, ActorId body)
 {
     const Actor *actor = scene_actor(&world->scene, body);
-    if (actor->flags & ACTOR_BLOCKS_PAWNS) {
-        array_push(&world->passable_bodies, body);
-        world_restyle_actor(world, body, actor->material, actor_flags_passable(actor->flags));
-    }
+    if (!(actor->flags & ACTOR_BLOCKS_PAWNS))
+        return;
+    world_restyle_actor(world, body, actor->material, actor_flags_passable(actor->flags));
+    array_for_each (listed, &world->passable_bodies)
+        if (*listed == body) // a script has turned Solid off and on
+            return;
+    array_push(&world->passable_bodies, body);
 }
 
 static void carry(World *world, Pawn *pawn)

@@ -110,11 +110,17 @@ static void sweep_triangle(Sweep *sweep, const Actor *actor, const Triangle *tri
         sweep_piece(sweep, &piece);
 }
 
+static bool has_found_overlap(const Sweep *sweep)
+{
+    return sweep->seeks_overlap && sweep->hit.actor != ACTOR_NONE;
+}
+
 static void sweep_mesh(Sweep *sweep, const Actor *actor)
 {
     Bounds reach = bounds_in_mesh_space(actor, sweep->reach);
     const MeshNode *node;
-    for (MeshWalk walk = mesh_walk(actor->mesh); (node = mesh_walk_next(&walk));)
+    for (MeshWalk walk = mesh_walk(actor->mesh);
+         !has_found_overlap(sweep) && (node = mesh_walk_next(&walk));)
         if (bounds_overlap(&reach, &node->bounds) && !mesh_walk_enter(&walk, node))
             for (uint32_t i = 0; i < node->triangle_count; i++)
                 sweep_triangle(sweep, actor, &actor->mesh->triangles[node->first_triangle + i]);

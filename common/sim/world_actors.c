@@ -69,6 +69,12 @@ void world_mark_teleport(World *world, ActorId id)
     moved->was_teleported = true;
 }
 
+void world_mark_velocity_changed(World *world, ActorId id)
+{
+    mark_changed(world, id);
+    actor_move_delegate_broadcast(&world->on_actor_changed, &(ActorMove){world, id});
+}
+
 static void announce_body(World *world, ActorId id)
 {
     mark_changed(world, id)->body_frame = world_frame_of_change(world);

@@ -62,22 +62,16 @@ BodyVelocity world_actor_velocity(const World *world, ActorId id)
                                      : (BodyVelocity){0};
 }
 
-// So that the actor has a row in this frame, even if the body has not moved yet.
-static void mark_velocity_changed(World *world, ActorId id)
-{
-    world_set_actor_pose(world, id, scene_actor(&world->scene, id)->pose);
-}
-
 void world_set_body_velocity(World *world, ActorId id, BodyVelocity velocity)
 {
     physics_set_velocity(world->physics, id, velocity);
-    mark_velocity_changed(world, id);
+    world_mark_velocity_changed(world, id);
 }
 
 void world_add_impulse(World *world, ActorId id, Vec3 impulse_kg_cm_s, Vec3 point_cm)
 {
     physics_add_impulse(world->physics, id, impulse_kg_cm_s, point_cm);
-    mark_velocity_changed(world, id);
+    world_mark_velocity_changed(world, id);
 }
 
 void world_physics_notice_move(World *world, const Actor *actor, Pose pose)

@@ -17,9 +17,9 @@
 
 static Pose pose_of_self(lua_State *lua)
 {
-    World *world = host_of(lua)->world;
+    const World *world = host_of(lua)->world;
     EntityId entity = entity_self(lua);
-    attachment_follow(world, entity);
+    parent_follow(lua, entity);
     return entity_pawn(world, entity) ? entity_pose(world, entity) : entity_actor(lua, 1)->pose;
 }
 
@@ -169,8 +169,11 @@ static int destroy(lua_State *lua)
     EntityId entity = entity_self(lua);
     if (entity_pawn(world, entity))
         return luaL_error(lua, "a pawn cannot be destroyed. Use GameMode:EndEpisode");
-    if (!entity_is_gone(world, entity))
-        world_restyle_actor(world, entity, entity_actor(lua, 1)->material, ACTOR_DESTROYED);
+    if (entity_is_gone(world, entity))
+        return 0;
+    if (entity_actor(lua, 1)->flags & (ACTOR_BLOCKS_PAWNS | ACTOR_DYNAMIC))
+        budget_charge_for_waking(lua, WORK_SPAWNS);
+    world_restyle_actor(world, entity, entity_actor(lua, 1)->material, ACTOR_DESTROYED);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "common/script/runtime/budget.h"
 
 #define ATTACHMENTS_PER_INSTRUCTION 16
+#define FOLLOW_COST_PER_PARENT 2
 #define SET_PARENT_COST 100
 #define SET_PARENT_COST_PER_ATTACHMENT 4
 
@@ -18,6 +19,19 @@ Parent parent_read(lua_State *lua, int index, const char *what, ActorId child)
     if (refusal)
         script_raise(lua, "%s", refusal);
     return parent;
+}
+
+void parent_follow(lua_State *lua, ActorId child)
+{
+    World *world = host_of(lua)->world;
+    int64_t parents = 0;
+    const Attachment *link = attachment_find(world, child);
+    for (; link; link = attachment_find(world, link->parent.actor))
+        parents++;
+    if (parents == 0)
+        return;
+    sandbox_charge(lua, parents * FOLLOW_COST_PER_PARENT);
+    attachment_follow(world, child);
 }
 
 void parent_charge_for_children(lua_State *lua, ActorId parent)
@@ -60,7 +74,7 @@ int parent_get(lua_State *lua)
 {
     World *world = host_of(lua)->world;
     EntityId child = entity_self(lua);
-    attachment_follow(world, child);
+    parent_follow(lua, child);
     const Attachment *link = attachment_find(world, child);
     if (!link || entity_is_gone(world, child)) {
         lua_pushnil(lua);

@@ -7,6 +7,9 @@
 // yet to be spawned.
 Parent parent_read(lua_State *lua, int index, const char *what, ActorId child);
 
+// attachment_follow, at the script's cost. Takes any id.
+void parent_follow(lua_State *lua, ActorId child);
+
 // For an actor that is about to move, and to take its descendants along.
 void parent_charge_for_children(lua_State *lua, ActorId parent);
 

@@ -75,6 +75,14 @@ static ActorId actor_self(lua_State *lua)
     return entity;
 }
 
+// As the script has set them, whatever a parent or a pawn's hold takes away for now.
+static uint32_t styled_flags(const World *world, const Actor *actor)
+{
+    const Attachment *link = attachment_find(world, actor->id);
+    bool withholds = link && !(actor->flags & ACTOR_DESTROYED);
+    return actor_flags_styled(actor->flags) | (withholds ? link->withheld_flags : 0);
+}
+
 int style_set(lua_State *lua)
 {
     World *world = host_of(lua)->world;
@@ -82,14 +90,22 @@ int style_set(lua_State *lua)
     Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
     Actor actor = *entity_actor(lua, 1);
     bool was_passable = actor.flags & ACTOR_PASSABLE;
-    actor.flags = actor_flags_styled(actor.flags);
+    actor.flags = styled_flags(world, &actor);
     style_apply(&keys, &actor);
     if (was_passable)
         actor.flags = actor_flags_passable(actor.flags);
+    Attachment *link = attachment_find(world, id);
+    uint32_t withheld = link ? link->withheld_flags & actor.flags : 0;
+    actor.flags &= ~withheld;
     if (actor.flags & ACTOR_BLOCKS_PAWNS)
         budget_charge_for_pushes(lua, actor.bounds);
-    if (!entity_is_gone(world, id))
-        world_restyle_actor(world, id, actor.material, actor.flags);
+    if (entity_is_gone(world, id))
+        return 0;
+    world_restyle_actor(world, id, actor.material, actor.flags);
+    if (link) {
+        link->withheld_flags = withheld;
+        attachment_follow(world, id);
+    }
     return 0;
 }
 
@@ -128,7 +144,7 @@ int style_get(lua_State *lua)
     lua_setfield(lua, -2, KEY_NAMES[KEY_CHECKER]);
     for (int key = KEY_BLOCKS_PAWNS; key < STYLE_KEY_COUNT; key++) {
         uint32_t flag = key == KEY_VISIBLE ? ACTOR_VISIBLE : FLAGS_OF_KEY[key];
-        lua_pushboolean(lua, (actor_flags_styled(actor->flags) & flag) != 0);
+        lua_pushboolean(lua, (styled_flags(host_of(lua)->world, actor) & flag) != 0);
         lua_setfield(lua, -2, KEY_NAMES[key]);
     }
     return 1;

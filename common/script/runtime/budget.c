@@ -110,14 +110,19 @@ static int64_t count_solids(const Scene *scene, const Bounds *reach)
     return count;
 }
 
+void budget_charge_for_waking(lua_State *lua, Work work)
+{
+    const World *world = host_of(lua)->world;
+    if (world->physics)
+        budget_charge(lua, work, (int64_t)world_body_count(world) / PUSH_ACTORS_PER_INSTRUCTION);
+}
+
 void budget_charge_for_pushes(lua_State *lua, Bounds swept)
 {
     const World *world = host_of(lua)->world;
     if (!rule_engine_work_is_charged(world->sim_version))
         return;
-    if (world->physics) // it wakes the bodies that it touches
-        budget_charge(lua, WORK_PUSHES,
-                      (int64_t)world_body_count(world) / PUSH_ACTORS_PER_INSTRUCTION);
+    budget_charge_for_waking(lua, WORK_PUSHES);
     array_for_each (pawn, &world->pawns) {
         Bounds reach = overlap_pawn_bounds(pawn->state.position_cm);
         if (pawn->end_reason == END_NONE && bounds_overlap(&swept, &reach))

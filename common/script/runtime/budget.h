@@ -22,6 +22,8 @@ void budget_spend(ScriptHost *host, Script *script, int64_t instructions);
 void budget_charge(lua_State *lua, Work work, int64_t instructions);
 // For a solid actor that is about to appear or move, and to pass through those bounds.
 void budget_charge_for_pushes(lua_State *lua, Bounds swept);
+// For the search among the bodies when a solid or a body changes.
+void budget_charge_for_waking(lua_State *lua, Work work);
 // The most that one search for overlaps may cost. It falls as scripts overrun in this frame.
 int64_t budget_for_search(const ScriptHost *host);
 // Stops the script if that is more.

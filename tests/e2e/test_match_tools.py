@@ -145,16 +145,15 @@ def test_parts_of_a_match_merge_in_any_order(original, tmp_path):
     assert simtrace_json("validate", bundle, match)["valid"] == 4
 
 
-def test_a_damaged_chunk_of_a_match_costs_only_that_match(original, tmp_path):
+def test_a_damaged_chunk_costs_only_the_episodes_that_use_it(original, tmp_path):
     bundle = tmp_path / "all.bundle"
     simtrace("export", "bundle", original.store, bundle)
-    whole = bundle.read_bytes()
-    for place, cause in [(10, "is missing"), (200, "in the chunk of its match")]:
-        data = bytearray(whole)
-        data[whole.rindex(b"piece_") + place] ^= 64
-        bundle.write_bytes(data)
-        result = simtrace_json("validate", bundle, status=1)
-        assert result["valid"] == 4 and cause in result["findings"][0]["message"]
+    data = bytearray(bundle.read_bytes())
+    record = data.rindex(b"\x05chunk")
+    data[record + 30] ^= 64
+    bundle.write_bytes(data)
+    result = simtrace_json("validate", bundle, status=1)
+    assert result["valid"] == 4 and "damaged" in result["findings"][0]["message"]
 
 
 @pytest.mark.parametrize(

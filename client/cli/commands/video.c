@@ -2,6 +2,7 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/episode_arg.h"
+#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_video.h"
 #include "client/util/atomic_output.h"
@@ -78,6 +79,20 @@ static bool write_episode_video(Command *call, const FrameChoice *frames, Captur
     return ok;
 }
 
+static bool check_players(MatchVideo *video, const FrameChoice *frames, Error *error)
+{
+    array_for_each (player, &video->players) {
+        LoadedEpisode *loaded = &player->loaded;
+        if (frames->text)
+            check_frames(loaded, match_video_frames_shown(video, &loaded->episode.row));
+        else
+            check_rows(loaded);
+        if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error))
+            return false;
+    }
+    return true;
+}
+
 static bool write_match_video(Command *call, const FrameChoice *frames, CaptureSettings size,
                               Error *error)
 {
@@ -87,7 +102,8 @@ static bool write_match_video(Command *call, const FrameChoice *frames, CaptureS
     Output output;
     bool ok = source_open(&source, arguments[0], (EpisodeFilter){arguments + 1, 1}, error) &&
               match_video_load(&video, &source, frames, error) &&
-              match_video_lay_out(&video, size, error) && open_output(call, &output, error) &&
+              check_players(&video, frames, error) && match_video_lay_out(&video, size, error) &&
+              open_output(call, &output, error) &&
               output_finish(&output, match_video_write(&video, output.draft.text, error), error);
     if (ok)
         print_result(call,

@@ -1,6 +1,5 @@
 #include "client/dataset/draw/match_video.h"
 
-#include "client/dataset/check/check.h"
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/dataset/draw/match_overlay.h"
 #include "client/dataset/draw/scene_playback.h"
@@ -33,8 +32,7 @@ static bool read_player(MatchVideo *video, const Source *source, const char *nam
     return true;
 }
 
-// The part of the video's range in which the player is there, as frames of its episode.
-static FrameRange frames_shown(const MatchVideo *video, const EpisodeRow *row)
+FrameRange match_video_frames_shown(const MatchVideo *video, const EpisodeRow *row)
 {
     int64_t first = (int64_t)video->range.first - row->first_world_frame,
             end = (int64_t)video->range.end - row->first_world_frame;
@@ -52,24 +50,15 @@ bool match_video_load(MatchVideo *video, const Source *source, const FrameChoice
         if (!read_player(video, source, source->names.items[i], &video->players.items[i].loaded,
                          error))
             return false;
-    if (!frame_choice_resolve(frames, video->all, video->longest->row.match_id, &video->range,
-                              error))
-        return false;
-    array_for_each (player, &video->players) {
-        LoadedEpisode *loaded = &player->loaded;
-        if (frames->text)
-            check_frames(loaded, frames_shown(video, &loaded->episode.row));
-        else
-            check_rows(loaded);
-        if (!loaded_episode_is_valid(loaded, ERROR_FAILED, error) ||
-            !player_starts_with_health(&loaded->episode, &player->starts_with_health, error))
-            return false;
-    }
-    return true;
+    return frame_choice_resolve(frames, video->all, video->longest->row.match_id, &video->range,
+                                error);
 }
 
 bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error)
 {
+    array_for_each (player, &video->players)
+        if (!player_starts_with_health(&player->loaded.episode, &player->starts_with_health, error))
+            return false;
     int count = (int)video->players.count, columns = (int)ceil(sqrt(count));
     int default_width = DEFAULT_WIDTH / MAX(columns, 2) / 32 * 32;
     size = capture_settings_or(size, (CaptureSettings){default_width, default_width * 9 / 16});

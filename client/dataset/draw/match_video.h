@@ -17,12 +17,15 @@ typedef struct MatchVideo {
     int width, height, scale; // of the video in pixels, and of its text
 } MatchVideo;
 
-// Reads the source's episodes, which are one match's, and checks their rows in the chosen world
-// frames. The video starts zeroed, and must be freed in any case, before the source is closed.
+// Reads the source's episodes, which are one match's, and resolves the chosen world frames. The
+// video starts zeroed, and must be freed in any case, before the source is closed.
 bool match_video_load(MatchVideo *video, const Source *source, const FrameChoice *frames,
                       Error *error);
 
-// `size` is that of each view, and zero means the default.
+// The part of the video's range in which a player is there, as frames of its episode.
+FrameRange match_video_frames_shown(const MatchVideo *video, const EpisodeRow *row);
+
+// Those frames have passed their checks. `size` is that of each view, and zero means the default.
 bool match_video_lay_out(MatchVideo *video, CaptureSettings size, Error *error);
 void match_video_free(MatchVideo *video);
 

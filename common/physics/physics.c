@@ -168,11 +168,6 @@ BodyState physics_body_state(const Physics *physics, ActorId id)
     };
 }
 
-Vec3 physics_velocity_at(const Physics *physics, ActorId id, Vec3 point_cm)
-{
-    return vec3_without_negative_zero(body_velocity_at(body_of(physics, id), point_cm));
-}
-
 void physics_set_pose(Physics *physics, ActorId id, Vec3 location_cm, Quat rotation)
 {
     Body *body = body_of(physics, id);

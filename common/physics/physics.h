@@ -81,8 +81,6 @@ typedef struct BodyState {
 } BodyState;
 
 BodyState physics_body_state(const Physics *physics, ActorId id);
-// The velocity of the body's material at a point of the world, for a pawn that rides on it.
-Vec3 physics_velocity_at(const Physics *physics, ActorId id, Vec3 point_cm);
 
 // These wake the body. Setting the pose is a teleport, which takes a hinge along.
 void physics_set_pose(Physics *physics, ActorId id, Vec3 location_cm, Quat rotation);

@@ -145,7 +145,7 @@ struct World {
     PawnDelegate on_pawn_spawned, on_pawn_ended;
     ShotDelegate on_shot;
     ActorMoveDelegate on_actor_moved;    // its pose has been set
-    ActorMoveDelegate on_actor_changed;  // it has been spawned, restyled or destroyed
+    ActorMoveDelegate on_actor_changed;  // spawned, restyled, destroyed or given a velocity
     ScriptEventDelegate on_script_event; // last in each step
     EndRuleDelegate end_rule;            // world_standard_end_rule unless rebound
 
@@ -160,8 +160,8 @@ struct World {
     Physics *physics; // NULL until an actor needs it; see world_physics.h
     Array(ActorId) passable_bodies;
     Attachments attachments;
-    int64_t physics_debt;   // work that it has done beyond its allowance
-    bool is_physics_behind; // it has passed a limit, and has not been free of debt since
+    int64_t physics_excess; // work that it has done beyond its allowance
+    bool is_physics_behind; // it has passed a limit, and has had some excess ever since
     // Of the latest step.
     const ContactEvent *contacts;
     size_t contact_count;

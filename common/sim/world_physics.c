@@ -171,14 +171,14 @@ static void step_bodies(World *world)
     Error error;
     int64_t work = physics_work(world->physics);
     if (physics_step(world->physics, &world->scene, pawns, count, &step, &error)) {
-        world->physics_debt += physics_work(world->physics) - work;
+        world->physics_excess += physics_work(world->physics) - work;
         world->contacts = step.events;
         world->contact_count = step.event_count;
         move_actors(world, &step);
         return;
     }
     // The same step would fail again, so it is tried only about once a second.
-    world->physics_debt = PHYSICS_WORK_BURST + FRAMES_PER_SECOND * PHYSICS_WORK_PER_FRAME;
+    world->physics_excess = PHYSICS_WORK_BURST + FRAMES_PER_SECOND * PHYSICS_WORK_PER_FRAME;
     fall_behind(world, error.message);
 }
 
@@ -187,8 +187,8 @@ void world_physics_step(World *world)
     free(world->physics_failure);
     world->physics_failure = NULL;
     world->contact_count = 0;
-    world->physics_debt = MAX(world->physics_debt - PHYSICS_WORK_PER_FRAME, 0);
-    world->is_physics_behind &= world->physics_debt > 0;
+    world->physics_excess = MAX(world->physics_excess - PHYSICS_WORK_PER_FRAME, 0);
+    world->is_physics_behind &= world->physics_excess > 0;
     grab_update(world);
     if (world_body_count(world) == 0)
         return;
@@ -196,7 +196,7 @@ void world_physics_step(World *world)
     array_for_each (pawn, &world->pawns)
         if (pawn->present)
             free_pawn(world, pawn);
-    if (world->physics_debt <= PHYSICS_WORK_BURST)
+    if (world->physics_excess <= PHYSICS_WORK_BURST)
         step_bodies(world);
     else
         fall_behind(world, "too many bodies have been colliding for too long, so they now stand "

@@ -159,8 +159,8 @@ TEST(a_moving_solid_wakes_and_carries_what_is_on_it)
     }
     assert_vec3_near(location_of(&world, id), -100, 180, 390, 3);
     assert_near(state_of(&world, id).velocity.angular_deg_s.z, 30, 0.5);
-    Vec3 riding = physics_velocity_at(world.physics, id, (Vec3){0, 180, 400});
-    assert_vec3_near(riding, 0, 30, 60, 2);
+    // The lift's own, and that of a turn of 30 degrees a second at 100 from its axis.
+    assert_vec3_near(state_of(&world, id).velocity.linear_cm_s, 0, 30 - 52.4, 60, 3);
     free_world(&world);
 }
 

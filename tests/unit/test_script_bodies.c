@@ -357,10 +357,10 @@ TEST(a_tall_heap_of_256_crates_collapses_within_the_limits)
     }
 }
 
-TEST(a_world_in_debt_leaves_out_steps_and_says_so_once)
+TEST(a_world_past_its_burst_leaves_out_steps_and_says_so_once)
 {
     OPEN(SCENARIO(CRATE("Location = V(500,0,900), Mass = 10"), ""));
-    scripted.world->physics_debt = PHYSICS_WORK_BURST + 4 * PHYSICS_WORK_PER_FRAME;
+    scripted.world->physics_excess = PHYSICS_WORK_BURST + 4 * PHYSICS_WORK_PER_FRAME;
     step(3, IDLE);
     assert_near(place_of("crate").z, 900, 0);
     step(1, IDLE);
@@ -402,7 +402,7 @@ int main(void)
         SCRIPT_TEST(bad_input_is_refused_with_its_cause_and_leaves_nothing_behind),
         SCRIPT_TEST(bodies_inside_each_other_come_apart_gently_or_stand_still_with_one_error),
         SCRIPT_TEST(a_tall_heap_of_256_crates_collapses_within_the_limits),
-        SCRIPT_TEST(a_world_in_debt_leaves_out_steps_and_says_so_once),
+        SCRIPT_TEST(a_world_past_its_burst_leaves_out_steps_and_says_so_once),
         SCRIPT_TEST(version_1_has_no_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,6 +46,7 @@ Physics *physics_copy(const Physics *physics)
     unshare(&copy->bodies);
     unshare(&copy->finishes);
     unshare(&copy->moves);
+    unshare(&copy->move_starts);
     unshare(&copy->pawns);
     array_for_each (body, &copy->bodies) {
         unshare(&body->contacts);
@@ -89,6 +90,7 @@ void physics_destroy(Physics *physics)
     array_free(&physics->bodies);
     array_free(&physics->finishes);
     array_free(&physics->moves);
+    array_free(&physics->move_starts);
     array_free(&physics->pawns);
     workspace_destroy(physics->workspace);
     free(physics);
@@ -238,7 +240,9 @@ bool physics_set_surface(Physics *physics, ActorId id, double friction, double r
 
 void physics_move_solid(Physics *physics, ActorId id, Pose from)
 {
-    SolidMove move = {id, from};
-    if (!find_by_id(&physics->moves, id))
-        insert_by_id(&physics->moves, move);
+    if (find_by_id(&physics->moves, id))
+        return;
+    SolidMove move = {id, (int32_t)physics->move_starts.count};
+    insert_by_id(&physics->moves, move);
+    array_push(&physics->move_starts, from);
 }

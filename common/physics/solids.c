@@ -17,27 +17,28 @@ void solids_find_moving(Physics *physics, const Scene *scene, Solids *moving)
     moving->count = 0;
     array_for_each (move, &physics->moves) {
         const Actor *actor = scene_actor(scene, move->id);
-        if (!actor || pose_is_same(&actor->pose, &move->from))
+        Pose from = physics->move_starts.items[move->start];
+        if (!actor || pose_is_same(&actor->pose, &from))
             continue;
         Actor before = *actor;
-        actor_set_pose(&before, move->from);
+        actor_set_pose(&before, from);
         if (!is_solid(physics, actor) && !is_solid(physics, &before))
             continue;
         Solid solid = still_solid(&before);
-        solid.motion_cm = vec3_sub(actor->pose.location_cm, move->from.location_cm);
+        solid.motion_cm = vec3_sub(actor->pose.location_cm, from.location_cm);
         if (vec3_length(solid.motion_cm) > PHYSICS_SPEED_MAX_CM_S * STEP_S ||
-            vec3_distance(actor->pose.scale, move->from.scale) > 0) {
+            vec3_distance(actor->pose.scale, from.scale) > 0) {
             physics_wake(physics, before.bounds);
             physics_wake(physics, actor->bounds);
             continue;
         }
-        solid.turn_rad = quat_turn_between(move->from.rotation, actor->pose.rotation);
+        solid.turn_rad = quat_turn_between(from.rotation, actor->pose.rotation);
         solid.bounds =
             bounds_include(bounds_include(before.bounds, actor->bounds.min), actor->bounds.max);
         physics_wake(physics, solid.bounds);
         array_push(moving, solid);
     }
-    physics->moves.count = 0;
+    physics->moves.count = physics->move_starts.count = 0;
 }
 
 void solids_find_near(Physics *physics, const Scene *scene, const Solids *moving,

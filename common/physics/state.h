@@ -84,9 +84,10 @@ typedef struct SolidFinish {
     Finish finish;
 } SolidFinish;
 
+// Small, because a script may move thousands of solids in any order, and each is inserted.
 typedef struct SolidMove {
     ActorId id;
-    Pose from;
+    int32_t start; // its index in `move_starts`
 } SolidMove;
 
 typedef struct Workspace Workspace;
@@ -97,6 +98,7 @@ struct Physics {
     Array(SolidFinish) finishes;
     Array(SolidMove) moves;
 
+    Array(Pose) move_starts;
     Array(PhysicsPawn) pawns; // as in the last step
     int64_t work;
     Workspace *workspace; // carries nothing from one step to the next

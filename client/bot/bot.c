@@ -7,7 +7,8 @@
 #include "common/base/memory.h"
 #include "common/base/text.h"
 
-const char *const BOT_NAMES[] = {"auto", "waypoints", "navigator", "explore", "fighter", "toppler", NULL};
+const char *const BOT_NAMES[] = {"auto",    "waypoints", "navigator", "explore",
+                                 "fighter", "toppler",   NULL};
 
 struct Bot {
     ActionNoise action_noise;

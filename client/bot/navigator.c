@@ -340,7 +340,8 @@ static void rebuild_context(Navigator *navigator, const SimtraceSeat *seat)
         if (mover->is_active)
             array_push(&left_out, mover->actor);
     SimtraceActor actor;
-    for (int32_t id = -1; navigator->pushes_bodies && simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
+    for (int32_t id = -1; navigator->pushes_bodies &&
+                          simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
         if (actor.is_body)
             array_push(&left_out, id);
     simtrace_terrain_destroy(context->terrain);

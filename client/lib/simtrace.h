@@ -284,7 +284,7 @@ typedef struct SimtraceActor {
     const char *name;            // lasts until the seat's next state arrives
     SimtraceVec3 min_cm, max_cm; // the box around it, along the world's axes
     bool blocks_pawns, blocks_shots, is_target;
-    bool is_body; // a rigid body, which blocks no pawn while it is held
+    bool is_body;               // a rigid body, which blocks no pawn while it is held
     SimtraceVec3 velocity_cm_s; // between the two newest states
 } SimtraceActor;
 

@@ -52,8 +52,7 @@ static bool is_listed(void *context, const char *name, const struct stat *status
 {
     (void)status;
     Inventory *inventory = context;
-    if (needs_no_listing(inventory->output, name) ||
-        file_set_has(&inventory->names, name))
+    if (needs_no_listing(inventory->output, name) || file_set_has(&inventory->names, name))
         return true;
     TEXT_COPY(inventory->unknown_file.text, name);
     return false;
@@ -78,8 +77,9 @@ static bool check_folder_is_ours(const Output *output, Error *error)
         return true;
     Inventory inventory = {output};
     read_inventory(output, &inventory);
-    bool ok = inventory.names.series.count > 0 ? folder_walk(output->place.text, is_listed, &inventory)
-                                        : is_empty(output->place.text, &inventory);
+    bool ok = inventory.names.series.count > 0
+                  ? folder_walk(output->place.text, is_listed, &inventory)
+                  : is_empty(output->place.text, &inventory);
     text_make_printable(inventory.unknown_file.text);
     if (!ok && !inventory.unknown_file.text[0])
         error_set(error, ERROR_INPUT, "cannot use %s as a folder: %s. Choose another path",

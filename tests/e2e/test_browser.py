@@ -376,8 +376,17 @@ def test_a_gamepad_plays_without_the_mouse(player, web, store):
     )
     player.wait("$('menu').hidden")
     wait_for(lambda: frames(store, "move_forward = 1 AND look_yaw > 0"))
-    player.run("pad.buttons[7] = {value: 1}")
-    wait_for(lambda: frames(store, "fire_pressed"))
+    player.run("pad.axes = [0, 0, 0, 0]")
+
+    # On a busy machine the server may fill the one frame that has the shot.
+    def has_fired():
+        for value in (0, 1):
+            played = frames(store)
+            player.run(f"pad.buttons[7] = {{value: {value}}}")
+            wait_for(lambda: frames(store) > played + 30)  # noqa: B023
+        return frames(store, "fire_pressed")
+
+    wait_for(has_fired)
     player.run("navigator.getGamepads = () => []")
     quit_from_menu(player)
     assert frames(store, "fire_pressed") == 1

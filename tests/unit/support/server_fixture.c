@@ -269,7 +269,8 @@ FixtureClient *fixture_dial(ServerFixture *fixture)
 FixtureClient *fixture_connect(ServerFixture *fixture)
 {
     FixtureClient *client = fixture_dial(fixture);
-    fixture_send(client, &MESSAGE_HELLO, &(Hello){PROTOCOL_VERSION, "rig", PEER_TIMEOUT_DEFAULT_S});
+    fixture_send(client, &MESSAGE_HELLO,
+                 &(Hello){PROTOCOL_VERSION, "rig", PEER_TIMEOUT_DEFAULT_S, .sparse_actors = true});
     return client;
 }
 

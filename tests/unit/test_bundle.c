@@ -558,7 +558,7 @@ TEST(a_mutated_record_is_refused_or_is_one_that_could_be_written)
 
 static bool are_same(const Episode *a, const Episode *b)
 {
-    bool is_same, reversed;
+    bool is_same = false, reversed = false;
     Sha256Text first, second;
     Error error;
     assert_true(episode_is_same(a, b, &is_same, &error) &&

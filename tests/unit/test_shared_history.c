@@ -185,11 +185,11 @@ static void check_nothing_is_left_over(ServerFixture *fixture)
         "SELECT printf('%016x', state_hash) FROM frame_data EXCEPT SELECT state_hash FROM frames",
         "SELECT sim_frame, sequence FROM event_data EXCEPT SELECT sim_frame, sequence FROM events",
         "SELECT moving_pose_key FROM actor_velocities EXCEPT SELECT pose_key FROM actor_poses",
-        "SELECT iif(moving_pose_key, x_cm / 1024, x_cm) FROM actor_poses "
-        "LEFT JOIN actor_velocities ON moving_pose_key = pose_key "
-        "EXCEPT SELECT x_cm FROM actor_frames JOIN episodes USING (match_id)",
-        "SELECT world_frame, seen_world_frame FROM action_rows EXCEPT "
-        "SELECT world_frame, seen_world_frame FROM match_actions JOIN episodes USING (match_id)",
+        ("SELECT iif(moving_pose_key, x_cm / 1024, x_cm) FROM actor_poses "
+         "LEFT JOIN actor_velocities ON moving_pose_key = pose_key "
+         "EXCEPT SELECT x_cm FROM actor_frames JOIN episodes USING (match_id)"),
+        ("SELECT world_frame, seen_world_frame FROM action_rows EXCEPT "
+         "SELECT world_frame, seen_world_frame FROM match_actions JOIN episodes USING (match_id)"),
     };
     for (size_t i = 0; i < COUNT_OF(UNSHOWN); i++) {
         char sql[320];

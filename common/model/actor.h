@@ -5,6 +5,7 @@
 #include "common/model/asset_request.h"
 
 #define ACTOR_NAME_MAX 48
+#define ACTOR_CLASS_MAX 32
 
 // Ids rise in the order of creation, and are never reused. Those of a scene as it was built count
 // from 0. Later ones may have gaps.
@@ -75,6 +76,31 @@ static inline Vec3 vec3_round_to_grid(Vec3 v, double steps)
     return (Vec3){round_to_grid(v.x, steps), round_to_grid(v.y, steps), round_to_grid(v.z, steps)};
 }
 
+// An actor with a radius above 0 is a light, in the colour of its material. It shines from its
+// location, and a spot light along its forward axis.
+typedef struct Light {
+    double intensity; // 1 lights a facing surface fully at close range; 0 is off
+    double radius_cm; // at which it has faded to nothing
+    double angle_deg; // of a spot light's cone, from edge to edge; 0 for a point light
+} Light;
+
+// The clip's time is (Scene.clock_frames - start_frame) * speed / FRAMES_PER_SECOND.
+typedef struct ClipPlayback {
+    int32_t clip; // of the actor's mesh, from 1; or 0 for its rest pose
+    int32_t start_frame;
+    double speed;
+    bool loops; // otherwise it holds its last pose
+} ClipPlayback;
+
+// `current` fades in over `previous`, from its start. A zeroed one is the rest pose.
+typedef struct Animation {
+    ClipPlayback current, previous;
+    int32_t fade_frames;
+} Animation;
+
+// How the built-in figure walks, aims and carries in one frame. 0 is standing still.
+typedef int32_t Posture;
+
 // All of an actor but its pose, as it is sent and stored: with names in place of pointers.
 typedef struct ActorBody {
     char name[ACTOR_NAME_MAX];
@@ -82,6 +108,10 @@ typedef struct ActorBody {
     Vec3 size_cm;
     int32_t flags, rgb;
     double checker_cm, texture_cm;
+    int32_t emissive_rgb;
+    Light light;
+    Animation animation;
+    char class_name[ACTOR_CLASS_MAX];
 } ActorBody;
 
 typedef struct ActorSnapshot {
@@ -89,4 +119,5 @@ typedef struct ActorSnapshot {
     Pose pose;
     // Its mesh is empty unless the actor is new, or has changed in more than its pose.
     ActorBody body;
+    Posture posture;
 } ActorSnapshot;

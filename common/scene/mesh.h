@@ -38,7 +38,16 @@ typedef struct Surface {
 typedef struct MeshMaterial {
     Color color;
     const Texture *texture; // borrowed, or NULL. The colour tints it.
+    Color emissive;
+    const Texture *emissive_texture; // borrowed, or NULL. `emissive` tints it.
+    uint8_t alpha_cutoff;            // texels with less alpha are holes; 0 in an opaque material
+    bool clamps;                     // its textures' edges carry on outward, and do not repeat
 } MeshMaterial;
+
+// The vertex colours of one triangle, which tint its material.
+typedef struct CornerColors {
+    Color corners[3];
+} CornerColors;
 
 // Covers a run of the mesh's triangles. An inner node's children are the node after it and
 // `second_child`.
@@ -76,7 +85,9 @@ typedef struct Mesh {
     uint32_t material_count;
     MeshClusters clusters;
     MeshShape shape;
-    double round_share; // of its height, that a round mesh's two ends take: 1 in a sphere
+    double round_share;         // of its height, that a round mesh's two ends take: 1 in a sphere
+    const CornerColors *colors; // one for each triangle, or NULL
+    const struct Rig *rig;      // its joints and clips, or NULL. The vertices are its rest pose.
 } Mesh;
 
 // What a mesh is made from. There is at least one triangle, every index is valid, and every number
@@ -87,6 +98,7 @@ typedef struct MeshParts {
     const Surface *surfaces; // one for each triangle, or NULL
     const MeshMaterial *materials;
     uint32_t vertex_count, triangle_count, material_count;
+    const CornerColors *colors; // one for each triangle, or NULL
 } MeshParts;
 
 // Both fill the cube from -0.5 to 0.5. The ramp rises toward +X.

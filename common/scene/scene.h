@@ -22,6 +22,7 @@ typedef struct Material {
     double checker_cm; // the side of a square of the pattern, which is fixed to the actor; 0: plain
     const Texture *texture; // borrowed, or NULL. The colour tints it.
     double texture_cm;      // the width of one copy of it; 0 fits one copy to each face
+    Color emissive;         // shown in any light, times the texture; it lights nothing else
 } Material;
 
 typedef struct Actor {
@@ -37,12 +38,25 @@ typedef struct Actor {
     Basis axes;
     Vec3 stretch; // size_cm times scale
     Bounds bounds;
+
+    // Collision never reads these.
+    Light light;
+    Animation animation;
+    Posture posture;
+    char class_name[ACTOR_CLASS_MAX]; // what kind of thing it is, or empty
 } Actor;
+
+// Surfaces blend into its colour between two distances. There is none while `end_cm` is 0.
+typedef struct Fog {
+    Color color;
+    double start_cm, end_cm;
+} Fog;
 
 typedef struct Sky {
     Color zenith, horizon, ground; // ground is what lies below the horizon
     Vec3 sun_direction;            // toward the sun, of unit length
     double ambient;                // the share of full light, 0..1, that a face gets without sun
+    Fog fog;
 } Sky;
 
 typedef struct Start {
@@ -62,6 +76,7 @@ typedef struct Scene {
     int32_t built_count;
     int32_t destroyed_count; // of those that were spawned later, and have yet to be removed
     ActorId next_id;         // above every id that it has had
+    double clock_frames;     // the world frame that it shows, which times its animations
 } Scene;
 
 // An empty scene under the default sky, with a limit of 60 seconds.

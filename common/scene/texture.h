@@ -1,6 +1,7 @@
 // Mipmapped textures. A texture never changes, and many actors may share it.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TEXTURE_SIDE_MAX 4096
@@ -21,6 +22,7 @@ typedef struct Texture {
     int32_t level_count;
     int32_t level_starts[TEXTURE_LEVELS_MAX]; // in `texels`
     const PackedColor *texels;                // from the top row down
+    bool has_alpha;                           // in the highest byte of each texel
 } Texture;
 
 // Copies the name and the pixels: 3 bytes each, from the top row down. Each side is from 1 to

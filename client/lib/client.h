@@ -11,6 +11,7 @@
 #include "common/base/list.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
+#include "common/model/objective.h"
 
 typedef struct Prediction {
     PawnState pawn;
@@ -51,9 +52,11 @@ struct SimtraceSeat {
     Link link;
     Join join;
     Follow follow;
-    Joined joined;      // its scene and buttons are not kept
-    ButtonSet *buttons; // NULL unless its world declares some
-    Scene shown_scene;  // scratch, for local_player_scene
+    Joined joined;        // its scene and buttons are not kept
+    ButtonSet *buttons;   // NULL unless its world declares some
+    Objective *objective; // NULL until the server sends one
+    ActorId held_actor;   // plus 1
+    Scene shown_scene;    // scratch, for local_player_scene
     Closed closed;
 };
 

@@ -321,6 +321,37 @@ SIMTRACE_API bool simtrace_own_pawn(const SimtraceSeat *seat, SimtracePawn *pawn
 // In the newest state. It is 0 for a team that does not exist.
 SIMTRACE_API int32_t simtrace_team_score(const SimtraceSeat *seat, int32_t team);
 
+// The rigid body that the seat's pawn holds in the newest state, or -1.
+SIMTRACE_API int32_t simtrace_seat_held_actor(const SimtraceSeat *seat);
+
+typedef enum SimtraceObjectiveKind {
+    SIMTRACE_OBJECTIVE_NONE,
+    SIMTRACE_OBJECTIVE_GO_TO, // the place
+    SIMTRACE_OBJECTIVE_USE,   // the actor
+    SIMTRACE_OBJECTIVE_SHOOT, // the actor
+    SIMTRACE_OBJECTIVE_CARRY, // the actor, to the place
+} SimtraceObjectiveKind;
+
+#define SIMTRACE_AVOID_MAX 64
+
+// What Pawn:SetObjective asks of an expert. It gives the task's answer away, so keep it from a
+// policy that learns. A pawn appears as its `body_actor`.
+typedef struct SimtraceObjective {
+    SimtraceObjectiveKind kind;
+    int32_t actor;         // or -1
+    int32_t place_actor;   // -1 if the place is a point, or there is none
+    SimtraceVec3 place_cm; // that point
+    double within_cm;      // 0 if the script gave none
+    int32_t button;        // the index of the declared button to press, or -1
+    int32_t serial;        // rises whenever the objective changes; 0 until one is first set
+    int32_t avoid_count;
+    int32_t avoid[SIMTRACE_AVOID_MAX]; // actors to keep clear of
+} SimtraceObjective;
+
+// Fills in the objective of the newest state. Returns false if its kind is NONE, as it always is
+// for a follower and in a study.
+SIMTRACE_API bool simtrace_seat_objective(const SimtraceSeat *seat, SimtraceObjective *objective);
+
 typedef enum SimtraceRayKind {
     SIMTRACE_RAY_SHOT, // stops at what stops a shot
     SIMTRACE_RAY_BODY, // stops at what stops a pawn

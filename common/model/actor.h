@@ -84,12 +84,13 @@ typedef struct Light {
     double angle_deg; // of a spot light's cone, from edge to edge; 0 for a point light
 } Light;
 
-// The clip's time is (Scene.clock_frames - start_frame) * speed / FRAMES_PER_SECOND.
+// The clip's time is offset_s + (Scene.clock_frames - start_frame) * speed / FRAMES_PER_SECOND.
 typedef struct ClipPlayback {
     int32_t clip; // of the actor's mesh, from 1; or 0 for its rest pose
     int32_t start_frame;
     double speed;
-    bool loops; // otherwise it holds its last pose
+    bool loops;      // otherwise it holds its last pose
+    double offset_s; // lets the speed change with no jump in the time
 } ClipPlayback;
 
 // `current` fades in over `previous`, from its start. A zeroed one is the rest pose.
@@ -98,7 +99,7 @@ typedef struct Animation {
     int32_t fade_frames;
 } Animation;
 
-// How the built-in figure walks, aims and carries in one frame. 0 is standing still.
+// How the built-in figure walks, aims and carries in one frame (posture.h). 0 is standing still.
 typedef int32_t Posture;
 
 // All of an actor but its pose, as it is sent and stored: with names in place of pointers.

@@ -1,10 +1,11 @@
 #include "client/bot/bot_explorer.h"
 
 #include "client/bot/aim_targets.h"
-#include "client/bot/navigator.h"
+#include "client/bot/seat_navigation.h"
 
 #define SEEKING_NODES_MAX 40000
 #define WANDERING_NODES_MAX 500
+#define GOAL_CLEARANCE_CM 220.0
 
 // Visits are counted by region, in a hash table. A collision only lowers both regions' scores.
 #define REGION_CM 250.0
@@ -92,26 +93,30 @@ static double score_for_wandering(const void *object, Vec3 position_cm, double c
 static void plan(Explorer *explorer, const SimtraceSeat *seat, const SimtraceState *state,
                  Random *random)
 {
-    PathQuery query = {&explorer->goal, NULL, SEEKING_NODES_MAX, score_for_seeking, explorer};
+    const NavState nav = seat_nav_state(seat, state);
+    PathQuery query = {&explorer->goal, SEEKING_NODES_MAX, score_for_seeking, explorer};
     explorer->throttle = 1;
     explorer->rest_frames = DEAD_END_WAIT_FRAMES;
     if (explorer->is_wandering) {
+        query = (PathQuery){NULL, WANDERING_NODES_MAX, score_for_wandering, explorer};
         // Touching the goal would end the episode.
-        const Bounds *avoid = explorer->has_goal && !explorer->seeks_goal ? &explorer->goal : NULL;
-        query = (PathQuery){NULL, avoid, WANDERING_NODES_MAX, score_for_wandering, explorer};
+        query.avoid = &explorer->goal;
+        query.avoid_count = explorer->has_goal && !explorer->seeks_goal;
+        query.clearance_cm = GOAL_CLEARANCE_CM;
         explorer->bonus_seed = random_next(random);
         explorer->throttle = random_between(random, 0.45, 1);
         explorer->rest_frames = (int)greater(random_between(random, -30, 60), 1);
     }
-    navigator_plan(&explorer->navigator, seat, state, &query);
+    navigator_plan(&explorer->navigator, &nav, &query);
 }
 
 static void update_route(Explorer *explorer, const SimtraceSeat *seat, const SimtraceState *state,
                          Random *random)
 {
+    const NavState nav = seat_nav_state(seat, state);
     Navigator *navigator = &explorer->navigator;
     Vec3 position_cm = vec3_from_public(state->position_cm);
-    navigator_update(navigator, seat);
+    seat_update_movers(seat, &navigator->movers);
     explorer->is_wandering |= !explorer->seeks_goal;
     if (explorer->is_wandering && region_of(position_cm) != explorer->region)
         count_visit(explorer, position_cm);
@@ -121,7 +126,7 @@ static void update_route(Explorer *explorer, const SimtraceSeat *seat, const Sim
         // If the goal has not ended the episode, there is something else to do first.
         explorer->is_wandering = !explorer->seeks_goal || navigator->reaches_goal;
         plan(explorer, seat, state, random);
-    } else if (navigator_needs_route(navigator, state)) {
+    } else if (navigator_needs_route(navigator, &nav)) {
         plan(explorer, seat, state, random);
     }
 }
@@ -171,14 +176,15 @@ static double choose_throttle(const Explorer *explorer, const SimtraceState *sta
 SimtraceAction explorer_decide(Explorer *explorer, const SimtraceSeat *seat,
                                const SimtraceState *state, ActionNoise *action_noise)
 {
+    const NavState nav = seat_nav_state(seat, state);
     Navigator *navigator = &explorer->navigator;
     update_route(explorer, seat, state, &action_noise->random);
     look_around(explorer, &action_noise->random);
 
     SimtraceAction action = {0};
     bool is_aiming = aim_at_targets(&explorer->aim, seat, state, action_noise, &action);
-    Steering steering = navigator_steer(navigator, seat, state,
-                                        choose_throttle(explorer, state, action_noise, is_aiming));
+    Steering steering =
+        navigator_steer(navigator, &nav, choose_throttle(explorer, state, action_noise, is_aiming));
     if (!steering.is_precise) {
         Basis heading_error = basis_from_view(0, action_noise->wander_deg);
         steering.move = basis_to_world(&heading_error, steering.move);

@@ -1,7 +1,7 @@
 #include "client/bot/bot_fighter.h"
 
 #include "client/bot/aim_pawns.h"
-#include "client/bot/navigator.h"
+#include "client/bot/seat_navigation.h"
 
 #define NODES_MAX 300
 #define DESTINATION_REACH_CM 150.0 // the destination counts as reached this near
@@ -91,6 +91,7 @@ static double score_position(const void *destination_cm, Vec3 position_cm, doubl
 static void update_route(Fighter *fighter, const SimtraceSeat *seat, const SimtraceState *state,
                          Random *random)
 {
+    const NavState nav = seat_nav_state(seat, state);
     Navigator *navigator = &fighter->navigator;
     if (!fighter->has_destination || navigator_has_arrived(navigator)) {
         fighter->destination_cm = random_destination(fighter, random);
@@ -99,22 +100,21 @@ static void update_route(Fighter *fighter, const SimtraceSeat *seat, const Simtr
         // It was mostly stuck on other pawns, and they have moved on.
         navigator->context.stuck_positions_cm.count = 0;
     }
-    if (navigator_needs_route(navigator, state)) {
+    if (navigator_needs_route(navigator, &nav)) {
         Bounds goal =
             bounds_around(fighter->destination_cm,
                           (Vec3){DESTINATION_REACH_CM, DESTINATION_REACH_CM, DESTINATION_REACH_CM});
-        navigator_plan(
-            navigator, seat, state,
-            &(PathQuery){&goal, NULL, NODES_MAX, score_position, &fighter->destination_cm});
+        navigator_plan(navigator, &nav,
+                       &(PathQuery){&goal, NODES_MAX, score_position, &fighter->destination_cm});
     }
 }
 
 static void search_for_enemy(Fighter *fighter, const SimtraceSeat *seat, const SimtraceState *state,
                              ActionNoise *action_noise, SimtraceAction *action)
 {
+    const NavState nav = seat_nav_state(seat, state);
     update_route(fighter, seat, state, &action_noise->random);
-    Steering steering =
-        navigator_steer(&fighter->navigator, seat, state, action_noise->pause_frames == 0);
+    Steering steering = navigator_steer(&fighter->navigator, &nav, action_noise->pause_frames == 0);
     Vec3 ahead_cm = vec3_flat(vec3_sub(steering.ahead_cm, fighter->position_cm));
     if (fighter->look_behind_frames > 0)
         fighter->look_behind_frames--;
@@ -130,12 +130,11 @@ static void search_for_enemy(Fighter *fighter, const SimtraceSeat *seat, const S
 
 static bool is_walkable(const Fighter *fighter, const SimtraceState *state, Vec3 move)
 {
-    SimtraceTerrain *terrain = fighter->navigator.context.terrain;
+    Terrain *terrain = fighter->navigator.context.terrain;
     if (!terrain)
         return false;
-    SimtraceWalk walk = simtrace_terrain_walk(
-        terrain, state->position_cm,
-        vec3_to_public(vec3_along(fighter->position_cm, move, GROUND_PROBE_CM)));
+    TerrainWalk walk = terrain_walk(terrain, vec3_from_public(state->position_cm),
+                                    vec3_along(fighter->position_cm, move, GROUND_PROBE_CM));
     return walk.grounded && !walk.blocked;
 }
 
@@ -163,7 +162,7 @@ SimtraceAction fighter_decide(Fighter *fighter, const SimtraceSeat *seat,
                               const SimtraceState *state, ActionNoise *action_noise)
 {
     SimtraceAction action = {0};
-    navigator_update(&fighter->navigator, seat);
+    seat_update_movers(seat, &fighter->navigator.movers);
     notice_respawn_or_damage(fighter, seat, state);
     if (aim_at_pawns(&fighter->aim, seat, state, action_noise, &action))
         fight(fighter, state, &action_noise->random, &action);

@@ -1,6 +1,6 @@
 #include "client/bot/bot_toppler.h"
 
-#include "client/bot/navigator.h"
+#include "client/bot/seat_navigation.h"
 
 #define NODES_MAX 1500
 #define TASK_FRAMES_MAX 210
@@ -129,7 +129,7 @@ static double score_cm(const Toppler *toppler, Task task, const KnownBody *body,
         score -= UNMOVED_BONUS_CM;
     if (vec3_distance(centre_cm, body->first_cm) < MOVED_CM)
         score += UNMOVED_BONUS_CM;
-    double eye_level_cm = position_cm.z + PAWN_CONTROL_CENTRE_HEIGHT_CM / 2;
+    double eye_level_cm = position_cm.z + STANDING_HEIGHT_CM / 2;
     return score - HEIGHT_BONUS_PER_CM * fabs(centre_cm.z - eye_level_cm);
 }
 
@@ -213,20 +213,20 @@ static Facing facing_target(const Situation *now)
 
 static void walk_to_target(Toppler *toppler, const Situation *now, SimtraceAction *action)
 {
+    const NavState nav = seat_nav_state(now->seat, now->state);
     Navigator *navigator = &toppler->navigator;
     const SimtraceState *state = now->state;
     Vec3 centre_cm = bounds_centre(now->target);
     bool is_stale = vec3_distance(centre_cm, toppler->planned_for_cm) > REPLAN_DISTANCE_CM &&
                     state->frame - navigator->planned_frame > REPLAN_FRAMES;
-    if (navigator_needs_route(navigator, state) || (is_stale && state->grounded)) {
+    if (navigator_needs_route(navigator, &nav) || (is_stale && state->grounded)) {
         // The top of a tower is reached at its foot.
         Bounds goal = now->target;
         goal.min.z = lesser(goal.min.z, state->position_cm.z);
-        navigator_plan(navigator, now->seat, state,
-                       &(PathQuery){&goal, NULL, NODES_MAX, score_by_nearness, &goal});
+        navigator_plan(navigator, &nav, &(PathQuery){&goal, NODES_MAX, score_by_nearness, &goal});
         toppler->planned_for_cm = centre_cm;
     }
-    Steering steering = navigator_steer(navigator, now->seat, state, toppler->throttle);
+    Steering steering = navigator_steer(navigator, &nav, toppler->throttle);
     Vec3 ahead_cm = vec3_sub(steering.ahead_cm, vec3_from_public(state->position_cm));
     Facing facing = facing_target(now);
     if (vec3_length(vec3_flat(ahead_cm)) > LOOK_AHEAD_MIN_CM)
@@ -341,7 +341,7 @@ BotInput toppler_decide(Toppler *toppler, const SimtraceSeat *seat, const Simtra
     simtrace_actor(seat, toppler->target, &target);
     Situation now = {seat, state, action_noise, vec3_from_public(state->eye_cm),
                      actor_bounds(&target)};
-    navigator_update(&toppler->navigator, seat);
+    seat_update_movers(seat, &toppler->navigator.movers);
     if (state->frame >= toppler->end_frame || (!target.is_body && toppler->task != TASK_WATCH)) {
         end_task(toppler, &now, &input.action);
         return input;

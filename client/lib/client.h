@@ -164,3 +164,4 @@ static inline bool client_error_from_public(const SimtraceError *error, Error *o
 
 // Sets the members of `state` that follow from the pawn.
 void client_state_from_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);
+PawnState client_pawn_from_state(const SimtraceState *state);

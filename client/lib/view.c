@@ -14,6 +14,12 @@ void client_state_from_pawn(const PawnState *pawn, const Scene *scene, SimtraceS
     state->yaw_deg = pawn->yaw_deg;
 }
 
+PawnState client_pawn_from_state(const SimtraceState *state)
+{
+    return (PawnState){vec3_from_public(state->position_cm), vec3_from_public(state->velocity_cm_s),
+                       state->pitch_deg, state->yaw_deg, state->grounded};
+}
+
 void *simtrace_seat_user_data(const SimtraceSeat *seat)
 {
     return seat->user_data;

@@ -3,7 +3,6 @@
 #include "common/sim/slide.h"
 
 #define FRAME_S (1.0 / FRAMES_PER_SECOND)
-#define TOP_SPEED_CM_S 600.0
 #define ACCELERATION_CM_S2 2048.0
 #define TURNING_FRICTION_PER_S 8.0
 #define BRAKING_FRICTION_PER_S 16.0

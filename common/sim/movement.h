@@ -5,6 +5,8 @@
 #include "common/model/action.h"
 #include "common/scene/snapshot.h"
 
+#define TOP_SPEED_CM_S 600.0
+
 // Advances the pawn by one frame. Returns whether something other than the ground blocked it.
 bool movement_step(const Scene *scene, PawnState *pawn, const Action *action);
 

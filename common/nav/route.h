@@ -2,26 +2,36 @@
 // centre.
 #pragma once
 
-#include "client/bot/movers.h"
-#include "client/bot/nav_links.h"
+#include "common/nav/movers.h"
+#include "common/nav/nav_links.h"
 
 // The first waypoint is the start.
 typedef Array(Waypoint) Route;
 
 typedef struct PathQuery {
-    const Bounds *goal;  // to touch; or NULL
-    const Bounds *avoid; // to keep clear of; or NULL
-    int nodes_max;       // to expand
+    const Bounds *goal; // to touch; or NULL
+    int nodes_max;      // to expand
 
     // If the goal is not reached, the route leads to the position that this scores highest.
     // `cost_cm` is the length of the route there, plus the costs of jumps and risks.
+    // NULL scores by nearness to the goal.
     double (*score_cm)(const void *object, Vec3 position_cm, double cost_cm);
-    const void *object;
+    const void *object; // for both functions
+
+    // If set, the route ends at the first position on the ground that this accepts, and `goal` only
+    // guides the search. It is asked about each node, so make its cheapest test first.
+    bool (*is_goal)(const void *object, Vec3 position_cm);
+
+    // The route keeps the pawn's body `clearance_cm` from each of these if it can. It touches one
+    // only if there is no other way to a goal. The array need not outlast the search.
+    const Bounds *avoid;
+    size_t avoid_count;
+    double clearance_cm;
 } PathQuery;
 
 // The world as a search sees it.
 typedef struct SearchContext {
-    SimtraceTerrain *terrain; // without the active movers, which are waited for
+    Terrain *terrain; // without the active movers, which are waited for
     const Movers *movers;
     double spacing_cm;              // of the grid
     Array(Vec3) stuck_positions_cm; // where the bot has been stuck

@@ -1,19 +1,20 @@
 // A* over a grid that grows from the start, so a world needs no navigation mesh. Edges are
 // evaluated lazily, with the real movement code, when they leave the open list. The first position
 // reached in a cell represents that cell.
-#include "client/bot/route.h"
+#include "common/nav/route.h"
 
-#include "client/bot/open_list.h"
 #include "common/base/map.h"
+#include "common/nav/open_list.h"
 
 // Position costs
 
-#define TOUCH_CM (PAWN_CONTROL_CENTRE_HEIGHT_CM + 10)
-#define AVOID_CM 250.0
+#define TOUCH_CM 15.0
 #define STUCK_RADIUS_CM 90.0
 
 #define COST_PLATFORM_PATH 200.0
 #define COST_STUCK 1000.0
+#define COST_NEAR_AVOIDED 1000.0
+#define COST_TOUCH_AVOIDED 20000.0
 
 // Whether a platform stops at that position.
 static bool is_in_platform_path(const Movers *movers, Vec3 position_cm)
@@ -21,8 +22,7 @@ static bool is_in_platform_path(const Movers *movers, Vec3 position_cm)
     array_for_each (mover, &movers->list) {
         for (int stop = 0; mover_is_platform(mover) && stop < mover->stop_count; stop++) {
             Bounds top = mover_top(mover, mover->stops[stop].centre_cm);
-            if (horizontal_distance(nearest_in(top, position_cm), position_cm) <
-                PAWN_CONTROL_RADIUS_CM)
+            if (horizontal_distance(nearest_in(top, position_cm), position_cm) < CAPSULE_RADIUS_CM)
                 return true;
         }
     }
@@ -37,10 +37,17 @@ static double route_risk_cm(const SearchContext *context, const PathQuery *query
     array_for_each (stuck_cm, &context->stuck_positions_cm)
         if (vec3_distance(*stuck_cm, position_cm) < STUCK_RADIUS_CM)
             cost_cm += COST_STUCK;
-    double clearance_cm = query->avoid ? distance_to(*query->avoid, position_cm) : INFINITY;
-    // A pawn that has strayed into the outer zone can still walk out of it.
-    if (clearance_cm < AVOID_CM)
-        cost_cm += clearance_cm < TOUCH_CM ? INFINITY : COST_STUCK;
+    double gap_cm = INFINITY;
+    for (size_t i = 0; i < query->avoid_count; i++) {
+        Bounds around = query->avoid[i];
+        around.min.z -= CAPSULE_HALF_AXIS_CM;
+        around.max.z += CAPSULE_HALF_AXIS_CM;
+        gap_cm = lesser(gap_cm, distance_to(around, position_cm) - CAPSULE_RADIUS_CM);
+    }
+    if (gap_cm < TOUCH_CM)
+        cost_cm += query->goal ? COST_TOUCH_AVOIDED : INFINITY;
+    else if (gap_cm < query->clearance_cm)
+        cost_cm += COST_NEAR_AVOIDED;
     return cost_cm;
 }
 
@@ -238,25 +245,28 @@ static void try_goal(Search *search, int32_t index)
     const Bounds *goal = search->query->goal;
     SearchNode node = search->nodes.items[index];
     Vec3 from_cm = node.at.position_cm;
-    if (!goal || distance_to(*goal, from_cm) > PAWN_CONTROL_CENTRE_HEIGHT_CM + CLIMB_MAX_CM)
+    if (search->query->is_goal) {
+        search->has_arrived = node.at.mover < 0 && node.footing != FOOTING_ON_EDGE &&
+                              search->query->is_goal(search->query->object, from_cm);
+        search->best = search->has_arrived ? index : search->best;
+        return;
+    }
+    if (!goal || distance_to(*goal, from_cm) > STANDING_HEIGHT_CM + CLIMB_MAX_CM)
         return;
     Vec3 end_cm = nearest_in(*goal, from_cm);
     if (node.at.mover < 0) {
-        SimtraceWalk walk = simtrace_terrain_walk(search->context->terrain, vec3_to_public(from_cm),
-                                                  vec3_to_public(end_cm));
+        TerrainWalk walk = terrain_walk(search->context->terrain, from_cm, end_cm);
         if (!walk.grounded || walk.blocked)
             return;
-        node = (SearchNode){on_ground(vec3_from_public(walk.end_cm), MOVE_TYPE_WALK), index};
+        node = (SearchNode){on_ground(walk.end_cm, MOVE_TYPE_WALK), index};
     }
     Vec3 miss_cm = vec3_sub(end_cm, node.at.position_cm);
-    if (vec3_length(vec3_flat(miss_cm)) > PAWN_CONTROL_RADIUS_CM / 2 ||
-        miss_cm.z < -PAWN_CONTROL_CENTRE_HEIGHT_CM + PAWN_CONTROL_RADIUS_CM / 2)
+    if (vec3_length(vec3_flat(miss_cm)) > CAPSULE_RADIUS_CM / 2 ||
+        miss_cm.z < -STANDING_HEIGHT_CM + CAPSULE_RADIUS_CM / 2)
         return;
     // One that is overhead is jumped for, if nothing is in between.
-    Vec3 touch_cm =
-        raised(node.at.position_cm, greater(miss_cm.z - PAWN_CONTROL_CENTRE_HEIGHT_CM + 3, 0));
-    if (!simtrace_terrain_sweep(search->context->terrain, vec3_to_public(node.at.position_cm),
-                                vec3_to_public(touch_cm), NULL))
+    Vec3 touch_cm = raised(node.at.position_cm, greater(miss_cm.z - STANDING_HEIGHT_CM + 3, 0));
+    if (!terrain_sweep(search->context->terrain, node.at.position_cm, touch_cm, NULL))
         return;
     search->best = (int32_t)search->nodes.count;
     search->has_arrived = true;
@@ -266,8 +276,10 @@ static void try_goal(Search *search, int32_t index)
 static void score_node(Search *search, int32_t index, const SearchNode *node)
 {
     const PathQuery *query = search->query;
-    double score_cm = query->score_cm(query->object, node->at.position_cm, node->cost_cm) -
-                      (node->is_irreversible ? COST_IRREVERSIBLE : 0);
+    double score_cm = query->score_cm
+                          ? query->score_cm(query->object, node->at.position_cm, node->cost_cm)
+                          : -distance_to(*query->goal, node->at.position_cm);
+    score_cm -= node->is_irreversible ? COST_IRREVERSIBLE : 0;
     if (score_cm > search->best_score_cm && risk_cm(search, node) == 0) {
         search->best = index;
         search->best_score_cm = score_cm;
@@ -300,12 +312,11 @@ static void expand(Search *search, int32_t index)
 static void try_walk(Search *search, int32_t index, int direction)
 {
     const SearchNode from = search->nodes.items[index];
-    SimtraceTerrain *terrain = search->context->terrain;
+    Terrain *terrain = search->context->terrain;
     Vec3 end_cm = from.at.position_cm;
     if (!find_neighbour(search, cell_of(search, end_cm), direction, &end_cm))
         return;
-    SimtraceWalk walk =
-        simtrace_terrain_walk(terrain, vec3_to_public(from.at.position_cm), vec3_to_public(end_cm));
+    TerrainWalk walk = terrain_walk(terrain, from.at.position_cm, end_cm);
     Footing footing = walk.on_edge   ? FOOTING_ON_EDGE
                       : walk.blocked ? FOOTING_AT_WALL
                                      : FOOTING_FIRM;
@@ -314,19 +325,18 @@ static void try_walk(Search *search, int32_t index, int direction)
     if (may_jump && from.footing != FOOTING_ON_EDGE)
         enqueue(search, OPEN_NODE_JUMP, index, direction, end_cm, from.cost_cm + COST_JUMP);
     if (walk.grounded) {
-        if (add_node(search, index, on_ground(vec3_from_public(walk.end_cm), MOVE_TYPE_WALK),
-                     footing))
+        if (add_node(search, index, on_ground(walk.end_cm, MOVE_TYPE_WALK), footing))
             expand(search, (int32_t)search->nodes.count - 1);
-    } else if (nav_link_fall(terrain, vec3_from_public(walk.end_cm), FALL_MAX_CM, &end_cm)) {
+    } else if (nav_link_fall(terrain, walk.end_cm, FALL_MAX_CM, &end_cm)) {
         add_node(search, index, on_ground(end_cm, MOVE_TYPE_DROP), FOOTING_FIRM);
     }
 }
 
 static void try_jump(Search *search, int32_t index, int direction)
 {
-    SimtraceTerrain *terrain = search->context->terrain;
+    Terrain *terrain = search->context->terrain;
     Vec3 from_cm = search->nodes.items[index].at.position_cm;
-    SimtraceState standing = {.position_cm = vec3_to_public(from_cm), .grounded = true};
+    PawnState standing = {.position_cm = from_cm, .grounded = true};
     Waypoint landing = on_ground(from_cm, MOVE_TYPE_JUMP);
     if (nav_link_jump(terrain, from_cm, DIRECTIONS[direction], &landing.position_cm) &&
         !is_closed(search, &landing) && jump_lands(terrain, standing, landing.position_cm))
@@ -378,15 +388,14 @@ bool route_search(Route *route, const SearchContext *context, Waypoint start,
 #define LANE_CM 30.0             // to either side of a straight segment
 #define SHORTCUT_WAYPOINTS_MAX 8 // waypoints
 
-static bool is_firm(SimtraceWalk walk)
+static bool is_firm(TerrainWalk walk)
 {
     return walk.grounded && !walk.on_edge;
 }
 
-static SimtraceWalk walk_by(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 move_cm)
+static TerrainWalk walk_by(Terrain *terrain, Vec3 from_cm, Vec3 move_cm)
 {
-    return simtrace_terrain_walk(terrain, vec3_to_public(from_cm),
-                                 vec3_to_public(vec3_add(from_cm, move_cm)));
+    return terrain_walk(terrain, from_cm, vec3_add(from_cm, move_cm));
 }
 
 // Whether the waypoint is only a bend in a walk.
@@ -399,32 +408,30 @@ static bool is_movable(const Route *route, size_t index)
            at[-1].mover < 0 && at[0].mover < 0 && at[1].mover < 0;
 }
 
-static Vec3 with_clearance(SimtraceTerrain *terrain, Vec3 position_cm)
+static Vec3 with_clearance(Terrain *terrain, Vec3 position_cm)
 {
     Vec3 shift_cm = {0, 0, 0};
     for (int turn_deg = 0; turn_deg < 360; turn_deg += 90) {
         Vec3 direction = basis_from_view(0, turn_deg).forward;
-        SimtraceWalk probe = walk_by(terrain, position_cm, vec3_scale(direction, CLEARANCE_CM));
+        TerrainWalk probe = walk_by(terrain, position_cm, vec3_scale(direction, CLEARANCE_CM));
         double room_cm =
-            is_firm(probe)
-                ? vec3_dot(vec3_sub(vec3_from_public(probe.end_cm), position_cm), direction)
-                : 0;
+            is_firm(probe) ? vec3_dot(vec3_sub(probe.end_cm, position_cm), direction) : 0;
         shift_cm = vec3_along(shift_cm, direction, room_cm - CLEARANCE_CM);
     }
-    SimtraceWalk walk = walk_by(terrain, position_cm, vec3_limit(shift_cm, CLEARANCE_CM));
-    return is_firm(walk) && !walk.blocked ? vec3_from_public(walk.end_cm) : position_cm;
+    TerrainWalk walk = walk_by(terrain, position_cm, vec3_limit(shift_cm, CLEARANCE_CM));
+    return is_firm(walk) && !walk.blocked ? walk.end_cm : position_cm;
 }
 
-static bool is_open(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 to_cm)
+static bool is_open(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
 {
     Vec3 move_cm = vec3_sub(to_cm, from_cm), direction = vec3_unit(vec3_flat(move_cm));
     for (int side = -1; side <= 1; side += 2) {
-        SimtraceWalk aside = walk_by(
+        TerrainWalk aside = walk_by(
             terrain, from_cm, vec3_scale((Vec3){-direction.y, direction.x, 0}, side * LANE_CM));
         if (!is_firm(aside) || aside.blocked)
             return false;
-        SimtraceWalk lane = walk_by(terrain, vec3_from_public(aside.end_cm), move_cm);
-        if (!is_firm(lane) || lane.blocked || fabs(lane.end_cm.z - to_cm.z) > PAWN_CONTROL_STEP_CM)
+        TerrainWalk lane = walk_by(terrain, aside.end_cm, move_cm);
+        if (!is_firm(lane) || lane.blocked || fabs(lane.end_cm.z - to_cm.z) > STEP_HEIGHT_CM)
             return false;
     }
     return true;
@@ -458,10 +465,14 @@ static size_t skip_ahead(const Route *route, size_t from, const SearchContext *c
 
 void route_smooth(Route *route, const SearchContext *context, const PathQuery *query)
 {
-    for (size_t i = 0; i < route->count; i++)
-        if (is_movable(route, i))
-            route->items[i].position_cm =
-                with_clearance(context->terrain, route->items[i].position_cm);
+    for (size_t i = 0; i < route->count; i++) {
+        if (!is_movable(route, i))
+            continue;
+        Vec3 *at_cm = &route->items[i].position_cm,
+             clear_cm = with_clearance(context->terrain, *at_cm);
+        if (route_risk_cm(context, query, clear_cm) <= route_risk_cm(context, query, *at_cm))
+            *at_cm = clear_cm;
+    }
 
     Route kept = {0};
     for (size_t i = 0; i < route->count; i = skip_ahead(route, i, context, query))

@@ -2,7 +2,7 @@
 // and steps onto and off platforms. The planner tests a jump with the steering that will fly it.
 #pragma once
 
-#include "client/bot/pawn_control.h"
+#include "common/nav/terrain.h"
 
 typedef enum MoveType {
     MOVE_TYPE_WALK,
@@ -18,19 +18,19 @@ typedef struct Waypoint {
 } Waypoint;
 
 // Where a pawn that falls from there lands, within `depth_cm`.
-bool nav_link_fall(SimtraceTerrain *terrain, Vec3 from_cm, double depth_cm, Vec3 *landing_cm);
+bool nav_link_fall(Terrain *terrain, Vec3 from_cm, double depth_cm, Vec3 *landing_cm);
 
 // The nearest firm ground in that direction, beyond what stopped a walk. Try it with jump_lands.
-bool nav_link_jump(SimtraceTerrain *terrain, Vec3 from_cm, Vec3 direction, Vec3 *landing_cm);
+bool nav_link_jump(Terrain *terrain, Vec3 from_cm, Vec3 direction, Vec3 *landing_cm);
 
 // Whether a pawn can wait there clear of a platform, and cross between there and its top.
-bool nav_link_board(SimtraceTerrain *terrain, Vec3 ground_cm, Bounds top, MoveType *move_type);
+bool nav_link_board(Terrain *terrain, Vec3 ground_cm, Bounds top, MoveType *move_type);
 
 // Finds ground on that side of a platform, which nav_link_board accepts.
-bool nav_link_dismount(SimtraceTerrain *terrain, Bounds top, Vec3 direction, Waypoint *landing);
+bool nav_link_dismount(Terrain *terrain, Bounds top, Vec3 direction, Waypoint *landing);
 
 // The move that brings a pawn that is in the air, or about to jump, down with its centre there.
-Vec3 jump_steer(const SimtraceState *state, Vec3 landing_cm);
+Vec3 jump_steer(const PawnState *state, Vec3 landing_cm);
 
 // Whether a jump from this state ends there.
-bool jump_lands(SimtraceTerrain *terrain, SimtraceState state, Vec3 landing_cm);
+bool jump_lands(Terrain *terrain, PawnState state, Vec3 landing_cm);

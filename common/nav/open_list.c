@@ -1,4 +1,4 @@
-#include "client/bot/open_list.h"
+#include "common/nav/open_list.h"
 
 // Moves the hole up until the node belongs in it.
 static void sift_up(OpenNode *nodes, size_t hole, OpenNode node)

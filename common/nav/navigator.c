@@ -1,4 +1,6 @@
-#include "client/bot/navigator.h"
+#include "common/nav/navigator.h"
+
+#include "common/sim/sweep.h"
 
 #define SPACING_CM 75.0
 #define FINE_SPACING_EVERY 4 // failed plans, in case the way is narrow
@@ -10,7 +12,7 @@
 #define CLOSE_REACH_CM 15.0
 
 typedef struct PathSegment {
-    const SimtraceState *state;
+    const NavState *state;
     Vec3 position_cm;
     const Waypoint *from, *to;
 } PathSegment;
@@ -71,8 +73,7 @@ static void count_waiting_frame(Navigator *navigator, const PathSegment *segment
 static Vec3 move_toward(const PathSegment *segment, Vec3 target_cm, double throttle)
 {
     Vec3 direction = vec3_unit(vec3_flat(vec3_sub(target_cm, segment->position_cm)));
-    Vec3 speed = vec3_scale(vec3_flat(vec3_from_public(segment->state->velocity_cm_s)),
-                            1 / PAWN_CONTROL_SPEED_CM_S);
+    Vec3 speed = vec3_scale(vec3_flat(segment->state->pawn.velocity_cm_s), 1 / TOP_SPEED_CM_S);
     Vec3 skid = vec3_along(speed, direction, -vec3_dot(speed, direction));
     return vec3_scale(vec3_unit(vec3_along(direction, skid, -SKID_CORRECTION)), throttle);
 }
@@ -88,7 +89,7 @@ static Vec3 move_and_stop_at(const PathSegment *segment, Vec3 target_cm, double 
 // Jumps are planned from a standstill, and speed in any other direction would spoil them.
 static bool is_ready_to_jump(const PathSegment *segment)
 {
-    Vec3 speed_cm_s = vec3_flat(vec3_from_public(segment->state->velocity_cm_s));
+    Vec3 speed_cm_s = vec3_flat(segment->state->pawn.velocity_cm_s);
     Vec3 direction = vec3_unit(vec3_flat(vec3_sub(segment->to->position_cm, segment->position_cm)));
     return vec3_length(speed_cm_s) - vec3_dot(speed_cm_s, direction) < JUMP_SIDE_SPEED_MAX_CM_S;
 }
@@ -97,7 +98,7 @@ static Steering steer_in_air(const Navigator *navigator, const PathSegment *segm
 {
     Vec3 landing_cm =
         movers_predict_landing(&navigator->movers, segment->state, segment->to->position_cm);
-    return (Steering){jump_steer(segment->state, landing_cm), .is_precise = true};
+    return (Steering){jump_steer(&segment->state->pawn, landing_cm), .is_precise = true};
 }
 
 // Walks, drops and jumps. Each steer_ function advances to the next waypoint at its segment's end.
@@ -110,84 +111,78 @@ static Steering steer_jump(Navigator *navigator, const PathSegment *segment)
 {
     Steering steering = steer_in_air(navigator, segment);
     steering.jump = !navigator->has_jumped;
-    if (navigator->has_jumped && segment->state->grounded) {
+    if (navigator->has_jumped && segment->state->pawn.grounded) {
         steering.move = move_toward(segment, segment->to->position_cm, 0);
         if (vec3_distance(segment->position_cm, segment->to->position_cm) < REACH_CM)
             set_next_waypoint(navigator, navigator->next + 1);
         else
             abandon_route(navigator, segment);
     } else {
-        navigator->has_jumped |= segment->state->grounded;
+        navigator->has_jumped |= segment->state->pawn.grounded;
     }
     return steering;
 }
 
-static int32_t obstacle_along(const SimtraceSeat *seat, const PathSegment *segment, Vec3 offset_cm)
+static int32_t obstacle_along(const PathSegment *segment, Vec3 offset_cm)
 {
-    Vec3 from_cm = raised(segment->position_cm, PAWN_CONTROL_STEP_CM / 2);
-    return simtrace_sweep(seat, vec3_to_public(from_cm),
-                          vec3_to_public(vec3_add(from_cm, offset_cm)), NULL);
+    Vec3 from_cm = raised(segment->position_cm, STEP_HEIGHT_CM / 2);
+    return sweep_capsule(segment->state->scene, from_cm, offset_cm).actor;
 }
 
-static bool is_blocked_by_mover(const Navigator *navigator, const SimtraceSeat *seat,
-                                const PathSegment *segment)
+static bool is_blocked_by_mover(const Navigator *navigator, const PathSegment *segment)
 {
     Vec3 offset_cm =
         vec3_limit(vec3_sub(segment->to->position_cm, segment->position_cm), DOOR_DISTANCE_CM);
     array_for_each (mover, &navigator->movers.list) {
         Bounds bounds = bounds_around(mover->centre_cm, mover->half_size_cm);
         if (mover->is_active &&
-            distance_to(bounds, segment->position_cm) <
-                DOOR_DISTANCE_CM + PAWN_CONTROL_CENTRE_HEIGHT_CM &&
-            obstacle_along(seat, segment, offset_cm) == mover->actor)
+            distance_to(bounds, segment->position_cm) < DOOR_DISTANCE_CM + STANDING_HEIGHT_CM &&
+            obstacle_along(segment, offset_cm) == mover->actor)
             return true;
     }
     return false;
 }
 
 // A door may never open quite as wide as its doorway.
-static Steering pass_or_wait(Navigator *navigator, const SimtraceSeat *seat,
-                             const PathSegment *segment, double throttle)
+static Steering pass_or_wait(Navigator *navigator, const PathSegment *segment, double throttle)
 {
     static const double TURNS_DEG[] = {15, -15, 35, -35};
     count_waiting_frame(navigator, segment);
-    double direction_deg =
-        facing_along(vec3_sub(segment->to->position_cm, segment->position_cm)).yaw_deg;
+    Vec3 way_cm = vec3_sub(segment->to->position_cm, segment->position_cm);
+    double direction_deg = atan2_deg(way_cm.y, way_cm.x);
     for (size_t i = 0; i < COUNT_OF(TURNS_DEG); i++) {
         Vec3 offset_cm = vec3_scale(basis_from_view(0, direction_deg + TURNS_DEG[i]).forward,
                                     1.5 * DOOR_DISTANCE_CM);
         Vec3 past_cm = vec3_add(segment->position_cm, offset_cm);
-        if (obstacle_along(seat, segment, offset_cm) < 0 &&
-            simtrace_terrain_walk(navigator->context.terrain, segment->state->position_cm,
-                                  vec3_to_public(past_cm))
+        if (obstacle_along(segment, offset_cm) < 0 &&
+            terrain_walk(navigator->context.terrain, segment->state->pawn.position_cm, past_cm)
                 .grounded)
             return (Steering){move_toward(segment, past_cm, throttle)};
     }
     return (Steering){0};
 }
 
-static Steering steer_walk(Navigator *navigator, const SimtraceSeat *seat,
-                           const PathSegment *segment, double throttle)
+static Steering steer_walk(Navigator *navigator, const PathSegment *segment, double throttle)
 {
     const Waypoint *after = navigator->next + 1 < navigator->route.count ? segment->to + 1 : NULL;
     Vec3 target_cm = segment->to->position_cm;
     double distance_cm = horizontal_distance(segment->position_cm, target_cm);
-    bool is_level = fabs(segment->position_cm.z - target_cm.z) < PAWN_CONTROL_STEP_CM + distance_cm;
+    bool is_level = fabs(segment->position_cm.z - target_cm.z) < STEP_HEIGHT_CM + distance_cm;
     bool is_exact = !after || after->move_type == MOVE_TYPE_JUMP || after->mover >= 0;
-    if (!segment->state->grounded)
+    if (!segment->state->pawn.grounded)
         return steer_in_air(navigator, segment);
 
     if (after && after->move_type == MOVE_TYPE_JUMP && after->mover < 0 &&
         distance_cm < RUN_UP_CM && throttle > 0 &&
-        jump_lands(navigator->context.terrain, *segment->state, after->position_cm)) {
+        jump_lands(navigator->context.terrain, segment->state->pawn, after->position_cm)) {
         set_next_waypoint(navigator, navigator->next + 1);
         return steer_jump(navigator,
                           &(PathSegment){segment->state, segment->position_cm, segment->to, after});
     }
     if (distance_cm < (is_exact ? CLOSE_REACH_CM : REACH_CM) && is_level) {
         set_next_waypoint(navigator, navigator->next + 1);
-    } else if (is_blocked_by_mover(navigator, seat, segment)) {
-        return pass_or_wait(navigator, seat, segment, throttle);
+    } else if (is_blocked_by_mover(navigator, segment)) {
+        return pass_or_wait(navigator, segment, throttle);
     } else if (throttle > 0) {
         check_progress(navigator, segment, target_cm);
     }
@@ -195,7 +190,7 @@ static Steering steer_walk(Navigator *navigator, const SimtraceSeat *seat,
         // The landing may be right under the ledge, so it keeps on until it falls.
         Vec3 direction = vec3_unit(vec3_flat(vec3_sub(target_cm, segment->from->position_cm)));
         if (!is_level)
-            target_cm = vec3_along(target_cm, direction, PAWN_CONTROL_RADIUS_CM);
+            target_cm = vec3_along(target_cm, direction, CAPSULE_RADIUS_CM);
         throttle = lesser(throttle, DROP_THROTTLE);
     }
     return (Steering){is_exact && segment->to->move_type == MOVE_TYPE_WALK
@@ -226,7 +221,7 @@ static bool is_at_stop(const Navigator *navigator, const PathSegment *segment, c
     Vec3 now_cm = nearest_in(current_top(navigator, segment, at), ground_cm);
     Vec3 at_stop_cm = nearest_in(mover_top(mover, mover->stops[at->stop].centre_cm), ground_cm);
     return fabs(now_cm.z - at_stop_cm.z) < STOP_TOLERANCE_CM &&
-           now_cm.z - ground_cm.z < greater(at_stop_cm.z - ground_cm.z + 1, PAWN_CONTROL_STEP_CM) &&
+           now_cm.z - ground_cm.z < greater(at_stop_cm.z - ground_cm.z + 1, STEP_HEIGHT_CM) &&
            horizontal_distance(now_cm, ground_cm) <
                horizontal_distance(at_stop_cm, ground_cm) + STOP_TOLERANCE_CM;
 }
@@ -241,13 +236,13 @@ static Steering steer_board(Navigator *navigator, const PathSegment *segment)
 {
     Vec3 middle_cm = bounds_centre(current_top(navigator, segment, segment->to));
     bool is_here = is_at_stop(navigator, segment, segment->to, segment->from->position_cm);
-    bool has_started = horizontal_distance(segment->position_cm, segment->from->position_cm) >
-                       PAWN_CONTROL_RADIUS_CM;
+    bool has_started =
+        horizontal_distance(segment->position_cm, segment->from->position_cm) > CAPSULE_RADIUS_CM;
     if (is_on_platform(navigator, segment, segment->to)) {
         set_next_waypoint(navigator, navigator->next + 1);
-    } else if (!segment->state->grounded) {
+    } else if (!segment->state->pawn.grounded) {
         return steer_in_air(navigator, segment);
-    } else if (fabs(segment->position_cm.z - segment->from->position_cm.z) > PAWN_CONTROL_STEP_CM) {
+    } else if (fabs(segment->position_cm.z - segment->from->position_cm.z) > STEP_HEIGHT_CM) {
         navigator->has_route = false;
     } else if (!is_here ||
                (!has_started &&
@@ -272,8 +267,8 @@ static Steering stay_on_platform(Navigator *navigator, const PathSegment *segmen
     count_waiting_frame(navigator, segment);
     Bounds top = current_top(navigator, segment, at);
     // A prediction can be out by a few frames of the platform's travel.
-    double slack_cm = PAWN_CONTROL_STEP_CM + vec3_length(mover_of(navigator, at)->step_cm) *
-                                                 (segment->state->frame - navigator->movers.frame);
+    double slack_cm = STEP_HEIGHT_CM + vec3_length(mover_of(navigator, at)->step_cm) *
+                                           (segment->state->frame - navigator->movers.frame);
     if (distance_to(top, segment->position_cm) > slack_cm)
         navigator->has_route = false;
     return (Steering){move_and_stop_at(segment, bounds_centre(top), 1), .is_precise = true};
@@ -291,10 +286,10 @@ static Steering steer_ride(Navigator *navigator, const PathSegment *segment)
 static Steering steer_dismount(Navigator *navigator, const PathSegment *segment)
 {
     Vec3 ground_cm = segment->to->position_cm;
-    if (!segment->state->grounded)
+    if (!segment->state->pawn.grounded)
         return steer_in_air(navigator, segment);
     bool is_on = is_on_platform(navigator, segment, segment->from);
-    bool is_level = fabs(segment->position_cm.z - ground_cm.z) < PAWN_CONTROL_STEP_CM;
+    bool is_level = fabs(segment->position_cm.z - ground_cm.z) < STEP_HEIGHT_CM;
     if (!is_at_stop(navigator, segment, segment->from, ground_cm) && (is_on || !is_level))
         return stay_on_platform(navigator, segment, segment->from);
 
@@ -313,39 +308,32 @@ static Steering steer_dismount(Navigator *navigator, const PathSegment *segment)
 
 void navigator_free(Navigator *navigator)
 {
-    simtrace_terrain_destroy(navigator->context.terrain);
+    terrain_destroy(navigator->context.terrain);
     array_free(&navigator->context.stuck_positions_cm);
     movers_free(&navigator->movers);
     array_free(&navigator->route);
 }
 
-void navigator_update(Navigator *navigator, const SimtraceSeat *seat)
-{
-    movers_update(&navigator->movers, seat);
-}
-
-bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state)
+bool navigator_needs_route(const Navigator *navigator, const NavState *state)
 {
     bool has_changes = navigator->movers.change_count != navigator->planned_change_count &&
                        state->frame - navigator->planned_frame >= REPLAN_FRAMES;
     bool could_do_better = navigator->failed_plans > 0 || navigator_is_waiting(navigator);
-    return state->grounded && (!navigator->has_route || (has_changes && could_do_better));
+    return state->pawn.grounded && (!navigator->has_route || (has_changes && could_do_better));
 }
 
-static void rebuild_context(Navigator *navigator, const SimtraceSeat *seat)
+static void rebuild_context(Navigator *navigator, const Scene *scene)
 {
     SearchContext *context = &navigator->context;
     Array(int32_t) left_out = {0};
     array_for_each (mover, &navigator->movers.list)
         if (mover->is_active)
             array_push(&left_out, mover->actor);
-    SimtraceActor actor;
-    for (int32_t id = -1; navigator->pushes_bodies &&
-                          simtrace_actor(seat, id = simtrace_next_actor(seat, id), &actor);)
-        if (actor.is_body)
-            array_push(&left_out, id);
-    simtrace_terrain_destroy(context->terrain);
-    context->terrain = simtrace_terrain_create(seat, left_out.items, (int32_t)left_out.count);
+    array_for_each (actor, &scene->actors)
+        if (navigator->pushes_bodies && (actor->flags & ACTOR_DYNAMIC))
+            array_push(&left_out, actor->id);
+    terrain_destroy(context->terrain);
+    context->terrain = terrain_create(scene, left_out.items, left_out.count);
     array_free(&left_out);
     context->movers = &navigator->movers;
     bool is_fine = (navigator->failed_plans + 1) % FINE_SPACING_EVERY == 0 &&
@@ -353,11 +341,10 @@ static void rebuild_context(Navigator *navigator, const SimtraceSeat *seat)
     context->spacing_cm = is_fine ? SPACING_CM / 2 : SPACING_CM;
 }
 
-void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                    const PathQuery *query)
+void navigator_plan(Navigator *navigator, const NavState *state, const PathQuery *query)
 {
-    rebuild_context(navigator, seat);
-    Waypoint start = {vec3_from_public(state->position_cm), MOVE_TYPE_WALK,
+    rebuild_context(navigator, state->scene);
+    Waypoint start = {state->pawn.position_cm, MOVE_TYPE_WALK,
                       movers_find_ridden(&navigator->movers, state), -1};
     navigator->reaches_goal = route_search(&navigator->route, &navigator->context, start, query);
     route_smooth(&navigator->route, &navigator->context, query);
@@ -382,10 +369,9 @@ static Vec3 look_ahead_point(const Navigator *navigator, Vec3 position_cm)
     return position_cm;
 }
 
-Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                         double throttle)
+Steering navigator_steer(Navigator *navigator, const NavState *state, double throttle)
 {
-    Vec3 position_cm = vec3_from_public(state->position_cm);
+    Vec3 position_cm = state->pawn.position_cm;
     if (!navigator->has_route || navigator_has_arrived(navigator))
         return (Steering){.ahead_cm = position_cm};
     const Waypoint *to = &navigator->route.items[navigator->next];
@@ -402,7 +388,7 @@ Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const S
                        ? steer_jump(navigator, &segment)
                        : (Steering){0};
     else
-        steering = steer_walk(navigator, seat, &segment, throttle);
+        steering = steer_walk(navigator, &segment, throttle);
     steering.ahead_cm = look_ahead_point(navigator, position_cm);
     return steering;
 }

@@ -1,13 +1,13 @@
 // Path planning and following for one pawn: it plans a route, follows it, waits for movers, and
 // notices when it is stuck. Where to look is left to the bot. Each frame:
 //
-//     navigator_update(navigator, seat);
+//     movers_update(&navigator->movers, ...);
 //     if (navigator_needs_route(navigator, state) || the bot has a new query)
-//         navigator_plan(navigator, seat, state, &query);
-//     Steering steering = navigator_steer(navigator, seat, state, throttle);
+//         navigator_plan(navigator, state, &query);
+//     Steering steering = navigator_steer(navigator, state, throttle);
 #pragma once
 
-#include "client/bot/route.h"
+#include "common/nav/route.h"
 
 // A zeroed one is ready.
 typedef struct Navigator {
@@ -26,7 +26,7 @@ typedef struct Navigator {
 } Navigator;
 
 typedef struct Steering {
-    Vec3 move; // for pawn_control_move
+    Vec3 move; // along the world's axes; a length of 1 is top speed
     bool jump;
     bool is_precise; // any change to the move could make the pawn fall
     Vec3 ahead_cm;   // a place a little further on, to look toward
@@ -34,14 +34,11 @@ typedef struct Steering {
 
 void navigator_free(Navigator *navigator);
 
-void navigator_update(Navigator *navigator, const SimtraceSeat *seat);
-
 // Whether it has none, is stuck, or has seen something move that may give a better one. It is false
 // while the pawn is in the air.
-bool navigator_needs_route(const Navigator *navigator, const SimtraceState *state);
+bool navigator_needs_route(const Navigator *navigator, const NavState *state);
 
-void navigator_plan(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                    const PathQuery *query);
+void navigator_plan(Navigator *navigator, const NavState *state, const PathQuery *query);
 
 static inline bool navigator_has_arrived(const Navigator *navigator)
 {
@@ -55,5 +52,4 @@ static inline bool navigator_is_waiting(const Navigator *navigator)
 }
 
 // `throttle` is the fraction of top speed to walk at. Precise moves ignore it.
-Steering navigator_steer(Navigator *navigator, const SimtraceSeat *seat, const SimtraceState *state,
-                         double throttle);
+Steering navigator_steer(Navigator *navigator, const NavState *state, double throttle);

@@ -1,4 +1,4 @@
-#include "client/bot/movers.h"
+#include "common/nav/movers.h"
 
 #define TRAVEL_CM 5.0
 #define SAME_STOP_CM 30.0
@@ -26,22 +26,18 @@ static Stop *stop_at(Movers *movers, Mover *mover, Vec3 centre_cm)
     return &mover->stops[mover->stop_count++];
 }
 
-static Vec3 step_of(const SimtraceActor *actor)
-{
-    return vec3_scale(vec3_from_public(actor->velocity_cm_s), 1.0 / SIMTRACE_FRAMES_PER_SECOND);
-}
-
 // Returns its index.
-static int32_t add_mover(Movers *movers, int32_t id, const SimtraceActor *actor)
+static int32_t add_mover(Movers *movers, const ChangedActor *changed)
 {
-    Vec3 earlier_cm = vec3_sub(bounds_centre(actor_bounds(actor)), step_of(actor));
-    Mover mover = {id, .centre_cm = earlier_cm, .first_cm = earlier_cm,
+    const Actor *actor = changed->actor;
+    Vec3 earlier_cm = vec3_sub(bounds_centre(actor->bounds), changed->step_cm);
+    Mover mover = {actor->id, .centre_cm = earlier_cm, .first_cm = earlier_cm,
                    .moved_frame = movers->frame};
     // One that moves from the first frame may be anywhere on its path.
-    if (movers->frame > 1 || vec3_length(step_of(actor)) < MOVING_SPEED_MIN_CM)
+    if (movers->frame > 1 || vec3_length(changed->step_cm) < MOVING_SPEED_MIN_CM)
         stop_at(movers, &mover, earlier_cm);
     // It may have been a wall until now.
-    movers->change_count += !actor->blocks_pawns && !actor->is_target;
+    movers->change_count += !(actor->flags & (ACTOR_BLOCKS_PAWNS | ACTOR_TARGET));
     if (movers->unused.count == 0) {
         array_push(&movers->list, mover);
         return (int32_t)movers->list.count - 1;
@@ -85,47 +81,47 @@ static void learn_stops(Movers *movers, Mover *mover, Vec3 earlier_cm)
     mover->moved_frame = movers->frame;
 }
 
-static void update_mover(Movers *movers, Mover *mover, const SimtraceActor *actor)
+static void update_mover(Movers *movers, Mover *mover, const ChangedActor *changed)
 {
+    const Actor *actor = changed->actor;
+    bool is_solid = actor->flags & ACTOR_BLOCKS_PAWNS;
     Vec3 earlier_cm = mover->centre_cm;
-    mover->centre_cm = bounds_centre(actor_bounds(actor));
-    mover->half_size_cm = bounds_half_size(actor_bounds(actor));
-    mover->step_cm = step_of(actor);
-    if (actor->blocks_pawns)
+    mover->centre_cm = bounds_centre(actor->bounds);
+    mover->half_size_cm = bounds_half_size(actor->bounds);
+    mover->step_cm = changed->step_cm;
+    if (is_solid)
         learn_stops(movers, mover, earlier_cm);
     mover->has_travelled |= vec3_distance(mover->centre_cm, mover->first_cm) > TRAVEL_CM;
 
     int32_t idle_limit_frames = PARKED_FRAMES;
     for (int i = 0; i < mover->stop_count; i++)
         idle_limit_frames = MAX(idle_limit_frames, 2 * mover->stops[i].stay_frames);
-    bool is_active = actor->blocks_pawns && mover->has_travelled &&
-                     movers->frame - mover->moved_frame < idle_limit_frames;
-    movers->change_count += is_active != mover->is_active || actor->blocks_pawns != mover->is_solid;
+    bool is_active =
+        is_solid && mover->has_travelled && movers->frame - mover->moved_frame < idle_limit_frames;
+    movers->change_count += is_active != mover->is_active || is_solid != mover->is_solid;
     mover->is_active = is_active;
-    mover->is_solid = actor->blocks_pawns;
+    mover->is_solid = is_solid;
 }
 
-void movers_update(Movers *movers, const SimtraceSeat *seat)
+void movers_update(Movers *movers, int32_t frame, const ChangedActor *changed, size_t count)
 {
-    int32_t frame = simtrace_seat_state(seat)->frame;
     // A script's first Tick may put an actor anywhere on its path, which says nothing of its speed.
     if (frame < 1 || frame == movers->frame)
         return;
     movers->frame = frame;
-    SimtraceActor actor;
     size_t old_count = movers->order.count, old = 0;
     movers->order.count = 0;
-    for (int32_t n = 0, id; simtrace_actor(seat, id = simtrace_changed_actor(seat, n), &actor);
-         n++) {
+    for (size_t i = 0; i < count; i++) {
+        ActorId id = changed[i].actor->id;
         // A rigid body has no regular motion to wait for or to ride.
-        if (actor.is_body)
+        if (changed[i].actor->flags & ACTOR_DYNAMIC)
             continue;
         while (old < old_count && movers->list.items[movers->order.items[old]].actor != id)
             remove_mover(movers, movers->order.items[old++]);
         int32_t index =
-            old < old_count ? movers->order.items[old++] : add_mover(movers, id, &actor);
+            old < old_count ? movers->order.items[old++] : add_mover(movers, &changed[i]);
         array_push(&movers->order, index);
-        update_mover(movers, &movers->list.items[index], &actor);
+        update_mover(movers, &movers->list.items[index], &changed[i]);
     }
     while (old < old_count)
         remove_mover(movers, movers->order.items[old++]);
@@ -139,21 +135,21 @@ bool mover_is_platform(const Mover *mover)
 
 Bounds mover_top(const Mover *mover, Vec3 centre_cm)
 {
-    return bounds_around(raised(centre_cm, mover->half_size_cm.z + PAWN_CONTROL_CENTRE_HEIGHT_CM),
+    return bounds_around(raised(centre_cm, mover->half_size_cm.z + STANDING_HEIGHT_CM),
                          vec3_flat(mover->half_size_cm));
 }
 
-Bounds mover_top_at(const Movers *movers, const Mover *mover, const SimtraceState *state)
+Bounds mover_top_at(const Movers *movers, const Mover *mover, const NavState *state)
 {
     return mover_top(mover,
                      vec3_along(mover->centre_cm, mover->step_cm, state->frame - movers->frame));
 }
 
-int movers_find_ridden(const Movers *movers, const SimtraceState *state)
+int movers_find_ridden(const Movers *movers, const NavState *state)
 {
-    Vec3 position_cm = vec3_from_public(state->position_cm);
+    Vec3 position_cm = state->pawn.position_cm;
     array_for_each (mover, &movers->list) {
-        if (!state->grounded || !mover_is_platform(mover))
+        if (!state->pawn.grounded || !mover_is_platform(mover))
             continue;
         Vec3 nearest_cm = nearest_in(mover_top_at(movers, mover, state), position_cm);
         if (vec3_distance(nearest_cm, position_cm) < RIDING_TOLERANCE_CM)
@@ -162,7 +158,7 @@ int movers_find_ridden(const Movers *movers, const SimtraceState *state)
     return -1;
 }
 
-Vec3 movers_predict_landing(const Movers *movers, const SimtraceState *state, Vec3 landing_cm)
+Vec3 movers_predict_landing(const Movers *movers, const NavState *state, Vec3 landing_cm)
 {
     array_for_each (mover, &movers->list) {
         for (int stop = 0; mover_is_platform(mover) && stop < mover->stop_count; stop++) {
@@ -177,7 +173,7 @@ Vec3 movers_predict_landing(const Movers *movers, const SimtraceState *state, Ve
 }
 
 bool mover_is_about_to_leave(const Movers *movers, const Mover *mover, int stop,
-                             const SimtraceState *state)
+                             const NavState *state)
 {
     int32_t stay_frames = mover->stops[stop].stay_frames;
     return stay_frames > 2 * BOARDING_FRAMES && mover->moved_frame < movers->frame &&

@@ -1,10 +1,23 @@
 // Tracks the moving solids (lifts, platforms and doors), and learns their stops by observation.
 #pragma once
 
-#include "client/bot/pawn_control.h"
 #include "common/base/array.h"
+#include "common/nav/terrain.h"
 
 #define MOVER_STOPS_MAX 6
+
+// A pawn in its scene. The frame may lie ahead of the scene's, if the pawn's state is a prediction.
+typedef struct NavState {
+    const Scene *scene;
+    PawnState pawn;
+    int32_t frame;
+} NavState;
+
+// An actor that differs from the scene as it was built.
+typedef struct ChangedActor {
+    const Actor *actor;
+    Vec3 step_cm; // in one frame
+} ChangedActor;
 
 // A place where a mover has rested or turned back.
 typedef struct Stop {
@@ -28,17 +41,17 @@ typedef struct Mover {
 } Mover;
 
 typedef struct Movers {
-    // A mover keeps its index. Once its actor has left the seat's scene, the entry is reused.
+    // A mover keeps its index. Once its actor has left the scene, the entry is reused.
     Array(Mover) list;
-    Array(int32_t) order, unused; // indices; the first in the order of simtrace_changed_actor
+    Array(int32_t) order, unused; // indices; the first in the order of the changed actors
     int32_t frame;                // of the newest state
     int32_t change_count;         // counts the changes that could open or close a route
 } Movers;
 
 void movers_free(Movers *movers);
 
-// Call at least once for each new state.
-void movers_update(Movers *movers, const SimtraceSeat *seat);
+// Call at least once for each new frame, with the actors in the order in which they first changed.
+void movers_update(Movers *movers, int32_t frame, const ChangedActor *changed, size_t count);
 
 // Whether it is active, and has room to stand on.
 bool mover_is_platform(const Mover *mover);
@@ -47,14 +60,14 @@ bool mover_is_platform(const Mover *mover);
 Bounds mover_top(const Mover *mover, Vec3 centre_cm);
 
 // Its top in the state's frame, which may lie ahead.
-Bounds mover_top_at(const Movers *movers, const Mover *mover, const SimtraceState *state);
+Bounds mover_top_at(const Movers *movers, const Mover *mover, const NavState *state);
 
 // The index of the platform that the pawn stands on, or -1.
-int movers_find_ridden(const Movers *movers, const SimtraceState *state);
+int movers_find_ridden(const Movers *movers, const NavState *state);
 
 // The corrected landing point, if the landing is on a platform that may have moved since.
-Vec3 movers_predict_landing(const Movers *movers, const SimtraceState *state, Vec3 landing_cm);
+Vec3 movers_predict_landing(const Movers *movers, const NavState *state, Vec3 landing_cm);
 
 // Whether it has rested at the stop for nearly as long as it ever does.
 bool mover_is_about_to_leave(const Movers *movers, const Mover *mover, int stop,
-                             const SimtraceState *state);
+                             const NavState *state);

@@ -1,0 +1,11 @@
+// Gives common/nav a seat's scene and state, which hold no more than libsimtrace shows any client.
+#pragma once
+
+#include "client/bot/pawn_control.h"
+#include "common/nav/navigator.h"
+
+// The scene lasts until the client is next polled.
+NavState seat_nav_state(const SimtraceSeat *seat, const SimtraceState *state);
+
+// Call at least once for each new state.
+void seat_update_movers(const SimtraceSeat *seat, Movers *movers);

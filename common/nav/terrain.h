@@ -1,0 +1,28 @@
+// Trial moves for path planners, over a still copy of a scene's solids. A planner makes thousands,
+// so a broad phase of tiles gives each only the actors near it. Positions are of a pawn's centre.
+#pragma once
+
+#include "common/nav/geometry.h"
+
+typedef struct Terrain Terrain;
+
+// Leaves out the listed actors, such as doors. It borrows the scene's meshes.
+Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left_out_count);
+// NULL is allowed.
+void terrain_destroy(Terrain *terrain);
+
+// Returns whether the straight way is clear. Sets `end_cm`, unless it is NULL, to where it stopped.
+bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm);
+
+typedef struct TerrainWalk {
+    Vec3 end_cm;
+    bool blocked;  // it met a wall, though it may have slid past
+    bool grounded; // otherwise it ended where the ground did
+    bool on_edge;  // it stands with its centre over a drop
+} TerrainWalk;
+
+// Walks toward a point, whose height is ignored, over slopes and steps and along walls.
+TerrainWalk terrain_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm);
+
+// movement_step, on the terrain.
+bool terrain_step(Terrain *terrain, PawnState *pawn, const Action *action);

@@ -40,16 +40,26 @@ static Color read_color(Cursor *cursor)
     return color_from_rgb(cursor_int(cursor, 0, 0xffffff));
 }
 
-static void put_pose(Bytes *out, const Pose *pose)
+// What was added after the first release comes last in its array, where older readers ignore it,
+// and is left out unless it is set, so that a scene without it keeps its bytes.
+
+static void put_pose(Bytes *out, const Pose *pose, Posture posture)
 {
-    wire_put_array(out, 10);
+    wire_put_array(out, posture ? 11 : 10);
     wire_put_vec3(out, pose->location_cm);
     wire_put_vec3(out, (Vec3){pose->rotation.x, pose->rotation.y, pose->rotation.z});
     wire_put_double(out, pose->rotation.w);
     wire_put_vec3(out, pose->scale);
+    if (posture)
+        wire_put_int(out, posture);
 }
 
-static Pose read_pose(Cursor *cursor)
+static Posture read_posture(Cursor *items)
+{
+    return items->remaining > 0 ? (Posture)cursor_int(items, INT32_MIN, INT32_MAX) : 0;
+}
+
+static void read_pose(Cursor *cursor, ActorSnapshot *actor)
 {
     Cursor items = cursor_array(cursor);
     Pose pose = {.location_cm = read_lengths(&items)};
@@ -58,21 +68,84 @@ static Pose read_pose(Cursor *cursor)
     pose.scale = read_lengths(&items);
     if (!pose_is_valid(&pose))
         *cursor->failed = true;
-    return pose;
+    actor->pose = pose;
+    actor->posture = read_posture(&items);
 }
 
-static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose)
+static void put_light(Bytes *out, const Light *light)
 {
-    wire_put_array(out, 9);
+    wire_put_array(out, light->radius_cm > 0 ? 3 : 0);
+    if (light->radius_cm > 0)
+        wire_put_vec3(out, (Vec3){light->intensity, light->radius_cm, light->angle_deg});
+}
+
+static Light read_light(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    Vec3 numbers = items.remaining > 0 ? cursor_vec3(&items) : (Vec3){0, 0, 0};
+    return (Light){.intensity = numbers.x, .radius_cm = numbers.y, .angle_deg = numbers.z};
+}
+
+static void put_playback(Bytes *out, const ClipPlayback *playback)
+{
+    wire_put_array(out, 4);
+    wire_put_int(out, playback->clip);
+    wire_put_int(out, playback->start_frame);
+    wire_put_double(out, playback->speed);
+    wire_put_bool(out, playback->loops);
+}
+
+static ClipPlayback read_playback(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    ClipPlayback playback = {.clip = (int32_t)cursor_int(&items, 0, ANIMATION_CLIP_MAX)};
+    playback.start_frame = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
+    playback.speed = cursor_finite(&items);
+    playback.loops = cursor_bool(&items);
+    return playback;
+}
+
+static void put_animation(Bytes *out, const Animation *animation)
+{
+    wire_put_array(out, 3);
+    put_playback(out, &animation->current);
+    put_playback(out, &animation->previous);
+    wire_put_int(out, animation->fade_frames);
+}
+
+static Animation read_animation(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    Animation animation = {.current = read_playback(&items)};
+    animation.previous = read_playback(&items);
+    animation.fade_frames = (int32_t)cursor_int(&items, 0, INT32_MAX);
+    return animation;
+}
+
+static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose, Posture posture)
+{
+    size_t optional = animation_is_set(&body->animation) ? 4
+                      : body->light.radius_cm > 0        ? 3
+                      : body->class_name[0]              ? 2
+                                                         : body->emissive_rgb != 0;
+    wire_put_array(out, 9 + optional);
     wire_put_text(out, body->name);
     wire_put_text(out, body->mesh);
     put_point(out, body->size_cm);
-    put_pose(out, pose);
+    put_pose(out, pose, posture);
     wire_put_int(out, body->flags);
     wire_put_int(out, body->rgb);
     wire_put_double(out, body->checker_cm);
     wire_put_text(out, body->texture);
     wire_put_double(out, body->texture_cm);
+    if (optional >= 1)
+        wire_put_int(out, body->emissive_rgb);
+    if (optional >= 2)
+        wire_put_text(out, body->class_name);
+    if (optional >= 3)
+        put_light(out, &body->light);
+    if (optional >= 4)
+        put_animation(out, &body->animation);
 }
 
 static void read_actor(Cursor *cursor, ActorSnapshot *actor)
@@ -82,22 +155,49 @@ static void read_actor(Cursor *cursor, ActorSnapshot *actor)
     cursor_text(&items, body->name, sizeof body->name);
     cursor_text(&items, body->mesh, sizeof body->mesh);
     body->size_cm = read_point(&items);
-    actor->pose = read_pose(&items);
+    read_pose(&items, actor);
     body->flags = (int32_t)cursor_int(&items, 0, INT32_MAX);
     body->rgb = (int32_t)cursor_int(&items, 0, 0xffffff);
     body->checker_cm = cursor_finite(&items);
     cursor_text(&items, body->texture, sizeof body->texture);
     body->texture_cm = cursor_finite(&items);
+    if (items.remaining > 0)
+        body->emissive_rgb = color_to_rgb(read_color(&items));
+    if (items.remaining > 0)
+        cursor_text(&items, body->class_name, sizeof body->class_name);
+    if (items.remaining > 0)
+        body->light = read_light(&items);
+    if (items.remaining > 0)
+        body->animation = read_animation(&items);
 }
 
 static void put_sky(Bytes *out, const Sky *sky)
 {
-    wire_put_array(out, 5);
+    bool has_fog = sky->fog.end_cm > 0;
+    wire_put_array(out, has_fog ? 6 : 5);
     put_color(out, sky->zenith);
     put_color(out, sky->horizon);
     put_color(out, sky->ground);
     put_point(out, sky->sun_direction);
     wire_put_double(out, sky->ambient);
+    if (has_fog) {
+        wire_put_array(out, 3);
+        put_color(out, sky->fog.color);
+        wire_put_double(out, sky->fog.start_cm);
+        wire_put_double(out, sky->fog.end_cm);
+    }
+}
+
+static Fog read_fog(Cursor *cursor)
+{
+    Cursor items = cursor_array(cursor);
+    Fog fog = {.color = read_color(&items)};
+    fog.start_cm = cursor_finite(&items);
+    fog.end_cm = cursor_finite(&items);
+    if (fog.start_cm < 0 || fog.end_cm < fog.start_cm + FOG_DEPTH_MIN_CM ||
+        fog.end_cm > SCENE_LENGTH_MAX_CM)
+        *cursor->failed = true;
+    return fog;
 }
 
 static Sky read_sky(Cursor value)
@@ -108,6 +208,8 @@ static Sky read_sky(Cursor value)
     sky.ground = read_color(&items);
     sky.sun_direction = read_point(&items);
     sky.ambient = cursor_finite(&items);
+    if (items.remaining > 0)
+        sky.fog = read_fog(&items);
     if (sky.ambient < 0 || sky.ambient > 1 || fabs(vec3_length(sky.sun_direction) - 1) > 1e-6)
         *value.failed = true;
     return sky;
@@ -120,7 +222,7 @@ void scene_put(Bytes *out, const Scene *scene)
     wire_put_array(out, scene->actors.count);
     array_for_each (actor, &scene->actors) {
         ActorBody body = actor_body(actor);
-        put_actor(out, &body, &actor->pose);
+        put_actor(out, &body, &actor->pose, actor->posture);
     }
     wire_put_text(out, "starts");
     wire_put_array(out, scene->starts.count);
@@ -170,7 +272,7 @@ static bool read_scene(const msgpack_object *map, const AssetSet *assets, Scene 
 
 bool scene_decode(Span bytes, const AssetSet *assets, Scene *scene, Error *error)
 {
-    *scene = (Scene){0};
+    *scene = (Scene){.clock_frames = -1};
     Document document;
     if (document_parse(&document, bytes, error)) {
         bool ok = read_scene(&document.data, assets, scene);
@@ -207,7 +309,7 @@ static void put_pawn(Bytes *out, const PawnSnapshot *pawn)
     Vec3 at = state->position_cm, going = state->velocity_cm_s;
     const double numbers[] = {at.x,           at.y,    at.z,    state->pitch_deg,
                               state->yaw_deg, going.x, going.y, going.z};
-    wire_put_array(out, COUNT_OF(numbers) + 5);
+    wire_put_array(out, COUNT_OF(numbers) + (pawn->posture ? 6 : 5));
     wire_put_int(out, pawn->id);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         if ((float)numbers[i] == numbers[i])
@@ -219,6 +321,8 @@ static void put_pawn(Bytes *out, const PawnSnapshot *pawn)
     wire_put_int(out, pawn->body);
     wire_put_int(out, pawn->team);
     wire_put_int(out, pawn->health);
+    if (pawn->posture)
+        wire_put_int(out, pawn->posture);
 }
 
 static void put_scores(Bytes *out, const int32_t scores[TEAMS_MAX])
@@ -244,9 +348,9 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
         bool has_body = actor->body.mesh[0];
         wire_put_array(out, 2 + has_body);
         wire_put_int(out, actor->id);
-        put_pose(out, &actor->pose);
+        put_pose(out, &actor->pose, actor->posture);
         if (has_body)
-            put_actor(out, &actor->body, &actor->pose);
+            put_actor(out, &actor->body, &actor->pose, actor->posture);
     }
     put_scores(out, snapshot->scores);
     if (is_complete) {
@@ -267,6 +371,7 @@ static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
     pawn->body = (ActorId)cursor_int(&items, ACTOR_NONE, ACTOR_ID_MAX);
     pawn->team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
     pawn->health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
+    pawn->posture = read_posture(&items);
 }
 
 void snapshot_read(Cursor *cursor, Snapshot *snapshot)
@@ -284,7 +389,8 @@ void snapshot_read(Cursor *cursor, Snapshot *snapshot)
          actors.remaining > 0 && !*cursor->failed;) {
         Cursor actor = cursor_array(&actors);
         ActorId id = (ActorId)cursor_int(&actor, 0, ACTOR_ID_MAX);
-        ActorSnapshot change = {id, read_pose(&actor)};
+        ActorSnapshot change = {id};
+        read_pose(&actor, &change);
         if (actor.remaining > 0)
             read_actor(&actor, &change);
         array_push(&snapshot->actors, change);

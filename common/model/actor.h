@@ -31,7 +31,9 @@ typedef enum ActorFlag {
     ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside
     ACTOR_DYNAMIC = 1 << 8,         // a rigid body
     ACTOR_PASSABLE = 1 << 9, // in place of ACTOR_BLOCKS_PAWNS, while a body is held or in a pawn
-    ACTOR_LIGHTWEIGHT = 1 << 10, // a body that clients expect a pawn to push aside
+    ACTOR_LIGHTWEIGHT = 1 << 10,     // a body that clients expect a pawn to push aside
+    ACTOR_EMITS_OWN_COLOR = 1 << 11, // its emissive colour follows its colour
+    ACTOR_EFFECT = 1 << 12,          // a shot's flash or mark, which scripts never see
 } ActorFlag;
 
 static inline uint32_t actor_flags_passable(uint32_t flags)
@@ -76,6 +78,11 @@ static inline Vec3 vec3_round_to_grid(Vec3 v, double steps)
     return (Vec3){round_to_grid(v.x, steps), round_to_grid(v.y, steps), round_to_grid(v.z, steps)};
 }
 
+#define LIGHT_INTENSITY_MAX 100.0
+#define LIGHT_RADIUS_MIN_CM 1.0
+#define LIGHT_RADIUS_MAX_CM 1e5
+#define LIGHT_ANGLE_MAX_DEG 179.0
+
 // An actor with a radius above 0 is a light, in the colour of its material. It shines from its
 // location, and a spot light along its forward axis.
 typedef struct Light {
@@ -83,6 +90,9 @@ typedef struct Light {
     double radius_cm; // at which it has faded to nothing
     double angle_deg; // of a spot light's cone, from edge to edge; 0 for a point light
 } Light;
+
+#define ANIMATION_CLIP_MAX 65535
+#define ANIMATION_SPEED_MAX 1000.0 // either way
 
 // The clip's time is offset_s + (Scene.clock_frames - start_frame) * speed / FRAMES_PER_SECOND.
 typedef struct ClipPlayback {
@@ -98,6 +108,11 @@ typedef struct Animation {
     ClipPlayback current, previous;
     int32_t fade_frames;
 } Animation;
+
+static inline bool animation_is_set(const Animation *animation)
+{
+    return animation->current.clip != 0 || animation->previous.clip != 0;
+}
 
 // How the built-in figure walks, aims and carries in one frame (posture.h). 0 is standing still.
 typedef int32_t Posture;

@@ -83,6 +83,12 @@ static inline bool rule_bodies_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 Emissive and Class are unknown keys, and GetStyle gives no Emissive.
+static inline bool rule_emissive_and_class_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // In version 1 Raycast ignores a fifth argument.
 static inline bool rule_added_options_exist(int32_t sim_version)
 {

@@ -21,7 +21,7 @@ uint64_t scene_layout_hash(const Scene *scene)
     // A sum does not depend on the order.
     uint64_t actors = 0;
     array_for_each (actor, &scene->actors)
-        if (!(actor->flags & ACTOR_DESTROYED))
+        if (!(actor->flags & ACTOR_DESTROYED) && !actor_is_light(actor))
             actors += actor_layout_hash(actor);
 
     Hasher hasher = {.seed = actors};

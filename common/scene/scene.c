@@ -71,6 +71,8 @@ void scene_set_flags(Scene *scene, ActorId id, uint32_t flags)
     Actor *actor = scene_actor(scene, id);
     scene->destroyed_count += id >= scene->built_count && (flags & ~actor->flags & ACTOR_DESTROYED);
     actor->flags = flags;
+    if (flags & ACTOR_DESTROYED)
+        actor->light.intensity = 0;
 }
 
 void scene_remove_destroyed(Scene *scene, ActorFilter *accepts, void *object)
@@ -125,6 +127,7 @@ void scene_rewind(Scene *scene, const Scene *built)
     scene->built_count = built->built_count;
     scene->destroyed_count = built->destroyed_count;
     scene->next_id = built->next_id;
+    scene->clock_frames = built->clock_frames;
 }
 
 size_t scene_lower_bound(const Scene *scene, ActorId id)
@@ -143,6 +146,16 @@ ActorId scene_find(const Scene *scene, const char *name)
 Pose pose_at(Vec3 location_cm)
 {
     return (Pose){location_cm, QUAT_IDENTITY, {1, 1, 1}};
+}
+
+Pose pose_facing(Vec3 location_cm, Vec3 direction)
+{
+    // The shortest turn from +X, which is not defined for -X.
+    Vec3 to = vec3_unit(direction);
+    Pose pose = pose_at(location_cm);
+    pose.rotation =
+        to.x < -1 + 1e-12 ? (Quat){0, 0, 1, 0} : quat_unit((Quat){0, -to.z, to.y, 1 + to.x});
+    return pose;
 }
 
 void actor_set_pose(Actor *actor, Pose pose)
@@ -181,11 +194,37 @@ ActorBody actor_body(const Actor *actor)
                       .flags = (int32_t)actor->flags,
                       .rgb = color_to_rgb(material->color),
                       .checker_cm = material->checker_cm,
-                      .texture_cm = material->texture_cm};
+                      .texture_cm = material->texture_cm,
+                      .emissive_rgb = color_to_rgb(material->emissive),
+                      .light = actor->light,
+                      .animation = actor->animation};
     TEXT_COPY(body.name, actor->name);
+    TEXT_COPY(body.class_name, actor->class_name);
     TEXT_COPY(body.mesh, actor->mesh->name);
     TEXT_COPY(body.texture, material->texture ? material->texture->name : "");
     return body;
+}
+
+static bool light_is_valid(const Light *light)
+{
+    if (light->radius_cm == 0)
+        return light->intensity == 0 && light->angle_deg == 0;
+    return light->radius_cm >= LIGHT_RADIUS_MIN_CM && light->radius_cm <= LIGHT_RADIUS_MAX_CM &&
+           light->intensity >= 0 && light->intensity <= LIGHT_INTENSITY_MAX &&
+           light->angle_deg >= 0 && light->angle_deg <= LIGHT_ANGLE_MAX_DEG;
+}
+
+// A clip that the mesh lacks is drawn as the rest pose.
+static bool playback_is_valid(const ClipPlayback *playback)
+{
+    return playback->clip >= 0 && playback->clip <= ANIMATION_CLIP_MAX &&
+           fabs(playback->speed) <= ANIMATION_SPEED_MAX;
+}
+
+static bool animation_is_valid(const Animation *animation)
+{
+    return playback_is_valid(&animation->current) && playback_is_valid(&animation->previous) &&
+           animation->fade_frames >= 0;
 }
 
 bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, Actor *actor)
@@ -195,10 +234,18 @@ bool actor_from_body(const ActorBody *body, Pose pose, const AssetSet *assets, A
         body->texture[0] ? asset_set_find_texture(assets, body->texture) : NULL;
     if (!mesh || (body->texture[0] && !texture) || !lengths_are_valid(body->size_cm) ||
         !lengths_are_valid((Vec3){body->checker_cm, body->texture_cm}) || body->checker_cm < 0 ||
-        body->texture_cm < 0 || !pose_is_valid(&pose))
+        body->texture_cm < 0 || !pose_is_valid(&pose) || !light_is_valid(&body->light) ||
+        !animation_is_valid(&body->animation))
         return false;
-    Material material = {color_from_rgb(body->rgb), body->checker_cm, texture, body->texture_cm};
-    *actor = (Actor){.mesh = mesh, body->size_cm, material, (uint32_t)body->flags};
+    Material material = {color_from_rgb(body->rgb), body->checker_cm, texture, body->texture_cm,
+                         color_from_rgb(body->emissive_rgb)};
+    *actor = (Actor){.mesh = mesh,
+                     body->size_cm,
+                     material,
+                     (uint32_t)body->flags,
+                     .light = body->light,
+                     .animation = body->animation};
+    TEXT_COPY(actor->class_name, body->class_name);
     TEXT_COPY(actor->name, body->name);
     actor_set_pose(actor, pose);
     return true;
@@ -225,6 +272,38 @@ static void hash_color(Color color, Hasher *hasher)
     hasher_add(hasher, (uint64_t)color_to_rgb(color));
 }
 
+static void hash_playback(const ClipPlayback *playback, Hasher *hasher)
+{
+    hasher_add_vec3(hasher, (Vec3){playback->clip, playback->start_frame, playback->speed});
+    hasher_add(hasher, playback->loops);
+}
+
+// Each counts only where it is set, after a tag of its own, so version 1 keeps its hashes.
+static void hash_optional_fields(const Actor *actor, Hasher *hasher)
+{
+    const Light *light = &actor->light;
+    if (color_to_rgb(actor->material.emissive)) {
+        hasher_add_text(hasher, "emissive");
+        hash_color(actor->material.emissive, hasher);
+    }
+    if (actor_is_light(actor)) {
+        hasher_add_text(hasher, "light");
+        hasher_add_vec3(hasher, (Vec3){light->intensity, light->radius_cm, light->angle_deg});
+    }
+    if (animation_is_set(&actor->animation)) {
+        hasher_add_text(hasher, "animation");
+        hash_playback(&actor->animation.current, hasher);
+        hash_playback(&actor->animation.previous, hasher);
+        hasher_add(hasher, (uint64_t)actor->animation.fade_frames);
+    }
+    if (actor->class_name[0]) {
+        hasher_add_text(hasher, "class");
+        hasher_add_text(hasher, actor->class_name);
+    }
+    if (actor->posture)
+        hasher_add(hasher, (uint32_t)actor->posture);
+}
+
 void actor_hash(const Actor *actor, Hasher *hasher)
 {
     hasher_add_text(hasher, actor->name);
@@ -240,6 +319,7 @@ void actor_hash(const Actor *actor, Hasher *hasher)
     }
     hasher_add(hasher, actor->flags);
     pose_hash(&actor->pose, hasher);
+    hash_optional_fields(actor, hasher);
 }
 
 uint64_t scene_course_hash(const Scene *scene)
@@ -257,6 +337,11 @@ uint64_t scene_course_hash(const Scene *scene)
     hash_color(scene->sky.ground, &hasher);
     hasher_add_vec3(&hasher, scene->sky.sun_direction);
     hasher_add_double(&hasher, scene->sky.ambient);
+    if (scene->sky.fog.end_cm > 0) {
+        hash_color(scene->sky.fog.color, &hasher);
+        hasher_add_double(&hasher, scene->sky.fog.start_cm);
+        hasher_add_double(&hasher, scene->sky.fog.end_cm);
+    }
     hasher_add_vec3(&hasher, scene->goal_cm);
     hasher_add_vec3(&hasher, scene->goal_size_cm);
     hasher_add(&hasher, (uint64_t)scene->time_limit_frames);

@@ -44,7 +44,13 @@ typedef struct Actor {
     Animation animation;
     Posture posture;
     char class_name[ACTOR_CLASS_MAX]; // what kind of thing it is, or empty
+
+    // What a light's script has set, which gives `light.intensity`. It is neither sent nor stored.
+    bool is_switched_off;
+    double intensity_when_on;
 } Actor;
+
+#define FOG_DEPTH_MIN_CM 1.0
 
 // Surfaces blend into its colour between two distances. There is none while `end_cm` is 0.
 typedef struct Fog {
@@ -115,10 +121,12 @@ ActorId scene_find(const Scene *scene, const char *name);
 uint64_t scene_course_hash(const Scene *scene);
 
 Pose pose_at(Vec3 location_cm);
+// Its forward axis is along the direction, which must not be zero.
+Pose pose_facing(Vec3 location_cm, Vec3 direction);
 bool pose_is_same(const Pose *a, const Pose *b);
 void pose_hash(const Pose *pose, Hasher *hasher);
 void actor_set_pose(Actor *actor, Pose pose);
-// Covers its body and its pose.
+// Covers its body, its pose and its posture.
 void actor_hash(const Actor *actor, Hasher *hasher);
 
 // Whether every length is within SCENE_LENGTH_MAX_CM, and so is not NaN.
@@ -167,6 +175,12 @@ static inline Vec3 actor_point_to_world(const Actor *actor, Vec3 mesh_point)
 {
     Vec3 offset = basis_to_world(&actor->axes, vec3_mul(mesh_point, actor->stretch));
     return vec3_add(actor->pose.location_cm, offset);
+}
+
+// It may be switched off, or destroyed.
+static inline bool actor_is_light(const Actor *actor)
+{
+    return actor->light.radius_cm > 0;
 }
 
 // False if a scale of zero has flattened the actor, which then blocks nothing and is not drawn.

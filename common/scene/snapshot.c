@@ -29,8 +29,10 @@ static bool apply_change(Scene *scene, const ActorSnapshot *change, const AssetS
     bool is_gone = !known || (id >= scene->built_count && (known->flags & ACTOR_DESTROYED));
     if (!change->body.mesh[0]) {
         bool fits = !is_gone && pose_is_valid(&change->pose);
-        if (fits)
+        if (fits) {
             scene_move(scene, id, change->pose);
+            known->posture = change->posture;
+        }
         return fits;
     }
     Actor actor;
@@ -38,6 +40,7 @@ static bool apply_change(Scene *scene, const ActorSnapshot *change, const AssetS
         !actor_from_body(&change->body, change->pose, assets, &actor))
         return false;
     actor.id = id;
+    actor.posture = change->posture;
     bool destroys = actor.flags & ACTOR_DESTROYED;
     if (!known && id >= scene->next_id) {
         bool fits = destroys ? scene->actors.count < SCENE_SLOTS_MAX : has_room(scene);
@@ -78,6 +81,7 @@ static void destroy_unlisted(const Snapshot *snapshot, Scene *scene)
 
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets)
 {
+    scene->clock_frames = snapshot->world_frame;
     if (snapshot->complete_end > 0)
         destroy_unlisted(snapshot, scene);
     array_for_each (change, &snapshot->actors)
@@ -85,7 +89,10 @@ bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *asse
             return false;
     array_for_each (pawn, &snapshot->pawns)
         if (pawn->body != ACTOR_NONE &&
-            !scene_apply(scene, &(ActorSnapshot){pawn->body, pawn_body_pose(&pawn->state)}, assets))
+            !scene_apply(scene,
+                         &(ActorSnapshot){pawn->body, pawn_body_pose(&pawn->state),
+                                          .posture = pawn->posture},
+                         assets))
             return false;
     return true;
 }

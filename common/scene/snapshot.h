@@ -11,6 +11,7 @@ typedef struct PawnSnapshot {
     PawnState state;
     ActorId body;         // which follows `state`; ACTOR_NONE unless the world is shared
     int32_t team, health; // as its scenario has set them, or 0
+    Posture posture;      // of its body
 } PawnSnapshot;
 
 typedef struct Snapshot {
@@ -32,7 +33,7 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 // above all earlier ones. Before one is added, destroyed ones may be removed.
 bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets);
 // The same for each of the snapshot's actors, up to the first that fails, and for its pawns'
-// bodies. It removes no actor: call scene_compact between snapshots.
+// bodies, and sets the scene's clock. It removes no actor: call scene_compact between snapshots.
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets);
 
 // How others see a pawn: rounded to float32, so that a full match fits one datagram.

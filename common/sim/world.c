@@ -22,6 +22,7 @@ World *world_create(Scene *scene)
     world->scene = *scene;
     *scene = (Scene){0};
     world->frame = world->removed_frame = -1;
+    world->scene.clock_frames = world->frame;
     world->goal_ends = world->rewards_progress = true;
     world->match_size = 1;
     world->sim_version = SIM_VERSION;
@@ -380,6 +381,8 @@ static void hash_changes(World *world)
             actor_hash(actor, &hasher);
         else
             pose_hash(&actor->pose, &hasher);
+        if (actor->posture)
+            hasher_add(&hasher, (uint32_t)actor->posture);
         world->changes_hash = hasher_finish(&hasher);
     }
 }
@@ -421,6 +424,7 @@ static uint64_t hash_state(const World *world)
 void world_step(World *world, const Action *actions)
 {
     world->frame++;
+    world->scene.clock_frames = world->frame;
     world->is_stepping = true;
     if (world->scene.destroyed_count >= SCENE_REMOVAL_BATCH)
         world_remove_destroyed(world);

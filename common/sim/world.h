@@ -203,6 +203,11 @@ ActorId world_next_actor_id(World *world);
 ActorId world_spawn_actor(World *world, const Actor *actor);
 // With ACTOR_DESTROYED alone as its flags, this destroys it.
 void world_restyle_actor(World *world, ActorId id, Material material, uint32_t flags);
+// Takes the colour and the light's settings from a changed copy of the actor, if they differ.
+void world_set_actor_light(World *world, const Actor *changed);
+void world_set_actor_animation(World *world, ActorId id, Animation animation);
+// It is sent and stored with the pose. Setting the one that the actor has costs nothing.
+void world_set_actor_posture(World *world, ActorId id, Posture posture);
 
 // Adds to this step's action, within an action's limits. It is for listeners of on_tick.
 void world_steer_pawn(World *world, PawnId id, const Action *extra);

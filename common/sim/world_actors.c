@@ -153,6 +153,39 @@ void world_restyle_actor(World *world, ActorId id, Material material, uint32_t f
     announce_body(world, id);
 }
 
+void world_set_actor_light(World *world, const Actor *changed)
+{
+    Actor *actor = scene_actor(&world->scene, changed->id);
+    const Light *now = &actor->light, *next = &changed->light;
+    bool differs = now->intensity != next->intensity || now->radius_cm != next->radius_cm ||
+                   now->angle_deg != next->angle_deg ||
+                   color_to_rgb(actor->material.color) != color_to_rgb(changed->material.color);
+    actor->material.color = changed->material.color;
+    actor->light = changed->light;
+    actor->is_switched_off = changed->is_switched_off;
+    actor->intensity_when_on = changed->intensity_when_on;
+    if (differs)
+        announce_body(world, actor->id);
+}
+
+void world_set_actor_animation(World *world, ActorId id, Animation animation)
+{
+    animation.current.speed = without_negative_zero(animation.current.speed);
+    scene_actor(&world->scene, id)->animation =
+        animation_is_set(&animation) ? animation : (Animation){0};
+    announce_body(world, id);
+}
+
+void world_set_actor_posture(World *world, ActorId id, Posture posture)
+{
+    Actor *actor = scene_actor(&world->scene, id);
+    if (actor->posture == posture)
+        return;
+    mark_changed(world, id);
+    actor->posture = posture;
+    actor_move_delegate_broadcast(&world->on_actor_changed, &(ActorMove){world, id});
+}
+
 static bool release_if_old(void *object, ActorId id)
 {
     World *world = object;
@@ -193,7 +226,8 @@ ActorSnapshot world_actor_snapshot(const World *world, const MovedActor *moved, 
 {
     const Actor *actor = scene_actor(&world->scene, moved->id);
     return (ActorSnapshot){moved->id, actor->pose,
-                           moved->body_frame > since_frame ? actor_body(actor) : (ActorBody){""}};
+                           moved->body_frame > since_frame ? actor_body(actor) : (ActorBody){""},
+                           actor->posture};
 }
 
 void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, Snapshot *snapshot)
@@ -204,10 +238,13 @@ void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, 
     memcpy(snapshot->scores, world->scores, sizeof snapshot->scores);
     array_for_each (pawn, &world->pawns) {
         bool is_exact = pawn->id == viewer || viewer == PAWN_ALL;
+        const Actor *body =
+            pawn->body == ACTOR_NONE ? NULL : scene_actor(&world->scene, pawn->body);
         if (pawn->present || pawn->id == viewer)
             array_push(&snapshot->pawns,
                        (PawnSnapshot){pawn->id, is_exact ? pawn->state : pawn_as_seen(&pawn->state),
-                                      pawn->body, pawn->team, pawn->health});
+                                      pawn->body, pawn->team, pawn->health,
+                                      body ? body->posture : 0});
     }
     const Scene *scene = &world->scene;
     bool is_complete = since_frame < world->removed_frame;

@@ -104,6 +104,8 @@ TEST(the_keys_are_those_that_are_defined)
         {"World:SpawnBox{}:SetStyle{ x = 1 }", "Style"},
         {"World:SpawnBox{ x = 1 }", "Style", "SpawnKeys", "ShapeKeys"},
         {"World:SpawnMesh{ x = 1 }", "Style", "SpawnKeys", "MeshKeys"},
+        {"World:SpawnLight{ x = 1 }", "Light", "LightKeys"},
+        {"World:SpawnLight{}:SetLight{ x = 1 }", "Light"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         StringList defined = {0}, real = {0};

@@ -3,6 +3,7 @@
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
+#include "common/script/api/light.h"
 #include "common/script/api/parent.h"
 #include "common/script/api/pawn.h"
 #include "common/script/api/rigid_body.h"
@@ -43,7 +44,7 @@ static void move_actor(lua_State *lua, ActorId id, Pose pose, bool is_teleport)
 }
 
 // What is gone stays where it was, so a script need not check before each move.
-static int move_self(lua_State *lua, Pose pose, bool is_teleport)
+int entity_move_self(lua_State *lua, Pose pose, bool is_teleport)
 {
     ScriptHost *host = host_of(lua);
     EntityId entity = entity_self(lua);
@@ -91,41 +92,49 @@ static int set_location(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.location_cm = value_lengths(lua, 2, "the location");
-    return move_self(lua, pose, true);
+    return entity_move_self(lua, pose, true);
 }
 
 static int set_rotation(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.rotation = value_rotation(lua, 2, "the rotation");
-    return move_self(lua, pose, false);
+    return entity_move_self(lua, pose, false);
 }
 
 static int set_scale(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.scale = value_scale(lua, 2, "the scale");
-    return move_self(lua, pose, false);
+    return entity_move_self(lua, pose, false);
 }
 
 static int add_world_location(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.location_cm = vec3_add(pose.location_cm, value_lengths(lua, 2, "the move"));
-    return move_self(lua, pose, false);
+    return entity_move_self(lua, pose, false);
 }
 
 static int add_world_rotation(lua_State *lua)
 {
     Pose pose = pose_of_self(lua);
     pose.rotation = quat_compose(value_rotation(lua, 2, "the rotation"), pose.rotation);
-    return move_self(lua, pose, false);
+    return entity_move_self(lua, pose, false);
 }
 
 static int get_name(lua_State *lua)
 {
     entity_self(lua);
     return entity_push_name_object(lua, 1);
+}
+
+static int get_class(lua_State *lua)
+{
+    bool is_of_pawn = entity_pawn(host_of(lua)->world, entity_self(lua));
+    const char *name = is_of_pawn ? "" : entity_actor(lua, 1)->class_name;
+    lua_pushstring(lua, name[0] ? name : NULL);
+    return 1;
 }
 
 static int to_string(lua_State *lua)
@@ -227,6 +236,9 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"GetMass", rigid_body_get_mass},
     {"SetParent", parent_set},
     {"GetParent", parent_get},
+    {"GetClass", get_class},
+    {"GetLight", light_get},
+    {"SetLight", light_set},
     {NULL},
 };
 

@@ -39,6 +39,8 @@ void entities_announce_moves(lua_State *lua);
 
 // actor.c
 
+// Moves a method's first argument, and returns 0.
+int entity_move_self(lua_State *lua, Pose pose, bool is_teleport);
 // Raises a Lua error if the path at `index` is unfit, or the world has too many scripts.
 File *entity_read_script(lua_State *lua, int index, const char *what);
 // A field's function, for the table Data in an object's first slot.

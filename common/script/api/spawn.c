@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/light.h"
 #include "common/script/api/parent.h"
 #include "common/script/api/rigid_body.h"
 #include "common/script/api/style.h"
@@ -49,17 +50,36 @@ typedef struct Kind {
     MeshShape shape;
 } Kind;
 
-static void read_name(const Keys *keys, const Kind *kind, Actor *actor)
+// What a new actor gets once it is in the world.
+typedef struct Extras {
+    bool has_parent;
+    Parent parent;
+    File *scripts[ACTOR_SCRIPTS_MAX];
+    size_t script_count;
+    int data_index; // on the stack, or 0
+} Extras;
+
+static void read_name(const Keys *keys, int key, const char *kind_name, Actor *actor)
 {
-    if (!keys_have(keys, KEY_NAME)) {
-        TEXT_FORMAT(actor->name, "%s_%d", kind->name,
+    if (!keys_have(keys, key)) {
+        TEXT_FORMAT(actor->name, "%s_%d", kind_name,
                     world_next_actor_id(host_of(keys->lua)->world));
         return;
     }
-    const char *name = value_text(KEY(keys, KEY_NAME));
+    const char *name = value_text(KEY(keys, key));
     if (!name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(actor->name, name))
         script_raise(keys->lua, "Name must be 1 to %d bytes of printable UTF-8",
                      ACTOR_NAME_MAX - 1);
+}
+
+static void read_class(const Keys *keys, int key, Actor *actor)
+{
+    if (!keys_have(keys, key))
+        return;
+    const char *name = value_text(KEY(keys, key));
+    if (!name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(actor->class_name, name))
+        script_raise(keys->lua, "Class must be 1 to %d bytes of printable UTF-8",
+                     ACTOR_CLASS_MAX - 1);
 }
 
 static Pose read_pose(const Keys *keys)
@@ -146,14 +166,14 @@ static void read_style(const Keys *keys, const Kind *kind, Actor *actor)
 }
 
 // Returns how many there are.
-static size_t read_scripts(const Keys *keys, File *files[ACTOR_SCRIPTS_MAX])
+static size_t read_scripts(const Keys *keys, int key, File *files[ACTOR_SCRIPTS_MAX])
 {
     lua_State *lua = keys->lua;
-    int index = keys->first + KEY_SCRIPT;
-    if (!keys_have(keys, KEY_SCRIPT))
+    int index = keys->first + key;
+    if (!keys_have(keys, key))
         return 0;
     if (!lua_istable(lua, index)) {
-        files[0] = entity_read_script(KEY(keys, KEY_SCRIPT));
+        files[0] = entity_read_script(KEY(keys, key));
         return 1;
     }
     lua_Integer count = sandbox_length(lua, index);
@@ -164,6 +184,15 @@ static size_t read_scripts(const Keys *keys, File *files[ACTOR_SCRIPTS_MAX])
         files[i] = entity_read_script(lua, -1, "Script");
     }
     return (size_t)count;
+}
+
+static void read_scripts_and_data(const Keys *keys, int script_key, int data_key, Extras *extras)
+{
+    extras->script_count = read_scripts(keys, script_key, extras->scripts);
+    if (keys_have(keys, data_key)) {
+        value_table(KEY(keys, data_key));
+        extras->data_index = keys->first + data_key;
+    }
 }
 
 static int refuse_spawn(lua_State *lua)
@@ -195,7 +224,7 @@ static const char *const *key_names(const Kind *kind)
 static int list_key_names(const World *world, const char *const *own,
                           const char *names[SPAWN_KEYS_MAX])
 {
-    static const char *const ADDED_KEYS[] = {"Parent", MATTER_KEY_NAMES, NULL};
+    static const char *const ADDED_KEYS[] = {"Parent", MATTER_KEY_NAMES, "Emissive", "Class", NULL};
     int count = 0;
     while ((names[count] = own[count]))
         count++;
@@ -216,6 +245,25 @@ static Parent read_parent(const Keys *keys, int key, Actor *actor)
     return parent;
 }
 
+// Pushes the new actor.
+static void add_to_world(lua_State *lua, const Actor *actor, const Extras *extras)
+{
+    ScriptHost *host = host_of(lua);
+    ActorId id = world_spawn_actor(host->world, actor);
+    if (id == ACTOR_NONE)
+        refuse_spawn(lua);
+    if (extras->has_parent)
+        attachment_add(host->world, id, extras->parent);
+    for (size_t i = 0; i < extras->script_count; i++)
+        script_attach(host, extras->scripts[i], id);
+    entity_push(lua, id);
+    if (extras->data_index) {
+        host->has_data = true;
+        lua_pushvalue(lua, extras->data_index);
+        lua_setiuservalue(lua, -2, ENTITY_DATA);
+    }
+}
+
 // Every key is read before anything changes, so a refused spawn leaves nothing behind.
 static int spawn(lua_State *lua, const Kind *kind)
 {
@@ -226,39 +274,61 @@ static int spawn(lua_State *lua, const Kind *kind)
     int parent_key = list_key_names(host->world, key_names(kind), names);
     Keys keys = keys_read(lua, 2, kind->function, names);
     Actor actor = {0};
-    File *scripts[ACTOR_SCRIPTS_MAX] = {0};
-    read_name(&keys, kind, &actor);
+    read_name(&keys, KEY_NAME, kind->name, &actor);
     read_shape(&keys, kind, &actor);
-    bool has_parent = names[parent_key] && keys_have(&keys, parent_key);
-    Parent parent = has_parent ? read_parent(&keys, parent_key, &actor) : (Parent){0};
+    Extras extras = {.has_parent = names[parent_key] && keys_have(&keys, parent_key)};
+    if (extras.has_parent)
+        extras.parent = read_parent(&keys, parent_key, &actor);
     read_style(&keys, kind, &actor);
-    size_t script_count = read_scripts(&keys, scripts);
-    if (keys_have(&keys, KEY_DATA))
-        value_table(KEY(&keys, KEY_DATA));
+    if (rule_emissive_and_class_exist(host->world->sim_version)) {
+        int emissive_key = parent_key + 1 + (int)COUNT_OF(((const char *[]){MATTER_KEY_NAMES}));
+        style_apply_emissive(&keys, emissive_key, &actor);
+        read_class(&keys, emissive_key + 1, &actor);
+    }
+    read_scripts_and_data(&keys, KEY_SCRIPT, KEY_DATA, &extras);
     if (actor.flags & ACTOR_BLOCKS_PAWNS) {
         actor_set_pose(&actor, actor.pose);
         budget_charge_for_pushes(lua, actor.bounds);
     }
     Keys matter_keys = {lua, names + parent_key + 1, keys.first + parent_key + 1};
-    if (has_parent && keys_have(&matter_keys, 0))
+    if (extras.has_parent && keys_have(&matter_keys, 0))
         return luaL_error(lua, "an actor with a Mass moves by itself, and cannot have a Parent");
     int64_t body_cost = names[parent_key] ? rigid_body_prepare_spawn(&matter_keys, &actor) : 0;
 
-    ActorId id = world_spawn_actor(host->world, &actor);
-    if (id == ACTOR_NONE)
-        return refuse_spawn(lua);
-    if (has_parent)
-        attachment_add(host->world, id, parent);
-    for (size_t i = 0; i < script_count; i++)
-        script_attach(host, scripts[i], id);
-    entity_push(lua, id);
-    if (keys_have(&keys, KEY_DATA)) {
-        host->has_data = true;
-        lua_pushvalue(lua, keys.first + KEY_DATA);
-        lua_setiuservalue(lua, -2, ENTITY_DATA);
-    }
+    add_to_world(lua, &actor, &extras);
     if (body_cost > 0)
         budget_charge(lua, WORK_SPAWNS, body_cost);
+    return 1;
+}
+
+int spawn_light(lua_State *lua)
+{
+    enum {
+        NAME = LIGHT_KEY_COUNT,
+        LOCATION,
+        PARENT,
+        CLASS,
+        SCRIPT,
+        DATA
+    };
+    static const char *const NAMES[] = {LIGHT_KEY_NAMES, "Name",   "Location", "Parent",
+                                        "Class",         "Script", "Data",     NULL};
+    class_self(lua, &WORLD_CLASS);
+    budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
+    Keys keys = keys_read(lua, 2, "SpawnLight", NAMES);
+    Vec3 location_cm =
+        keys_have(&keys, LOCATION) ? value_lengths(KEY(&keys, LOCATION)) : (Vec3){0, 0, 0};
+    Actor actor = light_default(location_cm);
+    light_apply(&keys, &actor);
+    if (actor.light.angle_deg > 0 && !keys_have(&keys, LIGHT_KEY_DIRECTION))
+        actor_set_pose(&actor, pose_facing(location_cm, (Vec3){0, 0, -1}));
+    read_name(&keys, NAME, "light", &actor);
+    read_class(&keys, CLASS, &actor);
+    Extras extras = {.has_parent = keys_have(&keys, PARENT)};
+    if (extras.has_parent)
+        extras.parent = read_parent(&keys, PARENT, &actor);
+    read_scripts_and_data(&keys, SCRIPT, DATA, &extras);
+    add_to_world(lua, &actor, &extras);
     return 1;
 }
 

@@ -8,7 +8,10 @@
 #define RESTYLE_COST 100
 #define TEXTURE_DEFAULT_CM 200.0
 
-static const char *const KEY_NAMES[] = {STYLE_KEY_NAMES, NULL};
+#define KEY_EMISSIVE STYLE_KEY_COUNT
+
+static const char *const KEY_NAMES[] = {STYLE_KEY_NAMES, "Emissive", NULL};
+static const char *const VERSION_1_KEY_NAMES[] = {STYLE_KEY_NAMES, NULL};
 
 // Solid comes first, so that the two after it can overrule it.
 static const uint32_t FLAGS_OF_KEY[STYLE_KEY_COUNT] = {
@@ -66,6 +69,23 @@ void style_apply(const Keys *keys, Actor *actor)
     }
 }
 
+void style_apply_emissive(const Keys *keys, int key, Actor *actor)
+{
+    if (keys_have(keys, key)) {
+        int index = keys->first + key, type = lua_type(keys->lua, index);
+        if (type != LUA_TBOOLEAN && type != LUA_TTABLE && type != LUA_TSTRING)
+            script_raise(keys->lua, "Emissive must be a colour, true for the actor's own colour, "
+                                    "or false");
+        bool is_switch = type == LUA_TBOOLEAN;
+        actor->material.emissive = is_switch ? (Color){0, 0, 0} : value_color(KEY(keys, key));
+        actor->flags &= ~(uint32_t)ACTOR_EMITS_OWN_COLOR;
+        if (is_switch && lua_toboolean(keys->lua, index))
+            actor->flags |= ACTOR_EMITS_OWN_COLOR;
+    }
+    if (actor->flags & ACTOR_EMITS_OWN_COLOR)
+        actor->material.emissive = actor->material.color;
+}
+
 static ActorId actor_self(lua_State *lua)
 {
     EntityId entity = entity_self(lua);
@@ -87,11 +107,16 @@ int style_set(lua_State *lua)
 {
     World *world = host_of(lua)->world;
     ActorId id = actor_self(lua);
-    Keys keys = keys_read(lua, 2, "SetStyle", KEY_NAMES);
+    if (actor_is_light(entity_actor(lua, 1)))
+        return luaL_error(lua, "a light has no shape to style. Use SetLight");
+    bool has_emissive = rule_emissive_and_class_exist(world->sim_version);
+    Keys keys = keys_read(lua, 2, "SetStyle", has_emissive ? KEY_NAMES : VERSION_1_KEY_NAMES);
     Actor actor = *entity_actor(lua, 1);
     bool was_passable = actor.flags & ACTOR_PASSABLE;
     actor.flags = styled_flags(world, &actor);
     style_apply(&keys, &actor);
+    if (has_emissive)
+        style_apply_emissive(&keys, KEY_EMISSIVE, &actor);
     if (was_passable)
         actor.flags = actor_flags_passable(actor.flags);
     Attachment *link = attachment_find(world, id);
@@ -123,19 +148,36 @@ static void push_texture(lua_State *lua, const Texture *texture)
     lua_pushstring(lua, name);
 }
 
-int style_get(lua_State *lua)
+void style_push_color(lua_State *lua, Color color)
 {
-    actor_self(lua);
-    const Actor *actor = entity_actor(lua, 1);
-    Color color = actor->material.color;
     const uint8_t channels[] = {color.r, color.g, color.b};
-    lua_createtable(lua, 0, STYLE_KEY_COUNT);
     lua_createtable(lua, 3, 0);
     for (int i = 0; i < 3; i++) {
         lua_pushinteger(lua, channels[i]);
         lua_rawseti(lua, -2, i + 1);
     }
+}
+
+static void push_emissive(lua_State *lua, const Actor *actor)
+{
+    bool follows_color = actor->flags & ACTOR_EMITS_OWN_COLOR;
+    if (follows_color || !color_to_rgb(actor->material.emissive))
+        lua_pushboolean(lua, follows_color);
+    else
+        style_push_color(lua, actor->material.emissive);
+}
+
+int style_get(lua_State *lua)
+{
+    actor_self(lua);
+    const Actor *actor = entity_actor(lua, 1);
+    lua_createtable(lua, 0, STYLE_KEY_COUNT);
+    style_push_color(lua, actor->material.color);
     lua_setfield(lua, -2, KEY_NAMES[KEY_COLOR]);
+    if (rule_emissive_and_class_exist(host_of(lua)->world->sim_version)) {
+        push_emissive(lua, actor);
+        lua_setfield(lua, -2, KEY_NAMES[KEY_EMISSIVE]);
+    }
     push_texture(lua, actor->material.texture);
     lua_setfield(lua, -2, KEY_NAMES[KEY_TEXTURE]);
     lua_pushnumber(lua, actor->material.texture_cm);

@@ -25,6 +25,12 @@ typedef enum StyleKey {
 // Changes the actor's material and flags by the keys that are given.
 void style_apply(const Keys *keys, Actor *actor);
 
+// The same for the key Emissive, which version 1 lacks. Call it after style_apply.
+void style_apply_emissive(const Keys *keys, int key, Actor *actor);
+
+// As {red, green, blue}.
+void style_push_color(lua_State *lua, Color color);
+
 // An actor's GetStyle and SetStyle.
 int style_get(lua_State *lua);
 int style_set(lua_State *lua);

@@ -160,6 +160,8 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"SpawnSphere", spawn_sphere},
     {"SpawnCapsule", spawn_capsule},
     {"SpawnCylinder", spawn_cylinder},
+    {"SpawnLight", spawn_light},
+    {"SetFog", setting_set_fog},
     {"Sweep", query_sweep},
     {NULL},
 };

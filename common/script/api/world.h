@@ -28,6 +28,7 @@ int spawn_cylinder(lua_State *lua);
 int spawn_mesh(lua_State *lua);
 int spawn_trigger(lua_State *lua);
 int spawn_target(lua_State *lua);
+int spawn_light(lua_State *lua);
 
 // Its methods in queries.c
 int query_raycast(lua_State *lua);
@@ -38,6 +39,7 @@ int setting_add_start(lua_State *lua);
 int setting_set_goal(lua_State *lua);
 int setting_set_sun(lua_State *lua);
 int setting_set_sky(lua_State *lua);
+int setting_set_fog(lua_State *lua);
 int setting_set_time_limit(lua_State *lua);
 int setting_set_match_size(lua_State *lua);
 int setting_set_end_rules(lua_State *lua);

@@ -5,6 +5,7 @@
 #include "common/script/runtime/script_files.h"
 
 #define TIME_LIMIT_MAX_S 86400.0
+#define FOG_END_DEFAULT_CM 5000.0
 #define YAW_MAX_DEG 1e6
 
 // Clients get these with the scene, and snapshots do not carry them.
@@ -66,6 +67,31 @@ int setting_set_sky(lua_State *lua)
     for (int key = 0; NAMES[key]; key++)
         if (keys_have(&keys, key))
             *colors[key] = value_color(KEY(&keys, key));
+    return 0;
+}
+
+int setting_set_fog(lua_State *lua)
+{
+    enum {
+        KEY_COLOR,
+        KEY_START,
+        KEY_END
+    };
+    static const char *const NAMES[] = {"Color", "Start", "End", NULL};
+    Sky *sky = &world_being_built(lua, "SetFog")->scene.sky;
+    Keys keys = keys_read(lua, 2, "SetFog", NAMES);
+    Fog fog = sky->fog.end_cm > 0 ? sky->fog : (Fog){sky->horizon, 0, FOG_END_DEFAULT_CM};
+    if (keys_have(&keys, KEY_COLOR))
+        fog.color = value_color(KEY(&keys, KEY_COLOR));
+    if (keys_have(&keys, KEY_START))
+        fog.start_cm =
+            without_negative_zero(value_number(KEY(&keys, KEY_START), 0, SCENE_LENGTH_MAX_CM));
+    if (keys_have(&keys, KEY_END))
+        fog.end_cm = value_number(KEY(&keys, KEY_END), 0, SCENE_LENGTH_MAX_CM);
+    if (fog.end_cm < fog.start_cm + FOG_DEPTH_MIN_CM)
+        return luaL_error(lua, "the fog's End (%f) must be at least 1 cm beyond its Start (%f)",
+                          fog.end_cm, fog.start_cm);
+    sky->fog = fog;
     return 0;
 }
 

@@ -84,9 +84,11 @@ MulticastDelegate = {}
 ---@field Visible? boolean
 ---@field CastsShadow? boolean
 ---@field ReceivesShadow? boolean # True by itself for a floor.
+---@field Emissive? Color|boolean # It shows this colour in any light, or with true its own. It lights nothing else.
 
 ---@class SpawnKeys: Style
 ---@field Name? string
+---@field Class? string # What kind of thing it is, such as "chair".
 ---@field Location? FVector
 ---@field Rotation? Rotation
 ---@field Scale? FVector|number
@@ -112,6 +114,22 @@ MulticastDelegate = {}
 ---@field YUp? boolean
 ---@field LeftHanded? boolean
 
+---@class Light
+---@field Color? Color
+---@field Intensity? number # 1, the default, lights a facing surface fully at close range.
+---@field Radius? number # At which it has faded to nothing. 1000 unless given.
+---@field Direction? FVector # It makes a spot light.
+---@field Angle? number # Of a spot light's cone, from edge to edge: 60 unless given. 0 is a point light.
+---@field On? boolean
+
+---@class LightKeys: Light
+---@field Name? string
+---@field Class? string
+---@field Location? FVector
+---@field Parent? Actor|Pawn # Location and Direction are then relative to it.
+---@field Script? string|string[]
+---@field Data? table
+
 ---@class Actor
 ---@field Data table # Your own values. They outlast a reload.
 ---@field OnTransformChanged MulticastDelegate # With (Actor).
@@ -131,6 +149,9 @@ MulticastDelegate = {}
 ---@field IsValid fun(self: Actor): boolean # False once it is destroyed, or its episode has ended.
 ---@field GetStyle fun(self: Actor): Style
 ---@field SetStyle fun(self: Actor, style: Style) # Keys that are left out stay as they are.
+---@field GetClass fun(self: Actor): string?
+---@field GetLight fun(self: Actor): Light? # Nil unless it is a light.
+---@field SetLight fun(self: Actor, light: Light) # Keys that are left out stay as they are.
 ---@field AttachScript fun(self: Actor, path: string)
 ---@field SetParent fun(self: Actor, parent?: Actor|Pawn) # It stays where it is. nil detaches it.
 ---@field GetParent fun(self: Actor): Actor|Pawn|nil
@@ -201,11 +222,13 @@ MulticastDelegate = {}
 ---@field SpawnMesh fun(self: World, keys: MeshKeys): Actor
 ---@field SpawnTrigger fun(self: World, keys: ShapeKeys): Actor # Invisible, and blocks nothing.
 ---@field SpawnTarget fun(self: World, keys: ShapeKeys): Actor # Stops shots, but not pawns.
+---@field SpawnLight fun(self: World, keys: LightKeys): Actor # It has no shape, and blocks nothing.
 ---@field AddHinge fun(self: World, hinge: { Actor: Actor, Pivot: FVector, Axis?: FVector, Min?: number, Max?: number }) # Joins a body to the world.
 ---@field AddStart fun(self: World, location: FVector, yaw?: number) # Only in Build. A pawn's centre is 96 above the floor.
 ---@field SetGoal fun(self: World, centre: FVector, size: FVector) # Only in Build.
 ---@field SetSun fun(self: World, sun: { Direction?: FVector, Ambient?: number }) # Only in Build.
 ---@field SetSky fun(self: World, sky: { Zenith?: Color, Horizon?: Color, Ground?: Color }) # Only in Build.
+---@field SetFog fun(self: World, fog: { Color?: Color, Start?: number, End?: number }) # Only in Build.
 ---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
 ---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.

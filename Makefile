@@ -77,7 +77,7 @@ sources_in = $(filter $(wildcard $(1)/*.c),$(SOURCES))
 # Highest first, so that the linker cannot resolve a call from a lower folder to a higher one.
 ARCHIVES := $(foreach folder,$(FOLDERS),$(if $(call sources_in,$(folder)),$(BUILD)/objects/$(folder).a))
 PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVES)
-PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-fetch \
+PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-import simtrace-fetch \
                                       $(if $(WINDOW_LIBS),simtrace-play) $(if $(GATEWAY_LIBS),simtrace-web))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
@@ -152,6 +152,9 @@ $(BUILD)/bin/simtraced: $(call objects,server/daemon/main.c) $(PROGRAM_PARTS)
 
 $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVES)
 	$(call link)
+
+$(BUILD)/bin/simtrace-import: $(call objects,common/importer/main.c) $(filter $(BUILD)/objects/common/%,$(ARCHIVES))
+	$(call link,$(IMPORT_LIBS))
 
 $(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(ARCHIVES)
 	$(call link,$(FETCH_LIBS))

@@ -13,10 +13,11 @@ fi
 
 # shellcheck disable=SC2086 # one argument a library
 {
-    pkg-config --print-errors --exists $libraries libxxhash libcurl "lua5.4 >= 5.4.4"
-    echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash libcurl | sed 's/-I/-isystem /g')"
+    pkg-config --print-errors --exists $libraries libxxhash libcurl assimp libseccomp "lua5.4 >= 5.4.4"
+    echo "LIBRARY_CFLAGS := $(pkg-config --cflags $libraries libxxhash libcurl assimp libseccomp | sed 's/-I/-isystem /g')"
     echo "LIBRARY_LIBS := $(pkg-config --libs $libraries)"
     echo "FETCH_LIBS := $(pkg-config --libs libcurl)"
+    echo "IMPORT_LIBS := $(pkg-config --libs assimp libseccomp)"
 }
 
 # Only simtrace-play needs SDL2, and the rest builds without it.

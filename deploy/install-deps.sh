@@ -18,7 +18,7 @@ packages_for() {
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
             libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
-        echo libsdl2-dev libxi-dev libwebsockets-dev
+        echo libsdl2-dev libxi-dev libwebsockets-dev libassimp-dev libseccomp-dev
         echo zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' ca-certificates
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
@@ -28,7 +28,7 @@ packages_for() {
             chromium chromium-driver python3-selenium zstd python3-dissononce iproute2
         echo systemd man-db bash-completion zsh fish git strace
         echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist libfaketime python3-websockets
-        echo python3-prometheus-client
+        echo python3-prometheus-client assimp-testmodels
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;

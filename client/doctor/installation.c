@@ -17,6 +17,7 @@ static const struct {
 } PROGRAMS[] = {
     {"simtraced"},
     {"simtrace-capture"},
+    {"simtrace-import", "glTF and FBX files"},
     {"simtrace-fetch", "`telemetry fetch`"},
     {"simtrace-play", "`play` and `watch`"},
     {"simtrace-web", "`web`"},

@@ -15,6 +15,7 @@ PARTS = (
     "bin/simtrace",
     "bin/simtraced",
     "bin/simtrace-capture",
+    "bin/simtrace-import",
     "lib/libsimtrace.so.0",
     "lib/libsimtrace-data.so",
 )

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/asset/asset_cache.h"
+#include "common/asset/importer_process.h"
 #include "common/asset/mtl.h"
 #include "common/asset/obj.h"
 #include "common/base/text.h"
@@ -36,6 +37,8 @@ static bool cook_texture(ConfinedDir *folder, const char *path, Bytes *cooked, E
 
 static bool cook(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
+    if (request->kind == ASSET_MESH && importer_handles(request->path))
+        return importer_cook(folder, request, cooked, error);
     if (request->kind == ASSET_MESH)
         return cook_mesh(folder, request, cooked, error);
     if (request->kind == ASSET_TEXTURE)

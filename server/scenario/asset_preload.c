@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/asset/importer_process.h"
 #include "common/base/text.h"
 
 static const struct {
@@ -10,7 +11,8 @@ static const struct {
     AssetKind kind;
 } KINDS[] = {
     {".obj", ASSET_MESH},     {".png", ASSET_TEXTURE}, {".jpg", ASSET_TEXTURE},
-    {".jpeg", ASSET_TEXTURE}, {".lua", ASSET_SCRIPT},
+    {".jpeg", ASSET_TEXTURE}, {".lua", ASSET_SCRIPT},  {".glb", ASSET_MESH},
+    {".gltf", ASSET_MESH},    {".fbx", ASSET_MESH},
 };
 
 static bool mentions(Span source, const char *word)
@@ -44,14 +46,14 @@ static bool was_asked_for(const FileCache *cache, const char *path)
     return false;
 }
 
-// A mesh is read with each mix of the options that its script mentions.
+// An OBJ file is read with each mix of the options that its script mentions.
 static void read_ahead(FileCache *cache, AssetRequest request, Span source)
 {
     if (was_asked_for(cache, request.path) ||
         access(path_join(cache->folder.text, request.path).text, F_OK) != 0)
         return;
     int32_t options = 0;
-    if (request.kind == ASSET_MESH)
+    if (request.kind == ASSET_MESH && !importer_handles(request.path))
         options = (mentions(source, "YUp") ? MESH_Y_UP : 0) |
                   (mentions(source, "LeftHanded") ? MESH_LEFT_HANDED : 0);
     for (; request.mesh_options <= options; request.mesh_options++)

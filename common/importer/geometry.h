@@ -1,0 +1,25 @@
+// Turns assimp's nodes and meshes into a model's triangles.
+#pragma once
+
+#include "common/asset/model.h"
+#include "common/importer/source_scene.h"
+
+// One of a node's meshes, which has at least one triangle.
+typedef struct MeshPlacement {
+    const struct aiNode *node;
+    uint32_t mesh;           // an index into the scene's
+    NodeTransform transform; // of the node and all above it
+} MeshPlacement;
+
+typedef Array(MeshPlacement) MeshPlacements;
+
+// Lists them with parents before their children. Fails if there are no triangles, or too many.
+bool geometry_find_placements(const SourceScene *source, MeshPlacements *placements, Error *error);
+
+// Appends all of the mesh's vertices, in their order and in the world's axes, and its triangles.
+// Each surface has assimp's index of its material.
+void geometry_append_mesh(const SourceScene *source, uint32_t mesh, Model *model);
+
+// Appends each mesh once, with an instance for each placement.
+void geometry_append_static(const SourceScene *source, const MeshPlacements *placements,
+                            Model *model);

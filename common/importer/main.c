@@ -1,0 +1,84 @@
+// simtrace-import: cooks one glTF or FBX file for common/asset/importer_process.c.
+
+#include <signal.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/base/library_memory.h"
+#include "common/base/log.h"
+#include "common/config/options.h"
+#include "common/importer/fbx.h"
+#include "common/importer/geometry.h"
+#include "common/importer/gltf.h"
+#include "common/importer/parent.h"
+#include "common/importer/sandbox.h"
+
+static const Usage USAGE = {
+    IMPORTER_PROGRAM,
+    "",
+    "Reads a glTF or FBX file for simtrace or simtraced, which start it and talk to it over its\n"
+    "standard input.",
+    "simtrace mesh knight.glb",
+};
+
+static bool load(const ReceivedFile *file, SourceScene *source, Error *error)
+{
+    Span content = bytes_span(&file->content);
+    if (content.size == 0)
+        return error_input(error, "is empty");
+    bool is_fbx =
+        fbx_has_signature(content) ||
+        (!gltf_has_signature(content) && strcasecmp(strrchr(file->path.text, '.'), ".fbx") == 0);
+    return is_fbx ? fbx_load(content, source, error) : gltf_load(content, source, error);
+}
+
+static bool convert(const SourceScene *source, Model *model, Error *error)
+{
+    MeshPlacements placements = {0};
+    bool ok = geometry_find_placements(source, &placements, error);
+    if (ok)
+        geometry_append_static(source, &placements, model);
+    array_free(&placements);
+    return ok;
+}
+
+// It leaves through _exit, which needs nothing that the sandbox forbids, and frees everything.
+static _Noreturn void import(void)
+{
+    ReceivedFile file = parent_receive_model();
+    SourceScene source;
+    Model model = {0};
+    Error error;
+    if (!load(&file, &source, &error))
+        parent_fail(error.message);
+    array_free(&file.content);
+    if (!convert(&source, &model, &error))
+        parent_fail(error.message);
+    Bytes cooked = {0};
+    model_cook(&model, &cooked);
+    parent_send(IMPORTER_COOKED, bytes_span(&cooked));
+    _exit(0);
+}
+
+static bool check_parent(Error *error)
+{
+    struct stat input;
+    return (fstat(STDIN_FILENO, &input) == 0 && S_ISSOCK(input.st_mode)) ||
+           error_input(error, "this program is started by others. Run: simtrace mesh FILE");
+}
+
+int main(int argc, char **argv)
+{
+    Arguments arguments = {0};
+    Error error = {0};
+    library_memory_hook_json();
+    // Ctrl-C reaches the whole process group, and the parent decides what it means.
+    signal(SIGINT, SIG_IGN);
+    if (options_parse(&USAGE, (const Option *const[]){NULL}, argc, argv, &arguments, &error) &&
+        check_parent(&error) && importer_sandbox_enter(&error))
+        import();
+    array_free(&arguments);
+    if (error.kind != ERROR_NONE)
+        log_error("%s", error.message);
+    return (int)error.kind;
+}

@@ -128,7 +128,7 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
 # A damaged JPEG overflows stb_image's sums, and should give the same pixels everywhere even so.
-$(BUILD)/objects/common/asset/jpeg.o: private COMPILE += -fwrapv
+$(BUILD)/objects/common/asset/stb_formats.o: private COMPILE += -fwrapv
 
 # One static library for each folder. It depends on the folder too, so that it loses a deleted file.
 $(foreach folder,$(FOLDERS),$(eval \

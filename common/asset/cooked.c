@@ -1,17 +1,18 @@
 #include "common/asset/cooked.h"
 
+#include "common/asset/instances.h"
+
+_Static_assert(sizeof(ModelInstance) == 104 && sizeof(CornerColors) == 9, "stored as they are");
+
+// What a triangle that an instance adds would take if it were stored, with its share of vertices.
+#define TRIANGLE_STORED_BYTES 70
+
 // Where the tables of a mesh are in its bytes. They need not be aligned.
 typedef struct Tables {
     CookedCounts counts;
-    const uint8_t *vertices, *uvs, *normals, *triangles;
+    CookedExtraCounts extra; // zero in version 1
+    const uint8_t *vertices, *uvs, *normals, *triangles, *colors, *instances;
 } Tables;
-
-// The materials so far. Each texture belongs to the first that uses it.
-typedef struct Palette {
-    MeshMaterial materials[COOKED_MATERIALS_MAX];
-    const Texture *textures[COOKED_MATERIALS_MAX + 1]; // NULL at COOKED_NONE
-    uint32_t material_count, texture_count;
-} Palette;
 
 static bool damaged(Error *error, const char *why)
 {
@@ -33,44 +34,64 @@ static bool take_copy(Span *unread, void *value, size_t size, Error *error)
     return take(unread, size, &data, error) && memcpy(value, data, size);
 }
 
-static Texture *take_texture(Span *unread, const char *name, Error *error)
+static Texture *take_texture(Span *unread, const char *name, int version, Error *error)
 {
     int32_t sides[2];
-    const uint8_t *rgb;
+    uint32_t channels = 3;
+    const uint8_t *pixels;
     bool ok = take_copy(unread, sides, sizeof sides, error) &&
-              ((MIN(sides[0], sides[1]) >= 1 && MAX(sides[0], sides[1]) <= TEXTURE_SIDE_MAX) ||
+              (version == 1 || take_copy(unread, &channels, sizeof channels, error)) &&
+              ((MIN(sides[0], sides[1]) >= 1 && MAX(sides[0], sides[1]) <= TEXTURE_SIDE_MAX &&
+                (channels == 3 || channels == 4)) ||
                damaged(error, "a texture's size is out of range")) &&
-              take(unread, 3 * (size_t)sides[0] * (size_t)sides[1], &rgb, error);
-    return ok ? texture_create(name, sides[0], sides[1], rgb) : NULL;
+              take(unread, channels * (size_t)sides[0] * (size_t)sides[1], &pixels, error);
+    if (!ok)
+        return NULL;
+    return (channels == 4 ? texture_create_rgba : texture_create)(name, sides[0], sides[1], pixels);
 }
 
-static bool take_material(Span *unread, const char *name, Palette *palette, Error *error)
+static bool take_mesh_texture(Span *unread, Asset *asset, int version, Error *error)
 {
-    PackedColor color;
-    uint32_t texture;
-    if (!take_copy(unread, &color, sizeof color, error) ||
-        !take_copy(unread, &texture, sizeof texture, error))
+    Texture *texture = take_texture(unread, asset->id, version, error);
+    if (texture)
+        array_push(&asset->mesh_textures, texture);
+    return texture != NULL;
+}
+
+// In version 1 a texture follows the first material that uses it.
+static bool take_version_1_material(Span *unread, Asset *asset, CookedMaterial *cooked,
+                                    Error *error)
+{
+    return take_copy(unread, &cooked->color, sizeof cooked->color, error) &&
+           take_copy(unread, &cooked->image, sizeof cooked->image, error) &&
+           (cooked->image != asset->mesh_textures.count + 1 ||
+            take_mesh_texture(unread, asset, 1, error));
+}
+
+static const Texture *texture_at(const Asset *asset, uint32_t image)
+{
+    return image == COOKED_NONE ? NULL : asset->mesh_textures.items[image - 1];
+}
+
+static bool take_material(Span *unread, Asset *asset, int version, MeshMaterial *material,
+                          Error *error)
+{
+    CookedMaterial cooked = {0};
+    if (!(version == 1 ? take_version_1_material(unread, asset, &cooked, error)
+                       : take_copy(unread, &cooked, sizeof cooked, error)))
         return false;
-    if (color > 0xffffff || texture > palette->texture_count + 1)
+    if (MAX(cooked.color, cooked.emissive) > 0xffffff || cooked.alpha_cutoff > UINT8_MAX ||
+        cooked.clamps > 1 || MAX(cooked.image, cooked.emissive_image) > asset->mesh_textures.count)
         return damaged(error, "a material is out of range");
-    if (texture > palette->texture_count &&
-        !(palette->textures[++palette->texture_count] = take_texture(unread, name, error)))
-        return false;
-    palette->materials[palette->material_count++] =
-        (MeshMaterial){color_unpack(color), palette->textures[texture]};
+    *material = (MeshMaterial){
+        .color = color_unpack(cooked.color),
+        .texture = texture_at(asset, cooked.image),
+        .emissive = color_unpack(cooked.emissive),
+        .emissive_texture = texture_at(asset, cooked.emissive_image),
+        .alpha_cutoff = (uint8_t)cooked.alpha_cutoff,
+        .clamps = cooked.clamps,
+    };
     return true;
-}
-
-static void destroy_textures(const MeshMaterial *materials, uint32_t count)
-{
-    // Backward, so that a texture is compared only while it exists.
-    for (uint32_t i = count; i-- > 0;) {
-        uint32_t first = 0;
-        while (materials[first].texture != materials[i].texture)
-            first++;
-        if (first == i && materials[i].texture)
-            texture_destroy((Texture *)materials[i].texture);
-    }
 }
 
 static bool floats_are_within(const uint8_t *data, size_t count, float limit)
@@ -84,30 +105,45 @@ static bool floats_are_within(const uint8_t *data, size_t count, float limit)
     return true;
 }
 
-static bool take_tables(Span *unread, Tables *tables, Error *error)
+static bool counts_are_valid(const CookedCounts *counts, const CookedExtraCounts *extra)
+{
+    // A rig's vertices are kept even if no triangle uses them.
+    uint32_t vertices_max = 3 * (extra->rig_bytes ? COOKED_TRIANGLES_MAX : counts->triangles);
+    return counts->triangles >= 1 && counts->triangles <= COOKED_TRIANGLES_MAX &&
+           counts->vertices >= 1 && counts->vertices <= vertices_max &&
+           MAX(counts->uvs, counts->normals) <= 3 * counts->triangles &&
+           counts->materials <= COOKED_MATERIALS_MAX &&
+           (extra->colors == 0 || extra->colors == counts->triangles) &&
+           extra->instances <= (extra->rig_bytes ? 0 : COOKED_TRIANGLES_MAX) &&
+           extra->images <= COOKED_IMAGES_MAX;
+}
+
+static bool take_tables(Span *unread, int version, Tables *tables, Error *error)
 {
     const CookedCounts *counts = &tables->counts;
-    if (!take_copy(unread, &tables->counts, sizeof *counts, error))
+    const CookedExtraCounts *extra = &tables->extra;
+    if (!take_copy(unread, &tables->counts, sizeof *counts, error) ||
+        (version > 1 && !take_copy(unread, &tables->extra, sizeof *extra, error)))
         return false;
-    if (counts->triangles < 1 || counts->triangles > COOKED_TRIANGLES_MAX || counts->vertices < 1 ||
-        MAX(counts->vertices, MAX(counts->uvs, counts->normals)) > 3 * counts->triangles ||
-        counts->materials > COOKED_MATERIALS_MAX)
+    if (!counts_are_valid(counts, extra))
         return damaged(error, "a count is out of range");
     return take(unread, counts->vertices * sizeof(Vec3), &tables->vertices, error) &&
            take(unread, counts->uvs * sizeof(Uv), &tables->uvs, error) &&
            take(unread, counts->normals * sizeof(Normal), &tables->normals, error) &&
            take(unread, counts->triangles * sizeof(CookedTriangle), &tables->triangles, error) &&
+           take(unread, extra->colors * sizeof(CornerColors), &tables->colors, error) &&
+           take(unread, extra->instances * sizeof(ModelInstance), &tables->instances, error) &&
            ((floats_are_within(tables->uvs, 2 * (size_t)counts->uvs, COOKED_UV_MAX) &&
              floats_are_within(tables->normals, 3 * (size_t)counts->normals, 1)) ||
             damaged(error, "a UV or a normal is out of range"));
 }
 
-static bool vertices_are_valid(const Vec3 *vertices, uint32_t count)
+static bool check_vertices(const Geometry *geometry, Error *error)
 {
-    for (uint32_t i = 0; i < count; i++)
+    array_for_each (vertex, &geometry->vertices)
         for (int axis = 0; axis < 3; axis++)
-            if (!(fabs(vec3_axis(vertices[i], axis)) <= COOKED_COORDINATE_MAX))
-                return false;
+            if (!(fabs(vec3_axis(*vertex, axis)) <= COOKED_COORDINATE_MAX))
+                return damaged(error, "a vertex is out of range");
     return true;
 }
 
@@ -142,46 +178,95 @@ static bool unpack_triangle(const Tables *tables, uint32_t index, Triangle *tria
                    sizeof(Normal));
 }
 
-static Mesh *build_mesh(const char *name, const Tables *tables, const Palette *palette,
-                        Error *error)
+static bool unpack_geometry(const Tables *tables, Geometry *geometry, Error *error)
 {
     const CookedCounts *counts = &tables->counts;
-    Vec3 *vertices = memory_copy(tables->vertices, counts->vertices * sizeof *vertices);
-    Triangle *triangles = memory_new(counts->triangles, sizeof *triangles);
-    Surface *surfaces = memory_new(counts->triangles, sizeof *surfaces);
-    bool ok = vertices_are_valid(vertices, counts->vertices) ||
-              damaged(error, "a vertex is out of range");
-    for (uint32_t i = 0; ok && i < counts->triangles; i++)
-        ok = unpack_triangle(tables, i, &triangles[i], &surfaces[i]) ||
-             damaged(error, "an index is out of range");
-    MeshParts parts = {
-        .vertices = vertices,
-        .triangles = triangles,
-        .surfaces = counts->uvs || counts->normals || counts->materials ? surfaces : NULL,
-        .materials = palette->materials,
-        .vertex_count = counts->vertices,
-        .triangle_count = counts->triangles,
-        .material_count = counts->materials,
-    };
-    Mesh *mesh = ok ? mesh_create_from_parts(name, &parts) : NULL;
-    free(vertices);
-    free(triangles);
-    free(surfaces);
-    return mesh;
+    geometry->vertices.items = memory_copy(tables->vertices, counts->vertices * sizeof(Vec3));
+    geometry->vertices.count = counts->vertices;
+    geometry->triangles.items = memory_new(counts->triangles, sizeof(Triangle));
+    geometry->surfaces.items = memory_new(counts->triangles, sizeof(Surface));
+    geometry->triangles.count = geometry->surfaces.count = counts->triangles;
+    geometry->colors.count = tables->extra.colors;
+    if (geometry->colors.count)
+        geometry->colors.items =
+            memory_copy(tables->colors, geometry->colors.count * sizeof(CornerColors));
+    if (!check_vertices(geometry, error))
+        return false;
+    for (uint32_t i = 0; i < counts->triangles; i++)
+        if (!unpack_triangle(tables, i, &geometry->triangles.items[i],
+                             &geometry->surfaces.items[i]))
+            return damaged(error, "an index is out of range");
+    return true;
 }
 
-static Mesh *take_mesh(Span *unread, const char *name, Error *error)
+// The triangles are counted before any is made. A placement that is not finite shows in the
+// vertices.
+static bool expand_instances(const Tables *tables, Geometry *geometry, Error *error)
 {
-    Tables tables;
-    Palette *palette = memory_new(1, sizeof *palette);
-    bool ok = take_tables(unread, &tables, error);
-    while (ok && palette->material_count < tables.counts.materials)
-        ok = take_material(unread, name, palette, error);
-    Mesh *mesh = ok ? build_mesh(name, &tables, palette, error) : NULL;
-    if (!mesh)
-        destroy_textures(palette->materials, palette->material_count);
-    free(palette);
-    return mesh;
+    uint32_t count = tables->extra.instances, stored = tables->counts.triangles;
+    if (count == 0)
+        return true;
+    ModelInstance *instances = memory_copy(tables->instances, count * sizeof *instances);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = instances[i].first_triangle < stored && instances[i].triangle_count >= 1 &&
+             instances[i].triangle_count <= stored - instances[i].first_triangle;
+    ok = ok && instances_count_triangles(instances, count, stored) <= COOKED_TRIANGLES_MAX;
+    if (ok)
+        instances_expand(instances, count, geometry);
+    free(instances);
+    return ok ? check_vertices(geometry, error) : damaged(error, "an instance is out of range");
+}
+
+static bool build_mesh(Asset *asset, const Tables *tables, const MeshMaterial *materials,
+                       Error *error)
+{
+    const CookedCounts *counts = &tables->counts;
+    Geometry geometry = {0};
+    bool ok =
+        unpack_geometry(tables, &geometry, error) && expand_instances(tables, &geometry, error);
+    bool has_surfaces = counts->uvs || counts->normals || counts->materials || tables->extra.colors;
+    MeshParts parts = {
+        .vertices = geometry.vertices.items,
+        .triangles = geometry.triangles.items,
+        .surfaces = has_surfaces ? geometry.surfaces.items : NULL,
+        .materials = materials,
+        .vertex_count = (uint32_t)geometry.vertices.count,
+        .triangle_count = (uint32_t)geometry.triangles.count,
+        .material_count = counts->materials,
+        .colors = geometry.colors.items,
+    };
+    if (ok) {
+        asset->mesh = mesh_create_from_parts(asset->id, &parts);
+        asset->instanced_bytes =
+            (size_t)(parts.triangle_count - counts->triangles) * TRIANGLE_STORED_BYTES;
+    }
+    geometry_free(&geometry);
+    return ok;
+}
+
+// The mesh's vertices are in the order of the stored ones.
+static bool take_rig(Span *unread, size_t size, Mesh *mesh, Error *error)
+{
+    (void)unread, (void)mesh;
+    return size == 0 || damaged(error, "it has a rig");
+}
+
+static bool take_mesh(Span *unread, Asset *asset, int version, Error *error)
+{
+    Tables tables = {0};
+    if (!take_tables(unread, version, &tables, error))
+        return false;
+    MeshMaterial *materials = memory_new(tables.counts.materials + 1, sizeof *materials);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < tables.extra.images; i++)
+        ok = take_mesh_texture(unread, asset, version, error);
+    for (uint32_t i = 0; ok && i < tables.counts.materials; i++)
+        ok = take_material(unread, asset, version, &materials[i], error);
+    ok = ok && build_mesh(asset, &tables, materials, error) &&
+         take_rig(unread, tables.extra.rig_bytes, asset->mesh, error);
+    free(materials);
+    return ok;
 }
 
 static bool starts_with(Span bytes, const char *magic)
@@ -200,24 +285,24 @@ bool cooked_decode(Asset *asset, Error *error)
     const uint8_t *header;
     if (!take(&unread, COOKED_MAGIC_SIZE + 1, &header, error))
         return false;
-    if (header[COOKED_MAGIC_SIZE] != COOKED_VERSION)
+    int version = header[COOKED_MAGIC_SIZE];
+    int newest = asset->kind == ASSET_MESH ? COOKED_MESH_VERSION : COOKED_TEXTURE_VERSION;
+    if (version < 1 || version > newest)
         return error_input(error, "the %s is of version %d, but this program reads %d. Upgrade it",
-                           ASSET_KIND_NAMES[asset->kind], header[COOKED_MAGIC_SIZE],
-                           COOKED_VERSION);
-    if (asset->kind == ASSET_MESH)
-        asset->mesh = take_mesh(&unread, asset->id, error);
-    else
-        asset->texture = take_texture(&unread, asset->id, error);
-    return (asset->mesh || asset->texture) &&
-           (unread.size == 0 || damaged(error, "it goes on after its end"));
+                           ASSET_KIND_NAMES[asset->kind], version, newest);
+    if (asset->kind == ASSET_TEXTURE)
+        asset->texture = take_texture(&unread, asset->id, version, error);
+    bool ok = asset->kind == ASSET_MESH ? take_mesh(&unread, asset, version, error)
+                                        : asset->texture != NULL;
+    return ok && (unread.size == 0 || damaged(error, "it goes on after its end"));
 }
 
 void cooked_free(Asset *asset)
 {
-    if (asset->mesh) {
-        destroy_textures(asset->mesh->materials, asset->mesh->material_count);
+    if (asset->mesh)
         mesh_destroy(asset->mesh);
-    }
-    if (asset->texture)
-        texture_destroy(asset->texture);
+    array_for_each (texture, &asset->mesh_textures)
+        texture_destroy(*texture);
+    array_free(&asset->mesh_textures);
+    texture_destroy(asset->texture);
 }

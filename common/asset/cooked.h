@@ -9,10 +9,13 @@
 #define COOKED_MESH_MAGIC "\0STmesh"
 #define COOKED_TEXTURE_MAGIC "\0STtexr"
 #define COOKED_MAGIC_SIZE 7
-#define COOKED_VERSION 1
+// The newest. What needs nothing of version 2 is written as version 1, and so keeps its id.
+#define COOKED_MESH_VERSION 2
+#define COOKED_TEXTURE_VERSION 1
 
-#define COOKED_TRIANGLES_MAX 524288
+#define COOKED_TRIANGLES_MAX 524288 // as stored, and again with every instance expanded
 #define COOKED_MATERIALS_MAX 1024
+#define COOKED_IMAGES_MAX (2 * COOKED_MATERIALS_MAX)
 #define COOKED_COORDINATE_MAX 1e7
 #define COOKED_UV_MAX 1e6
 
@@ -24,6 +27,20 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as
 typedef struct CookedCounts {
     uint32_t vertices, uvs, normals, triangles, materials;
 } CookedCounts;
+
+// In version 2 these follow the counts.
+typedef struct CookedExtraCounts {
+    uint32_t colors; // 0, or one for each triangle
+    uint32_t instances, images;
+    uint32_t rig_bytes; // of the last section. A mesh with a rig has no instances.
+} CookedExtraCounts;
+
+// Of version 2.
+typedef struct CookedMaterial {
+    PackedColor color, emissive;
+    uint32_t image, emissive_image;
+    uint32_t alpha_cutoff, clamps;
+} CookedMaterial;
 
 typedef struct CookedTriangle {
     uint32_t vertices[3], uvs[3], normals[3];

@@ -2,14 +2,13 @@
 
 #include <png.h>
 
-#include "common/asset/jpeg.h"
+#include "common/asset/stb_formats.h"
 #include "common/image/png_memory.h"
 
 #define PNG_SIGNATURE_BYTES 8
 
 typedef struct Decoding {
     Span unread;
-    size_t room_bytes;
     ImportedImage *image;
     bool is_too_large;
     Error *error;
@@ -18,17 +17,11 @@ typedef struct Decoding {
 static bool check_size(Decoding *decoding)
 {
     const ImportedImage *image = decoding->image;
-    decoding->is_too_large = true;
-    if (MAX(image->width, image->height) > TEXTURE_SIDE_MAX)
-        return error_input(decoding->error, "is %dx%d, and the limit is %d a side. Scale it down",
-                           image->width, image->height, TEXTURE_SIDE_MAX);
-    if (image_import_bytes(image) > decoding->room_bytes)
-        return error_input(decoding->error,
-                           "is %dx%d, which takes the mesh and its textures past the limit of %zu "
-                           "MiB, at 3 bytes a pixel. Scale the textures down",
-                           image->width, image->height, ASSET_MAX_BYTES >> 20);
-    decoding->is_too_large = false;
-    return true;
+    decoding->is_too_large = imported_image_area(image) > (size_t)IMAGE_IMPORT_PIXELS_MAX;
+    return !decoding->is_too_large ||
+           error_input(decoding->error,
+                       "is %dx%d, and the limit is as many pixels as 8192x8192. Scale it down",
+                       image->width, image->height);
 }
 
 static void on_png_error(png_structp png, png_const_charp message)
@@ -57,13 +50,14 @@ static void read_png_pixels(png_structp png, png_infop info, ImportedImage *imag
     png_set_expand(png);
     png_set_scale_16(png);
     png_set_gray_to_rgb(png);
-    png_set_strip_alpha(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    image->rgb = memory_new(image_import_bytes(image), 1);
+    image->has_alpha = png_get_channels(png, info) == 4;
+    image->pixels = memory_new(imported_image_bytes(image), 1);
+    size_t row_bytes = imported_image_channels(image) * (size_t)image->width;
     for (int pass = 0; pass < passes; pass++)
         for (int32_t y = 0; y < image->height; y++)
-            png_read_row(png, image->rgb + 3 * (size_t)image->width * (size_t)y, NULL);
+            png_read_row(png, image->pixels + row_bytes * (size_t)y, NULL);
 }
 
 static bool read_png(png_structp png, png_infop info, Decoding *decoding)
@@ -98,31 +92,39 @@ static bool decode(Decoding *decoding)
     Span file = decoding->unread;
     if (file.size >= PNG_SIGNATURE_BYTES && png_sig_cmp(file.data, 0, PNG_SIGNATURE_BYTES) == 0)
         return decode_png(decoding);
-    if (file.size == 0 || !jpeg_measure(file, decoding->image))
+    const char *format = stb_formats_measure(file, decoding->image);
+    if (!format)
         return error_input(decoding->error,
-                           "is not a PNG file or an ordinary JPEG file. Save it as one");
-    if (!check_size(decoding))
-        return false;
-    decoding->image->rgb = jpeg_decode(file);
-    return decoding->image->rgb || error_input(decoding->error, "is a damaged JPEG file");
+                           "is not a PNG, TGA, BMP or ordinary JPEG file. Save it as one");
+    return check_size(decoding) && (stb_formats_decode(file, decoding->image) ||
+                                    error_input(decoding->error, "is a damaged %s file", format));
 }
 
-ImageImportResult image_import_read(ConfinedDir *folder, const char *path, size_t room_bytes,
-                                    ImportedImage *image, Error *error)
+ImageImportResult image_import_decode(Span file, const char *name, ImportedImage *image,
+                                      Error *error)
+{
+    *image = (ImportedImage){0};
+    Decoding decoding = {file, image, .error = error};
+    if (decode(&decoding)) {
+        if (imported_image_is_opaque(image))
+            imported_image_drop_alpha(image);
+        return IMAGE_IMPORT_READ;
+    }
+    error_set(error, error->kind, "%s: %s", name, error->message);
+    free(image->pixels);
+    *image = (ImportedImage){0};
+    return decoding.is_too_large ? IMAGE_IMPORT_TOO_LARGE : IMAGE_IMPORT_UNREADABLE;
+}
+
+ImageImportResult image_import_read(ConfinedDir *folder, const char *path, ImportedImage *image,
+                                    Error *error)
 {
     *image = (ImportedImage){0};
     Bytes file = {0};
-    Decoding decoding = {.room_bytes = room_bytes, .image = image, .error = error};
-    bool ok = confined_dir_read_file(folder, path, IMAGE_IMPORT_FILE_MAX_BYTES, &file, error);
-    decoding.unread = bytes_span(&file);
-    if (ok && !decode(&decoding)) {
-        ok = false;
-        error_set(error, error->kind, "%s: %s", path, error->message);
-        free(image->rgb);
-        *image = (ImportedImage){0};
-    }
+    ImageImportResult result =
+        confined_dir_read_file(folder, path, IMAGE_IMPORT_FILE_MAX_BYTES, &file, error)
+            ? image_import_decode(bytes_span(&file), path, image, error)
+            : IMAGE_IMPORT_UNREADABLE;
     array_free(&file);
-    return ok                      ? IMAGE_IMPORT_READ
-           : decoding.is_too_large ? IMAGE_IMPORT_TOO_LARGE
-                                   : IMAGE_IMPORT_UNREADABLE;
+    return result;
 }

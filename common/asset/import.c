@@ -11,27 +11,30 @@
 static bool cook_mesh(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
     Model model = {0};
-    bool ok =
-        obj_read(folder, request, &model, error) && mtl_read(folder, request->path, &model, error);
-    if (ok)
-        model_cook(&model, cooked);
+    bool ok = obj_read(folder, request, &model, error) &&
+              mtl_read(folder, request->path, &model, error) &&
+              model_cook_within_limits(&model, request->path, folder->notes, cooked, error);
     folder->was_missing &= model.triangles.count == 0; // else it was only a texture
     model_free(&model);
-    return ok &&
-           (cooked->count <= ASSET_MAX_BYTES ||
-            error_input(error,
-                        "%s: takes %.1f MiB with its textures, and the limit is %zu. "
-                        "Decimate the mesh, or scale the textures down",
-                        request->path, (double)cooked->count / (1 << 20), ASSET_MAX_BYTES >> 20));
+    return ok;
 }
 
 static bool cook_texture(ConfinedDir *folder, const char *path, Bytes *cooked, Error *error)
 {
     ImportedImage image;
-    if (image_import_read(folder, path, ASSET_MAX_BYTES, &image, error) != IMAGE_IMPORT_READ)
+    if (image_import_read(folder, path, &image, error) != IMAGE_IMPORT_READ)
         return false;
+    if (image.has_alpha)
+        import_warn(folder->notes,
+                    "%s: is drawn opaque. Only the materials of a mesh's file can have holes",
+                    path);
+    imported_image_drop_alpha(&image);
+    imported_image_limit_sides(&image);
+    if (image.halvings > 0)
+        import_warn(folder->notes, "%s: is scaled down to %dx%d. The limit is %d a side", path,
+                    image.width, image.height, TEXTURE_SIDE_MAX);
     image_cook(&image, cooked);
-    free(image.rgb);
+    free(image.pixels);
     return true;
 }
 

@@ -153,7 +153,7 @@ static void read_libraries(MtlParser *reading)
     }
 }
 
-static bool load_image(MtlParser *reading, size_t index, size_t *room_bytes, Error *error)
+static bool load_image(MtlParser *reading, size_t index, Error *error)
 {
     Model *model = reading->model;
     const char *path = reading->definitions[index].picture_path;
@@ -165,13 +165,12 @@ static bool load_image(MtlParser *reading, size_t index, size_t *room_bytes, Err
         }
     }
     ImportedImage image;
-    ImageImportResult result = image_import_read(reading->folder, path, *room_bytes, &image, error);
+    ImageImportResult result = image_import_read(reading->folder, path, &image, error);
     if (result == IMAGE_IMPORT_UNREADABLE)
         import_warn(reading->folder->notes, "%s. A plain material is used", error->message);
     if (result == IMAGE_IMPORT_READ) {
-        *room_bytes -= image_import_bytes(&image);
-        array_push(&model->images, image);
-        model->materials.items[index].image = (uint32_t)model->images.count;
+        imported_image_drop_alpha(&image);
+        model->materials.items[index].image = model_add_image(model, image);
     }
     return result != IMAGE_IMPORT_TOO_LARGE;
 }
@@ -197,7 +196,7 @@ static void note_material(const MtlParser *reading, size_t index)
 
 bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *error)
 {
-    size_t count = model->material_names.count, room_bytes = ASSET_MAX_BYTES;
+    size_t count = model->material_names.count;
     if (count == 1 && !model->material_names.items[0].name[0] && model->libraries.count == 0)
         return true;
     MtlParser reading = {folder, obj_path, model, memory_new(count, sizeof(Definition))};
@@ -206,7 +205,7 @@ bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *er
     read_libraries(&reading);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = !reading.definitions[i].picture_path || load_image(&reading, i, &room_bytes, error);
+        ok = !reading.definitions[i].picture_path || load_image(&reading, i, error);
         if (reading.definitions[i].has_map)
             drop_default_tint(&model->materials.items[i]);
         note_material(&reading, i);

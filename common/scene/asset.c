@@ -26,7 +26,7 @@ size_t asset_memory_bytes(const Asset *asset)
 {
     // A stored texel has 3 bytes. Decoded it has 4, and its mipmaps add a third.
     size_t bytes = sizeof *asset + asset->bytes.capacity +
-                   (asset->mesh || asset->texture ? 2 * asset->bytes.count : 0);
+                   (asset->mesh || asset->texture ? 2 * (size_t)asset_expanded_bytes(asset) : 0);
     const Mesh *mesh = asset->mesh;
     if (!mesh)
         return bytes;
@@ -38,6 +38,6 @@ int64_t asset_set_bytes(const AssetSet *assets)
 {
     int64_t bytes = 0;
     array_for_each (asset, assets)
-        bytes += (int64_t)(*asset)->bytes.count;
+        bytes += asset_expanded_bytes(*asset);
     return bytes;
 }

@@ -15,9 +15,11 @@
 typedef struct Asset {
     char id[ASSET_ID_SIZE]; // the SHA-256 of `bytes`, and the name of its mesh or texture
     AssetKind kind;
-    Bytes bytes;      // as it is stored and sent; a script's are its file's
-    Mesh *mesh;       // only of a mesh
-    Texture *texture; // only of a texture
+    Bytes bytes;                    // as it is stored and sent; a script's are its file's
+    Mesh *mesh;                     // only of a mesh
+    Texture *texture;               // only of a texture
+    Array(Texture *) mesh_textures; // which the mesh's materials borrow
+    size_t instanced_bytes;         // about how much longer `bytes` would be without instances
     atomic_int reference_count;
 } Asset;
 
@@ -27,6 +29,14 @@ typedef Array(Asset *) AssetSet;
 // About what it takes in memory, with its decoded mesh and textures.
 size_t asset_memory_bytes(const Asset *asset);
 
+// What counts toward the limits on all the assets of a world or an episode. Instances count as
+// copies, because that is what they cost to decode.
+static inline int64_t asset_expanded_bytes(const Asset *asset)
+{
+    return (int64_t)(asset->bytes.count + asset->instanced_bytes);
+}
+
+// The sum of those.
 int64_t asset_set_bytes(const AssetSet *assets);
 
 // Each returns NULL if there is none, and takes NULL for an empty set. Meshes and textures may also

@@ -153,7 +153,10 @@ Mesh *mesh_create_from_parts(const char *name, const MeshParts *parts)
 
     Triangle *triangles = memory_new(count, sizeof *triangles);
     Surface *surfaces = parts->surfaces ? memory_new(count, sizeof *surfaces) : NULL;
+    CornerColors *colors = parts->colors ? memory_new(count, sizeof *colors) : NULL;
     for (uint32_t i = 0; i < count; i++) {
+        if (colors)
+            colors[i] = parts->colors[builder.triangles[i].original_index];
         triangles[i] = builder.triangles[i].triangle;
         if (surfaces)
             surfaces[i] = parts->surfaces[builder.triangles[i].original_index];
@@ -171,6 +174,7 @@ Mesh *mesh_create_from_parts(const char *name, const MeshParts *parts)
         .shape_hash = hash_shape(parts->vertices, parts->triangles, count),
         .surfaces = surfaces,
         .material_count = parts->material_count,
+        .colors = colors,
     };
     if (parts->material_count > 0)
         mesh.materials = memory_copy(parts->materials, mesh.material_count * sizeof(MeshMaterial));
@@ -192,6 +196,7 @@ void mesh_destroy(Mesh *mesh)
     free((void *)mesh->triangles);
     free((void *)mesh->nodes);
     free((void *)mesh->surfaces);
+    free((void *)mesh->colors);
     free((void *)mesh->materials);
     free((void *)mesh->clusters.vertices);
     free((void *)mesh->clusters.triangles);

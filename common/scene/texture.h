@@ -28,6 +28,9 @@ typedef struct Texture {
 // Copies the name and the pixels: 3 bytes each, from the top row down. Each side is from 1 to
 // TEXTURE_SIDE_MAX.
 Texture *texture_create(const char *name, int32_t width, int32_t height, const uint8_t *rgb);
+// The same, from 4 bytes each. Mipmaps weigh colours by alpha, and a texel that is nearly
+// transparent takes the colour of those around it, so that no filter darkens an edge.
+Texture *texture_create_rgba(const char *name, int32_t width, int32_t height, const uint8_t *rgba);
 void texture_destroy(Texture *texture);
 
 // bricks, stone, cobbles, tiles, planks, panels, tech, grate, concrete, grass, sand and crate, then

@@ -52,7 +52,7 @@ static Asset *open_file(void *context, const AssetRequest *request, Error *error
     Asset *asset = scenario ? scenario->supply.open(scenario->supply.context, request, error)
                             : open_recorded(&world_runner->record->episode, request, error);
     if (asset && !asset_set_find(&world_runner->assets, asset->id) &&
-        asset_set_bytes(&world_runner->assets) + (int64_t)asset->bytes.count >
+        asset_set_bytes(&world_runner->assets) + asset_expanded_bytes(asset) >
             WORLD_ASSETS_MAX_BYTES) {
         error_set(error, ERROR_INPUT, "%s: a world's files may take %lld MiB in all", request->path,
                   WORLD_ASSETS_MAX_BYTES >> 20);

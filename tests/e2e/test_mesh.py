@@ -266,7 +266,7 @@ def test_the_cooked_form_is_as_documented(write):
         ("sign.mtl", "newmtl other", 'sign.obj:14: no MTL file defines "paint"'),
         ("sign.mtl", "newmtl paint\nKd 1 nan 1", "sign.mtl:2: Kd is not three finite numbers"),
         ("paint.png", None, "sign.mtl:2: paint.png: there is no such file"),
-        ("paint.png", b"II*\0", "paint.png: is not a PNG file"),
+        ("paint.png", b"II*\0", "paint.png: is not a PNG, TGA, BMP or"),
         ("paint.png", png(9, 9, []), "paint.png: is a damaged PNG file"),
     ],
 )
@@ -335,8 +335,4 @@ def test_the_limits_are_stated(sign, write):
     assert "more than 1024 materials" in refusal(write("a.obj", TRIANGLE + faces))
     # It has no pixels, so only its header can have been read.
     write("paint.png", png(60000, 60000, []))
-    assert "paint.png: is 60000x60000, and the limit is 4096 a side" in refusal(sign)
-    write("paint.png", Image.new("1", (4096, 4096)))
-    write("second.png", png(4096, 4096, []))
-    write("sign.mtl", SIGN_MTL + "newmtl second\nmap_Kd second.png")
-    assert "past the limit of 64 MiB" in refusal(write("a.obj", SIGN + "usemtl second\nf 1 2 3"))
+    assert "paint.png: is 60000x60000, and the limit is as many pixels as 8192x8192" in refusal(sign)

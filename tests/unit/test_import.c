@@ -149,7 +149,7 @@ TEST(materials_share_a_texture_and_place_it_by_their_options)
     asset_release(asset);
 }
 
-// Recordings name their assets by these, so a change needs a new COOKED_VERSION.
+// Recordings name their assets by these, so a change needs a new version.
 TEST(the_cooked_forms_are_pinned)
 {
     Asset *texture = import(ASSET_TEXTURE, "flag.png", 0);
@@ -329,8 +329,8 @@ TEST(mutated_cooked_bytes_are_refused_or_give_a_valid_asset)
         assert_in_range(accepted, 1000, 9000);
         asset_release(assets[i]);
     }
-    assert_null(asset_create((Span){(const uint8_t *)COOKED_MESH_MAGIC "\2", 8}, &error));
-    assert_contains(error.message, "version 2");
+    assert_null(asset_create((Span){(const uint8_t *)COOKED_MESH_MAGIC "\3", 8}, &error));
+    assert_contains(error.message, "version 3");
 }
 
 #define IMPORT_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

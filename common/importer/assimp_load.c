@@ -74,7 +74,7 @@ static void on_close(struct aiFileIO *system, struct aiFile *file)
 static void on_log(const char *line, char *importer)
 {
     const char *choice = strstr(line, "Found a matching importer");
-    if (strstr(line, "trying signature-based detection") || (choice && !strstr(choice, importer)))
+    if (strstr(line, "File extension not known") || (choice && !strstr(choice, importer)))
         parent_fail("is damaged: assimp does not know its format. Export it again");
 }
 

@@ -108,6 +108,18 @@ static inline bool rule_destroyed_actors_are_removed(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 a pawn's body has no posture.
+static inline bool rule_bodies_have_postures(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
+// Version 1 draws the mesh `pawn` as it is: a capsule.
+static inline bool rule_pawns_are_figures(int32_t render_version)
+{
+    return render_version >= 2;
+}
+
 // Version 1 leaves out every body whose bounding box holds the eye, which can be a neighbour's.
 static inline bool rule_only_own_body_is_hidden(int32_t render_version)
 {

@@ -251,20 +251,32 @@ static void set_limits(Raster *raster, HalfSpace kept)
         raster->limits[LIMIT_FIRST_SIDE + i] = view_limit(raster, view_side(raster->view, i), 0);
 }
 
+static Projection projection_of(const View *view, const Placement *placement)
+{
+    return (Projection){
+        .axes = {basis_to_local(&view->axes, placement->axes.forward),
+                 basis_to_local(&view->axes, placement->axes.right),
+                 basis_to_local(&view->axes, placement->axes.up)},
+        .origin_cm = basis_to_local(&view->axes, vec3_sub(placement->origin_cm, view->eye_cm)),
+        view->pinhole,
+        view->width,
+        view->height};
+}
+
+bool raster_box_may_matter(const View *view, Bounds bounds_cm, RasterVisitor visitor)
+{
+    static const Placement IN_WORLD = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    Raster raster = {view, .projection = projection_of(view, &IN_WORLD), .visitor = visitor};
+    return may_matter(&raster, bounds_cm);
+}
+
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
                  const Placement *placement, RasterVisitor visitor)
 {
     Raster raster = {
         .view = view,
         .mesh = mesh,
-        .projection = {.axes = {basis_to_local(&view->axes, placement->axes.forward),
-                                basis_to_local(&view->axes, placement->axes.right),
-                                basis_to_local(&view->axes, placement->axes.up)},
-                       .origin_cm = basis_to_local(&view->axes,
-                                                   vec3_sub(placement->origin_cm, view->eye_cm)),
-                       view->pinhole,
-                       view->width,
-                       view->height},
+        .projection = projection_of(view, placement),
         .mirrored = placement->mirrored,
         .two_sided = placement->two_sided,
         .scratch = rasteriser,

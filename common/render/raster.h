@@ -38,6 +38,9 @@ typedef struct RasterVisitor {
 
 Placement placement_of_actor(const Actor *actor);
 
+// Whether anything within that box in the world may matter to the visitor.
+bool raster_box_may_matter(const View *view, Bounds bounds_cm, RasterVisitor visitor);
+
 // Visits the triangles that cover a pixel and may matter, roughly from near to far. Triangles that
 // share an edge leave no pixel out between them.
 void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,

@@ -83,6 +83,7 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
     visibility_buffer_start(vis_buffer,
                             view_from_camera(camera, renderer->lens, image->width, image->height));
+    poser_start(&vis_buffer->poser, scene, vis_buffer->render_version);
     visibility_buffer_sort_actors(vis_buffer, scene);
     visibility_buffer_draw_actors(vis_buffer, scene);
     visibility_buffer_draw_shadows(vis_buffer, scene);

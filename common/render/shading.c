@@ -1,5 +1,7 @@
 #include "common/render/shading.h"
 
+#include "common/scene/skinning.h"
+
 #define CHECKER_MIN_CM 1e-3
 
 // Which ways are right and up to someone who faces a side from outside, by the axis of its normal
@@ -241,8 +243,9 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
     shading->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
 
     Terms facings;
-    if (shading->kind != MATERIAL_CHECKER &&
-        find_corner_facings(seen, normal, surface->normals, &facings)) {
+    Normal posed[3];
+    const Normal *normals = mesh_normals(actor->mesh, surface, posed);
+    if (shading->kind != MATERIAL_CHECKER && find_corner_facings(seen, normal, normals, &facings)) {
         shading->kind = MATERIAL_SAMPLED;
         shading->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
     } else {

@@ -77,11 +77,12 @@ void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *s
         array_for_each (actor, &scene->actors) {
             if (!(actor->flags & ACTOR_CASTS_SHADOW) || !actor_has_volume(actor) ||
                 visibility_buffer_is_own_body(vis_buffer, actor) ||
-                !may_shade_level(&pass, &actor->bounds))
+                !may_shade_level(&pass, poser_bounds(&vis_buffer->poser, actor)))
                 continue;
             Placement shadow = place_shadow(&pass, actor);
             raster_mesh(
-                &vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &shadow,
+                &vis_buffer->rasteriser, &vis_buffer->view,
+                poser_actor(&vis_buffer->poser, actor)->mesh, &shadow,
                 (RasterVisitor){may_darken, draw_micro_triangle_shadows, draw_shadow, &pass});
         }
     }

@@ -57,7 +57,8 @@ size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer)
     return ARRAY_BYTES(&vis_buffer->inverse_depths) + ARRAY_BYTES(&vis_buffer->tags) +
            ARRAY_BYTES(&vis_buffer->ray_lengths) + ARRAY_BYTES(&vis_buffer->faces) +
            ARRAY_BYTES(&vis_buffer->levels) + ARRAY_BYTES(&vis_buffer->draw_order) +
-           ARRAY_BYTES(&vis_buffer->actor_views) + ARRAY_BYTES(&vis_buffer->materials);
+           ARRAY_BYTES(&vis_buffer->actor_views) + ARRAY_BYTES(&vis_buffer->materials) +
+           poser_bytes(&vis_buffer->poser);
 }
 
 void visibility_buffer_free(VisibilityBuffer *vis_buffer)
@@ -70,6 +71,7 @@ void visibility_buffer_free(VisibilityBuffer *vis_buffer)
     array_free(&vis_buffer->draw_order);
     array_free(&vis_buffer->actor_views);
     array_free(&vis_buffer->materials);
+    poser_free(&vis_buffer->poser);
 }
 
 static Tag next_tag(const VisibilityBuffer *vis_buffer)
@@ -161,8 +163,15 @@ void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *sc
         Tag first_tag = next_tag(vis_buffer);
         ActorPass pass = {vis_buffer, &scene->sky, actor, (uint16_t)(item->slot + 1),
                           placement_of_actor(actor)};
+        RasterVisitor visitor = {may_show, draw_micro_triangles, draw_triangle, &pass};
+        if (poser_moves(&vis_buffer->poser, actor)) {
+            if (!raster_box_may_matter(&vis_buffer->view, *poser_bounds(&vis_buffer->poser, actor),
+                                       visitor))
+                continue;
+            pass.actor = actor = poser_actor(&vis_buffer->poser, actor);
+        }
         raster_mesh(&vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &pass.placement,
-                    (RasterVisitor){may_show, draw_micro_triangles, draw_triangle, &pass});
+                    visitor);
         if (isfinite(item->floor_cm) && next_tag(vis_buffer) > first_tag)
             add_to_levels(vis_buffer, actor->bounds, first_tag);
     }
@@ -211,8 +220,9 @@ void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *sc
 
     vis_buffer->draw_order.count = 0;
     array_for_each (actor, &scene->actors) {
-        Vec3 centre_cm = vec3_sub(bounds_centre(actor->bounds), view->eye_cm);
-        Vec3 half_size_cm = bounds_half_size(actor->bounds);
+        const Bounds *bounds = poser_bounds(&vis_buffer->poser, actor);
+        Vec3 centre_cm = vec3_sub(bounds_centre(*bounds), view->eye_cm);
+        Vec3 half_size_cm = bounds_half_size(*bounds);
         if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
             visibility_buffer_is_own_body(vis_buffer, actor) ||
             !may_be_in_view(sides, centre_cm, half_size_cm))

@@ -2,6 +2,7 @@
 // it and paint it are declared here too, in the order that they run.
 #pragma once
 
+#include "common/render/poser.h"
 #include "common/render/raster.h"
 #include "common/render/shading.h"
 
@@ -45,6 +46,7 @@ typedef struct VisibilityBuffer {
     Array(DrawItem) draw_order;
     Array(ActorView) actor_views; // by owner; only those of actors with a face are set
     Array(ShadedMaterial) materials;
+    Poser poser;
     Rasteriser rasteriser;
     ResolveScratch scratch;
 } VisibilityBuffer;

@@ -7,6 +7,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
+#include "common/scene/skinning.h"
 
 #define LEAF_TRIANGLES_MAX 8
 
@@ -200,6 +201,7 @@ void mesh_destroy(Mesh *mesh)
     free((void *)mesh->materials);
     free((void *)mesh->clusters.vertices);
     free((void *)mesh->clusters.triangles);
+    mesh_rig_destroy(mesh->rig);
     free(mesh);
 }
 

@@ -88,6 +88,8 @@ typedef struct Mesh {
     double round_share;         // of its height, that a round mesh's two ends take: 1 in a sphere
     const CornerColors *colors; // one for each triangle, or NULL
     const struct Rig *rig;      // its joints and clips, or NULL. The vertices are its rest pose.
+    const struct BoneMatrix
+        *posed_bones; // only of a posed copy. Read its normals with mesh_normals.
 } Mesh;
 
 // What a mesh is made from. There is at least one triangle, every index is valid, and every number

@@ -1,8 +1,10 @@
 #include "common/sim/lag_compensation.h"
 
 #include "common/base/text.h"
+#include "common/model/posture.h"
 #include "common/scene/mesh.h"
 #include "common/sim/capsule.h"
+#include "common/sim/grab.h"
 #include "common/sim/pawn_collision.h"
 
 static const Color BODY_COLOR = {236, 236, 240};
@@ -45,6 +47,10 @@ void lag_compensation_follow_pawns(World *world)
         pawn->position_history_cm[pawn->frame % POSITION_HISTORY_FRAMES] = pose.location_cm;
         if (!pose_is_same(&pose, &scene_actor(&world->scene, pawn->body)->pose))
             world_move_actor(world, pawn->body, pose);
+        if (rule_bodies_have_postures(world->sim_version))
+            world_set_actor_posture(
+                world, pawn->body,
+                posture_of_pawn(&pawn->state, grab_held(world, pawn->id) != ACTOR_NONE));
     }
 }
 

@@ -1,11 +1,14 @@
 #include <inttypes.h>
 
+#include "common/model/posture.h"
 #include "common/render/renderer.h"
+#include "common/scene/figure.h"
 #include "common/scene/round_mesh.h"
 #include "common/sim/grab.h"
 #include "server/golden/golden.h"
 #include "server/golden/test_bodies.h"
 #include "server/golden/test_meshes.h"
+#include "server/golden/test_rigs.h"
 #include "server/golden/test_scenes.h"
 #include "server/golden/textured_test_scenes.h"
 
@@ -140,6 +143,38 @@ static void show_textures(Bytes *text)
     mesh_destroy(torus);
 }
 
+// A skinned mesh in the middle of a cross-fade, and figures in many postures.
+static void show_poses(Bytes *text)
+{
+    const MeshMaterial materials[] = {{{230, 120, 90}, texture_built_in("bricks")},
+                                      {{90, 160, 250}}};
+    Mesh *torus = sheet_mesh(sheet_torus, 40, 20, (Uv){6, 2}, materials);
+    rig_as_chain(torus);
+    Scene scene;
+    scene_init(&scene);
+    add_solid(&scene, &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){2000, 2000, 20})->flags |=
+        ACTOR_RECEIVES_SHADOW;
+    add_solid(&scene, torus, (Vec3){100, -100, 300}, (Vec3){200, 200, 200})->animation =
+        (Animation){{TEST_CLIP_BEND, 0, 1.5, true}, {TEST_CLIP_LEAVE, -9, 0.5}, 20};
+    Random random = random_seeded(2, 0);
+    for (int i = 0; i < 6; i++) {
+        Actor *figure = scene_add(&scene, "figure", pawn_mesh(), (Vec3){0, 110 * i - 275, 96},
+                                  FIGURE_SIZE_CM, (Material){{240, 40 * i, 90}}, ACTOR_SOLID);
+        Vec3 motion = random_vec3(&random, -90, 90);
+        figure->posture =
+            posture_pack((PostureParts){5 * motion.x, 5 * motion.y, motion.z, i == 1, i % 3 == 2});
+        turn_actor(figure, (Vec3){0, 0, 70 * i});
+    }
+    bytes_format(text, "\nposes\n");
+    for (int view = 0; view < 3; view++) {
+        scene.clock_frames = 4 + 11.25 * view;
+        bytes_format(text, "  view %d", view);
+        put_view(text, &scene, (Camera){{-250 - 200 * view, 0, 200}, -5, 0});
+    }
+    scene_free(&scene);
+    mesh_destroy(torus);
+}
+
 // Pawns that share a start press on together. The rest of the play is the same in every version.
 static void play_crowd(Bytes *text, const Mesh *mesh, int32_t sim_version)
 {
@@ -251,6 +286,7 @@ void golden_play_worlds(Bytes *text)
     for (int32_t sim_version = 1; sim_version <= SIM_VERSION; sim_version++)
         play_crowd(text, torus, sim_version);
     show_textures(text);
+    show_poses(text);
     play_bodies(text, torus);
     mesh_destroy(torus);
 }

@@ -69,22 +69,50 @@ static void on_close(struct aiFileIO *system, struct aiFile *file)
     free(file);
 }
 
-// If the importers of a file's extension turn it down, assimp offers it to all the others. The C
-// API has no way to remove those, but it logs its choice before it runs that importer.
+// Assimp's latest, since a failure after the import leaves no other message.
+static char logged_error[ERROR_MESSAGE_MAX];
+
 static void on_log(const char *line, char *importer)
 {
+    // If the importers of a file's extension turn it down, assimp offers it to all the others. The
+    // C API has no way to remove those, but it logs its choice before it runs that importer.
     const char *choice = strstr(line, "Found a matching importer");
     if (strstr(line, "File extension not known") || (choice && !strstr(choice, importer)))
         parent_fail("is damaged: assimp does not know its format. Export it again");
+    if (strstr(line, "out-of-range indices")) // assimp would leave those faces out
+        parent_fail("is damaged: a face names a vertex that is not there. Export it again");
+    const char *text = strstr(line, ": ");
+    if (strncmp(line, "Error", 5) == 0 && text)
+        TEXT_FORMAT(logged_error, "%.*s", (int)strcspn(text + 2, "\n"), text + 2);
 }
 
-static void explain_failure(Error *error)
+static void explain_failure(const char *cause, Error *error)
 {
-    const char *cause = aiGetErrorString();
     if (strstr(cause, "bad_alloc"))
         memory_exhausted();
     error_set(error, ERROR_INPUT, "is damaged or cut off. Export it again. Assimp says: %.300s",
               cause);
+}
+
+// Assimp's validation refuses harmless things in lights, cameras and clips, such as a repeated
+// name, so it is not shown them.
+static bool validate_and_triangulate(struct aiScene *scene)
+{
+    if (scene->mNumLights > 0)
+        parent_warn("its lights are not imported. Add them with World:SpawnLight");
+    if (scene->mNumCameras > 0)
+        parent_warn("its cameras are not imported");
+    struct aiAnimation **clips = scene->mAnimations;
+    unsigned clip_count = scene->mNumAnimations;
+    scene->mNumLights = scene->mNumCameras = scene->mNumAnimations = 0;
+    scene->mLights = NULL;
+    scene->mCameras = NULL;
+    scene->mAnimations = NULL;
+    if (!aiApplyPostProcessing(scene, aiProcess_ValidateDataStructure | aiProcess_Triangulate))
+        return false;
+    scene->mAnimations = clips;
+    scene->mNumAnimations = clip_count;
+    return true;
 }
 
 struct aiScene *assimp_load(const MemoryFile *files, const char *importer, Error *error)
@@ -93,11 +121,20 @@ struct aiScene *assimp_load(const MemoryFile *files, const char *importer, Error
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     // Otherwise each FBX node becomes a chain of up to 17.
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);
+    // As for glTF, an embedded texture's name is then "*" and its index.
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_EMBEDDED_TEXTURES_LEGACY_NAMING,
+                               true);
     struct aiFileIO system = {on_open, on_close, (aiUserData)files};
-    const struct aiScene *scene = aiImportFileExWithProperties(
-        files[0].name, aiProcess_Triangulate | aiProcess_ValidateDataStructure, &system, settings);
+    struct aiScene *scene =
+        (struct aiScene *)aiImportFileExWithProperties(files[0].name, 0, &system, settings);
     aiReleasePropertyStore(settings);
     if (!scene)
-        explain_failure(error);
-    return (struct aiScene *)scene;
+        explain_failure(aiGetErrorString(), error);
+    else if (scene->mNumMeshes == 0 || !scene->mRootNode)
+        error_set(error, ERROR_INPUT, "has no triangles in its scene");
+    else if (!validate_and_triangulate(scene))
+        explain_failure(logged_error, error);
+    else
+        return scene;
+    return NULL;
 }

@@ -13,11 +13,12 @@ typedef struct MeshPlacement {
 
 typedef Array(MeshPlacement) MeshPlacements;
 
-// Lists them with parents before their children. Fails if there are no triangles, or too many.
+// Lists them with parents before their children. Fails if there are no triangles or too many, or if
+// one is out of range.
 bool geometry_find_placements(const SourceScene *source, MeshPlacements *placements, Error *error);
 
 // Appends all of the mesh's vertices, in their order and in the world's axes, and its triangles.
-// Each surface has assimp's index of its material.
+// The materials must have been converted.
 void geometry_append_mesh(const SourceScene *source, uint32_t mesh, Model *model);
 
 // Appends each mesh once, with an instance for each placement.

@@ -19,7 +19,14 @@ typedef struct GlbChunkHeader {
     char type[4];
 } GlbChunkHeader;
 
-static const char *const SUPPORTED_EXTENSIONS[] = {"KHR_texture_transform", NULL};
+static const char *const SUPPORTED_EXTENSIONS[] = {
+    "KHR_lights_punctual", // the lights have a warning of their own
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    NULL,
+};
 
 bool gltf_has_signature(Span file)
 {

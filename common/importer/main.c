@@ -10,6 +10,7 @@
 #include "common/importer/fbx.h"
 #include "common/importer/geometry.h"
 #include "common/importer/gltf.h"
+#include "common/importer/materials.h"
 #include "common/importer/parent.h"
 #include "common/importer/sandbox.h"
 
@@ -32,10 +33,11 @@ static bool load(const ReceivedFile *file, SourceScene *source, Error *error)
     return is_fbx ? fbx_load(content, source, error) : gltf_load(content, source, error);
 }
 
-static bool convert(const SourceScene *source, Model *model, Error *error)
+static bool convert(SourceScene *source, Model *model, Error *error)
 {
     MeshPlacements placements = {0};
-    bool ok = geometry_find_placements(source, &placements, error);
+    bool ok = geometry_find_placements(source, &placements, error) &&
+              materials_convert(source, &placements, model, error);
     if (ok)
         geometry_append_static(source, &placements, model);
     array_free(&placements);
@@ -55,7 +57,12 @@ static _Noreturn void import(void)
     if (!convert(&source, &model, &error))
         parent_fail(error.message);
     Bytes cooked = {0};
-    model_cook(&model, &cooked);
+    ImportNotes notes = {0};
+    size_t prefix = strlen(": "); // of messages, after an empty path
+    if (!model_cook_within_limits(&model, "", &notes, &cooked, &error))
+        parent_fail(error.message + prefix);
+    array_for_each (warning, &notes.warnings)
+        parent_warn("%s", *warning + prefix);
     parent_send(IMPORTER_COOKED, bytes_span(&cooked));
     _exit(0);
 }

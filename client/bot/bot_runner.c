@@ -317,7 +317,7 @@ static void on_closed(BotRunner *runner, Player *player, const SimtraceEvent *ev
         totals->episodes++;
         totals->frames += outcome->frame_count - runner->plan.join.from_frame;
         count_match(runner, player->seat);
-        totals->goals += text_equal(outcome->end_reason, "goal");
+        totals->goals += simtrace_seat_succeeded(event->seat);
         totals->filled_frames += outcome->filled_frames - player->copied_filled_frames;
         totals->script_failures += outcome->script_errors > 0;
         totals->images += outcome->capture_frames;

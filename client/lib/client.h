@@ -11,7 +11,7 @@
 #include "common/base/list.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
-#include "common/model/objective.h"
+#include "proto/messages/task_messages.h"
 
 typedef struct Prediction {
     PawnState pawn;
@@ -32,6 +32,7 @@ struct SimtraceSeat {
     int32_t seen_world_frame;
     Snapshot latest_snapshot; // the newest state's pawns and scores, without its actors
     int32_t next_action_frame;
+    ReceivedTask *task; // NULL until the server has said something of it
 
     int32_t predicted_frame;
     Array(PawnState) others; // the other pawns, as they are expected to be at `predicted_frame`
@@ -52,11 +53,9 @@ struct SimtraceSeat {
     Link link;
     Join join;
     Follow follow;
-    Joined joined;        // its scene and buttons are not kept
-    ButtonSet *buttons;   // NULL unless its world declares some
-    Objective *objective; // NULL until the server sends one
-    ActorId held_actor;   // plus 1
-    Scene shown_scene;    // scratch, for local_player_scene
+    Joined joined;      // its scene and buttons are not kept
+    ButtonSet *buttons; // NULL unless its world declares some
+    Scene shown_scene;  // scratch, for local_player_scene
     Closed closed;
 };
 
@@ -142,6 +141,10 @@ static inline Action action_from_public(const SimtraceAction *given)
         .jump = given->jump,
         .fire = given->fire};
 }
+
+// Takes in what `joined` declares, and what a new state says.
+bool client_seat_declare_observations(SimtraceSeat *seat, Span declarations, Error *error);
+bool client_seat_update_task(SimtraceSeat *seat, const Step *step, Error *error);
 
 void client_seat_destroy(SimtraceSeat *seat);
 

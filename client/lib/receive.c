@@ -44,7 +44,9 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
                             joined.camera.fov_deg);
     seat->has_joined = true;
     seat->joined = joined;
-    seat->joined.scene = seat->joined.buttons = (Span){0};
+    seat->joined.scene = seat->joined.buttons = seat->joined.observations = (Span){0};
+    if (!client_seat_declare_observations(seat, joined.observations, error))
+        return false;
     if (joined.buttons.size > 0) {
         seat->buttons = memory_new(1, sizeof *seat->buttons);
         if (!button_set_read(joined.buttons, seat->buttons, error))
@@ -97,6 +99,8 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
             if (!step->last)
                 return true;
         }
+        if (!client_seat_update_task(seat, step, error))
+            return false;
         seat->has_state = true;
         seat->pawn = *pawn;
         keep_snapshot(&seat->latest_snapshot, snapshot);
@@ -165,6 +169,7 @@ static bool on_ended(SimtraceClient *client, const Message *message, Error *erro
     if (seat && !seat->ended) {
         seat->ended = true;
         TEXT_COPY(seat->closed.end_reason, ended.end_reason);
+        seat->closed.success = ended.success;
         queue_event(seat, SIMTRACE_EVENT_ENDED);
     }
     return true;

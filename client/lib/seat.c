@@ -179,5 +179,6 @@ void client_seat_destroy(SimtraceSeat *seat)
     extrapolator_free(&seat->extrapolator);
     free(seat->script_failure);
     free(seat->buttons);
+    free(seat->task);
     free(seat);
 }

@@ -321,6 +321,23 @@ SIMTRACE_API bool simtrace_own_pawn(const SimtraceSeat *seat, SimtracePawn *pawn
 // In the newest state. It is 0 for a team that does not exist.
 SIMTRACE_API int32_t simtrace_team_score(const SimtraceSeat *seat, int32_t team);
 
+// Numbers that the scenario declares with World:AddObservation. The pointers last as long as the
+// seat.
+typedef struct SimtraceObservation {
+    const char *name;
+    int size;
+    float min, max;      // infinite where there is no bound
+    const float *values; // always those of the newest state
+} SimtraceObservation;
+
+// Observations count from 0, in the order declared. Returns false past the last.
+SIMTRACE_API bool simtrace_seat_observation(const SimtraceSeat *seat, int index,
+                                            SimtraceObservation *observation);
+// What Pawn:SetInstruction has said in the newest state: one line of UTF-8, or an empty string.
+SIMTRACE_API const char *simtrace_seat_instruction(const SimtraceSeat *seat);
+// Whether the episode has ended as `goal`, or as its script's success.
+SIMTRACE_API bool simtrace_seat_succeeded(const SimtraceSeat *seat);
+
 // The rigid body that the seat's pawn holds in the newest state, or -1.
 SIMTRACE_API int32_t simtrace_seat_held_actor(const SimtraceSeat *seat);
 

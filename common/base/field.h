@@ -22,7 +22,7 @@ typedef enum FieldType {
     FIELD_CODEC,  // a struct, written as the text that its codec gives
 } FieldType;
 
-#define FIELD_CODEC_TEXT_SIZE 1200
+#define FIELD_CODEC_TEXT_SIZE 2800
 
 typedef struct FieldText {
     char text[FIELD_CODEC_TEXT_SIZE];

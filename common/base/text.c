@@ -133,3 +133,9 @@ const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+bool text_is_identifier(const char *text, size_t size)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return text[0] >= 'a' && text[length] == '\0' && length < size;
+}

@@ -23,6 +23,10 @@ bool text_is_printable(const char *text, size_t length);
 // Puts '?' in place of each byte that is not.
 void text_make_printable(char *text);
 
+// Whether it is a lower-case letter, then such letters, digits and underscores, and fits in a
+// buffer of that size.
+bool text_is_identifier(const char *text, size_t size);
+
 // The whole text must be the number, and a double must be finite.
 bool text_to_int(const char *text, int64_t *value);
 bool text_to_double(const char *text, double *value);

@@ -33,8 +33,7 @@ static const char *const RESERVED_NAMES[] = {
 
 bool button_name_is_valid(const char *name)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    return name[0] >= 'a' && name[length] == '\0' && length < BUTTON_NAME_SIZE;
+    return text_is_identifier(name, BUTTON_NAME_SIZE);
 }
 
 static const ButtonDef *find_by_key(const ButtonSet *buttons, const char *key)

@@ -96,7 +96,7 @@ typedef struct EpisodeRow {
     bool cuts_recorded; // its frames' `cut`, `steered` and `applied`. Otherwise readers infer them.
 
     Status status;
-    EndReason end_reason;
+    Ending ending;
     int32_t frame_count, filled_frames;
     int32_t capture_frames, capture_dropped;
     int32_t shots_fired, shots_hit;

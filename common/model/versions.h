@@ -89,6 +89,12 @@ static inline bool rule_emissive_and_class_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 an episode ends only as "goal", "fell" or "timeout", and without options.
+static inline bool rule_any_end_reason(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // In version 1 Raycast ignores a fifth argument.
 static inline bool rule_added_options_exist(int32_t sim_version)
 {

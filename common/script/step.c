@@ -74,49 +74,48 @@ static void finish_frame(void *object, World *world)
     host_close_if_idle(host);
 }
 
-// Called with CheckEnd and a pawn, so that a wrong answer is an error of that script's.
+// Called with CheckEnd, a pawn and the Ending to fill in, so that a wrong answer is an error of
+// that script's.
 static int run_check_end(lua_State *lua)
 {
     lua_pushvalue(lua, 1);
     lua_pushvalue(lua, 2);
-    lua_call(lua, 1, 1);
-    EndReason reason = END_NONE;
-    if (lua_toboolean(lua, -1)) {
+    lua_call(lua, 1, 2);
+    if (lua_toboolean(lua, 4)) {
         // It has returned, so the nearest line to name is that of its definition.
         lua_Debug rule;
         lua_pushvalue(lua, 1);
         const char *what = "CheckEnd's result";
         if (lua_isfunction(lua, -1) && lua_getinfo(lua, ">S", &rule) && rule.linedefined > 0)
             what = lua_pushfstring(lua, "%s:%d: %s", rule.source + 1, rule.linedefined, what);
-        reason = end_reason_read(lua, 3, what);
+        *(Ending *)lua_touserdata(lua, 3) = ending_read(lua, 4, what);
     }
-    lua_pushinteger(lua, reason);
-    return 1;
+    return 0;
 }
 
-static EndReason call_scenario_check_end(ScriptHost *host, const Pawn *pawn)
+static void call_scenario_check_end(ScriptHost *host, const Pawn *pawn, Ending *ending)
 {
     // The scenario's script is the first, until it ends.
     Script *scenario = host->scripts.count ? host->scripts.items[0] : NULL;
     if (!scenario || !script_push_callback(host, scenario, "CheckEnd"))
-        return END_NONE;
+        return;
     lua_pushcfunction(host->lua, run_check_end);
     lua_insert(host->lua, -2);
     entity_push(host->lua, entity_of_pawn(pawn->id));
-    if (!script_call(host->lua, scenario, 2, 1))
-        return END_NONE;
-    EndReason reason = (EndReason)lua_tointeger(host->lua, -1);
-    lua_pop(host->lua, 1);
-    return reason;
+    lua_pushlightuserdata(host->lua, ending);
+    if (!script_call(host->lua, scenario, 3, 0))
+        *ending = (Ending){END_NONE};
 }
 
 static void check_pawn_end(void *object, EndQuery *verdict)
 {
     ScriptHost *host = object;
-    EndReason answer = host->lua ? call_scenario_check_end(host, verdict->pawn) : END_NONE;
-    EndReason ordered = host->orders.items[verdict->pawn->id].end_reason;
-    verdict->reason = ordered != END_NONE ? ordered : answer;
-    if (verdict->reason == END_NONE)
+    if (host->lua)
+        call_scenario_check_end(host, verdict->pawn, &verdict->ending);
+    const Ending *ordered = &host->orders.items[verdict->pawn->id].ending;
+    if (ordered->reason != END_NONE)
+        verdict->ending = *ordered;
+    if (verdict->ending.reason == END_NONE)
         world_standard_end_rule(NULL, verdict);
 }
 
@@ -140,7 +139,7 @@ static void on_pawn_ended(void *object, const Pawn *ended)
     ScriptHost *host = object;
     if (host->lua) {
         entity_push(host->lua, entity_of_pawn(ended->id));
-        lua_pushstring(host->lua, END_REASON_NAMES[ended->end_reason]);
+        lua_pushstring(host->lua, ending_name(&ended->ending));
         world_object_broadcast(host->lua, WORLD_ON_PAWN_ENDED, 2);
         host->has_pending_scripts = true;
         scripts_apply_pending(host);

@@ -8,6 +8,7 @@
 #include "common/sim/lag_compensation.h"
 #include "common/sim/movement.h"
 #include "common/sim/pawn_collision.h"
+#include "common/sim/tasks.h"
 #include "common/sim/world_actors.h"
 #include "common/sim/world_physics.h"
 
@@ -65,6 +66,7 @@ void world_destroy(World *world)
     free(world->segments_taken);
     array_free(&world->motions);
     array_free(&world->pawns);
+    array_free(&world->tasks);
     array_free(&world->moved_actors);
     physics_destroy(world->physics);
     array_free(&world->passable_bodies);
@@ -100,6 +102,8 @@ static PawnId add_pawn(World *world, bool is_shared)
     movement_step(&world->scene, &pawn.state, &(Action){0});
     pawn.body = is_shared ? lag_compensation_spawn_body(world, &pawn) : ACTOR_NONE;
     array_push(&world->pawns, pawn);
+    if (world->observations.count > 0)
+        world_task_ensure(world, pawn.id);
     pawn_delegate_broadcast(&world->on_pawn_spawned, &world->pawns.items[pawn.id]);
     if (is_shared && rule_pawns_never_overlap(world->sim_version))
         clear_start(world, &world->pawns.items[pawn.id]);
@@ -135,13 +139,18 @@ void world_set_rewind(World *world, PawnId id, int32_t seen_world_frame)
         pawn->rewind_frames = (int32_t)MIN(MAX(frames, 0), REWIND_FRAMES_MAX);
 }
 
-void world_end_pawn(World *world, PawnId id, EndReason reason)
+static void end_pawn(World *world, Pawn *pawn, const Ending *ending)
 {
-    Pawn *pawn = &world->pawns.items[id];
     if (pawn->end_reason != END_NONE)
         return;
-    pawn->end_reason = reason;
+    pawn->end_reason = ending->reason;
+    pawn->ending = *ending;
     pawn_delegate_broadcast(&world->on_pawn_ended, pawn);
+}
+
+void world_end_pawn(World *world, PawnId id, EndReason reason)
+{
+    end_pawn(world, &world->pawns.items[id], &(Ending){reason});
 }
 
 void world_steer_pawn(World *world, PawnId id, const Action *extra)
@@ -208,11 +217,11 @@ void world_standard_end_rule(void *unused, EndQuery *verdict)
     UprightBox goal = {scene->goal_cm, vec3_scale(scene->goal_size_cm, 0.5),
                        basis_from_quat(QUAT_IDENTITY)};
     if (verdict->world->goal_ends && capsule_to_box(position_cm, &goal).gap_cm <= 0)
-        verdict->reason = END_GOAL;
+        verdict->ending.reason = END_GOAL;
     else if (position_cm.z < verdict->world->fell_below_cm)
-        verdict->reason = END_FELL;
+        verdict->ending.reason = END_FELL;
     else if (verdict->pawn->frame + 1 >= scene->time_limit_frames)
-        verdict->reason = END_TIMEOUT;
+        verdict->ending.reason = END_TIMEOUT;
 }
 
 static void take_actions(World *world, const Action *actions)
@@ -332,12 +341,12 @@ static void end_finished_episodes(World *world)
     array_for_each (pawn, &world->pawns) {
         if (pawn->end_reason != END_NONE || !pawn->present)
             continue;
-        EndQuery verdict = {world, pawn, END_NONE};
+        EndQuery verdict = {world, pawn, {END_NONE}};
         end_rule_delegate_execute(&world->end_rule, &verdict);
-        if (verdict.reason == END_GOAL)
+        if (verdict.ending.reason == END_GOAL)
             pawn->reward += REWARD_GOAL;
-        if (verdict.reason != END_NONE)
-            world_end_pawn(world, pawn->id, verdict.reason);
+        if (verdict.ending.reason != END_NONE)
+            end_pawn(world, pawn, &verdict.ending);
     }
 }
 
@@ -366,6 +375,10 @@ static void hash_pawn(const Pawn *pawn, Hasher *hasher)
         hasher_add_vec3(hasher, (Vec3){pawn->team, pawn->health, pawn->rewind_frames});
     if (action->declared)
         hasher_add(hasher, action->declared);
+    if (pawn->end_reason != END_NONE && (pawn->ending.word[0] || pawn->ending.success)) {
+        hasher_add_text(hasher, pawn->ending.word);
+        hasher_add(hasher, pawn->ending.success);
+    }
 }
 
 // Each frame's hash builds on the last, so an actor costs nothing while it is left alone.
@@ -411,6 +424,9 @@ static uint64_t hash_state(const World *world)
     array_for_each (pawn, &world->pawns)
         if (pawn->present)
             hash_pawn(pawn, &hasher);
+    for (size_t id = 0; id < world->tasks.count; id++)
+        if (world->tasks.items[id].hash && world->pawns.items[id].present)
+            hasher_add(&hasher, world->tasks.items[id].hash + id);
     for (int team = 0; team < TEAMS_MAX; team++)
         if (world->scores[team])
             hasher_add(&hasher, (uint64_t)team << 32 | (uint32_t)world->scores[team]);

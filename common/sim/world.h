@@ -5,6 +5,7 @@
 #include "common/base/delegate.h"
 #include "common/model/action.h"
 #include "common/model/end_reason.h"
+#include "common/model/task.h"
 #include "common/model/versions.h"
 #include "common/physics/physics.h"
 #include "common/scene/raycast.h"
@@ -40,10 +41,10 @@ typedef struct Grab {
 typedef struct Pawn {
     PawnId id;
     PawnState state;
-    bool present;    // false from the step after its episode ended, and while it waits
-    bool is_waiting; // it has joined a shared world, and has yet to enter
-    EndReason end_reason;
-    int32_t frame; // of its own episode; -1 before its first step
+    bool present;         // false from the step after its episode ended, and while it waits
+    bool is_waiting;      // it has joined a shared world, and has yet to enter
+    EndReason end_reason; // that of `ending`
+    int32_t frame;        // of its own episode; -1 before its first step
     int32_t shots_fired, shots_hit;
     ActorId last_shot_actor;
     bool target_hit;
@@ -65,6 +66,8 @@ typedef struct Pawn {
     // In a shared world.
     ActorId body;                                      // otherwise ACTOR_NONE
     Vec3 position_history_cm[POSITION_HISTORY_FRAMES]; // where its body was, by `frame`
+
+    Ending ending;
 } Pawn;
 
 typedef struct Shot {
@@ -94,11 +97,11 @@ static inline bool script_event_is_for(const ScriptEvent *event, const Pawn *paw
     return pawn->present && (event->pawn == pawn->id || event->pawn == PAWN_ALL);
 }
 
-// The question whether a pawn's episode is over. The listener answers in `reason`.
+// The question whether a pawn's episode is over. The listener answers in `ending`.
 typedef struct EndQuery {
     const World *world;
     const Pawn *pawn;
-    EndReason reason;
+    Ending ending;
 } EndQuery;
 
 DECLARE_MULTICAST_DELEGATE(TickDelegate, tick_delegate, World)
@@ -149,7 +152,9 @@ struct World {
     ScriptEventDelegate on_script_event; // last in each step
     EndRuleDelegate end_rule;            // world_standard_end_rule unless rebound
 
-    ButtonSet buttons; // for the scenario to declare
+    Array(PawnTask) tasks;       // by PawnId, and only as far as needed: see tasks.h
+    ObservationSet observations; // for the scenario to declare
+    ButtonSet buttons;           // for the scenario to declare
 
     // A destroyed actor stays for a second or two, so that listeners and snapshots can tell of it.
     ActorMoveDelegate on_actor_removed; // it is about to leave the scene, before a step's on_tick
@@ -171,7 +176,8 @@ struct World {
 // Takes over the scene, and seals the world.
 World *world_create(Scene *scene);
 // Makes the scene as it now is the scene as it was built. Until the first pawn comes, a builder may
-// change `scene`, `buttons` and the end rule's settings at will, and then seal the world again.
+// change `scene`, `buttons`, `observations` and the end rule's settings at will, and then seal the
+// world again.
 void world_seal(World *world);
 void world_destroy(World *world);
 

@@ -33,6 +33,20 @@ static bool read_played_chunk(const Episode *episode, int32_t index, RowBatch *r
 
 // Hashing
 
+// The reason goes in by its number, and the rest only where a script gave it, so that the digests
+// in published reports stay true.
+static void put_ending(Bytes *out, const char *name, const Ending *ending)
+{
+    if (ending->reason == END_NONE)
+        return;
+    bytes_append(out, name, strlen(name) + 1);
+    bytes_append(out, &ending->reason, sizeof ending->reason);
+    if (ending->reason == END_SCRIPT)
+        bytes_append(out, ending->word, strlen(ending->word) + 1);
+    if (ending->success && ending->reason != END_GOAL)
+        bytes_append(out, "success", sizeof "success");
+}
+
 // A field that is zero, empty or its default is skipped, so that a column added later changes no
 // digest.
 static void put_row(Bytes *out, const Field *fields, const void *row)
@@ -40,6 +54,10 @@ static void put_row(Bytes *out, const Field *fields, const void *row)
     static const uint64_t ZERO = 0;
     for (const Field *field = fields; field->name; field++) {
         const char *value = &FIELD_VALUE(char, row, field);
+        if (field->codec == &ENDING_NAME_CODEC)
+            put_ending(out, field->name, &FIELD_VALUE(Ending, row, field));
+        if (field->codec == &ENDING_NAME_CODEC || field->accessor == &ENDING_SUCCESS_ACCESSOR)
+            continue;
         if (field->type == FIELD_STRING)
             value = FIELD_VALUE(const char *, row, field);
         FieldNumber part;

@@ -219,7 +219,7 @@ static bool abandon(JobRunner *runner, const StoreJob *job, Error *error)
     // One that could not be stored because its id was taken must leave that episode alone.
     if (stored.episode_key != job->episode.episode_key)
         return true;
-    stored.end_reason = job->episode.end_reason;
+    stored.ending = job->episode.ending;
     return recovery_abandon_episode(runner->database, &stored, error);
 }
 

@@ -191,6 +191,8 @@ FROM episodes JOIN capture_rows USING (episode_key);
 -- name: format_2
 ALTER TABLE episodes ADD cuts_recorded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD lua_version TEXT;
+ALTER TABLE episodes ADD success INTEGER NOT NULL DEFAULT 0;
+UPDATE episodes SET success = 1 WHERE end_reason = 'goal';
 -- JSON. Format 1 had no buttons, and all its intrinsics are those of 90 degrees.
 ALTER TABLE episodes ADD spec TEXT NOT NULL DEFAULT '{"buttons":[],"fov_deg":90.0}';
 -- The daemon fills these in from the scenes: see layout_upgrade.h.
@@ -335,7 +337,7 @@ FROM episodes JOIN whole_events ON whole_key = episodes.episode_key;
 -- name: read_format_1
 CREATE TEMP VIEW episodes AS
 SELECT *, 0 AS cuts_recorded, NULL AS lua_version, '{"buttons":[],"fov_deg":90.0}' AS spec,
-       '' AS layout_hash, seed AS layout_seed
+       '' AS layout_hash, seed AS layout_seed, end_reason IS 'goal' AS success
 FROM main.episodes;
 
 CREATE TEMP VIEW frame_rows AS

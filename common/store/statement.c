@@ -151,9 +151,10 @@ static bool read_field(sqlite3_stmt *handle, int index, const Field *field, void
         return value >= 0;
     }
     if (field->type == FIELD_CODEC)
-        return type == SQLITE_TEXT &&
-               field->codec->parse((const char *)sqlite3_column_text(handle, index),
-                                   &FIELD_VALUE(char, row, field));
+        return (type == SQLITE_TEXT || type == SQLITE_NULL) &&
+               field->codec->parse(
+                   type == SQLITE_NULL ? "" : (const char *)sqlite3_column_text(handle, index),
+                   &FIELD_VALUE(char, row, field));
     if (field->type == FIELD_STRING) {
         FIELD_VALUE(const char *, row, field) = (const char *)sqlite3_column_text(handle, index);
         return type == SQLITE_TEXT;

@@ -52,6 +52,7 @@ INSERT INTO episodes (
     start_x_cm, start_y_cm, start_z_cm, start_pitch_deg, start_yaw_deg,
     start_vx_cm_s, start_vy_cm_s, start_vz_cm_s, start_grounded,
     study, study_round, practice, attempt, cuts_recorded, lua_version, spec,
+    success,
     end_reason, frame_count, filled_frames, capture_frames, capture_dropped, shots_fired, shots_hit,
     script_errors, team, counted, total_reward, image_bytes
 ) VALUES (
@@ -65,6 +66,7 @@ INSERT INTO episodes (
     :start_vx_cm_s, :start_vy_cm_s, :start_vz_cm_s, :start_grounded,
     nullif(:study, ''), :study_round, :practice, :attempt, :cuts_recorded,
     nullif(:lua_version, ''), :spec,
+    :success,
     nullif(:end_reason, ''), :frame_count, :filled_frames, :capture_frames, :capture_dropped,
     :shots_fired, :shots_hit, :script_errors, :team, :counted AND :status = 'complete',
     CASE WHEN :sim_version THEN :total_reward END, :image_bytes
@@ -76,7 +78,7 @@ SET status = :status, end_reason = nullif(:end_reason, ''), frame_count = :frame
     filled_frames = :filled_frames, capture_frames = :capture_frames,
     capture_dropped = :capture_dropped, shots_fired = :shots_fired, shots_hit = :shots_hit,
     script_errors = :script_errors, team = :team, settings = :settings,
-    counted = :counted AND :status = 'complete',
+    success = :success, counted = :counted AND :status = 'complete',
     total_reward = CASE WHEN sim_version THEN :total_reward END, image_bytes = :image_bytes
 WHERE episode_key = $episode AND episode_id = :episode_id;
 
@@ -126,7 +128,7 @@ WITH RECURSIVE due (sim_frame) AS (
 INSERT OR IGNORE INTO capture_rows SELECT :episode_key, sim_frame, 1, 0, 0 FROM due;
 
 UPDATE episodes
-SET status = 'incomplete', end_reason = nullif(:end_reason, ''),
+SET status = 'incomplete', end_reason = nullif(:end_reason, ''), success = :success,
     capture_dropped = (SELECT count(*) FROM capture_rows
                        WHERE episode_key = :episode_key AND dropped)
 WHERE episode_key = :episode_key;

@@ -95,6 +95,7 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, sim_version),
     FIELD(Joined, render_version),
     FIELD(Joined, buttons),
+    FIELD(Joined, observations),
     FIELD_AS("fov_deg", Joined, camera.fov_deg),
     {0},
 };
@@ -132,6 +133,7 @@ static const Field SCRIPT_ERROR_FIELDS[] = {
 static const Field ENDED_FIELDS[] = {
     FIELD(Ended, seat, .required = true),
     FIELD(Ended, end_reason),
+    FIELD(Ended, success),
     {0},
 };
 
@@ -141,6 +143,7 @@ static const Field CLOSED_FIELDS[] = {
     FIELD(Closed, message),
     FIELD(Closed, episode_id),
     FIELD(Closed, end_reason),
+    FIELD(Closed, success),
     FIELD(Closed, frame_count),
     FIELD(Closed, filled_frames),
     FIELD(Closed, capture_frames),
@@ -271,7 +274,7 @@ bool button_set_read(Span bytes, ButtonSet *buttons, Error *error)
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
 {
-    wire_put_array(out, 14);
+    wire_put_array(out, 14 + (step->task_to_put.size > 0));
     wire_put_int(out, step->seat);
     wire_put_int(out, step->sim_frame);
     snapshot_put(out, snapshot);
@@ -286,6 +289,7 @@ void step_put(Bytes *out, const Step *step, const Snapshot *snapshot)
     wire_put_int(out, step->early_frames);
     wire_put_int(out, step->filled_frames);
     wire_put_double(out, step->total_reward);
+    bytes_append(out, step->task_to_put.data, step->task_to_put.size);
 }
 
 bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
@@ -305,5 +309,6 @@ bool step_read(Cursor *entries, Step *step, Snapshot *snapshot, Error *error)
     step->early_frames = (int32_t)cursor_int(&entry, -FRAME_MAX, ACTION_WINDOW);
     step->filled_frames = (int32_t)cursor_int(&entry, 0, INT32_MAX);
     step->total_reward = cursor_finite(&entry);
+    step->read_task = entry.remaining > 0 ? cursor_any(&entry) : NULL;
     return !*entries->failed || error_input(error, "an entry of steps is malformed");
 }

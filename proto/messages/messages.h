@@ -96,6 +96,7 @@ typedef struct Joined {
     int32_t sim_version, render_version; // older than the server's if it goes on from a recording
     Span buttons;                        // empty if its world declares none
     CameraDef camera;
+    Span observations; // likewise: see task_messages.h
 } Joined;
 
 // The bytes of Joined.buttons.
@@ -114,6 +115,8 @@ typedef struct Step {
     int32_t early_frames; // how far beyond this frame the newest action to have arrived is
     int32_t filled_frames;
     double total_reward;
+    Span task_to_put;                // from task_update_put
+    const msgpack_object *read_task; // for task_update_apply, while the message lasts; or NULL
 } Step;
 
 // A world of this connection uses the asset. It comes before anything that names it.
@@ -149,6 +152,7 @@ typedef struct ScriptFailure {
 typedef struct Ended {
     SeatNumber seat;
     char end_reason[NAME_SIZE];
+    bool success;
 } Ended;
 
 // The last message for a seat, also for one that was refused.
@@ -163,6 +167,7 @@ typedef struct Closed {
     int32_t script_errors;
     int64_t layout_seed; // the answer to `find_layout`
     bool layouts_repeat;
+    bool success;
 } Closed;
 
 // The last message of a connection.

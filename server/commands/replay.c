@@ -33,7 +33,7 @@ static json_t *result_of(const ReplayPart *part)
                      diverged ? text_or_null(replay_verifier_hint(verifier).text) : json_null(),
                      "inputs", replay_verifier_parent(verifier)->frame_count, "frames",
                      verifier->frames_played, "frames_compared", verifier->frames_compared,
-                     "end_reason", text_or_null(END_REASON_NAMES[part->end_reason]));
+                     "end_reason", text_or_null(ending_name(&part->ending)));
 }
 
 static void on_done(void *object, Replay *replay)

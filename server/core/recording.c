@@ -52,7 +52,7 @@ static void submit(Recording *recording, Status status)
     job->episode = recording->episode;
     job->episode.status = status;
     if (status == STATUS_RECORDING)
-        job->episode.end_reason = END_NONE;
+        job->episode.ending = (Ending){END_NONE};
     recording->job_share = recording->last_share;
     recording->last_share = (MatchLogShare){0};
     if (recording->match_log)
@@ -80,7 +80,7 @@ static void finish(Recording *recording, Status status)
         return;
     ++*(status == STATUS_COMPLETE ? &totals->episodes_complete : &totals->episodes_incomplete);
     log_debug("%s: %s, %d frames, ended as %s", episode->episode_id, STATUS_NAMES[status],
-              episode->frame_count, END_REASON_NAMES[episode->end_reason]);
+              episode->frame_count, ending_name(&episode->ending));
 }
 
 // The last batch carries the final status, so it waits until every image is accounted for.
@@ -90,7 +90,7 @@ static void finalize_if_possible(Recording *recording)
         recording->is_status_deferred)
         return;
     if (recording->store_failed) {
-        recording->episode.end_reason = END_IO_ERROR;
+        recording->episode.ending = (Ending){END_IO_ERROR};
         recording_context_abandon(recording->recording_context, &recording->episode);
         finish(recording, STATUS_INCOMPLETE);
     } else if (recording->episode.frame_count == 0) {
@@ -275,6 +275,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     TEXT_COPY(row->lua_version, script_lua_version());
     row->spec.sim_version = world->sim_version;
     row->spec.buttons = world->buttons;
+    row->spec.observations = world->observations;
     row->spec.render_version = render_version_to_draw(episode->spec.render_version);
     row->start = world->pawns.items[row->pawn].state;
     if (row->setup.capture.every > 0)
@@ -336,7 +337,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
     return &recording->pending.frames.items[recording->pending.frames.count - 1];
 }
 
-void recording_end(Recording *recording, EndReason reason, Status status)
+void recording_end(Recording *recording, const Ending *ending, Status status)
 {
     shot_delegate_remove_all(&recording->world->on_shot, recording);
     script_event_delegate_remove_all(&recording->world->on_script_event, recording);
@@ -344,7 +345,7 @@ void recording_end(Recording *recording, EndReason reason, Status status)
     hold_assets(recording);
     match_log_share(recording->match_log, &recording->last_share);
     recording->match_log = NULL;
-    recording->episode.end_reason = reason;
+    recording->episode.ending = *ending;
     recording->final_status = status;
     finalize_if_possible(recording);
 }

@@ -60,7 +60,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame);
 void recording_flush_if_due(Recording *recording, int64_t now_ns);
 
 // Detaches from the world. A recording without frames is finished at once, and stores nothing.
-void recording_end(Recording *recording, EndReason reason, Status status);
+void recording_end(Recording *recording, const Ending *ending, Status status);
 
 // Call before recording_end. The last batch then waits for recording_set_status, which may destroy
 // the recording.

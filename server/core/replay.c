@@ -22,7 +22,7 @@ static void finish_if_over(Replay *replay)
 static void finish_part(ReplayPart *part, const Seat *seat)
 {
     const Recording *recording = seat->recording;
-    part->end_reason = seat->ending.reason;
+    part->ending = seat->result;
     if (recording && recording->episode.frame_count > 0)
         TEXT_COPY(part->episode_id, recording->episode.episode_id);
 
@@ -35,10 +35,10 @@ static void finish_part(ReplayPart *part, const Seat *seat)
         part->error = *unread;
     else if (recording && recording->failure != END_NONE)
         error_set(&part->error, ERROR_FAILED, "%s", recording->failure_message);
-    else if (part->end_reason == END_MANUAL_ABORT && seat->set->stopping)
+    else if (part->ending.reason == END_MANUAL_ABORT && seat->set->stopping)
         error_set(&part->error, ERROR_FAILED, "the server was stopped");
     else
-        replay_verifier_conclude(&part->verifier, part->end_reason);
+        replay_verifier_conclude(&part->verifier, &part->ending);
 }
 
 static void feed_next_input(ReplayPart *part)

@@ -16,7 +16,7 @@ typedef struct ReplayPart {
     bool wants_images;
 
     Error error; // if it could not be played to its end, or saved; one that starts so is left out
-    EndReason end_reason;
+    Ending ending;
     char episode_id[ID_SIZE]; // of the new episode, if it was recorded
     Replay *replay;
 } ReplayPart;

@@ -42,6 +42,7 @@ static void compare_start(ReplayVerifier *verifier, const Seat *seat)
     verifier->played.start = verifier->world->pawns.items[seat->pawn].state;
     TEXT_FORMAT(verifier->played.course_hash, "%016" PRIx64, verifier->world->course_hash);
     verifier->played.spec.buttons = verifier->world->buttons;
+    verifier->played.spec.observations = verifier->world->observations;
     compare_rows(verifier, 0, EPISODE_FIELDS, replay_verifier_parent(verifier), &verifier->played);
     verifier->played.total_reward = 0;
 }
@@ -89,7 +90,7 @@ static void compare_events(ReplayVerifier *verifier, int32_t last_frame)
     row_batch_clear(&verifier->played_rows);
 }
 
-void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason)
+void replay_verifier_conclude(ReplayVerifier *verifier, const Ending *ending)
 {
     const FrameRow *unplayed = next_frame(verifier);
     if (unplayed && (has_parent(verifier) || unplayed->state_hash != 0))
@@ -98,8 +99,8 @@ void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason)
         return;
     compare_events(verifier, INT32_MAX);
     // An end that came from outside is not among the inputs, and a crash can lose a natural one.
-    if (end_reason_is_natural(replay_verifier_parent(verifier)->end_reason))
-        verifier->played.end_reason = end_reason;
+    if (end_reason_is_natural(replay_verifier_parent(verifier)->ending.reason))
+        verifier->played.ending = *ending;
     verifier->played.frame_count = verifier->frames_played;
     compare_rows(verifier, verifier->frames_played - 1, EPISODE_FIELDS,
                  replay_verifier_parent(verifier), &verifier->played);

@@ -56,4 +56,4 @@ typedef struct DivergenceHint {
 DivergenceHint replay_verifier_hint(const ReplayVerifier *verifier);
 
 // Compares what only the whole episode shows.
-void replay_verifier_conclude(ReplayVerifier *verifier, EndReason end_reason);
+void replay_verifier_conclude(ReplayVerifier *verifier, const Ending *ending);

@@ -274,6 +274,8 @@ void seat_leave_if_ended(Seat *seat)
     else
         return;
 
+    seat->result = natural_end != END_NONE ? world->pawns.items[seat->pawn].ending
+                                           : (Ending){seat->ending.reason};
     emit(seat, SEAT_LEAVING);
     if (seat->recording && seat->match->world_runner.is_shared)
         array_push(&seat->match->departed, text_duplicate(seat->recording->episode.episode_id));
@@ -282,7 +284,7 @@ void seat_leave_if_ended(Seat *seat)
     seat->match = NULL;
     seat->set->seats_playing--;
     if (seat->recording)
-        recording_end(seat->recording, seat->ending.reason, seat->ending.status);
+        recording_end(seat->recording, &seat->result, seat->ending.status);
     emit(seat, SEAT_ENDED);
     close_if_finished(seat);
 }

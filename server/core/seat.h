@@ -71,6 +71,7 @@ struct Seat {
     bool is_stalled;      // its lockstep match no longer waits for it, and it is sent no steps
     bool is_ending;
     SeatEnding ending;
+    Ending result; // once it has left its match
     SeatDelegate on_event;
     InputQueue inputs; // last, since a step reads little of it
 };

@@ -154,7 +154,7 @@ static bool check_parent(const Branch *branch, Refusal *refusal)
                                              "Ask for one made with: simtrace invite --watch");
     }
     // One that was cut short can be carried on from its very end.
-    int32_t last = parent->frame_count - end_reason_is_natural(parent->end_reason);
+    int32_t last = parent->frame_count - end_reason_is_natural(parent->ending.reason);
     return (branch->join.from_frame >= 0 && branch->join.from_frame <= last) ||
            error_input(&refusal->error,
                        "%s has %d frames, so a branch can start from 0 to %d, and not at %d",

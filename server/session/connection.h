@@ -17,7 +17,7 @@ typedef struct ConnectionSet {
     List all;
     Snapshot snapshot; // scratch
     Snapshot dense;    // scratch
-    Bytes entry;       // scratch
+    Bytes entry, task; // scratch
 } ConnectionSet;
 
 typedef struct Connection {

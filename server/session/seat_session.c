@@ -26,7 +26,8 @@ static void detach(SeatSession *session)
 static void attach(SeatSession *session, Connection *connection, SeatNumber number)
 {
     detach(session);
-    session->subscriber = (Subscriber){connection, number, .seen_world_frame = -1};
+    session->subscriber = (Subscriber){connection, number, .seen_world_frame = -1,
+                                       .gets_objectives = !connection->participant};
     list_append(&connection->sessions, &session->link);
     map_put(&connection->sessions_by_seat, (uint64_t)number, session);
     connection->rate_limits.most_sessions =
@@ -70,7 +71,7 @@ static void send_ended(SeatSession *session)
     if (session->last_step.last)
         seat_updates_step(&session->subscriber, session->last_step, &session->last_snapshot,
                           CHANNEL_RELIABLE);
-    Ended ended = {.seat = session->subscriber.number};
+    Ended ended = {.seat = session->subscriber.number, .success = session->closed.success};
     TEXT_COPY(ended.end_reason, session->closed.end_reason);
     send_buffer_send(&session->subscriber.connection->send_buffer, &MESSAGE_ENDED, &ended);
 }
@@ -188,6 +189,8 @@ static void on_stepped(SeatSession *session)
             seat_updates_assets(&session->subscriber, session->seat);
         // The world is about to go, and this step is sent with the news.
         session->last_step = seat_updates_make_step(session->seat);
+        session->last_step.task_to_put =
+            seat_updates_make_task(&session->subscriber, session->seat, -1, &session->last_task);
         world_snapshot_for(match->world, session->seat->pawn, -1, &session->last_snapshot);
     } else if (session->subscriber.connection && !session->seat->is_stalled) {
         seat_updates_latest_step(&session->subscriber, session->seat,
@@ -210,7 +213,8 @@ static void describe_outcome(const Recording *recording, Closed *closed)
     closed->capture_dropped = episode->capture_dropped;
     closed->script_errors = episode->script_errors;
     TEXT_COPY(closed->episode_id, episode->episode_id);
-    TEXT_COPY(closed->end_reason, END_REASON_NAMES[episode->end_reason]);
+    TEXT_COPY(closed->end_reason, ending_name(&episode->ending));
+    closed->success = ending_is_success(&episode->ending);
     TEXT_COPY(closed->message, recording->failure_message);
     if (episode->status == STATUS_COMPLETE) {
         TEXT_COPY(closed->code, "saved");
@@ -220,8 +224,8 @@ static void describe_outcome(const Recording *recording, Closed *closed)
     } else {
         TEXT_COPY(closed->code, "incomplete");
         if (!closed->message[0])
-            TEXT_COPY(closed->message, episode->end_reason ? "the server was stopped"
-                                                           : "the client was away for too long");
+            TEXT_COPY(closed->message, episode->ending.reason ? "the server was stopped"
+                                                              : "the client was away for too long");
     }
 }
 
@@ -248,7 +252,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
     case SEAT_ENDED:
         if (session->user)
             session->user->seats--;
-        TEXT_COPY(session->closed.end_reason, END_REASON_NAMES[event->seat->ending.reason]);
+        TEXT_COPY(session->closed.end_reason, ending_name(&event->seat->result));
+        session->closed.success = ending_is_success(&event->seat->result);
         if (session->subscriber.connection)
             send_ended(session);
         break;
@@ -333,6 +338,7 @@ void session_table_forget_ended(SessionTable *table, size_t keep)
         SeatSession *session = LIST_ITEM(list_pop(&table->ended), SeatSession, link);
         map_remove(&table->by_token, key_of(session->token));
         snapshot_free(&session->last_snapshot);
+        array_free(&session->last_task);
         free(session->script_failure);
         free(session);
     }

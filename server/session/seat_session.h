@@ -35,6 +35,7 @@ typedef struct SeatSession {
     // What a client may have missed at the end.
     Step last_step;
     Snapshot last_snapshot;
+    Bytes last_task;
     Closed closed;
 } SeatSession;
 

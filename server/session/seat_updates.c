@@ -3,6 +3,9 @@
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
+#include "common/sim/grab.h"
+#include "common/sim/tasks.h"
+#include "proto/messages/task_messages.h"
 #include "proto/wire/limits.h"
 
 Step seat_updates_make_step(const Seat *seat)
@@ -22,6 +25,17 @@ Step seat_updates_make_step(const Seat *seat)
         .filled_frames = seat->filled_frames,
         .total_reward = seat->total_reward,
     };
+}
+
+Span seat_updates_make_task(const Subscriber *subscriber, const Seat *seat, int32_t since_frame,
+                            Bytes *bytes)
+{
+    const World *world = seat->match->world;
+    bytes->count = 0;
+    task_update_put(bytes,
+                    &(TaskUpdate){grab_held(world, seat->pawn), world_task(world, seat->pawn),
+                                  &world->observations, since_frame, subscriber->gets_objectives});
+    return bytes_span(bytes);
 }
 
 // For a client without `sparse_actors`, which keeps its actors in an array by id.
@@ -133,7 +147,10 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
     seat_updates_assets(subscriber, seat);
     Snapshot *snapshot = &subscriber->connection->set->snapshot;
     world_snapshot_for(seat->match->world, seat->pawn, subscriber->seen_world_frame, snapshot);
-    seat_updates_step(subscriber, seat_updates_make_step(seat), snapshot, channel);
+    Step step = seat_updates_make_step(seat);
+    step.task_to_put = seat_updates_make_task(subscriber, seat, subscriber->seen_world_frame,
+                                              &subscriber->connection->set->task);
+    seat_updates_step(subscriber, step, snapshot, channel);
 }
 
 void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)
@@ -162,10 +179,13 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
     TEXT_COPY(joined.episode_id, episode->episode_id);
     TEXT_COPY(joined.client_name, episode->client_name);
     seat_updates_assets(subscriber, seat);
-    Bytes buttons = {0};
+    Bytes buttons = {0}, observations = {0};
     button_set_put(&buttons, &seat->match->world->buttons);
     joined.buttons = bytes_span(&buttons);
+    observation_set_put(&observations, &seat->match->world->observations);
+    joined.observations = bytes_span(&observations);
     send_buffer_send(&connection->send_buffer, &MESSAGE_JOINED, &joined);
     array_free(&buttons);
+    array_free(&observations);
     seat_updates_latest_step(subscriber, seat, CHANNEL_RELIABLE);
 }

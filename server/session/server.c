@@ -34,6 +34,7 @@ void server_destroy(Server *server)
     snapshot_free(&server->connections.snapshot);
     snapshot_free(&server->connections.dense);
     array_free(&server->connections.entry);
+    array_free(&server->connections.task);
     free(server);
 }
 

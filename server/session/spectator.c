@@ -28,7 +28,8 @@ void spectator_close(Spectator *spectator)
     Closed closed = {spectator->subscriber.number, "watched",
                      .frame_count = seat->frame.sim_frame + 1};
     TEXT_COPY(closed.episode_id, seat->recording->episode.episode_id);
-    TEXT_COPY(closed.end_reason, END_REASON_NAMES[seat->match ? END_NONE : seat->ending.reason]);
+    TEXT_COPY(closed.end_reason, ending_name(&seat->result));
+    closed.success = ending_is_success(&seat->result);
     send_buffer_send(&spectator->subscriber.connection->send_buffer, &MESSAGE_CLOSED, &closed);
     destroy(spectator);
 }

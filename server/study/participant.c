@@ -246,12 +246,12 @@ static void answer_consent(Connection *connection, bool agrees)
 static void judge_step(Participant *participant, Seat *seat)
 {
     participant->filled_in_a_row = seat->frame.filled ? participant->filled_in_a_row + 1 : 0;
-    EndReason end = seat->match->world->pawns.items[seat->pawn].end_reason;
-    if (!end_reason_is_natural(end) || participant->filled_in_a_row >= ABSENT_FRAMES)
+    const Ending *ending = &seat->match->world->pawns.items[seat->pawn].ending;
+    if (!end_reason_is_natural(ending->reason) || participant->filled_in_a_row >= ABSENT_FRAMES)
         return;
     StudyRound *round = &seat->recording->episode.round;
     StudyProgress *progress = &round->progress_once_saved;
-    if (end != END_GOAL && progress->retries_used < participant->entry->study.retries) {
+    if (!ending_is_success(ending) && progress->retries_used < participant->entry->study.retries) {
         progress->retries_used++;
     } else {
         *progress = (StudyProgress){progress->rounds_done + 1};

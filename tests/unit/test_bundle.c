@@ -24,6 +24,9 @@ static void scramble(Random *random, const Field *fields, void *row)
             text_format(&FIELD_VALUE(char, row, field), field->size, "é%u", (unsigned)bits);
         else if (field->type == FIELD_STRING)
             FIELD_VALUE(const char *, row, field) = text_duplicate("{\n\"name\": \"☃\"}");
+        else if (field->codec == &ENDING_NAME_CODEC)
+            assert_true(
+                ending_set_name(&FIELD_VALUE(Ending, row, field), bits & 1 ? "goal" : "died"));
         else if (field->type == FIELD_CODEC)
             assert_true(
                 field->codec->parse(bits & 1 ? field->codec->default_text

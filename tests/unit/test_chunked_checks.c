@@ -26,7 +26,7 @@ static void make_episode(LoadedEpisode *loaded, int32_t missing_frame)
 {
     *loaded = (LoadedEpisode){&FOLDERS, .was_read = true};
     EpisodeRow *row = &loaded->episode.row;
-    *row = (EpisodeRow){.status = STATUS_COMPLETE, .end_reason = END_GOAL, .frame_count = FRAMES};
+    *row = (EpisodeRow){.status = STATUS_COMPLETE, .ending = {END_GOAL}, .frame_count = FRAMES};
     row->spec.camera = CAMERA_DEFAULT;
     row->intrinsics = camera_intrinsics(row->spec.camera, 0, 0);
     RowBatch rows = {0};

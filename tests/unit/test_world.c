@@ -299,7 +299,7 @@ static void second_pawn_wins(void *unused, EndQuery *verdict)
 {
     (void)unused;
     if (verdict->pawn->id == 1)
-        verdict->reason = END_GOAL;
+        verdict->ending.reason = END_GOAL;
 }
 
 TEST(delegates_report_a_step_in_order_and_may_end_an_episode)

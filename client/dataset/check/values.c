@@ -31,7 +31,7 @@ static void check_status(RowCheck *check)
         findings_add(&check->findings[RULES_IDENTITY], fault,
                      "it is incomplete: it was cut short after %d frames, and exports leave it out",
                      row->frame_count);
-    } else if (row->end_reason == END_NONE) {
+    } else if (row->ending.reason == END_NONE) {
         FAULT_IN_ROW(check, RULES_IDENTITY, "end", "it is complete, but has no end_reason");
     }
 }

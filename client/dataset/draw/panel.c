@@ -299,7 +299,7 @@ static void draw_events(const Panel *panel, const Overlay *overlay, int32_t sim_
     if (is_last) {
         EventRow end = {sim_frame};
         TEXT_FORMAT(end.event, "end: %s",
-                    row->end_reason ? END_REASON_NAMES[row->end_reason] : "cut short");
+                    row->ending.reason ? ending_name(&row->ending) : "cut short");
         PanelEvent line = describe_event(&end);
         draw_event(&list, shown, &line, sim_frame);
     } else if (shown == 0) {

@@ -57,7 +57,7 @@ void features_put_ending(Bytes *out, const EpisodeRow *row, const FrameRow *outc
 {
     bool done = outcome->sim_frame == row->frame_count - 1;
     bytes_format(out, "\"done\":%s,\"end_reason\":\"%s\"", json_text_flag(done),
-                 END_REASON_NAMES[done ? row->end_reason : END_NONE]);
+                 done ? ending_name(&row->ending) : "");
 }
 
 static json_t *names_json(const char *const *names, size_t count)

@@ -91,7 +91,7 @@ static json_t *outcome_keys(const EpisodeRow *row)
                      "shots_hit", row->shots_hit, "shot_hit_rate",
                      row->shots_fired ? (double)row->shots_hit / row->shots_fired : 0.0,
                      "duration_s", (double)row->frame_count / FRAMES_PER_SECOND, "end_reason",
-                     END_REASON_NAMES[row->end_reason]);
+                     ending_name(&row->ending));
 }
 
 static json_t *our_keys(const EpisodeRow *row)
@@ -274,7 +274,7 @@ static void unreal_json_row(Bytes *out, const Episode *episode, const FrameView 
     put_key(out, "applied_action");
     features_put_action(out, &episode->row.spec.buttons, frame, frame_applied_number);
     put_flag(out, "done", done);
-    put_text(out, "end_reason", END_REASON_NAMES[done ? episode->row.end_reason : END_NONE]);
+    put_text(out, "end_reason", done ? ending_name(&episode->row.ending) : "");
     put_number(out, "reward", frame->reward);
     bytes_format(out, ",\"seen_world_frame\":%d", frame->seen_world_frame);
     for_each_plain_column (field)

@@ -122,7 +122,7 @@ static void read_totals(JsonFields *fields, LoadedEpisode *loaded)
     loaded->sizes.files = read_count(fields, "file_count");
     loaded->sizes.bytes = json_fields_whole(fields, "total_bytes", 0, INT64_MAX);
 
-    row->end_reason =
+    row->ending.reason =
         (EndReason)(json_fields_choice(fields, "end_reason", END_REASON_NAMES + 1) + 1);
     row->status = STATUS_COMPLETE;
     if (!json_fields_flag(fields, "complete") &&

@@ -196,7 +196,7 @@ bool trajectory_source_open(LoadedEpisode *loaded, int schema_version)
     if (!ok)
         findings_add(&loaded->findings, at, "%s", error.message);
     else if (reader->row_index > 0 && !reader->fields.failed)
-        trajectory_check_end(reader, row->end_reason);
+        trajectory_check_end(reader, row->ending.reason);
     loaded->trajectory_sha256 = sha256_finish(&reader->file.digest);
     loaded->sizes.trajectory = reader->file.plain;
     line_reader_close(&reader->file);

@@ -29,7 +29,7 @@ static double nearest_rank(Numbers *numbers, size_t per_mille)
 static bool is_measurement(const EpisodeRow *row)
 {
     return text_equal(row->setup.tag, CAPTURE_PAIR_TAG) && row->setup.mode == MODE_BOT &&
-           row->status == STATUS_COMPLETE && row->end_reason != END_MANUAL_ABORT &&
+           row->status == STATUS_COMPLETE && row->ending.reason != END_MANUAL_ABORT &&
            row->capture_dropped == 0 && row->frame_count <= CAPTURE_PAIR_FRAMES_MAX;
 }
 

@@ -199,7 +199,7 @@ static json_t *path_json(const Episode *episode, Error *error)
     json_t *jumps = json_array(); // the points that the pawn was put at, and did not walk to
     json_t *path = json_pack("{si so so so so}", "team", row->team, "jumps", jumps, "episode_id",
                              value_text(row->episode_id), "end_reason",
-                             value_text(END_REASON_NAMES[row->end_reason]), "points", points);
+                             value_text(ending_name(&row->ending)), "points", points);
     FrameCursor cursor = {episode};
     FrameView view;
     Vec3 position_cm = {0};
@@ -240,7 +240,7 @@ bool trajectories_add(Trajectories *paths, const Episode *episode, Error *error)
         episode_is_player(episode) ? match_map_for(paths->match_maps, episode) : NULL;
     bool is_due = paths->episodes++ % paths->stride == 0;
     bool is_rare =
-        paths->seen[episode->row.setup.mode][episode->row.end_reason]++ < PATHS_PER_OUTCOME;
+        paths->seen[episode->row.setup.mode][episode->row.ending.reason]++ < PATHS_PER_OUTCOME;
     json_t *map = is_due || is_rare ? map_for(paths, episode) : NULL;
     if (!map && !match_map)
         return true;

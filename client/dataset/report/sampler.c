@@ -8,7 +8,7 @@ static Candidate candidate_of(const char *name, const EpisodeRow *row, bool has_
         {
             [TRAIT_MODE] = (int)row->setup.mode,
             [TRAIT_ENGINE] = episode_is_foreign(row),
-            [TRAIT_END_REASON] = (int)row->end_reason,
+            [TRAIT_END_REASON] = (int)row->ending.reason,
             [TRAIT_SHOOTING] = (row->shots_fired > 0) + (row->shots_hit < row->shots_fired),
             [TRAIT_FILLED] = row->filled_frames > 0,
             [TRAIT_COLLIDED] = has_collided,

@@ -13,7 +13,7 @@ static void add_outcome(void *state, const SectionContext *input)
 {
     Outcomes *outcomes = state;
     const EpisodeRow *row = &input->episode->row;
-    outcomes->episodes[row->setup.mode][row->end_reason]++;
+    outcomes->episodes[row->setup.mode][row->ending.reason]++;
 }
 
 static json_t *reasons_json(const int64_t episodes[END_REASON_COUNT])

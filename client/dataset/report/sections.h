@@ -5,7 +5,7 @@
 #include "client/dataset/read/compare.h"
 
 #define MODE_COUNT (MODE_INPUT_REPLAY + 1)
-#define END_REASON_COUNT (END_REPLAY_SOURCE_END + 1)
+#define END_REASON_COUNT (END_SCRIPT + 1)
 
 typedef enum ParentStatus {
     PARENT_NOT_NEEDED, // it is no replay

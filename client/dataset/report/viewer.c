@@ -211,7 +211,7 @@ static json_t *about_json(const EpisodeRow *row)
     return json_pack("{si so ss so so so so so si sb}", "branch_frame", row->branch_frame,
                      "episode_id", value_text(row->episode_id), "mode", MODE_NAMES[row->setup.mode],
                      "seed", json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
-                     value_text(END_REASON_NAMES[row->end_reason]), "client_name",
+                     value_text(ending_name(&row->ending)), "client_name",
                      value_text(row->client_name), "tag", value_text(row->setup.tag),
                      "parent_episode_id", value_text(row->parent_episode_id), "frame_count",
                      row->frame_count, "foreign", episode_is_foreign(row));

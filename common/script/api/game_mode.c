@@ -44,29 +44,59 @@ static int end_game(lua_State *lua)
         return luaL_error(lua, "a game cannot end before its first pawn has come");
     host->is_game_ended = true;
     array_for_each (orders, &host->orders)
-        if (orders->end_reason == END_NONE)
-            orders->end_reason = is_victory ? END_GOAL : END_FELL;
+        if (orders->ending.reason == END_NONE)
+            orders->ending.reason = is_victory ? END_GOAL : END_FELL;
     return 0;
 }
 
-EndReason end_reason_read(lua_State *lua, int index, const char *what)
+static bool read_success(lua_State *lua, int index, EndReason reason)
 {
-    const char *name = sandbox_to_text(lua, index, NULL);
-    int reason = text_index(END_REASON_NAMES, name);
-    if (reason < 0 || !end_reason_is_natural((EndReason)reason))
-        script_raise(lua, "%s must be \"goal\", \"fell\" or \"timeout\", not %s", what, name);
-    lua_pop(lua, 1);
-    return (EndReason)reason;
+    static const char *const NAMES[] = {"Success", NULL};
+    if (lua_isnil(lua, index))
+        return false;
+    if (!lua_istable(lua, index))
+        script_raise(lua, "the reason may be followed only by a table, as in { Success = true }");
+    Keys keys = keys_read(lua, index, "EndEpisode", NAMES);
+    if (!keys_have(&keys, 0))
+        return false;
+    bool success = value_boolean(KEY(&keys, 0));
+    if (reason == END_GOAL && !success)
+        script_raise(lua, "\"goal\" is always a success. End the episode with another word");
+    return success && reason != END_GOAL;
+}
+
+Ending ending_read(lua_State *lua, int index, const char *what)
+{
+    Ending ending = {END_NONE};
+    size_t length;
+    const char *name = sandbox_to_text(lua, index, &length);
+    bool is_known = ending_set_name(&ending, name);
+    if (!rule_any_end_reason(host_of(lua)->world->sim_version)) {
+        if (ending.reason == END_SCRIPT || !end_reason_is_natural(ending.reason))
+            script_raise(lua, "%s must be \"goal\", \"fell\" or \"timeout\", not %s", what, name);
+        return ending;
+    }
+    if (lua_type(lua, index) != LUA_TSTRING || length != strlen(name) ||
+        !text_is_identifier(name, END_WORD_SIZE))
+        script_raise(lua,
+                     "%s must be a word of at most %d lower-case letters, digits or _, such as "
+                     "\"goal\" or \"died\", not %s",
+                     what, END_WORD_SIZE - 1, name);
+    if (!is_known || !end_reason_is_natural(ending.reason))
+        script_raise(lua, "%s cannot be \"%s\", which is for an end from outside the world", what,
+                     name);
+    ending.success = read_success(lua, index + 1, ending.reason);
+    return ending;
 }
 
 static int end_episode(lua_State *lua)
 {
     ScriptHost *host = host_of_self(lua);
     PawnRequests *orders = &host->orders.items[pawn_read(lua, 2, "whose episode ends")->id];
-    lua_settop(lua, 3);
-    EndReason reason = end_reason_read(lua, 3, "the reason");
-    if (orders->end_reason == END_NONE)
-        orders->end_reason = reason;
+    lua_settop(lua, 4);
+    Ending ending = ending_read(lua, 3, "the reason");
+    if (orders->ending.reason == END_NONE)
+        orders->ending = ending;
     return 0;
 }
 

@@ -5,5 +5,6 @@
 
 extern const ScriptClass GAME_MODE_CLASS;
 
-// Raises a Lua error that names `what` unless the value is "goal", "fell" or "timeout".
-EndReason end_reason_read(lua_State *lua, int index, const char *what);
+// Reads a reason, and from the next index its options, which may be nil. Raises a Lua error that
+// names `what` unless a script may end an episode so.
+Ending ending_read(lua_State *lua, int index, const char *what);

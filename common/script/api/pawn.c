@@ -4,6 +4,7 @@
 #include "common/script/api/arg_check.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/rigid_body.h"
+#include "common/script/api/task.h"
 
 #define INPUT_MAX 1e9
 #define SPEED_MAX_CM_S 1e5
@@ -69,7 +70,7 @@ void pawn_apply_requests(ScriptHost *host, const Pawn *pawn)
                     .jump = orders->jump};
     world_steer_pawn(host->world, pawn->id, &extra);
     world_reward_pawn(host->world, pawn->id, orders->reward);
-    *orders = (PawnRequests){.end_reason = orders->end_reason, orders->announced_pose};
+    *orders = (PawnRequests){.ending = orders->ending, orders->announced_pose};
 }
 
 static int add_input(lua_State *lua, int axis)
@@ -272,6 +273,9 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"ConsumeMovementInput", consume_movement_input},
     {"CanJump", can_jump},
     {"IsFalling", is_falling},
+    {"SetObservation", task_set_observation},
+    {"SetInstruction", task_set_instruction},
+    {"SetObjective", task_set_objective},
     {NULL},
 };
 

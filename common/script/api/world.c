@@ -157,6 +157,7 @@ static const luaL_Reg METHODS[] = {
 static const luaL_Reg ADDED_METHODS[] = {
     {"AddHinge", rigid_body_add_hinge},
     {"AddButton", setting_add_button},
+    {"AddObservation", setting_add_observation},
     {"SpawnSphere", spawn_sphere},
     {"SpawnCapsule", spawn_capsule},
     {"SpawnCylinder", spawn_cylinder},

@@ -44,4 +44,5 @@ int setting_set_time_limit(lua_State *lua);
 int setting_set_match_size(lua_State *lua);
 int setting_set_end_rules(lua_State *lua);
 int setting_add_button(lua_State *lua);
+int setting_add_observation(lua_State *lua);
 int setting_add_pawn_script(lua_State *lua);

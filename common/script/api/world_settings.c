@@ -153,6 +153,36 @@ int setting_add_button(lua_State *lua)
     return 0;
 }
 
+int setting_add_observation(lua_State *lua)
+{
+    enum {
+        KEY_SIZE,
+        KEY_MIN,
+        KEY_MAX
+    };
+    static const char *const NAMES[] = {"Size", "Min", "Max", NULL};
+    World *world = world_being_built(lua, "AddObservation");
+    const char *name = value_text(lua, 2, "the observation's name");
+    int32_t size = 1;
+    double min = -INFINITY, max = INFINITY;
+    if (!lua_isnoneornil(lua, 3)) {
+        if (!lua_istable(lua, 3))
+            script_raise(lua, "AddObservation takes a name and a table, as in "
+                              "AddObservation(\"keys\", { Size = 3, Min = 0, Max = 1 })");
+        Keys keys = keys_read(lua, 3, "AddObservation", NAMES);
+        if (keys_have(&keys, KEY_SIZE))
+            size = value_integer(KEY(&keys, KEY_SIZE), 1, OBSERVATION_NUMBERS_MAX);
+        if (keys_have(&keys, KEY_MIN))
+            min = value_finite(KEY(&keys, KEY_MIN));
+        if (keys_have(&keys, KEY_MAX))
+            max = value_finite(KEY(&keys, KEY_MAX));
+    }
+    Error error;
+    if (!observation_set_add(&world->observations, name, size, min, max, &error))
+        return luaL_error(lua, "%s", error.message);
+    return 0;
+}
+
 int setting_add_pawn_script(lua_State *lua)
 {
     world_being_built(lua, "AddPawnScript");

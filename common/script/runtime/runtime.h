@@ -81,7 +81,7 @@ typedef struct PawnRequests {
     double axes[4]; // in the order of an Action's
     bool jump;
     double reward;
-    EndReason end_reason;
+    Ending ending;
     Pose announced_pose; // to OnTransformChanged
     Vec3 movement;       // from AddMovementInput, in the world's axes
 } PawnRequests;

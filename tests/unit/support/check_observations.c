@@ -38,7 +38,7 @@ static void check_saved(const Observations *observations, const EpisodeRow *row,
     const char *id = observations->episode_id;
     const Closed *closed = &observations->closed;
     require(row->status == STATUS_COMPLETE, "%s was reported as saved, and is not complete", id);
-    assert_string_equal(END_REASON_NAMES[row->end_reason], closed->end_reason);
+    assert_string_equal(ending_name(&row->ending), closed->end_reason);
     assert_int_equal(row->frame_count, closed->frame_count);
     assert_int_equal(row->capture_frames, closed->capture_frames);
     assert_int_equal(row->capture_dropped, closed->capture_dropped);
@@ -56,7 +56,7 @@ static void check_saved(const Observations *observations, const EpisodeRow *row,
     assert_int_equal(row->capture_dropped, 0);
     if (!options->match && !options->match_size) {
         assert_int_equal(filled, 0);
-        if (row->end_reason == END_MANUAL_ABORT)
+        if (row->ending.reason == END_MANUAL_ABORT)
             assert_int_equal(row->frame_count, observations->frames_given);
     }
 }

@@ -239,7 +239,8 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
     shading->kind = texture                          ? MATERIAL_SAMPLED
                     : actor->material.checker_cm > 0 ? MATERIAL_CHECKER
                                                      : MATERIAL_PLAIN;
-    shading->repeats = surface->has_uvs || actor->material.texture_cm > 0;
+    bool clamps = uses_mesh_materials(actor) && actor->mesh->materials[surface->material].clamps;
+    shading->repeats = surface->has_uvs ? !clamps : actor->material.texture_cm > 0;
     shading->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
 
     Terms facings;

@@ -1,6 +1,7 @@
 #include "common/render/visibility_buffer.h"
 
 #include "common/model/versions.h"
+#include "common/render/cutout.h"
 
 _Static_assert(SCENE_SLOTS_MAX <= UINT16_MAX, "a face names its actor in 16 bits");
 
@@ -11,6 +12,7 @@ typedef struct ActorPass {
     uint16_t owner;
     Placement placement;
     bool has_started;
+    bool may_have_holes; // known once it has started
     // Of the latest face that was not a micro-triangle.
     Tag tag;
     DepthPlane depth;
@@ -97,6 +99,7 @@ static const ActorView *start_actor(ActorPass *pass)
     if (pass->has_started)
         return seen;
     pass->has_started = true;
+    pass->may_have_holes = cutout_may_apply(pass->actor);
     *seen = shading_at_actor(&vis_buffer->view, pass->sky, pass->actor);
     seen->first_material = vis_buffer->materials.count;
     for (uint32_t i = 0; i < shading_material_count(pass->actor); i++)
@@ -104,6 +107,17 @@ static const ActorView *start_actor(ActorPass *pass)
     return seen;
 }
 
+static TriangleSet find_cutouts(const Mesh *mesh, const Cluster *cluster, TriangleSet set)
+{
+    TriangleSet cutouts = 0;
+    for (Cutout cutout; set; set &= set - 1) {
+        uint32_t i = (uint32_t)__builtin_ctzll(set);
+        cutouts |= (TriangleSet)cutout_of(mesh, cluster->first_triangle + i, &cutout) << i;
+    }
+    return cutouts;
+}
+
+// A triangle with holes is left to draw_triangle, however small it is.
 static TriangleSet draw_micro_triangles(void *context, const Cluster *cluster, TriangleSet set)
 {
     ActorPass *pass = context;
@@ -112,10 +126,11 @@ static TriangleSet draw_micro_triangles(void *context, const Cluster *cluster, T
     array_reserve(&vis_buffer->faces, CLUSTER_TRIANGLES_MAX);
     FaceList list = {vis_buffer->faces.items, vis_buffer->faces.count, pass->owner,
                      pass->placement.mirrored};
-    set = vis_buffer->rasteriser.kernels->draw_micro_triangles(&vis_buffer->buffer, cluster, set,
-                                                               &list);
+    TriangleSet cutouts = pass->may_have_holes ? find_cutouts(pass->actor->mesh, cluster, set) : 0;
+    set = vis_buffer->rasteriser.kernels->draw_micro_triangles(&vis_buffer->buffer, cluster,
+                                                               set & ~cutouts, &list);
     vis_buffer->faces.count = list.count;
-    return set;
+    return set | cutouts;
 }
 
 // The two halves of a box's side share a face, and are then painted in one run.
@@ -139,6 +154,15 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
     ActorPass *pass = context;
     choose_face(pass, triangle);
     const VisibilityBuffer *vis_buffer = pass->vis_buffer;
+    Cutout cutout;
+    if (pass->may_have_holes && cutout_of(pass->actor->mesh, triangle, &cutout)) {
+        const ActorView *seen = start_actor(pass);
+        Plane plane = plane_of(pass->actor->mesh, triangle);
+        Barycentrics shares = barycentrics_of(&seen->terms, seen->in_mesh.eye, &plane);
+        cutout_draw_face(&cutout, &shares, &vis_buffer->buffer, coverage, pass->depth, pass->tag,
+                         vis_buffer->faces.items);
+        return;
+    }
     vis_buffer->kernels->draw_face(vis_buffer->buffer, coverage, pass->depth, pass->tag,
                                    vis_buffer->faces.items);
 }

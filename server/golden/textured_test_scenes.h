@@ -72,6 +72,18 @@ static inline Mesh *sheet_mesh(Sheet *sheet, uint32_t columns, uint32_t rows, Uv
     return mesh;
 }
 
+// An opaque disc that touches the sides. Around it the texels are transparent black.
+static inline Texture *texture_disc(int32_t side, Color color)
+{
+    Array(PackedColor) texels = {0};
+    for (int32_t y = 1 - side; y < side; y += 2)
+        for (int32_t x = 1 - side; x < side; x += 2)
+            array_push(&texels, x * x + y * y < side * side ? 0xff000000 | color_pack(color) : 0);
+    Texture *texture = texture_create_rgba("disc", side, side, (const uint8_t *)texels.items);
+    array_free(&texels);
+    return texture;
+}
+
 static inline Material built_in_material(const char *texture, Color color)
 {
     return (Material){color, .texture = texture_built_in(texture), .texture_cm = 200};

@@ -175,6 +175,29 @@ static void show_poses(Bytes *text)
     mesh_destroy(torus);
 }
 
+// A mesh with holes, in front of itself and of rooms. One material repeats, and the other clamps.
+static void show_cutouts(Bytes *text)
+{
+    Texture *disc = texture_disc(45, (Color){40, 200, 60});
+    const MeshMaterial materials[] = {{{255, 255, 255}, disc, .alpha_cutoff = 128},
+                                      {{250, 160, 250}, disc, .alpha_cutoff = 40, .clamps = true}};
+    Mesh *torus = sheet_mesh(sheet_torus, 40, 20, (Uv){1.5F, 3}, materials);
+    Scene scene;
+    scene_init(&scene);
+    build_rooms(&scene, 1, 3);
+    Random random = random_seeded(2, 0);
+    pose_at_random(add_solid(&scene, torus, (Vec3){400, 400, 150}, (Vec3){200, 200, 200}), &random);
+    bytes_format(text, "\ncut-outs\n");
+    for (int view = 0; view < 3; view++) {
+        bytes_format(text, "  view %d", view);
+        put_view(text, &scene,
+                 (Camera){{330 - 150 * view, 330 - 140 * view, 160 + 250 * view}, -20 * view, 45});
+    }
+    scene_free(&scene);
+    mesh_destroy(torus);
+    texture_destroy(disc);
+}
+
 // Pawns that share a start press on together. The rest of the play is the same in every version.
 static void play_crowd(Bytes *text, const Mesh *mesh, int32_t sim_version)
 {
@@ -286,6 +309,7 @@ void golden_play_worlds(Bytes *text)
     for (int32_t sim_version = 1; sim_version <= SIM_VERSION; sim_version++)
         play_crowd(text, torus, sim_version);
     show_textures(text);
+    show_cutouts(text);
     show_poses(text);
     play_bodies(text, torus);
     mesh_destroy(torus);

@@ -47,12 +47,25 @@ void scene_copy_for_drawing(Scene *copy, const Scene *scene)
     scene_rewind(copy, scene);
 }
 
+bool scene_has_animation(const Scene *scene)
+{
+    array_for_each (actor, &scene->actors)
+        if (animation_is_set(&actor->animation))
+            return true;
+    return false;
+}
+
 const Scene *scene_interpolate(const Scene *from, const Scene *to, double fraction, Scene *scratch)
 {
     const Scene *shown = from;
+    if (fraction > 0 && scene_has_animation(from)) {
+        scene_copy_for_drawing(scratch, from);
+        scratch->clock_frames += (to->clock_frames - from->clock_frames) * fraction;
+        shown = scratch;
+    }
     for (size_t i = 0; fraction > 0 && i < from->actors.count; i++) {
         const Actor *later = scene_actor(to, from->actors.items[i].id);
-        if (!later)
+        if (!later || (later->flags & ACTOR_EFFECT))
             continue;
         const Pose *start = &from->actors.items[i].pose, *end = &later->pose;
         if (!should_interpolate(start, end))

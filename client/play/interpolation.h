@@ -9,8 +9,12 @@ Camera camera_interpolate(Camera from, Camera to, double fraction);
 // Makes `copy`, which starts zeroed, look like `scene`. Free it with scene_free.
 void scene_copy_for_drawing(Scene *copy, const Scene *scene);
 
-// Returns `from`, or else `scratch` with its actors interpolated. An actor that teleports, appears
-// or changes its look does so only when `to` is reached. Free `scratch` with scene_free.
+// Whether its clock changes how it looks.
+bool scene_has_animation(const Scene *scene);
+
+// Returns `from`, or else `scratch` with its actors and clock interpolated. An actor that
+// teleports, appears or changes its look does so only when `to` is reached. Free `scratch` with
+// scene_free.
 const Scene *scene_interpolate(const Scene *from, const Scene *to, double fraction, Scene *scratch);
 
 // Snapshot buffer: hides jitter and packet loss by showing a live episode a few frames late.

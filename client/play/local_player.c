@@ -139,7 +139,8 @@ static void show_bodies(const LocalPlayer *local_player, Scene *shown)
 const Scene *local_player_scene(const LocalPlayer *local_player)
 {
     SimtraceSeat *seat = local_player->seat;
-    if (seat->extrapolator.list.count == 0 && !local_player->past)
+    if (seat->extrapolator.list.count == 0 && !local_player->past &&
+        !scene_has_animation(&seat->scene))
         return &seat->scene;
     Scene *shown = &seat->shown_scene;
     scene_copy_for_drawing(shown, &seat->scene);
@@ -147,6 +148,7 @@ const Scene *local_player_scene(const LocalPlayer *local_player)
     int32_t latest_frame = seat->next_action_frame - 1;
     double phase = pacer_phase(&seat->pacer, latest_frame, local_player->updated_ns);
     double frames_ahead = greater(latest_frame - seat->state.frame - 1 + phase, 0);
+    shown->clock_frames += frames_ahead;
     array_for_each (extrapolation, &seat->extrapolator.list) {
         Actor *actor = scene_actor(shown, extrapolation->actor);
         if (!actor)

@@ -10,7 +10,7 @@
 #define STRING_OVERHEAD_BYTES 32
 // What version 1 counted for these rows, so that its largest episodes still open.
 #define FRAME_ROW_BYTES 192
-#define ACTOR_ROW_BYTES offsetof(ActorRow, velocity)
+#define ACTOR_ROW_BYTES 328
 
 typedef enum TableId {
     TABLE_EPISODE,

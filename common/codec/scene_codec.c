@@ -88,11 +88,12 @@ static Light read_light(Cursor *cursor)
 
 static void put_playback(Bytes *out, const ClipPlayback *playback)
 {
-    wire_put_array(out, 4);
+    wire_put_array(out, 5);
     wire_put_int(out, playback->clip);
     wire_put_int(out, playback->start_frame);
     wire_put_double(out, playback->speed);
     wire_put_bool(out, playback->loops);
+    wire_put_double(out, playback->offset_s);
 }
 
 static ClipPlayback read_playback(Cursor *cursor)
@@ -102,6 +103,7 @@ static ClipPlayback read_playback(Cursor *cursor)
     playback.start_frame = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
     playback.speed = cursor_finite(&items);
     playback.loops = cursor_bool(&items);
+    playback.offset_s = cursor_finite(&items);
     return playback;
 }
 

@@ -92,7 +92,8 @@ typedef struct Light {
 } Light;
 
 #define ANIMATION_CLIP_MAX 65535
-#define ANIMATION_SPEED_MAX 1000.0 // either way
+#define ANIMATION_SPEED_MAX 1000.0  // either way
+#define ANIMATION_OFFSET_MAX_S 1e11 // likewise
 
 // The clip's time is offset_s + (Scene.clock_frames - start_frame) * speed / FRAMES_PER_SECOND.
 typedef struct ClipPlayback {

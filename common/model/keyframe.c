@@ -24,6 +24,7 @@ void keyframe_add(Keyframe *keyframe, const ActorRow *row, int32_t built_actors)
     } else {
         actors->items[at].world_frame = row->world_frame;
         actors->items[at].change.pose = change->pose;
+        actors->items[at].change.posture = change->posture;
         actors->items[at].velocity = row->velocity;
     }
 }

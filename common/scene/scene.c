@@ -218,7 +218,8 @@ static bool light_is_valid(const Light *light)
 static bool playback_is_valid(const ClipPlayback *playback)
 {
     return playback->clip >= 0 && playback->clip <= ANIMATION_CLIP_MAX &&
-           fabs(playback->speed) <= ANIMATION_SPEED_MAX;
+           fabs(playback->speed) <= ANIMATION_SPEED_MAX &&
+           fabs(playback->offset_s) <= ANIMATION_OFFSET_MAX_S;
 }
 
 static bool animation_is_valid(const Animation *animation)
@@ -276,6 +277,7 @@ static void hash_playback(const ClipPlayback *playback, Hasher *hasher)
 {
     hasher_add_vec3(hasher, (Vec3){playback->clip, playback->start_frame, playback->speed});
     hasher_add(hasher, playback->loops);
+    hasher_add_double(hasher, playback->offset_s);
 }
 
 // Each counts only where it is set, after a tag of its own, so version 1 keeps its hashes.

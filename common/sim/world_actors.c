@@ -171,6 +171,7 @@ void world_set_actor_light(World *world, const Actor *changed)
 void world_set_actor_animation(World *world, ActorId id, Animation animation)
 {
     animation.current.speed = without_negative_zero(animation.current.speed);
+    animation.current.offset_s = without_negative_zero(animation.current.offset_s);
     scene_actor(&world->scene, id)->animation =
         animation_is_set(&animation) ? animation : (Animation){0};
     announce_body(world, id);

@@ -14,7 +14,8 @@ CREATE TABLE actor_poses (
     actor_id INTEGER,
     style    INTEGER,             -- 0 for the actor's first name, a scale of 1 and no body
     x_cm REAL, y_cm REAL, z_cm REAL,
-    rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL
+    rotation_x REAL, rotation_y REAL, rotation_z REAL, rotation_w REAL,
+    posture  INTEGER
 );
 
 CREATE TABLE actor_velocities (
@@ -42,6 +43,10 @@ CREATE TABLE actor_styles (
     scale_x REAL, scale_y REAL, scale_z REAL,
     mesh TEXT, size_x_cm REAL, size_y_cm REAL, size_z_cm REAL,
     flags INTEGER, color INTEGER, checker_cm REAL, texture TEXT, texture_cm REAL,
+    emissive INTEGER, class TEXT, light_intensity REAL, light_radius_cm REAL, light_angle_deg REAL,
+    clip INTEGER, clip_start_frame INTEGER, clip_speed REAL, clip_loops INTEGER, clip_offset_s REAL,
+    previous_clip INTEGER, previous_clip_start_frame INTEGER, previous_clip_speed REAL,
+    previous_clip_loops INTEGER, previous_clip_offset_s REAL, fade_frames INTEGER,
     PRIMARY KEY (match_key, style)
 ) WITHOUT ROWID;
 
@@ -110,7 +115,8 @@ CREATE INDEX format_1_styles ON actor_styles (
 INSERT INTO actor_styles
 SELECT match_key, row_number() OVER (PARTITION BY match_key), min(world_frame), other_name,
        scale_x, scale_y, scale_z, mesh, size_x_cm, size_y_cm, size_z_cm,
-       flags, color, checker_cm, texture, texture_cm
+       flags, color, checker_cm, texture, texture_cm,
+       0, '', 0.0, 0.0, 0.0, 0, 0, 0.0, 0, 0.0, 0, 0, 0.0, 0, 0.0, 0
 FROM format_1_actors WHERE has_style
 GROUP BY match_key, other_name, scale_x, scale_y, scale_z, mesh, size_x_cm, size_y_cm, size_z_cm,
          flags, color, checker_cm, texture, texture_cm;
@@ -125,7 +131,7 @@ SELECT NULL, actor_id,
                    old.size_x_cm, old.size_y_cm, old.size_z_cm, old.flags, old.color,
                    old.checker_cm, old.texture, old.texture_cm)),
            0),
-       x_cm, y_cm, z_cm, rotation_x, rotation_y, rotation_z, rotation_w
+       x_cm, y_cm, z_cm, rotation_x, rotation_y, rotation_z, rotation_w, 0
 FROM format_1_actors AS old ORDER BY match_id, world_frame, actor_id;
 
 DROP INDEX format_1_styles;
@@ -156,7 +162,21 @@ SELECT match_id, world_frame, ifnull(other_name, name) AS actor,
        ifnull(vz / 64, 0.0) AS vz_cm_s,
        ifnull(angular_x / 64, 0.0) AS angular_x_deg_s,
        ifnull(angular_y / 64, 0.0) AS angular_y_deg_s,
-       ifnull(angular_z / 64, 0.0) AS angular_z_deg_s
+       ifnull(angular_z / 64, 0.0) AS angular_z_deg_s,
+       posture,
+       -- As `mesh`.
+       ifnull(emissive, 0) AS emissive, ifnull(class, '') AS class,
+       ifnull(light_intensity, 0.0) AS light_intensity,
+       ifnull(light_radius_cm, 0.0) AS light_radius_cm,
+       ifnull(light_angle_deg, 0.0) AS light_angle_deg, ifnull(clip, 0) AS clip,
+       ifnull(clip_start_frame, 0) AS clip_start_frame, ifnull(clip_speed, 0.0) AS clip_speed,
+       ifnull(clip_loops, 0) AS clip_loops, ifnull(clip_offset_s, 0.0) AS clip_offset_s,
+       ifnull(previous_clip, 0) AS previous_clip,
+       ifnull(previous_clip_start_frame, 0) AS previous_clip_start_frame,
+       ifnull(previous_clip_speed, 0.0) AS previous_clip_speed,
+       ifnull(previous_clip_loops, 0) AS previous_clip_loops,
+       ifnull(previous_clip_offset_s, 0.0) AS previous_clip_offset_s,
+       ifnull(fade_frames, 0) AS fade_frames
 FROM match_segments AS segment
 -- The + keeps this bound from taking the place of a query's own in the index.
 CROSS JOIN actor_pose_ranges AS poses

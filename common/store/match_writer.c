@@ -204,13 +204,22 @@ static bool store_name(MatchWriter *writer, NameCache *cache, const ActorRow *ro
     return is_same >= 0 || statement_run(&writer->insert_name, row, error);
 }
 
+static bool playback_is_zero(const ClipPlayback *playback)
+{
+    return !playback->clip && !playback->start_frame && playback->speed == 0 && !playback->loops &&
+           playback->offset_s == 0;
+}
+
 static bool needs_style(const ActorSnapshot *change)
 {
     const ActorBody *body = &change->body;
     Vec3 scale = change->pose.scale, size_cm = body->size_cm;
     return scale.x != 1 || scale.y != 1 || scale.z != 1 || body->mesh[0] || body->texture[0] ||
            size_cm.x != 0 || size_cm.y != 0 || size_cm.z != 0 || body->flags || body->rgb ||
-           body->checker_cm != 0 || body->texture_cm != 0;
+           body->checker_cm != 0 || body->texture_cm != 0 || body->emissive_rgb ||
+           body->class_name[0] || body->light.intensity != 0 || body->light.radius_cm != 0 ||
+           body->light.angle_deg != 0 || !playback_is_zero(&body->animation.current) ||
+           !playback_is_zero(&body->animation.previous) || body->animation.fade_frames;
 }
 
 static uint64_t hash_style(int64_t match_key, const ActorSnapshot *change)
@@ -224,6 +233,11 @@ static uint64_t hash_style(int64_t match_key, const ActorSnapshot *change)
     hasher_add(&hasher, (uint64_t)(uint32_t)body->flags << 32 | (uint32_t)body->rgb);
     hasher_add_double(&hasher, body->checker_cm);
     hasher_add_double(&hasher, body->texture_cm);
+    hasher_add_text(&hasher, body->class_name);
+    hasher_add_vec3(&hasher,
+                    (Vec3){body->light.intensity, body->light.radius_cm, body->light.angle_deg});
+    hasher_add_vec3(&hasher, (Vec3){body->emissive_rgb, body->animation.current.clip,
+                                    body->animation.current.start_frame});
     return hasher_finish(&hasher);
 }
 

@@ -37,9 +37,16 @@ INSERT INTO actor_names VALUES ($match, :actor_id, :world_frame, :actor);
 SELECT 1 FROM actor_styles
 WHERE match_key = $match AND style = $style AND other_name IS iif($is_renamed, :actor, NULL)
   AND (scale_x, scale_y, scale_z, mesh, size_x_cm, size_y_cm, size_z_cm,
-       flags, color, checker_cm, texture, texture_cm) =
+       flags, color, checker_cm, texture, texture_cm,
+       emissive, class, light_intensity, light_radius_cm, light_angle_deg, clip, clip_start_frame,
+       clip_speed, clip_loops, clip_offset_s, previous_clip, previous_clip_start_frame,
+       previous_clip_speed, previous_clip_loops, previous_clip_offset_s, fade_frames) =
       (:scale_x, :scale_y, :scale_z, :mesh, :size_x_cm, :size_y_cm, :size_z_cm,
-       :flags, :color, :checker_cm, :texture, :texture_cm);
+       :flags, :color, :checker_cm, :texture, :texture_cm,
+       :emissive, :class, :light_intensity, :light_radius_cm, :light_angle_deg, :clip,
+       :clip_start_frame, :clip_speed, :clip_loops, :clip_offset_s, :previous_clip,
+       :previous_clip_start_frame, :previous_clip_speed, :previous_clip_loops,
+       :previous_clip_offset_s, :fade_frames);
 
 -- name: select_last_style
 SELECT ifnull(max(style), 0) FROM actor_styles WHERE match_key = $match;
@@ -47,12 +54,17 @@ SELECT ifnull(max(style), 0) FROM actor_styles WHERE match_key = $match;
 -- name: insert_style
 INSERT INTO actor_styles VALUES (
     $match, $style, :world_frame, iif($is_renamed, :actor, NULL), :scale_x, :scale_y, :scale_z,
-    :mesh, :size_x_cm, :size_y_cm, :size_z_cm, :flags, :color, :checker_cm, :texture, :texture_cm
+    :mesh, :size_x_cm, :size_y_cm, :size_z_cm, :flags, :color, :checker_cm, :texture, :texture_cm,
+    :emissive, :class, :light_intensity, :light_radius_cm, :light_angle_deg, :clip,
+    :clip_start_frame, :clip_speed, :clip_loops, :clip_offset_s, :previous_clip,
+    :previous_clip_start_frame, :previous_clip_speed, :previous_clip_loops, :previous_clip_offset_s,
+    :fade_frames
 );
 
 -- name: insert_pose
 INSERT INTO actor_poses VALUES (
-    NULL, :actor_id, $style, :x_cm, :y_cm, :z_cm, :rotation_x, :rotation_y, :rotation_z, :rotation_w
+    NULL, :actor_id, $style, :x_cm, :y_cm, :z_cm, :rotation_x, :rotation_y, :rotation_z, :rotation_w,
+    :posture
 );
 
 -- Follows its pose. It leaves last_insert_rowid() as it is.

@@ -355,7 +355,12 @@ CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
 
 CREATE TEMP VIEW actor_frames AS
 SELECT *, 0.0 AS vx_cm_s, 0.0 AS vy_cm_s, 0.0 AS vz_cm_s,
-       0.0 AS angular_x_deg_s, 0.0 AS angular_y_deg_s, 0.0 AS angular_z_deg_s
+       0.0 AS angular_x_deg_s, 0.0 AS angular_y_deg_s, 0.0 AS angular_z_deg_s, 0 AS posture,
+       0 AS emissive, '' AS class, 0.0 AS light_intensity, 0.0 AS light_radius_cm,
+       0.0 AS light_angle_deg, 0 AS clip, 0 AS clip_start_frame, 0.0 AS clip_speed, 0 AS clip_loops,
+       0.0 AS clip_offset_s, 0 AS previous_clip, 0 AS previous_clip_start_frame,
+       0.0 AS previous_clip_speed, 0 AS previous_clip_loops, 0.0 AS previous_clip_offset_s,
+       0 AS fade_frames
 FROM main.actor_frames;
 CREATE TEMP VIEW match_actions AS SELECT *, 0 AS buttons FROM main.match_actions;
 CREATE TEMP VIEW match_segments AS SELECT match_id FROM main.actor_frames;

@@ -235,6 +235,7 @@ static void merge_actor_rows(ActorRows *rows)
         } else {
             last->world_frame = row->world_frame;
             last->change.pose = row->change.pose;
+            last->change.posture = row->change.posture;
             last->velocity = row->velocity;
         }
     }

@@ -58,7 +58,10 @@ SELECT ifnull(other_name, name) AS actor, pose.actor_id,
        iif(pose.style, size_z_cm, 0.0) AS size_z_cm,
        iif(pose.style, flags, 0) AS flags, iif(pose.style, color, 0) AS color,
        iif(pose.style, checker_cm, 0.0) AS checker_cm, texture,
-       iif(pose.style, texture_cm, 0.0) AS texture_cm,
+       iif(pose.style, texture_cm, 0.0) AS texture_cm, posture,
+       emissive, class, light_intensity, light_radius_cm, light_angle_deg, clip, clip_start_frame,
+       clip_speed, clip_loops, clip_offset_s, previous_clip, previous_clip_start_frame,
+       previous_clip_speed, previous_clip_loops, previous_clip_offset_s, fade_frames,
 
 -- name: of_actor_range
        world_frame

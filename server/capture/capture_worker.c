@@ -117,8 +117,9 @@ static bool read_snapshot(Span bytes, Snapshot *snapshot, Error *error)
 }
 
 // Frames may come in any order, so each starts from the scene as it was built.
-static const Scene *set_scene(CaptureWorker *worker, const OpenStream *capture_stream)
+static const Scene *set_scene(CaptureWorker *worker, OpenStream *capture_stream)
 {
+    capture_stream->built.clock_frames = worker->snapshot.world_frame;
     if (worker->snapshot.actors.count == 0)
         return &capture_stream->built;
     Scene *scene = &worker->scene;

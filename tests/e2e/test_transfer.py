@@ -239,7 +239,7 @@ def test_actors_travel_and_no_newcomer_changes_those_of_a_stored_match(copy, sto
     for insert in (
         "match_segments SELECT match_id, 1, 2147483647, 2147483647 FROM episodes WHERE seed = 0",
         "actor_names VALUES (1, 0, 5, 'floor')",
-        "actor_poses VALUES (1, 0, 0, 1, 2, 3, 0, 0, 0, 1)",
+        "actor_poses VALUES (1, 0, 0, 1, 2, 3, 0, 0, 0, 1, 0)",
         "actor_pose_ranges VALUES (1, 5, 1, 1)",
     ):
         tamper(copy, f"INSERT INTO {insert}")

@@ -139,7 +139,7 @@ TEST(a_snapshot_carries_animations_postures_and_the_clock)
     ActorId ids[] = {named("floor")->id, named("a")->id, pawn(joined)->body};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         world_set_actor_posture(world, ids[i], 1000 + ids[i]);
-    world_set_actor_animation(world, ids[1], (Animation){{2, 3, 1.5, true}, {1, -4, 0.5}, 6});
+    world_set_actor_animation(world, ids[1], (Animation){{2, 3, 1.5, true, 0.25}, {1, -4, 0.5}, 6});
 
     Snapshot sent = {0}, received = {0};
     Bytes bytes = {0};

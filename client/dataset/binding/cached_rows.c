@@ -124,11 +124,11 @@ static bool read_chunk(RowSource *source, int32_t index, FrameRange range, RowBa
 
 // Actor rows and keyframes
 
-// A row that only moves an actor is kept up to the end of its name, which is a third of its size.
+// A row that only moves an actor is kept up to the end of its name, which is a quarter of its size.
 // That drops its velocity, which is not drawn.
 typedef struct ActorsEntry {
     CacheEntry entry;
-    uint8_t data[]; // for each row, its size as a uint16_t, and that many of its bytes
+    uint8_t data[]; // for each row, its posture, its size as a uint16_t, and that many bytes
 } ActorsEntry;
 
 static uint16_t packed_size(const ActorRow *row)
@@ -142,11 +142,12 @@ static CacheEntry *pack_actors(CacheKey key, const ActorRows *rows)
 {
     size_t bytes = offsetof(ActorsEntry, data);
     array_for_each (row, rows)
-        bytes += sizeof(uint16_t) + packed_size(row);
+        bytes += sizeof(Posture) + sizeof(uint16_t) + packed_size(row);
     ActorsEntry *actors = entry_create(key, bytes);
     uint8_t *next = actors->data;
     array_for_each (row, rows) {
         uint16_t size = packed_size(row);
+        next = mempcpy(next, &row->change.posture, sizeof(Posture));
         next = mempcpy(mempcpy(next, &size, sizeof size), row, size);
     }
     return &actors->entry;
@@ -157,8 +158,10 @@ static void unpack_actors(const CacheEntry *entry, FrameRange range, ActorRows *
     const uint8_t *next = ((const ActorsEntry *)entry)->data;
     for (uint16_t size; next < (const uint8_t *)entry + entry->bytes; next += size) {
         int32_t world_frame;
-        memcpy(&size, next, sizeof size);
-        next += sizeof size;
+        Posture posture;
+        memcpy(&posture, next, sizeof posture);
+        memcpy(&size, next + sizeof posture, sizeof size);
+        next += sizeof posture + sizeof size;
         memcpy(&world_frame, next + offsetof(ActorRow, world_frame), sizeof world_frame);
         if (world_frame >= range.end)
             break;
@@ -167,6 +170,7 @@ static void unpack_actors(const CacheEntry *entry, FrameRange range, ActorRows *
         array_reserve(rows, 1);
         ActorRow *row = &rows->items[rows->count++];
         memset(mempcpy(row, next, size), 0, sizeof *row - size);
+        row->change.posture = posture;
     }
 }
 

@@ -232,8 +232,10 @@ const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Err
     bool is_playing = is_forward && unread_frames < READ_AHEAD_FRAMES;
     int64_t read_limit = (int64_t)world_frame + 1 + (is_playing ? READ_AHEAD_FRAMES : 0);
     if ((is_near || skip_toward(playback, world_frame, error)) &&
-        play_to(playback, world_frame, (int32_t)MIN(read_limit, end), error))
+        play_to(playback, world_frame, (int32_t)MIN(read_limit, end), error)) {
+        playback->scene.clock_frames = world_frame;
         return &playback->scene;
+    }
     restart(playback, &playback->built, INT32_MIN, 0);
     return NULL;
 }

@@ -1,18 +1,24 @@
 #include "client/bot/bot.h"
 
+#include "client/bot/bot_expert.h"
 #include "client/bot/bot_explorer.h"
 #include "client/bot/bot_fighter.h"
+#include "client/bot/bot_random.h"
 #include "client/bot/bot_toppler.h"
 #include "client/bot/bot_waypoints.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 
-const char *const BOT_NAMES[] = {"auto",    "waypoints", "navigator", "explore",
-                                 "fighter", "toppler",   NULL};
+const char *const BOT_NAMES[] = {"auto",    "waypoints", "navigator", "explore", "fighter",
+                                 "toppler", "expert",    "random",    NULL};
 
 struct Bot {
+    BotKind kind;
+    bool is_auto;
     ActionNoise action_noise;
-    WaypointBot waypoints; // unless it is one of the next three
+    WaypointBot waypoints; // unless it is one of those below
+    Expert *expert;
+    RandomBot *random;
     Explorer *explorer;
     Fighter *fighter;
     Toppler *toppler;
@@ -29,13 +35,31 @@ BotKind bot_kind_for(BotKind kind, const char *scenario)
     return text_equal(scenario, "range") ? BOT_WAYPOINTS : BOT_NAVIGATOR;
 }
 
+BotKind bot_kind(const Bot *bot)
+{
+    return bot->kind;
+}
+
+bool bot_seat_has_had_objective(const SimtraceSeat *seat)
+{
+    SimtraceObjective objective;
+    simtrace_seat_objective(seat, &objective);
+    return objective.serial != 0;
+}
+
 Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill)
 {
     Bot *bot = memory_new(1, sizeof *bot);
     SimtracePawn own;
     bot->action_noise =
         action_noise_create(seed, simtrace_own_pawn(seat, &own) ? own.id : 0, noise);
-    if (kind == BOT_WAYPOINTS)
+    bot->is_auto = kind == BOT_AUTO;
+    kind = bot->kind = bot_kind_for(kind, simtrace_seat_scenario(seat));
+    if (kind == BOT_EXPERT)
+        bot->expert = expert_create(1);
+    else if (kind == BOT_RANDOM)
+        bot->random = random_bot_create();
+    else if (kind == BOT_WAYPOINTS)
         waypoint_bot_start(&bot->waypoints, seat, &bot->action_noise);
     else if (kind == BOT_FIGHTER)
         bot->fighter = fighter_create(seat, skill);
@@ -54,12 +78,24 @@ void bot_destroy(Bot *bot)
         fighter_destroy(bot->fighter);
     if (bot && bot->toppler)
         toppler_destroy(bot->toppler);
+    if (bot && bot->expert)
+        expert_destroy(bot->expert);
+    if (bot && bot->random)
+        random_bot_destroy(bot->random);
     free(bot);
 }
 
 BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
     action_noise_update(&bot->action_noise);
+    if (bot->is_auto && !bot->expert && bot_seat_has_had_objective(seat)) {
+        bot->kind = BOT_EXPERT;
+        bot->expert = expert_create(1);
+    }
+    if (bot->expert)
+        return expert_decide(bot->expert, seat, state, &bot->action_noise);
+    if (bot->random)
+        return random_bot_decide(bot->random, seat, state, &bot->action_noise.random);
     if (bot->toppler)
         return toppler_decide(bot->toppler, seat, state, &bot->action_noise);
     if (bot->fighter)

@@ -11,6 +11,8 @@ typedef enum BotKind {
     BOT_EXPLORE,   // wanders, and looks around
     BOT_FIGHTER,   // hunts other pawns
     BOT_TOPPLER,   // knocks rigid bodies over
+    BOT_EXPERT,    // follows a script's objectives
+    BOT_RANDOM,    // presses keys as a restless person does
 } BotKind;
 
 #define BOT_SKILL_DEFAULT 0.5
@@ -18,7 +20,7 @@ typedef enum BotKind {
 // By BotKind, and NULL-terminated.
 extern const char *const BOT_NAMES[];
 
-// Resolves BOT_AUTO to the scenario's bot.
+// Resolves BOT_AUTO to the scenario's bot, which plays unless the world sets an objective.
 BotKind bot_kind_for(BotKind kind, const char *scenario);
 
 typedef struct Bot Bot;
@@ -33,6 +35,12 @@ typedef struct BotInput {
 Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill);
 // NULL is allowed, and the seat may have gone.
 void bot_destroy(Bot *bot);
+
+// Never BOT_AUTO. A bot that was made as that becomes BOT_EXPERT at its first objective.
+BotKind bot_kind(const Bot *bot);
+
+// Whether the seat's pawn has ever been given an objective.
+bool bot_seat_has_had_objective(const SimtraceSeat *seat);
 
 // `state` is the one that the action will follow, which in realtime is a prediction.
 BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "client/lib/client.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/list.h"
@@ -32,6 +33,9 @@ typedef struct Player {
     int64_t turn_ns;              // of its latest turn in real time; `playing` is in this order
     int32_t copied_filled_frames; // of a branch, from its parent
     bool has_stepped;
+    // As its episode's settings say.
+    BotKind recorded_kind;
+    bool has_had_objective;
 } Player;
 
 struct BotRunner {
@@ -41,7 +45,6 @@ struct BotRunner {
     BotTotals totals;
     int64_t seeds_used;
     int64_t match_size; // 0 until the first seat has learnt it
-    BotKind bot;        // likewise
     Map saved_matches;  // by the hash of their ids
     List playing, saving;
     int64_t ended_episodes, ended_frames;
@@ -58,18 +61,41 @@ static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, int6
     text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%" PRId64 "}", name, value);
 }
 
-void bot_runner_settings(const BotPlan *plan, const char *scenario,
-                         char settings[BOT_SETTINGS_SIZE])
+void bot_runner_settings(const BotPlan *plan, BotKind kind, char settings[BOT_SETTINGS_SIZE])
 {
-    // A branch's scenario is not known until it has joined.
-    BotKind kind = plan->join.from_episode_id ? plan->bot : bot_kind_for(plan->bot, scenario);
     char skill[40] = "";
-    if (kind == BOT_FIGHTER || (kind == BOT_AUTO && plan->skill != BOT_SKILL_DEFAULT))
+    if (kind == BOT_FIGHTER)
         TEXT_FORMAT(skill, ",\"skill\":%.15g", without_negative_zero(plan->skill));
     text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g%s}", BOT_NAMES[kind],
                 without_negative_zero(plan->noise), skill);
     if (plan->join.match_size)
         add_setting(settings, "match_size", plan->join.match_size);
+}
+
+static void describe_player(const BotRunner *runner, const Player *player,
+                            char settings[BOT_SETTINGS_SIZE])
+{
+    bot_runner_settings(&runner->plan, player->recorded_kind, settings);
+    if (runner->plan.join.from_episode_id)
+        add_setting(settings, "seed", player->seed);
+    // With this, a resumed run can tell which bot `auto` would have been.
+    if (player->has_had_objective)
+        add_setting(settings, "objectives", 1);
+}
+
+// Which bot `auto` stands for is not known for certain until the world has been seen.
+static void correct_settings(const BotRunner *runner, Player *player)
+{
+    bool has_had_objective = player->has_had_objective || bot_seat_has_had_objective(player->seat);
+    if ((player->recorded_kind == bot_kind(player->bot) &&
+         player->has_had_objective == has_had_objective) ||
+        !simtrace_is_connected(runner->client))
+        return;
+    player->recorded_kind = bot_kind(player->bot);
+    player->has_had_objective = has_had_objective;
+    char settings[BOT_SETTINGS_SIZE];
+    describe_player(runner, player, settings);
+    client_seat_set_settings(player->seat, settings);
 }
 
 static bool copy_error(const SimtraceError *from, Error *error)
@@ -127,9 +153,8 @@ static void join(BotRunner *runner, int64_t seed)
     SimtraceJoinOptions options = runner->plan.join;
     options.seed = player->seed = seed;
     char settings[BOT_SETTINGS_SIZE];
-    bot_runner_settings(&runner->plan, runner->scenario, settings);
-    if (options.from_episode_id)
-        add_setting(settings, "seed", seed);
+    player->recorded_kind = bot_kind_for(runner->plan.bot, runner->scenario);
+    describe_player(runner, player, settings);
     options.settings = settings;
     options.user_data = player;
     SimtraceError error;
@@ -195,7 +220,6 @@ static void start_episodes(BotRunner *runner)
 static void learn_match_size(BotRunner *runner, const SimtraceSeat *first)
 {
     runner->match_size = simtrace_seat_match_size(first);
-    runner->bot = bot_kind_for(runner->plan.bot, simtrace_seat_scenario(first));
     join_together(runner, group_size(runner) - 1);
 }
 
@@ -207,10 +231,11 @@ static void act(BotRunner *runner, Player *player)
         return;
     for (int due = simtrace_seat_actions_due(player->seat); due > 0; due--) {
         if (!player->bot)
-            player->bot = bot_create(runner->bot, player->seat, player->seed, runner->plan.noise,
-                                     runner->plan.skill);
+            player->bot = bot_create(runner->plan.bot, player->seat, player->seed,
+                                     runner->plan.noise, runner->plan.skill);
         SimtraceState expected = simtrace_seat_predict(player->seat);
         BotInput input = bot_decide(player->bot, player->seat, &expected);
+        correct_settings(runner, player);
         SimtraceError error;
         if (!simtrace_act_with_buttons(player->seat, &input.action, input.buttons, &error)) {
             fail(runner, &error);

@@ -48,9 +48,9 @@ typedef struct BotScriptError {
 
 typedef struct BotRunner BotRunner;
 
-// What an episode's `settings` say about the plan's bot, when it plays this scenario.
-void bot_runner_settings(const BotPlan *plan, const char *scenario,
-                         char settings[BOT_SETTINGS_SIZE]);
+// What an episode's `settings` say about the plan, when that bot plays. A branch's also have its
+// `seed`, and those of a world that sets objectives have `objectives`.
+void bot_runner_settings(const BotPlan *plan, BotKind kind, char settings[BOT_SETTINGS_SIZE]);
 
 // Borrows what the plan points to.
 BotRunner *bot_runner_connect(const BotPlan *plan, Error *error);

@@ -81,8 +81,9 @@ Toppler *toppler_create(const SimtraceSeat *seat)
     Toppler *toppler = memory_new(1, sizeof *toppler);
     int use = simtrace_find_button(seat, "use");
     toppler->use_button = use < 0 ? 0 : 1U << use;
-    toppler->navigator.pushes_bodies = true;
-    toppler->target = toppler->held = -1;
+    toppler->navigator.pushes_body = is_any_body;
+    toppler->target = -1;
+    toppler->held = simtrace_seat_held_actor(seat);
     return toppler;
 }
 

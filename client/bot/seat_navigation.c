@@ -9,12 +9,11 @@ NavState seat_nav_state(const SimtraceSeat *seat, const SimtraceState *state)
 
 void seat_update_movers(const SimtraceSeat *seat, Movers *movers)
 {
-    Array(ChangedActor) changed = {0};
-    array_for_each (moved, &seat->extrapolator.list) {
-        const Actor *actor = scene_actor(&seat->scene, moved->actor);
-        if (actor)
-            array_push(&changed, (ChangedActor){actor, moved->step_cm});
-    }
-    movers_update(movers, seat->state.frame, changed.items, changed.count);
-    array_free(&changed);
+    movers_copy(movers, &seat->movers);
+}
+
+bool is_any_body(const Actor *body)
+{
+    (void)body;
+    return true;
 }

@@ -7,5 +7,8 @@
 // The scene lasts until the client is next polled.
 NavState seat_nav_state(const SimtraceSeat *seat, const SimtraceState *state);
 
-// Call at least once for each new state.
+// Copies what the seat has learned of them, which goes back to before the bot took over.
 void seat_update_movers(const SimtraceSeat *seat, Movers *movers);
+
+// A BodyFilter.
+bool is_any_body(const Actor *body);

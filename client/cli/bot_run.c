@@ -37,7 +37,8 @@ const Option *bot_run_table(BotRun *run)
                 {"--seed", "S", "the first seed; S+1, S+2 and so on follow (default 0)",
                  .integer = &plan->join.seed, .max = INT64_MAX},
                 {"--bot", "NAME",
-                 "navigator, explore, fighter, toppler or waypoints (default: by scenario)",
+                 "expert, random, navigator, explore, fighter, toppler, waypoints, or auto "
+                 "(default)",
                  .choice = &run->bot, .choices = BOT_NAMES},
                 {"--noise", "X", "0 to 1: hesitation, wander and aim error (default 0)",
                  .number = &plan->noise, .max = 1},

@@ -12,6 +12,8 @@
 #include "common/base/map.h"
 #include "common/base/text.h"
 #include "proto/messages/task_messages.h"
+#include "common/model/objective.h"
+#include "common/nav/movers.h"
 
 typedef struct Prediction {
     PawnState pawn;
@@ -39,6 +41,7 @@ struct SimtraceSeat {
     int64_t corrections;     // states that were not as predicted
     Scene scene;
     Extrapolator extrapolator;
+    Movers movers; // for a bot, which may take over at any frame
 
     // Of a realtime seat.
     bool is_paused;

@@ -32,6 +32,18 @@ void client_seat_extrapolate(SimtraceSeat *seat, int32_t frame, const Snapshot *
     }
 }
 
+static void observe_movers(SimtraceSeat *seat)
+{
+    Array(ChangedActor) changed = {0};
+    array_for_each (moved, &seat->extrapolator.list) {
+        const Actor *actor = scene_actor(&seat->scene, moved->actor);
+        if (actor && !(actor->flags & ACTOR_DYNAMIC))
+            array_push(&changed, (ChangedActor){actor, moved->step_cm});
+    }
+    movers_update(&seat->movers, seat->state.frame, changed.items, changed.count);
+    array_free(&changed);
+}
+
 static void reset_others(SimtraceSeat *seat)
 {
     seat->others.count = 0;
@@ -98,6 +110,7 @@ static bool move_pawn(SimtraceSeat *seat, const Motions *motions, PawnState *paw
 
 void client_seat_reconcile(SimtraceSeat *seat)
 {
+    observe_movers(seat);
     Prediction *prediction = prediction_of(seat, seat->state.frame);
     bool was_predicted = seat->state.frame >= 0 && seat->state.frame <= seat->predicted_frame;
     bool was_right = was_predicted && is_same_state(&prediction->pawn, &seat->pawn);

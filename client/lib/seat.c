@@ -177,6 +177,7 @@ void client_seat_destroy(SimtraceSeat *seat)
     scene_free(&seat->shown_scene);
     array_free(&seat->others);
     extrapolator_free(&seat->extrapolator);
+    movers_free(&seat->movers);
     free(seat->script_failure);
     free(seat->buttons);
     free(seat->task);

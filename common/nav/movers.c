@@ -62,6 +62,15 @@ void movers_free(Movers *movers)
     array_free(&movers->unused);
 }
 
+void movers_copy(Movers *copy, const Movers *movers)
+{
+    copy->list.count = 0;
+    array_for_each (mover, &movers->list)
+        array_push(&copy->list, *mover);
+    copy->frame = movers->frame;
+    copy->change_count = movers->change_count;
+}
+
 static void learn_stops(Movers *movers, Mover *mover, Vec3 earlier_cm)
 {
     if (vec3_length(mover->step_cm) < REST_SPEED_MAX_CM) {

@@ -17,7 +17,7 @@ typedef struct PathSegment {
     const Waypoint *from, *to;
 } PathSegment;
 
-static void set_next_waypoint(Navigator *navigator, size_t next)
+void navigator_head_for(Navigator *navigator, size_t next)
 {
     navigator->next = next;
     navigator->nearest_cm = INFINITY;
@@ -114,7 +114,7 @@ static Steering steer_jump(Navigator *navigator, const PathSegment *segment)
     if (navigator->has_jumped && segment->state->pawn.grounded) {
         steering.move = move_toward(segment, segment->to->position_cm, 0);
         if (vec3_distance(segment->position_cm, segment->to->position_cm) < REACH_CM)
-            set_next_waypoint(navigator, navigator->next + 1);
+            navigator_head_for(navigator, navigator->next + 1);
         else
             abandon_route(navigator, segment);
     } else {
@@ -175,12 +175,12 @@ static Steering steer_walk(Navigator *navigator, const PathSegment *segment, dou
     if (after && after->move_type == MOVE_TYPE_JUMP && after->mover < 0 &&
         distance_cm < RUN_UP_CM && throttle > 0 &&
         jump_lands(navigator->context.terrain, segment->state->pawn, after->position_cm)) {
-        set_next_waypoint(navigator, navigator->next + 1);
+        navigator_head_for(navigator, navigator->next + 1);
         return steer_jump(navigator,
                           &(PathSegment){segment->state, segment->position_cm, segment->to, after});
     }
     if (distance_cm < (is_exact ? CLOSE_REACH_CM : REACH_CM) && is_level) {
-        set_next_waypoint(navigator, navigator->next + 1);
+        navigator_head_for(navigator, navigator->next + 1);
     } else if (is_blocked_by_mover(navigator, segment)) {
         return pass_or_wait(navigator, segment, throttle);
     } else if (throttle > 0) {
@@ -239,7 +239,7 @@ static Steering steer_board(Navigator *navigator, const PathSegment *segment)
     bool has_started =
         horizontal_distance(segment->position_cm, segment->from->position_cm) > CAPSULE_RADIUS_CM;
     if (is_on_platform(navigator, segment, segment->to)) {
-        set_next_waypoint(navigator, navigator->next + 1);
+        navigator_head_for(navigator, navigator->next + 1);
     } else if (!segment->state->pawn.grounded) {
         return steer_in_air(navigator, segment);
     } else if (fabs(segment->position_cm.z - segment->from->position_cm.z) > STEP_HEIGHT_CM) {
@@ -279,7 +279,7 @@ static Steering steer_ride(Navigator *navigator, const PathSegment *segment)
     Steering steering = stay_on_platform(navigator, segment, segment->to);
     bool is_last = navigator->next + 1 == navigator->route.count;
     if (!is_last || is_at_stop(navigator, segment, segment->to, segment->to->position_cm))
-        set_next_waypoint(navigator, navigator->next + 1);
+        navigator_head_for(navigator, navigator->next + 1);
     return steering;
 }
 
@@ -298,7 +298,7 @@ static Steering steer_dismount(Navigator *navigator, const PathSegment *segment)
                  horizontal_distance(segment->position_cm, ground_cm) <
                      horizontal_distance(edge_cm, ground_cm) + REACH_CM;
     if (!is_on && horizontal_distance(segment->position_cm, ground_cm) < REACH_CM)
-        set_next_waypoint(navigator, navigator->next + 1);
+        navigator_head_for(navigator, navigator->next + 1);
     else
         check_progress(navigator, segment, ground_cm);
     return (Steering){move_toward(segment, ground_cm, 1), jumps, .is_precise = true};
@@ -330,7 +330,8 @@ static void rebuild_context(Navigator *navigator, const Scene *scene)
         if (mover->is_active)
             array_push(&left_out, mover->actor);
     array_for_each (actor, &scene->actors)
-        if (navigator->pushes_bodies && (actor->flags & ACTOR_DYNAMIC))
+        if (navigator->pushes_body && (actor->flags & ACTOR_DYNAMIC) &&
+            navigator->pushes_body(actor))
             array_push(&left_out, actor->id);
     terrain_destroy(context->terrain);
     context->terrain = terrain_create(scene, left_out.items, left_out.count);
@@ -353,7 +354,7 @@ void navigator_plan(Navigator *navigator, const NavState *state, const PathQuery
         query->goal && !navigator->reaches_goal ? navigator->failed_plans + 1 : 0;
     navigator->planned_frame = state->frame;
     navigator->planned_change_count = navigator->movers.change_count;
-    set_next_waypoint(navigator, 1);
+    navigator_head_for(navigator, 1);
 }
 
 static Vec3 look_ahead_point(const Navigator *navigator, Vec3 position_cm)

@@ -9,9 +9,11 @@
 
 #include "common/nav/route.h"
 
+typedef bool BodyFilter(const Actor *body);
+
 // A zeroed one is ready.
 typedef struct Navigator {
-    bool pushes_bodies; // so routes lead through rigid bodies, and not around them
+    BodyFilter *pushes_body; // routes lead through the rigid bodies that it accepts; or NULL
     Movers movers;
     SearchContext context;
     Route route;
@@ -39,6 +41,9 @@ void navigator_free(Navigator *navigator);
 bool navigator_needs_route(const Navigator *navigator, const NavState *state);
 
 void navigator_plan(Navigator *navigator, const NavState *state, const PathQuery *query);
+
+// Starts afresh on the segment that ends at that waypoint.
+void navigator_head_for(Navigator *navigator, size_t next);
 
 static inline bool navigator_has_arrived(const Navigator *navigator)
 {

@@ -6,8 +6,6 @@
 
 // It lifts the heaviest body with 2 g to spare.
 #define HOLD_FORCE_KG_CM_S2 (3 * GRAB_MASS_MAX_KG * PHYSICS_GRAVITY_CM_S2)
-// From the eye to the sphere around a held body.
-#define HOLD_GAP_CM 80.0
 // A body is dropped once it has been this far from its place for this long.
 #define STUCK_CM 150.0
 #define STUCK_FRAMES 20
@@ -70,10 +68,9 @@ bool grab_begin(World *world, PawnId id, ActorId body)
         !is_within_reach(pawn, actor) || ground_actor(&world->scene, &pawn->state) == body)
         return false;
     drop(world, pawn);
-    Vec3 half_size_cm = vec3_mul(bounds_half_size(actor->mesh->nodes[0].bounds), actor->stretch);
     pawn->grab = (Grab){.body = body,
                         .rotation = yawed(actor->pose.rotation, -pawn->state.yaw_deg),
-                        .distance_cm = HOLD_GAP_CM + vec3_length(half_size_cm)};
+                        .distance_cm = grab_distance_cm(actor)};
     return true;
 }
 

@@ -9,6 +9,20 @@
 #define GRAB_MASS_MAX_KG 50.0
 // From the eye to the body's bounding box.
 #define GRAB_REACH_CM 400.0
+// From the eye to the sphere around a held body.
+#define GRAB_GAP_CM 80.0
+
+// Of the box around its mesh, along its own axes.
+static inline Vec3 actor_half_size_cm(const Actor *actor)
+{
+    return vec3_mul(bounds_half_size(actor->mesh->nodes[0].bounds), actor->stretch);
+}
+
+// From the eye to the body's centre, while it is held.
+static inline double grab_distance_cm(const Actor *body)
+{
+    return GRAB_GAP_CM + vec3_length(actor_half_size_cm(body));
+}
 
 // Returns false, and changes nothing, if the pawn has ended or stands on the body, or the body is
 // too heavy, out of reach or held by another. Whatever else the pawn held is dropped.

@@ -139,6 +139,7 @@ static Outcome play(void (*build)(void), BotKind kind, int64_t seed, double nois
     snapshot_free(&snapshot);
     scene_free(&seat.scene);
     extrapolator_free(&seat.extrapolator);
+    movers_free(&seat.movers);
     array_free(&shuttles);
     world_destroy(world);
     return outcome;

@@ -30,7 +30,6 @@ static bool apply_defaults(BotRun *run, json_t *status, Error *error)
                     &capture.width, "height", &capture.height, "capture_every", &capture.every,
                     "fov_deg", &camera.fov_deg) != 0)
         return error_failed(error, "cannot understand the daemon's status. Is it another version?");
-    bot_runner_settings(&run->plan, setup->scenario, setup->settings);
     if (!run->match.from)
         run->plan.camera = camera_or(run->plan.camera, camera);
     if (!setup->tag[0])

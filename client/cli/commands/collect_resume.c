@@ -14,6 +14,7 @@ typedef struct Search {
     sqlite3 *database;
     EpisodeRow wanted;
     const char *given_params;
+    char objective_settings[BOT_SETTINGS_SIZE]; // for a world that sets objectives
     char last_changed_path[ASSET_PATH_SIZE];
 } Search;
 
@@ -85,6 +86,9 @@ static bool for_each_row(Search *search, const char *sql, RowHandler *handle, Er
         statement_bind(&query, &search->wanted);
         sqlite3_bind_text(query.handle, sqlite3_bind_parameter_index(query.handle, "$given_params"),
                           search->given_params, -1, SQLITE_STATIC);
+        sqlite3_bind_text(query.handle,
+                          sqlite3_bind_parameter_index(query.handle, "$objective_settings"),
+                          search->objective_settings, -1, SQLITE_STATIC);
     }
     while (ok && query_step(query.handle, error))
         ok = handle(search, query.handle, error);
@@ -97,6 +101,24 @@ static bool find_changes(Search *search, Error *error)
     return for_each_row(search, SQL_WITH_SAME_SETTINGS SQL_SELECT_OTHER_VERSION, add_other_version,
                         error) &&
            for_each_row(search, SQL_WITH_SAME_SETTINGS SQL_SELECT_USED_FILES, compare_file, error);
+}
+
+static bool take_scenario(Search *search, sqlite3_stmt *row, Error *error)
+{
+    (void)error;
+    TEXT_COPY(search->wanted.setup.scenario, column_text(row, 0));
+    return true;
+}
+
+static bool find_settings(Search *search, const BotPlan *plan, Error *error)
+{
+    EpisodeSetup *setup = &search->wanted.setup;
+    if (!for_each_row(search, SQL_SELECT_PARENT_SCENARIO, take_scenario, error))
+        return false;
+    bot_runner_settings(plan, bot_kind_for(plan->bot, setup->scenario), setup->settings);
+    bot_runner_settings(plan, plan->bot == BOT_AUTO ? BOT_EXPERT : plan->bot,
+                        search->objective_settings);
+    return true;
 }
 
 bool earlier_episodes_find(EarlierEpisodes *earlier, DaemonLink *daemon, const BotRun *run,
@@ -118,6 +140,7 @@ bool earlier_episodes_find(EarlierEpisodes *earlier, DaemonLink *daemon, const B
     TEXT_COPY(search.wanted.parent_episode_id, run->match.parent_id);
     // A branch takes its world from its parent's record, which never changes.
     bool ok =
+        find_settings(&search, &run->plan, error) &&
         for_each_row(&search, SQL_WITH_SAME_SETTINGS SQL_SELECT_DONE_SEEDS, add_done_seed, error) &&
         (!finds_changes || run->match.from || find_changes(&search, error));
     sqlite3_close(search.database);

@@ -2,19 +2,22 @@
 -- follows this text. :script_errors is the most that an episode may have.
 -- :params has the declared defaults, and $given_params has not. An episode from before a parameter
 -- was declared lacks its default.
+-- Where a world sets objectives, `auto` is another bot, so its settings are $objective_settings.
 -- name: with_same_settings
 WITH alike AS (
     SELECT *, status = 'complete' AND script_errors <= :script_errors AS is_usable FROM episodes
     WHERE mode = :mode AND pace = :pace AND tag = :tag AND match_name = '' AND sim_version != 0
       AND coalesce(parent_episode_id, '') = coalesce(:parent_episode_id, '')
+      AND json_remove(settings, '$.objectives', iif(parent_episode_id != '', '$.seed', '$.objectives'))
+          = iif(settings ->> 'objectives', $objective_settings, :settings)
       AND CASE WHEN coalesce(parent_episode_id, '') = ''
-               THEN scenario = :scenario AND settings = :settings
+               THEN scenario = :scenario
                     AND (params = :params
                          OR NOT EXISTS (SELECT key, value FROM json_each(params)
                                         EXCEPT SELECT key, value FROM json_each(:params))
                             AND NOT EXISTS (SELECT key FROM json_each($given_params)
                                             EXCEPT SELECT key FROM json_each(params)))
-               ELSE branch_frame = :branch_frame AND json_remove(settings, '$.seed') = :settings
+               ELSE branch_frame = :branch_frame
           END
       -- A branch that asks for no field of view has its parent's.
       AND spec ->> 'fov_deg' = coalesce(nullif(:spec ->> 'fov_deg', 0),
@@ -59,3 +62,7 @@ SELECT path, asset_kind, mesh_options, coalesce(asset_id, ''), max(sequence = 0)
 FROM alike JOIN influences USING (match_id)
 WHERE is_usable AND kind IN ('file', 'reload')
 GROUP BY 1, 2, 3, 4 ORDER BY 1;
+
+-- This one stands alone.
+-- name: select_parent_scenario
+SELECT scenario FROM episodes WHERE episode_id = :parent_episode_id;

@@ -16,3 +16,5 @@ const TemplateFile SCENARIO_TEMPLATE[] = {
     {"lib/vary.lua", EMBEDDED_VARY_LUA},     {"simtrace.d.lua", EMBEDDED_SIMTRACE_D_LUA},
     {".luarc.json", EMBEDDED_LUARC_JSON},    {NULL},
 };
+
+const TemplateFile *const EDITOR_FILES = &SCENARIO_TEMPLATE[3];

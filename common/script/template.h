@@ -10,3 +10,5 @@ typedef struct TemplateFile {
 
 // A working world, with the editor's definitions. The scenario is first, and a NULL path is last.
 extern const TemplateFile SCENARIO_TEMPLATE[];
+// Those of them that only an editor reads.
+extern const TemplateFile *const EDITOR_FILES;

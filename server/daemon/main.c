@@ -15,6 +15,7 @@
 // What is asked of this run.
 typedef struct MainOptions {
     bool json, only_checks, only_tests_itself, only_describes;
+    const char *source_of;
     ConfigFile file;
 } MainOptions;
 
@@ -108,6 +109,8 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
          .flag = &task->only_tests_itself, .is_for_one_run = true},
         {"--describe", NULL, "print the parameters of --scenario, or of the shipped ones, as JSON",
          .flag = &task->only_describes, .is_for_one_run = true},
+        {"--source", "NAME", "print the files of a shipped scenario, as JSON",
+         .text = &task->source_of, .is_for_one_run = true},
         {"--private", NULL, "stop once no simtrace command is using this daemon",
          .flag = &config->is_private, .is_for_one_run = true},
         {"--no-store", NULL, "record nothing, and serve until the socket on standard input closes",
@@ -127,7 +130,7 @@ static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *
     bool ok = config_file_parse(&task->file, &USAGE, tables, argc, argv, &arguments, error);
     config->store = ok && arguments.count > 0 ? arguments.items[0] : NULL;
     array_free(&arguments);
-    if (!ok || task->only_tests_itself || task->only_describes)
+    if (!ok || task->only_tests_itself || task->only_describes || task->source_of)
         return ok;
     if (task->file.path && !config->store && !config->server.unrecorded)
         return error_input(error, "%s names no store. Add the line: store = FOLDER",
@@ -192,10 +195,8 @@ static bool check(const DaemonConfig *config, bool json, Error *error)
     return ok;
 }
 
-static bool describe(const char *scenario, Error *error)
+static bool print_description(json_t *description)
 {
-    json_t *description =
-        scenario ? describe_scenario(scenario, error) : describe_shipped_scenarios();
     if (description)
         print_json(description);
     return description != NULL;
@@ -203,8 +204,12 @@ static bool describe(const char *scenario, Error *error)
 
 static bool run(const DaemonConfig *config, MainOptions *task, Error *error)
 {
+    const char *scenario = config->scenario.scenario;
+    if (task->source_of)
+        return print_description(describe_source(task->source_of, error));
     if (task->only_describes)
-        return describe(config->scenario.scenario, error);
+        return print_description(scenario ? describe_scenario(scenario, error)
+                                          : describe_shipped_scenarios());
     if (task->only_checks)
         return check(config, task->json, error);
     if (!task->only_tests_itself)

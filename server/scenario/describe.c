@@ -116,6 +116,43 @@ json_t *describe_scenario(const char *scenario, Error *error)
     return find_and_describe(scenario, true, error);
 }
 
+// Whether the script has the file's path in quotes, or its name as `require` takes it.
+static bool names_file(const char *script, const char *path)
+{
+    char quoted[ASSET_PATH_SIZE + 2];
+    TEXT_FORMAT(quoted, "\"%s\"", path);
+    if (strstr(script, quoted))
+        return true;
+    TEXT_FORMAT(quoted, "\"%.*s\"", (int)strcspn(path, "."), path);
+    char *slash = strchr(quoted, '/');
+    if (slash)
+        *slash = '.';
+    return slash && strstr(script, quoted);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each shipped file is visited once
+static void add_source(json_t *files, const char *path)
+{
+    const char *text = scenario_shipped_text(path), *other;
+    json_object_set_new(files, path, json_string(text));
+    for (size_t i = 0; (other = scenario_shipped_file_at(i)); i++)
+        if (!json_object_get(files, other) && names_file(text, other))
+            add_source(files, other);
+}
+
+json_t *describe_source(const char *name, Error *error)
+{
+    const Scenario *scenario = scenario_shipped(name);
+    if (!scenario) {
+        error_set(error, ERROR_INPUT,
+                  "no shipped scenario is named '%s'. See: simtrace scenario list", name);
+        return NULL;
+    }
+    json_t *files = json_object();
+    add_source(files, scenario->path);
+    return files;
+}
+
 void describe_complete(int count, char *const *words)
 {
     const char *typed = words[count - 1], *scenario = SCENARIO_DEFAULT, *name;

@@ -14,5 +14,8 @@ json_t *describe_shipped_scenarios(void);
 // `scenario` is as --scenario takes it. One that declares none lists those that its scripts read.
 json_t *describe_scenario(const char *scenario, Error *error);
 
+// {PATH: TEXT} for a shipped scenario, which is first, and for each shipped file that it uses.
+json_t *describe_source(const char *name, Error *error);
+
 // The `complete` of the options --scenario and --set.
 void describe_complete(int count, char *const *words);

@@ -61,6 +61,14 @@ const char *scenario_shipped_file_at(size_t index)
     return index < COUNT_OF(FILES) ? FILES[index].path : NULL;
 }
 
+const char *scenario_shipped_text(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        if (text_equal(FILES[i].path, path))
+            return FILES[i].text;
+    return NULL;
+}
+
 const Scenario *scenario_shipped(const char *name)
 {
     const Scenario *scenario;

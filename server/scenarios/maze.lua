@@ -8,10 +8,10 @@ Params = {
 
 local build = require("lib.build")
 local floor_plan = require("lib.floor_plan")
+local maze_walls = require("lib.maze_walls")
 local V, between, pick, block = FVector.new, build.between, build.pick, build.block
 
-local ROOM, HEIGHT, HALF_WALL = 600, 330, 20
-local DOOR_WIDTH, DOOR_HEIGHT = 200, 250
+local ROOM, HEIGHT, HALF_WALL, DOOR_HEIGHT = 600, 330, 20, 250
 local COURTYARD_CHANCE, TARGETS = 0.2, 2
 
 -- Under a roof the sun casts no shadows.
@@ -32,42 +32,6 @@ local GROUNDS = { look("grass", "#8fc768"), look("sand", "#efd79e") }
 local ROOF, BEAM = look("panels", "#d8d2c4", 300), look("concrete", "#a89c8c")
 local CRATE, COLUMN = look("crate", "#e0ac68"), look("stone", "#e6dcc8", 140)
 local GOAL = look("tech", "#ffe242", 100)
-
--- One line of walls, running along Y if `across`, else along X. `doorways` are their middles, in
--- order. Each stretch between two is one box, and one beam spans them all, to keep drawing quick.
-local function wall_line(name, across, at, length, doorways)
-  local function piece(suffix, style, from, to, bottom, top, half)
-    if across then
-      block(name .. suffix, style, at - half, from, bottom, at + half, to, top)
-    else
-      block(name .. suffix, style, from, at - half, bottom, to, at + half, top)
-    end
-  end
-  local from = 0
-  for i = 1, #doorways + 1 do
-    local to = doorways[i] and doorways[i] - DOOR_WIDTH / 2 or length
-    piece("_" .. i, pick(WALLS), from, to, 0, DOOR_HEIGHT, HALF_WALL)
-    from = to + DOOR_WIDTH
-  end
-  piece("_beam", BEAM, 0, length, DOOR_HEIGHT, HEIGHT, HALF_WALL + 8)
-end
-
-local function walls(rooms, size)
-  for _, across in ipairs{ true, false } do
-    local line_stride, stride = across and size or 1, across and 1 or size
-    for line = 0, size do
-      local doorways = {}
-      for i = 0, size - 1 do
-        local number = line * line_stride + i * stride
-        local along = line > 0 and line < size and rooms[number].doors[number - line_stride]
-        if along then
-          doorways[#doorways + 1] = (i + 0.5) * ROOM + (along - 0.5) * DOOR_WIDTH
-        end
-      end
-      wall_line((across and "wall_x" or "wall_y") .. line, across, line * ROOM, size * ROOM, doorways)
-    end
-  end
-end
 
 -- A row's roof is one box, but for its courtyards.
 local function floors_and_roofs(size, goal_room)
@@ -130,7 +94,7 @@ function Build(World, seed, params)
   World:SetTimeLimit(params.seconds > 0 and math.max(params.seconds, 0.1) or math.max(60, 3 * size * size))
   World:SetSun{ Direction = V(-0.55, -0.3, 0.78), Ambient = 0.7 }
 
-  walls(rooms, size)
+  maze_walls(rooms, size, { Room = ROOM, Height = HEIGHT, Walls = WALLS, Beam = BEAM })
   floors_and_roofs(size, rooms[order[#order]])
   for i = 2, #order - 1 do
     furnish(order[i], rooms[order[i]])

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/doctor/subprocess.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/script/template.h"
@@ -22,7 +23,7 @@ static const Usage SCENARIO_USAGE = {
     "DIR",
     "Writes a working world into a folder: scenario.lua, an actor's script, and definitions for\n"
     "editors that use the Lua language server. It never replaces a file.",
-    "simtrace scenario new my_world",
+    "simtrace scenario new my_world --from keys",
     1,
     1,
 };
@@ -68,31 +69,65 @@ bool cli_script_new(Command *call, Error *error)
     return true;
 }
 
-static bool write_scenario(const char *folder, Error *error)
+static bool write_files(const char *folder, const TemplateFile *files, Error *error)
 {
     if (!folder[0])
         return error_input(error, "the folder's name is empty");
     const TemplateFile *file;
-    for (file = SCENARIO_TEMPLATE; file->path; file++)
+    for (file = files; file->path; file++)
         if (!refuse_if_present(path_join(folder, file->path).text, error))
             return false;
-    for (file = SCENARIO_TEMPLATE; file->path; file++)
+    for (file = files; file->path; file++)
         if (!write_new_file(path_join(folder, file->path).text, file->text, error))
             break;
     if (!file->path)
         return true;
     // Half a template would stand in the way of the next try.
-    while (file != SCENARIO_TEMPLATE)
+    while (file != files)
         unlink(path_join(folder, (--file)->path).text);
     return false;
 }
 
+// The shipped scenarios are built into simtraced, so it asks that program for their files.
+static bool write_shipped(const char *folder, const char *name, Error *error)
+{
+    SubprocessResult answer;
+    bool ok = subprocess_run(WORDS("simtraced", "--json", "--source", name), &answer, error);
+    const char *refusal = json_string_value(json_object_get(answer.document, "error")), *path;
+    if (!ok && refusal)
+        error_set(error, ERROR_INPUT, "%s", refusal);
+    if (ok) {
+        Array(TemplateFile) files = {0};
+        json_t *text;
+        json_object_foreach(answer.document, path, text)
+            array_push(&files, ((TemplateFile){path, json_string_value(text)}));
+        if (files.count > 0)
+            files.items[0].path = SCENARIO_TEMPLATE[0].path;
+        for (const TemplateFile *file = EDITOR_FILES; file->path; file++)
+            array_push(&files, *file);
+        array_push(&files, (TemplateFile){0});
+        ok = write_files(folder, files.items, error);
+        array_free(&files);
+    }
+    json_decref(answer.document);
+    return ok;
+}
+
 bool cli_scenario_new(Command *call, Error *error)
 {
-    if (!command_parse(call, &SCENARIO_USAGE, NO_OPTIONS, error) ||
-        !write_scenario(call->arguments.items[0], error))
+    const char *from = NULL;
+    const Option own[] = {
+        {"--from", "NAME", "copy this shipped scenario, with the modules that it uses",
+         .text = &from},
+        {0},
+    };
+    if (!command_parse(call, &SCENARIO_USAGE, (const Option *const[]){own, NULL}, error))
         return false;
-    Path scenario = path_join(call->arguments.items[0], SCENARIO_TEMPLATE[0].path);
+    const char *folder = call->arguments.items[0];
+    if (!(from ? write_shipped(folder, from, error)
+               : write_files(folder, SCENARIO_TEMPLATE, error)))
+        return false;
+    Path scenario = path_join(folder, SCENARIO_TEMPLATE[0].path);
     if (!command_print_json(call, json_pack("{ss}", "scenario", scenario.text)))
         printf("Wrote %s. Walk through it with: simtrace play runs --scenario %s\n", scenario.text,
                scenario.text);

@@ -1,6 +1,6 @@
 """SimTrace for Python. docs/python.md is the manual.
 
-Importing it registers SimTrace-v0 with Gymnasium.
+Importing it registers SimTrace-v0 with Gymnasium, and an id for each solo task.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -39,13 +39,23 @@ __all__ = [
     "split_of_seed",
 ]
 
-gymnasium.register(
-    "SimTrace-v0",
-    entry_point="simtrace.env:SimTraceEnv",
-    vector_entry_point="simtrace.vector:SimTraceVectorEnv",
-    # Gymnasium's passive checker breaks every later step if the first reset has raised.
-    disable_env_checker=True,
-)
+_SOLO_TASKS = ("keys", "recall", "forage", "stack", "survive", "house")
+
+
+def _register(name: str, **settings: str) -> None:
+    gymnasium.register(
+        name,
+        entry_point="simtrace.env:SimTraceEnv",
+        vector_entry_point="simtrace.vector:SimTraceVectorEnv",
+        # Gymnasium's passive checker breaks every later step if the first reset has raised.
+        disable_env_checker=True,
+        kwargs=settings,
+    )
+
+
+_register("SimTrace-v0")
+for _task in _SOLO_TASKS:
+    _register(f"SimTrace-{_task.capitalize()}-v0", scenario=_task)
 
 
 def parallel_env(pawns: int = 4, **settings: Any) -> "SimTraceParallelEnv":

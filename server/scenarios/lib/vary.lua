@@ -2,7 +2,8 @@
 --
 --     require("lib.vary")(World)
 --
--- Actors that looked alike still do, and nothing moves.
+-- Actors that looked alike still do, and nothing moves. One whose Data has `KeepLook` is left as it
+-- is: use that for whatever a task tells the player to look for.
 local TEXTURES = { "bricks", "stone", "cobbles", "tiles", "planks", "panels", "tech", "grate",
                    "concrete", "grass", "sand" }
 
@@ -29,7 +30,8 @@ local function restyle(actors)
   for _, actor in ipairs(actors) do
     local old = actor:GetStyle()
     local look = table.concat(old.Color, " ") .. tostring(old.Texture)
-    if old.Visible and not styles[look] then
+    local varies = old.Visible and not actor.Data.KeepLook
+    if varies and not styles[look] then
       -- Steps of about the golden ratio keep each kind of thing apart from the others.
       hue = hue + between(0.58, 0.66)
       styles[look] = {
@@ -39,7 +41,7 @@ local function restyle(actors)
         Checker = 0,
       }
     end
-    if old.Visible then
+    if varies then
       actor:SetStyle(styles[look])
     end
   end

@@ -1,5 +1,6 @@
 #include "common/asset/cooked.h"
 
+#include "common/asset/cooked_rig.h"
 #include "common/asset/instances.h"
 
 _Static_assert(sizeof(ModelInstance) == 104 && sizeof(CornerColors) == 9, "stored as they are");
@@ -107,15 +108,13 @@ static bool floats_are_within(const uint8_t *data, size_t count, float limit)
 
 static bool counts_are_valid(const CookedCounts *counts, const CookedExtraCounts *extra)
 {
-    // A rig's vertices are kept even if no triangle uses them.
-    uint32_t vertices_max = 3 * (extra->rig_bytes ? COOKED_TRIANGLES_MAX : counts->triangles);
     return counts->triangles >= 1 && counts->triangles <= COOKED_TRIANGLES_MAX &&
-           counts->vertices >= 1 && counts->vertices <= vertices_max &&
+           counts->vertices >= 1 && counts->vertices <= 3 * counts->triangles &&
            MAX(counts->uvs, counts->normals) <= 3 * counts->triangles &&
            counts->materials <= COOKED_MATERIALS_MAX &&
            (extra->colors == 0 || extra->colors == counts->triangles) &&
-           extra->instances <= (extra->rig_bytes ? 0 : COOKED_TRIANGLES_MAX) &&
-           extra->images <= COOKED_IMAGES_MAX;
+           extra->instances <= COOKED_TRIANGLES_MAX &&
+           (extra->instances > 0 || !extra->rig_bytes) && extra->images <= COOKED_IMAGES_MAX;
 }
 
 static bool take_tables(Span *unread, int version, Tables *tables, Error *error)
@@ -201,7 +200,8 @@ static bool unpack_geometry(const Tables *tables, Geometry *geometry, Error *err
 
 // The triangles are counted before any is made. A placement that is not finite shows in the
 // vertices.
-static bool expand_instances(const Tables *tables, Geometry *geometry, Error *error)
+static bool expand_instances(const Tables *tables, Geometry *geometry, VertexSources *sources,
+                             Error *error)
 {
     uint32_t count = tables->extra.instances, stored = tables->counts.triangles;
     if (count == 0)
@@ -213,18 +213,18 @@ static bool expand_instances(const Tables *tables, Geometry *geometry, Error *er
              instances[i].triangle_count <= stored - instances[i].first_triangle;
     ok = ok && instances_count_triangles(instances, count, stored) <= COOKED_TRIANGLES_MAX;
     if (ok)
-        instances_expand(instances, count, geometry);
+        instances_expand(instances, count, geometry, tables->extra.rig_bytes ? sources : NULL);
     free(instances);
     return ok ? check_vertices(geometry, error) : damaged(error, "an instance is out of range");
 }
 
 static bool build_mesh(Asset *asset, const Tables *tables, const MeshMaterial *materials,
-                       Error *error)
+                       VertexSources *sources, Error *error)
 {
     const CookedCounts *counts = &tables->counts;
     Geometry geometry = {0};
-    bool ok =
-        unpack_geometry(tables, &geometry, error) && expand_instances(tables, &geometry, error);
+    bool ok = unpack_geometry(tables, &geometry, error) &&
+              expand_instances(tables, &geometry, sources, error);
     bool has_surfaces = counts->uvs || counts->normals || counts->materials || tables->extra.colors;
     MeshParts parts = {
         .vertices = geometry.vertices.items,
@@ -245,11 +245,14 @@ static bool build_mesh(Asset *asset, const Tables *tables, const MeshMaterial *m
     return ok;
 }
 
-// The mesh's vertices are in the order of the stored ones.
-static bool take_rig(Span *unread, size_t size, Mesh *mesh, Error *error)
+static bool take_rig(Span *unread, const Tables *tables, const VertexSources *sources, Mesh *mesh,
+                     Error *error)
 {
-    (void)unread, (void)mesh;
-    return size == 0 || damaged(error, "it has a rig");
+    Span section = {.size = tables->extra.rig_bytes};
+    return section.size == 0 ||
+           (take(unread, section.size, &section.data, error) &&
+            cooked_rig_read(section, tables->counts.vertices, tables->extra.instances,
+                            sources->items, mesh, error));
 }
 
 static bool take_mesh(Span *unread, Asset *asset, int version, Error *error)
@@ -263,8 +266,10 @@ static bool take_mesh(Span *unread, Asset *asset, int version, Error *error)
         ok = take_mesh_texture(unread, asset, version, error);
     for (uint32_t i = 0; ok && i < tables.counts.materials; i++)
         ok = take_material(unread, asset, version, &materials[i], error);
-    ok = ok && build_mesh(asset, &tables, materials, error) &&
-         take_rig(unread, tables.extra.rig_bytes, asset->mesh, error);
+    VertexSources sources = {0};
+    ok = ok && build_mesh(asset, &tables, materials, &sources, error) &&
+         take_rig(unread, &tables, &sources, asset->mesh, error);
+    array_free(&sources);
     free(materials);
     return ok;
 }

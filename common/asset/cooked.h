@@ -32,7 +32,7 @@ typedef struct CookedCounts {
 typedef struct CookedExtraCounts {
     uint32_t colors; // 0, or one for each triangle
     uint32_t instances, images;
-    uint32_t rig_bytes; // of the last section. A mesh with a rig has no instances.
+    uint32_t rig_bytes; // of the last section. A mesh with a rig has instances.
 } CookedExtraCounts;
 
 // Of version 2.

@@ -5,6 +5,8 @@ typedef struct Expansion {
     Geometry placed;
     uint32_t *copy_ends; // for each stored vertex, 1 + its latest copy
     size_t first_vertex; // of the present instance
+    VertexSources *sources;
+    uint32_t instance;
 } Expansion;
 
 // For each triangle, how many instances place it. Release with free().
@@ -38,6 +40,8 @@ static uint32_t place_vertex(Expansion *expansion, const ModelInstance *instance
         Vec3 vertex = expansion->stored->vertices.items[index];
         vertex = vec3_add(instance->origin, basis_to_world(&instance->axes, vertex));
         array_push(&expansion->placed.vertices, vec3_without_negative_zero(vertex));
+        if (expansion->sources)
+            array_push(expansion->sources, (VertexSource){index, expansion->instance});
         expansion->copy_ends[index] = (uint32_t)expansion->placed.vertices.count;
     }
     return expansion->copy_ends[index] - 1;
@@ -80,16 +84,19 @@ static void place_triangle(Expansion *expansion, const ModelInstance *instance, 
         array_push(&expansion->placed.colors, colors);
 }
 
-void instances_expand(const ModelInstance *instances, size_t count, Geometry *geometry)
+void instances_expand(const ModelInstance *instances, size_t count, Geometry *geometry,
+                      VertexSources *sources)
 {
     static const ModelInstance IN_PLACE = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     Expansion expansion = {geometry,
-                           .copy_ends = memory_new(geometry->vertices.count, sizeof(uint32_t))};
+                           .copy_ends = memory_new(geometry->vertices.count, sizeof(uint32_t)),
+                           .sources = sources, .instance = INSTANCE_NONE};
     uint32_t *placements = count_placements(instances, count, geometry->triangles.count);
     for (size_t i = 0; i < geometry->triangles.count; i++)
         if (placements[i] == 0)
             place_triangle(&expansion, &IN_PLACE, i);
     for (const ModelInstance *instance = instances; instance < instances + count; instance++) {
+        expansion.instance = (uint32_t)(instance - instances);
         expansion.first_vertex = expansion.placed.vertices.count;
         for (size_t i = 0; i < instance->triangle_count; i++)
             place_triangle(&expansion, instance, instance->first_triangle + i);

@@ -36,8 +36,8 @@ typedef struct Model {
     Array(ModelMaterial) materials; // one for each name, or none at all
     Array(ImportedImage) images;
 
-    // The cooked rig section, or nothing. With one there are no instances, and the vertices are
-    // neither merged nor reordered: vertex i of the model is vertex i of the decoded mesh.
+    // The cooked rig section, or nothing. With one there are instances, and the vertices, which
+    // must all be in use, are stored as they are.
     Bytes rig;
 } Model;
 

@@ -41,25 +41,12 @@ static Vec3 transform_axis(const FileAxes *axes, const Basis *in_file, Vec3 worl
         basis_to_local(&axes->world, basis_to_world(in_file, world_axis)));
 }
 
-NodeTransform file_axes_transform(const FileAxes *axes, const struct aiMatrix4x4 *matrix)
+Affine file_axes_transform(const FileAxes *axes, const struct aiMatrix4x4 *matrix)
 {
     const struct aiMatrix4x4 m = *matrix;
     Basis in_file = {{m.a1, m.b1, m.c1}, {m.a2, m.b2, m.c2}, {m.a3, m.b3, m.c3}};
-    return (NodeTransform){{transform_axis(axes, &in_file, axes->world.forward),
-                            transform_axis(axes, &in_file, axes->world.right),
-                            transform_axis(axes, &in_file, axes->world.up)},
-                           file_axes_point(axes, (struct aiVector3D){m.a4, m.b4, m.c4})};
-}
-
-Vec3 node_transform_point(const NodeTransform *transform, Vec3 point)
-{
-    return vec3_add(transform->origin, basis_to_world(&transform->axes, point));
-}
-
-NodeTransform node_transform_compose(const NodeTransform *outer, const NodeTransform *inner)
-{
-    return (NodeTransform){{basis_to_world(&outer->axes, inner->axes.forward),
-                            basis_to_world(&outer->axes, inner->axes.right),
-                            basis_to_world(&outer->axes, inner->axes.up)},
-                           node_transform_point(outer, inner->origin)};
+    return (Affine){{transform_axis(axes, &in_file, axes->world.forward),
+                     transform_axis(axes, &in_file, axes->world.right),
+                     transform_axis(axes, &in_file, axes->world.up)},
+                    file_axes_point(axes, (struct aiVector3D){m.a4, m.b4, m.c4})};
 }

@@ -4,20 +4,12 @@
 
 #include <assimp/scene.h>
 
-#include "common/base/maths.h"
+#include "common/scene/rig.h"
 
 typedef struct FileAxes {
     Basis world; // the world's axes in the file's: unit vectors along them
     double cm_per_unit;
 } FileAxes;
-
-// Point p goes to origin + basis_to_world(axes, p).
-typedef struct NodeTransform {
-    Basis axes;
-    Vec3 origin;
-} NodeTransform;
-
-#define NODE_TRANSFORM_IDENTITY ((NodeTransform){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}})
 
 // Metres, with Y up and the front toward +Z.
 #define FILE_AXES_GLTF ((FileAxes){{{0, 0, 1}, {-1, 0, 0}, {0, 1, 0}}, 100})
@@ -31,8 +23,4 @@ Vec3 file_axes_point(const FileAxes *axes, struct aiVector3D point);
 Vec3 file_axes_scale(const FileAxes *axes, struct aiVector3D scale);
 Quat file_axes_rotation(const FileAxes *axes, struct aiQuaternion rotation);
 // What does to converted points what the matrix does to the file's.
-NodeTransform file_axes_transform(const FileAxes *axes, const struct aiMatrix4x4 *matrix);
-
-Vec3 node_transform_point(const NodeTransform *transform, Vec3 point);
-// `outer` after `inner`.
-NodeTransform node_transform_compose(const NodeTransform *outer, const NodeTransform *inner);
+Affine file_axes_transform(const FileAxes *axes, const struct aiMatrix4x4 *matrix);

@@ -18,11 +18,11 @@ static uint32_t count_triangles(const struct aiMesh *mesh)
 
 // `triangle_counts` has one for each mesh. Returns how many triangles were placed.
 static uint64_t place_node(const SourceScene *source, const struct aiNode *node,
-                           const NodeTransform *parent, const uint32_t *triangle_counts,
+                           const Affine *parent, const uint32_t *triangle_counts,
                            MeshPlacements *placements)
 {
-    NodeTransform own = file_axes_transform(&source->axes, &node->mTransformation),
-                  transform = node_transform_compose(parent, &own);
+    Affine own = file_axes_transform(&source->axes, &node->mTransformation),
+           transform = affine_compose(parent, &own);
     uint64_t total = 0;
     for (unsigned i = 0; i < node->mNumMeshes; i++) {
         total += triangle_counts[node->mMeshes[i]];
@@ -41,7 +41,7 @@ static bool check_range(const SourceScene *source, const MeshPlacement *placemen
         for (unsigned corner = 0; corner < mesh->mFaces[i].mNumIndices; corner++) {
             Vec3 point = file_axes_point(&source->axes,
                                          mesh->mVertices[mesh->mFaces[i].mIndices[corner]]),
-                 placed = vec3_abs(node_transform_point(&placement->transform, point));
+                 placed = vec3_abs(affine_apply(&placement->transform, point));
             if (!isfinite(placed.x + placed.y + placed.z))
                 return error_input(error,
                                    "is damaged: a position in \"%.100s\" is not a finite number",
@@ -62,10 +62,9 @@ bool geometry_find_placements(const SourceScene *source, MeshPlacements *placeme
     uint32_t *triangle_counts = memory_new(scene->mNumMeshes, sizeof *triangle_counts);
     for (unsigned i = 0; i < scene->mNumMeshes; i++)
         triangle_counts[i] = count_triangles(scene->mMeshes[i]);
-    uint64_t total = scene->mRootNode
-                         ? place_node(source, scene->mRootNode, &NODE_TRANSFORM_IDENTITY,
-                                      triangle_counts, placements)
-                         : 0;
+    uint64_t total = scene->mRootNode ? place_node(source, scene->mRootNode, &AFFINE_IDENTITY,
+                                                   triangle_counts, placements)
+                                      : 0;
     free(triangle_counts);
     if (total == 0)
         return error_input(error, "has no triangles in its scene");

@@ -7,8 +7,8 @@
 // One of a node's meshes, which has at least one triangle.
 typedef struct MeshPlacement {
     const struct aiNode *node;
-    uint32_t mesh;           // an index into the scene's
-    NodeTransform transform; // of the node and all above it
+    uint32_t mesh;    // an index into the scene's
+    Affine transform; // of the node and all above it
 } MeshPlacement;
 
 typedef Array(MeshPlacement) MeshPlacements;

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/importer/assimp_load.h"
 #include "common/importer/gltf_accessors.h"
+#include "common/importer/gltf_animation.h"
 #include "common/importer/parent.h"
 
 static json_t *extension_of(const json_t *object, const char *name)
@@ -88,7 +89,8 @@ bool gltf_load(Span file, SourceScene *source, Error *error)
 {
     GltfDocument document;
     *source = (SourceScene){.axes = FILE_AXES_GLTF, .is_gltf = true};
-    if (gltf_document_read(file, &document, error) && gltf_repack_accessors(&document, error)) {
+    if (gltf_document_read(file, &document, error) && gltf_repack_accessors(&document, error) &&
+        gltf_simplify_animation(&document, error)) {
         simplify(document.root);
         source->scene = load_document(&document, error);
     }

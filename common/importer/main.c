@@ -12,6 +12,7 @@
 #include "common/importer/gltf.h"
 #include "common/importer/materials.h"
 #include "common/importer/parent.h"
+#include "common/importer/rigging.h"
 #include "common/importer/sandbox.h"
 
 static const Usage USAGE = {
@@ -40,6 +41,7 @@ static bool convert(SourceScene *source, Model *model, Error *error)
               materials_convert(source, &placements, model, error);
     if (ok)
         geometry_append_static(source, &placements, model);
+    ok = ok && rigging_convert(source, &placements, model, error);
     array_free(&placements);
     return ok;
 }

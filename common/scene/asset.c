@@ -1,6 +1,7 @@
 #include "common/scene/asset.h"
 
 #include "common/base/text.h"
+#include "common/scene/skinning.h"
 
 Asset *asset_set_find(const AssetSet *assets, const char *id)
 {
@@ -31,7 +32,8 @@ size_t asset_memory_bytes(const Asset *asset)
     if (!mesh)
         return bytes;
     size_t triangle_bytes = 2 * sizeof(Triangle) + (mesh->surfaces ? sizeof(Surface) : 0);
-    return bytes + mesh->triangle_count * triangle_bytes + mesh->node_count * sizeof(MeshNode);
+    return bytes + mesh->triangle_count * triangle_bytes + mesh->node_count * sizeof(MeshNode) +
+           mesh_rig_bytes(mesh->rig);
 }
 
 int64_t asset_set_bytes(const AssetSet *assets)

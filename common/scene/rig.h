@@ -6,10 +6,11 @@
 #include "common/model/actor.h"
 
 #define RIG_JOINTS_MAX 1024
-#define RIG_BONES_MAX 4096
+#define RIG_BONES_MAX 16384
 #define RIG_CLIPS_MAX 1024
 #define RIG_KEYS_MAX 2097152
 #define CLIP_NAME_SIZE 128
+#define CLIP_DURATION_MAX_S 86400.0
 #define JOINT_NONE (-1)
 #define INFLUENCE_BONES 4
 #define WEIGHT_ONE 32768
@@ -24,13 +25,13 @@ typedef struct Affine {
 
 // Its pose, and then its offset, take its own space to its parent's, or else to the mesh's.
 typedef struct Joint {
-    int32_t parent; // an earlier joint, or JOINT_NONE
+    int64_t parent; // an earlier joint, or JOINT_NONE
     Affine offset;
     Pose rest; // wherever a clip has no channel
 } Joint;
 
 typedef struct Bone {
-    int32_t joint;       // JOINT_NONE: it stays in the mesh's space
+    int64_t joint;       // JOINT_NONE: it stays in the mesh's space
     Affine inverse_bind; // takes the mesh's vertices to the joint's space
 } Bone;
 

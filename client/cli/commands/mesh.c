@@ -3,6 +3,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/source_file.h"
 #include "common/asset/asset_cache.h"
+#include "common/asset/clip_names.h"
 #include "common/asset/import.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -10,7 +11,8 @@
 #include "common/base/text.h"
 #include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
-#include "common/scene/mesh.h"
+#include "common/scene/animation.h"
+#include "common/scene/skinning.h"
 
 // Preview
 //
@@ -113,7 +115,35 @@ typedef struct MeshContext {
     ImportNotes notes;
     Asset *asset;
     Array(const char *) hints;
+    const char *animation; // or NULL
+    double time_s;
+    PosedMesh posed;
 } MeshContext;
+
+// Past its end, the clip loops.
+static bool pose_mesh(MeshContext *inspection, Error *error)
+{
+    const Mesh *mesh = inspection->asset->mesh;
+    const Rig *rig = mesh->rig;
+    if (!rig || rig->clips.count == 0)
+        return error_input(error, "%s has no animations", inspection->request.path);
+    const Clip *clip = rig_clip(rig, rig_find_clip(rig, inspection->animation));
+    if (!clip) {
+        char message[ERROR_MESSAGE_MAX];
+        clip_names_explain_unknown(rig, inspection->animation, message, sizeof message);
+        return error_input(error, "%s", message);
+    }
+    ClipPlayback playback = {.loops = inspection->time_s > clip->duration_s,
+                             .offset_s = inspection->time_s};
+    Pose *poses = memory_new(rig->joints.count, sizeof *poses);
+    rig_sample(rig, clip, playback_time_s(&playback, clip, 0), poses);
+    bool ok = posed_mesh_place_bones(&inspection->posed, mesh, poses, &(Bounds){0});
+    free(poses);
+    if (ok)
+        posed_mesh_skin(&inspection->posed, mesh);
+    return ok || error_input(error, "that pose reaches more than %g km from the origin",
+                             SCENE_LENGTH_MAX_CM / 1e5);
+}
 
 static void find_hints(MeshContext *inspection)
 {
@@ -140,6 +170,25 @@ static json_t *material_json(const ImportedMaterial *note, const MeshMaterial *m
     return json_pack("{ss s[iii] ss? so?}", "name", note->name, "color", color.r, color.g, color.b,
                      "texture", texture ? note->texture : NULL, "texture_size",
                      texture ? json_pack("[ii]", texture->width, texture->height) : NULL);
+}
+
+static json_t *add_rig_json(const MeshContext *inspection, json_t *object)
+{
+    const Rig *rig = inspection->asset->mesh->rig ? inspection->asset->mesh->rig : &(Rig){0};
+    json_t *names = json_array(), *lengths = json_array();
+    array_for_each (clip, &rig->clips) {
+        json_array_append_new(names, json_string(clip->name));
+        json_array_append_new(lengths, json_real(clip->duration_s));
+    }
+    json_object_set_new(object, "joints", json_integer((json_int_t)rig->joints.count));
+    json_object_set_new(object, "animations", names);
+    json_object_set_new(object, "animation_lengths_s", lengths);
+    if (inspection->animation) {
+        Bounds bounds = inspection->posed.mesh.nodes[0].bounds;
+        json_object_set_new(object, "posed_bounds_min", vec3_json(bounds.min));
+        json_object_set_new(object, "posed_bounds_max", vec3_json(bounds.max));
+    }
+    return object;
 }
 
 static json_t *to_json(const MeshContext *inspection)
@@ -180,6 +229,11 @@ static void print(const MeshContext *inspection)
                    material->texture->height);
         putchar('\n');
     }
+    if (mesh->rig) {
+        printf("joints     %zu\n", mesh->rig->joints.count);
+        array_for_each (clip, &mesh->rig->clips)
+            printf("animation  %s: %.3g s\n", clip->name, clip->duration_s);
+    }
     array_for_each (hint, &inspection->hints)
         printf("Hint: %s\n", *hint);
 }
@@ -207,24 +261,30 @@ static bool inspect(Command *call, MeshContext *inspection, const char *png, dou
         return false;
     array_for_each (warning, &inspection->notes.warnings)
         log_line("warning: %s", *warning);
+    if (inspection->animation && !pose_mesh(inspection, error))
+        return false;
+    const Mesh *shown = inspection->animation ? &inspection->posed.mesh : inspection->asset->mesh;
     if (png && !(check_not_an_input(inspection, png, error) &&
-                 mesh_preview_write(inspection->asset->mesh, yaw_deg, png, error)))
+                 mesh_preview_write(shown, yaw_deg, png, error)))
         return false;
     find_hints(inspection);
-    if (!command_print_json(call, to_json(inspection)))
+    if (!command_print_json(call, add_rig_json(inspection, to_json(inspection))))
         print(inspection);
     return true;
 }
 
 bool cli_mesh(Command *call, Error *error)
 {
-    const char *png = NULL, *folder = NULL;
+    const char *png = NULL, *folder = NULL, *animation = NULL;
     bool y_up = false, left_handed = false;
-    double yaw_deg = 30;
+    double yaw_deg = 30, time_s = -1;
     const Option own[] = {
         {"--png", "FILE", "draw a preview into this file", .text = &png},
         {"--yaw", "DEG", "which way the preview looks: 0 is along X, 90 along Y (default: 30)",
          .number = &yaw_deg, .min = -360, .max = 360},
+        {"--animation", "NAME", "pose the preview by this animation", .text = &animation},
+        {"--time", "S", "at this time in the animation (default: 0)", .number = &time_s, .min = 0,
+         .max = CLIP_DURATION_MAX_S},
         {"--y-up", NULL, "the file has Y up, as Maya's do and by default Blender's", .flag = &y_up},
         {"--left-handed", NULL, "the file is left-handed already", .flag = &left_handed},
         {"--folder", "DIR", "the scenario's folder, which no path may leave (default: FILE's)",
@@ -233,13 +293,18 @@ bool cli_mesh(Command *call, Error *error)
     };
     if (!command_parse(call, &USAGE, OPTION_TABLES(own), error))
         return false;
+    if (time_s >= 0 && !animation)
+        return error_input(error, "--time needs --animation NAME");
     MeshContext inspection = {
+        .animation = animation,
+        .time_s = greater(time_s, 0),
         .request.kind = ASSET_MESH,
         .request.mesh_options = (y_up ? MESH_Y_UP : 0) | (left_handed ? MESH_LEFT_HANDED : 0),
     };
     bool ok = source_file_locate(call->arguments.items[0], folder, &inspection.folder,
                                  inspection.request.path, error) &&
               inspect(call, &inspection, png, yaw_deg, error);
+    posed_mesh_free(&inspection.posed);
     asset_release(inspection.asset);
     import_notes_free(&inspection.notes);
     array_free(&inspection.hints);

@@ -1,5 +1,6 @@
 #include "common/script/api/actor.h"
 
+#include "common/script/api/animation.h"
 #include "common/script/api/arg_check.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
@@ -239,6 +240,10 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"GetClass", get_class},
     {"GetLight", light_get},
     {"SetLight", light_set},
+    {"PlayAnimation", animation_play_method},
+    {"StopAnimation", animation_stop_method},
+    {"GetAnimation", animation_get_method},
+    {"GetAnimations", animation_list_method},
     {NULL},
 };
 

@@ -1,217 +1,164 @@
 #include "common/asset/mtl.h"
 
 #include "common/asset/cooked.h"
-#include "common/asset/obj_lexer.h"
-#include "common/asset/path_resolve.h"
+#include "common/asset/mtl_images.h"
 #include "common/base/text.h"
 
-// White leaves the colour to the actor.
-static const ModelMaterial PLAIN = {{255, 255, 255}, COOKED_NONE, {1, 1}, {0, 0}};
+// The channels of a grey differ by no more than this.
+#define GREY_SPREAD_MAX 8
 
-// What the MTL files say of a material that the model uses.
-typedef struct Definition {
-    bool exists;
-    bool has_map;
-    char *picture_path; // under the folder; NULL if the map was not found
-} Definition;
+// It leaves the colour to the actor.
+static const Color WHITE = {255, 255, 255};
 
-typedef struct MtlParser {
-    ConfinedDir *folder;
-    const char *obj_path;
-    Model *model;
-    Definition *definitions; // one for each of the model's materials
-    ObjLexer reader;
-} MtlParser;
+typedef struct MaterialBuilder {
+    MtlImages images;
+    bool has_warned_of_placement;
+} MaterialBuilder;
 
-static void warn_at(const MtlParser *reading, const char *message, const char *outcome)
+static int brightest(Color color)
 {
-    import_warn(reading->folder->notes, "%s:%d: %s%s", reading->reader.path, reading->reader.line,
-                message, outcome);
+    return MAX(color.r, MAX(color.g, color.b));
 }
 
-static uint8_t to_byte(double share)
+static bool is_grey(Color color)
 {
-    return (uint8_t)(clamp(share, 0, 1) * 255 + 0.5);
+    return brightest(color) - MIN(color.r, MIN(color.g, color.b)) <= GREY_SPREAD_MAX;
 }
 
-// Takes up to three numbers, and returns how many.
-static int read_numbers(ObjLexer *reader, double numbers[3])
+// Beside a map, exporters write a grey that was never meant to darken it: Maya 0, Blender 0.8 and
+// 3ds Max 0.588. In Blender a map replaces the colour, whatever that is.
+static Color choose_color(const MtlDefinition *definition, const MtlMap *map, bool has_image)
 {
-    int count = 0;
-    while (count < 3 && obj_lexer_number(reader, &numbers[count]))
-        count++;
-    return count;
+    const MtlColor *kd = &definition->colors[MTL_KD], *ka = &definition->colors[MTL_KA];
+    if (!kd->exists)
+        return ka->exists && !is_grey(ka->color) && !map->name ? ka->color : WHITE;
+    bool is_default = has_image ? is_grey(kd->color) || definition->is_from_blender
+                                : map->name && brightest(kd->color) == 0;
+    return is_default ? WHITE : kd->color;
 }
 
-static void read_color(MtlParser *reading, ModelMaterial *material)
+// A material has one set of UVs, so its first map places them all.
+static void place_maps(MaterialBuilder *builder, const MtlMap *const maps[3],
+                       ModelMaterial *material)
 {
-    double shares[3];
-    int count = read_numbers(&reading->reader, shares);
-    if (count == 3)
-        material->color = (Color){to_byte(shares[0]), to_byte(shares[1]), to_byte(shares[2])};
-    else if (count == 1 && !obj_lexer_word(&reading->reader))
-        material->color = (Color){to_byte(shares[0]), to_byte(shares[0]), to_byte(shares[0])};
-    else
-        warn_at(reading, "Kd is not three finite numbers", ", so it is ignored");
-}
-
-// A word that is none of these begins the file's name, even if it starts with a dash.
-static const char *take_option(ObjLexer *reader)
-{
-    static const char *const OPTIONS[] = {
-        "-o",  "-s",    "-t",     "-mm",     "-bm",     "-boost",   "-texres",
-        "-cc", "-type", "-clamp", "-blendu", "-blendv", "-imfchan", "-colorspace",
-    };
-    size_t length = strcspn(reader->rest, " \t");
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-        if (strlen(OPTIONS[i]) == length && memcmp(OPTIONS[i], reader->rest, length) == 0)
-            return obj_lexer_word(reader);
-    return NULL;
-}
-
-static void read_map(MtlParser *reading, ModelMaterial *material, Definition *definition)
-{
-    ObjLexer *reader = &reading->reader;
-    for (const char *option; (option = take_option(reader));) {
-        double numbers[3];
-        int count = read_numbers(reader, numbers);
-        if (count == 0)
-            obj_lexer_word(reader);
-        double *setting = text_equal(option, "-s")   ? material->uv_scale
-                          : text_equal(option, "-o") ? material->uv_offset
-                                                     : NULL;
-        for (int i = 0; setting && i < MIN(count, 2); i++)
-            setting[i] = clamp(numbers[i], -COOKED_UV_MAX, COOKED_UV_MAX);
-    }
-    const char *name = obj_lexer_name(reader);
-    // Blender writes a dot for an image that has no file.
-    if (!name[0] || text_equal(name, "."))
-        return;
-    Path found;
-    Error cause;
-    definition->has_map = true;
-    if (path_resolve_find(reading->folder, name, reader->path, reading->obj_path, &found, &cause))
-        definition->picture_path = text_duplicate(found.text);
-    else
-        warn_at(reading, cause.message, ". A plain material is used");
-}
-
-// Returns -1 if no face uses the material, or if it has been defined before.
-static int32_t begin_definition(MtlParser *reading)
-{
-    const char *name = obj_lexer_name(&reading->reader);
-    const NameRefs *names = &reading->model->material_names;
-    for (size_t i = 0; i < names->count; i++) {
-        if (text_equal(names->items[i].name, name) && !reading->definitions[i].exists) {
-            reading->definitions[i].exists = true;
-            return (int32_t)i;
+    const MtlMap *first = NULL;
+    for (int i = 0; i < 3; i++) {
+        const MtlMap *map = maps[i];
+        if (!map->name)
+            continue;
+        first = first ? first : map;
+        bool differs = false;
+        for (int axis = 0; axis < 2; axis++) {
+            material->uv_scale[axis] = first->scale[axis];
+            material->uv_offset[axis] = first->offset[axis];
+            differs |=
+                map->scale[axis] != first->scale[axis] || map->offset[axis] != first->offset[axis];
         }
-    }
-    return -1;
-}
-
-static bool read_mtl_file(MtlParser *reading, const char *name, Error *error)
-{
-    Path path;
-    ObjLexer *reader = &reading->reader;
-    const char *obj_path = reading->obj_path;
-    if (!path_resolve_find(reading->folder, name, obj_path, obj_path, &path, error) ||
-        !obj_lexer_open(reader, reading->folder, path.text, error))
-        return false;
-    ModelMaterial *materials = reading->model->materials.items;
-    for (int32_t current = -1; obj_lexer_next(reader, error);) {
-        if (obj_lexer_is(reader, "newmtl"))
-            current = begin_definition(reading);
-        else if (current >= 0 && obj_lexer_is(reader, "Kd"))
-            read_color(reading, &materials[current]);
-        else if (current >= 0 && obj_lexer_is(reader, "map_Kd") &&
-                 !reading->definitions[current].has_map)
-            read_map(reading, &materials[current], &reading->definitions[current]);
-    }
-    obj_lexer_close(reader);
-    return error->kind == ERROR_NONE;
-}
-
-static void read_libraries(MtlParser *reading)
-{
-    ImportNotes *notes = reading->folder->notes;
-    const Model *model = reading->model;
-    bool has_all = true;
-    array_for_each (library, &model->libraries) {
-        Error cause;
-        if (!read_mtl_file(reading, library->name, &cause)) {
-            import_warn(notes, "%s:%d: %s. A plain material is used", reading->obj_path,
-                        library->line, cause.message);
-            has_all = false;
-        }
-    }
-    for (size_t i = 0; has_all && i < model->material_names.count; i++) {
-        const NameRef *use = &model->material_names.items[i];
-        if (!reading->definitions[i].exists && use->name[0])
-            import_warn(notes, "%s:%d: no MTL file defines \"%.100s\". A plain material is used",
-                        reading->obj_path, use->line, use->name);
+        material->clamps = first->clamps;
+        if (differs && !builder->has_warned_of_placement)
+            import_warn(
+                builder->images.folder->notes,
+                "%s:%d: a material's maps share one -s and -o, so those of line %d are used",
+                map->file, map->line, first->line);
+        builder->has_warned_of_placement |= differs;
     }
 }
 
-static bool load_image(MtlParser *reading, size_t index, Error *error)
-{
-    Model *model = reading->model;
-    const char *path = reading->definitions[index].picture_path;
-    for (size_t i = 0; i < index; i++) {
-        const char *earlier = reading->definitions[i].picture_path;
-        if (earlier && text_equal(earlier, path)) {
-            model->materials.items[index].image = model->materials.items[i].image;
-            return true;
-        }
-    }
-    ImportedImage image;
-    ImageImportResult result = image_import_read(reading->folder, path, &image, error);
-    if (result == IMAGE_IMPORT_UNREADABLE)
-        import_warn(reading->folder->notes, "%s. A plain material is used", error->message);
-    if (result == IMAGE_IMPORT_READ) {
-        imported_image_drop_alpha(&image);
-        model->materials.items[index].image = model_add_image(model, image);
-    }
-    return result != IMAGE_IMPORT_TOO_LARGE;
-}
-
-// Beside a map, exporters write a grey that was never meant to darken it: Maya 0, Blender 0.8.
-static void drop_default_tint(ModelMaterial *material)
-{
-    Color color = material->color;
-    if (color.r == color.g && color.g == color.b && (material->image || color.r == 0))
-        material->color = PLAIN.color;
-}
-
-static void note_material(const MtlParser *reading, size_t index)
+static void note_material(ImportNotes *notes, const char *name, const char *texture)
 {
     ImportedMaterial note = {0};
-    TEXT_COPY(note.name, reading->model->material_names.items[index].name);
-    if (reading->model->materials.items[index].image)
-        TEXT_COPY(note.texture, reading->definitions[index].picture_path);
+    TEXT_COPY(note.name, name);
+    TEXT_COPY(note.texture, texture ? texture : "");
     text_make_printable(note.name);
     text_make_printable(note.texture);
-    array_push(&reading->folder->notes->materials, note);
+    array_push(&notes->materials, note);
+}
+
+static ModelMaterial build_material(MaterialBuilder *builder, const MtlDefinition *definition,
+                                    const char *name)
+{
+    MtlImages *images = &builder->images;
+    const MtlMap *maps = definition->maps;
+    const MtlMap *color_map = &maps[maps[MTL_MAP_KD].name ? MTL_MAP_KD : MTL_MAP_KA];
+    const char *color_path = mtl_images_find(images, color_map);
+    const char *mask_path = mtl_images_find(images, &maps[MTL_MAP_D]);
+    ModelMaterial material = {.uv_scale = {1, 1}, .emissive = definition->colors[MTL_KE].color};
+    material.image = mtl_images_add_color(images, color_path, mask_path);
+    if (material.image && images->model->images.items[material.image - 1].has_alpha)
+        material.alpha_cutoff = ALPHA_CUTOFF_DEFAULT;
+    material.color = choose_color(definition, color_map, material.image && color_path);
+    if (maps[MTL_MAP_KE].name) {
+        material.emissive_image =
+            mtl_images_add_opaque(images, mtl_images_find(images, &maps[MTL_MAP_KE]));
+        // Without its map, the whole of the material would glow.
+        material.emissive = !material.emissive_image            ? (Color){0}
+                            : brightest(material.emissive) == 0 ? WHITE
+                                                                : material.emissive;
+    }
+    place_maps(builder, (const MtlMap *[]){color_map, &maps[MTL_MAP_D], &maps[MTL_MAP_KE]},
+               &material);
+    note_material(images->folder->notes, name,
+                  !material.image ? NULL
+                  : color_path    ? color_path
+                                  : mask_path);
+    return material;
+}
+
+// MeshLab gives every vertex one grey, and scanners repeat a texture in the vertices' colours.
+// Neither is meant to darken the material. Nor is a grey material meant to darken the vertices.
+static void settle_vertex_colors(Model *model, const char *obj_path, ImportNotes *notes)
+{
+    bool is_one_grey = true, any_is_ignored = false, any_is_used = false;
+    array_for_each (colors, &model->colors)
+        for (int i = 0; i < 3; i++)
+            is_one_grey &=
+                is_grey(colors->corners[i]) &&
+                color_pack(colors->corners[i]) == color_pack(model->colors.items[0].corners[0]);
+    for (size_t i = 0; !is_one_grey && i < model->colors.count; i++) {
+        const Surface *surface = &model->surfaces.items[i];
+        ModelMaterial *material =
+            model->materials.count ? &model->materials.items[surface->material] : NULL;
+        static const CornerColors PLAIN = {{{255, 255, 255}, {255, 255, 255}, {255, 255, 255}}};
+        if (memcmp(&model->colors.items[i], &PLAIN, sizeof PLAIN) == 0)
+            continue;
+        if (material && material->image && surface->has_uvs) {
+            model->colors.items[i] = PLAIN;
+            any_is_ignored = true;
+            continue;
+        }
+        any_is_used = true;
+        if (material && is_grey(material->color))
+            material->color = WHITE;
+    }
+    if (any_is_ignored)
+        import_warn(notes, "%s: vertex colours are ignored on faces that have a texture", obj_path);
+    if (!any_is_used)
+        array_free(&model->colors);
+}
+
+static bool read_materials(ConfinedDir *folder, const char *obj_path, Model *model, Error *error)
+{
+    Error cause = {0};
+    MtlDefinitions definitions = mtl_parse(folder, obj_path, model);
+    MaterialBuilder builder = {{folder, obj_path, model, &cause}};
+    for (size_t i = 0; i < definitions.materials.count; i++) {
+        ModelMaterial material = build_material(&builder, &definitions.materials.items[i],
+                                                model->material_names.items[i].name);
+        array_push(&model->materials, material);
+    }
+    mtl_images_free(&builder.images);
+    mtl_definitions_free(&definitions);
+    if (cause.kind != ERROR_NONE)
+        *error = cause;
+    return cause.kind == ERROR_NONE;
 }
 
 bool mtl_read(ConfinedDir *folder, const char *obj_path, Model *model, Error *error)
 {
-    size_t count = model->material_names.count;
-    if (count == 1 && !model->material_names.items[0].name[0] && model->libraries.count == 0)
-        return true;
-    MtlParser reading = {folder, obj_path, model, memory_new(count, sizeof(Definition))};
-    for (size_t i = 0; i < count; i++)
-        array_push(&model->materials, PLAIN);
-    read_libraries(&reading);
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = !reading.definitions[i].picture_path || load_image(&reading, i, error);
-        if (reading.definitions[i].has_map)
-            drop_default_tint(&model->materials.items[i]);
-        note_material(&reading, i);
-    }
-    for (size_t i = 0; i < count; i++)
-        free(reading.definitions[i].picture_path);
-    free(reading.definitions);
-    return ok;
+    const NameRefs *names = &model->material_names;
+    bool has_materials = names->count > 1 || names->items[0].name[0] || model->libraries.count > 0;
+    if (has_materials && !read_materials(folder, obj_path, model, error))
+        return false;
+    settle_vertex_colors(model, obj_path, folder->notes);
+    return true;
 }

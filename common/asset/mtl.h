@@ -1,4 +1,5 @@
-// Gives a model its materials and their images, from the MTL files that it names.
+// Gives a model its materials and their images, from the MTL files that it names, and keeps those
+// of its vertex colours that are meant to be seen.
 #pragma once
 
 #include "common/asset/model.h"

@@ -5,6 +5,7 @@
 #include "common/asset/cooked.h"
 #include "common/asset/model.h"
 #include "common/asset/obj_lexer.h"
+#include "common/asset/srgb.h"
 #include "common/asset/triangulate.h"
 #include "common/base/text.h"
 
@@ -30,10 +31,12 @@ typedef struct Face {
 
 typedef struct ObjFaces {
     Array(Vec3) tables[ATTRIBUTE_COUNT];
+    Array(Vec3) colors;        // of the vertices up to the last that has one; negative for none
     Array(FaceCorner) corners; // of one face after another
     Array(Face) faces;
 } ObjFaces;
 
+static const Vec3 NO_COLOR = {-1, -1, -1};
 static const char *const ATTRIBUTE_NAMES[] = {"vertex", "UV", "normal"};
 
 typedef struct Scratch {
@@ -48,6 +51,25 @@ static Vec3 to_world_axes(Vec3 v, int32_t options)
     if (!(options & MESH_LEFT_HANDED))
         v.y = -v.y;
     return vec3_without_negative_zero(v);
+}
+
+// Some exporters that are told to leave out UVs or normals still write their indices.
+static void drop_indices_of_absent_table(ObjFaces *obj, Attribute kind, const char *path,
+                                         ImportNotes *notes)
+{
+    int32_t first_line = 0;
+    FaceCorner *corner = obj->corners.items;
+    array_for_each (face, &obj->faces) {
+        for (const FaceCorner *end = corner + face->corner_count; corner < end; corner++) {
+            if (corner->indices[kind] && !first_line)
+                first_line = face->line;
+            corner->indices[kind] = 0;
+        }
+    }
+    if (first_line)
+        import_warn(notes, "%s:%d: faces use %ss, but the file has none. %s", path, first_line,
+                    ATTRIBUTE_NAMES[kind],
+                    kind == ATTRIBUTE_NORMAL ? "They are shaded flat" : "Export it with UVs");
 }
 
 static bool check_indices(const ObjFaces *obj, const char *path, Error *error)
@@ -114,11 +136,35 @@ static Vec3 to_unit_length(Vec3 v)
     return largest > 0 ? vec3_unit(vec3_div(v, (Vec3){largest, largest, largest})) : v;
 }
 
-// Gives the model its vertices, triangles and surfaces, and leaves the tables converted. Fails if
-// an index is out of range.
-static bool obj_faces_convert(ObjFaces *obj, const AssetRequest *request, Model *model,
-                              Error *error)
+// Colours count up to 255 if any in the file is well above 1.
+static void convert_colors(const ObjFaces *obj, Model *model)
 {
+    double full = 1;
+    array_for_each (color, &obj->colors)
+        if (greater(color->x, greater(color->y, color->z)) > COLOR_BYTES_ABOVE)
+            full = 255;
+    for (size_t i = 0; obj->colors.count > 0 && i < model->triangles.count; i++) {
+        CornerColors colors;
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t vertex = model->triangles.items[i].corners[corner];
+            Vec3 color = vertex < obj->colors.count ? obj->colors.items[vertex] : NO_COLOR;
+            colors.corners[corner] = color.x < 0 ? (Color){255, 255, 255}
+                                                 : (Color){srgb_byte(color.x / full, false),
+                                                           srgb_byte(color.y / full, false),
+                                                           srgb_byte(color.z / full, false)};
+        }
+        array_push(&model->colors, colors);
+    }
+}
+
+// Gives the model its vertices, triangles, surfaces and colours, and leaves the tables converted.
+// Fails if an index is out of range.
+static bool obj_faces_convert(ObjFaces *obj, const AssetRequest *request, Model *model,
+                              ImportNotes *notes, Error *error)
+{
+    for (Attribute kind = ATTRIBUTE_UV; kind < ATTRIBUTE_COUNT; kind++)
+        if (obj->tables[kind].count == 0)
+            drop_indices_of_absent_table(obj, kind, request->path, notes);
     if (!check_indices(obj, request->path, error))
         return false;
     int32_t options = request->mesh_options;
@@ -134,6 +180,7 @@ static bool obj_faces_convert(ObjFaces *obj, const AssetRequest *request, Model 
         corners += face->corner_count;
     }
     free(scratch);
+    convert_colors(obj, model);
     return true;
 }
 
@@ -141,6 +188,7 @@ static void obj_faces_free(ObjFaces *obj)
 {
     for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
         array_free(&obj->tables[kind]);
+    array_free(&obj->colors);
     array_free(&obj->corners);
     array_free(&obj->faces);
 }
@@ -150,15 +198,15 @@ static void obj_faces_free(ObjFaces *obj)
 #define NAME_MAX_BYTES 1024
 #define MATERIAL_UNKNOWN (-1)
 
-// Grouping, smoothing and display, none of which changes a face.
-static const char *const HARMLESS[] = {"o", "g", "s", "mg", "l", "p", "vp", "lod", "usemap", NULL};
+// Grouping and display, none of which changes a face.
+static const char *const HARMLESS[] = {"o", "g", "mg", "vp", "lod", "usemap", NULL};
 
-// What is passed over. Each is worth one warning, however often it occurs.
+// What is not drawn. Each is worth one warning, however often it occurs.
 typedef enum ObjWarning {
-    ODDITY_STATEMENT,
-    ODDITY_NORMAL,
-    ODDITY_COLOR,
-    ODDITY_COUNT,
+    WARNING_STATEMENT,
+    WARNING_NORMAL,
+    WARNING_LINES,
+    WARNING_SMOOTHING,
 } ObjWarning;
 
 typedef struct ObjParser {
@@ -169,14 +217,16 @@ typedef struct ObjParser {
     // A name becomes a material only once a face uses it.
     char material_name[NAME_MAX_BYTES];
     int32_t material_line, material;
-    Error oddities[ODDITY_COUNT];
+    bool is_smooth;
+    ImportNotes *notes;
+    uint32_t warnings_given;
 } ObjParser;
 
-static void warn_unsupported(ObjParser *reading, ObjWarning oddity, const char *subject,
+static void warn_unsupported(ObjParser *reading, ObjWarning kind, const char *subject,
                              const char *text)
 {
-    if (reading->oddities[oddity].kind == ERROR_NONE)
-        obj_lexer_error(&reading->reader, &reading->oddities[oddity], "%.40s %s", subject, text);
+    obj_lexer_warn_once(&reading->reader, reading->notes, &reading->warnings_given, (int)kind,
+                        "%.40s %s", subject, text);
 }
 
 static bool read_coordinate(ObjLexer *reader, Attribute kind, double *value, Error *error)
@@ -199,27 +249,39 @@ static bool has_more(const ObjLexer *reader)
     return reader->rest[0] != '\0' && reader->rest[0] != '#';
 }
 
+// After a vertex, one number is a weight, and three or more begin with a colour.
+static void read_vertex_color(ObjParser *reading)
+{
+    double numbers[3];
+    if (obj_lexer_numbers(&reading->reader, numbers) < 3)
+        return;
+    ObjFaces *obj = &reading->obj;
+    while (obj->colors.count < obj->tables[ATTRIBUTE_VERTEX].count)
+        array_push(&obj->colors, NO_COLOR);
+    array_push(&obj->colors, vec3_max((Vec3){numbers[0], numbers[1], numbers[2]}, (Vec3){0, 0, 0}));
+}
+
 static bool read_attribute(ObjParser *reading, Attribute kind, Error *error)
 {
     ObjLexer *reader = &reading->reader;
     if (reading->obj.tables[kind].count == TABLE_MAX)
         return obj_lexer_error(reader, error, "more than %d %s lines. Decimate the mesh", TABLE_MAX,
                                ATTRIBUTE_NAMES[kind]);
-    double numbers[3] = {0}, extra;
+    double numbers[3] = {0};
     bool ok = true;
     for (int i = 0; ok && (kind == ATTRIBUTE_UV ? i == 0 || (i == 1 && has_more(reader)) : i < 3);
          i++)
         ok = read_coordinate(reader, kind, &numbers[i], error);
     // Exporters write NaN for the normal of a face that has no area.
     if (!ok && kind == ATTRIBUTE_NORMAL) {
-        warn_unsupported(reading, ODDITY_NORMAL, "normal",
+        warn_unsupported(reading, WARNING_NORMAL, "normal",
                          "is not three finite numbers, so its faces are shaded flat");
         memset(numbers, 0, sizeof numbers);
     } else if (!ok) {
         return false;
     }
-    if (kind == ATTRIBUTE_VERTEX && obj_lexer_number(reader, &extra) && has_more(reader))
-        warn_unsupported(reading, ODDITY_COLOR, "vertex colours", "are ignored");
+    if (kind == ATTRIBUTE_VERTEX)
+        read_vertex_color(reading);
     array_push(&reading->obj.tables[kind], (Vec3){numbers[0], numbers[1], numbers[2]});
     return true;
 }
@@ -233,7 +295,8 @@ static bool read_corner(ObjParser *reading, const char *word, Error *error)
     for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++) {
         char *end;
         long long index = strtoll(at, &end, 10), count = (long long)reading->obj.tables[kind].count;
-        if (end != at && index == 0)
+        // Some exporters write 1/0/0 where there are no UVs or normals.
+        if (end != at && index == 0 && (kind == ATTRIBUTE_VERTEX || count > 0))
             return obj_lexer_error(reader, error, "face uses %s 0, but they count from 1",
                                    ATTRIBUTE_NAMES[kind]);
         if (index < -count || index > UINT32_MAX)
@@ -277,6 +340,10 @@ static bool read_face(ObjParser *reading, Error *error)
     if (count < 3)
         return obj_lexer_error(reader, error, "face has %d corner%s, and needs 3", count,
                                text_plural(count));
+    if (reading->is_smooth &&
+        !reading->obj.corners.items[reading->obj.corners.count - 1].indices[ATTRIBUTE_NORMAL])
+        warn_unsupported(reading, WARNING_SMOOTHING, "smooth faces",
+                         "without normals are shaded flat. Export the normals too");
     reading->triangle_count += count - 2U;
     if (reading->triangle_count > COOKED_TRIANGLES_MAX)
         return obj_lexer_error(reader, error, "more than %d triangles. Decimate the mesh",
@@ -321,7 +388,7 @@ static bool read_libraries(ObjParser *reading, Error *error)
 static bool read_statement(ObjParser *reading, Error *error)
 {
     static const char *const KEYWORDS[ATTRIBUTE_COUNT] = {"v", "vt", "vn"};
-    const ObjLexer *reader = &reading->reader;
+    ObjLexer *reader = &reading->reader;
     if (obj_lexer_is(reader, "f"))
         return read_face(reading, error);
     for (Attribute kind = 0; kind < ATTRIBUTE_COUNT; kind++)
@@ -331,8 +398,14 @@ static bool read_statement(ObjParser *reading, Error *error)
         return read_material_name(reading, error);
     if (obj_lexer_is(reader, "mtllib"))
         return read_libraries(reading, error);
-    if (text_index(HARMLESS, reader->keyword) < 0)
-        warn_unsupported(reading, ODDITY_STATEMENT, reader->keyword,
+    double group;
+    if (obj_lexer_is(reader, "s"))
+        reading->is_smooth =
+            obj_lexer_number(reader, &group) ? group != 0 : strncasecmp(reader->rest, "on", 2) == 0;
+    else if (obj_lexer_is(reader, "l") || obj_lexer_is(reader, "p"))
+        warn_unsupported(reading, WARNING_LINES, "lines and points", "are not drawn");
+    else if (text_index(HARMLESS, reader->keyword) < 0)
+        warn_unsupported(reading, WARNING_STATEMENT, reader->keyword,
                          "is not known. Such statements are ignored");
     return true;
 }
@@ -351,14 +424,11 @@ static bool read_statements(ObjParser *reading, Error *error)
 
 bool obj_read(ConfinedDir *folder, const AssetRequest *request, Model *model, Error *error)
 {
-    ObjParser reading = {.model = model, .material = MATERIAL_UNKNOWN};
+    ObjParser reading = {.model = model, .material = MATERIAL_UNKNOWN, .notes = folder->notes};
     if (!obj_lexer_open(&reading.reader, folder, request->path, error))
         return false;
-    bool ok =
-        read_statements(&reading, error) && obj_faces_convert(&reading.obj, request, model, error);
-    for (ObjWarning oddity = 0; oddity < ODDITY_COUNT; oddity++)
-        if (reading.oddities[oddity].kind != ERROR_NONE)
-            import_warn(folder->notes, "%s", reading.oddities[oddity].message);
+    bool ok = read_statements(&reading, error) &&
+              obj_faces_convert(&reading.obj, request, model, folder->notes, error);
     obj_lexer_close(&reading.reader);
     obj_faces_free(&reading.obj);
     return ok;

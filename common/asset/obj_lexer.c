@@ -47,6 +47,20 @@ bool obj_lexer_error(const ObjLexer *reader, Error *error, const char *format, .
     return error_input(error, "%s:%d: %s", reader->path, reader->line, message);
 }
 
+void obj_lexer_warn_once(const ObjLexer *reader, ImportNotes *notes, uint32_t *given, int kind,
+                         const char *format, ...)
+{
+    if (*given >> kind & 1)
+        return;
+    *given |= 1U << kind;
+    char message[ERROR_MESSAGE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    import_warn(notes, "%s:%d: %s", reader->path, reader->line, message);
+}
+
 // Returns whether the statement goes on in the next line. A comment does not, though it may well
 // end in a backslash, as the path of a folder does.
 static bool append_line(Bytes *statement, Span line)
@@ -83,10 +97,14 @@ static bool read_statement(ObjLexer *reader, Error *error)
 
 bool obj_lexer_next(ObjLexer *reader, Error *error)
 {
+    bool is_first = !reader->keyword;
     do {
         if (!read_statement(reader, error))
             return false;
         reader->rest = skip_spaces((char *)reader->statement.items);
+        if (is_first && reader->rest[0] == '#')
+            reader->is_from_blender |=
+                strncasecmp(skip_spaces(reader->rest + 1), "Blender", 7) == 0;
     } while (!(reader->keyword = obj_lexer_word(reader)));
     return true;
 }
@@ -117,6 +135,14 @@ bool obj_lexer_number(ObjLexer *reader, double *value)
     *value = number;
     reader->rest = skip_spaces(end);
     return true;
+}
+
+int obj_lexer_numbers(ObjLexer *reader, double numbers[3])
+{
+    int count = 0;
+    while (count < 3 && obj_lexer_number(reader, &numbers[count]))
+        count++;
+    return count;
 }
 
 // 3ds Max calls its materials "Material #25".

@@ -35,6 +35,20 @@ static bool look_beside(ConfinedDir *folder, const char *name, const char *from,
            (follow(obj, name, found) && confined_dir_find_in_any_case(folder, found));
 }
 
+// Where downloads keep their images. One that has the model in `source` has `textures` beside it.
+static bool look_in_usual_folders(ConfinedDir *folder, const char *name, const char *obj,
+                                  Path *found)
+{
+    static const char *const FOLDERS[] = {"textures", "texture",   "tex",        "maps",
+                                          "images",   "materials", "../textures"};
+    const char *slash = strrchr(name, '/');
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
+        if (follow(obj, path_join(FOLDERS[i], slash ? slash + 1 : name).text, found) &&
+            confined_dir_find_in_any_case(folder, found))
+            return true;
+    return false;
+}
+
 static int count_folders(const char *name)
 {
     int count = 0;
@@ -57,6 +71,8 @@ bool path_resolve_find(ConfinedDir *folder, const char *name, const char *from, 
     for (const char *slash = plain.text; (slash = strchr(slash, '/')); slash++)
         if (--folders_left <= FOLDERS_TRIED_MAX && look_beside(folder, slash + 1, from, obj, found))
             return true;
+    if (look_in_usual_folders(folder, plain.text, obj, found))
+        return true;
 
     if (!is_absolute && follow(from, plain.text, found))
         return error_input(error, "%.200s: there is no such file", found->text);

@@ -167,9 +167,12 @@ static json_t *material_json(const ImportedMaterial *note, const MeshMaterial *m
 {
     const Texture *texture = material->texture;
     Color color = material->color;
-    return json_pack("{ss s[iii] ss? so?}", "name", note->name, "color", color.r, color.g, color.b,
-                     "texture", texture ? note->texture : NULL, "texture_size",
-                     texture ? json_pack("[ii]", texture->width, texture->height) : NULL);
+    Color emissive = material->emissive;
+    return json_pack("{ss s[iii] ss? so? s[iii] sb}", "name", note->name, "color", color.r, color.g,
+                     color.b, "texture", texture ? note->texture : NULL, "texture_size",
+                     texture ? json_pack("[ii]", texture->width, texture->height) : NULL,
+                     "emissive", emissive.r, emissive.g, emissive.b, "cut_out",
+                     material->alpha_cutoff > 0);
 }
 
 static json_t *add_rig_json(const MeshContext *inspection, json_t *object)
@@ -227,6 +230,11 @@ static void print(const MeshContext *inspection)
         if (material->texture)
             printf(", %s (%dx%d)", note->texture, material->texture->width,
                    material->texture->height);
+        if (material->alpha_cutoff > 0)
+            printf(", with holes");
+        if (color_pack(material->emissive))
+            printf(", emits #%02x%02x%02x", material->emissive.r, material->emissive.g,
+                   material->emissive.b);
         putchar('\n');
     }
     if (mesh->rig) {

@@ -177,6 +177,12 @@ def test_utf32_and_utf16_without_a_byte_order_mark_are_refused(write, encoding):
         ("/home/studio/a/b/c/d/e/f/oak.png", "oak.png"),
         ("../sourceimages/oak.png", "oak.png"),
         ("-bm 0.5 -mm 0 1 -blendu on -s 1 1 1 -o 0 0 -imfchan r 나무 1.png", "나무 1.png"),
+        ("oak.png -s 1 1 1 -bm 2", "oak.png"),
+        ("a -s b.png", "a -s b.png"),
+        ("oak.png", "Textures/oak.png"),
+        ("C:\\art\\oak.png", "maps/oak.png"),
+        ("oak.tga", "oak.tga"),
+        ("oak.bmp", "oak.bmp"),
         ("-1 #2.png", "-1 #2.png"),
     ],
 )
@@ -193,9 +199,9 @@ def test_several_objects_libraries_and_materials(write):
     write("my first.mtl", "newmtl Material #25\nKd 1 0 0.2\nnewmtl unused\nmap_Kd absent.png")
     write("sub/b.mtl", "newmtl lambert2SG\nillum 4\nKd 0.00 0.00 0.00\nmap_Kd ../wood.jpg\nNi 1")
     faces = "o a\nf 1 2 3\nusemtl Material #25\ns off\nf 3 2 1\ng b c\nusemtl lambert2SG\nf 1 2 3\n"
-    result = mesh(write("a.obj", f"mtllib my first.mtl sub\\b.mtl\n{TRIANGLE}{faces}l 1 2"))
+    result = mesh(write("a.obj", f"mtllib my first.mtl sub\\b.mtl\n{TRIANGLE}{faces}"))
     assert (result["triangles"], result["warnings"]) == (3, [])
-    assert [tuple(material.values()) for material in result["materials"]] == [
+    assert [tuple(material.values())[:4] for material in result["materials"]] == [
         ("", PLAIN, None, None),
         ("Material #25", [255, 0, 51], None, None),
         ("lambert2SG", PLAIN, "wood.jpg", [64, 64]),
@@ -206,7 +212,7 @@ def test_what_scanners_add_is_passed_over_with_one_warning_each(write):
     vertices = TRIANGLE.replace("\n", " 0.7 0.7 0.7\n")
     result = mesh(write("a.obj", f"vn -nan(ind) 0 0\n{vertices}curv 1\ncurv 2\nf 1//1 2//1 3//1"))
     assert result["asset_id"] == mesh(write("b.obj", TRIANGLE + "f 1 2 3"))["asset_id"]
-    assert sorted(text[:7] for text in result["warnings"]) == ["a.obj:1", "a.obj:2", "a.obj:5"]
+    assert sorted(text[:7] for text in result["warnings"]) == ["a.obj:1", "a.obj:5"]
 
 
 def test_every_kind_of_png_gives_the_same_pixels(sign, write):
@@ -218,11 +224,10 @@ def test_every_kind_of_png_gives_the_same_pixels(sign, write):
 
     grey = Image.frombytes("L", (2, 1), bytes([0, 85]))
     kinds = [grey.convert(mode) for mode in ("RGB", "RGBA", "L", "LA", "P")]
-    kinds[-1].info["transparency"] = 0
     kinds += [
         png(2, 1, [b"\x10"], bits=2, kind=0),
         png(2, 1, [bytes(2) + b"UU"], bits=16, kind=0),
-        png(2, 1, [bytes(8) + b"U" * 8], bits=16, kind=6),
+        png(2, 1, [bytes(6) + b"\xff\xff" + b"U" * 6 + b"\xff\xff"], bits=16, kind=6),
         png(2, 1, [bytes(3), b"UUU"], interlace=1),
     ]
     assert len({asset_with(kind) for kind in kinds}) == 1
@@ -301,8 +306,8 @@ def test_a_parent_folder_is_read_only_if_it_is_the_scenarios(sign, write, tmp_pa
         ("f 1 2 0", "face uses vertex 0, but they count from 1"),
         ("f 1 2 -4", "face uses vertex -4, but only 3 come before it"),
         ("f 1 2 4294967297", "face uses vertex 4294967297"),
-        ("f 1/1 2/1 \\\n3/1", "face uses UV 1, but the file has only 0"),
-        ("f 1//2 2//2 3//2", "face uses normal 2"),
+        ("f 1/1 2/2 \\\n3/1\nvt 0 0", "face uses UV 2, but the file has only 1"),
+        ("f 1//2 2//2 3//2\nvn 0 0 1", "face uses normal 2"),
         ("f 1 2 3.5", 'face has "3.5"'),
         ("f 1 2", "face has 2 corners"),
         pytest.param("f" + " 1" * 4097, "face has more than 4096 corners", id="wide"),

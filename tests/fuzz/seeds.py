@@ -201,12 +201,29 @@ def obj_and_mtl(_: Workshop) -> Seeds:
     yield parts(obj.encode("utf-16"), mtl.replace("\n", "\r").encode(), picture("P", "PNG"))
     yield parts(obj.encode(), mtl.encode(), picture("RGB", "JPEG", optimize=True))
     yield parts(obj.encode(), mtl.encode(), picture("L", "JPEG", progressive=True))
+    obj = obj.replace("v 0 0 0", "v 0 0 0 1 1 1")
+    mtl = f"# Blender\n{mtl}map_d -s 2 2 -o 0.5 0 A.png\nKe 2 1 0\nmap_Ke a.png -s 2 2 -o 0.5 0\n"
+    for image in (picture("RGB", "BMP"), picture("P", "BMP"), picture("RGBA", "TGA", rle=True)):
+        yield parts(obj.encode(), mtl.encode(), image)
 
 
 def cooked_asset(workshop: Workshop) -> Seeds:
     with closing(sqlite3.connect(workshop.store / "simtrace.db")) as database:
         yield from (data for (data,) in database.execute("SELECT data FROM assets"))
     yield b"\0STtexr\1" + struct.pack("<II", 3, 2) + bytes(range(18))
+    # Version 2: a triangle with vertex colours, placed twice, whose material has holes and glows.
+    yield b"".join(
+        [
+            b"\0STmesh\2" + struct.pack("<9I", 3, 3, 1, 1, 1, 1, 2, 2, 0),
+            struct.pack("<9d", 0, -1, -1, 0, 1, -1, 0, 0, 1),
+            struct.pack("<9f", 0, 0, 2, 0, 0, 2, 1, 0, 0),
+            struct.pack("<10I", 0, 1, 2, 1, 2, 3, 1, 1, 1, 0) + bytes(range(200, 209)),
+            *(struct.pack("<2I12d", 0, 1, x, 0, 0, 0, 1, 0, 0, 0, 1, x, 0, 0) for x in (1, -1)),
+            struct.pack("<3I", 3, 2, 4) + bytes(range(0, 240, 10)),
+            struct.pack("<3I", 1, 1, 3) + b"abc",
+            struct.pack("<6I", 0xFFFFFF, 0x804020, 1, 2, 128, 1),
+        ]
+    )
 
 
 def bundle(workshop: Workshop) -> Seeds:

@@ -75,7 +75,7 @@ MulticastDelegate = {}
 
 ---@class Style
 ---@field Color? Color # It tints a texture, and a mesh's materials.
----@field Texture? BuiltInTexture|string|false # Or a PNG or JPEG file.
+---@field Texture? BuiltInTexture|string|false # Or a PNG, JPEG, TGA or BMP file.
 ---@field TextureSize? number # The width of one copy. 0 fits one to each face.
 ---@field Checker? number # The side of a square of a faint pattern.
 ---@field Solid? boolean # Sets BlocksPawns and BlocksShots.

@@ -34,6 +34,8 @@ typedef enum ActorFlag {
     ACTOR_LIGHTWEIGHT = 1 << 10,     // a body that clients expect a pawn to push aside
     ACTOR_EMITS_OWN_COLOR = 1 << 11, // its emissive colour follows its colour
     ACTOR_EFFECT = 1 << 12,          // a shot's flash or mark, which scripts never see
+    ACTOR_CHARACTER = 1 << 13, // it walks as a pawn does, and is ACTOR_PASSABLE if it is solid
+    ACTOR_DOOR = 1 << 14,      // a body on an upright hinge, which routes lead through
 } ActorFlag;
 
 static inline uint32_t actor_flags_passable(uint32_t flags)

@@ -1,11 +1,9 @@
 // The pawn's dimensions, and the distances that navigation measures.
 #pragma once
 
-#include "common/sim/capsule.h"
+#include "common/sim/ground.h"
 #include "common/sim/movement.h"
 #include "common/sim/slide.h"
-
-#define STANDING_HEIGHT_CM 98.15 // from a pawn's centre to level ground
 
 static inline Vec3 raised(Vec3 point_cm, double rise_cm)
 {

@@ -82,17 +82,17 @@ typedef enum OpenNodeKind {
     OPEN_NODE_JUMP
 } OpenNodeKind;
 
-typedef enum Footing {
-    FOOTING_FIRM,
-    FOOTING_AT_WALL,
-    FOOTING_ON_EDGE
-} Footing;
+typedef enum Stance {
+    STANCE_FIRM,
+    STANCE_AT_WALL,
+    STANCE_ON_EDGE
+} Stance;
 
 typedef struct SearchNode {
     Waypoint at;
     int32_t parent;
     double cost_cm;
-    Footing footing;
+    Stance stance;
     bool is_irreversible; // taken only toward the goal, or if nothing else is left
 } SearchNode;
 
@@ -167,8 +167,8 @@ static void enqueue(Search *search, OpenNodeKind kind, int32_t index, int direct
 
 static double risk_cm(const Search *search, const SearchNode *node)
 {
-    static const double FOOTING_COST[] = {0, COST_WALL, COST_EDGE};
-    return FOOTING_COST[node->footing] +
+    static const double STANCE_COST[] = {0, COST_WALL, COST_EDGE};
+    return STANCE_COST[node->stance] +
            route_risk_cm(search->context, search->query, node->at.position_cm);
 }
 
@@ -182,13 +182,13 @@ static bool is_irreversible(const Waypoint *from, const Waypoint *to)
 }
 
 // Adds a reachable node. Returns whether it is a plain walk, which can be expanded at once.
-static bool add_node(Search *search, int32_t parent, Waypoint at, Footing footing)
+static bool add_node(Search *search, int32_t parent, Waypoint at, Stance stance)
 {
     static const double MOVE_TYPE_COST[] = {0, COST_DROP, COST_JUMP, COST_RIDE};
     const SearchNode *from = &search->nodes.items[parent];
     if (is_closed(search, &at) || at.position_cm.z < search->lowest_cm)
         return false;
-    SearchNode node = {at, parent, .footing = footing,
+    SearchNode node = {at, parent, .stance = stance,
                        .is_irreversible = from->is_irreversible || is_irreversible(&from->at, &at)};
     double extra_cm = MOVE_TYPE_COST[at.move_type] + risk_cm(search, &node);
     node.cost_cm = from->cost_cm + vec3_distance(from->at.position_cm, at.position_cm) + extra_cm;
@@ -218,7 +218,7 @@ static void add_boardings(Search *search, int32_t index, Vec3 ground_cm)
             Waypoint at =
                 on_platform(movers, (int)(mover - movers->list.items), stop, MOVE_TYPE_WALK);
             if (nav_link_board(search->context->terrain, ground_cm, top, &at.move_type))
-                add_node(search, index, at, FOOTING_FIRM);
+                add_node(search, index, at, STANCE_FIRM);
         }
     }
 }
@@ -228,15 +228,14 @@ static void add_rides_and_dismounts(Search *search, int32_t index, Waypoint from
     const Movers *movers = search->context->movers;
     const Mover *mover = &movers->list.items[from.mover];
     for (int stop = 0; stop < mover->stop_count; stop++)
-        add_node(search, index, on_platform(movers, from.mover, stop, MOVE_TYPE_RIDE),
-                 FOOTING_FIRM);
+        add_node(search, index, on_platform(movers, from.mover, stop, MOVE_TYPE_RIDE), STANCE_FIRM);
     if (from.stop < 0)
         return;
     Bounds top = mover_top(mover, mover->stops[from.stop].centre_cm);
     Waypoint landing;
     for (int direction = 0; direction < DIRECTION_COUNT; direction++)
         if (nav_link_dismount(search->context->terrain, top, DIRECTIONS[direction], &landing))
-            add_node(search, index, landing, FOOTING_FIRM);
+            add_node(search, index, landing, STANCE_FIRM);
 }
 
 // The grid may miss a small goal, so the last segment is walked straight at it.
@@ -246,7 +245,7 @@ static void try_goal(Search *search, int32_t index)
     SearchNode node = search->nodes.items[index];
     Vec3 from_cm = node.at.position_cm;
     if (search->query->is_goal) {
-        search->has_arrived = node.at.mover < 0 && node.footing != FOOTING_ON_EDGE &&
+        search->has_arrived = node.at.mover < 0 && node.stance != STANCE_ON_EDGE &&
                               search->query->is_goal(search->query->object, from_cm);
         search->best = search->has_arrived ? index : search->best;
         return;
@@ -297,7 +296,7 @@ static void expand(Search *search, int32_t index)
         add_rides_and_dismounts(search, index, node.at);
     } else {
         score_node(search, index, &node);
-        if (node.footing != FOOTING_ON_EDGE)
+        if (node.stance != STANCE_ON_EDGE)
             add_boardings(search, index, node.at.position_cm);
         Cell cell = cell_of(search, node.at.position_cm);
         Vec3 next_cm = node.at.position_cm;
@@ -317,18 +316,16 @@ static void try_walk(Search *search, int32_t index, int direction)
     if (!find_neighbour(search, cell_of(search, end_cm), direction, &end_cm))
         return;
     TerrainWalk walk = terrain_walk(terrain, from.at.position_cm, end_cm);
-    Footing footing = walk.on_edge   ? FOOTING_ON_EDGE
-                      : walk.blocked ? FOOTING_AT_WALL
-                                     : FOOTING_FIRM;
+    Stance stance = walk.on_edge ? STANCE_ON_EDGE : walk.blocked ? STANCE_AT_WALL : STANCE_FIRM;
     // An obstacle that was met diagonally can be jumped along an axis.
     bool may_jump = !walk.grounded || walk.on_edge || (walk.blocked && direction % 2 == 0);
-    if (may_jump && from.footing != FOOTING_ON_EDGE)
+    if (may_jump && from.stance != STANCE_ON_EDGE)
         enqueue(search, OPEN_NODE_JUMP, index, direction, end_cm, from.cost_cm + COST_JUMP);
     if (walk.grounded) {
-        if (add_node(search, index, on_ground(walk.end_cm, MOVE_TYPE_WALK), footing))
+        if (add_node(search, index, on_ground(walk.end_cm, MOVE_TYPE_WALK), stance))
             expand(search, (int32_t)search->nodes.count - 1);
     } else if (nav_link_fall(terrain, walk.end_cm, FALL_MAX_CM, &end_cm)) {
-        add_node(search, index, on_ground(end_cm, MOVE_TYPE_DROP), FOOTING_FIRM);
+        add_node(search, index, on_ground(end_cm, MOVE_TYPE_DROP), STANCE_FIRM);
     }
 }
 
@@ -340,7 +337,7 @@ static void try_jump(Search *search, int32_t index, int direction)
     Waypoint landing = on_ground(from_cm, MOVE_TYPE_JUMP);
     if (nav_link_jump(terrain, from_cm, DIRECTIONS[direction], &landing.position_cm) &&
         !is_closed(search, &landing) && jump_lands(terrain, standing, landing.position_cm))
-        add_node(search, index, landing, FOOTING_FIRM);
+        add_node(search, index, landing, STANCE_FIRM);
 }
 
 static void trace_back(const Search *search, Route *route)

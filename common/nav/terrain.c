@@ -1,18 +1,11 @@
 #include "common/nav/terrain.h"
 
 #include "common/base/map.h"
-#include "common/scene/raycast.h"
-#include "common/sim/ground.h"
+#include "common/sim/sweep.h"
 
 #define TILE_CM 300.0
-#define TILE_MOVE_MAX_CM 110.0 // from inside a tile
+#define TILE_MOVE_MAX_CM WALK_LEG_MAX_CM // from inside a tile
 #define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + CAPSULE_RADIUS_CM + 1)
-
-#define SWEEP_MAX_CM 110.0 // between two ground checks
-#define FRAME_STEP_CM 20.0 // one frame's walk
-#define PROGRESS_MIN_FRACTION 0.2
-#define ARRIVAL_CM 0.5
-#define CENTRE_HEIGHT_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
 
 struct Terrain {
     Scene whole;
@@ -77,69 +70,19 @@ bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm)
     return hit.actor == ACTOR_NONE;
 }
 
-static bool hangs_on_edge(const Scene *scene, Footing footing)
+static const Scene *scene_for_leg(void *terrain, Vec3 centre_cm)
 {
-    if (footing.height_cm - (footing.centre_cm.z - CENTRE_HEIGHT_CM) < 0.01)
-        return false;
-    Ray down = {footing.centre_cm, {0, 0, -1}, CENTRE_HEIGHT_CM + STEP_HEIGHT_CM};
-    return scene_raycast(scene, down, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE;
-}
-
-static bool is_wall(const SweepHit *hit)
-{
-    return hit->actor != ACTOR_NONE && hit->contact.normal.z == 0 &&
-           hit->contact.point_cm.z >= hit->centre_cm.z;
-}
-
-// Moves by one long sweep where the path is clear or along a wall, and otherwise by one frame of
-// the real movement. Sets `blocked` or leaves it.
-static Footing advance(const Scene *scene, Vec3 from_cm, Vec3 remaining_cm, bool *blocked)
-{
-    Vec3 move_cm = vec3_limit(remaining_cm, SWEEP_MAX_CM);
-    SweepHit hit = sweep_capsule(scene, from_cm, move_cm);
-    bool has_met_wall = is_wall(&hit);
-    if (has_met_wall) {
-        *blocked = true;
-        move_cm = vec3_scale(move_cm, 1 - hit.fraction);
-        move_cm = vec3_along(move_cm, hit.contact.normal, -vec3_dot(move_cm, hit.contact.normal));
-        if (vec3_length(move_cm) > ARRIVAL_CM)
-            hit = sweep_capsule(scene, hit.centre_cm, move_cm);
-    }
-    if (hit.actor == ACTOR_NONE || (has_met_wall && is_wall(&hit)) ||
-        vec3_distance(from_cm, hit.centre_cm) > FRAME_STEP_CM) {
-        Footing footing = ground_find(scene, hit.centre_cm, STEP_HEIGHT_CM);
-        if (footing.found)
-            return footing;
-    }
-    PawnState pawn = {from_cm, .grounded = true};
-    *blocked |= slide_on_ground(scene, &pawn, vec3_limit(remaining_cm, FRAME_STEP_CM));
-    return ground_find(scene, pawn.position_cm, 0);
+    return nearby_scene(terrain, centre_cm, WALK_LEG_MAX_CM);
 }
 
 TerrainWalk terrain_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
 {
-    TerrainWalk walk = {from_cm};
-    Footing footing = {.centre_cm = from_cm};
-    if (!lengths_are_valid(footing.centre_cm) || !lengths_are_valid(to_cm))
-        return walk;
-    const Scene *scene;
-    for (bool goes_on = true; goes_on;) {
-        Vec3 remaining_cm = vec3_flat(vec3_sub(to_cm, footing.centre_cm));
-        scene = nearby_scene(terrain, footing.centre_cm, SWEEP_MAX_CM);
-        footing = advance(scene, footing.centre_cm, remaining_cm, &walk.blocked);
-        double left_cm = vec3_length(vec3_flat(vec3_sub(to_cm, footing.centre_cm)));
-        goes_on = footing.found && left_cm > ARRIVAL_CM &&
-                  vec3_length(remaining_cm) - left_cm > PROGRESS_MIN_FRACTION * FRAME_STEP_CM;
-    }
-    walk.end_cm = footing.centre_cm;
-    walk.grounded = footing.found;
-    walk.on_edge = footing.found && hangs_on_edge(scene, footing);
-    return walk;
+    return walk_toward(scene_for_leg, terrain, from_cm, to_cm);
 }
 
 bool terrain_step(Terrain *terrain, PawnState *pawn, const Action *action)
 {
-    double reach_cm =
-        vec3_length(vec3_flat(pawn->velocity_cm_s)) / FRAMES_PER_SECOND + FRAME_STEP_CM;
+    double reach_cm = vec3_length(vec3_flat(pawn->velocity_cm_s)) / FRAMES_PER_SECOND +
+                      TOP_SPEED_CM_S / FRAMES_PER_SECOND;
     return movement_step(nearby_scene(terrain, pawn->position_cm, reach_cm), pawn, action);
 }

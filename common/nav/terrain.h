@@ -2,7 +2,7 @@
 // so a broad phase of tiles gives each only the actors near it. Positions are of a pawn's centre.
 #pragma once
 
-#include "common/nav/geometry.h"
+#include "common/nav/walk.h"
 
 typedef struct Terrain Terrain;
 
@@ -13,13 +13,6 @@ void terrain_destroy(Terrain *terrain);
 
 // Returns whether the straight way is clear. Sets `end_cm`, unless it is NULL, to where it stopped.
 bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm);
-
-typedef struct TerrainWalk {
-    Vec3 end_cm;
-    bool blocked;  // it met a wall, though it may have slid past
-    bool grounded; // otherwise it ended where the ground did
-    bool on_edge;  // it stands with its centre over a drop
-} TerrainWalk;
 
 // Walks toward a point, whose height is ignored, over slopes and steps and along walls.
 TerrainWalk terrain_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm);

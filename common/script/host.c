@@ -111,6 +111,8 @@ void script_host_destroy(ScriptHost *host)
     array_free(&host->orders);
     array_free(&host->moved);
     actor_tree_free(&host->actor_tree);
+    crowd_free(&host->crowd);
+    array_free(&host->path);
     free(host->failure);
     free(host);
 }

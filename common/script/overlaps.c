@@ -35,24 +35,48 @@ typedef struct Search {
     Array(OverlapPair) meetings;
 } Search;
 
+// The centre of a pawn or a character, which overlap as capsules. Otherwise NULL.
+static const Vec3 *capsule_of(const World *world, EntityId entity)
+{
+    const Pawn *pawn = entity_pawn(world, entity);
+    const Character *character = pawn ? NULL : character_find(world, entity);
+    return pawn ? &pawn->state.position_cm : character ? &character->state.position_cm : NULL;
+}
+
+// They block each other, so a character overlaps a pawn or another character by touching it.
+static bool character_touches(Vec3 own_cm, Vec3 other_cm, Overlap *overlap)
+{
+    Vec3 offset_cm = vec3_sub(other_cm, own_cm);
+    double distance_cm = vec3_length(vec3_flat(offset_cm));
+    *overlap = (Overlap){vec3_along(own_cm, offset_cm, 0.5),
+                         greater(2 * CAPSULE_RADIUS_CM - distance_cm, 0)};
+    return distance_cm <= CHARACTER_TOUCH_CM && fabs(offset_cm.z) < 2 * CAPSULE_HALF_HEIGHT_CM;
+}
+
 static bool entities_overlap(const World *world, EntityId a, EntityId b, Overlap *overlap)
 {
     // Pawns have the higher numbers.
     EntityId first = MIN(a, b), second = MAX(a, b);
-    const Pawn *pawn = entity_pawn(world, second), *other_pawn = entity_pawn(world, first);
+    const Vec3 *first_cm = capsule_of(world, first), *second_cm = capsule_of(world, second);
     const Scene *scene = &world->scene;
-    if (other_pawn)
-        return overlap_pawns(other_pawn->state.position_cm, pawn->state.position_cm, overlap);
-    if (pawn)
-        return overlap_pawn_and_actor(pawn->state.position_cm, scene_actor(scene, first), overlap);
+    if (first_cm && second_cm)
+        return (entity_pawn(world, first) ? overlap_pawns : character_touches)(*first_cm,
+                                                                               *second_cm, overlap);
+    if (first_cm || second_cm)
+        return overlap_pawn_and_actor(first_cm ? *first_cm : *second_cm,
+                                      scene_actor(scene, first_cm ? second : first), overlap);
     return overlap_actors(scene_actor(scene, first), scene_actor(scene, second), overlap);
 }
 
 static Bounds entity_bounds(const World *world, EntityId entity)
 {
-    const Pawn *pawn = entity_pawn(world, entity);
-    return pawn ? overlap_pawn_bounds(pawn->state.position_cm)
-                : scene_actor(&world->scene, entity)->bounds;
+    const Vec3 *centre_cm = capsule_of(world, entity);
+    if (!centre_cm)
+        return scene_actor(&world->scene, entity)->bounds;
+    const double touch_cm = CHARACTER_TOUCH_CM - CAPSULE_RADIUS_CM;
+    return entity_pawn(world, entity)
+               ? overlap_pawn_bounds(*centre_cm)
+               : bounds_around(*centre_cm, (Vec3){touch_cm, touch_cm, CAPSULE_HALF_HEIGHT_CM});
 }
 
 // The straight move that has brought it to where it is in this frame. A teleport is no part of it.
@@ -94,7 +118,7 @@ void overlaps_notice_move(ScriptHost *host, ActorId id)
 
 static double half_thickness_cm(const World *world, EntityId entity)
 {
-    if (entity_pawn(world, entity))
+    if (capsule_of(world, entity))
         return CAPSULE_RADIUS_CM;
     const Actor *actor = scene_actor(&world->scene, entity);
     Vec3 half = vec3_abs(vec3_mul(bounds_half_size(actor->mesh->nodes[0].bounds), actor->stretch));
@@ -110,7 +134,8 @@ static bool blocks_pawns(const World *world, ActorId id)
 // start may cut a corner.
 static bool needs_sweep(const World *world, EntityId first, EntityId second)
 {
-    if (entity_pawn(world, first) || (entity_pawn(world, second) && blocks_pawns(world, first)))
+    if (capsule_of(world, first) ? capsule_of(world, second) || blocks_pawns(world, second)
+                                 : capsule_of(world, second) && blocks_pawns(world, first))
         return false;
     return vec3_distance(entity_move(world, first), entity_move(world, second)) >
            half_thickness_cm(world, first) + half_thickness_cm(world, second);
@@ -119,12 +144,16 @@ static bool needs_sweep(const World *world, EntityId first, EntityId second)
 static bool passed_through(const World *world, EntityId self, OverlapPair *pair)
 {
     EntityId first = MIN(self, pair->other), second = MAX(self, pair->other);
+    if (capsule_of(world, first)) {
+        second = first;
+        first = MAX(self, pair->other);
+    }
     const Actor *actor = scene_actor(&world->scene, first);
-    const Pawn *pawn = entity_pawn(world, second);
+    const Vec3 *centre_cm = capsule_of(world, second);
     Vec3 first_move_cm = entity_move(world, first), second_move_cm = entity_move(world, second);
-    if (pawn)
-        return overlap_pawn_swept(pawn->state.position_cm, second_move_cm, actor, first_move_cm,
-                                  &pair->overlap, &pair->fraction);
+    if (centre_cm)
+        return overlap_pawn_swept(*centre_cm, second_move_cm, actor, first_move_cm, &pair->overlap,
+                                  &pair->fraction);
     return overlap_actors_swept(actor, first_move_cm, scene_actor(&world->scene, second),
                                 second_move_cm, &pair->overlap, &pair->fraction);
 }
@@ -133,8 +162,10 @@ static bool passed_through(const World *world, EntityId self, OverlapPair *pair)
 // body reaches farther. If one is a pawn, it is `second`.
 static bool physics_keeps_apart(const World *world, EntityId first, EntityId second)
 {
+    if (character_find(world, first))
+        return world_has_body(world, second) && blocks_pawns(world, second);
     if (world_has_body(world, first))
-        return entity_pawn(world, second)
+        return capsule_of(world, second)
                    ? blocks_pawns(world, first)
                    : world_has_body(world, second) || blocks_pawns(world, second);
     return world_has_body(world, second) && blocks_pawns(world, first);
@@ -155,12 +186,13 @@ static bool add_candidate(Search *search, EntityId other, int32_t order)
     bool is_swept = needs_sweep(world, first, second);
     array_push(&search->meetings, (OverlapPair){other, order, .is_swept = is_swept, 1});
     search->cost += is_swept ? SWEPT_PAIR_COST : PAIR_COST;
-    const Pawn *pawn = entity_pawn(world, second);
-    if (pawn && !entity_pawn(world, first)) {
-        Vec3 move_cm = vec3_sub(entity_move(world, second), entity_move(world, first));
-        search->cost +=
-            overlap_count_triangles(pawn->state.position_cm, is_swept ? move_cm : (Vec3){0, 0, 0},
-                                    scene_actor(&world->scene, first));
+    const Vec3 *first_cm = capsule_of(world, first), *second_cm = capsule_of(world, second);
+    if (!first_cm != !second_cm) {
+        EntityId walker = first_cm ? first : second, actor = first_cm ? second : first;
+        Vec3 move_cm = vec3_sub(entity_move(world, walker), entity_move(world, actor));
+        search->cost += overlap_count_triangles(first_cm ? *first_cm : *second_cm,
+                                                is_swept ? move_cm : (Vec3){0, 0, 0},
+                                                scene_actor(&world->scene, actor));
     }
     return search->cost <= search->cost_max;
 }
@@ -177,7 +209,10 @@ static bool add_actor(void *object, ActorId id)
 
 static bool add_actor_if_near(Search *search, const Actor *actor)
 {
-    return !bounds_overlap(&search->scan_reach, &actor->bounds) || add_actor(search, actor->id);
+    // A character's capsule may be larger than its mesh.
+    bool is_near =
+        bounds_overlap(&search->scan_reach, &actor->bounds) || (actor->flags & ACTOR_CHARACTER);
+    return !is_near || add_actor(search, actor->id);
 }
 
 static size_t count_to_scan(const Search *search)
@@ -196,6 +231,8 @@ static void find_actors(Search *search, ActorTree *tree, size_t *scanned)
         array_for_each (moved, &world->moved_actors)
             if (moved->frame == world->frame)
                 refit(tree, world, moved->id);
+        array_for_each (character, &world->characters.list)
+            refit(tree, world, character->actor);
         *scanned = 0;
     }
     size_t first = tree->actors.count; // the rest have been spawned since it was built

@@ -1,6 +1,7 @@
 #include "common/script/step.h"
 
 #include "common/script/api/actor.h"
+#include "common/script/api/character.h"
 #include "common/script/api/coroutines.h"
 #include "common/script/api/game_mode.h"
 #include "common/script/api/geometry.h"
@@ -38,6 +39,8 @@ static void begin_frame(void *object, World *world)
     }
     array_for_each (pawn, &world->pawns)
         pawn_apply_requests(host, pawn);
+    host->path_reserve_used = MAX(host->path_reserve_used - PATH_RESERVE_WORK_PER_FRAME, 0);
+    crowd_steer(&host->crowd, world);
 }
 
 static void report_shot(void *object, const Shot *shot)
@@ -70,6 +73,7 @@ static void finish_frame(void *object, World *world)
     entities_announce_moves(host->lua);
     contacts_report(host);
     overlaps_report(host);
+    characters_announce(host);
     scripts_apply_pending(host);
     host_close_if_idle(host);
 }

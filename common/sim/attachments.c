@@ -47,6 +47,8 @@ const char *attachment_check(const World *world, ActorId child, Parent parent)
         return "at most 1024 actors of a world may have a parent";
     if (world_has_body(world, child))
         return "an actor with a Mass moves by itself, and cannot have a parent";
+    if (character_find(world, child))
+        return "a character moves by itself, and cannot have a parent";
     int links_below = 0;
     if (child != ACTOR_NONE) {
         if (count_links(world, parent.actor, child) >= 0)

@@ -37,6 +37,17 @@ ActorId ground_actor(const Scene *scene, const PawnState *pawn)
     return hit.actor != ACTOR_NONE && ground_is_under(scene, &hit) ? hit.actor : ACTOR_NONE;
 }
 
+Vec3 ground_standing_place(const Scene *scene, Vec3 point_cm, double depth_cm)
+{
+    Ray ray = {vec3_along(point_cm, DOWN, -GROUND_HOVER_CM), DOWN, depth_cm + 3 * GROUND_HOVER_CM};
+    RayHit floor = scene_raycast(scene, ray, ACTOR_BLOCKS_PAWNS);
+    if (floor.actor == ACTOR_NONE || floor.from_behind)
+        return point_cm;
+    // On a slope, the capsule's round end touches to one side.
+    double slope_cm = CAPSULE_RADIUS_CM * (1 / greater(floor.normal.z, WALKABLE_NORMAL_Z) - 1);
+    return (Vec3){point_cm.x, point_cm.y, floor.point_cm.z + STANDING_HEIGHT_CM + slope_cm};
+}
+
 static Vec3 lifted(const Scene *scene, Vec3 centre_cm, double rise_cm)
 {
     return sweep_capsule(scene, centre_cm, (Vec3){0, 0, rise_cm}).centre_cm;

@@ -6,6 +6,8 @@
 
 // A pawn on the ground hovers this far above it, so that a level move does not touch the floor.
 #define GROUND_HOVER_CM 2.15
+// From its centre to level ground.
+#define STANDING_HEIGHT_CM (CAPSULE_HALF_HEIGHT_CM + GROUND_HOVER_CM)
 
 // Whether a surface with this normal slopes by 45 degrees at most.
 bool ground_is_walkable(Vec3 normal);
@@ -15,6 +17,10 @@ bool ground_is_under(const Scene *scene, const SweepHit *hit);
 
 // What the pawn stands on, or ACTOR_NONE.
 ActorId ground_actor(const Scene *scene, const PawnState *pawn);
+
+// Where the centre of a pawn is that stands on the floor at or under a point, if that is within
+// `depth_cm`. Otherwise it is the point.
+Vec3 ground_standing_place(const Scene *scene, Vec3 point_cm, double depth_cm);
 
 typedef struct Footing {
     bool found;

@@ -110,6 +110,29 @@ int64_t overlap_count_triangles(Vec3 pawn_cm, Vec3 move_cm, const Actor *actor)
     return count;
 }
 
+int64_t overlap_estimate_work(const Scene *scene, Vec3 pawn_cm, double reach_cm)
+{
+    enum {
+        SWEEP_WORK = 20,
+        ACTORS_PER_WORK = 16,
+        SOLID_WORK = 10,
+        TRIANGLE_WORK = 4
+    };
+    Vec3 corner_cm = {reach_cm, reach_cm, reach_cm};
+    Bounds own = overlap_pawn_bounds(pawn_cm);
+    Bounds reach = {vec3_sub(own.min, corner_cm), vec3_add(own.max, corner_cm)};
+    int64_t work =
+        SWEEP_WORK + ((int64_t)scene->actors.count - scene->destroyed_count) / ACTORS_PER_WORK;
+    for (BroadPhaseWalk walk = scene_walk(scene, &reach); broad_phase_walk_next(&walk);) {
+        const Actor *actor = &scene->actors.items[walk.slot];
+        if (bounds_overlap(&reach, &actor->bounds) && (actor->flags & ACTOR_BLOCKS_PAWNS))
+            work += SOLID_WORK +
+                    TRIANGLE_WORK * overlap_count_triangles(vec3_add(pawn_cm, corner_cm),
+                                                            vec3_scale(corner_cm, 2), actor);
+    }
+    return work;
+}
+
 static Overlap pawn_in_mesh(Vec3 pawn_cm, const Actor *actor)
 {
     Bounds reach = pawn_bounds_in_mesh(pawn_cm, actor);

@@ -18,6 +18,9 @@ bool overlap_pawn_and_actor(Vec3 pawn_cm, const Actor *actor, Overlap *overlap);
 // How many triangles that may test, as a measure of its work. A box counts as none. The move is
 // zero, or that of a swept test.
 int64_t overlap_count_triangles(Vec3 pawn_cm, Vec3 move_cm, const Actor *actor);
+// What one sweep of a pawn from there, by up to `reach_cm` on the level, may cost among the solids,
+// in the units of a script's budget. It does not depend on the scene's index.
+int64_t overlap_estimate_work(const Scene *scene, Vec3 pawn_cm, double reach_cm);
 // Each counts as the box around its mesh, which turns with it.
 bool overlap_actors(const Actor *a, const Actor *b, Overlap *overlap);
 

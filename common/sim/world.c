@@ -62,6 +62,7 @@ void world_destroy(World *world)
     array_free(&world->script_events);
     array_free(&world->shots);
     array_free(&world->attachments);
+    array_free(&world->characters.list);
     array_free(&world->moved_places);
     free(world->segments_taken);
     array_free(&world->motions);
@@ -299,8 +300,11 @@ static void move_pawns(World *world)
         walker->was_blocked =
             platforms_step(&world->scene, &world->motions, &pawn->state, &pawn->action);
     }
-    if (count > 1 && CONTAINER_OF(moves->state, Pawn, state)->body != ACTOR_NONE)
-        pawn_collision_separate(&world->scene, moves, count, world->sim_version);
+    bool is_shared = count > 1 && CONTAINER_OF(moves->state, Pawn, state)->body != ACTOR_NONE;
+    size_t with_characters = characters_move(world, moves, count);
+    if (is_shared || with_characters > count)
+        pawn_collision_separate(&world->scene, moves, with_characters, world->sim_version);
+    characters_move_actors(world);
     for (const PawnMove *walker = moves; walker < moves + count; walker++) {
         Pawn *pawn = CONTAINER_OF(walker->state, Pawn, state);
         double before_cm = vec3_distance(walker->from_cm, world->scene.goal_cm);
@@ -432,6 +436,7 @@ static uint64_t hash_state(const World *world)
             hasher_add(&hasher, (uint64_t)team << 32 | (uint32_t)world->scores[team]);
     if (world->moved_actors.count > 0 || world->removed_frame >= 0)
         hasher_add(&hasher, world->changes_hash);
+    characters_hash(&world->characters, &hasher);
     if (world->physics)
         physics_hash(world->physics, &hasher);
     return hasher_finish(&hasher);
@@ -449,6 +454,7 @@ void world_step(World *world, const Action *actions)
     attachments_follow(world);
     // Shots go before moves: a player aims with what the previous frame showed.
     fire_shots(world);
+    characters_follow_actors(world);
     if (world->physics) {
         world_physics_step(world);
         attachments_follow(world);

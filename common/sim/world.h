@@ -11,6 +11,7 @@
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
 #include "common/sim/attachments.h"
+#include "common/sim/characters.h"
 #include "common/sim/moving_platforms.h"
 
 #define SHOT_RANGE_CM 10000.0
@@ -165,6 +166,7 @@ struct World {
     Physics *physics; // NULL until an actor needs it; see world_physics.h
     Array(ActorId) passable_bodies;
     Attachments attachments;
+    Characters characters;
     int64_t physics_excess; // work that it has done beyond its allowance
     bool is_physics_behind; // it has passed a limit, and has had some excess ever since
     // Of the latest step.

@@ -56,6 +56,16 @@ bool world_prepare_matter(World *world, Actor *actor, const Matter *matter, Erro
     return true;
 }
 
+bool world_add_hinge(World *world, ActorId id, const HingeDefinition *hinge, Error *error)
+{
+    if (!physics_add_hinge(world->physics, id, hinge, error))
+        return false;
+    const Actor *actor = scene_actor(&world->scene, id);
+    if (ground_is_walkable(vec3_abs(vec3_unit(hinge->axis))))
+        world_restyle_actor(world, id, actor->material, actor->flags | ACTOR_DOOR);
+    return true;
+}
+
 BodyVelocity world_actor_velocity(const World *world, ActorId id)
 {
     return world_has_body(world, id) ? physics_body_state(world->physics, id).velocity
@@ -107,16 +117,17 @@ static void apply_shots(World *world)
     }
 }
 
-static PhysicsPawn physics_pawn(const World *world, const Pawn *pawn)
+static PhysicsPawn physics_pawn(const World *world, ActorId id, const PawnState *state,
+                                const Action *action)
 {
     return (PhysicsPawn){
-        .actor = PAWN_FIRST_CONTACT_ID + pawn->id,
-        .centre_cm = pawn->state.position_cm,
+        .actor = id,
+        .centre_cm = state->position_cm,
         .radius_cm = CAPSULE_RADIUS_CM,
         .half_height_cm = CAPSULE_HALF_HEIGHT_CM,
-        .push_velocity_cm_s = movement_wished_velocity(&pawn->state, &pawn->action),
+        .push_velocity_cm_s = movement_wished_velocity(state, action),
         .push_force_kg_cm_s2 = PAWN_PUSH_FORCE_KG_CM_S2,
-        .standing_on = ground_actor(&world->scene, &pawn->state),
+        .standing_on = ground_actor(&world->scene, state),
         .mass_kg = PAWN_MASS_KG,
     };
 }
@@ -162,11 +173,16 @@ static void fall_behind(World *world, const char *cause)
 
 static void step_bodies(World *world)
 {
-    PhysicsPawn pawns[WORLD_PAWNS_MAX];
+    PhysicsPawn pawns[WORLD_PAWNS_MAX + CHARACTERS_MAX];
     size_t count = 0;
     array_for_each (pawn, &world->pawns)
         if (pawn->present)
-            pawns[count++] = physics_pawn(world, pawn);
+            pawns[count++] =
+                physics_pawn(world, PAWN_FIRST_CONTACT_ID + pawn->id, &pawn->state, &pawn->action);
+    array_for_each (character, &world->characters.list)
+        if (character_is_solid(world, character))
+            pawns[count++] =
+                physics_pawn(world, character->actor, &character->state, &character->action);
     PhysicsStep step;
     Error error;
     int64_t work = physics_work(world->physics);

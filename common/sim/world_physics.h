@@ -37,6 +37,8 @@ static inline size_t world_body_count(const World *world)
 BodyVelocity world_actor_velocity(const World *world, ActorId id);
 // These take a body's id.
 void world_set_body_velocity(World *world, ActorId id, BodyVelocity velocity);
+// physics_add_hinge. An upright one makes the body a door.
+bool world_add_hinge(World *world, ActorId id, const HingeDefinition *hinge, Error *error);
 void world_add_impulse(World *world, ActorId id, Vec3 impulse_kg_cm_s, Vec3 point_cm);
 
 // For the other files of this folder, in a world that has a Physics.

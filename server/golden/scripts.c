@@ -4,6 +4,7 @@
 #include "common/scene/mesh.h"
 #include "common/script/host.h"
 #include "common/sim/grab.h"
+#include "server/golden/characters.lua.h"
 #include "server/golden/golden.h"
 #include "server/golden/restless.lua.h"
 #include "server/golden/scenario.lua.h"
@@ -17,6 +18,7 @@ static const struct {
     size_t size;
 } FILES[] = {
     {"scenario.lua", EMBEDDED_SCENARIO_LUA},
+    {"characters.lua", EMBEDDED_CHARACTERS_LUA},
     {"restless.lua", EMBEDDED_RESTLESS_LUA},
 #include "server/scenarios/files.inc"
 };
@@ -115,6 +117,22 @@ static void play_with_toys(Bytes *text, World *world, int64_t seed)
                  world->course_hash, held_frames, hasher_finish(&states));
 }
 
+// The pawn stands still at first, so that the characters reach it.
+static void play_with_characters(Bytes *text, World *world, int64_t seed)
+{
+    bytes_format(text, "\ncharacters.lua course %016" PRIx64 "\n", world->course_hash);
+    Player player = {random_seeded((uint64_t)seed, 10), {.move_forward = 0.3F}};
+    script_event_delegate_add(&world->on_script_event, put_note, text);
+    world_spawn_pawn(world);
+    Hasher states = {0};
+    for (int frame = 0; frame < 2 * FRAME_COUNT; frame++) {
+        Action action = frame < FRAME_COUNT ? (Action){0} : player_act(&player);
+        world_step(world, &action);
+        hasher_add(&states, world->state_hash);
+    }
+    bytes_format(text, "  states %016" PRIx64 "\n", hasher_finish(&states));
+}
+
 typedef void Play(Bytes *text, World *world, int64_t seed);
 
 static bool build_and_play(Bytes *text, const char *scenario, int64_t seed, Play *play,
@@ -151,5 +169,6 @@ bool golden_play_scripts(Bytes *text, Error *error)
         if (!build_and_play(text, "arena.lua", 0, play_match, version, error))
             return false;
     }
-    return build_and_play(text, "playroom.lua", 0, play_with_toys, SIM_VERSION, error);
+    return build_and_play(text, "playroom.lua", 0, play_with_toys, SIM_VERSION, error) &&
+           build_and_play(text, "characters.lua", 0, play_with_characters, SIM_VERSION, error);
 }

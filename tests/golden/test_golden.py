@@ -42,7 +42,8 @@ WORLD = [
 ]
 RENDERER = [*ROOT.glob("common/render/*.c"), ROOT / "common/image/image.c"]
 SCRIPTS = [source for source in ROOT.glob("common/script/**/*.c") if source.stem != "template"]
-SCRIPTS.append(ROOT / "common/base/text_encoding.c")
+SCRIPTS += [ROOT / "common/base/text_encoding.c", ROOT / "common/base/map.c"]
+SCRIPTS += ROOT.glob("common/nav/*.c")
 
 COMPILERS = {
     ("gcc", NATIVE): ["gcc"],

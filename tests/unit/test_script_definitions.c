@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/character.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/game_mode.h"
 #include "common/script/api/geometry.h"
@@ -61,9 +62,10 @@ static void assert_same_names(StringList *defined, StringList *real)
 
 TEST(each_class_has_the_members_that_are_defined)
 {
-    const ScriptClass *const classes[] = {
-        &VECTOR_CLASS, &QUAT_CLASS,  &NAME_CLASS,      &COMPONENT_CLASS, &ACTOR_CLASS,
-        &PAWN_CLASS,   &WORLD_CLASS, &GAME_MODE_CLASS, &DELEGATE_CLASS,  &MULTICAST_CLASS};
+    const ScriptClass *const classes[] = {&VECTOR_CLASS,    &QUAT_CLASS,      &NAME_CLASS,
+                                          &COMPONENT_CLASS, &ACTOR_CLASS,     &PAWN_CLASS,
+                                          &WORLD_CLASS,     &GAME_MODE_CLASS, &DELEGATE_CLASS,
+                                          &MULTICAST_CLASS, &CHARACTER_CLASS};
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
         StringList defined = {0}, real = {0};
         add_defined_fields(&defined, classes[i]->name);
@@ -104,6 +106,7 @@ TEST(the_keys_are_those_that_are_defined)
         {"World:SpawnBox{}:SetStyle{ x = 1 }", "Style"},
         {"World:SpawnBox{ x = 1 }", "Style", "SpawnKeys", "ShapeKeys"},
         {"World:SpawnMesh{ x = 1 }", "Style", "SpawnKeys", "MeshKeys"},
+        {"World:SpawnCharacter{ x = 1 }", "Style", "CharacterKeys"},
         {"World:SpawnLight{ x = 1 }", "Light", "LightKeys"},
         {"World:SpawnLight{}:SetLight{ x = 1 }", "Light"},
     };

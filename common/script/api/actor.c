@@ -2,6 +2,7 @@
 
 #include "common/script/api/animation.h"
 #include "common/script/api/arg_check.h"
+#include "common/script/api/character.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/geometry.h"
 #include "common/script/api/light.h"
@@ -37,6 +38,8 @@ static void move_actor(lua_State *lua, ActorId id, Pose pose, bool is_teleport)
         budget_charge_for_pushes(lua, (Bounds){vec3_min(actor->bounds.min, moved.bounds.min),
                                                vec3_max(actor->bounds.max, moved.bounds.max)});
     }
+    if (actor->flags & ACTOR_CHARACTER)
+        character_charge_for_placing(lua, pose.location_cm);
     parent_charge_for_children(lua, id);
     world_move_actor(world, id, pose);
     if (is_teleport)

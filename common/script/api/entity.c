@@ -2,6 +2,7 @@
 #include <assert.h>
 
 #include "common/script/api/actor.h"
+#include "common/script/api/character.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/pawn.h"
 
@@ -29,8 +30,10 @@ int entity_push(lua_State *lua, EntityId entity)
         const World *world = host_of(lua)->world;
         bool is_pawn = entity_pawn(world, entity);
         assert(is_pawn || scene_actor(&world->scene, entity));
-        *(EntityId *)class_push_new(lua, is_pawn ? &PAWN_CLASS : &ACTOR_CLASS, sizeof entity) =
-            entity;
+        const ScriptClass *class = is_pawn                         ? &PAWN_CLASS
+                                   : character_find(world, entity) ? &CHARACTER_CLASS
+                                                                   : &ACTOR_CLASS;
+        *(EntityId *)class_push_new(lua, class, sizeof entity) = entity;
         sandbox_set_order(lua, -1, (uint32_t)entity);
         lua_pushvalue(lua, -1);
         lua_rawseti(lua, -3, entity + 1);

@@ -17,6 +17,8 @@
 #define QUERY_IGNORED_MAX 1024
 
 typedef struct QueryOptions {
+    const World *world;
+    const Ray *ray;
     bool hits_pawns;
     size_t ignored_count;
     EntityId ignored[QUERY_IGNORED_MAX]; // sorted
@@ -59,7 +61,8 @@ static void read_ignored(lua_State *lua, int index, QueryOptions *options)
     qsort(options->ignored, options->ignored_count, sizeof(EntityId), entity_compare);
 }
 
-static void read_options(lua_State *lua, int index, const char *function, QueryOptions *options)
+static void read_options(lua_State *lua, int index, const char *function, const Ray *ray,
+                         QueryOptions *options)
 {
     static const char *const NAMES[] = {"Pawns", "Ignore", NULL};
     enum {
@@ -67,6 +70,8 @@ static void read_options(lua_State *lua, int index, const char *function, QueryO
         KEY_IGNORE
     };
     const World *world = host_of(lua)->world;
+    options->world = world;
+    options->ray = ray;
     options->hits_pawns = false;
     options->ignored_count = 0;
     if (lua_isnoneornil(lua, index) || !rule_added_options_exist(world->sim_version))
@@ -87,6 +92,21 @@ static bool is_not_ignored(void *object, EntityId entity)
                     entity_compare);
 }
 
+static bool starts_in(const Ray *ray, const PawnState *walker)
+{
+    Vec3 offset_cm = vec3_sub(ray->origin_cm, walker->position_cm);
+    offset_cm.z -= clamp(offset_cm.z, -CAPSULE_HALF_AXIS_CM, CAPSULE_HALF_AXIS_CM);
+    return vec3_length(offset_cm) < CAPSULE_RADIUS_CM;
+}
+
+// Nor does a ray hit the character that it starts in.
+static bool can_hit_actor(void *object, ActorId id)
+{
+    const QueryOptions *options = object;
+    const Character *character = character_find(options->world, id);
+    return !(character && starts_in(options->ray, &character->state)) && is_not_ignored(object, id);
+}
+
 // Never the pawn that the ray starts in, so that a ray from an eye sees past its own body.
 static bool can_hit_pawn(const World *world, QueryOptions *options, const Pawn *pawn,
                          const Ray *ray)
@@ -94,9 +114,7 @@ static bool can_hit_pawn(const World *world, QueryOptions *options, const Pawn *
     EntityId entity = entity_of_pawn(pawn->id);
     if (!options->hits_pawns || !entity_is_in_play(world, entity))
         return false;
-    Vec3 offset_cm = vec3_sub(ray->origin_cm, pawn->state.position_cm);
-    offset_cm.z -= clamp(offset_cm.z, -CAPSULE_HALF_AXIS_CM, CAPSULE_HALF_AXIS_CM);
-    return vec3_length(offset_cm) >= CAPSULE_RADIUS_CM && is_not_ignored(options, entity);
+    return !starts_in(ray, &pawn->state) && is_not_ignored(options, entity);
 }
 
 // The hit's actor is an EntityId.
@@ -125,13 +143,13 @@ int query_raycast(lua_State *lua)
     const Scene *scene = &world->scene;
     Ray ray = read_ray(lua, 2);
     QueryOptions options;
-    read_options(lua, 5, "Raycast", &options);
+    read_options(lua, 5, "Raycast", &ray, &options);
     budget_charge(lua, WORK_RAYS, RAY_COST + (int64_t)scene->actors.count);
     if (rule_engine_work_is_charged(world->sim_version)) {
         int64_t levels = scene_count_ray_levels(scene, ray, ACTOR_BLOCKS_SHOTS);
         budget_charge(lua, WORK_RAYS, MAX(levels - RAY_LEVELS_COVERED, 0) * RAY_COST_PER_LEVEL);
     }
-    RayHit hit = scene_raycast_among(scene, ray, ACTOR_BLOCKS_SHOTS, is_not_ignored, &options);
+    RayHit hit = scene_raycast_among(scene, ray, ACTOR_BLOCKS_SHOTS, can_hit_actor, &options);
     array_for_each (pawn, &world->pawns)
         if (can_hit_pawn(world, &options, pawn, &ray) &&
             pawn_collision_raycast(pawn->state.position_cm, &ray, &hit))
@@ -150,11 +168,11 @@ int query_sweep(lua_State *lua)
     }
     Ray ray = read_ray(lua, 3);
     QueryOptions options;
-    read_options(lua, 6, "Sweep", &options);
+    read_options(lua, 6, "Sweep", &ray, &options);
     budget_charge(lua, WORK_RAYS, RAY_COST + (int64_t)world->scene.actors.count);
     SphereCast cast =
         sphere_cast_start(ray, radius_cm, budget_for_search(host_of(lua)) / SWEEP_COST_PER_TEST);
-    sphere_cast_scene(&cast, &world->scene, ACTOR_BLOCKS_SHOTS, is_not_ignored, &options);
+    sphere_cast_scene(&cast, &world->scene, ACTOR_BLOCKS_SHOTS, can_hit_actor, &options);
     array_for_each (pawn, &world->pawns)
         if (can_hit_pawn(world, &options, pawn, &ray) &&
             sphere_cast_capsule(&cast, pawn->state.position_cm, CAPSULE_HALF_AXIS_CM,

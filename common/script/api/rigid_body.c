@@ -160,7 +160,8 @@ int rigid_body_add_hinge(lua_State *lua)
         hinge.max_deg =
             value_number(KEY(&keys, KEY_MAX), -HINGE_LIMIT_MAX_DEG, HINGE_LIMIT_MAX_DEG);
     Error error;
-    if (id != ACTOR_NONE && !physics_add_hinge(host_of(lua)->world->physics, id, &hinge, &error))
+    World *world = host_of(lua)->world;
+    if (id != ACTOR_NONE && !world_add_hinge(world, id, &hinge, &error))
         return luaL_error(lua, "%s", error.message);
     return 0;
 }

@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
 #include "common/script/api/actor.h"
+#include "common/script/api/character.h"
 #include "common/script/api/light.h"
 #include "common/script/api/parent.h"
 #include "common/script/api/rigid_body.h"
@@ -252,6 +253,8 @@ static void add_to_world(lua_State *lua, const Actor *actor, const Extras *extra
     ActorId id = world_spawn_actor(host->world, actor);
     if (id == ACTOR_NONE)
         refuse_spawn(lua);
+    if (actor->flags & ACTOR_CHARACTER)
+        character_add(host->world, id);
     if (extras->has_parent)
         attachment_add(host->world, id, extras->parent);
     for (size_t i = 0; i < extras->script_count; i++)
@@ -328,6 +331,47 @@ int spawn_light(lua_State *lua)
     if (extras.has_parent)
         extras.parent = read_parent(&keys, PARENT, &actor);
     read_scripts_and_data(&keys, SCRIPT, DATA, &extras);
+    add_to_world(lua, &actor, &extras);
+    return 1;
+}
+
+int spawn_character(lua_State *lua)
+{
+    enum {
+        SPEED = KEY_LEFT_HANDED + 1,
+        EMISSIVE,
+        CLASS
+    };
+    static const char *const NAMES[] = {SPAWN_KEY_NAMES, "Mesh",     "YUp",   "LeftHanded",
+                                        "Speed",         "Emissive", "Class", NULL};
+    static const Kind KIND = {"SpawnCharacter", "character", NULL, {255, 255, 255}, ACTOR_SOLID};
+    ScriptHost *host = host_of(lua);
+    class_self(lua, &WORLD_CLASS);
+    budget_charge(lua, WORK_SPAWNS, SPAWN_COST);
+    Keys keys = keys_read(lua, 2, KIND.function, NAMES);
+    Actor actor = {
+        .mesh = pawn_mesh(),
+        .size_cm = {2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_HALF_HEIGHT_CM}};
+    read_name(&keys, KEY_NAME, KIND.name, &actor);
+    if (keys_have(&keys, KEY_MESH))
+        read_shape(&keys, &KIND, &actor);
+    else
+        actor_set_pose(&actor, read_pose(&keys));
+    read_style(&keys, &KIND, &actor);
+    actor.flags = actor_flags_passable(actor.flags) | ACTOR_CHARACTER;
+    style_apply_emissive(&keys, EMISSIVE, &actor);
+    read_class(&keys, CLASS, &actor);
+    double speed_cm_s = keys_have(&keys, SPEED) ? character_read_speed(KEY(&keys, SPEED))
+                                                : CHARACTER_SPEED_DEFAULT_CM_S;
+    Extras extras = {0};
+    read_scripts_and_data(&keys, KEY_SCRIPT, KEY_DATA, &extras);
+    if (characters_count(host->world) >= CHARACTERS_MAX)
+        return luaL_error(lua, "a world may have at most %d characters at once. Destroy some",
+                          CHARACTERS_MAX);
+    character_charge_for_placing(lua, actor.pose.location_cm);
+    ActorId id = world_next_actor_id(host->world);
+    if (id != ACTOR_NONE)
+        crowd_agent(&host->crowd, id)->speed_cm_s = speed_cm_s;
     add_to_world(lua, &actor, &extras);
     return 1;
 }

@@ -112,7 +112,7 @@ int style_set(lua_State *lua)
     bool has_emissive = rule_emissive_and_class_exist(world->sim_version);
     Keys keys = keys_read(lua, 2, "SetStyle", has_emissive ? KEY_NAMES : VERSION_1_KEY_NAMES);
     Actor actor = *entity_actor(lua, 1);
-    bool was_passable = actor.flags & ACTOR_PASSABLE;
+    bool was_passable = actor.flags & (ACTOR_PASSABLE | ACTOR_CHARACTER);
     actor.flags = styled_flags(world, &actor);
     style_apply(&keys, &actor);
     if (has_emissive)

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/script/api/actor.h"
 #include "common/script/api/arg_check.h"
+#include "common/script/api/character.h"
 #include "common/script/api/delegates.h"
 #include "common/script/api/rigid_body.h"
 #include "common/script/runtime/budget.h"
@@ -164,6 +165,8 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"SpawnLight", spawn_light},
     {"SetFog", setting_set_fog},
     {"Sweep", query_sweep},
+    {"SpawnCharacter", spawn_character},
+    {"FindPath", character_find_path},
     {NULL},
 };
 

@@ -26,6 +26,7 @@ int spawn_sphere(lua_State *lua);
 int spawn_capsule(lua_State *lua);
 int spawn_cylinder(lua_State *lua);
 int spawn_mesh(lua_State *lua);
+int spawn_character(lua_State *lua);
 int spawn_trigger(lua_State *lua);
 int spawn_target(lua_State *lua);
 int spawn_light(lua_State *lua);

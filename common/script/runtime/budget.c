@@ -19,6 +19,8 @@ static const char *const WORK_CAUSES[WORK_KINDS] = {
     [WORK_OVERLAPS] = "testing which actors overlap its own. Spread the actors out, or remove "
                       "OnOverlap from those that do not need it",
     [WORK_CONTACTS] = "calls of OnContact. Remove it from the actors that do not need it",
+    [WORK_PATHS] =
+        "FindPath. Find fewer or shorter paths, or let MoveTo spread the search over frames",
     [WORK_RAYS] = "ray casts. Cast fewer or shorter rays",
     [WORK_SPAWNS] = "spawning actors. Spawn fewer at a time",
     [WORK_LOOKUPS] = "FindActor, GetActors or GetPawns. Call them once, and keep the result",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/asset/request.h"
+#include "common/nav/crowd.h"
 #include "common/scene/actor_tree.h"
 #include "common/script/runtime/declarations.h"
 #include "common/script/runtime/event_names.h"
@@ -38,6 +39,7 @@ typedef enum Work {
     WORK_LOOKUPS,
     WORK_PUSHES,
     WORK_CONTACTS,
+    WORK_PATHS,
     WORK_KINDS,
 } Work;
 
@@ -120,6 +122,9 @@ typedef struct ScriptHost {
     Entities moved;             // and not yet announced to scripts
     ActorTree actor_tree;       // empty except while many scripts are told of their overlaps
     Vec3 longest_move_cm;       // along each axis, of any actor since overlaps were last reported
+    Crowd crowd;
+    NavPath path; // scratch, which a Lua error cannot leak
+    int64_t path_reserve_used;
     EventLimit lines, events;
     char *failure;         // the data of the first failure's event since a reload, or NULL
     int32_t failure_frame; // in which that event is delivered

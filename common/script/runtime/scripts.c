@@ -48,6 +48,9 @@ static bool may_run_again(ScriptHost *host, const Script *script)
             return true;
         }
     }
+    // Its character may still be on its way.
+    if (character_find(host->world, script->owner))
+        return true;
     if (!host->world->physics || !script_push_callback(host, script, "OnContact"))
         return false;
     lua_pop(host->lua, 1);

@@ -114,6 +114,19 @@ MulticastDelegate = {}
 ---@field YUp? boolean
 ---@field LeftHanded? boolean
 
+---@class CharacterKeys: Style
+---@field Name? string
+---@field Class? string
+---@field Location? FVector # On the floor, or up to a pawn's centre above it.
+---@field Rotation? Rotation # Only its yaw counts.
+---@field Scale? FVector|number # Of its looks. It collides as a pawn does.
+---@field Speed? number # In cm/s, up to 600. 300 unless given.
+---@field Mesh? string # In place of the built-in figure. It stands on its lowest point.
+---@field YUp? boolean
+---@field LeftHanded? boolean
+---@field Script? string|string[]
+---@field Data? table
+
 ---@class Light
 ---@field Color? Color
 ---@field Intensity? number # 1, the default, lights a facing surface fully at close range.
@@ -190,6 +203,16 @@ MulticastDelegate = {}
 ---@field SetHealth fun(self: Pawn, health: integer) # Nothing happens by itself at 0.
 ---@field SetColor fun(self: Pawn, color: Color) # Of the body that others see.
 
+---@class Character: Actor
+---@field MoveTo fun(self: Character, target: FVector|Actor, options?: { Within?: number }) # It follows an actor or a pawn until its next order.
+---@field FleeFrom fun(self: Character, threat: FVector|Actor, options?: { Distance?: number }) # It keeps 1000 cm away unless told.
+---@field Stop fun(self: Character)
+---@field Face fun(self: Character, target?: FVector|Actor) # With nil, it faces the way that it walks.
+---@field GetMoveStatus fun(self: Character): "idle"|"moving"|"arrived"|"no_route"
+---@field GetSpeed fun(self: Character): number
+---@field SetSpeed fun(self: Character, speed: number)
+---@field GetVelocity fun(self: Character): FVector
+
 ---@class Shot
 ---@field Shooter Pawn
 ---@field Id integer # The shot_id of its events.
@@ -223,6 +246,8 @@ MulticastDelegate = {}
 ---@field SpawnTrigger fun(self: World, keys: ShapeKeys): Actor # Invisible, and blocks nothing.
 ---@field SpawnTarget fun(self: World, keys: ShapeKeys): Actor # Stops shots, but not pawns.
 ---@field SpawnLight fun(self: World, keys: LightKeys): Actor # It has no shape, and blocks nothing.
+---@field SpawnCharacter fun(self: World, keys: CharacterKeys): Character # Up to 48 at once.
+---@field FindPath fun(self: World, from: FVector|Actor, to: FVector|Actor, options?: { Within?: number }): FVector[]?, number? # The corners of a walk, on the floor, and its length.
 ---@field AddHinge fun(self: World, hinge: { Actor: Actor, Pivot: FVector, Axis?: FVector, Min?: number, Max?: number }) # Joins a body to the world.
 ---@field AddStart fun(self: World, location: FVector, yaw?: number) # Only in Build. A pawn's centre is 96 above the floor.
 ---@field SetGoal fun(self: World, centre: FVector, size: FVector) # Only in Build.
@@ -316,5 +341,9 @@ function OnContact(OtherActor, Point, Normal, Impulse) end
 ---@param Point FVector
 ---@param Shot Shot
 function OnHit(Shooter, Point, Shot) end
+
+--- For a character's scripts.
+function OnArrived() end
+function OnNoRoute() end
 
 function EndPlay() end

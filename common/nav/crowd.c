@@ -342,12 +342,12 @@ static bool goes_first(const CrowdAgent *agent, const CrowdAgent *other)
                                             : agent->actor < other->actor;
 }
 
-// Back and to the side, if the other is about to walk into it. Otherwise zero.
+// Away and to the side, if the other is under way and all but touches it. Otherwise zero.
 static Vec3 giving_way(Vec3 position_cm, const PawnState *other, Vec3 its_direction)
 {
     Vec3 offset_cm = vec3_sub(position_cm, other->position_cm);
     if (vec3_dot(offset_cm, offset_cm) > GIVE_WAY_CM * GIVE_WAY_CM ||
-        vec3_dot(offset_cm, its_direction) <= 0)
+        vec3_length(its_direction) == 0)
         return (Vec3){0, 0, 0};
     Vec3 away = vec3_unit(vec3_flat(offset_cm)), right = {-its_direction.y, its_direction.x, 0};
     return vec3_along(away, right, vec3_dot(away, right) > 0 ? 0.5 : -0.5);

@@ -162,7 +162,7 @@ $(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(
 $(BUILD)/bin/simtrace-play: $(call objects,client/programs/simtrace_play.c $(WINDOW_SOURCES)) $(ARCHIVES)
 	$(call link,$(WINDOW_LIBS))
 
-$(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c)) $(ARCHIVES)
+$(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c client/batch/*.c)) $(ARCHIVES)
 	$(call link,-shared -Xlinker -soname=$(@F))
 
 $(LIBRARY): $(LIBRARY).0

@@ -25,8 +25,9 @@ static void update_targets(AimTargets *aim, const SimtraceSeat *seat)
     for (int32_t id;
          simtrace_actor(seat, id = simtrace_next_actor(seat, aim->first_unseen_actor - 1), &actor);
          aim->first_unseen_actor = id + 1)
-        if (actor.is_target)
-            array_push(&aim->targets, (Target){id, TRIES});
+        if (actor.is_target) // which may have been hit before the bot took over
+            array_push(&aim->targets,
+                       (Target){id, simtrace_seat_state(seat)->last_shot_actor == id ? 0 : TRIES});
 }
 
 static bool has_line_of_sight(const SimtraceSeat *seat, const SimtraceState *state, int32_t index,

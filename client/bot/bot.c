@@ -14,7 +14,7 @@ const char *const BOT_NAMES[] = {"auto",    "waypoints", "navigator", "explore",
 
 struct Bot {
     BotKind kind;
-    bool is_auto;
+    bool is_auto, has_had_objective, is_change_taken;
     ActionNoise action_noise;
     WaypointBot waypoints; // unless it is one of those below
     Expert *expert;
@@ -40,11 +40,16 @@ BotKind bot_kind(const Bot *bot)
     return bot->kind;
 }
 
-bool bot_seat_has_had_objective(const SimtraceSeat *seat)
+bool bot_has_had_objective(const Bot *bot)
 {
-    SimtraceObjective objective;
-    simtrace_seat_objective(seat, &objective);
-    return objective.serial != 0;
+    return bot->has_had_objective;
+}
+
+bool bot_take_change(Bot *bot)
+{
+    bool has_changed = !bot->is_change_taken;
+    bot->is_change_taken = true;
+    return has_changed;
 }
 
 Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill)
@@ -85,13 +90,25 @@ void bot_destroy(Bot *bot)
     free(bot);
 }
 
-BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
+static void notice_objective(Bot *bot, const SimtraceSeat *seat)
 {
-    action_noise_update(&bot->action_noise);
-    if (bot->is_auto && !bot->expert && bot_seat_has_had_objective(seat)) {
+    SimtraceObjective objective;
+    simtrace_seat_objective(seat, &objective);
+    if (objective.serial == 0)
+        return;
+    bot->has_had_objective = true;
+    bot->is_change_taken = false;
+    if (bot->is_auto) {
         bot->kind = BOT_EXPERT;
         bot->expert = expert_create(1);
     }
+}
+
+BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
+{
+    action_noise_update(&bot->action_noise);
+    if (!bot->has_had_objective)
+        notice_objective(bot, seat);
     if (bot->expert)
         return expert_decide(bot->expert, seat, state, &bot->action_noise);
     if (bot->random)

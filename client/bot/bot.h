@@ -39,8 +39,9 @@ void bot_destroy(Bot *bot);
 // Never BOT_AUTO. A bot that was made as that becomes BOT_EXPERT at its first objective.
 BotKind bot_kind(const Bot *bot);
 
-// Whether the seat's pawn has ever been given an objective.
-bool bot_seat_has_had_objective(const SimtraceSeat *seat);
+bool bot_has_had_objective(const Bot *bot);
+// True the first time, and then once if either of those has changed.
+bool bot_take_change(Bot *bot);
 
 // `state` is the one that the action will follow, which in realtime is a prediction.
 BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/lib/client.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/list.h"
@@ -33,9 +32,7 @@ typedef struct Player {
     int64_t turn_ns;              // of its latest turn in real time; `playing` is in this order
     int32_t copied_filled_frames; // of a branch, from its parent
     bool has_stepped;
-    // As its episode's settings say.
-    BotKind recorded_kind;
-    bool has_had_objective;
+    BotChoice choice;
 } Player;
 
 struct BotRunner {
@@ -54,48 +51,9 @@ struct BotRunner {
     BotScriptError *script_error; // if that is the error
 };
 
-// Adds a member to a JSON object that has some.
-static void add_setting(char settings[BOT_SETTINGS_SIZE], const char *name, int64_t value)
+BotChoice bot_plan_choice(const BotPlan *plan)
 {
-    size_t end = strlen(settings) - 1;
-    text_format(settings + end, BOT_SETTINGS_SIZE - end, ",\"%s\":%" PRId64 "}", name, value);
-}
-
-void bot_runner_settings(const BotPlan *plan, BotKind kind, char settings[BOT_SETTINGS_SIZE])
-{
-    char skill[40] = "";
-    if (kind == BOT_FIGHTER)
-        TEXT_FORMAT(skill, ",\"skill\":%.15g", without_negative_zero(plan->skill));
-    text_format(settings, BOT_SETTINGS_SIZE, "{\"bot\":\"%s\",\"noise\":%.15g%s}", BOT_NAMES[kind],
-                without_negative_zero(plan->noise), skill);
-    if (plan->join.match_size)
-        add_setting(settings, "match_size", plan->join.match_size);
-}
-
-static void describe_player(const BotRunner *runner, const Player *player,
-                            char settings[BOT_SETTINGS_SIZE])
-{
-    bot_runner_settings(&runner->plan, player->recorded_kind, settings);
-    if (runner->plan.join.from_episode_id)
-        add_setting(settings, "seed", player->seed);
-    // With this, a resumed run can tell which bot `auto` would have been.
-    if (player->has_had_objective)
-        add_setting(settings, "objectives", 1);
-}
-
-// Which bot `auto` stands for is not known for certain until the world has been seen.
-static void correct_settings(const BotRunner *runner, Player *player)
-{
-    bool has_had_objective = player->has_had_objective || bot_seat_has_had_objective(player->seat);
-    if ((player->recorded_kind == bot_kind(player->bot) &&
-         player->has_had_objective == has_had_objective) ||
-        !simtrace_is_connected(runner->client))
-        return;
-    player->recorded_kind = bot_kind(player->bot);
-    player->has_had_objective = has_had_objective;
-    char settings[BOT_SETTINGS_SIZE];
-    describe_player(runner, player, settings);
-    client_seat_set_settings(player->seat, settings);
+    return (BotChoice){plan->noise, plan->skill, plan->join.match_size};
 }
 
 static bool copy_error(const SimtraceError *from, Error *error)
@@ -153,8 +111,10 @@ static void join(BotRunner *runner, int64_t seed)
     SimtraceJoinOptions options = runner->plan.join;
     options.seed = player->seed = seed;
     char settings[BOT_SETTINGS_SIZE];
-    player->recorded_kind = bot_kind_for(runner->plan.bot, runner->scenario);
-    describe_player(runner, player, settings);
+    player->choice = bot_plan_choice(&runner->plan);
+    player->choice.has_seed = options.from_episode_id != NULL;
+    player->choice.seed = seed;
+    bot_settings_write(&player->choice, bot_kind_for(runner->plan.bot, runner->scenario), settings);
     options.settings = settings;
     options.user_data = player;
     SimtraceError error;
@@ -235,7 +195,7 @@ static void act(BotRunner *runner, Player *player)
                                      runner->plan.noise, runner->plan.skill);
         SimtraceState expected = simtrace_seat_predict(player->seat);
         BotInput input = bot_decide(player->bot, player->seat, &expected);
-        correct_settings(runner, player);
+        bot_settings_correct(&player->choice, player->bot, player->seat);
         SimtraceError error;
         if (!simtrace_act_with_buttons(player->seat, &input.action, input.buttons, &error)) {
             fail(runner, &error);

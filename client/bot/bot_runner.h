@@ -2,12 +2,10 @@
 // share worlds they join a whole match at a time, and the match takes the first of their seeds.
 #pragma once
 
-#include "client/bot/bot.h"
+#include "client/bot/bot_settings.h"
 #include "common/base/error.h"
 #include "common/base/map.h"
 #include "common/model/camera.h"
-
-#define BOT_SETTINGS_SIZE 128
 
 // What a seed has already given: one episode, or those of the match that it built.
 typedef struct DoneSeed {
@@ -48,9 +46,7 @@ typedef struct BotScriptError {
 
 typedef struct BotRunner BotRunner;
 
-// What an episode's `settings` say about the plan, when that bot plays. A branch's also have its
-// `seed`, and those of a world that sets objectives have `objectives`.
-void bot_runner_settings(const BotPlan *plan, BotKind kind, char settings[BOT_SETTINGS_SIZE]);
+BotChoice bot_plan_choice(const BotPlan *plan);
 
 // Borrows what the plan points to.
 BotRunner *bot_runner_connect(const BotPlan *plan, Error *error);

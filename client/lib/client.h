@@ -11,9 +11,9 @@
 #include "common/base/list.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
-#include "proto/messages/task_messages.h"
 #include "common/model/objective.h"
 #include "common/nav/movers.h"
+#include "proto/messages/task_messages.h"
 
 typedef struct Prediction {
     PawnState pawn;
@@ -56,9 +56,10 @@ struct SimtraceSeat {
     Link link;
     Join join;
     Follow follow;
-    Joined joined;      // its scene and buttons are not kept
-    ButtonSet *buttons; // NULL unless its world declares some
-    Scene shown_scene;  // scratch, for local_player_scene
+    Movers mover_history; // of a branch, up to its first state
+    Joined joined;        // its scene and buttons are not kept
+    ButtonSet *buttons;   // NULL unless its world declares some
+    Scene shown_scene;    // scratch, for local_player_scene
     Closed closed;
 };
 

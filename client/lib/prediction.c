@@ -42,6 +42,8 @@ static void observe_movers(SimtraceSeat *seat)
     }
     movers_update(&seat->movers, seat->state.frame, changed.items, changed.count);
     array_free(&changed);
+    if (seat->state.frame + 1 == seat->join.from_frame)
+        movers_recall(&seat->movers, &seat->mover_history);
 }
 
 static void reset_others(SimtraceSeat *seat)

@@ -3,6 +3,7 @@
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
+#include "proto/messages/mover_history.h"
 
 static SimtraceSeat *find_seat(const SimtraceClient *client, SeatNumber number)
 {
@@ -46,6 +47,9 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     seat->joined = joined;
     seat->joined.scene = seat->joined.buttons = seat->joined.observations = (Span){0};
     if (!client_seat_declare_observations(seat, joined.observations, error))
+        return false;
+    seat->joined.movers = (Span){0};
+    if (joined.movers.size > 0 && !mover_history_read(joined.movers, &seat->mover_history, error))
         return false;
     if (joined.buttons.size > 0) {
         seat->buttons = memory_new(1, sizeof *seat->buttons);

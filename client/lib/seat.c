@@ -178,6 +178,7 @@ void client_seat_destroy(SimtraceSeat *seat)
     array_free(&seat->others);
     extrapolator_free(&seat->extrapolator);
     movers_free(&seat->movers);
+    movers_free(&seat->mover_history);
     free(seat->script_failure);
     free(seat->buttons);
     free(seat->task);

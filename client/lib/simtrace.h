@@ -505,6 +505,13 @@ SIMTRACE_API bool simtrace_batch_set_fov(SimtraceBatch *batch, double fov_deg,
 SIMTRACE_API bool simtrace_batch_join(SimtraceBatch *batch, int slot,
                                       const SimtraceJoinOptions *options, SimtraceError *error);
 
+// The same, and built-in bots take the other seats of the match, whose name and size the options
+// must give. They act when the slot does, so the same seed and actions give the same match. Their
+// episodes have the tag "other_pawns" and no images, and are aborted when the slot's seat leaves.
+SIMTRACE_API bool simtrace_batch_join_with_bots(SimtraceBatch *batch, int slot,
+                                                const SimtraceJoinOptions *options,
+                                                SimtraceError *error);
+
 // Acts, waits for every slot, and fills in `results` and `images`. Each slot must have joined. One
 // whose episode has ended stays as it ended.
 //
@@ -539,6 +546,14 @@ SIMTRACE_API bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensor
 SIMTRACE_API SimtraceProgress simtrace_batch_find_buttons(
     SimtraceBatch *batch, const SimtraceJoinOptions *options,
     SimtraceButton buttons[SIMTRACE_BUTTONS_MAX], int *count, SimtraceError *error);
+
+// How many pawns that scenario asks for, once simtrace_batch_find_buttons is done.
+SIMTRACE_API int simtrace_batch_found_match_size(const SimtraceBatch *batch);
+
+// Fills in what the expert bot would do in each slot's state: 6 + `button_count` numbers a slot, as
+// a step takes them. They are 0 for an episode that has ended. Nothing is played.
+SIMTRACE_API bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions,
+                                                int button_count, SimtraceError *error);
 
 // Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
 // -1.

@@ -62,6 +62,21 @@ void movers_free(Movers *movers)
     array_free(&movers->unused);
 }
 
+void movers_recall(Movers *movers, const Movers *history)
+{
+    array_for_each (known, &history->list) {
+        array_for_each (mover, &movers->list) {
+            if (mover->actor != known->actor)
+                continue;
+            Mover seen = *mover;
+            *mover = *known;
+            mover->is_solid = seen.is_solid;
+            mover->centre_cm = seen.centre_cm;
+            mover->half_size_cm = seen.half_size_cm;
+        }
+    }
+}
+
 void movers_copy(Movers *copy, const Movers *movers)
 {
     copy->list.count = 0;

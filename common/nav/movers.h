@@ -53,6 +53,9 @@ void movers_free(Movers *movers);
 // Call at least once for each new frame, with the actors in the order in which they first changed.
 void movers_update(Movers *movers, int32_t frame, const ChangedActor *changed, size_t count);
 
+// Adds what another observer has learned of the same actors, up to the same frame.
+void movers_recall(Movers *movers, const Movers *history);
+
 // Copies all that planning and steering read. The copy cannot be updated.
 void movers_copy(Movers *copy, const Movers *movers);
 

@@ -96,7 +96,9 @@ typedef struct Joined {
     int32_t sim_version, render_version; // older than the server's if it goes on from a recording
     Span buttons;                        // empty if its world declares none
     CameraDef camera;
-    Span observations; // likewise: see task_messages.h
+    Span observations;           // likewise: see task_messages.h
+    int32_t scenario_match_size; // how many pawns its scenario asks for
+    Span movers;                 // of a branch: see mover_history.h
 } Joined;
 
 // The bytes of Joined.buttons.

@@ -1,7 +1,9 @@
 #include "server/session/branch.h"
 
 #include "common/base/text.h"
+#include "proto/messages/mover_history.h"
 #include "server/core/replay_verifier.h"
+#include "server/session/mover_watch.h"
 
 // Each holds windows of its record, and keeps the loop busy, until it is handed over.
 #define CATCHING_UP_MAX 16
@@ -15,6 +17,7 @@ typedef struct Branch {
     RecordJob load;
     ReplayVerifier verifier;
     Match *match;
+    MoverWatch mover_watch;
     bool is_catching_up;
 } Branch;
 
@@ -41,6 +44,7 @@ static void destroy(Branch *branch)
                                           "server may be stopping, or unable to store it"}});
     list_unlink(&branch->queue_link);
     replay_verifier_free(&branch->verifier);
+    mover_watch_free(&branch->mover_watch);
     record_release(branch->load.match);
     free(branch);
 }
@@ -81,7 +85,13 @@ static void hand_over(Branch *branch)
     }
     branch->match->pace = branch->join.setup.pace;
     seat_hand_over(seat, branch->join.lead);
-    seat_session_create(branch->queue->sessions, seat, branch->connection, &branch->join);
+    Bytes movers = {0};
+    mover_history_put(&movers, &branch->mover_watch.movers);
+    mover_watch_free(&branch->mover_watch);
+    branch->mover_watch = (MoverWatch){0};
+    seat_session_create(branch->queue->sessions, seat, branch->connection, &branch->join,
+                        bytes_span(&movers));
+    array_free(&movers);
     detach_connection(branch);
     replay_verifier_free(verifier);
 }
@@ -101,12 +111,16 @@ static void on_record_ready(void *branch, Record *record)
     advance(branch);
 }
 
-static void on_seat_event(void *branch, const SeatEvent *event)
+static void on_seat_event(void *object, const SeatEvent *event)
 {
-    if (event->kind == SEAT_STEPPED)
+    Branch *branch = object;
+    if (event->kind == SEAT_STEPPED) {
+        mover_watch_update(&branch->mover_watch, branch->match->world,
+                           event->seat->frame.sim_frame);
         advance(branch);
-    else if (event->kind == SEAT_ENDED)
+    } else if (event->kind == SEAT_ENDED) {
         seat_delegate_remove_all(&event->seat->on_event, branch);
+    }
 }
 
 static void take_seat(Branch *branch, PawnId pawn)

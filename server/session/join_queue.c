@@ -57,7 +57,7 @@ static bool take_seat(JoinQueue *queue, Connection *connection, Join *join, Refu
     }
     Seat *seat = matchmaking_seat(queue->admission, join, connection->client_name, refusal);
     if (seat)
-        seat_session_create(queue->sessions, seat, connection, join);
+        seat_session_create(queue->sessions, seat, connection, join, (Span){0});
     return seat != NULL;
 }
 

@@ -265,7 +265,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
     }
 }
 
-void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join)
+void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join,
+                         Span movers)
 {
     SeatSession *session = memory_new(1, sizeof *session);
     session->table = table;
@@ -285,7 +286,7 @@ void seat_session_create(SessionTable *table, Seat *seat, Connection *connection
     rate_limit_add_credit(&connection->rate_limits);
     match_find_early_script_failure(seat->match);
     report_first_script_failure(session);
-    seat_updates_joined(&session->subscriber, session->seat, session->token);
+    seat_updates_joined(&session->subscriber, session->seat, session->token, movers);
 }
 
 bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,
@@ -299,7 +300,7 @@ bool seat_session_resume(SessionTable *table, const char *token, Connection *con
     send_script_failure(session);
     if (session->seat && session->seat->match) {
         session->resumed_frame = session->seat->inputs.next_frame;
-        seat_updates_joined(&session->subscriber, session->seat, session->token);
+        seat_updates_joined(&session->subscriber, session->seat, session->token, (Span){0});
         return true;
     }
     send_ended(session);

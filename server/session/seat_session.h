@@ -42,8 +42,9 @@ typedef struct SeatSession {
 // How much of one a step reads.
 #define SEAT_SESSION_HOT_BYTES offsetof(SeatSession, last_step)
 
-// Tells the client that it has joined.
-void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join);
+// Tells the client that it has joined. `movers` is for that message.
+void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join,
+                         Span movers);
 
 // Moves the session to the connection and brings the client up to date. Returns false for an
 // unknown token, or another user's.

@@ -153,7 +153,7 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
     seat_updates_step(subscriber, step, snapshot, channel);
 }
 
-void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token)
+void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token, Span movers)
 {
     Connection *connection = subscriber->connection;
     if (!connection->sparse_actors && has_round_solids(&seat->match->world->scene)) {
@@ -170,6 +170,8 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
                      .mode = episode->setup.mode,
                      .seed = episode->setup.seed,
                      .match_size = MAX(seat->match->size, 1),
+                     .scenario_match_size = seat->match->world->match_size,
+                     .movers = movers,
                      .sim_version = seat->match->world->sim_version,
                      .render_version = episode->spec.render_version};
     joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;

@@ -29,5 +29,5 @@ void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapsh
 void seat_updates_assets(Subscriber *subscriber, const Seat *seat);
 void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel channel);
 
-// The scene, and then the latest step.
-void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token);
+// The scene, and then the latest step. `movers` is for Joined.
+void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token, Span movers);

@@ -111,7 +111,7 @@ bool spectator_admit(const MatchSet *matches, Connection *connection, const Foll
     spectator->seat = seat;
     spectator->listening = seat_delegate_add(&seat->on_event, on_seat_event, spectator);
     list_append(&connection->spectators, &spectator->link);
-    seat_updates_joined(&spectator->subscriber, seat, "");
+    seat_updates_joined(&spectator->subscriber, seat, "", (Span){0});
     return true;
 }
 

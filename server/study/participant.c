@@ -360,7 +360,7 @@ static bool start_round(Connection *connection, const StudyPlace *place, const J
     // Before the session listens, so that a client knows its new place by the time of `closed`.
     seat_delegate_add(&seat->on_event, on_seat_event, participant);
     send_place(participant);
-    seat_session_create(participant->registry->sessions, seat, connection, join);
+    seat_session_create(participant->registry->sessions, seat, connection, join, (Span){0});
     return true;
 }
 

@@ -115,9 +115,10 @@ static bool find_settings(Search *search, const BotPlan *plan, Error *error)
     EpisodeSetup *setup = &search->wanted.setup;
     if (!for_each_row(search, SQL_SELECT_PARENT_SCENARIO, take_scenario, error))
         return false;
-    bot_runner_settings(plan, bot_kind_for(plan->bot, setup->scenario), setup->settings);
-    bot_runner_settings(plan, plan->bot == BOT_AUTO ? BOT_EXPERT : plan->bot,
-                        search->objective_settings);
+    BotChoice choice = bot_plan_choice(plan);
+    bot_settings_write(&choice, bot_kind_for(plan->bot, setup->scenario), setup->settings);
+    bot_settings_write(&choice, plan->bot == BOT_AUTO ? BOT_EXPERT : plan->bot,
+                       search->objective_settings);
     return true;
 }
 

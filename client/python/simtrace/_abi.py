@@ -123,6 +123,13 @@ class Functions:
         self.join = function(
             "simtrace_batch_join", c_bool, batch, c_int, POINTER(JoinOptions), error
         )
+        self.join_with_bots = function(
+            "simtrace_batch_join_with_bots", c_bool, batch, c_int, POINTER(JoinOptions), error
+        )
+        self.found_match_size = function("simtrace_batch_found_match_size", c_int, batch)
+        self.expert_actions = function(
+            "simtrace_batch_expert_actions", c_bool, batch, c_void_p, c_int, error
+        )
         self.step = function(
             "simtrace_batch_step_with_buttons",
             *(c_int, batch, c_char_p, c_int, POINTER(Slot), c_void_p, error),

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace import _abi
@@ -119,6 +120,7 @@ class Batch:
         self.has_started = False
         self._unchecked_slots: set[int] = set()  # whose new worlds may have other buttons
         self._was_interrupted = False
+        self._size_with_bots = 1
         self._script_failure = _abi.ScriptFailure()
         self._has_script_failed = False
         # The latest results, which the next step overwrites, as structs and as columns.
@@ -257,8 +259,13 @@ class Batch:
         options: Mapping[str, Any] | None,
         match: str | None,
         match_size: int,
+        *,
+        with_bots: bool = False,
     ) -> Observation:
-        """Starts an episode in every slot. `options` are those of `reset`."""
+        """Starts an episode in every slot. `options` are those of `reset`.
+
+        `with_bots` gives each slot a match of the scenario's size, if that is more than 1.
+        """
         parent, frame = _branch_point(options or {})
         self.has_started = False
         if parent:
@@ -266,6 +273,7 @@ class Batch:
             self._leave()
             match, match_size = None, 1
         self._join.match, self._join.match_size = _encode(match), match_size
+        self._size_with_bots = self._library.found_match_size(self._handle()) if with_bots else 1
         for slot, seed in enumerate(seeds):
             self.join(slot, seed, parent, frame)
         observation = self.step(None)
@@ -292,10 +300,28 @@ class Batch:
         """The next step ignores the slot's action, and gives its new episode's start."""
         options = self._join
         options.seed, options.from_episode_id, options.from_frame = seed, parent, frame
+        join = self._library.join
+        if self._size_with_bots > 1 and not parent:
+            join = self._library.join_with_bots
+            # A name of its own keeps other slots and other clients out of the match.
+            options.match, options.match_size = _encode(uuid.uuid4().hex), self._size_with_bots
         with self._resources.lock:
-            if not self._library.join(self._handle(), slot, options, self._error):
+            if not join(self._handle(), slot, options, self._error):
                 raise self._failure()
             self._unchecked_slots.add(slot)
+
+    def expert_actions(self) -> NDArray[np.float32]:
+        count = len(self.buttons)
+        actions = np.empty((*self._axes, len(STANDARD_ACTION) + count), np.float32)
+        with self._resources.lock:
+            handle = self._handle()
+            if not self.has_started:
+                raise ResetNeeded("no episode is running. Call reset")
+            if self._was_interrupted:
+                self._run_step(None, None)
+            if not self._library.expert_actions(handle, actions.ctypes.data, count, self._error):
+                raise self._failure()
+        return actions
 
     def pack(self, actions: ArrayLike) -> bytes:
         names = STANDARD_ACTION + self.buttons

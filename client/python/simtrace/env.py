@@ -35,6 +35,10 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._match = match
+        is_alone = match is None and match_size is None
+        if self.settings.bots and not is_alone:
+            raise ValueError("bots fill a match of their own. Leave out match and match_size")
+        self._with_bots = self.settings.wants_bots and is_alone
         if match_size is not None:
             self._match_size = whole_number("match_size", match_size, 1, 16)
         else:
@@ -56,7 +60,9 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         seed = None if seed is None else checked_reset_seed(seed)
         super().reset(seed=seed)
         course = self.courses.choose(seed, self.np_random)
-        observation = self._batch.start([course], options, self._match, self._match_size)
+        observation = self._batch.start(
+            [course], options, self._match, self._match_size, with_bots=self._with_bots
+        )
         self._has_ended = False
         self._screen.refresh(self._batch)
         return observation, info_of(self._batch.slots[0])
@@ -73,6 +79,10 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
 
     def render(self) -> NDArray[Any] | None:
         return self._screen.render(self._batch)
+
+    def expert_action(self) -> NDArray[Any]:
+        """What the expert bot would do in the present state. Nothing is played."""
+        return self._batch.expert_actions()
 
     def close(self) -> None:
         """Returns once every episode is saved."""

@@ -27,6 +27,8 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
     def __init__(self, pawns: int = 4, *, render_mode: str | None = None, **settings: Any) -> None:
         EzPickle.__init__(self, pawns, render_mode=render_mode, **settings)
         self.settings = Settings(**{"scenario": "arena", **settings})
+        if self.settings.bots:
+            raise ValueError("every pawn is an agent here. For bots, use SimTrace-v0")
         self.possible_agents = [f"pawn_{n}" for n in range(whole_number("pawns", pawns, 1, 16))]
         self.agents: list[str] = []
         everyone = self.possible_agents
@@ -96,6 +98,11 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         """The first pawn's view."""
         frames = self._screen.render(self._batch)
         return None if frames is None else frames[0]
+
+    def expert_action(self) -> dict[str, NDArray[Any]]:
+        """As `SimTraceEnv.expert_action`, for each of `agents`."""
+        rows = zip(self.possible_agents, self._batch.expert_actions(), strict=True)
+        return {agent: row for agent, row in rows if agent in self.agents}
 
     def close(self) -> None:
         self._screen.close()

@@ -92,6 +92,7 @@ class Settings:
     look_limit: float = 4
     threads: int | None = None
     on_script_error: str = "raise"
+    bots: bool | None = None
 
     store: str | os.PathLike[str] | None = None
     server: str | None = None
@@ -135,6 +136,7 @@ class Settings:
             (("server", "name", "tag"), text, "a text"),
             (("seeds",), Iterable | None, "a list or a range"),
             (("sensors",), Iterable, "a list of names"),
+            (("bots",), bool | None, "True or False"),
             (("look_limit",), Real, "a number"),
         ):
             for name in names:
@@ -147,6 +149,11 @@ class Settings:
     @property
     def is_remote(self) -> bool:
         return self.server is not None or self.invite is not None
+
+    @property
+    def wants_bots(self) -> bool:
+        """On a server, the other pawns are by default those of other clients."""
+        return not self.is_remote if self.bots is None else self.bots
 
     def recorded_text(self) -> str | None:
         """An episode's `settings`."""

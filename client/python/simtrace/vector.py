@@ -62,7 +62,9 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             raise ValueError(f"expected {self.num_envs} seeds, not {len(seeds)}")
         super().reset(seed=next((each for each in seeds if each is not None), None))
         courses = [self._batch.courses.choose(each, self.np_random) for each in seeds]
-        observation = self._batch.start(courses, options, None, 1)
+        observation = self._batch.start(
+            courses, options, None, 1, with_bots=self.settings.wants_bots
+        )
         self._ended = []
         self._screen.refresh(self._batch)
         return observation, self._info()
@@ -101,6 +103,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def render(self) -> tuple[Any, ...] | None:
         frames = self._screen.render(self._batch)
         return None if frames is None else tuple(frames)
+
+    def expert_action(self) -> NDArray[Any]:
+        """As `SimTraceEnv.expert_action`, with a row for each seat. An ended one has zeros."""
+        return self._batch.expert_actions()
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium may also call this for an environment whose constructor failed.

@@ -1,6 +1,8 @@
 // Steps many lockstep seats at once.
 #include <math.h>
 
+#include "client/batch/match_bots.h"
+#include "client/bot/bot_expert.h"
 #include "client/dataset/split/split.h"
 #include "client/lib/client.h"
 #include "common/base/text.h"
@@ -10,8 +12,10 @@
 static_assert(BUTTONS_MAX == SIMTRACE_BUTTONS_MAX, "the header has the model's limit");
 static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id must fit");
 
-// A seat's user data, until it leaves the slot.
+// The user data of a seat and of its match's bots, until they leave the slot.
 typedef struct Slot {
+    Expert *expert; // once it has been asked
+    MatchBots bots;
     double reward;       // since the previous result
     int32_t frame;       // of the newest state
     double total_reward; // at that frame
@@ -27,6 +31,8 @@ struct SimtraceBatch {
     SimtraceSeat **seats;       // by slot; NULL while it is empty
     SimtraceSeat *layout_query; // until it is answered
     Closed layout_answer;
+    int found_match_size;
+    bool has_bots;
     SimtraceSeat *button_query; // until its world is known
     ButtonSet found_buttons;
 };
@@ -55,10 +61,19 @@ SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
     return memory_copy(&batch, sizeof batch);
 }
 
+static void dismiss_bots(Slot *slot)
+{
+    match_bots_leave(&slot->bots);
+    if (slot->expert)
+        expert_destroy(slot->expert);
+}
+
 void simtrace_batch_close(SimtraceBatch *batch)
 {
     if (!batch)
         return;
+    for (int slot = 0; slot < batch->options.slots; slot++)
+        dismiss_bots(&batch->slots[slot]);
     map_free(&batch->client->open_seats); // so that none is waited for
     simtrace_close(batch->client);
     simtrace_painter_destroy(batch->painter);
@@ -70,6 +85,7 @@ void simtrace_batch_close(SimtraceBatch *batch)
 static void clear_slot(SimtraceBatch *batch, int slot)
 {
     SimtraceSeat *seat = batch->seats[slot];
+    dismiss_bots(&batch->slots[slot]);
     if (batch->slots[slot].is_closed) {
         client_seat_destroy(seat);
     } else if (seat) {
@@ -105,6 +121,23 @@ bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptio
     return batch->seats[slot] != NULL;
 }
 
+bool simtrace_batch_join_with_bots(SimtraceBatch *batch, int slot,
+                                   const SimtraceJoinOptions *options, SimtraceError *error)
+{
+    if (!options || !options->match || !options->match[0] || options->match_size < 1 ||
+        options->match_size > WORLD_PAWNS_MAX)
+        return client_error_to_public(
+            &(Error){ERROR_INPUT, "bots need a match with a name and a size of 1 to 16"}, error);
+    if (!simtrace_batch_join(batch, slot, options, error))
+        return false;
+    SimtraceJoinOptions own = *options;
+    own.user_data = &batch->slots[slot];
+    if (!own.scenario || !own.scenario[0])
+        own.scenario = simtrace_server_scenario(batch->client);
+    batch->has_bots = true;
+    return match_bots_join(&batch->slots[slot].bots, batch->client, &own, error);
+}
+
 // Waiting
 
 static bool report_lost_episode(const SimtraceSeat *seat, SimtraceError *error)
@@ -134,9 +167,19 @@ static void add_reward(Slot *slot, const SimtraceState *state)
     slot->total_reward = state->total_reward;
 }
 
+static bool handle_bot_event(Slot *slot, const SimtraceEvent *event, SimtraceError *error)
+{
+    if (event->type != SIMTRACE_EVENT_CLOSED)
+        return true;
+    match_bots_remove(&slot->bots, event->seat);
+    return event->seat->has_joined || report_lost_episode(event->seat, error);
+}
+
 static bool handle_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
 {
     Slot *slot = event->seat->user_data;
+    if (slot && event->seat != batch->seats[slot - batch->slots])
+        return handle_bot_event(slot, event, error);
     if (slot && event->type == SIMTRACE_EVENT_STATE)
         add_reward(slot, &event->state);
     if (event->type != SIMTRACE_EVENT_CLOSED)
@@ -190,6 +233,8 @@ static SimtraceProgress wait_until(SimtraceBatch *batch, bool (*is_done)(const S
     int64_t deadline_ns = clock_now_ns() + WAIT_MS * NS_PER_MS;
     for (;;) {
         bool is_idle = batch->client->events.count == 0;
+        for (int slot = 0; is_idle && batch->has_bots && slot < batch->options.slots; slot++)
+            match_bots_act(&batch->slots[slot].bots, batch->seats[slot]);
         if (is_idle && is_done(batch))
             return SIMTRACE_DONE;
         if (is_idle && clock_now_ns() >= deadline_ns)
@@ -350,6 +395,48 @@ bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *image
     return simtrace_draw_sensors(batch->painter, batch->seats, batch->options.slots, images, error);
 }
 
+static void write_action(const SimtraceBatch *batch, BotInput input, int button_count,
+                         float *numbers)
+{
+    const SimtraceAction *action = &input.action;
+    double limit = batch->options.look_limit;
+    const float standard[ACTION_STANDARD_NUMBERS] = {clamp_axis(action->move_right, 1),
+                                                     clamp_axis(action->move_forward, 1),
+                                                     clamp_axis(action->look_yaw, limit),
+                                                     clamp_axis(action->look_pitch, limit),
+                                                     action->jump,
+                                                     action->fire};
+    memcpy(numbers, standard, sizeof standard);
+    for (int i = 0; i < button_count; i++)
+        numbers[ACTION_STANDARD_NUMBERS + i] = (float)(input.buttons >> i & 1);
+}
+
+bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions, int button_count,
+                                   SimtraceError *error)
+{
+    Error problem;
+    if (!check_step(batch, NULL, button_count, &problem))
+        return client_error_to_public(&problem, error);
+    for (int n = 0; n < batch->options.slots; n++) {
+        Slot *slot = &batch->slots[n];
+        const SimtraceSeat *seat = batch->seats[n];
+        BotInput input = {0};
+        if (seat->has_state && !seat->state.last && !seat->ended) {
+            if (!slot->expert)
+                slot->expert = expert_create(batch->options.frame_skip);
+            input = expert_decide(slot->expert, seat, &seat->state, &(ActionNoise){0});
+        }
+        write_action(batch, input, button_count, actions);
+        actions += ACTION_STANDARD_NUMBERS + button_count;
+    }
+    return true;
+}
+
+int simtrace_batch_found_match_size(const SimtraceBatch *batch)
+{
+    return MAX(batch->found_match_size, 1);
+}
+
 static bool has_button_answer(const SimtraceBatch *batch)
 {
     return !batch->button_query || batch->button_query->has_state;
@@ -375,6 +462,7 @@ SimtraceProgress simtrace_batch_find_buttons(SimtraceBatch *batch,
     if (progress != SIMTRACE_DONE)
         return progress;
     if (batch->button_query) {
+        batch->found_match_size = batch->button_query->joined.scenario_match_size;
         const ButtonSet *declared = batch->button_query->buttons;
         batch->found_buttons = declared ? *declared : (ButtonSet){0};
         end_button_query(batch);

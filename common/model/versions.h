@@ -95,6 +95,12 @@ static inline bool rule_any_end_reason(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// In version 1 the built-in textures end with `crate`, also in the message for an unknown one.
+static inline bool rule_indoor_textures_exist(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // In version 1 Raycast ignores a fifth argument.
 static inline bool rule_added_options_exist(int32_t sim_version)
 {

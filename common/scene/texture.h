@@ -33,10 +33,13 @@ Texture *texture_create(const char *name, int32_t width, int32_t height, const u
 Texture *texture_create_rgba(const char *name, int32_t width, int32_t height, const uint8_t *rgba);
 void texture_destroy(Texture *texture);
 
-// bricks, stone, cobbles, tiles, planks, panels, tech, grate, concrete, grass, sand and crate, then
-// NULL. They are pale and nearly grey, so an actor's colour decides theirs. One copy suits about
-// 200 cm, and `crate` suits a whole face.
+// NULL-terminated. They are pale and nearly grey, so an actor's colour decides theirs. One copy
+// suits about 200 cm. `crate`, `door`, `books` and `painting` suit a whole face.
 extern const char *const TEXTURE_BUILT_IN_NAMES[];
+
+// The indoor ones are last. Version 1 of the simulation and of the clients lacks them.
+#define TEXTURE_FIRST_INDOOR 12
+bool texture_is_indoor(const char *name);
 
 // Returns NULL if no built-in texture has the name. Any thread may call it.
 const Texture *texture_built_in(const char *name);

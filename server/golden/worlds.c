@@ -115,12 +115,12 @@ static void spin_last_actor(void *unused, World *world)
     world_move_actor(world, id, pose);
 }
 
-// Every built-in texture, and a smooth mesh whose triangles are large or tiny, by the view.
+// Version 1's built-in textures, and a smooth mesh whose triangles are large or tiny, by the view.
 static void show_textures(Bytes *text)
 {
     Hasher texels = {0};
-    for (const char *const *name = TEXTURE_BUILT_IN_NAMES; *name; name++) {
-        const Texture *texture = texture_built_in(*name);
+    for (int i = 0; i < TEXTURE_FIRST_INDOOR; i++) {
+        const Texture *texture = texture_built_in(TEXTURE_BUILT_IN_NAMES[i]);
         size_t count = (size_t)texture->level_starts[texture->level_count - 1] + 1;
         hasher_add(&texels, hash_bytes(texture->texels, count * sizeof(PackedColor), 0));
     }

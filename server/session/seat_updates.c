@@ -48,19 +48,22 @@ static bool has_large_ids(const Snapshot *snapshot)
     return snapshot->complete_end > SCENE_ACTORS_MAX;
 }
 
-// Such a client predates them too, and would drop every step that names one as lost.
-static bool has_round_meshes(const Snapshot *snapshot)
+// Such a client predates round meshes and indoor textures too, and would drop every step that names
+// one as lost.
+static bool names_newer_built_ins(const Snapshot *snapshot)
 {
     array_for_each (actor, &snapshot->actors)
-        if (actor->body.mesh[0] && round_mesh_find(actor->body.mesh))
+        if (actor->body.mesh[0] &&
+            (round_mesh_find(actor->body.mesh) || texture_is_indoor(actor->body.texture)))
             return true;
     return false;
 }
 
-static bool has_round_solids(const Scene *scene)
+static bool has_newer_built_ins(const Scene *scene)
 {
     array_for_each (actor, &scene->actors)
-        if (actor->mesh->shape != SHAPE_TRIANGLES)
+        if (actor->mesh->shape != SHAPE_TRIANGLES ||
+            (actor->material.texture && texture_is_indoor(actor->material.texture->name)))
             return true;
     return false;
 }
@@ -111,7 +114,7 @@ void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapsh
 {
     Connection *connection = subscriber->connection;
     if (!connection->sparse_actors) {
-        connection->is_outdated |= has_large_ids(snapshot) || has_round_meshes(snapshot);
+        connection->is_outdated |= has_large_ids(snapshot) || names_newer_built_ins(snapshot);
         if (connection->is_outdated)
             return;
         if (snapshot->complete_end > 0)
@@ -156,7 +159,7 @@ void seat_updates_latest_step(Subscriber *subscriber, const Seat *seat, Channel 
 void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *token, Span movers)
 {
     Connection *connection = subscriber->connection;
-    if (!connection->sparse_actors && has_round_solids(&seat->match->world->scene)) {
+    if (!connection->sparse_actors && has_newer_built_ins(&seat->match->world->scene)) {
         connection->is_outdated = true;
         return;
     }

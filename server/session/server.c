@@ -81,9 +81,10 @@ static bool kick_if_outdated(Connection *connection)
 {
     if (!connection->is_outdated)
         return false;
-    server_kick(connection, "version",
-                "this world has spawned a round solid or more than 16384 actors, which this client "
-                "cannot follow. Upgrade it, or have it send sparse_actors in its hello");
+    server_kick(
+        connection, "version",
+        "this world has a round solid, an indoor texture or more than 16384 actors, which "
+        "this client cannot follow. Upgrade it, or have it send sparse_actors in its hello");
     return true;
 }
 

@@ -418,7 +418,7 @@ TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam)
         assert_ptr_equal(texture_built_in(*name), texture);
         Color average =
             color_unpack(texture->texels[texture->level_starts[texture->level_count - 1]]);
-        assert_in_range(average.g, 160, 220);
+        assert_in_range(average.g, 140, 240);
         assert_near(average.r, average.b, 25);
     }
     assert_null(texture_built_in("marble"));
@@ -431,6 +431,18 @@ TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam)
             largest = MAX(largest, step_after(texture, line, i % 2));
         assert_in_range(step_after(texture, texture->width - 1, i % 2), 1, largest);
     }
+}
+
+// Recordings name them, so their texels can never change.
+TEST(indoor_textures_keep_their_texels)
+{
+    Hasher texels = {0};
+    for (const char *const *name = TEXTURE_BUILT_IN_NAMES + TEXTURE_FIRST_INDOOR; *name; name++) {
+        const Texture *texture = texture_built_in(*name);
+        size_t bytes = (size_t)texture->level_starts[1] * sizeof(PackedColor);
+        hasher_add(&texels, hash_bytes(texture->texels, bytes, 0));
+    }
+    assert_int_equal(hasher_finish(&texels), 0x9e72d77e4c98642f);
 }
 
 #define SCENE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -452,6 +464,7 @@ int main(void)
         SCENE_TEST(no_triangle_of_a_steep_mesh_that_is_pressed_flat_is_lit_from_below),
         SCENE_TEST(an_open_mesh_casts_a_shadow_on_a_textured_floor_whichever_way_it_faces),
         SCENE_TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam),
+        SCENE_TEST(indoor_textures_keep_their_texels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

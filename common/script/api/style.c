@@ -35,9 +35,12 @@ static const Texture *read_texture(lua_State *lua, int index, const char *what)
         return file->asset->texture;
     }
     const Texture *texture = texture_built_in(name);
-    if (!texture) {
+    bool has_indoor = rule_indoor_textures_exist(host_of(lua)->world->sim_version);
+    if (!texture || (!has_indoor && texture_is_indoor(name))) {
+        const char *outdoor[TEXTURE_FIRST_INDOOR + 1] = {0};
+        memcpy(outdoor, TEXTURE_BUILT_IN_NAMES, TEXTURE_FIRST_INDOOR * sizeof *outdoor);
         char names[ERROR_MESSAGE_MAX];
-        text_alternatives(names, sizeof names, TEXTURE_BUILT_IN_NAMES);
+        text_alternatives(names, sizeof names, has_indoor ? TEXTURE_BUILT_IN_NAMES : outdoor);
         script_raise(lua, "%s \"%s\" is not built in. Use a .png or .jpg file, or %s", what, name,
                      names);
     }

@@ -5,7 +5,7 @@
 ---@alias Color number[]|string { red, green, blue } from 0 to 255, or "#rrggbb"
 ---@alias Rotation FQuat|FVector an FVector holds roll, pitch and yaw
 ---@alias EndReason "goal"|"fell"|"timeout"
----@alias BuiltInTexture "bricks"|"stone"|"cobbles"|"tiles"|"planks"|"panels"|"tech"|"grate"|"concrete"|"grass"|"sand"|"crate"
+---@alias BuiltInTexture "bricks"|"stone"|"cobbles"|"tiles"|"planks"|"panels"|"tech"|"grate"|"concrete"|"grass"|"sand"|"crate"|"plaster"|"wallpaper"|"ceramic"|"wood"|"fabric"|"door"|"books"|"painting"
 
 ---@class FVector
 ---@field X number

@@ -20,14 +20,6 @@ local function seat(half)
            { "fabric", 22, 92, -half, -half + 18, 0, 64 }, { "fabric", 22, 92, half - 18, half, 0, 64 } }
 end
 
-local function shelves()
-  local parts = { { "wood", 0, 26, -55, 55, 0, 195 } }
-  for i, material in ipairs{ "fabric", "linen", "accent", "fabric" } do
-    table.insert(parts, { material, 26, 30, -48, 48 - i * 23 % 40, 44 * i - 30, 44 * i + 2, Texture = "grate" })
-  end
-  return parts
-end
-
 local PIECES = {
   table = { Top = true, Free = true, Parts = on_legs(85, 70, 76, {}) },
   coffee_table = { Top = true, Free = true, Parts = on_legs(65, 55, 46, {}) },
@@ -43,7 +35,7 @@ local PIECES = {
                                     { "metal", 52, 54, -20, 20, 28, 31 } } },
   wardrobe = { Parts = { { "wood", 0, 58, -60, 60, 0, 210 }, { "dark", 58, 59, -1, 1, 8, 204 },
                          { "metal", 58, 61, -9, 9, 105, 109 } } },
-  bookcase = { Parts = shelves() },
+  bookcase = { Parts = { { "wood", 0, 32, -55, 55, 0, 195 }, { "books", 32, 33, -50, 50, 10, 190 } } },
   television = { Parts = { { "wood", 0, 42, -70, 70, 0, 48 }, { "dark", 14, 20, -56, 56, 48, 120 },
                            { "screen", 20, 21, -52, 52, 56, 116 } } },
   counter = { Top = true, Parts = { { "stone", 0, 66, -92, 92, 85, 90 }, { "accent", 0, 62, -90, 90, 0, 85 },
@@ -145,8 +137,8 @@ function furniture.add(room, class, materials)
   local side, back, middle = find_place(room, piece)
   for _, part in ipairs(side and piece.Parts or {}) do
     local material = materials[part[1]]
-    local look = { Class = class, Color = material.Color, Texture = part.Texture or material.Texture,
-                   TextureSize = 120, Emissive = material.Emissive, Data = { KeepLook = piece.Top } }
+    local look = { Class = class, Color = material.Color, Texture = material.Texture,
+                   TextureSize = material.TextureSize or 100, Emissive = material.Emissive, Data = { KeepLook = piece.Top } }
     local actor = spawn_part(part, look, side, back, middle)
     first = first or actor
   end

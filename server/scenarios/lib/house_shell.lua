@@ -73,8 +73,8 @@ function shell.door(door, angle, style)
   local turn = FQuat.MakeFromEuler(0, 0, (side.Axis == 1 and 90 or 0) + (hangs_low and 0 or 180) + angle)
   local leaf = World:SpawnBox{
     Class = "door", Location = pivot + turn * V(width / 2, 0, DOOR_HEIGHT / 2), Rotation = turn,
-    Size = V(width, 5, DOOR_HEIGHT - 6), Mass = 10, Texture = style.DoorTexture, Color = style.Door,
-    TextureSize = 110, Data = { Hinged = true },
+    Size = V(width, 5, DOOR_HEIGHT - 6), Mass = 10, Texture = "door", TextureSize = 0, Color = style.Door,
+    Data = { Hinged = true },
   }
   World:AddHinge{ Actor = leaf, Pivot = pivot, Min = -100 - angle, Max = 100 - angle }
   World:SpawnBox{ Class = "door", Parent = leaf, Location = V(width / 2 - 14, 0, -8), Size = V(14, 13, 4),

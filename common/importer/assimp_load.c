@@ -119,8 +119,8 @@ struct aiScene *assimp_load(const MemoryFile *files, const char *importer, Error
 {
     aiAttachLogStream(&(struct aiLogStream){on_log, (char *)importer});
     struct aiPropertyStore *settings = aiCreatePropertyStore();
-    // Otherwise each FBX node becomes a chain of up to 17.
-    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);
+    // An FBX node with pivots becomes a chain of nodes. Without them, assimp loses its clips.
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, true);
     // As for glTF, an embedded texture's name is then "*" and its index.
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_EMBEDDED_TEXTURES_LEGACY_NAMING,
                                true);

@@ -1,11 +1,14 @@
 #include "common/importer/fbx.h"
 
+#include <assimp/cimport.h>
+
 #include "common/base/text.h"
 #include "common/base/text_encoding.h"
 #include "common/importer/assimp_load.h"
 
 #define BINARY_SIGNATURE "Kaydara FBX Binary"
 #define TEXT_SIGNATURE "FBXHeaderExtension"
+#define HELPER_MARK "_$AssimpFbx$_"
 
 static bool is_binary(Span file)
 {
@@ -53,6 +56,38 @@ static bool read_axes(const struct aiScene *scene, FileAxes *axes, Error *error)
            error_input(error, "is damaged: its unit or axes are impossible. Export it again");
 }
 
+static bool has_channel(const struct aiScene *scene, const struct aiNode *node)
+{
+    for (unsigned i = 0; i < scene->mNumAnimations; i++)
+        for (unsigned j = 0; j < scene->mAnimations[i]->mNumChannels; j++)
+            if (text_equal(scene->mAnimations[i]->mChannels[j]->mNodeName.data, node->mName.data))
+                return true;
+    return false;
+}
+
+static bool is_helper_of(const struct aiNode *helper, const struct aiNode *node)
+{
+    size_t length = node->mName.length;
+    return helper && strncmp(helper->mName.data, node->mName.data, length) == 0 &&
+           strncmp(helper->mName.data + length, HELPER_MARK, strlen(HELPER_MARK)) == 0;
+}
+
+// Assimp splits a node's transform among helper nodes above it. Where a clip names the node itself,
+// as for a joint with only a pre-rotation, its keys hold all of that transform again.
+static void merge_helper_nodes(const struct aiScene *scene, struct aiNode *node)
+{
+    if (is_helper_of(node->mParent, node) && has_channel(scene, node)) {
+        for (struct aiNode *above = node->mParent; is_helper_of(above, node);
+             above = above->mParent) {
+            aiMultiplyMatrix4(&above->mTransformation, &node->mTransformation);
+            node->mTransformation = above->mTransformation;
+            aiIdentityMatrix4(&above->mTransformation);
+        }
+    }
+    for (unsigned i = 0; i < node->mNumChildren; i++)
+        merge_helper_nodes(scene, node->mChildren[i]);
+}
+
 static bool load_text(Span file, struct aiScene **scene, Error *error)
 {
     Bytes text = {0};
@@ -78,6 +113,7 @@ bool fbx_load(Span file, SourceScene *source, Error *error)
         return false;
     // An FBX file's root has no transform. Newer releases of assimp put the unit and axes there.
     scene->mRootNode->mTransformation = (struct aiMatrix4x4){.a1 = 1, .b2 = 1, .c3 = 1, .d4 = 1};
+    merge_helper_nodes(scene, scene->mRootNode);
     *source = (SourceScene){scene};
     return read_axes(scene, &source->axes, error);
 }

@@ -239,7 +239,8 @@ static void merge_vertices(Model *model, StoredSkin *skin)
             Vertex vertex = {model->vertices.items[*corner], skin->influences.items[*corner]};
             uint64_t hash = hash_bytes(&vertex, sizeof vertex, 0);
             Vertex *found = map_get(&by_hash, hash);
-            if (!found || memcmp(found, &vertex, sizeof vertex) != 0) {
+            if (!found || vec3_distance(found->position, vertex.position) != 0 ||
+                memcmp(&found->influence, &vertex.influence, sizeof(Influence)) != 0) {
                 *(found = &merged[count++]) = vertex;
                 map_put(&by_hash, hash, found);
             }

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
+from animated_files import skinned_strip
 from PIL import Image
+from small_worlds import write_world
 
-from harness import ROOT, SIMTRACED, Daemon, simtrace
+from harness import ROOT, SIMTRACED, Daemon, scalar, simtrace
 from protocol_client import Action, Client
 from pubg_match import make_match
 from unreal_folder import make_unreal_folder
@@ -224,6 +226,15 @@ def cooked_asset(workshop: Workshop) -> Seeds:
             struct.pack("<6I", 0xFFFFFF, 0x804020, 1, 2, 128, 1),
         ]
     )
+
+
+def cooked_rig(workshop: Workshop) -> Seeds:
+    world = write_world(workshop.folder / "rigged", build='World:SpawnMesh{ Mesh = "a.glb" }')
+    (world / "a.glb").write_bytes(skinned_strip().glb())
+    simtrace("collect", world / "runs", "--scenario", world, "--episodes", 1, "--no-capture")
+    mesh = scalar(world / "runs", "SELECT data FROM assets WHERE kind = 'mesh'")
+    (rig_bytes,) = struct.unpack_from("<I", mesh, 40)
+    yield mesh[-rig_bytes:]
 
 
 def bundle(workshop: Workshop) -> Seeds:

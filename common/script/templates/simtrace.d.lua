@@ -143,6 +143,22 @@ MulticastDelegate = {}
 ---@field Script? string|string[]
 ---@field Data? table
 
+---@class PlayOptions
+---@field Loop? boolean # True unless given. Otherwise it holds its last pose.
+---@field Speed? number # 1 unless given. 0 pauses, and a negative one plays backward.
+---@field Fade? number # Seconds of cross-fade: 0.2 unless given, or 0 for an actor's first clip.
+---@field Restart? boolean # Start again, even if it plays this clip already.
+
+---@class Clip
+---@field Name string
+---@field Length number # Seconds.
+
+---@class PlayingClip: Clip
+---@field Time number # Seconds.
+---@field Speed number
+---@field Loop boolean
+---@field Finished boolean # It does not loop, and has reached its end.
+
 ---@class Actor
 ---@field Data table # Your own values. They outlast a reload.
 ---@field OnTransformChanged MulticastDelegate # With (Actor).
@@ -165,6 +181,10 @@ MulticastDelegate = {}
 ---@field GetClass fun(self: Actor): string?
 ---@field GetLight fun(self: Actor): Light? # Nil unless it is a light.
 ---@field SetLight fun(self: Actor, light: Light) # Keys that are left out stay as they are.
+---@field PlayAnimation fun(self: Actor, name: string, options?: PlayOptions) # A clip of its mesh.
+---@field StopAnimation fun(self: Actor, options?: { Fade: number }) # Fades to the rest pose.
+---@field GetAnimation fun(self: Actor): PlayingClip?
+---@field GetAnimations fun(self: Actor): Clip[]
 ---@field AttachScript fun(self: Actor, path: string)
 ---@field SetParent fun(self: Actor, parent?: Actor|Pawn) # It stays where it is. nil detaches it.
 ---@field GetParent fun(self: Actor): Actor|Pawn|nil

@@ -21,6 +21,11 @@ void fuzz_handle_asset(const Asset *asset)
         Image image = image_create(24, 16);
         Renderer *renderer = renderer_create(render_best_path());
         renderer_draw(renderer, &scene, pawn_camera(&pawn), &image);
+        if (asset->mesh && asset->mesh->rig) {
+            scene.actors.items[0].animation = (Animation){{1, 0, 1, true}, {2, -9, -1, true}, 20};
+            scene.clock_frames = 7;
+            renderer_draw(renderer, &scene, pawn_camera(&pawn), &image);
+        }
         renderer_destroy(renderer);
         image_free(&image);
         pawn.position_cm.x = 60;

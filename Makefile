@@ -178,6 +178,8 @@ $(BUILD)/include/simtrace.h: client/lib/simtrace.h
 $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(PROGRAM_PARTS)
 	$(call link,-lcmocka)
 
+$(BUILD)/tests/unit/test_importer_sandbox: private LIBS += $(IMPORT_LIBS)
+
 $(BUILD)/tests/golden/%: $(BUILD)/objects/tests/golden/%.o $(PROGRAM_PARTS)
 	$(call link)
 

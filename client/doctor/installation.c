@@ -5,6 +5,7 @@
 #include "client/dataset/draw/ffmpeg.h"
 #include "client/doctor/checks.h"
 #include "client/doctor/subprocess.h"
+#include "client/doctor/triangle.json.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 
@@ -69,6 +70,28 @@ static bool run_step(const char *const *words, const char *count, Error *error)
     return ok;
 }
 
+// Its version says nothing of whether this system allows its sandbox.
+static void check_importing(CheckList *check_list, const char *folder)
+{
+    if (access(path_of_sibling_program("simtrace-import").text, F_OK) != 0)
+        return;
+    Path file = path_join(folder, "triangle.gltf");
+    SubprocessResult result = {0};
+    Error error;
+    if ((file_write(file.text, (Span){(const uint8_t *)EMBEDDED_TRIANGLE_JSON,
+                                      strlen(EMBEDDED_TRIANGLE_JSON)}) ||
+         error_failed(&error, "cannot write %s: %s", file.text, strerror(errno))) &&
+        subprocess_run(WORDS("simtrace", "mesh", "--", file.text), &result, &error))
+        checks_add(check_list, "importing", CHECK_OK, NULL, "a glTF file imports in its sandbox");
+    else
+        checks_add(check_list, "importing", CHECK_FAILED,
+                   "Fix any failure above first. Importing glTF and FBX also needs a system that "
+                   "lets a process add a seccomp filter.",
+                   "%s", error.message);
+    json_decref(result.document);
+    unlink(file.text);
+}
+
 static void check_recording(CheckList *check_list)
 {
     const char *temporary = getenv("TMPDIR");
@@ -79,6 +102,7 @@ static void check_recording(CheckList *check_list)
                    "cannot create %s: %s", folder.text, strerror(errno));
         return;
     }
+    check_importing(check_list, folder.text);
     const char *store = folder.text;
     Error error;
     if (run_step(WORDS("simtrace", "collect", "--json", "--episodes", "1", "--", store), "episodes",

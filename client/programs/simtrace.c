@@ -31,7 +31,7 @@ static const CommandEntry OTHER_COMMANDS[] = {
     {"scenario show", cli_scenario_show, "show the parameters of one world"},
     {"script new", cli_script_new, "write an actor's script to start from"},
     {"script run", cli_script_run, "run one script alone, and show what it did"},
-    {"mesh", cli_mesh, "import an OBJ file, and describe or draw it"},
+    {"mesh", cli_mesh, "import a glTF, FBX or OBJ file, and describe or draw it"},
     {"telemetry summarize", cli_telemetry_summarize, "sum up a real PUBG match, naming no player"},
     {"telemetry fetch", cli_exec_fetcher, "download a PUBG match, and sum it up"},
     {"invite", cli_invite, "print an invite that lets one person play from anywhere"},

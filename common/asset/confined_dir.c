@@ -73,6 +73,15 @@ static bool find(ConfinedDir *folder, const char *path, Path *real, Error *error
     return resolve(folder, path, real, error);
 }
 
+// A clone that was made without Git LFS has these in place of its large files.
+static bool check_not_lfs_pointer(const char *path, const void *start, size_t size, Error *error)
+{
+    static const char POINTER[] = "version https://git-lfs.";
+    return size < strlen(POINTER) || memcmp(start, POINTER, strlen(POINTER)) != 0 ||
+           error_input(
+               error, "%s: is a Git LFS pointer, and not the file itself. Run: git lfs pull", path);
+}
+
 int confined_dir_open_file(ConfinedDir *folder, const char *path, size_t max_bytes, Error *error)
 {
     Path real;
@@ -80,8 +89,14 @@ int confined_dir_open_file(ConfinedDir *folder, const char *path, size_t max_byt
     if (!find(folder, path, &real, error))
         return -1;
     int descriptor = file_open_regular(real.text, &size);
-    if (descriptor >= 0 && size <= max_bytes)
-        return descriptor;
+    if (descriptor >= 0 && size <= max_bytes) {
+        char start[32] = "";
+        if (pread(descriptor, start, sizeof start, 0) <= 0 ||
+            check_not_lfs_pointer(path, start, sizeof start, error))
+            return descriptor;
+        close(descriptor);
+        return -1;
+    }
     if (descriptor >= 0) {
         close(descriptor);
         errno = EFBIG;
@@ -95,7 +110,8 @@ bool confined_dir_read_file(ConfinedDir *folder, const char *path, size_t max_by
 {
     Path real;
     return find(folder, path, &real, error) &&
-           (file_read(real.text, max_bytes, bytes) || refuse(path, max_bytes, error));
+           (file_read(real.text, max_bytes, bytes) || refuse(path, max_bytes, error)) &&
+           check_not_lfs_pointer(path, bytes->items, bytes->count, error);
 }
 
 // `name` is the last part of `path`. Of several matches it takes the first in byte order, so that

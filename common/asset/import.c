@@ -76,6 +76,11 @@ Asset *import_asset(const char *folder_path, const AssetRequest *request, Import
     Asset *asset = cook(&folder, request, &cooked, &cause)
                        ? create(request, bytes_span(&cooked), &cause)
                        : NULL;
+    if (asset && asset->mesh && notes->materials.count != asset->mesh->material_count) {
+        error_set(&cause, ERROR_FAILED, "%s: the importer's answer is damaged", request->path);
+        asset_release(asset);
+        asset = NULL;
+    }
     if (!asset) {
         *error = cause;
         notes->is_missing = folder.was_missing;

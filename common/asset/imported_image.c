@@ -110,3 +110,30 @@ void imported_image_limit_sides(ImportedImage *image)
     while (MAX(image->width, image->height) > TEXTURE_SIDE_MAX)
         imported_image_halve(image);
 }
+
+static const uint8_t *nearest_pixel(const ImportedImage *image, const ImportedImage *target,
+                                    int32_t x, int32_t y)
+{
+    size_t column = (size_t)((2 * x + 1) * image->width / (2 * target->width));
+    size_t row = (size_t)((2 * y + 1) * image->height / (2 * target->height));
+    return image->pixels + (row * (size_t)image->width + column) * imported_image_channels(image);
+}
+
+ImportedImage imported_image_apply_mask(ImportedImage color, ImportedImage mask)
+{
+    imported_image_limit_sides(&mask);
+    ImportedImage both = {MAX(color.width, mask.width), MAX(color.height, mask.height),
+                          .has_alpha = true, MAX(color.halvings, mask.halvings)};
+    uint8_t *pixel = both.pixels = memory_new(imported_image_bytes(&both), 1);
+    for (int32_t y = 0; y < both.height; y++) {
+        for (int32_t x = 0; x < both.width; x++, pixel += 4) {
+            static const uint8_t WHITE[] = {255, 255, 255};
+            const uint8_t *alpha = nearest_pixel(&mask, &both, x, y);
+            memcpy(pixel, color.pixels ? nearest_pixel(&color, &both, x, y) : WHITE, 3);
+            pixel[3] = mask.has_alpha ? alpha[3] : (uint8_t)((alpha[0] + alpha[1] + alpha[2]) / 3);
+        }
+    }
+    free(color.pixels);
+    free(mask.pixels);
+    return both;
+}

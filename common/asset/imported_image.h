@@ -39,3 +39,7 @@ bool imported_image_is_opaque(const ImportedImage *image);
 void imported_image_halve(ImportedImage *image);
 // Halves it until no side exceeds TEXTURE_SIDE_MAX.
 void imported_image_limit_sides(ImportedImage *image);
+
+// Takes both. The mask's alpha counts if it has any, and else its brightness. A colour image with
+// no pixels is white.
+ImportedImage imported_image_apply_mask(ImportedImage color, ImportedImage mask);

@@ -150,7 +150,7 @@ static bool explain_early_end(const Importer *importer, int status, Error *error
         return error_input(error,
                            "ran the importer out of memory, of which it gets at most %d GiB. It is "
                            "damaged or too large",
-                           IMPORTER_MEMORY_MAX_GIB);
+                           (int)(IMPORTER_MEMORY_MAX_BYTES >> 30));
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
         return error_input(error, "crashed the importer (%s). It may be damaged: export it again",
                            strsignal(WTERMSIG(status)));

@@ -6,7 +6,7 @@
 
 #define IMPORTER_PROGRAM "simtrace-import"
 #define IMPORTER_FILE_MAX_BYTES ((size_t)512 * 1024 * 1024)
-#define IMPORTER_MEMORY_MAX_GIB 4
+#define IMPORTER_MEMORY_MAX_BYTES (INT64_C(4) << 30)
 
 typedef enum ImporterMessageKind {
     // To the importer. A file is its path under the folder and then its content.

@@ -50,35 +50,6 @@ static ImportedImage read_image(MtlImages *images, const char *path)
     return image;
 }
 
-static const uint8_t *nearest_pixel(const ImportedImage *image, const ImportedImage *target,
-                                    int32_t x, int32_t y)
-{
-    size_t column = (size_t)((2 * x + 1) * image->width / (2 * target->width));
-    size_t row = (size_t)((2 * y + 1) * image->height / (2 * target->height));
-    return image->pixels + (row * (size_t)image->width + column) * imported_image_channels(image);
-}
-
-// Takes both. The mask's alpha counts if it has any, and else its brightness. A colour image with
-// no pixels is white.
-static ImportedImage apply_mask(ImportedImage color, ImportedImage mask)
-{
-    imported_image_limit_sides(&mask);
-    ImportedImage both = {MAX(color.width, mask.width), MAX(color.height, mask.height),
-                          .has_alpha = true, MAX(color.halvings, mask.halvings)};
-    uint8_t *pixel = both.pixels = memory_new(imported_image_bytes(&both), 1);
-    for (int32_t y = 0; y < both.height; y++) {
-        for (int32_t x = 0; x < both.width; x++, pixel += 4) {
-            static const uint8_t WHITE[] = {255, 255, 255};
-            const uint8_t *alpha = nearest_pixel(&mask, &both, x, y);
-            memcpy(pixel, color.pixels ? nearest_pixel(&color, &both, x, y) : WHITE, 3);
-            pixel[3] = mask.has_alpha ? alpha[3] : (uint8_t)((alpha[0] + alpha[1] + alpha[2]) / 3);
-        }
-    }
-    free(color.pixels);
-    free(mask.pixels);
-    return both;
-}
-
 // An alpha channel also holds such things as gloss, or the tint of glass. So unless map_d names
 // it, it makes holes only if nearly all of it is clear or solid. Nothing is made to vanish whole.
 static void choose_holes(MtlImages *images, const char *path, bool is_mask, ImportedImage *image)
@@ -110,7 +81,7 @@ static ImportedImage make_image(MtlImages *images, const MapImage *recipe)
         mask = read_image(images, mask_path);
     }
     if (mask.pixels)
-        image = apply_mask(image, mask);
+        image = imported_image_apply_mask(image, mask);
     if (image.has_alpha && recipe->may_have_holes)
         choose_holes(images, mask_path ? mask_path : recipe->color_path, mask_path != NULL, &image);
     else

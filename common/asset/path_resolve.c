@@ -77,8 +77,9 @@ bool path_resolve_find(ConfinedDir *folder, const char *name, const char *from, 
     if (!is_absolute && follow(from, plain.text, found))
         return error_input(error, "%.200s: there is no such file", found->text);
     folder->notes->has_left_folder |= !is_absolute;
-    return error_input(error,
-                       "%.200s: is outside the folder, so it is not read. Copy it beside the OBJ "
-                       "file",
-                       name);
+    return error_input(
+        error,
+        "%.200s: is outside the folder, so it is not read. Copy it beside the mesh's "
+        "file",
+        name);
 }

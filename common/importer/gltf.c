@@ -77,7 +77,8 @@ static const struct aiScene *load_document(const GltfDocument *document, Error *
         json_object_set_new(json_array_get(json_object_get(document->root, "buffers"), i), "uri",
                             json_string(file->name));
     }
-    char *json = json_dumps(document->root, JSON_COMPACT);
+    // Sorted, because assimp refuses TEXCOORD_1 before TEXCOORD_0.
+    char *json = json_dumps(document->root, JSON_COMPACT | JSON_SORT_KEYS);
     files[0] = (MemoryFile){"model.gltf", {(const uint8_t *)json, strlen(json)}};
     const struct aiScene *scene = assimp_load(files, "glTF2", error);
     free(json);
@@ -89,8 +90,10 @@ bool gltf_load(Span file, SourceScene *source, Error *error)
 {
     GltfDocument document;
     *source = (SourceScene){.axes = FILE_AXES_GLTF, .is_gltf = true};
-    if (gltf_document_read(file, &document, error) && gltf_repack_accessors(&document, error) &&
-        gltf_simplify_animation(&document, error)) {
+    if (gltf_document_read(file, &document, error) &&
+        (json_array_size(json_object_get(document.root, "scenes")) > 0 ||
+         error_input(error, "has no scene, so nothing in it is placed")) &&
+        gltf_repack_accessors(&document, error) && gltf_simplify_animation(&document, error)) {
         simplify(document.root);
         source->scene = load_document(&document, error);
     }

@@ -1,5 +1,6 @@
 // simtrace-import: cooks one glTF or FBX file for common/asset/importer_process.c.
 
+#include <iconv.h>
 #include <signal.h>
 #include <strings.h>
 #include <unistd.h>
@@ -69,6 +70,14 @@ static _Noreturn void import(void)
     _exit(0);
 }
 
+// The C library loads its converters from files, so they are opened first and never closed.
+static bool enter_sandbox(Error *error)
+{
+    iconv_open("UTF-8", "UTF-16LE");
+    iconv_open("UTF-8", "UTF-16BE");
+    return importer_sandbox_enter(error);
+}
+
 static bool check_parent(Error *error)
 {
     struct stat input;
@@ -84,7 +93,7 @@ int main(int argc, char **argv)
     // Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal(SIGINT, SIG_IGN);
     if (options_parse(&USAGE, (const Option *const[]){NULL}, argc, argv, &arguments, &error) &&
-        check_parent(&error) && importer_sandbox_enter(&error))
+        check_parent(&error) && enter_sandbox(&error))
         import();
     array_free(&arguments);
     if (error.kind != ERROR_NONE)

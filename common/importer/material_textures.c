@@ -40,62 +40,88 @@ MaterialTexture material_texture_find(const SourceScene *source, const struct ai
     return texture;
 }
 
-static const struct aiTexture *find_embedded(const struct aiScene *scene, const char *name)
+static const struct aiTexture *find_embedded(const SourceScene *source, const char *name)
 {
-    int64_t index;
-    return name[0] == '*' && text_to_int(name + 1, &index) && index >= 0 &&
-                   index < scene->mNumTextures
-               ? scene->mTextures[index]
-               : NULL;
+    const struct aiScene *scene = source->scene;
+    int64_t index = -1;
+    if (name[0] == '*' && !text_to_int(name + 1, &index))
+        return NULL;
+    // An FBX file may embed an image that it links to no texture but by its name.
+    for (unsigned i = 0; i < scene->mNumTextures; i++)
+        if (i == index ||
+            (!source->is_gltf && text_equal(scene->mTextures[i]->mFilename.data, name)))
+            return scene->mTextures[i];
+    return NULL;
 }
 
-static ImageImportResult decode(const struct aiScene *scene, LoadedImage *loaded,
-                                ImportedImage *image, Error *error)
+static ImageImportResult decode(const SourceScene *source, const char *name,
+                                char label[ASSET_PATH_SIZE], ImportedImage *image, Error *error)
 {
-    const struct aiTexture *embedded = find_embedded(scene, loaded->name);
+    const struct aiTexture *embedded = find_embedded(source, name);
     if (embedded) {
-        const char *name = embedded->mFilename.data;
-        TEXT_FORMAT(loaded->label, "embedded image %.200s", name[0] ? name : loaded->name + 1);
+        const char *own_name = embedded->mFilename.data;
+        text_format(label, ASSET_PATH_SIZE, "embedded image %.200s",
+                    own_name[0] ? own_name : name + 1);
         // Both importers keep the image's file whole, and its size as the width.
         return image_import_decode((Span){(const uint8_t *)embedded->pcData, embedded->mWidth},
-                                   loaded->label, image, error);
+                                   label, image, error);
     }
     ReceivedFile file;
-    if (!parent_read_file(loaded->name, &file, error))
+    if (!parent_read_file(name, &file, error))
         return IMAGE_IMPORT_UNREADABLE;
-    TEXT_COPY(loaded->label, file.path.text);
+    text_copy(label, ASSET_PATH_SIZE, file.path.text);
     ImageImportResult result =
         image_import_decode(bytes_span(&file.content), file.path.text, image, error);
     array_free(&file.content);
     return result;
 }
 
-bool image_loader_load(ImageLoader *loader, const MaterialTexture *texture, LoadedImage *image,
-                       Error *error)
+// The image has no pixels if the name is empty, or after a warning.
+static bool read_image(const SourceScene *source, const char *name, char label[ASSET_PATH_SIZE],
+                       ImportedImage *image, Error *error)
 {
-    *image = (LoadedImage){.number = COOKED_NONE};
-    if (texture->name.length == 0)
-        return true;
+    *image = (ImportedImage){0};
+    ImageImportResult result =
+        name[0] ? decode(source, name, label, image, error) : IMAGE_IMPORT_READ;
+    if (result == IMAGE_IMPORT_UNREADABLE)
+        parent_warn("%s. A plain material is used", error->message);
+    if (image->pixels)
+        imported_image_limit_sides(image);
+    return result != IMAGE_IMPORT_TOO_LARGE;
+}
+
+bool image_loader_load(ImageLoader *loader, const char *name, const char *mask_name,
+                       LoadedImage *image, Error *error)
+{
     array_for_each (loaded, &loader->loaded) {
-        if (text_equal(loaded->name, texture->name.data)) {
+        if (text_equal(loaded->name, name) && text_equal(loaded->mask_name, mask_name)) {
             *image = *loaded;
             return true;
         }
     }
-    image->name = text_duplicate(texture->name.data);
-    ImportedImage pixels;
-    ImageImportResult result = decode(loader->scene, image, &pixels, error);
-    if (result == IMAGE_IMPORT_READ)
-        image->number = model_add_image(loader->model, pixels);
-    if (result == IMAGE_IMPORT_UNREADABLE)
-        parent_warn("%s. A plain material is used", error->message);
+    *image = (LoadedImage){.number = COOKED_NONE};
+    ImportedImage mask, color;
+    if (!read_image(loader->source, mask_name, image->label, &mask, error) ||
+        !read_image(loader->source, name, image->label, &color, error)) {
+        free(mask.pixels);
+        return false;
+    }
+    image->has_color = color.pixels != NULL;
+    if (mask.pixels)
+        color = imported_image_apply_mask(color, mask);
+    if (color.pixels)
+        image->number = model_add_image(loader->model, color);
+    image->name = text_duplicate(name);
+    image->mask_name = text_duplicate(mask_name);
     array_push(&loader->loaded, *image);
-    return result != IMAGE_IMPORT_TOO_LARGE;
+    return true;
 }
 
 void image_loader_free(ImageLoader *loader)
 {
-    array_for_each (loaded, &loader->loaded)
+    array_for_each (loaded, &loader->loaded) {
         free(loaded->name);
+        free(loaded->mask_name);
+    }
     array_free(&loader->loaded);
 }

@@ -72,7 +72,18 @@ static void warn_of_blending(void)
                 "colour texture's alpha is below a half");
 }
 
-static uint8_t gltf_alpha_cutoff(const struct aiMaterial *material, float alpha, bool has_alpha)
+// For a material that asks for blending. Glass stays visible, as it stays solid.
+static uint8_t cutoff_in_place_of_blending(const ImportedImage *image)
+{
+    for (size_t i = 0; image && image->has_alpha && i < imported_image_area(image); i++)
+        if (image->pixels[4 * i + 3] >= ALPHA_CUTOFF_DEFAULT)
+            return ALPHA_CUTOFF_DEFAULT;
+    return 0;
+}
+
+// `image` is the material's colour texture, or NULL.
+static uint8_t gltf_alpha_cutoff(const struct aiMaterial *material, float alpha,
+                                 const ImportedImage *image)
 {
     struct aiString mode = {0};
     float cutoff = 0.5F;
@@ -80,25 +91,26 @@ static uint8_t gltf_alpha_cutoff(const struct aiMaterial *material, float alpha,
     aiGetMaterialFloat(material, KEY_ALPHA_CUTOFF, &cutoff);
     if (text_equal(mode.data, "BLEND")) {
         warn_of_blending();
-        return has_alpha ? ALPHA_CUTOFF_DEFAULT : 0;
+        return cutoff_in_place_of_blending(image);
     }
     if (!text_equal(mode.data, "MASK") || !(cutoff > 0))
         return 0;
     if (alpha < cutoff)
         parent_warn("a material that its alpha cutoff hides entirely is drawn");
-    return has_alpha ? (uint8_t)clamp(ceil(255.0 * cutoff / greater(alpha, cutoff)), 1, 255) : 0;
+    if (!image || !image->has_alpha)
+        return 0;
+    return (uint8_t)clamp(ceil(255.0 * cutoff / greater(alpha, cutoff)), 1, 255);
 }
 
-static uint8_t fbx_alpha_cutoff(const SourceScene *source, const struct aiMaterial *material,
-                                bool has_alpha)
+static uint8_t fbx_alpha_cutoff(const struct aiMaterial *material, bool has_opacity_map,
+                                const ImportedImage *image)
 {
-    bool has_map = material_texture_find(source, material, aiTextureType_OPACITY).name.length > 0;
     float opacity = 1;
     aiGetMaterialFloat(material, AI_MATKEY_OPACITY, &opacity);
     // Exporters disagree on which end of the scale is opaque, so neither end means anything.
-    if (has_map ? !has_alpha : opacity > 0 && opacity < 1)
+    if (has_opacity_map ? image && image->has_alpha : opacity > 0 && opacity < 1)
         warn_of_blending();
-    return has_map && has_alpha ? ALPHA_CUTOFF_DEFAULT : 0;
+    return has_opacity_map ? cutoff_in_place_of_blending(image) : 0;
 }
 
 static void describe_to_parent(const struct aiMaterial *material, const LoadedImage *image)
@@ -118,16 +130,19 @@ static bool convert(const SourceScene *source, const struct aiMaterial *material
                                        aiTextureType_BASE_COLOR),
                     glow = find_either(source, material, aiTextureType_EMISSIVE,
                                        aiTextureType_EMISSION_COLOR);
+    // An FBX file's opacity map is often its colour texture, for the alpha of that.
+    MaterialTexture opacity = material_texture_find(source, material, aiTextureType_OPACITY);
+    const char *mask = text_equal(opacity.name.data, base.name.data) ? "" : opacity.name.data;
     LoadedImage image, emissive_image;
-    if (!image_loader_load(images, &base, &image, error) ||
-        !image_loader_load(images, &glow, &emissive_image, error))
+    if (!image_loader_load(images, base.name.data, mask, &image, error) ||
+        !image_loader_load(images, glow.name.data, "", &emissive_image, error))
         return false;
-    if (image.number && emissive_image.number && !is_same_mapping(&base.mapping, &glow.mapping))
+    if (image.has_color && emissive_image.number && !is_same_mapping(&base.mapping, &glow.mapping))
         parent_warn("its emissive textures are placed as its colour textures are");
 
     // In FBX a texture replaces the colour, where in glTF the colour tints it.
     struct aiColor4D color = WHITE, emissive = BLACK;
-    if (source->is_gltf || !image.number)
+    if (source->is_gltf || !image.has_color)
         aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &color);
     aiGetMaterialColor(material, AI_MATKEY_COLOR_EMISSIVE, &emissive);
     if (glow.name.length > 0 && !emissive_image.number)
@@ -136,8 +151,8 @@ static bool convert(const SourceScene *source, const struct aiMaterial *material
         emissive = WHITE;
 
     Model *model = images->model;
-    bool has_alpha = image.number && model->images.items[image.number - 1].has_alpha;
-    const MaterialTexture *placed = image.number ? &base : &glow;
+    const ImportedImage *pixels = image.number ? &model->images.items[image.number - 1] : NULL;
+    const MaterialTexture *placed = image.has_color ? &base : image.number ? &opacity : &glow;
     *use = (MaterialUse){true, image.number || emissive_image.number,
                          (uint16_t)model->materials.count, placed->mapping};
     array_push(&model->materials,
@@ -147,8 +162,9 @@ static bool convert(const SourceScene *source, const struct aiMaterial *material
                    .uv_scale = {1, 1},
                    .emissive = source_color(source, emissive),
                    .emissive_image = emissive_image.number,
-                   .alpha_cutoff = source->is_gltf ? gltf_alpha_cutoff(material, color.a, has_alpha)
-                                                   : fbx_alpha_cutoff(source, material, has_alpha),
+                   .alpha_cutoff = source->is_gltf ? gltf_alpha_cutoff(material, color.a, pixels)
+                                                   : fbx_alpha_cutoff(
+                                                         material, opacity.name.length > 0, pixels),
                    .clamps = read_clamping(placed),
                });
     warn_of_undrawn_maps(material);
@@ -161,7 +177,7 @@ bool materials_convert(SourceScene *source, const MeshPlacements *placements, Mo
 {
     const struct aiScene *scene = source->scene;
     source->material_uses = memory_new(scene->mNumMaterials, sizeof *source->material_uses);
-    ImageLoader images = {scene, model};
+    ImageLoader images = {source, model};
     bool ok = true;
     for (size_t i = 0; ok && i < placements->count; i++) {
         unsigned index = scene->mMeshes[placements->items[i].mesh]->mMaterialIndex;

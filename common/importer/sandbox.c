@@ -34,7 +34,7 @@ static bool lower_limit(int resource, rlim_t value)
 static bool limit_resources(void)
 {
 #ifndef __SANITIZE_ADDRESS__ // which reserves terabytes of addresses
-    if (!lower_limit(RLIMIT_AS, (rlim_t)IMPORTER_MEMORY_MAX_GIB << 30))
+    if (!lower_limit(RLIMIT_AS, IMPORTER_MEMORY_MAX_BYTES))
         return false;
 #endif
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);

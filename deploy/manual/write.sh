@@ -20,6 +20,8 @@ help=$("$programs/simtraced" --help)
 page simtraced "run worlds for bots and players, and record them" "$help"
 help=$("$programs/simtrace-capture" --help)
 page simtrace-capture "draw images for simtraced" "$help"
+help=$("$programs/simtrace-import" --help)
+page simtrace-import "read glTF and FBX files for simtrace and simtraced" "$help"
 help=$("$programs/simtrace" --help)
 page simtrace "record first-person play as training data that replays bit for bit" "$help"
 

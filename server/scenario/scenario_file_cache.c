@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/asset/asset_cache.h"
+#include "common/asset/importer_process.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -127,11 +128,31 @@ CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request)
     return NULL;
 }
 
+static bool must_defer(const FileCache *cache, const AssetRequest *request)
+{
+    return cache->defers_imports && request->kind == ASSET_MESH &&
+           importer_handles(request->path) &&
+           access(path_join(cache->folder.text, request->path).text, F_OK) == 0;
+}
+
+// Without a stamp it counts as changed, so hot reload reads it.
+static void defer(CachedFile *file)
+{
+    array_push(&file->notes.paths, text_duplicate(file->request.path));
+    error_set(&file->error, ERROR_INPUT,
+              "%s: is not imported yet, and a realtime world cannot wait. Later episodes will have "
+              "it. To import it ahead, write its path or its ending in quotes in a script",
+              file->request.path);
+}
+
 static CachedFile *add_file(FileCache *cache, const AssetRequest *request, bool is_preloaded)
 {
     array_push(&cache->files, (CachedFile){*request, .is_preloaded = is_preloaded});
     CachedFile *file = &cache->files.items[cache->files.count - 1];
-    read_file(cache, file);
+    if (must_defer(cache, request))
+        defer(file);
+    else
+        read_file(cache, file);
     return file;
 }
 
@@ -204,10 +225,15 @@ void file_cache_merge(FileCache *cache, FileCache *copy)
 void file_cache_merge_new_files(FileCache *cache, FileCache *copy)
 {
     array_for_each (file, &copy->files) {
-        if (file_cache_find(cache, &file->request))
-            free_file(file);
-        else
+        CachedFile *own = file_cache_find(cache, &file->request);
+        if (!own) {
             array_push(&cache->files, *file);
+        } else if (!own->stamp) {
+            free_file(own);
+            *own = *file;
+        } else {
+            free_file(file);
+        }
     }
     array_free(&copy->files);
 }

@@ -8,7 +8,7 @@
 typedef struct CachedFile {
     AssetRequest request;
     ImportNotes notes;
-    uint64_t stamp;      // of the files in `notes`, when they were read
+    uint64_t stamp;      // of the files in `notes`, when they were read; 0 if they were not
     uint64_t seen_stamp; // when they were last looked at
     Asset *newest;       // as it is on disk, or NULL with `error`
     Error error;
@@ -20,6 +20,9 @@ typedef struct CachedFile {
 typedef struct FileCache {
     Path folder;
     bool creates_scripts;
+    // A realtime tick may be waiting, so a glTF or FBX file that is new to the cache is an error
+    // until file_cache_read_changes. A copy does not inherit this.
+    bool defers_imports;
     Array(CachedFile) files;
 } FileCache;
 
@@ -44,5 +47,5 @@ void file_cache_approve(FileCache *cache);
 
 // Takes over what a copy has learned, and frees that.
 void file_cache_merge(FileCache *cache, FileCache *copy);
-// The same, but only for files that the file cache lacks.
+// The same, but only for files that the file cache has not read.
 void file_cache_merge_new_files(FileCache *cache, FileCache *copy);

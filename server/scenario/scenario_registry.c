@@ -253,6 +253,7 @@ void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns)
         registry->poll_due_ns = now_ns + POLL_INTERVAL_NS;
     array_for_each (slot, &registry->entries) {
         ScenarioEntry *entry = *slot;
+        entry->cache.defers_imports = registry->admission->matches->realtime.count > 0;
         if (!entry->is_being_checked && (entry->requests.count > 0 ||
                                          (is_due && file_cache_has_settled_changes(&entry->cache))))
             start_check(entry);

@@ -62,7 +62,9 @@ class Gltf:
         if isinstance(image, str):
             source = self.add("images", uri=image)
         else:
-            source = self.add("images", bufferView=self.view(png_bytes(image)), mimeType="image/png")
+            source = self.add(
+                "images", bufferView=self.view(png_bytes(image)), mimeType="image/png"
+            )
         return self.add("textures", source=source, **members)
 
     def mesh(self, points=SQUARE, indices=SQUARE_INDICES, material=None, **attributes):
@@ -107,8 +109,10 @@ def textured(texture, **members):
     return {"pbrMetallicRoughness": {"baseColorTexture": {"index": texture, **members}}}
 
 
-def fbx_text(settings=(), node=()):
-    """A text FBX file of the triangle (0, 0, 0), (1, 0, 0), (0, 2, 3)."""
+def fbx_text(settings=(), node=(), maps=(), points=((0, 0, 0), (1, 0, 0), (0, 2, 3))):
+    """A text FBX file of one polygon. `maps` gives a file for properties of its material."""
+    indices = [*range(len(points) - 1), -len(points)]
+    textures = list(enumerate(dict(maps).items(), 4))
 
     def property_lines(properties):
         lines = []
@@ -117,6 +121,18 @@ def fbx_text(settings=(), node=()):
             numbers = ",".join(map(str, value)) if kind == "Vector3D" else value
             lines.append(f'P: "{name}", "{kind}", "", "",{numbers}')
         return "\n".join(["Properties70: {", *lines, "}"])
+
+    def array(name, values):
+        return f"{name}: *{np.size(values)} {{\na: {','.join(map(str, np.ravel(values)))}\n}}"
+
+    def layer_element(kind):
+        return f'LayerElement: {{\nType: "{kind}"\nTypedIndex: 0\n}}'
+
+    def texture(number, file):
+        return f'Texture: {number}, "Texture::", "" {{\nRelativeFilename: "{file}"\n}}\n'
+
+    def link(number, slot):
+        return f'C: "OP",{number},3, "{slot}"\n'
 
     return f"""; FBX 7.4.0 project file
 FBXHeaderExtension: {{
@@ -127,20 +143,37 @@ GlobalSettings: {{
 }}
 Objects: {{
 Geometry: 1, "Geometry::", "Mesh" {{
-Vertices: *9 {{
-a: 0,0,0,1,0,0,0,2,3
+{array("Vertices", points)}
+{array("PolygonVertexIndex", indices)}
+LayerElementUV: 0 {{
+MappingInformationType: "ByPolygonVertex"
+ReferenceInformationType: "Direct"
+{array("UV", np.array(points)[:, :2])}
 }}
-PolygonVertexIndex: *3 {{
-a: 0,1,-3
+LayerElementMaterial: 0 {{
+MappingInformationType: "AllSame"
+ReferenceInformationType: "IndexToDirect"
+{array("Materials", [0])}
+}}
+Layer: 0 {{
+{layer_element("LayerElementUV")}
+{layer_element("LayerElementMaterial")}
 }}
 }}
 Model: 2, "Model::triangle", "Mesh" {{
 Version: 232
 {property_lines(node)}
 }}
+Material: 3, "Material::paint", "" {{
+ShadingModel: "phong"
+{property_lines({"DiffuseColor": (0.2, 0.4, 0.6)})}
+}}
+{"".join(texture(number, file) for number, (_, file) in textures)}
 }}
 Connections: {{
 C: "OO",2,0
 C: "OO",1,2
+C: "OO",3,2
+{"".join(link(number, slot) for number, (slot, _) in textures)}
 }}
 """

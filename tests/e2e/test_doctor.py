@@ -42,7 +42,13 @@ def test_a_sound_installation_and_a_served_store_pass(start_daemon, store, invit
     (tmp_path / "tmp").mkdir()
     report = simtrace("doctor", store, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}).stdout
     assert all(line.startswith("ok ") for line in report.splitlines())
-    for saying in ("as pinned", "replays exactly", "the last 2 validate", daemon.address):
+    for saying in (
+        "as pinned",
+        "glTF file imports",
+        "replays exactly",
+        "the last 2 validate",
+        daemon.address,
+    ):
         assert saying in report
     assert not os.listdir(tmp_path / "tmp")
 

@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from gltf_files import square
 
 from harness import PATIENCE_S, SANITIZE_FLAGS, SIMTRACE, SIMTRACED, run, simtrace
 
@@ -115,6 +116,12 @@ def test_the_units_allow_every_system_call_of_a_working_day(prefix, spawn, store
         assert browser.getresponse().read()
     simtrace("collect", store, "--episodes", 1, "--size", "16x9", "--capture-every", 30)
     simtrace("replay", store, "last", "--check")
+    (tmp_path / "a.glb").write_bytes(square().glb())
+    (tmp_path / "a.lua").write_text(
+        "function Build(World) World:AddStart(FVector()) World:SetTimeLimit(1)"
+        ' World:SpawnMesh{ Mesh = "a.glb" } end'
+    )
+    simtrace("collect", store, "--scenario", tmp_path / "a.lua", "--episodes", 1, "--no-capture")
     simtrace("invite", store, "player1")
     simtrace("delete", store, "last")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy
+from gltf_files import square
 
 import harness
 from simtrace import _native, _programs
@@ -52,6 +53,9 @@ def test_the_wheel_records_and_replays_by_itself(tmp_path):
     assert harness.scalar(tmp_path / "runs", "SELECT capture_frames FROM episodes") > 0
     replay = harness.run(home / "bin/simtrace", "replay", "runs", "last", "--json", **alone)
     assert json.loads(replay.stdout)["exact"] == 1
+    (tmp_path / "a.glb").write_bytes(square().glb())
+    imported = harness.run(home / "bin/simtrace", "mesh", "a.glb", "--json", **alone)
+    assert json.loads(imported.stdout)["triangles"] == 2
 
     bundled = packages / "simtrace/_bundled"
     listing = harness.run("ldd", *bundled.glob("bin/*"), *bundled.glob("lib/*.so*")).stdout

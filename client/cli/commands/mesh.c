@@ -5,6 +5,7 @@
 #include "common/asset/asset_cache.h"
 #include "common/asset/clip_names.h"
 #include "common/asset/import.h"
+#include "common/asset/importer_process.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -101,8 +102,9 @@ static bool mesh_preview_write(const Mesh *mesh, double yaw_deg, const char *pat
 static const Usage USAGE = {
     "simtrace mesh",
     "FILE",
-    "Imports an OBJ file with its materials and textures as a scenario would, and describes the\n"
-    "result in the world's axes: X forward, Y right, Z up, in centimetres. The file is taken as\n"
+    "Imports a glTF (.glb or .gltf), FBX or OBJ file as a scenario would, and describes the "
+    "result\n"
+    "in the world's axes: X forward, Y right, Z up, in centimetres. An OBJ file is taken as\n"
     "right-handed and Z-up (in Blender's exporter: Forward X, Up Z).",
     "simtrace mesh statue.obj --png statue-preview.png",
     1,
@@ -148,13 +150,14 @@ static bool pose_mesh(MeshContext *inspection, Error *error)
 static void find_hints(MeshContext *inspection)
 {
     Vec3 half = bounds_half_size(inspection->asset->mesh->nodes[0].bounds);
-    if (2 * greater(half.x, greater(half.y, half.z)) < METRES_BELOW)
+    if (!importer_handles(inspection->request.path) && // those state their unit
+        2 * greater(half.x, greater(half.y, half.z)) < METRES_BELOW)
         array_push(&inspection->hints,
                    "the size suggests metres, but a world's unit is the centimetre. Spawn it with "
                    "Scale = FVector.new(100, 100, 100)");
     if (inspection->notes.has_left_folder)
         array_push(&inspection->hints,
-                   "a scenario reads nothing outside its folder, which is taken to be the OBJ "
+                   "a scenario reads nothing outside its folder, which is taken to be this "
                    "file's. If it is one further up, name it with --folder DIR");
 }
 

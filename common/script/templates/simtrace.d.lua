@@ -110,7 +110,7 @@ MulticastDelegate = {}
 ---@field Height? number # Along Z. A capsule's includes its ends.
 
 ---@class MeshKeys: SpawnKeys
----@field Mesh string # An OBJ file, one unit of which is 1 cm.
+---@field Mesh string # A .glb, .gltf or .fbx file, at true size; or an OBJ file, one unit of which is 1 cm.
 ---@field YUp? boolean
 ---@field LeftHanded? boolean
 

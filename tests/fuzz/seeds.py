@@ -209,6 +209,14 @@ def obj_and_mtl(_: Workshop) -> Seeds:
         yield parts(obj.encode(), mtl.encode(), image)
 
 
+def image_file(_: Workshop) -> Seeds:
+    for mode in ("1", "P", "RGB", "RGBA"):
+        yield from (picture(mode, "PNG"), picture(mode, "BMP"))
+    for mode in ("LA", "P", "RGB", "RGBA"):
+        yield from (picture(mode, "TGA"), picture(mode, "TGA", rle=True))
+    yield picture("RGB", "JPEG", optimize=True)
+
+
 def cooked_asset(workshop: Workshop) -> Seeds:
     with closing(sqlite3.connect(workshop.store / "simtrace.db")) as database:
         yield from (data for (data,) in database.execute("SELECT data FROM assets"))

@@ -11,11 +11,11 @@ WEB_PLAYER := $(if $(HAS_WASM_TOOLS),$(WEB_BUILD)/player.wasm)
 WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
 
 WASM_WORLD_SOURCES := \
-    $(patsubst %,common/base/%.c,array delegate error hash maths memory cpu_features text) \
+    $(patsubst %,common/base/%.c,array delegate error hash map maths memory cpu_features text) \
     $(filter-out common/image/png_% common/model/episode_spec.c,\
         $(wildcard $(patsubst %,common/%/*.c,model scene physics sim image render)))
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
-    $(patsubst %,common/%.c,base/clock base/map nav/movers asset/cooked asset/cooked_rig asset/instances asset/asset_cache) \
+    $(patsubst %,common/%.c,base/clock nav/movers asset/cooked asset/cooked_rig asset/instances asset/asset_cache) \
     $(wildcard common/codec/*.c) $(patsubst %,proto/wire/%.c,envelope send_buffer) \
     $(patsubst %,proto/messages/%.c,messages mover_history recording_options script_event_format study_messages task_messages) \
     $(filter-out $(patsubst %,client/lib/%.c,batch% client_crypto collision_query connect transport_enet), \

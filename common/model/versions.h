@@ -126,6 +126,12 @@ static inline bool rule_bodies_have_postures(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// Version 1 has shadows only on the level tops of floors, and no lamps, emission or fog.
+static inline bool rule_shadows_are_traced(int32_t render_version)
+{
+    return render_version >= 2;
+}
+
 // Version 1 draws the mesh `pawn` as it is: a capsule.
 static inline bool rule_pawns_are_figures(int32_t render_version)
 {

@@ -40,16 +40,12 @@ typedef struct MicroTriangle {
     float slack;
 } MicroTriangle;
 
-// Those that take a set of triangles deal with its micro-triangles, and return the rest.
 typedef struct ClusterKernels {
     void (*project)(const Projection *projection, const Vec3 *vertices, uint32_t count,
                     ScreenPoint *points);
-    // Adds a face for each micro-triangle that wins a pixel.
+    // Adds a face for each micro-triangle that wins a pixel, and returns the other triangles.
     TriangleSet (*draw_micro_triangles)(const Visibility *buffer, const Cluster *cluster,
                                         TriangleSet set, FaceList *list);
-    // Marks the pixels whose tags lie from `first` up to `end`.
-    TriangleSet (*draw_micro_triangle_shadows)(const Visibility *buffer, const Cluster *cluster,
-                                               TriangleSet set, Tag first, Tag end);
 } ClusterKernels;
 
 extern const ClusterKernels CLUSTER_KERNELS_PORTABLE, CLUSTER_KERNELS_AVX2;
@@ -128,6 +124,8 @@ static inline Tag micro_triangle_offer_face(const MicroTriangle *micro_triangle,
     return (Tag)list->count * 2;
 }
 
+// Whether it covers that pixel of its patch.
+bool micro_triangle_covers(const MicroTriangle *micro_triangle, int x, int y);
 // Returns whether it won a pixel.
 bool micro_triangle_draw(const Visibility *buffer, const MicroTriangle *micro_triangle, Tag tag,
                          const Face *faces);

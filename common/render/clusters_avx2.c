@@ -142,28 +142,6 @@ SIMD_TARGET static TriangleSet draw_micro_triangles(const Visibility *buffer,
     return filter.rest;
 }
 
-SIMD_TARGET static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer,
-                                                           const Cluster *cluster, TriangleSet set,
-                                                           Tag first, Tag end)
-{
-    TriangleFilter filter = {set};
-    for (MicroTriangle micro_triangle;
-         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
-        for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y += BLOCK_HEIGHT) {
-            Tag *tags = visibility_row(buffer, y).tags;
-            for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
-                 x += BLOCK_WIDTH) {
-                Words old = (Words)load_block(buffer, tags + x);
-                Words shadow = block_at(&micro_triangle, x, y).is_inside &
-                               is_within(old, (int32_t)first, (int32_t)end) & TAG_SHADOWED;
-                store_block(buffer, tags + x, (Floats)(old | shadow));
-            }
-        }
-    }
-    return filter.rest;
-}
-
-const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_micro_triangles,
-                                             draw_micro_triangle_shadows};
+const ClusterKernels CLUSTER_KERNELS_AVX2 = {project, draw_micro_triangles};
 
 #endif

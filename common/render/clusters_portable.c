@@ -29,6 +29,11 @@ static inline bool is_inside(const MicroTriangle *micro_triangle, Weights weight
            MAX(MAX(weights.first, weights.second), weights.third) <= micro_triangle->slack;
 }
 
+bool micro_triangle_covers(const MicroTriangle *micro_triangle, int x, int y)
+{
+    return is_inside(micro_triangle, weights_at(micro_triangle, x, y));
+}
+
 // The corners bound it, since a micro-triangle with no area gives any number.
 static inline float inverse_depth_at(const MicroTriangle *micro_triangle, Weights weights)
 {
@@ -69,23 +74,4 @@ static TriangleSet draw_micro_triangles(const Visibility *buffer, const Cluster 
     return filter.rest;
 }
 
-static TriangleSet draw_micro_triangle_shadows(const Visibility *buffer, const Cluster *cluster,
-                                               TriangleSet set, Tag first, Tag end)
-{
-    TriangleFilter filter = {set};
-    for (MicroTriangle micro_triangle;
-         triangle_filter_next(&filter, buffer, cluster, &micro_triangle);) {
-        for (int y = micro_triangle.patch.top; y < micro_triangle.patch.bottom; y++) {
-            Tag *tags = visibility_row(buffer, y).tags;
-            for (int x = micro_triangle.patch.columns.left; x < micro_triangle.patch.columns.right;
-                 x++)
-                if (tags[x] >= first && tags[x] < end &&
-                    is_inside(&micro_triangle, weights_at(&micro_triangle, x, y)))
-                    tags[x] |= TAG_SHADOWED;
-        }
-    }
-    return filter.rest;
-}
-
-const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_micro_triangles,
-                                                 draw_micro_triangle_shadows};
+const ClusterKernels CLUSTER_KERNELS_PORTABLE = {project, draw_micro_triangles};

@@ -116,10 +116,6 @@ typedef struct Kernels {
     // Whether any pixel of the patch is farther than `inverse_depth`.
     bool (*has_farther)(const float *inverse_depths, size_t row_stride, Patch patch,
                         float inverse_depth);
-    // Whether draw_shadow would change any pixel of the patch.
-    bool (*has_sunlit)(const Tag *tags, size_t row_stride, Patch patch, Tag first, Tag end);
-    // Marks the pixels whose tags lie from `first` up to `end`.
-    void (*draw_shadow)(Visibility buffer, const Coverage *coverage, Tag first, Tag end);
     // Lists where each run of one tag ends, and returns how many there are.
     int (*find_runs)(const Tag *tags, int width, int *ends);
 
@@ -195,18 +191,25 @@ typedef struct Samples {
     float facings[IMAGE_SIDE_MAX + ROW_PADDING];            // the cosine of the angle to the sun
 } Samples;
 
+typedef struct Emission {
+    PackedColor color;      // 0 for none
+    const Texture *texture; // or NULL
+} Emission;
+
 // One material of one actor, under the scene's light.
 typedef struct ShadedMaterial {
     const Texture *texture; // or NULL
     Color color;
     PackedColor sunlit, shaded, far_side; // the colour when its facing is 1, 0 and -1
+    Emission emissions[2];                // the actor's, and that of its mesh
 } ShadedMaterial;
 
 // The first step is for a run of one face. The second is for a run of one material, which is long
 // even where each face is a pixel. Both may spill over the end of the run.
 typedef struct TexturingKernels {
+    // In shadow, every facing is made negative.
     void (*sample_face)(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
-                        const float *inverse_depths, int y);
+                        bool is_shadowed, const float *inverse_depths, int y);
     // Unless the texture repeats, its edges carry on outward.
     void (*paint_material)(PackedColor *colors, Run run, const ShadedMaterial *material,
                            bool repeats, const Samples *samples);

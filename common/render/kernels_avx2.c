@@ -5,8 +5,12 @@
 #include "common/render/simd_avx2.h"
 
 #include "common/render/kernels_simd.h"
+#include "common/render/light_kernels_simd.h"
+#include "common/render/shadow_kernels_simd.h"
 
 const Kernels KERNELS_AVX2 = SIMD_KERNELS;
 const TexturingKernels TEXTURING_KERNELS_AVX2 = SIMD_TEXTURING_KERNELS;
+const ShadowKernels SHADOW_KERNELS_AVX2 = SIMD_SHADOW_KERNELS;
+const LightKernels LIGHT_KERNELS_AVX2 = SIMD_LIGHT_KERNELS;
 
 #endif

@@ -35,29 +35,6 @@ static bool has_farther(const float *inverse_depths, size_t row_stride, Patch pa
     return false;
 }
 
-// From the bottom up, where a floor is found sooner.
-static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag first, Tag end)
-{
-    for (int y = patch.bottom - 1; y >= patch.top; y--) {
-        for (int x = patch.columns.left; x < patch.columns.right; x++) {
-            Tag tag = tags[y * row_stride + x];
-            if (tag >= first && tag < end && !(tag & TAG_SHADOWED))
-                return true;
-        }
-    }
-    return false;
-}
-
-static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag first, Tag end)
-{
-    for (int y = coverage->top; y < coverage->bottom; y++) {
-        Tag *tags = visibility_row(&buffer, y).tags;
-        for (int x = coverage->left[y], right = coverage->right[y]; x < right; x++)
-            if (tags[x] >= first && tags[x] < end)
-                tags[x] |= TAG_SHADOWED;
-    }
-}
-
 static int find_runs(const Tag *tags, int width, int *ends)
 {
     int count = 0;
@@ -150,8 +127,8 @@ static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *r
     }
 }
 
-const Kernels KERNELS_PORTABLE = {draw_face,   has_farther,   has_sunlit, draw_shadow, find_runs,
-                                  paint_plain, paint_checker, paint_sky,  finish_row};
+const Kernels KERNELS_PORTABLE = {draw_face,     has_farther, find_runs, paint_plain,
+                                  paint_checker, paint_sky,   finish_row};
 
 // A coordinate at one pixel, and how far it moves to the next pixel across and down, in texels.
 typedef struct Coordinate {
@@ -169,7 +146,7 @@ static inline Coordinate coordinate_at(const Mapping *mapping, const Gradient *a
 }
 
 static void sample_face(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
-                        const float *inverse_depths, int y)
+                        bool is_shadowed, const float *inverse_depths, int y)
 {
     for (int x = run.left; x < run.right; x++) {
         float depth_cm = 1 / inverse_depths[x], column = (float)x, row = (float)y;
@@ -179,9 +156,9 @@ static void sample_face(Samples *samples, Run run, const Mapping *mapping, const
         samples->v[x] = v.value;
         samples->footprints_squared[x] =
             MAX(u.across * u.across + v.across * v.across, u.down * u.down + v.down * v.down);
-        samples->facings[x] =
-            facing->at_eye +
-            (facing->first + facing->per_y * row + facing->per_x * column) * depth_cm;
+        float cosine = facing->at_eye +
+                       (facing->first + facing->per_y * row + facing->per_x * column) * depth_cm;
+        samples->facings[x] = is_shadowed ? -fabsf(cosine) : cosine;
     }
 }
 

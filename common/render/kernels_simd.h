@@ -52,34 +52,6 @@ SIMD_TARGET static bool has_farther(const float *inverse_depths, size_t row_stri
     return false;
 }
 
-SIMD_TARGET static bool has_sunlit(const Tag *tags, size_t row_stride, Patch patch, Tag first,
-                                   Tag end)
-{
-    Run run = patch.columns;
-    for (int y = patch.bottom - 1; y >= patch.top; y--) {
-        for (int x = first_column(run); x < run.right; x += LANES) {
-            Words old = load(tags + y * row_stride + x);
-            if (bits_of(is_in_run(x, run) & is_within(old, (int32_t)first, (int32_t)end) &
-                        is_same(old & TAG_SHADOWED, all_words(0))))
-                return true;
-        }
-    }
-    return false;
-}
-
-SIMD_TARGET static void draw_shadow(Visibility buffer, const Coverage *coverage, Tag first, Tag end)
-{
-    for (int y = coverage->top, bottom = coverage->bottom; y < bottom; y++) {
-        Run run = {coverage->left[y], MAX(coverage->left[y], coverage->right[y])};
-        Tag *tags = visibility_row(&buffer, y).tags;
-        for (int x = first_column(run); x < run.right; x += LANES) {
-            Words old = load(tags + x);
-            store_where(is_in_run(x, run) & is_within(old, (int32_t)first, (int32_t)end), tags + x,
-                        old | TAG_SHADOWED);
-        }
-    }
-}
-
 // A bit for each of 64 pixels whose right-hand neighbour has another tag.
 SIMD_TARGET static inline uint64_t find_changes(const Tag *tags)
 {
@@ -195,10 +167,9 @@ SIMD_TARGET static void finish_row(const PackedColor *colors, Row row, int width
                                     width - x, rgb, depth + x);
 }
 
-#define SIMD_KERNELS                                                                            \
-    {                                                                                           \
-        draw_face, has_farther, has_sunlit, draw_shadow, find_runs, paint_plain, paint_checker, \
-            paint_sky, finish_row                                                               \
+#define SIMD_KERNELS                                                                         \
+    {                                                                                        \
+        draw_face, has_farther, find_runs, paint_plain, paint_checker, paint_sky, finish_row \
     }
 
 // Texturing
@@ -219,12 +190,13 @@ SIMD_TARGET static inline Coordinates coordinates_at(const Mapping *mapping, con
 
 SIMD_TARGET static void sample_face(Samples *restrict samples, Run run,
                                     const Mapping *shared_mapping, const Gradient *shared_facing,
-                                    const float *inverse_depths, int y)
+                                    bool is_shadowed, const float *inverse_depths, int y)
 {
     Mapping mapping = *shared_mapping;
     Gradient facing = *shared_facing;
     Floats columns = columns_from(run.left);
     float row = (float)y;
+    int32_t sign = is_shadowed ? INT32_MIN : 0;
     for (int x = run.left; x < run.right; x += LANES, columns += LANES) {
         Floats depth_cm = 1 / load_floats(inverse_depths + x);
         Coordinates u = coordinates_at(&mapping, &mapping.u, mapping.width, columns, row, depth_cm);
@@ -237,7 +209,8 @@ SIMD_TARGET static void sample_face(Samples *restrict samples, Run run,
                           u.down * u.down + v.down * v.down));
         store(samples->facings + x,
               (Words)(facing.at_eye +
-                      (facing.first + facing.per_y * row + facing.per_x * columns) * depth_cm));
+                      (facing.first + facing.per_y * row + facing.per_x * columns) * depth_cm) |
+                  sign);
     }
 }
 

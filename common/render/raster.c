@@ -251,7 +251,7 @@ static void set_limits(Raster *raster, HalfSpace kept)
         raster->limits[LIMIT_FIRST_SIDE + i] = view_limit(raster, view_side(raster->view, i), 0);
 }
 
-static Projection projection_of(const View *view, const Placement *placement)
+Projection raster_projection(const View *view, const Placement *placement)
 {
     return (Projection){
         .axes = {basis_to_local(&view->axes, placement->axes.forward),
@@ -266,7 +266,7 @@ static Projection projection_of(const View *view, const Placement *placement)
 bool raster_box_may_matter(const View *view, Bounds bounds_cm, RasterVisitor visitor)
 {
     static const Placement IN_WORLD = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    Raster raster = {view, .projection = projection_of(view, &IN_WORLD), .visitor = visitor};
+    Raster raster = {view, .projection = raster_projection(view, &IN_WORLD), .visitor = visitor};
     return may_matter(&raster, bounds_cm);
 }
 
@@ -276,7 +276,7 @@ void raster_mesh(Rasteriser *rasteriser, const View *view, const Mesh *mesh,
     Raster raster = {
         .view = view,
         .mesh = mesh,
-        .projection = projection_of(view, placement),
+        .projection = raster_projection(view, placement),
         .mirrored = placement->mirrored,
         .two_sided = placement->two_sided,
         .scratch = rasteriser,

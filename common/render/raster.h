@@ -37,6 +37,7 @@ typedef struct RasterVisitor {
 } RasterVisitor;
 
 Placement placement_of_actor(const Actor *actor);
+Projection raster_projection(const View *view, const Placement *placement);
 
 // Whether anything within that box in the world may matter to the visitor.
 bool raster_box_may_matter(const View *view, Bounds bounds_cm, RasterVisitor visitor);

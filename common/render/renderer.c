@@ -15,14 +15,19 @@ static const struct {
     const Kernels *kernels;
     const TexturingKernels *texturing;
     const ClusterKernels *clusters;
+    const ShadowKernels *shadows;
+    const LightKernels *lighting;
 } PATHS[] = {
-    {"portable", &KERNELS_PORTABLE, &TEXTURING_KERNELS_PORTABLE, &CLUSTER_KERNELS_PORTABLE},
+    {"portable", &KERNELS_PORTABLE, &TEXTURING_KERNELS_PORTABLE, &CLUSTER_KERNELS_PORTABLE,
+     &SHADOW_KERNELS_PORTABLE, &LIGHT_KERNELS_PORTABLE},
 #if defined __wasm_simd128__
-    {"wasm128", &KERNELS_WASM128, &TEXTURING_KERNELS_WASM128, &CLUSTER_KERNELS_PORTABLE},
+    {"wasm128", &KERNELS_WASM128, &TEXTURING_KERNELS_WASM128, &CLUSTER_KERNELS_PORTABLE,
+     &SHADOW_KERNELS_WASM128, &LIGHT_KERNELS_WASM128},
 #elif defined __x86_64__
-    [VECTORS_AVX2] = {"avx2", &KERNELS_AVX2, &TEXTURING_KERNELS_AVX2, &CLUSTER_KERNELS_AVX2},
-    [VECTORS_AVX512] = {"avx512", &KERNELS_AVX512, &TEXTURING_KERNELS_AVX512,
-                        &CLUSTER_KERNELS_AVX2},
+    [VECTORS_AVX2] = {"avx2", &KERNELS_AVX2, &TEXTURING_KERNELS_AVX2, &CLUSTER_KERNELS_AVX2,
+                      &SHADOW_KERNELS_AVX2, &LIGHT_KERNELS_AVX2},
+    [VECTORS_AVX512] = {"avx512", &KERNELS_AVX512, &TEXTURING_KERNELS_AVX512, &CLUSTER_KERNELS_AVX2,
+                        &SHADOW_KERNELS_AVX512, &LIGHT_KERNELS_AVX512},
 #endif
 };
 
@@ -49,6 +54,8 @@ Renderer *renderer_create(RenderPath path)
     vis_buffer->kernels = PATHS[path].kernels;
     vis_buffer->texturing = PATHS[path].texturing;
     vis_buffer->rasteriser.kernels = PATHS[path].clusters;
+    vis_buffer->shadows.kernels = PATHS[path].shadows;
+    vis_buffer->lighting = PATHS[path].lighting;
     renderer->lens = CAMERA_DEFAULT;
     return renderer;
 }
@@ -76,6 +83,14 @@ void renderer_set_lens(Renderer *renderer, CameraDef lens)
     renderer->lens = lens;
 }
 
+static LightModel gather_light(VisibilityBuffer *vis_buffer, const Scene *scene)
+{
+    if (!rule_shadows_are_traced(vis_buffer->render_version))
+        return LIGHT_PLANAR_SHADOWS;
+    lights_gather(&vis_buffer->shadows.lights, vis_buffer, scene);
+    return vis_buffer->shadows.lights.has_lamps ? LIGHT_LAMPS : LIGHT_SUN;
+}
+
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)
 {
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
@@ -84,9 +99,13 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     visibility_buffer_start(vis_buffer,
                             view_from_camera(camera, renderer->lens, image->width, image->height));
     poser_start(&vis_buffer->poser, scene, vis_buffer->render_version);
+    vis_buffer->light_model = gather_light(vis_buffer, scene);
     visibility_buffer_sort_actors(vis_buffer, scene);
     visibility_buffer_draw_actors(vis_buffer, scene);
-    visibility_buffer_draw_shadows(vis_buffer, scene);
+    if (vis_buffer->light_model == LIGHT_PLANAR_SHADOWS)
+        visibility_buffer_draw_planar_shadows(vis_buffer, scene);
+    else
+        visibility_buffer_trace_shadows(vis_buffer, scene);
     if (image->segments)
         visibility_buffer_resolve_segments(vis_buffer, image->segments);
     visibility_buffer_resolve(vis_buffer, &scene->sky, image);

@@ -62,40 +62,126 @@ static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
     return count;
 }
 
-static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
+static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
+                      const FaceShading *shading, Row row, int y)
 {
     static const Gradient NO_SUN = {0};
     const Kernels *kernels = vis_buffer->kernels;
-    PackedColor *colors = vis_buffer->scratch.colors;
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    bool is_shadowed = shading->receives_shadows & row.tags[run.left] & TAG_SHADOWED;
+    if (vis_buffer->light_model == LIGHT_LAMPS) {
+        if (shading->is_smooth)
+            vis_buffer->lighting->paint_normals(scratch->normals, run, shading->normals,
+                                                row.inverse_depths, y);
+        else
+            kernels->paint_plain(scratch->normals, run, shading->normal);
+    }
+    if (shading->kind == MATERIAL_SAMPLED) {
+        bool is_unlit = vis_buffer->light_model == LIGHT_PLANAR_SHADOWS && is_shadowed;
+        extend_span(vis_buffer, span, run, shading);
+        vis_buffer->texturing->sample_face(&scratch->samples, run, &shading->mapping,
+                                           is_unlit ? &NO_SUN : &shading->facing, is_shadowed,
+                                           row.inverse_depths, y);
+        return;
+    }
+    flush_span(vis_buffer, span);
+    PackedColor color = shading->colors[is_shadowed];
+    if (shading->kind == MATERIAL_CHECKER)
+        kernels->paint_checker(scratch->colors, run, color, &shading->mapping, row.inverse_depths,
+                               y);
+    else
+        kernels->paint_plain(scratch->colors, run, color);
+}
+
+// What is done to a run once its whole row is painted.
+typedef void RunPass(VisibilityBuffer *vis_buffer, Run run, const FaceShading *shading, Row row,
+                     int y);
+
+static void tint_run(VisibilityBuffer *vis_buffer, Run run, const FaceShading *shading, Row row,
+                     int y)
+{
+    if (shading->is_tinted)
+        vis_buffer->lighting->tint_run(vis_buffer->scratch.colors, run, shading->tint,
+                                       row.inverse_depths, y);
+}
+
+static void paint_emission(VisibilityBuffer *vis_buffer, Run run, const FaceShading *shading,
+                           Emission emission, Row row, int y)
+{
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    if (!emission.texture) {
+        vis_buffer->kernels->paint_plain(scratch->emission, run, emission.color);
+        return;
+    }
+    Mapping mapping = shading->mapping;
+    mapping.width = (float)emission.texture->width;
+    mapping.height = (float)emission.texture->height;
+    ShadedMaterial unlit = {emission.texture, .sunlit = emission.color, .shaded = emission.color,
+                            .far_side = emission.color};
+    vis_buffer->texturing->sample_face(&scratch->samples, run, &mapping, &(Gradient){0}, false,
+                                       row.inverse_depths, y);
+    vis_buffer->texturing->paint_material(scratch->emission, run, &unlit, shading->repeats,
+                                          &scratch->samples);
+}
+
+static void emit_run(VisibilityBuffer *vis_buffer, Run run, const FaceShading *shading, Row row,
+                     int y)
+{
+    for (size_t i = 0; shading->is_emissive && i < COUNT_OF(shading->material->emissions); i++) {
+        if (shading->material->emissions[i].color == 0)
+            continue;
+        paint_emission(vis_buffer, run, shading, shading->material->emissions[i], row, y);
+        vis_buffer->lighting->emit_run(vis_buffer->scratch.colors, run,
+                                       vis_buffer->scratch.emission);
+    }
+}
+
+static void revisit_runs(VisibilityBuffer *vis_buffer, int count, Row row, int y, RunPass *pass)
+{
+    Run run = {0, 0};
+    for (int i = 0; i < count; i++) {
+        run = (Run){run.right, vis_buffer->scratch.run_ends[i]};
+        if (row.tags[run.left] != TAG_SKY)
+            pass(vis_buffer, run, find_shading(vis_buffer, row.tags[run.left] / 2), row, y);
+    }
+}
+
+static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
+{
+    const View *view = &vis_buffer->view;
+    ResolveScratch *scratch = &vis_buffer->scratch;
     Row row = visibility_row(&vis_buffer->buffer, y);
-    SkyRow sky_row = shading_sky_row(&vis_buffer->view, &vis_buffer->ray_lengths, sky, y);
+    SkyRow sky_row = shading_sky_row(view, &vis_buffer->ray_lengths, sky, y);
     PixelSpan span = {0};
     Run run = {0, 0};
-    for (int i = 0, count = find_runs(vis_buffer, row.tags); i < count; i++) {
-        run = (Run){run.right, vis_buffer->scratch.run_ends[i]};
+    bool has_tints = false, has_emission = false;
+    int count = find_runs(vis_buffer, row.tags);
+    for (int i = 0; i < count; i++) {
+        run = (Run){run.right, scratch->run_ends[i]};
         Tag tag = row.tags[run.left];
         if (tag == TAG_SKY) {
             flush_span(vis_buffer, &span);
-            kernels->paint_sky(colors, run, &sky_row);
+            vis_buffer->kernels->paint_sky(scratch->colors, run, &sky_row);
             continue;
         }
         const FaceShading *shading = find_shading(vis_buffer, tag / 2);
-        bool is_shadowed = shading->receives_shadows && (tag & TAG_SHADOWED);
-        if (shading->kind == MATERIAL_SAMPLED) {
-            extend_span(vis_buffer, &span, run, shading);
-            vis_buffer->texturing->sample_face(&vis_buffer->scratch.samples, run, &shading->mapping,
-                                               is_shadowed ? &NO_SUN : &shading->facing,
-                                               row.inverse_depths, y);
-            continue;
-        }
-        flush_span(vis_buffer, &span);
-        PackedColor color = is_shadowed ? shading->material->shaded : shading->lit_color;
-        if (shading->kind == MATERIAL_CHECKER)
-            kernels->paint_checker(colors, run, color, &shading->mapping, row.inverse_depths, y);
-        else
-            kernels->paint_plain(colors, run, color);
+        has_tints |= shading->is_tinted;
+        has_emission |= shading->is_emissive;
+        paint_run(vis_buffer, &span, run, shading, row, y);
     }
     flush_span(vis_buffer, &span);
+
+    if (has_tints)
+        revisit_runs(vis_buffer, count, row, y, tint_run);
+    if (vis_buffer->light_model == LIGHT_LAMPS)
+        vis_buffer->lighting->light_row(scratch->colors, scratch->normals, row, view->width, y,
+                                        &vis_buffer->shadows.light);
+    if (has_emission)
+        revisit_runs(vis_buffer, count, row, y, emit_run);
+    if (sky->fog.end_cm > 0) {
+        FogRow fog = shading_fog_row(view, &vis_buffer->ray_lengths, &sky->fog, y);
+        vis_buffer->lighting->fog_row(scratch->colors, row.inverse_depths, view->width, &fog);
+    }
 }
 
 // Those of the image's sensors that have a `resolve` function.

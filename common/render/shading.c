@@ -102,20 +102,21 @@ void map_checker(Mapping *mapping, const EyeRays *in_actor, const Actor *actor, 
     mapping->v = checker_gradient(in_actor, actor, (axis + 2) % 3);
 }
 
-// A face that is turned straight away from the sun loses this share of the ambient light, so that
-// the shaded sides of a shape still differ.
-#define FAR_SIDE_DIMMING 0.2
-
 // The sine of the angle over which the horizon's colour gives way, above it and below it.
 #define ZENITH_SOFTNESS 0.55f
 #define GROUND_SOFTNESS 0.06f
+// In fog the horizon and the ground have its colour, which gives way more slowly. The zenith is
+// fogged as a surface this far away is.
+#define FOG_SOFTNESS 16.0f
+#define FOG_HEIGHT_CM 2000.0
 
 #define LEVEL_COSINE_MIN (1 - 1e-12)
 
 // Shade is lit by the sky, and so is a little blue. The sun makes up the rest of white.
 static const Vec3 SHADE_TINT = {0.95, 1, 1.08};
 
-ActorView shading_at_actor(const View *view, const Sky *sky, const Actor *actor)
+ActorView shading_at_actor(const View *view, const Sky *sky, LightModel light_model,
+                           const Actor *actor)
 {
     const Basis *axes = &actor->axes;
     PixelRays rays = view_rays(view);
@@ -136,12 +137,16 @@ ActorView shading_at_actor(const View *view, const Sky *sky, const Actor *actor)
         .terms = eye_ray_terms(&in_mesh.rays),
         .normal_scale = terms_of(normal_scale),
         .sun_terms = terms_of(sun_direction),
-        .rise_cm = vec3_mul((Vec3){axes->forward.z, axes->right.z, axes->up.z}, stretch),
-        .top_cm = actor->bounds.max.z - actor->pose.location_cm.z,
         .sun_direction = sun_direction,
         .ambient = sky->ambient,
-        .is_floor = shading_is_floor(view, actor),
+        .light_model = light_model,
+        .is_floor = light_model == LIGHT_PLANAR_SHADOWS && shading_is_floor(view, actor),
     };
+}
+
+Vec3 shading_ambient_tint(double ambient)
+{
+    return vec3_along((Vec3){1, 1, 1}, vec3_sub(SHADE_TINT, (Vec3){1, 1, 1}), 2 * (1 - ambient));
 }
 
 static uint8_t light_channel(uint8_t channel, double shade, double sunlight)
@@ -152,9 +157,8 @@ static uint8_t light_channel(uint8_t channel, double shade, double sunlight)
 // `facing` is the cosine of the angle between the face's normal and the sun.
 static PackedColor light_color(Color color, double ambient, double facing)
 {
-    Vec3 tint =
-        vec3_along((Vec3){1, 1, 1}, vec3_sub(SHADE_TINT, (Vec3){1, 1, 1}), 2 * (1 - ambient));
-    Vec3 shade = vec3_scale(tint, ambient * (1 + FAR_SIDE_DIMMING * lesser(facing, 0)));
+    Vec3 shade = vec3_scale(shading_ambient_tint(ambient),
+                            ambient * (1 + FAR_SIDE_DIMMING * lesser(facing, 0)));
     double sunlight = greater(facing, 0);
     return color_pack((Color){light_channel(color.r, shade.x, sunlight),
                               light_channel(color.g, shade.y, sunlight),
@@ -179,6 +183,12 @@ ShadedMaterial shading_material(const ActorView *seen, uint32_t index)
     if (uses_mesh_materials(actor)) {
         const MeshMaterial *own = &actor->mesh->materials[index];
         material = (ShadedMaterial){own->texture, color_tint(own->color, material.color)};
+        material.emissions[1] = (Emission){color_pack(own->emissive), own->emissive_texture};
+    }
+    material.emissions[0] = (Emission){color_pack(actor->material.emissive), material.texture};
+    if (seen->light_model == LIGHT_LAMPS) {
+        material.sunlit = material.shaded = material.far_side = color_pack(material.color);
+        return material;
     }
     material.sunlit = light_color(material.color, seen->ambient, 1);
     material.shaded = light_color(material.color, seen->ambient, 0);
@@ -195,14 +205,23 @@ static Vec3 flat_normal(const Actor *actor, Vec3 mesh_normal)
 static bool is_level_top(const ActorView *seen, Vec3 corner, Vec3 normal)
 {
     const Actor *actor = seen->actor;
-    return vec3_dot(seen->rise_cm, corner) >= seen->top_cm - LEVEL_TOLERANCE_CM &&
+    const Basis *axes = &actor->axes;
+    Vec3 rise_cm = vec3_mul((Vec3){axes->forward.z, axes->right.z, axes->up.z}, actor->stretch);
+    double top_cm = actor->bounds.max.z - actor->pose.location_cm.z;
+    return vec3_dot(rise_cm, corner) >= top_cm - LEVEL_TOLERANCE_CM &&
            basis_to_world(&actor->axes, flat_normal(actor, normal)).z >= LEVEL_COSINE_MIN;
 }
 
+// The normals of a triangle's corners, in the actor's axes.
+typedef struct CornerNormals {
+    Terms x, y, z;
+    Terms lengths; // negative if they are to be turned
+} CornerNormals;
+
 // Returns false if a corner has no normal. The corners' normals are turned to the side that is
 // seen, whichever way the triangle is wound.
-static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const Normal normals[3],
-                                Terms *facings)
+static bool find_corner_normals(const ActorView *seen, Vec3 seen_normal, const Normal normals[3],
+                                CornerNormals *corners)
 {
     Terms x = {normals[0].x, normals[1].x, normals[2].x, normals[2].x};
     Terms y = {normals[0].y, normals[1].y, normals[2].y, normals[2].y};
@@ -217,10 +236,69 @@ static bool find_corner_facings(const ActorView *seen, Vec3 seen_normal, const N
         lengths[i] = sqrtf(lengths[i]);
     Terms flat = terms_of(seen_normal) * seen->normal_scale;
     Terms agreements = x * flat[0] + y * flat[1] + z * flat[2];
-    Terms sun =
-        agreements[0] + agreements[1] + agreements[2] >= 0 ? seen->sun_terms : -seen->sun_terms;
-    *facings = (x * sun[0] + y * sun[1] + z * sun[2]) / lengths;
+    bool agrees = agreements[0] + agreements[1] + agreements[2] >= 0;
+    *corners = (CornerNormals){x, y, z, agrees ? lengths : -lengths};
     return true;
+}
+
+// Of the normal's part along a direction in the actor's axes.
+static inline Gradient normal_gradient(const Barycentrics *shares, const CornerNormals *corners,
+                                       Terms direction)
+{
+    Terms parts =
+        (corners->x * direction[0] + corners->y * direction[1] + corners->z * direction[2]) /
+        corners->lengths;
+    return gradient_between(shares, parts[0], parts[1], parts[2]);
+}
+
+static void shade_smoothly(const ActorView *seen, const Barycentrics *shares,
+                           const CornerNormals *corners, FaceShading *shading)
+{
+    if (seen->light_model != LIGHT_LAMPS) {
+        shading->kind = MATERIAL_SAMPLED;
+        shading->facing = normal_gradient(shares, corners, seen->sun_terms);
+        return;
+    }
+    const Basis *axes = &seen->actor->axes;
+    shading->is_smooth = true;
+    for (int i = 0; i < 3; i++) {
+        Vec3 world_axis = {vec3_axis(axes->forward, i), vec3_axis(axes->right, i),
+                           vec3_axis(axes->up, i)};
+        shading->normals[i] = normal_gradient(shares, corners, terms_of(world_axis));
+    }
+}
+
+// The normal is in the mesh's space.
+static void shade_flat(const ActorView *seen, Vec3 normal, FaceShading *shading)
+{
+    normal = flat_normal(seen->actor, normal);
+    if (seen->light_model == LIGHT_LAMPS) {
+        float in_world[3];
+        floats_from_vec3(basis_to_world(&seen->actor->axes, normal), in_world);
+        shading->normal = normal_pack(in_world);
+        return;
+    }
+    const ShadedMaterial *material = shading->material;
+    double facing = vec3_dot(normal, seen->sun_direction);
+    shading->facing = (Gradient){(float)facing};
+    if (material->texture)
+        return;
+    shading->colors[0] = light_color(material->color, seen->ambient, facing);
+    if (seen->light_model == LIGHT_SUN)
+        shading->colors[1] =
+            facing > 0 ? light_color(material->color, seen->ambient, -facing) : shading->colors[0];
+}
+
+static void tint_by_corners(const Barycentrics *shares, const Color corners[3],
+                            FaceShading *shading)
+{
+    Terms channels[3];
+    for (int i = 0; i < 3; i++)
+        channels[i] = (Terms){corners[i].r, corners[i].g, corners[i].b} / 255;
+    for (int i = 0; i < 3; i++)
+        shading->tint[i] = gradient_between(shares, channels[0][i], channels[1][i], channels[2][i]);
+    shading->is_tinted =
+        (color_pack(corners[0]) & color_pack(corners[1]) & color_pack(corners[2])) != 0xffffff;
 }
 
 void shading_face(const ActorView *seen, const ShadedMaterial *materials, const Face *face,
@@ -236,24 +314,26 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
     Barycentrics shares = barycentrics_of(&seen->terms, seen->in_mesh.eye, &plane);
 
     shading->material = material;
-    shading->kind = texture                          ? MATERIAL_SAMPLED
-                    : actor->material.checker_cm > 0 ? MATERIAL_CHECKER
-                                                     : MATERIAL_PLAIN;
+    bool has_pattern = actor->material.checker_cm > 0 && !material->emissions[1].texture;
+    shading->kind = texture ? MATERIAL_SAMPLED : has_pattern ? MATERIAL_CHECKER : MATERIAL_PLAIN;
     bool clamps = uses_mesh_materials(actor) && actor->mesh->materials[surface->material].clamps;
     shading->repeats = surface->has_uvs ? !clamps : actor->material.texture_cm > 0;
-    shading->receives_shadows = seen->is_floor && is_level_top(seen, plane.corner, normal);
+    shading->receives_shadows = seen->light_model == LIGHT_SUN ||
+                                (seen->is_floor && is_level_top(seen, plane.corner, normal));
+    shading->is_emissive = (material->emissions[0].color | material->emissions[1].color) != 0;
+    shading->is_smooth = shading->is_tinted = false;
+    shading->colors[0] = shading->colors[1] = material->shaded;
+    shading->facing = (Gradient){0};
+    if (actor->mesh->colors && !actor->material.texture)
+        tint_by_corners(&shares, actor->mesh->colors[face->triangle].corners, shading);
 
-    Terms facings;
+    CornerNormals corners;
     Normal posed[3];
-    const Normal *normals = mesh_normals(actor->mesh, surface, posed);
-    if (shading->kind != MATERIAL_CHECKER && find_corner_facings(seen, normal, normals, &facings)) {
-        shading->kind = MATERIAL_SAMPLED;
-        shading->facing = gradient_between(&shares, facings[0], facings[1], facings[2]);
-    } else {
-        double facing = vec3_dot(flat_normal(actor, normal), seen->sun_direction);
-        shading->facing = (Gradient){(float)facing};
-        shading->lit_color = texture ? 0 : light_color(material->color, seen->ambient, facing);
-    }
+    if (shading->kind != MATERIAL_CHECKER &&
+        find_corner_normals(seen, normal, mesh_normals(actor->mesh, surface, posed), &corners))
+        shade_smoothly(seen, &shares, &corners, shading);
+    else
+        shade_flat(seen, normal, shading);
 
     shading->mapping.width = texture ? (float)texture->width : 0;
     shading->mapping.height = texture ? (float)texture->height : 0;
@@ -289,17 +369,50 @@ void shading_ray_lengths(const View *view, RayLengths *lengths)
     memset(lengths->items + lengths->count, 0, ROW_PADDING * sizeof(float));
 }
 
+static const float *lengths_of_row(const View *view, const RayLengths *lengths, int y)
+{
+    return lengths->items + MIN(y, view->height - 1 - y) * view->width;
+}
+
+static double fog_depth_cm(const Fog *fog)
+{
+    return greater(fog->end_cm - fog->start_cm, FOG_DEPTH_MIN_CM);
+}
+
+static Color fogged_zenith(const Sky *sky)
+{
+    Color from = sky->zenith, to = sky->fog.color;
+    double share = clamp((FOG_HEIGHT_CM - sky->fog.start_cm) / fog_depth_cm(&sky->fog), 0, 1);
+    return (Color){(uint8_t)(from.r + (to.r - from.r) * share + 0.5),
+                   (uint8_t)(from.g + (to.g - from.g) * share + 0.5),
+                   (uint8_t)(from.b + (to.b - from.b) * share + 0.5)};
+}
+
 SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y)
 {
     double focal_px = view->pinhole.fx, above_px = view->pinhole.cy - (y + 0.5);
     double rise = view->axes.forward.z * focal_px + view->axes.up.z * above_px;
     float softness = rise >= 0 ? ZENITH_SOFTNESS : GROUND_SOFTNESS;
+    Color horizon = sky->horizon, far = rise >= 0 ? sky->zenith : sky->ground;
+    if (sky->fog.end_cm > 0) {
+        softness = FOG_SOFTNESS;
+        horizon = sky->fog.color;
+        far = rise >= 0 ? fogged_zenith(sky) : horizon;
+    }
     return (SkyRow){
-        .horizon_color = color_pack(sky->horizon),
-        .far_color = color_pack(rise >= 0 ? sky->zenith : sky->ground),
-        .lengths = lengths->items + MIN(y, view->height - 1 - y) * view->width,
+        .horizon_color = color_pack(horizon),
+        .far_color = color_pack(far),
+        .lengths = lengths_of_row(view, lengths, y),
         .rise = (float)fabs(rise),
         .gain = 256.5f * (1 + softness),
         .softness = softness,
     };
+}
+
+FogRow shading_fog_row(const View *view, const RayLengths *lengths, const Fog *fog, int y)
+{
+    double parts_per_cm = 256 / fog_depth_cm(fog);
+    return (FogRow){color_pack(fog->color), lengths_of_row(view, lengths, y),
+                    (float)(parts_per_cm / view->pinhole.fx),
+                    (float)(parts_per_cm * fog->start_cm - 0.5)};
 }

@@ -2,7 +2,7 @@
 // here, once for a face or a row, the kernels spread over pixels.
 #pragma once
 
-#include "common/render/kernels.h"
+#include "common/render/light_kernels.h"
 #include "common/render/view.h"
 
 // Perspective-correct interpolation. These are the screen-space gradients of a face: its depth, and
@@ -126,6 +126,13 @@ void map_checker(Mapping *mapping, const EyeRays *in_actor, const Actor *actor, 
 // How far a face may be from the level top of its actor, and still be part of it.
 #define LEVEL_TOLERANCE_CM 1e-3
 
+// How an image is lit.
+typedef enum LightModel {
+    LIGHT_PLANAR_SHADOWS, // version 1
+    LIGHT_SUN,            // each face is painted in its lit colour
+    LIGHT_LAMPS,          // faces are painted unlit, with their normals, and then each row is lit
+} LightModel;
+
 // An actor as one view sees it.
 typedef struct ActorView {
     const Actor *actor;
@@ -136,9 +143,8 @@ typedef struct ActorView {
     Vec3 sun_direction; // in its axes
     Terms sun_terms;    // the same
     double ambient;
-    bool is_floor;
-    Vec3 rise_cm;          // of each of the mesh's axes
-    double top_cm;         // above its origin
+    LightModel light_model;
+    bool is_floor;         // only in version 1
     size_t first_material; // among the visibility buffer's
 } ActorView;
 
@@ -154,12 +160,19 @@ typedef struct FaceShading {
     bool receives_shadows;
     bool repeats;                   // its texture; or else one copy is fitted to it
     const ShadedMaterial *material; // borrowed
-    PackedColor lit_color;
+    PackedColor colors[2];          // in the sun and in shadow, unless it is sampled
     Gradient facing;
     Mapping mapping;
+    bool is_tinted, is_emissive;
+    bool is_smooth; // under lamps: it has `normals`, and not `normal`
+    PackedNormal normal;
+    Gradient normals[3], tint[3];
 } FaceShading;
 
-ActorView shading_at_actor(const View *view, const Sky *sky, const Actor *actor);
+ActorView shading_at_actor(const View *view, const Sky *sky, LightModel light_model,
+                           const Actor *actor);
+// What the ambient light's share is multiplied by, for red, green and blue.
+Vec3 shading_ambient_tint(double ambient);
 // An actor has one for each material of its mesh, or just one.
 uint32_t shading_material_count(const Actor *actor);
 ShadedMaterial shading_material(const ActorView *seen, uint32_t index);
@@ -167,7 +180,7 @@ ShadedMaterial shading_material(const ActorView *seen, uint32_t index);
 void shading_face(const ActorView *seen, const ShadedMaterial *materials, const Face *face,
                   FaceShading *shading);
 
-// Whether shadows on its top could be seen.
+// Whether version 1's shadows on its top could be seen.
 static inline bool shading_is_floor(const View *view, const Actor *actor)
 {
     return (actor->flags & ACTOR_RECEIVES_SHADOW) && actor->bounds.max.z < view->eye_cm.z;
@@ -178,3 +191,4 @@ typedef Array(float) RayLengths;
 
 void shading_ray_lengths(const View *view, RayLengths *lengths);
 SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y);
+FogRow shading_fog_row(const View *view, const RayLengths *lengths, const Fog *fog, int y);

@@ -21,6 +21,9 @@ SIMD_TARGET static inline Floats most(Floats a, Floats b);
 SIMD_TARGET static inline Words least_word(Words a, Words b);
 SIMD_TARGET static inline Words most_word(Words a, Words b);
 SIMD_TARGET static inline Floats floor_of(Floats values);
+SIMD_TARGET static inline Floats square_root(Floats values);
+// None of them is NaN.
+SIMD_TARGET static inline float least_lane(Floats values);
 // A lane past the end of a run may hold anything, and then gives anything.
 SIMD_TARGET static inline Words truncated(Floats values);
 
@@ -37,6 +40,8 @@ SIMD_TARGET static inline Mask is_same(Words a, Words b);
 // From `first` up to `end`. None of the three is negative.
 SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t end);
 SIMD_TARGET static inline uint32_t bits_of(Mask mask);
+// Bits past the last lane are ignored.
+SIMD_TARGET static inline Mask mask_of(uint32_t bits);
 SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise);
 
 SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values);

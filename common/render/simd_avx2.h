@@ -50,6 +50,18 @@ SIMD_TARGET static inline Floats floor_of(Floats values)
     return _mm256_floor_ps(values);
 }
 
+SIMD_TARGET static inline Floats square_root(Floats values)
+{
+    return _mm256_sqrt_ps(values);
+}
+
+SIMD_TARGET static inline float least_lane(Floats values)
+{
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(values), _mm256_extractf128_ps(values, 1));
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+}
+
 SIMD_TARGET static inline Words truncated(Floats values)
 {
     return (Words)_mm256_cvttps_epi32(values);
@@ -96,6 +108,12 @@ SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t en
 SIMD_TARGET static inline uint32_t bits_of(Mask mask)
 {
     return (uint32_t)_mm256_movemask_ps((Floats)mask);
+}
+
+SIMD_TARGET static inline Mask mask_of(uint32_t bits)
+{
+    Words lanes = {1, 2, 4, 8, 16, 32, 64, 128};
+    return (lanes & (int32_t)bits) == lanes;
 }
 
 SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)

@@ -51,6 +51,16 @@ SIMD_TARGET static inline Floats floor_of(Floats values)
     return _mm512_floor_ps(values);
 }
 
+SIMD_TARGET static inline Floats square_root(Floats values)
+{
+    return _mm512_sqrt_ps(values);
+}
+
+SIMD_TARGET static inline float least_lane(Floats values)
+{
+    return _mm512_reduce_min_ps(values);
+}
+
 SIMD_TARGET static inline Words truncated(Floats values)
 {
     return (Words)_mm512_cvttps_epi32(values);
@@ -95,6 +105,11 @@ SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t en
 SIMD_TARGET static inline uint32_t bits_of(Mask mask)
 {
     return mask;
+}
+
+SIMD_TARGET static inline Mask mask_of(uint32_t bits)
+{
+    return (Mask)bits;
 }
 
 SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)

@@ -50,6 +50,17 @@ static inline Floats floor_of(Floats values)
     return (Floats)wasm_f32x4_floor((v128_t)values);
 }
 
+static inline Floats square_root(Floats values)
+{
+    return (Floats)wasm_f32x4_sqrt((v128_t)values);
+}
+
+static inline float least_lane(Floats values)
+{
+    Floats two = least(values, __builtin_shufflevector(values, values, 2, 3, 0, 1));
+    return MIN(two[0], two[1]);
+}
+
 static inline Words truncated(Floats values)
 {
     return wasm_i32x4_trunc_sat_f32x4((v128_t)values);
@@ -94,6 +105,12 @@ static inline Mask is_within(Words values, int32_t first, int32_t end)
 static inline uint32_t bits_of(Mask mask)
 {
     return wasm_i32x4_bitmask(mask);
+}
+
+static inline Mask mask_of(uint32_t bits)
+{
+    Words lanes = {1, 2, 4, 8};
+    return (lanes & (int32_t)bits) == lanes;
 }
 
 static inline Words choose(Mask mask, Words chosen, Words otherwise)

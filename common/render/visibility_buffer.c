@@ -31,14 +31,19 @@ static void make_buffer(VisibilityBuffer *vis_buffer, View view)
 {
     size_t row_stride =
         ((size_t)view.width + ROW_PADDING + LINE_PIXELS - 1) / LINE_PIXELS * LINE_PIXELS;
-    size_t pixel_count = row_stride * (size_t)view.height;
+    // Whole tiles, and a row of sky above and below them for their neighbours.
+    size_t pixel_count = row_stride * (size_t)(roundup(view.height, TILE_HEIGHT) + 2);
     array_reserve(&vis_buffer->inverse_depths, pixel_count + LINE_PIXELS);
     array_reserve(&vis_buffer->tags, pixel_count + LINE_PIXELS);
     Row first_row = {next_line(vis_buffer->inverse_depths.items),
                      next_line(vis_buffer->tags.items)};
     memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
     memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
-    vis_buffer->buffer = (Visibility){first_row, row_stride, view.width, view.height};
+    vis_buffer->buffer =
+        (Visibility){{first_row.inverse_depths + row_stride, first_row.tags + row_stride},
+                     row_stride,
+                     view.width,
+                     view.height};
 }
 
 void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
@@ -60,7 +65,7 @@ size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer)
            ARRAY_BYTES(&vis_buffer->ray_lengths) + ARRAY_BYTES(&vis_buffer->faces) +
            ARRAY_BYTES(&vis_buffer->levels) + ARRAY_BYTES(&vis_buffer->draw_order) +
            ARRAY_BYTES(&vis_buffer->actor_views) + ARRAY_BYTES(&vis_buffer->materials) +
-           poser_bytes(&vis_buffer->poser);
+           poser_bytes(&vis_buffer->poser) + shadows_bytes(&vis_buffer->shadows);
 }
 
 void visibility_buffer_free(VisibilityBuffer *vis_buffer)
@@ -74,6 +79,7 @@ void visibility_buffer_free(VisibilityBuffer *vis_buffer)
     array_free(&vis_buffer->actor_views);
     array_free(&vis_buffer->materials);
     poser_free(&vis_buffer->poser);
+    shadows_free(&vis_buffer->shadows);
 }
 
 static Tag next_tag(const VisibilityBuffer *vis_buffer)
@@ -100,7 +106,7 @@ static const ActorView *start_actor(ActorPass *pass)
         return seen;
     pass->has_started = true;
     pass->may_have_holes = cutout_may_apply(pass->actor);
-    *seen = shading_at_actor(&vis_buffer->view, pass->sky, pass->actor);
+    *seen = shading_at_actor(&vis_buffer->view, pass->sky, vis_buffer->light_model, pass->actor);
     seen->first_material = vis_buffer->materials.count;
     for (uint32_t i = 0; i < shading_material_count(pass->actor); i++)
         array_push(&vis_buffer->materials, shading_material(seen, i));
@@ -196,7 +202,8 @@ void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *sc
         }
         raster_mesh(&vis_buffer->rasteriser, &vis_buffer->view, actor->mesh, &pass.placement,
                     visitor);
-        if (isfinite(item->floor_cm) && next_tag(vis_buffer) > first_tag)
+        if (vis_buffer->light_model == LIGHT_PLANAR_SHADOWS && isfinite(item->floor_cm) &&
+            next_tag(vis_buffer) > first_tag)
             add_to_levels(vis_buffer, actor->bounds, first_tag);
     }
 }

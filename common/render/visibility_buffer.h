@@ -5,9 +5,10 @@
 #include "common/render/poser.h"
 #include "common/render/raster.h"
 #include "common/render/shading.h"
+#include "common/render/shadows.h"
 
-// Floors of one height. Their faces have tags from `first_tag` up to `end_tag`; any other face in
-// that range looks the same in shadow.
+// Only in version 1: floors of one height. Their faces have tags from `first_tag` up to `end_tag`;
+// any other face in that range looks the same in shadow.
 typedef struct FloorLevel {
     Bounds bounds; // shadows fall on its top
     Tag first_tag, end_tag;
@@ -29,12 +30,15 @@ typedef struct ResolveScratch {
     FaceShading slot_shadings[SHADING_CACHE_SLOTS];
     int run_ends[IMAGE_SIDE_MAX + ROW_PADDING];
     Samples samples;
-    PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
+    PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING], emission[IMAGE_SIDE_MAX + ROW_PADDING];
+    PackedNormal normals[IMAGE_SIDE_MAX + ROW_PADDING];
 } ResolveScratch;
 
 typedef struct VisibilityBuffer {
     const Kernels *kernels;
     const TexturingKernels *texturing;
+    const LightKernels *lighting;
+    LightModel light_model;
     int32_t render_version;
     View view;
     Visibility buffer; // over the next two
@@ -47,6 +51,7 @@ typedef struct VisibilityBuffer {
     Array(ActorView) actor_views; // by owner; only those of actors with a face are set
     Array(ShadedMaterial) materials;
     Poser poser;
+    Shadows shadows;
     Rasteriser rasteriser;
     ResolveScratch scratch;
 } VisibilityBuffer;
@@ -57,7 +62,9 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view);
 bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor);
 void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
-void visibility_buffer_draw_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
+void visibility_buffer_trace_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
+// In its place, for version 1.
+void visibility_buffer_draw_planar_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint16_t *segments);
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image);
 

@@ -6,6 +6,7 @@
 #include "common/scene/round_mesh.h"
 #include "common/sim/grab.h"
 #include "server/golden/golden.h"
+#include "server/golden/lit_test_scenes.h"
 #include "server/golden/test_bodies.h"
 #include "server/golden/test_meshes.h"
 #include "server/golden/test_rigs.h"
@@ -48,6 +49,13 @@ static void put_pixel_hash(Bytes *text, const Scene *scene, Camera camera, int w
     for (RenderPath path = RENDER_PATH_PORTABLE + 1; path <= render_best_path(); path++)
         if (pixel_hash(scene, camera, path, width, height, RENDER_VERSION) != hash)
             bytes_format(text, " (the %s path differs)", render_path_name(path));
+}
+
+// These hashes are the first release's, and never change.
+static void put_first_version(Bytes *text, const Scene *scene, Camera camera)
+{
+    bytes_format(text, " v1 %016" PRIx64,
+                 pixel_hash(scene, camera, render_best_path(), 320, 180, 1));
 }
 
 static void put_view(Bytes *text, const Scene *scene, Camera camera)
@@ -98,6 +106,7 @@ static void play(Bytes *text, World *world, const char *name, int64_t seed)
         if (frame % FRAMES_PER_LINE != 0)
             continue;
         bytes_format(text, "  frames %d states %016" PRIx64, frame, hasher_finish(&states));
+        put_first_version(text, &world->scene, pawn_camera(&world->pawns.items[0].state));
         put_view(text, &world->scene, pawn_camera(&world->pawns.items[0].state));
     }
     bytes_format(text, "  %d m, %d collisions, %d jumps, %d hits, %d misses\n",
@@ -136,8 +145,9 @@ static void show_textures(Bytes *text)
     pose_at_random(add_solid(&scene, torus, (Vec3){400, 400, 150}, (Vec3){200, 200, 200}), &random);
     for (int view = 0; view < 4; view++) {
         bytes_format(text, "  view %d", view);
-        put_view(text, &scene,
-                 (Camera){{250 - 100 * view, 250 - 90 * view, 160 + 200 * view}, -10 * view, 45});
+        Camera camera = {{250 - 100 * view, 250 - 90 * view, 160 + 200 * view}, -10 * view, 45};
+        put_first_version(text, &scene, camera);
+        put_view(text, &scene, camera);
     }
     scene_free(&scene);
     mesh_destroy(torus);
@@ -192,6 +202,26 @@ static void show_cutouts(Bytes *text)
         bytes_format(text, "  view %d", view);
         put_view(text, &scene,
                  (Camera){{330 - 150 * view, 330 - 140 * view, 160 + 250 * view}, -20 * view, 45});
+    }
+    scene_free(&scene);
+    mesh_destroy(torus);
+    texture_destroy(disc);
+}
+
+// Lamps and every kind of caster, with emission and vertex colours. The last views have fog.
+static void show_lamps(Bytes *text)
+{
+    Texture *disc = texture_disc(45, (Color){240, 240, 240});
+    Mesh *torus = glowing_torus(disc);
+    Scene scene;
+    scene_init(&scene);
+    build_lit_rooms(&scene, 1, torus);
+    bytes_format(text, "\nlamps\n");
+    for (int view = 0; view < 4; view++) {
+        if (view >= 2)
+            scene.sky.fog = (Fog){{90, 100, 120}, 100, 1500 * view - 2000};
+        bytes_format(text, "  view %d", view);
+        put_view(text, &scene, (Camera){{-150 + 200 * view, -150, 170}, -15, 45 + 15 * view});
     }
     scene_free(&scene);
     mesh_destroy(torus);
@@ -311,6 +341,7 @@ void golden_play_worlds(Bytes *text)
     show_textures(text);
     show_cutouts(text);
     show_poses(text);
+    show_lamps(text);
     play_bodies(text, torus);
     mesh_destroy(torus);
 }

@@ -24,6 +24,7 @@ BASE_MODULES = [
     "error",
     "hash",
     "hash_avx2",
+    "map",
     "maths",
     "memory",
     "cpu_features",

@@ -163,8 +163,9 @@ TEST(segmentation_names_the_actor_that_each_ray_meets)
     image_free(&image);
 }
 
-TEST(shadows_fall_where_a_ray_to_the_sun_is_blocked)
+TEST(version_1_shadows_fall_on_floors_where_a_ray_to_the_sun_is_blocked)
 {
+    renderer_set_version(renderer, 1);
     Random random = random_seeded(3, 0);
     Image shaded = image_create(67, 45), bare = image_create(67, 45);
     int counts[2] = {0};
@@ -204,10 +205,12 @@ TEST(shadows_fall_where_a_ray_to_the_sun_is_blocked)
     assert_true(counts[false] > 10000 && counts[true] > 1000);
     image_free(&shaded);
     image_free(&bare);
+    renderer_set_version(renderer, RENDER_VERSION);
 }
 
-TEST(shadows_fall_on_a_floor_of_many_boxes_at_several_heights)
+TEST(version_1_shadows_fall_on_a_floor_of_many_boxes_at_several_heights)
 {
+    renderer_set_version(renderer, 1);
     Random random = random_seeded(7, 0);
     Image shaded = image_create(67, 45), bare = image_create(67, 45);
     Scene scene, unshaded;
@@ -240,6 +243,7 @@ TEST(shadows_fall_on_a_floor_of_many_boxes_at_several_heights)
     scene_free(&unshaded);
     image_free(&shaded);
     image_free(&bare);
+    renderer_set_version(renderer, RENDER_VERSION);
 }
 
 typedef struct Tally {
@@ -469,8 +473,8 @@ int main(void)
         cmocka_unit_test(depth_agrees_with_rays_on_the_range),
         cmocka_unit_test(depth_agrees_with_rays_on_turned_and_mirrored_meshes_far_from_the_origin),
         cmocka_unit_test(segmentation_names_the_actor_that_each_ray_meets),
-        cmocka_unit_test(shadows_fall_where_a_ray_to_the_sun_is_blocked),
-        cmocka_unit_test(shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
+        cmocka_unit_test(version_1_shadows_fall_on_floors_where_a_ray_to_the_sun_is_blocked),
+        cmocka_unit_test(version_1_shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
         cmocka_unit_test(the_focal_length_spans_the_field_of_view),
         cmocka_unit_test(depth_agrees_with_rays_at_every_field_of_view),

@@ -344,6 +344,7 @@ TEST(smooth_light_follows_the_true_surface_however_it_is_stretched_or_wound)
         scene.actors.count = 0;
         Actor *actor =
             add(muddled, (Vec3){i % 2 ? 300 : 600, 0, 0}, (Vec3){300, 300, 300}, (Material){WHITE});
+        actor->flags &= ~(uint32_t)ACTOR_CASTS_SHADOW;
         pose_at_random(actor, &random);
         draw(AT_ORIGIN);
         for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
@@ -392,9 +393,14 @@ TEST(an_open_mesh_casts_a_shadow_on_a_textured_floor_whichever_way_it_faces)
         turn_actor(add(mesh, (Vec3){20, 40, 100}, (Vec3){20, 20, 1}, (Material){WHITE}),
                    (Vec3){180 * (i % 2), 0, 0});
         draw((Camera){{0, 0, 0}, -90, 0});
-        for (int y = 10; y < 35; y++)
-            for (int x = 100; x < 140; x++)
-                assert_color_at(x, y, ((Color){0, y >= 15 && x >= 110 && x < 130 ? 128 : 255, 0}));
+        // A texel of its shadow map is two pixels wide.
+        for (int y = 10; y < 35; y++) {
+            for (int x = 100; x < 140; x++) {
+                double inside_px = 10 - greater(fabs(y - 24.5), fabs(x - 119.5));
+                if (fabs(inside_px) > 2)
+                    assert_color_at(x, y, ((Color){0, inside_px > 0 ? 102 : 255, 0}));
+            }
+        }
         mesh_destroy(mesh);
     }
 }

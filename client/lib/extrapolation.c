@@ -75,7 +75,8 @@ void extrapolator_update(Extrapolator *extrapolator, const Scene *scene, const S
     }
     array_for_each (change, &snapshot->actors) {
         const Actor *actor = scene_actor(scene, change->id);
-        if (!actor && change->id < scene->next_id)
+        uint32_t flags = actor ? actor->flags : (uint32_t)change->body.flags;
+        if ((!actor && change->id < scene->next_id) || (flags & ACTOR_EFFECT))
             continue;
         Pose shown = actor && frames > 0 ? actor->pose : change->pose;
         estimate_velocity(find_or_add(extrapolator, change->id, shown), change->pose, frames);

@@ -2,12 +2,14 @@
 
 #include "client/lib/client.h"
 #include "common/base/clock.h"
+#include "common/scene/shot_shapes.h"
 #include "common/sim/movement.h"
 
 // A correction has all but faded after three times this.
 #define FADE_NS (80 * NS_PER_MS)
 // Smoothing a larger correction would pass through walls.
 #define SMOOTHING_MAX_CM 300.0
+#define FOLLOWS_PAWN (ACTOR_PAWN | ACTOR_SHOT_FLASH)
 #define STALE_NS (250 * NS_PER_MS)
 
 // Returns ACTOR_NONE unless the world is shared.
@@ -15,6 +17,15 @@ static ActorId own_body(const SimtraceSeat *seat)
 {
     SimtracePawn own;
     return simtrace_own_pawn(seat, &own) ? own.body_actor : ACTOR_NONE;
+}
+
+// Returns NULL until there is a snapshot.
+static const PawnSnapshot *own_pawn(const SimtraceSeat *seat)
+{
+    array_for_each (pawn, &seat->latest_snapshot.pawns)
+        if (pawn->id == seat->joined.pawn)
+            return pawn;
+    return NULL;
 }
 
 static void interpolate_others(LocalPlayer *local_player, int64_t elapsed_ns)
@@ -126,12 +137,15 @@ Camera local_player_camera(const LocalPlayer *local_player)
 static void show_bodies(const LocalPlayer *local_player, Scene *shown)
 {
     ActorId own = own_body(local_player->seat);
+    const PawnSnapshot *pawn = own_pawn(local_player->seat);
     array_for_each (actor, &shown->actors) {
+        if (pawn && pawn->has_flash && actor->id == pawn->flash)
+            continue;
         const Actor *earlier = scene_actor(local_player->past, actor->id);
-        bool was_body = earlier && (earlier->flags & ACTOR_PAWN);
+        bool was_body = earlier && (earlier->flags & FOLLOWS_PAWN);
         if (was_body && actor->id != own)
             *actor = *earlier;
-        else if (was_body || (actor->flags & ACTOR_PAWN))
+        else if (was_body || (actor->flags & FOLLOWS_PAWN))
             actor->flags &= ~(uint32_t)(ACTOR_VISIBLE | ACTOR_CASTS_SHADOW);
     }
 }
@@ -139,7 +153,9 @@ static void show_bodies(const LocalPlayer *local_player, Scene *shown)
 const Scene *local_player_scene(const LocalPlayer *local_player)
 {
     SimtraceSeat *seat = local_player->seat;
-    if (seat->extrapolator.list.count == 0 && !local_player->past &&
+    const PawnSnapshot *own = own_pawn(seat);
+    bool is_flashing = own && own->flash_distance_cm > 0;
+    if (seat->extrapolator.list.count == 0 && !is_flashing && !local_player->past &&
         !scene_has_animation(&seat->scene))
         return &seat->scene;
     Scene *shown = &seat->shown_scene;
@@ -159,5 +175,10 @@ const Scene *local_player_scene(const LocalPlayer *local_player)
     }
     if (local_player->past)
         show_bodies(local_player, shown);
+    // The predicted view is ahead of the snapshot, and a running pawn would overtake its flash.
+    Actor *flash = is_flashing ? scene_actor(shown, own->flash) : NULL;
+    if (flash)
+        actor_set_pose(flash,
+                       flash_pose(local_player_camera(local_player), own->flash_distance_cm));
     return shown;
 }

@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include "common/scene/shot_shapes.h"
+
 static Cursor array_of_at_most(Cursor *cursor, uint32_t count)
 {
     Cursor items = cursor_array(cursor);
@@ -43,13 +45,29 @@ static Color read_color(Cursor *cursor)
 // What was added after the first release comes last in its array, where older readers ignore it,
 // and is left out unless it is set, so that a scene without it keeps its bytes.
 
-static void put_pose(Bytes *out, const Pose *pose, Posture posture)
+// A scene's numbers are all doubles, because its bytes are hashed. A snapshot's are short.
+typedef void PutNumber(Bytes *out, double number);
+
+// In 1, 5 or 9 bytes, whichever is the fewest that lose nothing.
+static void put_short_number(Bytes *out, double number)
 {
-    wire_put_array(out, posture ? 11 : 10);
-    wire_put_vec3(out, pose->location_cm);
-    wire_put_vec3(out, (Vec3){pose->rotation.x, pose->rotation.y, pose->rotation.z});
-    wire_put_double(out, pose->rotation.w);
-    wire_put_vec3(out, pose->scale);
+    if ((number == 0 && !signbit(number)) || number == 1)
+        wire_put_int(out, number == 1);
+    else if ((float)number == number)
+        wire_put_float(out, (float)number);
+    else
+        wire_put_double(out, number);
+}
+
+static void put_pose(Bytes *out, const Pose *pose, Posture posture, PutNumber *put_number)
+{
+    Vec3 at = pose->location_cm, scale = pose->scale;
+    Quat turn = pose->rotation;
+    const double numbers[] = {at.x,   at.y,   at.z,    turn.x,  turn.y,
+                              turn.z, turn.w, scale.x, scale.y, scale.z};
+    wire_put_array(out, COUNT_OF(numbers) + (posture != 0));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        put_number(out, numbers[i]);
     if (posture)
         wire_put_int(out, posture);
 }
@@ -124,7 +142,8 @@ static Animation read_animation(Cursor *cursor)
     return animation;
 }
 
-static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose, Posture posture)
+static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose, Posture posture,
+                      PutNumber *put_number)
 {
     size_t optional = animation_is_set(&body->animation) ? 4
                       : body->light.radius_cm > 0        ? 3
@@ -134,7 +153,7 @@ static void put_actor(Bytes *out, const ActorBody *body, const Pose *pose, Postu
     wire_put_text(out, body->name);
     wire_put_text(out, body->mesh);
     put_point(out, body->size_cm);
-    put_pose(out, pose, posture);
+    put_pose(out, pose, posture, put_number);
     wire_put_int(out, body->flags);
     wire_put_int(out, body->rgb);
     wire_put_double(out, body->checker_cm);
@@ -224,7 +243,7 @@ void scene_put(Bytes *out, const Scene *scene)
     wire_put_array(out, scene->actors.count);
     array_for_each (actor, &scene->actors) {
         ActorBody body = actor_body(actor);
-        put_actor(out, &body, &actor->pose, actor->posture);
+        put_actor(out, &body, &actor->pose, actor->posture, wire_put_double);
     }
     wire_put_text(out, "starts");
     wire_put_array(out, scene->starts.count);
@@ -304,27 +323,26 @@ void scene_hash_of(Span bytes, char hash[SCENE_HASH_SIZE])
     sodium_bin2hex(hash, SCENE_HASH_SIZE, digest, sizeof digest);
 }
 
-// Each number takes 5 bytes if that loses nothing, and otherwise 9.
 static void put_pawn(Bytes *out, const PawnSnapshot *pawn)
 {
     const PawnState *state = &pawn->state;
     Vec3 at = state->position_cm, going = state->velocity_cm_s;
     const double numbers[] = {at.x,           at.y,    at.z,    state->pitch_deg,
                               state->yaw_deg, going.x, going.y, going.z};
-    wire_put_array(out, COUNT_OF(numbers) + (pawn->posture ? 6 : 5));
+    wire_put_array(out, COUNT_OF(numbers) + (pawn->has_flash ? 8 : pawn->posture ? 6 : 5));
     wire_put_int(out, pawn->id);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        if ((float)numbers[i] == numbers[i])
-            wire_put_float(out, (float)numbers[i]);
-        else
-            wire_put_double(out, numbers[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        put_short_number(out, numbers[i]);
     wire_put_bool(out, state->grounded);
     wire_put_int(out, pawn->body);
     wire_put_int(out, pawn->team);
     wire_put_int(out, pawn->health);
-    if (pawn->posture)
+    if (pawn->posture || pawn->has_flash)
         wire_put_int(out, pawn->posture);
+    if (pawn->has_flash) {
+        wire_put_int(out, pawn->flash);
+        wire_put_int(out, pawn->flash_distance_cm);
+    }
 }
 
 static void put_scores(Bytes *out, const int32_t scores[TEAMS_MAX])
@@ -350,9 +368,9 @@ void snapshot_put(Bytes *out, const Snapshot *snapshot)
         bool has_body = actor->body.mesh[0];
         wire_put_array(out, 2 + has_body);
         wire_put_int(out, actor->id);
-        put_pose(out, &actor->pose, actor->posture);
+        put_pose(out, &actor->pose, actor->posture, put_short_number);
         if (has_body)
-            put_actor(out, &actor->body, &actor->pose, actor->posture);
+            put_actor(out, &actor->body, &actor->pose, actor->posture, put_short_number);
     }
     put_scores(out, snapshot->scores);
     if (is_complete) {
@@ -374,6 +392,10 @@ static void read_pawn(Cursor *pawns, PawnSnapshot *pawn)
     pawn->team = (int32_t)cursor_int(&items, 0, TEAMS_MAX);
     pawn->health = (int32_t)cursor_int(&items, INT32_MIN, INT32_MAX);
     pawn->posture = read_posture(&items);
+    pawn->has_flash = items.remaining > 0;
+    pawn->flash = pawn->has_flash ? (ActorId)cursor_int(&items, 0, ACTOR_ID_MAX) : ACTOR_NONE;
+    pawn->flash_distance_cm =
+        pawn->has_flash ? (int32_t)cursor_int(&items, 0, FLASH_DISTANCE_MAX_CM) : 0;
 }
 
 void snapshot_read(Cursor *cursor, Snapshot *snapshot)

@@ -33,9 +33,10 @@ typedef enum ActorFlag {
     ACTOR_PASSABLE = 1 << 9, // in place of ACTOR_BLOCKS_PAWNS, while a body is held or in a pawn
     ACTOR_LIGHTWEIGHT = 1 << 10,     // a body that clients expect a pawn to push aside
     ACTOR_EMITS_OWN_COLOR = 1 << 11, // its emissive colour follows its colour
-    ACTOR_EFFECT = 1 << 12,          // a shot's flash or mark, which scripts never see
+    ACTOR_SHOT_FLASH = 1 << 12,
     ACTOR_CHARACTER = 1 << 13, // it walks as a pawn does, and is ACTOR_PASSABLE if it is solid
     ACTOR_DOOR = 1 << 14,      // a body on an upright hinge, which routes lead through
+    ACTOR_SHOT_MARK = 1 << 15,
 } ActorFlag;
 
 static inline uint32_t actor_flags_passable(uint32_t flags)
@@ -49,6 +50,8 @@ static inline uint32_t actor_flags_styled(uint32_t flags)
     return flags & ACTOR_PASSABLE ? (flags ^ ACTOR_PASSABLE) | ACTOR_BLOCKS_PAWNS : flags;
 }
 
+// Scripts never see these, and clients never smooth their moves.
+#define ACTOR_EFFECT (ACTOR_SHOT_FLASH | ACTOR_SHOT_MARK)
 #define ACTOR_SOLID (ACTOR_BLOCKS_PAWNS | ACTOR_BLOCKS_SHOTS | ACTOR_VISIBLE | ACTOR_CASTS_SHADOW)
 
 typedef struct Pose {

@@ -7,6 +7,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
+#include "common/scene/shot_shapes.h"
 #include "common/scene/skinning.h"
 
 #define LEAF_TRIANGLES_MAX 8
@@ -54,7 +55,10 @@ const Mesh *mesh_built_in(const char *name)
         return &MESH_BOX;
     if (text_equal(name, PAWN_MESH_NAME))
         return pawn_mesh();
-    return text_equal(name, MESH_RAMP.name) ? &MESH_RAMP : round_mesh_find(name);
+    if (text_equal(name, MESH_RAMP.name))
+        return &MESH_RAMP;
+    const Mesh *round = round_mesh_find(name);
+    return round ? round : shot_mesh_find(name);
 }
 
 typedef struct SortedTriangle {

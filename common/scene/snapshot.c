@@ -1,5 +1,7 @@
 #include "common/scene/snapshot.h"
 
+#include "common/scene/shot_shapes.h"
+
 void snapshot_free(Snapshot *snapshot)
 {
     array_free(&snapshot->pawns);
@@ -79,6 +81,19 @@ static void destroy_unlisted(const Snapshot *snapshot, Scene *scene)
     }
 }
 
+static bool follow_pawn(Scene *scene, const PawnSnapshot *pawn, const AssetSet *assets)
+{
+    if (pawn->has_flash) {
+        ActorSnapshot flash = {pawn->flash, pawn_flash_pose(&pawn->state, pawn->flash_distance_cm)};
+        if (!apply_change(scene, &flash, assets))
+            return false;
+    }
+    if (pawn->body == ACTOR_NONE)
+        return true;
+    ActorSnapshot body = {pawn->body, pawn_body_pose(&pawn->state), .posture = pawn->posture};
+    return apply_change(scene, &body, assets);
+}
+
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets)
 {
     scene->clock_frames = snapshot->world_frame;
@@ -88,11 +103,7 @@ bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *asse
         if (!apply_change(scene, change, assets))
             return false;
     array_for_each (pawn, &snapshot->pawns)
-        if (pawn->body != ACTOR_NONE &&
-            !scene_apply(scene,
-                         &(ActorSnapshot){pawn->body, pawn_body_pose(&pawn->state),
-                                          .posture = pawn->posture},
-                         assets))
+        if (!follow_pawn(scene, pawn, assets))
             return false;
     return true;
 }
@@ -115,6 +126,12 @@ Pose pawn_body_pose(const PawnState *pawn)
     return (Pose){seen.position_cm,
                   {0, 0, without_negative_zero(turn.z), without_negative_zero(turn.w)},
                   {1, 1, 1}};
+}
+
+Pose pawn_flash_pose(const PawnState *pawn, int32_t distance_cm)
+{
+    PawnState seen = pawn_as_seen(pawn);
+    return flash_pose(pawn_camera(&seen), distance_cm);
 }
 
 Camera pawn_camera(const PawnState *pawn)

@@ -12,6 +12,11 @@ typedef struct PawnSnapshot {
     ActorId body;         // which follows `state`; ACTOR_NONE unless the world is shared
     int32_t team, health; // as its scenario has set them, or 0
     Posture posture;      // of its body
+
+    // Its muzzle flash, which follows `state` too.
+    bool has_flash;
+    ActorId flash;
+    int32_t flash_distance_cm;
 } PawnSnapshot;
 
 typedef struct Snapshot {
@@ -33,13 +38,16 @@ const PawnState *snapshot_find_pawn(const Snapshot *snapshot, PawnId id);
 // above all earlier ones. Before one is added, destroyed ones may be removed.
 bool scene_apply(Scene *scene, const ActorSnapshot *change, const AssetSet *assets);
 // The same for each of the snapshot's actors, up to the first that fails, and for its pawns'
-// bodies, and sets the scene's clock. It removes no actor: call scene_compact between snapshots.
+// bodies and flashes, and sets the scene's clock. It removes no actor: call scene_compact between
+// snapshots.
 bool snapshot_apply(const Snapshot *snapshot, Scene *scene, const AssetSet *assets);
 
 // How others see a pawn: rounded to float32, so that a full match fits one datagram.
 PawnState pawn_as_seen(const PawnState *pawn);
 // It is the same for a pawn and for how it is seen.
 Pose pawn_body_pose(const PawnState *pawn);
+// Likewise. A distance of 0 hides it.
+Pose pawn_flash_pose(const PawnState *pawn, int32_t distance_cm);
 
 Camera pawn_camera(const PawnState *pawn);
 

@@ -466,6 +466,7 @@ void world_step(World *world, const Action *actions)
     separate_teleported_pawns(world);
     lag_compensation_follow_pawns(world);
     attachments_follow(world);
+    shot_effects_update(world);
     world->is_stepping = false;
     hash_changes(world);
     world->state_hash = hash_state(world);

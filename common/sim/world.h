@@ -13,6 +13,7 @@
 #include "common/sim/attachments.h"
 #include "common/sim/characters.h"
 #include "common/sim/moving_platforms.h"
+#include "common/sim/shot_effects.h"
 
 #define SHOT_RANGE_CM 10000.0
 #define PAWN_ALL (-1)
@@ -63,6 +64,7 @@ typedef struct Pawn {
     Vec3 move_start_cm; // where its own move began
 
     Grab grab;
+    PawnFlash flash;
 
     // In a shared world.
     ActorId body;                                      // otherwise ACTOR_NONE
@@ -167,6 +169,7 @@ struct World {
     Array(ActorId) passable_bodies;
     Attachments attachments;
     Characters characters;
+    ShotEffects shot_effects;
     int64_t physics_excess; // work that it has done beyond its allowance
     bool is_physics_behind; // it has passed a limit, and has had some excess ever since
     // Of the latest step.
@@ -203,6 +206,8 @@ void world_end_pawn(World *world, PawnId id, EndReason reason);
 // For listeners. Lengths and poses must be sound (scene.h). Spawning moves the actors in memory.
 
 void world_move_actor(World *world, ActorId id, Pose pose);
+// For a shot's flash or mark, whose move nothing can meet.
+void world_place_effect(World *world, ActorId id, Pose pose);
 // Says that the move just made was a jump, which meets nothing on its way.
 void world_mark_teleport(World *world, ActorId id);
 // The id that the next actor will get, or ACTOR_NONE if the world is full.

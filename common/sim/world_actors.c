@@ -62,6 +62,13 @@ void world_move_actor(World *world, ActorId id, Pose pose)
     world_set_actor_pose(world, id, pose);
 }
 
+void world_place_effect(World *world, ActorId id, Pose pose)
+{
+    mark_changed(world, id)->path_start_cm = pose.location_cm;
+    scene_move(&world->scene, id, without_negative_zeros(pose));
+    actor_move_delegate_broadcast(&world->on_actor_changed, &(ActorMove){world, id});
+}
+
 void world_mark_teleport(World *world, ActorId id)
 {
     MovedActor *moved = mark_changed(world, id);
@@ -245,7 +252,8 @@ void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, 
             array_push(&snapshot->pawns,
                        (PawnSnapshot){pawn->id, is_exact ? pawn->state : pawn_as_seen(&pawn->state),
                                       pawn->body, pawn->team, pawn->health,
-                                      body ? body->posture : 0});
+                                      body ? body->posture : 0, pawn->flash.exists,
+                                      pawn->flash.actor, pawn->flash.distance_cm});
     }
     const Scene *scene = &world->scene;
     bool is_complete = since_frame < world->removed_frame;
@@ -253,13 +261,15 @@ void world_snapshot_for(const World *world, PawnId viewer, int32_t since_frame, 
     snapshot->complete_end = is_complete ? scene->next_id : 0;
     since_frame = is_complete ? -1 : since_frame;
     array_for_each (moved, &world->moved_actors) {
+        if (moved->frame <= since_frame)
+            continue;
         uint32_t flags = scene_actor(scene, moved->id)->flags;
         // One that this frame's shot has destroyed is listed, so that the shooter can name it.
         if (is_complete && (flags & ACTOR_DESTROYED) && moved->id >= scene->built_count &&
             moved->frame < world->frame)
             continue;
-        // A body's moves follow from its pawn.
-        if ((flags & ACTOR_PAWN ? moved->body_frame : moved->frame) > since_frame)
+        // The moves of a body and of a flash follow from their pawn.
+        if (!(flags & (ACTOR_PAWN | ACTOR_SHOT_FLASH)) || moved->body_frame > since_frame)
             array_push(&snapshot->actors, world_actor_snapshot(world, moved, since_frame));
     }
 }

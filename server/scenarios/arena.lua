@@ -86,6 +86,7 @@ end
 function Build(World, seed, params)
   World:SetMatchSize(params.pawns)
   World:SetTimeLimit(params.seconds)
+  World:ShowShots()
 
   local front = HALF_LENGTH - BASE_DEPTH
   block("floor", FLOOR, -front, -HALF_WIDTH, -20, front, HALF_WIDTH, 0)

@@ -3,6 +3,7 @@
 #include "common/asset/asset_cache.h"
 #include "common/base/text.h"
 #include "common/scene/round_mesh.h"
+#include "common/scene/shot_shapes.h"
 #include "common/sim/grab.h"
 #include "common/sim/tasks.h"
 #include "proto/messages/task_messages.h"
@@ -68,8 +69,27 @@ static bool has_newer_built_ins(const Scene *scene)
     return false;
 }
 
-// Copies a complete snapshot, and lists each actor that it leaves out as a destroyed box.
-static const Snapshot *fill_gaps(const Snapshot *snapshot, Snapshot *dense)
+static bool has_shot_meshes(const Snapshot *snapshot)
+{
+    array_for_each (actor, &snapshot->actors)
+        if (shot_mesh_find(actor->body.mesh))
+            return true;
+    return false;
+}
+
+// It gets a mark as a thin box. It could not move a flash with its pawn, so that is not visible.
+static ActorSnapshot without_shot_mesh(ActorSnapshot actor)
+{
+    if (shot_mesh_find(actor.body.mesh))
+        TEXT_COPY(actor.body.mesh, MESH_BOX.name);
+    if (actor.body.flags & ACTOR_SHOT_FLASH)
+        actor.body.flags &= ~ACTOR_VISIBLE;
+    return actor;
+}
+
+// Copies a snapshot without its shots' meshes. If it is complete, this lists each actor that it
+// leaves out as a destroyed box.
+static const Snapshot *make_dense(const Snapshot *snapshot, Snapshot *dense)
 {
     Snapshot own = *dense;
     *dense = *snapshot;
@@ -83,9 +103,9 @@ static const Snapshot *fill_gaps(const Snapshot *snapshot, Snapshot *dense)
                           pose_at((Vec3){0, 0, 0}),
                           {.mesh = "box", .size_cm = {1, 1, 1}, .flags = ACTOR_DESTROYED}};
     array_for_each (actor, &snapshot->actors) {
-        for (; gone.id < actor->id; gone.id++)
+        for (; snapshot->complete_end > 0 && gone.id < actor->id; gone.id++)
             array_push(&dense->actors, gone);
-        array_push(&dense->actors, *actor);
+        array_push(&dense->actors, without_shot_mesh(*actor));
         gone.id = MAX(gone.id, actor->id + 1);
     }
     for (; gone.id < snapshot->complete_end; gone.id++)
@@ -117,8 +137,8 @@ void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapsh
         connection->is_outdated |= has_large_ids(snapshot) || names_newer_built_ins(snapshot);
         if (connection->is_outdated)
             return;
-        if (snapshot->complete_end > 0)
-            snapshot = fill_gaps(snapshot, &connection->set->dense);
+        if (snapshot->complete_end > 0 || has_shot_meshes(snapshot))
+            snapshot = make_dense(snapshot, &connection->set->dense);
     }
     Bytes *entry = &connection->set->entry;
     step.seat = subscriber->number;

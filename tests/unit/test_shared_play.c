@@ -17,6 +17,7 @@ static const char YARD[] =
     "  World:AddStart(FVector.new(1000, 0, 96), 180)\n"
     "  World:AddStart(FVector.new(0, 0, 96), 0)\n"
     "  World:SetTimeLimit(60)\n"
+    "  World:ShowShots()\n"
     "end";
 
 static const char WEDGE[] =
@@ -210,7 +211,8 @@ TEST(a_step_of_sixteen_moving_pawns_fits_one_unreliable_datagram)
     }
     print_message("a step takes %zu bytes\n", clients[0]->largest_unreliable_bytes);
     assert_int_equal(clients[0]->snapshot.pawns.count, 16);
-    assert_int_equal(clients[0]->unreliable_packets - unreliable_before, 50);
+    // But for the one in which their shots first meet the floor, and leave a burst of marks.
+    assert_in_range(clients[0]->unreliable_packets - unreliable_before, 49, 50);
     assert_true(clients[0]->largest_unreliable_bytes <= BATCH_MAX_BYTES);
     fixture_destroy(fixture);
 }

@@ -3,6 +3,7 @@
 #include "client/dataset/draw/scene_playback.h"
 #include "client/util/json_safe.h"
 #include "common/codec/scene_codec.h"
+#include "common/scene/shot_shapes.h"
 
 #define ACTORS_MAX 500
 #define CHANGES_MAX 2000
@@ -74,12 +75,21 @@ typedef struct ChangeLog {
     ActorId shown_end;
 } ChangeLog;
 
+// By its name, because only a row with a body has flags.
+static bool is_shot_effect(const ActorRow *row)
+{
+    const char *name = row->change.body.name;
+    return strncmp(name, SHOT_FLASH_NAME "_", sizeof SHOT_FLASH_NAME) == 0 ||
+           strncmp(name, SHOT_MARK_NAME "_", sizeof SHOT_MARK_NAME) == 0;
+}
+
 static bool count_actor_rows(ChangeLog *log, FrameRange range, int64_t *count, Error *error)
 {
     while (range.first < range.end) {
         if (!episode_read_match(log->episode, MATCH_ACTORS, &range, &log->rows, error))
             return false;
-        *count += (int64_t)log->rows.actors.count;
+        array_for_each (row, &log->rows.actors)
+            *count += !is_shot_effect(row);
     }
     return true;
 }
@@ -96,6 +106,8 @@ static bool log_frame(ChangeLog *log, int32_t frame, Error *error)
             break;
         ActorId id = row->change.id;
         const Actor *actor = scene_actor(scene, id);
+        if (actor && actor->flags & ACTOR_EFFECT)
+            continue;
         json_t *seen = actor && actor->flags & ACTOR_VISIBLE ? actor_json(id, actor) : json_null();
         json_array_append_new(log->changes, json_pack("[iio]", frame, id, seen));
         log->shown_end = MAX(log->shown_end, id + 1);

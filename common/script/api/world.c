@@ -163,6 +163,7 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"SpawnCapsule", spawn_capsule},
     {"SpawnCylinder", spawn_cylinder},
     {"SpawnLight", spawn_light},
+    {"ShowShots", setting_show_shots},
     {"SetFog", setting_set_fog},
     {"Sweep", query_sweep},
     {"SpawnCharacter", spawn_character},

@@ -95,6 +95,13 @@ int setting_set_fog(lua_State *lua)
     return 0;
 }
 
+int setting_show_shots(lua_State *lua)
+{
+    World *world = world_being_built(lua, "ShowShots");
+    world->shot_effects.are_shown = lua_isnone(lua, 2) || value_boolean(lua, 2, "the argument");
+    return 0;
+}
+
 int setting_set_time_limit(lua_State *lua)
 {
     Scene *scene = &world_being_built(lua, "SetTimeLimit")->scene;

@@ -187,7 +187,7 @@ static inline bool entity_is_in_play(const World *world, EntityId entity)
     if (entity >= ENTITY_FIRST_PAWN)
         return !entity_is_waiting(world, entity) && !entity_is_gone(world, entity);
     const Actor *actor = scene_actor(&world->scene, entity);
-    return actor && !(actor->flags & (ACTOR_PAWN | ACTOR_DESTROYED));
+    return actor && !(actor->flags & (ACTOR_PAWN | ACTOR_EFFECT | ACTOR_DESTROYED));
 }
 
 // Like luaL_error, for the compiler's benefit known not to return.

@@ -274,6 +274,7 @@ MulticastDelegate = {}
 ---@field SetSun fun(self: World, sun: { Direction?: FVector, Ambient?: number }) # Only in Build.
 ---@field SetSky fun(self: World, sky: { Zenith?: Color, Horizon?: Color, Ground?: Color }) # Only in Build.
 ---@field SetFog fun(self: World, fog: { Color?: Color, Start?: number, End?: number }) # Only in Build.
+---@field ShowShots fun(self: World, shown?: boolean) # Only in Build. Shots show a flash and leave a mark.
 ---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
 ---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.

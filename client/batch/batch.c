@@ -5,6 +5,7 @@
 #include "client/bot/bot_expert.h"
 #include "client/dataset/split/split.h"
 #include "client/lib/client.h"
+#include "common/base/hash.h"
 #include "common/base/text.h"
 
 #define WAIT_MS 100
@@ -21,6 +22,7 @@ typedef struct Slot {
     double total_reward; // at that frame
     bool was_shown;      // a result has been given for its episode, so it may act
     bool is_closed;      // the seat is kept only to be drawn
+    Bytes events;        // those of the latest result, as terminated JSON; or empty
 } Slot;
 
 struct SimtraceBatch {
@@ -35,6 +37,7 @@ struct SimtraceBatch {
     bool has_bots;
     SimtraceSeat *button_query; // until its world is known
     ButtonSet found_buttons;
+    ObservationSet found_observations;
 };
 
 SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
@@ -77,6 +80,8 @@ void simtrace_batch_close(SimtraceBatch *batch)
     map_free(&batch->client->open_seats); // so that none is waited for
     simtrace_close(batch->client);
     simtrace_painter_destroy(batch->painter);
+    for (int slot = 0; slot < batch->options.slots; slot++)
+        array_free(&batch->slots[slot].events);
     free(batch->slots);
     free((void *)batch->seats);
     free(batch);
@@ -92,6 +97,7 @@ static void clear_slot(SimtraceBatch *batch, int slot)
         seat->user_data = NULL;
         simtrace_abort(seat);
     }
+    array_free(&batch->slots[slot].events);
     batch->slots[slot] = (Slot){0};
     batch->seats[slot] = NULL;
 }
@@ -320,6 +326,17 @@ static bool act(const SimtraceBatch *batch, int slot, const double *numbers, int
     return true;
 }
 
+static void take_events(const SimtraceSeat *seat, Slot *slot)
+{
+    slot->events.count = 0;
+    if (!seat->task || seat->task->events.count == 0)
+        return;
+    array_push(&slot->events, '[');
+    bytes_append(&slot->events, seat->task->events.items, seat->task->events.count);
+    bytes_append(&slot->events, "]", sizeof "]");
+    seat->task->events.count = 0;
+}
+
 static void fill_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *result)
 {
     const SimtraceState *state = &seat->state;
@@ -337,6 +354,7 @@ static void fill_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *resu
         result->state[i] = (float)numbers[i];
     TEXT_COPY(result->episode_id, seat->joined.episode_id);
     TEXT_COPY(result->end_reason, seat->closed.end_reason);
+    take_events(seat, slot);
     slot->reward = 0;
     slot->was_shown = true;
 }
@@ -384,6 +402,34 @@ bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index, Simt
 {
     return slot >= 0 && slot < batch->options.slots && batch->seats[slot] &&
            simtrace_seat_button(batch->seats[slot], index, button);
+}
+
+void simtrace_batch_request_events(SimtraceBatch *batch)
+{
+    batch->client->wants_events = true;
+}
+
+void simtrace_batch_tasks(const SimtraceBatch *batch, SimtraceSlotTask *tasks, float *observations,
+                          int number_count)
+{
+    for (int slot = 0; slot < batch->options.slots; slot++) {
+        const SimtraceSeat *seat = batch->seats[slot];
+        const Bytes *events = &batch->slots[slot].events;
+        const char *instruction = seat ? simtrace_seat_instruction(seat) : "";
+        tasks[slot] = (SimtraceSlotTask){
+            instruction, *instruction ? hash_bytes(instruction, strlen(instruction), 0) : 0,
+            events->count ? (const char *)events->items : NULL,
+            seat && simtrace_seat_succeeded(seat)};
+        const ReceivedTask *task = seat ? seat->task : NULL;
+        for (int i = 0; i < number_count; i++)
+            *observations++ =
+                task && i < task->observations.number_count ? task->values.numbers[i] : 0;
+    }
+}
+
+const SimtraceSeat *simtrace_batch_seat(const SimtraceBatch *batch, int slot)
+{
+    return slot >= 0 && slot < batch->options.slots ? batch->seats[slot] : NULL;
 }
 
 bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *images,
@@ -465,6 +511,8 @@ SimtraceProgress simtrace_batch_find_buttons(SimtraceBatch *batch,
         batch->found_match_size = batch->button_query->joined.scenario_match_size;
         const ButtonSet *declared = batch->button_query->buttons;
         batch->found_buttons = declared ? *declared : (ButtonSet){0};
+        const ReceivedTask *task = batch->button_query->task;
+        batch->found_observations = task ? task->observations : (ObservationSet){0};
         end_button_query(batch);
     }
     *count = batch->found_buttons.count;
@@ -473,6 +521,16 @@ SimtraceProgress simtrace_batch_find_buttons(SimtraceBatch *batch,
         buttons[i] = (SimtraceButton){found->name, found->key, found->help};
     }
     return SIMTRACE_DONE;
+}
+
+bool simtrace_batch_found_observation(const SimtraceBatch *batch, int index,
+                                      SimtraceObservation *observation)
+{
+    if (index < 0 || index >= batch->found_observations.count)
+        return false;
+    const ObservationDef *def = &batch->found_observations.items[index];
+    *observation = (SimtraceObservation){def->name, def->size, def->min, def->max};
+    return true;
 }
 
 // Layouts

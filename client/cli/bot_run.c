@@ -148,7 +148,7 @@ static void print_summary(const BotTotals *totals, double elapsed_s)
         printf(" of %" PRId64 " match%s", totals->matches, totals->matches == 1 ? "" : "es");
     printf(" in %.1f s", elapsed_s);
     if (totals->goals || !totals->matches)
-        printf(", of which %" PRId64 " reached the goal", totals->goals);
+        printf(", of which %" PRId64 " succeeded", totals->goals);
     putchar('\n');
     printf("%" PRId64 " frames (%.0f a second), %" PRId64 " images, %" PRId64 " dropped\n",
            totals->frames, (double)totals->frames / elapsed_s, totals->images,

@@ -76,7 +76,8 @@ struct SimtraceClient {
     List seats;
     Map open_seats; // by number, until they are closed
     SeatNumber last_number;
-    CameraDef camera; // that its joins ask for
+    CameraDef camera;  // that its joins ask for
+    bool wants_events; // likewise
     SimtraceSeat *seat_to_free;
     char *note_to_free;
     Download download;

@@ -106,6 +106,7 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
         return NULL;
     }
     join.camera = client->camera;
+    join.events = client->wants_events;
     SimtraceSeat *seat = add_seat(client, &join, NULL, error);
     if (seat)
         seat->user_data = options->user_data;
@@ -181,6 +182,8 @@ void client_seat_destroy(SimtraceSeat *seat)
     movers_free(&seat->mover_history);
     free(seat->script_failure);
     free(seat->buttons);
+    if (seat->task)
+        array_free(&seat->task->events);
     free(seat->task);
     free(seat);
 }

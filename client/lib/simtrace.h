@@ -536,6 +536,25 @@ SIMTRACE_API SimtraceProgress simtrace_batch_step_with_buttons(
 SIMTRACE_API bool simtrace_batch_button(const SimtraceBatch *batch, int slot, int index,
                                         SimtraceButton *button);
 
+// Has the slots that join from now on keep their events for simtrace_batch_tasks.
+SIMTRACE_API void simtrace_batch_request_events(SimtraceBatch *batch);
+
+// The strings last until the batch's next step, join or leave.
+typedef struct SimtraceSlotTask {
+    const char *instruction;
+    uint64_t instruction_hash; // 0 for an empty one. With it, a binding can skip unchanged text
+    const char *events;        // the step's, as a JSON list; NULL if there are none
+    bool success;
+} SimtraceSlotTask;
+
+// Gives more of the latest step's results. `observations` has room for `number_count` numbers a
+// slot, and gets those of each of its observations in turn, and then zeros.
+SIMTRACE_API void simtrace_batch_tasks(const SimtraceBatch *batch, SimtraceSlotTask *tasks,
+                                       float *observations, int number_count);
+
+// The slot's seat, to look at until the slot joins again or leaves. NULL if the slot is empty.
+SIMTRACE_API const SimtraceSeat *simtrace_batch_seat(const SimtraceBatch *batch, int slot);
+
 // Draws any sensors for every slot, as the latest step left it.
 SIMTRACE_API bool simtrace_batch_draw(SimtraceBatch *batch, const SimtraceSensorImages *images,
                                       SimtraceError *error);
@@ -554,6 +573,11 @@ SIMTRACE_API int simtrace_batch_found_match_size(const SimtraceBatch *batch);
 // a step takes them. They are 0 for an episode that has ended. Nothing is played.
 SIMTRACE_API bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions,
                                                 int button_count, SimtraceError *error);
+
+// As simtrace_seat_observation, of the world that simtrace_batch_find_buttons last built. `values`
+// is NULL.
+SIMTRACE_API bool simtrace_batch_found_observation(const SimtraceBatch *batch, int index,
+                                                   SimtraceObservation *observation);
 
 // Returns the first slot whose world has a failed script, as simtrace_seat_script_error does, or
 // -1.

@@ -25,7 +25,8 @@ bool client_seat_update_task(SimtraceSeat *seat, const Step *step, Error *error)
 {
     if (seat->task)
         seat->task->held_actor = ACTOR_NONE;
-    return !step->read_task || task_update_apply(step->read_task, task_of(seat), error);
+    return !step->read_task ||
+           task_update_apply(step->read_task, seat->state.frame, task_of(seat), error);
 }
 
 bool simtrace_seat_observation(const SimtraceSeat *seat, int index,

@@ -151,7 +151,7 @@ static void name_round(Session *session)
                 place->round, place->practice ? brief->practice_rounds : brief->rounds);
     session->text[0] = '\0';
     if (place->retries_used > 0)
-        TEXT_FORMAT(session->text, "You missed the goal: retry %d of %d. ", place->retries_used,
+        TEXT_FORMAT(session->text, "You did not succeed: retry %d of %d. ", place->retries_used,
                     brief->retries);
     else if (place->attempt > 1)
         TEXT_COPY(session->text, "It was interrupted, so it starts again. ");

@@ -101,6 +101,12 @@ static inline bool rule_indoor_textures_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
+// Version 1 has no row for the health of the starting state.
+static inline bool rule_task_rows_are_recorded(int32_t sim_version)
+{
+    return sim_version >= 2;
+}
+
 // In version 1 Raycast ignores a fifth argument.
 static inline bool rule_added_options_exist(int32_t sim_version)
 {

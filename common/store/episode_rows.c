@@ -57,6 +57,9 @@ static bool load_chunk_of(FrameCursor *cursor, int32_t sim_frame, Error *error)
     if (!episode_read_chunk(cursor->episode, index, &cursor->rows, error))
         return false;
     cursor->range = episode_chunk_range(cursor->episode, index);
+    cursor->has_task_rows = false;
+    array_for_each (row, &cursor->rows.events)
+        cursor->has_task_rows |= event_is_task_row(row);
     return true;
 }
 
@@ -75,11 +78,28 @@ bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, 
     while (end < rows->events.count && rows->events.items[end].sim_frame == sim_frame)
         end++;
     view->events = end > first ? &rows->events.items[first] : NULL;
+    for (; end > first && event_is_task_row(&rows->events.items[end - 1]); end--)
+        view->task_row_count++;
     view->event_count = end - first;
 
     size_t capture = ROWS_LOWER_BOUND(&rows->captures, sim_frame);
     if (capture < rows->captures.count && rows->captures.items[capture].sim_frame == sim_frame)
         view->capture = &rows->captures.items[capture];
+    return true;
+}
+
+bool frame_cursor_task(FrameCursor *cursor, int32_t sim_frame, TaskTexts *texts, Error *error)
+{
+    if (!load_chunk_of(cursor, sim_frame, error))
+        return false;
+    const EpisodeRow *row = &cursor->episode->row;
+    const ObservationSet *set = &row->spec.observations;
+    *texts =
+        cursor->has_task_rows ? task_rows_find(&cursor->rows, set, sim_frame) : (TaskTexts){""};
+    for (int i = 0; i < set->count; i++)
+        if (!texts->observations[i])
+            return error_failed(error, "the observation '%s' of %s is missing at frame %d",
+                                set->items[i].name, row->episode_id, sim_frame);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/store/episode.h"
+#include "common/store/task_rows.h"
 
 // Chunks
 
@@ -36,6 +37,7 @@ typedef struct FrameCursor {
     const Episode *episode;
     FrameRange range; // of `rows`
     RowBatch rows;
+    bool has_task_rows; // anywhere in the chunk
 } FrameCursor;
 
 // One frame's rows. They last until the cursor moves to another chunk.
@@ -44,10 +46,14 @@ typedef struct FrameView {
     const EventRow *events;
     size_t event_count;
     const CaptureRow *capture; // NULL if no image was due
+    size_t task_row_count;     // they follow the events
 } FrameView;
 
 // Frames may come in any order. Fails if the frame is missing.
 bool frame_cursor_seek(FrameCursor *cursor, int32_t sim_frame, FrameView *view, Error *error);
+// The observations and the instruction after a frame, or with -1 in the starting state. They last
+// as a view does. Fails if an observation has no value.
+bool frame_cursor_task(FrameCursor *cursor, int32_t sim_frame, TaskTexts *texts, Error *error);
 void frame_cursor_free(FrameCursor *cursor);
 // The memory that it holds.
 size_t frame_cursor_bytes(const FrameCursor *cursor);

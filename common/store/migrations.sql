@@ -330,7 +330,30 @@ SELECT episode_id, sim_frame, sequence, event, shot_id, target_id, data,
        CASE WHEN victim THEN (SELECT other.episode_id FROM episodes AS other
                               WHERE other.match_id = episodes.match_id AND other.pawn = victim - 1) END
            AS victim_episode_id
-FROM episodes JOIN whole_events ON whole_key = episodes.episode_key;
+FROM episodes JOIN whole_events ON whole_key = episodes.episode_key
+WHERE event IS NOT '';
+
+-- The other rows of that table, without the repeats: see task_rows.h.
+CREATE VIEW task_changes AS
+WITH stored AS (
+    SELECT episode_id, frame_count, replace(target_id, 'start.', '') AS name,
+           iif(target_id GLOB 'start.*', -1, sim_frame) AS sim_frame, data AS value
+    FROM episodes JOIN whole_events ON whole_key = episodes.episode_key
+    WHERE event = '' AND target_id != 'start.health'
+), compared AS (
+    SELECT *, lag(value) OVER (PARTITION BY episode_id, name ORDER BY sim_frame) AS previous
+    FROM stored
+)
+SELECT episode_id, name, sim_frame,
+       lead(sim_frame, 1, frame_count) OVER (PARTITION BY episode_id, name ORDER BY sim_frame)
+           AS end_frame,
+       value
+FROM compared WHERE value IS NOT previous;
+
+CREATE VIEW observations AS SELECT * FROM task_changes WHERE name != 'instruction';
+CREATE VIEW instructions AS
+SELECT episode_id, sim_frame, end_frame, value AS instruction FROM task_changes
+WHERE name = 'instruction' AND value != '';
 
 -- A reader changes no store. It hides each table that format 2 alters behind a temporary view
 -- with the added columns.
@@ -351,6 +374,10 @@ CREATE TEMP VIEW whole_frames AS SELECT episode_key AS whole_key, * FROM temp.fr
 CREATE TEMP VIEW whole_events AS SELECT episode_key AS whole_key, * FROM main.event_rows;
 CREATE TEMP VIEW shared_frames AS SELECT 0 AS episode_key, 0 AS owner_key, 0 AS end_frame WHERE 0;
 CREATE TEMP VIEW interleaved_keys AS SELECT 0 AS episode_key, 0 AS row_key WHERE 0;
+CREATE TEMP VIEW observations AS
+SELECT '' AS episode_id, '' AS name, 0 AS sim_frame, 0 AS end_frame, '' AS value WHERE 0;
+CREATE TEMP VIEW instructions AS
+SELECT '' AS episode_id, 0 AS sim_frame, 0 AS end_frame, '' AS instruction WHERE 0;
 CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
 
 CREATE TEMP VIEW actor_frames AS

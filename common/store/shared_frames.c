@@ -29,10 +29,11 @@ static const Field SHARING_FIELDS[] = {
 
 static bool has_same_events(const FrameView *theirs, const EventRow *ours, size_t count)
 {
-    for (size_t i = 0; count == theirs->event_count && i < count; i++)
+    size_t their_count = theirs->event_count + theirs->task_row_count;
+    for (size_t i = 0; count == their_count && i < count; i++)
         if (!fields_are_equal(EVENT_FIELDS, &ours[i], &theirs->events[i]))
             return false;
-    return count == theirs->event_count;
+    return count == their_count;
 }
 
 // Takes frames and their events off the front of `rest` while they are the parent's, and moves

@@ -36,6 +36,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD(Join, from_episode_id),
     FIELD(Join, from_frame),
     FIELD(Join, find_layout),
+    FIELD(Join, events),
     {0},
 };
 

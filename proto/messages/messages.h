@@ -31,6 +31,7 @@ typedef struct Join {
     char from_episode_id[ID_SIZE]; // for a branch
     int32_t from_frame;
     bool find_layout; // it takes no seat, and is answered by `closed` with the code "layout"
+    bool events;      // a lockstep seat wants its events inside its steps
 } Join;
 
 typedef struct Resume {

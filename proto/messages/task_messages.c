@@ -80,9 +80,10 @@ void task_update_put(Bytes *out, const TaskUpdate *update)
     bool has_instruction = task && task->instruction_frame > update->since_frame;
     bool has_objective =
         task && update->with_objective && task->objective_frame > update->since_frame;
-    if (update->held_actor == ACTOR_NONE && !new_observations && !has_instruction && !has_objective)
+    if (update->held_actor == ACTOR_NONE && !new_observations && !has_instruction &&
+        !has_objective && !update->event_count)
         return;
-    wire_put_array(out, 4);
+    wire_put_array(out, 5);
     wire_put_int(out, update->held_actor);
     put_observations(out, update, new_observations);
     if (has_instruction)
@@ -93,6 +94,12 @@ void task_update_put(Bytes *out, const TaskUpdate *update)
         put_objective(out, &task->objective);
     else
         wire_put_bool(out, false);
+    wire_put_array(out, update->event_count);
+    for (size_t i = 0; i < update->event_count; i++) {
+        wire_put_array(out, 2);
+        wire_put_int(out, update->events[i].sim_frame);
+        wire_put_binary(out, bytes_span(&update->events[i].json));
+    }
 }
 
 // Reading one
@@ -130,6 +137,17 @@ static void read_observation(Cursor items, ReceivedTask *task)
     }
 }
 
+static void read_event(Cursor items, int32_t known_frame, Bytes *events)
+{
+    int64_t sim_frame = cursor_int(&items, 0, INT32_MAX);
+    Span json = cursor_binary(&items);
+    if (sim_frame <= known_frame)
+        return;
+    if (events->count > 0)
+        array_push(events, ',');
+    bytes_append(events, json.data, json.size);
+}
+
 // Passes over the next item if it is the `false` that stands for no change.
 static bool skip_unchanged(Cursor *items)
 {
@@ -139,7 +157,8 @@ static bool skip_unchanged(Cursor *items)
     return true;
 }
 
-bool task_update_apply(const msgpack_object *update, ReceivedTask *task, Error *error)
+bool task_update_apply(const msgpack_object *update, int32_t known_frame, ReceivedTask *task,
+                       Error *error)
 {
     bool failed = false;
     Cursor items = cursor_over(update, &failed);
@@ -150,5 +169,7 @@ bool task_update_apply(const msgpack_object *update, ReceivedTask *task, Error *
         cursor_text(&items, task->values.instruction, INSTRUCTION_SIZE);
     if (!skip_unchanged(&items))
         read_objective(cursor_array(&items), &task->objective);
+    for (Cursor events = cursor_array(&items); events.remaining > 0 && !failed;)
+        read_event(cursor_array(&events), known_frame, &task->events);
     return !failed || error_input(error, "the task in an entry of steps is malformed");
 }

@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "common/base/text.h"
+#include "common/sim/tasks.h"
 
 // A frame's events are always in one batch, so their count gives the sequence.
 static void push_event(RowBatch *rows, EventRow row)
@@ -57,4 +58,41 @@ void event_rows_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
               hit ? scene_actor(scene, shot->hit.actor)->name : "",
               json_pack("{so sf}", "impact_position_cm", json_vec3(shot->hit.point_cm),
                         "distance_cm", shot->hit.distance_cm));
+}
+
+static TaskRowWriter *create_writer(void)
+{
+    TaskRowWriter *writer = memory_new(1, sizeof *writer);
+    writer->has_start = true;
+    return writer;
+}
+
+TaskLog task_log_begin(const World *world, PawnId pawn)
+{
+    const PawnTask *task = world_task(world, pawn);
+    int32_t health = world->pawns.items[pawn].health;
+    if (!task && health == 0)
+        return (TaskLog){0};
+    TaskRowWriter *writer = create_writer();
+    writer->start_health = health;
+    if (task)
+        writer->values = task->values;
+    return (TaskLog){writer};
+}
+
+void task_log_add_frame(TaskLog *log, const World *world, PawnId pawn, RowBatch *rows)
+{
+    static const TaskValues NONE;
+    const PawnTask *task = world_task(world, pawn);
+    if (task && !log->writer)
+        log->writer = create_writer();
+    if (log->writer && rule_task_rows_are_recorded(world->sim_version))
+        task_rows_add(log->writer, &world->observations, task ? &task->values : &NONE,
+                      world->pawns.items[pawn].frame, rows);
+}
+
+void task_log_free(TaskLog *log)
+{
+    free(log->writer);
+    log->writer = NULL;
 }

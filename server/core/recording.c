@@ -7,7 +7,6 @@
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
 #include "common/render/renderer.h"
-#include "server/core/event_rows.h"
 
 // Rows are gathered by episode, because SQLite inserts a run of neighbouring keys fastest. The age
 // bounds what a crash can lose.
@@ -278,6 +277,7 @@ Recording *recording_begin(RecordingContext *recording_context, const EpisodeRow
     row->spec.observations = world->observations;
     row->spec.render_version = render_version_to_draw(episode->spec.render_version);
     row->start = world->pawns.items[row->pawn].state;
+    recording->task_log = task_log_begin(world, row->pawn);
     if (row->setup.capture.every > 0)
         init_capture_stream(recording);
 
@@ -327,6 +327,7 @@ FrameRow *recording_add_frame(Recording *recording, const FrameRow *frame)
                                                       ? USUAL_REALTIME_FRAMES
                                                       : USUAL_LOCKSTEP_FRAMES);
     array_push(&recording->pending.frames, *frame);
+    task_log_add_frame(&recording->task_log, recording->world, episode->pawn, &recording->pending);
     hold_assets(recording);
     if (is_capture_frame(recording, frame->sim_frame))
         capture(recording, frame->sim_frame);
@@ -342,6 +343,7 @@ void recording_end(Recording *recording, const Ending *ending, Status status)
     shot_delegate_remove_all(&recording->world->on_shot, recording);
     script_event_delegate_remove_all(&recording->world->on_script_event, recording);
     recording->world = NULL;
+    task_log_free(&recording->task_log);
     hold_assets(recording);
     match_log_share(recording->match_log, &recording->last_share);
     recording->match_log = NULL;

@@ -2,6 +2,7 @@
 // writer, so that a failed batch can never leave a gap before a later one.
 #pragma once
 
+#include "server/core/event_rows.h"
 #include "server/core/match_log.h"
 #include "server/core/recording_context.h"
 
@@ -26,6 +27,7 @@ struct Recording {
     unsigned captures_out; // a bit for each
 
     // For the owner to read.
+    TaskLog task_log;
     EndReason failure; // why the episode must end, if it must
     EpisodeRow episode;
     char failure_message[256];

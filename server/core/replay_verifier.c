@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "server/core/event_rows.h"
+#include "common/store/statement.h"
 
 static bool has_parent(const ReplayVerifier *verifier)
 {
@@ -82,7 +82,11 @@ static void compare_events(ReplayVerifier *verifier, int32_t last_frame)
         const EventRow *played = i < played_count ? &verifier->played_rows.events.items[i] : NULL;
         int32_t frame =
             MIN(recorded ? recorded->sim_frame : INT32_MAX, played ? played->sim_frame : INT32_MAX);
-        if (recorded && played && recorded->sim_frame == played->sim_frame)
+        bool are_both = recorded && played && recorded->sim_frame == played->sim_frame;
+        if (event_is_task_row(played ? played : recorded) &&
+            !(are_both && fields_are_equal(EVENT_FIELDS, recorded, played)))
+            diverge(verifier, MAX(frame, 0), "observations");
+        else if (are_both)
             compare_rows(verifier, MAX(frame, 0), EVENT_FIELDS, recorded, played);
         else
             diverge(verifier, MAX(frame, 0), "event");
@@ -128,6 +132,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
     ReplayVerifier *verifier = object;
     if (event->kind == SEAT_STEPPED) {
         compare_frame(verifier, event->seat);
+        task_log_add_frame(&verifier->task_log, verifier->world, event->seat->pawn,
+                           &verifier->played_rows);
         compare_events(verifier, verifier->frames_played++);
     } else if (event->kind == SEAT_SCRIPT_EVENT) {
         event_rows_add_script_event(&verifier->played_rows, verifier->world, event->seat->pawn,
@@ -141,6 +147,7 @@ void replay_verifier_start(ReplayVerifier *verifier, Seat *seat)
 {
     verifier->seat = seat;
     verifier->world = seat->match->world;
+    verifier->task_log = task_log_begin(verifier->world, seat->pawn);
     verifier->listening = seat_delegate_add(&seat->on_event, on_seat_event, verifier);
     shot_delegate_add(&verifier->world->on_shot, on_shot, verifier);
     if (has_parent(verifier))
@@ -211,4 +218,5 @@ void replay_verifier_free(ReplayVerifier *verifier)
     record_release(verifier->record);
     verifier->record = NULL;
     row_batch_free(&verifier->played_rows);
+    task_log_free(&verifier->task_log);
 }

@@ -20,7 +20,8 @@ typedef struct ReplayVerifier {
     World *world;
     EpisodeRow played;    // the parent, with what this run has found in place of what it says
     RowBatch played_rows; // the events of the frame under way
-    size_t next_event;    // in the record's window
+    TaskLog task_log;
+    size_t next_event;            // in the record's window
     int button_bits[BUTTONS_MAX]; // without a parent: the world's bit for each of the inputs'
                                   // buttons
 } ReplayVerifier;

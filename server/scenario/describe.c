@@ -43,6 +43,9 @@ static void describe_world(const Scenario *scenario, json_t *description)
         world_runner_build(&world_runner, &(WorldDef){scenario, .params = params}, &error);
     json_object_set_new(description, "buttons",
                         was_built ? buttons_json(&world_runner.world->buttons) : json_null());
+    json_object_set_new(description, "observations",
+                        was_built ? observation_set_to_json(&world_runner.world->observations)
+                                  : json_null());
     json_object_set_new(description, "build_error",
                         was_built ? json_null() : json_string(error.message));
     world_runner_free(&world_runner);

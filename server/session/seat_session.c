@@ -26,8 +26,9 @@ static void detach(SeatSession *session)
 static void attach(SeatSession *session, Connection *connection, SeatNumber number)
 {
     detach(session);
-    session->subscriber = (Subscriber){connection, number, .seen_world_frame = -1,
-                                       .gets_objectives = !connection->participant};
+    session->subscriber =
+        (Subscriber){connection, number, .seen_world_frame = -1,
+                     .gets_objectives = !connection->participant, .events = session->events};
     list_append(&connection->sessions, &session->link);
     map_put(&connection->sessions_by_seat, (uint64_t)number, session);
     connection->rate_limits.most_sessions =
@@ -182,6 +183,9 @@ static void on_stepped(SeatSession *session)
 {
     const Match *match = session->seat->match;
     report_first_script_failure(session);
+    if (session->events)
+        step_events_finish_frame(session->events, session->seat,
+                                 session->subscriber.seen_world_frame);
     if (session->subscriber.connection)
         rate_limit_add_credit(&session->subscriber.connection->rate_limits);
     if (match->world->pawns.items[session->seat->pawn].end_reason != END_NONE) {
@@ -189,6 +193,7 @@ static void on_stepped(SeatSession *session)
             seat_updates_assets(&session->subscriber, session->seat);
         // The world is about to go, and this step is sent with the news.
         session->last_step = seat_updates_make_step(session->seat);
+        session->subscriber.next_event_frame = 0; // it may be sent on another connection
         session->last_step.task_to_put =
             seat_updates_make_task(&session->subscriber, session->seat, -1, &session->last_task);
         world_snapshot_for(match->world, session->seat->pawn, -1, &session->last_snapshot);
@@ -229,6 +234,14 @@ static void describe_outcome(const Recording *recording, Closed *closed)
     }
 }
 
+static void free_events(SeatSession *session)
+{
+    if (session->events)
+        step_events_free(session->events);
+    free(session->events);
+    session->subscriber.events = session->events = NULL;
+}
+
 static void on_seat_event(void *object, const SeatEvent *event)
 {
     SeatSession *session = object;
@@ -243,6 +256,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
             seat_updates_latest_step(&session->subscriber, session->seat, CHANNEL_RELIABLE);
         break;
     case SEAT_SCRIPT_EVENT:
+        if (session->events)
+            step_events_add_script_event(session->events, event->seat, event->note);
         if (session->wants_notes && session->subscriber.connection && !event->seat->is_stalled)
             send_note(session, event->note);
         break;
@@ -250,6 +265,7 @@ static void on_seat_event(void *object, const SeatEvent *event)
         check_presence(session);
         break;
     case SEAT_ENDED:
+        free_events(session);
         if (session->user)
             session->user->seats--;
         TEXT_COPY(session->closed.end_reason, ending_name(&event->seat->result));
@@ -272,6 +288,8 @@ void seat_session_create(SessionTable *table, Seat *seat, Connection *connection
     session->table = table;
     session->seat = seat;
     session->wants_notes = join->notes;
+    if (join->events && seat->match->pace == PACE_LOCKSTEP)
+        session->events = memory_new(1, sizeof *session->events);
     session->user = connection->user;
     if (session->user)
         session->user->seats++;

@@ -24,6 +24,7 @@ typedef struct SeatSession {
     User *user;            // the only one who may resume it
     Seat *seat;            // NULL once it has closed
     Subscriber subscriber; // has no connection while its client is absent, and once it has closed
+    StepEvents *events;    // NULL unless its client has asked for them, and once it has ended
     bool wants_notes;
     bool is_abandoned;
     int64_t expires_ns;    // while its client is absent

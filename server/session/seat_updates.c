@@ -28,14 +28,21 @@ Step seat_updates_make_step(const Seat *seat)
     };
 }
 
-Span seat_updates_make_task(const Subscriber *subscriber, const Seat *seat, int32_t since_frame,
+Span seat_updates_make_task(Subscriber *subscriber, const Seat *seat, int32_t since_frame,
                             Bytes *bytes)
 {
     const World *world = seat->match->world;
+    TaskUpdate update = {grab_held(world, seat->pawn), world_task(world, seat->pawn),
+                         &world->observations, since_frame, subscriber->gets_objectives};
+    const StepEvents *events = subscriber->events;
+    if (events && events->unseen.count > 0) {
+        size_t first = ROWS_LOWER_BOUND(&events->unseen, subscriber->next_event_frame);
+        update.events = events->unseen.items + first;
+        update.event_count = events->unseen.count - first;
+    }
+    subscriber->next_event_frame = seat->frame.sim_frame + 1;
     bytes->count = 0;
-    task_update_put(bytes,
-                    &(TaskUpdate){grab_held(world, seat->pawn), world_task(world, seat->pawn),
-                                  &world->observations, since_frame, subscriber->gets_objectives});
+    task_update_put(bytes, &update);
     return bytes_span(bytes);
 }
 

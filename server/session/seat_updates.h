@@ -4,6 +4,7 @@
 #include "proto/messages/messages.h"
 #include "server/core/seat.h"
 #include "server/session/connection.h"
+#include "server/session/step_events.h"
 
 typedef struct Subscriber {
     Connection *connection;
@@ -13,14 +14,16 @@ typedef struct Subscriber {
     // Realtime steps of more than a datagram: the latest, and a bit for each frame back from it.
     int32_t large_step_frame;
     uint64_t large_steps;
-    bool gets_objectives; // it plays the seat, and not in a study
+    bool gets_objectives;     // it plays the seat, and not in a study
+    const StepEvents *events; // NULL unless it has asked for them
+    int32_t next_event_frame; // those of earlier frames have been sent on this connection
 } Subscriber;
 
 // The seat's latest frame.
 Step seat_updates_make_step(const Seat *seat);
 
 // Replaces the bytes with the Step.task_to_put of what has changed after `since_frame`.
-Span seat_updates_make_task(const Subscriber *subscriber, const Seat *seat, int32_t since_frame,
+Span seat_updates_make_task(Subscriber *subscriber, const Seat *seat, int32_t since_frame,
                             Bytes *bytes);
 
 void seat_updates_step(Subscriber *subscriber, Step step, const Snapshot *snapshot,

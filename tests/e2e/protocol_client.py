@@ -72,6 +72,7 @@ class Step(NamedTuple):
     early_frames: int
     filled_frames: int
     total_reward: float
+    task: list | None = None
 
 
 class Disconnected(Exception):

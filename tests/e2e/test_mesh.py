@@ -340,4 +340,6 @@ def test_the_limits_are_stated(sign, write):
     assert "more than 1024 materials" in refusal(write("a.obj", TRIANGLE + faces))
     # It has no pixels, so only its header can have been read.
     write("paint.png", png(60000, 60000, []))
-    assert "paint.png: is 60000x60000, and the limit is as many pixels as 8192x8192" in refusal(sign)
+    assert "paint.png: is 60000x60000, and the limit is as many pixels as 8192x8192" in refusal(
+        sign
+    )

@@ -153,7 +153,9 @@ def test_vertex_colours_count_to_1_or_255_and_give_way_to_a_texture(card):
     assert coloured["asset_id"] != card("")["asset_id"]
     textured = card("map_Kd t.png", {"t.png": GREEN}, colors=colors)
     assert textured["asset_id"] == card("map_Kd t.png")["asset_id"]
-    assert textured["warnings"] == ["a.obj: vertex colours are ignored on faces that have a texture"]
+    assert textured["warnings"] == [
+        "a.obj: vertex colours are ignored on faces that have a texture"
+    ]
 
 
 @pytest.mark.parametrize(("kind", "options"), [("TGA", {}), ("TGA", {"rle": True}), ("BMP", {})])
@@ -164,7 +166,9 @@ def test_an_image_that_is_cut_short_is_not_filled_with_black(card, tmp_path, kin
     (tmp_path / "t").write_bytes(file.getvalue())
     assert card("map_Kd t")["asset_id"] == card("map_Kd t.png", {"t.png": image})["asset_id"]
     (tmp_path / "t").write_bytes(file.getvalue()[:-60])
-    assert card("map_Kd t")["warnings"] == [f"t: is a damaged {kind} file. A plain material is used"]
+    assert card("map_Kd t")["warnings"] == [
+        f"t: is a damaged {kind} file. A plain material is used"
+    ]
 
 
 def test_a_texture_with_too_long_a_side_is_scaled_down_with_a_note(card):

@@ -280,9 +280,13 @@ def test_evaluate_plays_each_seed_once_through_a_wrapper(store, endings):
         sensors=(),
         capture=False,
     )
-    sql = """SELECT seed, episode_id, end_reason, frame_count AS frames, total_reward
+    sql = """SELECT seed, episode_id, end_reason, frame_count AS frames, total_reward,
+                    success AS is_success
              FROM episodes ORDER BY started_utc"""
-    stored = {row["seed"]: pytest.approx(row) for row in query(store, sql)}
+    stored = {
+        row["seed"]: pytest.approx(row | {"is_success": bool(row["is_success"])})
+        for row in query(store, sql)
+    }
     assert [vars(episode) for episode in result.episodes] == [stored[n] for n in (2, 0, 1, 3)]
     assert scalar(store, "SELECT count(*) FROM episodes") == 4 and result.success_rate == 0.25
 

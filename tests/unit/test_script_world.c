@@ -132,8 +132,8 @@ TEST(a_reason_that_recordings_cannot_hold_is_an_error)
     step(2, IDLE);
     assert_int_equal(pawn(0)->end_reason, END_NONE);
     assert_events(
-        "script_error {\"file\":\"main.lua\",\"line\":1,\"message\":\"CheckEnd's result must "
-        "be \\\"goal\\\", \\\"fell\\\" or \\\"timeout\\\", not manual_abort\"}\n");
+        "script_error {\"file\":\"main.lua\",\"line\":1,\"message\":\"CheckEnd's result cannot "
+        "be \\\"manual_abort\\\", which is for an end from outside the world\"}\n");
 }
 
 TEST(without_a_goal_the_origin_is_nothing_special)

@@ -160,7 +160,7 @@ static const Usage TRANSITIONS_USAGE = {
     "Checks the episodes, and writes the training index into the folder OUT: a line for each pair\n"
     "of frames, with the state and images of the first and the action of the second.\n"
     "It replaces an earlier index there, and nothing else.",
-    "simtrace export transitions runs index --where \"end_reason = 'goal'\"",
+    "simtrace export transitions runs index --where success",
     2,
     2,
 };
@@ -287,7 +287,7 @@ static const Usage BUNDLE_USAGE = {
     "SOURCE FILE [EPISODES]",
     "Writes episodes as one small file without images, for `simtrace import`. EPISODES is ids,\n"
     "last or --where, and all by default.",
-    "simtrace export bundle runs goals.bundle --where \"end_reason = 'goal'\"",
+    "simtrace export bundle runs goals.bundle --where success",
     2,
     SIZE_MAX,
 };
@@ -388,7 +388,7 @@ static bool run_export_evidence(Command *call, Error *error)
     EvidenceOptions options = {0};
     const Option own[] = {
         WHERE_OPTION(filter),
-        {"--episode", "ID", "the sample, or last (default: a short one that reached the goal)",
+        {"--episode", "ID", "the sample, or last (default: a short one that succeeded)",
          .text = &options.episode},
         FRAMES_OPTION(options.frames, "limit the sample's video and images to these frames"),
         {"--no-video", NULL, "leave out the video, which needs ffmpeg", .flag = &options.no_video},

@@ -21,7 +21,7 @@ static const Usage USAGE = {
     "Writes a folder for each episode into OUT, in the format of Unreal SimTrace. Images that are\n"
     "missing, or are not 320x180 on every third frame, are drawn from the stored states.\n"
     "EPISODES is ids, last, --all (the default) or --where.",
-    "simtrace export episodes runs folders --where \"end_reason = 'goal'\"",
+    "simtrace export episodes runs folders --where success",
     2,
     SIZE_MAX,
 };

@@ -11,7 +11,7 @@ static const Usage USAGE = {
     "SOURCE",
     "Lists the episodes of a store, a bundle or episode folders, oldest first.\n"
     "With --json it gives every column.",
-    "simtrace list runs --where \"end_reason != 'goal'\" --limit 20",
+    "simtrace list runs --where \"NOT success\" --limit 20",
     1,
     1,
 };

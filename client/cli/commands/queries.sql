@@ -2,7 +2,7 @@
 
 -- name: list_episodes
 SELECT episode_id, mode, scenario, seed, json_extract(settings, '$.noise') AS noise, status,
-       end_reason, frame_count AS frames, capture_frames AS images,
+       end_reason, success, frame_count AS frames, capture_frames AS images,
        CASE WHEN capture_every THEN image_width || 'x' || image_height END AS size,
        shots_hit || '/' || shots_fired AS hits,
        CASE WHEN total_reward NOT NULL THEN printf('%%.2f', total_reward) END AS reward, tag,
@@ -29,10 +29,18 @@ SELECT * FROM episodes WHERE episode_id = %Q;
 SELECT sim_frame, sequence, event, shot_id, target_id, data
 FROM events WHERE episode_id = %Q ORDER BY sim_frame, sequence;
 
+-- name: show_instructions
+SELECT sim_frame, instruction FROM instructions WHERE episode_id = %Q ORDER BY sim_frame;
+
+-- name: show_observations
+SELECT name AS observation, count(*) - 1 AS changes, max(sim_frame) AS last_change,
+       value AS last_value
+FROM observations WHERE episode_id = %Q GROUP BY name ORDER BY name;
+
 -- Of the match that an episode is in.
 -- name: show_players
 SELECT pawn, team, episode_id, client_name, first_world_frame, frame_count AS frames, end_reason,
-       shots_fired, shots_hit,
+       success, shots_fired, shots_hit,
        (SELECT count(*) FROM whole_events WHERE whole_key = player.episode_key AND event = 'kill')
            AS kills
 FROM episodes AS player
@@ -40,7 +48,7 @@ WHERE match_id = (SELECT match_id FROM episodes WHERE episode_id = %Q AND match_
 ORDER BY pawn;
 
 -- name: show_branches
-SELECT episode_id AS branch, branch_frame, mode, frame_count AS frames, end_reason
+SELECT episode_id AS branch, branch_frame, mode, frame_count AS frames, end_reason, success
 FROM episodes WHERE parent_episode_id = %Q AND mode != 'input-replay' ORDER BY episode_id;
 
 -- Those that share a match with one in a JSON list of ids, or branch from one.

@@ -17,7 +17,8 @@ static const Usage SHOW_USAGE = {
     "simtrace scenario show",
     "SCENARIO",
     "Shows what --set takes for a shipped scenario, a Lua file or its folder: each parameter's\n"
-    "type, default, range and meaning. Then the buttons that it declares with those defaults.",
+    "type, default, range and meaning. Then the buttons and observations that it declares with\n"
+    "those defaults.",
     "simtrace scenario show maze",
     1,
     1,
@@ -75,6 +76,10 @@ bool cli_scenario_list(Command *call, Error *error)
         const json_t *buttons = json_object_get(scenario, "buttons");
         for (size_t j = 0; j < json_array_size(buttons); j++)
             printf("%s%s", j ? ", " : "; buttons: ", text_of(json_array_get(buttons, j), "name"));
+        const json_t *observations = json_object_get(scenario, "observations");
+        for (size_t j = 0; j < json_array_size(observations); j++)
+            printf("%s%s",
+                   j ? ", " : "; observations: ", text_of(json_array_get(observations, j), "name"));
         putchar('\n');
     }
     json_decref(list);
@@ -117,6 +122,29 @@ static void print_buttons(const json_t *scenario)
     }
 }
 
+static Cell bound_of(const json_t *observation, const char *key)
+{
+    Cell cell = {""};
+    const json_t *bound = json_object_get(observation, key);
+    if (json_is_number(bound))
+        TEXT_FORMAT(cell.text, "%.7g", json_number_value(bound));
+    return cell;
+}
+
+static void print_observations(const json_t *observations)
+{
+    int width = (int)strlen("observation");
+    for (size_t i = 0; i < json_array_size(observations); i++)
+        width = MAX(width, (int)strlen(text_of(json_array_get(observations, i), "name")));
+    if (json_array_size(observations) > 0)
+        printf("\n%-*s  %-4s  %-8s  %s\n", width, "observation", "size", "min", "max");
+    for (size_t i = 0; i < json_array_size(observations); i++) {
+        const json_t *each = json_array_get(observations, i);
+        printf("%-*s  %-4s  %-8s  %s\n", width, text_of(each, "name"), cell_of(each, "size").text,
+               bound_of(each, "min").text, bound_of(each, "max").text);
+    }
+}
+
 bool cli_scenario_show(Command *call, Error *error)
 {
     if (!command_parse(call, &SHOW_USAGE, NO_OPTIONS, error))
@@ -140,6 +168,7 @@ bool cli_scenario_show(Command *call, Error *error)
     if (has_any)
         print_parameters(parameters);
     print_buttons(scenario);
+    print_observations(json_object_get(scenario, "observations"));
     json_decref(scenario);
     return true;
 }

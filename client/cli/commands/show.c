@@ -18,7 +18,10 @@ static const Usage USAGE = {
 static const struct {
     const char *key, *sql;
     size_t least; // fewer rows than this tell nothing new
-} RELATIVES[] = {{"players", SQL_SHOW_PLAYERS, 2}, {"branches", SQL_SHOW_BRANCHES, 1}};
+} RELATIVES[] = {{"players", SQL_SHOW_PLAYERS, 2},
+                 {"branches", SQL_SHOW_BRANCHES, 1},
+                 {"instructions", SQL_SHOW_INSTRUCTIONS, 1},
+                 {"observations", SQL_SHOW_OBSERVATIONS, 1}};
 
 // Adds them to the document, or prints them if there is none.
 static bool show_relatives(sqlite3 *database, const char *episode_id, json_t *document,

@@ -81,16 +81,14 @@ typedef struct RowHead {
     double state[STATE_FEATURES];
     double reward; // NaN if the episode is foreign
     bool filled, collision, cut, steered, has_events;
+    bool may_have_task; // otherwise it has neither an instruction nor observations
 } RowHead;
 
 static const Field ROW_HEAD_FIELDS[] = {
-    FIELD(RowHead, reward),
-    FIELD(RowHead, filled),
-    FIELD(RowHead, collision),
-    FIELD(RowHead, cut),
-    FIELD(RowHead, steered),
-    FIELD(RowHead, has_events),
-    {0},
+    FIELD(RowHead, reward),        FIELD(RowHead, filled),
+    FIELD(RowHead, collision),     FIELD(RowHead, cut),
+    FIELD(RowHead, steered),       FIELD(RowHead, has_events),
+    FIELD(RowHead, may_have_task), {0},
 };
 
 RowLayout row_layout(int32_t button_count)
@@ -123,18 +121,19 @@ void binding_row_type(int32_t button_count, Bytes *text)
     type_write(type, text);
 }
 
-void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameView *view,
+void row_layout_write(const RowLayout *layout, const FrameCursor *cursor, const FrameView *view,
                       char *row)
 {
     const FrameRow *frame = view->frame;
     RowHead *head = (void *)row;
     *head = (RowHead){
-        .reward = episode_is_foreign(episode) ? NAN : frame->reward,
+        .reward = episode_is_foreign(&cursor->episode->row) ? NAN : frame->reward,
         .filled = frame->filled,
         .collision = frame->collision,
         .cut = frame->cut,
         .steered = frame->steered,
         .has_events = view->event_count > 0,
+        .may_have_task = cursor->has_task_rows,
     };
     features_of_state(frame, head->state);
     double *action = (void *)(row + layout->action);

@@ -71,7 +71,8 @@ BINDING_API EpisodeCache *binding_cache_create(const Source *source, const Bindi
                                                size_t count, size_t max_bytes);
 BINDING_API void binding_cache_destroy(EpisodeCache *cache);
 
-// Writes a row for each frame. Frame -1 is the start, of which only the state means anything.
+// Writes a row for each frame. Frame -1 is the start, of which only the state and the health mean
+// anything.
 BINDING_API bool binding_episode_rows(EpisodeCache *cache, int32_t episode, int32_t button_count,
                                       const int32_t *sim_frames, size_t count, void *rows,
                                       Error *error);
@@ -80,6 +81,15 @@ BINDING_API bool binding_episode_rows(EpisodeCache *cache, int32_t episode, int3
 // be freed in any case.
 BINDING_API bool binding_episode_events(EpisodeCache *cache, int32_t episode, int32_t first_frame,
                                         int32_t last_frame, Bytes *items, Error *error);
+// Writes what the player had been told after each frame: `number_count` numbers, which are those of
+// all its observations in order, and the instruction with its terminator. The text starts zeroed,
+// and must be freed in any case.
+BINDING_API bool binding_episode_task(EpisodeCache *cache, int32_t episode,
+                                      const int32_t *sim_frames, size_t count, float *numbers,
+                                      int32_t number_count, Bytes *instructions, Error *error);
+// Gives the name of each segmentation value in the episode, as frame_images_segment_names does.
+BINDING_API bool binding_episode_segment_names(EpisodeCache *cache, int32_t episode, Bytes *json,
+                                               Error *error);
 BINDING_API void binding_bytes_free(Bytes *bytes);
 
 // Frame -1 is the start. The stride is only checked against a foreign episode's own. There is a

@@ -2,6 +2,8 @@
 #include "client/dataset/binding/episode_cache.h"
 #include "client/dataset/binding/row_layout.h"
 #include "client/dataset/export/event_json.h"
+#include "client/util/json_text.h"
+#include "common/base/text.h"
 
 static bool check_has_frames(const EpisodeRow *row, const int32_t *sim_frames, size_t count,
                              Error *error)
@@ -28,7 +30,11 @@ static bool write_start(EpisodeReader *reader, const RowLayout *layout, char *ro
     if (!*playback && !(*playback = scene_playback_create(episode, error)))
         return false;
     FrameRow start = scene_playback_start_row(*playback);
-    row_layout_write(layout, &episode->row, &(FrameView){&start}, row);
+    TaskTexts task;
+    if (!frame_cursor_task(&reader->cursor.frames, SCENE_PLAYBACK_START, &task, error))
+        return false;
+    start.health = task.start_health;
+    row_layout_write(layout, &reader->cursor.frames, &(FrameView){&start}, row);
     return true;
 }
 
@@ -46,7 +52,7 @@ static bool read_rows(EpisodeReader *reader, void *context, Error *error)
                 return false;
         } else if (frame_cursor_seek(&reader->cursor.frames, request->sim_frames[i], &view,
                                      error)) {
-            row_layout_write(&request->layout, episode, &view, row);
+            row_layout_write(&request->layout, &reader->cursor.frames, &view, row);
         } else {
             return false;
         }
@@ -91,12 +97,76 @@ bool binding_episode_events(EpisodeCache *cache, int32_t episode, int32_t first_
     return episode_cache_read(cache, episode, read_events, &request, error);
 }
 
+// Observations and instructions
+
+typedef struct TaskRequest {
+    const int32_t *sim_frames;
+    size_t count;
+    float *numbers;
+    int32_t number_count;
+    Bytes *instructions;
+} TaskRequest;
+
+static bool read_task(EpisodeReader *reader, void *context, Error *error)
+{
+    const TaskRequest *request = context;
+    const EpisodeRow *episode = &reader->loaded->episode.row;
+    const ObservationSet *set = &episode->spec.observations;
+    if (!check_has_frames(episode, request->sim_frames, request->count, error))
+        return false;
+    if (set->number_count != request->number_count)
+        return error_failed(error, "the observations of %s have changed", episode->episode_id);
+    request->instructions->count = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        TaskTexts task;
+        if (!frame_cursor_task(&reader->cursor.frames, request->sim_frames[i], &task, error))
+            return false;
+        bool ok = text_is_printable(task.instruction, strlen(task.instruction));
+        for (int j = 0; ok && j < set->count; j++)
+            ok = task_row_parse_numbers(
+                task.observations[j], &set->items[j],
+                &request->numbers[i * (size_t)set->number_count + (size_t)set->items[j].offset]);
+        if (!ok)
+            return error_failed(error,
+                                "an observation or the instruction of %s is damaged at frame %d",
+                                episode->episode_id, request->sim_frames[i]);
+        bytes_append(request->instructions, task.instruction, strlen(task.instruction) + 1);
+    }
+    return true;
+}
+
+bool binding_episode_task(EpisodeCache *cache, int32_t episode, const int32_t *sim_frames,
+                          size_t count, float *numbers, int32_t number_count, Bytes *instructions,
+                          Error *error)
+{
+    C_LOCALE_SCOPE;
+    TaskRequest request = {sim_frames, count, numbers, number_count, instructions};
+    return episode_cache_read(cache, episode, read_task, &request, error);
+}
+
 void binding_bytes_free(Bytes *bytes)
 {
     array_free(bytes);
 }
 
 // Images
+
+static bool read_segment_names(EpisodeReader *reader, void *json, Error *error)
+{
+    json_t *names = frame_images_segment_names(&reader->loaded->episode, (FrameRange){0}, error);
+    if (!names)
+        return false;
+    ((Bytes *)json)->count = 0;
+    json_text_value(json, names);
+    json_decref(names);
+    return true;
+}
+
+bool binding_episode_segment_names(EpisodeCache *cache, int32_t episode, Bytes *json, Error *error)
+{
+    C_LOCALE_SCOPE;
+    return episode_cache_read(cache, episode, read_segment_names, json, error);
+}
 
 static bool put_picture(void *context, const FrameImage *picture, Error *error)
 {

@@ -11,5 +11,5 @@ typedef struct RowLayout {
 } RowLayout;
 
 RowLayout row_layout(int32_t button_count);
-void row_layout_write(const RowLayout *layout, const EpisodeRow *episode, const FrameView *view,
+void row_layout_write(const RowLayout *layout, const FrameCursor *cursor, const FrameView *view,
                       char *row);

@@ -30,6 +30,29 @@ static void check_data(RowCheck *check, const EventRow *event)
     json_decref(data);
 }
 
+static void check_task_row(RowCheck *check, const EventRow *row)
+{
+    if (!task_row_is_valid(row, &check->loaded->episode.row.spec.observations))
+        FAULT_IN_FRAME(check, RULES_EVENTS, "observations", row->sim_frame,
+                       "an observation or the instruction has a value that it cannot have");
+}
+
+// A value holds until it changes, so a chunk that starts with all of them has them throughout.
+static void check_observations_exist(RowCheck *check, const RowBatch *rows)
+{
+    const EpisodeRow *episode = &check->loaded->episode.row;
+    const ObservationSet *set = &episode->spec.observations;
+    if (set->count == 0 || rows->frames.count == 0)
+        return;
+    int32_t frame = rows->frames.items[0].sim_frame;
+    TaskTexts texts =
+        task_rows_find(rows, set, frame == 0 && !episode_is_foreign(episode) ? -1 : frame);
+    for (int i = 0; i < set->count; i++)
+        if (!texts.observations[i])
+            FAULT_IN_FRAME(check, RULES_EVENTS, "observations", frame,
+                           "the observation '%s' has no value", set->items[i].name);
+}
+
 static void check_shot(RowCheck *check, int32_t frame, const EventRow *const events[3])
 {
     const EventRow *outcome = events[2];
@@ -60,7 +83,12 @@ static void check_frame(RowCheck *check, const FrameRow *row, const EventRow *ev
         if (events[i].sequence != (int32_t)i)
             FAULT_IN_FRAME(check, RULES_EVENTS, "ledger", frame,
                            "an event's sequence is %d where %zu belongs", events[i].sequence, i);
-        check_data(check, &events[i]);
+        if (event_is_task_row(&events[i]))
+            check_task_row(check, &events[i]);
+        else if (i > 0 && event_is_task_row(&events[i - 1]))
+            FAULT_IN_FRAME(check, RULES_EVENTS, "ledger", frame, "an event has no name");
+        else
+            check_data(check, &events[i]);
         check->script_errors += text_equal(events[i].event, SCRIPT_EVENT_ERROR);
         if (text_index(COMBAT_EVENT_NAMES, events[i].event) >= 0 && combat_count++ < 3)
             shot[combat_count - 1] = &events[i];
@@ -97,6 +125,7 @@ void check_events(RowCheck *check, const RowBatch *rows)
     }
     if (next < count)
         report_stray_event(check, &events[next]);
+    check_observations_exist(check, rows);
 }
 
 void check_event_totals(RowCheck *check)

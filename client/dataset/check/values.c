@@ -34,6 +34,8 @@ static void check_status(RowCheck *check)
     } else if (row->ending.reason == END_NONE) {
         FAULT_IN_ROW(check, RULES_IDENTITY, "end", "it is complete, but has no end_reason");
     }
+    if (row->ending.success && !end_reason_is_natural(row->ending.reason))
+        FAULT_IN_ROW(check, RULES_IDENTITY, "end", "it is a success, but its world did not end it");
 }
 
 static void check_identity(RowCheck *check)

@@ -49,7 +49,7 @@ static int score_of(const EpisodeRow *row, const FrameChoice *frames)
         !choose_frames(frames, row, &(FrameRange){0}, &(Error){0}))
         return 0;
     return 1 + 4 * (row->setup.mode != MODE_INPUT_REPLAY) +
-           2 * (row->frame_count <= SHORT_FRAMES_MAX) + (row->ending.reason == END_GOAL);
+           2 * (row->frame_count <= SHORT_FRAMES_MAX) + ending_is_success(&row->ending);
 }
 
 // The first of the best.

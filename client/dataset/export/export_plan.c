@@ -114,14 +114,15 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     return true;
 }
 
-static size_t intern_buttons(ExportPlan *plan, const ButtonSet *buttons)
+static size_t intern_spec(ExportPlan *plan, const EpisodeSpec *spec)
 {
     size_t index = 0;
-    while (index < plan->button_sets.count &&
-           !button_set_is_equal(&plan->button_sets.items[index], buttons))
+    while (index < plan->specs.count &&
+           !(button_set_is_equal(&plan->specs.items[index].buttons, &spec->buttons) &&
+             observation_set_is_equal(&plan->specs.items[index].observations, &spec->observations)))
         index++;
-    if (index == plan->button_sets.count)
-        array_push(&plan->button_sets, *buttons);
+    if (index == plan->specs.count)
+        array_push(&plan->specs, *spec);
     return index;
 }
 
@@ -132,7 +133,7 @@ static bool add_entry(void *context, void *own, size_t index, Error *error)
     ExportPlan *plan = scan->plan;
     PlanEntry *entry = &plan->entries.items[index];
     const PlanWorker *worker = own;
-    entry->button_set = intern_buttons(plan, &worker->loaded.episode.row.spec.buttons);
+    entry->spec = intern_spec(plan, &worker->loaded.episode.row.spec);
     plan->counts[entry->status]++;
 
     // These bytes are the ones that Unreal SimTrace's checker hashes.
@@ -188,7 +189,7 @@ void export_plan_free(ExportPlan *plan)
     }
     array_free(&plan->entries);
     array_free(&plan->used);
-    array_free(&plan->button_sets);
+    array_free(&plan->specs);
     json_decref(plan->engine_versions);
     json_decref(plan->git_revisions);
 }
@@ -268,25 +269,34 @@ static void leave_out_shared_course(ExportPlan *plan, PlanEntry *entry)
     export_plan_leave_out(plan, entry, EXPORT_SHARED_COURSE, detail);
 }
 
-const ButtonSet *export_plan_buttons(const ExportPlan *plan)
+const EpisodeSpec *export_plan_spec(const ExportPlan *plan)
 {
-    static const ButtonSet NONE = {0};
-    return plan->used.count ? &plan->button_sets.items[plan->used.items[0]->button_set] : &NONE;
+    static const EpisodeSpec NONE = {0};
+    return plan->used.count ? &plan->specs.items[plan->used.items[0]->spec] : &NONE;
 }
 
-// Otherwise the same number of an action would mean different things.
-static bool check_same_buttons(const ExportPlan *plan, Error *error)
+// Otherwise the same number of an action or an observation would mean different things.
+static bool check_same_spec(const ExportPlan *plan, Error *error)
 {
     array_for_each (entry, &plan->used) {
         const PlanEntry *first = plan->used.items[0];
-        if ((*entry)->button_set != first->button_set)
+        const EpisodeSpec *a = export_plan_spec(plan), *b = &plan->specs.items[(*entry)->spec];
+        if (!button_set_is_equal(&a->buttons, &b->buttons))
             return error_input(
                 error,
                 "nothing was written, because the episodes differ in their buttons. Choose one "
                 "kind, as with --where \"json_array_length(spec, '$.buttons') = N\" or by "
                 "scenario: %s has %s, and %s has %s",
-                first->name, button_set_names(export_plan_buttons(plan)).text, (*entry)->name,
-                button_set_names(&plan->button_sets.items[(*entry)->button_set]).text);
+                first->name, button_set_names(&a->buttons).text, (*entry)->name,
+                button_set_names(&b->buttons).text);
+        if (a != b)
+            return error_input(
+                error,
+                "nothing was written, because the episodes differ in their observations or those "
+                "observations' bounds. Choose one kind with --where, by scenario or params: %s has "
+                "%s, and %s has %s",
+                first->name, observation_set_names(&a->observations).text, (*entry)->name,
+                observation_set_names(&b->observations).text);
     }
     return true;
 }
@@ -310,7 +320,7 @@ bool export_plan_finish(ExportPlan *plan, Error *error)
             plan->split_counts[entry->placement.split]++;
         }
     }
-    if (!check_same_buttons(plan, error))
+    if (!check_same_spec(plan, error))
         return false;
     return plan->used.count > 0 || plan->options.allow_empty ||
            error_failed(error, "no episode of %s can be used for training (%s)", plan->source->path,

@@ -28,7 +28,7 @@ typedef struct PlanEntry {
     CaptureSettings capture;
     CameraDef camera;
     int32_t render_version; // that draws it
-    size_t button_set;      // its index in the plan's
+    size_t spec;            // its index in the plan's
     bool is_foreign;
     uint64_t fingerprint;
 } PlanEntry;
@@ -41,9 +41,9 @@ typedef enum ImageCheck {
 typedef struct ExportPlan {
     const Source *source;
     TrainingOptions options;
-    Array(PlanEntry) entries;     // in order of name, whatever the source's order
-    Array(PlanEntry *) used;      // the same order; filled by export_plan_finish
-    Array(ButtonSet) button_sets; // each that an episode has, once
+    Array(PlanEntry) entries; // in order of name, whatever the source's order
+    Array(PlanEntry *) used;  // the same order; filled by export_plan_finish
+    Array(EpisodeSpec) specs; // one for each kind of buttons and observations
     int64_t counts[EXPORT_STATUS_COUNT];
     int64_t split_counts[SPLIT_COUNT]; // of the used ones
 
@@ -68,10 +68,11 @@ void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus stat
                            const char *detail);
 
 // Divides the episodes among the splits. Fails if none is usable, or if one is invalid or cannot be
-// drawn and the options do not skip those, or if the usable ones differ in their buttons.
+// drawn and the options do not skip those, or if the usable ones differ in their buttons or
+// observations.
 bool export_plan_finish(ExportPlan *plan, Error *error);
 // Those of every episode that a finished plan uses.
-const ButtonSet *export_plan_buttons(const ExportPlan *plan);
+const EpisodeSpec *export_plan_spec(const ExportPlan *plan);
 
 // How many of its wanted actions follow a frame, which frame 0's does not.
 int64_t plan_entry_transition_count(const PlanEntry *entry);

@@ -56,8 +56,43 @@ void features_put_identity(Bytes *out, const EpisodeRow *row, Split split)
 void features_put_ending(Bytes *out, const EpisodeRow *row, const FrameRow *outcome)
 {
     bool done = outcome->sim_frame == row->frame_count - 1;
-    bytes_format(out, "\"done\":%s,\"end_reason\":\"%s\"", json_text_flag(done),
-                 done ? ending_name(&row->ending) : "");
+    bytes_format(out, "\"done\":%s,\"end_reason\":\"%s\",\"is_success\":%s", json_text_flag(done),
+                 done ? ending_name(&row->ending) : "",
+                 json_text_flag(done && ending_is_success(&row->ending)));
+}
+
+// With a point in each number, so that a reader that infers types finds floats in every line.
+static void put_as_floats(Bytes *out, const char *list)
+{
+    array_push(out, *list++);
+    while (*list) {
+        size_t length = strcspn(list, ",]");
+        bytes_append(out, list, length);
+        if (strcspn(list, ".e,]") == length)
+            bytes_append_text(out, ".0");
+        array_push(out, list[length]);
+        list += length + 1;
+    }
+}
+
+void features_put_observations(Bytes *out, const char *key, const ObservationSet *set,
+                               const TaskTexts *texts)
+{
+    if (set->count == 0)
+        return;
+    bytes_format(out, ",\"%s\":", key);
+    for (int i = 0; i < set->count; i++) {
+        bytes_format(out, "%c\"%s\":", i ? ',' : '{', set->items[i].name);
+        put_as_floats(out, texts->observations[i]);
+    }
+    array_push(out, '}');
+}
+
+void features_put_task(Bytes *out, const ObservationSet *set, const TaskTexts *texts)
+{
+    bytes_append_text(out, ",\"instruction\":");
+    json_text_string(out, texts->instruction);
+    features_put_observations(out, "observations", set, texts);
 }
 
 static json_t *names_json(const char *const *names, size_t count)
@@ -68,12 +103,15 @@ static json_t *names_json(const char *const *names, size_t count)
     return list;
 }
 
-void features_add_names(json_t *dataset, const ButtonSet *buttons)
+void features_add_names(json_t *dataset, const EpisodeSpec *spec)
 {
+    const ButtonSet *buttons = &spec->buttons;
     const char *action_names[ACTION_NUMBERS_MAX];
     for (int i = 0; i < action_number_count(buttons); i++)
         action_names[i] = action_number_name(buttons, i);
     json_object_set_new(dataset, "state_features", names_json(STATE_NAMES, COUNT_OF(STATE_NAMES)));
     json_object_set_new(dataset, "action_features",
                         names_json(action_names, (size_t)action_number_count(buttons)));
+    if (spec->observations.count > 0)
+        json_object_set_new(dataset, "observations", observation_set_to_json(&spec->observations));
 }

@@ -6,6 +6,7 @@
 
 #include "client/dataset/split/split.h"
 #include "common/model/rows.h"
+#include "common/store/task_rows.h"
 
 #define STATE_FEATURES 12
 
@@ -18,9 +19,16 @@ void features_put_action(Bytes *out, const ButtonSet *buttons, const FrameRow *f
                          double (*number_of)(const FrameRow *, int));
 
 // Each appends keys of an object, with no comma before or after: those that name the episode, and
-// `done` with `end_reason`.
+// `done` with `end_reason` and `is_success`.
 void features_put_identity(Bytes *out, const EpisodeRow *row, Split split);
 void features_put_ending(Bytes *out, const EpisodeRow *row, const FrameRow *outcome);
 
-// Adds `state_features` and `action_features`, which name those floats.
-void features_add_names(json_t *dataset, const ButtonSet *buttons);
+// Appends a comma, the key, and an object with a list for each observation, unless there are none.
+// The rows have been checked.
+void features_put_observations(Bytes *out, const char *key, const ObservationSet *set,
+                               const TaskTexts *texts);
+// Appends `instruction` and `observations`, each after a comma.
+void features_put_task(Bytes *out, const ObservationSet *set, const TaskTexts *texts);
+
+// Adds `state_features` and `action_features`, which name those floats, and any `observations`.
+void features_add_names(json_t *dataset, const EpisodeSpec *spec);

@@ -37,7 +37,9 @@ typedef struct LineCache {
     const Episode *episode;
     Bytes identity; // the keys that every line of the episode shares
     Bytes state;    // one line's outcome is the next one's observation
-    Bytes events;   // scratch
+    Bytes task;     // the keys of the frame before the outcome
+    TaskTexts outcome_task;
+    Bytes events; // scratch
 } LineCache;
 
 // The frame that the first exported action follows.
@@ -95,6 +97,10 @@ static void put_result(Bytes *out, LineCache *cache, const FrameView *view)
     cache->events.count = 0;
     event_json_add_items(&cache->events, view->events, view->event_count);
     event_json_list_as_string(out, &cache->events);
+    bytes_format(out, ",\"health\":%d", outcome->health);
+    bytes_append(out, cache->task.items, cache->task.count);
+    features_put_observations(out, "outcome_observations", &cache->episode->row.spec.observations,
+                              &cache->outcome_task);
 }
 
 // `has_images` and `is_decision` are of the frame before the outcome.
@@ -125,13 +131,18 @@ static bool add_span(TransitionLines *lines, LineCache *cache, FrameCursor *curs
                      Error *error)
 {
     FrameView view;
-    if (!frame_cursor_seek(cursor, span.first - 1, &view, error))
+    if (!frame_cursor_seek(cursor, span.first - 1, &view, error) ||
+        !frame_cursor_task(cursor, span.first - 1, &cache->outcome_task, error))
         return false;
     cache->state.count = 0;
     features_put_state(&cache->state, view.frame);
     for (int32_t frame = span.first; frame <= span.last; frame++) {
         bool has_images = view.capture != NULL;
-        if (!frame_cursor_seek(cursor, frame, &view, error))
+        cache->task.count = 0;
+        features_put_task(&cache->task, &cache->episode->row.spec.observations,
+                          &cache->outcome_task);
+        if (!frame_cursor_seek(cursor, frame, &view, error) ||
+            !frame_cursor_task(cursor, frame, &cache->outcome_task, error))
             return false;
         add_line(lines, cache, &view, has_images, action_span_is_decision(&span, frame - 1));
     }
@@ -164,6 +175,7 @@ static bool transition_lines_format(TransitionLines *lines, const Episode *episo
     frame_cursor_free(&cursor);
     array_free(&cache.identity);
     array_free(&cache.state);
+    array_free(&cache.task);
     array_free(&cache.events);
     return ok;
 }
@@ -425,7 +437,7 @@ static json_t *generation_hash(const json_t *dataset, const ExportPlan *plan)
 static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
     export_plan_add_source_json(plan, dataset);
-    features_add_names(dataset, export_plan_buttons(plan));
+    features_add_names(dataset, export_plan_spec(plan));
     json_object_set_new(dataset, "causal_alignment", alignment_json());
     json_object_set_new(dataset, "sensor", sensor_json(plan));
     add_counts(dataset, plan, totals);

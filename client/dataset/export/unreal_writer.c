@@ -91,7 +91,7 @@ static json_t *outcome_keys(const EpisodeRow *row)
                      "shots_hit", row->shots_hit, "shot_hit_rate",
                      row->shots_fired ? (double)row->shots_hit / row->shots_fired : 0.0,
                      "duration_s", (double)row->frame_count / FRAMES_PER_SECOND, "end_reason",
-                     ending_name(&row->ending));
+                     END_REASON_NAMES[folder_end_reason(&row->ending)]);
 }
 
 static json_t *our_keys(const EpisodeRow *row)
@@ -102,6 +102,15 @@ static json_t *our_keys(const EpisodeRow *row)
                      row->setup.tag, "settings", json_loads(row->setup.settings, 0, NULL), "params",
                      json_loads(row->setup.params, 0, NULL), "script_errors", row->script_errors,
                      "filled_frames", row->filled_frames, "total_reward", row->total_reward);
+}
+
+static json_t *task_keys(const EpisodeRow *row)
+{
+    const ObservationSet *set = &row->spec.observations;
+    return json_pack("{sb ss* so*}", "success", ending_is_success(&row->ending),
+                     "script_end_reason",
+                     row->ending.reason == END_SCRIPT ? row->ending.word : NULL, "observations",
+                     set->count > 0 ? observation_set_to_json(set) : NULL);
 }
 
 static json_t *match_keys(const EpisodeRow *row)
@@ -139,6 +148,7 @@ static json_t *unreal_json_manifest(const Episode *episode)
     if (row->spec.buttons.count > 0)
         json_object_set_new(manifest, "buttons",
                             button_set_to_json(&row->spec.buttons, BUTTONS_ALL));
+    json_object_update_new(manifest, task_keys(row));
     json_object_update_new(manifest, match_keys(row));
     json_object_update_new(manifest, study_keys(&row->round));
     json_object_update_new(manifest, file_keys(row));
@@ -241,7 +251,8 @@ static void put_column(Bytes *out, const Field *field, const FrameRow *frame)
 }
 
 // Appends one line.
-static void unreal_json_row(Bytes *out, const Episode *episode, const FrameView *view)
+static void unreal_json_row(Bytes *out, const Episode *episode, const FrameView *view,
+                            const TaskTexts *task)
 {
     const FrameRow *frame = view->frame;
     int32_t sim_frame = frame->sim_frame;
@@ -268,13 +279,17 @@ static void unreal_json_row(Bytes *out, const Episode *episode, const FrameView 
     put_key(out, "combat_events");
     event_json_combat_list(out, view->events, view->event_count);
     put_other_events(out, view);
+    features_put_observations(out, "observations", &episode->row.spec.observations, task);
+    if (task->instruction[0])
+        put_text(out, "instruction", task->instruction);
     put_flag(out, "copied", sim_frame < episode->row.branch_frame);
     put_flag(out, "cut", frame->cut);
     put_flag(out, "steered", frame->steered);
     put_key(out, "applied_action");
     features_put_action(out, &episode->row.spec.buttons, frame, frame_applied_number);
     put_flag(out, "done", done);
-    put_text(out, "end_reason", done ? ending_name(&episode->row.ending) : "");
+    put_text(out, "end_reason",
+             END_REASON_NAMES[done ? folder_end_reason(&episode->row.ending) : END_NONE]);
     put_number(out, "reward", frame->reward);
     bytes_format(out, ",\"seen_world_frame\":%d", frame->seen_world_frame);
     for_each_plain_column (field)
@@ -506,9 +521,11 @@ static bool write_rows(Writer *writer, int file, Error *error)
     bool ok = true;
     for (int32_t frame = 0; ok && frame < episode->row.frame_count; frame++) {
         FrameView view;
-        if (!(ok = frame_cursor_seek(&cursor, frame, &view, error)))
+        TaskTexts task;
+        if (!(ok = frame_cursor_seek(&cursor, frame, &view, error) &&
+                   frame_cursor_task(&cursor, frame, &task, error)))
             break;
-        unreal_json_row(text, episode, &view);
+        unreal_json_row(text, episode, &view, &task);
         if (text->count >= FLUSH_BYTES || frame + 1 == episode->row.frame_count) {
             ok = (file_write_all(file, bytes_span(text)) ||
                   cannot_write(writer, FOLDER_TRAJECTORY, error)) &&

@@ -28,9 +28,13 @@ static void side_advance(Side *side, Error *error)
     int32_t sim_frame = view->frame->sim_frame;
     for (; side->next_event < rows->events.count &&
            rows->events.items[side->next_event].sim_frame <= sim_frame;
-         side->next_event++)
-        if (view->event_count++ == 0)
-            view->events = &rows->events.items[side->next_event];
+         side->next_event++) {
+        const EventRow *row = &rows->events.items[side->next_event];
+        if (event_is_task_row(row))
+            view->task_row_count++;
+        else if (view->event_count++ == 0)
+            view->events = row;
+    }
     while (side->next_capture < rows->captures.count &&
            rows->captures.items[side->next_capture].sim_frame <= sim_frame)
         view->capture = &rows->captures.items[side->next_capture++];
@@ -41,6 +45,7 @@ typedef struct Pair {
     const Episode *original, *replay;
     FrameView a, b;
     int64_t sim_frame, index; // the second among the original's frames
+    const RowBatch *a_chunk, *b_chunk;
 } Pair;
 
 typedef void PairVisitor(void *context, const Pair *pair);
@@ -55,9 +60,9 @@ static bool visit_pairs(const Episode *original, const Episode *replay, PairVisi
     while ((a.view.frame || b.view.frame) && !a.pass.failed && !b.pass.failed) {
         int64_t in_a = a.view.frame ? a.view.frame->sim_frame : INT64_MAX;
         int64_t in_b = b.view.frame ? b.view.frame->sim_frame : INT64_MAX;
-        visit(context,
-              &(Pair){original, replay, in_a <= in_b ? a.view : (FrameView){0},
-                      in_b <= in_a ? b.view : (FrameView){0}, MIN(in_a, in_b), a.frames_passed});
+        visit(context, &(Pair){original, replay, in_a <= in_b ? a.view : (FrameView){0},
+                               in_b <= in_a ? b.view : (FrameView){0}, MIN(in_a, in_b),
+                               a.frames_passed, &a.pass.rows, &b.pass.rows});
         if (in_a <= in_b)
             side_advance(&a, error);
         if (in_b <= in_a)
@@ -188,6 +193,21 @@ static void compare_shots(const Pair *pair, Comparison *comparison)
     }
 }
 
+// Either side has a row where a value changes, and may have one where it does not.
+static bool has_same_task(const Pair *pair)
+{
+    if (pair->a.task_row_count + pair->b.task_row_count == 0)
+        return true;
+    const ObservationSet *set = &pair->original->row.spec.observations;
+    TaskTexts a = task_rows_find(pair->a_chunk, set, (int32_t)pair->sim_frame);
+    TaskTexts b = task_rows_find(pair->b_chunk, set, (int32_t)pair->sim_frame);
+    bool is_same = text_equal(a.instruction, b.instruction);
+    for (int i = 0; i < set->count; i++)
+        is_same &= a.observations[i] && b.observations[i] &&
+                   text_equal(a.observations[i], b.observations[i]);
+    return is_same;
+}
+
 // It leaves the sum of the distances in `mean_cm`.
 static void compare_pair(void *context, const Pair *pair)
 {
@@ -201,7 +221,9 @@ static void compare_pair(void *context, const Pair *pair)
     }
     if (is_shared) {
         compare_columns(pair, c);
-        if (!c->differing_detail && (c->differing_detail = differing_detail(&pair->a, &pair->b)))
+        if (!c->differing_detail &&
+            (c->differing_detail = has_same_task(pair) ? differing_detail(&pair->a, &pair->b)
+                                                       : "observations or instruction"))
             c->differing_detail_frame = (int32_t)pair->sim_frame;
         c->final_cm = distance_cm(pair);
         c->start_cm = c->shared_frames++ == 0 ? c->final_cm : c->start_cm;

@@ -184,6 +184,17 @@ static void read_camera(const json_t *object, CameraDef *camera)
     *camera = camera_is_possible(listed) ? listed : CAMERA_DEFAULT;
 }
 
+// They count only while they agree with "end_reason".
+static void read_script_ending(const json_t *object, Ending *ending)
+{
+    const char *word = json_string_value(json_object_get(object, "script_end_reason"));
+    Ending own = *ending;
+    own.success = json_is_true(json_object_get(object, "success"));
+    if ((!word || ending_set_name(&own, word)) && end_reason_is_natural(own.reason) &&
+        folder_end_reason(&own) == ending->reason)
+        *ending = own;
+}
+
 // Our own additions. To other writers they are unknown keys, so a strange value is passed over.
 static void read_additions(const json_t *object, EpisodeRow *row, Manifest *manifest)
 {
@@ -211,6 +222,10 @@ static void read_additions(const json_t *object, EpisodeRow *row, Manifest *mani
         read_object(object, "params", row->setup.params);
         if (!button_set_from_json(json_object_get(object, "buttons"), &row->spec.buttons))
             row->spec.buttons = (ButtonSet){0};
+        if (!observation_set_from_json(json_object_get(object, "observations"),
+                                       &row->spec.observations))
+            row->spec.observations = (ObservationSet){0};
+        read_script_ending(object, &row->ending);
     }
     findings_free(&ignored);
 }

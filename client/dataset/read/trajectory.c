@@ -209,6 +209,34 @@ static void read_events(TrajectoryReader *reader, int32_t sim_frame)
         json_fields_refuse(&reader->fields, "combat_events", "a list of objects");
 }
 
+static bool read_observation(const json_t *list, const ObservationDef *def, float *numbers)
+{
+    bool ok = json_array_size(list) == (size_t)def->size;
+    for (int i = 0; ok && i < def->size; i++) {
+        const json_t *number = json_array_get(list, (size_t)i);
+        ok = json_is_number(number) && observation_admits(def, json_number_value(number));
+        numbers[i] = ok ? (float)json_number_value(number) + 0.0F : numbers[i];
+    }
+    return ok;
+}
+
+static void read_task(TrajectoryReader *reader, int32_t sim_frame)
+{
+    JsonFields *fields = &reader->fields;
+    const ObservationSet *set = &reader->format.observations;
+    TaskValues values;
+    task_values_reset(&values, set);
+    if (json_fields_has(fields, "instruction"))
+        json_fields_text(fields, "instruction", values.instruction, sizeof values.instruction);
+    const json_t *lists = json_object_get(fields->object, "observations");
+    for (const ObservationDef *def = set->items; def < set->items + set->count; def++)
+        if (!read_observation(json_object_get(lists, def->name), def, &values.numbers[def->offset]))
+            json_fields_refuse(
+                fields, "observations",
+                "an object with a list for each of the manifest's, within its bounds");
+    task_rows_add(&reader->task_rows, set, &values, sim_frame, reader->rows);
+}
+
 static void add_row(TrajectoryReader *reader, const json_t *row)
 {
     JsonFields *fields = &reader->fields;
@@ -232,6 +260,8 @@ static void add_row(TrajectoryReader *reader, const json_t *row)
     read_capture(reader, frame.sim_frame);
     if (reader->format.schema_version >= 2)
         read_events(reader, frame.sim_frame);
+    if (reader->format.is_ours)
+        read_task(reader, frame.sim_frame);
     reader->done = json_fields_flag(fields, "done");
     reader->end_reason = (EndReason)json_fields_choice(fields, "end_reason", END_REASON_NAMES);
     array_push(&reader->rows->frames, frame);

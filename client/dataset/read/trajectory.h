@@ -4,6 +4,7 @@
 #include "client/dataset/read/json_fields.h"
 #include "common/base/line_reader.h"
 #include "common/model/rows.h"
+#include "common/store/task_rows.h"
 
 #define TRAJECTORY_INPUTS_MAX 108000 // an hour
 // A line has all of its frame's events, and a script may emit a burst of over 1 MiB.
@@ -12,8 +13,9 @@
 // What the manifest says about the rows.
 typedef struct TrajectoryFormat {
     int schema_version;
-    bool is_ours; // to another writer, "buttons_down" is an unknown key
+    bool is_ours; // to another writer, "buttons_down" and "instruction" are unknown keys
     ButtonSet buttons;
+    ObservationSet observations;
 } TrajectoryFormat;
 
 // The caller sets the first four members.
@@ -27,6 +29,7 @@ typedef struct TrajectoryReader {
     RowBatch *rows;
     bool done; // by the latest row
     EndReason end_reason;
+    TaskRowWriter task_rows;
 } TrajectoryReader;
 
 // Takes over the descriptor.

@@ -51,6 +51,7 @@ static bool parse_rows(TrajectoryReader *reader, int32_t count, RowBatch *rows, 
 {
     size_t event_bytes = 0;
     reader->lines_hash = 0;
+    reader->task_rows.values.instruction[0] = '\0'; // as if this chunk were read alone
     for (int32_t i = 0; i < count; i++) {
         size_t first_event = rows->events.count;
         if (!trajectory_read_row(reader, rows, error))
@@ -178,9 +179,10 @@ bool trajectory_source_open(LoadedEpisode *loaded, int schema_version)
     EpisodeRow *row = &loaded->episode.row;
     row->filled_frames = 0;
     TrajectorySource *source = memory_new(1, sizeof *source);
-    *source = (TrajectorySource){{&OPS},
-                                 text_duplicate(loaded->folder.text),
-                                 {schema_version, !episode_is_foreign(row), row->spec.buttons}};
+    *source = (TrajectorySource){
+        {&OPS},
+        text_duplicate(loaded->folder.text),
+        {schema_version, !episode_is_foreign(row), row->spec.buttons, row->spec.observations}};
     loaded->episode.source = &source->source;
 
     FirstPass pass = {loaded,
@@ -196,7 +198,7 @@ bool trajectory_source_open(LoadedEpisode *loaded, int schema_version)
     if (!ok)
         findings_add(&loaded->findings, at, "%s", error.message);
     else if (reader->row_index > 0 && !reader->fields.failed)
-        trajectory_check_end(reader, row->ending.reason);
+        trajectory_check_end(reader, folder_end_reason(&row->ending));
     loaded->trajectory_sha256 = sha256_finish(&reader->file.digest);
     loaded->sizes.trajectory = reader->file.plain;
     line_reader_close(&reader->file);

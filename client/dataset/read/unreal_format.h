@@ -11,6 +11,12 @@
 #define FOLDER_CAPTURE_HZ 10
 #define FOLDER_COMBAT_CONTRACT "one_bullet_outcome_ledger_v1"
 
+// The format has no place for a script's own word, which goes in "script_end_reason".
+static inline EndReason folder_end_reason(const Ending *ending)
+{
+    return ending->reason != END_SCRIPT ? ending->reason : ending->success ? END_GOAL : END_FELL;
+}
+
 // The manifest's keys that have one value in every folder. Each has either text or a number.
 static const struct {
     const char *key;

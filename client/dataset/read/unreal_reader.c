@@ -39,13 +39,15 @@ bool unreal_read_row(LoadedEpisode *loaded)
 // Returns NULL if the two agree, or else what differs.
 static const char *difference_in_rows(const EpisodeRow *archived, const EpisodeRow *listed)
 {
-    static const char *const SHARED[] = {"episode_id",  "mode",         "seed",
-                                         "course_hash", "end_reason",   "parent_episode_id",
-                                         "image_width", "image_height", "capture_every"};
+    static const char *const SHARED[] = {
+        "episode_id",        "mode",        "seed",         "course_hash",   "end_reason",
+        "parent_episode_id", "image_width", "image_height", "capture_every", "success"};
     for (size_t i = 0; i < COUNT_OF(SHARED); i++)
         if (!field_is_equal(field_find(EPISODE_FIELDS, SHARED[i], strlen(SHARED[i])), archived,
                             listed))
             return SHARED[i];
+    if (!observation_set_is_equal(&archived->spec.observations, &listed->spec.observations))
+        return "observations";
     return archived->spec.camera.fov_deg == listed->spec.camera.fov_deg ? NULL
                                                                         : "horizontal_fov_deg";
 }

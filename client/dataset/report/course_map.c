@@ -209,9 +209,10 @@ static json_t *path_json(const Episode *episode, Error *error)
     int64_t count = MIN(row->frame_count, POINTS_MAX);
     json_t *points = json_pack("[o]", course_map_point_json(row->start.position_cm));
     json_t *jumps = json_array(); // the points that the pawn was put at, and did not walk to
-    json_t *path = json_pack("{si so so so so}", "team", row->team, "jumps", jumps, "episode_id",
-                             value_text(row->episode_id), "end_reason",
-                             value_text(ending_name(&row->ending)), "points", points);
+    json_t *path =
+        json_pack("{sb si so so so so}", "success", ending_is_success(&row->ending), "team",
+                  row->team, "jumps", jumps, "episode_id", value_text(row->episode_id),
+                  "end_reason", value_text(ending_name(&row->ending)), "points", points);
     FrameCursor cursor = {episode};
     FrameView view;
     Vec3 position_cm = {0};

@@ -1,5 +1,7 @@
 #include "client/dataset/report/sampler.h"
 
+#include "client/dataset/report/sections.h"
+
 static Candidate candidate_of(const char *name, const EpisodeRow *row, bool has_collided)
 {
     return (Candidate){
@@ -8,7 +10,8 @@ static Candidate candidate_of(const char *name, const EpisodeRow *row, bool has_
         {
             [TRAIT_MODE] = (int)row->setup.mode,
             [TRAIT_ENGINE] = episode_is_foreign(row),
-            [TRAIT_END_REASON] = (int)row->ending.reason,
+            [TRAIT_END_REASON] =
+                (int)row->ending.reason + END_REASON_COUNT * ending_is_success(&row->ending),
             [TRAIT_SHOOTING] = (row->shots_fired > 0) + (row->shots_hit < row->shots_fired),
             [TRAIT_FILLED] = row->filled_frames > 0,
             [TRAIT_COLLIDED] = has_collided,

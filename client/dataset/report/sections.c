@@ -5,42 +5,63 @@
 
 // Outcomes
 
-typedef struct Outcomes {
-    int64_t episodes[MODE_COUNT][END_REASON_COUNT];
-} Outcomes;
+typedef struct ModeOutcomes {
+    int64_t episodes[END_SCRIPT]; // by EndReason
+    Breakdown script_words;
+    int64_t count;
+} ModeOutcomes;
 
 static void add_outcome(void *state, const SectionContext *input)
 {
-    Outcomes *outcomes = state;
     const EpisodeRow *row = &input->episode->row;
-    outcomes->episodes[row->setup.mode][row->ending.reason]++;
+    ModeOutcomes *mode = (ModeOutcomes *)state + row->setup.mode;
+    mode->count++;
+    if (row->ending.reason == END_SCRIPT)
+        breakdown_add(&mode->script_words, row->ending.word, 1);
+    else
+        mode->episodes[row->ending.reason]++;
 }
 
-static json_t *reasons_json(const int64_t episodes[END_REASON_COUNT])
+static void set_count(json_t *object, const char *key, int64_t count)
+{
+    if (count > 0)
+        json_object_set_new(object, key, json_integer(count));
+}
+
+static json_t *reasons_json(const ModeOutcomes *mode)
 {
     json_t *reasons = json_object();
-    for (int reason = 0; reason < END_REASON_COUNT; reason++)
-        if (episodes[reason] > 0)
-            json_object_set_new(reasons,
-                                reason == END_NONE ? "incomplete" : END_REASON_NAMES[reason],
-                                json_integer(episodes[reason]));
+    for (int reason = 0; reason < END_SCRIPT; reason++)
+        set_count(reasons, reason == END_NONE ? "incomplete" : END_REASON_NAMES[reason],
+                  mode->episodes[reason]);
+    const Breakdown *words = &mode->script_words;
+    for (size_t i = 0; i < words->count; i++)
+        set_count(reasons, words->named[i].name, words->named[i].moments.count);
+    set_count(reasons, "all others", words->others.count);
     return reasons;
 }
 
 static json_t *outcomes_json(const void *state)
 {
-    const Outcomes *outcomes = state;
-    json_t *modes = json_object();
-    for (int mode = 0; mode < MODE_COUNT; mode++) {
-        json_t *reasons = reasons_json(outcomes->episodes[mode]);
-        if (json_object_size(reasons) > 0)
-            json_object_set(modes, MODE_NAMES[mode], reasons);
-        json_decref(reasons);
-    }
-    return modes;
+    const ModeOutcomes *modes = state;
+    json_t *object = json_object();
+    for (int mode = 0; mode < MODE_COUNT; mode++)
+        if (modes[mode].count > 0)
+            json_object_set_new(object, MODE_NAMES[mode], reasons_json(&modes[mode]));
+    return object;
 }
 
-static const Section SECTION_OUTCOMES = {"outcomes", sizeof(Outcomes), add_outcome, outcomes_json};
+static const Section SECTION_OUTCOMES = {"outcomes", sizeof(ModeOutcomes[MODE_COUNT]), add_outcome,
+                                         outcomes_json};
+
+static void add_success(void *state, const SectionContext *input)
+{
+    if (ending_is_success(&input->episode->row.ending))
+        add_outcome(state, input);
+}
+
+static const Section SECTION_SUCCESSES = {"successes", sizeof(ModeOutcomes[MODE_COUNT]),
+                                          add_success, outcomes_json};
 
 // Sizes
 
@@ -174,6 +195,7 @@ static json_t *branches_json(const void *state)
 static const Section SECTION_BRANCHES = {"branches", sizeof(Branches), add_branch, branches_json};
 
 const Section *const SECTIONS[] = {
-    &SECTION_OUTCOMES, &SECTION_SIZES,   &SECTION_LABELS,   &SECTION_ACTIONS, &SECTION_FILLED,
-    &SECTION_SHOTS,    &SECTION_MATCHES, &SECTION_BRANCHES, &SECTION_REPLAYS, &SECTION_CAPTURE,
+    &SECTION_OUTCOMES, &SECTION_SUCCESSES, &SECTION_SIZES,   &SECTION_LABELS,
+    &SECTION_ACTIONS,  &SECTION_FILLED,    &SECTION_SHOTS,   &SECTION_MATCHES,
+    &SECTION_BRANCHES, &SECTION_REPLAYS,   &SECTION_CAPTURE,
 };

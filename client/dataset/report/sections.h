@@ -42,5 +42,5 @@ typedef struct Section {
 extern const Section SECTION_ACTIONS, SECTION_SHOTS, SECTION_MATCHES, SECTION_REPLAYS,
     SECTION_CAPTURE;
 
-#define SECTION_COUNT 10
+#define SECTION_COUNT 11
 extern const Section *const SECTIONS[SECTION_COUNT];

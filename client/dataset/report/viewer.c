@@ -208,7 +208,8 @@ static void put_pictures(json_t *clip, const LoadedEpisode *loaded, int32_t fram
 static json_t *about_json(const EpisodeRow *row)
 {
     // The seed is text, because JavaScript's numbers cannot hold every one.
-    return json_pack("{si so ss so so so so so si sb}", "branch_frame", row->branch_frame,
+    return json_pack("{sb si so ss so so so so so si sb}", "success",
+                     ending_is_success(&row->ending), "branch_frame", row->branch_frame,
                      "episode_id", value_text(row->episode_id), "mode", MODE_NAMES[row->setup.mode],
                      "seed", json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
                      value_text(ending_name(&row->ending)), "client_name",

@@ -11,6 +11,7 @@ from ctypes import (
     c_int,
     c_int32,
     c_int64,
+    c_uint64,
     c_void_p,
 )
 from functools import cache
@@ -112,6 +113,38 @@ class Button(Structure):
     _fields_ = (("name", c_char_p), ("key", c_char_p), ("help", c_char_p))
 
 
+class Observation(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("size", c_int),
+        ("min", c_float),
+        ("max", c_float),
+        ("values", c_void_p),
+    )
+
+
+class SlotTask(Structure):
+    _fields_ = (
+        ("instruction", c_void_p),
+        ("instruction_hash", c_uint64),
+        ("events", c_void_p),
+        ("success", c_bool),
+    )
+
+
+class Actor(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("min_cm", c_double * 3),
+        ("max_cm", c_double * 3),
+        ("blocks_pawns", c_bool),
+        ("blocks_shots", c_bool),
+        ("is_target", c_bool),
+        ("is_body", c_bool),
+        ("velocity_cm_s", c_double * 3),
+    )
+
+
 class Functions:
     def __init__(self) -> None:
         batch, error = c_void_p, POINTER(Error)
@@ -141,6 +174,19 @@ class Functions:
             "simtrace_batch_find_buttons",
             *(c_int, batch, POINTER(JoinOptions), POINTER(Button), POINTER(c_int), error),
         )
+        self.found_observation = function(
+            "simtrace_batch_found_observation", c_bool, batch, c_int, POINTER(Observation)
+        )
+        self.request_events = function("simtrace_batch_request_events", None, batch)
+        self.tasks = function(
+            "simtrace_batch_tasks", None, batch, POINTER(SlotTask), c_void_p, c_int
+        )
+        self.seat = function("simtrace_batch_seat", c_void_p, batch, c_int)
+        self.seat_observation = function(
+            "simtrace_seat_observation", c_bool, c_void_p, c_int, POINTER(Observation)
+        )
+        self.next_actor = function("simtrace_next_actor", c_int32, c_void_p, c_int32)
+        self.actor = function("simtrace_actor", c_bool, c_void_p, c_int32, POINTER(Actor))
         self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
         self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))
         self.script_error = function(

@@ -5,9 +5,9 @@ import threading
 import uuid
 import warnings
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from ctypes import c_int
+from ctypes import c_int, string_at
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,14 @@ from simtrace import _abi
 from simtrace._courses import Courses
 from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
+from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
 from simtrace._script_error import as_build_error, script_error
 from simtrace._sensors import empty_images
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
+
+_SEGMENT_VALUES = 65535
 
 
 def _encode(text: str | os.PathLike[str] | None) -> bytes | None:
@@ -66,6 +69,16 @@ def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
     if not opened.result():
         raise error.exception()
     return opened.result()
+
+
+def _list_observations(
+    get: Callable[[int | None, int, _abi.Observation], bool], owner: int | None
+) -> tuple[DeclaredObservation, ...]:
+    found: list[DeclaredObservation] = []
+    each = _abi.Observation()
+    while get(owner, len(found), each):
+        found.append(DeclaredObservation(each.name.decode(), each.size, each.min, each.max))
+    return tuple(found)
 
 
 class _Resources:
@@ -118,7 +131,7 @@ class Batch:
         self._library = _abi.functions()
         self._error = Error()
         self.has_started = False
-        self._unchecked_slots: set[int] = set()  # whose new worlds may have other buttons
+        self._unchecked_slots: set[int] = set()  # whose new worlds may have other declarations
         self._was_interrupted = False
         self._size_with_bots = 1
         self._script_failure = _abi.ScriptFailure()
@@ -127,6 +140,10 @@ class Batch:
         self.slots = (_abi.Slot * count)()
         self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
         self._states = self.columns["state"].reshape(*self._axes, 12)
+        self._tasks = (_abi.SlotTask * count)()
+        self.task_columns = np.frombuffer(memoryview(self._tasks), np.dtype(_abi.SlotTask))
+        self._instructions = np.full(count, "", object)
+        self._instruction_hashes = np.zeros(count, np.uint64)
 
         # A strong reference would be a cycle, which delays closing a dropped environment.
         this = weakref.proxy(self)
@@ -136,6 +153,10 @@ class Batch:
         try:
             self._open(count)
             self.buttons = self._find_buttons()
+            self.observations = _list_observations(self._library.found_observation, self._handle())
+            self._numbers = np.zeros((*self._axes, count_numbers(self.observations)), np.float32)
+            self._task_arguments = self._tasks, self._numbers.ctypes.data, self._numbers.shape[-1]
+            self._library.request_events(self._handle())
         except BaseException:
             self.close()
             raise
@@ -197,8 +218,8 @@ class Batch:
             raise self._failure()
         return tuple(button.name.decode() for button in buttons[: count.value])
 
-    def _check_buttons(self) -> None:
-        """In a world with other buttons, an action's numbers would mean something else."""
+    def _check_declarations(self) -> None:
+        """In a world with other buttons or observations, the numbers would mean something else."""
         button = _abi.Button()
         while self._unchecked_slots:
             slot = self._unchecked_slots.pop()
@@ -212,6 +233,17 @@ class Batch:
                     f"the world of seed {self.slots[slot].seed} has the buttons {names}, but this "
                     f"environment's action has {list(self.buttons)}. All its worlds must declare "
                     "the same buttons, in the same order. For a branch, make the environment with "
+                    "the scenario and params of its parent"
+                )
+            seat = self._library.seat(self._handle(), slot)
+            declared = _list_observations(self._library.seat_observation, seat)
+            if declared != self.observations:
+                self.has_started = False
+                self._leave()
+                raise ValueError(
+                    f"the world of seed {self.slots[slot].seed} has the observations "
+                    f"{list(declared)}, but this environment has {list(self.observations)}. All "
+                    "its worlds must declare the same. For a branch, make the environment with "
                     "the scenario and params of its parent"
                 )
 
@@ -345,14 +377,53 @@ class Batch:
                 self._run_step(None, None)
             self._was_interrupted = True
             self._run_step(actions, self.slots)
+            self._library.tasks(self._handle(), *self._task_arguments)
             names = self._settings.sensors if sensors is None else sensors
             observation = self._draw(names) if names else {}
             self._was_interrupted = False
-            self._check_buttons()
+            self._check_declarations()
         if actions is not None:
             self._raise_if_script_failed()
         observation["state"] = self._states.copy()
+        if self.observations:
+            observation |= split_numbers(self.observations, self._numbers)
         return observation
+
+    def info(self, number: int) -> dict[str, Any]:
+        """Of one slot. Ask before anything else is done with the batch."""
+        slot, task = self.slots[number], self._tasks[number]
+        return {
+            "episode_id": slot.episode_id.decode() or None,
+            "seed": slot.seed,
+            "frame": slot.frame,
+            "end_reason": slot.end_reason.decode() or None,
+            "is_success": task.success,
+            "health": slot.health,
+            "instruction": string_at(task.instruction).decode() if task.instruction_hash else "",
+            "events": string_at(task.events).decode() if task.events else "[]",
+        }
+
+    def texts(self) -> dict[str, NDArray[Any]]:
+        """The `instruction` and `events` of `info`, for every slot."""
+        columns = self.task_columns
+        for slot in np.flatnonzero(columns["instruction_hash"] != self._instruction_hashes):
+            self._instructions[slot] = string_at(self._tasks[slot].instruction).decode()
+        self._instruction_hashes[:] = columns["instruction_hash"]
+        events = np.full(len(columns), "[]", object)
+        for slot in np.flatnonzero(columns["events"]):
+            events[slot] = string_at(self._tasks[slot].events).decode()
+        return {"instruction": self._instructions.copy(), "events": events}
+
+    def segment_names(self, slot: int) -> dict[int, str]:
+        names, actor, number = {0: "sky"}, _abi.Actor(), -1
+        with self._resources.lock:
+            seat = self._library.seat(self._handle(), slot)
+            if not seat or not self.has_started:
+                raise ResetNeeded("there is no world yet. Call reset")
+            while (number := self._library.next_actor(seat, number)) >= 0:
+                self._library.actor(seat, number, actor)
+                names[number % _SEGMENT_VALUES + 1] = actor.name.decode()
+        return names
 
     def _draw(self, sensors: Sequence[str]) -> Observation:
         width, height = self._settings.size
@@ -370,15 +441,6 @@ class Batch:
             if progress == _abi.FAILED:
                 raise self._failure()
             actions = None
-
-
-def info_of(slot: _abi.Slot) -> dict[str, Any]:
-    return {
-        "episode_id": slot.episode_id.decode() or None,
-        "seed": slot.seed,
-        "frame": slot.frame,
-        "end_reason": slot.end_reason.decode() or None,
-    }
 
 
 def ending_of(end_reason: str | None) -> tuple[bool, bool]:

@@ -69,6 +69,11 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cache_destroy": (None, c_void_p),
     "episode_rows": (c_bool, c_void_p, c_int32, c_int32, c_void_p, c_size_t, c_void_p, _ERROR),
     "episode_events": (c_bool, c_void_p, c_int32, c_int32, c_int32, _ARRAY, _ERROR),
+    "episode_task": (
+        *(c_bool, c_void_p, c_int32, c_void_p, c_size_t),
+        *(c_void_p, c_int32, _ARRAY, _ERROR),
+    ),
+    "episode_segment_names": (c_bool, c_void_p, c_int32, _ARRAY, _ERROR),
     "bytes_free": (None, _ARRAY),
     "episode_images": (
         *(c_bool, c_void_p, c_int32, POINTER(CaptureSettings)),

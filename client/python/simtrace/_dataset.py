@@ -79,6 +79,7 @@ class Dataset:
         self.size = (self._view.width, self._view.height)
         self.every = self._view.every
         self.buttons = self._selection.buttons
+        self.observations = tuple(each.name for each in self._selection.observations)
         self._steps = find_steps(self._selection, self.every, from_start)
         counts = np.maximum(self._steps.counts - (self.sequence or 1) + 1, 0)
         self._first_samples = np.concatenate([[0], np.cumsum(counts)])
@@ -97,6 +98,13 @@ class Dataset:
     def left_out(self) -> dict[str, str]:
         """The episodes that meet `where` but are not used, each with its reason."""
         return dict(self._selection.left_out)
+
+    def segment_names(self, episode_id: str) -> dict[int, str | None]:
+        """The actor's name for each segmentation value, or None if several actors have had it."""
+        (numbers,) = np.nonzero(self._selection.episodes["episode_id"] == episode_id)
+        if len(numbers) == 0:
+            raise ValueError(f"{episode_id!r} is not among this dataset's episode_ids")
+        return self._cache.episode(numbers[0]).segment_names()
 
     def __len__(self) -> int:
         return int(self._first_samples[-1])
@@ -123,14 +131,20 @@ class Dataset:
             sample = {"state": state, **episode.images(frames, self._view)}
         else:
             sample = self._stacks(episode, frames, self.stack, self._steps.earliest[span])
+        instructions = [""] * len(frames)
+        if self.observations or rows["may_have_task"][:, 0].any():
+            declared, instructions = episode.task(frames)
+            sample = declared | sample  # a stack has its own
         sample["sim_frame"] = frames
         done = frames >= episode.frame_count - 1 - self.every
         sample |= outcomes(rows, mask, done, episodes["end_reason"][number])
+        sample["is_success"] = done & bool(episodes["success"][number])
         sample["rewards"] = sample["rewards"].astype(np.float32)
         if self.sequence is None:
             sample = {key: value[0] for key, value in sample.items()}
         has_events = np.count_nonzero(rows["has_events"][:, 1:])
         return sample | {
+            "instruction": instructions[0] if self.sequence is None else instructions,
             "events": episode.events(first + 1, end) if has_events else "[]",
             "episode_id": episodes["episode_id"][number],
             "seed": episodes["seed"][number],

@@ -1,14 +1,16 @@
 """Reads frames of a source's episodes, through the library's cache of chunks."""
 
 import ctypes
+import json
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._data_native import CaptureSettings, array_type, call, call_for_text
+from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
 from simtrace._sensors import empty_images
 from simtrace._source import Source
 
@@ -29,7 +31,12 @@ class EpisodeCache:
     """It may be shared among threads and forked. `columns` are a Selection's `episodes`."""
 
     def __init__(
-        self, source: Source, columns: Mapping[str, NDArray[Any]], button_count: int, max_bytes: int
+        self,
+        source: Source,
+        columns: Mapping[str, NDArray[Any]],
+        button_count: int,
+        observations: Sequence[DeclaredObservation],
+        max_bytes: int,
     ) -> None:
         ids = np.array([name.encode() + b"\0" for name in columns["episode_id"]])
         episodes = np.empty(len(ids), array_type("episode"))
@@ -41,6 +48,7 @@ class EpisodeCache:
         self.handle = call("cache_create", source.handle, episodes.ctypes.data, len(ids), max_bytes)
         weakref.finalize(self, _destroy, self.handle, source, episodes, ids).atexit = False
         self.button_count = button_count
+        self.observations = observations
         self.row_type = array_type("row", button_count)
         self._frame_counts = columns["frame_count"]
 
@@ -73,6 +81,18 @@ class Episode(NamedTuple):
         arguments = (self.cache.handle, self.number, first_frame, last_frame)
         return f"[{call_for_text('episode_events', *arguments)}]"
 
+    def task(self, frames: ArrayLike) -> tuple[dict[str, NDArray[Any]], list[str]]:
+        """The declared observations after each frame, and a flat list of the instructions."""
+        numbers, declared = np.asarray(frames, np.int32), self.cache.observations
+        values = np.empty((*numbers.shape, count_numbers(declared)), np.float32)
+        arguments = (numbers.tobytes(), numbers.size, values.ctypes.data, values.shape[-1])
+        texts = call_for_text("episode_task", self.cache.handle, self.number, *arguments)
+        return split_numbers(declared, values), texts.split("\0")[:-1]
+
+    def segment_names(self) -> dict[int, str | None]:
+        names = json.loads(call_for_text("episode_segment_names", self.cache.handle, self.number))
+        return {int(value): name for value, name in names.items()}
+
     def images(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
         if not view.sensors:
             return {}
@@ -84,5 +104,6 @@ class Episode(NamedTuple):
         return images
 
     def observe(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
-        """The state and the images at each frame."""
-        return {"state": self.rows(frames)["state"].astype(np.float32), **self.images(frames, view)}
+        """The state, the images and the declared observations at each frame."""
+        seen = {"state": self.rows(frames)["state"].astype(np.float32), **self.images(frames, view)}
+        return seen | self.task(frames)[0] if self.cache.observations else seen

@@ -24,7 +24,11 @@ _CACHE_BYTES = 32 * 2**20  # enough for a match's players to share its rows
 
 
 def _infos(
-    episode: Episode, frames: NDArray[Any], steps: dict[str, NDArray[Any]], is_first: bool
+    episode: Episode,
+    frames: NDArray[Any],
+    steps: dict[str, NDArray[Any]],
+    is_first: bool,
+    is_success: bool,
 ) -> dict[str, Any]:
     """An item for each observation, about the step that led to it. The first has had none."""
     infos: dict[str, Any] = {
@@ -33,14 +37,27 @@ def _infos(
         "applied_action": merge_actions(steps["applied_actions"], steps["mask"]),
     }
     events = [episode.events(seen + 1, reached) for seen, reached in itertools.pairwise(frames)]
+    seen = frames if is_first else frames[1:]
+    told = {
+        "frame": seen,
+        "instruction": episode.task(seen)[1],
+        "health": episode.rows(seen)["columns"]["health"].copy(),
+        "is_success": (seen == episode.frame_count - 1) & is_success,
+    }
     if not is_first:
-        return {"frame": frames[1:], "events": events, **infos}
+        return {**told, "events": events, **infos}
     infos = {key: np.insert(values, 0, 0, axis=0) for key, values in infos.items()}
-    return {"frame": frames, "events": ["[]", *events], **infos}
+    return {**told, "events": ["[]", *events], **infos}
 
 
 def _parts(
-    episode: Episode, view: View, end_reason: str, first_frame: int, count: int, part_steps: int
+    episode: Episode,
+    view: View,
+    end_reason: str,
+    is_success: bool,
+    first_frame: int,
+    count: int,
+    part_steps: int,
 ) -> Iterator[dict[str, Any]]:
     """Those steps, with the observation after each, and before the first of all."""
     for start in range(0, count, part_steps):
@@ -55,7 +72,7 @@ def _parts(
             "rewards": steps["rewards"].cumsum(axis=1)[:, -1],
             "terminations": steps["terminated"],
             "truncations": (numbers[1:] == count) & ~steps["terminated"],
-            "infos": _infos(episode, frames, steps, start == 0),
+            "infos": _infos(episode, frames, steps, start == 0, is_success),
         }
 
 
@@ -75,8 +92,11 @@ def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
         index, count = selection.spans["episode"][span], int(counts[span])
         part_steps = max(_PART_BYTES // step_bytes, 1) if can_append else count
         episode, end_reason = cache.episode(index), columns["end_reason"][index]
+        is_success = bool(columns["success"][index])
         seed: int | None = int(columns["seed"][index])
-        for part in _parts(episode, view, end_reason, first_frames[span], count, part_steps):
+        for part in _parts(
+            episode, view, end_reason, is_success, first_frames[span], count, part_steps
+        ):
             storage.update_episodes([EpisodeBuffer(id=number, seed=seed, **part)])
             seed = None
         metadata = {"episode_id": columns["episode_id"][index], "total_steps": count}
@@ -127,7 +147,7 @@ def export_minari(
         dataset = minari.create_dataset_from_buffers(
             dataset_id,
             [],
-            observation_space=settings.observation_space(),
+            observation_space=settings.observation_space(declared=selection.observations),
             action_space=settings.action_space(selection.buttons),
             jpeg_encoding=False,
             **metadata,

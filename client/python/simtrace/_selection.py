@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from simtrace._data_native import Array, TrainingFilter, array_type, call
 from simtrace._episode_cache import EpisodeCache, View
+from simtrace._observations import DeclaredObservation, parse_observations
 from simtrace._query import select
 from simtrace._source import Source, StrPath
 from simtrace.settings import SPLITS, Settings, whole_number
 
 SPLIT_SEED = 20260731
-TERMINAL_ENDS = ("goal", "fell")
 
 _SPLIT_RULES = ("stable", "rank")
 _DEFAULT_SIZE, _DEFAULT_EVERY = (320, 180), 3
@@ -68,11 +68,14 @@ class Selection:
                 f"See: simtrace list {path}"
             )
         self.buttons = self._common_buttons()
+        self.observations = self._common_observations()
         self._warn_of_left_out()
 
     def open(self, cache_bytes: int) -> EpisodeCache:
         """It names each episode by its index in `episodes`."""
-        return EpisodeCache(self.source, self.episodes, len(self.buttons), cache_bytes)
+        return EpisodeCache(
+            self.source, self.episodes, len(self.buttons), self.observations, cache_bytes
+        )
 
     def frame_skip(self) -> int:
         """The one with which all the actions were played."""
@@ -129,6 +132,15 @@ class Selection:
                 f"not mean the same. Choose some by scenario, or with where={where!r}"
             )
         return tuple(json.loads(sets[0]))
+
+    def _common_observations(self) -> tuple[DeclaredObservation, ...]:
+        sets = [parse_observations(text) for text in sorted(set(self.episodes["observations"]))]
+        if len(sets) > 1:
+            raise ValueError(
+                f"the episodes have different observations, {list(sets[0])} and {list(sets[1])}, "
+                "so their samples would not be alike. Choose some with where, by scenario or params"
+            )
+        return sets[0]
 
     def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
         ids = self.episodes["episode_id"]

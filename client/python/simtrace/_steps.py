@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._episode_cache import START, Episode
-from simtrace._selection import TERMINAL_ENDS, Selection
+from simtrace._selection import Selection
+
+# Any other end is the world's own verdict, after which no more reward could have come.
+_TRUNCATING_ENDS = (
+    "timeout",
+    "manual_abort",
+    "capture_error",
+    "io_error",
+    "replay_source_end",
+    None,
+)
 
 
 class Steps(NamedTuple):
@@ -66,7 +76,7 @@ def outcomes(
     actions = rows["action"].astype(np.float32)
     columns = rows["columns"]
     never = np.zeros(len(done), bool)
-    is_terminal = end_reason in TERMINAL_ENDS
+    is_terminal = end_reason not in _TRUNCATING_ENDS
     return {
         **{name: columns[name].copy() for name in columns.dtype.names or ()},
         "action": merge_actions(actions, mask),

@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 
-from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
 from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
 from simtrace.settings import Settings, whole_number
@@ -30,7 +30,6 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
             self, render_mode=render_mode, match=match, match_size=match_size, **settings
         )
         self.settings = Settings(**settings)
-        self.observation_space = self.settings.observation_space()
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
@@ -47,6 +46,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
         self.buttons = self._batch.buttons
+        self.observation_space = self.settings.observation_space(declared=self._batch.observations)
         self.action_space = self.settings.action_space(self.buttons)
         self.courses = self._batch.courses
 
@@ -65,17 +65,20 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         )
         self._has_ended = False
         self._screen.refresh(self._batch)
-        return observation, info_of(self._batch.slots[0])
+        return observation, self._batch.info(0)
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._has_ended or not self._batch.has_started:
             raise ResetNeeded("no episode is running. Call reset")
         observation = self._batch.step(self._batch.pack(action))
-        slot = self._batch.slots[0]
-        reward, info = slot.reward, info_of(slot)
+        reward, info = self._batch.slots[0].reward, self._batch.info(0)
         self._has_ended = info["end_reason"] is not None
         self._screen.refresh(self._batch)
         return observation, reward, *ending_of(info["end_reason"]), info
+
+    def segment_names(self) -> dict[int, str]:
+        """The actor's name for each value that a segmentation image of this state can have."""
+        return self._batch.segment_names(0)
 
     def render(self) -> NDArray[Any] | None:
         return self._screen.render(self._batch)

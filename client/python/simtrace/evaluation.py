@@ -20,6 +20,7 @@ class Outcome:
     end_reason: str
     frames: int
     total_reward: float
+    is_success: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Evaluation:
 
     @property
     def success_rate(self) -> float:
-        """The share of the episodes that reached the goal."""
-        return fmean(episode.end_reason == "goal" for episode in self.episodes)
+        """The share of the episodes that were a success, as `goal` always is."""
+        return fmean(episode.is_success for episode in self.episodes)
 
     @property
     def mean_reward(self) -> float:
@@ -37,17 +38,21 @@ class Evaluation:
 
 
 def _play(env: gymnasium.Env[Any, Any], policy: Callable[[Any], Any], seed: int) -> Outcome:
-    observation, _ = env.reset(seed=seed)
+    observation, info = env.reset(seed=seed)
     if hasattr(policy, "reset"):
         policy.reset()
-    total = 0.0
+    total, instruction = 0.0, None
     while True:
+        if hasattr(policy, "set_instruction") and info["instruction"] != instruction:
+            instruction = info["instruction"]
+            policy.set_instruction(instruction)
         observation, reward, terminated, truncated, info = env.step(policy(observation))
         total += float(reward)
         if terminated or truncated:
             # A wrapper may stop an episode that the world would carry on.
             end_reason = info["end_reason"] or "manual_abort"
-            return Outcome(seed, info["episode_id"], end_reason, info["frame"] + 1, total)
+            frames = info["frame"] + 1
+            return Outcome(seed, info["episode_id"], end_reason, frames, total, info["is_success"])
 
 
 def first_seeds(count: int, split: str, **settings: Any) -> list[int]:
@@ -67,7 +72,8 @@ def evaluate(
     """Plays each seed exactly once, in order, in a SimTrace-v0 made with `settings`.
 
     `policy` turns an observation into an action. Its `reset` method, if it has one, is called
-    before each episode. `wrap` adds the wrappers that the policy was trained with.
+    before each episode, and its `set_instruction` then and whenever that text changes. `wrap` adds
+    the wrappers that the policy was trained with.
     """
     if not isinstance(seeds, Iterable):
         raise ValueError(f"seeds must be a list or a range, not {seeds!r}")

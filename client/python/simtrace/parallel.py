@@ -11,7 +11,7 @@ from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import ParallelEnv
 
-from simtrace._batch import Batch, Observation, ending_of, info_of
+from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
 from simtrace._screen import RENDER_MODES, Screen
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
@@ -32,12 +32,15 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         self.possible_agents = [f"pawn_{n}" for n in range(whole_number("pawns", pawns, 1, 16))]
         self.agents: list[str] = []
         everyone = self.possible_agents
-        self.observation_spaces = {agent: self.settings.observation_space() for agent in everyone}
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._random = np.random.default_rng()
         self._batch = Batch(self.settings, len(everyone), stacked=True)
+        self.observation_spaces = {
+            agent: self.settings.observation_space(declared=self._batch.observations)
+            for agent in everyone
+        }
         self.buttons = self._batch.buttons
         self.action_spaces = {agent: self.settings.action_space(self.buttons) for agent in everyone}
 
@@ -90,9 +93,13 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
                 slot = self._batch.slots[n]
                 observations[agent] = {name: array[n] for name, array in stacked.items()}
                 rewards[agent] = slot.reward
-                infos[agent] = info_of(slot) | {"team": slot.team, "health": slot.health}
+                infos[agent] = self._batch.info(n) | {"team": slot.team}
         self._screen.refresh(self._batch)
         return observations, rewards, infos
+
+    def segment_names(self, agent: str) -> dict[int, str]:
+        """As `SimTraceEnv.segment_names`, for what that agent last saw."""
+        return self._batch.segment_names(self.possible_agents.index(agent))
 
     def render(self) -> NDArray[Any] | None:
         """The first pawn's view."""

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from simtrace._abi import functions
+from simtrace._observations import DeclaredObservation
 from simtrace._sensors import sensor_table
 
 SEED_MAX = 2**63 - 1
@@ -201,10 +202,12 @@ class Settings:
         low, high = [-1, -1, -look, -look] + [0] * count, [1, 1, look, look] + [1] * count
         return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
 
-    def observation_space(self, *axes: int) -> spaces.Space[Any]:
+    def observation_space(
+        self, *axes: int, declared: Sequence[DeclaredObservation] = ()
+    ) -> spaces.Space[Any]:
         """`axes` come first in every shape."""
         largest = float(np.finfo(np.float32).max)
         parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (*axes, 12))}
         for name in self.sensors:
             parts[name] = sensor_table()[name].space((*axes, *self.size[::-1]))
-        return spaces.Dict(parts)
+        return spaces.Dict(parts | {each.name: each.space(axes) for each in declared})

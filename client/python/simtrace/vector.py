@@ -30,14 +30,15 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def __init__(self, num_envs: int = 1, *, render_mode: str | None = None, **settings: Any):
         self.settings = Settings(**settings)
         self.num_envs = whole_number("num_envs", num_envs, 1, 65536)
-        self.single_observation_space = self.settings.observation_space()
-        # batch_space gives the same, but takes ten times as long over images.
-        self.observation_space = self.settings.observation_space(self.num_envs)
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._ended: list[int] = []
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
+        declared = self._batch.observations
+        self.single_observation_space = self.settings.observation_space(declared=declared)
+        # batch_space gives the same, but takes ten times as long over images.
+        self.observation_space = self.settings.observation_space(self.num_envs, declared=declared)
         self.buttons = self._batch.buttons
         self.single_action_space = self.settings.action_space(self.buttons)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -89,9 +90,11 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def _info(self) -> dict[str, Any]:
         """Beside each key, `_key` says which seats have a value, as Gymnasium expects."""
-        info = {}
-        for key in ("seed", "frame"):
+        info = self._batch.texts()
+        info["is_success"] = self._batch.task_columns["success"].copy()
+        for key in ("seed", "frame", "health"):
             info[key] = self._batch.columns[key].astype(np.int64)
+        for key in list(info):
             info["_" + key] = np.ones(self.num_envs, bool)
         for key in ("episode_id", "end_reason"):
             info[key] = np.full(self.num_envs, None)
@@ -99,6 +102,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             for slot in np.flatnonzero(info["_" + key]).tolist():
                 info[key][slot] = getattr(self._batch.slots[slot], key).decode()
         return info
+
+    def segment_names(self, seat: int) -> dict[int, str]:
+        """As `SimTraceEnv.segment_names`, for the world of that seat."""
+        return self._batch.segment_names(whole_number("seat", seat, 0, self.num_envs - 1))
 
     def render(self) -> tuple[Any, ...] | None:
         frames = self._screen.render(self._batch)

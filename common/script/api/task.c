@@ -8,7 +8,7 @@
 #include "common/sim/tasks.h"
 
 // For each number, byte of an instruction or actor to avoid. It also pays for sending and storing.
-#define NUMBER_COST 8
+#define NUMBER_COST 50
 #define BYTE_COST 1
 #define AVOID_COST 8
 #define DEFAULT_BUTTON "use"

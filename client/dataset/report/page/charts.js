@@ -91,9 +91,9 @@ function actionHistogram(title, axis, xLabel) {
   }));
 }
 
-function stack(countsByTone) {
-  return html("div", { class: "stack" }, Object.entries(countsByTone).map(([tone, count]) => {
-    const part = html("span", { class: tone, title: `${tone}: ${number(count)}` });
+function stack(countsByName, toneOfName = (name) => name) {
+  return html("div", { class: "stack" }, Object.entries(countsByName).map(([name, count]) => {
+    const part = html("span", { class: toneOfName(name), title: `${name}: ${number(count)}` });
     part.style.flexGrow = count;
     return part;
   }));

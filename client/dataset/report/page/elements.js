@@ -31,6 +31,10 @@ const note = (...children) => html("p", { class: "note" }, children);
 const code = (text) => html("code", {}, text);
 const grid = (...children) => html("div", { class: "grid" }, children);
 const spread = (...parts) => html("div", { class: "spread" }, parts.map((part) => html("span", {}, part)));
+// A script's own word is never used as a class.
+const END_TONES = ["goal", "fell", "timeout", "manual_abort", "capture_error", "io_error", "replay_source_end", "incomplete"];
+const endTone = (reason, isSuccess) => isSuccess ? "goal" : END_TONES.includes(reason) ? reason : "fell";
+
 const swatch = (tone, label = tone) => html("span", { class: `swatch ${tone}` }, label);
 
 function figures(valuesByLabel) {

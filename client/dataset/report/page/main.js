@@ -20,15 +20,15 @@ function judge({ validity, replays }) {
   return warnings > 0 ? ["warning", `${valid}, with ${counted(warnings, "warning")}`, seeValidity] : ["good", valid, null];
 }
 
-function headlineFigures({ sizes, outcomes, replays, capture }) {
-  const goals = sum(Object.values(outcomes).map((counts) => counts.goal ?? 0));
+function headlineFigures({ sizes, successes, replays, capture }) {
+  const succeeded = sum(Object.values(successes).flatMap(Object.values));
   return figures({
     Episodes: number(sizes.frames.count),
     Frames: number(sizes.frames.sum),
     Play: duration(sizes.frames.sum),
     "Image pairs": number(sum(Object.values(capture).map((cost) => cost?.images ?? 0))),
     "Images on disk": bytes(sizes.image_bytes.sum),
-    "Reached the goal": percent(goals, sizes.frames.count),
+    Succeeded: percent(succeeded, sizes.frames.count),
     "Exact replays": replays.compared > 0 ? `${number(replays.exact)} of ${number(replays.compared)}` : NOTHING,
   });
 }

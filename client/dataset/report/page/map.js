@@ -58,7 +58,8 @@ function drawMap(width, maxHeight, outline, points) {
   return { drawing, actors, inside, x, y, polyline };
 }
 
-const toneOf = (episode) => episode.end_reason ?? "incomplete";
+const reasonOf = (episode) => episode.end_reason ?? "incomplete";
+const toneOf = (episode) => endTone(reasonOf(episode), episode.success);
 
 // The stretches of a path between its respawns.
 const legsOf = ({ points, jumps }) => [0, ...jumps].map((start, leg) => points.slice(start, jumps[leg]));
@@ -67,7 +68,7 @@ function drawPaths(width, { outline, paths }, tone = toneOf) {
   const map = drawMap(width, 460, outline, paths.flatMap((path) => path.points));
   const drawPath = (path) => {
     const [endX, endY] = path.points.at(-1);
-    return svg("g", { class: tone(path) }, tooltip(`${path.episode_id}: ${toneOf(path)}`),
+    return svg("g", { class: tone(path) }, tooltip(`${path.episode_id}: ${reasonOf(path)}`),
       legsOf(path).map((leg) => svg("polyline", { class: "path", points: map.polyline(leg) })),
       svg("circle", { class: "dot", cx: map.x(endX), cy: map.y(endY), r: 3 }));
   };

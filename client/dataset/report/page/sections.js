@@ -39,14 +39,15 @@ function validitySection({ validity, source }) {
   ];
 }
 
-function outcomesSection({ outcomes }) {
+function outcomesSection({ outcomes, successes }) {
   const reasons = [...new Set(Object.values(outcomes).flatMap(Object.keys))];
+  const tone = (reason) => endTone(reason, Object.values(successes).some((counts) => Object.hasOwn(counts, reason)));
   const row = ([mode, counts]) => {
     const all = sum(Object.values(counts));
-    const cells = reasons.map((reason) => number(counts[reason] ?? 0));
-    return [mode, number(all), ...cells, percent(counts.goal ?? 0, all), stack(counts)];
+    const cells = reasons.map((reason) => number(Object.hasOwn(counts, reason) ? counts[reason] : 0));
+    return [mode, number(all), ...cells, percent(sum(Object.values(successes[mode] ?? {})), all), stack(counts, tone)];
   };
-  return table(["Mode", "Episodes", ...reasons.map((reason) => swatch(reason)), "Reached the goal", ""], Object.entries(outcomes).map(row));
+  return table(["Mode", "Episodes", ...reasons.map((reason) => swatch(tone(reason), reason)), "Succeeded", ""], Object.entries(outcomes).map(row));
 }
 
 function sizesSection({ sizes, frames_by }) {
@@ -217,7 +218,7 @@ function pathsSection({ sizes }, { maps }) {
   const drawn = sum(maps.map((map) => map.paths.length));
   const mapFigure = (map) => [
     chart(map.of.foreign ? "Another engine's course" : map.of.scenario, describeOutline(map.outline), (width) => drawPaths(width, map)),
-    html("div", { class: "legend" }, [...new Set(map.paths.map(toneOf))].map((tone) => swatch(tone))),
+    html("div", { class: "legend" }, [...new Map(map.paths.map((path) => [reasonOf(path), toneOf(path)]))].map(([reason, tone]) => swatch(tone, reason))),
   ];
   return [
     note(drawn < sizes.frames.count && `${number(drawn)} of ${counted(sizes.frames.count, "episode")}: spread evenly, with a few more of each outcome. `,

@@ -86,7 +86,7 @@ function viewer(clips) {
     buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
   };
   const buttons = clips.map((clip, index) => {
-    const button = html("button", {}, swatch(toneOf(clip), `${clip.mode} · seed ${clip.seed} · ${toneOf(clip)}`));
+    const button = html("button", {}, swatch(toneOf(clip), `${clip.mode} · seed ${clip.seed} · ${reasonOf(clip)}`));
     button.onclick = () => choose(index);
     return button;
   });

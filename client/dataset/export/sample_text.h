@@ -1,0 +1,28 @@
+// The JSON member of each sample in a shard: the state at an image, and all that happened from
+// there to the next image (docs/training.md).
+#pragma once
+
+#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/split/split.h"
+#include "common/store/episode_rows.h"
+
+#define SAMPLE_SCHEMA_VERSION 1
+#define SAMPLE_LIST_COUNT 9
+
+typedef struct SampleText {
+    FrameCursor frames;
+    Bytes text;
+    // The text begins with the episode's identity, and then with the segments' names. All samples
+    // before the frame `names_end` share both.
+    size_t identity_size, shared_size;
+    int32_t names_end;
+    Bytes lists[SAMPLE_LIST_COUNT], events; // the items of one sample
+} SampleText;
+
+// Borrows the episode, which is valid and complete. Free the text in any case.
+bool sample_text_start(SampleText *samples, const Episode *episode, Split split,
+                       bool has_segmentation, Error *error);
+// Replaces the text with that of the sample from the picture to the outcome.
+bool sample_text_format(SampleText *samples, const FrameImage *picture, int32_t outcome_frame,
+                        Error *error);
+void sample_text_free(SampleText *samples);

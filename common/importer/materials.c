@@ -41,7 +41,7 @@ static void warn_of_undrawn_maps(const struct aiMaterial *material)
     if (aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE) > 1)
         parent_warn("only the first layer of a layered texture is drawn");
     int filter = 0;
-    aiGetMaterialInteger(material, KEY_MAGNIFY_FILTER, &filter);
+    aiGetMaterialIntegerArray(material, KEY_MAGNIFY_FILTER, &filter, NULL);
     if (filter == FILTER_NEAREST)
         parent_warn("its textures are filtered, though it asks for the nearest texel");
 }
@@ -88,7 +88,7 @@ static uint8_t gltf_alpha_cutoff(const struct aiMaterial *material, float alpha,
     struct aiString mode = {0};
     float cutoff = 0.5F;
     aiGetMaterialString(material, KEY_ALPHA_MODE, &mode);
-    aiGetMaterialFloat(material, KEY_ALPHA_CUTOFF, &cutoff);
+    aiGetMaterialFloatArray(material, KEY_ALPHA_CUTOFF, &cutoff, NULL);
     if (text_equal(mode.data, "BLEND")) {
         warn_of_blending();
         return cutoff_in_place_of_blending(image);
@@ -106,7 +106,7 @@ static uint8_t fbx_alpha_cutoff(const struct aiMaterial *material, bool has_opac
                                 const ImportedImage *image)
 {
     float opacity = 1;
-    aiGetMaterialFloat(material, AI_MATKEY_OPACITY, &opacity);
+    aiGetMaterialFloatArray(material, AI_MATKEY_OPACITY, &opacity, NULL);
     // Exporters disagree on which end of the scale is opaque, so neither end means anything.
     if (has_opacity_map ? image && image->has_alpha : opacity > 0 && opacity < 1)
         warn_of_blending();

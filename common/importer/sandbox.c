@@ -19,6 +19,7 @@ static const int ALLOWED[] = {
     SCMP_SYS(poll),         SCMP_SYS(ppoll),         SCMP_SYS(getpid),
     SCMP_SYS(gettid),       SCMP_SYS(clock_gettime), SCMP_SYS(rt_sigprocmask),
     SCMP_SYS(rt_sigreturn), SCMP_SYS(exit_group),    SCMP_SYS(restart_syscall),
+    SCMP_SYS(sigaltstack), // for AddressSanitizer
 };
 
 // It keeps a limit that is lower already.

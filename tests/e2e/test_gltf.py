@@ -225,6 +225,15 @@ def test_a_texture_follows_its_uv_set_and_transform(write, members, transform, e
     assert seen_quarters(write("a.glb", gltf.use("KHR_texture_transform"))) == expected
 
 
+def test_linear_factors_and_vertex_colours_become_srgb(write):
+    factor = write("a.glb", square({"pbrMetallicRoughness": {"baseColorFactor": [0.2, 1, 0, 1]}}))
+    assert mesh(factor)["materials"][0]["color"] == [124, 255, 0]
+    gltf = Gltf()
+    colors = gltf.accessor([[51, 255, 0, 255]] * 4, "u1", normalized=True)
+    painted = write("b.glb", gltf.place(mesh=gltf.mesh(COLOR_0=colors)))
+    assert np.abs(preview(factor) - preview(painted)).max() <= 2
+
+
 @pytest.mark.parametrize(
     ("members", "expected"),
     [
@@ -248,6 +257,18 @@ def test_an_fbx_texture_replaces_the_colour_and_an_opacity_map_cuts_holes(write)
     path = write("a.fbx", fbx_text(maps=maps, points=SQUARE))
     assert mesh(path)["materials"][0]["color"] == [255, 255, 255]
     assert seen_quarters(path) == "r-by"
+
+
+def test_a_black_surface_shows_its_emission(write):
+    gltf = Gltf()
+    material = {
+        "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]},
+        "emissiveTexture": {"index": gltf.texture(quarters())},
+        "emissiveFactor": [0.01, 0.01, 0.01],
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 500}},
+    }
+    path = write("a.glb", gltf.place(mesh=gltf.mesh(material=material)))
+    assert seen_quarters(path) == "rgby" and preview(path)[200, 300, 0] > 250
 
 
 def test_each_thing_that_is_not_drawn_gets_one_warning(write):

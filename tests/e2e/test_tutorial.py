@@ -7,11 +7,13 @@ import re
 import numpy as np
 from PIL import Image
 
+from gltf_files import Gltf
 from harness import ROOT, SIMTRACE, query, run, scalar, wait_for
 
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
 PLAY = next(index for index, block in enumerate(BLOCKS) if block.startswith("simtrace play"))
 EDITS = 3
+GALLERY = BLOCKS.index("simtrace scenario new gallery\n")
 
 
 def paste(block):
@@ -47,7 +49,7 @@ def test_it_leads_from_an_empty_folder_to_a_dataset_that_replays(desktop, store,
     assert window.quit()["episodes"] == 1
     assert reloads(store) == [True, False, True]
 
-    *_, verdict = [paste(block) for block in BLOCKS[PLAY + 1 + EDITS :]]
+    *_, verdict = [paste(block) for block in BLOCKS[PLAY + 1 + EDITS : GALLERY]]
     assert "11 of 11" in verdict
     assert (
         scalar(store, "SELECT sum(end_reason = 'goal' AND NOT script_errors) FROM episodes") == 10
@@ -55,3 +57,21 @@ def test_it_leads_from_an_empty_folder_to_a_dataset_that_replays(desktop, store,
     first_images = store.glob("episodes/*bot*/rgb/000000.png")
     assert any(shows_red_stripes(Image.open(path)) for path in first_images)
     assert list(store.parent.glob("shards/**/*.tar"))
+
+
+def test_it_brings_in_a_glb_and_lights_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paste(BLOCKS[GALLERY])
+    gltf = Gltf()
+    green = {"pbrMetallicRoughness": {"baseColorFactor": [0, 1, 0, 1]}}
+    gltf.place(mesh=gltf.mesh(material=green), translation=[-0.5, 0, 0], scale=[1, 2, 1])
+    (tmp_path / "gallery/statue.glb").write_bytes(gltf.glb())
+    paste(BLOCKS[GALLERY + 1])
+    paste("simtrace collect dark --scenario gallery --episodes 1 --set lamp=0")
+
+    def statue_color(pattern):
+        image = Image.open(next(tmp_path.glob(f"{pattern}/rgb/000000.png")))
+        return image.getpixel((image.width // 2, image.height // 2))
+
+    lit, dark = statue_color("gallery-pictures"), statue_color("dark/episodes/*")
+    assert lit[0] == lit[2] == 0 and lit[1] > 2 * dark[1] > 0

@@ -1,8 +1,8 @@
 #include "client/bot/bot_expert.h"
 
+#include "client/bot/carrying.h"
 #include "client/bot/objective_target.h"
 #include "client/lib/client.h"
-#include "common/sim/grab.h"
 
 #define FRAME_S (1.0 / FRAMES_PER_SECOND)
 
@@ -15,8 +15,13 @@
 #define AIM_EARLY_CM 120.0  // this far out of reach, it starts to aim
 #define AIM_THROTTLE 0.4
 #define CARRY_THROTTLE 0.6
+#define DRAG_SHARE 0.5 // of that, while it has no room to turn with a body
 #define BRAKING_CM 100.0
 #define ARRIVAL_CM 6.0
+
+#define RETREAT_FRAMES 12
+#define RETREAT_CM 100.0
+#define RETREAT_TURN_DEG 137.5 // from one to the next, which spreads them evenly
 
 #define OBEYED_MOVE_ERROR 0.2
 #define PRESS_INTERVAL_FRAMES 12
@@ -24,7 +29,6 @@
 #define PRESS_TOLERANCE_DEG 8.0
 #define SHOT_TOLERANCE_FRACTION 0.6 // of the target's radius
 
-#define HELD_LAG_MAX_CM 70.0 // then the body has caught on something
 #define RELEASE_TOLERANCE_CM 8.0
 #define RELEASE_SPEED_MAX_CM_S 50.0
 #define RELEASE_PATIENCE_FRAMES 45 // after each such time, it is less particular
@@ -46,6 +50,9 @@ struct Expert {
     int32_t reach_frame;   // since which the target has been in reach
     int32_t placed_frame;  // since which the body has been in its place
     Vec3 aim_error_cm;
+    int32_t retreat_end_frame;
+    int retreat_count;
+    Vec3 retreat_move;
 };
 
 typedef struct Situation {
@@ -193,6 +200,24 @@ static size_t list_avoided(const Situation *now, Bounds avoid[SIMTRACE_AVOID_MAX
     return count;
 }
 
+// What went wrong would go wrong again from the same place, so it steps away, each time another
+// way.
+static void start_retreat(Expert *expert, const Situation *now)
+{
+    Terrain *terrain = expert->follower.navigator.context.terrain;
+    for (int tries = 0; terrain && tries < 5; tries++) {
+        Vec3 direction = basis_from_view(0, ++expert->retreat_count * RETREAT_TURN_DEG).forward;
+        Vec3 end_cm = vec3_along(now->position_cm, direction, RETREAT_CM);
+        TerrainWalk walk = terrain_walk(terrain, now->position_cm, end_cm);
+        if (walk.grounded && !walk.on_edge &&
+            horizontal_distance(walk.end_cm, end_cm) < RETREAT_CM / 2) {
+            expert->retreat_move = vec3_scale(direction, AIM_THROTTLE);
+            expert->retreat_end_frame = now->state->frame + RETREAT_FRAMES;
+            return;
+        }
+    }
+}
+
 static double throttle_for(const Situation *now, Vec3 move)
 {
     double off_deg = fabs(wrap_180_deg(facing_along(move).yaw_deg - now->state->yaw_deg));
@@ -212,6 +237,9 @@ static void approach(Expert *expert, const Situation *now, SimtraceAction *actio
     Steering steering = route_follower_steer(&expert->follower, &now->nav, &destination,
                                              now->was_obeyed, noise->pause_frames ? 0 : throttle);
 
+    if (route_follower_is_stuck(&expert->follower))
+        start_retreat(expert, now);
+
     Vec3 ahead_cm = vec3_flat(vec3_sub(steering.ahead_cm, now->position_cm));
     bool has_arrived = route_follower_has_arrived(&expert->follower);
     if (has_arrived)
@@ -222,15 +250,24 @@ static void approach(Expert *expert, const Situation *now, SimtraceAction *actio
                          (noise->pause_frames ? noise->glance_deg : 0);
     if (is_aiming)
         facing = facing_along(vec3_sub(aim_cm, now->eye_cm));
+    bool is_lifting =
+        target->held && carrying_lift_to_turn(&now->nav, target->held, false, &facing);
+    bool is_dragging = target->held && carrying_limit_swing(&now->nav, target->held, steering.move,
+                                                            is_aiming, &facing);
     look(expert, now, facing, action);
 
     if (!steering.is_precise && !is_aiming && vec3_length(ahead_cm) > LOOK_AHEAD_MIN_CM) {
         Basis heading_error = basis_from_view(0, noise->wander_deg);
-        double share = throttle_for(now, basis_to_world(&heading_error, ahead_cm));
+        double share =
+            is_dragging ? DRAG_SHARE : throttle_for(now, basis_to_world(&heading_error, ahead_cm));
         steering.move = vec3_scale(basis_to_world(&heading_error, steering.move), share);
         // Turning on the spot is no lack of progress.
-        if (share < 1)
+        if (share < 1 && !is_dragging)
             expert->follower.navigator.stalled_frames = 0;
+    }
+    if (is_lifting && !steering.is_precise) {
+        steering.move = (Vec3){0};
+        expert->follower.navigator.stalled_frames = 0;
     }
     pawn_control_move(now->state, steering.move, action);
     action->jump = steering.jump && now->state->grounded;
@@ -279,11 +316,14 @@ static void shoot(Expert *expert, const Situation *now, Vec3 aim_cm, SimtraceAct
 static void place(const Expert *expert, const Situation *now, Vec3 aim_cm, BotInput *input)
 {
     const ObjectiveTarget *target = &now->target;
-    double off_deg = look_at(expert, now, aim_cm, &input->action);
+    Facing facing = facing_along(vec3_sub(aim_cm, now->eye_cm));
+    double off_deg = fabs(wrap_180_deg(facing.yaw_deg - now->state->yaw_deg));
+    carrying_lift_to_turn(&now->nav, target->held, true, &facing);
+    look(expert, now, facing, &input->action);
     Vec3 offset_cm = offset_to_stand(now);
     bool stands_well =
         vec3_length(offset_cm) < RELEASE_TOLERANCE_CM || !can_step(expert, now, offset_cm);
-    if (!stands_well && off_deg < STANDSTILL_DEG / 2)
+    if (!stands_well && off_deg < CARRYING_LOW_TURN_MAX_DEG)
         move_toward(expert, now, offset_cm, &input->action);
 
     int laxity = 1 + (now->state->frame - expert->reach_frame) / RELEASE_PATIENCE_FRAMES;
@@ -294,26 +334,6 @@ static void place(const Expert *expert, const Situation *now, Vec3 aim_cm, BotIn
     if ((stands_well || laxity > 2) && speed_cm_s < laxity * RELEASE_SPEED_MAX_CM_S &&
         horizontal_distance(body_cm, spot_cm) < laxity * laxity * RELEASE_TOLERANCE_CM)
         press(expert, now, input);
-}
-
-// If the held body has caught on something, such as a door frame, it goes back to it.
-static bool free_held_body(const Expert *expert, const Situation *now, SimtraceAction *action)
-{
-    const Actor *held = now->target.held;
-    const PawnState *pawn = &now->seat->pawn;
-    if (!held)
-        return false;
-    Vec3 eye_cm = raised(pawn->position_cm, EYE_HEIGHT_CM), body_cm = bounds_centre(held->bounds);
-    Vec3 wanted_cm = vec3_along(eye_cm, basis_from_view(pawn->pitch_deg, pawn->yaw_deg).forward,
-                                grab_distance_cm(held));
-    if (vec3_distance(body_cm, wanted_cm) < HELD_LAG_MAX_CM ||
-        simtrace_raycast(now->seat, SIMTRACE_RAY_BODY, vec3_to_public(eye_cm),
-                         vec3_to_public(body_cm), NULL) < 0)
-        return false;
-    Vec3 line_cm = vec3_flat(vec3_sub(body_cm, now->eye_cm));
-    look(expert, now, facing_along(line_cm), action);
-    move_toward(expert, now, line_cm, action);
-    return true;
 }
 
 // Choosing the target
@@ -351,6 +371,8 @@ static void choose_carrying_target(Expert *expert, Situation *now,
         target->kind = TARGET_NONE;
     else if (!target->held)
         aim_at_actor(target, TARGET_PRESS, body);
+    else
+        objective_target_find_obstacles(target);
 }
 
 static void choose_target(Expert *expert, Situation *now, const SimtraceObjective *objective)
@@ -417,8 +439,19 @@ static BotInput pursue(Expert *expert, const Situation *now)
     BotInput input = {0};
     const ObjectiveTarget *target = &now->target;
     Vec3 aim_cm;
-    if (free_held_body(expert, now, &input.action))
+    if (target->kind == TARGET_PLACE &&
+        carrying_is_caught(target->scene, &now->seat->pawn, target->held)) {
+        press(expert, now, &input); // to drop it, and pick it up again
+        if (input.buttons)
+            start_retreat(expert, now);
         return input;
+    }
+    if (!now->was_obeyed)
+        expert->retreat_end_frame = now->state->frame;
+    if (now->state->frame < expert->retreat_end_frame) {
+        pawn_control_move(now->state, expert->retreat_move, &input.action);
+        return input;
+    }
     bool is_in_link = !now->state->grounded && now->was_obeyed;
     if (is_in_link || !objective_target_is_in_reach(target, now->position_cm, 0, &aim_cm)) {
         expert->reach_frame = now->state->frame;

@@ -76,6 +76,13 @@ typedef struct Situation {
     Bounds target;
 } Situation;
 
+static bool is_any_body(const void *object, const Actor *body)
+{
+    (void)object;
+    (void)body;
+    return true;
+}
+
 Toppler *toppler_create(const SimtraceSeat *seat)
 {
     Toppler *toppler = memory_new(1, sizeof *toppler);

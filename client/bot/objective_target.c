@@ -15,6 +15,9 @@
 
 #define HANG_GAP_CM 8.0     // under a body that is about to be let go
 #define PLACE_INSET_CM 16.0 // from the edge of a top to the body
+#define OVERLAP_COST 20.0   // for each centimetre, in centimetres of reach
+#define SPOTS_A_SIDE 5      // of the middle, that are tried if the nearest is taken
+#define PLACE_SLACK_CM 10.0 // beyond its reach, from where it edges closer
 #define PLACED_WITHIN_CM 30.0
 #define PLACED_ABOVE_MAX_CM 100.0
 #define PLACED_BELOW_MAX_CM 10.0
@@ -107,28 +110,62 @@ static double footprint_radius_cm(const Actor *body)
     return vec3_length(vec3_flat(actor_half_size_cm(body)));
 }
 
-// The nearest spot that is well inside the top, since the arms do not reach the middle of a table.
+void objective_target_find_obstacles(ObjectiveTarget *target)
+{
+    Bounds above = target->bounds;
+    above.min.z = above.max.z + 1;
+    above.max.z += HANG_GAP_CM + 2 * bounds_half_size(target->held->bounds).z;
+    array_for_each (actor, &target->scene->actors)
+        if ((actor->flags & ACTOR_BLOCKS_PAWNS) && actor != target->held &&
+            bounds_overlap(&above, &actor->bounds) && target->obstacle_count < TARGET_OBSTACLES_MAX)
+            target->obstacles[target->obstacle_count++] = actor->bounds;
+}
+
+// How far the held body would reach into what is there already.
+static double overlap_cm(const ObjectiveTarget *target, Vec3 spot_cm)
+{
+    double room_cm = footprint_radius_cm(target->held) + TOUCH_GAP_CM, most_cm = 0;
+    for (size_t i = 0; i < target->obstacle_count; i++)
+        most_cm = greater(
+            most_cm,
+            room_cm - horizontal_distance(nearest_in(target->obstacles[i], spot_cm), spot_cm));
+    return most_cm;
+}
+
+// The nearest free spot that is well inside the top, since the pawn cannot reach the middle of a
+// table. It works in the actor's own axes, as the box around a turned table exceeds its top.
 static Vec3 hanging_point(const ObjectiveTarget *target, Vec3 position_cm)
 {
-    double inset_cm = footprint_radius_cm(target->held) + PLACE_INSET_CM;
-    Vec3 centre_cm = bounds_centre(target->bounds), half_cm = bounds_half_size(target->bounds);
-    Vec3 spot_cm = centre_cm;
-    // In the actor's own axes, as the box around a turned table reaches beyond its top.
     const Actor *actor = target->actor;
     bool is_upright = actor && actor->axes.up.z > 0.99;
     Basis axes = is_upright ? actor->axes : basis_from_view(0, 0);
-    Vec3 room_cm = vec3_max(
-        vec3_sub(is_upright ? actor_half_size_cm(actor) : half_cm, (Vec3){inset_cm, inset_cm, 0}),
-        (Vec3){0, 0, 0});
-    // It can walk over anything as low as a rug.
-    if (target->bounds.max.z > position_cm.z - STANDING_HEIGHT_CM + STEP_HEIGHT_CM / 2) {
-        Vec3 local_cm = basis_to_local(&axes, vec3_sub(position_cm, centre_cm));
-        spot_cm = vec3_add(
-            centre_cm,
-            basis_to_world(&axes, nearest_in(bounds_around((Vec3){0}, room_cm), local_cm)));
+    double inset_cm = footprint_radius_cm(target->held) + PLACE_INSET_CM;
+    Vec3 half_cm = is_upright ? actor_half_size_cm(actor) : bounds_half_size(target->bounds);
+    Vec3 room_cm = {greater(half_cm.x - inset_cm, 0), greater(half_cm.y - inset_cm, 0), 0};
+    Vec3 centre_cm = bounds_centre(target->bounds);
+    centre_cm.z = target->bounds.max.z + bounds_half_size(target->held->bounds).z + HANG_GAP_CM;
+
+    // It can walk over anything as low as a rug, to its middle.
+    bool is_low = target->bounds.max.z < position_cm.z - STANDING_HEIGHT_CM + STEP_HEIGHT_CM / 2;
+    Vec3 wanted_cm = is_low ? (Vec3){0} : basis_to_local(&axes, vec3_sub(position_cm, centre_cm));
+    Vec3 nearest_cm = nearest_in(bounds_around((Vec3){0}, room_cm), wanted_cm);
+    Vec3 best_cm = vec3_add(centre_cm, basis_to_world(&axes, nearest_cm));
+    if (overlap_cm(target, best_cm) == 0)
+        return best_cm;
+    double least_cm = INFINITY;
+    for (int x = -SPOTS_A_SIDE; x <= SPOTS_A_SIDE; x++) {
+        for (int y = -SPOTS_A_SIDE; y <= SPOTS_A_SIDE; y++) {
+            Vec3 local_cm = {room_cm.x * x / SPOTS_A_SIDE, room_cm.y * y / SPOTS_A_SIDE, 0};
+            Vec3 spot_cm = vec3_add(centre_cm, basis_to_world(&axes, local_cm));
+            double cost_cm = horizontal_distance(local_cm, wanted_cm) +
+                             OVERLAP_COST * overlap_cm(target, spot_cm);
+            if (cost_cm < least_cm) {
+                least_cm = cost_cm;
+                best_cm = spot_cm;
+            }
+        }
     }
-    spot_cm.z = target->bounds.max.z + bounds_half_size(target->held->bounds).z + HANG_GAP_CM;
-    return spot_cm;
+    return best_cm;
 }
 
 // A held body is on a sphere around the eye. This aims it over the spot, and no lower than that.
@@ -186,16 +223,16 @@ double objective_target_stand_off_cm(const ObjectiveTarget *target, Vec3 positio
 static bool stands_on(const Actor *actor, Vec3 position_cm)
 {
     return (actor->flags & ACTOR_DYNAMIC) &&
-           fabs(position_cm.z - STANDING_HEIGHT_CM - actor->bounds.max.z) < CAPSULE_RADIUS_CM &&
+           fabs(position_cm.z - STANDING_HEIGHT_CM - actor->bounds.max.z) < STEP_HEIGHT_CM &&
            horizontal_distance(nearest_in(actor->bounds, position_cm), position_cm) <
-               CAPSULE_RADIUS_CM / 2;
+               CAPSULE_RADIUS_CM;
 }
 
 bool objective_target_is_in_reach(const ObjectiveTarget *target, Vec3 position_cm, double slack_cm,
                                   Vec3 *aim_cm)
 {
     if (target->kind == TARGET_PLACE)
-        return find_placing_aim(target, position_cm, slack_cm, aim_cm);
+        return find_placing_aim(target, position_cm, slack_cm + PLACE_SLACK_CM, aim_cm);
     return target->kind != TARGET_STAND && !stands_on(target->actor, position_cm) &&
            find_visible_point(target, eye_of(position_cm), range_cm(target) + slack_cm, aim_cm);
 }
@@ -203,8 +240,12 @@ bool objective_target_is_in_reach(const ObjectiveTarget *target, Vec3 position_c
 bool objective_target_find_end(const void *object, Terrain *terrain, Vec3 position_cm, Vec3 *end_cm)
 {
     const ObjectiveTarget *target = object;
-    double stand_off_cm = objective_target_stand_off_cm(target, position_cm);
     Vec3 nearest_cm = nearest_in(target->bounds, position_cm), aim_cm;
+    double reach_cm =
+        target->kind == TARGET_PLACE ? grab_distance_cm(target->held) : range_cm(target);
+    if (horizontal_distance(nearest_cm, position_cm) > reach_cm + LAST_WALK_MAX_CM)
+        return false;
+    double stand_off_cm = objective_target_stand_off_cm(target, position_cm);
     if (horizontal_distance(nearest_cm, position_cm) > stand_off_cm + LAST_WALK_MAX_CM)
         return false;
     // The middle of a large place may be beyond a ledge.
@@ -218,7 +259,7 @@ bool objective_target_find_end(const void *object, Terrain *terrain, Vec3 positi
         if (walk.grounded && !walk.on_edge &&
             (target->kind == TARGET_STAND
                  ? stands_at(target, walk.end_cm)
-                 : objective_target_is_in_reach(target, walk.end_cm, -TOUCH_GAP_CM / 2, &aim_cm)))
+                 : objective_target_is_in_reach(target, walk.end_cm, -PLACE_SLACK_CM, &aim_cm)))
             return true;
     }
     return false;

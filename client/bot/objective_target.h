@@ -3,6 +3,8 @@
 
 #include "client/bot/route_follower.h"
 
+#define TARGET_OBSTACLES_MAX 16
+
 typedef enum TargetKind {
     TARGET_NONE,
     TARGET_STAND, // at the place
@@ -18,7 +20,12 @@ typedef struct ObjectiveTarget {
     Bounds bounds;      // of the actor, the goal or the point
     double within_cm;   // 0 for the default
     const Actor *held;  // or NULL
+    // For TARGET_PLACE: what is on the place already.
+    Bounds obstacles[TARGET_OBSTACLES_MAX];
+    size_t obstacle_count;
 } ObjectiveTarget;
+
+void objective_target_find_obstacles(ObjectiveTarget *target);
 
 // Destination.find_end, for an ObjectiveTarget.
 bool objective_target_find_end(const void *target, Terrain *terrain, Vec3 position_cm,

@@ -2,6 +2,7 @@
 
 #include "common/scene/raycast.h"
 #include "common/sim/grab.h"
+#include "common/sim/sweep.h"
 
 #define NODES_MAX 20000
 #define AVOID_CLEARANCE_CM 50.0
@@ -13,6 +14,7 @@
 #define RETRY_FRAMES 30  // at the end of a route, times the plans that have failed
 #define RETRY_FACTOR_MAX 4
 #define DESTINATION_MOVED_CM 60.0 // or a quarter of the way there, if that is more
+#define PUSH_ALL_EVERY 3          // failed plans
 #define DOOR_THICKNESS_MAX_CM 20.0
 #define DOOR_HEIGHT_MIN_CM 120.0
 
@@ -26,7 +28,8 @@ void route_follower_reset(RouteFollower *follower)
     Navigator *navigator = &follower->navigator;
     navigator->has_route = false;
     navigator->route.count = navigator->context.stuck_positions_cm.count = 0;
-    navigator->failed_plans = follower->stuck_count = 0;
+    navigator->failed_plans = navigator->stalled_frames = 0;
+    follower->unyielding_count = 0;
 }
 
 static bool is_clutter(const Actor *body)
@@ -36,11 +39,11 @@ static bool is_clutter(const Actor *body)
 }
 
 // Clients are not told of hinges, so a door is known by its shape.
-static bool is_clutter_or_door(const Actor *body)
+static bool is_door(const Actor *body)
 {
     Vec3 size_cm = vec3_scale(actor_half_size_cm(body), 2);
-    return is_clutter(body) || (lesser(size_cm.x, size_cm.y) <= DOOR_THICKNESS_MAX_CM &&
-                                body->bounds.max.z - body->bounds.min.z >= DOOR_HEIGHT_MIN_CM);
+    return lesser(size_cm.x, size_cm.y) <= DOOR_THICKNESS_MAX_CM &&
+           body->bounds.max.z - body->bounds.min.z >= DOOR_HEIGHT_MIN_CM;
 }
 
 typedef struct Search {
@@ -59,13 +62,26 @@ static bool is_goal(const void *object, Vec3 position_cm)
             destination_allows(destination, position_cm, end_cm, AVOID_GAP_MIN_CM));
 }
 
-// It pushes through doors. Once stuck, perhaps on one that is wide open, it tries going around
-// them, and then pushing every body.
-static void choose_pushed_bodies(RouteFollower *follower)
+static bool pushes_body(const void *object, const Actor *body)
 {
-    static BodyFilter *const FILTERS[] = {is_clutter_or_door, is_clutter, is_clutter_or_door,
-                                          is_any_body};
-    follower->navigator.pushes_body = FILTERS[(size_t)follower->stuck_count % COUNT_OF(FILTERS)];
+    const RouteFollower *follower = object;
+    for (size_t i = 0; i < MIN(follower->unyielding_count, UNYIELDING_MAX); i++)
+        if (follower->unyielding[i] == body->id)
+            return false;
+    // A heavier body may be all that bars the way.
+    return is_clutter(body) || is_door(body) ||
+           follower->navigator.failed_plans % PUSH_ALL_EVERY == PUSH_ALL_EVERY - 1;
+}
+
+static void find_unyielding(RouteFollower *follower, const NavState *state)
+{
+    for (int turn_deg = 0; turn_deg < 360; turn_deg += 45) {
+        Vec3 probe_cm = vec3_scale(basis_from_view(0, turn_deg).forward, AVOID_GAP_MIN_CM);
+        const Actor *met = scene_actor(
+            state->scene, sweep_capsule(state->scene, state->pawn.position_cm, probe_cm).actor);
+        if (met && (met->flags & ACTOR_DYNAMIC) && pushes_body(follower, met))
+            follower->unyielding[follower->unyielding_count++ % UNYIELDING_MAX] = met->id;
+    }
 }
 
 static void plan(RouteFollower *follower, const NavState *state, const Destination *destination)
@@ -79,10 +95,15 @@ static void plan(RouteFollower *follower, const NavState *state, const Destinati
                        .avoid = destination->avoid,
                        .avoid_count = destination->avoid_count,
                        .clearance_cm = AVOID_CLEARANCE_CM};
-    choose_pushed_bodies(follower);
+    navigator->context.is_careful = true;
+    navigator->pushes_body = pushes_body;
+    navigator->filter_object = follower;
     navigator_plan(navigator, state, &query);
-    if (!navigator->reaches_goal && navigator->pushes_body == is_clutter) {
-        navigator->pushes_body = is_clutter_or_door;
+    if (navigator->failed_plans == 1)
+        navigator_plan(navigator, state, &query);
+    if (!navigator->reaches_goal && follower->unyielding_count > 0) {
+        follower->unyielding_count = 0;
+        navigator->failed_plans = 0;
         navigator_plan(navigator, state, &query);
     }
     follower->planned_for_cm = bounds_centre(destination->bounds);
@@ -115,7 +136,6 @@ static bool is_stale(const RouteFollower *follower, const NavState *state,
 
 // Finding the pawn's place on the route
 
-#define ON_WAYPOINT_CM 20.0
 #define TAKE_OFF_CM 50.0 // this near the start of a jump, drop or boarding, it carries on with it
 #define LANE_CM 22.0     // kept free on both sides of a shortcut
 #define WAYPOINTS_BACK_MAX 3
@@ -141,14 +161,6 @@ bool destination_allows(const Destination *destination, Vec3 from_cm, Vec3 to_cm
     return true;
 }
 
-static bool can_walk_to(Terrain *terrain, Vec3 from_cm, const Waypoint *to)
-{
-    if (to->mover >= 0)
-        return false;
-    TerrainWalk walk = terrain_walk(terrain, from_cm, to->position_cm);
-    return walk.grounded && vec3_distance(walk.end_cm, to->position_cm) < ON_WAYPOINT_CM;
-}
-
 static bool has_free_lane(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
 {
     Vec3 direction = vec3_unit(vec3_flat(vec3_sub(to_cm, from_cm)));
@@ -172,8 +184,7 @@ static bool is_walk(const Route *route, size_t index)
 }
 
 // Heads for the furthest waypoint in plain reach, so that the heading follows from the position.
-static void skip_waypoints(Navigator *navigator, Vec3 position_cm, const Destination *destination,
-                           bool was_obeyed)
+static void skip_waypoints(Navigator *navigator, Vec3 position_cm, const Destination *destination)
 {
     const Route *route = &navigator->route;
     Terrain *terrain = navigator->context.terrain;
@@ -187,7 +198,8 @@ static void skip_waypoints(Navigator *navigator, Vec3 position_cm, const Destina
               destination_allows(destination, position_cm, after->position_cm,
                                  AVOID_CLEARANCE_CM) &&
               has_free_lane(terrain, position_cm, after->position_cm)) &&
-            !(has_passed && !was_obeyed && can_walk_to(terrain, position_cm, after)))
+            !(has_passed && terrain_can_walk(terrain, position_cm, after->position_cm) &&
+              destination_allows(destination, position_cm, after->position_cm, AVOID_GAP_MIN_CM)))
             return;
         navigator_head_for(navigator, navigator->next + 1);
     }
@@ -219,8 +231,9 @@ static bool rejoin(Navigator *navigator, const NavState *state)
     // It may have run past a bend, or have crossed a link in its own way.
     for (size_t back = 0; back <= WAYPOINTS_BACK_MAX + 1 && back <= next; back++) {
         size_t index = back == 0 ? next : back == 1 ? next + 1 : next + 1 - back;
-        if (is_walk(route, index) && can_walk_to(navigator->context.terrain,
-                                                 state->pawn.position_cm, &route->items[index])) {
+        if (is_walk(route, index) &&
+            terrain_can_walk(navigator->context.terrain, state->pawn.position_cm,
+                             route->items[index].position_cm)) {
             navigator_head_for(navigator, index);
             return true;
         }
@@ -247,6 +260,8 @@ static NavState put_on_ground(const Navigator *navigator, const NavState *state)
 // Steering
 
 #define LOOK_AHEAD_CM 110.0
+#define SIDESTEP_CM 40.0
+#define SIDESTEP_TURN_DEG 22.5
 
 static Vec3 look_ahead(const Navigator *navigator, Vec3 position_cm)
 {
@@ -259,6 +274,27 @@ static Vec3 look_ahead(const Navigator *navigator, Vec3 position_cm)
     return position_cm;
 }
 
+// The search slides along walls, so the straight way to a waypoint may catch on a door frame.
+static Vec3 step_around(const Navigator *navigator, Vec3 position_cm, Vec3 move)
+{
+    Terrain *terrain = navigator->context.terrain;
+    Vec3 to_cm = navigator->route.items[navigator->next].position_cm;
+    Vec3 probe_cm = vec3_scale(vec3_unit(move), SIDESTEP_CM);
+    if (vec3_length(move) == 0 ||
+        terrain_sweep(terrain, position_cm, vec3_add(position_cm, probe_cm), NULL) ||
+        terrain_can_walk(terrain, position_cm, to_cm))
+        return move;
+    for (int n = 2; n < 10; n++) {
+        int turns = n % 2 ? -(n / 2) : n / 2;
+        Basis turn = basis_from_view(0, turns * SIDESTEP_TURN_DEG);
+        TerrainWalk walk = terrain_walk(terrain, position_cm,
+                                        vec3_add(position_cm, basis_to_world(&turn, probe_cm)));
+        if (walk.grounded && !walk.on_edge && terrain_can_walk(terrain, walk.end_cm, to_cm))
+            return basis_to_world(&turn, move);
+    }
+    return move;
+}
+
 Steering route_follower_steer(RouteFollower *follower, const NavState *state,
                               const Destination *destination, bool was_obeyed, double throttle)
 {
@@ -268,15 +304,17 @@ Steering route_follower_steer(RouteFollower *follower, const NavState *state,
     if (!standing.pawn.grounded) {
         navigator->has_jumped = true;
     } else {
-        bool is_stuck = !navigator->has_route && navigator->route.count > 0;
-        follower->stuck_count += is_stuck;
         if (navigator_needs_route(navigator, &standing) ||
             (!was_obeyed && !rejoin(navigator, &standing)) ||
             is_stale(follower, &standing, destination))
             plan(follower, &standing, destination);
-        skip_waypoints(navigator, standing.pawn.position_cm, destination, was_obeyed);
+        skip_waypoints(navigator, standing.pawn.position_cm, destination);
     }
     Steering steering = navigator_steer(navigator, state, throttle);
+    if (route_follower_is_stuck(follower))
+        find_unyielding(follower, state);
+    if (!steering.is_precise && navigator->has_route && is_walk(&navigator->route, navigator->next))
+        steering.move = step_around(navigator, state->pawn.position_cm, steering.move);
     steering.ahead_cm = navigator->has_route ? look_ahead(navigator, state->pawn.position_cm)
                                              : state->pawn.position_cm;
     return steering;

@@ -13,11 +13,15 @@ typedef struct Destination {
     size_t avoid_count;
 } Destination;
 
+#define UNYIELDING_MAX 4
+
 // A zeroed one is ready.
 typedef struct RouteFollower {
     Navigator navigator;
     Vec3 planned_for_cm;
-    int stuck_count; // since the destination changed
+    // The latest bodies that it has been stuck on, such as a door that is wide open.
+    ActorId unyielding[UNYIELDING_MAX];
+    size_t unyielding_count; // so far: the oldest body is overwritten
 } RouteFollower;
 
 void route_follower_free(RouteFollower *follower);
@@ -34,6 +38,12 @@ Steering route_follower_steer(RouteFollower *follower, const NavState *state,
 static inline bool route_follower_has_arrived(const RouteFollower *follower)
 {
     return navigator_has_arrived(&follower->navigator) && follower->navigator.reaches_goal;
+}
+
+// Whether it has just given its route up, for lack of progress. The next call plans another.
+static inline bool route_follower_is_stuck(const RouteFollower *follower)
+{
+    return !follower->navigator.has_route && follower->navigator.stalled_frames > 0;
 }
 
 // Whether the pawn's body stays that far from all that the destination avoids, on a straight walk.

@@ -11,9 +11,3 @@ void seat_update_movers(const SimtraceSeat *seat, Movers *movers)
 {
     movers_copy(movers, &seat->movers);
 }
-
-bool is_any_body(const Actor *body)
-{
-    (void)body;
-    return true;
-}

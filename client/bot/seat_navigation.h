@@ -9,6 +9,3 @@ NavState seat_nav_state(const SimtraceSeat *seat, const SimtraceState *state);
 
 // Copies what the seat has learned of them, which goes back to before the bot took over.
 void seat_update_movers(const SimtraceSeat *seat, Movers *movers);
-
-// A BodyFilter.
-bool is_any_body(const Actor *body);

@@ -179,7 +179,8 @@ static Steering steer_walk(Navigator *navigator, const PathSegment *segment, dou
         return steer_jump(navigator,
                           &(PathSegment){segment->state, segment->position_cm, segment->to, after});
     }
-    if (distance_cm < (is_exact ? CLOSE_REACH_CM : REACH_CM) && is_level) {
+    if (distance_cm < (is_exact || navigator->context.is_careful ? CLOSE_REACH_CM : REACH_CM) &&
+        is_level) {
         navigator_head_for(navigator, navigator->next + 1);
     } else if (is_blocked_by_mover(navigator, segment)) {
         return pass_or_wait(navigator, segment, throttle);
@@ -331,14 +332,15 @@ static void rebuild_context(Navigator *navigator, const Scene *scene)
             array_push(&left_out, mover->actor);
     array_for_each (actor, &scene->actors)
         if (navigator->pushes_body && (actor->flags & ACTOR_DYNAMIC) &&
-            navigator->pushes_body(actor))
+            navigator->pushes_body(navigator->filter_object, actor))
             array_push(&left_out, actor->id);
     terrain_destroy(context->terrain);
     context->terrain = terrain_create(scene, left_out.items, left_out.count);
     array_free(&left_out);
     context->movers = &navigator->movers;
-    bool is_fine = (navigator->failed_plans + 1) % FINE_SPACING_EVERY == 0 &&
-                   navigator->movers.change_count == navigator->planned_change_count;
+    bool is_fine =
+        (navigator->failed_plans + 1) % (context->is_careful ? 2 : FINE_SPACING_EVERY) == 0 &&
+        navigator->movers.change_count == navigator->planned_change_count;
     context->spacing_cm = is_fine ? SPACING_CM / 2 : SPACING_CM;
 }
 

@@ -9,11 +9,12 @@
 
 #include "common/nav/route.h"
 
-typedef bool BodyFilter(const Actor *body);
+typedef bool BodyFilter(const void *object, const Actor *body);
 
 // A zeroed one is ready.
 typedef struct Navigator {
     BodyFilter *pushes_body; // routes lead through the rigid bodies that it accepts; or NULL
+    const void *filter_object;
     Movers movers;
     SearchContext context;
     Route route;

@@ -467,7 +467,10 @@ void route_smooth(Route *route, const SearchContext *context, const PathQuery *q
             continue;
         Vec3 *at_cm = &route->items[i].position_cm,
              clear_cm = with_clearance(context->terrain, *at_cm);
-        if (route_risk_cm(context, query, clear_cm) <= route_risk_cm(context, query, *at_cm))
+        if (route_risk_cm(context, query, clear_cm) <= route_risk_cm(context, query, *at_cm) &&
+            (!context->is_careful ||
+             (terrain_can_walk(context->terrain, route->items[i - 1].position_cm, clear_cm) &&
+              terrain_can_walk(context->terrain, clear_cm, route->items[i + 1].position_cm))))
             *at_cm = clear_cm;
     }
 

@@ -35,6 +35,9 @@ typedef struct SearchContext {
     const Movers *movers;
     double spacing_cm;              // of the grid
     Array(Vec3) stuck_positions_cm; // where the bot has been stuck
+    // For tight places: smoothing checks each segment that it changes, no corner is cut, and a
+    // failed plan is followed by a finer one.
+    bool is_careful;
 } SearchContext;
 
 // Replaces the route. Returns whether it reaches the goal.

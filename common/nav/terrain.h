@@ -17,5 +17,12 @@ bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm);
 // Walks toward a point, whose height is ignored, over slopes and steps and along walls.
 TerrainWalk terrain_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm);
 
+// Whether such a walk ends at the point.
+static inline bool terrain_can_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
+{
+    TerrainWalk walk = terrain_walk(terrain, from_cm, to_cm);
+    return walk.grounded && vec3_distance(walk.end_cm, to_cm) < CAPSULE_RADIUS_CM / 3;
+}
+
 // movement_step, on the terrain.
 bool terrain_step(Terrain *terrain, PawnState *pawn, const Action *action);

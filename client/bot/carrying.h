@@ -1,0 +1,20 @@
+// Where to look with a held body, which hangs in front of the eye and collides with things.
+#pragma once
+
+#include "client/bot/seat_navigation.h"
+
+#define CARRYING_LOW_TURN_MAX_DEG 10.0
+
+// A body that is swung low knocks others over. So it is lifted, then turned, and only then lowered,
+// if `may_lower`. Returns whether it has yet to be lifted.
+bool carrying_lift_to_turn(const NavState *state, const Actor *held, bool may_lower,
+                           Facing *facing);
+
+// A turn in a doorway would leave the body behind the wall. So the view turns only as far as there
+// is room. Returns whether the pawn must then walk without looking ahead, and draw the body after
+// it.
+bool carrying_limit_swing(const NavState *state, const Actor *held, Vec3 move, bool is_placing,
+                          Facing *facing);
+
+// Whether the body is far from its place, and behind something.
+bool carrying_is_caught(const Scene *scene, const PawnState *pawn, const Actor *held);

@@ -4,6 +4,7 @@
 #include "common/scene/mesh.h"
 #include "common/script/host.h"
 #include "common/sim/grab.h"
+#include "server/golden/arena_version_1.lua.h"
 #include "server/golden/characters.lua.h"
 #include "server/golden/golden.h"
 #include "server/golden/restless.lua.h"
@@ -18,6 +19,7 @@ static const struct {
     size_t size;
 } FILES[] = {
     {"scenario.lua", EMBEDDED_SCENARIO_LUA},
+    {"arena_version_1.lua", EMBEDDED_ARENA_VERSION_1_LUA},
     {"characters.lua", EMBEDDED_CHARACTERS_LUA},
     {"restless.lua", EMBEDDED_RESTLESS_LUA},
 #include "server/scenarios/files.inc"
@@ -166,7 +168,8 @@ bool golden_play_scripts(Bytes *text, Error *error)
         for (size_t i = 0; i < COUNT_OF(SEEDS); i++)
             if (!build_and_play(text, "scenario.lua", SEEDS[i], play_alone, version, error))
                 return false;
-        if (!build_and_play(text, "arena.lua", 0, play_match, version, error))
+        const char *arena = version == 1 ? "arena_version_1.lua" : "arena.lua";
+        if (!build_and_play(text, arena, 0, play_match, version, error))
             return false;
     }
     return build_and_play(text, "playroom.lua", 0, play_with_toys, SIM_VERSION, error) &&

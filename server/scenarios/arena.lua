@@ -101,6 +101,11 @@ function Build(World, seed, params)
     World:AddStart(list[1].Location, list[1].Yaw)
     World.Data.Teams[number] = { Color = team.Color, Starts = list }
   end
+  -- Behind each gap between the shelters, so that a base shows its team's colour from afar.
+  for _, team in ipairs(TEAMS) do
+    World:SpawnLight{ Name = team.Name .. "_lamp", Location = V(team.Side * (HALF_LENGTH - 120), 0, 220),
+                      Color = team.Color, Radius = 450 }
+  end
   -- From the side, so that both teams are lit alike.
   World:SetSun{ Direction = V(0, 0.5, 0.85), Ambient = 0.72 }
 

@@ -48,6 +48,12 @@ local function walls(door_y)
   block("door_lintel", BRICK, LENGTH, left, DOOR_HEIGHT, LENGTH + WALL, right, HEIGHT)
 end
 
+local function lamp(name, x)
+  World:SpawnCylinder{ Name = name .. "_shade", Class = "lamp", Location = V(x, 0, HEIGHT - 5), Radius = 45,
+                       Height = 10, Color = "#fff3d6", Emissive = true, Solid = false, CastsShadow = false }
+  World:SpawnLight{ Name = name, Location = V(x, 0, HEIGHT - 60), Color = "#ffe2b0", Intensity = 0.5, Radius = 800 }
+end
+
 -- It swings both ways.
 local function door(y)
   local x = LENGTH + WALL / 2
@@ -85,6 +91,8 @@ function Build(World, seed, params)
   walls(door_y)
   door(door_y)
   furnish(door_y)
+  lamp("lamp", START_DEPTH + COLUMNS * CELL / 2)
+  lamp("store_lamp", LENGTH + WALL + STORE_DEPTH / 2)
   for _, y in ipairs(shuffle{ -450, -150, 150, 450 }) do
     World:AddStart(V(80, y, 98.15), -y / 20)
   end

@@ -104,6 +104,12 @@ static void notice_objective(Bot *bot, const SimtraceSeat *seat)
     }
 }
 
+bool bot_has_no_route(const Bot *bot)
+{
+    return bot->expert ? expert_has_no_route(bot->expert)
+                       : bot->explorer && explorer_has_no_route(bot->explorer);
+}
+
 BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state)
 {
     action_noise_update(&bot->action_noise);

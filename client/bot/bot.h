@@ -43,5 +43,8 @@ bool bot_has_had_objective(const Bot *bot);
 // True the first time, and then once if either of those has changed.
 bool bot_take_change(Bot *bot);
 
+// Whether its latest search found no route to the goal or to its objective.
+bool bot_has_no_route(const Bot *bot);
+
 // `state` is the one that the action will follow, which in realtime is a prediction.
 BotInput bot_decide(Bot *bot, const SimtraceSeat *seat, const SimtraceState *state);

@@ -80,6 +80,11 @@ void expert_destroy(Expert *expert)
     free(expert);
 }
 
+bool expert_has_no_route(const Expert *expert)
+{
+    return expert->follower.navigator.failed_plans > 0;
+}
+
 static const Actor *live_actor(const SimtraceSeat *seat, ActorId id)
 {
     const Actor *actor = scene_actor(&seat->scene, id);

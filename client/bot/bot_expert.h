@@ -12,6 +12,8 @@ typedef struct Expert Expert;
 Expert *expert_create(int frames_per_action);
 void expert_destroy(Expert *expert);
 
+bool expert_has_no_route(const Expert *expert);
+
 // Asked again about the same frame, it gives the same answer.
 BotInput expert_decide(Expert *expert, const SimtraceSeat *seat, const SimtraceState *state,
                        ActionNoise *action_noise);

@@ -59,6 +59,11 @@ void explorer_destroy(Explorer *explorer)
     free(explorer);
 }
 
+bool explorer_has_no_route(const Explorer *explorer)
+{
+    return explorer->navigator.failed_plans > 0;
+}
+
 static size_t region_of(Vec3 position_cm)
 {
     uint64_t bits = 0;

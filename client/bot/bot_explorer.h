@@ -10,5 +10,7 @@ typedef struct Explorer Explorer;
 Explorer *explorer_create(const SimtraceSeat *seat, bool seeks_goal);
 void explorer_destroy(Explorer *explorer);
 
+bool explorer_has_no_route(const Explorer *explorer);
+
 SimtraceAction explorer_decide(Explorer *explorer, const SimtraceSeat *seat,
                                const SimtraceState *state, ActionNoise *action_noise);

@@ -294,6 +294,14 @@ static bool may_wait_for_seat(const BotRunner *runner, const SimtraceOutcome *ou
            runner->playing.count > 1;
 }
 
+static void count_no_route(BotTotals *totals, const Player *player, const SimtraceSeat *seat)
+{
+    if (!player->bot || !bot_has_no_route(player->bot) || simtrace_seat_succeeded(seat))
+        return;
+    if (totals->no_route++ == 0 || player->seed < totals->no_route_seed)
+        totals->no_route_seed = player->seed;
+}
+
 static void on_closed(BotRunner *runner, Player *player, const SimtraceEvent *event)
 {
     const SimtraceOutcome *outcome = &event->outcome;
@@ -303,6 +311,7 @@ static void on_closed(BotRunner *runner, Player *player, const SimtraceEvent *ev
         totals->frames += outcome->frame_count - runner->plan.join.from_frame;
         count_match(runner, player->seat);
         totals->goals += simtrace_seat_succeeded(event->seat);
+        count_no_route(totals, player, event->seat);
         totals->filled_frames += outcome->filled_frames - player->copied_filled_frames;
         totals->script_failures += outcome->script_errors > 0;
         totals->images += outcome->capture_frames;

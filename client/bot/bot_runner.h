@@ -33,8 +33,9 @@ typedef struct BotTotals {
         frames;      // that ended normally and were saved; less a branch's copied frames
     int64_t matches; // shared worlds that those were in
     int64_t goals, filled_frames, images, images_dropped;
-    int64_t script_failures; // episodes
-    int64_t aborted;         // saved, but cut short
+    int64_t script_failures;         // episodes
+    int64_t no_route, no_route_seed; // episodes that failed with no route, and their lowest seed
+    int64_t aborted;                 // saved, but cut short
     int64_t skipped_episodes, skipped_frames;
 } BotTotals;
 

@@ -99,8 +99,6 @@ static void plan(RouteFollower *follower, const NavState *state, const Destinati
     navigator->pushes_body = pushes_body;
     navigator->filter_object = follower;
     navigator_plan(navigator, state, &query);
-    if (navigator->failed_plans == 1)
-        navigator_plan(navigator, state, &query);
     if (!navigator->reaches_goal && follower->unyielding_count > 0) {
         follower->unyielding_count = 0;
         navigator->failed_plans = 0;

@@ -129,6 +129,7 @@ static json_t *summary_json(const BotRunner *runner, double elapsed_s, const Err
     if (totals->matches)
         json_object_set_new(summary, "matches", json_integer(totals->matches));
     json_object_set_new(summary, "script_failures", json_integer(totals->script_failures));
+    json_object_set_new(summary, "no_route", json_integer(totals->no_route));
     const BotScriptError *script = bot_runner_script_error(runner);
     if (script)
         json_object_set_new(summary, "script_error",
@@ -153,6 +154,10 @@ static void print_summary(const BotTotals *totals, double elapsed_s)
     printf("%" PRId64 " frames (%.0f a second), %" PRId64 " images, %" PRId64 " dropped\n",
            totals->frames, (double)totals->frames / elapsed_s, totals->images,
            totals->images_dropped);
+    if (totals->no_route)
+        printf("The bot found no route to its goal in %" PRId64 " of them, first with seed %" PRId64
+               ". Check that a pawn can walk or jump there\n",
+               totals->no_route, totals->no_route_seed);
     if (totals->aborted)
         printf("Kept %" PRId64 " more, cut short as manual_abort\n", totals->aborted);
     if (totals->filled_frames)

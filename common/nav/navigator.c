@@ -3,8 +3,12 @@
 #include "common/sim/sweep.h"
 
 #define SPACING_CM 75.0
-#define FINE_SPACING_EVERY 4 // failed plans, in case the way is narrow
-#define REPLAN_FRAMES 15     // at least, when a mover has changed
+// A search that fails is repeated on a finer grid, in case the way is narrow: always if it was this
+// small, and otherwise if it met a wall.
+#define SMALL_SEARCH_NODES 1500
+#define NO_ROUTE_NODES_MAX 300 // for a goal that is known to be out of reach
+#define TELEPORT_CM 300.0
+#define REPLAN_FRAMES 15 // at least, when a mover has changed
 #define LOOK_AHEAD_CM 300.0
 
 // From a waypoint, which then counts as reached.
@@ -323,7 +327,8 @@ bool navigator_needs_route(const Navigator *navigator, const NavState *state)
     return state->pawn.grounded && (!navigator->has_route || (has_changes && could_do_better));
 }
 
-static void rebuild_context(Navigator *navigator, const Scene *scene)
+// Returns whether anything has changed that could open a route.
+static bool update_context(Navigator *navigator, const Scene *scene)
 {
     SearchContext *context = &navigator->context;
     Array(int32_t) left_out = {0};
@@ -334,24 +339,69 @@ static void rebuild_context(Navigator *navigator, const Scene *scene)
         if (navigator->pushes_body && (actor->flags & ACTOR_DYNAMIC) &&
             navigator->pushes_body(navigator->filter_object, actor))
             array_push(&left_out, actor->id);
-    terrain_destroy(context->terrain);
-    context->terrain = terrain_create(scene, left_out.items, left_out.count);
+    bool has_changed = true;
+    if (context->terrain)
+        has_changed = terrain_update(context->terrain, scene, left_out.items, left_out.count);
+    else
+        context->terrain = terrain_create(scene, left_out.items, left_out.count);
     array_free(&left_out);
     context->movers = &navigator->movers;
-    bool is_fine =
-        (navigator->failed_plans + 1) % (context->is_careful ? 2 : FINE_SPACING_EVERY) == 0 &&
-        navigator->movers.change_count == navigator->planned_change_count;
-    context->spacing_cm = is_fine ? SPACING_CM / 2 : SPACING_CM;
+    return has_changed || navigator->movers.change_count != navigator->planned_change_count;
+}
+
+static bool is_same_goal(const Bounds *a, const Bounds *b)
+{
+    return vec3_distance(a->min, b->min) + vec3_distance(a->max, b->max) < CLOSE_REACH_CM;
+}
+
+// A search that ran out of nodes proves nothing, so it is repeated, but ever more rarely.
+static bool is_known_to_fail(const Navigator *navigator, const PathQuery *query)
+{
+    int failures = navigator->failed_plans;
+    return failures > 0 && navigator->has_no_route &&
+           is_same_goal(query->goal, &navigator->failed_goal) &&
+           (navigator->failure.is_exhaustive || (failures & (failures - 1)) != 0);
+}
+
+static SearchResult search_at(Navigator *navigator, double spacing_cm, Waypoint start,
+                              const PathQuery *query)
+{
+    navigator->context.spacing_cm = spacing_cm;
+    return route_search(&navigator->route, &navigator->context, start, query);
+}
+
+static bool search_for_goal(Navigator *navigator, Waypoint start, const PathQuery *query)
+{
+    if (is_known_to_fail(navigator, query)) {
+        PathQuery nearby = *query;
+        nearby.nodes_max = MIN(query->nodes_max, NO_ROUTE_NODES_MAX);
+        navigator->has_no_route = !search_at(navigator, SPACING_CM, start, &nearby).reaches_goal;
+        return !navigator->has_no_route;
+    }
+    SearchResult result = search_at(navigator, SPACING_CM, start, query);
+    if (result.is_exhaustive && (result.node_count <= SMALL_SEARCH_NODES || result.wall_count > 0))
+        result.reaches_goal = search_at(navigator, SPACING_CM / 2, start, query).reaches_goal;
+    navigator->failure = result;
+    navigator->failed_goal = *query->goal;
+    navigator->has_no_route = !result.reaches_goal;
+    return result.reaches_goal;
 }
 
 void navigator_plan(Navigator *navigator, const NavState *state, const PathQuery *query)
 {
-    rebuild_context(navigator, state->scene);
     Waypoint start = {state->pawn.position_cm, MOVE_TYPE_WALK,
                       movers_find_ridden(&navigator->movers, state), -1};
-    navigator->reaches_goal = route_search(&navigator->route, &navigator->context, start, query);
+    if (!navigator->context.terrain)
+        navigator->context.origin_cm = start.position_cm;
+    if (update_context(navigator, state->scene) ||
+        vec3_distance(start.position_cm, navigator->steered_from_cm) > TELEPORT_CM)
+        navigator->has_no_route = false;
+    navigator->reaches_goal = query->goal
+                                  ? search_for_goal(navigator, start, query)
+                                  : search_at(navigator, SPACING_CM, start, query).reaches_goal;
     route_smooth(&navigator->route, &navigator->context, query);
     navigator->has_route = true;
+    navigator->steered_from_cm = start.position_cm;
     navigator->failed_plans =
         query->goal && !navigator->reaches_goal ? navigator->failed_plans + 1 : 0;
     navigator->planned_frame = state->frame;
@@ -375,6 +425,9 @@ static Vec3 look_ahead_point(const Navigator *navigator, Vec3 position_cm)
 Steering navigator_steer(Navigator *navigator, const NavState *state, double throttle)
 {
     Vec3 position_cm = state->pawn.position_cm;
+    if (vec3_distance(position_cm, navigator->steered_from_cm) > TELEPORT_CM)
+        navigator->has_no_route = false;
+    navigator->steered_from_cm = position_cm;
     if (!navigator->has_route || navigator_has_arrived(navigator))
         return (Steering){.ahead_cm = position_cm};
     const Waypoint *to = &navigator->route.items[navigator->next];

@@ -21,6 +21,13 @@ typedef struct Navigator {
     size_t next; // the waypoint that it is heading for
     bool has_route, reaches_goal;
 
+    // The latest full search found no route to `failed_goal`. Until a solid changes or the pawn is
+    // teleported, plans for that goal only look nearby.
+    bool has_no_route;
+    Bounds failed_goal;
+    SearchResult failure;
+    Vec3 steered_from_cm;
+
     int32_t planned_frame, planned_change_count;
     int failed_plans;  // in a row
     double nearest_cm; // that it has come to the next waypoint

@@ -1,4 +1,4 @@
-// A* over a grid that grows from the start, so a world needs no navigation mesh. Edges are
+// A* over a grid that is explored from the start, so a world needs no navigation mesh. Edges are
 // evaluated lazily, with the real movement code, when they leave the open list. The first position
 // reached in a cell represents that cell.
 #include "common/nav/route.h"
@@ -111,6 +111,7 @@ typedef struct Search {
     int32_t best;
     double best_score_cm;
     bool has_arrived;
+    size_t wall_count; // of walks that were blocked
 } Search;
 
 static Cell cell_of(const Search *search, Vec3 position_cm)
@@ -315,7 +316,8 @@ static void try_walk(Search *search, int32_t index, int direction)
     Vec3 end_cm = from.at.position_cm;
     if (!find_neighbour(search, cell_of(search, end_cm), direction, &end_cm))
         return;
-    TerrainWalk walk = terrain_walk(terrain, from.at.position_cm, end_cm);
+    TerrainWalk walk = terrain_walk_cached(terrain, from.at.position_cm, end_cm);
+    search->wall_count += walk.blocked;
     Stance stance = walk.on_edge ? STANCE_ON_EDGE : walk.blocked ? STANCE_AT_WALL : STANCE_FIRM;
     // An obstacle that was met diagonally can be jumped along an axis.
     bool may_jump = !walk.grounded || walk.on_edge || (walk.blocked && direction % 2 == 0);
@@ -353,10 +355,10 @@ static void trace_back(const Search *search, Route *route)
         route->items[--count] = nodes[index].at;
 }
 
-bool route_search(Route *route, const SearchContext *context, Waypoint start,
-                  const PathQuery *query)
+SearchResult route_search(Route *route, const SearchContext *context, Waypoint start,
+                          const PathQuery *query)
 {
-    Search search = {context, query, start.position_cm, .best_score_cm = -INFINITY};
+    Search search = {context, query, context->origin_cm, .best_score_cm = -INFINITY};
     // A world that begins or ends below the usual limit must have a lower one.
     double lowest_cm = lesser(start.position_cm.z, query->goal ? query->goal->min.z : 0);
     search.lowest_cm = lowest_cm < FELL_BELOW_CM ? -INFINITY : FELL_BELOW_CM;
@@ -373,10 +375,12 @@ bool route_search(Route *route, const SearchContext *context, Waypoint start,
             expand(&search, node.index);
     }
     trace_back(&search, route);
+    SearchResult result = {search.has_arrived, !search.has_arrived && search.open_list.count == 0,
+                           search.closed.count, search.wall_count};
     array_free(&search.nodes);
     array_free(&search.open_list);
     map_free(&search.closed);
-    return search.has_arrived;
+    return result;
 }
 
 // Path smoothing
@@ -392,7 +396,7 @@ static bool is_firm(TerrainWalk walk)
 
 static TerrainWalk walk_by(Terrain *terrain, Vec3 from_cm, Vec3 move_cm)
 {
-    return terrain_walk(terrain, from_cm, vec3_add(from_cm, move_cm));
+    return terrain_walk_cached(terrain, from_cm, vec3_add(from_cm, move_cm));
 }
 
 // Whether the waypoint is only a bend in a walk.

@@ -33,16 +33,22 @@ typedef struct PathQuery {
 typedef struct SearchContext {
     Terrain *terrain; // without the active movers, which are waited for
     const Movers *movers;
-    double spacing_cm;              // of the grid
+    Vec3 origin_cm;    // of the grid. While it stays the same, searches repeat each other's walks.
+    double spacing_cm; // of the grid
     Array(Vec3) stuck_positions_cm; // where the bot has been stuck
-    // For tight places: smoothing checks each segment that it changes, no corner is cut, and a
-    // failed plan is followed by a finer one.
+    // For tight places: smoothing checks each segment that it changes, and no corner is cut.
     bool is_careful;
 } SearchContext;
 
-// Replaces the route. Returns whether it reaches the goal.
-bool route_search(Route *route, const SearchContext *context, Waypoint start,
-                  const PathQuery *query);
+typedef struct SearchResult {
+    bool reaches_goal;
+    bool is_exhaustive; // it has tried every move, and did not stop at `nodes_max`
+    size_t node_count, wall_count;
+} SearchResult;
+
+// Replaces the route.
+SearchResult route_search(Route *route, const SearchContext *context, Waypoint start,
+                          const PathQuery *query);
 
 // Moves the route away from walls and ledges, and straightens it.
 void route_smooth(Route *route, const SearchContext *context, const PathQuery *query);

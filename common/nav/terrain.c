@@ -1,26 +1,71 @@
 #include "common/nav/terrain.h"
 
 #include "common/base/map.h"
+#include "common/base/random.h"
+#include "common/nav/obstacles.h"
 #include "common/sim/sweep.h"
 
 #define TILE_CM 300.0
 #define TILE_MOVE_MAX_CM WALK_LEG_MAX_CM // from inside a tile
 #define TILE_MARGIN_CM (TILE_MOVE_MAX_CM + CAPSULE_RADIUS_CM + 1)
 
+#define TILE_SLACK_CM 55.0 // by which a remembered walk may be longer
+#define KEY_STEPS_PER_CM 16.0
+#define TILE_WALKS_MAX 8192
+
+typedef struct Tile {
+    Bounds column; // of all that a short move from inside it can touch
+    Scene scene;
+    bool is_current;
+    Array(TerrainWalk) walks; // that start in it, and are remembered
+    Map walk_numbers;         // from their ends to their index plus 1
+} Tile;
+
 struct Terrain {
     Scene whole;
-    Map tiles; // each a Scene, made when it is first needed
+    Obstacles solids;
+    Map tiles; // each made when it is first needed
 };
 
-Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left_out_count)
+static void tile_clear(Tile *tile)
 {
-    Terrain *terrain = memory_new(1, sizeof *terrain);
+    scene_free(&tile->scene);
+    array_free(&tile->walks);
+    map_free(&tile->walk_numbers);
+    *tile = (Tile){tile->column};
+}
+
+static bool is_solid(const void *unused, const Actor *actor)
+{
+    (void)unused;
+    return actor->flags & ACTOR_BLOCKS_PAWNS;
+}
+
+bool terrain_update(Terrain *terrain, const Scene *scene, const ActorId *left_out,
+                    size_t left_out_count)
+{
     scene_rewind(&terrain->whole, scene);
     for (size_t i = 0; i < left_out_count; i++) {
         Actor *actor = scene_actor(&terrain->whole, left_out[i]);
         if (actor)
             actor->flags = 0;
     }
+    const Vec3 slack_cm = {TILE_SLACK_CM, TILE_SLACK_CM, 0};
+    obstacles_update(&terrain->solids, &terrain->whole, is_solid, NULL);
+    for (size_t i = 0; i < terrain->tiles.capacity; i++) {
+        Tile *tile = terrain->tiles.slots[i].value;
+        if (tile &&
+            obstacles_changed_in(&terrain->solids, (Bounds){vec3_sub(tile->column.min, slack_cm),
+                                                            vec3_add(tile->column.max, slack_cm)}))
+            tile_clear(tile);
+    }
+    return terrain->solids.changes.count > 0;
+}
+
+Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left_out_count)
+{
+    Terrain *terrain = memory_new(1, sizeof *terrain);
+    terrain_update(terrain, scene, left_out, left_out_count);
     return terrain;
 }
 
@@ -29,35 +74,46 @@ void terrain_destroy(Terrain *terrain)
     if (!terrain)
         return;
     for (size_t i = 0; i < terrain->tiles.capacity; i++) {
-        Scene *tile = terrain->tiles.slots[i].value;
+        Tile *tile = terrain->tiles.slots[i].value;
         if (tile)
-            scene_free(tile);
+            tile_clear(tile);
         free(tile);
     }
     map_free(&terrain->tiles);
+    obstacles_free(&terrain->solids);
     scene_free(&terrain->whole);
     free(terrain);
 }
 
-static const Scene *nearby_scene(Terrain *terrain, Vec3 centre_cm, double reach_cm)
+// Returns NULL unless a tile covers moves of that reach from there.
+static Tile *tile_at(Terrain *terrain, Vec3 centre_cm, double reach_cm)
 {
     if (!(reach_cm <= TILE_MOVE_MAX_CM) || !lengths_are_valid(centre_cm))
-        return &terrain->whole;
+        return NULL;
     double x = floor(centre_cm.x / TILE_CM), y = floor(centre_cm.y / TILE_CM);
     uint64_t key = (uint64_t)(int64_t)x << 32 | (uint32_t)(int32_t)y;
-    Scene *tile = map_get(&terrain->tiles, key);
-    if (tile)
-        return tile;
-
-    double half_cm = TILE_CM / 2 + TILE_MARGIN_CM;
-    Bounds column = bounds_around((Vec3){(x + 0.5) * TILE_CM, (y + 0.5) * TILE_CM, 0},
-                                  (Vec3){half_cm, half_cm, INFINITY});
-    tile = memory_new(1, sizeof *tile);
-    array_for_each (actor, &terrain->whole.actors)
-        if ((actor->flags & ACTOR_BLOCKS_PAWNS) && bounds_overlap(&column, &actor->bounds))
-            array_push(&tile->actors, *actor);
-    map_put(&terrain->tiles, key, tile);
+    Tile *tile = map_get(&terrain->tiles, key);
+    if (!tile) {
+        double half_cm = TILE_CM / 2 + TILE_MARGIN_CM;
+        tile = memory_new(1, sizeof *tile);
+        tile->column = bounds_around((Vec3){(x + 0.5) * TILE_CM, (y + 0.5) * TILE_CM, 0},
+                                     (Vec3){half_cm, half_cm, INFINITY});
+        map_put(&terrain->tiles, key, tile);
+    }
+    if (!tile->is_current) {
+        array_for_each (solid, &terrain->solids.list)
+            if (bounds_overlap(&tile->column, &solid->bounds))
+                array_push(&tile->scene.actors, *scene_actor(&terrain->whole, solid->id));
+        scene_index(&tile->scene);
+        tile->is_current = true;
+    }
     return tile;
+}
+
+static const Scene *nearby_scene(Terrain *terrain, Vec3 centre_cm, double reach_cm)
+{
+    const Tile *tile = tile_at(terrain, centre_cm, reach_cm);
+    return tile ? &tile->scene : &terrain->whole;
 }
 
 bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm)
@@ -78,6 +134,33 @@ static const Scene *scene_for_leg(void *terrain, Vec3 centre_cm)
 TerrainWalk terrain_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
 {
     return walk_toward(scene_for_leg, terrain, from_cm, to_cm);
+}
+
+static uint64_t walk_key(Vec3 from_cm, Vec3 to_cm)
+{
+    const double lengths_cm[] = {from_cm.x, from_cm.y, from_cm.z, to_cm.x, to_cm.y};
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(lengths_cm); i++)
+        key = random_mix(key + (uint64_t)(int64_t)floor(lengths_cm[i] * KEY_STEPS_PER_CM + 0.5));
+    return key;
+}
+
+TerrainWalk terrain_walk_cached(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
+{
+    Tile *tile = tile_at(terrain, from_cm, horizontal_distance(from_cm, to_cm) - TILE_SLACK_CM);
+    if (!tile)
+        return terrain_walk(terrain, from_cm, to_cm);
+    uint64_t key = walk_key(from_cm, to_cm);
+    uintptr_t number = (uintptr_t)map_get(&tile->walk_numbers, key);
+    if (number > 0)
+        return tile->walks.items[number - 1];
+    TerrainWalk walk = terrain_walk(terrain, from_cm, to_cm);
+    if (tile->walks.count < TILE_WALKS_MAX) {
+        array_push(&tile->walks, walk);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        map_put(&tile->walk_numbers, key, (void *)(uintptr_t)tile->walks.count);
+    }
+    return walk;
 }
 
 bool terrain_step(Terrain *terrain, PawnState *pawn, const Action *action)

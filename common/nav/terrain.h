@@ -8,6 +8,10 @@ typedef struct Terrain Terrain;
 
 // Leaves out the listed actors, such as doors. It borrows the scene's meshes.
 Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left_out_count);
+// Makes it a copy of the scene as it now is, and forgets the walks near each solid that has
+// changed. Returns whether any has.
+bool terrain_update(Terrain *terrain, const Scene *scene, const ActorId *left_out,
+                    size_t left_out_count);
 // NULL is allowed.
 void terrain_destroy(Terrain *terrain);
 
@@ -23,6 +27,9 @@ static inline bool terrain_can_walk(Terrain *terrain, Vec3 from_cm, Vec3 to_cm)
     TerrainWalk walk = terrain_walk(terrain, from_cm, to_cm);
     return walk.grounded && vec3_distance(walk.end_cm, to_cm) < CAPSULE_RADIUS_CM / 3;
 }
+
+// The same, but a short walk is remembered. It is for those that a later search will try again.
+TerrainWalk terrain_walk_cached(Terrain *terrain, Vec3 from_cm, Vec3 to_cm);
 
 // movement_step, on the terrain.
 bool terrain_step(Terrain *terrain, PawnState *pawn, const Action *action);

@@ -18,7 +18,7 @@ packages_for() {
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
             libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
-        echo libsdl2-dev libxi-dev libwebsockets-dev libassimp-dev libseccomp-dev
+        echo unifont libsdl2-dev libxi-dev libwebsockets-dev libassimp-dev libseccomp-dev
         echo zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' ca-certificates
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;

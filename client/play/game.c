@@ -1,6 +1,7 @@
 #include "client/play/game.h"
 
 #include "client/lib/client.h"
+#include "client/play/hud.h"
 #include "common/base/text.h"
 #include "proto/messages/script_event_format.h"
 
@@ -278,6 +279,9 @@ static void handle_event(Game *game, const SimtraceEvent *event)
     if (event->type == SIMTRACE_EVENT_NOTE) {
         on_script_event(game, event->note);
     } else if (event->type != SIMTRACE_EVENT_STATE) {
+        // A world that is asked for again, unplayed, has no result to show.
+        if (game->has_begun)
+            game->ending = hud_ending_of(game->seat);
         next_episode(game);
     } else if (!game->local_player.seat) {
         local_player_start(&game->local_player, game->seat);

@@ -59,6 +59,7 @@ typedef struct Game {
     Tilt look_stick;
     ScriptMessage printed, reloaded; // `reloaded` also has failures
     int32_t health;                  // in the latest state
+    Ending ending;                   // of the previous episode
     PlayStats stats;
     int view_width, view_height;
     bool seat_has_old_view;

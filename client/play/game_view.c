@@ -9,6 +9,7 @@
 #define NOTICE_NS (5 * NS_PER_S)
 #define HURT_NS (500 * NS_PER_MS)
 #define KILL_NOTICE_NS (1500 * NS_PER_MS)
+#define RESULT_FRAMES (2 * FRAMES_PER_SECOND) // of the next episode
 #define BUTTON_HINT_FRAMES (20 * FRAMES_PER_SECOND)
 
 // The standard keys, the scenario's, and the end of the list.
@@ -160,10 +161,15 @@ void game_draw(const Game *game, Screen *screen)
         describe_script_message(game, &game->printed, HUD_DIM, &hud);
         describe_script_message(game, &game->reloaded, HUD_WARNING, &hud);
         describe_buttons(game, &hud);
+        hud_add_task(&hud, game->seat);
+        hud.task.hides_instruction = screen->shows_instruction_elsewhere;
     } else if (!screen_clear(screen, game->updated_ns)) {
         return;
     }
     describe_latest_save(game, &hud);
+    if (!game->local_player.seat || !game->has_begun ||
+        game->seat->state.frame - game->seat->join.from_frame < RESULT_FRAMES)
+        hud.task.ending = game->ending;
     KeyHelp keys[KEY_HELP_MAX];
     choose_message(game, &hud, keys);
     if (screen->lists_keys_elsewhere)

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "client/lib/client.h"
 #include "common/base/text.h"
 
 // In dots. The screen has at least this many, unless it has fewer pixels.
@@ -76,6 +77,21 @@ void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene
         if (team <= teams || snapshot->scores[team - 1] != 0)
             hud_add(&hud->scores, team_color(snapshot, team, scene), "%d",
                     snapshot->scores[team - 1]);
+}
+
+void hud_add_task(Hud *hud, const SimtraceSeat *seat)
+{
+    if (!seat->task)
+        return;
+    hud->task.observations = &seat->task->observations;
+    hud->task.values = &seat->task->values;
+}
+
+Ending hud_ending_of(const SimtraceSeat *seat)
+{
+    Ending ending = {.success = seat->closed.success};
+    ending_set_name(&ending, seat->closed.end_reason);
+    return ending;
 }
 
 void hud_add_connection(Hud *hud, int ping_ms, int32_t filled_frames)
@@ -240,6 +256,7 @@ void hud_draw(const Hud *hud, const Screen *screen, int height)
     draw_corner(&large, &hud->bottom_left, false, true);
     draw_corner(&large, &hud->bottom_right, true, true);
     draw_scores(&large, &hud->scores);
+    task_overlay_draw(&hud->task, &layout.overlay, layout.width, layout.height);
     if (hud->headline || hud->detail || hud->keys)
         draw_box(&layout, hud, screen);
     else if (hud->has_crosshair)

@@ -3,6 +3,7 @@
 
 #include "client/lib/simtrace.h"
 #include "client/play/screen.h"
+#include "client/play/task_overlay.h"
 
 #define HUD_LINES_MAX TEAMS_MAX
 #define HUD_LINE_SIZE 128
@@ -33,6 +34,7 @@ typedef struct Hud {
     HudLines scores; // side by side, at the top
     double hurt;     // from 0 to 1: how red the edges are
     bool has_crosshair;
+    TaskOverlay task;
 
     // A box in the middle, with whichever of these is not NULL.
     const char *headline, *detail;
@@ -47,6 +49,10 @@ __attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Rgba8 text_c
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene);
 // Adds the pawn's health and team and the teams' scores, as far as the scenario has any.
 void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene);
+// Borrows the seat's instruction and observations.
+void hud_add_task(Hud *hud, const SimtraceSeat *seat);
+// How the seat's episode has ended, if it has.
+Ending hud_ending_of(const SimtraceSeat *seat);
 // `ping_ms` is -1 if there is no connection.
 void hud_add_connection(Hud *hud, int ping_ms, int32_t filled_frames);
 

@@ -14,6 +14,7 @@ typedef struct Screen {
     bool holds_mouse;
     const char *key_labels[BUTTON_COUNT]; // as on a US keyboard, unless the window knows better
     bool lists_keys_elsewhere;            // so the game leaves out its own list
+    bool shows_instruction_elsewhere;     // likewise
 
     Renderer *renderer;
     int64_t keep_until_ns;

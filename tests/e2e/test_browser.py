@@ -11,6 +11,7 @@ from PIL import Image
 from browser import chromium, requested_urls
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
+from task_world import FIRST, SECOND, write_task_world
 from tcp_relay import TcpRelay
 from web_client import Gateway
 from web_player import Player
@@ -417,6 +418,18 @@ def test_a_scenarios_buttons_are_listed_and_pressed(player, web, store, tmp_path
     assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [2, 2, 1, 2]
     assert frames(store, "fire_pressed") == 0
     assert_replays_exactly(store)
+
+
+def test_an_instruction_is_the_pages_own_text(player, web, tmp_path):
+    player.open(web("--no-capture", "--scenario", write_task_world(tmp_path)).url)
+    player.wait_for_title("ready")
+    assert player.text("menu-instruction") == FIRST
+    player.screenshot("instruction_in_menu")
+    player.take_mouse()
+    player.key("KeyW", True)
+    player.wait("document.getElementById('instruction').textContent.startsWith('Öffne')")
+    assert player.text("instruction") == SECOND
+    player.screenshot("instruction")
 
 
 def test_what_a_browser_or_a_link_lacks_is_explained(player, web):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import query, scalar, simtrace, simtrace_json, tamper
+from harness import ROOT, query, scalar, simtrace, simtrace_json, tamper
 from protocol_client import Action, Client
 from task_world import FIRST, SECOND, WORLD, write_task_world
 
@@ -166,3 +166,9 @@ def test_scenario_show_lists_the_observations(world):
         {"name": "keys", "size": 3, "min": 0, "max": 1},
     ]
     assert "keys         3     0         1" in simtrace("scenario", "show", world).stdout
+
+
+def test_the_manuals_task_is_solved_by_the_expert(store, tmp_path):
+    example = (ROOT / "docs/tasks.md").read_text().split("```lua\n")[1].split("```")[0]
+    flags = ("--scenario", write_task_world(tmp_path, example), "--episodes", 3, "--no-capture")
+    assert simtrace_json("collect", store, *flags, "--bot", "expert")["goals"] == 3

@@ -85,6 +85,9 @@ void match_overlay_draw_view(const Overlay *overlay, Rect view, const EpisodeRow
 {
     if (history) {
         draw_action(overlay, view, history);
+        TaskOverlay task = frame_history_task_overlay(history, player);
+        task.health = 0; // the label has it
+        task_overlay_draw(&task, overlay, view.width, view.height);
     } else {
         const char *absence = sim_frame < 0 ? "has not joined yet" : "has left";
         overlay_text(overlay, (view.width - overlay_text_width(absence)) / 2, view.height / 2,

@@ -297,10 +297,9 @@ static void draw_events(const Panel *panel, const Overlay *overlay, int32_t sim_
     for (int line = 0; line < shown; line++)
         draw_event(&list, line, &panel->events[shown - 1 - line], sim_frame);
     if (is_last) {
-        EventRow end = {sim_frame};
-        TEXT_FORMAT(end.event, "end: %s",
+        PanelEvent line = {sim_frame};
+        TEXT_FORMAT(line.text, "%6d  end: %s", sim_frame,
                     row->ending.reason ? ending_name(&row->ending) : "cut short");
-        PanelEvent line = describe_event(&end);
         draw_event(&list, shown, &line, sim_frame);
     } else if (shown == 0) {
         char text[48] = "no events yet";

@@ -82,6 +82,19 @@ static void draw_labels(const VideoJob *video, const Overlay *overlay, int32_t p
     }
 }
 
+// Over the RGB picture, at the size that it has in a window as large.
+static void draw_task(const VideoJob *video, const Overlay *pixels)
+{
+    VideoLayout layout = video->layout;
+    Overlay view = overlay_within(pixels, (Rect){layout.width / 2 - layout.picture_width, 0,
+                                                 layout.picture_width, layout.picture_height});
+    view.scale = MAX(layout.scale / 2, 1);
+    TaskOverlay task =
+        frame_history_task_overlay(&video->panel.history, &video->panel.episode->row);
+    task_overlay_draw(&task, &view, layout.picture_width / view.scale,
+                      layout.picture_height / view.scale);
+}
+
 static bool add_picture(void *context, const FrameImage *picture, Error *error)
 {
     VideoJob *video = context;
@@ -93,14 +106,15 @@ static bool add_picture(void *context, const FrameImage *picture, Error *error)
                                        layout.picture_height, layout.width, layout.height});
     below.scale = layout.scale;
 
-    overlay_fill(&pixels, (Rect){0, 0, layout.width, layout.height}, PANEL_BACKGROUND);
-    draw_pictures(video, &picture->image);
-    draw_labels(video, &above, picture->sim_frame);
     FrameRange range = video->panel.range;
     int32_t end = MIN(picture->sim_frame + video->every, range.end);
     for (int32_t sim_frame = MAX(picture->sim_frame, range.first); sim_frame < end; sim_frame++) {
         if (!panel_seek(&video->panel, sim_frame, error))
             return false;
+        overlay_fill(&pixels, (Rect){0, 0, layout.width, layout.height}, PANEL_BACKGROUND);
+        draw_pictures(video, &picture->image);
+        draw_labels(video, &above, picture->sim_frame);
+        draw_task(video, &pixels);
         panel_draw(&video->panel, &below);
         if (!ffmpeg_write(&video->ffmpeg, bytes_span(&video->frame), error))
             return false;

@@ -103,15 +103,12 @@ static json_t *names_json(const char *const *names, size_t count)
     return list;
 }
 
-void features_add_names(json_t *dataset, const EpisodeSpec *spec)
+void features_add_names(json_t *dataset, const ButtonSet *buttons)
 {
-    const ButtonSet *buttons = &spec->buttons;
     const char *action_names[ACTION_NUMBERS_MAX];
     for (int i = 0; i < action_number_count(buttons); i++)
         action_names[i] = action_number_name(buttons, i);
     json_object_set_new(dataset, "state_features", names_json(STATE_NAMES, COUNT_OF(STATE_NAMES)));
     json_object_set_new(dataset, "action_features",
                         names_json(action_names, (size_t)action_number_count(buttons)));
-    if (spec->observations.count > 0)
-        json_object_set_new(dataset, "observations", observation_set_to_json(&spec->observations));
 }

@@ -30,5 +30,5 @@ void features_put_observations(Bytes *out, const char *key, const ObservationSet
 // Appends `instruction` and `observations`, each after a comma.
 void features_put_task(Bytes *out, const ObservationSet *set, const TaskTexts *texts);
 
-// Adds `state_features` and `action_features`, which name those floats, and any `observations`.
-void features_add_names(json_t *dataset, const EpisodeSpec *spec);
+// Adds `state_features` and `action_features`, which name those floats.
+void features_add_names(json_t *dataset, const ButtonSet *buttons);

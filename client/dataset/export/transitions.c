@@ -437,7 +437,7 @@ static json_t *generation_hash(const json_t *dataset, const ExportPlan *plan)
 static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals *totals)
 {
     export_plan_add_source_json(plan, dataset);
-    features_add_names(dataset, export_plan_spec(plan));
+    features_add_names(dataset, &export_plan_spec(plan)->buttons);
     json_object_set_new(dataset, "causal_alignment", alignment_json());
     json_object_set_new(dataset, "sensor", sensor_json(plan));
     add_counts(dataset, plan, totals);

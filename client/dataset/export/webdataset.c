@@ -304,7 +304,10 @@ static json_t *describe(const ExportPlan *plan, const ShardFormat *format, const
     json_t *dataset = json_pack("{si ss}", "schema_version", SAMPLE_SCHEMA_VERSION, "dataset_type",
                                 "simtrace_webdataset");
     export_plan_add_source_json(plan, dataset);
-    features_add_names(dataset, export_plan_spec(plan));
+    const EpisodeSpec *spec = export_plan_spec(plan);
+    features_add_names(dataset, &spec->buttons);
+    if (spec->observations.count > 0)
+        json_object_set_new(dataset, "observations", observation_set_to_json(&spec->observations));
     json_object_update_new(
         dataset, json_pack("{so sI sI so so}", "images", images_json(plan, format), "sample_count",
                            (json_int_t)samples, "drawn_sample_count", (json_int_t)drawn, "split",

@@ -5,6 +5,7 @@
 #include "client/lib/client.h"
 #include "common/base/text.h"
 
+#define RESULT_NS (2 * NS_PER_S)
 #define ASK_SPACING_NS (300 * NS_PER_MS)
 
 static const KeyHelp KEYS[] = {
@@ -57,6 +58,10 @@ static void on_state(Live *live)
 
 static bool on_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
 {
+    if (live->seat->has_state) {
+        live->ending = hud_ending_of(live->seat);
+        live->ending_ns = 0;
+    }
     live->seat = NULL;
     live->snapshots.count = 0;
     if (!text_equal(outcome->code, "not_running"))
@@ -98,6 +103,7 @@ static void describe_episode(const Live *live, Hud *hud)
             seat->joined.seed, MAX(seat->state.frame, 0));
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_scores(hud, &seat->latest_snapshot, seat->joined.pawn, &seat->scene);
+    hud_add_task(hud, seat);
     hud_add_connection(hud, simtrace_ping_ms(live->client), seat->state.filled_frames);
     if (seat->state.frame < 0)
         hud_add(&hud->left, HUD_DIM, "not started yet");
@@ -123,6 +129,9 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
     } else {
         return;
     }
+    live->ending_ns = live->ending_ns ? live->ending_ns : now_ns;
+    if (now_ns - live->ending_ns < RESULT_NS)
+        hud.task.ending = live->ending;
     if (!simtrace_is_connected(live->client)) {
         hud.headline = "Connection lost";
         hud.detail = "Trying again.";

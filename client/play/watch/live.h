@@ -17,6 +17,8 @@ typedef struct Live {
     SnapshotBuffer snapshots;
     CameraDef lens; // of the episode that is shown
     int64_t asked_ns, drawn_ns;
+    Ending ending;     // of the previous episode
+    int64_t ending_ns; // when it was first drawn, or 0
 } Live;
 
 // Borrows all three. With no id it follows the newest episode, or waits for one.

@@ -210,6 +210,8 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, Interpolat
         hud_add(&hud->left, HUD_WARNING, "copied from its parent, until frame %d",
                 row->branch_frame);
     hud->has_crosshair = true;
+    hud->task = frame_history_task_overlay(&cursor->panel.history, row);
+    hud->task.health = 0; // it has its line above
 
     int height = draw_panel(playback, &screen->image);
     if (view.scene)

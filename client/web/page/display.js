@@ -26,7 +26,7 @@ export function showNotice(phase, title, text, code = "", yes = "", no = "") {
   document.title = `SimTrace: ${title}`;
   for (const [id, words] of Object.entries({ title, text, code, yes, no })) setText(id, words);
   element("code-row").hidden = !code;
-  canvas.hidden = element("menu").hidden = true;
+  canvas.hidden = element("menu").hidden = element("instruction").hidden = true;
   element("notice").hidden = false;
   // On the heading and not on a button, so that a key that is still held answers nothing.
   if (isNew) element("title").focus();
@@ -67,6 +67,12 @@ export function showMenu(isWanted, heading, flags) {
   set(element("settings-note"), "hidden", !(flags & HAS_BEGUN));
   for (const part of document.querySelectorAll(".not-in-study")) set(part, "hidden", Boolean(flags & IS_STUDY));
   if (appears) element("play").focus({ preventScroll: true });
+}
+
+// As the page's own text, so that it can be in any script. The menu would cover the caption.
+export function showInstruction(text) {
+  setText("instruction", element("menu").hidden ? text : "");
+  setText("menu-instruction", text);
 }
 
 export function clearButtons() {

@@ -1,6 +1,6 @@
 // Connects the player, which is client/web/player compiled to WebAssembly, to the browser.
 
-import { HAS_WORLD, addButton, canvas, clearButtons, element, showMenu, showNotice, showPicture } from "./display.js";
+import { HAS_WORLD, addButton, canvas, clearButtons, element, showInstruction, showMenu, showNotice, showPicture } from "./display.js";
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
@@ -50,10 +50,11 @@ const imports = {
   },
   page_clear_buttons: clearButtons,
   page_add_button: (...addresses) => addButton(...addresses.map(text)),
-  page_show_game(title, heading, flags, pixels, width, height) {
+  page_show_game(title, heading, instruction, flags, pixels, width, height) {
     clearTimeout(noticeTimer);
     showPicture(text(title), program.bytes(pixels, 4 * width * height), width, height);
     showMenu(!input.isEngaged, text(heading), flags);
+    showInstruction(text(instruction));
     drawnHeight = flags & HAS_WORLD ? height : 0;
   },
 };

@@ -28,8 +28,8 @@ typedef enum PageGameFlag {
     PAGE_GAME_IS_CUT_OFF = 16,
 } PageGameFlag;
 
-void FROM_PAGE(page_show_game)(const char *title, const char *heading, unsigned flags,
-                               const uint32_t *rgba, int width, int height);
+void FROM_PAGE(page_show_game)(const char *title, const char *heading, const char *instruction,
+                               unsigned flags, const uint32_t *rgba, int width, int height);
 
 // The scenario's buttons, in the menu's list of keys. `code` is a KeyboardEvent's, or empty.
 void FROM_PAGE(page_clear_buttons)(void);

@@ -52,6 +52,7 @@ bool player_start(int width, int height)
     }
     player.screen = screen_create(width, height);
     player.screen.lists_keys_elsewhere = true;
+    player.screen.shows_instruction_elsewhere = true;
     SimtraceClient *client = client_create();
     server_connection_open(&client->link, transport_websocket_create(), &player.options.hello);
     session_start(&player.session, client, &player.options.plan);
@@ -221,6 +222,8 @@ void player_draw(void)
     array_reserve(&player.rgba, pixels);
     widen_to_rgba(image->rgb, player.rgba.items, pixels);
     list_buttons(&player.session.game);
-    page_show_game(player.screen.title, player.session.round_title, flags_of(&player.session),
+    const SimtraceSeat *seat = player.session.game.local_player.seat;
+    page_show_game(player.screen.title, player.session.round_title,
+                   seat ? simtrace_seat_instruction(seat) : "", flags_of(&player.session),
                    player.rgba.items, image->width, image->height);
 }

@@ -4,7 +4,19 @@
 
 ---@alias Color number[]|string { red, green, blue } from 0 to 255, or "#rrggbb"
 ---@alias Rotation FQuat|FVector an FVector holds roll, pitch and yaw
----@alias EndReason "goal"|"fell"|"timeout"
+---@alias EndReason "goal"|"fell"|"timeout"|string any word of lower-case letters, digits and _
+
+---Give one of GoTo, Use, Shoot and Carry.
+---@class Objective
+---@field GoTo? FVector|Actor
+---@field Use? Actor
+---@field Shoot? Actor
+---@field Carry? Actor
+---@field To? FVector|Actor # With Carry.
+---@field Within? number # In cm.
+---@field Button? string # By default "use".
+---@field Avoid? Actor[] # Up to 64.
+
 ---@alias BuiltInTexture "bricks"|"stone"|"cobbles"|"tiles"|"planks"|"panels"|"tech"|"grate"|"concrete"|"grass"|"sand"|"crate"|"plaster"|"wallpaper"|"ceramic"|"wood"|"fabric"|"door"|"books"|"painting"
 
 ---@class FVector
@@ -221,6 +233,9 @@ MulticastDelegate = {}
 ---@field SetTeam fun(self: Pawn, team: integer) # From 1 to 8, or 0 for none.
 ---@field GetHealth fun(self: Pawn): integer
 ---@field SetHealth fun(self: Pawn, health: integer) # Nothing happens by itself at 0.
+---@field SetObservation fun(self: Pawn, name: string, values: number|boolean|FVector|(number|boolean)[])
+---@field SetInstruction fun(self: Pawn, text: string?) # One line, of up to 512 bytes.
+---@field SetObjective fun(self: Pawn, objective: Objective?) # What the expert bot does next.
 ---@field SetColor fun(self: Pawn, color: Color) # Of the body that others see.
 
 ---@class Character: Actor
@@ -279,6 +294,7 @@ MulticastDelegate = {}
 ---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.
 ---@field AddButton fun(self: World, name: string, options?: { Key?: string, Help?: string }) # Only in Build. Up to 16.
+---@field AddObservation fun(self: World, name: string, options?: { Size?: integer, Min?: number, Max?: number }) # Only in Build. Up to 16.
 ---@field AddPawnScript fun(self: World, path: string) # Only in Build.
 ---@field FindActor fun(self: World, name: string): Actor?
 ---@field GetActors fun(self: World): Actor[]
@@ -296,7 +312,7 @@ World = {}
 ---@field StartGame fun(self: GameMode) # Undoes PauseGame.
 ---@field PauseGame fun(self: GameMode) # IsGameStarted is then false. Frames go on.
 ---@field EndGame fun(self: GameMode, victory?: boolean) # Ends every pawn's episode.
----@field EndEpisode fun(self: GameMode, pawn: Pawn, reason: EndReason)
+---@field EndEpisode fun(self: GameMode, pawn: Pawn, reason: EndReason, options?: { Success?: boolean })
 ---@field AddReward fun(self: GameMode, pawn: Pawn, reward: number)
 ---@field RecordEvent fun(self: GameMode, name: string, data?: table, whose?: Pawn|Shot)
 ---@field GetScore fun(self: GameMode, team: integer): integer
@@ -338,6 +354,7 @@ function Build(World, seed, params) end
 ---Only in the scenario. Return a reason to end that pawn's episode.
 ---@param Pawn Pawn
 ---@return EndReason?
+---@return { Success?: boolean }?
 function CheckEnd(Pawn) end
 
 function BeginPlay() end

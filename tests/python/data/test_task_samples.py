@@ -5,10 +5,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from readers import index_lines, minari_episodes, shard_samples
 
 import simtrace
 from harness import simtrace as command
+from readers import index_lines, minari_episodes, shard_samples
 from task_world import FIRST, SECOND, action_of, write_task_world
 
 NAMES = ("where", "keys")

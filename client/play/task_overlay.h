@@ -1,0 +1,19 @@
+// Draws a pawn's task over its view, in the game, the viewers and videos: the instruction as a
+// caption, the observations, and how the episode ended.
+#pragma once
+
+#include "common/image/overlay.h"
+#include "common/model/end_reason.h"
+#include "common/model/observations.h"
+
+// A zeroed one draws nothing. The pointers are borrowed.
+typedef struct TaskOverlay {
+    const ObservationSet *observations;
+    const TaskValues *values;
+    bool hides_instruction;
+    int32_t health; // listed with the observations, unless it is 0
+    Ending ending;  // shown if it is the world's own
+} TaskOverlay;
+
+// Covers `width` by `height` of the overlay's dots.
+void task_overlay_draw(const TaskOverlay *task, const Overlay *overlay, int width, int height);

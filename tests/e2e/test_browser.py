@@ -11,7 +11,11 @@ from PIL import Image
 from browser import chromium, requested_urls
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
+<<<<<<< Updated upstream
 from task_world import FIRST, SECOND, write_task_world
+=======
+from lit_world import write_lit_world
+>>>>>>> Stashed changes
 from tcp_relay import TcpRelay
 from web_client import Gateway
 from web_player import Player
@@ -366,6 +370,20 @@ def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, st
         for box in ((0, 100, 300, 300), (340, 100, 640, 300)):
             assert shown.crop(box).tobytes() == recorded.convert("RGB").crop(box).tobytes()
     assert len(set(shown.crop((0, 100, 300, 300)).getdata())) > 5000
+
+
+def test_lamps_fog_a_pose_and_a_cut_out_give_the_workers_pixels(player, web, store, tmp_path):
+    world = write_lit_world(tmp_path / "world", moves=False)
+    player.open(web("--scenario", world, "--size", "640x360").url)
+    get_ready(player)
+    wait_for(lambda: player.click() or frames(store))
+    player.wait_for_title("playing")
+    shown = player.picture()
+    quit_from_menu(player)
+
+    with Image.open(max(store.glob("episodes/*/rgb/*.png"))) as recorded:
+        for box in ((0, 100, 300, 300), (340, 100, 640, 300)):
+            assert shown.crop(box).tobytes() == recorded.convert("RGB").crop(box).tobytes()
 
 
 def test_a_gamepad_plays_without_the_mouse(player, web, store):

@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from lit_world import write_lit_world
 from PIL import Image
 
 from button_world import write_button_world
@@ -37,6 +38,16 @@ def test_a_paused_frame_is_the_datasets_picture(desktop, store, episodes, tmp_pa
     desktop.xdotool("key i")
     wait_until_shown(desktop, rendered(store, episode_id, 100, tmp_path / "drawn")[0])
     assert window.quit() == {"episodes": 1, "episode_id": episode_id, "frame": 100}
+
+
+def test_a_lit_and_animated_frame_is_the_datasets_picture(desktop, store, tmp_path):
+    world = write_lit_world(tmp_path / "world")
+    simtrace(
+        "collect", store, "--scenario", world, "--bot", "expert", "--episodes", 1, "--no-capture"
+    )
+    desktop.open("watch", store, "last", "--paused", "--frame", 10)
+    desktop.xdotool("key i")
+    wait_until_shown(desktop, rendered(store, "last", 10, tmp_path / "drawn")[0])
 
 
 def test_the_depth_view_the_free_camera_and_the_help(desktop, store, episodes, tmp_path):

@@ -146,6 +146,14 @@ def test_faces_are_kept_with_one_warning_for_what_they_lack(card, faces, saying)
     assert warning.startswith(saying) and result["asset_id"] == clean["asset_id"]
 
 
+def test_emission_and_vertex_colours_are_drawn(look):
+    assert look("Kd 0 0 0\nKe 1 0.8 0.2") == [[255, 204, 51]] * 2
+    left, right = look("Kd 0 0 0\nmap_Ke t.png", {"t.png": left_half("L", 255, 0)})
+    assert min(left) > 250 and right == BLACK
+    left, right = look("", colors=["1 0 0", "0 0 1", "0 0 1", "1 0 0"])
+    assert left[0] > 3 * left[2] and right[2] > 3 * right[0] and left[1] == right[1] == 0
+
+
 def test_vertex_colours_count_to_1_or_255_and_give_way_to_a_texture(card):
     colors = ["1 0 0", "0 0.2 1 0.5", "", "1 0 0"]
     coloured = card("Kd 0.8", colors=colors)

@@ -30,13 +30,16 @@ bool cutout_of(const Mesh *mesh, uint32_t triangle, Cutout *cutout)
 
 // MAX and MIN turn NaN into their second argument. Beyond 2^23 a float has no fraction, and within
 // that a conversion finds the floor far sooner than floorf does without SSE4.
-static inline TexelPair find_texels(float coordinate, int32_t side, bool clamps)
+__attribute__((always_inline)) static inline TexelPair find_texels(float coordinate, int32_t side,
+                                                                   bool clamps)
 {
-    coordinate = MAX(coordinate, clamps ? 0 : -0x1p23f);
-    coordinate = MIN(coordinate, clamps ? 1 : 0x1p23f);
-    if (!clamps) {
-        coordinate -= (float)(int32_t)coordinate;
-        coordinate += (float)(coordinate < 0);
+    if (!(coordinate >= 0 && coordinate < 1)) {
+        coordinate = MAX(coordinate, clamps ? 0 : -0x1p23f);
+        coordinate = MIN(coordinate, clamps ? 1 : 0x1p23f);
+        if (!clamps) {
+            coordinate -= (float)(int32_t)coordinate;
+            coordinate += (float)(coordinate < 0);
+        }
     }
     int32_t length = side * TEXEL_STEPS;
     int32_t place = (int32_t)(coordinate * (float)length) - TEXEL_STEPS / 2;
@@ -52,22 +55,37 @@ static inline uint32_t blend_alpha(const PackedColor pair[2], uint32_t weight)
     return (pair[0] >> 24) * (TEXEL_STEPS - weight) + (pair[1] >> 24) * weight;
 }
 
-// With bilinear filtering, so that a hole's edge is smooth from close by.
-static inline bool is_hole_at(const MeshMaterial *material, float u, float v)
+// A copy of what the test needs, which the compiler can keep in registers while pixels are written.
+typedef struct AlphaTest {
+    const PackedColor *texels;
+    int32_t width, height;
+    uint32_t cutoff; // out of 255 * TEXEL_STEPS^2
+    bool clamps;
+} AlphaTest;
+
+static inline AlphaTest alpha_test_of(const MeshMaterial *material)
 {
     const Texture *texture = material->texture;
-    TexelPair across = find_texels(u, texture->width, material->clamps);
-    TexelPair down = find_texels(v, texture->height, material->clamps);
-    const PackedColor *upper = &texture->texels[down.first * (texture->width + 1) + across.first];
+    return (AlphaTest){texture->texels, texture->width, texture->height,
+                       (uint32_t)material->alpha_cutoff * TEXEL_STEPS * TEXEL_STEPS,
+                       material->clamps};
+}
+
+// With bilinear filtering, so that a hole's edge is smooth from close by.
+__attribute__((always_inline)) static inline bool is_hole_at(AlphaTest test, float u, float v)
+{
+    TexelPair across = find_texels(u, test.width, test.clamps);
+    TexelPair down = find_texels(v, test.height, test.clamps);
+    const PackedColor *upper = &test.texels[down.first * (test.width + 1) + across.first];
     uint32_t alpha = blend_alpha(upper, across.weight) * (TEXEL_STEPS - down.weight) +
-                     blend_alpha(upper + texture->width + 1, across.weight) * down.weight;
-    return alpha < (uint32_t)material->alpha_cutoff * TEXEL_STEPS * TEXEL_STEPS;
+                     blend_alpha(upper + test.width + 1, across.weight) * down.weight;
+    return alpha < test.cutoff;
 }
 
 bool cutout_is_hole(const Cutout *cutout, float second, float third)
 {
     const Uv *uvs = cutout->uvs;
-    return is_hole_at(cutout->material,
+    return is_hole_at(alpha_test_of(cutout->material),
                       uvs[0].u + (uvs[1].u - uvs[0].u) * second + (uvs[2].u - uvs[0].u) * third,
                       uvs[0].v + (uvs[1].v - uvs[0].v) * second + (uvs[2].v - uvs[0].v) * third);
 }
@@ -76,7 +94,7 @@ void cutout_draw_face(const Cutout *cutout, const Barycentrics *shares, const Vi
                       const Coverage *coverage, DepthPlane depth, Tag tag, const Face *faces)
 {
     const Uv *uvs = cutout->uvs;
-    const MeshMaterial material = *cutout->material;
+    AlphaTest test = alpha_test_of(cutout->material);
     Gradient u = gradient_between(shares, uvs[0].u, uvs[1].u, uvs[2].u);
     Gradient v = gradient_between(shares, uvs[0].v, uvs[1].v, uvs[2].v);
     DepthSlope slope = depth_slope(coverage, depth);
@@ -93,7 +111,7 @@ void cutout_draw_face(const Cutout *cutout, const Barycentrics *shares, const Vi
             if (inverse_depth < row.inverse_depths[x] * DEPTH_TIE_FACTOR)
                 continue;
             float depth_cm = 1 / inverse_depth;
-            if (!is_hole_at(&material, u.at_eye + (first_u + u.per_x * (float)x) * depth_cm,
+            if (!is_hole_at(test, u.at_eye + (first_u + u.per_x * (float)x) * depth_cm,
                             v.at_eye + (first_v + v.per_x * (float)x) * depth_cm))
                 draw_pixel(row, x, inverse_depth, tag, faces);
         }

@@ -93,11 +93,9 @@ static inline Material built_in_material(const char *texture, Color color)
 
 static inline Material random_built_in_material(Random *random)
 {
-    size_t count = 1;
-    while (TEXTURE_BUILT_IN_NAMES[count])
-        count++;
     Color color = color_from_rgb((int64_t)(random_next(random) >> 8) | 0xc0a080);
-    return built_in_material(TEXTURE_BUILT_IN_NAMES[random_next(random) % count], color);
+    return built_in_material(TEXTURE_BUILT_IN_NAMES[random_next(random) % TEXTURE_FIRST_INDOOR],
+                             color);
 }
 
 // A square of rooms, with the origin in the middle of the first. Each has a floor at one of three

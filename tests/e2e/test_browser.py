@@ -6,16 +6,13 @@ import random
 import time
 
 import pytest
+from lit_world import write_lit_world
 from PIL import Image
 
 from browser import chromium, requested_urls
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
-<<<<<<< Updated upstream
 from task_world import FIRST, SECOND, write_task_world
-=======
-from lit_world import write_lit_world
->>>>>>> Stashed changes
 from tcp_relay import TcpRelay
 from web_client import Gateway
 from web_player import Player

@@ -6,6 +6,8 @@
 #include "common/render/poser.h"
 #include "common/render/renderer.h"
 #include "common/scene/figure.h"
+#include "common/sim/grab.h"
+#include "server/golden/test_bodies.h"
 #include "server/golden/test_rigs.h"
 #include "server/golden/test_scenes.h"
 #include "server/golden/textured_test_scenes.h"
@@ -293,6 +295,14 @@ TEST(a_body_has_its_pawns_posture_from_version_2)
             world_step(world, &FORWARD);
         const Actor *body = scene_actor(&world->scene, world->pawns.items[0].body);
         assert_int_equal(body->posture, version == 1 ? 0 : posture_pack((PostureParts){600}));
+        if (version > 1) {
+            Pose ahead = pose_at(vec3_add(body->pose.location_cm, (Vec3){130, 75, 50}));
+            ActorId box = spawn_body(world, &MESH_BOX, ahead, (Vec3){30, 30, 30}, (Matter){5});
+            assert_true(grab_begin(world, 0, box));
+            world_step(world, &IDLE);
+            body = scene_actor(&world->scene, world->pawns.items[0].body);
+            assert_true(posture_unpack(body->posture).is_carrying);
+        }
         world_destroy(world);
     }
 }

@@ -35,7 +35,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo check test test-data fixtures faults lint format bench clean FORCE
+.PHONY: all demo check test test-data fixtures faults lint format bench baselines clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -285,6 +285,10 @@ build/venv-%/ready: deploy/requirements-%.txt
 
 bench: all $(BENCHMARKS) build/venv-bench/ready
 	build/venv-bench/bin/python tests/bench/run.py --build $(BUILD) $(BENCH_FLAGS)
+
+baselines: all build/venv-test/ready
+	SIMTRACE_BUILD=$(BUILD) PYTHONPATH=client/python build/venv-test/bin/python \
+	    tests/bench/baselines.py $(BASELINE_FLAGS)
 
 # Checking
 

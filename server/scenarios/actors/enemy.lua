@@ -1,6 +1,6 @@
 -- A character's script: it waits until it sees a pawn, and then chases it and throws fire.
 local SIGHT, KEEP_AWAY = 1000, 260
-local THROW_FRAMES, THROW_SPEED = 45, 650
+local THROW_FRAMES, THROW_SPEED = 60, 600
 local HITS_TO_KILL, FLINCH_FRAMES = 2, 8
 
 local data = MyActor.Data
@@ -25,7 +25,7 @@ function Tick()
   local frame, pawn = World:GetFrame(), World:GetPawns()[1]
   data.SeesPawn = pawn and sees(pawn)
   if data.SeesPawn and not data.NextThrow then
-    data.NextThrow = frame + THROW_FRAMES // 3
+    data.NextThrow = frame + THROW_FRAMES // 2
     MyActor:MoveTo(pawn, { Within = KEEP_AWAY })
     MyActor:Face(pawn)
   elseif data.SeesPawn and frame >= data.NextThrow then

@@ -55,7 +55,7 @@ function shell.room(room, floor, walls, style)
   local lamp = V((x0 + x1) / 2, (y0 + y1) / 2, HEIGHT - 5)
   World:SpawnCylinder{ Class = "lamp", Location = lamp, Radius = 26, Height = 10, Color = style.Light,
                        Emissive = style.Light, CastsShadow = false, Solid = false, Data = { KeepLook = true } }
-  World:SpawnLight{ Location = lamp - V(0, 0, 60), Color = style.Light, Intensity = between(0.8, 1),
+  World:SpawnLight{ Location = lamp - V(0, 0, 40), Color = style.Light, Intensity = between(0.8, 1),
                     Radius = 1.5 * math.max(x1 - x0, y1 - y0) }
 end
 

@@ -6,6 +6,7 @@
 #include "common/sim/movement.h"
 #include "common/sim/pawn_collision.h"
 
+#define CHARACTERS_NEAR_CM 400.0
 #define PUSHED_ASIDE_MAX 32
 // A body that reaches no higher above its soles bears a pawn, and is not in its way.
 #define UNDERFOOT_CM 10.0
@@ -46,12 +47,33 @@ static void observe_movers(SimtraceSeat *seat)
         movers_recall(&seat->movers, &seat->mover_history);
 }
 
+// A character blocks as a pawn does. Its feet are at the bottom of its box.
+static void add_near_characters(SimtraceSeat *seat)
+{
+    const Vec3 around_cm = {CHARACTERS_NEAR_CM, CHARACTERS_NEAR_CM, CHARACTERS_NEAR_CM};
+    const uint32_t solid = ACTOR_CHARACTER | ACTOR_PASSABLE;
+    Bounds reach = bounds_around(seat->pawn.position_cm, around_cm);
+    for (BroadPhaseWalk walk = scene_walk(&seat->scene, &reach); broad_phase_walk_next(&walk);) {
+        const Actor *actor = &seat->scene.actors.items[walk.slot];
+        if (!bounds_overlap(&reach, &actor->bounds) || (actor->flags & solid) != solid ||
+            seat->others.count + 1 >= WORLD_PAWNS_MAX)
+            continue;
+        const Extrapolation *motion = extrapolator_find(&seat->extrapolator, actor->id);
+        PawnState other = {actor->pose.location_cm, .grounded = true};
+        other.position_cm.z = actor->bounds.min.z + CAPSULE_HALF_HEIGHT_CM;
+        if (motion)
+            other.velocity_cm_s = vec3_scale(motion->step_cm, FRAMES_PER_SECOND);
+        array_push(&seat->others, other);
+    }
+}
+
 static void reset_others(SimtraceSeat *seat)
 {
     seat->others.count = 0;
     array_for_each (pawn, &seat->latest_snapshot.pawns)
         if (pawn->id != seat->joined.pawn && seat->others.count + 1 < WORLD_PAWNS_MAX)
             array_push(&seat->others, pawn->state);
+    add_near_characters(seat);
 }
 
 // Moves the others on by a frame, and returns whether they were in the way of the seat's own move.

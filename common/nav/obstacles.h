@@ -1,5 +1,6 @@
 // Finds where a scene's obstacles have changed, so that a planner can keep what it has learnt of
-// all other places.
+// all other places. Characters' routes rest on it, so a change to its results needs a rule in
+// common/model/versions.h.
 #pragma once
 
 #include "common/scene/scene.h"

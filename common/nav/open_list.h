@@ -1,4 +1,5 @@
 // The A* open list: a priority queue of untried moves, with the lowest estimate first.
+// Characters' routes depend on how it breaks ties, so a change to that needs a sim_version rule.
 #pragma once
 
 #include "common/base/array.h"

@@ -77,3 +77,17 @@ def test_an_unknown_bot_is_refused_with_the_choices(store):
     refusal = simtrace("collect", store, "--episodes", 1, "--bot", "hal", status=2)
     assert "navigator" in refusal.stderr
     assert not store.exists()
+
+
+def test_a_goal_out_of_reach_is_reported(store, tmp_path):
+    scenario = tmp_path / "high.lua"
+    scenario.write_text("""
+        function Build(World, seed)
+          World:AddStart(FVector(0, 0, 96))
+          World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(2000, 2000, 20) }
+          World:SetGoal(FVector(500, 0, seed == 0 and 100 or 900), FVector(100, 100, 100))
+          World:SetTimeLimit(5)
+        end""")
+    flags = ["--scenario", scenario, "--episodes", 3, "--no-capture"]
+    output = simtrace("collect", store, *flags).stdout
+    assert "no route to its goal in 2 of them, first with seed 1." in output

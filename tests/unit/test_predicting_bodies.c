@@ -106,9 +106,17 @@ TEST(snapshots_of_many_datagrams_do_not_pile_up_and_leave_a_walk_as_it_was_predi
     assert_in_range(most_in_flight_bytes, UNSEEN_STEPS_MAX_BYTES / 2, 2 * UNSEEN_STEPS_MAX_BYTES);
 }
 
+TEST(running_into_a_character_is_predicted)
+{
+    Corrections seen = play("World:SpawnCharacter{ Location = V(400, 0, -20) }", "", true);
+    assert_true(seen.first_cm < 5 && seen.later_cm < 5);
+    assert_near(seen.reached_cm, 400 - 68, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(running_into_a_character_is_predicted),
         cmocka_unit_test(pushing_is_corrected_at_the_impact_and_is_then_steady),
         cmocka_unit_test(riding_and_carrying_need_no_correction),
         cmocka_unit_test(

@@ -5,6 +5,7 @@
 
 #define FRAME_STEP_CM 20.0 // one frame's walk
 #define PROGRESS_MIN_FRACTION 0.2
+#define UPRIGHT_NORMAL_Z 1e-6
 #define ARRIVAL_CM 0.5
 
 static bool hangs_on_edge(const Scene *scene, Footing footing)
@@ -15,10 +16,11 @@ static bool hangs_on_edge(const Scene *scene, Footing footing)
     return scene_raycast(scene, down, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE;
 }
 
+// An upright face that is too high to step onto, such as a table's edge.
 static bool is_wall(const SweepHit *hit)
 {
-    return hit->actor != ACTOR_NONE && hit->contact.normal.z == 0 &&
-           hit->contact.point_cm.z >= hit->centre_cm.z;
+    return hit->actor != ACTOR_NONE && fabs(hit->contact.normal.z) < UPRIGHT_NORMAL_Z &&
+           hit->contact.point_cm.z > hit->centre_cm.z - CAPSULE_HALF_HEIGHT_CM + STEP_HEIGHT_CM;
 }
 
 // Moves by one long sweep where the path is clear or along a wall, and otherwise by one frame of

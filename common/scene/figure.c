@@ -48,11 +48,11 @@ typedef struct Ring {
     bool bends;        // it follows the joint's parent as much as the joint
 } Ring;
 
-// Each from the top down.
+// Each from the top down. The visor surrounds the eye, which is at 64.
 static const Ring HEAD[] = {
-    {93, 0, 0, 0, FIGURE_HEAD},           {89, 0, 11.5, 10.5, FIGURE_HEAD},
-    {78, 1, 18, 16, FIGURE_HEAD, VISOR},  {64, 2, 17.5, 15.5, FIGURE_HEAD},
-    {56, 2, 11, 10.5, FIGURE_HEAD, TRIM}, {48, 0, 6, 7, FIGURE_CHEST},
+    {91, 0, 0, 0, FIGURE_HEAD},           {86, 0, 12.5, 11.5, FIGURE_HEAD},
+    {74, 1, 18, 16, FIGURE_HEAD, VISOR},  {60, 2, 17, 15, FIGURE_HEAD},
+    {54, 2, 11, 10.5, FIGURE_HEAD, TRIM}, {48, 0, 6, 7, FIGURE_CHEST},
 };
 static const Ring TORSO[] = {
     {54, 0, 0, 0, FIGURE_CHEST},

@@ -5,9 +5,10 @@
 static void add_change(Obstacles *obstacles, Bounds bounds)
 {
     size_t count = obstacles->changes.count;
-    Bounds *last = count > 0 ? &obstacles->changes.items[count - 1] : NULL;
-    if (last && (count == CHANGES_MAX || bounds_overlap(last, &bounds)))
-        *last = bounds_include(bounds_include(*last, bounds.min), bounds.max);
+    Bounds *changes = obstacles->changes.items;
+    if (count > 0 && (count == CHANGES_MAX || bounds_overlap(&changes[count - 1], &bounds)))
+        changes[count - 1] =
+            bounds_include(bounds_include(changes[count - 1], bounds.min), bounds.max);
     else
         array_push(&obstacles->changes, bounds);
 }

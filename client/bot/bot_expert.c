@@ -16,6 +16,7 @@
 #define AIM_THROTTLE 0.4
 #define CARRY_THROTTLE 0.6
 #define DRAG_SHARE 0.5 // of that, while it has no room to turn with a body
+#define CATCHING_THROTTLE 0.06
 #define BRAKING_CM 100.0
 #define ARRIVAL_CM 6.0
 
@@ -257,19 +258,22 @@ static void approach(Expert *expert, const Situation *now, SimtraceAction *actio
         facing = facing_along(vec3_sub(aim_cm, now->eye_cm));
     bool is_lifting =
         target->held && carrying_lift_to_turn(&now->nav, target->held, false, &facing);
-    bool is_dragging = target->held && carrying_limit_swing(&now->nav, target->held, steering.move,
-                                                            is_aiming, &facing);
+    SwingRoom room = target->held ? carrying_limit_swing(&now->nav, target->held, steering.move,
+                                                         is_aiming, &facing)
+                                  : SWING_FREE;
     look(expert, now, facing, action);
 
     if (!steering.is_precise && !is_aiming && vec3_length(ahead_cm) > LOOK_AHEAD_MIN_CM) {
         Basis heading_error = basis_from_view(0, noise->wander_deg);
         double share =
-            is_dragging ? DRAG_SHARE : throttle_for(now, basis_to_world(&heading_error, ahead_cm));
+            room ? DRAG_SHARE : throttle_for(now, basis_to_world(&heading_error, ahead_cm));
         steering.move = vec3_scale(basis_to_world(&heading_error, steering.move), share);
         // Turning on the spot is no lack of progress.
-        if (share < 1 && !is_dragging)
+        if (share < 1 && room == SWING_FREE)
             expert->follower.navigator.stalled_frames = 0;
     }
+    if (room == SWING_CATCHING && !steering.is_precise)
+        steering.move = vec3_limit(steering.move, CATCHING_THROTTLE);
     if (is_lifting && !steering.is_precise) {
         steering.move = (Vec3){0};
         expert->follower.navigator.stalled_frames = 0;

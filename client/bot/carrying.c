@@ -11,7 +11,7 @@
 #define SWING_STEP_DEG 10.0
 #define SWING_STEPS_ON_MAX 3
 #define SWING_STEPS_BACK_MAX 9
-#define SWING_AHEAD_CM 40.0
+#define SWING_AHEAD_CM 55.0
 #define DRAG_DEG 30.0
 #define CAUGHT_CM 70.0
 
@@ -83,14 +83,14 @@ static bool has_room(const Swing *swing, Facing facing)
     return true;
 }
 
-bool carrying_limit_swing(const NavState *state, const Actor *held, Vec3 move, bool is_placing,
-                          Facing *facing)
+SwingRoom carrying_limit_swing(const NavState *state, const Actor *held, Vec3 move, bool is_placing,
+                               Facing *facing)
 {
     double yaw_deg = state->pawn.yaw_deg, turn_deg = wrap_180_deg(facing->yaw_deg - yaw_deg);
     double step_deg = turn_deg < 0 ? -SWING_STEP_DEG : SWING_STEP_DEG;
     bool is_narrow = fabs(turn_deg) < SWING_WIDE_DEG;
     if (is_narrow && is_placing)
-        return false;
+        return SWING_FREE;
     Swing swing = {state, held, vec3_scale(vec3_unit(move), SWING_AHEAD_CM), is_narrow};
     Facing tried = {facing->pitch_deg, yaw_deg};
     if (has_room(&swing, tried)) {
@@ -98,14 +98,14 @@ bool carrying_limit_swing(const NavState *state, const Actor *held, Vec3 move, b
         for (; steps < SWING_STEPS_ON_MAX; steps++) {
             tried.yaw_deg += step_deg;
             if (steps * SWING_STEP_DEG >= fabs(turn_deg))
-                return false;
+                return SWING_FREE;
             if (!has_room(&swing, tried))
                 break;
         }
         if (steps == SWING_STEPS_ON_MAX)
-            return false;
+            return SWING_FREE;
         facing->yaw_deg = yaw_deg + steps * step_deg;
-        return fabs(turn_deg) > DRAG_DEG;
+        return fabs(turn_deg) > DRAG_DEG ? SWING_HELD_BACK : SWING_FREE;
     }
     // The nearest direction with room, to either side.
     for (int n = 2; n <= 2 * SWING_STEPS_BACK_MAX + 1; n++) {
@@ -113,10 +113,10 @@ bool carrying_limit_swing(const NavState *state, const Actor *held, Vec3 move, b
         tried.yaw_deg = yaw_deg + steps * step_deg;
         if (has_room(&swing, tried)) {
             facing->yaw_deg = tried.yaw_deg;
-            return fabs(turn_deg) > DRAG_DEG;
+            return fabs(turn_deg) > DRAG_DEG ? SWING_CATCHING : SWING_FREE;
         }
     }
-    return false;
+    return SWING_FREE;
 }
 
 bool carrying_is_caught(const Scene *scene, const PawnState *pawn, const Actor *held)

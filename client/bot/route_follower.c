@@ -16,6 +16,7 @@
 #define DESTINATION_MOVED_CM 60.0 // or a quarter of the way there, if that is more
 #define PUSH_ALL_EVERY 3          // failed plans
 #define DOOR_THICKNESS_MAX_CM 20.0
+#define DOOR_GAP_MAX_CM 15.0
 #define DOOR_HEIGHT_MIN_CM 120.0
 
 void route_follower_free(RouteFollower *follower)
@@ -62,15 +63,32 @@ static bool is_goal(const void *object, Vec3 position_cm)
             destination_allows(destination, position_cm, end_cm, AVOID_GAP_MIN_CM));
 }
 
+// A shut door has its frame at both ends. An open one is better walked around.
+static bool is_shut(const Scene *scene, const Actor *door)
+{
+    Vec3 half_cm = actor_half_size_cm(door);
+    Vec3 along = half_cm.x > half_cm.y ? door->axes.forward : door->axes.right;
+    for (int side = -1; side <= 1; side += 2) {
+        Ray ray = {vec3_along(bounds_centre(door->bounds), along,
+                              side * (greater(half_cm.x, half_cm.y) + 1)),
+                   vec3_scale(along, side), DOOR_GAP_MAX_CM};
+        if (scene_raycast(scene, ray, ACTOR_BLOCKS_PAWNS).actor == ACTOR_NONE)
+            return false;
+    }
+    return true;
+}
+
 static bool pushes_body(const void *object, const Actor *body)
 {
     const RouteFollower *follower = object;
     for (size_t i = 0; i < MIN(follower->unyielding_count, UNYIELDING_MAX); i++)
         if (follower->unyielding[i] == body->id)
             return false;
-    // A heavier body may be all that bars the way.
-    return is_clutter(body) || is_door(body) ||
-           follower->navigator.failed_plans % PUSH_ALL_EVERY == PUSH_ALL_EVERY - 1;
+    // Once a plan has failed, a door that is ajar or a heavier body may be all that bars the way.
+    int failed_plans = follower->navigator.failed_plans;
+    return is_clutter(body) ||
+           (is_door(body) && (failed_plans > 0 || is_shut(follower->scene, body))) ||
+           failed_plans % PUSH_ALL_EVERY == PUSH_ALL_EVERY - 1;
 }
 
 static void find_unyielding(RouteFollower *follower, const NavState *state)
@@ -79,7 +97,8 @@ static void find_unyielding(RouteFollower *follower, const NavState *state)
         Vec3 probe_cm = vec3_scale(basis_from_view(0, turn_deg).forward, AVOID_GAP_MIN_CM);
         const Actor *met = scene_actor(
             state->scene, sweep_capsule(state->scene, state->pawn.position_cm, probe_cm).actor);
-        if (met && (met->flags & ACTOR_DYNAMIC) && pushes_body(follower, met))
+        if (met && (met->flags & ACTOR_DYNAMIC) && (is_door(met) || is_clutter(met)) &&
+            met->id != follower->unyielding[(follower->unyielding_count - 1) % UNYIELDING_MAX])
             follower->unyielding[follower->unyielding_count++ % UNYIELDING_MAX] = met->id;
     }
 }
@@ -98,10 +117,11 @@ static void plan(RouteFollower *follower, const NavState *state, const Destinati
     navigator->context.is_careful = true;
     navigator->pushes_body = pushes_body;
     navigator->filter_object = follower;
+    follower->scene = state->scene;
     navigator_plan(navigator, state, &query);
     if (!navigator->reaches_goal && follower->unyielding_count > 0) {
         follower->unyielding_count = 0;
-        navigator->failed_plans = 0;
+        navigator->failed_plans = 1;
         navigator_plan(navigator, state, &query);
     }
     follower->planned_for_cm = bounds_centre(destination->bounds);

@@ -18,6 +18,7 @@ typedef struct Destination {
 // A zeroed one is ready.
 typedef struct RouteFollower {
     Navigator navigator;
+    const Scene *scene; // while it plans
     Vec3 planned_for_cm;
     // The latest bodies that it has been stuck on, such as a door that is wide open.
     ActorId unyielding[UNYIELDING_MAX];

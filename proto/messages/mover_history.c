@@ -6,7 +6,7 @@
 
 static void put_mover(Bytes *out, const Mover *mover)
 {
-    wire_put_array(out, 6);
+    wire_put_array(out, 10);
     wire_put_int(out, mover->actor);
     wire_put_bool(out, mover->is_active);
     wire_put_int(out, mover->moved_frame);
@@ -14,7 +14,7 @@ static void put_mover(Bytes *out, const Mover *mover)
     wire_put_vec3(out, mover->heading);
     wire_put_array(out, (size_t)mover->stop_count);
     for (const Stop *stop = mover->stops; stop < mover->stops + mover->stop_count; stop++) {
-        wire_put_array(out, 2);
+        wire_put_array(out, 4);
         wire_put_vec3(out, stop->centre_cm);
         wire_put_int(out, stop->stay_frames);
     }

@@ -16,6 +16,7 @@ import browsing
 import drawing
 import growth
 import long_episodes
+import labelling
 import physics
 import reading
 import realtime
@@ -35,6 +36,7 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "rows": throughput.rows,
     "gymnasium": stepping.gymnasium,
     "realtime": realtime.seats,
+    "expert": labelling.expert_action,
     "branch": branching.handover,
     "physics": physics.step,
     "capture": realtime.capture_cost,

@@ -318,5 +318,5 @@ def test_worker_processes_share_a_store_from_a_pickled_environment(store):
     with closing(gymnasium.vector.AsyncVectorEnv([lambda: pickle.loads(recipe)] * 3)) as envs:
         envs.reset(seed=10)
         envs.step([FORWARD] * 3)
-    sql = "SELECT seed FROM episodes WHERE status = 'complete' AND frame_count = 1 ORDER BY 1"
-    assert [row["seed"] for row in query(store, sql)] == [10, 11, 12]
+    sql = "SELECT seed FROM episodes WHERE status = 'complete' AND frame_count = 1 AND pawn = 0"
+    assert sorted(row["seed"] for row in query(store, sql)) == [10, 11, 12]

@@ -40,7 +40,7 @@ typedef struct Section {
 
 // Those that have files of their own.
 extern const Section SECTION_ACTIONS, SECTION_SHOTS, SECTION_MATCHES, SECTION_REPLAYS,
-    SECTION_CAPTURE;
+    SECTION_CAPTURE, SECTION_COVERAGE;
 
-#define SECTION_COUNT 11
+#define SECTION_COUNT 12
 extern const Section *const SECTIONS[SECTION_COUNT];

@@ -50,6 +50,7 @@ function sectionsFor(summary, exhibits) {
     ["paths", "Paths", "Paths from above", pathsSection],
     ["sizes", "Sizes", "Episode sizes", sizesSection],
     ["actions", "Actions", "Actions by mode", actionsSection],
+    ["coverage", "Coverage", "Coverage of actions and ground", coverageSection],
     ["filled", "Filled inputs", "Filled inputs", filledSection],
     ["shots", "Shots", "Shot ledger", shotsSection],
     summary.matches.episodes > 0 && ["matches", "Matches", "Shared matches", matchesSection],

@@ -17,9 +17,9 @@ typedef Array(MeshPlacement) MeshPlacements;
 // one is out of range.
 bool geometry_find_placements(const SourceScene *source, MeshPlacements *placements, Error *error);
 
-// Appends all of the mesh's vertices, in their order and in the world's axes, and its triangles.
+// Appends all vertices of that mesh, in their order and in the world's axes, and its triangles.
 // The materials must have been converted.
-void geometry_append_mesh(const SourceScene *source, uint32_t mesh, Model *model);
+void geometry_append_mesh(const SourceScene *source, uint32_t index, Model *model);
 
 // Appends each mesh once, with an instance for each placement.
 void geometry_append_static(const SourceScene *source, const MeshPlacements *placements,

@@ -73,8 +73,8 @@ static _Noreturn void import(void)
 // The C library loads its converters from files, so they are opened first and never closed.
 static bool enter_sandbox(Error *error)
 {
-    iconv_open("UTF-8", "UTF-16LE");
-    iconv_open("UTF-8", "UTF-16BE");
+    (void)iconv_open("UTF-8", "UTF-16LE");
+    (void)iconv_open("UTF-8", "UTF-16BE");
     return importer_sandbox_enter(error);
 }
 

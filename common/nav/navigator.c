@@ -6,7 +6,8 @@
 // A search that fails is repeated on a finer grid, in case the way is narrow: always if it was this
 // small, and otherwise if it met a wall.
 #define SMALL_SEARCH_NODES 1500
-#define NO_ROUTE_NODES_MAX 300 // for a goal that is known to be out of reach
+#define NO_ROUTE_NODES_MAX 300   // for a goal that is known to be out of reach
+#define GOAL_GROUND_MAX_CM 400.0 // more than a pawn reaches with a jump
 #define TELEPORT_CM 300.0
 #define REPLAN_FRAMES 15 // at least, when a mover has changed
 #define LOOK_AHEAD_CM 300.0
@@ -363,6 +364,17 @@ static bool is_known_to_fail(const Navigator *navigator, const PathQuery *query)
            (navigator->failure.is_exhaustive || (failures & (failures - 1)) != 0);
 }
 
+// With nothing to stand on near it, a goal needs no search to be found out of reach.
+static bool is_in_mid_air(const Navigator *navigator, const PathQuery *query)
+{
+    array_for_each (mover, &navigator->movers.list)
+        if (mover_is_platform(mover))
+            return false;
+    const Vec3 reach_cm = {GOAL_GROUND_MAX_CM, GOAL_GROUND_MAX_CM, GOAL_GROUND_MAX_CM};
+    Bounds around = {vec3_sub(query->goal->min, reach_cm), vec3_add(query->goal->max, reach_cm)};
+    return !query->is_goal && !terrain_has_solid_in(navigator->context.terrain, around);
+}
+
 static SearchResult search_at(Navigator *navigator, double spacing_cm, Waypoint start,
                               const PathQuery *query)
 {
@@ -372,7 +384,7 @@ static SearchResult search_at(Navigator *navigator, double spacing_cm, Waypoint 
 
 static bool search_for_goal(Navigator *navigator, Waypoint start, const PathQuery *query)
 {
-    if (is_known_to_fail(navigator, query)) {
+    if (is_known_to_fail(navigator, query) || is_in_mid_air(navigator, query)) {
         PathQuery nearby = *query;
         nearby.nodes_max = MIN(query->nodes_max, NO_ROUTE_NODES_MAX);
         navigator->has_no_route = !search_at(navigator, SPACING_CM, start, &nearby).reaches_goal;

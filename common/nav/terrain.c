@@ -85,6 +85,14 @@ void terrain_destroy(Terrain *terrain)
     free(terrain);
 }
 
+bool terrain_has_solid_in(const Terrain *terrain, Bounds bounds)
+{
+    array_for_each (solid, &terrain->solids.list)
+        if (bounds_overlap(&bounds, &solid->bounds))
+            return true;
+    return false;
+}
+
 // Returns NULL unless a tile covers moves of that reach from there.
 static Tile *tile_at(Terrain *terrain, Vec3 centre_cm, double reach_cm)
 {

@@ -15,6 +15,9 @@ bool terrain_update(Terrain *terrain, const Scene *scene, const ActorId *left_ou
 // NULL is allowed.
 void terrain_destroy(Terrain *terrain);
 
+// Whether the box of any solid overlaps those bounds.
+bool terrain_has_solid_in(const Terrain *terrain, Bounds bounds);
+
 // Returns whether the straight way is clear. Sets `end_cm`, unless it is NULL, to where it stopped.
 bool terrain_sweep(Terrain *terrain, Vec3 from_cm, Vec3 to_cm, Vec3 *end_cm);
 

@@ -43,7 +43,8 @@ WORLD = [
 ]
 RENDERER = [*ROOT.glob("common/render/*.c"), ROOT / "common/image/image.c"]
 SCRIPTS = [source for source in ROOT.glob("common/script/**/*.c") if source.stem != "template"]
-SCRIPTS += [ROOT / "common/base/text_encoding.c", ROOT / "common/base/map.c"]
+SCRIPTS += [ROOT / f"common/{name}.c" for name in ("base/text_encoding", "asset/clip_names")]
+SCRIPTS.append(ROOT / "common/base/spelling.c")
 SCRIPTS += ROOT.glob("common/nav/*.c")
 
 COMPILERS = {

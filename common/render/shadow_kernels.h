@@ -50,7 +50,7 @@ typedef struct LightSource {
 #define NODE_CELLS (NODE_SIDE * NODE_SIDE)
 typedef uint32_t CellSet;
 
-// The bounds of the starts of each cell's rays.
+// The bounds of the starts of each cell's rays, which are infinite and inverted if it has none.
 typedef struct TileNode {
     float min[3][NODE_CELLS], max[3][NODE_CELLS];
     CellSet occupied; // the cells that show more than sky
@@ -123,14 +123,15 @@ typedef struct TileRays {
 
 // The `trace` functions give the rays that are blocked, and anything for the sky.
 typedef struct ShadowKernels {
-    // The minimum is above the maximum if the tile is all sky.
-    FloatBounds (*bound_tile)(Tile tile);
+    // Fills a node whose cells are the tiles from `first` on.
+    void (*bound_tiles)(Tile first, TileNode *node);
     // Takes from `open` the cells that are out of the light's reach, or wholly behind one box.
     // Writes the candidates that may shadow any of the rest, and returns how many there are.
     size_t (*cull_casters)(const TileNode *node, const LightSource *light, const Caster *casters,
                            const uint32_t *indices, size_t count, CellSet *open,
                            Candidate *candidates);
-    // Returns the pixels that show a surface within the light's reach.
+    // Returns the pixels that show a surface within the light's reach. For the sun it leaves the
+    // directions as they are.
     TileMask (*start_rays)(Tile tile, const LightSource *light, TileRays *rays);
     // From the depths of each pixel's neighbours.
     void (*find_normals)(Tile tile, TileRays *rays);

@@ -35,18 +35,46 @@ static inline void ray_start(Tile tile, int pixel, float start[3])
             depth_cm;
 }
 
-static FloatBounds bound_tile(Tile tile)
+// If each column shows one face, the first and the last row bound those between them.
+static bool has_uniform_columns(Tile tile)
 {
-    FloatBounds bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
-        float start[3];
-        ray_start(tile, pixel, start);
-        for (int axis = 0; axis < 3; axis++) {
-            bounds.min[axis] = MIN(start[axis], bounds.min[axis]);
-            bounds.max[axis] = MAX(start[axis], bounds.max[axis]);
+    const Tag *first = visibility_row(tile.buffer, tile.y).tags + tile.x;
+    for (int y = 1; y < TILE_HEIGHT; y++)
+        if (memcmp(first, first + y * tile.buffer->row_stride, TILE_WIDTH * sizeof(Tag)) != 0)
+            return false;
+    return true;
+}
+
+static void bound_tile(Tile tile, TileNode *node, int cell)
+{
+    int step = has_uniform_columns(tile) ? TILE_HEIGHT - 1 : 1;
+    for (int y = 0; y < TILE_HEIGHT; y += step) {
+        for (int x = 0; x < TILE_WIDTH; x++) {
+            float start[3];
+            ray_start(tile, y * TILE_WIDTH + x, start);
+            for (int axis = 0; axis < 3; axis++) {
+                node->min[axis][cell] = MIN(start[axis], node->min[axis][cell]);
+                node->max[axis][cell] = MAX(start[axis], node->max[axis][cell]);
+            }
         }
     }
-    return bounds;
+}
+
+static void bound_tiles(Tile first, TileNode *node)
+{
+    node->occupied = 0;
+    for (int cell = 0; cell < NODE_CELLS; cell++) {
+        for (int axis = 0; axis < 3; axis++) {
+            node->min[axis][cell] = INFINITY;
+            node->max[axis][cell] = -INFINITY;
+        }
+        Tile tile = first;
+        tile.x += cell % NODE_SIDE * TILE_WIDTH;
+        tile.y += cell / NODE_SIDE * TILE_HEIGHT;
+        if (tile.x < tile.buffer->width && tile.y < tile.buffer->height)
+            bound_tile(tile, node, cell);
+        node->occupied |= (CellSet)(node->min[0][cell] <= node->max[0][cell]) << cell;
+    }
 }
 
 static inline float direction_along(const LightSource *light, int axis, float start)
@@ -147,13 +175,14 @@ static size_t cull_casters(const TileNode *node, const LightSource *light, const
 static TileMask start_rays(Tile tile, const LightSource *light, TileRays *rays)
 {
     TileMask reached = {0};
-    rays->end = light->ray_end;
     for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
         float start[3], direction[3];
         ray_start(tile, pixel, start);
         for (int axis = 0; axis < 3; axis++) {
             direction[axis] = direction_along(light, axis, start[axis]);
             rays->starts[axis][pixel] = start[axis];
+            if (light->point_share == 0)
+                continue;
             rays->directions[axis][pixel] = direction[axis];
             rays->inverse_directions[axis][pixel] = 1 / direction[axis];
         }
@@ -299,6 +328,6 @@ static void mark_shadowed(Tile tile, TileMask pixels)
     }
 }
 
-const ShadowKernels SHADOW_KERNELS_PORTABLE = {bound_tile,    cull_casters, start_rays,
+const ShadowKernels SHADOW_KERNELS_PORTABLE = {bound_tiles,   cull_casters, start_rays,
                                                find_normals,  trace_box,    trace_polyhedron,
                                                trace_quadric, trace_map,    mark_shadowed};

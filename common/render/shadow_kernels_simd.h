@@ -31,20 +31,15 @@ SIMD_TARGET static inline Triples vectors_at(const float vectors[3][TILE_PIXELS]
                       load_floats(vectors[2] + pixel)}};
 }
 
-// The kernels fill a mask in registers, from its last pixel to its first.
-typedef unsigned __int128 PixelBits;
+// The first pixel of each vector of a tile.
+#define for_each_vector(pixel) \
+    _Pragma("GCC unroll 8") for (int pixel = 0; pixel < TILE_PIXELS; pixel += LANES)
 
-#define for_each_vector_backward(pixel) \
-    _Pragma("GCC unroll 2") for (int pixel = TILE_PIXELS - LANES; pixel >= 0; pixel -= LANES)
-
-SIMD_TARGET static inline PixelBits prepend_pixels(PixelBits bits, Mask mask)
+SIMD_TARGET static inline void include_pixels(TileMask *mask, int pixel, Mask lanes)
 {
-    return bits << LANES | bits_of(mask);
-}
-
-SIMD_TARGET static inline TileMask tile_mask_of(PixelBits bits)
-{
-    return (TileMask){.halves = {(uint64_t)bits, (uint64_t)(bits >> 64)}};
+    uint64_t bits = (uint64_t)bits_of(lanes) << pixel % 64;
+    mask->halves[0] |= pixel < 64 ? bits : 0;
+    mask->halves[1] |= pixel < 64 ? 0 : bits;
 }
 
 SIMD_TARGET static inline Triples points_at(const ViewRays *rays, Floats x, float y,
@@ -71,25 +66,80 @@ SIMD_TARGET static inline Triples ray_starts(const Visibility *buffer, const Vie
     return points_at(rays, columns_from(x), (float)y, depth_cm);
 }
 
-SIMD_TARGET static FloatBounds bound_tile(Tile tile)
+SIMD_TARGET static inline bool has_uniform_columns(const Tag *tags, size_t row_stride)
 {
-    Triples min = {{all(INFINITY), all(INFINITY), all(INFINITY)}};
-    Triples max = {{all(-INFINITY), all(-INFINITY), all(-INFINITY)}};
-    for (int x = tile.x; x < tile.x + TILE_WIDTH; x += LANES) {
-        for (int y = tile.y; y < tile.y + TILE_HEIGHT; y++) {
-            Triples starts = ray_starts(tile.buffer, tile.rays, x, y);
-            for_each_axis (axis) {
-                min.axes[axis] = least(starts.axes[axis], min.axes[axis]);
-                max.axes[axis] = most(starts.axes[axis], max.axes[axis]);
-            }
+    Words differences = all_words(0);
+    for (int x = 0; x < TILE_WIDTH; x += LANES) {
+#pragma GCC unroll 8
+        for (int y = 1; y < TILE_HEIGHT; y++)
+            differences |= load(tags + x) ^ load(tags + y * row_stride + x);
+    }
+    return bits_of(is_same(differences, all_words(0))) == EVERY_LANE;
+}
+
+// For each lane. The maximum is negated, so that both are found as minima.
+typedef struct Extremes {
+    Triples min, negated_max;
+} Extremes;
+
+SIMD_TARGET __attribute__((always_inline)) static inline void
+include_row(Extremes *extremes, const Visibility *buffer, const ViewRays *rays, int left, int y)
+{
+    for (int x = left; x < left + TILE_WIDTH; x += LANES) {
+        Triples starts = ray_starts(buffer, rays, x, y);
+        for_each_axis (axis) {
+            extremes->min.axes[axis] = least(starts.axes[axis], extremes->min.axes[axis]);
+            extremes->negated_max.axes[axis] =
+                least(-starts.axes[axis], extremes->negated_max.axes[axis]);
         }
     }
-    FloatBounds bounds;
-    for_each_axis (axis) {
-        bounds.min[axis] = least_lane(min.axes[axis]);
-        bounds.max[axis] = -least_lane(-max.axes[axis]);
+}
+
+// Writes the least lane of each vector, times the sign.
+SIMD_TARGET static inline void store_least_lanes(Floats vectors[NODE_CELLS], float sign,
+                                                 float *results)
+{
+#pragma GCC unroll 4
+    for (int count = NODE_CELLS / 2; count >= NODE_CELLS / LANES; count /= 2) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < (size_t)count; i++)
+            vectors[i] = least_of_pairs(vectors[2 * i], vectors[2 * i + 1]);
     }
-    return bounds;
+    for (int cell = 0; cell < NODE_CELLS; cell += LANES)
+        store(results + cell, (Words)(vectors[cell / LANES] * sign));
+}
+
+SIMD_TARGET static void bound_tiles(Tile first, TileNode *restrict node)
+{
+    Visibility buffer = *first.buffer;
+    ViewRays rays = *first.rays;
+    Floats minima[3][NODE_CELLS], negated_maxima[3][NODE_CELLS];
+    for (int cell = 0; cell < NODE_CELLS; cell++) {
+        Triples none = {{all(INFINITY), all(INFINITY), all(INFINITY)}};
+        Extremes extremes = {none, none};
+        int x = first.x + cell % NODE_SIDE * TILE_WIDTH,
+            y = first.y + cell / NODE_SIDE * TILE_HEIGHT;
+        if (x < buffer.width && y < buffer.height) {
+            include_row(&extremes, &buffer, &rays, x, y);
+            include_row(&extremes, &buffer, &rays, x, y + TILE_HEIGHT - 1);
+            if (!has_uniform_columns(visibility_row(&buffer, y).tags + x, buffer.row_stride))
+                for (int row = y + 1; row < y + TILE_HEIGHT - 1; row++)
+                    include_row(&extremes, &buffer, &rays, x, row);
+        }
+        for_each_axis (axis) {
+            minima[axis][cell] = extremes.min.axes[axis];
+            negated_maxima[axis][cell] = extremes.negated_max.axes[axis];
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        store_least_lanes(minima[axis], 1, node->min[axis]);
+        store_least_lanes(negated_maxima[axis], -1, node->max[axis]);
+    }
+    node->occupied = 0;
+    for (int cell = 0; cell < NODE_CELLS; cell += LANES)
+        node->occupied |=
+            bits_of(is_at_least(load_floats(node->max[0] + cell), load_floats(node->min[0] + cell)))
+            << cell;
 }
 
 SIMD_TARGET static inline Floats directions_along(const LightSource *light, int axis, Floats start)
@@ -200,9 +250,18 @@ SIMD_TARGET static TileMask start_rays(Tile tile, const LightSource *shared_ligh
     LightSource light = *shared_light;
     ViewRays view_rays = *tile.rays;
     Visibility buffer = *tile.buffer;
-    PixelBits reached = 0;
-    rays->end = light.ray_end;
-    for_each_vector_backward (pixel) {
+    TileMask reached = {0};
+    if (light.point_share == 0) {
+        for_each_vector (pixel) {
+            Triples starts = ray_starts(&buffer, &view_rays, tile.x + pixel % TILE_WIDTH,
+                                        tile.y + pixel / TILE_WIDTH);
+            for_each_axis (axis)
+                store(rays->starts[axis] + pixel, (Words)starts.axes[axis]);
+            include_pixels(&reached, pixel, is_at_least(starts.axes[0], starts.axes[0]));
+        }
+        return reached;
+    }
+    for_each_vector (pixel) {
         Triples directions, starts = ray_starts(&buffer, &view_rays, tile.x + pixel % TILE_WIDTH,
                                                 tile.y + pixel / TILE_WIDTH);
         for_each_axis (axis) {
@@ -211,10 +270,10 @@ SIMD_TARGET static TileMask start_rays(Tile tile, const LightSource *shared_ligh
             store(rays->directions[axis] + pixel, (Words)directions.axes[axis]);
             store(rays->inverse_directions[axis] + pixel, (Words)(1 / directions.axes[axis]));
         }
-        reached = prepend_pixels(reached,
-                                 is_less(dot(directions, directions), all(light.radius_squared)));
+        include_pixels(&reached, pixel,
+                       is_less(dot(directions, directions), all(light.radius_squared)));
     }
-    return tile_mask_of(reached);
+    return reached;
 }
 
 SIMD_TARGET static inline Floats slopes_at(const float *inverse_depths, ptrdiff_t step)
@@ -251,8 +310,8 @@ SIMD_TARGET static inline Intervals overlap(Intervals interval, Floats one_end, 
 
 SIMD_TARGET static TileMask trace_box(const TileRays *rays, const FloatBounds *box)
 {
-    PixelBits blocked = 0;
-    for_each_vector_backward (pixel) {
+    TileMask blocked = {0};
+    for_each_vector (pixel) {
         Intervals inside = {all(0), all(rays->end)};
         for_each_axis (axis) {
             Floats start = load_floats(rays->starts[axis] + pixel);
@@ -260,9 +319,9 @@ SIMD_TARGET static TileMask trace_box(const TileRays *rays, const FloatBounds *b
             inside = overlap(inside, (box->min[axis] - start) * inverse,
                              (box->max[axis] - start) * inverse);
         }
-        blocked = prepend_pixels(blocked, is_less(inside.entry, inside.exit));
+        include_pixels(&blocked, pixel, is_less(inside.entry, inside.exit));
     }
-    return tile_mask_of(blocked);
+    return blocked;
 }
 
 SIMD_TARGET static inline Intervals within_slab(Intervals interval, const Slab *slab,
@@ -275,22 +334,22 @@ SIMD_TARGET static inline Intervals within_slab(Intervals interval, const Slab *
 
 SIMD_TARGET static TileMask trace_polyhedron(const TileRays *rays, const Polyhedron *polyhedron)
 {
-    PixelBits blocked = 0;
-    for_each_vector_backward (pixel) {
+    TileMask blocked = {0};
+    for_each_vector (pixel) {
         Triples starts = vectors_at(rays->starts, pixel);
         Triples directions = vectors_at(rays->directions, pixel);
         Intervals inside = {all(0), all(rays->end)};
         for (int i = 0; i < polyhedron->slab_count; i++)
             inside = within_slab(inside, &polyhedron->slabs[i], starts, directions);
-        blocked = prepend_pixels(blocked, is_less(inside.entry, inside.exit));
+        include_pixels(&blocked, pixel, is_less(inside.entry, inside.exit));
     }
-    return tile_mask_of(blocked);
+    return blocked;
 }
 
 SIMD_TARGET static TileMask trace_quadric(const TileRays *rays, const Quadric *quadric)
 {
-    PixelBits blocked = 0;
-    for_each_vector_backward (pixel) {
+    TileMask blocked = {0};
+    for_each_vector (pixel) {
         Triples starts = vectors_at(rays->starts, pixel), from, along, closest;
         Triples directions = vectors_at(rays->directions, pixel);
         for_each_axis (i) {
@@ -304,9 +363,9 @@ SIMD_TARGET static TileMask trace_quadric(const TileRays *rays, const Quadric *q
         Floats half = square_root(most((1 - dot(closest, closest)) * inverse, all(0)));
         Intervals inside = {most(middle - half, all(0)), least(middle + half, all(rays->end))};
         inside = within_slab(inside, &quadric->slab, starts, directions);
-        blocked = prepend_pixels(blocked, is_less(inside.entry, inside.exit));
+        include_pixels(&blocked, pixel, is_less(inside.entry, inside.exit));
     }
-    return tile_mask_of(blocked);
+    return blocked;
 }
 
 SIMD_TARGET static inline Floats differences_across(const float *texels, const uint32_t *indices,
@@ -320,8 +379,8 @@ SIMD_TARGET static inline Floats differences_across(const float *texels, const u
 
 SIMD_TARGET static TileMask trace_map(const TileRays *rays, const MapProjection *map)
 {
-    PixelBits blocked = 0;
-    for_each_vector_backward (pixel) {
+    TileMask blocked = {0};
+    for_each_vector (pixel) {
         Triples points = vectors_at(rays->starts, pixel);
         Floats offset_cm = affine_at(&map->divisor, points) * (MAP_OFFSET_TEXELS * map->texel_cm);
         for_each_axis (axis)
@@ -345,9 +404,9 @@ SIMD_TARGET static TileMask trace_map(const TileRays *rays, const MapProjection 
                 differences_across(map->texels + map->width, indices, across, nearness, limit);
             is_blocked &= is_less(all(0), upper + (lower - upper) * (y - floor_of(y)));
         }
-        blocked = prepend_pixels(blocked, is_blocked);
+        include_pixels(&blocked, pixel, is_blocked);
     }
-    return tile_mask_of(blocked);
+    return blocked;
 }
 
 SIMD_TARGET static void mark_shadowed(Tile tile, TileMask pixels)
@@ -363,8 +422,8 @@ SIMD_TARGET static void mark_shadowed(Tile tile, TileMask pixels)
     }
 }
 
-#define SIMD_SHADOW_KERNELS                                                              \
-    {                                                                                    \
-        bound_tile, cull_casters, start_rays, find_normals, trace_box, trace_polyhedron, \
-            trace_quadric, trace_map, mark_shadowed                                      \
+#define SIMD_SHADOW_KERNELS                                                               \
+    {                                                                                     \
+        bound_tiles, cull_casters, start_rays, find_normals, trace_box, trace_polyhedron, \
+            trace_quadric, trace_map, mark_shadowed                                       \
     }

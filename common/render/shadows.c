@@ -66,32 +66,43 @@ static void lay_out_tree(Shadows *shadows)
 
 static bool is_in_image(const Shadows *shadows, Cell cell)
 {
-    int shift = 2 * (cell.level + 1);
-    return cell.x << shift < shadows->tiles_across && cell.y << shift < shadows->tiles_down;
+    return cell.x < shadows->levels[cell.level].across && cell.y < shadows->levels[cell.level].down;
+}
+
+// Of all its cells.
+static FloatBounds bounds_of_node(const TileNode *node)
+{
+    FloatBounds all = NO_BOUNDS;
+    for (int i = 0; i < NODE_CELLS; i++) {
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            all.min[axis] = MIN(all.min[axis], node->min[axis][i]);
+            all.max[axis] = MAX(all.max[axis], node->max[axis][i]);
+        }
+    }
+    return all;
 }
 
 static FloatBounds bound_node(VisibilityBuffer *vis_buffer, Cell cell)
 {
     Shadows *shadows = &vis_buffer->shadows;
     TileNode *node = node_at(shadows, cell);
-    FloatBounds all = NO_BOUNDS;
+    if (cell.level == 0) {
+        shadows->kernels->bound_tiles(tile_at(vis_buffer, child_of(cell, 0)), node);
+        return bounds_of_node(node);
+    }
     node->occupied = 0;
     for (int i = 0; i < NODE_CELLS; i++) {
         Cell child = child_of(cell, i);
-        FloatBounds bounds = !is_in_image(shadows, child) ? NO_BOUNDS
-                             : child.level < 0
-                                 ? shadows->kernels->bound_tile(tile_at(vis_buffer, child))
-                                 : bound_node(vis_buffer, child);
+        FloatBounds bounds =
+            is_in_image(shadows, child) ? bound_node(vis_buffer, child) : NO_BOUNDS;
         node->occupied |= (CellSet)(bounds.min[0] <= bounds.max[0]) << i;
-#pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++) {
             node->min[axis][i] = bounds.min[axis];
             node->max[axis][i] = bounds.max[axis];
-            all.min[axis] = MIN(all.min[axis], bounds.min[axis]);
-            all.max[axis] = MAX(all.max[axis], bounds.max[axis]);
         }
     }
-    return all;
+    return bounds_of_node(node);
 }
 
 // Tracing
@@ -260,6 +271,14 @@ static void trace_light(LightPass *pass, const ShadowLight *light, int lamp)
     pass->light = light;
     pass->lamp = lamp;
     pass->source = light_source_of(light, pass->vis_buffer->view.eye_cm);
+    pass->rays.end = pass->source.ray_end;
+    for (int axis = 0; lamp < 0 && axis < 3; axis++) {
+        float direction = pass->source.position[axis] + DIVISOR_MIN, inverse = 1 / direction;
+        for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
+            pass->rays.directions[axis][pixel] = direction;
+            pass->rays.inverse_directions[axis][pixel] = inverse;
+        }
+    }
     trace_node(pass, root_of(shadows), shadows->lights.reached.items + light->first_caster,
                light->caster_count);
     array_for_each (maps, &shadows->caster_maps)

@@ -22,8 +22,8 @@ SIMD_TARGET static inline Words least_word(Words a, Words b);
 SIMD_TARGET static inline Words most_word(Words a, Words b);
 SIMD_TARGET static inline Floats floor_of(Floats values);
 SIMD_TARGET static inline Floats square_root(Floats values);
-// None of them is NaN.
-SIMD_TARGET static inline float least_lane(Floats values);
+// The lesser of each two neighbouring lanes: those of `a`, and then those of `b`. None is NaN.
+SIMD_TARGET static inline Floats least_of_pairs(Floats a, Floats b);
 // A lane past the end of a run may hold anything, and then gives anything.
 SIMD_TARGET static inline Words truncated(Floats values);
 

@@ -55,11 +55,11 @@ SIMD_TARGET static inline Floats square_root(Floats values)
     return _mm256_sqrt_ps(values);
 }
 
-SIMD_TARGET static inline float least_lane(Floats values)
+SIMD_TARGET static inline Floats least_of_pairs(Floats a, Floats b)
 {
-    __m128 four = _mm_min_ps(_mm256_castps256_ps128(values), _mm256_extractf128_ps(values, 1));
-    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
-    return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+    Floats mixed = least(_mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)),
+                         _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1)));
+    return (Floats)_mm256_permute4x64_pd((__m256d)mixed, _MM_SHUFFLE(3, 1, 2, 0));
 }
 
 SIMD_TARGET static inline Words truncated(Floats values)

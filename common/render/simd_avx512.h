@@ -56,9 +56,10 @@ SIMD_TARGET static inline Floats square_root(Floats values)
     return _mm512_sqrt_ps(values);
 }
 
-SIMD_TARGET static inline float least_lane(Floats values)
+SIMD_TARGET static inline Floats least_of_pairs(Floats a, Floats b)
 {
-    return _mm512_reduce_min_ps(values);
+    return least(_mm512_permutex2var_ps(a, (__m512i)(lane_numbers() * 2), b),
+                 _mm512_permutex2var_ps(a, (__m512i)(lane_numbers() * 2 + 1), b));
 }
 
 SIMD_TARGET static inline Words truncated(Floats values)

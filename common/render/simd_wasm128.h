@@ -55,10 +55,10 @@ static inline Floats square_root(Floats values)
     return (Floats)wasm_f32x4_sqrt((v128_t)values);
 }
 
-static inline float least_lane(Floats values)
+static inline Floats least_of_pairs(Floats a, Floats b)
 {
-    Floats two = least(values, __builtin_shufflevector(values, values, 2, 3, 0, 1));
-    return MIN(two[0], two[1]);
+    return least(__builtin_shufflevector(a, b, 0, 2, 4, 6),
+                 __builtin_shufflevector(a, b, 1, 3, 5, 7));
 }
 
 static inline Words truncated(Floats values)

@@ -25,7 +25,7 @@ typedef enum ActorFlag {
     ACTOR_BLOCKS_SHOTS = 1 << 1,
     ACTOR_VISIBLE = 1 << 2,
     ACTOR_CASTS_SHADOW = 1 << 3,
-    ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor: shadows fall on its level top
+    ACTOR_RECEIVES_SHADOW = 1 << 4, // a floor; render version 1 has shadows only on its top
     ACTOR_TARGET = 1 << 5,          // the first hit on it is rewarded
     ACTOR_DESTROYED = 1 << 6,       // then it has no other flag, and its id is not used again
     ACTOR_PAWN = 1 << 7,            // the body of one, which is not drawn from inside

@@ -23,23 +23,28 @@ static CasterKind caster_kind(const Actor *actor)
                : CASTER_POLYHEDRON;
 }
 
-static void add_caster(Lights *lights, const Actor *actor, const Bounds *bounds, Vec3 eye_cm)
+static void add_caster(Lights *lights, const Actor *actor, Poser *poser, Vec3 eye_cm)
 {
+    const Bounds *bounds = poser_bounds(poser, actor);
     Caster *caster = &lights->casters.items[lights->casters.count++];
     caster->kind = caster_kind(actor);
     double margin_cm = caster->kind == CASTER_MESH ? MESH_MARGIN_CM : 0;
     Vec3 margin = {margin_cm, margin_cm, margin_cm};
     floats_from_vec3(vec3_sub(vec3_sub(bounds->min, eye_cm), margin), caster->bounds.min);
     floats_from_vec3(vec3_add(vec3_sub(bounds->max, eye_cm), margin), caster->bounds.max);
+    caster->is_posed = poser_moves(poser, actor);
     lights->has_meshes |= caster->kind == CASTER_MESH;
     caster->shape = -1;
     caster->actor = actor;
 }
 
-static bool is_large(const FloatBounds *bounds)
+// A posed actor goes last, since its maps need not be drawn if the light is blocked already.
+static bool is_tried_first(const Caster *caster)
 {
+    const FloatBounds *bounds = &caster->bounds;
     float x = bounds->max[0] - bounds->min[0], y = bounds->max[1] - bounds->min[1];
-    return MAX(x * y, MAX(x, y) * (bounds->max[2] - bounds->min[2])) >= LARGE_CASTER_CM2;
+    return !caster->is_posed &&
+           MAX(x * y, MAX(x, y) * (bounds->max[2] - bounds->min[2])) >= LARGE_CASTER_CM2;
 }
 
 static void list_sun_casters(Lights *lights)
@@ -47,7 +52,7 @@ static void list_sun_casters(Lights *lights)
     size_t count = lights->casters.count, large = 0, small = count;
     array_reserve(&lights->reached, count);
     for (uint32_t i = 0; i < count; i++)
-        lights->reached.items[is_large(&lights->casters.items[i].bounds) ? large++ : --small] = i;
+        lights->reached.items[is_tried_first(&lights->casters.items[i]) ? large++ : --small] = i;
     lights->reached.count = lights->sun.caster_count = count;
 }
 
@@ -83,8 +88,7 @@ void lights_gather(Lights *lights, VisibilityBuffer *vis_buffer, const Scene *sc
             add_lamp(lights, &vis_buffer->view, actor);
         if ((actor->flags & ACTOR_CASTS_SHADOW) && actor_has_volume(actor) &&
             !visibility_buffer_is_own_body(vis_buffer, actor))
-            add_caster(lights, actor, poser_bounds(&vis_buffer->poser, actor),
-                       vis_buffer->view.eye_cm);
+            add_caster(lights, actor, &vis_buffer->poser, vis_buffer->view.eye_cm);
     }
     list_sun_casters(lights);
 }
@@ -118,23 +122,6 @@ static bool is_shade(const Caster *caster)
            (caster->kind != CASTER_MESH && color_pack(actor->material.emissive) != 0);
 }
 
-// Of a caster whose bounds hold the lamp. Returns false if it lets the light through. A round shape
-// is hollow, and is then a room, so this lamp gets a copy that goes by its triangles.
-static bool blocks_from_around(Lights *lights, const Actor *lamp, uint32_t *index)
-{
-    Caster caster = lights->casters.items[*index];
-    if (!holds(caster.actor, lamp->pose.location_cm))
-        return true;
-    if (is_shade(&caster))
-        return false;
-    if (caster.kind == CASTER_ROUND) {
-        lights->has_meshes = true;
-        *index = (uint32_t)lights->casters.count;
-        array_push(&lights->casters, (Caster){caster.bounds, CASTER_MESH, -1, caster.actor});
-    }
-    return true;
-}
-
 // Returns how many triangles its shadow maps may take.
 static size_t list_lamp_casters(Lights *lights, ShadowLight *light, const LightSource *source)
 {
@@ -143,10 +130,10 @@ static size_t list_lamp_casters(Lights *lights, ShadowLight *light, const LightS
     size_t count = 0, triangles = 0;
     for (size_t i = 0; i < lights->sun.caster_count; i++) {
         uint32_t index = lights->reached.items[i];
-        float gap = gap_squared(&lights->casters.items[index].bounds, source->position);
-        if (gap == 0 && !blocks_from_around(lights, light->lamp, &index))
-            continue;
         const Caster *caster = &lights->casters.items[index];
+        float gap = gap_squared(&caster->bounds, source->position);
+        if (gap == 0 && is_shade(caster) && holds(caster->actor, light->lamp->pose.location_cm))
+            continue;
         if (caster->kind == CASTER_MESH && gap < source->radius_squared)
             triangles += caster->actor->mesh->triangle_count;
         reached[count] = index;

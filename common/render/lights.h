@@ -5,7 +5,7 @@
 
 // The lamps of an image are taken from near to far, until one would pass these sums. They bound the
 // time of an image. The nearest lamp is always drawn, and costs at most about what the sun does.
-#define LAMP_CASTERS_MAX 32768
+#define LAMP_CASTERS_MAX 8192
 #define LAMP_MESH_TRIANGLES_MAX 8388608
 
 // An actor that holds a lamp does not block it, if it is emissive or no longer than this. Nor do a

@@ -56,6 +56,7 @@ Renderer *renderer_create(RenderPath path)
     vis_buffer->rasteriser.kernels = PATHS[path].clusters;
     vis_buffer->shadows.kernels = PATHS[path].shadows;
     vis_buffer->lighting = PATHS[path].lighting;
+    vis_buffer->shadows.map_cache.bytes_max = RENDERER_CACHE_BYTES;
     renderer->lens = CAMERA_DEFAULT;
     return renderer;
 }
@@ -70,6 +71,11 @@ void renderer_destroy(Renderer *renderer)
 size_t renderer_bytes(const Renderer *renderer)
 {
     return sizeof *renderer + visibility_buffer_bytes(&renderer->vis_buffer);
+}
+
+void renderer_set_cache_limit(Renderer *renderer, size_t bytes)
+{
+    renderer->vis_buffer.shadows.map_cache.bytes_max = bytes;
 }
 
 void renderer_set_version(Renderer *renderer, int32_t render_version)

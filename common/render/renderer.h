@@ -10,6 +10,8 @@
 typedef unsigned RenderPath;
 #define RENDER_PATH_PORTABLE 0u
 
+#define RENDERER_CACHE_BYTES ((size_t)64 << 20)
+
 // Scratch memory, reused from image to image. One thread may use it at a time.
 typedef struct Renderer Renderer;
 
@@ -22,6 +24,9 @@ Renderer *renderer_create(RenderPath path);
 void renderer_destroy(Renderer *renderer);
 // The memory that it holds now.
 size_t renderer_bytes(const Renderer *renderer);
+// It keeps the shadow maps of meshes from image to image, in at most this much memory. The limit
+// changes only the time. It starts with RENDERER_CACHE_BYTES, which holds those of any one image.
+void renderer_set_cache_limit(Renderer *renderer, size_t bytes);
 // Draws as an episode with that stored render_version was drawn. It starts with RENDER_VERSION.
 void renderer_set_version(Renderer *renderer, int32_t render_version);
 // Draws through that lens. It starts with CAMERA_DEFAULT.

@@ -66,6 +66,7 @@ typedef enum CasterKind {
 typedef struct Caster {
     FloatBounds bounds;
     CasterKind kind;
+    bool is_posed;
     int32_t shape; // an index into the shapes of its kind, or -1 until a ray needs it
     const Actor *actor;
 } Caster;
@@ -99,10 +100,12 @@ typedef struct Quadric {
     Slab slab;
 } Quadric;
 
-// A shadow map is read this many texels above the surface (a normal offset). Its four nearest
-// texels are each compared with the point, and the clamped differences are interpolated. That is
-// exact under a plane, and gives a smooth outline at a silhouette.
-#define MAP_OFFSET_TEXELS 1.25f
+// A shadow map is read this many texels above the surface (a normal offset), and then this many
+// toward the eye, which in a corner leads away from the other surfaces too. Its four nearest texels
+// are each compared with the point, and the clamped differences are interpolated. That is exact
+// under a plane, and gives a smooth outline at a silhouette.
+#define MAP_NORMAL_OFFSET_TEXELS 1.0f
+#define MAP_EYE_OFFSET_TEXELS 2.0f
 #define MAP_DIFFERENCE_MAX_TEXELS 2.0f
 
 // A point's column, row and nearness to the light are each divided by its `divisor`. For the sun
@@ -117,7 +120,7 @@ typedef struct MapProjection {
 typedef struct TileRays {
     _Alignas(CACHE_LINE_BYTES) float starts[3][TILE_PIXELS]; // NaN for the sky
     float directions[3][TILE_PIXELS], inverse_directions[3][TILE_PIXELS];
-    float normals[3][TILE_PIXELS]; // set by find_normals
+    float offsets[3][TILE_PIXELS]; // in texels; set by find_offsets
     float end;
 } TileRays;
 
@@ -133,8 +136,8 @@ typedef struct ShadowKernels {
     // Returns the pixels that show a surface within the light's reach. For the sun it leaves the
     // directions as they are.
     TileMask (*start_rays)(Tile tile, const LightSource *light, TileRays *rays);
-    // From the depths of each pixel's neighbours.
-    void (*find_normals)(Tile tile, TileRays *rays);
+    // The normals come from the depths of each pixel's neighbours.
+    void (*find_offsets)(Tile tile, TileRays *rays);
     TileMask (*trace_box)(const TileRays *rays, const FloatBounds *box);
     TileMask (*trace_polyhedron)(const TileRays *rays, const Polyhedron *polyhedron);
     TileMask (*trace_quadric)(const TileRays *rays, const Quadric *quadric);

@@ -199,7 +199,7 @@ static inline float slope_at(const float *inverse_depth, ptrdiff_t step)
     return fabsf(before) < fabsf(after) ? before : after;
 }
 
-static void find_normals(Tile tile, TileRays *rays)
+static void find_offsets(Tile tile, TileRays *rays)
 {
     NormalBasis basis = normal_basis(tile.rays);
     for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
@@ -211,9 +211,12 @@ static void find_normals(Tile tile, TileRays *rays)
         for (int axis = 0; axis < 3; axis++)
             normal[axis] =
                 basis.first[axis] * first + basis.per_x[axis] * per_x + basis.per_y[axis] * per_y;
-        float scale = 1 / sqrtf(dot(normal, normal));
+        float start[3];
+        vector_at(rays->starts, pixel, start);
+        float scale = MAP_NORMAL_OFFSET_TEXELS / sqrtf(dot(normal, normal));
+        float pull = MAP_EYE_OFFSET_TEXELS / sqrtf(dot(start, start));
         for (int axis = 0; axis < 3; axis++)
-            rays->normals[axis][pixel] = normal[axis] * scale;
+            rays->offsets[axis][pixel] = normal[axis] * scale - start[axis] * pull;
     }
 }
 
@@ -299,9 +302,9 @@ static TileMask trace_map(const TileRays *rays, const MapProjection *map)
     for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
         float point[3];
         vector_at(rays->starts, pixel, point);
-        float offset_cm = affine_at(&map->divisor, point) * (MAP_OFFSET_TEXELS * map->texel_cm);
+        float texel_cm = affine_at(&map->divisor, point) * map->texel_cm;
         for (int axis = 0; axis < 3; axis++)
-            point[axis] += rays->normals[axis][pixel] * offset_cm;
+            point[axis] += rays->offsets[axis][pixel] * texel_cm;
         float inverse = 1 / affine_at(&map->divisor, point);
         float x = affine_at(&map->column, point) * inverse;
         float y = affine_at(&map->row, point) * inverse;
@@ -329,5 +332,5 @@ static void mark_shadowed(Tile tile, TileMask pixels)
 }
 
 const ShadowKernels SHADOW_KERNELS_PORTABLE = {bound_tiles,   cull_casters, start_rays,
-                                               find_normals,  trace_box,    trace_polyhedron,
+                                               find_offsets,  trace_box,    trace_polyhedron,
                                                trace_quadric, trace_map,    mark_shadowed};

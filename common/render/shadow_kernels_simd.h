@@ -283,7 +283,7 @@ SIMD_TARGET static inline Floats slopes_at(const float *inverse_depths, ptrdiff_
     return choose_floats(is_less(magnitude(before), magnitude(after)), before, after);
 }
 
-SIMD_TARGET static void find_normals(Tile tile, TileRays *restrict rays)
+SIMD_TARGET static void find_offsets(Tile tile, TileRays *restrict rays)
 {
     NormalBasis basis = normal_basis(tile.rays);
     for (int pixel = 0; pixel < TILE_PIXELS; pixel += LANES) {
@@ -296,9 +296,12 @@ SIMD_TARGET static void find_normals(Tile tile, TileRays *restrict rays)
         for_each_axis (axis)
             normals.axes[axis] =
                 basis.first[axis] * first + basis.per_x[axis] * per_x + basis.per_y[axis] * per_y;
-        Floats scale = 1 / square_root(dot(normals, normals));
+        Triples starts = vectors_at(rays->starts, pixel);
+        Floats scale = MAP_NORMAL_OFFSET_TEXELS / square_root(dot(normals, normals));
+        Floats pull = MAP_EYE_OFFSET_TEXELS / square_root(dot(starts, starts));
         for_each_axis (axis)
-            store(rays->normals[axis] + pixel, (Words)(normals.axes[axis] * scale));
+            store(rays->offsets[axis] + pixel,
+                  (Words)(normals.axes[axis] * scale - starts.axes[axis] * pull));
     }
 }
 
@@ -382,9 +385,9 @@ SIMD_TARGET static TileMask trace_map(const TileRays *rays, const MapProjection 
     TileMask blocked = {0};
     for_each_vector (pixel) {
         Triples points = vectors_at(rays->starts, pixel);
-        Floats offset_cm = affine_at(&map->divisor, points) * (MAP_OFFSET_TEXELS * map->texel_cm);
+        Floats texel_cm = affine_at(&map->divisor, points) * map->texel_cm;
         for_each_axis (axis)
-            points.axes[axis] += load_floats(rays->normals[axis] + pixel) * offset_cm;
+            points.axes[axis] += load_floats(rays->offsets[axis] + pixel) * texel_cm;
         Floats inverse = 1 / affine_at(&map->divisor, points);
         Floats x = affine_at(&map->column, points) * inverse;
         Floats y = affine_at(&map->row, points) * inverse;
@@ -424,6 +427,6 @@ SIMD_TARGET static void mark_shadowed(Tile tile, TileMask pixels)
 
 #define SIMD_SHADOW_KERNELS                                                               \
     {                                                                                     \
-        bound_tiles, cull_casters, start_rays, find_normals, trace_box, trace_polyhedron, \
+        bound_tiles, cull_casters, start_rays, find_offsets, trace_box, trace_polyhedron, \
             trace_quadric, trace_map, mark_shadowed                                       \
     }

@@ -6,6 +6,8 @@
 
 // A texel is at most as wide as a pixel is where the shadow may come nearest to the eye, or here.
 #define DETAIL_NEAREST_CM 200.0
+// The maps of a posed actor are drawn for each image, so they are this much coarser.
+#define POSED_COARSENESS 2
 // The longest side of a map for the sun, which rises with the size of the image.
 #define SIDE_LIMIT_MIN 512
 #define SIDE_LIMIT_MAX 2048
@@ -15,8 +17,8 @@
 #define TEXELS_ACROSS_MIN 16
 // How far from a lamp the caster that is around it is taken to be.
 #define ROOM_REACH_CM 400.0
-// Around the caster or the face, for the filter and the normal offset.
-#define MARGIN_TEXELS 4
+// Around the caster or the face, for the filter and the offsets.
+#define MARGIN_TEXELS 6
 // The sun is drawn as a lamp this many of the caster's radii away.
 #define SUN_DISTANCE 1e5
 
@@ -67,7 +69,8 @@ static double wanted_texel_cm(MapDetail detail, const ShadowLight *light, const 
             vec3_sub(vec3_sub(light->lamp->pose.location_cm, detail.view->eye_cm), centre));
     Vec3 nearest = vec3_along(centre, toward, -greater(vec3_dot(centre, toward), 0));
     double distance_cm = greater(vec3_length(nearest) - radius_cm, DETAIL_NEAREST_CM);
-    return power_of_two_below(lesser(distance_cm / detail.view->pinhole.fx * detail.coarseness,
+    int coarseness = detail.coarseness * (caster->is_posed ? POSED_COARSENESS : 1);
+    return power_of_two_below(lesser(distance_cm / detail.view->pinhole.fx * coarseness,
                                      2 * radius_cm / (TEXELS_ACROSS_MIN / 2.0)));
 }
 
@@ -248,6 +251,26 @@ static double plane_at(const DepthPlane *plane, int x, int y)
     return plane->first + plane->per_y * y + plane->per_x * x;
 }
 
+typedef int32_t TermMask __attribute__((vector_size(sizeof(Terms))));
+
+static inline Terms choose_terms(TermMask mask, Terms chosen, Terms otherwise)
+{
+    return (Terms)((mask & (TermMask)chosen) | (~mask & (TermMask)otherwise));
+}
+
+// Four texels at a time. It may rewrite those past the end, unchanged.
+static inline void draw_span(float *texels, int count, float start, float per_x, float high)
+{
+    Terms columns = {0, 1, 2, 3}, highs = {high, high, high, high};
+    for (int x = 0; x < count; x += 4, columns += 4) {
+        Terms old, nearness = start + per_x * columns;
+        memcpy(&old, texels + x, sizeof old);
+        nearness = choose_terms(nearness < highs, nearness, highs);
+        nearness = choose_terms((nearness > old) & (columns < (float)count), nearness, old);
+        memcpy(texels + x, &nearness, sizeof nearness);
+    }
+}
+
 static void draw_triangle(void *context, uint32_t triangle, const Coverage *coverage)
 {
     const MapPass *pass = context;
@@ -277,15 +300,18 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
         float *texels = pass->texels + (size_t)y * (size_t)map->view.width;
         int left = coverage->left[y], right = coverage->right[y];
         float start = (float)clamp((plane_at(&depth, left, y) - origin) * scale, low, high);
+        if (!has_holes) {
+            draw_span(texels + left, right - left, start, per_x, high);
+            continue;
+        }
         for (int x = left; x < right; x++) {
             float nearness = MIN(start + per_x * (float)(x - left), high);
-            if (has_holes && nearness > texels[x]) {
-                double distance = 1 / plane_at(&depth, x, y);
-                if (cutout_is_hole(&cutout, (float)(plane_at(&second, x, y) * distance),
-                                   (float)(plane_at(&third, x, y) * distance)))
-                    continue;
-            }
-            texels[x] = MAX(nearness, texels[x]);
+            if (!(nearness > texels[x]))
+                continue;
+            double distance = 1 / plane_at(&depth, x, y);
+            if (!cutout_is_hole(&cutout, (float)(plane_at(&second, x, y) * distance),
+                                (float)(plane_at(&third, x, y) * distance)))
+                texels[x] = nearness;
         }
     }
 }
@@ -293,10 +319,10 @@ static void draw_triangle(void *context, uint32_t triangle, const Coverage *cove
 static ShadowMap *draw_map(Rasteriser *rasteriser, const MapView *view, const MapRequest *request)
 {
     size_t count = (size_t)view->view.width * (size_t)view->view.height;
-    size_t bytes = sizeof(ShadowMap) + count * sizeof(float);
+    size_t bytes = sizeof(ShadowMap) + count * sizeof(float) + sizeof(Terms);
     ShadowMap *map = memory_resize(NULL, 1, bytes);
     *map = (ShadowMap){.bytes = bytes};
-    memset(map->texels, 0xfe, count * sizeof(float)); // about -1.7e38
+    memset(map->texels, 0xfe, bytes - sizeof *map); // about -1.7e38
     MapPass pass = {view,
                     request->posed,
                     raster_projection(&view->view, &view->placement),
@@ -337,7 +363,7 @@ static uint64_t key_of(const MapView *map, const Actor *actor)
 static const ShadowMap *find_or_draw(ShadowMapCache *cache, Rasteriser *rasteriser,
                                      const MapView *view, const MapRequest *request)
 {
-    if (request->posed != request->caster->actor) {
+    if (request->caster->is_posed) {
         ShadowMap *map = draw_map(rasteriser, view, request);
         list_append(&cache->temporary, &map->link);
         return map;
@@ -360,12 +386,13 @@ MapProjection shadow_map_get(ShadowMapCache *cache, Rasteriser *rasteriser,
 {
     MapView map = {.placement = placement_of_actor(request->posed)};
     map.placement.origin_cm = (Vec3){0, 0, 0};
-    map.placement.two_sided = true;
     MapProjection projection = {0};
     if (!request->light->lamp)
         aim_from_sun(request, &map, &projection);
     else if (!aim_from_lamp(request, &map, &projection))
         return projection;
+    const Basis *axes = &map.view.axes;
+    map.placement.mirrored ^= vec3_dot(vec3_cross(axes->forward, axes->right), axes->up) < 0;
     projection.width = map.view.width;
     projection.height = map.view.height;
     projection.texels = find_or_draw(cache, rasteriser, &map, request)->texels;
@@ -386,7 +413,7 @@ static void trim_to(ShadowMapCache *cache, size_t bytes)
 
 void shadow_map_cache_trim(ShadowMapCache *cache)
 {
-    trim_to(cache, SHADOW_MAP_CACHE_BYTES);
+    trim_to(cache, cache->bytes_max);
 }
 
 size_t shadow_map_cache_bytes(const ShadowMapCache *cache)

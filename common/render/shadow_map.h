@@ -10,16 +10,15 @@
 #include "common/render/lights.h"
 #include "common/render/raster.h"
 
-#define SHADOW_MAP_CACHE_BYTES ((size_t)64 << 20)
 // By the axis, and then by whether it is negative.
 #define CUBE_FACES 6
 
 // A zeroed one is empty.
 typedef struct ShadowMapCache {
     Map by_key;
-    List kept;      // from the least recently used
-    List temporary; // those of posed actors, which serve one image
-    size_t bytes;
+    List kept;               // from the least recently used
+    List temporary;          // those of posed actors, which serve one image
+    size_t bytes, bytes_max; // of those that are kept
 } ShadowMapCache;
 
 // How fine the maps of one image are.

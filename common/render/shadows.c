@@ -1,10 +1,13 @@
 #include "common/render/shadows.h"
 
+#include "common/render/renderer.h"
 #include "common/render/visibility_buffer.h"
 
-// The shadow maps of one image fit in the cache together.
-#define SUN_TEXELS_MAX (SHADOW_MAP_CACHE_BYTES / sizeof(float) * 3 / 8.0)
-#define LAMP_TEXELS_MAX (SHADOW_MAP_CACHE_BYTES / sizeof(float) * 5 / 8.0)
+// Of the shadow maps of one image, which then fit in the cache together.
+#define SUN_TEXELS_MAX 6291456
+#define LAMP_TEXELS_MAX 10485760
+_Static_assert((SUN_TEXELS_MAX + LAMP_TEXELS_MAX) * sizeof(float) <= RENDERER_CACHE_BYTES,
+               "a still scene draws no map twice");
 #define COARSENESS_MAX 256
 
 #define EVERY_PIXEL ((TileMask){.halves = {UINT64_MAX, UINT64_MAX}})
@@ -18,7 +21,7 @@ typedef struct LightPass {
     LightSource source;
     int lamp; // its index, or -1 for the sun
     MapDetail detail;
-    bool has_normals; // of the present tile
+    bool has_offsets; // of the present tile
     TileRays rays;
 } LightPass;
 
@@ -118,24 +121,48 @@ static inline bool mask_is_empty(TileMask mask)
     return (mask.halves[0] | mask.halves[1]) == 0;
 }
 
-// The faces of the lamp's cube that may see a part of the tile.
-static uint32_t faces_toward(const LightPass *pass, Cell tile)
+static FloatBounds bounds_of_tile(const Shadows *shadows, Cell tile)
 {
-    const TileNode *node =
-        node_at(pass->shadows, (Cell){0, tile.x / NODE_SIDE, tile.y / NODE_SIDE});
-    int index = tile.y % NODE_SIDE * NODE_SIDE + tile.x % NODE_SIDE;
+    const TileNode *node = node_at(shadows, (Cell){0, tile.x / NODE_SIDE, tile.y / NODE_SIDE});
+    int i = tile.y % NODE_SIDE * NODE_SIDE + tile.x % NODE_SIDE;
+    return (FloatBounds){{node->min[0][i], node->min[1][i], node->min[2][i]},
+                         {node->max[0][i], node->max[1][i], node->max[2][i]}};
+}
+
+// The faces of the lamp's cube that may see a part of the tile.
+static uint32_t faces_toward(const LightPass *pass, const FloatBounds *tile)
+{
     float reaches[CUBE_FACES], gap = 0;
     for (int face = 0; face < CUBE_FACES; face++) {
         int axis = face / 2;
         float position = pass->source.position[axis];
-        reaches[face] =
-            face % 2 ? position - node->min[axis][index] : node->max[axis][index] - position;
+        reaches[face] = face % 2 ? position - tile->min[axis] : tile->max[axis] - position;
         gap = MAX(gap, -reaches[face]);
     }
     uint32_t faces = 0;
     for (int face = 0; face < CUBE_FACES; face++)
         faces |= (uint32_t)(reaches[face] >= gap) << face;
     return faces;
+}
+
+// A map fits its mesh more closely than the bounds that were culled.
+static bool map_may_cover(const MapProjection *map, const FloatBounds *tile)
+{
+    const AffineRow *rows[] = {&map->column, &map->row};
+    const float sizes[] = {(float)map->width, (float)map->height};
+    for (int side = 0; side < 4; side++) {
+        // How far inside that edge of the map a point is, times its divisor.
+        const AffineRow *row = rows[side / 2];
+        float sign = side % 2 ? -1 : 1, edge = side % 2 ? sizes[side / 2] : 0;
+        float most = sign * row->offset + edge * map->divisor.offset;
+        for (int axis = 0; axis < 3; axis++) {
+            float slope = sign * row->slope[axis] + edge * map->divisor.slope[axis];
+            most += MAX(slope * tile->min[axis], slope * tile->max[axis]);
+        }
+        if (most < 0)
+            return false;
+    }
+    return true;
 }
 
 static TileMask trace_mesh(LightPass *pass, Cell tile, uint32_t index, TileMask lit)
@@ -148,7 +175,8 @@ static TileMask trace_mesh(LightPass *pass, Cell tile, uint32_t index, TileMask 
         array_push(&shadows->caster_maps, (CasterMaps){index});
     }
     CasterMaps *maps = &shadows->caster_maps.items[caster->shape];
-    for (uint32_t faces = pass->lamp < 0 ? 1 : faces_toward(pass, tile); faces;
+    FloatBounds bounds = bounds_of_tile(shadows, tile);
+    for (uint32_t faces = pass->lamp < 0 ? 1 : faces_toward(pass, &bounds); faces;
          faces &= faces - 1) {
         int face = __builtin_ctz(faces);
         if (!(maps->fetched >> face & 1)) {
@@ -158,11 +186,11 @@ static TileMask trace_mesh(LightPass *pass, Cell tile, uint32_t index, TileMask 
             maps->faces[face] =
                 shadow_map_get(&shadows->map_cache, &vis_buffer->rasteriser, &request);
         }
-        if (!maps->faces[face].texels)
+        if (!maps->faces[face].texels || !map_may_cover(&maps->faces[face], &bounds))
             continue;
-        if (!pass->has_normals)
-            shadows->kernels->find_normals(tile_at(vis_buffer, tile), &pass->rays);
-        pass->has_normals = true;
+        if (!pass->has_offsets)
+            shadows->kernels->find_offsets(tile_at(vis_buffer, tile), &pass->rays);
+        pass->has_offsets = true;
         lit = mask_without(lit, shadows->kernels->trace_map(&pass->rays, &maps->faces[face]));
     }
     return lit;
@@ -226,10 +254,18 @@ static void trace_tile(LightPass *pass, Cell tile, const uint32_t *indices, size
 {
     TileMask lit = pass->shadows->kernels->start_rays(tile_at(pass->vis_buffer, tile),
                                                       &pass->source, &pass->rays);
-    pass->has_normals = false;
-    for (size_t i = 0; i < count && !mask_is_empty(lit); i++)
-        lit = trace_caster(pass, tile, indices[i], lit);
-    set_tile(pass, tile, lit);
+    pass->has_offsets = false;
+    Shadows *shadows = pass->shadows;
+    uint16_t *spent =
+        pass->lamp < 0 ? NULL
+                       : &shadows->tile_lamp_casters.items[tile.y * shadows->tiles_across + tile.x];
+    size_t allowed = spent ? TILE_LAMP_CASTERS_MAX - *spent : TILE_SUN_CASTERS_MAX, traced = 0;
+    for (; traced < MIN(count, allowed) && !mask_is_empty(lit); traced++)
+        lit = trace_caster(pass, tile, indices[traced], lit);
+    if (spent)
+        *spent += (uint16_t)traced;
+    if (!spent || traced == count)
+        set_tile(pass, tile, lit);
 }
 
 static void trace_node(LightPass *pass, Cell cell, const uint32_t *indices, size_t count)
@@ -330,6 +366,8 @@ static void start_light(Shadows *shadows, const View *view, const Sky *sky)
     array_reserve(&shadows->tile_lamps, tile_count);
     shadows->tile_lamps.count = tile_count;
     memset(shadows->tile_lamps.items, 0, tile_count * sizeof(LampSet));
+    array_reserve(&shadows->tile_lamp_casters, tile_count);
+    memset(shadows->tile_lamp_casters.items, 0, tile_count * sizeof(uint16_t));
     light->tile_lamps = shadows->tile_lamps.items;
 }
 
@@ -371,7 +409,8 @@ size_t shadows_bytes(const Shadows *shadows)
            ARRAY_BYTES(&shadows->indices) + ARRAY_BYTES(&shadows->candidates) +
            ARRAY_BYTES(&shadows->polyhedra) + ARRAY_BYTES(&shadows->round_shapes) +
            ARRAY_BYTES(&shadows->caster_maps) + ARRAY_BYTES(&shadows->tile_lamps) +
-           ARRAY_BYTES(&shadows->lit) + shadow_map_cache_bytes(&shadows->map_cache);
+           ARRAY_BYTES(&shadows->tile_lamp_casters) + ARRAY_BYTES(&shadows->lit) +
+           shadow_map_cache_bytes(&shadows->map_cache);
 }
 
 void shadows_free(Shadows *shadows)
@@ -384,6 +423,7 @@ void shadows_free(Shadows *shadows)
     array_free(&shadows->round_shapes);
     array_free(&shadows->caster_maps);
     array_free(&shadows->tile_lamps);
+    array_free(&shadows->tile_lamp_casters);
     array_free(&shadows->lit);
     shadow_map_cache_free(&shadows->map_cache);
 }

@@ -6,6 +6,12 @@
 #include "common/render/caster_shapes.h"
 #include "common/render/shadow_map.h"
 
+// The casters that a tile's rays are traced against, which bound the time of an image. The sun
+// ignores the rest, which are the smaller ones. The lamps share theirs, and one that finds too few
+// left does not light the tile.
+#define TILE_SUN_CASTERS_MAX 1024
+#define TILE_LAMP_CASTERS_MAX 512
+
 // Enough for the tallest image.
 #define TILE_LEVELS_MAX 5
 
@@ -35,6 +41,7 @@ typedef struct Shadows {
     Array(RoundShape) round_shapes;
     Array(CasterMaps) caster_maps;
     ShadowMapCache map_cache;
+    Array(uint16_t) tile_lamp_casters; // traced so far
 
     // The results. The sun's are in the buffer's tags.
     SceneLight light;

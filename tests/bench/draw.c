@@ -1,9 +1,12 @@
-// Times each stage of making an image, in `range` and in textured scenes. Prints one JSON object,
-// in microseconds and bytes for one image. An argument picks one job by name.
+// Times each stage of making an image, in `range` and in textured and lit scenes. Prints one JSON
+// object, in microseconds and bytes for one image. It takes the path of lit_room.lua, and then
+// perhaps the name of the one job to run.
 #include <stdio.h>
 #include <time.h>
 
 #include "client/play/hud.h"
+#include "common/asset/asset_cache.h"
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
@@ -13,6 +16,7 @@
 #define POSE_COUNT 55 // the images of one episode
 #define ROUND_COUNT 5
 #define MAZE_ROOM_CM 600
+#define FRAMES_PER_POSE 3
 
 typedef enum Stage {
     STAGE_DRAW,
@@ -29,6 +33,8 @@ typedef struct Job {
     int width, height;
     RenderPath render_path;
     PngPath png_path;
+    WorldRunner *world_runner;    // moves the scene on between poses, or NULL
+    bool has_scene_for_each_pose; // then the camera is measured from the scene's start
 } Job;
 
 typedef struct Results {
@@ -75,6 +81,17 @@ static Camera through_the_maze(int pose)
     return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, pose * 47.0};
 }
 
+// From a corner, toward the middle.
+static Camera across_the_room(int pose)
+{
+    return (Camera){{-440, -340, 162.15}, -8, 40 + 15 * sin_cos_deg(pose * 23.0).sin};
+}
+
+static Camera around_the_start(int pose)
+{
+    return (Camera){{0, 0, 64}, -8 + 4 * sin_cos_deg(pose * 37.0).sin, pose * 47.0};
+}
+
 static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, int round,
                       Results *results)
 {
@@ -84,7 +101,18 @@ static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, i
     double clock_us = 0;
     lap_us(&clock_us);
     for (int pose = 0; pose < POSE_COUNT; pose++) {
-        renderer_draw(renderer, job->scene, job->camera_at(pose), &image);
+        const Scene *scene = job->scene;
+        Camera camera = job->camera_at(pose);
+        if (job->has_scene_for_each_pose) {
+            scene += pose;
+            camera.position_cm = vec3_add(camera.position_cm, scene->starts.items[0].position_cm);
+        }
+        if (job->world_runner) {
+            for (int frame = 0; frame < FRAMES_PER_POSE; frame++)
+                world_runner_step(job->world_runner, &(Input){0});
+            lap_us(&clock_us);
+        }
+        renderer_draw(renderer, scene, camera, &image);
         results->stage_us[STAGE_DRAW][round] += lap_us(&clock_us);
         volatile uint64_t hash = image_pixel_hash(&image);
         (void)hash;
@@ -184,8 +212,40 @@ static void add_statue(Scene *scene, const Mesh *mesh)
     actor_set_pose(statue, pose);
 }
 
+static Asset *supply_script(void *script, const AssetRequest *request, Error *error)
+{
+    (void)request, (void)error;
+    return script;
+}
+
+// The scenario must outlast the world runner.
+static void build_from_file(const char *path, Scenario *scenario, WorldRunner *world_runner)
+{
+    Bytes text = {0};
+    Error error = {.message = "cannot read it"};
+    Asset *script =
+        file_read(path, ASSET_MAX_BYTES, &text) ? asset_create(bytes_span(&text), &error) : NULL;
+    array_free(&text);
+    *scenario = (Scenario){"room", "room.lua", {script, supply_script}};
+    if (!script || !world_runner_build(world_runner, &(WorldDef){scenario, NULL, 1, ""}, &error)) {
+        fprintf(stderr, "draw: %s: %s\n", path, error.message);
+        exit(1);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    if (argc < 2) {
+        fputs("usage: draw LIT_ROOM.lua [JOB]\n", stderr);
+        return 2;
+    }
+    Scenario room_scenario;
+    WorldRunner room;
+    build_from_file(argv[1], &room_scenario, &room);
+    Scene houses[POSE_COUNT];
+    for (int i = 0; i < POSE_COUNT; i++)
+        build_shipped("house", &houses[i], i + 1);
+
     Scene range, gallery;
     build_range(&range);
     build_range(&gallery);
@@ -213,14 +273,16 @@ int main(int argc, char **argv)
         {"terrain_100000", &terrain, over_the_terrain, 320, 180, best, best_png},
         {"maze", &maze, through_the_maze, 320, 180, best, best_png},
         {"maze_1280x720", &maze, through_the_maze, 1280, 720, best, best_png},
+        {"lit_room", &room.world->scene, across_the_room, 320, 180, best, best_png, &room},
+        {"house_160x120", houses, around_the_start, 160, 120, best, best_png, NULL, true},
     };
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        if (argc > 1 && !text_equal(argv[1], jobs[i].name))
+        if (argc > 2 && !text_equal(argv[2], jobs[i].name))
             continue;
-        puts(i == 0 || argc > 1 ? "{" : ",");
+        puts(i == 0 || argc > 2 ? "{" : ",");
         report(&jobs[i]);
     }
-    if (argc == 1) {
+    if (argc == 2) {
         puts(",");
         report_play(&range, 1280, 720);
         puts(",");
@@ -232,6 +294,10 @@ int main(int argc, char **argv)
     scene_free(&gallery);
     scene_free(&terrain);
     scene_free(&maze);
+    for (int i = 0; i < POSE_COUNT; i++)
+        scene_free(&houses[i]);
+    world_runner_free(&room);
+    asset_release(room_scenario.supply.context);
     mesh_destroy(torus);
     mesh_destroy(hills);
     return 0;

@@ -9,7 +9,8 @@ from part import Bench, Table, run_pinned
 
 @functools.cache
 def scenes(build: Path) -> dict[str, dict[str, float]]:
-    return dict(json.loads(run_pinned(build, build / "tests/bench/draw")))
+    room = Path(__file__).resolve().with_name("lit_room.lua")
+    return dict(json.loads(run_pinned(build, build / "tests/bench/draw", room)))
 
 
 def image(bench: Bench) -> Table:

@@ -357,7 +357,16 @@ static void build_wild_scene(Scene *scene, Random *random, Vec3 around_cm)
         if (random_chance(random, 0.2))
             pose.scale.z = random_chance(random, 0.5) ? 0 : 1e-200;
         actor_set_pose(actor, pose);
+        if (random_chance(random, 0.1)) {
+            actor->light.intensity = random_between(random, 0, 3);
+            actor->light.radius_cm = clamp(3 * size_cm, LIGHT_RADIUS_MIN_CM, LIGHT_RADIUS_MAX_CM);
+            actor->light.angle_deg = i % 3 * LIGHT_ANGLE_MAX_DEG / 2;
+        }
+        if (random_chance(random, 0.1))
+            actor->material.emissive = (Color){90, 0, 200};
     }
+    if (random_chance(random, 0.2))
+        scene->sky.fog = (Fog){{200, 90, 20}, 50, random_between(random, 51, 2000)};
 }
 
 // Draws random views with `other`, or with a new renderer each time if it is NULL.

@@ -6,6 +6,8 @@
 
 // What a thread's connection to a store takes, with SQLite's page cache.
 #define CONNECTION_BYTES ((size_t)3 << 20)
+// A renderer may keep this part of the cache's bytes in shadow maps.
+#define RENDERER_CACHE_DIVISOR 8
 
 typedef struct EpisodeState {
     int32_t chunks_loaded;
@@ -213,6 +215,7 @@ bool episode_cache_read(EpisodeCache *cache, int32_t episode, EpisodeRead *read,
                         Error *error)
 {
     Worker *worker = borrow_worker(cache, episode);
+    worker->reader.renderer_cache_bytes = cache->cache.max_bytes / RENDERER_CACHE_DIVISOR;
     // An episode that was opened earlier cannot be read on if it has been redrawn since.
     bool ok = (worker->episode && read_with(cache, worker, episode, read, context, &(Error){0})) ||
               read_with(cache, worker, episode, read, context, error);

@@ -10,6 +10,7 @@ typedef struct EpisodeReader {
     const LoadedEpisode *loaded;
     ImageCursor cursor;
     Renderer *renderer; // NULL until a caller makes it
+    size_t renderer_cache_bytes;
 } EpisodeReader;
 
 // It may be called a second time, if the episode has to be opened again.

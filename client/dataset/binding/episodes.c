@@ -191,6 +191,7 @@ static bool read_images(EpisodeReader *reader, void *context, Error *error)
     request.context = memcpy(next, request.context, sizeof next);
     if (!reader->renderer)
         reader->renderer = renderer_create(render_best_path());
+    renderer_set_cache_limit(reader->renderer, reader->renderer_cache_bytes);
     return check_has_frames(&reader->loaded->episode.row, request.frames, request.frame_count,
                             error) &&
            frame_images_run_serially(&request, &reader->cursor, reader->renderer, error);

@@ -95,7 +95,7 @@ MulticastDelegate = {}
 ---@field BlocksShots? boolean
 ---@field Visible? boolean
 ---@field CastsShadow? boolean
----@field ReceivesShadow? boolean # True by itself for a floor.
+---@field ReceivesShadow? boolean # Marks a floor, and is true by itself for one. Shadows fall on everything.
 ---@field Emissive? Color|boolean # It shows this colour in any light, or with true its own. It lights nothing else.
 
 ---@class SpawnKeys: Style

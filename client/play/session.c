@@ -203,9 +203,11 @@ static void start_game(Session *session, const Screen *screen)
         plan = (GamePlan){.episodes = 1, plan.input_settings, session->round_title, session->text};
     }
     bool has_mouse = session->game.has_mouse && session->game.error.kind == ERROR_NONE;
+    Ending previous = session->game.ending;
     game_free(&session->game);
     game_start(&session->game, session->client, &plan, screen);
     session->game.has_mouse = has_mouse;
+    session->game.ending = previous;
     session->was_cut_off = false;
     enter(session, SESSION_PLAYING);
 }

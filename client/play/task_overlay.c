@@ -12,7 +12,7 @@
 
 #define NUMBERS_SHOWN_MAX 8
 // The caption leaves the bottom corners free, and takes smaller letters until it fits.
-#define CAPTION_WIDTH_PERCENT 60
+#define CAPTION_WIDTH_PERCENT 52
 #define CAPTION_HEIGHT_PERCENT 22
 
 #define BACKGROUND rgba8_with_alpha(SCREEN_BACKGROUND, 200)

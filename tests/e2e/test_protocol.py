@@ -136,7 +136,7 @@ def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_da
     assert seat.actors[shot.last_shot_actor].name == "target_alpha"
     assert seat.messages == ["joined", *["steps"] * (frames + 1), "ended", "closed"]
     assert [step.frame for step in seat.steps.values() if step.last] == [frames - 1]
-    assert seat.ended == {"seat": -5, "end_reason": "goal"}
+    assert seat.ended == {"seat": -5, "end_reason": "goal", "success": True}
     assert closed == {
         "seat": -5,
         "code": "saved",
@@ -402,7 +402,7 @@ def test_resuming_after_the_end_repeats_the_result(daemon, client, ending):
     with Client(daemon.address) as second:
         resumed = second.resume(seat.joined["token"], seat=6)
         assert resumed.wait_closed() == closed | {"seat": 6}
-    assert resumed.ended == {"seat": 6, "end_reason": ending}
+    assert resumed.ended == {"seat": 6, "end_reason": ending, "success": False}
     assert resumed.messages == ["steps"] * (ending == "fell") + ["ended", "closed"]
     assert resumed.latest == (seat.latest if ending == "fell" else None)
 

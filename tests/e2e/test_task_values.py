@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import ROOT, query, scalar, simtrace, simtrace_json, tamper
+from participant import ROUND, Participant, enrol
 from protocol_client import Action, Client
 from task_world import FIRST, SECOND, WORLD, write_task_world
 
@@ -172,3 +173,17 @@ def test_the_manuals_task_is_solved_by_the_expert(store, tmp_path):
     example = (ROOT / "docs/tasks.md").read_text().split("```lua\n")[1].split("```")[0]
     flags = ("--scenario", write_task_world(tmp_path, example), "--episodes", 3, "--no-capture")
     assert simtrace_json("collect", store, *flags, "--bot", "expert")["goals"] == 3
+
+
+def test_a_participant_gets_no_objective_and_a_success_needs_no_retry(store, start_daemon, world):
+    study = store.parent / "errand.study"
+    lines = [f"scenario = {world}", "seeds = 1-2", "retries = 1", "set = frames=3", "capture = no"]
+    study.write_text("\n".join([*lines, "consent = May we?"]))
+    simtrace("study", "new", store, study)
+    (file,) = enrol(store)
+    with Participant(file, start_daemon("--require-invites")).agree() as person:
+        seat = person.join(**ROUND)
+        assert seat.wait_frame(-1).task[2:4] == [FIRST, False]
+        seat.act(*[Action()] * 3)
+        assert seat.wait_closed()["success"]
+        assert person.play() == (2, "opened")

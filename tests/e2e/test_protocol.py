@@ -138,6 +138,7 @@ def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_da
     assert [step.frame for step in seat.steps.values() if step.last] == [frames - 1]
     assert seat.ended == {"seat": -5, "end_reason": "goal", "success": True}
     assert closed == {
+        "success": True,
         "seat": -5,
         "code": "saved",
         "message": "",

@@ -118,7 +118,7 @@ def test_a_changed_row_is_reported_at_its_frame(store, episode_id, change, frame
         ("UPDATE episodes SET start_x_cm = 101", "SELECT 0", "start_x_cm"),
         ("UPDATE episodes SET course_hash = 'other'", "SELECT 0", "course_hash"),
         (
-            "UPDATE episodes SET end_reason = 'fell'",
+            "UPDATE episodes SET end_reason = 'fell', success = 0",
             "SELECT max(sim_frame) FROM frames",
             "end_reason",
         ),

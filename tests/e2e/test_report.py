@@ -162,7 +162,7 @@ def test_filled_inputs_and_unfinished_episodes_are_counted(start_daemon, store, 
     assert counted["filled_frames"] == counted["longest_run_frames"] == filled >= 5
     assert counted["share"] == filled / closed["frame_count"]
 
-    tamper(store, "UPDATE episodes SET status = 'incomplete', end_reason = NULL")
+    tamper(store, "UPDATE episodes SET status = 'incomplete', end_reason = NULL, success = 0")
     summary = figures_of(store, out)
     assert list(summary["outcomes"].values()) == [{"incomplete": 1}]
     assert summary["validity"]["warnings"] == 1

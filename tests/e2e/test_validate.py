@@ -394,7 +394,7 @@ def test_a_sound_store_has_no_finding(original):
         ("UPDATE capture_rows SET pixel_hash = 1 WHERE sim_frame = 30", "pose", 30),
         ("UPDATE episodes SET frame_count = frame_count + 1", "totals", None),
         ("UPDATE episodes SET shots_fired = 2", "totals", None),
-        ("UPDATE episodes SET end_reason = NULL", "end", None),
+        ("UPDATE episodes SET end_reason = NULL, success = 0", "end", None),
         ("UPDATE episodes SET course_hash = '0'", "scene", None),
         ("UPDATE scenes SET data = data || x'00'", "scene", None),
         ("DELETE FROM scenes", "scene", None),
@@ -468,7 +468,7 @@ def test_the_command_that_a_finding_names_mends_it(copy, damage, rule, frame):
 
 
 def test_an_incomplete_episode_and_a_stray_folder_are_warnings(copy):
-    tamper(copy, "UPDATE episodes SET status = 'incomplete', end_reason = NULL")
+    tamper(copy, "UPDATE episodes SET status = 'incomplete', end_reason = NULL, success = 0")
     (copy / "episodes" / "episode_20260101T000000000Z_bot_s1_00").mkdir()
     findings = simtrace_json("validate", copy)["findings"]
     assert [finding["rule"] for finding in findings] == ["unfinished", "stray_folder"]

@@ -37,6 +37,8 @@ void match_bots_act(MatchBots *bots, const SimtraceSeat *player)
         if (simtrace_seat_actions_due(seat) == 0 ||
             seat->state.frame + 1 >= player->next_action_frame)
             continue;
+        if (seat->task) // nobody reads a bot's events
+            seat->task->events.count = 0;
         if (!each->bot)
             each->bot = bot_create(BOT_AUTO, seat, seat->joined.seed, CHOICE.noise, CHOICE.skill);
         BotInput input = bot_decide(each->bot, seat, &seat->state);

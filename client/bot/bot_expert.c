@@ -30,6 +30,7 @@
 #define PRESS_TOLERANCE_DEG 8.0
 #define SHOT_TOLERANCE_FRACTION 0.6 // of the target's radius
 
+#define CLOSE_CARRY_PITCH_DEG (-75.0)
 #define RELEASE_TOLERANCE_CM 8.0
 #define RELEASE_SPEED_MAX_CM_S 50.0
 #define RELEASE_PATIENCE_FRAMES 45 // after each such time, it is less particular
@@ -51,6 +52,8 @@ struct Expert {
     int32_t reach_frame;   // since which the target has been in reach
     int32_t placed_frame;  // since which the body has been in its place
     Vec3 aim_error_cm;
+    ActorId
+        caught_body; // which it carries close to its feet from then on, to pass wherever it does
     int32_t retreat_end_frame;
     int retreat_count;
     Vec3 retreat_move;
@@ -72,6 +75,7 @@ Expert *expert_create(int frames_per_action)
     Expert *expert = memory_new(1, sizeof *expert);
     expert->frames_per_action = frames_per_action;
     expert->trigger_frame = INT32_MIN / 2;
+    expert->caught_body = ACTOR_NONE;
     return expert;
 }
 
@@ -256,11 +260,14 @@ static void approach(Expert *expert, const Situation *now, SimtraceAction *actio
                          (noise->pause_frames ? noise->glance_deg : 0);
     if (is_aiming)
         facing = facing_along(vec3_sub(aim_cm, now->eye_cm));
-    bool is_lifting =
-        target->held && carrying_lift_to_turn(&now->nav, target->held, false, &facing);
-    SwingRoom room = target->held ? carrying_limit_swing(&now->nav, target->held, steering.move,
-                                                         is_aiming, &facing)
-                                  : SWING_FREE;
+    bool is_lifting = false;
+    SwingRoom room = SWING_FREE;
+    if (target->held && target->held->id == expert->caught_body) {
+        facing.pitch_deg = CLOSE_CARRY_PITCH_DEG;
+    } else if (target->held) {
+        is_lifting = carrying_lift_to_turn(&now->nav, target->held, false, &facing);
+        room = carrying_limit_swing(&now->nav, target->held, steering.move, is_aiming, &facing);
+    }
     look(expert, now, facing, action);
 
     if (!steering.is_precise && !is_aiming && vec3_length(ahead_cm) > LOOK_AHEAD_MIN_CM) {
@@ -453,6 +460,8 @@ static BotInput pursue(Expert *expert, const Situation *now)
         press(expert, now, &input); // to drop it, and pick it up again
         if (input.buttons)
             start_retreat(expert, now);
+        if (now->was_obeyed && (target->held->flags & ACTOR_LIGHTWEIGHT))
+            expert->caught_body = target->held->id;
         return input;
     }
     if (!now->was_obeyed)

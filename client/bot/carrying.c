@@ -60,24 +60,27 @@ typedef struct Swing {
 static bool is_clear(const Swing *swing, Vec3 from_cm, Vec3 line_cm)
 {
     const Scene *scene = swing->state->scene;
-    return scene_raycast_among(scene, (Ray){from_cm, vec3_unit(line_cm), vec3_length(line_cm)},
+    return vec3_length(line_cm) == 0 ||
+           scene_raycast_among(scene, (Ray){from_cm, vec3_unit(line_cm), vec3_length(line_cm)},
                                ACTOR_BLOCKS_PAWNS, swing->pushes_doors ? is_fixed : NULL,
                                (void *)scene)
-               .actor == ACTOR_NONE;
+                   .actor == ACTOR_NONE;
 }
 
-// Whether the body fits there, and can follow the pawn's walk.
+// Whether the body can get there, fits, and can follow the pawn's walk.
 static bool has_room(const Swing *swing, Facing facing)
 {
     Vec3 eye_cm = pawn_camera(&swing->state->pawn).position_cm;
+    Vec3 body_cm = bounds_centre(swing->held->bounds);
     double hold_cm = grab_distance_cm(swing->held);
     double aside_deg = atan2_deg(hold_cm - GRAB_GAP_CM, hold_cm);
     for (int side = -1; side <= 1; side++) {
         Vec3 line_cm = vec3_scale(
             basis_from_view(facing.pitch_deg, facing.yaw_deg + side * aside_deg).forward, hold_cm);
+        Vec3 end_cm = vec3_add(eye_cm, line_cm);
         if (!is_clear(swing, eye_cm, line_cm) ||
-            (side == 0 && vec3_length(swing->walk_cm) > 0 &&
-             !is_clear(swing, vec3_add(eye_cm, line_cm), swing->walk_cm)))
+            !is_clear(swing, body_cm, vec3_sub(end_cm, body_cm)) ||
+            !is_clear(swing, end_cm, swing->walk_cm))
             return false;
     }
     return true;

@@ -78,6 +78,14 @@ static bool is_shut(const Scene *scene, const Actor *door)
     return true;
 }
 
+static bool has_door(const Scene *scene)
+{
+    array_for_each (actor, &scene->actors)
+        if ((actor->flags & ACTOR_DYNAMIC) && is_door(actor))
+            return true;
+    return false;
+}
+
 static bool pushes_body(const void *object, const Actor *body)
 {
     const RouteFollower *follower = object;
@@ -119,7 +127,8 @@ static void plan(RouteFollower *follower, const NavState *state, const Destinati
     navigator->filter_object = follower;
     follower->scene = state->scene;
     navigator_plan(navigator, state, &query);
-    if (!navigator->reaches_goal && follower->unyielding_count > 0) {
+    if (!navigator->reaches_goal && (follower->unyielding_count > 0 ||
+                                     (navigator->failed_plans == 1 && has_door(state->scene)))) {
         follower->unyielding_count = 0;
         navigator->failed_plans = 1;
         navigator_plan(navigator, state, &query);

@@ -15,8 +15,8 @@ import breakdown
 import browsing
 import drawing
 import growth
-import long_episodes
 import labelling
+import long_episodes
 import physics
 import reading
 import realtime

@@ -7,7 +7,7 @@ local build = require("lib.build")
 local between = build.between
 
 local ROOM_AREA, SIDE_MIN = 500 * 480, 370
-local DOOR_WIDTH, CORNER = 120, 35
+local DOOR_WIDTH, CORNER, PAWN_WIDTH = 120, 35, 70
 local LOOP_CHANCE = 0.3
 
 local function length(room, axis)
@@ -66,6 +66,24 @@ local function shared_walls(rooms)
   return walls
 end
 
+-- A door hangs at the end that is nearer to a corner, where it is out of the way. Returns nil if its
+-- leaf could meet another's, since two can jam each other.
+local function place_door(wall, doors)
+  local side = wall[1]
+  for _, from in ipairs(build.shuffle{ wall.From, wall.To - DOOR_WIDTH, between(wall.From, wall.To - DOOR_WIDTH) // 1 }) do
+    local door = { Kind = "door", From = from, To = from + DOOR_WIDTH, Side = side }
+    door.HangsLow = door.From - side.From < side.To - door.To
+    local along, is_clear = door.HangsLow and door.From + 5 or door.To - 5, true
+    door.Pivot = side.Axis == 1 and FVector.new(side.At, along, 0) or FVector.new(along, side.At, 0)
+    for _, other in ipairs(doors) do
+      is_clear = is_clear and door.Pivot:Distance(other.Pivot) > 2 * DOOR_WIDTH + PAWN_WIDTH
+    end
+    if is_clear then
+      return door
+    end
+  end
+end
+
 -- A spanning tree of doors, with a few loops. Returns nil if that leaves a room out.
 local function connect(rooms)
   local doors, group, groups = {}, {}, #rooms
@@ -74,13 +92,12 @@ local function connect(rooms)
   end
   for _, wall in ipairs(build.shuffle(shared_walls(rooms))) do
     local kept, merged = group[wall[1].Room], group[wall[2].Room]
-    if kept ~= merged or math.random() < LOOP_CHANCE then
+    local door = (kept ~= merged or math.random() < LOOP_CHANCE) and place_door(wall, doors)
+    if door then
       groups = groups - (kept ~= merged and 1 or 0)
       for _, room in ipairs(rooms) do
         group[room] = group[room] == merged and kept or group[room]
       end
-      local from = build.pick{ wall.From, wall.To - DOOR_WIDTH, between(wall.From, wall.To - DOOR_WIDTH) // 1 }
-      local door = { Kind = "door", From = from, To = from + DOOR_WIDTH, Side = wall[1] }
       table.insert(wall[1].Openings, door)
       table.insert(wall[2].Openings, door)
       table.insert(doors, door)

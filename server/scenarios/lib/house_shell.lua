@@ -67,10 +67,8 @@ function shell.door(door, angle, style)
   shell.block(side, frame, -out, out, to - 1, to + 8, 0, DOOR_HEIGHT - 1)
   shell.block(side, frame, -out, out, from - 8, to + 8, DOOR_HEIGHT - 1, DOOR_HEIGHT + 8)
 
-  -- It hangs at the end that is nearer to a corner, where it is out of the way.
-  local width, hangs_low = to - from - 10, from - side.From < side.To - to
-  local pivot = shell.point(side, 0, hangs_low and from + 5 or to - 5, 0)
-  local turn = FQuat.MakeFromEuler(0, 0, (side.Axis == 1 and 90 or 0) + (hangs_low and 0 or 180) + angle)
+  local width, pivot = to - from - 10, door.Pivot
+  local turn = FQuat.MakeFromEuler(0, 0, (side.Axis == 1 and 90 or 0) + (door.HangsLow and 0 or 180) + angle)
   local leaf = World:SpawnBox{
     Class = "door", Location = pivot + turn * V(width / 2, 0, DOOR_HEIGHT / 2), Rotation = turn,
     Size = V(width, 5, DOOR_HEIGHT - 6), Mass = 10, Texture = "door", TextureSize = 0, Color = style.Door,

@@ -243,6 +243,27 @@ TEST(a_lamp_fades_with_distance_and_angle_and_adds_what_the_ambient_light_lacks)
     assert_int_equal(count_green(64, 64), PIXEL_COUNT);
 }
 
+TEST(the_sun_and_its_shadows_look_the_same_in_a_scene_with_lamps)
+{
+    Mesh *torus = sheet_mesh(sheet_torus, 20, 10, (Uv){1, 1}, BARE);
+    build_lit_rooms(&scene, 1, torus);
+    scene.sky.sun_direction = vec3_unit((Vec3){-2, -1, 1});
+    for (int i = 0; i < 2; i++) {
+        array_for_each (actor, &scene.actors)
+            actor->light.intensity = i * 1e-9;
+        renderer_draw(renderer, &scene, (Camera){{-150, -150, 170}, -15, 45}, i ? &image : &other);
+    }
+    // Lamps give each pixel a unit normal, where the sun alone interpolates its light.
+    int close = 0;
+    for (int i = 0; i < 3 * PIXEL_COUNT; i++) {
+        assert_near(image.rgb[i], other.rgb[i], 24);
+        close += abs(image.rgb[i] - other.rgb[i]) <= 2;
+    }
+    assert_in_range(close, 3 * PIXEL_COUNT * 95 / 100, 3 * PIXEL_COUNT);
+    assert_in_range(count_green(100, 255), PIXEL_COUNT / 20, PIXEL_COUNT * 3 / 4);
+    mesh_destroy(torus);
+}
+
 TEST(a_spot_light_lights_only_its_cone)
 {
     add_wall();
@@ -536,6 +557,7 @@ int main(void)
         LIGHT_TEST(no_light_leaks_into_a_sealed_room),
         LIGHT_TEST(a_room_casts_no_shadow_of_the_lamp_in_it),
         LIGHT_TEST(a_lamp_fades_with_distance_and_angle_and_adds_what_the_ambient_light_lacks),
+        LIGHT_TEST(the_sun_and_its_shadows_look_the_same_in_a_scene_with_lamps),
         LIGHT_TEST(a_spot_light_lights_only_its_cone),
         LIGHT_TEST(a_lamp_shines_through_its_shade_but_not_out_of_a_room_or_a_wall),
         LIGHT_TEST(a_lamp_shines_through_an_emissive_bulb_that_is_part_of_a_large_mesh),

@@ -83,7 +83,8 @@ static void compare_events(ReplayVerifier *verifier, int32_t last_frame)
         int32_t frame =
             MIN(recorded ? recorded->sim_frame : INT32_MAX, played ? played->sim_frame : INT32_MAX);
         bool are_both = recorded && played && recorded->sim_frame == played->sim_frame;
-        if (event_is_task_row(played ? played : recorded) &&
+        const EventRow *either = played ? played : recorded;
+        if (either && event_is_task_row(either) &&
             !(are_both && fields_are_equal(EVENT_FIELDS, recorded, played)))
             diverge(verifier, MAX(frame, 0), "observations");
         else if (are_both)

@@ -154,7 +154,7 @@ def test_an_invalid_episode_is_refused_by_name_or_left_out(copy, tmp_path):
 def test_an_incomplete_episode_travels_and_a_recording_one_does_not(copy, store, tmp_path):
     cut, live = (scalar(copy, ID_OF_SEED, seed) for seed in (0, 1))
     for status, episode_id in (("incomplete", cut), ("recording", live)):
-        sql = "UPDATE episodes SET status = ?, end_reason = NULL WHERE episode_id = ?"
+        sql = "UPDATE episodes SET status = ?, end_reason = NULL, success = 0 WHERE episode_id = ?"
         tamper(copy, sql, status, episode_id)
     path = tmp_path / "out.bundle"
     assert "still recording" in simtrace("export", "bundle", copy, path, live, status=1).stderr

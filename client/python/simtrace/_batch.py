@@ -406,11 +406,12 @@ class Batch:
     def texts(self) -> dict[str, NDArray[Any]]:
         """The `instruction` and `events` of `info`, for every slot."""
         columns = self.task_columns
-        for slot in np.flatnonzero(columns["instruction_hash"] != self._instruction_hashes):
+        has_changed = columns["instruction_hash"] != self._instruction_hashes
+        for slot in np.flatnonzero(has_changed).tolist():
             self._instructions[slot] = string_at(self._tasks[slot].instruction).decode()
         self._instruction_hashes[:] = columns["instruction_hash"]
         events = np.full(len(columns), "[]", object)
-        for slot in np.flatnonzero(columns["events"]):
+        for slot in np.flatnonzero(columns["events"]).tolist():
             events[slot] = string_at(self._tasks[slot].events).decode()
         return {"instruction": self._instructions.copy(), "events": events}
 

@@ -54,7 +54,10 @@ static void read_numbers(lua_State *lua, int index, const ObservationDef *def, f
                      def->name, (int)def->size);
     for (int i = 0; i < def->size; i++) {
         if (vector) {
-            numbers[i] = admit_number(lua, def, i, (double[]){vector->x, vector->y, vector->z}[i]);
+            numbers[i] = admit_number(lua, def, i,
+                                      i == 0   ? vector->x
+                                      : i == 1 ? vector->y
+                                               : vector->z);
         } else if (is_list) {
             lua_rawgeti(lua, index, i + 1);
             numbers[i] = read_number(lua, -1, def, i);

@@ -233,7 +233,7 @@ static void set_tile(const LightPass *pass, Cell tile, TileMask lit)
         if (!mask_is_empty(shadowed))
             shadows->kernels->mark_shadowed(tile_at(pass->vis_buffer, tile), shadowed);
     } else if (!mask_is_empty(lit)) {
-        size_t index = (size_t)(tile.y * shadows->tiles_across + tile.x);
+        size_t index = (size_t)tile.y * (size_t)shadows->tiles_across + (size_t)tile.x;
         shadows->tile_lamps.items[index] |= (LampSet)1 << pass->lamp;
         shadows->lit.items[(size_t)pass->lamp * shadows->tile_lamps.count + index] = lit;
     }

@@ -9,9 +9,18 @@
 
 bool confined_dir_open(ConfinedDir *folder, const char *path, ImportNotes *notes, Error *error)
 {
-    *folder = (ConfinedDir){.notes = notes};
+    *folder = (ConfinedDir){.notes = notes, .budget = SIZE_MAX};
     return realpath(path, folder->root.text) ||
            error_input(error, "its folder cannot be read: %s", strerror(errno));
+}
+
+bool confined_dir_charge(ConfinedDir *folder, size_t amount, Error *error)
+{
+    folder->is_over_budget |= amount > folder->budget;
+    if (folder->is_over_budget)
+        return error_input(error, "is too large to read now");
+    folder->budget -= amount;
+    return true;
 }
 
 static void note_path(ImportNotes *notes, const char *path)
@@ -70,7 +79,10 @@ static bool find(ConfinedDir *folder, const char *path, Path *real, Error *error
 {
     folder->was_missing = false;
     note_path(folder->notes, path);
-    return resolve(folder, path, real, error);
+    struct stat status;
+    return resolve(folder, path, real, error) &&
+           (stat(real->text, &status) != 0 ||
+            confined_dir_charge(folder, (size_t)status.st_size, error));
 }
 
 // A clone that was made without Git LFS has these in place of its large files.

@@ -9,9 +9,14 @@ typedef struct ConfinedDir {
     Path root; // absolute, and without links
     ImportNotes *notes;
     bool was_missing; // whether the latest failure was only that nothing is there
+    size_t budget;    // how many more bytes and pixels may be read; at first there is no limit
+    bool is_over_budget;
 } ConfinedDir;
 
 bool confined_dir_open(ConfinedDir *folder, const char *path, ImportNotes *notes, Error *error);
+
+// Takes that many bytes or pixels from the budget. After one failure, all fail.
+bool confined_dir_charge(ConfinedDir *folder, size_t amount, Error *error);
 
 // These take a path under the folder, note it, and accept only a regular file. A message begins
 // with that path. The first returns a descriptor, or -1.

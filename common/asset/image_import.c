@@ -12,16 +12,19 @@ typedef struct Decoding {
     ImportedImage *image;
     bool is_too_large;
     Error *error;
+    ConfinedDir *folder; // whose budget pays for the pixels, or NULL
 } Decoding;
 
 static bool check_size(Decoding *decoding)
 {
     const ImportedImage *image = decoding->image;
     decoding->is_too_large = imported_image_area(image) > (size_t)IMAGE_IMPORT_PIXELS_MAX;
-    return !decoding->is_too_large ||
-           error_input(decoding->error,
-                       "is %dx%d, and the limit is as many pixels as 8192x8192. Scale it down",
-                       image->width, image->height);
+    if (decoding->is_too_large)
+        return error_input(decoding->error,
+                           "is %dx%d, and the limit is as many pixels as 8192x8192. Scale it down",
+                           image->width, image->height);
+    return !decoding->folder ||
+           confined_dir_charge(decoding->folder, imported_image_area(image), decoding->error);
 }
 
 static void on_png_error(png_structp png, png_const_charp message)
@@ -100,11 +103,11 @@ static bool decode(Decoding *decoding)
                                     error_input(decoding->error, "is a damaged %s file", format));
 }
 
-ImageImportResult image_import_decode(Span file, const char *name, ImportedImage *image,
-                                      Error *error)
+static ImageImportResult decode_file(ConfinedDir *folder, Span file, const char *name,
+                                     ImportedImage *image, Error *error)
 {
     *image = (ImportedImage){0};
-    Decoding decoding = {file, image, .error = error};
+    Decoding decoding = {file, image, .error = error, .folder = folder};
     if (decode(&decoding)) {
         if (imported_image_is_opaque(image))
             imported_image_drop_alpha(image);
@@ -116,6 +119,12 @@ ImageImportResult image_import_decode(Span file, const char *name, ImportedImage
     return decoding.is_too_large ? IMAGE_IMPORT_TOO_LARGE : IMAGE_IMPORT_UNREADABLE;
 }
 
+ImageImportResult image_import_decode(Span file, const char *name, ImportedImage *image,
+                                      Error *error)
+{
+    return decode_file(NULL, file, name, image, error);
+}
+
 ImageImportResult image_import_read(ConfinedDir *folder, const char *path, ImportedImage *image,
                                     Error *error)
 {
@@ -123,7 +132,7 @@ ImageImportResult image_import_read(ConfinedDir *folder, const char *path, Impor
     Bytes file = {0};
     ImageImportResult result =
         confined_dir_read_file(folder, path, IMAGE_IMPORT_FILE_MAX_BYTES, &file, error)
-            ? image_import_decode(bytes_span(&file), path, image, error)
+            ? decode_file(folder, bytes_span(&file), path, image, error)
             : IMAGE_IMPORT_UNREADABLE;
     array_free(&file);
     return result;

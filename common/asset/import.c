@@ -38,9 +38,14 @@ static bool cook_texture(ConfinedDir *folder, const char *path, Bytes *cooked, E
     return true;
 }
 
+static bool uses_importer(const AssetRequest *request)
+{
+    return request->kind == ASSET_MESH && importer_handles(request->path);
+}
+
 static bool cook(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error)
 {
-    if (request->kind == ASSET_MESH && importer_handles(request->path))
+    if (uses_importer(request))
         return importer_cook(folder, request, cooked, error);
     if (request->kind == ASSET_MESH)
         return cook_mesh(folder, request, cooked, error);
@@ -61,19 +66,20 @@ static Asset *create(const AssetRequest *request, Span cooked, Error *error)
     return NULL;
 }
 
-Asset *import_asset(const char *folder_path, const AssetRequest *request, ImportNotes *notes,
-                    Error *error)
+static Asset *import_within(size_t budget, const char *folder_path, const AssetRequest *request,
+                            ImportNotes *notes, Error *error)
 {
     ConfinedDir folder;
-    notes->is_missing = false;
+    notes->is_missing = notes->is_postponed = false;
     notes->materials.count = 0;
     if (!confined_dir_open(&folder, folder_path, notes, error)) {
         error_set(error, ERROR_INPUT, "%s: %s", request->path, error->message);
         return NULL;
     }
+    folder.budget = budget;
     Bytes cooked = {0};
     Error cause = {0}; // a warning's cause is not the caller's error
-    Asset *asset = cook(&folder, request, &cooked, &cause)
+    Asset *asset = cook(&folder, request, &cooked, &cause) && !folder.is_over_budget
                        ? create(request, bytes_span(&cooked), &cause)
                        : NULL;
     if (asset && asset->mesh && notes->materials.count != asset->mesh->material_count) {
@@ -84,7 +90,21 @@ Asset *import_asset(const char *folder_path, const AssetRequest *request, Import
     if (!asset) {
         *error = cause;
         notes->is_missing = folder.was_missing;
+        notes->is_postponed = folder.is_over_budget;
     }
     array_free(&cooked);
     return asset;
+}
+
+Asset *import_asset(const char *folder, const AssetRequest *request, ImportNotes *notes,
+                    Error *error)
+{
+    return import_within(SIZE_MAX, folder, request, notes, error);
+}
+
+Asset *import_asset_if_quick(const char *folder, const AssetRequest *request, ImportNotes *notes,
+                             Error *error)
+{
+    size_t budget = uses_importer(request) ? 0 : IMPORT_QUICK_MAX;
+    return import_within(budget, folder, request, notes, error);
 }

@@ -19,6 +19,7 @@ typedef struct ImportNotes {
     // The import failed only because the requested file is not there. One written at its path
     // would be inside the folder.
     bool is_missing;
+    bool is_postponed;                 // import_asset_if_quick found it too large
     bool has_left_folder;              // a warning is about a path that climbs out of the folder
     Array(ImportedMaterial) materials; // one for each of the latest mesh's
 } ImportNotes;

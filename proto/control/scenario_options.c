@@ -45,8 +45,8 @@ const Option *scenario_options_table(ScenarioOptions *options)
         .table =
             {
                 {"--scenario", "X",
-                 "the world: range (default), movers, maze, arena, playroom, or a Lua file or "
-                 "folder",
+                 "the world: range (default), movers, maze, arena, playroom, house, keys, forage, "
+                 "recall, relay, stack, survive, or a Lua file or folder",
                  .text = &options->scenario, .is_path = scenario_is_path, .check = check_scenario},
                 {"--set", "KEY=VALUE",
                  "a parameter that `simtrace scenario show` lists; may be repeated",

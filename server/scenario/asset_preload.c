@@ -9,6 +9,7 @@
 // Of the search for paths that a script puts together.
 #define FILES_SEARCHED_MAX 65536
 #define MATCHES_MAX 256
+#define MATCHES_MAX_BYTES ((size_t)256 * 1024 * 1024)
 
 static const struct {
     const char *ending;
@@ -16,7 +17,8 @@ static const struct {
 } KINDS[] = {
     {".obj", ASSET_MESH},     {".png", ASSET_TEXTURE}, {".jpg", ASSET_TEXTURE},
     {".jpeg", ASSET_TEXTURE}, {".lua", ASSET_SCRIPT},  {".glb", ASSET_MESH},
-    {".gltf", ASSET_MESH},    {".fbx", ASSET_MESH},
+    {".gltf", ASSET_MESH},    {".fbx", ASSET_MESH},    {".tga", ASSET_TEXTURE},
+    {".bmp", ASSET_TEXTURE},
 };
 
 static bool mentions(Span source, const char *word)
@@ -50,66 +52,115 @@ static bool was_asked_for(const FileCache *cache, const char *path)
     return false;
 }
 
-// An OBJ file is read with each mix of the options that its script mentions.
-static void read_ahead(FileCache *cache, AssetRequest request, Span source)
+static int32_t mentioned_mesh_options(Span source)
+{
+    return (mentions(source, "YUp") ? MESH_Y_UP : 0) |
+           (mentions(source, "LeftHanded") ? MESH_LEFT_HANDED : 0);
+}
+
+// An OBJ file is read with each mix of the options. Returns the size of the assets.
+static size_t read_ahead(FileCache *cache, AssetRequest request, int32_t options)
 {
     if (was_asked_for(cache, request.path))
-        return;
-    int32_t options = 0;
-    if (request.kind == ASSET_MESH && !importer_handles(request.path))
-        options = (mentions(source, "YUp") ? MESH_Y_UP : 0) |
-                  (mentions(source, "LeftHanded") ? MESH_LEFT_HANDED : 0);
-    for (; request.mesh_options <= options; request.mesh_options++)
-        if ((request.mesh_options & ~options) == 0)
-            file_cache_preload(cache, &request);
+        return 0;
+    if (request.kind != ASSET_MESH || importer_handles(request.path))
+        options = 0;
+    size_t bytes = 0;
+    for (; request.mesh_options <= options; request.mesh_options++) {
+        if (request.mesh_options & ~options)
+            continue;
+        file_cache_preload(cache, &request);
+        const Asset *asset = file_cache_find(cache, &request)->newest;
+        bytes += asset ? (size_t)asset_expanded_bytes(asset) : 0;
+    }
+    return bytes;
 }
+
+// A piece of a path, such as ".glb" or "props/%s.obj", stands for the files that end as it does.
+typedef struct PathEnding {
+    char text[ASSET_PATH_SIZE];
+    int32_t mesh_options;
+} PathEnding;
+
+typedef struct Match {
+    AssetRequest request;
+    int32_t mesh_options;
+} Match;
 
 typedef struct Preloader {
     FileCache *cache;
-    bool has_listed;
-    int files_searched, matches;
-    Array(char *) models; // the folder's glTF and FBX files, sorted
+    int files_searched;
+    Array(PathEnding) endings;
+    Array(Match) matches;
 } Preloader;
+
+static void add_ending(Preloader *preloader, const char *piece, int32_t mesh_options)
+{
+    const char *format = strrchr(piece, '%'), *text = piece;
+    if (format) {
+        text = format + 1 + strspn(format + 1, "0123456789");
+        text += *text != '.';
+    }
+    array_for_each (known, &preloader->endings) {
+        if (text_equal(known->text, text)) {
+            known->mesh_options |= mesh_options;
+            return;
+        }
+    }
+    PathEnding ending = {.mesh_options = mesh_options};
+    TEXT_COPY(ending.text, text);
+    if (preloader->endings.count < MATCHES_MAX)
+        array_push(&preloader->endings, ending);
+}
 
 static bool on_file(void *context, const char *name, const struct stat *status)
 {
     (void)status;
     Preloader *preloader = context;
-    if (importer_handles(name) && name[0] != '.' && !strstr(name, "/."))
-        array_push(&preloader->models, text_duplicate(name));
+    size_t length = strlen(name);
+    Match match = {0};
+    bool is_match = false;
+    array_for_each (ending, &preloader->endings) {
+        if (text_equal(name + length - MIN(strlen(ending->text), length), ending->text)) {
+            is_match = true;
+            match.mesh_options |= ending->mesh_options;
+        }
+    }
+    if (is_match && name[0] != '.' && !strstr(name, "/.") &&
+        read_request((const uint8_t *)name, length, &match.request))
+        array_push(&preloader->matches, match);
     return ++preloader->files_searched < FILES_SEARCHED_MAX;
 }
 
-static int compare_names(const void *a, const void *b)
+static int count_folders(const char *path)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    int count = 0;
+    for (; *path; path++)
+        count += *path == '/';
+    return count;
 }
 
-static void list_models(Preloader *preloader)
+// Meshes come first, and then shallow paths, since the folder may hold a store with its images.
+static int compare_matches(const void *a, const void *b)
 {
-    preloader->has_listed = true;
-    folder_walk(preloader->cache->folder.text, on_file, preloader);
-    if (preloader->models.count > 0)
-        qsort(preloader->models.items, preloader->models.count, sizeof(char *), compare_names);
+    const AssetRequest *first = &((const Match *)a)->request,
+                       *second = &((const Match *)b)->request;
+    if (first->kind != second->kind)
+        return first->kind == ASSET_MESH ? -1 : 1;
+    int deeper = count_folders(first->path) - count_folders(second->path);
+    return deeper ? deeper : strcmp(first->path, second->path);
 }
 
-// For a piece of a path, such as ".glb" or "props/%s.glb": reads the files that end as it does.
-static void read_matches(Preloader *preloader, const char *piece)
+static void read_matches(Preloader *preloader)
 {
-    const char *format = strrchr(piece, '%'), *ending = piece;
-    if (format) {
-        ending = format + 1 + strspn(format + 1, "0123456789");
-        ending += *ending != '.';
-    }
-    if (!preloader->has_listed)
-        list_models(preloader);
-    array_for_each (model, &preloader->models) {
-        AssetRequest request = {ASSET_MESH};
-        size_t length = strlen(*model), start = length - MIN(strlen(ending), length);
-        if (text_equal(*model + start, ending) && TEXT_COPY(request.path, *model) &&
-            !file_cache_find(preloader->cache, &request) && preloader->matches++ < MATCHES_MAX)
-            file_cache_preload(preloader->cache, &request);
-    }
+    if (preloader->endings.count > 0)
+        folder_walk(preloader->cache->folder.text, on_file, preloader);
+    Match *matches = preloader->matches.items;
+    if (matches)
+        qsort(matches, preloader->matches.count, sizeof *matches, compare_matches);
+    size_t count = MIN(preloader->matches.count, MATCHES_MAX), bytes = 0;
+    for (size_t i = 0; i < count && bytes < MATCHES_MAX_BYTES; i++)
+        bytes += read_ahead(preloader->cache, matches[i].request, matches[i].mesh_options);
 }
 
 static bool is_plain_path_of_file(const FileCache *cache, const char *path)
@@ -129,6 +180,7 @@ static const char *last_part(const char *path)
 
 static void search_script(Preloader *preloader, Span source)
 {
+    int32_t mesh_options = mentioned_mesh_options(source);
     const uint8_t *start = NULL; // after the latest quote, which may have opened a string
     for (const uint8_t *at = source.data; at < source.data + source.size; at++) {
         if (*at != '"' && *at != '\'')
@@ -136,9 +188,9 @@ static void search_script(Preloader *preloader, Span source)
         AssetRequest request;
         bool is_file_name = start && read_request(start, (size_t)(at - start), &request);
         if (is_file_name && is_plain_path_of_file(preloader->cache, request.path))
-            read_ahead(preloader->cache, request, source);
-        else if (is_file_name && importer_handles(request.path))
-            read_matches(preloader, last_part(request.path));
+            read_ahead(preloader->cache, request, mesh_options);
+        else if (is_file_name && request.kind != ASSET_SCRIPT)
+            add_ending(preloader, last_part(request.path), mesh_options);
         start = at + 1;
     }
 }
@@ -152,7 +204,7 @@ void asset_preload_read_named_files(FileCache *cache)
         if (asset && asset->kind == ASSET_SCRIPT && asset->bytes.count > 0)
             search_script(&preloader, bytes_span(&asset->bytes));
     }
-    array_for_each (model, &preloader.models)
-        free(*model);
-    array_free(&preloader.models);
+    read_matches(&preloader);
+    array_free(&preloader.endings);
+    array_free(&preloader.matches);
 }

@@ -1,6 +1,6 @@
 // Preloads the files that a scenario's scripts name, so that no tick waits for a mesh that is first
-// spawned in the middle of an episode. It finds names that are string literals, and the glTF and
-// FBX files whose names end in one.
+// spawned in the middle of an episode. It finds names that are string literals, and the meshes and
+// images whose names end in one.
 #pragma once
 
 #include "server/scenario/scenario_file_cache.h"

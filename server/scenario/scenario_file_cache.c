@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "common/asset/asset_cache.h"
-#include "common/asset/importer_process.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -85,13 +84,26 @@ static void import(const FileCache *cache, CachedFile *file)
     import_notes_free(&file->notes);
     file->notes = (ImportNotes){0};
     asset_release(file->newest);
-    file->newest = import_asset(cache->folder.text, &file->request, &file->notes, &file->error);
+    file->newest = (cache->defers_imports ? import_asset_if_quick : import_asset)(
+        cache->folder.text, &file->request, &file->notes, &file->error);
 }
 
 static void log_warnings(const CachedFile *file)
 {
     array_for_each (warning, &file->notes.warnings)
         log_warning("%s", *warning);
+}
+
+// Without a stamp it counts as changed, so hot reload reads it.
+static void defer(CachedFile *file)
+{
+    import_notes_free(&file->notes);
+    file->notes = (ImportNotes){0};
+    array_push(&file->notes.paths, text_duplicate(file->request.path));
+    error_set(&file->error, ERROR_INPUT,
+              "%s: is not imported yet, and a realtime world cannot wait. Later episodes will have "
+              "it. To import it ahead, write its path or its ending in quotes in a script",
+              file->request.path);
 }
 
 static void read_file(const FileCache *cache, CachedFile *file)
@@ -104,6 +116,10 @@ static void read_file(const FileCache *cache, CachedFile *file)
     size_t path_count = file->notes.paths.count;
     bool is_first = !file->stamp;
     import(cache, file);
+    if (file->notes.is_postponed) {
+        defer(file);
+        return;
+    }
     if (is_first && file->notes.is_missing && file->request.kind == ASSET_SCRIPT &&
         cache->creates_scripts && create_script(cache, file->request.path)) {
         import(cache, file);
@@ -128,31 +144,11 @@ CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request)
     return NULL;
 }
 
-static bool must_defer(const FileCache *cache, const AssetRequest *request)
-{
-    return cache->defers_imports && request->kind == ASSET_MESH &&
-           importer_handles(request->path) &&
-           access(path_join(cache->folder.text, request->path).text, F_OK) == 0;
-}
-
-// Without a stamp it counts as changed, so hot reload reads it.
-static void defer(CachedFile *file)
-{
-    array_push(&file->notes.paths, text_duplicate(file->request.path));
-    error_set(&file->error, ERROR_INPUT,
-              "%s: is not imported yet, and a realtime world cannot wait. Later episodes will have "
-              "it. To import it ahead, write its path or its ending in quotes in a script",
-              file->request.path);
-}
-
 static CachedFile *add_file(FileCache *cache, const AssetRequest *request, bool is_preloaded)
 {
     array_push(&cache->files, (CachedFile){*request, .is_preloaded = is_preloaded});
     CachedFile *file = &cache->files.items[cache->files.count - 1];
-    if (must_defer(cache, request))
-        defer(file);
-    else
-        read_file(cache, file);
+    read_file(cache, file);
     return file;
 }
 

@@ -20,8 +20,8 @@ typedef struct CachedFile {
 typedef struct FileCache {
     Path folder;
     bool creates_scripts;
-    // A realtime tick may be waiting, so a glTF or FBX file that is new to the cache is an error
-    // until file_cache_read_changes. A copy does not inherit this.
+    // A realtime tick may be waiting, so a file that import_asset_if_quick postpones is an error
+    // until a copy has read it. A copy does not inherit this.
     bool defers_imports;
     Array(CachedFile) files;
 } FileCache;

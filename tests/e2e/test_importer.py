@@ -9,7 +9,17 @@ import pytest
 from gltf_files import Gltf, square, textured
 from PIL import Image
 
-from harness import BUILD, SANITIZE_FLAGS, Daemon, run, scalar, simtrace, simtrace_json, wait_for
+from harness import (
+    BUILD,
+    SANITIZE_FLAGS,
+    Daemon,
+    query,
+    run,
+    scalar,
+    simtrace,
+    simtrace_json,
+    wait_for,
+)
 from protocol_client import Action, Client
 
 YARD = """function Build(World)
@@ -186,3 +196,43 @@ def test_no_import_stalls_a_realtime_tick(programs, yard, spawn, store):
         assert count_prints("formatted%true") == 1
         gate.touch()
         wait_for(lambda: play(client).abort() and count_prints("obscure%true") > 0)
+
+
+def test_a_realtime_tick_reads_only_small_obj_files_and_images(start_daemon, yard, store):
+    triangle = "v 0 0 0\nv 9 0 0\nv 0 9 0\nvt 0 0\n%sf 1/1 2/1 3/1\n"
+    for name in ("long.obj", "long.OBJ"):
+        (yard / name).write_text(triangle % ("# padding\n" * 220_000))
+    (yard / "small.OBJ").write_text(triangle % "")
+    (yard / "painted.OBJ").write_text(triangle % "mtllib a.mtl\nusemtl m\n")
+    (yard / "a.mtl").write_text("newmtl m\nmap_Kd wide.PNG\n")
+    for name in ("wide.png", "wide.PNG", "wide.tga"):
+        Image.new("L", (2048, 1025)).save(yard / name, rle=True)
+    ready = {
+        '"long" .. ".obj"': "Mesh",
+        '("%s.png"):format("wide")': "Texture",
+        '"wide.tga"': "Texture",
+        '"small.O" .. "BJ"': "Mesh",
+    }
+    late = {
+        '"long.O" .. "BJ"': "Mesh",
+        '"painted.O" .. "BJ"': "Mesh",
+        '"wide.P" .. "NG"': "Texture",
+    }
+    spawns = "".join(
+        f"print(pcall(World.Spawn{'Mesh' if key == 'Mesh' else 'Box'}, World, {{ {key} = {path} }}))"
+        for path, key in (ready | late).items()
+    )
+    (yard / "scenario.lua").write_text(YARD % ("", f"if World:GetFrame() == 0 then {spawns} end"))
+    daemon = start_daemon("--no-capture", "--offer", yard / "scenario.lua")
+
+    def play(client):
+        seat = client.join(scenario="yard", pace="realtime")
+        seat.act(Action())
+        seat.wait_frame(1)
+        sql = "SELECT data FROM events WHERE event = 'log' AND episode_id = ?"
+        return [row["data"] for row in query(store, sql, seat.abort()["episode_id"])]
+
+    with Client(daemon.address) as client:
+        postponed = ["is not imported yet" in line for line in play(client)]
+        assert postponed == [False] * len(ready) + [True] * len(late)
+        wait_for(lambda: sum('"true' in line for line in play(client)) == len(ready | late))

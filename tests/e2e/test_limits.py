@@ -87,7 +87,7 @@ def test_small_files_that_ask_for_much_are_refused(tmp_path):
     write("a.png", b"\x89PNG\r\n\x1a\n" + chunks)
     write("a.mtl", b"newmtl m\nmap_Kd a.png\n")
     textured = b"mtllib a.mtl\nusemtl m\n" + corners + b"f 1 2 3\n"
-    assert "4096" in refusal("mesh", write("a.obj", textured))
+    assert "8192x8192" in refusal("mesh", write("a.obj", textured))
     nested = write("a.json", b'[{"a":' + b"[" * MIB)
     assert "too deep" in refusal("telemetry", "summarize", nested, "--match-id", "m")
 

@@ -11,6 +11,7 @@
 // A step comes this much early, so that rounding cannot put it after the frame that it is meant
 // for.
 #define STEP_LEAD_S 1e-4
+#define HIDDEN_PART_SCALE 1e-3
 
 typedef Array(float) Floats;
 
@@ -160,6 +161,16 @@ static void add_default_transform(json_t *node)
     json_decref(defaults);
 }
 
+// A part may rest at a scale of 0 until a clip shows it. Clips move the vertices from where they
+// rest, so those must keep their shape.
+static void replace_zero_scale(const json_t *node)
+{
+    json_t *scale = json_object_get(node, "scale");
+    for (size_t i = 0; i < json_array_size(scale); i++)
+        if (json_number_value(json_array_get(scale, i)) == 0)
+            json_array_set_new(scale, i, json_real(HIDDEN_PART_SCALE));
+}
+
 // Leaves only the channels that move nodes.
 static bool simplify_clip(const GltfDocument *document, json_t *clip, Bytes *added)
 {
@@ -181,6 +192,8 @@ static bool simplify_clip(const GltfDocument *document, json_t *clip, Bytes *add
             json_array_get(json_object_get(clip, "samplers"), gltf_size(channel, "sampler"));
         ok = ok && node && make_linear(document, sampler, path == 2 ? 4 : 3, added);
         add_default_transform(node);
+        if (path == 1)
+            replace_zero_scale(node);
         json_array_append(kept, channel);
     }
     json_object_set_new(clip, "channels", kept);

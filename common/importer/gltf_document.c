@@ -1,6 +1,7 @@
 #include "common/importer/gltf_document.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <sodium.h>
 
 #include "common/base/text.h"
@@ -68,6 +69,22 @@ static bool split_glb(Span file, Span *json, Span *binary, Error *error)
     return json->data || error_input(error, "is damaged: it has no JSON chunk. Export it again");
 }
 
+// Any JSON is valid glTF: an id in `extras` may exceed 64 bits, an index may be written as 1.0, and
+// a name may hold a NUL. Assimp needs integers as such, and text without NULs. Returns a reference.
+static json_t *normalized(json_t *value)
+{
+    double number = json_real_value(value);
+    if (json_is_real(value) && number == trunc(number) && fabs(number) <= UINT32_MAX)
+        return json_integer((json_int_t)number);
+    if (json_is_string(value) && strlen(json_string_value(value)) < json_string_length(value))
+        return json_string(json_string_value(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(value, i, normalized(json_array_get(value, i)));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        json_object_iter_set_new(value, at, normalized(json_object_iter_value(at)));
+    return json_incref(value);
+}
+
 static bool parse_json(Span json, GltfDocument *document, Error *error)
 {
     Bytes text = {0};
@@ -78,7 +95,9 @@ static bool parse_json(Span json, GltfDocument *document, Error *error)
     array_push(&text, '\0'); // some exporters pad the chunk with NULs
     const char *start = (const char *)text.items;
     bool is_object = start[strspn(start, " \t\r\n")] == '{';
-    document->root = json_loads(start, 0, &fault);
+    json_t *parsed = json_loads(start, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+    document->root = normalized(parsed);
+    json_decref(parsed);
     array_free(&text);
     if (!is_text)
         return false;

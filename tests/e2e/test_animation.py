@@ -96,6 +96,12 @@ def test_a_mirrored_part_follows_each_kind_of_key(write, keys):
     check_poses(write(moving_part(*keys, scale=[-1, 2, 1])), times_s=(0.31, 0.8))
 
 
+def test_a_part_that_rests_at_no_size_grows_in_its_clip(write):
+    keys = ("scale", [0, 1], [[0, 0, 0], [1, 2, 1]])
+    path = write(moving_part(*keys, scale=[0, 0, 0], translation=[1, 2, 3]))
+    assert check_poses(path)["warnings"] == []
+
+
 def test_copies_of_a_part_are_stored_once_beside_one_that_moves(write):
     gltf = moving_part("translation", [0, 1], [[0, 0, 0], [0, 9, 0]], children=[1], scale=[1, 2, 3])
     gltf.add("nodes", mesh=0, rotation=turn([1, 1, 0], 70), translation=[0, 1, 2])

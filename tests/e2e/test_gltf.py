@@ -85,6 +85,15 @@ def test_it_has_its_true_size_and_faces_forward_in_every_container(write):
     assert all(other == first for other in others) and first["warnings"] == []
 
 
+def test_any_valid_json_reads_as_plain_json_does(write):
+    gltf = square()
+    plain = mesh(write("a.glb", gltf))
+    gltf.json["nodes"][0].update(name="Cube\0", mesh=0.0, extras={"id": 2**64 - 1})
+    for accessor in gltf.json["accessors"]:
+        accessor["count"] = float(accessor["count"])
+    assert mesh(write("a.glb", gltf))["asset_id"] == plain["asset_id"]
+
+
 def test_nested_and_mirrored_nodes_place_it_where_trimesh_does(write):
     random = np.random.default_rng(1)
     gltf = Gltf()

@@ -288,10 +288,10 @@ bool cli_mesh(Command *call, Error *error)
 {
     const char *png = NULL, *folder = NULL, *animation = NULL;
     bool y_up = false, left_handed = false;
-    double yaw_deg = 30, time_s = -1;
+    double yaw_deg = NAN, time_s = -1;
     const Option own[] = {
         {"--png", "FILE", "draw a preview into this file", .text = &png},
-        {"--yaw", "DEG", "which way the preview looks: 0 is along X, 90 along Y (default: 30)",
+        {"--yaw", "DEG", "the preview's view: 0 is along X, 90 along Y (default: 210; OBJ: 30)",
          .number = &yaw_deg, .min = -360, .max = 360},
         {"--animation", "NAME", "pose the preview by this animation", .text = &animation},
         {"--time", "S", "at this time in the animation (default: 0)", .number = &time_s, .min = 0,
@@ -306,6 +306,8 @@ bool cli_mesh(Command *call, Error *error)
         return false;
     if (time_s >= 0 && !animation)
         return error_input(error, "--time needs --animation NAME");
+    if (isnan(yaw_deg)) // the front of a glTF or FBX file is toward +X
+        yaw_deg = importer_handles(call->arguments.items[0]) ? 210 : 30;
     MeshContext inspection = {
         .animation = animation,
         .time_s = greater(time_s, 0),

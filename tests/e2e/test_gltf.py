@@ -85,6 +85,12 @@ def test_it_has_its_true_size_and_faces_forward_in_every_container(write):
     assert all(other == first for other in others) and first["warnings"] == []
 
 
+def test_the_preview_shows_the_front_unless_told_otherwise(write, tmp_path):
+    path = write("a.glb", square())
+    mesh(path, "--png", tmp_path / "default.png")
+    assert np.array_equal(Image.open(tmp_path / "default.png"), preview(path, yaw_deg=210))
+
+
 def test_any_valid_json_reads_as_plain_json_does(write):
     gltf = square()
     plain = mesh(write("a.glb", gltf))
@@ -126,6 +132,22 @@ def test_a_mesh_that_1000_nodes_place_is_stored_once(write):
     result = mesh(write("many.glb", gltf))
     assert result["triangles"] == 50_000 and result["bounds_min"][1] < -99_900
     assert result["bytes"] < once["bytes"] + 1000 * 110
+
+
+def test_a_level_of_300000_triangles_and_50_textures_loads_with_one_note(write):
+    grid = np.mgrid[:51, :61].reshape(2, -1).T
+    first = np.flatnonzero((grid < [50, 60]).all(1))
+    indices = (first[:, None] + [0, 1, 62, 0, 62, 61]).ravel()
+    gltf = Gltf()
+    for part in range(50):
+        material = textured(gltf.texture(Image.new("L", (1024, 512), part)))
+        points, uvs = np.insert(grid, 2, part, 1), gltf.accessor(grid / 60)
+        gltf.place(mesh=gltf.mesh(points, indices, material, TEXCOORD_0=uvs))
+    result = mesh(write("level.glb", gltf))
+    (note,) = result["warnings"]
+    assert result["triangles"] == 300_000 and "scaled down" in note
+    widths = [material["texture_size"][0] for material in result["materials"]]
+    assert len(widths) == 50 and set(widths) == {512, 1024}
 
 
 def test_quantized_interleaved_and_sparse_accessors_read_as_plain_ones(write):

@@ -2,7 +2,6 @@
 
 #include "client/bot/carrying.h"
 #include "client/bot/objective_target.h"
-#include "client/lib/client.h"
 
 #define FRAME_S (1.0 / FRAMES_PER_SECOND)
 
@@ -92,7 +91,7 @@ bool expert_has_no_route(const Expert *expert)
 
 static const Actor *live_actor(const SimtraceSeat *seat, ActorId id)
 {
-    const Actor *actor = scene_actor(&seat->scene, id);
+    const Actor *actor = scene_actor(seat_scene(seat), id);
     return actor && !(actor->flags & ACTOR_DESTROYED) ? actor : NULL;
 }
 
@@ -134,19 +133,11 @@ static void look_level(const Expert *expert, const Situation *now, SimtraceActio
     look(expert, now, (Facing){0, now->state->yaw_deg}, action);
 }
 
-// The action that led to the frame, if the seat gave it lately.
-static Action played_action(const SimtraceSeat *seat, int32_t frame)
-{
-    bool is_kept = frame >= 0 && frame < seat->next_action_frame &&
-                   frame >= seat->next_action_frame - ACTION_WINDOW;
-    return is_kept ? seat->inputs[frame % ACTION_WINDOW].action : (Action){0};
-}
-
 // A button must come up between two presses, and the result of one must be seen before the next.
 static void press(const Expert *expert, const Situation *now, BotInput *input)
 {
-    if (!(played_action(now->seat, now->state->frame).declared & now->button) &&
-        now->seat->state.frame - expert->trigger_frame >= PRESS_INTERVAL_FRAMES)
+    if (!(seat_played_action(now->seat, now->state->frame).declared & now->button) &&
+        seat_received_frame(now->seat) - expert->trigger_frame >= PRESS_INTERVAL_FRAMES)
         input->buttons = now->button;
 }
 
@@ -311,7 +302,7 @@ static void shoot(Expert *expert, const Situation *now, Vec3 aim_cm, SimtraceAct
     const Actor *actor = now->target.actor;
     Vec3 target_cm_s = velocity_cm_s(now->seat, actor);
     // Scripts move the target before a frame's shot, and the pawn moves after it.
-    int32_t lead_frames = now->state->frame - now->seat->state.frame + 1;
+    int32_t lead_frames = now->state->frame - seat_received_frame(now->seat) + 1;
     Vec3 line_cm = vec3_sub(vec3_along(aim_cm, target_cm_s, lead_frames * FRAME_S), now->eye_cm);
     Vec3 ahead = vec3_unit(vec3_flat(line_cm));
     line_cm = raised(vec3_along(line_cm, (Vec3){-ahead.y, ahead.x, 0}, expert->aim_error_cm.y),
@@ -394,7 +385,7 @@ static void choose_carrying_target(Expert *expert, Situation *now,
 static void choose_target(Expert *expert, Situation *now, const SimtraceObjective *objective)
 {
     ObjectiveTarget *target = &now->target;
-    const Scene *scene = &now->seat->scene;
+    const Scene *scene = now->nav.scene;
     *target = (ObjectiveTarget){.scene = scene,
                                 .within_cm = objective->within_cm,
                                 .held = live_actor(now->seat, simtrace_seat_held_actor(now->seat))};
@@ -442,7 +433,7 @@ static bool compare_with_played(Expert *expert, const SimtraceSeat *seat, int32_
     if (!expert->has_decided || frame != expert->frame + expert->frames_per_action)
         return false;
     const SimtraceAction *wanted = &expert->input.action;
-    Action played = played_action(seat, expert->frame + 1);
+    Action played = seat_played_action(seat, expert->frame + 1);
     if ((expert->input.buttons & played.declared) || (wanted->fire && played.fire))
         expert->trigger_frame = expert->frame + 1;
     return fabsf(played.move_forward - wanted->move_forward) < OBEYED_MOVE_ERROR &&
@@ -456,7 +447,7 @@ static BotInput pursue(Expert *expert, const Situation *now)
     const ObjectiveTarget *target = &now->target;
     Vec3 aim_cm;
     if (target->kind == TARGET_PLACE &&
-        carrying_is_caught(target->scene, &now->seat->pawn, target->held)) {
+        carrying_is_caught(target->scene, seat_received_pawn(now->seat), target->held)) {
         press(expert, now, &input); // to drop it, and pick it up again
         if (input.buttons)
             start_retreat(expert, now);

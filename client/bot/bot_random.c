@@ -1,7 +1,6 @@
 #include "client/bot/bot_random.h"
 
 #include "client/bot/seat_navigation.h"
-#include "client/lib/client.h"
 
 typedef enum Activity {
     ACTIVITY_FIDGET,  // random keys, into whatever is there
@@ -134,7 +133,7 @@ static void update_activity(RandomBot *bot, const NavState *state, Random *rando
 
 #define FLICK_CHANCE 0.03 // in each frame, as are the other chances
 #define FLICK_MAX_DEG 120.0
-#define LOOK_MAX_UNITS 4.0F // an environment's default limit
+#define LOOK_MAX_UNITS 4.0 // an environment's default limit
 #define DRIFT_STEP_DEG 0.7
 #define DRIFT_DECAY 0.9
 #define PITCH_CHANGE_CHANCE 0.03
@@ -282,7 +281,7 @@ BotInput random_bot_decide(RandomBot *bot, const SimtraceSeat *seat, const Simtr
     }
     action->jump =
         steering.jump || (bot->activity == ACTIVITY_FIDGET && random_chance(random, JUMP_CHANCE));
-    action->look_yaw = fminf(fmaxf(action->look_yaw, -LOOK_MAX_UNITS), LOOK_MAX_UNITS);
+    action->look_yaw = (float)clamp(action->look_yaw, -LOOK_MAX_UNITS, LOOK_MAX_UNITS);
     if (steering.is_precise)
         pawn_control_move(state, steering.move, action);
     else

@@ -15,9 +15,7 @@
 #define RETRY_FACTOR_MAX 4
 #define DESTINATION_MOVED_CM 60.0 // or a quarter of the way there, if that is more
 #define PUSH_ALL_EVERY 3          // failed plans
-#define DOOR_THICKNESS_MAX_CM 20.0
 #define DOOR_GAP_MAX_CM 15.0
-#define DOOR_HEIGHT_MIN_CM 120.0
 
 void route_follower_free(RouteFollower *follower)
 {
@@ -39,12 +37,9 @@ static bool is_clutter(const Actor *body)
            body->bounds.max.z - body->bounds.min.z < STEP_HEIGHT_CM / 2;
 }
 
-// Clients are not told of hinges, so a door is known by its shape.
 static bool is_door(const Actor *body)
 {
-    Vec3 size_cm = vec3_scale(actor_half_size_cm(body), 2);
-    return lesser(size_cm.x, size_cm.y) <= DOOR_THICKNESS_MAX_CM &&
-           body->bounds.max.z - body->bounds.min.z >= DOOR_HEIGHT_MIN_CM;
+    return body->flags & ACTOR_DOOR;
 }
 
 typedef struct Search {
@@ -81,7 +76,7 @@ static bool is_shut(const Scene *scene, const Actor *door)
 static bool has_door(const Scene *scene)
 {
     array_for_each (actor, &scene->actors)
-        if ((actor->flags & ACTOR_DYNAMIC) && is_door(actor))
+        if (is_door(actor))
             return true;
     return false;
 }

@@ -3,8 +3,6 @@
 #include "client/bot/bot_settings.h"
 #include "client/lib/client.h"
 
-#define TAG "other_pawns"
-
 static const BotChoice CHOICE = {.skill = BOT_SKILL_DEFAULT};
 
 bool match_bots_join(MatchBots *bots, SimtraceClient *client, const SimtraceJoinOptions *options,
@@ -14,7 +12,7 @@ bool match_bots_join(MatchBots *bots, SimtraceClient *client, const SimtraceJoin
     bot_settings_write(&CHOICE, bot_kind_for(BOT_AUTO, options->scenario), settings);
     SimtraceJoinOptions own = {.scenario = options->scenario,
                                .seed = options->seed,
-                               .tag = TAG,
+                               .tag = OTHER_PAWNS_TAG,
                                .settings = settings,
                                .no_capture = true,
                                .user_data = options->user_data,

@@ -4,6 +4,7 @@
 #include "client/bot/bot.h"
 
 #define BOT_SETTINGS_SIZE 160
+#define OTHER_PAWNS_TAG "other_pawns" // of the episodes of bots that fill an environment's match
 
 // What the user asked for.
 typedef struct BotChoice {

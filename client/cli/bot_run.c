@@ -48,6 +48,7 @@ const Option *bot_run_table(BotRun *run)
                  .choice = &run->pace, .choices = PACE_NAMES},
                 {"--on-script-error", "X", "fail (default), or continue without the failed script",
                  .choice = &run->on_script_error, .choices = ON_SCRIPT_ERROR_NAMES},
+                {0},
             },
     };
     scenario_options_table(&run->scenario);

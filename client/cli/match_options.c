@@ -15,6 +15,7 @@ const Option *match_options_table(MatchOptions *options)
                  .integer = &options->size, .min = 1, .max = MATCH_SEATS_MAX},
                 {"--from", "EPISODE@FRAME", "branch: take over a stored episode from this frame on",
                  .text = &options->from},
+                {0},
             },
     };
     return options->table;

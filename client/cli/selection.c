@@ -10,6 +10,7 @@ const Option *selection_table(Selection *selection)
                 {"--all", NULL, "every episode that has ended", .flag = &selection->all},
                 {"--where", "CONDITION", "those that meet a SQL condition on episodes",
                  .text = &selection->where},
+                {0},
             },
     };
     return selection->table;

@@ -12,6 +12,7 @@ const Option *server_options_table(ServerOptions *options)
                  .text = &options->address},
                 {"--invite", "FILE", "the file that holds your invite to that server",
                  .text = &options->invite_file},
+                {0},
             },
     };
     return options->table;

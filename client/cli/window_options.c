@@ -17,6 +17,7 @@ const Option *window_options_table(WindowOptions *options)
                  .number = &options->input_settings.sensitivity, .max = 100},
                 {"--invert", NULL, "push forward to look down",
                  .flag = &options->input_settings.invert},
+                {0},
             },
     };
     return options->table;

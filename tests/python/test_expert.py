@@ -187,6 +187,8 @@ def test_one_environment_has_bots_to_fight_and_its_match_repeats_exactly(store):
     assert [tuple(row.values()) for row in rows] == [("fighter",)]
     assert scalar(store, "SELECT count(*) FROM episodes") == 16
     own = scalar(store, "SELECT min(episode_id) FROM episodes WHERE pawn = 0")
+    trained_on = simtrace.Dataset(store, sensors=()).episode_ids
+    assert len(trained_on) == 2 and own in trained_on
     assert simtrace_json("replay", store, own, "--check")["exact"] == 1
     with simtrace.SimTraceEnv(bots=False, **arena) as env:
         assert set(healths(env)) == {100}

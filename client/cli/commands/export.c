@@ -24,7 +24,7 @@ typedef struct TrainingFlags {
     EpisodeFilter filter;
     TrainingOptions options;
     int rule;
-    Option table[10];
+    Option table[11];
 } TrainingFlags;
 
 typedef struct TrainingExport {
@@ -72,9 +72,12 @@ static const Option *training_table(TrainingFlags *flags)
                  .flag = &options->filter.include_uncounted},
                 {"--include-script-errors", NULL, "use episodes in which a script failed",
                  .flag = &options->filter.include_script_errors},
+                {"--include-other-pawns", NULL, "use the bots that filled an environment's match",
+                 .flag = &options->filter.include_other_pawns},
                 WHERE_OPTION(flags->filter),
                 {"--skip-invalid", NULL, "leave invalid episodes out, and do not fail",
                  .flag = &options->skip_invalid},
+                {0},
             },
     };
     return flags->table;

@@ -362,6 +362,7 @@ static const char *const EXPLANATIONS[EXPORT_STATUS_COUNT] = {
     [EXPORT_INPUT_REPLAY] = "it repeats its parent's actions",
     [EXPORT_INCOMPLETE] = "it was cut short, and has no end",
     [EXPORT_UNCOUNTED] = "it is a study's attempt that did not count, or repeats one",
+    [EXPORT_OTHER_PAWNS] = "a bot played it, to fill an environment's match",
     [EXPORT_FILLED] = "each of its samples has an action that the server filled in",
     [EXPORT_ONE_FRAME] = "no action of its own follows any of its frames",
 };

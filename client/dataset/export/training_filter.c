@@ -1,5 +1,7 @@
 #include "client/dataset/export/training_filter.h"
 
+#include "client/bot/bot_settings.h"
+#include "common/base/text.h"
 #include "common/model/versions.h"
 #include "common/store/episode_rows.h"
 
@@ -7,8 +9,8 @@
 #define ANCESTORS_MAX 1000
 
 const char *const EXPORT_STATUS_NAMES[] = {
-    "used",   "input_replay", "incomplete",      "uncounted",     "script_error", "one_frame",
-    "filled", "invalid",      "cannot_be_drawn", "shared_course", NULL,
+    "used",      "input_replay", "incomplete", "uncounted",       "script_error",  "other_pawns",
+    "one_frame", "filled",       "invalid",    "cannot_be_drawn", "shared_course", NULL,
 };
 
 // Replaces the row with its parent's, if the source has that.
@@ -86,6 +88,8 @@ ExportStatus training_filter_episode(const TrainingFilter *filter, const Source 
 {
     if (row->setup.mode == MODE_INPUT_REPLAY && !filter->include_input_replay)
         return EXPORT_INPUT_REPLAY;
+    if (text_equal(row->setup.tag, OTHER_PAWNS_TAG) && !filter->include_other_pawns)
+        return EXPORT_OTHER_PAWNS;
     if (row->status != STATUS_COMPLETE)
         return EXPORT_INCOMPLETE;
     if (!filter->include_script_errors && has_failed_script(source, row))

@@ -11,6 +11,7 @@ typedef struct TrainingFilter {
     bool include_input_replay;  // replays, which repeat their parents
     bool include_uncounted;     // a study's attempts that closed no real round, and copies of them
     bool include_script_errors; // episodes in which a script failed
+    bool include_other_pawns;   // those of the bots that filled an environment's match
 } TrainingFilter;
 
 typedef enum ExportStatus {
@@ -19,6 +20,7 @@ typedef enum ExportStatus {
     EXPORT_INCOMPLETE,
     EXPORT_UNCOUNTED,
     EXPORT_SCRIPT_ERROR,
+    EXPORT_OTHER_PAWNS,
     EXPORT_ONE_FRAME,
     EXPORT_FILLED,
     EXPORT_INVALID,

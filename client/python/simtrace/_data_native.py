@@ -29,6 +29,7 @@ class TrainingFilter(ctypes.Structure):
         ("include_input_replay", c_bool),
         ("include_uncounted", c_bool),
         ("include_script_errors", c_bool),
+        ("include_other_pawns", c_bool),
     )
 
 

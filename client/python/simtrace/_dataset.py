@@ -40,6 +40,7 @@ class Dataset:
         include_input_replay: Keeps replays, which repeat their parents' actions.
         include_uncounted: Keeps a study's practice, interrupted and retried attempts.
         include_script_errors: Keeps episodes in which a script failed.
+        include_other_pawns: Keeps the episodes of the bots that filled an environment's match.
         cache_bytes: The most that each process keeps in memory of what it has read.
     """
 
@@ -62,6 +63,7 @@ class Dataset:
         include_input_replay: bool = False,
         include_uncounted: bool = False,
         include_script_errors: bool = False,
+        include_other_pawns: bool = False,
         cache_bytes: int = CACHE_BYTES,
     ) -> None:
         self.stack = None if stack is None else whole_number("stack", stack, 1, 1024)
@@ -73,6 +75,7 @@ class Dataset:
             include_input_replay,
             include_uncounted,
             include_script_errors,
+            include_other_pawns,
         )
         self._selection = Selection(source, where, split, split_rule, split_seed, wanted)
         self._view = self._selection.view(sensors, size, every)

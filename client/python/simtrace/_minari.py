@@ -119,6 +119,7 @@ def export_minari(
     include_input_replay: bool = False,
     include_uncounted: bool = False,
     include_script_errors: bool = False,
+    include_other_pawns: bool = False,
     **metadata: Any,
 ) -> Any:
     """Writes a new local Minari dataset, and returns it.
@@ -137,6 +138,7 @@ def export_minari(
         include_input_replay,
         include_uncounted,
         include_script_errors,
+        include_other_pawns,
     )
     selection = Selection(source, where, split, split_rule, split_seed, wanted)
     view = selection.view(sensors, size, selection.frame_skip() if every is None else every)

@@ -28,6 +28,7 @@ KEPT = [
     ([], {}),
     (["filled"], {"late": ALL, "absent": ALL}),
     (["script_errors"], {"failed": ALL}),
+    (["other_pawns"], {"other_pawns": ALL}),
     (["uncounted"], UNCOUNTED),
     (["input_replay", "copied"], {"replay": ALL}),
     (["uncounted", "copied"], UNCOUNTED | {"branch": ALL}),
@@ -41,7 +42,7 @@ def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kinds")
     store, world = folder / "runs", folder / "world.lua"
     world.write_text(WORLD)
-    tags = ["plain", "late", "failed", "practice", "interrupted", "counted", "absent"]
+    tags = ["plain", "late", "failed", "practice", "interrupted", "counted", "absent", "other_pawns"]
     for seed, tag in enumerate(tags):
         flags = ["--scenario", world, "--episodes", 1, "--seed", seed, "--tag", tag]
         command("collect", store, *flags, status=int(tag == "failed"))
@@ -106,7 +107,7 @@ def test_the_manuals_query_has_the_same_defaults(sources):
 def test_what_is_left_out_is_named_with_its_reason(sources, tmp_path):
     tags = tags_of(sources)
     (failed,) = (episode_id for episode_id, tag in tags.items() if tag == "failed")
-    expected = {"failed": "script_error", "absent": "filled"}
+    expected = {"failed": "script_error", "absent": "filled", "other_pawns": "other_pawns"}
     expected |= dict.fromkeys(UNCOUNTED, "uncounted")
     expected |= dict.fromkeys(["replay", "practice replay"], "input_replay")
     with pytest.warns(UserWarning, match=failed):

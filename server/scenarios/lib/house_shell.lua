@@ -63,9 +63,10 @@ end
 function shell.door(door, angle, style)
   local side, from, to, out = door.Side, door.From, door.To, shell.WALL + 2
   local frame = { Class = "door_frame", Color = style.Trim }
-  shell.block(side, frame, -out, out, from - 8, from + 1, 0, DOOR_HEIGHT - 1)
-  shell.block(side, frame, -out, out, to - 1, to + 8, 0, DOOR_HEIGHT - 1)
-  shell.block(side, frame, -out, out, from - 8, to + 8, DOOR_HEIGHT - 1, DOOR_HEIGHT + 8)
+  shell.block(side, frame, -out, out, from - 8, from + 1, 0, DOOR_HEIGHT - 4)
+  shell.block(side, frame, -out, out, to - 1, to + 8, 0, DOOR_HEIGHT - 4)
+  frame.Solid = false -- it overlaps the leaf, so that no light passes between them
+  shell.block(side, frame, -out, out, from - 8, to + 8, DOOR_HEIGHT - 4, DOOR_HEIGHT + 8)
 
   local width, pivot = to - from - 10, door.Pivot
   local turn = FQuat.MakeFromEuler(0, 0, (side.Axis == 1 and 90 or 0) + (door.HangsLow and 0 or 180) + angle)

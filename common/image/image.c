@@ -7,9 +7,14 @@
 
 Image image_create(int width, int height)
 {
+    return image_create_with(width, height, SENSORS_STORED);
+}
+
+Image image_create_with(int width, int height, SensorSet sensors)
+{
     assert(width >= 1 && width <= IMAGE_SIDE_MAX && height >= 1 && height <= IMAGE_SIDE_MAX);
     Image image = {width, height};
-    image_add_sensors(&image, SENSORS_STORED);
+    image_add_sensors(&image, sensors);
     return image;
 }
 
@@ -22,9 +27,37 @@ void image_add_sensors(Image *image, SensorSet sensors)
 
 void image_free(Image *image)
 {
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        if (SENSORS[sensor].shape == SENSOR_TEXT && image->pixels[sensor])
+            array_free((Bytes *)image->pixels[sensor]);
         free(image->pixels[sensor]);
+    }
     *image = (Image){0};
+}
+
+SensorSet image_sensors(const Image *image)
+{
+    SensorSet sensors = 0;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        sensors |= image->pixels[sensor] ? SENSOR_BIT(sensor) : 0;
+    return sensors;
+}
+
+size_t image_sensor_bytes(const Image *image, Sensor sensor)
+{
+    const SensorDef *def = &SENSORS[sensor];
+    if (def->shape == SENSOR_TEXT)
+        return sizeof(Bytes);
+    size_t count = def->shape == SENSOR_FIXED_ARRAY ? (size_t)def->length
+                                                    : (size_t)image->width * (size_t)image->height;
+    return count * pixel_format_size(def->format);
+}
+
+Span image_sensor_data(const Image *image, Sensor sensor)
+{
+    if (SENSORS[sensor].shape == SENSOR_TEXT)
+        return bytes_span(image->pixels[sensor]);
+    return (Span){image->pixels[sensor], image_sensor_bytes(image, sensor)};
 }
 
 uint64_t image_pixel_hash(const Image *image)

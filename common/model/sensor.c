@@ -8,6 +8,16 @@ const SensorDef SENSORS[SENSOR_COUNT] = {
     [SENSOR_RGB] = {"rgb", {SAMPLE_UINT8, 3}},
     [SENSOR_DEPTH] = {"depth", {SAMPLE_UINT16}},
     [SENSOR_SEGMENTATION] = {"segmentation", {SAMPLE_UINT16}},
+    [SENSOR_DEPTH_M] = {"depth_m", {SAMPLE_FLOAT32}},
+    [SENSOR_DEPTH8] = {"depth8", {SAMPLE_UINT8, 1}},
+    [SENSOR_NORMALS] = {"normals", {SAMPLE_FLOAT32, 3}},
+    [SENSOR_FLOW] = {"flow", {SAMPLE_FLOAT32, 2}, .needs_later_moment = true},
+    [SENSOR_FLOW_VALID] = {"flow_valid", {SAMPLE_BOOL}, .needs_later_moment = true},
+    [SENSOR_SEMANTIC] = {"semantic", {SAMPLE_UINT16}},
+    [SENSOR_OBJECTS] = {"objects", .shape = SENSOR_TEXT},
+    [SENSOR_RAYS] = {"rays", {SAMPLE_FLOAT32}, SENSOR_FIXED_ARRAY, RAY_COUNT},
+    [SENSOR_CAMERA_TO_WORLD] = {"camera_to_world", {SAMPLE_FLOAT32, 4}, SENSOR_FIXED_ARRAY, 4},
+    [SENSOR_INTRINSICS] = {"intrinsics", {SAMPLE_FLOAT32, 3}, SENSOR_FIXED_ARRAY, 3},
 };
 
 _Static_assert(SENSOR_COUNT <= 8 * sizeof(SensorSet), "each sensor has a bit");
@@ -18,6 +28,14 @@ const SampleDef SAMPLE_TYPES[] = {
     [SAMPLE_FLOAT32] = {"float32", 'f', 4},
     [SAMPLE_BOOL] = {"bool", 'b', 1},
 };
+
+bool sensors_need_later_moment(SensorSet sensors)
+{
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (sensors & SENSOR_BIT(sensor) && SENSORS[sensor].needs_later_moment)
+            return true;
+    return false;
+}
 
 size_t pixel_format_size(PixelFormat format)
 {
@@ -32,6 +50,8 @@ bool pixel_format_fits_png(PixelFormat format)
 
 const char *sensor_extension(Sensor sensor)
 {
+    if (SENSORS[sensor].shape == SENSOR_TEXT)
+        return "json";
     return pixel_format_fits_png(SENSORS[sensor].format) ? "png" : "npy";
 }
 

@@ -12,16 +12,30 @@ typedef enum Sensor {
     SENSOR_RGB,
     SENSOR_DEPTH,
     SENSOR_SEGMENTATION,
+    SENSOR_DEPTH_M,
+    SENSOR_DEPTH8,
+    SENSOR_NORMALS,
+    SENSOR_FLOW,
+    SENSOR_FLOW_VALID,
+    SENSOR_SEMANTIC,
+    SENSOR_OBJECTS,
+    SENSOR_RAYS,
+    SENSOR_CAMERA_TO_WORLD,
+    SENSOR_INTRINSICS,
     SENSOR_COUNT,
 } Sensor;
 
-// The first two are always drawn. A store holds them, and the pixel hash covers them.
+// A store holds the first two, and the pixel hash covers them.
 #define STORED_SENSOR_COUNT 2
 
 // A bit for each Sensor.
 typedef unsigned SensorSet;
 #define SENSOR_BIT(sensor) (1U << (sensor))
 #define SENSORS_STORED (SENSOR_BIT(SENSOR_RGB) | SENSOR_BIT(SENSOR_DEPTH))
+
+// `rays` is a level fan, from left to right.
+#define RAY_COUNT 64
+#define RAY_RANGE_CM 10000.0
 
 typedef enum SampleType {
     SAMPLE_UINT8,
@@ -43,30 +57,29 @@ typedef struct PixelFormat {
     int channels; // 0 for one sample a pixel, in an array with no axis for channels
 } PixelFormat;
 
-// One row of a view that has been drawn. The arrays have `width` pixels.
-typedef struct SensorRow {
-    int y, width;
-    Intrinsics intrinsics;
-    const uint8_t *rgb;
-    const uint16_t *depth;       // as in Image
-    const float *inverse_depths; // 1 / cm along the view axis; 0 where there is no surface
-} SensorRow;
-
-// Fills one row of the sensor's pixels. Like the renderer, it gives the same bits on any processor.
-typedef void SensorFn(const SensorRow *row, void *pixels);
+typedef enum SensorShape {
+    SENSOR_PER_PIXEL,   // height x width elements
+    SENSOR_FIXED_ARRAY, // `length` elements, at any size of image; a matrix has one for each row
+    SENSOR_TEXT,        // JSON, of any length
+} SensorShape;
 
 typedef struct SensorDef {
-    const char *name; // also of its folder, and its key in Python; at most 24 bytes
-    PixelFormat format;
-    SensorFn *resolve; // NULL if the renderer writes it itself
+    const char *name;   // also of its folder, and its key in Python; at most 24 bytes
+    PixelFormat format; // of one element, unless it is text
+    SensorShape shape;
+    int length;
+    bool needs_later_moment; // so only a recording has it
 } SensorDef;
 
 extern const SensorDef SENSORS[SENSOR_COUNT];
 
+// Whether any of them does.
+bool sensors_need_later_moment(SensorSet sensors);
+
 size_t pixel_format_size(PixelFormat format);
 // Whether its files are PNGs. Otherwise they are NumPy's .npy.
 bool pixel_format_fits_png(PixelFormat format);
-// "png" or "npy".
+// "png", "npy" or "json".
 const char *sensor_extension(Sensor sensor);
 
 typedef struct SensorText {

@@ -97,8 +97,12 @@ static LightModel gather_light(VisibilityBuffer *vis_buffer, const Scene *scene)
     return vis_buffer->shadows.lights.has_lamps ? LIGHT_LAMPS : LIGHT_SUN;
 }
 
-void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)
+void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const WorldMoment *later,
+                          Image *image)
 {
+    (void)later;
+    const Scene *scene = now->scene;
+    Camera camera = now->camera;
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
     VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
@@ -115,4 +119,10 @@ void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image 
     if (image->segments)
         visibility_buffer_resolve_segments(vis_buffer, image->segments);
     visibility_buffer_resolve(vis_buffer, &scene->sky, image);
+}
+
+void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)
+{
+    WorldMoment moment = {scene, camera};
+    renderer_draw_moment(renderer, &moment, &moment, image);
 }

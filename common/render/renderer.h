@@ -4,7 +4,7 @@
 
 #include "common/image/image.h"
 #include "common/model/versions.h"
-#include "common/scene/snapshot.h"
+#include "common/render/moment.h"
 
 // The paths are numbered by the width of their vectors, from the one that has none.
 typedef unsigned RenderPath;
@@ -32,5 +32,10 @@ void renderer_set_version(Renderer *renderer, int32_t render_version);
 // Draws through that lens. It starts with CAMERA_DEFAULT.
 void renderer_set_lens(Renderer *renderer, CameraDef lens);
 
-// Fills every pixel of the image, which may have any size, for each sensor that it has.
+// Fills each sensor that the image has, but for camera_to_world and intrinsics, and computes no
+// other. Any may be absent, RGB and depth too. `later` is for flow, and may otherwise be NULL. Its
+// scene is another Scene of the same world, or the same one if only the camera has moved.
+void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const WorldMoment *later,
+                          Image *image);
+// The same, for a world that stands still.
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image);

@@ -184,46 +184,18 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
     }
 }
 
-// Those of the image's sensors that have a `resolve` function.
-static SensorSet derived_sensors(const Image *image)
-{
-    SensorSet sensors = 0;
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (image->pixels[sensor] && SENSORS[sensor].resolve)
-            sensors |= SENSOR_BIT(sensor);
-    return sensors;
-}
-
-static void resolve_sensors(SensorSet sensors, const SensorRow *row, Image *image)
-{
-    size_t start = (size_t)row->y * (size_t)image->width;
-    for (; sensors; sensors &= sensors - 1) {
-        int sensor = __builtin_ctz(sensors);
-        uint8_t *pixels = image->pixels[sensor];
-        SENSORS[sensor].resolve(row, pixels + start * pixel_format_size(SENSORS[sensor].format));
-    }
-}
-
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image)
 {
     ResolveScratch *scratch = &vis_buffer->scratch;
     memset(scratch->slot_faces, TAG_SKY, sizeof scratch->slot_faces);
-    SensorSet derived = derived_sensors(image);
-    float inverse_depths[IMAGE_SIDE_MAX]; // a copy, because finish_row clears the buffer's
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
-        Row row = visibility_row(&vis_buffer->buffer, y);
-        uint8_t *rgb = image->rgb + 3 * start;
-        uint16_t *depth = image->depth + start;
-        paint_row(vis_buffer, sky, y);
-        if (derived)
-            memcpy(inverse_depths, row.inverse_depths, (size_t)image->width * sizeof(float));
-        vis_buffer->kernels->finish_row(scratch->colors, row, image->width, rgb, depth);
-        if (derived)
-            resolve_sensors(
-                derived,
-                &(SensorRow){y, image->width, vis_buffer->view.pinhole, rgb, depth, inverse_depths},
-                image);
+        if (image->rgb)
+            paint_row(vis_buffer, sky, y);
+        vis_buffer->kernels->finish_row(
+            scratch->colors, visibility_row(&vis_buffer->buffer, y), image->width,
+            image->rgb ? image->rgb + 3 * start : scratch->unwanted_rgb,
+            image->depth ? image->depth + start : scratch->unwanted_depth);
     }
 }
 

@@ -32,6 +32,8 @@ typedef struct ResolveScratch {
     Samples samples;
     PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING], emission[IMAGE_SIDE_MAX + ROW_PADDING];
     PackedNormal normals[IMAGE_SIDE_MAX + ROW_PADDING];
+    uint8_t unwanted_rgb[3 * IMAGE_SIDE_MAX];
+    uint16_t unwanted_depth[IMAGE_SIDE_MAX];
 } ResolveScratch;
 
 typedef struct VisibilityBuffer {

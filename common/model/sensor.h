@@ -35,7 +35,6 @@ typedef unsigned SensorSet;
 
 // `rays` is a level fan, from left to right.
 #define RAY_COUNT 64
-#define RAY_RANGE_CM 10000.0
 
 typedef enum SampleType {
     SAMPLE_UINT8,

@@ -152,6 +152,15 @@ static inline DepthRamp depth_ramp(const DepthSlope *slope, Run run, int y)
     return (DepthRamp){(float)start, (float)far_x, (float)plane->per_x, (float)slope->high};
 }
 
+// The near plane is many units away, so a surface never rounds to 0.
+static inline uint16_t encode_depth(float inverse_depth)
+{
+    if (inverse_depth == 0)
+        return 0;
+    float units = DEPTH_UNITS_PER_CM / inverse_depth + 0.5f;
+    return (uint16_t)MIN(units, DEPTH_UNITS_MAX);
+}
+
 // Of two flush faces, the older actor's is seen, and then the one that is seen from the front.
 static inline bool face_wins_tie(const Face *face, const Face *other)
 {

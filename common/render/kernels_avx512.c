@@ -5,6 +5,7 @@
 #include "common/render/simd_avx512.h"
 
 #include "common/render/kernels_simd.h"
+#include "common/render/label_kernels_simd.h"
 #include "common/render/light_kernels_simd.h"
 #include "common/render/shadow_kernels_simd.h"
 
@@ -12,5 +13,6 @@ const Kernels KERNELS_AVX512 = SIMD_KERNELS;
 const TexturingKernels TEXTURING_KERNELS_AVX512 = SIMD_TEXTURING_KERNELS;
 const ShadowKernels SHADOW_KERNELS_AVX512 = SIMD_SHADOW_KERNELS;
 const LightKernels LIGHT_KERNELS_AVX512 = SIMD_LIGHT_KERNELS;
+const LabelKernels LABEL_KERNELS_AVX512 = SIMD_LABEL_KERNELS;
 
 #endif

@@ -105,15 +105,6 @@ static void paint_sky(PackedColor *colors, Run run, const SkyRow *sky)
     }
 }
 
-// The near plane is many units away, so a surface never rounds to 0.
-static uint16_t encode_depth(float inverse_depth)
-{
-    if (inverse_depth == 0)
-        return 0;
-    float units = DEPTH_UNITS_PER_CM / inverse_depth + 0.5f;
-    return (uint16_t)MIN(units, DEPTH_UNITS_MAX);
-}
-
 static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *rgb, uint16_t *depth)
 {
     for (int x = 0; x < width; x++) {

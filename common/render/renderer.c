@@ -3,11 +3,16 @@
 #include <assert.h>
 
 #include "common/base/cpu_features.h"
-#include "common/render/visibility_buffer.h"
+#include "common/render/labels.h"
+#include "common/render/ray_fan.h"
 
 struct Renderer {
     VisibilityBuffer vis_buffer;
     CameraDef lens;
+    RenderPath path;
+    // These are NULL until a sensor needs them.
+    Labels *labels;
+    VisibilityBuffer *later_buffer;
 };
 
 static const struct {
@@ -17,17 +22,18 @@ static const struct {
     const ClusterKernels *clusters;
     const ShadowKernels *shadows;
     const LightKernels *lighting;
+    const LabelKernels *labels;
 } PATHS[] = {
     {"portable", &KERNELS_PORTABLE, &TEXTURING_KERNELS_PORTABLE, &CLUSTER_KERNELS_PORTABLE,
-     &SHADOW_KERNELS_PORTABLE, &LIGHT_KERNELS_PORTABLE},
+     &SHADOW_KERNELS_PORTABLE, &LIGHT_KERNELS_PORTABLE, &LABEL_KERNELS_PORTABLE},
 #if defined __wasm_simd128__
     {"wasm128", &KERNELS_WASM128, &TEXTURING_KERNELS_WASM128, &CLUSTER_KERNELS_PORTABLE,
-     &SHADOW_KERNELS_WASM128, &LIGHT_KERNELS_WASM128},
+     &SHADOW_KERNELS_WASM128, &LIGHT_KERNELS_WASM128, &LABEL_KERNELS_WASM128},
 #elif defined __x86_64__
     [VECTORS_AVX2] = {"avx2", &KERNELS_AVX2, &TEXTURING_KERNELS_AVX2, &CLUSTER_KERNELS_AVX2,
-                      &SHADOW_KERNELS_AVX2, &LIGHT_KERNELS_AVX2},
+                      &SHADOW_KERNELS_AVX2, &LIGHT_KERNELS_AVX2, &LABEL_KERNELS_AVX2},
     [VECTORS_AVX512] = {"avx512", &KERNELS_AVX512, &TEXTURING_KERNELS_AVX512, &CLUSTER_KERNELS_AVX2,
-                        &SHADOW_KERNELS_AVX512, &LIGHT_KERNELS_AVX512},
+                        &SHADOW_KERNELS_AVX512, &LIGHT_KERNELS_AVX512, &LABEL_KERNELS_AVX512},
 #endif
 };
 
@@ -45,32 +51,45 @@ const char *render_path_name(RenderPath path)
     return PATHS[path].name;
 }
 
-Renderer *renderer_create(RenderPath path)
+static void choose_kernels(VisibilityBuffer *vis_buffer, RenderPath path)
 {
-    assert(path <= render_best_path());
-    Renderer *renderer = memory_new(1, sizeof *renderer);
-    VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
-    vis_buffer->render_version = RENDER_VERSION;
     vis_buffer->kernels = PATHS[path].kernels;
     vis_buffer->texturing = PATHS[path].texturing;
     vis_buffer->rasteriser.kernels = PATHS[path].clusters;
     vis_buffer->shadows.kernels = PATHS[path].shadows;
     vis_buffer->lighting = PATHS[path].lighting;
     vis_buffer->shadows.map_cache.bytes_max = RENDERER_CACHE_BYTES;
+}
+
+Renderer *renderer_create(RenderPath path)
+{
+    assert(path <= render_best_path());
+    Renderer *renderer = memory_new(1, sizeof *renderer);
+    choose_kernels(&renderer->vis_buffer, path);
+    renderer->vis_buffer.render_version = RENDER_VERSION;
     renderer->lens = CAMERA_DEFAULT;
+    renderer->path = path;
     return renderer;
 }
 
 void renderer_destroy(Renderer *renderer)
 {
-    if (renderer)
-        visibility_buffer_free(&renderer->vis_buffer);
+    if (!renderer)
+        return;
+    visibility_buffer_free(&renderer->vis_buffer);
+    if (renderer->later_buffer)
+        visibility_buffer_free(renderer->later_buffer);
+    free(renderer->later_buffer);
+    labels_destroy(renderer->labels);
     free(renderer);
 }
 
 size_t renderer_bytes(const Renderer *renderer)
 {
-    return sizeof *renderer + visibility_buffer_bytes(&renderer->vis_buffer);
+    const VisibilityBuffer *later = renderer->later_buffer;
+    return sizeof *renderer + visibility_buffer_bytes(&renderer->vis_buffer) +
+           (later ? sizeof *later + visibility_buffer_bytes(later) : 0) +
+           (renderer->labels ? labels_bytes(renderer->labels) : 0);
 }
 
 void renderer_set_cache_limit(Renderer *renderer, size_t bytes)
@@ -89,6 +108,14 @@ void renderer_set_lens(Renderer *renderer, CameraDef lens)
     renderer->lens = lens;
 }
 
+static void start_view(const Renderer *renderer, VisibilityBuffer *vis_buffer,
+                       const WorldMoment *moment, const Image *image)
+{
+    visibility_buffer_start(
+        vis_buffer, view_from_camera(moment->camera, renderer->lens, image->width, image->height));
+    poser_start(&vis_buffer->poser, moment->scene, vis_buffer->render_version);
+}
+
 static LightModel gather_light(VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     if (!rule_shadows_are_traced(vis_buffer->render_version))
@@ -97,28 +124,72 @@ static LightModel gather_light(VisibilityBuffer *vis_buffer, const Scene *scene)
     return vis_buffer->shadows.lights.has_lamps ? LIGHT_LAMPS : LIGHT_SUN;
 }
 
-void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const WorldMoment *later,
-                          Image *image)
+static void draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene, bool is_lit)
 {
-    (void)later;
-    const Scene *scene = now->scene;
-    Camera camera = now->camera;
-    assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
-    assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
-    VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
-    visibility_buffer_start(vis_buffer,
-                            view_from_camera(camera, renderer->lens, image->width, image->height));
-    poser_start(&vis_buffer->poser, scene, vis_buffer->render_version);
-    vis_buffer->light_model = gather_light(vis_buffer, scene);
+    vis_buffer->light_model = is_lit ? gather_light(vis_buffer, scene) : LIGHT_SUN;
     visibility_buffer_sort_actors(vis_buffer, scene);
     visibility_buffer_draw_actors(vis_buffer, scene);
+}
+
+static void draw_shadows(VisibilityBuffer *vis_buffer, const Scene *scene)
+{
     if (vis_buffer->light_model == LIGHT_PLANAR_SHADOWS)
         visibility_buffer_draw_planar_shadows(vis_buffer, scene);
     else
         visibility_buffer_trace_shadows(vis_buffer, scene);
-    if (image->segments)
-        visibility_buffer_resolve_segments(vis_buffer, image->segments);
-    visibility_buffer_resolve(vis_buffer, &scene->sky, image);
+}
+
+static VisibilityBuffer *start_later_view(Renderer *renderer, const WorldMoment *later,
+                                          const Image *image)
+{
+    assert(later);
+    if (!renderer->later_buffer) {
+        renderer->later_buffer = memory_new(1, sizeof *renderer->later_buffer);
+        choose_kernels(renderer->later_buffer, renderer->path);
+    }
+    renderer->later_buffer->render_version = renderer->vis_buffer.render_version;
+    start_view(renderer, renderer->later_buffer, later, image);
+    return renderer->later_buffer;
+}
+
+static void draw_labels(Renderer *renderer, const WorldMoment *now, const WorldMoment *later,
+                        Image *image)
+{
+    if (!renderer->labels)
+        renderer->labels = labels_create(PATHS[renderer->path].labels);
+    VisibilityBuffer *later_buffer = sensors_need_later_moment(image_sensors(image))
+                                         ? start_later_view(renderer, later, image)
+                                         : NULL;
+    bool draws_later = later_buffer && image->flow_valid;
+    if (draws_later)
+        draw_actors(later_buffer, later->scene, false);
+    labels_resolve(renderer->labels, now, &renderer->vis_buffer, later_buffer, image);
+    if (draws_later)
+        visibility_buffer_clear(later_buffer);
+}
+
+void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const WorldMoment *later,
+                          Image *image)
+{
+    assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
+    assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
+    VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
+    start_view(renderer, vis_buffer, now, image);
+    if (image->rays)
+        ray_fan_cast(vis_buffer, now->camera.yaw_deg, renderer->lens.fov_deg, image->rays);
+
+    SensorSet sensors = image_sensors(image), labels = sensors & labels_sensors();
+    if (!labels && !(sensors & SENSORS_STORED))
+        return;
+    draw_actors(vis_buffer, now->scene, image->rgb);
+    if (labels)
+        draw_labels(renderer, now, later, image);
+    if (image->rgb)
+        draw_shadows(vis_buffer, now->scene);
+    if (sensors & SENSORS_STORED)
+        visibility_buffer_resolve(vis_buffer, &now->scene->sky, image);
+    else
+        visibility_buffer_clear(vis_buffer);
 }
 
 void renderer_draw(Renderer *renderer, const Scene *scene, Camera camera, Image *image)

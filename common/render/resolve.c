@@ -198,15 +198,3 @@ void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Ima
             image->depth ? image->depth + start : scratch->unwanted_depth);
     }
 }
-
-void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint16_t *segments)
-{
-    for (int y = 0; y < vis_buffer->view.height; y++) {
-        const Tag *tags = visibility_row(&vis_buffer->buffer, y).tags;
-        for (int x = 0; x < vis_buffer->view.width; x++) {
-            uint16_t owner = vis_buffer->faces.items[tags[x] / 2].owner;
-            *segments++ =
-                owner ? actor_segment(vis_buffer->actor_views.items[owner].actor->id) : SEGMENT_SKY;
-        }
-    }
-}

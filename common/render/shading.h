@@ -30,6 +30,11 @@ typedef struct Barycentrics {
     Terms all; // which comes to 1 at every pixel, so its slopes are those of the inverse depth
 } Barycentrics;
 
+static inline Vec3 mesh_corner(const Mesh *mesh, uint32_t triangle, int corner)
+{
+    return mesh->clusters.vertices[mesh->clusters.triangles[triangle].corners[corner]];
+}
+
 static inline Plane plane_of(const Mesh *mesh, uint32_t triangle)
 {
     const uint32_t *corners = mesh->clusters.triangles[triangle].corners;

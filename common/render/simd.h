@@ -48,7 +48,10 @@ SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values
 SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices);
 // The word at each index, and the one after it.
 SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES]);
+// Two vectors, with a word from each in turn.
+SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd);
 // The lowest bytes of each word, with no gaps.
+SIMD_TARGET static inline void store_one_byte(uint8_t *memory, Words words);
 SIMD_TARGET static inline void store_two_bytes(uint16_t *memory, Words words);
 SIMD_TARGET static inline void store_three_bytes(uint8_t *memory, Words words);
 

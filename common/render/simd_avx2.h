@@ -150,6 +150,19 @@ SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t
                    (Words)_mm256_shuffle_ps(some, others, _MM_SHUFFLE(3, 1, 3, 1))};
 }
 
+SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd)
+{
+    store(memory, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
+    store(memory + LANES, __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
+}
+
+SIMD_TARGET static inline void store_one_byte(uint8_t *memory, Words words)
+{
+    __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128((__m256i)words),
+                                      _mm256_extracti128_si256((__m256i)words, 1));
+    _mm_storeu_si64(memory, _mm_packus_epi16(halves, halves));
+}
+
 SIMD_TARGET static inline void store_two_bytes(uint16_t *memory, Words words)
 {
     _mm_storeu_si128((__m128i *)memory,

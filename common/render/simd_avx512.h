@@ -152,6 +152,19 @@ SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t
                    (Words)_mm512_permutex2var_epi32(low, (__m512i)(lane_numbers() * 2 + 1), high)};
 }
 
+SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd)
+{
+    store(memory, __builtin_shufflevector(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
+                                          22, 7, 23));
+    store(memory + LANES, __builtin_shufflevector(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28,
+                                                  13, 29, 14, 30, 15, 31));
+}
+
+SIMD_TARGET static inline void store_one_byte(uint8_t *memory, Words words)
+{
+    _mm_storeu_si128((__m128i *)memory, _mm512_cvtepi32_epi8((__m512i)words));
+}
+
 SIMD_TARGET static inline void store_two_bytes(uint16_t *memory, Words words)
 {
     _mm256_storeu_si256((__m256i *)memory, _mm512_cvtepi32_epi16((__m512i)words));

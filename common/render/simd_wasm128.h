@@ -140,6 +140,18 @@ static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LAN
                    wasm_i32x4_shuffle(low, high, 1, 3, 5, 7)};
 }
 
+static inline void store_interleaved(float *memory, Words even, Words odd)
+{
+    store(memory, __builtin_shufflevector(even, odd, 0, 4, 1, 5));
+    store(memory + LANES, __builtin_shufflevector(even, odd, 2, 6, 3, 7));
+}
+
+static inline void store_one_byte(uint8_t *memory, Words words)
+{
+    Words halves = wasm_u16x8_narrow_i32x4(words, words);
+    wasm_v128_store32_lane(memory, wasm_u8x16_narrow_i16x8(halves, halves), 0);
+}
+
 static inline void store_two_bytes(uint16_t *memory, Words words)
 {
     wasm_v128_store64_lane(memory, wasm_u16x8_narrow_i32x4(words, words), 0);

@@ -59,6 +59,14 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
     array_push(&vis_buffer->faces, (Face){.owner = 0});
 }
 
+void visibility_buffer_clear(VisibilityBuffer *vis_buffer)
+{
+    const Visibility *buffer = &vis_buffer->buffer;
+    size_t pixel_count = buffer->row_stride * (size_t)buffer->height;
+    memset(buffer->first_row.inverse_depths, 0, pixel_count * sizeof(float));
+    memset(buffer->first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
+}
+
 size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer)
 {
     return ARRAY_BYTES(&vis_buffer->inverse_depths) + ARRAY_BYTES(&vis_buffer->tags) +
@@ -139,14 +147,15 @@ static TriangleSet draw_micro_triangles(void *context, const Cluster *cluster, T
     return set | cutouts;
 }
 
-// The two halves of a box's side share a face, and are then painted in one run.
+// The two halves of a box's side share a face, and are then painted in one run. Those of a rigged
+// mesh do not, since they may have different flows.
 static void choose_face(ActorPass *pass, uint32_t triangle)
 {
     const ActorView *seen = start_actor(pass);
     const Mesh *mesh = pass->actor->mesh;
     Plane plane = plane_of(mesh, triangle);
     DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
-    if (!mesh->surfaces && pass->tag != TAG_SKY && depth.first == pass->depth.first &&
+    if (!mesh->surfaces && !mesh->rig && pass->tag != TAG_SKY && depth.first == pass->depth.first &&
         depth.per_x == pass->depth.per_x && depth.per_y == pass->depth.per_y)
         return;
     pass->tag = next_tag(pass->vis_buffer);
@@ -242,6 +251,12 @@ bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Act
            from_axis_cm < actor->size_cm.x / 2;
 }
 
+bool visibility_buffer_draws(const VisibilityBuffer *vis_buffer, const Actor *actor)
+{
+    return (actor->flags & ACTOR_VISIBLE) && actor_has_volume(actor) &&
+           !visibility_buffer_is_own_body(vis_buffer, actor);
+}
+
 void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     const View *view = &vis_buffer->view;
@@ -254,8 +269,7 @@ void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *sc
         const Bounds *bounds = poser_bounds(&vis_buffer->poser, actor);
         Vec3 centre_cm = vec3_sub(bounds_centre(*bounds), view->eye_cm);
         Vec3 half_size_cm = bounds_half_size(*bounds);
-        if (!(actor->flags & ACTOR_VISIBLE) || !actor_has_volume(actor) ||
-            visibility_buffer_is_own_body(vis_buffer, actor) ||
+        if (!visibility_buffer_draws(vis_buffer, actor) ||
             !may_be_in_view(sides, centre_cm, half_size_cm))
             continue;
         double floor_cm = shading_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;

@@ -58,17 +58,21 @@ typedef struct VisibilityBuffer {
     ResolveScratch scratch;
 } VisibilityBuffer;
 
-// The buffer holds nothing but sky: it is new, or visibility_buffer_resolve has left it so.
+// The buffer holds nothing but sky: it is new, or has been resolved or cleared.
 void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view);
 // Whether the actor is the body of the pawn that is looking, which is not drawn.
 bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor);
+// Whether the actor is drawn, if it is in view.
+bool visibility_buffer_draws(const VisibilityBuffer *vis_buffer, const Actor *actor);
 void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_trace_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
 // In its place, for version 1.
 void visibility_buffer_draw_planar_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
-void visibility_buffer_resolve_segments(const VisibilityBuffer *vis_buffer, uint16_t *segments);
+// Fills RGB and depth, either of which the image may lack. Only RGB needs the shadows.
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image);
+// In its place, if neither is wanted.
+void visibility_buffer_clear(VisibilityBuffer *vis_buffer);
 
 // What its arrays take.
 size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer);

@@ -2,7 +2,6 @@
 // object, in microseconds and bytes for one image. It takes the path of lit_room.lua, and then
 // perhaps the name of the one job to run.
 #include <stdio.h>
-#include <time.h>
 
 #include "client/play/hud.h"
 #include "common/asset/asset_cache.h"
@@ -11,11 +10,10 @@
 #include "common/image/png_encoder.h"
 #include "common/render/renderer.h"
 #include "server/golden/textured_test_scenes.h"
+#include "tests/bench/views.h"
 #include "tests/unit/support/shipped.h"
 
-#define POSE_COUNT 55 // the images of one episode
 #define ROUND_COUNT 5
-#define MAZE_ROOM_CM 600
 #define FRAMES_PER_POSE 3
 
 typedef enum Stage {
@@ -42,25 +40,6 @@ typedef struct Results {
     size_t rgb_bytes, depth_bytes;
 } Results;
 
-// Microseconds of this thread's CPU time since the last call.
-static double lap_us(double *last_us)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    double before_us = *last_us;
-    *last_us = (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-    return *last_us - before_us;
-}
-
-// Weaves down the course, never quite level: a level view of upright walls compresses unfairly
-// well.
-static Camera along_the_course(int pose)
-{
-    SinCos weave = sin_cos_deg(pose * 23.0);
-    Vec3 position_cm = {100 + 2900.0 * pose / POSE_COUNT, 60 * weave.sin, 162.15};
-    return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, 25 * weave.cos};
-}
-
 // The statue fills the height of the view.
 static Camera before_the_statue(int pose)
 {
@@ -73,23 +52,10 @@ static Camera over_the_terrain(int pose)
     return (Camera){{20.0 * pose - 4500, 20.0 * pose - 4500, 500}, -12, 30 + pose / 2.0};
 }
 
-// From each of its 4 x 4 rooms, clear of the column that may stand in the middle.
-static Camera through_the_maze(int pose)
-{
-    int row = pose % 4, column = pose / 4 % 4;
-    Vec3 position_cm = {row * MAZE_ROOM_CM + 220, column * MAZE_ROOM_CM + 370, 162.15};
-    return (Camera){position_cm, 4 * sin_cos_deg(pose * 37.0 + 10).sin, pose * 47.0};
-}
-
 // From a corner, toward the middle.
 static Camera across_the_room(int pose)
 {
     return (Camera){{-440, -340, 162.15}, -8, 40 + 15 * sin_cos_deg(pose * 23.0).sin};
-}
-
-static Camera around_the_start(int pose)
-{
-    return (Camera){{0, 0, 64}, -8 + 4 * sin_cos_deg(pose * 37.0).sin, pose * 47.0};
 }
 
 static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, int round,
@@ -133,18 +99,6 @@ static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, i
     image_free(&image);
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median_image_us(double rounds_us[ROUND_COUNT])
-{
-    qsort(rounds_us, ROUND_COUNT, sizeof(double), compare_doubles);
-    return rounds_us[ROUND_COUNT / 2] / POSE_COUNT;
-}
-
 static void report(const Job *job)
 {
     static const char *const STAGE_NAMES[] = {"draw_us", "hash_us", "rgb_png_us", "depth_png_us"};
@@ -161,7 +115,7 @@ static void report(const Job *job)
            render_path_name(job->render_path), PNG_NAMES[job->png_path]);
     double total_us = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        double median_us = median_image_us(results.stage_us[stage]);
+        double median_us = median_image_us(results.stage_us[stage], ROUND_COUNT);
         printf("\"%s\": %.1f, ", STAGE_NAMES[stage], median_us);
         total_us += median_us;
     }
@@ -192,7 +146,8 @@ static void report_play(const Scene *scene, int width, int height)
         copy_us[round] += lap_us(&clock_us);
     }
     printf("  \"play_%dx%d\": {\"draw_us\": %.1f, \"hud_us\": %.1f, \"copy_us\": %.1f}", width,
-           height, median_image_us(world_us), median_image_us(hud_us), median_image_us(copy_us));
+           height, median_image_us(world_us, ROUND_COUNT), median_image_us(hud_us, ROUND_COUNT),
+           median_image_us(copy_us, ROUND_COUNT));
     free(display);
     screen_free(&screen);
 }

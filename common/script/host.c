@@ -113,6 +113,9 @@ void script_host_destroy(ScriptHost *host)
     actor_tree_free(&host->actor_tree);
     crowd_free(&host->crowd);
     array_free(&host->path);
+    for (size_t i = 0; i < host->class_names.capacity; i++)
+        free(host->class_names.slots[i].value);
+    map_free(&host->class_names);
     free(host->failure);
     free(host);
 }

@@ -153,6 +153,28 @@ static void show_textures(Bytes *text)
     mesh_destroy(torus);
 }
 
+// With flow to another view of a later frame.
+static void put_labels(Bytes *text, const Scene *scene, Camera camera)
+{
+    Scene next = {0};
+    scene_rewind(&next, scene);
+    next.clock_frames = scene->clock_frames + 6;
+    WorldMoment now = {scene, camera}, later = {&next, camera};
+    later.camera.position_cm.y += 40;
+    later.camera.yaw_deg -= 7;
+    Renderer *renderer = renderer_create(render_best_path());
+    for (Sensor sensor = SENSOR_SEGMENTATION; sensor <= SENSOR_RAYS; sensor++) {
+        Image image = image_create_with(61, 47, SENSOR_BIT(sensor));
+        renderer_draw_moment(renderer, &now, &later, &image);
+        Span data = image_sensor_data(&image, sensor);
+        bytes_format(text, "  %s %016" PRIx64 "\n", SENSORS[sensor].name,
+                     hash_bytes(data.data, data.size, 0));
+        image_free(&image);
+    }
+    renderer_destroy(renderer);
+    scene_free(&next);
+}
+
 // A skinned mesh in the middle of a cross-fade, and figures in many postures.
 static void show_poses(Bytes *text)
 {
@@ -181,6 +203,7 @@ static void show_poses(Bytes *text)
         bytes_format(text, "  view %d", view);
         put_view(text, &scene, (Camera){{-250 - 200 * view, 0, 200}, -5, 0});
     }
+    put_labels(text, &scene, (Camera){{-350, 0, 150}, -5, 3});
     scene_free(&scene);
     mesh_destroy(torus);
 }

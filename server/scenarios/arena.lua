@@ -19,11 +19,11 @@ local TEAMS = {
   { Name = "blue", Side = 1, Color = "#2f7bf5", Paint = "#9dbdf0" },
 }
 
-local FLOOR = { Texture = "concrete", Color = "#d8d4c8", TextureSize = 400 }
-local BRICK = { Texture = "bricks", Color = "#d9c7a8" }
-local STONE = { Texture = "stone", Color = "#c4ccd6" }
-local CRATE = { Texture = "crate", Color = "#e3b877", TextureSize = 0 }
-local PANEL = { Texture = "panels", Color = "#9fc2ad" }
+local FLOOR = { Class = "floor", Texture = "concrete", Color = "#d8d4c8", TextureSize = 400 }
+local BRICK = { Class = "wall", Texture = "bricks", Color = "#d9c7a8" }
+local STONE = { Class = "column", Texture = "stone", Color = "#c4ccd6" }
+local CRATE = { Class = "crate", Texture = "crate", Color = "#e3b877", TextureSize = 0 }
+local PANEL = { Class = "wall", Texture = "panels", Color = "#9fc2ad" }
 
 -- The eye is 162 above the floor, so one can shoot over a crate and not over the rest.
 local COVER = {
@@ -43,7 +43,8 @@ end
 
 local function base(team)
   local front, outside = HALF_LENGTH - BASE_DEPTH, HALF_WIDTH + WALL
-  local floor, wall = { Texture = "tiles", Color = team.Paint }, { Texture = "tech", Color = team.Paint }
+  local floor = { Class = "floor", Texture = "tiles", Color = team.Paint }
+  local wall = { Class = "wall", Texture = "tech", Color = team.Paint }
   team_block(team, "floor", floor, front, -HALF_WIDTH, -20, HALF_LENGTH, HALF_WIDTH, 0)
   team_block(team, "wall", wall, HALF_LENGTH, -outside, 0, HALF_LENGTH + WALL, outside, WALL_HEIGHT)
   team_block(team, "shelter_1", wall, front, -850, 0, front + WALL, -250, 230)

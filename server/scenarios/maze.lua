@@ -15,23 +15,23 @@ local ROOM, HEIGHT, HALF_WALL, DOOR_HEIGHT = 600, 330, 20, 250
 local COURTYARD_CHANCE, TARGETS = 0.2, 2
 
 -- Under a roof the sun casts no shadows.
-local function look(texture, color, size)
-  return { Texture = texture, Color = color, TextureSize = size, CastsShadow = false }
+local function look(class, texture, color, size)
+  return { Class = class, Texture = texture, Color = color, TextureSize = size, CastsShadow = false }
 end
 
 local WALLS = {
-  look("bricks", "#e39a78"), look("bricks", "#d9c29a"), look("stone", "#c2c8cf"),
-  look("stone", "#a9bf94"), look("panels", "#9db6d6"), look("tech", "#9cc7bd"),
-  look("planks", "#d6a56e"),
+  look("wall", "bricks", "#e39a78"), look("wall", "bricks", "#d9c29a"), look("wall", "stone", "#c2c8cf"),
+  look("wall", "stone", "#a9bf94"), look("wall", "panels", "#9db6d6"), look("wall", "tech", "#9cc7bd"),
+  look("wall", "planks", "#d6a56e"),
 }
 local FLOORS = {
-  look("tiles", "#b9c9dd"), look("tiles", "#d9b3a0"), look("cobbles", "#b8b2a4"),
-  look("planks", "#c28f5c"), look("grate", "#a9b2b8"), look("concrete", "#b5b5ad"),
+  look("floor", "tiles", "#b9c9dd"), look("floor", "tiles", "#d9b3a0"), look("floor", "cobbles", "#b8b2a4"),
+  look("floor", "planks", "#c28f5c"), look("floor", "grate", "#a9b2b8"), look("floor", "concrete", "#b5b5ad"),
 }
-local GROUNDS = { look("grass", "#8fc768"), look("sand", "#efd79e") }
-local ROOF, BEAM = look("panels", "#d8d2c4", 300), look("concrete", "#a89c8c")
-local CRATE, COLUMN = look("crate", "#e0ac68"), look("stone", "#e6dcc8", 140)
-local GOAL = look("tech", "#ffe242", 100)
+local GROUNDS = { look("floor", "grass", "#8fc768"), look("floor", "sand", "#efd79e") }
+local ROOF, BEAM = look("ceiling", "panels", "#d8d2c4", 300), look("wall", "concrete", "#a89c8c")
+local CRATE, COLUMN = look("crate", "crate", "#e0ac68"), look("column", "stone", "#e6dcc8", 140)
+local GOAL = look("goal", "tech", "#ffe242", 100)
 
 -- A row's roof is one box, but for its courtyards.
 local function floors_and_roofs(size, goal_room)
@@ -75,8 +75,9 @@ end
 local function target(name, room)
   local x, y = middle(room)
   World:SpawnTarget{
-    Name = name, Location = V(x + pick{ -130, 130 }, y + pick{ -130, 130 }, 215), Size = V(50, 50, 50),
-    Rotation = V(0, 0, 45), Texture = "tech", Color = "#ff6a2a", TextureSize = 100, CastsShadow = false,
+    Name = name, Class = "target", Location = V(x + pick{ -130, 130 }, y + pick{ -130, 130 }, 215),
+    Size = V(50, 50, 50), Rotation = V(0, 0, 45), Texture = "tech", Color = "#ff6a2a", TextureSize = 100,
+    CastsShadow = false,
   }
 end
 

@@ -10,11 +10,11 @@ local V, between, block = FVector.new, build.between, build.block
 local HALF_WIDTH, LENGTH, WALL = 500, 3000, 40
 local DOOR_WIDTH, DOOR_HEIGHT, LIFT_WIDTH = 220, 260, 240
 
-local FLOOR = { Texture = "cobbles", Color = "#c9c3b4" }
-local BRICK = { Texture = "bricks", Color = "#e0a184" }
-local CLIFF = { Texture = "stone", Color = "#c4ccd6", TextureSize = 300 }
-local DECK = { Texture = "tiles", Color = "#a9d0c4" }
-local ARCH = { Color = "#ffe242" }
+local FLOOR = { Class = "floor", Texture = "cobbles", Color = "#c9c3b4" }
+local BRICK = { Class = "wall", Texture = "bricks", Color = "#e0a184" }
+local CLIFF = { Class = "wall", Texture = "stone", Color = "#c4ccd6", TextureSize = 300 }
+local DECK = { Class = "floor", Texture = "tiles", Color = "#a9d0c4" }
+local ARCH = { Class = "goal", Color = "#ffe242" }
 
 local function shuttle(look, travel, duration, rest)
   look.Script = "actors/shuttle.lua"
@@ -31,7 +31,7 @@ local function door(x)
   block("door_lintel", BRICK, x, left, DOOR_HEIGHT, x + WALL, right, top)
 
   local travel = V(0, (y > 0 and -1 or 1) * (DOOR_WIDTH - 10), 0)
-  local look = shuttle({ Texture = "panels", Color = "#5f9df5", TextureSize = DOOR_WIDTH },
+  local look = shuttle({ Class = "door", Texture = "panels", Color = "#5f9df5", TextureSize = DOOR_WIDTH },
                        travel, between(0.6, 1.2), between(1.2, 2))
   block("door", look, x + 10, left, 0, x + WALL - 10, right, DOOR_HEIGHT)
 end
@@ -39,7 +39,7 @@ end
 -- A column that sinks into the floor, so that nobody can be caught under it.
 local function lift(cliff_x, height)
   local y, low = between(-300, 300), 10
-  local look = shuttle({ Texture = "tech", Color = "#f5c451", TextureSize = LIFT_WIDTH },
+  local look = shuttle({ Class = "lift", Texture = "tech", Color = "#f5c451", TextureSize = LIFT_WIDTH },
                        V(0, 0, height - low), between(1.5, 2.5), between(1.2, 2))
   block("lift", look, cliff_x - LIFT_WIDTH - 2, y - LIFT_WIDTH / 2, low - height,
         cliff_x - 2, y + LIFT_WIDTH / 2, low)
@@ -48,8 +48,8 @@ end
 local function target(x, height)
   local period = between(3, 6) * build.pick{ -1, 1 }
   World:SpawnTarget{
-    Name = "target_alpha", Location = V(x, between(-150, 150), height + 240), Size = V(20, 80, 80),
-    Script = "actors/orbit.lua",
+    Name = "target_alpha", Class = "target", Location = V(x, between(-150, 150), height + 240),
+    Size = V(20, 80, 80), Script = "actors/orbit.lua",
     Data = { Radius = between(100, 180), Period = period, Phase = math.random() },
   }
 end

@@ -15,9 +15,9 @@ local LENGTH, HALF_WIDTH = START_DEPTH + COLUMNS * CELL, ROWS * CELL / 2
 local WALL, HEIGHT, DADO_HEIGHT = 20, 460, 110
 local DOOR_WIDTH, DOOR_HEIGHT = 150, 250
 
-local FLOOR = { Texture = "planks", Color = "#ecd2a8", TextureSize = 300 }
-local CEILING = { Color = "#fff6e2", Checker = 120, CastsShadow = false }
-local BRICK = { Texture = "bricks", Color = "#fff6e2", TextureSize = 260, CastsShadow = false }
+local FLOOR = { Class = "floor", Texture = "planks", Color = "#ecd2a8", TextureSize = 300 }
+local CEILING = { Class = "ceiling", Color = "#fff6e2", Checker = 120, CastsShadow = false }
+local BRICK = { Class = "wall", Texture = "bricks", Color = "#fff6e2", TextureSize = 260, CastsShadow = false }
 local DADO_COLORS = { "#8fd0c6", "#9fc0f0", "#f2b8a2", "#b9d98e" }
 
 local function shuffle(list)
@@ -29,8 +29,8 @@ local function shuffle(list)
 end
 
 local function walls(door_y)
-  local dado = { Texture = "tiles", Color = build.pick(DADO_COLORS), TextureSize = 2 * DADO_HEIGHT,
-                 CastsShadow = false }
+  local dado = { Class = "wall", Texture = "tiles", Color = build.pick(DADO_COLORS),
+                 TextureSize = 2 * DADO_HEIGHT, CastsShadow = false }
   local function wall(name, x0, y0, x1, y1)
     block(name .. "_dado", dado, x0, y0, 0, x1, y1, DADO_HEIGHT)
     block(name, BRICK, x0, y0, DADO_HEIGHT, x1, y1, HEIGHT)
@@ -58,7 +58,7 @@ end
 local function door(y)
   local x = LENGTH + WALL / 2
   local leaf = World:SpawnBox{
-    Name = "door", Location = V(x, y, DOOR_HEIGHT / 2), Size = V(8, DOOR_WIDTH - 6, DOOR_HEIGHT - 6),
+    Name = "door", Class = "door", Location = V(x, y, DOOR_HEIGHT / 2), Size = V(8, DOOR_WIDTH - 6, DOOR_HEIGHT - 6),
     Mass = 20, Texture = "panels", Color = "#e2574c", TextureSize = DOOR_WIDTH, Data = { Hinged = true },
   }
   local side = build.pick{ -1, 1 }

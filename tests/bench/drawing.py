@@ -1,4 +1,4 @@
-"""The cost of one image and of one picture in the window, as draw.c measures them."""
+"""The cost of an image, a sensor and a picture in the window, as draw.c and sensors.c measure them."""
 
 import functools
 import json
@@ -25,6 +25,21 @@ def image(bench: Bench) -> Table:
         if not name.startswith("play_")
     ]
     return Table(["Scene", "Draw", "Hash", "RGB PNG", "Depth PNG", "Both files"], rows)
+
+
+def sensors(bench: Bench) -> Table:
+    worlds = json.loads(run_pinned(bench.build, bench.build / "tests/bench/sensors"))
+    rows = [
+        [
+            f"`{sensor}`",
+            *(
+                f"{costs[sensor]:,.0f} µs ({costs[sensor] / costs['rgb']:.2f})"
+                for costs in worlds.values()
+            ),
+        ]
+        for sensor in worlds["range"]
+    ]
+    return Table(["Sensor alone (share of RGB)", *(f"`{name}`" for name in worlds)], rows)
 
 
 def window(bench: Bench) -> Table:

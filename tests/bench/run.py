@@ -45,6 +45,7 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "writes": writes.amplification,
     "soak": soak.daemon_age,
     "image": drawing.image,
+    "sensors": drawing.sensors,
     "window": drawing.window,
     "browser": browsing.frame_rate,
     "browser_link": browsing.far_link,

@@ -88,6 +88,9 @@ TEST(mistakes_are_named)
         {"World:SpawnBox{}:SetLight{ On = true }", "needs an actor from World:SpawnLight"},
         {"World:SpawnBox{ Emissive = 1 }", "Emissive must be a colour"},
         {"World:SpawnBox{ Class = ('x'):rep(32) }", "Class must be 1 to 31 bytes"},
+        {"World:SpawnBox{ Class = 'tile_47' } World:SpawnSphere{ Class = 'tile_255' }",
+         "'tile_255' and 'tile_47' would both be 35275"},
+        {"World:SpawnBox{ Class = 'c15380' }", "'c15380' and 'pawn' would both be"},
         {"World:SetFog{ Start = 6000 }", "End (5000.0) must be"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)

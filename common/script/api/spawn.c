@@ -1,6 +1,8 @@
 // World:SpawnBox and the other spawn functions. Declared in world.h.
 #include "common/base/text.h"
+#include "common/scene/actor_class.h"
 #include "common/scene/round_mesh.h"
+#include "common/scene/shot_shapes.h"
 #include "common/script/api/actor.h"
 #include "common/script/api/character.h"
 #include "common/script/api/light.h"
@@ -73,6 +75,19 @@ static void read_name(const Keys *keys, int key, const char *kind_name, Actor *a
                      ACTOR_NAME_MAX - 1);
 }
 
+// Returns another class that has the name's number, or NULL.
+static const char *claim_class_number(Map *class_names, const char *name)
+{
+    static const char *const BUILT_IN[] = {CLASS_NAME_OF_PAWNS, SHOT_FLASH_NAME, SHOT_MARK_NAME};
+    if (class_names->count == 0)
+        for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
+            map_put(class_names, class_number(BUILT_IN[i]), text_duplicate(BUILT_IN[i]));
+    const char *holder = map_get(class_names, class_number(name));
+    if (!holder)
+        map_put(class_names, class_number(name), text_duplicate(name));
+    return holder && !text_equal(holder, name) ? holder : NULL;
+}
+
 static void read_class(const Keys *keys, int key, Actor *actor)
 {
     if (!keys_have(keys, key))
@@ -81,6 +96,11 @@ static void read_class(const Keys *keys, int key, Actor *actor)
     if (!name[0] || !text_is_printable(name, strlen(name)) || !TEXT_COPY(actor->class_name, name))
         script_raise(keys->lua, "Class must be 1 to %d bytes of printable UTF-8",
                      ACTOR_CLASS_MAX - 1);
+    const char *rival = claim_class_number(&host_of(keys->lua)->class_names, name);
+    if (rival)
+        script_raise(keys->lua,
+                     "the classes '%s' and '%s' would both be %d in a semantic image. Rename one",
+                     name, rival, (int)class_number(name));
 }
 
 static Pose read_pose(const Keys *keys)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/asset/request.h"
+#include "common/base/map.h"
 #include "common/nav/crowd.h"
 #include "common/scene/actor_tree.h"
 #include "common/script/runtime/declarations.h"
@@ -122,6 +123,7 @@ typedef struct ScriptHost {
     Entities moved;             // and not yet announced to scripts
     ActorTree actor_tree;       // empty except while many scripts are told of their overlaps
     Vec3 longest_move_cm;       // along each axis, of any actor since overlaps were last reported
+    Map class_names;            // by their numbers; it owns them
     Crowd crowd;
     NavPath path; // scratch, which a Lua error cannot leak
     int64_t path_reserve_used;

@@ -23,10 +23,11 @@ local function yawed(yaw)
   return FQuat.MakeFromEuler(0, 0, yaw)
 end
 
--- Names the actor like `block_7`, and takes its pose from the set's axes to the world's.
+-- Names the actor like `block_7`, of the class `block`, and takes its pose from the set's axes to the
+-- world's.
 local function spawn(spawner, kind, keys)
   counts[kind] = (counts[kind] or 0) + 1
-  keys.Name = kind .. "_" .. counts[kind]
+  keys.Name, keys.Class = kind .. "_" .. counts[kind], kind
   keys.Location = origin + facing * keys.Location
   keys.Rotation = facing * (keys.Rotation or yawed(0))
   return spawner(World, keys)

@@ -170,6 +170,9 @@ static inline bool client_error_from_public(const SimtraceError *error, Error *o
     return false;
 }
 
+// An ActorVelocityFn whose context is a seat.
+Vec3 client_actor_velocity(const void *seat, const Actor *actor);
+
 // Sets the members of `state` that follow from the pawn.
 void client_state_from_pawn(const PawnState *pawn, const Scene *scene, SimtraceState *state);
 PawnState client_pawn_from_state(const SimtraceState *state);

@@ -441,19 +441,29 @@ SIMTRACE_API bool simtrace_draw(SimtracePainter *painter, SimtraceSeat *const *s
 // more.
 typedef struct SimtraceSensor {
     const char *name;
-    const char *sample_type; // "uint8", "uint16", "float32" or "bool"
-    int channels;            // 0 for one sample a pixel, in an array with no axis for channels
-    int pixel_bytes;
+    const char *sample_type; // "uint8", "uint16", "float32", "bool" or "text"
+    int channels;            // 0 for one sample an element, in an array with no axis for channels
+    int element_bytes;
+    int length;      // its number of elements; 0 if it has one for each pixel
+    bool is_live;    // otherwise it needs a later frame, and only a recording has it
+    double min, max; // of a float32 sample; infinite where there is no bound
 } SimtraceSensor;
 
 // Sensors count from 0. Returns false past the last. The strings last for good.
 SIMTRACE_API bool simtrace_sensor(int index, SimtraceSensor *sensor);
 
-// As SimtraceImages, for any sensors.
+// A rig is a JSON object with "camera" or "cameras", and "antialias", as docs/sensors.md describes.
+// NULL is the pawn's eye. Returns its number of cameras, or 0 if it cannot draw at that size.
+SIMTRACE_API int simtrace_rig_check(const char *rig, int width, int height, SimtraceError *error);
+
+// As SimtraceImages, for any sensors and cameras. The element of a text is a `const char *`, which
+// lasts until the painter's next draw.
 typedef struct SimtraceSensorImages {
     int width, height;
-    int buffer_count;     // the sensors from this number on are not wanted
-    void *const *buffers; // by the sensor's number
+    int buffer_count; // for each camera: the sensors from this number on are not wanted
+    // By the sensor's number; for each camera in turn, in the order of the rig's text.
+    void *const *buffers;
+    const char *rig;
 } SimtraceSensorImages;
 
 // As simtrace_draw.

@@ -40,6 +40,17 @@ const SimtraceState *simtrace_seat_state(const SimtraceSeat *seat)
     return &seat->state;
 }
 
+static Vec3 extrapolated_velocity(const SimtraceSeat *seat, ActorId id)
+{
+    const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, id);
+    return extrapolation ? vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND) : (Vec3){0};
+}
+
+Vec3 client_actor_velocity(const void *seat, const Actor *actor)
+{
+    return extrapolated_velocity(seat, actor->id);
+}
+
 bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor)
 {
     if (id < 0 || id >= seat->scene.next_id)
@@ -58,10 +69,7 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor)
         .is_target = found->flags & ACTOR_TARGET,
         .is_body = found->flags & ACTOR_DYNAMIC,
     };
-    const Extrapolation *extrapolation = extrapolator_find(&seat->extrapolator, id);
-    if (extrapolation)
-        actor->velocity_cm_s =
-            vec3_to_public(vec3_scale(extrapolation->step_cm, FRAMES_PER_SECOND));
+    actor->velocity_cm_s = vec3_to_public(extrapolated_velocity(seat, id));
     return true;
 }
 

@@ -12,7 +12,7 @@ WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
 
 WASM_WORLD_SOURCES := \
     $(patsubst %,common/base/%.c,array delegate error hash map maths memory cpu_features text) \
-    $(filter-out common/image/png_% common/model/episode_spec.c,\
+    $(filter-out common/image/png_% common/model/episode_spec.c common/model/camera_rig_parser.c,\
         $(wildcard $(patsubst %,common/%/*.c,model scene physics sim image render)))
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
     $(patsubst %,common/%.c,base/clock nav/movers asset/cooked asset/cooked_rig asset/instances asset/asset_cache) \

@@ -38,7 +38,15 @@ static inline CameraDef camera_or(CameraDef camera, CameraDef defaults)
 typedef struct Camera {
     Vec3 position_cm;
     double pitch_deg, yaw_deg;
+    double roll_deg; // positive lowers its right side
 } Camera;
+
+Basis camera_axes(Camera camera);
+// The camera at that position with those axes, which are orthonormal.
+Camera camera_from_axes(Vec3 position_cm, const Basis *axes);
+// Row by row, from OpenCV's camera axes (x right, y down, z forward) to a right-handed world in
+// metres, which is (x, -y, z) / 100 of the simulation's.
+void camera_to_world_matrix(Camera camera, double matrix[4][4]);
 
 // The pinhole, in pixels. The centre of the top left pixel is at (0.5, 0.5), so pixel (x, y) looks
 // along forward + right * (x + 0.5 - cx) / fx - up * (y + 0.5 - cy) / fy.

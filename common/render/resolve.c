@@ -161,7 +161,11 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
         Tag tag = row.tags[run.left];
         if (tag == TAG_SKY) {
             flush_span(vis_buffer, &span);
-            vis_buffer->kernels->paint_sky(scratch->colors, run, &sky_row);
+            if (view->axes.right.z == 0)
+                vis_buffer->kernels->paint_sky(scratch->colors, run, &sky_row);
+            else
+                shading_paint_rolled_sky(scratch->colors, run, view, &vis_buffer->ray_lengths, sky,
+                                         y);
             continue;
         }
         const FaceShading *shading = find_shading(vis_buffer, tag / 2);

@@ -350,7 +350,6 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
         map_checker(&shading->mapping, &seen->in_actor, actor, normal);
 }
 
-// The camera never rolls, so all the rays of a row rise by the same amount.
 // The rows below the middle mirror those above it.
 void shading_ray_lengths(const View *view, RayLengths *lengths)
 {
@@ -388,10 +387,16 @@ static Color fogged_zenith(const Sky *sky)
                    (uint8_t)(from.b + (to.b - from.b) * share + 0.5)};
 }
 
-SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y)
+// Of the ray through the middle of the row. Unless the camera rolls, all its rays rise as much.
+static double row_rise(const View *view, int y)
 {
     double focal_px = view->pinhole.fx, above_px = view->pinhole.cy - (y + 0.5);
-    double rise = view->axes.forward.z * focal_px + view->axes.up.z * above_px;
+    return view->axes.forward.z * focal_px + view->axes.up.z * above_px;
+}
+
+static SkyRow sky_row_with_rise(const View *view, const RayLengths *lengths, const Sky *sky, int y,
+                                double rise)
+{
     float softness = rise >= 0 ? ZENITH_SOFTNESS : GROUND_SOFTNESS;
     Color horizon = sky->horizon, far = rise >= 0 ? sky->zenith : sky->ground;
     if (sky->fog.end_cm > 0) {
@@ -407,6 +412,25 @@ SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *s
         .gain = 256.5f * (1 + softness),
         .softness = softness,
     };
+}
+
+SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y)
+{
+    return sky_row_with_rise(view, lengths, sky, y, row_rise(view, y));
+}
+
+void shading_paint_rolled_sky(PackedColor *colors, Run run, const View *view,
+                              const RayLengths *lengths, const Sky *sky, int y)
+{
+    SkyRow above = sky_row_with_rise(view, lengths, sky, y, 1);
+    SkyRow below = sky_row_with_rise(view, lengths, sky, y, -1);
+    double middle = row_rise(view, y);
+    for (int x = run.left; x < run.right; x++) {
+        double rise = middle + view->axes.right.z * (x + 0.5 - view->pinhole.cx);
+        SkyRow *half = rise >= 0 ? &above : &below;
+        half->rise = (float)fabs(rise);
+        KERNELS_PORTABLE.paint_sky(colors, (Run){x, x + 1}, half);
+    }
 }
 
 FogRow shading_fog_row(const View *view, const RayLengths *lengths, const Fog *fog, int y)

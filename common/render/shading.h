@@ -196,4 +196,7 @@ typedef Array(float) RayLengths;
 
 void shading_ray_lengths(const View *view, RayLengths *lengths);
 SkyRow shading_sky_row(const View *view, const RayLengths *lengths, const Sky *sky, int y);
+// In place of a SkyRow, for a view whose rows are not level.
+void shading_paint_rolled_sky(PackedColor *colors, Run run, const View *view,
+                              const RayLengths *lengths, const Sky *sky, int y);
 FogRow shading_fog_row(const View *view, const RayLengths *lengths, const Fog *fog, int y);

@@ -23,7 +23,7 @@ typedef struct PixelRays {
 static inline View view_from_camera(Camera camera, CameraDef lens, int width, int height)
 {
     return (View){width, height, camera_intrinsics(lens, width, height), camera.position_cm,
-                  basis_from_view(camera.pitch_deg, camera.yaw_deg)};
+                  camera_axes(camera)};
 }
 
 // The inward normal of one of the planes through the eye and an edge of the image, in the view's

@@ -9,15 +9,21 @@
 
 static const Color BODY_COLOR = {236, 236, 240};
 
-ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn)
+Actor pawn_body_actor(PawnId id, const PawnState *state)
 {
     Actor body = {
         .mesh = pawn_mesh(),
         .size_cm = {2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_HALF_HEIGHT_CM},
         .material = {BODY_COLOR},
         .flags = ACTOR_PAWN};
-    TEXT_FORMAT(body.name, PAWN_NAME_FORMAT, pawn->id);
-    actor_set_pose(&body, pawn_body_pose(&pawn->state));
+    TEXT_FORMAT(body.name, PAWN_NAME_FORMAT, id);
+    actor_set_pose(&body, pawn_body_pose(state));
+    return body;
+}
+
+ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn)
+{
+    Actor body = pawn_body_actor(pawn->id, &pawn->state);
     return world_spawn_actor(world, &body);
 }
 

@@ -60,7 +60,11 @@ class Sensor(Structure):
         ("name", c_char_p),
         ("sample_type", c_char_p),
         ("channels", c_int),
-        ("pixel_bytes", c_int),
+        ("element_bytes", c_int),
+        ("length", c_int),
+        ("is_live", c_bool),
+        ("min", c_double),
+        ("max", c_double),
     )
 
 
@@ -70,6 +74,7 @@ class SensorImages(Structure):
         ("height", c_int),
         ("buffer_count", c_int),
         ("buffers", POINTER(c_void_p)),
+        ("rig", c_char_p),
     )
 
 
@@ -189,6 +194,7 @@ class Functions:
         self.actor = function("simtrace_actor", c_bool, c_void_p, c_int32, POINTER(Actor))
         self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
         self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))
+        self.rig_check = function("simtrace_rig_check", c_int, c_char_p, c_int, c_int, error)
         self.script_error = function(
             "simtrace_batch_script_error", c_int, batch, POINTER(ScriptFailure)
         )

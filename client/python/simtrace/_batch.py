@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from ctypes import c_int, string_at
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -21,7 +21,7 @@ from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
 from simtrace._script_error import as_build_error, script_error
-from simtrace._sensors import empty_images
+from simtrace._sensors import check_live, decode_texts, empty_images
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
@@ -126,6 +126,7 @@ class Batch:
     """With `stacked`, actions and observations have a first axis of `count`."""
 
     def __init__(self, settings: Settings, count: int, *, stacked: bool) -> None:
+        check_live(settings.sensors)
         self._settings = settings
         self._axes = (count,) if stacked else ()
         self._library = _abi.functions()
@@ -183,7 +184,7 @@ class Batch:
         threads = settings.threads or len(os.sched_getaffinity(0))
         options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
         self._resources.handle = _connect(server, options)
-        if not self._library.set_fov(self._resources.handle, settings.fov_deg, self._error):
+        if not self._library.set_fov(self._resources.handle, settings.rig.fov_deg, self._error):
             raise self._failure()
 
     def _use_local_daemon(self, server: _abi.ConnectOptions) -> None:
@@ -368,6 +369,10 @@ class Batch:
             )
         return numbers.tobytes()
 
+    def first_camera_rgb(self) -> NDArray[Any]:
+        rig = self._settings.rig
+        return self.step(None, ["rgb"])[rig.keys(["rgb"])[0]]
+
     def step(self, actions: bytes | None, sensors: Sequence[str] | None = None) -> Observation:
         """Plays packed actions, or with None only looks. The arrays are new."""
         if self._has_script_failed and actions is not None:
@@ -428,10 +433,14 @@ class Batch:
 
     def _draw(self, sensors: Sequence[str]) -> Observation:
         width, height = self._settings.size
-        images, buffers = empty_images(sensors, (*self._axes, height, width))
-        wanted = _abi.SensorImages(width, height, len(buffers), buffers)
+        rig = self._settings.rig
+        images, buffers = empty_images(sensors, (*self._axes, height, width), rig)
+        wanted = _abi.SensorImages(width, height, len(buffers) // len(rig.names), buffers, rig.json)
         if not self._library.draw(self._handle(), wanted, self._error):
             raise self._failure()
+        for key, texts in decode_texts(images).items():
+            # As Gymnasium batches a Text space.
+            images[key] = cast(Any, tuple(texts) if self._axes else texts.item())
         return images
 
     def _run_step(self, actions: bytes | None, results: Any) -> None:

@@ -73,7 +73,13 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
         elif name == "capture_size":
             yield from ("--size", "x".join(map(str, value)))
         elif name == "camera":
-            if fov_deg := Settings(camera=value).fov_deg:
+            fov_deg = Settings(camera=value).rig.fov_deg
+            if not isinstance(value, Mapping) or value.keys() - {"fov_deg"}:
+                raise ValueError(
+                    "bots record the eye's view, so their camera takes only fov_deg. "
+                    "Choose other cameras when you read the episodes"
+                )
+            if fov_deg:
                 yield from ("--fov", repr(fov_deg))
         elif name == "on_script_error":
             check_on_script_error(value)

@@ -28,13 +28,13 @@ class Screen:
 
     def render(self, batch: Batch) -> NDArray[Any] | None:
         self.refresh(batch)
-        return batch.step(None, ["rgb"])["rgb"] if self._mode == "rgb_array" else None
+        return batch.first_camera_rgb() if self._mode == "rgb_array" else None
 
     def refresh(self, batch: Batch) -> None:
         """In `human` mode, shows the first seat's view, at the speed of simulated time."""
         if self._mode != "human":
             return
-        pygame, rgb = self._pygame, batch.step(None, ["rgb"])["rgb"]
+        pygame, rgb = self._pygame, batch.first_camera_rgb()
         height, width = rgb.shape[-3:-1]
         if self._window is None:
             pygame.display.init()

@@ -13,7 +13,7 @@ from gymnasium import spaces
 
 from simtrace._abi import functions
 from simtrace._observations import DeclaredObservation
-from simtrace._sensors import sensor_table
+from simtrace._sensors import Camera, checked_rig, checked_sensors, sensor_spaces
 
 SEED_MAX = 2**63 - 1
 # An action has these numbers, and then one for each button that its scenario declares.
@@ -51,23 +51,6 @@ def _checked_size(name: str, size: Any) -> tuple[int, int]:
     return width, height
 
 
-def _checked_fov_deg(camera: Any) -> float:
-    """0 asks for the default."""
-    if camera is None:
-        return 0.0
-    if not isinstance(camera, Mapping):
-        raise ValueError(f'camera must be a dict such as {{"fov_deg": 60}}, not {camera!r}')
-    for key in camera:
-        if key != "fov_deg":
-            raise ValueError(f"camera has no key {key!r}. It takes fov_deg")
-    if not camera:
-        return 0.0
-    fov_deg = camera["fov_deg"]
-    if isinstance(fov_deg, bool) or not isinstance(fov_deg, Real) or not 1 <= float(fov_deg) <= 170:
-        raise ValueError(f"fov_deg must be from 1 to 170 degrees, not {fov_deg!r}")
-    return float(_plain_param(fov_deg) if isinstance(fov_deg, np.floating) else fov_deg)
-
-
 def _plain_param(value: object) -> str | float:
     if isinstance(value, np.floating):
         return float(str(value))  # a float32's 0.1 is 0.1, and not 0.10000000149
@@ -88,7 +71,9 @@ class Settings:
 
     sensors: Sequence[str] = ("rgb",)
     size: tuple[int, int] = (320, 180)
-    camera: Mapping[str, float] | None = None
+    camera: Camera | None = None
+    cameras: Mapping[str, Camera] | None = None
+    antialias: bool = False
     frame_skip: int = 1
     look_limit: float = 4
     threads: int | None = None
@@ -109,14 +94,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._check_kinds()
-        asked = [self.sensors] if isinstance(self.sensors, str) else self.sensors
-        self.sensors = tuple(dict.fromkeys(name for name in asked if name != "state"))
-        for name in self.sensors:
-            if name not in sensor_table():
-                choices = ", ".join(sensor_table())
-                raise ValueError(f"there is no sensor {name!r}. Choose from: {choices}")
+        self.sensors = checked_sensors(self.sensors)
         self.size = _checked_size("size", self.size)
-        self.fov_deg = _checked_fov_deg(self.camera)
+        self.rig = checked_rig(self.camera, self.cameras, self.antialias, self.size)
         if self.capture_size is not None:
             self.capture_size = _checked_size("capture_size", self.capture_size)
         limits = {"frame_skip": 64, "threads": 64, "timeout_s": 3600, "capture_every": 1800}
@@ -136,7 +116,6 @@ class Settings:
             (("scenario", "store", "invite"), path, "a name or a path"),
             (("server", "name", "tag"), text, "a text"),
             (("seeds",), Iterable | None, "a list or a range"),
-            (("sensors",), Iterable, "a list of names"),
             (("bots",), bool | None, "True or False"),
             (("look_limit",), Real, "a number"),
         ):
@@ -208,6 +187,5 @@ class Settings:
         """`axes` come first in every shape."""
         largest = float(np.finfo(np.float32).max)
         parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (*axes, 12))}
-        for name in self.sensors:
-            parts[name] = sensor_table()[name].space((*axes, *self.size[::-1]))
+        parts |= sensor_spaces(self.sensors, (*axes, *self.size[::-1]), self.rig)
         return spaces.Dict(parts | {each.name: each.space(axes) for each in declared})

@@ -97,7 +97,7 @@ static void sensors_are_drawn_by_name_and_by_number(SimtraceSeat *seat)
 {
     SimtraceSensor sensor;
     CHECK(simtrace_sensor(1, &sensor) && strcmp(sensor.name, "depth") == 0 &&
-          sensor.pixel_bytes == 2);
+          sensor.element_bytes == 2);
     CHECK(!simtrace_sensor(-1, &sensor) && !simtrace_sensor(63, &sensor));
     uint16_t named[64] = {0}, numbered[64] = {0};
     void *buffers[64] = {NULL, numbered};

@@ -68,7 +68,7 @@ typedef struct SensorDef {
     SensorShape shape;
     int length;
     bool needs_later_moment; // so only a recording has it
-    double min, max; // of a float sample, unless both are 0
+    double min, max;         // of a float sample, unless both are 0
 } SensorDef;
 
 extern const SensorDef SENSORS[SENSOR_COUNT];

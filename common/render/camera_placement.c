@@ -3,7 +3,6 @@
 #include "common/base/text.h"
 #include "common/model/posture.h"
 #include "common/scene/sphere_cast.h"
-#include "common/sim/lag_compensation.h"
 
 #define CHASE_DISTANCE_CM 300.0
 #define CHASE_TILT_DEG 15.0

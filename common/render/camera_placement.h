@@ -3,6 +3,7 @@
 
 #include "common/model/camera_rig.h"
 #include "common/render/moment.h"
+#include "common/scene/pawn_body.h"
 
 // The id of the figure that stands for a pawn with no body, as in a solo world. It is above every
 // actor's, and its value in a segmentation image is 65535. Its name is PAWN_NAME_FORMAT's.
@@ -22,6 +23,6 @@ Camera camera_mount_place(const CameraMount *mount, const PawnMoment *moment);
 // Whether it is far enough from the eye to show the pawn's own figure.
 bool camera_mount_shows_pawn(const CameraMount *mount);
 
-// Adds or hides the pawn's figure, and for a top view removes the roofs. The result borrows `moment`
-// and `copy`, which is scratch memory: it starts zeroed, and is released with scene_free.
+// Adds or hides the pawn's figure, and for a top view removes the roofs. The result borrows
+// `moment` and `copy`, which is scratch memory: it starts zeroed, and is released with scene_free.
 WorldMoment camera_mount_moment(const CameraMount *mount, const PawnMoment *moment, Scene *copy);

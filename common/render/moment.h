@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/scene/snapshot.h"
+#include "common/scene/teleport.h"
 
 // Of the actor's location, in centimetres a second.
 typedef Vec3 ActorVelocityFn(const void *context, const Actor *actor);
@@ -14,11 +15,13 @@ typedef struct WorldMoment {
     const void *velocity_context;
 } WorldMoment;
 
-// An ActorVelocityFn whose context is the Scene of one frame before. A new actor is at rest.
+// An ActorVelocityFn whose context is the Scene of one frame before. An actor that is new or has
+// been teleported is at rest, and so is the effect of a shot.
 static inline Vec3 velocity_since_previous_frame(const void *previous_scene, const Actor *actor)
 {
     const Actor *before = scene_actor(previous_scene, actor->id);
-    if (!before)
+    if (!before || (actor->flags & ACTOR_EFFECT) ||
+        vec3_distance(actor->pose.location_cm, before->pose.location_cm) > PLATFORM_STEP_MAX_CM)
         return (Vec3){0, 0, 0};
     return vec3_scale(vec3_sub(actor->pose.location_cm, before->pose.location_cm),
                       FRAMES_PER_SECOND);

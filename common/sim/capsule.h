@@ -3,9 +3,8 @@
 #pragma once
 
 #include "common/base/maths.h"
+#include "common/scene/pawn_body.h"
 
-#define CAPSULE_RADIUS_CM 34.0
-#define CAPSULE_HALF_HEIGHT_CM 96.0
 // From the centre to the centre of either rounded end.
 #define CAPSULE_HALF_AXIS_CM (CAPSULE_HALF_HEIGHT_CM - CAPSULE_RADIUS_CM)
 

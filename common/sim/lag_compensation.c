@@ -1,25 +1,10 @@
 #include "common/sim/lag_compensation.h"
 
-#include "common/base/text.h"
 #include "common/model/posture.h"
 #include "common/scene/mesh.h"
 #include "common/sim/capsule.h"
 #include "common/sim/grab.h"
 #include "common/sim/pawn_collision.h"
-
-static const Color BODY_COLOR = {236, 236, 240};
-
-Actor pawn_body_actor(PawnId id, const PawnState *state)
-{
-    Actor body = {
-        .mesh = pawn_mesh(),
-        .size_cm = {2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_RADIUS_CM, 2 * CAPSULE_HALF_HEIGHT_CM},
-        .material = {BODY_COLOR},
-        .flags = ACTOR_PAWN};
-    TEXT_FORMAT(body.name, PAWN_NAME_FORMAT, id);
-    actor_set_pose(&body, pawn_body_pose(state));
-    return body;
-}
 
 ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn)
 {

@@ -1,12 +1,8 @@
 // Lag compensation: each pawn of a shared world has a body actor and a position history, so that a
-// shot is tested against the others where its shooter saw them. Only world.c changes a world
-// with these.
+// shot is tested against the others where its shooter saw them. Only world.c calls these.
 #pragma once
 
 #include "common/sim/world.h"
-
-// A pawn's body, not yet visible and with no id.
-Actor pawn_body_actor(PawnId id, const PawnState *state);
 
 // It stays unseen until its pawn enters.
 ActorId lag_compensation_spawn_body(World *world, const Pawn *pawn);

@@ -4,9 +4,8 @@
 
 #include "common/model/action.h"
 #include "common/scene/snapshot.h"
+#include "common/scene/teleport.h"
 
-// An actor that goes further than this in one frame has been teleported. It takes nobody along.
-#define PLATFORM_STEP_MAX_CM 150.0
 // A body that goes this far in one frame is giving way to a push.
 #define BODY_YIELDING_CM 0.5
 

@@ -8,6 +8,7 @@
 #include "common/model/task.h"
 #include "common/model/versions.h"
 #include "common/physics/physics.h"
+#include "common/scene/pawn_body.h"
 #include "common/scene/raycast.h"
 #include "common/scene/snapshot.h"
 #include "common/sim/attachments.h"
@@ -18,7 +19,6 @@
 #define SHOT_RANGE_CM 10000.0
 #define PAWN_ALL (-1)
 #define PAWN_NONE (-1)
-#define PAWN_NAME_FORMAT "pawn_%d" // of its body
 #define MATCH_SEATS_MAX 16
 // How far back a shot may be judged: two thirds of a second.
 #define REWIND_FRAMES_MAX 20

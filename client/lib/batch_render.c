@@ -147,8 +147,9 @@ int simtrace_rig_check(const char *rig, int width, int height, SimtraceError *er
 {
     CameraRig parsed;
     Error problem;
-    return read_rig(rig, width, height, &parsed, &problem) ? parsed.count
-                                                         : client_error_to_public(&problem, error);
+    return read_rig(rig, width, height, &parsed, &problem)
+               ? parsed.count
+               : client_error_to_public(&problem, error);
 }
 
 static Bytes *reserve_texts(SimtracePainter *painter, SensorSet wanted, size_t view_count)

@@ -291,6 +291,10 @@ typedef struct SimtraceActor {
 // Ids count from 0 in the order of creation. Returns false past the last. A destroyed actor blocks
 // nothing, and may lose its name and its box once 256 have been destroyed.
 SIMTRACE_API bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor);
+// Its spawn key Class, or "". It lasts as the name does.
+SIMTRACE_API const char *simtrace_actor_class(const SimtraceSeat *seat, int32_t id);
+// The value of that class in a `semantic` image, which is the same in every world.
+SIMTRACE_API uint16_t simtrace_class_number(const char *name);
 // The lowest id of a live actor above `after`, or -1. Start with -1.
 SIMTRACE_API int32_t simtrace_next_actor(const SimtraceSeat *seat, int32_t after);
 // Returns -1 if no actor has the name.

@@ -1,5 +1,6 @@
 // Queries on a seat's world: its state, actors, pawns, raycasts and sweeps.
 #include "client/lib/client.h"
+#include "common/scene/actor_class.h"
 #include "common/scene/raycast.h"
 #include "common/sim/sweep.h"
 
@@ -71,6 +72,17 @@ bool simtrace_actor(const SimtraceSeat *seat, int32_t id, SimtraceActor *actor)
     };
     actor->velocity_cm_s = vec3_to_public(extrapolated_velocity(seat, id));
     return true;
+}
+
+const char *simtrace_actor_class(const SimtraceSeat *seat, int32_t id)
+{
+    const Actor *actor = id >= 0 && id < seat->scene.next_id ? scene_actor(&seat->scene, id) : NULL;
+    return actor ? actor_class_name(actor) : "";
+}
+
+uint16_t simtrace_class_number(const char *name)
+{
+    return class_number(name);
 }
 
 int32_t simtrace_next_actor(const SimtraceSeat *seat, int32_t after)

@@ -12,6 +12,7 @@ from simtrace._minari import export_minari
 from simtrace._native import SimTraceError
 from simtrace._query import query
 from simtrace._script_error import ScriptError
+from simtrace._sensors import class_number
 from simtrace.env import SimTraceEnv
 from simtrace.evaluation import Evaluation, evaluate, first_seeds
 from simtrace.settings import split_of_seed
@@ -31,6 +32,7 @@ __all__ = [
     "SimTraceEnv",
     "SimTraceError",
     "SimTraceVectorEnv",
+    "class_number",
     "evaluate",
     "export_minari",
     "first_seeds",

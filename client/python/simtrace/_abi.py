@@ -11,6 +11,7 @@ from ctypes import (
     c_int,
     c_int32,
     c_int64,
+    c_uint16,
     c_uint64,
     c_void_p,
 )
@@ -192,6 +193,8 @@ class Functions:
         )
         self.next_actor = function("simtrace_next_actor", c_int32, c_void_p, c_int32)
         self.actor = function("simtrace_actor", c_bool, c_void_p, c_int32, POINTER(Actor))
+        self.actor_class = function("simtrace_actor_class", c_char_p, c_void_p, c_int32)
+        self.class_number = function("simtrace_class_number", c_uint16, c_char_p)
         self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
         self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))
         self.rig_check = function("simtrace_rig_check", c_int, c_char_p, c_int, c_int, error)

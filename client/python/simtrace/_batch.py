@@ -21,12 +21,13 @@ from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
 from simtrace._script_error import as_build_error, script_error
-from simtrace._sensors import check_live, decode_texts, empty_images
+from simtrace._sensors import check_live, class_number, decode_texts, empty_images
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 
 Observation = dict[str, NDArray[Any]]
 
 _SEGMENT_VALUES = 65535
+_SOLO_FIGURE = "pawn_0"  # a solo world has no actor for it, and gives it the last value
 
 
 def _encode(text: str | os.PathLike[str] | None) -> bytes | None:
@@ -420,16 +421,29 @@ class Batch:
             events[slot] = string_at(self._tasks[slot].events).decode()
         return {"instruction": self._instructions.copy(), "events": events}
 
-    def segment_names(self, slot: int) -> dict[int, str]:
-        names, actor, number = {0: "sky"}, _abi.Actor(), -1
+    def _actors(self, slot: int) -> list[tuple[int, str, str]]:
+        """The id, the name and the class of each."""
+        actors, actor, number = [], _abi.Actor(), -1
         with self._resources.lock:
             seat = self._library.seat(self._handle(), slot)
             if not seat or not self.has_started:
                 raise ResetNeeded("there is no world yet. Call reset")
             while (number := self._library.next_actor(seat, number)) >= 0:
                 self._library.actor(seat, number, actor)
-                names[number % _SEGMENT_VALUES + 1] = actor.name.decode()
+                class_name = self._library.actor_class(seat, number).decode()
+                actors.append((number, actor.name.decode(), class_name))
+        return actors
+
+    def segment_names(self, slot: int) -> dict[int, str]:
+        names = {0: "sky"}
+        names |= {number % _SEGMENT_VALUES + 1: name for number, name, _ in self._actors(slot)}
+        if self._settings.rig.json and not any(name == _SOLO_FIGURE for name in names.values()):
+            names.setdefault(_SEGMENT_VALUES, _SOLO_FIGURE)
         return names
+
+    def class_names(self, slot: int) -> dict[int, str]:
+        names = {"", "pawn"} | {class_name for _, _, class_name in self._actors(slot)}
+        return {0: "sky"} | {class_number(name): name for name in sorted(names)}
 
     def _draw(self, sensors: Sequence[str]) -> Observation:
         width, height = self._settings.size

@@ -80,6 +80,13 @@ def checked_sensors(sensors: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name != "state"))
 
 
+def class_number(name: str) -> int:
+    """The value of that class in a `semantic` image, which is the same in every world."""
+    if not isinstance(name, str) or "\0" in name:
+        raise ValueError(f"a class's name is a text, not {name!r}")
+    return int(_abi.functions().class_number(name.encode()))
+
+
 def check_live(sensors: Iterable[str]) -> None:
     for name in sensors:
         if not sensor_table()[name].is_live:

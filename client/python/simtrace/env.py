@@ -80,6 +80,10 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         """The actor's name for each value that a segmentation image of this state can have."""
         return self._batch.segment_names(0)
 
+    def class_names(self) -> dict[int, str]:
+        """The class for each value that a `semantic` image of this state can have."""
+        return self._batch.class_names(0)
+
     def render(self) -> NDArray[Any] | None:
         return self._screen.render(self._batch)
 

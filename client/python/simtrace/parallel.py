@@ -101,6 +101,10 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         """As `SimTraceEnv.segment_names`, for what that agent last saw."""
         return self._batch.segment_names(self.possible_agents.index(agent))
 
+    def class_names(self, agent: str) -> dict[int, str]:
+        """As `SimTraceEnv.class_names`, for what that agent last saw."""
+        return self._batch.class_names(self.possible_agents.index(agent))
+
     def render(self) -> NDArray[Any] | None:
         """The first pawn's view."""
         frames = self._screen.render(self._batch)

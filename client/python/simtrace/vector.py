@@ -107,6 +107,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         """As `SimTraceEnv.segment_names`, for the world of that seat."""
         return self._batch.segment_names(whole_number("seat", seat, 0, self.num_envs - 1))
 
+    def class_names(self, seat: int) -> dict[int, str]:
+        """As `SimTraceEnv.class_names`, for the world of that seat."""
+        return self._batch.class_names(whole_number("seat", seat, 0, self.num_envs - 1))
+
     def render(self) -> tuple[Any, ...] | None:
         frames = self._screen.render(self._batch)
         return None if frames is None else tuple(frames)

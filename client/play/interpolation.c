@@ -125,8 +125,9 @@ InterpolatedView snapshot_buffer_advance(SnapshotBuffer *snapshots, double durat
     const BufferedSnapshot *from = &snapshots->entries[snapshots->count - 1];
     while (from > snapshots->entries && from->frame > shown)
         from--;
+    WorldMoment earlier = {&from->scene, from->camera};
     if (from->frame >= shown)
-        return (InterpolatedView){&from->scene, from->camera};
+        return (InterpolatedView){&from->scene, from->camera, earlier, earlier};
     const BufferedSnapshot *to = from + 1;
     double fraction = (shown - from->frame) / (to->frame - from->frame);
     // The camera of a teleported pawn jumps with its body.
@@ -134,5 +135,7 @@ InterpolatedView snapshot_buffer_advance(SnapshotBuffer *snapshots, double durat
                  PLATFORM_STEP_MAX_CM * (to->frame - from->frame);
     return (InterpolatedView){
         scene_interpolate(&from->scene, &to->scene, fraction, &snapshots->scratch),
-        camera_interpolate(from->camera, to->camera, jumps ? 0 : fraction)};
+        camera_interpolate(from->camera, to->camera, jumps ? 0 : fraction),
+        earlier,
+        {&to->scene, to->camera}};
 }

@@ -1,7 +1,7 @@
 // Snapshot interpolation: the view at a moment between two frames. `fraction` runs from 0 to 1.
 #pragma once
 
-#include "common/scene/snapshot.h"
+#include "common/render/moment.h"
 
 // The angles turn the short way.
 Camera camera_interpolate(Camera from, Camera to, double fraction);
@@ -38,6 +38,7 @@ typedef struct SnapshotBuffer {
 typedef struct InterpolatedView {
     const Scene *scene;
     Camera camera;
+    WorldMoment from, to; // the frames that it lies between, which may be one
 } InterpolatedView;
 
 void snapshot_buffer_free(SnapshotBuffer *snapshots);

@@ -92,10 +92,20 @@ void screen_fit(Screen *screen, int width, int height)
 Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, CameraDef lens,
                         int height, int64_t now_ns)
 {
-    Image top = screen->image;
-    top.height = height;
+    return screen_draw_sensors(screen, &(WorldMoment){scene, camera}, NULL, lens, SENSORS_STORED,
+                               height, now_ns);
+}
+
+Image screen_draw_sensors(Screen *screen, const WorldMoment *now, const WorldMoment *later,
+                          CameraDef lens, SensorSet sensors, int height, int64_t now_ns)
+{
+    image_add_sensors(&screen->image, sensors);
+    Image top = {screen->image.width, height};
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        top.pixels[sensor] = sensors & SENSOR_BIT(sensor) ? screen->image.pixels[sensor] : NULL;
     renderer_set_lens(screen->renderer, lens);
-    renderer_draw(screen->renderer, scene, camera, &top);
+    renderer_draw_moment(screen->renderer, now, later, &top);
+    top.rgb = screen->image.rgb;
     screen->keep_until_ns = now_ns + KEEP_NS;
     return top;
 }

@@ -30,6 +30,10 @@ void screen_fit(Screen *screen, int width, int height);
 // Fills the top `height` rows of the image, and returns those.
 Image screen_draw_world(Screen *screen, const Scene *scene, Camera camera, CameraDef lens,
                         int height, int64_t now_ns);
+// The same, with those sensors in place of RGB and depth. `later` is as for renderer_draw_moment.
+// The result has the screen's RGB, whether or not that was drawn.
+Image screen_draw_sensors(Screen *screen, const WorldMoment *now, const WorldMoment *later,
+                          CameraDef lens, SensorSet sensors, int height, int64_t now_ns);
 
 // For when there is no world. It clears the image, unless a world was drawn a moment ago: then it
 // returns false, and the old picture should stay. So nothing flashes between two episodes.

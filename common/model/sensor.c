@@ -15,8 +15,7 @@ const SensorDef SENSORS[SENSOR_COUNT] = {
     [SENSOR_FLOW_VALID] = {"flow_valid", {SAMPLE_BOOL}, .needs_later_moment = true},
     [SENSOR_SEMANTIC] = {"semantic", {SAMPLE_UINT16}},
     [SENSOR_OBJECTS] = {"objects", .shape = SENSOR_TEXT},
-    [SENSOR_RAYS] =
-        {"rays", {SAMPLE_FLOAT32}, SENSOR_FIXED_ARRAY, RAY_COUNT, .max = RAY_RANGE_CM / 100},
+    [SENSOR_RAYS] = {"rays", {SAMPLE_FLOAT32}, SENSOR_FIXED_ARRAY, RAY_COUNT, .max = INFINITY},
     [SENSOR_CAMERA_TO_WORLD] = {"camera_to_world", {SAMPLE_FLOAT32, 4}, SENSOR_FIXED_ARRAY, 4},
     [SENSOR_INTRINSICS] = {"intrinsics", {SAMPLE_FLOAT32, 3}, SENSOR_FIXED_ARRAY, 3},
 };

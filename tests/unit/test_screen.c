@@ -115,7 +115,8 @@ TEST(a_stored_actor_glides_between_frames_unless_it_jumps)
     static const double MOMENTS[][2] = {{0.25, 5}, {1, 20}, {2.5, 40}, {3, 1000}, {1.5, 30}};
     InterpolatedView view;
     for (size_t i = 0; i < COUNT_OF(MOMENTS); i++) {
-        require(episode_cursor_seek(&cursor, MOMENTS[i][0], &view), "%s", cursor.fault.message);
+        require(episode_cursor_seek(&cursor, MOMENTS[i][0], false, &view), "%s",
+                cursor.fault.message);
         assert_near(view.scene->actors.items[0].pose.location_cm.x, MOMENTS[i][1], 1e-9);
     }
     assert_near(view.scene->actors.items[0].axes.forward.x, 1, 1e-9);

@@ -27,6 +27,7 @@ typedef struct Watch {
     int64_t frame;
     double speed;
     bool is_paused, shows_depth;
+    int sensor;
     Viewer viewer;
 } Watch;
 
@@ -157,13 +158,18 @@ static bool watch_live(Watch *watch, Error *error)
 bool cli_watch(Command *call, Error *error)
 {
     Watch watch = {call, .speed = 1};
+    const char *sensor_names[SENSOR_COUNT + 1] = {0};
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        sensor_names[sensor] = SENSORS[sensor].name;
     const Option own[] = {
         WHERE_OPTION(watch.filter),
         {"--frame", "N", "start at this frame", .integer = &watch.frame, .max = INT32_MAX},
         {"--paused", NULL, "start paused", .flag = &watch.is_paused},
         {"--speed", "X", "times as fast as it was played (default 1)", .number = &watch.speed,
          .max = PLAYBACK_SPEED_MAX},
-        {"--depth", NULL, "start with the depth view", .flag = &watch.shows_depth},
+        {"--sensor", "NAME", "start with this sensor, such as normals or flow (default rgb)",
+         .choice = &watch.sensor, .choices = sensor_names},
+        {"--depth", NULL, "the same as --sensor depth", .flag = &watch.shows_depth},
         {0},
     };
     if (!command_parse(call, &USAGE,
@@ -174,7 +180,10 @@ bool cli_watch(Command *call, Error *error)
         return false;
     if (watch.speed == 0)
         return error_input(error, "--speed must be more than 0. To stand still, use --paused");
-    viewer_init(&watch.viewer, watch.window.input_settings, watch.shows_depth);
+    if (watch.shows_depth && watch.sensor != SENSOR_RGB)
+        return error_input(error, "give either --sensor or --depth, not both");
+    viewer_init(&watch.viewer, watch.window.input_settings,
+                watch.shows_depth ? SENSOR_DEPTH : (Sensor)watch.sensor);
     if (watch.server.address || watch.server.invite_file)
         return watch_live(&watch, error);
     return call->arguments.count > 0

@@ -50,7 +50,8 @@ void episode_cursor_free(EpisodeCursor *cursor)
     *cursor = (EpisodeCursor){0};
 }
 
-bool episode_cursor_seek(EpisodeCursor *cursor, double frame, InterpolatedView *view)
+bool episode_cursor_seek(EpisodeCursor *cursor, double frame, bool needs_next,
+                         InterpolatedView *view)
 {
     Error *fault = &cursor->fault;
     int32_t before = (int32_t)frame,
@@ -59,19 +60,22 @@ bool episode_cursor_seek(EpisodeCursor *cursor, double frame, InterpolatedView *
     if (!panel_seek(&cursor->panel, before, fault) ||
         !frame_cursor_seek(&cursor->next_frame, after, &next, fault))
         return false;
-    *view = (InterpolatedView){
-        .camera = camera_interpolate(pawn_camera(&cursor->panel.history.rows[0].state),
-                                     pawn_camera(&next.frame->state), frame - before)};
+    Camera eye = pawn_camera(&cursor->panel.history.rows[0].state);
+    Camera next_eye = pawn_camera(&next.frame->state);
+    *view = (InterpolatedView){.camera = camera_interpolate(eye, next_eye, frame - before)};
     if (!cursor->scene_playback)
         return true;
     const Scene *from = scene_playback_seek(cursor->scene_playback, before, fault);
     // Scrubbing and stepping stop on whole frames, which need only one seek.
-    const Scene *to = from && frame > before
+    const Scene *to = from && (frame > before || needs_next)
                           ? scene_playback_seek(cursor->next_scene_playback, after, fault)
                           : from;
-    if (to)
-        view->scene = scene_interpolate(from, to, frame - before, &cursor->scratch);
-    return to != NULL;
+    if (!to)
+        return false;
+    view->scene = scene_interpolate(from, to, frame - before, &cursor->scratch);
+    view->from = (WorldMoment){from, eye};
+    view->to = (WorldMoment){to, to == from ? eye : next_eye};
+    return true;
 }
 
 static bool load_sensor(EpisodeCursor *cursor, Sensor sensor)

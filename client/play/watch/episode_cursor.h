@@ -31,8 +31,10 @@ void episode_cursor_free(EpisodeCursor *cursor);
 
 // Goes to a frame, or part of the way to the next, and gives the pawn's eye and the scene there.
 // The scene is NULL for a foreign episode, and is valid until the next call. Returns false, and
-// sets `fault`, if the rows can no longer be read.
-bool episode_cursor_seek(EpisodeCursor *cursor, double frame, InterpolatedView *view);
+// sets `fault`, if the rows can no longer be read. With `needs_next`, the view of a whole frame
+// has the next one as its `to`.
+bool episode_cursor_seek(EpisodeCursor *cursor, double frame, bool needs_next,
+                         InterpolatedView *view);
 
 // The latest stored image at or before the frame. Returns NULL, and sets `image_fault`, if there is
 // none or it cannot be read.

@@ -121,8 +121,7 @@ void live_draw(Live *live, Screen *screen, int64_t now_ns)
     int height = screen->image.height;
     if (has_world) {
         InterpolatedView view = snapshot_buffer_advance(&live->snapshots, elapsed_s);
-        viewer_draw_world(live->viewer, screen, view.scene, view.camera, live->lens, height,
-                          now_ns);
+        viewer_draw_world(live->viewer, screen, &view, live->lens, height, now_ns);
         describe_episode(live, &hud);
     } else if (screen_clear(screen, now_ns)) {
         hud.headline = "Waiting for an episode";

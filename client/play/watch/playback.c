@@ -176,12 +176,14 @@ static void draw_stored_image(Playback *playback, Screen *screen, Hud *hud, int 
 {
     EpisodeCursor *cursor = &playback->cursor;
     const Image *image = episode_cursor_image(cursor, (int32_t)playback->frame);
-    if (image) {
-        viewer_draw_image(playback->viewer, screen, image, height);
+    if (!image) {
+        hud->detail = cursor->image_fault.message;
+    } else if (viewer_draw_image(playback->viewer, screen, image, height)) {
         hud_add(&hud->left, HUD_DIM, "stored image of frame %d; no free camera",
                 cursor->image_frame);
     } else {
-        hud->detail = cursor->image_fault.message;
+        hud->headline = SENSORS[playback->viewer->sensor].name;
+        hud->detail = "Another engine recorded this episode, so only rgb and depth can be shown.";
     }
 }
 
@@ -215,8 +217,7 @@ static int draw_episode(Playback *playback, Screen *screen, Hud *hud, Interpolat
 
     int height = draw_panel(playback, &screen->image);
     if (view.scene)
-        viewer_draw_world(playback->viewer, screen, view.scene, view.camera, row->spec.camera,
-                          height, now_ns);
+        viewer_draw_world(playback->viewer, screen, &view, row->spec.camera, height, now_ns);
     else
         draw_stored_image(playback, screen, hud, height);
     return height;
@@ -229,8 +230,9 @@ void playback_draw(Playback *playback, Screen *screen, int64_t now_ns)
     advance(playback, now_ns);
     playback->timeline = (Rect){0};
     InterpolatedView view = {0};
-    bool can_show =
-        cursor->fault.kind == ERROR_NONE && episode_cursor_seek(cursor, playback->frame, &view);
+    bool needs_next = SENSORS[playback->viewer->sensor].needs_later_moment;
+    bool can_show = cursor->fault.kind == ERROR_NONE &&
+                    episode_cursor_seek(cursor, playback->frame, needs_next, &view);
     if (!view.scene) {
         playback->viewer->is_free = false;
         screen_clear(screen, INT64_MAX);

@@ -1,6 +1,8 @@
 #include "client/play/watch/viewer.h"
 
+#include "client/play/watch/sensor_picture.h"
 #include "common/base/clock.h"
+#include "common/render/rig_renderer.h"
 
 #define FLY_CM_S 600.0
 #define FAST_FACTOR 4.0
@@ -18,7 +20,7 @@
 #define MARKER_COLOR ((Rgba8){0, 255, 255, 255})
 
 static const KeyHelp OWN_KEYS[] = {
-    {"depth or colour", {BUTTON_V}},
+    {"next sensor; with Shift, previous", {BUTTON_V}},
     {"free camera; the mouse looks", {BUTTON_F}},
     {"fly", {BUTTON_W, BUTTON_A, BUTTON_S, BUTTON_D}},
     {"sink, rise", {BUTTON_Q, BUTTON_E}},
@@ -30,9 +32,9 @@ static const KeyHelp OWN_KEYS[] = {
     {0},
 };
 
-void viewer_init(Viewer *viewer, InputSettings input_settings, bool shows_depth)
+void viewer_init(Viewer *viewer, InputSettings input_settings, Sensor sensor)
 {
-    *viewer = (Viewer){input_settings, shows_depth};
+    *viewer = (Viewer){input_settings, sensor};
     depth_colormap_init(&viewer->colormap);
 }
 
@@ -47,7 +49,9 @@ static void set_camera_free(Viewer *viewer)
 static void press(Viewer *viewer, Button button)
 {
     viewer->is_quitting |= button == BUTTON_ESCAPE;
-    viewer->shows_depth ^= button == BUTTON_V;
+    if (button == BUTTON_V)
+        viewer->sensor =
+            (viewer->sensor + (viewer->held[BUTTON_SHIFT] ? SENSOR_COUNT - 1 : 1)) % SENSOR_COUNT;
     viewer->shows_help ^= button == BUTTON_H;
     viewer->hides_hud ^= button == BUTTON_I;
     viewer->is_free ^= button == BUTTON_F;
@@ -122,30 +126,40 @@ static void mark_pawn(const Image *image, Camera camera, Camera eye, CameraDef l
 
 static void put_pixel(const Viewer *viewer, const Image *from, size_t pixel, uint8_t *rgb)
 {
-    if (viewer->shows_depth)
+    if (viewer->sensor == SENSOR_DEPTH)
         depth_colormap_put(&viewer->colormap, from->depth[pixel], rgb);
     else
         memcpy(rgb, from->rgb + 3 * pixel, 3);
 }
 
-void viewer_draw_world(Viewer *viewer, Screen *screen, const Scene *scene, Camera eye,
-                       CameraDef lens, int height, int64_t now_ns)
+void viewer_draw_world(Viewer *viewer, Screen *screen, const InterpolatedView *view, CameraDef lens,
+                       int height, int64_t now_ns)
 {
     fly(viewer, lesser((double)(now_ns - viewer->drawn_ns) / NS_PER_S, FLY_TIME_MAX_S));
     viewer->drawn_ns = now_ns;
-    viewer->eye = eye;
-    Camera camera = viewer->is_free ? viewer->free_camera : eye;
-    Image image = screen_draw_world(screen, scene, camera, viewer->is_free ? CAMERA_DEFAULT : lens,
-                                    height, now_ns);
-    if (viewer->shows_depth)
-        for (size_t pixel = 0; pixel < (size_t)image.width * (size_t)height; pixel++)
-            put_pixel(viewer, &image, pixel, image.rgb + 3 * pixel);
+    viewer->eye = view->camera;
+    // Flow from a moment between two frames would shrink as the later one nears.
+    WorldMoment now = SENSORS[viewer->sensor].needs_later_moment
+                          ? view->from
+                          : (WorldMoment){view->scene, view->camera};
+    WorldMoment later = view->to;
+    CameraDef shown_lens = viewer->is_free ? CAMERA_DEFAULT : lens;
+    if (viewer->is_free)
+        now.camera = later.camera = viewer->free_camera;
+    Image image = screen_draw_sensors(screen, &now, &later, shown_lens,
+                                      sensor_picture_inputs(viewer->sensor), height, now_ns);
+    image_set_camera(&image, now.camera, shown_lens);
+    sensor_picture_paint(&image, viewer->sensor, shown_lens.fov_deg, &viewer->colormap);
+    sensor_picture_describe(&image, viewer->sensor, &viewer->legend);
     if (viewer->is_free && !viewer->hides_hud)
-        mark_pawn(&image, camera, eye, lens);
+        mark_pawn(&image, now.camera, view->camera, lens);
 }
 
-void viewer_draw_image(const Viewer *viewer, Screen *screen, const Image *image, int height)
+bool viewer_draw_image(Viewer *viewer, Screen *screen, const Image *image, int height)
 {
+    if (!(SENSOR_BIT(viewer->sensor) & SENSORS_STORED))
+        return false;
+    sensor_picture_describe(image, viewer->sensor, &viewer->legend);
     const Image *to = &screen->image;
     Rect place = {.width = MIN(to->width, height * image->width / image->height),
                   .height = MIN(height, to->width * image->height / image->width)};
@@ -157,17 +171,19 @@ void viewer_draw_image(const Viewer *viewer, Screen *screen, const Image *image,
         for (int x = 0; x < place.width; x++, rgb += 3)
             put_pixel(viewer, image, row + (size_t)(x * image->width / place.width), rgb);
     }
+    return true;
 }
 
-void viewer_draw_hud(const Viewer *viewer, Screen *screen, Hud *hud, const KeyHelp *keys,
-                     int height)
+void viewer_draw_hud(Viewer *viewer, Screen *screen, Hud *hud, const KeyHelp *keys, int height)
 {
     screen->holds_mouse = viewer->is_free;
     hud->has_crosshair &= !viewer->is_free;
     if (viewer->is_free)
         hud_add(&hud->right, HUD_WARNING, "free camera");
-    if (viewer->shows_depth)
-        hud_add(&hud->right, HUD_WARNING, "depth, to %.0f m", DEPTH_RANGE_CM / 100);
+    for (int i = 0; i < viewer->legend.count; i++)
+        hud_add(&hud->right, viewer->legend.items[i].text_color, "%s",
+                viewer->legend.items[i].text);
+    viewer->legend.count = 0;
     hud_add(&hud->right, HUD_DIM, "%s: help", screen->key_labels[BUTTON_H]);
     if (viewer->hides_hud)
         *hud = (Hud){.headline = hud->headline, .detail = hud->detail};

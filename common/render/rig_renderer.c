@@ -14,6 +14,7 @@ struct RigRenderer {
     RenderPath path;
     int32_t render_version;
     CameraDef episode_lens;
+    size_t cache_bytes; // of each renderer
     // Each is NULL until it is needed. There are two because a change of size is slow.
     Renderer *plain, *supersampling;
     Image supersampled;
@@ -23,7 +24,7 @@ struct RigRenderer {
 RigRenderer *rig_renderer_create(RenderPath path)
 {
     RigRenderer *renderer = memory_new(1, sizeof *renderer);
-    *renderer = (RigRenderer){path, RENDER_VERSION, CAMERA_DEFAULT};
+    *renderer = (RigRenderer){path, RENDER_VERSION, CAMERA_DEFAULT, RENDERER_CACHE_BYTES};
     return renderer;
 }
 
@@ -45,6 +46,11 @@ size_t rig_renderer_bytes(const RigRenderer *renderer)
            (renderer->supersampling ? renderer_bytes(renderer->supersampling) : 0) +
            image_sensor_bytes(&renderer->supersampled, SENSOR_RGB) +
            ARRAY_BYTES(&renderer->now.actors) + ARRAY_BYTES(&renderer->later.actors);
+}
+
+void rig_renderer_set_cache_limit(RigRenderer *renderer, size_t bytes)
+{
+    renderer->cache_bytes = bytes;
 }
 
 void rig_renderer_set_episode(RigRenderer *renderer, int32_t render_version, CameraDef lens)
@@ -76,6 +82,7 @@ static Renderer *prepare(const RigRenderer *rig_renderer, Renderer **renderer, C
         *renderer = renderer_create(rig_renderer->path);
     renderer_set_version(*renderer, rig_renderer->render_version);
     renderer_set_lens(*renderer, lens);
+    renderer_set_cache_limit(*renderer, rig_renderer->cache_bytes);
     return *renderer;
 }
 

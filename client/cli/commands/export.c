@@ -2,6 +2,7 @@
 // export_episodes.c.
 #include <inttypes.h>
 
+#include "client/cli/camera_options.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/episode_arg.h"
 #include "client/cli/selection.h"
@@ -235,7 +236,6 @@ static void print_shard_totals(const json_t *dataset, const char *out)
 {
     const json_t *shards = json_object_get(dataset, "shards");
     const json_t *images = json_object_get(dataset, "images");
-    const json_t *camera = json_object_get(images, "intrinsics");
     json_int_t samples = training_count(dataset, "sample_count"),
                every = training_count(images, "every");
     json_int_t shard_count = (json_int_t)json_array_size(shards), bytes = 0;
@@ -245,7 +245,7 @@ static void print_shard_totals(const json_t *dataset, const char *out)
     printf("Wrote %lld sample%s in %lld shard%s to %s (%.1f MB)\n", samples, text_plural(samples),
            shard_count, text_plural(shard_count), out, (double)bytes / 1e6);
     printf("The images are %lldx%lld, every %lld frame%s; %lld drawn from the stored states\n",
-           training_count(camera, "width"), training_count(camera, "height"), every,
+           training_count(images, "width"), training_count(images, "height"), every,
            text_plural(every), training_count(dataset, "drawn_sample_count"));
 }
 
@@ -265,12 +265,16 @@ static bool run_export_webdataset(Command *call, Error *error)
         {0},
     };
     TrainingFlags flags;
-    if (!command_parse(call, &WEBDATASET_USAGE, OPTION_TABLES(own, training_table(&flags)),
+    CameraOptions cameras;
+    if (!command_parse(call, &WEBDATASET_USAGE,
+                       OPTION_TABLES(own, camera_options_table(&cameras), training_table(&flags)),
                        error) ||
+        !camera_options_check(&cameras, error) ||
         (size && !capture_size_parse(size, &format.images, error)) ||
         (sensors && !sensors_parse(sensors, &format.sensors, error)))
         return false;
     format.images.every = (int32_t)every;
+    format.rig = cameras.rig;
 
     TrainingExport export = {
         .command = "export webdataset",

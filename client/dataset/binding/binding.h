@@ -87,16 +87,19 @@ BINDING_API bool binding_episode_events(EpisodeCache *cache, int32_t episode, in
 BINDING_API bool binding_episode_task(EpisodeCache *cache, int32_t episode,
                                       const int32_t *sim_frames, size_t count, float *numbers,
                                       int32_t number_count, Bytes *instructions, Error *error);
-// Gives the name of each segmentation value in the episode, as frame_images_segment_names does.
-BINDING_API bool binding_episode_segment_names(EpisodeCache *cache, int32_t episode, Bytes *json,
-                                               Error *error);
+// Gives the episode's LabelNames, as {"segments", "classes"}. A rig is JSON for camera_rig_parse.
+BINDING_API bool binding_episode_label_names(EpisodeCache *cache, int32_t episode, const char *rig,
+                                             Bytes *json, Error *error);
 BINDING_API void binding_bytes_free(Bytes *bytes);
 
-// Frame -1 is the start. The stride is only checked against a foreign episode's own. There is a
-// buffer for each Sensor, with room for an image of each frame, or NULL if it is not wanted.
+// Frame -1 is the start. The stride is that of flow, and is checked against a foreign episode's
+// own. For each camera in turn there is a buffer for each Sensor, with room for an image of each
+// frame, or NULL if it is not wanted. All cameras want the same. For a sensor of text, an image is
+// the address of a string in `texts`, which starts zeroed, and must be freed in any case.
 BINDING_API bool binding_episode_images(EpisodeCache *cache, int32_t episode,
-                                        const CaptureSettings *settings, const int32_t *sim_frames,
-                                        size_t count, void **buffers, Error *error);
+                                        const CaptureSettings *settings, const char *rig,
+                                        const int32_t *sim_frames, size_t count, void **buffers,
+                                        Bytes *texts, Error *error);
 
 // Queries
 

@@ -120,7 +120,7 @@ static void recount_worker(EpisodeCache *cache, Worker *worker)
     cache->cache.episodes.bytes -= worker->bytes;
     worker->bytes = sizeof *worker + (cache->source->kind == SOURCE_STORE ? CONNECTION_BYTES : 0) +
                     image_cursor_bytes(&reader->cursor) +
-                    (reader->renderer ? renderer_bytes(reader->renderer) : 0) +
+                    (reader->renderer ? rig_renderer_bytes(reader->renderer) : 0) +
                     (worker->episode ? open_episode_bytes(worker->episode) : 0);
     cache->cache.episodes.bytes += worker->bytes;
 }
@@ -239,7 +239,7 @@ void binding_cache_destroy(EpisodeCache *cache)
         OpenEpisode *open = set_episode(*worker, NULL);
         if (open)
             close_episode(&open->entry);
-        renderer_destroy((*worker)->reader.renderer);
+        rig_renderer_destroy((*worker)->reader.renderer);
         free(*worker);
     }
     range_cache_free(&cache->cache);
@@ -248,4 +248,13 @@ void binding_cache_destroy(EpisodeCache *cache)
     map_free(&cache->asset_users);
     free(cache->states);
     free(cache);
+}
+
+bool episode_cache_check_frames(const EpisodeRow *row, const int32_t *sim_frames, size_t count,
+                                Error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
+            return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
+    return true;
 }

@@ -9,7 +9,7 @@
 typedef struct EpisodeReader {
     const LoadedEpisode *loaded;
     ImageCursor cursor;
-    Renderer *renderer; // NULL until a caller makes it
+    RigRenderer *renderer; // NULL until a caller makes it
     size_t renderer_cache_bytes;
 } EpisodeReader;
 
@@ -21,3 +21,7 @@ typedef bool EpisodeRead(EpisodeReader *reader, void *context, Error *error);
 // doubles the cost.
 bool episode_cache_read(EpisodeCache *cache, int32_t episode, EpisodeRead *read, void *context,
                         Error *error);
+
+// Fails unless each is a frame of the episode, or SCENE_PLAYBACK_START.
+bool episode_cache_check_frames(const EpisodeRow *row, const int32_t *sim_frames, size_t count,
+                                Error *error);

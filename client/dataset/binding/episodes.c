@@ -1,18 +1,9 @@
-// Reads the rows, events and images of some frames of an episode.
+// Reads the rows, events and observations of some frames of an episode.
 #include "client/dataset/binding/episode_cache.h"
 #include "client/dataset/binding/row_layout.h"
 #include "client/dataset/export/event_json.h"
 #include "client/util/json_text.h"
 #include "common/base/text.h"
-
-static bool check_has_frames(const EpisodeRow *row, const int32_t *sim_frames, size_t count,
-                             Error *error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (sim_frames[i] < SCENE_PLAYBACK_START || sim_frames[i] >= row->frame_count)
-            return error_failed(error, "%s has no frame %d", row->episode_id, sim_frames[i]);
-    return true;
-}
 
 // Rows
 
@@ -42,7 +33,7 @@ static bool read_rows(EpisodeReader *reader, void *context, Error *error)
 {
     const RowsRequest *request = context;
     const EpisodeRow *episode = &reader->loaded->episode.row;
-    if (!check_has_frames(episode, request->sim_frames, request->count, error))
+    if (!episode_cache_check_frames(episode, request->sim_frames, request->count, error))
         return false;
     for (size_t i = 0; i < request->count; i++) {
         char *row = request->rows + i * request->layout.size;
@@ -112,7 +103,7 @@ static bool read_task(EpisodeReader *reader, void *context, Error *error)
     const TaskRequest *request = context;
     const EpisodeRow *episode = &reader->loaded->episode.row;
     const ObservationSet *set = &episode->spec.observations;
-    if (!check_has_frames(episode, request->sim_frames, request->count, error))
+    if (!episode_cache_check_frames(episode, request->sim_frames, request->count, error))
         return false;
     if (set->number_count != request->number_count)
         return error_failed(error, "the observations of %s have changed", episode->episode_id);
@@ -147,69 +138,4 @@ bool binding_episode_task(EpisodeCache *cache, int32_t episode, const int32_t *s
 void binding_bytes_free(Bytes *bytes)
 {
     array_free(bytes);
-}
-
-// Images
-
-static bool read_segment_names(EpisodeReader *reader, void *json, Error *error)
-{
-    json_t *names = frame_images_segment_names(&reader->loaded->episode, (FrameRange){0}, error);
-    if (!names)
-        return false;
-    ((Bytes *)json)->count = 0;
-    json_text_value(json, names);
-    json_decref(names);
-    return true;
-}
-
-bool binding_episode_segment_names(EpisodeCache *cache, int32_t episode, Bytes *json, Error *error)
-{
-    C_LOCALE_SCOPE;
-    return episode_cache_read(cache, episode, read_segment_names, json, error);
-}
-
-static bool put_picture(void *context, const FrameImage *picture, Error *error)
-{
-    (void)error;
-    uint8_t **next = context;
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
-        if (!next[sensor])
-            continue;
-        size_t size = image_sensor_bytes(&picture->image, sensor);
-        memcpy(next[sensor], picture->image.pixels[sensor], size);
-        next[sensor] += size;
-    }
-    return true;
-}
-
-// The request's context is the buffers.
-static bool read_images(EpisodeReader *reader, void *context, Error *error)
-{
-    ImageRequest request = *(const ImageRequest *)context;
-    uint8_t *next[SENSOR_COUNT];
-    request.loaded = reader->loaded;
-    request.context = memcpy(next, request.context, sizeof next);
-    if (!reader->renderer)
-        reader->renderer = renderer_create(render_best_path());
-    renderer_set_cache_limit(reader->renderer, reader->renderer_cache_bytes);
-    return check_has_frames(&reader->loaded->episode.row, request.frames, request.frame_count,
-                            error) &&
-           frame_images_run_serially(&request, &reader->cursor, reader->renderer, error);
-}
-
-bool binding_episode_images(EpisodeCache *cache, int32_t episode, const CaptureSettings *settings,
-                            const int32_t *sim_frames, size_t count, void **buffers, Error *error)
-{
-    C_LOCALE_SCOPE;
-    ImageRequest request = {
-        .settings = *settings,
-        .omit_files = true,
-        .frames = sim_frames,
-        .frame_count = count,
-        .context = buffers,
-        .take = put_picture,
-    };
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        request.sensors |= buffers[sensor] ? SENSOR_BIT(sensor) : 0;
-    return episode_cache_read(cache, episode, read_images, &request, error);
 }

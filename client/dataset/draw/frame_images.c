@@ -1,17 +1,18 @@
 #include "client/dataset/draw/frame_images.h"
 
 #include "client/dataset/draw/sensor_file.h"
+#include "client/util/json_text.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
-#include "common/codec/scene_codec.h"
 #include "common/image/png_decoder.h"
-#include "common/render/renderer.h"
 
 // One thread's tools. Each is made when it is first needed, because most runs need only some.
 typedef struct ImageWorker {
-    FrameImage picture;
+    FrameImage pictures[RIG_CAMERAS_MAX];
     ImageCursor cursor;
-    Renderer *renderer; // borrowed, or NULL
+    // Of the pictures' frame. `now.scene` is NULL until one of them is drawn.
+    PawnMoment now, later;
+    RigRenderer *renderer;
     PngEncoder *encoder;
 } ImageWorker;
 
@@ -36,17 +37,21 @@ size_t frame_images_request_count(const ImageRequest *request)
            pictures_skipped(request);
 }
 
-size_t image_cursor_bytes(const ImageCursor *cursor)
+static const CameraRig *rig_of(const ImageRequest *request)
 {
-    return frame_cursor_bytes(&cursor->frames) +
-           (cursor->playback ? scene_playback_bytes(cursor->playback) : 0);
+    static const CameraRig RECORDED_VIEW = {.count = 1};
+    return request->rig ? request->rig : &RECORDED_VIEW;
 }
 
-void image_cursor_free(ImageCursor *cursor)
+static bool is_recorded_view(const ImageRequest *request, int camera_index)
 {
-    frame_cursor_free(&cursor->frames);
-    scene_playback_destroy(cursor->playback);
-    *cursor = (ImageCursor){0};
+    return camera_mount_is_recorded_view(&rig_of(request)->mounts[camera_index],
+                                         request->loaded->episode.row.spec.camera);
+}
+
+static SensorSet unstored_sensors(const ImageRequest *request)
+{
+    return request->sensors & ~(SENSORS_STORED | SENSORS_OF_CAMERA);
 }
 
 static bool wants(const ImageRequest *request, Sensor sensor)
@@ -66,7 +71,7 @@ static bool must_draw(const ImageRequest *request)
     const EpisodeRow *row = &request->loaded->episode.row;
     bool has_unknown_look =
         !episode_is_foreign(row) && !render_version_is_known(row->spec.render_version);
-    return request->always_draw || request->sensors & ~SENSORS_STORED ||
+    return request->always_draw || unstored_sensors(request) ||
            (has_unknown_look && !request->loads_unknown_version);
 }
 
@@ -76,12 +81,37 @@ static bool has_recorded_size(const ImageRequest *request)
     return recorded.width == request->settings.width && recorded.height == request->settings.height;
 }
 
-bool frame_images_can_run(const ImageRequest *request, Error *error)
+// Another engine's episodes
+
+static bool check_foreign_sensors(const ImageRequest *request, Error *error)
+{
+    const char *episode_id = request->loaded->episode.row.episode_id;
+    const char *lacking[SENSOR_COUNT + 1] = {0};
+    size_t count = 0;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (unstored_sensors(request) & SENSOR_BIT(sensor))
+            lacking[count++] = SENSORS[sensor].name;
+    if (count > 0) {
+        SensorText names;
+        text_alternatives(names.text, sizeof names.text, lacking);
+        return error_input(error,
+                           "%s has no %s, because another engine recorded it. It has only its own "
+                           "rgb and depth, with camera_to_world and intrinsics",
+                           episode_id, names.text);
+    }
+    for (int i = 0; i < rig_of(request)->count; i++)
+        if (!is_recorded_view(request, i))
+            return error_input(error,
+                               "%s cannot be drawn from another camera or antialiased, because "
+                               "another engine recorded it",
+                               episode_id);
+    return true;
+}
+
+static bool check_foreign_images(const ImageRequest *request, Error *error)
 {
     const EpisodeRow *row = &request->loaded->episode.row;
     CaptureSettings recorded = row->setup.capture;
-    if (!episode_is_foreign(row))
-        return true;
     if (recorded.every == 0 || !request->loaded->folder.text[0])
         return error_input(error,
                            "%s has no images here, and none can be drawn, because another engine "
@@ -104,28 +134,53 @@ bool frame_images_can_run(const ImageRequest *request, Error *error)
     return true;
 }
 
+bool frame_images_can_run(const ImageRequest *request, Error *error)
+{
+    if (!episode_is_foreign(&request->loaded->episode.row))
+        return camera_rig_check_size(rig_of(request), request->settings.width,
+                                     request->settings.height, error);
+    return check_foreign_sensors(request, error) &&
+           (!(request->sensors & SENSORS_STORED) || check_foreign_images(request, error));
+}
+
 // Returns NULL unless an image of the wanted size was made at the frame.
 static const CaptureRow *find_recorded(const ImageRequest *request, const CaptureRow *capture)
 {
     return capture && !capture->dropped && has_recorded_size(request) ? capture : NULL;
 }
 
-static bool encode(ImageWorker *worker, Sensor sensor, Error *error)
+static bool encode(ImageWorker *worker, FrameImage *picture, Sensor sensor, Error *error)
 {
     if (!worker->encoder)
         worker->encoder = png_encoder_create(png_best_path());
-    return sensor_file_encode(worker->encoder, &worker->picture.image, sensor,
-                              &worker->picture.files[sensor], error);
+    return sensor_file_encode(worker->encoder, &picture->image, sensor, &picture->files[sensor],
+                              error);
 }
 
-// From the stored files
-
-static bool load_sensor(const ImageRequest *request, ImageWorker *worker, Sensor sensor,
-                        Error *error)
+static bool encode_files(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                         SensorSet sensors, Error *error)
 {
-    Image *image = &worker->picture.image;
-    Bytes *file = &worker->picture.files[sensor];
-    ImageName name = layout_image_name(sensor, worker->picture.sim_frame);
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (sensors & SENSOR_BIT(sensor) && wants_file(request, sensor) &&
+            !encode(worker, picture, sensor, error))
+            return false;
+    return true;
+}
+
+static void set_pixel_hash(FrameImage *picture)
+{
+    picture->pixel_hash = image_pixel_hash(&picture->image);
+    picture->has_pixel_hash = true;
+}
+
+// From the stored files and rows
+
+static bool load_sensor(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                        Sensor sensor, Error *error)
+{
+    Image *image = &picture->image;
+    Bytes *file = &picture->files[sensor];
+    ImageName name = layout_image_name(sensor, picture->sim_frame);
     if (!loaded_episode_load_file(request->loaded, name.text,
                                   png_file_max_bytes(image->width, image->height), file, error))
         return false;
@@ -134,104 +189,176 @@ static bool load_sensor(const ImageRequest *request, ImageWorker *worker, Sensor
                             error->message);
     if (!wants_file(request, sensor))
         file->count = 0;
-    return !png_has_alpha(bytes_span(file)) || encode(worker, sensor, error);
+    return !png_has_alpha(bytes_span(file)) || encode(worker, picture, sensor, error);
 }
 
-static bool load(const ImageRequest *request, ImageWorker *worker, Error *error)
+Camera frame_images_recorded_camera(const EpisodeRow *row, const FrameRow *frame)
 {
-    if (!load_sensor(request, worker, SENSOR_RGB, error) ||
-        !load_sensor(request, worker, SENSOR_DEPTH, error))
+    Camera camera = pawn_camera(frame ? &frame->state : &row->start);
+    camera.roll_deg = frame ? frame->roll_deg : 0;
+    return camera;
+}
+
+// For the recorded view, whose pose takes no scene.
+static bool load_camera(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                        Error *error)
+{
+    picture->camera =
+        frame_images_recorded_camera(&request->loaded->episode.row, picture->rows.frame);
+    picture->was_drawn = false;
+    image_set_camera(&picture->image, picture->camera, request->loaded->episode.row.spec.camera);
+    return encode_files(request, worker, picture, SENSORS_OF_CAMERA, error);
+}
+
+static bool load(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                 Error *error)
+{
+    image_add_sensors(&picture->image, SENSORS_STORED);
+    if (!load_sensor(request, worker, picture, SENSOR_RGB, error) ||
+        !load_sensor(request, worker, picture, SENSOR_DEPTH, error))
         return false;
-    worker->picture.pixel_hash = image_pixel_hash(&worker->picture.image);
-    worker->picture.was_drawn = false;
-    return true;
+    set_pixel_hash(picture);
+    return load_camera(request, worker, picture, error);
 }
 
 // From the stored states
 
-static bool draw(const ImageRequest *request, ImageWorker *worker, const CaptureRow *recorded,
-                 Error *error)
+static bool seek_moments(const ImageRequest *request, ImageWorker *worker, size_t index,
+                         Error *error)
 {
-    const Episode *episode = &request->loaded->episode;
-    FrameImage *picture = &worker->picture;
-    ImageCursor *cursor = &worker->cursor;
-    if (!cursor->playback)
-        cursor->playback = scene_playback_create(episode, error);
-    const PawnState *pawn = picture->rows.frame ? &picture->rows.frame->state : &episode->row.start;
-    if (!cursor->playback ||
-        !scene_playback_draw_pawn(cursor->playback, worker->renderer, picture->sim_frame, pawn,
-                                  &picture->image, error))
-        return false;
-    picture->pixel_hash = image_pixel_hash(&picture->image);
+    int32_t sim_frame = worker->pictures[0].sim_frame, every = request->settings.every;
+    bool has_next_image = !request->next_frames || request->next_frames[index] == sim_frame + every;
+    PawnState pawn = worker->now.pawn;
+    return image_cursor_moment(&worker->cursor, sim_frame, &pawn, wants(request, SENSOR_OBJECTS),
+                               &worker->now, error) &&
+           (!sensors_need_later_moment(request->sensors) || !has_next_image ||
+            image_cursor_later_moment(&worker->cursor, sim_frame, every, &worker->later, error));
+}
+
+// Fills those of the picture's sensors. With no later moment, flow is zero and none of it is valid.
+static void draw_sensors(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                         SensorSet sensors)
+{
+    const PawnMoment *later = worker->later.scene ? &worker->later : NULL;
+    image_add_sensors(&picture->image, sensors);
+    Image chosen = picture->image;
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        if (!(sensors & SENSOR_BIT(sensor))) {
+            chosen.pixels[sensor] = NULL;
+        } else if (SENSORS[sensor].needs_later_moment && !later) {
+            memset(chosen.pixels[sensor], 0, image_sensor_bytes(&chosen, sensor));
+            chosen.pixels[sensor] = NULL;
+        }
+    }
+    if (!worker->renderer)
+        worker->renderer = rig_renderer_create(render_best_path());
+    const EpisodeSpec *spec = &request->loaded->episode.row.spec;
+    const CameraMount *mount = &rig_of(request)->mounts[picture->camera_index];
+    rig_renderer_set_episode(worker->renderer, spec->render_version, spec->camera);
+    rig_renderer_draw(worker->renderer, mount, &worker->now, later, &chosen);
+    picture->camera = camera_mount_place(mount, &worker->now);
     picture->was_drawn = true;
-    if (recorded && render_version_is_known(episode->row.spec.render_version) &&
-        recorded->pixel_hash != picture->pixel_hash)
-        return error_failed(error,
-                            "%s: frame %d: the stored state does not give the image that was "
-                            "recorded, so the rows or the pixel hash have been changed. Restore "
-                            "the episode from a copy, or delete it",
-                            episode->row.episode_id, picture->sim_frame);
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (wants_file(request, sensor) && !encode(worker, sensor, error))
-            return false;
-    return true;
+}
+
+// `recorded` may be NULL.
+static bool draw_with_hash(const ImageRequest *request, ImageWorker *worker, FrameImage *picture,
+                           const CaptureRow *recorded, Error *error)
+{
+    const EpisodeRow *row = &request->loaded->episode.row;
+    draw_sensors(request, worker, picture, request->sensors | SENSORS_OF_CAMERA | SENSORS_STORED);
+    set_pixel_hash(picture);
+    return !recorded || !render_version_is_known(row->spec.render_version) ||
+           recorded->pixel_hash == picture->pixel_hash ||
+           error_failed(error,
+                        "%s: frame %d: the stored state does not give the image that was "
+                        "recorded, so the rows or the pixel hash have been changed. Restore "
+                        "the episode from a copy, or delete it",
+                        row->episode_id, picture->sim_frame);
 }
 
 // The run
 
-static bool make_picture_at(const ImageRequest *request, ImageWorker *worker, int32_t sim_frame,
-                            Error *error)
+static bool make_picture(const ImageRequest *request, ImageWorker *worker, size_t index,
+                         FrameImage *picture, Error *error)
 {
     const EpisodeRow *row = &request->loaded->episode.row;
-    FrameImage *picture = &worker->picture;
-    if (!picture->image.rgb) {
-        picture->image = image_create(request->settings.width, request->settings.height);
-        image_add_sensors(&picture->image, request->sensors);
-    }
-    picture->sim_frame = sim_frame;
-    picture->rows = (FrameView){0};
-    worker->cursor.frames.episode = &request->loaded->episode;
-    if (sim_frame != SCENE_PLAYBACK_START &&
-        !frame_cursor_seek(&worker->cursor.frames, sim_frame, &picture->rows, error))
-        return false;
-    const CaptureRow *recorded = find_recorded(request, picture->rows.capture);
+    bool is_recorded = is_recorded_view(request, picture->camera_index);
+    bool needs_stored = is_recorded && (request->sensors & SENSORS_STORED || request->always_draw);
+    if (is_recorded && !needs_stored && !unstored_sensors(request))
+        return load_camera(request, worker, picture, error);
+    const CaptureRow *recorded =
+        needs_stored ? find_recorded(request, picture->rows.capture) : NULL;
     if (episode_is_foreign(row))
-        return recorded ? load(request, worker, error)
+        return recorded ? load(request, worker, picture, error)
                         : error_failed(error,
                                        "%s: frame %d: the image was dropped, and cannot be drawn, "
                                        "because another engine recorded the episode",
                                        row->episode_id, picture->sim_frame);
     Error unsound = {0}; // no failure, because the picture can be drawn instead
-    if (recorded && !must_draw(request) && load(request, worker, &unsound) &&
+    if (recorded && !must_draw(request) && load(request, worker, picture, &unsound) &&
         picture->pixel_hash == recorded->pixel_hash)
         return true;
-    return draw(request, worker, recorded, error);
+
+    if (!worker->now.scene && !seek_moments(request, worker, index, error))
+        return false;
+    if (!recorded && (!needs_stored || request->omit_files))
+        draw_sensors(request, worker, picture, request->sensors | SENSORS_OF_CAMERA);
+    else if (!draw_with_hash(request, worker, picture, recorded, error))
+        return false;
+    return encode_files(request, worker, picture, request->sensors, error);
 }
 
-static bool make_picture(void *context, void *worker, size_t index, Error *error)
+static bool make_pictures(void *context, void *memory, size_t index, Error *error)
 {
     const ImageRequest *request = context;
-    int32_t frame = request->frames
-                        ? request->frames[index]
-                        : (int32_t)(pictures_skipped(request) + index) * request->settings.every;
-    return make_picture_at(request, worker, frame, error);
+    ImageWorker *worker = memory;
+    const Episode *episode = &request->loaded->episode;
+    CaptureSettings settings = request->settings;
+    int32_t sim_frame = request->frames
+                            ? request->frames[index]
+                            : (int32_t)(pictures_skipped(request) + index) * settings.every;
+    FrameView rows = {0};
+    worker->cursor.frames.episode = episode;
+    if (sim_frame != SCENE_PLAYBACK_START &&
+        !frame_cursor_seek(&worker->cursor.frames, sim_frame, &rows, error))
+        return false;
+    worker->now = (PawnMoment){.pawn = rows.frame ? rows.frame->state : episode->row.start};
+    worker->later = (PawnMoment){0};
+    for (int i = 0; i < rig_of(request)->count; i++) {
+        FrameImage *picture = &worker->pictures[i];
+        if (picture->image.width == 0)
+            picture->image = image_create_with(settings.width, settings.height, SENSORS_OF_CAMERA);
+        picture->sim_frame = sim_frame;
+        picture->rows = rows;
+        picture->camera_index = i;
+        picture->has_pixel_hash = false;
+        if (!make_picture(request, worker, index, picture, error))
+            return false;
+    }
+    return true;
 }
 
-static bool deliver_image(void *context, void *memory, size_t index, Error *error)
+static bool deliver_pictures(void *context, void *memory, size_t index, Error *error)
 {
     (void)index;
     const ImageRequest *request = context;
     const ImageWorker *worker = memory;
-    return request->take(request->context, &worker->picture, error);
+    for (int i = 0; i < rig_of(request)->count; i++)
+        if (!request->take(request->context, &worker->pictures[i], error))
+            return false;
+    return true;
 }
 
 static void cleanup(void *memory)
 {
     ImageWorker *worker = memory;
-    image_free(&worker->picture.image);
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        array_free(&worker->picture.files[sensor]);
+    for (int i = 0; i < RIG_CAMERAS_MAX && worker->pictures[i].image.width > 0; i++) {
+        image_free(&worker->pictures[i].image);
+        for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+            array_free(&worker->pictures[i].files[sensor]);
+    }
     image_cursor_free(&worker->cursor);
+    rig_renderer_destroy(worker->renderer);
     png_encoder_destroy(worker->encoder);
 }
 
@@ -242,16 +369,16 @@ bool frame_images_run(const ImageRequest *request, Error *error)
         .count = frame_images_request_count(request),
         .context = &context,
         .worker_size = sizeof(ImageWorker),
-        .work = make_picture,
-        .take = deliver_image,
+        .work = make_pictures,
+        .take = deliver_pictures,
         .cleanup = cleanup,
         .progress = request->progress,
     };
     return frame_images_can_run(request, error) && parallel_run(&job, error);
 }
 
-bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor, Renderer *renderer,
-                               Error *error)
+bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor,
+                               RigRenderer *renderer, Error *error)
 {
     ImageRequest context = *request;
     ImageWorker worker = {.renderer = renderer};
@@ -259,8 +386,10 @@ bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor,
         worker.cursor = *cursor;
     bool ok = frame_images_can_run(request, error);
     for (size_t i = 0; ok && i < frame_images_request_count(request); i++)
-        ok = make_picture(&context, &worker, i, error) &&
-             request->take(request->context, &worker.picture, error);
+        ok = make_pictures(&context, &worker, i, error) &&
+             deliver_pictures(&context, &worker, i, error);
+    if (renderer)
+        worker.renderer = NULL;
     if (cursor) {
         *cursor = worker.cursor;
         worker.cursor = (ImageCursor){0};
@@ -269,72 +398,7 @@ bool frame_images_run_serially(const ImageRequest *request, ImageCursor *cursor,
     return ok;
 }
 
-// What the pixels mean
-
-// A value that actors of different names have had in turn gets null.
-static void name_segment(json_t *names, ActorId actor, const char *name)
-{
-    char value[12];
-    TEXT_FORMAT(value, "%d", actor_segment(actor));
-    const json_t *known = json_object_get(names, value);
-    if (!known)
-        json_object_set_new(names, value, json_string(name));
-    else if (json_is_string(known) && !text_equal(json_string_value(known), name))
-        json_object_set_new(names, value, json_null());
-}
-
-static void name_segments(json_t *names, const ActorRows *rows)
-{
-    array_for_each (row, rows)
-        if (row->change.body.mesh[0])
-            name_segment(names, row->change.id, row->change.body.name);
-}
-
-// Of the actors that were spawned before the frame and are still there.
-static bool name_earlier_segments(json_t *names, const Episode *episode, int32_t built_actors,
-                                  int32_t world_frame, Error *error)
-{
-    Keyframe keyframe = KEYFRAME_AS_BUILT;
-    RowBatch rows = {0};
-    bool ok = episode_read_keyframe(episode, world_frame - 1, &keyframe, error);
-    FrameRange left = {keyframe.world_frame < 0 ? INT32_MIN : keyframe.world_frame + 1,
-                       world_frame};
-    while (ok && left.first < left.end) {
-        ok = episode_read_match(episode, MATCH_ACTORS, &left, &rows, error);
-        array_for_each (row, &rows.actors)
-            keyframe_add(&keyframe, row, built_actors);
-    }
-    name_segments(names, &keyframe.actors);
-    row_batch_free(&rows);
-    keyframe_free(&keyframe);
-    return ok;
-}
-
-json_t *frame_images_segment_names(const Episode *episode, FrameRange range, Error *error)
-{
-    Scene built;
-    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &built, error))
-        return NULL;
-    json_t *names = json_pack("{ss}", "0", "sky");
-    int32_t built_actors = (int32_t)built.actors.count;
-    for (ActorId actor = 0; actor < built_actors; actor++)
-        name_segment(names, actor, built.actors.items[actor].name);
-    scene_free(&built);
-
-    int32_t first = episode->row.first_world_frame + range.first;
-    FrameRange left = {first, range.end > 0 ? episode->row.first_world_frame + range.end
-                                            : episode_match_range(episode).end};
-    RowBatch rows = {0};
-    bool ok = name_earlier_segments(names, episode, built_actors, first, error);
-    while (ok && left.first < left.end) {
-        ok = episode_read_match(episode, MATCH_ACTORS, &left, &rows, error);
-        name_segments(names, &rows.actors);
-    }
-    row_batch_free(&rows);
-    if (!ok)
-        json_decref(names);
-    return ok ? names : NULL;
-}
+// JSON
 
 json_t *frame_images_intrinsics_json(CameraDef camera, int width, int height)
 {
@@ -342,4 +406,25 @@ json_t *frame_images_intrinsics_json(CameraDef camera, int width, int height)
     return json_pack("{si si sf sf sf sf sf}", "width", width, "height", height, "fx", pinhole.fx,
                      "fy", pinhole.fy, "cx", pinhole.cx, "cy", pinhole.cy, "horizontal_fov_deg",
                      camera.fov_deg);
+}
+
+json_t *frame_images_sensors_json(SensorSet sensors)
+{
+    json_t *names = json_array();
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (sensors & SENSOR_BIT(sensor))
+            json_array_append_new(names, json_string(SENSORS[sensor].name));
+    return names;
+}
+
+void frame_images_put_matrix(Bytes *out, const char *key, const Image *image, Sensor sensor)
+{
+    const float *values = image->pixels[sensor];
+    int side = SENSORS[sensor].length;
+    bytes_format(out, ",\"%s\":[", key);
+    for (int i = 0; i < side * side; i++) {
+        bytes_append_text(out, i == 0 ? "[" : i % side == 0 ? "],[" : ",");
+        json_text_number(out, values[i]);
+    }
+    bytes_append_text(out, "]]");
 }

@@ -249,21 +249,6 @@ FrameRow scene_playback_start_row(const ScenePlayback *playback)
 
 // Drawing
 
-bool scene_playback_draw_pawn(ScenePlayback *playback, Renderer *renderer, int32_t sim_frame,
-                              const PawnState *pawn, Image *image, Error *error)
-{
-    const Scene *scene = scene_playback_seek(playback, sim_frame, error);
-    if (!scene)
-        return false;
-    if (!renderer && !playback->renderer)
-        playback->renderer = renderer_create(render_best_path());
-    renderer = renderer ? renderer : playback->renderer;
-    renderer_set_version(renderer, playback->episode->row.spec.render_version);
-    renderer_set_lens(renderer, playback->episode->row.spec.camera);
-    renderer_draw(renderer, scene, pawn_camera(pawn), image);
-    return true;
-}
-
 bool scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *image, Error *error)
 {
     FrameView view = {0};
@@ -271,5 +256,13 @@ bool scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *imag
         !frame_cursor_seek(&playback->frames, sim_frame, &view, error))
         return false;
     const PawnState *pawn = view.frame ? &view.frame->state : &playback->episode->row.start;
-    return scene_playback_draw_pawn(playback, NULL, sim_frame, pawn, image, error);
+    const Scene *scene = scene_playback_seek(playback, sim_frame, error);
+    if (!scene)
+        return false;
+    if (!playback->renderer)
+        playback->renderer = renderer_create(render_best_path());
+    renderer_set_version(playback->renderer, playback->episode->row.spec.render_version);
+    renderer_set_lens(playback->renderer, playback->episode->row.spec.camera);
+    renderer_draw(playback->renderer, scene, pawn_camera(pawn), image);
+    return true;
 }

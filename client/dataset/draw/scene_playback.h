@@ -30,8 +30,3 @@ FrameRow scene_playback_start_row(const ScenePlayback *playback);
 
 // Draws the pawn's view at the image's size.
 bool scene_playback_draw(ScenePlayback *playback, int32_t sim_frame, Image *image, Error *error);
-
-// The same, for a caller that has read the pawn's state at that frame. One renderer may serve many
-// episodes. If it is NULL, the playback uses its own.
-bool scene_playback_draw_pawn(ScenePlayback *playback, Renderer *renderer, int32_t sim_frame,
-                              const PawnState *pawn, Image *image, Error *error);

@@ -1,4 +1,5 @@
-// A sensor's pixels as a file: a PNG where one can hold them, and otherwise NumPy's .npy.
+// A sensor's samples as a file: a PNG where one can hold them, and otherwise NumPy's .npy. Text
+// stays as it is.
 #pragma once
 
 #include "common/image/png_encoder.h"

@@ -132,7 +132,12 @@ bool video_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings 
         is_ours ? (CaptureSettings){layout.picture_width, layout.picture_height, 1}
                 : episode->row.setup.capture;
     VideoJob video = {layout, settings.every};
-    ImageRequest request = {loaded, settings, .always_draw = is_ours, .context = &video,
+    ImageRequest request = {loaded,
+                            settings,
+                            SENSORS_STORED,
+                            .always_draw = is_ours,
+                            .omit_files = true,
+                            .context = &video,
                             .take = add_picture};
     if (!frame_images_can_run(&request, error) ||
         !ffmpeg_start(&video.ffmpeg, layout.width, layout.height, path, error))

@@ -367,9 +367,10 @@ static bool write_range_images(const Evidence *evidence, Error *error)
     CaptureSettings settings = CAPTURE_DEFAULTS;
     if (range.end - range.first < settings.every)
         settings.every = 1;
-    Path path = path_join(evidence->output->draft.text, SAMPLE_IMAGES);
-    return render_export_write(&evidence->sample, range, settings, SENSORS_STORED, path.text,
-                               &(RenderExportTotals){0}, error);
+    ImageRequest request = {&evidence->sample, settings, SENSORS_STORED, &CAMERA_RIG_DEFAULT,
+                            .range = range};
+    return render_export_write(&request, evidence->output, SAMPLE_IMAGES, &(RenderExportTotals){0},
+                               error);
 }
 
 static bool write_sample(Evidence *evidence, Error *error)

@@ -1,5 +1,6 @@
 #include "client/dataset/export/sample_text.h"
 
+#include "client/dataset/draw/label_names.h"
 #include "client/dataset/draw/scene_playback.h"
 #include "client/dataset/export/event_json.h"
 #include "client/dataset/export/features.h"
@@ -7,7 +8,7 @@
 
 // Above this many, a sample names only the actors of the frames near it. Otherwise the size of the
 // shards would grow with the square of the episode's length.
-#define EPISODE_SEGMENT_NAMES_MAX 1024
+#define EPISODE_NAMES_MAX 1024
 
 typedef void PutItem(Bytes *out, const EpisodeRow *row, const FrameView *view);
 
@@ -60,32 +61,52 @@ static const struct {
 
 _Static_assert(COUNT_OF(LISTS) == SAMPLE_LIST_COUNT, "the header has room for each");
 
-// A zero range is the whole episode.
-static bool set_segment_names(SampleText *samples, FrameRange range, Error *error)
+// Returns how many it wrote.
+static size_t put_names(SampleText *samples, Sensor sensor, const char *key, const json_t *names)
 {
-    json_t *names = frame_images_segment_names(samples->frames.episode, range, error);
-    if (!names)
+    if (!(samples->sensors & SENSOR_BIT(sensor)))
+        return 0;
+    bytes_format(&samples->text, ",\"%s\":", key);
+    json_text_value(&samples->text, names);
+    return json_object_size(names);
+}
+
+// A zero range is the whole episode.
+static bool set_label_names(SampleText *samples, FrameRange range, Error *error)
+{
+    LabelNames names;
+    if (!label_names_read(samples->frames.episode, range, samples->rig, &names, error))
         return false;
     samples->text.count = samples->identity_size;
-    bytes_append_text(&samples->text, ",\"segment_names\":");
-    json_text_value(&samples->text, names);
+    size_t count = put_names(samples, SENSOR_SEGMENTATION, "segment_names", names.segments);
+    count += put_names(samples, SENSOR_SEMANTIC, "class_names", names.classes);
     samples->shared_size = samples->text.count;
     if (range.end > 0)
         samples->names_end = range.end;
-    else if (json_object_size(names) > EPISODE_SEGMENT_NAMES_MAX)
+    else if (count > EPISODE_NAMES_MAX)
         samples->names_end = SCENE_PLAYBACK_START;
-    json_decref(names);
+    label_names_free(&names);
     return true;
 }
 
-bool sample_text_start(SampleText *samples, const Episode *episode, Split split,
-                       bool has_segmentation, Error *error)
+bool sample_text_start(SampleText *samples, const Episode *episode, Split split, SensorSet sensors,
+                       const CameraRig *rig, Error *error)
 {
-    *samples = (SampleText){.frames = {episode}, .names_end = INT32_MAX};
+    *samples = (SampleText){{episode}, sensors, rig, .names_end = INT32_MAX};
     bytes_format(&samples->text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
     features_put_identity(&samples->text, &episode->row, split);
     samples->identity_size = samples->shared_size = samples->text.count;
-    return !has_segmentation || set_segment_names(samples, (FrameRange){0}, error);
+    return !(sensors & (SENSOR_BIT(SENSOR_SEGMENTATION) | SENSOR_BIT(SENSOR_SEMANTIC))) ||
+           set_label_names(samples, (FrameRange){0}, error);
+}
+
+void sample_text_add_camera(SampleText *samples, const FrameImage *picture)
+{
+    const CameraMount *mount = &samples->rig->mounts[picture->camera_index];
+    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        if (SENSORS_OF_CAMERA & SENSOR_BIT(sensor))
+            frame_images_put_matrix(&samples->cameras, camera_mount_key(mount, sensor).text,
+                                    &picture->image, sensor);
 }
 
 static void add_items(SampleText *samples, const FrameView *view)
@@ -134,7 +155,7 @@ bool sample_text_format(SampleText *samples, const FrameImage *picture, int32_t 
     int32_t observed_frame = picture->sim_frame;
     FrameRange near = {observed_frame,
                        MIN(observed_frame + EPISODE_CHUNK_FRAMES, episode->row.frame_count)};
-    if (observed_frame >= samples->names_end && !set_segment_names(samples, near, error))
+    if (observed_frame >= samples->names_end && !set_label_names(samples, near, error))
         return false;
     FrameRow observation =
         observed_frame == SCENE_PLAYBACK_START ? start_row(episode) : *picture->rows.frame;
@@ -143,6 +164,8 @@ bool sample_text_format(SampleText *samples, const FrameImage *picture, int32_t 
     out->count = samples->shared_size;
     bytes_format(out, ",\"observation_sim_frame\":%d,\"observation_state\":", observed_frame);
     features_put_state(out, &observation);
+    bytes_append(out, samples->cameras.items, samples->cameras.count);
+    samples->cameras.count = 0;
     // Frame 0's action comes before any image, and would otherwise be in no sample.
     bytes_format(
         out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
@@ -177,4 +200,5 @@ void sample_text_free(SampleText *samples)
     for (size_t list = 0; list < COUNT_OF(LISTS); list++)
         array_free(&samples->lists[list]);
     array_free(&samples->events);
+    array_free(&samples->cameras);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "client/dataset/draw/frame_images.h"
 #include "client/dataset/export/event_json.h"
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/hashed_file.h"
@@ -38,6 +39,7 @@ typedef struct LineCache {
     Bytes identity; // the keys that every line of the episode shares
     Bytes state;    // one line's outcome is the next one's observation
     Bytes task;     // the keys of the frame before the outcome
+    Bytes camera;   // the pose and intrinsics of that frame
     TaskTexts outcome_task;
     Bytes events; // scratch
 } LineCache;
@@ -81,6 +83,22 @@ static void put_paths(Bytes *out, const EpisodeRow *row, int32_t sim_frame, bool
     }
 }
 
+// The frame is NULL if it has no images.
+static void put_camera(Bytes *out, const EpisodeRow *row, const FrameRow *frame)
+{
+    if (!frame) {
+        bytes_append_text(out, ",\"camera_to_world\":null,\"intrinsics\":null");
+        return;
+    }
+    float pose[4 * 4], intrinsics[3 * 3];
+    Image image = {row->setup.capture.width, row->setup.capture.height};
+    image.camera_to_world = pose;
+    image.intrinsics = intrinsics;
+    image_set_camera(&image, frame_images_recorded_camera(row, frame), row->spec.camera);
+    frame_images_put_matrix(out, "camera_to_world", &image, SENSOR_CAMERA_TO_WORLD);
+    frame_images_put_matrix(out, "intrinsics", &image, SENSOR_INTRINSICS);
+}
+
 static void put_result(Bytes *out, LineCache *cache, const FrameView *view)
 {
     const FrameRow *outcome = view->frame;
@@ -117,6 +135,7 @@ static void add_line(TransitionLines *lines, LineCache *cache, const FrameView *
     bytes_append(out, cache->identity.items, cache->identity.count);
     put_step(out, cache, outcome);
     put_paths(out, row, outcome->sim_frame - 1, has_images);
+    bytes_append(out, cache->camera.items, cache->camera.count);
     put_result(out, cache, view);
     bytes_format(out, ",\"decision\":%s}\n", json_text_flag(is_decision));
 
@@ -138,7 +157,8 @@ static bool add_span(TransitionLines *lines, LineCache *cache, FrameCursor *curs
     features_put_state(&cache->state, view.frame);
     for (int32_t frame = span.first; frame <= span.last; frame++) {
         bool has_images = view.capture != NULL;
-        cache->task.count = 0;
+        cache->task.count = cache->camera.count = 0;
+        put_camera(&cache->camera, &cache->episode->row, has_images ? view.frame : NULL);
         features_put_task(&cache->task, &cache->episode->row.spec.observations,
                           &cache->outcome_task);
         if (!frame_cursor_seek(cursor, frame, &view, error) ||
@@ -176,6 +196,7 @@ static bool transition_lines_format(TransitionLines *lines, const Episode *episo
     array_free(&cache.identity);
     array_free(&cache.state);
     array_free(&cache.task);
+    array_free(&cache.camera);
     array_free(&cache.events);
     return ok;
 }

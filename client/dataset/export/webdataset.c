@@ -1,181 +1,11 @@
 #include "client/dataset/export/webdataset.h"
 
-#include <pthread.h>
-
 #include "client/dataset/export/features.h"
 #include "client/dataset/export/sample_steps.h"
 #include "client/dataset/export/sample_text.h"
-#include "client/dataset/export/tar_file.h"
 #include "client/dataset/export/training_filter.h"
 #include "client/dataset/split/split.h"
-#include "client/util/atomic_output.h"
-#include "client/util/parallel.h"
-#include "common/base/text.h"
-#include "common/render/renderer.h"
 #include "proto/messages/recording_options.h"
-
-// Shards
-//
-// The second pass of a WebDataset export: packs the episodes into tar files, and writes those.
-
-// Whole episodes of one split.
-typedef struct Shard {
-    char name[40];
-    Split split;
-    Array(const PlanEntry *) entries;
-    int64_t samples;
-
-    // Once it is written.
-    int64_t samples_drawn, size_bytes;
-    Sha256Text sha256;
-} Shard;
-
-typedef Array(Shard) Shards;
-
-// The plan
-
-static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
-                       Split split)
-{
-    size_t first = shards->count;
-    Shard *shard = NULL;
-    array_for_each (entry, &plan->used) {
-        if ((*entry)->placement.split != split)
-            continue;
-        if (!shard || shard->samples >= format->shard_samples) {
-            Shard next = {.split = split};
-            TEXT_FORMAT(next.name, "%s-%06zu.tar", SPLIT_NAMES[split], shards->count - first);
-            array_push(shards, next);
-            shard = &shards->items[shards->count - 1];
-        }
-        array_push(&shard->entries, *entry);
-        shard->samples += (int64_t)sample_steps_count(*entry, format->images.every);
-    }
-}
-
-// The plan is finished, and each episode that it uses gives a sample. The shards come in order of
-// split, and then of number.
-static Shards shards_plan(const ExportPlan *plan, const ShardFormat *format)
-{
-    Shards shards = {0};
-    for (Split split = 0; split < SPLIT_COUNT; split++)
-        plan_split(&shards, plan, format, split);
-    return shards;
-}
-
-static void shards_free(Shards *shards)
-{
-    array_for_each (shard, shards)
-        array_free(&shard->entries);
-    array_free(shards);
-}
-
-// The files
-
-typedef struct Job {
-    const ExportPlan *plan;
-    const ShardFormat *format;
-    const Output *output;
-    Shards *shards;
-
-    pthread_mutex_t mutex; // guards the rest
-    Progress progress;
-    int64_t samples_written;
-} Job;
-
-typedef struct Packer {
-    Job *job;
-    Shard *shard;
-    TarFile tar;
-    LoadedEpisode loaded;
-    SampleText samples;
-    const int32_t *next_outcome;
-} Packer;
-
-static void count_sample(Job *job)
-{
-    pthread_mutex_lock(&job->mutex);
-    progress_update(&job->progress, ++job->samples_written, 0);
-    pthread_mutex_unlock(&job->mutex);
-}
-
-// A reader takes members that are alike up to the first dot as one sample.
-static bool add_sample(void *context, const FrameImage *picture, Error *error)
-{
-    Packer *packer = context;
-    const EpisodeRow *row = &packer->loaded.episode.row;
-    int32_t frame = picture->sim_frame;
-    char name[ID_SIZE + 32];
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
-        TEXT_FORMAT(name, "%s/%06d.%s.%s", row->episode_id, frame, SENSORS[sensor].name,
-                    sensor_extension(sensor));
-        if (packer->job->format->sensors & SENSOR_BIT(sensor) &&
-            !tar_file_add(&packer->tar, name, bytes_span(&picture->files[sensor]), error))
-            return false;
-    }
-    packer->shard->samples_drawn += picture->was_drawn;
-    count_sample(packer->job);
-    TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
-    return sample_text_format(&packer->samples, picture, *packer->next_outcome++, error) &&
-           tar_file_add(&packer->tar, name, bytes_span(&packer->samples.text), error);
-}
-
-static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
-{
-    const ShardFormat *format = packer->job->format;
-    if (!export_plan_read_again(packer->job->plan, entry, &packer->loaded, error))
-        return false;
-    ImageRequest request = {&packer->loaded, format->images, format->sensors, .context = packer,
-                            .take = add_sample};
-    SampleSteps steps = sample_steps_start(entry, format->images.every);
-    bool ok = sample_text_start(&packer->samples, &packer->loaded.episode, packer->shard->split,
-                                format->sensors & SENSOR_BIT(SENSOR_SEGMENTATION), error);
-    while (ok && sample_steps_next_batch(&steps)) {
-        request.frames = steps.observed.items;
-        request.frame_count = steps.observed.count;
-        packer->next_outcome = steps.outcomes.items;
-        ok = frame_images_run(&request, error);
-    }
-    sample_steps_free(&steps);
-    sample_text_free(&packer->samples);
-    return ok;
-}
-
-static bool write_shard(void *context, void *worker, size_t index, Error *error)
-{
-    (void)worker;
-    Job *job = context;
-    Shard *shard = &job->shards->items[index];
-    Packer packer = {job, shard};
-    tar_file_open(&packer.tar, job->output, shard->name);
-    bool ok = true;
-    for (size_t i = 0; ok && i < shard->entries.count; i++)
-        ok = add_episode(&packer, shard->entries.items[i], error);
-    loaded_episode_free(&packer.loaded);
-    ok = tar_file_close(&packer.tar, ok, error);
-    shard->size_bytes = packer.tar.file.size_bytes;
-    shard->sha256 = packer.tar.file.sha256;
-    return ok;
-}
-
-// Works on every core, and shows progress.
-// A core to a shard scales best, because hashing a file takes one core.
-static bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
-                         const Output *output, Error *error)
-{
-    int64_t samples = 0;
-    array_for_each (shard, shards)
-        samples += shard->samples;
-    Job job = {plan,
-               format,
-               output,
-               shards,
-               PTHREAD_MUTEX_INITIALIZER,
-               progress_start(samples, "samples")};
-    bool ok = parallel_run(&(Parallel){shards->count, &job, .work = write_shard}, error);
-    progress_erase(&job.progress);
-    return ok;
-}
 
 // Which images
 
@@ -228,7 +58,7 @@ static bool has_images(const ExportPlan *plan, const PlanEntry *entry, const Sha
     LoadedEpisode loaded = {0};
     bool has = true;
     if (entry->is_foreign && source_read(plan->source, entry->name, &loaded)) {
-        ImageRequest request = {&loaded, format->images, format->sensors};
+        ImageRequest request = {&loaded, format->images, format->sensors, &format->rig};
         SampleSteps steps = sample_steps_start(entry, format->images.every);
         while (has && sample_steps_next_batch(&steps)) {
             request.frames = steps.observed.items;
@@ -254,6 +84,16 @@ static void leave_out_unfit(ExportPlan *plan, const ShardFormat *format)
     }
 }
 
+// Gives the episodes' own lens, which they must share, to each camera that has none.
+static bool fill_in_lenses(const ExportPlan *plan, CameraRig *rig, Error *error)
+{
+    for (int i = 0; i < rig->count; i++)
+        if (rig->mounts[i].lens.fov_deg == 0 &&
+            !export_plan_find_camera(plan, false, &rig->mounts[i].lens, error))
+            return false;
+    return true;
+}
+
 // dataset.json
 
 static int32_t newest_render_version(const ExportPlan *plan)
@@ -267,14 +107,19 @@ static int32_t newest_render_version(const ExportPlan *plan)
 static json_t *images_json(const ExportPlan *plan, const ShardFormat *format)
 {
     CaptureSettings images = format->images;
-    json_t *sensors = json_array();
-    for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
-        if (format->sensors & SENSOR_BIT(sensor))
-            json_array_append_new(sensors, json_string(SENSORS[sensor].name));
-    return json_pack("{so si so si si si}", "sensors", sensors, "every", images.every, "intrinsics",
-                     frame_images_intrinsics_json(format->camera, images.width, images.height),
-                     "depth_max_cm", (int)DEPTH_RANGE_CM, "invalid_depth_value", 0,
-                     "render_version", newest_render_version(plan));
+    const CameraRig *rig = &format->rig;
+    json_t *described = json_pack(
+        "{so si si si sb si si si}", "sensors", frame_images_sensors_json(format->sensors), "every",
+        images.every, "width", images.width, "height", images.height, "antialias",
+        rig->mounts[0].antialias, "depth_max_cm", (int)DEPTH_RANGE_CM, "invalid_depth_value", 0,
+        "render_version", newest_render_version(plan));
+    json_t *cameras = rig->mounts[0].name[0] ? json_object() : NULL;
+    for (const CameraMount *mount = rig->mounts; mount < rig->mounts + rig->count; mount++)
+        json_object_set_new(cameras ? cameras : described, cameras ? mount->name : "intrinsics",
+                            frame_images_intrinsics_json(mount->lens, images.width, images.height));
+    if (cameras)
+        json_object_set_new(described, "intrinsics_by_camera", cameras);
+    return described;
 }
 
 static json_t *shards_json(const Shards *shards)
@@ -323,9 +168,10 @@ json_t *webdataset_export(ExportPlan *plan, const Source *source, const Training
         return NULL;
     format.images = capture_settings_or(
         format.images, capture_settings_or(recorded_settings(plan), CAPTURE_DEFAULTS));
+    if (!camera_rig_check_size(&format.rig, format.images.width, format.images.height, error))
+        return NULL;
     leave_out_unfit(plan, &format);
-    if (!export_plan_finish(plan, error) ||
-        !export_plan_find_camera(plan, false, &format.camera, error))
+    if (!export_plan_finish(plan, error) || !fill_in_lenses(plan, &format.rig, error))
         return NULL;
 
     Shards shards = shards_plan(plan, &format);

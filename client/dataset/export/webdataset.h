@@ -1,17 +1,9 @@
 // Tar shards by split, as the `webdataset` Python package reads them (docs/training.md).
 #pragma once
 
-#include "client/dataset/draw/frame_images.h"
-#include "client/dataset/export/export_plan.h"
+#include "client/dataset/export/shards.h"
 
 #define SHARD_SAMPLES_DEFAULT 2000
-
-typedef struct ShardFormat {
-    CaptureSettings images;
-    SensorSet sensors;
-    CameraDef camera;      // the export finds it
-    int64_t shard_samples; // a shard ends with the episode that brings it to this many
-} ShardFormat;
 
 // Writes the shards into the output's draft, and returns what it wrote as dataset.json. A size or
 // stride of zero means the recorded one, or the usual one if the episodes differ or have no images.

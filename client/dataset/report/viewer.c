@@ -110,7 +110,12 @@ static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_cou
     // libpng is the slower path, but its files are the smaller.
     ViewerImages strip = {json_array(), settings.every, max_bytes,
                           .encoder = png_encoder_create(PNG_PATH_LIBPNG)};
-    ImageRequest request = {loaded, settings, .range = {0, frame_count}, .context = &strip,
+    ImageRequest request = {loaded,
+                            settings,
+                            SENSORS_STORED,
+                            .omit_files = true,
+                            .range = {0, frame_count},
+                            .context = &strip,
                             .take = take_picture};
     bool ok = frame_images_run(&request, error);
     png_encoder_destroy(strip.encoder);

@@ -3,15 +3,16 @@
 import functools
 import operator
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._data_native import TrainingFilter
-from simtrace._episode_cache import CACHE_BYTES, Episode, EpisodeCache
+from simtrace._episode_cache import CACHE_BYTES, CAMERA_SENSORS, Episode, EpisodeCache
 from simtrace._selection import SPLIT_SEED, Selection
+from simtrace._sensors import Camera, sensor_table
 from simtrace._source import StrPath
 from simtrace._steps import find_steps, outcomes, read_steps
 from simtrace.settings import whole_number
@@ -26,7 +27,11 @@ class Dataset:
         source: A store, a bundle, an episode folder or a folder of those.
         where: A SQL condition on episodes.
         split: "train", "validation" or "test"; None is all three.
-        sensors: Any of those that an environment has, such as "rgb" and "depth".
+        sensors: Any of those in docs/sensors.md, such as "rgb" and "flow". Each sample with any
+            also has "camera_to_world" and "intrinsics".
+        camera: Another view than the recorded one, such as "chase" or {"fov_deg": 60}.
+        cameras: Several, by name. The keys are then such as "left.rgb".
+        antialias: Smooths the edges in RGB.
         size: The images' (width, height); as recorded by default.
         every: Frames from one image to the next; by default the recorded frame_skip, or else
             that of the recorded images.
@@ -51,6 +56,9 @@ class Dataset:
         split: str | None = None,
         *,
         sensors: str | Sequence[str] = ("rgb",),
+        camera: Camera | None = None,
+        cameras: Mapping[str, Camera] | None = None,
+        antialias: bool = False,
         size: tuple[int, int] | None = None,
         every: int | None = None,
         from_start: bool = False,
@@ -78,7 +86,10 @@ class Dataset:
             include_other_pawns,
         )
         self._selection = Selection(source, where, split, split_rule, split_seed, wanted)
-        self._view = self._selection.view(sensors, size, every)
+        view = self._selection.view(sensors, size, every, camera, cameras, antialias)
+        with_poses = tuple(dict.fromkeys(view.sensors + CAMERA_SENSORS))
+        self._view = view._replace(sensors=with_poses) if view.sensors else view
+        self._text_keys = view.rig.keys([n for n in view.sensors if sensor_table()[n].is_text])
         self.size = (self._view.width, self._view.height)
         self.every = self._view.every
         self.buttons = self._selection.buttons
@@ -94,8 +105,8 @@ class Dataset:
 
     @property
     def fov_deg(self) -> float:
-        """The horizontal field of view of the images."""
-        return self._selection.fov_deg()
+        """The horizontal field of view of `camera`, or else the recorded one."""
+        return self._view.rig.fov_deg or self._selection.fov_deg()
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -104,10 +115,17 @@ class Dataset:
 
     def segment_names(self, episode_id: str) -> dict[int, str | None]:
         """The actor's name for each segmentation value, or None if several actors have had it."""
+        return self._episode(episode_id).label_names(self._view.rig, "segments")
+
+    def class_names(self, episode_id: str) -> dict[int, str]:
+        """The class for each value of `semantic`. Actors with no class have the empty name."""
+        return self._episode(episode_id).label_names(self._view.rig, "classes")
+
+    def _episode(self, episode_id: str) -> Episode:
         (numbers,) = np.nonzero(self._selection.episodes["episode_id"] == episode_id)
         if len(numbers) == 0:
             raise ValueError(f"{episode_id!r} is not among this dataset's episode_ids")
-        return self._cache.episode(numbers[0]).segment_names()
+        return self._cache.episode(numbers[0])
 
     def __len__(self) -> int:
         return int(self._first_samples[-1])
@@ -145,6 +163,9 @@ class Dataset:
         sample["rewards"] = sample["rewards"].astype(np.float32)
         if self.sequence is None:
             sample = {key: value[0] for key, value in sample.items()}
+        for key in self._text_keys:
+            # As lists of str, which a DataLoader can batch.
+            sample[key] = np.asarray(sample[key], object).tolist()
         has_events = np.count_nonzero(rows["has_events"][:, 1:])
         return sample | {
             "instruction": instructions[0] if self.sequence is None else instructions,

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simtrace._data_native import CaptureSettings, array_type, call, call_for_text
+from simtrace._data_native import Array, CaptureSettings, array_type, call, call_for_text
 from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
-from simtrace._sensors import empty_images
+from simtrace._sensors import Rig, decode_texts, empty_images
 from simtrace._source import Source
 
 START = -1  # in place of a frame: the state before frame 0
 CACHE_BYTES = 96 * 2**20
+CAMERA_SENSORS = ("camera_to_world", "intrinsics")
 
 
 class View(NamedTuple):
@@ -25,6 +26,7 @@ class View(NamedTuple):
     width: int
     height: int
     every: int
+    rig: Rig
 
 
 class EpisodeCache:
@@ -89,19 +91,25 @@ class Episode(NamedTuple):
         texts = call_for_text("episode_task", self.cache.handle, self.number, *arguments)
         return split_numbers(declared, values), texts.split("\0")[:-1]
 
-    def segment_names(self) -> dict[int, str | None]:
-        names = json.loads(call_for_text("episode_segment_names", self.cache.handle, self.number))
-        return {int(value): name for value, name in names.items()}
+    def label_names(self, rig: Rig, kind: str) -> dict[int, Any]:
+        """The names of the values of "segments" or of "classes"."""
+        text = call_for_text("episode_label_names", self.cache.handle, self.number, rig.json)
+        return {int(value): name for value, name in json.loads(text)[kind].items()}
 
     def images(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
         if not view.sensors:
             return {}
         numbers = np.asarray(frames, np.int32)
-        images, buffers = empty_images(view.sensors, (*numbers.shape, view.height, view.width))
-        settings = CaptureSettings(view.width, view.height, view.every)
-        arguments = (settings, numbers.tobytes(), numbers.size, buffers)
-        call("episode_images", self.cache.handle, self.number, *arguments)
-        return images
+        shape = (*numbers.shape, view.height, view.width)
+        images, buffers = empty_images(view.sensors, shape, view.rig)
+        settings, texts = CaptureSettings(view.width, view.height, view.every), Array()
+        arguments = (settings, view.rig.json, numbers.tobytes(), numbers.size, buffers, texts)
+        try:
+            call("episode_images", self.cache.handle, self.number, *arguments)
+            return images | decode_texts(images) if texts.count else images
+        finally:
+            if texts.items:
+                call("bytes_free", texts)
 
     def observe(self, frames: ArrayLike, view: View) -> dict[str, NDArray[Any]]:
         """The state, the images and the declared observations at each frame."""

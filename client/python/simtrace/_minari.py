@@ -3,15 +3,16 @@
 import itertools
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simtrace._data_native import TrainingFilter
-from simtrace._episode_cache import Episode, View
+from simtrace._episode_cache import CAMERA_SENSORS, Episode, View
 from simtrace._selection import SPLIT_SEED, Selection
+from simtrace._sensors import Camera
 from simtrace._source import StrPath
 from simtrace._steps import find_steps, merge_actions, outcomes, read_steps
 from simtrace.settings import Settings
@@ -20,6 +21,7 @@ _LOOK_MAX = 72
 # An episode is written in parts of about this size.
 _PART_BYTES = 16 * 2**20
 _FRAME_BYTES = 1024  # of a frame's rows, with the arrays that are made of them
+_TEXT_BYTES = 16384  # a guess, for a table of objects
 _CACHE_BYTES = 32 * 2**20  # enough for a match's players to share its rows
 
 
@@ -60,19 +62,28 @@ def _parts(
     part_steps: int,
 ) -> Iterator[dict[str, Any]]:
     """Those steps, with the observation after each, and before the first of all."""
+    # Poses that were not asked for go in the infos, so that the spaces are an environment's.
+    unasked = tuple(name for name in CAMERA_SENSORS if view.sensors and name not in view.sensors)
+    with_poses = view._replace(sensors=view.sensors + unasked)
     for start in range(0, count, part_steps):
         numbers = np.arange(start, min(start + part_steps, count) + 1)
         frames = np.minimum(first_frame + numbers * view.every, episode.frame_count - 1)
         done = frames[1:] == episode.frame_count - 1
         steps = outcomes(*read_steps(episode, frames[:-1], view.every), done, end_reason)
+        seen = episode.observe(frames if start == 0 else frames[1:], with_poses)
+        poses = {key: seen.pop(key) for key in view.rig.keys(unasked)}
         yield {
-            "observations": episode.observe(frames if start == 0 else frames[1:], view),
+            # Minari takes texts as a list.
+            "observations": {
+                key: values.tolist() if values.dtype == object else values
+                for key, values in seen.items()
+            },
             "actions": steps["action"],
             # In order, as an environment adds them up.
             "rewards": steps["rewards"].cumsum(axis=1)[:, -1],
             "terminations": steps["terminated"],
             "truncations": (numbers[1:] == count) & ~steps["terminated"],
-            "infos": _infos(episode, frames, steps, start == 0, is_success),
+            "infos": _infos(episode, frames, steps, start == 0, is_success) | poses,
         }
 
 
@@ -82,7 +93,8 @@ def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
 
     spaces = storage.observation_space.values()
     step_bytes = view.every * _FRAME_BYTES + sum(
-        math.prod(space.shape) * space.dtype.itemsize for space in spaces
+        math.prod(space.shape) * space.dtype.itemsize if space.shape else _TEXT_BYTES
+        for space in spaces
     )
     # Minari's other formats cannot add to an episode.
     can_append = storage.metadata["data_format"] == "hdf5"
@@ -110,6 +122,9 @@ def export_minari(
     split: str | None = None,
     *,
     sensors: str | Sequence[str] = ("rgb",),
+    camera: Camera | None = None,
+    cameras: Mapping[str, Camera] | None = None,
+    antialias: bool = False,
     size: tuple[int, int] | None = None,
     every: int | None = None,
     split_rule: str = "stable",
@@ -141,8 +156,14 @@ def export_minari(
         include_other_pawns,
     )
     selection = Selection(source, where, split, split_rule, split_seed, wanted)
-    view = selection.view(sensors, size, selection.frame_skip() if every is None else every)
-    settings = Settings(sensors=view.sensors, size=(view.width, view.height), look_limit=_LOOK_MAX)
+    every = selection.frame_skip() if every is None else every
+    view = selection.view(sensors, size, every, camera, cameras, antialias)
+    settings = Settings(
+        sensors=view.sensors,
+        size=(view.width, view.height),
+        cameras=cameras,
+        look_limit=_LOOK_MAX,
+    )
     with warnings.catch_warnings():
         # It asks for each optional piece of metadata.
         warnings.filterwarnings("ignore", category=UserWarning, module="minari")

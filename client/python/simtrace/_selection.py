@@ -5,7 +5,7 @@ import json
 import operator
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
 
 import numpy as np
@@ -15,6 +15,7 @@ from simtrace._data_native import Array, TrainingFilter, array_type, call
 from simtrace._episode_cache import EpisodeCache, View
 from simtrace._observations import DeclaredObservation, parse_observations
 from simtrace._query import select
+from simtrace._sensors import Camera
 from simtrace._source import Source, StrPath
 from simtrace.settings import SPLITS, Settings, whole_number
 
@@ -94,12 +95,19 @@ class Selection:
         if len(angles) > 1:
             raise ValueError(
                 f"the episodes have different fields of view, {angles} degrees, so their images "
-                f"cannot be mixed. Choose some with where=\"spec ->> 'fov_deg' = {angles[0]}\""
+                f"cannot be mixed. Choose some with where=\"spec ->> 'fov_deg' = {angles[0]}\", or "
+                f'draw them all alike with camera={{"fov_deg": {angles[0]}}}'
             )
         return float(angles[0])
 
     def view(
-        self, sensors: str | Sequence[str], size: tuple[int, int] | None, every: int | None
+        self,
+        sensors: str | Sequence[str],
+        size: tuple[int, int] | None,
+        every: int | None,
+        camera: Camera | None,
+        cameras: Mapping[str, Camera] | None,
+        antialias: bool,
     ) -> View:
         """What is None becomes what the recordings agree on, or else the usual."""
         names = ("image_width", "image_height", "capture_every")
@@ -112,10 +120,15 @@ class Selection:
             every = skip
         if every is None:
             every = with_images[0, 2] if agreed[2] else _DEFAULT_EVERY
-        checked = Settings(sensors=sensors, size=size)
-        if checked.sensors:
+        checked = Settings(
+            sensors=sensors, size=size, camera=camera, cameras=cameras, antialias=antialias
+        )
+        mounts = cameras.values() if cameras else [camera]
+        has_lenses = all(isinstance(each, Mapping) and "fov_deg" in each for each in mounts)
+        if checked.sensors and not has_lenses:
             self.fov_deg()
-        view = View(tuple(checked.sensors), *checked.size, whole_number("every", every, 1, 1800))
+        every = whole_number("every", every, 1, 1800)
+        view = View(tuple(checked.sensors), *checked.size, every, checked.rig)
 
         # Another engine's episodes have only the images that they came with. Say so now.
         (foreign,) = np.nonzero(self.episodes["sim_version"] == 0)

@@ -110,7 +110,7 @@ def test_it_writes_the_chosen_sensors_and_frames_with_their_rows_poses(runs, out
     simtrace("render", runs, "last", out, *FEW, "--sensors", "segmentation")
     rows, index = query(runs, "SELECT * FROM frames WHERE sim_frame % 50 = 0"), read_index(out)
     names = {f"segmentation/{row['sim_frame']:06d}.png" for row in rows}
-    assert set(contents(out)) == names | {"render.json", ".simtrace-output"}
+    assert set(contents(out)) == names | {"render.json", "poses.tum", ".simtrace-output"}
     assert index["sensors"] == ["segmentation"]
     for image, row in zip(index["images"], rows, strict=True):
         assert "rgb_path" not in image and load(out, image["segmentation_path"]).shape == (18, 32)
@@ -131,6 +131,30 @@ def test_a_bundle_exported_folders_and_one_core_give_the_same_files(runs, out, t
     assert render(tmp_path / "bundle") == render(tmp_path / "folders") == expected
 
 
+def test_many_episodes_get_a_folder_each_with_what_one_alone_gives(store, out, tmp_path):
+    simtrace("collect", store, "--episodes", 3, "--no-capture")
+    ids = [row["episode_id"] for row in query(store, "SELECT * FROM episodes ORDER BY seed")]
+    flags = (*FEW, "--camera", "left=eye", "--camera", "above=top")
+
+    def folders(*chosen):
+        simtrace("render", store, *chosen, out, *flags)
+        return {path.name for path in out.glob("*/")}
+
+    match = scalar(store, "SELECT match_id FROM episodes WHERE episode_id = ?", ids[1])
+    assert folders(match) == folders("--where", f"episode_id = '{ids[1]}'") == {ids[1]}
+    assert folders(ids[0], ids[2]) == {ids[0], ids[2]}
+    result = simtrace_json("render", store, "--all", out, *flags)
+    assert {each["episode_id"] for each in result["episodes"]} == set(ids)
+    assert result["images"] == len(list(out.glob("*/above/rgb/*.png")))
+    for episode_id in ids:
+        simtrace("render", store, episode_id, tmp_path / "one", *flags)
+        for camera in ("left", "above"):
+            alone = contents(tmp_path / "one" / camera)
+            assert {"transforms.json", "poses.tum", "rgb/000000.png"} <= set(alone)
+            assert contents(out / episode_id / camera) == alone
+    assert "is an episode" in simtrace("render", store, *ids, status=2, cwd=tmp_path).stderr
+
+
 def test_it_never_replaces_what_it_did_not_write(runs, out):
     simtrace("render", runs, "last", out, *FEW)
     (out / "notes.txt").write_text("mine")
@@ -145,7 +169,8 @@ def test_it_never_replaces_what_it_did_not_write(runs, out):
 def test_a_file_that_is_named_like_an_image_is_still_not_its_own(runs, out):
     flags = ("--size", "16x9", "--every", 2, "--frames", "2:9", "--sensors", "rgb")
     simtrace("render", runs, "last", out, *flags)
-    assert (out / ".simtrace-output").read_text() == "render\nrender.json\nrgb/000002.png\t4\t2\n"
+    listed = ["render", "poses.tum", "render.json", "rgb/000002.png\t4\t2", "transforms.json"]
+    assert (out / ".simtrace-output").read_text().splitlines() == listed
     (out / "depth").mkdir()
     for name in ("depth/000002", "rgb/000000", "rgb/000003", "rgb/000010", "rgb/0000002"):
         (mine := out / f"{name}.png").write_text("mine")
@@ -192,7 +217,13 @@ def test_it_shows_progress_and_leaves_nothing_when_interrupted(runs, out, spawn)
     [
         (["last", "--size", "0x10"], "--size takes WxH"),
         (["last", "--every", "0"], "--every"),
-        (["last", "--sensors", "rgb,normals"], "not 'normals'"),
+        (["last", "--sensors", "rgb,sonar"], "not 'sonar'"),
+        (["last", "--fov", "180"], "--fov"),
+        (["last", "--camera", '{"fov_deg": 0.5}'], "fov_deg"),
+        (["last", "--antialias", "--size", "4096x8"], "antialias"),
+        (["last", "--all"], "in one way"),
+        (["--all", "--frames", "100000:"], "is not within episode_"),
+        ([], "give the episodes and then the folder"),
         (["episode_of_nothing"], "episode_of_nothing"),
     ],
 )
@@ -201,7 +232,8 @@ def test_a_wrong_call_is_explained(runs, out, arguments, cause):
     assert not out.exists()
 
 
-def test_another_engines_episode_cannot_be_drawn(tmp_path, out):
+def test_another_engines_episode_says_which_sensor_it_lacks(tmp_path, out):
     folder = make_unreal_folder(tmp_path, frames=3)
-    assert "another engine" in simtrace("render", folder, "last", out, status=2).stderr
+    refusal = simtrace("render", folder, "last", out, status=2).stderr
+    assert "no segmentation, because another engine" in refusal
     assert not out.exists()

@@ -41,6 +41,8 @@ static void add_defined_fields(StringList *names, const char *class)
     char heading[NAME_SIZE];
     TEXT_FORMAT(heading, "---@class %s", class);
     const char *at = strstr(EMBEDDED_SIMTRACE_D_LUA, heading);
+    while (at && isalnum((unsigned char)at[strlen(heading)])) // a longer name
+        at = strstr(at + 1, heading);
     require(at, "%s is not defined", class);
     while (at = strchr(at, '\n') + 1, strncmp(at, "---@field ", strlen("---@field ")) == 0)
         add_word(names, at + strlen("---@field "));

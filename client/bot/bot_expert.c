@@ -230,8 +230,12 @@ static void approach(Expert *expert, const Situation *now, SimtraceAction *actio
     const ObjectiveTarget *target = &now->target;
     const ActionNoise *noise = now->action_noise;
     Bounds avoid[SIMTRACE_AVOID_MAX];
-    Destination destination = {target->bounds, objective_target_find_end, target, avoid,
-                               list_avoided(now, avoid)};
+    Destination destination = {.bounds = target->bounds,
+                               .find_end = objective_target_find_end,
+                               .object = target,
+                               .avoid = avoid,
+                               .avoid_count = list_avoided(now, avoid),
+                               .reach_cm = objective_target_reach_cm(target)};
     Vec3 aim_cm;
     bool is_aiming = objective_target_is_in_reach(target, now->position_cm, AIM_EARLY_CM, &aim_cm);
     double throttle = is_aiming ? AIM_THROTTLE : target->held ? CARRY_THROTTLE : 1;

@@ -199,6 +199,11 @@ bool objective_target_has_body(const ObjectiveTarget *target, const Actor *body)
 
 // Any kind
 
+double objective_target_reach_cm(const ObjectiveTarget *target)
+{
+    return target->kind == TARGET_PLACE ? grab_distance_cm(target->held) : range_cm(target);
+}
+
 Vec3 objective_target_point(const ObjectiveTarget *target, Vec3 position_cm)
 {
     return target->kind == TARGET_PLACE ? hanging_point(target, position_cm)
@@ -241,8 +246,7 @@ bool objective_target_find_end(const void *object, Terrain *terrain, Vec3 positi
 {
     const ObjectiveTarget *target = object;
     Vec3 nearest_cm = nearest_in(target->bounds, position_cm), aim_cm;
-    double reach_cm =
-        target->kind == TARGET_PLACE ? grab_distance_cm(target->held) : range_cm(target);
+    double reach_cm = objective_target_reach_cm(target);
     if (horizontal_distance(nearest_cm, position_cm) > reach_cm + LAST_WALK_MAX_CM)
         return false;
     double stand_off_cm = objective_target_stand_off_cm(target, position_cm);

@@ -31,6 +31,9 @@ void objective_target_find_obstacles(ObjectiveTarget *target);
 bool objective_target_find_end(const void *target, Terrain *terrain, Vec3 position_cm,
                                Vec3 *end_cm);
 
+// The greatest distance from which the pawn can do it.
+double objective_target_reach_cm(const ObjectiveTarget *target);
+
 // How far from objective_target_point, on the ground plan, the pawn does best to stand.
 double objective_target_stand_off_cm(const ObjectiveTarget *target, Vec3 position_cm);
 

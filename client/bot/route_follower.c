@@ -14,7 +14,6 @@
 #define RETRY_FRAMES 30  // at the end of a route, times the plans that have failed
 #define RETRY_FACTOR_MAX 4
 #define DESTINATION_MOVED_CM 60.0 // or a quarter of the way there, if that is more
-#define PUSH_ALL_EVERY 3          // failed plans
 #define DOOR_GAP_MAX_CM 15.0
 
 void route_follower_free(RouteFollower *follower)
@@ -88,10 +87,11 @@ static bool pushes_body(const void *object, const Actor *body)
         if (follower->unyielding[i] == body->id)
             return false;
     // Once a plan has failed, a door that is ajar or a heavier body may be all that bars the way.
+    // Each change of mind costs a full search, so the heavier ones are tried ever more rarely.
     int failed_plans = follower->navigator.failed_plans;
     return is_clutter(body) ||
            (is_door(body) && (failed_plans > 0 || is_shut(follower->scene, body))) ||
-           failed_plans % PUSH_ALL_EVERY == PUSH_ALL_EVERY - 1;
+           (failed_plans > 1 && (failed_plans & (failed_plans - 1)) == 0);
 }
 
 static void find_unyielding(RouteFollower *follower, const NavState *state)
@@ -114,6 +114,7 @@ static void plan(RouteFollower *follower, const NavState *state, const Destinati
                        .nodes_max = NODES_MAX,
                        .object = &search,
                        .is_goal = is_goal,
+                       .reach_cm = destination->reach_cm,
                        .avoid = destination->avoid,
                        .avoid_count = destination->avoid_count,
                        .clearance_cm = AVOID_CLEARANCE_CM};

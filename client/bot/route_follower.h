@@ -11,6 +11,7 @@ typedef struct Destination {
     const void *object;
     const Bounds *avoid;
     size_t avoid_count;
+    double reach_cm; // from which the pawn can act on it
 } Destination;
 
 #define UNYIELDING_MAX 4

@@ -370,9 +370,9 @@ static bool is_in_mid_air(const Navigator *navigator, const PathQuery *query)
     array_for_each (mover, &navigator->movers.list)
         if (mover_is_platform(mover))
             return false;
-    const Vec3 reach_cm = {GOAL_GROUND_MAX_CM, GOAL_GROUND_MAX_CM, GOAL_GROUND_MAX_CM};
+    const Vec3 reach_cm = vec3_scale((Vec3){1, 1, 1}, GOAL_GROUND_MAX_CM + query->reach_cm);
     Bounds around = {vec3_sub(query->goal->min, reach_cm), vec3_add(query->goal->max, reach_cm)};
-    return !query->is_goal && !terrain_has_solid_in(navigator->context.terrain, around);
+    return !terrain_has_solid_in(navigator->context.terrain, around);
 }
 
 static SearchResult search_at(Navigator *navigator, double spacing_cm, Waypoint start,

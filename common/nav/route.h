@@ -21,6 +21,7 @@ typedef struct PathQuery {
     // If set, the route ends at the first position on the ground that this accepts, and `goal` only
     // guides the search. It is asked about each node, so make its cheapest test first.
     bool (*is_goal)(const void *object, Vec3 position_cm);
+    double reach_cm; // how much further from `goal` than a touch those positions may be
 
     // The route keeps the pawn's body `clearance_cm` from each of these if it can. It touches one
     // only if there is no other way to a goal. The array need not outlast the search.

@@ -37,12 +37,13 @@ function build.block(name, look, x0, y0, z0, x1, y1, z1)
   return World:SpawnBox(look)
 end
 
--- Four walls around a rectangle.
-function build.enclose(look, x0, y0, x1, y1, height)
-  build.block("wall_back", look, x0 - 30, y0 - 30, 0, x0, y1 + 30, height)
-  build.block("wall_front", look, x1, y0 - 30, 0, x1 + 30, y1 + 30, height)
-  build.block("wall_left", look, x0, y0 - 30, 0, x1, y0, height)
-  build.block("wall_right", look, x0, y1, 0, x1, y1 + 30, height)
+-- Four walls around a rectangle, from `bottom`, or else from 0, up to `height`.
+function build.enclose(look, x0, y0, x1, y1, height, bottom)
+  bottom = bottom or 0
+  build.block("wall_back", look, x0 - 30, y0 - 30, bottom, x0, y1 + 30, height)
+  build.block("wall_front", look, x1, y0 - 30, bottom, x1 + 30, y1 + 30, height)
+  build.block("wall_left", look, x0, y0 - 30, bottom, x1, y0, height)
+  build.block("wall_right", look, x0, y1, bottom, x1, y1 + 30, height)
 end
 
 function build.tree(place)

@@ -85,7 +85,7 @@ function shell.garden(size)
   build.block("lawn", { Class = "ground", Texture = "grass", Color = pick{ "#8fc768", "#a9c46a", "#7fb86e" } },
               -900, -900, -30, x1, y1, -10)
   build.enclose({ Class = "fence", Texture = pick{ "planks", "bricks", "stone" }, Color = "#c9ad8c" },
-                -900, -900, x1, y1, 170)
+                -900, -900, x1, y1, 170, -30)
   for _, place in ipairs{ V(-550, between(0, size[2]), -10), V(x1 - 350, between(0, size[2]), -10),
                           V(between(0, size[1]), -550, -10), V(between(0, size[1]), y1 - 350, -10) } do
     build.tree(place)

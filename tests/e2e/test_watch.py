@@ -58,16 +58,38 @@ def test_the_depth_view_the_free_camera_and_the_help(desktop, store, episodes, t
     brightness = desktop.screenshot().astype(int).sum(axis=2)
     assert np.corrcoef(brightness[depth > 0], depth[depth > 0])[0, 1] < -0.95
 
-    desktop.xdotool("key v key h")
+    desktop.xdotool("key shift+v key h")
     wait_for(lambda: 0.5 < (desktop.screenshot() == rgb).mean() < 0.9)
     desktop.xdotool("key h key f")
     wait_for(lambda: (desktop.screenshot() == rgb).mean() < 0.5)
     # Looking straight down, it rises until no surface is near enough to be shaded.
     desktop.xdotool("mousemove_relative 0 900 key v keydown shift keydown e")
     wait_for(lambda: 0 < desktop.screenshot()[HEIGHT // 2, WIDTH // 2].sum() < 200)
-    desktop.xdotool("keyup e keyup shift key v key f")
+    desktop.xdotool("keyup e keyup shift key shift+v key f")
     wait_until_shown(desktop, rgb)
     assert window.quit()["frame"] == 60
+
+
+def test_each_sensor_has_a_view_of_its_own(desktop, store, tmp_path):
+    options = ["--scenario", "house", "--bot", "expert", "--episodes", 1, "--no-capture"]
+    simtrace("collect", store, *options)
+    size = ["--size", f"{WIDTH}x{HEIGHT}", "--every", 1, "--frames", "30:31"]
+    simtrace("render", store, "last", tmp_path / "drawn", *size, "--sensors", "rgb,normals")
+    normals = np.load(tmp_path / "drawn/normals/000030.npy")
+    colours = (127.5 + 127.5 * normals * (1, -1, -1)) * normals.any(axis=2, keepdims=True)
+    desktop.open("watch", store, "last", "--paused", "--frame", 30, "--sensor", "normals")
+    desktop.xdotool("key i")
+    wait_for(lambda: np.abs(desktop.screenshot() - colours).max() < 1.01)
+
+    # Flow, its mask, classes, objects and rays. The poses are lines of the HUD, over RGB.
+    rgb = np.asarray(Image.open(tmp_path / "drawn/rgb/000030.png"))
+    shown = [rgb, desktop.screenshot()]
+    for _ in range(5):
+        desktop.xdotool("key v")
+        wait_for(lambda: not any(np.array_equal(desktop.screenshot(), each) for each in shown))
+        shown.append(desktop.screenshot())
+    desktop.xdotool("key v")
+    wait_until_shown(desktop, rgb)
 
 
 def test_the_panel_lights_a_scenarios_button_while_it_is_down(desktop, store, tmp_path):

@@ -69,16 +69,16 @@ static Color color_of_pixel(const Image *image, Sensor sensor, size_t pixel,
         return color_of_normal(image->normals + 3 * pixel);
     case SENSOR_FLOW:
         return color_of_flow(image->flow + 2 * pixel, MIDDLE_FLOW_SHARE * (float)image->width);
-    case SENSOR_FLOW_VALID:
-        return image->flow_valid[pixel] ? (Color){255, 255, 255} : (Color){0};
     case SENSOR_SEGMENTATION:
         return color_of_id(image->segments[pixel]);
     case SENSOR_SEMANTIC:
         return color_of_id(image->semantic[pixel]);
     default: {
-        // Any other sensor's first byte is a shade of grey.
+        // Any other sensor's most significant byte is a shade of grey.
+        PixelFormat format = SENSORS[sensor].format;
         const uint8_t *bytes = image->pixels[sensor];
-        uint8_t grey = bytes[pixel * pixel_format_size(SENSORS[sensor].format)];
+        uint8_t grey = bytes[pixel * pixel_format_size(format) + SAMPLE_TYPES[format.type].size - 1];
+        grey *= format.type == SAMPLE_BOOL ? UINT8_MAX : 1;
         return (Color){grey, grey, grey};
     }
     }

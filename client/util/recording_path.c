@@ -5,8 +5,12 @@
 #include <libgen.h>
 #include <unistd.h>
 
+#include "common/archive/bundle.h"
 #include "common/base/text.h"
 #include "common/store/layout.h"
+
+// simtrace.ray.collect keeps it beside the bundles.
+#define COLLECTION_INDEX "collection.jsonl"
 
 bool recording_path_is_episode(const char *path)
 {
@@ -74,8 +78,8 @@ static bool list_folder_of_folders(const char *given, Path *root, StringList *na
                            given, STORE_DATABASE);
     return names->count > 0 ||
            error_input(error,
-                       "%s is not a store, and holds no episode folder. Give the folder that "
-                       "`simtrace collect` or `simtrace export episodes` wrote",
+                       "%s is not a store, and holds no episode folder or bundle. Give the folder "
+                       "that `simtrace collect` or `simtrace export episodes` wrote",
                        given);
 }
 
@@ -85,8 +89,41 @@ bool recording_path_list_episodes(const char *path, Path *root, StringList *name
                                            : list_folder_of_folders(path, root, names, error);
 }
 
+// One that has lost its start is still known by its name, so that opening it reports the damage.
+static bool is_bundle(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && text_equal(extension, ".bundle") ? !recording_path_is_folder(path)
+                                                         : bundle_is_at(path);
+}
+
+void recording_path_list_bundles(const char *path, StringList *paths)
+{
+    DIR *folder = recording_path_is_episode(path) ? NULL : opendir(path);
+    if (!folder)
+        return;
+    StringList found = {0};
+    bool has_episodes = false;
+    for (const struct dirent *entry; !has_episodes && (entry = readdir(folder));) {
+        Path file = path_join(path, entry->d_name);
+        has_episodes = entry->d_type != DT_REG && recording_path_has_episode(path, entry->d_name);
+        if (entry->d_name[0] != '.' && is_bundle(file.text))
+            array_push(&found, text_duplicate(file.text));
+    }
+    closedir(folder);
+    string_list_sort(&found);
+    for (size_t i = 0; !has_episodes && i < found.count; i++)
+        array_push(paths, text_duplicate(found.items[i]));
+    string_list_free(&found);
+}
+
 bool recording_path_check_for_store(const char *path, Error *error)
 {
+    if (!recording_path_is_store(path) && access(path_join(path, COLLECTION_INDEX).text, F_OK) == 0)
+        return error_input(error,
+                           "%s is a folder of bundles, so it cannot be a store. To copy them into "
+                           "one, run: simtrace import STORE %s",
+                           path, path);
     Path root;
     StringList names = {0};
     bool has_episodes = false;

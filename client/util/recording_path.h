@@ -1,4 +1,4 @@
-// Tells from the names of files alone whether a path is a store or holds episode folders.
+// Tells whether a path is a store, or holds episode folders or bundles.
 #pragma once
 
 #include "common/base/error.h"
@@ -24,6 +24,10 @@ bool recording_path_has_episode(const char *root, const char *name);
 // to their parent. Fails with ERROR_INPUT if there is none. The caller frees the names in any case.
 bool recording_path_list_episodes(const char *path, Path *root, StringList *names, Error *error);
 
-// Fails with ERROR_INPUT if episode folders are at the path. A store there would hide or spoil
-// them.
+// Appends the paths of the bundles in a folder, sorted: the files that are named *.bundle or start
+// as one does, other than hidden ones. It appends none if the folder holds episode folders.
+void recording_path_list_bundles(const char *path, StringList *paths);
+
+// Fails with ERROR_INPUT if episode folders or collected bundles are at the path. A store there
+// would hide or spoil them.
 bool recording_path_check_for_store(const char *path, Error *error);

@@ -133,6 +133,15 @@ static RowSource *read_whole(const Bundle *bundle, Span piece_hashes, RecordTabl
 
 // Either version
 
+// Version 1 has no spec.
+static const EpisodeRow BLANK_ROW = {.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
+
+static bool check_id(const BundleRecord *record, const EpisodeRow *row, Error *error)
+{
+    return text_equal(row->episode_id, record->id) ||
+           error_input(error, "it holds the episode '%s'", row->episode_id);
+}
+
 static bool decode_episode(Bundle *bundle, const BundleRecord *record, Span bytes, Episode *episode,
                            Error *error)
 {
@@ -148,15 +157,12 @@ static bool decode_episode(Bundle *bundle, const BundleRecord *record, Span byte
     tables.scene = (Bytes){0};
     tables.rows.influences = (InfluenceRows){0};
     record_tables_free(&tables);
-    return episode->source &&
-           (text_equal(episode->row.episode_id, record->id) ||
-            error_input(error, "it holds the episode '%s'", episode->row.episode_id));
+    return episode->source && check_id(record, &episode->row, error);
 }
 
 bool bundle_read(Bundle *bundle, size_t index, Episode *episode, Error *error)
 {
-    // Version 1 has no spec.
-    *episode = (Episode){.row.spec.camera = {CAMERA_FOV_DEFAULT_DEG}};
+    *episode = (Episode){.row = BLANK_ROW};
     const BundleRecord *record = &bundle->records.items[index];
     Bytes plain = {0};
     bool ok = bundle_unpack(bundle, record->place, &plain, error) &&
@@ -164,6 +170,22 @@ bool bundle_read(Bundle *bundle, size_t index, Episode *episode, Error *error)
     array_free(&plain);
     return ok ? read_assets(bundle, episode, error)
               : bundle_record_failed(bundle, record->place, error);
+}
+
+bool bundle_read_row(const Bundle *bundle, size_t index, EpisodeRow *row, Error *error)
+{
+    *row = BLANK_ROW;
+    const BundleRecord *record = &bundle->records.items[index];
+    RecordTables tables = {row};
+    Bytes plain = {0};
+    bool ok = bundle_unpack(bundle, record->place, &plain, error);
+    Span bytes = bytes_span(&plain);
+    take_piece_hashes(&bytes);
+    ok = ok && record_decode(bytes, 0, &tables, error) && check_id(record, row, error);
+    row->episode_key = 0;
+    record_tables_free(&tables);
+    array_free(&plain);
+    return ok || bundle_record_failed(bundle, record->place, error);
 }
 
 bool bundle_read_alone(const char *path, Episode *episode, Error *error)

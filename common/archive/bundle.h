@@ -14,6 +14,9 @@ bool bundle_is_at(const char *path);
 Bundle *bundle_open(const char *path, Error *error);
 // The file stays open until the episodes that were read from it are freed too.
 void bundle_close(Bundle *bundle);
+// For one of more bundles than a process can hold open. From now on each read opens the file, and
+// fails if it has been replaced. Call it before any other thread has the bundle.
+void bundle_close_file(Bundle *bundle);
 
 size_t bundle_count(const Bundle *bundle);
 // It passes layout_is_episode_id, and no other episode of the bundle has it.
@@ -27,5 +30,8 @@ size_t bundle_find(const Bundle *bundle, const char *episode_id);
 // `episode_key` is 0. Free the episode in any case.
 bool bundle_read(Bundle *bundle, size_t index, Episode *episode, Error *error);
 
-// The same for a file that must hold one episode.
+// Reads only the episode's own row, which costs far less.
+bool bundle_read_row(const Bundle *bundle, size_t index, EpisodeRow *row, Error *error);
+
+// As bundle_read, for a file that must hold one episode.
 bool bundle_read_alone(const char *path, Episode *episode, Error *error);

@@ -46,12 +46,36 @@ static bool damaged_at(const Bundle *bundle, size_t offset, const char *cause, E
                        cause);
 }
 
-static bool read_at(const Bundle *bundle, size_t offset, void *buffer, size_t size, Error *error)
+static bool read_file(const Bundle *bundle, int descriptor, size_t offset, void *buffer,
+                      size_t size, Error *error)
 {
-    ssize_t got = pread(bundle->descriptor, buffer, size, (off_t)offset);
+    ssize_t got = pread(descriptor, buffer, size, (off_t)offset);
     if (got < 0)
         return error_input(error, "cannot read %s: %s", bundle->path, strerror(errno));
     return (size_t)got == size || cut_short(bundle, error);
+}
+
+static struct timespec modified_at(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? status.st_mtim : (struct timespec){0};
+}
+
+static bool read_at(const Bundle *bundle, size_t offset, void *buffer, size_t size, Error *error)
+{
+    if (bundle->descriptor >= 0)
+        return read_file(bundle, bundle->descriptor, offset, buffer, size, error);
+    size_t file_size;
+    int descriptor = file_open_regular(bundle->path, &file_size);
+    if (descriptor < 0)
+        return error_input(error, "cannot read %s: %s", bundle->path, strerror(errno));
+    struct timespec now = modified_at(descriptor), then = bundle->modified_at;
+    bool ok =
+        file_size == bundle->file_size && now.tv_sec == then.tv_sec && now.tv_nsec == then.tv_nsec
+            ? read_file(bundle, descriptor, offset, buffer, size, error)
+            : error_input(error, "the file has changed since it was opened");
+    close(descriptor);
+    return ok;
 }
 
 static bool read_start(const Bundle *bundle, Error *error)
@@ -200,6 +224,13 @@ void bundle_close(Bundle *bundle)
     free(bundle->by_id);
     free(bundle->path);
     free(bundle);
+}
+
+void bundle_close_file(Bundle *bundle)
+{
+    bundle->modified_at = modified_at(bundle->descriptor);
+    close(bundle->descriptor);
+    bundle->descriptor = -1;
 }
 
 size_t bundle_count(const Bundle *bundle)

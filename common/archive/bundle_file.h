@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "common/archive/bundle.h"
 #include "common/archive/record_codec.h"
@@ -28,7 +29,8 @@ typedef Array(BundleRecord) BundleRecords;
 struct Bundle {
     atomic_int references; // bundle_close drops one
     char *path;
-    int descriptor;
+    int descriptor;              // -1 after bundle_close_file
+    struct timespec modified_at; // set by bundle_close_file
     size_t file_size;
     BundleRecords records; // of the episodes
     const BundleRecord **by_id;

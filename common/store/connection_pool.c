@@ -24,15 +24,39 @@ struct ConnectionPool {
     atomic_int references;
     char *store;      // NULL if it wraps a connection
     sqlite3 *wrapped; // NULL if it opens its own
-    pthread_mutex_t mutex;
-    Array(StoreConnection *) idle;
 };
+
+// The idle connections of all pools, least recently used first. Each holds three files open, and a
+// process may read any number of stores.
+#define IDLE_CONNECTIONS_MAX 32
+
+static struct {
+    pthread_mutex_t mutex;
+    StoreConnection *items[IDLE_CONNECTIONS_MAX];
+    size_t count;
+} idle = {PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_idle(void)
+{
+    pthread_mutex_lock(&idle.mutex);
+}
+
+static void unlock_idle(void)
+{
+    pthread_mutex_unlock(&idle.mutex);
+}
+
+static void lock_across_forks(void)
+{
+    pthread_atfork(lock_idle, unlock_idle, unlock_idle);
+}
 
 static ConnectionPool *pool_new(void)
 {
     ConnectionPool *pool = memory_new(1, sizeof *pool);
     atomic_init(&pool->references, 1);
-    pthread_mutex_init(&pool->mutex, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, lock_across_forks);
     return pool;
 }
 
@@ -67,6 +91,38 @@ static void connection_close(StoreConnection *connection)
     free(connection);
 }
 
+// The lock is held.
+static StoreConnection *remove_idle(size_t index)
+{
+    StoreConnection *connection = idle.items[index];
+    for (idle.count--; index < idle.count; index++)
+        idle.items[index] = idle.items[index + 1];
+    return connection;
+}
+
+static void add_idle(StoreConnection *connection)
+{
+    lock_idle();
+    if (idle.count == IDLE_CONNECTIONS_MAX)
+        connection_close(remove_idle(0));
+    idle.items[idle.count++] = connection;
+    unlock_idle();
+}
+
+// Returns NULL if the pool has none.
+static StoreConnection *take_idle(const ConnectionPool *pool)
+{
+    if (pool->wrapped)
+        return NULL;
+    StoreConnection *connection = NULL;
+    lock_idle();
+    for (size_t i = idle.count; !connection && i-- > 0;)
+        if (idle.items[i]->pool == pool)
+            connection = remove_idle(i);
+    unlock_idle();
+    return connection;
+}
+
 ConnectionPool *connection_pool_open(const char *store, Error *error)
 {
     ConnectionPool *pool = pool_new();
@@ -76,7 +132,7 @@ ConnectionPool *connection_pool_open(const char *store, Error *error)
         connection_pool_release(pool);
         return NULL;
     }
-    array_push(&pool->idle, first);
+    add_idle(first);
     return pool;
 }
 
@@ -98,19 +154,14 @@ void connection_pool_release(ConnectionPool *pool)
     if (!pool || atomic_fetch_sub(&pool->references, 1) > 1)
         return;
     connection_pool_close_idle(pool);
-    array_free(&pool->idle);
-    pthread_mutex_destroy(&pool->mutex);
     free(pool->store);
     free(pool);
 }
 
 void connection_pool_close_idle(ConnectionPool *pool)
 {
-    pthread_mutex_lock(&pool->mutex);
-    array_for_each (connection, &pool->idle)
-        connection_close(*connection);
-    pool->idle.count = 0;
-    pthread_mutex_unlock(&pool->mutex);
+    for (StoreConnection *connection; (connection = take_idle(pool));)
+        connection_close(connection);
 }
 
 static bool run(StoreConnection *connection, const char *sql, Error *error)
@@ -138,10 +189,7 @@ StoreConnection *connection_borrow(ConnectionPool *pool, Error *error)
     // A daemon may have started since the connection was opened.
     if (pool->store && !host_check(pool->store, error))
         return NULL;
-    pthread_mutex_lock(&pool->mutex);
-    StoreConnection *connection =
-        pool->idle.count > 0 ? pool->idle.items[--pool->idle.count] : NULL;
-    pthread_mutex_unlock(&pool->mutex);
+    StoreConnection *connection = take_idle(pool);
     if (connection && begin(connection, error))
         return connection;
     if (connection)
@@ -164,9 +212,7 @@ void connection_return(StoreConnection *connection)
         connection_close(connection);
         return;
     }
-    pthread_mutex_lock(&pool->mutex);
-    array_push(&pool->idle, connection);
-    pthread_mutex_unlock(&pool->mutex);
+    add_idle(connection);
 }
 
 sqlite3 *connection_database(const StoreConnection *connection)

@@ -173,6 +173,13 @@ static Withdrawn check_row(Queries *queries, LineageRow *row, LineageRow *parent
 
 // Checks
 
+bool lineage_has_withdrawals(sqlite3 *database, bool *has, Error *error)
+{
+    Queries queries = open_queries(database, error);
+    *has = has_result(&queries, SQL_SELECT_ANY_WITHDRAWN, &(LineageRow){0});
+    return close_queries(&queries);
+}
+
 bool lineage_check_episode(sqlite3 *database, const Episode *episode, Withdrawn *verdict,
                            Error *error)
 {

@@ -35,6 +35,9 @@ typedef enum Withdrawn {
 
 // All of these fail only if the store cannot be read or written. Call them inside a transaction.
 
+// If nobody has, no check below finds anything.
+bool lineage_has_withdrawals(sqlite3 *database, bool *has, Error *error);
+
 // For an episode from outside the store.
 bool lineage_check_episode(sqlite3 *database, const Episode *episode, Withdrawn *verdict,
                            Error *error);

@@ -13,6 +13,7 @@ from format_1 import rewrite_as_format_1
 from harness import SIMTRACE, SIMTRACED, Daemon, query, run, scalar, simtrace, simtrace_json, tamper
 from participant import ROUND, Participant, add_study, enrol
 from protocol_client import Action, Client
+from simtrace import Dataset
 
 
 def play(file, daemon, turn):
@@ -123,6 +124,10 @@ def test_descendants_that_were_made_elsewhere_are_left_out(study, store, tmp_pat
     assert len(set(theirs)) == 4
     for episode in theirs:
         assert_left_out(store, bundle(elsewhere, tmp_path / episode, episode))
+    everything = {"include_input_replay": True, "include_uncounted": True, "sensors": ()}
+    for sources in ([elsewhere, store], [bundle(elsewhere, tmp_path / "all"), store]):
+        kept = set(Dataset(sources, **everything).episode_ids)
+        assert {*study.others, others} < kept and len(kept) == 5
     assert (
         simtrace_json("import", store, bundle(elsewhere, tmp_path / "b", others))["imported"] == 1
     )

@@ -9,7 +9,7 @@
 static const Usage USAGE = {
     "simtrace list",
     "SOURCE",
-    "Lists the episodes of a store, a bundle or episode folders, oldest first.\n"
+    "Lists the episodes of a store, bundles or episode folders, oldest first.\n"
     "With --json it gives every column.",
     "simtrace list runs --where \"NOT success\" --limit 20",
     1,
@@ -24,13 +24,13 @@ static void report_unreadable(void *count, const LoadedEpisode *loaded)
     ++*(size_t *)count;
 }
 
-static sqlite3 *open_catalog(const char *path, size_t *unreadable, Error *error)
+static sqlite3 *open_catalog(const char *path, const char *where, size_t *unreadable, Error *error)
 {
     // A store's own database needs no list of names, which takes time to make.
     if (source_kind_at(path) == SOURCE_STORE)
         return store_open_for_reading(path, error);
     Source source;
-    CatalogRequest request = {.context = unreadable, .on_unreadable = report_unreadable};
+    CatalogRequest request = {false, unreadable, report_unreadable, .condition = where};
     sqlite3 *database = source_open(&source, path, (EpisodeFilter){0}, error)
                             ? catalog_open(&source, request, error)
                             : NULL;
@@ -52,7 +52,7 @@ bool cli_list(Command *call, Error *error)
         return false;
 
     size_t unreadable = 0;
-    sqlite3 *database = open_catalog(call->arguments.items[0], &unreadable, error);
+    sqlite3 *database = open_catalog(call->arguments.items[0], where, &unreadable, error);
     const char *sql = call->json ? SQL_LIST_EPISODES_IN_FULL : SQL_LIST_EPISODES;
     sqlite3_stmt *query =
         database ? query_prepare(database, error, sql, where, (long long)limit) : NULL;

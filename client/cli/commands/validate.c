@@ -10,8 +10,8 @@ static const Usage USAGE = {
     "simtrace validate",
     "SOURCE [EPISODES]",
     "Checks every row and decodes every image. In a store it also checks the pixel hashes and the\n"
-    "database. SOURCE is a store, a bundle, an episode folder or a folder of them. It changes "
-    "nothing.",
+    "database. SOURCE is a store, a bundle, an episode folder or a folder of either.\n"
+    "It changes nothing.",
     "simtrace validate runs",
     1,
     SIZE_MAX,

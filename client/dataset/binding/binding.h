@@ -26,8 +26,9 @@ BINDING_API void binding_row_type(int32_t button_count, Bytes *text);
 
 // Sources
 
-// Borrows `path`. It does not take the time to list a store's episodes.
-BINDING_API Source *binding_source_open(const char *path, Error *error);
+// Borrows the paths, of which there is at least one. It does not take the time to list the episodes
+// of a single store.
+BINDING_API Source *binding_source_open(const char *const *paths, size_t count, Error *error);
 BINDING_API void binding_source_close(Source *source);
 BINDING_API void binding_source_rest(const Source *source);
 BINDING_API bool binding_source_is_store(const Source *source);

@@ -1,14 +1,14 @@
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/export/episode_splits.h"
 
-Source *binding_source_open(const char *path, Error *error)
+Source *binding_source_open(const char *const *paths, size_t count, Error *error)
 {
     C_LOCALE_SCOPE;
     EpisodeFilter filter = {0};
-    if (source_kind_at(path) == SOURCE_STORE)
+    if (count == 1 && source_kind_at(paths[0]) == SOURCE_STORE)
         filter.where = "0";
     Source *source = memory_new(1, sizeof *source);
-    if (source_open(source, path, filter, error))
+    if (source_open_all(source, paths, count, filter, error))
         return source;
     binding_source_close(source);
     return NULL;

@@ -85,8 +85,8 @@ bool binding_query(const Source *source, const char *sql, const char *parameters
 {
     C_LOCALE_SCOPE;
     Error fault = {0};
-    sqlite3 *database = catalog_open(
-        source, (CatalogRequest){.context = &fault, .on_unreadable = keep_fault}, error);
+    sqlite3 *database =
+        catalog_open(source, (CatalogRequest){false, &fault, keep_fault, .query = sql}, error);
     if (!database)
         return false;
     sqlite3_progress_handler(database, STEPS_BETWEEN_CHECKS, is_cancelled, table);

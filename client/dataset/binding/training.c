@@ -1,14 +1,14 @@
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/check/check.h"
+#include "client/dataset/read/catalog.h"
 #include "common/base/text.h"
 #include "common/store/statement.h"
 #include "common/store/statements.sql.h"
-#include "common/store/store.h"
 
 typedef struct Selector {
     const Source *source;
     const TrainingFilter *filter;
-    Statement select_row; // of a store only
+    Statement select_row; // of a store or a union only
     LoadedEpisode loaded;
     ActionSpans spans;
 } Selector;
@@ -19,10 +19,10 @@ static bool read_whole(Selector *selector, const char *episode_id, Error *error)
            loaded_episode_is_valid(&selector->loaded, ERROR_FAILED, error);
 }
 
-// A store's row tells all of most episodes, which is why a large store opens quickly.
+// Its row tells all of most episodes, which is why a large store or union opens quickly.
 static bool read_row(Selector *selector, const char *episode_id, Error *error)
 {
-    if (selector->source->kind != SOURCE_STORE)
+    if (!selector->select_row.handle)
         return read_whole(selector, episode_id, error);
     EpisodeRow wanted = {0};
     TEXT_COPY(wanted.episode_id, episode_id);
@@ -64,8 +64,8 @@ bool binding_training_spans(const Source *source, const TrainingFilter *filter,
     C_LOCALE_SCOPE;
     Selector selector = {source, filter};
     sqlite3 *database = NULL;
-    bool ok = source->kind != SOURCE_STORE ||
-              ((database = store_open_for_reading(source->path, error)) &&
+    bool ok = (source->kind != SOURCE_STORE && source->kind != SOURCE_UNION) ||
+              ((database = catalog_open(source, (CatalogRequest){0}, error)) &&
                statement_prepare(&selector.select_row, database, SQL_SELECT_EPISODE, EPISODE_FIELDS,
                                  error));
     for (size_t i = 0; ok && i < count; i++) {

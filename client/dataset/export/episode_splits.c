@@ -21,7 +21,7 @@ static void add_row(Table *table, const char *name, const EpisodeRow *row)
     array_push(table, (TableRow){text_duplicate(name), placement});
 }
 
-static bool read_store(Table *table, const Source *source, Error *error)
+static bool read_catalog(Table *table, const Source *source, Error *error)
 {
     sqlite3 *database = catalog_open(source, (CatalogRequest){0}, error);
     if (!database)
@@ -71,8 +71,8 @@ static bool read_episodes(Table *table, const Source *source, Error *error)
 
 static bool read_rows(Table *table, const Source *source, Error *error)
 {
-    if (source->kind == SOURCE_STORE)
-        return read_store(table, source, error);
+    if (source->kind == SOURCE_STORE || source->kind == SOURCE_UNION)
+        return read_catalog(table, source, error);
     if (source->is_whole)
         return read_episodes(table, source, error);
     Source whole;

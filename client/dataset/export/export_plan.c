@@ -53,7 +53,7 @@ static ExportStatus classify_episode(const ExportScan *scan, LoadedEpisode *load
     if (!loaded->was_read)
         return EXPORT_INVALID;
     ExportStatus status =
-        training_filter_episode(filter, loaded->source, &loaded->episode.row, &entry->spans);
+        training_filter_episode(filter, scan->plan->source, &loaded->episode.row, &entry->spans);
     // A row with no frames of its own may be damaged.
     if (status != EXPORT_USED && status != EXPORT_ONE_FRAME)
         return status;
@@ -93,7 +93,7 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     source_read(source, entry->name, loaded);
     Sha256Text digest = {0};
     entry->fingerprint = loaded->was_read ? fingerprint(&loaded->episode, &digest) : 0;
-    worker->identity = source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
+    worker->identity = loaded->source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
 
     const EpisodeRow *row = &loaded->episode.row;
     entry->frame_count = row->frame_count;

@@ -469,7 +469,7 @@ static void describe(json_t *dataset, const ExportPlan *plan, const IndexTotals 
 
 static bool check_has_files(const Source *source, Error *error)
 {
-    return source->kind != SOURCE_BUNDLE ||
+    return source->root.text[0] ||
            error_input(error,
                        "the index names image files, and a bundle has none. Run `simtrace import "
                        "STORE %s` and `simtrace recapture STORE`, and export that store",

@@ -24,7 +24,7 @@ static void choose_unreadable(void *chosen, const LoadedEpisode *loaded)
 static bool choose_where(const Source *source, const char *where, StringList *chosen, Error *error)
 {
     sqlite3 *database = catalog_open(
-        source, (CatalogRequest){.context = chosen, .on_unreadable = choose_unreadable}, error);
+        source, (CatalogRequest){false, chosen, choose_unreadable, .condition = where}, error);
     bool ok = database &&
               add_results(query_prepare(database, error, SQL_CHOOSE_WHERE, where), chosen, error);
     sqlite3_close(database);

@@ -14,12 +14,13 @@ typedef enum SourceKind {
     SOURCE_STORE,
     SOURCE_FOLDERS,
     SOURCE_BUNDLE,
+    SOURCE_UNION, // several of the others: see source_union.h
 } SourceKind;
 
 typedef struct Source {
     const char *path;
     SourceKind kind;
-    Path root;        // holds a folder for each episode; empty for a bundle
+    Path root;        // holds a folder for each episode; empty for a bundle or a union
     StringList names; // of the chosen episodes: as they were given, or else sorted, so oldest first
     bool is_whole;    // no ids and no condition were given
     struct SourceAccess *access;
@@ -51,7 +52,7 @@ typedef struct CheckedParts {
 
 // One episode as it was read.
 typedef struct LoadedEpisode {
-    const Source *source;
+    const Source *source;    // never a union, but its member, once the episode has been read
     char name[NAME_MAX + 1]; // its id, or its folder's name
     Path folder;             // holds rgb/ and depth/; empty in a bundle
 

@@ -156,8 +156,10 @@ static bool write_page(const Source *source, const ReportOptions *options,
 
 static json_t *source_json(const Source *source, const ReportOptions *options)
 {
-    static const char *const KIND_NAMES[] = {
-        [SOURCE_STORE] = "store", [SOURCE_FOLDERS] = "folders", [SOURCE_BUNDLE] = "bundle"};
+    static const char *const KIND_NAMES[] = {[SOURCE_STORE] = "store",
+                                             [SOURCE_FOLDERS] = "folders",
+                                             [SOURCE_BUNDLE] = "bundle",
+                                             [SOURCE_UNION] = "bundles"};
     bool is_named = !options->anonymous;
     return json_pack("{ss so so sb sb}", "kind", KIND_NAMES[source->kind], "path",
                      value_text(is_named ? source->path : NULL), "where",

@@ -125,17 +125,10 @@ static bool write_draft(Bundler *bundler, Error *error)
     return close(file) == 0 ? ok : ok && output_failed(&bundler->output, error);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 bool bundler_run(const Source *source, const char *path, BundleOptions options,
                  BundleResult *result, Error *error)
 {
-    if (is_same_file(source->path, path) && source->kind == SOURCE_BUNDLE)
+    if (source_has_bundle(source, path))
         return error_input(error, "%s is the bundle that is being read. Choose another name", path);
     Bundler bundler = {.source = source, .options = options, .result = result};
     return source_check_not_empty(source, error) &&

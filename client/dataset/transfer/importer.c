@@ -1,6 +1,7 @@
 #include "client/dataset/transfer/importer.h"
 
 #include "client/dataset/check/check.h"
+#include "client/dataset/read/withdrawn_set.h"
 #include "client/dataset/transfer/import_files.h"
 #include "client/util/interrupt.h"
 #include "client/util/parallel.h"
@@ -21,7 +22,7 @@ typedef struct Importer {
     Progress progress;
     int64_t episodes_read;
     Map images_missing; // an int32_t for each episode met, by its id's hash
-    Map left_out;       // the hashes of ids and fingerprints of withdrawn participants' episodes
+    WithdrawnSet left_out;
     ImportResult *result;
 } Importer;
 
@@ -188,44 +189,16 @@ static void print_warnings(Importer *importer, const LoadedEpisode *loaded)
     }
 }
 
-static uint64_t key_of(const char *text)
-{
-    return hash_bytes(text, strlen(text), 0);
-}
-
-static uint64_t fingerprint_key(const Episode *episode)
-{
-    // Its frames have just been read. If that now fails, the daemon still makes its own check.
-    Sha256Text fingerprint;
-    fingerprint_of_episode(episode, &fingerprint, &(Error){0});
-    return key_of(fingerprint.text);
-}
-
-// The store may not know an episode that this import has left out. A source has each episode after
-// its parent.
-static bool descends_from_left_out(const Importer *importer, const ImportWorker *worker)
-{
-    const Episode *episode = &worker->loaded.episode;
-    const EpisodeRow *row = &episode->row;
-    if (importer->left_out.count == 0 ||
-        (!row->parent_episode_id[0] && row->setup.mode != MODE_INPUT_REPLAY))
-        return false;
-    return map_get(&importer->left_out, key_of(row->parent_episode_id)) ||
-           (!worker->has_parent_at_hand && map_get(&importer->left_out, fingerprint_key(episode)));
-}
-
 static bool leave_out_if_withdrawn(Importer *importer, const ImportWorker *worker)
 {
     const Episode *episode = &worker->loaded.episode;
     if (!worker->is_withdrawn &&
-        (worker->status != IMPORT_STAGED || !descends_from_left_out(importer, worker)))
+        (worker->status != IMPORT_STAGED ||
+         !withdrawn_set_has_original(&importer->left_out, episode, worker->has_parent_at_hand)))
         return false;
     if (worker->status == IMPORT_STAGED)
         import_client_discard(&importer->import_client, &worker->staged);
-    map_put(&importer->left_out, key_of(episode->row.episode_id), importer);
-    if (episode->row.frame_count > 0 && episode->row.branch_frame == 0 &&
-        !episode_is_branch(&episode->row))
-        map_put(&importer->left_out, fingerprint_key(episode), importer);
+    withdrawn_set_add(&importer->left_out, episode);
     return true;
 }
 
@@ -310,6 +283,6 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
     for (size_t i = 0; i < importer.images_missing.capacity; i++)
         free(importer.images_missing.slots[i].value);
     map_free(&importer.images_missing);
-    map_free(&importer.left_out);
+    withdrawn_set_free(&importer.left_out);
     return ok;
 }

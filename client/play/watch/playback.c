@@ -70,11 +70,6 @@ static void change_episode(Playback *playback, bool is_forward)
 }
 
 // An unreadable episode is reported when it is loaded.
-static void ignore_unreadable(void *context, const LoadedEpisode *loaded)
-{
-    (void)context, (void)loaded;
-}
-
 // Goes to the same moment in the next chosen episode of the match that is under way then.
 static void change_player(Playback *playback, bool is_forward)
 {
@@ -84,8 +79,7 @@ static void change_player(Playback *playback, bool is_forward)
     StringList players = {0};
     Error error;
     if (!playback->catalog)
-        playback->catalog =
-            catalog_open(source, (CatalogRequest){.on_unreadable = ignore_unreadable}, &error);
+        playback->catalog = catalog_open(source, (CatalogRequest){0}, &error);
     if (!playback->catalog ||
         !episode_filter_of_players(playback->catalog, row, (int32_t)world_frame, &players, &error))
         log_line("%s", error.message);

@@ -56,7 +56,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cell_type": (None, _ARRAY),
     "episode_type": (None, _ARRAY),
     "row_type": (None, c_int32, _ARRAY),
-    "source_open": (c_void_p, c_char_p, _ERROR),
+    "source_open": (c_void_p, POINTER(c_char_p), c_size_t, _ERROR),
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
     "source_is_store": (c_bool, c_void_p),

@@ -13,7 +13,7 @@ from simtrace._data_native import TrainingFilter
 from simtrace._episode_cache import CACHE_BYTES, CAMERA_SENSORS, Episode, EpisodeCache
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._sensors import Camera, sensor_table
-from simtrace._source import StrPath
+from simtrace._source import SourcePaths
 from simtrace._steps import find_steps, outcomes, read_steps
 from simtrace.settings import whole_number
 
@@ -24,7 +24,7 @@ class Dataset:
     A PyTorch DataLoader takes it as it is, with any number of workers.
 
     Args:
-        source: A store, a bundle, an episode folder or a folder of those.
+        source: A store, a bundle, a folder of bundles or episode folders, or a list of those.
         where: A SQL condition on episodes.
         split: "train", "validation" or "test"; None is all three.
         sensors: Any of those in docs/sensors.md, such as "rgb" and "flow". Each sample with any
@@ -51,7 +51,7 @@ class Dataset:
 
     def __init__(
         self,
-        source: StrPath,
+        source: SourcePaths,
         where: str | None = None,
         split: str | None = None,
         *,

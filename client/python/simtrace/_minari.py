@@ -13,7 +13,7 @@ from simtrace._data_native import TrainingFilter
 from simtrace._episode_cache import CAMERA_SENSORS, Episode, View
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._sensors import Camera
-from simtrace._source import StrPath
+from simtrace._source import SourcePaths
 from simtrace._steps import find_steps, merge_actions, outcomes, read_steps
 from simtrace.settings import Settings
 
@@ -116,7 +116,7 @@ def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
 
 
 def export_minari(
-    source: StrPath,
+    source: SourcePaths,
     dataset_id: str,
     where: str | None = None,
     split: str | None = None,

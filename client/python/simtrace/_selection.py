@@ -16,7 +16,7 @@ from simtrace._episode_cache import EpisodeCache, View
 from simtrace._observations import DeclaredObservation, parse_observations
 from simtrace._query import select
 from simtrace._sensors import Camera
-from simtrace._source import Source, StrPath
+from simtrace._source import Source, SourcePaths
 from simtrace.settings import SPLITS, Settings, whole_number
 
 SPLIT_SEED = 20260731
@@ -45,7 +45,7 @@ class Selection:
 
     def __init__(
         self,
-        path: StrPath,
+        path: SourcePaths,
         where: str | None,
         split: str | None,
         split_rule: str,
@@ -64,10 +64,11 @@ class Selection:
         if len(self.episodes["seed"]) == 0:
             counts = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
             raise ValueError(
-                f"{path} has no complete episode that is fit for training with where={where!r} and "
-                f"split={split!r}{f' (left out: {counts})' if counts else ''}. "
-                f"See: simtrace list {path}"
+                f"{self.source} has no complete episode that is fit for training with "
+                f"where={where!r} and split={split!r}{f' (left out: {counts})' if counts else ''}. "
+                f"See: simtrace list {self.source.paths[0]}"
             )
+        self.source.close_connections()  # which frees the catalog of many sources
         self.buttons = self._common_buttons()
         self.observations = self._common_observations()
         self._warn_of_left_out()

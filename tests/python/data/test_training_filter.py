@@ -38,11 +38,20 @@ KEPT = [
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """A store with an episode of each kind, which its tag names, and both of its archives."""
+    """A store with an episode of each kind, which its tag names, and its archives of each kind."""
     folder = tmp_path_factory.mktemp("kinds")
     store, world = folder / "runs", folder / "world.lua"
     world.write_text(WORLD)
-    tags = ["plain", "late", "failed", "practice", "interrupted", "counted", "absent", "other_pawns"]
+    tags = [
+        "plain",
+        "late",
+        "failed",
+        "practice",
+        "interrupted",
+        "counted",
+        "absent",
+        "other_pawns",
+    ]
     for seed, tag in enumerate(tags):
         flags = ["--scenario", world, "--episodes", 1, "--seed", seed, "--tag", tag]
         command("collect", store, *flags, status=int(tag == "failed"))
@@ -60,6 +69,9 @@ def sources(tmp_path_factory):
     command("replay", store, "--where", "tag = 'plain'", "--tag", "replay")
     command("collect", store, "--episodes", 1, "--from", f"{practice}@7", "--tag", "branch")
     command("export", "bundle", store, folder / "bundle")
+    for name, where in (("parents", "IS NULL"), ("children", "NOT NULL")):
+        file = folder / f"bundles/{name}.bundle"
+        command("export", "bundle", store, file, "--where", f"parent_episode_id {where}")
     command("export", "episodes", store, folder / "folders", "--images", "never")
     return folder
 
@@ -90,7 +102,7 @@ def test_episode_folders_keep_everything_and_readers_still_leave_it_out(sources,
     assert action_frames(sources, read(sources / "folders")) == DEFAULT
 
 
-@pytest.mark.parametrize("name", ["bundle", "folders"])
+@pytest.mark.parametrize("name", ["bundle", "bundles", "folders"])
 def test_an_archive_is_filtered_as_its_store_is(sources, name):
     for included, added in KEPT:
         options = {f"include_{kind}": True for kind in included}

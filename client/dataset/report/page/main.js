@@ -1,7 +1,7 @@
 // Lays out the page.
 
 function describeSource({ kind, path, where, filtered, anonymous }) {
-  const noun = { store: "store", folders: "episode folders", bundle: "bundle" }[kind];
+  const noun = { store: "store", folders: "episode folders", bundle: "bundle", bundles: "folder of bundles" }[kind];
   if (anonymous) return [filtered ? "Part of a " : "A ", noun, ", published without paths, players' names, tags or settings."];
   return [`Of the ${noun} `, code(path), where !== null && [", where ", code(where)]];
 }

@@ -26,7 +26,7 @@ function validitySection({ validity, source }) {
   const listed = sum(findings.map((finding) => 1 + (finding.more ?? 0)));
   return [
     note("The checks are those of ", code("simtrace validate"),
-      source.kind === "bundle" ? ". A bundle has no images, so the figures about them are of the store that it came from." : ", with every image decoded."),
+      source.kind.startsWith("bundle") ? ". A bundle has no images, so the figures about them are of the store that it came from." : ", with every image decoded."),
     figures({ Valid: number(episodes - invalid_episodes), Invalid: number(invalid_episodes), Errors: number(errors), Warnings: number(warnings) }),
     episodes_left_out > 0 && note(`No other figure counts the ${counted(episodes_left_out, "episode")} whose rows are invalid.`),
     rules.length > 0 && table(["Rule", "Severity", "Count"], rules.map(({ rule, severity, count }) =>

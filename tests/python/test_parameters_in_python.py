@@ -45,4 +45,4 @@ def test_equal_values_are_stored_alike(store):
 
 def test_a_task_of_rays_gives_numpys_values_to_the_bots():
     job = Job(None, {"scenario": "maze", "params": SPELLINGS[1], "capture": False})
-    assert STORED in job.record([0]).recipe
+    assert STORED in job.record([0]).groups[0].recipe

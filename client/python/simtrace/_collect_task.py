@@ -1,21 +1,24 @@
-"""Records some seeds with a daemon of their own, and packs them for `simtrace import`."""
+"""Records some seeds with a daemon of their own, and packs them as a bundle or for an import."""
 
 import io
 import itertools
 import json
 import os
+import socket
 import subprocess
 import tarfile
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from simtrace._bundle_index import IndexEntry
 from simtrace._native import SimTraceError
 from simtrace._programs import program
-from simtrace._resume import UsedFile, stored_episodes, used_files
+from simtrace._resume import EpisodeGroup, episode_groups
 from simtrace._script_error import as_build_error, script_error
 from simtrace.evaluation import evaluate
 from simtrace.settings import Settings, check_on_script_error
@@ -100,11 +103,25 @@ def _with_metadata(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, "metadata": {**(settings.get("metadata") or {}), **unusual}}
 
 
+def check_is_shared(folder: Path) -> None:
+    """The caller has made the folder. A node that made its own would write where nobody looks."""
+    if not folder.is_dir():
+        raise ValueError(
+            f"{socket.gethostname()} cannot see {folder}. Give a folder that every node has at "
+            "the same path"
+        )
+
+
+def describe_bundle(bundle: Path) -> IndexEntry:
+    """For one that the index lacks. Only a store can say which files its worlds used."""
+    with scratch_folder() as folder:
+        run_command("import", folder / "store", bundle)
+        return IndexEntry(bundle.name, bundle.stat().st_size, episode_groups(folder / "store"))
+
+
 @dataclass(frozen=True)
 class TaskResult:
-    recipe: str
-    versions: str
-    files: list[UsedFile]
+    groups: list[EpisodeGroup]
     is_bundle: bool  # or else a whole store, images included, as a tar file
     data: bytes
 
@@ -129,21 +146,33 @@ class Job:
     settings: Mapping[str, Any]
 
     def record(self, seeds: Sequence[int]) -> TaskResult:
-        """Gives each of the rising seeds exactly once, or raises."""
-        with scratch_folder() as folder:
-            store = folder / "store"
-            self._play(store, seeds)
-            finished = [each for each in stored_episodes(store, self.settings) if each.is_whole]
-            if [episode.seed for episode in finished] != list(seeds):
-                raise SimTraceError(f"seeds {seeds[0]} to {seeds[-1]} were not all played through")
-            origin = finished[0].recipe, finished[0].versions, used_files(store, finished)
+        with self._recording(seeds) as (store, groups):
             if not self.settings.get("capture", True):
-                run_command("export", "bundle", store, folder / "bundle")
-                return TaskResult(*origin, True, (folder / "bundle").read_bytes())
+                run_command("export", "bundle", store, store.parent / "bundle")
+                return TaskResult(groups, True, (store.parent / "bundle").read_bytes())
             packed = io.BytesIO()
             with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as archive:
                 archive.add(store, ".")
-            return TaskResult(*origin, False, packed.getvalue())
+            return TaskResult(groups, False, packed.getvalue())
+
+    def record_bundle(self, seeds: Sequence[int], folder: Path) -> IndexEntry:
+        """Each attempt has a name of its own, so one that was given up for lost replaces none."""
+        check_is_shared(folder)
+        bundle = folder / f"seeds-{seeds[0]}-{seeds[-1]}-{uuid.uuid4().hex[:8]}.bundle"
+        with self._recording(seeds) as (store, groups):
+            run_command("export", "bundle", store, bundle)
+        return IndexEntry(bundle.name, bundle.stat().st_size, groups)
+
+    @contextmanager
+    def _recording(self, seeds: Sequence[int]) -> Iterator[tuple[Path, list[EpisodeGroup]]]:
+        """Gives a store that has each of the rising seeds exactly once, or raises."""
+        with scratch_folder() as folder:
+            store = folder / "store"
+            self._play(store, seeds)
+            groups = [group for group in episode_groups(store) if group.counts_for(self.settings)]
+            if sorted(seed for group in groups for seed in group.seeds) != list(seeds):
+                raise SimTraceError(f"seeds {seeds[0]} to {seeds[-1]} were not all played through")
+            yield store, groups
 
     def _play(self, store: Path, seeds: Sequence[int]) -> None:
         if self.policy is not None:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,14 +12,6 @@ from simtrace._daemon import Daemon
 from simtrace._query import select
 from simtrace._source import Source
 from simtrace.settings import Settings
-
-
-class StoredEpisode(NamedTuple):
-    seed: int
-    episode_id: str
-    is_whole: bool  # it was played to its end
-    recipe: str  # the same for all that were recorded with the same settings
-    versions: str
 
 
 class UsedFile(NamedTuple):
@@ -30,34 +23,54 @@ class UsedFile(NamedTuple):
     episode_id: str  # of one episode that used it
 
 
-def _rows(store: Path, sql_file: str, parameter: Any) -> Iterable[tuple[Any, ...]]:
+class EpisodeGroup(NamedTuple):
+    """Complete episodes that differ only in their seeds."""
+
+    recipe: str  # the same for all that were recorded with the same settings
+    versions: str
+    has_failed_script: bool
+    episode_id: str  # of one of them
+    seeds: list[int]  # of those that were played to their end, in order
+    files: list[UsedFile]
+
+    def counts_for(self, settings: Mapping[str, Any]) -> bool:
+        return not self.has_failed_script or settings.get("on_script_error") == "continue"
+
+
+def _rows(source: Source, sql_file: str, *parameters: Any) -> Iterable[tuple[Any, ...]]:
     sql = resources.files("simtrace").joinpath(sql_file).read_text()
-    columns = select(Source(store), sql, [parameter])
+    columns = select(source, sql, parameters)
     return zip(*(column.tolist() for column in columns.values()), strict=True)
 
 
-def stored_episodes(store: Path, settings: Mapping[str, Any]) -> list[StoredEpisode]:
-    """In the order of their seeds."""
-    takes_script_errors = int(settings.get("on_script_error") == "continue")
-    return [StoredEpisode(*row) for row in _rows(store, "finished.sql", takes_script_errors)]
+def episode_groups(
+    store: Path, is_wanted: Callable[[str], bool] = lambda recipe: True
+) -> list[EpisodeGroup]:
+    source = Source(store)
+    episodes = defaultdict(list)
+    for seed, episode_id, is_whole, recipe, versions, has_failed in _rows(source, "finished.sql"):
+        episodes[recipe, versions, bool(has_failed)].append((episode_id, seed, is_whole))
+    groups = []
+    for key, alike in episodes.items():
+        if is_wanted(key[0]):
+            ids = [episode_id for episode_id, _, _ in alike]
+            seeds = [seed for _, seed, is_whole in alike if is_whole]
+            files = [UsedFile(*row) for row in _rows(source, "used_files.sql", json.dumps(ids))]
+            groups.append(EpisodeGroup(*key, ids[0], seeds, files))
+    return groups
 
 
-def is_of_recipe(episode: StoredEpisode, recipe: str, settings: Mapping[str, Any]) -> bool:
+def is_same_recipe(stored: str, recipe: str, settings: Mapping[str, Any]) -> bool:
     """An episode from before a parameter was declared lacks its default, and counts too."""
-    if episode.recipe == recipe:
+    if stored == recipe:
         return True
-    had, wanted = json.loads(episode.recipe), json.loads(recipe)
+    had, wanted = json.loads(stored), json.loads(recipe)
     params, wanted_params = had.pop("params"), wanted.pop("params")
     return bool(
         had == wanted
         and params.items() <= wanted_params.items()
         and params.keys() >= set(settings.get("params") or ())
     )
-
-
-def used_files(store: Path, episodes: Iterable[StoredEpisode]) -> list[UsedFile]:
-    ids = json.dumps([episode.episode_id for episode in episodes])
-    return [UsedFile(*row) for row in _rows(store, "used_files.sql", ids)]
 
 
 class ScenarioFiles:

@@ -4,6 +4,7 @@ import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from small_worlds import TICK_LINE, write_world
 import simtrace
 import simtrace.ray
 from button_world import AIM, recorded_masks, write_button_world
-from harness import ROOT, is_running, query, scalar, tamper, wait_for
+from harness import ROOT, is_running, query, scalar, simtrace_json, tamper, wait_for
 from harness import simtrace as command
 from ray_cluster import local_cluster
 
@@ -217,3 +218,60 @@ def test_only_a_tag_and_the_same_settings_make_two_policies_one(cluster, store, 
     settings["tag"] = first.tag
     assert simtrace.ray.collect(store, range(2), policies[0], **settings).skipped == 2
     assert simtrace.ray.collect(store, [0], policies[0], look_limit=9, **settings).recorded == 1
+
+
+def bundled_seeds(folder):
+    return sorted(row["seed"] for row in simtrace_json("list", folder))
+
+
+def test_unmerged_each_seed_is_in_one_bundle_after_a_kill_and_after_each_repeat(cluster, tmp_path):
+    folder, alone = tmp_path / "bundles", tmp_path / "alone"
+    collect = partial(simtrace.ray.collect, folder, merge=False, noise=0.5, seeds_per_task=40)
+    with ThreadPoolExecutor(1) as thread:
+        collection = thread.submit(collect, range(80))
+        os.kill(wait_for(lambda: recording_worker(cluster))[0], signal.SIGKILL)
+        assert collection.result() == simtrace.ray.Collected(recorded=80, skipped=0)
+    assert bundled_seeds(folder) == list(range(80))
+    command("collect", alone, "--episodes", 3, "--seed", 0, "--noise", 0.5, "--no-capture")
+    one, many = (simtrace.Dataset(each, "seed < 3", sensors=()) for each in (alone, folder))
+    assert [each["state"].tolist() for each in many] == [each["state"].tolist() for each in one]
+
+    assert collect(range(82)) == simtrace.ray.Collected(recorded=2, skipped=80)
+    index, (last,) = folder / "collection.jsonl", folder.glob("seeds-80-81-*.bundle")
+    index.write_bytes(index.read_bytes()[:-30])
+    (folder / ".incoming/killed").mkdir(parents=True)
+    assert collect(range(83)).recorded == 1
+    last.write_bytes(last.read_bytes()[:-1])
+    with pytest.raises(simtrace.SimTraceError, match=f"(?s)remove it.*{last.name}"):
+        collect(range(83))
+    last.unlink()
+    assert collect(range(83)).recorded == 2
+    assert bundled_seeds(folder) == list(range(83))
+    assert {file.name for file in folder.iterdir() if file.suffix != ".bundle"} == {
+        index.name,
+        "ray.lock",
+    }
+    with pytest.raises(ValueError, match="pass merge=False"):
+        simtrace.ray.collect(folder, [0])
+    with pytest.raises(ValueError, match="is a store"):
+        simtrace.ray.collect(alone, [0], merge=False)
+    assert "folder of bundles" in command("collect", folder, status=2).stderr
+
+
+def test_unmerged_a_failed_task_and_an_edited_scenario_add_nothing(cluster, tmp_path):
+    world, folder, driver = write_world(tmp_path / "camp"), tmp_path / "bundles", os.getpid()
+
+    def fills_the_disk(observation):
+        if os.getpid() != driver:
+            raise OSError("the disk is full")
+        return [0] * 6
+
+    collect = partial(simtrace.ray.collect, folder, merge=False, scenario=world, retries=0)
+    collect([0])
+    with pytest.raises(simtrace.SimTraceError, match="the disk is full"):
+        collect([1], fills_the_disk, sensors=())
+    with (world / "scenario.lua").open("a") as script:
+        script.write("Wind = 2")
+    with pytest.raises(simtrace.SimTraceError, match=r"scenario.lua has changed"):
+        collect(range(2))
+    assert bundled_seeds(folder) == [0]

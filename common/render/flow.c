@@ -6,6 +6,7 @@
 // target, in widths of a pixel. It allows for curved meshes.
 #define DEPTH_TOLERANCE_PX 0.5
 #define OWNER_GONE (-1)
+#define VECTOR_RUN_MIN_PX 6 // a shorter run is tested more quickly pixel by pixel
 
 typedef struct ActorFlow {
     bool is_set;
@@ -179,17 +180,11 @@ void flow_paint_row(Flow *flow, const LabelRow *row, float *pixels)
 
 // The mask
 
-// The latest face that a run's targets fell on in the later image.
-typedef struct TargetFace {
-    Tag tag;
-    bool is_same_surface; // of the same actor, and seen from the same side
-    float slope;          // the most that its inverse depth changes within half a pixel
-} TargetFace;
-
 static TargetFace target_face(const Flow *flow, Tag tag, int32_t owner, bool is_back)
 {
     const Face *face = &flow->later->faces.items[tag / 2];
-    TargetFace target = {tag, face->owner == owner && face->is_back == is_back};
+    TargetFace target = {tag, face->owner == owner && face->is_back == is_back,
+                         .tolerance = (float)(DEPTH_TOLERANCE_PX / flow->now->view.pinhole.fx)};
     if (target.is_same_surface && owner != 0) {
         const ActorView *seen = &flow->later->actor_views.items[owner];
         Plane plane = plane_of(seen->actor->mesh, face->triangle);
@@ -199,34 +194,27 @@ static TargetFace target_face(const Flow *flow, Tag tag, int32_t owner, bool is_
     return target;
 }
 
-// A point is seen if the pixel that it lands in shows the same surface, at the point's depth.
-static void test_targets(Flow *flow, const Face *face, Run run, bool *pixels)
+static void test_run(Flow *flow, int32_t owner, bool is_back, Run run, bool *pixels)
 {
-    const FlowTargets *targets = &flow->targets;
     Row later = flow->later->buffer.first_row;
-    int32_t owner = find_actor(flow, face->owner)->later_owner;
-    float tolerance = (float)(DEPTH_TOLERANCE_PX / flow->now->view.pinhole.fx);
-    TargetFace target = {TAG_SKY, owner == 0};
-    for (int x = run.left; x < run.right; x++) {
-        int32_t index = targets->indices[x];
-        if (index == FLOW_TARGET_NONE) {
-            pixels[x] = false;
-            continue;
-        }
-        if (later.tags[index] != target.tag)
-            target = target_face(flow, later.tags[index], owner, face->is_back);
-        float inverse_depth = targets->inverse_depths[x];
-        pixels[x] = target.is_same_surface & (fabsf(later.inverse_depths[index] - inverse_depth) <=
-                                              target.slope + inverse_depth * tolerance);
+    while (run.left < run.right) {
+        int32_t index = flow->targets.indices[run.left];
+        Tag tag = index == FLOW_TARGET_NONE ? TAG_SKY : later.tags[index];
+        TargetFace target = target_face(flow, tag, owner, is_back);
+        const LabelKernels *kernels =
+            run.right - run.left < VECTOR_RUN_MIN_PX ? &LABEL_KERNELS_PORTABLE : flow->kernels;
+        run.left = kernels->test_targets(pixels, run, &flow->targets, later, &target);
     }
 }
 
 void flow_paint_valid_row(Flow *flow, const LabelRow *row, bool *pixels)
 {
     move_row(flow, row, NULL);
-    for (int i = 0, left = 0; i < row->face_run_count; left = row->face_run_ends[i++])
-        test_targets(flow, &flow->now->faces.items[row->row.tags[left] / 2],
-                     (Run){left, row->face_run_ends[i]}, pixels);
+    for (int i = 0, left = 0; i < row->face_run_count; left = row->face_run_ends[i++]) {
+        const Face *face = &flow->now->faces.items[row->row.tags[left] / 2];
+        test_run(flow, find_actor(flow, face->owner)->later_owner, face->is_back,
+                 (Run){left, row->face_run_ends[i]}, pixels);
+    }
 }
 
 size_t flow_bytes(const Flow *flow)

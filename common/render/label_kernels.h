@@ -31,6 +31,14 @@ typedef struct FlowTargets {
     float inverse_depths[IMAGE_SIDE_MAX + ROW_PADDING];
 } FlowTargets;
 
+// A face of the later image, as it compares with the surface whose points land on it.
+typedef struct TargetFace {
+    Tag tag;
+    bool is_same_surface; // of the same actor, and seen from the same side
+    float slope;          // the most that its inverse depth changes within half a pixel
+    float tolerance;      // beyond that, as a share of a point's inverse depth
+} TargetFace;
+
 typedef struct LabelKernels {
     void (*paint_id)(uint16_t *ids, Run run, uint16_t id);
     void (*paint_normal)(float *normals, Run run, const float normal[3]);
@@ -40,6 +48,10 @@ typedef struct LabelKernels {
     void (*paint_flow)(float *flow, Run run, const Displacement *move, const FlowRow *row);
     void (*find_targets)(FlowTargets *targets, Run run, const Displacement *move,
                          const FlowRow *row);
+    // A point is seen if its target shows the same surface, at the point's depth. This stops at the
+    // first target that is on another face, and returns its column, or else the end of the run.
+    int (*test_targets)(bool *is_seen, Run run, const FlowTargets *targets, Row later,
+                        const TargetFace *face);
 } LabelKernels;
 
 extern const LabelKernels LABEL_KERNELS_PORTABLE, LABEL_KERNELS_AVX2, LABEL_KERNELS_AVX512,

@@ -76,5 +76,20 @@ static void find_targets(FlowTargets *targets, Run run, const Displacement *move
     }
 }
 
-const LabelKernels LABEL_KERNELS_PORTABLE = {paint_id,     paint_normal, paint_depth_m,
-                                             paint_depth8, paint_flow,   find_targets};
+static int test_targets(bool *is_seen, Run run, const FlowTargets *targets, Row later,
+                        const TargetFace *face)
+{
+    for (int x = run.left; x < run.right; x++) {
+        int32_t index = targets->indices[x];
+        if (index != FLOW_TARGET_NONE && later.tags[index] != face->tag)
+            return x;
+        float inverse_depth = targets->inverse_depths[x];
+        is_seen[x] = index != FLOW_TARGET_NONE && face->is_same_surface &&
+                     fabsf(later.inverse_depths[index] - inverse_depth) <=
+                         face->slope + inverse_depth * face->tolerance;
+    }
+    return run.right;
+}
+
+const LabelKernels LABEL_KERNELS_PORTABLE = {paint_id,   paint_normal, paint_depth_m, paint_depth8,
+                                             paint_flow, find_targets, test_targets};

@@ -101,7 +101,32 @@ SIMD_TARGET static void find_targets(FlowTargets *targets, Run run, const Displa
     }
 }
 
-#define SIMD_LABEL_KERNELS                                                            \
-    {                                                                                 \
-        paint_id, paint_normal, paint_depth_m, paint_depth8, paint_flow, find_targets \
+SIMD_TARGET static int test_targets(bool *is_seen, Run run, const FlowTargets *targets, Row later,
+                                    const TargetFace *shared_face)
+{
+    TargetFace face = *shared_face;
+    for (int x = run.left; x < run.right; x += LANES) {
+        Words wanted = load(targets->indices + x);
+        Mask is_in_view =
+            is_in_run(x, run) & ~is_same(wanted, all_words((uint32_t)FLOW_TARGET_NONE));
+        uint32_t indices[LANES];
+        store(indices, choose(is_in_view, wanted, all_words(0)));
+        Floats found = (Floats)load_pairs((const uint32_t *)later.inverse_depths, indices).first;
+        Floats inverse_depth = load_floats(targets->inverse_depths + x);
+        Mask is_near = is_at_least(face.slope + inverse_depth * face.tolerance,
+                                   magnitude(found - inverse_depth));
+        store_one_byte((uint8_t *)is_seen + x,
+                       choose(is_in_view & is_near, all_words(face.is_same_surface), all_words(0)));
+        uint32_t elsewhere = bits_of(
+            is_in_view & ~is_same(load_pairs(later.tags, indices).first, all_words(face.tag)));
+        if (elsewhere)
+            return x + __builtin_ctz(elsewhere);
+    }
+    return run.right;
+}
+
+#define SIMD_LABEL_KERNELS                                                             \
+    {                                                                                  \
+        paint_id, paint_normal, paint_depth_m, paint_depth8, paint_flow, find_targets, \
+            test_targets                                                               \
     }

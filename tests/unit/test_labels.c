@@ -322,6 +322,37 @@ TEST(each_sensor_alone_gives_the_same_bits_on_every_path_in_both_versions)
     scene_free(&next);
 }
 
+// Rays are level, so they do not turn. Rounding may move a pixel at an edge.
+TEST(a_camera_that_rolls_a_quarter_turn_gives_the_turned_image_in_both_versions)
+{
+    enum {
+        SIDE = 96
+    };
+    array_for_each (actor, &scene.actors)
+        actor->flags |= ACTOR_CASTS_SHADOW;
+    Image level = image_create_with(SIDE, SIDE, EVERY_SENSOR);
+    Image rolled = image_create_with(SIDE, SIDE, EVERY_SENSOR);
+    for (int32_t version = 1; version <= RENDER_VERSION; version++) {
+        Renderer *renderer = label_renderer(render_best_path(), version);
+        Camera camera = label_camera();
+        renderer_draw(renderer, &scene, camera, &level);
+        camera.roll_deg = 90;
+        renderer_draw(renderer, &scene, camera, &rolled);
+        int unlike = 0;
+        for (int pixel = 0; pixel < SIDE * SIDE; pixel++) {
+            int was = pixel % SIDE * SIDE + SIDE - 1 - pixel / SIDE, change = 0;
+            for (int i = 0; i < 3; i++)
+                change = MAX(change, abs(rolled.rgb[3 * pixel + i] - level.rgb[3 * was + i]));
+            unlike += change > 2 || rolled.segments[pixel] != level.segments[was];
+        }
+        assert_in_range(unlike, 0, 9);
+        assert_memory_equal(rolled.rays, level.rays, RAY_COUNT * sizeof(float));
+        renderer_destroy(renderer);
+    }
+    image_free(&level);
+    image_free(&rolled);
+}
+
 #define WITH_SCENES(test) cmocka_unit_test_setup_teardown(test, build_scenes, free_scenes)
 
 int main(void)
@@ -335,6 +366,7 @@ int main(void)
         WITH_SCENES(objects_has_the_box_and_the_pixels_of_each_actor_in_the_segmentation),
         WITH_SCENES(an_object_has_its_name_class_pose_size_and_velocity_in_right_handed_metres),
         WITH_SCENES(rays_give_the_depth_that_a_camera_sees_along_each_at_any_pitch),
+        WITH_SCENES(a_camera_that_rolls_a_quarter_turn_gives_the_turned_image_in_both_versions),
         WITH_SCENES(each_sensor_alone_gives_the_same_bits_on_every_path_in_both_versions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -181,7 +181,7 @@ void viewer_draw_hud(Viewer *viewer, Screen *screen, Hud *hud, const KeyHelp *ke
     if (viewer->is_free)
         hud_add(&hud->right, HUD_WARNING, "free camera");
     for (int i = 0; i < viewer->legend.count; i++)
-        hud_add(&hud->right, viewer->legend.items[i].text_color, "%s",
+        hud_add(&hud->bottom_right, viewer->legend.items[i].text_color, "%s",
                 viewer->legend.items[i].text);
     viewer->legend.count = 0;
     hud_add(&hud->right, HUD_DIM, "%s: help", screen->key_labels[BUTTON_H]);

@@ -50,6 +50,7 @@ struct Expert {
     int32_t trigger_frame; // of its latest press or shot that was played
     int32_t reach_frame;   // since which the target has been in reach
     int32_t placed_frame;  // since which the body has been in its place
+    bool is_replacing;     // a body whose place the script has not accepted
     Vec3 aim_error_cm;
     ActorId
         caught_body; // which it carries close to its feet from then on, to pass wherever it does
@@ -376,6 +377,8 @@ static void choose_carrying_target(Expert *expert, Situation *now,
     bool is_placed = body && !target->held && objective_target_has_body(target, body);
     if (!is_placed)
         expert->placed_frame = now->state->frame;
+    if (!target->held)
+        expert->is_replacing = is_placed;
     if (!body || target->kind == TARGET_NONE ||
         (is_placed && now->state->frame - expert->placed_frame < SETTLE_FRAMES) ||
         (target->held && target->held != body))
@@ -458,6 +461,10 @@ static BotInput pursue(Expert *expert, const Situation *now)
         if (now->was_obeyed && (target->held->flags & ACTOR_LIGHTWEIGHT))
             expert->caught_body = target->held->id;
         return input;
+    }
+    if (target->kind == TARGET_PLACE && expert->is_replacing) {
+        expert->is_replacing = false;
+        start_retreat(expert, now);
     }
     if (!now->was_obeyed)
         expert->retreat_end_frame = now->state->frame;

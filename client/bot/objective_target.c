@@ -179,6 +179,10 @@ static bool find_placing_aim(const ObjectiveTarget *target, Vec3 position_cm, do
     if (up_cm >= hold_cm || away_cm > sqrt(hold_cm * hold_cm - up_cm * up_cm) + slack_cm ||
         rise_cm < -(hold_cm + STANDING_HEIGHT_CM + EYE_HEIGHT_CM))
         return false;
+    // The pawn must not stand where the body is to go.
+    double least_cm = lesser(CAPSULE_RADIUS_CM + footprint_radius_cm(target->held), hold_cm / 2);
+    if (rise_cm < 0 && away_cm < least_cm - slack_cm)
+        return false;
     double height_cm = greater(rise_cm, -sqrt(greater(hold_cm * hold_cm - away_cm * away_cm, 0)));
     *aim_cm = raised(vec3_along(eye_cm, vec3_unit(vec3_flat(vec3_sub(spot_cm, eye_cm))),
                                 sqrt(greater(hold_cm * hold_cm - height_cm * height_cm, 1))),

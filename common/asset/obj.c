@@ -418,8 +418,10 @@ static bool read_statements(ObjParser *reading, Error *error)
     if (error->kind != ERROR_NONE)
         return false;
     return reading->triangle_count > 0 ||
-           error_input(error, "%s: has no faces. Export it as a Wavefront OBJ file of polygons",
-                       reading->reader.path);
+           error_input(
+               error,
+               "%s: has no faces, read as OBJ. Export its polygons as .glb, .gltf, .fbx or .obj",
+               reading->reader.path);
 }
 
 bool obj_read(ConfinedDir *folder, const AssetRequest *request, Model *model, Error *error)

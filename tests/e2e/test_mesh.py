@@ -328,6 +328,7 @@ def test_a_bad_statement_is_refused_with_its_file_and_line(write, line, saying):
 def test_what_is_no_mesh_is_refused(write, tmp_path):
     assert "has no faces" in refusal(write("points.obj", TRIANGLE))
     assert "has no faces" in refusal(write("picture.png", quarters()))
+    assert "as .glb, .gltf, .fbx or .obj" in refusal(write("a.stl", "solid a\nendsolid a\n"))
     assert "No such file" in refusal(tmp_path / "absent.obj")
     assert "is a folder" in refusal(tmp_path)
 

@@ -134,8 +134,14 @@ static void append_colors(const SourceScene *source, const struct aiMesh *mesh, 
 {
     static const CornerColors WHITE = {{{255, 255, 255}, {255, 255, 255}, {255, 255, 255}}};
     CornerColors colors = WHITE;
-    for (int i = 0; mesh->mColors[0] && i < 3; i++)
-        colors.corners[i] = source_color(source, mesh->mColors[0][triangle.corners[i]]);
+    for (int i = 0; mesh->mColors[0] && i < 3; i++) {
+        struct aiColor4D color = mesh->mColors[0][triangle.corners[i]];
+        colors.corners[i] = source_color(source, color);
+        // Not a comparison with 1: assimp gives an alpha of 0 to colours that have none.
+        if (color.a != mesh->mColors[0][0].a &&
+            source->material_uses[mesh->mMaterialIndex].is_masked)
+            parent_warn("the alpha of its vertex colours makes no holes");
+    }
     if (model->colors.count == 0 && memcmp(&colors, &WHITE, sizeof colors) == 0)
         return;
     while (model->colors.count + 1 < model->surfaces.count)

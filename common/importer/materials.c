@@ -81,19 +81,24 @@ static uint8_t cutoff_in_place_of_blending(const ImportedImage *image)
     return 0;
 }
 
+static bool has_alpha_mode(const struct aiMaterial *material, const char *name)
+{
+    struct aiString mode = {0};
+    aiGetMaterialString(material, KEY_ALPHA_MODE, &mode);
+    return text_equal(mode.data, name);
+}
+
 // `image` is the material's colour texture, or NULL.
 static uint8_t gltf_alpha_cutoff(const struct aiMaterial *material, float alpha,
                                  const ImportedImage *image)
 {
-    struct aiString mode = {0};
     float cutoff = 0.5F;
-    aiGetMaterialString(material, KEY_ALPHA_MODE, &mode);
     aiGetMaterialFloatArray(material, KEY_ALPHA_CUTOFF, &cutoff, NULL);
-    if (text_equal(mode.data, "BLEND")) {
+    if (has_alpha_mode(material, "BLEND")) {
         warn_of_blending();
         return cutoff_in_place_of_blending(image);
     }
-    if (!text_equal(mode.data, "MASK") || !(cutoff > 0))
+    if (!has_alpha_mode(material, "MASK") || !(cutoff > 0))
         return 0;
     if (alpha < cutoff)
         parent_warn("a material that its alpha cutoff hides entirely is drawn");
@@ -153,8 +158,9 @@ static bool convert(const SourceScene *source, const struct aiMaterial *material
     Model *model = images->model;
     const ImportedImage *pixels = image.number ? &model->images.items[image.number - 1] : NULL;
     const MaterialTexture *placed = image.has_color ? &base : image.number ? &opacity : &glow;
-    *use = (MaterialUse){true, image.number || emissive_image.number,
-                         (uint16_t)model->materials.count, placed->mapping};
+    *use =
+        (MaterialUse){true, image.number || emissive_image.number, (uint16_t)model->materials.count,
+                      placed->mapping, has_alpha_mode(material, "MASK")};
     array_push(&model->materials,
                (ModelMaterial){
                    .color = source_color(source, color),

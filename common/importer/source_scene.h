@@ -15,6 +15,7 @@ typedef struct MaterialUse {
     bool is_used, has_texture;
     uint16_t index; // in the model
     UvMapping mapping;
+    bool is_masked; // glTF's MASK, in which the alpha of vertex colours counts too
 } MaterialUse;
 
 typedef struct SourceScene {

@@ -280,6 +280,18 @@ def test_alpha_cuts_holes_only_where_the_material_asks(write, members, expected)
     assert seen_quarters(write("a.glb", gltf.place(mesh=gltf.mesh(material=material)))) == expected
 
 
+def test_vertex_alpha_gets_a_warning_only_where_it_would_cut_holes(write):
+    for mode, colors, count in [
+        ("MASK", [[1, 1, 1, 0], [1, 1, 1, 1]], 1),
+        ("MASK", [[1, 0, 0, 1], [1, 1, 1, 1]], 0),
+        ("MASK", [[1, 0, 0], [1, 1, 1]], 0),
+        ("OPAQUE", [[1, 1, 1, 0], [1, 1, 1, 1]], 0),
+    ]:
+        gltf = Gltf()
+        part = gltf.mesh(material={"alphaMode": mode}, COLOR_0=gltf.accessor(colors * 2))
+        assert len(mesh(write("a.glb", gltf.place(mesh=part)))["warnings"]) == count, colors
+
+
 def test_an_fbx_texture_replaces_the_colour_and_an_opacity_map_cuts_holes(write):
     write("textures/paint.png", png_bytes(quarters()))
     write("mask.png", png_bytes(quarters([255, 0, 255, 255]).getchannel("A")))

@@ -49,6 +49,12 @@ def test_destdir_stays_out_of_the_files_and_edited_settings_outlive_install_and_
     assert settings.read_text() == "store = /srv/runs\n"
 
 
+def test_each_program_is_in_one_debian_package(prefix):
+    lists = ROOT.glob("deploy/debian/*.install")
+    packaged = [name for file in lists for name in re.findall(r"usr/bin/(\S+)", file.read_text())]
+    assert sorted(packaged) == sorted(files_in(prefix / "bin"))
+
+
 def test_a_prefix_that_the_unit_could_not_name_is_refused(tmp_path):
     refusal = make("install", f"DESTDIR={tmp_path}/", "PREFIX=~/.local", status=2)
     assert "PREFIX must be an absolute path" in refusal.stderr

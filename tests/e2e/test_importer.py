@@ -219,7 +219,7 @@ def test_a_realtime_tick_reads_only_small_obj_files_and_images(start_daemon, yar
         '"wide.P" .. "NG"': "Texture",
     }
     spawns = "".join(
-        f"print(pcall(World.Spawn{'Mesh' if key == 'Mesh' else 'Box'}, World, {{ {key} = {path} }}))"
+        f"print(pcall(World.Spawn{'Mesh' if key == 'Mesh' else 'Box'}, World, {{{key} = {path}}}))"
         for path, key in (ready | late).items()
     )
     (yard / "scenario.lua").write_text(YARD % ("", f"if World:GetFrame() == 0 then {spawns} end"))

@@ -5,9 +5,9 @@ import os
 import re
 
 import numpy as np
+from gltf_files import Gltf
 from PIL import Image
 
-from gltf_files import Gltf
 from harness import ROOT, SIMTRACE, query, run, scalar, wait_for
 
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import hashlib
 import json
 import os
 import socket
@@ -76,14 +77,14 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
         elif name == "capture_size":
             yield from ("--size", "x".join(map(str, value)))
         elif name == "camera":
-            fov_deg = Settings(camera=value).rig.fov_deg
-            if not isinstance(value, Mapping) or value.keys() - {"fov_deg"}:
+            rig = Settings(camera=value).rig
+            if not rig.is_recorded_view:
                 raise ValueError(
                     "bots record the eye's view, so their camera takes only fov_deg. "
                     "Choose other cameras when you read the episodes"
                 )
-            if fov_deg:
-                yield from ("--fov", repr(fov_deg))
+            if rig.fov_deg:
+                yield from ("--fov", repr(rig.fov_deg))
         elif name == "on_script_error":
             check_on_script_error(value)
             yield from ("--on-script-error", "fail" if value == "raise" else value)
@@ -100,6 +101,9 @@ def _with_metadata(settings: Mapping[str, Any]) -> dict[str, Any]:
     checked = vars(Settings(**{name: settings[name] for name in names & settings.keys()}))
     given, defaults = {**settings, **checked}, vars(Settings())
     unusual = {key: given[key] for key in _POLICY_SETTINGS if given.get(key) != defaults.get(key)}
+    if not checked["rig"].is_recorded_view:
+        # A rig's own text may be longer than an episode's settings can be.
+        unusual["rig_hash"] = hashlib.sha256(checked["rig"].json).hexdigest()[:16]
     return {**settings, "metadata": {**(settings.get("metadata") or {}), **unusual}}
 
 

@@ -102,6 +102,7 @@ class Rig(NamedTuple):
     json: bytes | None = None  # for camera_rig_parse
     names: tuple[str, ...] = ("",)  # a lone `camera` has none
     fov_deg: float = 0.0  # that `camera` gives, or 0
+    is_recorded_view: bool = True  # the eye, with any lens
 
     def keys(self, sensors: Sequence[str]) -> list[str]:
         """Camera by camera, such as "left.rgb"."""
@@ -139,7 +140,9 @@ def checked_rig(camera: Any, cameras: Any, antialias: Any, size: tuple[int, int]
     if not _abi.functions().rig_check(text, *size, error):
         raise error.exception()
     fov_deg = plain["camera"].get("fov_deg", 0) if isinstance(camera, Mapping) else 0
-    return Rig(text, tuple(plain["cameras"] or EYE.names), float(fov_deg))
+    is_eye = camera is None or (isinstance(camera, Mapping) and camera.keys() <= {"fov_deg"})
+    is_recorded_view = is_eye and cameras is None and not antialias
+    return Rig(text, tuple(plain["cameras"] or EYE.names), float(fov_deg), is_recorded_view)
 
 
 def sensor_spaces(

@@ -218,6 +218,7 @@ def test_only_a_tag_and_the_same_settings_make_two_policies_one(cluster, store, 
     settings["tag"] = first.tag
     assert simtrace.ray.collect(store, range(2), policies[0], **settings).skipped == 2
     assert simtrace.ray.collect(store, [0], policies[0], look_limit=9, **settings).recorded == 1
+    assert simtrace.ray.collect(store, [0], policies[0], camera="top", **settings).recorded == 1
 
 
 def bundled_seeds(folder):

@@ -125,7 +125,7 @@ void doctor_check_installation(CheckList *check_list)
     for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++)
         check_program(check_list, PROGRAMS[i].name, PROGRAMS[i].only_for);
     checks_add(check_list, "ffmpeg", CHECK_OK, NULL, "%s",
-               ffmpeg_check(&(Error){0}) ? "on the PATH" : "not installed, and only for `video`");
+               ffmpeg_check(&(Error){0}) ? "on the PATH" : "not installed, and only for videos");
     check_hashes(check_list);
     check_recording(check_list);
 }

@@ -40,7 +40,7 @@ typedef struct ThreadPool {
 static bool wait_for_turn(Run *run, size_t index)
 {
     pthread_mutex_lock(&run->mutex);
-    while (run->turn != index && !run->failed) {
+    while (run->turn != index && !run->failed && !run->job->in_any_order) {
         cores_in_use -= run->releases_idle_cores;
         pthread_cond_wait(&run->turn_passed, &run->mutex);
         cores_in_use += run->releases_idle_cores;
@@ -54,9 +54,9 @@ static void pass_turn(Run *run, const Error *failure)
 {
     pthread_mutex_lock(&run->mutex);
     run->turn++;
-    run->failed = failure != NULL;
-    if (failure)
+    if (failure && !run->failed)
         *run->error = *failure;
+    run->failed |= failure != NULL;
     pthread_cond_broadcast(&run->turn_passed);
     pthread_mutex_unlock(&run->mutex);
 }

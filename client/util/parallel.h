@@ -19,6 +19,9 @@ typedef struct Parallel {
     ParallelStep *take;            // runs alone, in order of index; may be NULL
     void (*cleanup)(void *worker); // once for each thread, at the end; may be NULL
     Progress *progress;            // shows the pieces taken, and is erased at the end; may be NULL
+    // No piece waits for an earlier one to end, so the failure that is reported may be any. It
+    // needs `take` and `progress` to be NULL.
+    bool in_any_order;
 } Parallel;
 
 // Stops at the first piece, in order, that fails, or when interrupted (interrupt.h). A step may

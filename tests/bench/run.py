@@ -1,4 +1,4 @@
-"""Measures SimTrace, and writes the tables into docs/performance.md, which describes the method."""
+"""Measures SimTrace, and writes the tables into the manual, which describes the method."""
 
 import argparse
 import os
@@ -14,6 +14,7 @@ import branching
 import breakdown
 import browsing
 import drawing
+import forms
 import growth
 import labelling
 import long_episodes
@@ -27,7 +28,7 @@ import tools
 import writes
 from part import Bench, Table, output_of
 
-PAGE = Path(__file__).parents[2] / "docs/performance.md"
+DOCS = Path(__file__).parents[2] / "docs"
 PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow"}
 
 # A part's table goes between <!-- bench NAME --> and <!-- end --> on the page.
@@ -52,8 +53,12 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "tools": tools.growth,
     "reading": reading.dataset_reads,
     "long": long_episodes.growth,
+    "forms": forms.one_hour,
+    "hours": forms.ten_hours,
 }
-ONLY_WHEN_NAMED: list[str] = ["long", "reading", "soak", "tools"]
+# The others are on performance.md.
+PAGES = {"forms": "world-models.md", "hours": "world-models.md"}
+ONLY_WHEN_NAMED: list[str] = ["forms", "hours", "long", "reading", "soak", "tools"]
 
 
 def machine(bench: Bench) -> str:
@@ -68,12 +73,12 @@ def machine(bench: Bench) -> str:
     return f"{processor}, {len(os.sched_getaffinity(0))} cores; {', '.join(versions)}."
 
 
-def write_to_page(name: str, text: str) -> None:
+def write_to_page(page: Path, name: str, text: str) -> None:
     start, end = f"<!-- bench {name} -->\n", "<!-- end -->"
-    before, found, rest = PAGE.read_text().partition(start)
+    before, found, rest = page.read_text().partition(start)
     if not found or end not in rest:
-        sys.exit(f"{PAGE} has no place for {name}. Add the lines {start.strip()} and {end}")
-    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
+        sys.exit(f"{page} has no place for {name}. Add the lines {start.strip()} and {end}")
+    page.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
 
 
 def parse_options() -> argparse.Namespace:
@@ -102,8 +107,9 @@ def main() -> None:
         if table.faults:
             sys.exit(f"{name} failed: {'; '.join(table.faults)}")
         if not options.quick:
-            write_to_page(name, table.markdown())
-            write_to_page("machine", machine(bench))
+            page = DOCS / PAGES.get(name, "performance.md")
+            write_to_page(page, name, table.markdown())
+            write_to_page(page, "machine", machine(bench))
     print(machine(bench))
 
 

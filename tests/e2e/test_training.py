@@ -280,7 +280,7 @@ def test_the_actions_of_the_samples_add_up_to_the_rows(recorded, out, every):
         assert joined("filled") == [f["input_source"] == "filled" for f in frames[1:]]
         assert joined("rewards") == [f["reward"] for f in frames[1:]]
         assert joined("collisions") == [bool(f["collision"]) for f in frames[1:]]
-        assert [len(shot) for shot in joined("combat_events")] == [
+        assert [len(json.loads(shot or "[]")) for shot in joined("combat_events")] == [
             3 * f["fire_pressed"] for f in frames[1:]
         ]
         for sample, t in zip(own, range(0, len(frames) - 1, every), strict=True):

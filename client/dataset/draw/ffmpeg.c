@@ -15,7 +15,7 @@
 #include "common/scene/snapshot.h"
 
 #define SIGNATURE "Made by SimTrace"
-#define STDERR_MAX_BYTES 256
+#define STDERR_MAX_BYTES (PATH_MAX + 256)
 #define TAGS_MAX_BYTES 512
 
 static bool find_program(Path *program, Error *error)
@@ -39,48 +39,100 @@ bool ffmpeg_check(Error *error)
     return find_program(&(Path){0}, error);
 }
 
-// Returns an errno value, or 0.
-static int spawn(Ffmpeg *ffmpeg, const char *program, int width, int height, int input)
+// clang-format off
+static const char *const FOR_VIEWING[] = {
+    // Players guess differently at colours that are not labelled.
+    "-vf", "scale=out_color_matrix=bt709,format=yuv420p",
+    "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1", NULL,
+};
+
+static const char *const FOR_TRAINING[] = {
+    // BT.601's matrix, because loaders that ignore the tags assume it.
+    "-vf", ("scale=out_color_matrix=bt601:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
+            "setparams=range=tv:colorspace=smpte170m:color_primaries=bt709:color_trc=iec61966-2-1"),
+    "-color_range", "tv", "-colorspace", "smpte170m",
+    "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
+    // With no B-frames, frames are stored in the order shown, so every loader seeks exactly. The
+    // bytes depend on the number of threads.
+    "-bf", "0", "-threads", "4", "-filter_threads", "1", NULL,
+};
+
+static const char *const LOSSLESS[] = {
+    "-c:v", "ffv1", "-level", "3", "-g", "1", "-slices", "4", "-threads", "4",
+    "-fflags", "+bitexact", "-f", "matroska", NULL,
+};
+// clang-format on
+
+static const struct {
+    const char *pixel_format; // of the frames that it is given
+    const char *const *arguments;
+    bool is_h264;
+} CODECS[] = {
+    [VIDEO_H264_FOR_VIEWING] = {"rgb24", FOR_VIEWING, true},
+    [VIDEO_H264_FOR_TRAINING] = {"rgb24", FOR_TRAINING, true},
+    [VIDEO_LOSSLESS_8] = {"gray", LOSSLESS},
+    [VIDEO_LOSSLESS_16] = {"gray16le", LOSSLESS},
+};
+
+typedef Array(const char *) CommandLine;
+
+static void add_arguments(CommandLine *line, const char *const *arguments)
 {
-    char size[32], rate[16], comment[32], target[PATH_MAX + 8];
-    TEXT_FORMAT(size, "%dx%d", width, height);
-    TEXT_FORMAT(rate, "%d", FRAMES_PER_SECOND);
+    while (*arguments)
+        array_push(line, *arguments++);
+}
+
+// Returns an errno value, or 0.
+static int spawn(Ffmpeg *ffmpeg, const char *program, VideoEncoding encoding, int input)
+{
+    char size[32], rate[32], crf[16], comment[32], target[PATH_MAX + 8];
+    TEXT_FORMAT(size, "%dx%d", encoding.width, encoding.height);
+    TEXT_FORMAT(rate, "%d/%d", FRAMES_PER_SECOND, encoding.every);
+    TEXT_FORMAT(crf, "%d", encoding.crf);
     TEXT_FORMAT(comment, "comment=%s", SIGNATURE);
     // Without the prefix, "-a" would be an option and "a:b" an address.
     TEXT_FORMAT(target, "file:%s", ffmpeg->path);
     // clang-format off
-    const char *arguments[] = {
+    const char *const source[] = {
         "ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-y",
-        "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", size, "-framerate", rate,
-        "-i", "pipe:0",
-        // Players guess differently at colours that are not labelled.
-        "-vf", "scale=out_color_matrix=bt709,format=yuv420p",
-        "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
-        // A key frame each second, for scrubbing.
-        "-c:v", "libx264", "-preset", "veryfast", "-crf", "20", "-g", rate,
-        "-metadata", comment, "-movflags", "+faststart", "-f", "mp4", target, NULL,
+        "-f", "rawvideo", "-pixel_format", CODECS[encoding.codec].pixel_format,
+        "-video_size", size, "-framerate", rate, "-i", "pipe:0", NULL,
+    };
+    const char *const h264[] = {
+        // A key frame in every 30, for seeking.
+        "-c:v", "libx264", "-preset", "veryfast", "-crf", crf, "-g", "30",
+        "-metadata", comment, "-movflags", "+faststart", "-f", "mp4", NULL,
     };
     // clang-format on
+    CommandLine line = {0};
+    add_arguments(&line, source);
+    add_arguments(&line, CODECS[encoding.codec].arguments);
+    if (CODECS[encoding.codec].is_h264)
+        add_arguments(&line, h264);
+    array_push(&line, target);
+    array_push(&line, NULL);
+
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, ffmpeg->stderr_file, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, ffmpeg->stderr_file, STDERR_FILENO);
-    int cause = posix_spawn(&ffmpeg->pid, program, &files, NULL, (char **)arguments, environ);
+    int cause = posix_spawn(&ffmpeg->pid, program, &files, NULL, (char **)line.items, environ);
     posix_spawn_file_actions_destroy(&files);
+    array_free(&line);
     return cause;
 }
 
-bool ffmpeg_start(Ffmpeg *ffmpeg, int width, int height, const char *path, Error *error)
+bool ffmpeg_start(Ffmpeg *ffmpeg, VideoEncoding encoding, const char *path, Error *error)
 {
     Path program;
     if (!find_program(&program, error))
         return false;
     interrupt_catch();
-    *ffmpeg = (Ffmpeg){path, .stderr_file = memfd_create("ffmpeg", MFD_CLOEXEC)};
+    *ffmpeg = (Ffmpeg){path, encoding.codec, .stderr_file = memfd_create("ffmpeg", MFD_CLOEXEC)};
     int ends[2] = {-1, -1};
     int cause = ffmpeg->stderr_file >= 0 && pipe2(ends, O_CLOEXEC) == 0
-                    ? spawn(ffmpeg, program.text, width, height, ends[0])
+                    ? spawn(ffmpeg, program.text, encoding, ends[0])
                     : errno;
     close(ends[0]);
     ffmpeg->frames = ends[1];
@@ -103,6 +155,10 @@ static bool explain_failure(const Ffmpeg *ffmpeg, int status, Error *error)
     char stderr_text[STDERR_MAX_BYTES] = "";
     if (pread(ffmpeg->stderr_file, stderr_text, sizeof stderr_text - 1, 0) > 0)
         stderr_text[strcspn(stderr_text, "\r\n")] = '\0';
+    // The path is a draft's, and may be so long as to hide the cause after it.
+    const char *path = strstr(stderr_text, ffmpeg->path);
+    if (path)
+        return error_failed(error, "ffmpeg cannot write the video%s", path + strlen(ffmpeg->path));
     text_make_printable(stderr_text);
     if (WIFSIGNALED(status))
         return error_failed(error, "ffmpeg was ended by a signal: %s", strsignal(WTERMSIG(status)));
@@ -126,7 +182,8 @@ bool ffmpeg_finish(Ffmpeg *ffmpeg, bool ok, Error *error)
         continue;
     // Ctrl-C reaches ffmpeg too, which is then not to blame.
     ok = !is_abandoned && interrupt_check(error) &&
-         ((ok && status == 0 && ffmpeg_made_file(ffmpeg->path)) ||
+         ((ok && status == 0 &&
+           (!CODECS[ffmpeg->codec].is_h264 || ffmpeg_made_file(ffmpeg->path))) ||
           explain_failure(ffmpeg, status, error));
     close(ffmpeg->stderr_file);
     return ok;

@@ -211,7 +211,7 @@ static void cleanup(void *own)
 bool match_video_write(const MatchVideo *video, const char *path, Error *error)
 {
     MatchVideoJob job = {video};
-    if (!ffmpeg_start(&job.ffmpeg, video->width, video->height, path, error))
+    if (!ffmpeg_start(&job.ffmpeg, VIDEO_FOR_VIEWING(video->width, video->height), path, error))
         return false;
     int32_t frame_count = video->range.end - video->range.first;
     Progress progress = progress_start(frame_count, "frames");

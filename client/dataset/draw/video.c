@@ -140,7 +140,7 @@ bool video_write(const LoadedEpisode *loaded, FrameRange range, CaptureSettings 
                             .context = &video,
                             .take = add_picture};
     if (!frame_images_can_run(&request, error) ||
-        !ffmpeg_start(&video.ffmpeg, layout.width, layout.height, path, error))
+        !ffmpeg_start(&video.ffmpeg, VIDEO_FOR_VIEWING(layout.width, layout.height), path, error))
         return false;
 
     // Another engine's picture may be from before the range.

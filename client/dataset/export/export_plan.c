@@ -160,6 +160,19 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const PlanEntry *)a)->name, ((const PlanEntry *)b)->name);
 }
 
+// A part need not check the others' episodes, unless their seeds decide its splits.
+static void divide_into_parts(ExportPlan *plan)
+{
+    size_t count = plan->entries.count;
+    plan->entries.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        PlanEntry entry = plan->entries.items[i];
+        entry.part = (int64_t)i * plan->options.parts / (int64_t)count;
+        if (export_plan_writes(plan, &entry) || plan->options.rule == SPLIT_RULE_RANK)
+            plan->entries.items[plan->entries.count++] = entry;
+    }
+}
+
 bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                       ImageCheck image_check, Error *error)
 {
@@ -167,10 +180,11 @@ bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOpti
                          .git_revisions = json_object()};
     array_for_each (name, &source->names)
         array_push(&plan->entries, (PlanEntry){*name});
-    size_t count = plan->entries.count;
     if (!source_check_not_empty(source, error))
         return false;
-    qsort(plan->entries.items, count, sizeof(PlanEntry), compare_names);
+    qsort(plan->entries.items, plan->entries.count, sizeof(PlanEntry), compare_names);
+    divide_into_parts(plan);
+    size_t count = plan->entries.count;
 
     ExportScan scan = {plan, image_check, sha256_start()};
     Progress progress = progress_start((int64_t)count, "episodes checked");
@@ -322,7 +336,7 @@ bool export_plan_finish(ExportPlan *plan, Error *error)
     }
     if (!check_same_spec(plan, error))
         return false;
-    return plan->used.count > 0 || plan->options.allow_empty ||
+    return plan->used.count > 0 || plan->options.allow_empty || plan->options.is_one_part ||
            error_failed(error, "no episode of %s can be used for training (%s)", plan->source->path,
                         export_plan_count(plan).text);
 }

@@ -14,6 +14,11 @@ typedef struct TrainingOptions {
     TrainingFilter filter;
     bool skip_invalid; // otherwise an invalid episode fails the export
     bool allow_empty;  // otherwise it fails if no episode is usable
+
+    // The episodes, in order of name, are cut into this many equal runs; zero means one. With
+    // `is_one_part`, this process writes only the run `part`, and no index.
+    int64_t parts, part;
+    bool is_one_part;
 } TrainingOptions;
 
 typedef struct PlanEntry {
@@ -31,6 +36,7 @@ typedef struct PlanEntry {
     size_t spec;            // its index in the plan's
     bool is_foreign;
     uint64_t fingerprint;
+    int64_t part;
 } PlanEntry;
 
 typedef enum ImageCheck {
@@ -73,6 +79,12 @@ void export_plan_leave_out(ExportPlan *plan, PlanEntry *entry, ExportStatus stat
 bool export_plan_finish(ExportPlan *plan, Error *error);
 // Those of every episode that a finished plan uses.
 const EpisodeSpec *export_plan_spec(const ExportPlan *plan);
+
+// False for an episode of another process's part.
+static inline bool export_plan_writes(const ExportPlan *plan, const PlanEntry *entry)
+{
+    return !plan->options.is_one_part || entry->part == plan->options.part;
+}
 
 // How many of its wanted actions follow a frame, which frame 0's does not.
 int64_t plan_entry_transition_count(const PlanEntry *entry);

@@ -10,36 +10,43 @@
 // shards would grow with the square of the episode's length.
 #define EPISODE_NAMES_MAX 1024
 
-typedef void PutItem(Bytes *out, const EpisodeRow *row, const FrameView *view);
+typedef void PutItem(Bytes *out, const SampleText *samples, const FrameView *view);
 
-static void put_action(Bytes *out, const EpisodeRow *row, const FrameView *view)
+static void put_action(Bytes *out, const SampleText *samples, const FrameView *view)
 {
-    features_put_action(out, &row->spec.buttons, view->frame, frame_action_number);
+    features_put_action(out, &samples->frames.episode->row.spec.buttons, view->frame,
+                        frame_action_number);
 }
 
-static void put_applied_action(Bytes *out, const EpisodeRow *row, const FrameView *view)
+static void put_applied_action(Bytes *out, const SampleText *samples, const FrameView *view)
 {
-    features_put_action(out, &row->spec.buttons, view->frame, frame_applied_number);
+    features_put_action(out, &samples->frames.episode->row.spec.buttons, view->frame,
+                        frame_applied_number);
 }
 
-static void put_reward(Bytes *out, const EpisodeRow *row, const FrameView *view)
+static void put_reward(Bytes *out, const SampleText *samples, const FrameView *view)
 {
-    if (episode_is_foreign(row))
-        bytes_append_text(out, "null");
+    if (episode_is_foreign(&samples->frames.episode->row))
+        bytes_append_text(out, samples->format->unknown_reward_is_nan ? "NaN" : "null");
     else
         json_text_number(out, view->frame->reward);
 }
 
-static void put_health(Bytes *out, const EpisodeRow *row, const FrameView *view)
+static void put_health(Bytes *out, const SampleText *samples, const FrameView *view)
 {
-    (void)row;
+    (void)samples;
     bytes_format(out, "%d", view->frame->health);
 }
 
-static void put_combat_events(Bytes *out, const EpisodeRow *row, const FrameView *view)
+static void put_combat_events(Bytes *out, const SampleText *samples, const FrameView *view)
 {
-    (void)row;
-    event_json_combat_list(out, view->events, view->event_count);
+    (void)samples;
+    Bytes list = {0};
+    event_json_combat_list(&list, view->events, view->event_count);
+    array_push(&list, '\0');
+    // No shot is the empty text, which is false, as an empty list is.
+    json_text_string(out, list.count == sizeof "[]" ? "" : (const char *)list.items);
+    array_free(&list);
 }
 
 // Each is a list with an item for every frame after the observation, up to the outcome.
@@ -61,25 +68,51 @@ static const struct {
 
 _Static_assert(COUNT_OF(LISTS) == SAMPLE_LIST_COUNT, "the header has room for each");
 
-// Returns how many it wrote.
-static size_t put_names(SampleText *samples, Sensor sensor, const char *key, const json_t *names)
+// Returns how many names the table has.
+static size_t add_names(const SampleText *samples, json_t *tables, Sensor sensor, json_t *names)
 {
-    if (!(samples->sensors & SENSOR_BIT(sensor)))
+    if (!(samples->format->sensors & SENSOR_BIT(sensor)))
         return 0;
-    bytes_format(&samples->text, ",\"%s\":", key);
-    json_text_value(&samples->text, names);
+    json_object_set(tables, SENSORS[sensor].name, names);
     return json_object_size(names);
+}
+
+// Without the nulls, whose type a loader cannot infer.
+static void put_segment_names(Bytes *out, json_t *names)
+{
+    json_t *known = json_object();
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+        if (json_is_string(json_object_iter_value(at)))
+            json_object_set(known, json_object_iter_key(at), json_object_iter_value(at));
+    bytes_append_text(out, ",\"segment_names\":");
+    json_text_value(out, known);
+    json_decref(known);
+}
+
+// Returns how many it wrote.
+static size_t put_names(SampleText *samples, const LabelNames *names)
+{
+    json_t *tables = json_object();
+    size_t segments = add_names(samples, tables, SENSOR_SEGMENTATION, names->segments);
+    size_t classes = add_names(samples, tables, SENSOR_SEMANTIC, names->classes);
+    char *text = json_dumps(tables, JSON_COMPACT);
+    bytes_append_text(&samples->text, ",\"label_names\":");
+    json_text_string(&samples->text, text);
+    free(text);
+    json_decref(tables);
+    if (segments > 0 && samples->format->with_segment_names)
+        put_segment_names(&samples->text, names->segments);
+    return segments + classes;
 }
 
 // A zero range is the whole episode.
 static bool set_label_names(SampleText *samples, FrameRange range, Error *error)
 {
     LabelNames names;
-    if (!label_names_read(samples->frames.episode, range, samples->rig, &names, error))
+    if (!label_names_read(samples->frames.episode, range, &samples->format->rig, &names, error))
         return false;
     samples->text.count = samples->identity_size;
-    size_t count = put_names(samples, SENSOR_SEGMENTATION, "segment_names", names.segments);
-    count += put_names(samples, SENSOR_SEMANTIC, "class_names", names.classes);
+    size_t count = put_names(samples, &names);
     samples->shared_size = samples->text.count;
     if (range.end > 0)
         samples->names_end = range.end;
@@ -89,23 +122,23 @@ static bool set_label_names(SampleText *samples, FrameRange range, Error *error)
     return true;
 }
 
-bool sample_text_start(SampleText *samples, const Episode *episode, Split split, SensorSet sensors,
-                       const CameraRig *rig, Error *error)
+bool sample_text_start(SampleText *samples, const Episode *episode, Split split,
+                       const SampleFormat *format, Error *error)
 {
-    *samples = (SampleText){{episode}, sensors, rig, .names_end = INT32_MAX};
+    *samples = (SampleText){{episode}, format, .names_end = INT32_MAX};
     bytes_format(&samples->text, "{\"schema_version\":%d,", SAMPLE_SCHEMA_VERSION);
     features_put_identity(&samples->text, &episode->row, split);
     samples->identity_size = samples->shared_size = samples->text.count;
-    return !(sensors & (SENSOR_BIT(SENSOR_SEGMENTATION) | SENSOR_BIT(SENSOR_SEMANTIC))) ||
+    return !(format->sensors & (SENSOR_BIT(SENSOR_SEGMENTATION) | SENSOR_BIT(SENSOR_SEMANTIC))) ||
            set_label_names(samples, (FrameRange){0}, error);
 }
 
 void sample_text_add_camera(SampleText *samples, const FrameImage *picture)
 {
-    const CameraMount *mount = &samples->rig->mounts[picture->camera_index];
+    const CameraMount *mount = &samples->format->rig.mounts[picture->camera_index];
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++)
         if (SENSORS_OF_CAMERA & SENSOR_BIT(sensor))
-            frame_images_put_matrix(&samples->cameras, camera_mount_key(mount, sensor).text,
+            frame_images_put_matrix(&samples->members, camera_mount_key(mount, sensor).text,
                                     &picture->image, sensor);
 }
 
@@ -117,7 +150,7 @@ static void add_items(SampleText *samples, const FrameView *view)
             array_push(items, ',');
         const bool *flag = (const void *)((const char *)view->frame + LISTS[list].flag_offset);
         if (LISTS[list].put)
-            LISTS[list].put(items, &samples->frames.episode->row, view);
+            LISTS[list].put(items, samples, view);
         else
             bytes_append_text(items, json_text_flag(*flag));
     }
@@ -164,8 +197,8 @@ bool sample_text_format(SampleText *samples, const FrameImage *picture, int32_t 
     out->count = samples->shared_size;
     bytes_format(out, ",\"observation_sim_frame\":%d,\"observation_state\":", observed_frame);
     features_put_state(out, &observation);
-    bytes_append(out, samples->cameras.items, samples->cameras.count);
-    samples->cameras.count = 0;
+    bytes_append(out, samples->members.items, samples->members.count);
+    samples->members.count = 0;
     // Frame 0's action comes before any image, and would otherwise be in no sample.
     bytes_format(
         out, ",\"previous_filled\":%s,\"previous_action\":", json_text_flag(observation.filled));
@@ -200,5 +233,5 @@ void sample_text_free(SampleText *samples)
     for (size_t list = 0; list < COUNT_OF(LISTS); list++)
         array_free(&samples->lists[list]);
     array_free(&samples->events);
-    array_free(&samples->cameras);
+    array_free(&samples->members);
 }

@@ -1,24 +1,26 @@
 #include "client/dataset/export/shards.h"
 
-#include <pthread.h>
-
 #include "client/dataset/export/sample_steps.h"
-#include "client/dataset/export/sample_text.h"
+#include "client/dataset/export/samples.h"
 #include "client/dataset/export/tar_file.h"
 #include "client/util/parallel.h"
 #include "common/base/text.h"
 
+// A part cannot know its shards' numbers.
+#define CACHED_NAME "shard"
+
 // The plan
 
-static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
-                       Split split)
+static void plan_split(Shards *shards, const ExportPlan *plan, const SampleFormat *format,
+                       int64_t shard_samples, Split split)
 {
     size_t first = shards->count;
     Shard *shard = NULL;
     array_for_each (entry, &plan->used) {
-        if ((*entry)->placement.split != split)
+        if ((*entry)->placement.split != split || !export_plan_writes(plan, *entry))
             continue;
-        if (!shard || shard->samples >= format->shard_samples) {
+        if (!shard || shard->samples >= shard_samples ||
+            shard->entries.items[0]->part != (*entry)->part) {
             Shard next = {.split = split};
             TEXT_FORMAT(next.name, "%s-%06zu.tar", SPLIT_NAMES[split], shards->count - first);
             array_push(shards, next);
@@ -29,11 +31,11 @@ static void plan_split(Shards *shards, const ExportPlan *plan, const ShardFormat
     }
 }
 
-Shards shards_plan(const ExportPlan *plan, const ShardFormat *format)
+Shards shards_plan(const ExportPlan *plan, const SampleFormat *format, int64_t shard_samples)
 {
     Shards shards = {0};
     for (Split split = 0; split < SPLIT_COUNT; split++)
-        plan_split(&shards, plan, format, split);
+        plan_split(&shards, plan, format, shard_samples, split);
     return shards;
 }
 
@@ -46,116 +48,128 @@ void shards_free(Shards *shards)
 
 // The files
 
-typedef struct Job {
+typedef struct ShardJob {
     const ExportPlan *plan;
-    const ShardFormat *format;
+    const SampleFormat *format;
+    const ExportCache *cache;
     const Output *output;
     Shards *shards;
-
-    pthread_mutex_t mutex; // guards the rest
-    Progress progress;
-    int64_t samples_written;
-} Job;
+    SampleProgress progress;
+} ShardJob;
 
 typedef struct Packer {
-    Job *job;
+    ShardJob *job;
     Shard *shard;
     TarFile tar;
-    LoadedEpisode loaded;
-    SampleText samples;
-    const int32_t *next_outcome;
-    bool was_drawn; // any picture of the sample so far
 } Packer;
 
-static void count_sample(Job *job)
+// A reader takes members that are alike up to the first dot as one sample.
+static bool add_member(Packer *packer, const Sample *sample, const char *suffix, Span contents,
+                       Error *error)
 {
-    pthread_mutex_lock(&job->mutex);
-    progress_update(&job->progress, ++job->samples_written, 0);
-    pthread_mutex_unlock(&job->mutex);
+    char name[ID_SIZE + sizeof(SensorKey) + 32];
+    TEXT_FORMAT(name, "%s/%06d.%s", sample->row->episode_id, sample->observed_frame, suffix);
+    return tar_file_add(&packer->tar, name, contents, error);
 }
 
-// A reader takes members that are alike up to the first dot as one sample.
-static bool add_picture(void *context, const FrameImage *picture, Error *error)
+static bool add_picture(void *context, const Sample *sample, const FrameImage *picture,
+                        Bytes *members, Error *error)
 {
+    (void)members;
     Packer *packer = context;
-    const EpisodeRow *row = &packer->loaded.episode.row;
-    const ShardFormat *format = packer->job->format;
+    const SampleFormat *format = packer->job->format;
     const CameraMount *mount = &format->rig.mounts[picture->camera_index];
-    int32_t frame = picture->sim_frame;
-    char name[ID_SIZE + sizeof(SensorKey) + 32];
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
         if (!(format->sensors & SENSOR_BIT(sensor)))
             continue;
-        TEXT_FORMAT(name, "%s/%06d.%s.%s", row->episode_id, frame,
-                    camera_mount_key(mount, sensor).text, sensor_extension(sensor));
-        if (!tar_file_add(&packer->tar, name, bytes_span(&picture->files[sensor]), error))
+        // Loaders parse a .json, and cannot infer the type of an empty list in it.
+        char suffix[sizeof(SensorKey) + 8];
+        TEXT_FORMAT(suffix, "%s.%s", camera_mount_key(mount, sensor).text,
+                    SENSORS[sensor].shape == SENSOR_TEXT ? "txt" : sensor_extension(sensor));
+        if (!add_member(packer, sample, suffix, bytes_span(&picture->files[sensor]), error))
             return false;
     }
-    sample_text_add_camera(&packer->samples, picture);
-    packer->was_drawn |= picture->was_drawn;
-    if (picture->camera_index + 1 < format->rig.count)
-        return true;
-
-    packer->shard->samples_drawn += packer->was_drawn;
-    packer->was_drawn = false;
-    count_sample(packer->job);
-    TEXT_FORMAT(name, "%s/%06d.json", row->episode_id, frame);
-    return sample_text_format(&packer->samples, picture, *packer->next_outcome++, error) &&
-           tar_file_add(&packer->tar, name, bytes_span(&packer->samples.text), error);
+    return true;
 }
 
-static bool add_episode(Packer *packer, const PlanEntry *entry, Error *error)
+static bool add_text(void *packer, const Sample *sample, Span text, Error *error)
 {
-    const ShardFormat *format = packer->job->format;
-    if (!export_plan_read_again(packer->job->plan, entry, &packer->loaded, error))
-        return false;
-    ImageRequest request = {&packer->loaded, format->images,    format->sensors,
-                            &format->rig,    .context = packer, .take = add_picture};
-    SampleSteps steps = sample_steps_start(entry, format->images.every);
-    bool ok = sample_text_start(&packer->samples, &packer->loaded.episode, packer->shard->split,
-                                format->sensors, &format->rig, error);
-    while (ok && sample_steps_next_batch(&steps)) {
-        request.frames = steps.observed.items;
-        request.frame_count = steps.observed.count;
-        packer->next_outcome = request.next_frames = steps.outcomes.items;
-        ok = frame_images_run(&request, error);
-    }
-    sample_steps_free(&steps);
-    sample_text_free(&packer->samples);
+    return add_member(packer, sample, "json", text, error);
+}
+
+static bool pack(Packer *packer, const Output *output, const char *name, Error *error)
+{
+    ShardJob *job = packer->job;
+    Shard *shard = packer->shard;
+    SampleWriter writer = {job->plan,         job->format, &job->progress,
+                           .context = packer, add_picture, add_text};
+    tar_file_open(&packer->tar, output, name);
+    bool ok = true;
+    for (size_t i = 0; ok && i < shard->entries.count; i++)
+        ok = samples_write(&writer, shard->entries.items[i], error);
+    ok = tar_file_close(&packer->tar, ok, error);
+    shard->samples_drawn = writer.samples_drawn;
+    shard->size_bytes = packer->tar.file.size_bytes;
+    shard->sha256 = packer->tar.file.sha256;
     return ok;
+}
+
+static bool pack_item(void *packer, const Output *scratch, json_t *record, Error *error)
+{
+    const Shard *shard = ((Packer *)packer)->shard;
+    if (!pack(packer, scratch, CACHED_NAME, error))
+        return false;
+    export_record_add_file(record, CACHED_NAME, shard->size_bytes, &shard->sha256);
+    json_object_set_new(record, "drawn_sample_count", json_integer(shard->samples_drawn));
+    return true;
+}
+
+static bool find_cached(const ExportCache *cache, const Sha256Text *key, Shard *shard)
+{
+    json_t *record = export_cache_find(cache, key);
+    json_int_t size, drawn;
+    const char *sha256;
+    bool is_found = record && json_unpack(record, "{s[{sI ss}] sI}", "files", "bytes", &size,
+                                          "sha256", &sha256, "drawn_sample_count", &drawn) == 0;
+    if (is_found) {
+        shard->size_bytes = size;
+        shard->samples_drawn = drawn;
+        TEXT_COPY(shard->sha256.text, sha256);
+    }
+    json_decref(record);
+    return is_found;
 }
 
 static bool write_shard(void *context, void *worker, size_t index, Error *error)
 {
     (void)worker;
-    Job *job = context;
+    ShardJob *job = context;
     Shard *shard = &job->shards->items[index];
     Packer packer = {job, shard};
-    tar_file_open(&packer.tar, job->output, shard->name);
-    bool ok = true;
-    for (size_t i = 0; ok && i < shard->entries.count; i++)
-        ok = add_episode(&packer, shard->entries.items[i], error);
-    loaded_episode_free(&packer.loaded);
-    ok = tar_file_close(&packer.tar, ok, error);
-    shard->size_bytes = packer.tar.file.size_bytes;
-    shard->sha256 = packer.tar.file.sha256;
-    return ok;
+    if (!job->cache)
+        return pack(&packer, job->output, shard->name, error);
+
+    Sha256Text key =
+        sample_format_digest(job->format, "shard", shard->entries.items, shard->entries.count);
+    if (find_cached(job->cache, &key, shard)) {
+        sample_progress_skip(&job->progress, shard->samples);
+    } else {
+        json_t *record = export_cache_add(job->cache, &key, pack_item, &packer, error);
+        if (!record)
+            return false;
+        json_decref(record);
+    }
+    return !job->output ||
+           export_cache_link(job->cache, &key, CACHED_NAME, job->output, shard->name, error);
 }
 
 // A core to a shard scales best, because hashing a file takes one core.
-bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
-                  const Output *output, Error *error)
+bool shards_write(Shards *shards, const ExportPlan *plan, const SampleFormat *format,
+                  const ExportCache *cache, const Output *output, Error *error)
 {
-    int64_t samples = 0;
-    array_for_each (shard, shards)
-        samples += shard->samples;
-    Job job = {plan,
-               format,
-               output,
-               shards,
-               PTHREAD_MUTEX_INITIALIZER,
-               progress_start(samples, "samples")};
+    ShardJob job = {plan,   format, cache,
+                    output, shards, sample_progress_start(plan, format, "samples")};
     bool ok = parallel_run(&(Parallel){shards->count, &job, .work = write_shard}, error);
-    progress_erase(&job.progress);
+    progress_erase(&job.progress.bar);
     return ok;
 }

@@ -1,18 +1,10 @@
 // The second pass of a WebDataset export: packs the episodes into tar files, and writes those.
 #pragma once
 
-#include "client/dataset/draw/frame_images.h"
-#include "client/dataset/export/export_plan.h"
-#include "client/util/atomic_output.h"
+#include "client/dataset/export/export_cache.h"
+#include "client/dataset/export/sample_format.h"
 
-typedef struct ShardFormat {
-    CaptureSettings images;
-    SensorSet sensors;
-    CameraRig rig;
-    int64_t shard_samples; // a shard ends with the episode that brings it to this many
-} ShardFormat;
-
-// Whole episodes of one split.
+// Whole episodes of one split and one part.
 typedef struct Shard {
     char name[40];
     Split split;
@@ -26,11 +18,11 @@ typedef struct Shard {
 
 typedef Array(Shard) Shards;
 
-// The plan is finished, and each episode that it uses gives a sample. The shards come in order of
-// split, and then of number.
-Shards shards_plan(const ExportPlan *plan, const ShardFormat *format);
+// Those that this process writes, in order of split and then of number. A shard ends with the
+// episode that brings it to `shard_samples`.
+Shards shards_plan(const ExportPlan *plan, const SampleFormat *format, int64_t shard_samples);
 void shards_free(Shards *shards);
 
-// Works on every core, and shows progress.
-bool shards_write(Shards *shards, const ExportPlan *plan, const ShardFormat *format,
-                  const Output *output, Error *error);
+// Works on every core, and shows progress. One of the cache and the output may be NULL.
+bool shards_write(Shards *shards, const ExportPlan *plan, const SampleFormat *format,
+                  const ExportCache *cache, const Output *output, Error *error);

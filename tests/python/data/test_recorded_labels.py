@@ -46,7 +46,7 @@ def room(tmp_path_factory):
 
 
 def decode(name, data):
-    if name.endswith(".json"):
+    if name.endswith((".json", ".txt")):
         return json.loads(data)
     file = io.BytesIO(data)
     return np.load(file) if name.endswith(".npy") else np.asarray(Image.open(file))
@@ -251,10 +251,11 @@ def test_shards_and_render_hold_what_a_dataset_gives(room, tmp_path):
         assert index["class_names"] == classes
         for sample, image in zip(data, index["images"], strict=True):
             frame = f"{sample['sim_frame']:06d}"
-            assert members[f"{frame}.json"]["class_names"] == classes
+            assert json.loads(members[f"{frame}.json"]["label_names"])["semantic"] == classes
             for sensor in SENSORS:
                 key, path = f"{camera}.{sensor}", folder / image[f"{sensor}_path"]
-                assert_same(members[f"{frame}.{key}{path.suffix}"], sample, key)
+                suffix = path.suffix.replace(".json", ".txt")
+                assert_same(members[f"{frame}.{key}{suffix}"], sample, key)
                 assert_same(decode(path.name, path.read_bytes()), sample, key)
             for key in (f"{camera}.{sensor}" for sensor in POSES):
                 assert members[f"{frame}.json"][key] == sample[key].tolist()

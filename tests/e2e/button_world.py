@@ -18,8 +18,8 @@ end
 """
 
 
-def write_button_world(folder):
-    (folder / "buttons.lua").write_text(SCRIPT)
+def write_button_world(folder, more=""):
+    (folder / "buttons.lua").write_text(SCRIPT + more)
     return folder / "buttons.lua"
 
 

@@ -176,13 +176,13 @@ def test_an_fbx_skin_starts_its_clip_at_rest():
     assert posed_bounds(path, "Armature|Action", 0.7) != rest
 
 
-BUILD = """Strip = World:SpawnMesh{ Name = "strip", Mesh = "a.glb", Location = FVector(200, 0, 50) }
+BUILD = """Strip = World:%s{ Name = "strip", Mesh = "a.glb", Location = FVector(200, 0, 50) }
   Strip:PlayAnimation("bend", { Speed = 3 })"""
 TICK = """if frame >= 4 then Strip:PlayAnimation("rise", { Speed = frame < 7 and 2 or 1 }) end"""
 
 
 def test_a_recording_holds_the_clip_and_draws_the_pose_again(tmp_path, store):
-    world = write_world(tmp_path / "world", build=BUILD, tick=TICK)
+    world = write_world(tmp_path / "world", build=BUILD % "SpawnMesh", tick=TICK)
     (world / "a.glb").write_bytes(skinned_strip().glb())
     flags = ("--episodes", 1, "--bot", "expert", "--size", "64x48", "--capture-every", 1)
     simtrace("collect", store, "--scenario", world, *flags)
@@ -202,3 +202,19 @@ def test_a_recording_holds_the_clip_and_draws_the_pose_again(tmp_path, store):
         )
         assert len(set(drawn)) == scalar(store, "SELECT count(*) FROM frames")
         assert drawn == captured
+
+
+def test_a_character_with_a_mesh_plays_its_clip_as_it_walks(tmp_path, store):
+    def images(name, build):
+        walk = "; Strip:MoveTo(FVector(200, 300, 0))"
+        world = write_world(tmp_path / name, build=build + walk)
+        (world / "a.glb").write_bytes(skinned_strip().glb())
+        flags = ("--episodes", 1, "--bot", "expert", "--size", "64x48", "--capture-every", 9)
+        simtrace("collect", store, "--scenario", world, *flags)
+        newest = scalar(store, "SELECT max(episode_id) FROM episodes")
+        return [path.read_bytes() for path in sorted(store.rglob(f"{newest}/depth/*.png"))]
+
+    playing = images("playing", BUILD % "SpawnCharacter")
+    still = images("still", (BUILD % "SpawnCharacter").replace("Speed = 3", "Speed = 0"))
+    assert still[0] != still[1] != playing[1]
+    assert simtrace_json("replay", store, "--all", "--check")["exact"] == 2

@@ -12,7 +12,7 @@ from PIL import Image
 from browser import chromium, requested_urls
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
-from task_world import FIRST, SECOND, write_task_world
+from task_world import FIRST, SECOND
 from tcp_relay import TcpRelay
 from web_client import Gateway
 from web_player import Player
@@ -408,9 +408,16 @@ def test_a_gamepad_plays_without_the_mouse(player, web, store):
     assert frames(store, "fire_pressed") == 1
 
 
-def test_a_scenarios_buttons_are_listed_and_pressed(player, web, store, tmp_path):
-    player.open(web("--no-capture", "--scenario", write_button_world(tmp_path)).url)
+INSTRUCTIONS = f"""
+function BeginPlay() World.OnPawnSpawned:Add(function(pawn) pawn:SetInstruction("{FIRST}") end) end
+function CheckEnd(pawn) if pawn:WasPressed("use") then pawn:SetInstruction([[{SECOND}]]) end end
+"""
+
+
+def test_a_scenario_has_its_buttons_and_its_instruction_on_the_page(player, web, store, tmp_path):
+    player.open(web("--no-capture", "--scenario", write_button_world(tmp_path, INSTRUCTIONS)).url)
     player.wait_for_title("ready")
+    assert player.text("menu-instruction") == FIRST
     listed = "return [...document.querySelectorAll('.declared')].map((part) => part.textContent)"
     assert player.run(listed) == [
         *("open the café's <b>door</b>", "E", "look down the sights", "Right click"),
@@ -424,6 +431,8 @@ def test_a_scenarios_buttons_are_listed_and_pressed(player, web, store, tmp_path
         player.tap(code)
     player.click("right")
     wait_for(lambda: [count_presses(store, bit) for bit in (USE, AIM, WAVE)] == [2, 1, 1])
+    wait_for(lambda: player.text("instruction") == SECOND)
+    player.screenshot("instruction")
     player.run(
         "window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons: []};"
         "navigator.getGamepads = () => [pad]; pad.buttons[1] = pad.buttons[5] = {value: 1}"
@@ -433,18 +442,6 @@ def test_a_scenarios_buttons_are_listed_and_pressed(player, web, store, tmp_path
     assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [2, 2, 1, 2]
     assert frames(store, "fire_pressed") == 0
     assert_replays_exactly(store)
-
-
-def test_an_instruction_is_the_pages_own_text(player, web, tmp_path):
-    player.open(web("--no-capture", "--scenario", write_task_world(tmp_path)).url)
-    player.wait_for_title("ready")
-    assert player.text("menu-instruction") == FIRST
-    player.screenshot("instruction_in_menu")
-    player.take_mouse()
-    player.key("KeyW", True)
-    player.wait("document.getElementById('instruction').textContent.startsWith('Öffne')")
-    assert player.text("instruction") == SECOND
-    player.screenshot("instruction")
 
 
 def test_what_a_browser_or_a_link_lacks_is_explained(player, web):

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 
+import numpy as np
 import pytest
 
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
@@ -187,6 +188,45 @@ def test_a_scenarios_buttons_are_pressed_by_key_mouse_and_gamepad(desktop, store
     assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [4, 1, 1, 2]
     assert count_frames(store, "fire_pressed") == 0
     assert simtrace_json("replay", store, "last", "--check")["exact"] == 1
+
+
+TASK = """
+function Build(World)
+  World:AddStart(FVector(0, 0, 96))
+  World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(9000, 9000, 20) }
+  World:AddButton("use", { Key = "E" })
+  World:AddObservation("keys")
+end
+function CheckEnd(pawn)
+  if not pawn:WasPressed("use") then return end
+  if pawn:GetHealth() > 0 then return "escaped", { Success = true } end
+  pawn:SetHealth(70)
+  pawn:SetObservation("keys", 123)
+  pawn:SetInstruction("Fetch the red key")
+end
+"""
+
+
+def test_the_hud_shows_a_tasks_instruction_health_observations_and_success(
+    desktop, store, tmp_path
+):
+    def pixels_of(color, place):
+        return (desktop.screenshot()[place] == color).all(axis=2).sum()
+
+    text, good = (232, 236, 242), (104, 220, 140)
+    caption, health, observations = np.s_[-30:, 200:-200], np.s_[-40:, :150], np.s_[55:80, -100:]
+    result = np.s_[25:65, 200:-200]
+    (tmp_path / "task.lua").write_text(TASK)
+    window = start_walking(desktop, store, store, "--scenario", tmp_path / "task.lua")
+    wait_for(lambda: pixels_of(text, observations))
+    before = pixels_of(text, observations)
+    assert pixels_of(text, caption) == pixels_of(text, health) == pixels_of(good, result) == 0
+    desktop.xdotool("key e")
+    wait_for(lambda: pixels_of(text, caption) and pixels_of(text, health))
+    assert pixels_of(text, observations) > before
+    desktop.xdotool("keyup d key e")
+    wait_for(lambda: pixels_of(good, result))
+    assert window.quit()["results"][0]["end_reason"] == "escaped"
 
 
 def test_a_gamepad_plugged_in_later_plays(desktop, store, tmp_path):

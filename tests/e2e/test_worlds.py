@@ -50,11 +50,11 @@ def test_a_maze_has_the_size_that_is_asked_for(store):
 
 
 def test_the_explorer_sees_most_of_a_maze_and_stays_out_of_the_goal(store):
-    collect(store, "--scenario", "maze", "--episodes", 3, "--bot", "explore")
-    assert scalar(store, "SELECT count(*) FROM episodes WHERE end_reason = 'timeout'") == 3
+    collect(store, "--scenario", "maze", "--episodes", 10, "--bot", "explore")
+    assert scalar(store, "SELECT count(*) FROM episodes WHERE end_reason = 'timeout'") == 10
     rooms = """SELECT count(DISTINCT 4 * CAST(x_cm / 600 AS INT) + CAST(y_cm / 600 AS INT)) AS n
                FROM frames GROUP BY episode_id"""
-    assert scalar(store, f"SELECT avg(n) FROM ({rooms})") > 9
+    assert scalar(store, f"SELECT avg(n) FROM ({rooms})") > 10
 
 
 def test_resume_tells_the_bots_apart(store):
@@ -79,7 +79,8 @@ def test_an_unknown_bot_is_refused_with_the_choices(store):
     assert not store.exists()
 
 
-def test_a_goal_out_of_reach_is_reported(store, tmp_path):
+@pytest.mark.parametrize("bot", ["navigator", "expert"])
+def test_a_goal_out_of_reach_is_reported(store, tmp_path, bot):
     scenario = tmp_path / "high.lua"
     scenario.write_text("""
         function Build(World, seed)
@@ -88,6 +89,6 @@ def test_a_goal_out_of_reach_is_reported(store, tmp_path):
           World:SetGoal(FVector(500, 0, seed == 0 and 100 or 900), FVector(100, 100, 100))
           World:SetTimeLimit(5)
         end""")
-    flags = ["--scenario", scenario, "--episodes", 3, "--no-capture"]
+    flags = ["--scenario", scenario, "--episodes", 3, "--no-capture", "--bot", bot]
     output = simtrace("collect", store, *flags).stdout
     assert "no route to its goal in 2 of them, first with seed 1." in output

@@ -109,6 +109,39 @@ def test_the_expert_finishes_from_where_another_policy_has_left_off(scenario, er
         assert not env.expert_action().any()
 
 
+CRATE = """
+local V = FVector.new
+function Build(World)
+  World:AddButton("use", { Key = "E" })
+  World:AddPawnScript("hands.lua")
+  World:SetTimeLimit(20)
+  World:AddStart(V(0, 0, 98), 0)
+  World:SpawnBox{ Location = V(0, 0, -10), Size = V(2400, 2400, 20) }
+  World:SpawnBox{ Location = V(-60, 0, 150), Size = V(40, 300, 300) }
+  World.Data.Crate = World:SpawnBox{ Location = V(170, 0, 40), Size = V(80, 80, 80), Mass = 30 }
+  World.OnPawnSpawned:Add(function(pawn)
+    pawn:SetObjective{ Carry = World.Data.Crate, To = V(%d, 0, 0) }
+  end)
+end
+function CheckEnd(pawn)
+  local crate = World.Data.Crate
+  if not pawn:GetHeld() and crate:GetLocation():Distance(V(%d, 0, 40)) < 30 and %s then
+    return "placed", { Success = true }
+  end
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("x_cm", "condition"),
+    [(45, "true"), (220, "math.abs(pawn:GetLocation().Y) > 20")],
+    ids=["it stands on the spot with its back to a wall", "the script refuses the first try"],
+)
+def test_the_expert_places_a_body_from_somewhere_else(errands, store, x_cm, condition):
+    errands.write_text(CRATE % (x_cm, x_cm, condition))
+    assert collect(store, errands, "--episodes", 1)["goals"] == 1
+
+
 def test_asking_for_labels_leaves_the_episodes_alone():
     def last_states(asks):
         with closing(simtrace.SimTraceVectorEnv(3, scenario="movers", sensors=())) as envs:

@@ -1,5 +1,6 @@
 // The bots that find their own way, in worlds that each pose one problem.
 #include "client/bot/bot.h"
+#include "client/bot/route_follower.h"
 #include "client/lib/client.h"
 #include "common/sim/world.h"
 #include "server/golden/test_meshes.h"
@@ -395,6 +396,43 @@ TEST(with_no_goal_the_navigator_explores)
     assert_true(outcome.jumps > 0 && outcome.visited.max.x > 1500);
 }
 
+static int tried_positions;
+
+static bool refuse_end(const void *unused, Terrain *terrain, Vec3 position_cm, Vec3 *end_cm)
+{
+    (void)unused, (void)terrain, (void)position_cm, (void)end_cm;
+    tried_positions++;
+    return false;
+}
+
+// Of that many plans from the start of a wide floor with a crate, those that try all of it.
+static int count_full_searches(Vec3 place_cm, int plans)
+{
+    scene_init(&scene);
+    block((Vec3){-1000, -1000, -20}, (Vec3){1000, 1000, 0});
+    ActorId crate = block((Vec3){300, 300, 0}, (Vec3){380, 380, 80});
+    scene_actor(&scene, crate)->flags |= ACTOR_DYNAMIC;
+    RouteFollower follower = {0};
+    NavState state = {&scene, {.position_cm = {0, 0, 98.15}, .grounded = true}};
+    Destination destination = {{place_cm, place_cm}, refuse_end, .reach_cm = 200};
+    int searches = 0;
+    for (int i = 0; i < plans; i++) {
+        tried_positions = 0;
+        follower.navigator.has_route = false;
+        route_follower_steer(&follower, &state, &destination, true, 1);
+        searches += tried_positions > 500;
+    }
+    route_follower_free(&follower);
+    scene_free(&scene);
+    return searches;
+}
+
+TEST(the_expert_searches_ever_more_rarely_for_what_is_out_of_reach)
+{
+    assert_int_equal(count_full_searches((Vec3){0, 0, 900}, 3), 0);
+    assert_in_range(count_full_searches((Vec3){0, 0, 500}, 30), 1, 9);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -413,6 +451,7 @@ int main(void)
         cmocka_unit_test(its_actions_follow_from_its_seed_and_noise),
         cmocka_unit_test(the_explorer_covers_the_ground_and_neither_falls_nor_touches_the_goal),
         cmocka_unit_test(with_no_goal_the_navigator_explores),
+        cmocka_unit_test(the_expert_searches_ever_more_rarely_for_what_is_out_of_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

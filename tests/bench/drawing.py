@@ -1,4 +1,4 @@
-"""The cost of an image, a sensor and a picture in the window, as draw.c and sensors.c measure them."""
+"""The cost of an image, a sensor and the window's picture, from draw.c and sensors.c."""
 
 import functools
 import json

@@ -81,7 +81,8 @@ def colours_seen(task, vary, steps):
         env.reset(seed=3)
         for _ in range(steps):
             observation, _, terminated, _, _ = env.step(env.expert_action())
-            for segment, count in zip(*np.unique(observation["segmentation"], return_counts=True)):
+            segments, counts = np.unique(observation["segmentation"], return_counts=True)
+            for segment, count in zip(segments, counts, strict=True):
                 if count >= 20:
                     pixels = observation["rgb"][observation["segmentation"] == segment]
                     seen[int(segment)] = pixels.mean(axis=0)

@@ -3,6 +3,7 @@
 # make check      runs the quickest tests, for after each edit
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
+# make check-loaders  has LeRobot and other loaders read the exports; it installs 3 GB
 # make faults     runs the fault suite and the simulation of the server at length
 # make test-threads  runs what has threads under ThreadSanitizer
 # make fuzz       runs each fuzz target for five minutes
@@ -35,7 +36,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo check test test-data fixtures faults lint format bench baselines clean FORCE
+.PHONY: all demo check test test-data check-loaders fixtures faults lint format bench baselines clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -263,6 +264,19 @@ fixtures: all build/venv-test/ready
 test-data: all build/venv-data/ready
 	SIMTRACE_BUILD=$(BUILD) build/venv-data/bin/python -m pytest tests/python/data \
 	    --junitxml=build/venv-data/test-results.xml $(PYTEST_FLAGS)
+
+check-loaders: all build/loaders/ready
+	SIMTRACE_BUILD=$(BUILD) HF_HUB_OFFLINE=1 HF_HOME=build/loaders/cache build/loaders/bin/python \
+	    -m pytest tests/loaders $(PYTEST_FLAGS)
+
+# LeRobot needs a newer Python than Debian's, and PyPI's PyTorch would bring 4 GB of CUDA.
+build/loaders/ready: deploy/requirements-loaders.txt | build/venv-conda/ready
+	@deploy/install-deps.sh data
+	rm -rf $(@D)
+	build/venv-conda/bin/python deploy/create_conda_environment.py $(abspath $(@D)) python=3.12 pip \
+	    'pytorch=2.10=cpu*' 'torchvision=0.25=cpu*' 'torchcodec=0.10=cpu*'
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
 
 build/foreign-lua/ready: deploy/fetch-foreign-lua.sh
 	@$< $(@D) processor

@@ -19,8 +19,8 @@
 typedef struct TrainingFlags {
     EpisodeFilter filter;
     TrainingOptions options;
-    int rule;
-    Option table[11];
+    int rule, unit;
+    Option table[12];
 } TrainingFlags;
 
 // Where an export goes. With the options' `is_one_part` there is no output.
@@ -61,6 +61,8 @@ static const Option *training_table(TrainingFlags *flags)
             {
                 {"--split", "RULE", "stable (the default: a seed keeps its split) or rank",
                  .choice = &flags->rule, .choices = SPLIT_RULE_NAMES},
+                {"--split-by", "UNIT", "seed (the default), or participant to keep people apart",
+                 .choice = &flags->unit, .choices = SPLIT_UNIT_NAMES},
                 {"--split-seed", "N", "another N gives another division (default 20260731)",
                  .integer = &options->split_seed, .min = INT64_MIN, .max = INT64_MAX},
                 {"--include-input-replay", NULL, "use replays too, which repeat their parents",
@@ -179,6 +181,7 @@ static bool training_run(Command *call, const TrainingFlags *flags, const Traini
 {
     TrainingOptions options = flags->options;
     options.rule = (SplitRule)flags->rule;
+    options.split_unit = (SplitUnit)flags->unit;
     Source source;
     bool ok = source_open(&source, call->arguments.items[0], flags->filter, error) &&
               export_source(call, export, &source, &options, error);

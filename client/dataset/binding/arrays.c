@@ -76,6 +76,13 @@ void binding_cell_type(Bytes *text)
     type_write(type_of_fields(FIELDS, sizeof(BindingCell)), text);
 }
 
+void binding_feature_names(Bytes *text)
+{
+    json_t *names = json_object();
+    features_add_names(names, &(ButtonSet){0});
+    type_write(names, text);
+}
+
 // A row is this, then the action and the applied action, and then the plain columns with no gaps.
 typedef struct RowHead {
     double state[STATE_FEATURES];

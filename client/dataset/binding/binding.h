@@ -24,6 +24,9 @@ BINDING_API void binding_cell_type(Bytes *text);
 // Of the rows of binding_episode_rows. The plain columns of `frames` are nested under "columns".
 BINDING_API void binding_row_type(int32_t button_count, Bytes *text);
 
+// The names of a state's numbers and of an action's before its buttons, as in dataset.json.
+BINDING_API void binding_feature_names(Bytes *text);
+
 // Sources
 
 // Borrows the paths, of which there is at least one. It does not take the time to list the episodes
@@ -33,11 +36,11 @@ BINDING_API void binding_source_close(Source *source);
 BINDING_API void binding_source_rest(const Source *source);
 BINDING_API bool binding_source_is_store(const Source *source);
 
-// Gives two indexes of SPLIT_NAMES for each episode: its seed's split, and its layout's. If they
-// differ, it must be left out.
-BINDING_API bool binding_split(const Source *source, SplitRule rule, int64_t split_seed,
-                               const char *const *episode_ids, size_t count, int8_t (*splits)[2],
-                               Error *error);
+// Gives each episode's splits, with a bit for each index of SPLIT_NAMES, and its reason for being
+// left out of them, from EXPORT_STATUS_NAMES, or NULL.
+BINDING_API bool binding_split(const Source *source, SplitUnit unit, SplitRule rule,
+                               int64_t split_seed, const char *const *episode_ids, size_t count,
+                               SplitSet *splits, const char **reasons, Error *error);
 
 // What is fit for training
 

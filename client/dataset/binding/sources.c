@@ -30,15 +30,18 @@ bool binding_source_is_store(const Source *source)
     return source->kind == SOURCE_STORE;
 }
 
-bool binding_split(const Source *source, SplitRule rule, int64_t split_seed,
-                   const char *const *episode_ids, size_t count, int8_t (*splits)[2], Error *error)
+bool binding_split(const Source *source, SplitUnit unit, SplitRule rule, int64_t split_seed,
+                   const char *const *episode_ids, size_t count, SplitSet *splits,
+                   const char **reasons, Error *error)
 {
     C_LOCALE_SCOPE;
     Placement *placements = memory_new(count + 1, sizeof *placements);
-    bool ok = episode_splits_find(source, rule, split_seed, episode_ids, count, placements, error);
+    SplitOptions options = {unit, rule, split_seed};
+    bool ok = episode_splits_find(source, &options, episode_ids, count, placements, error);
     for (size_t i = 0; i < count; i++) {
-        splits[i][0] = (int8_t)placements[i].split;
-        splits[i][1] = (int8_t)placements[i].layout_split;
+        ExportStatus status = export_status_of_conflict(placements[i].conflict);
+        splits[i] = placements[i].splits;
+        reasons[i] = status == EXPORT_USED ? NULL : EXPORT_STATUS_NAMES[status];
     }
     free(placements);
     return ok;

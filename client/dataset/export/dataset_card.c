@@ -108,9 +108,14 @@ bool dataset_card_write(const json_t *dataset, const char *labels_path, const Ou
     const json_t *images = json_object_get(dataset, "images");
     const json_t *video = json_object_get(dataset, "video");
     Bytes size_category = {0}, data_files = {0}, splits = {0}, format = {0}, videos = {0};
-    Bytes actions = {0}, states = {0}, gaps = {0}, card = {0};
+    Bytes actions = {0}, states = {0}, gaps = {0}, split_unit = {0}, kept_apart = {0}, card = {0};
     put_size_category(&size_category, number_of(dataset, "sample_count"));
     put_splits(&data_files, &splits, dataset);
+    const char *unit =
+        json_string_value(json_object_get(json_object_get(dataset, "split"), "unit"));
+    bytes_append_text(&split_unit, unit);
+    bytes_append_text(&kept_apart,
+                      strcmp(unit, SPLIT_UNIT_NAMES[SPLIT_BY_SEED]) == 0 ? "course" : "person");
     bytes_format(&format, "%.0fx%.0f at %.4g frames a second", number_of(images, "width"),
                  number_of(images, "height"), number_of(video, "fps"));
     put_videos(&videos, video);
@@ -123,6 +128,8 @@ bool dataset_card_write(const json_t *dataset, const char *labels_path, const Ou
         {"data_files", &data_files},
         {"features", &features},
         {"splits", &splits},
+        {"split_unit", &split_unit},
+        {"kept_apart", &kept_apart},
         {"format", &format},
         {"videos", &videos},
         {"actions", &actions},

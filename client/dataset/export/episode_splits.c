@@ -2,6 +2,7 @@
 
 #include "client/dataset/export/episode_splits.sql.h"
 #include "client/dataset/read/catalog.h"
+#include "client/dataset/split/participants.h"
 #include "client/util/parallel.h"
 #include "common/archive/episode_layout.h"
 #include "common/base/text.h"
@@ -10,6 +11,7 @@
 typedef struct TableRow {
     char *name;
     Placement placement;
+    Lineage lineage;
 } TableRow;
 
 typedef Array(TableRow) Table;
@@ -18,7 +20,7 @@ static void add_row(Table *table, const char *name, const EpisodeRow *row)
 {
     Placement placement = {row->setup.seed, text_duplicate(row->layout_hash),
                            MIN(row->layout_seed, row->setup.seed)};
-    array_push(table, (TableRow){text_duplicate(name), placement});
+    array_push(table, (TableRow){text_duplicate(name), placement, lineage_of(row)});
 }
 
 static bool read_catalog(Table *table, const Source *source, Error *error)
@@ -110,7 +112,24 @@ static bool mark_used(Table *table, const char *const *names, size_t count, Erro
     return true;
 }
 
-bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_seed,
+static bool place_by_participant(Table *table, const Source *source, const SplitOptions *options,
+                                 Error *error)
+{
+    Array(Lineage) all = {0};
+    array_for_each (row, table) {
+        row->lineage.placement = &row->placement;
+        array_push(&all, row->lineage);
+    }
+    bool has_participants = split_place_by_participant(options, all.items, all.count);
+    array_free(&all);
+    return has_participants ||
+           error_input(error,
+                       "%s cannot be split by participant, because it has only bots with no name "
+                       "and replays. Split it by seed",
+                       source->path);
+}
+
+bool episode_splits_find(const Source *source, const SplitOptions *options,
                          const char *const *names, size_t count, Placement *placements,
                          Error *error)
 {
@@ -120,9 +139,11 @@ bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_see
         Array(Placement *) all = {0};
         array_for_each (row, &table)
             array_push(&all, &row->placement);
-        split_place(rule, split_seed, all.items, all.count);
+        split_place(options, all.items, all.count);
         array_free(&all);
     }
+    if (ok && count > 0 && options->unit == SPLIT_BY_PARTICIPANT)
+        ok = place_by_participant(&table, source, options, error);
     for (size_t i = 0; ok && i < count; i++) {
         placements[i] = *find(&table, names[i]);
         placements[i].layout_hash = NULL;
@@ -130,6 +151,7 @@ bool episode_splits_find(const Source *source, SplitRule rule, int64_t split_see
     array_for_each (row, &table) {
         free(row->name);
         free(row->placement.layout_hash);
+        lineage_free(&row->lineage);
     }
     array_free(&table);
     return ok;

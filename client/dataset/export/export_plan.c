@@ -261,8 +261,10 @@ static bool place_in_splits(ExportPlan *plan, Error *error)
         if (entry->status == EXPORT_USED)
             array_push(&names, entry->name);
     Placement *placements = memory_new(names.count + 1, sizeof *placements), *next = placements;
-    bool ok = episode_splits_find(plan->source, plan->options.rule, plan->options.split_seed,
-                                  names.items, names.count, placements, error);
+    const TrainingOptions *options = &plan->options;
+    SplitOptions split = {options->split_unit, options->rule, options->split_seed};
+    bool ok =
+        episode_splits_find(plan->source, &split, names.items, names.count, placements, error);
     array_for_each (entry, &plan->entries)
         if (entry->status == EXPORT_USED)
             entry->placement = *next++;
@@ -271,16 +273,23 @@ static bool place_in_splits(ExportPlan *plan, Error *error)
     return ok;
 }
 
-static void leave_out_shared_course(ExportPlan *plan, PlanEntry *entry)
+static void leave_out_conflict(ExportPlan *plan, PlanEntry *entry)
 {
     const Placement *own = &entry->placement;
     char detail[ERROR_MESSAGE_MAX];
-    TEXT_FORMAT(detail,
-                "%s is left out: seed %" PRId64 " falls in %s, but seed %" PRId64
-                " has the same course in %s",
-                entry->name, own->seed, SPLIT_NAMES[own->split], own->layout_seed,
-                SPLIT_NAMES[own->layout_split]);
-    export_plan_leave_out(plan, entry, EXPORT_SHARED_COURSE, detail);
+    if (own->conflict == SPLIT_SHARED_COURSE)
+        TEXT_FORMAT(detail,
+                    "%s is left out: seed %" PRId64 " falls in %s, but seed %" PRId64
+                    " has the same course in %s",
+                    entry->name, own->seed, SPLIT_NAMES[own->split], own->layout_seed,
+                    SPLIT_NAMES[own->layout_split]);
+    else
+        TEXT_FORMAT(detail, "%s is left out: %s", entry->name,
+                    own->conflict == SPLIT_MIXED_PARTICIPANTS
+                        ? "it has people of different splits. --split rank keeps those who "
+                          "played together in one"
+                        : "it repeats an episode that the source lacks, whose player is unknown");
+    export_plan_leave_out(plan, entry, export_status_of_conflict(own->conflict), detail);
 }
 
 const EpisodeSpec *export_plan_spec(const ExportPlan *plan)
@@ -327,8 +336,8 @@ bool export_plan_finish(ExportPlan *plan, Error *error)
     array_for_each (entry, &plan->entries) {
         if (entry->status != EXPORT_USED)
             continue;
-        if (split_would_leak(&entry->placement)) {
-            leave_out_shared_course(plan, entry);
+        if (entry->placement.conflict != SPLIT_NO_CONFLICT) {
+            leave_out_conflict(plan, entry);
         } else {
             array_push(&plan->used, entry);
             plan->split_counts[entry->placement.split]++;
@@ -370,6 +379,12 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
 static const char *const ALGORITHMS[] = {
     [SPLIT_RULE_STABLE] = "stable: the first 8 bytes of SHA-256(split_seed:seed), modulo 10",
     [SPLIT_RULE_RANK] = "rank: seeds in order of SHA-256(split_seed:seed), cut 80/10/10",
+};
+
+static const char *const PARTICIPANT_ALGORITHMS[] = {
+    [SPLIT_RULE_STABLE] = "stable: the first 8 bytes of SHA-256(split_seed:name), modulo 10",
+    [SPLIT_RULE_RANK] = "rank: groups who played together, in order of "
+                        "SHA-256(split_seed:first name), cut 80/10/10",
 };
 
 static const char *const EXPLANATIONS[EXPORT_STATUS_COUNT] = {
@@ -417,10 +432,13 @@ static json_t *seed_assignments(const ExportPlan *plan)
 
 json_t *export_plan_split_json(const ExportPlan *plan)
 {
-    return json_pack("{ss ss sI so so}", "unit", "seed", "algorithm",
-                     ALGORITHMS[plan->options.rule], "split_seed",
-                     (json_int_t)plan->options.split_seed, "seed_assignments",
-                     seed_assignments(plan), "episode_counts",
+    const TrainingOptions *options = &plan->options;
+    // People's names are not listed, because an export may be published.
+    bool is_by_seed = options->split_unit == SPLIT_BY_SEED;
+    return json_pack("{ss ss sI so* so}", "unit", SPLIT_UNIT_NAMES[options->split_unit],
+                     "algorithm", (is_by_seed ? ALGORITHMS : PARTICIPANT_ALGORITHMS)[options->rule],
+                     "split_seed", (json_int_t)options->split_seed, "seed_assignments",
+                     is_by_seed ? seed_assignments(plan) : NULL, "episode_counts",
                      export_plan_split_counts_json(plan->split_counts));
 }
 

@@ -11,6 +11,7 @@
 typedef struct TrainingOptions {
     SplitRule rule;
     int64_t split_seed;
+    SplitUnit split_unit;
     TrainingFilter filter;
     bool skip_invalid; // otherwise an invalid episode fails the export
     bool allow_empty;  // otherwise it fails if no episode is usable
@@ -107,7 +108,7 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
 
 // Each takes a plan that has been through export_plan_finish.
 
-// The rule, each used seed's split, and the number of episodes in each split.
+// The rule, the number of episodes in each split and, if it is by seed, each used seed's split.
 json_t *export_plan_split_json(const ExportPlan *plan);
 
 // An object from split to count. Like Unreal SimTrace's, it has no entry for an empty split.

@@ -9,9 +9,32 @@
 #define ANCESTORS_MAX 1000
 
 const char *const EXPORT_STATUS_NAMES[] = {
-    "used",      "input_replay", "incomplete", "uncounted",       "script_error",  "other_pawns",
-    "one_frame", "filled",       "invalid",    "cannot_be_drawn", "shared_course", NULL,
+    "used",
+    "input_replay",
+    "incomplete",
+    "uncounted",
+    "script_error",
+    "other_pawns",
+    "one_frame",
+    "filled",
+    "invalid",
+    "cannot_be_drawn",
+    "shared_course",
+    "mixed_participants",
+    "unknown_participant",
+    NULL,
 };
+
+ExportStatus export_status_of_conflict(SplitConflict conflict)
+{
+    static const ExportStatus STATUSES[] = {
+        [SPLIT_NO_CONFLICT] = EXPORT_USED,
+        [SPLIT_SHARED_COURSE] = EXPORT_SHARED_COURSE,
+        [SPLIT_MIXED_PARTICIPANTS] = EXPORT_MIXED_PARTICIPANTS,
+        [SPLIT_UNKNOWN_PARTICIPANT] = EXPORT_UNKNOWN_PARTICIPANT,
+    };
+    return STATUSES[conflict];
+}
 
 // Replaces the row with its parent's, if the source has that.
 static bool read_parent(const Source *source, EpisodeRow *row)

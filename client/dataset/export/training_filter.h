@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/dataset/read/source.h"
+#include "client/dataset/split/split.h"
 
 // A zeroed one is the default, which leaves all of these out.
 typedef struct TrainingFilter {
@@ -26,10 +27,14 @@ typedef enum ExportStatus {
     EXPORT_INVALID,
     EXPORT_CANNOT_BE_DRAWN,
     EXPORT_SHARED_COURSE,
+    EXPORT_MIXED_PARTICIPANTS,
+    EXPORT_UNKNOWN_PARTICIPANT,
     EXPORT_STATUS_COUNT,
 } ExportStatus;
 
 extern const char *const EXPORT_STATUS_NAMES[];
+
+ExportStatus export_status_of_conflict(SplitConflict conflict);
 
 // Consecutive frames whose actions are all wanted. Their player saw frames `origin`,
 // `origin + frame_skip` and so on, and chose an action after each.

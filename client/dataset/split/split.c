@@ -1,7 +1,6 @@
 #include "client/dataset/split/split.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <string.h>
 
 #include "common/base/array.h"
@@ -9,28 +8,35 @@
 
 const char *const SPLIT_NAMES[] = {"train", "validation", "test", NULL};
 const char *const SPLIT_RULE_NAMES[] = {"stable", "rank", NULL};
+const char *const SPLIT_UNIT_NAMES[] = {"seed", "participant", NULL};
 
-typedef struct SplitKey {
-    uint8_t digest[crypto_hash_sha256_BYTES];
-    Split *split;
-} SplitKey;
-
-static SplitKey split_key_of(int64_t split_seed, int64_t seed)
+SplitKey split_key_of_name(int64_t split_seed, const char *name)
 {
-    char text[48];
-    TEXT_FORMAT(text, "%" PRId64 ":%" PRId64, split_seed, seed);
+    char text[128];
+    TEXT_FORMAT(text, "%" PRId64 ":%s", split_seed, name);
     SplitKey key = {0};
     crypto_hash_sha256(key.digest, (const uint8_t *)text, strlen(text));
     return key;
 }
 
-Split split_of_seed(int64_t split_seed, int64_t seed)
+static SplitKey split_key_of(int64_t split_seed, int64_t seed)
 {
-    SplitKey key = split_key_of(split_seed, seed);
+    char name[24];
+    TEXT_FORMAT(name, "%" PRId64, seed);
+    return split_key_of_name(split_seed, name);
+}
+
+Split split_of_key(SplitKey key)
+{
     uint64_t number = 0;
     for (size_t i = 0; i < sizeof number; i++)
         number = number << 8 | key.digest[i];
     return number % 10 == 8 ? SPLIT_VALIDATION : number % 10 == 9 ? SPLIT_TEST : SPLIT_TRAIN;
+}
+
+Split split_of_seed(int64_t split_seed, int64_t seed)
+{
+    return split_of_key(split_key_of(split_seed, seed));
 }
 
 static size_t tenth_rounded_half_to_even(size_t count)
@@ -64,7 +70,7 @@ static void add_key(SplitKeys *keys, int64_t split_seed, int64_t seed, Split *sp
     array_push(keys, key);
 }
 
-static void divide_by_rank(SplitKey *keys, size_t count)
+void split_by_rank(SplitKey *keys, size_t count)
 {
     qsort(keys, count, sizeof *keys, compare_keys);
     size_t seed_count = 1;
@@ -90,7 +96,7 @@ static void place_by_rank(int64_t split_seed, Placement **placements, size_t cou
         }
     }
     if (keys.count > 0)
-        divide_by_rank(keys.items, keys.count);
+        split_by_rank(keys.items, keys.count);
     array_free(&keys);
 }
 
@@ -117,15 +123,24 @@ static void share_lowest_seeds(Placement **placements, size_t count)
             placements[i]->layout_seed = placements[i - 1]->layout_seed;
 }
 
-void split_place(SplitRule rule, int64_t split_seed, Placement **placements, size_t count)
+void split_place(const SplitOptions *options, Placement **placements, size_t count)
 {
     if (count == 0)
         return;
     share_lowest_seeds(placements, count);
-    if (rule == SPLIT_RULE_RANK)
-        place_by_rank(split_seed, placements, count);
-    else
-        for (size_t i = 0; i < count; i++)
-            if (placements[i]->is_used)
-                place_stably(split_seed, placements[i]);
+    bool is_ranked = options->unit == SPLIT_BY_SEED && options->rule == SPLIT_RULE_RANK;
+    if (is_ranked)
+        place_by_rank(options->seed, placements, count);
+    for (size_t i = 0; i < count; i++) {
+        Placement *placement = placements[i];
+        if (!placement->is_used)
+            continue;
+        if (!is_ranked)
+            place_stably(options->seed, placement);
+        if (options->unit == SPLIT_BY_PARTICIPANT)
+            placement->split = placement->layout_split;
+        placement->splits = SPLIT_BIT(placement->split) | SPLIT_BIT(placement->layout_split);
+        if (placement->split != placement->layout_split)
+            placement->conflict = SPLIT_SHARED_COURSE;
+    }
 }

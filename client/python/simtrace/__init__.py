@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from simtrace._dataset import Dataset
+from simtrace._lerobot import export_lerobot
+from simtrace._match_dataset import MatchDataset
 from simtrace._minari import export_minari
 from simtrace._native import SimTraceError
 from simtrace._query import query
@@ -28,12 +30,14 @@ __all__ = [
     "DiscreteActions",
     "DiscreteVectorActions",
     "Evaluation",
+    "MatchDataset",
     "ScriptError",
     "SimTraceEnv",
     "SimTraceError",
     "SimTraceVectorEnv",
     "class_number",
     "evaluate",
+    "export_lerobot",
     "export_minari",
     "first_seeds",
     "parallel_env",

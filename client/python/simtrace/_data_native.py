@@ -56,11 +56,15 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cell_type": (None, _ARRAY),
     "episode_type": (None, _ARRAY),
     "row_type": (None, c_int32, _ARRAY),
+    "feature_names": (None, _ARRAY),
     "source_open": (c_void_p, POINTER(c_char_p), c_size_t, _ERROR),
     "source_close": (None, c_void_p),
     "source_rest": (None, c_void_p),
     "source_is_store": (c_bool, c_void_p),
-    "split": (c_bool, c_void_p, c_int, c_int64, POINTER(c_char_p), c_size_t, c_void_p, _ERROR),
+    "split": (
+        *(c_bool, c_void_p, c_int, c_int, c_int64, POINTER(c_char_p)),
+        *(c_size_t, c_void_p, POINTER(c_char_p), _ERROR),
+    ),
     "training_spans": (
         *(c_bool, c_void_p, POINTER(TrainingFilter), POINTER(c_char_p)),
         *(c_size_t, POINTER(c_char_p), _ARRAY, _ERROR),

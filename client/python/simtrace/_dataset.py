@@ -14,7 +14,7 @@ from simtrace._episode_cache import CACHE_BYTES, CAMERA_SENSORS, Episode, Episod
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._sensors import Camera, sensor_table
 from simtrace._source import SourcePaths
-from simtrace._steps import find_steps, outcomes, read_steps
+from simtrace._steps import find_cuts, find_steps, outcomes, read_steps, without_cuts
 from simtrace.settings import whole_number
 
 
@@ -39,6 +39,8 @@ class Dataset:
             What was played with a frame_skip always counts so.
         stack: Gives each observation this many images, oldest first.
         sequence: Makes a sample of this many consecutive steps.
+        cross_cuts: If false, no step, stack or sequence spans a teleport, such as a respawn.
+        split_by: "seed" keeps each course in one split, and "participant" each person.
         split_rule: "stable" or "rank", as in the exports, and so is `split_seed`.
         include_filled: Keeps steps in which the server filled in a late action.
         include_copied: Keeps the frames that a branch copied from its parent.
@@ -64,6 +66,8 @@ class Dataset:
         from_start: bool = False,
         stack: int | None = None,
         sequence: int | None = None,
+        cross_cuts: bool = True,
+        split_by: str = "seed",
         split_rule: str = "stable",
         split_seed: int = SPLIT_SEED,
         include_filled: bool = False,
@@ -85,7 +89,7 @@ class Dataset:
             include_script_errors,
             include_other_pawns,
         )
-        self._selection = Selection(source, where, split, split_rule, split_seed, wanted)
+        self._selection = Selection(source, where, split, split_by, split_rule, split_seed, wanted)
         view = self._selection.view(sensors, size, every, camera, cameras, antialias)
         with_poses = tuple(dict.fromkeys(view.sensors + CAMERA_SENSORS))
         self._view = view._replace(sensors=with_poses) if view.sensors else view
@@ -94,9 +98,16 @@ class Dataset:
         self.every = self._view.every
         self.buttons = self._selection.buttons
         self.observations = tuple(each.name for each in self._selection.observations)
-        self._steps = find_steps(self._selection, self.every, from_start)
-        counts = np.maximum(self._steps.counts - (self.sequence or 1) + 1, 0)
+        counts = np.maximum(self._find_runs(from_start, cross_cuts) - (self.sequence or 1) + 1, 0)
         self._first_samples = np.concatenate([[0], np.cumsum(counts)])
+
+    def _find_runs(self, from_start: bool, cross_cuts: bool) -> NDArray[Any]:
+        """Finds the runs of steps that samples come from, and returns their lengths."""
+        self._steps = find_steps(self._selection, self.every, from_start)
+        if not cross_cuts:
+            cuts = find_cuts(self._cache, self._steps)
+            self._steps = without_cuts(self._steps, self.every, cuts)
+        return self._steps.counts
 
     @property
     def episode_ids(self) -> list[str]:
@@ -138,20 +149,28 @@ class Dataset:
         if not -count <= index < count:
             raise IndexError(f"there is no sample {index}: the dataset has {count}")
         index %= count
-        span = self._first_samples.searchsorted(index, side="right") - 1
-        number = int(self._selection.spans["episode"][span])
-        episodes, episode = self._selection.episodes, self._cache.episode(number)
+        run = int(self._first_samples.searchsorted(index, side="right")) - 1
+        return self._sample(run, index - int(self._first_samples[run]))
 
-        step = index - int(self._first_samples[span])
-        first = int(self._steps.first_frames[span]) + step * self.every
-        end = first + (self.sequence or 1) * self.every
+    def _sample(self, run: int, step: int) -> dict[str, Any]:
+        sample = self._read_clip(run, step, self.sequence or 1)
+        if self.sequence is None:
+            sample = {k: v[0] if isinstance(v, np.ndarray | list) else v for k, v in sample.items()}
+        return sample
+
+    def _read_clip(self, run: int, step: int, count: int) -> dict[str, Any]:
+        """Steps of a run in `_steps`. Each array and list has an item for each."""
+        number = int(self._steps.episodes[run])
+        episodes, episode = self._selection.episodes, self._cache.episode(number)
+        first = int(self._steps.first_frames[run]) + step * self.every
+        end = first + count * self.every
         frames = np.arange(first, end, self.every)
         rows, mask = read_steps(episode, frames, self.every)
         if self.stack is None:
             state = rows["state"][:, 0].astype(np.float32)
             sample = {"state": state, **episode.images(frames, self._view)}
         else:
-            sample = self._stacks(episode, frames, self.stack, self._steps.earliest[span])
+            sample = self._stacks(episode, frames, self.stack, self._steps.earliest[run])
         instructions = [""] * len(frames)
         if self.observations or rows["may_have_task"][:, 0].any():
             declared, instructions = episode.task(frames)
@@ -161,14 +180,12 @@ class Dataset:
         sample |= outcomes(rows, mask, done, episodes["end_reason"][number])
         sample["is_success"] = done & bool(episodes["success"][number])
         sample["rewards"] = sample["rewards"].astype(np.float32)
-        if self.sequence is None:
-            sample = {key: value[0] for key, value in sample.items()}
         for key in self._text_keys:
             # As lists of str, which a DataLoader can batch.
             sample[key] = np.asarray(sample[key], object).tolist()
         has_events = np.count_nonzero(rows["has_events"][:, 1:])
         return sample | {
-            "instruction": instructions[0] if self.sequence is None else instructions,
+            "instruction": instructions,
             "events": episode.events(first + 1, end) if has_events else "[]",
             "episode_id": episodes["episode_id"][number],
             "seed": episodes["seed"][number],

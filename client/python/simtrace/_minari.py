@@ -14,7 +14,7 @@ from simtrace._episode_cache import CAMERA_SENSORS, Episode, View
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._sensors import Camera
 from simtrace._source import SourcePaths
-from simtrace._steps import find_steps, merge_actions, outcomes, read_steps
+from simtrace._steps import find_cuts, find_steps, merge_actions, outcomes, read_steps, without_cuts
 from simtrace.settings import Settings
 
 _LOOK_MAX = 72
@@ -87,8 +87,8 @@ def _parts(
         }
 
 
-def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
-    """One for each span of actions."""
+def _write_episodes(storage: Any, selection: Selection, view: View, cross_cuts: bool) -> None:
+    """One for each run of steps."""
     from minari.data_collector import EpisodeBuffer
 
     spaces = storage.observation_space.values()
@@ -99,16 +99,16 @@ def _write_episodes(storage: Any, selection: Selection, view: View) -> None:
     # Minari's other formats cannot add to an episode.
     can_append = storage.metadata["data_format"] == "hdf5"
     columns, cache = selection.episodes, selection.open(_CACHE_BYTES)
-    _, first_frames, counts = find_steps(selection, view.every, from_start=True)
-    for number, span in enumerate(np.flatnonzero(counts).tolist()):
-        index, count = selection.spans["episode"][span], int(counts[span])
+    steps = find_steps(selection, view.every, from_start=True)
+    if not cross_cuts:
+        steps = without_cuts(steps, view.every, find_cuts(cache, steps))
+    for number, index in enumerate(steps.episodes):
+        first_frame, count = steps.first_frames[number], int(steps.counts[number])
         part_steps = max(_PART_BYTES // step_bytes, 1) if can_append else count
         episode, end_reason = cache.episode(index), columns["end_reason"][index]
         is_success = bool(columns["success"][index])
         seed: int | None = int(columns["seed"][index])
-        for part in _parts(
-            episode, view, end_reason, is_success, first_frames[span], count, part_steps
-        ):
+        for part in _parts(episode, view, end_reason, is_success, first_frame, count, part_steps):
             storage.update_episodes([EpisodeBuffer(id=number, seed=seed, **part)])
             seed = None
         metadata = {"episode_id": columns["episode_id"][index], "total_steps": count}
@@ -127,6 +127,8 @@ def export_minari(
     antialias: bool = False,
     size: tuple[int, int] | None = None,
     every: int | None = None,
+    cross_cuts: bool = True,
+    split_by: str = "seed",
     split_rule: str = "stable",
     split_seed: int = SPLIT_SEED,
     include_filled: bool = False,
@@ -155,7 +157,7 @@ def export_minari(
         include_script_errors,
         include_other_pawns,
     )
-    selection = Selection(source, where, split, split_rule, split_seed, wanted)
+    selection = Selection(source, where, split, split_by, split_rule, split_seed, wanted)
     every = selection.frame_skip() if every is None else every
     view = selection.view(sensors, size, every, camera, cameras, antialias)
     settings = Settings(
@@ -176,7 +178,7 @@ def export_minari(
             **metadata,
         )
     try:
-        _write_episodes(dataset.storage, selection, view)
+        _write_episodes(dataset.storage, selection, view, cross_cuts)
     except BaseException:
         minari.delete_dataset(dataset_id)
         raise

@@ -21,12 +21,16 @@ from simtrace.settings import SPLITS, Settings, whole_number
 
 SPLIT_SEED = 20260731
 
-_SPLIT_RULES = ("stable", "rank")
+_SPLIT_UNITS, _SPLIT_RULES = ("seed", "participant"), ("stable", "rank")
 _DEFAULT_SIZE, _DEFAULT_EVERY = (320, 180), 3
 _NAMES_IN_A_WARNING = 5
 _WARNINGS = {
     "script_error": "left out because a script failed: {}. include_script_errors=True keeps them",
     "shared_course": "left out because a lower seed builds the same layout in another split: {}",
+    "mixed_participants": "left out because they have people of different splits: {}. "
+    'split_rule="rank" keeps those who played together in one',
+    "unknown_participant": "left out because they repeat episodes that the source lacks, whose "
+    "players are unknown: {}",
 }
 
 
@@ -48,6 +52,7 @@ class Selection:
         path: SourcePaths,
         where: str | None,
         split: str | None,
+        split_by: str,
         split_rule: str,
         split_seed: int,
         training_filter: TrainingFilter,
@@ -55,12 +60,13 @@ class Selection:
         self.source = Source(path)
         sql = resources.files("simtrace").joinpath("episodes.sql").read_text()
         self.episodes = select(self.source, sql.format(where=where or "1"))
-        self.episodes["match"] = np.unique(self.episodes.pop("match_id"), return_inverse=True)[1]
+        self.episodes["match"] = np.unique(self.episodes["match_id"], return_inverse=True)[1]
         self.left_out: dict[str, str] = {}
         self._filter(training_filter)
+        unit = _index_of("split_by", split_by, _SPLIT_UNITS)
         rule = _index_of("split_rule", split_rule, _SPLIT_RULES)
         if split is not None:
-            self._keep_split(_index_of("split", split, SPLITS), rule, split_seed)
+            self._keep_split(_index_of("split", split, SPLITS), unit, rule, split_seed)
         if len(self.episodes["seed"]) == 0:
             counts = ", ".join(f"{n} {why}" for why, n in Counter(self.left_out.values()).items())
             raise ValueError(
@@ -156,14 +162,16 @@ class Selection:
             )
         return sets[0]
 
-    def _keep_split(self, split: int, rule: int, split_seed: int) -> None:
+    def _keep_split(self, split: int, unit: int, rule: int, split_seed: int) -> None:
         ids = self.episodes["episode_id"]
-        splits = np.empty((len(ids), 2), np.int8)
-        args = ((ctypes.c_char_p * len(ids))(*map(str.encode, ids)), len(ids), splits.ctypes.data)
-        call("split", self.source.handle, rule, operator.index(split_seed), *args)
-        by_seed, by_layout = (splits == split).T
-        self.left_out |= dict.fromkeys(ids[by_seed != by_layout], "shared_course")
-        self._keep(by_seed & by_layout)
+        texts = ctypes.c_char_p * len(ids)
+        splits, reasons = np.empty(len(ids), np.uint8), texts()
+        args = (texts(*map(str.encode, ids)), len(ids), splits.ctypes.data, reasons)
+        call("split", self.source.handle, unit, rule, operator.index(split_seed), *args)
+        kept = splits == 1 << split
+        conflicts = zip(ids, reasons, (splits & 1 << split).tolist(), strict=True)
+        self.left_out |= {id: why.decode() for id, why, is_here in conflicts if why and is_here}
+        self._keep(kept)
 
     def _filter(self, training_filter: TrainingFilter) -> None:
         ids = self.episodes["episode_id"]

@@ -1,11 +1,11 @@
-"""Divides the wanted actions into steps of several frames, for Dataset and export_minari."""
+"""Divides the wanted actions into steps of several frames, for the datasets and the exports."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simtrace._episode_cache import START, Episode
+from simtrace._episode_cache import START, Episode, EpisodeCache
 from simtrace._selection import Selection
 
 # Any other end is the world's own verdict, after which no more reward could have come.
@@ -17,18 +17,31 @@ _TRUNCATING_ENDS = (
     "replay_source_end",
     None,
 )
+_SCAN_FRAMES = 4096
 
 
 class Steps(NamedTuple):
-    """Each array has an item for each span of the selection."""
+    """Runs of consecutive steps, in order of episode and frame. Each array has an item for each."""
 
-    earliest: NDArray[Any]  # the first frame of the episode that may be observed
+    episodes: NDArray[Any]  # an index into the selection's
+    earliest: NDArray[Any]  # the first frame that a stack may hold
     first_frames: NDArray[Any]  # the frame that the first step's actions follow
     counts: NDArray[Any]
 
 
-def find_steps(selection: Selection, every: int, from_start: bool) -> Steps:
-    """Steps count from the first frame that their player saw. Only an episode's last is short."""
+def position(timeline: NDArray[Any], frame: NDArray[Any]) -> NDArray[np.int64]:
+    """One number for a frame of an episode or a match, so that all of them sort on one axis."""
+    return np.asarray((timeline.astype(np.int64) << 32) + frame, np.int64)
+
+
+def find_steps(
+    selection: Selection, every: int, from_start: bool, phases: NDArray[Any] | None = None
+) -> Steps:
+    """Only an episode's last step is short.
+
+    Steps count from the first frame that their player saw, or else from each episode's frame in
+    `phases`, which may be outside it.
+    """
     spans = selection.spans
     episodes = {
         name: selection.episodes[name][spans["episode"]] for name in ("sim_version", "frame_count")
@@ -36,13 +49,65 @@ def find_steps(selection: Selection, every: int, from_start: bool) -> Steps:
     skips = spans["frame_skip"] > 1
     # Another engine's episode has no starting state.
     earliest = np.where((episodes["sim_version"] != 0) & (skips | from_start), START, 0)
-    origins = np.where(skips, spans["origin"], np.maximum(spans["origin"], earliest))
+    if phases is None:
+        origins = np.where(skips, spans["origin"], np.maximum(spans["origin"], earliest))
+    else:
+        origins = phases[spans["episode"]]
     passed = np.maximum(spans["first"] - 1, earliest) - origins
     first_frames = origins + -(-passed // every) * every
     frames = spans["last"] - first_frames
     ends_episode = spans["last"] == episodes["frame_count"] - 1
     counts = np.where(ends_episode, -(-frames // every), frames // every)
-    return Steps(earliest, first_frames, np.maximum(counts, 0))
+    return Steps(*(each[counts > 0] for each in (spans["episode"], earliest, first_frames, counts)))
+
+
+class Cuts(NamedTuple):
+    """The frames in which pawns were teleported, in order of episode and frame."""
+
+    episodes: NDArray[Any]
+    frames: NDArray[Any]
+
+
+def find_cuts(cache: EpisodeCache, steps: Steps) -> Cuts:
+    """It reads every frame of the episodes that have steps."""
+    numbers, frames = [], []
+    for number in np.unique(steps.episodes).tolist():
+        episode = cache.episode(number)
+        for first in range(0, episode.frame_count, _SCAN_FRAMES):
+            scanned = np.arange(first, min(first + _SCAN_FRAMES, episode.frame_count))
+            found = scanned[episode.rows(scanned)["cut"]].tolist()
+            numbers += [number] * len(found)
+            frames += found
+    return Cuts(np.array(numbers, np.int64), np.array(frames, np.int64))
+
+
+def remove_steps(
+    starts: NDArray[Any], ends: NDArray[Any], every: int, reached: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Splits sorted runs of positions at each step that has one of the `reached` frames.
+
+    A run's first step follows the frame at its start, and its last reaches the one at its end.
+    """
+    runs = starts.searchsorted(reached) - 1
+    is_inside = (runs >= 0) & (reached <= np.append(ends, 0)[runs])
+    reached, run_starts = reached[is_inside], starts[runs[is_inside]]
+    removed = np.unique(run_starts + (reached - 1 - run_starts) // every * every)
+    starts, ends = np.sort(np.append(starts, removed + every)), np.sort(np.append(ends, removed))
+    return starts[starts < ends], ends[starts < ends]
+
+
+def without_cuts(steps: Steps, every: int, cuts: Cuts) -> Steps:
+    """Leaves out each step that has a cut, and keeps stacks from reaching back past one."""
+    whole = position(steps.episodes, steps.first_frames)
+    at_cuts = position(*cuts)
+    starts, ends = remove_steps(whole, whole + steps.counts * every, every, at_cuts)
+    runs = whole.searchsorted(starts, side="right") - 1
+    first_frames = steps.first_frames[runs] + (starts - whole[runs])
+    # A cut of an earlier episode, or none, is farther back than any frame of this one.
+    latest_cuts = np.append(at_cuts, -(2**32))[at_cuts.searchsorted(starts, side="right") - 1]
+    after_cut = first_frames - (starts - latest_cuts) // every * every
+    earliest = np.maximum(steps.earliest[runs], after_cut)
+    return Steps(steps.episodes[runs], earliest, first_frames, (ends - starts) // every)
 
 
 def merge_actions(actions: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -111,7 +111,11 @@ static void *help(void *run)
 static int core_count(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    // For one of many commands on a machine, as a scheduler runs them.
+    const char *limit = getenv("SIMTRACE_THREADS");
+    long threads = limit ? strtol(limit, NULL, 10) : 0;
+    return threads > 0 && threads < cores ? (int)threads : cores;
 }
 
 bool parallel_run(const Parallel *job, Error *error)

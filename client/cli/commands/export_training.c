@@ -88,6 +88,11 @@ static const Option *training_table(TrainingFlags *flags)
     return flags->table;
 }
 
+static const char *out_argument(const Command *call)
+{
+    return call->arguments.items[call->arguments.count - 1];
+}
+
 static void log_faults(const ExportPlan *plan)
 {
     int64_t count = 0;
@@ -125,7 +130,7 @@ static void print_summary(Command *call, const TrainingExport *export, const Exp
     json_object_set_new(dataset, "left_out", export_plan_left_out_json(plan));
     if (command_print_json(call, json_incref(dataset)))
         return;
-    export->print_totals(dataset, call->arguments.items[1]);
+    export->print_totals(dataset, out_argument(call));
     print_splits(plan, json_object_get(json_object_get(dataset, "split"), export->counts_key),
                  export->unit);
 }
@@ -143,7 +148,7 @@ static void print_part(Command *call, const TrainingExport *export, json_t *part
 static bool export_source(Command *call, const TrainingExport *export, const Source *source,
                           const TrainingOptions *options, Error *error)
 {
-    const char *out = call->arguments.items[1];
+    const char *out = out_argument(call);
     Output output;
     ExportCache cache;
     ExportTarget target = {export->resumes || options->parts > 0 ? &cache : NULL,
@@ -175,7 +180,7 @@ static bool export_source(Command *call, const TrainingExport *export, const Sou
     return ok;
 }
 
-// Exports the call's first argument into its second, and tells the user what came of it.
+// Exports the call's other arguments into its last, and tells the user what came of it.
 static bool training_run(Command *call, const TrainingFlags *flags, const TrainingExport *export,
                          Error *error)
 {
@@ -183,7 +188,8 @@ static bool training_run(Command *call, const TrainingFlags *flags, const Traini
     options.rule = (SplitRule)flags->rule;
     options.split_unit = (SplitUnit)flags->unit;
     Source source;
-    bool ok = source_open(&source, call->arguments.items[0], flags->filter, error) &&
+    bool ok = source_open_all(&source, call->arguments.items, call->arguments.count - 1,
+                              flags->filter, error) &&
               export_source(call, export, &source, &options, error);
     source_close(&source);
     return ok;
@@ -301,14 +307,14 @@ static void print_images(const json_t *dataset)
 
 static const Usage WEBDATASET_USAGE = {
     "simtrace export webdataset",
-    "SOURCE OUT",
+    "SOURCE... OUT",
     "Writes tar shards by split into the folder OUT, for Python's `webdataset` and `datasets`.\n"
     "A sample has a frame's images and state, and every action up to the next image. Images that\n"
     "the source lacks, or has at another size, are drawn from the stored states.\n"
     "It replaces an earlier export there, and nothing else.",
     "simtrace export webdataset runs shards --size 128x128 --every 2",
     2,
-    2,
+    SIZE_MAX,
 };
 
 static json_t *write_shards(ExportPlan *plan, const Source *source, const TrainingOptions *options,
@@ -357,7 +363,7 @@ bool cli_export_webdataset(Command *call, Error *error)
 
 static const Usage VIDEO_USAGE = {
     "simtrace export video",
-    "SOURCE OUT",
+    "SOURCE... OUT",
     "Writes an MP4 of each episode's view into the folder OUT, by split, with a line of labels "
     "for\n"
     "each frame and a dataset card. Sensors of whole numbers, such as depth, become lossless "
@@ -366,7 +372,7 @@ static const Usage VIDEO_USAGE = {
     "It replaces an earlier export there, and nothing else.",
     "simtrace export video runs videos --size 640x360 --every 1",
     2,
-    2,
+    SIZE_MAX,
 };
 
 static json_t *write_videos(ExportPlan *plan, const Source *source, const TrainingOptions *options,

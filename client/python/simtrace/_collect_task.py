@@ -1,8 +1,8 @@
 """Records some seeds with a daemon of their own, and packs them as a bundle or for an import."""
 
+import hashlib
 import io
 import itertools
-import hashlib
 import json
 import os
 import socket
@@ -19,8 +19,10 @@ from typing import Any
 from simtrace._bundle_index import IndexEntry
 from simtrace._native import SimTraceError
 from simtrace._programs import program
+from simtrace._query import select
 from simtrace._resume import EpisodeGroup, episode_groups
 from simtrace._script_error import as_build_error, script_error
+from simtrace._source import Source
 from simtrace.evaluation import evaluate
 from simtrace.settings import Settings, check_on_script_error
 
@@ -30,10 +32,10 @@ _BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
 _POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
 
 
-def run_command(*arguments: object, pass_fds: Sequence[int] = ()) -> None:
+def run_command(*arguments: object, **popen: Any) -> None:
     command = [str(word) for word in (program("simtrace"), *arguments, "--json")]
     result = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", pass_fds=pass_fds, check=False
+        command, capture_output=True, text=True, errors="replace", check=False, **popen
     )
     if result.returncode == 0:
         return
@@ -119,7 +121,12 @@ def check_is_shared(folder: Path) -> None:
 def describe_bundle(bundle: Path) -> IndexEntry:
     """For one that the index lacks. Only a store can say which files its worlds used."""
     with scratch_folder() as folder:
-        run_command("import", folder / "store", bundle)
+        try:
+            run_command("import", folder / "store", bundle)
+        except (ValueError, SimTraceError) as error:
+            raise type(error)(
+                f"{error}\nIf {bundle} is damaged, remove it. Its seeds are then recorded again"
+            ) from None
         return IndexEntry(bundle.name, bundle.stat().st_size, episode_groups(folder / "store"))
 
 
@@ -148,6 +155,12 @@ class TaskResult:
 class Job:
     policy: Callable[[Any], Any] | None  # None for the bots
     settings: Mapping[str, Any]
+
+    def sample(self, seed: int) -> tuple[EpisodeGroup, int]:
+        """Records an episode, and keeps only its description and its number of frames."""
+        with self._recording([seed]) as (store, groups):
+            (frames,) = select(Source(store), "SELECT sum(frame_count) AS n FROM episodes")["n"]
+            return groups[0], int(frames)
 
     def record(self, seeds: Sequence[int]) -> TaskResult:
         with self._recording(seeds) as (store, groups):

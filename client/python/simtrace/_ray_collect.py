@@ -21,13 +21,17 @@ from simtrace._collect_task import Job, TaskResult, describe_bundle, run_command
 from simtrace._daemon import Daemon
 from simtrace._native import SimTraceError
 from simtrace._query import select
-from simtrace._ray_tasks import check_ray_is_running, exclusive_lock, run_tasks
+from simtrace._ray_tasks import Cluster, exclusive_lock
 from simtrace._resume import EpisodeGroup, ScenarioFiles, UsedFile, episode_groups, is_same_recipe
 from simtrace._source import Source, StrPath
 from simtrace.settings import checked_seed, whole_number
 
 _DATABASE = "simtrace.db"
 _INCOMING = ".incoming"
+
+_TASK_SEEDS = 100
+_BUNDLE_FRAMES, _BUNDLE_SEEDS_MAX = 200_000, 1000
+_TASKS_FOR_EACH_CPU_MIN = 4
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,8 @@ class _Collection:
     job: Job
     seeds: list[int]
     task_size: int
-    retries: int
-    sample: EpisodeGroup  # what this machine records
+    cluster: Cluster
+    sample: EpisodeGroup  # the first seed, which every task's must be like
     scenario: ScenarioFiles
 
     def has_same_recipe(self, recipe: str) -> bool:
@@ -82,7 +86,7 @@ class _Collection:
         for group in groups:
             if (group.recipe, group.versions) != (self.sample.recipe, self.sample.versions):
                 difference = (
-                    f"{group.recipe} with {group.versions}, but this machine records "
+                    f"{group.recipe} with {group.versions}, but the first episode had "
                     f"{self.sample.recipe} with {self.sample.versions}"
                 )
             elif changed := self.scenario.changed(group.files):
@@ -98,9 +102,7 @@ class _Collection:
     def run(self, record: Callable[[Any], Any], seeds: Sequence[int]) -> Generator[Any, None, None]:
         size = self.task_size
         tasks = [seeds[start : start + size] for start in range(0, len(seeds), size)]
-        tag = "" if self.job.policy is None else f" with tag={self.job.settings['tag']!r}"
-        way_out = f"Call collect again{tag} to carry on from what is stored"
-        return run_tasks(record, tasks, self.retries, way_out)
+        return self.cluster.results(record, tasks)
 
 
 @contextmanager
@@ -145,8 +147,7 @@ def _collect_bundles(collection: _Collection, folder: Path) -> int:
     with _only_collector(folder), _incoming_folder(folder) as incoming:
         index = BundleIndex(folder)
         entries = list(index.entries.values())
-        way_out = "If a bundle is damaged, remove it, and call collect again to record its seeds"
-        for entry in run_tasks(describe_bundle, index.unlisted, collection.retries, way_out):
+        for entry in collection.cluster.run_all(describe_bundle, index.unlisted):
             index.add(entry)
             entries.append(entry)
         missing = collection.missing_seeds(group for entry in entries for group in entry.groups)
@@ -191,13 +192,21 @@ def _new_policy_tag(folder: Path) -> str:
     return f"policy-{uuid.uuid4().hex[:8]}"
 
 
+def _bundle_seeds(seeds: int, episode_frames: int, cluster: Cluster) -> int:
+    """A task costs the caller the same however long it is, and bots' short episodes are cheap."""
+    spread = seeds // (_TASKS_FOR_EACH_CPU_MIN * cluster.cpus())
+    return max(
+        min(_BUNDLE_FRAMES // max(episode_frames, 1), spread, _BUNDLE_SEEDS_MAX), _TASK_SEEDS
+    )
+
+
 def collect(
     store: StrPath,
     seeds: Iterable[int],
     policy: Callable[[Any], Any] | None = None,
     *,
     merge: bool = True,
-    seeds_per_task: int = 100,
+    seeds_per_task: int | None = None,
     retries: int = 3,
     **settings: Any,
 ) -> Collected:
@@ -213,9 +222,8 @@ def collect(
     wanted = sorted(set(map(checked_seed, seeds)))
     if not wanted:
         raise ValueError("there are no seeds to play")
-    task_size = whole_number("seeds_per_task", seeds_per_task, 1, 100_000)
-    retries = whole_number("retries", retries, 0, 1000)
-    check_ray_is_running()
+    if seeds_per_task is not None:
+        seeds_per_task = whole_number("seeds_per_task", seeds_per_task, 1, 100_000)
 
     folder = Path(store).absolute()
     _check_kind_of_folder(folder, merge)
@@ -224,13 +232,19 @@ def collect(
     if not merge and not (settings.get("capture_size") or settings.get("capture_every")):
         settings.setdefault("capture", False)
 
-    # One episode here finds wrong settings at once, and shows how the store will spell them.
+    tag = "" if policy is None else f" with tag={settings['tag']!r}"
+    cluster = Cluster(retries, f"Call collect again{tag} to carry on from what is stored")
+
+    # One episode finds wrong settings at once, and shows how the store will spell them.
     job = Job(policy, settings)
-    (sample,) = job.record(wanted[:1]).groups
+    sample, frames = job.sample(wanted[0]) if merge else cluster.run_one(job.sample, wanted[0])
+    task_size = seeds_per_task or _TASK_SEEDS
+    if seeds_per_task is None and policy is None and not merge:
+        task_size = _bundle_seeds(len(wanted), frames, cluster)
 
     with closing(Daemon(None)) as reader:
         scenario = ScenarioFiles(reader, settings)
-        collection = _Collection(job, wanted, task_size, retries, sample, scenario)
+        collection = _Collection(job, wanted, task_size, cluster, sample, scenario)
         # Later tasks are compared with the files that this reads, whatever is edited meanwhile.
         collection.check_same_world([sample])
         recorded = (_collect_into_store if merge else _collect_bundles)(collection, folder)

@@ -1,14 +1,17 @@
 """Runs tasks on a Ray cluster, for one caller at a time on each output."""
 
 import fcntl
+import math
 import os
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from simtrace._native import SimTraceError
 from simtrace._script_error import ScriptError
+from simtrace.settings import whole_number
 
 try:
     import ray
@@ -24,14 +27,7 @@ _TASKS_PER_CPU = 2
 _SHARE_TO_WAIT_FOR = 8
 _WAIT_MAX_S = 5
 
-
-def check_ray_is_running() -> None:
-    if not ray.is_initialized():
-        raise SimTraceError("Ray is not running. Call ray.init first")
-
-
-def cluster_cpus() -> int:
-    return max(int(ray.cluster_resources().get("CPU", 0)), 1)
+_WRONG_CALLS = (ScriptError, ValueError, TypeError, ImportError, FileExistsError)
 
 
 @contextmanager
@@ -48,39 +44,66 @@ def exclusive_lock(file: Path, refusal: str) -> Iterator[int]:
         os.close(lock)
 
 
-def _attempt(work: Callable[[Any], Any], task: Any) -> Any:
+class _Refusal(NamedTuple):
+    """An error that another try would repeat, or that Ray would wrap in one of its own."""
+
+    error: BaseException
+
+
+def _attempt(work: Callable[[Any], Any], task: Any, refusals: tuple[type[Exception], ...]) -> Any:
     try:
         return work(task)
-    except ScriptError as error:
-        # Ray would retry the task, and the script would fail again.
-        return error
+    except refusals as error:
+        return _Refusal(error)
 
 
-def run_tasks(
-    work: Callable[[_Task], _Result], tasks: Sequence[_Task], retries: int, way_out: str
-) -> Generator[_Result, None, None]:
-    """Gives one result for each task, as they end, however often a task had to run.
+class Cluster:
+    """The one that `ray.init` has joined. `way_out` is for the message when a task fails."""
 
-    Closing it cancels the tasks that are still out.
-    """
-    if not tasks:
-        return
-    remote = ray.remote(max_retries=retries, retry_exceptions=[SimTraceError, OSError])(_attempt)
-    shared_work = ray.put(work)
-    waiting, running = list(reversed(tasks)), list[Any]()
-    try:
-        while waiting or running:
-            capacity = _TASKS_PER_CPU * cluster_cpus()
-            while waiting and len(running) < capacity:
-                running.append(remote.remote(shared_work, waiting.pop()))
-            count = len(running) // _SHARE_TO_WAIT_FOR + 1
-            ended, running = ray.wait(running, num_returns=count, timeout=_WAIT_MAX_S)
-            for task in ended:
-                if isinstance(result := ray.get(task), ScriptError):
-                    raise result
-                yield result
-    except ray.exceptions.RayError as error:
-        raise SimTraceError(f"a task failed. {way_out}. {error}") from error
-    finally:
-        for task in running:
-            ray.cancel(task)
+    def __init__(self, retries: int, way_out: str) -> None:
+        self._retries, self._way_out = whole_number("retries", retries, 0, 1000), way_out
+        if not ray.is_initialized():
+            raise SimTraceError("Ray is not running. Call ray.init first")
+
+    def cpus(self) -> int:
+        return max(int(ray.cluster_resources().get("CPU", 0)), 1)
+
+    def results(
+        self,
+        work: Callable[[_Task], _Result],
+        tasks: Sequence[_Task],
+        refusals: tuple[type[Exception], ...] = (ScriptError,),
+    ) -> Generator[_Result, None, None]:
+        """Gives one result for each task, as they end, however often a task had to run.
+
+        Closing it cancels the tasks that are still out.
+        """
+        options = {"max_retries": self._retries, "retry_exceptions": [SimTraceError, OSError]}
+        remote, shared_work = ray.remote(**options)(_attempt), ray.put(work)
+        waiting, running = list(reversed(tasks)), list[Any]()
+        capacity, counted_at = 0, -math.inf
+        try:
+            while waiting or running:
+                if time.monotonic() - counted_at > _WAIT_MAX_S:  # a cluster may grow
+                    capacity = _TASKS_PER_CPU * self.cpus()
+                    counted_at = time.monotonic()
+                while waiting and len(running) < capacity:
+                    running.append(remote.remote(shared_work, waiting.pop(), refusals))
+                count = len(running) // _SHARE_TO_WAIT_FOR + 1
+                ended, running = ray.wait(running, num_returns=count, timeout=_WAIT_MAX_S)
+                for task in ended:
+                    if isinstance(result := ray.get(task), _Refusal):
+                        raise result.error
+                    yield result
+        except ray.exceptions.RayError as error:
+            raise SimTraceError(f"a task failed. {self._way_out}. {error}") from error
+        finally:
+            for task in running:
+                ray.cancel(task)
+
+    def run_all(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+        """The results are in any order. A wrong call raises what it would on this machine."""
+        return list(self.results(work, tasks, _WRONG_CALLS))
+
+    def run_one(self, work: Callable[[_Task], _Result], task: _Task) -> _Result:
+        return self.run_all(work, [task])[0]

@@ -1,5 +1,6 @@
 """Collection and export across machines, on Ray. docs/ray.md describes them."""
 
 from simtrace._ray_collect import Collected, collect
+from simtrace._ray_export import export
 
-__all__ = ["Collected", "collect"]
+__all__ = ["Collected", "collect", "export"]

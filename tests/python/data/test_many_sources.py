@@ -93,6 +93,9 @@ def test_commands_take_a_folder_of_bundles(recorded, bundles, tmp_path):
     assert simtrace_json("show", bundles, "last")["seed"] == 24
     command("report", bundles, tmp_path / "report")
     assert shard_samples(bundles) == shard_samples(recorded / "all") != []
+    shards = tmp_path / "shards"
+    several = simtrace_json("export", "webdataset", recorded / "24", bundles / "4.bundle", shards)
+    assert (several["source_episode_count"], several["left_out"]["shared_course"]) == (2, 1)
     refusal = command("export", "bundle", bundles, bundles / "4.bundle", "last", status=2)
     assert "is being read" in refusal.stderr
 

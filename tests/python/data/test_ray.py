@@ -1,4 +1,5 @@
 import fcntl
+import json
 import os
 import signal
 import tempfile
@@ -52,6 +53,16 @@ def recording_worker(cluster):
                 words = arguments(child)
                 if words[1:2] == ["collect"] and (daemons := children(child)):
                     return worker, child, daemons[0], Path(words[2])
+    return None
+
+
+def exporting_worker(cluster):
+    """A worker of the cluster and its command, which writes a part; or None."""
+    for node in cluster.worker_nodes:
+        for worker in children(node.all_processes["raylet"][0].process.pid):
+            for child in children(worker):
+                if any(word.startswith("--part=") for word in arguments(child)):
+                    return worker, child
     return None
 
 
@@ -243,7 +254,7 @@ def test_unmerged_each_seed_is_in_one_bundle_after_a_kill_and_after_each_repeat(
     (folder / ".incoming/killed").mkdir(parents=True)
     assert collect(range(83)).recorded == 1
     last.write_bytes(last.read_bytes()[:-1])
-    with pytest.raises(simtrace.SimTraceError, match=f"(?s)remove it.*{last.name}"):
+    with pytest.raises(ValueError, match=f"{last.name} is damaged, remove it"):
         collect(range(83))
     last.unlink()
     assert collect(range(83)).recorded == 2
@@ -256,7 +267,7 @@ def test_unmerged_each_seed_is_in_one_bundle_after_a_kill_and_after_each_repeat(
         simtrace.ray.collect(folder, [0])
     with pytest.raises(ValueError, match="is a store"):
         simtrace.ray.collect(alone, [0], merge=False)
-    assert "folder of bundles" in command("collect", folder, status=2).stderr
+    assert "folder of bundles" in command("import", folder, alone, status=2).stderr
 
 
 def test_unmerged_a_failed_task_and_an_edited_scenario_add_nothing(cluster, tmp_path):
@@ -268,6 +279,8 @@ def test_unmerged_a_failed_task_and_an_edited_scenario_add_nothing(cluster, tmp_
         return [0] * 6
 
     collect = partial(simtrace.ray.collect, folder, merge=False, scenario=world, retries=0)
+    with pytest.raises(ValueError, match="nois"):
+        collect([0], nois=1)
     collect([0])
     with pytest.raises(simtrace.SimTraceError, match="the disk is full"):
         collect([1], fills_the_disk, sensors=())
@@ -276,3 +289,60 @@ def test_unmerged_a_failed_task_and_an_edited_scenario_add_nothing(cluster, tmp_
     with pytest.raises(simtrace.SimTraceError, match=r"scenario.lua has changed"):
         collect(range(2))
     assert bundled_seeds(folder) == [0]
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A store with images and a folder of bundles without, which share one episode."""
+    folder = tmp_path_factory.mktemp("sources")
+    flags = ["--scenario", "maze", "--set", "seconds=1", "--episodes", 2]
+    command("collect", folder / "store", *flags, "--size", "32x18", "--capture-every", 5)
+    command("collect", folder / "other", *flags, "--seed", 6, "--no-capture")
+    command("export", "bundle", folder / "other", folder / "bundles/other.bundle")
+    command("export", "bundle", folder / "store", folder / "bundles/same.bundle", "last")
+    return [folder / "store", folder / "bundles"]
+
+
+def files_of(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+def test_videos_with_a_worker_killed_are_those_of_one_machine(cluster, sources, tmp_path):
+    out, cameras = tmp_path / "out/videos", {"near": "eye", "far": {"fov_deg": 60}}
+    with ThreadPoolExecutor(1) as thread:
+        export = thread.submit(simtrace.ray.export, sources, out, "video", parts=2, cameras=cameras)
+        worker, child = wait_for(lambda: exporting_worker(cluster))
+        os.kill(child, signal.SIGSTOP)  # so that only its worker's death can end it
+        os.kill(worker, signal.SIGKILL)
+        assert export.result() == out
+    flags = ["--camera", "near=eye", "--camera", 'far={"fov_deg": 60}']
+    command("export", "video", *sources, tmp_path / "alone", *flags)
+    assert files_of(out) == files_of(tmp_path / "alone")
+    assert len(list(out.glob("*/*.near.mp4"))) == 4
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_a_failed_export_leaves_no_output_and_a_repeat_keeps_its_parts(cluster, sources, tmp_path):
+    out, bundle = tmp_path / "shards", tmp_path / "damaged.bundle"
+    whole = (sources[1] / "other.bundle").read_bytes()
+    place = whole.rindex(b"\x05chunk") + 20
+    bundle.write_bytes(whole[:place] + b"damage" + whole[place + 6 :])
+    export = partial(simtrace.ray.export, [sources[0], bundle], out, "webdataset", parts=2)
+    with pytest.raises(simtrace.SimTraceError, match=r"(?s)carry on.*damaged\.bundle"):
+        export(retries=1)
+    assert not out.exists()
+    # The other part may have been cancelled, so here it is written for certain.
+    command("export", "webdataset", sources[0], bundle, out, "--parts", 2, "--part", 0)
+    finished = {file.stat().st_ino for file in tmp_path.glob(".shards.simtrace-parts/*/shard")}
+    bundle.write_bytes(whole)
+    export()
+    assert finished and finished < {file.stat().st_ino for file in out.glob("*.tar")}
+    dataset = json.loads((out / "dataset.json").read_text())
+    assert dataset["sample_count"] == len(simtrace.Dataset(sources)) > 0
+
+    for options, message in [({"nois": 1}, "nois"), ({"split": "test"}, "every split")]:
+        with pytest.raises(ValueError, match=message):
+            export(**options)
+    with pytest.raises(ValueError, match="not an earlier export"):
+        simtrace.ray.export(sources, out, "video")

@@ -7,11 +7,10 @@ each video. Threads draw and encode the groups' videos while the caller writes t
 import contextlib
 import copy
 import json
-import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from importlib import resources
@@ -65,7 +64,7 @@ class _Episode(NamedTuple):
             yield first, min(part_steps, self.length - first)
 
 
-class _Group(NamedTuple):
+class Group(NamedTuple):
     number: int
     episodes: list[_Episode]
 
@@ -79,14 +78,24 @@ class _VideoStats(NamedTuple):
     totals: dict[str, FeatureStats]
 
 
-def _groups(counts: Sequence[int], episode_steps: int, group_steps: int) -> Iterator[_Group]:
-    group, steps, number = _Group(0, []), 0, 0
+class Totals(NamedTuple):
+    """What the metadata needs of some groups that another Writer wrote."""
+
+    episode_count: int
+    frame_count: int
+    features: dict[str, dict[str, Any]]
+    tasks: dict[str, int]
+    stats: dict[str, FeatureStats]
+
+
+def _groups(counts: Sequence[int], episode_steps: int, group_steps: int) -> Iterator[Group]:
+    group, steps, number = Group(0, []), 0, 0
     for run, count in enumerate(counts):
         for first in range(0, count, episode_steps):
             length = min(episode_steps, count - first)
             if steps and (steps + length > group_steps or len(group.episodes) == _GROUP_EPISODES):
                 yield group
-                group, steps = _Group(group.number + 1, []), 0
+                group, steps = Group(group.number + 1, []), 0
             group.episodes.append(_Episode(number, run, first, length))
             steps, number = steps + length, number + 1
     yield group
@@ -111,17 +120,44 @@ class Writer:
         self._episode_count = self._frame_count = 0
         self._is_stopping = threading.Event()
 
-    def write_frames(self) -> None:
+    def groups(self, steps_max: int = _GROUP_STEPS) -> Iterator[Group]:
         data = self._data
-        group_steps = min(_GROUP_STEPS, _DATA_FILE_MB * 10**6 // self._row_bytes)
+        group_steps = min(steps_max, _GROUP_STEPS, _DATA_FILE_MB * 10**6 // self._row_bytes)
         if self._videos:
             group_steps = min(group_steps, _GROUP_PIXELS // (data.size[0] * data.size[1]))
         episode_steps = int(_EPISODE_MAX_S * self._rate)
-        cores = len(os.sched_getaffinity(0))
-        pending: deque[tuple[_Group, Future[_VideoStats]]] = deque()
+        return _groups(data._steps.counts.tolist(), episode_steps, group_steps)
+
+    def instructions(self, groups: Iterable[Group]) -> list[str]:
+        """Each once, in the order in which write_frames would number them."""
+        steps, every, found = self._data._steps, self._data.every, dict[str, None]()
+        for episode in (episode for group in groups for episode in group.episodes):
+            recorded = self._cache.episode(steps.episodes[episode.run])
+            numbers = episode.first_step + np.arange(episode.length)
+            found |= dict.fromkeys(
+                recorded.task(steps.first_frames[episode.run] + numbers * every)[1]
+            )
+        return list(found)
+
+    def write_part(self, groups: Iterable[Group], first_index: int, tasks: Sequence[str]) -> Totals:
+        """Writes consecutive groups on one thread. `tasks` has the instructions of all parts."""
+        self._frame_count = first_index
+        self._tasks = {text: number for number, text in enumerate(tasks)}
+        self.write_frames(groups, cores=1)
+        frames = self._frame_count - first_index
+        return Totals(self._episode_count, frames, self._features, self._tasks, self._stats)
+
+    def add_part(self, totals: Totals) -> None:
+        self._episode_count += totals.episode_count
+        self._frame_count += totals.frame_count
+        self._features, self._tasks = totals.features, totals.tasks
+        merge_into(self._stats, totals.stats)
+
+    def write_frames(self, groups: Iterable[Group], cores: int) -> None:
+        pending: deque[tuple[Group, Future[_VideoStats]]] = deque()
         with ThreadPoolExecutor(cores) as threads:
             try:
-                for group in _groups(data._steps.counts.tolist(), episode_steps, group_steps):
+                for group in groups:
                     pending.append((group, threads.submit(self._write_videos, group)))
                     if len(pending) > 2 * cores:
                         self._write_tables(*pending.popleft())
@@ -130,7 +166,7 @@ class Writer:
             finally:
                 self._is_stopping.set()
 
-    def _write_videos(self, group: _Group) -> _VideoStats:
+    def _write_videos(self, group: Group) -> _VideoStats:
         result = _VideoStats([{} for _ in group.episodes], {})
         if not self._videos or self._is_stopping.is_set():
             return result
@@ -156,11 +192,11 @@ class Writer:
                 merge_into(result.totals, stats)
         return result
 
-    def _encoder(self, video: Video, group: _Group) -> Any:
+    def _encoder(self, video: Video, group: Group) -> Any:
         path = self._root / _VIDEO_PATH.format(video_key=video.key, **group.place())
         return _ffmpeg.encoder(path, video.size, str(self._rate), video.input_format, video.flags())
 
-    def _write_tables(self, group: _Group, videos: Future[_VideoStats]) -> None:
+    def _write_tables(self, group: Group, videos: Future[_VideoStats]) -> None:
         path, group_start = self._root / _DATA_PATH.format(**group.place()), self._frame_count
         with contextlib.closing(TableWriter(path)) as table:
             rows = [self._write_episode(table, episode) for episode in group.episodes]

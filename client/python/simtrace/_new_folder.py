@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -16,7 +16,7 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _check_is_free(folder: Path) -> None:
+def check_is_free(folder: Path) -> None:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise FileExistsError(f"{folder} exists and is not an empty folder. Give a new one")
     if folder.exists() and (folder.is_mount() or folder.samefile(".")):
@@ -27,7 +27,7 @@ def _check_is_free(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Gives a draft beside the folder, which takes its place unless the block raises."""
     folder = folder.resolve()
-    _check_is_free(folder)
+    check_is_free(folder)
     draft = folder.with_name(f".{folder.name}.simtrace-partial")
     draft.mkdir(parents=True, exist_ok=True)
     lock = os.open(draft, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
@@ -41,11 +41,11 @@ def new_folder(folder: Path) -> Iterator[Path]:
                 (shutil.rmtree if leftover.is_dir() else os.unlink)(leftover)
             yield draft
             for path in [*draft.rglob("*"), draft]:
-                _flush(path)
+                flush(path)
             draft.rename(folder)
         except BaseException:
             shutil.rmtree(draft, ignore_errors=True)
             raise
-        _flush(folder.parent)
+        flush(folder.parent)
     finally:
         os.close(lock)

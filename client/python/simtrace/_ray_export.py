@@ -20,21 +20,14 @@ from typing import Any
 
 from simtrace._collect_task import check_is_shared, run_command
 from simtrace._dataset import Dataset
-from simtrace._ray_tasks import Cluster, exclusive_lock
+from simtrace._ray_lerobot import LeRobotExport
+from simtrace._ray_tasks import Cluster, default_parts, exclusive_lock
 from simtrace._source import SourcePaths, StrPath, absolute_paths
 from simtrace.settings import Settings, whole_number
 
-_FORMATS = ("webdataset", "video")
+_FORMATS = ("webdataset", "video", "lerobot")
 _OUTPUT_MARKER = ".simtrace-output"
 _PR_SET_PDEATHSIG = 1
-
-# The default depends on the data alone, so that a repeat on another cluster finds the same parts.
-_PART_SAMPLES, _PARTS_MIN, _PARTS_MAX = 10_000, 4, 1024
-
-
-def default_parts(data: Dataset) -> int:
-    wanted = min(max(len(data) // _PART_SAMPLES, _PARTS_MIN), _PARTS_MAX)
-    return min(wanted, len(data.episode_ids))
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:
@@ -90,7 +83,11 @@ class _CommandExport:
             if name in ("where", "size", "every") or name.startswith("include_")
         }
         data = Dataset(self.sources, sensors=(), **chosen)
-        return {"size": data.size, "every": data.every, "parts": parts or default_parts(data)}
+        return {
+            "size": data.size,
+            "every": data.every,
+            "parts": parts or default_parts(len(data), len(data.episode_ids)),
+        }
 
     def write_part(self, plan: Mapping[str, Any], part: int) -> None:
         # Ray has given the task one CPU.
@@ -145,9 +142,9 @@ def export(
 
     Args:
         source: As for `Dataset`. Every node must have it, and the parent of `out`, at this path.
-        format: "webdataset" or "video".
+        format: "webdataset", "video" or "lerobot".
         parts: The number of tasks; by default one for each 10,000 samples, from 4 to 1,024.
-        options: Those of `simtrace export`, under `Dataset`'s names.
+        options: Those of `simtrace export`, under `Dataset`'s names, or of `export_lerobot`.
     """
     if format not in _FORMATS:
         raise ValueError(f"format is one of {', '.join(_FORMATS)}, not {format!r}")
@@ -156,5 +153,8 @@ def export(
     cluster = Cluster(retries, "Call export again to carry on from what is written")
     sources, out = absolute_paths(source), Path(out).resolve()
     with _only_exporter(out) as token:
-        _CommandExport(format, sources, out, options, token).run(cluster, parts)
+        if format == "lerobot":
+            LeRobotExport(sources, out, options, token).run(cluster, parts)
+        else:
+            _CommandExport(format, sources, out, options, token).run(cluster, parts)
     return out

@@ -27,7 +27,14 @@ _TASKS_PER_CPU = 2
 _SHARE_TO_WAIT_FOR = 8
 _WAIT_MAX_S = 5
 
+_PART_SAMPLES, _PARTS_MIN, _PARTS_MAX = 10_000, 4, 1024
+
 _WRONG_CALLS = (ScriptError, ValueError, TypeError, ImportError, FileExistsError)
+
+
+def default_parts(samples: int, episodes: int) -> int:
+    """Of an export. It depends on the data alone, so a repeat on any cluster has the same parts."""
+    return min(max(samples // _PART_SAMPLES, _PARTS_MIN), _PARTS_MAX, episodes)
 
 
 @contextmanager

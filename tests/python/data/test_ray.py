@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas
 import pytest
 from small_worlds import TICK_LINE, write_world
 
@@ -346,3 +348,40 @@ def test_a_failed_export_leaves_no_output_and_a_repeat_keeps_its_parts(cluster, 
             export(**options)
     with pytest.raises(ValueError, match="not an earlier export"):
         simtrace.ray.export(sources, out, "video")
+
+
+def test_lerobot_has_the_rows_of_one_machine_and_a_repeat_keeps_its_parts(cluster, tmp_path):
+    tells = "World:GetPawns()[1]:SetInstruction('seed ' .. 9 - Seed % 3)"
+    world = write_world(tmp_path / "camp", tick=tells)
+    command("collect", tmp_path / "runs", "--scenario", world, "--episodes", 4, "--no-capture")
+    options = {"sensors": "rgb", "size": (32, 18), "every": 1, "repo_id": "lab/camp"}
+    alone = simtrace.export_lerobot(tmp_path / "runs", tmp_path / "alone", **options)
+    out = tmp_path / "shared"
+    export = partial(simtrace.ray.export, tmp_path / "runs", out, "lerobot", parts=2, **options)
+
+    # With this in the way, only the last task fails.
+    (obstacle := tmp_path / ".shared.simtrace-partial").touch()
+    with pytest.raises(FileExistsError):
+        export()
+    finished = {file.stat().st_ino for file in tmp_path.glob(".shared.simtrace-parts/**/*.mp4")}
+    assert len(finished) == 2 and not out.exists()
+    obstacle.unlink()
+    export()
+    assert {file.stat().st_ino for file in out.rglob("*.mp4")} == finished
+    assert list(tmp_path.glob(".shared*")) == []
+
+    def table(root, pattern):
+        return pandas.concat(map(pandas.read_parquet, sorted(root.glob(pattern))))
+
+    for pattern in ("data/*/*.parquet", "meta/tasks.parquet"):
+        assert table(out, pattern).to_json(orient="values") == table(alone, pattern).to_json(
+            orient="values"
+        )
+    assert list(table(out, "meta/tasks.parquet").index)[:3] == ["seed 9", "seed 8", "seed 7"]
+    spans = ["episode_index", "episode_id", "dataset_from_index", "dataset_to_index"]
+    shared, own = (table(root, "meta/episodes/*/*.parquet")[spans] for root in (out, alone))
+    assert shared.to_numpy().tolist() == own.to_numpy().tolist()
+    assert (out / "meta/info.json").read_text() == (alone / "meta/info.json").read_text()
+    shared, own = (json.loads((root / "meta/stats.json").read_text()) for root in (out, alone))
+    for name, values in own["observation.state"].items():
+        np.testing.assert_allclose(shared["observation.state"][name], values, atol=1e-9)

@@ -172,7 +172,7 @@ class Dataset:
         else:
             sample = self._stacks(episode, frames, self.stack, self._steps.earliest[run])
         instructions = [""] * len(frames)
-        if self.observations or rows["may_have_task"][:, 0].any():
+        if self.observations or np.count_nonzero(rows["may_have_task"][:, 0]):
             declared, instructions = episode.task(frames)
             sample = declared | sample  # a stack has its own
         sample["sim_frame"] = frames

@@ -4,7 +4,7 @@ import json
 import string
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import Array, addressof, c_char, c_void_p, string_at
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -156,21 +156,31 @@ def sensor_spaces(
     }
 
 
+@lru_cache(maxsize=64)
+def _image_layout(
+    sensors: tuple[str, ...], shape: tuple[int, ...], cameras: tuple[str, ...]
+) -> list[tuple[str, tuple[int, ...], np.dtype[Any], int]]:
+    """The key, shape, type and place among the addresses of each array."""
+    table = sensor_table()
+    return [
+        (_key(camera, name), sensor.shape(shape), sensor.dtype, index * len(table) + sensor.number)
+        for index, camera in enumerate(cameras)
+        for name in sensors
+        for sensor in [table[name]]
+    ]
+
+
 def empty_images(
     sensors: Sequence[str], shape: tuple[int, ...], rig: Rig = EYE
 ) -> tuple[dict[str, NDArray[Any]], Array[c_void_p]]:
     """An array for each key, and their addresses: for each camera, by the sensor's number."""
-    table = sensor_table()
-    images, buffers, first = {}, (c_void_p * (len(table) * len(rig.names)))(), 0
-    for camera in rig.names:
-        for name in sensors:
-            sensor = table[name]
-            image = images[_key(camera, name)] = np.empty(sensor.shape(shape), sensor.dtype)
-            # from_buffer is quicker than image.ctypes, but refuses an empty array.
-            buffers[first + sensor.number] = (
-                addressof(c_char.from_buffer(image.data)) if image.size else image.ctypes.data
-            )
-        first += len(table)
+    images, buffers = {}, (c_void_p * (len(sensor_table()) * len(rig.names)))()
+    for key, image_shape, dtype, place in _image_layout(tuple(sensors), shape, rig.names):
+        image = images[key] = np.empty(image_shape, dtype)
+        # from_buffer is quicker than image.ctypes, but refuses an empty array.
+        buffers[place] = (
+            addressof(c_char.from_buffer(image.data)) if image.size else image.ctypes.data
+        )
     return images, buffers
 
 

@@ -112,8 +112,11 @@ def without_cuts(steps: Steps, every: int, cuts: Cuts) -> Steps:
 
 def merge_actions(actions: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.float32]:
     """Each row of actions as one, for an environment whose frame skip is the stride."""
+    # Nearly every step is whole, and that is quicker to see than to count each.
+    is_whole = np.count_nonzero(mask) == mask.size
+    counts = mask.shape[1] if is_whole else mask.sum(axis=1, keepdims=True)
     # In double precision, so that the mean of a repeated action is exactly that action.
-    held = actions[..., :4].sum(axis=1, dtype=np.float64) / mask.sum(axis=1, keepdims=True)
+    held = actions[..., :4].sum(axis=1, dtype=np.float64) / counts
     return np.concatenate([held, actions[..., 4:].max(axis=1)], axis=1, dtype=np.float32)
 
 

@@ -114,10 +114,12 @@ static void set_own_figure(Scene *scene, const PawnMoment *moment, bool is_shown
     scene_move(scene, body->id, figure.pose);
 }
 
+// A client is sent no moves of its own body, so that has the pawn's velocity.
 static Vec3 velocity_in_copy(const void *context, const Actor *actor)
 {
     const PawnMoment *moment = context;
-    if (actor->id == OWN_FIGURE_ID)
+    if ((actor->flags & ACTOR_PAWN) &&
+        text_equal(actor->name, pawn_body_actor(moment->pawn_id, &moment->pawn).name))
         return moment->pawn.velocity_cm_s;
     return moment->velocity_of ? moment->velocity_of(moment->velocity_context, actor) : (Vec3){0};
 }

@@ -193,6 +193,19 @@ def test_objects_have_their_velocities_in_any_order_of_reading(room):
         np.testing.assert_allclose(crate["velocity_m_s"], CRATE_M_S, atol=1e-4)
 
 
+def test_a_recording_of_a_match_gives_what_its_environment_gave(store):
+    sensors = [name for name in SENSORS if not name.startswith("flow")]
+    options = {"sensors": sensors, "cameras": RIG, "size": (32, 18), "antialias": True}
+    with simtrace.SimTraceEnv(scenario="arena", store=store, **options) as env:
+        env.reset(seed=2)
+        live = [env.step(np.float32([0.2, 1, 0.3, 0.1, 0, 0]))[0] for _ in range(6)]
+    for sample, seen in zip(simtrace.Dataset(store, every=1, **options), live[:-1], strict=True):
+        for key in seen:
+            np.testing.assert_array_equal(sample[key], seen[key], key)
+    (own,) = (row for row in json.loads(seen["back.objects"]) if row["name"] == "pawn_0")
+    assert np.linalg.norm(own["velocity_m_s"]) > 1
+
+
 def test_the_own_figure_has_a_name(room):
     data = simtrace.Dataset(room, sensors=("segmentation", "semantic"), camera="chase")
     sample, names = data[3], data.segment_names(data.episode_ids[0])

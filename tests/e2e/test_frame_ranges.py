@@ -71,7 +71,9 @@ def test_render_gives_that_part_of_the_whole(runs, tmp_path):
         out = tmp_path / "part"
         simtrace("render", runs, "last", out, *TINY, "--every", 10, "--frames", chosen)
         files, index = contents(out), read_index(out)
-        del files["render.json"], files[".simtrace-output"]
+        del files["render.json"], files["transforms.json"], files[".simtrace-output"]
+        poses = everything["poses.tum"].splitlines()
+        assert files.pop("poses.tum").splitlines() == [poses[frame // 10] for frame in frames]
         assert len(files) == 3 * len(frames) and files.items() <= everything.items()
         assert index["images"] == [whole["images"][frame // 10] for frame in frames]
         assert index["segmentation_names"].items() <= whole["segmentation_names"].items()

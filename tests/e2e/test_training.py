@@ -179,8 +179,13 @@ def test_a_store_and_its_exported_folders_give_the_same_index(recorded, tmp_path
     where = ["--where", "seed = 7"]
     simtrace("export", "episodes", recorded, tmp_path / "folders", *where)
     first = simtrace_json("export", "transitions", recorded, tmp_path / "a", *where)
-    second = simtrace_json("export", "transitions", tmp_path / "folders", tmp_path / "b")
-    assert first["file_integrity"] == second["file_integrity"]
+    simtrace("export", "transitions", tmp_path / "folders", tmp_path / "b")
+    # A folder's images are 320x180, whatever the store's size.
+    stored, exported = (f"[[{x},0.0,{x}],[0.0,{x},{y}]" for x, y in ((32.0, 18.0), (160.0, 90.0)))
+    for name in first["files"].values():
+        text = (tmp_path / "a" / name).read_text()
+        assert stored in text
+        assert text.replace(stored, exported) == (tmp_path / "b" / name).read_text()
     assert first["episode_count"] == 1
 
 

@@ -24,11 +24,11 @@ from labelled_room import (
     unproject,
 )
 from PIL import Image
-from readers import index_lines, minari_episodes
 
 import simtrace
 from harness import ROOT, query, simtrace_json, tamper
 from harness import simtrace as command
+from readers import index_lines, minari_episodes
 from unreal_folder import make_unreal_folder
 
 LABELS = ("segmentation", "depth_m", "depth8", "normals", "flow", "flow_valid", "semantic")
@@ -328,7 +328,9 @@ def test_what_the_first_release_recorded_has_every_sensor_from_a_store_and_a_bun
         if row["mode"] != "bot" or row["script_errors"] or row["frame_count"] < 8:
             continue
         pair = simtrace.Dataset(tmp_path / "store", where, **options)[1]
-        np.testing.assert_equal(simtrace.Dataset(old / "episodes.bundle", where, **options)[1], pair)
+        np.testing.assert_equal(
+            simtrace.Dataset(old / "episodes.bundle", where, **options)[1], pair
+        )
         assert "pawn" in {thing["class"] for thing in json.loads(pair["back.objects"][0])}
         depth, lens, pose = (pair[f"eye.{key}"] for key in ("depth_m", *POSES[::-1]))
         moved = project(unproject(depth[0], lens[0], pose[0]), lens[1], pose[1])

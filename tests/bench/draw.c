@@ -58,6 +58,11 @@ static Camera across_the_room(int pose)
     return (Camera){{-440, -340, 162.15}, -8, 40 + 15 * sin_cos_deg(pose * 23.0).sin};
 }
 
+static Camera around_the_start(int pose)
+{
+    return (Camera){{0, 0, 64}, -8 + 4 * sin_cos_deg(pose * 37.0).sin, pose * 47.0};
+}
+
 static void run_round(const Job *job, Renderer *renderer, PngEncoder *encoder, int round,
                       Results *results)
 {

@@ -58,7 +58,7 @@ static void on_state(Live *live)
 
 static bool on_closed(Live *live, const SimtraceOutcome *outcome, Error *error)
 {
-    if (live->seat->has_state) {
+    if (live->seat && live->seat->has_state) {
         live->ending = hud_ending_of(live->seat);
         live->ending_ns = 0;
     }

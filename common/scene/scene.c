@@ -328,8 +328,12 @@ uint64_t scene_course_hash(const Scene *scene)
 {
     Hasher hasher = {0};
     hasher_add(&hasher, scene->actors.count);
-    array_for_each (actor, &scene->actors)
-        actor_hash(actor, &hasher);
+    array_for_each (actor, &scene->actors) {
+        // A class only labels its actor, so a world that gains classes keeps its courses.
+        Actor unlabelled = *actor;
+        unlabelled.class_name[0] = '\0';
+        actor_hash(&unlabelled, &hasher);
+    }
     array_for_each (start, &scene->starts) {
         hasher_add_vec3(&hasher, start->position_cm);
         hasher_add_double(&hasher, start->yaw_deg);

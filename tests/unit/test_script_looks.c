@@ -103,7 +103,6 @@ TEST(each_look_changes_the_course_and_survives_the_codec_but_leaves_the_layout)
     static const char *const WORLDS[] = {
         "World:SpawnBox{}",
         "World:SpawnBox{ Emissive = '#ffffff' }",
-        "World:SpawnBox{ Class = 'crate' }",
         "World:SpawnBox{} World:SetFog{}",
         "World:SpawnBox{} World:SetFog{ Start = 10 }",
         "World:SpawnBox{} World:SpawnLight{}",
@@ -128,6 +127,21 @@ TEST(each_look_changes_the_course_and_survives_the_codec_but_leaves_the_layout)
         scene_free(&decoded);
         array_free(&bytes);
     }
+}
+
+TEST(a_class_survives_the_codec_but_leaves_the_course)
+{
+    assert_string_equal(build("World:SpawnBox{}"), "");
+    uint64_t plain = scripted.world->course_hash;
+    assert_string_equal(build("World:SpawnBox{ Class = 'crate' }"), "");
+    assert_int_equal(scripted.world->course_hash, plain);
+    Bytes bytes = {0};
+    Scene decoded;
+    scene_put(&bytes, &scripted.world->scene);
+    assert_true(scene_decode(bytes_span(&bytes), &scripted.assets, &decoded, &(Error){0}));
+    assert_string_equal(decoded.actors.items[decoded.actors.count - 1].class_name, "crate");
+    scene_free(&decoded);
+    array_free(&bytes);
 }
 
 TEST(a_snapshot_carries_animations_postures_and_the_clock)
@@ -195,6 +209,7 @@ int main(void)
         SCRIPT_TEST(emission_is_a_colour_or_follows_the_actors_own),
         SCRIPT_TEST(mistakes_are_named),
         SCRIPT_TEST(each_look_changes_the_course_and_survives_the_codec_but_leaves_the_layout),
+        SCRIPT_TEST(a_class_survives_the_codec_but_leaves_the_course),
         SCRIPT_TEST(a_snapshot_carries_animations_postures_and_the_clock),
         SCRIPT_TEST(unsound_lights_and_animations_are_refused),
     };
